@@ -1,0 +1,78 @@
+# Targets: all (the default), setup, demo, test, lint, format, fuzz, bench, install, clean.
+VERSION = 0.1.0
+BUILD = build
+PYTHON = /usr/bin/python3
+
+ifneq ($(filter setup clean,$(MAKECMDGOALS)),)
+# These must finish before the configuration is read, so the other goals get a make of their own.
+.NOTPARALLEL:
+.PHONY: $(MAKECMDGOALS)
+setup:
+	scripts/install-packages
+clean:
+	rm -rf build
+$(filter-out setup clean,$(MAKECMDGOALS)):
+	@$(MAKE) --no-print-directory -j$(shell nproc) $@
+else
+
+.PHONY: all demo test lint format fuzz bench install
+all: $(BUILD)/ftr $(BUILD)/libmcount.so $(BUILD)/libmcount.a
+
+build/config.mk:
+	./configure
+include build/config.mk
+
+WARNINGS = -Wall -Wextra -Wno-unused-parameter -Wstrict-prototypes -Wmissing-prototypes -Wshadow
+COMMON_FLAGS = -std=gnu11 -D_GNU_SOURCE -Iinclude $(WARNINGS) $(WERROR)
+TRACER_FLAGS = $(COMMON_FLAGS) -Itracer -pthread -DFTR_VERSION='"$(VERSION)"'
+RUNTIME_FLAGS = $(COMMON_FLAGS) -Ilibmcount -Ilibmcount/arch/$(ARCH)
+# Hooks keep vector registers and call nothing behind our back, whatever CFLAGS asks for.
+RUNTIME_CODE = $(filter-out -pg -finstrument-functions -fsanitize% -flto%,$(CFLAGS)) -O2 -fPIC \
+	-fvisibility=hidden -mgeneral-regs-only -ffreestanding -fno-stack-protector \
+	-fcf-protection=none -fasynchronous-unwind-tables -U_FORTIFY_SOURCE
+
+objects = $(patsubst %,$(BUILD)/%.o,$(1))
+TRACER_SOURCES = $(wildcard tracer/*/*.c)
+RUNTIME_SOURCES = $(wildcard libmcount/*.c libmcount/wrap/*.c libmcount/arch/$(ARCH)/*.[cS])
+# A static program has no loader, and no second definition for a wrapper to call.
+STATIC_SOURCES = $(filter-out libmcount/wrap/% %/loader.S,$(RUNTIME_SOURCES))
+
+$(BUILD)/libmcount/%.o: libmcount/% build/config.mk Makefile
+	@mkdir -p $(@D)
+	$(CC) $(RUNTIME_FLAGS) $(RUNTIME_CODE) -MMD -c $< -o $@
+
+$(BUILD)/%.o: % build/config.mk Makefile
+	@mkdir -p $(@D)
+	$(CC) $(TRACER_FLAGS) $(CFLAGS) $(SANITIZE) -MMD -c $< -o $@
+
+$(BUILD)/libmcount.so: $(call objects,$(RUNTIME_SOURCES))
+	$(CC) -shared $(filter-out -fsanitize%,$(LDFLAGS)) -Wl,-z,now,-z,defs,-soname,libmcount.so $^ -o $@
+
+# One member, so that a reference to any hook brings in the constructor too.
+$(BUILD)/libmcount.a: $(call objects,$(STATIC_SOURCES))
+	$(CC) -r -nostdlib $^ -o $(BUILD)/libmcount.o
+	objcopy --localize-hidden $(BUILD)/libmcount.o
+	$(AR) rcs $@ $(BUILD)/libmcount.o
+
+$(BUILD)/tracer.a: $(call objects,$(TRACER_SOURCES))
+	rm -f $@
+	$(AR) qcs $@ $^
+
+LINK = $(CC) $(CFLAGS) $(SANITIZE) $(LDFLAGS) -pthread $^ -o $@ $(LIBS)
+
+$(BUILD)/ftr: $(call objects,tracer/main.c) $(BUILD)/tracer.a
+	$(LINK)
+
+install: all
+	install -D -t '$(DESTDIR)$(prefix)/bin' $(BUILD)/ftr
+	install -D -m 644 -t '$(DESTDIR)$(prefix)/lib/ftr' $(BUILD)/libmcount.so $(BUILD)/libmcount.a
+
+demo: all
+	examples/demo/run $(BUILD)/ftr
+
+bench: all
+	$(PYTHON) bench/run.py $(BUILD)/ftr $(ROWS)
+
+-include tests/tests.mk
+-include $(shell find $(BUILD) -name '*.d')
+endif

@@ -1,0 +1,259 @@
+/*
+ * All that the runtime and the recorder share: one System V segment, and the environment variable
+ * that names it. Both sides come from one build, so this is no stable interface.
+ *
+ * The traced program can overwrite any of it. The recorder checks every index and string that it
+ * reads, and the runtime never follows an index out of bounds.
+ */
+#pragma once
+
+#include <pthread.h>
+#include <stdint.h>
+
+#define FTR_PROTOCOL_VERSION 1
+
+/* "SEGMENT:NONCE:PRELOAD". The numbers are decimal; PRELOAD is what was added to LD_PRELOAD. */
+#define FTR_SESSION_VARIABLE "FTR_SESSION"
+
+/* ---- Addresses ---- */
+
+/* A module's index above an ELF virtual address. Module 0 is code outside any file. */
+typedef uint64_t ftr_address;
+
+#define FTR_MODULE_SHIFT 48
+
+static inline ftr_address ftr_address_make(uint32_t module, uint64_t offset)
+{
+	return (uint64_t)module << FTR_MODULE_SHIFT | (offset & ((1ULL << FTR_MODULE_SHIFT) - 1));
+}
+
+static inline uint32_t ftr_address_module(ftr_address address)
+{
+	return (uint32_t)(address >> FTR_MODULE_SHIFT);
+}
+
+static inline uint64_t ftr_address_offset(ftr_address address)
+{
+	return address & ((1ULL << FTR_MODULE_SHIFT) - 1);
+}
+
+#define FTR_MAX_MODULES 16384
+#define FTR_MAX_BUILD_ID 32
+#define FTR_PATH_BYTES (4 << 20)
+
+/* One version of one ELF file, whichever processes load it. Written once, by the runtime. */
+struct ftr_module {
+	uint64_t identity; /* hash of the rest; stored last (release), never 0 */
+	uint32_t path; /* offset in ftr_shared.paths */
+	uint16_t path_length;
+	uint8_t build_id_length;
+	uint8_t opened; /* by the recorder: the file may now be deleted */
+	uint8_t build_id[FTR_MAX_BUILD_ID];
+};
+
+/* ---- Sites ---- */
+
+#define FTR_MAX_SITES (1 << 20)
+#define FTR_SITE_BUCKET_BITS 16
+
+enum ftr_site_kind {
+	FTR_SITE_ENTER = 1, /* __cyg_profile_func_enter */
+	FTR_SITE_LEAVE, /* __cyg_profile_func_exit */
+	FTR_SITE_MCOUNT,
+	FTR_SITE_FENTRY,
+};
+
+enum ftr_site_flag {
+	FTR_SITE_TAIL = 1 << 0, /* the hook, or the hooked function, was reached by a jump */
+	FTR_SITE_SIGNAL = 1 << 1, /* the function returns to the signal restorer */
+	FTR_SITE_UNCALLED = 1 << 2, /* no call precedes the return address: a fiber's first frame */
+	FTR_SITE_NO_RETURN = 1 << 3, /* the return could not be hooked */
+};
+
+/* One hook, reached from one caller. Written once, by the runtime, before any event names it. */
+struct ftr_site {
+	ftr_address hook; /* where the hook returns to */
+	ftr_address function; /* as passed to a __cyg hook, else 0 */
+	ftr_address caller; /* where the function returns to; 0 for FTR_SITE_LEAVE */
+	uint16_t kind;
+	uint16_t flags;
+	uint32_t next; /* in its bucket */
+};
+
+/* ---- Events ---- */
+
+/*
+ * A position is bits 3 to 34 of a stack address: the return slot for mcount, __fentry__ and return
+ * stubs, and the function's own stack pointer for the __cyg hooks.
+ */
+#define FTR_POSITION_SHIFT 3
+
+/* A tag is twice a site's index, plus one when the site's return stub ran, or else one of these. */
+#define FTR_TAG_FORK 0x80000000U /* the position is a token that the child's stream will quote */
+#define FTR_TAG_THREAD_END 0x80000001U
+
+/* Free slots are zero. The owning thread stores the tag last (release). */
+struct ftr_event {
+	uint64_t time;
+	uint32_t tag;
+	uint32_t position;
+};
+
+enum ftr_clock {
+	FTR_CLOCK_COUNTER = 1, /* the CPU's counter, in its own ticks */
+	FTR_CLOCK_MONOTONIC, /* nanoseconds */
+};
+
+/* ---- Chunks ---- */
+
+/* Chunks are numbered through both pools, the small ones first. */
+#define FTR_SMALL_CHUNKS 32768
+#define FTR_SMALL_EVENTS 128
+#define FTR_LARGE_CHUNKS 1024
+#define FTR_LARGE_EVENTS 8192
+#define FTR_CHUNKS (FTR_SMALL_CHUNKS + FTR_LARGE_CHUNKS)
+#define FTR_NO_CHUNK UINT32_MAX
+
+enum ftr_pool_size {
+	FTR_POOL_SMALL,
+	FTR_POOL_LARGE,
+	FTR_POOLS
+};
+
+struct ftr_pool {
+	uint32_t wanted; /* set by a waiting thread, cleared by the recorder */
+	uint32_t exhausted; /* by the recorder: live threads hold every chunk, so do not wait */
+};
+
+enum ftr_chunk_kind {
+	FTR_CHUNK_FIRST = 1, /* begins a thread's stream */
+	FTR_CHUNK_NOTICE, /* holds a struct ftr_notice */
+};
+
+#define FTR_THREAD_NAME_SIZE 16
+
+/* Written by the thread that took the chunk, and zeroed by the recorder. */
+struct ftr_chunk {
+	uint32_t kind; /* stored (release) after the rest; stays 0 in a stream's later chunks */
+	uint32_t next; /* one more than the next chunk's number; storing it (release) closes this */
+	uint64_t taken_at;
+	uint64_t waited; /* ticks before taken_at, spent waiting for the recorder */
+	/* The rest is for FTR_CHUNK_FIRST. */
+	uint32_t stream;
+	uint32_t process;
+	int32_t pid;
+	int32_t tid;
+	uint32_t fork_stream; /* the stream whose open calls this one inherits, or 0 */
+	uint32_t fork_token;
+	uint32_t foreign_pids; /* pid and tid belong to another namespace than the recorder's */
+	char name[FTR_THREAD_NAME_SIZE];
+};
+
+enum ftr_notice_kind {
+	FTR_NOTICE_STARTED = 1, /* id: parent's pid; value: executable's module; text: arguments */
+	FTR_NOTICE_FORKED, /* id: parent's pid; value: the process that it is a copy of */
+	FTR_NOTICE_EXITING,
+	FTR_NOTICE_EXEC, /* id: the pid that will run it; text: the program */
+	FTR_NOTICE_EXEC_FAILED,
+	FTR_NOTICE_THREAD_NAME, /* id: tid; text: the name */
+};
+
+/* News about a process, which here means one program image in one pid. */
+struct ftr_notice {
+	uint64_t time;
+	uint32_t kind;
+	uint32_t process; /* 0 from a forked child that has made no traced call */
+	int32_t pid;
+	int32_t id;
+	uint32_t value;
+	uint32_t foreign_pids;
+	uint32_t text_length;
+	char text[FTR_SMALL_EVENTS * sizeof(struct ftr_event) - 36];
+};
+
+union ftr_small_chunk {
+	struct ftr_event events[FTR_SMALL_EVENTS];
+	struct ftr_notice notice;
+};
+
+/* ---- The segment ---- */
+
+enum ftr_loss {
+	FTR_LOSS_NO_CHUNK,
+	FTR_LOSS_NO_SITE,
+	FTR_LOSSES
+};
+
+#define FTR_CACHE_LINE 64
+#define FTR_PAGE 4096
+
+/* Mostly never touched: memory is used only for the pages that are. */
+struct ftr_shared {
+	/* By the recorder, before the program starts. */
+	uint64_t nonce;
+	uint32_t version;
+	uint32_t clock;
+	uint64_t pid_namespace; /* inode number */
+	uint32_t uid;
+
+	/* Control words, by the recorder. */
+	uint32_t stopped;
+	pthread_mutex_t lifeline; /* robust and held, so the kernel marks it if the recorder dies */
+
+	/* Futexes. */
+	_Alignas(FTR_CACHE_LINE) uint32_t doorbell; /* incremented to wake the recorder */
+	uint32_t dozing; /* by the recorder: it is not polling, so ring for every chunk */
+	uint32_t answers; /* incremented by the recorder after it has served waiting threads */
+	struct ftr_pool pools[FTR_POOLS];
+
+	/* Counters, incremented by the runtime. Each gives out ids from 1. */
+	_Alignas(FTR_CACHE_LINE) uint32_t last_process;
+	uint32_t last_stream;
+	uint32_t last_fork;
+	uint32_t last_module;
+	uint32_t last_site;
+	uint32_t path_bytes;
+	uint64_t lost_calls[FTR_LOSSES];
+
+	/* A bit for each chunk. The recorder sets (release) and a thread clears (acquire). */
+	_Alignas(FTR_CACHE_LINE) uint64_t free_chunks[FTR_CHUNKS / 64];
+	/* A thread sets (release) for a first chunk, a closed one or a notice; the recorder clears. */
+	uint64_t posted_chunks[FTR_CHUNKS / 64];
+
+	struct ftr_chunk chunks[FTR_CHUNKS];
+	struct ftr_module modules[FTR_MAX_MODULES];
+	char paths[FTR_PATH_BYTES];
+	uint32_t site_buckets[1 << FTR_SITE_BUCKET_BITS];
+	_Alignas(FTR_PAGE) struct ftr_site sites[FTR_MAX_SITES];
+	union ftr_small_chunk small[FTR_SMALL_CHUNKS];
+	struct ftr_event large[FTR_LARGE_CHUNKS][FTR_LARGE_EVENTS];
+};
+
+_Static_assert(sizeof(struct ftr_notice) == FTR_SMALL_EVENTS * sizeof(struct ftr_event),
+	       "a notice fills a small chunk");
+
+static inline enum ftr_pool_size ftr_chunk_pool(uint32_t chunk)
+{
+	return chunk < FTR_SMALL_CHUNKS ? FTR_POOL_SMALL : FTR_POOL_LARGE;
+}
+
+static inline uint32_t ftr_pool_first(enum ftr_pool_size pool)
+{
+	return pool == FTR_POOL_SMALL ? 0 : FTR_SMALL_CHUNKS;
+}
+
+static inline uint32_t ftr_pool_chunks(enum ftr_pool_size pool)
+{
+	return pool == FTR_POOL_SMALL ? FTR_SMALL_CHUNKS : FTR_LARGE_CHUNKS;
+}
+
+static inline uint32_t ftr_chunk_capacity(uint32_t chunk)
+{
+	return chunk < FTR_SMALL_CHUNKS ? FTR_SMALL_EVENTS : FTR_LARGE_EVENTS;
+}
+
+static inline struct ftr_event *ftr_chunk_events(struct ftr_shared *shared, uint32_t chunk)
+{
+	return chunk < FTR_SMALL_CHUNKS ? shared->small[chunk].events :
+					  shared->large[chunk - FTR_SMALL_CHUNKS];
+}

@@ -1,0 +1,95 @@
+/* Reading the code around a hook, and writing a return stub. */
+#include <ftr/protocol.h>
+
+#include "arch.h"
+#include "bytes.h"
+
+#define LONGEST_PROLOGUE 256
+#define LONGEST_CALL 7
+#define LARGEST_ALIGNMENT (1 << 20)
+
+#define CODE_IS(address, text) bytes_equal((const void *)(address), text, sizeof(text) - 1)
+
+void return_hook(void) __attribute__((visibility("hidden")));
+
+/* The address of the last "push %rbp; mov %rsp,%rbp" before the hook, or 0. */
+static uintptr_t find_frame_setup(uintptr_t hook, uintptr_t code_start)
+{
+	for (uintptr_t at = hook - 4; at >= code_start + 4 && hook - at < LONGEST_PROLOGUE; at--)
+		if (CODE_IS(at, "\x55\x48\x89\xe5"))
+			return at;
+	return 0;
+}
+
+uintptr_t *arch_find_return_slot(struct hook_registers *registers, bool fentry,
+				 uintptr_t code_start)
+{
+	uintptr_t *usual = arch_usual_return_slot(registers, fentry);
+
+	/* A nested function saves its static chain: "push %r10; call __fentry__; pop %r10". */
+	if (fentry)
+		return CODE_IS(registers->hook, "\x41\x5a") ? usual + 1 : usual;
+
+	/* To realign the stack, gcc keeps the old one in a register and copies the return address. */
+	uintptr_t setup = find_frame_setup(registers->hook, code_start);
+	uintptr_t *real;
+
+	if (setup && CODE_IS(setup - 4, "\x41\xff\x72\xf8")) /* push -8(%r10) */
+		real = (uintptr_t *)registers->r10 - 1;
+	else if (setup && CODE_IS(setup - 4, "\x41\xff\x75\xf8")) /* push -8(%r13) */
+		real = (uintptr_t *)registers->r13 - 1;
+	else
+		return usual;
+	if ((uintptr_t)real - (uintptr_t)usual > LARGEST_ALIGNMENT || *real != *usual)
+		return NULL;
+	return real;
+}
+
+static bool follows_call(const uint8_t *code)
+{
+	if (code[-5] == 0xe8)
+		return true;
+	/* An indirect call is ff /2, with up to five more bytes of operand. */
+	for (int length = 2; length <= LONGEST_CALL; length++)
+		if (code[-length] == 0xff && (code[1 - length] & 0x38) == 0x10)
+			return true;
+	return false;
+}
+
+unsigned arch_classify_caller(uintptr_t caller, uintptr_t code_start)
+{
+	/* mov $SYS_rt_sigreturn, %rax or %eax; syscall */
+	if (CODE_IS(caller, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05") ||
+	    CODE_IS(caller, "\xb8\x0f\0\0\0\x0f\x05"))
+		return FTR_SITE_SIGNAL;
+	if (caller - code_start >= LONGEST_CALL && follows_call((const uint8_t *)caller))
+		return 0;
+	return FTR_SITE_UNCALLED;
+}
+
+bool arch_has_shadow_stack(void)
+{
+	uintptr_t pointer = 0;
+
+	/* Without a shadow stack this is a no-op. */
+	__asm__ volatile("rdsspq %0" : "+r"(pointer));
+	return pointer != 0;
+}
+
+/* Appends a 32-bit displacement from its own end, which is at address + end. */
+static void put_displacement(uint8_t *code, uintptr_t address, size_t end, uintptr_t target)
+{
+	uint32_t displacement = (uint32_t)(target - (address + end));
+
+	bytes_copy(code + end - sizeof(displacement), &displacement, sizeof(displacement));
+}
+
+void arch_write_stub(uint8_t *code, uintptr_t address)
+{
+	/* nop; call return_hook; jmp *caller(%rip); int3 */
+	static const uint8_t stub[] = { 0x90, 0xe8, 0, 0, 0, 0, 0xff, 0x25, 0, 0, 0, 0, 0xcc };
+
+	bytes_copy(code, stub, sizeof(stub));
+	put_displacement(code, address, STUB_AFTER_CALL, (uintptr_t)return_hook);
+	put_displacement(code, address, sizeof(stub) - 1, address + STUBS_SIZE + SITE_CALLER);
+}

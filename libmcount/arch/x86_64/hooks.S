@@ -1,0 +1,181 @@
+/*
+ * The hooks' fast paths: find the site, take a slot, fill it. Whatever else is needed is left to
+ * hooks.c, which starts over. The __cyg hooks are ordinary functions; the others preserve every
+ * register but the flags.
+ */
+#include "asm.h"
+#include "layout.h"
+
+/* The bucket of the keys in \a and \b. Leaves the sites' base in \base and an offset in %rax. */
+.macro FIRST_SITE a, b, base
+	lea (\a, \b, 2), %eax
+	imul $SITE_HASH_FACTOR, %eax, %eax
+	shr $(32 - BUCKET_BITS), %eax
+	lea local_sites(%rip), \base
+	mov STUBS_SIZE(\base, %rax, 4), %eax
+.endm
+
+.macro NEXT_SITE base, again
+	mov SITE_NEXT(\base, %rax), %eax
+	test %eax, %eax
+	jnz \again
+.endm
+
+/* Leaves a slot's address in %rcx. The gate differs from the process's id after a fork. */
+.macro TAKE_SLOT slow
+	mov this_thread@gottpoff(%rip), %rdx
+	mov process_page(%rip), %ecx
+	cmp %fs:THREAD_GATE(%rdx), %ecx
+	jne \slow
+	movabs $CURSOR_STEP, %rcx
+	xadd %rcx, %fs:THREAD_CURSOR(%rdx)
+	js \slow
+	shl $(64 - CURSOR_COUNT_SHIFT), %rcx
+	shr $(64 - CURSOR_COUNT_SHIFT), %rcx
+.endm
+
+/* The tag is in %edi and the stack address in %rsi. */
+.macro FILL_SLOT
+	shr $POSITION_SHIFT, %rsi
+	mov %esi, EVENT_POSITION(%rcx)
+	rdtsc
+	mov %eax, EVENT_TIME(%rcx)
+	mov %edx, EVENT_TIME + 4(%rcx)
+	mov %edi, EVENT_TAG(%rcx)
+.endm
+
+/* Calls handler(struct hook_registers *) and returns from the hook. */
+.macro SLOW_PATH handler
+	SAVE rbp
+	.cfi_rel_offset %rbp, 0
+	mov %rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	.irp register, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11, r13
+	push %\register
+	.endr
+	mov %rsp, %rdi
+	and $-16, %rsp
+	call \handler
+	lea -72(%rbp), %rsp
+	.irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbp
+	pop %\register
+	.endr
+	.cfi_def_cfa %rsp, 8
+	.cfi_restore %rbp
+	ret
+.endm
+
+/* Compilers merge calls to the hook that differ in the function alone, so that is a key too. */
+BEGIN __cyg_profile_func_enter
+	mov (%rsp), %r8
+	FIRST_SITE %r8, %rsi, %r9
+1:	cmp SITE_HOOK(%r9, %rax), %r8
+	jne 2f
+	cmp SITE_CALLER(%r9, %rax), %rsi
+	jne 2f
+	cmp SITE_VALUE(%r9, %rax), %rdi
+	jne 2f
+	TAKE_SLOT 3f
+	mov SITE_TAG(%r9, %rax), %edi
+	lea 8(%rsp), %rsi
+	FILL_SLOT
+	ret
+2:	NEXT_SITE %r9, 1b
+3:	mov %r8, %rdx
+	lea 8(%rsp), %rcx
+	jmp hook_enter
+END __cyg_profile_func_enter
+
+BEGIN __cyg_profile_func_exit
+	mov (%rsp), %r8
+	FIRST_SITE %r8, %rdi, %r9
+1:	cmp SITE_HOOK(%r9, %rax), %r8
+	jne 2f
+	cmp SITE_VALUE(%r9, %rax), %rdi
+	jne 2f
+	TAKE_SLOT 3f
+	mov SITE_TAG(%r9, %rax), %edi
+	lea 8(%rsp), %rsi
+	FILL_SLOT
+	ret
+2:	NEXT_SITE %r9, 1b
+3:	mov %r8, %rdx
+	lea 8(%rsp), %rcx
+	jmp hook_leave
+END __cyg_profile_func_exit
+
+/* A site's value is what belongs in the return slot, which for a tail call is what is there. */
+.macro ENTRY_HOOK name, slot, handler
+BEGIN \name
+	SAVE rax, rcx, rdx, rsi, rdi
+	lea \slot, %rsi
+	mov 40(%rsp), %rcx
+	mov (%rsi), %rdx
+	FIRST_SITE %rcx, %rdx, %rdi
+1:	cmp SITE_HOOK(%rdi, %rax), %rcx
+	jne 2f
+	cmp SITE_CALLER(%rdi, %rax), %rdx
+	jne 2f
+	TAKE_SLOT 3f
+	mov SITE_VALUE(%rdi, %rax), %rdx
+	mov %rdx, (%rsi)
+	mov SITE_TAG(%rdi, %rax), %edi
+	FILL_SLOT
+	.cfi_remember_state
+	RESTORE rdi, rsi, rdx, rcx, rax
+	ret
+	.cfi_restore_state
+2:	NEXT_SITE %rdi, 1b
+3:	RESTORE rdi, rsi, rdx, rcx, rax
+	SLOW_PATH \handler
+END \name
+.endm
+
+ENTRY_HOOK mcount, 8(%rbp), hook_mcount
+ENTRY_HOOK __fentry__, 48(%rsp), hook_fentry
+
+	.globl _mcount
+	.type _mcount, @function
+	.set _mcount, mcount
+
+/* Called by a stub, so its return address lies in the slot that the function returned through. */
+	.hidden return_hook
+BEGIN return_hook
+	SAVE rax, rcx, rdx, rsi, rdi
+	TAKE_SLOT 1f
+	lea 40(%rsp), %rsi
+	mov (%rsi), %rdi
+	mov STUBS_SIZE - STUB_AFTER_CALL + SITE_TAG(%rdi), %edi
+	inc %edi
+	FILL_SLOT
+	.cfi_remember_state
+	RESTORE rdi, rsi, rdx, rcx, rax
+	ret
+	.cfi_restore_state
+1:	RESTORE rdi, rsi, rdx, rcx, rax
+	SLOW_PATH hook_return
+END return_hook
+
+/*
+ * The stubs lie inside this image under one FDE, so unwinders find them with no registration.
+ * libgcc tells frames apart by their CFA, so a stub's must differ from its callee's.
+ */
+	.section .bss.ftr_sites, "aw", @nobits
+	.p2align 12
+	.globl return_stubs, local_sites, site_buckets
+	.hidden return_stubs, local_sites, site_buckets
+	.type return_stubs, @function
+return_stubs:
+	.cfi_startproc simple
+	.cfi_def_cfa %rsp, 8
+	/* The caller's rsp is rsp. */
+	.cfi_escape 0x16, 7, 2, 0x77, 0
+	/* The return address is at (rip & -SITE_SIZE) + STUBS_SIZE + SITE_CALLER. */
+	.cfi_escape 0x10, 16, 11, 0x80, 0, 0x09, 256 - SITE_SIZE, 0x1a, 0x0c, SITE_CALLER, 0, 0, STUBS_SIZE >> 24, 0x22
+	.skip STUBS_SIZE
+	.cfi_endproc
+	.size return_stubs, STUBS_SIZE
+local_sites:
+	.skip STUBS_SIZE
+site_buckets:
+	.skip BUCKETS_SIZE

@@ -1,0 +1,38 @@
+/* Sizes and offsets that both C and assembly use. The C side asserts that they are right. */
+#pragma once
+
+/*
+ * One zero-filled area holds the return stubs, then the sites, then the hash buckets. A stub and a
+ * site have the same size, so a site lies at a fixed distance from its stub.
+ */
+#define LOCAL_SITES (1 << 20)
+#define SITE_SIZE 32
+#define STUBS_SIZE (LOCAL_SITES * SITE_SIZE)
+#define BUCKET_BITS 18
+#define BUCKETS_SIZE (4 << BUCKET_BITS)
+#define SITE_HASH_FACTOR 0x61c88647
+
+#define SITE_HOOK 0
+#define SITE_CALLER 8
+#define SITE_VALUE 16
+#define SITE_TAG 24
+#define SITE_NEXT 28
+
+/* Unwinders look up the address before a return address, so a stub is entered at its second byte. */
+#define STUB_ENTRY 1
+#define STUB_AFTER_CALL 6
+
+#define THREAD_CURSOR 0
+#define THREAD_GATE 8
+
+/*
+ * A cursor is the number of free slots above the next slot's address. Adding CURSOR_STEP takes one
+ * slot, and gives a negative sum if there was none.
+ */
+#define CURSOR_COUNT_SHIFT 48
+#define CURSOR_STEP 0xffff000000000010
+
+#define EVENT_TIME 0
+#define EVENT_TAG 8
+#define EVENT_POSITION 12
+#define POSITION_SHIFT 3

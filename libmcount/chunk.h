@@ -1,0 +1,16 @@
+/* Taking chunks from the shared pools, and handing them to the recorder. */
+#pragma once
+
+#include <ftr/protocol.h>
+
+/*
+ * A zeroed chunk, perhaps smaller than asked for, with its times set. Waits while the recorder has
+ * chunks to give back. Returns FTR_NO_CHUNK if it has none, or is gone.
+ */
+uint32_t chunk_take(enum ftr_pool_size size);
+
+/* Hands over a stream's first chunk, or a notice, once its description is complete. */
+void chunk_publish(uint32_t chunk, enum ftr_chunk_kind kind);
+
+/* Hands over a full chunk, and names the one that follows it. */
+void chunk_close(uint32_t chunk, uint32_t next);

@@ -1,0 +1,16 @@
+/* Lets a child's stream start with the calls that were open in its parent. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* Not for hooks. */
+void fork_init(void);
+
+/* The two halves of vfork.S. Signals are blocked in between; the first returns the old mask. */
+uint64_t vfork_prepare(void);
+pid_t vfork_finish(long result, uint64_t mask);
+
+/* Names memory that the parent must free if this is a vfork child and its exec succeeds. */
+void vfork_bequeath(void *memory, size_t size);

@@ -1,0 +1,107 @@
+/* The hooks' slow paths: a new site, a full chunk, a new thread or process, or another clock. */
+#include "arch.h"
+#include "session.h"
+#include "stub.h"
+#include "thread.h"
+
+/* Called from hooks.S. */
+void hook_enter(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack);
+void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack);
+void hook_mcount(struct hook_registers *registers);
+void hook_fentry(struct hook_registers *registers);
+void hook_return(struct hook_registers *registers);
+
+static bool tracing(void)
+{
+	if (session_active())
+		return true;
+	/* Every failed attempt counts the cursor down, and it must not wrap round. */
+	if (shared)
+		this_thread.cursor = 0;
+	return false;
+}
+
+static uint32_t position_of(uintptr_t stack)
+{
+	return (uint32_t)(stack >> FTR_POSITION_SHIFT);
+}
+
+static bool record_entry(const struct site *site, uintptr_t stack)
+{
+	if (site && thread_record(site->tag, position_of(stack)))
+		return true;
+	session_count_loss(site ? FTR_LOSS_NO_CHUNK : FTR_LOSS_NO_SITE);
+	return false;
+}
+
+void hook_enter(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack)
+{
+	struct site_key key = {
+		.hook = hook,
+		.caller = caller,
+		.function = function ?: hook,
+		.kind = FTR_SITE_ENTER,
+	};
+
+	if (tracing())
+		record_entry(site_get(&key), stack);
+}
+
+void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack)
+{
+	if (!tracing())
+		return;
+
+	struct site_key key = {
+		.hook = hook,
+		.caller = function,
+		.function = function ?: hook,
+		.kind = FTR_SITE_LEAVE,
+		.flags = stub_destination(hook) == stub_destination(caller) ? FTR_SITE_TAIL : 0,
+	};
+	const struct site *site = site_get(&key);
+
+	if (site)
+		thread_record(site->tag, position_of(stack));
+}
+
+static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind kind)
+{
+	if (!tracing())
+		return;
+
+	bool fentry = kind == FTR_SITE_FENTRY;
+	uintptr_t *slot = arch_usual_return_slot(registers, fentry);
+	struct site_key key = { .hook = registers->hook, .caller = *slot, .kind = kind };
+	const struct site *site = site_find(&key);
+
+	if (!site) {
+		uintptr_t code_start = module_find(key.hook).start ?: key.hook & -FTR_PAGE;
+		uintptr_t *real = arch_find_return_slot(registers, fentry, code_start);
+
+		key.irregular = real != slot;
+		key.flags = real ? 0 : FTR_SITE_NO_RETURN;
+		slot = real ?: slot;
+		key.caller = *slot;
+		site = site_get(&key);
+	}
+	if (record_entry(site, (uintptr_t)slot))
+		*slot = site->value;
+}
+
+void hook_mcount(struct hook_registers *registers)
+{
+	enter_with_stub(registers, FTR_SITE_MCOUNT);
+}
+
+void hook_fentry(struct hook_registers *registers)
+{
+	enter_with_stub(registers, FTR_SITE_FENTRY);
+}
+
+void hook_return(struct hook_registers *registers)
+{
+	if (tracing())
+		thread_record(stub_site(registers->hook)->tag + 1,
+			      position_of((uintptr_t)&registers->hook));
+}

@@ -1,0 +1,47 @@
+/* System calls, made directly: they touch neither errno nor vector registers, and never cancel. */
+#pragma once
+
+#include <linux/futex.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <time.h>
+
+#include "arch.h"
+
+#define SYSCALL6(number, a, b, c, d, e, f, ...) \
+	arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+#define SYSCALL(...) SYSCALL6(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
+
+static inline bool kernel_failed(long result)
+{
+	return result < 0 && result >= -4095;
+}
+
+/* Zeroed pages, or NULL. */
+static inline void *kernel_allocate(size_t size)
+{
+	long address = SYSCALL(SYS_mmap, 0, size, PROT_READ | PROT_WRITE,
+			       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	return kernel_failed(address) ? NULL : (void *)address;
+}
+
+static inline void kernel_free(void *memory, size_t size)
+{
+	SYSCALL(SYS_munmap, memory, size);
+}
+
+/* Returns the mask to restore. */
+static inline uint64_t kernel_block_signals(void)
+{
+	uint64_t all = UINT64_MAX, old = 0;
+
+	SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &all, &old, sizeof(all));
+	return old;
+}
+
+static inline void kernel_restore_signals(uint64_t mask)
+{
+	SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
+}

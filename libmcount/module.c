@@ -1,0 +1,152 @@
+#include "module.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/auxv.h>
+
+#include "bytes.h"
+#include "kernel.h"
+#include "module_file.h"
+#include "session.h"
+
+#define LOADED_MODULES 4096
+
+enum slot_state {
+	SLOT_FREE,
+	SLOT_BUSY,
+	SLOT_LOADED,
+};
+
+static struct slot {
+	struct module module;
+	uint64_t name_hash; /* another file can take the same addresses */
+	uint32_t state; /* stored (release) after the rest */
+} slots[LOADED_MODULES];
+
+static uint32_t slots_used, executable;
+
+/* Too large for a hook's stack. */
+struct scratch {
+	char vectors[ARCH_VECTOR_SCRATCH];
+	char path[PATH_MAX];
+	uintptr_t address;
+	struct dl_find_object object;
+	int missing;
+};
+
+static uint64_t hash_name(const struct link_map *map)
+{
+	return bytes_hash(1, map->l_name, text_length(map->l_name));
+}
+
+static bool change_state(struct slot *slot, uint32_t from, uint32_t to)
+{
+	return __atomic_compare_exchange_n(&slot->state, &from, to, false, __ATOMIC_ACQ_REL,
+					   __ATOMIC_RELAXED);
+}
+
+static void remember(const struct module *module, const struct link_map *map)
+{
+	for (uint32_t i = 0; i < LOADED_MODULES; i++) {
+		if (!change_state(&slots[i], SLOT_FREE, SLOT_BUSY))
+			continue;
+		slots[i].module = *module;
+		slots[i].name_hash = hash_name(map);
+		__atomic_store_n(&slots[i].state, SLOT_LOADED, __ATOMIC_RELEASE);
+
+		uint32_t used = __atomic_load_n(&slots_used, __ATOMIC_RELAXED);
+
+		while (used <= i && !__atomic_compare_exchange_n(&slots_used, &used, i + 1, false,
+								 __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+			;
+		return;
+	}
+}
+
+static void ask_loader(void *argument)
+{
+	struct scratch *scratch = argument;
+
+	if (!scratch->address)
+		scratch->address = getauxval(AT_ENTRY);
+	scratch->missing = _dl_find_object((void *)scratch->address, &scratch->object);
+}
+
+/* Address 0 stands for the executable's entry point. */
+static struct module discover(uintptr_t address)
+{
+	struct scratch *scratch = kernel_allocate(sizeof(*scratch));
+	struct module module = { 0 };
+
+	if (!scratch)
+		return module;
+	scratch->address = address;
+	arch_call_saving_vectors(ask_loader, scratch, scratch->vectors);
+	if (!scratch->missing) {
+		const struct link_map *map = scratch->object.dlfo_link_map;
+
+		module.start = (uintptr_t)scratch->object.dlfo_map_start;
+		module.end = (uintptr_t)scratch->object.dlfo_map_end;
+		module.index = module_file_share(map, module.start, scratch->path);
+		module.bias = module.index ? map->l_addr : 0;
+		remember(&module, map);
+	}
+	kernel_free(scratch, sizeof(*scratch));
+	return module;
+}
+
+struct module module_find(uintptr_t address)
+{
+	uint32_t used = __atomic_load_n(&slots_used, __ATOMIC_ACQUIRE);
+
+	for (const struct slot *slot = slots; slot < slots + used; slot++)
+		if (__atomic_load_n(&slot->state, __ATOMIC_ACQUIRE) == SLOT_LOADED &&
+		    address >= slot->module.start && address < slot->module.end)
+			return slot->module;
+	return address ? discover(address) : (struct module){ 0 };
+}
+
+uint32_t module_of_executable(void)
+{
+	if (!executable)
+		executable = discover(0).index;
+	return executable;
+}
+
+void module_wait_until_opened(const struct module *module)
+{
+	if (!module->index)
+		return;
+
+	const uint8_t *opened = &shared->modules[module->index].opened;
+
+	while (session_active()) {
+		uint32_t ticket = session_ticket();
+
+		if (__atomic_load_n(opened, __ATOMIC_SEQ_CST))
+			break;
+		session_wait(ticket);
+	}
+}
+
+static bool still_loaded(const struct slot *slot)
+{
+	struct dl_find_object object;
+
+	return !_dl_find_object((void *)slot->module.start, &object) &&
+	       (uintptr_t)object.dlfo_map_start == slot->module.start &&
+	       hash_name(object.dlfo_link_map) == slot->name_hash;
+}
+
+void module_forget_unloaded(void (*forget)(const struct module *))
+{
+	uint32_t used = __atomic_load_n(&slots_used, __ATOMIC_ACQUIRE);
+
+	for (struct slot *slot = slots; slot < slots + used; slot++) {
+		if (__atomic_load_n(&slot->state, __ATOMIC_ACQUIRE) != SLOT_LOADED ||
+		    still_loaded(slot) || !change_state(slot, SLOT_LOADED, SLOT_BUSY))
+			continue;
+		forget(&slot->module);
+		__atomic_store_n(&slot->state, SLOT_FREE, __ATOMIC_RELEASE);
+	}
+}

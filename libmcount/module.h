@@ -1,0 +1,28 @@
+/* The ELF files loaded in this process. Lock-free, and safe in hooks; the session must be active. */
+#pragma once
+
+#include <stdbool.h>
+
+#include <ftr/protocol.h>
+
+/* Where a file is loaded. Outside any file all is zero, so addresses stay as they are. */
+struct module {
+	uintptr_t start, end;
+	uintptr_t bias;
+	uint32_t index; /* in ftr_shared.modules */
+};
+
+struct module module_find(uintptr_t address);
+
+static inline ftr_address module_address(const struct module *module, uintptr_t address)
+{
+	return ftr_address_make(module->index, address - module->bias);
+}
+
+uint32_t module_of_executable(void);
+
+/* Returns once the recorder has opened the file, which may be deleted straight after use. */
+void module_wait_until_opened(const struct module *module);
+
+/* Calls forget for each known module that is no longer loaded. Not for hooks. */
+void module_forget_unloaded(void (*forget)(const struct module *));

@@ -1,0 +1,146 @@
+#include "module_file.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "bytes.h"
+#include "kernel.h"
+#include "session.h"
+
+/* The program headers, if the mapping begins with the ELF header. */
+static const ElfW(Phdr) * find_segments(uintptr_t start, int *count)
+{
+	const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)start;
+	bool present = bytes_equal(header->e_ident, ELFMAG, SELFMAG) &&
+		       header->e_phoff + header->e_phnum * sizeof(ElfW(Phdr)) <= FTR_PAGE;
+
+	*count = present ? header->e_phnum : 0;
+	return (const ElfW(Phdr) *)(start + header->e_phoff);
+}
+
+static uintptr_t align_up(uintptr_t value, uintptr_t alignment)
+{
+	return (value + alignment - 1) & -alignment;
+}
+
+static void find_build_id(const ElfW(Phdr) * segment, uintptr_t bias, struct ftr_module *file)
+{
+	uintptr_t at = bias + segment->p_vaddr, end = at + segment->p_filesz;
+	uintptr_t alignment = segment->p_align == 8 ? 8 : 4;
+
+	while (at + sizeof(ElfW(Nhdr)) <= end) {
+		const ElfW(Nhdr) *note = (const ElfW(Nhdr) *)at;
+		uintptr_t value = align_up(at + sizeof(*note) + note->n_namesz, alignment);
+
+		at = align_up(value + note->n_descsz, alignment);
+		if (value + note->n_descsz <= end && note->n_type == NT_GNU_BUILD_ID &&
+		    note->n_descsz <= FTR_MAX_BUILD_ID && bytes_equal(note + 1, "GNU", 4)) {
+			file->build_id_length = (uint8_t)note->n_descsz;
+			bytes_copy(file->build_id, (const void *)value, note->n_descsz);
+		}
+	}
+}
+
+static char *append_hex(char *to, uintptr_t value)
+{
+	for (int shift = (63 - __builtin_clzll(value | 1)) & ~3; shift >= 0; shift -= 4)
+		*to++ = "0123456789abcdef"[value >> shift & 15];
+	*to = '\0';
+	return to;
+}
+
+static bool read_link(const char *link, char path[PATH_MAX])
+{
+	long length = SYSCALL(SYS_readlinkat, AT_FDCWD, link, path, PATH_MAX - 1);
+
+	path[length > 0 ? length : 0] = '\0';
+	return length > 0;
+}
+
+/* The loader keeps a relative name as it was given, and the program may have moved since. */
+static bool ask_kernel_for_path(const ElfW(Phdr) * segment, uintptr_t bias, char path[PATH_MAX])
+{
+	char link[64], *end = text_append(link, "/proc/self/map_files/");
+	uintptr_t start = bias + segment->p_vaddr;
+
+	end = append_hex(end, start & -(uintptr_t)FTR_PAGE);
+	end = text_append(end, "-");
+	append_hex(end, align_up(start + segment->p_filesz, FTR_PAGE));
+	return read_link(link, path);
+}
+
+static void guess_path(const char *name, char path[PATH_MAX])
+{
+	long length = 0;
+
+	if (!*name) {
+		if (read_link("/proc/self/exe", path) || !session_arguments())
+			return;
+		name = session_arguments()[0] ?: "";
+	}
+	if (*name != '/')
+		length = SYSCALL(SYS_getcwd, path, PATH_MAX);
+	if (length > 0)
+		path[length - 1] = '/';
+	else
+		length = 0;
+	if ((size_t)length + text_length(name) < PATH_MAX)
+		text_append(path + length, name);
+	else
+		*path = '\0';
+}
+
+static uint64_t identify(const struct ftr_module *file, const char *path)
+{
+	uint64_t hash = bytes_hash(1, path, file->path_length);
+	struct stat status = { 0 };
+
+	if (file->build_id_length)
+		return bytes_hash(hash, file->build_id, file->build_id_length) | 1;
+	SYSCALL(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+	hash = bytes_hash(hash, &status.st_ino, sizeof(status.st_ino));
+	return bytes_hash(hash, &status.st_mtim, sizeof(status.st_mtim)) | 1;
+}
+
+static uint32_t publish(struct ftr_module *file, const char *path)
+{
+	uint64_t identity = identify(file, path);
+	uint32_t last = __atomic_load_n(&shared->last_module, __ATOMIC_RELAXED);
+
+	for (uint32_t i = 1; i <= last && i < FTR_MAX_MODULES; i++)
+		if (__atomic_load_n(&shared->modules[i].identity, __ATOMIC_ACQUIRE) == identity)
+			return i;
+	if (last >= FTR_MAX_MODULES)
+		return 0;
+
+	uint32_t index = session_new_id(&shared->last_module);
+
+	file->path = __atomic_fetch_add(&shared->path_bytes, file->path_length, __ATOMIC_RELAXED);
+	if (index >= FTR_MAX_MODULES || file->path > FTR_PATH_BYTES - PATH_MAX)
+		return 0;
+	bytes_copy(shared->paths + file->path, path, file->path_length);
+	bytes_copy(&shared->modules[index], file, sizeof(*file));
+	__atomic_store_n(&shared->modules[index].identity, identity, __ATOMIC_SEQ_CST);
+	session_nudge();
+	return index;
+}
+
+uint32_t module_file_share(const struct link_map *map, uintptr_t start, char scratch[PATH_MAX])
+{
+	struct ftr_module file = { 0 };
+	/* A descriptor's name means nothing to the recorder, and soon nothing at all. */
+	bool by_kernel = *map->l_name != '/' || text_after(map->l_name, "/proc/"), named = false;
+	int count;
+	const ElfW(Phdr) *segments = find_segments(start, &count);
+
+	for (int i = 0; i < count; i++) {
+		if (segments[i].p_type == PT_NOTE)
+			find_build_id(&segments[i], map->l_addr, &file);
+		else if (segments[i].p_type == PT_LOAD && by_kernel && !named)
+			named = ask_kernel_for_path(&segments[i], map->l_addr, scratch);
+	}
+	if (!named)
+		guess_path(map->l_name, scratch);
+	file.path_length = (uint16_t)text_length(scratch);
+	return publish(&file, scratch);
+}

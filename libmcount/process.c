@@ -1,0 +1,100 @@
+#include "process.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "bytes.h"
+#include "chunk.h"
+#include "kernel.h"
+#include "module.h"
+#include "session.h"
+#include "thread.h"
+
+struct process_page process_page;
+
+/* Not wiped by a fork, so in a new child these describe the parent. */
+static uint32_t last_announced;
+static bool foreign_pids;
+
+bool process_has_foreign_pids(void)
+{
+	return foreign_pids;
+}
+
+static bool in_another_pid_namespace(void)
+{
+	struct stat status = { 0 };
+
+	if (shared->pid_namespace &&
+	    !SYSCALL(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0))
+		return status.st_ino != shared->pid_namespace;
+	/* A namespace's first process, and any that joined it, has a parent outside. */
+	return foreign_pids || SYSCALL(SYS_getppid) == 0;
+}
+
+static uint32_t current_id(void)
+{
+	return this_thread.vfork_depth ? this_thread.vfork_process : process_page.id;
+}
+
+void process_notify(const struct notice *notice)
+{
+	uint32_t chunk =
+		session_active() ? chunk_take(FTR_POOL_SMALL) : FTR_NO_CHUNK;
+
+	if (chunk == FTR_NO_CHUNK)
+		return;
+
+	struct ftr_notice *out = &shared->small[chunk].notice;
+	size_t used = 0;
+
+	for (const char *const *word = notice->words; word && *word; word++) {
+		size_t size = text_length(*word) + 1, room = sizeof(out->text) - used;
+
+		size = size < room ? size : room;
+		bytes_copy(out->text + used, *word, size);
+		used += size;
+	}
+	out->text_length = (uint32_t)used;
+	out->time = shared->chunks[chunk].taken_at;
+	out->kind = notice->kind;
+	out->process = current_id();
+	out->pid = (int32_t)SYSCALL(SYS_getpid);
+	out->id = notice->id;
+	out->value = notice->value;
+	out->foreign_pids = foreign_pids;
+	chunk_publish(chunk, FTR_CHUNK_NOTICE);
+}
+
+static void send_announcement(uint32_t parent)
+{
+	struct notice notice = {
+		.kind = parent ? FTR_NOTICE_FORKED : FTR_NOTICE_STARTED,
+		.id = (int32_t)SYSCALL(SYS_getppid),
+		.value = parent ? parent : module_of_executable(),
+		.words = parent ? NULL : (const char *const *)session_arguments(),
+	};
+
+	process_notify(&notice);
+}
+
+uint32_t process_announce(void)
+{
+	if (current_id())
+		return current_id();
+
+	uint32_t none = 0, parent = last_announced, id = session_new_id(&shared->last_process);
+
+	if (this_thread.vfork_depth) {
+		this_thread.vfork_process = id;
+	} else {
+		SYSCALL(SYS_madvise, &process_page, sizeof(process_page), MADV_WIPEONFORK);
+		foreign_pids = in_another_pid_namespace();
+		if (!__atomic_compare_exchange_n(&process_page.id, &none, id, false,
+						 __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+			return none;
+		last_announced = id;
+	}
+	send_announcement(parent);
+	return id;
+}

@@ -1,0 +1,34 @@
+/* This process's identity in the trace, and its notices to the recorder. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include <ftr/protocol.h>
+
+#pragma GCC visibility push(hidden)
+
+/* The kernel wipes this page in a forked child, however the fork was made. */
+struct process_page {
+	_Alignas(FTR_PAGE) uint32_t id; /* 0 until announced */
+};
+
+extern struct process_page process_page;
+
+/* Returns the process's id, and tells the recorder of the process if it is new. */
+uint32_t process_announce(void);
+
+/* Whether this process's pids mean nothing to the recorder. */
+bool process_has_foreign_pids(void);
+
+struct notice {
+	enum ftr_notice_kind kind;
+	int32_t id;
+	uint32_t value;
+	const char *const *words; /* NULL, or a NULL-terminated list that becomes the text */
+};
+
+/* Does nothing if the session is not active. */
+void process_notify(const struct notice *notice);
+
+#pragma GCC visibility pop

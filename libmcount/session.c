@@ -1,0 +1,158 @@
+#include "session.h"
+
+#include <limits.h>
+#include <sys/shm.h>
+#include <unistd.h>
+
+#include "bytes.h"
+#include "kernel.h"
+
+#define LIFELINE_CHECK_NS 100000000
+
+extern void *__libc_stack_end;
+
+struct ftr_shared *shared;
+
+static bool looked;
+static char entry[PATH_MAX + 128];
+static size_t preload_offset;
+
+/* An instrumented ifunc resolver can run before the loader has relocated this library. */
+static void *volatile relocated = (void *)&relocated;
+
+char **session_arguments(void)
+{
+	long *start = __libc_stack_end;
+
+	/* The loader leaves it at argc. A static program's start-up code pushes more first. */
+	return start && (unsigned long)start[0] <= INT_MAX && !start[start[0] + 1] ?
+		       (char **)start + 1 :
+		       NULL;
+}
+
+static char **find_environment(void)
+{
+	if (environ)
+		return environ;
+
+	/* libc has not been initialised yet. */
+	char **word = session_arguments();
+
+	while (word && *word++)
+		;
+	return word;
+}
+
+static const char *parse_field(const char *text, uint64_t *value)
+{
+	for (*value = 0; text && *text >= '0' && *text <= '9'; text++)
+		*value = *value * 10 + (uint64_t)(*text - '0');
+	return text && *text == ':' ? text + 1 : NULL;
+}
+
+static struct ftr_shared *attach_segment(uint64_t id, uint64_t nonce)
+{
+	struct shmid_ds status = { 0 };
+
+	/* Once the recording is over, the id may name a stranger's segment. */
+	if (SYSCALL(SYS_shmctl, id, IPC_STAT, &status) || status.shm_segsz != sizeof(*shared))
+		return NULL;
+
+	long address = SYSCALL(SYS_shmat, id, NULL, 0);
+	struct ftr_shared *segment = (struct ftr_shared *)address;
+
+	if (kernel_failed(address))
+		return NULL;
+	if (segment->nonce != nonce || segment->version != FTR_PROTOCOL_VERSION) {
+		SYSCALL(SYS_shmdt, segment);
+		return NULL;
+	}
+	SYSCALL(SYS_madvise, segment, sizeof(*segment), MADV_DONTDUMP);
+	return segment;
+}
+
+static void attach(const char *variable, const char *value)
+{
+	uint64_t id, nonce;
+	const char *preload = parse_field(parse_field(value, &id), &nonce);
+
+	if (!preload || text_length(variable) >= sizeof(entry))
+		return;
+	text_append(entry, variable);
+	preload_offset = (size_t)(preload - variable);
+
+	struct ftr_shared *none = NULL, *segment = attach_segment(id, nonce);
+
+	if (segment && !__atomic_compare_exchange_n(&shared, &none, segment, false,
+						    __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+		SYSCALL(SYS_shmdt, segment);
+}
+
+static void look_for_recorder(void)
+{
+	if (relocated != (void *)&relocated)
+		return;
+
+	char **environment = find_environment();
+
+	for (char **variable = environment; variable && *variable; variable++) {
+		const char *value = text_after(*variable, FTR_SESSION_VARIABLE "=");
+
+		if (value) {
+			attach(*variable, value);
+			break;
+		}
+	}
+	__atomic_store_n(&looked, environment != NULL, __ATOMIC_RELEASE);
+}
+
+bool session_active(void)
+{
+	if (!__atomic_load_n(&looked, __ATOMIC_ACQUIRE))
+		look_for_recorder();
+	return shared && !__atomic_load_n(&shared->stopped, __ATOMIC_RELAXED) &&
+	       !(__atomic_load_n(&shared->lifeline.__data.__lock, __ATOMIC_RELAXED) &
+		 FUTEX_OWNER_DIED);
+}
+
+const char *session_entry(void)
+{
+	return entry;
+}
+
+const char *session_preload(void)
+{
+	return entry + preload_offset;
+}
+
+static void ring(void)
+{
+	__atomic_add_fetch(&shared->doorbell, 1, __ATOMIC_SEQ_CST);
+	SYSCALL(SYS_futex, &shared->doorbell, FUTEX_WAKE, 1);
+}
+
+void session_nudge(void)
+{
+	/* The recorder sets dozing and then looks for work; we post work and then look at dozing. */
+	if (__atomic_load_n(&shared->dozing, __ATOMIC_SEQ_CST) &&
+	    __atomic_exchange_n(&shared->dozing, 0, __ATOMIC_SEQ_CST))
+		ring();
+}
+
+uint32_t session_ticket(void)
+{
+	return __atomic_load_n(&shared->answers, __ATOMIC_SEQ_CST);
+}
+
+void session_wait(uint32_t ticket)
+{
+	struct timespec limit = { .tv_nsec = LIFELINE_CHECK_NS };
+
+	ring();
+	SYSCALL(SYS_futex, &shared->answers, FUTEX_WAIT, ticket, &limit);
+}
+
+void session_count_loss(enum ftr_loss cause)
+{
+	__atomic_add_fetch(&shared->lost_calls[cause], 1, __ATOMIC_RELAXED);
+}

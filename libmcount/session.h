@@ -1,0 +1,39 @@
+/* The connection to the recorder. Safe in any thread or signal handler, before constructors too. */
+#pragma once
+
+#include <stdbool.h>
+
+#include <ftr/protocol.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+#pragma GCC visibility push(hidden)
+
+/* Valid once session_active() has returned true, and from then on. */
+extern struct ftr_shared *shared;
+
+/* Attaches on first use. False if there is no recorder, or it has finished or died. */
+bool session_active(void);
+
+/* The whole FTR_SESSION entry, and the part of it that belongs in LD_PRELOAD; or empty. */
+const char *session_entry(void);
+const char *session_preload(void);
+
+/* Wakes the recorder, if it is not polling anyway. */
+void session_nudge(void);
+
+/* Take a ticket, check whether there is still a need, and wait with it. The wait may end early. */
+uint32_t session_ticket(void);
+void session_wait(uint32_t ticket);
+
+void session_count_loss(enum ftr_loss cause);
+
+static inline uint32_t session_new_id(uint32_t *counter)
+{
+	return __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED);
+}
+
+/* The program's arguments as the kernel laid them out, or NULL in a static program. */
+char **session_arguments(void);
+
+#pragma GCC visibility pop

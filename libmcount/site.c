@@ -1,0 +1,188 @@
+#include "site.h"
+
+#include "arch.h"
+#include "session.h"
+#include "stub.h"
+
+/* Bits that no code address has, set in site.hook so that the fast paths pass over the site. */
+#define HOOK_IRREGULAR (1ULL << 63)
+#define HOOK_FORGOTTEN (1ULL << 62)
+
+_Static_assert(sizeof(struct site) == SITE_SIZE, "layout.h");
+_Static_assert(offsetof(struct site, hook) == SITE_HOOK, "layout.h");
+_Static_assert(offsetof(struct site, caller) == SITE_CALLER, "layout.h");
+_Static_assert(offsetof(struct site, value) == SITE_VALUE, "layout.h");
+_Static_assert(offsetof(struct site, tag) == SITE_TAG, "layout.h");
+_Static_assert(offsetof(struct site, next) == SITE_NEXT, "layout.h");
+
+extern uint32_t site_buckets[] __attribute__((visibility("hidden")));
+
+static uint32_t last_local;
+
+/* The same hash as FIRST_SITE in hooks.S. */
+static uint32_t *bucket_of(const struct site_key *key)
+{
+	uint32_t hash = (uint32_t)(key->hook + 2 * key->caller) * SITE_HASH_FACTOR;
+
+	return &site_buckets[hash >> (32 - BUCKET_BITS)];
+}
+
+static uintptr_t marked_hook(const struct site_key *key)
+{
+	return key->irregular ? key->hook | HOOK_IRREGULAR : key->hook;
+}
+
+/* A tag of 0 matches any. */
+static struct site *search(const struct site_key *key, uintptr_t hook, uint32_t tag)
+{
+	uint32_t offset = __atomic_load_n(bucket_of(key), __ATOMIC_ACQUIRE);
+
+	while (offset) {
+		struct site *site = &local_sites[offset / SITE_SIZE];
+
+		if (site->hook == hook && site->caller == key->caller &&
+		    (!key->function || site->value == key->function) && (!tag || site->tag == tag))
+			return site;
+		offset = site->next;
+	}
+	return NULL;
+}
+
+const struct site *site_find(const struct site_key *key)
+{
+	return search(key, marked_hook(key), 0);
+}
+
+/* Takes the next id, unless they have run out. */
+static uint32_t take_id(uint32_t *counter, uint32_t limit)
+{
+	if (__atomic_load_n(counter, __ATOMIC_RELAXED) >= limit)
+		return 0;
+
+	uint32_t id = session_new_id(counter);
+
+	return id < limit ? id : 0;
+}
+
+static void link_into(uint32_t *bucket, uint32_t *next, uint32_t entry)
+{
+	*next = __atomic_load_n(bucket, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(bucket, next, entry, false, __ATOMIC_RELEASE,
+					    __ATOMIC_RELAXED))
+		;
+}
+
+/* Equal sites of all processes get one index, so a thousand runs of a program cost no more. */
+static uint32_t share(const struct ftr_site *site)
+{
+	uint32_t hash = (uint32_t)(site->hook + 2 * (site->caller + site->function));
+	uint32_t *bucket =
+		&shared->site_buckets[hash * SITE_HASH_FACTOR >> (32 - FTR_SITE_BUCKET_BITS)];
+	uint32_t index = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
+
+	/* The count of steps ends a cycle that the program scribbled. */
+	for (int steps = 0; index && index < FTR_MAX_SITES && steps < 1024; steps++) {
+		const struct ftr_site *other = &shared->sites[index];
+
+		if (other->hook == site->hook && other->caller == site->caller &&
+		    other->function == site->function && other->kind == site->kind &&
+		    other->flags == site->flags)
+			return index;
+		index = other->next;
+	}
+	index = take_id(&shared->last_site, FTR_MAX_SITES);
+	if (index) {
+		shared->sites[index] = *site;
+		link_into(bucket, &shared->sites[index].next, index);
+	}
+	return index;
+}
+
+static ftr_address locate_code(uintptr_t address)
+{
+	struct module module = module_find(address);
+
+	module_wait_until_opened(&module);
+	return module_address(&module, address);
+}
+
+static struct ftr_site describe(const struct site_key *key)
+{
+	struct ftr_site site = { .kind = (uint16_t)key->kind, .flags = (uint16_t)key->flags };
+
+	site.hook = locate_code(stub_destination(key->hook));
+	site.function = locate_code(key->function);
+	if (key->kind == FTR_SITE_LEAVE)
+		return site;
+
+	uintptr_t caller = stub_destination(key->caller);
+	struct module module = module_find(caller);
+
+	site.caller = module_address(&module, caller);
+	if (module.start)
+		site.flags |= (uint16_t)arch_classify_caller(caller, module.start);
+	if (!key->function && caller != key->caller)
+		site.flags |= FTR_SITE_TAIL;
+	return site;
+}
+
+/* A plugin that is loaded again where it was before gets its old sites back. */
+static const struct site *revive(const struct site_key *key, uint32_t tag)
+{
+	struct site *site = search(key, marked_hook(key) | HOOK_FORGOTTEN, tag);
+
+	if (site)
+		__atomic_store_n(&site->hook, marked_hook(key), __ATOMIC_RELEASE);
+	return site;
+}
+
+const struct site *site_get(const struct site_key *key)
+{
+	const struct site *found = site_find(key);
+
+	if (found)
+		return found;
+
+	struct ftr_site description = describe(key);
+	uint32_t tag = 2 * share(&description);
+
+	found = tag ? revive(key, tag) : NULL;
+	if (found || !tag)
+		return found;
+
+	uint32_t index = take_id(&last_local, LOCAL_SITES);
+
+	if (!index)
+		return NULL;
+
+	struct site *site = &local_sites[index];
+
+	site->value = key->function ?: key->caller;
+	if (!key->function && !(description.flags & (FTR_SITE_TAIL | FTR_SITE_NO_RETURN))) {
+		site->value = stub_prepare(index);
+		if (!site->value) {
+			site->value = key->caller;
+			description.flags |= FTR_SITE_NO_RETURN;
+			tag = 2 * share(&description) ?: tag;
+		}
+	}
+	site->caller = key->caller;
+	site->tag = tag;
+	site->hook = marked_hook(key);
+	link_into(bucket_of(key), &site->next, index * SITE_SIZE);
+	return site;
+}
+
+void site_forget_module(const struct module *module)
+{
+	uint32_t last = __atomic_load_n(&last_local, __ATOMIC_RELAXED);
+	uintptr_t size = module->end - module->start;
+
+	for (uint32_t i = 1; i <= last && i < LOCAL_SITES; i++) {
+		struct site *site = &local_sites[i];
+
+		if ((site->hook & ~HOOK_IRREGULAR) - module->start < size ||
+		    site->caller - module->start < size || site->value - module->start < size)
+			__atomic_or_fetch(&site->hook, HOOK_FORGOTTEN, __ATOMIC_RELAXED);
+	}
+}

@@ -1,0 +1,41 @@
+/*
+ * The table in which the hooks look up their sites. It is lock-free and entries never move, so it
+ * is safe across threads, signal handlers and forks. Racing threads may add a site twice.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include <ftr/protocol.h>
+
+#include "module.h"
+
+#pragma GCC visibility push(hidden)
+
+struct site {
+	uintptr_t hook;
+	uintptr_t caller; /* for FTR_SITE_LEAVE, the function */
+	uintptr_t value; /* for the __cyg hooks, the function; else what goes in the return slot */
+	uint32_t tag;
+	uint32_t next; /* byte offset in local_sites, or 0 */
+};
+
+extern struct site local_sites[];
+
+struct site_key {
+	uintptr_t hook, caller;
+	uintptr_t function; /* 0 for mcount and __fentry__ */
+	enum ftr_site_kind kind;
+	unsigned flags; /* those that only the hook can know */
+	bool irregular; /* the fast path would misplace the return slot, so hide the site from it */
+};
+
+const struct site *site_find(const struct site_key *key);
+
+/* Finds or adds the site. NULL if the table is full. The session must be active. */
+const struct site *site_get(const struct site_key *key);
+
+/* Drops the sites that name an address in the module. */
+void site_forget_module(const struct module *module);
+
+#pragma GCC visibility pop

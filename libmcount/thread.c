@@ -1,0 +1,133 @@
+#include "thread.h"
+
+#include <sys/prctl.h>
+
+#include "chunk.h"
+#include "clock.h"
+#include "kernel.h"
+#include "process.h"
+#include "session.h"
+
+/* Most threads of a program that has thousands make few calls. */
+#define SMALL_CHUNKS_PER_THREAD 4
+/* glibc keeps the values of this many keys in the thread itself, and allocates for the rest. */
+#define KEYS_WITHOUT_MALLOC 32
+#define GATE_CLOSED UINT32_MAX
+
+_Static_assert(offsetof(struct thread, cursor) == THREAD_CURSOR, "layout.h");
+_Static_assert(offsetof(struct thread, gate) == THREAD_GATE, "layout.h");
+_Static_assert(offsetof(struct ftr_event, time) == EVENT_TIME, "layout.h");
+_Static_assert(offsetof(struct ftr_event, tag) == EVENT_TAG, "layout.h");
+_Static_assert(offsetof(struct ftr_event, position) == EVENT_POSITION, "layout.h");
+_Static_assert(FTR_POSITION_SHIFT == POSITION_SHIFT, "layout.h");
+
+THREAD_LOCAL struct thread this_thread;
+
+static pthread_key_t end_key = KEYS_WITHOUT_MALLOC;
+
+bool thread_has_stream(void)
+{
+	return this_thread.stream && this_thread.process == process_page.id;
+}
+
+static void note_end(void *unused)
+{
+	if (session_active() && thread_has_stream())
+		thread_record(FTR_TAG_THREAD_END, 0);
+}
+
+void thread_watch_ends(void)
+{
+	pthread_key_t key;
+
+	if (!pthread_key_create(&key, note_end))
+		end_key = key;
+}
+
+static uint32_t begin_stream(void)
+{
+	uint32_t process = process_announce();
+	uint32_t number = chunk_take(FTR_POOL_SMALL);
+
+	if (number == FTR_NO_CHUNK)
+		return number;
+
+	struct ftr_chunk *chunk = &shared->chunks[number];
+
+	this_thread.process = process_page.id;
+	this_thread.stream = session_new_id(&shared->last_stream);
+	this_thread.chunks_taken = 0;
+	/* The fast paths can read no clock but the counter. */
+	this_thread.gate = shared->clock == FTR_CLOCK_COUNTER ? process_page.id : GATE_CLOSED;
+	chunk->stream = this_thread.stream;
+	chunk->process = process;
+	chunk->pid = (int32_t)SYSCALL(SYS_getpid);
+	chunk->tid = (int32_t)SYSCALL(SYS_gettid);
+	chunk->foreign_pids = process_has_foreign_pids();
+	chunk->fork_stream = this_thread.fork_stream;
+	chunk->fork_token = this_thread.fork_token;
+	this_thread.fork_stream = 0;
+	SYSCALL(SYS_prctl, PR_GET_NAME, chunk->name);
+	if (end_key < KEYS_WITHOUT_MALLOC)
+		pthread_setspecific(end_key, &this_thread);
+	chunk_publish(number, FTR_CHUNK_FIRST);
+	return number;
+}
+
+static uint32_t continue_stream(void)
+{
+	bool small = this_thread.chunks_taken < SMALL_CHUNKS_PER_THREAD;
+	uint32_t number = chunk_take(small ? FTR_POOL_SMALL : FTR_POOL_LARGE);
+
+	if (number != FTR_NO_CHUNK)
+		chunk_close(this_thread.chunk, number);
+	return number;
+}
+
+static bool has_room(uint64_t cursor)
+{
+	return (int64_t)(cursor + CURSOR_STEP) >= 0 && (int64_t)cursor > 0;
+}
+
+static bool refill(void)
+{
+	uint64_t mask = kernel_block_signals();
+	bool begun = thread_has_stream();
+	/* A signal handler may have got here first. */
+	bool ready = begun && has_room(this_thread.cursor);
+
+	if (!ready) {
+		uint32_t chunk = begun ? continue_stream() : begin_stream();
+
+		ready = chunk != FTR_NO_CHUNK;
+		this_thread.cursor = 0;
+		if (ready) {
+			this_thread.chunk = chunk;
+			this_thread.chunks_taken += this_thread.chunks_taken < SMALL_CHUNKS_PER_THREAD;
+			this_thread.cursor = (uint64_t)ftr_chunk_capacity(chunk) << CURSOR_COUNT_SHIFT |
+					     (uintptr_t)ftr_chunk_events(shared, chunk);
+		}
+	}
+	kernel_restore_signals(mask);
+	return ready;
+}
+
+bool thread_record(uint32_t tag, uint32_t position)
+{
+	do {
+		uint64_t cursor = thread_has_stream() ?
+					  arch_local_fetch_add(&this_thread.cursor, CURSOR_STEP) :
+					  0;
+
+		if (has_room(cursor)) {
+			struct ftr_event *event =
+				(struct ftr_event *)(cursor & ((1ULL << CURSOR_COUNT_SHIFT) - 1));
+
+			event->position = position;
+			event->time = clock_now();
+			__atomic_store_n(&event->tag, tag, __ATOMIC_RELEASE);
+			return true;
+		}
+	} while (refill());
+	return false;
+}

@@ -1,0 +1,36 @@
+/* Each thread's stream of events. Everything here is safe in signal handlers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#pragma GCC visibility push(hidden)
+
+/* All zero in a new thread, so its set-up is just the first refill. */
+struct thread {
+	uint64_t cursor; /* see CURSOR_STEP */
+	uint32_t gate; /* the fast paths run while this equals process_page.id */
+	uint32_t process; /* process_page.id when the stream began */
+	uint32_t stream; /* 0 until then */
+	uint32_t chunk;
+	uint32_t chunks_taken;
+	uint32_t fork_stream; /* what a child of this thread inherits */
+	uint32_t fork_token;
+	uint32_t vfork_depth;
+	uint32_t vfork_process; /* a vfork child cannot use process_page, which is its parent's */
+};
+
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+extern THREAD_LOCAL struct thread this_thread;
+
+/* False if there was no room for the event. The session must be active. */
+bool thread_record(uint32_t tag, uint32_t position);
+
+/* False also in a forked child, whose this_thread still describes its parent. */
+bool thread_has_stream(void);
+
+/* From now on, threads note their own end. Not for hooks. */
+void thread_watch_ends(void);
+
+#pragma GCC visibility pop

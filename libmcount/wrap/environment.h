@@ -1,0 +1,23 @@
+/* The runtime's variables: hidden from this program, and put back for those that it starts. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct environment {
+	char *const *entries;
+	size_t size; /* of the allocation at entries; 0 if they are the caller's own */
+};
+
+/*
+ * The environment to start a program with: a copy with our variables, or the original if the
+ * program could not load the runtime. path may be NULL if it is not known. Safe after vfork.
+ */
+struct environment environment_extend(char *const *entries, const char *path);
+void environment_release(struct environment environment);
+
+/* Whether environment_extend would add the variables. */
+bool environment_can_follow(char *const *entries, const char *path);
+
+/* The value of the LD_PRELOAD that the loader would use, or NULL. */
+const char *environment_preload(char *const *entries);

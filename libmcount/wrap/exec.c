@@ -1,0 +1,151 @@
+/* The exec and spawn families. libc's own call each other directly, so each needs a wrapper. */
+#include <fcntl.h>
+#include <spawn.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#include "environment.h"
+#include "kernel.h"
+#include "next.h"
+#include "process.h"
+#include "session.h"
+
+/* The recorder reports a program that is announced and never turns up. */
+static void announce(pid_t pid, const char *program)
+{
+	process_notify(&(struct notice){
+		.kind = FTR_NOTICE_EXEC,
+		.id = pid,
+		.words = (const char *[]){ program, NULL },
+	});
+}
+
+static struct environment before_exec(const char *program, const char *path, char *const envp[])
+{
+	announce((pid_t)SYSCALL(SYS_getpid), program);
+	return environment_extend(envp, path);
+}
+
+static int after_exec(struct environment environment, int result)
+{
+	environment_release(environment);
+	process_notify(&(struct notice){ .kind = FTR_NOTICE_EXEC_FAILED });
+	return result;
+}
+
+/* The file's path, unless it is to be searched for. */
+static const char *path_of(const char *file)
+{
+	for (const char *at = file; at && *at; at++)
+		if (*at == '/')
+			return file;
+	return NULL;
+}
+
+static int run_path(const char *path, char *const argv[], char *const envp[])
+{
+	struct environment environment = before_exec(path, path, envp);
+
+	return after_exec(environment, NEXT(execve)(path, argv, environment.entries));
+}
+
+static int run_search(const char *file, char *const argv[], char *const envp[])
+{
+	struct environment environment = before_exec(file, path_of(file), envp);
+
+	return after_exec(environment, NEXT(execvpe)(file, argv, environment.entries));
+}
+
+EXPORT int execve(const char *path, char *const argv[], char *const envp[])
+{
+	return run_path(path, argv, envp);
+}
+
+EXPORT int execvpe(const char *file, char *const argv[], char *const envp[])
+{
+	return run_search(file, argv, envp);
+}
+
+EXPORT int execv(const char *path, char *const argv[])
+{
+	return run_path(path, argv, environ);
+}
+
+EXPORT int execvp(const char *file, char *const argv[])
+{
+	return run_search(file, argv, environ);
+}
+
+EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
+{
+	struct environment environment = before_exec(argv[0], NULL, envp);
+
+	return after_exec(environment, NEXT(fexecve)(fd, argv, environment.entries));
+}
+
+EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
+{
+	struct environment environment = before_exec(path, fd == AT_FDCWD ? path : NULL, envp);
+
+	return after_exec(environment, NEXT(execveat)(fd, path, argv, environment.entries, flags));
+}
+
+static int run_list(__typeof__(run_path) *run, const char *file, const char *first, va_list list,
+		    bool has_environment)
+{
+	size_t count = 1;
+	va_list counting;
+
+	va_copy(counting, list);
+	for (const char *word = first; word; word = va_arg(counting, const char *))
+		count++;
+	va_end(counting);
+
+	char *argv[count];
+
+	argv[0] = (char *)first;
+	for (size_t i = 1; i < count; i++)
+		argv[i] = va_arg(list, char *);
+	return run(file, argv, has_environment ? va_arg(list, char **) : environ);
+}
+
+#define LIST_WRAPPER(name, run, has_environment)                                \
+	EXPORT int name(const char *file, const char *first, ...)               \
+	{                                                                       \
+		va_list list;                                                   \
+                                                                                \
+		va_start(list, first);                                          \
+		int result = run_list(run, file, first, list, has_environment); \
+		va_end(list);                                                   \
+		return result;                                                  \
+	}
+
+LIST_WRAPPER(execl, run_path, false)
+LIST_WRAPPER(execle, run_path, true)
+LIST_WRAPPER(execlp, run_search, false)
+
+static int spawn(__typeof__(posix_spawn) *real, pid_t *pid, const char *file,
+		 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
+		 char *const argv[], char *const envp[])
+{
+	struct environment environment = environment_extend(envp, path_of(file));
+	pid_t unwanted, *child = pid ?: &unwanted;
+	int error = real(child, file, actions, attributes, argv, environment.entries);
+
+	environment_release(environment);
+	if (!error)
+		announce(*child, file);
+	return error;
+}
+
+EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
+		       const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
+{
+	return spawn(NEXT(posix_spawn), pid, path, actions, attributes, argv, envp);
+}
+
+EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
+			const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
+{
+	return spawn(NEXT(posix_spawnp), pid, file, actions, attributes, argv, envp);
+}

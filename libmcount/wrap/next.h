@@ -1,0 +1,29 @@
+/* The definitions that this library's wrappers hide. */
+#pragma once
+
+#define WRAPPED_FUNCTIONS(X) \
+	X(backtrace)         \
+	X(dlclose)           \
+	X(dlmopen)           \
+	X(dlopen)            \
+	X(dlsym)             \
+	X(execve)            \
+	X(execveat)          \
+	X(execvpe)           \
+	X(_exit)             \
+	X(fexecve)           \
+	X(popen)             \
+	X(posix_spawn)       \
+	X(posix_spawnp)      \
+	X(prctl)             \
+	X(pthread_setname_np) \
+	X(system)
+
+enum wrapped_function {
+#define AS_ENUMERATOR(name) WRAPPED_##name,
+	WRAPPED_FUNCTIONS(AS_ENUMERATOR) WRAPPED_COUNT
+};
+
+void *next_definition(enum wrapped_function function);
+
+#define NEXT(name) ((__typeof__(name) *)next_definition(WRAPPED_##name))

@@ -1,0 +1,77 @@
+/*
+ * system and popen. They hand environ to the shell directly, and changing environ would race with
+ * other threads; so that shell is told to replace itself with one that has our variables.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bytes.h"
+#include "environment.h"
+#include "kernel.h"
+#include "next.h"
+#include "session.h"
+
+/* The kernel's limit on one argument. */
+#define LONGEST_COMMAND 131072
+#define QUOTED_QUOTE "'\\''"
+#define FIXED_TEXT 64
+
+struct command {
+	char *text;
+	size_t size;
+};
+
+/* Appends text for use between single quotes. */
+static char *append_quoted(char *to, const char *text)
+{
+	for (; *text; text++)
+		to = *text == '\'' ? text_append(to, QUOTED_QUOTE) : bytes_copy(to, text, 1);
+	return to;
+}
+
+static void release(struct command *command)
+{
+	if (command->text)
+		kernel_free(command->text, command->size);
+}
+
+/* Has no text if the original should run as it is. */
+static struct command extend(const char *original)
+{
+	if (!original || !environment_can_follow(environ, NULL))
+		return (struct command){ 0 };
+
+	const char *preload = environment_preload(environ);
+	size_t unquoted = 2 * text_length(session_entry()) + text_length(preload ?: "") +
+			  text_length(original);
+	struct command command = { .size = FIXED_TEXT + unquoted * sizeof(QUOTED_QUOTE) };
+	char *end = command.text = kernel_allocate(command.size);
+
+	if (!end)
+		return command;
+	end = append_quoted(text_append(end, "export '"), session_entry());
+	end = append_quoted(text_append(end, "' 'LD_PRELOAD="), session_preload());
+	if (preload)
+		end = append_quoted(text_append(end, ":"), preload);
+	end = append_quoted(text_append(end, "'; exec /bin/sh -c '"), original);
+	if (text_append(end, "' sh") - command.text >= LONGEST_COMMAND) {
+		release(&command);
+		command.text = NULL;
+	}
+	return command;
+}
+
+EXPORT int system(const char *original)
+{
+	__attribute__((cleanup(release))) struct command command = extend(original);
+
+	return NEXT(system)(command.text ?: original);
+}
+
+EXPORT FILE *popen(const char *original, const char *mode)
+{
+	__attribute__((cleanup(release))) struct command command = extend(original);
+
+	return NEXT(popen)(command.text ?: original, mode);
+}
