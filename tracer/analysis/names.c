@@ -1,0 +1,163 @@
+#include "analysis/names.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+
+static char *display_name(const struct routine *routine, enum demangling style)
+{
+	const struct trace_function *function = routine->function;
+
+	if (*function->name)
+		return demangle(function->name, style);
+	if (*routine->module)
+		return text_format("%s+0x%" PRIx64, text_basename(routine->module), function->address);
+	return function->address ? text_format("0x%" PRIx64, function->address) : text_copy("<unknown>");
+}
+
+/* 0 for copies of one source function. */
+static int compare_routines(const void *left, const void *right)
+{
+	const struct routine *a = left, *b = right;
+
+	return strcmp(a->name, b->name) ?: strcmp(a->module, b->module) ?: strcmp(a->file, b->file) ?:
+	       COMPARE(a->line, b->line) ?: a->line ? 0 : COMPARE(a->function->address, b->function->address);
+}
+
+static int by_routine_then_number(const void *left, const void *right)
+{
+	const struct routine *a = left, *b = right;
+
+	return compare_routines(a, b) ?: COMPARE(a->function, b->function);
+}
+
+enum qualifier {
+	BY_FILE_NAME,
+	BY_MODULE_NAME,
+	BY_LINE,
+	BY_FILE_PATH,
+	BY_SIGNATURE,
+	BY_MODULE_PATH,
+	BY_ADDRESS,
+};
+
+/* Empty if the routine has nothing of the kind. */
+static char *qualify(const struct routine *routine, enum qualifier qualifier)
+{
+	switch (qualifier) {
+	case BY_FILE_NAME:
+		return text_copy(text_basename(routine->file));
+	case BY_MODULE_NAME:
+		return text_copy(text_basename(routine->module));
+	case BY_LINE:
+		return routine->line ? text_format("%s:%" PRIu64, text_basename(routine->file), routine->line) :
+				       text_copy("");
+	case BY_FILE_PATH:
+		return text_copy(routine->file);
+	case BY_SIGNATURE:
+		return demangle(routine->function->name, DEMANGLE_FULL);
+	case BY_MODULE_PATH:
+		return text_copy(routine->module);
+	default:
+		return text_format("%s+0x%" PRIx64, text_basename(routine->module), routine->function->address);
+	}
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+static bool tells_apart(const struct routine *group, size_t count, enum qualifier qualifier)
+{
+	char **texts = NEW_ARRAY(char *, count + 1);
+	bool distinct = true;
+
+	for (size_t i = 0; i < count; i++)
+		texts[i] = qualify(&group[i], qualifier);
+	qsort(texts, count, sizeof(*texts), by_text);
+	for (size_t i = 1; i < count; i++)
+		distinct &= strcmp(texts[i - 1], texts[i]) != 0;
+	words_destroy(texts);
+	return distinct;
+}
+
+static void label_namesakes(struct routine *group, size_t count)
+{
+	enum qualifier qualifier = BY_FILE_NAME;
+
+	while (count > 1 && qualifier < BY_ADDRESS && !tells_apart(group, count, qualifier))
+		qualifier++;
+	for (struct routine *routine = group; routine < group + count; routine++) {
+		AUTO_FREE char *detail = count > 1 ? qualify(routine, qualifier) : NULL;
+		AUTO_FREE char *label = detail && *detail ? text_format("%s (%s)", routine->name, detail) : NULL;
+
+		routine->label = text_printable(label ?: routine->name);
+	}
+}
+
+static void list_functions(struct names *names, const struct trace *trace, enum demangling style)
+{
+	vector_each(function, &trace->functions) {
+		struct routine routine = {
+			.function = function,
+			.module = trace->modules.items[function->module].path,
+			.file = function->unit,
+		};
+
+		routine.name = display_name(&routine, style);
+		vector_push(&names->routines, routine);
+	}
+	vector_each(location, &trace->locations) {
+		if (location->function && location->source) {
+			names->routines.items[location->function].file = trace->sources.items[location->source].path;
+			names->routines.items[location->function].line = location->line;
+		}
+	}
+}
+
+void names_init(struct names *names, const struct trace *trace, enum demangling style)
+{
+	AUTO_FREE uint32_t *by_function = NEW_ARRAY(uint32_t, trace->functions.count);
+	size_t kept = 0;
+
+	*names = (struct names){ .by_site = NEW_ARRAY(uint32_t, trace->sites.count) };
+	list_functions(names, trace, style);
+	vector_sort(&names->routines, by_routine_then_number);
+
+	struct routine *routines = names->routines.items;
+
+	vector_each(routine, &names->routines) {
+		size_t function = (size_t)(routine->function - trace->functions.items);
+
+		if (kept && !compare_routines(&routines[kept - 1], routine))
+			free(routine->name);
+		else
+			routines[kept++] = *routine;
+		by_function[function] = (uint32_t)kept - 1;
+	}
+	names->routines.count = kept;
+	for (size_t first = 0, end; first < kept; first = end) {
+		for (end = first + 1; end < kept && !strcmp(routines[first].name, routines[end].name);)
+			end++;
+		label_namesakes(routines + first, end - first);
+	}
+	for (size_t site = 0; site < trace->sites.count; site++)
+		names->by_site[site] = by_function[trace->sites.items[site].function];
+}
+
+void names_deinit(struct names *names)
+{
+	vector_each(routine, &names->routines) {
+		free(routine->name);
+		free(routine->label);
+	}
+	vector_deinit(&names->routines);
+	free(names->by_site);
+}
+
+bool routine_is_called(const struct routine *routine, const char *text)
+{
+	return !strcmp(routine->name, text) || !strcmp(routine->label, text) ||
+	       (*text && !strcmp(routine->function->name, text));
+}

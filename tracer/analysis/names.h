@@ -1,0 +1,29 @@
+/*
+ * Functions as a reader thinks of them. The copies of one source function (a static function in a
+ * header, or a template's instances under their simple name) are one routine.
+ */
+#pragma once
+
+#include "symbols/demangle.h"
+#include "trace/trace.h"
+
+struct routine {
+	char *name; /* demangled, and not safe to print */
+	char *label; /* safe to print; with a qualifier if another routine has the same name */
+	const struct trace_function *function; /* the first copy */
+	const char *module; /* a path; may be empty */
+	const char *file; /* may be empty */
+	uint64_t line; /* or 0 */
+};
+
+/* Must not outlive its trace. */
+struct names {
+	VECTOR(struct routine) routines;
+	uint32_t *by_site;
+};
+
+void names_init(struct names *names, const struct trace *trace, enum demangling style);
+void names_deinit(struct names *names);
+
+/* Whether the text is the routine's name, its label or its symbol. */
+bool routine_is_called(const struct routine *routine, const char *text);

@@ -1,0 +1,26 @@
+/* Counts and times for each routine and each thread. */
+#pragma once
+
+#include "analysis/selection.h"
+
+/* Over the calls that are counted. A call that was suspended gives its first stretch. */
+struct spread {
+	uint64_t sum, min, max;
+};
+
+struct tally {
+	uint64_t calls;
+	uint64_t total; /* recursion counts once */
+	uint64_t self;
+	struct spread total_spread, self_spread;
+};
+
+struct profile {
+	struct tally *routines; /* as in selection.names */
+	struct tally *threads; /* as in selection.threads: total is first to last event, self is time in calls */
+	uint64_t calls;
+	uint64_t time; /* the sum of all self times */
+};
+
+void profile_init(struct profile *profile, const struct selection *selection);
+void profile_deinit(struct profile *profile);

@@ -1,0 +1,19 @@
+/* The part of a trace that a command looks at, with the names to show it by. */
+#pragma once
+
+#include "analysis/names.h"
+#include "trace/reader.h"
+
+typedef VECTOR(uint64_t) tid_list;
+
+struct selection {
+	struct trace *trace;
+	struct names names;
+	VECTOR(uint32_t) threads; /* those that have events */
+	uint32_t depth; /* the time of deeper calls counts as their callers' own */
+};
+
+/* Takes over the trace. No tids means all. Fails if one is not in the trace; needs deinit either way. */
+bool selection_init(struct selection *selection, struct trace *trace, const tid_list *tids,
+		    uint32_t depth, enum demangling style);
+void selection_deinit(struct selection *selection);

@@ -1,0 +1,124 @@
+#include "analysis/survey.h"
+
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "symbols/libraries.h"
+#include "symbols/lines.h"
+
+struct placed_function {
+	const char *source;
+	bool instrumented;
+};
+
+/* A unit's name lives as long as the binary. */
+static void place_function(void *functions, const struct line_query *query, const char *path)
+{
+	((struct placed_function *)functions)[query->tag].source = path;
+}
+
+static int by_source(const void *a, const void *b)
+{
+	return strcmp(((const struct placed_function *)a)->source, ((const struct placed_function *)b)->source);
+}
+
+static void survey_sources(struct module_survey *module, struct binary *binary,
+			   const struct symtab *symtab, const struct coverage *coverage)
+{
+	size_t count = coverage->functions.count;
+	AUTO_FREE struct placed_function *functions = NEW_ARRAY(struct placed_function, count);
+	AUTO_FREE struct line_query *queries = NEW_ARRAY(struct line_query, count);
+
+	for (uint32_t i = 0; i < count; i++) {
+		const struct covered_function *function = &coverage->functions.items[i];
+
+		functions[i] = (struct placed_function){ symbol_unit(symtab, function->symbol), function->hooks };
+		queries[i] = (struct line_query){ .address = function->symbol->address, .tag = i };
+	}
+	units_find(binary, queries, count, place_function, functions);
+	qsort(functions, count, sizeof(*functions), by_source);
+	for (size_t i = 0; i < count; i++) {
+		if (!i || by_source(&functions[i - 1], &functions[i]))
+			vector_push(&module->sources, (struct source_survey){ .path = text_copy(functions[i].source) });
+		vector_last(&module->sources).functions++;
+		vector_last(&module->sources).instrumented += functions[i].instrumented;
+	}
+}
+
+static bool has_runtime(const struct symtab *symtab)
+{
+	vector_each(symbol, &symtab->symbols)
+		if (!strcmp(symbol_name(symtab, symbol), "return_stubs"))
+			return true;
+	return false;
+}
+
+static bool survey_module(struct survey *survey, const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	if (fd < 0)
+		return fail("cannot read %s: %m", path);
+
+	struct binary *binary = binary_create(fd, path);
+
+	if (!binary)
+		return fail("%s is not an ELF program or library%s", path,
+			    survey->kind == PROGRAM_SCRIPT ? ": it is a script, so check the program that it runs" : "");
+
+	struct symtab symtab;
+	struct coverage coverage;
+
+	symtab_init(&symtab, binary);
+	coverage_init(&coverage, binary, &symtab, 0);
+
+	struct module_survey module = {
+		.path = text_copy(path),
+		.hooks = coverage.hooks,
+		.functions = coverage.functions.count,
+		.instrumented = coverage.instrumented,
+	};
+
+	if (!survey->modules.count && survey->kind == PROGRAM_STATIC && has_runtime(&symtab))
+		survey->kind = PROGRAM_WITH_RUNTIME;
+	if (!survey->modules.count || module.hooks)
+		survey_sources(&module, binary, &symtab, &coverage);
+	vector_push(&survey->modules, module);
+	coverage_deinit(&coverage);
+	symtab_deinit(&symtab);
+	binary_destroy(binary);
+	return true;
+}
+
+bool survey_init(struct survey *survey, const char *path)
+{
+	*survey = (struct survey){ .kind = program_inspect(path).kind };
+	if (!survey_module(survey, path))
+		return false;
+	if (survey->kind != PROGRAM_DYNAMIC && survey->kind != PROGRAM_PRIVILEGED)
+		return true;
+
+	char **libraries = libraries_of(path);
+	bool complete = true;
+
+	for (char **library = libraries; complete && *library; library++)
+		complete = survey_module(survey, *library);
+	words_destroy(libraries);
+	return complete;
+}
+
+void survey_deinit(struct survey *survey)
+{
+	vector_each(module, &survey->modules) {
+		vector_each(source, &module->sources)
+			free(source->path);
+		vector_deinit(&module->sources);
+		free(module->path);
+	}
+	vector_deinit(&survey->modules);
+}
+
+const char *survey_flags(const struct module_survey *module)
+{
+	return hook_flags(module->hooks ?: HOOKS_CYG);
+}

@@ -1,0 +1,29 @@
+/* How much of a program, and of each library that it starts with, is instrumented. */
+#pragma once
+
+#include "symbols/coverage.h"
+#include "symbols/program.h"
+
+struct source_survey {
+	char *path; /* empty for the functions whose source is not known */
+	size_t functions, instrumented;
+};
+
+struct module_survey {
+	char *path;
+	unsigned hooks; /* enum hook_kind */
+	size_t functions, instrumented;
+	VECTOR(struct source_survey) sources; /* by path; not for a library without hooks */
+};
+
+struct survey {
+	enum program_kind kind;
+	VECTOR(struct module_survey) modules; /* the program first */
+};
+
+/* Needs deinit even if it fails. */
+bool survey_init(struct survey *survey, const char *path);
+void survey_deinit(struct survey *survey);
+
+/* The compiler flags that the module's other files have, or the ones to choose. */
+const char *survey_flags(const struct module_survey *module);

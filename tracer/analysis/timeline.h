@@ -1,0 +1,45 @@
+/* The events of all selected threads, merged by time. Only threads that overlap are open at once. */
+#pragma once
+
+#include "analysis/selection.h"
+
+struct lane {
+	uint32_t thread;
+	uint32_t index; /* in selection.threads */
+	struct reader reader;
+	struct event *next, *end;
+	struct event events[EVENT_BATCH];
+};
+
+struct lane_entry {
+	uint64_t time; /* of its next event */
+	uint32_t index;
+	struct lane *lane; /* NULL until it is first needed */
+};
+
+struct timeline {
+	const struct selection *selection;
+	VECTOR(struct lane_entry) heap;
+};
+
+void timeline_init(struct timeline *timeline, const struct selection *selection);
+void timeline_deinit(struct timeline *timeline);
+
+/* The lane with the earliest event, or NULL at the end. Valid until the next call. */
+struct lane *timeline_next(struct timeline *timeline);
+
+/* The lane's next event, or NULL. Valid until the lane is next used. */
+static inline const struct event *lane_peek(struct lane *lane)
+{
+	if (lane->next == lane->end) {
+		lane->next = lane->events;
+		lane->end = lane->events + reader_next(&lane->reader, lane->events);
+	}
+	return lane->next < lane->end ? lane->next : NULL;
+}
+
+/* After timeline_next, or a lane_peek that gave an event. */
+static inline struct event lane_take(struct lane *lane)
+{
+	return *lane->next++;
+}

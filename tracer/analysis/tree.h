@@ -1,0 +1,33 @@
+/* The call tree: one node for each distinct path of routines, over all selected threads. */
+#pragma once
+
+#include "analysis/selection.h"
+#include "base/map.h"
+
+struct node {
+	uint32_t parent;
+	uint32_t routine;
+	uint64_t calls;
+	uint64_t total, self;
+};
+
+/* Node 0 is the root, and stands for the whole. A node comes after its parent, in order of first call. */
+struct tree {
+	VECTOR(struct node) nodes;
+	struct map children; /* by parent and routine */
+};
+
+void tree_init(struct tree *tree, const struct selection *selection);
+void tree_deinit(struct tree *tree);
+
+typedef VECTOR(uint32_t) node_list;
+
+/*
+ * Merges the subtrees at the outermost nodes of the wanted routines, cut at a depth that counts
+ * those nodes as 1. Appends those nodes of whole to origins.
+ */
+void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wanted, uint32_t depth,
+		     node_list *origins);
+
+/* The least total that a node needs if about count nodes are to have it; 0 if there are no more. */
+uint64_t tree_cut_for(const struct tree *tree, size_t count);

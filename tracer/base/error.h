@@ -1,0 +1,16 @@
+/*
+ * The one error convention: a function that fails says why, once, where the context is known, and
+ * returns false or NULL. Each message is one line on stderr, whatever its arguments hold.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+PRINTF_LIKE(1) void say(const char *format, ...);
+
+#define warning(...) say("warning: " __VA_ARGS__)
+#define fail(...) (say(__VA_ARGS__), false)

@@ -1,0 +1,32 @@
+#include "base/map.h"
+
+#include "base/memory.h"
+
+static void grow(struct map *map)
+{
+	struct map old = *map;
+
+	map->bits = old.entries ? old.bits + 1 : 4;
+	map->entries = NEW_ARRAY(struct map_entry, (size_t)1 << map->bits);
+	for (size_t i = 0; old.entries && i < (size_t)1 << old.bits; i++)
+		if (old.entries[i].value)
+			*map_probe(map, old.entries[i].key) = old.entries[i];
+	free(old.entries);
+}
+
+void map_put(struct map *map, uint64_t key, uint32_t value)
+{
+	if (!map->entries || map->count >= (size_t)1 << (map->bits - 1))
+		grow(map);
+
+	struct map_entry *entry = map_probe(map, key);
+
+	map->count += !entry->value;
+	*entry = (struct map_entry){ key, value };
+}
+
+void map_deinit(struct map *map)
+{
+	free(map->entries);
+	*map = (struct map){ 0 };
+}

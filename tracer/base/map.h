@@ -1,0 +1,35 @@
+/* A hash map from 64-bit keys to non-zero 32-bit values. All zero is empty. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct map_entry {
+	uint64_t key;
+	uint32_t value;
+} __attribute__((packed, aligned(4)));
+
+struct map {
+	struct map_entry *entries;
+	size_t count;
+	unsigned bits;
+};
+
+static inline struct map_entry *map_probe(const struct map *map, uint64_t key)
+{
+	size_t mask = ((size_t)1 << map->bits) - 1;
+	size_t at = (key ^ key >> 29) * 0x9e3779b97f4a7c15 >> (64 - map->bits);
+
+	while (map->entries[at].value && map->entries[at].key != key)
+		at = (at + 1) & mask;
+	return &map->entries[at];
+}
+
+/* 0 if the key is absent. */
+static inline uint32_t map_get(const struct map *map, uint64_t key)
+{
+	return map->entries ? map_probe(map, key)->value : 0;
+}
+
+void map_put(struct map *map, uint64_t key, uint32_t value);
+void map_deinit(struct map *map);

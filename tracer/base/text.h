@@ -1,0 +1,39 @@
+/* Strings. Functions that return char * give a new string, which the caller frees. */
+#pragma once
+
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+char *text_copy(const char *text);
+PRINTF_LIKE(1) char *text_format(const char *format, ...);
+__attribute__((format(printf, 1, 0))) char *text_vformat(const char *format, va_list arguments);
+char *text_hex(const uint8_t *bytes, size_t size);
+
+bool text_starts_with(const char *text, const char *prefix);
+
+/* What follows the last slash. */
+const char *text_basename(const char *path);
+
+/* The length of the well-formed UTF-8 character at text, and its code point; or 0. */
+size_t text_decode(const char *text, uint32_t *code_point);
+
+/* Control characters, and those that reorder or break a line. */
+bool text_acts_on_terminal(uint32_t code_point);
+
+/* Safe for a terminal: those, and invalid UTF-8, become \n, \x1b and so on. */
+char *text_printable(const char *text);
+
+/* A NULL-terminated list of words as one shell command. */
+char *text_command(char *const *words);
+
+/* Splits terminated strings that lie end to end into a NULL-terminated list. */
+char **words_split(const char *text, size_t size);
+void words_destroy(char **words);
+
+static inline const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

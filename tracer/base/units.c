@@ -1,0 +1,120 @@
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/text.h"
+
+void duration_write(char *to, uint64_t ns)
+{
+	const char *unit = " us";
+	uint64_t thousandths = ns;
+
+	if (ns >= 60000 * NS_PER_SECOND) {
+		thousandths = ns / (3600 * NS_PER_MS);
+		unit = "  h";
+	} else if (ns >= 1000 * NS_PER_SECOND) {
+		thousandths = ns / (60 * NS_PER_MS);
+		unit = "  m";
+	} else if (ns >= NS_PER_SECOND) {
+		thousandths = ns / NS_PER_MS;
+		unit = "  s";
+	} else if (ns >= NS_PER_MS) {
+		thousandths = ns / NS_PER_US;
+		unit = " ms";
+	}
+	if (thousandths >= 1000000) {
+		char days[16];
+
+		snprintf(days, sizeof(days), "%7u  d", (unsigned)(ns / (86400 * NS_PER_SECOND)));
+		memcpy(to, days, DURATION_WIDTH);
+		return;
+	}
+
+	unsigned whole = (unsigned)thousandths / 1000, part = (unsigned)thousandths % 1000;
+
+	to[0] = (char)(whole >= 100 ? '0' + whole / 100 : ' ');
+	to[1] = (char)(whole >= 10 ? '0' + whole / 10 % 10 : ' ');
+	to[2] = (char)('0' + whole % 10);
+	to[3] = '.';
+	to[4] = (char)('0' + part / 100);
+	to[5] = (char)('0' + part / 10 % 10);
+	to[6] = (char)('0' + part % 10);
+	memcpy(to + 7, unit, 3);
+}
+
+struct short_text duration_text(uint64_t ns)
+{
+	struct short_text result = { "" };
+	char padded[DURATION_WIDTH];
+	size_t length = 0;
+
+	duration_write(padded, ns);
+	for (size_t i = 0; i < DURATION_WIDTH; i++)
+		if (padded[i] != ' ' || (i && padded[i - 1] != ' '))
+			result.text[length++] = padded[i];
+	return result;
+}
+
+struct short_text count_text(uint64_t count)
+{
+	struct short_text result = { "" };
+	char digits[24];
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count), used = 0;
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			result.text[used++] = ',';
+		result.text[used++] = digits[i];
+	}
+	return result;
+}
+
+struct short_text size_text(uint64_t bytes)
+{
+	static const char *const units[] = { "B", "kB", "MB", "GB", "TB", "PB", "EB" };
+	struct short_text result;
+	double size = (double)bytes;
+	int unit = 0;
+
+	for (; size >= 999.95; unit++)
+		size /= 1000;
+	snprintf(result.text, sizeof(result.text), "%.*f %s", unit > 0, size, units[unit]);
+	return result;
+}
+
+struct short_text percent_text(uint64_t part, uint64_t whole)
+{
+	struct short_text result = { "" };
+	double share = whole && part < whole ? (double)part / (double)whole : whole != 0;
+	unsigned hundredths = (unsigned)(share * 10000 + 0.5);
+	char *to = result.text;
+
+	/* By hand, since a whole call tree has hundreds of thousands of these. */
+	for (unsigned place = 10000; place; place /= 10) {
+		if (hundredths >= place || place <= 100)
+			*to++ = (char)('0' + hundredths / place % 10);
+		if (place == 100)
+			*to++ = '.';
+	}
+	*to = '%';
+	return result;
+}
+
+char *signal_text(int number)
+{
+	const char *name = sigabbrev_np(number);
+
+	return name ? text_format("SIG%s (%s)", name, sigdescr_np(number)) :
+		      text_format("signal %d", number);
+}
+
+uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}

@@ -1,0 +1,33 @@
+/* Numbers as people read them. Results are returned by value, so they can be used in place. */
+#pragma once
+
+#include <stdint.h>
+
+#define NS_PER_US 1000ULL
+#define NS_PER_MS 1000000ULL
+#define NS_PER_SECOND 1000000000ULL
+
+struct short_text {
+	char text[32];
+};
+
+/* Writes "  1.234 us": always DURATION_WIDTH characters, and no terminator. */
+#define DURATION_WIDTH 10
+void duration_write(char *to, uint64_t ns);
+
+/* "1.234 us" */
+struct short_text duration_text(uint64_t ns);
+
+/* "1,234,567" */
+struct short_text count_text(uint64_t count);
+
+/* "2.9 MB" */
+struct short_text size_text(uint64_t bytes);
+
+/* "12.34%" */
+struct short_text percent_text(uint64_t part, uint64_t whole);
+
+/* "SIGSEGV (Segmentation fault)"; the caller frees it. */
+char *signal_text(int number);
+
+uint64_t monotonic_ns(void);

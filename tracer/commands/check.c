@@ -1,0 +1,29 @@
+#include "view/check.h"
+#include "base/text.h"
+#include "commands/commands.h"
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	enum output_format format = FORMAT_TEXT;
+	const struct option_group groups[] = { { format_specs, &format }, { output_specs, &common }, { NULL } };
+	const char *name = options_parse(&check_command, groups, OPERANDS_ONE, argc, argv)[0];
+	/* A library need not be executable, nor in PATH. */
+	AUTO_FREE char *path = program_find(name) ?: text_copy(name);
+	CLEANUP(survey_deinit) struct survey survey;
+
+	if (!survey_init(&survey, path))
+		return EXIT_FAILURE;
+	output_open(!common.no_pager, common.color);
+	print_check(&survey, format);
+	return finish_output();
+}
+
+const struct command check_command = {
+	.name = "check",
+	.operands = "PROGRAM",
+	.summary = "Show how much of a program and its libraries is instrumented",
+	.examples = "  ftr check ./python\n"
+		    "  ftr check --format json ./libplugin.so\n",
+	.run = run,
+};

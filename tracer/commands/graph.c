@@ -1,0 +1,74 @@
+#include "view/graph.h"
+#include "commands/commands.h"
+
+static const struct choice fields[] = {
+	{ "total", GRAPH_TOTAL }, { "total-pct", GRAPH_TOTAL_PERCENT }, { "self", GRAPH_SELF },
+	{ "self-pct", GRAPH_SELF_PERCENT }, { "addr", GRAPH_ADDR }, { NULL },
+};
+
+static const struct choice orders[] = {
+	{ "time", ORDER_FIRST_CALL }, { "total", ORDER_TOTAL }, { "self", ORDER_SELF },
+	{ "call", ORDER_CALLS }, { "calls", ORDER_CALLS }, { "func", ORDER_NAME }, { NULL },
+};
+
+static bool set_fields(void *field, const char *text, const struct option_spec *spec)
+{
+	return parse_fields(fields, text, field);
+}
+
+static bool set_percent(void *field, const char *text, const struct option_spec *spec)
+{
+	char *end;
+	double percent = *(double *)field = strtod(text, &end);
+
+	return (end > text && (!*end || !strcmp(end, "%")) && percent >= 0 && percent <= 100) ||
+	       fail("bad value '%s' for --%s; give a number from 0 to 100", text, spec->name);
+}
+
+static const struct option_spec specs[] = {
+	{ "output-fields", 'f', "LIST",
+	  "columns: total, total-pct, self, self-pct, addr;\nall or none; +LIST adds to the default,\ntotal,total-pct",
+	  set_fields, .offset = offsetof(struct graph_style, fields) },
+	{ "sort", 's', "KEY", "order siblings by total, self, call, func, or\ntime of first call (default: time)",
+	  set_choice, .offset = offsetof(struct graph_style, order), .choices = orders },
+	{ "min-percent", 0, "P", "fold branches below P% of the traced time\n(default: what leaves about 1,000 nodes)",
+	  set_percent, .offset = offsetof(struct graph_style, min_percent) },
+	{ "all", 0, NULL, "fold nothing", set_flag, .offset = offsetof(struct graph_style, all) },
+	{ "format", 0, "FORMAT", "text (default), or json, which folds nothing", set_choice,
+	  .offset = offsetof(struct graph_style, format), .choices = text_or_json },
+	{ NULL },
+};
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct selection_options wanted = { 0 };
+	struct graph_style style = { .fields = 1 << GRAPH_TOTAL | 1 << GRAPH_TOTAL_PERCENT, .min_percent = -1 };
+	const struct option_group groups[] = {
+		{ data_specs, &common }, { specs, &style }, { selection_specs, &wanted },
+		{ output_specs, &common }, { NULL },
+	};
+	AUTO_SELECTION selection = { 0 };
+	CLEANUP(graph_deinit) struct graph graph = { 0 };
+
+	style.function = options_parse(&graph_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
+	if (style.min_percent >= 0 && (style.all || style.format == FORMAT_JSON)) {
+		say("--min-percent cannot go with %s, which gives every node", style.all ? "--all" : "--format json");
+		exit(STATUS_USAGE);
+	}
+	if (!open_selection(&selection, data_path(&common), &wanted) || !graph_init(&graph, &selection, &style))
+		return EXIT_FAILURE;
+	output_open(!common.no_pager, common.color);
+	print_graph(&graph);
+	return finish_output();
+}
+
+const struct command graph_command = {
+	.name = "graph",
+	.operands = "[FUNC]",
+	.summary = "Show the call tree; or the paths that reach FUNC, and the tree under it",
+	.examples = "  ftr graph\n"
+		    "  ftr graph -s total --min-percent 5 -f +self\n"
+		    "  ftr graph -D 3 gc_collect_main\n",
+	.run = run,
+};

@@ -1,0 +1,28 @@
+#include "view/info.h"
+#include "commands/commands.h"
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	enum output_format format = FORMAT_TEXT;
+	const struct option_group groups[] = {
+		{ data_specs, &common }, { format_specs, &format }, { output_specs, &common }, { NULL },
+	};
+	AUTO_SELECTION selection = { 0 };
+
+	options_parse(&info_command, groups, OPERANDS_NONE, argc, argv);
+	if (!open_selection(&selection, data_path(&common), &(struct selection_options){ 0 }))
+		return EXIT_FAILURE;
+	output_open(!common.no_pager, common.color);
+	print_info(&selection, format);
+	return finish_output();
+}
+
+const struct command info_command = {
+	.name = "info",
+	.operands = "",
+	.summary = "Show what was recorded, where, and how completely",
+	.examples = "  ftr info\n"
+		    "  ftr info -d ftr.data.old --format json\n",
+	.run = run,
+};

@@ -1,0 +1,52 @@
+#include <stdio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "commands/commands.h"
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct record_request request = { 0 };
+	struct selection_options wanted = { 0 };
+	struct replay_style style = REPLAY_DEFAULTS;
+	const struct option_group groups[] = {
+		{ data_specs, &common }, { record_specs, &request }, { selection_specs, &wanted },
+		{ replay_specs, &style }, { output_specs, &common }, { NULL },
+	};
+	struct record_result result;
+	AUTO_SELECTION selection = { 0 };
+
+	request.command = options_parse(&live_command, groups, OPERANDS_PROGRAM, argc, argv);
+
+	const char *directory = getenv("TMPDIR");
+	AUTO_FREE char *temporary = text_format("%s/ftr-live-XXXXXX", directory && *directory ? directory : P_tmpdir);
+	int fd = common.data ? -1 : mkstemp(temporary);
+
+	if (!common.data && (fd < 0 || close(fd))) {
+		say("cannot create %s: %m", temporary);
+		vector_deinit(&wanted.tids);
+		return STATUS_TRACER_FAILED;
+	}
+	request.path = common.data ?: temporary;
+
+	bool opened = record_program(&request, &result) && open_selection(&selection, request.path, &wanted);
+
+	vector_deinit(&wanted.tids);
+	if (!common.data)
+		unlink(temporary);
+	if (opened) {
+		output_open(!common.no_pager, common.color);
+		print_replay(&selection, &style);
+	}
+	return opened && output_close() ? result.status : result.status ?: STATUS_TRACER_FAILED;
+}
+
+const struct command live_command = {
+	.name = "live",
+	.operands = "PROGRAM [ARGS]",
+	.summary = "Record a program to a temporary file, or to -d FILE, then replay it",
+	.examples = "  ftr live -D 3 ./app input.txt\n"
+		    "  ftr ./app                      # the same as: ftr live ./app\n",
+	.run = run,
+};

@@ -1,0 +1,66 @@
+/* Strict option parsing and --help, both from each command's own tables. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define STATUS_USAGE 2
+
+struct command {
+	const char *name;
+	const char *operands; /* as the usage line shows them */
+	const char *summary;
+	const char *examples; /* whole lines */
+	int (*run)(int argc, char **argv); /* argv[0] is not an option; returns the exit status */
+};
+
+struct choice {
+	const char *name; /* NULL ends a list */
+	int value;
+};
+
+struct option_spec;
+
+/* Stores the text's value in the field, or fails. */
+typedef bool option_setter(void *field, const char *text, const struct option_spec *spec);
+
+struct option_spec {
+	const char *name; /* NULL ends a table */
+	char letter; /* or 0 */
+	const char *argument; /* its name in the help; NULL for a flag */
+	const char *help;
+	option_setter *set;
+	size_t offset; /* of the field */
+	const struct choice *choices;
+	const char *implied; /* the argument, if it may be left out and is */
+};
+
+struct option_group {
+	const struct option_spec *specs; /* NULL ends a list */
+	void *values;
+};
+
+option_setter set_flag; /* bool */
+option_setter set_text; /* const char * */
+option_setter set_choice; /* int, or an enum */
+
+enum operands {
+	OPERANDS_NONE,
+	OPERANDS_OPTIONAL, /* at most one, anywhere among the options */
+	OPERANDS_ONE,
+	OPERANDS_PROGRAM, /* at least one; options end at the first */
+};
+
+/* Returns the operands. Exits after --help, and with STATUS_USAGE after any mistake. */
+char **options_parse(const struct command *command, const struct option_group *groups,
+		     enum operands operands, int argc, char **argv);
+
+/* Looks up the first length characters of text, or fails and lists the choices. */
+bool choose(const char *option, const struct choice *choices, const char *text, size_t length, int *value);
+
+/* Parses a list of fields into a bit for each: "a,b", "+a" to add to *fields, "all" or "none". */
+bool parse_fields(const struct choice *choices, const char *text, uint32_t *fields);
+
+/* A decimal number from 1 to limit, and nothing else. */
+bool parse_positive(const char *option, const char *text, size_t length, uint64_t limit, uint64_t *value);

@@ -1,0 +1,51 @@
+#include "commands/commands.h"
+
+static const struct choice fields[] = {
+	{ "duration", REPLAY_DURATION }, { "tid", REPLAY_TID }, { "addr", REPLAY_ADDR },
+	{ "time", REPLAY_TIME }, { "delta", REPLAY_DELTA }, { "elapsed", REPLAY_ELAPSED },
+	{ "task", REPLAY_TASK }, { "module", REPLAY_MODULE }, { NULL },
+};
+
+static bool set_fields(void *field, const char *text, const struct option_spec *spec)
+{
+	return parse_fields(fields, text, field);
+}
+
+const struct option_spec replay_specs[] = {
+	{ "output-fields", 'f', "LIST",
+	  "columns: duration, tid, addr, time, delta,\nelapsed, task, module; all or none; +LIST adds\nto the default, duration,tid",
+	  set_fields, .offset = offsetof(struct replay_style, fields) },
+	{ "no-merge", 0, NULL, "give a leaf call two lines, like the others", set_flag,
+	  .offset = offsetof(struct replay_style, no_merge) },
+	{ "no-comment", 0, NULL, "leave out the comments at the ends of calls", set_flag,
+	  .offset = offsetof(struct replay_style, no_comment) },
+	{ NULL },
+};
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct selection_options wanted = { 0 };
+	struct replay_style style = REPLAY_DEFAULTS;
+	const struct option_group groups[] = {
+		{ data_specs, &common }, { selection_specs, &wanted }, { replay_specs, &style },
+		{ output_specs, &common }, { NULL },
+	};
+	AUTO_SELECTION selection = { 0 };
+
+	options_parse(&replay_command, groups, OPERANDS_NONE, argc, argv);
+	if (!open_selection(&selection, data_path(&common), &wanted))
+		return EXIT_FAILURE;
+	output_open(!common.no_pager, common.color);
+	print_replay(&selection, &style);
+	return finish_output();
+}
+
+const struct command replay_command = {
+	.name = "replay",
+	.operands = "",
+	.summary = "Show every call in the order in which it happened",
+	.examples = "  ftr replay --depth 5\n"
+		    "  ftr replay --tid 4711 -f +elapsed,module\n",
+	.run = run,
+};

@@ -1,0 +1,261 @@
+#include "record/catalog.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+#include <xxhash.h>
+
+#include "base/text.h"
+
+/* A function or a hook, with what the symbol table says of it. */
+struct code {
+	ftr_address start;
+	uint32_t size;
+	const char *name, *unit;
+};
+
+void catalog_deinit(struct catalog *catalog)
+{
+	vector_each(module, &catalog->modules) {
+		free(module->path);
+		binary_destroy(module->binary);
+		symtab_deinit(&module->symtab);
+		vector_deinit(&module->unlocated);
+	}
+	vector_deinit(&catalog->modules);
+	vector_deinit(&catalog->any_site);
+	map_deinit(&catalog->function_numbers);
+	map_deinit(&catalog->places);
+	map_deinit(&catalog->source_numbers);
+}
+
+static struct binary *open_binary(const char *path, const char *build_id)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct binary *binary = fd < 0 ? NULL : binary_create(fd, path);
+	AUTO_FREE char *found = binary ? binary_build_id(binary) : NULL;
+
+	if (found && (!*build_id || !strcmp(found, build_id)))
+		return binary;
+	binary_destroy(binary);
+	return NULL;
+}
+
+static bool open_module(struct catalog *catalog, uint32_t index)
+{
+	struct ftr_module *shared = &catalog->shared->modules[index];
+
+	if (!__atomic_load_n(&shared->identity, __ATOMIC_SEQ_CST))
+		return false;
+	vector_cover(&catalog->modules, index + 1);
+
+	struct catalog_module *module = &catalog->modules.items[index];
+	struct ftr_module file = *shared;
+
+	if (module->path)
+		return false;
+	file.path = MIN(file.path, FTR_PATH_BYTES);
+	module->path = must(strndup(catalog->shared->paths + file.path,
+				    MIN(file.path_length, FTR_PATH_BYTES - file.path)));
+
+	AUTO_FREE char *build_id = text_hex(file.build_id, MIN(file.build_id_length, FTR_MAX_BUILD_ID));
+
+	module->binary = open_binary(module->path, build_id);
+	module->number = trace_writer_add(catalog->writer, BLOCK_MODULES,
+					  &(struct trace_module){ module->path, build_id });
+	return true;
+}
+
+bool catalog_open_modules(struct catalog *catalog)
+{
+	uint32_t last = __atomic_load_n(&catalog->shared->last_module, __ATOMIC_SEQ_CST);
+	bool any = false;
+
+	for (uint32_t i = catalog->modules_opened + 1; i <= last && i < FTR_MAX_MODULES; i++) {
+		uint8_t *opened = &catalog->shared->modules[i].opened;
+
+		open_module(catalog, i);
+		if (i >= catalog->modules.count || !catalog->modules.items[i].path)
+			continue;
+		any |= !__atomic_exchange_n(opened, 1, __ATOMIC_SEQ_CST);
+		catalog->modules_opened += i == catalog->modules_opened + 1;
+	}
+	return any;
+}
+
+struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index)
+{
+	if (index >= catalog->modules.count || !catalog->modules.items[index].path) {
+		if (!index || index >= FTR_MAX_MODULES || !open_module(catalog, index))
+			index = 0;
+		vector_cover(&catalog->modules, 1);
+	}
+	return &catalog->modules.items[index];
+}
+
+/* Without load, finds only what is in modules that have been needed for more than a caller. */
+static struct code find_code(struct catalog *catalog, ftr_address address, bool load)
+{
+	struct catalog_module *module = catalog_module(catalog, ftr_address_module(address));
+
+	if (load && !module->symbols_wanted) {
+		module->symbols_wanted = true;
+		if (module->binary && !binary_changed(module->binary))
+			symtab_init(&module->symtab, module->binary);
+	}
+
+	const struct symbol *symbol = symtab_find(&module->symtab, ftr_address_offset(address));
+
+	if (!symbol)
+		return (struct code){ .start = address, .name = "", .unit = "" };
+	return (struct code){
+		.start = ftr_address_make(ftr_address_module(address), symbol->address),
+		.size = symbol->size,
+		.name = symbol_name(&module->symtab, symbol),
+		.unit = symbol_unit(&module->symtab, symbol),
+	};
+}
+
+/* By name, so that f.cold is the same host as f. */
+static uint64_t host_of(const struct code *code)
+{
+	if (!*code->name)
+		return code->size ? code->start : 0;
+
+	const char *cold = strstr(code->name, ".cold");
+
+	return XXH3_64bits_withSeed(code->name, cold ? (size_t)(cold - code->name) : strlen(code->name),
+				    ftr_address_module(code->start)) | 1;
+}
+
+/* Whether host is the function itself or a whole clone of it, such as f.isra.0 but not f.part.0. */
+static bool is_copy_of(const struct code *host, const struct code *function)
+{
+	size_t length = strlen(function->name);
+
+	if (host->start == function->start)
+		return true;
+	return length && !strncmp(host->name, function->name, length) &&
+	       (!host->name[length] || host->name[length] == '.') &&
+	       !strstr(host->name + length, ".part");
+}
+
+static uint32_t function_number(struct catalog *catalog, const struct code *code)
+{
+	uint32_t number = map_get(&catalog->function_numbers, code->start);
+
+	if (number)
+		return number;
+
+	struct catalog_module *module = catalog_module(catalog, ftr_address_module(code->start));
+	struct trace_function function = {
+		.module = module->number,
+		.address = ftr_address_offset(code->start),
+		.size = code->size,
+		.name = (char *)code->name,
+		.unit = (char *)code->unit,
+	};
+
+	number = trace_writer_add(catalog->writer, BLOCK_FUNCTIONS, &function);
+	map_put(&catalog->function_numbers, code->start, number);
+	vector_cover(&catalog->any_site, number + 1);
+	vector_push(&module->unlocated, (struct line_query){ .address = function.address, .tag = number });
+	return number;
+}
+
+static uint32_t place_number(struct catalog *catalog, ftr_address hook)
+{
+	if (!map_get(&catalog->places, hook))
+		map_put(&catalog->places, hook, (uint32_t)catalog->places.count + 1);
+	return map_get(&catalog->places, hook);
+}
+
+static uint32_t write_site(struct catalog *catalog, const struct ftr_site *shared,
+			   const struct call_site *site)
+{
+	struct trace_site record = {
+		.function = site->function,
+		.style = shared->kind == FTR_SITE_MCOUNT ? HOOK_MCOUNT :
+			 shared->kind == FTR_SITE_FENTRY ? HOOK_FENTRY :
+							   HOOK_CYG,
+	};
+
+	if (site->role != ROLE_LEAVE) {
+		if (site->host && !site->opens_host)
+			record.flags = SITE_INLINED;
+		else if (shared->flags & FTR_SITE_TAIL)
+			record.flags = SITE_TAIL;
+		else if (shared->flags & FTR_SITE_SIGNAL)
+			record.flags = SITE_SIGNAL;
+		record.hook_module = catalog_module(catalog, ftr_address_module(shared->hook))->number;
+		record.hook_address = ftr_address_offset(shared->hook);
+		record.caller_module = catalog_module(catalog, ftr_address_module(shared->caller))->number;
+		record.caller_address = ftr_address_offset(shared->caller);
+	}
+	return catalog->any_site.items[site->function] =
+		       trace_writer_add(catalog->writer, BLOCK_SITES, &record);
+}
+
+void catalog_describe(void *argument, uint32_t index, struct call_site *site)
+{
+	struct catalog *catalog = argument;
+	const struct ftr_site shared = catalog->shared->sites[index];
+
+	if (shared.kind == FTR_SITE_LEAVE) {
+		struct code function = find_code(catalog, shared.function, true);
+
+		/* A hook that was jumped to returns where the function would have. */
+		*site = (struct call_site){ .role = ROLE_LEAVE, .caller = shared.hook };
+		site->flags = (uint8_t)shared.flags;
+		site->function = function_number(catalog, &function);
+		site->output = catalog->any_site.items[site->function] ?: write_site(catalog, &shared, site);
+		return;
+	}
+	if (shared.kind != FTR_SITE_ENTER && shared.kind != FTR_SITE_MCOUNT && shared.kind != FTR_SITE_FENTRY)
+		return;
+
+	/* A return address may lie just past a function that ends in a call. */
+	struct code host = find_code(catalog, shared.hook - 1, true);
+	struct code caller = find_code(catalog, shared.caller - 1, false);
+	bool stubbed = shared.kind != FTR_SITE_ENTER;
+	struct code function = stubbed ? host : find_code(catalog, shared.function, true);
+
+	catalog_module(catalog, ftr_address_module(shared.hook))->has_hooks = true;
+	*site = (struct call_site){
+		.role = stubbed ? ROLE_STUBBED : ROLE_ENTER,
+		.flags = (uint8_t)shared.flags,
+		.opens_host = host.size && is_copy_of(&host, &function),
+		.place = place_number(catalog, shared.hook),
+		.function = function_number(catalog, &function),
+		.host = host_of(&host),
+		.caller_host = host_of(&caller),
+		.caller = shared.caller,
+	};
+	site->output = write_site(catalog, &shared, site);
+}
+
+static void write_location(void *argument, const struct line_query *query, const char *path)
+{
+	struct catalog *catalog = argument;
+	uint64_t hash = XXH3_64bits(path, strlen(path));
+	struct trace_location location = { query->tag, map_get(&catalog->source_numbers, hash), query->line };
+
+	if (!location.source) {
+		location.source = trace_writer_add(catalog->writer, BLOCK_SOURCES,
+						   &(struct trace_source){ (char *)path });
+		map_put(&catalog->source_numbers, hash, (uint32_t)location.source);
+	}
+	trace_writer_add(catalog->writer, BLOCK_LOCATIONS, &location);
+}
+
+void catalog_locate_functions(struct catalog *catalog)
+{
+	vector_each(module, &catalog->modules) {
+		/* A library may just own an inline function, and libc's debug file is slow to open. */
+		if (!module->has_hooks || !module->unlocated.count)
+			continue;
+		if (module->binary && !binary_changed(module->binary))
+			lines_find(module->binary, module->unlocated.items, module->unlocated.count,
+				   write_location, catalog);
+		vector_deinit(&module->unlocated);
+	}
+}

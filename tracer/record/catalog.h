@@ -1,0 +1,44 @@
+/* Gives names to what the runtime shares, and writes them to the trace as they are first needed. */
+#pragma once
+
+#include "base/map.h"
+#include "record/frames.h"
+#include "symbols/lines.h"
+#include "symbols/symtab.h"
+#include "trace/writer.h"
+
+struct catalog_module {
+	uint32_t number; /* in the trace */
+	char *path;
+	struct binary *binary; /* NULL if the file is gone, or is not the one that was loaded */
+	struct symtab symtab;
+	bool symbols_wanted;
+	bool has_hooks;
+	VECTOR(struct line_query) unlocated; /* tagged with function numbers */
+};
+
+/* Zero but for the first two fields to begin with. */
+struct catalog {
+	struct ftr_shared *shared;
+	struct trace_writer *writer;
+	VECTOR(struct catalog_module) modules; /* by shared index */
+	uint32_t modules_opened; /* all up to this index are */
+	struct map function_numbers; /* by address */
+	VECTOR(uint32_t) any_site; /* by function number */
+	struct map places; /* by hook address */
+	struct map source_numbers; /* by hash of the path */
+};
+
+void catalog_deinit(struct catalog *catalog);
+
+/* Opens the files that the runtime has announced. True if there were any. */
+bool catalog_open_modules(struct catalog *catalog);
+
+/* The module with this shared index; a blank one if there is none. Valid until the next call. */
+struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index);
+
+/* A site_describer. */
+void catalog_describe(void *catalog, uint32_t index, struct call_site *site);
+
+/* Writes the source locations of the functions so far. */
+void catalog_locate_functions(struct catalog *catalog);

@@ -1,0 +1,141 @@
+#include "record/drain.h"
+
+#include <errno.h>
+#include <signal.h>
+
+#include "record/stream.h"
+
+#define CHUNKS_PER_TURN 16
+
+struct arrival {
+	uint64_t taken_at;
+	uint32_t chunk;
+};
+
+static int by_time(const void *a, const void *b)
+{
+	return COMPARE(((const struct arrival *)a)->taken_at, ((const struct arrival *)b)->taken_at);
+}
+
+static void take_arrival(struct recording *recording, uint32_t chunk)
+{
+	struct ftr_shared *shared = recording->segment.shared;
+	uint32_t kind = __atomic_load_n(&shared->chunks[chunk].kind, __ATOMIC_ACQUIRE);
+
+	if (recording->owners[chunk])
+		return;
+	if (kind == FTR_CHUNK_FIRST) {
+		struct stream *stream = stream_create(recording, chunk);
+
+		vector_push(&recording->streams, stream);
+	} else if (kind == FTR_CHUNK_NOTICE) {
+		struct ftr_notice notice = shared->small[chunk].notice;
+
+		processes_take_notice(recording, &notice);
+		segment_release(&recording->segment, chunk, FTR_SMALL_EVENTS);
+	}
+}
+
+void drain_posts(struct recording *recording)
+{
+	const struct ftr_shared *shared = recording->segment.shared;
+	AUTO_FREE VECTOR(struct arrival) arrivals = { 0 };
+
+	/* The second look finds whatever was posted before something that the first one found. */
+	recording->posts.count = 0;
+	segment_collect_posts(&recording->segment, &recording->posts);
+	if (recording->posts.count)
+		segment_collect_posts(&recording->segment, &recording->posts);
+	vector_each(chunk, &recording->posts) {
+		if (recording->owners[*chunk])
+			recording->owners[*chunk]->ready = true;
+		else if (ftr_chunk_pool(*chunk) == FTR_POOL_SMALL)
+			vector_push(&arrivals, (struct arrival){ shared->chunks[*chunk].taken_at, *chunk });
+	}
+	vector_sort(&arrivals, by_time);
+	vector_each(arrival, &arrivals)
+		take_arrival(recording, arrival->chunk);
+}
+
+bool drain_round(struct recording *recording)
+{
+	size_t drained = 0;
+	bool stalled = false;
+
+	if (catalog_open_modules(&recording->catalog))
+		segment_wake_waiters(&recording->segment);
+	drain_posts(recording);
+
+	bool posted = recording->posts.count;
+
+	vector_each(stream, &recording->streams) {
+		if (!(*stream)->ready)
+			continue;
+		drained += stream_drain_closed(*stream, CHUNKS_PER_TURN);
+		stalled |= (*stream)->stalled_since != 0;
+		segment_answer(&recording->segment, false);
+	}
+	if (!drained && segment_is_starved(&recording->segment))
+		drain_dead_threads(recording);
+	segment_answer(&recording->segment, !drained && !posted && !recording->posts.count && !stalled);
+	return drained || posted;
+}
+
+static void destroy_streams(struct recording *recording, bool all)
+{
+	size_t kept = 0;
+
+	vector_each(entry, &recording->streams) {
+		struct stream *stream = *entry;
+
+		stream->gone |= stream->process->gone;
+		if (stream->gone || all)
+			stream_destroy(stream);
+		else
+			recording->streams.items[kept++] = stream;
+	}
+	recording->streams.count = kept;
+}
+
+static void look_for_threads(struct recording *recording)
+{
+	uint64_t now = timebase_now(&recording->timebase);
+
+	vector_each(entry, &recording->streams) {
+		struct stream *stream = *entry;
+
+		if (stream->foreign_pids || stream->process->gone)
+			continue;
+		if (tgkill(stream->pid, (pid_t)stream->record.tid, 0) && errno == ESRCH)
+			stream->gone = true;
+		else
+			stream->alive_at = now;
+	}
+	/* Their last notices say when they ended. */
+	drain_posts(recording);
+}
+
+void drain_dead_threads(struct recording *recording)
+{
+	look_for_threads(recording);
+	destroy_streams(recording, false);
+}
+
+void drain_everything(struct recording *recording)
+{
+	vector_each(stream, &recording->streams) {
+		if (!(*stream)->ready)
+			stream_drain_all(*stream);
+		encoder_flush(&(*stream)->encoder);
+	}
+	trace_writer_flush(&recording->writer);
+}
+
+void drain_finish(struct recording *recording, bool all_gone)
+{
+	segment_stop(&recording->segment);
+	drain_posts(recording);
+	if (!all_gone)
+		look_for_threads(recording);
+	destroy_streams(recording, true);
+}

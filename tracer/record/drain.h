@@ -1,0 +1,19 @@
+/* Moves what the runtime has posted into the trace. */
+#pragma once
+
+#include "record/recording.h"
+
+/* Takes notices and new streams, in the order in which they were made. */
+void drain_posts(struct recording *recording);
+
+/* Gives each stream with closed chunks a turn, and serves waiting threads. False if idle. */
+bool drain_round(struct recording *recording);
+
+/* Ends the streams of threads that are gone. */
+void drain_dead_threads(struct recording *recording);
+
+/* Writes out even the unfinished chunks, so that the file is never far behind. */
+void drain_everything(struct recording *recording);
+
+/* Ends every stream. */
+void drain_finish(struct recording *recording, bool all_gone);

@@ -1,0 +1,23 @@
+/* The open calls at recent forks, kept for children that have yet to make a traced call. */
+#pragma once
+
+#include "record/shadow.h"
+
+#define FORKS_KEPT 4096
+
+struct fork_point {
+	uint32_t token;
+	struct shadow stack; /* only its frames, segments and time */
+};
+
+/* All zero is empty. */
+struct forks {
+	struct fork_point *points; /* by token, modulo FORKS_KEPT */
+	size_t frames;
+};
+
+void forks_deinit(struct forks *forks);
+void forks_add(struct forks *forks, uint32_t token, const struct shadow *parent);
+
+/* NULL if it has not been added yet, or has been dropped to make room. */
+const struct shadow *forks_find(const struct forks *forks, uint32_t token);

@@ -1,0 +1,52 @@
+#include "record/machine.h"
+
+#include <stdio.h>
+#include <sys/utsname.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <ftr/counter.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+static char *cpu_name(void)
+{
+	FILE *file = fopen("/proc/cpuinfo", "re");
+	char line[256], *name = NULL;
+
+	while (file && !name && fgets(line, sizeof(line), file))
+		sscanf(line, "model name : %m[^\n]", &name);
+	if (file)
+		fclose(file);
+	return name;
+}
+
+void machine_write_run(struct trace_writer *writer, const struct timebase *timebase, char **command)
+{
+	AUTO_FREE char *directory = getcwd(NULL, 0), *cpu = NULL;
+	struct utsname system = { 0 };
+	struct timespec wall;
+
+	uname(&system);
+	cpu = cpu_name();
+	clock_gettime(CLOCK_REALTIME, &wall);
+
+	uint64_t wall_ns = (uint64_t)wall.tv_sec * NS_PER_SECOND + (uint64_t)wall.tv_nsec;
+	struct trace_run run = {
+		.wall_start = wall_ns - (monotonic_ns() - timebase->origin),
+		.monotonic_start = timebase->origin,
+		.version = FTR_VERSION,
+		.command = command,
+		.directory = directory,
+		.host = system.nodename,
+		.kernel = system.release,
+		.architecture = system.machine,
+		.cpu = cpu,
+		.cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN),
+		.memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
+		.clock = timebase->clock == FTR_CLOCK_COUNTER ? FTR_COUNTER_CLOCKSOURCE : "mono",
+	};
+
+	trace_writer_add(writer, BLOCK_RUNS, &run);
+}

@@ -1,0 +1,217 @@
+#include "record/processes.h"
+
+#include <signal.h>
+#include <sys/param.h>
+#include <sys/wait.h>
+
+#include "base/text.h"
+#include "record/recording.h"
+
+void processes_deinit(struct processes *processes)
+{
+	vector_each(entry, &processes->all) {
+		struct process *process = *entry;
+
+		words_destroy(process->record.command);
+		suspended_deinit(&process->suspended);
+		map_deinit(&process->name_numbers);
+		vector_deinit(&process->names);
+		free(process);
+	}
+	vector_each(exec, &processes->execs)
+		free(exec->program);
+	vector_deinit(&processes->all);
+	vector_deinit(&processes->execs);
+	map_deinit(&processes->by_id);
+	map_deinit(&processes->by_pid);
+	map_deinit(&processes->exec_numbers);
+}
+
+static struct process *find(const struct processes *processes, const struct map *map, uint32_t key)
+{
+	uint32_t number = map_get(map, key);
+
+	return number ? processes->all.items[number - 1] : NULL;
+}
+
+struct process *processes_get(struct recording *recording, uint32_t id, pid_t pid)
+{
+	struct processes *processes = &recording->processes;
+	struct process *process = find(processes, &processes->by_id, id);
+
+	if (process)
+		return process;
+	process = NEW(struct process);
+	process->record = (struct trace_process){ .run = 1, .pid = (uint32_t)pid };
+	process->number = trace_writer_add(&recording->writer, BLOCK_PROCESSES, &process->record);
+	vector_push(&processes->all, process);
+	map_put(&processes->by_id, id, process->number);
+	return process;
+}
+
+static struct exec_count *execs_of(struct processes *processes, pid_t pid)
+{
+	if (!map_get(&processes->exec_numbers, (uint32_t)pid)) {
+		vector_push(&processes->execs, (struct exec_count){ 0 });
+		map_put(&processes->exec_numbers, (uint32_t)pid, (uint32_t)processes->execs.count);
+	}
+	return &processes->execs.items[map_get(&processes->exec_numbers, (uint32_t)pid) - 1];
+}
+
+void processes_expect_exec(struct processes *processes, pid_t pid, const char *program)
+{
+	struct exec_count *exec = execs_of(processes, pid);
+
+	exec->missing++;
+	free(exec->program);
+	exec->program = text_copy(program);
+}
+
+static char **copy_words(char *const *words)
+{
+	VECTOR(char *) copy = { 0 };
+
+	for (; words && *words; words++)
+		vector_push(&copy, text_copy(*words));
+	vector_push(&copy, NULL);
+	return copy.items;
+}
+
+/* A pid runs one image at a time, so its last one is over. */
+static void take_over_pid(struct processes *processes, struct process *process,
+			  const struct ftr_notice *notice)
+{
+	struct process *previous = find(processes, &processes->by_pid, (uint32_t)notice->pid);
+
+	if (previous && previous != process) {
+		previous->gone = true;
+		if (!previous->record.ending && notice->kind == FTR_NOTICE_STARTED)
+			previous->record.ending = ENDING_EXEC;
+	}
+	map_put(&processes->by_pid, (uint32_t)notice->pid, process->number);
+}
+
+static void take_start(struct recording *recording, const struct ftr_notice *notice, char **words)
+{
+	struct processes *processes = &recording->processes;
+	struct process *process = processes_get(recording, notice->process, notice->pid);
+	const struct process *parent =
+		notice->kind == FTR_NOTICE_FORKED ? find(processes, &processes->by_id, notice->value) : NULL;
+	char **command = copy_words(parent ? parent->record.command : words);
+
+	if (notice->kind == FTR_NOTICE_STARTED) {
+		process->module = notice->value;
+		execs_of(processes, notice->pid)->missing--;
+	} else if (parent) {
+		process->module = parent->module;
+	}
+	words_destroy(process->record.command);
+	process->record.command = command;
+	process->record.parent_pid = (uint32_t)notice->id;
+	process->record.module = catalog_module(&recording->catalog, process->module)->number;
+	process->record.start = timebase_ns(&recording->timebase, notice->time);
+	process->foreign_pids = notice->foreign_pids;
+	if (!process->foreign_pids)
+		take_over_pid(processes, process, notice);
+	trace_writer_replace(&recording->writer, BLOCK_PROCESSES, process->number, &process->record);
+}
+
+static void note_ending(struct process *process, enum ending ending, uint64_t ticks)
+{
+	if (process) {
+		process->record.ending = ending;
+		process->ended_at = ticks;
+	}
+}
+
+void processes_take_notice(struct recording *recording, const struct ftr_notice *notice)
+{
+	struct processes *processes = &recording->processes;
+	struct process *process = find(processes, &processes->by_id, notice->process);
+	char **words = words_split(notice->text, MIN(notice->text_length, sizeof(notice->text)));
+
+	/* A child that shares its parent's memory quotes its parent's id. */
+	if (process && process->record.pid != (uint32_t)notice->pid)
+		process = NULL;
+	switch (notice->kind) {
+	case FTR_NOTICE_STARTED:
+	case FTR_NOTICE_FORKED:
+		take_start(recording, notice, words);
+		break;
+	case FTR_NOTICE_EXITING:
+		note_ending(process, ENDING_EXIT, notice->time);
+		break;
+	case FTR_NOTICE_EXEC:
+		processes_expect_exec(processes, notice->id, words[0] ?: "");
+		if (notice->id == notice->pid)
+			note_ending(process, ENDING_EXEC, notice->time);
+		break;
+	case FTR_NOTICE_EXEC_FAILED:
+		execs_of(processes, notice->pid)->missing--;
+		note_ending(process, ENDING_UNKNOWN, 0);
+		break;
+	case FTR_NOTICE_THREAD_NAME:
+		if (process)
+			process_name_thread(process, notice->id, words[0] ?: "", notice->time);
+		break;
+	default:
+		recording->overwritten++;
+	}
+	words_destroy(words);
+}
+
+void processes_note_reaped(struct recording *recording, pid_t pid, int status, uint64_t ticks)
+{
+	struct processes *processes = &recording->processes;
+	struct process *process = find(processes, &processes->by_pid, (uint32_t)pid);
+
+	if (!process || process->gone)
+		return;
+	process->gone = true;
+	if (process->record.ending == ENDING_EXEC)
+		return;
+	if (WIFSIGNALED(status)) {
+		note_ending(process, ENDING_SIGNAL, ticks);
+		process->record.signal = (uint64_t)WTERMSIG(status);
+	} else if (!process->ended_at) {
+		note_ending(process, ENDING_EXIT, ticks);
+	}
+}
+
+void processes_finish(struct recording *recording, bool all_gone)
+{
+	vector_each(entry, &recording->processes.all) {
+		struct process *process = *entry;
+		bool gone = all_gone || process->gone ||
+			    (!process->foreign_pids && kill((pid_t)process->record.pid, 0));
+
+		if (!process->record.ending && gone)
+			process->record.ending = ENDING_ABRUPT;
+		if (process->ended_at)
+			process->record.end = timebase_ns(&recording->timebase, process->ended_at);
+		trace_writer_replace(&recording->writer, BLOCK_PROCESSES, process->number,
+				     &process->record);
+	}
+}
+
+void process_name_thread(struct process *process, pid_t tid, const char *name, uint64_t ticks)
+{
+	if (!map_get(&process->name_numbers, (uint32_t)tid)) {
+		vector_push(&process->names, (struct thread_name){ 0 });
+		map_put(&process->name_numbers, (uint32_t)tid, (uint32_t)process->names.count);
+	}
+
+	struct thread_name *entry = &process->names.items[map_get(&process->name_numbers, (uint32_t)tid) - 1];
+
+	if (ticks >= entry->set_at) {
+		*entry = (struct thread_name){ .set_at = ticks };
+		memcpy(entry->text, name, strnlen(name, sizeof(entry->text) - 1));
+	}
+}
+
+const char *process_thread_name(const struct process *process, pid_t tid)
+{
+	uint32_t number = map_get(&process->name_numbers, (uint32_t)tid);
+
+	return number ? process->names.items[number - 1].text : "";
+}

@@ -1,0 +1,61 @@
+/* The traced processes, as their notices and exit statuses describe them. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/map.h"
+#include "record/suspended.h"
+#include "trace/records.h"
+
+struct recording;
+
+struct thread_name {
+	uint64_t set_at; /* ticks */
+	char text[FTR_THREAD_NAME_SIZE];
+};
+
+/* One program image in one pid. */
+struct process {
+	uint32_t number; /* in the trace */
+	struct trace_process record;
+	uint32_t module; /* shared index of its executable */
+	bool foreign_pids;
+	bool gone; /* so its threads write no more */
+	uint64_t ended_at; /* ticks; 0 while there is no sign of an end */
+	size_t streams; /* that have not ended */
+	struct suspended suspended;
+	struct map name_numbers; /* by tid */
+	VECTOR(struct thread_name) names;
+};
+
+/* The programs that a pid was to run. They are untraced if fewer arrived than were announced. */
+struct exec_count {
+	int64_t missing;
+	char *program; /* the last */
+};
+
+/* All zero is empty. */
+struct processes {
+	VECTOR(struct process *) all;
+	struct map by_id, by_pid; /* values are numbers; the latest for a pid */
+	VECTOR(struct exec_count) execs;
+	struct map exec_numbers; /* by pid */
+};
+
+void processes_deinit(struct processes *processes);
+
+/* The process with the runtime's id, made if need be. */
+struct process *processes_get(struct recording *recording, uint32_t id, pid_t pid);
+
+void processes_take_notice(struct recording *recording, const struct ftr_notice *notice);
+void processes_expect_exec(struct processes *processes, pid_t pid, const char *program);
+
+/* The recorder has waited for this pid. */
+void processes_note_reaped(struct recording *recording, pid_t pid, int status, uint64_t ticks);
+
+/* Writes how each ended. With all_gone, those that gave no notice ended abruptly. */
+void processes_finish(struct recording *recording, bool all_gone);
+
+/* Keeps whichever name was set later. */
+void process_name_thread(struct process *process, pid_t tid, const char *name, uint64_t ticks);
+const char *process_thread_name(const struct process *process, pid_t tid);

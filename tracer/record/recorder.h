@@ -1,0 +1,27 @@
+/* Runs a program under the runtime and writes its trace. At most once in a process. */
+#pragma once
+
+#include <ftr/protocol.h>
+
+#include "trace/records.h"
+
+/* Exit statuses of our own, as env and timeout use them. */
+#define STATUS_TRACER_FAILED 125
+#define STATUS_CANNOT_RUN 126
+#define STATUS_NOT_FOUND 127
+
+struct record_request {
+	char **command;
+	const char *path; /* of the trace */
+	enum ftr_clock clock; /* 0 for the best there is */
+};
+
+struct record_result {
+	int status; /* the program's as a shell gives it, or one of the above */
+	bool crashed; /* a traced process was killed by a signal, or ended without notice */
+	uint64_t calls, threads, processes, size;
+	struct trace_end end;
+};
+
+/* False if there is no trace, in which case only the status is set. Warnings go to stderr. */
+bool record_program(const struct record_request *request, struct record_result *result);

@@ -1,0 +1,29 @@
+/* The state of one recording, which the files of this folder share. For one thread. */
+#pragma once
+
+#include "record/catalog.h"
+#include "record/forks.h"
+#include "record/processes.h"
+#include "record/repair.h"
+#include "record/segment.h"
+#include "record/timebase.h"
+
+struct stream;
+
+struct recording {
+	struct shared_segment segment;
+	struct timebase timebase;
+	struct trace_writer writer;
+	struct catalog catalog;
+	struct repair repair;
+	struct processes processes;
+	struct forks forks;
+
+	VECTOR(struct stream *) streams; /* those that have not ended */
+	struct stream *owners[FTR_CHUNKS]; /* of each stream's current chunk */
+	chunk_list posts;
+
+	uint64_t threads;
+	uint64_t paused; /* nanoseconds, over all threads */
+	uint64_t overwritten; /* chunks and events that made no sense */
+};

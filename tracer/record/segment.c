@@ -1,0 +1,175 @@
+#include "record/segment.h"
+
+#include <linux/futex.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/random.h>
+#include <sys/shm.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/units.h"
+
+/* How many full chunks may wait for the recorder before threads do. */
+static const uint32_t backlog[FTR_POOLS] = { [FTR_POOL_SMALL] = 4096, [FTR_POOL_LARGE] = 128 };
+
+/* Whole words of the bitmap at a time. */
+static bool grant(struct shared_segment *segment, enum ftr_pool_size pool, uint32_t wanted)
+{
+	uint32_t before = segment->granted[pool];
+
+	for (; segment->granted[pool] < MIN(wanted, ftr_pool_chunks(pool)); segment->granted[pool] += 64) {
+		uint32_t word = (ftr_pool_first(pool) + segment->granted[pool]) / 64;
+
+		__atomic_store_n(&segment->shared->free_chunks[word], UINT64_MAX, __ATOMIC_RELEASE);
+	}
+	return segment->granted[pool] > before;
+}
+
+static void hold_lifeline(pthread_mutex_t *lifeline)
+{
+	pthread_mutexattr_t attributes;
+
+	pthread_mutexattr_init(&attributes);
+	pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+	pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+	pthread_mutex_init(lifeline, &attributes);
+	pthread_mutex_lock(lifeline);
+}
+
+bool segment_init(struct shared_segment *segment, enum ftr_clock clock)
+{
+	int id = shmget(IPC_PRIVATE, sizeof(struct ftr_shared), SHM_NORESERVE | S_IRUSR | S_IWUSR);
+
+	if (id < 0)
+		return fail("cannot create %s of System V shared memory: %m (see 'ipcs -l')",
+			    size_text(sizeof(struct ftr_shared)).text);
+
+	struct ftr_shared *shared = shmat(id, NULL, 0);
+	struct stat namespace;
+
+	/* Linux lets processes attach to a removed segment for as long as one is attached. */
+	shmctl(id, IPC_RMID, NULL);
+	if (shared == MAP_FAILED)
+		return fail("cannot map %s of shared memory: %m", size_text(sizeof(*shared)).text);
+	*segment = (struct shared_segment){ .shared = shared, .id = id };
+	if (getrandom(&shared->nonce, sizeof(shared->nonce), GRND_NONBLOCK) < 0)
+		shared->nonce = monotonic_ns();
+	shared->version = FTR_PROTOCOL_VERSION;
+	shared->clock = clock;
+	shared->uid = geteuid();
+	shared->pid_namespace = stat("/proc/self/ns/pid", &namespace) ? 0 : namespace.st_ino;
+	hold_lifeline(&shared->lifeline);
+	for (int pool = 0; pool < FTR_POOLS; pool++)
+		grant(segment, pool, backlog[pool]);
+	return true;
+}
+
+void segment_stop(struct shared_segment *segment)
+{
+	__atomic_store_n(&segment->shared->stopped, 1, __ATOMIC_SEQ_CST);
+	segment_wake_waiters(segment);
+}
+
+/* The lifeline stays locked: unlocking follows pointers in it, which the program can overwrite. */
+void segment_deinit(struct shared_segment *segment)
+{
+	segment_stop(segment);
+	shmdt(segment->shared);
+}
+
+void segment_collect_posts(struct shared_segment *segment, chunk_list *posts)
+{
+	for (uint32_t i = 0; i < FTR_CHUNKS / 64; i++) {
+		uint64_t *word = &segment->shared->posted_chunks[i];
+
+		if (!__atomic_load_n(word, __ATOMIC_SEQ_CST))
+			continue;
+		for (uint64_t bits = __atomic_exchange_n(word, 0, __ATOMIC_ACQUIRE); bits; bits &= bits - 1)
+			vector_push(posts, i * 64 + (uint32_t)__builtin_ctzll(bits));
+	}
+}
+
+void segment_release(struct shared_segment *segment, uint32_t chunk, size_t used)
+{
+	struct ftr_shared *shared = segment->shared;
+	struct ftr_pool *pool = &shared->pools[ftr_chunk_pool(chunk)];
+
+	memset(ftr_chunk_events(shared, chunk), 0, used * sizeof(struct ftr_event));
+	memset(&shared->chunks[chunk], 0, sizeof(shared->chunks[chunk]));
+	__atomic_or_fetch(&shared->free_chunks[chunk / 64], 1ULL << (chunk % 64), __ATOMIC_SEQ_CST);
+	if (pool->exhausted)
+		__atomic_store_n(&pool->exhausted, 0, __ATOMIC_RELAXED);
+}
+
+static bool has_free(const struct shared_segment *segment, enum ftr_pool_size pool)
+{
+	const uint64_t *words = &segment->shared->free_chunks[ftr_pool_first(pool) / 64];
+
+	for (uint32_t i = 0; i < segment->granted[pool] / 64; i++)
+		if (__atomic_load_n(&words[i], __ATOMIC_RELAXED))
+			return true;
+	return false;
+}
+
+bool segment_is_starved(const struct shared_segment *segment)
+{
+	for (int pool = 0; pool < FTR_POOLS; pool++)
+		if (segment->shared->pools[pool].wanted &&
+		    segment->granted[pool] == ftr_pool_chunks(pool) && !has_free(segment, pool))
+			return true;
+	return false;
+}
+
+void segment_answer(struct shared_segment *segment, bool idle)
+{
+	bool answered = false;
+
+	for (int size = 0; size < FTR_POOLS; size++) {
+		struct ftr_pool *pool = &segment->shared->pools[size];
+
+		if (!__atomic_load_n(&pool->wanted, __ATOMIC_SEQ_CST))
+			continue;
+		if (!grant(segment, size, segment->held[size] + backlog[size]) && !has_free(segment, size)) {
+			if (!idle)
+				continue;
+			if (!grant(segment, size, segment->granted[size] + 1))
+				__atomic_store_n(&pool->exhausted, 1, __ATOMIC_RELAXED);
+		}
+		__atomic_store_n(&pool->wanted, 0, __ATOMIC_SEQ_CST);
+		answered = true;
+	}
+	if (answered)
+		segment_wake_waiters(segment);
+}
+
+void segment_wake_waiters(struct shared_segment *segment)
+{
+	__atomic_add_fetch(&segment->shared->answers, 1, __ATOMIC_SEQ_CST);
+	syscall(SYS_futex, &segment->shared->answers, FUTEX_WAKE, INT_MAX);
+}
+
+uint32_t segment_ticket(const struct shared_segment *segment)
+{
+	return __atomic_load_n(&segment->shared->doorbell, __ATOMIC_SEQ_CST);
+}
+
+void segment_ring(struct shared_segment *segment)
+{
+	__atomic_add_fetch(&segment->shared->doorbell, 1, __ATOMIC_SEQ_CST);
+}
+
+void segment_sleep(struct shared_segment *segment, uint32_t ticket, uint64_t ns)
+{
+	struct timespec limit = { (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
+
+	syscall(SYS_futex, &segment->shared->doorbell, FUTEX_WAIT, ticket, &limit);
+}
+
+void segment_set_dozing(struct shared_segment *segment, bool dozing)
+{
+	__atomic_store_n(&segment->shared->dozing, dozing, __ATOMIC_SEQ_CST);
+}

@@ -1,0 +1,44 @@
+/* The recorder's side of the shared memory: making it, sleeping on it, and its pools of chunks. */
+#pragma once
+
+#include <stdbool.h>
+
+#include <ftr/protocol.h>
+
+#include "base/memory.h"
+
+struct shared_segment {
+	struct ftr_shared *shared;
+	int id;
+	uint32_t granted[FTR_POOLS]; /* how many chunks circulate */
+	uint32_t held[FTR_POOLS]; /* how many of them are some thread's current one */
+};
+
+/* Only this user can attach to it, and it vanishes with the last process that has. */
+bool segment_init(struct shared_segment *segment, enum ftr_clock clock);
+/* Tells any runtime that is still attached to stop tracing. */
+void segment_stop(struct shared_segment *segment);
+void segment_deinit(struct shared_segment *segment);
+
+typedef VECTOR(uint32_t) chunk_list;
+
+/* Appends the chunks posted since the last call. A post may be stale, so it is only a hint. */
+void segment_collect_posts(struct shared_segment *segment, chunk_list *posts);
+
+/* Clears a chunk, of which only the first used events have been touched, and frees it. */
+void segment_release(struct shared_segment *segment, uint32_t chunk, size_t used);
+
+/* Whether threads wait for a pool that has nothing free and nothing more to grant. */
+bool segment_is_starved(const struct shared_segment *segment);
+
+/* Grants chunks, and wakes waiting threads. With idle, no more chunks are about to be released. */
+void segment_answer(struct shared_segment *segment, bool idle);
+void segment_wake_waiters(struct shared_segment *segment);
+
+/* Take a ticket, look for work, and sleep with it. Ringing is safe in a signal handler. */
+uint32_t segment_ticket(const struct shared_segment *segment);
+void segment_ring(struct shared_segment *segment);
+void segment_sleep(struct shared_segment *segment, uint32_t ticket, uint64_t ns);
+
+/* While dozing, every post rings. Look for work once more after turning it on. */
+void segment_set_dozing(struct shared_segment *segment, bool dozing);

@@ -1,0 +1,141 @@
+#include "record/signals.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* timeout(1) signals its child and then the group, and both must be seen as one. */
+#define SETTLING_US 20000
+
+static const int handled[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD, SIGXFSZ, SIGPIPE };
+
+static struct sigaction inherited[COUNT_OF(handled)];
+static sigset_t inherited_mask;
+static volatile sig_atomic_t arrived[NSIG];
+static struct shared_segment *doorbell;
+
+/* A process that only sits in our group, and so receives just what is sent to the group. */
+static pid_t witness;
+static int witness_socket = -1;
+
+static void note_signal(int number)
+{
+	arrived[number] = 1;
+	if (doorbell)
+		segment_ring(doorbell);
+}
+
+static _Noreturn void be_witness(int socket)
+{
+	unsigned char number;
+
+	/* Under another name, so that "pkill ftr" counts as sent to the recorder alone. */
+	prctl(PR_SET_NAME, SIGNAL_WITNESS_NAME);
+	dup2(socket, STDIN_FILENO);
+	closefrom(STDIN_FILENO + 1);
+	while (read(STDIN_FILENO, &number, 1) == 1) {
+		sigset_t wanted;
+
+		sigemptyset(&wanted);
+		sigaddset(&wanted, number);
+
+		bool seen = sigtimedwait(&wanted, NULL, &(struct timespec){ 0 }) == number;
+
+		if (write(STDIN_FILENO, &seen, 1) != 1)
+			break;
+	}
+	_exit(0);
+}
+
+static void start_witness(void)
+{
+	int sockets[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
+		return;
+	/* With no exit signal, wait() passes over it. */
+	witness = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
+	if (!witness)
+		be_witness(sockets[1]);
+	close(sockets[1]);
+	witness_socket = sockets[0];
+}
+
+void signals_init(void)
+{
+	sigset_t blocked;
+
+	sigemptyset(&blocked);
+	for (size_t i = 0; i < COUNT_OF(handled); i++)
+		sigaddset(&blocked, handled[i]);
+	sigprocmask(SIG_BLOCK, &blocked, &inherited_mask);
+	for (size_t i = 0; i < COUNT_OF(handled); i++)
+		sigaction(handled[i], &(struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART },
+			  &inherited[i]);
+	start_witness();
+}
+
+void signals_restore(void)
+{
+	for (size_t i = 0; i < COUNT_OF(handled); i++)
+		sigaction(handled[i], &inherited[i], NULL);
+	sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
+}
+
+void signals_start(struct shared_segment *segment)
+{
+	sigset_t none;
+
+	doorbell = segment;
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+}
+
+void signals_deinit(void)
+{
+	doorbell = NULL;
+	if (witness > 0) {
+		kill(witness, SIGKILL);
+		waitpid(witness, NULL, __WCLONE);
+	}
+	if (witness_socket >= 0)
+		close(witness_socket);
+	signals_restore();
+}
+
+bool signals_take_child(void)
+{
+	return __atomic_exchange_n(&arrived[SIGCHLD], 0, __ATOMIC_SEQ_CST);
+}
+
+static bool was_sent_to_group(int number)
+{
+	unsigned char byte = (unsigned char)number;
+
+	usleep(SETTLING_US);
+	return send(witness_socket, &byte, 1, MSG_NOSIGNAL) == 1 && read(witness_socket, &byte, 1) == 1 && byte;
+}
+
+bool signals_relay(pid_t program)
+{
+	bool ending = false;
+
+	for (size_t i = 0; handled[i] != SIGCHLD; i++) {
+		int number = handled[i];
+
+		if (!arrived[number])
+			continue;
+
+		bool delivered = was_sent_to_group(number) && getpgid(program) == getpgrp();
+
+		arrived[number] = 0;
+		if (program && !delivered)
+			kill(program, number);
+		/* Under nohup, or in the background of a script, these are no requests. */
+		ending |= number != SIGUSR1 && number != SIGUSR2 && inherited[i].sa_handler != SIG_IGN;
+	}
+	return ending;
+}

@@ -1,0 +1,27 @@
+/*
+ * The recorder's signals. Those meant for the program reach it exactly once: a signal sent to the
+ * whole process group has reached it already, and one sent to the recorder alone is passed on.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#include "record/segment.h"
+
+/* A child of the recorder that is no part of the program. */
+#define SIGNAL_WITNESS_NAME "signal-witness"
+
+/* Before the shared memory exists. Leaves the signals blocked, for the launch. */
+void signals_init(void);
+/* In the program's process: puts back what the recorder inherited. */
+void signals_restore(void);
+/* From now on each signal rings the segment's doorbell. */
+void signals_start(struct shared_segment *segment);
+void signals_deinit(void);
+
+/* Whether a child has changed state since the last call. */
+bool signals_take_child(void);
+
+/* Passes on what has arrived, if program is not 0. True if any was a request to end. */
+bool signals_relay(pid_t program);

@@ -1,0 +1,293 @@
+#include "record/stream.h"
+
+#include <sys/param.h>
+
+#include "base/units.h"
+
+/* The handler that left a hole usually returns at once, so wait a little before going round it. */
+#define HOLE_PATIENCE_CHUNKS 8
+#define HOLE_PATIENCE_NS (200 * NS_PER_MS)
+/* Beyond this many, the oldest are taken to belong to handlers that jumped away. */
+#define MOST_HOLES 256
+/* Shared among the live streams, so that many threads make smaller blocks and not a large recorder. */
+#define BUFFERED_EVENTS (4 << 20)
+#define LEAST_BLOCK_EVENTS 1024
+
+static struct ftr_shared *shared_of(const struct stream *stream)
+{
+	return stream->recording->segment.shared;
+}
+
+static void encode(void *argument, struct event *events, size_t count)
+{
+	struct stream *stream = argument;
+	struct recording *recording = stream->recording;
+	size_t share = BUFFERED_EVENTS / (recording->streams.count + 1);
+
+	timebase_convert(&recording->timebase, events, count, &stream->latest);
+	encoder_add(&stream->encoder, events, count, MAX(share, LEAST_BLOCK_EVENTS));
+}
+
+static void note_pause(struct stream *stream, const struct ftr_chunk *chunk)
+{
+	struct timebase *timebase = &stream->recording->timebase;
+	uint64_t end = chunk->taken_at, waited = chunk->waited;
+
+	if (!waited || waited > end)
+		return;
+
+	uint64_t start_ns = timebase_ns(timebase, end - waited), ns = timebase_ns(timebase, end) - start_ns;
+
+	stream->recording->paused += ns;
+	stream->shadow.time = end;
+	shadow_emit(&stream->shadow, (uint32_t)MIN(ns, UINT32_MAX), EVENT_PAUSE);
+}
+
+static void move_to_chunk(struct stream *stream, uint32_t chunk)
+{
+	stream->chunk = chunk;
+	stream->slot = 0;
+	stream->recording->owners[chunk] = stream;
+	stream->recording->segment.held[ftr_chunk_pool(chunk)]++;
+	note_pause(stream, &shared_of(stream)->chunks[chunk]);
+}
+
+static void leave_chunk(struct stream *stream)
+{
+	stream->recording->owners[stream->chunk] = NULL;
+	stream->recording->segment.held[ftr_chunk_pool(stream->chunk)]--;
+}
+
+static void release_unless_pinned(struct stream *stream, uint32_t chunk, size_t used)
+{
+	vector_each(hole, &stream->holes)
+		if (hole->chunk == chunk)
+			return;
+	segment_release(&stream->recording->segment, chunk, used);
+}
+
+/* Counts the calls of holes that have been filled, and gives up on the oldest beyond keep. */
+static void settle_holes(struct stream *stream, size_t keep)
+{
+	for (size_t i = 0; i < stream->holes.count;) {
+		struct hole *holes = stream->holes.items, hole = holes[i];
+		const struct ftr_event *event = &ftr_chunk_events(shared_of(stream), hole.chunk)[hole.slot];
+		uint32_t tag = __atomic_load_n(&event->tag, __ATOMIC_ACQUIRE);
+
+		if (!tag && stream->holes.count <= keep) {
+			i++;
+			continue;
+		}
+		if (tag)
+			repair_feed_late(&stream->recording->repair, &stream->shadow, tag);
+		memmove(holes + i, holes + i + 1, (--stream->holes.count - i) * sizeof(hole));
+		if (hole.chunk != stream->chunk)
+			release_unless_pinned(stream, hole.chunk, ftr_chunk_capacity(hole.chunk));
+	}
+}
+
+static void take_mark(struct stream *stream, struct ftr_event event)
+{
+	if (event.tag != FTR_TAG_FORK && event.tag != FTR_TAG_THREAD_END) {
+		stream->recording->overwritten++;
+		return;
+	}
+	stream->shadow.time = event.time;
+	if (event.tag == FTR_TAG_FORK)
+		forks_add(&stream->recording->forks, event.position, &stream->shadow);
+	else
+		shadow_unwind(&stream->shadow);
+}
+
+/* Takes events up to end. False if it stops at a free slot first. */
+static bool take_events(struct stream *stream, uint32_t end)
+{
+	const struct ftr_event *events = ftr_chunk_events(shared_of(stream), stream->chunk);
+
+	while (stream->slot < end) {
+		stream->slot += (uint32_t)repair_feed(&stream->recording->repair, &stream->shadow,
+						      events + stream->slot, end - stream->slot);
+		if (stream->slot == end)
+			break;
+
+		uint32_t tag = __atomic_load_n(&events[stream->slot].tag, __ATOMIC_ACQUIRE);
+
+		if (!tag)
+			return false;
+		/* A lower tag was filled in just now, and is repair's to take. */
+		if (tag >= 2 * FTR_MAX_SITES)
+			take_mark(stream, events[stream->slot++]);
+	}
+	return true;
+}
+
+static uint32_t chunk_after(const struct stream *stream, uint32_t chunk)
+{
+	uint32_t next = __atomic_load_n(&shared_of(stream)->chunks[chunk].next, __ATOMIC_ACQUIRE) - 1;
+
+	return next < FTR_CHUNKS && !stream->recording->owners[next] ? next : FTR_NO_CHUNK;
+}
+
+static bool should_wait_at_hole(struct stream *stream)
+{
+	uint32_t chunk = stream->chunk;
+	uint64_t now = monotonic_ns();
+
+	for (int i = 0; i < HOLE_PATIENCE_CHUNKS && chunk != FTR_NO_CHUNK; i++)
+		chunk = chunk_after(stream, chunk);
+	stream->stalled_since = stream->stalled_since ?: now;
+	return !stream->gone && chunk == FTR_NO_CHUNK && now - stream->stalled_since < HOLE_PATIENCE_NS;
+}
+
+static bool drain_closed_chunk(struct stream *stream)
+{
+	uint32_t chunk = stream->chunk, next = chunk_after(stream, chunk);
+	uint32_t capacity = ftr_chunk_capacity(chunk);
+
+	stream->ready = next != FTR_NO_CHUNK;
+	if (!stream->ready)
+		return false;
+	while (!take_events(stream, capacity)) {
+		if (should_wait_at_hole(stream))
+			return false;
+		vector_push(&stream->holes, (struct hole){ chunk, stream->slot++ });
+	}
+	stream->stalled_since = 0;
+	leave_chunk(stream);
+	release_unless_pinned(stream, chunk, capacity);
+	move_to_chunk(stream, next);
+	settle_holes(stream, MOST_HOLES);
+	return true;
+}
+
+size_t stream_drain_closed(struct stream *stream, size_t limit)
+{
+	size_t drained = 0;
+
+	while (drained < limit && drain_closed_chunk(stream))
+		drained++;
+	shadow_flush(&stream->shadow);
+	return drained;
+}
+
+void stream_drain_all(struct stream *stream)
+{
+	/* With a limit, or a thread that is faster than the recorder would keep it here. */
+	stream_drain_closed(stream, stream->gone ? FTR_CHUNKS : stream->recording->segment.granted[FTR_POOL_LARGE]);
+	if (!stream->ready)
+		take_events(stream, ftr_chunk_capacity(stream->chunk));
+	shadow_flush(&stream->shadow);
+}
+
+static void inherit_calls(struct stream *stream, const struct ftr_chunk *first)
+{
+	struct recording *recording = stream->recording;
+
+	if (!forks_find(&recording->forks, first->fork_token))
+		vector_each(parent, &recording->streams)
+			if ((*parent)->id == first->fork_stream)
+				stream_drain_all(*parent);
+
+	const struct shadow *parent = forks_find(&recording->forks, first->fork_token);
+
+	if (parent) {
+		stream->shadow.time = parent->time;
+		shadow_inherit(&stream->shadow, parent);
+	}
+}
+
+static void write_record(struct stream *stream)
+{
+	stream->record.name = (char *)process_thread_name(stream->process, (pid_t)stream->record.tid);
+	trace_writer_replace(&stream->recording->writer, BLOCK_THREADS, stream->number, &stream->record);
+}
+
+struct stream *stream_create(struct recording *recording, uint32_t chunk)
+{
+	const struct ftr_chunk first = recording->segment.shared->chunks[chunk];
+	struct stream *stream = NEW(struct stream);
+	struct process *process = processes_get(recording, first.process, first.pid);
+
+	process_name_thread(process, first.tid, first.name, first.taken_at);
+	process->streams++;
+	*stream = (struct stream){
+		.recording = recording,
+		.process = process,
+		.id = first.stream,
+		.record = { .process = process->number,
+			    .tid = (uint32_t)first.tid,
+			    .name = (char *)process_thread_name(process, first.tid),
+			    .start = timebase_ns(&recording->timebase, first.taken_at) },
+		.pid = first.pid,
+		.foreign_pids = first.foreign_pids,
+		.ready = true,
+		.shadow = { &recording->repair.context, &process->suspended, encode, stream },
+	};
+	stream->number = trace_writer_add(&recording->writer, BLOCK_THREADS, &stream->record);
+	encoder_init(&stream->encoder, &recording->writer, stream->number);
+	shadow_init(&stream->shadow);
+	if (first.fork_stream)
+		inherit_calls(stream, &first);
+	move_to_chunk(stream, chunk);
+	shadow_flush(&stream->shadow);
+	recording->threads++;
+	return stream;
+}
+
+/* Returns how many slots of the chunk have been touched. */
+static uint32_t take_last_chunk(struct stream *stream)
+{
+	const struct ftr_event *events = ftr_chunk_events(shared_of(stream), stream->chunk);
+	uint32_t capacity = ftr_chunk_capacity(stream->chunk), used = stream->slot;
+
+	/* Holes come singly, one for each nested handler; a long run of free slots is the end. */
+	for (uint32_t slot = used; slot < capacity && slot < used + FTR_SMALL_EVENTS; slot++)
+		if (events[slot].tag || events[slot].position)
+			used = slot + 1;
+	while (!take_events(stream, used))
+		stream->slot++;
+	return used;
+}
+
+static void end_open_calls(struct stream *stream)
+{
+	struct shadow *shadow = &stream->shadow;
+	uint64_t sites[LAST_STACK_FRAMES];
+
+	stream->record.last_stack = (struct number_list){ sites, 0 };
+	for (size_t i = shadow_top(shadow); i; i--) {
+		if (!shadow->frames.items[i].site || shadow->frames.items[i].key & KEY_SILENT)
+			continue;
+		if (stream->record.open_calls++ < LAST_STACK_FRAMES)
+			sites[stream->record.last_stack.count++] = shadow_site(shadow, i)->output;
+	}
+	write_record(stream);
+	stream->record.last_stack = (struct number_list){ 0 };
+	shadow->time = stream->process->ended_at ?: stream->alive_at;
+	shadow_unwind(shadow);
+	shadow_flush(shadow);
+}
+
+void stream_destroy(struct stream *stream)
+{
+	bool recycle = stream->gone;
+
+	stream->gone = true;
+	stream_drain_all(stream);
+
+	uint32_t used = take_last_chunk(stream);
+
+	if (recycle) {
+		settle_holes(stream, 0);
+		segment_release(&stream->recording->segment, stream->chunk, used);
+	}
+	leave_chunk(stream);
+	end_open_calls(stream);
+	encoder_flush(&stream->encoder);
+	if (!--stream->process->streams)
+		suspended_deinit(&stream->process->suspended);
+	encoder_deinit(&stream->encoder);
+	shadow_deinit(&stream->shadow);
+	vector_deinit(&stream->holes);
+	free(stream);
+}

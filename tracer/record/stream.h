@@ -1,0 +1,43 @@
+/* One thread's chain of chunks, on its way through repair and the encoder into the trace. */
+#pragma once
+
+#include "record/recording.h"
+#include "trace/encoder.h"
+
+/* A slot that was taken by a hook that a signal interrupted, and has not been filled since. */
+struct hole {
+	uint32_t chunk, slot;
+};
+
+struct stream {
+	struct recording *recording;
+	struct process *process;
+	uint32_t id; /* the runtime's */
+	uint32_t number; /* in the trace */
+	struct trace_thread record;
+	pid_t pid;
+	bool foreign_pids;
+
+	uint32_t chunk, slot; /* what comes next */
+	VECTOR(struct hole) holes; /* oldest first; their chunks are not recycled */
+	uint64_t stalled_since; /* CLOCK_MONOTONIC; 0 unless it waits at a hole */
+	bool ready; /* a closed chunk may be waiting */
+	bool gone; /* the thread writes no more */
+	uint64_t alive_at; /* ticks */
+
+	struct shadow shadow;
+	struct encoder encoder;
+	uint64_t latest; /* nanoseconds */
+};
+
+/* Begins with a published first chunk. A forked child drains its parent up to the fork. */
+struct stream *stream_create(struct recording *recording, uint32_t chunk);
+
+/* Drains up to this many closed chunks, and returns how many. Leaves ready set if more wait. */
+size_t stream_drain_closed(struct stream *stream, size_t limit);
+
+/* Also takes what the thread has put in its current chunk. */
+void stream_drain_all(struct stream *stream);
+
+/* Takes all that is left and ends the open calls. The chunks are recycled only if it is gone. */
+void stream_destroy(struct stream *stream);

@@ -1,0 +1,138 @@
+#include "record/supervise.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "record/drain.h"
+#include "record/signals.h"
+
+/* Waking the recorder costs a thread microseconds, so while chunks keep coming it polls. */
+#define POLL_NS (250 * NS_PER_US)
+#define DOZE_AFTER_NS (20 * NS_PER_MS)
+#define CHECK_THREADS_NS (100 * NS_PER_MS)
+#define FLUSH_NS NS_PER_SECOND
+/* How long the program's descendants may outlive it before we say so, or obey a request to end. */
+#define LINGER_NS (500 * NS_PER_MS)
+#define MOST_NAMED_DAEMONS 5
+
+/* Times are CLOCK_MONOTONIC. */
+struct schedule {
+	uint64_t worked_at, checked_at, flushed_at, program_ended_at;
+	bool dozing, announced_wait, asked_to_end;
+};
+
+static uint64_t timeval_ns(struct timeval time)
+{
+	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static void reap(struct recording *recording, struct supervision *supervision)
+{
+	struct trace_end *total = &supervision->usage;
+	struct rusage usage;
+	int status;
+	pid_t pid;
+
+	while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+		supervision->ended_at = timebase_now(&recording->timebase);
+		drain_posts(recording);
+		processes_note_reaped(recording, pid, status, supervision->ended_at);
+		total->user_time += timeval_ns(usage.ru_utime);
+		total->system_time += timeval_ns(usage.ru_stime);
+		total->peak_memory = MAX(total->peak_memory, (uint64_t)usage.ru_maxrss * 1024);
+		if (pid == supervision->program) {
+			supervision->program = 0;
+			supervision->wait_status = status;
+		}
+	}
+	supervision->all_gone = pid < 0 && errno == ECHILD;
+}
+
+static void describe_child(FILE *list, const char *pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%s/comm", pid);
+	FILE *file = fopen(path, "re");
+	char name[32] = "";
+
+	if (file && fscanf(file, "%31[^\n]", name) == 1 && strcmp(name, SIGNAL_WITNESS_NAME) != 0)
+		fprintf(list, "%s%s (pid %s)", ftell(list) ? ", " : "", name, pid);
+	if (file)
+		fclose(file);
+}
+
+static void announce_wait(void)
+{
+	FILE *children = fopen("/proc/thread-self/children", "re");
+	AUTO_FREE char *names = NULL;
+	size_t size;
+	FILE *list = must(open_memstream(&names, &size));
+	char pid[16];
+
+	for (int i = 0; children && i <= MOST_NAMED_DAEMONS && fscanf(children, "%15s", pid) == 1; i++)
+		describe_child(list, pid);
+	fclose(list);
+	if (children)
+		fclose(children);
+	say("the program has ended; waiting for %s, which it left running (Ctrl-C finishes the trace and leaves that alone)",
+	    size ? names : "a process");
+}
+
+/* Whether to stop although processes remain. */
+static bool stop_waiting(struct supervision *supervision, struct schedule *schedule, uint64_t now)
+{
+	bool asked = signals_relay(supervision->program);
+
+	schedule->asked_to_end |= asked;
+	if (supervision->program)
+		return false;
+	schedule->program_ended_at = schedule->program_ended_at ?: now;
+	if (now - schedule->program_ended_at < LINGER_NS)
+		return false;
+	if (!schedule->asked_to_end && !schedule->announced_wait)
+		announce_wait();
+	schedule->announced_wait = true;
+	return schedule->asked_to_end;
+}
+
+static void do_chores(struct recording *recording, struct schedule *schedule, uint64_t now)
+{
+	if (now - schedule->checked_at >= CHECK_THREADS_NS) {
+		drain_dead_threads(recording);
+		schedule->checked_at = now;
+	}
+	if (now - schedule->flushed_at >= FLUSH_NS) {
+		drain_everything(recording);
+		schedule->flushed_at = now;
+	}
+}
+
+void supervise(struct recording *recording, struct supervision *supervision)
+{
+	uint64_t now = monotonic_ns();
+	struct schedule schedule = { .worked_at = now, .checked_at = now, .flushed_at = now };
+
+	for (;; now = monotonic_ns()) {
+		uint32_t ticket = segment_ticket(&recording->segment);
+
+		if (signals_take_child())
+			reap(recording, supervision);
+		if (supervision->all_gone)
+			return;
+		if (stop_waiting(supervision, &schedule, now))
+			break;
+		do_chores(recording, &schedule, now);
+		schedule.dozing = now - schedule.worked_at >= DOZE_AFTER_NS;
+		segment_set_dozing(&recording->segment, schedule.dozing);
+		if (drain_round(recording))
+			schedule.worked_at = monotonic_ns();
+		else
+			segment_sleep(&recording->segment, ticket, schedule.dozing ? CHECK_THREADS_NS : POLL_NS);
+	}
+	supervision->ended_at = timebase_now(&recording->timebase);
+}

@@ -1,0 +1,43 @@
+/*
+ * Converts the runtime's ticks to nanoseconds since the run began. The mapping is piecewise linear,
+ * follows CLOCK_MONOTONIC, never falls, and is the same for every thread.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include <ftr/protocol.h>
+
+#include "base/memory.h"
+#include "trace/event.h"
+
+struct instant {
+	uint64_t ticks, ns;
+};
+
+struct time_span {
+	struct instant start;
+	uint64_t ticks; /* its length */
+	uint64_t rate; /* nanoseconds in 2^32 ticks */
+};
+
+struct timebase {
+	enum ftr_clock clock;
+	uint64_t origin; /* CLOCK_MONOTONIC */
+	struct instant measured;
+	VECTOR(struct time_span) spans;
+};
+
+/* Whether the kernel itself trusts the CPU's counter. */
+bool counter_is_trusted(void);
+
+void timebase_init(struct timebase *timebase, enum ftr_clock clock);
+void timebase_deinit(struct timebase *timebase);
+
+uint64_t timebase_now(const struct timebase *timebase);
+
+/* Ticks from before the run or after the present count as those limits. */
+uint64_t timebase_ns(struct timebase *timebase, uint64_t ticks);
+
+/* Converts in place. No time comes out below *latest, which is updated. */
+void timebase_convert(struct timebase *timebase, struct event *events, size_t count, uint64_t *latest);

@@ -1,0 +1,32 @@
+/* An ELF file, with its separate debug file if there is one. Addresses are the file's own. */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+struct binary {
+	Dwfl *session;
+	Dwfl_Module *module;
+	Elf *elf;
+	int fd;
+	struct stat status;
+};
+
+/* Takes over fd. Returns NULL, with no message, if the file is not ELF. */
+struct binary *binary_create(int fd, const char *path);
+void binary_destroy(struct binary *binary);
+
+/* In hexadecimal, or empty. The caller frees it. */
+char *binary_build_id(const struct binary *binary);
+
+/* Whether the file has been overwritten in place. It must not be read any more if so. */
+bool binary_changed(const struct binary *binary);
+
+bool binary_find_segment(const struct binary *binary, uint32_t type, GElf_Phdr *segment);
+
+/* The file's bytes at an address, or NULL unless all size of them are there. */
+const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size);
+
+/* Whether a dynamic entry with this tag, such as DT_NEEDED, has this name; NULL matches any. */
+bool binary_names(const struct binary *binary, int64_t tag, const char *name);

@@ -1,0 +1,179 @@
+#include "symbols/coverage.h"
+
+#include <capstone/capstone.h>
+#include <sys/param.h>
+
+#include "base/map.h"
+#include "base/text.h"
+
+/* A hook is a function's first call, so it comes within the prologue. */
+#define LONGEST_PROLOGUE 1024
+#define PLT_ENTRY_SIZE 10
+
+static const struct {
+	const char *name;
+	enum hook_kind kind;
+} hooks[] = {
+	{ "__cyg_profile_func_enter", HOOKS_CYG },
+	{ "mcount", HOOKS_MCOUNT },
+	{ "_mcount", HOOKS_MCOUNT },
+	{ "__fentry__", HOOKS_FENTRY },
+};
+
+struct scanner {
+	struct binary *binary;
+	struct map slots, targets; /* addresses of GOT slots and of code, to hook kinds */
+	csh capstone;
+	cs_insn *instruction;
+};
+
+const char *hook_flags(unsigned kinds)
+{
+	return kinds & HOOKS_CYG ? "-finstrument-functions" : kinds & HOOKS_MCOUNT ? "-pg" : "-pg -mfentry";
+}
+
+static unsigned kind_named(const char *name)
+{
+	for (size_t i = 0; name && i < COUNT_OF(hooks); i++)
+		if (!strcmp(name, hooks[i].name))
+			return hooks[i].kind;
+	return 0;
+}
+
+static void find_slots_in(struct scanner *scanner, Elf_Scn *section, const GElf_Shdr *header)
+{
+	Elf *elf = scanner->binary->elf;
+	Elf_Scn *table = elf_getscn(elf, header->sh_link);
+	Elf_Data *relocations = elf_getdata(section, NULL), *symbols = elf_getdata(table, NULL);
+	GElf_Shdr table_header;
+	GElf_Rela relocation;
+	GElf_Sym symbol;
+
+	if (!gelf_getshdr(table, &table_header))
+		return;
+	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
+		int index = (int)GELF_R_SYM(relocation.r_info);
+		unsigned kind = index && gelf_getsym(symbols, index, &symbol) ?
+					kind_named(elf_strptr(elf, table_header.sh_link, symbol.st_name)) : 0;
+
+		if (kind)
+			map_put(&scanner->slots, relocation.r_offset, kind);
+	}
+}
+
+static void find_hooks(struct scanner *scanner, const struct symtab *symtab)
+{
+	GElf_Shdr header;
+
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(scanner->binary->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC)
+			find_slots_in(scanner, section, &header);
+	/* A static program has the hooks themselves. */
+	vector_each(symbol, &symtab->symbols)
+		if (kind_named(symbol_name(symtab, symbol)))
+			map_put(&scanner->targets, symbol->address, kind_named(symbol_name(symtab, symbol)));
+}
+
+/* The hook that the last decoded call or jump reaches without another jump. */
+static unsigned branch_hook(const struct scanner *scanner)
+{
+	const cs_insn *instruction = scanner->instruction;
+	const cs_x86_op *operand = &instruction->detail->x86.operands[0];
+
+	if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP)
+		return map_get(&scanner->slots, instruction->address + instruction->size + (uint64_t)operand->mem.disp);
+	return operand->type == X86_OP_IMM ? map_get(&scanner->targets, (uint64_t)operand->imm) : 0;
+}
+
+static unsigned plt_hook(struct scanner *scanner, uint64_t address)
+{
+	size_t size = (size_t)2 * PLT_ENTRY_SIZE;
+	const uint8_t *code = binary_bytes(scanner->binary, address, size);
+
+	if (!code)
+		code = binary_bytes(scanner->binary, address, size = 6);
+	/* Linkers put an endbr64, a move or both before the jump. */
+	for (int i = 0; code && i < 3 && cs_disasm_iter(scanner->capstone, &code, &size, &address, scanner->instruction); i++)
+		if (scanner->instruction->id == X86_INS_JMP)
+			return scanner->instruction->detail->x86.operands[0].type == X86_OP_MEM ? branch_hook(scanner) : 0;
+	return 0;
+}
+
+static unsigned function_hooks(struct scanner *scanner, const struct symbol *symbol)
+{
+	size_t size = MIN(symbol->size, LONGEST_PROLOGUE);
+	uint64_t address = symbol->address;
+	const uint8_t *code = binary_bytes(scanner->binary, address, size);
+	unsigned found = 0;
+
+	while (code && cs_disasm_iter(scanner->capstone, &code, &size, &address, scanner->instruction)) {
+		if (scanner->instruction->id != X86_INS_CALL)
+			continue;
+
+		const cs_x86_op *operand = &scanner->instruction->detail->x86.operands[0];
+		unsigned kind = branch_hook(scanner);
+
+		if (!kind && operand->type == X86_OP_IMM)
+			kind = plt_hook(scanner, (uint64_t)operand->imm);
+		found |= kind;
+		/* With two styles, the __cyg hook comes second. */
+		if (!kind || kind == HOOKS_CYG)
+			break;
+	}
+	return found;
+}
+
+/* What compilers and linkers add has no hooks, whatever the flags. */
+static bool is_programmers(const struct symtab *symtab, const struct symbol *symbol)
+{
+	static const char *const added[] = { "_start", "_init", "_fini", "__gmon_start__", "atexit",
+		"__stack_chk_fail_local", "_dl_relocate_static_pie", "__libc_csu_init", "__libc_csu_fini",
+		"__clang_call_terminate" };
+	const char *name = symbol_name(symtab, symbol);
+
+	for (size_t i = 0; i < COUNT_OF(added); i++)
+		if (!strcmp(name, added[i]))
+			return false;
+	return symbol->size > 1 && !strstr(name, ".cold") && !text_starts_with(name, "_ZTh") &&
+	       !text_starts_with(name, "_ZTv") && !strstr(name, "$plt") &&
+	       strcmp(symbol_unit(symtab, symbol), "crtstuff.c") != 0;
+}
+
+void coverage_init(struct coverage *coverage, struct binary *binary, const struct symtab *symtab,
+		   size_t limit)
+{
+	struct scanner scanner = { .binary = binary };
+	size_t step = limit ? symtab->symbols.count / limit + 1 : 1;
+
+	*coverage = (struct coverage){ 0 };
+	find_hooks(&scanner, symtab);
+	if (scanner.slots.count || scanner.targets.count) {
+		must(cs_open(CS_ARCH_X86, CS_MODE_64, &scanner.capstone) ? NULL : &scanner);
+		cs_option(scanner.capstone, CS_OPT_DETAIL, CS_OPT_ON);
+		scanner.instruction = must(cs_malloc(scanner.capstone));
+	}
+	for (size_t i = 0; i < symtab->symbols.count; i += step) {
+		struct covered_function function = { .symbol = &symtab->symbols.items[i] };
+
+		if (!is_programmers(symtab, function.symbol))
+			continue;
+		function.hooks = scanner.instruction ? function_hooks(&scanner, function.symbol) : 0;
+		/* gcc splits a function after it has put the __cyg hooks in. */
+		if (!function.hooks && strstr(symbol_name(symtab, function.symbol), ".part."))
+			continue;
+		coverage->hooks |= function.hooks;
+		coverage->instrumented += function.hooks != 0;
+		vector_push(&coverage->functions, function);
+	}
+	if (scanner.instruction) {
+		cs_free(scanner.instruction, 1);
+		cs_close(&scanner.capstone);
+	}
+	map_deinit(&scanner.slots);
+	map_deinit(&scanner.targets);
+}
+
+void coverage_deinit(struct coverage *coverage)
+{
+	vector_deinit(&coverage->functions);
+}

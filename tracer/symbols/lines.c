@@ -1,0 +1,233 @@
+#include "symbols/lines.h"
+
+#include <dwarf.h>
+
+#include "base/error.h"
+#include "symbols/line_header.h"
+
+struct search {
+	struct line_query *queries, *end;
+	line_found *found;
+	void *context;
+	struct line_header header;
+};
+
+struct row {
+	uint64_t address, file, line;
+};
+
+static struct line_query *first_from(const struct search *search, uint64_t address)
+{
+	struct line_query *low = search->queries, *high = search->end;
+
+	while (low < high) {
+		struct line_query *middle = low + (high - low) / 2;
+
+		if (middle->address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/*
+ * Answers the queries up to a new row. Of several rows at one address the first is wanted: the later
+ * ones belong to what was inlined there. Returns the next query.
+ */
+static struct line_query *answer(struct search *search, struct line_query *query,
+				 const struct row *previous, const struct row *row, bool last)
+{
+	for (; query < search->end && query->address < row->address + !last; query++) {
+		const struct row *match = query->address == row->address ? row : previous;
+		const char *path = line_header_path(&search->header, match->file);
+
+		if (path && !query->line && (uint32_t)match->line) {
+			query->line = (uint32_t)match->line;
+			search->found(search->context, query, path);
+		}
+	}
+	return query;
+}
+
+enum step {
+	STEP_NO_ROW,
+	STEP_ROW,
+	STEP_END,
+};
+
+static enum step run_extended(struct cursor operation, struct row *row)
+{
+	uint8_t opcode = take_byte(&operation);
+
+	if (opcode == DW_LNE_set_address)
+		row->address = take_fixed(&operation, cursor_left(&operation));
+	return opcode == DW_LNE_end_sequence ? STEP_END : STEP_NO_ROW;
+}
+
+static inline enum step run_opcode(const struct line_header *header, struct cursor *program,
+				   struct row *row)
+{
+	uint8_t opcode = take_byte(program);
+
+	if (opcode >= header->opcode_base) {
+		uint8_t special = opcode - header->opcode_base;
+
+		row->address += (uint64_t)(special / header->line_range) * header->instruction_size;
+		row->line += (uint64_t)(header->line_base + special % header->line_range);
+		return STEP_ROW;
+	}
+	switch (opcode) {
+	case 0:
+		return run_extended(take_counted(program), row);
+	case DW_LNS_copy:
+		return STEP_ROW;
+	case DW_LNS_advance_pc:
+		row->address += take_varint(program) * header->instruction_size;
+		break;
+	case DW_LNS_advance_line:
+		row->line += take_leb128(program, true);
+		break;
+	case DW_LNS_set_file:
+		row->file = take_varint(program);
+		break;
+	case DW_LNS_const_add_pc:
+		row->address += (uint64_t)((255 - header->opcode_base) / header->line_range) *
+				header->instruction_size;
+		break;
+	case DW_LNS_fixed_advance_pc:
+		row->address += take_fixed(program, 2);
+		break;
+	default:
+		for (int i = 0; i < header->operand_counts[opcode - 1]; i++)
+			take_varint(program);
+	}
+	return STEP_NO_ROW;
+}
+
+static void run_program(struct search *search)
+{
+	const struct row initial = { .file = 1, .line = 1 };
+	struct cursor program = search->header.program;
+	struct row row = initial, previous = initial;
+	struct line_query *query = NULL;
+
+	while (cursor_left(&program)) {
+		enum step step = run_opcode(&search->header, &program, &row);
+
+		if (step == STEP_NO_ROW)
+			continue;
+		/* The linker leaves the sequences of discarded functions at address 0. */
+		if (!query)
+			query = row.address ? first_from(search, row.address) : search->end;
+		if (unlikely(query < search->end && query->address <= row.address))
+			query = answer(search, query, &previous, &row, step == STEP_END);
+		previous = row;
+		if (step == STEP_END) {
+			row = initial;
+			query = NULL;
+		}
+	}
+}
+
+/* Not through .debug_aranges, which clang does not write. */
+static bool unit_is_wanted(const struct search *search, Dwarf_Die *unit)
+{
+	Dwarf_Addr base, start, end;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
+		const struct line_query *query = first_from(search, start);
+
+		if (query < search->end && query->address < end)
+			return true;
+	}
+	return false;
+}
+
+/* libdw has decompressed the sections by now. */
+static struct cursor debug_section(Elf *elf, const char *suffix)
+{
+	size_t names;
+
+	for (Elf_Scn *section = NULL;
+	     !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));) {
+		GElf_Shdr header;
+		const char *name =
+			gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+
+		if (!name || *name != '.' || strcmp(name + 1 + (name[1] == 'z'), suffix) != 0)
+			continue;
+
+		Elf_Data *data = elf_getdata(section, NULL);
+
+		if (data && data->d_buf)
+			return cursor_over(data->d_buf, data->d_size);
+	}
+	return cursor_over(NULL, 0);
+}
+
+static int by_address(const void *a, const void *b)
+{
+	return COMPARE(((const struct line_query *)a)->address, ((const struct line_query *)b)->address);
+}
+
+/* NULL if there is nothing to look for, or nothing to look in. */
+static Dwarf *begin_search(struct binary *binary, struct search *search)
+{
+	Dwarf_Addr bias;
+
+	if (search->queries == search->end)
+		return NULL;
+	qsort(search->queries, (size_t)(search->end - search->queries), sizeof(*search->queries), by_address);
+	return dwfl_module_getdwarf(binary->module, &bias);
+}
+
+void units_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
+		void *context)
+{
+	struct search search = { .queries = queries, .end = count ? queries + count : queries };
+	Dwarf *dwarf = begin_search(binary, &search);
+	Dwarf_Addr base, start, end;
+	Dwarf_Die unit;
+
+	for (Dwarf_CU *at = NULL; dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
+		const char *name = dwarf_diename(&unit);
+
+		for (ptrdiff_t next = 0; name && (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;)
+			for (const struct line_query *query = first_from(&search, start);
+			     start && query < search.end && query->address < end; query++)
+				found(context, query, name);
+	}
+}
+
+void lines_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
+		void *context)
+{
+	struct search search = { .queries = queries, .end = count ? queries + count : queries, .found = found, .context = context };
+	Dwarf *dwarf = begin_search(binary, &search);
+
+	if (!dwarf)
+		return;
+
+	struct line_sections sections = {
+		.lines = debug_section(dwarf_getelf(dwarf), "debug_line"),
+		.strings = debug_section(dwarf_getelf(dwarf), "debug_str"),
+		.line_strings = debug_section(dwarf_getelf(dwarf), "debug_line_str"),
+	};
+	Dwarf_Die unit;
+
+	for (Dwarf_CU *at = NULL; !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
+		Dwarf_Attribute attribute;
+		Dwarf_Word offset;
+
+		if (dwarf_formudata(dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &offset) ||
+		    !unit_is_wanted(&search, &unit))
+			continue;
+
+		const char *directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+
+		if (line_header_init(&search.header, &sections, offset, directory))
+			run_program(&search);
+		line_header_deinit(&search.header);
+	}
+}

@@ -1,0 +1,24 @@
+/*
+ * Source lines for a batch of addresses, in one pass over .debug_line. libdw builds and sorts a
+ * table of every row first, which for CPython takes as long as the whole recording.
+ */
+#pragma once
+
+#include "symbols/binary.h"
+
+struct line_query {
+	uint64_t address;
+	uint32_t tag; /* the caller's */
+	uint32_t line; /* 0 until found */
+};
+
+/* The path is valid during the call. */
+typedef void line_found(void *context, const struct line_query *query, const char *path);
+
+/* Like lines_find, but gives the main source file of the unit that holds each address, and no line. */
+void units_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
+		void *context);
+
+/* Sorts the queries, and calls found for each that has a line. */
+void lines_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
+		void *context);

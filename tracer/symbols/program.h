@@ -1,0 +1,28 @@
+/* Finding a program as the shell would, and telling whether the runtime can be preloaded in it. */
+#pragma once
+
+#include <stdbool.h>
+
+enum program_kind {
+	PROGRAM_UNKNOWN,
+	PROGRAM_DYNAMIC,
+	PROGRAM_SCRIPT,
+	PROGRAM_STATIC,
+	PROGRAM_WITH_RUNTIME, /* static, but found by its symbols to hold libmcount.a */
+	PROGRAM_PRIVILEGED, /* setuid, setgid or with file capabilities */
+	PROGRAM_32_BIT,
+	PROGRAM_FOREIGN, /* for another CPU or another C library */
+};
+
+struct program {
+	enum program_kind kind;
+	bool uses_libunwind;
+};
+
+/* The path of an executable file, which the caller frees; or NULL with errno set. */
+char *program_find(const char *name);
+
+struct program program_inspect(const char *path);
+
+/* Why such a program cannot be traced, and what to do, as a phrase to follow its name; or NULL. */
+const char *program_obstacle(enum program_kind kind);

@@ -1,0 +1,135 @@
+#include "symbols/symtab.h"
+
+#include <dwarf.h>
+#include <sys/param.h>
+
+#define RANK_UNNAMED UINT32_MAX
+
+static uint32_t add_string(struct symtab *symtab, const char *text, size_t length)
+{
+	size_t offset = symtab->strings.count;
+
+	put_bytes(&symtab->strings, text, length);
+	vector_push(&symtab->strings, '\0');
+	return (uint32_t)offset;
+}
+
+/* The name that a programmer would have written: malloc, not __libc_malloc. */
+static uint32_t rank_alias(const char *name, size_t length, const GElf_Sym *symbol)
+{
+	size_t underscores = strspn(name, "_");
+
+	return (uint32_t)(GELF_ST_BIND(symbol->st_info) == STB_LOCAL) << 24 |
+	       (uint32_t)MIN(underscores, 255) << 16 | (uint32_t)MIN(length, 65535);
+}
+
+static void add_named(struct symtab *symtab, Dwfl_Module *module)
+{
+	int count = dwfl_module_getsymtab(module);
+	uint32_t unit = 0;
+
+	for (int i = 1; i < count; i++) {
+		GElf_Sym symbol;
+		GElf_Addr address;
+		const char *name =
+			dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
+		int type = name ? GELF_ST_TYPE(symbol.st_info) : STT_NOTYPE;
+
+		if (type == STT_FILE) {
+			unit = add_string(symtab, name, strlen(name));
+			symtab->stripped = false;
+		}
+		/* An undefined function has an address when a PLT entry stands for it. */
+		if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !symbol.st_value)
+			continue;
+
+		size_t length = strcspn(name, "@");
+		struct symbol function = {
+			.address = address,
+			.size = (uint32_t)MAX(symbol.st_size, 1),
+			.name = add_string(symtab, name, length),
+			.unit = GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? unit : 0,
+			.rank = rank_alias(name, length, &symbol),
+		};
+
+		vector_push(&symtab->symbols, function);
+	}
+}
+
+/* From .eh_frame_hdr, in the one encoding that linkers write: a sorted table of starts and FDEs. */
+static void add_unnamed(struct symtab *symtab, const struct binary *binary)
+{
+	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
+	GElf_Phdr segment;
+
+	if (!binary_find_segment(binary, PT_GNU_EH_FRAME, &segment))
+		return;
+
+	const uint8_t *bytes = binary_bytes(binary, segment.p_vaddr, segment.p_filesz);
+
+	if (!bytes || segment.p_filesz < sizeof(usual) || memcmp(bytes, usual, sizeof(usual)) != 0)
+		return;
+
+	struct cursor table = cursor_over(bytes, segment.p_filesz);
+
+	take_part(&table, 8);
+	for (uint64_t left = take_fixed(&table, 4); left && cursor_left(&table) >= 8; left--) {
+		uint64_t start = segment.p_vaddr + (uint64_t)(int32_t)take_fixed(&table, 4);
+		uint64_t entry = segment.p_vaddr + (uint64_t)(int32_t)take_fixed(&table, 4);
+		/* An FDE holds its length, its CIE, its start and then its size. */
+		const uint8_t *size = binary_bytes(binary, entry + 12, sizeof(uint32_t));
+		struct symbol function = { .address = start, .rank = RANK_UNNAMED };
+
+		if (size) {
+			memcpy(&function.size, size, sizeof(function.size));
+			vector_push(&symtab->symbols, function);
+		}
+	}
+}
+
+static int by_address(const void *left, const void *right)
+{
+	const struct symbol *a = left, *b = right;
+
+	return COMPARE(a->address, b->address) ?: COMPARE(a->rank, b->rank) ?: COMPARE(a->name, b->name);
+}
+
+void symtab_init(struct symtab *symtab, struct binary *binary)
+{
+	*symtab = (struct symtab){ .stripped = true };
+	add_string(symtab, "", 0);
+	add_named(symtab, binary->module);
+	if (symtab->stripped)
+		add_unnamed(symtab, binary);
+	vector_sort(&symtab->symbols, by_address);
+
+	size_t kept = 0;
+
+	vector_each(symbol, &symtab->symbols) {
+		struct symbol *last = kept ? &symtab->symbols.items[kept - 1] : NULL;
+
+		if (last && last->address == symbol->address)
+			last->size = MAX(last->size, symbol->size);
+		else
+			symtab->symbols.items[kept++] = *symbol;
+	}
+	symtab->symbols.count = kept;
+}
+
+void symtab_deinit(struct symtab *symtab)
+{
+	vector_deinit(&symtab->symbols);
+	vector_deinit(&symtab->strings);
+}
+
+const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address)
+{
+	const struct symbol *symbol = symtab->symbols.items;
+
+	if (!symtab->symbols.count)
+		return NULL;
+	for (size_t left = symtab->symbols.count; left > 1; left -= left / 2)
+		symbol += symbol[left / 2].address <= address ? left / 2 : 0;
+	return address - symbol->address < symbol->size ? symbol : NULL;
+}

@@ -1,0 +1,37 @@
+/* The functions of one ELF file, by address. It keeps no reference to the file. */
+#pragma once
+
+#include "base/bytes.h"
+#include "symbols/binary.h"
+
+struct symbol {
+	uint64_t address;
+	uint32_t size;
+	uint32_t name; /* offset in symtab.strings */
+	uint32_t unit; /* likewise: a static function's source file */
+	uint32_t rank; /* among aliases, the lowest is kept */
+};
+
+/* All zero is empty. */
+struct symtab {
+	VECTOR(struct symbol) symbols;
+	byte_buffer strings;
+	bool stripped; /* so most functions are known from unwind tables, without names */
+};
+
+void symtab_init(struct symtab *symtab, struct binary *binary);
+void symtab_deinit(struct symtab *symtab);
+
+/* The function that covers the address, or NULL. */
+const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address);
+
+/* Either may be empty. */
+static inline const char *symbol_name(const struct symtab *symtab, const struct symbol *symbol)
+{
+	return (const char *)symtab->strings.items + symbol->name;
+}
+
+static inline const char *symbol_unit(const struct symtab *symtab, const struct symbol *symbol)
+{
+	return (const char *)symtab->strings.items + symbol->unit;
+}

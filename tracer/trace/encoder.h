@@ -1,0 +1,25 @@
+/* Turns one thread's events into event blocks. */
+#pragma once
+
+#include "trace/event.h"
+#include "trace/writer.h"
+
+#define ENCODER_BLOCK_EVENTS 65536
+
+struct encoder {
+	struct trace_writer *writer;
+	struct event_summary summary; /* of the block so far */
+	struct event_columns columns; /* with a byte for each delta, until the block is written */
+	VECTOR(uint32_t) stack; /* the sites of the open calls */
+	size_t unchanged; /* how much of it the last block left alone */
+};
+
+void encoder_init(struct encoder *encoder, struct trace_writer *writer, uint32_t thread);
+void encoder_deinit(struct encoder *encoder);
+
+/* Takes at most EVENT_BATCH events, and writes a block once it holds block_events. */
+void encoder_add(struct encoder *encoder, const struct event *events, size_t count,
+		 size_t block_events);
+
+/* Writes what it holds, and gives back its buffers. */
+void encoder_flush(struct encoder *encoder);

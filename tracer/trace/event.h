@@ -1,0 +1,28 @@
+/* One thread's calls, as every layer after stack repair sees them: balanced, and in time order. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* These values are stored in trace files. */
+enum event_flag {
+	EVENT_RESUMED = 1 << 0, /* an entry that is no call: after a stack switch or a fork */
+	EVENT_INFERRED = 1 << 1, /* an exit that no hook saw, as after longjmp */
+	EVENT_SUSPENDED = 1 << 2, /* an inferred exit: the thread switched to another stack */
+	EVENT_UNFINISHED = 1 << 3, /* an inferred exit: the thread or the trace ended first */
+	EVENT_PAUSE = 1 << 8, /* neither entry nor exit: the thread waited for the recorder */
+};
+
+#define EVENT_CALL_FLAGS 0xff
+
+struct event {
+	uint64_t time; /* nanoseconds since the run began */
+	union {
+		uint32_t site; /* 0 for an exit */
+		uint32_t paused; /* nanoseconds, ending at time */
+	};
+	uint32_t flags;
+};
+
+/* Events move between layers in batches that fit in the first-level cache. */
+#define EVENT_BATCH 512

@@ -1,0 +1,254 @@
+#include "trace/reader.h"
+
+#include <sys/param.h>
+
+#include "base/error.h"
+
+void reader_init(struct reader *reader, struct trace *trace, uint32_t thread, uint32_t max_depth)
+{
+	*reader = (struct reader){
+		.trace = trace,
+		.thread = &trace->events.items[thread],
+		.max_depth = max_depth,
+	};
+}
+
+void reader_deinit(struct reader *reader)
+{
+	vector_deinit(&reader->tokens);
+	vector_deinit(&reader->deltas);
+	vector_deinit(&reader->extra_bytes);
+	vector_deinit(&reader->entries_due);
+}
+
+static bool take_column(struct trace *trace, struct cursor *body, byte_buffer *column, size_t limit)
+{
+	struct cursor frame = take_part(body, take_fixed(body, sizeof(uint32_t)));
+
+	column->count = 0;
+	if (!cursor_left(&frame))
+		return !body->overrun;
+
+	unsigned long long size = ZSTD_getFrameContentSize(frame.at, cursor_left(&frame));
+
+	if (size > limit)
+		return false;
+	vector_reserve(column, size);
+	column->count = size;
+	return ZSTD_decompressDCtx(trace->decompressor, column->items, size, frame.at,
+				   cursor_left(&frame)) == size;
+}
+
+/* From two to a byte to one, in place. */
+static void unpack_deltas(byte_buffer *deltas)
+{
+	size_t words = (deltas->count + 3) / 4;
+
+	vector_cover(deltas, 8 * words);
+	while (words--) {
+		uint64_t word = 0;
+
+		memcpy(&word, deltas->items + 4 * words, sizeof(uint32_t));
+		word = (word | word << 16) & 0x0000ffff0000ffff;
+		word = (word | word << 8) & 0x00ff00ff00ff00ff;
+		word = (word | word << 4) & 0x0f0f0f0f0f0f0f0f;
+		memcpy(deltas->items + 8 * words, &word, sizeof(word));
+	}
+}
+
+static bool load_columns(struct reader *reader, const struct event_block *block,
+			 struct cursor *opening)
+{
+	struct trace *trace = reader->trace;
+	size_t events = block->summary.events;
+
+	if (!trace_read_body(trace, block->body_offset, block->body_size, block->body_checksum))
+		return false;
+
+	struct cursor body = cursor_over(trace->body.items, trace->body.count);
+
+	*opening = take_counted(&body);
+	if (!take_column(trace, &body, &reader->tokens, 2 * events) ||
+	    !take_column(trace, &body, &reader->deltas, (events + 1) / 2) ||
+	    !take_column(trace, &body, &reader->extra_bytes, BLOCK_MAX_EXTRA) ||
+	    reader->tokens.count != 2 * events || reader->deltas.count != (events + 1) / 2)
+		return false;
+	unpack_deltas(&reader->deltas);
+	reader->extra = cursor_over(reader->extra_bytes.items, reader->extra_bytes.count);
+	return true;
+}
+
+static uint32_t known_site(struct reader *reader, uint64_t site)
+{
+	size_t stand_in = reader->trace->sites.count - 1;
+
+	if (site && site < stand_in)
+		return (uint32_t)site;
+	trace_note_damage(reader->trace, reader->block->body_offset);
+	return (uint32_t)stand_in;
+}
+
+static void end_open_calls(struct reader *reader)
+{
+	reader->exits_due = MIN(reader->depth, reader->max_depth);
+	reader->depth = reader->unseen_depth = 0;
+}
+
+static void resume_after_gap(struct reader *reader, struct cursor opening)
+{
+	trace_note_damage(reader->trace, reader->block->body_offset);
+	end_open_calls(reader);
+	reader->unseen_depth = take_varint(&opening);
+	for (; cursor_left(&opening); reader->depth++) {
+		uint32_t site = known_site(reader, take_varint(&opening));
+
+		if (reader->depth < reader->max_depth)
+			vector_push(&reader->entries_due, site);
+	}
+	for (size_t low = 0, high = reader->entries_due.count; low + 1 < high; low++, high--) {
+		uint32_t *sites = reader->entries_due.items, outer = sites[low];
+
+		sites[low] = sites[high - 1];
+		sites[high - 1] = outer;
+	}
+}
+
+static bool open_next_block(struct reader *reader)
+{
+	while (reader->next_block < reader->thread->blocks.count) {
+		const struct event_block *block = &reader->thread->blocks.items[reader->next_block++];
+		const struct event_summary *summary = &block->summary;
+		bool follows = summary->sequence == reader->next_sequence &&
+			       summary->opening_depth == reader->depth + reader->unseen_depth;
+		bool in_order = summary->first_time >= reader->time;
+		struct cursor opening;
+
+		if (in_order && follows && !reader->unseen_depth &&
+		    summary->least_depth >= reader->max_depth) {
+			reader->depth = summary->closing_depth;
+			reader->time = summary->last_time;
+			reader->next_sequence++;
+		} else if (in_order && load_columns(reader, block, &opening)) {
+			reader->block = block;
+			reader->next_event = 0;
+			reader->next_sequence = summary->sequence + 1;
+			if (!follows)
+				resume_after_gap(reader, opening);
+			return true;
+		} else {
+			trace_note_damage(reader->trace, block->body_offset);
+		}
+	}
+	return false;
+}
+
+/* False if the token stands for nothing that this version knows. */
+static bool decode_unusual(struct reader *reader, uint16_t token, struct event *event)
+{
+	if (token >= TOKEN_EXIT) {
+		event->site = known_site(reader, event->site);
+		return true;
+	}
+	if (token == TOKEN_GENERAL) {
+		event->flags = take_varint(&reader->extra) & EVENT_CALL_FLAGS;
+
+		uint64_t site = take_varint(&reader->extra);
+
+		event->site = site ? known_site(reader, site) : 0;
+		return true;
+	}
+
+	uint64_t kind = take_varint(&reader->extra);
+	struct cursor payload = take_counted(&reader->extra);
+
+	event->flags = EVENT_PAUSE;
+	event->paused = (uint32_t)take_fixed(&payload, sizeof(event->paused));
+	return token == TOKEN_NOTE && kind == NOTE_PAUSE;
+}
+
+static size_t decode(struct reader *reader, struct event *events)
+{
+	const struct event_summary *summary = &reader->block->summary;
+	const uint16_t *tokens = (const uint16_t *)reader->tokens.items;
+	const uint8_t *deltas = reader->deltas.items;
+	const size_t end = MIN(reader->next_event + EVENT_BATCH, summary->events);
+	const uint64_t unit = reader->trace->time_unit, max_depth = reader->max_depth;
+	const uint64_t last_time = summary->last_time;
+	const uint32_t sites = (uint32_t)reader->trace->sites.count - 1;
+	uint64_t time = reader->next_event ? reader->time : summary->first_time;
+	uint64_t depth = reader->depth;
+	struct event *event = events;
+
+	for (size_t i = reader->next_event; i < end; i++) {
+		uint64_t delta = deltas[i];
+		uint32_t site = (uint32_t)tokens[i] - TOKEN_EXIT;
+
+		if (unlikely(delta == DELTA_ESCAPE)) {
+			uint64_t excess = take_varint(&reader->extra);
+
+			delta += MIN(excess, last_time);
+		}
+		time = MIN(time + delta, last_time);
+		*event = (struct event){ .time = time * unit, .site = site };
+		if (unlikely(site >= sites)) {
+			if (!decode_unusual(reader, tokens[i], event))
+				continue;
+			if (event->flags & EVENT_PAUSE) {
+				event += depth < max_depth;
+				continue;
+			}
+			site = event->site;
+		}
+
+		uint64_t entering = site != 0, level = depth + entering - 1;
+
+		if (unlikely(level == UINT64_MAX)) {
+			reader->unseen_depth -= reader->unseen_depth != 0;
+			continue;
+		}
+		depth = level + entering;
+		event += level < max_depth;
+	}
+	reader->time = time;
+	reader->depth = depth;
+	reader->next_event = end;
+	if (reader->extra.overrun)
+		trace_note_damage(reader->trace, reader->block->body_offset);
+	if (end == summary->events)
+		reader->block = NULL;
+	return (size_t)(event - events);
+}
+
+static size_t give_due_events(struct reader *reader, struct event *events)
+{
+	uint64_t unit = reader->trace->time_unit;
+	size_t count = 0;
+
+	for (; count < EVENT_BATCH && reader->exits_due; reader->exits_due--)
+		events[count++] = (struct event){ .time = reader->time * unit,
+						  .flags = EVENT_INFERRED | EVENT_UNFINISHED };
+	while (count < EVENT_BATCH && reader->entries_due.count)
+		events[count++] = (struct event){
+			.time = reader->block->summary.first_time * unit,
+			.site = reader->entries_due.items[--reader->entries_due.count],
+			.flags = EVENT_RESUMED,
+		};
+	return count;
+}
+
+size_t reader_next(struct reader *reader, struct event events[EVENT_BATCH])
+{
+	for (;;) {
+		size_t count = give_due_events(reader, events);
+
+		if (!count && reader->block)
+			count = decode(reader, events);
+		else if (!count && !open_next_block(reader)) {
+			if (!reader->depth)
+				return 0;
+			end_open_calls(reader);
+		}
+		if (count)
+			return count;
+	}
+}

@@ -1,0 +1,37 @@
+/*
+ * Reads one thread's events. They are balanced and in time order whatever the file holds: at a
+ * missing block or an early end the open calls end as unfinished, and after the gap they resume.
+ */
+#pragma once
+
+#include "trace/event.h"
+#include "trace/trace.h"
+
+#define DEPTH_UNLIMITED UINT32_MAX
+
+struct reader {
+	struct trace *trace;
+	const struct thread_events *thread;
+	size_t next_block;
+	uint64_t next_sequence;
+	uint64_t max_depth;
+
+	/* The block in hand. */
+	const struct event_block *block;
+	byte_buffer tokens, deltas, extra_bytes;
+	struct cursor extra;
+	size_t next_event;
+
+	uint64_t time; /* in the file's unit */
+	uint64_t depth; /* of the calls that were entered through this reader */
+	uint64_t unseen_depth; /* open calls below those, whose entries were lost */
+	uint64_t exits_due;
+	VECTOR(uint32_t) entries_due; /* sites, innermost first */
+};
+
+/* Calls deeper than max_depth are left out, and blocks that hold no others are not even read. */
+void reader_init(struct reader *reader, struct trace *trace, uint32_t thread, uint32_t max_depth);
+void reader_deinit(struct reader *reader);
+
+/* Gives up to EVENT_BATCH events, or 0 at the end. */
+size_t reader_next(struct reader *reader, struct event events[EVENT_BATCH]);

@@ -1,0 +1,192 @@
+#include "trace/records.h"
+
+#include "base/text.h"
+
+enum field_type {
+	FIELD_NUMBER = 1,
+	FIELD_TEXT,
+	FIELD_WORDS,
+	FIELD_NUMBERS,
+};
+
+struct field {
+	enum field_type type;
+	size_t offset;
+};
+
+/* clang-format off */
+#define F(name) {						\
+	_Generic(((RECORD *)0)->name,				\
+		 uint64_t: FIELD_NUMBER, char *: FIELD_TEXT,	\
+		 char **: FIELD_WORDS, struct number_list: FIELD_NUMBERS),	\
+	offsetof(RECORD, name) }
+#define FIELDS(...) { sizeof(RECORD), (const struct field[]){ __VA_ARGS__, { 0 } } }
+
+/* The order of fields is the file format: add new ones at the end. */
+static const struct schema {
+	size_t size;
+	const struct field *fields;
+} schemas[BLOCK_TABLES] = {
+#define RECORD struct trace_run
+	[BLOCK_RUNS] = FIELDS(F(version), F(command), F(directory), F(host), F(kernel),
+			      F(architecture), F(cpu), F(cpus), F(memory), F(clock), F(wall_start),
+			      F(monotonic_start)),
+#undef RECORD
+#define RECORD struct trace_module
+	[BLOCK_MODULES] = FIELDS(F(path), F(build_id)),
+#undef RECORD
+#define RECORD struct trace_function
+	[BLOCK_FUNCTIONS] = FIELDS(F(module), F(address), F(size), F(name), F(unit)),
+#undef RECORD
+#define RECORD struct trace_site
+	[BLOCK_SITES] = FIELDS(F(function), F(style), F(flags), F(hook_module), F(hook_address),
+			       F(caller_module), F(caller_address)),
+#undef RECORD
+#define RECORD struct trace_source
+	[BLOCK_SOURCES] = FIELDS(F(path)),
+#undef RECORD
+#define RECORD struct trace_location
+	[BLOCK_LOCATIONS] = FIELDS(F(function), F(source), F(line)),
+#undef RECORD
+#define RECORD struct trace_process
+	[BLOCK_PROCESSES] = FIELDS(F(run), F(pid), F(parent_pid), F(module), F(command), F(start),
+				   F(end), F(ending), F(signal)),
+#undef RECORD
+#define RECORD struct trace_thread
+	[BLOCK_THREADS] = FIELDS(F(process), F(tid), F(name), F(start), F(open_calls),
+				 F(last_stack)),
+#undef RECORD
+#define RECORD struct trace_note
+	[BLOCK_NOTES] = FIELDS(F(text)),
+#undef RECORD
+#define RECORD struct trace_end
+	[BLOCK_ENDS] = FIELDS(F(time), F(ending), F(status), F(user_time), F(system_time),
+			      F(peak_memory), F(paused), F(lost[LOSS_NO_BUFFER]),
+			      F(lost[LOSS_NO_SITE]), F(lost[LOSS_OVERWRITTEN]),
+			      F(lost[LOSS_NOT_WRITTEN])),
+#undef RECORD
+};
+/* clang-format on */
+
+/* Longer lists in a file are cut to these lengths, so that its size bounds the memory it takes. */
+#define MOST_WORD_BYTES (1 << 21)
+#define MOST_NUMBERS 4096
+
+static const struct {
+	const char *key, *cause;
+} losses[LOSSES] = {
+	[LOSS_NO_BUFFER] = { "no_buffer", "more threads were alive than there are buffers" },
+	[LOSS_NO_SITE] = { "no_site", "the program has more call sites than ftr can hold" },
+	[LOSS_OVERWRITTEN] = { "overwritten", "the program overwrote the tracer's memory" },
+	[LOSS_NOT_WRITTEN] = { "not_written", "the trace file could not be written" },
+};
+
+const char *loss_key(enum loss loss)
+{
+	return losses[loss].key;
+}
+
+const char *loss_cause(enum loss loss)
+{
+	return losses[loss].cause;
+}
+
+uint64_t total_lost(const struct trace_end *end)
+{
+	uint64_t total = 0;
+
+	for (int loss = 0; loss < LOSSES; loss++)
+		total += end->lost[loss];
+	return total;
+}
+
+size_t record_size(enum block_type type)
+{
+	return schemas[type].size;
+}
+
+static void put_words(byte_buffer *buffer, char *const *words)
+{
+	size_t size = 0;
+
+	for (char *const *word = words; word && *word; word++)
+		size += strlen(*word) + 1;
+	put_varint(buffer, size);
+	for (char *const *word = words; word && *word; word++)
+		put_bytes(buffer, *word, strlen(*word) + 1);
+}
+
+static void put_numbers(byte_buffer *buffer, const struct number_list *list)
+{
+	AUTO_FREE byte_buffer bytes = { 0 };
+
+	for (size_t i = 0; i < list->count; i++)
+		put_varint(&bytes, list->items[i]);
+	put_counted(buffer, bytes.items, bytes.count);
+}
+
+void record_put(byte_buffer *buffer, enum block_type type, const void *record)
+{
+	for (const struct field *field = schemas[type].fields; field->type; field++) {
+		const void *value = (const char *)record + field->offset;
+
+		if (field->type == FIELD_NUMBER) {
+			put_varint(buffer, *(const uint64_t *)value);
+		} else if (field->type == FIELD_TEXT) {
+			const char *text = *(char *const *)value ?: "";
+
+			put_counted(buffer, text, strlen(text));
+		} else if (field->type == FIELD_WORDS) {
+			put_words(buffer, *(char **const *)value);
+		} else {
+			put_numbers(buffer, value);
+		}
+	}
+}
+
+static struct number_list take_numbers(struct cursor bytes)
+{
+	VECTOR(uint64_t) numbers = { 0 };
+
+	while (cursor_left(&bytes) && numbers.count < MOST_NUMBERS)
+		vector_push(&numbers, take_varint(&bytes));
+	return (struct number_list){ numbers.items, numbers.count };
+}
+
+void record_take(struct cursor *bytes, enum block_type type, void *record)
+{
+	for (const struct field *field = schemas[type].fields; field->type; field++) {
+		void *value = (char *)record + field->offset;
+
+		if (field->type == FIELD_NUMBER) {
+			*(uint64_t *)value = take_varint(bytes);
+			continue;
+		}
+
+		struct cursor part = take_counted(bytes);
+		const char *start = (const char *)part.at;
+		size_t size = cursor_left(&part);
+
+		if (field->type == FIELD_TEXT)
+			*(char **)value = must(strndup(start, size));
+		else if (field->type == FIELD_WORDS)
+			*(char ***)value =
+				words_split(start, size < MOST_WORD_BYTES ? size : MOST_WORD_BYTES);
+		else
+			*(struct number_list *)value = take_numbers(part);
+	}
+}
+
+void record_deinit(enum block_type type, void *record)
+{
+	for (const struct field *field = schemas[type].fields; field->type; field++) {
+		void *value = (char *)record + field->offset;
+
+		if (field->type == FIELD_TEXT)
+			free(*(char **)value);
+		else if (field->type == FIELD_WORDS)
+			words_destroy(*(char ***)value);
+		else if (field->type == FIELD_NUMBERS)
+			free(((struct number_list *)value)->items);
+	}
+}

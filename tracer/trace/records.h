@@ -1,0 +1,139 @@
+/*
+ * What a trace holds besides events: numbered records, in one table for each type. Numbers start at
+ * 1, and 0 means none or unknown. Times are nanoseconds since the run began, unless said otherwise.
+ */
+#pragma once
+
+#include "trace/format.h"
+
+struct number_list {
+	uint64_t *items;
+	size_t count;
+};
+
+struct trace_run {
+	char *version; /* of ftr */
+	char **command;
+	char *directory;
+	char *host;
+	char *kernel;
+	char *architecture;
+	char *cpu;
+	uint64_t cpus;
+	uint64_t memory; /* bytes */
+	char *clock;
+	uint64_t wall_start; /* CLOCK_REALTIME */
+	uint64_t monotonic_start; /* CLOCK_MONOTONIC */
+};
+
+struct trace_module {
+	char *path;
+	char *build_id; /* hexadecimal */
+};
+
+struct trace_function {
+	uint64_t module;
+	uint64_t address; /* as in the ELF file */
+	uint64_t size;
+	char *name; /* as in the symbol table; empty if there is none */
+	char *unit; /* the source file that the symbol table gives for a static function */
+};
+
+enum site_flag {
+	SITE_TAIL = 1 << 0,
+	SITE_INLINED = 1 << 1,
+	SITE_SIGNAL = 1 << 2,
+};
+
+enum hook_style {
+	HOOK_CYG = 1,
+	HOOK_MCOUNT,
+	HOOK_FENTRY,
+	HOOK_STYLES
+};
+
+/* One way into a function: through one hook, from one caller. */
+struct trace_site {
+	uint64_t function;
+	uint64_t style;
+	uint64_t flags;
+	uint64_t hook_module, hook_address;
+	uint64_t caller_module, caller_address;
+};
+
+struct trace_source {
+	char *path;
+};
+
+struct trace_location {
+	uint64_t function;
+	uint64_t source;
+	uint64_t line;
+};
+
+enum ending {
+	ENDING_UNKNOWN, /* it had not ended when this was written */
+	ENDING_EXIT,
+	ENDING_EXEC,
+	ENDING_SIGNAL,
+	ENDING_ABRUPT, /* by neither exit nor exec, and only its parent was told how */
+	ENDINGS
+};
+
+/* One program image in one pid. */
+struct trace_process {
+	uint64_t run;
+	uint64_t pid, parent_pid;
+	uint64_t module;
+	char **command;
+	uint64_t start, end;
+	uint64_t ending;
+	uint64_t signal;
+};
+
+#define LAST_STACK_FRAMES 64
+
+struct trace_thread {
+	uint64_t process;
+	uint64_t tid;
+	char *name;
+	uint64_t start;
+	uint64_t open_calls; /* when it ended */
+	struct number_list last_stack; /* the innermost of them, as sites, innermost first */
+};
+
+/* Something that the recorder warned of. */
+struct trace_note {
+	char *text;
+};
+
+enum loss {
+	LOSS_NO_BUFFER,
+	LOSS_NO_SITE,
+	LOSS_OVERWRITTEN,
+	LOSS_NOT_WRITTEN,
+	LOSSES
+};
+
+/* Written last, with its run's number. A trace that lacks it is incomplete. */
+struct trace_end {
+	uint64_t time;
+	uint64_t ending; /* of the program that was started */
+	uint64_t status; /* its exit status or signal */
+	uint64_t user_time, system_time;
+	uint64_t peak_memory; /* bytes */
+	uint64_t paused; /* the time that threads spent waiting for the recorder */
+	uint64_t lost[LOSSES]; /* calls */
+};
+
+/* A word for machines, and a phrase for people. */
+const char *loss_key(enum loss loss);
+const char *loss_cause(enum loss loss);
+uint64_t total_lost(const struct trace_end *end);
+
+/* Each type's fields are listed once, in records.c, for all of these. */
+size_t record_size(enum block_type type);
+void record_put(byte_buffer *buffer, enum block_type type, const void *record);
+/* Fields that the bytes lack become 0 or empty, never NULL. */
+void record_take(struct cursor *bytes, enum block_type type, void *record);
+void record_deinit(enum block_type type, void *record);

@@ -1,0 +1,324 @@
+#include "trace/trace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/text.h"
+
+/* Records are numbered in order, so a jump means lost blocks. This bounds the blanks in a table. */
+#define MOST_MISSING_RECORDS 65536
+#define LARGEST_TIME_UNIT 1000000000
+#define LATEST_TIME (1ULL << 62)
+
+/* Any of the trace's tables. */
+typedef VECTOR(char) __attribute__((may_alias)) any_table;
+
+struct loader {
+	struct trace *trace;
+	size_t missing[BLOCK_TABLES];
+	uint64_t first_damage; /* an offset, or 0 */
+};
+
+static any_table *table_of(struct trace *trace, enum block_type type)
+{
+	void *tables[BLOCK_TABLES] = {
+		[BLOCK_RUNS] = &trace->runs,	       [BLOCK_MODULES] = &trace->modules,
+		[BLOCK_FUNCTIONS] = &trace->functions, [BLOCK_SITES] = &trace->sites,
+		[BLOCK_SOURCES] = &trace->sources,     [BLOCK_LOCATIONS] = &trace->locations,
+		[BLOCK_PROCESSES] = &trace->processes, [BLOCK_THREADS] = &trace->threads,
+		[BLOCK_NOTES] = &trace->notes,	       [BLOCK_ENDS] = &trace->ends,
+	};
+
+	return tables[type];
+}
+
+static void add_blanks(struct trace *trace, enum block_type type, size_t wanted)
+{
+	any_table *table = table_of(trace, type);
+	size_t size = record_size(type), first = table->count;
+
+	table->items = vector_extend(table->items, &table->count, &table->capacity, wanted, size);
+	for (size_t i = first; i < wanted; i++) {
+		struct cursor nothing = cursor_over(NULL, 0);
+
+		record_take(&nothing, type, table->items + i * size);
+	}
+}
+
+/* Makes sure that the table has this entry, unless its number is absurd. */
+static bool admit(struct loader *loader, enum block_type type, uint64_t number)
+{
+	size_t count = table_of(loader->trace, type)->count;
+
+	if (number > count) {
+		if (number - count > MOST_MISSING_RECORDS - loader->missing[type])
+			return false;
+		loader->missing[type] += number - count;
+	}
+	add_blanks(loader->trace, type, number + 1);
+	return number != 0;
+}
+
+static bool load_records(struct loader *loader, enum block_type type)
+{
+	struct trace *trace = loader->trace;
+	struct cursor body = cursor_over(trace->body.items, trace->body.count);
+
+	while (cursor_left(&body)) {
+		struct cursor bytes = take_counted(&body);
+		uint64_t number = take_varint(&bytes);
+
+		if (bytes.overrun || !admit(loader, type, number))
+			return false;
+
+		void *record = table_of(trace, type)->items + number * record_size(type);
+
+		record_deinit(type, record);
+		record_take(&bytes, type, record);
+	}
+	return true;
+}
+
+static bool index_events(struct loader *loader, const struct block_start *start, uint64_t body)
+{
+	struct trace *trace = loader->trace;
+	struct cursor head = cursor_over(start->head, start->header.head_size);
+	struct event_block block = {
+		.body_offset = body,
+		.body_size = start->header.body_size,
+		.body_checksum = start->header.body_checksum,
+	};
+
+	if (!event_summary_take(&head, &block.summary) ||
+	    block.summary.last_time > LATEST_TIME / trace->time_unit ||
+	    !admit(loader, BLOCK_THREADS, block.summary.thread))
+		return false;
+	vector_cover(&trace->events, trace->threads.count);
+
+	struct thread_events *events = &trace->events.items[block.summary.thread];
+
+	vector_push(&events->blocks, block);
+	events->calls += block.summary.calls;
+	return true;
+}
+
+static bool read_body(struct trace *trace, uint64_t offset, uint32_t size, uint32_t checksum)
+{
+	trace->body.count = 0;
+	vector_reserve(&trace->body, size);
+	trace->body.count = size;
+	return pread(trace->fd, trace->body.items, size, (off_t)offset) == size &&
+	       format_checksum(trace->body.items, size) == checksum;
+}
+
+static bool load_block(struct loader *loader, const struct block_start *start, uint64_t body)
+{
+	const struct block_header *header = &start->header;
+
+	if (header->type == BLOCK_EVENTS)
+		return index_events(loader, start, body);
+	if (!header->type || header->type >= BLOCK_TABLES)
+		return true;
+	return read_body(loader->trace, body, header->body_size, header->body_checksum) &&
+	       load_records(loader, header->type);
+}
+
+static bool is_block_start(const struct block_start *start, size_t size)
+{
+	const struct block_header *header = &start->header;
+
+	return size >= sizeof(*header) && !memcmp(header->marker, BLOCK_MARKER, sizeof(header->marker)) &&
+	       header->head_size <= size - sizeof(*header) && header->body_size <= BLOCK_MAX_BODY &&
+	       header->head_checksum == format_head_checksum(start);
+}
+
+/* The offset of the first sound block header at or after offset, or the file's size. */
+static uint64_t find_block(const struct trace *trace, uint64_t offset)
+{
+	enum { STEP = 16384 };
+	char window[STEP + sizeof(struct block_start)];
+
+	for (; offset < trace->size; offset += STEP) {
+		ssize_t size = pread(trace->fd, window, sizeof(window), (off_t)offset);
+
+		for (ssize_t at = 0; at < MIN(size, STEP); at++) {
+			if (window[at] != BLOCK_MARKER[0])
+				continue;
+
+			struct block_start start;
+			size_t available = MIN((size_t)(size - at), sizeof(start));
+
+			memcpy(&start, window + at, available);
+			if (is_block_start(&start, available))
+				return offset + (uint64_t)at;
+		}
+	}
+	return trace->size;
+}
+
+static void load_blocks(struct loader *loader)
+{
+	struct trace *trace = loader->trace;
+
+	for (uint64_t offset = sizeof(struct file_header), next; offset < trace->size; offset = next) {
+		struct block_start start;
+		ssize_t size = pread(trace->fd, &start, sizeof(start), (off_t)offset);
+		bool sound = size > 0 && is_block_start(&start, (size_t)size);
+
+		if (sound) {
+			uint64_t body = offset + sizeof(start.header) + start.header.head_size;
+
+			next = body + start.header.body_size;
+			sound = next <= trace->size && load_block(loader, &start, body);
+		} else {
+			next = find_block(trace, offset + 1);
+		}
+		/* An unfinished trace ends in the middle of something, and that is no damage. */
+		if (!sound && !loader->first_damage && (next < trace->size || trace->ends.count > 1))
+			loader->first_damage = offset;
+	}
+}
+
+static void keep_within(uint64_t *number, size_t count)
+{
+	if (*number >= count)
+		*number = 0;
+}
+
+static void check_references(struct trace *trace)
+{
+	vector_each(function, &trace->functions)
+		keep_within(&function->module, trace->modules.count);
+	vector_each(site, &trace->sites) {
+		keep_within(&site->function, trace->functions.count);
+		keep_within(&site->style, HOOK_STYLES);
+		keep_within(&site->hook_module, trace->modules.count);
+		keep_within(&site->caller_module, trace->modules.count);
+	}
+	vector_each(location, &trace->locations) {
+		keep_within(&location->function, trace->functions.count);
+		keep_within(&location->source, trace->sources.count);
+	}
+	vector_each(process, &trace->processes) {
+		keep_within(&process->run, trace->runs.count);
+		keep_within(&process->module, trace->modules.count);
+		keep_within(&process->ending, ENDINGS);
+	}
+	vector_each(thread, &trace->threads) {
+		keep_within(&thread->process, trace->processes.count);
+		for (size_t i = 0; i < thread->last_stack.count; i++)
+			keep_within(&thread->last_stack.items[i], trace->sites.count);
+	}
+	vector_each(end, &trace->ends)
+		keep_within(&end->ending, ENDINGS);
+}
+
+bool trace_has_magic(int fd)
+{
+	char magic[TRACE_MAGIC_SIZE];
+	ssize_t size = pread(fd, magic, sizeof(magic), 0);
+
+	return size > 0 && !memcmp(magic, TRACE_MAGIC, (size_t)size);
+}
+
+static bool open_file(struct trace *trace)
+{
+	const char *path = trace->path;
+	struct file_header header;
+	struct stat status;
+
+	/* Without O_NONBLOCK, opening a named pipe would wait for a writer. */
+	trace->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	if (trace->fd < 0 || fstat(trace->fd, &status))
+		return fail("cannot open %s: %m%s", path,
+			    errno == ENOENT ? "; make a trace with 'ftr record', or name one with -d" : "");
+	if (!S_ISREG(status.st_mode))
+		return fail("%s is not an ftr trace: it is %s", path,
+			    S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
+	if (!trace_has_magic(trace->fd))
+		return fail("%s is not an ftr trace%s", path, status.st_size ? "" : ": it is empty");
+	if (pread(trace->fd, &header, sizeof(header), 0) != sizeof(header))
+		return fail("%s is cut short within its header", path);
+	if (header.version > TRACE_VERSION)
+		return fail("%s has format %u; this ftr reads up to %u", path, header.version,
+			    TRACE_VERSION);
+	if (header.checksum != format_checksum(&header, offsetof(struct file_header, checksum)) ||
+	    !header.time_unit || header.time_unit > LARGEST_TIME_UNIT)
+		return fail("%s has a damaged header", path);
+	trace->size = (uint64_t)status.st_size;
+	trace->version = header.version;
+	trace->time_unit = header.time_unit;
+	return true;
+}
+
+struct trace *trace_open(const char *path)
+{
+	struct trace *trace = NEW(struct trace);
+	struct loader loader = { .trace = trace };
+
+	trace->path = text_copy(path);
+	if (!open_file(trace)) {
+		trace_close(trace);
+		return NULL;
+	}
+	for (int type = BLOCK_RUNS; type < BLOCK_TABLES; type++)
+		add_blanks(trace, type, 1);
+	load_blocks(&loader);
+	add_blanks(trace, BLOCK_SITES, trace->sites.count + 1);
+	check_references(trace);
+	vector_cover(&trace->events, trace->threads.count);
+	trace->run = &vector_last(&trace->runs);
+	trace->end = &vector_last(&trace->ends);
+	trace->decompressor = must(ZSTD_createDCtx());
+	trace->complete = true;
+	if (loader.first_damage) {
+		trace_note_damage(trace, loader.first_damage);
+	} else if (trace->ends.count == 1) {
+		warning("%s is incomplete (cut short, or still being written); showing what is there",
+			path);
+		trace->complete = false;
+	}
+	return trace;
+}
+
+void trace_close(struct trace *trace)
+{
+	if (!trace)
+		return;
+	for (int type = BLOCK_RUNS; type < BLOCK_TABLES; type++) {
+		any_table *table = table_of(trace, type);
+
+		for (size_t i = 0; i < table->count; i++)
+			record_deinit(type, table->items + i * record_size(type));
+		free(table->items);
+	}
+	vector_each(events, &trace->events)
+		vector_deinit(&events->blocks);
+	vector_deinit(&trace->events);
+	vector_deinit(&trace->body);
+	ZSTD_freeDCtx(trace->decompressor);
+	if (trace->fd >= 0)
+		close(trace->fd);
+	free(trace->path);
+	free(trace);
+}
+
+void trace_note_damage(struct trace *trace, uint64_t offset)
+{
+	if (trace->complete)
+		warning("%s is damaged near byte %" PRIu64 "; showing what is sound, so calls or names may be missing",
+			trace->path, offset);
+	trace->complete = false;
+}
+
+bool trace_read_body(struct trace *trace, uint64_t offset, uint32_t size, uint32_t checksum)
+{
+	if (read_body(trace, offset, size, checksum))
+		return true;
+	trace_note_damage(trace, offset);
+	return false;
+}

@@ -1,0 +1,78 @@
+/*
+ * An open trace file: its records, and where each thread's events are. Whatever the file holds,
+ * every table has a blank entry 0, every reference is in range and no string is NULL.
+ */
+#pragma once
+
+#include <zstd.h>
+
+#include "trace/records.h"
+
+struct event_block {
+	struct event_summary summary;
+	uint64_t body_offset;
+	uint32_t body_size, body_checksum;
+};
+
+struct thread_events {
+	VECTOR(struct event_block) blocks;
+	uint64_t calls;
+};
+
+struct trace {
+	char *path;
+	int fd;
+	uint64_t size;
+	uint32_t version;
+	uint32_t time_unit;
+	bool complete; /* false if it is unfinished, or once damage has been found */
+
+	VECTOR(struct trace_run) runs;
+	VECTOR(struct trace_module) modules;
+	VECTOR(struct trace_function) functions;
+	VECTOR(struct trace_site) sites; /* the last stands in for any that is missing */
+	VECTOR(struct trace_source) sources;
+	VECTOR(struct trace_location) locations;
+	VECTOR(struct trace_process) processes;
+	VECTOR(struct trace_thread) threads;
+	VECTOR(struct trace_note) notes;
+	VECTOR(struct trace_end) ends;
+
+	VECTOR(struct thread_events) events; /* by thread */
+	const struct trace_run *run; /* the last of each, or blank */
+	const struct trace_end *end;
+
+	/* Shared by this trace's readers, which must all be in one thread. */
+	ZSTD_DCtx *decompressor;
+	byte_buffer body;
+};
+
+/* Warns once if the trace is incomplete, and gives all that is sound. */
+struct trace *trace_open(const char *path);
+void trace_close(struct trace *trace);
+
+static inline void trace_close_pointee(struct trace **trace)
+{
+	trace_close(*trace);
+}
+
+#define AUTO_CLOSE CLEANUP(trace_close_pointee)
+
+/* Whether the file begins as a trace does, of any version. */
+bool trace_has_magic(int fd);
+
+/* Reads a checked body into trace->body, or notes the damage. */
+bool trace_read_body(struct trace *trace, uint64_t offset, uint32_t size, uint32_t checksum);
+void trace_note_damage(struct trace *trace, uint64_t offset);
+
+static inline const struct trace_function *trace_site_function(const struct trace *trace,
+							       uint32_t site)
+{
+	return &trace->functions.items[trace->sites.items[site].function];
+}
+
+static inline const struct trace_process *trace_thread_process(const struct trace *trace,
+							       uint32_t thread)
+{
+	return &trace->processes.items[trace->threads.items[thread].process];
+}

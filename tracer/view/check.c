@@ -1,0 +1,98 @@
+#include "view/check.h"
+
+#include "base/units.h"
+#include "view/json.h"
+
+static const char *const kind_names[HOOK_KINDS] = { "cyg", "mcount", "fentry" };
+
+static void print_row(const struct module_survey *module)
+{
+	char hooks[32] = "none", *end = hooks;
+
+	for (int kind = 0; kind < HOOK_KINDS; kind++)
+		if (module->hooks & 1U << kind)
+			end = stpcpy(stpcpy(end, end > hooks ? "," : ""), kind_names[kind]);
+	out_format("  %-10s  %12zu  %9zu  %7s  ", hooks, module->instrumented, module->functions,
+		   percent_text(module->instrumented, module->functions).text);
+	out_printable(module->path);
+	out_text("\n");
+}
+
+static void print_bare_sources(const struct module_survey *module)
+{
+	bool introduced = false;
+
+	vector_each(source, &module->sources) {
+		if (source->instrumented)
+			continue;
+		if (!introduced) {
+			out_text("\nSource files of ");
+			out_printable(module->path);
+			out_format(" without hooks; compile them with %s%s:\n", survey_flags(module),
+				   module->hooks ? "" : " or -pg");
+			out_text("  Functions  File\n");
+		}
+		introduced = true;
+		out_format("  %9zu  ", source->functions);
+		out_printable(*source->path ? source->path : "(unknown: built without -g)");
+		out_text("\n");
+	}
+}
+
+static void print_text(const struct survey *survey)
+{
+	out_style(STYLE_BOLD);
+	out_text("  Hooks       Instrumented  Functions    Share  Module");
+	out_style(STYLE_PLAIN);
+	out_text("\n  ==========  ============  =========  =======  ====================\n");
+	vector_each(module, &survey->modules)
+		print_row(module);
+	vector_each(module, &survey->modules)
+		print_bare_sources(module);
+	if (program_obstacle(survey->kind)) {
+		out_text("\nCannot be traced: ");
+		out_printable(survey->modules.items[0].path);
+		out_format(" %s.\n", program_obstacle(survey->kind));
+	}
+}
+
+static void print_json_module(const struct module_survey *module, struct json *json)
+{
+	json_open(json, NULL, '{');
+	json_string(json, "path", module->path);
+	json_open(json, "hooks", '[');
+	for (int kind = 0; kind < HOOK_KINDS; kind++)
+		if (module->hooks & 1U << kind)
+			json_string(json, NULL, kind_names[kind]);
+	json_close(json, ']');
+	json_number(json, "functions", module->functions);
+	json_number(json, "instrumented", module->instrumented);
+	json_string(json, "flags", survey_flags(module));
+	json_open(json, "sources", '[');
+	vector_each(source, &module->sources) {
+		json_open(json, NULL, '{');
+		json_known_string(json, "path", source->path);
+		json_number(json, "functions", source->functions);
+		json_number(json, "instrumented", source->instrumented);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+void print_check(const struct survey *survey, enum output_format format)
+{
+	struct json json = { 0 };
+
+	if (format != FORMAT_JSON) {
+		print_text(survey);
+		return;
+	}
+	json_open(&json, NULL, '{');
+	json_known_string(&json, "obstacle", program_obstacle(survey->kind) ?: "");
+	json_open(&json, "modules", '[');
+	vector_each(module, &survey->modules)
+		print_json_module(module, &json);
+	json_close(&json, ']');
+	json_close(&json, '}');
+}

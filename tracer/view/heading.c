@@ -1,0 +1,59 @@
+#include "view/heading.h"
+
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "view/output.h"
+
+void print_caveats(const struct trace *trace)
+{
+	if (!trace->complete)
+		out_text("# The trace is incomplete or damaged: this is the part that is sound.\n");
+	for (int loss = 0; loss < LOSSES; loss++)
+		if (trace->end->lost[loss])
+			out_format("# Lost %s call%s: %s.\n", count_text(trace->end->lost[loss]).text,
+				   plural(trace->end->lost[loss]), loss_cause(loss));
+	for (size_t i = 1; i < trace->notes.count; i++) {
+		out_text("# Warning: ");
+		out_printable(trace->notes.items[i].text);
+		out_text("\n");
+	}
+}
+
+void json_heading(struct json *json, const struct trace *trace)
+{
+	json_words(json, "command", trace->run->command);
+	json_bool(json, "complete", trace->complete);
+	json_number(json, "lost_calls", total_lost(trace->end));
+	json_open(json, "warnings", '[');
+	for (size_t i = 1; i < trace->notes.count; i++)
+		json_string(json, NULL, trace->notes.items[i].text);
+	json_close(json, ']');
+}
+
+void json_routine(struct json *json, const struct routine *routine)
+{
+	json_string(json, "name", routine->name);
+	json_known_string(json, "file", routine->file);
+	json_known_number(json, "line", routine->line);
+	json_known_string(json, "module", routine->module);
+}
+
+char *ending_text(uint64_t ending, uint64_t status)
+{
+	AUTO_FREE char *name = ending == ENDING_SIGNAL ? signal_text((int)status) : NULL;
+
+	switch (ending) {
+	case ENDING_EXIT:
+		return text_format("exited with status %" PRIu64, status);
+	case ENDING_EXEC:
+		return text_copy("replaced by exec");
+	case ENDING_SIGNAL:
+		return text_format("killed by %s", name);
+	case ENDING_ABRUPT:
+		return text_copy("ended without exit or exec, probably by a signal");
+	default:
+		return text_copy("not seen to end");
+	}
+}

@@ -1,0 +1,28 @@
+/*
+ * Streams JSON to the output: the members of the outer two levels each on a line. A key is NULL
+ * within an array. Bytes that are not UTF-8 become the four characters \xNN.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* All zero to begin with. */
+struct json {
+	unsigned depth;
+	bool has_member;
+};
+
+/* The bracket is one of "{[" and "}]". */
+void json_open(struct json *json, const char *key, char bracket);
+void json_close(struct json *json, char bracket);
+
+void json_string(struct json *json, const char *key, const char *text);
+void json_number(struct json *json, const char *key, uint64_t number);
+void json_bool(struct json *json, const char *key, bool value);
+void json_null(struct json *json, const char *key);
+void json_words(struct json *json, const char *key, char *const *words);
+
+/* These give null for an empty text, or for 0. */
+void json_known_string(struct json *json, const char *key, const char *text);
+void json_known_number(struct json *json, const char *key, uint64_t number);

@@ -1,0 +1,134 @@
+#include "view/output.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/text.h"
+#include "base/units.h"
+
+/* Quit if one screen is enough, pass colours on, do not wrap, and leave the text on the screen. */
+#define LESS_OPTIONS "FRSX"
+#define DEFAULT_PAGER "if command -v less >/dev/null; then exec less; else exec cat; fi"
+
+struct output output;
+
+static int fd = STDOUT_FILENO;
+static int write_error;
+static FILE *pager;
+
+static void start_pager(void)
+{
+	const char *command = getenv("PAGER") ?: DEFAULT_PAGER;
+
+	if (!*command)
+		return;
+	setenv("LESS", LESS_OPTIONS, false);
+	/* PAGER is a shell command by convention. */
+	pager = popen(command, "we"); /* NOLINT(cert-env33-c) */
+	if (pager) {
+		fd = fileno(pager);
+		/* Ctrl-C is the pager's, which would otherwise be left fighting the shell for the terminal. */
+		signal(SIGINT, SIG_IGN);
+	}
+}
+
+void output_open(bool may_page, enum color_choice color)
+{
+	const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
+	bool capable = isatty(STDOUT_FILENO) && !(terminal && !strcmp(terminal, "dumb"));
+
+	output.color = color == COLOR_AUTO ? capable && !(no_color && *no_color) : color == COLOR_YES;
+	if (may_page && capable)
+		start_pager();
+	signal(SIGPIPE, SIG_IGN);
+}
+
+void output_flush(void)
+{
+	for (size_t done = 0; done < output.used && !output.closed;) {
+		ssize_t written = write(fd, output.buffer + done, output.used - done);
+
+		if (written >= 0) {
+			done += (size_t)written;
+		} else if (errno != EINTR) {
+			write_error = errno;
+			output.closed = true;
+		}
+	}
+	output.used = 0;
+}
+
+bool output_close(void)
+{
+	output_flush();
+	if (pager)
+		pclose(pager);
+	pager = NULL;
+	return !write_error || write_error == EPIPE || fail("cannot write the output: %s", strerror(write_error));
+}
+
+void out_long(const char *bytes, size_t size)
+{
+	for (size_t part; size; bytes += part, size -= part) {
+		part = MIN(size, OUTPUT_BUFFER);
+		memcpy(out_claim(part), bytes, part);
+	}
+}
+
+void out_repeat(char c, size_t count)
+{
+	for (size_t part; count; count -= part) {
+		part = MIN(count, OUTPUT_BUFFER);
+		memset(out_claim(part), c, part);
+	}
+}
+
+void out_format(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	AUTO_FREE char *text = text_vformat(format, arguments);
+	va_end(arguments);
+	out_text(text);
+}
+
+void out_printable(const char *text)
+{
+	AUTO_FREE char *printable = text_printable(text);
+
+	out_text(printable);
+}
+
+void out_right(const char *text, size_t width)
+{
+	size_t length = strlen(text);
+
+	out_repeat(' ', width > length ? width - length : 0);
+	out_bytes(text, length);
+}
+
+void out_number(uint64_t number, size_t width)
+{
+	char digits[24] = "", *first = digits + sizeof(digits) - 1;
+
+	do
+		*--first = (char)('0' + number % 10);
+	while (number /= 10);
+	out_right(first, width);
+}
+
+void out_duration(uint64_t ns)
+{
+	bool notable = output.color && ns >= NS_PER_MS;
+
+	if (notable)
+		out_text(ns >= NS_PER_SECOND ? "\033[33m" : "\033[32m");
+	duration_write(out_claim(DURATION_WIDTH), ns);
+	if (notable)
+		out_text(STYLE_PLAIN);
+}

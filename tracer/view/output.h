@@ -1,0 +1,80 @@
+/* Standard output: buffered, and on a terminal paged and coloured. For one thread. */
+#pragma once
+
+#include <stdint.h>
+#include <string.h>
+
+#include "base/error.h"
+
+enum color_choice {
+	COLOR_AUTO,
+	COLOR_YES,
+	COLOR_NO,
+};
+
+enum output_format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_CSV,
+};
+
+#define OUTPUT_BUFFER 65536
+
+extern struct output {
+	bool color;
+	bool closed; /* by the reader, or by an error: long loops should stop */
+	size_t used;
+	char buffer[OUTPUT_BUFFER];
+} output;
+
+void output_open(bool may_page, enum color_choice color);
+/* Waits for the pager. Fails if a write did, but not because the reader had seen enough. */
+bool output_close(void);
+
+void output_flush(void);
+void out_long(const char *bytes, size_t size);
+
+/* Room for size bytes, at most OUTPUT_BUFFER, which the caller fills. */
+static inline char *out_claim(size_t size)
+{
+	if (unlikely(size > OUTPUT_BUFFER - output.used))
+		output_flush();
+	output.used += size;
+	return output.buffer + output.used - size;
+}
+
+static inline void out_bytes(const char *bytes, size_t size)
+{
+	if (unlikely(size > OUTPUT_BUFFER))
+		out_long(bytes, size);
+	else
+		memcpy(out_claim(size), bytes, size);
+}
+
+static inline void out_text(const char *text)
+{
+	out_bytes(text, strlen(text));
+}
+
+void out_repeat(char c, size_t count);
+PRINTF_LIKE(1) void out_format(const char *format, ...);
+
+/* For text that came from the traced program or from a file. */
+void out_printable(const char *text);
+
+/* Aligned to the right of width columns. */
+void out_right(const char *text, size_t width);
+void out_number(uint64_t number, size_t width);
+
+/* DURATION_WIDTH columns, coloured by magnitude. */
+void out_duration(uint64_t ns);
+
+#define STYLE_PLAIN "\033[0m"
+#define STYLE_BOLD "\033[1m"
+#define STYLE_FAINT "\033[2m"
+
+static inline void out_style(const char *style)
+{
+	if (output.color)
+		out_text(style);
+}

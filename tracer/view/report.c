@@ -1,0 +1,262 @@
+#include "view/report.h"
+
+#include <inttypes.h>
+
+#include "analysis/profile.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "view/heading.h"
+
+#define NAME_RULE 20
+
+enum unit {
+	UNIT_TIME,
+	UNIT_PERCENT,
+	UNIT_NUMBER,
+};
+
+static const struct column {
+	const char *title, *key; /* the key is for JSON and CSV */
+	enum unit unit;
+	size_t width;
+} columns[REPORT_NAME] = {
+	[REPORT_TOTAL] = { "Total time", "total_ns", UNIT_TIME, 10 },
+	[REPORT_TOTAL_PERCENT] = { "Total %", "total_percent", UNIT_PERCENT, 7 },
+	[REPORT_TOTAL_AVG] = { "Total avg", "total_avg_ns", UNIT_TIME, 10 },
+	[REPORT_TOTAL_MIN] = { "Total min", "total_min_ns", UNIT_TIME, 10 },
+	[REPORT_TOTAL_MAX] = { "Total max", "total_max_ns", UNIT_TIME, 10 },
+	[REPORT_SELF] = { "Self time", "self_ns", UNIT_TIME, 10 },
+	[REPORT_SELF_PERCENT] = { "Self %", "self_percent", UNIT_PERCENT, 7 },
+	[REPORT_SELF_AVG] = { "Self avg", "self_avg_ns", UNIT_TIME, 10 },
+	[REPORT_SELF_MIN] = { "Self min", "self_min_ns", UNIT_TIME, 10 },
+	[REPORT_SELF_MAX] = { "Self max", "self_max_ns", UNIT_TIME, 10 },
+	[REPORT_TID] = { "TID", "tid", UNIT_NUMBER, 7 },
+	[REPORT_CALLS] = { "Calls", "calls", UNIT_NUMBER, 10 },
+	[REPORT_SIZE] = { "Size", "size", UNIT_NUMBER, 10 },
+};
+
+struct row {
+	uint64_t values[REPORT_NAME]; /* for a percentage, its time */
+	const char *name;
+	const struct routine *routine; /* NULL for a thread */
+	size_t position; /* keeps the sort stable */
+};
+
+struct report {
+	const struct selection *selection;
+	const struct report_style *style;
+	struct profile profile;
+	VECTOR(struct row) rows;
+};
+
+uint32_t report_fields_for(bool by_thread)
+{
+	if (!by_thread)
+		return ((1U << REPORT_FIELDS) - 1) & ~(1U << REPORT_TID);
+	return 1U << REPORT_TOTAL | 1U << REPORT_SELF | 1U << REPORT_SELF_PERCENT | 1U << REPORT_TID |
+	       1U << REPORT_CALLS | 1U << REPORT_NAME;
+}
+
+static struct row *add_row(struct report *report, const struct tally *tally, const char *name)
+{
+	uint64_t divisor = tally->calls ?: 1;
+	struct row row = {
+		.values = {
+			[REPORT_TOTAL] = tally->total,
+			[REPORT_TOTAL_PERCENT] = tally->total,
+			[REPORT_TOTAL_AVG] = tally->total_spread.sum / divisor,
+			[REPORT_TOTAL_MIN] = tally->total_spread.min,
+			[REPORT_TOTAL_MAX] = tally->total_spread.max,
+			[REPORT_SELF] = tally->self,
+			[REPORT_SELF_PERCENT] = tally->self,
+			[REPORT_SELF_AVG] = tally->self_spread.sum / divisor,
+			[REPORT_SELF_MIN] = tally->self_spread.min,
+			[REPORT_SELF_MAX] = tally->self_spread.max,
+			[REPORT_CALLS] = tally->calls,
+		},
+		.name = name,
+		.position = report->rows.count,
+	};
+
+	vector_push(&report->rows, row);
+	return &vector_last(&report->rows);
+}
+
+static void add_rows(struct report *report)
+{
+	const struct selection *selection = report->selection;
+
+	for (size_t i = 0; report->style->by_thread && i < selection->threads.count; i++) {
+		const struct trace_thread *thread = &selection->trace->threads.items[selection->threads.items[i]];
+
+		add_row(report, &report->profile.threads[i], thread->name)->values[REPORT_TID] = thread->tid;
+	}
+	for (size_t i = 0; !report->style->by_thread && i < selection->names.routines.count; i++) {
+		const struct routine *routine = &selection->names.routines.items[i];
+		const struct tally *tally = &report->profile.routines[i];
+
+		if (tally->calls || tally->total) {
+			struct row *row = add_row(report, tally, routine->name);
+
+			row->routine = routine;
+			row->values[REPORT_SIZE] = routine->function->size;
+		}
+	}
+}
+
+/* Names and tids go up, and all else down. */
+static int compare_rows(const void *left, const void *right, void *argument)
+{
+	const struct report_style *style = argument;
+	const struct row *a = left, *b = right;
+
+	for (const enum report_field *key = style->keys; key < style->keys + style->key_count; key++) {
+		int order = *key == REPORT_NAME ? strcmp(a->name, b->name) : COMPARE(b->values[*key], a->values[*key]);
+
+		if (order)
+			return *key == REPORT_TID ? -order : order;
+	}
+	return COMPARE(a->position, b->position);
+}
+
+static bool is_shown(const struct report *report, int field)
+{
+	return report->style->fields & 1U << field;
+}
+
+static void print_titles(const struct report *report)
+{
+	const struct selection *selection = report->selection;
+	AUTO_FREE char *command = text_command(selection->trace->run->command);
+	size_t threads = selection->threads.count, rows = report->rows.count;
+
+	out_text("# Command: ");
+	out_printable(command);
+	out_format("\n# Total: %s, %s call%s", duration_text(report->profile.time).text,
+		   count_text(report->profile.calls).text, plural(report->profile.calls));
+	if (!report->style->by_thread)
+		out_format(", %s function%s", count_text(rows).text, plural(rows));
+	out_format(", %s thread%s\n", count_text(threads).text, plural(threads));
+	print_caveats(selection->trace);
+	out_style(STYLE_BOLD);
+	for (int field = 0; field < REPORT_NAME; field++)
+		if (is_shown(report, field))
+			out_right(columns[field].title, 2 + columns[field].width);
+	out_text(report->style->by_thread ? "  Task name" : "  Function");
+	out_style(STYLE_PLAIN);
+	out_text("\n");
+	for (int field = 0; field <= REPORT_NAME; field++) {
+		if (field == REPORT_NAME || is_shown(report, field)) {
+			out_text("  ");
+			out_repeat('=', field == REPORT_NAME ? NAME_RULE : columns[field].width);
+		}
+	}
+	out_text("\n");
+}
+
+static void print_text(const struct report *report)
+{
+	print_titles(report);
+	vector_each(row, &report->rows) {
+		for (int field = 0; field < REPORT_NAME; field++) {
+			if (!is_shown(report, field))
+				continue;
+			out_text("  ");
+			if (columns[field].unit == UNIT_TIME)
+				out_duration(row->values[field]);
+			else if (columns[field].unit == UNIT_PERCENT)
+				out_right(percent_text(row->values[field], report->profile.time).text, columns[field].width);
+			else
+				out_number(row->values[field], columns[field].width);
+		}
+		out_text("  ");
+		out_printable(row->routine ? row->routine->label : row->name);
+		out_text("\n");
+	}
+}
+
+/* A spreadsheet takes a cell that starts with one of =+-@ for a formula, even in quotes. */
+static void print_csv_text(const char *raw)
+{
+	AUTO_FREE char *text = text_printable(raw);
+	char first = text[strspn(text, " ")];
+	bool quoted = strpbrk(text, "\",;");
+
+	out_text(quoted ? "\"" : "");
+	out_text(first && strchr("=+-@", first) ? "'" : "");
+	for (const char *at = text; *at; at++)
+		out_repeat(*at, *at == '"' ? 2 : 1);
+	out_text(quoted ? "\"" : "");
+}
+
+static void print_csv(const struct report *report)
+{
+	for (int field = 0; field < REPORT_NAME; field++)
+		if (is_shown(report, field))
+			out_format("%s,", columns[field].key);
+	out_text(report->style->by_thread ? "name\n" : "name,file,line,module\n");
+	vector_each(row, &report->rows) {
+		for (int field = 0; field < REPORT_NAME; field++) {
+			struct short_text percent = percent_text(row->values[field], report->profile.time);
+
+			if (!is_shown(report, field))
+				continue;
+			if (columns[field].unit == UNIT_PERCENT)
+				out_bytes(percent.text, strcspn(percent.text, "%"));
+			else
+				out_number(row->values[field], 0);
+			out_text(",");
+		}
+		print_csv_text(row->name);
+		if (row->routine) {
+			out_text(",");
+			print_csv_text(row->routine->file);
+			out_format(",%.0" PRIu64 ",", row->routine->line);
+			print_csv_text(row->routine->module);
+		}
+		out_text("\n");
+	}
+}
+
+static void print_json(const struct report *report)
+{
+	uint32_t fields = report_fields_for(report->style->by_thread);
+	struct json json = { 0 };
+
+	json_open(&json, NULL, '{');
+	json_heading(&json, report->selection->trace);
+	json_number(&json, "total_ns", report->profile.time);
+	json_number(&json, "calls", report->profile.calls);
+	json_open(&json, report->style->by_thread ? "threads" : "functions", '[');
+	vector_each(row, &report->rows) {
+		json_open(&json, NULL, '{');
+		if (row->routine)
+			json_routine(&json, row->routine);
+		else
+			json_string(&json, "name", row->name);
+		for (int field = 0; field < REPORT_NAME; field++)
+			if (fields & 1U << field && columns[field].unit != UNIT_PERCENT)
+				json_number(&json, columns[field].key, row->values[field]);
+		json_close(&json, '}');
+	}
+	json_close(&json, ']');
+	json_close(&json, '}');
+}
+
+void print_report(const struct selection *selection, const struct report_style *style)
+{
+	struct report report = { .selection = selection, .style = style };
+
+	profile_init(&report.profile, selection);
+	add_rows(&report);
+	if (report.rows.count)
+		qsort_r(report.rows.items, report.rows.count, sizeof(struct row), compare_rows, (void *)style);
+	if (style->format == FORMAT_JSON)
+		print_json(&report);
+	else if (style->format == FORMAT_CSV)
+		print_csv(&report);
+	else
+		print_text(&report);
+	vector_deinit(&report.rows);
+	profile_deinit(&report.profile);
+}

@@ -1,0 +1,39 @@
+/* A table of counts and times, with a row for each function or for each thread. */
+#pragma once
+
+#include "analysis/selection.h"
+#include "view/output.h"
+
+/* In the order of their columns. */
+enum report_field {
+	REPORT_TOTAL,
+	REPORT_TOTAL_PERCENT,
+	REPORT_TOTAL_AVG,
+	REPORT_TOTAL_MIN,
+	REPORT_TOTAL_MAX,
+	REPORT_SELF,
+	REPORT_SELF_PERCENT,
+	REPORT_SELF_AVG,
+	REPORT_SELF_MIN,
+	REPORT_SELF_MAX,
+	REPORT_TID,
+	REPORT_CALLS,
+	REPORT_SIZE,
+	REPORT_NAME, /* always shown, and last */
+	REPORT_FIELDS
+};
+
+#define REPORT_MOST_KEYS 16
+
+struct report_style {
+	enum output_format format;
+	bool by_thread;
+	uint32_t fields; /* a bit for each; JSON has all that apply */
+	enum report_field keys[REPORT_MOST_KEYS];
+	size_t key_count;
+};
+
+/* The fields that such rows have. */
+uint32_t report_fields_for(bool by_thread);
+
+void print_report(const struct selection *selection, const struct report_style *style);

@@ -1,0 +1,49 @@
+#include "view/stacks.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "view/heading.h"
+
+static void describe_thread(FILE *text, const struct selection *selection, uint32_t number,
+			    size_t most_frames)
+{
+	const struct trace_thread *thread = &selection->trace->threads.items[number];
+	const struct trace_process *process = trace_thread_process(selection->trace, number);
+	AUTO_FREE char *name = text_printable(thread->name);
+	AUTO_FREE char *ending = ending_text(process->ending, process->signal);
+	size_t shown = MIN(thread->last_stack.count, most_frames);
+
+	fprintf(text, "process %" PRIu64 " %s%s; thread %" PRIu64 " (%s) was in:\n", process->pid,
+		process->ending == ENDING_SIGNAL ? "was " : "", ending, thread->tid, name);
+	for (size_t i = 0; i < shown; i++) {
+		const struct names *names = &selection->names;
+		const struct routine *routine = &names->routines.items[names->by_site[thread->last_stack.items[i]]];
+
+		fprintf(text, "  #%-2zu %s\n", i, routine->label);
+	}
+	if (thread->open_calls > shown)
+		fprintf(text, "  ... and %s outer call%s\n", count_text(thread->open_calls - shown).text,
+			plural(thread->open_calls - shown));
+}
+
+char *describe_deaths(const struct selection *selection, size_t most_threads, size_t most_frames)
+{
+	const struct trace *trace = selection->trace;
+	char *result = NULL;
+	size_t size, dead = 0;
+	FILE *text = must(open_memstream(&result, &size));
+
+	vector_each(thread, &selection->threads)
+		if (trace->threads.items[*thread].open_calls &&
+		    trace_thread_process(trace, *thread)->ending >= ENDING_SIGNAL && dead++ < most_threads)
+			describe_thread(text, selection, *thread, most_frames);
+	if (dead > most_threads)
+		fprintf(text, "... and %zu more thread%s, which 'ftr replay' lists at its end\n",
+			dead - most_threads, plural(dead - most_threads));
+	fclose(text);
+	return must(result);
+}
