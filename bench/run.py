@@ -1,0 +1,170 @@
+"""Measures ftr beside uftrace, and prints the table that docs/performance.md quotes.
+
+usage: run.py FTR [fib|threads|short|cpython|scale]...
+
+The commands of a row take turns, so that noise falls on all alike; a figure is the median of
+whole-process wall times.
+"""
+
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ROUNDS = 7
+MB = 1e6
+
+
+@dataclass
+class Job:
+    command: list[str]
+    writes: str = ""  # removed before each round, outside the timing
+    environment: dict[str, str] = field(default_factory=dict)
+
+
+def remove(path: str) -> None:
+    if os.path.isdir(path):
+        shutil.rmtree(path)
+    elif os.path.exists(path):
+        os.remove(path)
+
+
+def run_once(job: Job) -> float:
+    remove(job.writes)
+    start = time.perf_counter()
+    subprocess.run(job.command, env=os.environ | job.environment, check=True,
+                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def race(*jobs: Job, rounds: int = ROUNDS) -> list[float]:
+    times = [[run_once(job) for job in jobs] for _ in range(rounds)]
+    return [statistics.median(column) for column in zip(*times)]
+
+
+def peak_memory(job: Job) -> float:
+    """Through time(1): a child of this process would start out with our own peak."""
+    run_once(Job(["/usr/bin/time", "-f", "%M", "-o", "peak", *job.command], job.writes))
+    return int(Path("peak").read_text()) * 1024
+
+
+def ms(seconds: float) -> str:
+    return f"{seconds * 1000:,.1f} ms" if seconds < 0.1 else f"{seconds * 1000:,.0f} ms"
+
+
+def row(work: str, ours: str, theirs: str, result: str, target: str, met: bool) -> None:
+    print(f"| {work} | {ours} | {theirs} | {result} | {target} | {'yes' if met else 'NO'} |",
+          flush=True)
+
+
+def faster(work: str, ours: float, theirs: float, target: float) -> None:
+    row(work, ms(ours), ms(theirs), f"{theirs / ours:.2f}x faster", f"{target:g}x",
+        theirs / ours >= target)
+
+
+def build(source: str, *flags: str) -> str:
+    program = f"./{Path(source).stem}{''.join(flags)}"
+    compile_ = ["gcc", "-O2", "-g", f"-I{ROOT}/include", *flags, "-c", f"{ROOT}/bench/{source}"]
+    subprocess.run([*compile_, "-o", "program.o"], check=True)
+    link = ["-shared"] if "-fPIC" in flags else ["-pthread"]
+    subprocess.run(["gcc", *link, "program.o", "-o", program], check=True)
+    return program
+
+
+class Bench:
+    def __init__(self, ftr: str) -> None:
+        self.ftr = ftr
+
+    def ours(self, *program: str, data: str = "ftr.data") -> Job:
+        return Job([self.ftr, "record", "-d", data, *program], data)
+
+    def theirs(self, *program: str) -> Job:
+        return Job(["uftrace", "record", "--no-event", "--no-libcall", *program], "uftrace.data")
+
+    def calls(self, data: str = "ftr.data") -> int:
+        """Also makes sure that speed was not bought with lost calls."""
+        info = json.loads(subprocess.check_output([self.ftr, "info", "-d", data, "--format=json"]))
+        if info["lost_calls"] or not info["complete"] or not info["calls"]:
+            sys.exit(f"bench: {data} is not a whole trace")
+        return int(info["calls"])
+
+    def record(self, work: str, target: float, *program: str, rounds: int = ROUNDS) -> None:
+        ours, theirs = race(self.ours(*program), self.theirs(*program), rounds=rounds)
+        faster(f"record {work} ({self.calls():,} calls)", ours, theirs, target)
+
+    def fib(self) -> None:
+        program = [build("fib.c", "-finstrument-functions"), "34"]
+        self.record("`fib(34)`, `-finstrument-functions`", 3.5, *program)
+        floor = Job(program, environment={"LD_PRELOAD": build("clock_only.c", "-fPIC")})
+        ours, least = race(self.ours(*program), floor)
+        row("the same, beside hooks that only read the clock", ms(ours), f"(clock: {ms(least)})",
+            f"{ours / least:.2f}x the time", "at most 1.3x", ours / least <= 1.3)
+        self.record("`fib(34)`, `-pg`", 3.2, build("fib.c", "-pg"), "34")
+
+    def threads(self) -> None:
+        program = build("fib.c", "-finstrument-functions")
+        self.record("`fib(33)` on each of two threads", 2.5, program, "33", "2")
+
+    def short(self) -> None:
+        self.record("a short program", 1, build("steps.c", "-finstrument-functions"), "10",
+                    rounds=51)
+
+    def cpython(self) -> None:
+        python = subprocess.check_output([ROOT / "examples/cpython/build", "cyg"], text=True)
+        self.record("CPython `-c pass`", 4, python.strip(), "-c", "pass", rounds=11)
+        ours = os.path.getsize("ftr.data")
+        theirs = sum(path.stat().st_size for path in Path("uftrace.data").iterdir())
+        row("size of that trace", f"{ours / MB:.1f} MB", f"{theirs / MB:.1f} MB",
+            f"{theirs / ours:.1f}x smaller", "25x", theirs / ours >= 25)
+        for command, target in ("report", 25), ("replay -D 5", 25), ("graph --all", 10), \
+                ("replay", 8):
+            # uftrace never folds.
+            other = command.removesuffix(" --all").split()
+            times = race(Job([self.ftr, *command.split()]), Job(["uftrace", *other]), rounds=5)
+            faster(f"`{command}` of it", times[0], times[1], target)
+
+    def scale(self) -> None:
+        program = build("steps.c", "-finstrument-functions")
+        traces = {"small.data": 20_000_000, "large.data": 200_000_000}
+        records = [self.ours(program, str(calls), data=data) for data, calls in traces.items()]
+        reports = [Job([self.ftr, "report", "-d", data]) for data in traces]
+        for name, jobs in ("record", records), ("report", reports):
+            small, large = race(*jobs, rounds=3)
+            row(f"`{name}`, 20 and 200 million calls", f"{ms(small)}, {ms(large)}", "",
+                f"{large / small:.2f}x the time", "at most 11x", large / small <= 11)
+            peaks = [peak_memory(job) / MB for job in jobs]
+            row("its peak memory", f"{peaks[0]:.0f} MB, {peaks[1]:.0f} MB", "", "",
+                "under 100 MB", max(peaks) < 100)
+        if any(self.calls(data) != calls for data, calls in traces.items()):
+            sys.exit("bench: a trace has the wrong number of calls")
+
+
+def main() -> None:
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    bench = Bench(os.path.abspath(sys.argv[1]))
+    groups: dict[str, Callable[[], None]] = {
+        "fib": bench.fib, "threads": bench.threads, "short": bench.short,
+        "cpython": bench.cpython, "scale": bench.scale,
+    }
+    if not set(sys.argv[2:]) <= set(groups):
+        sys.exit(__doc__)
+    if not shutil.which("uftrace"):
+        sys.exit("bench: uftrace is missing; run 'make setup'")
+    print("| work | ftr | uftrace | result | target | met |\n|---|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory(prefix="ftr-bench-") as folder:
+        os.chdir(folder)
+        for name in sys.argv[2:] or groups:
+            groups[name]()
+
+
+if __name__ == "__main__":
+    main()
