@@ -98,6 +98,14 @@ static uint32_t share(const struct ftr_site *site)
 	return index;
 }
 
+/* 0 if the shared table is full. */
+static uint32_t tag_for(const struct ftr_site *site)
+{
+	uint32_t index = share(site);
+
+	return index ? 2 * index + (site->kind == FTR_SITE_LEAVE) : 0;
+}
+
 static ftr_address locate_code(uintptr_t address)
 {
 	struct module module = module_find(address);
@@ -144,7 +152,7 @@ const struct site *site_get(const struct site_key *key)
 		return found;
 
 	struct ftr_site description = describe(key);
-	uint32_t tag = 2 * share(&description);
+	uint32_t tag = tag_for(&description);
 
 	found = tag ? revive(key, tag) : NULL;
 	if (found || !tag)
@@ -163,7 +171,7 @@ const struct site *site_get(const struct site_key *key)
 		if (!site->value) {
 			site->value = key->caller;
 			description.flags |= FTR_SITE_NO_RETURN;
-			tag = 2 * share(&description) ?: tag;
+			tag = tag_for(&description) ?: tag;
 		}
 	}
 	site->caller = key->caller;

@@ -88,7 +88,7 @@ struct ftr_site {
  */
 #define FTR_POSITION_SHIFT 3
 
-/* A tag is twice a site's index, plus one when the site's return stub ran, or else one of these. */
+/* A tag is twice a site's index, plus one for an exit (hook or stub); or else one of these. */
 #define FTR_TAG_FORK 0x80000000U /* the position is a token that the child's stream will quote */
 #define FTR_TAG_THREAD_END 0x80000001U
 
@@ -227,6 +227,7 @@ struct ftr_shared {
 	_Alignas(FTR_PAGE) struct ftr_site sites[FTR_MAX_SITES];
 	union ftr_small_chunk small[FTR_SMALL_CHUNKS];
 	struct ftr_event large[FTR_LARGE_CHUNKS][FTR_LARGE_EVENTS];
+	struct ftr_event spare; /* the recorder reads one event ahead */
 };
 
 _Static_assert(sizeof(struct ftr_notice) == FTR_SMALL_EVENTS * sizeof(struct ftr_event),

@@ -98,6 +98,7 @@ static void label_namesakes(struct routine *group, size_t count)
 
 static void list_functions(struct names *names, const struct trace *trace, enum demangling style)
 {
+	vector_push(&names->routines, (struct routine){ text_copy(""), NULL, trace->functions.items, "", "", 0 });
 	vector_each(function, &trace->functions) {
 		struct routine routine = {
 			.function = function,
@@ -109,9 +110,11 @@ static void list_functions(struct names *names, const struct trace *trace, enum 
 		vector_push(&names->routines, routine);
 	}
 	vector_each(location, &trace->locations) {
+		struct routine *routine = &names->routines.items[1 + location->function];
+
 		if (location->function && location->source) {
-			names->routines.items[location->function].file = trace->sources.items[location->source].path;
-			names->routines.items[location->function].line = location->line;
+			routine->file = trace->sources.items[location->source].path;
+			routine->line = location->line;
 		}
 	}
 }
@@ -119,18 +122,18 @@ static void list_functions(struct names *names, const struct trace *trace, enum 
 void names_init(struct names *names, const struct trace *trace, enum demangling style)
 {
 	AUTO_FREE uint32_t *by_function = NEW_ARRAY(uint32_t, trace->functions.count);
-	size_t kept = 0;
+	size_t kept = 1;
 
 	*names = (struct names){ .by_site = NEW_ARRAY(uint32_t, trace->sites.count) };
 	list_functions(names, trace, style);
-	vector_sort(&names->routines, by_routine_then_number);
 
 	struct routine *routines = names->routines.items;
 
-	vector_each(routine, &names->routines) {
+	qsort(routines + 1, trace->functions.count, sizeof(*routines), by_routine_then_number);
+	for (struct routine *routine = routines + 1; routine < routines + names->routines.count; routine++) {
 		size_t function = (size_t)(routine->function - trace->functions.items);
 
-		if (kept && !compare_routines(&routines[kept - 1], routine))
+		if (kept > 1 && !compare_routines(&routines[kept - 1], routine))
 			free(routine->name);
 		else
 			routines[kept++] = *routine;
@@ -142,7 +145,7 @@ void names_init(struct names *names, const struct trace *trace, enum demangling 
 			end++;
 		label_namesakes(routines + first, end - first);
 	}
-	for (size_t site = 0; site < trace->sites.count; site++)
+	for (size_t site = 1; site < trace->sites.count; site++)
 		names->by_site[site] = by_function[trace->sites.items[site].function];
 }
 

@@ -18,7 +18,7 @@ struct routine {
 
 /* Must not outlive its trace. */
 struct names {
-	VECTOR(struct routine) routines;
+	VECTOR(struct routine) routines; /* by name; 0 is blank, and belongs to site 0 */
 	uint32_t *by_site;
 };
 

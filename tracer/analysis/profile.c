@@ -19,14 +19,14 @@ struct open_call {
 };
 
 struct counting {
-	const uint32_t *routine_of;
+	bool with_extremes;
 	struct counter *counters;
 	uint32_t *nesting; /* how many calls of each routine are open */
 	struct tally *tallies;
 	VECTOR(struct open_call) stack; /* above an entry that stands for the thread */
 };
 
-static inline void count_exit(struct counting *counting, struct open_call *call, uint64_t time)
+static inline void count_exit(const struct counting *counting, struct open_call *call, uint64_t time)
 {
 	struct counter *counter = &counting->counters[call->routine];
 	uint64_t total = time - call->start, self = total - call->in_callees;
@@ -40,6 +40,8 @@ static inline void count_exit(struct counting *counting, struct open_call *call,
 	counter->calls++;
 	counter->total_sum += total;
 	counter->self_sum += self;
+	if (!counting->with_extremes)
+		return;
 	counter->total_min = MIN(counter->total_min, total);
 	counter->total_max = MAX(counter->total_max, total);
 	counter->self_min = MIN(counter->self_min, self);
@@ -52,17 +54,19 @@ static uint64_t count_events(struct counting *counting, const struct event *even
 	vector_reserve(&counting->stack, count);
 
 	struct open_call *top = &vector_last(&counting->stack);
+	/* A copy, which stores through its pointers cannot change. */
+	const struct counting tables = *counting;
 	uint64_t calls = 0;
 
 	for (const struct event *event = events; event < events + count; event++) {
 		if (unlikely(event->flags & EVENT_PAUSE))
 			continue;
 		if (event->site) {
-			*++top = (struct open_call){ event->time, 0, counting->routine_of[event->site], event->flags };
-			counting->nesting[top->routine]++;
+			*++top = (struct open_call){ event->time, 0, event->site, event->flags };
+			tables.nesting[top->routine]++;
 			calls += !(event->flags & EVENT_RESUMED);
 		} else {
-			count_exit(counting, top--, event->time);
+			count_exit(&tables, top--, event->time);
 		}
 	}
 	counting->stack.count = (size_t)(top - counting->stack.items) + 1;
@@ -79,7 +83,7 @@ static struct tally count_thread(struct counting *counting, const struct selecti
 	counting->stack.count = 0;
 	vector_cover(&counting->stack, 1);
 	reader_init(&reader, selection->trace, thread, selection->depth);
-	for (size_t count; (count = reader_next(&reader, events));) {
+	for (size_t count; (count = selection_read(selection, &reader, events));) {
 		first = MIN(first, events[0].time);
 		tally.total = events[count - 1].time - first;
 		tally.calls += count_events(counting, events, count);
@@ -100,7 +104,7 @@ static void fill_tally(struct tally *tally, const struct counter *counter)
 	}
 }
 
-void profile_init(struct profile *profile, const struct selection *selection)
+void profile_init(struct profile *profile, const struct selection *selection, bool with_extremes)
 {
 	size_t routines = selection->names.routines.count;
 
@@ -110,14 +114,16 @@ void profile_init(struct profile *profile, const struct selection *selection)
 	};
 
 	struct counting counting = {
-		.routine_of = selection->names.by_site,
+		.with_extremes = with_extremes,
 		.counters = must(aligned_alloc(sizeof(struct counter), routines * sizeof(struct counter))),
 		.nesting = NEW_ARRAY(uint32_t, routines),
 		.tallies = profile->routines,
 	};
 
+	uint64_t least = with_extremes ? UINT64_MAX : 0;
+
 	for (size_t i = 0; i < routines; i++)
-		counting.counters[i] = (struct counter){ .total_min = UINT64_MAX, .self_min = UINT64_MAX };
+		counting.counters[i] = (struct counter){ .total_min = least, .self_min = least };
 	for (size_t i = 0; i < selection->threads.count; i++) {
 		profile->threads[i] = count_thread(&counting, selection, selection->threads.items[i]);
 		profile->calls += profile->threads[i].calls;

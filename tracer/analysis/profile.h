@@ -22,5 +22,6 @@ struct profile {
 	uint64_t time; /* the sum of all self times */
 };
 
-void profile_init(struct profile *profile, const struct selection *selection);
+/* Without with_extremes, which costs time, every min and max is 0. */
+void profile_init(struct profile *profile, const struct selection *selection, bool with_extremes);
 void profile_deinit(struct profile *profile);

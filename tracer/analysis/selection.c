@@ -37,3 +37,14 @@ void selection_deinit(struct selection *selection)
 	vector_deinit(&selection->threads);
 	trace_close(selection->trace);
 }
+
+size_t selection_read(const struct selection *selection, struct reader *reader, struct event events[EVENT_BATCH])
+{
+	const uint32_t *routines = selection->names.by_site;
+	size_t count = reader_next(reader, events);
+
+	for (struct event *event = events; event < events + count; event++)
+		if (likely(!(event->flags & EVENT_PAUSE)))
+			event->site = routines[event->site];
+	return count;
+}

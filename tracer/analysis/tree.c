@@ -2,50 +2,78 @@
 
 #include "base/error.h"
 
-/* Most sites are reached again by the path that they were last reached by. */
-struct last_visit {
-	uint32_t parent, node;
-};
+#define MOST_LISTED_CHILDREN 6
+/* In link.last_child: the children are in the map. */
+#define MANY_CHILDREN UINT32_MAX
 
-static uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t routine)
+static uint64_t child_key(uint32_t parent, uint32_t routine)
 {
-	uint64_t key = (uint64_t)parent << 32 | routine;
-	uint32_t child = map_get(&tree->children, key);
+	return (uint64_t)parent << 32 | routine;
+}
 
-	if (!child) {
-		child = (uint32_t)tree->nodes.count;
-		vector_push(&tree->nodes, (struct node){ .parent = parent, .routine = routine });
-		map_put(&tree->children, key, child);
+static uint32_t add_node(struct tree *tree, uint32_t parent, uint32_t routine)
+{
+	vector_push(&tree->nodes, (struct node){ .parent = parent, .routine = routine });
+	vector_push(&tree->links, (struct link){ .routine = routine });
+	return (uint32_t)tree->nodes.count - 1;
+}
+
+static uint32_t add_child(struct tree *tree, uint32_t parent, uint32_t routine, size_t listed)
+{
+	uint32_t child = add_node(tree, parent, routine);
+	struct link *links = tree->links.items;
+
+	if (links[parent].last_child != MANY_CHILDREN) {
+		links[child].earlier_sibling = links[parent].last_child;
+		links[parent].last_child = listed < MOST_LISTED_CHILDREN ? child : MANY_CHILDREN;
 	}
+	for (uint32_t at = child; at && links[parent].last_child == MANY_CHILDREN; at = links[at].earlier_sibling)
+		map_put(&tree->children, child_key(parent, links[at].routine), at);
 	return child;
 }
 
-static void add_thread(struct tree *tree, const struct selection *selection, uint32_t thread,
-		       struct last_visit *visits)
+static inline uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t routine)
 {
+	const struct link *links = tree->links.items;
+	uint32_t child = links[parent].last_child;
+	size_t listed = 0;
+
+	if (child == MANY_CHILDREN)
+		child = map_get(&tree->children, child_key(parent, routine));
+	else
+		for (; child && links[child].routine != routine; listed++)
+			child = links[child].earlier_sibling;
+	return child ?: add_child(tree, parent, routine, listed);
+}
+
+static void add_thread(struct tree *tree, const struct selection *selection, uint32_t thread)
+{
+	AUTO_FREE node_list path = { 0 };
 	struct event events[EVENT_BATCH];
 	struct reader reader;
-	uint32_t current = 0;
 
+	vector_push(&path, 0);
 	reader_init(&reader, selection->trace, thread, selection->depth);
-	for (size_t count; (count = reader_next(&reader, events));) {
+	for (size_t count; (count = selection_read(selection, &reader, events));) {
+		vector_reserve(&path, count);
+
+		uint32_t *top = &vector_last(&path);
+
 		for (const struct event *event = events; event < events + count; event++) {
 			if (unlikely(event->flags & EVENT_PAUSE))
 				continue;
-			if (!event->site) {
-				tree->nodes.items[current].total += event->time;
-				current = tree->nodes.items[current].parent;
-				continue;
+			if (event->site) {
+				top[1] = child_of(tree, top[0], event->site);
+
+				struct node *node = &tree->nodes.items[*++top];
+
+				node->total -= event->time;
+				node->calls += !(event->flags & EVENT_RESUMED);
+			} else {
+				tree->nodes.items[*top--].total += event->time;
 			}
-
-			struct last_visit *visit = &visits[event->site];
-
-			if (visit->parent != current || !visit->node)
-				*visit = (struct last_visit){ current, child_of(tree, current, selection->names.by_site[event->site]) };
-			current = visit->node;
-			tree->nodes.items[current].total -= event->time;
-			tree->nodes.items[current].calls += !(event->flags & EVENT_RESUMED);
 		}
+		path.count = (size_t)(top - path.items) + 1;
 	}
 	reader_deinit(&reader);
 }
@@ -66,18 +94,17 @@ static void derive_self_times(struct tree *tree)
 
 void tree_init(struct tree *tree, const struct selection *selection)
 {
-	AUTO_FREE struct last_visit *visits = NEW_ARRAY(struct last_visit, selection->trace->sites.count);
-
 	*tree = (struct tree){ 0 };
-	vector_cover(&tree->nodes, 1);
+	add_node(tree, 0, 0);
 	vector_each(thread, &selection->threads)
-		add_thread(tree, selection, *thread, visits);
+		add_thread(tree, selection, *thread);
 	derive_self_times(tree);
 }
 
 void tree_deinit(struct tree *tree)
 {
 	vector_deinit(&tree->nodes);
+	vector_deinit(&tree->links);
 	map_deinit(&tree->children);
 }
 
@@ -90,7 +117,7 @@ void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wa
 	AUTO_FREE struct image *images = NEW_ARRAY(struct image, whole->nodes.count);
 
 	*tree = (struct tree){ 0 };
-	vector_cover(&tree->nodes, 1);
+	add_node(tree, 0, 0);
 	for (uint32_t i = 1; i < whole->nodes.count; i++) {
 		const struct node *node = &whole->nodes.items[i];
 		struct image parent = images[node->parent];

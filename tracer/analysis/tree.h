@@ -11,10 +11,17 @@ struct node {
 	uint64_t total, self;
 };
 
+/* All that finding a child touches. Relatives are made together, so they lie close in memory. */
+struct link {
+	uint32_t routine;
+	uint32_t last_child, earlier_sibling;
+};
+
 /* Node 0 is the root, and stands for the whole. A node comes after its parent, in order of first call. */
 struct tree {
 	VECTOR(struct node) nodes;
-	struct map children; /* by parent and routine */
+	VECTOR(struct link) links; /* as nodes */
+	struct map children; /* of nodes that have many, by parent and routine */
 };
 
 void tree_init(struct tree *tree, const struct selection *selection);

@@ -7,6 +7,25 @@
 
 #include "base/text.h"
 
+/* Three columns and a point. Not printf: a replay has millions of these. */
+static void write_whole_part(char *to, unsigned whole)
+{
+	to[0] = (char)(whole >= 100 ? '0' + whole / 100 : ' ');
+	to[1] = (char)(whole >= 10 ? '0' + whole / 10 % 10 : ' ');
+	to[2] = (char)('0' + whole % 10);
+	to[3] = '.';
+}
+
+static struct short_text without_padding(const char *padded, size_t size)
+{
+	struct short_text result = { "" };
+
+	for (size_t i = 0, length = 0; i < size; i++)
+		if (padded[i] != ' ' || (i && padded[i - 1] != ' '))
+			result.text[length++] = padded[i];
+	return result;
+}
+
 void duration_write(char *to, uint64_t ns)
 {
 	const char *unit = " us";
@@ -35,10 +54,7 @@ void duration_write(char *to, uint64_t ns)
 
 	unsigned whole = (unsigned)thousandths / 1000, part = (unsigned)thousandths % 1000;
 
-	to[0] = (char)(whole >= 100 ? '0' + whole / 100 : ' ');
-	to[1] = (char)(whole >= 10 ? '0' + whole / 10 % 10 : ' ');
-	to[2] = (char)('0' + whole % 10);
-	to[3] = '.';
+	write_whole_part(to, whole);
 	to[4] = (char)('0' + part / 100);
 	to[5] = (char)('0' + part / 10 % 10);
 	to[6] = (char)('0' + part % 10);
@@ -47,15 +63,10 @@ void duration_write(char *to, uint64_t ns)
 
 struct short_text duration_text(uint64_t ns)
 {
-	struct short_text result = { "" };
 	char padded[DURATION_WIDTH];
-	size_t length = 0;
 
 	duration_write(padded, ns);
-	for (size_t i = 0; i < DURATION_WIDTH; i++)
-		if (padded[i] != ' ' || (i && padded[i - 1] != ' '))
-			result.text[length++] = padded[i];
-	return result;
+	return without_padding(padded, sizeof(padded));
 }
 
 struct short_text count_text(uint64_t count)
@@ -85,22 +96,23 @@ struct short_text size_text(uint64_t bytes)
 	return result;
 }
 
-struct short_text percent_text(uint64_t part, uint64_t whole)
+void percent_write(char *to, uint64_t part, uint64_t whole)
 {
-	struct short_text result = { "" };
 	double share = whole && part < whole ? (double)part / (double)whole : whole != 0;
 	unsigned hundredths = (unsigned)(share * 10000 + 0.5);
-	char *to = result.text;
 
-	/* By hand, since a whole call tree has hundreds of thousands of these. */
-	for (unsigned place = 10000; place; place /= 10) {
-		if (hundredths >= place || place <= 100)
-			*to++ = (char)('0' + hundredths / place % 10);
-		if (place == 100)
-			*to++ = '.';
-	}
-	*to = '%';
-	return result;
+	write_whole_part(to, hundredths / 100);
+	to[4] = (char)('0' + hundredths / 10 % 10);
+	to[5] = (char)('0' + hundredths % 10);
+	to[6] = '%';
+}
+
+struct short_text percent_text(uint64_t part, uint64_t whole)
+{
+	char padded[PERCENT_WIDTH];
+
+	percent_write(padded, part, whole);
+	return without_padding(padded, sizeof(padded));
 }
 
 char *signal_text(int number)

@@ -24,6 +24,10 @@ struct short_text count_text(uint64_t count);
 /* "2.9 MB" */
 struct short_text size_text(uint64_t bytes);
 
+/* Writes " 12.34%" in the same way. */
+#define PERCENT_WIDTH 7
+void percent_write(char *to, uint64_t part, uint64_t whole);
+
 /* "12.34%" */
 struct short_text percent_text(uint64_t part, uint64_t whole);
 

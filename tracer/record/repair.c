@@ -5,6 +5,7 @@
 #include "base/error.h"
 
 #define TAG_LIMIT (2 * FTR_MAX_SITES)
+#define PREFETCH_EVENTS 64
 #define POSITION_BITS 0xffffffff00000000
 /* How far down to look for the frame that a site's last verdict named. */
 #define REMEMBERED_DEPTH 32
@@ -247,9 +248,10 @@ static void leave(const struct step *step)
 	}
 }
 
-static bool is_exit(const struct call_site *site, uint32_t tag)
+/* Whether the site can give such a tag: an odd one is an exit. */
+static bool makes_sense(const struct call_site *site, uint32_t tag)
 {
-	return site->role == ROLE_LEAVE || tag % 2;
+	return site && site->role != (tag % 2 ? ROLE_ENTER : ROLE_LEAVE);
 }
 
 static void take_slowly(struct repair *repair, struct shadow *shadow, uint64_t word)
@@ -257,9 +259,9 @@ static void take_slowly(struct repair *repair, struct shadow *shadow, uint64_t w
 	struct step step = { repair, shadow, site_of(repair, (uint32_t)word), word };
 
 	shadow_trim(shadow);
-	if (!step.site)
+	if (!makes_sense(step.site, (uint32_t)word))
 		repair->nonsense++;
-	else if (is_exit(step.site, (uint32_t)word))
+	else if (word % 2)
 		leave(&step);
 	else
 		enter(&step);
@@ -274,7 +276,7 @@ static inline uint64_t load_word(const struct ftr_event *event)
 }
 
 /* Takes events for as long as their verdicts hold, with no branch between entries and exits. */
-static size_t take_quickly(struct repair *repair, struct shadow *shadow,
+__attribute__((noinline)) static size_t take_quickly(struct repair *repair, struct shadow *shadow,
 			   const struct ftr_event *events, size_t count)
 {
 	struct shadow_context *context = &repair->context;
@@ -288,18 +290,30 @@ static size_t take_quickly(struct repair *repair, struct shadow *shadow,
 	struct event *output = context->events + context->event_count;
 	size_t i = 0;
 
-	for (; i < count; i++) {
-		uint64_t word = load_word(&events[i]);
+	/*
+	 * Where speculative store bypass is off, as in many virtual machines, a load waits for the
+	 * addresses of all earlier stores. So top follows from the tag alone, which is loaded early.
+	 */
+	for (uint64_t word, next = count ? load_word(events) : 0; i < count; i++) {
+		word = next;
+
 		uint32_t tag = (uint32_t)word;
 
-		if (unlikely(tag >= tags || top->key != word + verdicts[tag].to_top))
+		if (unlikely(tag >= tags))
 			break;
 
-		uint32_t site = verdicts[tag].output;
+		struct verdict verdict = verdicts[tag];
 
-		top[1] = (struct frame){ word - tag + verdicts[tag].place, tag / 2 };
-		top += 2 * (ptrdiff_t)(site != 0) - 1;
-		output[i] = (struct event){ .time = events[i].time, .site = site };
+		if (unlikely(top->key != word + verdict.to_top))
+			break;
+		next = load_word(&events[i + 1]);
+		output[i].time = events[i].time;
+		output[i].plain_site = verdict.output;
+		top[1].key = word - tag + verdict.place;
+		top[1].site = tag / 2;
+		top += 1 - 2 * (ptrdiff_t)(tag % 2);
+		/* The chunk was written by another core. */
+		__builtin_prefetch(&events[i + PREFETCH_EVENTS]);
 	}
 	shadow->frames.count = (size_t)(top - shadow->frames.items) + 1;
 	context->event_count += i;
@@ -333,7 +347,7 @@ void repair_feed_late(struct repair *repair, struct shadow *shadow, uint32_t tag
 {
 	const struct call_site *site = tag < TAG_LIMIT ? site_of(repair, tag) : NULL;
 
-	if (site && !is_exit(site, tag)) {
+	if (makes_sense(site, tag) && tag % 2 == 0) {
 		shadow_emit(shadow, site->output, 0);
 		shadow_emit(shadow, 0, EVENT_INFERRED);
 	}

@@ -28,7 +28,10 @@ struct repair {
 
 void repair_deinit(struct repair *repair);
 
-/* Stops at a free slot or a tag that names no site, such as FTR_TAG_FORK. Returns how many it took. */
+/*
+ * Stops at a free slot or a tag that names no site, such as FTR_TAG_FORK. Returns how many it took.
+ * One event past count must be readable.
+ */
 size_t repair_feed(struct repair *repair, struct shadow *shadow, const struct ftr_event *events,
 		   size_t count);
 

@@ -6,7 +6,6 @@
 
 #include <ftr/counter.h>
 
-#include "base/error.h"
 #include "base/units.h"
 
 #define RATE_BITS 32
@@ -117,18 +116,20 @@ uint64_t timebase_ns(struct timebase *timebase, uint64_t ticks)
 
 void timebase_convert(struct timebase *timebase, struct event *events, size_t count, uint64_t *latest)
 {
-	struct time_span span = vector_last(&timebase->spans);
 	uint64_t time = *latest;
 
-	for (struct event *event = events; event < events + count; event++) {
-		uint64_t offset = event->time - span.start.ticks;
+	for (struct event *event = events, *end = events + count; event < end;) {
+		uint64_t ticks = event->time;
+		const struct time_span span = span_of(timebase, &ticks);
+		/* This far into the span, 64 bits hold the product. */
+		const uint64_t reach = MIN(span.ticks, UINT64_MAX / (span.rate | 1));
 
-		if (unlikely(offset >= span.ticks)) {
-			span = span_of(timebase, &event->time);
-			offset = event->time - span.start.ticks;
+		time = MAX(time, within(&span, ticks - span.start.ticks));
+		event++->time = time;
+		for (; event < end && (ticks = event->time - span.start.ticks) < reach; event++) {
+			time = MAX(time, span.start.ns + (ticks * span.rate >> RATE_BITS));
+			event->time = time;
 		}
-		time = MAX(time, within(&span, offset));
-		event->time = time;
 	}
 	*latest = time;
 }

@@ -125,7 +125,8 @@ bool line_header_init(struct line_header *header, const struct line_sections *se
 	take_part(&header->program, version >= 5 ? 2 : 0); /* address and segment sizes */
 	parser.bytes = take_part(&header->program, take_fixed(&header->program, parser.offset_size));
 	header->instruction_size = take_byte(&parser.bytes);
-	take_part(&parser.bytes, version >= 4 ? 2 : 1); /* operations per instruction; is_stmt */
+	take_part(&parser.bytes, version >= 4); /* operations per instruction */
+	header->starts_statement = take_byte(&parser.bytes);
 	header->line_base = (int8_t)take_byte(&parser.bytes);
 	header->line_range = take_byte(&parser.bytes);
 	header->opcode_base = take_byte(&parser.bytes);

@@ -19,6 +19,7 @@ struct line_header {
 	struct cursor program;
 	const uint8_t *operand_counts; /* of the standard opcodes, from 1 */
 	uint8_t instruction_size;
+	bool starts_statement;
 	int8_t line_base;
 	uint8_t line_range;
 	uint8_t opcode_base;

@@ -14,6 +14,7 @@ struct search {
 
 struct row {
 	uint64_t address, file, line;
+	bool is_statement;
 };
 
 static struct line_query *first_from(const struct search *search, uint64_t address)
@@ -32,13 +33,13 @@ static struct line_query *first_from(const struct search *search, uint64_t addre
 }
 
 /*
- * Answers the queries up to a new row. Of several rows at one address the first is wanted: the later
- * ones belong to what was inlined there. Returns the next query.
+ * Answers the queries up to a new row, and returns the next. Of several rows at one address the
+ * first statement is wanted: those before it close the last function, and those after are inlined.
  */
 static struct line_query *answer(struct search *search, struct line_query *query,
-				 const struct row *previous, const struct row *row, bool last)
+				 const struct row *previous, const struct row *row, bool inclusive)
 {
-	for (; query < search->end && query->address < row->address + !last; query++) {
+	for (; query < search->end && query->address < row->address + inclusive; query++) {
 		const struct row *match = query->address == row->address ? row : previous;
 		const char *path = line_header_path(&search->header, match->file);
 
@@ -91,6 +92,12 @@ static inline enum step run_opcode(const struct line_header *header, struct curs
 	case DW_LNS_set_file:
 		row->file = take_varint(program);
 		break;
+	case DW_LNS_negate_stmt:
+		row->is_statement = !row->is_statement;
+		break;
+	case DW_LNS_set_column:
+		take_varint(program);
+		break;
 	case DW_LNS_const_add_pc:
 		row->address += (uint64_t)((255 - header->opcode_base) / header->line_range) *
 				header->instruction_size;
@@ -107,7 +114,7 @@ static inline enum step run_opcode(const struct line_header *header, struct curs
 
 static void run_program(struct search *search)
 {
-	const struct row initial = { .file = 1, .line = 1 };
+	const struct row initial = { .file = 1, .line = 1, .is_statement = search->header.starts_statement };
 	struct cursor program = search->header.program;
 	struct row row = initial, previous = initial;
 	struct line_query *query = NULL;
@@ -121,7 +128,7 @@ static void run_program(struct search *search)
 		if (!query)
 			query = row.address ? first_from(search, row.address) : search->end;
 		if (unlikely(query < search->end && query->address <= row.address))
-			query = answer(search, query, &previous, &row, step == STEP_END);
+			query = answer(search, query, &previous, &row, step == STEP_ROW && row.is_statement);
 		previous = row;
 		if (step == STEP_END) {
 			row = initial;

@@ -5,6 +5,8 @@
 
 #include "base/error.h"
 
+#define LAST_TOKEN_SITE (UINT16_MAX - TOKEN_EXIT)
+
 _Static_assert(ENCODER_BLOCK_EVENTS + EVENT_BATCH <= BLOCK_MAX_EVENTS, "readers accept our blocks");
 
 void encoder_init(struct encoder *encoder, struct trace_writer *writer, uint32_t thread)
@@ -85,10 +87,64 @@ static uint16_t put_unusual(byte_buffer *extra, const struct event *event)
 	return TOKEN_GENERAL;
 }
 
+/* The encoder's state within a batch, where it can stay in registers. */
+struct progress {
+	uint64_t time;
+	size_t depth, least_depth;
+};
+
+/* Entries and exits alternate unpredictably, so no branch tells them apart. */
+static inline void follow_depth(struct progress *progress, uint64_t site)
+{
+	progress->depth += site ? 1 : -1;
+	progress->least_depth = MIN(progress->least_depth, progress->depth);
+}
+
+/* Takes events for as long as they need no extra bytes, and returns how many. */
+__attribute__((noinline)) static size_t add_usual(struct progress *state, const struct event *events,
+						  size_t count, uint16_t *tokens, uint8_t *deltas)
+{
+	struct progress progress = *state;
+	size_t i = 0;
+
+	for (; i < count; i++) {
+		uint64_t time = events[i].time >> TRACE_TIME_SHIFT, site = events[i].plain_site;
+		uint64_t delta = time - progress.time;
+
+		if (unlikely(delta >= DELTA_ESCAPE || site > LAST_TOKEN_SITE))
+			break;
+		deltas[i] = (uint8_t)delta;
+		tokens[i] = (uint16_t)(site + TOKEN_EXIT);
+		progress.time = time;
+		follow_depth(&progress, site);
+	}
+	*state = progress;
+	return i;
+}
+
+/* Finds the entries that are still open, from the end of the batch back. */
+static void update_stack(struct encoder *encoder, const struct event *end, const struct progress *progress)
+{
+	size_t unmatched_exits = 0;
+
+	vector_cover(&encoder->stack, progress->depth);
+	encoder->stack.count = progress->depth;
+	for (size_t depth = progress->depth; depth > progress->least_depth;) {
+		if (unlikely((--end)->flags & EVENT_PAUSE))
+			continue;
+		unmatched_exits += end->site ? -1 : 1;
+		if (unlikely(unmatched_exits == SIZE_MAX)) {
+			encoder->stack.items[--depth] = end->site;
+			unmatched_exits = 0;
+		}
+	}
+}
+
 void encoder_add(struct encoder *encoder, const struct event *events, size_t count,
 		 size_t block_events)
 {
 	struct event_columns *columns = &encoder->columns;
+	struct event_summary *summary = &encoder->summary;
 
 	assert(count <= EVENT_BATCH);
 	if (!count)
@@ -97,43 +153,32 @@ void encoder_add(struct encoder *encoder, const struct event *events, size_t cou
 		begin_block(encoder, events[0].time);
 	vector_reserve(&columns->tokens, count);
 	vector_reserve(&columns->deltas, count);
-	vector_reserve(&encoder->stack, count);
 
 	uint16_t *tokens = columns->tokens.items + columns->tokens.count;
 	uint8_t *deltas = columns->deltas.items + columns->deltas.count;
-	uint32_t *stack = encoder->stack.items;
-	size_t depth = encoder->stack.count, least = encoder->summary.least_depth;
+	struct progress progress = { summary->last_time, encoder->stack.count, encoder->stack.count };
 	size_t notes = 0, resumed = 0;
-	uint64_t last = encoder->summary.last_time;
 
-	/* Entries and exits alternate unpredictably, so no branch here tells them apart. */
-	for (size_t i = 0; i < count; i++) {
-		uint64_t time = events[i].time >> TRACE_TIME_SHIFT, delta = time - last;
-		uint32_t site = events[i].site;
+	for (size_t i = 0; (i += add_usual(&progress, events + i, count - i, tokens + i, deltas + i)) < count; i++) {
+		const struct event *event = &events[i];
+		uint64_t delta = (event->time >> TRACE_TIME_SHIFT) - progress.time;
 
-		last = time;
-		if (unlikely(delta >= DELTA_ESCAPE)) {
+		progress.time += delta;
+		deltas[i] = (uint8_t)MIN(delta, DELTA_ESCAPE);
+		if (delta >= DELTA_ESCAPE)
 			put_varint(&columns->extra, delta - DELTA_ESCAPE);
-			delta = DELTA_ESCAPE;
-		}
-		deltas[i] = (uint8_t)delta;
-		tokens[i] = (uint16_t)(site + TOKEN_EXIT);
-		if (unlikely(events[i].flags || site > UINT16_MAX - TOKEN_EXIT)) {
-			tokens[i] = put_unusual(&columns->extra, &events[i]);
-			if (tokens[i] == TOKEN_NOTE) {
-				notes++;
-				continue;
-			}
-			resumed += !!(events[i].flags & EVENT_RESUMED);
-		}
-		stack[depth] = site;
-		depth += 2 * (size_t)(site != 0) - 1;
-		least = MIN(least, depth);
+		tokens[i] = event->plain_site > LAST_TOKEN_SITE ? put_unusual(&columns->extra, event) :
+								  (uint16_t)(event->site + TOKEN_EXIT);
+		if (tokens[i] == TOKEN_NOTE)
+			notes++;
+		else
+			follow_depth(&progress, event->site);
+		resumed += !!(event->flags & EVENT_RESUMED);
 	}
-	encoder->summary.calls += (count - notes + depth - encoder->stack.count) / 2 - resumed;
-	encoder->summary.least_depth = least;
-	encoder->summary.last_time = last;
-	encoder->stack.count = depth;
+	summary->calls += (count - notes + progress.depth - encoder->stack.count) / 2 - resumed;
+	summary->least_depth = MIN(summary->least_depth, progress.least_depth);
+	summary->last_time = progress.time;
+	update_stack(encoder, events + count, &progress);
 	columns->tokens.count += count;
 	columns->deltas.count += count;
 	if (columns->tokens.count >= MIN(block_events, ENCODER_BLOCK_EVENTS))

@@ -18,10 +18,15 @@ enum event_flag {
 struct event {
 	uint64_t time; /* nanoseconds since the run began */
 	union {
-		uint32_t site; /* 0 for an exit */
-		uint32_t paused; /* nanoseconds, ending at time */
+		struct {
+			union {
+				uint32_t site; /* 0 for an exit */
+				uint32_t paused; /* nanoseconds, ending at time */
+			};
+			uint32_t flags;
+		};
+		uint64_t plain_site; /* both at once: the site if there are no flags, else more than any */
 	};
-	uint32_t flags;
 };
 
 /* Events move between layers in batches that fit in the first-level cache. */

@@ -143,10 +143,10 @@ static bool open_next_block(struct reader *reader)
 }
 
 /* False if the token stands for nothing that this version knows. */
-static bool decode_unusual(struct reader *reader, uint16_t token, struct event *event)
+static bool decode_token(struct reader *reader, uint16_t token, struct event *event)
 {
 	if (token >= TOKEN_EXIT) {
-		event->site = known_site(reader, event->site);
+		event->site = token == TOKEN_EXIT ? 0 : known_site(reader, token - TOKEN_EXIT);
 		return true;
 	}
 	if (token == TOKEN_GENERAL) {
@@ -166,52 +166,71 @@ static bool decode_unusual(struct reader *reader, uint16_t token, struct event *
 	return token == TOKEN_NOTE && kind == NOTE_PAUSE;
 }
 
-static size_t decode(struct reader *reader, struct event *events)
+/* Decodes up to end for as long as events need no extra bytes. Returns the end of its output. */
+__attribute__((always_inline)) static inline struct event *decode_usual(struct reader *reader, size_t end, struct event *event,
+					 uint64_t max_depth)
 {
-	const struct event_summary *summary = &reader->block->summary;
 	const uint16_t *tokens = (const uint16_t *)reader->tokens.items;
 	const uint8_t *deltas = reader->deltas.items;
-	const size_t end = MIN(reader->next_event + EVENT_BATCH, summary->events);
-	const uint64_t unit = reader->trace->time_unit, max_depth = reader->max_depth;
-	const uint64_t last_time = summary->last_time;
-	const uint32_t sites = (uint32_t)reader->trace->sites.count - 1;
-	uint64_t time = reader->next_event ? reader->time : summary->first_time;
-	uint64_t depth = reader->depth;
-	struct event *event = events;
+	const uint64_t unit = reader->trace->time_unit, sites = reader->trace->sites.count - 1;
+	uint64_t time = reader->time, depth = reader->depth;
+	size_t i = reader->next_event;
 
-	for (size_t i = reader->next_event; i < end; i++) {
-		uint64_t delta = deltas[i];
-		uint32_t site = (uint32_t)tokens[i] - TOKEN_EXIT;
+	/* Entries and exits alternate unpredictably, so no branch tells them apart. */
+	for (; i < end; i++) {
+		uint64_t site = (uint64_t)tokens[i] - TOKEN_EXIT, leaving = site == 0;
 
-		if (unlikely(delta == DELTA_ESCAPE)) {
-			uint64_t excess = take_varint(&reader->extra);
-
-			delta += MIN(excess, last_time);
-		}
-		time = MIN(time + delta, last_time);
-		*event = (struct event){ .time = time * unit, .site = site };
-		if (unlikely(site >= sites)) {
-			if (!decode_unusual(reader, tokens[i], event))
-				continue;
-			if (event->flags & EVENT_PAUSE) {
-				event += depth < max_depth;
-				continue;
-			}
-			site = event->site;
-		}
-
-		uint64_t entering = site != 0, level = depth + entering - 1;
-
-		if (unlikely(level == UINT64_MAX)) {
-			reader->unseen_depth -= reader->unseen_depth != 0;
-			continue;
-		}
-		depth = level + entering;
-		event += level < max_depth;
+		if (unlikely(deltas[i] == DELTA_ESCAPE || site >= sites || !depth))
+			break;
+		time += deltas[i];
+		event->time = time * unit;
+		event->plain_site = site;
+		event += max_depth == DEPTH_UNLIMITED || depth - leaving < max_depth;
+		depth += 1 - 2 * leaving;
 	}
 	reader->time = time;
 	reader->depth = depth;
-	reader->next_event = end;
+	reader->next_event = i;
+	return event;
+}
+
+/* Decodes any one event. False if it is not to be given out. */
+static bool decode_one(struct reader *reader, struct event *event)
+{
+	uint16_t token = ((const uint16_t *)reader->tokens.items)[reader->next_event];
+	uint64_t delta = reader->deltas.items[reader->next_event++];
+	uint64_t excess = delta == DELTA_ESCAPE ? take_varint(&reader->extra) : 0;
+	uint64_t last_time = MAX(reader->block->summary.last_time, reader->time);
+
+	reader->time = MIN(reader->time + delta + MIN(excess, last_time), last_time);
+	*event = (struct event){ .time = reader->time * reader->trace->time_unit };
+	if (!decode_token(reader, token, event))
+		return false;
+	if (event->flags & EVENT_PAUSE)
+		return reader->depth < reader->max_depth;
+	if (event->site)
+		return reader->depth++ < reader->max_depth;
+	if (reader->depth)
+		return --reader->depth < reader->max_depth;
+	reader->unseen_depth -= reader->unseen_depth != 0;
+	return false;
+}
+
+static size_t decode(struct reader *reader, struct event *events)
+{
+	const struct event_summary *summary = &reader->block->summary;
+	const size_t end = MIN(reader->next_event + EVENT_BATCH, summary->events);
+	struct event *event = events;
+
+	if (!reader->next_event)
+		reader->time = summary->first_time;
+	while (reader->next_event < end) {
+		/* With the constant, the compiler makes a copy of the loop that tests no depth. */
+		event = reader->max_depth == DEPTH_UNLIMITED ? decode_usual(reader, end, event, DEPTH_UNLIMITED) :
+							       decode_usual(reader, end, event, reader->max_depth);
+		if (reader->next_event < end)
+			event += decode_one(reader, event);
+	}
 	if (reader->extra.overrun)
 		trace_note_damage(reader->trace, reader->block->body_offset);
 	if (end == summary->events)

@@ -71,14 +71,16 @@ static bool load_records(struct loader *loader, enum block_type type)
 	while (cursor_left(&body)) {
 		struct cursor bytes = take_counted(&body);
 		uint64_t number = take_varint(&bytes);
+		any_table *table = table_of(trace, type);
+		size_t size = record_size(type);
 
-		if (bytes.overrun || !admit(loader, type, number))
+		if (number == table->count)
+			table->items = vector_extend(table->items, &table->count, &table->capacity, number + 1, size);
+		else if (admit(loader, type, number))
+			record_deinit(type, table->items + number * size);
+		else
 			return false;
-
-		void *record = table_of(trace, type)->items + number * record_size(type);
-
-		record_deinit(type, record);
-		record_take(&bytes, type, record);
+		record_take(&bytes, type, table->items + number * size);
 	}
 	return true;
 }

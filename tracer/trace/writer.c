@@ -74,6 +74,8 @@ void trace_writer_init(struct trace_writer *writer, int fd)
 		.entropy_coder = must(ZSTD_createCCtx()),
 	};
 	ZSTD_CCtx_setParameter(writer->matcher, ZSTD_c_compressionLevel, 1);
+	/* Shorter matches, of two or three tokens, take twice the time and hide the long ones. */
+	ZSTD_CCtx_setParameter(writer->matcher, ZSTD_c_minMatch, 7);
 	/* Time deltas are noise, in which looking for repeats is slow and gains nothing. */
 	ZSTD_CCtx_setParameter(writer->entropy_coder, ZSTD_c_compressionLevel, -1000);
 	ZSTD_CCtx_setParameter(writer->entropy_coder, ZSTD_c_literalCompressionMode, 1);

@@ -126,7 +126,8 @@ static void print_margin(const struct graph *graph, const struct outline_line *l
 		} else if (field == GRAPH_ADDR) {
 			out_format("%*" PRIx64, (int)width, routine_of(graph, graph->shown, line->node)->function->address);
 		} else {
-			out_right(percent_text(field == GRAPH_TOTAL_PERCENT ? line->total : line->self, whole).text, width);
+			out_text("  ");
+			out_percent(field == GRAPH_TOTAL_PERCENT ? line->total : line->self, whole);
 		}
 	}
 	if (graph->style->fields)
@@ -192,7 +193,8 @@ static void print_lines(const struct graph *graph, struct outline *outline)
 		if (!line.is_first) {
 			print_margin(graph, NULL);
 			out_bytes(prefix.items, prefix.count);
-			out_text(branches ? " |\n" : "\n");
+			out_bytes(" |", branches ? 2 : 0);
+			out_text("\n");
 		}
 		print_margin(graph, &line);
 		out_bytes(prefix.items, prefix.count);

@@ -114,12 +114,18 @@ void out_right(const char *text, size_t width)
 
 void out_number(uint64_t number, size_t width)
 {
-	char digits[24] = "", *first = digits + sizeof(digits) - 1;
+	size_t length = 1;
 
-	do
-		*--first = (char)('0' + number % 10);
-	while (number /= 10);
-	out_right(first, width);
+	for (uint64_t rest = number; rest >= 10; rest /= 10)
+		length++;
+	out_repeat(' ', width > length ? width - length : 0);
+	for (char *digits = out_claim(length); length; number /= 10)
+		digits[--length] = (char)('0' + number % 10);
+}
+
+void out_percent(uint64_t part, uint64_t whole)
+{
+	percent_write(out_claim(PERCENT_WIDTH), part, whole);
 }
 
 void out_duration(uint64_t ns)

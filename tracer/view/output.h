@@ -66,6 +66,9 @@ void out_printable(const char *text);
 void out_right(const char *text, size_t width);
 void out_number(uint64_t number, size_t width);
 
+/* PERCENT_WIDTH columns. */
+void out_percent(uint64_t part, uint64_t whole);
+
 /* DURATION_WIDTH columns, coloured by magnitude. */
 void out_duration(uint64_t ns);
 

@@ -8,6 +8,7 @@
 #include "view/heading.h"
 
 #define NAME_RULE 20
+#define EXTREMES (1U << REPORT_TOTAL_MIN | 1U << REPORT_TOTAL_MAX | 1U << REPORT_SELF_MIN | 1U << REPORT_SELF_MAX)
 
 enum unit {
 	UNIT_TIME,
@@ -165,7 +166,7 @@ static void print_text(const struct report *report)
 			if (columns[field].unit == UNIT_TIME)
 				out_duration(row->values[field]);
 			else if (columns[field].unit == UNIT_PERCENT)
-				out_right(percent_text(row->values[field], report->profile.time).text, columns[field].width);
+				out_percent(row->values[field], report->profile.time);
 			else
 				out_number(row->values[field], columns[field].width);
 		}
@@ -246,8 +247,11 @@ static void print_json(const struct report *report)
 void print_report(const struct selection *selection, const struct report_style *style)
 {
 	struct report report = { .selection = selection, .style = style };
+	uint32_t used = style->format == FORMAT_JSON ? EXTREMES : style->fields;
 
-	profile_init(&report.profile, selection);
+	for (size_t i = 0; i < style->key_count; i++)
+		used |= 1U << style->keys[i];
+	profile_init(&report.profile, selection, used & EXTREMES);
 	add_rows(&report);
 	if (report.rows.count)
 		qsort_r(report.rows.items, report.rows.count, sizeof(struct row), compare_rows, (void *)style);
