@@ -56,8 +56,9 @@ static void remember(const struct module *module, const struct link_map *map)
 
 		uint32_t used = __atomic_load_n(&slots_used, __ATOMIC_RELAXED);
 
-		while (used <= i && !__atomic_compare_exchange_n(&slots_used, &used, i + 1, false,
-								 __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+		while (used <= i &&
+		       !__atomic_compare_exchange_n(&slots_used, &used, i + 1, false,
+						    __ATOMIC_RELEASE, __ATOMIC_RELAXED))
 			;
 		return;
 	}

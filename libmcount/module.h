@@ -1,4 +1,5 @@
-/* The ELF files loaded in this process. Lock-free, and safe in hooks; the session must be active. */
+/* The ELF files loaded in this process. Lock-free, and safe in hooks; the session must be active.
+ */
 #pragma once
 
 #include <stdbool.h>

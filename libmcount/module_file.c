@@ -8,7 +8,7 @@
 #include "session.h"
 
 /* The program headers, if the mapping begins with the ELF header. */
-static const ElfW(Phdr) * find_segments(uintptr_t start, int *count)
+static const ElfW(Phdr) *find_segments(uintptr_t start, int *count)
 {
 	const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)start;
 	bool present = bytes_equal(header->e_ident, ELFMAG, SELFMAG) &&
@@ -23,7 +23,7 @@ static uintptr_t align_up(uintptr_t value, uintptr_t alignment)
 	return (value + alignment - 1) & -alignment;
 }
 
-static void find_build_id(const ElfW(Phdr) * segment, uintptr_t bias, struct ftr_module *file)
+static void find_build_id(const ElfW(Phdr) *segment, uintptr_t bias, struct ftr_module *file)
 {
 	uintptr_t at = bias + segment->p_vaddr, end = at + segment->p_filesz;
 	uintptr_t alignment = segment->p_align == 8 ? 8 : 4;
@@ -58,7 +58,7 @@ static bool read_link(const char *link, char path[PATH_MAX])
 }
 
 /* The loader keeps a relative name as it was given, and the program may have moved since. */
-static bool ask_kernel_for_path(const ElfW(Phdr) * segment, uintptr_t bias, char path[PATH_MAX])
+static bool ask_kernel_for_path(const ElfW(Phdr) *segment, uintptr_t bias, char path[PATH_MAX])
 {
 	char link[64], *end = text_append(link, "/proc/self/map_files/");
 	uintptr_t start = bias + segment->p_vaddr;

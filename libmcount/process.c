@@ -39,8 +39,7 @@ static uint32_t current_id(void)
 
 void process_notify(const struct notice *notice)
 {
-	uint32_t chunk =
-		session_active() ? chunk_take(FTR_POOL_SMALL) : FTR_NO_CHUNK;
+	uint32_t chunk = session_active() ? chunk_take(FTR_POOL_SMALL) : FTR_NO_CHUNK;
 
 	if (chunk == FTR_NO_CHUNK)
 		return;

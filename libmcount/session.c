@@ -133,7 +133,8 @@ static void ring(void)
 
 void session_nudge(void)
 {
-	/* The recorder sets dozing and then looks for work; we post work and then look at dozing. */
+	/* The recorder sets dozing and then looks for work; we post work and then look at dozing.
+	 */
 	if (__atomic_load_n(&shared->dozing, __ATOMIC_SEQ_CST) &&
 	    __atomic_exchange_n(&shared->dozing, 0, __ATOMIC_SEQ_CST))
 		ring();

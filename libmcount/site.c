@@ -19,12 +19,18 @@ extern uint32_t site_buckets[] __attribute__((visibility("hidden")));
 
 static uint32_t last_local;
 
-/* The same hash as FIRST_SITE in hooks.S. */
+/*
+ * Hooks that run together lie together, so their buckets do too and share cache lines. An exit hook
+ * seldom serves more than one function, and needs little spreading.
+ */
 static uint32_t *bucket_of(const struct site_key *key)
 {
-	uint32_t hash = (uint32_t)(key->hook + 2 * key->caller) * SITE_HASH_FACTOR;
+	uint32_t by_caller =
+		(uint32_t)key->caller * SITE_HASH_FACTOR >> (32 - BUCKET_BITS - HOOK_SPACING_BITS);
+	uintptr_t spread =
+		key->kind == FTR_SITE_LEAVE ? key->function & FUNCTION_SPREAD_MASK : by_caller;
 
-	return &site_buckets[hash >> (32 - BUCKET_BITS)];
+	return &site_buckets[(key->hook + spread) >> HOOK_SPACING_BITS & ((1 << BUCKET_BITS) - 1)];
 }
 
 static uintptr_t marked_hook(const struct site_key *key)

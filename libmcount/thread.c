@@ -103,8 +103,10 @@ static bool refill(void)
 		this_thread.cursor = 0;
 		if (ready) {
 			this_thread.chunk = chunk;
-			this_thread.chunks_taken += this_thread.chunks_taken < SMALL_CHUNKS_PER_THREAD;
-			this_thread.cursor = (uint64_t)ftr_chunk_capacity(chunk) << CURSOR_COUNT_SHIFT |
+			this_thread.chunks_taken +=
+				this_thread.chunks_taken < SMALL_CHUNKS_PER_THREAD;
+			this_thread.cursor = (uint64_t)ftr_chunk_capacity(chunk)
+						     << CURSOR_COUNT_SHIFT |
 					     (uintptr_t)ftr_chunk_events(shared, chunk);
 		}
 	}

@@ -5,7 +5,7 @@
 
 static const struct command *const commands[] = {
 	&record_command, &replay_command, &report_command, &graph_command,
-	&info_command, &live_command, &check_command,
+	&info_command,	 &live_command,	  &check_command,
 };
 
 static void print_help(FILE *file)
@@ -53,7 +53,8 @@ int main(int argc, char **argv)
 	AUTO_FREE char *program = is_word ? program_find(argv[1]) : NULL;
 
 	if (is_word && !program) {
-		say("'%s' is neither an ftr command nor a program in PATH; see 'ftr --help'", argv[1]);
+		say("'%s' is neither an ftr command nor a program in PATH; see 'ftr --help'",
+		    argv[1]);
 		return STATUS_NOT_FOUND;
 	}
 	return live_command.run(argc, argv);

@@ -217,7 +217,8 @@ struct ftr_shared {
 
 	/* A bit for each chunk. The recorder sets (release) and a thread clears (acquire). */
 	_Alignas(FTR_CACHE_LINE) uint64_t free_chunks[FTR_CHUNKS / 64];
-	/* A thread sets (release) for a first chunk, a closed one or a notice; the recorder clears. */
+	/* A thread sets (release) for a first chunk, a closed one or a notice; the recorder clears.
+	 */
 	uint64_t posted_chunks[FTR_CHUNKS / 64];
 
 	struct ftr_chunk chunks[FTR_CHUNKS];

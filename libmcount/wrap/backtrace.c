@@ -19,7 +19,8 @@ EXPORT int backtrace(void **buffer, int size)
 	void *few[FRAMES_ON_STACK];
 	void **mapped = room > FRAMES_ON_STACK ? kernel_allocate(bytes) : NULL;
 	void **frames = mapped ?: few;
-	int found = NEXT(backtrace)(frames, mapped || room < FRAMES_ON_STACK ? room : FRAMES_ON_STACK);
+	int found =
+		NEXT(backtrace)(frames, mapped || room < FRAMES_ON_STACK ? room : FRAMES_ON_STACK);
 	int kept = 0;
 
 	for (int i = 1; i < found && kept < size; i++)

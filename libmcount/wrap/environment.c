@@ -83,7 +83,7 @@ static bool can_open_runtime(void)
 	return !SYSCALL(SYS_faccessat, AT_FDCWD, path, R_OK);
 }
 
-static bool names_our_loader(long file, const ElfW(Phdr) * segment)
+static bool names_our_loader(long file, const ElfW(Phdr) *segment)
 {
 	char name[sizeof(ARCH_LOADER_NAME)] = "";
 
@@ -154,7 +154,8 @@ struct environment environment_extend(char *const *entries, const char *path)
 		count++;
 
 	size_t size = (count + 3) * sizeof(char *) + sizeof(PRELOAD) +
-		      text_length(session_preload()) + (old_preload ? text_length(*old_preload) : 0);
+		      text_length(session_preload()) +
+		      (old_preload ? text_length(*old_preload) : 0);
 	char **copy = kernel_allocate(size);
 
 	if (!copy)

@@ -2,8 +2,8 @@
 #include <dlfcn.h>
 
 #include "next.h"
-#include "stub.h"
 #include "session.h"
+#include "stub.h"
 
 /* Each is called by its namesake in loader.S, and returns the function to jump to. */
 #define FORWARD(name)                                          \

@@ -1,21 +1,21 @@
 /* The definitions that this library's wrappers hide. */
 #pragma once
 
-#define WRAPPED_FUNCTIONS(X) \
-	X(backtrace)         \
-	X(dlclose)           \
-	X(dlmopen)           \
-	X(dlopen)            \
-	X(dlsym)             \
-	X(execve)            \
-	X(execveat)          \
-	X(execvpe)           \
-	X(_exit)             \
-	X(fexecve)           \
-	X(popen)             \
-	X(posix_spawn)       \
-	X(posix_spawnp)      \
-	X(prctl)             \
+#define WRAPPED_FUNCTIONS(X)  \
+	X(backtrace)          \
+	X(dlclose)            \
+	X(dlmopen)            \
+	X(dlopen)             \
+	X(dlsym)              \
+	X(execve)             \
+	X(execveat)           \
+	X(execvpe)            \
+	X(_exit)              \
+	X(fexecve)            \
+	X(popen)              \
+	X(posix_spawn)        \
+	X(posix_spawnp)       \
+	X(prctl)              \
 	X(pthread_setname_np) \
 	X(system)
 

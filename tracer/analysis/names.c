@@ -11,8 +11,10 @@ static char *display_name(const struct routine *routine, enum demangling style)
 	if (*function->name)
 		return demangle(function->name, style);
 	if (*routine->module)
-		return text_format("%s+0x%" PRIx64, text_basename(routine->module), function->address);
-	return function->address ? text_format("0x%" PRIx64, function->address) : text_copy("<unknown>");
+		return text_format("%s+0x%" PRIx64, text_basename(routine->module),
+				   function->address);
+	return function->address ? text_format("0x%" PRIx64, function->address) :
+				   text_copy("<unknown>");
 }
 
 /* 0 for copies of one source function. */
@@ -20,8 +22,12 @@ static int compare_routines(const void *left, const void *right)
 {
 	const struct routine *a = left, *b = right;
 
-	return strcmp(a->name, b->name) ?: strcmp(a->module, b->module) ?: strcmp(a->file, b->file) ?:
-	       COMPARE(a->line, b->line) ?: a->line ? 0 : COMPARE(a->function->address, b->function->address);
+	return strcmp(a->name, b->name)		    ?:
+		       strcmp(a->module, b->module) ?:
+		       strcmp(a->file, b->file)	    ?:
+		       COMPARE(a->line, b->line)    ?:
+		       a->line			    ? 0 :
+				 COMPARE(a->function->address, b->function->address);
 }
 
 static int by_routine_then_number(const void *left, const void *right)
@@ -50,7 +56,8 @@ static char *qualify(const struct routine *routine, enum qualifier qualifier)
 	case BY_MODULE_NAME:
 		return text_copy(text_basename(routine->module));
 	case BY_LINE:
-		return routine->line ? text_format("%s:%" PRIu64, text_basename(routine->file), routine->line) :
+		return routine->line ? text_format("%s:%" PRIu64, text_basename(routine->file),
+						   routine->line) :
 				       text_copy("");
 	case BY_FILE_PATH:
 		return text_copy(routine->file);
@@ -59,7 +66,8 @@ static char *qualify(const struct routine *routine, enum qualifier qualifier)
 	case BY_MODULE_PATH:
 		return text_copy(routine->module);
 	default:
-		return text_format("%s+0x%" PRIx64, text_basename(routine->module), routine->function->address);
+		return text_format("%s+0x%" PRIx64, text_basename(routine->module),
+				   routine->function->address);
 	}
 }
 
@@ -90,7 +98,8 @@ static void label_namesakes(struct routine *group, size_t count)
 		qualifier++;
 	for (struct routine *routine = group; routine < group + count; routine++) {
 		AUTO_FREE char *detail = count > 1 ? qualify(routine, qualifier) : NULL;
-		AUTO_FREE char *label = detail && *detail ? text_format("%s (%s)", routine->name, detail) : NULL;
+		AUTO_FREE char *label =
+			detail && *detail ? text_format("%s (%s)", routine->name, detail) : NULL;
 
 		routine->label = text_printable(label ?: routine->name);
 	}
@@ -98,7 +107,8 @@ static void label_namesakes(struct routine *group, size_t count)
 
 static void list_functions(struct names *names, const struct trace *trace, enum demangling style)
 {
-	vector_push(&names->routines, (struct routine){ text_copy(""), NULL, trace->functions.items, "", "", 0 });
+	vector_push(&names->routines,
+		    (struct routine){ text_copy(""), NULL, trace->functions.items, "", "", 0 });
 	vector_each(function, &trace->functions) {
 		struct routine routine = {
 			.function = function,
@@ -130,7 +140,8 @@ void names_init(struct names *names, const struct trace *trace, enum demangling 
 	struct routine *routines = names->routines.items;
 
 	qsort(routines + 1, trace->functions.count, sizeof(*routines), by_routine_then_number);
-	for (struct routine *routine = routines + 1; routine < routines + names->routines.count; routine++) {
+	for (struct routine *routine = routines + 1; routine < routines + names->routines.count;
+	     routine++) {
 		size_t function = (size_t)(routine->function - trace->functions.items);
 
 		if (kept > 1 && !compare_routines(&routines[kept - 1], routine))
@@ -141,7 +152,8 @@ void names_init(struct names *names, const struct trace *trace, enum demangling 
 	}
 	names->routines.count = kept;
 	for (size_t first = 0, end; first < kept; first = end) {
-		for (end = first + 1; end < kept && !strcmp(routines[first].name, routines[end].name);)
+		for (end = first + 1;
+		     end < kept && !strcmp(routines[first].name, routines[end].name);)
 			end++;
 		label_namesakes(routines + first, end - first);
 	}

@@ -28,10 +28,12 @@ static struct outline_line line_for(const struct tree *tree, uint32_t number, ui
 {
 	const struct node *node = &tree->nodes.items[number];
 
-	return (struct outline_line){ number, depth, 0, false, false, node->calls, node->total, node->self };
+	return (struct outline_line){ number, depth,	   0,		false,
+				      false,  node->calls, node->total, node->self };
 }
 
-void outline_init(struct outline *outline, const struct tree *tree, enum tree_order order, uint64_t cut)
+void outline_init(struct outline *outline, const struct tree *tree, enum tree_order order,
+		  uint64_t cut)
 {
 	const struct node *nodes = tree->nodes.items;
 	size_t count = tree->nodes.count;
@@ -48,7 +50,9 @@ void outline_init(struct outline *outline, const struct tree *tree, enum tree_or
 		if (first[i + 1] - first[i] > 1 && (!i || nodes[i].total >= cut))
 			qsort_r(children + first[i], first[i + 1] - first[i], sizeof(*children),
 				compare_siblings, &(struct sorting){ nodes, order });
-	*outline = (struct outline){ .tree = tree, .cut = cut, .first_child = first, .children = children };
+	*outline = (struct outline){
+		.tree = tree, .cut = cut, .first_child = first, .children = children
+	};
 	vector_push(&outline->pending, line_for(tree, 0, 0));
 	outline->pending.items[0].is_first = outline->pending.items[0].is_last = true;
 }

@@ -29,7 +29,8 @@ struct outline {
 };
 
 /* Nodes whose total is below cut are folded, with all that is under them. */
-void outline_init(struct outline *outline, const struct tree *tree, enum tree_order order, uint64_t cut);
+void outline_init(struct outline *outline, const struct tree *tree, enum tree_order order,
+		  uint64_t cut);
 void outline_deinit(struct outline *outline);
 
 /* Parents come before their children. False at the end. */

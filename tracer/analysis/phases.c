@@ -19,7 +19,9 @@ struct phases phases_of(const struct selection *selection)
 
 		if (event.flags & EVENT_PAUSE)
 			continue;
-		*(open ? &phases.inside : begun ? &phases.between : &phases.before) += event.time - last;
+		*(open	? &phases.inside :
+		  begun ? &phases.between :
+			  &phases.before) += event.time - last;
 		open += event.site ? 1 : -1;
 		last = event.time;
 		begun = true;

@@ -26,7 +26,8 @@ struct counting {
 	VECTOR(struct open_call) stack; /* above an entry that stands for the thread */
 };
 
-static inline void count_exit(const struct counting *counting, struct open_call *call, uint64_t time)
+static inline void count_exit(const struct counting *counting, struct open_call *call,
+			      uint64_t time)
 {
 	struct counter *counter = &counting->counters[call->routine];
 	uint64_t total = time - call->start, self = total - call->in_callees;
@@ -73,7 +74,8 @@ static uint64_t count_events(struct counting *counting, const struct event *even
 	return calls;
 }
 
-static struct tally count_thread(struct counting *counting, const struct selection *selection, uint32_t thread)
+static struct tally count_thread(struct counting *counting, const struct selection *selection,
+				 uint32_t thread)
 {
 	struct event events[EVENT_BATCH];
 	struct tally tally = { 0 };
@@ -99,8 +101,10 @@ static void fill_tally(struct tally *tally, const struct counter *counter)
 	tally->total = counter->outermost;
 	tally->self += counter->self_sum;
 	if (counter->calls) {
-		tally->total_spread = (struct spread){ counter->total_sum, counter->total_min, counter->total_max };
-		tally->self_spread = (struct spread){ counter->self_sum, counter->self_min, counter->self_max };
+		tally->total_spread = (struct spread){ counter->total_sum, counter->total_min,
+						       counter->total_max };
+		tally->self_spread =
+			(struct spread){ counter->self_sum, counter->self_min, counter->self_max };
 	}
 }
 
@@ -115,7 +119,8 @@ void profile_init(struct profile *profile, const struct selection *selection, bo
 
 	struct counting counting = {
 		.with_extremes = with_extremes,
-		.counters = must(aligned_alloc(sizeof(struct counter), routines * sizeof(struct counter))),
+		.counters = must(
+			aligned_alloc(sizeof(struct counter), routines * sizeof(struct counter))),
 		.nesting = NEW_ARRAY(uint32_t, routines),
 		.tallies = profile->routines,
 	};
@@ -125,7 +130,8 @@ void profile_init(struct profile *profile, const struct selection *selection, bo
 	for (size_t i = 0; i < routines; i++)
 		counting.counters[i] = (struct counter){ .total_min = least, .self_min = least };
 	for (size_t i = 0; i < selection->threads.count; i++) {
-		profile->threads[i] = count_thread(&counting, selection, selection->threads.items[i]);
+		profile->threads[i] =
+			count_thread(&counting, selection, selection->threads.items[i]);
 		profile->calls += profile->threads[i].calls;
 		profile->time += profile->threads[i].self;
 	}

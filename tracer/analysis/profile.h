@@ -17,7 +17,8 @@ struct tally {
 
 struct profile {
 	struct tally *routines; /* as in selection.names */
-	struct tally *threads; /* as in selection.threads: total is first to last event, self is time in calls */
+	struct tally *threads; /* as in selection.threads: total is first to last event, self is
+				  time in calls */
 	uint64_t calls;
 	uint64_t time; /* the sum of all self times */
 };

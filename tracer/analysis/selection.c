@@ -18,7 +18,8 @@ bool selection_init(struct selection *selection, struct trace *trace, const tid_
 	*selection = (struct selection){ .trace = trace, .depth = depth };
 	vector_each(tid, tids)
 		if (!has_tid(trace, *tid))
-			return fail("%s has no thread %" PRIu64 "; 'ftr info' lists them", trace->path, *tid);
+			return fail("%s has no thread %" PRIu64 "; 'ftr info' lists them",
+				    trace->path, *tid);
 	for (uint32_t thread = 1; thread < trace->threads.count; thread++) {
 		bool wanted = !tids->count;
 
@@ -38,7 +39,8 @@ void selection_deinit(struct selection *selection)
 	trace_close(selection->trace);
 }
 
-size_t selection_read(const struct selection *selection, struct reader *reader, struct event events[EVENT_BATCH])
+size_t selection_read(const struct selection *selection, struct reader *reader,
+		      struct event events[EVENT_BATCH])
 {
 	const uint32_t *routines = selection->names.by_site;
 	size_t count = reader_next(reader, events);

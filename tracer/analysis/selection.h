@@ -13,13 +13,15 @@ struct selection {
 	uint32_t depth; /* the time of deeper calls counts as their callers' own */
 };
 
-/* Takes over the trace. No tids means all. Fails if one is not in the trace; needs deinit either way. */
+/* Takes over the trace. No tids means all. Fails if one is not in the trace; needs deinit either
+ * way. */
 bool selection_init(struct selection *selection, struct trace *trace, const tid_list *tids,
 		    uint32_t depth, enum demangling style);
 void selection_deinit(struct selection *selection);
 
 /*
- * Like reader_next, but each entry's site is replaced by its routine, which is never 0. In a pass of
- * their own the look-ups overlap, instead of each holding up the work that depends on it.
+ * Like reader_next, but each entry's site is replaced by its routine, which is never 0. In a pass
+ * of their own the look-ups overlap, instead of each holding up the work that depends on it.
  */
-size_t selection_read(const struct selection *selection, struct reader *reader, struct event events[EVENT_BATCH]);
+size_t selection_read(const struct selection *selection, struct reader *reader,
+		      struct event events[EVENT_BATCH]);

@@ -19,7 +19,8 @@ static void place_function(void *functions, const struct line_query *query, cons
 
 static int by_source(const void *a, const void *b)
 {
-	return strcmp(((const struct placed_function *)a)->source, ((const struct placed_function *)b)->source);
+	return strcmp(((const struct placed_function *)a)->source,
+		      ((const struct placed_function *)b)->source);
 }
 
 static void survey_sources(struct module_survey *module, struct binary *binary,
@@ -32,14 +33,17 @@ static void survey_sources(struct module_survey *module, struct binary *binary,
 	for (uint32_t i = 0; i < count; i++) {
 		const struct covered_function *function = &coverage->functions.items[i];
 
-		functions[i] = (struct placed_function){ symbol_unit(symtab, function->symbol), function->hooks };
+		functions[i] = (struct placed_function){ symbol_unit(symtab, function->symbol),
+							 function->hooks };
 		queries[i] = (struct line_query){ .address = function->symbol->address, .tag = i };
 	}
 	units_find(binary, queries, count, place_function, functions);
 	qsort(functions, count, sizeof(*functions), by_source);
 	for (size_t i = 0; i < count; i++) {
 		if (!i || by_source(&functions[i - 1], &functions[i]))
-			vector_push(&module->sources, (struct source_survey){ .path = text_copy(functions[i].source) });
+			vector_push(
+				&module->sources,
+				(struct source_survey){ .path = text_copy(functions[i].source) });
 		vector_last(&module->sources).functions++;
 		vector_last(&module->sources).instrumented += functions[i].instrumented;
 	}
@@ -64,7 +68,9 @@ static bool survey_module(struct survey *survey, const char *path)
 
 	if (!binary)
 		return fail("%s is not an ELF program or library%s", path,
-			    survey->kind == PROGRAM_SCRIPT ? ": it is a script, so check the program that it runs" : "");
+			    survey->kind == PROGRAM_SCRIPT ?
+				    ": it is a script, so check the program that it runs" :
+				    "");
 
 	struct symtab symtab;
 	struct coverage coverage;

@@ -13,9 +13,12 @@ void timeline_init(struct timeline *timeline, const struct selection *selection)
 
 	*timeline = (struct timeline){ .selection = selection };
 	for (uint32_t i = 0; i < selection->threads.count; i++) {
-		const struct event_block *first = trace->events.items[selection->threads.items[i]].blocks.items;
+		const struct event_block *first =
+			trace->events.items[selection->threads.items[i]].blocks.items;
 
-		vector_push(&timeline->heap, (struct lane_entry){ first->summary.first_time * trace->time_unit, i, NULL });
+		vector_push(&timeline->heap,
+			    (struct lane_entry){ first->summary.first_time * trace->time_unit, i,
+						 NULL });
 	}
 	/* A sorted array is a heap. */
 	vector_sort(&timeline->heap, by_time);

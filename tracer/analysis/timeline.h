@@ -1,4 +1,5 @@
-/* The events of all selected threads, merged by time. Only threads that overlap are open at once. */
+/* The events of all selected threads, merged by time. Only threads that overlap are open at once.
+ */
 #pragma once
 
 #include "analysis/selection.h"

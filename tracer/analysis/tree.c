@@ -27,7 +27,8 @@ static uint32_t add_child(struct tree *tree, uint32_t parent, uint32_t routine, 
 		links[child].earlier_sibling = links[parent].last_child;
 		links[parent].last_child = listed < MOST_LISTED_CHILDREN ? child : MANY_CHILDREN;
 	}
-	for (uint32_t at = child; at && links[parent].last_child == MANY_CHILDREN; at = links[at].earlier_sibling)
+	for (uint32_t at = child; at && links[parent].last_child == MANY_CHILDREN;
+	     at = links[at].earlier_sibling)
 		map_put(&tree->children, child_key(parent, links[at].routine), at);
 	return child;
 }
@@ -108,8 +109,8 @@ void tree_deinit(struct tree *tree)
 	map_deinit(&tree->children);
 }
 
-void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wanted, uint32_t depth,
-		     node_list *origins)
+void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wanted,
+		     uint32_t depth, node_list *origins)
 {
 	struct image {
 		uint32_t node, depth; /* depth is 0 outside the wanted subtrees */
@@ -150,7 +151,8 @@ uint64_t tree_cut_for(const struct tree *tree, size_t count)
 	vector_each(node, &tree->nodes) {
 		if (node->total >= cut)
 			vector_push(&totals, node->total);
-		if (totals.count > count && (totals.count > 4 * count || node == &vector_last(&tree->nodes))) {
+		if (totals.count > count &&
+		    (totals.count > 4 * count || node == &vector_last(&tree->nodes))) {
 			vector_sort(&totals, descending);
 			cut = totals.items[count] + 1;
 			totals.count = count;

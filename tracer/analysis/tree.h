@@ -17,7 +17,8 @@ struct link {
 	uint32_t last_child, earlier_sibling;
 };
 
-/* Node 0 is the root, and stands for the whole. A node comes after its parent, in order of first call. */
+/* Node 0 is the root, and stands for the whole. A node comes after its parent, in order of first
+ * call. */
 struct tree {
 	VECTOR(struct node) nodes;
 	VECTOR(struct link) links; /* as nodes */
@@ -33,8 +34,8 @@ typedef VECTOR(uint32_t) node_list;
  * Merges the subtrees at the outermost nodes of the wanted routines, cut at a depth that counts
  * those nodes as 1. Appends those nodes of whole to origins.
  */
-void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wanted, uint32_t depth,
-		     node_list *origins);
+void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wanted,
+		     uint32_t depth, node_list *origins);
 
 /* The least total that a node needs if about count nodes are to have it; 0 if there are no more. */
 uint64_t tree_cut_for(const struct tree *tree, size_t count);

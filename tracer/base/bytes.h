@@ -91,8 +91,9 @@ static inline uint64_t take_leb128(struct cursor *cursor, bool is_signed)
 
 		value |= (uint64_t)(byte & 0x7f) << shift;
 		if (byte < 0x80)
-			return is_signed && byte & 0x40 && shift < 57 ? value | ~0ULL << (shift + 7) :
-									value;
+			return is_signed && byte & 0x40 && shift < 57 ?
+				       value | ~0ULL << (shift + 7) :
+				       value;
 	}
 	cursor->overrun = true;
 	return 0;
@@ -111,7 +112,8 @@ static inline struct cursor take_counted(struct cursor *cursor)
 /* A terminated string, in place. */
 static inline const char *take_string(struct cursor *cursor)
 {
-	struct cursor part = take_part(cursor, strnlen((const char *)cursor->at, cursor_left(cursor)) + 1);
+	struct cursor part =
+		take_part(cursor, strnlen((const char *)cursor->at, cursor_left(cursor)) + 1);
 
 	return part.overrun ? "" : (const char *)part.at;
 }

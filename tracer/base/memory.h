@@ -32,29 +32,31 @@ void *vector_enlarge(void *items, size_t *capacity, size_t wanted, size_t item_s
 void *vector_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size);
 
 /* Makes room for more items. */
-#define vector_reserve(vector, more)                                                         \
-	((vector)->capacity - (vector)->count >= (more) ?                                    \
-		 (void)0 :                                                                   \
+#define vector_reserve(vector, more)                                                           \
+	((vector)->capacity - (vector)->count >= (more) ?                                      \
+		 (void)0 :                                                                     \
 		 (void)((vector)->items = vector_enlarge((vector)->items, &(vector)->capacity, \
-							 (vector)->count + (more),           \
+							 (vector)->count + (more),             \
 							 sizeof(*(vector)->items))))
 
 #define vector_push(vector, ...) \
 	(vector_reserve(vector, 1), (vector)->items[(vector)->count++] = (__VA_ARGS__))
 
 /* Grows to at least this many items, the new ones zero. */
-#define vector_cover(vector, wanted)                                                              \
+#define vector_cover(vector, wanted)                                                             \
 	((vector)->items = vector_extend((vector)->items, &(vector)->count, &(vector)->capacity, \
 					 wanted, sizeof(*(vector)->items)))
 
 #define vector_last(vector) ((vector)->items[(vector)->count - 1])
 
-#define vector_each(item, vector)                               \
-	for (__auto_type item = (vector)->items; \
-	     item && item < (vector)->items + (vector)->count; item++)
+#define vector_each(item, vector)                                                                  \
+	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; \
+	     item++)
 
-#define vector_sort(vector, compare) \
-	((vector)->count ? qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare) : (void)0)
+#define vector_sort(vector, compare)                                                          \
+	((vector)->count ?                                                                    \
+		 qsort((vector)->items, (vector)->count, sizeof(*(vector)->items), compare) : \
+		 (void)0)
 
 #define vector_deinit(vector) \
 	(free((vector)->items), (vector)->items = NULL, (vector)->count = (vector)->capacity = 0)

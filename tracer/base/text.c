@@ -67,7 +67,9 @@ size_t text_decode(const char *text, uint32_t *code_point)
 		code = code << 6 | (bytes[i] & 0x3f);
 	}
 	*code_point = code;
-	return code < least[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ? 0 : length;
+	return code < least[length] || code > 0x10ffff || (code >= 0xd800 && code < 0xe000) ?
+		       0 :
+		       length;
 }
 
 bool text_acts_on_terminal(uint32_t code)

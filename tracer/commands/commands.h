@@ -35,7 +35,8 @@ extern const struct choice text_or_json[];
 const char *data_path(const struct common_options *options);
 
 /* Opens a trace, and uses up the options. The selection, zero at first, needs deinit either way. */
-bool open_selection(struct selection *selection, const char *path, struct selection_options *options);
+bool open_selection(struct selection *selection, const char *path,
+		    struct selection_options *options);
 
 #define AUTO_SELECTION CLEANUP(selection_deinit) struct selection
 

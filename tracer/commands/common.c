@@ -4,12 +4,15 @@
 #define DEFAULT_DATA "ftr.data"
 
 static const struct choice colors[] = {
-	{ "auto", COLOR_AUTO }, { "yes", COLOR_YES }, { "always", COLOR_YES }, { "on", COLOR_YES },
-	{ "no", COLOR_NO }, { "never", COLOR_NO }, { "off", COLOR_NO }, { NULL },
+	{ "auto", COLOR_AUTO }, { "yes", COLOR_YES },  { "always", COLOR_YES }, { "on", COLOR_YES },
+	{ "no", COLOR_NO },	{ "never", COLOR_NO }, { "off", COLOR_NO },	{ NULL },
 };
 
 static const struct choice demanglings[] = {
-	{ "simple", DEMANGLE_SIMPLE }, { "full", DEMANGLE_FULL }, { "no", DEMANGLE_NO }, { NULL },
+	{ "simple", DEMANGLE_SIMPLE },
+	{ "full", DEMANGLE_FULL },
+	{ "no", DEMANGLE_NO },
+	{ NULL },
 };
 
 const struct choice text_or_json[] = { { "text", FORMAT_TEXT }, { "json", FORMAT_JSON }, { NULL } };
@@ -72,11 +75,13 @@ const char *data_path(const struct common_options *options)
 	return options->data ?: DEFAULT_DATA;
 }
 
-bool open_selection(struct selection *selection, const char *path, struct selection_options *options)
+bool open_selection(struct selection *selection, const char *path,
+		    struct selection_options *options)
 {
 	struct trace *trace = trace_open(path);
-	bool opened = trace && selection_init(selection, trace, &options->tids,
-					      options->depth ?: DEPTH_UNLIMITED, options->demangling);
+	bool opened =
+		trace && selection_init(selection, trace, &options->tids,
+					options->depth ?: DEPTH_UNLIMITED, options->demangling);
 
 	vector_deinit(&options->tids);
 	return opened;

@@ -2,13 +2,19 @@
 #include "commands/commands.h"
 
 static const struct choice fields[] = {
-	{ "total", GRAPH_TOTAL }, { "total-pct", GRAPH_TOTAL_PERCENT }, { "self", GRAPH_SELF },
-	{ "self-pct", GRAPH_SELF_PERCENT }, { "addr", GRAPH_ADDR }, { NULL },
+	{ "total", GRAPH_TOTAL }, { "total-pct", GRAPH_TOTAL_PERCENT },
+	{ "self", GRAPH_SELF },	  { "self-pct", GRAPH_SELF_PERCENT },
+	{ "addr", GRAPH_ADDR },	  { NULL },
 };
 
 static const struct choice orders[] = {
-	{ "time", ORDER_FIRST_CALL }, { "total", ORDER_TOTAL }, { "self", ORDER_SELF },
-	{ "call", ORDER_CALLS }, { "calls", ORDER_CALLS }, { "func", ORDER_NAME }, { NULL },
+	{ "time", ORDER_FIRST_CALL },
+	{ "total", ORDER_TOTAL },
+	{ "self", ORDER_SELF },
+	{ "call", ORDER_CALLS },
+	{ "calls", ORDER_CALLS },
+	{ "func", ORDER_NAME },
+	{ NULL },
 };
 
 static bool set_fields(void *field, const char *text, const struct option_spec *spec)
@@ -29,9 +35,11 @@ static const struct option_spec specs[] = {
 	{ "output-fields", 'f', "LIST",
 	  "columns: total, total-pct, self, self-pct, addr;\nall or none; +LIST adds to the default,\ntotal,total-pct",
 	  set_fields, .offset = offsetof(struct graph_style, fields) },
-	{ "sort", 's', "KEY", "order siblings by total, self, call, func, or\ntime of first call (default: time)",
+	{ "sort", 's', "KEY",
+	  "order siblings by total, self, call, func, or\ntime of first call (default: time)",
 	  set_choice, .offset = offsetof(struct graph_style, order), .choices = orders },
-	{ "min-percent", 0, "P", "fold branches below P% of the traced time\n(default: what leaves about 1,000 nodes)",
+	{ "min-percent", 0, "P",
+	  "fold branches below P% of the traced time\n(default: what leaves about 1,000 nodes)",
 	  set_percent, .offset = offsetof(struct graph_style, min_percent) },
 	{ "all", 0, NULL, "fold nothing", set_flag, .offset = offsetof(struct graph_style, all) },
 	{ "format", 0, "FORMAT", "text (default), or json, which folds nothing", set_choice,
@@ -43,9 +51,10 @@ static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
 	struct selection_options wanted = { 0 };
-	struct graph_style style = { .fields = 1 << GRAPH_TOTAL | 1 << GRAPH_TOTAL_PERCENT, .min_percent = -1 };
+	struct graph_style style = { .fields = 1 << GRAPH_TOTAL | 1 << GRAPH_TOTAL_PERCENT,
+				     .min_percent = -1 };
 	const struct option_group groups[] = {
-		{ data_specs, &common }, { specs, &style }, { selection_specs, &wanted },
+		{ data_specs, &common },   { specs, &style }, { selection_specs, &wanted },
 		{ output_specs, &common }, { NULL },
 	};
 	AUTO_SELECTION selection = { 0 };
@@ -53,10 +62,12 @@ static int run(int argc, char **argv)
 
 	style.function = options_parse(&graph_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
 	if (style.min_percent >= 0 && (style.all || style.format == FORMAT_JSON)) {
-		say("--min-percent cannot go with %s, which gives every node", style.all ? "--all" : "--format json");
+		say("--min-percent cannot go with %s, which gives every node",
+		    style.all ? "--all" : "--format json");
 		exit(STATUS_USAGE);
 	}
-	if (!open_selection(&selection, data_path(&common), &wanted) || !graph_init(&graph, &selection, &style))
+	if (!open_selection(&selection, data_path(&common), &wanted) ||
+	    !graph_init(&graph, &selection, &style))
 		return EXIT_FAILURE;
 	output_open(!common.no_pager, common.color);
 	print_graph(&graph);

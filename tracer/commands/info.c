@@ -6,7 +6,10 @@ static int run(int argc, char **argv)
 	struct common_options common = { 0 };
 	enum output_format format = FORMAT_TEXT;
 	const struct option_group groups[] = {
-		{ data_specs, &common }, { format_specs, &format }, { output_specs, &common }, { NULL },
+		{ data_specs, &common },
+		{ format_specs, &format },
+		{ output_specs, &common },
+		{ NULL },
 	};
 	AUTO_SELECTION selection = { 0 };
 

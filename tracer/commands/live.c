@@ -11,8 +11,8 @@ static int run(int argc, char **argv)
 	struct selection_options wanted = { 0 };
 	struct replay_style style = REPLAY_DEFAULTS;
 	const struct option_group groups[] = {
-		{ data_specs, &common }, { record_specs, &request }, { selection_specs, &wanted },
-		{ replay_specs, &style }, { output_specs, &common }, { NULL },
+		{ data_specs, &common },  { record_specs, &request }, { selection_specs, &wanted },
+		{ replay_specs, &style }, { output_specs, &common },  { NULL },
 	};
 	struct record_result result;
 	AUTO_SELECTION selection = { 0 };
@@ -20,7 +20,8 @@ static int run(int argc, char **argv)
 	request.command = options_parse(&live_command, groups, OPERANDS_PROGRAM, argc, argv);
 
 	const char *directory = getenv("TMPDIR");
-	AUTO_FREE char *temporary = text_format("%s/ftr-live-XXXXXX", directory && *directory ? directory : P_tmpdir);
+	AUTO_FREE char *temporary =
+		text_format("%s/ftr-live-XXXXXX", directory && *directory ? directory : P_tmpdir);
 	int fd = common.data ? -1 : mkstemp(temporary);
 
 	if (!common.data && (fd < 0 || close(fd))) {
@@ -30,7 +31,8 @@ static int run(int argc, char **argv)
 	}
 	request.path = common.data ?: temporary;
 
-	bool opened = record_program(&request, &result) && open_selection(&selection, request.path, &wanted);
+	bool opened = record_program(&request, &result) &&
+		      open_selection(&selection, request.path, &wanted);
 
 	vector_deinit(&wanted.tids);
 	if (!common.data)

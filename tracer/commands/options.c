@@ -41,14 +41,17 @@ bool set_choice(void *field, const char *text, const struct option_spec *spec)
 	return choose(spec->name, spec->choices, text, strlen(text), field);
 }
 
-static const struct choice *find_choice(const struct choice *choice, const char *text, size_t length)
+static const struct choice *find_choice(const struct choice *choice, const char *text,
+					size_t length)
 {
-	while (choice->name && (strlen(choice->name) != length || strncmp(choice->name, text, length) != 0))
+	while (choice->name &&
+	       (strlen(choice->name) != length || strncmp(choice->name, text, length) != 0))
 		choice++;
 	return choice->name ? choice : NULL;
 }
 
-bool choose(const char *option, const struct choice *choices, const char *text, size_t length, int *value)
+bool choose(const char *option, const struct choice *choices, const char *text, size_t length,
+	    int *value)
 {
 	const struct choice *found = find_choice(choices, text, length);
 	AUTO_FREE byte_buffer names = { 0 };
@@ -92,11 +95,13 @@ bool parse_fields(const struct choice *choices, const char *text, uint32_t *fiel
 	return true;
 }
 
-bool parse_positive(const char *option, const char *text, size_t length, uint64_t limit, uint64_t *value)
+bool parse_positive(const char *option, const char *text, size_t length, uint64_t limit,
+		    uint64_t *value)
 {
 	*value = length && strspn(text, "0123456789") == length ? strtoull(text, NULL, 10) : 0;
 	return (*value && *value <= limit) ||
-	       fail("bad value '%.*s' for --%s; give a whole number from 1 to %" PRIu64, (int)length, text, option, limit);
+	       fail("bad value '%.*s' for --%s; give a whole number from 1 to %" PRIu64,
+		    (int)length, text, option, limit);
 }
 
 static void print_help(const struct parser *parser)
@@ -122,9 +127,12 @@ static void print_help(const struct parser *parser)
 
 static void add_option(struct parser *parser, const struct option_spec *spec, void *field)
 {
-	int argument = spec->implied ? optional_argument : spec->argument ? required_argument : no_argument;
+	int argument = spec->implied  ? optional_argument :
+		       spec->argument ? required_argument :
+					no_argument;
 
-	vector_push(&parser->longs, (struct option){ spec->name, argument, NULL, LONG_OPTION + (int)parser->known.count });
+	vector_push(&parser->longs, (struct option){ spec->name, argument, NULL,
+						     LONG_OPTION + (int)parser->known.count });
 	vector_push(&parser->known, (struct known_option){ spec, field });
 	if (spec->letter)
 		vector_push(&parser->letters, (uint8_t)spec->letter);
@@ -135,14 +143,16 @@ static void add_option(struct parser *parser, const struct option_spec *spec, vo
 static const struct known_option *find_option(const struct parser *parser, int code)
 {
 	vector_each(option, &parser->known)
-		if (code && (code == option->spec->letter || code == LONG_OPTION + (option - parser->known.items)))
+		if (code && (code == option->spec->letter ||
+			     code == LONG_OPTION + (option - parser->known.items)))
 			return option;
 	return NULL;
 }
 
 static bool refuse_unknown(const struct parser *parser, const char *word)
 {
-	return fail("unknown option '%.*s'; see 'ftr %s --help'", (int)strcspn(word, "="), word, parser->command->name);
+	return fail("unknown option '%.*s'; see 'ftr %s --help'", (int)strcspn(word, "="), word,
+		    parser->command->name);
 }
 
 static bool refuse(const struct parser *parser, int code, char **argv)
@@ -150,8 +160,10 @@ static bool refuse(const struct parser *parser, int code, char **argv)
 	const struct known_option *option = find_option(parser, optopt);
 
 	if (option)
-		return fail(code == ':' ? "--%s needs a value" : "--%s takes no value", option->spec->name);
-	return refuse_unknown(parser, optopt ? (char[]){ '-', (char)optopt, '\0' } : argv[optind - 1]);
+		return fail(code == ':' ? "--%s needs a value" : "--%s takes no value",
+			    option->spec->name);
+	return refuse_unknown(parser,
+			      optopt ? (char[]){ '-', (char)optopt, '\0' } : argv[optind - 1]);
 }
 
 static bool take_option(const struct parser *parser, int code, char **argv)
@@ -172,7 +184,8 @@ static bool take_option(const struct parser *parser, int code, char **argv)
 		exit(EXIT_SUCCESS);
 	}
 	if (!value && spec->implied) {
-		bool given = argv[optind] && find_choice(spec->choices, argv[optind], strlen(argv[optind]));
+		bool given = argv[optind] &&
+			     find_choice(spec->choices, argv[optind], strlen(argv[optind]));
 
 		value = given ? argv[optind++] : spec->implied;
 	}
@@ -184,7 +197,8 @@ static bool check_operands(const struct command *command, enum operands operands
 	size_t most = operands == OPERANDS_NONE ? 0 : 1;
 
 	if (!words[0] && (operands == OPERANDS_ONE || operands == OPERANDS_PROGRAM))
-		return fail("%s needs a program; see 'ftr %s --help'", command->name, command->name);
+		return fail("%s needs a program; see 'ftr %s --help'", command->name,
+			    command->name);
 	if (operands != OPERANDS_PROGRAM && words[0] && words[most])
 		return fail("unexpected argument '%s'%s; see 'ftr %s --help'", words[most],
 			    most ? "" : " (a trace is named with -d)", command->name);
@@ -205,7 +219,8 @@ char **options_parse(const struct command *command, const struct option_group *g
 	add_option(&parser, &help_spec, NULL);
 	vector_push(&parser.longs, (struct option){ 0 });
 	vector_push(&parser.letters, '\0');
-	for (int code; good && (code = getopt_long(argc, argv, (char *)parser.letters.items, parser.longs.items, NULL)) != -1;)
+	for (int code; good && (code = getopt_long(argc, argv, (char *)parser.letters.items,
+						   parser.longs.items, NULL)) != -1;)
 		good = take_option(&parser, code, argv);
 	vector_deinit(&parser.known);
 	vector_deinit(&parser.longs);

@@ -57,10 +57,12 @@ char **options_parse(const struct command *command, const struct option_group *g
 		     enum operands operands, int argc, char **argv);
 
 /* Looks up the first length characters of text, or fails and lists the choices. */
-bool choose(const char *option, const struct choice *choices, const char *text, size_t length, int *value);
+bool choose(const char *option, const struct choice *choices, const char *text, size_t length,
+	    int *value);
 
 /* Parses a list of fields into a bit for each: "a,b", "+a" to add to *fields, "all" or "none". */
 bool parse_fields(const struct choice *choices, const char *text, uint32_t *fields);
 
 /* A decimal number from 1 to limit, and nothing else. */
-bool parse_positive(const char *option, const char *text, size_t length, uint64_t limit, uint64_t *value);
+bool parse_positive(const char *option, const char *text, size_t length, uint64_t limit,
+		    uint64_t *value);

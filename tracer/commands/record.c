@@ -11,12 +11,16 @@
 #define FRAMES_SHOWN 16
 
 static const struct choice clocks[] = {
-	{ "auto", 0 }, { FTR_COUNTER_CLOCKSOURCE, FTR_CLOCK_COUNTER }, { "mono", FTR_CLOCK_MONOTONIC }, { NULL },
+	{ "auto", 0 },
+	{ FTR_COUNTER_CLOCKSOURCE, FTR_CLOCK_COUNTER },
+	{ "mono", FTR_CLOCK_MONOTONIC },
+	{ NULL },
 };
 
 const struct option_spec record_specs[] = {
 	{ "clock", 0, "CLOCK",
-	  FTR_COUNTER_CLOCKSOURCE ", or mono for clock_gettime (default: auto,\nthe former where the kernel trusts it)",
+	  FTR_COUNTER_CLOCKSOURCE
+	  ", or mono for clock_gettime (default: auto,\nthe former where the kernel trusts it)",
 	  set_choice, .offset = offsetof(struct record_request, clock), .choices = clocks },
 	{ NULL },
 };
@@ -51,7 +55,10 @@ static int run(int argc, char **argv)
 	struct record_request request = { 0 };
 	struct record_result result;
 	const struct option_group groups[] = {
-		{ data_specs, &common }, { record_specs, &request }, { output_specs, &common }, { NULL },
+		{ data_specs, &common },
+		{ record_specs, &request },
+		{ output_specs, &common },
+		{ NULL },
 	};
 
 	request.command = options_parse(&record_command, groups, OPERANDS_PROGRAM, argc, argv);

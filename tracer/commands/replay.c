@@ -1,9 +1,9 @@
 #include "commands/commands.h"
 
 static const struct choice fields[] = {
-	{ "duration", REPLAY_DURATION }, { "tid", REPLAY_TID }, { "addr", REPLAY_ADDR },
-	{ "time", REPLAY_TIME }, { "delta", REPLAY_DELTA }, { "elapsed", REPLAY_ELAPSED },
-	{ "task", REPLAY_TASK }, { "module", REPLAY_MODULE }, { NULL },
+	{ "duration", REPLAY_DURATION }, { "tid", REPLAY_TID },	      { "addr", REPLAY_ADDR },
+	{ "time", REPLAY_TIME },	 { "delta", REPLAY_DELTA },   { "elapsed", REPLAY_ELAPSED },
+	{ "task", REPLAY_TASK },	 { "module", REPLAY_MODULE }, { NULL },
 };
 
 static bool set_fields(void *field, const char *text, const struct option_spec *spec)
@@ -28,8 +28,11 @@ static int run(int argc, char **argv)
 	struct selection_options wanted = { 0 };
 	struct replay_style style = REPLAY_DEFAULTS;
 	const struct option_group groups[] = {
-		{ data_specs, &common }, { selection_specs, &wanted }, { replay_specs, &style },
-		{ output_specs, &common }, { NULL },
+		{ data_specs, &common },
+		{ selection_specs, &wanted },
+		{ replay_specs, &style },
+		{ output_specs, &common },
+		{ NULL },
 	};
 	AUTO_SELECTION selection = { 0 };
 

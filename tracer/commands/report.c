@@ -10,15 +10,29 @@ struct report_options {
 };
 
 static const struct choice fields[] = {
-	{ "total", REPORT_TOTAL }, { "total-pct", REPORT_TOTAL_PERCENT }, { "total-avg", REPORT_TOTAL_AVG },
-	{ "total-min", REPORT_TOTAL_MIN }, { "total-max", REPORT_TOTAL_MAX }, { "self", REPORT_SELF },
-	{ "self-pct", REPORT_SELF_PERCENT }, { "self-avg", REPORT_SELF_AVG }, { "self-min", REPORT_SELF_MIN },
-	{ "self-max", REPORT_SELF_MAX }, { "tid", REPORT_TID }, { "call", REPORT_CALLS },
-	{ "calls", REPORT_CALLS }, { "size", REPORT_SIZE }, { "func", REPORT_NAME }, { "name", REPORT_NAME },
+	{ "total", REPORT_TOTAL },
+	{ "total-pct", REPORT_TOTAL_PERCENT },
+	{ "total-avg", REPORT_TOTAL_AVG },
+	{ "total-min", REPORT_TOTAL_MIN },
+	{ "total-max", REPORT_TOTAL_MAX },
+	{ "self", REPORT_SELF },
+	{ "self-pct", REPORT_SELF_PERCENT },
+	{ "self-avg", REPORT_SELF_AVG },
+	{ "self-min", REPORT_SELF_MIN },
+	{ "self-max", REPORT_SELF_MAX },
+	{ "tid", REPORT_TID },
+	{ "call", REPORT_CALLS },
+	{ "calls", REPORT_CALLS },
+	{ "size", REPORT_SIZE },
+	{ "func", REPORT_NAME },
+	{ "name", REPORT_NAME },
 };
 
 static const struct choice formats[] = {
-	{ "text", FORMAT_TEXT }, { "json", FORMAT_JSON }, { "csv", FORMAT_CSV }, { NULL },
+	{ "text", FORMAT_TEXT },
+	{ "json", FORMAT_JSON },
+	{ "csv", FORMAT_CSV },
+	{ NULL },
 };
 
 static const struct option_spec specs[] = {
@@ -29,9 +43,11 @@ static const struct option_spec specs[] = {
 	  .offset = offsetof(struct report_options, sort) },
 	{ "avg-total", 0, NULL, "show the average, least and greatest total time", set_flag,
 	  .offset = offsetof(struct report_options, avg_total) },
-	{ "avg-self", 0, NULL, "the same for self time; with either, --sort also\ntakes avg, min and max", set_flag,
+	{ "avg-self", 0, NULL,
+	  "the same for self time; with either, --sort also\ntakes avg, min and max", set_flag,
 	  .offset = offsetof(struct report_options, avg_self) },
-	{ "task", 0, NULL, "a row for each thread, with the fields total,\nself, self-pct, tid and call", set_flag,
+	{ "task", 0, NULL,
+	  "a row for each thread, with the fields total,\nself, self-pct, tid and call", set_flag,
 	  .offset = offsetof(struct report_options, by_thread) },
 	{ "format", 0, "FORMAT", "text (default), json or csv", set_choice,
 	  .offset = offsetof(struct report_options, format), .choices = formats },
@@ -40,7 +56,9 @@ static const struct option_spec specs[] = {
 
 static void list_choices(const struct report_options *options, struct choice *choices)
 {
-	int average = options->avg_total ? REPORT_TOTAL_AVG : options->avg_self ? REPORT_SELF_AVG : 0;
+	int average = options->avg_total ? REPORT_TOTAL_AVG :
+		      options->avg_self	 ? REPORT_SELF_AVG :
+					   0;
 
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
 		if (report_fields_for(options->by_thread) & 1U << fields[i].value)
@@ -75,18 +93,25 @@ static bool make_style(const struct report_options *options, struct report_style
 	bool averages = options->avg_total || options->avg_self;
 
 	if (averages && options->by_thread)
-		return fail("--task has no averages, so it cannot go with --avg-total or --avg-self");
-	*style = (struct report_style){ .format = options->format, .by_thread = options->by_thread };
+		return fail(
+			"--task has no averages, so it cannot go with --avg-total or --avg-self");
+	*style =
+		(struct report_style){ .format = options->format, .by_thread = options->by_thread };
 	if (options->avg_total)
 		style->fields |= BIT(TOTAL_AVG) | BIT(TOTAL_MIN) | BIT(TOTAL_MAX);
 	if (options->avg_self)
 		style->fields |= BIT(SELF_AVG) | BIT(SELF_MIN) | BIT(SELF_MAX);
 	if (!averages)
-		style->fields = BIT(TOTAL) | BIT(SELF) | BIT(CALLS) |
-				(options->by_thread ? BIT(TID) : BIT(TOTAL_PERCENT) | BIT(SELF_PERCENT));
+		style->fields =
+			BIT(TOTAL) | BIT(SELF) | BIT(CALLS) |
+			(options->by_thread ? BIT(TID) : BIT(TOTAL_PERCENT) | BIT(SELF_PERCENT));
 	list_choices(options, choices);
 	return (!options->fields || parse_fields(choices, options->fields, &style->fields)) &&
-	       parse_keys(choices, options->sort ?: averages ? "avg" : "total", style);
+	       parse_keys(choices,
+			  options->sort	   ?:
+				  averages ? "avg" :
+					     "total",
+			  style);
 }
 
 static int run(int argc, char **argv)
@@ -95,8 +120,11 @@ static int run(int argc, char **argv)
 	struct selection_options wanted = { 0 };
 	struct report_options options = { 0 };
 	const struct option_group groups[] = {
-		{ data_specs, &common }, { specs, &options }, { selection_specs, &wanted },
-		{ output_specs, &common }, { NULL },
+		{ data_specs, &common },
+		{ specs, &options },
+		{ selection_specs, &wanted },
+		{ output_specs, &common },
+		{ NULL },
 	};
 	struct report_style style;
 	AUTO_SELECTION selection = { 0 };

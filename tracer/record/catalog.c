@@ -57,7 +57,8 @@ static bool open_module(struct catalog *catalog, uint32_t index)
 	module->path = must(strndup(catalog->shared->paths + file.path,
 				    MIN(file.path_length, FTR_PATH_BYTES - file.path)));
 
-	AUTO_FREE char *build_id = text_hex(file.build_id, MIN(file.build_id_length, FTR_MAX_BUILD_ID));
+	AUTO_FREE char *build_id =
+		text_hex(file.build_id, MIN(file.build_id_length, FTR_MAX_BUILD_ID));
 
 	module->binary = open_binary(module->path, build_id);
 	module->number = trace_writer_add(catalog->writer, BLOCK_MODULES,
@@ -123,8 +124,10 @@ static uint64_t host_of(const struct code *code)
 
 	const char *cold = strstr(code->name, ".cold");
 
-	return XXH3_64bits_withSeed(code->name, cold ? (size_t)(cold - code->name) : strlen(code->name),
-				    ftr_address_module(code->start)) | 1;
+	return XXH3_64bits_withSeed(code->name,
+				    cold ? (size_t)(cold - code->name) : strlen(code->name),
+				    ftr_address_module(code->start)) |
+	       1;
 }
 
 /* Whether host is the function itself or a whole clone of it, such as f.isra.0 but not f.part.0. */
@@ -158,7 +161,8 @@ static uint32_t function_number(struct catalog *catalog, const struct code *code
 	number = trace_writer_add(catalog->writer, BLOCK_FUNCTIONS, &function);
 	map_put(&catalog->function_numbers, code->start, number);
 	vector_cover(&catalog->any_site, number + 1);
-	vector_push(&module->unlocated, (struct line_query){ .address = function.address, .tag = number });
+	vector_push(&module->unlocated,
+		    (struct line_query){ .address = function.address, .tag = number });
 	return number;
 }
 
@@ -186,9 +190,11 @@ static uint32_t write_site(struct catalog *catalog, const struct ftr_site *share
 			record.flags = SITE_TAIL;
 		else if (shared->flags & FTR_SITE_SIGNAL)
 			record.flags = SITE_SIGNAL;
-		record.hook_module = catalog_module(catalog, ftr_address_module(shared->hook))->number;
+		record.hook_module =
+			catalog_module(catalog, ftr_address_module(shared->hook))->number;
 		record.hook_address = ftr_address_offset(shared->hook);
-		record.caller_module = catalog_module(catalog, ftr_address_module(shared->caller))->number;
+		record.caller_module =
+			catalog_module(catalog, ftr_address_module(shared->caller))->number;
 		record.caller_address = ftr_address_offset(shared->caller);
 	}
 	return catalog->any_site.items[site->function] =
@@ -207,10 +213,12 @@ void catalog_describe(void *argument, uint32_t index, struct call_site *site)
 		*site = (struct call_site){ .role = ROLE_LEAVE, .caller = shared.hook };
 		site->flags = (uint8_t)shared.flags;
 		site->function = function_number(catalog, &function);
-		site->output = catalog->any_site.items[site->function] ?: write_site(catalog, &shared, site);
+		site->output = catalog->any_site.items[site->function] ?:
+				       write_site(catalog, &shared, site);
 		return;
 	}
-	if (shared.kind != FTR_SITE_ENTER && shared.kind != FTR_SITE_MCOUNT && shared.kind != FTR_SITE_FENTRY)
+	if (shared.kind != FTR_SITE_ENTER && shared.kind != FTR_SITE_MCOUNT &&
+	    shared.kind != FTR_SITE_FENTRY)
 		return;
 
 	/* A return address may lie just past a function that ends in a call. */
@@ -237,7 +245,8 @@ static void write_location(void *argument, const struct line_query *query, const
 {
 	struct catalog *catalog = argument;
 	uint64_t hash = XXH3_64bits(path, strlen(path));
-	struct trace_location location = { query->tag, map_get(&catalog->source_numbers, hash), query->line };
+	struct trace_location location = { query->tag, map_get(&catalog->source_numbers, hash),
+					   query->line };
 
 	if (!location.source) {
 		location.source = trace_writer_add(catalog->writer, BLOCK_SOURCES,
@@ -250,7 +259,8 @@ static void write_location(void *argument, const struct line_query *query, const
 void catalog_locate_functions(struct catalog *catalog)
 {
 	vector_each(module, &catalog->modules) {
-		/* A library may just own an inline function, and libc's debug file is slow to open. */
+		/* A library may just own an inline function, and libc's debug file is slow to open.
+		 */
 		if (!module->has_hooks || !module->unlocated.count)
 			continue;
 		if (module->binary && !binary_changed(module->binary))

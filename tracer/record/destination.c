@@ -26,7 +26,9 @@ static bool may_replace(const char *path)
 		close(fd);
 	else if (S_ISREG(status.st_mode))
 		return fail("cannot read %s, so will not replace it: %m", path);
-	return is_trace || fail("%s exists and is not an ftr trace; move it, or choose another name with -d", path);
+	return is_trace ||
+	       fail("%s exists and is not an ftr trace; move it, or choose another name with -d",
+		    path);
 }
 
 static bool has_contents(const char *path)
@@ -70,7 +72,8 @@ bool destination_commit(struct destination *destination)
 	}
 	moved = moved && !rename(destination->temporary_path, destination->path);
 	if (!moved)
-		say("cannot replace %s: %m; the trace is in %s", destination->path, destination->temporary_path);
+		say("cannot replace %s: %m; the trace is in %s", destination->path,
+		    destination->temporary_path);
 	free(destination->temporary_path);
 	destination->temporary_path = NULL;
 	return moved;

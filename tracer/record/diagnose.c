@@ -29,7 +29,8 @@ static void explain_untraced(struct recording *recording, const char *program)
 	if (obstacle)
 		note(recording, "not traced: %s %s", program, obstacle);
 	else
-		note(recording, "not traced: %s did not load the runtime; it may have run as another user, or in another root or IPC namespace",
+		note(recording,
+		     "not traced: %s did not load the runtime; it may have run as another user, or in another root or IPC namespace",
 		     program);
 }
 
@@ -62,13 +63,17 @@ static void explain_empty(struct recording *recording, const char *program, enum
 	size_t processes = recording->processes.all.count;
 
 	if (kind == PROGRAM_SCRIPT)
-		note(recording, "no calls: %s is a script, and neither its interpreter nor any program that it ran has instrumentation; trace a program built with -finstrument-functions or -pg",
+		note(recording,
+		     "no calls: %s is a script, and neither its interpreter nor any program that it ran has instrumentation; trace a program built with -finstrument-functions or -pg",
 		     program);
 	else if (processes > 1)
-		note(recording, "no calls: neither %s nor any program that it ran has instrumentation; rebuild with -finstrument-functions or -pg",
+		note(recording,
+		     "no calls: neither %s nor any program that it ran has instrumentation; rebuild with -finstrument-functions or -pg",
 		     program);
 	else
-		note(recording, "no calls: %s has no instrumentation, or none of it ran; " REBUILD " (see 'ftr check')",
+		note(recording,
+		     "no calls: %s has no instrumentation, or none of it ran; " REBUILD
+		     " (see 'ftr check')",
 		     program);
 }
 
@@ -82,7 +87,8 @@ static bool explain_thin(struct recording *recording, struct catalog_module *mod
 	bool thin = missing > all / 2 && missing >= FEWEST_MISSING;
 
 	if (thin)
-		note(recording, "most of %s is not instrumented (about %zu%% of its functions), and that time shows in their callers or not at all; 'ftr check' lists the source files",
+		note(recording,
+		     "most of %s is not instrumented (about %zu%% of its functions), and that time shows in their callers or not at all; 'ftr check' lists the source files",
 		     module->path, 100 * missing / all);
 	coverage_deinit(&coverage);
 	return thin;
@@ -105,13 +111,16 @@ static void explain_modules(struct recording *recording)
 			continue;
 		if (!module->symtab.symbols.count) {
 			if (unnamed++ < MOST_WARNINGS_OF_A_KIND)
-				note(recording, "functions of %s are shown by address: the file could not be read, or changed during the run",
+				note(recording,
+				     "functions of %s are shown by address: the file could not be read, or changed during the run",
 				     module->path);
 		} else if (module->symtab.stripped) {
 			if (unnamed++ < MOST_WARNINGS_OF_A_KIND)
-				note(recording, "functions of %s are shown by address unless exported: it is stripped, and has no debug file",
+				note(recording,
+				     "functions of %s are shown by address unless exported: it is stripped, and has no debug file",
 				     module->path);
-		} else if (is_executable[i] && thin < MOST_WARNINGS_OF_A_KIND && !binary_changed(module->binary) &&
+		} else if (is_executable[i] && thin < MOST_WARNINGS_OF_A_KIND &&
+			   !binary_changed(module->binary) &&
 			   /* A static program is mostly libc. */
 			   binary_find_segment(module->binary, PT_INTERP, &loader)) {
 			thin += explain_thin(recording, module);

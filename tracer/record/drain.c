@@ -14,7 +14,8 @@ struct arrival {
 
 static int by_time(const void *a, const void *b)
 {
-	return COMPARE(((const struct arrival *)a)->taken_at, ((const struct arrival *)b)->taken_at);
+	return COMPARE(((const struct arrival *)a)->taken_at,
+		       ((const struct arrival *)b)->taken_at);
 }
 
 static void take_arrival(struct recording *recording, uint32_t chunk)
@@ -50,7 +51,8 @@ void drain_posts(struct recording *recording)
 		if (recording->owners[*chunk])
 			recording->owners[*chunk]->ready = true;
 		else if (ftr_chunk_pool(*chunk) == FTR_POOL_SMALL)
-			vector_push(&arrivals, (struct arrival){ shared->chunks[*chunk].taken_at, *chunk });
+			vector_push(&arrivals,
+				    (struct arrival){ shared->chunks[*chunk].taken_at, *chunk });
 	}
 	vector_sort(&arrivals, by_time);
 	vector_each(arrival, &arrivals)
@@ -77,7 +79,8 @@ bool drain_round(struct recording *recording)
 	}
 	if (!drained && segment_is_starved(&recording->segment))
 		drain_dead_threads(recording);
-	segment_answer(&recording->segment, !drained && !posted && !recording->posts.count && !stalled);
+	segment_answer(&recording->segment,
+		       !drained && !posted && !recording->posts.count && !stalled);
 	return drained || posted;
 }
 

@@ -6,7 +6,8 @@
 
 uint32_t frame_base(const struct frame *frames, size_t index)
 {
-	for (int steps = 0; index && frames[index].key & KEY_INLINED && steps < DEEPEST_INLINING; steps++)
+	for (int steps = 0; index && frames[index].key & KEY_INLINED && steps < DEEPEST_INLINING;
+	     steps++)
 		index--;
 	return frame_position(&frames[index]);
 }
@@ -14,7 +15,8 @@ uint32_t frame_base(const struct frame *frames, size_t index)
 /* Whether the event's position leaves room for the frame still to be on the stack. */
 static bool may_be_alive(const struct frame *frames, size_t index, const struct query *query)
 {
-	return height(frame_base(frames, index), query->position) >= (query->relation == CALLED_FROM);
+	return height(frame_base(frames, index), query->position) >=
+	       (query->relation == CALLED_FROM);
 }
 
 static bool is_related(const struct call_site *open, const struct frame *frame,

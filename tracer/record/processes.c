@@ -95,8 +95,9 @@ static void take_start(struct recording *recording, const struct ftr_notice *not
 {
 	struct processes *processes = &recording->processes;
 	struct process *process = processes_get(recording, notice->process, notice->pid);
-	const struct process *parent =
-		notice->kind == FTR_NOTICE_FORKED ? find(processes, &processes->by_id, notice->value) : NULL;
+	const struct process *parent = notice->kind == FTR_NOTICE_FORKED ?
+					       find(processes, &processes->by_id, notice->value) :
+					       NULL;
 	char **command = copy_words(parent ? parent->record.command : words);
 
 	if (notice->kind == FTR_NOTICE_STARTED) {
@@ -113,7 +114,8 @@ static void take_start(struct recording *recording, const struct ftr_notice *not
 	process->foreign_pids = notice->foreign_pids;
 	if (!process->foreign_pids)
 		take_over_pid(processes, process, notice);
-	trace_writer_replace(&recording->writer, BLOCK_PROCESSES, process->number, &process->record);
+	trace_writer_replace(&recording->writer, BLOCK_PROCESSES, process->number,
+			     &process->record);
 }
 
 static void note_ending(struct process *process, enum ending ending, uint64_t ticks)
@@ -201,7 +203,8 @@ void process_name_thread(struct process *process, pid_t tid, const char *name, u
 		map_put(&process->name_numbers, (uint32_t)tid, (uint32_t)process->names.count);
 	}
 
-	struct thread_name *entry = &process->names.items[map_get(&process->name_numbers, (uint32_t)tid) - 1];
+	struct thread_name *entry =
+		&process->names.items[map_get(&process->name_numbers, (uint32_t)tid) - 1];
 
 	if (ticks >= entry->set_at) {
 		*entry = (struct thread_name){ .set_at = ticks };

@@ -29,7 +29,8 @@ static int refuse_program(const char *name)
 
 	if (error == ENOENT && !strchr(name, '/'))
 		say("cannot run %s: not found in PATH%s", name,
-		    access(name, X_OK) ? "" : "; to run the one in this directory, put ./ before it");
+		    access(name, X_OK) ? "" :
+					 "; to run the one in this directory, put ./ before it");
 	else if (error == ENOENT && !access(name, F_OK))
 		say("cannot run %s: its interpreter is missing", name);
 	else
@@ -81,7 +82,8 @@ static void allow_many_files(void)
 	}
 }
 
-static struct trace_end describe_end(struct recording *recording, const struct supervision *supervision)
+static struct trace_end describe_end(struct recording *recording,
+				     const struct supervision *supervision)
 {
 	const struct ftr_shared *shared = recording->segment.shared;
 	struct trace_end end = supervision->usage;
@@ -116,23 +118,27 @@ static void finish(struct recording *recording, const struct job *job,
 	vector_each(process, &recording->processes.all)
 		result->crashed |= (*process)->record.ending >= ENDING_SIGNAL;
 	if (writer->error)
-		say("cannot write %s: %s; the trace ends early", job->request->path, strerror(writer->error));
+		say("cannot write %s: %s; the trace ends early", job->request->path,
+		    strerror(writer->error));
 }
 
 static bool run(struct recording *recording, struct job *job, struct record_result *result)
 {
 	char **command = job->request->command;
 	/* Their loaders would complain of the runtime, or refuse to start. */
-	bool preloadable = job->program.kind != PROGRAM_32_BIT && job->program.kind != PROGRAM_FOREIGN &&
+	bool preloadable = job->program.kind != PROGRAM_32_BIT &&
+			   job->program.kind != PROGRAM_FOREIGN &&
 			   job->program.kind != PROGRAM_PRIVILEGED;
 
 	if (recording->writer.error)
-		return fail("cannot write %s: %s", job->request->path, strerror(recording->writer.error));
+		return fail("cannot write %s: %s", job->request->path,
+			    strerror(recording->writer.error));
 	/* Orphans become our children, so we know when the last process has ended. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 
 	struct supervision supervision = {
-		.program = launch(job->path, command, preloadable ? job->preload : NULL, &recording->segment),
+		.program = launch(job->path, command, preloadable ? job->preload : NULL,
+				  &recording->segment),
 	};
 
 	if (supervision.program < 0) {
@@ -172,9 +178,10 @@ bool record_program(const struct record_request *request, struct record_result *
 	job.preload = preload;
 	signals_init();
 	if (destination_init(&job.destination, request->path))
-		recording = recording_create(
-			request->clock ?: counter_is_trusted() ? FTR_CLOCK_COUNTER : FTR_CLOCK_MONOTONIC,
-			job.destination.fd);
+		recording = recording_create(request->clock		  ?:
+						     counter_is_trusted() ? FTR_CLOCK_COUNTER :
+									    FTR_CLOCK_MONOTONIC,
+					     job.destination.fd);
 
 	bool recorded = recording && run(recording, &job, result);
 

@@ -118,7 +118,9 @@ static bool place_tail_call(const struct step *step)
 	if (!go_to_related(step, SAME_SLOT, true))
 		return false;
 	for (size_t i = shadow_top(shadow);
-	     shadow->frames.items[i].site && frame_position(&shadow->frames.items[i]) == position_of(step); i--) {
+	     shadow->frames.items[i].site &&
+	     frame_position(&shadow->frames.items[i]) == position_of(step);
+	     i--) {
 		if (shadow_site(shadow, i)->function == step->site->function) {
 			while (shadow_top(shadow) >= i)
 				shadow_pop(shadow, 0);
@@ -155,7 +157,9 @@ static uint32_t place_inlined_call(const struct step *step)
 	}
 	/* If this copy is open already, it was left by a jump or a throw. */
 	for (size_t i = shadow_top(shadow);
-	     shadow->frames.items[i].site && frame_position(&shadow->frames.items[i]) == position_of(step); i--) {
+	     shadow->frames.items[i].site &&
+	     frame_position(&shadow->frames.items[i]) == position_of(step);
+	     i--) {
 		if (shadow_site(shadow, i)->place == site->place) {
 			uint32_t bits = shadow->frames.items[i].key & KEY_INLINED;
 
@@ -171,7 +175,8 @@ static void place_call(const struct step *step)
 	const struct call_site *site = step->site;
 
 	if (site->flags & (FTR_SITE_SIGNAL | FTR_SITE_UNCALLED)) {
-		shadow_begin_segment(step->shadow, site->flags & FTR_SITE_SIGNAL ? SEGMENT_SIGNAL : SEGMENT_FIBER,
+		shadow_begin_segment(step->shadow,
+				     site->flags & FTR_SITE_SIGNAL ? SEGMENT_SIGNAL : SEGMENT_FIBER,
 				     position_of(step));
 		return;
 	}
@@ -199,14 +204,18 @@ static void enter(const struct step *step)
 
 	const struct frame *parent = top_of(step);
 	uint32_t place = KEY_FRAME | bits | site->place;
-	/* Whether a tail call closes a loop depends on more than the top, unless that is all the chain. */
-	bool repeatable = bits != KEY_TAIL ||
-			  (!(parent->key & KEY_TAIL) && frame_position(parent) == position_of(step));
+	/* Whether a tail call closes a loop depends on more than the top, unless that is all the
+	 * chain. */
+	bool repeatable = bits != KEY_TAIL || (!(parent->key & KEY_TAIL) &&
+					       frame_position(parent) == position_of(step));
 
 	if (parent->site && repeatable && !(bits & KEY_SILENT))
-		*verdict_of(step) = (struct verdict){ parent->key - step->word, place, site->output };
-	shadow_push(step->shadow,
-		    (struct frame){ (step->word & POSITION_BITS) | place, (uint32_t)step->word / 2 }, 0);
+		*verdict_of(step) =
+			(struct verdict){ parent->key - step->word, place, site->output };
+	shadow_push(
+		step->shadow,
+		(struct frame){ (step->word & POSITION_BITS) | place, (uint32_t)step->word / 2 },
+		0);
 }
 
 static bool go_to_leaving(const struct step *step)
@@ -241,7 +250,8 @@ static void leave(const struct step *step)
 		*verdict_of(step) = (struct verdict){ .to_top = key - step->word };
 	shadow_pop(shadow, 0);
 	/* One return ends a whole chain of tail calls. */
-	while (key & KEY_TAIL && top_of(step)->site && frame_position(top_of(step)) == position_of(step) &&
+	while (key & KEY_TAIL && top_of(step)->site &&
+	       frame_position(top_of(step)) == position_of(step) &&
 	       shadow_site(shadow, shadow_top(shadow))->role == ROLE_STUBBED) {
 		key = top_of(step)->key;
 		shadow_pop(shadow, 0);
@@ -277,7 +287,7 @@ static inline uint64_t load_word(const struct ftr_event *event)
 
 /* Takes events for as long as their verdicts hold, with no branch between entries and exits. */
 __attribute__((noinline)) static size_t take_quickly(struct repair *repair, struct shadow *shadow,
-			   const struct ftr_event *events, size_t count)
+						     const struct ftr_event *events, size_t count)
 {
 	struct shadow_context *context = &repair->context;
 
@@ -292,7 +302,8 @@ __attribute__((noinline)) static size_t take_quickly(struct repair *repair, stru
 
 	/*
 	 * Where speculative store bypass is off, as in many virtual machines, a load waits for the
-	 * addresses of all earlier stores. So top follows from the tag alone, which is loaded early.
+	 * addresses of all earlier stores. So top follows from the tag alone, which is loaded
+	 * early.
 	 */
 	for (uint64_t word, next = count ? load_word(events) : 0; i < count; i++) {
 		word = next;

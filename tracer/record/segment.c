@@ -21,7 +21,8 @@ static bool grant(struct shared_segment *segment, enum ftr_pool_size pool, uint3
 {
 	uint32_t before = segment->granted[pool];
 
-	for (; segment->granted[pool] < MIN(wanted, ftr_pool_chunks(pool)); segment->granted[pool] += 64) {
+	for (; segment->granted[pool] < MIN(wanted, ftr_pool_chunks(pool));
+	     segment->granted[pool] += 64) {
 		uint32_t word = (ftr_pool_first(pool) + segment->granted[pool]) / 64;
 
 		__atomic_store_n(&segment->shared->free_chunks[word], UINT64_MAX, __ATOMIC_RELEASE);
@@ -88,7 +89,8 @@ void segment_collect_posts(struct shared_segment *segment, chunk_list *posts)
 
 		if (!__atomic_load_n(word, __ATOMIC_SEQ_CST))
 			continue;
-		for (uint64_t bits = __atomic_exchange_n(word, 0, __ATOMIC_ACQUIRE); bits; bits &= bits - 1)
+		for (uint64_t bits = __atomic_exchange_n(word, 0, __ATOMIC_ACQUIRE); bits;
+		     bits &= bits - 1)
 			vector_push(posts, i * 64 + (uint32_t)__builtin_ctzll(bits));
 	}
 }
@@ -133,7 +135,8 @@ void segment_answer(struct shared_segment *segment, bool idle)
 
 		if (!__atomic_load_n(&pool->wanted, __ATOMIC_SEQ_CST))
 			continue;
-		if (!grant(segment, size, segment->held[size] + backlog[size]) && !has_free(segment, size)) {
+		if (!grant(segment, size, segment->held[size] + backlog[size]) &&
+		    !has_free(segment, size)) {
 			if (!idle)
 				continue;
 			if (!grant(segment, size, segment->granted[size] + 1))

@@ -74,7 +74,8 @@ void shadow_abandon_above(struct shadow *shadow, size_t index)
 		size_t first = shadow_top(shadow);
 
 		if (first != segment.marker) {
-			while (first - 1 > index && first - 1 > segment.marker && !follows_gap(shadow, first))
+			while (first - 1 > index && first - 1 > segment.marker &&
+			       !follows_gap(shadow, first))
 				first--;
 			suspended_add(shadow->suspended, &shadow->frames.items[first],
 				      shadow->frames.count - first, fiber);
@@ -94,8 +95,9 @@ void shadow_trim(struct shadow *shadow)
 
 static size_t segment_top(const struct shadow *shadow, size_t segment)
 {
-	return segment + 1 < shadow->segments.count ? shadow->segments.items[segment + 1].marker - 1 :
-						      shadow_top(shadow);
+	return segment + 1 < shadow->segments.count ?
+		       shadow->segments.items[segment + 1].marker - 1 :
+		       shadow_top(shadow);
 }
 
 static bool segment_holds(const struct shadow *shadow, size_t segment, uint32_t position)
@@ -106,7 +108,8 @@ static bool segment_holds(const struct shadow *shadow, size_t segment, uint32_t 
 
 	if (top == marker)
 		return home;
-	return height(position, frame_position(&frames[marker + 1])) <= (home ? HOME_HEADROOM : 0) &&
+	return height(position, frame_position(&frames[marker + 1])) <=
+		       (home ? HOME_HEADROOM : 0) &&
 	       height(frame_position(&frames[top]), position) <
 		       (home && !shadow->suspended->switches_stacks ? FAR : NEAR);
 }
@@ -120,7 +123,8 @@ void shadow_begin_segment(struct shadow *shadow, enum segment_kind kind, uint32_
 			continue;
 
 		/* A handler whose stack is in use again has left by a jump. */
-		int64_t reuse = height(position, frame_position(&shadow->frames.items[segment->marker + 1]));
+		int64_t reuse = height(position,
+				       frame_position(&shadow->frames.items[segment->marker + 1]));
 
 		if (kind == SEGMENT_FIBER || (reuse >= 0 && reuse < NEAR))
 			shadow_abandon_above(shadow, segment->marker - 1);
@@ -152,8 +156,9 @@ struct match shadow_match(const struct shadow *shadow, const struct query *query
 
 	for (size_t segment = shadow->segments.count; segment-- && best.distance;) {
 		size_t first = shadow->segments.items[segment].marker + 1;
-		struct match match = frames_match(shadow->context->sites.items, shadow->frames.items + first,
-						  segment_top(shadow, segment) + 1 - first, query);
+		struct match match =
+			frames_match(shadow->context->sites.items, shadow->frames.items + first,
+				     segment_top(shadow, segment) + 1 - first, query);
 
 		if (match.distance < best.distance)
 			best = (struct match){ first + match.index, match.distance };
@@ -176,7 +181,8 @@ bool shadow_resume(struct shadow *shadow, const struct query *query, int64_t lim
 		shadow_begin_segment(shadow, SEGMENT_FIBER, position);
 	else
 		/* An inlined or tail call goes back beside its host, not in its place. */
-		shadow_move_to(shadow, position - !!(stack->frames[0].key & (KEY_INLINED | KEY_TAIL)));
+		shadow_move_to(shadow,
+			       position - !!(stack->frames[0].key & (KEY_INLINED | KEY_TAIL)));
 	if (!vector_last(&shadow->frames).site)
 		stack->frames[0].key &= ~(uint64_t)KEY_INLINED;
 	for (size_t i = 0; i < stack->count; i++)

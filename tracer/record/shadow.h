@@ -3,7 +3,8 @@
  * the output is balanced whatever is done here.
  *
  * It is made of segments, each on one machine stack: the thread's own, at most one fiber's, and
- * those of signal handlers. A marker frame begins each, so positions are never compared across them.
+ * those of signal handlers. A marker frame begins each, so positions are never compared across
+ * them.
  */
 #pragma once
 

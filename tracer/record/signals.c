@@ -10,7 +10,8 @@
 /* timeout(1) signals its child and then the group, and both must be seen as one. */
 #define SETTLING_US 20000
 
-static const int handled[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGCHLD, SIGXFSZ, SIGPIPE };
+static const int handled[] = { SIGHUP,	SIGINT,	 SIGQUIT, SIGTERM, SIGUSR1,
+			       SIGUSR2, SIGCHLD, SIGXFSZ, SIGPIPE };
 
 static struct sigaction inherited[COUNT_OF(handled)];
 static sigset_t inherited_mask;
@@ -73,7 +74,8 @@ void signals_init(void)
 		sigaddset(&blocked, handled[i]);
 	sigprocmask(SIG_BLOCK, &blocked, &inherited_mask);
 	for (size_t i = 0; i < COUNT_OF(handled); i++)
-		sigaction(handled[i], &(struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART },
+		sigaction(handled[i],
+			  &(struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART },
 			  &inherited[i]);
 	start_witness();
 }
@@ -116,7 +118,8 @@ static bool was_sent_to_group(int number)
 	unsigned char byte = (unsigned char)number;
 
 	usleep(SETTLING_US);
-	return send(witness_socket, &byte, 1, MSG_NOSIGNAL) == 1 && read(witness_socket, &byte, 1) == 1 && byte;
+	return send(witness_socket, &byte, 1, MSG_NOSIGNAL) == 1 &&
+	       read(witness_socket, &byte, 1) == 1 && byte;
 }
 
 bool signals_relay(pid_t program)
@@ -135,7 +138,8 @@ bool signals_relay(pid_t program)
 		if (program && !delivered)
 			kill(program, number);
 		/* Under nohup, or in the background of a script, these are no requests. */
-		ending |= number != SIGUSR1 && number != SIGUSR2 && inherited[i].sa_handler != SIG_IGN;
+		ending |= number != SIGUSR1 && number != SIGUSR2 &&
+			  inherited[i].sa_handler != SIG_IGN;
 	}
 	return ending;
 }

@@ -9,7 +9,8 @@
 #define HOLE_PATIENCE_NS (200 * NS_PER_MS)
 /* Beyond this many, the oldest are taken to belong to handlers that jumped away. */
 #define MOST_HOLES 256
-/* Shared among the live streams, so that many threads make smaller blocks and not a large recorder. */
+/* Shared among the live streams, so that many threads make smaller blocks and not a large recorder.
+ */
 #define BUFFERED_EVENTS (4 << 20)
 #define LEAST_BLOCK_EVENTS 1024
 
@@ -36,7 +37,8 @@ static void note_pause(struct stream *stream, const struct ftr_chunk *chunk)
 	if (!waited || waited > end)
 		return;
 
-	uint64_t start_ns = timebase_ns(timebase, end - waited), ns = timebase_ns(timebase, end) - start_ns;
+	uint64_t start_ns = timebase_ns(timebase, end - waited),
+		 ns = timebase_ns(timebase, end) - start_ns;
 
 	stream->recording->paused += ns;
 	stream->shadow.time = end;
@@ -71,7 +73,8 @@ static void settle_holes(struct stream *stream, size_t keep)
 {
 	for (size_t i = 0; i < stream->holes.count;) {
 		struct hole *holes = stream->holes.items, hole = holes[i];
-		const struct ftr_event *event = &ftr_chunk_events(shared_of(stream), hole.chunk)[hole.slot];
+		const struct ftr_event *event =
+			&ftr_chunk_events(shared_of(stream), hole.chunk)[hole.slot];
 		uint32_t tag = __atomic_load_n(&event->tag, __ATOMIC_ACQUIRE);
 
 		if (!tag && stream->holes.count <= keep) {
@@ -123,7 +126,8 @@ static bool take_events(struct stream *stream, uint32_t end)
 
 static uint32_t chunk_after(const struct stream *stream, uint32_t chunk)
 {
-	uint32_t next = __atomic_load_n(&shared_of(stream)->chunks[chunk].next, __ATOMIC_ACQUIRE) - 1;
+	uint32_t next =
+		__atomic_load_n(&shared_of(stream)->chunks[chunk].next, __ATOMIC_ACQUIRE) - 1;
 
 	return next < FTR_CHUNKS && !stream->recording->owners[next] ? next : FTR_NO_CHUNK;
 }
@@ -136,7 +140,8 @@ static bool should_wait_at_hole(struct stream *stream)
 	for (int i = 0; i < HOLE_PATIENCE_CHUNKS && chunk != FTR_NO_CHUNK; i++)
 		chunk = chunk_after(stream, chunk);
 	stream->stalled_since = stream->stalled_since ?: now;
-	return !stream->gone && chunk == FTR_NO_CHUNK && now - stream->stalled_since < HOLE_PATIENCE_NS;
+	return !stream->gone && chunk == FTR_NO_CHUNK &&
+	       now - stream->stalled_since < HOLE_PATIENCE_NS;
 }
 
 static bool drain_closed_chunk(struct stream *stream)
@@ -173,7 +178,9 @@ size_t stream_drain_closed(struct stream *stream, size_t limit)
 void stream_drain_all(struct stream *stream)
 {
 	/* With a limit, or a thread that is faster than the recorder would keep it here. */
-	stream_drain_closed(stream, stream->gone ? FTR_CHUNKS : stream->recording->segment.granted[FTR_POOL_LARGE]);
+	stream_drain_closed(stream, stream->gone ?
+					    FTR_CHUNKS :
+					    stream->recording->segment.granted[FTR_POOL_LARGE]);
 	if (!stream->ready)
 		take_events(stream, ftr_chunk_capacity(stream->chunk));
 	shadow_flush(&stream->shadow);
@@ -198,8 +205,10 @@ static void inherit_calls(struct stream *stream, const struct ftr_chunk *first)
 
 static void write_record(struct stream *stream)
 {
-	stream->record.name = (char *)process_thread_name(stream->process, (pid_t)stream->record.tid);
-	trace_writer_replace(&stream->recording->writer, BLOCK_THREADS, stream->number, &stream->record);
+	stream->record.name =
+		(char *)process_thread_name(stream->process, (pid_t)stream->record.tid);
+	trace_writer_replace(&stream->recording->writer, BLOCK_THREADS, stream->number,
+			     &stream->record);
 }
 
 struct stream *stream_create(struct recording *recording, uint32_t chunk)

@@ -74,7 +74,8 @@ static void announce_wait(void)
 	FILE *list = must(open_memstream(&names, &size));
 	char pid[16];
 
-	for (int i = 0; children && i <= MOST_NAMED_DAEMONS && fscanf(children, "%15s", pid) == 1; i++)
+	for (int i = 0; children && i <= MOST_NAMED_DAEMONS && fscanf(children, "%15s", pid) == 1;
+	     i++)
 		describe_child(list, pid);
 	fclose(list);
 	if (children)
@@ -132,7 +133,8 @@ void supervise(struct recording *recording, struct supervision *supervision)
 		if (drain_round(recording))
 			schedule.worked_at = monotonic_ns();
 		else
-			segment_sleep(&recording->segment, ticket, schedule.dozing ? CHECK_THREADS_NS : POLL_NS);
+			segment_sleep(&recording->segment, ticket,
+				      schedule.dozing ? CHECK_THREADS_NS : POLL_NS);
 	}
 	supervision->ended_at = timebase_now(&recording->timebase);
 }

@@ -42,7 +42,8 @@ static struct suspended_stack *stack_create(const struct frame *frames, size_t c
 	return stack;
 }
 
-static bool same_frames(const struct suspended_stack *stack, const struct frame *frames, size_t count)
+static bool same_frames(const struct suspended_stack *stack, const struct frame *frames,
+			size_t count)
 {
 	if (stack->count != count)
 		return false;
@@ -96,7 +97,8 @@ struct suspended_stack *suspended_take(struct suspended *set, const struct call_
 			find_region(set, query->position / REGION_SIZE + REGIONS + i - 1);
 
 		for (; link && *link && best.distance; link = &(*link)->next) {
-			struct match match = frames_match(sites, (*link)->frames, (*link)->count, query);
+			struct match match =
+				frames_match(sites, (*link)->frames, (*link)->count, query);
 
 			if (match.distance < best.distance) {
 				best = match;

@@ -14,7 +14,8 @@
 bool counter_is_trusted(void)
 {
 	/* The kernel drops a clock source from this list when it finds it unstable. */
-	FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
+	FILE *file =
+		fopen("/sys/devices/system/clocksource/clocksource0/available_clocksource", "re");
 	char word[64];
 	bool found = false;
 
@@ -114,7 +115,8 @@ uint64_t timebase_ns(struct timebase *timebase, uint64_t ticks)
 	return within(&span, ticks - span.start.ticks);
 }
 
-void timebase_convert(struct timebase *timebase, struct event *events, size_t count, uint64_t *latest)
+void timebase_convert(struct timebase *timebase, struct event *events, size_t count,
+		      uint64_t *latest)
 {
 	uint64_t time = *latest;
 

@@ -6,8 +6,9 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-static int find_local_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-				 const char *path, const char *link, GElf_Word crc, char **found)
+static int find_local_debug_file(Dwfl_Module *module, void **data, const char *name,
+				 Dwarf_Addr base, const char *path, const char *link, GElf_Word crc,
+				 char **found)
 {
 	/* libdw would otherwise download it, while the traced program waits. */
 	unsetenv("DEBUGINFOD_URLS");
@@ -98,8 +99,10 @@ bool binary_names(const struct binary *binary, int64_t tag, const char *name)
 			continue;
 		for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++)
 			if (entry.d_tag == tag &&
-			    (!name || !strcmp(elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val) ?: "",
-					     name)))
+			    (!name ||
+			     !strcmp(elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val) ?:
+												 "",
+				     name)))
 				return true;
 	}
 	return false;

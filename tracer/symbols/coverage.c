@@ -29,7 +29,9 @@ struct scanner {
 
 const char *hook_flags(unsigned kinds)
 {
-	return kinds & HOOKS_CYG ? "-finstrument-functions" : kinds & HOOKS_MCOUNT ? "-pg" : "-pg -mfentry";
+	return kinds & HOOKS_CYG    ? "-finstrument-functions" :
+	       kinds & HOOKS_MCOUNT ? "-pg" :
+				      "-pg -mfentry";
 }
 
 static unsigned kind_named(const char *name)
@@ -53,8 +55,10 @@ static void find_slots_in(struct scanner *scanner, Elf_Scn *section, const GElf_
 		return;
 	for (int i = 0; gelf_getrela(relocations, i, &relocation); i++) {
 		int index = (int)GELF_R_SYM(relocation.r_info);
-		unsigned kind = index && gelf_getsym(symbols, index, &symbol) ?
-					kind_named(elf_strptr(elf, table_header.sh_link, symbol.st_name)) : 0;
+		unsigned kind =
+			index && gelf_getsym(symbols, index, &symbol) ?
+				kind_named(elf_strptr(elf, table_header.sh_link, symbol.st_name)) :
+				0;
 
 		if (kind)
 			map_put(&scanner->slots, relocation.r_offset, kind);
@@ -66,12 +70,14 @@ static void find_hooks(struct scanner *scanner, const struct symtab *symtab)
 	GElf_Shdr header;
 
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(scanner->binary->elf, section));)
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA && header.sh_flags & SHF_ALLOC)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
+		    header.sh_flags & SHF_ALLOC)
 			find_slots_in(scanner, section, &header);
 	/* A static program has the hooks themselves. */
 	vector_each(symbol, &symtab->symbols)
 		if (kind_named(symbol_name(symtab, symbol)))
-			map_put(&scanner->targets, symbol->address, kind_named(symbol_name(symtab, symbol)));
+			map_put(&scanner->targets, symbol->address,
+				kind_named(symbol_name(symtab, symbol)));
 }
 
 /* The hook that the last decoded call or jump reaches without another jump. */
@@ -81,7 +87,8 @@ static unsigned branch_hook(const struct scanner *scanner)
 	const cs_x86_op *operand = &instruction->detail->x86.operands[0];
 
 	if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP)
-		return map_get(&scanner->slots, instruction->address + instruction->size + (uint64_t)operand->mem.disp);
+		return map_get(&scanner->slots, instruction->address + instruction->size +
+							(uint64_t)operand->mem.disp);
 	return operand->type == X86_OP_IMM ? map_get(&scanner->targets, (uint64_t)operand->imm) : 0;
 }
 
@@ -93,9 +100,14 @@ static unsigned plt_hook(struct scanner *scanner, uint64_t address)
 	if (!code)
 		code = binary_bytes(scanner->binary, address, size = 6);
 	/* Linkers put an endbr64, a move or both before the jump. */
-	for (int i = 0; code && i < 3 && cs_disasm_iter(scanner->capstone, &code, &size, &address, scanner->instruction); i++)
+	for (int i = 0;
+	     code && i < 3 &&
+	     cs_disasm_iter(scanner->capstone, &code, &size, &address, scanner->instruction);
+	     i++)
 		if (scanner->instruction->id == X86_INS_JMP)
-			return scanner->instruction->detail->x86.operands[0].type == X86_OP_MEM ? branch_hook(scanner) : 0;
+			return scanner->instruction->detail->x86.operands[0].type == X86_OP_MEM ?
+				       branch_hook(scanner) :
+				       0;
 	return 0;
 }
 
@@ -106,7 +118,8 @@ static unsigned function_hooks(struct scanner *scanner, const struct symbol *sym
 	const uint8_t *code = binary_bytes(scanner->binary, address, size);
 	unsigned found = 0;
 
-	while (code && cs_disasm_iter(scanner->capstone, &code, &size, &address, scanner->instruction)) {
+	while (code &&
+	       cs_disasm_iter(scanner->capstone, &code, &size, &address, scanner->instruction)) {
 		if (scanner->instruction->id != X86_INS_CALL)
 			continue;
 
@@ -126,9 +139,16 @@ static unsigned function_hooks(struct scanner *scanner, const struct symbol *sym
 /* What compilers and linkers add has no hooks, whatever the flags. */
 static bool is_programmers(const struct symtab *symtab, const struct symbol *symbol)
 {
-	static const char *const added[] = { "_start", "_init", "_fini", "__gmon_start__", "atexit",
-		"__stack_chk_fail_local", "_dl_relocate_static_pie", "__libc_csu_init", "__libc_csu_fini",
-		"__clang_call_terminate" };
+	static const char *const added[] = { "_start",
+					     "_init",
+					     "_fini",
+					     "__gmon_start__",
+					     "atexit",
+					     "__stack_chk_fail_local",
+					     "_dl_relocate_static_pie",
+					     "__libc_csu_init",
+					     "__libc_csu_fini",
+					     "__clang_call_terminate" };
 	const char *name = symbol_name(symtab, symbol);
 
 	for (size_t i = 0; i < COUNT_OF(added); i++)
@@ -157,7 +177,8 @@ void coverage_init(struct coverage *coverage, struct binary *binary, const struc
 
 		if (!is_programmers(symtab, function.symbol))
 			continue;
-		function.hooks = scanner.instruction ? function_hooks(&scanner, function.symbol) : 0;
+		function.hooks =
+			scanner.instruction ? function_hooks(&scanner, function.symbol) : 0;
 		/* gcc splits a function after it has put the __cyg hooks in. */
 		if (!function.hooks && strstr(symbol_name(symtab, function.symbol), ".part."))
 			continue;

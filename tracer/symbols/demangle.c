@@ -55,9 +55,9 @@ static void simplify_cxx(char *name)
 	char *to = name;
 
 	for (const char *from = name; *from;) {
-		size_t kept = text_starts_with(from, anonymous) ? strlen(anonymous) :
+		size_t kept = text_starts_with(from, anonymous)	     ? strlen(anonymous) :
 			      to > name && is_word_character(to[-1]) ? 0 :
-									operator_length(from);
+								       operator_length(from);
 
 		if (!kept && (*from == '<' || *from == '(' || text_starts_with(from, "[abi:"))) {
 			from = skip_group(from);
@@ -83,7 +83,8 @@ static void simplify_rust(char *name)
 	char *to = name;
 
 	for (const char *from = name; *from;) {
-		bool turbofish = text_starts_with(from, "::<") && !text_starts_with(from, "::<impl ");
+		bool turbofish =
+			text_starts_with(from, "::<") && !text_starts_with(from, "::<impl ");
 
 		if (!turbofish && !(*from == '<' && to > name && is_word_character(to[-1]))) {
 			*to++ = *from++;

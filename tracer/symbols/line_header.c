@@ -25,10 +25,12 @@ static void take_value(struct parser *parser, uint64_t form, const char **text, 
 		*text = take_string(bytes);
 		break;
 	case DW_FORM_line_strp:
-		*text = string_at(parser->sections->line_strings, take_fixed(bytes, parser->offset_size));
+		*text = string_at(parser->sections->line_strings,
+				  take_fixed(bytes, parser->offset_size));
 		break;
 	case DW_FORM_strp:
-		*text = string_at(parser->sections->strings, take_fixed(bytes, parser->offset_size));
+		*text = string_at(parser->sections->strings,
+				  take_fixed(bytes, parser->offset_size));
 		break;
 	case DW_FORM_udata:
 		*number = take_varint(bytes);
@@ -123,7 +125,8 @@ bool line_header_init(struct line_header *header, const struct line_sections *se
 	if (version < 2 || version > 5)
 		return false;
 	take_part(&header->program, version >= 5 ? 2 : 0); /* address and segment sizes */
-	parser.bytes = take_part(&header->program, take_fixed(&header->program, parser.offset_size));
+	parser.bytes =
+		take_part(&header->program, take_fixed(&header->program, parser.offset_size));
 	header->instruction_size = take_byte(&parser.bytes);
 	take_part(&parser.bytes, version >= 4); /* operations per instruction */
 	header->starts_statement = take_byte(&parser.bytes);

@@ -114,7 +114,9 @@ static inline enum step run_opcode(const struct line_header *header, struct curs
 
 static void run_program(struct search *search)
 {
-	const struct row initial = { .file = 1, .line = 1, .is_statement = search->header.starts_statement };
+	const struct row initial = { .file = 1,
+				     .line = 1,
+				     .is_statement = search->header.starts_statement };
 	struct cursor program = search->header.program;
 	struct row row = initial, previous = initial;
 	struct line_query *query = NULL;
@@ -128,7 +130,8 @@ static void run_program(struct search *search)
 		if (!query)
 			query = row.address ? first_from(search, row.address) : search->end;
 		if (unlikely(query < search->end && query->address <= row.address))
-			query = answer(search, query, &previous, &row, step == STEP_ROW && row.is_statement);
+			query = answer(search, query, &previous, &row,
+				       step == STEP_ROW && row.is_statement);
 		previous = row;
 		if (step == STEP_END) {
 			row = initial;
@@ -159,8 +162,9 @@ static struct cursor debug_section(Elf *elf, const char *suffix)
 	for (Elf_Scn *section = NULL;
 	     !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));) {
 		GElf_Shdr header;
-		const char *name =
-			gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+		const char *name = gelf_getshdr(section, &header) ?
+					   elf_strptr(elf, names, header.sh_name) :
+					   NULL;
 
 		if (!name || *name != '.' || strcmp(name + 1 + (name[1] == 'z'), suffix) != 0)
 			continue;
@@ -175,7 +179,8 @@ static struct cursor debug_section(Elf *elf, const char *suffix)
 
 static int by_address(const void *a, const void *b)
 {
-	return COMPARE(((const struct line_query *)a)->address, ((const struct line_query *)b)->address);
+	return COMPARE(((const struct line_query *)a)->address,
+		       ((const struct line_query *)b)->address);
 }
 
 /* NULL if there is nothing to look for, or nothing to look in. */
@@ -185,7 +190,8 @@ static Dwarf *begin_search(struct binary *binary, struct search *search)
 
 	if (search->queries == search->end)
 		return NULL;
-	qsort(search->queries, (size_t)(search->end - search->queries), sizeof(*search->queries), by_address);
+	qsort(search->queries, (size_t)(search->end - search->queries), sizeof(*search->queries),
+	      by_address);
 	return dwfl_module_getdwarf(binary->module, &bias);
 }
 
@@ -197,10 +203,12 @@ void units_find(struct binary *binary, struct line_query *queries, size_t count,
 	Dwarf_Addr base, start, end;
 	Dwarf_Die unit;
 
-	for (Dwarf_CU *at = NULL; dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
+	for (Dwarf_CU *at = NULL;
+	     dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
 		const char *name = dwarf_diename(&unit);
 
-		for (ptrdiff_t next = 0; name && (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;)
+		for (ptrdiff_t next = 0;
+		     name && (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;)
 			for (const struct line_query *query = first_from(&search, start);
 			     start && query < search.end && query->address < end; query++)
 				found(context, query, name);
@@ -210,7 +218,10 @@ void units_find(struct binary *binary, struct line_query *queries, size_t count,
 void lines_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
 		void *context)
 {
-	struct search search = { .queries = queries, .end = count ? queries + count : queries, .found = found, .context = context };
+	struct search search = { .queries = queries,
+				 .end = count ? queries + count : queries,
+				 .found = found,
+				 .context = context };
 	Dwarf *dwarf = begin_search(binary, &search);
 
 	if (!dwarf)
@@ -231,7 +242,8 @@ void lines_find(struct binary *binary, struct line_query *queries, size_t count,
 		    !unit_is_wanted(&search, &unit))
 			continue;
 
-		const char *directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+		const char *directory =
+			dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
 
 		if (line_header_init(&search.header, &sections, offset, directory))
 			run_program(&search);

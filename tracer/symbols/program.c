@@ -62,7 +62,10 @@ static enum program_kind classify(const struct binary *binary)
 	if (gelf_getclass(binary->elf) == ELFCLASS32)
 		return PROGRAM_32_BIT;
 	if (!binary_find_segment(binary, PT_INTERP, &segment))
-		return binary_names(binary, DT_SONAME, NULL) || binary_names(binary, DT_NEEDED, NULL) ? PROGRAM_DYNAMIC : PROGRAM_STATIC;
+		return binary_names(binary, DT_SONAME, NULL) ||
+				       binary_names(binary, DT_NEEDED, NULL) ?
+			       PROGRAM_DYNAMIC :
+			       PROGRAM_STATIC;
 
 	const char *bytes = (const char *)binary_bytes(binary, segment.p_vaddr, segment.p_filesz);
 	AUTO_FREE char *loader = bytes ? must(strndup(bytes, segment.p_filesz)) : NULL;
@@ -76,7 +79,8 @@ struct program program_inspect(const char *path)
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	char start[2];
 
-	if (fd >= 0 && pread(fd, start, sizeof(start), 0) == sizeof(start) && !memcmp(start, "#!", 2)) {
+	if (fd >= 0 && pread(fd, start, sizeof(start), 0) == sizeof(start) &&
+	    !memcmp(start, "#!", 2)) {
 		close(fd);
 		return (struct program){ .kind = PROGRAM_SCRIPT };
 	}

@@ -92,7 +92,9 @@ static int by_address(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	return COMPARE(a->address, b->address) ?: COMPARE(a->rank, b->rank) ?: COMPARE(a->name, b->name);
+	return COMPARE(a->address, b->address)	 ?:
+		       COMPARE(a->rank, b->rank) ?:
+						   COMPARE(a->name, b->name);
 }
 
 void symtab_init(struct symtab *symtab, struct binary *binary)

@@ -101,8 +101,9 @@ static inline void follow_depth(struct progress *progress, uint64_t site)
 }
 
 /* Takes events for as long as they need no extra bytes, and returns how many. */
-__attribute__((noinline)) static size_t add_usual(struct progress *state, const struct event *events,
-						  size_t count, uint16_t *tokens, uint8_t *deltas)
+__attribute__((noinline)) static size_t add_usual(struct progress *state,
+						  const struct event *events, size_t count,
+						  uint16_t *tokens, uint8_t *deltas)
 {
 	struct progress progress = *state;
 	size_t i = 0;
@@ -123,7 +124,8 @@ __attribute__((noinline)) static size_t add_usual(struct progress *state, const 
 }
 
 /* Finds the entries that are still open, from the end of the batch back. */
-static void update_stack(struct encoder *encoder, const struct event *end, const struct progress *progress)
+static void update_stack(struct encoder *encoder, const struct event *end,
+			 const struct progress *progress)
 {
 	size_t unmatched_exits = 0;
 
@@ -156,10 +158,13 @@ void encoder_add(struct encoder *encoder, const struct event *events, size_t cou
 
 	uint16_t *tokens = columns->tokens.items + columns->tokens.count;
 	uint8_t *deltas = columns->deltas.items + columns->deltas.count;
-	struct progress progress = { summary->last_time, encoder->stack.count, encoder->stack.count };
+	struct progress progress = { summary->last_time, encoder->stack.count,
+				     encoder->stack.count };
 	size_t notes = 0, resumed = 0;
 
-	for (size_t i = 0; (i += add_usual(&progress, events + i, count - i, tokens + i, deltas + i)) < count; i++) {
+	for (size_t i = 0;
+	     (i += add_usual(&progress, events + i, count - i, tokens + i, deltas + i)) < count;
+	     i++) {
 		const struct event *event = &events[i];
 		uint64_t delta = (event->time >> TRACE_TIME_SHIFT) - progress.time;
 
@@ -167,8 +172,9 @@ void encoder_add(struct encoder *encoder, const struct event *events, size_t cou
 		deltas[i] = (uint8_t)MIN(delta, DELTA_ESCAPE);
 		if (delta >= DELTA_ESCAPE)
 			put_varint(&columns->extra, delta - DELTA_ESCAPE);
-		tokens[i] = event->plain_site > LAST_TOKEN_SITE ? put_unusual(&columns->extra, event) :
-								  (uint16_t)(event->site + TOKEN_EXIT);
+		tokens[i] = event->plain_site > LAST_TOKEN_SITE ?
+				    put_unusual(&columns->extra, event) :
+				    (uint16_t)(event->site + TOKEN_EXIT);
 		if (tokens[i] == TOKEN_NOTE)
 			notes++;
 		else

@@ -25,7 +25,8 @@ struct event {
 			};
 			uint32_t flags;
 		};
-		uint64_t plain_site; /* both at once: the site if there are no flags, else more than any */
+		uint64_t plain_site; /* both at once: the site if there are no flags, else more than
+					any */
 	};
 };
 

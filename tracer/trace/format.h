@@ -7,7 +7,8 @@
 
 #include "base/bytes.h"
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "headers are written as they lie in memory");
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
+	       "headers are written as they lie in memory");
 
 #define TRACE_MAGIC "\211ftr\r\n\032\n"
 #define TRACE_MAGIC_SIZE 8

@@ -116,7 +116,8 @@ static void resume_after_gap(struct reader *reader, struct cursor opening)
 static bool open_next_block(struct reader *reader)
 {
 	while (reader->next_block < reader->thread->blocks.count) {
-		const struct event_block *block = &reader->thread->blocks.items[reader->next_block++];
+		const struct event_block *block =
+			&reader->thread->blocks.items[reader->next_block++];
 		const struct event_summary *summary = &block->summary;
 		bool follows = summary->sequence == reader->next_sequence &&
 			       summary->opening_depth == reader->depth + reader->unseen_depth;
@@ -167,8 +168,10 @@ static bool decode_token(struct reader *reader, uint16_t token, struct event *ev
 }
 
 /* Decodes up to end for as long as events need no extra bytes. Returns the end of its output. */
-__attribute__((always_inline)) static inline struct event *decode_usual(struct reader *reader, size_t end, struct event *event,
-					 uint64_t max_depth)
+__attribute__((always_inline)) static inline struct event *decode_usual(struct reader *reader,
+									size_t end,
+									struct event *event,
+									uint64_t max_depth)
 {
 	const uint16_t *tokens = (const uint16_t *)reader->tokens.items;
 	const uint8_t *deltas = reader->deltas.items;
@@ -226,8 +229,9 @@ static size_t decode(struct reader *reader, struct event *events)
 		reader->time = summary->first_time;
 	while (reader->next_event < end) {
 		/* With the constant, the compiler makes a copy of the loop that tests no depth. */
-		event = reader->max_depth == DEPTH_UNLIMITED ? decode_usual(reader, end, event, DEPTH_UNLIMITED) :
-							       decode_usual(reader, end, event, reader->max_depth);
+		event = reader->max_depth == DEPTH_UNLIMITED ?
+				decode_usual(reader, end, event, DEPTH_UNLIMITED) :
+				decode_usual(reader, end, event, reader->max_depth);
 		if (reader->next_event < end)
 			event += decode_one(reader, event);
 	}

@@ -75,7 +75,8 @@ static bool load_records(struct loader *loader, enum block_type type)
 		size_t size = record_size(type);
 
 		if (number == table->count)
-			table->items = vector_extend(table->items, &table->count, &table->capacity, number + 1, size);
+			table->items = vector_extend(table->items, &table->count, &table->capacity,
+						     number + 1, size);
 		else if (admit(loader, type, number))
 			record_deinit(type, table->items + number * size);
 		else
@@ -133,7 +134,8 @@ static bool is_block_start(const struct block_start *start, size_t size)
 {
 	const struct block_header *header = &start->header;
 
-	return size >= sizeof(*header) && !memcmp(header->marker, BLOCK_MARKER, sizeof(header->marker)) &&
+	return size >= sizeof(*header) &&
+	       !memcmp(header->marker, BLOCK_MARKER, sizeof(header->marker)) &&
 	       header->head_size <= size - sizeof(*header) && header->body_size <= BLOCK_MAX_BODY &&
 	       header->head_checksum == format_head_checksum(start);
 }
@@ -141,7 +143,9 @@ static bool is_block_start(const struct block_start *start, size_t size)
 /* The offset of the first sound block header at or after offset, or the file's size. */
 static uint64_t find_block(const struct trace *trace, uint64_t offset)
 {
-	enum { STEP = 16384 };
+	enum {
+		STEP = 16384
+	};
 	char window[STEP + sizeof(struct block_start)];
 
 	for (; offset < trace->size; offset += STEP) {
@@ -166,7 +170,8 @@ static void load_blocks(struct loader *loader)
 {
 	struct trace *trace = loader->trace;
 
-	for (uint64_t offset = sizeof(struct file_header), next; offset < trace->size; offset = next) {
+	for (uint64_t offset = sizeof(struct file_header), next; offset < trace->size;
+	     offset = next) {
 		struct block_start start;
 		ssize_t size = pread(trace->fd, &start, sizeof(start), (off_t)offset);
 		bool sound = size > 0 && is_block_start(&start, (size_t)size);
@@ -180,7 +185,8 @@ static void load_blocks(struct loader *loader)
 			next = find_block(trace, offset + 1);
 		}
 		/* An unfinished trace ends in the middle of something, and that is no damage. */
-		if (!sound && !loader->first_damage && (next < trace->size || trace->ends.count > 1))
+		if (!sound && !loader->first_damage &&
+		    (next < trace->size || trace->ends.count > 1))
 			loader->first_damage = offset;
 	}
 }
@@ -237,12 +243,15 @@ static bool open_file(struct trace *trace)
 	trace->fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	if (trace->fd < 0 || fstat(trace->fd, &status))
 		return fail("cannot open %s: %m%s", path,
-			    errno == ENOENT ? "; make a trace with 'ftr record', or name one with -d" : "");
+			    errno == ENOENT ?
+				    "; make a trace with 'ftr record', or name one with -d" :
+				    "");
 	if (!S_ISREG(status.st_mode))
 		return fail("%s is not an ftr trace: it is %s", path,
 			    S_ISDIR(status.st_mode) ? "a directory" : "not a regular file");
 	if (!trace_has_magic(trace->fd))
-		return fail("%s is not an ftr trace%s", path, status.st_size ? "" : ": it is empty");
+		return fail("%s is not an ftr trace%s", path,
+			    status.st_size ? "" : ": it is empty");
 	if (pread(trace->fd, &header, sizeof(header), 0) != sizeof(header))
 		return fail("%s is cut short within its header", path);
 	if (header.version > TRACE_VERSION)
@@ -312,7 +321,8 @@ void trace_close(struct trace *trace)
 void trace_note_damage(struct trace *trace, uint64_t offset)
 {
 	if (trace->complete)
-		warning("%s is damaged near byte %" PRIu64 "; showing what is sound, so calls or names may be missing",
+		warning("%s is damaged near byte %" PRIu64
+			"; showing what is sound, so calls or names may be missing",
 			trace->path, offset);
 	trace->complete = false;
 }

@@ -33,10 +33,12 @@ static void append(struct trace_writer *writer, const void *start, size_t start_
 		left -= (size_t)written;
 		offset += written;
 		for (struct iovec *part = parts; written; part++) {
-			size_t done = (size_t)written < part->iov_len ? (size_t)written : part->iov_len;
+			size_t done =
+				(size_t)written < part->iov_len ? (size_t)written : part->iov_len;
 
 			if (done)
-				*part = (struct iovec){ (char *)part->iov_base + done, part->iov_len - done };
+				*part = (struct iovec){ (char *)part->iov_base + done,
+							part->iov_len - done };
 			written -= (ssize_t)done;
 		}
 	}
@@ -54,7 +56,8 @@ static void put_block(struct trace_writer *writer, enum block_type type, const b
 					     .type = (uint16_t)type,
 					     .head_size = head ? (uint16_t)head->count : 0,
 					     .body_size = (uint32_t)body->count,
-					     .body_checksum = format_checksum(body->items, body->count),
+					     .body_checksum =
+						     format_checksum(body->items, body->count),
 				     } };
 
 	if (head)
@@ -152,7 +155,8 @@ void trace_writer_put_events(struct trace_writer *writer, const struct event_sum
 			       columns->tokens.count * sizeof(uint16_t));
 		put_compressed(body, writer->entropy_coder, columns->deltas.items,
 			       columns->deltas.count);
-		put_compressed(body, writer->entropy_coder, columns->extra.items, columns->extra.count);
+		put_compressed(body, writer->entropy_coder, columns->extra.items,
+			       columns->extra.count);
 		put_block(writer, BLOCK_EVENTS, &writer->head, body);
 	}
 	*(writer->error ? &writer->calls_dropped : &writer->calls_written) += summary->calls;

@@ -28,8 +28,8 @@ static void print_bare_sources(const struct module_survey *module)
 		if (!introduced) {
 			out_text("\nSource files of ");
 			out_printable(module->path);
-			out_format(" without hooks; compile them with %s%s:\n", survey_flags(module),
-				   module->hooks ? "" : " or -pg");
+			out_format(" without hooks; compile them with %s%s:\n",
+				   survey_flags(module), module->hooks ? "" : " or -pg");
 			out_text("  Functions  File\n");
 		}
 		introduced = true;

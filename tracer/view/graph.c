@@ -14,10 +14,12 @@ static const struct {
 	const char *title;
 	size_t width; /* with the space before it */
 } columns[GRAPH_FIELDS] = {
-	{ "TOTAL TIME", 12 }, { "TOTAL %", 9 }, { "SELF TIME", 12 }, { "SELF %", 9 }, { "ADDRESS", 14 },
+	{ "TOTAL TIME", 12 }, { "TOTAL %", 9 },	 { "SELF TIME", 12 },
+	{ "SELF %", 9 },      { "ADDRESS", 14 },
 };
 
-static const struct routine *routine_of(const struct graph *graph, const struct tree *tree, uint32_t node)
+static const struct routine *routine_of(const struct graph *graph, const struct tree *tree,
+					uint32_t node)
 {
 	return &graph->selection->names.routines.items[tree->nodes.items[node].routine];
 }
@@ -36,15 +38,19 @@ static bool refuse_function(const struct graph *graph)
 	const struct routine *nearest = NULL;
 
 	vector_each(routine, &graph->selection->names.routines)
-		if (routine->function->address && strcasestr(routine->name, wanted) && strcmp(routine->name, wanted) != 0 &&
+		if (routine->function->address && strcasestr(routine->name, wanted) &&
+		    strcmp(routine->name, wanted) != 0 &&
 		    (!nearest || strlen(routine->name) < strlen(nearest->name)))
 			nearest = routine;
 	if (nearest)
-		return fail("no call of '%s' in %s; did you mean '%s'?", wanted, graph->selection->trace->path, nearest->name);
-	return fail("no call of '%s' in %s; 'ftr report' lists the functions", wanted, graph->selection->trace->path);
+		return fail("no call of '%s' in %s; did you mean '%s'?", wanted,
+			    graph->selection->trace->path, nearest->name);
+	return fail("no call of '%s' in %s; 'ftr report' lists the functions", wanted,
+		    graph->selection->trace->path);
 }
 
-bool graph_init(struct graph *graph, const struct selection *selection, const struct graph_style *style)
+bool graph_init(struct graph *graph, const struct selection *selection,
+		const struct graph_style *style)
 {
 	const struct names *names = &selection->names;
 	struct selection reach = *selection;
@@ -97,16 +103,20 @@ static void print_paths(const struct graph *graph)
 			rest.total += node->total;
 			continue;
 		}
-		out_format(" backtrace #%zu: hit %" PRIu64 ", time %s\n", i, node->calls, duration_text(node->total).text);
+		out_format(" backtrace #%zu: hit %" PRIu64 ", time %s\n", i, node->calls,
+			   duration_text(node->total).text);
 		find_path(&graph->whole, graph->origins.items[i], &path);
 		for (size_t level = 0; level < path.count; level++)
-			out_format("   [%zu] %s\n", level,
-				   routine_of(graph, &graph->whole, path.items[path.count - 1 - level])->label);
+			out_format(
+				"   [%zu] %s\n", level,
+				routine_of(graph, &graph->whole, path.items[path.count - 1 - level])
+					->label);
 		out_text("\n");
 	}
 	if (graph->origins.count > READABLE_PATHS && !graph->style->all)
 		out_format(" %zu more: hit %" PRIu64 ", time %s (--all shows them)\n\n",
-			   graph->origins.count - READABLE_PATHS, rest.calls, duration_text(rest.total).text);
+			   graph->origins.count - READABLE_PATHS, rest.calls,
+			   duration_text(rest.total).text);
 }
 
 /* With no line, leaves the columns blank. */
@@ -124,7 +134,8 @@ static void print_margin(const struct graph *graph, const struct outline_line *l
 			out_text("  ");
 			out_duration(field == GRAPH_TOTAL ? line->total : line->self);
 		} else if (field == GRAPH_ADDR) {
-			out_format("%*" PRIx64, (int)width, routine_of(graph, graph->shown, line->node)->function->address);
+			out_format("%*" PRIx64, (int)width,
+				   routine_of(graph, graph->shown, line->node)->function->address);
 		} else {
 			out_text("  ");
 			out_percent(field == GRAPH_TOTAL_PERCENT ? line->total : line->self, whole);
@@ -219,7 +230,9 @@ static uint64_t choose_cut(const struct graph *graph)
 
 		return (uint64_t)cut + ((double)(uint64_t)cut < cut);
 	}
-	return style->all || style->format == FORMAT_JSON ? 0 : tree_cut_for(graph->shown, READABLE_NODES);
+	return style->all || style->format == FORMAT_JSON ?
+		       0 :
+		       tree_cut_for(graph->shown, READABLE_NODES);
 }
 
 static void print_text(const struct graph *graph, struct outline *outline)
@@ -235,10 +248,13 @@ static void print_text(const struct graph *graph, struct outline *outline)
 	print_titles(graph);
 	print_lines(graph, outline);
 	if (outline->nodes_given < graph->shown->nodes.count)
-		out_format("\n# Showing %s of %s nodes: branches under %s (%.3g%%) are folded into \"N more\" lines.\n"
-			   "# --min-percent P moves the cut, and --all shows everything.\n",
-			   count_text(outline->nodes_given - 1).text, count_text(graph->shown->nodes.count - 1).text,
-			   duration_text(outline->cut).text, 100 * (double)outline->cut / (double)(whole ?: 1));
+		out_format(
+			"\n# Showing %s of %s nodes: branches under %s (%.3g%%) are folded into \"N more\" lines.\n"
+			"# --min-percent P moves the cut, and --all shows everything.\n",
+			count_text(outline->nodes_given - 1).text,
+			count_text(graph->shown->nodes.count - 1).text,
+			duration_text(outline->cut).text,
+			100 * (double)outline->cut / (double)(whole ?: 1));
 }
 
 static void print_json_paths(const struct graph *graph, struct json *json)
@@ -252,7 +268,8 @@ static void print_json_paths(const struct graph *graph, struct json *json)
 		json_number(json, "total_ns", graph->whole.nodes.items[*origin].total);
 		json_open(json, "path", '[');
 		for (find_path(&graph->whole, *origin, &path); path.count; path.count--)
-			json_string(json, NULL, routine_of(graph, &graph->whole, vector_last(&path))->name);
+			json_string(json, NULL,
+				    routine_of(graph, &graph->whole, vector_last(&path))->name);
 		json_close(json, ']');
 		json_close(json, '}');
 	}

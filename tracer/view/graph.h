@@ -32,7 +32,8 @@ struct graph {
 };
 
 /* Fails if the function was not called. Needs deinit either way. */
-bool graph_init(struct graph *graph, const struct selection *selection, const struct graph_style *style);
+bool graph_init(struct graph *graph, const struct selection *selection,
+		const struct graph_style *style);
 void graph_deinit(struct graph *graph);
 
 void print_graph(const struct graph *graph);

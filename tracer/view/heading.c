@@ -12,7 +12,8 @@ void print_caveats(const struct trace *trace)
 		out_text("# The trace is incomplete or damaged: this is the part that is sound.\n");
 	for (int loss = 0; loss < LOSSES; loss++)
 		if (trace->end->lost[loss])
-			out_format("# Lost %s call%s: %s.\n", count_text(trace->end->lost[loss]).text,
+			out_format("# Lost %s call%s: %s.\n",
+				   count_text(trace->end->lost[loss]).text,
 				   plural(trace->end->lost[loss]), loss_cause(loss));
 	for (size_t i = 1; i < trace->notes.count; i++) {
 		out_text("# Warning: ");

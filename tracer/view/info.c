@@ -98,10 +98,12 @@ static void print_run(const struct info *info)
 		print_item("max rss", "%s", size_text(end->peak_memory).text);
 	}
 	print_section("trace information", false);
-	print_item("file", "%s (%s, format %" PRIu32 ")", trace->path, size_text(trace->size).text, trace->version);
+	print_item("file", "%s (%s, format %" PRIu32 ")", trace->path, size_text(trace->size).text,
+		   trace->version);
 	print_item("calls", "%s", count_text(info->calls).text);
 	print_item("lost calls", "%s", end->ending ? count_text(total_lost(end)).text : "unknown");
-	print_item("waited for recorder", "%s", end->ending ? duration_text(end->paused).text : "unknown");
+	print_item("waited for recorder", "%s",
+		   end->ending ? duration_text(end->paused).text : "unknown");
 	print_item("processes", "%zu", trace->processes.count - 1);
 	print_item("threads", "%zu", trace->threads.count - 1);
 	print_caveats(trace);
@@ -124,7 +126,8 @@ static void print_tasks(const struct trace *trace)
 	out_text("#      TID      PID         CALLS  NAME\n");
 	for (uint32_t i = 1; i < trace->threads.count; i++) {
 		out_format("# %8" PRIu64 " %8" PRIu64 " %13s  ", trace->threads.items[i].tid,
-			   trace_thread_process(trace, i)->pid, count_text(trace->events.items[i].calls).text);
+			   trace_thread_process(trace, i)->pid,
+			   count_text(trace->events.items[i].calls).text);
 		out_printable(trace->threads.items[i].name);
 		out_text("\n");
 	}
@@ -140,10 +143,12 @@ static void print_modules(const struct info *info)
 
 		for (int style = HOOK_CYG; style < HOOK_STYLES; style++)
 			if (info->modules[i].styles & 1U << style)
-				end = stpcpy(stpcpy(end, end > styles ? "," : ""), style_names[style]);
+				end = stpcpy(stpcpy(end, end > styles ? "," : ""),
+					     style_names[style]);
 
-		AUTO_FREE char *line = text_format("# %9" PRIu64 "  %-10s  %-40s  %s", info->modules[i].functions,
-						   styles, *module->build_id ? module->build_id : "-", module->path);
+		AUTO_FREE char *line = text_format(
+			"# %9" PRIu64 "  %-10s  %-40s  %s", info->modules[i].functions, styles,
+			*module->build_id ? module->build_id : "-", module->path);
 
 		out_printable(line);
 		out_text("\n");

@@ -51,7 +51,8 @@ void json_string(struct json *json, const char *key, const char *text)
 		size_t length = 0;
 		uint32_t code;
 
-		while (text[length] >= ' ' && text[length] <= '~' && text[length] != '"' && text[length] != '\\')
+		while (text[length] >= ' ' && text[length] <= '~' && text[length] != '"' &&
+		       text[length] != '\\')
 			length++;
 		if (length) {
 			out_bytes(text, length);

@@ -31,7 +31,8 @@ static void start_pager(void)
 	pager = popen(command, "we"); /* NOLINT(cert-env33-c) */
 	if (pager) {
 		fd = fileno(pager);
-		/* Ctrl-C is the pager's, which would otherwise be left fighting the shell for the terminal. */
+		/* Ctrl-C is the pager's, which would otherwise be left fighting the shell for the
+		 * terminal. */
 		signal(SIGINT, SIG_IGN);
 	}
 }
@@ -41,7 +42,8 @@ void output_open(bool may_page, enum color_choice color)
 	const char *no_color = getenv("NO_COLOR"), *terminal = getenv("TERM");
 	bool capable = isatty(STDOUT_FILENO) && !(terminal && !strcmp(terminal, "dumb"));
 
-	output.color = color == COLOR_AUTO ? capable && !(no_color && *no_color) : color == COLOR_YES;
+	output.color =
+		color == COLOR_AUTO ? capable && !(no_color && *no_color) : color == COLOR_YES;
 	if (may_page && capable)
 		start_pager();
 	signal(SIGPIPE, SIG_IGN);
@@ -68,7 +70,8 @@ bool output_close(void)
 	if (pager)
 		pclose(pager);
 	pager = NULL;
-	return !write_error || write_error == EPIPE || fail("cannot write the output: %s", strerror(write_error));
+	return !write_error || write_error == EPIPE ||
+	       fail("cannot write the output: %s", strerror(write_error));
 }
 
 void out_long(const char *bytes, size_t size)

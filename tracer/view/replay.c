@@ -15,8 +15,8 @@
 #define MODULE_WIDTH 16
 
 static const char *const titles[REPLAY_FIELDS] = {
-	" DURATION  ", "   TID   ", "   ADDRESS   ", "     TIMESTAMP     ", " TIMEDELTA ",
-	"  ELAPSED  ", "      TASK NAME ", "     MODULE NAME ",
+	" DURATION  ", "   TID   ",   "   ADDRESS   ",	  "     TIMESTAMP     ",
+	" TIMEDELTA ", "  ELAPSED  ", "      TASK NAME ", "     MODULE NAME ",
 };
 
 struct shown_name {
@@ -62,7 +62,8 @@ static void print_optional_duration(uint64_t ns)
 		out_duration(ns);
 }
 
-static void print_rare_field(struct replay *replay, enum replay_field field, const struct line *line)
+static void print_rare_field(struct replay *replay, enum replay_field field,
+			     const struct line *line)
 {
 	const struct trace *trace = replay->selection->trace;
 	const struct trace_function *function = trace_site_function(trace, line->site);
@@ -200,15 +201,18 @@ static void replay_init(struct replay *replay, const struct selection *selection
 		char *text = text_printable(selection->names.routines.items[i].name);
 		const char *last = strrchr(text, ')');
 
-		replay->names[i] = (struct shown_name){ text, strlen(text), last && !strstr(last, "::") };
+		replay->names[i] =
+			(struct shown_name){ text, strlen(text), last && !strstr(last, "::") };
 	}
 	for (size_t i = 0; i < trace->modules.count; i++)
 		replay->modules[i] = text_printable(text_basename(trace->modules.items[i].path));
 	for (size_t i = 0; i < selection->threads.count; i++) {
-		const struct trace_thread *thread = &trace->threads.items[selection->threads.items[i]];
+		const struct trace_thread *thread =
+			&trace->threads.items[selection->threads.items[i]];
 		struct shown_thread *shown = &replay->threads[i];
 
-		shown->tid_length = (size_t)snprintf(shown->tid, sizeof(shown->tid), "[%6" PRIu64 "]", thread->tid);
+		shown->tid_length = (size_t)snprintf(shown->tid, sizeof(shown->tid),
+						     "[%6" PRIu64 "]", thread->tid);
 		shown->name = text_printable(thread->name);
 	}
 }

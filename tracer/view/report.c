@@ -8,7 +8,9 @@
 #include "view/heading.h"
 
 #define NAME_RULE 20
-#define EXTREMES (1U << REPORT_TOTAL_MIN | 1U << REPORT_TOTAL_MAX | 1U << REPORT_SELF_MIN | 1U << REPORT_SELF_MAX)
+#define EXTREMES                                                                   \
+	(1U << REPORT_TOTAL_MIN | 1U << REPORT_TOTAL_MAX | 1U << REPORT_SELF_MIN | \
+	 1U << REPORT_SELF_MAX)
 
 enum unit {
 	UNIT_TIME,
@@ -54,8 +56,8 @@ uint32_t report_fields_for(bool by_thread)
 {
 	if (!by_thread)
 		return ((1U << REPORT_FIELDS) - 1) & ~(1U << REPORT_TID);
-	return 1U << REPORT_TOTAL | 1U << REPORT_SELF | 1U << REPORT_SELF_PERCENT | 1U << REPORT_TID |
-	       1U << REPORT_CALLS | 1U << REPORT_NAME;
+	return 1U << REPORT_TOTAL | 1U << REPORT_SELF | 1U << REPORT_SELF_PERCENT |
+	       1U << REPORT_TID | 1U << REPORT_CALLS | 1U << REPORT_NAME;
 }
 
 static struct row *add_row(struct report *report, const struct tally *tally, const char *name)
@@ -88,9 +90,11 @@ static void add_rows(struct report *report)
 	const struct selection *selection = report->selection;
 
 	for (size_t i = 0; report->style->by_thread && i < selection->threads.count; i++) {
-		const struct trace_thread *thread = &selection->trace->threads.items[selection->threads.items[i]];
+		const struct trace_thread *thread =
+			&selection->trace->threads.items[selection->threads.items[i]];
 
-		add_row(report, &report->profile.threads[i], thread->name)->values[REPORT_TID] = thread->tid;
+		add_row(report, &report->profile.threads[i], thread->name)->values[REPORT_TID] =
+			thread->tid;
 	}
 	for (size_t i = 0; !report->style->by_thread && i < selection->names.routines.count; i++) {
 		const struct routine *routine = &selection->names.routines.items[i];
@@ -111,8 +115,10 @@ static int compare_rows(const void *left, const void *right, void *argument)
 	const struct report_style *style = argument;
 	const struct row *a = left, *b = right;
 
-	for (const enum report_field *key = style->keys; key < style->keys + style->key_count; key++) {
-		int order = *key == REPORT_NAME ? strcmp(a->name, b->name) : COMPARE(b->values[*key], a->values[*key]);
+	for (const enum report_field *key = style->keys; key < style->keys + style->key_count;
+	     key++) {
+		int order = *key == REPORT_NAME ? strcmp(a->name, b->name) :
+						  COMPARE(b->values[*key], a->values[*key]);
 
 		if (order)
 			return *key == REPORT_TID ? -order : order;
@@ -198,7 +204,8 @@ static void print_csv(const struct report *report)
 	out_text(report->style->by_thread ? "name\n" : "name,file,line,module\n");
 	vector_each(row, &report->rows) {
 		for (int field = 0; field < REPORT_NAME; field++) {
-			struct short_text percent = percent_text(row->values[field], report->profile.time);
+			struct short_text percent =
+				percent_text(row->values[field], report->profile.time);
 
 			if (!is_shown(report, field))
 				continue;
@@ -254,7 +261,8 @@ void print_report(const struct selection *selection, const struct report_style *
 	profile_init(&report.profile, selection, used & EXTREMES);
 	add_rows(&report);
 	if (report.rows.count)
-		qsort_r(report.rows.items, report.rows.count, sizeof(struct row), compare_rows, (void *)style);
+		qsort_r(report.rows.items, report.rows.count, sizeof(struct row), compare_rows,
+			(void *)style);
 	if (style->format == FORMAT_JSON)
 		print_json(&report);
 	else if (style->format == FORMAT_CSV)

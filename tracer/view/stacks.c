@@ -21,12 +21,14 @@ static void describe_thread(FILE *text, const struct selection *selection, uint3
 		process->ending == ENDING_SIGNAL ? "was " : "", ending, thread->tid, name);
 	for (size_t i = 0; i < shown; i++) {
 		const struct names *names = &selection->names;
-		const struct routine *routine = &names->routines.items[names->by_site[thread->last_stack.items[i]]];
+		const struct routine *routine =
+			&names->routines.items[names->by_site[thread->last_stack.items[i]]];
 
 		fprintf(text, "  #%-2zu %s\n", i, routine->label);
 	}
 	if (thread->open_calls > shown)
-		fprintf(text, "  ... and %s outer call%s\n", count_text(thread->open_calls - shown).text,
+		fprintf(text, "  ... and %s outer call%s\n",
+			count_text(thread->open_calls - shown).text,
 			plural(thread->open_calls - shown));
 }
 
@@ -39,7 +41,8 @@ char *describe_deaths(const struct selection *selection, size_t most_threads, si
 
 	vector_each(thread, &selection->threads)
 		if (trace->threads.items[*thread].open_calls &&
-		    trace_thread_process(trace, *thread)->ending >= ENDING_SIGNAL && dead++ < most_threads)
+		    trace_thread_process(trace, *thread)->ending >= ENDING_SIGNAL &&
+		    dead++ < most_threads)
 			describe_thread(text, selection, *thread, most_frames);
 	if (dead > most_threads)
 		fprintf(text, "... and %zu more thread%s, which 'ftr replay' lists at its end\n",

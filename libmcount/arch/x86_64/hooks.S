@@ -6,13 +6,21 @@
 #include "asm.h"
 #include "layout.h"
 
-/* The bucket of the keys in \a and \b. Leaves the sites' base in \base and an offset in %rax. */
-.macro FIRST_SITE a, b, base
-	lea (\a, \b, 2), %eax
-	imul $SITE_HASH_FACTOR, %eax, %eax
-	shr $(32 - BUCKET_BITS), %eax
+/*
+ * The first site in a hook's bucket, given a spread in %eax; bucket_of in site.c is the same hash.
+ * Leaves the sites' base in \base and an offset in %rax.
+ */
+.macro FIRST_SITE hook, base
+	add \hook, %rax
+	shr $HOOK_SPACING_BITS, %eax
+	and $((1 << BUCKET_BITS) - 1), %eax
 	lea local_sites(%rip), \base
 	mov STUBS_SIZE(\base, %rax, 4), %eax
+.endm
+
+.macro SPREAD_BY_CALLER caller
+	imul $SITE_HASH_FACTOR, \caller, %eax
+	shr $(32 - BUCKET_BITS - HOOK_SPACING_BITS), %eax
 .endm
 
 .macro NEXT_SITE base, again
@@ -68,7 +76,8 @@
 /* Compilers merge calls to the hook that differ in the function alone, so that is a key too. */
 BEGIN __cyg_profile_func_enter
 	mov (%rsp), %r8
-	FIRST_SITE %r8, %rsi, %r9
+	SPREAD_BY_CALLER %esi
+	FIRST_SITE %r8, %r9
 1:	cmp SITE_HOOK(%r9, %rax), %r8
 	jne 2f
 	cmp SITE_CALLER(%r9, %rax), %rsi
@@ -88,7 +97,9 @@ END __cyg_profile_func_enter
 
 BEGIN __cyg_profile_func_exit
 	mov (%rsp), %r8
-	FIRST_SITE %r8, %rdi, %r9
+	mov %edi, %eax
+	and $FUNCTION_SPREAD_MASK, %eax
+	FIRST_SITE %r8, %r9
 1:	cmp SITE_HOOK(%r9, %rax), %r8
 	jne 2f
 	cmp SITE_VALUE(%r9, %rax), %rdi
@@ -111,7 +122,8 @@ BEGIN \name
 	lea \slot, %rsi
 	mov 40(%rsp), %rcx
 	mov (%rsi), %rdx
-	FIRST_SITE %rcx, %rdx, %rdi
+	SPREAD_BY_CALLER %edx
+	FIRST_SITE %rcx, %rdi
 1:	cmp SITE_HOOK(%rdi, %rax), %rcx
 	jne 2f
 	cmp SITE_CALLER(%rdi, %rax), %rdx

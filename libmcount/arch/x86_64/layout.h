@@ -11,6 +11,8 @@
 #define BUCKET_BITS 18
 #define BUCKETS_SIZE (4 << BUCKET_BITS)
 #define SITE_HASH_FACTOR 0x61c88647
+#define HOOK_SPACING_BITS 4
+#define FUNCTION_SPREAD_MASK 0x70
 
 #define SITE_HOOK 0
 #define SITE_CALLER 8
@@ -18,7 +20,8 @@
 #define SITE_TAG 24
 #define SITE_NEXT 28
 
-/* Unwinders look up the address before a return address, so a stub is entered at its second byte. */
+/* Unwinders look up the address before a return address, so a stub is entered at its second byte.
+ */
 #define STUB_ENTRY 1
 #define STUB_AFTER_CALL 6
 

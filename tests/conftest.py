@@ -1,0 +1,83 @@
+"""Fixtures for all tests. Each test runs in an empty folder of its own."""
+
+import json
+import os
+import resource
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / os.environ.get("FTR_BUILD", "build")
+PROGRAMS = ROOT / "tests/programs"
+STYLES = {"cyg": ["-finstrument-functions"], "pg": ["-pg"], "fentry": ["-pg", "-mfentry"]}
+TIME_LIMIT = 120
+
+resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+
+
+class Ftr:
+    def __init__(self, path):
+        self.path = str(path)
+
+    def __call__(self, *arguments, status=0, **options):
+        """Runs ftr and checks its exit status, unless that is None. Output must be UTF-8."""
+        options = {"stdin": None if "input" in options else subprocess.DEVNULL,
+                   "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8",
+                   "timeout": TIME_LIMIT, **options}
+        result = subprocess.run([self.path, *arguments], **options)
+        assert "Sanitizer" not in str(result.stderr), result.stderr
+        assert "runtime error" not in str(result.stderr), result.stderr
+        assert status is None or result.returncode == status, result.stderr
+        return result
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--format", "json").stdout)
+
+    def calls(self, *arguments):
+        """Call counts by function name."""
+        counts = {}
+        for row in self.json("report", *arguments)["functions"]:
+            counts[row["name"]] = counts.get(row["name"], 0) + row["calls"]
+        return counts
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(params=["optimised", "sanitized"])
+def ftr(request):
+    """The command as it is shipped, and built with ASan and UBSan."""
+    return Ftr(BUILD / ("ftr" if request.param == "optimised" else "sanitized/ftr"))
+
+
+@pytest.fixture
+def optimised_ftr():
+    """For tests that a sanitizer would spoil, such as those that limit memory."""
+    return Ftr(BUILD / "ftr")
+
+
+def build(*sources, style="cyg", compiler="gcc", flags=(), output=None):
+    """Builds files from tests/programs, or given by Path, and returns "./OUTPUT"."""
+    paths = [source if isinstance(source, Path) else PROGRAMS / source for source in sources]
+    if paths[0].suffix == ".cpp":
+        compiler = {"gcc": "g++", "clang": "clang++"}[compiler]
+    output = output or paths[0].stem
+    hooks = STYLES[style] if style else []
+    subprocess.run([compiler, "-g", "-D_GNU_SOURCE", "-pthread", *hooks, *paths, *flags,
+                    "-o", output], check=True)
+    return f"./{output}"
+
+
+def pytest_unconfigure(config):
+    """Ends the output with the counts alone on a line."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and not hasattr(config, "workerinput"):
+        def count(*outcomes):
+            return sum(len(reporter.stats.get(outcome, [])) for outcome in outcomes)
+
+        skipped = f", {count('skipped')} skipped" if count("skipped") else ""
+        print(f"{count('passed')} passed, {count('failed', 'error')} failed{skipped}")
