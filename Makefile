@@ -1,4 +1,4 @@
-# Targets: all (the default), setup, demo, test, lint, format, fuzz, bench, install, clean.
+# Targets: all (the default), setup, demo, test, test-cpython, lint, format, fuzz, bench, install, clean.
 VERSION = 0.1.0
 BUILD = build
 PYTHON = /usr/bin/python3
@@ -15,7 +15,7 @@ $(filter-out setup clean,$(MAKECMDGOALS)):
 	@$(MAKE) --no-print-directory -j$(shell nproc) $@
 else
 
-.PHONY: all demo test lint format fuzz bench install
+.PHONY: all demo test test-cpython lint format fuzz bench install
 all: $(BUILD)/ftr $(BUILD)/libmcount.so $(BUILD)/libmcount.a
 
 build/config.mk:
@@ -70,9 +70,13 @@ install: all
 demo: all
 	examples/demo/run $(BUILD)/ftr
 
+# Apart from the rest, because it builds CPython twice.
+test-cpython: all
+	FTR_BUILD=$(BUILD) $(PYTHON) -m pytest -q tests/cpython.py $(TESTS)
+
 bench: all
 	$(PYTHON) bench/run.py $(BUILD)/ftr $(ROWS)
 
 -include tests/tests.mk
--include $(shell find $(BUILD) -name '*.d')
+-include $(wildcard $(addprefix $(BUILD)/,tracer/*.d $(foreach top,tracer libmcount libmcount/arch tests,$(top)/*/*.d) libmcount/*.d))
 endif

@@ -61,8 +61,8 @@ def ms(seconds: float) -> str:
 
 
 def row(work: str, ours: str, theirs: str, result: str, target: str, met: bool) -> None:
-    print(f"| {work} | {ours} | {theirs} | {result} | {target} | {'yes' if met else 'NO'} |",
-          flush=True)
+    verdict = "" if not target else "yes" if met else "NO"
+    print(f"| {work} | {ours} | {theirs} | {result} | {target} | {verdict} |", flush=True)
 
 
 def faster(work: str, ours: float, theirs: float, target: float) -> None:
@@ -100,13 +100,17 @@ class Bench:
         ours, theirs = race(self.ours(*program), self.theirs(*program), rounds=rounds)
         faster(f"record {work} ({self.calls():,} calls)", ours, theirs, target)
 
+    def beside_clock(self, program: list[str], limit: float | None, rounds: int = ROUNDS) -> None:
+        floor = Job(program, environment={"LD_PRELOAD": build("clock_only.c", "-fPIC")})
+        ours, least = race(self.ours(*program), floor, rounds=rounds)
+        row("the same, beside hooks that only read the clock", ms(ours), f"(clock: {ms(least)})",
+            f"{ours / least:.2f}x the time", f"at most {limit}x" if limit else "",
+            ours / least <= (limit or 0))
+
     def fib(self) -> None:
         program = [build("fib.c", "-finstrument-functions"), "34"]
         self.record("`fib(34)`, `-finstrument-functions`", 3.5, *program)
-        floor = Job(program, environment={"LD_PRELOAD": build("clock_only.c", "-fPIC")})
-        ours, least = race(self.ours(*program), floor)
-        row("the same, beside hooks that only read the clock", ms(ours), f"(clock: {ms(least)})",
-            f"{ours / least:.2f}x the time", "at most 1.3x", ours / least <= 1.3)
+        self.beside_clock(program, 1.3)
         self.record("`fib(34)`, `-pg`", 3.2, build("fib.c", "-pg"), "34")
 
     def threads(self) -> None:
@@ -119,7 +123,9 @@ class Bench:
 
     def cpython(self) -> None:
         python = subprocess.check_output([ROOT / "examples/cpython/build", "cyg"], text=True)
-        self.record("CPython `-c pass`", 4, python.strip(), "-c", "pass", rounds=11)
+        program = [python.strip(), "-c", "pass"]
+        self.record("CPython `-c pass`", 4, *program, rounds=11)
+        self.beside_clock(program, None, rounds=11)
         ours = os.path.getsize("ftr.data")
         theirs = sum(path.stat().st_size for path in Path("uftrace.data").iterdir())
         row("size of that trace", f"{ours / MB:.1f} MB", f"{theirs / MB:.1f} MB",

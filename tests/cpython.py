@@ -1,0 +1,70 @@
+"""The main job, on real CPython builds. `make test-cpython` runs these."""
+
+import bisect
+import collections
+import os
+import re
+import subprocess
+
+import pytest
+
+from conftest import ROOT, build
+
+MODULES = ["test_exceptions", "test_generators", "test_threading", "test_signal", "test_subprocess"]
+
+
+@pytest.fixture(params=["cyg", "pg"])
+def python(request):
+    command = [ROOT / "examples/cpython/build", "--modules", request.param]
+    return subprocess.check_output(command, text=True).strip()
+
+
+def independent_counts(python):
+    """By name, from counts.txt and nm; None stands for all functions outside the executable."""
+    listing = subprocess.check_output(["nm", "--defined-only", python], text=True)
+    rows = map(str.split, listing.splitlines())
+    symbols = sorted((int(address, 16), name) for address, kind, name in rows if kind in "tTW")
+    starts = [start for start, _ in symbols]
+    counts = collections.Counter()
+    for address, count in (map(int, line.split()) for line in open("counts.txt")):
+        counts[symbols[bisect.bisect(starts, address) - 1][1] if address else None] += count
+    return counts
+
+
+def test_every_count_equals_an_independent_one(optimised_ftr, python):
+    counter = build("hook_counter.c", style=None, flags=["-O2", "-shared", "-fPIC"])
+    optimised_ftr("record", python, "-c", "pass", env={**os.environ, "LD_PRELOAD": counter})
+    traced = collections.Counter()
+    for row in optimised_ftr.json("report")["functions"]:
+        traced[row["name"] if os.path.samefile(row["module"], python) else None] += row["calls"]
+    assert len(traced) > 1000
+    assert traced == independent_counts(python)
+
+
+def test_the_views_agree(optimised_ftr, python):
+    optimised_ftr("record", python, "-c", "pass")
+    report, graph = optimised_ftr.json("report"), optimised_ftr.json("graph")
+    for key, whole in ("calls", report["calls"]), ("self_ns", report["total_ns"]):
+        assert sum(row[key] for row in report["functions"]) == whole
+        assert sum(node[key] for node in graph["nodes"]) == whole
+    assert optimised_ftr.json("info")["calls"] == report["calls"]
+    assert "} /* Py_BytesMain */" in optimised_ftr("replay", "--depth", "5").stdout
+    assert optimised_ftr("graph").stdout.count("\n") < 4000
+
+
+def outcomes(output):
+    summary = re.findall(r"^(Ran \d+ tests|OK.*|FAILED.*|(?:FAIL|ERROR): .*)", output, re.M)
+    assert summary, output
+    return sorted(summary)
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_own_tests_pass_as_they_do_untraced(optimised_ftr, python, module):
+    command = [python, "-m", "test", "-v", module]
+    untraced = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    traced = optimised_ftr("record", *command, status=None, timeout=3600)
+    info = optimised_ftr.json("info")
+    os.remove("ftr.data")
+    assert outcomes(traced.stdout) == outcomes(untraced.stdout)
+    assert traced.returncode == untraced.returncode
+    assert info["complete"] and info["calls"] and not info["lost_calls"]
