@@ -1,12 +1,8 @@
 #include <stdio.h>
+#include <unistd.h>
 
 #include "commands/commands.h"
 #include "symbols/program.h"
-
-static const struct command *const commands[] = {
-	&record_command, &replay_command, &report_command, &graph_command,
-	&info_command,	 &live_command,	  &check_command,
-};
 
 static void print_help(FILE *file)
 {
@@ -15,8 +11,8 @@ static void print_help(FILE *file)
 	      "Traces the function calls of a program built with -finstrument-functions or -pg.\n\n"
 	      "Commands:\n",
 	      file);
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		fprintf(file, "  %-7s %s\n", commands[i]->name, commands[i]->summary);
+	for (const struct command *const *command = all_commands; *command; command++)
+		fprintf(file, "  %-7s %s\n", (*command)->name, (*command)->summary);
 	fputs("\n'ftr COMMAND --help' gives a command's options, and 'ftr --version' the version.\n\n"
 	      "Examples:\n"
 	      "  ftr record ./python -c pass\n"
@@ -37,7 +33,11 @@ int main(int argc, char **argv)
 		print_help(stderr);
 		return STATUS_USAGE;
 	}
-	if (is_option(argv[1], "-h", "--help")) {
+	if (is_option(argv[1], "-h", "--help") || !strcmp(argv[1], "help")) {
+		const struct command *topic = argv[2] ? command_find(argv[2]) : NULL;
+
+		if (topic)
+			return topic->run(2, (char *[]){ argv[2], "--help", NULL });
 		print_help(stdout);
 		return EXIT_SUCCESS;
 	}
@@ -45,16 +45,19 @@ int main(int argc, char **argv)
 		puts("ftr " FTR_VERSION);
 		return EXIT_SUCCESS;
 	}
-	for (size_t i = 0; i < COUNT_OF(commands); i++)
-		if (!strcmp(argv[1], commands[i]->name))
-			return commands[i]->run(argc - 1, argv + 1);
+
+	const struct command *command = command_find(argv[1]);
+
+	if (command)
+		return command->run(argc - 1, argv + 1);
 
 	bool is_word = *argv[1] != '-' && !strchr(argv[1], '/');
 	AUTO_FREE char *program = is_word ? program_find(argv[1]) : NULL;
 
 	if (is_word && !program) {
-		say("'%s' is neither an ftr command nor a program in PATH; see 'ftr --help'",
-		    argv[1]);
+		say("'%s' is neither an ftr command nor a program in PATH; %s", argv[1],
+		    access(argv[1], X_OK) ? "see 'ftr --help'" :
+					    "to run the one in this directory, put ./ before it");
 		return STATUS_NOT_FOUND;
 	}
 	return live_command.run(argc, argv);

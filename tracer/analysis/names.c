@@ -134,7 +134,8 @@ void names_init(struct names *names, const struct trace *trace, enum demangling 
 	AUTO_FREE uint32_t *by_function = NEW_ARRAY(uint32_t, trace->functions.count);
 	size_t kept = 1;
 
-	*names = (struct names){ .by_site = NEW_ARRAY(uint32_t, trace->sites.count) };
+	*names = (struct names){ .by_site = NEW_ARRAY(uint32_t, trace->sites.count),
+				 .style = style };
 	list_functions(names, trace, style);
 
 	struct routine *routines = names->routines.items;
@@ -175,4 +176,12 @@ bool routine_is_called(const struct routine *routine, const char *text)
 {
 	return !strcmp(routine->name, text) || !strcmp(routine->label, text) ||
 	       (*text && !strcmp(routine->function->name, text));
+}
+
+bool routine_shows_parameters(const struct names *names, const struct routine *routine)
+{
+	const char *symbol = routine->function->name;
+
+	return names->style == DEMANGLE_FULL && text_starts_with(symbol, "_Z") &&
+	       strchr(routine->name, '(') && !is_rust_symbol(symbol);
 }

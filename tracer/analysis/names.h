@@ -20,6 +20,7 @@ struct routine {
 struct names {
 	VECTOR(struct routine) routines; /* by name; 0 is blank, and belongs to site 0 */
 	uint32_t *by_site;
+	enum demangling style;
 };
 
 void names_init(struct names *names, const struct trace *trace, enum demangling style);
@@ -27,3 +28,6 @@ void names_deinit(struct names *names);
 
 /* Whether the text is the routine's name, its label or its symbol. */
 bool routine_is_called(const struct routine *routine, const char *text);
+
+/* Whether the name includes a parameter list. The brackets of operator() are none. */
+bool routine_shows_parameters(const struct names *names, const struct routine *routine);

@@ -70,25 +70,34 @@ static void add_children(struct outline *outline, const struct outline_line *par
 	const uint32_t *first = outline->children + outline->first_child[parent->node];
 	const uint32_t *end = outline->children + outline->first_child[parent->node + 1];
 	const struct node *nodes = outline->tree->nodes.items;
-	struct outline_line fold = { .node = parent->node, .depth = parent->depth + 1 };
-	size_t last = outline->pending.count;
+	struct outline_line fold = { .depth = parent->depth + 1 };
 
 	for (const uint32_t *child = first; child < end; child++) {
 		if (nodes[*child].total < outline->cut) {
+			fold.node = *child;
 			fold.folded++;
 			fold.calls += nodes[*child].calls;
 			fold.self = fold.total += nodes[*child].total;
 		}
 	}
-	if (fold.folded)
+
+	size_t shown = (size_t)(end - first) - fold.folded, added = 0;
+
+	fold.is_last = true;
+	if (fold.folded && shown != 1)
 		vector_push(&outline->pending, fold);
-	while (end-- > first)
-		if (nodes[*end].total >= outline->cut)
-			vector_push(&outline->pending, line_for(outline->tree, *end, fold.depth));
-	if (outline->pending.count > last) {
-		outline->pending.items[last].is_last = true;
-		vector_last(&outline->pending).is_first = true;
+	while (end-- > first) {
+		if (nodes[*end].total < outline->cut)
+			continue;
+
+		struct outline_line line = line_for(outline->tree, *end, fold.depth);
+
+		line.is_last = !added && (shown == 1 || !fold.folded);
+		line.is_first = ++added == shown;
+		vector_push(&outline->pending, line);
 	}
+	if (fold.folded && shown == 1)
+		vector_push(&outline->pending, fold);
 }
 
 bool outline_next(struct outline *outline, struct outline_line *line)

@@ -12,10 +12,11 @@ enum tree_order {
 };
 
 struct outline_line {
-	uint32_t node; /* for a fold, its parent */
+	uint32_t node; /* for a fold, one of the siblings */
 	uint32_t depth; /* 0 for the root */
 	uint32_t folded; /* how many siblings the line stands for; 0 for an ordinary node */
-	bool is_first, is_last; /* among its parent's lines */
+	bool is_first,
+		is_last; /* among its siblings; a fold that comes before them does not count */
 	uint64_t calls, total, self;
 };
 
@@ -33,5 +34,6 @@ void outline_init(struct outline *outline, const struct tree *tree, enum tree_or
 		  uint64_t cut);
 void outline_deinit(struct outline *outline);
 
-/* Parents come before their children. False at the end. */
+/* Parents come before their children. A fold comes after its siblings, unless there is just one.
+ * False at the end. */
 bool outline_next(struct outline *outline, struct outline_line *line);

@@ -8,13 +8,26 @@
 
 struct placed_function {
 	const char *source;
-	bool instrumented;
+	bool instrumented, by_unit;
 };
 
-/* A unit's name lives as long as the binary. */
-static void place_function(void *functions, const struct line_query *query, const char *path)
+struct placing {
+	struct placed_function *functions;
+	VECTOR(char *) paths;
+};
+
+/* Every unit that uses an inline function may claim it. The linker kept the first one's copy. */
+static void place_function(void *argument, const struct line_query *query, const char *path)
 {
-	((struct placed_function *)functions)[query->tag].source = path;
+	struct placing *placing = argument;
+	struct placed_function *function = &placing->functions[query->tag];
+
+	if (function->by_unit)
+		return;
+	if (!placing->paths.count || strcmp(vector_last(&placing->paths), path) != 0)
+		vector_push(&placing->paths, text_copy(path));
+	function->source = vector_last(&placing->paths);
+	function->by_unit = true;
 }
 
 static int by_source(const void *a, const void *b)
@@ -23,8 +36,8 @@ static int by_source(const void *a, const void *b)
 		      ((const struct placed_function *)b)->source);
 }
 
-static void survey_sources(struct module_survey *module, struct binary *binary,
-			   const struct symtab *symtab, const struct coverage *coverage)
+void sources_init(source_list *sources, struct binary *binary, const struct symtab *symtab,
+		  const struct coverage *coverage)
 {
 	size_t count = coverage->functions.count;
 	AUTO_FREE struct placed_function *functions = NEW_ARRAY(struct placed_function, count);
@@ -34,19 +47,33 @@ static void survey_sources(struct module_survey *module, struct binary *binary,
 		const struct covered_function *function = &coverage->functions.items[i];
 
 		functions[i] = (struct placed_function){ symbol_unit(symtab, function->symbol),
-							 function->hooks };
+							 function->hooks, false };
 		queries[i] = (struct line_query){ .address = function->symbol->address, .tag = i };
 	}
-	units_find(binary, queries, count, place_function, functions);
+
+	struct placing placing = { .functions = functions };
+
+	units_find(binary, queries, count, place_function, &placing);
 	qsort(functions, count, sizeof(*functions), by_source);
+	*sources = (source_list){ 0 };
 	for (size_t i = 0; i < count; i++) {
 		if (!i || by_source(&functions[i - 1], &functions[i]))
-			vector_push(
-				&module->sources,
-				(struct source_survey){ .path = text_copy(functions[i].source) });
-		vector_last(&module->sources).functions++;
-		vector_last(&module->sources).instrumented += functions[i].instrumented;
+			vector_push(sources,
+				    (struct source_survey){ .path = text_copy(functions[i].source),
+							    .is_whole = functions[i].by_unit });
+		vector_last(sources).functions++;
+		vector_last(sources).instrumented += functions[i].instrumented;
 	}
+	vector_each(path, &placing.paths)
+		free(*path);
+	vector_deinit(&placing.paths);
+}
+
+void sources_deinit(source_list *sources)
+{
+	vector_each(source, sources)
+		free(source->path);
+	vector_deinit(sources);
 }
 
 static bool has_runtime(const struct symtab *symtab)
@@ -88,7 +115,7 @@ static bool survey_module(struct survey *survey, const char *path)
 	if (!survey->modules.count && survey->kind == PROGRAM_STATIC && has_runtime(&symtab))
 		survey->kind = PROGRAM_WITH_RUNTIME;
 	if (!survey->modules.count || module.hooks)
-		survey_sources(&module, binary, &symtab, &coverage);
+		sources_init(&module.sources, binary, &symtab, &coverage);
 	vector_push(&survey->modules, module);
 	coverage_deinit(&coverage);
 	symtab_deinit(&symtab);
@@ -116,9 +143,7 @@ bool survey_init(struct survey *survey, const char *path)
 void survey_deinit(struct survey *survey)
 {
 	vector_each(module, &survey->modules) {
-		vector_each(source, &module->sources)
-			free(source->path);
-		vector_deinit(&module->sources);
+		sources_deinit(&module->sources);
 		free(module->path);
 	}
 	vector_deinit(&survey->modules);

@@ -7,13 +7,21 @@
 struct source_survey {
 	char *path; /* empty for the functions whose source is not known */
 	size_t functions, instrumented;
+	bool is_whole; /* from debug information; a symbol table places only static functions */
 };
+
+typedef VECTOR(struct source_survey) source_list;
+
+/* Groups the functions by source file, in the order of the paths. */
+void sources_init(source_list *sources, struct binary *binary, const struct symtab *symtab,
+		  const struct coverage *coverage);
+void sources_deinit(source_list *sources);
 
 struct module_survey {
 	char *path;
 	unsigned hooks; /* enum hook_kind */
 	size_t functions, instrumented;
-	VECTOR(struct source_survey) sources; /* by path; not for a library without hooks */
+	source_list sources; /* not for a library without hooks */
 };
 
 struct survey {

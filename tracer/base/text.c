@@ -75,7 +75,8 @@ size_t text_decode(const char *text, uint32_t *code_point)
 bool text_acts_on_terminal(uint32_t code)
 {
 	return code < 0x20 || (code >= 0x7f && code < 0xa0) || (code >= 0x2028 && code <= 0x202e) ||
-	       (code >= 0x2066 && code <= 0x2069);
+	       (code >= 0x2066 && code <= 0x2069) || code == 0x061c || code == 0x200e ||
+	       code == 0x200f;
 }
 
 static char *finish(byte_buffer *buffer)

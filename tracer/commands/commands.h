@@ -9,6 +9,10 @@
 
 extern const struct command record_command, replay_command, report_command, graph_command,
 	info_command, live_command, check_command;
+extern const struct command *const all_commands[]; /* NULL ends it */
+
+/* The command of that name, or NULL. */
+const struct command *command_find(const char *name);
 
 /* All zero is the default in each of these structures. */
 struct common_options {

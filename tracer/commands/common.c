@@ -1,7 +1,12 @@
-/* What the commands that read a trace have in common. */
+/* What the commands have in common. */
 #include "commands/commands.h"
 
 #define DEFAULT_DATA "ftr.data"
+
+const struct command *const all_commands[] = {
+	&record_command, &replay_command, &report_command, &graph_command,
+	&info_command,	 &live_command,	  &check_command,  NULL,
+};
 
 static const struct choice colors[] = {
 	{ "auto", COLOR_AUTO }, { "yes", COLOR_YES },  { "always", COLOR_YES }, { "on", COLOR_YES },
@@ -69,6 +74,15 @@ const struct option_spec selection_specs[] = {
 	  .offset = offsetof(struct selection_options, demangling), .choices = demanglings },
 	{ NULL },
 };
+
+const struct command *command_find(const char *name)
+{
+	const struct command *const *command = all_commands;
+
+	while (*command && strcmp((*command)->name, name) != 0)
+		command++;
+	return *command;
+}
 
 const char *data_path(const struct common_options *options)
 {

@@ -4,6 +4,12 @@
 #include "base/text.h"
 #include "commands/commands.h"
 
+static const struct option_spec specs[] = {
+	{ "data", 'd', "FILE", "keep the trace in FILE (default: keep none)", set_text,
+	  .offset = offsetof(struct common_options, data) },
+	{ NULL },
+};
+
 static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
@@ -11,13 +17,19 @@ static int run(int argc, char **argv)
 	struct selection_options wanted = { 0 };
 	struct replay_style style = REPLAY_DEFAULTS;
 	const struct option_group groups[] = {
-		{ data_specs, &common },  { record_specs, &request }, { selection_specs, &wanted },
+		{ specs, &common },	  { record_specs, &request }, { selection_specs, &wanted },
 		{ replay_specs, &style }, { output_specs, &common },  { NULL },
 	};
 	struct record_result result;
 	AUTO_SELECTION selection = { 0 };
 
 	request.command = options_parse(&live_command, groups, OPERANDS_PROGRAM, argc, argv);
+	/* "ftr -d FILE info" must not run the system's info, and replace FILE with its trace. */
+	if (strcmp(argv[0], live_command.name) != 0 && command_find(request.command[0])) {
+		say("options go after the command, as in 'ftr %s [options]'", request.command[0]);
+		vector_deinit(&wanted.tids);
+		return STATUS_USAGE;
+	}
 
 	const char *directory = getenv("TMPDIR");
 	AUTO_FREE char *temporary =

@@ -1,10 +1,11 @@
 #include "record/diagnose.h"
 
+#include "analysis/survey.h"
 #include "base/text.h"
-#include "symbols/coverage.h"
+#include "symbols/demangle.h"
 
 #define COVERAGE_SAMPLE 200
-/* In a smaller program, a few functions without hooks say nothing about how it was built. */
+/* Where source files are unknown, fewer functions without hooks may just have opted out. */
 #define FEWEST_MISSING 8
 #define MOST_WARNINGS_OF_A_KIND 5
 
@@ -58,11 +59,16 @@ static size_t explain_missing_programs(struct recording *recording)
 	return count;
 }
 
-static void explain_empty(struct recording *recording, const char *program, enum program_kind kind)
+static void explain_empty(struct recording *recording, const char *program, enum program_kind kind,
+			  size_t untraced)
 {
 	size_t processes = recording->processes.all.count;
 
-	if (kind == PROGRAM_SCRIPT)
+	if (untraced)
+		note(recording,
+		     "no calls: what %s ran either could not be traced, or has no instrumentation",
+		     program);
+	else if (kind == PROGRAM_SCRIPT)
 		note(recording,
 		     "no calls: %s is a script, and neither its interpreter nor any program that it ran has instrumentation; trace a program built with -finstrument-functions or -pg",
 		     program);
@@ -77,21 +83,64 @@ static void explain_empty(struct recording *recording, const char *program, enum
 		     program);
 }
 
+/* Rust's standard library comes built, and outnumbers the functions of most programs. */
+static void leave_out_rust(struct coverage *coverage, const struct symtab *symtab)
+{
+	size_t kept = 0;
+
+	vector_each(function, &coverage->functions)
+		if (function->hooks || !is_rust_symbol(symbol_name(symtab, function->symbol)))
+			coverage->functions.items[kept++] = *function;
+	coverage->functions.count = kept;
+}
+
+/* A function without hooks in a file that has some has opted out, and is no mistake. */
 static bool explain_thin(struct recording *recording, struct catalog_module *module)
 {
-	struct coverage coverage;
+	const struct symtab *symtab = &module->symtab;
+	CLEANUP(coverage_deinit) struct coverage coverage;
+	CLEANUP(sources_deinit) source_list sources = { 0 };
+	size_t files = 0, bare_files = 0, missing = 0, unplaced = 0;
 
-	coverage_init(&coverage, module->binary, &module->symtab, COVERAGE_SAMPLE);
+	coverage_init(&coverage, module->binary, symtab, COVERAGE_SAMPLE);
+	leave_out_rust(&coverage, symtab);
 
-	size_t all = coverage.functions.count, missing = all - coverage.instrumented;
-	bool thin = missing > all / 2 && missing >= FEWEST_MISSING;
+	size_t all = coverage.functions.count;
 
-	if (thin)
+	if (coverage.instrumented < all)
+		sources_init(&sources, module->binary, symtab, &coverage);
+	vector_each(source, &sources) {
+		files += source->is_whole || source->instrumented;
+		if (!source->is_whole) {
+			unplaced += source->functions - source->instrumented;
+		} else if (!source->instrumented) {
+			bare_files++;
+			missing += source->functions;
+		}
+	}
+	if (unplaced >= FEWEST_MISSING || symtab->source_files > 1)
+		missing += unplaced;
+
+	bool by_functions = missing > all / 2, by_files = bare_files > files / 2;
+
+	if (by_functions || by_files)
 		note(recording,
-		     "most of %s is not instrumented (about %zu%% of its functions), and that time shows in their callers or not at all; 'ftr check' lists the source files",
-		     module->path, 100 * missing / all);
-	coverage_deinit(&coverage);
-	return thin;
+		     "most of %s is not instrumented (about %zu%% of its %s), and that time shows in their callers or not at all; 'ftr check' lists the source files",
+		     module->path,
+		     by_functions ? 100 * missing / (all ?: 1) : 100 * bare_files / (files ?: 1),
+		     by_functions ? "functions" : "source files");
+	return by_functions || by_files;
+}
+
+static void explain_libraries_only(struct recording *recording, const char *program)
+{
+	vector_each(process, &recording->processes.all)
+		if ((*process)->module >= recording->catalog.modules.count ||
+		    recording->catalog.modules.items[(*process)->module].has_hooks)
+			return;
+	note(recording,
+	     "%s is not instrumented, so only calls in libraries were traced; see 'ftr check'",
+	     program);
 }
 
 static void explain_modules(struct recording *recording)
@@ -133,6 +182,8 @@ void diagnose(struct recording *recording, const char *program, enum program_kin
 	size_t untraced = explain_missing_programs(recording);
 
 	if (!recording->threads && (recording->processes.all.count || !untraced))
-		explain_empty(recording, program, kind);
+		explain_empty(recording, program, kind, untraced);
+	if (recording->threads)
+		explain_libraries_only(recording, program);
 	explain_modules(recording);
 }

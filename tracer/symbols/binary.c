@@ -34,7 +34,10 @@ struct binary *binary_create(int fd, const char *path)
 		binary->elf = dwfl_module_getelf(binary->module, &bias);
 	else
 		close(fd);
-	if (binary->elf)
+
+	GElf_Phdr segment;
+
+	if (binary->elf && binary_find_segment(binary, PT_LOAD, &segment))
 		return binary;
 	binary_destroy(binary);
 	return NULL;

@@ -13,7 +13,7 @@ struct binary {
 	struct stat status;
 };
 
-/* Takes over fd. Returns NULL, with no message, if the file is not ELF. */
+/* Takes over fd. Returns NULL, with no message, unless it is an ELF program or library. */
 struct binary *binary_create(int fd, const char *path);
 void binary_destroy(struct binary *binary);
 

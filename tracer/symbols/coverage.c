@@ -136,27 +136,46 @@ static unsigned function_hooks(struct scanner *scanner, const struct symbol *sym
 	return found;
 }
 
-/* What compilers and linkers add has no hooks, whatever the flags. */
-static bool is_programmers(const struct symtab *symtab, const struct symbol *symbol)
+/* The entry point and the PLT, which a stripped file's unwind tables list like any function. */
+static bool is_linkers(const struct binary *binary, uint64_t address)
 {
-	static const char *const added[] = { "_start",
-					     "_init",
-					     "_fini",
-					     "__gmon_start__",
-					     "atexit",
-					     "__stack_chk_fail_local",
-					     "_dl_relocate_static_pie",
-					     "__libc_csu_init",
-					     "__libc_csu_fini",
-					     "__clang_call_terminate" };
-	const char *name = symbol_name(symtab, symbol);
+	GElf_Ehdr file;
+	GElf_Shdr header;
+	size_t names;
 
-	for (size_t i = 0; i < COUNT_OF(added); i++)
-		if (!strcmp(name, added[i]))
-			return false;
-	return symbol->size > 1 && !strstr(name, ".cold") && !text_starts_with(name, "_ZTh") &&
-	       !text_starts_with(name, "_ZTv") && !strstr(name, "$plt") &&
-	       strcmp(symbol_unit(symtab, symbol), "crtstuff.c") != 0;
+	if (!gelf_getehdr(binary->elf, &file) || elf_getshdrstrndx(binary->elf, &names))
+		return false;
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_addr == address &&
+		    text_starts_with(elf_strptr(binary->elf, names, header.sh_name) ?: "", ".plt"))
+			return true;
+	return address == file.e_entry;
+}
+
+/* Whether a function without hooks would lack them whatever the flags: the tools supplied it. */
+static bool is_supplied(const struct binary *binary, const struct symtab *symtab,
+			const struct symbol *symbol)
+{
+	static const char *const names[] = { "_start",	      "_init",
+					     "_fini",	      "_dl_relocate_static_pie",
+					     "atexit",	      "at_quick_exit",
+					     "pthread_atfork" };
+	/* Reserved names, like libgcc's __popcountdi2; static initialisers; thunks; TLS wrappers.
+	 */
+	static const char *const prefixes[] = { "__",	"_GLOBAL__", "_ZTh", "_ZTv",
+						"_ZTc", "_ZTW",	     "_ZTH" };
+	/* gcc splits a function after it has put the __cyg hooks in. */
+	static const char *const parts[] = { ".part.", "$plt" };
+	const char *name = symbol_name(symtab, symbol);
+	bool supplied = symbol->size <= 1 || !strcmp(symbol_unit(symtab, symbol), "crtstuff.c");
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		supplied |= !strcmp(name, names[i]);
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		supplied |= text_starts_with(name, prefixes[i]);
+	for (size_t i = 0; i < COUNT_OF(parts); i++)
+		supplied |= strstr(name, parts[i]) != NULL;
+	return supplied || (!*name && is_linkers(binary, symbol->address));
 }
 
 void coverage_init(struct coverage *coverage, struct binary *binary, const struct symtab *symtab,
@@ -175,12 +194,12 @@ void coverage_init(struct coverage *coverage, struct binary *binary, const struc
 	for (size_t i = 0; i < symtab->symbols.count; i += step) {
 		struct covered_function function = { .symbol = &symtab->symbols.items[i] };
 
-		if (!is_programmers(symtab, function.symbol))
+		/* A cold part may call the hook of a function that was inlined there. */
+		if (strstr(symbol_name(symtab, function.symbol), ".cold"))
 			continue;
 		function.hooks =
 			scanner.instruction ? function_hooks(&scanner, function.symbol) : 0;
-		/* gcc splits a function after it has put the __cyg hooks in. */
-		if (!function.hooks && strstr(symbol_name(symtab, function.symbol), ".part."))
+		if (!function.hooks && is_supplied(binary, symtab, function.symbol))
 			continue;
 		coverage->hooks |= function.hooks;
 		coverage->instrumented += function.hooks != 0;

@@ -20,7 +20,7 @@ struct covered_function {
 };
 
 struct coverage {
-	VECTOR(struct covered_function) functions; /* without start-up code and cold parts */
+	VECTOR(struct covered_function) functions; /* without what compilers and linkers add */
 	size_t instrumented;
 	unsigned hooks;
 };

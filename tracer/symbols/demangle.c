@@ -48,6 +48,18 @@ static const char *skip_group(const char *text)
 	return text;
 }
 
+/* Skips the " const &" of an enclosing member function. */
+static const char *skip_qualifiers(const char *text)
+{
+	static const char *const qualifiers[] = { " const", " volatile", " restrict", " &&", " &" };
+	const char *end = text;
+
+	for (size_t i = 0; i < COUNT_OF(qualifiers); i++)
+		if (text_starts_with(end, qualifiers[i]))
+			end += strlen(qualifiers[i]);
+	return text_starts_with(end, "::") ? end : text;
+}
+
 /* Drops template arguments, ABI tags, and the parameters of enclosing functions and lambdas. */
 static void simplify_cxx(char *name)
 {
@@ -60,8 +72,7 @@ static void simplify_cxx(char *name)
 								       operator_length(from);
 
 		if (!kept && (*from == '<' || *from == '(' || text_starts_with(from, "[abi:"))) {
-			from = skip_group(from);
-			from += text_starts_with(from, " const::") ? strlen(" const") : 0;
+			from = skip_qualifiers(skip_group(from));
 			continue;
 		}
 		/* "operator< <int>" */
@@ -95,6 +106,13 @@ static void simplify_rust(char *name)
 			depth += *from == '<' ? 1 : *from == '>' && from[-1] != '-' ? -1 : 0;
 	}
 	*to = '\0';
+}
+
+bool is_rust_symbol(const char *name)
+{
+	AUTO_FREE char *rust = rust_demangle(name, 0);
+
+	return rust != NULL;
 }
 
 char *demangle(const char *name, enum demangling style)

@@ -2,7 +2,7 @@
 
 #include <dwarf.h>
 
-#include "base/text.h"
+#include "base/path.h"
 
 struct parser {
 	const struct line_sections *sections;
@@ -151,46 +151,20 @@ void line_header_deinit(struct line_header *header)
 	vector_deinit(&header->directories);
 }
 
-static void append_path(byte_buffer *path, const char *parts)
-{
-	if (*parts == '/') {
-		path->count = 0;
-		vector_push(path, '/');
-	}
-	for (size_t length; *parts; parts += length + (parts[length] == '/')) {
-		size_t last = path->count;
-
-		length = strcspn(parts, "/");
-		if (!length || (length == 1 && *parts == '.'))
-			continue;
-		while (last && path->items[last - 1] != '/')
-			last--;
-		if (length == 2 && !strncmp(parts, "..", 2) && last < path->count &&
-		    path->items[last] != '.') {
-			path->count = last > 1 ? last - 1 : last;
-			continue;
-		}
-		if (last < path->count)
-			vector_push(path, '/');
-		put_bytes(path, parts, length);
-	}
-}
-
 const char *line_header_path(struct line_header *header, uint64_t index)
 {
 	if (index >= header->files.count)
 		return NULL;
 
 	struct line_file *file = &header->files.items[index];
-	byte_buffer path = { 0 };
 
 	if (file->path || !*file->name || file->directory >= header->directories.count)
 		return file->path;
-	append_path(&path, header->directories.items[0].name);
-	if (file->directory)
-		append_path(&path, header->directories.items[file->directory].name);
-	append_path(&path, file->name);
-	vector_push(&path, '\0');
-	file->path = (char *)path.items;
+
+	const struct line_file *directories = header->directories.items;
+
+	file->path = path_join((const char *[]){
+		directories[0].name, file->directory ? directories[file->directory].name : "",
+		file->name, NULL });
 	return file->path;
 }

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/error.h"
+#include "base/path.h"
 #include "symbols/line_header.h"
 
 struct search {
@@ -195,6 +196,16 @@ static Dwarf *begin_search(struct binary *binary, struct search *search)
 	return dwfl_module_getdwarf(binary->module, &bias);
 }
 
+/* With its directory, since a recursive build may have a util.c in each. NULL if it has no name. */
+static char *unit_path(Dwarf_Die *unit)
+{
+	Dwarf_Attribute attribute;
+	const char *name = dwarf_diename(unit);
+	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+	return name ? path_join((const char *[]){ directory ?: "", name, NULL }) : NULL;
+}
+
 void units_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
 		void *context)
 {
@@ -205,7 +216,7 @@ void units_find(struct binary *binary, struct line_query *queries, size_t count,
 
 	for (Dwarf_CU *at = NULL;
 	     dwarf && !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
-		const char *name = dwarf_diename(&unit);
+		AUTO_FREE char *name = unit_path(&unit);
 
 		for (ptrdiff_t next = 0;
 		     name && (next = dwarf_ranges(&unit, next, &base, &start, &end)) > 0;)

@@ -61,9 +61,10 @@ static enum program_kind classify(const struct binary *binary)
 
 	if (gelf_getclass(binary->elf) == ELFCLASS32)
 		return PROGRAM_32_BIT;
+	/* A library has no interpreter either. A static PIE differs from it by its DT_DEBUG. */
 	if (!binary_find_segment(binary, PT_INTERP, &segment))
-		return binary_names(binary, DT_SONAME, NULL) ||
-				       binary_names(binary, DT_NEEDED, NULL) ?
+		return binary_find_segment(binary, PT_DYNAMIC, &segment) &&
+				       !binary_names(binary, DT_DEBUG, NULL) ?
 			       PROGRAM_DYNAMIC :
 			       PROGRAM_STATIC;
 

@@ -23,6 +23,15 @@ static uint32_t rank_alias(const char *name, size_t length, const GElf_Sym *symb
 	       (uint32_t)MIN(underscores, 255) << 16 | (uint32_t)MIN(length, 65535);
 }
 
+/* Code without a source name, like that of crt1.o, goes by its object file. */
+static bool is_source_file(const char *name)
+{
+	const char *extension = strrchr(name, '.');
+
+	return extension && strcmp(extension, ".o") != 0 && strcmp(extension, ".oS") != 0 &&
+	       strcmp(name, "crtstuff.c") != 0;
+}
+
 static void add_named(struct symtab *symtab, Dwfl_Module *module)
 {
 	int count = dwfl_module_getsymtab(module);
@@ -38,6 +47,7 @@ static void add_named(struct symtab *symtab, Dwfl_Module *module)
 		if (type == STT_FILE) {
 			unit = add_string(symtab, name, strlen(name));
 			symtab->stripped = false;
+			symtab->source_files += is_source_file(name);
 		}
 		/* An undefined function has an address when a PLT entry stands for it. */
 		if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !symbol.st_value)

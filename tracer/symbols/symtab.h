@@ -16,6 +16,7 @@ struct symbol {
 struct symtab {
 	VECTOR(struct symbol) symbols;
 	byte_buffer strings;
+	size_t source_files; /* that the symbol table names, apart from start-up code */
 	bool stripped; /* so most functions are known from unwind tables, without names */
 };
 

@@ -23,7 +23,11 @@ static void print_bare_sources(const struct module_survey *module)
 	bool introduced = false;
 
 	vector_each(source, &module->sources) {
-		if (source->instrumented)
+		size_t missing = source->functions - source->instrumented;
+
+		/* Functions of unknown source come from any number of files, with hooks and
+		 * without. */
+		if (*source->path ? source->instrumented : !missing)
 			continue;
 		if (!introduced) {
 			out_text("\nSource files of ");
@@ -33,8 +37,9 @@ static void print_bare_sources(const struct module_survey *module)
 			out_text("  Functions  File\n");
 		}
 		introduced = true;
-		out_format("  %9zu  ", source->functions);
-		out_printable(*source->path ? source->path : "(unknown: built without -g)");
+		out_format("  %9zu  ", missing);
+		out_printable(*source->path ? source->path :
+					      "(unknown: stripped, or built without -g)");
 		out_text("\n");
 	}
 }

@@ -173,6 +173,8 @@ static void print_label(const struct graph *graph, const struct outline_line *li
 	if (line->folded) {
 		out_style(STYLE_FAINT);
 		out_format("... %" PRIu32 " more", line->folded);
+		if (line->folded == 1)
+			out_format(": %s", routine_of(graph, graph->shown, line->node)->label);
 		out_style(STYLE_PLAIN);
 	} else {
 		out_text("(");
@@ -186,7 +188,10 @@ static void print_label(const struct graph *graph, const struct outline_line *li
 	out_text("\n");
 }
 
-/* An only child stands right below its parent, so a long chain does not drift off the screen. */
+/*
+ * An only child stands right below its parent, so a long chain does not drift off the screen. So
+ * does the only child that is not folded, with the fold as a twig between the two.
+ */
 static void print_lines(const struct graph *graph, struct outline *outline)
 {
 	AUTO_FREE VECTOR(char) prefix = { 0 };
@@ -196,12 +201,13 @@ static void print_lines(const struct graph *graph, struct outline *outline)
 	vector_reserve(&prefix, INDENT);
 	vector_cover(&prefix_lengths, top + 1);
 	for (struct outline_line line; !output.closed && outline_next(outline, &line);) {
-		bool branches = line.depth > top && !(line.is_first && line.is_last);
+		bool branches =
+			line.depth > top && (line.folded || !(line.is_first && line.is_last));
 
 		if (line.depth < top)
 			continue;
 		prefix.count = prefix_lengths.items[line.depth];
-		if (!line.is_first) {
+		if (!line.is_first && !line.folded) {
 			print_margin(graph, NULL);
 			out_bytes(prefix.items, prefix.count);
 			out_bytes(" |", branches ? 2 : 0);

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/memory.h"
@@ -26,7 +27,13 @@ static void start_pager(void)
 
 	if (!*command)
 		return;
-	setenv("LESS", LESS_OPTIONS, false);
+
+	/* Without R, the user's own options would show colours as ESC[1m. */
+	const char *theirs = getenv("LESS");
+	AUTO_FREE char *options = theirs ? text_format("%s%s", output.color ? "-R " : "", theirs) :
+					   text_copy(LESS_OPTIONS);
+
+	setenv("LESS", options, true);
 	/* PAGER is a shell command by convention. */
 	pager = popen(command, "we"); /* NOLINT(cert-env33-c) */
 	if (pager) {
@@ -67,9 +74,13 @@ void output_flush(void)
 bool output_close(void)
 {
 	output_flush();
-	if (pager)
-		pclose(pager);
+
+	int status = pager ? pclose(pager) : 0;
+
 	pager = NULL;
+	/* The shell's two statuses for a command that it could not start. */
+	if (WIFEXITED(status) && (WEXITSTATUS(status) == 126 || WEXITSTATUS(status) == 127))
+		return fail("cannot run the pager; change PAGER, or use --no-pager");
 	return !write_error || write_error == EPIPE ||
 	       fail("cannot write the output: %s", strerror(write_error));
 }
@@ -109,9 +120,11 @@ void out_printable(const char *text)
 
 void out_right(const char *text, size_t width)
 {
-	size_t length = strlen(text);
+	size_t length = 0, characters = 0;
 
-	out_repeat(' ', width > length ? width - length : 0);
+	for (; text[length]; length++)
+		characters += (text[length] & 0xc0) != 0x80;
+	out_repeat(' ', width > characters ? width - characters : 0);
 	out_bytes(text, length);
 }
 

@@ -198,11 +198,12 @@ static void replay_init(struct replay *replay, const struct selection *selection
 		.threads = NEW_ARRAY(struct shown_thread, selection->threads.count),
 	};
 	for (size_t i = 0; i < selection->names.routines.count; i++) {
-		char *text = text_printable(selection->names.routines.items[i].name);
-		const char *last = strrchr(text, ')');
+		const struct routine *routine = &selection->names.routines.items[i];
+		char *text = text_printable(routine->name);
 
 		replay->names[i] =
-			(struct shown_name){ text, strlen(text), last && !strstr(last, "::") };
+			(struct shown_name){ text, strlen(text),
+					     routine_shows_parameters(&selection->names, routine) };
 	}
 	for (size_t i = 0; i < trace->modules.count; i++)
 		replay->modules[i] = text_printable(text_basename(trace->modules.items[i].path));

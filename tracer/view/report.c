@@ -198,6 +198,15 @@ static void print_csv_text(const char *raw)
 
 static void print_csv(const struct report *report)
 {
+	const struct trace *trace = report->selection->trace;
+	uint64_t lost = total_lost(trace->end);
+
+	/* CSV has no place for caveats. */
+	if (lost)
+		warning("%s lacks %s lost call%s; 'ftr info' says why", trace->path,
+			count_text(lost).text, plural(lost));
+	for (size_t i = 1; i < trace->notes.count; i++)
+		warning("%s", trace->notes.items[i].text);
 	for (int field = 0; field < REPORT_NAME; field++)
 		if (is_shown(report, field))
 			out_format("%s,", columns[field].key);
