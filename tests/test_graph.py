@@ -1,0 +1,143 @@
+"""ftr graph, on traces with chosen times."""
+
+import tracefile
+from tracefile import US, Function, Trace, call
+
+
+def tree(ftr, *arguments):
+    text = ftr("graph", *arguments).stdout.split("FUNCTION CALL GRAPH")[1]
+    return [line for line in text.splitlines()[1:] if line and not line.startswith("#")]
+
+
+def shape(ftr, *arguments):
+    return tree(ftr, "-f", "none", *arguments)
+
+
+def test_layout(ftr):
+    tracefile.write_sample()
+    assert ftr("graph").stdout.splitlines() == [
+        "# Function Call Graph for 'app'",
+        "========== FUNCTION CALL GRAPH ==========",
+        "# TOTAL TIME  TOTAL %   FUNCTION",
+        "  100.000 us  100.00% : (1) app",
+        "  100.000 us  100.00% : (1) main",
+        "   30.000 us   30.00% :  +-(1) parse",
+        "    8.000 us    8.00% :  | (2) read",
+        "                      :  |",
+        "   60.000 us   60.00% :  +-(1) run",
+        "    1.000 us    1.00% :     +-(1) read",
+        "                      :     |",
+        "   40.000 us   40.00% :     +-(1) step",
+    ]
+
+
+def test_self_time_and_depth(ftr):
+    tracefile.write_sample()
+    assert "   30.000 us   30.00%   22.000 us :  +-(1) parse" in tree(ftr, "-f", "+self")
+    assert shape(ftr, "-D", "2") == ["(1) app", "(1) main", " +-(1) parse", " |", " +-(1) run"]
+
+
+def test_sort(ftr):
+    tracefile.write(call("d", 0, 5), call("b", 10, 11), call("b", 12, 13),
+                    call("c", 20, 50, call("leaf", 21, 50)), call("a", 60, 80))
+    for key, order in {"time": "dbca", "total": "cadb", "self": "adbc", "call": "bdca",
+                       "func": "abcd"}.items():
+        nodes = ftr.json("graph", "-s", key)["nodes"]
+        assert "".join(node["name"] for node in nodes if node["depth"] == 1) == order, key
+
+
+def test_json_is_the_exact_tree_over_all_threads(ftr):
+    trace = Trace().thread(call("f", 0, 100, call("f", 10, 40, call("g", 20, 25))))
+    trace.thread(call("f", 0, 50, call("g", 1, 3)), tid=101).write()
+    paths, found = {None: ""}, {}
+    for node in ftr.json("graph")["nodes"]:
+        paths[node["id"]] = paths[node["parent"]] + node["name"]
+        found[paths[node["id"]]] = node["calls"], node["total_ns"], node["self_ns"]
+    assert found == {"f": (2, 150, 118), "ff": (1, 30, 25), "ffg": (1, 5, 5), "fg": (1, 2, 2)}
+
+
+def test_function_gives_the_paths_to_it_and_the_tree_under_it(ftr):
+    tracefile.write(call("main", 0, 100 * US,
+                         call("f", 0, 10 * US, call("x", 0, 1 * US)),
+                         call("g", 20 * US, 90 * US,
+                              call("f", 20 * US, 60 * US, call("x", 20 * US, 22 * US),
+                                   call("f", 30 * US, 35 * US)))))
+    assert ftr("graph", "f", "-f", "total").stdout.splitlines() == [
+        "# Function Call Graph for 'f'",
+        "=============== BACKTRACE ===============",
+        " backtrace #0: hit 1, time 40.000 us", "   [0] main", "   [1] g", "   [2] f", "",
+        " backtrace #1: hit 1, time 10.000 us", "   [0] main", "   [1] f", "",
+        "========== FUNCTION CALL GRAPH ==========",
+        "# TOTAL TIME   FUNCTION",
+        "   50.000 us : (2) f",
+        "    3.000 us :  +-(2) x",
+        "             :  |",
+        "    5.000 us :  +-(1) f",
+    ]
+    assert shape(ftr, "f", "-D", "1") == ["(2) f"]
+    assert [path["path"] for path in ftr.json("graph", "f")["paths"]] == [
+        ["main", "g", "f"], ["main", "f"]]
+
+
+def test_only_the_costliest_paths_are_listed(ftr):
+    tracefile.write(*(call(f"c{i}", 100 * i, 100 * i + 99, call("f", 100 * i, 101 * i))
+                      for i in range(1, 14)))
+    text = ftr("graph", "f").stdout
+    assert text.count("backtrace #") == 10 and " 3 more: hit 3, time 0.006 us" in text
+    assert ftr("graph", "f", "--all").stdout.count("backtrace #") == 13
+
+
+def test_a_namesake_is_chosen_by_its_label(ftr):
+    tracefile.write(call(Function("f", "/a.c", 1), 0, 9), call(Function("f", "/b.c", 1), 10, 11))
+    assert shape(ftr, "f") == ["(1) f (a.c)", "(1) f (b.c)"]
+    assert shape(ftr, "f (b.c)") == ["(1) f (b.c)"]
+
+
+def test_a_function_that_was_not_called(ftr):
+    tracefile.write_sample()
+    assert ftr("graph", "Pars", status=1).stderr == (
+        "ftr: no call of 'Pars' in ftr.data; did you mean 'parse'?\n")
+
+
+def test_min_percent_folds_what_is_below_it(ftr):
+    tracefile.write(call("main", 0, 100 * US, call("a", 0, 2 * US),
+                         call("b", 10 * US, 20 * US), call("c", 20 * US, 23 * US),
+                         call("d", 30 * US, 90 * US, call("e", 30 * US, 39 * US))))
+    assert tree(ftr, "--min-percent", "10", "-f", "total")[1:] == [
+        "  100.000 us : (1) main",
+        "   10.000 us :  +-(1) b",
+        "             :  |",
+        "   60.000 us :  +-(1) d",
+        "    9.000 us :  |  +-... 1 more: e",
+        "    5.000 us :  +-... 2 more",
+    ]
+    assert "# Showing 3 of 6 nodes" in ftr("graph", "--min-percent", "10").stdout
+    assert "more" not in ftr("graph", "--min-percent", "0").stdout
+
+
+def test_folds_do_not_push_a_chain_to_the_right(ftr):
+    tracefile.write(call("a", 0, 100, call("x", 0, 1), call("y", 1, 2),
+                         call("b", 2, 99, call("c", 2, 90), call("z", 90, 91))))
+    assert shape(ftr, "--min-percent", "5") == [
+        "(1) app", "(1) a", " +-... 2 more", "(1) b", " +-... 1 more: z", "(1) c"]
+
+
+def test_a_large_tree_is_folded_unless_all_is_wanted(ftr):
+    times = [i * (i + 1) // 2 for i in range(3001)]
+    tracefile.write(*(call(f"f{i}", times[i], times[i + 1]) for i in range(3000)))
+    shown = [line for line in tree(ftr) if ") f" in line]
+    assert 990 <= len(shown) <= 1000 and shown[-1].endswith("f2999")
+    folded = 3000 - len(shown)
+    assert tree(ftr, "-f", "total")[-1] == (
+        f"{times[folded] // 1000 / 1000:9.3f} ms :  +-... {folded} more")
+    assert "of 3,000 nodes" in ftr("graph").stdout
+    assert ftr("graph", "--all").stdout.count(") f") == 3000
+    assert len(ftr.json("graph")["nodes"]) == 3000
+
+
+def test_a_very_deep_tree(ftr):
+    inner = call("f", 20000, 20001)
+    for start in reversed(range(20000)):
+        inner = call("f", start, inner.end + 1, inner)
+    tracefile.write(inner)
+    assert shape(ftr, "--all")[1:] == ["(1) f"] * 20001

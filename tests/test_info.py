@@ -1,0 +1,76 @@
+"""ftr info, on traces with chosen times and on a real one."""
+
+import os
+
+import tracefile
+from conftest import build
+from tracefile import US, Function, Trace, call
+
+
+def items(ftr):
+    pairs = (line[1:].partition(": ") for line in ftr("info").stdout.splitlines())
+    return {key.strip(): value for key, _, value in pairs if value}
+
+
+def test_wall_time_is_accounted_for(ftr):
+    """Overlapping threads count once."""
+    trace = Trace().thread(call("f", 10 * US, 30 * US), call("f", 60 * US, 70 * US))
+    trace.thread(call("g", 20 * US, 45 * US), tid=101).write(wall=100 * US)
+    times = ftr.json("info")["times"]
+    assert [times[f"{part}_ns"] // US for part in ("wall", "before", "inside", "between", "after")
+            ] == [100, 10, 45, 15, 30]
+    assert items(ftr).items() >= {
+        "elapsed time": "100.000 us", "before first call": "10.000 us (10.00%)",
+        "in traced calls": "45.000 us (45.00%)", "between calls": "15.000 us (15.00%)",
+        "after last call": "30.000 us (30.00%)"}.items()
+
+
+def test_without_calls_all_time_comes_before_the_first(ftr):
+    Trace().write(wall=500)
+    times = ftr.json("info")["times"]
+    assert (times["before_ns"], times["inside_ns"], times["after_ns"]) == (500, 0, 0)
+
+
+def test_what_the_trace_says_is_shown(ftr):
+    trace = Trace(["app", "two words"]).thread(call("f", 0, 9, call("g", 1, 2)))
+    trace.thread(call(Function("h", module="/lib/h.so"), 0, 9), tid=101, name="worker")
+    trace.write(status=3, lost=7)
+    assert items(ftr).items() >= {
+        "cmdline": "app 'two words'", "directory": "/home/me", "hostname": "box",
+        "cpu info": "Fast CPU", "memory info": "8.0 GB", "recorded on": "1970-01-02T00:00:00Z",
+        "exit status": "exited with status 3", "cpu time": "3.000 ms user, 2.000 ms system",
+        "calls": "3", "lost calls": "7", "processes": "1", "threads": "2"}.items()
+    info = ftr.json("info")
+    assert (info["exit_status"], info["signal"], info["losses"]["no_buffer"]) == (3, None, 7)
+    assert [(thread["tid"], thread["name"], thread["calls"]) for thread in info["threads"]] == [
+        (100, "app", 2), (101, "worker", 1)]
+    assert [(module["path"], module["functions"]) for module in info["modules"]] == [
+        ("/bin/app", 2), ("/lib/h.so", 1)]
+
+
+def test_a_signal(ftr):
+    tracefile.write_sample(signal=9)
+    assert items(ftr)["exit status"] == "killed by SIGKILL (Killed)"
+    info = ftr.json("info")
+    assert (info["exit_status"], info["signal"]) == (None, 9)
+
+
+def test_an_unfinished_trace_claims_no_ending(ftr):
+    tracefile.write_sample(finished=False)
+    assert items(ftr).items() >= {"exit status": "not seen to end", "lost calls": "unknown",
+                                  "calls": "7"}.items()
+    assert ftr.json("info")["complete"] is False
+
+
+def test_a_real_run(ftr):
+    program = build("three_calls.c", style="pg")
+    ftr("record", program, "5", status=5)
+    info = ftr.json("info")
+    assert (info["command"], info["directory"]) == ([program, "5"], os.getcwd())
+    assert (info["exit_status"], info["calls"], info["complete"]) == (5, 3, True)
+    assert info["machine"]["host"] == os.uname().nodename
+    assert info["file_bytes"] == os.path.getsize("ftr.data")
+    assert [module["hooks"] for module in info["modules"]
+            if module["path"] == os.path.abspath(program)] == [["mcount"]]
+    assert info["times"]["wall_ns"] == sum(
+        info["times"][f"{part}_ns"] for part in ("before", "inside", "between", "after"))

@@ -1,0 +1,126 @@
+"""ftr replay, on traces with chosen times."""
+
+import pytest
+
+import tracefile
+from tracefile import MS, SECOND, US, Function, Trace, call
+
+
+def lines(ftr, *arguments):
+    return ftr("replay", *arguments).stdout.splitlines()
+
+
+def write_two_threads():
+    trace = Trace()
+    trace.thread(call("main", 0, 90, call("a", 20, 25), call("c", 60, 65)))
+    trace.thread(call("work", 10, 70, call("b", 30, 35)), tid=101, name="worker")
+    trace.thread(call("late", 80, 85), tid=102).write()
+
+
+def test_layout(ftr):
+    tracefile.write_sample()
+    assert lines(ftr) == [
+        "# DURATION     TID     FUNCTION",
+        "            [   100] | main() {",
+        "            [   100] |   parse() {",
+        "   2.000 us [   100] |     read();",
+        "   6.000 us [   100] |     read();",
+        "  30.000 us [   100] |   } /* parse */",
+        "            [   100] |   run() {",
+        "   1.000 us [   100] |     read();",
+        "  40.000 us [   100] |     step();",
+        "  60.000 us [   100] |   } /* run */",
+        " 100.000 us [   100] | } /* main */",
+    ]
+
+
+def test_depth_makes_leaves_of_the_last_level(ftr):
+    tracefile.write_sample()
+    assert lines(ftr, "-D", "2", "-f", "duration")[1:] == [
+        "            | main() {",
+        "  30.000 us |   parse();",
+        "  60.000 us |   run();",
+        " 100.000 us | } /* main */",
+    ]
+    assert lines(ftr, "--depth=1", "-f", "none") == ["main();"]
+
+
+def test_no_merge_and_no_comment(ftr):
+    tracefile.write(call("main", 0, 9, call("f", 1, 2)))
+    assert lines(ftr, "-f", "none", "--no-merge") == [
+        "main() {", "  f() {", "  } /* f */", "} /* main */"]
+    assert lines(ftr, "-f", "none", "--no-comment") == ["main() {", "  f();", "}"]
+
+
+def test_threads_are_merged_by_time(ftr):
+    write_two_threads()
+    assert lines(ftr, "-f", "tid")[1:] == [
+        " [   100] | main() {",
+        " [   101] | work() {",
+        " [   100] |   a();",
+        " [   101] |   b();",
+        " [   100] |   c();",
+        " [   101] | } /* work */",
+        " [   102] | late();",
+        " [   100] | } /* main */",
+    ]
+
+
+def test_many_threads_are_merged_by_time(ftr):
+    trace = Trace()
+    for thread in range(37):
+        times = range(thread * 5 % 37, 37 * 20, 37)
+        trace.thread(*(call(f"at_{time}", time, time) for time in times), tid=200 + thread)
+    trace.write()
+    assert lines(ftr, "-f", "none") == [f"at_{time}();" for time in range(37 * 20)]
+
+
+@pytest.mark.parametrize("option", [["--tid", "101,102"], ["--tid", "102", "--tid=101"]])
+def test_tid(ftr, option):
+    write_two_threads()
+    assert lines(ftr, "-f", "none", *option) == ["work() {", "  b();", "} /* work */", "late();"]
+
+
+def test_every_field(ftr):
+    tracefile.write(call("main", 1 * US, 9 * US,
+                         call(Function("f", module="/lib/libf.so"), 3 * US, 4 * US)))
+    title, *rows = (" ".join(line.split()) for line in lines(ftr, "-f", "all"))
+    assert title == ("# DURATION TID ADDRESS TIMESTAMP TIMEDELTA ELAPSED TASK NAME MODULE NAME"
+                     " FUNCTION")
+    assert rows == [
+        "[ 100] 1000 5.000001000 0.000 us app app | main() {",
+        "1.000 us [ 100] 2000 5.000003000 2.000 us 2.000 us app libf.so | f();",
+        "8.000 us [ 100] 1000 5.000009000 6.000 us 8.000 us app app | } /* main */",
+    ]
+    assert lines(ftr, "-f", "+module") == lines(ftr, "-f", "module,tid,duration")
+
+
+def test_units(ftr):
+    durations = {0: "0.000 us", 999_999: "999.999 us", MS: "1.000 ms", SECOND - 1: "999.999 ms",
+                 SECOND: "1.000  s", 1200 * SECOND: "20.000  m", 72000 * SECOND: "20.000  h",
+                 50 * 86400 * SECOND: "50  d"}
+    trace = Trace()
+    for number, duration in enumerate(durations):
+        trace.thread(call("f", number, number + duration), tid=100 + number)
+    trace.write()
+    assert lines(ftr, "-f", "duration")[1:] == [
+        f" {text:>10} | f();" for text in durations.values()]
+
+
+def test_ends_that_no_hook_saw_are_marked(ftr):
+    tracefile.write(
+        call("main", 0, 50,
+             call("jumps", 1, 2, exit_flags=tracefile.INFERRED),
+             call("fiber", 3, 4, exit_flags=tracefile.INFERRED | tracefile.SUSPENDED),
+             call("fiber", 5, 6, entry_flags=tracefile.RESUMED),
+             exit_flags=tracefile.INFERRED | tracefile.UNFINISHED))
+    assert lines(ftr, "-f", "none") == [
+        "main() {", "  jumps(); /* inferred */", "  fiber(); /* suspended */",
+        "  /* resumed */ fiber();", "} /* main: unfinished */"]
+
+
+def test_the_stack_of_a_crash_comes_last(ftr):
+    Trace().thread(call("main", 0, 9, call("f", 1, 9)), died_in=["f", "main"]).write(signal=11)
+    assert lines(ftr)[-3:] == [
+        "process 100 was killed by SIGSEGV (Segmentation fault); thread 100 (app) was in:",
+        "  #0  f", "  #1  main"]

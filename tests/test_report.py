@@ -1,0 +1,163 @@
+"""ftr report, on traces with chosen times."""
+
+import csv
+import random
+
+import pytest
+
+import tracefile
+from tracefile import US, Function, Trace, call
+
+
+def rows(ftr, *arguments):
+    return {row["name"]: row for row in ftr.json("report", *arguments)["functions"]}
+
+
+def table(ftr, *arguments):
+    """The titles and the rows, with single spaces."""
+    return [" ".join(line.split()) for line in ftr("report", *arguments).stdout.splitlines()
+            if not line.startswith(("#", "  ="))]
+
+
+def test_layout(ftr):
+    tracefile.write_sample()
+    assert ftr("report").stdout.splitlines() == [
+        "# Command: app",
+        "# Total: 100.000 us, 7 calls, 5 functions, 1 thread",
+        "  Total time  Total %   Self time   Self %       Calls  Function",
+        "  ==========  =======  ==========  =======  ==========  ====================",
+        "  100.000 us  100.00%   10.000 us   10.00%           1  main",
+        "   60.000 us   60.00%   19.000 us   19.00%           1  run",
+        "   40.000 us   40.00%   40.000 us   40.00%           1  step",
+        "   30.000 us   30.00%   22.000 us   22.00%           1  parse",
+        "    9.000 us    9.00%    9.000 us    9.00%           3  read",
+    ]
+
+
+def test_sort(ftr):
+    tracefile.write_sample()
+    for keys, order in {
+        "total": "main run step parse read",
+        "self": "step parse run main read",
+        "func": "main parse read run step",
+        "call,self": "read step parse run main",
+        "call,func": "read main parse run step",
+        "self-min": "step parse run main read",
+        "size": "step run read parse main",
+    }.items():
+        assert table(ftr, "-f", "none", "-s", keys)[1:] == order.split(), keys
+
+
+def test_fields(ftr):
+    tracefile.write_sample()
+    assert table(ftr, "-f", "call")[:2] == ["Calls Function", "1 main"]
+    assert table(ftr, "-f", "+total-max")[-1] == "9.000 us 9.00% 6.000 us 9.000 us 9.00% 3 read"
+
+
+def test_averages(ftr):
+    tracefile.write(call("f", 0, 10 * US, call("g", 1 * US, 9 * US)),
+                    call("f", 10 * US, 14 * US), call("g", 20 * US, 21 * US))
+    assert table(ftr, "--avg-total") == ["Total avg Total min Total max Function",
+                                         "7.000 us 4.000 us 10.000 us f",
+                                         "4.500 us 1.000 us 8.000 us g"]
+    assert table(ftr, "--avg-self") == ["Self avg Self min Self max Function",
+                                        "4.500 us 1.000 us 8.000 us g",
+                                        "3.000 us 2.000 us 4.000 us f"]
+    assert table(ftr, "--avg-self", "-s", "min")[1].endswith(" f")
+
+
+def test_recursion_counts_once_in_total(ftr):
+    tracefile.write(call("f", 0, 100, call("g", 10, 90, call("f", 20, 80, call("g", 30, 40)))))
+    assert {name: (row["total_ns"], row["self_ns"], row["calls"])
+            for name, row in rows(ftr).items()} == {"f": (100, 70, 2), "g": (80, 30, 2)}
+
+
+def test_a_resumed_call_counts_once(ftr):
+    tracefile.write(call("fiber", 0, 10, exit_flags=tracefile.INFERRED | tracefile.SUSPENDED),
+                    call("fiber", 50, 70, entry_flags=tracefile.RESUMED))
+    row = rows(ftr)["fiber"]
+    assert (row["calls"], row["total_ns"], row["self_ns"]) == (1, 30, 30)
+
+
+def test_deeper_calls_count_as_self_time(ftr):
+    tracefile.write_sample()
+    assert {name: row["self_ns"] for name, row in rows(ftr, "-D", "2").items()} == {
+        "main": 10 * US, "parse": 30 * US, "run": 60 * US}
+
+
+def test_random_trees_against_a_model(ftr):
+    chance, trace, seen = random.Random(1), Trace(), {}
+
+    def grow(start, callers):
+        name, callees, time = chance.choice("abcdefgh"), [], start + chance.randrange(40)
+        for _ in range(chance.randrange(1, 5) if len(callers) < 6 else 0):
+            callees.append(grow(time, callers + [name]))
+            time = callees[-1].end + chance.randrange(40)
+        own = time - start - sum(callee.end - callee.start for callee in callees)
+        seen.setdefault(name, []).append((time - start, own, name not in callers))
+        return call(name, start, time, *callees)
+
+    roots = [grow(0, []) for _ in range(3)]
+    for tid, root in enumerate(roots, 100):
+        trace.thread(root, tid=tid)
+    trace.write()
+    report = ftr.json("report")
+    assert report["total_ns"] == sum(root.end for root in roots)
+    assert report["total_ns"] == sum(row["self_ns"] for row in report["functions"])
+    assert len(report["functions"]) == len(seen)
+    for row in report["functions"]:
+        totals, owns, outermost = zip(*seen[row["name"]])
+        assert row["calls"] == len(totals)
+        assert row["total_ns"] == sum(total * outer for total, outer in zip(totals, outermost))
+        assert row["self_ns"] == sum(owns)
+        for kind, times in ("total", totals), ("self", owns):
+            assert [row[f"{kind}_{key}_ns"] for key in ("avg", "min", "max")] == [
+                sum(times) // len(times), min(times), max(times)]
+
+
+def test_task(ftr):
+    trace = Trace().thread(call("f", 0, 10 * US), call("f", 30 * US, 40 * US))
+    trace.thread(call("g", 0, 50 * US), tid=101, name="worker").write()
+    assert table(ftr, "--task") == ["Total time Self time TID Calls Task name",
+                                    "50.000 us 50.000 us 101 1 worker",
+                                    "40.000 us 20.000 us 100 2 app"]
+    assert [row["tid"] for row in ftr.json("report", "--task", "-s", "tid")["threads"]] == [
+        100, 101]
+    assert list(rows(ftr, "--tid", "101")) == ["g"]
+
+
+@pytest.mark.parametrize("first, second, labels", [
+    (Function("f", "/a.c", 1), Function("f", "/b.c", 1), ["a.c", "b.c"]),
+    (Function("f", "/a.c", 1), Function("f", "/a.c", 9), ["a.c:1", "a.c:9"]),
+    (Function("f", "/x/a.c", 1), Function("f", "/y/a.c", 1), ["/x/a.c", "/y/a.c"]),
+    (Function("f", module="/a.so"), Function("f", module="/b.so"), ["a.so", "b.so"]),
+])
+def test_namesakes_are_told_apart(ftr, first, second, labels):
+    tracefile.write(call(first, 0, 9), call(second, 10, 11))
+    assert table(ftr, "-f", "none")[1:] == [f"f ({label})" for label in labels]
+
+
+def test_csv(ftr):
+    tracefile.write(call(Function("main", "/m.c", 3), 0, 800, call("f", 0, 100)))
+    assert list(csv.reader(ftr("report", "--format", "csv").stdout.splitlines())) == [
+        "total_ns total_percent self_ns self_percent calls name file line module".split(),
+        ["800", "100.00", "700", "87.50", "1", "main", "/m.c", "3", "/bin/app"],
+        ["100", "12.50", "100", "12.50", "1", "f", "", "", "/bin/app"]]
+
+
+def test_losses_and_warnings_show_in_every_format(ftr):
+    tracefile.write_sample(lost=1234, notes=["it is thin"])
+    for command in "report", "graph", "replay", "info":
+        text = ftr(command).stdout
+        assert "# Lost 1,234 calls: " in text and "# Warning: it is thin\n" in text
+    for command in "report", "graph", "info":
+        data = ftr.json(command)
+        assert (data["lost_calls"], data["warnings"]) == (1234, ["it is thin"])
+    beside_csv = ftr("report", "--format", "csv").stderr
+    assert "1,234 lost calls" in beside_csv and "it is thin" in beside_csv
+
+
+def test_no_calls(ftr):
+    Trace().write()
+    assert table(ftr)[1:] == []
+    assert ftr.json("report")["functions"] == ftr.json("graph")["nodes"] == []
