@@ -5,7 +5,11 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Not for hooks. */
+void fork_prepare(void);
+void fork_finish_parent(void);
+void fork_finish_child(void);
+
+/* Has libc's fork call those three. Not for hooks. */
 void fork_init(void);
 
 /* The two halves of vfork.S. Signals are blocked in between; the first returns the old mask. */

@@ -114,20 +114,38 @@ uint32_t module_of_executable(void)
 	return executable;
 }
 
-void module_wait_until_opened(const struct module *module)
+static void wait_for_state(uint32_t index, enum ftr_module_state state)
 {
-	if (!module->index)
-		return;
-
-	const uint8_t *opened = &shared->modules[module->index].opened;
-
-	while (session_active()) {
+	while (index && session_active()) {
 		uint32_t ticket = session_ticket();
 
-		if (__atomic_load_n(opened, __ATOMIC_SEQ_CST))
+		if (__atomic_load_n(&shared->modules[index].state, __ATOMIC_SEQ_CST) >= state)
 			break;
+		__atomic_or_fetch(&shared->posted_modules[index / 64], 1ULL << (index % 64),
+				  __ATOMIC_SEQ_CST);
 		session_wait(ticket);
 	}
+}
+
+void module_wait_until_opened(const struct module *module)
+{
+	wait_for_state(module->index, FTR_MODULE_OPENED);
+}
+
+/* A module that the recorder was never asked to open has no traced code. */
+static void wait_until_named(uint32_t index)
+{
+	if (__atomic_load_n(&shared->modules[index].state, __ATOMIC_RELAXED))
+		wait_for_state(index, FTR_MODULE_NAMED);
+}
+
+void module_wait_until_all_named(void)
+{
+	uint32_t used = __atomic_load_n(&slots_used, __ATOMIC_ACQUIRE);
+
+	for (const struct slot *slot = slots; slot < slots + used; slot++)
+		if (__atomic_load_n(&slot->state, __ATOMIC_ACQUIRE) == SLOT_LOADED)
+			wait_until_named(slot->module.index);
 }
 
 static bool still_loaded(const struct slot *slot)
@@ -148,6 +166,7 @@ void module_forget_unloaded(void (*forget)(const struct module *))
 		    still_loaded(slot) || !change_state(slot, SLOT_LOADED, SLOT_BUSY))
 			continue;
 		forget(&slot->module);
+		wait_until_named(slot->module.index);
 		__atomic_store_n(&slot->state, SLOT_FREE, __ATOMIC_RELEASE);
 	}
 }

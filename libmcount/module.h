@@ -1,5 +1,4 @@
-/* The ELF files loaded in this process. Lock-free, and safe in hooks; the session must be active.
- */
+/* The ELF files loaded in this process. Lock-free and safe in hooks, in an active session. */
 #pragma once
 
 #include <stdbool.h>
@@ -25,5 +24,9 @@ uint32_t module_of_executable(void);
 /* Returns once the recorder has opened the file, which may be deleted straight after use. */
 void module_wait_until_opened(const struct module *module);
 
-/* Calls forget for each known module that is no longer loaded. Not for hooks. */
+/* Returns once the recorder has read the symbols of all traced files, which may then change. */
+void module_wait_until_all_named(void);
+
+/* Calls forget for each known module that is no longer loaded, and waits likewise. Not for hooks.
+ */
 void module_forget_unloaded(void (*forget)(const struct module *));

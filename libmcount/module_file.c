@@ -119,9 +119,8 @@ static uint32_t publish(struct ftr_module *file, const char *path)
 	if (index >= FTR_MAX_MODULES || file->path > FTR_PATH_BYTES - PATH_MAX)
 		return 0;
 	bytes_copy(shared->paths + file->path, path, file->path_length);
-	bytes_copy(&shared->modules[index], file, sizeof(*file));
-	__atomic_store_n(&shared->modules[index].identity, identity, __ATOMIC_SEQ_CST);
-	session_nudge();
+	shared->modules[index] = *file;
+	__atomic_store_n(&shared->modules[index].identity, identity, __ATOMIC_RELEASE);
 	return index;
 }
 

@@ -16,11 +16,6 @@ struct process_page process_page;
 static uint32_t last_announced;
 static bool foreign_pids;
 
-bool process_has_foreign_pids(void)
-{
-	return foreign_pids;
-}
-
 static bool in_another_pid_namespace(void)
 {
 	struct stat status = { 0 };
@@ -30,6 +25,12 @@ static bool in_another_pid_namespace(void)
 		return status.st_ino != shared->pid_namespace;
 	/* A namespace's first process, and any that joined it, has a parent outside. */
 	return foreign_pids || SYSCALL(SYS_getppid) == 0;
+}
+
+bool process_has_foreign_pids(void)
+{
+	/* A vfork child shares the variable with its parent, but perhaps not the namespace. */
+	return this_thread.vfork_depth ? in_another_pid_namespace() : foreign_pids;
 }
 
 static uint32_t current_id(void)
@@ -61,8 +62,14 @@ void process_notify(const struct notice *notice)
 	out->pid = (int32_t)SYSCALL(SYS_getpid);
 	out->id = notice->id;
 	out->value = notice->value;
-	out->foreign_pids = foreign_pids;
+	out->foreign_pids = process_has_foreign_pids();
 	chunk_publish(chunk, FTR_CHUNK_NOTICE);
+}
+
+void process_notify_exit(void)
+{
+	process_notify(&(struct notice){ .kind = FTR_NOTICE_EXITING });
+	module_wait_until_all_named();
 }
 
 static void send_announcement(uint32_t parent)

@@ -31,4 +31,13 @@ struct notice {
 /* Does nothing if the session is not active. */
 void process_notify(const struct notice *notice);
 
+static inline void process_notify_text(enum ftr_notice_kind kind, int32_t id, const char *text)
+{
+	process_notify(&(struct notice){
+		.kind = kind, .id = id, .words = (const char *[]){ text, NULL } });
+}
+
+/* The last words of a process that ends in good order. */
+void process_notify_exit(void);
+
 #pragma GCC visibility pop

@@ -14,14 +14,23 @@ extern void *__libc_stack_end;
 struct ftr_shared *shared;
 
 static bool looked;
+static char **arguments;
 static char entry[PATH_MAX + 128];
 static size_t preload_offset;
 
 /* An instrumented ifunc resolver can run before the loader has relocated this library. */
 static void *volatile relocated = (void *)&relocated;
 
+void session_set_arguments(char **argv)
+{
+	arguments = argv;
+}
+
 char **session_arguments(void)
 {
+	if (arguments)
+		return arguments;
+
 	long *start = __libc_stack_end;
 
 	/* The loader leaves it at argc. A static program's start-up code pushes more first. */
@@ -90,7 +99,8 @@ static void attach(const char *variable, const char *value)
 
 static void look_for_recorder(void)
 {
-	if (relocated != (void *)&relocated)
+	/* In a static program such a resolver even runs before there is thread-local storage. */
+	if (relocated != (void *)&relocated || !arch_has_thread_pointer())
 		return;
 
 	char **environment = find_environment();
@@ -133,8 +143,7 @@ static void ring(void)
 
 void session_nudge(void)
 {
-	/* The recorder sets dozing and then looks for work; we post work and then look at dozing.
-	 */
+	/* The recorder sets dozing, then looks for work; we post work, then look at dozing. */
 	if (__atomic_load_n(&shared->dozing, __ATOMIC_SEQ_CST) &&
 	    __atomic_exchange_n(&shared->dozing, 0, __ATOMIC_SEQ_CST))
 		ring();

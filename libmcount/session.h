@@ -33,7 +33,8 @@ static inline uint32_t session_new_id(uint32_t *counter)
 	return __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED);
 }
 
-/* The program's arguments as the kernel laid them out, or NULL in a static program. */
+/* The program's arguments as the kernel laid them out. In a static program, NULL until set. */
 char **session_arguments(void);
+void session_set_arguments(char **argv);
 
 #pragma GCC visibility pop

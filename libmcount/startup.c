@@ -1,15 +1,19 @@
 /* What happens when the runtime is loaded and when the program ends. Hooks may run outside both. */
 #include <errno.h>
+#include <stdlib.h>
 #include <sys/gmon.h>
+#include <unistd.h>
 
 #include "clock.h"
 #include "fork.h"
+#include "kernel.h"
 #include "process.h"
 #include "session.h"
 #include "thread.h"
 
-__attribute__((constructor)) static void start(void)
+__attribute__((constructor)) static void start(int argc, char **argv)
 {
+	session_set_arguments(argv);
 	if (!session_active())
 		return;
 
@@ -24,7 +28,20 @@ __attribute__((constructor)) static void start(void)
 
 __attribute__((destructor)) static void finish(void)
 {
-	process_notify(&(struct notice){ .kind = FTR_NOTICE_EXITING });
+	process_notify_exit();
+}
+
+/* For static programs, whose forked children would otherwise seem to have crashed. */
+EXPORT __attribute__((weak)) void _exit(int status)
+{
+	process_notify_exit();
+	for (;;)
+		SYSCALL(SYS_exit_group, status);
+}
+
+EXPORT __attribute__((weak)) void _Exit(int status)
+{
+	_exit(status);
 }
 
 /* The start-up code of a program linked with -pg calls these to run gprof's timer and output. */

@@ -9,6 +9,19 @@ extern uint8_t return_stubs[] __attribute__((visibility("hidden")));
 static bool batch_ready[STUBS_SIZE / BATCH_SIZE];
 static bool refused;
 
+extern char _Unwind_RaiseException[] __attribute__((weak));
+extern char ARCH_LIBUNWIND_STEP[] __attribute__((weak));
+
+/*
+ * libunwind 1.6 crashes on the stubs' unwind rules. The recorder puts libgcc ahead of it for the
+ * program that it starts, but not for those that this one starts in turn.
+ */
+static bool libunwind_throws(void)
+{
+	return ARCH_LIBUNWIND_STEP && module_find((uintptr_t)ARCH_LIBUNWIND_STEP).start ==
+					      module_find((uintptr_t)_Unwind_RaiseException).start;
+}
+
 /*
  * The code is written elsewhere and moved into place, so it is never writable and executable at
  * once, and threads that race here replace it with the same bytes.
@@ -36,7 +49,8 @@ uintptr_t stub_prepare(uint32_t index)
 	if (arch_has_shadow_stack())
 		return 0;
 	if (!__atomic_load_n(&batch_ready[batch], __ATOMIC_ACQUIRE)) {
-		if (refused || !install_batch((uintptr_t)return_stubs + batch * BATCH_SIZE))
+		if (refused || libunwind_throws() ||
+		    !install_batch((uintptr_t)return_stubs + batch * BATCH_SIZE))
 			return 0;
 		__atomic_store_n(&batch_ready[batch], true, __ATOMIC_RELEASE);
 	}

@@ -41,13 +41,19 @@ static inline uint64_t ftr_address_offset(ftr_address address)
 #define FTR_MAX_BUILD_ID 32
 #define FTR_PATH_BYTES (4 << 20)
 
+/* How far the recorder has got with a module that has traced code. */
+enum ftr_module_state {
+	FTR_MODULE_OPENED = 1, /* the file may now be deleted */
+	FTR_MODULE_NAMED, /* its symbols have been read, so it may be overwritten too */
+};
+
 /* One version of one ELF file, whichever processes load it. Written once, by the runtime. */
 struct ftr_module {
 	uint64_t identity; /* hash of the rest; stored last (release), never 0 */
 	uint32_t path; /* offset in ftr_shared.paths */
 	uint16_t path_length;
 	uint8_t build_id_length;
-	uint8_t opened; /* by the recorder: the file may now be deleted */
+	uint8_t state; /* by the recorder */
 	uint8_t build_id[FTR_MAX_BUILD_ID];
 };
 
@@ -153,8 +159,10 @@ enum ftr_notice_kind {
 	FTR_NOTICE_STARTED = 1, /* id: parent's pid; value: executable's module; text: arguments */
 	FTR_NOTICE_FORKED, /* id: parent's pid; value: the process that it is a copy of */
 	FTR_NOTICE_EXITING,
-	FTR_NOTICE_EXEC, /* id: the pid that will run it; text: the program */
+	FTR_NOTICE_EXEC, /* text: the program */
 	FTR_NOTICE_EXEC_FAILED,
+	FTR_NOTICE_SPAWNED, /* id: the child's pid, or 0 if it cannot be traced; text: its program
+			     */
 	FTR_NOTICE_THREAD_NAME, /* id: tid; text: the name */
 };
 
@@ -188,6 +196,7 @@ enum ftr_loss {
 #define FTR_PAGE 4096
 
 /* Mostly never touched: memory is used only for the pages that are. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the writers apart */
 struct ftr_shared {
 	/* By the recorder, before the program starts. */
 	uint64_t nonce;
@@ -217,9 +226,10 @@ struct ftr_shared {
 
 	/* A bit for each chunk. The recorder sets (release) and a thread clears (acquire). */
 	_Alignas(FTR_CACHE_LINE) uint64_t free_chunks[FTR_CHUNKS / 64];
-	/* A thread sets (release) for a first chunk, a closed one or a notice; the recorder clears.
-	 */
+	/* A thread sets (release) for a first or closed chunk or a notice; the recorder clears. */
 	uint64_t posted_chunks[FTR_CHUNKS / 64];
+	/* Likewise, for a module whose state the thread waits for. */
+	uint64_t posted_modules[FTR_MAX_MODULES / 64];
 
 	struct ftr_chunk chunks[FTR_CHUNKS];
 	struct ftr_module modules[FTR_MAX_MODULES];

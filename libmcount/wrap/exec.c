@@ -5,24 +5,14 @@
 #include <unistd.h>
 
 #include "environment.h"
-#include "kernel.h"
 #include "next.h"
 #include "process.h"
 #include "session.h"
 
 /* The recorder reports a program that is announced and never turns up. */
-static void announce(pid_t pid, const char *program)
-{
-	process_notify(&(struct notice){
-		.kind = FTR_NOTICE_EXEC,
-		.id = pid,
-		.words = (const char *[]){ program, NULL },
-	});
-}
-
 static struct environment before_exec(const char *program, const char *path, char *const envp[])
 {
-	announce((pid_t)SYSCALL(SYS_getpid), program);
+	process_notify_text(FTR_NOTICE_EXEC, 0, program);
 	return environment_extend(envp, path);
 }
 
@@ -134,7 +124,7 @@ static int spawn(__typeof__(posix_spawn) *real, pid_t *pid, const char *file,
 
 	environment_release(environment);
 	if (!error)
-		announce(*child, file);
+		process_notify_text(FTR_NOTICE_SPAWNED, *child, file);
 	return error;
 }
 

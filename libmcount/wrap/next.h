@@ -11,6 +11,7 @@
 	X(execveat)           \
 	X(execvpe)            \
 	X(_exit)              \
+	X(_Fork)              \
 	X(fexecve)            \
 	X(popen)              \
 	X(posix_spawn)        \

@@ -1,23 +1,13 @@
-/* Wrappers that only tell the recorder something: a thread's new name, or the moment of exit. */
+/* Wrappers that only tell the recorder something: a thread's new name, an exit or a fork. */
 #include <stdarg.h>
-#include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "bytes.h"
+#include "fork.h"
 #include "kernel.h"
 #include "next.h"
 #include "process.h"
 #include "session.h"
-
-static void note_name(pid_t tid, const char *name)
-{
-	process_notify(&(struct notice){
-		.kind = FTR_NOTICE_THREAD_NAME,
-		.id = tid,
-		.words = (const char *[]){ name, NULL },
-	});
-}
 
 EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 {
@@ -26,7 +16,7 @@ EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 
 	/* The kernel makes a thread's clock id from its tid. */
 	if (!error && !pthread_getcpuclockid(thread, &clock))
-		note_name(~(clock >> 3), name);
+		process_notify_text(FTR_NOTICE_THREAD_NAME, ~(clock >> 3), name);
 	return error;
 }
 
@@ -46,19 +36,28 @@ EXPORT int prctl(int option, ...)
 		char name[FTR_THREAD_NAME_SIZE] = "";
 
 		SYSCALL(SYS_prctl, PR_GET_NAME, name);
-		note_name((pid_t)SYSCALL(SYS_gettid), name);
+		process_notify_text(FTR_NOTICE_THREAD_NAME, (pid_t)SYSCALL(SYS_gettid), name);
 	}
 	return result;
 }
 
 EXPORT void _exit(int status)
 {
-	process_notify(&(struct notice){ .kind = FTR_NOTICE_EXITING });
+	process_notify_exit();
 	NEXT(_exit)(status);
 	__builtin_unreachable();
 }
 
-EXPORT void _Exit(int status)
+/* Unlike fork, this runs no handlers. */
+EXPORT pid_t _Fork(void)
 {
-	_exit(status);
+	fork_prepare();
+
+	pid_t pid = NEXT(_Fork)();
+
+	if (pid)
+		fork_finish_parent();
+	else
+		fork_finish_child();
+	return pid;
 }

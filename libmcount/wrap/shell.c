@@ -2,6 +2,7 @@
  * system and popen. They hand environ to the shell directly, and changing environ would race with
  * other threads; so that shell is told to replace itself with one that has our variables.
  */
+#include <paths.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "environment.h"
 #include "kernel.h"
 #include "next.h"
+#include "process.h"
 #include "session.h"
 
 /* The kernel's limit on one argument. */
@@ -54,7 +56,7 @@ static struct command extend(const char *original)
 	end = append_quoted(text_append(end, "' 'LD_PRELOAD="), session_preload());
 	if (preload)
 		end = append_quoted(text_append(end, ":"), preload);
-	end = append_quoted(text_append(end, "'; exec /bin/sh -c '"), original);
+	end = append_quoted(text_append(end, "'; exec " _PATH_BSHELL " -c '"), original);
 	if (text_append(end, "' sh") - command.text >= LONGEST_COMMAND) {
 		release(&command);
 		command.text = NULL;
@@ -62,16 +64,26 @@ static struct command extend(const char *original)
 	return command;
 }
 
+/* Tells the recorder if the shell will run untraced. */
+static struct command prepare(const char *original)
+{
+	struct command command = extend(original);
+
+	if (original && !command.text)
+		process_notify_text(FTR_NOTICE_SPAWNED, 0, _PATH_BSHELL);
+	return command;
+}
+
 EXPORT int system(const char *original)
 {
-	__attribute__((cleanup(release))) struct command command = extend(original);
+	__attribute__((cleanup(release))) struct command command = prepare(original);
 
 	return NEXT(system)(command.text ?: original);
 }
 
 EXPORT FILE *popen(const char *original, const char *mode)
 {
-	__attribute__((cleanup(release))) struct command command = extend(original);
+	__attribute__((cleanup(release))) struct command command = prepare(original);
 
 	return NEXT(popen)(command.text ?: original, mode);
 }

@@ -51,8 +51,6 @@ static bool open_module(struct catalog *catalog, uint32_t index)
 	struct catalog_module *module = &catalog->modules.items[index];
 	struct ftr_module file = *shared;
 
-	if (module->path)
-		return false;
 	file.path = MIN(file.path, FTR_PATH_BYTES);
 	module->path = must(strndup(catalog->shared->paths + file.path,
 				    MIN(file.path_length, FTR_PATH_BYTES - file.path)));
@@ -66,23 +64,6 @@ static bool open_module(struct catalog *catalog, uint32_t index)
 	return true;
 }
 
-bool catalog_open_modules(struct catalog *catalog)
-{
-	uint32_t last = __atomic_load_n(&catalog->shared->last_module, __ATOMIC_SEQ_CST);
-	bool any = false;
-
-	for (uint32_t i = catalog->modules_opened + 1; i <= last && i < FTR_MAX_MODULES; i++) {
-		uint8_t *opened = &catalog->shared->modules[i].opened;
-
-		open_module(catalog, i);
-		if (i >= catalog->modules.count || !catalog->modules.items[i].path)
-			continue;
-		any |= !__atomic_exchange_n(opened, 1, __ATOMIC_SEQ_CST);
-		catalog->modules_opened += i == catalog->modules_opened + 1;
-	}
-	return any;
-}
-
 struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index)
 {
 	if (index >= catalog->modules.count || !catalog->modules.items[index].path) {
@@ -93,16 +74,20 @@ struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index)
 	return &catalog->modules.items[index];
 }
 
+void catalog_load_symbols(struct catalog_module *module)
+{
+	if (!module->symbols_wanted && module->binary && !binary_changed(module->binary))
+		symtab_init(&module->symtab, module->binary);
+	module->symbols_wanted = true;
+}
+
 /* Without load, finds only what is in modules that have been needed for more than a caller. */
 static struct code find_code(struct catalog *catalog, ftr_address address, bool load)
 {
 	struct catalog_module *module = catalog_module(catalog, ftr_address_module(address));
 
-	if (load && !module->symbols_wanted) {
-		module->symbols_wanted = true;
-		if (module->binary && !binary_changed(module->binary))
-			symtab_init(&module->symtab, module->binary);
-	}
+	if (load)
+		catalog_load_symbols(module);
 
 	const struct symbol *symbol = symtab_find(&module->symtab, ftr_address_offset(address));
 

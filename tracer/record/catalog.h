@@ -22,7 +22,6 @@ struct catalog {
 	struct ftr_shared *shared;
 	struct trace_writer *writer;
 	VECTOR(struct catalog_module) modules; /* by shared index */
-	uint32_t modules_opened; /* all up to this index are */
 	struct map function_numbers; /* by address */
 	VECTOR(uint32_t) any_site; /* by function number */
 	struct map places; /* by hook address */
@@ -31,11 +30,11 @@ struct catalog {
 
 void catalog_deinit(struct catalog *catalog);
 
-/* Opens the files that the runtime has announced. True if there were any. */
-bool catalog_open_modules(struct catalog *catalog);
-
-/* The module with this shared index; a blank one if there is none. Valid until the next call. */
+/* The module with this shared index, opened; or a blank one. Valid until the next call. */
 struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index);
+
+/* Reads the symbols, once, unless the file has changed since it was opened. */
+void catalog_load_symbols(struct catalog_module *module);
 
 /* A site_describer. */
 void catalog_describe(void *catalog, uint32_t index, struct call_site *site);

@@ -59,13 +59,27 @@ void drain_posts(struct recording *recording)
 		take_arrival(recording, arrival->chunk);
 }
 
+/* The program runs on as soon as a file is open, and waits for its symbols only to unload it. */
+static void read_modules(struct recording *recording)
+{
+	AUTO_FREE index_list modules = { 0 };
+
+	segment_collect_modules(&recording->segment, &modules);
+	vector_each(index, &modules)
+		if (!catalog_module(&recording->catalog, *index)->symbols_wanted)
+			segment_set_module_state(&recording->segment, *index, FTR_MODULE_OPENED);
+	vector_each(index, &modules) {
+		catalog_load_symbols(catalog_module(&recording->catalog, *index));
+		segment_set_module_state(&recording->segment, *index, FTR_MODULE_NAMED);
+	}
+}
+
 bool drain_round(struct recording *recording)
 {
 	size_t drained = 0;
 	bool stalled = false;
 
-	if (catalog_open_modules(&recording->catalog))
-		segment_wake_waiters(&recording->segment);
+	read_modules(recording);
 	drain_posts(recording);
 
 	bool posted = recording->posts.count;
@@ -136,6 +150,7 @@ void drain_everything(struct recording *recording)
 
 void drain_finish(struct recording *recording, bool all_gone)
 {
+	recording->header_overwritten = !segment_is_intact(&recording->segment);
 	segment_stop(&recording->segment);
 	drain_posts(recording);
 	if (!all_gone)

@@ -57,7 +57,7 @@ static void set_variables(const char *preload, const struct shared_segment *segm
 	const char *theirs = getenv("LD_PRELOAD");
 	AUTO_FREE char *list = theirs ? text_format("%s:%s", preload, theirs) : text_copy(preload);
 	AUTO_FREE char *session =
-		text_format("%d:%" PRIu64 ":%s", segment->id, segment->shared->nonce, preload);
+		text_format("%d:%" PRIu64 ":%s", segment->id, segment->nonce, preload);
 
 	setenv("LD_PRELOAD", list, true);
 	setenv(FTR_SESSION_VARIABLE, session, true);

@@ -1,5 +1,6 @@
 #include "record/processes.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/wait.h>
@@ -58,13 +59,39 @@ static struct exec_count *execs_of(struct processes *processes, pid_t pid)
 	return &processes->execs.items[map_get(&processes->exec_numbers, (uint32_t)pid) - 1];
 }
 
+static void count_missing(struct exec_count *exec)
+{
+	exec->missing = exec->awaited + MAX(exec->spawns, 0);
+}
+
+static void name_program(struct exec_count *exec, const char *program)
+{
+	free(exec->program);
+	exec->program = text_copy(program);
+}
+
 void processes_expect_exec(struct processes *processes, pid_t pid, const char *program)
 {
 	struct exec_count *exec = execs_of(processes, pid);
 
-	exec->missing++;
-	free(exec->program);
-	exec->program = text_copy(program);
+	exec->awaited = true;
+	name_program(exec, program);
+	count_missing(exec);
+}
+
+static void expect_spawn(struct exec_count *exec, const char *program)
+{
+	exec->spawns++;
+	if (!exec->awaited)
+		name_program(exec, program);
+	count_missing(exec);
+}
+
+static void settle_exec(struct exec_count *exec, bool started)
+{
+	exec->spawns -= started && !exec->awaited;
+	exec->awaited = false;
+	count_missing(exec);
 }
 
 static char **copy_words(char *const *words)
@@ -102,7 +129,7 @@ static void take_start(struct recording *recording, const struct ftr_notice *not
 
 	if (notice->kind == FTR_NOTICE_STARTED) {
 		process->module = notice->value;
-		execs_of(processes, notice->pid)->missing--;
+		settle_exec(execs_of(processes, notice->pid), true);
 	} else if (parent) {
 		process->module = parent->module;
 	}
@@ -144,12 +171,14 @@ void processes_take_notice(struct recording *recording, const struct ftr_notice 
 		note_ending(process, ENDING_EXIT, notice->time);
 		break;
 	case FTR_NOTICE_EXEC:
-		processes_expect_exec(processes, notice->id, words[0] ?: "");
-		if (notice->id == notice->pid)
-			note_ending(process, ENDING_EXEC, notice->time);
+		processes_expect_exec(processes, notice->pid, words[0] ?: "");
+		note_ending(process, ENDING_EXEC, notice->time);
+		break;
+	case FTR_NOTICE_SPAWNED:
+		expect_spawn(execs_of(processes, notice->id), words[0] ?: "");
 		break;
 	case FTR_NOTICE_EXEC_FAILED:
-		execs_of(processes, notice->pid)->missing--;
+		settle_exec(execs_of(processes, notice->pid), false);
 		note_ending(process, ENDING_UNKNOWN, 0);
 		break;
 	case FTR_NOTICE_THREAD_NAME:
@@ -185,7 +214,8 @@ void processes_finish(struct recording *recording, bool all_gone)
 	vector_each(entry, &recording->processes.all) {
 		struct process *process = *entry;
 		bool gone = all_gone || process->gone ||
-			    (!process->foreign_pids && kill((pid_t)process->record.pid, 0));
+			    (!process->foreign_pids && kill((pid_t)process->record.pid, 0) &&
+			     errno == ESRCH);
 
 		if (!process->record.ending && gone)
 			process->record.ending = ENDING_ABRUPT;

@@ -28,9 +28,11 @@ struct process {
 	VECTOR(struct thread_name) names;
 };
 
-/* The programs that a pid was to run. They are untraced if fewer arrived than were announced. */
+/* The programs that a pid was to run. They are untraced if they were announced and never came. */
 struct exec_count {
 	int64_t missing;
+	bool awaited; /* the pid itself has announced one, and nothing has come since */
+	int64_t spawns; /* announced by a parent, perhaps late, less those that came unannounced */
 	char *program; /* the last */
 };
 

@@ -1,6 +1,7 @@
 #include "record/recorder.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -93,9 +94,14 @@ static struct trace_end describe_end(struct recording *recording,
 	end.ending = WIFSIGNALED(status) ? ENDING_SIGNAL : ENDING_EXIT;
 	end.status = (uint64_t)(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
 	end.paused = recording->paused;
-	end.lost[LOSS_NO_BUFFER] = shared->lost_calls[FTR_LOSS_NO_CHUNK];
-	end.lost[LOSS_NO_SITE] = shared->lost_calls[FTR_LOSS_NO_SITE];
 	end.lost[LOSS_OVERWRITTEN] = recording->overwritten + recording->repair.nonsense;
+	if (recording->header_overwritten) {
+		/* How many is unknown, but the trace must not pass for whole. */
+		end.lost[LOSS_OVERWRITTEN]++;
+	} else {
+		end.lost[LOSS_NO_BUFFER] = shared->lost_calls[FTR_LOSS_NO_CHUNK];
+		end.lost[LOSS_NO_SITE] = shared->lost_calls[FTR_LOSS_NO_SITE];
+	}
 	return end;
 }
 
@@ -136,11 +142,11 @@ static bool run(struct recording *recording, struct job *job, struct record_resu
 	/* Orphans become our children, so we know when the last process has ended. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-	struct supervision supervision = {
-		.program = launch(job->path, command, preloadable ? job->preload : NULL,
-				  &recording->segment),
-	};
+	struct supervision supervision = { 0 };
+	AUTO_FREE pid_list strangers = children_list();
 
+	supervision.program =
+		launch(job->path, command, preloadable ? job->preload : NULL, &recording->segment);
 	if (supervision.program < 0) {
 		result->status = refuse_program(job->path);
 		return false;
@@ -152,15 +158,30 @@ static bool run(struct recording *recording, struct job *job, struct record_resu
 
 	processes_expect_exec(&recording->processes, supervision.program, job->path);
 	machine_write_run(&recording->writer, &recording->timebase, command);
-	supervise(recording, &supervision);
+	supervise(recording, &supervision, &strangers);
 	finish(recording, job, &supervision, result);
 	if (!result->status && (recording->writer.error || !in_place))
 		result->status = STATUS_TRACER_FAILED;
 	return in_place;
 }
 
+static enum ftr_clock best_clock(void)
+{
+	return counter_is_trusted() ? FTR_CLOCK_COUNTER : FTR_CLOCK_MONOTONIC;
+}
+
+/* Or the trace could become our stderr. The program finds them closed, as we did. */
+static void occupy_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+}
+
 bool record_program(const struct record_request *request, struct record_result *result)
 {
+	occupy_standard_descriptors();
+
 	AUTO_FREE char *path = program_find(request->command[0]);
 
 	*result = (struct record_result){ .status = STATUS_TRACER_FAILED };
@@ -178,10 +199,7 @@ bool record_program(const struct record_request *request, struct record_result *
 	job.preload = preload;
 	signals_init();
 	if (destination_init(&job.destination, request->path))
-		recording = recording_create(request->clock		  ?:
-						     counter_is_trusted() ? FTR_CLOCK_COUNTER :
-									    FTR_CLOCK_MONOTONIC,
-					     job.destination.fd);
+		recording = recording_create(request->clock ?: best_clock(), job.destination.fd);
 
 	bool recorded = recording && run(recording, &job, result);
 

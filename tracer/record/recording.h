@@ -21,9 +21,10 @@ struct recording {
 
 	VECTOR(struct stream *) streams; /* those that have not ended */
 	struct stream *owners[FTR_CHUNKS]; /* of each stream's current chunk */
-	chunk_list posts;
+	index_list posts;
 
 	uint64_t threads;
 	uint64_t paused; /* nanoseconds, over all threads */
 	uint64_t overwritten; /* chunks and events that made no sense */
+	bool header_overwritten; /* so the counters there mean nothing */
 };

@@ -57,8 +57,9 @@ bool segment_init(struct shared_segment *segment, enum ftr_clock clock)
 	if (shared == MAP_FAILED)
 		return fail("cannot map %s of shared memory: %m", size_text(sizeof(*shared)).text);
 	*segment = (struct shared_segment){ .shared = shared, .id = id };
-	if (getrandom(&shared->nonce, sizeof(shared->nonce), GRND_NONBLOCK) < 0)
-		shared->nonce = monotonic_ns();
+	if (getrandom(&segment->nonce, sizeof(segment->nonce), GRND_NONBLOCK) < 0)
+		segment->nonce = monotonic_ns();
+	shared->nonce = segment->nonce;
 	shared->version = FTR_PROTOCOL_VERSION;
 	shared->clock = clock;
 	shared->uid = geteuid();
@@ -67,6 +68,14 @@ bool segment_init(struct shared_segment *segment, enum ftr_clock clock)
 	for (int pool = 0; pool < FTR_POOLS; pool++)
 		grant(segment, pool, backlog[pool]);
 	return true;
+}
+
+bool segment_is_intact(const struct shared_segment *segment)
+{
+	const struct ftr_shared *shared = segment->shared;
+
+	return shared->nonce == segment->nonce && shared->version == FTR_PROTOCOL_VERSION &&
+	       !shared->stopped && !(shared->lifeline.__data.__lock & FUTEX_OWNER_DIED);
 }
 
 void segment_stop(struct shared_segment *segment)
@@ -82,17 +91,32 @@ void segment_deinit(struct shared_segment *segment)
 	shmdt(segment->shared);
 }
 
-void segment_collect_posts(struct shared_segment *segment, chunk_list *posts)
+static void collect(uint64_t *bitmap, uint32_t size, index_list *posts)
 {
-	for (uint32_t i = 0; i < FTR_CHUNKS / 64; i++) {
-		uint64_t *word = &segment->shared->posted_chunks[i];
-
-		if (!__atomic_load_n(word, __ATOMIC_SEQ_CST))
+	for (uint32_t i = 0; i < size / 64; i++) {
+		if (!__atomic_load_n(&bitmap[i], __ATOMIC_SEQ_CST))
 			continue;
-		for (uint64_t bits = __atomic_exchange_n(word, 0, __ATOMIC_ACQUIRE); bits;
+		for (uint64_t bits = __atomic_exchange_n(&bitmap[i], 0, __ATOMIC_ACQUIRE); bits;
 		     bits &= bits - 1)
 			vector_push(posts, i * 64 + (uint32_t)__builtin_ctzll(bits));
 	}
+}
+
+void segment_collect_posts(struct shared_segment *segment, index_list *posts)
+{
+	collect(segment->shared->posted_chunks, FTR_CHUNKS, posts);
+}
+
+void segment_collect_modules(struct shared_segment *segment, index_list *modules)
+{
+	collect(segment->shared->posted_modules, FTR_MAX_MODULES, modules);
+}
+
+void segment_set_module_state(struct shared_segment *segment, uint32_t index,
+			      enum ftr_module_state state)
+{
+	__atomic_store_n(&segment->shared->modules[index].state, state, __ATOMIC_SEQ_CST);
+	segment_wake_waiters(segment);
 }
 
 void segment_release(struct shared_segment *segment, uint32_t chunk, size_t used)

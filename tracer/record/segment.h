@@ -10,20 +10,28 @@
 struct shared_segment {
 	struct ftr_shared *shared;
 	int id;
+	uint64_t nonce;
 	uint32_t granted[FTR_POOLS]; /* how many chunks circulate */
 	uint32_t held[FTR_POOLS]; /* how many of them are some thread's current one */
 };
 
 /* Only this user can attach to it, and it vanishes with the last process that has. */
 bool segment_init(struct shared_segment *segment, enum ftr_clock clock);
+/* False if the program has overwritten the words that let runtimes trace. Ask before stopping. */
+bool segment_is_intact(const struct shared_segment *segment);
 /* Tells any runtime that is still attached to stop tracing. */
 void segment_stop(struct shared_segment *segment);
 void segment_deinit(struct shared_segment *segment);
 
-typedef VECTOR(uint32_t) chunk_list;
+typedef VECTOR(uint32_t) index_list;
 
 /* Appends the chunks posted since the last call. A post may be stale, so it is only a hint. */
-void segment_collect_posts(struct shared_segment *segment, chunk_list *posts);
+void segment_collect_posts(struct shared_segment *segment, index_list *posts);
+
+/* Appends the modules that threads wait for. Setting a state wakes those threads. */
+void segment_collect_modules(struct shared_segment *segment, index_list *modules);
+void segment_set_module_state(struct shared_segment *segment, uint32_t index,
+			      enum ftr_module_state state);
 
 /* Clears a chunk, of which only the first used events have been touched, and frees it. */
 void segment_release(struct shared_segment *segment, uint32_t chunk, size_t used);

@@ -10,20 +10,35 @@
 /* timeout(1) signals its child and then the group, and both must be seen as one. */
 #define SETTLING_US 20000
 
-static const int handled[] = { SIGHUP,	SIGINT,	 SIGQUIT, SIGTERM, SIGUSR1,
-			       SIGUSR2, SIGCHLD, SIGXFSZ, SIGPIPE };
-
-static struct sigaction inherited[COUNT_OF(handled)];
+static struct sigaction inherited[NSIG];
 static sigset_t inherited_mask;
-static volatile sig_atomic_t arrived[NSIG];
+static volatile sig_atomic_t arrived[NSIG], senders[NSIG];
 static struct shared_segment *doorbell;
 
 /* A process that only sits in our group, and so receives just what is sent to the group. */
 static pid_t witness;
 static int witness_socket = -1;
 
-static void note_signal(int number)
+static bool asks_to_end(int number)
 {
+	return number == SIGHUP || number == SIGINT || number == SIGQUIT || number == SIGTERM;
+}
+
+/* All that would end the recorder, unless they report something that the recorder itself did. */
+static bool is_relayed(int number)
+{
+	return asks_to_end(number) || number == SIGUSR1 || number == SIGUSR2 || number == SIGALRM ||
+	       number == SIGVTALRM || number == SIGIO || number == SIGPWR || number >= SIGRTMIN;
+}
+
+static bool is_handled(int number)
+{
+	return is_relayed(number) || number == SIGCHLD || number == SIGXFSZ || number == SIGPIPE;
+}
+
+static void note_signal(int number, siginfo_t *details, void *context)
+{
+	senders[number] = details->si_code <= SI_USER ? details->si_pid : 0;
 	arrived[number] = 1;
 	if (doorbell)
 		segment_ring(doorbell);
@@ -34,7 +49,7 @@ static _Noreturn void be_witness(int socket)
 	unsigned char number;
 
 	/* Under another name, so that "pkill ftr" counts as sent to the recorder alone. */
-	prctl(PR_SET_NAME, SIGNAL_WITNESS_NAME);
+	prctl(PR_SET_NAME, "signal-witness");
 	dup2(socket, STDIN_FILENO);
 	closefrom(STDIN_FILENO + 1);
 	while (read(STDIN_FILENO, &number, 1) == 1) {
@@ -43,8 +58,11 @@ static _Noreturn void be_witness(int socket)
 		sigemptyset(&wanted);
 		sigaddset(&wanted, number);
 
-		bool seen = sigtimedwait(&wanted, NULL, &(struct timespec){ 0 }) == number;
+		bool seen = false;
 
+		/* Real-time signals queue. */
+		while (sigtimedwait(&wanted, NULL, &(struct timespec){ 0 }) == number)
+			seen = true;
 		if (write(STDIN_FILENO, &seen, 1) != 1)
 			break;
 	}
@@ -67,23 +85,26 @@ static void start_witness(void)
 
 void signals_init(void)
 {
+	const struct sigaction action = { .sa_sigaction = note_signal,
+					  .sa_flags = SA_RESTART | SA_SIGINFO };
 	sigset_t blocked;
 
 	sigemptyset(&blocked);
-	for (size_t i = 0; i < COUNT_OF(handled); i++)
-		sigaddset(&blocked, handled[i]);
+	for (int number = 1; number < NSIG; number++)
+		if (is_handled(number))
+			sigaddset(&blocked, number);
 	sigprocmask(SIG_BLOCK, &blocked, &inherited_mask);
-	for (size_t i = 0; i < COUNT_OF(handled); i++)
-		sigaction(handled[i],
-			  &(struct sigaction){ .sa_handler = note_signal, .sa_flags = SA_RESTART },
-			  &inherited[i]);
+	for (int number = 1; number < NSIG; number++)
+		if (is_handled(number))
+			sigaction(number, &action, &inherited[number]);
 	start_witness();
 }
 
 void signals_restore(void)
 {
-	for (size_t i = 0; i < COUNT_OF(handled); i++)
-		sigaction(handled[i], &inherited[i], NULL);
+	for (int number = 1; number < NSIG; number++)
+		if (is_handled(number))
+			sigaction(number, &inherited[number], NULL);
 	sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
 }
 
@@ -126,20 +147,23 @@ bool signals_relay(pid_t program)
 {
 	bool ending = false;
 
-	for (size_t i = 0; handled[i] != SIGCHLD; i++) {
-		int number = handled[i];
-
-		if (!arrived[number])
+	for (int number = 1; number < NSIG; number++) {
+		if (!arrived[number] || !is_relayed(number))
 			continue;
 
-		bool delivered = was_sent_to_group(number) && getpgid(program) == getpgrp();
+		bool to_group = was_sent_to_group(number);
 
 		arrived[number] = 0;
-		if (program && !delivered)
+		if (program && senders[number] == program) {
+			/* It meant its parent, as a server does to say that it is ready. */
+			if (!to_group && getppid() > 1)
+				kill(getppid(), number);
+			continue;
+		}
+		if (program && !(to_group && getpgid(program) == getpgrp()))
 			kill(program, number);
 		/* Under nohup, or in the background of a script, these are no requests. */
-		ending |= number != SIGUSR1 && number != SIGUSR2 &&
-			  inherited[i].sa_handler != SIG_IGN;
+		ending |= asks_to_end(number) && inherited[number].sa_handler != SIG_IGN;
 	}
 	return ending;
 }

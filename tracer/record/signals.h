@@ -9,10 +9,8 @@
 
 #include "record/segment.h"
 
-/* A child of the recorder that is no part of the program. */
-#define SIGNAL_WITNESS_NAME "signal-witness"
-
-/* Before the shared memory exists. Leaves the signals blocked, for the launch. */
+/* Before the shared memory exists. Starts a child, and leaves the signals blocked for the launch.
+ */
 void signals_init(void);
 /* In the program's process: puts back what the recorder inherited. */
 void signals_restore(void);

@@ -217,6 +217,8 @@ struct stream *stream_create(struct recording *recording, uint32_t chunk)
 	struct stream *stream = NEW(struct stream);
 	struct process *process = processes_get(recording, first.process, first.pid);
 
+	/* If a hole keeps the chunk from being cleared, a late post must not begin it again. */
+	recording->segment.shared->chunks[chunk].kind = 0;
 	process_name_thread(process, first.tid, first.name, first.taken_at);
 	process->streams++;
 	*stream = (struct stream){
@@ -230,7 +232,10 @@ struct stream *stream_create(struct recording *recording, uint32_t chunk)
 		.pid = first.pid,
 		.foreign_pids = first.foreign_pids,
 		.ready = true,
-		.shadow = { &recording->repair.context, &process->suspended, encode, stream },
+		.shadow = { .context = &recording->repair.context,
+			    .suspended = &process->suspended,
+			    .sink = encode,
+			    .sink_argument = stream },
 	};
 	stream->number = trace_writer_add(&recording->writer, BLOCK_THREADS, &stream->record);
 	encoder_init(&stream->encoder, &recording->writer, stream->number);

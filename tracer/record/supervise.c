@@ -1,13 +1,12 @@
 #include "record/supervise.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/text.h"
+#include "base/error.h"
 #include "base/units.h"
 #include "record/drain.h"
 #include "record/signals.h"
@@ -19,7 +18,6 @@
 #define FLUSH_NS NS_PER_SECOND
 /* How long the program's descendants may outlive it before we say so, or obey a request to end. */
 #define LINGER_NS (500 * NS_PER_MS)
-#define MOST_NAMED_DAEMONS 5
 
 /* Times are CLOCK_MONOTONIC. */
 struct schedule {
@@ -32,7 +30,26 @@ static uint64_t timeval_ns(struct timeval time)
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-static void reap(struct recording *recording, struct supervision *supervision)
+static bool only_strangers_remain(const pid_list *strangers)
+{
+	AUTO_FREE pid_list children = children_list();
+	bool listed = children.count;
+
+	vector_each(pid, strangers)
+		pid_list_remove(&children, *pid);
+	return listed && !children.count;
+}
+
+static char *describe_survivors(const pid_list *strangers)
+{
+	AUTO_FREE pid_list children = children_list();
+
+	vector_each(pid, strangers)
+		pid_list_remove(&children, *pid);
+	return children_describe(&children);
+}
+
+static void reap(struct recording *recording, struct supervision *supervision, pid_list *strangers)
 {
 	struct trace_end *total = &supervision->usage;
 	struct rusage usage;
@@ -40,6 +57,8 @@ static void reap(struct recording *recording, struct supervision *supervision)
 	pid_t pid;
 
 	while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
+		if (pid_list_remove(strangers, pid))
+			continue;
 		supervision->ended_at = timebase_now(&recording->timebase);
 		drain_posts(recording);
 		processes_note_reaped(recording, pid, status, supervision->ended_at);
@@ -51,41 +70,15 @@ static void reap(struct recording *recording, struct supervision *supervision)
 			supervision->wait_status = status;
 		}
 	}
-	supervision->all_gone = pid < 0 && errno == ECHILD;
-}
-
-static void describe_child(FILE *list, const char *pid)
-{
-	AUTO_FREE char *path = text_format("/proc/%s/comm", pid);
-	FILE *file = fopen(path, "re");
-	char name[32] = "";
-
-	if (file && fscanf(file, "%31[^\n]", name) == 1 && strcmp(name, SIGNAL_WITNESS_NAME) != 0)
-		fprintf(list, "%s%s (pid %s)", ftell(list) ? ", " : "", name, pid);
-	if (file)
-		fclose(file);
-}
-
-static void announce_wait(void)
-{
-	FILE *children = fopen("/proc/thread-self/children", "re");
-	AUTO_FREE char *names = NULL;
-	size_t size;
-	FILE *list = must(open_memstream(&names, &size));
-	char pid[16];
-
-	for (int i = 0; children && i <= MOST_NAMED_DAEMONS && fscanf(children, "%15s", pid) == 1;
-	     i++)
-		describe_child(list, pid);
-	fclose(list);
-	if (children)
-		fclose(children);
-	say("the program has ended; waiting for %s, which it left running (Ctrl-C finishes the trace and leaves that alone)",
-	    size ? names : "a process");
+	if (pid < 0)
+		supervision->all_gone = errno == ECHILD;
+	else
+		supervision->all_gone = !supervision->program && only_strangers_remain(strangers);
 }
 
 /* Whether to stop although processes remain. */
-static bool stop_waiting(struct supervision *supervision, struct schedule *schedule, uint64_t now)
+static bool stop_waiting(struct supervision *supervision, const pid_list *strangers,
+			 struct schedule *schedule, uint64_t now)
 {
 	bool asked = signals_relay(supervision->program);
 
@@ -95,8 +88,16 @@ static bool stop_waiting(struct supervision *supervision, struct schedule *sched
 	schedule->program_ended_at = schedule->program_ended_at ?: now;
 	if (now - schedule->program_ended_at < LINGER_NS)
 		return false;
-	if (!schedule->asked_to_end && !schedule->announced_wait)
-		announce_wait();
+	if (!schedule->announced_wait) {
+		AUTO_FREE char *survivors = describe_survivors(strangers);
+
+		if (schedule->asked_to_end)
+			say("the program has ended; no longer tracing %s, which it left running",
+			    survivors);
+		else
+			say("the program has ended; waiting for %s, which it left running (Ctrl-C finishes the trace and leaves that alone)",
+			    survivors);
+	}
 	schedule->announced_wait = true;
 	return schedule->asked_to_end;
 }
@@ -113,7 +114,7 @@ static void do_chores(struct recording *recording, struct schedule *schedule, ui
 	}
 }
 
-void supervise(struct recording *recording, struct supervision *supervision)
+void supervise(struct recording *recording, struct supervision *supervision, pid_list *strangers)
 {
 	uint64_t now = monotonic_ns();
 	struct schedule schedule = { .worked_at = now, .checked_at = now, .flushed_at = now };
@@ -122,10 +123,10 @@ void supervise(struct recording *recording, struct supervision *supervision)
 		uint32_t ticket = segment_ticket(&recording->segment);
 
 		if (signals_take_child())
-			reap(recording, supervision);
+			reap(recording, supervision, strangers);
 		if (supervision->all_gone)
 			return;
-		if (stop_waiting(supervision, &schedule, now))
+		if (stop_waiting(supervision, strangers, &schedule, now))
 			break;
 		do_chores(recording, &schedule, now);
 		schedule.dozing = now - schedule.worked_at >= DOZE_AFTER_NS;

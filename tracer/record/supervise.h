@@ -1,6 +1,7 @@
 /* The recorder's main loop: drains until the program and all that it started have ended. */
 #pragma once
 
+#include "record/children.h"
 #include "record/recording.h"
 
 struct supervision {
@@ -11,4 +12,9 @@ struct supervision {
 	struct trace_end usage; /* only the times and the memory */
 };
 
-void supervise(struct recording *recording, struct supervision *supervision);
+/*
+ * Strangers are the children from before the launch, which are not waited for. A shell that
+ * replaces itself with the recorder leaves it its background jobs, and the reader in "> >(tee
+ * log)".
+ */
+void supervise(struct recording *recording, struct supervision *supervision, pid_list *strangers);

@@ -1,10 +1,12 @@
 /* What the rest of the runtime needs of x86-64. */
 #pragma once
 
+#include <asm/prctl.h>
 #include <elf.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/syscall.h>
 
 #include "layout.h"
 
@@ -13,6 +15,7 @@
 #define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
 #define ARCH_DLSYM_VERSION "GLIBC_2.34"
 #define ARCH_SPAWN_VERSION "GLIBC_2.15"
+#define ARCH_LIBUNWIND_STEP _ULx86_64_step
 
 /* Returns a negative error number on failure, and leaves errno alone. */
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
@@ -26,6 +29,14 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
 			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
 			 : "rcx", "r11", "memory");
 	return number;
+}
+
+static inline bool arch_has_thread_pointer(void)
+{
+	uintptr_t base = 1;
+
+	arch_syscall(SYS_arch_prctl, ARCH_GET_FS, (long)&base, 0, 0, 0, 0);
+	return base != 0;
 }
 
 /* Atomic against this thread's signal handlers, though not against other threads. */

@@ -82,7 +82,8 @@ static void put_displacement(uint8_t *code, uintptr_t address, size_t end, uintp
 {
 	uint32_t displacement = (uint32_t)(target - (address + end));
 
-	bytes_copy(code + end - sizeof(displacement), &displacement, sizeof(displacement));
+	for (size_t at = end - sizeof(displacement); at < end; at++, displacement >>= 8)
+		code[at] = (uint8_t)displacement;
 }
 
 void arch_write_stub(uint8_t *code, uintptr_t address)
