@@ -119,7 +119,8 @@ void signals_start(struct shared_segment *segment)
 
 void signals_deinit(void)
 {
-	doorbell = NULL;
+	/* If the launch failed they are still blocked, and a pending SIGXFSZ would be fatal. */
+	signals_start(NULL);
 	if (witness > 0) {
 		kill(witness, SIGKILL);
 		waitpid(witness, NULL, __WCLONE);
