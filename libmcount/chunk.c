@@ -25,12 +25,12 @@ static uint32_t wait_for_free(enum ftr_pool_size size)
 	struct ftr_pool *pool = &shared->pools[size];
 
 	while (session_active()) {
-		uint32_t ticket = session_ticket(), chunk = take_free(size);
+		uint32_t ticket = session_ticket(&pool->answers), chunk = take_free(size);
 
 		if (chunk != FTR_NO_CHUNK || __atomic_load_n(&pool->exhausted, __ATOMIC_RELAXED))
 			return chunk;
 		__atomic_store_n(&pool->wanted, 1, __ATOMIC_SEQ_CST);
-		session_wait(ticket);
+		session_wait(&pool->answers, ticket);
 	}
 	return FTR_NO_CHUNK;
 }

@@ -117,13 +117,13 @@ uint32_t module_of_executable(void)
 static void wait_for_state(uint32_t index, enum ftr_module_state state)
 {
 	while (index && session_active()) {
-		uint32_t ticket = session_ticket();
+		uint32_t ticket = session_ticket(&shared->module_answers);
 
 		if (__atomic_load_n(&shared->modules[index].state, __ATOMIC_SEQ_CST) >= state)
 			break;
 		__atomic_or_fetch(&shared->posted_modules[index / 64], 1ULL << (index % 64),
 				  __ATOMIC_SEQ_CST);
-		session_wait(ticket);
+		session_wait(&shared->module_answers, ticket);
 	}
 }
 

@@ -7,7 +7,8 @@
 #include "bytes.h"
 #include "kernel.h"
 
-#define LIFELINE_CHECK_NS 100000000
+/* Thousands of threads may be waiting, so not too often. */
+#define LIFELINE_CHECK_NS 400000000
 
 extern void *__libc_stack_end;
 
@@ -149,17 +150,17 @@ void session_nudge(void)
 		ring();
 }
 
-uint32_t session_ticket(void)
+uint32_t session_ticket(const uint32_t *answers)
 {
-	return __atomic_load_n(&shared->answers, __ATOMIC_SEQ_CST);
+	return __atomic_load_n(answers, __ATOMIC_SEQ_CST);
 }
 
-void session_wait(uint32_t ticket)
+void session_wait(const uint32_t *answers, uint32_t ticket)
 {
 	struct timespec limit = { .tv_nsec = LIFELINE_CHECK_NS };
 
 	ring();
-	SYSCALL(SYS_futex, &shared->answers, FUTEX_WAIT, ticket, &limit);
+	SYSCALL(SYS_futex, answers, FUTEX_WAIT, ticket, &limit);
 }
 
 void session_count_loss(enum ftr_loss cause)

@@ -23,8 +23,8 @@ const char *session_preload(void);
 void session_nudge(void);
 
 /* Take a ticket, check whether there is still a need, and wait with it. The wait may end early. */
-uint32_t session_ticket(void);
-void session_wait(uint32_t ticket);
+uint32_t session_ticket(const uint32_t *answers);
+void session_wait(const uint32_t *answers, uint32_t ticket);
 
 void session_count_loss(enum ftr_loss cause);
 

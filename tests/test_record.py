@@ -195,8 +195,9 @@ def test_plugin_is_overwritten_reloaded_and_deleted(ftr, style, build_id):
     flags = [*LIBRARY, f"-Wl,--build-id={build_id}"]
     for name, output in ("first", "plugin.so"), ("second", "2.so"), ("third", "3.so"):
         build("named_plugin.c", style=style, flags=[*flags, f"-DNAME={name}"], output=output)
-    record(ftr, build("plugin_host.c", style=None), "2.so", "3.so")
-    assert ftr.calls() == {"plugin_run": 3, "first": 1, "second": 1, "third": 1}
+    record(ftr, build("plugin_host.c"), "2.so", "3.so")
+    assert ftr.calls() == {"main": 1, "run_plugin": 3, "overwrite": 2, "plugin_run": 3,
+                           "first": 1, "second": 1, "third": 1}
 
 
 def test_executable_is_overwritten_between_runs(ftr):
@@ -212,7 +213,7 @@ def test_extension_under_the_systems_python(ftr, style):
     build("python_extension.c", style=style, output="extension.so",
           flags=[*LIBRARY, "-I" + sysconfig.get_path("include")])
     script = "import extension; print(extension.triangle(100), extension.triangle(3))"
-    assert record(ftr, "/usr/bin/python3", "-c", script) == "5050 6\n"
+    assert ftr("record", "/usr/bin/python3", "-c", script).stdout == "5050 6\n"
     assert ftr.calls() == {"PyInit_extension": 1, "triangle": 2, "add": 103}
 
 
@@ -302,7 +303,7 @@ def test_thread_names(ftr):
 
 
 @pytest.mark.parametrize("ftr, style, threads, calls", [
-    ("optimised", "cyg", 3000, 200), ("optimised", "pg", 8, 20000), ("sanitized", "cyg", 200, 200),
+    ("optimised", "cyg", 3000, 400), ("optimised", "pg", 8, 20000), ("sanitized", "cyg", 200, 200),
 ], indirect=["ftr"])
 def test_threads_alive_at_once_on_the_smallest_stacks(ftr, style, threads, calls):
     result = ftr("record", build("crowd.c", style=style), str(threads), str(calls), status=None)

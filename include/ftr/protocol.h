@@ -128,7 +128,8 @@ enum ftr_pool_size {
 
 struct ftr_pool {
 	uint32_t wanted; /* set by a waiting thread, cleared by the recorder */
-	uint32_t exhausted; /* by the recorder: live threads hold every chunk, so do not wait */
+	uint32_t exhausted; /* by the recorder: live threads hold the chunks, so do not wait */
+	uint32_t answers; /* a futex, incremented by the recorder when there is news of either */
 };
 
 enum ftr_chunk_kind {
@@ -212,7 +213,7 @@ struct ftr_shared {
 	/* Futexes. */
 	_Alignas(FTR_CACHE_LINE) uint32_t doorbell; /* incremented to wake the recorder */
 	uint32_t dozing; /* by the recorder: it is not polling, so ring for every chunk */
-	uint32_t answers; /* incremented by the recorder after it has served waiting threads */
+	uint32_t module_answers; /* incremented by the recorder when a module's state has changed */
 	struct ftr_pool pools[FTR_POOLS];
 
 	/* Counters, incremented by the runtime. Each gives out ids from 1. */

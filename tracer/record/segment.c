@@ -17,7 +17,7 @@
 static const uint32_t backlog[FTR_POOLS] = { [FTR_POOL_SMALL] = 4096, [FTR_POOL_LARGE] = 128 };
 
 /* Whole words of the bitmap at a time. */
-static bool grant(struct shared_segment *segment, enum ftr_pool_size pool, uint32_t wanted)
+static void grant(struct shared_segment *segment, enum ftr_pool_size pool, uint32_t wanted)
 {
 	uint32_t before = segment->granted[pool];
 
@@ -27,7 +27,21 @@ static bool grant(struct shared_segment *segment, enum ftr_pool_size pool, uint3
 
 		__atomic_store_n(&segment->shared->free_chunks[word], UINT64_MAX, __ATOMIC_RELEASE);
 	}
-	return segment->granted[pool] > before;
+	segment->fresh[pool] += segment->granted[pool] - before;
+}
+
+/* With too few large chunks left to circulate, threads do better to take small ones than to wait.
+ */
+static bool is_crowded(const struct shared_segment *segment, enum ftr_pool_size pool)
+{
+	return pool == FTR_POOL_LARGE && segment->held[pool] + backlog[pool] > FTR_LARGE_CHUNKS;
+}
+
+/* Returns how many threads it woke. */
+static long wake(uint32_t *answers, uint32_t threads)
+{
+	__atomic_add_fetch(answers, 1, __ATOMIC_SEQ_CST);
+	return syscall(SYS_futex, answers, FUTEX_WAKE, threads);
 }
 
 static void hold_lifeline(pthread_mutex_t *lifeline)
@@ -81,7 +95,9 @@ bool segment_is_intact(const struct shared_segment *segment)
 void segment_stop(struct shared_segment *segment)
 {
 	__atomic_store_n(&segment->shared->stopped, 1, __ATOMIC_SEQ_CST);
-	segment_wake_waiters(segment);
+	wake(&segment->shared->module_answers, INT_MAX);
+	for (int pool = 0; pool < FTR_POOLS; pool++)
+		wake(&segment->shared->pools[pool].answers, INT_MAX);
 }
 
 /* The lifeline stays locked: unlocking follows pointers in it, which the program can overwrite. */
@@ -116,67 +132,77 @@ void segment_set_module_state(struct shared_segment *segment, uint32_t index,
 			      enum ftr_module_state state)
 {
 	__atomic_store_n(&segment->shared->modules[index].state, state, __ATOMIC_SEQ_CST);
-	segment_wake_waiters(segment);
+	wake(&segment->shared->module_answers, INT_MAX);
 }
 
 void segment_release(struct shared_segment *segment, uint32_t chunk, size_t used)
 {
 	struct ftr_shared *shared = segment->shared;
-	struct ftr_pool *pool = &shared->pools[ftr_chunk_pool(chunk)];
+	enum ftr_pool_size size = ftr_chunk_pool(chunk);
+	struct ftr_pool *pool = &shared->pools[size];
 
 	memset(ftr_chunk_events(shared, chunk), 0, used * sizeof(struct ftr_event));
 	memset(&shared->chunks[chunk], 0, sizeof(shared->chunks[chunk]));
 	__atomic_or_fetch(&shared->free_chunks[chunk / 64], 1ULL << (chunk % 64), __ATOMIC_SEQ_CST);
-	if (pool->exhausted)
+	segment->fresh[size]++;
+	if (pool->exhausted && !is_crowded(segment, size))
 		__atomic_store_n(&pool->exhausted, 0, __ATOMIC_RELAXED);
 }
 
-static bool has_free(const struct shared_segment *segment, enum ftr_pool_size pool)
+static uint32_t count_free(const struct shared_segment *segment, enum ftr_pool_size pool)
 {
 	const uint64_t *words = &segment->shared->free_chunks[ftr_pool_first(pool) / 64];
+	uint32_t count = 0;
 
-	for (uint32_t i = 0; i < segment->granted[pool] / 64; i++)
-		if (__atomic_load_n(&words[i], __ATOMIC_RELAXED))
-			return true;
-	return false;
+	for (uint32_t i = 0; i < segment->granted[pool] / 64; i++) {
+		uint64_t bits = __atomic_load_n(&words[i], __ATOMIC_RELAXED);
+
+		if (bits)
+			count += (uint32_t)__builtin_popcountll(bits);
+	}
+	return count;
 }
 
 bool segment_is_starved(const struct shared_segment *segment)
 {
 	for (int pool = 0; pool < FTR_POOLS; pool++)
 		if (segment->shared->pools[pool].wanted &&
-		    segment->granted[pool] == ftr_pool_chunks(pool) && !has_free(segment, pool))
+		    segment->granted[pool] == ftr_pool_chunks(pool) && !count_free(segment, pool))
 			return true;
 	return false;
 }
 
-void segment_answer(struct shared_segment *segment, bool idle)
+/* Wakes no more threads than can get a chunk: there may be thousands, and one chunk. */
+static void answer_pool(struct shared_segment *segment, enum ftr_pool_size size, bool idle)
 {
-	bool answered = false;
+	struct ftr_pool *pool = &segment->shared->pools[size];
+	bool all_granted = segment->granted[size] == ftr_pool_chunks(size);
 
-	for (int size = 0; size < FTR_POOLS; size++) {
-		struct ftr_pool *pool = &segment->shared->pools[size];
+	grant(segment, size, segment->held[size] + backlog[size]);
+	if (idle && !count_free(segment, size))
+		grant(segment, size, segment->granted[size] + 1);
 
-		if (!__atomic_load_n(&pool->wanted, __ATOMIC_SEQ_CST))
-			continue;
-		if (!grant(segment, size, segment->held[size] + backlog[size]) &&
-		    !has_free(segment, size)) {
-			if (!idle)
-				continue;
-			if (!grant(segment, size, segment->granted[size] + 1))
-				__atomic_store_n(&pool->exhausted, 1, __ATOMIC_RELAXED);
-		}
-		__atomic_store_n(&pool->wanted, 0, __ATOMIC_SEQ_CST);
-		answered = true;
+	uint32_t available = count_free(segment, size);
+	uint32_t threads = idle ? available : MIN(available, segment->fresh[size]);
+
+	segment->fresh[size] = 0;
+	if ((idle && all_granted && !available) || is_crowded(segment, size)) {
+		__atomic_store_n(&pool->exhausted, 1, __ATOMIC_RELAXED);
+		threads = INT_MAX;
 	}
-	if (answered)
-		segment_wake_waiters(segment);
+	if (!threads)
+		return;
+	__atomic_store_n(&pool->wanted, 0, __ATOMIC_SEQ_CST);
+	/* Those that are left asleep cannot ask again. */
+	if (wake(&pool->answers, threads) == threads)
+		__atomic_store_n(&pool->wanted, 1, __ATOMIC_SEQ_CST);
 }
 
-void segment_wake_waiters(struct shared_segment *segment)
+void segment_answer(struct shared_segment *segment, bool idle)
 {
-	__atomic_add_fetch(&segment->shared->answers, 1, __ATOMIC_SEQ_CST);
-	syscall(SYS_futex, &segment->shared->answers, FUTEX_WAKE, INT_MAX);
+	for (int size = 0; size < FTR_POOLS; size++)
+		if (__atomic_load_n(&segment->shared->pools[size].wanted, __ATOMIC_SEQ_CST))
+			answer_pool(segment, size, idle);
 }
 
 uint32_t segment_ticket(const struct shared_segment *segment)

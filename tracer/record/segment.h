@@ -13,6 +13,7 @@ struct shared_segment {
 	uint64_t nonce;
 	uint32_t granted[FTR_POOLS]; /* how many chunks circulate */
 	uint32_t held[FTR_POOLS]; /* how many of them are some thread's current one */
+	uint32_t fresh[FTR_POOLS]; /* how many have become free since threads were last woken */
 };
 
 /* Only this user can attach to it, and it vanishes with the last process that has. */
@@ -41,7 +42,6 @@ bool segment_is_starved(const struct shared_segment *segment);
 
 /* Grants chunks, and wakes waiting threads. With idle, no more chunks are about to be released. */
 void segment_answer(struct shared_segment *segment, bool idle);
-void segment_wake_waiters(struct shared_segment *segment);
 
 /* Take a ticket, look for work, and sleep with it. Ringing is safe in a signal handler. */
 uint32_t segment_ticket(const struct shared_segment *segment);
