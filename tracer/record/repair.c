@@ -25,6 +25,7 @@ void repair_deinit(struct repair *repair)
 	vector_deinit(&repair->context.sites);
 	vector_deinit(&repair->verdicts);
 	map_deinit(&repair->opened_hosts);
+	map_deinit(&repair->fiber_starters);
 }
 
 static const struct call_site *site_of(struct repair *repair, uint32_t tag)
@@ -85,8 +86,10 @@ static bool go_to_related(const struct step *step, enum relation relation, bool 
 	if (match.distance > FAR && match.index != shadow_top(shadow))
 		match.distance = NO_MATCH;
 
+	/* A call that must have a frame, and has none here, is the first sign of a switch. */
 	bool doubtful = shadow->suspended->switches_stacks ? match.distance > CLOSE :
-							     leaving && match.distance > NEAR;
+			leaving				   ? match.distance > NEAR :
+				  !innermost_only && match.distance == NO_MATCH;
 
 	if (doubtful && shadow_resume(shadow, &query, match.distance))
 		return true;
@@ -170,11 +173,22 @@ static uint32_t place_inlined_call(const struct step *step)
 	return KEY_INLINED;
 }
 
+/* On small adjacent stacks, position alone would take each new fiber for a callback of the last. */
+static bool starts_fiber(const struct step *step)
+{
+	int64_t below = height(frame_position(top_of(step)), position_of(step));
+
+	if (step->site->flags & FTR_SITE_UNCALLED)
+		return true;
+	return map_get(&step->repair->fiber_starters, step->site->caller) &&
+	       (below <= 0 || below > CLOSE) && !always_has_frame(step, step->site->caller_host);
+}
+
 static void place_call(const struct step *step)
 {
 	const struct call_site *site = step->site;
 
-	if (site->flags & (FTR_SITE_SIGNAL | FTR_SITE_UNCALLED)) {
+	if (site->flags & FTR_SITE_SIGNAL || starts_fiber(step)) {
 		shadow_begin_segment(step->shadow,
 				     site->flags & FTR_SITE_SIGNAL ? SEGMENT_SIGNAL : SEGMENT_FIBER,
 				     position_of(step));
@@ -186,8 +200,10 @@ static void place_call(const struct step *step)
 	/* Among recursive calls of the caller, the last verdict knows the right distance. */
 	if (certain && go_to_remembered(step))
 		return;
-	if (!site->caller_host || !go_to_related(step, CALLED_FROM, !certain))
-		shadow_move_to(step->shadow, position_of(step));
+	if (site->caller_host && go_to_related(step, CALLED_FROM, !certain))
+		return;
+	if (shadow_move_to(step->shadow, position_of(step)) && !certain)
+		map_put(&step->repair->fiber_starters, site->caller, 1);
 }
 
 static void enter(const struct step *step)

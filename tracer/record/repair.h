@@ -23,6 +23,7 @@ struct repair {
 	struct shadow_context context;
 	VECTOR(struct verdict) verdicts; /* by tag */
 	struct map opened_hosts;
+	struct map fiber_starters; /* return addresses that were seen at the base of a new stack */
 	uint64_t nonsense; /* events that were dropped because they name no site */
 };
 

@@ -81,9 +81,11 @@ void shadow_abandon_above(struct shadow *shadow, size_t index)
 				      shadow->frames.count - first, fiber);
 		}
 		/* A jump within a fiber suspends nothing. */
-		fiber = fiber && index < segment.marker;
+		bool suspends =
+			fiber ? index < segment.marker : shadow_site(shadow, first)->suspends;
+
 		while (shadow->frames.count > first)
-			shadow_pop(shadow, EVENT_INFERRED | (fiber ? EVENT_SUSPENDED : 0));
+			shadow_pop(shadow, EVENT_INFERRED | (suspends ? EVENT_SUSPENDED : 0));
 	}
 }
 
@@ -133,7 +135,7 @@ void shadow_begin_segment(struct shadow *shadow, enum segment_kind kind, uint32_
 	push_marker(shadow, kind);
 }
 
-void shadow_move_to(struct shadow *shadow, uint32_t position)
+bool shadow_move_to(struct shadow *shadow, uint32_t position)
 {
 	for (size_t segment = shadow->segments.count; segment--;) {
 		if (!segment_holds(shadow, segment, position))
@@ -145,9 +147,10 @@ void shadow_move_to(struct shadow *shadow, uint32_t position)
 		       height(frame_base(shadow->frames.items, top), position) <= 0)
 			top--;
 		shadow_abandon_above(shadow, top);
-		return;
+		return false;
 	}
 	shadow_begin_segment(shadow, SEGMENT_FIBER, position);
+	return true;
 }
 
 struct match shadow_match(const struct shadow *shadow, const struct query *query)
@@ -177,6 +180,7 @@ bool shadow_resume(struct shadow *shadow, const struct query *query, int64_t lim
 	uint32_t position = frame_position(&stack->frames[0]);
 
 	shadow->suspended->switches_stacks = true;
+	shadow->context->sites.items[stack->frames[0].site].suspends |= !stack->fiber;
 	if (stack->fiber)
 		shadow_begin_segment(shadow, SEGMENT_FIBER, position);
 	else

@@ -72,8 +72,8 @@ void shadow_trim(struct shadow *shadow);
 /* Begins a segment for an event at the position. A new fiber suspends the one before it. */
 void shadow_begin_segment(struct shadow *shadow, enum segment_kind kind, uint32_t position);
 
-/* Makes the top what lies just above the position, which may mean beginning a fiber. */
-void shadow_move_to(struct shadow *shadow, uint32_t position);
+/* Makes the top what lies just above the position, or else begins a fiber and returns true. */
+bool shadow_move_to(struct shadow *shadow, uint32_t position);
 
 /* The closest match among the open calls. */
 struct match shadow_match(const struct shadow *shadow, const struct query *query);

@@ -74,7 +74,7 @@ static void extend(struct timebase *timebase)
 	const struct time_span *last = &vector_last(&timebase->spans);
 	struct instant start = { last->start.ticks + last->ticks, within(last, last->ticks) };
 	struct instant now = measure(timebase);
-	uint64_t elapsed = MAX(now.ticks - timebase->measured.ticks, 1);
+	uint64_t elapsed = MAX(now.ticks, timebase->measured.ticks + 1) - timebase->measured.ticks;
 	uint64_t elapsed_ns = now.ns - timebase->measured.ns;
 	double share = MIN((double)MIN(now.ns, NS_PER_SECOND) / (double)MAX(elapsed_ns, 1), 2);
 	struct instant end = {
