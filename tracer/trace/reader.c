@@ -4,6 +4,12 @@
 
 #include "base/error.h"
 
+/* Beyond this, readers give up their columns after each batch, and decode them again. */
+#define MOST_DECODED_BYTES (48 << 20)
+/* More extra bytes than these allow are there only to waste time. */
+#define EXTRA_PER_EVENT 32
+#define EXTRA_PER_BODY_BYTE 64
+
 void reader_init(struct reader *reader, struct trace *trace, uint32_t thread, uint32_t max_depth)
 {
 	*reader = (struct reader){
@@ -13,11 +19,25 @@ void reader_init(struct reader *reader, struct trace *trace, uint32_t thread, ui
 	};
 }
 
-void reader_deinit(struct reader *reader)
+static void count_decoded_bytes(struct reader *reader)
+{
+	reader->trace->decoded_bytes -= reader->decoded_bytes;
+	reader->decoded_bytes =
+		reader->tokens.capacity + reader->deltas.capacity + reader->extra_bytes.capacity;
+	reader->trace->decoded_bytes += reader->decoded_bytes;
+}
+
+static void release_columns(struct reader *reader)
 {
 	vector_deinit(&reader->tokens);
 	vector_deinit(&reader->deltas);
 	vector_deinit(&reader->extra_bytes);
+	count_decoded_bytes(reader);
+}
+
+void reader_deinit(struct reader *reader)
+{
+	release_columns(reader);
 	vector_deinit(&reader->entries_due);
 }
 
@@ -66,15 +86,19 @@ static bool load_columns(struct reader *reader, const struct event_block *block,
 		return false;
 
 	struct cursor body = cursor_over(trace->body.items, trace->body.count);
+	size_t most_extra = EXTRA_PER_EVENT * events + EXTRA_PER_BODY_BYTE * trace->body.count;
 
 	*opening = take_counted(&body);
 	if (!take_column(trace, &body, &reader->tokens, 2 * events) ||
 	    !take_column(trace, &body, &reader->deltas, (events + 1) / 2) ||
-	    !take_column(trace, &body, &reader->extra_bytes, BLOCK_MAX_EXTRA) ||
-	    reader->tokens.count != 2 * events || reader->deltas.count != (events + 1) / 2)
+	    !take_column(trace, &body, &reader->extra_bytes, MIN(most_extra, BLOCK_MAX_EXTRA)) ||
+	    reader->tokens.count != 2 * events || reader->deltas.count != (events + 1) / 2) {
+		release_columns(reader);
 		return false;
+	}
 	unpack_deltas(&reader->deltas);
 	reader->extra = cursor_over(reader->extra_bytes.items, reader->extra_bytes.count);
+	count_decoded_bytes(reader);
 	return true;
 }
 
@@ -94,6 +118,14 @@ static void end_open_calls(struct reader *reader)
 	reader->depth = reader->unseen_depth = 0;
 }
 
+static void limit_depth(struct reader *reader)
+{
+	if (reader->depth > DEPTH_PLAUSIBLE && reader->max_depth == DEPTH_UNLIMITED) {
+		reader->max_depth = reader->depth;
+		trace_note_too_deep(reader->trace, DEPTH_PLAUSIBLE);
+	}
+}
+
 static void resume_after_gap(struct reader *reader, struct cursor opening)
 {
 	trace_note_damage(reader->trace, reader->block->body_offset);
@@ -102,6 +134,7 @@ static void resume_after_gap(struct reader *reader, struct cursor opening)
 	for (; cursor_left(&opening); reader->depth++) {
 		uint32_t site = known_site(reader, take_varint(&opening));
 
+		limit_depth(reader);
 		if (reader->depth < reader->max_depth)
 			vector_push(&reader->entries_due, site);
 	}
@@ -131,7 +164,7 @@ static bool open_next_block(struct reader *reader)
 			reader->next_sequence++;
 		} else if (in_order && load_columns(reader, block, &opening)) {
 			reader->block = block;
-			reader->next_event = 0;
+			reader->next_event = reader->extra_taken = 0;
 			reader->next_sequence = summary->sequence + 1;
 			if (!follows)
 				resume_after_gap(reader, opening);
@@ -219,6 +252,33 @@ static bool decode_one(struct reader *reader, struct event *event)
 	return false;
 }
 
+static bool reload_columns(struct reader *reader)
+{
+	struct cursor opening;
+
+	if (!load_columns(reader, reader->block, &opening))
+		return false;
+	take_part(&reader->extra, reader->extra_taken);
+	return true;
+}
+
+static void end_batch(struct reader *reader)
+{
+	const struct event_summary *summary = &reader->block->summary;
+	bool ended = reader->next_event == summary->events;
+
+	if (reader->extra.overrun ||
+	    (ended && (reader->time != summary->last_time ||
+		       reader->depth + reader->unseen_depth != summary->closing_depth)))
+		trace_note_damage(reader->trace, reader->block->body_offset);
+	if (ended)
+		reader->block = NULL;
+	if (reader->trace->decoded_bytes > MOST_DECODED_BYTES) {
+		reader->extra_taken = reader->extra_bytes.count - cursor_left(&reader->extra);
+		release_columns(reader);
+	}
+}
+
 static size_t decode(struct reader *reader, struct event *events)
 {
 	const struct event_summary *summary = &reader->block->summary;
@@ -227,6 +287,11 @@ static size_t decode(struct reader *reader, struct event *events)
 
 	if (!reader->next_event)
 		reader->time = summary->first_time;
+	if (!reader->decoded_bytes && !reload_columns(reader)) {
+		reader->block = NULL;
+		return 0;
+	}
+	limit_depth(reader);
 	while (reader->next_event < end) {
 		/* With the constant, the compiler makes a copy of the loop that tests no depth. */
 		event = reader->max_depth == DEPTH_UNLIMITED ?
@@ -235,10 +300,7 @@ static size_t decode(struct reader *reader, struct event *events)
 		if (reader->next_event < end)
 			event += decode_one(reader, event);
 	}
-	if (reader->extra.overrun)
-		trace_note_damage(reader->trace, reader->block->body_offset);
-	if (end == summary->events)
-		reader->block = NULL;
+	end_batch(reader);
 	return (size_t)(event - events);
 }
 

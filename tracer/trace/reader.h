@@ -8,6 +8,8 @@
 #include "trace/trace.h"
 
 #define DEPTH_UNLIMITED UINT32_MAX
+/* A few bytes can open millions of calls, so "unlimited" stops near here, with a warning. */
+#define DEPTH_PLAUSIBLE (1 << 20)
 
 struct reader {
 	struct trace *trace;
@@ -20,6 +22,8 @@ struct reader {
 	const struct event_block *block;
 	byte_buffer tokens, deltas, extra_bytes;
 	struct cursor extra;
+	size_t extra_taken; /* kept while the columns are given up */
+	size_t decoded_bytes; /* its share of the trace's */
 	size_t next_event;
 
 	uint64_t time; /* in the file's unit */

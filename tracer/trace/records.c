@@ -70,7 +70,9 @@ static const struct schema {
 
 /* Longer lists in a file are cut to these lengths, so that its size bounds the memory it takes. */
 #define MOST_WORD_BYTES (1 << 21)
+#define MOST_WORDS (1 << 18)
 #define MOST_NUMBERS 4096
+#define ALLOCATION_OVERHEAD 32
 
 static const struct {
 	const char *key, *cause;
@@ -153,6 +155,15 @@ static struct number_list take_numbers(struct cursor bytes)
 	return (struct number_list){ numbers.items, numbers.count };
 }
 
+static char **take_words(const char *start, size_t size)
+{
+	size_t kept = 0;
+
+	for (size_t words = 0; kept < size && kept < MOST_WORD_BYTES && words < MOST_WORDS; kept++)
+		words += !start[kept];
+	return words_split(start, kept);
+}
+
 void record_take(struct cursor *bytes, enum block_type type, void *record)
 {
 	for (const struct field *field = schemas[type].fields; field->type; field++) {
@@ -170,11 +181,29 @@ void record_take(struct cursor *bytes, enum block_type type, void *record)
 		if (field->type == FIELD_TEXT)
 			*(char **)value = must(strndup(start, size));
 		else if (field->type == FIELD_WORDS)
-			*(char ***)value =
-				words_split(start, size < MOST_WORD_BYTES ? size : MOST_WORD_BYTES);
+			*(char ***)value = take_words(start, size);
 		else
 			*(struct number_list *)value = take_numbers(part);
 	}
+}
+
+size_t record_memory(enum block_type type, const void *record)
+{
+	size_t size = record_size(type);
+
+	for (const struct field *field = schemas[type].fields; field->type; field++) {
+		const void *value = (const char *)record + field->offset;
+
+		size += field->type == FIELD_NUMBER ? 0 : ALLOCATION_OVERHEAD;
+		if (field->type == FIELD_TEXT)
+			size += strlen(*(char *const *)value);
+		else if (field->type == FIELD_NUMBERS)
+			size += ((const struct number_list *)value)->count * sizeof(uint64_t);
+		else if (field->type == FIELD_WORDS)
+			for (char *const *word = *(char **const *)value; *word; word++)
+				size += sizeof(*word) + ALLOCATION_OVERHEAD + strlen(*word);
+	}
+	return size;
 }
 
 void record_deinit(enum block_type type, void *record)

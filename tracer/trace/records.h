@@ -137,3 +137,5 @@ void record_put(byte_buffer *buffer, enum block_type type, const void *record);
 /* Fields that the bytes lack become 0 or empty, never NULL. */
 void record_take(struct cursor *bytes, enum block_type type, void *record);
 void record_deinit(enum block_type type, void *record);
+/* Roughly how many bytes a record that was taken holds, with what it points to. */
+size_t record_memory(enum block_type type, const void *record);

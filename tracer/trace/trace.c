@@ -11,6 +11,11 @@
 
 /* Records are numbered in order, so a jump means lost blocks. This bounds the blanks in a table. */
 #define MOST_MISSING_RECORDS 65536
+/* Real records take a few times their size in the file; empty ones would take a hundred times. */
+#define RECORD_MEMORY (32 << 20)
+#define RECORD_MEMORY_PER_BYTE 8
+/* Events before this offset are checked at once, so that even a view that skips them can warn. */
+#define CHECKED_ON_OPENING (32 << 20)
 #define LARGEST_TIME_UNIT 1000000000
 #define LATEST_TIME (1ULL << 62)
 
@@ -20,8 +25,20 @@ typedef VECTOR(char) __attribute__((may_alias)) any_table;
 struct loader {
 	struct trace *trace;
 	size_t missing[BLOCK_TABLES];
+	uint64_t memory; /* that the records hold */
+	uint64_t offset; /* of the block in hand */
 	uint64_t first_damage; /* an offset, or 0 */
 };
+
+static void found_damage(struct loader *loader)
+{
+	loader->first_damage = loader->first_damage ?: loader->offset;
+}
+
+static bool has_room(const struct loader *loader)
+{
+	return loader->memory <= RECORD_MEMORY + RECORD_MEMORY_PER_BYTE * loader->trace->size;
+}
 
 static any_table *table_of(struct trace *trace, enum block_type type)
 {
@@ -36,9 +53,9 @@ static any_table *table_of(struct trace *trace, enum block_type type)
 	return tables[type];
 }
 
-static void add_blanks(struct trace *trace, enum block_type type, size_t wanted)
+static void add_blanks(struct loader *loader, enum block_type type, size_t wanted)
 {
-	any_table *table = table_of(trace, type);
+	any_table *table = table_of(loader->trace, type);
 	size_t size = record_size(type), first = table->count;
 
 	table->items = vector_extend(table->items, &table->count, &table->capacity, wanted, size);
@@ -46,6 +63,7 @@ static void add_blanks(struct trace *trace, enum block_type type, size_t wanted)
 		struct cursor nothing = cursor_over(NULL, 0);
 
 		record_take(&nothing, type, table->items + i * size);
+		loader->memory += record_memory(type, table->items + i * size);
 	}
 }
 
@@ -54,12 +72,14 @@ static bool admit(struct loader *loader, enum block_type type, uint64_t number)
 {
 	size_t count = table_of(loader->trace, type)->count;
 
-	if (number > count) {
-		if (number - count > MOST_MISSING_RECORDS - loader->missing[type])
+	if (number >= count) {
+		if (number - count >= MOST_MISSING_RECORDS - loader->missing[type] ||
+		    !has_room(loader))
 			return false;
-		loader->missing[type] += number - count;
+		loader->missing[type] += number - count + 1;
+		found_damage(loader);
 	}
-	add_blanks(loader->trace, type, number + 1);
+	add_blanks(loader, type, number + 1);
 	return number != 0;
 }
 
@@ -74,16 +94,30 @@ static bool load_records(struct loader *loader, enum block_type type)
 		any_table *table = table_of(trace, type);
 		size_t size = record_size(type);
 
-		if (number == table->count)
+		if (!has_room(loader))
+			return false;
+		if (number == table->count) {
 			table->items = vector_extend(table->items, &table->count, &table->capacity,
 						     number + 1, size);
-		else if (admit(loader, type, number))
+		} else if (admit(loader, type, number)) {
+			loader->memory -= record_memory(type, table->items + number * size);
 			record_deinit(type, table->items + number * size);
-		else
+		} else {
 			return false;
+		}
 		record_take(&bytes, type, table->items + number * size);
+		loader->memory += record_memory(type, table->items + number * size);
 	}
 	return true;
+}
+
+static bool read_body(struct trace *trace, uint64_t offset, uint32_t size, uint32_t checksum)
+{
+	trace->body.count = 0;
+	vector_reserve(&trace->body, size);
+	trace->body.count = size;
+	return pread(trace->fd, trace->body.items, size, (off_t)offset) == size &&
+	       format_checksum(trace->body.items, size) == checksum;
 }
 
 static bool index_events(struct loader *loader, const struct block_start *start, uint64_t body)
@@ -98,24 +132,19 @@ static bool index_events(struct loader *loader, const struct block_start *start,
 
 	if (!event_summary_take(&head, &block.summary) ||
 	    block.summary.last_time > LATEST_TIME / trace->time_unit ||
+	    (body < CHECKED_ON_OPENING &&
+	     !read_body(trace, body, block.body_size, block.body_checksum)) ||
 	    !admit(loader, BLOCK_THREADS, block.summary.thread))
 		return false;
 	vector_cover(&trace->events, trace->threads.count);
 
 	struct thread_events *events = &trace->events.items[block.summary.thread];
 
+	if (block.summary.sequence != events->blocks.count)
+		found_damage(loader);
 	vector_push(&events->blocks, block);
 	events->calls += block.summary.calls;
 	return true;
-}
-
-static bool read_body(struct trace *trace, uint64_t offset, uint32_t size, uint32_t checksum)
-{
-	trace->body.count = 0;
-	vector_reserve(&trace->body, size);
-	trace->body.count = size;
-	return pread(trace->fd, trace->body.items, size, (off_t)offset) == size &&
-	       format_checksum(trace->body.items, size) == checksum;
 }
 
 static bool load_block(struct loader *loader, const struct block_start *start, uint64_t body)
@@ -176,6 +205,7 @@ static void load_blocks(struct loader *loader)
 		ssize_t size = pread(trace->fd, &start, sizeof(start), (off_t)offset);
 		bool sound = size > 0 && is_block_start(&start, (size_t)size);
 
+		loader->offset = offset;
 		if (sound) {
 			uint64_t body = offset + sizeof(start.header) + start.header.head_size;
 
@@ -185,10 +215,23 @@ static void load_blocks(struct loader *loader)
 			next = find_block(trace, offset + 1);
 		}
 		/* An unfinished trace ends in the middle of something, and that is no damage. */
-		if (!sound && !loader->first_damage &&
-		    (next < trace->size || trace->ends.count > 1))
-			loader->first_damage = offset;
+		if (!sound && (next < trace->size || trace->ends.count > 1))
+			found_damage(loader);
 	}
+}
+
+/* Finds the loss of whole blocks that no later number would show. */
+static bool lacks_something(const struct trace *trace)
+{
+	vector_each(site, &trace->sites)
+		if (site->function >= trace->functions.count)
+			return true;
+	if (trace->ends.count == 1 || vector_last(&trace->ends).lost[LOSS_NOT_WRITTEN])
+		return false;
+	vector_each(events, &trace->events)
+		if (events->blocks.count && vector_last(&events->blocks).summary.closing_depth)
+			return true;
+	return false;
 }
 
 static void keep_within(uint64_t *number, size_t count)
@@ -277,9 +320,11 @@ struct trace *trace_open(const char *path)
 		return NULL;
 	}
 	for (int type = BLOCK_RUNS; type < BLOCK_TABLES; type++)
-		add_blanks(trace, type, 1);
+		add_blanks(&loader, type, 1);
 	load_blocks(&loader);
-	add_blanks(trace, BLOCK_SITES, trace->sites.count + 1);
+	if (lacks_something(trace))
+		found_damage(&loader);
+	add_blanks(&loader, BLOCK_SITES, trace->sites.count + 1);
 	check_references(trace);
 	vector_cover(&trace->events, trace->threads.count);
 	trace->run = &vector_last(&trace->runs);
@@ -324,6 +369,15 @@ void trace_note_damage(struct trace *trace, uint64_t offset)
 		warning("%s is damaged near byte %" PRIu64
 			"; showing what is sound, so calls or names may be missing",
 			trace->path, offset);
+	trace->complete = false;
+}
+
+void trace_note_too_deep(struct trace *trace, uint64_t depth)
+{
+	if (trace->complete)
+		warning("%s has calls nested over %" PRIu64
+			" deep; deeper ones are left out, unless --depth asks for them",
+			trace->path, depth);
 	trace->complete = false;
 }
 

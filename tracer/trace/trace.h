@@ -45,6 +45,7 @@ struct trace {
 	/* Shared by this trace's readers, which must all be in one thread. */
 	ZSTD_DCtx *decompressor;
 	byte_buffer body;
+	size_t decoded_bytes; /* that they hold between them */
 };
 
 /* Warns once if the trace is incomplete, and gives all that is sound. */
@@ -63,7 +64,10 @@ bool trace_has_magic(int fd);
 
 /* Reads a checked body into trace->body, or notes the damage. */
 bool trace_read_body(struct trace *trace, uint64_t offset, uint32_t size, uint32_t checksum);
+
+/* Each makes the trace incomplete, and warns if nothing has yet. */
 void trace_note_damage(struct trace *trace, uint64_t offset);
+void trace_note_too_deep(struct trace *trace, uint64_t depth);
 
 static inline const struct trace_function *trace_site_function(const struct trace *trace,
 							       uint32_t site)
