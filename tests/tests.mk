@@ -7,14 +7,31 @@ SANITIZERS = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fr
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/%.c.o $(call objects,$(UNIT_HELPERS)) $(BUILD)/tracer.a
 	$(LINK) -lcmocka
 
-.PHONY: test-programs sanitized
+.PHONY: test-programs sanitized fuzzer
 test-programs: all $(UNIT_TESTS)
 
 sanitized:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized SANITIZE='$(SANITIZERS)' test-programs
 
+FUZZER = tests/fuzz/fuzz_readers
+FUZZ_SECONDS = 60
+
+$(BUILD)/$(FUZZER): $(BUILD)/$(FUZZER).c.o $(BUILD)/tracer.a
+	$(LINK) -fsanitize=fuzzer
+
+fuzzer:
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g' \
+		SANITIZE='$(SANITIZERS) -fsanitize=fuzzer-no-link' $(BUILD)/fuzz/$(FUZZER)
+
+# The corpus is kept for the next run. To repeat a failure, give the fuzzer the file that it names.
+fuzz: fuzzer
+	@mkdir -p $(BUILD)/fuzz/corpus
+	$(BUILD)/fuzz/$(FUZZER) -max_total_time=$(FUZZ_SECONDS) -max_len=1024 -len_control=0 \
+		-timeout=20 -malloc_limit_mb=256 -close_fd_mask=3 -artifact_prefix=$(BUILD)/fuzz/ \
+		$(BUILD)/fuzz/corpus
+
 # TESTS narrows it, as in: make test TESTS='-k replay'
-test: test-programs sanitized
+test: test-programs sanitized fuzzer
 	FTR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n auto tests $(TESTS)
 
 C_FILES = $(shell find include libmcount tracer tests bench examples -name '*.[ch]')
