@@ -221,7 +221,8 @@ ABSURD = {
                                      2, 1)],
     "column size": lambda: [tb.events_block(tb.events_body(bytes(8 << 20)), 2, 1)],
     "opening stack": lambda: [tb.events_block(
-        tb.events_body(ENTER + LEAVE, opening=b"\0" + b"\1" * 8000000), 2, 1, depths=[8000000] * 3)],
+        tb.events_body(ENTER + LEAVE, opening=b"\0" + b"\1" * 8000000),
+        2, 1, depths=[8000000] * 3)],
     "endless descent": endless_descent,
     "padded blocks": padded_blocks,
 }

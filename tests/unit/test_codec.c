@@ -224,6 +224,7 @@ static void check_missing_blocks(struct shape shape)
 	AUTO_FREE VECTOR(uint32_t) stack = { 0 };
 	size_t found = 0;
 
+	must(calls.items);
 	vector_push(&stack, 0);
 	vector_each(event, &read) {
 		assert_true(event == read.items || event->time >= event[-1].time);

@@ -33,6 +33,13 @@ static struct suspended_stack **find_region(const struct suspended *set, uint32_
 	return number ? &set->regions.items[number - 1] : NULL;
 }
 
+static struct suspended_stack **add_region(struct suspended *set, uint32_t region)
+{
+	vector_cover(&set->regions, set->regions.count + 1);
+	map_put(&set->region_numbers, region, (uint32_t)set->regions.count);
+	return &vector_last(&set->regions);
+}
+
 static struct suspended_stack *stack_create(const struct frame *frames, size_t count, bool fiber)
 {
 	struct suspended_stack *stack = must(malloc(sizeof(*stack) + count * sizeof(*frames)));
@@ -62,12 +69,9 @@ void suspended_add(struct suspended *set, const struct frame *frames, size_t cou
 		return;
 	if (set->frames + count > MOST_FRAMES)
 		suspended_deinit(set);
-	if (!find_region(set, region)) {
-		vector_push(&set->regions, NULL);
-		map_put(&set->region_numbers, region, (uint32_t)set->regions.count);
-	}
 
-	struct suspended_stack **head = find_region(set, region), **link = head, *stack;
+	struct suspended_stack **head = find_region(set, region) ?: add_region(set, region);
+	struct suspended_stack **link = head, *stack;
 
 	for (int seen = 1; *link && !same_frames(*link, frames, count); seen++) {
 		link = &(*link)->next;

@@ -32,7 +32,7 @@ static void append(struct trace_writer *writer, const void *start, size_t start_
 		}
 		left -= (size_t)written;
 		offset += written;
-		for (struct iovec *part = parts; written; part++) {
+		for (struct iovec *part = parts; part < parts + COUNT_OF(parts); part++) {
 			size_t done =
 				(size_t)written < part->iov_len ? (size_t)written : part->iov_len;
 
