@@ -53,13 +53,13 @@ def bare_sources(ftr, program):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("style", HOOKS)
 @pytest.mark.parametrize("flags", ["-fPIE -pie", "-O2 -fno-pie -no-pie", "-O2 -fno-plt"])
-def test_hooks_are_found(ftr, compiler, style, flags):
+def test_hooks_are_found(optimised_ftr, compiler, style, flags):
     compiling = [flag for flag in flags.split() if flag not in ("-pie", "-no-pie")]
     program = link(compile_text("with.c", MAIN + functions("a", 3), style, compiling,
                                 compiler=compiler),
                    compile_text("without.c", functions("b", 2), None, compiling, compiler=compiler),
                    flags=flags.split())
-    check = ftr.json("check", program)
+    check = optimised_ftr.json("check", program)
     module = check["modules"][0]
     assert check["obstacle"] is None
     assert (module["hooks"], module["flags"]) == ([HOOKS[style]], FLAGS[style])

@@ -78,8 +78,11 @@ struct lane *timeline_next(struct timeline *timeline)
 		if (event) {
 			first->time = event->time;
 		} else {
-			lane_destroy(first->lane);
+			struct lane *finished = first->lane;
+
+			first->lane = NULL;
 			*first = first[--timeline->heap.count];
+			lane_destroy(finished);
 		}
 		if (!sift_down(first, timeline->heap.count) && event)
 			return first->lane;

@@ -43,7 +43,8 @@ struct cursor {
 
 static inline struct cursor cursor_over(const void *bytes, size_t size)
 {
-	const uint8_t *start = bytes ?: "";
+	static const uint8_t nothing[1];
+	const uint8_t *start = bytes ? bytes : nothing;
 
 	return (struct cursor){ .at = start, .end = start + size };
 }

@@ -49,9 +49,9 @@ void *vector_extend(void *items, size_t *count, size_t *capacity, size_t wanted,
 
 #define vector_last(vector) ((vector)->items[(vector)->count - 1])
 
-#define vector_each(item, vector)                                                                  \
-	for (__auto_type item = (vector)->items; item && item < (vector)->items + (vector)->count; \
-	     item++)
+#define vector_each(item, vector)                 \
+	for (__auto_type(item) = (vector)->items; \
+	     (item) && (item) < (vector)->items + (vector)->count; (item)++)
 
 #define vector_sort(vector, compare)                                                          \
 	((vector)->count ?                                                                    \

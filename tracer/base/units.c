@@ -28,21 +28,21 @@ static struct short_text without_padding(const char *padded, size_t size)
 
 void duration_write(char *to, uint64_t ns)
 {
-	const char *unit = " us";
+	const char *unit = "us";
 	uint64_t thousandths = ns;
 
 	if (ns >= 60000 * NS_PER_SECOND) {
 		thousandths = ns / (3600 * NS_PER_MS);
-		unit = "  h";
+		unit = " h";
 	} else if (ns >= 1000 * NS_PER_SECOND) {
 		thousandths = ns / (60 * NS_PER_MS);
-		unit = "  m";
+		unit = " m";
 	} else if (ns >= NS_PER_SECOND) {
 		thousandths = ns / NS_PER_MS;
-		unit = "  s";
+		unit = " s";
 	} else if (ns >= NS_PER_MS) {
 		thousandths = ns / NS_PER_US;
-		unit = " ms";
+		unit = "ms";
 	}
 	if (thousandths >= 1000000) {
 		char days[16];
@@ -58,7 +58,9 @@ void duration_write(char *to, uint64_t ns)
 	to[4] = (char)('0' + part / 100);
 	to[5] = (char)('0' + part / 10 % 10);
 	to[6] = (char)('0' + part % 10);
-	memcpy(to + 7, unit, 3);
+	to[7] = ' ';
+	to[8] = unit[0];
+	to[9] = unit[1];
 }
 
 struct short_text duration_text(uint64_t ns)

@@ -8,7 +8,7 @@ static int run(int argc, char **argv)
 	enum output_format format = FORMAT_TEXT;
 	const struct option_group groups[] = { { format_specs, &format },
 					       { output_specs, &common },
-					       { NULL } };
+					       { 0 } };
 	const char *name = options_parse(&check_command, groups, OPERANDS_ONE, argc, argv)[0];
 	/* A library need not be executable, nor in PATH. */
 	AUTO_FREE char *path = program_find(name) ?: text_copy(name);

@@ -10,17 +10,17 @@ const struct command *const all_commands[] = {
 
 static const struct choice colors[] = {
 	{ "auto", COLOR_AUTO }, { "yes", COLOR_YES },  { "always", COLOR_YES }, { "on", COLOR_YES },
-	{ "no", COLOR_NO },	{ "never", COLOR_NO }, { "off", COLOR_NO },	{ NULL },
+	{ "no", COLOR_NO },	{ "never", COLOR_NO }, { "off", COLOR_NO },	{ 0 },
 };
 
 static const struct choice demanglings[] = {
 	{ "simple", DEMANGLE_SIMPLE },
 	{ "full", DEMANGLE_FULL },
 	{ "no", DEMANGLE_NO },
-	{ NULL },
+	{ 0 },
 };
 
-const struct choice text_or_json[] = { { "text", FORMAT_TEXT }, { "json", FORMAT_JSON }, { NULL } };
+const struct choice text_or_json[] = { { "text", FORMAT_TEXT }, { "json", FORMAT_JSON }, { 0 } };
 
 static bool set_depth(void *field, const char *text, const struct option_spec *spec)
 {
@@ -49,7 +49,7 @@ static bool add_tids(void *field, const char *text, const struct option_spec *sp
 const struct option_spec data_specs[] = {
 	{ "data", 'd', "FILE", "the trace (default: " DEFAULT_DATA ")", set_text,
 	  .offset = offsetof(struct common_options, data) },
-	{ NULL },
+	{ 0 },
 };
 
 const struct option_spec output_specs[] = {
@@ -57,12 +57,12 @@ const struct option_spec output_specs[] = {
 	  .offset = offsetof(struct common_options, no_pager) },
 	{ "color", 0, "WHEN", "auto (default), yes or no", set_choice,
 	  .offset = offsetof(struct common_options, color), .choices = colors, .implied = "yes" },
-	{ NULL },
+	{ 0 },
 };
 
 const struct option_spec format_specs[] = {
 	{ "format", 0, "FORMAT", "text (default) or json", set_choice, .choices = text_or_json },
-	{ NULL },
+	{ 0 },
 };
 
 const struct option_spec selection_specs[] = {
@@ -72,7 +72,7 @@ const struct option_spec selection_specs[] = {
 	  .offset = offsetof(struct selection_options, tids) },
 	{ "demangle", 0, "HOW", "C++ and Rust names: simple (default), full or no", set_choice,
 	  .offset = offsetof(struct selection_options, demangling), .choices = demanglings },
-	{ NULL },
+	{ 0 },
 };
 
 const struct command *command_find(const char *name)

@@ -4,7 +4,7 @@
 static const struct choice fields[] = {
 	{ "total", GRAPH_TOTAL }, { "total-pct", GRAPH_TOTAL_PERCENT },
 	{ "self", GRAPH_SELF },	  { "self-pct", GRAPH_SELF_PERCENT },
-	{ "addr", GRAPH_ADDR },	  { NULL },
+	{ "addr", GRAPH_ADDR },	  { 0 },
 };
 
 static const struct choice orders[] = {
@@ -14,7 +14,7 @@ static const struct choice orders[] = {
 	{ "call", ORDER_CALLS },
 	{ "calls", ORDER_CALLS },
 	{ "func", ORDER_NAME },
-	{ NULL },
+	{ 0 },
 };
 
 static bool set_fields(void *field, const char *text, const struct option_spec *spec)
@@ -44,7 +44,7 @@ static const struct option_spec specs[] = {
 	{ "all", 0, NULL, "fold nothing", set_flag, .offset = offsetof(struct graph_style, all) },
 	{ "format", 0, "FORMAT", "text (default), or json, which folds nothing", set_choice,
 	  .offset = offsetof(struct graph_style, format), .choices = text_or_json },
-	{ NULL },
+	{ 0 },
 };
 
 static int run(int argc, char **argv)
@@ -54,8 +54,11 @@ static int run(int argc, char **argv)
 	struct graph_style style = { .fields = 1 << GRAPH_TOTAL | 1 << GRAPH_TOTAL_PERCENT,
 				     .min_percent = -1 };
 	const struct option_group groups[] = {
-		{ data_specs, &common },   { specs, &style }, { selection_specs, &wanted },
-		{ output_specs, &common }, { NULL },
+		{ data_specs, &common },
+		{ specs, &style },
+		{ selection_specs, &wanted },
+		{ output_specs, &common },
+		{ 0 },
 	};
 	AUTO_SELECTION selection = { 0 };
 	CLEANUP(graph_deinit) struct graph graph = { 0 };

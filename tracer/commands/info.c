@@ -9,7 +9,7 @@ static int run(int argc, char **argv)
 		{ data_specs, &common },
 		{ format_specs, &format },
 		{ output_specs, &common },
-		{ NULL },
+		{ 0 },
 	};
 	AUTO_SELECTION selection = { 0 };
 

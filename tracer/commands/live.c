@@ -7,7 +7,7 @@
 static const struct option_spec specs[] = {
 	{ "data", 'd', "FILE", "keep the trace in FILE (default: keep none)", set_text,
 	  .offset = offsetof(struct common_options, data) },
-	{ NULL },
+	{ 0 },
 };
 
 static int run(int argc, char **argv)
@@ -18,7 +18,7 @@ static int run(int argc, char **argv)
 	struct replay_style style = REPLAY_DEFAULTS;
 	const struct option_group groups[] = {
 		{ specs, &common },	  { record_specs, &request }, { selection_specs, &wanted },
-		{ replay_specs, &style }, { output_specs, &common },  { NULL },
+		{ replay_specs, &style }, { output_specs, &common },  { 0 },
 	};
 	struct record_result result;
 	AUTO_SELECTION selection = { 0 };

@@ -14,7 +14,7 @@ static const struct choice clocks[] = {
 	{ "auto", 0 },
 	{ FTR_COUNTER_CLOCKSOURCE, FTR_CLOCK_COUNTER },
 	{ "mono", FTR_CLOCK_MONOTONIC },
-	{ NULL },
+	{ 0 },
 };
 
 const struct option_spec record_specs[] = {
@@ -22,7 +22,7 @@ const struct option_spec record_specs[] = {
 	  FTR_COUNTER_CLOCKSOURCE
 	  ", or mono for clock_gettime (default: auto,\nthe former where the kernel trusts it)",
 	  set_choice, .offset = offsetof(struct record_request, clock), .choices = clocks },
-	{ NULL },
+	{ 0 },
 };
 
 static void show_deaths(const char *path)
@@ -58,7 +58,7 @@ static int run(int argc, char **argv)
 		{ data_specs, &common },
 		{ record_specs, &request },
 		{ output_specs, &common },
-		{ NULL },
+		{ 0 },
 	};
 
 	request.command = options_parse(&record_command, groups, OPERANDS_PROGRAM, argc, argv);

@@ -3,7 +3,7 @@
 static const struct choice fields[] = {
 	{ "duration", REPLAY_DURATION }, { "tid", REPLAY_TID },	      { "addr", REPLAY_ADDR },
 	{ "time", REPLAY_TIME },	 { "delta", REPLAY_DELTA },   { "elapsed", REPLAY_ELAPSED },
-	{ "task", REPLAY_TASK },	 { "module", REPLAY_MODULE }, { NULL },
+	{ "task", REPLAY_TASK },	 { "module", REPLAY_MODULE }, { 0 },
 };
 
 static bool set_fields(void *field, const char *text, const struct option_spec *spec)
@@ -19,7 +19,7 @@ const struct option_spec replay_specs[] = {
 	  .offset = offsetof(struct replay_style, no_merge) },
 	{ "no-comment", 0, NULL, "leave out the comments at the ends of calls", set_flag,
 	  .offset = offsetof(struct replay_style, no_comment) },
-	{ NULL },
+	{ 0 },
 };
 
 static int run(int argc, char **argv)
@@ -32,7 +32,7 @@ static int run(int argc, char **argv)
 		{ selection_specs, &wanted },
 		{ replay_specs, &style },
 		{ output_specs, &common },
-		{ NULL },
+		{ 0 },
 	};
 	AUTO_SELECTION selection = { 0 };
 

@@ -32,7 +32,7 @@ static const struct choice formats[] = {
 	{ "text", FORMAT_TEXT },
 	{ "json", FORMAT_JSON },
 	{ "csv", FORMAT_CSV },
-	{ NULL },
+	{ 0 },
 };
 
 static const struct option_spec specs[] = {
@@ -51,7 +51,7 @@ static const struct option_spec specs[] = {
 	  .offset = offsetof(struct report_options, by_thread) },
 	{ "format", 0, "FORMAT", "text (default), json or csv", set_choice,
 	  .offset = offsetof(struct report_options, format), .choices = formats },
-	{ NULL },
+	{ 0 },
 };
 
 static void list_choices(const struct report_options *options, struct choice *choices)
@@ -68,7 +68,7 @@ static void list_choices(const struct report_options *options, struct choice *ch
 		*choices++ = (struct choice){ "min", average + REPORT_SELF_MIN - REPORT_SELF_AVG };
 		*choices++ = (struct choice){ "max", average + REPORT_SELF_MAX - REPORT_SELF_AVG };
 	}
-	*choices = (struct choice){ NULL };
+	*choices = (struct choice){ 0 };
 }
 
 static bool parse_keys(const struct choice *choices, const char *text, struct report_style *style)
@@ -124,7 +124,7 @@ static int run(int argc, char **argv)
 		{ specs, &options },
 		{ selection_specs, &wanted },
 		{ output_specs, &common },
-		{ NULL },
+		{ 0 },
 	};
 	struct report_style style;
 	AUTO_SELECTION selection = { 0 };

@@ -76,7 +76,7 @@ static enum program_kind classify(const struct binary *binary)
 
 struct program program_inspect(const char *path)
 {
-	struct program program = { PROGRAM_UNKNOWN };
+	struct program program = { .kind = PROGRAM_UNKNOWN };
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	char start[2];
 

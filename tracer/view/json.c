@@ -56,7 +56,10 @@ void json_string(struct json *json, const char *key, const char *text)
 			length++;
 		if (length) {
 			out_bytes(text, length);
-		} else if (!(length = text_decode(text, &code))) {
+			text += length;
+			continue;
+		}
+		if (!(length = text_decode(text, &code))) {
 			out_format("\\\\x%02x", (uint8_t)*text);
 			length = 1;
 		} else if (code == '"' || code == '\\') {
