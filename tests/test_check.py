@@ -68,6 +68,25 @@ def test_hooks_are_found(optimised_ftr, compiler, style, flags):
         (os.path.abspath("with.c"), 4, 4), (os.path.abspath("without.c"), 0, 2)]
 
 
+@pytest.mark.parametrize("style, flags", [
+    ("cyg", "-mcmodel=large"), ("cyg", "-mcmodel=large -fno-pie -no-pie"),
+    ("pg", "-mcmodel=large"), ("cyg", "-static"), ("pg", "-static")])
+def test_hooks_that_are_called_in_other_ways(optimised_ftr, style, flags):
+    program = build("three_calls.c", style=style, flags=flags.split())
+    module = optimised_ftr.json("check", program)["modules"][0]
+    assert module["hooks"] == [HOOKS[style]]
+    assert [counts(source) for source in module["sources"]
+            if str(source["path"]).endswith("three_calls.c")] == [(3, 3)]
+
+
+def test_a_hook_that_comes_after_another_call(ftr):
+    """gcc copies the argument with memcpy first."""
+    Path("app.c").write_text(MAIN + "struct big { char a[100000]; };\n"
+                             "int f(struct big big, int n) { return big.a[n]; }")
+    program = build(Path("app.c"), flags=["-fstack-protector-all"])
+    assert counts(ftr.json("check", program)["modules"][0]) == (2, 2)
+
+
 def test_text(ftr):
     program = link(compile_text("with.c", MAIN, "pg"),
                    compile_text("without.c", functions("b", 3), None))
@@ -84,7 +103,8 @@ def test_text(ftr):
     ("-pg", MAIN + functions("a", 1)),
     ("", MAIN + "int bits(long n) { return __builtin_popcountl(n); }"),
     ("", "#include <stdlib.h>\nvoid last(void) {} int main(void) { atexit(last); }"),
-], ids=["ibt", "stripped", "stripped-no-pie", "two-styles", "libgcc", "atexit"])
+    ("-fsanitize=address", MAIN + "int f(int n) { int a[9] = { 0 }; return a[n]; }"),
+], ids=["ibt", "stripped", "stripped-no-pie", "two-styles", "libgcc", "atexit", "asan"])
 def test_what_the_tools_add_is_not_counted(ftr, flags, text):
     Path("app.c").write_text(text)
     program = build(Path("app.c"), flags=flags.split())
@@ -93,7 +113,7 @@ def test_what_the_tools_add_is_not_counted(ftr, flags, text):
 
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
-def test_cxx_is_fully_instrumented(ftr, compiler):
+def test_cxx_is_fully_instrumented(optimised_ftr, compiler):
     Path("app.cpp").write_text("""
         struct A { virtual void a() {} };
         struct B { virtual void b() {} };
@@ -101,9 +121,9 @@ def test_cxx_is_fully_instrumented(ftr, compiler):
         thread_local C local;
         int main() { local.a(); }""")
     program = build(Path("app.cpp"), compiler=compiler, flags=["-O2"])
-    instrumented, total = counts(ftr.json("check", program)["modules"][0])
+    instrumented, total = counts(optimised_ftr.json("check", program)["modules"][0])
     assert instrumented == total > 0
-    assert warnings(ftr, program) == []
+    assert warnings(optimised_ftr, program) == []
 
 
 def test_a_shared_inline_function_hides_no_file(ftr):
@@ -173,6 +193,14 @@ def test_a_thin_trace(ftr, hooked, bare, debug, share):
 def test_functions_that_opt_out_make_no_trace_thin(ftr, count, debug):
     text = MAIN + functions("a", count, "__attribute__((no_instrument_function))")
     assert warnings(ftr, link(compile_text("main.c", text, flags=[debug]))) == []
+
+
+@pytest.mark.parametrize("compiler, flag", [("gcc", "-static-libstdc++"),
+                                            ("clang", "-fsanitize=undefined")])
+def test_the_toolchains_libraries_make_no_trace_thin(optimised_ftr, compiler, flag):
+    Path("app.cpp").write_text("#include <stdexcept>\n"
+                               'int main() { try { throw std::range_error(""); } catch (...) {} }')
+    assert warnings(optimised_ftr, build(Path("app.cpp"), compiler=compiler, flags=[flag])) == []
 
 
 def test_empty_without_instrumentation(ftr):

@@ -76,14 +76,6 @@ void sources_deinit(source_list *sources)
 	vector_deinit(sources);
 }
 
-static bool has_runtime(const struct symtab *symtab)
-{
-	vector_each(symbol, &symtab->symbols)
-		if (!strcmp(symbol_name(symtab, symbol), "return_stubs"))
-			return true;
-	return false;
-}
-
 static bool survey_module(struct survey *survey, const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -112,7 +104,8 @@ static bool survey_module(struct survey *survey, const char *path)
 		.instrumented = coverage.instrumented,
 	};
 
-	if (!survey->modules.count && survey->kind == PROGRAM_STATIC && has_runtime(&symtab))
+	if (!survey->modules.count && survey->kind == PROGRAM_STATIC &&
+	    symtab_defines(&symtab, "return_stubs"))
 		survey->kind = PROGRAM_WITH_RUNTIME;
 	if (!survey->modules.count || module.hooks)
 		sources_init(&module.sources, binary, &symtab, &coverage);

@@ -44,7 +44,7 @@ struct cursor {
 static inline struct cursor cursor_over(const void *bytes, size_t size)
 {
 	static const uint8_t nothing[1];
-	const uint8_t *start = bytes ? bytes : nothing;
+	const uint8_t *start = size ? bytes : nothing;
 
 	return (struct cursor){ .at = start, .end = start + size };
 }

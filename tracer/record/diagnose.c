@@ -31,7 +31,7 @@ static void explain_untraced(struct recording *recording, const char *program)
 		note(recording, "not traced: %s %s", program, obstacle);
 	else
 		note(recording,
-		     "not traced: %s did not load the runtime; it may have run as another user, or in another root or IPC namespace",
+		     "not traced: %s did not load the runtime; it may have failed to start, or run as another user or in another root or IPC namespace",
 		     program);
 }
 
@@ -118,6 +118,9 @@ static bool explain_thin(struct recording *recording, struct catalog_module *mod
 			missing += source->functions;
 		}
 	}
+	/* clang links in a sanitizer's wrappers for much of libc. */
+	if (unplaced && symtab_defines(symtab, "__sanitizer_print_stack_trace"))
+		unplaced = 0;
 	if (unplaced >= FEWEST_MISSING || symtab->source_files > 1)
 		missing += unplaced;
 

@@ -92,21 +92,39 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint6
 	return NULL;
 }
 
-bool binary_names(const struct binary *binary, int64_t tag, const char *name)
+/* The first entry with the tag, and with the name unless that is NULL. */
+static bool find_dynamic(const struct binary *binary, int64_t tag, const char *name,
+			 GElf_Dyn *entry)
 {
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
 		GElf_Shdr header;
-		GElf_Dyn entry;
 
 		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
 			continue;
-		for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, &entry); i++)
-			if (entry.d_tag == tag &&
-			    (!name ||
-			     !strcmp(elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val) ?:
-												 "",
-				     name)))
+		for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, entry); i++) {
+			if (entry->d_tag != tag)
+				continue;
+
+			const char *its =
+				elf_strptr(binary->elf, header.sh_link, entry->d_un.d_val);
+
+			if (!name || (its && !strcmp(its, name)))
 				return true;
+		}
 	}
 	return false;
+}
+
+bool binary_names(const struct binary *binary, int64_t tag, const char *name)
+{
+	GElf_Dyn entry;
+
+	return find_dynamic(binary, tag, name, &entry);
+}
+
+uint64_t binary_dynamic_value(const struct binary *binary, int64_t tag)
+{
+	GElf_Dyn entry;
+
+	return find_dynamic(binary, tag, NULL, &entry) ? entry.d_un.d_val : 0;
 }

@@ -30,3 +30,6 @@ const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint6
 
 /* Whether a dynamic entry with this tag, such as DT_NEEDED, has this name; NULL matches any. */
 bool binary_names(const struct binary *binary, int64_t tag, const char *name);
+
+/* The value of the first dynamic entry with this tag, or 0. */
+uint64_t binary_dynamic_value(const struct binary *binary, int64_t tag);

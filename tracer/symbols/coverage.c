@@ -6,8 +6,9 @@
 #include "base/map.h"
 #include "base/text.h"
 
-/* A hook is a function's first call, so it comes within the prologue. */
+/* A hook ends the prologue, which may call memcpy or a sanitizer first. */
 #define LONGEST_PROLOGUE 1024
+#define MOST_CALLS_IN_PROLOGUE 3
 #define PLT_ENTRY_SIZE 10
 
 static const struct {
@@ -15,6 +16,8 @@ static const struct {
 	enum hook_kind kind;
 } hooks[] = {
 	{ "__cyg_profile_func_enter", HOOKS_CYG },
+	/* In a static libc, the two are one function, and may go by either name. */
+	{ "__cyg_profile_func_exit", HOOKS_CYG },
 	{ "mcount", HOOKS_MCOUNT },
 	{ "_mcount", HOOKS_MCOUNT },
 	{ "__fentry__", HOOKS_FENTRY },
@@ -23,6 +26,8 @@ static const struct {
 struct scanner {
 	struct binary *binary;
 	struct map slots, targets; /* addresses of GOT slots and of code, to hook kinds */
+	unsigned kinds; /* all that those two hold */
+	uint64_t got; /* to which the large code model adds offsets */
 	csh capstone;
 	cs_insn *instruction;
 };
@@ -62,6 +67,7 @@ static void find_slots_in(struct scanner *scanner, Elf_Scn *section, const GElf_
 
 		if (kind)
 			map_put(&scanner->slots, relocation.r_offset, kind);
+		scanner->kinds |= kind;
 	}
 }
 
@@ -73,18 +79,22 @@ static void find_hooks(struct scanner *scanner, const struct symtab *symtab)
 		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
 		    header.sh_flags & SHF_ALLOC)
 			find_slots_in(scanner, section, &header);
+	scanner->got = binary_dynamic_value(scanner->binary, DT_PLTGOT);
 	/* A static program has the hooks themselves. */
-	vector_each(symbol, &symtab->symbols)
-		if (kind_named(symbol_name(symtab, symbol)))
-			map_put(&scanner->targets, symbol->address,
-				kind_named(symbol_name(symtab, symbol)));
+	vector_each(symbol, &symtab->symbols) {
+		unsigned kind = kind_named(symbol_name(symtab, symbol));
+
+		if (kind)
+			map_put(&scanner->targets, symbol->address, kind);
+		scanner->kinds |= kind;
+	}
 }
 
-/* The hook that the last decoded call or jump reaches without another jump. */
-static unsigned branch_hook(const struct scanner *scanner)
+/* The hook that an operand of the last decoded instruction names, other than through the PLT. */
+static unsigned operand_hook(const struct scanner *scanner, int index)
 {
 	const cs_insn *instruction = scanner->instruction;
-	const cs_x86_op *operand = &instruction->detail->x86.operands[0];
+	const cs_x86_op *operand = &instruction->detail->x86.operands[index];
 
 	if (operand->type == X86_OP_MEM && operand->mem.base == X86_REG_RIP)
 		return map_get(&scanner->slots, instruction->address + instruction->size +
@@ -106,9 +116,29 @@ static unsigned plt_hook(struct scanner *scanner, uint64_t address)
 	     i++)
 		if (scanner->instruction->id == X86_INS_JMP)
 			return scanner->instruction->detail->x86.operands[0].type == X86_OP_MEM ?
-				       branch_hook(scanner) :
+				       operand_hook(scanner, 0) :
 				       0;
 	return 0;
+}
+
+/* The hook that the last decoded instruction calls, or loads for a call through a register. */
+static unsigned instruction_hook(struct scanner *scanner)
+{
+	unsigned id = scanner->instruction->id;
+
+	if (id != X86_INS_CALL && id != X86_INS_MOV && id != X86_INS_MOVABS)
+		return 0;
+
+	const cs_x86_op operand = scanner->instruction->detail->x86.operands[id != X86_INS_CALL];
+	unsigned kind = operand_hook(scanner, id != X86_INS_CALL);
+
+	if (kind || id == X86_INS_MOV || operand.type != X86_OP_IMM)
+		return kind;
+	kind = plt_hook(scanner, (uint64_t)operand.imm);
+	if (kind || id == X86_INS_CALL)
+		return kind;
+	return map_get(&scanner->slots, scanner->got + (uint64_t)operand.imm) ?:
+		       plt_hook(scanner, scanner->got + (uint64_t)operand.imm);
 }
 
 static unsigned function_hooks(struct scanner *scanner, const struct symbol *symbol)
@@ -116,22 +146,17 @@ static unsigned function_hooks(struct scanner *scanner, const struct symbol *sym
 	size_t size = MIN(symbol->size, LONGEST_PROLOGUE);
 	uint64_t address = symbol->address;
 	const uint8_t *code = binary_bytes(scanner->binary, address, size);
-	unsigned found = 0;
+	unsigned found = 0, other_calls = 0;
 
-	while (code &&
+	/* With two styles, the __cyg hook comes second. */
+	while (code && found != scanner->kinds && !(found & HOOKS_CYG) &&
+	       other_calls <= MOST_CALLS_IN_PROLOGUE &&
 	       cs_disasm_iter(scanner->capstone, &code, &size, &address, scanner->instruction)) {
-		if (scanner->instruction->id != X86_INS_CALL)
-			continue;
+		bool is_call = scanner->instruction->id == X86_INS_CALL;
+		unsigned kind = instruction_hook(scanner);
 
-		const cs_x86_op *operand = &scanner->instruction->detail->x86.operands[0];
-		unsigned kind = branch_hook(scanner);
-
-		if (!kind && operand->type == X86_OP_IMM)
-			kind = plt_hook(scanner, (uint64_t)operand->imm);
 		found |= kind;
-		/* With two styles, the __cyg hook comes second. */
-		if (!kind || kind == HOOKS_CYG)
-			break;
+		other_calls += is_call && !kind;
 	}
 	return found;
 }
@@ -152,6 +177,15 @@ static bool is_linkers(const struct binary *binary, uint64_t address)
 	return address == file.e_entry;
 }
 
+/* In namespace std, or in a reserved one such as __gnu_cxx or __sanitizer. */
+static bool is_cxx_runtime(const char *name)
+{
+	if (!text_starts_with(name, "_Z"))
+		return false;
+	name += strspn(name, "_ZNKLGTt");
+	return *name == 'S' || text_starts_with(name + strspn(name, "0123456789"), "__");
+}
+
 /* Whether a function without hooks would lack them whatever the flags: the tools supplied it. */
 static bool is_supplied(const struct binary *binary, const struct symtab *symtab,
 			const struct symbol *symbol)
@@ -162,12 +196,14 @@ static bool is_supplied(const struct binary *binary, const struct symtab *symtab
 					     "pthread_atfork" };
 	/* Reserved names, like libgcc's __popcountdi2; static initialisers; thunks; TLS wrappers.
 	 */
-	static const char *const prefixes[] = { "__",	"_GLOBAL__", "_ZTh", "_ZTv",
-						"_ZTc", "_ZTW",	     "_ZTH" };
+	static const char *const prefixes[] = { "__",	"_GLOBAL__", "_sub_I_", "_sub_D_", "asan.",
+						"_ZTh", "_ZTv",	     "_ZTc",	"_ZTW",	   "_ZTH" };
 	/* gcc splits a function after it has put the __cyg hooks in. */
 	static const char *const parts[] = { ".part.", "$plt" };
 	const char *name = symbol_name(symtab, symbol);
-	bool supplied = symbol->size <= 1 || !strcmp(symbol_unit(symtab, symbol), "crtstuff.c");
+	const char *unit = symbol_unit(symtab, symbol);
+	bool supplied =
+		symbol->size <= 1 || is_cxx_runtime(name) || (*unit && !unit_is_source(unit));
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		supplied |= !strcmp(name, names[i]);
@@ -186,7 +222,7 @@ void coverage_init(struct coverage *coverage, struct binary *binary, const struc
 
 	*coverage = (struct coverage){ 0 };
 	find_hooks(&scanner, symtab);
-	if (scanner.slots.count || scanner.targets.count) {
+	if (scanner.kinds) {
 		must(cs_open(CS_ARCH_X86, CS_MODE_64, &scanner.capstone) ? NULL : &scanner);
 		cs_option(scanner.capstone, CS_OPT_DETAIL, CS_OPT_ON);
 		scanner.instruction = must(cs_malloc(scanner.capstone));

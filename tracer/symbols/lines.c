@@ -185,14 +185,16 @@ static int by_address(const void *a, const void *b)
 }
 
 /* NULL if there is nothing to look for, or nothing to look in. */
-static Dwarf *begin_search(struct binary *binary, struct search *search)
+static Dwarf *begin_search(struct binary *binary, struct search *search, struct line_query *queries,
+			   size_t count)
 {
 	Dwarf_Addr bias;
 
-	if (search->queries == search->end)
+	if (!count)
 		return NULL;
-	qsort(search->queries, (size_t)(search->end - search->queries), sizeof(*search->queries),
-	      by_address);
+	qsort(queries, count, sizeof(*queries), by_address);
+	search->queries = queries;
+	search->end = queries + count;
 	return dwfl_module_getdwarf(binary->module, &bias);
 }
 
@@ -209,8 +211,8 @@ static char *unit_path(Dwarf_Die *unit)
 void units_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
 		void *context)
 {
-	struct search search = { .queries = queries, .end = count ? queries + count : queries };
-	Dwarf *dwarf = begin_search(binary, &search);
+	struct search search = { 0 };
+	Dwarf *dwarf = begin_search(binary, &search, queries, count);
 	Dwarf_Addr base, start, end;
 	Dwarf_Die unit;
 
@@ -229,11 +231,8 @@ void units_find(struct binary *binary, struct line_query *queries, size_t count,
 void lines_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
 		void *context)
 {
-	struct search search = { .queries = queries,
-				 .end = count ? queries + count : queries,
-				 .found = found,
-				 .context = context };
-	Dwarf *dwarf = begin_search(binary, &search);
+	struct search search = { .found = found, .context = context };
+	Dwarf *dwarf = begin_search(binary, &search, queries, count);
 
 	if (!dwarf)
 		return;

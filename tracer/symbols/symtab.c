@@ -23,8 +23,8 @@ static uint32_t rank_alias(const char *name, size_t length, const GElf_Sym *symb
 	       (uint32_t)MIN(underscores, 255) << 16 | (uint32_t)MIN(length, 65535);
 }
 
-/* Code without a source name, like that of crt1.o, goes by its object file. */
-static bool is_source_file(const char *name)
+/* The toolchain's libraries have no source names left, and go by their object files. */
+bool unit_is_source(const char *name)
 {
 	const char *extension = strrchr(name, '.');
 
@@ -47,7 +47,7 @@ static void add_named(struct symtab *symtab, Dwfl_Module *module)
 		if (type == STT_FILE) {
 			unit = add_string(symtab, name, strlen(name));
 			symtab->stripped = false;
-			symtab->source_files += is_source_file(name);
+			symtab->source_files += unit_is_source(name);
 		}
 		/* An undefined function has an address when a PLT entry stands for it. */
 		if ((type != STT_FUNC && type != STT_GNU_IFUNC) || !symbol.st_value)
@@ -144,4 +144,12 @@ const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address)
 	for (size_t left = symtab->symbols.count; left > 1; left -= left / 2)
 		symbol += symbol[left / 2].address <= address ? left / 2 : 0;
 	return address - symbol->address < symbol->size ? symbol : NULL;
+}
+
+bool symtab_defines(const struct symtab *symtab, const char *name)
+{
+	vector_each(symbol, &symtab->symbols)
+		if (!strcmp(symbol_name(symtab, symbol), name))
+			return true;
+	return false;
 }
