@@ -79,8 +79,9 @@ def test_cxx(ftr, compiler):
 
 
 def test_rust(ftr):
-    # Stable compilers have the flag too, behind this variable.
-    subprocess.run(["rustc", "-g", "-Zinstrument-mcount", PROGRAMS / "shapes.rs"], check=True,
+    # The variable unlocks the flag on stable compilers. Some, like 1.63, forget to run its pass.
+    subprocess.run(["rustc", "-g", "-Zinstrument-mcount", "-Cpasses=ee-instrument<post-inline>",
+                    PROGRAMS / "shapes.rs"], check=True,
                    env={**os.environ, "RUSTC_BOOTSTRAP": "1"})
     assert "warning" not in ftr("record", "./shapes").stderr
     assert ftr.calls().items() >= {

@@ -71,18 +71,17 @@ struct lane *timeline_next(struct timeline *timeline)
 	struct lane_entry *first = timeline->heap.items;
 
 	while (timeline->heap.count) {
-		first->lane = first->lane ?: lane_create(timeline->selection, first->index);
+		if (!first->lane)
+			first->lane = lane_create(timeline->selection, first->index);
 
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): no two entries share a lane. */
 		const struct event *event = lane_peek(first->lane);
 
 		if (event) {
 			first->time = event->time;
 		} else {
-			struct lane *finished = first->lane;
-
-			first->lane = NULL;
+			lane_destroy(first->lane);
 			*first = first[--timeline->heap.count];
-			lane_destroy(finished);
 		}
 		if (!sift_down(first, timeline->heap.count) && event)
 			return first->lane;

@@ -88,9 +88,12 @@ static void leave_out_rust(struct coverage *coverage, const struct symtab *symta
 {
 	size_t kept = 0;
 
-	vector_each(function, &coverage->functions)
-		if (function->hooks || !is_rust_symbol(symbol_name(symtab, function->symbol)))
+	vector_each(function, &coverage->functions) {
+		const char *name = symbol_name(symtab, function->symbol);
+
+		if (function->hooks || !(is_rust_symbol(name) || text_starts_with(name, "rust_")))
 			coverage->functions.items[kept++] = *function;
+	}
 	coverage->functions.count = kept;
 }
 

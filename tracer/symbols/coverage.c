@@ -227,7 +227,7 @@ void coverage_init(struct coverage *coverage, struct binary *binary, const struc
 		cs_option(scanner.capstone, CS_OPT_DETAIL, CS_OPT_ON);
 		scanner.instruction = must(cs_malloc(scanner.capstone));
 	}
-	for (size_t i = 0; i < symtab->symbols.count; i += step) {
+	for (size_t i = 0; symtab->symbols.items && i < symtab->symbols.count; i += step) {
 		struct covered_function function = { .symbol = &symtab->symbols.items[i] };
 
 		/* A cold part may call the hook of a function that was inlined there. */

@@ -120,7 +120,8 @@ static void run_program(struct search *search)
 				     .is_statement = search->header.starts_statement };
 	struct cursor program = search->header.program;
 	struct row row = initial, previous = initial;
-	struct line_query *query = NULL;
+	struct line_query *query = search->end;
+	bool in_sequence = false;
 
 	while (cursor_left(&program)) {
 		enum step step = run_opcode(&search->header, &program, &row);
@@ -128,16 +129,15 @@ static void run_program(struct search *search)
 		if (step == STEP_NO_ROW)
 			continue;
 		/* The linker leaves the sequences of discarded functions at address 0. */
-		if (!query)
+		if (!in_sequence)
 			query = row.address ? first_from(search, row.address) : search->end;
+		in_sequence = step != STEP_END;
 		if (unlikely(query < search->end && query->address <= row.address))
 			query = answer(search, query, &previous, &row,
 				       step == STEP_ROW && row.is_statement);
 		previous = row;
-		if (step == STEP_END) {
+		if (step == STEP_END)
 			row = initial;
-			query = NULL;
-		}
 	}
 }
 
