@@ -48,10 +48,10 @@ def trace(ftr, *command):
     return Replay(calls, parents, depth, resumed, suspended)
 
 
-def build_fibers(source, switch, style, compiler, level):
+def build_fibers(source, switch, style, compiler, level, *flags):
     # Lazy binding saves the vector registers, which a small stack has no room for.
     return build(source, style=style, compiler=compiler,
-                 flags=[level, "-Wl,-z,now", *SWITCHES[switch]])
+                 flags=[level, "-Wl,-z,now", *SWITCHES[switch], *flags])
 
 
 @every_style
@@ -70,6 +70,17 @@ def test_symmetric_switches(optimised_ftr, switch, style, compiler, level):
         assert replay.resumed == {"even_body": 1500, "odd_body": 1500, "take_turn": 3000,
                                   "pass_on": 3000}
         assert replay.suspended == 3 * 4000
+
+
+@every_style
+def test_stacks_cut_from_the_threads_own(optimised_ftr, style):
+    """Such fibers look like callbacks or longjmps, but only until the first one comes back."""
+    program = build_fibers("fiber_ring.c", "trampoline", style, "gcc", "-O2", "-DSTORAGE=")
+    for order in [], ["descending"]:
+        assert trace(optimised_ftr, program, *order).calls["take_turn"] == 4000
+        lines = optimised_ftr("replay", "-f", "none").stdout.splitlines()
+        indents = [line.index("work") for line in lines if "work" in line]
+        assert max(indents[1000:]) <= 2 * 7  # the first may stay open under the others
 
 
 @every_style

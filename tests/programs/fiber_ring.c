@@ -6,9 +6,11 @@
 #define FIBERS 1000
 #define ROUNDS 4
 #define STACK_SIZE 6144
+#ifndef STORAGE
+#define STORAGE static
+#endif
 
 static struct fiber home, fibers[FIBERS];
-static _Alignas(16) char stacks[FIBERS][STACK_SIZE];
 static unsigned long turns, sum;
 
 FN static void pass_on(void)
@@ -47,6 +49,8 @@ FN static void odd_body(void)
 /* With an argument, each stack lies below the one before, as a callee's frame would. */
 int main(int argc, char **argv)
 {
+	STORAGE _Alignas(16) char stacks[FIBERS][STACK_SIZE];
+
 	for (int i = 0; i < FIBERS; i++)
 		fiber_create(&fibers[i], stacks[argc > 1 ? FIBERS - 1 - i : i], STACK_SIZE,
 			     i % 2 ? odd_body : even_body);

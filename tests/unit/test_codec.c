@@ -224,14 +224,14 @@ static void check_missing_blocks(struct shape shape)
 	AUTO_FREE VECTOR(uint32_t) stack = { 0 };
 	size_t found = 0;
 
-	must(calls.items);
 	vector_push(&stack, 0);
 	vector_each(event, &read) {
 		assert_true(event == read.items || event->time >= event[-1].time);
 		if (is_call(event)) {
 			struct event call = { .time = event->time, .site = event->site };
 
-			assert_true(found < calls.count);
+			if (found == calls.count)
+				abort();
 			/* Of a deep stack, a block holds only the top. */
 			call.flags = shape.dive && stack.count == 1 ? calls.items[found].flags :
 								      vector_last(&stack);

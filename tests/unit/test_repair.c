@@ -405,7 +405,7 @@ static void jumps_with_cyg_hooks(void **state)
 {
 	struct score score = score_of(CYG | JUMPS | INLINING | TAIL_CALLS | SIGNALS);
 
-	assert_in_range(score.wrong_parents, 0, score.calls / 200);
+	assert_in_range(score.wrong_parents, 0, score.calls / 1000);
 }
 
 static void fibers(void **state)

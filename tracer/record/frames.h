@@ -44,6 +44,8 @@ typedef VECTOR(struct frame) frame_list;
 
 /* Distances between positions, in their units. */
 #define STACK_BYTES(bytes) ((bytes) >> FTR_POSITION_SHIFT)
+/* Two positions this close are on one stack. */
+#define CLOSE STACK_BYTES(512)
 /* Code without hooks rarely uses more stack than this, and a fiber's stack is rarely smaller. */
 #define NEAR STACK_BYTES(12 << 10)
 #define FAR STACK_BYTES(1 << 20)

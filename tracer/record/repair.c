@@ -9,8 +9,6 @@
 #define POSITION_BITS 0xffffffff00000000
 /* How far down to look for the frame that a site's last verdict named. */
 #define REMEMBERED_DEPTH 32
-/* A match this close is trusted without looking among the suspended stacks. */
-#define CLOSE STACK_BYTES(512)
 
 /* One event on the slow path. */
 struct step {

@@ -57,11 +57,13 @@ void shadow_pop(struct shadow *shadow, uint32_t flags)
 }
 
 /* Whether frames[index] may be the first of a fiber that was taken for a callback. */
-static bool follows_gap(const struct shadow *shadow, size_t index)
+static bool follows_gap(const struct shadow *shadow, size_t index, bool in_fiber)
 {
 	const struct frame *frame = &shadow->frames.items[index];
 
-	return height(frame_position(frame - 1), frame_position(frame)) > NEAR &&
+	return frame[-1].site &&
+	       height(frame_position(frame - 1), frame_position(frame)) >
+		       (in_fiber ? NEAR : CLOSE) &&
 	       !(frame->key & KEY_INLINED) &&
 	       shadow_site(shadow, index)->caller_host != shadow_site(shadow, index - 1)->host;
 }
@@ -73,17 +75,23 @@ void shadow_abandon_above(struct shadow *shadow, size_t index)
 		bool fiber = segment.kind == SEGMENT_FIBER;
 		size_t first = shadow_top(shadow);
 
-		if (first != segment.marker) {
-			while (first - 1 > index && first - 1 > segment.marker &&
-			       !follows_gap(shadow, first))
-				first--;
-			suspended_add(shadow->suspended, &shadow->frames.items[first],
-				      shadow->frames.count - first, fiber);
+		if (first == segment.marker) {
+			shadow_pop(shadow, 0);
+			continue;
 		}
-		/* A jump within a fiber suspends nothing. */
-		bool suspends =
-			fiber ? index < segment.marker : shadow_site(shadow, first)->suspends;
+		while (first - 1 > index && first - 1 > segment.marker &&
+		       !follows_gap(shadow, first, fiber))
+			first--;
 
+		bool leaves_fiber = fiber && index < segment.marker;
+		bool own_stack = leaves_fiber || follows_gap(shadow, first, false);
+		bool suspends = fiber ? leaves_fiber : shadow_site(shadow, first)->suspends;
+
+		/* A jump within a fiber suspends nothing; kept, its frames could pass for live
+		 * ones. */
+		if (own_stack || !fiber)
+			suspended_add(shadow->suspended, &shadow->frames.items[first],
+				      shadow->frames.count - first, own_stack);
 		while (shadow->frames.count > first)
 			shadow_pop(shadow, EVENT_INFERRED | (suspends ? EVENT_SUSPENDED : 0));
 	}

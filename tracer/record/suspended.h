@@ -11,7 +11,7 @@
 struct suspended_stack {
 	struct suspended_stack *next; /* older, in the same region */
 	size_t copies; /* fibers that copy their stacks look alike */
-	bool fiber; /* known to lie on a stack of its own */
+	bool fiber; /* if it comes back, it lies on a stack of its own */
 	size_t count;
 	struct frame frames[];
 };
