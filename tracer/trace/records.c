@@ -1,5 +1,7 @@
 #include "trace/records.h"
 
+#include <assert.h>
+
 #include "base/text.h"
 
 enum field_type {
@@ -166,6 +168,7 @@ static char **take_words(const char *start, size_t size)
 
 void record_take(struct cursor *bytes, enum block_type type, void *record)
 {
+	assert(bytes->at);
 	for (const struct field *field = schemas[type].fields; field->type; field++) {
 		void *value = (char *)record + field->offset;
 
