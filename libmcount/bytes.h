@@ -30,13 +30,19 @@ static inline uint64_t bytes_hash(uint64_t hash, const void *bytes, size_t size)
 	return hash;
 }
 
-static inline size_t text_length(const char *text)
+/* The length up to the first such character, or to the end. */
+static inline size_t text_span_until(const char *text, char stop)
 {
 	size_t length = 0;
 
-	while (text[length])
+	while (text[length] && text[length] != stop)
 		length++;
 	return length;
+}
+
+static inline size_t text_length(const char *text)
+{
+	return text_span_until(text, '\0');
 }
 
 /* Copies text with its terminator, and returns where that went. */

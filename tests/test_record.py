@@ -386,6 +386,17 @@ def test_program_that_cannot_be_followed_is_reported(ftr, how):
     assert result.stderr.count("not traced: ./leaves is statically linked") == 1
 
 
+@runtime_only
+@pytest.mark.parametrize("how, name", [("execve", "alien"), ("execvp", "alien"),
+                                       ("posix_spawnp", "alien"), ("posix_spawn", "./alien")])
+def test_runtime_is_not_offered_to_another_libcs_loader(ftr, how, name):
+    os.symlink("/lib64/ld-linux-x86-64.so.2", "ld-other.so")
+    build("leaves.c", flags=["-Wl,--dynamic-linker=./ld-other.so"], output="alien")
+    result = ftr("record", build("starter.c"), how, name, env={"PATH": "/usr/bin::/bin"})
+    assert f"not traced: {name} was built for another CPU or C library" in result.stderr
+    assert "leaf" not in ftr.calls()
+
+
 @needs_root
 @pytest.mark.parametrize("how, name", [("execve", "/bin/true"), ("posix_spawn", "/bin/true"),
                                        ("system", "/bin/sh")])

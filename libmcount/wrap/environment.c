@@ -1,8 +1,6 @@
 #include "environment.h"
 
 #include <fcntl.h>
-#include <link.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "bytes.h"
@@ -72,65 +70,14 @@ __attribute__((constructor)) static void hide_variables(void)
 static bool can_open_runtime(void)
 {
 	const char *preload = session_preload();
-	size_t length = 0;
-
-	while (preload[length] && preload[length] != ' ')
-		length++;
-
+	size_t length = text_span_until(preload, ' ');
 	char path[length + 1];
 
 	*(char *)bytes_copy(path, preload, length) = '\0';
 	return !SYSCALL(SYS_faccessat, AT_FDCWD, path, R_OK);
 }
 
-static bool names_our_loader(long file, const ElfW(Phdr) *segment)
-{
-	char name[sizeof(ARCH_LOADER_NAME)] = "";
-
-	return segment->p_filesz >= sizeof(name) &&
-	       SYSCALL(SYS_pread64, file, name, sizeof(name),
-		       segment->p_offset + segment->p_filesz - sizeof(name)) == sizeof(name) &&
-	       bytes_equal(name, ARCH_LOADER_NAME, sizeof(name));
-}
-
-static bool is_foreign_elf(long file)
-{
-	ElfW(Ehdr) header = { 0 };
-	ElfW(Phdr) segment = { 0 };
-
-	if (SYSCALL(SYS_pread64, file, &header, sizeof(header), 0) != sizeof(header) ||
-	    !bytes_equal(header.e_ident, ELFMAG, SELFMAG))
-		return false;
-	if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_machine != ARCH_ELF_MACHINE)
-		return true;
-	for (size_t i = 0; i < header.e_phnum; i++)
-		if (SYSCALL(SYS_pread64, file, &segment, sizeof(segment),
-			    header.e_phoff + i * sizeof(segment)) == sizeof(segment) &&
-		    segment.p_type == PT_INTERP)
-			return !names_our_loader(file, &segment);
-	return false;
-}
-
-/* Another machine's loader would complain of the runtime, and another libc's would give up. */
-static bool is_foreign_program(const char *path)
-{
-	struct stat status = { 0 };
-
-	if (SYSCALL(SYS_newfstatat, AT_FDCWD, path, &status, 0) || !S_ISREG(status.st_mode))
-		return false;
-
-	long file = SYSCALL(SYS_openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC);
-
-	if (file < 0)
-		return false;
-
-	bool foreign = is_foreign_elf(file);
-
-	SYSCALL(SYS_close, file);
-	return foreign;
-}
-
-bool environment_can_follow(char *const *entries, const char *path)
+bool environment_can_follow(char *const *entries, struct target target)
 {
 	/* A program that sets the variable is a recorder itself. */
 	if (!session_active() || find(entries, FTR_SESSION_VARIABLE "="))
@@ -139,12 +86,12 @@ bool environment_can_follow(char *const *entries, const char *path)
 	long user = SYSCALL(SYS_geteuid);
 
 	return (user == 0 || user == shared->uid) && can_open_runtime() &&
-	       !(path && is_foreign_program(path));
+	       !target_is_foreign(target);
 }
 
-struct environment environment_extend(char *const *entries, const char *path)
+struct environment environment_extend(char *const *entries, struct target target)
 {
-	if (!environment_can_follow(entries, path))
+	if (!environment_can_follow(entries, target))
 		return (struct environment){ .entries = entries };
 
 	char *const *old_preload = find(entries, PRELOAD);

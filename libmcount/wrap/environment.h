@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "target.h"
+
 struct environment {
 	char *const *entries;
 	size_t size; /* of the allocation at entries; 0 if they are the caller's own */
@@ -11,13 +13,13 @@ struct environment {
 
 /*
  * The environment to start a program with: a copy with our variables, or the original if the
- * program could not load the runtime. path may be NULL if it is not known. Safe after vfork.
+ * program could not load the runtime. Safe after vfork.
  */
-struct environment environment_extend(char *const *entries, const char *path);
+struct environment environment_extend(char *const *entries, struct target target);
 void environment_release(struct environment environment);
 
 /* Whether environment_extend would add the variables. */
-bool environment_can_follow(char *const *entries, const char *path);
+bool environment_can_follow(char *const *entries, struct target target);
 
 /* The value of the LD_PRELOAD that the loader would use, or NULL. */
 const char *environment_preload(char *const *entries);

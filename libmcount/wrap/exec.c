@@ -10,10 +10,10 @@
 #include "session.h"
 
 /* The recorder reports a program that is announced and never turns up. */
-static struct environment before_exec(const char *program, const char *path, char *const envp[])
+static struct environment before_exec(const char *program, struct target target, char *const envp[])
 {
 	process_notify_text(FTR_NOTICE_EXEC, 0, program);
-	return environment_extend(envp, path);
+	return environment_extend(envp, target);
 }
 
 static int after_exec(struct environment environment, int result)
@@ -23,25 +23,17 @@ static int after_exec(struct environment environment, int result)
 	return result;
 }
 
-/* The file's path, unless it is to be searched for. */
-static const char *path_of(const char *file)
-{
-	for (const char *at = file; at && *at; at++)
-		if (*at == '/')
-			return file;
-	return NULL;
-}
-
 static int run_path(const char *path, char *const argv[], char *const envp[])
 {
-	struct environment environment = before_exec(path, path, envp);
+	struct environment environment = before_exec(path, (struct target){ .file = path }, envp);
 
 	return after_exec(environment, NEXT(execve)(path, argv, environment.entries));
 }
 
 static int run_search(const char *file, char *const argv[], char *const envp[])
 {
-	struct environment environment = before_exec(file, path_of(file), envp);
+	struct environment environment =
+		before_exec(file, (struct target){ .file = file, .search = true }, envp);
 
 	return after_exec(environment, NEXT(execvpe)(file, argv, environment.entries));
 }
@@ -68,14 +60,15 @@ EXPORT int execvp(const char *file, char *const argv[])
 
 EXPORT int fexecve(int fd, char *const argv[], char *const envp[])
 {
-	struct environment environment = before_exec(argv[0], NULL, envp);
+	struct environment environment = before_exec(argv[0], (struct target){ 0 }, envp);
 
 	return after_exec(environment, NEXT(fexecve)(fd, argv, environment.entries));
 }
 
 EXPORT int execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags)
 {
-	struct environment environment = before_exec(path, fd == AT_FDCWD ? path : NULL, envp);
+	struct target target = { .file = fd == AT_FDCWD ? path : NULL };
+	struct environment environment = before_exec(path, target, envp);
 
 	return after_exec(environment, NEXT(execveat)(fd, path, argv, environment.entries, flags));
 }
@@ -114,28 +107,30 @@ LIST_WRAPPER(execl, run_path, false)
 LIST_WRAPPER(execle, run_path, true)
 LIST_WRAPPER(execlp, run_search, false)
 
-static int spawn(__typeof__(posix_spawn) *real, pid_t *pid, const char *file,
+static int spawn(__typeof__(posix_spawn) *real, pid_t *pid, struct target target,
 		 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
 		 char *const argv[], char *const envp[])
 {
-	struct environment environment = environment_extend(envp, path_of(file));
+	struct environment environment = environment_extend(envp, target);
 	pid_t unwanted, *child = pid ?: &unwanted;
-	int error = real(child, file, actions, attributes, argv, environment.entries);
+	int error = real(child, target.file, actions, attributes, argv, environment.entries);
 
 	environment_release(environment);
 	if (!error)
-		process_notify_text(FTR_NOTICE_SPAWNED, *child, file);
+		process_notify_text(FTR_NOTICE_SPAWNED, *child, target.file);
 	return error;
 }
 
 EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
 		       const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
-	return spawn(NEXT(posix_spawn), pid, path, actions, attributes, argv, envp);
+	return spawn(NEXT(posix_spawn), pid, (struct target){ .file = path }, actions, attributes,
+		     argv, envp);
 }
 
 EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
 			const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
 {
-	return spawn(NEXT(posix_spawnp), pid, file, actions, attributes, argv, envp);
+	return spawn(NEXT(posix_spawnp), pid, (struct target){ .file = file, .search = true },
+		     actions, attributes, argv, envp);
 }

@@ -41,7 +41,7 @@ static void release(struct command *command)
 /* Has no text if the original should run as it is. */
 static struct command extend(const char *original)
 {
-	if (!original || !environment_can_follow(environ, NULL))
+	if (!original || !environment_can_follow(environ, (struct target){ 0 }))
 		return (struct command){ 0 };
 
 	const char *preload = environment_preload(environ);
