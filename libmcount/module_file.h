@@ -1,8 +1,8 @@
 /* Telling the recorder which file a loaded module came from. Safe in hooks. */
 #pragma once
 
-#include <limits.h>
 #include <link.h>
+#include <linux/limits.h>
 #include <stdint.h>
 
 /* The file's index in ftr_shared.modules, or 0 if that is full. */

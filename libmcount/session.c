@@ -1,6 +1,7 @@
 #include "session.h"
 
 #include <limits.h>
+#include <linux/limits.h>
 #include <sys/shm.h>
 #include <unistd.h>
 

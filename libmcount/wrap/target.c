@@ -1,8 +1,8 @@
 #include "target.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <link.h>
+#include <linux/limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
