@@ -69,5 +69,6 @@ void chunk_publish(uint32_t chunk, enum ftr_chunk_kind kind)
 void chunk_close(uint32_t chunk, uint32_t next)
 {
 	__atomic_store_n(&shared->chunks[chunk].next, next + 1, __ATOMIC_RELEASE);
+	__atomic_add_fetch(&shared->closed_chunks, 1, __ATOMIC_RELEASE);
 	post(chunk);
 }

@@ -27,6 +27,5 @@ void module_wait_until_opened(const struct module *module);
 /* Returns once the recorder has read the symbols of all traced files, which may then change. */
 void module_wait_until_all_named(void);
 
-/* Calls forget for each known module that is no longer loaded, and waits likewise. Not for hooks.
- */
+/* Calls forget for each module that has been unloaded, and waits likewise. Not for hooks. */
 void module_forget_unloaded(void (*forget)(const struct module *));

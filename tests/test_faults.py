@@ -316,7 +316,7 @@ def test_full_disk(ftr):
 # The program overwrites the shared memory
 
 @pytest.mark.parametrize("part, patterns", [
-    ("header", "0 0xffffffff"), ("bitmaps", "0 random"), ("chunks", "small"),
+    ("header", "0 0xffffffff"), ("bitmaps", "0 random"), ("chunks", "0 small"),
     ("names", "0 small random"), ("events", "0 small random"), ("all", "1 2 random")])
 def test_scribbles_harm_neither_side(ftr, part, patterns):
     program = build("scribbler.c", flags=[f"-I{ROOT}/include"])
@@ -324,6 +324,7 @@ def test_scribbles_harm_neither_side(ftr, part, patterns):
         assert ftr("record", program, pattern, part).stdout == "survived\n", pattern
         info = ftr.json("info")
         assert info["complete"], pattern
-        if part in ("header", "all"):
+        # It makes 60,004 calls, and a few can vanish where they look like a signal's holes.
+        if part in ("header", "all") or part in ("chunks", "events") and info["calls"] < 59000:
             assert info["losses"]["overwritten"], pattern
         assert sum(ftr.calls().values()) == info["calls"], pattern

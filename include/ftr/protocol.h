@@ -216,7 +216,7 @@ struct ftr_shared {
 	uint32_t module_answers; /* incremented by the recorder when a module's state has changed */
 	struct ftr_pool pools[FTR_POOLS];
 
-	/* Counters, incremented by the runtime. Each gives out ids from 1. */
+	/* Counters, incremented by the runtime. Ids start at 1. */
 	_Alignas(FTR_CACHE_LINE) uint32_t last_process;
 	uint32_t last_stream;
 	uint32_t last_fork;
@@ -224,6 +224,7 @@ struct ftr_shared {
 	uint32_t last_site;
 	uint32_t path_bytes;
 	uint64_t lost_calls[FTR_LOSSES];
+	uint64_t closed_chunks; /* after each is closed (release), so that a broken chain shows */
 
 	/* A bit for each chunk. The recorder sets (release) and a thread clears (acquire). */
 	_Alignas(FTR_CACHE_LINE) uint64_t free_chunks[FTR_CHUNKS / 64];

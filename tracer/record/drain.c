@@ -150,10 +150,17 @@ void drain_everything(struct recording *recording)
 
 void drain_finish(struct recording *recording, bool all_gone)
 {
+	uint64_t closed =
+		__atomic_load_n(&recording->segment.shared->closed_chunks, __ATOMIC_ACQUIRE);
+
 	recording->header_overwritten = !segment_is_intact(&recording->segment);
 	segment_stop(&recording->segment);
 	drain_posts(recording);
 	if (!all_gone)
 		look_for_threads(recording);
 	destroy_streams(recording, true);
+	/* Chunks that no chain led to. Each held at least this many calls. */
+	if (!recording->header_overwritten && closed > recording->drained_chunks)
+		recording->overwritten +=
+			(closed - recording->drained_chunks) * (FTR_SMALL_EVENTS / 2);
 }

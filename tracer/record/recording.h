@@ -24,6 +24,7 @@ struct recording {
 	index_list posts;
 
 	uint64_t threads;
+	uint64_t drained_chunks; /* closed ones */
 	uint64_t paused; /* nanoseconds, over all threads */
 	uint64_t overwritten; /* chunks and events that made no sense */
 	bool header_overwritten; /* so the counters there mean nothing */

@@ -30,8 +30,7 @@ static void grant(struct shared_segment *segment, enum ftr_pool_size pool, uint3
 	segment->fresh[pool] += segment->granted[pool] - before;
 }
 
-/* With too few large chunks left to circulate, threads do better to take small ones than to wait.
- */
+/* When few large chunks circulate, threads do better to take small ones than to wait. */
 static bool is_crowded(const struct shared_segment *segment, enum ftr_pool_size pool)
 {
 	return pool == FTR_POOL_LARGE && segment->held[pool] + backlog[pool] > FTR_LARGE_CHUNKS;

@@ -9,8 +9,7 @@
 
 #include "record/segment.h"
 
-/* Before the shared memory exists. Starts a child, and leaves the signals blocked for the launch.
- */
+/* Before the shared memory exists. Starts a child, and blocks the signals for the launch. */
 void signals_init(void);
 /* In the program's process: puts back what the recorder inherited. */
 void signals_restore(void);

@@ -9,8 +9,9 @@
 #define HOLE_PATIENCE_NS (200 * NS_PER_MS)
 /* Beyond this many, the oldest are taken to belong to handlers that jumped away. */
 #define MOST_HOLES 256
-/* Shared among the live streams, so that many threads make smaller blocks and not a large recorder.
- */
+/* Holes come singly, one for each nested handler. */
+#define LONGEST_HOLE_RUN 64
+/* Shared among the live streams: many threads make smaller blocks, not a larger recorder. */
 #define BUFFERED_EVENTS (4 << 20)
 #define LEAST_BLOCK_EVENTS 1024
 
@@ -60,32 +61,47 @@ static void leave_chunk(struct stream *stream)
 	stream->recording->segment.held[ftr_chunk_pool(stream->chunk)]--;
 }
 
-static void release_unless_pinned(struct stream *stream, uint32_t chunk, size_t used)
-{
-	vector_each(hole, &stream->holes)
-		if (hole->chunk == chunk)
-			return;
-	segment_release(&stream->recording->segment, chunk, used);
-}
-
 /* Counts the calls of holes that have been filled, and gives up on the oldest beyond keep. */
 static void settle_holes(struct stream *stream, size_t keep)
 {
-	for (size_t i = 0; i < stream->holes.count;) {
-		struct hole *holes = stream->holes.items, hole = holes[i];
+	struct hole *holes = stream->holes.items;
+	size_t count = stream->holes.count, kept = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		struct hole hole = holes[i];
 		const struct ftr_event *event =
 			&ftr_chunk_events(shared_of(stream), hole.chunk)[hole.slot];
 		uint32_t tag = __atomic_load_n(&event->tag, __ATOMIC_ACQUIRE);
 
-		if (!tag && stream->holes.count <= keep) {
-			i++;
-			continue;
-		}
 		if (tag)
 			repair_feed_late(&stream->recording->repair, &stream->shadow, tag);
-		memmove(holes + i, holes + i + 1, (--stream->holes.count - i) * sizeof(hole));
-		if (hole.chunk != stream->chunk)
-			release_unless_pinned(stream, hole.chunk, ftr_chunk_capacity(hole.chunk));
+		else if (count - i <= keep)
+			holes[kept++] = hole;
+
+		/* A chunk's holes are neighbours in the list. */
+		bool pinned = (kept && holes[kept - 1].chunk == hole.chunk) ||
+			      (i + 1 < count && holes[i + 1].chunk == hole.chunk);
+
+		if (!pinned && hole.chunk != stream->chunk)
+			segment_release(&stream->recording->segment, hole.chunk,
+					ftr_chunk_capacity(hole.chunk));
+	}
+	stream->holes.count = kept;
+}
+
+/* Steps over a free slot, or over a run of them that is too long to be holes. */
+static void pass_hole(struct stream *stream, uint32_t capacity)
+{
+	const struct ftr_event *events = ftr_chunk_events(shared_of(stream), stream->chunk);
+	uint32_t end = stream->slot + 1;
+
+	while (end < capacity && !__atomic_load_n(&events[end].tag, __ATOMIC_RELAXED))
+		end++;
+	if (end - stream->slot > LONGEST_HOLE_RUN) {
+		stream->recording->overwritten += (end - stream->slot) / 2;
+		stream->slot = end;
+	} else {
+		vector_push(&stream->holes, (struct hole){ stream->chunk, stream->slot++ });
 	}
 }
 
@@ -155,11 +171,13 @@ static bool drain_closed_chunk(struct stream *stream)
 	while (!take_events(stream, capacity)) {
 		if (should_wait_at_hole(stream))
 			return false;
-		vector_push(&stream->holes, (struct hole){ chunk, stream->slot++ });
+		pass_hole(stream, capacity);
 	}
 	stream->stalled_since = 0;
+	stream->recording->drained_chunks++;
 	leave_chunk(stream);
-	release_unless_pinned(stream, chunk, capacity);
+	if (!stream->holes.count || vector_last(&stream->holes).chunk != chunk)
+		segment_release(&stream->recording->segment, chunk, capacity);
 	move_to_chunk(stream, next);
 	settle_holes(stream, MOST_HOLES);
 	return true;
@@ -254,8 +272,8 @@ static uint32_t take_last_chunk(struct stream *stream)
 	const struct ftr_event *events = ftr_chunk_events(shared_of(stream), stream->chunk);
 	uint32_t capacity = ftr_chunk_capacity(stream->chunk), used = stream->slot;
 
-	/* Holes come singly, one for each nested handler; a long run of free slots is the end. */
-	for (uint32_t slot = used; slot < capacity && slot < used + FTR_SMALL_EVENTS; slot++)
+	/* A long run of free slots is the end. */
+	for (uint32_t slot = used; slot < capacity && slot <= used + LONGEST_HOLE_RUN; slot++)
 		if (events[slot].tag || events[slot].position)
 			used = slot + 1;
 	while (!take_events(stream, used))

@@ -30,8 +30,7 @@ uintptr_t *arch_find_return_slot(struct hook_registers *registers, bool fentry,
 	if (fentry)
 		return CODE_IS(registers->hook, "\x41\x5a") ? usual + 1 : usual;
 
-	/* To realign the stack, gcc keeps the old one in a register and copies the return address.
-	 */
+	/* To realign, gcc keeps the old stack in a register and copies the return address. */
 	uintptr_t setup = find_frame_setup(registers->hook, code_start);
 	uintptr_t *real;
 

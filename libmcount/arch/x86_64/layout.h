@@ -20,8 +20,7 @@
 #define SITE_TAG 24
 #define SITE_NEXT 28
 
-/* Unwinders look up the address before a return address, so a stub is entered at its second byte.
- */
+/* Unwinders look up the byte before a return address, so a stub is entered at its second. */
 #define STUB_ENTRY 1
 #define STUB_AFTER_CALL 6
 
