@@ -7,7 +7,7 @@ import pytest
 
 from conftest import BUILD, ROOT
 
-CASES = sorted(ROOT.glob("tests/cases/*.c*"))
+CASES = sorted(ROOT.glob("tests/cases/[!.]*.c*"))
 
 
 def run_cases(ftr, *arguments):

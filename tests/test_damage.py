@@ -252,3 +252,19 @@ def test_many_threads_each_in_a_large_block(optimised_ftr):
     write_crafted([tb.events_block(body, events, events // 2, thread=i, times=(0, events))
                    for i in range(1, threads + 1)], threads)
     assert run_in_little_memory(optimised_ftr, "replay") == ""
+
+
+def test_very_many_overlapping_threads(optimised_ftr):
+    threads = 40000
+    body = tb.events_body(ENTER + LEAVE, delta=1)
+    write_crafted([tb.events_block(body, 2, 1, thread=i, times=(0, 2))
+                   for i in range(1, threads + 1)], threads)
+    assert run_in_little_memory(optimised_ftr, "replay") == ""
+    assert run_in_little_memory(optimised_ftr, "info") == ""
+
+
+def test_a_vast_tree_in_a_tiny_file_is_refused(optimised_ftr):
+    step = tb.MOST_EVENTS
+    write_crafted(endless_descent()[:20])
+    result = optimised_ftr("graph", "--depth", str(20 * step), status=1)
+    assert "distinct call paths" in result.stderr

@@ -26,9 +26,23 @@ void timeline_init(struct timeline *timeline, const struct selection *selection)
 
 static void lane_destroy(struct lane *lane)
 {
-	if (lane)
-		reader_deinit(&lane->reader);
+	if (!lane)
+		return;
+	reader_deinit(&lane->reader);
+	vector_deinit(&lane->events);
 	free(lane);
+}
+
+void lane_refill(struct lane *lane)
+{
+	struct event batch[EVENT_BATCH];
+	size_t count = reader_next(&lane->reader, batch);
+
+	if (!count)
+		return;
+	vector_reserve(&lane->events, count);
+	lane->next = memcpy(lane->events.items, batch, count * sizeof(*batch));
+	lane->end = lane->next + count;
 }
 
 void timeline_deinit(struct timeline *timeline)

@@ -1,5 +1,4 @@
-/* The events of all selected threads, merged by time. Only threads that overlap are open at once.
- */
+/* The events of the selected threads, merged by time. A thread is open only while it has events. */
 #pragma once
 
 #include "analysis/selection.h"
@@ -9,7 +8,8 @@ struct lane {
 	uint32_t index; /* in selection.threads */
 	struct reader reader;
 	struct event *next, *end;
-	struct event events[EVENT_BATCH];
+	VECTOR(struct event)
+		events; /* no larger than need be, since thousands of lanes may be open */
 };
 
 struct lane_entry {
@@ -29,14 +29,14 @@ void timeline_deinit(struct timeline *timeline);
 /* The lane with the earliest event, or NULL at the end. Valid until the next call. */
 struct lane *timeline_next(struct timeline *timeline);
 
+void lane_refill(struct lane *lane);
+
 /* The lane's next event, or NULL. Valid until the lane is next used. */
 static inline const struct event *lane_peek(struct lane *lane)
 {
-	if (lane->next == lane->end) {
-		lane->next = lane->events;
-		lane->end = lane->events + reader_next(&lane->reader, lane->events);
-	}
-	return lane->next < lane->end ? lane->next : NULL;
+	if (lane->next == lane->end)
+		lane_refill(lane);
+	return lane->next != lane->end ? lane->next : NULL;
 }
 
 /* After timeline_next, or a lane_peek that gave an event. */

@@ -1,6 +1,13 @@
 #include "analysis/tree.h"
 
+#include <sys/param.h>
+
 #include "base/error.h"
+#include "base/units.h"
+
+/* Compression lets a tiny file hold a vast tree. Real traces have far fewer nodes than bytes. */
+#define NODES_FOR_ANY_FILE 1500000
+#define NODES_PER_BYTE 4
 
 #define MOST_LISTED_CHILDREN 6
 /* In link.last_child: the children are in the map. */
@@ -47,7 +54,9 @@ static inline uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t rou
 	return child ?: add_child(tree, parent, routine, listed);
 }
 
-static void add_thread(struct tree *tree, const struct selection *selection, uint32_t thread)
+/* Gives up once the tree has more nodes than limit. */
+static void add_thread(struct tree *tree, const struct selection *selection, uint32_t thread,
+		       size_t limit)
 {
 	AUTO_FREE node_list path = { 0 };
 	struct event events[EVENT_BATCH];
@@ -55,7 +64,8 @@ static void add_thread(struct tree *tree, const struct selection *selection, uin
 
 	vector_push(&path, 0);
 	reader_init(&reader, selection->trace, thread, selection->depth);
-	for (size_t count; (count = selection_read(selection, &reader, events));) {
+	for (size_t count;
+	     tree->nodes.count <= limit && (count = selection_read(selection, &reader, events));) {
 		vector_reserve(&path, count);
 
 		uint32_t *top = &vector_last(&path);
@@ -93,13 +103,21 @@ static void derive_self_times(struct tree *tree)
 	}
 }
 
-void tree_init(struct tree *tree, const struct selection *selection)
+bool tree_init(struct tree *tree, const struct selection *selection)
 {
+	const struct trace *trace = selection->trace;
+	size_t limit = MIN(NODES_FOR_ANY_FILE + NODES_PER_BYTE * trace->size, INT32_MAX);
+
 	*tree = (struct tree){ 0 };
 	add_node(tree, 0, 0);
 	vector_each(thread, &selection->threads)
-		add_thread(tree, selection, *thread);
+		add_thread(tree, selection, *thread, limit);
+	if (tree->nodes.count > limit)
+		return fail(
+			"%s has more than %s distinct call paths; choose fewer with --depth or --tid",
+			trace->path, count_text(limit).text);
 	derive_self_times(tree);
+	return true;
 }
 
 void tree_deinit(struct tree *tree)

@@ -25,7 +25,8 @@ struct tree {
 	struct map children; /* of nodes that have many, by parent and routine */
 };
 
-void tree_init(struct tree *tree, const struct selection *selection);
+/* Fails if the tree is out of all proportion to the file. Needs deinit either way. */
+bool tree_init(struct tree *tree, const struct selection *selection);
 void tree_deinit(struct tree *tree);
 
 typedef VECTOR(uint32_t) node_list;

@@ -58,7 +58,8 @@ bool graph_init(struct graph *graph, const struct selection *selection,
 	*graph = (struct graph){ .selection = selection, .style = style, .shown = &graph->whole };
 	if (style->function)
 		reach.depth = DEPTH_UNLIMITED;
-	tree_init(&graph->whole, &reach);
+	if (!tree_init(&graph->whole, &reach))
+		return false;
 	if (!style->function)
 		return true;
 
