@@ -62,9 +62,12 @@ static bool is_foreign_program(const char *path)
 
 static const char *search_path(void)
 {
-	for (char **entry = environ; entry && *entry; entry++)
-		if (text_after(*entry, "PATH="))
-			return text_after(*entry, "PATH=");
+	for (char **entry = environ; entry && *entry; entry++) {
+		const char *value = text_after(*entry, "PATH=");
+
+		if (value)
+			return value;
+	}
 	return DEFAULT_PATH;
 }
 
