@@ -251,3 +251,12 @@ def test_empty_because_of_a_wrapper_script(ftr):
     [warning] = warnings(ftr, script(build("three_calls.c", style=None)))
     assert "./script is a script" in warning and "-finstrument-functions" in warning
     assert warnings(ftr, script(build("three_calls.c"))) == []
+
+
+@pytest.mark.parametrize("how", ["plain", "deep", "apart"])
+def test_a_plugin_that_cannot_see_the_hooks_is_reported(ftr, how):
+    build("isolated.c", flags=["-shared", "-fPIC"], output="plugin.so")
+    result = ftr("record", build("isolated.c"), how)
+    assert result.stdout == "42\n"
+    assert ("not traced: ./plugin.so" in result.stderr) == (how != "plain")
+    assert ("answer" in ftr.calls()) == (how == "plain")

@@ -165,6 +165,7 @@ enum ftr_notice_kind {
 	FTR_NOTICE_SPAWNED, /* id: the child's pid, or 0 if it cannot be traced; text: its program
 			     */
 	FTR_NOTICE_THREAD_NAME, /* id: tid; text: the name */
+	FTR_NOTICE_ISOLATED, /* text: a library that is loaded so as not to see the hooks */
 };
 
 /* News about a process, which here means one program image in one pid. */

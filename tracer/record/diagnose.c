@@ -31,7 +31,7 @@ static void explain_untraced(struct recording *recording, const char *program)
 		note(recording, "not traced: %s %s", program, obstacle);
 	else
 		note(recording,
-		     "not traced: %s did not load the runtime; it may have failed to start, or run as another user or in another root or IPC namespace",
+		     "not traced: %s did not load the runtime; it may have failed to start, or run as another user, in another root or IPC namespace, or under a tight 'ulimit -v'",
 		     program);
 }
 
@@ -187,6 +187,10 @@ void diagnose(struct recording *recording, const char *program, enum program_kin
 {
 	size_t untraced = explain_missing_programs(recording);
 
+	if (recording->processes.isolated_library)
+		note(recording,
+		     "not traced: %s, and any other library loaded with RTLD_DEEPBIND or dlmopen, which cannot see the hooks",
+		     recording->processes.isolated_library);
 	if (!recording->threads && (recording->processes.all.count || !untraced))
 		explain_empty(recording, program, kind, untraced);
 	if (recording->threads)

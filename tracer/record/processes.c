@@ -21,6 +21,7 @@ void processes_deinit(struct processes *processes)
 	}
 	vector_each(exec, &processes->execs)
 		free(exec->program);
+	free(processes->isolated_library);
 	vector_deinit(&processes->all);
 	vector_deinit(&processes->execs);
 	map_deinit(&processes->by_id);
@@ -184,6 +185,10 @@ void processes_take_notice(struct recording *recording, const struct ftr_notice 
 	case FTR_NOTICE_THREAD_NAME:
 		if (process)
 			process_name_thread(process, notice->id, words[0] ?: "", notice->time);
+		break;
+	case FTR_NOTICE_ISOLATED:
+		if (!processes->isolated_library)
+			processes->isolated_library = text_copy(words[0] ?: "");
 		break;
 	default:
 		recording->overwritten++;

@@ -42,6 +42,7 @@ struct processes {
 	struct map by_id, by_pid; /* values are numbers; the latest for a pid */
 	VECTOR(struct exec_count) execs;
 	struct map exec_numbers; /* by pid */
+	char *isolated_library; /* the first that was loaded so as not to see the hooks, or NULL */
 };
 
 void processes_deinit(struct processes *processes);

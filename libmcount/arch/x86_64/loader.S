@@ -8,7 +8,7 @@
 .macro FORWARD name
 BEGIN \name
 	SAVE rdi, rsi, rdx
-	lea 24(%rsp), %rdi
+	lea 24(%rsp), %rcx
 	call forward_\name
 	RESTORE rdx, rsi, rdi
 	jmp *%rax
