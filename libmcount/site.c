@@ -23,14 +23,19 @@ static uint32_t last_local;
  * Hooks that run together lie together, so their buckets do too and share cache lines. An exit hook
  * seldom serves more than one function, and needs little spreading.
  */
-static uint32_t *bucket_of(const struct site_key *key)
+static uint32_t hash_site(unsigned kind, uintptr_t hook, uintptr_t caller, uintptr_t function)
 {
 	uint32_t by_caller =
-		(uint32_t)key->caller * SITE_HASH_FACTOR >> (32 - BUCKET_BITS - HOOK_SPACING_BITS);
-	uintptr_t spread =
-		key->kind == FTR_SITE_LEAVE ? key->function & FUNCTION_SPREAD_MASK : by_caller;
+		(uint32_t)caller * SITE_HASH_FACTOR >> (32 - BUCKET_BITS - HOOK_SPACING_BITS);
+	uintptr_t spread = kind == FTR_SITE_LEAVE ? function & FUNCTION_SPREAD_MASK : by_caller;
 
-	return &site_buckets[(key->hook + spread) >> HOOK_SPACING_BITS & ((1 << BUCKET_BITS) - 1)];
+	return (uint32_t)((hook + spread) >> HOOK_SPACING_BITS);
+}
+
+static uint32_t *bucket_of(const struct site_key *key)
+{
+	return &site_buckets[hash_site(key->kind, key->hook, key->caller, key->function) %
+			     (1 << BUCKET_BITS)];
 }
 
 static uintptr_t marked_hook(const struct site_key *key)
@@ -81,9 +86,8 @@ static void link_into(uint32_t *bucket, uint32_t *next, uint32_t entry)
 /* Equal sites of all processes get one index, so a thousand runs of a program cost no more. */
 static uint32_t share(const struct ftr_site *site)
 {
-	uint32_t hash = (uint32_t)(site->hook + 2 * (site->caller + site->function));
-	uint32_t *bucket =
-		&shared->site_buckets[hash * SITE_HASH_FACTOR >> (32 - FTR_SITE_BUCKET_BITS)];
+	uint32_t hash = hash_site(site->kind, site->hook, site->caller, site->function);
+	uint32_t *bucket = &shared->site_buckets[hash % (1 << FTR_SITE_BUCKET_BITS)];
 	uint32_t index = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
 
 	/* The count of steps ends a cycle that the program scribbled. */
