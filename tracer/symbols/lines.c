@@ -1,10 +1,19 @@
 #include "symbols/lines.h"
 
 #include <dwarf.h>
+#include <pthread.h>
+#include <sys/param.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/path.h"
 #include "symbols/line_header.h"
+
+#define MOST_THREADS 8
+/* A thread is worth starting for this much of the section. */
+#define BYTES_PER_THREAD (256 << 10)
+
+static pthread_mutex_t answering = PTHREAD_MUTEX_INITIALIZER;
 
 struct search {
 	struct line_query *queries, *end;
@@ -44,10 +53,12 @@ static struct line_query *answer(struct search *search, struct line_query *query
 		const struct row *match = query->address == row->address ? row : previous;
 		const char *path = line_header_path(&search->header, match->file);
 
+		pthread_mutex_lock(&answering);
 		if (path && !query->line && (uint32_t)match->line) {
 			query->line = (uint32_t)match->line;
 			search->found(search->context, query, path);
 		}
+		pthread_mutex_unlock(&answering);
 	}
 	return query;
 }
@@ -228,35 +239,77 @@ void units_find(struct binary *binary, struct line_query *queries, size_t count,
 	}
 }
 
+struct wanted_unit {
+	uint64_t offset;
+	const char *directory;
+};
+
+/* Line programs are independent, and need nothing of libdw, so threads share them out. */
+struct work {
+	struct search search;
+	struct line_sections sections;
+	VECTOR(struct wanted_unit) units;
+	size_t next_unit;
+};
+
+static void *run_programs(void *argument)
+{
+	struct work *work = argument;
+	struct search search = work->search;
+
+	for (size_t i;
+	     (i = __atomic_fetch_add(&work->next_unit, 1, __ATOMIC_RELAXED)) < work->units.count;) {
+		const struct wanted_unit *unit = &work->units.items[i];
+
+		if (line_header_init(&search.header, &work->sections, unit->offset,
+				     unit->directory))
+			run_program(&search);
+		line_header_deinit(&search.header);
+	}
+	return NULL;
+}
+
+static void run_in_parallel(struct work *work)
+{
+	size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN), started = 0;
+	size_t wanted =
+		MIN(cursor_left(&work->sections.lines) / BYTES_PER_THREAD, MIN(cpus, MOST_THREADS));
+	pthread_t threads[MOST_THREADS];
+
+	while (started + 1 < wanted && !pthread_create(&threads[started], NULL, run_programs, work))
+		started++;
+	run_programs(work);
+	while (started)
+		pthread_join(threads[--started], NULL);
+}
+
 void lines_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
 		void *context)
 {
-	struct search search = { .found = found, .context = context };
-	Dwarf *dwarf = begin_search(binary, &search, queries, count);
+	struct work work = { .search = { .found = found, .context = context } };
+	Dwarf *dwarf = begin_search(binary, &work.search, queries, count);
+	Dwarf_Die unit;
 
 	if (!dwarf)
 		return;
-
-	struct line_sections sections = {
+	work.sections = (struct line_sections){
 		.lines = debug_section(dwarf_getelf(dwarf), "debug_line"),
 		.strings = debug_section(dwarf_getelf(dwarf), "debug_str"),
 		.line_strings = debug_section(dwarf_getelf(dwarf), "debug_line_str"),
 	};
-	Dwarf_Die unit;
-
 	for (Dwarf_CU *at = NULL; !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
 		Dwarf_Attribute attribute;
 		Dwarf_Word offset;
 
 		if (dwarf_formudata(dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &offset) ||
-		    !unit_is_wanted(&search, &unit))
+		    !unit_is_wanted(&work.search, &unit))
 			continue;
 
 		const char *directory =
 			dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
 
-		if (line_header_init(&search.header, &sections, offset, directory))
-			run_program(&search);
-		line_header_deinit(&search.header);
+		vector_push(&work.units, (struct wanted_unit){ offset, directory });
 	}
+	run_in_parallel(&work);
+	vector_deinit(&work.units);
 }

@@ -12,7 +12,7 @@ struct line_query {
 	uint32_t line; /* 0 until found */
 };
 
-/* The path is valid during the call. */
+/* The path is valid during the call. Calls come one at a time, but from any thread. */
 typedef void line_found(void *context, const struct line_query *query, const char *path);
 
 /* Like lines_find, but gives the main source file of the unit that holds each address, and no line.
