@@ -8,8 +8,8 @@ struct lane {
 	uint32_t index; /* in selection.threads */
 	struct reader reader;
 	struct event *next, *end;
-	VECTOR(struct event)
-		events; /* no larger than need be, since thousands of lanes may be open */
+	/* No larger than need be, since thousands of lanes may be open. */
+	VECTOR(struct event) events;
 };
 
 struct lane_entry {
