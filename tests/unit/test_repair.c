@@ -399,8 +399,7 @@ static void jumps(void **state)
 	check_exact(JUMPS | TAIL_CALLS | SIGNALS);
 }
 
-/* A __cyg hook's position depends on the callee, so a dead namesake of the caller can look alive.
- */
+/* A __cyg hook's position depends on the callee, so a dead namesake can look alive. */
 static void jumps_with_cyg_hooks(void **state)
 {
 	struct score score = score_of(CYG | JUMPS | INLINING | TAIL_CALLS | SIGNALS);

@@ -13,8 +13,7 @@ struct selection {
 	uint32_t depth; /* the time of deeper calls counts as their callers' own */
 };
 
-/* Takes over the trace. No tids means all. Fails if one is not in the trace; needs deinit either
- * way. */
+/* Takes over the trace. No tids means all; an absent one fails. Needs deinit either way. */
 bool selection_init(struct selection *selection, struct trace *trace, const tid_list *tids,
 		    uint32_t depth, enum demangling style);
 void selection_deinit(struct selection *selection);

@@ -17,8 +17,7 @@ struct link {
 	uint32_t last_child, earlier_sibling;
 };
 
-/* Node 0 is the root, and stands for the whole. A node comes after its parent, in order of first
- * call. */
+/* Node 0 is the root, and stands for the whole. The rest are in order of first call. */
 struct tree {
 	VECTOR(struct node) nodes;
 	VECTOR(struct link) links; /* as nodes */

@@ -244,8 +244,7 @@ static void write_location(void *argument, const struct line_query *query, const
 void catalog_locate_functions(struct catalog *catalog)
 {
 	vector_each(module, &catalog->modules) {
-		/* A library may just own an inline function, and libc's debug file is slow to open.
-		 */
+		/* libc may just own an inline function, and its debug file is slow to open. */
 		if (!module->has_hooks || !module->unlocated.count)
 			continue;
 		if (module->binary && !binary_changed(module->binary))

@@ -218,8 +218,7 @@ static void enter(const struct step *step)
 
 	const struct frame *parent = top_of(step);
 	uint32_t place = KEY_FRAME | bits | site->place;
-	/* Whether a tail call closes a loop depends on more than the top, unless that is all the
-	 * chain. */
+	/* Whether a tail call closes a loop depends on the whole chain, not just on the top. */
 	bool repeatable = bits != KEY_TAIL || (!(parent->key & KEY_TAIL) &&
 					       frame_position(parent) == position_of(step));
 

@@ -87,8 +87,7 @@ void shadow_abandon_above(struct shadow *shadow, size_t index)
 		bool own_stack = leaves_fiber || follows_gap(shadow, first, false);
 		bool suspends = fiber ? leaves_fiber : shadow_site(shadow, first)->suspends;
 
-		/* A jump within a fiber suspends nothing; kept, its frames could pass for live
-		 * ones. */
+		/* A jump within a fiber suspends nothing; its frames could pass for live. */
 		if (own_stack || !fiber)
 			suspended_add(shadow->suspended, &shadow->frames.items[first],
 				      shadow->frames.count - first, own_stack);

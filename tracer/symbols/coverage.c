@@ -194,8 +194,7 @@ static bool is_supplied(const struct binary *binary, const struct symtab *symtab
 					     "_fini",	      "_dl_relocate_static_pie",
 					     "atexit",	      "at_quick_exit",
 					     "pthread_atfork" };
-	/* Reserved names, like libgcc's __popcountdi2; static initialisers; thunks; TLS wrappers.
-	 */
+	/* Reserved names, like libgcc's; static initialisers; thunks; TLS wrappers. */
 	static const char *const prefixes[] = { "__",	"_GLOBAL__", "_sub_I_", "_sub_D_", "asan.",
 						"_ZTh", "_ZTv",	     "_ZTc",	"_ZTW",	   "_ZTH" };
 	/* gcc splits a function after it has put the __cyg hooks in. */

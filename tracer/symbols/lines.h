@@ -15,8 +15,7 @@ struct line_query {
 /* The path is valid during the call. Calls come one at a time, but from any thread. */
 typedef void line_found(void *context, const struct line_query *query, const char *path);
 
-/* Like lines_find, but gives the main source file of the unit that holds each address, and no line.
- */
+/* Like lines_find, but gives the main source file of each address's unit, and no line. */
 void units_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
 		void *context);
 

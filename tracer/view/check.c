@@ -25,8 +25,7 @@ static void print_bare_sources(const struct module_survey *module)
 	vector_each(source, &module->sources) {
 		size_t missing = source->functions - source->instrumented;
 
-		/* Functions of unknown source come from any number of files, with hooks and
-		 * without. */
+		/* Functions of unknown source come from many files, with hooks or not. */
 		if (*source->path ? source->instrumented : !missing)
 			continue;
 		if (!introduced) {

@@ -38,8 +38,7 @@ static void start_pager(void)
 	pager = popen(command, "we"); /* NOLINT(cert-env33-c) */
 	if (pager) {
 		fd = fileno(pager);
-		/* Ctrl-C is the pager's, which would otherwise be left fighting the shell for the
-		 * terminal. */
+		/* Ctrl-C is the pager's; if we died, it would fight the shell for the tty. */
 		signal(SIGINT, SIG_IGN);
 	}
 }

@@ -7,7 +7,7 @@
 #include "layout.h"
 
 /*
- * The first site in a hook's bucket, given a spread in %eax; bucket_of in site.c is the same hash.
+ * The first site in a hook's bucket, given a spread in %eax; hash_site in site.c is the same hash.
  * Leaves the sites' base in \base and an offset in %rax.
  */
 .macro FIRST_SITE hook, base
