@@ -145,6 +145,98 @@ def test_csv(ftr):
         ["100", "12.50", "100", "12.50", "1", "f", "", "", "/bin/app"]]
 
 
+BY_MODULE = ["--group-by", "module"]
+
+
+def write_modules():
+    """A library calls back into the executable, which calls the library again."""
+    sort, copy = (Function(name, module="/lib/libc.so.6") for name in ("qsort", "memcpy"))
+    tracefile.write(call("main", 0, 100 * US,
+                         call(sort, 10 * US, 60 * US,
+                              call("compare", 20 * US, 40 * US, call(copy, 25 * US, 30 * US))),
+                         call(copy, 60 * US, 70 * US),
+                         call(Function("sin", module="/lib/libm.so.6"), 80 * US, 82 * US)))
+
+
+def module_rows(ftr, *arguments):
+    return {row["path"]: (row["calls"], row["total_ns"], row["self_ns"])
+            for row in ftr.json("report", *BY_MODULE, *arguments)["modules"]}
+
+
+def test_modules_layout(ftr):
+    write_modules()
+    assert ftr("report", *BY_MODULE).stdout.splitlines() == [
+        "# Command: app",
+        "# Total: 100.000 us, 6 calls, 3 modules, 1 thread",
+        "  Total time  Total %   Self time   Self %       Calls  Module",
+        "  ==========  =======  ==========  =======  ==========  ====================",
+        "  100.000 us  100.00%   53.000 us   53.00%           2  app",
+        "   60.000 us   60.00%   45.000 us   45.00%           3  libc.so.6",
+        "    2.000 us    2.00%    2.000 us    2.00%           1  libm.so.6",
+    ]
+    assert ftr("report", "--group-by", "function").stdout == ftr("report").stdout
+
+
+def test_modules_in_json_and_csv(ftr):
+    write_modules()
+    report = ftr.json("report", *BY_MODULE)
+    assert (report["total_ns"], report["calls"], "functions" in report) == (100 * US, 6, False)
+    assert report["modules"][1] == {
+        "name": "libc.so.6", "path": "/lib/libc.so.6", "calls": 3,
+        "total_ns": 60 * US, "total_avg_ns": 21666, "total_min_ns": 5 * US, "total_max_ns": 50 * US,
+        "self_ns": 45 * US, "self_avg_ns": 15 * US, "self_min_ns": 5 * US, "self_max_ns": 30 * US}
+    assert ftr("report", *BY_MODULE, "--format", "csv").stdout.splitlines() == [
+        "total_ns,total_percent,self_ns,self_percent,calls,name,path",
+        "100000,100.00,53000,53.00,2,app,/bin/app",
+        "60000,60.00,45000,45.00,3,libc.so.6,/lib/libc.so.6",
+        "2000,2.00,2000,2.00,1,libm.so.6,/lib/libm.so.6"]
+
+
+def test_modules_fields_sort_and_depth(ftr):
+    write_modules()
+    assert table(ftr, *BY_MODULE, "-f", "call", "-s", "call") == [
+        "Calls Module", "3 libc.so.6", "2 app", "1 libm.so.6"]
+    for key in "name", "module":
+        assert table(ftr, *BY_MODULE, "-f", "none", "-s", key)[1:] == [
+            "app", "libc.so.6", "libm.so.6"]
+    assert table(ftr, *BY_MODULE, "--avg-self")[1] == "26.500 us 15.000 us 38.000 us app"
+    assert "Size" not in table(ftr, *BY_MODULE, "-f", "all")[0]
+    assert module_rows(ftr, "-D", "1") == {"/bin/app": (1, 100 * US, 100 * US)}
+
+
+def test_modules_over_threads_and_resumed_calls(ftr):
+    wait = Function("wait", module="/lib/libc.so.6")
+    trace = Trace().thread(call("f", 0, 50, call(wait, 10, 40)))
+    trace.thread(call(wait, 0, 10, exit_flags=tracefile.INFERRED | tracefile.SUSPENDED),
+                 call(wait, 20, 25, entry_flags=tracefile.RESUMED), tid=101).write()
+    assert module_rows(ftr) == {"/bin/app": (1, 50, 20), "/lib/libc.so.6": (2, 45, 45)}
+    assert module_rows(ftr, "--tid", "101") == {"/lib/libc.so.6": (1, 15, 15)}
+
+
+def test_module_names(ftr):
+    paths = ["/y/a.so", "/x/b.so", "/x/a.so", "/a.so", "", "/x/new\nline"]
+    tracefile.write(*(call(Function("f", module=path), 10 * i, 10 * i + 9 - i)
+                      for i, path in enumerate(paths)))
+    assert table(ftr, *BY_MODULE, "-f", "none")[1:] == [
+        "a.so (/y)", "b.so", "a.so (/x)", "a.so (/)", "<unknown>", "new\\nline"]
+    assert list(module_rows(ftr)) == [path or None for path in paths]
+
+
+@pytest.mark.parametrize("arguments, cause", [
+    ("color", "bad value 'color' for --group-by; choose from function, module"),
+    ("module --task", "cannot go with --group-by"),
+    ("function --task", "cannot go with --group-by"),
+    ("module -f +size", "bad value 'size' for --output-fields"),
+    ("module -s size", "bad value 'size' for --sort"),
+    ("module -s tid", "bad value 'tid' for --sort"),
+    ("module -s func", "bad value 'func' for --sort"),
+])
+def test_grouping_refusals(ftr, arguments, cause):
+    write_modules()
+    result = ftr("report", "--group-by", *arguments.split(), status=2)
+    assert result.stdout == "" and cause in result.stderr
+
+
 def test_losses_and_warnings_show_in_every_format(ftr):
     tracefile.write_sample(lost=1234, notes=["it is thin"])
     for command in "report", "graph", "replay", "info":
@@ -161,3 +253,4 @@ def test_no_calls(ftr):
     Trace().write()
     assert table(ftr)[1:] == []
     assert ftr.json("report")["functions"] == ftr.json("graph")["nodes"] == []
+    assert module_rows(ftr) == {}

@@ -20,6 +20,7 @@ struct open_call {
 
 struct counting {
 	bool with_extremes;
+	const uint32_t *groups; /* by routine; if not NULL, each group is counted as one routine */
 	struct counter *counters;
 	uint32_t *nesting; /* how many calls of each routine are open */
 	struct tally *tallies;
@@ -74,6 +75,14 @@ static uint64_t count_events(struct counting *counting, const struct event *even
 	return calls;
 }
 
+/* A pass of its own, so that a profile with no grouping pays nothing for each event. */
+static void replace_by_groups(const uint32_t *groups, struct event *events, size_t count)
+{
+	for (struct event *event = events; event < events + count; event++)
+		if (likely(!(event->flags & EVENT_PAUSE)))
+			event->site = groups[event->site];
+}
+
 static struct tally count_thread(struct counting *counting, const struct selection *selection,
 				 uint32_t thread)
 {
@@ -86,6 +95,8 @@ static struct tally count_thread(struct counting *counting, const struct selecti
 	vector_cover(&counting->stack, 1);
 	reader_init(&reader, selection->trace, thread, selection->depth);
 	for (size_t count; (count = selection_read(selection, &reader, events));) {
+		if (counting->groups)
+			replace_by_groups(counting->groups, events, count);
 		first = MIN(first, events[0].time);
 		tally.total = events[count - 1].time - first;
 		tally.calls += count_events(counting, events, count);
@@ -108,9 +119,10 @@ static void fill_tally(struct tally *tally, const struct counter *counter)
 	}
 }
 
-void profile_init(struct profile *profile, const struct selection *selection, bool with_extremes)
+void profile_init(struct profile *profile, const struct selection *selection,
+		  const struct grouping *grouping, bool with_extremes)
 {
-	size_t routines = selection->names.routines.count;
+	size_t routines = grouping ? grouping->groups.count : selection->names.routines.count;
 
 	*profile = (struct profile){
 		.routines = NEW_ARRAY(struct tally, routines),
@@ -119,6 +131,7 @@ void profile_init(struct profile *profile, const struct selection *selection, bo
 
 	struct counting counting = {
 		.with_extremes = with_extremes,
+		.groups = grouping ? grouping->by_routine : NULL,
 		.counters = must(
 			aligned_alloc(sizeof(struct counter), routines * sizeof(struct counter))),
 		.nesting = NEW_ARRAY(uint32_t, routines),

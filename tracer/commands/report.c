@@ -2,10 +2,12 @@
 #include "commands/commands.h"
 
 #define BIT(field) (1U << REPORT_##field)
+#define NOT_GIVEN (-1)
 
 struct report_options {
 	const char *fields, *sort;
 	bool avg_total, avg_self, by_thread;
+	int group_by; /* or NOT_GIVEN */
 	enum output_format format;
 };
 
@@ -24,8 +26,12 @@ static const struct choice fields[] = {
 	{ "call", REPORT_CALLS },
 	{ "calls", REPORT_CALLS },
 	{ "size", REPORT_SIZE },
-	{ "func", REPORT_NAME },
-	{ "name", REPORT_NAME },
+};
+
+static const struct choice groupings[] = {
+	{ "function", GROUP_BY_FUNCTION },
+	{ "module", GROUP_BY_MODULE },
+	{ 0 },
 };
 
 static const struct choice formats[] = {
@@ -39,13 +45,16 @@ static const struct option_spec specs[] = {
 	{ "output-fields", 'f', "LIST",
 	  "columns: total, self, each also with -pct, -avg,\n-min or -max; call, size; all or none;\n+LIST adds to the default",
 	  set_text, .offset = offsetof(struct report_options, fields) },
-	{ "sort", 's', "KEY,...", "sort by any field, or func (default: total)", set_text,
+	{ "sort", 's', "KEY,...", "sort by any field, or name (default: total)", set_text,
 	  .offset = offsetof(struct report_options, sort) },
 	{ "avg-total", 0, NULL, "show the average, least and greatest total time", set_flag,
 	  .offset = offsetof(struct report_options, avg_total) },
 	{ "avg-self", 0, NULL,
 	  "the same for self time; with either, --sort also\ntakes avg, min and max", set_flag,
 	  .offset = offsetof(struct report_options, avg_self) },
+	{ "group-by", 0, "WHAT",
+	  "a row for each function (default), or for each\nmodule: an executable or a library",
+	  set_choice, .offset = offsetof(struct report_options, group_by), .choices = groupings },
 	{ "task", 0, NULL,
 	  "a row for each thread, with the fields total,\nself, self-pct, tid and call", set_flag,
 	  .offset = offsetof(struct report_options, by_thread) },
@@ -54,15 +63,21 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-static void list_choices(const struct report_options *options, struct choice *choices)
+static void list_choices(const struct report_options *options, const struct report_style *style,
+			 struct choice *choices)
 {
+	bool grouped = style->group_by != GROUP_BY_FUNCTION;
+	uint32_t offered =
+		report_fields_for(style->by_thread) & ~(grouped ? REPORT_UNGROUPED_FIELDS : 0);
 	int average = options->avg_total ? REPORT_TOTAL_AVG :
 		      options->avg_self	 ? REPORT_SELF_AVG :
 					   0;
 
 	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		if (report_fields_for(options->by_thread) & 1U << fields[i].value)
+		if (offered & 1U << fields[i].value)
 			*choices++ = fields[i];
+	*choices++ = (struct choice){ "name", REPORT_NAME };
+	*choices++ = (struct choice){ grouped ? group_noun(style->group_by) : "func", REPORT_NAME };
 	if (average) {
 		*choices++ = (struct choice){ "avg", average };
 		*choices++ = (struct choice){ "min", average + REPORT_SELF_MIN - REPORT_SELF_AVG };
@@ -89,14 +104,19 @@ static bool parse_keys(const struct choice *choices, const char *text, struct re
 
 static bool make_style(const struct report_options *options, struct report_style *style)
 {
-	struct choice choices[COUNT_OF(fields) + 4];
+	struct choice choices[COUNT_OF(fields) + 6]; /* two for the name, three averages, the end */
 	bool averages = options->avg_total || options->avg_self;
 
 	if (averages && options->by_thread)
 		return fail(
 			"--task has no averages, so it cannot go with --avg-total or --avg-self");
-	*style =
-		(struct report_style){ .format = options->format, .by_thread = options->by_thread };
+	if (options->group_by != NOT_GIVEN && options->by_thread)
+		return fail("--task has a row for each thread, so it cannot go with --group-by");
+	*style = (struct report_style){
+		.format = options->format,
+		.by_thread = options->by_thread,
+		.group_by = options->group_by == NOT_GIVEN ? GROUP_BY_FUNCTION : options->group_by,
+	};
 	if (options->avg_total)
 		style->fields |= BIT(TOTAL_AVG) | BIT(TOTAL_MIN) | BIT(TOTAL_MAX);
 	if (options->avg_self)
@@ -105,7 +125,7 @@ static bool make_style(const struct report_options *options, struct report_style
 		style->fields =
 			BIT(TOTAL) | BIT(SELF) | BIT(CALLS) |
 			(options->by_thread ? BIT(TID) : BIT(TOTAL_PERCENT) | BIT(SELF_PERCENT));
-	list_choices(options, choices);
+	list_choices(options, style, choices);
 	return (!options->fields || parse_fields(choices, options->fields, &style->fields)) &&
 	       parse_keys(choices,
 			  options->sort	   ?:
@@ -118,7 +138,7 @@ static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
 	struct selection_options wanted = { 0 };
-	struct report_options options = { 0 };
+	struct report_options options = { .group_by = NOT_GIVEN };
 	const struct option_group groups[] = {
 		{ data_specs, &common },
 		{ specs, &options },
@@ -145,6 +165,7 @@ const struct command report_command = {
 	.summary = "Show each function's calls, total time and self time",
 	.examples = "  ftr report --sort self\n"
 		    "  ftr report -f +total-max -s total-max\n"
+		    "  ftr report --group-by module\n"
 		    "  ftr report --format csv > profile.csv\n",
 	.run = run,
 };

@@ -1,5 +1,6 @@
 #include "view/report.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "analysis/profile.h"
@@ -40,14 +41,16 @@ static const struct column {
 
 struct row {
 	uint64_t values[REPORT_NAME]; /* for a percentage, its time */
-	const char *name;
-	const struct routine *routine; /* NULL for a thread */
+	const char *name, *label;
+	const struct routine *routine; /* if the row is one */
+	const struct group *group; /* likewise */
 	size_t position; /* keeps the sort stable */
 };
 
 struct report {
 	const struct selection *selection;
 	const struct report_style *style;
+	struct grouping grouping; /* empty unless the rows are groups */
 	struct profile profile;
 	VECTOR(struct row) rows;
 };
@@ -58,6 +61,11 @@ uint32_t report_fields_for(bool by_thread)
 		return ((1U << REPORT_FIELDS) - 1) & ~(1U << REPORT_TID);
 	return 1U << REPORT_TOTAL | 1U << REPORT_SELF | 1U << REPORT_SELF_PERCENT |
 	       1U << REPORT_TID | 1U << REPORT_CALLS | 1U << REPORT_NAME;
+}
+
+static bool is_grouped(const struct report *report)
+{
+	return report->style->group_by != GROUP_BY_FUNCTION;
 }
 
 static struct row *add_row(struct report *report, const struct tally *tally, const char *name)
@@ -78,6 +86,7 @@ static struct row *add_row(struct report *report, const struct tally *tally, con
 			[REPORT_CALLS] = tally->calls,
 		},
 		.name = name,
+		.label = name,
 		.position = report->rows.count,
 	};
 
@@ -85,26 +94,48 @@ static struct row *add_row(struct report *report, const struct tally *tally, con
 	return &vector_last(&report->rows);
 }
 
-static void add_rows(struct report *report)
+static void add_threads(struct report *report)
 {
 	const struct selection *selection = report->selection;
 
-	for (size_t i = 0; report->style->by_thread && i < selection->threads.count; i++) {
+	for (size_t i = 0; i < selection->threads.count; i++) {
 		const struct trace_thread *thread =
 			&selection->trace->threads.items[selection->threads.items[i]];
 
 		add_row(report, &report->profile.threads[i], thread->name)->values[REPORT_TID] =
 			thread->tid;
 	}
-	for (size_t i = 0; !report->style->by_thread && i < selection->names.routines.count; i++) {
-		const struct routine *routine = &selection->names.routines.items[i];
+}
+
+static void add_routines(struct report *report)
+{
+	const struct names *names = &report->selection->names;
+
+	for (size_t i = 0; i < names->routines.count; i++) {
+		const struct routine *routine = &names->routines.items[i];
 		const struct tally *tally = &report->profile.routines[i];
 
 		if (tally->calls || tally->total) {
 			struct row *row = add_row(report, tally, routine->name);
 
 			row->routine = routine;
+			row->label = routine->label;
 			row->values[REPORT_SIZE] = routine->function->size;
+		}
+	}
+}
+
+static void add_groups(struct report *report)
+{
+	for (size_t i = 0; i < report->grouping.groups.count; i++) {
+		const struct group *group = &report->grouping.groups.items[i];
+		const struct tally *tally = &report->profile.routines[i];
+
+		if (tally->calls || tally->total) {
+			struct row *row = add_row(report, tally, group->name);
+
+			row->group = group;
+			row->label = group->label;
 		}
 	}
 }
@@ -136,20 +167,22 @@ static void print_titles(const struct report *report)
 	const struct selection *selection = report->selection;
 	AUTO_FREE char *command = text_command(selection->trace->run->command);
 	size_t threads = selection->threads.count, rows = report->rows.count;
+	const char *noun =
+		report->style->by_thread ? "task name" : group_noun(report->style->group_by);
 
 	out_text("# Command: ");
 	out_printable(command);
 	out_format("\n# Total: %s, %s call%s", duration_text(report->profile.time).text,
 		   count_text(report->profile.calls).text, plural(report->profile.calls));
 	if (!report->style->by_thread)
-		out_format(", %s function%s", count_text(rows).text, plural(rows));
+		out_format(", %s %s%s", count_text(rows).text, noun, plural(rows));
 	out_format(", %s thread%s\n", count_text(threads).text, plural(threads));
 	print_caveats(selection->trace);
 	out_style(STYLE_BOLD);
 	for (int field = 0; field < REPORT_NAME; field++)
 		if (is_shown(report, field))
 			out_right(columns[field].title, 2 + columns[field].width);
-	out_text(report->style->by_thread ? "  Task name" : "  Function");
+	out_format("  %c%s", toupper(*noun), noun + 1);
 	out_style(STYLE_PLAIN);
 	out_text("\n");
 	for (int field = 0; field <= REPORT_NAME; field++) {
@@ -177,7 +210,7 @@ static void print_text(const struct report *report)
 				out_number(row->values[field], columns[field].width);
 		}
 		out_text("  ");
-		out_printable(row->routine ? row->routine->label : row->name);
+		out_printable(row->label);
 		out_text("\n");
 	}
 }
@@ -210,7 +243,10 @@ static void print_csv(const struct report *report)
 	for (int field = 0; field < REPORT_NAME; field++)
 		if (is_shown(report, field))
 			out_format("%s,", columns[field].key);
-	out_text(report->style->by_thread ? "name\n" : "name,file,line,module\n");
+	if (report->style->by_thread)
+		out_text("name\n");
+	else
+		out_text(is_grouped(report) ? "name,path\n" : "name,file,line,module\n");
 	vector_each(row, &report->rows) {
 		for (int field = 0; field < REPORT_NAME; field++) {
 			struct short_text percent =
@@ -230,6 +266,9 @@ static void print_csv(const struct report *report)
 			print_csv_text(row->routine->file);
 			out_format(",%.0" PRIu64 ",", row->routine->line);
 			print_csv_text(row->routine->module);
+		} else if (row->group) {
+			out_text(",");
+			print_csv_text(row->group->path);
 		}
 		out_text("\n");
 	}
@@ -238,19 +277,25 @@ static void print_csv(const struct report *report)
 static void print_json(const struct report *report)
 {
 	uint32_t fields = report_fields_for(report->style->by_thread);
+	AUTO_FREE char *key = text_format(
+		"%ss", report->style->by_thread ? "thread" : group_noun(report->style->group_by));
 	struct json json = { 0 };
 
+	if (is_grouped(report))
+		fields &= ~REPORT_UNGROUPED_FIELDS;
 	json_open(&json, NULL, '{');
 	json_heading(&json, report->selection->trace);
 	json_number(&json, "total_ns", report->profile.time);
 	json_number(&json, "calls", report->profile.calls);
-	json_open(&json, report->style->by_thread ? "threads" : "functions", '[');
+	json_open(&json, key, '[');
 	vector_each(row, &report->rows) {
 		json_open(&json, NULL, '{');
 		if (row->routine)
 			json_routine(&json, row->routine);
 		else
 			json_string(&json, "name", row->name);
+		if (row->group)
+			json_known_string(&json, "path", row->group->path);
 		for (int field = 0; field < REPORT_NAME; field++)
 			if (fields & 1U << field && columns[field].unit != UNIT_PERCENT)
 				json_number(&json, columns[field].key, row->values[field]);
@@ -267,8 +312,16 @@ void print_report(const struct selection *selection, const struct report_style *
 
 	for (size_t i = 0; i < style->key_count; i++)
 		used |= 1U << style->keys[i];
-	profile_init(&report.profile, selection, used & EXTREMES);
-	add_rows(&report);
+	if (is_grouped(&report))
+		grouping_init(&report.grouping, &selection->names, style->group_by);
+	profile_init(&report.profile, selection, is_grouped(&report) ? &report.grouping : NULL,
+		     used & EXTREMES);
+	if (style->by_thread)
+		add_threads(&report);
+	else if (is_grouped(&report))
+		add_groups(&report);
+	else
+		add_routines(&report);
 	if (report.rows.count)
 		qsort_r(report.rows.items, report.rows.count, sizeof(struct row), compare_rows,
 			(void *)style);
@@ -280,4 +333,5 @@ void print_report(const struct selection *selection, const struct report_style *
 		print_text(&report);
 	vector_deinit(&report.rows);
 	profile_deinit(&report.profile);
+	grouping_deinit(&report.grouping);
 }

@@ -1,6 +1,7 @@
-/* A table of counts and times, with a row for each function or for each thread. */
+/* A table of counts and times, with a row for each function, group of functions or thread. */
 #pragma once
 
+#include "analysis/grouping.h"
 #include "analysis/selection.h"
 #include "view/output.h"
 
@@ -24,16 +25,19 @@ enum report_field {
 };
 
 #define REPORT_MOST_KEYS 16
+/* The fields that a function has and a group of functions has not. */
+#define REPORT_UNGROUPED_FIELDS (1U << REPORT_SIZE)
 
 struct report_style {
 	enum output_format format;
 	bool by_thread;
+	enum group_by group_by; /* GROUP_BY_FUNCTION if by_thread */
 	uint32_t fields; /* a bit for each; JSON has all that apply */
 	enum report_field keys[REPORT_MOST_KEYS];
 	size_t key_count;
 };
 
-/* The fields that such rows have. */
+/* The fields that the row of a thread has, or that of a function. */
 uint32_t report_fields_for(bool by_thread);
 
 void print_report(const struct selection *selection, const struct report_style *style);
