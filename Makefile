@@ -33,9 +33,9 @@ RUNTIME_CODE = $(filter-out -pg -finstrument-functions -fsanitize% -flto%,$(CFLA
 
 objects = $(patsubst %,$(BUILD)/%.o,$(1))
 TRACER_SOURCES = $(wildcard tracer/*/*.c)
-RUNTIME_SOURCES = $(wildcard libmcount/*.c libmcount/wrap/*.c libmcount/arch/$(ARCH)/*.[cS])
+RUNTIME_SOURCES = $(wildcard libmcount/*.c libmcount/wrap/*.c libmcount/plan/*.c libmcount/arch/$(ARCH)/*.[cS])
 # A static program has no loader, and no second definition for a wrapper to call.
-STATIC_SOURCES = $(filter-out libmcount/wrap/% %/loader.S,$(RUNTIME_SOURCES))
+STATIC_SOURCES = $(filter-out libmcount/wrap/% libmcount/plan/% %/loader.S,$(RUNTIME_SOURCES))
 
 $(BUILD)/libmcount/%.o: libmcount/% build/config.mk Makefile
 	@mkdir -p $(@D)

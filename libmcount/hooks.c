@@ -3,12 +3,14 @@
 #include "session.h"
 #include "stub.h"
 #include "thread.h"
+#include "thunk.h"
 
 /* Called from hooks.S. */
 void hook_enter(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack);
 void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack);
 void hook_mcount(struct hook_registers *registers);
 void hook_fentry(struct hook_registers *registers);
+void hook_planned(struct hook_registers *registers);
 void hook_return(struct hook_registers *registers);
 
 static bool tracing(void)
@@ -97,6 +99,33 @@ void hook_mcount(struct hook_registers *registers)
 void hook_fentry(struct hook_registers *registers)
 {
 	enter_with_stub(registers, FTR_SITE_FENTRY);
+}
+
+void hook_planned(struct hook_registers *registers)
+{
+	uintptr_t *slot = arch_usual_return_slot(registers, true);
+
+	/* libc may be patched too, and what the runtime asks of it is not the program's doing. */
+	if ((module_is_ours(*slot) && !stub_site(*slot)) || !tracing())
+		return;
+
+	const struct thunk *thunk = thunk_at(registers->hook);
+	struct site_key key = { .hook = registers->hook, .caller = *slot };
+
+	if (thunk) {
+		key.kind = FTR_SITE_LIBRARY;
+		key.origin = thunk->slot;
+		key.callee = thunk->callee;
+		key.flags = thunk->entry_only ? FTR_SITE_NO_RETURN : 0;
+	} else {
+		key.kind = FTR_SITE_PATCH;
+		key.origin = arch_patched_function(key.hook) + 1;
+	}
+
+	const struct site *site = site_get(&key);
+
+	if (record_entry(site, (uintptr_t)slot))
+		*slot = site->value;
 }
 
 void hook_return(struct hook_registers *registers)

@@ -107,6 +107,14 @@ struct module module_find(uintptr_t address)
 	return address ? discover(address) : (struct module){ 0 };
 }
 
+bool module_is_ours(uintptr_t address)
+{
+	extern char __ehdr_start[] __attribute__((visibility("hidden")));
+	extern char _end[] __attribute__((visibility("hidden")));
+
+	return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)_end;
+}
+
 uint32_t module_of_executable(void)
 {
 	if (!executable)
@@ -157,7 +165,7 @@ static bool still_loaded(const struct slot *slot)
 	       hash_name(object.dlfo_link_map) == slot->name_hash;
 }
 
-void module_forget_unloaded(void (*forget)(const struct module *))
+void module_forget_unloaded(void (*forget)(uintptr_t start, uintptr_t end))
 {
 	uint32_t used = __atomic_load_n(&slots_used, __ATOMIC_ACQUIRE);
 
@@ -165,7 +173,7 @@ void module_forget_unloaded(void (*forget)(const struct module *))
 		if (__atomic_load_n(&slot->state, __ATOMIC_ACQUIRE) != SLOT_LOADED ||
 		    still_loaded(slot) || !change_state(slot, SLOT_LOADED, SLOT_BUSY))
 			continue;
-		forget(&slot->module);
+		forget(slot->module.start, slot->module.end);
 		wait_until_named(slot->module.index);
 		__atomic_store_n(&slot->state, SLOT_FREE, __ATOMIC_RELEASE);
 	}

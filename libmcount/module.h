@@ -19,6 +19,9 @@ static inline ftr_address module_address(const struct module *module, uintptr_t 
 	return ftr_address_make(module->index, address - module->bias);
 }
 
+/* Whether the address is in the runtime's own file. */
+bool module_is_ours(uintptr_t address);
+
 uint32_t module_of_executable(void);
 
 /* Returns once the recorder has opened the file, which may be deleted straight after use. */
@@ -28,4 +31,4 @@ void module_wait_until_opened(const struct module *module);
 void module_wait_until_all_named(void);
 
 /* Calls forget for each module that has been unloaded, and waits likewise. Not for hooks. */
-void module_forget_unloaded(void (*forget)(const struct module *));
+void module_forget_unloaded(void (*forget)(uintptr_t start, uintptr_t end));

@@ -92,7 +92,7 @@ static void guess_path(const char *name, char path[PATH_MAX])
 
 static uint64_t identify(const struct ftr_module *file, const char *path)
 {
-	uint64_t hash = bytes_hash(1, path, file->path_length);
+	uint64_t hash = bytes_hash(1 + file->is_executable, path, file->path_length);
 	struct stat status = { 0 };
 
 	if (file->build_id_length)
@@ -126,7 +126,7 @@ static uint32_t publish(struct ftr_module *file, const char *path)
 
 uint32_t module_file_share(const struct link_map *map, uintptr_t start, char scratch[PATH_MAX])
 {
-	struct ftr_module file = { 0 };
+	struct ftr_module file = { .is_executable = !*map->l_name };
 	/* A descriptor's name means nothing to the recorder, and soon nothing at all. */
 	bool by_kernel = *map->l_name != '/' || text_after(map->l_name, "/proc/"), named = false;
 	int count;

@@ -128,8 +128,15 @@ static struct ftr_site describe(const struct site_key *key)
 {
 	struct ftr_site site = { .kind = (uint16_t)key->kind, .flags = (uint16_t)key->flags };
 
-	site.hook = locate_code(stub_destination(key->hook));
-	site.function = locate_code(key->function);
+	if (key->kind == FTR_SITE_LIBRARY) {
+		struct module importer = module_find(key->origin);
+
+		site.hook = module_address(&importer, key->origin);
+		site.function = key->callee;
+	} else {
+		site.hook = locate_code(key->origin ?: stub_destination(key->hook));
+		site.function = locate_code(key->function);
+	}
 	if (key->kind == FTR_SITE_LEAVE)
 		return site;
 
@@ -139,7 +146,7 @@ static struct ftr_site describe(const struct site_key *key)
 	site.caller = module_address(&module, caller);
 	if (module.start)
 		site.flags |= (uint16_t)arch_classify_caller(caller, module.start);
-	if (!key->function && caller != key->caller)
+	if (caller != key->caller)
 		site.flags |= FTR_SITE_TAIL;
 	return site;
 }
@@ -176,6 +183,8 @@ const struct site *site_get(const struct site_key *key)
 	struct site *site = &local_sites[index];
 
 	site->value = key->function ?: key->caller;
+	if (key->kind == FTR_SITE_LIBRARY && key->flags & FTR_SITE_NO_RETURN)
+		site->value = stub_destination(key->caller);
 	if (!key->function && !(description.flags & (FTR_SITE_TAIL | FTR_SITE_NO_RETURN))) {
 		site->value = stub_prepare(index);
 		if (!site->value) {
@@ -191,16 +200,16 @@ const struct site *site_get(const struct site_key *key)
 	return site;
 }
 
-void site_forget_module(const struct module *module)
+void site_forget(uintptr_t start, uintptr_t end)
 {
 	uint32_t last = __atomic_load_n(&last_local, __ATOMIC_RELAXED);
-	uintptr_t size = module->end - module->start;
+	uintptr_t size = end - start;
 
 	for (uint32_t i = 1; i <= last && i < LOCAL_SITES; i++) {
 		struct site *site = &local_sites[i];
 
-		if ((site->hook & ~HOOK_IRREGULAR) - module->start < size ||
-		    site->caller - module->start < size || site->value - module->start < size)
+		if ((site->hook & ~HOOK_IRREGULAR) - start < size || site->caller - start < size ||
+		    site->value - start < size)
 			__atomic_or_fetch(&site->hook, HOOK_FORGOTTEN, __ATOMIC_RELAXED);
 	}
 }

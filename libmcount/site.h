@@ -24,7 +24,9 @@ extern struct site local_sites[];
 
 struct site_key {
 	uintptr_t hook, caller;
-	uintptr_t function; /* 0 for mcount and __fentry__ */
+	uintptr_t function; /* 0 but for the __cyg hooks */
+	uintptr_t origin; /* for a hook outside its file, the address that stands for it there */
+	ftr_address callee; /* for FTR_SITE_LIBRARY */
 	enum ftr_site_kind kind;
 	unsigned flags; /* those that only the hook can know */
 	bool irregular; /* the fast path would misplace the return slot, so hide the site from it */
@@ -35,7 +37,7 @@ const struct site *site_find(const struct site_key *key);
 /* Finds or adds the site. NULL if the table is full. The session must be active. */
 const struct site *site_get(const struct site_key *key);
 
-/* Drops the sites that name an address in the module. */
-void site_forget_module(const struct module *module);
+/* Drops the sites that name an address in the range. */
+void site_forget(uintptr_t start, uintptr_t end);
 
 #pragma GCC visibility pop

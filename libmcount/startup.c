@@ -45,7 +45,7 @@ EXPORT __attribute__((weak)) void _Exit(int status)
 }
 
 /* The start-up code of a program linked with -pg calls these to run gprof's timer and output. */
-EXPORT void __monstartup(unsigned long low, unsigned long high)
+EXPORT __attribute__((weak)) void __monstartup(unsigned long low, unsigned long high)
 {
 }
 

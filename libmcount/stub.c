@@ -1,13 +1,13 @@
 #include "stub.h"
 
-#include "kernel.h"
+#include "arch.h"
+#include "code_pages.h"
 
 #define BATCH_SIZE 16384
 
 extern uint8_t return_stubs[] __attribute__((visibility("hidden")));
 
 static bool batch_ready[STUBS_SIZE / BATCH_SIZE];
-static bool refused;
 
 extern char _Unwind_RaiseException[] __attribute__((weak));
 extern char ARCH_LIBUNWIND_STEP[] __attribute__((weak));
@@ -22,26 +22,6 @@ static bool libunwind_throws(void)
 					      module_find((uintptr_t)_Unwind_RaiseException).start;
 }
 
-/*
- * The code is written elsewhere and moved into place, so it is never writable and executable at
- * once, and threads that race here replace it with the same bytes.
- */
-static bool install_batch(uintptr_t address)
-{
-	uint8_t *code = kernel_allocate(BATCH_SIZE);
-
-	if (!code)
-		return false;
-	for (size_t offset = 0; offset < BATCH_SIZE; offset += SITE_SIZE)
-		arch_write_stub(code + offset, address + offset);
-	refused = SYSCALL(SYS_mprotect, code, BATCH_SIZE, PROT_READ | PROT_EXEC) != 0;
-	if (!refused && !kernel_failed(SYSCALL(SYS_mremap, code, BATCH_SIZE, BATCH_SIZE,
-					       MREMAP_MAYMOVE | MREMAP_FIXED, address)))
-		return true;
-	kernel_free(code, BATCH_SIZE);
-	return false;
-}
-
 uintptr_t stub_prepare(uint32_t index)
 {
 	size_t offset = (size_t)index * SITE_SIZE, batch = offset / BATCH_SIZE;
@@ -49,8 +29,8 @@ uintptr_t stub_prepare(uint32_t index)
 	if (arch_has_shadow_stack())
 		return 0;
 	if (!__atomic_load_n(&batch_ready[batch], __ATOMIC_ACQUIRE)) {
-		if (refused || libunwind_throws() ||
-		    !install_batch((uintptr_t)return_stubs + batch * BATCH_SIZE))
+		if (libunwind_throws() || !code_install(return_stubs + batch * BATCH_SIZE,
+							BATCH_SIZE, SITE_SIZE, arch_write_stub))
 			return 0;
 		__atomic_store_n(&batch_ready[batch], true, __ATOMIC_RELEASE);
 	}

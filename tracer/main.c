@@ -8,7 +8,8 @@ static void print_help(FILE *file)
 {
 	fputs("usage: ftr COMMAND [options]\n"
 	      "       ftr [options] PROGRAM [ARGS]    the same as: ftr live ...\n\n"
-	      "Traces the function calls of a program built with -finstrument-functions or -pg.\n\n"
+	      "Traces the function calls of a program: one built with -finstrument-functions or -pg,\n"
+	      "or with -P . an ordinary build.\n\n"
 	      "Commands:\n",
 	      file);
 	for (const struct command *const *command = all_commands; *command; command++)

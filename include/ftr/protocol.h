@@ -55,6 +55,19 @@ struct ftr_module {
 	uint8_t build_id_length;
 	uint8_t state; /* by the recorder */
 	uint8_t build_id[FTR_MAX_BUILD_ID];
+	uint32_t is_executable;
+	uint32_t
+		plan; /* by the recorder (release): its index in ftr_shared.plans, or FTR_NO_PLAN */
+};
+
+#define FTR_PLAN_WORDS (8 << 20)
+#define FTR_NO_PLAN UINT32_MAX
+
+/* Which files the runtime asks for plans to apply; see plan.h. */
+enum ftr_planning {
+	FTR_PLAN_NOTHING,
+	FTR_PLAN_EXECUTABLE,
+	FTR_PLAN_EVERYTHING,
 };
 
 /* ---- Sites ---- */
@@ -67,6 +80,8 @@ enum ftr_site_kind {
 	FTR_SITE_LEAVE, /* __cyg_profile_func_exit */
 	FTR_SITE_MCOUNT,
 	FTR_SITE_FENTRY,
+	FTR_SITE_PATCH, /* hook: just inside the function */
+	FTR_SITE_LIBRARY, /* hook: the GOT slot; function: the definition, if one was found */
 };
 
 enum ftr_site_flag {
@@ -79,7 +94,7 @@ enum ftr_site_flag {
 /* One hook, reached from one caller. Written once, by the runtime, before any event names it. */
 struct ftr_site {
 	ftr_address hook; /* where the hook returns to */
-	ftr_address function; /* as passed to a __cyg hook, else 0 */
+	ftr_address function; /* as passed to a __cyg hook */
 	ftr_address caller; /* where the function returns to; 0 for FTR_SITE_LEAVE */
 	uint16_t kind;
 	uint16_t flags;
@@ -166,6 +181,16 @@ enum ftr_notice_kind {
 			     */
 	FTR_NOTICE_THREAD_NAME, /* id: tid; text: the name */
 	FTR_NOTICE_ISOLATED, /* text: a library that is loaded so as not to see the hooks */
+	FTR_NOTICE_UNAPPLIED, /* value: a module whose plan failed; id: enum ftr_plan_failure */
+};
+
+enum ftr_plan_failure {
+	FTR_FAILED_NO_ROOM = 1,
+	FTR_FAILED_PROTECTED,
+	FTR_FAILED_CHANGED,
+	FTR_FAILED_RUNNING,
+	FTR_FAILED_SHADOW_STACK,
+	FTR_PLAN_FAILURES
 };
 
 /* News about a process, which here means one program image in one pid. */
@@ -206,6 +231,7 @@ struct ftr_shared {
 	uint32_t clock;
 	uint64_t pid_namespace; /* inode number */
 	uint32_t uid;
+	uint32_t planning;
 
 	/* Control words, by the recorder. */
 	uint32_t stopped;
@@ -214,7 +240,8 @@ struct ftr_shared {
 	/* Futexes. */
 	_Alignas(FTR_CACHE_LINE) uint32_t doorbell; /* incremented to wake the recorder */
 	uint32_t dozing; /* by the recorder: it is not polling, so ring for every chunk */
-	uint32_t module_answers; /* incremented by the recorder when a module's state has changed */
+	uint32_t module_answers; /* incremented by the recorder when a module's state or plan is set
+				  */
 	struct ftr_pool pools[FTR_POOLS];
 
 	/* Counters, incremented by the runtime. Ids start at 1. */
@@ -233,10 +260,12 @@ struct ftr_shared {
 	uint64_t posted_chunks[FTR_CHUNKS / 64];
 	/* Likewise, for a module whose state the thread waits for. */
 	uint64_t posted_modules[FTR_MAX_MODULES / 64];
+	uint64_t posted_plans[FTR_MAX_MODULES / 64];
 
 	struct ftr_chunk chunks[FTR_CHUNKS];
 	struct ftr_module modules[FTR_MAX_MODULES];
 	char paths[FTR_PATH_BYTES];
+	uint64_t plans[FTR_PLAN_WORDS]; /* by the recorder; none begins at 0 */
 	uint32_t site_buckets[1 << FTR_SITE_BUCKET_BITS];
 	_Alignas(FTR_PAGE) struct ftr_site sites[FTR_MAX_SITES];
 	union ftr_small_chunk small[FTR_SMALL_CHUNKS];

@@ -88,20 +88,20 @@ static struct tally count_thread(struct counting *counting, const struct selecti
 {
 	struct event events[EVENT_BATCH];
 	struct tally tally = { 0 };
-	struct reader reader;
+	struct selection_reader reader;
 	uint64_t first = UINT64_MAX;
 
 	counting->stack.count = 0;
 	vector_cover(&counting->stack, 1);
-	reader_init(&reader, selection->trace, thread, selection->depth);
-	for (size_t count; (count = selection_read(selection, &reader, events));) {
+	selection_reader_init(&reader, selection, thread);
+	for (size_t count; (count = selection_read(&reader, events));) {
 		if (counting->groups)
 			replace_by_groups(counting->groups, events, count);
 		first = MIN(first, events[0].time);
 		tally.total = events[count - 1].time - first;
 		tally.calls += count_events(counting, events, count);
 	}
-	reader_deinit(&reader);
+	selection_reader_deinit(&reader);
 	tally.self = counting->stack.items[0].in_callees;
 	return tally;
 }

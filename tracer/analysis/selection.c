@@ -36,14 +36,50 @@ void selection_deinit(struct selection *selection)
 {
 	names_deinit(&selection->names);
 	vector_deinit(&selection->threads);
+	free(selection->hidden);
 	trace_close(selection->trace);
 }
 
-size_t selection_read(const struct selection *selection, struct reader *reader,
-		      struct event events[EVENT_BATCH])
+void selection_hide_library_calls(struct selection *selection)
 {
-	const uint32_t *routines = selection->names.by_site;
-	size_t count = reader_next(reader, events);
+	const struct trace *trace = selection->trace;
+
+	selection->hidden = NEW_ARRAY(bool, trace->sites.count);
+	for (size_t site = 0; site < trace->sites.count; site++)
+		selection->hidden[site] = trace->sites.items[site].style == HOOK_LIBRARY;
+}
+
+void selection_reader_init(struct selection_reader *reader, const struct selection *selection,
+			   uint32_t thread)
+{
+	reader->selection = selection;
+	reader->filter =
+		(struct filter){ .hidden = selection->hidden, .max_depth = selection->depth };
+	reader_init(&reader->reader, selection->trace, thread,
+		    selection->hidden ? DEPTH_UNLIMITED : selection->depth);
+}
+
+void selection_reader_deinit(struct selection_reader *reader)
+{
+	filter_deinit(&reader->filter);
+	reader_deinit(&reader->reader);
+}
+
+size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH])
+{
+	for (size_t count; (count = reader_next(&reader->reader, events));) {
+		if (reader->filter.hidden)
+			count = filter_events(&reader->filter, events, count);
+		if (count)
+			return count;
+	}
+	return 0;
+}
+
+size_t selection_read(struct selection_reader *reader, struct event events[EVENT_BATCH])
+{
+	const uint32_t *routines = reader->selection->names.by_site;
+	size_t count = selection_read_sites(reader, events);
 
 	for (struct event *event = events; event < events + count; event++)
 		if (likely(!(event->flags & EVENT_PAUSE)))

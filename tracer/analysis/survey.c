@@ -76,7 +76,12 @@ void sources_deinit(source_list *sources)
 	vector_deinit(sources);
 }
 
-static bool survey_module(struct survey *survey, const char *path)
+static const struct symtab *given_symbols(void *symtab)
+{
+	return symtab;
+}
+
+static bool survey_module(struct survey *survey, const char *path, struct patch_choice *choice)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
@@ -109,6 +114,10 @@ static bool survey_module(struct survey *survey, const char *path)
 		survey->kind = PROGRAM_WITH_RUNTIME;
 	if (!survey->modules.count || module.hooks)
 		sources_init(&module.sources, binary, &symtab, &coverage);
+	if (choice->rules.count)
+		free(plan_file(&(struct planned_file){ binary, path, !survey->modules.count,
+						       given_symbols, &symtab },
+			       choice, &module.patching));
 	vector_push(&survey->modules, module);
 	coverage_deinit(&coverage);
 	symtab_deinit(&symtab);
@@ -116,10 +125,10 @@ static bool survey_module(struct survey *survey, const char *path)
 	return true;
 }
 
-bool survey_init(struct survey *survey, const char *path)
+bool survey_init(struct survey *survey, const char *path, struct patch_choice *choice)
 {
 	*survey = (struct survey){ .kind = program_inspect(path).kind };
-	if (!survey_module(survey, path))
+	if (!survey_module(survey, path, choice))
 		return false;
 	if (survey->kind != PROGRAM_DYNAMIC && survey->kind != PROGRAM_PRIVILEGED)
 		return true;
@@ -128,7 +137,7 @@ bool survey_init(struct survey *survey, const char *path)
 	bool complete = true;
 
 	for (char **library = libraries; complete && *library; library++)
-		complete = survey_module(survey, *library);
+		complete = survey_module(survey, *library, choice);
 	words_destroy(libraries);
 	return complete;
 }
@@ -137,6 +146,7 @@ void survey_deinit(struct survey *survey)
 {
 	vector_each(module, &survey->modules) {
 		sources_deinit(&module->sources);
+		patch_outcome_deinit(&module->patching);
 		free(module->path);
 	}
 	vector_deinit(&survey->modules);

@@ -1,6 +1,7 @@
 /* How much of a program, and of each library that it starts with, is instrumented. */
 #pragma once
 
+#include "patch/planner.h"
 #include "symbols/coverage.h"
 #include "symbols/program.h"
 
@@ -22,6 +23,7 @@ struct module_survey {
 	unsigned hooks; /* enum hook_kind */
 	size_t functions, instrumented;
 	source_list sources; /* not for a library without hooks */
+	struct patch_outcome patching;
 };
 
 struct survey {
@@ -29,8 +31,8 @@ struct survey {
 	VECTOR(struct module_survey) modules; /* the program first */
 };
 
-/* Needs deinit even if it fails. */
-bool survey_init(struct survey *survey, const char *path);
+/* Marks the rules that match. Needs deinit even if it fails. */
+bool survey_init(struct survey *survey, const char *path, struct patch_choice *choice);
 void survey_deinit(struct survey *survey);
 
 /* The compiler flags that the module's other files have, or the ones to choose. */

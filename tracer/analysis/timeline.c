@@ -28,7 +28,7 @@ static void lane_destroy(struct lane *lane)
 {
 	if (!lane)
 		return;
-	reader_deinit(&lane->reader);
+	selection_reader_deinit(&lane->reader);
 	vector_deinit(&lane->events);
 	free(lane);
 }
@@ -36,7 +36,7 @@ static void lane_destroy(struct lane *lane)
 void lane_refill(struct lane *lane)
 {
 	struct event batch[EVENT_BATCH];
-	size_t count = reader_next(&lane->reader, batch);
+	size_t count = selection_read_sites(&lane->reader, batch);
 
 	if (!count)
 		return;
@@ -58,7 +58,7 @@ static struct lane *lane_create(const struct selection *selection, uint32_t inde
 
 	lane->index = index;
 	lane->thread = selection->threads.items[index];
-	reader_init(&lane->reader, selection->trace, lane->thread, selection->depth);
+	selection_reader_init(&lane->reader, selection, lane->thread);
 	return lane;
 }
 

@@ -6,7 +6,7 @@
 struct lane {
 	uint32_t thread;
 	uint32_t index; /* in selection.threads */
-	struct reader reader;
+	struct selection_reader reader;
 	struct event *next, *end;
 	/* No larger than need be, since thousands of lanes may be open. */
 	VECTOR(struct event) events;

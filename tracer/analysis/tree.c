@@ -60,12 +60,12 @@ static void add_thread(struct tree *tree, const struct selection *selection, uin
 {
 	AUTO_FREE node_list path = { 0 };
 	struct event events[EVENT_BATCH];
-	struct reader reader;
+	struct selection_reader reader;
 
 	vector_push(&path, 0);
-	reader_init(&reader, selection->trace, thread, selection->depth);
+	selection_reader_init(&reader, selection, thread);
 	for (size_t count;
-	     tree->nodes.count <= limit && (count = selection_read(selection, &reader, events));) {
+	     tree->nodes.count <= limit && (count = selection_read(&reader, events));) {
 		vector_reserve(&path, count);
 
 		uint32_t *top = &vector_last(&path);
@@ -86,7 +86,7 @@ static void add_thread(struct tree *tree, const struct selection *selection, uin
 		}
 		path.count = (size_t)(top - path.items) + 1;
 	}
-	reader_deinit(&reader);
+	selection_reader_deinit(&reader);
 }
 
 static void derive_self_times(struct tree *tree)

@@ -6,16 +6,30 @@ static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
 	enum output_format format = FORMAT_TEXT;
-	const struct option_group groups[] = { { format_specs, &format },
+	struct patch_options patching = { 0 };
+	CLEANUP(patch_choice_deinit) struct patch_choice choice = { 0 };
+	const struct option_group groups[] = { { patch_specs, &patching },
+					       { format_specs, &format },
 					       { output_specs, &common },
 					       { 0 } };
 	const char *name = options_parse(&check_command, groups, OPERANDS_ONE, argc, argv)[0];
+
+	make_patch_choice(&choice, &patching);
+
 	/* A library need not be executable, nor in PATH. */
 	AUTO_FREE char *path = program_find(name) ?: text_copy(name);
 	CLEANUP(survey_deinit) struct survey survey;
 
-	if (!survey_init(&survey, path))
+	if (!survey_init(&survey, path, &choice))
 		return EXIT_FAILURE;
+	vector_each(rule, &choice.rules) {
+		AUTO_FREE char *text = patch_rule_text(rule);
+
+		if (!rule->matched)
+			warning("%s matches no function of %s%s", text, path,
+				rule->pattern.module ? " or the libraries that it starts with" :
+						       "");
+	}
 	output_open(!common.no_pager, common.color);
 	print_check(&survey, format);
 	return finish_output();
@@ -26,6 +40,7 @@ const struct command check_command = {
 	.operands = "PROGRAM",
 	.summary = "Show how much of a program and its libraries is instrumented",
 	.examples = "  ftr check ./python\n"
+		    "  ftr check -P . ./app    # which functions cannot be patched, and why\n"
 		    "  ftr check --format json ./libplugin.so\n",
 	.run = run,
 };

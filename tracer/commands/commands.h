@@ -25,10 +25,25 @@ struct selection_options {
 	uint32_t depth;
 	tid_list tids;
 	enum demangling demangling;
+	bool no_libcall;
+};
+
+/* Patterns wait until all options are known, since --match may follow them. */
+struct argument {
+	const struct option_spec *spec;
+	const char *text;
+};
+
+typedef VECTOR(struct argument) argument_list;
+
+struct patch_options {
+	argument_list rules;
+	enum pattern_syntax syntax;
 };
 
 extern const struct option_spec data_specs[], output_specs[]; /* struct common_options */
 extern const struct option_spec selection_specs[];
+extern const struct option_spec patch_specs[]; /* struct patch_options */
 extern const struct option_spec record_specs[]; /* struct record_request */
 extern const struct option_spec replay_specs[]; /* struct replay_style, from REPLAY_DEFAULTS */
 extern const struct option_spec format_specs[]; /* enum output_format */
@@ -37,6 +52,9 @@ extern const struct choice text_or_json[];
 #define REPLAY_DEFAULTS ((struct replay_style){ .fields = 1 << REPLAY_DURATION | 1 << REPLAY_TID })
 
 const char *data_path(const struct common_options *options);
+
+/* Uses up the options, or exits with STATUS_USAGE. */
+void make_patch_choice(struct patch_choice *choice, struct patch_options *options);
 
 /* Opens a trace, and uses up the options. The selection, zero at first, needs deinit either way. */
 bool open_selection(struct selection *selection, const char *path,

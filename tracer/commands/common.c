@@ -70,6 +70,8 @@ const struct option_spec selection_specs[] = {
 	  .offset = offsetof(struct selection_options, depth) },
 	{ "tid", 0, "TID,...", "show only these threads", add_tids,
 	  .offset = offsetof(struct selection_options, tids) },
+	{ "no-libcall", 0, NULL, "leave out library calls", set_flag,
+	  .offset = offsetof(struct selection_options, no_libcall) },
 	{ "demangle", 0, "HOW", "C++ and Rust names: simple (default), full or no", set_choice,
 	  .offset = offsetof(struct selection_options, demangling), .choices = demanglings },
 	{ 0 },
@@ -98,6 +100,8 @@ bool open_selection(struct selection *selection, const char *path,
 					options->depth ?: DEPTH_UNLIMITED, options->demangling);
 
 	vector_deinit(&options->tids);
+	if (opened && options->no_libcall)
+		selection_hide_library_calls(selection);
 	return opened;
 }
 

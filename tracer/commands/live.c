@@ -14,11 +14,17 @@ static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
 	struct record_request request = { 0 };
+	struct patch_options patching = { 0 };
 	struct selection_options wanted = { 0 };
 	struct replay_style style = REPLAY_DEFAULTS;
 	const struct option_group groups[] = {
-		{ specs, &common },	  { record_specs, &request }, { selection_specs, &wanted },
-		{ replay_specs, &style }, { output_specs, &common },  { 0 },
+		{ specs, &common },
+		{ patch_specs, &patching },
+		{ record_specs, &request },
+		{ selection_specs, &wanted },
+		{ replay_specs, &style },
+		{ output_specs, &common },
+		{ 0 },
 	};
 	struct record_result result;
 	AUTO_SELECTION selection = { 0 };
@@ -27,9 +33,9 @@ static int run(int argc, char **argv)
 	/* "ftr -d FILE info" must not run the system's info, and replace FILE with its trace. */
 	if (strcmp(argv[0], live_command.name) != 0 && command_find(request.command[0])) {
 		say("options go after the command, as in 'ftr %s [options]'", request.command[0]);
-		vector_deinit(&wanted.tids);
-		return STATUS_USAGE;
+		exit(STATUS_USAGE);
 	}
+	make_patch_choice(&request.patching, &patching);
 
 	const char *directory = getenv("TMPDIR");
 	AUTO_FREE char *temporary =
@@ -38,8 +44,7 @@ static int run(int argc, char **argv)
 
 	if (!common.data && (fd < 0 || close(fd))) {
 		say("cannot create %s: %m", temporary);
-		vector_deinit(&wanted.tids);
-		return STATUS_TRACER_FAILED;
+		exit(STATUS_TRACER_FAILED);
 	}
 	request.path = common.data ?: temporary;
 
@@ -47,6 +52,7 @@ static int run(int argc, char **argv)
 		      open_selection(&selection, request.path, &wanted);
 
 	vector_deinit(&wanted.tids);
+	patch_choice_deinit(&request.patching);
 	if (!common.data)
 		unlink(temporary);
 	if (opened) {

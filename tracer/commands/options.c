@@ -125,6 +125,14 @@ static void print_help(const struct parser *parser)
 	printf("\nExamples:\n%s", command->examples);
 }
 
+static bool is_known(const struct parser *parser, const struct option_spec *spec)
+{
+	vector_each(option, &parser->known)
+		if (!strcmp(option->spec->name, spec->name))
+			return true;
+	return false;
+}
+
 static void add_option(struct parser *parser, const struct option_spec *spec, void *field)
 {
 	int argument = spec->implied  ? optional_argument :
@@ -215,7 +223,8 @@ char **options_parse(const struct command *command, const struct option_group *g
 	vector_push(&parser.letters, ':');
 	for (const struct option_group *group = groups; group->specs; group++)
 		for (const struct option_spec *spec = group->specs; spec->name; spec++)
-			add_option(&parser, spec, (char *)group->values + spec->offset);
+			if (!is_known(&parser, spec))
+				add_option(&parser, spec, (char *)group->values + spec->offset);
 	add_option(&parser, &help_spec, NULL);
 	vector_push(&parser.longs, (struct option){ 0 });
 	vector_push(&parser.letters, '\0');

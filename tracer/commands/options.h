@@ -36,6 +36,7 @@ struct option_spec {
 	const char *implied; /* the argument, if it may be left out and is */
 };
 
+/* Of two options with one name, the earlier group's counts. */
 struct option_group {
 	const struct option_spec *specs; /* NULL ends a list */
 	void *values;

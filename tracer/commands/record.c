@@ -18,6 +18,12 @@ static const struct choice clocks[] = {
 };
 
 const struct option_spec record_specs[] = {
+	{ "no-libcall", 0, NULL, "leave out library calls", set_flag,
+	  .offset = offsetof(struct record_request, patching.no_libcall) },
+	{ "nest-libcall", 'l', NULL, "also trace the library calls that libraries make", set_flag,
+	  .offset = offsetof(struct record_request, patching.nest_libcall) },
+	{ "force", 0, NULL, "trace library calls even in a program that has\nno instrumentation",
+	  set_flag, .offset = offsetof(struct record_request, patching.force) },
 	{ "clock", 0, "CLOCK",
 	  FTR_COUNTER_CLOCKSOURCE
 	  ", or mono for clock_gettime (default: auto,\nthe former where the kernel trusts it)",
@@ -53,21 +59,25 @@ static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
 	struct record_request request = { 0 };
+	struct patch_options patching = { 0 };
 	struct record_result result;
 	const struct option_group groups[] = {
 		{ data_specs, &common },
+		{ patch_specs, &patching },
 		{ record_specs, &request },
 		{ output_specs, &common },
 		{ 0 },
 	};
 
 	request.command = options_parse(&record_command, groups, OPERANDS_PROGRAM, argc, argv);
+	make_patch_choice(&request.patching, &patching);
 	request.path = data_path(&common);
 	if (record_program(&request, &result)) {
 		if (result.crashed)
 			show_deaths(request.path);
 		summarise(&result, request.path);
 	}
+	patch_choice_deinit(&request.patching);
 	return result.status;
 }
 
@@ -76,6 +86,8 @@ const struct command record_command = {
 	.operands = "PROGRAM [ARGS]",
 	.summary = "Run a program and save a trace of its calls",
 	.examples = "  cc -pg -o app app.c && ftr record ./app\n"
+		    "  ftr record -P . -U 'hash_.*' ./app    # an ordinary build\n"
+		    "  ftr record --force -l git status\n"
 		    "  ftr record -d startup.ftr ./python -c pass\n",
 	.run = run,
 };

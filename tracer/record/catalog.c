@@ -19,11 +19,15 @@ void catalog_deinit(struct catalog *catalog)
 		free(module->path);
 		binary_destroy(module->binary);
 		symtab_deinit(&module->symtab);
+		map_deinit(&module->moved_calls);
+		map_deinit(&module->import_names);
+		vector_deinit(&module->import_text);
 		vector_deinit(&module->unlocated);
 	}
 	vector_deinit(&catalog->modules);
 	vector_deinit(&catalog->any_site);
 	map_deinit(&catalog->function_numbers);
+	map_deinit(&catalog->import_numbers);
 	map_deinit(&catalog->places);
 	map_deinit(&catalog->source_numbers);
 }
@@ -58,6 +62,7 @@ static bool open_module(struct catalog *catalog, uint32_t index)
 	AUTO_FREE char *build_id =
 		text_hex(file.build_id, MIN(file.build_id_length, FTR_MAX_BUILD_ID));
 
+	module->is_executable = file.is_executable;
 	module->binary = open_binary(module->path, build_id);
 	module->number = trace_writer_add(catalog->writer, BLOCK_MODULES,
 					  &(struct trace_module){ module->path, build_id });
@@ -79,6 +84,28 @@ void catalog_load_symbols(struct catalog_module *module)
 	if (!module->symbols_wanted && module->binary && !binary_changed(module->binary))
 		symtab_init(&module->symtab, module->binary);
 	module->symbols_wanted = true;
+}
+
+void catalog_learn_plan(struct catalog_module *module, const struct ftr_plan *plan)
+{
+	for (uint32_t i = 0; i < plan->fixups; i++) {
+		const struct ftr_fixup *fixup = &ftr_plan_fixups(plan)[i];
+		uint64_t address;
+
+		if (fixup->kind != FTR_FIXUP_ADDRESS)
+			continue;
+		memcpy(&address, (const char *)ftr_plan_annex(plan) + fixup->offset,
+		       sizeof(address));
+		map_put(&module->moved_calls, address, 1);
+	}
+	for (uint32_t i = 0; i < plan->imports; i++) {
+		const struct ftr_import *import = &ftr_plan_imports(plan)[i];
+		const char *name = binary_string(module->binary, import->name);
+
+		map_put(&module->import_names, import->slot,
+			(uint32_t)module->import_text.count + 1);
+		put_bytes(&module->import_text, name, strlen(name) + 1);
+	}
 }
 
 /* Without load, finds only what is in modules that have been needed for more than a caller. */
@@ -127,9 +154,10 @@ static bool is_copy_of(const struct code *host, const struct code *function)
 	       !strstr(host->name + length, ".part");
 }
 
-static uint32_t function_number(struct catalog *catalog, const struct code *code)
+static uint32_t function_number_in(struct catalog *catalog, struct map *numbers, uint64_t key,
+				   const struct code *code)
 {
-	uint32_t number = map_get(&catalog->function_numbers, code->start);
+	uint32_t number = map_get(numbers, key);
 
 	if (number)
 		return number;
@@ -144,11 +172,33 @@ static uint32_t function_number(struct catalog *catalog, const struct code *code
 	};
 
 	number = trace_writer_add(catalog->writer, BLOCK_FUNCTIONS, &function);
-	map_put(&catalog->function_numbers, code->start, number);
+	map_put(numbers, key, number);
 	vector_cover(&catalog->any_site, number + 1);
 	vector_push(&module->unlocated,
 		    (struct line_query){ .address = function.address, .tag = number });
 	return number;
+}
+
+static uint32_t function_number(struct catalog *catalog, const struct code *code)
+{
+	return function_number_in(catalog, &catalog->function_numbers, code->start, code);
+}
+
+/* By the name that the program used: many may stand for one address. */
+static uint32_t import_number(struct catalog *catalog, const struct ftr_site *site)
+{
+	const struct catalog_module *importer =
+		catalog_module(catalog, ftr_address_module(site->hook));
+	uint32_t offset = map_get(&importer->import_names, ftr_address_offset(site->hook));
+	struct code code = {
+		.start = site->function,
+		.name = offset ? (const char *)importer->import_text.items + offset - 1 : "",
+		.unit = "",
+	};
+
+	return function_number_in(catalog, &catalog->import_numbers,
+				  XXH3_64bits_withSeed(code.name, strlen(code.name), code.start),
+				  &code);
 }
 
 static uint32_t place_number(struct catalog *catalog, ftr_address hook)
@@ -161,12 +211,12 @@ static uint32_t place_number(struct catalog *catalog, ftr_address hook)
 static uint32_t write_site(struct catalog *catalog, const struct ftr_site *shared,
 			   const struct call_site *site)
 {
-	struct trace_site record = {
-		.function = site->function,
-		.style = shared->kind == FTR_SITE_MCOUNT ? HOOK_MCOUNT :
-			 shared->kind == FTR_SITE_FENTRY ? HOOK_FENTRY :
-							   HOOK_CYG,
+	static const uint8_t styles[] = {
+		[FTR_SITE_ENTER] = HOOK_CYG,	 [FTR_SITE_LEAVE] = HOOK_CYG,
+		[FTR_SITE_MCOUNT] = HOOK_MCOUNT, [FTR_SITE_FENTRY] = HOOK_FENTRY,
+		[FTR_SITE_PATCH] = HOOK_PATCH,	 [FTR_SITE_LIBRARY] = HOOK_LIBRARY,
 	};
+	struct trace_site record = { .function = site->function, .style = styles[shared->kind] };
 
 	if (site->role != ROLE_LEAVE) {
 		if (site->host && !site->opens_host)
@@ -186,44 +236,62 @@ static uint32_t write_site(struct catalog *catalog, const struct ftr_site *share
 		       trace_writer_add(catalog->writer, BLOCK_SITES, &record);
 }
 
+static void describe_exit(struct catalog *catalog, const struct ftr_site *shared,
+			  struct call_site *site)
+{
+	struct code function = find_code(catalog, shared->function, true);
+
+	/* A hook that was jumped to returns where the function would have. */
+	*site = (struct call_site){ .role = ROLE_LEAVE, .caller = shared->hook };
+	site->flags = (uint8_t)shared->flags;
+	site->function = function_number(catalog, &function);
+	site->output = catalog->any_site.items[site->function] ?: write_site(catalog, shared, site);
+}
+
+static void describe_entry(struct catalog *catalog, const struct ftr_site *shared,
+			   struct call_site *site)
+{
+	*site = (struct call_site){
+		.role = shared->kind == FTR_SITE_ENTER ? ROLE_ENTER : ROLE_STUBBED,
+		.flags = (uint8_t)shared->flags,
+		.is_library_call = shared->kind == FTR_SITE_LIBRARY,
+		.place = place_number(catalog, shared->hook),
+		.caller = shared->caller,
+	};
+	if (site->is_library_call) {
+		site->function = import_number(catalog, shared);
+	} else {
+		/* A return address may lie just past a function that ends in a call. */
+		struct code host = find_code(catalog, shared->hook - 1, true);
+		struct code function = site->role == ROLE_STUBBED ?
+					       host :
+					       find_code(catalog, shared->function, true);
+
+		catalog_module(catalog, ftr_address_module(shared->hook))->has_hooks = true;
+		site->opens_host = host.size && is_copy_of(&host, &function);
+		site->function = function_number(catalog, &function);
+		site->host = host_of(&host);
+	}
+
+	struct code caller = find_code(catalog, shared->caller - 1, false);
+
+	/* A patch has overwritten the call, so the runtime could not see it. */
+	if (map_get(&catalog_module(catalog, ftr_address_module(shared->caller))->moved_calls,
+		    ftr_address_offset(shared->caller)))
+		site->flags &= ~FTR_SITE_UNCALLED;
+	site->caller_host = host_of(&caller);
+	site->output = write_site(catalog, shared, site);
+}
+
 void catalog_describe(void *argument, uint32_t index, struct call_site *site)
 {
 	struct catalog *catalog = argument;
 	const struct ftr_site shared = catalog->shared->sites[index];
 
-	if (shared.kind == FTR_SITE_LEAVE) {
-		struct code function = find_code(catalog, shared.function, true);
-
-		/* A hook that was jumped to returns where the function would have. */
-		*site = (struct call_site){ .role = ROLE_LEAVE, .caller = shared.hook };
-		site->flags = (uint8_t)shared.flags;
-		site->function = function_number(catalog, &function);
-		site->output = catalog->any_site.items[site->function] ?:
-				       write_site(catalog, &shared, site);
-		return;
-	}
-	if (shared.kind != FTR_SITE_ENTER && shared.kind != FTR_SITE_MCOUNT &&
-	    shared.kind != FTR_SITE_FENTRY)
-		return;
-
-	/* A return address may lie just past a function that ends in a call. */
-	struct code host = find_code(catalog, shared.hook - 1, true);
-	struct code caller = find_code(catalog, shared.caller - 1, false);
-	bool stubbed = shared.kind != FTR_SITE_ENTER;
-	struct code function = stubbed ? host : find_code(catalog, shared.function, true);
-
-	catalog_module(catalog, ftr_address_module(shared.hook))->has_hooks = true;
-	*site = (struct call_site){
-		.role = stubbed ? ROLE_STUBBED : ROLE_ENTER,
-		.flags = (uint8_t)shared.flags,
-		.opens_host = host.size && is_copy_of(&host, &function),
-		.place = place_number(catalog, shared.hook),
-		.function = function_number(catalog, &function),
-		.host = host_of(&host),
-		.caller_host = host_of(&caller),
-		.caller = shared.caller,
-	};
-	site->output = write_site(catalog, &shared, site);
+	if (shared.kind == FTR_SITE_LEAVE)
+		describe_exit(catalog, &shared, site);
+	else if (shared.kind >= FTR_SITE_ENTER && shared.kind <= FTR_SITE_LIBRARY)
+		describe_entry(catalog, &shared, site);
 }
 
 static void write_location(void *argument, const struct line_query *query, const char *path)

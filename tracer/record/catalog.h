@@ -1,6 +1,8 @@
 /* Gives names to what the runtime shares, and writes them to the trace as they are first needed. */
 #pragma once
 
+#include <ftr/plan.h>
+
 #include "base/map.h"
 #include "record/frames.h"
 #include "symbols/lines.h"
@@ -12,8 +14,12 @@ struct catalog_module {
 	char *path;
 	struct binary *binary; /* NULL if the file is gone, or is not the one that was loaded */
 	struct symtab symtab;
+	bool is_executable;
 	bool symbols_wanted;
-	bool has_hooks;
+	bool has_hooks; /* or patches, that have run */
+	struct map moved_calls; /* by return address */
+	struct map import_names; /* offsets in import_text, plus one, by GOT slot */
+	byte_buffer import_text;
 	VECTOR(struct line_query) unlocated; /* tagged with function numbers */
 };
 
@@ -23,6 +29,7 @@ struct catalog {
 	struct trace_writer *writer;
 	VECTOR(struct catalog_module) modules; /* by shared index */
 	struct map function_numbers; /* by address */
+	struct map import_numbers; /* of functions that library calls name, by hash */
 	VECTOR(uint32_t) any_site; /* by function number */
 	struct map places; /* by hook address */
 	struct map source_numbers; /* by hash of the path */
@@ -35,6 +42,9 @@ struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index);
 
 /* Reads the symbols, once, unless the file has changed since it was opened. */
 void catalog_load_symbols(struct catalog_module *module);
+
+/* Keeps what describing sites will need, since the file may change before they are reached. */
+void catalog_learn_plan(struct catalog_module *module, const struct ftr_plan *plan);
 
 /* A site_describer. */
 void catalog_describe(void *catalog, uint32_t index, struct call_site *site);

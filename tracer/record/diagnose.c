@@ -2,25 +2,16 @@
 
 #include "analysis/survey.h"
 #include "base/text.h"
+#include "record/diagnose_plans.h"
+#include "record/note.h"
 #include "symbols/demangle.h"
 
 #define COVERAGE_SAMPLE 200
 /* Where source files are unknown, fewer functions without hooks may just have opted out. */
 #define FEWEST_MISSING 8
-#define MOST_WARNINGS_OF_A_KIND 5
 
-#define REBUILD "rebuild it with -finstrument-functions or -pg"
-
-PRINTF_LIKE(2) static void note(struct recording *recording, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *text = text_vformat(format, arguments);
-	va_end(arguments);
-	warning("%s", text);
-	trace_writer_add(&recording->writer, BLOCK_NOTES, &(struct trace_note){ text });
-}
+#define REMEDIES \
+	"add -P . to patch it as it is, or --force for its library calls alone; or rebuild with -finstrument-functions or -pg"
 
 static void explain_untraced(struct recording *recording, const char *program)
 {
@@ -64,21 +55,25 @@ static void explain_empty(struct recording *recording, const char *program, enum
 {
 	size_t processes = recording->processes.all.count;
 
-	if (untraced)
+	if (recording->plans.choice->rules.count)
+		note(recording,
+		     "no calls: no function of %s that has a hook or was patched has run (see 'ftr check')",
+		     program);
+	else if (untraced)
 		note(recording,
 		     "no calls: what %s ran either could not be traced, or has no instrumentation",
 		     program);
 	else if (kind == PROGRAM_SCRIPT)
 		note(recording,
-		     "no calls: %s is a script, and neither its interpreter nor any program that it ran has instrumentation; trace a program built with -finstrument-functions or -pg",
+		     "no calls: %s is a script, and neither its interpreter nor any program that it ran has instrumentation; " REMEDIES,
 		     program);
 	else if (processes > 1)
 		note(recording,
-		     "no calls: neither %s nor any program that it ran has instrumentation; rebuild with -finstrument-functions or -pg",
+		     "no calls: neither %s nor any program that it ran has instrumentation; " REMEDIES,
 		     program);
 	else
 		note(recording,
-		     "no calls: %s has no instrumentation, or none of it ran; " REBUILD
+		     "no calls: %s has no instrumentation, or none of it ran; " REMEDIES
 		     " (see 'ftr check')",
 		     program);
 }
@@ -152,17 +147,14 @@ static void explain_libraries_only(struct recording *recording, const char *prog
 static void explain_modules(struct recording *recording)
 {
 	struct catalog *catalog = &recording->catalog;
-	AUTO_FREE bool *is_executable = NEW_ARRAY(bool, catalog->modules.count);
 	size_t unnamed = 0, thin = 0;
 
-	vector_each(process, &recording->processes.all)
-		if ((*process)->module < catalog->modules.count)
-			is_executable[(*process)->module] = true;
 	for (size_t i = 1; i < catalog->modules.count; i++) {
 		struct catalog_module *module = &catalog->modules.items[i];
 		GElf_Phdr loader;
 
-		if (!module->has_hooks)
+		if (!module->has_hooks || (i < recording->plans.modules.count &&
+					   recording->plans.modules.items[i].outcome.patched))
 			continue;
 		if (!module->symtab.symbols.count) {
 			if (unnamed++ < MOST_WARNINGS_OF_A_KIND)
@@ -174,7 +166,7 @@ static void explain_modules(struct recording *recording)
 				note(recording,
 				     "functions of %s are shown by address unless exported: it is stripped, and has no debug file",
 				     module->path);
-		} else if (is_executable[i] && thin < MOST_WARNINGS_OF_A_KIND &&
+		} else if (module->is_executable && thin < MOST_WARNINGS_OF_A_KIND &&
 			   !binary_changed(module->binary) &&
 			   /* A static program is mostly libc. */
 			   binary_find_segment(module->binary, PT_INTERP, &loader)) {
@@ -187,13 +179,15 @@ void diagnose(struct recording *recording, const char *program, enum program_kin
 {
 	size_t untraced = explain_missing_programs(recording);
 
+	explain_plans(recording);
 	if (recording->processes.isolated_library)
 		note(recording,
 		     "not traced: %s, and any other library loaded with RTLD_DEEPBIND or dlmopen, which cannot see the hooks",
 		     recording->processes.isolated_library);
 	if (!recording->threads && (recording->processes.all.count || !untraced))
 		explain_empty(recording, program, kind, untraced);
-	if (recording->threads)
+	if (recording->threads && !recording->plans.choice->force &&
+	    !recording->plans.choice->rules.count)
 		explain_libraries_only(recording, program);
 	explain_modules(recording);
 }

@@ -79,6 +79,7 @@ bool drain_round(struct recording *recording)
 	size_t drained = 0;
 	bool stalled = false;
 
+	plans_answer(&recording->plans, &recording->catalog, &recording->segment);
 	read_modules(recording);
 	drain_posts(recording);
 

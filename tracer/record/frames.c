@@ -32,6 +32,8 @@ static bool is_related(const struct call_site *open, const struct frame *frame,
 	case SAME_SLOT:
 		return open->role == ROLE_STUBBED && open->caller == site->caller &&
 		       frame_position(frame) == query->position;
+	case JUMPED_FROM:
+		return open->role == ROLE_STUBBED && open->caller == site->caller;
 	case LEFT_BY:
 		return open->role == ROLE_ENTER && open->function == site->function;
 	case LEFT_BY_JUMP:

@@ -19,6 +19,7 @@ struct call_site {
 	uint8_t role; /* 0 if the site makes no sense */
 	uint8_t flags; /* enum ftr_site_flag */
 	bool opens_host; /* every call of the host begins with a hook for this function */
+	bool is_library_call;
 	bool suspends; /* learned: a stack that began with such a call was left, and came back */
 	uint32_t place; /* the same for all sites of one hook; from 1 */
 	uint32_t function;
@@ -69,6 +70,7 @@ enum relation {
 	CALLED_FROM, /* the frame's host holds the site's return address */
 	INLINED_IN, /* the site's hook runs in the frame's machine frame */
 	SAME_SLOT, /* the frame returns through the slot that the event names */
+	JUMPED_FROM, /* the site returns through the frame's stub */
 	LEFT_BY, /* the event is the frame's exit hook */
 	LEFT_BY_JUMP, /* the same, but the hook was reached after the machine frame was given up */
 };

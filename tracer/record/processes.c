@@ -190,6 +190,9 @@ void processes_take_notice(struct recording *recording, const struct ftr_notice 
 		if (!processes->isolated_library)
 			processes->isolated_library = text_copy(words[0] ?: "");
 		break;
+	case FTR_NOTICE_UNAPPLIED:
+		plans_note_failure(&recording->plans, notice->value, (uint32_t)notice->id);
+		break;
 	default:
 		recording->overwritten++;
 	}

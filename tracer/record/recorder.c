@@ -39,7 +39,7 @@ static int refuse_program(const char *name)
 	return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-static struct recording *recording_create(enum ftr_clock clock, int fd)
+static struct recording *recording_create(enum ftr_clock clock, struct patch_choice *choice, int fd)
 {
 	struct recording *recording = NEW(struct recording);
 
@@ -47,6 +47,8 @@ static struct recording *recording_create(enum ftr_clock clock, int fd)
 		free(recording);
 		return NULL;
 	}
+	recording->segment.shared->planning = planning_for(choice);
+	recording->plans.choice = choice;
 	trace_writer_init(&recording->writer, fd);
 	recording->catalog.shared = recording->segment.shared;
 	recording->catalog.writer = &recording->writer;
@@ -65,6 +67,7 @@ static void recording_destroy(struct recording *recording)
 	forks_deinit(&recording->forks);
 	processes_deinit(&recording->processes);
 	repair_deinit(&recording->repair);
+	plans_deinit(&recording->plans);
 	catalog_deinit(&recording->catalog);
 	trace_writer_deinit(&recording->writer);
 	timebase_deinit(&recording->timebase);
@@ -178,7 +181,7 @@ static void occupy_standard_descriptors(void)
 			open("/", O_PATH | O_CLOEXEC);
 }
 
-bool record_program(const struct record_request *request, struct record_result *result)
+bool record_program(struct record_request *request, struct record_result *result)
 {
 	occupy_standard_descriptors();
 
@@ -199,7 +202,8 @@ bool record_program(const struct record_request *request, struct record_result *
 	job.preload = preload;
 	signals_init();
 	if (destination_init(&job.destination, request->path))
-		recording = recording_create(request->clock ?: best_clock(), job.destination.fd);
+		recording = recording_create(request->clock ?: best_clock(), &request->patching,
+					     job.destination.fd);
 
 	bool recorded = recording && run(recording, &job, result);
 

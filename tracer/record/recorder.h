@@ -3,6 +3,7 @@
 
 #include <ftr/protocol.h>
 
+#include "patch/choice.h"
 #include "trace/records.h"
 
 /* Exit statuses of our own, as env and timeout use them. */
@@ -14,6 +15,7 @@ struct record_request {
 	char **command;
 	const char *path; /* of the trace */
 	enum ftr_clock clock; /* 0 for the best there is */
+	struct patch_choice patching;
 };
 
 struct record_result {
@@ -24,4 +26,4 @@ struct record_result {
 };
 
 /* False if there is no trace, in which case only the status is set. Warnings go to stderr. */
-bool record_program(const struct record_request *request, struct record_result *result);
+bool record_program(struct record_request *request, struct record_result *result);

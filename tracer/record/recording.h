@@ -3,6 +3,7 @@
 
 #include "record/catalog.h"
 #include "record/forks.h"
+#include "record/plans.h"
 #include "record/processes.h"
 #include "record/repair.h"
 #include "record/segment.h"
@@ -15,6 +16,7 @@ struct recording {
 	struct timebase timebase;
 	struct trace_writer writer;
 	struct catalog catalog;
+	struct plans plans;
 	struct repair repair;
 	struct processes processes;
 	struct forks forks;

@@ -78,7 +78,7 @@ static bool go_to_related(const struct step *step, enum relation relation, bool 
 	struct shadow *shadow = step->shadow;
 	struct query query = query_for(step, relation, innermost_only);
 	struct match match = shadow_match(shadow, &query);
-	bool leaving = relation != CALLED_FROM && relation != INLINED_IN;
+	bool leaving = relation != CALLED_FROM && relation != INLINED_IN && relation != JUMPED_FROM;
 
 	/* So far off, only a huge frame's own callee is on the same stack. */
 	if (match.distance > FAR && match.index != shadow_top(shadow))
@@ -193,6 +193,10 @@ static void place_call(const struct step *step)
 		return;
 	}
 
+	if (site->role == ROLE_ENTER && site->flags & FTR_SITE_TAIL &&
+	    go_to_related(step, JUMPED_FROM, true))
+		return;
+
 	bool certain = always_has_frame(step, site->caller_host);
 
 	/* Among recursive calls of the caller, the last verdict knows the right distance. */
@@ -252,6 +256,9 @@ static void leave(const struct step *step)
 	struct shadow *shadow = step->shadow;
 
 	if (!go_to_leaving(step)) {
+		/* setjmp has returned again, so its caller is the innermost call. */
+		if (step->site->is_library_call)
+			place_call(step);
 		shadow_emit(shadow, step->site->output, EVENT_RESUMED);
 		shadow_emit(shadow, 0, 0);
 		return;

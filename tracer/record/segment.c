@@ -134,6 +134,17 @@ void segment_set_module_state(struct shared_segment *segment, uint32_t index,
 	wake(&segment->shared->module_answers, INT_MAX);
 }
 
+void segment_collect_plans(struct shared_segment *segment, index_list *modules)
+{
+	collect(segment->shared->posted_plans, FTR_MAX_MODULES, modules);
+}
+
+void segment_set_plan(struct shared_segment *segment, uint32_t index, uint32_t plan)
+{
+	__atomic_store_n(&segment->shared->modules[index].plan, plan, __ATOMIC_SEQ_CST);
+	wake(&segment->shared->module_answers, INT_MAX);
+}
+
 void segment_release(struct shared_segment *segment, uint32_t chunk, size_t used)
 {
 	struct ftr_shared *shared = segment->shared;

@@ -34,6 +34,10 @@ void segment_collect_modules(struct shared_segment *segment, index_list *modules
 void segment_set_module_state(struct shared_segment *segment, uint32_t index,
 			      enum ftr_module_state state);
 
+/* Likewise for plans. */
+void segment_collect_plans(struct shared_segment *segment, index_list *modules);
+void segment_set_plan(struct shared_segment *segment, uint32_t index, uint32_t plan);
+
 /* Clears a chunk, of which only the first used events have been touched, and frees it. */
 void segment_release(struct shared_segment *segment, uint32_t chunk, size_t used);
 

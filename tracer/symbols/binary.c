@@ -20,6 +20,22 @@ static const Dwfl_Callbacks callbacks = {
 	.section_address = dwfl_offline_section_address,
 };
 
+/* Leaves out any that the file is too short for. */
+static void list_loads(struct binary *binary)
+{
+	size_t size = 0;
+	const uint8_t *file = (const uint8_t *)elf_rawfile(binary->elf, &size);
+	GElf_Phdr segment;
+
+	for (int i = 0; file && gelf_getphdr(binary->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && segment.p_offset <= size &&
+		    segment.p_filesz <= size - segment.p_offset)
+			vector_push(&binary->loads,
+				    (struct load){ segment.p_vaddr, segment.p_filesz,
+						   file + segment.p_offset,
+						   segment.p_flags & PF_X });
+}
+
 struct binary *binary_create(int fd, const char *path)
 {
 	struct binary *binary = NEW(struct binary);
@@ -37,16 +53,20 @@ struct binary *binary_create(int fd, const char *path)
 
 	GElf_Phdr segment;
 
-	if (binary->elf && binary_find_segment(binary, PT_LOAD, &segment))
+	if (binary->elf && binary_find_segment(binary, PT_LOAD, &segment)) {
+		list_loads(binary);
 		return binary;
+	}
 	binary_destroy(binary);
 	return NULL;
 }
 
 void binary_destroy(struct binary *binary)
 {
-	if (binary)
-		dwfl_end(binary->session);
+	if (!binary)
+		return;
+	dwfl_end(binary->session);
+	vector_deinit(&binary->loads);
 	free(binary);
 }
 
@@ -75,56 +95,74 @@ bool binary_find_segment(const struct binary *binary, uint32_t type, GElf_Phdr *
 	return false;
 }
 
+struct cursor binary_rest(const struct binary *binary, uint64_t address)
+{
+	vector_each(segment, &binary->loads) {
+		uint64_t within = address - segment->address;
+
+		if (within < segment->size)
+			return cursor_over(segment->bytes + within, segment->size - within);
+	}
+	return cursor_over(NULL, 0);
+}
+
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size)
 {
-	size_t file_size = 0;
-	const uint8_t *file = (const uint8_t *)elf_rawfile(binary->elf, &file_size);
-	GElf_Phdr segment;
+	struct cursor rest = binary_rest(binary, address);
 
-	for (int i = 0; file && gelf_getphdr(binary->elf, i, &segment); i++) {
-		uint64_t within = address - segment.p_vaddr;
+	return cursor_left(&rest) && cursor_left(&rest) >= size ? rest.at : NULL;
+}
 
-		if (segment.p_type == PT_LOAD && within < segment.p_filesz &&
-		    size <= segment.p_filesz - within && segment.p_offset <= file_size &&
-		    segment.p_filesz <= file_size - segment.p_offset)
-			return file + segment.p_offset + within;
-	}
-	return NULL;
+const char *binary_string(const struct binary *binary, uint64_t address)
+{
+	struct cursor rest = binary_rest(binary, address);
+
+	return take_string(&rest);
+}
+
+bool binary_next_section(const struct binary *binary, struct section *section)
+{
+	size_t names;
+
+	section->handle = elf_nextscn(binary->elf, section->handle);
+	if (!section->handle || !gelf_getshdr(section->handle, &section->header) ||
+	    elf_getshdrstrndx(binary->elf, &names))
+		return false;
+	section->name = elf_strptr(binary->elf, names, section->header.sh_name) ?: "";
+	return true;
 }
 
 /* The first entry with the tag, and with the name unless that is NULL. */
 static bool find_dynamic(const struct binary *binary, int64_t tag, const char *name,
-			 GElf_Dyn *entry)
+			 uint64_t strings, uint64_t *value)
 {
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(binary->elf, section));) {
-		GElf_Shdr header;
+	GElf_Phdr segment;
 
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_DYNAMIC)
-			continue;
-		for (int i = 0; gelf_getdyn(elf_getdata(section, NULL), i, entry); i++) {
-			if (entry->d_tag != tag)
-				continue;
+	if (!binary_find_segment(binary, PT_DYNAMIC, &segment))
+		return false;
 
-			const char *its =
-				elf_strptr(binary->elf, header.sh_link, entry->d_un.d_val);
+	struct cursor entries = binary_rest(binary, segment.p_vaddr);
+	size_t word = gelf_fsize(binary->elf, ELF_T_ADDR, 1, EV_CURRENT);
 
-			if (!name || (its && !strcmp(its, name)))
-				return true;
-		}
+	for (int64_t found; (found = (int64_t)take_fixed(&entries, word));) {
+		*value = take_fixed(&entries, word);
+		if (found == tag &&
+		    (!name || !strcmp(binary_string(binary, strings + *value), name)))
+			return true;
 	}
 	return false;
 }
 
 bool binary_names(const struct binary *binary, int64_t tag, const char *name)
 {
-	GElf_Dyn entry;
+	uint64_t value;
 
-	return find_dynamic(binary, tag, name, &entry);
+	return find_dynamic(binary, tag, name, binary_dynamic_value(binary, DT_STRTAB), &value);
 }
 
 uint64_t binary_dynamic_value(const struct binary *binary, int64_t tag)
 {
-	GElf_Dyn entry;
+	uint64_t value;
 
-	return find_dynamic(binary, tag, NULL, &entry) ? entry.d_un.d_val : 0;
+	return find_dynamic(binary, tag, NULL, 0, &value) ? value : 0;
 }

@@ -5,12 +5,29 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
+#include "base/bytes.h"
+
+/* The part of a loadable segment that is in the file. */
+struct load {
+	uint64_t address, size;
+	const uint8_t *bytes;
+	bool is_code;
+};
+
 struct binary {
 	Dwfl *session;
 	Dwfl_Module *module;
 	Elf *elf;
 	int fd;
 	struct stat status;
+	VECTOR(struct load) loads;
+};
+
+/* All zero is before the first. */
+struct section {
+	Elf_Scn *handle;
+	GElf_Shdr header;
+	const char *name;
 };
 
 /* Takes over fd. Returns NULL, with no message, unless it is an ELF program or library. */
@@ -24,6 +41,14 @@ char *binary_build_id(const struct binary *binary);
 bool binary_changed(const struct binary *binary);
 
 bool binary_find_segment(const struct binary *binary, uint32_t type, GElf_Phdr *segment);
+
+bool binary_next_section(const struct binary *binary, struct section *section);
+
+/* From an address to the end of its segment; or nothing. */
+struct cursor binary_rest(const struct binary *binary, uint64_t address);
+
+/* Empty unless a whole string is there. */
+const char *binary_string(const struct binary *binary, uint64_t address);
 
 /* The file's bytes at an address, or NULL unless all size of them are there. */
 const uint8_t *binary_bytes(const struct binary *binary, uint64_t address, uint64_t size);

@@ -1,6 +1,7 @@
 /* Which of a file's functions call a hook. */
 #pragma once
 
+#include "symbols/decoder.h"
 #include "symbols/symtab.h"
 
 enum hook_kind {
@@ -13,6 +14,27 @@ enum hook_kind {
 
 /* The compiler flags that give the lowest of these kinds. */
 const char *hook_flags(unsigned kinds);
+
+/* The kind of the hook with this name, or 0. */
+unsigned hook_named(const char *name);
+
+struct hook_finder {
+	const struct binary *binary;
+	struct map slots, targets; /* addresses of GOT slots and of code, to hook kinds */
+	unsigned kinds; /* all that those two hold */
+	uint64_t got;
+	struct decoder decoder;
+};
+
+struct hook_use {
+	unsigned kinds;
+	struct instruction call; /* of mcount or __fentry__; of size 0 if there is no plain one */
+};
+
+void hook_finder_init(struct hook_finder *finder, const struct binary *binary,
+		      const struct symtab *symtab);
+void hook_finder_deinit(struct hook_finder *finder);
+struct hook_use hook_finder_look(struct hook_finder *finder, const struct symbol *symbol);
 
 struct covered_function {
 	const struct symbol *symbol;

@@ -1,7 +1,8 @@
 #include "symbols/symtab.h"
 
-#include <dwarf.h>
 #include <sys/param.h>
+
+#include "symbols/unwind.h"
 
 #define RANK_UNNAMED UINT32_MAX
 
@@ -19,7 +20,7 @@ static uint32_t rank_alias(const char *name, size_t length, const GElf_Sym *symb
 {
 	size_t underscores = strspn(name, "_");
 
-	return (uint32_t)(GELF_ST_BIND(symbol->st_info) == STB_LOCAL) << 24 |
+	return (GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? RANK_LOCAL : 0) |
 	       (uint32_t)MIN(underscores, 255) << 16 | (uint32_t)MIN(length, 65535);
 }
 
@@ -66,35 +67,17 @@ static void add_named(struct symtab *symtab, Dwfl_Module *module)
 	}
 }
 
-/* From .eh_frame_hdr, in the one encoding that linkers write: a sorted table of starts and FDEs. */
 static void add_unnamed(struct symtab *symtab, const struct binary *binary)
 {
-	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
-					 DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-	GElf_Phdr segment;
+	struct unwind_table table = unwind_table_of(binary);
 
-	if (!binary_find_segment(binary, PT_GNU_EH_FRAME, &segment))
-		return;
+	for (size_t i = 0; i < table.count; i++) {
+		struct unwind_entry entry = unwind_entry_at(&table, i);
 
-	const uint8_t *bytes = binary_bytes(binary, segment.p_vaddr, segment.p_filesz);
-
-	if (!bytes || segment.p_filesz < sizeof(usual) || memcmp(bytes, usual, sizeof(usual)) != 0)
-		return;
-
-	struct cursor table = cursor_over(bytes, segment.p_filesz);
-
-	take_part(&table, 8);
-	for (uint64_t left = take_fixed(&table, 4); left && cursor_left(&table) >= 8; left--) {
-		uint64_t start = segment.p_vaddr + (uint64_t)(int32_t)take_fixed(&table, 4);
-		uint64_t entry = segment.p_vaddr + (uint64_t)(int32_t)take_fixed(&table, 4);
-		/* An FDE holds its length, its CIE, its start and then its size. */
-		const uint8_t *size = binary_bytes(binary, entry + 12, sizeof(uint32_t));
-		struct symbol function = { .address = start, .rank = RANK_UNNAMED };
-
-		if (size) {
-			memcpy(&function.size, size, sizeof(function.size));
-			vector_push(&symtab->symbols, function);
-		}
+		if (entry.size)
+			vector_push(&symtab->symbols, (struct symbol){ .address = entry.start,
+								       .size = entry.size,
+								       .rank = RANK_UNNAMED });
 	}
 }
 

@@ -4,6 +4,8 @@
 #include "base/bytes.h"
 #include "symbols/binary.h"
 
+#define RANK_LOCAL (1U << 24)
+
 struct symbol {
 	uint64_t address;
 	uint32_t size;
@@ -30,6 +32,11 @@ bool symtab_defines(const struct symtab *symtab, const char *name);
 
 /* Whether a file that a symbol table names is the programmer's, and not the toolchain's. */
 bool unit_is_source(const char *name);
+
+static inline bool symbol_is_global(const struct symbol *symbol)
+{
+	return symbol->rank < RANK_LOCAL;
+}
 
 /* Either may be empty. */
 static inline const char *symbol_name(const struct symtab *symtab, const struct symbol *symbol)

@@ -49,6 +49,8 @@ enum hook_style {
 	HOOK_CYG = 1,
 	HOOK_MCOUNT,
 	HOOK_FENTRY,
+	HOOK_PATCH,
+	HOOK_LIBRARY, /* in the caller's file: the hook's address is that of a GOT slot */
 	HOOK_STYLES
 };
 

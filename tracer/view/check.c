@@ -1,6 +1,10 @@
 #include "view/check.h"
 
+#include <inttypes.h>
+
+#include "base/text.h"
 #include "base/units.h"
+#include "symbols/demangle.h"
 #include "view/json.h"
 
 static const char *const kind_names[HOOK_KINDS] = { "cyg", "mcount", "fentry" };
@@ -43,21 +47,74 @@ static void print_bare_sources(const struct module_survey *module)
 	}
 }
 
+static void print_patching(const struct module_survey *module)
+{
+	const struct patch_outcome *outcome = &module->patching;
+
+	out_format("\nCan patch %s of %s chosen function%s in ", count_text(outcome->patched).text,
+		   count_text(outcome->matched).text, plural(outcome->matched));
+	out_printable(module->path);
+	out_text(outcome->stripped ?
+			 ", which is stripped: only those that it exports can be chosen.\n" :
+			 ".\n");
+	if (outcome->skipped.count)
+		out_format("  %10s  %7s  %s\n", "Address", "Size", "Skipped function: reason");
+	vector_each(function, &outcome->skipped) {
+		AUTO_FREE char *name = demangle(function->name, DEMANGLE_SIMPLE);
+
+		out_format("  %#10" PRIx64 "  %7" PRIu32 "  ", function->address, function->size);
+		out_printable(name);
+		out_format(": %s\n", skip_cause(function->reason));
+	}
+}
+
 static void print_text(const struct survey *survey)
 {
+	bool patches = false;
+
+	vector_each(module, &survey->modules)
+		patches |= module->patching.matched != 0;
 	out_style(STYLE_BOLD);
 	out_text("  Hooks       Instrumented  Functions    Share  Module");
 	out_style(STYLE_PLAIN);
 	out_text("\n  ==========  ============  =========  =======  ====================\n");
 	vector_each(module, &survey->modules)
 		print_row(module);
-	vector_each(module, &survey->modules)
-		print_bare_sources(module);
+	vector_each(module, &survey->modules) {
+		if (module->patching.matched)
+			print_patching(module);
+		else if (module->hooks || !patches)
+			print_bare_sources(module);
+	}
 	if (program_obstacle(survey->kind)) {
 		out_text("\nCannot be traced: ");
 		out_printable(survey->modules.items[0].path);
 		out_format(" %s.\n", program_obstacle(survey->kind));
 	}
+}
+
+static void print_json_patching(const struct patch_outcome *outcome, struct json *json)
+{
+	if (!outcome->matched) {
+		json_known_string(json, "patching", "");
+		return;
+	}
+	json_open(json, "patching", '{');
+	json_number(json, "matched", outcome->matched);
+	json_number(json, "patched", outcome->patched);
+	json_open(json, "skipped", '[');
+	vector_each(function, &outcome->skipped) {
+		AUTO_FREE char *name = demangle(function->name, DEMANGLE_SIMPLE);
+
+		json_open(json, NULL, '{');
+		json_string(json, "name", name);
+		json_number(json, "address", function->address);
+		json_number(json, "size", function->size);
+		json_string(json, "reason", skip_key(function->reason));
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+	json_close(json, '}');
 }
 
 static void print_json_module(const struct module_survey *module, struct json *json)
@@ -81,6 +138,7 @@ static void print_json_module(const struct module_survey *module, struct json *j
 		json_close(json, '}');
 	}
 	json_close(json, ']');
+	print_json_patching(&module->patching, json);
 	json_close(json, '}');
 }
 

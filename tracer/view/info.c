@@ -8,7 +8,8 @@
 #include "base/units.h"
 #include "view/heading.h"
 
-static const char *const style_names[HOOK_STYLES] = { "", "cyg", "mcount", "fentry" };
+static const char *const style_names[HOOK_STYLES] = { "",	"cyg",	 "mcount",
+						      "fentry", "patch", "libcall" };
 static const char *const ending_names[ENDINGS] = { "unknown", "exit", "exec", "signal", "abrupt" };
 
 struct module_use {
@@ -139,7 +140,7 @@ static void print_modules(const struct info *info)
 	out_format("# FUNCTIONS  %-10s  %-40s  PATH\n", "HOOKS", "BUILD ID");
 	for (size_t i = 1; i < info->trace->modules.count; i++) {
 		const struct trace_module *module = &info->trace->modules.items[i];
-		char styles[32] = "-", *end = styles;
+		char styles[64] = "-", *end = styles;
 
 		for (int style = HOOK_CYG; style < HOOK_STYLES; style++)
 			if (info->modules[i].styles & 1U << style)

@@ -68,8 +68,17 @@ unsigned arch_classify_caller(uintptr_t caller, uintptr_t code_start);
 
 bool arch_has_shadow_stack(void);
 
-/* Writes the code for the stub that will live at address. */
+/* Write the code for the stub, or the thunk, that will live at address. */
 void arch_write_stub(uint8_t *code, uintptr_t address);
+void arch_write_thunk(uint8_t *code, uintptr_t address);
+
+void planned_hook(void) __attribute__((visibility("hidden")));
+
+/* The patched function that a trampoline's hook belongs to. */
+uintptr_t arch_patched_function(uintptr_t hook);
+
+/* How far apart a file and its annex may lie, end to end. */
+#define ARCH_REACH 0x7fff0000
 
 /* Calls code that may use vector registers. The scratch space is zeroed and page-aligned. */
 #define ARCH_VECTOR_SCRATCH 4096

@@ -1,4 +1,4 @@
-/* Reading the code around a hook, and writing a return stub. */
+/* Reading the code around a hook, and writing return stubs and thunks. */
 #include <ftr/protocol.h>
 
 #include "arch.h"
@@ -93,4 +93,24 @@ void arch_write_stub(uint8_t *code, uintptr_t address)
 	bytes_copy(code, stub, sizeof(stub));
 	put_displacement(code, address, STUB_AFTER_CALL, (uintptr_t)return_hook);
 	put_displacement(code, address, sizeof(stub) - 1, address + STUBS_SIZE + SITE_CALLER);
+}
+
+void arch_write_thunk(uint8_t *code, uintptr_t address)
+{
+	/* call planned_hook; jmp *target(%rip); int3 */
+	static const uint8_t thunk[] = { 0xe8, 0, 0, 0, 0, 0xff, 0x25, 0, 0, 0, 0, 0xcc };
+
+	bytes_copy(code, thunk, sizeof(thunk));
+	put_displacement(code, address, 5, (uintptr_t)planned_hook);
+	put_displacement(code, address, sizeof(thunk) - 1, address + THUNKS_SIZE);
+}
+
+/* A trampoline begins with a displacement to its function, and a six-byte call of the hook. */
+uintptr_t arch_patched_function(uintptr_t hook)
+{
+	uintptr_t entry = hook - 6;
+	int32_t displacement;
+
+	bytes_copy(&displacement, (const int32_t *)entry - 1, sizeof(displacement));
+	return entry + (uintptr_t)displacement;
 }

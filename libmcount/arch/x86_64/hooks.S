@@ -146,6 +146,10 @@ END \name
 ENTRY_HOOK mcount, 8(%rbp), hook_mcount
 ENTRY_HOOK __fentry__, 48(%rsp), hook_fentry
 
+/* Called by thunks and by patched functions. */
+	.hidden planned_hook
+ENTRY_HOOK planned_hook, 48(%rsp), hook_planned
+
 	.globl _mcount
 	.type _mcount, @function
 	.set _mcount, mcount
@@ -191,3 +195,15 @@ local_sites:
 	.skip STUBS_SIZE
 site_buckets:
 	.skip BUCKETS_SIZE
+
+/* A thunk leaves the stack as a call does, so the default rules describe all of them. */
+	.globl thunk_code, thunks
+	.hidden thunk_code, thunks
+	.type thunk_code, @function
+thunk_code:
+	.cfi_startproc
+	.skip THUNKS_SIZE
+	.cfi_endproc
+	.size thunk_code, THUNKS_SIZE
+thunks:
+	.skip THUNKS_SIZE

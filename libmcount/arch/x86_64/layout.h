@@ -24,6 +24,10 @@
 #define STUB_ENTRY 1
 #define STUB_AFTER_CALL 6
 
+/* Likewise, a thunk's description lies at a fixed distance from its code. */
+#define THUNK_SIZE 32
+#define THUNKS_SIZE (THUNK_SIZE << 18)
+
 #define THREAD_CURSOR 0
 #define THREAD_GATE 8
 

@@ -1,0 +1,106 @@
+/*
+ * A plan: the changes to one loaded ELF file that make its functions and its library calls reach
+ * the hooks. The recorder makes it, once for all processes, and the runtime only applies it.
+ *
+ * Addresses are the file's own. The annex is memory that the runtime maps within 2 GB of the file.
+ * Displacements between the two are planned as if the annex began at address 0.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum ftr_import_flag {
+	FTR_IMPORT_ENTRY_ONLY = 1 << 0, /* the callee must see its real return address */
+	FTR_IMPORT_FINDS_FRAMES = 1 << 1, /* not traced: an unwinder asks it for unwind tables */
+};
+
+/* A function that the file calls through its GOT. */
+struct ftr_import {
+	uint64_t slot;
+	uint64_t name;
+	uint64_t relocation; /* for a slot that only the PLT uses, which is then replaced; else 0 */
+	uint32_t cell; /* otherwise edits make the calls go through this word of the annex */
+	uint32_t flags;
+};
+
+#define FTR_EDIT_SIZE 8
+
+struct ftr_edit {
+	uint64_t address;
+	uint8_t before[FTR_EDIT_SIZE], after[FTR_EDIT_SIZE];
+	uint32_t size;
+	uint32_t ends_in_displacement; /* to the annex, in its last four bytes */
+};
+
+enum ftr_fixup_kind {
+	FTR_FIXUP_DISPLACEMENT, /* four bytes, to the file */
+	FTR_FIXUP_ADDRESS, /* eight bytes, in the file */
+	FTR_FIXUP_HOOK, /* eight bytes */
+};
+
+/* A word of the annex that depends on where things are loaded. */
+struct ftr_fixup {
+	uint32_t offset;
+	uint32_t kind;
+};
+
+enum ftr_plan_flag {
+	FTR_PLAN_TRACED = 1 << 0, /* the file has hooks or patches, or is traced by force */
+	FTR_PLAN_RUNS_UNANNOUNCED =
+		1 << 1, /* it has constructors, and no __gmon_start__ before them */
+};
+
+/* Followed by the arrays, in this order, and then by the annex's bytes. */
+struct ftr_plan {
+	uint64_t checksum; /* of all that follows */
+	uint32_t flags;
+	uint32_t imports, edits, fixups;
+	uint32_t
+		hooked; /* sorted addresses of the exported functions that record their own calls */
+	uint32_t annex_size; /* a multiple of 8 */
+	uint32_t unwind_table; /* offset of the annex's .eh_frame_hdr; 0 if it holds no code */
+	uint32_t unused;
+};
+
+static inline const struct ftr_import *ftr_plan_imports(const struct ftr_plan *plan)
+{
+	return (const struct ftr_import *)(plan + 1);
+}
+
+static inline const struct ftr_edit *ftr_plan_edits(const struct ftr_plan *plan)
+{
+	return (const struct ftr_edit *)(ftr_plan_imports(plan) + plan->imports);
+}
+
+static inline const struct ftr_fixup *ftr_plan_fixups(const struct ftr_plan *plan)
+{
+	return (const struct ftr_fixup *)(ftr_plan_edits(plan) + plan->edits);
+}
+
+static inline const uint64_t *ftr_plan_hooked(const struct ftr_plan *plan)
+{
+	return (const uint64_t *)(ftr_plan_fixups(plan) + plan->fixups);
+}
+
+static inline const uint64_t *ftr_plan_annex(const struct ftr_plan *plan)
+{
+	return ftr_plan_hooked(plan) + plan->hooked;
+}
+
+static inline size_t ftr_plan_size(const struct ftr_plan *plan)
+{
+	return (size_t)((const char *)ftr_plan_annex(plan) - (const char *)plan) + plan->annex_size;
+}
+
+/* A plan becomes code, so one that a traced program has overwritten must not pass. */
+static inline uint64_t ftr_plan_checksum(const struct ftr_plan *plan)
+{
+	typedef uint64_t __attribute__((may_alias)) word;
+	const word *words = (const word *)plan;
+	uint64_t sum = 1;
+
+	for (size_t i = 1, count = ftr_plan_size(plan) / sizeof(word); i < count; i++)
+		sum = (sum ^ sum >> 32 ^ words[i]) * 0x9e3779b97f4a7c15;
+	return sum;
+}

@@ -1,0 +1,121 @@
+#include "annex.h"
+
+#include "kernel.h"
+#include "site.h"
+
+#define PLACEMENT_STEP (8 << 20)
+
+typedef uint32_t __attribute__((aligned(1), may_alias)) loose_displacement;
+typedef uint64_t __attribute__((aligned(1), may_alias)) loose_word;
+
+static struct annex annexes[MOST_IMAGES];
+static size_t annexes_used;
+
+static uint8_t *map_if_near(const struct image *image, uintptr_t hint, size_t size)
+{
+	uintptr_t start = (uintptr_t)SYSCALL(SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
+					     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (kernel_failed((long)start))
+		return NULL;
+	if (start < image->start ? image->end - start < ARCH_REACH :
+				   start + size - image->start < ARCH_REACH)
+		return (uint8_t *)start;
+	kernel_free((void *)start, size);
+	return NULL;
+}
+
+/* Below the file first. Above it, as far off as can be, since a heap may be growing there. */
+static uint8_t *map_near(const struct image *image, size_t size)
+{
+	uintptr_t base = image->start & -(uintptr_t)FTR_PAGE;
+	uint8_t *start = NULL;
+
+	for (uintptr_t gap = size; !start && gap < base && gap < ARCH_REACH; gap += PLACEMENT_STEP)
+		start = map_if_near(image, base - gap, size);
+	for (uintptr_t gap = size + FTR_PAGE; !start && gap < ARCH_REACH; gap += PLACEMENT_STEP)
+		start = map_if_near(image, base + ARCH_REACH - gap, size);
+	return start;
+}
+
+static void fill(uint8_t *start, const struct image *image, const struct ftr_plan *plan)
+{
+	const uint64_t *words = ftr_plan_annex(plan);
+	const struct ftr_fixup *fixups = ftr_plan_fixups(plan);
+
+	for (size_t i = 0, count = plan->annex_size / sizeof(*words); i < count; i++)
+		((loose_word *)start)[i] = words[i];
+	for (const struct ftr_fixup *fixup = fixups; fixup < fixups + plan->fixups; fixup++) {
+		void *word = start + fixup->offset;
+
+		if (fixup->kind == FTR_FIXUP_DISPLACEMENT)
+			*(loose_displacement *)word += (uint32_t)(image->bias - (uintptr_t)start);
+		else if (fixup->kind == FTR_FIXUP_ADDRESS)
+			*(loose_word *)word += image->bias;
+		else
+			*(loose_word *)word = (uintptr_t)planned_hook;
+	}
+}
+
+struct annex *annex_create(const struct image *image, const struct ftr_plan *plan)
+{
+	size_t index = 0, size = (plan->annex_size + (size_t)FTR_PAGE - 1) & -(size_t)FTR_PAGE;
+
+	while (index < annexes_used && annexes[index].start)
+		index++;
+
+	uint8_t *start = index < MOST_IMAGES ? map_near(image, size) : NULL;
+
+	if (!start)
+		return NULL;
+	fill(start, image, plan);
+
+	struct annex *annex = &annexes[index];
+
+	annex->size = size;
+	annex->unwind_table = plan->unwind_table ? start + plan->unwind_table : NULL;
+	annex->file = image->start;
+	__atomic_store_n(&annex->start, start, __ATOMIC_RELEASE);
+	if (index == annexes_used)
+		__atomic_store_n(&annexes_used, index + 1, __ATOMIC_RELEASE);
+	return annex;
+}
+
+bool annex_seal(const struct annex *annex)
+{
+	return !SYSCALL(SYS_mprotect, annex->start, annex->size,
+			PROT_READ | (annex->unwind_table ? PROT_EXEC : 0));
+}
+
+void annex_destroy(struct annex *annex)
+{
+	if (!annex)
+		return;
+
+	uint8_t *start = __atomic_exchange_n(&annex->start, NULL, __ATOMIC_SEQ_CST);
+
+	if (annex->unwind_table)
+		site_forget((uintptr_t)start, (uintptr_t)start + annex->size);
+	kernel_free(start, annex->size);
+}
+
+int annex_find_object(void *address, struct dl_find_object *result)
+{
+	if (!_dl_find_object(address, result))
+		return 0;
+
+	size_t used = __atomic_load_n(&annexes_used, __ATOMIC_ACQUIRE);
+
+	for (const struct annex *annex = annexes; annex < annexes + used; annex++) {
+		uint8_t *start = __atomic_load_n(&annex->start, __ATOMIC_ACQUIRE);
+
+		if (start && (uintptr_t)address - (uintptr_t)start < annex->size &&
+		    annex->unwind_table && !_dl_find_object((void *)annex->file, result)) {
+			result->dlfo_map_start = start;
+			result->dlfo_map_end = start + annex->size;
+			result->dlfo_eh_frame = annex->unwind_table;
+			return 0;
+		}
+	}
+	return -1;
+}

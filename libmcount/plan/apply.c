@@ -1,0 +1,179 @@
+#include "apply.h"
+
+#include <sys/single_threaded.h>
+
+#include "arch.h"
+#include "bytes.h"
+#include "callee.h"
+
+/* NULL, with the failure noted, unless the bytes are the file's and can be written. */
+static void *open_bytes(struct application *application, uint64_t address, size_t size)
+{
+	void *bytes = image_bytes(application->image, address, size);
+
+	if (bytes && image_unprotect(application->image, bytes))
+		return bytes;
+	application->failure = bytes ? FTR_FAILED_PROTECTED : FTR_FAILED_CHANGED;
+	return NULL;
+}
+
+static uint64_t read_word(const struct image *image, uint64_t address)
+{
+	const void *bytes = image_bytes(image, address, sizeof(uint64_t));
+	uint64_t word = 0;
+
+	if (bytes)
+		bytes_copy(&word, bytes, sizeof(word));
+	return word;
+}
+
+/* The thunk for calls that would go to target, or NULL if they are to stay as they are. */
+static struct thunk *make_thunk(struct application *application, const struct ftr_import *import,
+				uintptr_t target)
+{
+	const struct image *image = application->image;
+
+	if (!target ||
+	    !(application->program_is_traced || application->plan->flags & FTR_PLAN_TRACED))
+		return NULL;
+
+	struct callee callee = callee_find(application->images, image, import, target);
+
+	if (callee.is_hooked || (callee.passes_through_program && application->program_is_traced))
+		return NULL;
+
+	struct thunk *thunk = thunk_add(&application->changes->thunks);
+
+	if (thunk)
+		*thunk = (struct thunk){ target, image->bias + import->slot, callee.address,
+					 import->flags & FTR_IMPORT_ENTRY_ONLY };
+	else
+		application->failure = FTR_FAILED_NO_ROOM;
+	return thunk;
+}
+
+/* The program may take the function's address from such a slot, so it keeps its value. */
+static void fill_cell(struct application *application, const struct ftr_import *import)
+{
+	uintptr_t target = read_word(application->image, import->slot);
+
+	if (target && import->flags & FTR_IMPORT_FINDS_FRAMES) {
+		target = (uintptr_t)annex_find_object;
+	} else {
+		struct thunk *thunk = make_thunk(application, import, target);
+
+		target = thunk ? thunk_entry(thunk) : target;
+	}
+	*(uintptr_t *)(application->changes->annex->start + import->cell) = target;
+}
+
+static void replace_slot(struct application *application, const struct ftr_import *import)
+{
+	const struct image *image = application->image;
+	uintptr_t target = read_word(image, import->slot), entry = (uintptr_t)annex_find_object;
+
+	if (read_word(image, import->relocation) != import->slot) {
+		application->failure = FTR_FAILED_CHANGED;
+		return;
+	}
+
+	uintptr_t *slot = open_bytes(application, import->slot, sizeof(*slot));
+
+	if (!slot)
+		return;
+	if (!(import->flags & FTR_IMPORT_FINDS_FRAMES)) {
+		struct thunk *thunk = make_thunk(application, import, target);
+
+		if (!thunk)
+			return;
+		/* Binding stays lazy, and the loader's: it is only told to store the result here.
+		 */
+		if (image_holds(image, target)) {
+			ElfW(Rela) *relocation =
+				open_bytes(application, import->relocation, sizeof(*relocation));
+
+			if (!relocation)
+				return;
+			relocation->r_offset = (uintptr_t)&thunk->target - image->bias;
+		}
+		entry = thunk_entry(thunk);
+	}
+	__atomic_store_n(slot, entry, __ATOMIC_RELEASE);
+	application->changes->witness = import->slot;
+}
+
+static void make_edit(struct application *application, const struct ftr_edit *edit)
+{
+	uint8_t *bytes = open_bytes(application, edit->address, edit->size), after[FTR_EDIT_SIZE];
+
+	if (!bytes)
+		return;
+	/* A debugger may have put a breakpoint there. */
+	if (!bytes_equal(bytes, edit->before, edit->size)) {
+		application->failure = FTR_FAILED_CHANGED;
+		return;
+	}
+	bytes_copy(after, edit->after, edit->size);
+	if (edit->ends_in_displacement) {
+		uint32_t displacement;
+		uint8_t *field = after + edit->size - sizeof(displacement);
+
+		bytes_copy(&displacement, field, sizeof(displacement));
+		displacement += (uint32_t)((uintptr_t)application->changes->annex->start -
+					   application->image->bias);
+		bytes_copy(field, &displacement, sizeof(displacement));
+	}
+	bytes_copy(bytes, after, edit->size);
+	application->changes->witness = application->changes->witness ?: edit->address;
+}
+
+static enum ftr_plan_failure prepare_edits(struct application *application)
+{
+	const struct ftr_plan *plan = application->plan;
+	const struct ftr_import *imports = ftr_plan_imports(plan);
+
+	if (plan->flags & FTR_PLAN_RUNS_UNANNOUNCED && !__libc_single_threaded)
+		return FTR_FAILED_RUNNING;
+	/* A moved call returns to an address that no call has pushed. */
+	if (plan->unwind_table && arch_has_shadow_stack())
+		return FTR_FAILED_SHADOW_STACK;
+	if (!plan->annex_size)
+		return 0;
+	application->changes->annex = annex_create(application->image, plan);
+	if (!application->changes->annex)
+		return FTR_FAILED_NO_ROOM;
+	for (const struct ftr_import *import = imports; import < imports + plan->imports; import++)
+		if (!import->relocation)
+			fill_cell(application, import);
+	return annex_seal(application->changes->annex) ? 0 : FTR_FAILED_PROTECTED;
+}
+
+void plan_apply(struct application *application)
+{
+	const struct ftr_plan *plan = application->plan;
+	const struct ftr_import *imports = ftr_plan_imports(plan);
+	struct changes *changes = application->changes;
+	enum ftr_plan_failure obstacle = plan->edits ? prepare_edits(application) : 0;
+
+	for (const struct ftr_import *import = imports; import < imports + plan->imports; import++)
+		if (import->relocation)
+			replace_slot(application, import);
+	for (uint32_t i = 0; i < plan->edits && !obstacle; i++)
+		make_edit(application, &ftr_plan_edits(plan)[i]);
+	image_protect(application->image);
+	changes->witness_value = read_word(application->image, changes->witness);
+	if (obstacle || application->failure)
+		plan_report(application->image, obstacle ?: application->failure);
+}
+
+bool changes_remain(const struct changes *changes, const struct image *image)
+{
+	return !changes->witness || read_word(image, changes->witness) == changes->witness_value;
+}
+
+void changes_release(struct changes *changes)
+{
+	annex_destroy(changes->annex);
+	thunk_drop_all(&changes->thunks);
+	*changes = (struct changes){ 0 };
+}

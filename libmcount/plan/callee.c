@@ -1,0 +1,48 @@
+#include "callee.h"
+
+struct search {
+	const char *name;
+	uint32_t hash;
+	const struct image *image;
+	uint64_t address;
+};
+
+/* The runtime's wrappers are not what the program means to call. */
+static void look_in(struct search *search, const struct image *first, const struct image *end)
+{
+	for (const struct image *image = first; image < end && !search->address; image++) {
+		search->image = image;
+		if (!module_is_ours(image->start))
+			search->address = image_find(image, search->name, search->hash);
+	}
+}
+
+struct callee callee_find(const struct image_list *images, const struct image *importer,
+			  const struct ftr_import *import, uintptr_t target)
+{
+	const struct image *first = images->items, *end = first + images->count;
+	struct search search = { .name = image_bytes(importer, import->name, 1) };
+
+	if (!search.name)
+		return (struct callee){ 0 };
+	search.hash = image_hash_name(search.name);
+	if (!import->relocation || !image_holds(importer, target))
+		for (const struct image *image = first; image < end; image++)
+			if (image_holds(image, target))
+				look_in(&search, image, image + 1);
+	look_in(&search, first, first + images->permanent);
+	/* A plugin's own libraries follow it. */
+	look_in(&search, importer, end);
+	look_in(&search, first + images->permanent, importer);
+	if (!search.address)
+		return (struct callee){ 0 };
+
+	const struct ftr_plan *plan = plan_await(search.image);
+
+	return (struct callee){
+		.address = ftr_address_make(module_find(search.image->start).index, search.address),
+		.is_hooked = plan && plan_has_hooked(plan, search.address),
+		.passes_through_program =
+			!import->relocation && image_holds(first, target) && search.image != first,
+	};
+}

@@ -1,0 +1,17 @@
+/*
+ * Which file a library call goes to. A lazy slot does not say before its first call, so this looks
+ * as the loader would. The answer only names the call; it never decides where the call goes.
+ */
+#pragma once
+
+#include "request.h"
+
+struct callee {
+	ftr_address address; /* 0 if nothing that is loaded defines it */
+	bool is_hooked;
+	bool passes_through_program; /* whose PLT entry stands for the function's address */
+};
+
+/* The target is what the slot holds. */
+struct callee callee_find(const struct image_list *images, const struct image *importer,
+			  const struct ftr_import *import, uintptr_t target);

@@ -1,0 +1,167 @@
+#include "image.h"
+
+#include "bytes.h"
+#include "kernel.h"
+
+#define PAGE_OF(address) ((address) & -(uintptr_t)FTR_PAGE)
+
+static void read_dynamic(struct image *image, const ElfW(Dyn) *entry)
+{
+	for (; entry->d_tag != DT_NULL; entry++) {
+		/* The loader relocates these in place, unless the section is read-only. */
+		uintptr_t value = entry->d_un.d_ptr;
+		const void *table =
+			(void *)(image_holds(image, value) ? value : value + image->bias);
+
+		if (entry->d_tag == DT_SYMTAB)
+			image->symbols = table;
+		else if (entry->d_tag == DT_STRTAB)
+			image->strings = table;
+		else if (entry->d_tag == DT_GNU_HASH)
+			image->gnu_hash = table;
+		else if (entry->d_tag == DT_HASH)
+			image->hash = table;
+	}
+}
+
+void image_init(struct image *image, const struct dl_phdr_info *info)
+{
+	const ElfW(Dyn) *dynamic = NULL;
+
+	*image = (struct image){ .bias = info->dlpi_addr,
+				 .segments = info->dlpi_phdr,
+				 .segment_count = info->dlpi_phnum };
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const ElfW(Phdr) *segment = &image->segments[i];
+		uintptr_t start = image->bias + segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD) {
+			image->start = image->start ?: start;
+			image->end = start + segment->p_memsz;
+		} else if (segment->p_type == PT_DYNAMIC) {
+			dynamic = (const ElfW(Dyn) *)start;
+		}
+	}
+	if (dynamic)
+		read_dynamic(image, dynamic);
+}
+
+void *image_bytes(const struct image *image, uint64_t address, size_t size)
+{
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const ElfW(Phdr) *segment = &image->segments[i];
+		uint64_t within = address - segment->p_vaddr;
+
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_R &&
+		    within < segment->p_memsz && size <= segment->p_memsz - within)
+			return (void *)(image->bias + address);
+	}
+	return NULL;
+}
+
+struct pages {
+	uintptr_t start, size;
+	int protection;
+};
+
+/* The pages that the loader has made read-only on behalf of a segment. */
+static struct pages guarded_pages(const struct image *image, const ElfW(Phdr) *segment)
+{
+	uintptr_t start = image->bias + segment->p_vaddr, end = start + segment->p_memsz;
+
+	if (segment->p_type == PT_GNU_RELRO)
+		return (struct pages){ PAGE_OF(start), PAGE_OF(end) - PAGE_OF(start), PROT_READ };
+	if (segment->p_type != PT_LOAD || segment->p_flags & PF_W)
+		return (struct pages){ 0 };
+	return (struct pages){ PAGE_OF(start), PAGE_OF(end + FTR_PAGE - 1) - PAGE_OF(start),
+			       PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0) };
+}
+
+bool image_unprotect(struct image *image, const void *bytes)
+{
+	for (size_t i = 0; i < image->segment_count; i++) {
+		struct pages pages = guarded_pages(image, &image->segments[i]);
+
+		if ((uintptr_t)bytes - pages.start >= pages.size)
+			continue;
+		if (i >= 64)
+			return false;
+		/* Code stays executable: a policy that forbids this would not give that back. */
+		if (!(image->unprotected >> i & 1) &&
+		    SYSCALL(SYS_mprotect, pages.start, pages.size, pages.protection | PROT_WRITE))
+			return false;
+		image->unprotected |= 1ULL << i;
+	}
+	return true;
+}
+
+void image_protect(struct image *image)
+{
+	for (; image->unprotected; image->unprotected &= image->unprotected - 1) {
+		struct pages pages =
+			guarded_pages(image, &image->segments[__builtin_ctzll(image->unprotected)]);
+
+		SYSCALL(SYS_mprotect, pages.start, pages.size, pages.protection);
+	}
+}
+
+uint32_t image_hash_name(const char *name)
+{
+	uint32_t hash = 5381;
+
+	for (; *name; name++)
+		hash = hash * 33 + (uint8_t)*name;
+	return hash;
+}
+
+static uint64_t value_if_named(const struct image *image, uint32_t index, const char *name)
+{
+	const ElfW(Sym) *symbol = &image->symbols[index];
+
+	return symbol->st_shndx != SHN_UNDEF && text_equal(image->strings + symbol->st_name, name) ?
+		       symbol->st_value :
+		       0;
+}
+
+static uint64_t find_by_gnu_hash(const struct image *image, const char *name, uint32_t hash)
+{
+	uint32_t bucket_count = image->gnu_hash[0], first_symbol = image->gnu_hash[1];
+	const uint32_t *buckets = image->gnu_hash + 4 + 2 * (size_t)image->gnu_hash[2];
+	const uint32_t *chain = buckets + bucket_count;
+	uint64_t value = 0;
+
+	for (uint32_t i = bucket_count ? buckets[hash % bucket_count] : 0; i && !value; i++) {
+		uint32_t link = chain[i - first_symbol];
+
+		if ((link | 1) == (hash | 1))
+			value = value_if_named(image, i, name);
+		if (link & 1)
+			break;
+	}
+	return value;
+}
+
+static uint64_t find_by_old_hash(const struct image *image, const char *name)
+{
+	uint32_t bucket_count = image->hash[0], hash = 0;
+	const uint32_t *buckets = image->hash + 2, *chain = buckets + bucket_count;
+	uint64_t value = 0;
+
+	for (const char *at = name; *at; at++) {
+		hash = (hash << 4) + (uint8_t)*at;
+		hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
+	}
+	for (uint32_t i = bucket_count ? buckets[hash % bucket_count] : 0; i && !value;
+	     i = chain[i])
+		value = value_if_named(image, i, name);
+	return value;
+}
+
+uint64_t image_find(const struct image *image, const char *name, uint32_t hash)
+{
+	if (!image->symbols || !image->strings)
+		return 0;
+	return image->gnu_hash ? find_by_gnu_hash(image, name, hash) :
+	       image->hash     ? find_by_old_hash(image, name) :
+				 0;
+}

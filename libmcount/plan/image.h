@@ -1,0 +1,47 @@
+/* A file as the loader has mapped it: its symbols, and writing where the loader has forbidden it.
+ */
+#pragma once
+
+#include <link.h>
+
+#include "module.h"
+
+#define MOST_IMAGES 4096
+
+struct image {
+	uintptr_t bias;
+	const ElfW(Phdr) *segments;
+	size_t segment_count;
+	uintptr_t start, end;
+	uint64_t unprotected; /* a bit for each segment */
+
+	const ElfW(Sym) *symbols;
+	const char *strings;
+	const uint32_t *gnu_hash, *hash;
+};
+
+/* In the loader's order, without the vDSO. The executable is the first. */
+struct image_list {
+	struct image items[MOST_IMAGES];
+	size_t count;
+	size_t permanent; /* how many were loaded at the start */
+};
+
+void image_init(struct image *image, const struct dl_phdr_info *info);
+
+static inline bool image_holds(const struct image *image, uintptr_t address)
+{
+	return address >= image->start && address < image->end;
+}
+
+/* The bytes at one of the file's own addresses, or NULL unless all are in one segment. */
+void *image_bytes(const struct image *image, uint64_t address, size_t size);
+
+/* Makes those bytes writable until image_protect. */
+bool image_unprotect(struct image *image, const void *bytes);
+void image_protect(struct image *image);
+
+uint32_t image_hash_name(const char *name);
+
+/* The file's own address for a symbol that it exports, of any version; or 0. */
+uint64_t image_find(const struct image *image, const char *name, uint32_t hash);

@@ -1,0 +1,83 @@
+#include "request.h"
+
+#include <sys/auxv.h>
+
+#include "process.h"
+#include "session.h"
+
+/* Each plan is checked once in a process, not once for each function that is looked up in it. */
+static uint64_t sound[FTR_MAX_MODULES / 64];
+
+static uint32_t index_of(const struct image *image)
+{
+	/* The kernel names no loader if that is the program; a program may have a stale _r_debug.
+	 */
+	if (module_is_ours(image->start) ||
+	    image_holds(image, getauxval(AT_BASE) ?: _r_debug.r_brk))
+		return 0;
+	return module_find(image->start).index;
+}
+
+static uint32_t answer_for(uint32_t index)
+{
+	uint32_t answer = __atomic_load_n(&shared->modules[index].plan, __ATOMIC_SEQ_CST);
+
+	if (!answer)
+		__atomic_or_fetch(&shared->posted_plans[index / 64], 1ULL << (index % 64),
+				  __ATOMIC_SEQ_CST);
+	return answer;
+}
+
+void plan_request(const struct image *image)
+{
+	uint32_t index = index_of(image);
+
+	if (index)
+		answer_for(index);
+}
+
+static bool is_sound(uint32_t word)
+{
+	const struct ftr_plan *plan = (const struct ftr_plan *)&shared->plans[word];
+	size_t room = (FTR_PLAN_WORDS - word) * sizeof(uint64_t);
+
+	return room >= sizeof(*plan) && room >= ftr_plan_size(plan) &&
+	       plan->checksum == ftr_plan_checksum(plan);
+}
+
+const struct ftr_plan *plan_await(const struct image *image)
+{
+	uint32_t index = index_of(image), word = FTR_NO_PLAN;
+
+	while (index && session_active()) {
+		uint32_t ticket = session_ticket(&shared->module_answers);
+
+		word = answer_for(index);
+		if (word)
+			break;
+		session_wait(&shared->module_answers, ticket);
+	}
+	if (!word || word >= FTR_PLAN_WORDS)
+		return NULL;
+	if (!(sound[index / 64] >> (index % 64) & 1) && !is_sound(word)) {
+		plan_report(image, FTR_FAILED_CHANGED);
+		return NULL;
+	}
+	sound[index / 64] |= 1ULL << (index % 64);
+	return (const struct ftr_plan *)&shared->plans[word];
+}
+
+bool plan_has_hooked(const struct ftr_plan *plan, uint64_t address)
+{
+	const uint64_t *entry = ftr_plan_hooked(plan);
+
+	for (size_t left = plan->hooked; left > 1; left -= left / 2)
+		entry += entry[left / 2] <= address ? left / 2 : 0;
+	return plan->hooked && *entry == address;
+}
+
+void plan_report(const struct image *image, enum ftr_plan_failure failure)
+{
+	process_notify(&(struct notice){
+		.kind = FTR_NOTICE_UNAPPLIED, .id = failure, .value = index_of(image) });
+}

@@ -1,0 +1,29 @@
+/*
+ * Thunks. A library call is sent to one, which calls the hook and jumps on to its target. They lie
+ * in the runtime's own image, so unwinders know them. One thread at a time may add or drop them.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include <ftr/protocol.h>
+
+struct thunk {
+	uintptr_t target; /* the loader writes it, if the function is bound lazily */
+	uintptr_t slot; /* in the GOT */
+	ftr_address callee;
+	bool entry_only;
+};
+
+/* The thunks of one loaded file. All zero is empty. */
+struct thunk_set {
+	uint32_t next; /* a free one, unless it is the first of a page */
+};
+
+/* NULL if there is no room, or no code can be made. */
+struct thunk *thunk_add(struct thunk_set *set);
+uintptr_t thunk_entry(const struct thunk *thunk);
+void thunk_drop_all(struct thunk_set *set);
+
+/* The thunk whose code holds the address, or NULL. Safe in hooks. */
+const struct thunk *thunk_at(uintptr_t address);

@@ -1,0 +1,23 @@
+#include "patch/choice.h"
+
+#include "base/text.h"
+
+void patch_choice_deinit(struct patch_choice *choice)
+{
+	vector_each(rule, &choice->rules)
+		pattern_deinit(&rule->pattern);
+	vector_deinit(&choice->rules);
+}
+
+bool patch_rule_covers(const struct patch_rule *rule, const char *path, bool is_executable)
+{
+	return rule->pattern.module ? pattern_covers_module(&rule->pattern, path) :
+				      is_executable || !rule->patches;
+}
+
+char *patch_rule_text(const struct patch_rule *rule)
+{
+	AUTO_FREE char *text = pattern_text(&rule->pattern);
+
+	return text_format("-%c '%s'", rule->patches ? 'P' : 'U', text);
+}

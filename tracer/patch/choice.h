@@ -1,0 +1,24 @@
+/* What the user wants traced, beyond the hooks that were compiled in. */
+#pragma once
+
+#include "symbols/pattern.h"
+
+struct patch_rule {
+	struct pattern pattern;
+	bool patches; /* or else unpatches */
+	bool matched; /* some function, so far */
+};
+
+/* All zero is the default. */
+struct patch_choice {
+	VECTOR(struct patch_rule) rules; /* the last that matches decides */
+	bool no_libcall, nest_libcall, force;
+};
+
+void patch_choice_deinit(struct patch_choice *choice);
+
+/* Without a module, -P means the executable and -U any file. */
+bool patch_rule_covers(const struct patch_rule *rule, const char *path, bool is_executable);
+
+/* "-P foo@libbar", which the caller frees. */
+char *patch_rule_text(const struct patch_rule *rule);

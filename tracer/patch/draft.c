@@ -1,0 +1,77 @@
+#include "patch/draft.h"
+
+void draft_deinit(struct draft *draft)
+{
+	vector_deinit(&draft->imports);
+	vector_deinit(&draft->edits);
+	vector_deinit(&draft->fixups);
+	vector_deinit(&draft->hooked);
+	vector_deinit(&draft->redirections);
+	map_deinit(&draft->redirection_numbers);
+	vector_deinit(&draft->annex);
+	vector_deinit(&draft->distances);
+	vector_deinit(&draft->origins);
+}
+
+uint32_t draft_add_cell(struct draft *draft, uint64_t value)
+{
+	put_bytes(&draft->annex, &value, sizeof(value));
+	return (uint32_t)(draft->annex.count - sizeof(value));
+}
+
+void draft_add_edit(struct draft *draft, uint64_t address, const uint8_t *before,
+		    const uint8_t *after, size_t size, bool ends_in_displacement)
+{
+	struct ftr_edit edit = { .address = address,
+				 .size = (uint32_t)size,
+				 .ends_in_displacement = ends_in_displacement };
+
+	memcpy(edit.before, before, size);
+	memcpy(edit.after, after, size);
+	vector_push(&draft->edits, edit);
+}
+
+static void edit_redirections(struct draft *draft)
+{
+	vector_each(redirection, &draft->redirections) {
+		const struct instruction *instruction = &redirection->instruction;
+		uint32_t displacement = redirection->cell - (uint32_t)instruction_end(instruction);
+		size_t at = instruction->modrm_at + 1U;
+
+		if (!redirection->moved)
+			draft_add_edit(draft, instruction->address + at, instruction->bytes + at,
+				       (const uint8_t *)&displacement, sizeof(displacement), true);
+	}
+}
+
+#define PUT_ALL(buffer, vector) \
+	put_bytes(buffer, (vector)->items, (vector)->count * sizeof(*(vector)->items))
+
+struct ftr_plan *draft_finish(struct draft *draft)
+{
+	edit_redirections(draft);
+	vector_cover(&draft->annex, (draft->annex.count + 7) / 8 * 8);
+
+	byte_buffer bytes = { 0 };
+	struct ftr_plan header = {
+		.flags = draft->flags,
+		.imports = (uint32_t)draft->imports.count,
+		.edits = (uint32_t)draft->edits.count,
+		.fixups = (uint32_t)draft->fixups.count,
+		.hooked = (uint32_t)draft->hooked.count,
+		.annex_size = (uint32_t)draft->annex.count,
+		.unwind_table = draft->unwind_table,
+	};
+
+	put_bytes(&bytes, &header, sizeof(header));
+	PUT_ALL(&bytes, &draft->imports);
+	PUT_ALL(&bytes, &draft->edits);
+	PUT_ALL(&bytes, &draft->fixups);
+	PUT_ALL(&bytes, &draft->hooked);
+	PUT_ALL(&bytes, &draft->annex);
+
+	struct ftr_plan *plan = (struct ftr_plan *)bytes.items;
+
+	plan->checksum = ftr_plan_checksum(plan);
+	return plan;
+}

@@ -1,0 +1,44 @@
+/* A plan while it is being made; ftr/plan.h describes its parts. */
+#pragma once
+
+#include <ftr/plan.h>
+
+#include "base/bytes.h"
+#include "base/map.h"
+#include "symbols/decoder.h"
+
+/* A call, jump or load that is to use a cell of the annex in place of its GOT slot. */
+struct redirection {
+	struct instruction instruction;
+	uint32_t cell;
+	bool moved; /* into a trampoline, so the original needs no edit */
+};
+
+/* All zero is empty. */
+struct draft {
+	uint32_t flags;
+	VECTOR(struct ftr_import) imports;
+	VECTOR(struct ftr_edit) edits;
+	VECTOR(struct ftr_fixup) fixups;
+	VECTOR(uint64_t) hooked;
+	VECTOR(struct redirection) redirections;
+	struct map redirection_numbers; /* by address */
+
+	byte_buffer annex;
+	uint32_t unwind_table;
+	/* For each byte of the annex from the first trampoline on; see trampoline.c. */
+	byte_buffer distances, origins;
+	uint32_t hook_cell;
+};
+
+void draft_deinit(struct draft *draft);
+
+/* Appends a word to the annex, and returns its offset. */
+uint32_t draft_add_cell(struct draft *draft, uint64_t value);
+
+/* The file's bytes at the address, which are given, become these. */
+void draft_add_edit(struct draft *draft, uint64_t address, const uint8_t *before,
+		    const uint8_t *after, size_t size, bool ends_in_displacement);
+
+/* The whole plan, which the caller frees. */
+struct ftr_plan *draft_finish(struct draft *draft);

@@ -1,0 +1,116 @@
+#include "patch/escape.h"
+
+#define MOST_STEPS 20000
+
+struct walk {
+	struct decoder *decoder;
+	const struct unwind_table *unwind;
+	uint8_t holder;
+	struct map seen;
+	VECTOR(uint64_t) pending;
+	struct unwind_entry function; /* that the landings belong to */
+	landing_list landings;
+	bool called;
+};
+
+enum outcome {
+	GOES_ON,
+	DEAD,
+	ESCAPES,
+};
+
+static bool is_among(const struct walk *walk, unsigned registers)
+{
+	return registers >> walk->holder & 1;
+}
+
+static enum outcome pass_call(struct walk *walk, const struct instruction *call)
+{
+	bool through_holder = call->operand == walk->holder;
+
+	walk->called |= through_holder;
+	if (!through_holder && is_among(walk, call->uses | ARGUMENT_REGISTERS))
+		return ESCAPES;
+	if (call->kind == INSTRUCTION_JUMP)
+		return through_holder || call->memory ? DEAD : ESCAPES;
+	/* gcc knows which registers a function in the same file leaves alone. */
+	if (!is_among(walk, CALLEE_SAVED_REGISTERS))
+		return call->target ? ESCAPES : DEAD;
+	vector_each(landing, &walk->landings)
+		if (call->address >= landing->start && call->address < landing->end)
+			vector_push(&walk->pending, landing->pad);
+	return GOES_ON;
+}
+
+static enum outcome pass(struct walk *walk, const struct instruction *instruction)
+{
+	switch (instruction->kind) {
+	case INSTRUCTION_CALL:
+		return pass_call(walk, instruction);
+	case INSTRUCTION_JUMP:
+		if (!instruction->target)
+			return pass_call(walk, instruction);
+		vector_push(&walk->pending, instruction->target);
+		return DEAD;
+	case INSTRUCTION_RETURN:
+		return is_among(walk, 1U << REGISTER_RAX | 1U << REGISTER_RDX) ? ESCAPES : DEAD;
+	case INSTRUCTION_TRAP:
+		return DEAD;
+	case INSTRUCTION_NULL_TEST:
+		return GOES_ON;
+	default:
+		if (instruction->target)
+			vector_push(&walk->pending, instruction->target);
+		return is_among(walk, instruction->uses)       ? ESCAPES :
+		       is_among(walk, instruction->overwrites) ? DEAD :
+								 GOES_ON;
+	}
+}
+
+static bool enter_function_at(struct walk *walk, uint64_t address)
+{
+	if (address - walk->function.start < walk->function.size)
+		return true;
+	walk->function = unwind_find(walk->unwind, address);
+	walk->landings.count = 0;
+	return walk->function.size &&
+	       unwind_landings(walk->unwind->binary, &walk->function, &walk->landings);
+}
+
+static bool escapes_from(struct walk *walk, uint64_t address)
+{
+	if (!enter_function_at(walk, address))
+		return true;
+
+	/* Only a call that never returns can run off the function's end. */
+	struct code code = code_at(walk->unwind->binary, address,
+				   walk->function.start + walk->function.size - address);
+	enum outcome outcome = GOES_ON;
+
+	while (outcome == GOES_ON && cursor_left(&code.bytes) &&
+	       !map_get(&walk->seen, code.address)) {
+		struct instruction instruction;
+
+		map_put(&walk->seen, code.address, 1);
+		if (walk->seen.count > MOST_STEPS ||
+		    !decode_next(walk->decoder, &code, &instruction))
+			return true;
+		outcome = pass(walk, &instruction);
+	}
+	return outcome == ESCAPES;
+}
+
+bool is_only_called(struct decoder *decoder, const struct unwind_table *unwind,
+		    const struct instruction *load)
+{
+	struct walk walk = { .decoder = decoder, .unwind = unwind, .holder = load->operand };
+	bool escapes = false;
+
+	vector_push(&walk.pending, instruction_end(load));
+	while (walk.pending.count && !escapes)
+		escapes = escapes_from(&walk, walk.pending.items[--walk.pending.count]);
+	map_deinit(&walk.seen);
+	vector_deinit(&walk.pending);
+	vector_deinit(&walk.landings);
+	return walk.called && !escapes;
+}

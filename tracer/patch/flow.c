@@ -1,0 +1,333 @@
+#include "patch/flow.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "symbols/imports.h"
+#include "symbols/unwind.h"
+
+#define LONGEST_TABLE (1 << 20)
+
+struct scan {
+	struct flow *flow;
+	const struct binary *binary;
+	const struct symtab *symtab;
+	struct decoder *decoder;
+	bool fixed_addresses; /* so any number may be a pointer */
+	struct map starts; /* symbols' numbers by address */
+
+	/* Of the function in hand. */
+	const struct symbol *symbol;
+	bool jumps_indirectly, takes_label;
+	VECTOR(uint64_t) tables;
+};
+
+size_t split_part_stem(const char *name)
+{
+	static const char *const marks[] = { ".cold", ".warm", ".__part.", ".eh" };
+
+	for (const char *dot = name; *dot && (dot = strchr(dot + 1, '.'));)
+		for (size_t i = 0; i < COUNT_OF(marks); i++)
+			if (text_starts_with(dot, marks[i]))
+				return (size_t)(dot - name);
+	return 0;
+}
+
+static void mark(void *argument, uint64_t address)
+{
+	struct flow *flow = argument;
+	uint64_t offset = address - flow->start;
+
+	if (offset < flow->size)
+		flow->targets[offset / 8] |= (uint8_t)(1U << offset % 8);
+}
+
+bool flow_reaches(const struct flow *flow, uint64_t address)
+{
+	uint64_t offset = address - flow->start;
+
+	return offset < flow->size && flow->targets[offset / 8] >> offset % 8 & 1;
+}
+
+static uint8_t *traits_of(const struct scan *scan, const struct symbol *symbol)
+{
+	return &scan->flow->traits[symbol - scan->symtab->symbols.items];
+}
+
+static bool holds(const struct symbol *symbol, uint64_t address)
+{
+	return address - symbol->address < symbol->size;
+}
+
+/* Whether the function in hand is a piece of the other. */
+static bool is_part_of(const struct scan *scan, const struct symbol *other)
+{
+	const char *name = symbol_name(scan->symtab, scan->symbol);
+	const char *whole = symbol_name(scan->symtab, other);
+	size_t stem = split_part_stem(name);
+
+	return stem && !strncmp(name, whole, stem) && !whole[stem];
+}
+
+static void note_jump(struct scan *scan, uint64_t target)
+{
+	const struct symbol *symbol = scan->symbol;
+	const struct symbol *other =
+		holds(symbol, target) ? symbol : symtab_find(scan->symtab, target);
+
+	mark(scan->flow, target);
+	if (other && target == other->address && (other == symbol || is_part_of(scan, other)))
+		*traits_of(scan, other) |= TRAIT_LOOPS_TO_START;
+	else if (other && other != symbol && target != other->address &&
+		 *symbol_name(scan->symtab, other) &&
+		 !split_part_stem(symbol_name(scan->symtab, other)))
+		*traits_of(scan, symbol) |= TRAIT_JUMPS_INTO_OTHERS;
+}
+
+static void note_pointer(struct scan *scan, uint64_t address)
+{
+	mark(scan->flow, address);
+	scan->takes_label |= holds(scan->symbol, address) && address != scan->symbol->address;
+	if (!holds(scan->symbol, address))
+		vector_push(&scan->tables, address);
+}
+
+static void note_instruction(struct scan *scan, const struct instruction *instruction)
+{
+	if (instruction->kind == INSTRUCTION_CALL) {
+		uint32_t number = map_get(&scan->starts, instruction->target);
+
+		mark(scan->flow, instruction->target);
+		mark(scan->flow, instruction_end(instruction));
+		if (number)
+			scan->flow->traits[number - 1] |= TRAIT_CALLED;
+	} else if (instruction->target) {
+		note_jump(scan, instruction->target);
+	} else if (instruction->kind == INSTRUCTION_ADDRESS && instruction->memory) {
+		note_pointer(scan, instruction->memory);
+	} else {
+		scan->jumps_indirectly |=
+			instruction->kind == INSTRUCTION_JUMP && !instruction->memory;
+		/* Code may also read its own bytes. */
+		mark(scan->flow, instruction->memory);
+	}
+	if (scan->fixed_addresses && instruction->constant)
+		note_pointer(scan, instruction->constant);
+	if (scan->fixed_addresses && instruction->indexed && instruction->displacement)
+		note_pointer(scan, (uint64_t)instruction->displacement);
+}
+
+/* Whether a jump table of the function in hand may lead to the other. */
+static bool may_be_related(const struct scan *scan, const struct symbol *other)
+{
+	const char *name = symbol_name(scan->symtab, other);
+
+	return !*name || split_part_stem(name) || is_part_of(scan, other) ||
+	       !*symbol_name(scan->symtab, scan->symbol);
+}
+
+/* Its length is unknown, so it ends at the next table, or at an entry that leads to a stranger. */
+static void follow_table(struct scan *scan, uint64_t table, uint64_t next_table, size_t entry_size)
+{
+	struct cursor entries =
+		code_at(scan->binary, table, MIN(next_table - table, LONGEST_TABLE)).bytes;
+
+	while (cursor_left(&entries) >= entry_size) {
+		uint64_t entry = take_fixed(&entries, entry_size);
+		uint64_t target =
+			entry_size == sizeof(entry) ? entry : table + (uint64_t)(int32_t)entry;
+
+		/* An unreachable case may point just past the end. */
+		if (target - scan->symbol->address > scan->symbol->size) {
+			const struct symbol *other = symtab_find(scan->symtab, target);
+
+			if (!other || !may_be_related(scan, other))
+				return;
+		}
+		note_jump(scan, target);
+	}
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+static void follow_tables(struct scan *scan)
+{
+	vector_sort(&scan->tables, by_value);
+	vector_each(table, &scan->tables) {
+		uint64_t next = table < &vector_last(&scan->tables) ? table[1] : UINT64_MAX;
+
+		follow_table(scan, *table, next, sizeof(int32_t));
+		follow_table(scan, *table, next, sizeof(uint64_t));
+	}
+}
+
+static void guess_jumps(struct flow *flow, struct code code)
+{
+	const uint8_t *bytes = code.bytes.at;
+
+	for (size_t i = 0, size = cursor_left(&code.bytes); i + 1 < size; i++) {
+		uint8_t byte = bytes[i];
+		bool conditional = (byte & 0xf0) == 0x80 && i && bytes[i - 1] == 0x0f;
+		bool address = (byte & 0xc7) == 0x05 && i && bytes[i - 1] == 0x8d;
+		int32_t displacement;
+
+		if ((byte & 0xf0) == 0x70 || byte == 0xeb || (byte & 0xfc) == 0xe0)
+			mark(flow, code.address + i + 2 + (uint64_t)(int8_t)bytes[i + 1]);
+		if ((byte == 0xe8 || byte == 0xe9 || conditional || address) && i + 5 <= size) {
+			memcpy(&displacement, bytes + i + 1, sizeof(displacement));
+			mark(flow, code.address + i + 5 + (uint64_t)displacement);
+		}
+	}
+}
+
+static void scan_function(struct scan *scan, const struct symbol *symbol)
+{
+	struct code code = code_at(scan->binary, symbol->address, symbol->size);
+	struct instruction instruction;
+
+	scan->symbol = symbol;
+	scan->jumps_indirectly = scan->takes_label = false;
+	scan->tables.count = 0;
+	mark(scan->flow, symbol->address);
+	while (decode_next(scan->decoder, &code, &instruction))
+		note_instruction(scan, &instruction);
+	if (code.address != symbol->address + symbol->size) {
+		*traits_of(scan, symbol) |= TRAIT_UNDECODED;
+		guess_jumps(scan->flow, code);
+	}
+	if (!scan->jumps_indirectly)
+		return;
+	if (scan->takes_label)
+		*traits_of(scan, symbol) |= TRAIT_COMPUTES_LABELS;
+	follow_tables(scan);
+}
+
+/* Code that no symbol covers: padding, start-up code, PLTs, and assembly without sizes. */
+static void scan_gap(struct scan *scan, uint64_t start, uint64_t end)
+{
+	struct code code = code_at(scan->binary, start, end - start), rest = code;
+	struct instruction instruction;
+	bool understood = true;
+
+	while (decode_next(scan->decoder, &rest, &instruction)) {
+		mark(scan->flow, instruction.target);
+		mark(scan->flow, instruction.memory);
+		understood &=
+			instruction.kind == INSTRUCTION_NOP || instruction.kind == INSTRUCTION_TRAP;
+	}
+	if (!understood || cursor_left(&rest.bytes))
+		guess_jumps(scan->flow, code);
+}
+
+static void scan_section(struct scan *scan, uint64_t start, uint64_t end)
+{
+	vector_each(symbol, &scan->symtab->symbols) {
+		if (symbol->address >= end || symbol->address + symbol->size <= start)
+			continue;
+		if (symbol->address > start)
+			scan_gap(scan, start, symbol->address);
+		start = symbol->address + symbol->size;
+	}
+	if (start < end)
+		scan_gap(scan, start, end);
+}
+
+static void mark_words(struct scan *scan, const GElf_Shdr *header)
+{
+	struct cursor words = code_at(scan->binary, header->sh_addr, header->sh_size).bytes;
+
+	take_part(&words, -header->sh_addr % sizeof(uint64_t));
+	for (uint64_t word; cursor_left(&words) >= sizeof(word); words.at += sizeof(word)) {
+		memcpy(&word, words.at, sizeof(word));
+		mark(scan->flow, word);
+	}
+}
+
+static void mark_symbols(struct flow *flow, Elf_Scn *section)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	GElf_Sym symbol;
+
+	for (int i = 0; gelf_getsym(data, i, &symbol); i++)
+		if (GELF_ST_BIND(symbol.st_info) != STB_LOCAL &&
+		    GELF_ST_TYPE(symbol.st_info) != STT_TLS)
+			mark(flow, symbol.st_value);
+}
+
+static void scan_sections(struct scan *scan)
+{
+	/* Packed relocations leave their addends in the data. */
+	bool packed = binary_names(scan->binary, DT_RELR, NULL);
+
+	for (struct section section = { 0 }; binary_next_section(scan->binary, &section);) {
+		const GElf_Shdr *header = &section.header;
+
+		if (header->sh_flags & SHF_EXECINSTR)
+			scan_section(scan, header->sh_addr, header->sh_addr + header->sh_size);
+		else if (header->sh_type == SHT_DYNSYM)
+			mark_symbols(scan->flow, section.handle);
+		else if (header->sh_type == SHT_PROGBITS && header->sh_flags & SHF_ALLOC &&
+			 (scan->fixed_addresses || (packed && header->sh_flags & SHF_WRITE)))
+			mark_words(scan, header);
+	}
+}
+
+static void mark_landing_pads(struct scan *scan)
+{
+	struct unwind_table table = unwind_table_of(scan->binary);
+	AUTO_FREE landing_list landings = { 0 };
+
+	for (size_t i = 0; i < table.count; i++) {
+		struct unwind_entry entry = unwind_entry_at(&table, i);
+		const struct symbol *symbol = symtab_find(scan->symtab, entry.start);
+
+		landings.count = 0;
+		if (!unwind_landings(scan->binary, &entry, &landings) && symbol)
+			*traits_of(scan, symbol) |= TRAIT_UNDECODED;
+		vector_each(landing, &landings) {
+			mark(scan->flow, landing->pad);
+			if (map_get(&scan->starts, landing->pad))
+				scan->flow->traits[map_get(&scan->starts, landing->pad) - 1] |=
+					TRAIT_LOOPS_TO_START;
+		}
+	}
+}
+
+void flow_init(struct flow *flow, const struct binary *binary, const struct symtab *symtab,
+	       struct decoder *decoder)
+{
+	struct scan scan = { flow, binary, symtab, .decoder = decoder };
+	uint64_t end = 0;
+	GElf_Ehdr header;
+
+	*flow = (struct flow){ .start = UINT64_MAX };
+	vector_each(load, &binary->loads) {
+		if (load->is_code) {
+			flow->start = MIN(flow->start, load->address);
+			end = MAX(end, load->address + load->size);
+		}
+	}
+	flow->size = end > flow->start ? MIN(end - flow->start, INT32_MAX) : 0;
+	flow->targets = NEW_ARRAY(uint8_t, flow->size / 8 + 1);
+	flow->traits = NEW_ARRAY(uint8_t, symtab->symbols.count);
+	scan.fixed_addresses = gelf_getehdr(binary->elf, &header) && header.e_type == ET_EXEC;
+	vector_each(symbol, &symtab->symbols)
+		map_put(&scan.starts, symbol->address,
+			(uint32_t)(symbol - symtab->symbols.items) + 1);
+	vector_each(symbol, &symtab->symbols)
+		scan_function(&scan, symbol);
+	scan_sections(&scan);
+	relocated_pointers(binary, mark, flow);
+	mark_landing_pads(&scan);
+	map_deinit(&scan.starts);
+	vector_deinit(&scan.tables);
+}
+
+void flow_deinit(struct flow *flow)
+{
+	free(flow->targets);
+	free(flow->traits);
+}

@@ -1,0 +1,223 @@
+#include "patch/planner.h"
+
+#include "base/text.h"
+#include "patch/libcalls.h"
+#include "symbols/coverage.h"
+
+#define START_HOOK "__gmon_start__"
+
+struct planner {
+	const struct planned_file *file;
+	struct patch_choice *choice;
+	struct patch_outcome *outcome;
+	const struct symtab *symtab;
+	struct draft draft;
+	struct hook_finder hooks;
+	struct inspector inspector;
+	VECTOR(struct prologue) prologues;
+};
+
+void patch_outcome_deinit(struct patch_outcome *outcome)
+{
+	vector_each(function, &outcome->skipped)
+		free(function->name);
+	vector_deinit(&outcome->skipped);
+}
+
+bool choice_concerns_libraries(const struct patch_choice *choice)
+{
+	/* Any of them may hold an unwinder that has to be told of trampolines. */
+	return choice->rules.count || (choice->nest_libcall && !choice->no_libcall);
+}
+
+static bool has_rules(const struct planned_file *file, const struct patch_choice *choice,
+		      bool patches)
+{
+	vector_each(rule, &choice->rules)
+		if (rule->patches == patches &&
+		    patch_rule_covers(rule, file->path, file->is_executable))
+			return true;
+	return false;
+}
+
+/* The rule that decides, or NULL. */
+static const struct patch_rule *rule_for(const struct planner *planner, const char *symbol)
+{
+	CLEANUP(spellings_deinit) struct spellings spellings = { .symbol = symbol };
+	const struct patch_rule *last = NULL;
+
+	vector_each(rule, &planner->choice->rules) {
+		if (patch_rule_covers(rule, planner->file->path, planner->file->is_executable) &&
+		    pattern_matches(&rule->pattern, &spellings)) {
+			rule->matched = true;
+			last = rule;
+		}
+	}
+	return last;
+}
+
+/* Not the start-up code that the toolchain adds, a PLT entry or a piece of another function. */
+static bool is_function(const struct symtab *symtab, const struct symbol *symbol)
+{
+	const char *name = symbol_name(symtab, symbol);
+
+	return *name && !split_part_stem(name) && !strstr(name, "$plt") &&
+	       strcmp(symbol_unit(symtab, symbol), "crtstuff.c") != 0 &&
+	       strcmp(name, "_init") != 0 && strcmp(name, "_fini") != 0 &&
+	       strcmp(name, START_HOOK) != 0;
+}
+
+static bool patch(struct planner *planner, const struct symbol *symbol)
+{
+	struct prologue prologue;
+	enum skip_reason reason = inspect_function(&planner->inspector, symbol, &prologue);
+
+	planner->outcome->matched++;
+	if (reason) {
+		vector_push(
+			&planner->outcome->skipped,
+			(struct skipped_function){ text_copy(symbol_name(planner->symtab, symbol)),
+						   symbol->address, symbol->size, reason });
+		return false;
+	}
+	planner->outcome->patched++;
+	vector_push(&planner->prologues, prologue);
+	return true;
+}
+
+static bool unhook(struct planner *planner, const struct hook_use *use)
+{
+	/* A long nop, with as many prefixes as it needs. */
+	static const uint8_t nop[FTR_EDIT_SIZE] = { 0x66, 0x66, 0x66, 0x0f, 0x1f, 0x44, 0, 0 };
+	size_t size = use->call.size;
+
+	if (use->kinds & HOOKS_CYG || size < PATCH_SIZE || size > sizeof(nop)) {
+		planner->outcome->still_hooked++;
+		return false;
+	}
+	draft_add_edit(&planner->draft, use->call.address, use->call.bytes,
+		       nop + sizeof(nop) - size, size, false);
+	planner->outcome->unhooked++;
+	return true;
+}
+
+static void plan_function(struct planner *planner, const struct symbol *symbol)
+{
+	const struct patch_rule *rule =
+		is_function(planner->symtab, symbol) ?
+			rule_for(planner, symbol_name(planner->symtab, symbol)) :
+			NULL;
+
+	if (!rule && !symbol_is_global(symbol))
+		return;
+
+	struct hook_use use = hook_finder_look(&planner->hooks, symbol);
+	bool hooked = use.kinds;
+
+	if (rule && rule->patches && !hooked)
+		hooked = patch(planner, symbol);
+	else if (rule && !rule->patches && hooked)
+		hooked = !unhook(planner, &use);
+	if (hooked && symbol_is_global(symbol))
+		vector_push(&planner->draft.hooked, symbol->address);
+}
+
+static void plan_functions(struct planner *planner)
+{
+	const struct binary *binary = planner->file->binary;
+
+	planner->symtab = planner->file->read_symbols(planner->file->context);
+	planner->outcome->stripped = planner->symtab->stripped;
+	hook_finder_init(&planner->hooks, binary, planner->symtab);
+	inspector_init(&planner->inspector, binary, planner->symtab, &planner->hooks.decoder);
+	vector_each(symbol, &planner->symtab->symbols)
+		plan_function(planner, symbol);
+	inspector_deinit(&planner->inspector);
+	hook_finder_deinit(&planner->hooks);
+}
+
+/*
+ * A program linked with -pg has a __gmon_start__ of its own. Libraries must find the runtime's, and
+ * what the program's would call is no doing of the programmer's.
+ */
+static void disable_start_hook(struct draft *draft, const struct binary *binary)
+{
+	uint64_t strings = binary_dynamic_value(binary, DT_STRTAB);
+
+	for (struct section section = { 0 }; binary_next_section(binary, &section);) {
+		Elf_Data *data = section.header.sh_type == SHT_DYNSYM ?
+					 elf_getdata(section.handle, NULL) :
+					 NULL;
+		GElf_Sym symbol;
+
+		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+			const uint8_t *code = binary_bytes(binary, symbol.st_value, 1);
+
+			if (symbol.st_shndx == SHN_UNDEF || !code ||
+			    strcmp(binary_string(binary, strings + symbol.st_name), START_HOOK) !=
+				    0)
+				continue;
+			draft_add_edit(draft,
+				       section.header.sh_addr + (uint64_t)i * sizeof(Elf64_Sym) +
+					       offsetof(Elf64_Sym, st_value),
+				       (const uint8_t *)&symbol.st_value,
+				       (const uint8_t[sizeof(symbol.st_value)]){ 0 },
+				       sizeof(symbol.st_value), false);
+			draft_add_edit(draft, symbol.st_value, code, (const uint8_t[]){ 0xc3 }, 1,
+				       false);
+		}
+	}
+}
+
+static bool imports_name(const import_list *imports, const char *name)
+{
+	vector_each(import, imports)
+		if (!strcmp(import->name, name))
+			return true;
+	return false;
+}
+
+static bool imports_hooks(const import_list *imports)
+{
+	vector_each(import, imports)
+		if (hook_named(import->name))
+			return true;
+	return false;
+}
+
+struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice *choice,
+			   struct patch_outcome *outcome)
+{
+	struct planner planner = { .file = file, .choice = choice, .outcome = outcome };
+	struct draft *draft = &planner.draft;
+	AUTO_FREE import_list imports = imports_of(file->binary);
+	bool has_hooks = imports_hooks(&imports);
+	/* Calls into this file may be traced as library calls, and must not show twice. */
+	bool is_callee = !choice->no_libcall && (choice->nest_libcall || !file->is_executable);
+
+	*outcome = (struct patch_outcome){ 0 };
+	if (has_rules(file, choice, true) ||
+	    (has_hooks && (is_callee || has_rules(file, choice, false))))
+		plan_functions(&planner);
+	if (has_hooks || outcome->patched || choice->force)
+		draft->flags |= FTR_PLAN_TRACED;
+	libcalls_plan(draft, file->binary, &imports,
+		      !choice->no_libcall && (file->is_executable ? draft->flags & FTR_PLAN_TRACED :
+								    choice->nest_libcall),
+		      choice->rules.count);
+	vector_each(prologue, &planner.prologues)
+		trampoline_add(draft, prologue);
+	trampolines_finish(draft);
+	if (file->is_executable && imports_name(&imports, "__monstartup"))
+		disable_start_hook(draft, file->binary);
+	if (!file->is_executable && !imports_name(&imports, START_HOOK) &&
+	    (binary_names(file->binary, DT_INIT, NULL) ||
+	     binary_names(file->binary, DT_INIT_ARRAY, NULL)))
+		draft->flags |= FTR_PLAN_RUNS_UNANNOUNCED;
+
+	struct ftr_plan *plan = draft_finish(draft);
+
+	draft_deinit(draft);
+	vector_deinit(&planner.prologues);
+	return plan;
+}

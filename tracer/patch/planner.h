@@ -1,0 +1,42 @@
+/* Making one file's plan from what the user has chosen. */
+#pragma once
+
+#include <ftr/plan.h>
+
+#include "patch/choice.h"
+#include "patch/safety.h"
+
+struct skipped_function {
+	char *name; /* its symbol */
+	uint64_t address;
+	uint32_t size;
+	enum skip_reason reason;
+};
+
+/* What became of the functions that the rules chose. All zero is empty. */
+struct patch_outcome {
+	size_t matched; /* by -P, and without hooks */
+	size_t patched;
+	VECTOR(struct skipped_function) skipped;
+	size_t unhooked; /* by -U */
+	size_t still_hooked; /* although -U matched them */
+	bool stripped;
+};
+
+void patch_outcome_deinit(struct patch_outcome *outcome);
+
+struct planned_file {
+	struct binary *binary;
+	const char *path;
+	bool is_executable;
+	/* Symbols are slow to read, and most files need none. They must outlive the call. */
+	const struct symtab *(*read_symbols)(void *context);
+	void *context;
+};
+
+/* The caller frees the plan. Marks the rules that match. */
+struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice *choice,
+			   struct patch_outcome *outcome);
+
+/* Whether libraries need plans applied, and not just the executable. */
+bool choice_concerns_libraries(const struct patch_choice *choice);

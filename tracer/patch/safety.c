@@ -1,0 +1,200 @@
+#include "patch/safety.h"
+
+#include "symbols/unwind.h"
+
+static const struct {
+	const char *key, *cause;
+} reasons[SKIP_REASONS] = {
+	[SKIP_TOO_SHORT] = { "too_short", "shorter than a jump" },
+	[SKIP_JUMP_TARGET] = { "jump_target", "code may jump or return into its first bytes" },
+	[SKIP_NOT_CALLED] = { "not_called", "not surely entered by a call" },
+	[SKIP_UNDECODED] = { "undecoded", "not fully decoded" },
+	[SKIP_UNMOVABLE] = { "unmovable", "begins with an instruction that cannot be moved" },
+	[SKIP_READS_RETURN_ADDRESS] = { "reads_return_address", "uses its own return address" },
+	[SKIP_TEXT_RELOCATIONS] = { "text_relocations", "the loader changes this file's code" },
+};
+
+const char *skip_key(enum skip_reason reason)
+{
+	return reasons[reason].key;
+}
+
+const char *skip_cause(enum skip_reason reason)
+{
+	return reasons[reason].cause;
+}
+
+void inspector_init(struct inspector *inspector, const struct binary *binary,
+		    const struct symtab *symtab, struct decoder *decoder)
+{
+	GElf_Ehdr header;
+
+	*inspector = (struct inspector){
+		.binary = binary,
+		.symtab = symtab,
+		.decoder = decoder,
+		.has_text_relocations = binary_names(binary, DT_TEXTREL, NULL) ||
+					binary_dynamic_value(binary, DT_FLAGS) & DF_TEXTREL,
+		.entry_point = gelf_getehdr(binary->elf, &header) ? header.e_entry : 0,
+	};
+	for (struct section section = { 0 }; binary_next_section(binary, &section);)
+		inspector->has_sleds |= !strcmp(section.name, "__patchable_function_entries");
+}
+
+void inspector_deinit(struct inspector *inspector)
+{
+	flow_deinit(&inspector->flow);
+}
+
+static bool is_padding(struct inspector *inspector, struct code code, uint64_t end)
+{
+	struct instruction instruction;
+
+	while (code.address < end)
+		if (!decode_next(inspector->decoder, &code, &instruction) ||
+		    (instruction.kind != INSTRUCTION_NOP && *instruction.bytes != 0xcc))
+			return false;
+	return true;
+}
+
+/* An indirect jump must still find its endbr64, so the patch goes after that. */
+static enum skip_reason take_prologue(struct inspector *inspector, const struct symbol *symbol,
+				      struct prologue *prologue)
+{
+	struct code code = code_at(inspector->binary, symbol->address, UINT64_MAX);
+	uint64_t end = code.address + PATCH_SIZE, function_end = symbol->address + symbol->size;
+
+	prologue->count = 0;
+	while (code.address < end) {
+		struct instruction *instruction = &prologue->instructions[prologue->count];
+
+		if (code.address >= function_end)
+			return SKIP_TOO_SHORT;
+		if (!decode_next(inspector->decoder, &code, instruction) ||
+		    code.address > function_end)
+			return SKIP_UNDECODED;
+		if (instruction->kind == INSTRUCTION_ENDBR &&
+		    instruction->address == symbol->address) {
+			end = code.address + PATCH_SIZE;
+			continue;
+		}
+		prologue->count++;
+		if (!instruction_is_movable(instruction))
+			return SKIP_UNMOVABLE;
+		if (instruction_falls_through(instruction))
+			continue;
+		if (is_padding(inspector, code, end))
+			break;
+		if (instruction->kind != INSTRUCTION_TRAP)
+			return function_end < end ? SKIP_TOO_SHORT : SKIP_JUMP_TARGET;
+	}
+	return SKIP_NONE;
+}
+
+/* Nothing can jump into the middle of one long nop, nor into what the compiler has set aside. */
+static bool is_sled(const struct inspector *inspector, const struct prologue *prologue)
+{
+	const struct instruction *last = &prologue->instructions[prologue->count - 1];
+
+	for (const struct instruction *at = prologue->instructions; at <= last; at++)
+		if (at->kind != INSTRUCTION_NOP)
+			return false;
+	return prologue->count == 1 || inspector->has_sleds;
+}
+
+/* Whether the instruction would read or drop the return address, if that lay at this offset. */
+static bool may_touch_return_address(const struct instruction *instruction)
+{
+	if (instruction->kind != INSTRUCTION_LOAD && instruction->kind != INSTRUCTION_PUSH)
+		return false;
+	if (instruction->indexed || instruction->displacement < 0 || instruction->displacement % 8)
+		return false;
+	return instruction->base == REGISTER_RSP ||
+	       (instruction->base == REGISTER_RBP && instruction->displacement == 8);
+}
+
+/* It would find a stub there. The rule is that of the function's entry. */
+static bool reads_return_address(struct inspector *inspector, const struct symbol *symbol,
+				 struct frame_rule rule)
+{
+	struct code code = code_at(inspector->binary, symbol->address, symbol->size);
+	struct instruction instruction;
+	bool stack_untouched = true;
+
+	while (decode_next(inspector->decoder, &code, &instruction)) {
+		/* A call to itself or just past itself is how retpolines and old PIC code do it. */
+		if (instruction.kind == INSTRUCTION_CALL && instruction.target > symbol->address &&
+		    instruction.target < symbol->address + symbol->size)
+			return true;
+		if (stack_untouched && instruction.kind == INSTRUCTION_POP)
+			return true;
+		if (may_touch_return_address(&instruction)) {
+			if (stack_untouched && instruction.base == REGISTER_RSP &&
+			    !instruction.displacement)
+				return true;
+			if (rule.known && instruction.address >= rule.end)
+				rule = frame_rule_at(inspector->binary, instruction.address);
+			if (rule.usual && rule.base == instruction.base &&
+			    rule.offset == instruction.displacement)
+				return true;
+		}
+		stack_untouched &= instruction.kind != INSTRUCTION_PUSH &&
+				   instruction.operand != REGISTER_RSP &&
+				   instruction_falls_through(&instruction);
+	}
+	return false;
+}
+
+/* If the frame is still being built at the last of them, no label in the body lies before that. */
+static bool builds_frame(const struct prologue *prologue)
+{
+	const struct instruction *last = &prologue->instructions[prologue->count - 1];
+
+	return last->kind == INSTRUCTION_PUSH || last->operand == REGISTER_RSP;
+}
+
+static enum skip_reason check_flow(struct inspector *inspector, const struct symbol *symbol,
+				   const struct prologue *prologue, bool has_rules)
+{
+	const struct flow *flow = &inspector->flow;
+
+	if (!flow->targets)
+		flow_init(&inspector->flow, inspector->binary, inspector->symtab,
+			  inspector->decoder);
+
+	unsigned traits = flow->traits[symbol - inspector->symtab->symbols.items];
+
+	if (traits & TRAIT_UNDECODED)
+		return SKIP_UNDECODED;
+	if (!(traits & TRAIT_CALLED) && (!has_rules || traits & TRAIT_JUMPS_INTO_OTHERS))
+		return SKIP_NOT_CALLED;
+	if (traits & TRAIT_LOOPS_TO_START ||
+	    (traits & TRAIT_COMPUTES_LABELS && !builds_frame(prologue)))
+		return SKIP_JUMP_TARGET;
+	for (uint64_t at = symbol->address + 1; at < prologue->instructions->address + PATCH_SIZE;
+	     at++)
+		if (flow_reaches(flow, at))
+			return SKIP_JUMP_TARGET;
+	return SKIP_NONE;
+}
+
+enum skip_reason inspect_function(struct inspector *inspector, const struct symbol *symbol,
+				  struct prologue *prologue)
+{
+	if (inspector->has_text_relocations)
+		return SKIP_TEXT_RELOCATIONS;
+
+	struct frame_rule rule = frame_rule_at(inspector->binary, symbol->address);
+	bool called = rule.usual && rule.base == REGISTER_RSP && rule.offset == 0;
+
+	if (symbol->address == inspector->entry_point || (rule.known && !called))
+		return SKIP_NOT_CALLED;
+
+	enum skip_reason reason = take_prologue(inspector, symbol, prologue);
+
+	if (!reason && !is_sled(inspector, prologue))
+		reason = check_flow(inspector, symbol, prologue, rule.known);
+	if (!reason && reads_return_address(inspector, symbol, rule))
+		return SKIP_READS_RETURN_ADDRESS;
+	return reason;
+}

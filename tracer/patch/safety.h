@@ -1,0 +1,38 @@
+/* Whether a function's first instructions can be overwritten, and its return address replaced. */
+#pragma once
+
+#include "patch/flow.h"
+#include "patch/trampoline.h"
+
+enum skip_reason {
+	SKIP_NONE,
+	SKIP_TOO_SHORT,
+	SKIP_JUMP_TARGET,
+	SKIP_NOT_CALLED,
+	SKIP_UNDECODED,
+	SKIP_UNMOVABLE,
+	SKIP_READS_RETURN_ADDRESS,
+	SKIP_TEXT_RELOCATIONS,
+	SKIP_REASONS
+};
+
+/* A word for machines, and a phrase for people. */
+const char *skip_key(enum skip_reason reason);
+const char *skip_cause(enum skip_reason reason);
+
+struct inspector {
+	const struct binary *binary;
+	const struct symtab *symtab;
+	struct decoder *decoder;
+	bool has_sleds, has_text_relocations;
+	uint64_t entry_point;
+	struct flow flow; /* found when it is first needed: sleds do without */
+};
+
+void inspector_init(struct inspector *inspector, const struct binary *binary,
+		    const struct symtab *symtab, struct decoder *decoder);
+void inspector_deinit(struct inspector *inspector);
+
+/* Gives the prologue unless it returns a reason. */
+enum skip_reason inspect_function(struct inspector *inspector, const struct symbol *symbol,
+				  struct prologue *prologue);

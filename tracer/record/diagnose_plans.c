@@ -1,0 +1,117 @@
+#include "record/diagnose_plans.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "record/note.h"
+
+static const char *const failures[FTR_PLAN_FAILURES] = {
+	[FTR_FAILED_NO_ROOM] = "no executable memory could be mapped for it",
+	[FTR_FAILED_PROTECTED] = "the system forbids changing its code",
+	[FTR_FAILED_CHANGED] = "something else had changed it in memory",
+	[FTR_FAILED_RUNNING] =
+		"it lacks the usual start-up files, so other threads may have been running its code",
+	[FTR_FAILED_SHADOW_STACK] = "a hardware shadow stack is active",
+};
+
+static void explain_failures(struct recording *recording, const struct module_plan *plan,
+			     const char *path)
+{
+	const char *cause = plan->unreadable ?
+				    "the file could not be read, or changed during the run" :
+			    plan->too_large ? "there is no room for so many patches; choose fewer" :
+					      NULL;
+
+	for (int failure = 1; failure < FTR_PLAN_FAILURES && !cause; failure++)
+		if (plan->failures & 1U << failure)
+			cause = failures[failure];
+	if (cause)
+		note(recording, "patches or library calls of %s are missing: %s", path, cause);
+}
+
+static void explain_outcome(struct recording *recording, const struct patch_outcome *outcome,
+			    const char *path)
+{
+	if (outcome->stripped && outcome->matched)
+		note(recording,
+		     "only exported functions of %s were patched: it is stripped, and has no debug file",
+		     path);
+	if (outcome->still_hooked)
+		note(recording,
+		     "-U left the hooks of %s function%s in %s: it can remove only those of -pg",
+		     count_text(outcome->still_hooked).text, plural(outcome->still_hooked), path);
+}
+
+static void summarise(const struct patch_outcome *outcome, const char *where)
+{
+	size_t skipped = outcome->matched - outcome->patched;
+
+	say("patched %s of %s function%s in %s; skipped %s%s", count_text(outcome->patched).text,
+	    count_text(outcome->matched).text, plural(outcome->matched), where,
+	    count_text(skipped).text, skipped ? " ('ftr check' with the same -P says why)" : "");
+}
+
+static bool any_stripped(const struct recording *recording, const struct patch_rule *rule)
+{
+	for (size_t i = 1;
+	     i < recording->plans.modules.count && i < recording->catalog.modules.count; i++) {
+		const struct catalog_module *module = &recording->catalog.modules.items[i];
+
+		if (recording->plans.modules.items[i].outcome.stripped &&
+		    patch_rule_covers(rule, module->path, module->is_executable))
+			return true;
+	}
+	return false;
+}
+
+static void explain_rule(struct recording *recording, const struct patch_rule *rule)
+{
+	AUTO_FREE char *text = patch_rule_text(rule);
+	bool covered = false;
+
+	vector_each(module, &recording->catalog.modules)
+		covered |= module->path &&
+			   patch_rule_covers(rule, module->path, module->is_executable);
+	if (!covered && rule->pattern.module)
+		note(recording, "%s matched nothing: no such module was loaded", text);
+	else if (any_stripped(recording, rule))
+		note(recording,
+		     "%s matched no function: the file is stripped, and has no debug file", text);
+	else
+		note(recording, "%s matched no function%s", text,
+		     rule->patches && !rule->pattern.module ?
+			     " of the executable; it may have been inlined, or need @MODULE" :
+			     "");
+}
+
+void explain_plans(struct recording *recording)
+{
+	struct patch_outcome others = { 0 };
+	size_t patched = 0, troubled = 0;
+
+	for (uint32_t i = 1; i < recording->plans.modules.count; i++) {
+		const struct module_plan *plan = &recording->plans.modules.items[i];
+		const char *path =
+			plan->answered ? catalog_module(&recording->catalog, i)->path : NULL;
+
+		if (!path)
+			continue;
+		if ((plan->failures || plan->unreadable || plan->too_large) &&
+		    troubled++ < MOST_WARNINGS_OF_A_KIND)
+			explain_failures(recording, plan, path);
+		if (patched < MOST_WARNINGS_OF_A_KIND)
+			explain_outcome(recording, &plan->outcome, path);
+		if (!plan->outcome.matched || plan->too_large)
+			continue;
+		if (patched++ < MOST_WARNINGS_OF_A_KIND) {
+			summarise(&plan->outcome, path);
+		} else {
+			others.matched += plan->outcome.matched;
+			others.patched += plan->outcome.patched;
+		}
+	}
+	if (others.matched)
+		summarise(&others, "other files");
+	vector_each(rule, &recording->plans.choice->rules)
+		if (!rule->matched)
+			explain_rule(recording, rule);
+}

@@ -1,0 +1,9 @@
+/* Warnings that also go in the trace, so that its readers see them. */
+#pragma once
+
+#include "base/error.h"
+#include "record/recording.h"
+
+#define MOST_WARNINGS_OF_A_KIND 5
+
+PRINTF_LIKE(2) void note(struct recording *recording, const char *format, ...);

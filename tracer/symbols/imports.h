@@ -1,0 +1,20 @@
+/* What a file's dynamic relocations say: the GOT slots that the loader fills, and its pointers. */
+#pragma once
+
+#include "symbols/binary.h"
+
+struct import {
+	uint64_t slot;
+	uint64_t relocation; /* its address, if only the PLT uses the slot; else 0 */
+	uint64_t name_address;
+	const char *name; /* lives as long as the binary */
+};
+
+typedef VECTOR(struct import) import_list;
+
+/* Those that are, or may be, functions. The caller frees the list. */
+import_list imports_of(const struct binary *binary);
+
+/* Calls found for each address in the file that a relocation puts in memory. */
+void relocated_pointers(const struct binary *binary, void (*found)(void *context, uint64_t address),
+			void *context);

@@ -1,0 +1,131 @@
+#include "symbols/pattern.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "symbols/demangle.h"
+
+#define REGEX_CHARACTERS ".?*+^$|()[]{}\\"
+#define GLOB_CHARACTERS "?*[\\"
+
+/* How much of the text comes before a C++ operator's symbol, or a clone's suffix. */
+static size_t length_of_stem(const char *text)
+{
+	static const char *const symbols[] = { "()", "[]", " new[]", " delete[]", "+",
+					       "++", "+=", "*",	     "*=",	  "->*",
+					       "^",  "^=", "|",	     "||",	  "|=" };
+	static const char *const clones[] = { ".part.", ".isra.",     ".constprop.",
+					      ".cold",	".lto_priv.", ".llvm." };
+	const char *word = strstr(text, "operator");
+
+	for (size_t i = 0; word && i < COUNT_OF(symbols); i++)
+		if (!strcmp(word + strlen("operator"), symbols[i]))
+			return (size_t)(word - text);
+
+	const char *dot = strchrnul(text, '.');
+
+	for (size_t i = 0; dot > text && i < COUNT_OF(clones); i++)
+		if (text_starts_with(dot, clones[i]) && !strpbrk(dot, REGEX_CHARACTERS + 1))
+			return (size_t)(dot - text);
+	return strlen(text);
+}
+
+bool pattern_init(struct pattern *pattern, const char *option, const char *text, const char *module,
+		  enum pattern_syntax syntax)
+{
+	bool glob = syntax == SYNTAX_GLOB;
+
+	*pattern = (struct pattern){ .kind = glob ? PATTERN_GLOB : PATTERN_REGEX };
+	if (!*text)
+		return fail("--%s was given an empty pattern", option);
+	if (module && !*module)
+		return fail("--%s was given an empty module after '%s@'", option, text);
+	if (strcspn(text, glob ? GLOB_CHARACTERS : REGEX_CHARACTERS) >= length_of_stem(text))
+		pattern->kind = PATTERN_PLAIN;
+	else if (glob ? !strcmp(text, "*") : !strcmp(text, ".") || !strcmp(text, ".*"))
+		pattern->kind = PATTERN_ANY;
+
+	int error = pattern->kind == PATTERN_REGEX ?
+			    regcomp(&pattern->regex, text, REG_EXTENDED | REG_NOSUB) :
+			    0;
+
+	if (error) {
+		char reason[128];
+
+		regerror(error, &pattern->regex, reason, sizeof(reason));
+		*reason = (char)tolower(*reason);
+		return fail("bad pattern '%s' for --%s: %s%s", text, option, reason,
+			    *text == '*' ? "; for a glob, add --match glob" : "");
+	}
+	pattern->text = text_copy(text);
+	pattern->module = module ? text_copy(module) : NULL;
+	return true;
+}
+
+void pattern_deinit(struct pattern *pattern)
+{
+	if (pattern->kind == PATTERN_REGEX)
+		regfree(&pattern->regex);
+	free(pattern->text);
+	free(pattern->module);
+}
+
+char *pattern_text(const struct pattern *pattern)
+{
+	return text_format("%s%s%s", pattern->text, pattern->module ? "@" : "",
+			   pattern->module ?: "");
+}
+
+void spellings_deinit(struct spellings *spellings)
+{
+	free(spellings->simple);
+	free(spellings->whole);
+	free(spellings->full);
+}
+
+static void spell(struct spellings *spellings)
+{
+	/* Rust's older mangling has dots of its own, in pairs, before its final E. */
+	const char *symbol = spellings->symbol,
+		   *last = is_rust_symbol(symbol) ? strrchr(symbol, 'E') : NULL;
+	const char *suffix = strchrnul(last && symbol[1] == 'Z' ? last : symbol + !!*symbol, '.');
+	AUTO_FREE char *stem = must(strndup(symbol, (size_t)(suffix - symbol)));
+
+	spellings->simple = demangle(symbol, DEMANGLE_SIMPLE);
+	spellings->whole = *suffix ? demangle(stem, DEMANGLE_SIMPLE) : NULL;
+}
+
+static bool matches_name(const struct pattern *pattern, const char *name)
+{
+	if (!name)
+		return false;
+	if (pattern->kind == PATTERN_REGEX && !regexec(&pattern->regex, name, 0, NULL, 0))
+		return true;
+	return (pattern->kind == PATTERN_GLOB && !fnmatch(pattern->text, name, 0)) ||
+	       !strcmp(pattern->text, name);
+}
+
+bool pattern_matches(const struct pattern *pattern, struct spellings *spellings)
+{
+	if (pattern->kind == PATTERN_ANY || !strcmp(pattern->text, spellings->symbol))
+		return true;
+	if (!spellings->simple)
+		spell(spellings);
+	if (matches_name(pattern, spellings->simple) || matches_name(pattern, spellings->whole))
+		return true;
+	/* A signature, as --demangle full shows it, chooses one overload or instance. */
+	if (!strpbrk(pattern->text, "(<"))
+		return false;
+	spellings->full = spellings->full ?: demangle(spellings->symbol, DEMANGLE_FULL);
+	return !strcmp(pattern->text, spellings->full);
+}
+
+bool pattern_covers_module(const struct pattern *pattern, const char *path)
+{
+	const char *module = pattern->module, *name = text_basename(path);
+
+	return !module || !fnmatch(module, strchr(module, '/') ? path : name, 0) ||
+	       (text_starts_with(name, module) && strchr(".-", name[strlen(module)]));
+}

@@ -1,0 +1,50 @@
+/*
+ * Patterns that choose functions. A plain name matches exactly, and anything else is an extended
+ * regular expression that may match any part, or a glob. C++ and Rust names match demangled, and a
+ * function's clones match as the function does.
+ */
+#pragma once
+
+#include <regex.h>
+#include <stdbool.h>
+
+#include "base/memory.h"
+
+enum pattern_syntax {
+	SYNTAX_REGEX,
+	SYNTAX_GLOB,
+};
+
+struct pattern {
+	char *text;
+	char *module; /* or NULL */
+	enum {
+		PATTERN_PLAIN,
+		PATTERN_REGEX,
+		PATTERN_GLOB,
+		PATTERN_ANY
+	} kind;
+	regex_t regex;
+};
+
+/* The module may be NULL. Fails, naming the option, with nothing to deinit. */
+bool pattern_init(struct pattern *pattern, const char *option, const char *text, const char *module,
+		  enum pattern_syntax syntax);
+void pattern_deinit(struct pattern *pattern);
+
+/* "NAME" or "NAME@MODULE", which the caller frees. */
+char *pattern_text(const struct pattern *pattern);
+
+/* The names that one symbol goes by. Set the symbol; the rest is found when it is first needed. */
+struct spellings {
+	const char *symbol;
+	char *simple, *whole; /* demangled: with, and without, a clone's suffix */
+	char *full;
+};
+
+void spellings_deinit(struct spellings *spellings);
+
+bool pattern_matches(const struct pattern *pattern, struct spellings *spellings);
+
+/* True if it names no module. libfoo stands for libfoo.so.1 and libfoo-2.so, and a glob works. */
+bool pattern_covers_module(const struct pattern *pattern, const char *path);

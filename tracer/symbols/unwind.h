@@ -1,0 +1,48 @@
+/* A file's unwind tables: where functions are, their landing pads, and how their frames lie. */
+#pragma once
+
+#include "symbols/binary.h"
+
+/* The sorted index in .eh_frame_hdr. Empty unless it has the one encoding that linkers write. */
+struct unwind_table {
+	const struct binary *binary;
+	uint64_t address;
+	const uint8_t *rows;
+	size_t count;
+};
+
+/* All zero is none. */
+struct unwind_entry {
+	uint64_t start;
+	uint32_t size;
+	uint64_t address; /* of its FDE */
+};
+
+struct unwind_table unwind_table_of(const struct binary *binary);
+struct unwind_entry unwind_entry_at(const struct unwind_table *table, size_t index);
+
+/* The entry that covers the address. */
+struct unwind_entry unwind_find(const struct unwind_table *table, uint64_t address);
+
+/* A throw from a call between start and end goes to the pad. */
+struct landing {
+	uint64_t start, end, pad;
+};
+
+typedef VECTOR(struct landing) landing_list;
+
+/* Appends the entry's landings. False if it has a table of them that cannot be read. */
+bool unwind_landings(const struct binary *binary, const struct unwind_entry *entry,
+		     landing_list *landings);
+
+/* Where the return address is, for the instructions from start to end. */
+struct frame_rule {
+	uint64_t start, end;
+	bool known; /* there are rules for this address */
+	bool usual; /* a call has left the address at the offset from the register */
+	uint8_t base; /* as in decoder.h */
+	int64_t offset;
+};
+
+/* From .eh_frame, or else from .debug_frame. */
+struct frame_rule frame_rule_at(const struct binary *binary, uint64_t address);
