@@ -4,6 +4,7 @@
 #include "stub.h"
 #include "thread.h"
 #include "thunk.h"
+#include "watched.h"
 
 /* Called from hooks.S. */
 void hook_enter(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack);
@@ -23,14 +24,15 @@ static bool tracing(void)
 	return false;
 }
 
-static uint32_t position_of(uintptr_t stack)
+static bool record(uint32_t tag, uintptr_t stack)
 {
-	return (uint32_t)(stack >> FTR_POSITION_SHIFT);
+	watched_settle(stack);
+	return thread_record(tag, ftr_position(stack));
 }
 
 static bool record_entry(const struct site *site, uintptr_t stack)
 {
-	if (site && thread_record(site->tag, position_of(stack)))
+	if (site && record(site->tag, stack))
 		return true;
 	session_count_loss(site ? FTR_LOSS_NO_CHUNK : FTR_LOSS_NO_SITE);
 	return false;
@@ -64,7 +66,7 @@ void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t 
 	const struct site *site = site_get(&key);
 
 	if (site)
-		thread_record(site->tag, position_of(stack));
+		record(site->tag, stack);
 }
 
 static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind kind)
@@ -106,17 +108,20 @@ void hook_planned(struct hook_registers *registers)
 	uintptr_t *slot = arch_usual_return_slot(registers, true);
 
 	/* libc may be patched too, and what the runtime asks of it is not the program's doing. */
-	if ((module_is_ours(*slot) && !stub_site(*slot)) || !tracing())
+	if (this_thread.in_runtime || (module_is_ours(*slot) && !stub_site(*slot)) || !tracing())
 		return;
 
 	const struct thunk *thunk = thunk_at(registers->hook);
 	struct site_key key = { .hook = registers->hook, .caller = *slot };
 
+	if (thunk && thunk->is_hooked)
+		return;
 	if (thunk) {
 		key.kind = FTR_SITE_LIBRARY;
 		key.origin = thunk->slot;
 		key.callee = thunk->callee;
 		key.flags = thunk->entry_only ? FTR_SITE_NO_RETURN : 0;
+		key.irregular = thunk->entry_only;
 	} else {
 		key.kind = FTR_SITE_PATCH;
 		key.origin = arch_patched_function(key.hook) + 1;
@@ -124,13 +129,15 @@ void hook_planned(struct hook_registers *registers)
 
 	const struct site *site = site_get(&key);
 
-	if (record_entry(site, (uintptr_t)slot))
-		*slot = site->value;
+	if (!record_entry(site, (uintptr_t)slot))
+		return;
+	*slot = site->value;
+	if (key.irregular)
+		watched_add(site->tag, slot);
 }
 
 void hook_return(struct hook_registers *registers)
 {
 	if (tracing())
-		thread_record(stub_site(registers->hook)->tag + 1,
-			      position_of((uintptr_t)&registers->hook));
+		record(stub_site(registers->hook)->tag + 1, (uintptr_t)&registers->hook);
 }

@@ -1,6 +1,7 @@
 /* System calls, made directly: they touch neither errno nor vector registers, and never cancel. */
 #pragma once
 
+#include <errno.h>
 #include <linux/futex.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -44,4 +45,10 @@ static inline uint64_t kernel_block_signals(void)
 static inline void kernel_restore_signals(uint64_t mask)
 {
 	SYSCALL(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof(mask));
+}
+
+/* Whether eight bytes can be read. The kernel copies the new mask before it refuses the request. */
+static inline bool kernel_can_read(const void *address)
+{
+	return SYSCALL(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
 }

@@ -64,6 +64,23 @@ static void remember(const struct module *module, const struct link_map *map)
 	}
 }
 
+/* Where an executable has holes, the loader gives each segment as an object of its own. */
+static void widen_to_executable(struct dl_find_object *object)
+{
+	const ElfW(Phdr) *segments = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+
+	for (size_t i = 0, count = getauxval(AT_PHNUM); i < count; i++) {
+		char *start = (char *)(object->dlfo_link_map->l_addr + segments[i].p_vaddr);
+
+		if (segments[i].p_type != PT_LOAD)
+			continue;
+		if (start < (char *)object->dlfo_map_start)
+			object->dlfo_map_start = start;
+		if (start + segments[i].p_memsz > (char *)object->dlfo_map_end)
+			object->dlfo_map_end = start + segments[i].p_memsz;
+	}
+}
+
 static void ask_loader(void *argument)
 {
 	struct scratch *scratch = argument;
@@ -71,6 +88,8 @@ static void ask_loader(void *argument)
 	if (!scratch->address)
 		scratch->address = getauxval(AT_ENTRY);
 	scratch->missing = _dl_find_object((void *)scratch->address, &scratch->object);
+	if (!scratch->missing && !*scratch->object.dlfo_link_map->l_name)
+		widen_to_executable(&scratch->object);
 }
 
 /* Address 0 stands for the executable's entry point. */

@@ -29,7 +29,7 @@ struct site_key {
 	ftr_address callee; /* for FTR_SITE_LIBRARY */
 	enum ftr_site_kind kind;
 	unsigned flags; /* those that only the hook can know */
-	bool irregular; /* the fast path would misplace the return slot, so hide the site from it */
+	bool irregular; /* the fast path would mishandle the return slot, so hide the site */
 };
 
 const struct site *site_find(const struct site_key *key);

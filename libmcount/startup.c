@@ -19,10 +19,12 @@ __attribute__((constructor)) static void start(int argc, char **argv)
 
 	int saved_errno = errno;
 
+	this_thread.in_runtime = true;
 	clock_init();
 	process_announce();
 	thread_watch_ends();
 	fork_init();
+	this_thread.in_runtime = false;
 	errno = saved_errno;
 }
 

@@ -30,6 +30,13 @@ bool thread_has_stream(void)
 	return this_thread.stream && this_thread.process == process_page.id;
 }
 
+void thread_allow_fast_paths(bool allowed)
+{
+	/* They can read no clock but the counter. */
+	allowed &= shared->clock == FTR_CLOCK_COUNTER && thread_has_stream();
+	this_thread.gate = allowed ? this_thread.process : GATE_CLOSED;
+}
+
 static void note_end(void *unused)
 {
 	if (session_active() && thread_has_stream())
@@ -57,8 +64,7 @@ static uint32_t begin_stream(void)
 	this_thread.process = process_page.id;
 	this_thread.stream = session_new_id(&shared->last_stream);
 	this_thread.chunks_taken = 0;
-	/* The fast paths can read no clock but the counter. */
-	this_thread.gate = shared->clock == FTR_CLOCK_COUNTER ? process_page.id : GATE_CLOSED;
+	thread_allow_fast_paths(true);
 	chunk->stream = this_thread.stream;
 	chunk->process = process;
 	chunk->pid = (int32_t)SYSCALL(SYS_getpid);

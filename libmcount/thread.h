@@ -18,6 +18,7 @@ struct thread {
 	uint32_t fork_token;
 	uint32_t vfork_depth;
 	uint32_t vfork_process; /* a vfork child cannot use process_page, which is its parent's */
+	bool in_runtime; /* so calls within libc are not the program's */
 };
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
@@ -26,6 +27,8 @@ extern THREAD_LOCAL struct thread this_thread;
 
 /* False if there was no room for the event. The session must be active. */
 bool thread_record(uint32_t tag, uint32_t position);
+
+void thread_allow_fast_paths(bool allowed);
 
 /* False also in a forked child, whose this_thread still describes its parent. */
 bool thread_has_stream(void);

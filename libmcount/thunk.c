@@ -55,7 +55,7 @@ void thunk_drop_all(struct thunk_set *set)
 	set->next = 0;
 }
 
-const struct thunk *thunk_at(uintptr_t address)
+struct thunk *thunk_at(uintptr_t address)
 {
 	uintptr_t offset = address - (uintptr_t)thunk_code;
 

@@ -13,6 +13,8 @@ struct thunk {
 	uintptr_t slot; /* in the GOT */
 	ftr_address callee;
 	bool entry_only;
+	bool is_open; /* nothing defined the function when its caller was loaded */
+	bool is_hooked; /* what has come to define it records its own calls */
 };
 
 /* The thunks of one loaded file. All zero is empty. */
@@ -26,4 +28,4 @@ uintptr_t thunk_entry(const struct thunk *thunk);
 void thunk_drop_all(struct thunk_set *set);
 
 /* The thunk whose code holds the address, or NULL. Safe in hooks. */
-const struct thunk *thunk_at(uintptr_t address);
+struct thunk *thunk_at(uintptr_t address);

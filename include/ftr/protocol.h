@@ -109,6 +109,11 @@ struct ftr_site {
  */
 #define FTR_POSITION_SHIFT 3
 
+static inline uint32_t ftr_position(uintptr_t stack)
+{
+	return (uint32_t)(stack >> FTR_POSITION_SHIFT);
+}
+
 /* A tag is twice a site's index, plus one for an exit (hook or stub); or else one of these. */
 #define FTR_TAG_FORK 0x80000000U /* the position is a token that the child's stream will quote */
 #define FTR_TAG_THREAD_END 0x80000001U

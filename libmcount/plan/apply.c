@@ -44,11 +44,16 @@ static struct thunk *make_thunk(struct application *application, const struct ft
 
 	struct thunk *thunk = thunk_add(&application->changes->thunks);
 
-	if (thunk)
-		*thunk = (struct thunk){ target, image->bias + import->slot, callee.address,
-					 import->flags & FTR_IMPORT_ENTRY_ONLY };
-	else
+	if (!thunk) {
 		application->failure = FTR_FAILED_NO_ROOM;
+		return NULL;
+	}
+	*thunk = (struct thunk){ .target = target,
+				 .slot = image->bias + import->slot,
+				 .callee = callee.address,
+				 .entry_only = import->flags & FTR_IMPORT_ENTRY_ONLY,
+				 .is_open = !callee.address };
+	application->changes->has_open_thunks |= thunk->is_open;
 	return thunk;
 }
 
@@ -164,6 +169,25 @@ void plan_apply(struct application *application)
 	changes->witness_value = read_word(application->image, changes->witness);
 	if (obstacle || application->failure)
 		plan_report(application->image, obstacle ?: application->failure);
+}
+
+void plan_reconsider(const struct application *application)
+{
+	const struct image *image = application->image;
+	const struct ftr_import *imports = ftr_plan_imports(application->plan);
+
+	for (uint32_t i = 0; i < application->plan->imports; i++) {
+		struct thunk *thunk = thunk_at(read_word(image, imports[i].slot));
+
+		if (!thunk || !thunk->is_open || !image_holds(image, thunk->target))
+			continue;
+
+		struct callee callee =
+			callee_find(application->images, image, &imports[i], thunk->target);
+
+		thunk->callee = callee.address;
+		thunk->is_hooked = callee.is_hooked;
+	}
 }
 
 bool changes_remain(const struct changes *changes, const struct image *image)

@@ -8,6 +8,7 @@
 struct changes {
 	struct annex *annex;
 	struct thunk_set thunks;
+	bool has_open_thunks;
 	uint64_t witness, witness_value; /* a changed word, by the file's own address; or 0 */
 };
 
@@ -22,6 +23,9 @@ struct application {
 
 /* Does as much as can safely be done, and reports the rest. */
 void plan_apply(struct application *application);
+
+/* Looks again for the functions that nothing defined then, and that are still unbound. */
+void plan_reconsider(const struct application *application);
 
 /* False if the file has been loaded afresh at the same place. */
 bool changes_remain(const struct changes *changes, const struct image *image);

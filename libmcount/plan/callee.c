@@ -30,8 +30,10 @@ struct callee callee_find(const struct image_list *images, const struct image *i
 		for (const struct image *image = first; image < end; image++)
 			if (image_holds(image, target))
 				look_in(&search, image, image + 1);
-	look_in(&search, first, first + images->permanent);
 	/* A plugin's own libraries follow it. */
+	if (images->binds_deeply && importer >= first + images->permanent)
+		look_in(&search, importer, end);
+	look_in(&search, first, first + images->permanent);
 	look_in(&search, importer, end);
 	look_in(&search, first + images->permanent, importer);
 	if (!search.address)

@@ -25,6 +25,7 @@ struct image_list {
 	struct image items[MOST_IMAGES];
 	size_t count;
 	size_t permanent; /* how many were loaded at the start */
+	bool binds_deeply; /* the newest were loaded with RTLD_DEEPBIND */
 };
 
 void image_init(struct image *image, const struct dl_phdr_info *info);

@@ -8,6 +8,9 @@
 #include "kernel.h"
 #include "session.h"
 #include "site.h"
+#include "thread.h"
+
+#define FORK_POLL_NS 100000
 
 /* All of this is guarded by the lock that dl_iterate_phdr holds. */
 static struct image_list images;
@@ -20,7 +23,9 @@ static size_t known_count;
 static unsigned long long loads_and_unloads;
 static bool program_is_traced;
 
-static bool started;
+static bool started, updating;
+static THREAD_LOCAL int opening_flags;
+static THREAD_LOCAL bool has_opened;
 
 static int list_image(struct dl_phdr_info *info, size_t size, void *unused)
 {
@@ -56,40 +61,43 @@ static void release_unloaded(void)
 	}
 }
 
-/* Where to note the file, or NULL if it is known already. */
-static struct known_file *entry_for_new(const struct image *image)
+static struct known_file *entry_for(const struct image *image)
 {
 	struct known_file *unused = &known[known_count];
 
 	for (struct known_file *file = known; file < known + known_count; file++) {
 		if (file->start == image->start)
-			return NULL;
+			return file;
 		unused = file->start ? unused : file;
 	}
+	known_count += unused == &known[known_count];
 	return unused;
 }
 
-static void apply_if_new(struct image *image)
+static void update_file(struct image *image)
 {
-	struct known_file *file = entry_for_new(image);
+	struct known_file *file = entry_for(image);
+	bool is_new = !file->start;
 
-	if (!file)
+	if (!is_new && !file->changes.has_open_thunks)
 		return;
-	known_count += file == &known[known_count];
 	file->start = image->start;
 	file->module = module_find(image->start).index;
 
-	const struct ftr_plan *plan = plan_await(image);
+	struct application application = { .images = &images,
+					   .image = image,
+					   .plan = plan_await(image),
+					   .changes = &file->changes };
 
-	if (!plan)
+	if (!application.plan)
 		return;
 	if (image == images.items)
-		program_is_traced = plan->flags & FTR_PLAN_TRACED;
-	plan_apply(&(struct application){ .images = &images,
-					  .image = image,
-					  .plan = plan,
-					  .changes = &file->changes,
-					  .program_is_traced = program_is_traced });
+		program_is_traced = application.plan->flags & FTR_PLAN_TRACED;
+	application.program_is_traced = program_is_traced;
+	if (is_new)
+		plan_apply(&application);
+	else
+		plan_reconsider(&application);
 }
 
 static int update_locked(struct dl_phdr_info *info, size_t size, void *unused)
@@ -97,7 +105,9 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *unused)
 	if (loads_and_unloads == info->dlpi_adds + info->dlpi_subs)
 		return 1;
 	loads_and_unloads = info->dlpi_adds + info->dlpi_subs;
+	__atomic_store_n(&updating, true, __ATOMIC_SEQ_CST);
 	images.count = 0;
+	images.binds_deeply = opening_flags & RTLD_DEEPBIND;
 	dl_iterate_phdr(list_image, NULL);
 	images.permanent = images.permanent ?: images.count;
 	/* libc unloads its own plugins without dlclose. */
@@ -109,23 +119,59 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *unused)
 	for (size_t i = 0; i < count; i++)
 		plan_request(&images.items[i]);
 	for (size_t i = 0; i < count; i++)
-		apply_if_new(&images.items[i]);
+		update_file(&images.items[i]);
+	__atomic_store_n(&updating, false, __ATOMIC_RELEASE);
 	return 1;
+}
+
+static bool is_wanted(void)
+{
+	if (!session_active() || shared->planning == FTR_PLAN_NOTHING)
+		return false;
+	return !started || shared->planning == FTR_PLAN_EVERYTHING ||
+	       known->changes.has_open_thunks;
 }
 
 void plans_update(void)
 {
-	if (!session_active() || shared->planning == FTR_PLAN_NOTHING ||
-	    (started && shared->planning != FTR_PLAN_EVERYTHING))
+	if (!is_wanted())
 		return;
 
 	uint64_t mask = kernel_block_signals();
 	int saved_errno = errno;
 
-	started = true;
+	started = this_thread.in_runtime = true;
 	dl_iterate_phdr(update_locked, NULL);
+	this_thread.in_runtime = false;
 	errno = saved_errno;
 	kernel_restore_signals(mask);
+}
+
+void plans_expect_load(int flags)
+{
+	opening_flags = flags;
+	has_opened = true;
+}
+
+/* Only after a dlopen, since this takes a lock that dlsym otherwise does not. */
+void plans_catch_up(void)
+{
+	if (has_opened)
+		plans_update();
+	has_opened = false;
+	opening_flags = 0;
+}
+
+/* A child would inherit the loader's lock, held by a thread that it does not have. */
+static void wait_for_update(void)
+{
+	while (__atomic_load_n(&updating, __ATOMIC_ACQUIRE))
+		SYSCALL(SYS_nanosleep, &(struct timespec){ .tv_nsec = FORK_POLL_NS });
+}
+
+static void forget_update(void)
+{
+	updating = false;
 }
 
 /* A file's _init calls this: after all new files are relocated, and before their constructors. */
@@ -145,4 +191,8 @@ EXPORT void __monstartup(unsigned long low, unsigned long high)
 __attribute__((constructor)) static void start_plans(void)
 {
 	plans_update();
+	this_thread.in_runtime = true;
+	if (is_wanted())
+		pthread_atfork(wait_for_update, NULL, forget_update);
+	this_thread.in_runtime = false;
 }

@@ -3,3 +3,10 @@
 
 /* Does nothing if no file has come or gone, or if the recorder makes no plans. */
 void plans_update(void);
+
+/* This thread is about to call dlopen with these flags. */
+void plans_expect_load(int flags);
+
+/* For a library that was linked without the usual start-up files, and so did not announce itself.
+ */
+void plans_catch_up(void);

@@ -6,7 +6,6 @@
 #include "process.h"
 #include "session.h"
 #include "stub.h"
-#include "thread.h"
 
 /*
  * Each is called by its namesake in loader.S, with the program's first three arguments, and returns
@@ -15,9 +14,6 @@
 void *forward_dlopen(const char *file, int flags, long unused, uintptr_t *return_slot);
 void *forward_dlmopen(Lmid_t space, const char *file, int flags, uintptr_t *return_slot);
 void *forward_dlsym(void *handle, const char *name, long unused, uintptr_t *return_slot);
-
-/* Only then does dlsym look for new files, which takes a lock that it otherwise does not. */
-static THREAD_LOCAL bool has_opened;
 
 static void *forward(enum wrapped_function function, uintptr_t *return_slot)
 {
@@ -38,7 +34,7 @@ static void note_if_isolated(Lmid_t space, const char *file, int flags)
 void *forward_dlopen(const char *file, int flags, long unused, uintptr_t *return_slot)
 {
 	note_if_isolated(LM_ID_BASE, file, flags);
-	has_opened = true;
+	plans_expect_load(flags);
 	return forward(WRAPPED_dlopen, return_slot);
 }
 
@@ -50,10 +46,7 @@ void *forward_dlmopen(Lmid_t space, const char *file, int flags, uintptr_t *retu
 
 void *forward_dlsym(void *handle, const char *name, long unused, uintptr_t *return_slot)
 {
-	/* For a library that was linked without the usual start-up files. */
-	if (has_opened)
-		plans_update();
-	has_opened = false;
+	plans_catch_up();
 	return forward(WRAPPED_dlsym, return_slot);
 }
 

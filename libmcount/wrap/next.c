@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "arch.h"
+#include "thread.h"
 
 #define AS_STRING(name) #name,
 
@@ -29,6 +30,8 @@ void *next_definition(enum wrapped_function function)
 /* Wrappers also run in signal handlers and after vfork, where the loader must not be entered. */
 __attribute__((constructor)) static void find_all(void)
 {
+	this_thread.in_runtime = true;
 	for (int function = 0; function < WRAPPED_COUNT; function++)
 		next_definition(function);
+	this_thread.in_runtime = false;
 }

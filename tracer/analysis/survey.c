@@ -110,7 +110,7 @@ static bool survey_module(struct survey *survey, const char *path, struct patch_
 	};
 
 	if (!survey->modules.count && survey->kind == PROGRAM_STATIC &&
-	    symtab_defines(&symtab, "return_stubs"))
+	    symtab_lookup(&symtab, "return_stubs"))
 		survey->kind = PROGRAM_WITH_RUNTIME;
 	if (!survey->modules.count || module.hooks)
 		sources_init(&module.sources, binary, &symtab, &coverage);

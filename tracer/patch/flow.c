@@ -210,15 +210,12 @@ static void scan_gap(struct scan *scan, uint64_t start, uint64_t end)
 {
 	struct code code = code_at(scan->binary, start, end - start), rest = code;
 	struct instruction instruction;
-	bool understood = true;
 
 	while (decode_next(scan->decoder, &rest, &instruction)) {
 		mark(scan->flow, instruction.target);
 		mark(scan->flow, instruction.memory);
-		understood &=
-			instruction.kind == INSTRUCTION_NOP || instruction.kind == INSTRUCTION_TRAP;
 	}
-	if (!understood || cursor_left(&rest.bytes))
+	if (cursor_left(&rest.bytes))
 		guess_jumps(scan->flow, code);
 }
 

@@ -140,33 +140,21 @@ static void plan_functions(struct planner *planner)
  * A program linked with -pg has a __gmon_start__ of its own. Libraries must find the runtime's, and
  * what the program's would call is no doing of the programmer's.
  */
-static void disable_start_hook(struct draft *draft, const struct binary *binary)
+static void disable_start_hook(struct draft *draft, const struct planned_file *file)
 {
-	uint64_t strings = binary_dynamic_value(binary, DT_STRTAB);
+	const struct binary *binary = file->binary;
+	const struct symtab *symtab = file->read_symbols(file->context);
+	const struct symbol *hook = symtab_lookup(symtab, START_HOOK);
+	const uint8_t *code = hook ? binary_bytes(binary, hook->address, 1) : NULL;
+	uint64_t address = export_entry(binary, START_HOOK) + offsetof(Elf64_Sym, st_value);
+	static const uint8_t zero[sizeof(Elf64_Addr)], ret[] = { 0xc3 };
+	const uint8_t *value = binary_bytes(binary, address, sizeof(zero));
 
-	for (struct section section = { 0 }; binary_next_section(binary, &section);) {
-		Elf_Data *data = section.header.sh_type == SHT_DYNSYM ?
-					 elf_getdata(section.handle, NULL) :
-					 NULL;
-		GElf_Sym symbol;
-
-		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-			const uint8_t *code = binary_bytes(binary, symbol.st_value, 1);
-
-			if (symbol.st_shndx == SHN_UNDEF || !code ||
-			    strcmp(binary_string(binary, strings + symbol.st_name), START_HOOK) !=
-				    0)
-				continue;
-			draft_add_edit(draft,
-				       section.header.sh_addr + (uint64_t)i * sizeof(Elf64_Sym) +
-					       offsetof(Elf64_Sym, st_value),
-				       (const uint8_t *)&symbol.st_value,
-				       (const uint8_t[sizeof(symbol.st_value)]){ 0 },
-				       sizeof(symbol.st_value), false);
-			draft_add_edit(draft, symbol.st_value, code, (const uint8_t[]){ 0xc3 }, 1,
-				       false);
-		}
-	}
+	if (code)
+		draft_add_edit(draft, hook->address, code, ret, sizeof(ret), false);
+	/* The loader passes over a symbol with no value. */
+	if (address > offsetof(Elf64_Sym, st_value) && value)
+		draft_add_edit(draft, address, value, zero, sizeof(zero), false);
 }
 
 static bool imports_name(const import_list *imports, const char *name)
@@ -209,7 +197,7 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 		trampoline_add(draft, prologue);
 	trampolines_finish(draft);
 	if (file->is_executable && imports_name(&imports, "__monstartup"))
-		disable_start_hook(draft, file->binary);
+		disable_start_hook(draft, file);
 	if (!file->is_executable && !imports_name(&imports, START_HOOK) &&
 	    (binary_names(file->binary, DT_INIT, NULL) ||
 	     binary_names(file->binary, DT_INIT_ARRAY, NULL)))

@@ -36,6 +36,7 @@ void inspector_init(struct inspector *inspector, const struct binary *binary,
 		.has_text_relocations = binary_names(binary, DT_TEXTREL, NULL) ||
 					binary_dynamic_value(binary, DT_FLAGS) & DF_TEXTREL,
 		.entry_point = gelf_getehdr(binary->elf, &header) ? header.e_entry : 0,
+		.readers = { binary, symtab, decoder, NEW_ARRAY(uint8_t, symtab->symbols.count) },
 	};
 	for (struct section section = { 0 }; binary_next_section(binary, &section);)
 		inspector->has_sleds |= !strcmp(section.name, "__patchable_function_entries");
@@ -44,6 +45,7 @@ void inspector_init(struct inspector *inspector, const struct binary *binary,
 void inspector_deinit(struct inspector *inspector)
 {
 	flow_deinit(&inspector->flow);
+	free(inspector->readers.verdicts);
 }
 
 static bool is_padding(struct inspector *inspector, struct code code, uint64_t end)
@@ -102,49 +104,6 @@ static bool is_sled(const struct inspector *inspector, const struct prologue *pr
 	return prologue->count == 1 || inspector->has_sleds;
 }
 
-/* Whether the instruction would read or drop the return address, if that lay at this offset. */
-static bool may_touch_return_address(const struct instruction *instruction)
-{
-	if (instruction->kind != INSTRUCTION_LOAD && instruction->kind != INSTRUCTION_PUSH)
-		return false;
-	if (instruction->indexed || instruction->displacement < 0 || instruction->displacement % 8)
-		return false;
-	return instruction->base == REGISTER_RSP ||
-	       (instruction->base == REGISTER_RBP && instruction->displacement == 8);
-}
-
-/* It would find a stub there. The rule is that of the function's entry. */
-static bool reads_return_address(struct inspector *inspector, const struct symbol *symbol,
-				 struct frame_rule rule)
-{
-	struct code code = code_at(inspector->binary, symbol->address, symbol->size);
-	struct instruction instruction;
-	bool stack_untouched = true;
-
-	while (decode_next(inspector->decoder, &code, &instruction)) {
-		/* A call to itself or just past itself is how retpolines and old PIC code do it. */
-		if (instruction.kind == INSTRUCTION_CALL && instruction.target > symbol->address &&
-		    instruction.target < symbol->address + symbol->size)
-			return true;
-		if (stack_untouched && instruction.kind == INSTRUCTION_POP)
-			return true;
-		if (may_touch_return_address(&instruction)) {
-			if (stack_untouched && instruction.base == REGISTER_RSP &&
-			    !instruction.displacement)
-				return true;
-			if (rule.known && instruction.address >= rule.end)
-				rule = frame_rule_at(inspector->binary, instruction.address);
-			if (rule.usual && rule.base == instruction.base &&
-			    rule.offset == instruction.displacement)
-				return true;
-		}
-		stack_untouched &= instruction.kind != INSTRUCTION_PUSH &&
-				   instruction.operand != REGISTER_RSP &&
-				   instruction_falls_through(&instruction);
-	}
-	return false;
-}
-
 /* If the frame is still being built at the last of them, no label in the body lies before that. */
 static bool builds_frame(const struct prologue *prologue)
 {
@@ -194,7 +153,7 @@ enum skip_reason inspect_function(struct inspector *inspector, const struct symb
 
 	if (!reason && !is_sled(inspector, prologue))
 		reason = check_flow(inspector, symbol, prologue, rule.known);
-	if (!reason && reads_return_address(inspector, symbol, rule))
+	if (!reason && reads_return_address(&inspector->readers, symbol))
 		return SKIP_READS_RETURN_ADDRESS;
 	return reason;
 }

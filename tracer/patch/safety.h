@@ -2,6 +2,7 @@
 #pragma once
 
 #include "patch/flow.h"
+#include "patch/return_address.h"
 #include "patch/trampoline.h"
 
 enum skip_reason {
@@ -26,6 +27,7 @@ struct inspector {
 	struct decoder *decoder;
 	bool has_sleds, has_text_relocations;
 	uint64_t entry_point;
+	struct return_readers readers;
 	struct flow flow; /* found when it is first needed: sleds do without */
 };
 

@@ -117,7 +117,7 @@ static bool explain_thin(struct recording *recording, struct catalog_module *mod
 		}
 	}
 	/* clang links in a sanitizer's wrappers for much of libc. */
-	if (unplaced && symtab_defines(symtab, "__sanitizer_print_stack_trace"))
+	if (unplaced && symtab_lookup(symtab, "__sanitizer_print_stack_trace"))
 		unplaced = 0;
 	if (unplaced >= FEWEST_MISSING || symtab->source_files > 1)
 		missing += unplaced;

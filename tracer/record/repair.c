@@ -256,6 +256,8 @@ static void leave(const struct step *step)
 	struct shadow *shadow = step->shadow;
 
 	if (!go_to_leaving(step)) {
+		if (step->site->flags & FTR_SITE_NO_RETURN)
+			return;
 		/* setjmp has returned again, so its caller is the innermost call. */
 		if (step->site->is_library_call)
 			place_call(step);
@@ -265,16 +267,18 @@ static void leave(const struct step *step)
 	}
 
 	uint64_t key = top_of(step)->key;
+	/* The runtime has only noticed that such a call is over. */
+	uint32_t flags = step->site->flags & FTR_SITE_NO_RETURN ? EVENT_INFERRED : 0;
 
-	if (!(key & (KEY_SILENT | KEY_TAIL)))
+	if (!flags && !(key & (KEY_SILENT | KEY_TAIL)))
 		*verdict_of(step) = (struct verdict){ .to_top = key - step->word };
-	shadow_pop(shadow, 0);
+	shadow_pop(shadow, flags);
 	/* One return ends a whole chain of tail calls. */
 	while (key & KEY_TAIL && top_of(step)->site &&
 	       frame_position(top_of(step)) == position_of(step) &&
 	       shadow_site(shadow, shadow_top(shadow))->role == ROLE_STUBBED) {
 		key = top_of(step)->key;
-		shadow_pop(shadow, 0);
+		shadow_pop(shadow, flags);
 	}
 }
 

@@ -87,3 +87,21 @@ void relocated_pointers(const struct binary *binary, void (*found)(void *context
 			found(context, symbol_of(binary, symbols, &relocation).st_value + addend);
 	}
 }
+
+uint64_t export_entry(const struct binary *binary, const char *name)
+{
+	uint64_t strings = binary_dynamic_value(binary, DT_STRTAB);
+
+	for (struct section section = { 0 }; binary_next_section(binary, &section);) {
+		Elf_Data *data = section.header.sh_type == SHT_DYNSYM ?
+					 elf_getdata(section.handle, NULL) :
+					 NULL;
+		GElf_Sym symbol;
+
+		for (int i = 0; data && gelf_getsym(data, i, &symbol); i++)
+			if (symbol.st_shndx != SHN_UNDEF &&
+			    !strcmp(binary_string(binary, strings + symbol.st_name), name))
+				return section.header.sh_addr + (uint64_t)i * sizeof(Elf64_Sym);
+	}
+	return 0;
+}

@@ -18,3 +18,6 @@ import_list imports_of(const struct binary *binary);
 /* Calls found for each address in the file that a relocation puts in memory. */
 void relocated_pointers(const struct binary *binary, void (*found)(void *context, uint64_t address),
 			void *context);
+
+/* The address of the dynamic symbol that defines the name, or 0. */
+uint64_t export_entry(const struct binary *binary, const char *name);

@@ -27,7 +27,7 @@ static size_t length_of_stem(const char *text)
 	const char *dot = strchrnul(text, '.');
 
 	for (size_t i = 0; dot > text && i < COUNT_OF(clones); i++)
-		if (text_starts_with(dot, clones[i]) && !strpbrk(dot, REGEX_CHARACTERS + 1))
+		if (text_starts_with(dot, clones[i]) && !strpbrk(dot, &REGEX_CHARACTERS[1]))
 			return (size_t)(dot - text);
 	return strlen(text);
 }

@@ -129,10 +129,10 @@ const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address)
 	return address - symbol->address < symbol->size ? symbol : NULL;
 }
 
-bool symtab_defines(const struct symtab *symtab, const char *name)
+const struct symbol *symtab_lookup(const struct symtab *symtab, const char *name)
 {
 	vector_each(symbol, &symtab->symbols)
 		if (!strcmp(symbol_name(symtab, symbol), name))
-			return true;
-	return false;
+			return symbol;
+	return NULL;
 }

@@ -28,7 +28,8 @@ void symtab_deinit(struct symtab *symtab);
 /* The function that covers the address, or NULL. */
 const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address);
 
-bool symtab_defines(const struct symtab *symtab, const char *name);
+/* The first with this name, or NULL. It looks at every one. */
+const struct symbol *symtab_lookup(const struct symtab *symtab, const char *name);
 
 /* Whether a file that a symbol table names is the programmer's, and not the toolchain's. */
 bool unit_is_source(const char *name);

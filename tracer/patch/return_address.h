@@ -1,0 +1,15 @@
+/* Finding the functions that use their own return address, and would see a stub's if patched. */
+#pragma once
+
+#include "symbols/decoder.h"
+#include "symbols/symtab.h"
+
+struct return_readers {
+	const struct binary *binary;
+	const struct symtab *symtab;
+	struct decoder *decoder;
+	uint8_t *verdicts; /* by symbol; zero to begin with */
+};
+
+/* Also true if it jumps to such a function, or to such a piece of itself. */
+bool reads_return_address(struct return_readers *readers, const struct symbol *symbol);
