@@ -30,12 +30,15 @@ struct callee callee_find(const struct image_list *images, const struct image *i
 		for (const struct image *image = first; image < end; image++)
 			if (image_holds(image, target))
 				look_in(&search, image, image + 1);
-	/* A plugin's own libraries follow it. */
-	if (images->binds_deeply && importer >= first + images->permanent)
-		look_in(&search, importer, end);
-	look_in(&search, first, first + images->permanent);
+	if (!images->binds_deeply || importer < first + images->permanent)
+		look_in(&search, first, first + images->permanent);
+	look_in(&search, importer, importer + 1);
+	for (const struct image *image = first; image < end && !search.address; image++)
+		if (image_needs(importer, image))
+			look_in(&search, image, image + 1);
+	/* Its libraries' own libraries follow a plugin. */
 	look_in(&search, importer, end);
-	look_in(&search, first + images->permanent, importer);
+	look_in(&search, first, importer);
 	if (!search.address)
 		return (struct callee){ 0 };
 

@@ -26,9 +26,8 @@ static void read_dynamic(struct image *image, const ElfW(Dyn) *entry)
 
 void image_init(struct image *image, const struct dl_phdr_info *info)
 {
-	const ElfW(Dyn) *dynamic = NULL;
-
 	*image = (struct image){ .bias = info->dlpi_addr,
+				 .path = info->dlpi_name,
 				 .segments = info->dlpi_phdr,
 				 .segment_count = info->dlpi_phnum };
 	for (size_t i = 0; i < image->segment_count; i++) {
@@ -39,11 +38,11 @@ void image_init(struct image *image, const struct dl_phdr_info *info)
 			image->start = image->start ?: start;
 			image->end = start + segment->p_memsz;
 		} else if (segment->p_type == PT_DYNAMIC) {
-			dynamic = (const ElfW(Dyn) *)start;
+			image->dynamic = (const ElfW(Dyn) *)start;
 		}
 	}
-	if (dynamic)
-		read_dynamic(image, dynamic);
+	if (image->dynamic)
+		read_dynamic(image, image->dynamic);
 }
 
 void *image_bytes(const struct image *image, uint64_t address, size_t size)
@@ -103,6 +102,22 @@ void image_protect(struct image *image)
 
 		SYSCALL(SYS_mprotect, pages.start, pages.size, pages.protection);
 	}
+}
+
+bool image_needs(const struct image *image, const struct image *other)
+{
+	const char *name = other->path;
+
+	for (const char *at = name; *at; at++)
+		name = *at == '/' ? at + 1 : name;
+	for (const ElfW(Dyn) *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
+		const char *needed = image->strings + entry->d_un.d_val;
+
+		if (entry->d_tag == DT_NEEDED &&
+		    (text_equal(needed, name) || text_equal(needed, other->path)))
+			return true;
+	}
+	return false;
 }
 
 uint32_t image_hash_name(const char *name)

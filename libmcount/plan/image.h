@@ -15,6 +15,8 @@ struct image {
 	uintptr_t start, end;
 	uint64_t unprotected; /* a bit for each segment */
 
+	const char *path;
+	const ElfW(Dyn) *dynamic;
 	const ElfW(Sym) *symbols;
 	const char *strings;
 	const uint32_t *gnu_hash, *hash;
@@ -41,6 +43,9 @@ void *image_bytes(const struct image *image, uint64_t address, size_t size);
 /* Makes those bytes writable until image_protect. */
 bool image_unprotect(struct image *image, const void *bytes);
 void image_protect(struct image *image);
+
+/* Whether the image names the other among its libraries. */
+bool image_needs(const struct image *image, const struct image *other);
 
 uint32_t image_hash_name(const char *name);
 

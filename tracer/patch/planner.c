@@ -136,24 +136,17 @@ static void plan_functions(struct planner *planner)
 	hook_finder_deinit(&planner->hooks);
 }
 
-/*
- * A program linked with -pg has a __gmon_start__ of its own. Libraries must find the runtime's, and
- * what the program's would call is no doing of the programmer's.
+/* A program linked with -pg has a __gmon_start__ of its own, and plugins must find the runtime's.
  */
-static void disable_start_hook(struct draft *draft, const struct planned_file *file)
+static void hide_start_hook(struct draft *draft, const struct binary *binary)
 {
-	const struct binary *binary = file->binary;
-	const struct symtab *symtab = file->read_symbols(file->context);
-	const struct symbol *hook = symtab_lookup(symtab, START_HOOK);
-	const uint8_t *code = hook ? binary_bytes(binary, hook->address, 1) : NULL;
-	uint64_t address = export_entry(binary, START_HOOK) + offsetof(Elf64_Sym, st_value);
-	static const uint8_t zero[sizeof(Elf64_Addr)], ret[] = { 0xc3 };
+	static const uint8_t zero[sizeof(Elf64_Addr)];
+	uint64_t entry = export_entry(binary, START_HOOK),
+		 address = entry + offsetof(Elf64_Sym, st_value);
 	const uint8_t *value = binary_bytes(binary, address, sizeof(zero));
 
-	if (code)
-		draft_add_edit(draft, hook->address, code, ret, sizeof(ret), false);
 	/* The loader passes over a symbol with no value. */
-	if (address > offsetof(Elf64_Sym, st_value) && value)
+	if (entry && value)
 		draft_add_edit(draft, address, value, zero, sizeof(zero), false);
 }
 
@@ -196,8 +189,8 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 	vector_each(prologue, &planner.prologues)
 		trampoline_add(draft, prologue);
 	trampolines_finish(draft);
-	if (file->is_executable && imports_name(&imports, "__monstartup"))
-		disable_start_hook(draft, file);
+	if (file->is_executable && choice_concerns_libraries(choice))
+		hide_start_hook(draft, file->binary);
 	if (!file->is_executable && !imports_name(&imports, START_HOOK) &&
 	    (binary_names(file->binary, DT_INIT, NULL) ||
 	     binary_names(file->binary, DT_INIT_ARRAY, NULL)))

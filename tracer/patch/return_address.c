@@ -30,7 +30,7 @@ static bool reads_slot(const struct return_readers *readers, const struct instru
 		*rule = frame_rule_at(readers->binary, instruction->address);
 		rule->end = rule->known ? rule->end : UINT64_MAX;
 	}
-	if (rule->usual)
+	if (rule->usual && rule->base != REGISTER_NONE)
 		return rule->base == instruction->base && rule->offset == instruction->displacement;
 	/* A frame that is realigned, or has no rules, may keep the address above its pointer. */
 	return instruction->base == REGISTER_RBP || (stack_untouched && !instruction->displacement);

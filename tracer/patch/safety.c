@@ -1,5 +1,6 @@
 #include "patch/safety.h"
 
+#include "base/text.h"
 #include "symbols/unwind.h"
 
 static const struct {
@@ -12,6 +13,8 @@ static const struct {
 	[SKIP_UNMOVABLE] = { "unmovable", "begins with an instruction that cannot be moved" },
 	[SKIP_READS_RETURN_ADDRESS] = { "reads_return_address", "uses its own return address" },
 	[SKIP_TEXT_RELOCATIONS] = { "text_relocations", "the loader changes this file's code" },
+	[SKIP_OWN_STACK_WALKS] = { "own_stack_walks",
+				   "this file's language looks frames up by return address" },
 };
 
 const char *skip_key(enum skip_reason reason)
@@ -33,13 +36,19 @@ void inspector_init(struct inspector *inspector, const struct binary *binary,
 		.binary = binary,
 		.symtab = symtab,
 		.decoder = decoder,
-		.has_text_relocations = binary_names(binary, DT_TEXTREL, NULL) ||
-					binary_dynamic_value(binary, DT_FLAGS) & DF_TEXTREL,
 		.entry_point = gelf_getehdr(binary->elf, &header) ? header.e_entry : 0,
 		.readers = { binary, symtab, decoder, NEW_ARRAY(uint8_t, symtab->symbols.count) },
 	};
-	for (struct section section = { 0 }; binary_next_section(binary, &section);)
+	for (struct section section = { 0 }; binary_next_section(binary, &section);) {
 		inspector->has_sleds |= !strcmp(section.name, "__patchable_function_entries");
+		if (!strcmp(section.name, ".go.buildinfo"))
+			inspector->obstacle = SKIP_OWN_STACK_WALKS;
+	}
+	if (symtab_lookup(symtab, "caml_start_program"))
+		inspector->obstacle = SKIP_OWN_STACK_WALKS;
+	if (binary_names(binary, DT_TEXTREL, NULL) ||
+	    binary_dynamic_value(binary, DT_FLAGS) & DF_TEXTREL)
+		inspector->obstacle = SKIP_TEXT_RELOCATIONS;
 }
 
 void inspector_deinit(struct inspector *inspector)
@@ -137,16 +146,26 @@ static enum skip_reason check_flow(struct inspector *inspector, const struct sym
 	return SKIP_NONE;
 }
 
+/* Flags and the red zone may be live inside another function, and in code that clang has outlined.
+ */
+static bool is_entered_oddly(const struct inspector *inspector, const struct symbol *symbol)
+{
+	return symbol->address == inspector->entry_point ||
+	       (symbol > inspector->symtab->symbols.items &&
+		symbol[-1].address + symbol[-1].size > symbol->address) ||
+	       text_starts_with(symbol_name(inspector->symtab, symbol), "OUTLINED_FUNCTION_");
+}
+
 enum skip_reason inspect_function(struct inspector *inspector, const struct symbol *symbol,
 				  struct prologue *prologue)
 {
-	if (inspector->has_text_relocations)
-		return SKIP_TEXT_RELOCATIONS;
+	if (inspector->obstacle)
+		return inspector->obstacle;
 
 	struct frame_rule rule = frame_rule_at(inspector->binary, symbol->address);
 	bool called = rule.usual && rule.base == REGISTER_RSP && rule.offset == 0;
 
-	if (symbol->address == inspector->entry_point || (rule.known && !called))
+	if ((rule.known && !called) || is_entered_oddly(inspector, symbol))
 		return SKIP_NOT_CALLED;
 
 	enum skip_reason reason = take_prologue(inspector, symbol, prologue);

@@ -14,6 +14,7 @@ enum skip_reason {
 	SKIP_UNMOVABLE,
 	SKIP_READS_RETURN_ADDRESS,
 	SKIP_TEXT_RELOCATIONS,
+	SKIP_OWN_STACK_WALKS,
 	SKIP_REASONS
 };
 
@@ -25,7 +26,8 @@ struct inspector {
 	const struct binary *binary;
 	const struct symtab *symtab;
 	struct decoder *decoder;
-	bool has_sleds, has_text_relocations;
+	bool has_sleds;
+	enum skip_reason obstacle; /* to every function */
 	uint64_t entry_point;
 	struct return_readers readers;
 	struct flow flow; /* found when it is first needed: sleds do without */

@@ -179,7 +179,7 @@ void diagnose(struct recording *recording, const char *program, enum program_kin
 {
 	size_t untraced = explain_missing_programs(recording);
 
-	explain_plans(recording);
+	explain_plans(recording, kind);
 	if (recording->processes.isolated_library)
 		note(recording,
 		     "not traced: %s, and any other library loaded with RTLD_DEEPBIND or dlmopen, which cannot see the hooks",

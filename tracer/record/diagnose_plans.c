@@ -83,7 +83,7 @@ static void explain_rule(struct recording *recording, const struct patch_rule *r
 			     "");
 }
 
-void explain_plans(struct recording *recording)
+void explain_plans(struct recording *recording, enum program_kind kind)
 {
 	struct patch_outcome others = { 0 };
 	size_t patched = 0, troubled = 0;
@@ -111,7 +111,9 @@ void explain_plans(struct recording *recording)
 	}
 	if (others.matched)
 		summarise(&others, "other files");
+	if (kind == PROGRAM_STATIC && recording->plans.choice->rules.count)
+		note(recording, "-P and -U need a dynamically linked program");
 	vector_each(rule, &recording->plans.choice->rules)
-		if (!rule->matched)
+		if (!rule->matched && recording->plans.modules.count)
 			explain_rule(recording, rule);
 }
