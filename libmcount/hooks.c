@@ -1,5 +1,5 @@
 /* The hooks' slow paths: a new site, a full chunk, a new thread or process, or another clock. */
-#include "hooks.h"
+#include <sys/gmon.h>
 
 #include "arch.h"
 #include "session.h"
@@ -7,10 +7,6 @@
 #include "thread.h"
 #include "thunk.h"
 #include "watched.h"
-
-#define NEXT_CALL_BYTES 16
-
-static uintptr_t ignored_caller;
 
 /* Called from hooks.S. */
 void hook_enter(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack);
@@ -109,23 +105,18 @@ void hook_fentry(struct hook_registers *registers)
 	enter_with_stub(registers, FTR_SITE_FENTRY);
 }
 
-void hooks_ignore_next_call(uintptr_t return_address)
-{
-	ignored_caller = return_address;
-}
-
-/* libc may be patched too, and what the runtime asks of it is not the program's doing. */
-static bool is_programs_call(uintptr_t caller)
+/* Not one that the runtime makes of a patched libc, nor the atexit(_mcleanup) that -pg links in. */
+static bool is_programs_call(const struct hook_registers *registers, uintptr_t caller)
 {
 	return !this_thread.in_runtime && (!module_is_ours(caller) || stub_site(caller)) &&
-	       (!ignored_caller || caller - ignored_caller > NEXT_CALL_BYTES);
+	       arch_first_argument(registers) != (uintptr_t)_mcleanup;
 }
 
 void hook_planned(struct hook_registers *registers)
 {
 	uintptr_t *slot = arch_usual_return_slot(registers, true);
 
-	if (!is_programs_call(*slot) || !tracing())
+	if (!is_programs_call(registers, *slot) || !tracing())
 		return;
 
 	const struct thunk *thunk = thunk_at(registers->hook);

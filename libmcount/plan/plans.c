@@ -5,7 +5,6 @@
 #include <sys/gmon.h>
 
 #include "apply.h"
-#include "hooks.h"
 #include "kernel.h"
 #include "session.h"
 #include "site.h"
@@ -182,10 +181,9 @@ EXPORT void __gmon_start__(void)
 	plans_update();
 }
 
-/* A program linked with -pg has its own __gmon_start__, which comes here and calls atexit. */
+/* A program linked with -pg has its own __gmon_start__, which comes here once. */
 EXPORT void __monstartup(unsigned long low, unsigned long high)
 {
-	hooks_ignore_next_call((uintptr_t)__builtin_return_address(0));
 	if (session_active() && shared->planning == FTR_PLAN_EVERYTHING)
 		plans_update();
 }

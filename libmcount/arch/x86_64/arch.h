@@ -53,6 +53,11 @@ struct hook_registers {
 	uintptr_t stack[];
 };
 
+static inline uintptr_t arch_first_argument(const struct hook_registers *registers)
+{
+	return registers->rdi;
+}
+
 /* Where the hooks' fast path takes the function's return address to be. */
 static inline uintptr_t *arch_usual_return_slot(struct hook_registers *registers, bool fentry)
 {
