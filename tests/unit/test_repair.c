@@ -27,6 +27,7 @@ enum habit {
 	SIGNALS = 1 << 4,
 	SWITCHES = 1 << 5,
 	TRAMPOLINE = 1 << 6, /* fibers begin with an ordinary call */
+	LIBRARY_CALLS = 1 << 7, /* setjmp and longjmp among them */
 };
 
 struct call {
@@ -114,6 +115,13 @@ enum {
 	FIBER_BASE,
 };
 
+enum library_function {
+	PUTS = FUNCTIONS + 1,
+	SETJMP,
+	LONGJMP,
+	SWAPCONTEXT,
+};
+
 static void enter(struct call call, uint8_t flags, uint64_t parent)
 {
 	bool cyg = machine.habits & CYG;
@@ -149,6 +157,31 @@ static void call_function(void)
 {
 	enter_function(stack_pointer(top()) - 1,
 		       (top()->copy | random_below(2)) << HOST_BITS | top()->host, 0, top()->id);
+}
+
+/* The entry or the exit of a library call that the top makes. */
+static uint64_t emit_library(enum library_function function, bool is_exit)
+{
+	uint32_t site = site_number((struct call_site){
+		.role = ROLE_STUBBED,
+		.is_library_call = true,
+		.place = 1U << function,
+		.function = function,
+		.caller_host = top()->host,
+		.caller = (top()->copy | 1U << function) << HOST_BITS | top()->host,
+	});
+	uint64_t time = emit(2 * site + is_exit, stack_pointer(top()) - 1);
+
+	machine.facts.items[time] = (struct fact){ .parent = top()->id };
+	machine.entries += !is_exit;
+	return time;
+}
+
+static void call_library(void)
+{
+	uint64_t id = emit_library(PUTS, false);
+
+	machine.facts.items[id].end = emit_library(PUTS, true);
 }
 
 /* To a higher number only, so that no function is twice in one machine frame. */
@@ -201,7 +234,11 @@ static void jump(void)
 
 	if (depth == machine.stack->depth || calls[depth + 1].inlined || calls[depth + 1].tail)
 		return;
+	if (machine.habits & LIBRARY_CALLS)
+		emit_library(LONGJMP, false);
 	machine.stack->depth = depth;
+	if (machine.habits & LIBRARY_CALLS)
+		emit_library(SETJMP, true);
 	call_function();
 }
 
@@ -248,6 +285,8 @@ static void run_program(void)
 			jump();
 		else if (sometimes(SIGNALS, 20))
 			interrupt();
+		else if (sometimes(LIBRARY_CALLS, 4))
+			call_library();
 		else if (sometimes(INLINING, 4))
 			call_within_frame(true);
 		else if (depth > 1 && !(machine.habits & CYG) && sometimes(TAIL_CALLS, 4))
@@ -342,7 +381,8 @@ static void compare_with_facts(struct score *score)
 						     (event->flags ? 0 : event->time);
 			continue;
 		}
-		if (!(event->flags & EVENT_RESUMED)) {
+		if (!(event->flags & EVENT_RESUMED) ||
+		    machine.sites.items[event->site].function == SETJMP) {
 			uint64_t parent = machine.facts.items[event->time].parent;
 
 			score->calls++;
@@ -416,10 +456,43 @@ static void fibers(void **state)
 	check_exact(CYG | SWITCHES | TRAMPOLINE);
 }
 
+static void library_calls(void **state)
+{
+	check_exact(LIBRARY_CALLS | JUMPS | TAIL_CALLS | SIGNALS);
+	check_exact(LIBRARY_CALLS | SWITCHES | JUMPS);
+	check_exact(LIBRARY_CALLS | CYG | JUMPS | INLINING | TAIL_CALLS | SIGNALS);
+	check_exact(LIBRARY_CALLS | CYG | SWITCHES | INLINING | TAIL_CALLS);
+}
+
+static void fiber_from_another_thread_is_not_taken_for_its_neighbour(void **state)
+{
+	size_t calls, resumed = 0;
+
+	machine_reset(0);
+	enter_function(HOME_STACK, 0, 0, NO_CALL);
+	emit_library(SWAPCONTEXT, false);
+	machine.stack = &machine.stacks[1];
+	enter_function(FIBER_STACKS, FIBER_BASE, FTR_SITE_UNCALLED, NO_CALL);
+	emit_library(SWAPCONTEXT, false);
+	machine.stack = &machine.stacks[0];
+	emit_library(SWAPCONTEXT, true);
+	emit_library(SWAPCONTEXT, false);
+	machine.stack = &machine.stacks[1];
+	top()->slot -= FIBER_STACK_SIZE;
+	emit_library(SWAPCONTEXT, true);
+
+	assert_int_equal(run_repair(), 0);
+	check_balance(&calls);
+	vector_each(event, &machine.output)
+		resumed += event->site && event->flags & EVENT_RESUMED;
+	assert_int_equal(resumed, 1);
+}
+
 static void all_at_once_stays_bounded(void **state)
 {
 	score_of(SWITCHES | JUMPS | SIGNALS | TAIL_CALLS);
 	score_of(CYG | SWITCHES | TRAMPOLINE | JUMPS | SIGNALS | INLINING | TAIL_CALLS);
+	score_of(LIBRARY_CALLS | SWITCHES | JUMPS | SIGNALS | TAIL_CALLS);
 }
 
 /* With one role for entries, since a function's second hook is rightly not counted. */
@@ -434,6 +507,7 @@ static void add_garbage_sites(uint32_t count, bool mixed)
 					    usual,
 			.flags = one_in(3) ? random_below(16) : 0,
 			.opens_host = one_in(2),
+			.is_library_call = one_in(3),
 			.place = 1 + random_below(count),
 			.function = 1 + random_below(4),
 			.output = (uint32_t)machine.sites.count,
@@ -481,6 +555,8 @@ int main(void)
 		cmocka_unit_test(jumps),
 		cmocka_unit_test(jumps_with_cyg_hooks),
 		cmocka_unit_test(fibers),
+		cmocka_unit_test(library_calls),
+		cmocka_unit_test(fiber_from_another_thread_is_not_taken_for_its_neighbour),
 		cmocka_unit_test(all_at_once_stays_bounded),
 		cmocka_unit_test(garbage),
 	};

@@ -251,6 +251,30 @@ static bool go_to_leaving(const struct step *step)
 	       height(position_of(step), frame_position(top_of(step))) < CLOSE;
 }
 
+/*
+ * Either setjmp has returned again, or swapcontext has in a fiber whose calls are still in another
+ * thread's events. Then a caller that is far off belongs to some other fiber.
+ */
+static void place_library_return(const struct step *step)
+{
+	struct shadow *shadow = step->shadow;
+
+	if (always_has_frame(step, step->site->caller_host)) {
+		struct query query = query_for(step, CALLED_FROM, false);
+		struct match match = shadow_match(shadow, &query);
+		bool doubtful = shadow->suspended->switches_stacks ? match.distance > CLOSE :
+								     match.distance == NO_MATCH;
+
+		if (doubtful && shadow_resume(shadow, &query, MIN(match.distance, NEAR)))
+			return;
+		if (match.distance < NEAR) {
+			shadow_abandon_above(shadow, match.index);
+			return;
+		}
+	}
+	shadow_move_to(shadow, position_of(step));
+}
+
 static void leave(const struct step *step)
 {
 	struct shadow *shadow = step->shadow;
@@ -258,9 +282,8 @@ static void leave(const struct step *step)
 	if (!go_to_leaving(step)) {
 		if (step->site->flags & FTR_SITE_NO_RETURN)
 			return;
-		/* setjmp has returned again, so its caller is the innermost call. */
 		if (step->site->is_library_call)
-			place_call(step);
+			place_library_return(step);
 		shadow_emit(shadow, step->site->output, EVENT_RESUMED);
 		shadow_emit(shadow, 0, 0);
 		return;
