@@ -42,6 +42,10 @@ class Ftr:
             counts[row["name"]] = counts.get(row["name"], 0) + row["calls"]
         return counts
 
+    def own_calls(self, *arguments):
+        """The same, without library calls."""
+        return self.calls("--no-libcall", *arguments)
+
 
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):

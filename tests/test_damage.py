@@ -28,7 +28,8 @@ class Sample:
             Ftr(BUILD / "ftr")("record", build("two_threads.c"), str(rounds))
         self.data = (folder / "ftr.data").read_bytes()
         self.blocks = tb.blocks_of(self.data)
-        self.calls = {"main": 1, "run": 2, "branch": 2 * rounds, "leaf": 4 * rounds}
+        self.calls = {"main": 1, "run": 2, "branch": 2 * rounds, "leaf": 4 * rounds,
+                      "strtol": 1, "pthread_create": 1, "pthread_join": 1}
         assert self.calls_in(self.blocks) == sum(self.calls.values())
 
     @staticmethod
@@ -140,6 +141,7 @@ def test_still_being_written(optimised_ftr):
         void step(void) {}
         int main(void) { char c; for (int i = 0; i < 100000; i++) step(); return read(0, &c, 1); }
     """)
+    truth = {"main": 1, "step": 100000, "read": 1}
     command = [optimised_ftr.path, "record", build(Path("wait.c"))]
     with subprocess.Popen(command, stdin=subprocess.PIPE) as recorder:
         deadline = time.monotonic() + TIME_LIMIT
@@ -147,8 +149,8 @@ def test_still_being_written(optimised_ftr):
             assert recorder.poll() is None and time.monotonic() < deadline
             time.sleep(0.02)
         for view in VIEWS:
-            assert 0 < count_calls(optimised_ftr, view, {"main": 1, "step": 100000}) <= 100001
-    assert count_calls(optimised_ftr, "report", {}, warnings=0) == 100001
+            assert 0 < count_calls(optimised_ftr, view, truth) <= sum(truth.values())
+    assert count_calls(optimised_ftr, "report", {}, warnings=0) == sum(truth.values())
 
 
 def test_unknown_blocks_are_skipped(ftr, small):

@@ -20,6 +20,9 @@ from conftest import ROOT, STYLES, TIME_LIMIT, Ftr
 ENDING_SIGNALS = [signal.SIGINT, signal.SIGTERM]
 # The recorder passes signals on in order of number, so this one comes after any duplicate.
 LAST_SIGNAL = signal.SIGRTMAX
+# What puppet.c has called, apart from leaf, when it waits for the line after its first "work":
+# main, obey, work, strtol, strcmp, getpid, printf, fflush, and scanf twice.
+OTHER_CALLS = 10
 
 
 def wait_until(condition):
@@ -27,6 +30,10 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.02)
+
+
+def wait_until_asleep(pid):
+    wait_until(lambda: ") S " in Path(f"/proc/{pid}/stat").read_text())
 
 
 def read_line(pipe):
@@ -118,23 +125,26 @@ def stack_in(text):
 def test_death_keeps_every_call_and_shows_the_stack(ftr, style, number):
     result = ftr("record", build("puppet.c", style=style), status=128 + number,
                  input=f"work 54321\ndie {number:d}\n")
-    assert ftr.calls() == {"main": 1, "obey": 2, "work": 1, "leaf": 54321, "die": 1}
+    assert ftr.own_calls() == {"main": 1, "obey": 2, "work": 1, "leaf": 54321, "die": 1}
     for text in result.stderr, ftr("replay", "-D", "3").stdout:
         assert f"killed by {number.name}" in text
-        assert stack_in(text) == ["die", "obey", "main"]
+        assert stack_in(text) == ["raise", "die", "obey", "main"]
     info = ftr.json("info")
     assert (info["complete"], info["signal"], info["lost_calls"]) == (True, number, 0)
 
 
 def test_death_of_a_child_is_shown_too(ftr):
     result = ftr("record", build("puppet.c"), input=f"die-in-child {signal.SIGABRT:d}\n")
-    assert stack_in(result.stderr) == ["die", "die_in_child", "obey", "main"]
+    assert stack_in(result.stderr) == ["raise", "die", "die_in_child", "obey", "main"]
     assert [process["ended_by"] for process in ftr.json("info")["processes"]] == ["exit", "abrupt"]
 
 
 def test_kill_from_outside(ftr, run):
-    os.kill(run.tell("work", 1000), signal.SIGKILL)
-    assert stack_in(run.finish(128 + signal.SIGKILL)[1]) == ["main"]
+    pid = run.tell("work", 1000)
+    wait_until_asleep(pid)
+    os.kill(pid, signal.SIGKILL)
+    reading, caller = stack_in(run.finish(128 + signal.SIGKILL)[1])
+    assert reading.endswith("scanf") and caller == "main"
     assert ftr.calls()["leaf"] == 1000
 
 
@@ -166,12 +176,13 @@ def test_signal_arrives_once(ftr, run, number, route, own_group):
     (signal.SIGINT, "keyboard"), (signal.SIGINT, "recorder"), (signal.SIGTERM, "recorder"),
     (signal.SIGTERM, "group")])
 def test_fatal_signal_completes_the_trace(ftr, run, number, route):
-    run.tell("work", 12345)
+    wait_until_asleep(run.tell("work", 12345))
+    calls = 12345 + OTHER_CALLS
     run.signal(number, route)
     run.recorder.wait(TIME_LIMIT)
-    assert "12,348 calls" in run.finish(128 + number)[1]
+    assert f"{calls:,} calls" in run.finish(128 + number)[1]
     info = ftr.json("info")
-    assert (info["complete"], info["signal"], info["calls"]) == (True, number, 12348)
+    assert (info["complete"], info["signal"], info["calls"]) == (True, number, calls)
 
 
 def test_programs_signal_to_its_group_arrives_once(run):
@@ -205,7 +216,8 @@ def test_killed_recorder(ftr, run):
     run.tell("work", 1000)
     [segment] = segments_made_by(run.recorder.pid)
     assert int(segment["perms"], 8) & 0o777 == 0o600
-    wait_until(lambda: ftr("info", status=None).returncode == 0 and calls_so_far(ftr) == 1003)
+    wait_until(lambda: ftr("info", status=None).returncode == 0 and
+               calls_so_far(ftr) == 1000 + OTHER_CALLS)
     run.recorder.kill()
     run.recorder.wait()
     # More than the buffers hold.
@@ -222,7 +234,7 @@ def test_recorder_killed_while_the_program_waits_for_it(run):
     run.send("work", 2_000_000)
     # Having read the line, the program can sleep only for want of a buffer.
     wait_until(lambda: fcntl.ioctl(run.recorder.stdin, termios.FIONREAD, bytes(4)) == bytes(4))
-    wait_until(lambda: ") S " in Path(f"/proc/{pid}/stat").read_text())
+    wait_until_asleep(pid)
     run.recorder.kill()
     assert run.finish(-signal.SIGKILL)[0] == f"done {pid}\nend\n"
 
@@ -278,7 +290,8 @@ def check_cut_trace(ftr, result, cause):
     assert f"{cause}; the trace ends early" in result.stderr
     info = ftr.json("info")
     lost = info["losses"]["not_written"]
-    assert lost > 0 and info["calls"] + lost == CALLS + 3
+    # The last call is puts.
+    assert lost > 0 and info["calls"] + lost == CALLS + OTHER_CALLS + 1
     assert f"lost {lost:,} calls" in result.stderr
     assert sum(ftr.calls().values()) == info["calls"]
 

@@ -20,12 +20,17 @@ Replay = namedtuple("Replay", "calls parents depth resumed suspended")
 
 
 def trace(ftr, *command):
-    """Checks that the program is undisturbed and that the views agree, and sums up its replay."""
+    """Checks that the program is undisturbed, and sums up its replay without library calls."""
     untraced = subprocess.run(command, stdout=subprocess.PIPE, encoding="utf-8", check=True)
     assert ftr("record", *command).stdout == untraced.stdout
+    return sum_up(ftr, "--no-libcall")
+
+
+def sum_up(ftr, *options):
+    """Also checks that the views agree."""
     calls, parents, resumed, stacks = Counter(), {}, Counter(), {}
     depth = suspended = 0
-    for line in ftr("replay", "-f", "tid").stdout.splitlines():
+    for line in ftr("replay", "-f", "tid", *options).stdout.splitlines():
         if line.startswith("#") or "waiting for the recorder" in line:
             continue
         tid, text = (part.strip() for part in line.split("|", 1))
@@ -44,7 +49,7 @@ def trace(ftr, *command):
         if text.endswith("{"):
             stack.append(name)
     assert all(stack == [None] for stack in stacks.values())
-    assert sum(ftr.calls().values()) == sum(calls.values())
+    assert sum(ftr.calls(*options).values()) == sum(calls.values())
     return Replay(calls, parents, depth, resumed, suspended)
 
 
@@ -73,12 +78,23 @@ def test_symmetric_switches(optimised_ftr, switch, style, compiler, level):
 
 
 @every_style
+def test_swapcontext_is_suspended_with_its_fiber(optimised_ftr, style):
+    trace(optimised_ftr, build_fibers("fiber_ring.c", "ucontext", style, "gcc", "-O2"))
+    replay = sum_up(optimised_ftr)
+    assert (replay.calls["swapcontext"], replay.resumed["swapcontext"]) == (4001, 3000)
+    assert replay.parents["swapcontext"] == {"main", "pass_on"}
+    assert replay.parents["even_body"] == replay.parents["odd_body"] == {"swapcontext"}
+    assert replay.parents["work"] == {"take_turn", "main"}
+    assert replay.depth == 6
+
+
+@every_style
 def test_stacks_cut_from_the_threads_own(optimised_ftr, style):
     """Such fibers look like callbacks or longjmps, but only until the first one comes back."""
     program = build_fibers("fiber_ring.c", "trampoline", style, "gcc", "-O2", "-DSTORAGE=")
     for order in [], ["descending"]:
         assert trace(optimised_ftr, program, *order).calls["take_turn"] == 4000
-        lines = optimised_ftr("replay", "-f", "none").stdout.splitlines()
+        lines = optimised_ftr("replay", "--no-libcall", "-f", "none").stdout.splitlines()
         indents = [line.index("work") for line in lines if "work" in line]
         assert max(indents[1000:]) <= 2 * 7  # the first may stay open under the others
 

@@ -67,7 +67,7 @@ def test_a_real_run(ftr):
     ftr("record", program, "5", status=5)
     info = ftr.json("info")
     assert (info["command"], info["directory"]) == ([program, "5"], os.getcwd())
-    assert (info["exit_status"], info["calls"], info["complete"]) == (5, 3, True)
+    assert (info["exit_status"], info["calls"], info["complete"]) == (5, 4, True)
     assert info["machine"]["host"] == os.uname().nodename
     assert info["file_bytes"] == os.path.getsize("ftr.data")
     assert [module["hooks"] for module in info["modules"]

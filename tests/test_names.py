@@ -41,10 +41,14 @@ SYMBOLS = [
 ]
 
 
+def own_rows(ftr):
+    return ftr.json("report", "--no-libcall")["functions"]
+
+
 def record(ftr, program):
-    """The report's rows."""
+    """The report's rows, without library calls."""
     ftr("record", program)
-    return ftr.json("report")["functions"]
+    return own_rows(ftr)
 
 
 def places(rows):
@@ -139,10 +143,11 @@ def test_a_stripped_program_is_shown_by_address(ftr, style):
 
 def test_the_trace_needs_no_binary(ftr):
     program = build("three_calls.c")
-    rows = record(ftr, program)
+    ftr("record", program, "0")
+    rows = ftr.json("report")["functions"]
     replay = ftr("replay").stdout
     os.remove(program)
-    assert "inner();" in replay
+    assert "inner() {" in replay and "strtol();" in replay
     assert (ftr.json("report")["functions"], ftr("replay").stdout) == (rows, replay)
     Path("other.c").write_text("static void other(void) {} int main(void) { other(); }")
     build(Path("other.c"), output="three_calls")

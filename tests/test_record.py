@@ -43,9 +43,14 @@ def files():
 
 
 def outline(ftr, *options):
-    """The replay's lines, with neither columns nor comments."""
-    lines = ftr("replay", "-f", "none", "--no-comment", *options).stdout.splitlines()
+    """The replay's lines, without columns, comments or library calls."""
+    lines = ftr("replay", "-f", "none", "--no-comment", "--no-libcall",
+                *options).stdout.splitlines()
     return [line.rstrip() for line in lines if line.strip() and not line.startswith("#")]
+
+
+def own_calls_by_thread(ftr):
+    return [row["calls"] for row in ftr.json("report", "--task", "--no-libcall")["threads"]]
 
 
 # What the program sees
@@ -90,7 +95,7 @@ def test_own_preload_is_loaded_and_traced(ftr):
     build("named_plugin.c", flags=[*LIBRARY, "-DNAME=preloaded"], output="other.so")
     program = build("plugin_user.c", flags=["./plugin.so"])
     record(ftr, program, env={"LD_PRELOAD": "./other.so"})
-    assert ftr.calls() == {"main": 1, "plugin_run": 1, "preloaded": 1}
+    assert ftr.own_calls() == {"main": 1, "plugin_run": 1, "preloaded": 1}
 
 
 def test_closed_standard_streams_do_not_spoil_the_trace(ftr):
@@ -115,7 +120,7 @@ def test_exit_status_is_the_programs(ftr, status):
 
 
 def test_summary_line(ftr):
-    result = ftr("record", "-d", "my trace", build("crowd.c"), "2", "1000")
+    result = ftr("record", "--no-libcall", "-d", "my trace", build("crowd.c"), "2", "1000")
     size = re.fullmatch(r"ftr: 4,003 calls, 3 threads, ([\d.]+) (k?)B in my trace, 0 lost\n",
                         result.stderr)
     assert float(size[1]) * (1000 if size[2] else 1) == pytest.approx(
@@ -196,15 +201,15 @@ def test_plugin_is_overwritten_reloaded_and_deleted(ftr, style, build_id):
     for name, output in ("first", "plugin.so"), ("second", "2.so"), ("third", "3.so"):
         build("named_plugin.c", style=style, flags=[*flags, f"-DNAME={name}"], output=output)
     record(ftr, build("plugin_host.c"), "2.so", "3.so")
-    assert ftr.calls() == {"main": 1, "run_plugin": 3, "overwrite": 2, "plugin_run": 3,
-                           "first": 1, "second": 1, "third": 1}
+    assert ftr.own_calls() == {"main": 1, "run_plugin": 3, "overwrite": 2, "plugin_run": 3,
+                               "first": 1, "second": 1, "third": 1}
 
 
 def test_executable_is_overwritten_between_runs(ftr):
     build("leaves.c", output="app")
     build("leaves.c", flags=["-Dleaf=other"], output="next")
     record(ftr, "sh", "-c", "./app && cat next > app && ./app")
-    assert ftr.calls() == {"main": 2, "leaf": 3, "other": 3}
+    assert ftr.own_calls() == {"main": 2, "leaf": 3, "other": 3}
 
 
 @both_returns
@@ -214,7 +219,7 @@ def test_extension_under_the_systems_python(ftr, style):
           flags=[*LIBRARY, "-I" + sysconfig.get_path("include")])
     script = "import extension; print(extension.triangle(100), extension.triangle(3))"
     assert ftr("record", "/usr/bin/python3", "-c", script).stdout == "5050 6\n"
-    assert ftr.calls() == {"PyInit_extension": 1, "triangle": 2, "add": 103}
+    assert ftr.own_calls() == {"PyInit_extension": 1, "triangle": 2, "add": 103}
 
 
 @all_styles
@@ -223,7 +228,7 @@ def test_extension_under_the_systems_python(ftr, style):
 def test_static_program(ftr, style, linking):
     program = build("static_family.c", style=style, flags=[linking, BUILD / "libmcount.a"])
     record(ftr, program, "word")
-    assert ftr.calls() == {"main": 1, "in_thread": 1, "in_child": 1}
+    assert ftr.own_calls() == {"main": 1, "in_thread": 1, "in_child": 1}
     assert [(process["command"], process["ended_by"]) for process in
             ftr.json("info")["processes"]] == [([program, "word"], "exit")] * 2
     untraced(program)
@@ -257,7 +262,7 @@ def test_tail_calls_to_the_loader(ftr, style):
 def test_throw_with_other_unwinders(ftr, flags, wrapper):
     program = build("throws.cpp", style="pg", flags=flags)
     assert ftr("record", *wrapper, program).stdout == "6 6\n"
-    assert ftr.calls() == {"main": 1, "middle": 3, "thrower": 3, "Guard::~Guard": 6}
+    assert ftr.own_calls() == {"main": 1, "middle": 3, "thrower": 3, "Guard::~Guard": 6}
 
 
 @pytest.mark.parametrize("compiler, style", [("gcc", "pg"), ("clang", "cyg")])
@@ -273,7 +278,7 @@ def test_program_built_with_asan(ftr, style, compiler):
 @runtime_only
 def test_calls_before_constructors(ftr, style):
     record(ftr, build("early_calls.c", style=style))
-    calls = ftr.calls()
+    calls = ftr.own_calls()
     assert calls.pop("resolve", 0) + calls.pop("indirect", 0) == 1
     assert calls == {"before_init": 1, "leaf": 2, "main": 1, "chosen": 1}
 
@@ -282,7 +287,7 @@ def test_calls_before_constructors(ftr, style):
 @runtime_only
 def test_static_program_survives_hooks_in_a_resolver(ftr, style):
     record(ftr, build("early_calls.c", style=style, flags=["-static", BUILD / "libmcount.a"]))
-    assert ftr.calls() == {"before_init": 1, "leaf": 1, "main": 1, "chosen": 1}
+    assert ftr.own_calls() == {"before_init": 1, "leaf": 1, "main": 1, "chosen": 1}
 
 
 @all_styles
@@ -291,7 +296,7 @@ def test_monotonic_clock(ftr, style):
     info = ftr.json("info")
     assert info["machine"]["clock"] == "mono"
     assert 0 < info["times"]["inside_ns"] < info["times"]["wall_ns"]
-    assert ftr.calls() == {"main": 1, "leaf": 20000}
+    assert ftr.own_calls() == {"main": 1, "leaf": 20000}
 
 
 # Threads, stacks and signals
@@ -310,8 +315,8 @@ def test_threads_alive_at_once_on_the_smallest_stacks(ftr, style, threads, calls
     if result.returncode == 77:
         pytest.skip("this user may not have that many threads")
     assert result.returncode == 0 and re.fullmatch(SUMMARY, result.stderr)
-    counts = sorted(thread["calls"] for thread in ftr.json("info")["threads"])
-    assert counts == [1] + [2 * calls + 1] * threads
+    assert sorted(own_calls_by_thread(ftr)) == [1] + [2 * calls + 1] * threads
+    assert ftr.calls()["pthread_barrier_wait"] == threads
 
 
 @all_styles
@@ -320,7 +325,7 @@ def test_threads_alive_at_once_on_the_smallest_stacks(ftr, style, threads, calls
 def test_small_signal_stack(ftr, style, clock):
     program = build("small_altstack.c", style=style, flags=["-Wl,-z,now"])
     record(ftr, "--clock", clock, program)
-    assert ftr.calls() == {"on_signal": 1, "leaf": 10000}
+    assert ftr.own_calls() == {"on_signal": 1, "leaf": 10000}
 
 
 @pytest.mark.parametrize("ftr, style, calls", [
@@ -365,10 +370,11 @@ def test_started_program_sees_no_variables_of_ours(ftr, how):
 @pytest.mark.parametrize("how", ["fork", "_Fork", "vfork"])
 def test_child_continues_its_parents_calls(ftr, style, how):
     record(ftr, build("starter.c", style=style), how, build("leaves.c", style=style))
-    assert ftr.calls() == {"main": 2, "start": 1, "replace": 1, "in_child": 1, "leaf": 5,
-                           "afterwards": 10000}
+    assert ftr.own_calls() == {"main": 2, "start": 1, "replace": 1, "in_child": 1, "leaf": 5,
+                               "afterwards": 10000}
     parent, child, program = ftr.json("info")["threads"]
-    assert (parent["calls"], child["calls"], program["calls"]) == (10002, 2, 6)
+    assert own_calls_by_thread(ftr) == [10002, 2, 6]
+    assert ftr.calls().items() >= {how: 1, "execve": 1, "wait": 1}.items()
     assert parent["pid"] != child["pid"] == program["pid"]
     assert "      in_child();" in outline(ftr, "--tid", str(child["tid"]))
 
@@ -431,24 +437,23 @@ def test_installed_tree():
     os.symlink(command, "link")
     installed = Ftr("./link")
     record(installed, build("leaves.c"))
-    assert installed.calls() == LEAVES
+    assert installed.own_calls() == LEAVES
     archive = command.parent.parent / "lib/ftr/libmcount.a"
     record(installed, build("leaves.c", flags=["-static", archive]))
-    assert installed.calls() == LEAVES
+    assert installed.own_calls() == LEAVES
 
 
 def runtime_symbols(which):
     lines = untraced("nm", "-D", which, BUILD / "libmcount.so").splitlines()
     # The compiler's start-up files add these.
     return {line.split()[-1].split("@")[0] for line in lines} - {
-        "_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable", "__cxa_finalize",
-        "__gmon_start__"}
+        "_ITM_deregisterTMCloneTable", "_ITM_registerTMCloneTable", "__cxa_finalize"}
 
 
 def test_runtime_exports():
     assert runtime_symbols("--defined-only") == set("""
         __cyg_profile_func_enter __cyg_profile_func_exit __fentry__ _mcount mcount
-        __monstartup _mcleanup moncontrol monstartup __asan_default_options
+        __gmon_start__ __monstartup _mcleanup moncontrol monstartup __asan_default_options
         execl execle execlp execv execve execveat execvp execvpe fexecve
         popen posix_spawn posix_spawnp system vfork _Fork _exit _Exit
         dlclose dlmopen dlopen dlsym backtrace prctl pthread_setname_np""".split())
@@ -458,6 +463,7 @@ def test_runtime_imports():
     assert runtime_symbols("--undefined-only") - {"__environ"} == set("""
         environ __errno_location __libc_stack_end __register_atfork _dl_find_object dlvsym
         getauxval pthread_getcpuclockid pthread_key_create pthread_setspecific
+        __libc_single_threaded _r_debug dl_iterate_phdr
         _ULx86_64_step _Unwind_RaiseException""".split())
     needed = re.findall(r"NEEDED.*\[(.*)\]", untraced("readelf", "-d", BUILD / "libmcount.so"))
     assert set(needed) - {"ld-linux-x86-64.so.2"} == {"libc.so.6"}

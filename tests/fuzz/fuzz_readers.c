@@ -175,9 +175,11 @@ static void put_tables(byte_buffer *file)
 {
 	for (uint8_t i = 1; i <= THREADS; i++) {
 		const uint8_t function[] = { 1, i, 1, 1, 'f' + i / 2 }, reference[] = { i, i };
+		const uint8_t site[] = { i, i % 2 ? HOOK_CYG : HOOK_LIBRARY };
 
 		put_record(file, BLOCK_FUNCTIONS, i, cursor_over(function, sizeof(function)));
-		for (int type = BLOCK_SITES; type <= BLOCK_THREADS; type++)
+		put_record(file, BLOCK_SITES, i, cursor_over(site, sizeof(site)));
+		for (int type = BLOCK_SITES + 1; type <= BLOCK_THREADS; type++)
 			put_record(file, type, i, cursor_over(reference, sizeof(reference)));
 	}
 }
@@ -205,21 +207,24 @@ static void check_events(const struct selection *selection, uint32_t thread)
 {
 	struct event events[EVENT_BATCH];
 	uint64_t depth = 0, time = 0;
-	struct reader reader;
+	struct selection_reader reader;
 
-	reader_init(&reader, selection->trace, thread, selection->depth);
-	for (size_t count; (count = reader_next(&reader, events));) {
+	selection_reader_init(&reader, selection, thread);
+	for (size_t count; (count = selection_read_sites(&reader, events));) {
 		for (const struct event *event = events; event < events + count; event++) {
 			if (!(event->flags & EVENT_PAUSE))
 				depth += event->site ? 1 : -1;
 			if (event->time < time || depth > selection->depth)
+				abort();
+			if (selection->hidden && !(event->flags & EVENT_PAUSE) && event->site &&
+			    selection->trace->sites.items[event->site].style == HOOK_LIBRARY)
 				abort();
 			time = event->time;
 		}
 	}
 	if (depth)
 		abort();
-	reader_deinit(&reader);
+	selection_reader_deinit(&reader);
 }
 
 static void show_graph(const struct selection *selection, enum output_format format, uint8_t choice)
@@ -269,7 +274,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct cursor input = cursor_over(data, size);
 	uint8_t views = take_byte(&input), choice = take_byte(&input);
-	struct selection_options wanted = { .depth = choice % 4, .demangling = choice / 4 % 3 };
+	struct selection_options wanted = { .depth = choice % 4,
+					    .demangling = choice / 4 % 3,
+					    .no_libcall = choice / 12 % 2 };
 	AUTO_SELECTION selection = { 0 };
 
 	write_file(input);
