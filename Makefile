@@ -39,12 +39,12 @@ STATIC_SOURCES = $(filter-out libmcount/wrap/% libmcount/plan/% %/loader.S,$(RUN
 
 $(BUILD)/libmcount/%.o: libmcount/% build/config.mk Makefile
 	@mkdir -p $(@D)
-	$(CC) $(RUNTIME_FLAGS) $(RUNTIME_CODE) -MMD -c $< -o $@
+	$(CC) $(RUNTIME_FLAGS) $(RUNTIME_CODE) -MMD -MP -c $< -o $@
 
 # Merging neighbouring fields into vectors makes loads stall on the narrower stores before them.
 $(BUILD)/%.o: % build/config.mk Makefile
 	@mkdir -p $(@D)
-	$(CC) $(TRACER_FLAGS) $(CFLAGS) -fno-tree-slp-vectorize $(SANITIZE) -MMD -c $< -o $@
+	$(CC) $(TRACER_FLAGS) $(CFLAGS) -fno-tree-slp-vectorize $(SANITIZE) -MMD -MP -c $< -o $@
 
 $(BUILD)/libmcount.so: $(call objects,$(RUNTIME_SOURCES))
 	$(CC) -shared $(filter-out -fsanitize%,$(LDFLAGS)) -Wl,-z,now,-z,defs,-soname,libmcount.so $^ -o $@

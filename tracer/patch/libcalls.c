@@ -29,6 +29,7 @@ static bool is_plumbing(const char *name)
 		"_ITM_registerTMCloneTable",
 		"_ITM_deregisterTMCloneTable",
 		"__tls_get_addr",
+		"_dl_audit_preinit",
 		"__asan_",
 		"__hwasan_",
 		"__lsan_",

@@ -22,6 +22,7 @@ void decoder_deinit(struct decoder *decoder)
 		cs_free(decoder->scratch, 1);
 		cs_close(&decoder->capstone);
 	}
+	free(decoder->shortest);
 	map_deinit(&decoder->shape_numbers);
 	vector_deinit(&decoder->shapes);
 }
@@ -260,6 +261,19 @@ static uint64_t key_of(uint64_t bytes, size_t length)
 	return bytes << (64 - 8 * length) | length;
 }
 
+static void remember_shape(struct decoder *decoder, const struct shape *shape, uint64_t bytes,
+			   size_t length)
+{
+	uint8_t *shortest = &decoder->shortest[(uint16_t)bytes];
+
+	vector_push(&decoder->shapes, *shape);
+	map_put(&decoder->shape_numbers, key_of(bytes, length), (uint32_t)decoder->shapes.count);
+	if (!*shortest || length < *shortest)
+		*shortest = (uint8_t)length;
+	for (unsigned second = 0; length == 1 && second <= UINT8_MAX; second++)
+		decoder->shortest[second << 8 | (uint8_t)bytes] = 1;
+}
+
 static const struct shape *learn_shape(struct decoder *decoder, const struct code *code,
 				       uint64_t first_bytes, struct shape *shape)
 {
@@ -270,6 +284,7 @@ static const struct shape *learn_shape(struct decoder *decoder, const struct cod
 	if (!decoder->scratch) {
 		must(cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->capstone) ? NULL : decoder);
 		cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
+		decoder->shortest = NEW_ARRAY(uint8_t, 1 << 16);
 		decoder->scratch = must(cs_malloc(decoder->capstone));
 	}
 
@@ -290,11 +305,8 @@ static const struct shape *learn_shape(struct decoder *decoder, const struct cod
 
 	if (!is_consistent(instruction, shape, code))
 		return NULL;
-	if (length <= LONGEST_SHAPE) {
-		vector_push(&decoder->shapes, *shape);
-		map_put(&decoder->shape_numbers, key_of(first_bytes, length),
-			(uint32_t)decoder->shapes.count);
-	}
+	if (length <= LONGEST_SHAPE)
+		remember_shape(decoder, shape, first_bytes, length);
 	return shape;
 }
 
@@ -312,7 +324,8 @@ bool decode_next(struct decoder *decoder, struct code *code, struct instruction 
 	else
 		return false;
 	/* No shape begins with another. */
-	for (size_t length = 1; length <= LONGEST_SHAPE && !number; length++)
+	for (size_t length = decoder->shortest ? decoder->shortest[(uint16_t)first_bytes] : 0;
+	     length && length <= LONGEST_SHAPE && !number; length++)
 		number = map_get(&decoder->shape_numbers, key_of(first_bytes, length));
 
 	const struct shape *shape = number ? &decoder->shapes.items[number - 1] :

@@ -59,6 +59,7 @@ struct shape;
 struct decoder {
 	struct map shape_numbers;
 	VECTOR(struct shape) shapes;
+	uint8_t *shortest; /* the length of any known shape, by its first two bytes */
 	size_t capstone;
 	struct cs_insn *scratch;
 };
