@@ -449,7 +449,8 @@ def test_plugins_take_turns_at_one_address(ftr):
     assert calls_into(ftr, "libsecond.so") == {"taken": 200, **shared}
 
 
-@pytest.mark.parametrize("mode, output, module", [("lazy", "1004\n", "interposer.so")])
+@pytest.mark.parametrize("mode, output, module", [("lazy", "1004\n", "interposer.so"),
+                                                  ("deep", "4\n", LIBCALLEE)])
 def test_plugin_binds_in_its_own_order(optimised_ftr, mode, output, module):
     build_callee()
     env = {"LD_PRELOAD": build_library("interposer.c", "interposer.so", *CALLEE)}
