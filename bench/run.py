@@ -1,6 +1,6 @@
 """Measures ftr beside uftrace, and prints the table that docs/performance.md quotes.
 
-usage: run.py FTR [fib|threads|short|cpython|scale]...
+usage: run.py FTR [fib|threads|short|cpython|libcall|patch|scale]...
 
 The commands of a row take turns, so that noise falls on all alike; a figure is the median of
 whole-process wall times.
@@ -21,6 +21,10 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 ROUNDS = 7
 MB = 1e6
+
+Options = tuple[str, ...]
+NO_LIBCALL = ("--no-libcall",)
+PATCH = (*NO_LIBCALL, "-P", ".")
 
 
 @dataclass
@@ -79,15 +83,26 @@ def build(source: str, *flags: str) -> str:
     return program
 
 
+def build_cpython(style: str) -> str:
+    return subprocess.check_output([ROOT / "examples/cpython/build", style], text=True).strip()
+
+
+def count_functions(program: str, least_size: int) -> int:
+    listing = subprocess.check_output(["nm", "-S", "--defined-only", program], text=True)
+    rows = [row for row in map(str.split, listing.splitlines()) if len(row) == 4]
+    return len({address for address, size, kind, name in rows
+                if kind in "tTW" and int(size, 16) >= least_size and ".cold" not in name})
+
+
 class Bench:
     def __init__(self, ftr: str) -> None:
         self.ftr = ftr
 
-    def ours(self, *program: str, data: str = "ftr.data") -> Job:
-        return Job([self.ftr, "record", "-d", data, *program], data)
+    def ours(self, *program: str, options: Options = NO_LIBCALL, data: str = "ftr.data") -> Job:
+        return Job([self.ftr, "record", "-d", data, *options, *program], data)
 
-    def theirs(self, *program: str) -> Job:
-        return Job(["uftrace", "record", "--no-event", "--no-libcall", *program], "uftrace.data")
+    def theirs(self, *program: str, options: Options = NO_LIBCALL) -> Job:
+        return Job(["uftrace", "record", "--no-event", *options, *program], "uftrace.data")
 
     def calls(self, data: str = "ftr.data") -> int:
         """Also makes sure that speed was not bought with lost calls."""
@@ -96,8 +111,10 @@ class Bench:
             sys.exit(f"bench: {data} is not a whole trace")
         return int(info["calls"])
 
-    def record(self, work: str, target: float, *program: str, rounds: int = ROUNDS) -> None:
-        ours, theirs = race(self.ours(*program), self.theirs(*program), rounds=rounds)
+    def record(self, work: str, target: float, *program: str, options: Options = NO_LIBCALL,
+               rounds: int = ROUNDS) -> None:
+        ours, theirs = race(self.ours(*program, options=options),
+                            self.theirs(*program, options=options), rounds=rounds)
         faster(f"record {work} ({self.calls():,} calls)", ours, theirs, target)
 
     def beside_clock(self, program: list[str], limit: float | None, rounds: int = ROUNDS) -> None:
@@ -122,8 +139,7 @@ class Bench:
                     rounds=51)
 
     def cpython(self) -> None:
-        python = subprocess.check_output([ROOT / "examples/cpython/build", "cyg"], text=True)
-        program = [python.strip(), "-c", "pass"]
+        program = [build_cpython("cyg"), "-c", "pass"]
         self.record("CPython `-c pass`", 4, *program, rounds=11)
         self.beside_clock(program, None, rounds=11)
         ours = os.path.getsize("ftr.data")
@@ -136,6 +152,25 @@ class Bench:
             other = command.removesuffix(" --all").split()
             times = race(Job([self.ftr, *command.split()]), Job(["uftrace", *other]), rounds=5)
             faster(f"`{command}` of it", times[0], times[1], target)
+
+    def libcall(self) -> None:
+        calls = 10_000_000
+        self.record("library calls, `--force`", 3, build("libcalls.c", "-fno-builtin"), str(calls),
+                    options=("--force",))
+        if self.calls() < calls:
+            sys.exit("bench: library calls are missing from the trace")
+
+    def patch(self) -> None:
+        self.record("`fib(34)`, `-P .`", 3, build("fib.c"), "34", options=PATCH)
+        python = build_cpython("plain")
+        self.record("plain CPython `-c pass`, `-P .`", 2, python, "-c", "pass", options=PATCH,
+                    rounds=11)
+        check = subprocess.check_output([self.ftr, "check", "-P", ".", "--format=json", python])
+        skipped = json.loads(check)["modules"][0]["patching"]["skipped"]
+        functions = count_functions(python, 16)
+        patched = functions - sum(function["size"] >= 16 for function in skipped)
+        row("its functions of 16 bytes or more", f"{patched:,} of {functions:,}", "",
+            f"{patched / functions:.1%} patched", "95%", patched / functions >= 0.95)
 
     def scale(self) -> None:
         program = build("steps.c", "-finstrument-functions")
@@ -159,7 +194,8 @@ def main() -> None:
     bench = Bench(os.path.abspath(sys.argv[1]))
     groups: dict[str, Callable[[], None]] = {
         "fib": bench.fib, "threads": bench.threads, "short": bench.short,
-        "cpython": bench.cpython, "scale": bench.scale,
+        "cpython": bench.cpython, "libcall": bench.libcall, "patch": bench.patch,
+        "scale": bench.scale,
     }
     if not set(sys.argv[2:]) <= set(groups):
         sys.exit(__doc__)
