@@ -13,10 +13,20 @@ from conftest import ROOT, build
 MODULES = ["test_exceptions", "test_generators", "test_threading", "test_signal", "test_subprocess"]
 
 
-@pytest.fixture(params=["cyg", "pg"])
-def python(request):
-    command = [ROOT / "examples/cpython/build", "--modules", request.param]
+@pytest.fixture(params=["cyg", "pg", "plain"])
+def style(request):
+    return request.param
+
+
+@pytest.fixture
+def python(style):
+    command = [ROOT / "examples/cpython/build", "--modules", style]
     return subprocess.check_output(command, text=True).strip()
+
+
+@pytest.fixture
+def record(style):
+    return ["record", "-P", "."] if style == "plain" else ["record"]
 
 
 def independent_counts(python):
@@ -31,9 +41,11 @@ def independent_counts(python):
     return counts
 
 
+@pytest.mark.parametrize("style", ["cyg", "pg"])
 def test_every_count_equals_an_independent_one(optimised_ftr, python):
     counter = build("hook_counter.c", style=None, flags=["-O2", "-shared", "-fPIC"])
-    optimised_ftr("record", python, "-c", "pass", env={**os.environ, "LD_PRELOAD": counter})
+    optimised_ftr("record", "--no-libcall", python, "-c", "pass",
+                  env={**os.environ, "LD_PRELOAD": counter})
     traced = collections.Counter()
     for row in optimised_ftr.json("report")["functions"]:
         traced[row["name"] if os.path.samefile(row["module"], python) else None] += row["calls"]
@@ -41,8 +53,19 @@ def test_every_count_equals_an_independent_one(optimised_ftr, python):
     assert traced == independent_counts(python)
 
 
-def test_the_views_agree(optimised_ftr, python):
-    optimised_ftr("record", python, "-c", "pass")
+@pytest.mark.parametrize("style", ["plain"])
+def test_nearly_every_function_is_patched(optimised_ftr, python):
+    listing = subprocess.check_output(["nm", "-S", "--defined-only", python], text=True)
+    rows = [row for row in map(str.split, listing.splitlines()) if len(row) == 4]
+    functions = {int(address, 16) for address, size, kind, name in rows
+                 if kind in "tTW" and int(size, 16) >= 16 and ".cold" not in name}
+    patching = optimised_ftr.json("check", "-P", ".", python)["modules"][0]["patching"]
+    assert patching["matched"] >= len(functions) > 4000
+    assert sum(row["size"] >= 16 for row in patching["skipped"]) <= 0.05 * len(functions)
+
+
+def test_the_views_agree(optimised_ftr, python, record):
+    optimised_ftr(*record, python, "-c", "pass")
     report, graph = optimised_ftr.json("report"), optimised_ftr.json("graph")
     for key, whole in ("calls", report["calls"]), ("self_ns", report["total_ns"]):
         assert sum(row[key] for row in report["functions"]) == whole
@@ -59,10 +82,10 @@ def outcomes(output):
 
 
 @pytest.mark.parametrize("module", MODULES)
-def test_own_tests_pass_as_they_do_untraced(optimised_ftr, python, module):
+def test_own_tests_pass_as_they_do_untraced(optimised_ftr, python, record, module):
     command = [python, "-m", "test", "-v", module]
     untraced = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True)
-    traced = optimised_ftr("record", *command, status=None, timeout=3600)
+    traced = optimised_ftr(*record, *command, status=None, timeout=3600)
     info = optimised_ftr.json("info")
     os.remove("ftr.data")
     assert outcomes(traced.stdout) == outcomes(untraced.stdout)

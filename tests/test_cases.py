@@ -1,4 +1,4 @@
-"""Every program in cases/, under gcc and clang, -O0 and -O2, and each hook style."""
+"""Every program in cases/, under gcc and clang, -O0 and -O2, and each style of hook or patch."""
 
 import subprocess
 import sys
@@ -23,4 +23,5 @@ def test_case(case):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_case_under_sanitizers(case):
-    run_cases(BUILD / "sanitized/ftr", case, "--compilers=gcc", "--levels=O2", "--styles=cyg,pg")
+    run_cases(BUILD / "sanitized/ftr", case, "--compilers=gcc", "--levels=O2",
+              "--styles=cyg,pg,plain")
