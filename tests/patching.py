@@ -1,0 +1,44 @@
+"""Shared by the tests of -P and -U."""
+
+import collections
+import subprocess
+
+# The compiler's start-up files add these.
+START_UP = {"_init", "_fini", "frame_dummy", "register_tm_clones", "deregister_tm_clones",
+            "__do_global_dtors_aux", "_dl_relocate_static_pie", "__gmon_start__", "atexit"}
+EVERYTHING = ["-P", "."]
+LIBRARY = ["-shared", "-fPIC"]
+
+
+def untraced(*command):
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True,
+                          encoding="utf-8").stdout
+
+
+def record(ftr, *arguments, may_warn=False):
+    """Records a run that must end well and lose nothing, and returns the program's output."""
+    result = ftr("record", *arguments, status=None)
+    assert result.returncode == 0, result.stdout[-200:] + result.stderr
+    assert result.stderr.endswith(" 0 lost\n") and "ended without" not in result.stderr
+    assert may_warn or "warning" not in result.stderr, result.stderr
+    return result.stdout
+
+
+def own_calls(ftr):
+    return {name: count for name, count in ftr.calls("--no-libcall").items()
+            if name not in START_UP}
+
+
+def source_calls(ftr):
+    """With clones counted as the functions that they were made from."""
+    counts = collections.Counter()
+    for name, count in own_calls(ftr).items():
+        counts[name.partition(".")[0]] += count
+    return dict(counts)
+
+
+def skipped(ftr, program, options=EVERYTHING):
+    """The reasons for leaving functions of the executable alone, by name."""
+    patching = ftr.json("check", *options, program)["modules"][0]["patching"]
+    assert patching["matched"] == patching["patched"] + len(patching["skipped"])
+    return {row["name"]: row["reason"] for row in patching["skipped"]}
