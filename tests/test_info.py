@@ -71,6 +71,6 @@ def test_a_real_run(ftr):
     assert info["machine"]["host"] == os.uname().nodename
     assert info["file_bytes"] == os.path.getsize("ftr.data")
     assert [module["hooks"] for module in info["modules"]
-            if module["path"] == os.path.abspath(program)] == [["mcount"]]
+            if module["path"] == os.path.abspath(program)] == [["mcount", "libcall"]]
     assert info["times"]["wall_ns"] == sum(
         info["times"][f"{part}_ns"] for part in ("before", "inside", "between", "after"))
