@@ -1,0 +1,82 @@
+/* The filters and triggers that the user has given, and what they make of one function. */
+#pragma once
+
+#include <stdint.h>
+
+#include "symbols/pattern.h"
+#include "values/values.h"
+
+enum action {
+	ACTION_FILTER = 1 << 0,
+	ACTION_NOTRACE = 1 << 1,
+	ACTION_HIDE = 1 << 2,
+	ACTION_CALLER = 1 << 3,
+	ACTION_DEPTH = 1 << 4,
+	ACTION_TIME = 1 << 5,
+	ACTION_TRACE = 1 << 6,
+	ACTION_ON = 1 << 7,
+	ACTION_OFF = 1 << 8,
+	ACTION_FINISH = 1 << 9,
+	ACTION_BACKTRACE = 1 << 10,
+	ACTION_COLOR = 1 << 11,
+	ACTION_ARGUMENTS = 1 << 12, /* all of them, by their types */
+	ACTION_RESULT = 1 << 13,
+};
+
+#define ACTIONS_SWITCH (ACTION_ON | ACTION_OFF | ACTION_FINISH)
+
+/* All zero is to show the call like any other. */
+struct effect {
+	uint32_t actions;
+	uint32_t depth;
+	uint64_t time; /* nanoseconds */
+	const char *color;
+};
+
+struct rule {
+	char letter; /* of its option */
+	struct pattern pattern; /* for -L, of source files */
+	struct effect effect;
+	VECTOR(struct value_spec *) specs;
+	bool matched; /* some function that the trace has, or would have had */
+};
+
+/* All zero lets everything through. */
+struct rules {
+	VECTOR(struct rule) all; /* where two set one thing, the later decides */
+	uint32_t depth; /* or 0 */
+	uint64_t time;
+	uint64_t size;
+	bool starts_off;
+	bool no_libcall;
+	bool auto_args;
+	unsigned string_limit; /* or 0 */
+};
+
+void rules_deinit(struct rules *rules);
+
+/* The actions that any rule has. */
+uint32_t rules_actions(const struct rules *rules);
+
+/* Whether they can change which calls are shown, or how, other than by depth alone. */
+bool rules_need_filter(const struct rules *rules);
+
+bool rules_need_sources(const struct rules *rules);
+bool rules_want_values(const struct rules *rules);
+
+struct function_facts {
+	const char *symbol;
+	const char *module; /* a path; NULL if it is not known yet, so that any rule may match */
+	const char *file; /* empty if unknown */
+	uint64_t size; /* 0 if unknown */
+	bool is_library_call;
+};
+
+typedef VECTOR(const struct value_spec *) spec_list;
+
+/* With mark, notes which rules matched. Appends their specs, unless that is NULL. */
+struct effect rules_apply(struct rules *rules, const struct function_facts *function, bool mark,
+			  spec_list *specs);
+
+/* "-F 'foo@libbar'", which the caller frees. */
+char *rule_text(const struct rule *rule);

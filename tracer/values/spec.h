@@ -1,0 +1,15 @@
+/* One item of -A, -R or -T that names a value, such as arg1/s, fparg2, retval/x or arg1->name. */
+#pragma once
+
+#include <stdbool.h>
+
+struct value_spec;
+
+/* Whether the word is meant as one, well formed or not; a module's name, for one, is not. */
+bool value_spec_is_meant(const char *word);
+
+/* Fails, naming the option, with NULL. */
+struct value_spec *value_spec_create(const char *option, const char *word);
+void value_spec_destroy(struct value_spec *spec);
+
+bool value_spec_is_result(const struct value_spec *spec);
