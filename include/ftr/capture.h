@@ -8,8 +8,10 @@
 #include <stdint.h>
 
 enum ftr_source {
-	/* 0 to 15 are the general registers by their encoding: rax, rcx, rdx, rsi, rdi and r8 to r11. */
-	FTR_SOURCE_RETURN_SLOT = 4, /* its address, in place of rsp; stack arguments begin 8 above */
+	/* 0 to 15 are the general registers by their encoding: rax, rcx, rdx, rsi, rdi and r8 to
+	 * r11. */
+	FTR_SOURCE_RETURN_SLOT =
+		4, /* its address, in place of rsp; stack arguments begin 8 above */
 	FTR_SOURCE_VECTOR = 16, /* up to 23: the low half of xmm0 to xmm7 */
 	FTR_SOURCE_VECTOR_HIGH = 24, /* up to 31 */
 	FTR_SOURCE_X87 = 32, /* st0, as 16 bytes; takes no steps */
@@ -48,7 +50,7 @@ struct ftr_memory {
 
 static inline size_t ftr_capture_size(const struct ftr_capture *capture)
 {
-	size_t value = capture->steps		     ? sizeof(struct ftr_memory) + capture->size :
+	size_t value = capture->steps ? sizeof(struct ftr_memory) + capture->size :
 		       capture->source == FTR_SOURCE_X87 ? 16 :
 							   8;
 

@@ -8,10 +8,12 @@
 
 /* These values are stored in trace files. Readers skip kinds that they do not know. */
 enum annotation_kind {
-	ANNOTATION_ARGUMENT = 1, /* text, as it is shown: 3, "abc" or O_RDONLY; ? if it is not known */
+	ANNOTATION_ARGUMENT =
+		1, /* text, as it is shown: 3, "abc" or O_RDONLY; ? if it is not known */
 	ANNOTATION_RESULT, /* likewise */
 	ANNOTATION_COLOR, /* text: its name */
-	ANNOTATION_CALLERS, /* varints: the sites of enclosing calls, shown or not, outermost first */
+	ANNOTATION_CALLERS, /* varints: the sites of enclosing calls, shown or not, outermost first
+			     */
 };
 
 /* For one event. */

@@ -29,8 +29,8 @@ struct shown_values;
 struct value_plan {
 	struct capture_list entry, exit;
 	/*
-	 * What cannot be known, and the remedy; or NULL. It follows "values of NAME: ", and is the same
-	 * text for all functions with the same trouble, so that it is said once.
+	 * What cannot be known, and the remedy; or NULL. It follows "values of NAME: ", and is the
+	 * same text for all functions with the same trouble, so that it is said once.
 	 */
 	const char *caveat;
 	bool doubts_result; /* the compiler may have dropped it, unless the caller uses it */
@@ -42,7 +42,8 @@ struct value_planner *value_planner_create(struct binary *binary, const struct s
 					   unsigned string_limit);
 void value_planner_destroy(struct value_planner *planner);
 
-/* NULL if there is nothing to capture or to say. A function without hooks is taken to be patched. */
+/* NULL if there is nothing to capture or to say. A function without hooks is taken to be patched.
+ */
 const struct value_plan *plan_function_values(struct value_planner *planner,
 					      const struct symbol *symbol,
 					      const struct value_request *request);
@@ -50,7 +51,8 @@ const struct value_plan *plan_import_values(struct value_planner *planner, const
 					    const struct value_request *request);
 
 /* Whether the code at a return address in this file surely reads the result. */
-bool caller_uses_result(const struct binary *caller, uint64_t address, const struct value_plan *plan);
+bool caller_uses_result(const struct binary *caller, uint64_t address,
+			const struct value_plan *plan);
 
 /* The caveat for a result that is in doubt. */
 extern const char doubtful_result_caveat[];
