@@ -141,3 +141,11 @@ def test_a_very_deep_tree(ftr):
         inner = call("f", start, inner.end + 1, inner)
     tracefile.write(inner)
     assert shape(ftr, "--all")[1:] == ["(1) f"] * 20001
+
+
+def test_srcline(ftr):
+    tracefile.write_with_sources()
+    assert shape(ftr, "--srcline") == [
+        "(1) app", "(1) main [src/app.c:7]", r" +-(1) min [/home/menu/a\x1b.h:3]", " |",
+        " +-(1) puts"]
+    assert "   [0] main [src/app.c:7]\n   [1] puts\n" in ftr("graph", "--srcline", "puts").stdout

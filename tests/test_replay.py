@@ -124,3 +124,56 @@ def test_the_stack_of_a_crash_comes_last(ftr):
     assert lines(ftr)[-3:] == [
         "process 100 was killed by SIGSEGV (Segmentation fault); thread 100 (app) was in:",
         "  #0  f", "  #1  main"]
+
+
+def test_deep_calls_show_their_depth_as_a_number(ftr):
+    inner = call("f", 50_000, 50_000)
+    for depth in reversed(range(1, 50_000)):
+        inner = call("f", depth, 100_000 - depth, inner)
+    tracefile.write(inner)
+    shown = lines(ftr, "-f", "none")
+    assert shown[999:1001] == ["  " * 999 + "f() {", "[depth 1001] f() {"]
+    assert shown[49_999:50_001] == ["[depth 50000] f();", "[depth 49999] } /* f */"]
+    assert shown[-1001:-999] == ["[depth 1001] } /* f */", "  " * 999 + "} /* f */"]
+
+
+def test_srcline(ftr):
+    tracefile.write_with_sources()
+    assert lines(ftr, "-f", "none", "--srcline") == [
+        "main() { /* src/app.c:7 */", r"  min(); /* /home/menu/a\x1b.h:3, inferred */",
+        "  puts();", "} /* main */"]
+    assert lines(ftr, "-f", "none", "--srcline", "--no-comment")[1:] == [
+        r"  min(); /* /home/menu/a\x1b.h:3 */", "  puts();", "}"]
+
+
+@pytest.mark.parametrize("view", ["replay", "report", "graph"])
+def test_srcline_without_sources_gives_the_remedy(ftr, view):
+    tracefile.write_sample()
+    assert "# The trace has no source lines: build with -g" in ftr(view, "--srcline").stdout
+    tracefile.write_with_sources()
+    assert "-g" not in ftr(view, "--srcline").stdout
+
+
+def test_column_view(ftr):
+    write_two_threads()
+    assert lines(ftr, "-f", "tid", "--column-view")[1:] == [
+        " [   100] | main() {",
+        " [   101] |                 work() {",
+        " [   100] |   a();",
+        " [   101] |                   b();",
+        " [   100] |   c();",
+        " [   101] |                 } /* work */",
+        " [   102] |                                 late();",
+        " [   100] | } /* main */",
+    ]
+    assert lines(ftr, "-f", "none", "--column-offset", "3", "--tid", "101,102") == [
+        "work() {", "  b();", "} /* work */", "      late();"]
+    assert lines(ftr, "-f", "none", "--column-offset", "1000")[-2] == "late();"
+    for offset in "0", "1001", "x":
+        assert "for --column-offset" in ftr("replay", "--column-offset", offset, status=2).stderr
+
+
+def test_task_newline(ftr):
+    write_two_threads()
+    assert lines(ftr, "-f", "none", "--task-newline", "--tid", "100,102") == [
+        "main() {", "  a();", "  c();", "", "late();", "", "} /* main */"]

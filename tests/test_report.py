@@ -254,3 +254,11 @@ def test_no_calls(ftr):
     assert table(ftr)[1:] == []
     assert ftr.json("report")["functions"] == ftr.json("graph")["nodes"] == []
     assert module_rows(ftr) == {}
+
+
+def test_srcline(ftr):
+    tracefile.write_with_sources()
+    assert table(ftr, "-f", "none", "--srcline")[1:] == [
+        "main [src/app.c:7]", r"min [/home/menu/a\x1b.h:3]", "puts"]
+    for other in "--task", "--group-by=module":
+        assert "--srcline needs" in ftr("report", "--srcline", other, status=2).stderr

@@ -15,7 +15,8 @@ RUNS, MODULES, FUNCTIONS, SITES, SOURCES, LOCATIONS, PROCESSES, THREADS, NOTES, 
 EVENTS = 64
 RESUMED, INFERRED, SUSPENDED, UNFINISHED = 1, 2, 4, 8
 EXITED, KILLED = 1, 3
-TOKEN_GENERAL, TOKEN_EXIT, DELTA_ESCAPE = 0, 15, 15
+TOKEN_GENERAL, TOKEN_NOTE, TOKEN_EXIT, DELTA_ESCAPE = 0, 1, 15, 15
+NOTE_PAUSE = 1
 US, MS, SECOND = 10**3, 10**6, 10**9
 PID = 100
 
@@ -70,6 +71,13 @@ class Call:
     exit_flags: int = 0
 
 
+@dataclass
+class Pause:
+    """A wait for the recorder. It goes among a call's callees."""
+    start: int
+    end: int
+
+
 def call(function, start, end, *callees, **flags):
     return Call(function, start, end, list(callees), **flags)
 
@@ -108,6 +116,8 @@ class Trace:
             if isinstance(item, Call):
                 yield item.start, self.site(item.function), item.entry_flags
                 pending += [(item.end, 0, item.exit_flags), *reversed(item.callees)]
+            elif isinstance(item, Pause):
+                yield item.end, 0, item
             else:
                 yield item
 
@@ -123,13 +133,18 @@ class Trace:
             deltas.append(min(time - last, DELTA_ESCAPE))
             if time - last >= DELTA_ESCAPE:
                 extra += pack(time - last - DELTA_ESCAPE)
-            tokens.append(TOKEN_GENERAL if flags else TOKEN_EXIT + site)
-            if flags:
+            if isinstance(flags, Pause):
+                tokens.append(TOKEN_NOTE)
+                extra += pack(NOTE_PAUSE, struct.pack("<I", flags.end - flags.start))
+            elif flags:
+                tokens.append(TOKEN_GENERAL)
                 extra += pack(flags, site)
+            else:
+                tokens.append(TOKEN_EXIT + site)
             last = time
         count = sum(1 for _, site, flags in events if site and not flags & RESUMED)
         columns = [struct.pack(f"<{len(tokens)}H", *tokens),
-                   bytes(low | high << 4 for low, high in zip(deltas[::2], deltas[1::2])),
+                   bytes(low | high << 4 for low, high in zip(deltas[::2], deltas[1::2] + [0])),
                    bytes(extra)]
         self.blocks.append(block(EVENTS, pack(pack(0)) + b"".join(map(compressed, columns)),
                                  head=pack(number, 0, len(events), count, first, last, 0, 0, 0)))
@@ -169,6 +184,12 @@ def write_sample(**options):
                call("run", 35 * US, 95 * US,
                     call("read", 40 * US, 41 * US),
                     call("step", 50 * US, 90 * US))), **options)
+
+
+def write_with_sources():
+    write(call(Function("main", "/home/me/src/app.c", 7), 0, 90,
+               call(Function("min", "/home/menu/a\x1b.h", 3), 10, 40, exit_flags=INFERRED),
+               call("puts", 50, 60)))
 
 
 def write_long(calls=5000):

@@ -42,6 +42,8 @@ static const struct option_spec specs[] = {
 	  "fold branches below P% of the traced time\n(default: what leaves about 1,000 nodes)",
 	  set_percent, .offset = offsetof(struct graph_style, min_percent) },
 	{ "all", 0, NULL, "fold nothing", set_flag, .offset = offsetof(struct graph_style, all) },
+	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
+	  .offset = offsetof(struct graph_style, srcline) },
 	{ "format", 0, "FORMAT", "text (default), or json, which folds nothing", set_choice,
 	  .offset = offsetof(struct graph_style, format), .choices = text_or_json },
 	{ 0 },

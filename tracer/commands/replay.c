@@ -11,6 +11,16 @@ static bool set_fields(void *field, const char *text, const struct option_spec *
 	return parse_fields(fields, text, field);
 }
 
+static bool set_column_offset(void *field, const char *text, const struct option_spec *spec)
+{
+	uint64_t levels;
+
+	if (!parse_positive(spec->name, text, strlen(text), MOST_INDENTED_LEVELS, &levels))
+		return false;
+	*(uint32_t *)field = (uint32_t)levels;
+	return true;
+}
+
 const struct option_spec replay_specs[] = {
 	{ "output-fields", 'f', "LIST",
 	  "columns: duration, tid, addr, time, delta,\nelapsed, task, module; all or none; +LIST adds\nto the default, duration,tid",
@@ -19,6 +29,17 @@ const struct option_spec replay_specs[] = {
 	  .offset = offsetof(struct replay_style, no_merge) },
 	{ "no-comment", 0, NULL, "leave out the comments at the ends of calls", set_flag,
 	  .offset = offsetof(struct replay_style, no_comment) },
+	{ "collapse-repeats", 0, NULL,
+	  "show a run of identical calls once, with its count\nand its summed time", set_flag,
+	  .offset = offsetof(struct replay_style, collapse_repeats) },
+	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
+	  .offset = offsetof(struct replay_style, srcline) },
+	{ "column-view", 0, NULL, "give each thread a column of its own", set_flag,
+	  .offset = offsetof(struct replay_style, column_view) },
+	{ "column-offset", 0, "N", "the same, with columns N levels apart (default: 8)",
+	  set_column_offset, .offset = offsetof(struct replay_style, column_offset) },
+	{ "task-newline", 0, NULL, "leave a blank line where the thread changes", set_flag,
+	  .offset = offsetof(struct replay_style, task_newline) },
 	{ 0 },
 };
 
@@ -49,6 +70,7 @@ const struct command replay_command = {
 	.operands = "",
 	.summary = "Show every call in the order in which it happened",
 	.examples = "  ftr replay --depth 5\n"
-		    "  ftr replay --tid 4711 -f +elapsed,module\n",
+		    "  ftr replay --tid 4711 -f +elapsed,module\n"
+		    "  ftr replay --collapse-repeats --srcline\n",
 	.run = run,
 };

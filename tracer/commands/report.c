@@ -6,7 +6,7 @@
 
 struct report_options {
 	const char *fields, *sort;
-	bool avg_total, avg_self, by_thread;
+	bool avg_total, avg_self, by_thread, srcline;
 	int group_by; /* or NOT_GIVEN */
 	enum output_format format;
 };
@@ -58,6 +58,8 @@ static const struct option_spec specs[] = {
 	{ "task", 0, NULL,
 	  "a row for each thread, with the fields total,\nself, self-pct, tid and call", set_flag,
 	  .offset = offsetof(struct report_options, by_thread) },
+	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
+	  .offset = offsetof(struct report_options, srcline) },
 	{ "format", 0, "FORMAT", "text (default), json or csv", set_choice,
 	  .offset = offsetof(struct report_options, format), .choices = formats },
 	{ 0 },
@@ -112,9 +114,13 @@ static bool make_style(const struct report_options *options, struct report_style
 			"--task has no averages, so it cannot go with --avg-total or --avg-self");
 	if (options->group_by != NOT_GIVEN && options->by_thread)
 		return fail("--task has a row for each thread, so it cannot go with --group-by");
+	if (options->srcline && (options->by_thread || options->group_by == GROUP_BY_MODULE))
+		return fail("--srcline needs a row for each function, so it cannot go with %s",
+			    options->by_thread ? "--task" : "--group-by module");
 	*style = (struct report_style){
 		.format = options->format,
 		.by_thread = options->by_thread,
+		.srcline = options->srcline,
 		.group_by = options->group_by == NOT_GIVEN ? GROUP_BY_FUNCTION : options->group_by,
 	};
 	if (options->avg_total)

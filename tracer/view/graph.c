@@ -90,6 +90,13 @@ static void find_path(const struct tree *tree, uint32_t node, node_list *path)
 		vector_push(path, node);
 }
 
+static void print_routine(const struct graph *graph, const struct tree *tree, uint32_t node)
+{
+	out_text(routine_of(graph, tree, node)->label);
+	if (graph->style->srcline)
+		print_source(graph->selection->trace, routine_of(graph, tree, node));
+}
+
 static void print_paths(const struct graph *graph)
 {
 	AUTO_FREE node_list path = { 0 };
@@ -107,11 +114,11 @@ static void print_paths(const struct graph *graph)
 		out_format(" backtrace #%zu: hit %" PRIu64 ", time %s\n", i, node->calls,
 			   duration_text(node->total).text);
 		find_path(&graph->whole, graph->origins.items[i], &path);
-		for (size_t level = 0; level < path.count; level++)
-			out_format(
-				"   [%zu] %s\n", level,
-				routine_of(graph, &graph->whole, path.items[path.count - 1 - level])
-					->label);
+		for (size_t level = 0; level < path.count; level++) {
+			out_format("   [%zu] ", level);
+			print_routine(graph, &graph->whole, path.items[path.count - 1 - level]);
+			out_text("\n");
+		}
 		out_text("\n");
 	}
 	if (graph->origins.count > READABLE_PATHS && !graph->style->all)
@@ -174,15 +181,17 @@ static void print_label(const struct graph *graph, const struct outline_line *li
 	if (line->folded) {
 		out_style(STYLE_FAINT);
 		out_format("... %" PRIu32 " more", line->folded);
-		if (line->folded == 1)
-			out_format(": %s", routine_of(graph, graph->shown, line->node)->label);
+		if (line->folded == 1) {
+			out_text(": ");
+			print_routine(graph, graph->shown, line->node);
+		}
 		out_style(STYLE_PLAIN);
 	} else {
 		out_text("(");
 		out_number(line->calls, 0);
 		out_text(") ");
 		if (line->node)
-			out_text(routine_of(graph, graph->shown, line->node)->label);
+			print_routine(graph, graph->shown, line->node);
 		else
 			out_printable(program_name(graph));
 	}
@@ -250,6 +259,8 @@ static void print_text(const struct graph *graph, struct outline *outline)
 	out_printable(graph->style->function ?: program_name(graph));
 	out_text("'\n");
 	print_caveats(graph->selection->trace);
+	if (graph->style->srcline)
+		print_lack_of_sources(graph->selection->trace);
 	if (graph->style->function)
 		print_paths(graph);
 	print_titles(graph);

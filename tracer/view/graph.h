@@ -20,6 +20,7 @@ struct graph_style {
 	enum tree_order order;
 	const char *function; /* or NULL */
 	bool all;
+	bool srcline;
 	double min_percent; /* negative to fold only what is too large to read */
 };
 

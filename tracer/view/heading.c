@@ -22,6 +22,35 @@ void print_caveats(const struct trace *trace)
 	}
 }
 
+void print_lack_of_sources(const struct trace *trace)
+{
+	if (trace->locations.count <= 1)
+		out_text("# The trace has no source lines: build with -g, and record again.\n");
+}
+
+char *source_text(const struct trace *trace, const struct routine *routine)
+{
+	const char *file = routine->file, *directory = trace->run->directory;
+
+	if (!*file)
+		return NULL;
+	if (*directory && text_starts_with(file, directory) && file[strlen(directory)] == '/')
+		file += strlen(directory) + 1;
+
+	AUTO_FREE char *place =
+		routine->line ? text_format("%s:%" PRIu64, file, routine->line) : NULL;
+
+	return text_printable(place ?: file);
+}
+
+void print_source(const struct trace *trace, const struct routine *routine)
+{
+	AUTO_FREE char *source = source_text(trace, routine);
+
+	if (source)
+		out_format(" [%s]", source);
+}
+
 void json_heading(struct json *json, const struct trace *trace)
 {
 	json_words(json, "command", trace->run->command);

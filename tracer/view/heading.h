@@ -7,6 +7,18 @@
 /* "#" lines for whatever makes the numbers less than the whole truth. */
 void print_caveats(const struct trace *trace);
 
+/* For --srcline: a "#" line with the remedy, if the trace has no source lines at all. */
+void print_lack_of_sources(const struct trace *trace);
+
+/*
+ * "src/a.c:12", safe to print, and relative if it is under the run's directory; or NULL if the file
+ * is not known. The caller frees it.
+ */
+char *source_text(const struct trace *trace, const struct routine *routine);
+
+/* " [src/a.c:12]", or nothing. */
+void print_source(const struct trace *trace, const struct routine *routine);
+
 /* The command, and whether the trace is whole. */
 void json_heading(struct json *json, const struct trace *trace);
 void json_routine(struct json *json, const struct routine *routine);

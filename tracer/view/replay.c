@@ -1,116 +1,54 @@
 #include "view/replay.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
+#include "analysis/repeats.h"
 #include "analysis/timeline.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "view/heading.h"
-#include "view/output.h"
+#include "view/margin.h"
 #include "view/stacks.h"
-
-#define NO_DURATION UINT64_MAX
-#define TASK_WIDTH 15
-#define MODULE_WIDTH 16
-
-static const char *const titles[REPLAY_FIELDS] = {
-	" DURATION  ", "   TID   ",   "   ADDRESS   ",	  "     TIMESTAMP     ",
-	" TIMEDELTA ", "  ELAPSED  ", "      TASK NAME ", "     MODULE NAME ",
-};
 
 struct shown_name {
 	char *text;
 	size_t length;
 	bool has_parameters;
+	char *source; /* NULL if it is not known, or not wanted */
 };
 
 struct shown_call {
 	uint64_t start;
+	struct run run;
 	uint32_t site;
 };
 
 struct shown_thread {
 	VECTOR(struct shown_call) stack;
-	uint64_t last_time; /* plus one; 0 before its first line */
-	char tid[24];
-	size_t tid_length;
-	char *name;
+	struct repeats *repeats; /* only while the thread has events, and they are wanted */
 };
 
 struct replay {
 	const struct selection *selection;
 	struct replay_style style;
+	struct margin margin;
 	struct shown_name *names; /* by routine */
-	char **modules;
 	struct shown_thread *threads; /* as in selection.threads */
-	uint64_t first_time; /* plus one */
 };
-
-/* One line's columns. */
-struct line {
-	struct shown_thread *thread;
-	uint32_t site;
-	uint64_t time, duration;
-};
-
-static void print_optional_duration(uint64_t ns)
-{
-	if (ns == NO_DURATION)
-		memset(out_claim(DURATION_WIDTH), ' ', DURATION_WIDTH);
-	else
-		out_duration(ns);
-}
-
-static void print_rare_field(struct replay *replay, enum replay_field field,
-			     const struct line *line)
-{
-	const struct trace *trace = replay->selection->trace;
-	const struct trace_function *function = trace_site_function(trace, line->site);
-	uint64_t stamp = trace->run->monotonic_start + line->time, last = line->thread->last_time;
-
-	if (field == REPLAY_ADDR) {
-		out_format("%12" PRIx64, function->address);
-	} else if (field == REPLAY_TIME) {
-		out_format("%8llu.%09llu", stamp / NS_PER_SECOND, stamp % NS_PER_SECOND);
-	} else if (field == REPLAY_DELTA) {
-		print_optional_duration(last ? line->time + 1 - last : NO_DURATION);
-		line->thread->last_time = line->time + 1;
-	} else if (field == REPLAY_ELAPSED) {
-		replay->first_time = replay->first_time ?: line->time + 1;
-		out_duration(line->time + 1 - replay->first_time);
-	} else if (field == REPLAY_TASK) {
-		out_right(line->thread->name, TASK_WIDTH);
-	} else {
-		out_right(replay->modules[function->module], MODULE_WIDTH);
-	}
-}
-
-static inline void print_margin(struct replay *replay, const struct line *line)
-{
-	for (uint32_t fields = replay->style.fields; fields; fields &= fields - 1) {
-		enum replay_field field = __builtin_ctz(fields);
-
-		out_text(" ");
-		if (field == REPLAY_DURATION)
-			print_optional_duration(line->duration);
-		else if (field == REPLAY_TID)
-			out_bytes(line->thread->tid, line->thread->tid_length);
-		else
-			print_rare_field(replay, field, line);
-	}
-	if (replay->style.fields)
-		out_text(" | ");
-	out_repeat(' ', 2 * line->thread->stack.count);
-}
 
 static const struct shown_name *name_of(const struct replay *replay, uint32_t site)
 {
 	return &replay->names[replay->selection->names.by_site[site]];
 }
 
-static const char *exit_remark(uint32_t flags)
+static inline struct line line_at(const struct replay *replay, const struct lane *lane,
+				  uint32_t site, uint64_t time, uint64_t duration)
 {
+	return (struct line){ &replay->margin.threads[lane->index], site, time, duration,
+			      replay->threads[lane->index].stack.count };
+}
+
+static inline const char *exit_remark(const struct replay *replay, uint32_t flags)
+{
+	if (likely(!flags) || replay->style.no_comment)
+		return NULL;
 	if (flags & EVENT_UNFINISHED)
 		return "unfinished";
 	if (flags & EVENT_SUSPENDED)
@@ -118,131 +56,200 @@ static const char *exit_remark(uint32_t flags)
 	return flags & EVENT_INFERRED ? "inferred" : NULL;
 }
 
-/* Ends a line with a comment of either or both. */
-static inline void print_comment(const struct replay *replay, const struct shown_name *name,
-				 const char *remark)
+/* Those that there are, after the separator and with commas between them. */
+static void print_remarks(const char *separator, uint64_t count, const char *source,
+			  const char *remark)
 {
-	if ((name || remark) && !replay->style.no_comment) {
-		out_style(STYLE_FAINT);
-		out_text(" /* ");
-		if (name)
-			out_bytes(name->text, name->length);
-		if (remark) {
-			out_text(name ? ": " : "");
-			out_text(remark);
+	const char *texts[] = { source, remark };
+
+	if (count > 1) {
+		out_text(separator);
+		out_text(count_text(count).text);
+		out_text(" times");
+		separator = ", ";
+	}
+	for (size_t i = 0; i < COUNT_OF(texts); i++) {
+		if (texts[i]) {
+			out_text(separator);
+			out_text(texts[i]);
+			separator = ", ";
 		}
+	}
+}
+
+static inline void end_first_line(uint64_t count, const char *source, const char *remark)
+{
+	if (unlikely(count > 1 || source || remark)) {
+		out_style(STYLE_FAINT);
+		print_remarks(" /* ", count, source, remark);
 		out_text(" */");
 		out_style(STYLE_PLAIN);
 	}
 	out_text("\n");
 }
 
-static void print_entry(struct replay *replay, struct lane *lane, struct line line, uint32_t flags)
+static void print_pause(struct replay *replay, struct lane *lane, uint64_t time, uint64_t duration)
 {
-	const struct event *next = replay->style.no_merge ? NULL : lane_peek(lane);
-	const struct shown_name *name = name_of(replay, line.site);
-	bool is_leaf = next && !next->site && !(next->flags & EVENT_PAUSE);
+	struct line line = line_at(replay, lane, 0, time, duration);
 
-	if (is_leaf)
-		line.duration = next->time - line.time;
-	print_margin(replay, &line);
-	if (flags & EVENT_RESUMED)
+	if (replay->style.no_comment)
+		return;
+	print_margin(&replay->margin, &line);
+	out_text("/* waiting for the recorder */\n");
+}
+
+/* The waits among them are part of the run's time, so they are shown, as one. */
+static void pass_over_calls(struct replay *replay, struct lane *lane, uint64_t count, uint64_t time)
+{
+	uint64_t depth = 0, paused = 0;
+
+	for (const struct event *next; count && (next = lane_peek(lane));) {
+		if (next->flags & EVENT_PAUSE)
+			paused += next->paused;
+		else if (next->site)
+			depth++;
+		else if (depth)
+			count -= !--depth;
+		else
+			break;
+		lane_take(lane);
+	}
+	if (paused)
+		print_pause(replay, lane, time, paused);
+}
+
+static struct run find_run(struct replay *replay, const struct lane *lane)
+{
+	struct shown_thread *thread = &replay->threads[lane->index];
+
+	if (!thread->repeats)
+		thread->repeats = repeats_create(replay->selection, lane->thread, true);
+	return repeats_next(thread->repeats);
+}
+
+static void end_run(struct replay *replay, struct lane *lane, uint64_t count, uint64_t time)
+{
+	struct shown_thread *thread = &replay->threads[lane->index];
+
+	pass_over_calls(replay, lane, count - 1, time);
+	if (!lane_peek(lane)) {
+		repeats_destroy(thread->repeats);
+		thread->repeats = NULL;
+	}
+}
+
+static inline uint64_t duration_of(const struct shown_call *call, uint64_t end)
+{
+	return call->run.time == RUN_TIME_UNKNOWN ? end - call->start : call->run.time;
+}
+
+static void print_entry(struct replay *replay, struct lane *lane, struct event entry)
+{
+	struct shown_call call = { entry.time, { 1, RUN_TIME_UNKNOWN }, entry.site };
+	const struct shown_name *name = name_of(replay, entry.site);
+
+	if (unlikely(replay->style.collapse_repeats))
+		call.run = find_run(replay, lane);
+
+	const struct event *next = replay->style.no_merge ? NULL : lane_peek(lane);
+	bool is_leaf = next && !next->site && !(next->flags & EVENT_PAUSE);
+	struct line line = line_at(replay, lane, entry.site, entry.time,
+				   is_leaf ? duration_of(&call, next->time) : NO_DURATION);
+
+	print_margin(&replay->margin, &line);
+	if (entry.flags & EVENT_RESUMED)
 		out_text("/* resumed */ ");
 	out_bytes(name->text, name->length);
 	if (!name->has_parameters)
 		out_text("()");
-	if (is_leaf) {
-		out_text(";");
-		print_comment(replay, NULL, exit_remark(lane_take(lane).flags));
-	} else {
-		out_text(" {\n");
-		vector_push(&line.thread->stack, (struct shown_call){ line.time, line.site });
+	if (!is_leaf) {
+		out_text(" {");
+		end_first_line(call.run.count, name->source, NULL);
+		vector_push(&replay->threads[lane->index].stack, call);
+		return;
 	}
+
+	struct event exit = lane_take(lane);
+
+	out_text(";");
+	end_first_line(call.run.count, name->source, exit_remark(replay, exit.flags));
+	if (unlikely(replay->style.collapse_repeats))
+		end_run(replay, lane, call.run.count, exit.time);
+}
+
+static void print_exit(struct replay *replay, struct lane *lane, struct event exit)
+{
+	struct shown_thread *thread = &replay->threads[lane->index];
+	const struct shown_call *call = &thread->stack.items[--thread->stack.count];
+	struct line line =
+		line_at(replay, lane, call->site, exit.time, duration_of(call, exit.time));
+
+	print_margin(&replay->margin, &line);
+	out_text("}");
+	if (!replay->style.no_comment) {
+		const struct shown_name *name = name_of(replay, call->site);
+
+		out_style(STYLE_FAINT);
+		out_text(" /* ");
+		out_bytes(name->text, name->length);
+		if (unlikely(call->run.count > 1 || exit.flags))
+			print_remarks(": ", call->run.count, NULL, exit_remark(replay, exit.flags));
+		out_text(" */");
+		out_style(STYLE_PLAIN);
+	}
+	out_text("\n");
+	if (unlikely(replay->style.collapse_repeats))
+		end_run(replay, lane, call->run.count, exit.time);
 }
 
 static void print_event(struct replay *replay, struct lane *lane)
 {
 	struct event event = lane_take(lane);
-	struct line line = { &replay->threads[lane->index], event.site, event.time, NO_DURATION };
 
-	if (event.flags & EVENT_PAUSE) {
-		if (replay->style.no_comment)
-			return;
-		line.site = 0;
-		line.duration = event.paused;
-		print_margin(replay, &line);
-		out_text("/* waiting for the recorder */\n");
-	} else if (event.site) {
-		print_entry(replay, lane, line, event.flags);
-	} else {
-		struct shown_call call = line.thread->stack.items[--line.thread->stack.count];
-
-		line.site = call.site;
-		line.duration = event.time - call.start;
-		print_margin(replay, &line);
-		out_text("}");
-		print_comment(replay, name_of(replay, call.site), exit_remark(event.flags));
-	}
+	if (unlikely(event.flags & EVENT_PAUSE))
+		print_pause(replay, lane, event.time, event.paused);
+	else if (event.site)
+		print_entry(replay, lane, event);
+	else
+		print_exit(replay, lane, event);
 }
 
 static void replay_init(struct replay *replay, const struct selection *selection,
 			const struct replay_style *style)
 {
-	const struct trace *trace = selection->trace;
-
 	*replay = (struct replay){
 		.selection = selection,
 		.style = *style,
 		.names = NEW_ARRAY(struct shown_name, selection->names.routines.count),
-		.modules = NEW_ARRAY(char *, trace->modules.count + 1),
 		.threads = NEW_ARRAY(struct shown_thread, selection->threads.count),
 	};
+	margin_init(&replay->margin, selection, style);
 	for (size_t i = 0; i < selection->names.routines.count; i++) {
 		const struct routine *routine = &selection->names.routines.items[i];
 		char *text = text_printable(routine->name);
 
-		replay->names[i] =
-			(struct shown_name){ text, strlen(text),
-					     routine_shows_parameters(&selection->names, routine) };
-	}
-	for (size_t i = 0; i < trace->modules.count; i++)
-		replay->modules[i] = text_printable(text_basename(trace->modules.items[i].path));
-	for (size_t i = 0; i < selection->threads.count; i++) {
-		const struct trace_thread *thread =
-			&trace->threads.items[selection->threads.items[i]];
-		struct shown_thread *shown = &replay->threads[i];
-
-		shown->tid_length = (size_t)snprintf(shown->tid, sizeof(shown->tid),
-						     "[%6" PRIu64 "]", thread->tid);
-		shown->name = text_printable(thread->name);
+		replay->names[i] = (struct shown_name){
+			.text = text,
+			.length = strlen(text),
+			.has_parameters = routine_shows_parameters(&selection->names, routine),
+			.source = style->srcline ? source_text(selection->trace, routine) : NULL,
+		};
 	}
 }
 
 static void replay_deinit(struct replay *replay)
 {
-	for (size_t i = 0; i < replay->selection->names.routines.count; i++)
+	for (size_t i = 0; i < replay->selection->names.routines.count; i++) {
 		free(replay->names[i].text);
+		free(replay->names[i].source);
+	}
 	for (size_t i = 0; i < replay->selection->threads.count; i++) {
 		vector_deinit(&replay->threads[i].stack);
-		free(replay->threads[i].name);
+		repeats_destroy(replay->threads[i].repeats);
 	}
+	margin_deinit(&replay->margin);
 	free(replay->names);
-	words_destroy(replay->modules);
 	free(replay->threads);
-}
-
-static void print_titles(uint32_t fields)
-{
-	if (!fields)
-		return;
-	out_style(STYLE_BOLD);
-	out_text("#");
-	for (int field = 0; field < REPLAY_FIELDS; field++)
-		if (fields & 1U << field)
-			out_text(titles[field]);
-	out_text("  FUNCTION");
-	out_style(STYLE_PLAIN);
-	out_text("\n");
 }
 
 void print_replay(const struct selection *selection, const struct replay_style *style)
@@ -252,7 +259,7 @@ void print_replay(const struct selection *selection, const struct replay_style *
 
 	replay_init(&replay, selection, style);
 	timeline_init(&timeline, selection);
-	print_titles(style->fields);
+	print_margin_titles(&replay.margin);
 	for (struct lane *lane; !output.closed && (lane = timeline_next(&timeline));)
 		print_event(&replay, lane);
 	timeline_deinit(&timeline);
@@ -263,4 +270,6 @@ void print_replay(const struct selection *selection, const struct replay_style *
 	if (*deaths)
 		out_format("\n%s", deaths);
 	print_caveats(selection->trace);
+	if (style->srcline)
+		print_lack_of_sources(selection->trace);
 }

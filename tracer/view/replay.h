@@ -3,6 +3,9 @@
 
 #include "analysis/selection.h"
 
+/* Deeper calls show their depth as a number, or output would grow with the square of the depth. */
+#define MOST_INDENTED_LEVELS 1000
+
 /* In the order of their columns. */
 enum replay_field {
 	REPLAY_DURATION,
@@ -20,6 +23,11 @@ struct replay_style {
 	uint32_t fields; /* a bit for each */
 	bool no_merge;
 	bool no_comment;
+	bool collapse_repeats;
+	bool srcline;
+	bool task_newline;
+	bool column_view;
+	uint32_t column_offset; /* in levels; if it is not 0, column_view is implied */
 };
 
 void print_replay(const struct selection *selection, const struct replay_style *style);

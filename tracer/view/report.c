@@ -178,6 +178,8 @@ static void print_titles(const struct report *report)
 		out_format(", %s %s%s", count_text(rows).text, noun, plural(rows));
 	out_format(", %s thread%s\n", count_text(threads).text, plural(threads));
 	print_caveats(selection->trace);
+	if (report->style->srcline)
+		print_lack_of_sources(selection->trace);
 	out_style(STYLE_BOLD);
 	for (int field = 0; field < REPORT_NAME; field++)
 		if (is_shown(report, field))
@@ -211,6 +213,8 @@ static void print_text(const struct report *report)
 		}
 		out_text("  ");
 		out_printable(row->label);
+		if (report->style->srcline && row->routine)
+			print_source(report->selection->trace, row->routine);
 		out_text("\n");
 	}
 }

@@ -32,6 +32,7 @@ struct report_style {
 	enum output_format format;
 	bool by_thread;
 	enum group_by group_by; /* GROUP_BY_FUNCTION if by_thread */
+	bool srcline;
 	uint32_t fields; /* a bit for each; JSON has all that apply */
 	enum report_field keys[REPORT_MOST_KEYS];
 	size_t key_count;

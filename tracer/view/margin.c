@@ -1,0 +1,109 @@
+#include "view/margin.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "base/text.h"
+
+#define TASK_WIDTH 15
+#define MODULE_WIDTH 16
+#define DEFAULT_COLUMN_OFFSET 8
+
+static const char *const titles[REPLAY_FIELDS] = {
+	" DURATION  ", "   TID   ",   "   ADDRESS   ",	  "     TIMESTAMP     ",
+	" TIMEDELTA ", "  ELAPSED  ", "      TASK NAME ", "     MODULE NAME ",
+};
+
+void margin_init(struct margin *margin, const struct selection *selection,
+		 const struct replay_style *style)
+{
+	const struct trace *trace = selection->trace;
+
+	*margin = (struct margin){
+		.selection = selection,
+		.style = *style,
+		.modules = NEW_ARRAY(char *, trace->modules.count + 1),
+		.threads = NEW_ARRAY(struct margin_thread, selection->threads.count),
+	};
+	if (style->column_view && !style->column_offset)
+		margin->style.column_offset = DEFAULT_COLUMN_OFFSET;
+	for (size_t i = 0; i < trace->modules.count; i++)
+		margin->modules[i] = text_printable(text_basename(trace->modules.items[i].path));
+	for (size_t i = 0; i < selection->threads.count; i++) {
+		const struct trace_thread *thread =
+			&trace->threads.items[selection->threads.items[i]];
+		struct margin_thread *shown = &margin->threads[i];
+
+		shown->tid_length = (size_t)snprintf(shown->tid, sizeof(shown->tid),
+						     "[%6" PRIu64 "]", thread->tid);
+		shown->name = text_printable(thread->name);
+	}
+}
+
+void margin_deinit(struct margin *margin)
+{
+	for (size_t i = 0; i < margin->selection->threads.count; i++)
+		free(margin->threads[i].name);
+	words_destroy(margin->modules);
+	free(margin->threads);
+}
+
+void print_margin_titles(const struct margin *margin)
+{
+	if (!margin->style.fields)
+		return;
+	out_style(STYLE_BOLD);
+	out_text("#");
+	for (int field = 0; field < REPLAY_FIELDS; field++)
+		if (margin->style.fields & 1U << field)
+			out_text(titles[field]);
+	out_text("  FUNCTION");
+	out_style(STYLE_PLAIN);
+	out_text("\n");
+}
+
+void margin_change_thread(struct margin *margin, struct margin_thread *thread)
+{
+	if (margin->style.task_newline && margin->last_thread)
+		out_text("\n");
+	margin->last_thread = thread;
+	if (thread->has_column)
+		return;
+	/* Or the output would grow with the square of the number of threads. */
+	if (margin->next_column > MOST_INDENTED_LEVELS)
+		margin->next_column = 0;
+	thread->has_column = true;
+	thread->column = margin->next_column;
+	margin->next_column += margin->style.column_offset;
+}
+
+void print_rare_field(struct margin *margin, enum replay_field field, const struct line *line)
+{
+	const struct trace *trace = margin->selection->trace;
+	const struct trace_function *function = trace_site_function(trace, line->site);
+	uint64_t stamp = trace->run->monotonic_start + line->time, last = line->thread->last_time;
+
+	if (field == REPLAY_ADDR) {
+		out_format("%12" PRIx64, function->address);
+	} else if (field == REPLAY_TIME) {
+		out_format("%8llu.%09llu", stamp / NS_PER_SECOND, stamp % NS_PER_SECOND);
+	} else if (field == REPLAY_DELTA) {
+		print_optional_duration(last ? line->time + 1 - last : NO_DURATION);
+		line->thread->last_time = line->time + 1;
+	} else if (field == REPLAY_ELAPSED) {
+		margin->first_time = margin->first_time ?: line->time + 1;
+		out_duration(line->time + 1 - margin->first_time);
+	} else if (field == REPLAY_TASK) {
+		out_right(line->thread->name, TASK_WIDTH);
+	} else {
+		out_right(margin->modules[function->module], MODULE_WIDTH);
+	}
+}
+
+void print_great_depth(const struct line *line)
+{
+	out_repeat(' ', 2 * line->thread->column);
+	out_text("[depth ");
+	out_number(line->depth + 1, 0);
+	out_text("] ");
+}
