@@ -1,0 +1,247 @@
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "symbols/demangle.h"
+#include "trace/annotation.h"
+#include "values/pen.h"
+#include "values/shown.h"
+#include "values/values.h"
+
+/* The longest string with every byte escaped, and a little around it. */
+#define LONGEST_VALUE (4 * LONGEST_STRING_LIMIT + 1024)
+
+/* Kept back for each value, so that long ones cannot crowd out the rest. */
+#define LEAST_ROOM 64
+#define VALUE_OVERHEAD 8
+
+/* With no type to go by, these are more likely small negative ints than anything else. */
+#define LOWEST_NEGATIVE_INT 0xffff0000
+
+struct call {
+	const uint8_t *payload;
+	const struct code_namer *namer;
+	unsigned string_limit;
+};
+
+static struct ftr_memory memory_of(const struct call *call, const struct operand *operand)
+{
+	struct ftr_memory memory;
+
+	memcpy(&memory, call->payload + operand->capture, sizeof(memory));
+	return memory;
+}
+
+static inline bool fetch(const struct call *call, const struct operand *operand, uint64_t *value)
+{
+	const uint8_t *bytes = call->payload + operand->capture + operand->offset;
+
+	*value = operand->constant;
+	if (operand->kind == OPERAND_MEMORY) {
+		struct ftr_memory memory = memory_of(call, operand);
+
+		if (memory.steps != operand->steps ||
+		    memory.length < operand->offset + operand->size)
+			return false;
+		bytes += sizeof(memory);
+	} else if (operand->kind != OPERAND_PLAIN) {
+		return operand->kind == OPERAND_CONSTANT;
+	}
+	if (operand->size == sizeof(uint64_t)) {
+		memcpy(value, bytes, sizeof(uint64_t));
+	} else if (operand->size == sizeof(uint32_t)) {
+		uint32_t half;
+
+		memcpy(&half, bytes, sizeof(half));
+		*value = half;
+	} else {
+		memcpy(value, bytes, operand->size);
+	}
+	return true;
+}
+
+static void write_text(struct pen *pen, const struct call *call, const struct part *part)
+{
+	struct ftr_memory memory = memory_of(call, &part->first);
+	const uint8_t *bytes = call->payload + part->first.capture + sizeof(memory);
+	size_t read = MIN(memory.length, part->first.size);
+	uint64_t length = UINT64_MAX;
+
+	if (memory.steps != part->first.steps) {
+		if (part->shows_address && memory.steps + 1 == part->first.steps)
+			pen_pointer(pen, memory.pointer);
+		else
+			pen_text(pen, "?");
+		return;
+	}
+	if (part->second.kind && !fetch(call, &part->second, &length)) {
+		pen_text(pen, "?");
+		return;
+	}
+	if (!read && (length || !memory.pointer)) {
+		pen_pointer(pen, memory.pointer);
+		return;
+	}
+
+	const uint8_t *zero = part->look == LOOK_TEXT ? memchr(bytes, 0, read) : NULL;
+
+	if (zero)
+		length = MIN(length, (size_t)(zero - bytes));
+
+	size_t shown = MIN(length, MIN(read, call->string_limit));
+
+	pen_quoted(pen, bytes, shown, shown < length);
+}
+
+static void write_word(struct pen *pen, uint64_t value)
+{
+	if (value >= LOWEST_NEGATIVE_INT && value <= UINT32_MAX)
+		pen_integer(pen, (uint64_t)(int32_t)value, true);
+	else if ((int64_t)value >= INT32_MIN && (int64_t)value <= UINT32_MAX)
+		pen_integer(pen, value, true);
+	else
+		pen_hex(pen, value);
+}
+
+static void write_code(struct pen *pen, const struct call *call, uint64_t value,
+		       ftr_address address)
+{
+	const struct code_namer *namer = call->namer;
+	const char *name = value && namer ? namer->name(namer->context, address) : NULL;
+
+	if (!name || !*name) {
+		pen_pointer(pen, value);
+		return;
+	}
+
+	AUTO_FREE char *plain = *name == '_' ? demangle(name, DEMANGLE_SIMPLE) : NULL;
+
+	pen_text(pen, "&");
+	pen_text(pen, plain ?: name);
+}
+
+static void write_float(struct pen *pen, const struct part *part, uint64_t low, uint64_t high)
+{
+	union {
+		uint64_t words[2];
+		float single;
+		double twice;
+		long double extended;
+	} number = { { low, high } };
+
+	if (part->look == LOOK_LONG_DOUBLE)
+		pen_float(pen, number.extended, X87_SIZE, part->is_signed);
+	else if (part->first.size == sizeof(float))
+		pen_float(pen, number.single, sizeof(float), part->is_signed);
+	else
+		pen_float(pen, number.twice, sizeof(double), part->is_signed);
+}
+
+static void write_short_text(struct pen *pen, const struct part *part, uint64_t low, uint64_t high)
+{
+	const uint64_t words[] = { low, high };
+
+	pen_quoted(pen, (const uint8_t *)words,
+		   strnlen((const char *)words, part->first.size + part->second.size), false);
+}
+
+static inline void write_scalar(struct pen *pen, const struct call *call, const struct part *part)
+{
+	uint64_t raw, second = 0;
+
+	if (!fetch(call, &part->first, &raw) ||
+	    (part->second.kind && !fetch(call, &part->second, &second))) {
+		pen_text(pen, "?");
+		return;
+	}
+
+	unsigned spare = 64U - part->bits;
+	uint64_t raised = raw >> part->first_bit << spare, bits = raised >> spare;
+	uint64_t value = part->is_signed ? (uint64_t)((int64_t)raised >> spare) : bits;
+
+	switch (part->look) {
+	case LOOK_WORD:
+		return write_word(pen, value);
+	case LOOK_HEX:
+		return pen_hex(pen, bits);
+	case LOOK_OCTAL:
+		return pen_octal(pen, bits);
+	case LOOK_CHAR:
+		return pen_char(pen, (uint32_t)bits);
+	case LOOK_POINTER:
+		return pen_pointer(pen, bits);
+	case LOOK_CODE:
+		return write_code(pen, call, bits, second);
+	case LOOK_WIDE_INTEGER:
+		return pen_wide_integer(pen, (unsigned __int128)second << 64 | raw,
+					part->is_signed);
+	case LOOK_SHORT_TEXT:
+		return write_short_text(pen, part, raw, second);
+	case LOOK_FLOAT:
+	case LOOK_LONG_DOUBLE:
+		return write_float(pen, part, raw, second);
+	case LOOK_BOOL:
+		if (bits <= 1)
+			return pen_text(pen, bits ? "true" : "false");
+		break;
+	case LOOK_ENUM:
+		if (pen_constant(pen, value, part->constants))
+			return;
+		if (part->constants->are_flags)
+			return pen_hex(pen, bits);
+		break;
+	}
+	pen_integer(pen, value, part->is_signed);
+}
+
+/* Returns the next value's first part. */
+static const struct part *write_value(struct pen *pen, const struct call *call,
+				      const struct part *part)
+{
+	do {
+		if (part->before)
+			pen_text(pen, part->before);
+		if (part->look >= LOOK_TEXT)
+			write_text(pen, call, part);
+		else if (part->look != LOOK_NOTHING)
+			write_scalar(pen, call, part);
+	} while (!part++->ends_value);
+	return part;
+}
+
+static bool shows_last_value(const struct call *call, const struct shown_value_list *list)
+{
+	uint64_t value;
+
+	if (likely(!list->condition.kind))
+		return true;
+	return call->payload && fetch(call, &list->condition, &value) &&
+	       (!(list->condition_bits[0] & ~value) || !(list->condition_bits[1] & ~value));
+}
+
+void values_format(const struct value_plan *plan, bool at_exit, const uint8_t *payload,
+		   const struct code_namer *namer, byte_buffer *items)
+{
+	const struct shown_value_list *list = at_exit ? &plan->shown->exit : &plan->shown->entry;
+	struct call call = { payload, namer, plan->shown->string_limit };
+	enum annotation_kind kind = at_exit ? ANNOTATION_RESULT : ANNOTATION_ARGUMENT;
+	size_t count = list->value_count - !shows_last_value(&call, list);
+	size_t spare = MOST_ANNOTATION_BYTES / 2 - MOST_VALUES * (LEAST_ROOM + VALUE_OVERHEAD);
+	const struct part *part = list->parts;
+	char text[LONGEST_VALUE + sizeof("...")];
+
+	for (size_t i = 0; i < count; i++) {
+		struct pen pen = { text, text + MIN(LEAST_ROOM + spare, LONGEST_VALUE), false };
+
+		if (likely(payload))
+			part = write_value(&pen, &call, part);
+		else
+			pen_text(&pen, "?");
+		if (unlikely(pen.ran_out))
+			pen.at = stpcpy(pen.at, "...");
+
+		size_t length = (size_t)(pen.at - text);
+
+		spare -= MIN(spare, length);
+		annotation_put(items, kind, text, length);
+	}
+}
