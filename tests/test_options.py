@@ -1,4 +1,4 @@
-"""The command line: help, refusals, and live."""
+"""The command line: help, refusals, option files, and live."""
 
 import os
 import re
@@ -17,7 +17,15 @@ THREE_CALLS = ["main() {", "  outer() {", "    inner();", "  } /* outer */", "} 
 REFUSALS = [
     *((f"{command} --bogus", 2, "unknown option '--bogus'") for command in COMMANDS),
     ("--bogus", 2, "unknown option '--bogus'"),
-    ("replay -Z", 2, "unknown option '-Z'"),
+    ("replay -Q", 2, "unknown option '-Q'"),
+    ("replay -é", 2, "unknown option '-é'"),
+    ("replay -- --no-merge", 2, "unexpected argument '--no-merge'"),
+    ("replay --opt-file", 2, "--opt-file needs a value"),
+    ("replay --opt-file=", 2, "--opt-file needs a value"),
+    ("replay --opt-file missing", 2, "cannot read missing: No such file"),
+    ("replay --opt-file .", 2, "cannot read .: Is a directory"),
+    ("replay --opt-file ftr.data", 2, "ftr.data is not text"),
+    ("replay --opt-file /dev/zero", 2, "more than 1 MB"),
     ("replay --dep 3", 2, "unknown option '--dep'"),
     ("replay --no", 2, "unknown option '--no'"),
     ("replay --sort self", 2, "unknown option '--sort'"),
@@ -86,7 +94,7 @@ def test_help(ftr, command):
     text = ftr(command, "--help").stdout
     options, examples = text.split("\nExamples:\n")
     assert options.startswith(f"usage: ftr {command} ") and f"ftr {command} " in examples
-    assert "--no-pager" in options and "--color" in options
+    assert "--no-pager" in options and "--color" in options and "--opt-file" in options
     assert ("-d, --data" in options) == (command != "check")
     assert max(map(len, text.splitlines())) <= 80
     assert ftr("help", command).stdout == text
@@ -129,3 +137,112 @@ def test_live_keeps_a_named_trace(ftr):
     assert ftr("live", "-d", "kept", "-D", "1", "-f", "none",
                build("three_calls.c")).stdout == "main();\n"
     assert ftr("replay", "-d", "kept", "-f", "none").stdout.splitlines() == THREE_CALLS
+
+
+def test_operands_may_stand_among_options(ftr):
+    tracefile.write_sample()
+    expected = ftr("graph", "-D", "1", "--all", "run").stdout
+    assert ftr("graph", "-D1", "run", "--all").stdout == expected
+    assert ftr("graph", "--all", "--depth=1", "--", "run").stdout == expected
+    assert ftr("record", "--force", "-ld", "other", "--", "echo", "--").stdout == "--\n"
+    assert Path("other").exists()
+
+
+OPTIONS = "# Two levels.\n-D 2\n\n-f none  # no columns\n--no-comment\n"
+SAVED_AS = {
+    "lf": OPTIONS.encode(),
+    "crlf": OPTIONS.replace("\n", "\r\n").encode(),
+    "cr": OPTIONS.replace("\n", "\r").encode(),
+    "bom": OPTIONS.encode("utf-8-sig"),
+    "joined-boms": "-D 2\n".encode("utf-8-sig") + "-f none --no-comment".encode("utf-8-sig"),
+    "utf-16-le": ("\ufeff" + OPTIONS.replace("\n", "\r\n")).encode("utf-16-le"),
+    "utf-16-be": ("\ufeff" + OPTIONS).encode("utf-16-be"),
+    "latin-1-comment": ("# Zoë's\n" + OPTIONS).encode("latin-1"),
+    "one-line": b"-D2 --output-fields=none --no-comment",
+    "spaces": " \t-D\t2  \n  -f\u00a0none \t\n\f--no-comment ".encode(),
+    "quotes": b"""-D '2' --output-fields="no"ne '--no-comment'""",
+    "continued": b"-D 2 \\\n -f \\  \r\n no\\\nne --no-comment \\",
+    "value-below": b"-D\n# levels\n2\n-f\nnone\n--no-comment\n",
+    "comment-with-backslash": b"# C:\\\n-D 2 -f none --no-comment #",
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_an_option_file_as_people_save_it(ftr, form):
+    tracefile.write_sample()
+    Path("options").write_bytes(SAVED_AS[form])
+    assert ftr("replay", "--opt-file", "options").stdout == "main() {\n  parse();\n  run();\n}\n"
+
+
+@pytest.mark.parametrize("written, meant", [
+    (r"a\.b\(\)\\", r"a\.b\(\)\\"), (r"'a\\ #b'", r"a\\ #b"), (r'"a\.\\ \"b"', r'a\.\ "b'),
+    (r"a\ b\'\#", "a b'#"), ("a#b", "a#b"), ("\"it's\"", "it's"), ("$HOME*~", "$HOME*~"),
+    ('"a \\\nb"', "a b"), ("größe", "größe"),
+])
+def test_quoting_in_an_option_file(ftr, written, meant):
+    tracefile.write_sample(path=meant)
+    Path("options").write_text(f"-d {written}\n", encoding="utf-8")
+    assert ftr.calls("--opt-file", "options")["read"] == 3
+
+
+def test_an_option_file_acts_where_it_is_named(ftr):
+    tracefile.write_sample()
+    Path("one").write_text("-D 1")
+    Path("both").write_text("--opt-file one -D 9 --opt-file=one")
+    Path("empty").touch()
+    assert len(ftr.calls("-D", "2", "--opt-file", "one", "--opt-file", "empty")) == 1
+    assert len(ftr.calls("--opt-file", "one", "-D", "2")) == 3
+    assert len(ftr.calls("--opt-file", "both")) == 1
+    assert ftr("graph", "run", "--opt-file", "one").stdout == ftr("graph", "-D1", "run").stdout
+    assert ftr("replay", "--opt-file", "/dev/stdin", input="-D1 -fnone").stdout == "main();\n"
+
+
+def test_every_command_takes_an_option_file(ftr):
+    program = build("three_calls.c")
+    Path("options").write_text("-d kept --color\n")
+    ftr("record", "--opt-file", "options", program)
+    for command in "replay", "report", "graph", "info":
+        assert "\x1b[" in ftr(command, "--opt-file", "options").stdout
+    assert "inner" in ftr("--opt-file", "options", program).stdout
+    Path("options").write_text("--format json\n")
+    assert ftr("check", program, "--opt-file", "options").stdout.startswith("{")
+
+
+FILE_REFUSALS = [
+    (b"\n\n--bogus", "options:3: unknown option '--bogus'"),
+    (b"\r\n#\r\r--clock\r\nsundial", "options:5: bad value 'sundial' for --clock"),
+    (b"--force \\\n--clock=x", "options:2: bad value 'x' for --clock"),
+    (b"--force\n-d\n", "options:2: --data needs a value"),
+    (b"-d ''", "options:1: --data needs a value"),
+    (b"--force\ntouch stray", "options:2: 'touch' is not an option"),
+    (b"-- touch stray", "options:1: '--' is not an option"),
+    (b"\n-d 'a\nb'", "options:2: the quote ' is not closed"),
+    (b'-d "a\\"', 'options:1: the quote " is not closed'),
+    (b"\n--opt-file missing", "options:2: cannot read missing"),
+    (b"--opt-file ./options", "options:1: ./options includes itself"),
+    (b"--opt-file back", "back:2: options includes itself"),
+    (b"--opt-file good\n--bogus", "options:2: unknown option"),
+    (b"--opt-file large\n" * 11, "options:10: cannot read large: option files hold more than 1 MB"),
+    (b"--opt-file 0", "nested more than 16 deep"),
+    ("--force".encode("utf-16-le"), "options is not text"),
+    ("--force".encode("utf-16")[:-1], "options is not text"),
+]
+
+
+@pytest.mark.parametrize("content, cause", FILE_REFUSALS, ids=[row[1] for row in FILE_REFUSALS])
+def test_a_mistake_in_an_option_file_has_its_place(ftr, content, cause):
+    Path("options").write_bytes(content)
+    Path("back").write_text("\n--opt-file options")
+    Path("good").write_text("--force")
+    Path("large").write_text("#" * 100_000)
+    for number in range(20):
+        Path(str(number)).write_text(f"--opt-file {number + 1}")
+    result = ftr("record", "--opt-file", "options", "echo", "ran", status=2)
+    assert re.fullmatch(r"ftr: .*\n", result.stderr) and cause in result.stderr
+    assert result.stdout == "" and not Path("stray").exists()
+
+
+def test_later_messages_do_not_blame_an_option_file(ftr):
+    Path("options").write_text("-d missing")
+    assert ftr("info", "--opt-file", "options", status=1).stderr.startswith("ftr: cannot open")
+    assert ftr("info", "--opt-file", "options", "-Q", status=2).stderr.startswith("ftr: unknown")

@@ -78,13 +78,13 @@ static const char *inner_part(const char *name)
 static unsigned cost_of(const char *typed, const char *name)
 {
 	const char *typed_last = typed, *last = name;
-	unsigned best = FAR;
+	unsigned best = cost_of_spelling(typed, name);
 
-	for (const char *part = name; part; part = inner_part(part)) {
-		unsigned cost = cost_of_spelling(typed, last = part);
+	for (const char *part; (part = inner_part(last)); last = part) {
+		unsigned cost = cost_of_spelling(typed, part);
 
 		if (cost != FAR)
-			best = MIN(best, cost + (part == name ? 0 : COST_SCOPE));
+			best = MIN(best, cost + COST_SCOPE);
 	}
 	while (inner_part(typed_last))
 		typed_last = inner_part(typed_last);

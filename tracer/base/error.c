@@ -6,6 +6,15 @@
 #include "base/memory.h"
 #include "base/text.h"
 
+static const char *blamed_path;
+static unsigned blamed_line;
+
+void say_at(const char *path, unsigned line)
+{
+	blamed_path = path;
+	blamed_line = line;
+}
+
 void say(const char *format, ...)
 {
 	va_list arguments;
@@ -14,7 +23,9 @@ void say(const char *format, ...)
 	AUTO_FREE char *message = text_vformat(format, arguments);
 	va_end(arguments);
 
-	AUTO_FREE char *printable = text_printable(message);
+	AUTO_FREE char *placed =
+		blamed_path ? text_format("%s:%u: %s", blamed_path, blamed_line, message) : NULL;
+	AUTO_FREE char *printable = text_printable(placed ?: message);
 
 	fprintf(stderr, "ftr: %s\n", printable);
 }

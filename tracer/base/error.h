@@ -12,5 +12,8 @@
 
 PRINTF_LIKE(1) void say(const char *format, ...);
 
+/* Later messages start with "PATH:LINE: ", until it is called with NULL. The path is not copied. */
+void say_at(const char *path, unsigned line);
+
 #define warning(...) say("warning: " __VA_ARGS__)
 #define fail(...) (say(__VA_ARGS__), false)

@@ -1,26 +1,30 @@
 #include "commands/options.h"
 
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "commands/option_file.h"
 
 #define HELP_COLUMN 30
-/* getopt_long returns this plus the index of a long option. */
-#define LONG_OPTION 256
 
 struct known_option {
 	const struct option_spec *spec;
 	void *field;
 };
 
+/* The command line, or an option file. getopt could not be left in one and go on in another. */
+struct input {
+	char **next;
+	const struct option_file *file; /* or NULL */
+};
+
 struct parser {
 	const struct command *command;
 	VECTOR(struct known_option) known;
-	VECTOR(struct option) longs;
-	byte_buffer letters;
+	struct input input;
+	VECTOR(struct input) interrupted; /* by --opt-file */
 };
 
 static const struct option_spec help_spec = { "help", 'h', .help = "show this help" };
@@ -125,79 +129,134 @@ static void print_help(const struct parser *parser)
 	printf("\nExamples:\n%s", command->examples);
 }
 
-static bool is_known(const struct parser *parser, const struct option_spec *spec)
+/* An abbreviation is not found: it would stop working as soon as a new option shared it. */
+static const struct known_option *find_name(const struct parser *parser, const char *name,
+					    size_t length)
 {
 	vector_each(option, &parser->known)
-		if (!strcmp(option->spec->name, spec->name))
-			return true;
-	return false;
-}
-
-static void add_option(struct parser *parser, const struct option_spec *spec, void *field)
-{
-	int argument = spec->implied  ? optional_argument :
-		       spec->argument ? required_argument :
-					no_argument;
-
-	vector_push(&parser->longs, (struct option){ spec->name, argument, NULL,
-						     LONG_OPTION + (int)parser->known.count });
-	vector_push(&parser->known, (struct known_option){ spec, field });
-	if (spec->letter)
-		vector_push(&parser->letters, (uint8_t)spec->letter);
-	if (spec->letter && spec->argument)
-		vector_push(&parser->letters, ':');
-}
-
-static const struct known_option *find_option(const struct parser *parser, int code)
-{
-	vector_each(option, &parser->known)
-		if (code && (code == option->spec->letter ||
-			     code == LONG_OPTION + (option - parser->known.items)))
+		if (!strncmp(option->spec->name, name, length) && !option->spec->name[length])
 			return option;
 	return NULL;
 }
 
-static bool refuse_unknown(const struct parser *parser, const char *word)
+static const struct known_option *find_letter(const struct parser *parser, char letter)
 {
-	return fail("unknown option '%.*s'; see 'ftr %s --help'", (int)strcspn(word, "="), word,
-		    parser->command->name);
+	vector_each(option, &parser->known)
+		if (option->spec->letter == letter)
+			return option;
+	return NULL;
 }
 
-static bool refuse(const struct parser *parser, int code, char **argv)
+static void add_option(struct parser *parser, const struct option_spec *spec, void *field)
 {
-	const struct known_option *option = find_option(parser, optopt);
-
-	if (option)
-		return fail(code == ':' ? "--%s needs a value" : "--%s takes no value",
-			    option->spec->name);
-	return refuse_unknown(parser,
-			      optopt ? (char[]){ '-', (char)optopt, '\0' } : argv[optind - 1]);
+	if (!find_name(parser, spec->name, strlen(spec->name)))
+		vector_push(&parser->known, (struct known_option){ spec, field });
 }
 
-static bool take_option(const struct parser *parser, int code, char **argv)
+/* Returns NULL after the last word of the command line. */
+static char *take_word(struct parser *parser)
 {
-	const struct known_option *option = find_option(parser, code);
+	while (!*parser->input.next && parser->interrupted.count)
+		parser->input = parser->interrupted.items[--parser->interrupted.count];
+	option_file_blame(*parser->input.next);
+	return *parser->input.next ? *parser->input.next++ : NULL;
+}
 
-	if (!option)
-		return refuse(parser, code, argv);
+static bool enter_file(void *field, const char *text, const struct option_spec *spec)
+{
+	struct parser *parser = field;
+	const char *path;
+	const struct option_file *file =
+		set_text(&path, text, spec) ? option_file_read(path, parser->input.file) : NULL;
 
+	if (!file)
+		return false;
+	vector_push(&parser->interrupted, parser->input);
+	parser->input = (struct input){ option_file_words(file), file };
+	return true;
+}
+
+static const struct option_spec file_spec = { "opt-file", 0, "FILE",
+					      "read options from FILE, as if typed here",
+					      .set = enter_file };
+
+/* The value is what was attached to the option, or NULL. */
+static bool take_option(struct parser *parser, const struct known_option *option, const char *value)
+{
 	const struct option_spec *spec = option->spec;
-	const char *word = argv[optind - 1 - (optarg == argv[optind - 1])], *value = optarg;
+	const char *next = *parser->input.next;
 
-	/* An abbreviation would stop working as soon as a new option shared it. */
-	if (code >= LONG_OPTION && strcspn(word + 2, "=") != strlen(spec->name))
-		return refuse_unknown(parser, word);
+	if (value && !spec->argument)
+		return fail("--%s takes no value", spec->name);
+	if (!value && spec->implied && !(next && find_choice(spec->choices, next, strlen(next))))
+		value = spec->implied;
+	if (!value && spec->argument) {
+		if (!next)
+			return fail("--%s needs a value", spec->name);
+		value = take_word(parser);
+	}
 	if (spec == &help_spec) {
 		print_help(parser);
 		exit(EXIT_SUCCESS);
 	}
-	if (!value && spec->implied) {
-		bool given = argv[optind] &&
-			     find_choice(spec->choices, argv[optind], strlen(argv[optind]));
-
-		value = given ? argv[optind++] : spec->implied;
-	}
 	return spec->set(option->field, value, spec);
+}
+
+static bool take_long(struct parser *parser, const char *name)
+{
+	size_t length = strcspn(name, "=");
+	const struct known_option *option = find_name(parser, name, length);
+
+	if (!option)
+		return fail("unknown option '--%.*s'; see 'ftr %s --help'", (int)length, name,
+			    parser->command->name);
+	return take_option(parser, option, name[length] ? name + length + 1 : NULL);
+}
+
+static bool take_letters(struct parser *parser, const char *letters)
+{
+	for (; *letters; letters++) {
+		const struct known_option *option = find_letter(parser, *letters);
+		uint32_t code;
+
+		if (!option)
+			return fail("unknown option '-%.*s'; see 'ftr %s --help'",
+				    (int)text_decode(letters, &code) ?: 1, letters,
+				    parser->command->name);
+		if (option->spec->argument)
+			return take_option(parser, option, letters[1] ? letters + 1 : NULL);
+		if (!take_option(parser, option, NULL))
+			return false;
+	}
+	return true;
+}
+
+/* Leaves only the operands in the list. */
+static bool take_arguments(struct parser *parser, enum operands operands, char **words)
+{
+	bool options_ended = false;
+
+	parser->input.next = words;
+	for (char *word; (word = take_word(parser));) {
+		bool is_end = !options_ended && !strcmp(word, "--");
+
+		if (!options_ended && !is_end && word[0] == '-' && word[1]) {
+			if (word[1] == '-' ? !take_long(parser, word + 2) :
+					     !take_letters(parser, word + 1))
+				return false;
+		} else if (parser->input.file) {
+			return fail(
+				"'%s' is not an option; quote a value that has spaces, and give "
+				"any program on the command line",
+				word);
+		} else {
+			options_ended |= is_end || operands == OPERANDS_PROGRAM;
+			if (!is_end)
+				*words++ = word;
+		}
+	}
+	*words = NULL;
+	return true;
 }
 
 static bool check_operands(const struct command *command, enum operands operands, char **words)
@@ -217,24 +276,18 @@ char **options_parse(const struct command *command, const struct option_group *g
 		     enum operands operands, int argc, char **argv)
 {
 	struct parser parser = { .command = command };
-	bool good = true;
 
-	put_bytes(&parser.letters, "+", operands == OPERANDS_PROGRAM);
-	vector_push(&parser.letters, ':');
 	for (const struct option_group *group = groups; group->specs; group++)
 		for (const struct option_spec *spec = group->specs; spec->name; spec++)
-			if (!is_known(&parser, spec))
-				add_option(&parser, spec, (char *)group->values + spec->offset);
+			add_option(&parser, spec, (char *)group->values + spec->offset);
+	add_option(&parser, &file_spec, &parser);
 	add_option(&parser, &help_spec, NULL);
-	vector_push(&parser.longs, (struct option){ 0 });
-	vector_push(&parser.letters, '\0');
-	for (int code; good && (code = getopt_long(argc, argv, (char *)parser.letters.items,
-						   parser.longs.items, NULL)) != -1;)
-		good = take_option(&parser, code, argv);
+
+	bool good = take_arguments(&parser, operands, argv + 1);
+
 	vector_deinit(&parser.known);
-	vector_deinit(&parser.longs);
-	vector_deinit(&parser.letters);
-	if (!good || !check_operands(command, operands, argv + optind))
+	vector_deinit(&parser.interrupted);
+	if (!good || !check_operands(command, operands, argv + 1))
 		exit(STATUS_USAGE);
-	return argv + optind;
+	return argv + 1;
 }

@@ -22,7 +22,7 @@ struct choice {
 
 struct option_spec;
 
-/* Stores the text's value in the field, or fails. */
+/* Stores the text's value in the field, or fails. The text stays valid until the process ends. */
 typedef bool option_setter(void *field, const char *text, const struct option_spec *spec);
 
 struct option_spec {
@@ -53,7 +53,10 @@ enum operands {
 	OPERANDS_PROGRAM, /* at least one; options end at the first */
 };
 
-/* Returns the operands. Exits after --help, and with STATUS_USAGE after any mistake. */
+/*
+ * Returns the operands, within argv. Exits after --help, and with STATUS_USAGE after any mistake.
+ * Every command gets --help and --opt-file.
+ */
 char **options_parse(const struct command *command, const struct option_group *groups,
 		     enum operands operands, int argc, char **argv);
 

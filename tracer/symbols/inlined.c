@@ -4,9 +4,6 @@
 
 #include "base/map.h"
 
-/* Bounds the recursion on a damaged file. */
-#define MAX_NESTING 200
-
 enum verdict {
 	VERDICT_UNKNOWN,
 	VERDICT_MATCHES,
@@ -18,6 +15,12 @@ struct search {
 	struct map verdicts; /* by the address of a function's abstract entry */
 	inlined_found *found;
 	void *context;
+};
+
+/* An entry whose children are still to be seen. */
+struct scope {
+	Dwarf_Die die;
+	Dwarf_Die host; /* all zero outside functions */
 };
 
 static const char *string_of(Dwarf_Die *die, unsigned name)
@@ -61,25 +64,36 @@ static void consider(struct search *search, Dwarf_Die *copy, Dwarf_Die *host)
 		search->found(search->context, symbol_of(&origin), symbol_of(host));
 }
 
-static void walk(struct search *search, Dwarf_Die *parent, Dwarf_Die *host, unsigned nesting)
+/* Rust's methods, and gcc's lambdas, are defined inside their types. */
+static bool may_hold_code(int tag)
 {
-	Dwarf_Die die;
+	return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine ||
+	       tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
+	       tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
+}
 
-	if (nesting > MAX_NESTING || dwarf_child(parent, &die))
-		return;
-	do {
-		int tag = dwarf_tag(&die);
+static void walk(struct search *search, const Dwarf_Die *unit)
+{
+	AUTO_FREE VECTOR(struct scope) pending = { 0 };
 
-		if (tag == DW_TAG_inlined_subroutine && host)
-			consider(search, &die, host);
-		if (tag == DW_TAG_subprogram)
-			walk(search, &die, &die, nesting + 1);
-		/* Rust's methods, and gcc's lambdas, are defined inside their types. */
-		else if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
-			 tag == DW_TAG_namespace || tag == DW_TAG_structure_type ||
-			 tag == DW_TAG_class_type)
-			walk(search, &die, host, nesting + 1);
-	} while (!dwarf_siblingof(&die, &die));
+	vector_push(&pending, (struct scope){ .die = *unit });
+	while (pending.count) {
+		struct scope scope = pending.items[--pending.count];
+		Dwarf_Die die;
+
+		for (int end = dwarf_child(&scope.die, &die); !end;
+		     end = dwarf_siblingof(&die, &die)) {
+			int tag = dwarf_tag(&die);
+
+			if (tag == DW_TAG_inlined_subroutine && scope.host.addr)
+				consider(search, &die, &scope.host);
+			if (may_hold_code(tag))
+				vector_push(&pending,
+					    (struct scope){ die, tag == DW_TAG_subprogram ?
+									 die :
+									 scope.host });
+		}
+	}
 }
 
 void inlined_find(struct binary *binary, const struct pattern *pattern, inlined_found *found,
@@ -94,9 +108,9 @@ void inlined_find(struct binary *binary, const struct pattern *pattern, inlined_
 
 	while (dwarf && !dwarf_get_units(dwarf, unit, &unit, NULL, &type, &root, &split)) {
 		if (type == DW_UT_compile)
-			walk(&search, &root, NULL, 0);
+			walk(&search, &root);
 		else if (type == DW_UT_skeleton && split.addr)
-			walk(&search, &split, NULL, 0);
+			walk(&search, &split);
 	}
 	map_deinit(&search.verdicts);
 }
