@@ -1,34 +1,353 @@
 #include "analysis/filter.h"
 
+#include <sys/param.h>
+
+#include "base/error.h"
+#include "trace/annotation.h"
+
+/* A frame's state is the number of levels left below it, above these bits. */
+#define SHOWN 1U
+#define SPECIAL 2U /* it has a match; also a site's kind */
+#define LEVEL 4U
+#define MOST_LEVELS (UINT32_MAX / LEVEL)
+
+#define KIND_VISIBLE SHOWN
+#define MOST_CALLERS 64
+
+void filter_setup_init(struct filter_setup *setup, const struct rules *rules)
+{
+	*setup = (struct filter_setup){ .actions = rules_actions(rules),
+					.time = rules->time,
+					.starts_off = rules->starts_off,
+					.until = FILTER_FOREVER,
+					.finish = FILTER_FOREVER };
+	filter_setup_site(setup, 0, (struct effect){ 0 });
+}
+
+void filter_setup_deinit(struct filter_setup *setup)
+{
+	vector_deinit(&setup->kinds);
+	vector_deinit(&setup->effects);
+	vector_deinit(&setup->switches);
+}
+
+void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect effect)
+{
+	vector_cover(&setup->kinds, (size_t)site + 1);
+	vector_cover(&setup->effects, (size_t)site + 1);
+	setup->effects.items[site] = effect;
+	setup->kinds.items[site] = effect.actions & ~(ACTION_HIDE | ACTIONS_VALUES) ? SPECIAL :
+				   effect.actions & ACTION_HIDE			     ? 0 :
+										       KIND_VISIBLE;
+}
+
+void filter_setup_switch(struct filter_setup *setup, struct filter_switch change)
+{
+	if (change.on != (setup->switches.count ? vector_last(&setup->switches).on : !setup->starts_off))
+		vector_push(&setup->switches, change);
+}
+
+void filter_init(struct filter *filter, const struct filter_setup *setup, uint32_t thread,
+		 uint32_t depth, bool annotates)
+{
+	*filter = (struct filter){
+		.setup = setup,
+		.thread = thread,
+		.depth = MIN(depth, MOST_LEVELS),
+		.annotates = annotates,
+		.on = !setup->starts_off,
+		.before_window = setup->from != 0,
+		.scope = { .time = setup->time, .admitted = !(setup->actions & ACTION_FILTER) },
+	};
+	vector_push(&filter->frames,
+		    (struct filter_frame){ .state = filter->scope.admitted ? filter->depth * LEVEL : 0 });
+}
+
 void filter_deinit(struct filter *filter)
 {
-	vector_deinit(&filter->shown);
+	vector_deinit(&filter->frames);
+	vector_deinit(&filter->matches);
+	vector_deinit(&filter->events);
+	vector_deinit(&filter->annotations);
+	vector_deinit(&filter->items);
 }
 
-static bool keeps(struct filter *filter, const struct event *event)
+/* Whether a call may yet be dropped after its entry. */
+static bool holds_back(const struct filter *filter)
 {
-	bool has_room = filter->depth < filter->max_depth;
+	return filter->before_window || filter->setup->time ||
+	       filter->setup->actions & (ACTION_TIME | ACTION_CALLER);
+}
 
-	if (event->flags & EVENT_PAUSE)
-		return has_room;
-	if (event->site) {
-		vector_push(&filter->shown, has_room && !filter->hidden[event->site]);
-		filter->depth += vector_last(&filter->shown);
-		return vector_last(&filter->shown);
+/* How long an ordinary call must take to be kept for its own sake. */
+static uint64_t least_time(const struct filter *filter)
+{
+	return filter->before_window || filter->setup->actions & ACTION_CALLER ? FILTER_FOREVER :
+										 filter->scope.time;
+}
+
+static void make_firm(struct filter *filter)
+{
+	filter->firm = filter->events.count;
+}
+
+/*
+ * Takes events for as long as they are plain, with no branch between entries and exits. A call whose
+ * entry is not yet firm has had all its callees dropped, so that entry is the last of the output.
+ */
+__attribute__((always_inline)) static inline size_t
+take_plain(struct filter *filter, const struct event *events, size_t count, bool timed)
+{
+	const uint8_t *kinds = filter->setup->kinds.items;
+	const uint64_t sites = filter->setup->kinds.count, least = least_time(filter);
+	const uint32_t on = filter->on;
+	struct filter_frame *top = &vector_last(&filter->frames);
+	struct event *output = filter->events.items;
+	size_t end = filter->events.count, firm = filter->firm, i = 0;
+
+	for (; i < count; i++) {
+		const uint64_t site = events[i].plain_site, time = events[i].time;
+
+		if (unlikely(site >= sites))
+			break;
+
+		const uint32_t leaving = site == 0, state = top->state;
+		/* An exit's kind is that of site 0, which masks nothing. */
+		const uint32_t bits = kinds[site] ^ ((state ^ KIND_VISIBLE) & -leaving);
+
+		if (unlikely(bits & SPECIAL))
+			break;
+
+		const uint32_t shown = bits & (leaving | (on & (state >= LEVEL))) & SHOWN;
+		size_t dropped = 0;
+
+		if (timed)
+			dropped = leaving & shown & (end > firm) &
+				  (time - output[end - (end > 0)].time < least);
+		top[1] = (struct filter_frame){ (state & -LEVEL) - shown * (LEVEL - SHOWN), (uint32_t)site };
+		top += 1 - 2 * (ptrdiff_t)leaving;
+		output[end].time = time;
+		output[end].plain_site = site;
+		end += shown - 2 * dropped;
+		if (timed)
+			firm += (end - firm) & -(size_t)(leaving & shown & ~dropped);
 	}
-
-	bool shown = filter->shown.items[--filter->shown.count];
-
-	filter->depth -= shown;
-	return shown;
+	filter->frames.count = (size_t)(top - filter->frames.items) + 1;
+	filter->events.count = end;
+	filter->firm = timed ? firm : end;
+	return i;
 }
 
-size_t filter_events(struct filter *filter, struct event *events, size_t count)
+static void put_callers(struct filter *filter)
 {
-	size_t kept = 0;
+	AUTO_FREE byte_buffer sites = { 0 };
+	size_t count = filter->frames.count;
 
-	for (size_t i = 0; i < count; i++)
-		if (keeps(filter, &events[i]))
-			events[kept++] = events[i];
-	return kept;
+	for (size_t i = count > MOST_CALLERS ? count - MOST_CALLERS : 1; i < count; i++)
+		put_varint(&sites, filter->frames.items[i].site);
+	annotation_put(&filter->items, ANNOTATION_CALLERS, sites.items, sites.count);
+}
+
+static void put_event(struct filter *filter, struct event event, struct cursor items,
+		      const struct effect *effect)
+{
+	if (filter->annotates && effect && effect->actions & (ACTION_COLOR | ACTION_BACKTRACE)) {
+		filter->items.count = 0;
+		put_bytes(&filter->items, items.at, cursor_left(&items));
+		if (effect->color)
+			annotation_put(&filter->items, ANNOTATION_COLOR, effect->color, strlen(effect->color));
+		if (effect->actions & ACTION_BACKTRACE)
+			put_callers(filter);
+		items = cursor_over(filter->items.items, filter->items.count);
+		event.flags |= EVENT_ANNOTATED;
+	}
+	if (event.flags & EVENT_ANNOTATED)
+		put_counted(&filter->annotations, items.at, cursor_left(&items));
+	vector_push(&filter->events, event);
+}
+
+/* Changes the scope for a call, and returns how many levels it and its callees have. */
+static uint32_t open_scope(struct filter *filter, const struct effect *effect)
+{
+	struct filter_scope *scope = &filter->scope;
+	uint32_t levels = vector_last(&filter->frames).state / LEVEL;
+
+	scope->closed |= !!(effect->actions & ACTION_NOTRACE);
+	if (scope->closed)
+		return 0;
+	if (effect->actions & ACTION_FILTER) {
+		scope->admitted = true;
+		levels = filter->depth;
+	}
+	if (effect->actions & ACTION_TIME)
+		scope->time = effect->time;
+	return effect->actions & ACTION_DEPTH && scope->admitted ? MIN(effect->depth, MOST_LEVELS) : levels;
+}
+
+static void leave(struct filter *filter, struct event event, struct cursor items)
+{
+	uint32_t state = filter->frames.items[--filter->frames.count].state;
+	bool shown = state & SHOWN, pending = filter->events.count > filter->firm;
+	struct filter_match match = { .outer = filter->scope,
+				      .start = shown && pending ? vector_last(&filter->events).time : 0,
+				      .annotations = filter->annotations_gone + filter->annotations.count };
+
+	if (state & SPECIAL)
+		match = filter->matches.items[--filter->matches.count];
+
+	uint64_t time = event.time - MAX(match.start, MIN(filter->setup->from, event.time));
+	bool wanted = time >= least_time(filter) ? shown :
+		      filter->before_window	 ? false :
+				(match.is_forced && shown) ||
+					(match.is_wanted_callee && time >= filter->scope.time);
+
+	filter->scope = match.outer;
+	if (shown && (wanted || !pending)) {
+		put_event(filter, event, items, NULL);
+		make_firm(filter);
+	} else if (shown) {
+		filter->events.count--;
+		filter->annotations.count = match.annotations - filter->annotations_gone;
+	} else if (wanted) {
+		make_firm(filter);
+	}
+}
+
+static void end_all(struct filter *filter, uint64_t time, uint32_t flags)
+{
+	while (filter->frames.count > 1)
+		leave(filter, (struct event){ .time = time, .flags = flags }, (struct cursor){ 0 });
+	filter->ended = true;
+}
+
+static void enter(struct filter *filter, struct event event, struct cursor items)
+{
+	const struct filter_setup *setup = filter->setup;
+	const struct effect *effect = &setup->effects.items[event.site < setup->effects.count ? event.site : 0];
+	uint32_t switches = event.flags & EVENT_RESUMED ? 0 : effect->actions & ACTIONS_SWITCH;
+	struct filter_match match = { .outer = filter->scope,
+				      .start = event.time,
+				      .annotations = filter->annotations_gone + filter->annotations.count,
+				      .is_forced = effect->actions & ACTION_TRACE };
+	uint32_t levels = open_scope(filter, effect);
+
+	if (switches & (ACTION_ON | ACTION_OFF))
+		filter->on = switches & ACTION_ON;
+
+	uint32_t shown = levels && filter->on && !(effect->actions & ACTION_HIDE);
+
+	match.is_wanted_callee = effect->actions & ACTION_CALLER && filter->on &&
+				 filter->scope.admitted && !filter->scope.closed;
+	if (shown)
+		put_event(filter, event, items, effect);
+	if (!holds_back(filter))
+		make_firm(filter);
+	vector_push(&filter->matches, match);
+	vector_push(&filter->frames,
+		    (struct filter_frame){ (levels - shown) * LEVEL | SPECIAL | shown, event.site });
+	if (switches & ACTION_FINISH)
+		end_all(filter, event.time, EVENT_INFERRED | EVENT_UNFINISHED);
+}
+
+static void take_one(struct filter *filter, struct event event, struct cursor *annotations)
+{
+	struct cursor items = event.flags & EVENT_ANNOTATED ? take_counted(annotations) : (struct cursor){ 0 };
+
+	if (!(event.flags & EVENT_PAUSE)) {
+		(event.site ? enter : leave)(filter, event, items);
+	} else if (filter->on && !filter->before_window && filter->firm == filter->events.count &&
+		   vector_last(&filter->frames).state >= LEVEL) {
+		vector_push(&filter->events, event);
+		make_firm(filter);
+	}
+}
+
+/* Acts on all that has happened before the time, and returns the last time at which that holds. */
+static uint64_t advance(struct filter *filter, uint64_t time)
+{
+	const struct filter_setup *setup = filter->setup;
+	uint64_t end = MIN(setup->until, setup->finish), limit = end;
+
+	filter->next_switch = MAX(filter->next_switch, setup->switches_dropped);
+	for (; filter->next_switch - setup->switches_dropped < setup->switches.count; filter->next_switch++) {
+		const struct filter_switch *next =
+			&setup->switches.items[filter->next_switch - setup->switches_dropped];
+
+		/* A thread meets its own in their exact place, unless the reader has skipped them. */
+		if (next->time >= time) {
+			limit = MIN(limit, next->time);
+			break;
+		}
+		if (next->thread != filter->thread || next->time < setup->from)
+			filter->on = next->on;
+	}
+	if (filter->before_window && MIN(time, end) >= setup->from) {
+		vector_each(entry, &filter->events)
+			entry->time = setup->from;
+		filter->before_window = false;
+		if (!holds_back(filter))
+			make_firm(filter);
+	}
+	if (time > end)
+		end_all(filter, end, end == setup->finish ? EVENT_INFERRED | EVENT_UNFINISHED : EVENT_CLIPPED);
+	return filter->before_window ? MIN(limit, setup->from - 1) : limit;
+}
+
+static void drop_given(struct filter *filter)
+{
+	if (!filter->given)
+		return;
+	filter->events.count -= filter->given;
+	memmove(filter->events.items, filter->events.items + filter->given,
+		filter->events.count * sizeof(struct event));
+	filter->annotations.count -= filter->annotations_given;
+	if (filter->annotations.count)
+		memmove(filter->annotations.items, filter->annotations.items + filter->annotations_given,
+			filter->annotations.count);
+	filter->annotations_gone += filter->annotations_given;
+	filter->given = filter->firm = filter->annotations_given = 0;
+}
+
+void filter_feed(struct filter *filter, const struct event *events, size_t count,
+		 struct cursor annotations)
+{
+	drop_given(filter);
+	for (size_t i = 0, end = 0; i < count && !filter->ended;) {
+		if (i == end) {
+			uint64_t limit = advance(filter, events[i].time);
+
+			end = events[count - 1].time <= limit ? count : i;
+			while (end < count && events[end].time <= limit)
+				end++;
+			continue;
+		}
+		vector_reserve(&filter->frames, end - i);
+		vector_reserve(&filter->events, end - i);
+		i += holds_back(filter) ? take_plain(filter, events + i, end - i, true) :
+					  take_plain(filter, events + i, end - i, false);
+		if (i < end)
+			take_one(filter, events[i++], &annotations);
+	}
+}
+
+size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH], byte_buffer *annotations)
+{
+	size_t count = MIN(filter->firm - filter->given, EVENT_BATCH);
+	struct cursor rest = cursor_over(filter->annotations.items, filter->annotations.count);
+
+	if (!count)
+		return 0;
+	memcpy(events, filter->events.items + filter->given, count * sizeof(*events));
+	filter->given += count;
+	take_part(&rest, filter->annotations_given);
+
+	const uint8_t *first = rest.at;
+
+	for (size_t i = 0; i < count && cursor_left(&rest); i++)
+		if (events[i].flags & EVENT_ANNOTATED)
+			take_counted(&rest);
+	annotations->count = 0;
+	put_bytes(annotations, first, (size_t)(rest.at - first));
+	filter->annotations_given += annotations->count;
+	return count;
 }

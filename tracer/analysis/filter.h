@@ -1,20 +1,87 @@
-/* Leaves calls out of one thread's events. What they call stays, and moves up. */
+/*
+ * The one filter, for recording and for reading: it takes a thread's balanced events and gives
+ * balanced events. docs/filters.md says what each action means.
+ */
 #pragma once
 
-#include <stdbool.h>
-
-#include "base/memory.h"
+#include "analysis/rules.h"
+#include "base/bytes.h"
 #include "trace/event.h"
 
-/* Zero but for the first two fields to begin with. */
-struct filter {
-	const bool *hidden; /* by site */
-	uint32_t max_depth; /* among the calls that stay */
-	uint32_t depth;
-	VECTOR(bool) shown; /* for each open call */
+#define FILTER_FOREVER UINT64_MAX
+
+/* Some thread has turned tracing on or off. */
+struct filter_switch {
+	uint64_t time;
+	uint32_t thread;
+	bool on;
 };
 
+/* What all threads' filters share. Sites and switches may be added between batches. */
+struct filter_setup {
+	uint32_t actions; /* that any rule has */
+	uint64_t time;
+	bool starts_off;
+	VECTOR(uint8_t) kinds; /* by site */
+	VECTOR(struct effect) effects;
+	VECTOR(struct filter_switch) switches; /* by time */
+	size_t switches_dropped; /* from the front */
+	uint64_t from, until; /* the window, with both ends */
+	uint64_t finish;
+};
+
+void filter_setup_init(struct filter_setup *setup, const struct rules *rules);
+void filter_setup_deinit(struct filter_setup *setup);
+void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect effect);
+
+/* Does nothing unless it changes the state. Times must not fall. */
+void filter_setup_switch(struct filter_setup *setup, struct filter_switch change);
+
+struct filter_frame {
+	uint32_t state;
+	uint32_t site;
+};
+
+/* What holds for all calls under some match. */
+struct filter_scope {
+	uint64_t time;
+	bool admitted; /* by -F, or since there is none */
+	bool closed; /* by -N */
+};
+
+/* A call that needs more than a frame. */
+struct filter_match {
+	struct filter_scope outer;
+	uint64_t start;
+	size_t annotations; /* how many bytes had been output before it */
+	bool is_forced, is_wanted_callee;
+};
+
+struct filter {
+	const struct filter_setup *setup;
+	uint32_t thread, depth;
+	bool annotates;
+	bool on, before_window, ended;
+	size_t next_switch;
+	struct filter_scope scope;
+	VECTOR(struct filter_frame) frames; /* of all open calls, above one for the thread */
+	VECTOR(struct filter_match) matches;
+
+	/* The output. After the firm events come the entries whose fate is still open. */
+	VECTOR(struct event) events;
+	size_t given, firm;
+	byte_buffer annotations, items;
+	size_t annotations_given, annotations_gone;
+};
+
+/* The thread is as the switches name it. Without annotates, triggers add no annotations. */
+void filter_init(struct filter *filter, const struct filter_setup *setup, uint32_t thread,
+		 uint32_t depth, bool annotates);
 void filter_deinit(struct filter *filter);
 
-/* In place. Returns how many events are left. */
-size_t filter_events(struct filter *filter, struct event *events, size_t count);
+/* All earlier output must have been taken. */
+void filter_feed(struct filter *filter, const struct event *events, size_t count,
+		 struct cursor annotations);
+
+/* Gives up to EVENT_BATCH events, and replaces the annotations with theirs; or returns 0. */
+size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH], byte_buffer *annotations);

@@ -21,8 +21,10 @@ enum action {
 	ACTION_COLOR = 1 << 11,
 	ACTION_ARGUMENTS = 1 << 12, /* all of them, by their types */
 	ACTION_RESULT = 1 << 13,
+	ACTION_UNSURE = 1 << 14, /* a rule matched only because the module is not known */
 };
 
+#define ACTIONS_VALUES (ACTION_ARGUMENTS | ACTION_RESULT)
 #define ACTIONS_SWITCH (ACTION_ON | ACTION_OFF | ACTION_FINISH)
 
 /* All zero is to show the call like any other. */

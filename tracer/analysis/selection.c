@@ -1,8 +1,11 @@
 #include "analysis/selection.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 
-#include "base/error.h"
+#include "analysis/trace_rules.h"
+#include "base/text.h"
+#include "base/units.h"
 
 static bool has_tid(const struct trace *trace, uint64_t tid)
 {
@@ -12,10 +15,46 @@ static bool has_tid(const struct trace *trace, uint64_t tid)
 	return false;
 }
 
-bool selection_init(struct selection *selection, struct trace *trace, const tid_list *tids,
-		    uint32_t depth, enum demangling style)
+/* Finds the first and last times of all threads. */
+static uint64_t find_span(const struct trace *trace, uint64_t *first)
 {
-	*selection = (struct selection){ .trace = trace, .depth = depth };
+	uint64_t last = 0;
+
+	*first = UINT64_MAX;
+	vector_each(thread, &trace->events) {
+		if (thread->blocks.count) {
+			*first = MIN(*first, thread->blocks.items->summary.first_time * trace->time_unit);
+			last = MAX(last, vector_last(&thread->blocks).summary.last_time * trace->time_unit);
+		}
+	}
+	*first = MIN(*first, last);
+	return last;
+}
+
+static uint64_t time_of(const struct selection *selection, struct time_mark mark, uint64_t open)
+{
+	if (mark.kind == MARK_TIMESTAMP)
+		return mark.ns - MIN(mark.ns, selection->trace->run->monotonic_start);
+	return mark.kind == MARK_ELAPSED ? selection->origin + mark.ns : open;
+}
+
+static void set_window(struct selection *selection, const struct time_range *range, uint64_t last)
+{
+	struct filter_setup *setup = selection->setup;
+
+	setup->from = time_of(selection, range->from, 0);
+	setup->until = time_of(selection, range->until, FILTER_FOREVER);
+	if (setup->from > MIN(last, setup->until) || setup->until < selection->origin)
+		warning("-r '%s' holds none of the trace, which spans 0~%s%s", range->text,
+			duration_text(last - selection->origin).text,
+			range->from.kind == MARK_TIMESTAMP || range->until.kind == MARK_TIMESTAMP ?
+				"; a number with no unit is a timestamp" : "");
+}
+
+static bool choose_threads(struct selection *selection, const tid_list *tids)
+{
+	const struct trace *trace = selection->trace;
+
 	vector_each(tid, tids)
 		if (!has_tid(trace, *tid))
 			return fail("%s has no thread %" PRIu64 "; 'ftr info' lists them",
@@ -28,7 +67,30 @@ bool selection_init(struct selection *selection, struct trace *trace, const tid_
 		if (wanted && trace->events.items[thread].blocks.count)
 			vector_push(&selection->threads, thread);
 	}
-	names_init(&selection->names, trace, style);
+	return true;
+}
+
+bool selection_init(struct selection *selection, struct trace *trace, struct selection_request *request)
+{
+	struct rules *rules = &request->rules;
+
+	*selection = (struct selection){ .trace = trace,
+					 .depth = rules->depth ?: DEPTH_UNLIMITED,
+					 .filters = request->words ?: NEW(char *) };
+	request->words = NULL;
+	if (!choose_threads(selection, &request->tids))
+		return false;
+	names_init(&selection->names, trace, request->demangling);
+
+	uint64_t last = find_span(trace, &selection->origin);
+
+	if (!rules_need_filter(rules) && !request->range.text)
+		return true;
+	selection->setup = NEW(struct filter_setup);
+	filter_setup_init(selection->setup, rules);
+	if (request->range.text)
+		set_window(selection, &request->range, last);
+	apply_rules_to_trace(selection->setup, rules, trace, &selection->names);
 	return true;
 }
 
@@ -36,44 +98,47 @@ void selection_deinit(struct selection *selection)
 {
 	names_deinit(&selection->names);
 	vector_deinit(&selection->threads);
-	free(selection->hidden);
+	words_destroy(selection->filters);
+	if (selection->setup)
+		filter_setup_deinit(selection->setup);
+	free(selection->setup);
 	trace_close(selection->trace);
-}
-
-void selection_hide_library_calls(struct selection *selection)
-{
-	const struct trace *trace = selection->trace;
-
-	selection->hidden = NEW_ARRAY(bool, trace->sites.count);
-	for (size_t site = 0; site < trace->sites.count; site++)
-		selection->hidden[site] = trace->sites.items[site].style == HOOK_LIBRARY;
 }
 
 void selection_reader_init(struct selection_reader *reader, const struct selection *selection,
 			   uint32_t thread)
 {
-	reader->selection = selection;
-	reader->filter =
-		(struct filter){ .hidden = selection->hidden, .max_depth = selection->depth };
-	reader_init(&reader->reader, selection->trace, thread,
-		    selection->hidden ? DEPTH_UNLIMITED : selection->depth);
+	const struct filter_setup *setup = selection->setup;
+
+	*reader = (struct selection_reader){ .selection = selection };
+	reader_init(&reader->reader, selection->trace, thread, setup ? DEPTH_UNLIMITED : selection->depth);
+	if (selection->with_annotations)
+		reader->reader.annotations = &reader->annotations;
+	if (setup) {
+		filter_init(&reader->filter, setup, thread, selection->depth, selection->with_annotations);
+		reader_hurry_to(&reader->reader, setup->from);
+	}
 }
 
 void selection_reader_deinit(struct selection_reader *reader)
 {
 	filter_deinit(&reader->filter);
 	reader_deinit(&reader->reader);
+	vector_deinit(&reader->annotations);
 }
 
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH])
 {
-	for (size_t count; (count = reader_next(&reader->reader, events));) {
-		if (reader->filter.hidden)
-			count = filter_events(&reader->filter, events, count);
-		if (count)
-			return count;
-	}
-	return 0;
+	struct filter *filter = &reader->filter;
+	size_t count;
+
+	if (!filter->setup)
+		return reader_next(&reader->reader, events);
+	while (!(count = filter_take(filter, events, &reader->annotations)) && !filter->ended &&
+	       (count = reader_next(&reader->reader, events)))
+		filter_feed(filter, events, count,
+			    cursor_over(reader->annotations.items, reader->annotations.count));
+	return count;
 }
 
 size_t selection_read(struct selection_reader *reader, struct event events[EVENT_BATCH])

@@ -7,26 +7,50 @@
 
 typedef VECTOR(uint64_t) tid_list;
 
+/* One end of a time range. All zero is open. */
+struct time_mark {
+	enum { MARK_NONE, MARK_ELAPSED, MARK_TIMESTAMP } kind;
+	uint64_t ns;
+};
+
+struct time_range {
+	struct time_mark from, until;
+	const char *text; /* as it was given */
+};
+
+/* All zero is everything. */
+struct selection_request {
+	struct rules rules;
+	struct time_range range;
+	tid_list tids;
+	enum demangling demangling;
+	char **words; /* the filters as they were given; or NULL */
+};
+
 struct selection {
 	struct trace *trace;
 	struct names names;
 	VECTOR(uint32_t) threads; /* those that have events */
 	uint32_t depth; /* the time of deeper calls counts as their callers' own */
-	bool *hidden; /* by site; NULL if none is */
+	uint64_t origin; /* the time of the trace's first event */
+	char **filters; /* words; never NULL */
+	struct filter_setup *setup; /* NULL if only the depth limits it */
+	bool with_annotations; /* the caller's to set, before reading */
 };
 
-/* Takes over the trace. No tids means all; an absent one fails. Needs deinit either way. */
-bool selection_init(struct selection *selection, struct trace *trace, const tid_list *tids,
-		    uint32_t depth, enum demangling style);
+/*
+ * Takes over the trace and the request's words. An absent tid fails, and a pattern that matches
+ * nothing gives a warning. Needs deinit either way.
+ */
+bool selection_init(struct selection *selection, struct trace *trace, struct selection_request *request);
 void selection_deinit(struct selection *selection);
 
-void selection_hide_library_calls(struct selection *selection);
-
-/* Reads the selected calls of one thread. */
+/* Reads the selected calls of one thread. It must not move. */
 struct selection_reader {
 	const struct selection *selection;
 	struct reader reader;
 	struct filter filter;
+	byte_buffer annotations; /* of the last batch */
 };
 
 void selection_reader_init(struct selection_reader *reader, const struct selection *selection,

@@ -8,6 +8,7 @@ struct lane {
 	uint32_t index; /* in selection.threads */
 	struct selection_reader reader;
 	struct event *next, *end;
+	struct cursor annotations;
 	/* No larger than need be, since thousands of lanes may be open. */
 	VECTOR(struct event) events;
 };
@@ -43,4 +44,10 @@ static inline const struct event *lane_peek(struct lane *lane)
 static inline struct event lane_take(struct lane *lane)
 {
 	return *lane->next++;
+}
+
+/* Those of the event just taken. Needed for each that has some, and valid until the next peek. */
+static inline struct cursor lane_take_annotations(struct lane *lane)
+{
+	return take_counted(&lane->annotations);
 }

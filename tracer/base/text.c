@@ -40,6 +40,15 @@ bool text_starts_with(const char *text, const char *prefix)
 	return !strncmp(text, prefix, strlen(prefix));
 }
 
+char *text_trim(char *text)
+{
+	size_t length = strlen(text += strspn(text, " \t"));
+
+	while (length && strchr(" \t", text[length - 1]))
+		text[--length] = '\0';
+	return text;
+}
+
 const char *text_basename(const char *path)
 {
 	const char *slash = strrchr(path, '/');

@@ -14,6 +14,9 @@ char *text_hex(const uint8_t *bytes, size_t size);
 
 bool text_starts_with(const char *text, const char *prefix);
 
+/* Cuts off the blanks at both ends, in place. Not a new string. */
+char *text_trim(char *text);
+
 /* What follows the last slash. */
 const char *text_basename(const char *path);
 

@@ -71,6 +71,50 @@ struct short_text duration_text(uint64_t ns)
 	return without_padding(padded, sizeof(padded));
 }
 
+static uint64_t unit_named(const char *name)
+{
+	static const struct {
+		const char *names;
+		uint64_t ns;
+	} units[] = {
+		{ "ns\0nsec\0", 1 },
+		{ "us\0usec\0\u00b5s\0\u03bcs\0", NS_PER_US },
+		{ "ms\0msec\0", NS_PER_MS },
+		{ "s\0sec\0", NS_PER_SECOND },
+		{ "m\0min\0", 60 * NS_PER_SECOND },
+		{ "h\0", 3600 * NS_PER_SECOND },
+	};
+
+	for (size_t i = 0; i < sizeof(units) / sizeof(*units); i++)
+		for (const char *known = units[i].names; *known; known += strlen(known) + 1)
+			if (!strcmp(name, known))
+				return units[i].ns;
+	return 0;
+}
+
+/* In whole numbers: a double cannot hold a timestamp to the nanosecond. */
+bool duration_parse(const char *text, uint64_t bare_unit, uint64_t *ns)
+{
+	unsigned __int128 digits = 0, scale = 1;
+	bool fraction = false, any = false;
+
+	for (text += strspn(text, " "); (*text >= '0' && *text <= '9') || (*text == '.' && !fraction); text++) {
+		if (*text == '.') {
+			fraction = true;
+		} else if (digits <= UINT64_MAX && scale <= UINT64_MAX) {
+			digits = digits * 10 + (unsigned)(*text - '0');
+			scale *= fraction ? 10 : 1;
+			any = true;
+		}
+	}
+	text += strspn(text, " ");
+
+	uint64_t unit = *text ? unit_named(text) : bare_unit;
+
+	*ns = (uint64_t)(digits * unit / scale);
+	return any && unit && digits * unit / scale <= INT64_MAX;
+}
+
 struct short_text count_text(uint64_t count)
 {
 	struct short_text result = { "" };

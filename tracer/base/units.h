@@ -1,6 +1,7 @@
 /* Numbers as people read them. Results are returned by value, so they can be used in place. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define NS_PER_US 1000ULL
@@ -17,6 +18,9 @@ void duration_write(char *to, uint64_t ns);
 
 /* "1.234 us" */
 struct short_text duration_text(uint64_t ns);
+
+/* Reads "1.5ms" or "2 s". A bare number is in the given unit. */
+bool duration_parse(const char *text, uint64_t bare_unit, uint64_t *ns);
 
 /* "1,234,567" */
 struct short_text count_text(uint64_t count);

@@ -6,9 +6,9 @@ static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
 	enum output_format format = FORMAT_TEXT;
-	struct patch_options patching = { 0 };
+	CLEANUP(chosen_deinit) struct chosen patching = { 0 };
 	CLEANUP(patch_choice_deinit) struct patch_choice choice = { 0 };
-	const struct option_group groups[] = { { patch_specs, &patching },
+	const struct option_group groups[] = { { patch_specs, &patching }, { match_specs, &patching },
 					       { format_specs, &format },
 					       { output_specs, &common },
 					       { 0 } };

@@ -1,8 +1,7 @@
 /* The commands, and the groups of options that several of them take. */
 #pragma once
 
-#include "analysis/selection.h"
-#include "commands/options.h"
+#include "commands/filters.h"
 #include "record/recorder.h"
 #include "view/output.h"
 #include "view/replay.h"
@@ -22,28 +21,18 @@ struct common_options {
 };
 
 struct selection_options {
-	uint32_t depth;
-	tid_list tids;
-	enum demangling demangling;
-	bool no_libcall;
+	struct chosen chosen;
+	struct selection_request request;
 };
 
-/* Patterns wait until all options are known, since --match may follow them. */
-struct argument {
-	const struct option_spec *spec;
-	const char *text;
-};
+/* The groups that fill a struct selection_options. */
+#define SELECTION_GROUPS(options) { filter_specs, &(options)->chosen }, { match_specs, &(options)->chosen }, { selection_specs, &(options)->request }
 
-typedef VECTOR(struct argument) argument_list;
-
-struct patch_options {
-	argument_list rules;
-	enum pattern_syntax syntax;
-};
+/* Likewise for what to record: a struct chosen and a struct record_request. */
+#define RECORD_GROUPS(chosen, request) { patch_specs, chosen }, { record_specs, request }, { filter_specs, chosen }, { value_specs, chosen }, { match_specs, chosen }
 
 extern const struct option_spec data_specs[], output_specs[]; /* struct common_options */
-extern const struct option_spec selection_specs[];
-extern const struct option_spec patch_specs[]; /* struct patch_options */
+extern const struct option_spec selection_specs[]; /* struct selection_request */
 extern const struct option_spec record_specs[]; /* struct record_request */
 extern const struct option_spec replay_specs[]; /* struct replay_style, from REPLAY_DEFAULTS */
 extern const struct option_spec format_specs[]; /* enum output_format */
@@ -53,8 +42,8 @@ extern const struct choice text_or_json[];
 
 const char *data_path(const struct common_options *options);
 
-/* Uses up the options, or exits with STATUS_USAGE. */
-void make_patch_choice(struct patch_choice *choice, struct patch_options *options);
+/* Uses up what was chosen, or exits with STATUS_USAGE. */
+void complete_record_request(struct record_request *request, struct chosen *chosen);
 
 /* Opens a trace, and uses up the options. The selection, zero at first, needs deinit either way. */
 bool open_selection(struct selection *selection, const char *path,

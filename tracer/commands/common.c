@@ -1,4 +1,5 @@
 /* What the commands have in common. */
+#include "base/text.h"
 #include "commands/commands.h"
 
 #define DEFAULT_DATA "ftr.data"
@@ -21,16 +22,6 @@ static const struct choice demanglings[] = {
 };
 
 const struct choice text_or_json[] = { { "text", FORMAT_TEXT }, { "json", FORMAT_JSON }, { 0 } };
-
-static bool set_depth(void *field, const char *text, const struct option_spec *spec)
-{
-	uint64_t depth;
-
-	if (!parse_positive(spec->name, text, strlen(text), INT32_MAX, &depth))
-		return false;
-	*(uint32_t *)field = (uint32_t)depth;
-	return true;
-}
 
 static bool add_tids(void *field, const char *text, const struct option_spec *spec)
 {
@@ -66,14 +57,12 @@ const struct option_spec format_specs[] = {
 };
 
 const struct option_spec selection_specs[] = {
-	{ "depth", 'D', "N", "show only N levels of calls", set_depth,
-	  .offset = offsetof(struct selection_options, depth) },
+	{ "time-range", 'r', "A~B", "show only this stretch, as in 1.5ms~2ms from the\nfirst event; either end may be left out", set_time_range,
+	  .offset = offsetof(struct selection_request, range) },
 	{ "tid", 0, "TID,...", "show only these threads", add_tids,
-	  .offset = offsetof(struct selection_options, tids) },
-	{ "no-libcall", 0, NULL, "leave out library calls", set_flag,
-	  .offset = offsetof(struct selection_options, no_libcall) },
+	  .offset = offsetof(struct selection_request, tids) },
 	{ "demangle", 0, "HOW", "C++ and Rust names: simple (default), full or no", set_choice,
-	  .offset = offsetof(struct selection_options, demangling), .choices = demanglings },
+	  .offset = offsetof(struct selection_request, demangling), .choices = demanglings },
 	{ 0 },
 };
 
@@ -91,17 +80,35 @@ const char *data_path(const struct common_options *options)
 	return options->data ?: DEFAULT_DATA;
 }
 
+static char **add_range(char **words, const char *range)
+{
+	size_t count = 0;
+
+	while (words[count])
+		count++;
+	words = must(reallocarray(words, count + 3, sizeof(*words)));
+	words[count] = text_copy("-r");
+	words[count + 1] = text_copy(range);
+	words[count + 2] = NULL;
+	return words;
+}
+
 bool open_selection(struct selection *selection, const char *path,
 		    struct selection_options *options)
 {
-	struct trace *trace = trace_open(path);
-	bool opened =
-		trace && selection_init(selection, trace, &options->tids,
-					options->depth ?: DEPTH_UNLIMITED, options->demangling);
+	struct selection_request *request = &options->request;
 
-	vector_deinit(&options->tids);
-	if (opened && options->no_libcall)
-		selection_hide_library_calls(selection);
+	request->words = make_rules(&request->rules, &options->chosen, false);
+	if (request->range.text)
+		request->words = add_range(request->words, request->range.text);
+
+	struct trace *trace = trace_open(path);
+	bool opened = trace && selection_init(selection, trace, request);
+
+	chosen_deinit(&options->chosen);
+	rules_deinit(&request->rules);
+	vector_deinit(&request->tids);
+	words_destroy(request->words);
 	return opened;
 }
 

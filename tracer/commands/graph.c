@@ -58,7 +58,7 @@ static int run(int argc, char **argv)
 	const struct option_group groups[] = {
 		{ data_specs, &common },
 		{ specs, &style },
-		{ selection_specs, &wanted },
+		SELECTION_GROUPS(&wanted),
 		{ output_specs, &common },
 		{ 0 },
 	};

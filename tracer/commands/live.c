@@ -14,14 +14,13 @@ static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
 	struct record_request request = { 0 };
-	struct patch_options patching = { 0 };
+	struct chosen chosen = { 0 };
 	struct selection_options wanted = { 0 };
 	struct replay_style style = REPLAY_DEFAULTS;
 	const struct option_group groups[] = {
 		{ specs, &common },
-		{ patch_specs, &patching },
-		{ record_specs, &request },
-		{ selection_specs, &wanted },
+		RECORD_GROUPS(&chosen, &request),
+		{ selection_specs, &wanted.request },
 		{ replay_specs, &style },
 		{ output_specs, &common },
 		{ 0 },
@@ -35,7 +34,7 @@ static int run(int argc, char **argv)
 		say("options go after the command, as in 'ftr %s [options]'", request.command[0]);
 		exit(STATUS_USAGE);
 	}
-	make_patch_choice(&request.patching, &patching);
+	complete_record_request(&request, &chosen);
 
 	const char *directory = getenv("TMPDIR");
 	AUTO_FREE char *temporary =
@@ -51,8 +50,8 @@ static int run(int argc, char **argv)
 	bool opened = record_program(&request, &result) &&
 		      open_selection(&selection, request.path, &wanted);
 
-	vector_deinit(&wanted.tids);
-	patch_choice_deinit(&request.patching);
+	vector_deinit(&wanted.request.tids);
+	record_request_deinit(&request);
 	if (!common.data)
 		unlink(temporary);
 	if (opened) {

@@ -18,8 +18,6 @@ static const struct choice clocks[] = {
 };
 
 const struct option_spec record_specs[] = {
-	{ "no-libcall", 0, NULL, "leave out library calls", set_flag,
-	  .offset = offsetof(struct record_request, patching.no_libcall) },
 	{ "nest-libcall", 'l', NULL, "also trace the library calls that libraries make", set_flag,
 	  .offset = offsetof(struct record_request, patching.nest_libcall) },
 	{ "force", 0, NULL, "trace library calls even in a program that has\nno instrumentation",
@@ -30,6 +28,20 @@ const struct option_spec record_specs[] = {
 	  set_choice, .offset = offsetof(struct record_request, clock), .choices = clocks },
 	{ 0 },
 };
+
+void complete_record_request(struct record_request *request, struct chosen *chosen)
+{
+	request->filters = make_rules(&request->rules, chosen, true);
+	make_patch_choice(&request->patching, chosen);
+	chosen_deinit(chosen);
+	/* They are not even hooked, so no filter has to look for them. */
+	request->patching.no_libcall = request->rules.no_libcall;
+	request->rules.no_libcall = false;
+	if (request->patching.no_libcall && request->patching.nest_libcall) {
+		say("--no-libcall cannot go with --nest-libcall");
+		exit(STATUS_USAGE);
+	}
+}
 
 static void show_deaths(const char *path)
 {
@@ -59,25 +71,24 @@ static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
 	struct record_request request = { 0 };
-	struct patch_options patching = { 0 };
+	struct chosen chosen = { 0 };
 	struct record_result result;
 	const struct option_group groups[] = {
 		{ data_specs, &common },
-		{ patch_specs, &patching },
-		{ record_specs, &request },
+		RECORD_GROUPS(&chosen, &request),
 		{ output_specs, &common },
 		{ 0 },
 	};
 
 	request.command = options_parse(&record_command, groups, OPERANDS_PROGRAM, argc, argv);
-	make_patch_choice(&request.patching, &patching);
+	complete_record_request(&request, &chosen);
 	request.path = data_path(&common);
 	if (record_program(&request, &result)) {
 		if (result.crashed)
 			show_deaths(request.path);
 		summarise(&result, request.path);
 	}
-	patch_choice_deinit(&request.patching);
+	record_request_deinit(&request);
 	return result.status;
 }
 
@@ -87,6 +98,7 @@ const struct command record_command = {
 	.summary = "Run a program and save a trace of its calls",
 	.examples = "  cc -pg -o app app.c && ftr record ./app\n"
 		    "  ftr record -P . -U 'hash_.*' ./app    # an ordinary build\n"
+		    "  ftr record -F parse -t 10us -A 'parse@arg1/s' ./app\n"
 		    "  ftr record --force -l git status\n"
 		    "  ftr record -d startup.ftr ./python -c pass\n",
 	.run = run,

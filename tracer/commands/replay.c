@@ -50,7 +50,7 @@ static int run(int argc, char **argv)
 	struct replay_style style = REPLAY_DEFAULTS;
 	const struct option_group groups[] = {
 		{ data_specs, &common },
-		{ selection_specs, &wanted },
+		SELECTION_GROUPS(&wanted),
 		{ replay_specs, &style },
 		{ output_specs, &common },
 		{ 0 },

@@ -148,7 +148,7 @@ static int run(int argc, char **argv)
 	const struct option_group groups[] = {
 		{ data_specs, &common },
 		{ specs, &options },
-		{ selection_specs, &wanted },
+		SELECTION_GROUPS(&wanted),
 		{ output_specs, &common },
 		{ 0 },
 	};

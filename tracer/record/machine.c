@@ -22,7 +22,7 @@ static char *cpu_name(void)
 	return name;
 }
 
-void machine_write_run(struct trace_writer *writer, const struct timebase *timebase, char **command)
+void machine_write_run(struct trace_writer *writer, const struct timebase *timebase, char **command, char **filters)
 {
 	AUTO_FREE char *directory = getcwd(NULL, 0), *cpu = NULL;
 	struct utsname system = { 0 };
@@ -38,6 +38,7 @@ void machine_write_run(struct trace_writer *writer, const struct timebase *timeb
 		.monotonic_start = timebase->origin,
 		.version = FTR_VERSION,
 		.command = command,
+		.filters = filters,
 		.directory = directory,
 		.host = system.nodename,
 		.kernel = system.release,

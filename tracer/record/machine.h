@@ -5,4 +5,4 @@
 #include "trace/writer.h"
 
 void machine_write_run(struct trace_writer *writer, const struct timebase *timebase,
-		       char **command);
+		       char **command, char **filters);

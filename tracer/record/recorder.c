@@ -160,7 +160,7 @@ static bool run(struct recording *recording, struct job *job, struct record_resu
 	bool in_place = destination_commit(&job->destination);
 
 	processes_expect_exec(&recording->processes, supervision.program, job->path);
-	machine_write_run(&recording->writer, &recording->timebase, command);
+	machine_write_run(&recording->writer, &recording->timebase, command, job->request->filters);
 	supervise(recording, &supervision, &strangers);
 	finish(recording, job, &supervision, result);
 	if (!result->status && (recording->writer.error || !in_place))
@@ -179,6 +179,13 @@ static void occupy_standard_descriptors(void)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fcntl(fd, F_GETFD) < 0)
 			open("/", O_PATH | O_CLOEXEC);
+}
+
+void record_request_deinit(struct record_request *request)
+{
+	patch_choice_deinit(&request->patching);
+	rules_deinit(&request->rules);
+	words_destroy(request->filters);
 }
 
 bool record_program(struct record_request *request, struct record_result *result)

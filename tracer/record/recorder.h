@@ -3,6 +3,7 @@
 
 #include <ftr/protocol.h>
 
+#include "analysis/rules.h"
 #include "patch/choice.h"
 #include "trace/records.h"
 
@@ -16,7 +17,11 @@ struct record_request {
 	const char *path; /* of the trace */
 	enum ftr_clock clock; /* 0 for the best there is */
 	struct patch_choice patching;
+	struct rules rules;
+	char **filters; /* the options behind those rules */
 };
+
+void record_request_deinit(struct record_request *request);
 
 struct record_result {
 	int status; /* the program's as a shell gives it, or one of the above */

@@ -27,7 +27,7 @@ static void encode(void *argument, struct event *events, size_t count)
 	size_t share = BUFFERED_EVENTS / (recording->streams.count + 1);
 
 	timebase_convert(&recording->timebase, events, count, &stream->latest);
-	encoder_add(&stream->encoder, events, count, MAX(share, LEAST_BLOCK_EVENTS));
+	encoder_add(&stream->encoder, events, count, cursor_over(NULL, 0), MAX(share, LEAST_BLOCK_EVENTS));
 }
 
 static void note_pause(struct stream *stream, const struct ftr_chunk *chunk)

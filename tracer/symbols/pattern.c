@@ -3,7 +3,9 @@
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "base/path.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
 
@@ -62,6 +64,44 @@ bool pattern_init(struct pattern *pattern, const char *option, const char *text,
 	pattern->text = text_copy(text);
 	pattern->module = module ? text_copy(module) : NULL;
 	return true;
+}
+
+bool pattern_init_path(struct pattern *pattern, const char *option, const char *text,
+		       enum pattern_syntax syntax)
+{
+	/* Dots and pluses are common in file names, as in c++/12. */
+	if (!*text || strpbrk(text, syntax == SYNTAX_GLOB ? GLOB_CHARACTERS : "?*^$|()[]{}\\"))
+		return pattern_init(pattern, option, text, NULL, syntax);
+
+	char *path = path_join((const char *[]){ text, NULL }), *start = path;
+
+	while (text_starts_with(start, "../"))
+		start += strlen("../");
+	*pattern = (struct pattern){ .text = text_copy(start), .kind = PATTERN_PLAIN };
+	if (!*start || !strcmp(start, ".")) {
+		free(pattern->text);
+		pattern->text = getcwd(NULL, 0) ?: text_copy(".");
+	}
+	free(path);
+	return true;
+}
+
+/* Tries each run of components that the text may stand for. */
+bool pattern_matches_path(const struct pattern *pattern, const char *path)
+{
+	size_t length = strlen(pattern->text);
+
+	if (pattern->kind == PATTERN_ANY)
+		return true;
+	if (pattern->kind == PATTERN_REGEX)
+		return !regexec(&pattern->regex, path, 0, NULL, 0);
+	for (const char *at = path; at; at = strchr(at, '/') ? strchr(at, '/') + 1 : NULL) {
+		if (pattern->kind == PATTERN_GLOB ?
+			    !fnmatch(pattern->text, at, FNM_LEADING_DIR) :
+			    !strncmp(at, pattern->text, length) && (strchr("/", at[length]) || at[length - 1] == '/'))
+			return true;
+	}
+	return false;
 }
 
 void pattern_deinit(struct pattern *pattern)

@@ -30,6 +30,11 @@ struct pattern {
 /* The module may be NULL. Fails, naming the option, with nothing to deinit. */
 bool pattern_init(struct pattern *pattern, const char *option, const char *text, const char *module,
 		  enum pattern_syntax syntax);
+/* For source files: a plain one is a run of whole components, and may have dots. */
+bool pattern_init_path(struct pattern *pattern, const char *option, const char *text,
+		       enum pattern_syntax syntax);
+bool pattern_matches_path(const struct pattern *pattern, const char *path);
+
 void pattern_deinit(struct pattern *pattern);
 
 /* "NAME" or "NAME@MODULE", which the caller frees. */

@@ -70,13 +70,16 @@ static void write_block(struct encoder *encoder)
 	pack_deltas(&columns->deltas);
 	trace_writer_put_events(encoder->writer, &encoder->summary, columns);
 	encoder->summary.sequence++;
+	encoder->annotation_bytes = 0;
 	encoder->unchanged = encoder->summary.least_depth;
 	columns->opening.count = columns->tokens.count = 0;
 	columns->deltas.count = columns->extra.count = 0;
 }
 
-static uint16_t put_unusual(byte_buffer *extra, const struct event *event)
+static uint16_t put_unusual(struct encoder *encoder, const struct event *event, struct cursor *annotations)
 {
+	byte_buffer *extra = &encoder->columns.extra;
+
 	if (event->flags & EVENT_PAUSE) {
 		put_varint(extra, NOTE_PAUSE);
 		put_counted(extra, &event->paused, sizeof(event->paused));
@@ -84,6 +87,12 @@ static uint16_t put_unusual(byte_buffer *extra, const struct event *event)
 	}
 	put_varint(extra, event->flags);
 	put_varint(extra, event->site);
+	if (event->flags & EVENT_ANNOTATED) {
+		struct cursor items = take_counted(annotations);
+
+		put_counted(extra, items.at, cursor_left(&items));
+		encoder->annotation_bytes += cursor_left(&items);
+	}
 	return TOKEN_GENERAL;
 }
 
@@ -142,15 +151,13 @@ static void update_stack(struct encoder *encoder, const struct event *end,
 	}
 }
 
-void encoder_add(struct encoder *encoder, const struct event *events, size_t count,
-		 size_t block_events)
+/* Stops early if annotations fill the block. Returns how many it took. */
+static size_t add_to_block(struct encoder *encoder, const struct event *events, size_t count,
+			   struct cursor *annotations)
 {
 	struct event_columns *columns = &encoder->columns;
 	struct event_summary *summary = &encoder->summary;
 
-	assert(count <= EVENT_BATCH);
-	if (!count)
-		return;
 	if (!columns->tokens.count)
 		begin_block(encoder, events[0].time);
 	vector_reserve(&columns->tokens, count);
@@ -173,13 +180,15 @@ void encoder_add(struct encoder *encoder, const struct event *events, size_t cou
 		if (delta >= DELTA_ESCAPE)
 			put_varint(&columns->extra, delta - DELTA_ESCAPE);
 		tokens[i] = event->plain_site > LAST_TOKEN_SITE ?
-				    put_unusual(&columns->extra, event) :
+				    put_unusual(encoder, event, annotations) :
 				    (uint16_t)(event->site + TOKEN_EXIT);
 		if (tokens[i] == TOKEN_NOTE)
 			notes++;
 		else
 			follow_depth(&progress, event->site);
 		resumed += !!(event->flags & EVENT_RESUMED);
+		if (encoder->annotation_bytes >= ENCODED_EXTRA_BYTES)
+			count = i + 1;
 	}
 	summary->calls += (count - notes + progress.depth - encoder->stack.count) / 2 - resumed;
 	summary->least_depth = MIN(summary->least_depth, progress.least_depth);
@@ -187,8 +196,19 @@ void encoder_add(struct encoder *encoder, const struct event *events, size_t cou
 	update_stack(encoder, events + count, &progress);
 	columns->tokens.count += count;
 	columns->deltas.count += count;
-	if (columns->tokens.count >= MIN(block_events, ENCODER_BLOCK_EVENTS))
-		write_block(encoder);
+	return count;
+}
+
+void encoder_add(struct encoder *encoder, const struct event *events, size_t count,
+		 struct cursor annotations, size_t block_events)
+{
+	assert(count <= EVENT_BATCH);
+	for (size_t taken = 0; taken < count;) {
+		taken += add_to_block(encoder, events + taken, count - taken, &annotations);
+		if (encoder->columns.tokens.count >= MIN(block_events, ENCODER_BLOCK_EVENTS) ||
+		    encoder->annotation_bytes >= ENCODED_EXTRA_BYTES)
+			write_block(encoder);
+	}
 }
 
 void encoder_flush(struct encoder *encoder)

@@ -11,6 +11,7 @@ struct encoder {
 	struct event_summary summary; /* of the block so far */
 	struct event_columns columns; /* with a byte for each delta, until the block is written */
 	VECTOR(uint32_t) stack; /* the sites of the open calls */
+	size_t annotation_bytes; /* in the block so far */
 	size_t unchanged; /* how much of it the last block left alone */
 };
 
@@ -19,7 +20,7 @@ void encoder_deinit(struct encoder *encoder);
 
 /* Takes at most EVENT_BATCH events, and writes a block once it holds block_events. */
 void encoder_add(struct encoder *encoder, const struct event *events, size_t count,
-		 size_t block_events);
+		 struct cursor annotations, size_t block_events);
 
 /* Writes what it holds, and gives back its buffers. */
 void encoder_flush(struct encoder *encoder);

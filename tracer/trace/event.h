@@ -10,6 +10,8 @@ enum event_flag {
 	EVENT_INFERRED = 1 << 1, /* an exit that no hook saw, as after longjmp */
 	EVENT_SUSPENDED = 1 << 2, /* an inferred exit: the thread switched to another stack */
 	EVENT_UNFINISHED = 1 << 3, /* an inferred exit: the thread or the trace ended first */
+	EVENT_ANNOTATED = 1 << 4, /* see annotation.h */
+	EVENT_CLIPPED = 1 << 5, /* an exit at the end of a time range; never in a file */
 	EVENT_PAUSE = 1 << 8, /* neither entry nor exit: the thread waited for the recorder */
 };
 

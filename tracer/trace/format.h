@@ -63,6 +63,8 @@ uint32_t format_head_checksum(const struct block_start *block);
 
 #define BLOCK_MAX_EVENTS (1 << 17)
 #define BLOCK_MAX_EXTRA (16 << 20)
+/* A block ends at the event that takes its annotations past this. */
+#define ENCODED_EXTRA_BYTES (192 << 10)
 
 /* An opening stack of up to this many frames is stored whole. */
 #define BLOCK_WHOLE_STACK 256

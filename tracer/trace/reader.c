@@ -3,12 +3,16 @@
 #include <sys/param.h>
 
 #include "base/error.h"
+#include "trace/annotation.h"
 
 /* Beyond this, readers give up their columns after each batch, and decode them again. */
 #define MOST_DECODED_BYTES (48 << 20)
 /* More extra bytes than these allow are there only to waste time. */
+#define EXTRA_PER_BLOCK (ENCODED_EXTRA_BYTES + 2 * MOST_ANNOTATION_BYTES)
 #define EXTRA_PER_EVENT 32
 #define EXTRA_PER_BODY_BYTE 64
+
+#define MOST_STAND_INS 1024
 
 void reader_init(struct reader *reader, struct trace *trace, uint32_t thread, uint32_t max_depth)
 {
@@ -39,6 +43,24 @@ void reader_deinit(struct reader *reader)
 {
 	release_columns(reader);
 	vector_deinit(&reader->entries_due);
+	vector_deinit(&reader->passable);
+}
+
+void reader_hurry_to(struct reader *reader, uint64_t time)
+{
+	const struct event_block *blocks = reader->thread->blocks.items;
+	uint64_t surviving = UINT64_MAX;
+	size_t count = 0;
+
+	while (count < reader->thread->blocks.count &&
+	       blocks[count].summary.last_time * reader->trace->time_unit < time)
+		count++;
+	vector_cover(&reader->passable, count);
+	for (size_t i = count; i--;) {
+		surviving = MIN(surviving, blocks[i].summary.closing_depth);
+		reader->passable.items[i] = blocks[i].summary.least_depth >= surviving;
+		surviving = MIN(surviving, blocks[i].summary.least_depth);
+	}
 }
 
 static bool take_column(struct trace *trace, struct cursor *body, byte_buffer *column, size_t limit)
@@ -86,7 +108,7 @@ static bool load_columns(struct reader *reader, const struct event_block *block,
 		return false;
 
 	struct cursor body = cursor_over(trace->body.items, trace->body.count);
-	size_t most_extra = EXTRA_PER_EVENT * events + EXTRA_PER_BODY_BYTE * trace->body.count;
+	size_t most_extra = EXTRA_PER_BLOCK + EXTRA_PER_EVENT * events + EXTRA_PER_BODY_BYTE * trace->body.count;
 
 	*opening = take_counted(&body);
 	if (!take_column(trace, &body, &reader->tokens, 2 * events) ||
@@ -146,6 +168,27 @@ static void resume_after_gap(struct reader *reader, struct cursor opening)
 	}
 }
 
+static bool is_passable(const struct reader *reader, const struct event_summary *summary)
+{
+	return reader->next_block <= reader->passable.count && reader->passable.items[reader->next_block - 1] &&
+	       reader->max_depth == DEPTH_UNLIMITED && summary->closing_depth <= DEPTH_PLAUSIBLE &&
+	       summary->closing_depth <= reader->depth + MOST_STAND_INS;
+}
+
+/* True if events are due. */
+static bool pass_block(struct reader *reader, const struct event_summary *summary)
+{
+	if (summary->least_depth < reader->max_depth) {
+		reader->exits_due = reader->depth - MIN(reader->depth, summary->closing_depth);
+		for (uint64_t depth = reader->depth; depth < summary->closing_depth; depth++)
+			vector_push(&reader->entries_due, (uint32_t)reader->trace->sites.count - 1);
+	}
+	reader->depth = summary->closing_depth;
+	reader->time = summary->last_time;
+	reader->next_sequence++;
+	return reader->exits_due || reader->entries_due.count;
+}
+
 static bool open_next_block(struct reader *reader)
 {
 	while (reader->next_block < reader->thread->blocks.count) {
@@ -158,10 +201,9 @@ static bool open_next_block(struct reader *reader)
 		struct cursor opening;
 
 		if (in_order && follows && !reader->unseen_depth &&
-		    summary->least_depth >= reader->max_depth) {
-			reader->depth = summary->closing_depth;
-			reader->time = summary->last_time;
-			reader->next_sequence++;
+		    (summary->least_depth >= reader->max_depth || is_passable(reader, summary))) {
+			if (pass_block(reader, summary))
+				return true;
 		} else if (in_order && load_columns(reader, block, &opening)) {
 			reader->block = block;
 			reader->next_event = reader->extra_taken = 0;
@@ -177,18 +219,20 @@ static bool open_next_block(struct reader *reader)
 }
 
 /* False if the token stands for nothing that this version knows. */
-static bool decode_token(struct reader *reader, uint16_t token, struct event *event)
+static bool decode_token(struct reader *reader, uint16_t token, struct event *event, struct cursor *items)
 {
 	if (token >= TOKEN_EXIT) {
 		event->site = token == TOKEN_EXIT ? 0 : known_site(reader, token - TOKEN_EXIT);
 		return true;
 	}
 	if (token == TOKEN_GENERAL) {
-		event->flags = take_varint(&reader->extra) & EVENT_CALL_FLAGS;
+		event->flags = take_varint(&reader->extra) & EVENT_CALL_FLAGS & ~EVENT_CLIPPED;
 
 		uint64_t site = take_varint(&reader->extra);
 
 		event->site = site ? known_site(reader, site) : 0;
+		if (event->flags & EVENT_ANNOTATED)
+			*items = take_counted(&reader->extra);
 		return true;
 	}
 
@@ -230,18 +274,9 @@ __attribute__((always_inline)) static inline struct event *decode_usual(struct r
 	return event;
 }
 
-/* Decodes any one event. False if it is not to be given out. */
-static bool decode_one(struct reader *reader, struct event *event)
+/* False if the event is too deep, or ends a call whose entry was lost. */
+static bool follow_depth(struct reader *reader, const struct event *event)
 {
-	uint16_t token = ((const uint16_t *)reader->tokens.items)[reader->next_event];
-	uint64_t delta = reader->deltas.items[reader->next_event++];
-	uint64_t excess = delta == DELTA_ESCAPE ? take_varint(&reader->extra) : 0;
-	uint64_t last_time = MAX(reader->block->summary.last_time, reader->time);
-
-	reader->time = MIN(reader->time + delta + MIN(excess, last_time), last_time);
-	*event = (struct event){ .time = reader->time * reader->trace->time_unit };
-	if (!decode_token(reader, token, event))
-		return false;
 	if (event->flags & EVENT_PAUSE)
 		return reader->depth < reader->max_depth;
 	if (event->site)
@@ -250,6 +285,26 @@ static bool decode_one(struct reader *reader, struct event *event)
 		return --reader->depth < reader->max_depth;
 	reader->unseen_depth -= reader->unseen_depth != 0;
 	return false;
+}
+
+/* Decodes any one event. False if it is not to be given out. */
+static bool decode_one(struct reader *reader, struct event *event)
+{
+	uint16_t token = ((const uint16_t *)reader->tokens.items)[reader->next_event];
+	uint64_t delta = reader->deltas.items[reader->next_event++];
+	uint64_t excess = delta == DELTA_ESCAPE ? take_varint(&reader->extra) : 0;
+	uint64_t last_time = MAX(reader->block->summary.last_time, reader->time);
+	struct cursor items = { 0 };
+
+	reader->time = MIN(reader->time + delta + MIN(excess, last_time), last_time);
+	*event = (struct event){ .time = reader->time * reader->trace->time_unit };
+	if (!decode_token(reader, token, event, &items) || !follow_depth(reader, event))
+		return false;
+	if (!reader->annotations)
+		event->flags &= ~EVENT_ANNOTATED;
+	if (event->flags & EVENT_ANNOTATED)
+		put_counted(reader->annotations, items.at, cursor_left(&items));
+	return true;
 }
 
 static bool reload_columns(struct reader *reader)
@@ -314,7 +369,7 @@ static size_t give_due_events(struct reader *reader, struct event *events)
 						  .flags = EVENT_INFERRED | EVENT_UNFINISHED };
 	while (count < EVENT_BATCH && reader->entries_due.count)
 		events[count++] = (struct event){
-			.time = reader->block->summary.first_time * unit,
+			.time = (reader->block ? reader->block->summary.first_time : reader->time) * unit,
 			.site = reader->entries_due.items[--reader->entries_due.count],
 			.flags = EVENT_RESUMED,
 		};
@@ -323,6 +378,8 @@ static size_t give_due_events(struct reader *reader, struct event *events)
 
 size_t reader_next(struct reader *reader, struct event events[EVENT_BATCH])
 {
+	if (reader->annotations)
+		reader->annotations->count = 0;
 	for (;;) {
 		size_t count = give_due_events(reader, events);
 

@@ -17,6 +17,8 @@ struct reader {
 	size_t next_block;
 	uint64_t next_sequence;
 	uint64_t max_depth;
+	byte_buffer *annotations; /* if the caller sets it, it gets those of each batch */
+	VECTOR(bool) passable; /* by block */
 
 	/* The block in hand. */
 	const struct event_block *block;
@@ -36,6 +38,12 @@ struct reader {
 /* Calls deeper than max_depth are left out, and blocks that hold no others are not even read. */
 void reader_init(struct reader *reader, struct trace *trace, uint32_t thread, uint32_t max_depth);
 void reader_deinit(struct reader *reader);
+
+/*
+ * Lets it pass over blocks whose calls all end before the time. Their events are replaced by as few
+ * as keep the depth right. Only with no max_depth, and before the first batch.
+ */
+void reader_hurry_to(struct reader *reader, uint64_t time);
 
 /* Gives up to EVENT_BATCH events, or 0 at the end. */
 size_t reader_next(struct reader *reader, struct event events[EVENT_BATCH]);

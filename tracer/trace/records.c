@@ -32,7 +32,7 @@ static const struct schema {
 #define RECORD struct trace_run
 	[BLOCK_RUNS] = FIELDS(F(version), F(command), F(directory), F(host), F(kernel),
 			      F(architecture), F(cpu), F(cpus), F(memory), F(clock), F(wall_start),
-			      F(monotonic_start)),
+			      F(monotonic_start), F(filters)),
 #undef RECORD
 #define RECORD struct trace_module
 	[BLOCK_MODULES] = FIELDS(F(path), F(build_id)),

@@ -24,6 +24,7 @@ struct trace_run {
 	char *clock;
 	uint64_t wall_start; /* CLOCK_REALTIME */
 	uint64_t monotonic_start; /* CLOCK_MONOTONIC */
+	char **filters; /* the options that chose what to keep */
 };
 
 struct trace_module {

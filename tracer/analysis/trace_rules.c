@@ -1,0 +1,123 @@
+#include "analysis/trace_rules.h"
+
+#include <sys/param.h>
+
+#include "analysis/unmatched.h"
+#include "base/text.h"
+#include "trace/reader.h"
+
+static void set_effects(struct filter_setup *setup, struct rules *rules, const struct trace *trace,
+			const struct names *names)
+{
+	/* A function has many sites, and matching is slow. */
+	AUTO_FREE uint32_t *first_sites = NEW_ARRAY(uint32_t, 2 * trace->functions.count);
+
+	for (uint32_t number = 1; number < trace->sites.count; number++) {
+		const struct trace_site *site = &trace->sites.items[number];
+		const struct trace_function *function = &trace->functions.items[site->function];
+		const struct routine *routine = &names->routines.items[names->by_site[number]];
+		struct function_facts facts = {
+			.symbol = *function->name ? function->name : routine->name,
+			.module = routine->module,
+			.file = routine->file,
+			.size = function->size,
+			.is_library_call = site->style == HOOK_LIBRARY,
+		};
+		uint32_t *first = &first_sites[2 * site->function + facts.is_library_call];
+
+		filter_setup_site(setup, number,
+				  *first ? setup->effects.items[*first] :
+					   rules_apply(rules, &facts, site->function != 0, NULL));
+		*first = *first ?: number;
+	}
+}
+
+struct found_switch {
+	struct filter_switch change;
+	size_t order;
+};
+
+typedef VECTOR(struct found_switch) switch_list;
+
+static void find_switches_of(struct filter_setup *setup, struct trace *trace, uint32_t thread,
+			     switch_list *found)
+{
+	struct event events[EVENT_BATCH];
+	struct reader reader;
+
+	reader_init(&reader, trace, thread, DEPTH_UNLIMITED);
+	for (size_t count; (count = reader_next(&reader, events)) && events[0].time <= setup->finish;) {
+		for (const struct event *event = events; event < events + count; event++) {
+			uint32_t actions = event->flags & (EVENT_PAUSE | EVENT_RESUMED) ?
+						   0 :
+						   setup->effects.items[event->site].actions;
+
+			if (likely(!(actions & ACTIONS_SWITCH)))
+				continue;
+			if (actions & ACTION_FINISH)
+				setup->finish = MIN(setup->finish, event->time);
+
+			struct found_switch next = { { event->time, thread, actions & ACTION_ON }, found->count };
+
+			if (actions & (ACTION_ON | ACTION_OFF))
+				vector_push(found, next);
+		}
+	}
+	reader_deinit(&reader);
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct found_switch *a = left, *b = right;
+
+	return COMPARE(a->change.time, b->change.time) ?: COMPARE(a->order, b->order);
+}
+
+static void find_switches(struct filter_setup *setup, struct trace *trace)
+{
+	AUTO_FREE switch_list found = { 0 };
+
+	for (uint32_t thread = 1; thread < trace->threads.count; thread++)
+		find_switches_of(setup, trace, thread, &found);
+	vector_sort(&found, by_time);
+	vector_each(next, &found)
+		filter_setup_switch(setup, next->change);
+}
+
+static void list_known(struct known_names *known, const struct trace *trace, const struct names *names)
+{
+	vector_each(module, &trace->modules)
+		vector_push(&known->files, (struct known_file){ module->path, module->build_id, false });
+	vector_each(site, &trace->sites)
+		known->files.items[site->hook_module].has_traced_code |= site->hook_module != 0;
+	vector_each(function, &trace->functions)
+		if (*function->name)
+			vector_push(&known->symbols, function->name);
+	vector_each(routine, &names->routines)
+		if (*routine->file)
+			vector_push(&known->sources, routine->file);
+}
+
+void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struct trace *trace,
+			  const struct names *names)
+{
+	struct known_names known = { 0 };
+
+	set_effects(setup, rules, trace, names);
+	if (setup->actions & ACTIONS_SWITCH)
+		find_switches(setup, trace);
+	vector_each(rule, &rules->all) {
+		if (rule->matched)
+			continue;
+		if (!known.files.count)
+			list_known(&known, trace, names);
+
+		AUTO_FREE char *option = rule_text(rule);
+		AUTO_FREE char *text = explain_unmatched(option, &rule->pattern, rule->letter == 'L', &known);
+
+		warning("%s", text);
+	}
+	vector_deinit(&known.symbols);
+	vector_deinit(&known.sources);
+	vector_deinit(&known.files);
+}

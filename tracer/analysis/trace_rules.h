@@ -1,0 +1,9 @@
+/* Applying the user's rules to a trace that has been recorded. */
+#pragma once
+
+#include "analysis/filter.h"
+#include "analysis/names.h"
+
+/* Gives each site its effect, finds when tracing is switched, and warns of unmatched patterns. */
+void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struct trace *trace,
+			  const struct names *names);
