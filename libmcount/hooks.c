@@ -1,7 +1,9 @@
 /* The hooks' slow paths: a new site, a full chunk, a new thread or process, or another clock. */
 #include <sys/gmon.h>
 
+#include "action.h"
 #include "arch.h"
+#include "capture.h"
 #include "session.h"
 #include "stub.h"
 #include "thread.h"
@@ -18,7 +20,7 @@ void hook_return(struct hook_registers *registers);
 
 static bool tracing(void)
 {
-	if (session_active())
+	if (session_active() && !__atomic_load_n(&shared->finished, __ATOMIC_RELAXED))
 		return true;
 	/* Every failed attempt counts the cursor down, and it must not wrap round. */
 	if (shared)
@@ -26,18 +28,59 @@ static bool tracing(void)
 	return false;
 }
 
-static bool record(uint32_t tag, uintptr_t stack)
+static const struct ftr_action *action_of(const struct site *site)
 {
-	watched_settle(stack);
-	return thread_record(tag, ftr_position(stack));
+	return site->tag & TAG_ACTS ? site_action(site) : NULL;
 }
 
-static bool record_entry(const struct site *site, uintptr_t stack)
+/* The registers are NULL for the __cyg hooks. */
+static bool record(const struct site *site, bool returning, const struct hook_registers *registers,
+		   uintptr_t stack)
 {
-	if (site && record(site->tag, stack))
-		return true;
-	session_count_loss(site ? FTR_LOSS_NO_CHUNK : FTR_LOSS_NO_SITE);
-	return false;
+	const struct ftr_action *action = registers ? action_of(site) : NULL;
+	uint32_t tag = (site->tag & ~TAG_ACTS) + returning;
+	size_t count = !action ? 0 : returning ? action->exit_captures : action->entry_captures;
+
+	watched_settle(stack);
+	if (!count)
+		return thread_record(tag, ftr_position(stack));
+	return capture_record(ftr_action_captures(action) +
+				      (returning ? action->entry_captures : 0),
+			      count, registers, tag, stack);
+}
+
+static bool record_entry(const struct site *site, const struct hook_registers *registers,
+			 uintptr_t stack)
+{
+	if (site && site->tag == TAG_IGNORED)
+		return false;
+	if (!site || !record(site, false, registers, stack)) {
+		session_count_loss(site ? FTR_LOSS_NO_CHUNK : FTR_LOSS_NO_SITE);
+		return false;
+	}
+	if (action_of(site) && action_of(site)->flags)
+		action_switch(action_of(site));
+	return true;
+}
+
+static bool captures_result(const struct site *site)
+{
+	return action_of(site) && action_of(site)->exit_captures;
+}
+
+/* One stub ends a whole chain of tail calls, so it should be that of a function with a result to
+ * get. */
+static uintptr_t return_address_for(const struct site *site, struct site_key *key)
+{
+	const struct site *owner = captures_result(site) ? stub_site(key->caller) : NULL;
+
+	if (!owner || captures_result(owner) || site->value != key->caller)
+		return site->value;
+	key->caller = owner->caller;
+
+	const struct site *twin = site_get(key);
+
+	return twin && captures_result(twin) && stub_site(twin->value) ? twin->value : site->value;
 }
 
 void hook_enter(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack)
@@ -50,7 +93,7 @@ void hook_enter(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t 
 	};
 
 	if (tracing())
-		record_entry(site_get(&key), stack);
+		record_entry(site_get(&key), NULL, stack);
 }
 
 void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack)
@@ -67,8 +110,8 @@ void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t 
 	};
 	const struct site *site = site_get(&key);
 
-	if (site)
-		record(site->tag, stack);
+	if (site && site->tag != TAG_IGNORED)
+		record(site, false, NULL, stack);
 }
 
 static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind kind)
@@ -91,8 +134,8 @@ static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind
 		key.caller = *slot;
 		site = site_get(&key);
 	}
-	if (record_entry(site, (uintptr_t)slot))
-		*slot = site->value;
+	if (record_entry(site, registers, (uintptr_t)slot))
+		*slot = return_address_for(site, &key);
 }
 
 void hook_mcount(struct hook_registers *registers)
@@ -137,15 +180,15 @@ void hook_planned(struct hook_registers *registers)
 
 	const struct site *site = site_get(&key);
 
-	if (!record_entry(site, (uintptr_t)slot))
+	if (!record_entry(site, registers, (uintptr_t)slot))
 		return;
-	*slot = site->value;
+	*slot = return_address_for(site, &key);
 	if (key.irregular)
-		watched_add(site->tag, slot);
+		watched_add(site->tag & ~TAG_ACTS, slot);
 }
 
 void hook_return(struct hook_registers *registers)
 {
 	if (tracing())
-		record(stub_site(registers->hook)->tag + 1, (uintptr_t)&registers->hook);
+		record(stub_site(registers->hook), true, registers, (uintptr_t)&registers->hook);
 }

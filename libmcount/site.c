@@ -1,5 +1,6 @@
 #include "site.h"
 
+#include "action.h"
 #include "arch.h"
 #include "session.h"
 #include "stub.h"
@@ -18,6 +19,12 @@ _Static_assert(offsetof(struct site, next) == SITE_NEXT, "layout.h");
 extern uint32_t site_buckets[] __attribute__((visibility("hidden")));
 
 static uint32_t last_local;
+static const struct ftr_action *actions[LOCAL_SITES];
+
+const struct ftr_action *site_action(const struct site *site)
+{
+	return actions[site - local_sites];
+}
 
 /*
  * Hooks that run together lie together, so their buckets do too and share cache lines. An exit hook
@@ -109,11 +116,28 @@ static uint32_t share(const struct ftr_site *site)
 }
 
 /* 0 if the shared table is full. */
-static uint32_t tag_for(const struct ftr_site *site)
+static uint32_t tag_for(const struct ftr_site *site, const struct ftr_action *action)
 {
 	uint32_t index = share(site);
 
-	return index ? 2 * index + (site->kind == FTR_SITE_LEAVE) : 0;
+	if (index && action && action->flags & FTR_ACTION_IGNORE)
+		return TAG_IGNORED;
+	return index ? (2 * index + (site->kind == FTR_SITE_LEAVE)) | (action ? TAG_ACTS : 0) : 0;
+}
+
+static const struct ftr_action *find_action(const struct ftr_site *site)
+{
+	bool cyg = site->kind == FTR_SITE_ENTER || site->kind == FTR_SITE_LEAVE;
+	const struct ftr_action *action =
+		action_for(cyg ? site->function : site->hook - (site->kind != FTR_SITE_LIBRARY));
+
+	if (!action)
+		return NULL;
+	/* The recorder needs these to tell that the stack has changed. */
+	if (action->flags & FTR_ACTION_IGNORE)
+		return cyg || !(site->flags & (FTR_SITE_SIGNAL | FTR_SITE_UNCALLED)) ? action :
+										       NULL;
+	return !cyg || (site->kind == FTR_SITE_ENTER && action->flags) ? action : NULL;
 }
 
 static ftr_address locate_code(uintptr_t address)
@@ -161,6 +185,25 @@ static const struct site *revive(const struct site_key *key, uint32_t tag)
 	return site;
 }
 
+/* Returns the new site's tag, which is another if it can have no stub. */
+static uint32_t set_value(struct site *site, const struct site_key *key,
+			  struct ftr_site *description, uint32_t tag)
+{
+	site->value = key->function ?: key->caller;
+	if (key->function || tag == TAG_IGNORED)
+		return tag;
+	if (key->kind == FTR_SITE_LIBRARY && key->flags & FTR_SITE_NO_RETURN)
+		site->value = stub_destination(key->caller);
+	if (description->flags & (FTR_SITE_TAIL | FTR_SITE_NO_RETURN))
+		return tag;
+
+	uintptr_t stub = stub_prepare((uint32_t)(site - local_sites));
+
+	site->value = stub ?: key->caller;
+	description->flags |= stub ? 0 : FTR_SITE_NO_RETURN;
+	return stub ? tag : tag_for(description, site_action(site)) ?: tag;
+}
+
 const struct site *site_get(const struct site_key *key)
 {
 	const struct site *found = site_find(key);
@@ -169,7 +212,8 @@ const struct site *site_get(const struct site_key *key)
 		return found;
 
 	struct ftr_site description = describe(key);
-	uint32_t tag = tag_for(&description);
+	const struct ftr_action *action = find_action(&description);
+	uint32_t tag = tag_for(&description, action);
 
 	found = tag ? revive(key, tag) : NULL;
 	if (found || !tag)
@@ -182,19 +226,10 @@ const struct site *site_get(const struct site_key *key)
 
 	struct site *site = &local_sites[index];
 
-	site->value = key->function ?: key->caller;
-	if (key->kind == FTR_SITE_LIBRARY && key->flags & FTR_SITE_NO_RETURN)
-		site->value = stub_destination(key->caller);
-	if (!key->function && !(description.flags & (FTR_SITE_TAIL | FTR_SITE_NO_RETURN))) {
-		site->value = stub_prepare(index);
-		if (!site->value) {
-			site->value = key->caller;
-			description.flags |= FTR_SITE_NO_RETURN;
-			tag = tag_for(&description) ?: tag;
-		}
-	}
+	if (action)
+		actions[index] = action;
+	site->tag = set_value(site, key, &description, tag);
 	site->caller = key->caller;
-	site->tag = tag;
 	site->hook = marked_hook(key);
 	link_into(bucket_of(key), &site->next, index * SITE_SIZE);
 	return site;

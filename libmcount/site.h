@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 
+#include <ftr/plan.h>
 #include <ftr/protocol.h>
 
 #include "module.h"
@@ -16,7 +17,7 @@ struct site {
 	uintptr_t hook;
 	uintptr_t caller; /* for FTR_SITE_LEAVE, the function */
 	uintptr_t value; /* for the __cyg hooks, the function; else what goes in the return slot */
-	uint32_t tag;
+	uint32_t tag; /* perhaps with TAG_ACTS; or TAG_IGNORED */
 	uint32_t next; /* byte offset in local_sites, or 0 */
 };
 
@@ -31,6 +32,9 @@ struct site_key {
 	unsigned flags; /* those that only the hook can know */
 	bool irregular; /* the fast path would mishandle the return slot, so hide the site */
 };
+
+/* For a site with TAG_ACTS. */
+const struct ftr_action *site_action(const struct site *site);
 
 const struct site *site_find(const struct site_key *key);
 

@@ -1,5 +1,6 @@
 #include "thread.h"
 
+#include <limits.h>
 #include <sys/prctl.h>
 
 #include "chunk.h"
@@ -120,22 +121,39 @@ static bool refill(void)
 	return ready;
 }
 
+struct ftr_event *thread_reserve(uint32_t count)
+{
+	/* Only a large chunk may be large enough, and there may be none. */
+	unsigned tries = count > FTR_SMALL_EVENTS ? SMALL_CHUNKS_PER_THREAD + 2 : UINT_MAX;
+
+	do {
+		uint64_t cursor = thread_has_stream() ? arch_local_fetch_add(&this_thread.cursor,
+									     count * CURSOR_STEP) :
+							0;
+		struct ftr_event *slots =
+			(struct ftr_event *)(cursor & ((1ULL << CURSOR_COUNT_SHIFT) - 1));
+		int64_t room = (int64_t)cursor >> CURSOR_COUNT_SHIFT;
+
+		if (room >= count)
+			return slots;
+		while (room-- > 0)
+			__atomic_store_n(&slots++->tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
+	} while (refill() && --tries);
+	return NULL;
+}
+
+void thread_fill(struct ftr_event *event, uint32_t tag, uint32_t position)
+{
+	event->position = position;
+	event->time = clock_now();
+	__atomic_store_n(&event->tag, tag, __ATOMIC_RELEASE);
+}
+
 bool thread_record(uint32_t tag, uint32_t position)
 {
-	do {
-		uint64_t cursor = thread_has_stream() ?
-					  arch_local_fetch_add(&this_thread.cursor, CURSOR_STEP) :
-					  0;
+	struct ftr_event *event = thread_reserve(1);
 
-		if (has_room(cursor)) {
-			struct ftr_event *event =
-				(struct ftr_event *)(cursor & ((1ULL << CURSOR_COUNT_SHIFT) - 1));
-
-			event->position = position;
-			event->time = clock_now();
-			__atomic_store_n(&event->tag, tag, __ATOMIC_RELEASE);
-			return true;
-		}
-	} while (refill());
-	return false;
+	if (event)
+		thread_fill(event, tag, position);
+	return event;
 }

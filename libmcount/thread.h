@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <ftr/protocol.h>
+
 #pragma GCC visibility push(hidden)
 
 /* All zero in a new thread, so its set-up is just the first refill. */
@@ -27,6 +29,11 @@ extern THREAD_LOCAL struct thread this_thread;
 
 /* False if there was no room for the event. The session must be active. */
 bool thread_record(uint32_t tag, uint32_t position);
+
+/* The two halves of that, for events that need several neighbouring slots. NULL if there is no
+ * room. */
+struct ftr_event *thread_reserve(uint32_t count);
+void thread_fill(struct ftr_event *event, uint32_t tag, uint32_t position);
 
 void thread_allow_fast_paths(bool allowed);
 

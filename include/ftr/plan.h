@@ -1,6 +1,7 @@
 /*
  * A plan: the changes to one loaded ELF file that make its functions and its library calls reach
- * the hooks. The recorder makes it, once for all processes, and the runtime only applies it.
+ * the hooks, and what those then do. The recorder makes it, once for all processes, and the runtime
+ * only applies it.
  *
  * Addresses are the file's own. The annex is memory that the runtime maps within 2 GB of the file.
  * Displacements between the two are planned as if the annex began at address 0.
@@ -9,6 +10,8 @@
 
 #include <stddef.h>
 #include <stdint.h>
+
+#include "capture.h"
 
 enum ftr_import_flag {
 	FTR_IMPORT_ENTRY_ONLY = 1 << 0, /* the callee must see its real return address */
@@ -45,6 +48,29 @@ struct ftr_fixup {
 	uint32_t kind;
 };
 
+enum ftr_action_flag {
+	FTR_ACTION_IGNORE = 1 << 0,
+	FTR_ACTION_ON = 1 << 1,
+	FTR_ACTION_OFF = 1 << 2,
+	FTR_ACTION_FINISH = 1 << 3,
+};
+
+#define FTR_ACTION_BITS 4
+
+/* What the hooks do for one function, or for the library calls through one GOT slot. */
+struct ftr_action {
+	uint64_t address;
+	uint32_t size;
+	uint32_t flags;
+	uint32_t captures; /* their distance from here, in bytes; those for the exit follow */
+	uint16_t entry_captures, exit_captures;
+};
+
+static inline const struct ftr_capture *ftr_action_captures(const struct ftr_action *action)
+{
+	return (const struct ftr_capture *)((const char *)action + action->captures);
+}
+
 enum ftr_plan_flag {
 	FTR_PLAN_TRACED = 1 << 0, /* the file has hooks or patches, or is traced by force */
 	FTR_PLAN_RUNS_UNANNOUNCED =
@@ -58,6 +84,8 @@ struct ftr_plan {
 	uint32_t imports, edits, fixups;
 	uint32_t
 		hooked; /* sorted addresses of the exported functions that record their own calls */
+	uint32_t actions; /* sorted by address */
+	uint32_t captures;
 	uint32_t annex_size; /* a multiple of 8 */
 	uint32_t unwind_table; /* offset of the annex's .eh_frame_hdr; 0 if it holds no code */
 	uint32_t unused;
@@ -83,9 +111,16 @@ static inline const uint64_t *ftr_plan_hooked(const struct ftr_plan *plan)
 	return (const uint64_t *)(ftr_plan_fixups(plan) + plan->fixups);
 }
 
+static inline const struct ftr_action *ftr_plan_actions(const struct ftr_plan *plan)
+{
+	return (const struct ftr_action *)(ftr_plan_hooked(plan) + plan->hooked);
+}
+
 static inline const uint64_t *ftr_plan_annex(const struct ftr_plan *plan)
 {
-	return ftr_plan_hooked(plan) + plan->hooked;
+	return (const uint64_t *)((const struct ftr_capture *)(ftr_plan_actions(plan) +
+							       plan->actions) +
+				  plan->captures);
 }
 
 static inline size_t ftr_plan_size(const struct ftr_plan *plan)

@@ -117,6 +117,24 @@ static inline uint32_t ftr_position(uintptr_t stack)
 /* A tag is twice a site's index, plus one for an exit (hook or stub); or else one of these. */
 #define FTR_TAG_FORK 0x80000000U /* the position is a token that the child's stream will quote */
 #define FTR_TAG_THREAD_END 0x80000001U
+#define FTR_TAG_FILLER 0x80000002U
+/*
+ * Plus a count: that many slots hold captured bytes in all but their tags, and their event follows
+ * in the same chunk. The later slots are fillers, and this tag is stored after all else.
+ */
+#define FTR_TAG_VALUES 0xc0000000U
+#define FTR_PAYLOAD_PER_SLOT 12
+
+static inline size_t ftr_payload_slots(size_t size)
+{
+	return (size + FTR_PAYLOAD_PER_SLOT - 1) / FTR_PAYLOAD_PER_SLOT;
+}
+
+/* Where a captured byte lies, from the start of the first slot. */
+static inline size_t ftr_payload_place(size_t offset)
+{
+	return offset + (offset + sizeof(uint32_t)) / FTR_PAYLOAD_PER_SLOT * sizeof(uint32_t);
+}
 
 /* Free slots are zero. The owning thread stores the tag last (release). */
 struct ftr_event {
@@ -218,6 +236,15 @@ union ftr_small_chunk {
 
 /* ---- The segment ---- */
 
+#define FTR_SWITCHES (1 << 19)
+
+/* A trigger has turned tracing on or off, or ended it. */
+struct ftr_switch {
+	uint64_t time;
+	uint32_t stream_and_flag; /* the stream's id above an enum ftr_action_flag */
+	uint32_t number; /* stored last (release) */
+};
+
 enum ftr_loss {
 	FTR_LOSS_NO_CHUNK,
 	FTR_LOSS_NO_SITE,
@@ -237,9 +264,11 @@ struct ftr_shared {
 	uint64_t pid_namespace; /* inode number */
 	uint32_t uid;
 	uint32_t planning;
+	uint32_t has_actions; /* so each file with traced code needs its plan */
 
 	/* Control words, by the recorder. */
 	uint32_t stopped;
+	uint32_t finished; /* by a trigger: hooks record no more, but notices go on */
 	pthread_mutex_t lifeline; /* robust and held, so the kernel marks it if the recorder dies */
 
 	/* Futexes. */
@@ -255,6 +284,8 @@ struct ftr_shared {
 	uint32_t last_fork;
 	uint32_t last_module;
 	uint32_t last_site;
+	uint32_t last_switch;
+	uint32_t switched_off; /* by triggers, so that only changes are announced */
 	uint32_t path_bytes;
 	uint64_t lost_calls[FTR_LOSSES];
 	uint64_t closed_chunks; /* after each is closed (release), so that a broken chain shows */
@@ -271,6 +302,7 @@ struct ftr_shared {
 	struct ftr_module modules[FTR_MAX_MODULES];
 	char paths[FTR_PATH_BYTES];
 	uint64_t plans[FTR_PLAN_WORDS]; /* by the recorder; none begins at 0 */
+	struct ftr_switch switches[FTR_SWITCHES]; /* a ring, by number */
 	uint32_t site_buckets[1 << FTR_SITE_BUCKET_BITS];
 	_Alignas(FTR_PAGE) struct ftr_site sites[FTR_MAX_SITES];
 	union ftr_small_chunk small[FTR_SMALL_CHUNKS];

@@ -6,6 +6,7 @@
 
 #include <dlfcn.h>
 
+#include "image.h"
 #include "request.h"
 
 struct annex {

@@ -168,7 +168,7 @@ void plan_apply(struct application *application)
 	image_protect(application->image);
 	changes->witness_value = read_word(application->image, changes->witness);
 	if (obstacle || application->failure)
-		plan_report(application->image, obstacle ?: application->failure);
+		plan_report(image_index(application->image), obstacle ?: application->failure);
 }
 
 void plan_reconsider(const struct application *application)

@@ -42,7 +42,7 @@ struct callee callee_find(const struct image_list *images, const struct image *i
 	if (!search.address)
 		return (struct callee){ 0 };
 
-	const struct ftr_plan *plan = plan_await(search.image);
+	const struct ftr_plan *plan = plan_await(image_index(search.image));
 
 	return (struct callee){
 		.address = ftr_address_make(module_find(search.image->start).index, search.address),

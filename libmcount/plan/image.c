@@ -1,5 +1,7 @@
 #include "image.h"
 
+#include <sys/auxv.h>
+
 #include "bytes.h"
 #include "kernel.h"
 
@@ -43,6 +45,16 @@ void image_init(struct image *image, const struct dl_phdr_info *info)
 	}
 	if (image->dynamic)
 		read_dynamic(image, image->dynamic);
+}
+
+uint32_t image_index(const struct image *image)
+{
+	/* The kernel names no loader if that is the program; a program may have a stale _r_debug.
+	 */
+	if (module_is_ours(image->start) ||
+	    image_holds(image, getauxval(AT_BASE) ?: _r_debug.r_brk))
+		return 0;
+	return module_find(image->start).index;
 }
 
 void *image_bytes(const struct image *image, uint64_t address, size_t size)

@@ -37,6 +37,9 @@ static inline bool image_holds(const struct image *image, uintptr_t address)
 	return address >= image->start && address < image->end;
 }
 
+/* Its shared index; or 0 for the runtime and the loader, which get no plans. */
+uint32_t image_index(const struct image *image);
+
 /* The bytes at one of the file's own addresses, or NULL unless all are in one segment. */
 void *image_bytes(const struct image *image, uint64_t address, size_t size);
 

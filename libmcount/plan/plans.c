@@ -86,7 +86,7 @@ static void update_file(struct image *image)
 
 	struct application application = { .images = &images,
 					   .image = image,
-					   .plan = plan_await(image),
+					   .plan = plan_await(image_index(image)),
 					   .changes = &file->changes };
 
 	if (!application.plan)
@@ -117,7 +117,7 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *unused)
 	size_t count = shared->planning == FTR_PLAN_EVERYTHING ? images.count : 1;
 
 	for (size_t i = 0; i < count; i++)
-		plan_request(&images.items[i]);
+		plan_request(image_index(&images.items[i]));
 	for (size_t i = 0; i < count; i++)
 		update_file(&images.items[i]);
 	__atomic_store_n(&updating, false, __ATOMIC_RELEASE);

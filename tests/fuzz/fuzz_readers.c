@@ -216,7 +216,7 @@ static void check_events(const struct selection *selection, uint32_t thread)
 				depth += event->site ? 1 : -1;
 			if (event->time < time || depth > selection->depth)
 				abort();
-			if (selection->hidden && !(event->flags & EVENT_PAUSE) && event->site &&
+			if (selection->setup && !(event->flags & EVENT_PAUSE) && event->site &&
 			    selection->trace->sites.items[event->site].style == HOOK_LIBRARY)
 				abort();
 			time = event->time;
@@ -274,9 +274,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct cursor input = cursor_over(data, size);
 	uint8_t views = take_byte(&input), choice = take_byte(&input);
-	struct selection_options wanted = { .depth = choice % 4,
-					    .demangling = choice / 4 % 3,
-					    .no_libcall = choice / 12 % 2 };
+	struct selection_options wanted = { .request = { .rules = { .depth = choice % 4,
+								    .no_libcall = choice / 12 % 2 },
+							 .demangling = choice / 4 % 3 } };
 	AUTO_SELECTION selection = { 0 };
 
 	write_file(input);

@@ -37,13 +37,14 @@ void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect 
 	vector_cover(&setup->effects, (size_t)site + 1);
 	setup->effects.items[site] = effect;
 	setup->kinds.items[site] = effect.actions & ~(ACTION_HIDE | ACTIONS_VALUES) ? SPECIAL :
-				   effect.actions & ACTION_HIDE			     ? 0 :
-										       KIND_VISIBLE;
+				   effect.actions & ACTION_HIDE			    ? 0 :
+										      KIND_VISIBLE;
 }
 
 void filter_setup_switch(struct filter_setup *setup, struct filter_switch change)
 {
-	if (change.on != (setup->switches.count ? vector_last(&setup->switches).on : !setup->starts_off))
+	if (change.on !=
+	    (setup->switches.count ? vector_last(&setup->switches).on : !setup->starts_off))
 		vector_push(&setup->switches, change);
 }
 
@@ -60,7 +61,8 @@ void filter_init(struct filter *filter, const struct filter_setup *setup, uint32
 		.scope = { .time = setup->time, .admitted = !(setup->actions & ACTION_FILTER) },
 	};
 	vector_push(&filter->frames,
-		    (struct filter_frame){ .state = filter->scope.admitted ? filter->depth * LEVEL : 0 });
+		    (struct filter_frame){ .state = filter->scope.admitted ? filter->depth * LEVEL :
+									     0 });
 }
 
 void filter_deinit(struct filter *filter)
@@ -92,11 +94,13 @@ static void make_firm(struct filter *filter)
 }
 
 /*
- * Takes events for as long as they are plain, with no branch between entries and exits. A call whose
- * entry is not yet firm has had all its callees dropped, so that entry is the last of the output.
+ * Takes events for as long as they are plain, with no branch between entries and exits. A call
+ * whose entry is not yet firm has had all its callees dropped, so that entry is the last of the
+ * output.
  */
-__attribute__((always_inline)) static inline size_t
-take_plain(struct filter *filter, const struct event *events, size_t count, bool timed)
+__attribute__((always_inline)) static inline size_t take_plain(struct filter *filter,
+							       const struct event *events,
+							       size_t count, bool timed)
 {
 	const uint8_t *kinds = filter->setup->kinds.items;
 	const uint64_t sites = filter->setup->kinds.count, least = least_time(filter);
@@ -124,7 +128,8 @@ take_plain(struct filter *filter, const struct event *events, size_t count, bool
 		if (timed)
 			dropped = leaving & shown & (end > firm) &
 				  (time - output[end - (end > 0)].time < least);
-		top[1] = (struct filter_frame){ (state & -LEVEL) - shown * (LEVEL - SHOWN), (uint32_t)site };
+		top[1] = (struct filter_frame){ (state & -LEVEL) - shown * (LEVEL - SHOWN),
+						(uint32_t)site };
 		top += 1 - 2 * (ptrdiff_t)leaving;
 		output[end].time = time;
 		output[end].plain_site = site;
@@ -155,7 +160,8 @@ static void put_event(struct filter *filter, struct event event, struct cursor i
 		filter->items.count = 0;
 		put_bytes(&filter->items, items.at, cursor_left(&items));
 		if (effect->color)
-			annotation_put(&filter->items, ANNOTATION_COLOR, effect->color, strlen(effect->color));
+			annotation_put(&filter->items, ANNOTATION_COLOR, effect->color,
+				       strlen(effect->color));
 		if (effect->actions & ACTION_BACKTRACE)
 			put_callers(filter);
 		items = cursor_over(filter->items.items, filter->items.count);
@@ -181,25 +187,30 @@ static uint32_t open_scope(struct filter *filter, const struct effect *effect)
 	}
 	if (effect->actions & ACTION_TIME)
 		scope->time = effect->time;
-	return effect->actions & ACTION_DEPTH && scope->admitted ? MIN(effect->depth, MOST_LEVELS) : levels;
+	return effect->actions & ACTION_DEPTH && scope->admitted ? MIN(effect->depth, MOST_LEVELS) :
+								   levels;
 }
 
 static void leave(struct filter *filter, struct event event, struct cursor items)
 {
 	uint32_t state = filter->frames.items[--filter->frames.count].state;
 	bool shown = state & SHOWN, pending = filter->events.count > filter->firm;
-	struct filter_match match = { .outer = filter->scope,
-				      .start = shown && pending ? vector_last(&filter->events).time : 0,
-				      .annotations = filter->annotations_gone + filter->annotations.count };
+	struct filter_match match = {
+		.outer = filter->scope,
+		.start = shown && pending ? vector_last(&filter->events).time : 0,
+		.annotations = filter->annotations_gone + filter->annotations.count
+	};
 
 	if (state & SPECIAL)
 		match = filter->matches.items[--filter->matches.count];
 
 	uint64_t time = event.time - MAX(match.start, MIN(filter->setup->from, event.time));
-	bool wanted = time >= least_time(filter) ? shown :
-		      filter->before_window	 ? false :
-				(match.is_forced && shown) ||
-					(match.is_wanted_callee && time >= filter->scope.time);
+	bool wanted = time >= least_time(filter) ?
+			      shown :
+		      filter->before_window ?
+			      false :
+			      (match.is_forced && shown) ||
+				      (match.is_wanted_callee && time >= filter->scope.time);
 
 	filter->scope = match.outer;
 	if (shown && (wanted || !pending)) {
@@ -223,11 +234,13 @@ static void end_all(struct filter *filter, uint64_t time, uint32_t flags)
 static void enter(struct filter *filter, struct event event, struct cursor items)
 {
 	const struct filter_setup *setup = filter->setup;
-	const struct effect *effect = &setup->effects.items[event.site < setup->effects.count ? event.site : 0];
+	const struct effect *effect =
+		&setup->effects.items[event.site < setup->effects.count ? event.site : 0];
 	uint32_t switches = event.flags & EVENT_RESUMED ? 0 : effect->actions & ACTIONS_SWITCH;
 	struct filter_match match = { .outer = filter->scope,
 				      .start = event.time,
-				      .annotations = filter->annotations_gone + filter->annotations.count,
+				      .annotations =
+					      filter->annotations_gone + filter->annotations.count,
 				      .is_forced = effect->actions & ACTION_TRACE };
 	uint32_t levels = open_scope(filter, effect);
 
@@ -243,15 +256,17 @@ static void enter(struct filter *filter, struct event event, struct cursor items
 	if (!holds_back(filter))
 		make_firm(filter);
 	vector_push(&filter->matches, match);
-	vector_push(&filter->frames,
-		    (struct filter_frame){ (levels - shown) * LEVEL | SPECIAL | shown, event.site });
+	vector_push(
+		&filter->frames,
+		(struct filter_frame){ (levels - shown) * LEVEL | SPECIAL | shown, event.site });
 	if (switches & ACTION_FINISH)
 		end_all(filter, event.time, EVENT_INFERRED | EVENT_UNFINISHED);
 }
 
 static void take_one(struct filter *filter, struct event event, struct cursor *annotations)
 {
-	struct cursor items = event.flags & EVENT_ANNOTATED ? take_counted(annotations) : (struct cursor){ 0 };
+	struct cursor items =
+		event.flags & EVENT_ANNOTATED ? take_counted(annotations) : (struct cursor){ 0 };
 
 	if (!(event.flags & EVENT_PAUSE)) {
 		(event.site ? enter : leave)(filter, event, items);
@@ -269,11 +284,13 @@ static uint64_t advance(struct filter *filter, uint64_t time)
 	uint64_t end = MIN(setup->until, setup->finish), limit = end;
 
 	filter->next_switch = MAX(filter->next_switch, setup->switches_dropped);
-	for (; filter->next_switch - setup->switches_dropped < setup->switches.count; filter->next_switch++) {
+	for (; filter->next_switch - setup->switches_dropped < setup->switches.count;
+	     filter->next_switch++) {
 		const struct filter_switch *next =
 			&setup->switches.items[filter->next_switch - setup->switches_dropped];
 
-		/* A thread meets its own in their exact place, unless the reader has skipped them. */
+		/* A thread meets its own in their exact place, unless the reader has skipped them.
+		 */
 		if (next->time >= time) {
 			limit = MIN(limit, next->time);
 			break;
@@ -289,7 +306,8 @@ static uint64_t advance(struct filter *filter, uint64_t time)
 			make_firm(filter);
 	}
 	if (time > end)
-		end_all(filter, end, end == setup->finish ? EVENT_INFERRED | EVENT_UNFINISHED : EVENT_CLIPPED);
+		end_all(filter, end,
+			end == setup->finish ? EVENT_INFERRED | EVENT_UNFINISHED : EVENT_CLIPPED);
 	return filter->before_window ? MIN(limit, setup->from - 1) : limit;
 }
 
@@ -302,7 +320,8 @@ static void drop_given(struct filter *filter)
 		filter->events.count * sizeof(struct event));
 	filter->annotations.count -= filter->annotations_given;
 	if (filter->annotations.count)
-		memmove(filter->annotations.items, filter->annotations.items + filter->annotations_given,
+		memmove(filter->annotations.items,
+			filter->annotations.items + filter->annotations_given,
 			filter->annotations.count);
 	filter->annotations_gone += filter->annotations_given;
 	filter->given = filter->firm = filter->annotations_given = 0;
@@ -330,7 +349,8 @@ void filter_feed(struct filter *filter, const struct event *events, size_t count
 	}
 }
 
-size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH], byte_buffer *annotations)
+size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH],
+		   byte_buffer *annotations)
 {
 	size_t count = MIN(filter->firm - filter->given, EVENT_BATCH);
 	struct cursor rest = cursor_over(filter->annotations.items, filter->annotations.count);

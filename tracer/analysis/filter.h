@@ -84,4 +84,5 @@ void filter_feed(struct filter *filter, const struct event *events, size_t count
 		 struct cursor annotations);
 
 /* Gives up to EVENT_BATCH events, and replaces the annotations with theirs; or returns 0. */
-size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH], byte_buffer *annotations);
+size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH],
+		   byte_buffer *annotations);

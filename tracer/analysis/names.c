@@ -10,11 +10,7 @@ static char *display_name(const struct routine *routine, enum demangling style)
 
 	if (*function->name)
 		return demangle(function->name, style);
-	if (*routine->module)
-		return text_format("%s+0x%" PRIx64, text_basename(routine->module),
-				   function->address);
-	return function->address ? text_format("0x%" PRIx64, function->address) :
-				   text_copy("<unknown>");
+	return name_by_address(routine->module, function->address);
 }
 
 /* 0 for copies of one source function. */

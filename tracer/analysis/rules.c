@@ -85,7 +85,8 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 
 	vector_each(rule, &rules->all) {
 		if (rule->letter == 'L' ||
-		    (function->module && !pattern_covers_module(&rule->pattern, function->module)) ||
+		    (function->module &&
+		     !pattern_covers_module(&rule->pattern, function->module)) ||
 		    !pattern_matches(&rule->pattern, &spellings))
 			continue;
 		rule->matched |= mark;

@@ -23,8 +23,10 @@ static uint64_t find_span(const struct trace *trace, uint64_t *first)
 	*first = UINT64_MAX;
 	vector_each(thread, &trace->events) {
 		if (thread->blocks.count) {
-			*first = MIN(*first, thread->blocks.items->summary.first_time * trace->time_unit);
-			last = MAX(last, vector_last(&thread->blocks).summary.last_time * trace->time_unit);
+			*first = MIN(*first,
+				     thread->blocks.items->summary.first_time * trace->time_unit);
+			last = MAX(last, vector_last(&thread->blocks).summary.last_time *
+						 trace->time_unit);
 		}
 	}
 	*first = MIN(*first, last);
@@ -48,7 +50,8 @@ static void set_window(struct selection *selection, const struct time_range *ran
 		warning("-r '%s' holds none of the trace, which spans 0~%s%s", range->text,
 			duration_text(last - selection->origin).text,
 			range->from.kind == MARK_TIMESTAMP || range->until.kind == MARK_TIMESTAMP ?
-				"; a number with no unit is a timestamp" : "");
+				"; a number with no unit is a timestamp" :
+				"");
 }
 
 static bool choose_threads(struct selection *selection, const tid_list *tids)
@@ -70,7 +73,8 @@ static bool choose_threads(struct selection *selection, const tid_list *tids)
 	return true;
 }
 
-bool selection_init(struct selection *selection, struct trace *trace, struct selection_request *request)
+bool selection_init(struct selection *selection, struct trace *trace,
+		    struct selection_request *request)
 {
 	struct rules *rules = &request->rules;
 
@@ -111,11 +115,13 @@ void selection_reader_init(struct selection_reader *reader, const struct selecti
 	const struct filter_setup *setup = selection->setup;
 
 	*reader = (struct selection_reader){ .selection = selection };
-	reader_init(&reader->reader, selection->trace, thread, setup ? DEPTH_UNLIMITED : selection->depth);
+	reader_init(&reader->reader, selection->trace, thread,
+		    setup ? DEPTH_UNLIMITED : selection->depth);
 	if (selection->with_annotations)
 		reader->reader.annotations = &reader->annotations;
 	if (setup) {
-		filter_init(&reader->filter, setup, thread, selection->depth, selection->with_annotations);
+		filter_init(&reader->filter, setup, thread, selection->depth,
+			    selection->with_annotations);
 		reader_hurry_to(&reader->reader, setup->from);
 	}
 }

@@ -9,7 +9,11 @@ typedef VECTOR(uint64_t) tid_list;
 
 /* One end of a time range. All zero is open. */
 struct time_mark {
-	enum { MARK_NONE, MARK_ELAPSED, MARK_TIMESTAMP } kind;
+	enum {
+		MARK_NONE,
+		MARK_ELAPSED,
+		MARK_TIMESTAMP
+	} kind;
 	uint64_t ns;
 };
 
@@ -42,7 +46,8 @@ struct selection {
  * Takes over the trace and the request's words. An absent tid fails, and a pattern that matches
  * nothing gives a warning. Needs deinit either way.
  */
-bool selection_init(struct selection *selection, struct trace *trace, struct selection_request *request);
+bool selection_init(struct selection *selection, struct trace *trace,
+		    struct selection_request *request);
 void selection_deinit(struct selection *selection);
 
 /* Reads the selected calls of one thread. It must not move. */

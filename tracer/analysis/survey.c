@@ -116,7 +116,7 @@ static bool survey_module(struct survey *survey, const char *path, struct patch_
 		sources_init(&module.sources, binary, &symtab, &coverage);
 	if (choice->rules.count)
 		free(plan_file(&(struct planned_file){ binary, path, !survey->modules.count,
-						       given_symbols, &symtab },
+						       given_symbols, NULL, &symtab },
 			       choice, &module.patching));
 	vector_push(&survey->modules, module);
 	coverage_deinit(&coverage);

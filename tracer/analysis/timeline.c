@@ -43,7 +43,8 @@ void lane_refill(struct lane *lane)
 	vector_reserve(&lane->events, count);
 	lane->next = memcpy(lane->events.items, batch, count * sizeof(*batch));
 	lane->end = lane->next + count;
-	lane->annotations = cursor_over(lane->reader.annotations.items, lane->reader.annotations.count);
+	lane->annotations =
+		cursor_over(lane->reader.annotations.items, lane->reader.annotations.count);
 }
 
 void timeline_deinit(struct timeline *timeline)

@@ -10,7 +10,8 @@ static void set_effects(struct filter_setup *setup, struct rules *rules, const s
 			const struct names *names)
 {
 	/* A function has many sites, and matching is slow. */
-	AUTO_FREE uint32_t *first_sites = NEW_ARRAY(uint32_t, 2 * trace->functions.count);
+	AUTO_FREE uint32_t *first_sites =
+		NEW_ARRAY(uint32_t, trace->functions.count + trace->functions.count);
 
 	for (uint32_t number = 1; number < trace->sites.count; number++) {
 		const struct trace_site *site = &trace->sites.items[number];
@@ -46,7 +47,8 @@ static void find_switches_of(struct filter_setup *setup, struct trace *trace, ui
 	struct reader reader;
 
 	reader_init(&reader, trace, thread, DEPTH_UNLIMITED);
-	for (size_t count; (count = reader_next(&reader, events)) && events[0].time <= setup->finish;) {
+	for (size_t count;
+	     (count = reader_next(&reader, events)) && events[0].time <= setup->finish;) {
 		for (const struct event *event = events; event < events + count; event++) {
 			uint32_t actions = event->flags & (EVENT_PAUSE | EVENT_RESUMED) ?
 						   0 :
@@ -57,7 +59,8 @@ static void find_switches_of(struct filter_setup *setup, struct trace *trace, ui
 			if (actions & ACTION_FINISH)
 				setup->finish = MIN(setup->finish, event->time);
 
-			struct found_switch next = { { event->time, thread, actions & ACTION_ON }, found->count };
+			struct found_switch next = { { event->time, thread, actions & ACTION_ON },
+						     found->count };
 
 			if (actions & (ACTION_ON | ACTION_OFF))
 				vector_push(found, next);
@@ -84,10 +87,12 @@ static void find_switches(struct filter_setup *setup, struct trace *trace)
 		filter_setup_switch(setup, next->change);
 }
 
-static void list_known(struct known_names *known, const struct trace *trace, const struct names *names)
+static void list_known(struct known_names *known, const struct trace *trace,
+		       const struct names *names)
 {
 	vector_each(module, &trace->modules)
-		vector_push(&known->files, (struct known_file){ module->path, module->build_id, false });
+		vector_push(&known->files,
+			    (struct known_file){ module->path, module->build_id, false });
 	vector_each(site, &trace->sites)
 		known->files.items[site->hook_module].has_traced_code |= site->hook_module != 0;
 	vector_each(function, &trace->functions)
@@ -113,7 +118,8 @@ void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struc
 			list_known(&known, trace, names);
 
 		AUTO_FREE char *option = rule_text(rule);
-		AUTO_FREE char *text = explain_unmatched(option, &rule->pattern, rule->letter == 'L', &known);
+		AUTO_FREE char *text =
+			explain_unmatched(option, &rule->pattern, rule->letter == 'L', &known);
 
 		warning("%s", text);
 	}

@@ -98,7 +98,8 @@ bool duration_parse(const char *text, uint64_t bare_unit, uint64_t *ns)
 	unsigned __int128 digits = 0, scale = 1;
 	bool fraction = false, any = false;
 
-	for (text += strspn(text, " "); (*text >= '0' && *text <= '9') || (*text == '.' && !fraction); text++) {
+	for (text += strspn(text, " ");
+	     (*text >= '0' && *text <= '9') || (*text == '.' && !fraction); text++) {
 		if (*text == '.') {
 			fraction = true;
 		} else if (digits <= UINT64_MAX && scale <= UINT64_MAX) {

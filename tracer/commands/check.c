@@ -8,7 +8,8 @@ static int run(int argc, char **argv)
 	enum output_format format = FORMAT_TEXT;
 	CLEANUP(chosen_deinit) struct chosen patching = { 0 };
 	CLEANUP(patch_choice_deinit) struct patch_choice choice = { 0 };
-	const struct option_group groups[] = { { patch_specs, &patching }, { match_specs, &patching },
+	const struct option_group groups[] = { { patch_specs, &patching },
+					       { match_specs, &patching },
 					       { format_specs, &format },
 					       { output_specs, &common },
 					       { 0 } };

@@ -26,10 +26,19 @@ struct selection_options {
 };
 
 /* The groups that fill a struct selection_options. */
-#define SELECTION_GROUPS(options) { filter_specs, &(options)->chosen }, { match_specs, &(options)->chosen }, { selection_specs, &(options)->request }
+#define SELECTION_GROUPS(options)                                                  \
+	{ filter_specs, &(options)->chosen }, { match_specs, &(options)->chosen }, \
+	{                                                                          \
+		selection_specs, &(options)->request                               \
+	}
 
 /* Likewise for what to record: a struct chosen and a struct record_request. */
-#define RECORD_GROUPS(chosen, request) { patch_specs, chosen }, { record_specs, request }, { filter_specs, chosen }, { value_specs, chosen }, { match_specs, chosen }
+#define RECORD_GROUPS(chosen, request)                                                \
+	{ patch_specs, chosen }, { record_specs, request }, { filter_specs, chosen }, \
+		{ value_specs, chosen },                                              \
+	{                                                                             \
+		match_specs, chosen                                                   \
+	}
 
 extern const struct option_spec data_specs[], output_specs[]; /* struct common_options */
 extern const struct option_spec selection_specs[]; /* struct selection_request */

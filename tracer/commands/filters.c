@@ -4,7 +4,9 @@
 #include "base/units.h"
 #include "commands/triggers.h"
 
-static const struct choice syntaxes[] = { { "regex", SYNTAX_REGEX }, { "glob", SYNTAX_GLOB }, { 0 } };
+static const struct choice syntaxes[] = { { "regex", SYNTAX_REGEX },
+					  { "glob", SYNTAX_GLOB },
+					  { 0 } };
 static const struct choice starts[] = { { "on", false }, { "off", true }, { 0 } };
 
 static bool defer(void *field, const char *text, const struct option_spec *spec)
@@ -17,11 +19,14 @@ const struct option_spec filter_specs[] = {
 	{ "filter", 'F', "PATTERN", "show only these calls, and all under them", .set = defer },
 	{ "notrace", 'N', "PATTERN", "drop these calls, and all under them", .set = defer },
 	{ "hide", 'H', "PATTERN", "drop these calls, but keep their callees", .set = defer },
-	{ "caller-filter", 'C', "PATTERN", "show only these calls, and their ancestors", .set = defer },
+	{ "caller-filter", 'C', "PATTERN", "show only these calls, and their ancestors",
+	  .set = defer },
 	{ "depth", 'D', "N", "show only N levels of calls", .set = defer },
 	{ "time-filter", 't', "TIME", "drop calls shorter than this, such as 1.5ms", .set = defer },
 	{ "size-filter", 'Z', "BYTES", "hide functions smaller than this", .set = defer },
-	{ "loc-filter", 'L', "PATH", "show only functions of this source file or\ndirectory; PATH@hide hides them", .set = defer },
+	{ "loc-filter", 'L', "PATH",
+	  "show only functions of this source file or\ndirectory; PATH@hide hides them",
+	  .set = defer },
 	{ "trigger", 'T', "PATTERN@ACTION",
 	  "filter, notrace, hide, depth=N, time=TIME, trace,\ntrace_on, trace_off, finish, backtrace, color=C",
 	  .set = defer },
@@ -31,9 +36,12 @@ const struct option_spec filter_specs[] = {
 };
 
 const struct option_spec value_specs[] = {
-	{ "argument", 'A', "PATTERN[@SPEC]", "record arguments: all, or as in f@arg1/s,arg2/x", .set = defer },
-	{ "retval", 'R', "PATTERN[@SPEC]", "record the return value, as in f or f@retval/x", .set = defer },
-	{ "auto-args", 'a', NULL, "record the values of all functions whose types\nare known", .set = defer },
+	{ "argument", 'A', "PATTERN[@SPEC]", "record arguments: all, or as in f@arg1/s,arg2/x",
+	  .set = defer },
+	{ "retval", 'R', "PATTERN[@SPEC]", "record the return value, as in f or f@retval/x",
+	  .set = defer },
+	{ "auto-args", 'a', NULL, "record the values of all functions whose types\nare known",
+	  .set = defer },
 	{ "string-limit", 0, "N", "cut strings after N bytes (default: 128)", .set = defer },
 	{ 0 },
 };
@@ -77,8 +85,8 @@ static bool has_items(const struct argument *argument)
 	       fail("--%s was given an empty pattern", argument->spec->name);
 }
 
-static bool add_rules(struct rules *rules, const struct argument *argument, enum pattern_syntax syntax,
-		      bool recording)
+static bool add_rules(struct rules *rules, const struct argument *argument,
+		      enum pattern_syntax syntax, bool recording)
 {
 	AUTO_FREE char *list = text_copy(argument->text);
 
@@ -89,8 +97,9 @@ static bool add_rules(struct rules *rules, const struct argument *argument, enum
 			return false;
 		vector_push(&rules->all, rule);
 		if (!recording && rule.specs.count)
-			return fail("values are chosen when recording: give -T '%s' to 'ftr record'",
-				    argument->text);
+			return fail(
+				"values are chosen when recording: give -T '%s' to 'ftr record'",
+				argument->text);
 	}
 	return has_items(argument);
 }
@@ -131,14 +140,16 @@ char **make_rules(struct rules *rules, const struct chosen *chosen, bool recordi
 	VECTOR(char *) words = { 0 };
 
 	vector_each(argument, &chosen->arguments)
-		if (!is_patching(argument) && !take_argument(rules, argument, chosen->syntax, recording))
+		if (!is_patching(argument) &&
+		    !take_argument(rules, argument, chosen->syntax, recording))
 			exit(STATUS_USAGE);
 	vector_each(argument, &chosen->arguments) {
 		const struct option_spec *spec = argument->spec;
 
 		if (spec < filter_specs || spec >= filter_specs + COUNT_OF(filter_specs))
 			continue;
-		vector_push(&words, spec->letter ? text_format("-%c", spec->letter) : text_format("--%s", spec->name));
+		vector_push(&words, spec->letter ? text_format("-%c", spec->letter) :
+						   text_format("--%s", spec->name));
 		if (spec->argument)
 			vector_push(&words, text_copy(argument->text));
 	}
@@ -174,7 +185,9 @@ void make_patch_choice(struct patch_choice *choice, const struct chosen *chosen)
 static bool parse_mark(char *text, struct time_mark *mark)
 {
 	text = text_trim(text);
-	mark->kind = !*text ? MARK_NONE : text[strspn(text, "0123456789.")] ? MARK_ELAPSED : MARK_TIMESTAMP;
+	mark->kind = !*text			       ? MARK_NONE :
+		     text[strspn(text, "0123456789.")] ? MARK_ELAPSED :
+							 MARK_TIMESTAMP;
 	if (!*text)
 		return true;
 	if (!duration_parse(text, NS_PER_SECOND, &mark->ns))
@@ -193,7 +206,9 @@ bool set_time_range(void *field, const char *text, const struct option_spec *spe
 	range->text = text;
 	if (!end || !parse_mark(start, &range->from) || !parse_mark(end, &range->until) ||
 	    (!range->from.kind && !range->until.kind))
-		return fail("bad value '%s' for --%s; give START~END, START~ or ~END, as in 1.5ms~2ms", text, spec->name);
+		return fail(
+			"bad value '%s' for --%s; give START~END, START~ or ~END, as in 1.5ms~2ms",
+			text, spec->name);
 	return range->from.kind != range->until.kind || range->from.ns <= range->until.ns ||
 	       fail("bad value '%s' for --%s; it ends before it starts", text, spec->name);
 }

@@ -7,22 +7,33 @@
 #define TAKE_VALUES (ACTION_DEPTH | ACTION_TIME | ACTION_COLOR)
 
 static const struct choice actions[] = {
-	{ "filter", ACTION_FILTER }, { "notrace", ACTION_NOTRACE }, { "hide", ACTION_HIDE },
-	{ "caller", ACTION_CALLER }, { "depth", ACTION_DEPTH }, { "time", ACTION_TIME },
-	{ "trace", ACTION_TRACE }, { "trace_on", ACTION_ON }, { "traceon", ACTION_ON },
-	{ "trace_off", ACTION_OFF }, { "traceoff", ACTION_OFF }, { "finish", ACTION_FINISH },
-	{ "backtrace", ACTION_BACKTRACE }, { "color", ACTION_COLOR }, { 0 },
+	{ "filter", ACTION_FILTER },
+	{ "notrace", ACTION_NOTRACE },
+	{ "hide", ACTION_HIDE },
+	{ "caller", ACTION_CALLER },
+	{ "depth", ACTION_DEPTH },
+	{ "time", ACTION_TIME },
+	{ "trace", ACTION_TRACE },
+	{ "trace_on", ACTION_ON },
+	{ "traceon", ACTION_ON },
+	{ "trace_off", ACTION_OFF },
+	{ "traceoff", ACTION_OFF },
+	{ "finish", ACTION_FINISH },
+	{ "backtrace", ACTION_BACKTRACE },
+	{ "color", ACTION_COLOR },
+	{ 0 },
 };
 
 static const struct choice colors[] = {
-	{ "red", 0 }, { "green", 1 }, { "blue", 2 }, { "yellow", 3 }, { "magenta", 4 }, { "cyan", 5 },
-	{ "bold", 6 }, { "gray", 7 }, { 0 },
+	{ "red", 0 },  { "green", 1 }, { "blue", 2 }, { "yellow", 3 }, { "magenta", 4 },
+	{ "cyan", 5 }, { "bold", 6 },  { "gray", 7 }, { 0 },
 };
 
 bool parse_time(const char *option, const char *text, uint64_t *ns)
 {
 	return duration_parse(text, 1, ns) ||
-	       fail("bad time '%s' for --%s; give a number and ns, us, ms, s or m, as in 1.5ms", text, option);
+	       fail("bad time '%s' for --%s; give a number and ns, us, ms, s or m, as in 1.5ms",
+		    text, option);
 }
 
 static bool is_action(const char *word)
@@ -43,7 +54,8 @@ static bool parse_action(struct effect *effect, const char *option, const char *
 	if (!choose(option, actions, word, length, &action))
 		return false;
 	if (!value != !(action & TAKE_VALUES))
-		return fail("bad action '%s' for --%s: it %s", word, option, value ? "takes no value" : "needs =VALUE");
+		return fail("bad action '%s' for --%s: it %s", word, option,
+			    value ? "takes no value" : "needs =VALUE");
 	effect->actions |= (uint32_t)action;
 	if (!value)
 		return (effect->actions & (ACTION_ON | ACTION_OFF)) != (ACTION_ON | ACTION_OFF) ||
@@ -51,7 +63,8 @@ static bool parse_action(struct effect *effect, const char *option, const char *
 	if (action == ACTION_TIME)
 		return parse_time(option, value, &effect->time);
 	if (action == ACTION_COLOR)
-		return choose(option, colors, value, strlen(value), &color) && (effect->color = colors[color].name);
+		return choose(option, colors, value, strlen(value), &color) &&
+		       (effect->color = colors[color].name);
 	if (!parse_positive(option, value, strlen(value), INT32_MAX, &depth))
 		return false;
 	effect->depth = (uint32_t)depth;
@@ -72,7 +85,8 @@ static bool parse_word(struct rule *rule, const char *option, const char *word, 
 	if (is_trigger && (is_action(word) || *module))
 		return parse_action(&rule->effect, option, word);
 	if (*module || !*word)
-		return fail("bad value '%s' for --%s; give argN, fpargN or retval, as in arg1/s", word, option);
+		return fail("bad value '%s' for --%s; give argN, fpargN or retval, as in arg1/s",
+			    word, option);
 	*module = word;
 	return true;
 }
@@ -93,7 +107,8 @@ static bool parse_words(struct rule *rule, const char *option, char *words, cons
 			 fail("--%s needs an action, as in 'main@depth=2'", option);
 }
 
-static bool parse_source_rule(struct rule *rule, const char *option, char *text, enum pattern_syntax syntax)
+static bool parse_source_rule(struct rule *rule, const char *option, char *text,
+			      enum pattern_syntax syntax)
 {
 	char *last = strrchr(text, '@');
 
@@ -107,17 +122,22 @@ static bool parse_source_rule(struct rule *rule, const char *option, char *text,
 bool parse_rule(struct rule *rule, const struct option_spec *option, char *text,
 		enum pattern_syntax syntax)
 {
-	static const uint32_t implied[] = { ['F'] = ACTION_FILTER, ['N'] = ACTION_NOTRACE,
-					    ['H'] = ACTION_HIDE, ['C'] = ACTION_CALLER, ['T'] = 0 };
+	static const uint32_t implied[] = { ['F'] = ACTION_FILTER,
+					    ['N'] = ACTION_NOTRACE,
+					    ['H'] = ACTION_HIDE,
+					    ['C'] = ACTION_CALLER,
+					    ['T'] = 0 };
 
-	*rule = (struct rule){ .letter = option->letter, .effect.actions = implied[(int)option->letter] };
+	*rule = (struct rule){ .letter = option->letter,
+			       .effect.actions = implied[(int)option->letter] };
 	if (rule->letter == 'L')
 		return parse_source_rule(rule, option->name, text, syntax);
 
 	const char *name = strsep(&text, "@"), *module = rule->effect.actions ? text : NULL;
 
 	if (module && strpbrk(module, "=,"))
-		return fail("bad module '%s' for --%s; actions go with --trigger", module, option->name);
+		return fail("bad module '%s' for --%s; actions go with --trigger", module,
+			    option->name);
 	if ((rule->effect.actions || parse_words(rule, option->name, text, &module)) &&
 	    pattern_init(&rule->pattern, option->name, name, module, syntax))
 		return true;

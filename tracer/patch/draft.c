@@ -6,6 +6,8 @@ void draft_deinit(struct draft *draft)
 	vector_deinit(&draft->edits);
 	vector_deinit(&draft->fixups);
 	vector_deinit(&draft->hooked);
+	vector_deinit(&draft->actions);
+	vector_deinit(&draft->captures);
 	vector_deinit(&draft->redirections);
 	map_deinit(&draft->redirection_numbers);
 	vector_deinit(&draft->annex);
@@ -44,12 +46,28 @@ static void edit_redirections(struct draft *draft)
 	}
 }
 
+static int by_address(const void *a, const void *b)
+{
+	return COMPARE(((const struct ftr_action *)a)->address,
+		       ((const struct ftr_action *)b)->address);
+}
+
+static void arrange_actions(struct draft *draft)
+{
+	vector_sort(&draft->actions, by_address);
+	for (size_t i = 0; i < draft->actions.count; i++)
+		draft->actions.items[i].captures =
+			(uint32_t)((draft->actions.count - i) * sizeof(struct ftr_action) +
+				   draft->actions.items[i].captures * sizeof(struct ftr_capture));
+}
+
 #define PUT_ALL(buffer, vector) \
 	put_bytes(buffer, (vector)->items, (vector)->count * sizeof(*(vector)->items))
 
 struct ftr_plan *draft_finish(struct draft *draft)
 {
 	edit_redirections(draft);
+	arrange_actions(draft);
 	vector_cover(&draft->annex, (draft->annex.count + 7) / 8 * 8);
 
 	byte_buffer bytes = { 0 };
@@ -59,6 +77,8 @@ struct ftr_plan *draft_finish(struct draft *draft)
 		.edits = (uint32_t)draft->edits.count,
 		.fixups = (uint32_t)draft->fixups.count,
 		.hooked = (uint32_t)draft->hooked.count,
+		.actions = (uint32_t)draft->actions.count,
+		.captures = (uint32_t)draft->captures.count,
 		.annex_size = (uint32_t)draft->annex.count,
 		.unwind_table = draft->unwind_table,
 	};
@@ -68,6 +88,8 @@ struct ftr_plan *draft_finish(struct draft *draft)
 	PUT_ALL(&bytes, &draft->edits);
 	PUT_ALL(&bytes, &draft->fixups);
 	PUT_ALL(&bytes, &draft->hooked);
+	PUT_ALL(&bytes, &draft->actions);
+	PUT_ALL(&bytes, &draft->captures);
 	PUT_ALL(&bytes, &draft->annex);
 
 	struct ftr_plan *plan = (struct ftr_plan *)bytes.items;

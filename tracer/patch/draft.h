@@ -21,6 +21,8 @@ struct draft {
 	VECTOR(struct ftr_edit) edits;
 	VECTOR(struct ftr_fixup) fixups;
 	VECTOR(uint64_t) hooked;
+	VECTOR(struct ftr_action) actions; /* with the indexes of their captures */
+	VECTOR(struct ftr_capture) captures;
 	VECTOR(struct redirection) redirections;
 	struct map redirection_numbers; /* by address */
 

@@ -15,6 +15,7 @@ struct planner {
 	struct hook_finder hooks;
 	struct inspector inspector;
 	VECTOR(struct prologue) prologues;
+	bool is_static;
 };
 
 void patch_outcome_deinit(struct patch_outcome *outcome)
@@ -101,14 +102,48 @@ static bool unhook(struct planner *planner, const struct hook_use *use)
 	return true;
 }
 
+static void plan_action(struct planner *planner, const struct symbol *symbol,
+			const struct import *import)
+{
+	struct draft *draft = &planner->draft;
+	struct planned_action wanted =
+		planner->file->plan_action(planner->file->context, symbol, import);
+	struct ftr_action action = {
+		.address = symbol ? symbol->address : import->slot,
+		.size = symbol ? symbol->size : 1,
+		.flags = wanted.flags,
+		.captures = (uint32_t)draft->captures.count,
+		.entry_captures = (uint16_t)wanted.counts[0],
+		.exit_captures = (uint16_t)wanted.counts[1],
+	};
+
+	for (size_t side = 0; side < COUNT_OF(wanted.counts); side++)
+		for (size_t i = 0; i < wanted.counts[side]; i++)
+			vector_push(&draft->captures, wanted.captures[side][i]);
+	if (action.flags || action.entry_captures || action.exit_captures)
+		vector_push(&draft->actions, action);
+}
+
+static void plan_import_actions(struct planner *planner, const import_list *imports)
+{
+	struct map traced = { 0 };
+
+	vector_each(import, &planner->draft.imports)
+		map_put(&traced, import->slot, 1);
+	vector_each(import, imports)
+		if (map_get(&traced, import->slot))
+			plan_action(planner, NULL, import);
+	map_deinit(&traced);
+}
+
 static void plan_function(struct planner *planner, const struct symbol *symbol)
 {
 	const struct patch_rule *rule =
-		is_function(planner->symtab, symbol) ?
+		!planner->is_static && is_function(planner->symtab, symbol) ?
 			rule_for(planner, symbol_name(planner->symtab, symbol)) :
 			NULL;
 
-	if (!rule && !symbol_is_global(symbol))
+	if (!rule && !symbol_is_global(symbol) && !planner->file->plan_action)
 		return;
 
 	struct hook_use use = hook_finder_look(&planner->hooks, symbol);
@@ -120,6 +155,9 @@ static void plan_function(struct planner *planner, const struct symbol *symbol)
 		hooked = !unhook(planner, &use);
 	if (hooked && symbol_is_global(symbol))
 		vector_push(&planner->draft.hooked, symbol->address);
+	/* A hook can lie too far into a function to be found. */
+	if (planner->file->plan_action && (hooked || planner->hooks.kinds))
+		plan_action(planner, symbol, NULL);
 }
 
 static void plan_functions(struct planner *planner)
@@ -172,13 +210,19 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 	struct planner planner = { .file = file, .choice = choice, .outcome = outcome };
 	struct draft *draft = &planner.draft;
 	AUTO_FREE import_list imports = imports_of(file->binary);
-	bool has_hooks = imports_hooks(&imports);
+	GElf_Phdr loader;
+
+	planner.is_static = file->is_executable &&
+			    !binary_find_segment(file->binary, PT_INTERP, &loader) &&
+			    !imports.count;
+
+	bool has_hooks = planner.is_static || imports_hooks(&imports);
 	/* Calls into this file may be traced as library calls, and must not show twice. */
 	bool is_callee = !choice->no_libcall && (choice->nest_libcall || !file->is_executable);
 
 	*outcome = (struct patch_outcome){ 0 };
 	if (has_rules(file, choice, true) ||
-	    (has_hooks && (is_callee || has_rules(file, choice, false))))
+	    (has_hooks && (is_callee || file->plan_action || has_rules(file, choice, false))))
 		plan_functions(&planner);
 	if (has_hooks || outcome->patched || choice->force)
 		draft->flags |= FTR_PLAN_TRACED;
@@ -186,6 +230,8 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 		      !choice->no_libcall && (file->is_executable ? draft->flags & FTR_PLAN_TRACED :
 								    choice->nest_libcall),
 		      choice->rules.count);
+	if (file->plan_action)
+		plan_import_actions(&planner, &imports);
 	vector_each(prologue, &planner.prologues)
 		trampoline_add(draft, prologue);
 	trampolines_finish(draft);

@@ -25,12 +25,24 @@ struct patch_outcome {
 
 void patch_outcome_deinit(struct patch_outcome *outcome);
 
+struct import;
+
+/* All zero is to record the call and no more. */
+struct planned_action {
+	uint32_t flags; /* enum ftr_action_flag */
+	const struct ftr_capture *captures[2]; /* at the entry and at the exit */
+	size_t counts[2];
+};
+
 struct planned_file {
 	struct binary *binary;
 	const char *path;
 	bool is_executable;
 	/* Symbols are slow to read, and most files need none. They must outlive the call. */
 	const struct symtab *(*read_symbols)(void *context);
+	/* Asked of each function that may be traced, and then of each import; or NULL. */
+	struct planned_action (*plan_action)(void *context, const struct symbol *function,
+					     const struct import *import);
 	void *context;
 };
 

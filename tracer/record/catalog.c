@@ -6,17 +6,11 @@
 
 #include "base/text.h"
 
-/* A function or a hook, with what the symbol table says of it. */
-struct code {
-	ftr_address start;
-	uint32_t size;
-	const char *name, *unit;
-};
-
 void catalog_deinit(struct catalog *catalog)
 {
 	vector_each(module, &catalog->modules) {
 		free(module->path);
+		free(module->build_id);
 		binary_destroy(module->binary);
 		symtab_deinit(&module->symtab);
 		map_deinit(&module->moved_calls);
@@ -25,6 +19,7 @@ void catalog_deinit(struct catalog *catalog)
 		vector_deinit(&module->unlocated);
 	}
 	vector_deinit(&catalog->modules);
+	vector_deinit(&catalog->functions);
 	vector_deinit(&catalog->any_site);
 	map_deinit(&catalog->function_numbers);
 	map_deinit(&catalog->import_numbers);
@@ -58,19 +53,18 @@ static bool open_module(struct catalog *catalog, uint32_t index)
 	file.path = MIN(file.path, FTR_PATH_BYTES);
 	module->path = must(strndup(catalog->shared->paths + file.path,
 				    MIN(file.path_length, FTR_PATH_BYTES - file.path)));
-
-	AUTO_FREE char *build_id =
-		text_hex(file.build_id, MIN(file.build_id_length, FTR_MAX_BUILD_ID));
-
+	module->build_id = text_hex(file.build_id, MIN(file.build_id_length, FTR_MAX_BUILD_ID));
 	module->is_executable = file.is_executable;
-	module->binary = open_binary(module->path, build_id);
+	module->binary = open_binary(module->path, module->build_id);
 	module->number = trace_writer_add(catalog->writer, BLOCK_MODULES,
-					  &(struct trace_module){ module->path, build_id });
+					  &(struct trace_module){ module->path, module->build_id });
 	return true;
 }
 
 struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index)
 {
+	/* Untouched room costs nothing, and others keep pointers into these. */
+	vector_reserve(&catalog->modules, FTR_MAX_MODULES - catalog->modules.count);
 	if (index >= catalog->modules.count || !catalog->modules.items[index].path) {
 		if (!index || index >= FTR_MAX_MODULES || !open_module(catalog, index))
 			index = 0;
@@ -109,7 +103,7 @@ void catalog_learn_plan(struct catalog_module *module, const struct ftr_plan *pl
 }
 
 /* Without load, finds only what is in modules that have been needed for more than a caller. */
-static struct code find_code(struct catalog *catalog, ftr_address address, bool load)
+static struct catalog_code find_code(struct catalog *catalog, ftr_address address, bool load)
 {
 	struct catalog_module *module = catalog_module(catalog, ftr_address_module(address));
 
@@ -119,8 +113,8 @@ static struct code find_code(struct catalog *catalog, ftr_address address, bool 
 	const struct symbol *symbol = symtab_find(&module->symtab, ftr_address_offset(address));
 
 	if (!symbol)
-		return (struct code){ .start = address, .name = "", .unit = "" };
-	return (struct code){
+		return (struct catalog_code){ .start = address, .name = "", .unit = "" };
+	return (struct catalog_code){
 		.start = ftr_address_make(ftr_address_module(address), symbol->address),
 		.size = symbol->size,
 		.name = symbol_name(&module->symtab, symbol),
@@ -128,8 +122,15 @@ static struct code find_code(struct catalog *catalog, ftr_address address, bool 
 	};
 }
 
+const char *catalog_function_at(struct catalog *catalog, ftr_address address)
+{
+	struct catalog_code code = find_code(catalog, address, true);
+
+	return code.start == address && *code.name ? code.name : NULL;
+}
+
 /* By name, so that f.cold is the same host as f. */
-static uint64_t host_of(const struct code *code)
+static uint64_t host_of(const struct catalog_code *code)
 {
 	if (!*code->name)
 		return code->size ? code->start : 0;
@@ -143,7 +144,7 @@ static uint64_t host_of(const struct code *code)
 }
 
 /* Whether host is the function itself or a whole clone of it, such as f.isra.0 but not f.part.0. */
-static bool is_copy_of(const struct code *host, const struct code *function)
+static bool is_copy_of(const struct catalog_code *host, const struct catalog_code *function)
 {
 	size_t length = strlen(function->name);
 
@@ -155,7 +156,7 @@ static bool is_copy_of(const struct code *host, const struct code *function)
 }
 
 static uint32_t function_number_in(struct catalog *catalog, struct map *numbers, uint64_t key,
-				   const struct code *code)
+				   const struct catalog_code *code)
 {
 	uint32_t number = map_get(numbers, key);
 
@@ -174,12 +175,14 @@ static uint32_t function_number_in(struct catalog *catalog, struct map *numbers,
 	number = trace_writer_add(catalog->writer, BLOCK_FUNCTIONS, &function);
 	map_put(numbers, key, number);
 	vector_cover(&catalog->any_site, number + 1);
+	vector_cover(&catalog->functions, number + 1);
+	catalog->functions.items[number] = *code;
 	vector_push(&module->unlocated,
 		    (struct line_query){ .address = function.address, .tag = number });
 	return number;
 }
 
-static uint32_t function_number(struct catalog *catalog, const struct code *code)
+static uint32_t function_number(struct catalog *catalog, const struct catalog_code *code)
 {
 	return function_number_in(catalog, &catalog->function_numbers, code->start, code);
 }
@@ -190,7 +193,7 @@ static uint32_t import_number(struct catalog *catalog, const struct ftr_site *si
 	const struct catalog_module *importer =
 		catalog_module(catalog, ftr_address_module(site->hook));
 	uint32_t offset = map_get(&importer->import_names, ftr_address_offset(site->hook));
-	struct code code = {
+	struct catalog_code code = {
 		.start = site->function,
 		.name = offset ? (const char *)importer->import_text.items + offset - 1 : "",
 		.unit = "",
@@ -239,7 +242,7 @@ static uint32_t write_site(struct catalog *catalog, const struct ftr_site *share
 static void describe_exit(struct catalog *catalog, const struct ftr_site *shared,
 			  struct call_site *site)
 {
-	struct code function = find_code(catalog, shared->function, true);
+	struct catalog_code function = find_code(catalog, shared->function, true);
 
 	/* A hook that was jumped to returns where the function would have. */
 	*site = (struct call_site){ .role = ROLE_LEAVE, .caller = shared->hook };
@@ -262,10 +265,10 @@ static void describe_entry(struct catalog *catalog, const struct ftr_site *share
 		site->function = import_number(catalog, shared);
 	} else {
 		/* A return address may lie just past a function that ends in a call. */
-		struct code host = find_code(catalog, shared->hook - 1, true);
-		struct code function = site->role == ROLE_STUBBED ?
-					       host :
-					       find_code(catalog, shared->function, true);
+		struct catalog_code host = find_code(catalog, shared->hook - 1, true);
+		struct catalog_code function = site->role == ROLE_STUBBED ?
+						       host :
+						       find_code(catalog, shared->function, true);
 
 		catalog_module(catalog, ftr_address_module(shared->hook))->has_hooks = true;
 		site->opens_host = host.size && is_copy_of(&host, &function);
@@ -273,7 +276,7 @@ static void describe_entry(struct catalog *catalog, const struct ftr_site *share
 		site->host = host_of(&host);
 	}
 
-	struct code caller = find_code(catalog, shared->caller - 1, false);
+	struct catalog_code caller = find_code(catalog, shared->caller - 1, false);
 
 	/* A patch has overwritten the call, so the runtime could not see it. */
 	if (map_get(&catalog_module(catalog, ftr_address_module(shared->caller))->moved_calls,

@@ -9,9 +9,16 @@
 #include "symbols/symtab.h"
 #include "trace/writer.h"
 
+/* A function or a hook, with what the symbol table says of it. */
+struct catalog_code {
+	ftr_address start;
+	uint32_t size;
+	const char *name, *unit;
+};
+
 struct catalog_module {
 	uint32_t number; /* in the trace */
-	char *path;
+	char *path, *build_id;
 	struct binary *binary; /* NULL if the file is gone, or is not the one that was loaded */
 	struct symtab symtab;
 	bool is_executable;
@@ -30,6 +37,7 @@ struct catalog {
 	VECTOR(struct catalog_module) modules; /* by shared index */
 	struct map function_numbers; /* by address */
 	struct map import_numbers; /* of functions that library calls name, by hash */
+	VECTOR(struct catalog_code) functions; /* by number */
 	VECTOR(uint32_t) any_site; /* by function number */
 	struct map places; /* by hook address */
 	struct map source_numbers; /* by hash of the path */
@@ -37,7 +45,7 @@ struct catalog {
 
 void catalog_deinit(struct catalog *catalog);
 
-/* The module with this shared index, opened; or a blank one. Valid until the next call. */
+/* The module with this shared index, opened; or a blank one. It never moves. */
 struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index);
 
 /* Reads the symbols, once, unless the file has changed since it was opened. */
@@ -45,6 +53,9 @@ void catalog_load_symbols(struct catalog_module *module);
 
 /* Keeps what describing sites will need, since the file may change before they are reached. */
 void catalog_learn_plan(struct catalog_module *module, const struct ftr_plan *plan);
+
+/* The symbol of the function that begins at the address, or NULL. */
+const char *catalog_function_at(struct catalog *catalog, ftr_address address);
 
 /* A site_describer. */
 void catalog_describe(void *catalog, uint32_t index, struct call_site *site);

@@ -3,6 +3,7 @@
 #include "analysis/survey.h"
 #include "base/text.h"
 #include "record/diagnose_plans.h"
+#include "record/diagnose_rules.h"
 #include "record/note.h"
 #include "symbols/demangle.h"
 
@@ -135,10 +136,14 @@ static bool explain_thin(struct recording *recording, struct catalog_module *mod
 
 static void explain_libraries_only(struct recording *recording, const char *program)
 {
-	vector_each(process, &recording->processes.all)
-		if ((*process)->module >= recording->catalog.modules.count ||
-		    recording->catalog.modules.items[(*process)->module].has_hooks)
+	vector_each(process, &recording->processes.all) {
+		const struct catalog_module *module =
+			catalog_module(&recording->catalog, (*process)->module);
+
+		if (!module->path || module->has_hooks || module->symbols_wanted ||
+		    module->import_names.count)
 			return;
+	}
 	note(recording,
 	     "%s is not instrumented, so only calls in libraries were traced; see 'ftr check'",
 	     program);
@@ -182,12 +187,16 @@ void diagnose(struct recording *recording, const char *program, enum program_kin
 	explain_plans(recording, kind);
 	if (recording->processes.isolated_library)
 		note(recording,
-		     "not traced: %s, and any other library loaded with RTLD_DEEPBIND or dlmopen, which cannot see the hooks",
+		     "not traced: %s, if it was built with hooks; a library loaded with RTLD_DEEPBIND or dlmopen cannot see them",
 		     recording->processes.isolated_library);
-	if (!recording->threads && (recording->processes.all.count || !untraced))
+	if (recording->actions.filters && !recording->writer.calls_written &&
+	    !recording->writer.calls_dropped && recording->segment.shared->last_site)
+		note(recording, "no calls: the filters dropped them all");
+	else if (!recording->threads && (recording->processes.all.count || !untraced))
 		explain_empty(recording, program, kind, untraced);
 	if (recording->threads && !recording->plans.choice->force &&
 	    !recording->plans.choice->rules.count)
 		explain_libraries_only(recording, program);
 	explain_modules(recording);
+	explain_rules(recording);
 }

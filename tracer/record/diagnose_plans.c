@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/diagnose_rules.h"
 #include "record/note.h"
 
 static const char *const failures[FTR_PLAN_FAILURES] = {
@@ -63,6 +64,17 @@ static bool any_stripped(const struct recording *recording, const struct patch_r
 	return false;
 }
 
+static void explain_pattern(struct recording *recording, const char *option,
+			    const struct patch_rule *rule)
+{
+	AUTO_FREE char *text = explain_unmatched_in(recording, option, &rule->pattern, false);
+
+	note(recording, "%s%s", text,
+	     rule->patches && !rule->pattern.module ?
+		     " (without @MODULE, -P looks only in the executable)" :
+		     "");
+}
+
 static void explain_rule(struct recording *recording, const struct patch_rule *rule)
 {
 	AUTO_FREE char *text = patch_rule_text(rule);
@@ -77,10 +89,7 @@ static void explain_rule(struct recording *recording, const struct patch_rule *r
 		note(recording,
 		     "%s matched no function: the file is stripped, and has no debug file", text);
 	else
-		note(recording, "%s matched no function%s", text,
-		     rule->patches && !rule->pattern.module ?
-			     " of the executable; it may have been inlined, or need @MODULE" :
-			     "");
+		explain_pattern(recording, text, rule);
 }
 
 void explain_plans(struct recording *recording, enum program_kind kind)

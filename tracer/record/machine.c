@@ -22,7 +22,8 @@ static char *cpu_name(void)
 	return name;
 }
 
-void machine_write_run(struct trace_writer *writer, const struct timebase *timebase, char **command, char **filters)
+void machine_write_run(struct trace_writer *writer, const struct timebase *timebase, char **command,
+		       char **filters)
 {
 	AUTO_FREE char *directory = getcwd(NULL, 0), *cpu = NULL;
 	struct utsname system = { 0 };

@@ -4,5 +4,5 @@
 #include "record/timebase.h"
 #include "trace/writer.h"
 
-void machine_write_run(struct trace_writer *writer, const struct timebase *timebase,
-		       char **command, char **filters);
+void machine_write_run(struct trace_writer *writer, const struct timebase *timebase, char **command,
+		       char **filters);

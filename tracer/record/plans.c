@@ -14,12 +14,26 @@ enum ftr_planning planning_for(const struct patch_choice *choice)
 						   FTR_PLAN_EXECUTABLE;
 }
 
+struct subject {
+	struct actions *actions;
+	uint32_t index;
+};
+
 static const struct symtab *read_symbols(void *argument)
 {
-	struct catalog_module *module = argument;
+	const struct subject *subject = argument;
+	struct catalog_module *module = catalog_module(subject->actions->catalog, subject->index);
 
 	catalog_load_symbols(module);
 	return &module->symtab;
+}
+
+static struct planned_action plan_action(void *argument, const struct symbol *function,
+					 const struct import *import)
+{
+	const struct subject *subject = argument;
+
+	return actions_plan(subject->actions, subject->index, function, import);
 }
 
 static uint32_t share(struct plans *plans, struct ftr_shared *shared, const struct ftr_plan *plan)
@@ -37,8 +51,12 @@ static uint32_t make_plan(struct plans *plans, struct catalog *catalog, uint32_t
 {
 	struct catalog_module *module = catalog_module(catalog, index);
 	struct module_plan *result = &plans->modules.items[index];
-	struct planned_file file = { module->binary, module->path ?: "", module->is_executable,
-				     read_symbols, module };
+	struct planned_file file = { module->binary,
+				     module->path ?: "",
+				     module->is_executable,
+				     read_symbols,
+				     catalog->shared->has_actions ? plan_action : NULL,
+				     &(struct subject){ plans->actions, index } };
 
 	if (!module->binary || binary_changed(module->binary)) {
 		result->unreadable = module->path && module->is_executable;

@@ -1,8 +1,7 @@
 /* Answers the runtime's requests for plans, and remembers what came of them. */
 #pragma once
 
-#include "patch/planner.h"
-#include "record/catalog.h"
+#include "record/actions.h"
 #include "record/segment.h"
 
 struct module_plan {
@@ -13,9 +12,10 @@ struct module_plan {
 	struct patch_outcome outcome;
 };
 
-/* Zero but for the choice to begin with. */
+/* Zero but for the first two fields to begin with. */
 struct plans {
 	struct patch_choice *choice;
+	struct actions *actions;
 	VECTOR(struct module_plan) modules; /* by shared index */
 	size_t words_used;
 };

@@ -39,21 +39,26 @@ static int refuse_program(const char *name)
 	return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-static struct recording *recording_create(enum ftr_clock clock, struct patch_choice *choice, int fd)
+static struct recording *recording_create(struct record_request *request, int fd)
 {
+	enum ftr_clock clock = request->clock		    ?:
+				       counter_is_trusted() ? FTR_CLOCK_COUNTER :
+							      FTR_CLOCK_MONOTONIC;
 	struct recording *recording = NEW(struct recording);
 
 	if (!segment_init(&recording->segment, clock)) {
 		free(recording);
 		return NULL;
 	}
-	recording->segment.shared->planning = planning_for(choice);
-	recording->plans.choice = choice;
+	recording->segment.shared->planning = planning_for(&request->patching);
+	recording->plans.choice = &request->patching;
+	recording->plans.actions = &recording->actions;
 	trace_writer_init(&recording->writer, fd);
 	recording->catalog.shared = recording->segment.shared;
 	recording->catalog.writer = &recording->writer;
-	recording->repair.describe = catalog_describe;
-	recording->repair.describe_argument = &recording->catalog;
+	actions_init(&recording->actions, &request->rules, &recording->catalog);
+	recording->repair.describe = actions_describe;
+	recording->repair.describe_argument = &recording->actions;
 	timebase_init(&recording->timebase, clock);
 	return recording;
 }
@@ -67,6 +72,9 @@ static void recording_destroy(struct recording *recording)
 	forks_deinit(&recording->forks);
 	processes_deinit(&recording->processes);
 	repair_deinit(&recording->repair);
+	vector_deinit(&recording->payload);
+	vector_deinit(&recording->annotations);
+	actions_deinit(&recording->actions);
 	plans_deinit(&recording->plans);
 	catalog_deinit(&recording->catalog);
 	trace_writer_deinit(&recording->writer);
@@ -168,11 +176,6 @@ static bool run(struct recording *recording, struct job *job, struct record_resu
 	return in_place;
 }
 
-static enum ftr_clock best_clock(void)
-{
-	return counter_is_trusted() ? FTR_CLOCK_COUNTER : FTR_CLOCK_MONOTONIC;
-}
-
 /* Or the trace could become our stderr. The program finds them closed, as we did. */
 static void occupy_standard_descriptors(void)
 {
@@ -209,8 +212,7 @@ bool record_program(struct record_request *request, struct record_result *result
 	job.preload = preload;
 	signals_init();
 	if (destination_init(&job.destination, request->path))
-		recording = recording_create(request->clock ?: best_clock(), &request->patching,
-					     job.destination.fd);
+		recording = recording_create(request, job.destination.fd);
 
 	bool recorded = recording && run(recording, &job, result);
 

@@ -16,6 +16,7 @@ struct recording {
 	struct timebase timebase;
 	struct trace_writer writer;
 	struct catalog catalog;
+	struct actions actions;
 	struct plans plans;
 	struct repair repair;
 	struct processes processes;
@@ -24,6 +25,7 @@ struct recording {
 	VECTOR(struct stream *) streams; /* those that have not ended */
 	struct stream *owners[FTR_CHUNKS]; /* of each stream's current chunk */
 	index_list posts;
+	byte_buffer payload, annotations; /* scratch */
 
 	uint64_t threads;
 	uint64_t drained_chunks; /* closed ones */

@@ -21,6 +21,8 @@ struct step {
 void repair_deinit(struct repair *repair)
 {
 	vector_deinit(&repair->context.sites);
+	vector_deinit(&repair->context.annotations);
+	vector_deinit(&repair->context.items);
 	vector_deinit(&repair->verdicts);
 	map_deinit(&repair->opened_hosts);
 	map_deinit(&repair->fiber_starters);
@@ -399,6 +401,30 @@ size_t repair_feed(struct repair *repair, struct shadow *shadow, const struct ft
 		take_slowly(repair, shadow, word);
 	}
 	return taken;
+}
+
+bool repair_knows(struct repair *repair, uint32_t tag)
+{
+	return tag < TAG_LIMIT && makes_sense(site_of(repair, tag), tag);
+}
+
+void repair_feed_annotated(struct repair *repair, struct shadow *shadow,
+			   const struct ftr_event *event, annotator *annotate, void *argument)
+{
+	bool at_exit = event->tag % 2;
+	uint32_t site = at_exit ? vector_last(&shadow->frames).site : event->tag / 2;
+
+	if (repair->context.event_count == EVENT_BATCH)
+		shadow_flush(shadow);
+	repair->context.annotate = annotate;
+	repair->context.annotate_argument = argument;
+	if (take_quickly(repair, shadow, event, 1)) {
+		shadow_annotate(shadow, site, at_exit);
+	} else {
+		shadow->time = event->time;
+		take_slowly(repair, shadow, load_word(event));
+	}
+	repair->context.annotate = NULL;
 }
 
 void repair_feed_late(struct repair *repair, struct shadow *shadow, uint32_t tag)

@@ -36,5 +36,12 @@ void repair_deinit(struct repair *repair);
 size_t repair_feed(struct repair *repair, struct shadow *shadow, const struct ftr_event *events,
 		   size_t count);
 
+/* Whether the tag is that of an entry or exit at a site, which has then been described. */
+bool repair_knows(struct repair *repair, uint32_t tag);
+
+/* Takes one such event, and annotates the calls that it begins or ends. */
+void repair_feed_annotated(struct repair *repair, struct shadow *shadow,
+			   const struct ftr_event *event, annotator *annotate, void *argument);
+
 /* Counts an event that was completed too late to take its place in the order. */
 void repair_feed_late(struct repair *repair, struct shadow *shadow, uint32_t tag);

@@ -26,7 +26,7 @@ void shadow_flush(struct shadow *shadow)
 
 	if (context->event_count)
 		shadow->sink(shadow->sink_argument, context->events, context->event_count);
-	context->event_count = 0;
+	context->event_count = context->annotations.count = 0;
 }
 
 void shadow_emit(struct shadow *shadow, uint32_t site, uint32_t flags)
@@ -39,11 +39,28 @@ void shadow_emit(struct shadow *shadow, uint32_t site, uint32_t flags)
 		(struct event){ .time = shadow->time, .site = site, .flags = flags };
 }
 
+void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit)
+{
+	struct shadow_context *context = shadow->context;
+
+	if (!context->annotate)
+		return;
+	context->items.count = 0;
+	context->annotate(context->annotate_argument, site, at_exit, &context->items);
+	if (context->items.count) {
+		put_counted(&context->annotations, context->items.items, context->items.count);
+		context->events[context->event_count - 1].flags |= EVENT_ANNOTATED;
+	}
+}
+
 void shadow_push(struct shadow *shadow, struct frame frame, uint32_t flags)
 {
 	vector_push(&shadow->frames, frame);
-	if (!(frame.key & KEY_SILENT))
-		shadow_emit(shadow, shadow->context->sites.items[frame.site].output, flags);
+	if (frame.key & KEY_SILENT)
+		return;
+	shadow_emit(shadow, shadow->context->sites.items[frame.site].output, flags);
+	if (!flags)
+		shadow_annotate(shadow, frame.site, false);
 }
 
 void shadow_pop(struct shadow *shadow, uint32_t flags)
@@ -52,8 +69,11 @@ void shadow_pop(struct shadow *shadow, uint32_t flags)
 
 	if (!frame->site)
 		shadow->segments.count--;
-	else if (!(frame->key & KEY_SILENT))
-		shadow_emit(shadow, 0, flags);
+	if (!frame->site || frame->key & KEY_SILENT)
+		return;
+	shadow_emit(shadow, 0, flags);
+	if (!flags)
+		shadow_annotate(shadow, frame->site, true);
 }
 
 /* Whether frames[index] may be the first of a fiber that was taken for a callback. */

@@ -8,14 +8,22 @@
  */
 #pragma once
 
+#include "base/bytes.h"
 #include "record/suspended.h"
 #include "trace/event.h"
+
+/* Appends the annotations of a call's entry or exit, if it has any. The site is a shared index. */
+typedef void annotator(void *argument, uint32_t site, bool at_exit, byte_buffer *items);
 
 /* What all threads of a recording share. */
 struct shadow_context {
 	VECTOR(struct call_site) sites; /* by shared index */
 	struct event events[EVENT_BATCH]; /* output that awaits shadow_flush */
 	size_t event_count;
+	byte_buffer annotations; /* of those events; the sink reads them here */
+	annotator *annotate; /* for the event in hand; or NULL */
+	void *annotate_argument;
+	byte_buffer items;
 };
 
 enum segment_kind {
@@ -29,7 +37,7 @@ struct segment {
 	enum segment_kind kind;
 };
 
-/* May change the events. */
+/* May change the events, and use all EVENT_BATCH of them. */
 typedef void event_sink(void *argument, struct event *events, size_t count);
 
 struct shadow {
@@ -47,6 +55,8 @@ void shadow_init(struct shadow *shadow);
 void shadow_deinit(struct shadow *shadow);
 
 void shadow_emit(struct shadow *shadow, uint32_t site, uint32_t flags);
+/* For the event that was output last. */
+void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit);
 /* Needed before another shadow of the same context is used. */
 void shadow_flush(struct shadow *shadow);
 

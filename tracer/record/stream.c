@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/units.h"
+#include "record/captured.h"
 
 /* The handler that left a hole usually returns at once, so wait a little before going round it. */
 #define HOLE_PATIENCE_CHUNKS 8
@@ -20,14 +21,36 @@ static struct ftr_shared *shared_of(const struct stream *stream)
 	return stream->recording->segment.shared;
 }
 
-static void encode(void *argument, struct event *events, size_t count)
+static void encode(struct stream *stream, const struct event *events, size_t count,
+		   const byte_buffer *annotations)
+{
+	size_t share = BUFFERED_EVENTS / (stream->recording->streams.count + 1);
+
+	encoder_add(&stream->encoder, events, count,
+		    cursor_over(annotations->items, annotations->count),
+		    MAX(share, LEAST_BLOCK_EVENTS));
+}
+
+static void write_events(void *argument, struct event *events, size_t count)
 {
 	struct stream *stream = argument;
 	struct recording *recording = stream->recording;
-	size_t share = BUFFERED_EVENTS / (recording->streams.count + 1);
+	const byte_buffer *annotations = &recording->repair.context.annotations;
 
 	timebase_convert(&recording->timebase, events, count, &stream->latest);
-	encoder_add(&stream->encoder, events, count, cursor_over(NULL, 0), MAX(share, LEAST_BLOCK_EVENTS));
+	if (!recording->actions.filters) {
+		encode(stream, events, count, annotations);
+		return;
+	}
+	/* A time filter must judge the durations that a reader would. */
+	if (recording->actions.setup.time || recording->actions.setup.actions & ACTION_TIME)
+		for (size_t i = 0; i < count; i++)
+			events[i].time &= -(1ULL << TRACE_TIME_SHIFT);
+	actions_take_switches(&recording->actions, &recording->timebase);
+	filter_feed(&stream->filter, events, count,
+		    cursor_over(annotations->items, annotations->count));
+	while ((count = filter_take(&stream->filter, events, &recording->annotations)))
+		encode(stream, events, count, &recording->annotations);
 }
 
 static void note_pause(struct stream *stream, const struct ftr_chunk *chunk)
@@ -107,6 +130,8 @@ static void pass_hole(struct stream *stream, uint32_t capacity)
 
 static void take_mark(struct stream *stream, struct ftr_event event)
 {
+	if (event.tag == FTR_TAG_FILLER)
+		return;
 	if (event.tag != FTR_TAG_FORK && event.tag != FTR_TAG_THREAD_END) {
 		stream->recording->overwritten++;
 		return;
@@ -133,8 +158,12 @@ static bool take_events(struct stream *stream, uint32_t end)
 
 		if (!tag)
 			return false;
+
+		uint32_t taken = tag >= FTR_TAG_VALUES ? take_captured(stream, tag) : 0;
+
+		stream->slot += taken;
 		/* A lower tag was filled in just now, and is repair's to take. */
-		if (tag >= 2 * FTR_MAX_SITES)
+		if (!taken && tag >= 2 * FTR_MAX_SITES)
 			take_mark(stream, events[stream->slot++]);
 	}
 	return true;
@@ -252,11 +281,14 @@ struct stream *stream_create(struct recording *recording, uint32_t chunk)
 		.ready = true,
 		.shadow = { .context = &recording->repair.context,
 			    .suspended = &process->suspended,
-			    .sink = encode,
+			    .sink = write_events,
 			    .sink_argument = stream },
 	};
 	stream->number = trace_writer_add(&recording->writer, BLOCK_THREADS, &stream->record);
 	encoder_init(&stream->encoder, &recording->writer, stream->number);
+	if (recording->actions.filters)
+		filter_init(&stream->filter, &recording->actions.setup, stream->id,
+			    recording->actions.rules->depth ?: UINT32_MAX, true);
 	shadow_init(&stream->shadow);
 	if (first.fork_stream)
 		inherit_calls(stream, &first);
@@ -287,7 +319,8 @@ static void end_open_calls(struct stream *stream)
 	uint64_t sites[LAST_STACK_FRAMES];
 
 	stream->record.last_stack = (struct number_list){ sites, 0 };
-	for (size_t i = shadow_top(shadow); i; i--) {
+	/* After a finish trigger, nothing is known of them. */
+	for (size_t i = shared_of(stream)->finished ? 0 : shadow_top(shadow); i; i--) {
 		if (!shadow->frames.items[i].site || shadow->frames.items[i].key & KEY_SILENT)
 			continue;
 		if (stream->record.open_calls++ < LAST_STACK_FRAMES)
@@ -318,6 +351,7 @@ void stream_destroy(struct stream *stream)
 	encoder_flush(&stream->encoder);
 	if (!--stream->process->streams)
 		suspended_deinit(&stream->process->suspended);
+	filter_deinit(&stream->filter);
 	encoder_deinit(&stream->encoder);
 	shadow_deinit(&stream->shadow);
 	vector_deinit(&stream->holes);

@@ -26,6 +26,7 @@ struct stream {
 	uint64_t alive_at; /* ticks */
 
 	struct shadow shadow;
+	struct filter filter; /* if the recording has filters */
 	struct encoder encoder;
 	uint64_t latest; /* nanoseconds */
 };

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define HAVE_DECL_BASENAME 1
+#include <inttypes.h>
 #include <libiberty/demangle.h>
 
 #include "base/memory.h"
@@ -139,4 +140,11 @@ char *demangle(const char *name, enum demangling style)
 	if (style == DEMANGLE_SIMPLE)
 		simplify_cxx(cxx);
 	return text_format("%s%s", cxx, name + length);
+}
+
+char *name_by_address(const char *path, uint64_t address)
+{
+	if (*path)
+		return text_format("%s+0x%" PRIx64, text_basename(path), address);
+	return address ? text_format("0x%" PRIx64, address) : text_copy("<unknown>");
 }

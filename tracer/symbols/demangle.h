@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 enum demangling {
 	DEMANGLE_SIMPLE, /* no parameters or template arguments */
@@ -11,6 +12,9 @@ enum demangling {
 
 /* A new string: the name itself if it is not mangled. A clone keeps its suffix, as in f.isra.0. */
 char *demangle(const char *name, enum demangling style);
+
+/* A new string for a function with no symbol, such as libz.so.1+0x3f0. The path may be empty. */
+char *name_by_address(const char *path, uint64_t address);
 
 /* Whether the name is mangled in either of Rust's ways. */
 bool is_rust_symbol(const char *name);

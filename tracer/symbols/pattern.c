@@ -98,7 +98,8 @@ bool pattern_matches_path(const struct pattern *pattern, const char *path)
 	for (const char *at = path; at; at = strchr(at, '/') ? strchr(at, '/') + 1 : NULL) {
 		if (pattern->kind == PATTERN_GLOB ?
 			    !fnmatch(pattern->text, at, FNM_LEADING_DIR) :
-			    !strncmp(at, pattern->text, length) && (strchr("/", at[length]) || at[length - 1] == '/'))
+			    !strncmp(at, pattern->text, length) &&
+				    (strchr("/", at[length]) || at[length - 1] == '/'))
 			return true;
 	}
 	return false;

@@ -76,7 +76,8 @@ static void write_block(struct encoder *encoder)
 	columns->deltas.count = columns->extra.count = 0;
 }
 
-static uint16_t put_unusual(struct encoder *encoder, const struct event *event, struct cursor *annotations)
+static uint16_t put_unusual(struct encoder *encoder, const struct event *event,
+			    struct cursor *annotations)
 {
 	byte_buffer *extra = &encoder->columns.extra;
 

@@ -108,7 +108,8 @@ static bool load_columns(struct reader *reader, const struct event_block *block,
 		return false;
 
 	struct cursor body = cursor_over(trace->body.items, trace->body.count);
-	size_t most_extra = EXTRA_PER_BLOCK + EXTRA_PER_EVENT * events + EXTRA_PER_BODY_BYTE * trace->body.count;
+	size_t most_extra = EXTRA_PER_BLOCK + EXTRA_PER_EVENT * events +
+			    EXTRA_PER_BODY_BYTE * trace->body.count;
 
 	*opening = take_counted(&body);
 	if (!take_column(trace, &body, &reader->tokens, 2 * events) ||
@@ -170,7 +171,8 @@ static void resume_after_gap(struct reader *reader, struct cursor opening)
 
 static bool is_passable(const struct reader *reader, const struct event_summary *summary)
 {
-	return reader->next_block <= reader->passable.count && reader->passable.items[reader->next_block - 1] &&
+	return reader->next_block <= reader->passable.count &&
+	       reader->passable.items[reader->next_block - 1] &&
 	       reader->max_depth == DEPTH_UNLIMITED && summary->closing_depth <= DEPTH_PLAUSIBLE &&
 	       summary->closing_depth <= reader->depth + MOST_STAND_INS;
 }
@@ -219,7 +221,8 @@ static bool open_next_block(struct reader *reader)
 }
 
 /* False if the token stands for nothing that this version knows. */
-static bool decode_token(struct reader *reader, uint16_t token, struct event *event, struct cursor *items)
+static bool decode_token(struct reader *reader, uint16_t token, struct event *event,
+			 struct cursor *items)
 {
 	if (token >= TOKEN_EXIT) {
 		event->site = token == TOKEN_EXIT ? 0 : known_site(reader, token - TOKEN_EXIT);
@@ -369,7 +372,8 @@ static size_t give_due_events(struct reader *reader, struct event *events)
 						  .flags = EVENT_INFERRED | EVENT_UNFINISHED };
 	while (count < EVENT_BATCH && reader->entries_due.count)
 		events[count++] = (struct event){
-			.time = (reader->block ? reader->block->summary.first_time : reader->time) * unit,
+			.time = (reader->block ? reader->block->summary.first_time : reader->time) *
+				unit,
 			.site = reader->entries_due.items[--reader->entries_due.count],
 			.flags = EVENT_RESUMED,
 		};

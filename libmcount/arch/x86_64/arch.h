@@ -58,6 +58,11 @@ static inline uintptr_t arch_first_argument(const struct hook_registers *registe
 	return registers->rdi;
 }
 
+/* By an enum ftr_source; 0 if the hooks do not keep it. */
+uint64_t arch_read_register(const struct hook_registers *registers, unsigned source);
+/* Leaves the words alone if no value is there. */
+void arch_read_x87(uint64_t words[2]);
+
 /* Where the hooks' fast path takes the function's return address to be. */
 static inline uintptr_t *arch_usual_return_slot(struct hook_registers *registers, bool fentry)
 {

@@ -1,7 +1,7 @@
 /*
  * The hooks' fast paths: find the site, take a slot, fill it. Whatever else is needed is left to
  * hooks.c, which starts over. The __cyg hooks are ordinary functions; the others preserve every
- * register but the flags.
+ * register but the flags. As signed numbers, the tags of sites that act are less than TAG_IGNORED.
  */
 #include "asm.h"
 #include "layout.h"
@@ -84,10 +84,14 @@ BEGIN __cyg_profile_func_enter
 	jne 2f
 	cmp SITE_VALUE(%r9, %rax), %rdi
 	jne 2f
+	cmpl $TAG_IGNORED, SITE_TAG(%r9, %rax)
+	jle 4f
 	TAKE_SLOT 3f
 	mov SITE_TAG(%r9, %rax), %edi
 	lea 8(%rsp), %rsi
 	FILL_SLOT
+	ret
+4:	jne 3f
 	ret
 2:	NEXT_SITE %r9, 1b
 3:	mov %r8, %rdx
@@ -104,10 +108,14 @@ BEGIN __cyg_profile_func_exit
 	jne 2f
 	cmp SITE_VALUE(%r9, %rax), %rdi
 	jne 2f
+	cmpl $TAG_IGNORED, SITE_TAG(%r9, %rax)
+	jle 4f
 	TAKE_SLOT 3f
 	mov SITE_TAG(%r9, %rax), %edi
 	lea 8(%rsp), %rsi
 	FILL_SLOT
+	ret
+4:	jne 3f
 	ret
 2:	NEXT_SITE %r9, 1b
 3:	mov %r8, %rdx
@@ -128,15 +136,19 @@ BEGIN \name
 	jne 2f
 	cmp SITE_CALLER(%rdi, %rax), %rdx
 	jne 2f
+	cmpl $TAG_IGNORED, SITE_TAG(%rdi, %rax)
+	jle 4f
 	TAKE_SLOT 3f
 	mov SITE_VALUE(%rdi, %rax), %rdx
 	mov %rdx, (%rsi)
 	mov SITE_TAG(%rdi, %rax), %edi
 	FILL_SLOT
-	.cfi_remember_state
+5:	.cfi_remember_state
 	RESTORE rdi, rsi, rdx, rcx, rax
 	ret
 	.cfi_restore_state
+4:	je 5b
+	jmp 3f
 2:	NEXT_SITE %rdi, 1b
 3:	RESTORE rdi, rsi, rdx, rcx, rax
 	SLOW_PATH \handler
@@ -158,11 +170,12 @@ ENTRY_HOOK planned_hook, 48(%rsp), hook_planned
 	.hidden return_hook
 BEGIN return_hook
 	SAVE rax, rcx, rdx, rsi, rdi
-	TAKE_SLOT 1f
 	lea 40(%rsp), %rsi
 	mov (%rsi), %rdi
 	mov STUBS_SIZE - STUB_AFTER_CALL + SITE_TAG(%rdi), %edi
 	inc %edi
+	js 1f
+	TAKE_SLOT 1f
 	FILL_SLOT
 	.cfi_remember_state
 	RESTORE rdi, rsi, rdx, rcx, rax

@@ -20,6 +20,10 @@
 #define SITE_TAG 24
 #define SITE_NEXT 28
 
+/* In a site's tag: the site has an action, which only the slow paths know. */
+#define TAG_ACTS 0x80000000
+#define TAG_IGNORED 0xffffffff
+
 /* Unwinders look up the byte before a return address, so a stub is entered at its second. */
 #define STUB_ENTRY 1
 #define STUB_AFTER_CALL 6

@@ -1,22 +1,10 @@
 #include "request.h"
 
-#include <sys/auxv.h>
-
 #include "process.h"
 #include "session.h"
 
 /* Each plan is checked once in a process, not once for each function that is looked up in it. */
 static uint64_t sound[FTR_MAX_MODULES / 64];
-
-static uint32_t index_of(const struct image *image)
-{
-	/* The kernel names no loader if that is the program; a program may have a stale _r_debug.
-	 */
-	if (module_is_ours(image->start) ||
-	    image_holds(image, getauxval(AT_BASE) ?: _r_debug.r_brk))
-		return 0;
-	return module_find(image->start).index;
-}
 
 static uint32_t answer_for(uint32_t index)
 {
@@ -28,10 +16,8 @@ static uint32_t answer_for(uint32_t index)
 	return answer;
 }
 
-void plan_request(const struct image *image)
+void plan_request(uint32_t index)
 {
-	uint32_t index = index_of(image);
-
 	if (index)
 		answer_for(index);
 }
@@ -45,9 +31,9 @@ static bool is_sound(uint32_t word)
 	       plan->checksum == ftr_plan_checksum(plan);
 }
 
-const struct ftr_plan *plan_await(const struct image *image)
+const struct ftr_plan *plan_await(uint32_t index)
 {
-	uint32_t index = index_of(image), word = FTR_NO_PLAN;
+	uint32_t word = FTR_NO_PLAN;
 
 	while (index && session_active()) {
 		uint32_t ticket = session_ticket(&shared->module_answers);
@@ -60,10 +46,10 @@ const struct ftr_plan *plan_await(const struct image *image)
 	if (!word || word >= FTR_PLAN_WORDS)
 		return NULL;
 	if (!(sound[index / 64] >> (index % 64) & 1) && !is_sound(word)) {
-		plan_report(image, FTR_FAILED_CHANGED);
+		plan_report(index, FTR_FAILED_CHANGED);
 		return NULL;
 	}
-	sound[index / 64] |= 1ULL << (index % 64);
+	__atomic_or_fetch(&sound[index / 64], 1ULL << (index % 64), __ATOMIC_RELAXED);
 	return (const struct ftr_plan *)&shared->plans[word];
 }
 
@@ -76,8 +62,8 @@ bool plan_has_hooked(const struct ftr_plan *plan, uint64_t address)
 	return plan->hooked && *entry == address;
 }
 
-void plan_report(const struct image *image, enum ftr_plan_failure failure)
+void plan_report(uint32_t index, enum ftr_plan_failure failure)
 {
-	process_notify(&(struct notice){
-		.kind = FTR_NOTICE_UNAPPLIED, .id = failure, .value = index_of(image) });
+	process_notify(
+		&(struct notice){ .kind = FTR_NOTICE_UNAPPLIED, .id = failure, .value = index });
 }

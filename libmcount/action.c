@@ -1,0 +1,46 @@
+#include "action.h"
+
+#include "clock.h"
+#include "request.h"
+#include "session.h"
+#include "thread.h"
+
+const struct ftr_action *action_for(ftr_address address)
+{
+	const struct ftr_plan *plan =
+		shared->has_actions ? plan_await(ftr_address_module(address)) : NULL;
+	uint64_t offset = ftr_address_offset(address);
+
+	if (!plan || !plan->actions)
+		return NULL;
+
+	const struct ftr_action *action = ftr_plan_actions(plan);
+
+	for (size_t left = plan->actions; left > 1; left -= left / 2)
+		action += action[left / 2].address <= offset ? left / 2 : 0;
+	return offset - action->address < action->size ? action : NULL;
+}
+
+static void announce(uint32_t flag)
+{
+	uint32_t number = session_new_id(&shared->last_switch);
+	struct ftr_switch *entry = &shared->switches[number % FTR_SWITCHES];
+
+	entry->time = clock_now();
+	entry->stream_and_flag = this_thread.stream << FTR_ACTION_BITS | flag;
+	__atomic_store_n(&entry->number, number, __ATOMIC_RELEASE);
+}
+
+void action_switch(const struct ftr_action *action)
+{
+	uint32_t off = !!(action->flags & FTR_ACTION_OFF);
+
+	if (action->flags & (FTR_ACTION_ON | FTR_ACTION_OFF) &&
+	    __atomic_load_n(&shared->switched_off, __ATOMIC_RELAXED) != off &&
+	    __atomic_exchange_n(&shared->switched_off, off, __ATOMIC_RELAXED) != off)
+		announce(off ? FTR_ACTION_OFF : FTR_ACTION_ON);
+	if (action->flags & FTR_ACTION_FINISH) {
+		announce(FTR_ACTION_FINISH);
+		__atomic_store_n(&shared->finished, 1, __ATOMIC_RELAXED);
+	}
+}

@@ -1,0 +1,167 @@
+#include "capture.h"
+
+#include <sys/uio.h>
+
+#include "bytes.h"
+#include "kernel.h"
+#include "module.h"
+#include "thread.h"
+
+/* Hooks have little stack. This holds a string of the default length at one go. */
+#define PIECE 136
+/* The recorder takes a longer run of unfilled slots for damage. */
+#define MOST_SLOTS_WITH_SIGNALS 32
+
+struct payload {
+	struct ftr_event *slots;
+	size_t size, used;
+};
+
+static void put_at(const struct payload *payload, size_t offset, const void *bytes, size_t size)
+{
+	uint8_t *slots = (uint8_t *)payload->slots;
+
+	for (size_t i = 0; i < size && offset + i < payload->size; i++)
+		slots[ftr_payload_place(offset + i)] = ((const uint8_t *)bytes)[i];
+}
+
+static inline void put_word(struct payload *payload, uint64_t word)
+{
+	size_t at = payload->used;
+	uint32_t *halves = (uint32_t *)payload->slots;
+
+	payload->used += sizeof(word);
+	if (at % sizeof(*halves) || payload->used > payload->size) {
+		put_at(payload, at, &word, sizeof(word));
+		return;
+	}
+	halves[ftr_payload_place(at) / sizeof(*halves)] = (uint32_t)word;
+	halves[ftr_payload_place(at + sizeof(*halves)) / sizeof(*halves)] = (uint32_t)(word >> 32);
+}
+
+/* The bytes lie within one page. Only the kernel can read memory that may go at any moment. */
+static bool read_safely(void *to, uintptr_t address, size_t size, uintptr_t stack)
+{
+	if (address / FTR_PAGE != stack / FTR_PAGE) {
+		struct iovec ours = { to, size }, theirs = { (void *)address, size };
+		long got =
+			SYSCALL(SYS_process_vm_readv, SYSCALL(SYS_gettid), &ours, 1, &theirs, 1, 0);
+
+		if (got != -ENOSYS && got != -EPERM)
+			return got == (long)size;
+		/* Some sandboxes refuse that call. */
+		if (!kernel_can_read((void *)(address & -sizeof(uint64_t))))
+			return false;
+	}
+	bytes_copy(to, (const void *)address, size);
+	return true;
+}
+
+static size_t within_page(uintptr_t address, size_t size)
+{
+	size_t room = FTR_PAGE - address % FTR_PAGE;
+
+	return size < room ? size : room;
+}
+
+static bool read_pointer(uint64_t *pointer, uintptr_t address, uintptr_t stack)
+{
+	size_t first = within_page(address, sizeof(*pointer));
+
+	return read_safely(pointer, address, first, stack) &&
+	       (first == sizeof(*pointer) || read_safely((char *)pointer + first, address + first,
+							 sizeof(*pointer) - first, stack));
+}
+
+static bool has_zero(const uint8_t *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		if (!bytes[i])
+			return true;
+	return false;
+}
+
+/* Returns the first eight bytes. */
+__attribute__((noinline)) static uint64_t put_memory(struct payload *payload,
+						     const struct ftr_capture *capture,
+						     uint64_t source, uintptr_t stack)
+{
+	struct ftr_memory memory = { .pointer = source, .steps = 1 };
+	uintptr_t address = source + (uintptr_t)capture->offsets[0];
+	size_t start = payload->used + sizeof(memory);
+	uint64_t pointer, first = 0;
+	uint8_t piece[PIECE];
+
+	while (memory.steps < capture->steps && memory.steps < FTR_MOST_STEPS && memory.pointer &&
+	       read_pointer(&pointer, address, stack)) {
+		memory.pointer = pointer;
+		address = pointer + (uintptr_t)capture->offsets[memory.steps++];
+	}
+	for (bool more = memory.steps == capture->steps && memory.pointer;
+	     more && memory.length < capture->size;) {
+		size_t left = capture->size - memory.length;
+		size_t size = within_page(address + memory.length, left < PIECE ? left : PIECE);
+
+		if (!read_safely(piece, address + memory.length, size, stack))
+			break;
+		put_at(payload, start + memory.length, piece, size);
+		for (size_t i = 0; i < size && memory.length + i < sizeof(first); i++)
+			first |= (uint64_t)piece[i] << 8 * (memory.length + i);
+		memory.length += (uint16_t)size;
+		more = !(capture->flags & FTR_CAPTURE_TEXT && has_zero(piece, size));
+	}
+	put_at(payload, payload->used, &memory, sizeof(memory));
+	payload->used = start + capture->size;
+	return first;
+}
+
+static void put_capture(struct payload *payload, const struct ftr_capture *capture,
+			const struct hook_registers *registers, uintptr_t return_slot)
+{
+	uint64_t value = capture->source == FTR_SOURCE_RETURN_SLOT ?
+				 return_slot :
+				 arch_read_register(registers, capture->source);
+
+	if (capture->steps) {
+		value = put_memory(payload, capture, value, return_slot);
+	} else if (capture->source == FTR_SOURCE_X87) {
+		uint64_t words[2] = { 0 };
+
+		arch_read_x87(words);
+		put_word(payload, words[0]);
+		put_word(payload, words[1]);
+	} else {
+		put_word(payload, value);
+	}
+	if (capture->flags & FTR_CAPTURE_CODE) {
+		struct module module = module_find(value);
+
+		put_word(payload, module.index ? module_address(&module, value) : 0);
+	}
+}
+
+bool capture_record(const struct ftr_capture *captures, size_t count,
+		    const struct hook_registers *registers, uint32_t tag, uintptr_t return_slot)
+{
+	struct payload payload = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		payload.size += ftr_capture_size(&captures[i]);
+
+	uint32_t slots = (uint32_t)ftr_payload_slots(payload.size);
+	uint64_t mask = slots > MOST_SLOTS_WITH_SIGNALS ? kernel_block_signals() : 0;
+
+	if (payload.size && payload.size <= FTR_MOST_CAPTURED)
+		payload.slots = thread_reserve(slots + 1);
+	if (payload.slots) {
+		for (uint32_t i = 1; i < slots; i++)
+			__atomic_store_n(&payload.slots[i].tag, FTR_TAG_FILLER, __ATOMIC_RELAXED);
+		for (size_t i = 0; i < count; i++)
+			put_capture(&payload, &captures[i], registers, return_slot);
+		thread_fill(&payload.slots[slots], tag, ftr_position(return_slot));
+		__atomic_store_n(&payload.slots->tag, FTR_TAG_VALUES + slots, __ATOMIC_RELEASE);
+	}
+	if (slots > MOST_SLOTS_WITH_SIGNALS)
+		kernel_restore_signals(mask);
+	return payload.slots || thread_record(tag, ftr_position(return_slot));
+}

@@ -1,0 +1,10 @@
+/* Copying arguments and return values into a thread's stream. Safe in hooks; it never faults. */
+#pragma once
+
+#include <ftr/capture.h>
+
+#include "arch.h"
+
+/* Like thread_record, with the captured bytes before the event. */
+bool capture_record(const struct ftr_capture *captures, size_t count,
+		    const struct hook_registers *registers, uint32_t tag, uintptr_t return_slot);

@@ -1,0 +1,65 @@
+#include "record/diagnose_rules.h"
+
+#include "analysis/unmatched.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "record/note.h"
+#include "symbols/demangle.h"
+
+#define MOST_CAVEATS 10
+
+char *explain_unmatched_in(struct recording *recording, const char *option,
+			   const struct pattern *pattern, bool of_sources)
+{
+	struct known_names known = { 0 };
+
+	vector_each(function, &recording->catalog.functions)
+		if (function->name && *function->name)
+			vector_push(&known.symbols, function->name);
+	vector_each(module, &recording->actions.modules)
+		vector_each(source, &module->sources)
+			vector_push(&known.sources, *source);
+	vector_each(module, &recording->catalog.modules)
+		if (module->path)
+			vector_push(&known.files,
+				    (struct known_file){ module->path, module->build_id,
+							 module->symbols_wanted });
+
+	char *text = explain_unmatched(option, pattern, of_sources, &known);
+
+	vector_deinit(&known.symbols);
+	vector_deinit(&known.sources);
+	vector_deinit(&known.files);
+	return text;
+}
+
+static void explain_caveat(struct recording *recording, const struct caveat *caveat)
+{
+	AUTO_FREE char *name = demangle(recording->catalog.functions.items[caveat->function].name,
+					DEMANGLE_SIMPLE);
+	AUTO_FREE char *others = caveat->others ? text_format(" and %s more function%s",
+							      count_text(caveat->others).text,
+							      plural(caveat->others)) :
+						  NULL;
+
+	note(recording, "values of %s%s: %s", name, others ?: "", caveat->text);
+}
+
+void explain_rules(struct recording *recording)
+{
+	struct actions *actions = &recording->actions;
+
+	actions_match_ignored(actions);
+	vector_each(rule, &actions->rules->all) {
+		if (rule->matched)
+			continue;
+
+		AUTO_FREE char *option = rule_text(rule);
+		AUTO_FREE char *text = explain_unmatched_in(recording, option, &rule->pattern,
+							    rule->letter == 'L');
+
+		note(recording, "%s", text);
+	}
+	for (size_t i = 0; i < actions->caveats.count && i < MOST_CAVEATS; i++)
+		explain_caveat(recording, &actions->caveats.items[i]);
+}
