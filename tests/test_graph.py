@@ -149,3 +149,13 @@ def test_srcline(ftr):
         "(1) app", "(1) main [src/app.c:7]", r" +-(1) min [/home/menu/a\x1b.h:3]", " |",
         " +-(1) puts"]
     assert "   [0] main [src/app.c:7]\n   [1] puts\n" in ftr("graph", "--srcline", "puts").stdout
+
+
+def test_depth_counts_from_the_function_with_other_filters_too(ftr):
+    nest = call("e", 5, 6)
+    for start, name in reversed(list(enumerate(["main", "a", "b", "c", "d"]))):
+        nest = call(name, start, 20 - start, nest)
+    tracefile.write(nest)
+    assert shape(ftr, "-D", "2", "-H", "c", "b") == ["(1) b", "(1) d"]
+    for other in ["-F", "main"], ["-F", "a;c"], ["-N", "e"], ["-t", "2ns"], ["-r", "1ns~"]:
+        assert shape(ftr, "-D", "2", *other, "b") == ["(1) b", "(1) c"], other

@@ -74,3 +74,16 @@ def test_a_real_run(ftr):
             if module["path"] == os.path.abspath(program)] == [["mcount", "libcall"]]
     assert info["times"]["wall_ns"] == sum(
         info["times"][f"{part}_ns"] for part in ("before", "inside", "between", "after"))
+
+
+def test_filters_are_named(ftr):
+    tracefile.write_sample()
+    assert "recorded with" not in ftr("info").stdout
+    assert ftr.json("info")["recorded_with"] == ftr.json("info")["shown_with"] == []
+    tracefile.write_sample(filters=["-N", "a b"])
+    assert "# recorded with       : -N 'a b'\n" in ftr("info").stdout
+    assert ftr.json("info")["recorded_with"] == ["-N", "a b"]
+    for view in "report", "graph":
+        heading = ftr.json(view, "-H", "run")
+        assert (heading["recorded_with"], heading["shown_with"]) == (["-N", "a b"], ["-H", "run"])
+    assert "recorded with -N 'a b'" in ftr("report", "--format", "csv").stderr

@@ -41,6 +41,7 @@ def test_depth_makes_leaves_of_the_last_level(ftr):
         "  30.000 us |   parse();",
         "  60.000 us |   run();",
         " 100.000 us | } /* main */",
+        "# Shown with: -D 2",
     ]
     assert lines(ftr, "--depth=1", "-f", "none") == ["main();"]
 
@@ -177,3 +178,22 @@ def test_task_newline(ftr):
     write_two_threads()
     assert lines(ftr, "-f", "none", "--task-newline", "--tid", "100,102") == [
         "main() {", "  a();", "  c();", "", "late();", "", "} /* main */"]
+
+
+def test_elapsed_agrees_with_the_time_range(ftr):
+    trace = Trace().thread(call("early", 1 * US, 2 * US))
+    trace.thread(call("main", 3 * US, 20 * US, call("f", 5 * US, 6 * US)), tid=101).write()
+    assert lines(ftr, "-f", "elapsed", "--tid", "101")[1] == "   2.000 us | main() {"
+    assert lines(ftr, "-f", "elapsed", "-F", "f")[1] == "   4.000 us | f();"
+    assert lines(ftr, "-f", "elapsed", "-r", "3us~8us")[1:] == [
+        "   3.000 us | main() {", "   4.000 us |   f();", "   8.000 us | } /* main: clipped */",
+        "# Shown with: -r '3us~8us'"]
+
+
+@pytest.mark.parametrize("view", ["replay", "report", "graph"])
+def test_filters_are_named(ftr, view):
+    tracefile.write_sample()
+    assert " with: " not in ftr(view).stdout
+    tracefile.write_sample(filters=["-N", "a\x1b", "-t", "1us"])
+    assert ("# Recorded with: -N 'a\\x1b' -t 1us\n# Shown with: -F 'r.*'\n"
+            in ftr(view, "-F", "r.*").stdout)

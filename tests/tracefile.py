@@ -13,7 +13,8 @@ ZSTD.ZSTD_compress.restype = ctypes.c_size_t
 
 RUNS, MODULES, FUNCTIONS, SITES, SOURCES, LOCATIONS, PROCESSES, THREADS, NOTES, ENDS = range(1, 11)
 EVENTS = 64
-RESUMED, INFERRED, SUSPENDED, UNFINISHED = 1, 2, 4, 8
+RESUMED, INFERRED, SUSPENDED, UNFINISHED, ANNOTATED = 1, 2, 4, 8, 16
+ARGUMENT, RESULT, COLOR, CALLERS = range(1, 5)
 EXITED, KILLED = 1, 3
 TOKEN_GENERAL, TOKEN_NOTE, TOKEN_EXIT, DELTA_ESCAPE = 0, 1, 15, 15
 NOTE_PAUSE = 1
@@ -69,6 +70,11 @@ class Call:
     callees: list = field(default_factory=list)
     entry_flags: int = 0
     exit_flags: int = 0
+    arguments: tuple = ()  # texts, or numbers to be shown in decimal
+    result: object = None
+    color: str = ""
+    callers: tuple = ()  # functions, or site numbers
+    raw_items: bytes = b""  # further annotations of the entry
 
 
 @dataclass
@@ -108,16 +114,31 @@ class Trace:
             self.sites[function] = number
         return self.sites[function]
 
+    def annotations(self, call):
+        """The items of its entry, and those of its exit."""
+        def item(kind, value):
+            return pack(kind, str(value) if isinstance(value, int) else value)
+
+        entry = [item(ARGUMENT, argument) for argument in call.arguments]
+        if call.color:
+            entry.append(item(COLOR, call.color))
+        if call.callers:
+            entry.append(item(CALLERS, pack(*(caller if isinstance(caller, int)
+                                              else self.site(caller) for caller in call.callers))))
+        return (b"".join(entry) + call.raw_items,
+                b"" if call.result is None else item(RESULT, call.result))
+
     def events(self, calls):
-        """Time, site and flags. Not recursive, so that a trace may be deep."""
+        """Time, site, flags and annotations. Not recursive, so that a trace may be deep."""
         pending = list(reversed(calls))
         while pending:
             item = pending.pop()
             if isinstance(item, Call):
-                yield item.start, self.site(item.function), item.entry_flags
-                pending += [(item.end, 0, item.exit_flags), *reversed(item.callees)]
+                site, (at_entry, at_exit) = self.site(item.function), self.annotations(item)
+                yield item.start, site, item.entry_flags, at_entry
+                pending += [(item.end, 0, item.exit_flags, at_exit), *reversed(item.callees)]
             elif isinstance(item, Pause):
-                yield item.end, 0, item
+                yield item.end, 0, item, b""
             else:
                 yield item
 
@@ -128,7 +149,7 @@ class Trace:
         number = self.add(THREADS, 1, tid, name, 0, len(died_in), stack)
         first = last = events[0][0]
         tokens, deltas, extra = [], [], bytearray()
-        for time, site, flags in events:
+        for time, site, flags, items in events:
             assert time >= last, "a thread's times must not go back"
             deltas.append(min(time - last, DELTA_ESCAPE))
             if time - last >= DELTA_ESCAPE:
@@ -136,13 +157,13 @@ class Trace:
             if isinstance(flags, Pause):
                 tokens.append(TOKEN_NOTE)
                 extra += pack(NOTE_PAUSE, struct.pack("<I", flags.end - flags.start))
-            elif flags:
+            elif flags or items:
                 tokens.append(TOKEN_GENERAL)
-                extra += pack(flags, site)
+                extra += pack(flags | ANNOTATED, site, items) if items else pack(flags, site)
             else:
                 tokens.append(TOKEN_EXIT + site)
             last = time
-        count = sum(1 for _, site, flags in events if site and not flags & RESUMED)
+        count = sum(1 for _, site, flags, _ in events if site and not flags & RESUMED)
         columns = [struct.pack(f"<{len(tokens)}H", *tokens),
                    bytes(low | high << 4 for low, high in zip(deltas[::2], deltas[1::2] + [0])),
                    bytes(extra)]
@@ -151,11 +172,12 @@ class Trace:
         self.last_time = max(self.last_time, last)
         return self
 
-    def write(self, path="ftr.data", wall=0, status=0, signal=0, lost=0, notes=(), finished=True):
+    def write(self, path="ftr.data", wall=0, status=0, signal=0, lost=0, notes=(), finished=True,
+              filters=()):
         wall = wall or self.last_time
         ending = KILLED if signal else EXITED
         self.add(RUNS, "9.9", self.command, "/home/me", "box", "6.1", "x86_64", "Fast CPU", 4,
-                 8 * 10**9, "tsc", 86400 * SECOND, 5 * SECOND)
+                 8 * 10**9, "tsc", 86400 * SECOND, 5 * SECOND, list(filters))
         self.add(PROCESSES, 1, PID, 99, self.add(MODULES, "/bin/app", "abcd"), self.command, 0,
                  wall, ending, signal)
         for note in notes:

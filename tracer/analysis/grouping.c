@@ -18,6 +18,7 @@ static const struct kind {
 } kinds[] = {
 	[GROUP_BY_FUNCTION] = { "function", NULL },
 	[GROUP_BY_MODULE] = { "module", module_of },
+	[GROUP_BY_VALUE] = { "function", NULL },
 };
 
 const char *group_noun(enum group_by by)

@@ -4,9 +4,16 @@
 #include "analysis/names.h"
 
 enum group_by {
-	GROUP_BY_FUNCTION, /* each routine stays by itself, so there is no grouping to make */
+	GROUP_BY_FUNCTION, /* each routine stays by itself */
 	GROUP_BY_MODULE,
+	GROUP_BY_VALUE, /* splits routines instead: see value_profile.h */
 };
+
+/* Whether there is a grouping to make. */
+static inline bool joins_routines(enum group_by by)
+{
+	return by != GROUP_BY_FUNCTION && by != GROUP_BY_VALUE;
+}
 
 struct group {
 	char *path; /* what its routines share; empty if that is not known */

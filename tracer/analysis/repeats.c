@@ -2,6 +2,8 @@
 
 #include <xxhash.h>
 
+#include "analysis/annotations.h"
+
 /* Room for a call and its repeat. */
 #define WINDOW (2 * MOST_COMPARED_CALLS + 1)
 
@@ -19,6 +21,7 @@ struct repeats {
 	VECTOR(struct open_call) stack; /* above an entry that stands for the thread */
 	VECTOR(struct event) events;
 	size_t next_event;
+	struct cursor annotations; /* of the events still to come */
 	VECTOR(struct run) ring; /* no larger than need be, since thousands may be open */
 	uint64_t first, end; /* the runs that have not been given out, and so may still change */
 };
@@ -58,11 +61,34 @@ static void mix(XXH128_hash_t *hash, uint64_t a, uint64_t b)
 	*hash = XXH3_128bits(words, sizeof(words));
 }
 
+static void mix_annotations(struct repeats *repeats, XXH128_hash_t *hash)
+{
+	const struct selection *selection = repeats->reader.selection;
+	struct cursor items = take_counted(&repeats->annotations);
+
+	for (struct annotation item; cursor_left(&items) && annotation_take(&items, &item);) {
+		bool is_value = item.kind == ANNOTATION_ARGUMENT || item.kind == ANNOTATION_RESULT;
+
+		if (item.kind == ANNOTATION_CALLERS) {
+			for (uint32_t site; take_caller(&item.bytes, selection->trace, &site);)
+				mix(hash, item.kind, selection->names.by_site[site]);
+		} else if (is_value ? repeats->compare_values : item.kind == ANNOTATION_COLOR) {
+			XXH128_hash_t text = XXH3_128bits_withSeed(
+				item.bytes.at, cursor_left(&item.bytes), item.kind);
+
+			mix(hash, text.low64, text.high64);
+		}
+	}
+}
+
 static void enter(struct repeats *repeats, const struct event *event)
 {
-	vector_push(&repeats->stack, (struct open_call){ .run = repeats->end,
-							 .start = event->time,
-							 .hash = { event->site, event->flags } });
+	vector_push(&repeats->stack,
+		    (struct open_call){ .run = repeats->end,
+					.start = event->time,
+					.hash = { event->site, event->flags & ~EVENT_ANNOTATED } });
+	if (event->flags & EVENT_ANNOTATED)
+		mix_annotations(repeats, &vector_last(&repeats->stack).hash);
 	vector_cover(&repeats->ring, repeats->end % WINDOW + 1);
 	*run_at(repeats, repeats->end++) = (struct run){ 1, RUN_TIME_UNKNOWN };
 }
@@ -80,8 +106,10 @@ static void leave(struct repeats *repeats, const struct event *event)
 {
 	struct open_call *call = &repeats->stack.items[--repeats->stack.count], *parent = call - 1;
 
-	if (event->flags)
-		mix(&call->hash, 0, event->flags);
+	if (event->flags & ~EVENT_ANNOTATED)
+		mix(&call->hash, 0, event->flags & ~EVENT_ANNOTATED);
+	if (event->flags & EVENT_ANNOTATED)
+		mix_annotations(repeats, &call->hash);
 	mix(&parent->hash, call->hash.low64, call->hash.high64);
 	if (call->run >= repeats->first)
 		run_at(repeats, call->run)->time = event->time - call->start;
@@ -104,6 +132,8 @@ static bool refill(struct repeats *repeats)
 	repeats->events.count = repeats->next_event = 0;
 	vector_cover(&repeats->events, count);
 	memcpy(repeats->events.items, batch, count * sizeof(*batch));
+	repeats->annotations =
+		cursor_over(repeats->reader.annotations.items, repeats->reader.annotations.count);
 	return true;
 }
 

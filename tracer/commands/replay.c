@@ -29,6 +29,8 @@ const struct option_spec replay_specs[] = {
 	  .offset = offsetof(struct replay_style, no_merge) },
 	{ "no-comment", 0, NULL, "leave out the comments at the ends of calls", set_flag,
 	  .offset = offsetof(struct replay_style, no_comment) },
+	{ "no-args", 0, NULL, "leave out arguments and return values", set_flag,
+	  .offset = offsetof(struct replay_style, no_args) },
 	{ "collapse-repeats", 0, NULL,
 	  "show a run of identical calls once, with its count\nand its summed time", set_flag,
 	  .offset = offsetof(struct replay_style, collapse_repeats) },

@@ -31,6 +31,7 @@ static const struct choice fields[] = {
 static const struct choice groupings[] = {
 	{ "function", GROUP_BY_FUNCTION },
 	{ "module", GROUP_BY_MODULE },
+	{ "value", GROUP_BY_VALUE },
 	{ 0 },
 };
 
@@ -53,7 +54,7 @@ static const struct option_spec specs[] = {
 	  "the same for self time; with either, --sort also\ntakes avg, min and max", set_flag,
 	  .offset = offsetof(struct report_options, avg_self) },
 	{ "group-by", 0, "WHAT",
-	  "a row for each function (default), or for each\nmodule: an executable or a library",
+	  "a row for each function (default); for each\nmodule, an executable or a library; or for each\nvalue: a function with its arguments and result",
 	  set_choice, .offset = offsetof(struct report_options, group_by), .choices = groupings },
 	{ "task", 0, NULL,
 	  "a row for each thread, with the fields total,\nself, self-pct, tid and call", set_flag,
@@ -68,7 +69,7 @@ static const struct option_spec specs[] = {
 static void list_choices(const struct report_options *options, const struct report_style *style,
 			 struct choice *choices)
 {
-	bool grouped = style->group_by != GROUP_BY_FUNCTION;
+	bool grouped = joins_routines(style->group_by);
 	uint32_t offered =
 		report_fields_for(style->by_thread) & ~(grouped ? REPORT_UNGROUPED_FIELDS : 0);
 	int average = options->avg_total ? REPORT_TOTAL_AVG :

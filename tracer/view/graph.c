@@ -258,6 +258,7 @@ static void print_text(const struct graph *graph, struct outline *outline)
 	out_text("# Function Call Graph for '");
 	out_printable(graph->style->function ?: program_name(graph));
 	out_text("'\n");
+	print_filters(graph->selection);
 	print_caveats(graph->selection->trace);
 	if (graph->style->srcline)
 		print_lack_of_sources(graph->selection->trace);
@@ -300,7 +301,7 @@ static void print_json(const struct graph *graph, struct outline *outline)
 	struct json json = { 0 };
 
 	json_open(&json, NULL, '{');
-	json_heading(&json, graph->selection->trace);
+	json_heading(&json, graph->selection);
 	json_number(&json, "total_ns", graph->whole.nodes.items[0].total);
 	if (graph->style->function)
 		print_json_paths(graph, &json);

@@ -6,6 +6,24 @@
 #include "base/units.h"
 #include "view/output.h"
 
+static void print_words(const char *title, char *const *words)
+{
+	if (!words || !*words)
+		return;
+
+	AUTO_FREE char *text = text_command(words);
+
+	out_format("# %s: ", title);
+	out_printable(text);
+	out_text("\n");
+}
+
+void print_filters(const struct selection *selection)
+{
+	print_words("Recorded with", selection->trace->run->filters);
+	print_words("Shown with", selection->filters);
+}
+
 void print_caveats(const struct trace *trace)
 {
 	if (!trace->complete)
@@ -51,9 +69,13 @@ void print_source(const struct trace *trace, const struct routine *routine)
 		out_format(" [%s]", source);
 }
 
-void json_heading(struct json *json, const struct trace *trace)
+void json_heading(struct json *json, const struct selection *selection)
 {
+	const struct trace *trace = selection->trace;
+
 	json_words(json, "command", trace->run->command);
+	json_words(json, "recorded_with", trace->run->filters);
+	json_words(json, "shown_with", selection->filters);
 	json_bool(json, "complete", trace->complete);
 	json_number(json, "lost_calls", total_lost(trace->end));
 	json_open(json, "warnings", '[');

@@ -4,6 +4,9 @@
 #include "analysis/selection.h"
 #include "view/json.h"
 
+/* A "#" line for the filters of the recording, and one for those of this reading, if any. */
+void print_filters(const struct selection *selection);
+
 /* "#" lines for whatever makes the numbers less than the whole truth. */
 void print_caveats(const struct trace *trace);
 
@@ -19,8 +22,8 @@ char *source_text(const struct trace *trace, const struct routine *routine);
 /* " [src/a.c:12]", or nothing. */
 void print_source(const struct trace *trace, const struct routine *routine);
 
-/* The command, and whether the trace is whole. */
-void json_heading(struct json *json, const struct trace *trace);
+/* The command, the filters, and whether the trace is whole. */
+void json_heading(struct json *json, const struct selection *selection);
 void json_routine(struct json *json, const struct routine *routine);
 
 /* "exited with status 3", or "killed by SIGSEGV (Segmentation fault)". The caller frees it. */

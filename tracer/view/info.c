@@ -82,6 +82,7 @@ static void print_run(const struct info *info)
 	const struct trace *trace = info->trace;
 	const struct trace_end *end = trace->end;
 	AUTO_FREE char *command = text_command(trace->run->command);
+	AUTO_FREE char *filters = text_command(trace->run->filters);
 	AUTO_FREE char *ending = ending_text(end->ending, end->status);
 
 	print_section("process information", false);
@@ -101,6 +102,8 @@ static void print_run(const struct info *info)
 	print_section("trace information", false);
 	print_item("file", "%s (%s, format %" PRIu32 ")", trace->path, size_text(trace->size).text,
 		   trace->version);
+	if (*filters)
+		print_item("recorded with", "%s", filters);
 	print_item("calls", "%s", count_text(info->calls).text);
 	print_item("lost calls", "%s", end->ending ? count_text(total_lost(end)).text : "unknown");
 	print_item("waited for recorder", "%s",
@@ -263,7 +266,7 @@ void print_info(const struct selection *selection, enum output_format format)
 		modules[site->hook_module].styles |= 1U << site->style;
 	if (format == FORMAT_JSON) {
 		json_open(&json, NULL, '{');
-		json_heading(&json, trace);
+		json_heading(&json, selection);
 		print_json_run(&info, &json);
 		print_json_tasks(trace, &json);
 		print_json_modules(&info, &json);

@@ -95,7 +95,7 @@ void json_null(struct json *json, const char *key)
 void json_words(struct json *json, const char *key, char *const *words)
 {
 	json_open(json, key, '[');
-	for (; *words; words++)
+	for (; words && *words; words++)
 		json_string(json, NULL, *words);
 	json_close(json, ']');
 }

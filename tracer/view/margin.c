@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 
@@ -91,8 +92,7 @@ void print_rare_field(struct margin *margin, enum replay_field field, const stru
 		print_optional_duration(last ? line->time + 1 - last : NO_DURATION);
 		line->thread->last_time = line->time + 1;
 	} else if (field == REPLAY_ELAPSED) {
-		margin->first_time = margin->first_time ?: line->time + 1;
-		out_duration(line->time + 1 - margin->first_time);
+		out_duration(line->time - MIN(margin->selection->origin, line->time));
 	} else if (field == REPLAY_TASK) {
 		out_right(line->thread->name, TASK_WIDTH);
 	} else {

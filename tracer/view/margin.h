@@ -23,7 +23,6 @@ struct margin {
 	struct margin_thread *threads; /* as in selection.threads */
 	const struct margin_thread *last_thread;
 	size_t next_column;
-	uint64_t first_time; /* plus one */
 };
 
 struct line {

@@ -6,6 +6,7 @@
 #include "view/heading.h"
 #include "view/margin.h"
 #include "view/stacks.h"
+#include "view/values.h"
 
 struct shown_name {
 	char *text;
@@ -18,6 +19,7 @@ struct shown_call {
 	uint64_t start;
 	struct run run;
 	uint32_t site;
+	const char *color; /* or NULL */
 };
 
 struct shown_thread {
@@ -31,6 +33,9 @@ struct replay {
 	struct margin margin;
 	struct shown_name *names; /* by routine */
 	struct shown_thread *threads; /* as in selection.threads */
+	/* The entry's annotations: looking at the next event may replace the lane's. */
+	byte_buffer held;
+	byte_buffer text;
 };
 
 static const struct shown_name *name_of(const struct replay *replay, uint32_t site)
@@ -49,6 +54,8 @@ static inline const char *exit_remark(const struct replay *replay, uint32_t flag
 {
 	if (likely(!flags) || replay->style.no_comment)
 		return NULL;
+	if (flags & EVENT_CLIPPED)
+		return "clipped";
 	if (flags & EVENT_UNFINISHED)
 		return "unfinished";
 	if (flags & EVENT_SUSPENDED)
@@ -88,6 +95,78 @@ static inline void end_first_line(uint64_t count, const char *source, const char
 	out_text("\n");
 }
 
+static inline void print_name(const struct shown_name *name, const char *color, const char *after)
+{
+	if (unlikely(color)) {
+		out_text(color);
+		out_bytes(name->text, name->length);
+		out_text(after);
+	} else {
+		out_bytes(name->text, name->length);
+	}
+}
+
+static void print_callers(struct replay *replay, struct line line, struct cursor items)
+{
+	uint64_t last_time = line.thread->last_time;
+	struct annotation callers;
+	size_t level = 0;
+
+	if (!annotation_find(&items, ANNOTATION_CALLERS, &callers))
+		return;
+	line.duration = NO_DURATION;
+	while (take_caller(&callers.bytes, replay->selection->trace, &line.site)) {
+		const struct shown_name *name = name_of(replay, line.site);
+
+		print_margin(&replay->margin, &line);
+		out_style(STYLE_FAINT);
+		out_format("/* [%zu] %s", level++, name->text);
+		print_remarks(": ", 1, name->source, NULL);
+		out_text(" */");
+		out_style(STYLE_PLAIN);
+		out_text("\n");
+		/* These lines are no events, so the call's delta must not count from them. */
+		line.thread->last_time = last_time;
+	}
+}
+
+static void hold_annotations(struct replay *replay, struct lane *lane)
+{
+	struct cursor items = lane_take_annotations(lane);
+
+	replay->held.count = 0;
+	put_bytes(&replay->held, items.at, cursor_left(&items));
+}
+
+static struct cursor held_annotations(const struct replay *replay)
+{
+	return cursor_over(replay->held.items, replay->held.count);
+}
+
+/* False if there are none to show. */
+static bool print_arguments(struct replay *replay)
+{
+	replay->text.count = 0;
+	vector_push(&replay->text, '(');
+	if (replay->style.no_args || !put_arguments(&replay->text, held_annotations(replay)))
+		return false;
+	vector_push(&replay->text, ')');
+	out_bytes((const char *)replay->text.items, replay->text.count);
+	return true;
+}
+
+/* Takes the exit's annotations. False if there is no result to show. */
+static bool print_result(struct replay *replay, struct lane *lane)
+{
+	struct cursor items = lane_take_annotations(lane);
+
+	replay->text.count = 0;
+	if (replay->style.no_args || !put_result(&replay->text, " = ", items))
+		return false;
+	out_bytes((const char *)replay->text.items, replay->text.count);
+	return true;
+}
+
 static void print_pause(struct replay *replay, struct lane *lane, uint64_t time, uint64_t duration)
 {
 	struct line line = line_at(replay, lane, 0, time, duration);
@@ -112,7 +191,8 @@ static void pass_over_calls(struct replay *replay, struct lane *lane, uint64_t c
 			count -= !--depth;
 		else
 			break;
-		lane_take(lane);
+		if (lane_take(lane).flags & EVENT_ANNOTATED)
+			lane_take_annotations(lane);
 	}
 	if (paused)
 		print_pause(replay, lane, time, paused);
@@ -123,7 +203,8 @@ static struct run find_run(struct replay *replay, const struct lane *lane)
 	struct shown_thread *thread = &replay->threads[lane->index];
 
 	if (!thread->repeats)
-		thread->repeats = repeats_create(replay->selection, lane->thread, true);
+		thread->repeats =
+			repeats_create(replay->selection, lane->thread, !replay->style.no_args);
 	return repeats_next(thread->repeats);
 }
 
@@ -145,9 +226,12 @@ static inline uint64_t duration_of(const struct shown_call *call, uint64_t end)
 
 static void print_entry(struct replay *replay, struct lane *lane, struct event entry)
 {
-	struct shown_call call = { entry.time, { 1, RUN_TIME_UNKNOWN }, entry.site };
+	struct shown_call call = { entry.time, { 1, RUN_TIME_UNKNOWN }, entry.site, NULL };
 	const struct shown_name *name = name_of(replay, entry.site);
+	bool is_annotated = entry.flags & EVENT_ANNOTATED;
 
+	if (unlikely(is_annotated))
+		hold_annotations(replay, lane);
 	if (unlikely(replay->style.collapse_repeats))
 		call.run = find_run(replay, lane);
 
@@ -156,11 +240,15 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 	struct line line = line_at(replay, lane, entry.site, entry.time,
 				   is_leaf ? duration_of(&call, next->time) : NO_DURATION);
 
+	if (unlikely(is_annotated)) {
+		print_callers(replay, line, held_annotations(replay));
+		call.color = output.color ? color_of(held_annotations(replay)) : NULL;
+	}
 	print_margin(&replay->margin, &line);
 	if (entry.flags & EVENT_RESUMED)
 		out_text("/* resumed */ ");
-	out_bytes(name->text, name->length);
-	if (!name->has_parameters)
+	print_name(name, call.color, STYLE_PLAIN);
+	if (!(unlikely(is_annotated) && print_arguments(replay)) && !name->has_parameters)
 		out_text("()");
 	if (!is_leaf) {
 		out_text(" {");
@@ -171,6 +259,8 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 
 	struct event exit = lane_take(lane);
 
+	if (unlikely(exit.flags & EVENT_ANNOTATED))
+		print_result(replay, lane);
 	out_text(";");
 	end_first_line(call.run.count, name->source, exit_remark(replay, exit.flags));
 	if (unlikely(replay->style.collapse_repeats))
@@ -186,12 +276,12 @@ static void print_exit(struct replay *replay, struct lane *lane, struct event ex
 
 	print_margin(&replay->margin, &line);
 	out_text("}");
+	if (unlikely(exit.flags & EVENT_ANNOTATED) && print_result(replay, lane))
+		out_text(";");
 	if (!replay->style.no_comment) {
-		const struct shown_name *name = name_of(replay, call->site);
-
 		out_style(STYLE_FAINT);
 		out_text(" /* ");
-		out_bytes(name->text, name->length);
+		print_name(name_of(replay, call->site), call->color, STYLE_PLAIN STYLE_FAINT);
 		if (unlikely(call->run.count > 1 || exit.flags))
 			print_remarks(": ", call->run.count, NULL, exit_remark(replay, exit.flags));
 		out_text(" */");
@@ -250,15 +340,19 @@ static void replay_deinit(struct replay *replay)
 	margin_deinit(&replay->margin);
 	free(replay->names);
 	free(replay->threads);
+	vector_deinit(&replay->held);
+	vector_deinit(&replay->text);
 }
 
 void print_replay(const struct selection *selection, const struct replay_style *style)
 {
+	struct selection annotated = *selection;
 	struct timeline timeline;
 	struct replay replay;
 
-	replay_init(&replay, selection, style);
-	timeline_init(&timeline, selection);
+	annotated.with_annotations = true;
+	replay_init(&replay, &annotated, style);
+	timeline_init(&timeline, &annotated);
 	print_margin_titles(&replay.margin);
 	for (struct lane *lane; !output.closed && (lane = timeline_next(&timeline));)
 		print_event(&replay, lane);
@@ -269,6 +363,9 @@ void print_replay(const struct selection *selection, const struct replay_style *
 
 	if (*deaths)
 		out_format("\n%s", deaths);
+	/* Like the titles: with no columns, the output is for diff and grep. */
+	if (style->fields)
+		print_filters(selection);
 	print_caveats(selection->trace);
 	if (style->srcline)
 		print_lack_of_sources(selection->trace);

@@ -23,6 +23,7 @@ struct replay_style {
 	uint32_t fields; /* a bit for each */
 	bool no_merge;
 	bool no_comment;
+	bool no_args;
 	bool collapse_repeats;
 	bool srcline;
 	bool task_newline;

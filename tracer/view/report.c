@@ -3,10 +3,12 @@
 #include <ctype.h>
 #include <inttypes.h>
 
-#include "analysis/profile.h"
+#include "analysis/value_profile.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "view/csv.h"
 #include "view/heading.h"
+#include "view/values.h"
 
 #define NAME_RULE 20
 #define EXTREMES                                                                   \
@@ -44,6 +46,7 @@ struct row {
 	const char *name, *label;
 	const struct routine *routine; /* if the row is one */
 	const struct group *group; /* likewise */
+	const struct value_row *by_value; /* if it has only some of the routine's calls */
 	size_t position; /* keeps the sort stable */
 };
 
@@ -52,6 +55,8 @@ struct report {
 	const struct report_style *style;
 	struct grouping grouping; /* empty unless the rows are groups */
 	struct profile profile;
+	value_rows by_value;
+	VECTOR(char *) value_labels;
 	VECTOR(struct row) rows;
 };
 
@@ -65,7 +70,7 @@ uint32_t report_fields_for(bool by_thread)
 
 static bool is_grouped(const struct report *report)
 {
-	return report->style->group_by != GROUP_BY_FUNCTION;
+	return joins_routines(report->style->group_by);
 }
 
 static struct row *add_row(struct report *report, const struct tally *tally, const char *name)
@@ -107,22 +112,77 @@ static void add_threads(struct report *report)
 	}
 }
 
+static struct row *add_routine(struct report *report, const struct tally *tally,
+			       const struct routine *routine)
+{
+	struct row *row = add_row(report, tally, routine->name);
+
+	row->routine = routine;
+	row->label = routine->label;
+	row->values[REPORT_SIZE] = routine->function->size;
+	return row;
+}
+
 static void add_routines(struct report *report)
 {
 	const struct names *names = &report->selection->names;
 
 	for (size_t i = 0; i < names->routines.count; i++) {
-		const struct routine *routine = &names->routines.items[i];
 		const struct tally *tally = &report->profile.routines[i];
 
-		if (tally->calls || tally->total) {
-			struct row *row = add_row(report, tally, routine->name);
-
-			row->routine = routine;
-			row->label = routine->label;
-			row->values[REPORT_SIZE] = routine->function->size;
-		}
+		if (tally->calls || tally->total)
+			add_routine(report, tally, &names->routines.items[i]);
 	}
+}
+
+static struct cursor values_of(const struct value_row *row)
+{
+	return cursor_over(row->values.items, row->values.count);
+}
+
+static char *label_with_values(const struct routine *routine, const struct value_row *row)
+{
+	if (!row->is_rest && !row->values.count)
+		return text_copy(routine->label);
+
+	AUTO_FREE char *name = text_printable(routine->name);
+	AUTO_FREE byte_buffer values = { 0 };
+
+	vector_push(&values, '(');
+	put_arguments(&values, values_of(row));
+	vector_push(&values, ')');
+	put_result(&values, " = ", values_of(row));
+	vector_push(&values, '\0');
+	/* A namesake's qualifier goes last. */
+	return text_format("%s%s%s", name, row->is_rest ? "(<other values>)" : (char *)values.items,
+			   routine->label + strlen(name));
+}
+
+/* So that f(9) comes before f(10) where the keys leave it open. */
+static int by_routine_then_values(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return COMPARE(a->routine, b->routine)				   ?:
+		       COMPARE(a->by_value->is_rest, b->by_value->is_rest) ?:
+		       strverscmp(a->label, b->label)			   ?:
+		       COMPARE(a->position, b->position);
+}
+
+static void add_values(struct report *report)
+{
+	vector_each(by_value, &report->by_value) {
+		const struct routine *routine =
+			&report->selection->names.routines.items[by_value->routine];
+		struct row *row = add_routine(report, &by_value->tally, routine);
+
+		row->by_value = by_value;
+		row->label =
+			vector_push(&report->value_labels, label_with_values(routine, by_value));
+	}
+	vector_sort(&report->rows, by_routine_then_values);
+	for (size_t i = 0; i < report->rows.count; i++)
+		report->rows.items[i].position = i;
 }
 
 static void add_groups(struct report *report)
@@ -162,11 +222,28 @@ static bool is_shown(const struct report *report, int field)
 	return report->style->fields & 1U << field;
 }
 
+static void print_value_caveats(const struct report *report)
+{
+	bool any_values = false, any_rest = false;
+
+	vector_each(row, &report->by_value) {
+		any_values |= row->values.count > 0;
+		any_rest |= row->is_rest;
+	}
+	if (any_rest)
+		out_format(
+			"# Past %s rows for a function, or %d MiB in all, calls share the row <other values>.\n",
+			count_text(MOST_VALUE_ROWS).text, MOST_VALUE_BYTES >> 20);
+	else if (!any_values)
+		out_text("# None of these calls has values: record with -A, -R or -a.\n");
+}
+
 static void print_titles(const struct report *report)
 {
 	const struct selection *selection = report->selection;
 	AUTO_FREE char *command = text_command(selection->trace->run->command);
 	size_t threads = selection->threads.count, rows = report->rows.count;
+	bool by_value = report->style->group_by == GROUP_BY_VALUE;
 	const char *noun =
 		report->style->by_thread ? "task name" : group_noun(report->style->group_by);
 
@@ -175,11 +252,15 @@ static void print_titles(const struct report *report)
 	out_format("\n# Total: %s, %s call%s", duration_text(report->profile.time).text,
 		   count_text(report->profile.calls).text, plural(report->profile.calls));
 	if (!report->style->by_thread)
-		out_format(", %s %s%s", count_text(rows).text, noun, plural(rows));
+		out_format(", %s %s%s", count_text(rows).text, by_value ? "row" : noun,
+			   plural(rows));
 	out_format(", %s thread%s\n", count_text(threads).text, plural(threads));
+	print_filters(selection);
 	print_caveats(selection->trace);
 	if (report->style->srcline)
 		print_lack_of_sources(selection->trace);
+	if (by_value)
+		print_value_caveats(report);
 	out_style(STYLE_BOLD);
 	for (int field = 0; field < REPORT_NAME; field++)
 		if (is_shown(report, field))
@@ -219,26 +300,31 @@ static void print_text(const struct report *report)
 	}
 }
 
-/* A spreadsheet takes a cell that starts with one of =+-@ for a formula, even in quotes. */
-static void print_csv_text(const char *raw)
+static void print_csv_values(const struct value_row *row)
 {
-	AUTO_FREE char *text = text_printable(raw);
-	char first = text[strspn(text, " ")];
-	bool quoted = strpbrk(text, "\",;");
+	AUTO_FREE byte_buffer arguments = { 0 };
+	AUTO_FREE byte_buffer result = { 0 };
 
-	out_text(quoted ? "\"" : "");
-	out_text(first && strchr("=+-@", first) ? "'" : "");
-	for (const char *at = text; *at; at++)
-		out_repeat(*at, *at == '"' ? 2 : 1);
-	out_text(quoted ? "\"" : "");
+	put_arguments(&arguments, values_of(row));
+	put_result(&result, "", values_of(row));
+	vector_push(&arguments, '\0');
+	vector_push(&result, '\0');
+	out_text(",");
+	print_csv_value((char *)arguments.items);
+	out_text(",");
+	print_csv_value((char *)result.items);
+	out_text(row->is_rest ? ",true" : ",false");
 }
 
 static void print_csv(const struct report *report)
 {
 	const struct trace *trace = report->selection->trace;
+	AUTO_FREE char *filters = text_command(trace->run->filters);
 	uint64_t lost = total_lost(trace->end);
 
 	/* CSV has no place for caveats. */
+	if (*filters)
+		say("%s was recorded with %s", trace->path, filters);
 	if (lost)
 		warning("%s lacks %s lost call%s; 'ftr info' says why", trace->path,
 			count_text(lost).text, plural(lost));
@@ -249,6 +335,8 @@ static void print_csv(const struct report *report)
 			out_format("%s,", columns[field].key);
 	if (report->style->by_thread)
 		out_text("name\n");
+	else if (report->style->group_by == GROUP_BY_VALUE)
+		out_text("name,file,line,module,arguments,result,other_values\n");
 	else
 		out_text(is_grouped(report) ? "name,path\n" : "name,file,line,module\n");
 	vector_each(row, &report->rows) {
@@ -274,6 +362,8 @@ static void print_csv(const struct report *report)
 			out_text(",");
 			print_csv_text(row->group->path);
 		}
+		if (row->by_value)
+			print_csv_values(row->by_value);
 		out_text("\n");
 	}
 }
@@ -288,7 +378,7 @@ static void print_json(const struct report *report)
 	if (is_grouped(report))
 		fields &= ~REPORT_UNGROUPED_FIELDS;
 	json_open(&json, NULL, '{');
-	json_heading(&json, report->selection->trace);
+	json_heading(&json, report->selection);
 	json_number(&json, "total_ns", report->profile.time);
 	json_number(&json, "calls", report->profile.calls);
 	json_open(&json, key, '[');
@@ -300,6 +390,10 @@ static void print_json(const struct report *report)
 			json_string(&json, "name", row->name);
 		if (row->group)
 			json_known_string(&json, "path", row->group->path);
+		if (row->by_value) {
+			json_values(&json, values_of(row->by_value));
+			json_bool(&json, "other_values", row->by_value->is_rest);
+		}
 		for (int field = 0; field < REPORT_NAME; field++)
 			if (fields & 1U << field && columns[field].unit != UNIT_PERCENT)
 				json_number(&json, columns[field].key, row->values[field]);
@@ -318,12 +412,17 @@ void print_report(const struct selection *selection, const struct report_style *
 		used |= 1U << style->keys[i];
 	if (is_grouped(&report))
 		grouping_init(&report.grouping, &selection->names, style->group_by);
-	profile_init(&report.profile, selection, is_grouped(&report) ? &report.grouping : NULL,
-		     used & EXTREMES);
+	if (style->group_by == GROUP_BY_VALUE)
+		value_rows_init(&report.by_value, &report.profile, selection);
+	else
+		profile_init(&report.profile, selection,
+			     is_grouped(&report) ? &report.grouping : NULL, used & EXTREMES);
 	if (style->by_thread)
 		add_threads(&report);
 	else if (is_grouped(&report))
 		add_groups(&report);
+	else if (style->group_by == GROUP_BY_VALUE)
+		add_values(&report);
 	else
 		add_routines(&report);
 	if (report.rows.count)
@@ -336,6 +435,10 @@ void print_report(const struct selection *selection, const struct report_style *
 	else
 		print_text(&report);
 	vector_deinit(&report.rows);
+	vector_each(label, &report.value_labels)
+		free(*label);
+	vector_deinit(&report.value_labels);
+	value_rows_deinit(&report.by_value);
 	profile_deinit(&report.profile);
 	grouping_deinit(&report.grouping);
 }

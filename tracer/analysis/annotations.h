@@ -1,0 +1,24 @@
+/* Reading an event's annotations, whatever bytes they hold. */
+#pragma once
+
+#include "trace/annotation.h"
+#include "trace/trace.h"
+
+/* Moves past the next item of the kind. False if there is none before the end, or before damage. */
+static inline bool annotation_find(struct cursor *items, enum annotation_kind kind,
+				   struct annotation *found)
+{
+	while (cursor_left(items) && annotation_take(items, found))
+		if (found->kind == kind)
+			return true;
+	return false;
+}
+
+/* The next site of an ANNOTATION_CALLERS, which the trace is sure to have. False at the end. */
+static inline bool take_caller(struct cursor *sites, const struct trace *trace, uint32_t *site)
+{
+	uint64_t number = take_varint(sites), stand_in = trace->sites.count - 1;
+
+	*site = (uint32_t)(number && number < stand_in ? number : stand_in);
+	return !sites->overrun;
+}

@@ -1,0 +1,103 @@
+#include "view/values.h"
+
+#include "base/text.h"
+#include "view/output.h"
+
+static const struct {
+	const char *name, *style;
+} colors[] = {
+	{ "red", "\033[31m" },	{ "green", "\033[32m" },   { "yellow", "\033[33m" },
+	{ "blue", "\033[34m" }, { "magenta", "\033[35m" }, { "cyan", "\033[36m" },
+	{ "bold", STYLE_BOLD }, { "gray", "\033[90m" },
+};
+
+/* With \x00 for each zero byte. The caller frees it. */
+static char *terminated(struct cursor bytes)
+{
+	byte_buffer text = { 0 };
+
+	for (const uint8_t *at = bytes.at; at < bytes.end; at++)
+		put_bytes(&text, *at ? (const char *)at : "\\x00", *at ? 1 : 4);
+	vector_push(&text, '\0');
+	return (char *)text.items;
+}
+
+static void put_printable(byte_buffer *text, struct cursor bytes)
+{
+	const uint8_t *at = bytes.at;
+
+	while (at < bytes.end && *at >= ' ' && *at <= '~')
+		at++;
+	if (at == bytes.end) {
+		put_bytes(text, bytes.at, cursor_left(&bytes));
+		return;
+	}
+
+	AUTO_FREE char *raw = terminated(bytes);
+	AUTO_FREE char *printable = text_printable(raw);
+
+	put_bytes(text, printable, strlen(printable));
+}
+
+bool put_arguments(byte_buffer *text, struct cursor items)
+{
+	bool any = false;
+
+	for (struct annotation item; annotation_find(&items, ANNOTATION_ARGUMENT, &item);
+	     any = true) {
+		put_bytes(text, ", ", any ? 2 : 0);
+		put_printable(text, item.bytes);
+	}
+	return any;
+}
+
+bool put_result(byte_buffer *text, const char *prefix, struct cursor items)
+{
+	struct annotation item;
+
+	if (!annotation_find(&items, ANNOTATION_RESULT, &item))
+		return false;
+	put_bytes(text, prefix, strlen(prefix));
+	put_printable(text, item.bytes);
+	return true;
+}
+
+static void json_value(struct json *json, const char *key, struct cursor bytes)
+{
+	AUTO_FREE char *text = terminated(bytes);
+
+	json_string(json, key, text);
+}
+
+void json_values(struct json *json, struct cursor items)
+{
+	struct cursor arguments = items;
+	struct annotation item;
+
+	if (annotation_find(&arguments, ANNOTATION_ARGUMENT, &item)) {
+		json_open(json, "arguments", '[');
+		do
+			json_value(json, NULL, item.bytes);
+		while (annotation_find(&arguments, ANNOTATION_ARGUMENT, &item));
+		json_close(json, ']');
+	} else {
+		json_null(json, "arguments");
+	}
+	if (annotation_find(&items, ANNOTATION_RESULT, &item))
+		json_value(json, "result", item.bytes);
+	else
+		json_null(json, "result");
+}
+
+const char *color_of(struct cursor items)
+{
+	const char *style = NULL;
+
+	/* The last decides, since a reading's triggers come after the recording's. */
+	for (struct annotation item; annotation_find(&items, ANNOTATION_COLOR, &item);)
+		for (size_t i = 0; i < COUNT_OF(colors); i++)
+			if (cursor_left(&item.bytes) == strlen(colors[i].name) &&
+			    !memcmp(item.bytes.at, colors[i].name, strlen(colors[i].name)))
+				style = colors[i].style;
+	return style;
+}

@@ -1,0 +1,15 @@
+/* An event's annotations as text. They come from a file, so any bytes may be given. */
+#pragma once
+
+#include "analysis/annotations.h"
+#include "view/json.h"
+
+/* Each appends text that is safe to print, with no terminator, and says whether there was any. */
+bool put_arguments(byte_buffer *text, struct cursor items); /* with commas between them */
+bool put_result(byte_buffer *text, const char *prefix, struct cursor items);
+
+/* The members "arguments" and "result". */
+void json_values(struct json *json, struct cursor items);
+
+/* The escape sequence of the colour that the items name, or NULL. */
+const char *color_of(struct cursor items);
