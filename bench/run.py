@@ -1,6 +1,6 @@
 """Measures ftr beside uftrace, and prints the table that docs/performance.md quotes.
 
-usage: run.py FTR [fib|threads|short|cpython|libcall|patch|scale]...
+usage: run.py FTR [fib|threads|short|cpython|libcall|patch|dropped|filters|values|scale]...
 
 The commands of a row take turns, so that noise falls on all alike; a figure is the median of
 whole-process wall times.
@@ -25,6 +25,10 @@ MB = 1e6
 Options = tuple[str, ...]
 NO_LIBCALL = ("--no-libcall",)
 PATCH = (*NO_LIBCALL, "-P", ".")
+HOOKS = "-pg", "-finstrument-functions"
+# These keep every call of fib, so that only their own cost shows.
+IDLE_FILTERS = ("-F main", "-F fib", "-D 1000", "-t 1ns", "-C fib", "-N printf", "-H printf",
+                "-Z 1", "-L fib.c", "-T main@trace_on", "-T fib@depth=1000")
 
 
 @dataclass
@@ -92,6 +96,12 @@ def count_functions(program: str, least_size: int) -> int:
     rows = [row for row in map(str.split, listing.splitlines()) if len(row) == 4]
     return len({address for address, size, kind, name in rows
                 if kind in "tTW" and int(size, 16) >= least_size and ".cold" not in name})
+
+
+def size_of(program: str, function: str) -> int:
+    listing = subprocess.check_output(["nm", "-S", "--defined-only", program], text=True)
+    return next(int(row[1], 16) for row in map(str.split, listing.splitlines())
+                if row[3:] == [function])
 
 
 class Bench:
@@ -172,6 +182,45 @@ class Bench:
         row("its functions of 16 bytes or more", f"{patched:,} of {functions:,}", "",
             f"{patched / functions:.1%} patched", "95%", patched / functions >= 0.95)
 
+    def dropped(self) -> None:
+        for hooks in HOOKS:
+            program = [build("fib.c", hooks), "34"]
+            filters = [("-H", "fib"), ("-L", "fib.c@hide"),
+                       ("-Z", str(size_of(program[0], "fib") + 1))]
+            # Library calls are recorded, so that no trace is empty.
+            jobs = [self.ours(*program, options=options, data=f"{options[0][1]}.data")
+                    for options in filters]
+            alone, whole, *times = race(Job(program), self.ours(*program, options=()), *jobs)
+            calls = self.calls()
+            for options, job, taken in zip(filters, jobs, times):
+                if self.calls(job.writes) > 10:
+                    sys.exit(f"bench: {options[0]} has not dropped fib")
+                share = (taken - alone) / (whole - alone)
+                row(f"a call dropped by `{options[0]}`, `{hooks}`",
+                    f"{(taken - alone) / calls * 1e9:.1f} ns",
+                    f"(recorded: {(whole - alone) / calls * 1e9:.1f} ns)",
+                    f"{share:.2f}x the cost", "under 1/3", share < 1 / 3)
+
+    def filters(self) -> None:
+        program = [build("fib.c", "-pg"), "34"]
+        jobs = [self.ours(*program, options=tuple(options.split()), data=f"{number}.data")
+                for number, options in enumerate(IDLE_FILTERS)]
+        plain, *times = race(self.ours(*program, options=()), *jobs, rounds=11)
+        for options, job, taken in zip(IDLE_FILTERS, jobs, times):
+            # -t may drop a few calls that fell within one tick of the clock.
+            if self.calls(job.writes) < 0.99 * self.calls():
+                sys.exit(f"bench: {options} has dropped calls of fib")
+            row(f"record `fib(34)`, `-pg`, with `{options}`", ms(taken),
+                f"(no filter: {ms(plain)})", f"{taken / plain:.2f}x the time", "at most 1.05x",
+                taken / plain <= 1.05)
+
+    def values(self) -> None:
+        self.record("`fib(32)`, `-pg`, with its argument and result", 2.5, build("fib.c", "-pg"),
+                    "32", options=(*NO_LIBCALL, "-A", "fib@arg1", "-R", "fib@retval"))
+        top = subprocess.check_output([self.ftr, "replay", "-D", "3"], text=True)
+        if "fib(32) = 2178309;" not in top:
+            sys.exit("bench: the values are missing from the trace")
+
     def scale(self) -> None:
         program = build("steps.c", "-finstrument-functions")
         traces = {"small.data": 20_000_000, "large.data": 200_000_000}
@@ -195,6 +244,7 @@ def main() -> None:
     groups: dict[str, Callable[[], None]] = {
         "fib": bench.fib, "threads": bench.threads, "short": bench.short,
         "cpython": bench.cpython, "libcall": bench.libcall, "patch": bench.patch,
+        "dropped": bench.dropped, "filters": bench.filters, "values": bench.values,
         "scale": bench.scale,
     }
     if not set(sys.argv[2:]) <= set(groups):
