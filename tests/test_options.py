@@ -134,8 +134,8 @@ def test_a_program_alone_means_live(ftr):
 
 
 def test_live_keeps_a_named_trace(ftr):
-    assert ftr("live", "-d", "kept", "-D", "1", "-f", "none",
-               build("three_calls.c")).stdout == "main();\n"
+    assert ftr("live", "-d", "kept", "--no-comment", "-D", "3", "-f", "none",
+               build("three_calls.c")).stdout.endswith("    inner();\n  }\n}\n")
     assert ftr("replay", "-d", "kept", "-f", "none").stdout.splitlines() == THREE_CALLS
 
 
