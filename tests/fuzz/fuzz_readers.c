@@ -7,7 +7,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "analysis/value_profile.h"
 #include "commands/commands.h"
+#include "trace/annotation.h"
 #include "view/graph.h"
 #include "view/info.h"
 #include "view/report.h"
@@ -24,6 +26,7 @@ enum piece {
 	PIECE_RECORDS,
 	PIECE_RECORD,
 	PIECE_EVENTS,
+	PIECE_ANNOTATED_EVENTS,
 	PIECE_EVENTS_WITH_ANY_SUMMARY,
 	PIECES
 };
@@ -76,7 +79,7 @@ static void put_record(byte_buffer *file, enum block_type type, uint8_t number,
 static void put_column(byte_buffer *body, const void *bytes, size_t size)
 {
 	static ZSTD_CCtx *context;
-	uint8_t frame[ZSTD_COMPRESSBOUND(256)];
+	uint8_t frame[ZSTD_COMPRESSBOUND(4096)];
 
 	context = context ?: must(ZSTD_createCCtx());
 
@@ -87,8 +90,31 @@ static void put_column(byte_buffer *body, const void *bytes, size_t size)
 	put_bytes(body, frame, length);
 }
 
-/* Each byte is an event, with its delta in the high half. */
-static void put_event_columns(byte_buffer *body, struct cursor bytes, struct event_summary *summary)
+/* The extra of a general token: up to three items of up to three bytes, and maybe a stray byte. */
+static void put_annotated(byte_buffer *extra, uint32_t site, struct cursor *source)
+{
+	AUTO_FREE byte_buffer items = { 0 };
+	uint8_t shape = take_byte(source);
+
+	for (int i = 0; i < shape % 4; i++) {
+		uint8_t choice = take_byte(source);
+		struct cursor bytes = take_part(source, MIN(choice / 8 % 4U, cursor_left(source)));
+
+		annotation_put(&items, choice % 8, bytes.at, cursor_left(&bytes));
+	}
+	if (shape >= 224)
+		vector_push(&items, take_byte(source));
+	put_varint(extra, EVENT_ANNOTATED);
+	put_varint(extra, site);
+	put_counted(extra, items.items, items.count);
+}
+
+/*
+ * Each byte is an event, with its delta in the high half. If annotated is given, it gets an extra
+ * column that fits the events, made from the source.
+ */
+static void put_event_columns(byte_buffer *body, struct cursor bytes, struct event_summary *summary,
+			      byte_buffer *annotated, struct cursor source)
 {
 	uint16_t tokens[128];
 	uint8_t deltas[64] = { 0 };
@@ -97,6 +123,10 @@ static void put_event_columns(byte_buffer *body, struct cursor bytes, struct eve
 	for (size_t i = 0; i < summary->events; i++) {
 		uint8_t byte = take_byte(&bytes), code = byte % 16;
 
+		if (annotated) {
+			code = MAX(code, 2);
+			byte %= 15 * 16;
+		}
 		tokens[i] = code < 2 ? code : code < 8 ? TOKEN_EXIT : TOKEN_EXIT + code - 7;
 		deltas[i / 2] |= byte / 16 << i % 2 * 4;
 		summary->last_time += byte / 16;
@@ -104,13 +134,18 @@ static void put_event_columns(byte_buffer *body, struct cursor bytes, struct eve
 		summary->closing_depth += tokens[i] > TOKEN_EXIT;
 		summary->closing_depth -= tokens[i] == TOKEN_EXIT && summary->closing_depth;
 		summary->least_depth = MIN(summary->least_depth, summary->closing_depth);
+		if (annotated && byte & 16) {
+			put_annotated(annotated, tokens[i] - TOKEN_EXIT, &source);
+			tokens[i] = TOKEN_GENERAL;
+		}
 	}
 	put_column(body, tokens, summary->events * sizeof(*tokens));
 	put_column(body, deltas, (summary->events + 1) / 2);
 }
 
-static void put_events(struct builder *builder, uint8_t thread, bool any_summary)
+static void put_events(struct builder *builder, uint8_t thread, enum piece piece)
 {
+	bool any_summary = piece == PIECE_EVENTS_WITH_ANY_SUMMARY;
 	struct event_summary *last = &builder->last[thread];
 	struct event_summary summary = {
 		.thread = thread + 1,
@@ -123,11 +158,15 @@ static void put_events(struct builder *builder, uint8_t thread, bool any_summary
 	};
 	struct cursor events = take_piece(&builder->input), extra = take_piece(&builder->input);
 	struct cursor opening = any_summary ? take_piece(&builder->input) : cursor_over(NULL, 0);
+	AUTO_FREE byte_buffer annotated = { 0 };
 	AUTO_FREE byte_buffer head = { 0 };
 	AUTO_FREE byte_buffer body = { 0 };
 
 	put_counted(&body, opening.at, cursor_left(&opening));
-	put_event_columns(&body, events, &summary);
+	put_event_columns(&body, events, &summary,
+			  piece == PIECE_ANNOTATED_EVENTS ? &annotated : NULL, extra);
+	if (piece == PIECE_ANNOTATED_EVENTS)
+		extra = cursor_over(annotated.items, annotated.count);
 	put_column(&body, extra.at, cursor_left(&extra));
 
 	uint64_t *fields[] = {
@@ -154,7 +193,7 @@ static void put_piece(struct builder *builder)
 	enum block_type table = 1 + choice % (BLOCK_TABLES - 1);
 
 	if (piece >= PIECE_EVENTS) {
-		put_events(builder, choice % THREADS, piece == PIECE_EVENTS_WITH_ANY_SUMMARY);
+		put_events(builder, choice % THREADS, piece);
 		return;
 	}
 
@@ -202,29 +241,59 @@ static void write_file(struct cursor input)
 	vector_deinit(&builder.file);
 }
 
-/* What the views rely on. */
-static void check_events(const struct selection *selection, uint32_t thread)
+/* What the views rely on. Returns the time in calls. */
+static uint64_t check_events(const struct selection *selection, uint32_t thread)
 {
 	struct event events[EVENT_BATCH];
-	uint64_t depth = 0, time = 0;
+	uint64_t depth = 0, time = 0, in_calls = 0;
 	struct selection_reader reader;
+	/* These two give a call levels of its own. */
+	bool may_go_deeper =
+		selection->setup && selection->setup->actions & (ACTION_FILTER | ACTION_DEPTH);
 
 	selection_reader_init(&reader, selection, thread);
 	for (size_t count; (count = selection_read_sites(&reader, events));) {
+		struct cursor annotations =
+			cursor_over(reader.annotations.items, reader.annotations.count);
+
 		for (const struct event *event = events; event < events + count; event++) {
+			in_calls += depth ? event->time - time : 0;
 			if (!(event->flags & EVENT_PAUSE))
 				depth += event->site ? 1 : -1;
-			if (event->time < time || depth > selection->depth)
+			if (event->time < time ||
+			    depth > (may_go_deeper ? DEPTH_UNLIMITED : selection->depth))
 				abort();
-			if (selection->setup && !(event->flags & EVENT_PAUSE) && event->site &&
-			    selection->trace->sites.items[event->site].style == HOOK_LIBRARY)
-				abort();
+			if (event->flags & EVENT_ANNOTATED)
+				take_counted(&annotations);
 			time = event->time;
 		}
+		if (annotations.overrun || cursor_left(&annotations))
+			abort();
 	}
 	if (depth)
 		abort();
 	selection_reader_deinit(&reader);
+	return in_calls;
+}
+
+/* However the calls are split, their self times add up to the time in calls. */
+static void check_selection(const struct selection *selection)
+{
+	struct selection annotated = *selection;
+	struct profile profile;
+	value_rows rows;
+	uint64_t time = 0;
+
+	annotated.with_annotations = true;
+	vector_each(thread, &selection->threads)
+		time += check_events(&annotated, *thread);
+	value_rows_init(&rows, &profile, selection);
+	vector_each(row, &rows)
+		time -= row->tally.self;
+	if (time)
+		abort();
+	value_rows_deinit(&rows);
+	profile_deinit(&profile);
 }
 
 static void show_graph(const struct selection *selection, enum output_format format, uint8_t choice)
@@ -235,6 +304,7 @@ static void show_graph(const struct selection *selection, enum output_format for
 		.fields = (1 << GRAPH_FIELDS) - 1,
 		.order = choice & 1 ? ORDER_TOTAL : ORDER_FIRST_CALL,
 		.function = choice & 2 ? "g" : NULL,
+		.srcline = choice & 16,
 		.min_percent = choice & 4 && format == FORMAT_TEXT ? 10 : -1,
 	};
 
@@ -242,25 +312,83 @@ static void show_graph(const struct selection *selection, enum output_format for
 		print_graph(&graph);
 }
 
-static void show_all(const struct selection *selection, uint8_t choice)
+static void show_all(const struct selection *selection, uint8_t choice, uint8_t more)
 {
+	static const enum group_by groupings[] = { GROUP_BY_FUNCTION, GROUP_BY_MODULE,
+						   GROUP_BY_VALUE, GROUP_BY_VALUE };
 	enum output_format format = choice & 8 ? FORMAT_JSON : FORMAT_TEXT;
 	struct report_style report = {
 		.format = choice & 16 ? FORMAT_CSV : format,
 		.by_thread = choice & 32,
+		.group_by = choice & 32 ? GROUP_BY_FUNCTION : groupings[more % 4],
+		.srcline = more & 4,
 		.fields = report_fields_for(choice & 32) & ~(1U << REPORT_NAME),
 		.keys = { REPORT_TOTAL, REPORT_NAME },
 		.key_count = 2,
 	};
+	struct replay_style replay = {
+		.fields = (1 << REPLAY_FIELDS) - 1,
+		.no_merge = choice & 64,
+		.srcline = more & 4,
+		.collapse_repeats = more & 8,
+		.no_args = more & 16,
+		.no_comment = more & 32,
+		.column_view = more & 64,
+		.task_newline = more & 128,
+	};
 
-	vector_each(thread, &selection->threads)
-		check_events(selection, *thread);
-	print_replay(selection, &(struct replay_style){ .fields = (1 << REPLAY_FIELDS) - 1,
-							.no_merge = choice & 64 });
+	output.color = choice & 128;
+	check_selection(selection);
+	print_replay(selection, &replay);
 	print_report(selection, &report);
 	show_graph(selection, format, choice);
 	print_info(selection, format);
 	output_flush();
+}
+
+/* Up to three of the options that reading commands share. */
+static void choose_options(struct selection_options *wanted, struct cursor *input)
+{
+	static const char *const options[] = {
+		"--depth=1",
+		"--depth=2",
+		"--depth=3",
+		"--demangle=full",
+		"--demangle=no",
+		"--no-libcall",
+		"--filter=g",
+		"--filter=f|h",
+		"--notrace=h",
+		"--hide=g",
+		"--caller-filter=h",
+		"--time-filter=20ns",
+		"--time-filter=5us",
+		"--size-filter=2",
+		"--loc-filter=.*@hide",
+		"--time-range=10ns~100ns",
+		"--time-range=~8us",
+		"--time-range=3us~",
+		"--trace=off",
+		"--trigger=f@trace_on",
+		"--trigger=h@trace_off",
+		"--trigger=h@finish",
+		"--trigger=g@depth=2",
+		"--trigger=f@time=9ns",
+		"--trigger=g@trace",
+		"--trigger=g@backtrace,color=red",
+	};
+	const struct option_group groups[] = { SELECTION_GROUPS(wanted), { 0 } };
+	char *words[5] = { "replay" };
+	int count = 1;
+
+	for (int i = 0; i < 3; i++) {
+		size_t choice = take_byte(input) % (2 * COUNT_OF(options));
+
+		if (choice >= COUNT_OF(options))
+			words[count++] = (char *)options[choice - COUNT_OF(options)];
+	}
+	optind = 0;
+	options_parse(&replay_command, groups, OPERANDS_NONE, count, words);
 }
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
@@ -273,14 +401,13 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct cursor input = cursor_over(data, size);
-	uint8_t views = take_byte(&input), choice = take_byte(&input);
-	struct selection_options wanted = { .request = { .rules = { .depth = choice % 4,
-								    .no_libcall = choice / 12 % 2 },
-							 .demangling = choice / 4 % 3 } };
+	uint8_t views = take_byte(&input), styles = take_byte(&input);
+	struct selection_options wanted = { 0 };
 	AUTO_SELECTION selection = { 0 };
 
+	choose_options(&wanted, &input);
 	write_file(input);
 	if (open_selection(&selection, path, &wanted))
-		show_all(&selection, views);
+		show_all(&selection, views, styles);
 	return 0;
 }
