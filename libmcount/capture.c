@@ -89,8 +89,8 @@ __attribute__((noinline)) static uint64_t put_memory(struct payload *payload,
 	struct ftr_memory memory = { .pointer = source, .steps = 1 };
 	uintptr_t address = source + (uintptr_t)capture->offsets[0];
 	size_t start = payload->used + sizeof(memory);
-	uint64_t pointer, first = 0;
-	uint8_t piece[PIECE];
+	uint64_t pointer = 0, first = 0;
+	uint8_t piece[PIECE] = { 0 };
 
 	while (memory.steps < capture->steps && memory.steps < FTR_MOST_STEPS && memory.pointer &&
 	       read_pointer(&pointer, address, stack)) {

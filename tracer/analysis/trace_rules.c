@@ -94,7 +94,8 @@ static void list_known(struct known_names *known, const struct trace *trace,
 		vector_push(&known->files,
 			    (struct known_file){ module->path, module->build_id, false });
 	vector_each(site, &trace->sites)
-		known->files.items[site->hook_module].has_traced_code |= site->hook_module != 0;
+		if (site->hook_module && known->files.items)
+			known->files.items[site->hook_module].has_traced_code = true;
 	vector_each(function, &trace->functions)
 		if (*function->name)
 			vector_push(&known->symbols, function->name);

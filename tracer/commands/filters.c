@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "commands/option_file.h"
 #include "commands/triggers.h"
 
 static const struct choice syntaxes[] = { { "regex", SYNTAX_REGEX },
@@ -139,10 +140,13 @@ char **make_rules(struct rules *rules, const struct chosen *chosen, bool recordi
 {
 	VECTOR(char *) words = { 0 };
 
-	vector_each(argument, &chosen->arguments)
+	vector_each(argument, &chosen->arguments) {
+		option_file_blame(argument->text);
 		if (!is_patching(argument) &&
 		    !take_argument(rules, argument, chosen->syntax, recording))
 			exit(STATUS_USAGE);
+	}
+	option_file_blame(NULL);
 	vector_each(argument, &chosen->arguments) {
 		const struct option_spec *spec = argument->spec;
 
@@ -177,9 +181,12 @@ static bool add_patch_rules(struct patch_choice *choice, const struct argument *
 
 void make_patch_choice(struct patch_choice *choice, const struct chosen *chosen)
 {
-	vector_each(argument, &chosen->arguments)
+	vector_each(argument, &chosen->arguments) {
+		option_file_blame(argument->text);
 		if (is_patching(argument) && !add_patch_rules(choice, argument, chosen->syntax))
 			exit(STATUS_USAGE);
+	}
+	option_file_blame(NULL);
 }
 
 static bool parse_mark(char *text, struct time_mark *mark)

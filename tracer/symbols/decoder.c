@@ -247,10 +247,13 @@ static bool is_consistent(const cs_insn *original, const struct shape *shape,
 /* capstone 4 gets much of AVX-512 wrong, and the lengths of ud0 and ud1. */
 static bool is_trusted(const cs_insn *instruction)
 {
+	static const uint8_t allowed[] = {
+		0x26, 0x2e, 0x36, 0x3e, 0x64, 0x65, 0x67
+	}; /* before EVEX */
 	size_t prefixes = 0;
 
 	while (prefixes < instruction->size &&
-	       memchr("\x26\x2e\x36\x3e\x64\x65\x67", instruction->bytes[prefixes], 7))
+	       memchr(allowed, instruction->bytes[prefixes], sizeof(allowed)))
 		prefixes++;
 	return prefixes < instruction->size && instruction->bytes[prefixes] != EVEX &&
 	       instruction->id != X86_INS_UD0 && instruction->id != X86_INS_UD2B;
@@ -264,6 +267,8 @@ static uint64_t key_of(uint64_t bytes, size_t length)
 static void remember_shape(struct decoder *decoder, const struct shape *shape, uint64_t bytes,
 			   size_t length)
 {
+	decoder->shortest = decoder->shortest ?: NEW_ARRAY(uint8_t, 1 << 16);
+
 	uint8_t *shortest = &decoder->shortest[(uint16_t)bytes];
 
 	vector_push(&decoder->shapes, *shape);
@@ -284,7 +289,6 @@ static const struct shape *learn_shape(struct decoder *decoder, const struct cod
 	if (!decoder->scratch) {
 		must(cs_open(CS_ARCH_X86, CS_MODE_64, &decoder->capstone) ? NULL : decoder);
 		cs_option(decoder->capstone, CS_OPT_DETAIL, CS_OPT_ON);
-		decoder->shortest = NEW_ARRAY(uint8_t, 1 << 16);
 		decoder->scratch = must(cs_malloc(decoder->capstone));
 	}
 
