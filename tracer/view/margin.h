@@ -51,7 +51,8 @@ static inline void print_optional_duration(uint64_t ns)
 		out_duration(ns);
 }
 
-static inline void print_margin(struct margin *margin, const struct line *line)
+__attribute__((always_inline)) static inline void print_margin(struct margin *margin,
+							       const struct line *line)
 {
 	if (unlikely(line->thread != margin->last_thread))
 		margin_change_thread(margin, line->thread);
