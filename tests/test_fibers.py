@@ -34,6 +34,7 @@ def sum_up(ftr, *options):
         if line.startswith("#") or "waiting for the recorder" in line:
             continue
         tid, text = (part.strip() for part in line.split("|", 1))
+        text = text.split("] ", 1)[1] if text.startswith("[depth ") else text
         stack = stacks.setdefault(tid, [None])
         suspended += text.endswith("suspended */")
         if text.startswith("}"):
