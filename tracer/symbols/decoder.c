@@ -14,6 +14,7 @@ struct shape {
 	uint8_t displacement_at, displacement_size;
 	uint8_t immediate_size; /* it comes last */
 	uint16_t uses, overwrites;
+	uint32_t reads, writes;
 };
 
 void decoder_deinit(struct decoder *decoder)
@@ -155,6 +156,76 @@ static void note_registers(const cs_insn *instruction, struct shape *shape)
 		shape->uses |= register_bit(detail->regs_read[i]);
 }
 
+static uint32_t any_register_bit(unsigned name)
+{
+	if (name >= X86_REG_XMM0 && name <= X86_REG_XMM15)
+		return 1U << (REGISTER_NONE + name - X86_REG_XMM0);
+	if (name >= X86_REG_YMM0 && name <= X86_REG_YMM15)
+		return 1U << (REGISTER_NONE + name - X86_REG_YMM0);
+	return register_bit(name);
+}
+
+/* Whether the mnemonic begins with one of the words, each of which a space follows. */
+static bool is_among(const char *mnemonic, const char *words)
+{
+	for (size_t length; *words; words += length + 1) {
+		length = strcspn(words, " ");
+		if (!strncmp(mnemonic, words, length))
+			return true;
+	}
+	return false;
+}
+
+/* Idioms such as xor eax, eax and or eax, -1 name a register whose value does not matter. */
+static bool reads_operand(const cs_insn *instruction, int index)
+{
+	const cs_x86 *x86 = &instruction->detail->x86;
+	const cs_x86_op *last = &x86->operands[x86->op_count - 1];
+	bool is_vex = instruction->mnemonic[0] == 'v';
+	const char *mnemonic = instruction->mnemonic + is_vex;
+
+	if (x86->op_count > 1 && last->type == X86_OP_REG && last[-1].type == X86_OP_REG &&
+	    last->reg == last[-1].reg && is_among(mnemonic, "xor pxor sub psub sbb pcmp "))
+		return false;
+	if (is_vex && index == 1 && x86->op_count > 2)
+		return !is_among(mnemonic, "cvt sqrt round rcp rsqrt mov pinsr insert ");
+	if (index || is_among(mnemonic, "test ucomis comis "))
+		return true;
+	if (is_vex || (x86->op_count > 2 && last->type == X86_OP_IMM))
+		return false;
+	if (instruction->id == X86_INS_OR)
+		return last->type != X86_OP_IMM;
+	return is_among(mnemonic, "cmp add adc sub and xor mul imul div idiv neg not inc dec sh sa "
+				  "rol ror bt bswap cmov min max call jmp ");
+}
+
+static void note_effects(const cs_insn *instruction, struct shape *shape)
+{
+	const cs_detail *detail = instruction->detail;
+	const char *mnemonic = instruction->mnemonic;
+	int written = is_among(mnemonic, "xchg xadd mulx ") ? 2 : 1;
+
+	if (instruction->id == X86_INS_CMP || is_among(mnemonic, "test push ucomis comis "))
+		written = 0;
+	for (int i = 0; i < detail->x86.op_count && instruction->id != X86_INS_NOP; i++) {
+		const cs_x86_op *operand = &detail->x86.operands[i];
+
+		if (operand->type == X86_OP_MEM)
+			shape->reads |=
+				register_bit(operand->mem.base) | register_bit(operand->mem.index);
+		if (operand->type == X86_OP_REG && reads_operand(instruction, i))
+			shape->reads |= any_register_bit(operand->reg);
+		if (operand->type == X86_OP_REG && i < written)
+			shape->writes |= any_register_bit(operand->reg);
+	}
+	for (int i = 0; i < detail->regs_write_count; i++)
+		shape->writes |= any_register_bit(detail->regs_write[i]);
+	if (is_among(mnemonic, "cdq cqo cwd cbw "))
+		shape->reads |= 1U << REGISTER_RAX;
+	if (strstr(mnemonic, "cmpxchg") || is_among(mnemonic, "sys rep lock "))
+		shape->writes |= (uint16_t)~CALLEE_SAVED_REGISTERS;
+}
+
 /* Finds the displacement and the immediate. Returns the length of what comes before them. */
 static size_t lay_out(const cs_insn *instruction, struct shape *shape)
 {
@@ -217,6 +288,8 @@ static inline void instantiate(const struct shape *shape, const struct code *cod
 		.indexed = shape->indexed,
 		.uses = shape->uses,
 		.overwrites = shape->overwrites,
+		.reads = shape->reads,
+		.writes = shape->writes,
 		.displacement = (int32_t)displacement,
 		.memory = shape->rip_relative ? end + (uint64_t)displacement : 0,
 		.target = shape->direct ? end + (uint64_t)immediate : 0,
@@ -304,6 +377,7 @@ static const struct shape *learn_shape(struct decoder *decoder, const struct cod
 	shape->direct = shape->kind >= INSTRUCTION_CALL && shape->kind <= INSTRUCTION_ODD_BRANCH &&
 			instruction->detail->x86.operands[0].type == X86_OP_IMM;
 	note_registers(instruction, shape);
+	note_effects(instruction, shape);
 
 	size_t length = lay_out(instruction, shape);
 

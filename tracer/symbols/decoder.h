@@ -47,6 +47,7 @@ struct instruction {
 	uint8_t base; /* of its memory operand */
 	bool indexed;
 	uint16_t uses, overwrites; /* a bit for each general register */
+	uint32_t reads, writes; /* surely, and possibly; xmm0 to xmm15 follow the general ones */
 	int32_t displacement;
 	uint64_t memory; /* the address that a RIP-relative operand names, or 0 */
 	uint64_t target; /* of a direct call, jump or branch; or 0 */

@@ -1,14 +1,23 @@
-/* Turns DWARF's types into ours, each once. */
+/* Turns DWARF's types into ours, each once. They live in the pool; none is ever NULL. */
 #pragma once
 
+#include "base/map.h"
+#include "values/debug_index.h"
+#include "values/pool.h"
 #include "values/type.h"
 
-struct type_reader;
+/* The first two are for the caller to set, and the rest begins as zero. */
+struct type_reader {
+	struct pool *pool;
+	struct debug_index *index;
+	struct map numbers; /* entries' addresses, to types from 1 */
+	VECTOR(const struct type *) types;
+	unsigned depth;
+};
 
-static inline const struct type *read_pointee(struct type_reader *reader,
-					      const struct type *pointer)
-{
-	static const struct type unknown;
+void type_reader_deinit(struct type_reader *reader);
 
-	return &unknown;
-}
+/* The type of a parameter or a field, or what a function returns. */
+const struct type *read_type_of(struct type_reader *reader, Dwarf_Die *die);
+
+const struct type *read_pointee(struct type_reader *reader, const struct type *pointer);

@@ -64,7 +64,7 @@ static void write_text(struct pen *pen, const struct call *call, const struct pa
 	struct ftr_memory memory = memory_of(call, &part->first);
 	const uint8_t *bytes = call->payload + part->first.capture + sizeof(memory);
 	size_t read = MIN(memory.length, part->first.size);
-	uint64_t length = UINT64_MAX;
+	uint64_t length = UINT64_MAX, factor;
 
 	if (memory.steps != part->first.steps) {
 		if (part->shows_address && memory.steps + 1 == part->first.steps)
@@ -77,6 +77,8 @@ static void write_text(struct pen *pen, const struct call *call, const struct pa
 		pen_text(pen, "?");
 		return;
 	}
+	if (fetch(call, &part->factor, &factor) && __builtin_mul_overflow(length, factor, &length))
+		length = UINT64_MAX;
 	if (!read && (length || !memory.pointer)) {
 		pen_pointer(pen, memory.pointer);
 		return;
@@ -158,6 +160,8 @@ static inline void write_scalar(struct pen *pen, const struct call *call, const 
 	uint64_t raised = raw >> part->first_bit << spare, bits = raised >> spare;
 	uint64_t value = part->is_signed ? (uint64_t)((int64_t)raised >> spare) : bits;
 
+	if (part->constants && pen_constant(pen, value, part->constants))
+		return;
 	switch (part->look) {
 	case LOOK_WORD:
 		return write_word(pen, value);
@@ -184,9 +188,7 @@ static inline void write_scalar(struct pen *pen, const struct call *call, const 
 			return pen_text(pen, bits ? "true" : "false");
 		break;
 	case LOOK_ENUM:
-		if (pen_constant(pen, value, part->constants))
-			return;
-		if (part->constants->are_flags)
+		if (part->constants && part->constants->are_flags)
 			return pen_hex(pen, bits);
 		break;
 	}

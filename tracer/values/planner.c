@@ -1,20 +1,42 @@
-#include "symbols/coverage.h"
+#include "values/debug_signature.h"
+#include "values/libc.h"
+#include "values/registers.h"
 #include "values/selection.h"
 
 struct value_planner {
+	struct binary *binary;
+	const struct symtab *symtab;
 	unsigned string_limit;
 	struct pool pool;
+	/* These are set up for the first function, since imports need none of them. */
+	struct hook_finder hooks;
+	struct type_reader types;
+	bool is_libc;
 };
 
 const char doubtful_result_caveat[] =
-	"the optimiser may have dropped the result where the caller ignores it; build with -O0";
+	"the optimiser may drop a result that the caller is not seen to use; build with -O0, or ask "
+	"for retval%rax";
+
+static const char cyg_caveat[] =
+	"-finstrument-functions calls its hooks where the values are gone; build with -pg, or "
+	"without hooks and record with -P";
+static const char no_types_caveat[] =
+	"there are no types in the debug information; build with -g, or give specs, as in "
+	"@arg1,arg2/s and @retval";
+static const char import_caveat[] =
+	"the types of this library call are not known; give specs, as in @arg1,arg2/s and @retval, "
+	"or trace the library itself with -P";
 
 struct value_planner *value_planner_create(struct binary *binary, const struct symtab *symtab,
 					   unsigned string_limit)
 {
 	struct value_planner *planner = NEW(struct value_planner);
 
+	planner->binary = binary;
+	planner->symtab = symtab;
 	planner->string_limit = string_limit;
+	planner->types.pool = &planner->pool;
 	return planner;
 }
 
@@ -22,43 +44,134 @@ void value_planner_destroy(struct value_planner *planner)
 {
 	if (!planner)
 		return;
+	hook_finder_deinit(&planner->hooks);
+	debug_index_destroy(planner->types.index);
+	type_reader_deinit(&planner->types);
 	pool_deinit(&planner->pool);
 	free(planner);
 }
 
-const struct value_plan *plan_import_values(struct value_planner *planner, const char *name,
-					    const struct value_request *request)
+static void add_arguments(struct side *side, const struct signature *signature)
 {
-	struct side entry = { .pool = &planner->pool, .string_limit = planner->string_limit };
-	struct side exit = entry;
-	struct signature signature = { 0 };
+	vector_each(parameter, &signature->parameters)
+		side_add(side, &parameter->value);
+	if (signature->is_variadic)
+		side_add_text(side, "...");
+	if (signature->last_needs)
+		side_make_optional(
+			side, &signature->parameters.items[signature->parameters.count - 2].value,
+			signature->last_needs);
+}
 
-	if (!request->spec_count)
+static void plan_side(struct value_planner *planner, struct side *side, bool at_exit,
+		      const struct signature *signature, const struct value_request *request,
+		      const char *untyped_caveat)
+{
+	bool is_automatic = at_exit ? request->result : request->all_arguments;
+
+	for (size_t i = 0; i < request->spec_count; i++) {
+		if (value_spec_is_result(request->specs[i]) != at_exit)
+			continue;
+		add_specified(side, request->specs[i], signature, &planner->types);
+		is_automatic = false;
+	}
+	if (!is_automatic)
+		return;
+	if (!signature->is_known)
+		side_note(side, request->named ? untyped_caveat : NULL);
+	else if (!at_exit)
+		add_arguments(side, signature);
+	else if (signature->result.type->kind != TYPE_VOID)
+		side_add(side, &signature->result);
+}
+
+static const struct value_plan *make_plan(struct value_planner *planner,
+					  const struct signature *signature,
+					  const struct value_request *request, uint32_t spoiled,
+					  const char *untyped_caveat)
+{
+	struct side exit = { .pool = &planner->pool, .string_limit = planner->string_limit };
+	struct side entry = exit;
+	struct shown_values shown = { .string_limit = planner->string_limit };
+	struct value_plan plan = { 0 };
+
+	entry.spoiled = spoiled;
+	plan_side(planner, &entry, false, signature, request, untyped_caveat);
+	plan_side(planner, &exit, true, signature, request, untyped_caveat);
+	plan.caveat = entry.caveat ?: exit.caveat;
+	plan.doubts_result = signature->doubts_result && exit.is_inferred;
+	/* LLVM drops a struct's unused half, and returns the other in its place. */
+	shown.result_registers = exit.registers | place_registers(&signature->result.place);
+	side_finish(&entry, &plan.entry, &shown.entry);
+	side_finish(&exit, &plan.exit, &shown.exit);
+	if (!plan.entry.count && !plan.exit.count && !plan.caveat)
 		return NULL;
-	for (size_t i = 0; i < request->spec_count; i++)
-		add_specified(value_spec_is_result(request->specs[i]) ? &exit : &entry,
-			      request->specs[i], &signature, NULL);
+	plan.shown = pool_copy(&planner->pool, &shown, sizeof(shown));
+	return pool_copy(&planner->pool, &plan, sizeof(plan));
+}
 
-	struct value_plan *plan = POOL_NEW(&planner->pool, struct value_plan);
-	struct shown_values *shown = POOL_NEW(&planner->pool, struct shown_values);
+static bool asks_for_nothing(const struct value_request *request)
+{
+	return !request->spec_count && !request->all_arguments && !request->result;
+}
 
-	side_finish(&entry, &plan->entry, &shown->entry);
-	side_finish(&exit, &plan->exit, &shown->exit);
-	shown->string_limit = planner->string_limit;
-	plan->caveat = entry.caveat ?: exit.caveat;
-	plan->shown = shown;
-	return plan;
+static void prepare_for_functions(struct value_planner *planner)
+{
+	if (planner->types.index)
+		return;
+	planner->types.index = debug_index_create(planner->binary);
+	hook_finder_init(&planner->hooks, planner->binary, planner->symtab);
+	planner->is_libc = binary_names(planner->binary, DT_SONAME, "libc.so.6") ||
+			   binary_names(planner->binary, DT_SONAME, "libm.so.6");
 }
 
 const struct value_plan *plan_function_values(struct value_planner *planner,
 					      const struct symbol *symbol,
 					      const struct value_request *request)
 {
-	return plan_import_values(planner, "", request);
+	static const struct shown_values nothing;
+	static const struct value_plan cyg_plan = { .caveat = cyg_caveat, .shown = &nothing };
+
+	if (asks_for_nothing(request))
+		return NULL;
+	prepare_for_functions(planner);
+
+	struct hook_use use = hook_finder_look(&planner->hooks, symbol);
+	struct function_code code = { .binary = planner->binary,
+				      .decoder = &planner->hooks.decoder,
+				      .symbol = symbol,
+				      .name = symbol_name(planner->symtab, symbol),
+				      .hook_call = use.call.address };
+	CLEANUP(signature_deinit) struct signature signature = { 0 };
+
+	if (use.kinds == HOOKS_CYG)
+		return &cyg_plan;
+	/* The table knows flags and buffers, which to DWARF are ints and pointers. */
+	if (planner->is_libc && symbol_is_global(symbol))
+		find_libc_signature(code.name, &signature);
+	if (!signature.is_known)
+		read_signature(&planner->types, &code, &signature);
+	return make_plan(planner, &signature, request,
+			 use.kinds ? written_before_hook(&planner->hooks, symbol, &use) : 0,
+			 no_types_caveat);
+}
+
+const struct value_plan *plan_import_values(struct value_planner *planner, const char *name,
+					    const struct value_request *request)
+{
+	CLEANUP(signature_deinit) struct signature signature = { 0 };
+
+	if (asks_for_nothing(request))
+		return NULL;
+	find_libc_signature(name, &signature);
+	return make_plan(planner, &signature, request, 0, import_caveat);
 }
 
 bool caller_uses_result(const struct binary *caller, uint64_t address,
 			const struct value_plan *plan)
 {
-	return false;
+	CLEANUP(decoder_deinit) struct decoder decoder = { 0 };
+	uint32_t registers = plan->shown->result_registers;
+
+	return registers && read_from(&decoder, caller, address, 0, registers) == registers;
 }

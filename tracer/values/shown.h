@@ -50,6 +50,7 @@ struct part {
 	bool shows_address; /* of text that is out of reach: the first pointer that was bad */
 	uint8_t first_bit, bits;
 	struct operand first, second;
+	struct operand factor; /* of a length */
 	const struct constants *constants;
 };
 

@@ -75,6 +75,7 @@ static struct operand capture(struct side *side, const struct place *place,
 	if (registers & side->spoiled)
 		return side_note(side, spoiled_caveat), (struct operand){ 0 };
 	side->registers |= registers;
+	side->is_inferred |= !place->as_asked;
 	vector_each(old, &side->captures) {
 		if (may_share && covers(old, &wanted, &operand.offset))
 			return operand;
@@ -171,7 +172,10 @@ static void add_pointed_text(struct side *side, const struct value *value)
 
 	if (value->length)
 		part.second = operand_at(side, value->length->place, value->length->type->size, 0);
-	if ((value->length && !part.second.kind) || (piece && piece->source == SOURCE_CONSTANT))
+	if (value->factor)
+		part.factor = operand_at(side, value->factor->place, value->factor->type->size, 0);
+	if ((value->length && !part.second.kind) || (value->factor && !part.factor.kind) ||
+	    (piece && piece->source == SOURCE_CONSTANT))
 		add_scalar(side, value, LOOK_POINTER);
 	else
 		add_text(side, place_behind(value->place), part);

@@ -10,9 +10,8 @@ struct value {
 	const struct type *type;
 	struct place place;
 	uint8_t first_bit, bits; /* of a bit-field */
-	/* For a text pointer: the value that limits its length, and whether zero bytes are shown.
-	 */
-	const struct value *length;
+	/* For a text pointer: what limits its length, and whether zero bytes are shown. */
+	const struct value *length, *factor;
 	bool is_buffer;
 };
 
@@ -23,7 +22,8 @@ struct side {
 	uint32_t spoiled; /* registers that have been written by the time of the hook */
 
 	const char *caveat; /* the first that arose */
-	uint32_t registers; /* that the values depend on */
+	bool is_inferred; /* some place is not one that the user named */
+	uint32_t registers; /* that such places depend on */
 	VECTOR(struct ftr_capture) captures;
 	size_t captured;
 	VECTOR(struct part) parts;

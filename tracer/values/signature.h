@@ -15,7 +15,6 @@ struct argument_counts {
 
 struct parameter {
 	struct value value;
-	bool is_artificial; /* such as this */
 	bool is_indirect; /* what is passed is its address */
 	struct argument_counts before, after;
 };

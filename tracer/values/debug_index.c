@@ -1,0 +1,227 @@
+#include "values/debug_index.h"
+
+#include "base/map.h"
+#include "values/die.h"
+
+#define MOST_DEPTH 64
+#define AMBIGUOUS UINT32_MAX
+
+/* Linkers give discarded code the address 0 or 1. */
+#define LOWEST_ADDRESS 2
+
+enum thoroughness {
+	NOT_INDEXED,
+	NAMESPACES_INDEXED,
+	ALL_INDEXED, /* with the lambdas, local classes and nested functions inside functions */
+};
+
+struct unit {
+	Dwarf_Die die;
+	enum thoroughness indexed;
+};
+
+struct unit_range {
+	uint64_t start, end;
+	size_t unit;
+};
+
+struct debug_index {
+	Dwarf_Addr bias;
+	VECTOR(struct unit) units;
+	VECTOR(struct unit_range) ranges;
+	VECTOR(Dwarf_Die) dies;
+	struct map functions, definitions; /* addresses and hashes of full names, to dies from 1 */
+	bool has_definitions;
+};
+
+static int by_start(const void *left, const void *right)
+{
+	const struct unit_range *a = left, *b = right;
+
+	return COMPARE(a->start, b->start) ?: COMPARE(b->unit, a->unit);
+}
+
+struct debug_index *debug_index_create(struct binary *binary)
+{
+	struct debug_index *index = NEW(struct debug_index);
+	Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &index->bias);
+	Dwarf_Die die, split;
+	uint8_t kind;
+
+	for (Dwarf_CU *at = NULL;
+	     dwarf && !dwarf_get_units(dwarf, at, &at, NULL, &kind, &die, &split);) {
+		Dwarf_Addr base, start, end;
+
+		for (ptrdiff_t next = 0;
+		     (next = dwarf_ranges(&die, next, &base, &start, &end)) > 0;)
+			if (start >= LOWEST_ADDRESS && start < end)
+				vector_push(&index->ranges,
+					    (struct unit_range){ start, end, index->units.count });
+		vector_push(
+			&index->units,
+			(struct unit){ .die = kind == DW_UT_skeleton && split.addr ? split : die });
+	}
+	vector_sort(&index->ranges, by_start);
+	return index;
+}
+
+void debug_index_destroy(struct debug_index *index)
+{
+	if (!index)
+		return;
+	vector_deinit(&index->units);
+	vector_deinit(&index->ranges);
+	vector_deinit(&index->dies);
+	map_deinit(&index->functions);
+	map_deinit(&index->definitions);
+	free(index);
+}
+
+static void add_function(struct debug_index *index, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+
+	/* A function with a cold part lists the part with its entry first. */
+	if (dwarf_ranges(die, 0, &base, &start, &end) <= 0 || map_get(&index->functions, start))
+		return;
+	vector_push(&index->dies, *die);
+	map_put(&index->functions, start, (uint32_t)index->dies.count);
+}
+
+static void add_functions(struct debug_index *index, Dwarf_Die *scope, enum thoroughness how,
+			  unsigned depth)
+{
+	die_each_child(child, scope) {
+		int tag = dwarf_tag(child);
+		bool may_hold = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
+				tag == DW_TAG_enumeration_type || tag_is_class(tag);
+
+		if (tag == DW_TAG_subprogram)
+			add_function(index, child);
+		if (depth < MOST_DEPTH &&
+		    (tag == DW_TAG_namespace || (may_hold && how == ALL_INDEXED)))
+			add_functions(index, child, how, depth + 1);
+	}
+}
+
+static struct unit *unit_at(const struct debug_index *index, uint64_t address)
+{
+	const struct unit_range *range = index->ranges.items;
+
+	if (!index->ranges.count)
+		return NULL;
+	for (size_t left = index->ranges.count; left > 1; left -= left / 2)
+		range += range[left / 2].start <= address ? left / 2 : 0;
+	return address >= range->start && address < range->end ? &index->units.items[range->unit] :
+								 NULL;
+}
+
+bool debug_index_function(struct debug_index *index, uint64_t address,
+			  struct debug_function *function)
+{
+	uint64_t entry = address - index->bias;
+	struct unit *unit = unit_at(index, entry);
+	uint32_t number;
+
+	while (!(number = map_get(&index->functions, entry)) && unit &&
+	       unit->indexed != ALL_INDEXED)
+		add_functions(index, &unit->die, ++unit->indexed, 0);
+	if (!number)
+		return false;
+	*function = (struct debug_function){ .die = index->dies.items[number - 1], .entry = entry };
+	return dwarf_diecu(&function->die, &function->unit, NULL, NULL);
+}
+
+/* FNV-1a, with the terminator. */
+static uint64_t hash_name(uint64_t scope, Dwarf_Die *die)
+{
+	const char *name = die_name(die);
+
+	do
+		scope = (scope ^ (uint8_t)*name) * 0x100000001b3;
+	while (*name++);
+	return scope;
+}
+
+static void add_definition(struct debug_index *index, Dwarf_Die *die, uint64_t hash)
+{
+	uint32_t known = map_get(&index->definitions, hash);
+
+	if (!known) {
+		vector_push(&index->dies, *die);
+		map_put(&index->definitions, hash, (uint32_t)index->dies.count);
+	} else if (known != AMBIGUOUS) {
+		Dwarf_Die *other = &index->dies.items[known - 1];
+
+		/* C lets each unit have a struct of its own under one name. */
+		if (dwarf_bytesize(die) != dwarf_bytesize(other) ||
+		    die_number(die, DW_AT_decl_line, 0) != die_number(other, DW_AT_decl_line, 0))
+			map_put(&index->definitions, hash, AMBIGUOUS);
+	}
+}
+
+static void add_definitions(struct debug_index *index, Dwarf_Die *scope, uint64_t scope_hash,
+			    unsigned depth)
+{
+	die_each_child(child, scope) {
+		int tag = dwarf_tag(child);
+
+		if ((tag != DW_TAG_namespace && !tag_is_class(tag)) || !*die_name(child) ||
+		    dwarf_hasattr(child, DW_AT_specification))
+			continue;
+
+		uint64_t hash = hash_name(scope_hash, child);
+
+		if (dwarf_hasattr(child, DW_AT_byte_size))
+			add_definition(index, child, hash);
+		if (depth < MOST_DEPTH)
+			add_definitions(index, child, hash, depth + 1);
+	}
+}
+
+/* Moves from a scope to its child that is the entry, or holds it. */
+static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *die)
+{
+	Dwarf_Die holder = { 0 };
+
+	die_each_child(child, scope) {
+		if ((const char *)child->addr > (const char *)die->addr)
+			break;
+		holder = *child;
+	}
+	*scope = holder;
+	return holder.addr;
+}
+
+bool find_parent(Dwarf_Die *die, Dwarf_Die *parent)
+{
+	if (!dwarf_diecu(die, parent, NULL, NULL))
+		return false;
+	for (Dwarf_Die scope = *parent; step_towards(&scope, die); *parent = scope)
+		if (scope.addr == die->addr)
+			return true;
+	return false;
+}
+
+bool debug_index_definition(struct debug_index *index, Dwarf_Die *declaration,
+			    Dwarf_Die *definition)
+{
+	uint64_t hash = 0;
+	Dwarf_Die scope;
+
+	if (!dwarf_diecu(declaration, &scope, NULL, NULL))
+		return false;
+	while (scope.addr != declaration->addr && step_towards(&scope, declaration))
+		hash = hash_name(hash, &scope);
+	if (!index->has_definitions)
+		vector_each(unit, &index->units)
+			add_definitions(index, &unit->die, 0, 0);
+	index->has_definitions = true;
+
+	uint32_t number = map_get(&index->definitions, hash);
+
+	if (!scope.addr || !number || number == AMBIGUOUS)
+		return false;
+	*definition = index->dies.items[number - 1];
+	return true;
+}

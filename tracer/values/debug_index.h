@@ -1,0 +1,28 @@
+/*
+ * Finds DWARF entries: functions by address, and the definitions of declared types. Each unit is
+ * indexed once, when it is first needed. .debug_aranges is of no use, as clang leaves it out.
+ */
+#pragma once
+
+#include "symbols/binary.h"
+
+struct debug_index;
+
+/* A file without debug information has an index that finds nothing. */
+struct debug_index *debug_index_create(struct binary *binary);
+void debug_index_destroy(struct debug_index *index);
+
+struct debug_function {
+	Dwarf_Die die, unit;
+	uint64_t entry; /* as DWARF has it */
+};
+
+bool debug_index_function(struct debug_index *index, uint64_t address,
+			  struct debug_function *function);
+
+/* False too if units disagree about it. */
+bool debug_index_definition(struct debug_index *index, Dwarf_Die *declaration,
+			    Dwarf_Die *definition);
+
+/* The namespace, class or unit that holds the entry. This walks the unit. */
+bool find_parent(Dwarf_Die *die, Dwarf_Die *parent);

@@ -1,0 +1,188 @@
+#include "values/debug_location.h"
+
+#include <sys/param.h>
+
+#include "values/die.h"
+
+#define DWARF_RSP 7
+#define DWARF_XMM0 17
+#define NO_SOURCE (-1)
+
+struct expression {
+	Dwarf_Op *steps;
+	size_t count;
+	bool is_for_entry; /* and not one for the whole function, which assumes its frame */
+};
+
+static const struct location missing = { .whereabouts = LOCATION_MISSING };
+static const struct location later = { .whereabouts = LOCATION_LATER };
+
+/* Only a register that passes arguments can hold one at the entry. */
+static int source_of(uint64_t number)
+{
+	static const int general[] = { NO_SOURCE,  SOURCE_RDX, SOURCE_RCX, NO_SOURCE, SOURCE_RSI,
+				       SOURCE_RDI, NO_SOURCE,  NO_SOURCE,  SOURCE_R8, SOURCE_R9 };
+
+	if (number - DWARF_XMM0 < FTR_SOURCE_VECTOR_HIGH - FTR_SOURCE_VECTOR)
+		return (int)(FTR_SOURCE_VECTOR + number - DWARF_XMM0);
+	return number < COUNT_OF(general) ? general[number] : NO_SOURCE;
+}
+
+static int register_named(const Dwarf_Op *step, unsigned first)
+{
+	if (step->atom == DW_OP_regx && first == DW_OP_reg0)
+		return source_of(step->number);
+	return step->atom >= first && step->atom < first + 32 ? source_of(step->atom - first) :
+								NO_SOURCE;
+}
+
+static bool is_constant(const Dwarf_Op *steps, size_t count, uint64_t *value)
+{
+	bool is_literal = steps->atom >= DW_OP_lit0 && steps->atom <= DW_OP_lit31;
+
+	*value = is_literal ? (uint64_t)steps->atom - DW_OP_lit0 : steps->number;
+	return count == 2 && steps[1].atom == DW_OP_stack_value &&
+	       (is_literal || (steps->atom >= DW_OP_const1u && steps->atom <= DW_OP_consts));
+}
+
+static void add_piece(struct place *place, uint64_t start, uint64_t size, int source)
+{
+	if (source == NO_SOURCE || place->piece_count == MOST_PIECES || start > INT8_MAX)
+		return;
+	place->pieces[place->piece_count++] = (struct piece){ .start = (uint8_t)start,
+							      .size = (uint8_t)MIN(size, WORD_SIZE),
+							      .source = (uint8_t)source };
+	if (size > WORD_SIZE && source >= FTR_SOURCE_VECTOR && source < FTR_SOURCE_VECTOR_HIGH)
+		add_piece(place, start + WORD_SIZE, size - WORD_SIZE,
+			  source + FTR_SOURCE_VECTOR_HIGH - FTR_SOURCE_VECTOR);
+}
+
+static struct location found_at(struct place place)
+{
+	return place_is_known(&place) ? (struct location){ LOCATION_FOUND, place } : later;
+}
+
+static struct location constant_of(uint64_t value, const struct type *type)
+{
+	struct piece piece = { .size = WORD_SIZE, .source = SOURCE_CONSTANT, .constant = value };
+
+	if (type->size > WORD_SIZE || (!type_is_integral(type) && type->kind != TYPE_FLOAT))
+		return missing;
+	return (struct location){ LOCATION_CONSTANT, { .pieces = { piece }, .piece_count = 1 } };
+}
+
+static struct location from_pieces(const struct expression *expression)
+{
+	struct place place = { 0 };
+	uint64_t start = 0;
+
+	for (size_t i = 0, first = 0; i < expression->count; i++) {
+		const Dwarf_Op *step = &expression->steps[i];
+
+		if (step->atom == DW_OP_bit_piece)
+			break;
+		if (step->atom != DW_OP_piece)
+			continue;
+		if (i == first + 1)
+			add_piece(&place, start, step->number,
+				  register_named(step - 1, DW_OP_reg0));
+		start += step->number;
+		first = i + 1;
+	}
+	return found_at(place);
+}
+
+static struct location on_stack(int64_t offset)
+{
+	return offset >= 0 && offset <= INT32_MAX ? found_at(place_on_stack((uint32_t)offset)) :
+						    later;
+}
+
+static struct location from_frame(struct debug_function *function, int64_t offset)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *base;
+	size_t count;
+
+	if (dwarf_getlocation(dwarf_attr(&function->die, DW_AT_frame_base, &attribute), &base,
+			      &count) ||
+	    count != 1 || offset < 0)
+		return later;
+	if (base->atom == DW_OP_call_frame_cfa)
+		return on_stack(offset);
+	/* rbp points at its saved value, below the return address. */
+	return base->atom == DW_OP_reg6 ? on_stack(offset - 2 * WORD_SIZE) : later;
+}
+
+static struct location interpret(struct debug_function *function,
+				 const struct expression *expression, const struct type *type)
+{
+	const Dwarf_Op *first = expression->steps, *last = first + expression->count - 1;
+	int base = register_named(first, DW_OP_breg0);
+	struct place place = { 0 };
+
+	if (last->atom == DW_OP_piece)
+		return from_pieces(expression);
+	/* LLVM describes a bool as its register with the other bits masked off. */
+	if (last->atom == DW_OP_stack_value && type->kind == TYPE_BOOL && base != NO_SOURCE &&
+	    !first->number && (last[-1].atom == DW_OP_and || last[-1].atom == DW_OP_convert))
+		return found_at(place_in_register((uint8_t)base));
+	if (expression->count > 1)
+		return last->atom == DW_OP_deref ? later : missing;
+	if (first->atom == DW_OP_fbreg)
+		return from_frame(function, (int64_t)first->number);
+	if (first->atom == DW_OP_breg0 + DWARF_RSP && expression->is_for_entry)
+		return on_stack((int64_t)first->number - WORD_SIZE);
+	if (base != NO_SOURCE)
+		return found_at(place_plus(place_behind(place_in_register((uint8_t)base)),
+					   (int64_t)first->number));
+	if (first->atom < DW_OP_reg0 || first->atom > DW_OP_regx)
+		return missing;
+	add_piece(&place, 0, type->size ?: WORD_SIZE, register_named(first, DW_OP_reg0));
+	return found_at(place);
+}
+
+static struct location from_constant(Dwarf_Attribute *attribute, const struct type *type)
+{
+	Dwarf_Block block;
+	Dwarf_Word value = 0;
+
+	if (dwarf_formblock(attribute, &block))
+		return dwarf_formudata(attribute, &value) ? missing : constant_of(value, type);
+	if (block.length > sizeof(value))
+		return missing;
+	memcpy(&value, block.data, block.length);
+	return constant_of(value, type);
+}
+
+struct location locate_parameter(struct debug_function *function, Dwarf_Die *parameter,
+				 const struct type *type, bool is_llvm)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Addr base, start, end;
+	struct expression expression;
+	bool has_any = false;
+	uint64_t value;
+
+	if (dwarf_attr(parameter, DW_AT_const_value, &attribute))
+		return from_constant(&attribute, type);
+	if (!dwarf_attr(parameter, DW_AT_location, &attribute))
+		return missing;
+	/* The first range may be empty, if the parameter is changed before any instruction runs. */
+	for (ptrdiff_t next = 0;
+	     (next = dwarf_getlocations(&attribute, next, &base, &start, &end, &expression.steps,
+					&expression.count)) > 0;) {
+		has_any = true;
+		expression.is_for_entry = start == function->entry;
+		if (!expression.is_for_entry && (start > function->entry || end <= function->entry))
+			continue;
+		if (!expression.count)
+			return missing;
+		/* LLVM leaves out empty ranges, so its constant may be one that the function
+		 * assigned. */
+		if (is_constant(expression.steps, expression.count, &value))
+			return is_llvm ? missing : constant_of(value, type);
+		return interpret(function, &expression, type);
+	}
+	return has_any && is_llvm ? later : missing;
+}

@@ -1,0 +1,21 @@
+/* Where DWARF says that a parameter is at its function's first instruction. */
+#pragma once
+
+#include "values/debug_index.h"
+#include "values/place.h"
+#include "values/type.h"
+
+enum whereabouts {
+	LOCATION_MISSING, /* unused, dropped or taken apart */
+	LOCATION_LATER, /* it has one, but only after the prologue */
+	LOCATION_CONSTANT,
+	LOCATION_FOUND,
+};
+
+struct location {
+	enum whereabouts whereabouts;
+	struct place place; /* which may lack some pieces */
+};
+
+struct location locate_parameter(struct debug_function *function, Dwarf_Die *parameter,
+				 const struct type *type, bool is_llvm);

@@ -1,0 +1,386 @@
+#include "values/debug_types.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "values/debug_classes.h"
+#include "values/die.h"
+
+#define MOST_DEPTH 64
+#define LARGEST_SIZE (1U << 28)
+#define LARGEST_ALIGNMENT 4096
+
+static const struct type unknown_type = { .kind = TYPE_UNKNOWN, .passing = PASSED_SOMEHOW };
+static const struct type void_type = { .kind = TYPE_VOID };
+static const struct type hex_type = SCALAR_TYPE(TYPE_HEX, WORD_SIZE);
+
+static const struct type *read_type(struct type_reader *reader, Dwarf_Die *die);
+
+void type_reader_deinit(struct type_reader *reader)
+{
+	map_deinit(&reader->numbers);
+	vector_deinit(&reader->types);
+}
+
+static const struct type *keep(struct type_reader *reader, struct type type)
+{
+	return pool_copy(reader->pool, &type, sizeof(type));
+}
+
+static const char *keep_name(struct type_reader *reader, Dwarf_Die *die)
+{
+	const char *name = die_name(die);
+
+	return *name ? pool_copy(reader->pool, name, strlen(name) + 1) : NULL;
+}
+
+static uint32_t size_of(Dwarf_Die *die)
+{
+	return (uint32_t)MIN(die_number(die, DW_AT_byte_size, 0), LARGEST_SIZE);
+}
+
+static uint32_t stated_alignment(Dwarf_Die *die)
+{
+	return (uint32_t)MIN(die_number(die, DW_AT_alignment, 1), LARGEST_ALIGNMENT);
+}
+
+/* Past typedefs and qualifiers, and into a type unit. False for void. */
+static bool peel(Dwarf_Die *die)
+{
+	for (unsigned i = 0; i < MOST_DEPTH; i++) {
+		if (dwarf_peel_type(die, die))
+			return false;
+		if (!dwarf_hasattr(die, DW_AT_signature) || !die_follow(die, DW_AT_signature, die))
+			break;
+	}
+	return true;
+}
+
+static struct type float_type(Dwarf_Die *die, uint32_t size)
+{
+	const char *name = die_name(die);
+	/* clang calls every complex type just that. */
+	bool is_extended = strstr(name, "long double") || strstr(name, "_Float64x") ||
+			   strstr(name, "__float80") || !strcmp(name, "complex");
+	bool is_plain = size == sizeof(float) || size == sizeof(double) ||
+			(size == X87_SIZE && is_extended);
+
+	return (struct type)SCALAR_TYPE(is_plain ? TYPE_FLOAT : TYPE_ODD_FLOAT, size);
+}
+
+static struct type base_type(struct type_reader *reader, Dwarf_Die *die)
+{
+	uint64_t encoding = die_number(die, DW_AT_encoding, 0);
+	uint32_t size = size_of(die);
+	struct type type = SCALAR_TYPE(TYPE_INTEGER, size);
+
+	/* Rust's () */
+	if (!size)
+		return (struct type){ .kind = TYPE_STRUCT };
+	if (!powerof2(size) || size > (encoding == DW_ATE_complex_float ? 2 : 1) * X87_SIZE)
+		return unknown_type;
+	switch (encoding) {
+	case DW_ATE_signed:
+	case DW_ATE_signed_char:
+		type.is_signed = true;
+		/* fall through */
+	case DW_ATE_unsigned:
+	case DW_ATE_unsigned_char:
+		type.kind = size == 1 && !strcmp(die_name(die), "char") ? TYPE_CHAR : TYPE_INTEGER;
+		return type;
+	case DW_ATE_UTF:
+		return (struct type)SCALAR_TYPE(TYPE_CHAR, size);
+	case DW_ATE_boolean:
+		return (struct type)SCALAR_TYPE(TYPE_BOOL, size);
+	case DW_ATE_float:
+		return float_type(die, size);
+	case DW_ATE_decimal_float:
+		return (struct type)SCALAR_TYPE(TYPE_ODD_FLOAT, size);
+	case DW_ATE_complex_float:
+		type.kind = TYPE_COMPLEX;
+		type.alignment = size / 2;
+		type.element = keep(reader, float_type(die, size / 2));
+		return type.element->kind == TYPE_FLOAT ? type : unknown_type;
+	default:
+		return unknown_type;
+	}
+}
+
+/* Single bits and their unions, unless they merely count 0, 1, 2, 3. */
+static bool are_flags(const struct constant *items, size_t count)
+{
+	uint64_t single = 0, all = 0, small = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		single |= powerof2(items[i].value) ? items[i].value : 0;
+		all |= items[i].value;
+		small |= items[i].value < 64 ? 1ULL << items[i].value : 0;
+	}
+
+	bool counts = (small & 0xe) == 0xe || (all == 3 && small & 1);
+	bool has_gaps = (size_t)__builtin_popcountll(single) * 2 > count && all > 7;
+
+	return all == single && !powerof2(single) && (!counts || has_gaps);
+}
+
+static struct type enum_type(struct type_reader *reader, Dwarf_Die *die)
+{
+	const struct type *underlying = read_type_of(reader, die);
+	uint32_t size = size_of(die) ?: underlying->size;
+	struct type type = SCALAR_TYPE(TYPE_ENUM, size, .is_signed = underlying->is_signed);
+	VECTOR(struct constant) list = { 0 };
+
+	if (!size || size > WORD_SIZE)
+		return type_is_integral(underlying) ? *underlying : unknown_type;
+	type.is_signed |= underlying->kind == TYPE_VOID;
+	die_each_child(child, die) {
+		unsigned spare = 64 - 8 * size;
+		uint64_t raised = die_number(child, DW_AT_const_value, 0) << spare;
+		struct constant constant = { .value = type.is_signed ?
+							      (uint64_t)((int64_t)raised >> spare) :
+							      raised >> spare };
+
+		if (dwarf_tag(child) == DW_TAG_enumerator &&
+		    (constant.name = keep_name(reader, child)))
+			vector_push(&list, constant);
+	}
+
+	struct constants constants = { pool_adopt(reader->pool, list.items), list.count,
+				       are_flags(list.items, list.count) };
+
+	if (list.count)
+		type.constants = pool_copy(reader->pool, &constants, sizeof(constants));
+	return type;
+}
+
+/* libstdc++'s since C++11. clang only declares it, as the library has the definition. */
+static bool is_std_string(Dwarf_Die *die)
+{
+	Dwarf_Die parent;
+
+	if (!tag_is_class(dwarf_tag(die)) ||
+	    strcmp(die_name(die),
+		   "basic_string<char, std::char_traits<char>, std::allocator<char> >") != 0)
+		return false;
+	if (dwarf_hasattr(die, DW_AT_byte_size))
+		return size_of(die) == STRING_SIZE;
+	return find_parent(die, &parent) && !strcmp(die_name(&parent), "__cxx11");
+}
+
+static struct type pointer_type(struct type_reader *reader, Dwarf_Die *die)
+{
+	struct type type = SCALAR_TYPE(TYPE_POINTER, WORD_SIZE);
+	Dwarf_Die target;
+
+	if (!die_follow(die, DW_AT_type, &target) || !peel(&target))
+		return type;
+	type.pointee = target;
+	if (dwarf_tag(&target) == DW_TAG_subroutine_type)
+		type.kind = TYPE_CODE_POINTER;
+	else if (dwarf_tag(die) == DW_TAG_pointer_type && !strcmp(die_name(&target), "char") &&
+		 size_of(&target) == 1)
+		type.kind = TYPE_TEXT_POINTER;
+	else if (is_std_string(&target))
+		type.kind = TYPE_STRING_POINTER;
+	return type;
+}
+
+static struct type member_pointer_type(Dwarf_Die *die)
+{
+	Dwarf_Die target;
+
+	if (die_follow(die, DW_AT_type, &target) && peel(&target) &&
+	    dwarf_tag(&target) == DW_TAG_subroutine_type)
+		return (struct type){ .kind = TYPE_ARRAY,
+				      .size = 2 * WORD_SIZE,
+				      .alignment = WORD_SIZE,
+				      .element = &hex_type };
+	return (struct type)SCALAR_TYPE(TYPE_INTEGER, WORD_SIZE, .is_signed = true);
+}
+
+static struct type array_type(struct type_reader *reader, Dwarf_Die *die)
+{
+	AUTO_FREE VECTOR(uint64_t) counts = { 0 };
+	struct type type = *read_type_of(reader, die);
+
+	die_each_child(child, die)
+		if (dwarf_tag(child) == DW_TAG_subrange_type)
+			vector_push(
+				&counts,
+				die_number(child, DW_AT_count,
+					   die_number(child, DW_AT_upper_bound, UINT64_MAX) + 1));
+	if (!counts.count || counts.count > MOST_DEPTH || type.kind <= TYPE_VOID)
+		return unknown_type;
+	while (counts.count) {
+		uint64_t count = counts.items[--counts.count];
+
+		type = (struct type){
+			.kind = type.kind == TYPE_CHAR && type.size == 1 ? TYPE_TEXT : TYPE_ARRAY,
+			.passing = type.passing,
+			.size = (uint32_t)MIN(MIN(count, LARGEST_SIZE) * type.size, LARGEST_SIZE),
+			.alignment = type.alignment,
+			.element = keep(reader, type),
+		};
+	}
+	if (die_flag(die, DW_AT_GNU_vector)) {
+		type.kind = TYPE_VECTOR;
+		type.size = type.alignment = size_of(die) ?: type.size;
+	}
+	return type;
+}
+
+/* False if it has no fixed place in the object, as with a virtual base. */
+static bool locate_field(Dwarf_Die *die, struct field *field)
+{
+	uint64_t offset = 0, bits = die_number(die, DW_AT_bit_size, 0);
+	Dwarf_Attribute attribute;
+	Dwarf_Op *steps;
+	size_t count;
+
+	if (dwarf_attr(die, DW_AT_data_member_location, &attribute) &&
+	    dwarf_formudata(&attribute, &offset)) {
+		if (dwarf_getlocation(&attribute, &steps, &count) || count != 1 ||
+		    steps->atom != DW_OP_plus_uconst)
+			return false;
+		offset = steps->number;
+	}
+
+	uint64_t position = 8 * offset + die_number(die, DW_AT_data_bit_offset, 0);
+
+	/* The older way counts from the highest bit of the word that holds it. */
+	if (dwarf_hasattr(die, DW_AT_bit_offset))
+		position += 8 * (size_of(die) ?: field->type->size) -
+			    die_number(die, DW_AT_bit_offset, 0) - bits;
+	field->offset = (uint32_t)(position / 8);
+	field->first_bit = bits ? position % 8 : 0;
+	field->bits = (uint8_t)bits;
+	return position / 8 < LARGEST_SIZE && bits <= 128;
+}
+
+static void read_fields(struct type_reader *reader, Dwarf_Die *die, struct type *type)
+{
+	VECTOR(struct field) fields = { 0 };
+	bool is_packed = false;
+
+	die_each_child(child, die) {
+		int tag = dwarf_tag(child);
+
+		/* Rust's enums */
+		if (tag == DW_TAG_variant_part)
+			type->kind = TYPE_UNKNOWN;
+		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
+		    dwarf_hasattr(child, DW_AT_declaration) ||
+		    text_starts_with(die_name(child), "_vptr"))
+			continue;
+
+		struct field field = { .type = read_type_of(reader, child) };
+
+		if (!locate_field(child, &field))
+			continue;
+		field.name = keep_name(reader, child);
+		is_packed |= !field.bits && field.offset % (field.type->alignment ?: 1);
+		type->alignment = MAX(type->alignment, field.type->alignment);
+		type->alignment = MAX(type->alignment, stated_alignment(child));
+		type->passing = MAX(type->passing, field.type->passing);
+		vector_push(&fields, field);
+	}
+	if (is_packed || type->size % type->alignment)
+		type->alignment = 1;
+	type->alignment = MAX(type->alignment, stated_alignment(die));
+	type->fields = pool_adopt(reader->pool, fields.items);
+	type->field_count = fields.count;
+}
+
+static struct type class_type(struct type_reader *reader, Dwarf_Die *die)
+{
+	struct type type = { .kind = dwarf_tag(die) == DW_TAG_union_type ? TYPE_UNION : TYPE_STRUCT,
+			     .size = size_of(die),
+			     .alignment = 1 };
+	Dwarf_Die definition;
+
+	if (is_std_string(die))
+		return (struct type){ .kind = TYPE_STRING,
+				      .passing = PASSED_BY_REFERENCE,
+				      .size = STRING_SIZE,
+				      .alignment = WORD_SIZE };
+	if (!strcmp(die_name(die), "&str") && type.size == 2 * WORD_SIZE)
+		return (struct type){ .kind = TYPE_STRING,
+				      .size = type.size,
+				      .alignment = WORD_SIZE };
+	if (!dwarf_hasattr(die, DW_AT_byte_size))
+		return debug_index_definition(reader->index, die, &definition) ?
+			       *read_type(reader, &definition) :
+			       unknown_type;
+	read_fields(reader, die, &type);
+	type.passing = class_passing(die, type.passing);
+	return type;
+}
+
+static struct type convert(struct type_reader *reader, Dwarf_Die *die)
+{
+	switch (dwarf_tag(die)) {
+	case DW_TAG_base_type:
+		return base_type(reader, die);
+	case DW_TAG_enumeration_type:
+		return enum_type(reader, die);
+	case DW_TAG_pointer_type:
+	case DW_TAG_reference_type:
+	case DW_TAG_rvalue_reference_type:
+		return pointer_type(reader, die);
+	case DW_TAG_ptr_to_member_type:
+		return member_pointer_type(die);
+	case DW_TAG_array_type:
+		return array_type(reader, die);
+	case DW_TAG_structure_type:
+	case DW_TAG_class_type:
+	case DW_TAG_union_type:
+		return class_type(reader, die);
+	case DW_TAG_unspecified_type:
+		if (!strcmp(die_name(die), "decltype(nullptr)"))
+			return (struct type)SCALAR_TYPE(TYPE_POINTER, WORD_SIZE);
+		return unknown_type;
+	default:
+		return unknown_type;
+	}
+}
+
+static const struct type *read_type(struct type_reader *reader, Dwarf_Die *die)
+{
+	uint64_t key = (uintptr_t)die->addr;
+	uint32_t number = map_get(&reader->numbers, key);
+
+	if (number)
+		return reader->types.items[number - 1];
+	if (reader->depth == MOST_DEPTH)
+		return &unknown_type;
+
+	/* A damaged type that holds itself finds this. */
+	size_t slot = reader->types.count;
+
+	vector_push(&reader->types, &unknown_type);
+	map_put(&reader->numbers, key, (uint32_t)slot + 1);
+	reader->depth++;
+
+	const struct type *type = keep(reader, convert(reader, die));
+
+	reader->depth--;
+	return reader->types.items[slot] = type;
+}
+
+const struct type *read_type_of(struct type_reader *reader, Dwarf_Die *die)
+{
+	Dwarf_Die type;
+
+	if (!dwarf_hasattr_integrate(die, DW_AT_type))
+		return &void_type;
+	if (!die_follow(die, DW_AT_type, &type))
+		return &unknown_type;
+	return peel(&type) ? read_type(reader, &type) : &void_type;
+}
+
+const struct type *read_pointee(struct type_reader *reader, const struct type *pointer)
+{
+	Dwarf_Die target = pointer->pointee;
+
+	return target.addr ? read_type(reader, &target) : &void_type;
+}

@@ -1,0 +1,7 @@
+/* The signatures of common functions of libc, libm and the C++ runtime, for want of DWARF. */
+#pragma once
+
+#include "values/signature.h"
+
+/* Fills in a signature that is all zero. It stays unknown if the name is not in the table. */
+void find_libc_signature(const char *name, struct signature *signature);

@@ -1,0 +1,15 @@
+/* What machine code does with registers. Sets of them are as in an instruction's reads. */
+#pragma once
+
+#include "symbols/coverage.h"
+
+/* Those that may have changed by the time the function calls mcount or __fentry__. */
+uint32_t written_before_hook(struct hook_finder *finder, const struct symbol *symbol,
+			     const struct hook_use *use);
+
+/* Those whose values at the address some path surely reads. A call at hook_call is passed over. */
+uint32_t read_from(struct decoder *decoder, const struct binary *binary, uint64_t address,
+		   uint64_t hook_call, uint32_t registers);
+
+bool may_write(struct decoder *decoder, const struct binary *binary, const struct symbol *symbol,
+	       uint32_t registers);
