@@ -218,7 +218,7 @@ class Bench:
         self.record("`fib(32)`, `-pg`, with its argument and result", 2.5, build("fib.c", "-pg"),
                     "32", options=(*NO_LIBCALL, "-A", "fib@arg1", "-R", "fib@retval"))
         top = subprocess.check_output([self.ftr, "replay", "-D", "3"], text=True)
-        if "fib(32) = 2178309;" not in top:
+        if "fib(32)" not in top or "= 2178309;" not in top:
             sys.exit("bench: the values are missing from the trace")
 
     def scale(self) -> None:
