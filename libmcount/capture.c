@@ -3,6 +3,7 @@
 #include <sys/uio.h>
 
 #include "bytes.h"
+#include "clock.h"
 #include "kernel.h"
 #include "module.h"
 #include "thread.h"
@@ -144,20 +145,28 @@ bool capture_record(const struct ftr_capture *captures, size_t count,
 		    const struct hook_registers *registers, uint32_t tag, uintptr_t return_slot)
 {
 	struct payload payload = { 0 };
+	bool is_slow = false;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		payload.size += ftr_capture_size(&captures[i]);
+		is_slow |= captures[i].steps || captures[i].flags;
+	}
 
 	uint32_t slots = (uint32_t)ftr_payload_slots(payload.size);
 	uint64_t mask = slots > MOST_SLOTS_WITH_SIGNALS ? kernel_block_signals() : 0;
 
 	if (payload.size && payload.size <= FTR_MOST_CAPTURED)
-		payload.slots = thread_reserve(slots + 1);
+		payload.slots = thread_reserve(slots + is_slow + 1);
 	if (payload.slots) {
+		struct ftr_event *pause = is_slow ? payload.slots++ : NULL;
+		uint64_t start = is_slow ? clock_now() : 0;
+
 		for (uint32_t i = 1; i < slots; i++)
 			__atomic_store_n(&payload.slots[i].tag, FTR_TAG_FILLER, __ATOMIC_RELAXED);
 		for (size_t i = 0; i < count; i++)
 			put_capture(&payload, &captures[i], registers, return_slot);
+		if (pause)
+			thread_fill(pause, FTR_TAG_PAUSE, (uint32_t)(clock_now() - start));
 		thread_fill(&payload.slots[slots], tag, ftr_position(return_slot));
 		__atomic_store_n(&payload.slots->tag, FTR_TAG_VALUES + slots, __ATOMIC_RELEASE);
 	}

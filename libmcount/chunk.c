@@ -1,6 +1,8 @@
 #include "chunk.h"
 
 #include "clock.h"
+#include "kernel.h"
+#include "process.h"
 #include "session.h"
 
 /* The lowest number first, so that few chunks circulate and they stay in cache. */
@@ -71,4 +73,14 @@ void chunk_close(uint32_t chunk, uint32_t next)
 	__atomic_store_n(&shared->chunks[chunk].next, next + 1, __ATOMIC_RELEASE);
 	__atomic_add_fetch(&shared->closed_chunks, 1, __ATOMIC_RELEASE);
 	post(chunk);
+}
+
+void chunk_populate(uint32_t chunk)
+{
+	if (ftr_chunk_pool(chunk) == FTR_POOL_SMALL ||
+	    process_page.populated[chunk - FTR_SMALL_CHUNKS])
+		return;
+	process_page.populated[chunk - FTR_SMALL_CHUNKS] = true;
+	SYSCALL(SYS_madvise, ftr_chunk_events(shared, chunk), sizeof(*shared->large),
+		MADV_POPULATE_WRITE);
 }

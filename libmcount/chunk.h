@@ -14,3 +14,6 @@ void chunk_publish(uint32_t chunk, enum ftr_chunk_kind kind);
 
 /* Hands over a full chunk, and names the one that follows it. */
 void chunk_close(uint32_t chunk, uint32_t next);
+
+/* Maps a large chunk's pages at one go, so that no hook takes a page fault that goes unmeasured. */
+void chunk_populate(uint32_t chunk);

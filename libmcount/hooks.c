@@ -159,7 +159,7 @@ void hook_planned(struct hook_registers *registers)
 {
 	uintptr_t *slot = arch_usual_return_slot(registers, true);
 
-	if (!is_programs_call(registers, *slot) || !tracing())
+	if ((!is_programs_call(registers, *slot) && *slot != arch_probe(0).caller) || !tracing())
 		return;
 
 	const struct thunk *thunk = thunk_at(registers->hook);

@@ -11,6 +11,7 @@
 /* The kernel wipes this page in a forked child, however the fork was made. */
 struct process_page {
 	_Alignas(FTR_PAGE) uint32_t id; /* 0 until announced */
+	bool populated[FTR_LARGE_CHUNKS]; /* a child does not inherit shared pages' mappings */
 };
 
 extern struct process_page process_page;

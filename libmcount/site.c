@@ -2,8 +2,11 @@
 
 #include "action.h"
 #include "arch.h"
+#include "calibrate.h"
+#include "clock.h"
 #include "session.h"
 #include "stub.h"
+#include "thread.h"
 
 /* Bits that no code address has, set in site.hook so that the fast paths pass over the site. */
 #define HOOK_IRREGULAR (1ULL << 63)
@@ -204,18 +207,33 @@ static uint32_t set_value(struct site *site, const struct site_key *key,
 	return stub ? tag : tag_for(description, site_action(site)) ?: tag;
 }
 
-const struct site *site_get(const struct site_key *key)
+static void publish(struct site *site, const struct site_key *key)
 {
-	const struct site *found = site_find(key);
+	site->caller = key->caller;
+	site->hook = marked_hook(key);
+	link_into(bucket_of(key), &site->next, (uint32_t)(site - local_sites) * SITE_SIZE);
+}
 
-	if (found)
-		return found;
+bool site_add_private(const struct site_key *key)
+{
+	uint32_t index = take_id(&last_local, LOCAL_SITES);
+	struct site *site = &local_sites[index];
 
+	if (!index)
+		return false;
+	site->value = key->function ?: stub_prepare(index);
+	if (site->value)
+		publish(site, key);
+	return site->value;
+}
+
+static const struct site *add(const struct site_key *key)
+{
 	struct ftr_site description = describe(key);
 	const struct ftr_action *action = find_action(&description);
 	uint32_t tag = tag_for(&description, action);
+	const struct site *found = tag ? revive(key, tag) : NULL;
 
-	found = tag ? revive(key, tag) : NULL;
 	if (found || !tag)
 		return found;
 
@@ -229,9 +247,23 @@ const struct site *site_get(const struct site_key *key)
 	if (action)
 		actions[index] = action;
 	site->tag = set_value(site, key, &description, tag);
-	site->caller = key->caller;
-	site->hook = marked_hook(key);
-	link_into(bucket_of(key), &site->next, index * SITE_SIZE);
+	publish(site, key);
+	return site;
+}
+
+const struct site *site_get(const struct site_key *key)
+{
+	const struct site *site = site_find(key);
+
+	if (site)
+		return site;
+
+	uint64_t start = clock_now();
+
+	site = add(key);
+	if (site && site->tag != TAG_IGNORED && !calibrate_knows(key->kind))
+		thread_calibrate(key->kind);
+	thread_record_pause(start);
 	return site;
 }
 

@@ -41,6 +41,9 @@ const struct site *site_find(const struct site_key *key);
 /* Finds or adds the site. NULL if the table is full. The session must be active. */
 const struct site *site_get(const struct site_key *key);
 
+/* Adds a site whose events the recorder never sees. */
+bool site_add_private(const struct site_key *key);
+
 /* Drops the sites that name an address in the range. */
 void site_forget(uintptr_t start, uintptr_t end);
 

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <sys/prctl.h>
 
+#include "calibrate.h"
 #include "chunk.h"
 #include "clock.h"
 #include "kernel.h"
@@ -96,9 +97,32 @@ static bool has_room(uint64_t cursor)
 	return (int64_t)(cursor + CURSOR_STEP) >= 0 && (int64_t)cursor > 0;
 }
 
+uint64_t thread_cursor_over(struct ftr_event *slots, uint32_t count)
+{
+	return (uint64_t)count << CURSOR_COUNT_SHIFT | (uintptr_t)slots;
+}
+
+static void move_to_chunk(uint32_t chunk, bool continues, uint64_t start)
+{
+	struct ftr_event *slots = ftr_chunk_events(shared, chunk);
+	uint32_t count = ftr_chunk_capacity(chunk);
+
+	this_thread.chunk = chunk;
+	this_thread.chunks_taken += this_thread.chunks_taken < SMALL_CHUNKS_PER_THREAD;
+	chunk_populate(chunk);
+	if (continues) {
+		/* Any wait for the recorder is told apart, in the chunk's header. */
+		start += shared->chunks[chunk].waited;
+		calibrate_again();
+		thread_fill(slots++, FTR_TAG_PAUSE, (uint32_t)(clock_now() - start));
+		count--;
+	}
+	this_thread.cursor = thread_cursor_over(slots, count);
+}
+
 static bool refill(void)
 {
-	uint64_t mask = kernel_block_signals();
+	uint64_t start = clock_now(), mask = kernel_block_signals();
 	bool begun = thread_has_stream();
 	/* A signal handler may have got here first. */
 	bool ready = begun && has_room(this_thread.cursor);
@@ -108,23 +132,38 @@ static bool refill(void)
 
 		ready = chunk != FTR_NO_CHUNK;
 		this_thread.cursor = 0;
-		if (ready) {
-			this_thread.chunk = chunk;
-			this_thread.chunks_taken +=
-				this_thread.chunks_taken < SMALL_CHUNKS_PER_THREAD;
-			this_thread.cursor = (uint64_t)ftr_chunk_capacity(chunk)
-						     << CURSOR_COUNT_SHIFT |
-					     (uintptr_t)ftr_chunk_events(shared, chunk);
-		}
+		if (ready)
+			move_to_chunk(chunk, begun, start);
 	}
 	kernel_restore_signals(mask);
 	return ready;
 }
 
+void thread_calibrate(enum ftr_site_kind kind)
+{
+	uint64_t mask = kernel_block_signals();
+
+	if (thread_has_stream() || refill())
+		calibrate_first_use(kind);
+	kernel_restore_signals(mask);
+}
+
+void thread_record_pause(uint64_t start)
+{
+	if (!thread_has_stream())
+		return;
+
+	uint64_t ticks = clock_now() - start;
+
+	for (; ticks > UINT32_MAX; ticks -= UINT32_MAX)
+		thread_record(FTR_TAG_PAUSE, UINT32_MAX);
+	thread_record(FTR_TAG_PAUSE, (uint32_t)ticks);
+}
+
 struct ftr_event *thread_reserve(uint32_t count)
 {
 	/* Only a large chunk may be large enough, and there may be none. */
-	unsigned tries = count > FTR_SMALL_EVENTS ? SMALL_CHUNKS_PER_THREAD + 2 : UINT_MAX;
+	unsigned tries = count >= FTR_SMALL_EVENTS ? SMALL_CHUNKS_PER_THREAD + 2 : UINT_MAX;
 
 	do {
 		uint64_t cursor = thread_has_stream() ? arch_local_fetch_add(&this_thread.cursor,

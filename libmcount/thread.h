@@ -35,6 +35,14 @@ bool thread_record(uint32_t tag, uint32_t position);
 struct ftr_event *thread_reserve(uint32_t count);
 void thread_fill(struct ftr_event *event, uint32_t tag, uint32_t position);
 
+/* Notes that the time since then was the tracer's own, unless the thread has no stream. */
+void thread_record_pause(uint64_t start);
+
+/* Measures a kind of hook for the first time. */
+void thread_calibrate(enum ftr_site_kind kind);
+
+uint64_t thread_cursor_over(struct ftr_event *slots, uint32_t count);
+
 void thread_allow_fast_paths(bool allowed);
 
 /* False also in a forked child, whose this_thread still describes its parent. */

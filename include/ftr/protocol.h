@@ -117,6 +117,7 @@ static inline uint32_t ftr_position(uintptr_t stack)
 /* A tag is twice a site's index, plus one for an exit (hook or stub); or else one of these. */
 #define FTR_TAG_FORK 0x80000000U /* the position is a token that the child's stream will quote */
 #define FTR_TAG_THREAD_END 0x80000001U
+#define FTR_TAG_PAUSE 0x80000003U /* the position is how many ticks the runtime has just spent */
 #define FTR_TAG_FILLER 0x80000002U
 /*
  * Plus a count: that many slots hold captured bytes in all but their tags, and their event follows
@@ -236,6 +237,16 @@ union ftr_small_chunk {
 
 /* ---- The segment ---- */
 
+#define FTR_SAMPLES 4096
+#define FTR_CALLS_PER_SAMPLE 16
+
+/* The ticks that so many calls of an empty function took, in all and between their hooks. */
+struct ftr_sample {
+	uint32_t kind; /* enum ftr_site_kind */
+	uint32_t whole, inside;
+	uint32_t number; /* stored last (release) */
+};
+
 #define FTR_SWITCHES (1 << 19)
 
 /* A trigger has turned tracing on or off, or ended it. */
@@ -284,6 +295,7 @@ struct ftr_shared {
 	uint32_t last_fork;
 	uint32_t last_module;
 	uint32_t last_site;
+	uint32_t last_sample;
 	uint32_t last_switch;
 	uint32_t switched_off; /* by triggers, so that only changes are announced */
 	uint32_t path_bytes;
@@ -302,7 +314,8 @@ struct ftr_shared {
 	struct ftr_module modules[FTR_MAX_MODULES];
 	char paths[FTR_PATH_BYTES];
 	uint64_t plans[FTR_PLAN_WORDS]; /* by the recorder; none begins at 0 */
-	struct ftr_switch switches[FTR_SWITCHES]; /* a ring, by number */
+	struct ftr_sample samples[FTR_SAMPLES]; /* a ring, by number */
+	struct ftr_switch switches[FTR_SWITCHES]; /* likewise */
 	uint32_t site_buckets[1 << FTR_SITE_BUCKET_BITS];
 	_Alignas(FTR_PAGE) struct ftr_site sites[FTR_MAX_SITES];
 	union ftr_small_chunk small[FTR_SMALL_CHUNKS];

@@ -5,6 +5,7 @@
 #include <sys/gmon.h>
 
 #include "apply.h"
+#include "clock.h"
 #include "kernel.h"
 #include "session.h"
 #include "site.h"
@@ -137,7 +138,7 @@ void plans_update(void)
 	if (!is_wanted())
 		return;
 
-	uint64_t mask = kernel_block_signals();
+	uint64_t start = clock_now(), mask = kernel_block_signals();
 	int saved_errno = errno;
 
 	started = this_thread.in_runtime = true;
@@ -145,6 +146,7 @@ void plans_update(void)
 	this_thread.in_runtime = false;
 	errno = saved_errno;
 	kernel_restore_signals(mask);
+	thread_record_pause(start);
 }
 
 void plans_expect_load(int flags)

@@ -74,7 +74,7 @@ static struct trace *trace_of(const event_list *events, const struct shape *shap
 	for (size_t at = 0, count; at < events->count; at += count) {
 		count = random_below(EVENT_BATCH + 1);
 		count = MIN(count, events->count - at);
-		encoder_add(&encoder, events->items + at, count, cursor_over(NULL, 0),
+		encoder_add(&encoder, events->items + at, count, &(struct cursor){ 0 },
 			    shape->block_events);
 	}
 	encoder_flush(&encoder);

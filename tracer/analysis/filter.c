@@ -8,7 +8,8 @@
 /* A frame's state is the number of levels left below it, above these bits. */
 #define SHOWN 1U
 #define SPECIAL 2U /* it has a match; also a site's kind */
-#define LEVEL 4U
+#define NOTED 4U /* pauses lie between its entry, which is not firm, and the end of the output */
+#define LEVEL 8U
 #define MOST_LEVELS (UINT32_MAX / LEVEL)
 
 #define KIND_VISIBLE SHOWN
@@ -119,7 +120,7 @@ __attribute__((always_inline)) static inline size_t take_plain(struct filter *fi
 		/* An exit's kind is that of site 0, which masks nothing. */
 		const uint32_t bits = kinds[site] ^ ((state ^ KIND_VISIBLE) & -leaving);
 
-		if (unlikely(bits & SPECIAL))
+		if (unlikely(bits & (SPECIAL | NOTED)))
 			break;
 
 		const uint32_t shown = bits & (leaving | (on & (state >= LEVEL))) & SHOWN;
@@ -191,13 +192,61 @@ static uint32_t open_scope(struct filter *filter, const struct effect *effect)
 								   levels;
 }
 
+/* Where the entry of the innermost shown call is, if that is not firm; else SIZE_MAX. */
+static size_t pending_entry(const struct filter *filter)
+{
+	size_t at = filter->events.count;
+
+	while (at > filter->firm && filter->events.items[at - 1].flags & EVENT_PAUSE)
+		at--;
+	return at > filter->firm ? at - 1 : SIZE_MAX;
+}
+
+/* A pause belongs to the nearest call that stays, so it outlives those that do not. */
+static void put_pause(struct filter *filter, struct event pause)
+{
+	size_t entry = pending_entry(filter), frame = filter->frames.count - 1;
+
+	if (entry == SIZE_MAX) {
+		vector_push(&filter->events, pause);
+		make_firm(filter);
+		return;
+	}
+	while (!(filter->frames.items[frame].state & SHOWN))
+		frame--;
+	filter->frames.items[frame].state |= NOTED;
+	/* Like ones are joined, or a call that is long in doubt would collect them without end. */
+	for (size_t at = filter->events.count;
+	     --at > entry && filter->events.count - at <= PAUSE_KINDS;) {
+		struct event *other = &filter->events.items[at];
+
+		if (other->flags == pause.flags && other->paused <= UINT32_MAX - pause.paused) {
+			other->paused += pause.paused;
+			for (; other < filter->events.items + filter->events.count; other++)
+				other->time = pause.time;
+			return;
+		}
+	}
+	vector_push(&filter->events, pause);
+}
+
+static void drop_entry(struct filter *filter, size_t entry)
+{
+	size_t end = filter->events.count;
+
+	filter->events.count = entry;
+	for (size_t at = entry + 1; at < end; at++)
+		put_pause(filter, filter->events.items[at]);
+}
+
 static void leave(struct filter *filter, struct event event, struct cursor items)
 {
 	uint32_t state = filter->frames.items[--filter->frames.count].state;
-	bool shown = state & SHOWN, pending = filter->events.count > filter->firm;
+	size_t entry = pending_entry(filter);
+	bool shown = state & SHOWN, pending = entry != SIZE_MAX;
 	struct filter_match match = {
 		.outer = filter->scope,
-		.start = shown && pending ? vector_last(&filter->events).time : 0,
+		.start = shown && pending ? filter->events.items[entry].time : 0,
 		.annotations = filter->annotations_gone + filter->annotations.count
 	};
 
@@ -217,7 +266,7 @@ static void leave(struct filter *filter, struct event event, struct cursor items
 		put_event(filter, event, items, NULL);
 		make_firm(filter);
 	} else if (shown) {
-		filter->events.count--;
+		drop_entry(filter, entry);
 		filter->annotations.count = match.annotations - filter->annotations_gone;
 	} else if (wanted) {
 		make_firm(filter);
@@ -263,6 +312,20 @@ static void enter(struct filter *filter, struct event event, struct cursor items
 		end_all(filter, event.time, EVENT_INFERRED | EVENT_UNFINISHED);
 }
 
+/* A wait for the recorder matters only where calls are seen. The others go into sums. */
+static bool keeps_pause(const struct filter *filter, const struct event *pause)
+{
+	switch (event_pause_kind(pause)) {
+	case PAUSE_FOR_RECORDER:
+		return filter->on && filter->firm == filter->events.count &&
+		       vector_last(&filter->frames).state >= LEVEL;
+	case PAUSE_IN_TRACER:
+		return false;
+	default:
+		return true;
+	}
+}
+
 static void take_one(struct filter *filter, struct event event, struct cursor *annotations)
 {
 	struct cursor items =
@@ -270,10 +333,10 @@ static void take_one(struct filter *filter, struct event event, struct cursor *a
 
 	if (!(event.flags & EVENT_PAUSE)) {
 		(event.site ? enter : leave)(filter, event, items);
-	} else if (filter->on && !filter->before_window && filter->firm == filter->events.count &&
-		   vector_last(&filter->frames).state >= LEVEL) {
-		vector_push(&filter->events, event);
-		make_firm(filter);
+	} else if (!filter->before_window && keeps_pause(filter, &event)) {
+		event.paused = (uint32_t)MIN(event.paused,
+					     event.time - MIN(event.time, filter->setup->from));
+		put_pause(filter, event);
 	}
 }
 

@@ -35,7 +35,7 @@ bool rules_need_sources(const struct rules *rules)
 bool rules_need_filter(const struct rules *rules)
 {
 	return rules_actions(rules) & ~ACTIONS_VALUES || rules_need_sources(rules) || rules->time ||
-	       rules->size || rules->starts_off || rules->no_libcall;
+	       rules->size || rules->starts_off || rules->no_libcall || rules->no_inline;
 }
 
 bool rules_want_values(const struct rules *rules)
@@ -98,7 +98,8 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 	}
 	if (is_hidden_by_source(rules, function->file, mark) ||
 	    (function->size && function->size < rules->size) ||
-	    (function->is_library_call && rules->no_libcall))
+	    (function->is_library_call && rules->no_libcall) ||
+	    (function->is_inlined && rules->no_inline))
 		effect.actions |= ACTION_HIDE;
 	return effect;
 }

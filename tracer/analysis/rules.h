@@ -50,7 +50,7 @@ struct rules {
 	uint64_t time;
 	uint64_t size;
 	bool starts_off;
-	bool no_libcall;
+	bool no_libcall, no_inline;
 	bool auto_args;
 	unsigned string_limit; /* or 0 */
 };
@@ -71,7 +71,7 @@ struct function_facts {
 	const char *module; /* a path; NULL if it is not known yet, so that any rule may match */
 	const char *file; /* empty if unknown */
 	uint64_t size; /* 0 if unknown */
-	bool is_library_call;
+	bool is_library_call, is_inlined;
 };
 
 typedef VECTOR(const struct value_spec *) spec_list;

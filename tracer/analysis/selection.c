@@ -54,6 +54,11 @@ static void set_window(struct selection *selection, const struct time_range *ran
 				"");
 }
 
+static bool is_retimed(const struct selection *selection)
+{
+	return selection->clock.compensates || selection->clock.cpu_only;
+}
+
 static bool choose_threads(struct selection *selection, const tid_list *tids)
 {
 	const struct trace *trace = selection->trace;
@@ -88,7 +93,12 @@ bool selection_init(struct selection *selection, struct trace *trace,
 
 	uint64_t last = find_span(trace, &selection->origin);
 
-	if (!rules_need_filter(rules) && !request->range.text)
+	selection->clock =
+		(struct clock_choice){ 1, request->compensates, request->time == TIME_CPU };
+	if (request->compensates && !calibration_error(trace))
+		warning("%s does not say what its hooks cost, so only the tracer's pauses are taken out",
+			trace->path);
+	if (!rules_need_filter(rules) && !request->range.text && !is_retimed(selection))
 		return true;
 	selection->setup = NEW(struct filter_setup);
 	filter_setup_init(selection->setup, rules);
@@ -122,15 +132,31 @@ void selection_reader_init(struct selection_reader *reader, const struct selecti
 	if (setup) {
 		filter_init(&reader->filter, setup, thread, selection->depth,
 			    selection->with_annotations);
-		reader_hurry_to(&reader->reader, setup->from);
+		/* On another clock, a block's times are known only by reading all before it. */
+		reader_hurry_to(&reader->reader, is_retimed(selection) ? 0 : setup->from);
 	}
+	retimer_init(&reader->retimer, selection->trace, thread, &selection->clock);
+	reader->reader.with_tracer_work = selection->clock.compensates;
 }
 
 void selection_reader_deinit(struct selection_reader *reader)
 {
+	retimer_deinit(&reader->retimer);
 	filter_deinit(&reader->filter);
 	reader_deinit(&reader->reader);
 	vector_deinit(&reader->annotations);
+}
+
+static void feed_filter(struct selection_reader *reader, const struct event *events, size_t count)
+{
+	struct event retimed[EVENT_BATCH + RETIME_SLACK];
+
+	if (is_retimed(reader->selection)) {
+		count = retime(&reader->retimer, events, count, retimed);
+		events = retimed;
+	}
+	filter_feed(&reader->filter, events, count,
+		    cursor_over(reader->annotations.items, reader->annotations.count));
 }
 
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH])
@@ -142,8 +168,7 @@ size_t selection_read_sites(struct selection_reader *reader, struct event events
 		return reader_next(&reader->reader, events);
 	while (!(count = filter_take(filter, events, &reader->annotations)) && !filter->ended &&
 	       (count = reader_next(&reader->reader, events)))
-		filter_feed(filter, events, count,
-			    cursor_over(reader->annotations.items, reader->annotations.count));
+		feed_filter(reader, events, count);
 	return count;
 }
 

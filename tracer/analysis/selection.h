@@ -3,6 +3,7 @@
 
 #include "analysis/filter.h"
 #include "analysis/names.h"
+#include "analysis/retime.h"
 #include "trace/reader.h"
 
 typedef VECTOR(uint64_t) tid_list;
@@ -27,6 +28,11 @@ struct selection_request {
 	struct rules rules;
 	struct time_range range;
 	tid_list tids;
+	bool compensates;
+	enum {
+		TIME_WALL,
+		TIME_CPU
+	} time;
 	enum demangling demangling;
 	char **words; /* the filters as they were given; or NULL */
 };
@@ -39,6 +45,8 @@ struct selection {
 	uint64_t origin; /* the time of the trace's first event */
 	char **filters; /* words; never NULL */
 	struct filter_setup *setup; /* NULL if only the depth limits it */
+	struct clock_choice clock;
+	bool with_waits; /* to get blocked and preempted pauses; as the next, the caller's to set */
 	bool with_annotations; /* the caller's to set, before reading */
 };
 
@@ -54,6 +62,7 @@ void selection_deinit(struct selection *selection);
 struct selection_reader {
 	const struct selection *selection;
 	struct reader reader;
+	struct retimer retimer;
 	struct filter filter;
 	byte_buffer annotations; /* of the last batch */
 };

@@ -10,9 +10,9 @@ static void set_effects(struct filter_setup *setup, struct rules *rules, const s
 			const struct names *names)
 {
 	/* A function has many sites, and matching is slow. */
-	AUTO_FREE uint32_t *first_sites =
-		NEW_ARRAY(uint32_t, trace->functions.count + trace->functions.count);
+	AUTO_FREE VECTOR(uint32_t) first_sites = { 0 };
 
+	vector_cover(&first_sites, 4 * trace->functions.count);
 	for (uint32_t number = 1; number < trace->sites.count; number++) {
 		const struct trace_site *site = &trace->sites.items[number];
 		const struct trace_function *function = &trace->functions.items[site->function];
@@ -23,8 +23,10 @@ static void set_effects(struct filter_setup *setup, struct rules *rules, const s
 			.file = routine->file,
 			.size = function->size,
 			.is_library_call = site->style == HOOK_LIBRARY,
+			.is_inlined = site->flags & SITE_INLINED,
 		};
-		uint32_t *first = &first_sites[2 * site->function + facts.is_library_call];
+		uint32_t *first = &first_sites.items[4 * site->function + 2ULL * facts.is_inlined +
+						     facts.is_library_call];
 
 		filter_setup_site(setup, number,
 				  *first ? setup->effects.items[*first] :

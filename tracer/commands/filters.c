@@ -33,6 +33,7 @@ const struct option_spec filter_specs[] = {
 	  .set = defer },
 	{ "trace", 0, "on|off", "whether tracing starts on (default: on)", .set = defer },
 	{ "no-libcall", 0, NULL, "leave out library calls", .set = defer },
+	{ "no-inline", 0, NULL, "give the time of inlined calls to their hosts", .set = defer },
 	{ 0 },
 };
 
@@ -128,6 +129,8 @@ static bool take_argument(struct rules *rules, const struct argument *argument,
 		rules->string_limit = (unsigned)number;
 	} else if (!strcmp(name, "no-libcall")) {
 		rules->no_libcall = true;
+	} else if (!strcmp(name, "no-inline")) {
+		rules->no_inline = true;
 	} else if (!strcmp(name, "auto-args")) {
 		rules->auto_args = true;
 	} else {

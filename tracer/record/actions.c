@@ -127,10 +127,13 @@ struct planned_action actions_plan(struct actions *actions, uint32_t index,
 	if (function && !module->located && rules_need_sources(actions->rules))
 		locate_all(module, file);
 	if (function)
-		facts = (struct function_facts){ symbol_name(&file->symtab, function), file->path,
-						 source_of(module, function->address,
-							   symbol_unit(&file->symtab, function)),
-						 function->size, false };
+		facts = (struct function_facts){
+			.symbol = symbol_name(&file->symtab, function),
+			.module = file->path,
+			.file = source_of(module, function->address,
+					  symbol_unit(&file->symtab, function)),
+			.size = function->size,
+		};
 	else
 		facts.symbol = import->name;
 	/* The filter names such a function by its address. */
@@ -176,6 +179,7 @@ static struct effect effect_of(struct actions *actions, const struct call_site *
 				code->unit,
 		.size = code->size,
 		.is_library_call = site->is_library_call,
+		.is_inlined = site->is_inlined,
 	};
 
 	return rules_apply(actions->rules, &facts, true, specs);
@@ -245,14 +249,17 @@ void actions_describe(void *argument, uint32_t index, struct call_site *site)
 	if (!site->role || (!actions->filters && !actions->captures))
 		return;
 
-	uint32_t first = map_get(&actions->first_sites, site->function);
+	uint32_t first = map_get(&actions->first_sites, 2ULL * site->function + site->is_inlined);
 
 	vector_cover(&actions->described, (size_t)index + 1);
 	actions->described.items[index] = true;
+	/* An exit hook borrows some entry's site, which must keep its own effect. */
+	if (site->output < actions->setup.effects.count)
+		return;
 	filter_setup_site(&actions->setup, site->output,
 			  first ? actions->setup.effects.items[first] :
 				  effect_of(actions, site, NULL));
-	map_put(&actions->first_sites, site->function, site->output);
+	map_put(&actions->first_sites, 2ULL * site->function + site->is_inlined, site->output);
 	if (actions->captures && site->role != ROLE_LEAVE)
 		find_values(actions, index, site);
 }

@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "base/text.h"
+#include "record/costs.h"
 
 void catalog_deinit(struct catalog *catalog)
 {
@@ -23,6 +24,8 @@ void catalog_deinit(struct catalog *catalog)
 	vector_deinit(&catalog->any_site);
 	map_deinit(&catalog->function_numbers);
 	map_deinit(&catalog->import_numbers);
+	vector_deinit(&catalog->styles);
+	map_deinit(&catalog->first_places);
 	map_deinit(&catalog->places);
 	map_deinit(&catalog->source_numbers);
 }
@@ -214,15 +217,11 @@ static uint32_t place_number(struct catalog *catalog, ftr_address hook)
 static uint32_t write_site(struct catalog *catalog, const struct ftr_site *shared,
 			   const struct call_site *site)
 {
-	static const uint8_t styles[] = {
-		[FTR_SITE_ENTER] = HOOK_CYG,	 [FTR_SITE_LEAVE] = HOOK_CYG,
-		[FTR_SITE_MCOUNT] = HOOK_MCOUNT, [FTR_SITE_FENTRY] = HOOK_FENTRY,
-		[FTR_SITE_PATCH] = HOOK_PATCH,	 [FTR_SITE_LIBRARY] = HOOK_LIBRARY,
-	};
-	struct trace_site record = { .function = site->function, .style = styles[shared->kind] };
+	struct trace_site record = { .function = site->function,
+				     .style = style_of_site_kind(shared->kind) };
 
 	if (site->role != ROLE_LEAVE) {
-		if (site->host && !site->opens_host)
+		if (site->is_inlined)
 			record.flags = SITE_INLINED;
 		else if (shared->flags & FTR_SITE_TAIL)
 			record.flags = SITE_TAIL;
@@ -235,8 +234,12 @@ static uint32_t write_site(struct catalog *catalog, const struct ftr_site *share
 			catalog_module(catalog, ftr_address_module(shared->caller))->number;
 		record.caller_address = ftr_address_offset(shared->caller);
 	}
-	return catalog->any_site.items[site->function] =
-		       trace_writer_add(catalog->writer, BLOCK_SITES, &record);
+
+	uint32_t number = trace_writer_add(catalog->writer, BLOCK_SITES, &record);
+
+	vector_cover(&catalog->styles, (size_t)number + 1);
+	catalog->styles.items[number] = (uint8_t)record.style;
+	return catalog->any_site.items[site->function] = number;
 }
 
 static void describe_exit(struct catalog *catalog, const struct ftr_site *shared,
@@ -249,6 +252,14 @@ static void describe_exit(struct catalog *catalog, const struct ftr_site *shared
 	site->flags = (uint8_t)shared->flags;
 	site->function = function_number(catalog, &function);
 	site->output = catalog->any_site.items[site->function] ?: write_site(catalog, shared, site);
+}
+
+/* A recursive function may be inlined in itself. Its own hook is the first of them to run. */
+static bool is_first_hook(struct catalog *catalog, const struct call_site *site, ftr_address host)
+{
+	if (site->opens_host && !map_get(&catalog->first_places, host))
+		map_put(&catalog->first_places, host, site->place);
+	return site->opens_host && map_get(&catalog->first_places, host) == site->place;
 }
 
 static void describe_entry(struct catalog *catalog, const struct ftr_site *shared,
@@ -274,6 +285,8 @@ static void describe_entry(struct catalog *catalog, const struct ftr_site *share
 		site->opens_host = host.size && is_copy_of(&host, &function);
 		site->function = function_number(catalog, &function);
 		site->host = host_of(&host);
+		site->is_inlined = site->role == ROLE_ENTER && site->host &&
+				   !is_first_hook(catalog, site, host.start);
 	}
 
 	struct catalog_code caller = find_code(catalog, shared->caller - 1, false);

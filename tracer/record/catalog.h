@@ -39,6 +39,8 @@ struct catalog {
 	struct map import_numbers; /* of functions that library calls name, by hash */
 	VECTOR(struct catalog_code) functions; /* by number */
 	VECTOR(uint32_t) any_site; /* by function number */
+	VECTOR(uint8_t) styles; /* by site number */
+	struct map first_places; /* by host */
 	struct map places; /* by hook address */
 	struct map source_numbers; /* by hash of the path */
 };

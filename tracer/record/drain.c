@@ -146,6 +146,7 @@ void drain_everything(struct recording *recording)
 			stream_drain_all(*stream);
 		encoder_flush(&(*stream)->encoder);
 	}
+	costs_write(&recording->costs, &recording->writer, 1);
 	trace_writer_flush(&recording->writer);
 }
 
@@ -160,6 +161,7 @@ void drain_finish(struct recording *recording, bool all_gone)
 	if (!all_gone)
 		look_for_threads(recording);
 	destroy_streams(recording, true);
+	costs_write(&recording->costs, &recording->writer, 1);
 	/* Chunks that no chain led to. Each held at least this many calls. */
 	if (!recording->header_overwritten && closed > recording->drained_chunks)
 		recording->overwritten +=

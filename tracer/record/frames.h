@@ -19,7 +19,7 @@ struct call_site {
 	uint8_t role; /* 0 if the site makes no sense */
 	uint8_t flags; /* enum ftr_site_flag */
 	bool opens_host; /* every call of the host begins with a hook for this function */
-	bool is_library_call;
+	bool is_library_call, is_inlined;
 	bool suspends; /* learned: a stack that began with such a call was left, and came back */
 	uint32_t place; /* the same for all sites of one hook; from 1 */
 	uint32_t function;

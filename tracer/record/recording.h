@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/catalog.h"
+#include "record/costs.h"
 #include "record/forks.h"
 #include "record/plans.h"
 #include "record/processes.h"
@@ -16,6 +17,7 @@ struct recording {
 	struct timebase timebase;
 	struct trace_writer writer;
 	struct catalog catalog;
+	struct costs costs;
 	struct actions actions;
 	struct plans plans;
 	struct repair repair;

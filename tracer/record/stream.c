@@ -22,24 +22,51 @@ static struct ftr_shared *shared_of(const struct stream *stream)
 }
 
 static void encode(struct stream *stream, const struct event *events, size_t count,
-		   const byte_buffer *annotations)
+		   struct cursor *annotations)
 {
 	size_t share = BUFFERED_EVENTS / (stream->recording->streams.count + 1);
 
-	encoder_add(&stream->encoder, events, count,
-		    cursor_over(annotations->items, annotations->count),
-		    MAX(share, LEAST_BLOCK_EVENTS));
+	encoder_add(&stream->encoder, events, count, annotations, MAX(share, LEAST_BLOCK_EVENTS));
+}
+
+/* Puts a pause before each event that follows dropped calls. */
+static void encode_kept(struct stream *stream, const struct event *events, size_t count,
+			const struct site_costs *costs)
+{
+	struct cursor annotations = cursor_over(stream->recording->annotations.items,
+						stream->recording->annotations.count);
+	struct event batch[EVENT_BATCH];
+	size_t used = 0;
+
+	for (const struct event *event = events; event < events + count; event++) {
+		uint64_t ns = spent_unshown(&stream->spent, costs, event);
+
+		for (bool done = false; !done;) {
+			done = !ns || !stream->has_calls;
+			batch[used] = done ? *event : event_pause(PAUSE_IN_TRACER, event->time, ns);
+			ns -= done ? 0 : batch[used].paused;
+			if (++used == EVENT_BATCH) {
+				encode(stream, batch, used, &annotations);
+				used = 0;
+			}
+		}
+		stream->has_calls = true;
+	}
+	encode(stream, batch, used, &annotations);
 }
 
 static void write_events(void *argument, struct event *events, size_t count)
 {
 	struct stream *stream = argument;
 	struct recording *recording = stream->recording;
-	const byte_buffer *annotations = &recording->repair.context.annotations;
+	const byte_buffer *bytes = &recording->repair.context.annotations;
+	struct cursor annotations = cursor_over(bytes->items, bytes->count);
+	struct site_costs costs = { &recording->costs, recording->catalog.styles.items };
 
 	timebase_convert(&recording->timebase, events, count, &stream->latest);
+	spent_add(&stream->spent, &costs, events, count, recording->actions.filters);
 	if (!recording->actions.filters) {
-		encode(stream, events, count, annotations);
+		encode(stream, events, count, &annotations);
 		return;
 	}
 	/* A time filter must judge the durations that a reader would. */
@@ -47,26 +74,29 @@ static void write_events(void *argument, struct event *events, size_t count)
 		for (size_t i = 0; i < count; i++)
 			events[i].time &= -(1ULL << TRACE_TIME_SHIFT);
 	actions_take_switches(&recording->actions, &recording->timebase);
-	filter_feed(&stream->filter, events, count,
-		    cursor_over(annotations->items, annotations->count));
+	filter_feed(&stream->filter, events, count, annotations);
 	while ((count = filter_take(&stream->filter, events, &recording->annotations)))
-		encode(stream, events, count, &recording->annotations);
+		encode_kept(stream, events, count, &costs);
 }
 
-static void note_pause(struct stream *stream, const struct ftr_chunk *chunk)
+/* Returns its length in nanoseconds. */
+static uint64_t note_pause(struct stream *stream, enum pause_kind kind, uint64_t end,
+			   uint64_t ticks)
 {
 	struct timebase *timebase = &stream->recording->timebase;
-	uint64_t end = chunk->taken_at, waited = chunk->waited;
 
-	if (!waited || waited > end)
-		return;
+	/* What comes before a thread's first call is no part of any. */
+	if (!ticks || ticks > end || (kind == PAUSE_IN_TRACER && !stream->shadow.time))
+		return 0;
 
-	uint64_t start_ns = timebase_ns(timebase, end - waited),
-		 ns = timebase_ns(timebase, end) - start_ns;
+	uint64_t start = timebase_ns(timebase, end - ticks),
+		 ns = timebase_ns(timebase, end) - start;
+	struct event pause = event_pause(kind, end, ns);
 
-	stream->recording->paused += ns;
+	stream->spent.ps += 1000 * ns;
 	stream->shadow.time = end;
-	shadow_emit(&stream->shadow, (uint32_t)MIN(ns, UINT32_MAX), EVENT_PAUSE);
+	shadow_emit(&stream->shadow, pause.paused, pause.flags);
+	return ns;
 }
 
 static void move_to_chunk(struct stream *stream, uint32_t chunk)
@@ -75,7 +105,12 @@ static void move_to_chunk(struct stream *stream, uint32_t chunk)
 	stream->slot = 0;
 	stream->recording->owners[chunk] = stream;
 	stream->recording->segment.held[ftr_chunk_pool(chunk)]++;
-	note_pause(stream, &shared_of(stream)->chunks[chunk]);
+
+	const struct ftr_chunk *header = &shared_of(stream)->chunks[chunk];
+
+	stream->recording->paused +=
+		note_pause(stream, PAUSE_FOR_RECORDER, header->taken_at, header->waited);
+	costs_update(&stream->recording->costs, shared_of(stream), &stream->recording->timebase);
 }
 
 static void leave_chunk(struct stream *stream)
@@ -130,7 +165,9 @@ static void pass_hole(struct stream *stream, uint32_t capacity)
 
 static void take_mark(struct stream *stream, struct ftr_event event)
 {
-	if (event.tag == FTR_TAG_FILLER)
+	if (event.tag == FTR_TAG_PAUSE)
+		note_pause(stream, PAUSE_IN_TRACER, event.time, event.position);
+	if (event.tag == FTR_TAG_FILLER || event.tag == FTR_TAG_PAUSE)
 		return;
 	if (event.tag != FTR_TAG_FORK && event.tag != FTR_TAG_THREAD_END) {
 		stream->recording->overwritten++;
@@ -326,6 +363,8 @@ static void end_open_calls(struct stream *stream)
 		if (stream->record.open_calls++ < LAST_STACK_FRAMES)
 			sites[stream->record.last_stack.count++] = shadow_site(shadow, i)->output;
 	}
+	shadow_flush(shadow);
+	stream->record.tracer_time = stream->spent.ps / 1000;
 	write_record(stream);
 	stream->record.last_stack = (struct number_list){ 0 };
 	shadow->time = stream->process->ended_at ?: stream->alive_at;
@@ -338,6 +377,7 @@ void stream_destroy(struct stream *stream)
 	bool recycle = stream->gone;
 
 	stream->gone = true;
+	costs_update(&stream->recording->costs, shared_of(stream), &stream->recording->timebase);
 	stream_drain_all(stream);
 
 	uint32_t used = take_last_chunk(stream);
@@ -351,6 +391,7 @@ void stream_destroy(struct stream *stream)
 	encoder_flush(&stream->encoder);
 	if (!--stream->process->streams)
 		suspended_deinit(&stream->process->suspended);
+	spent_deinit(&stream->spent);
 	filter_deinit(&stream->filter);
 	encoder_deinit(&stream->encoder);
 	shadow_deinit(&stream->shadow);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "record/recording.h"
+#include "record/spent.h"
 #include "trace/encoder.h"
 
 /* A slot that was taken by a hook that a signal interrupted, and has not been filled since. */
@@ -27,6 +28,8 @@ struct stream {
 
 	struct shadow shadow;
 	struct filter filter; /* if the recording has filters */
+	struct spent spent;
+	bool has_calls;
 	struct encoder encoder;
 	uint64_t latest; /* nanoseconds */
 };

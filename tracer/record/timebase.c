@@ -135,3 +135,11 @@ void timebase_convert(struct timebase *timebase, struct event *events, size_t co
 	}
 	*latest = time;
 }
+
+double timebase_ns_per_tick(struct timebase *timebase)
+{
+	uint64_t now = timebase_now(timebase);
+
+	return (double)timebase_ns(timebase, now) /
+	       (double)MAX(now - timebase->spans.items->start.ticks, 1);
+}

@@ -42,3 +42,6 @@ uint64_t timebase_ns(struct timebase *timebase, uint64_t ticks);
 /* Converts in place. No time comes out below *latest, which is updated. */
 void timebase_convert(struct timebase *timebase, struct event *events, size_t count,
 		      uint64_t *latest);
+
+/* Over the recording so far. */
+double timebase_ns_per_tick(struct timebase *timebase);

@@ -82,7 +82,8 @@ static uint16_t put_unusual(struct encoder *encoder, const struct event *event,
 	byte_buffer *extra = &encoder->columns.extra;
 
 	if (event->flags & EVENT_PAUSE) {
-		put_varint(extra, NOTE_PAUSE);
+		put_varint(extra, event_pause_kind(event) == PAUSE_IN_TRACER ? NOTE_TRACER_WORK :
+									       NOTE_PAUSE);
 		put_counted(extra, &event->paused, sizeof(event->paused));
 		return TOKEN_NOTE;
 	}
@@ -201,11 +202,11 @@ static size_t add_to_block(struct encoder *encoder, const struct event *events, 
 }
 
 void encoder_add(struct encoder *encoder, const struct event *events, size_t count,
-		 struct cursor annotations, size_t block_events)
+		 struct cursor *annotations, size_t block_events)
 {
 	assert(count <= EVENT_BATCH);
 	for (size_t taken = 0; taken < count;) {
-		taken += add_to_block(encoder, events + taken, count - taken, &annotations);
+		taken += add_to_block(encoder, events + taken, count - taken, annotations);
 		if (encoder->columns.tokens.count >= MIN(block_events, ENCODER_BLOCK_EVENTS) ||
 		    encoder->annotation_bytes >= ENCODED_EXTRA_BYTES)
 			write_block(encoder);

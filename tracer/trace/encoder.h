@@ -20,7 +20,7 @@ void encoder_deinit(struct encoder *encoder);
 
 /* Takes at most EVENT_BATCH events, and writes a block once it holds block_events. */
 void encoder_add(struct encoder *encoder, const struct event *events, size_t count,
-		 struct cursor annotations, size_t block_events);
+		 struct cursor *annotations, size_t block_events);
 
 /* Writes what it holds, and gives back its buffers. */
 void encoder_flush(struct encoder *encoder);

@@ -12,10 +12,20 @@ enum event_flag {
 	EVENT_UNFINISHED = 1 << 3, /* an inferred exit: the thread or the trace ended first */
 	EVENT_ANNOTATED = 1 << 4, /* see annotation.h */
 	EVENT_CLIPPED = 1 << 5, /* an exit at the end of a time range; never in a file */
-	EVENT_PAUSE = 1 << 8, /* neither entry nor exit: the thread waited for the recorder */
+	EVENT_PAUSE = 1 << 8, /* neither entry nor exit; an enum pause_kind lies above this bit */
 };
 
 #define EVENT_CALL_FLAGS 0xff
+#define EVENT_PAUSE_KIND_SHIFT 9
+
+/* Why a thread was not running its own code. Readers give all but the first only when asked. */
+enum pause_kind {
+	PAUSE_FOR_RECORDER,
+	PAUSE_IN_TRACER, /* its slow paths, and the hooks of calls that were not kept */
+	PAUSE_BLOCKED,
+	PAUSE_PREEMPTED,
+	PAUSE_KINDS
+};
 
 struct event {
 	uint64_t time; /* nanoseconds since the run began */
@@ -31,6 +41,19 @@ struct event {
 					any */
 	};
 };
+
+/* A pause of more than four seconds takes several events. */
+static inline struct event event_pause(enum pause_kind kind, uint64_t end, uint64_t ns)
+{
+	return (struct event){ .time = end,
+			       .paused = ns < UINT32_MAX ? (uint32_t)ns : UINT32_MAX,
+			       .flags = EVENT_PAUSE | (uint32_t)kind << EVENT_PAUSE_KIND_SHIFT };
+}
+
+static inline enum pause_kind event_pause_kind(const struct event *event)
+{
+	return event->flags >> EVENT_PAUSE_KIND_SHIFT;
+}
 
 /* Events move between layers in batches that fit in the first-level cache. */
 #define EVENT_BATCH 512

@@ -37,6 +37,7 @@ enum block_type {
 	BLOCK_THREADS,
 	BLOCK_NOTES,
 	BLOCK_ENDS,
+	BLOCK_COSTS,
 	BLOCK_TABLES, /* one more than the last type that holds records */
 	BLOCK_EVENTS = 64,
 };
@@ -78,6 +79,7 @@ enum token {
 
 enum note_kind {
 	NOTE_PAUSE = 1,
+	NOTE_TRACER_WORK,
 };
 
 /* A time delta of this or more has its excess among the extra bytes. */

@@ -242,9 +242,10 @@ static bool decode_token(struct reader *reader, uint16_t token, struct event *ev
 	uint64_t kind = take_varint(&reader->extra);
 	struct cursor payload = take_counted(&reader->extra);
 
-	event->flags = EVENT_PAUSE;
-	event->paused = (uint32_t)take_fixed(&payload, sizeof(event->paused));
-	return token == TOKEN_NOTE && kind == NOTE_PAUSE;
+	*event = event_pause(kind == NOTE_PAUSE ? PAUSE_FOR_RECORDER : PAUSE_IN_TRACER, event->time,
+			     take_fixed(&payload, sizeof(event->paused)));
+	return token == TOKEN_NOTE &&
+	       (kind == NOTE_PAUSE || (kind == NOTE_TRACER_WORK && reader->with_tracer_work));
 }
 
 /* Decodes up to end for as long as events need no extra bytes. Returns the end of its output. */

@@ -56,10 +56,13 @@ static const struct schema {
 #undef RECORD
 #define RECORD struct trace_thread
 	[BLOCK_THREADS] = FIELDS(F(process), F(tid), F(name), F(start), F(open_calls),
-				 F(last_stack)),
+				 F(last_stack), F(tracer_time)),
 #undef RECORD
 #define RECORD struct trace_note
 	[BLOCK_NOTES] = FIELDS(F(text)),
+#undef RECORD
+#define RECORD struct trace_cost
+	[BLOCK_COSTS] = FIELDS(F(run), F(style), F(whole), F(inside), F(deviation), F(samples)),
 #undef RECORD
 #define RECORD struct trace_end
 	[BLOCK_ENDS] = FIELDS(F(time), F(ending), F(status), F(user_time), F(system_time),

@@ -103,6 +103,17 @@ struct trace_thread {
 	uint64_t start;
 	uint64_t open_calls; /* when it ended */
 	struct number_list last_stack; /* the innermost of them, as sites, innermost first */
+	uint64_t tracer_time; /* an estimate of the tracer's own, pauses included */
+};
+
+/* What tracing a call cost in one run, in picoseconds. */
+struct trace_cost {
+	uint64_t run;
+	uint64_t style;
+	uint64_t whole;
+	uint64_t inside; /* the part that lies between the call's own two timestamps */
+	uint64_t deviation; /* of whole, among the samples */
+	uint64_t samples;
 };
 
 /* Something that the recorder warned of. */

@@ -48,6 +48,7 @@ static any_table *table_of(struct trace *trace, enum block_type type)
 		[BLOCK_SOURCES] = &trace->sources,     [BLOCK_LOCATIONS] = &trace->locations,
 		[BLOCK_PROCESSES] = &trace->processes, [BLOCK_THREADS] = &trace->threads,
 		[BLOCK_NOTES] = &trace->notes,	       [BLOCK_ENDS] = &trace->ends,
+		[BLOCK_COSTS] = &trace->costs,
 	};
 
 	return tables[type];
@@ -264,6 +265,8 @@ static void check_references(struct trace *trace)
 		for (size_t i = 0; i < thread->last_stack.count; i++)
 			keep_within(&thread->last_stack.items[i], trace->sites.count);
 	}
+	vector_each(cost, &trace->costs)
+		keep_within(&cost->style, HOOK_STYLES);
 	vector_each(end, &trace->ends)
 		keep_within(&end->ending, ENDINGS);
 }

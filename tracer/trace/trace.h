@@ -37,6 +37,7 @@ struct trace {
 	VECTOR(struct trace_thread) threads;
 	VECTOR(struct trace_note) notes;
 	VECTOR(struct trace_end) ends;
+	VECTOR(struct trace_cost) costs;
 
 	VECTOR(struct thread_events) events; /* by thread */
 	const struct trace_run *run; /* the last of each, or blank */

@@ -87,6 +87,16 @@ void planned_hook(void) __attribute__((visibility("hidden")));
 /* The patched function that a trampoline's hook belongs to. */
 uintptr_t arch_patched_function(uintptr_t hook);
 
+/* An empty function with a hook, and the return addresses that its sites have. */
+struct arch_probe {
+	void (*function)(void);
+	uintptr_t hook, exit_hook, caller;
+};
+
+/* For an enum ftr_site_kind. */
+struct arch_probe arch_probe(unsigned kind);
+void arch_run_probe(void (*function)(void), unsigned calls) __attribute__((visibility("hidden")));
+
 /* How far apart a file and its annex may lie, end to end. */
 #define ARCH_REACH 0x7fff0000
 

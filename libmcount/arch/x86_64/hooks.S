@@ -162,6 +162,18 @@ ENTRY_HOOK __fentry__, 48(%rsp), hook_fentry
 	.hidden planned_hook
 ENTRY_HOOK planned_hook, 48(%rsp), hook_planned
 
+/* Names that the program cannot take over. */
+.macro OWN_NAME name, hook
+	.globl \name
+	.hidden \name
+	.set \name, \hook
+.endm
+
+OWN_NAME own_enter_hook, __cyg_profile_func_enter
+OWN_NAME own_exit_hook, __cyg_profile_func_exit
+OWN_NAME own_mcount, mcount
+OWN_NAME own_fentry, __fentry__
+
 	.globl _mcount
 	.type _mcount, @function
 	.set _mcount, mcount

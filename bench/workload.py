@@ -1,0 +1,19 @@
+"""A CPU-bound script with the usual mix: calls, dictionaries, strings, sorting and arithmetic."""
+
+
+def collatz(number: int) -> int:
+    steps = 0
+    while number > 1:
+        number = 3 * number + 1 if number % 2 else number // 2
+        steps += 1
+    return steps
+
+
+def main() -> None:
+    groups: dict[str, list[int]] = {}
+    for number in range(1, 40_000):
+        groups.setdefault(f"{collatz(number):03}", []).append(number)
+    print(sorted((len(numbers), key) for key, numbers in groups.items())[-1])
+
+
+main()

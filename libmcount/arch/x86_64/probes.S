@@ -1,0 +1,96 @@
+/*
+ * Empty functions, one for each kind of hook, that reach it as a compiler, a patch or a PLT would.
+ * Calling them measures what tracing a call costs.
+ */
+#include "asm.h"
+
+.macro PLT_ENTRY name, hook
+	.p2align 4
+\name:
+	jmp *\name\()_slot(%rip)
+	.pushsection .data.rel.ro, "aw"
+	.p2align 3
+\name\()_slot:
+	.quad \hook
+	.popsection
+.endm
+
+.macro PROBE name
+	.globl \name\()_hook
+	.hidden \name, \name\()_hook
+BEGIN \name
+.endm
+
+PROBE probe_cyg
+	SAVE rbx
+	lea probe_cyg(%rip), %rbx
+	mov 8(%rsp), %rsi
+	mov %rbx, %rdi
+	call plt_enter
+probe_cyg_hook:
+	mov 8(%rsp), %rsi
+	mov %rbx, %rdi
+	call plt_exit
+	.globl probe_cyg_exit
+	.hidden probe_cyg_exit
+probe_cyg_exit:
+	RESTORE rbx
+	ret
+END probe_cyg
+
+PROBE probe_mcount
+	SAVE rbp
+	mov %rsp, %rbp
+	call *plt_mcount_slot(%rip)
+probe_mcount_hook:
+	RESTORE rbp
+	ret
+END probe_mcount
+
+PROBE probe_fentry
+	call *plt_fentry_slot(%rip)
+probe_fentry_hook:
+	ret
+END probe_fentry
+
+PROBE probe_patch
+	jmp 2f
+1:	ret
+	.p2align 6
+2:	call *plt_planned_slot(%rip)
+probe_patch_hook:
+	jmp 1b
+END probe_patch
+
+/* The PLT entry is there untraced too, so the probe begins at the thunk. */
+PROBE probe_library
+	call planned_hook
+probe_library_hook:
+	jmp *plt_empty_slot(%rip)
+empty:
+	ret
+END probe_library
+
+	.cfi_startproc
+PLT_ENTRY plt_enter, own_enter_hook
+PLT_ENTRY plt_exit, own_exit_hook
+PLT_ENTRY plt_mcount, own_mcount
+PLT_ENTRY plt_fentry, own_fentry
+PLT_ENTRY plt_planned, planned_hook
+PLT_ENTRY plt_empty, empty
+	.cfi_endproc
+
+/* void arch_run_probe(void (*probe)(void), unsigned calls) */
+	.globl probe_caller
+	.hidden arch_run_probe, probe_caller
+BEGIN arch_run_probe
+	SAVE rbx, r12, rax
+	mov %rdi, %rbx
+	mov %esi, %r12d
+1:	call *%rbx
+probe_caller:
+	dec %r12d
+	jnz 1b
+	RESTORE rax, r12, rbx
+	ret
+END arch_run_probe

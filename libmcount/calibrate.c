@@ -1,0 +1,95 @@
+#include "calibrate.h"
+
+#include "arch.h"
+#include "process.h"
+#include "session.h"
+#include "site.h"
+#include "thread.h"
+
+/* The first calls only bring the probe into the caches and the branch predictor. */
+#define WARMING_CALLS 4
+#define CALLS (WARMING_CALLS + FTR_CALLS_PER_SAMPLE + 1)
+#define FIRST_SAMPLES 5
+
+static struct ftr_event scratch[2 * CALLS];
+static uint32_t scratch_owner; /* a process's id, so that a forked child finds it free */
+static unsigned kinds_known, kinds_measurable, last_kind;
+
+static bool take_scratch(void)
+{
+	return __atomic_exchange_n(&scratch_owner, this_thread.process, __ATOMIC_ACQUIRE) !=
+	       this_thread.process;
+}
+
+static void release_scratch(void)
+{
+	__atomic_store_n(&scratch_owner, 0, __ATOMIC_RELEASE);
+}
+
+static void take_sample(enum ftr_site_kind kind)
+{
+	const struct ftr_event *first = &scratch[2 * (size_t)WARMING_CALLS];
+	const struct ftr_event *last = first + 2 * (size_t)FTR_CALLS_PER_SAMPLE;
+	uint64_t cursor = this_thread.cursor, inside = 0;
+
+	this_thread.cursor = thread_cursor_over(scratch, 2 * CALLS);
+	arch_run_probe(arch_probe(kind).function, CALLS);
+	this_thread.cursor = cursor;
+	for (const struct ftr_event *entry = first; entry < last; entry += 2)
+		inside += entry[1].time - entry->time;
+
+	uint32_t number = session_new_id(&shared->last_sample);
+	struct ftr_sample *sample = &shared->samples[number % FTR_SAMPLES];
+
+	sample->kind = kind;
+	sample->inside = (uint32_t)inside;
+	sample->whole = (uint32_t)(last->time - first->time);
+	__atomic_store_n(&sample->number, number, __ATOMIC_RELEASE);
+}
+
+static bool add_sites(enum ftr_site_kind kind)
+{
+	struct arch_probe probe = arch_probe(kind);
+	uintptr_t function = kind == FTR_SITE_ENTER ? (uintptr_t)probe.function : 0;
+	struct site_key entry = {
+		.hook = probe.hook, .caller = probe.caller, .function = function, .kind = kind
+	};
+	struct site_key exit = { .hook = probe.exit_hook,
+				 .caller = function,
+				 .function = function,
+				 .kind = FTR_SITE_LEAVE };
+
+	return site_add_private(&entry) && (!function || site_add_private(&exit));
+}
+
+bool calibrate_knows(enum ftr_site_kind kind)
+{
+	return kind == FTR_SITE_LEAVE ||
+	       __atomic_load_n(&kinds_known, __ATOMIC_RELAXED) >> kind & 1;
+}
+
+void calibrate_first_use(enum ftr_site_kind kind)
+{
+	if (!take_scratch())
+		return;
+	if (!calibrate_knows(kind) && add_sites(kind)) {
+		kinds_measurable |= 1U << kind;
+		for (int i = 0; i < FIRST_SAMPLES; i++)
+			take_sample(kind);
+	}
+	__atomic_or_fetch(&kinds_known, 1U << kind, __ATOMIC_RELAXED);
+	release_scratch();
+}
+
+void calibrate_again(void)
+{
+	if (!take_scratch())
+		return;
+	if (kinds_measurable) {
+		unsigned later = kinds_measurable & -(2U << last_kind);
+
+		last_kind = (unsigned)__builtin_ctz(later ?: kinds_measurable);
+		take_sample(last_kind);
+	}
+	release_scratch();
+}

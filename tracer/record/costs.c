@@ -1,0 +1,101 @@
+#include "record/costs.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+#define BUCKETS_PER_OCTAVE 8
+/* A sample of more than twice the median was interrupted. */
+#define OUTLIER_BUCKETS BUCKETS_PER_OCTAVE
+
+enum hook_style style_of_site_kind(unsigned kind)
+{
+	static const uint8_t styles[] = {
+		[FTR_SITE_ENTER] = HOOK_CYG,	 [FTR_SITE_LEAVE] = HOOK_CYG,
+		[FTR_SITE_MCOUNT] = HOOK_MCOUNT, [FTR_SITE_FENTRY] = HOOK_FENTRY,
+		[FTR_SITE_PATCH] = HOOK_PATCH,	 [FTR_SITE_LIBRARY] = HOOK_LIBRARY,
+	};
+
+	return kind < COUNT_OF(styles) ? styles[kind] : 0;
+}
+
+static void add_sample(struct cost_bucket *buckets, const struct ftr_sample *sample)
+{
+	struct cost_bucket *bucket =
+		&buckets[MIN((size_t)(log2(sample->whole) * BUCKETS_PER_OCTAVE), COST_BUCKETS - 1)];
+
+	bucket->count++;
+	bucket->inside += sample->inside;
+	bucket->whole += sample->whole;
+	bucket->squares += (double)sample->whole * sample->whole;
+}
+
+static struct trace_cost summarise(const struct cost_bucket *buckets, double ps_per_tick)
+{
+	struct cost_bucket sum = { 0 };
+	uint64_t count = 0, below = 0;
+	size_t median = 0;
+
+	for (size_t i = 0; i < COST_BUCKETS; i++)
+		count += buckets[i].count;
+	while (2 * (below += buckets[median].count) < count)
+		median++;
+	for (size_t i = 0; i <= median + OUTLIER_BUCKETS && i < COST_BUCKETS; i++) {
+		sum.count += buckets[i].count;
+		sum.inside += buckets[i].inside;
+		sum.whole += buckets[i].whole;
+		sum.squares += buckets[i].squares;
+	}
+
+	double samples = (double)sum.count, mean = (double)sum.whole / samples;
+	double scale = ps_per_tick / FTR_CALLS_PER_SAMPLE;
+
+	return (struct trace_cost){
+		.samples = sum.count,
+		.inside = (uint64_t)((double)sum.inside / samples * scale),
+		.whole = (uint64_t)(mean * scale),
+		.deviation = (uint64_t)(sqrt(MAX(sum.squares / samples - mean * mean, 0)) * scale),
+	};
+}
+
+void costs_update(struct costs *costs, const struct ftr_shared *shared, struct timebase *timebase)
+{
+	uint32_t last = __atomic_load_n(&shared->last_sample, __ATOMIC_ACQUIRE);
+	unsigned changed = 0;
+
+	for (uint32_t left = MIN(last - costs->last_sample, FTR_SAMPLES); left--;) {
+		struct ftr_sample sample = shared->samples[(last - left) % FTR_SAMPLES];
+		enum hook_style style = style_of_site_kind(sample.kind);
+
+		if (sample.number == last - left && style && sample.whole &&
+		    sample.inside <= sample.whole) {
+			add_sample(costs->buckets[style], &sample);
+			changed |= 1U << style;
+		}
+	}
+	costs->last_sample = last;
+	for (; changed; changed &= changed - 1) {
+		enum hook_style style = __builtin_ctz(changed);
+
+		costs->current[style] =
+			summarise(costs->buckets[style], 1000 * timebase_ns_per_tick(timebase));
+		costs->current[style].style = style;
+	}
+}
+
+void costs_write(struct costs *costs, struct trace_writer *writer, uint32_t run)
+{
+	for (int style = 0; style < HOOK_STYLES; style++) {
+		struct trace_cost *cost = &costs->current[style];
+
+		cost->run = run;
+		if (cost->samples && costs->numbers[style])
+			trace_writer_replace(writer, BLOCK_COSTS, costs->numbers[style], cost);
+		else if (cost->samples)
+			costs->numbers[style] = trace_writer_add(writer, BLOCK_COSTS, cost);
+	}
+}
+
+void costs_restart(struct costs *costs)
+{
+	*costs = (struct costs){ .last_sample = costs->last_sample };
+}

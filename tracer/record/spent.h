@@ -1,0 +1,38 @@
+/*
+ * The tracer's own time in one thread. A reader works that out from the events, so what the
+ * recording's filters have dropped is put back among them as pauses.
+ */
+#pragma once
+
+#include "record/costs.h"
+#include "trace/event.h"
+
+struct spent_by {
+	uint64_t time; /* nanoseconds */
+	uint64_t ps;
+};
+
+/* All zero is empty. */
+struct spent {
+	uint64_t ps; /* so far */
+	/* Only under filters: the sum at each batch's ends, and how much of it the output shows. */
+	VECTOR(struct spent_by) marks;
+	size_t first_mark;
+	uint64_t shown_ps;
+};
+
+/* What a call costs, in picoseconds, by the trace's site number. */
+struct site_costs {
+	const struct costs *costs;
+	const uint8_t *styles;
+};
+
+void spent_deinit(struct spent *spent);
+
+/* For each batch before it is filtered; with_marks if it will be. */
+void spent_add(struct spent *spent, const struct site_costs *costs, const struct event *events,
+	       size_t count, bool with_marks);
+
+/* Nanoseconds spent before a kept event that no earlier event or answer accounts for. */
+uint64_t spent_unshown(struct spent *spent, const struct site_costs *costs,
+		       const struct event *kept);
