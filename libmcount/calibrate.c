@@ -12,6 +12,8 @@
 #define FIRST_SAMPLES 5
 
 static struct ftr_event scratch[2 * CALLS];
+/* The hook that is measuring may be near the end of a small stack. */
+static _Alignas(16) char stack[8192];
 static uint32_t scratch_owner; /* a process's id, so that a forked child finds it free */
 static unsigned kinds_known, kinds_measurable, last_kind;
 
@@ -30,11 +32,14 @@ static void take_sample(enum ftr_site_kind kind)
 {
 	const struct ftr_event *first = &scratch[2 * (size_t)WARMING_CALLS];
 	const struct ftr_event *last = first + 2 * (size_t)FTR_CALLS_PER_SAMPLE;
-	uint64_t cursor = this_thread.cursor, inside = 0;
+	const struct thread saved = this_thread;
+	uint64_t inside = 0;
 
 	this_thread.cursor = thread_cursor_over(scratch, 2 * CALLS);
-	arch_run_probe(arch_probe(kind).function, CALLS);
-	this_thread.cursor = cursor;
+	this_thread.in_runtime = true;
+	thread_allow_fast_paths(true);
+	arch_run_probe(arch_probe(kind).function, CALLS, stack + sizeof(stack));
+	this_thread = saved;
 	for (const struct ftr_event *entry = first; entry < last; entry += 2)
 		inside += entry[1].time - entry->time;
 

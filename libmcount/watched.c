@@ -36,7 +36,7 @@ void watched_settle(uintptr_t stack)
 {
 	unsigned seen = count;
 
-	if (!seen || !is_over(&calls[seen - 1], stack))
+	if (!seen || this_thread.in_runtime || !is_over(&calls[seen - 1], stack))
 		return;
 
 	uint64_t mask = kernel_block_signals();

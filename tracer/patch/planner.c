@@ -235,7 +235,7 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 	vector_each(prologue, &planner.prologues)
 		trampoline_add(draft, prologue);
 	trampolines_finish(draft);
-	if (file->is_executable && choice_concerns_libraries(choice))
+	if (file->is_executable && imports_name(&imports, "__monstartup"))
 		hide_start_hook(draft, file->binary);
 	if (!file->is_executable && !imports_name(&imports, START_HOOK) &&
 	    (binary_names(file->binary, DT_INIT, NULL) ||

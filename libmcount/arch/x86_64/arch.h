@@ -95,7 +95,8 @@ struct arch_probe {
 
 /* For an enum ftr_site_kind. */
 struct arch_probe arch_probe(unsigned kind);
-void arch_run_probe(void (*function)(void), unsigned calls) __attribute__((visibility("hidden")));
+void arch_run_probe(void (*function)(void), unsigned calls, void *stack_end)
+	__attribute__((visibility("hidden")));
 
 /* How far apart a file and its annex may lie, end to end. */
 #define ARCH_REACH 0x7fff0000

@@ -80,17 +80,26 @@ PLT_ENTRY plt_planned, planned_hook
 PLT_ENTRY plt_empty, empty
 	.cfi_endproc
 
-/* void arch_run_probe(void (*probe)(void), unsigned calls) */
+/* void arch_run_probe(void (*probe)(void), unsigned calls, void *stack_end) */
 	.globl probe_caller
 	.hidden arch_run_probe, probe_caller
 BEGIN arch_run_probe
-	SAVE rbx, r12, rax
+	SAVE rbp
+	.cfi_rel_offset %rbp, 0
+	mov %rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	mov %rdx, %rsp
+	push %rbx
+	push %r12
 	mov %rdi, %rbx
 	mov %esi, %r12d
 1:	call *%rbx
 probe_caller:
 	dec %r12d
 	jnz 1b
-	RESTORE rax, r12, rbx
+	pop %r12
+	pop %rbx
+	leave
+	.cfi_def_cfa %rsp, 8
 	ret
 END arch_run_probe
