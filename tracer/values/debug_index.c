@@ -116,7 +116,26 @@ static struct unit *unit_at(const struct debug_index *index, uint64_t address)
 								 NULL;
 }
 
-bool debug_index_function(struct debug_index *index, uint64_t address,
+/* gcc gives no address to a function that it has found to be a copy of another. */
+static bool find_by_name(Dwarf_Die *unit, const char *name, Dwarf_Die *function)
+{
+	die_each_child(child, unit) {
+		if (dwarf_tag(child) != DW_TAG_subprogram ||
+		    dwarf_hasattr(child, DW_AT_declaration) || dwarf_hasattr(child, DW_AT_low_pc) ||
+		    dwarf_hasattr(child, DW_AT_ranges))
+			continue;
+
+		Dwarf_Attribute attribute;
+		const char *linked = dwarf_formstring(
+			dwarf_attr_integrate(child, DW_AT_linkage_name, &attribute));
+
+		if (!strcmp(linked ?: die_name(child), name))
+			return *function = *child, true;
+	}
+	return false;
+}
+
+bool debug_index_function(struct debug_index *index, uint64_t address, const char *name,
 			  struct debug_function *function)
 {
 	uint64_t entry = address - index->bias;
@@ -126,9 +145,11 @@ bool debug_index_function(struct debug_index *index, uint64_t address,
 	while (!(number = map_get(&index->functions, entry)) && unit &&
 	       unit->indexed != ALL_INDEXED)
 		add_functions(index, &unit->die, ++unit->indexed, 0);
-	if (!number)
+	*function = (struct debug_function){ .entry = entry };
+	if (number)
+		function->die = index->dies.items[number - 1];
+	else if (!unit || !*name || !find_by_name(&unit->die, name, &function->die))
 		return false;
-	*function = (struct debug_function){ .die = index->dies.items[number - 1], .entry = entry };
 	return dwarf_diecu(&function->die, &function->unit, NULL, NULL);
 }
 

@@ -15,9 +15,10 @@ void debug_index_destroy(struct debug_index *index);
 struct debug_function {
 	Dwarf_Die die, unit;
 	uint64_t entry; /* as DWARF has it */
+	unsigned lead_in; /* bytes there that change nothing; for the caller to set */
 };
 
-bool debug_index_function(struct debug_index *index, uint64_t address,
+bool debug_index_function(struct debug_index *index, uint64_t address, const char *name,
 			  struct debug_function *function);
 
 /* False too if units disagree about it. */

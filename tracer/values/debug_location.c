@@ -59,7 +59,9 @@ static void add_piece(struct place *place, uint64_t start, uint64_t size, int so
 
 static struct location found_at(struct place place)
 {
-	return place_is_known(&place) ? (struct location){ LOCATION_FOUND, place } : later;
+	return place_is_known(&place) ?
+		       (struct location){ .whereabouts = LOCATION_FOUND, .place = place } :
+		       later;
 }
 
 static struct location constant_of(uint64_t value, const struct type *type)
@@ -68,7 +70,8 @@ static struct location constant_of(uint64_t value, const struct type *type)
 
 	if (type->size > WORD_SIZE || (!type_is_integral(type) && type->kind != TYPE_FLOAT))
 		return missing;
-	return (struct location){ LOCATION_CONSTANT, { .pieces = { piece }, .piece_count = 1 } };
+	return (struct location){ .whereabouts = LOCATION_CONSTANT,
+				  .place = { .pieces = { piece }, .piece_count = 1 } };
 }
 
 static struct location from_pieces(const struct expression *expression)
@@ -110,6 +113,9 @@ static struct location from_frame(struct debug_function *function, int64_t offse
 		return later;
 	if (base->atom == DW_OP_call_frame_cfa)
 		return on_stack(offset);
+	if (base->atom == DW_OP_reg0 + DWARF_RSP)
+		return (struct location){ .whereabouts = LOCATION_LATER,
+					  .above_rsp = (uint64_t)offset };
 	/* rbp points at its saved value, below the return address. */
 	return base->atom == DW_OP_reg6 ? on_stack(offset - 2 * WORD_SIZE) : later;
 }
@@ -173,7 +179,7 @@ struct location locate_parameter(struct debug_function *function, Dwarf_Die *par
 	     (next = dwarf_getlocations(&attribute, next, &base, &start, &end, &expression.steps,
 					&expression.count)) > 0;) {
 		has_any = true;
-		expression.is_for_entry = start == function->entry;
+		expression.is_for_entry = start - function->entry <= function->lead_in;
 		if (!expression.is_for_entry && (start > function->entry || end <= function->entry))
 			continue;
 		if (!expression.count)
@@ -182,7 +188,11 @@ struct location locate_parameter(struct debug_function *function, Dwarf_Die *par
 		 * assigned. */
 		if (is_constant(expression.steps, expression.count, &value))
 			return is_llvm ? missing : constant_of(value, type);
-		return interpret(function, &expression, type);
+
+		struct location location = interpret(function, &expression, type);
+
+		location.is_for_entry = expression.is_for_entry;
+		return location;
 	}
 	return has_any && is_llvm ? later : missing;
 }

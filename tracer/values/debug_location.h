@@ -15,6 +15,8 @@ enum whereabouts {
 struct location {
 	enum whereabouts whereabouts;
 	struct place place; /* which may lack some pieces */
+	bool is_for_entry; /* and not the one location for the whole function */
+	uint64_t above_rsp; /* after the prologue, if that is how a later one is given; or 0 */
 };
 
 struct location locate_parameter(struct debug_function *function, Dwarf_Die *parameter,

@@ -1,7 +1,4 @@
-/*
- * A function's signature from DWARF. Optimisers keep the ABI only for functions that other files
- * can call, so for the rest a place is given only where there is evidence for it.
- */
+/* A function's signature from DWARF, with no place in it that may be wrong. */
 #pragma once
 
 #include "symbols/decoder.h"

@@ -1,5 +1,9 @@
 #include "values/registers.h"
 
+#include <sys/param.h>
+
+#include "symbols/unwind.h"
+
 #define ALL_REGISTERS UINT32_MAX
 #define MOST_STEPS 1000
 
@@ -22,6 +26,56 @@ uint32_t written_before_hook(struct hook_finder *finder, const struct symbol *sy
 			       ALL_REGISTERS;
 	}
 	return ALL_REGISTERS;
+}
+
+unsigned lead_in_of(struct decoder *decoder, const struct binary *binary,
+		    const struct symbol *symbol, uint64_t hook_call)
+{
+	struct code code = code_at(binary, symbol->address, symbol->size);
+	struct instruction instruction;
+	unsigned size = 0;
+
+	while (decode_next(decoder, &code, &instruction) &&
+	       (instruction.kind == INSTRUCTION_NOP || instruction.kind == INSTRUCTION_ENDBR ||
+		instruction.address == hook_call))
+		size += instruction.size;
+	return size;
+}
+
+uint64_t deepest_frame(const struct binary *binary, const struct symbol *symbol)
+{
+	uint64_t deepest = 0;
+
+	for (uint64_t at = symbol->address; at - symbol->address < symbol->size;) {
+		struct frame_rule rule = frame_rule_at(binary, at);
+
+		if (!rule.usual || rule.base != REGISTER_RSP || rule.end <= at)
+			return UINT32_MAX;
+		deepest = MAX(deepest, (uint64_t)rule.offset + sizeof(uint64_t));
+		at = rule.end;
+	}
+	return deepest;
+}
+
+bool touches_arguments(struct decoder *decoder, const struct binary *binary,
+		       const struct symbol *symbol, uint64_t offset, uint64_t size)
+{
+	struct code code = code_at(binary, symbol->address, symbol->size);
+	struct frame_rule rule = { 0 };
+
+	for (struct instruction instruction; decode_next(decoder, &code, &instruction);) {
+		if (instruction.base != REGISTER_RSP && instruction.base != REGISTER_RBP)
+			continue;
+		if (instruction.address >= rule.end)
+			rule = frame_rule_at(binary, instruction.address);
+
+		uint64_t above_slot = (uint64_t)(instruction.displacement - rule.offset);
+
+		if (rule.usual && rule.base == instruction.base &&
+		    above_slot - sizeof(uint64_t) - offset < size)
+			return true;
+	}
+	return false;
 }
 
 struct path {

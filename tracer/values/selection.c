@@ -28,6 +28,11 @@ static struct value untyped_value(const struct value_spec *spec, struct place pl
 			       .place = place };
 }
 
+static bool wants_text(const struct value_spec *spec)
+{
+	return spec->format == 's' || spec->format == 'S';
+}
+
 static unsigned count_for(const struct value_spec *spec, const struct argument_counts *counts)
 {
 	return spec->subject == SUBJECT_FLOAT ? counts->floats : counts->integers;
@@ -38,7 +43,9 @@ static struct value address_of(struct place object)
 {
 	struct value address = { .type = &pointer_type, .place = object };
 
-	if (object.path.steps == 1)
+	if (object.piece_count || (object.path.steps && object.path.offsets[object.path.steps - 1]))
+		address.place = place_unknown(object.caveat);
+	else if (object.path.steps == 1)
 		address.place = place_in_register(object.path.source);
 	else if (object.path.steps)
 		address.place.path.steps--;
@@ -49,7 +56,7 @@ static struct value address_of(struct place object)
 static struct value narrow(const struct value_spec *spec, struct value value, bool is_indirect,
 			   unsigned word, bool is_whole)
 {
-	bool is_string = value.type->kind == TYPE_STRING && (spec->format | ' ') == 's';
+	bool is_string = value.type->kind == TYPE_STRING && wants_text(spec);
 
 	if (spec->path.count || is_string ||
 	    (!spec->format && !spec->size && !spec->has_offset && is_whole))
@@ -238,8 +245,8 @@ static struct type formatted_type(const struct value_spec *spec, const struct ty
 	bool is_scalar = type_is_integral(type) || type->kind == TYPE_FLOAT;
 
 	if ((!spec->format && !spec->size) ||
-	    ((spec->format | ' ') == 's' && (type->kind == TYPE_STRING || type->kind == TYPE_TEXT ||
-					     type->kind == TYPE_STRING_POINTER)))
+	    (wants_text(spec) && (type->kind == TYPE_STRING || type->kind == TYPE_TEXT ||
+				  type->kind == TYPE_STRING_POINTER)))
 		return *type;
 	if (result.kind == TYPE_TEXT)
 		result.size = type->kind == TYPE_ARRAY ? type->size : 0;
