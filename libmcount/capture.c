@@ -2,10 +2,14 @@
 
 #include <sys/uio.h>
 
+#include <ftr/counter.h>
+
 #include "bytes.h"
 #include "clock.h"
 #include "kernel.h"
 #include "module.h"
+#include "process.h"
+#include "site.h"
 #include "thread.h"
 
 /* Hooks have little stack. This holds a string of the default length at one go. */
@@ -173,4 +177,59 @@ bool capture_record(const struct ftr_capture *captures, size_t count,
 	if (slots > MOST_SLOTS_WITH_SIGNALS)
 		kernel_restore_signals(mask);
 	return payload.slots || thread_record(tag, ftr_position(return_slot));
+}
+
+/* For values that lie in general registers, while the fast paths may run and the chunk has room. */
+static inline bool capture_quickly(const struct ftr_capture *captures, size_t count,
+				   const struct hook_registers *registers, uint32_t tag,
+				   uintptr_t return_slot)
+{
+	struct payload payload = { .size = count * sizeof(uint64_t) };
+	const uint32_t slots = (uint32_t)ftr_payload_slots(payload.size);
+
+	for (size_t i = 0; i < count; i++)
+		if (captures[i].steps || captures[i].flags ||
+		    !arch_saved_register(registers, captures[i].source))
+			return false;
+	if (this_thread.gate != process_page.id || slots > MOST_SLOTS_WITH_SIGNALS ||
+	    !(payload.slots = thread_try_reserve(slots + 1)))
+		return false;
+	for (uint32_t i = 1; i < slots; i++)
+		__atomic_store_n(&payload.slots[i].tag, FTR_TAG_FILLER, __ATOMIC_RELAXED);
+	for (size_t i = 0; i < count; i++)
+		put_word(&payload,
+			 *(arch_saved_register(registers, captures[i].source) ?: &return_slot));
+
+	struct ftr_event *event = &payload.slots[slots];
+
+	event->position = ftr_position(return_slot);
+	event->time = ftr_counter_read();
+	__atomic_store_n(&event->tag, tag, __ATOMIC_RELEASE);
+	if (slots)
+		__atomic_store_n(&payload.slots->tag, FTR_TAG_VALUES + slots, __ATOMIC_RELEASE);
+	return true;
+}
+
+bool capture_entry_quickly(const struct hook_registers *registers, uintptr_t *return_slot,
+			   const struct site *site)
+{
+	const struct ftr_action *action = site_action(site);
+
+	/* A tail call may have to take over its chain's stub. */
+	if (action->flags || site->value == site->caller ||
+	    !capture_quickly(ftr_action_captures(action), action->entry_captures, registers,
+			     site->tag & ~TAG_ACTS, (uintptr_t)return_slot))
+		return false;
+	*return_slot = site->value;
+	return true;
+}
+
+bool capture_return_quickly(const struct hook_registers *registers, uintptr_t return_slot,
+			    const struct site *site)
+{
+	const struct ftr_action *action = site_action(site);
+
+	return capture_quickly(ftr_action_captures(action) + action->entry_captures,
+			       action->exit_captures, registers, (site->tag & ~TAG_ACTS) + 1,
+			       return_slot);
 }

@@ -8,3 +8,11 @@
 /* Like thread_record, with the captured bytes before the event. */
 bool capture_record(const struct ftr_capture *captures, size_t count,
 		    const struct hook_registers *registers, uint32_t tag, uintptr_t return_slot);
+
+struct site;
+
+/* Called from hooks.S for a site that acts. If they return false, the slow path starts over. */
+bool capture_entry_quickly(const struct hook_registers *registers, uintptr_t *return_slot,
+			   const struct site *site);
+bool capture_return_quickly(const struct hook_registers *registers, uintptr_t return_slot,
+			    const struct site *site);

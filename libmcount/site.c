@@ -22,12 +22,7 @@ _Static_assert(offsetof(struct site, next) == SITE_NEXT, "layout.h");
 extern uint32_t site_buckets[] __attribute__((visibility("hidden")));
 
 static uint32_t last_local;
-static const struct ftr_action *actions[LOCAL_SITES];
-
-const struct ftr_action *site_action(const struct site *site)
-{
-	return actions[site - local_sites];
-}
+const struct ftr_action *site_actions[LOCAL_SITES];
 
 /*
  * Hooks that run together lie together, so their buckets do too and share cache lines. An exit hook
@@ -245,7 +240,7 @@ static const struct site *add(const struct site_key *key)
 	struct site *site = &local_sites[index];
 
 	if (action)
-		actions[index] = action;
+		site_actions[index] = action;
 	site->tag = set_value(site, key, &description, tag);
 	publish(site, key);
 	return site;

@@ -33,8 +33,13 @@ struct site_key {
 	bool irregular; /* the fast path would mishandle the return slot, so hide the site */
 };
 
+extern const struct ftr_action *site_actions[];
+
 /* For a site with TAG_ACTS. */
-const struct ftr_action *site_action(const struct site *site);
+static inline const struct ftr_action *site_action(const struct site *site)
+{
+	return site_actions[site - local_sites];
+}
 
 const struct site *site_find(const struct site_key *key);
 

@@ -166,17 +166,10 @@ struct ftr_event *thread_reserve(uint32_t count)
 	unsigned tries = count >= FTR_SMALL_EVENTS ? SMALL_CHUNKS_PER_THREAD + 2 : UINT_MAX;
 
 	do {
-		uint64_t cursor = thread_has_stream() ? arch_local_fetch_add(&this_thread.cursor,
-									     count * CURSOR_STEP) :
-							0;
-		struct ftr_event *slots =
-			(struct ftr_event *)(cursor & ((1ULL << CURSOR_COUNT_SHIFT) - 1));
-		int64_t room = (int64_t)cursor >> CURSOR_COUNT_SHIFT;
+		struct ftr_event *slots = thread_has_stream() ? thread_try_reserve(count) : NULL;
 
-		if (room >= count)
+		if (slots)
 			return slots;
-		while (room-- > 0)
-			__atomic_store_n(&slots++->tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
 	} while (refill() && --tries);
 	return NULL;
 }

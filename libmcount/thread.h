@@ -6,6 +6,8 @@
 
 #include <ftr/protocol.h>
 
+#include "arch.h"
+
 #pragma GCC visibility push(hidden)
 
 /* All zero in a new thread, so its set-up is just the first refill. */
@@ -34,6 +36,20 @@ bool thread_record(uint32_t tag, uint32_t position);
  * room. */
 struct ftr_event *thread_reserve(uint32_t count);
 void thread_fill(struct ftr_event *event, uint32_t tag, uint32_t position);
+
+/* Without a refill. What is left of a chunk that has too little room is filled up. */
+static inline struct ftr_event *thread_try_reserve(uint32_t count)
+{
+	uint64_t cursor = arch_local_fetch_add(&this_thread.cursor, count * CURSOR_STEP);
+	struct ftr_event *slots = (struct ftr_event *)(cursor & ((1ULL << CURSOR_COUNT_SHIFT) - 1));
+	int64_t room = (int64_t)cursor >> CURSOR_COUNT_SHIFT;
+
+	if (room >= count)
+		return slots;
+	while (room-- > 0)
+		__atomic_store_n(&slots++->tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
+	return NULL;
+}
 
 /* Notes that the time since then was the tracer's own, unless the thread has no stream. */
 void thread_record_pause(uint64_t start);

@@ -5,14 +5,20 @@
 #include "base/error.h"
 #include "trace/annotation.h"
 
-/* A frame's state is the number of levels left below it, above these bits. */
+/*
+ * A frame's state is the number of levels left below it, above these bits. A site's kind has the
+ * same form: the bits that it sets, and any number of levels that it starts.
+ */
 #define SHOWN 1U
-#define SPECIAL 2U /* it has a match; also a site's kind */
+#define SPECIAL 2U /* it has a filter_match */
 #define NOTED 4U /* pauses lie between its entry, which is not firm, and the end of the output */
-#define LEVEL 8U
+#define ADMITTED 8U /* by -F, or since there is none */
+#define CLOSED 16U /* by -N */
+#define WANTED 32U /* by -C */
+#define LEVEL 64U
 #define MOST_LEVELS (UINT32_MAX / LEVEL)
 
-#define KIND_VISIBLE SHOWN
+#define SCOPE_ACTIONS (ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH)
 #define MOST_CALLERS 64
 
 void filter_setup_init(struct filter_setup *setup, const struct rules *rules)
@@ -37,9 +43,13 @@ void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect 
 	vector_cover(&setup->kinds, (size_t)site + 1);
 	vector_cover(&setup->effects, (size_t)site + 1);
 	setup->effects.items[site] = effect;
-	setup->kinds.items[site] = effect.actions & ~(ACTION_HIDE | ACTIONS_VALUES) ? SPECIAL :
-				   effect.actions & ACTION_HIDE			    ? 0 :
-										      KIND_VISIBLE;
+	setup->kinds.items[site] =
+		(effect.actions & ACTION_HIDE ? 0 : SHOWN) |
+		(effect.actions & ACTION_FILTER ? ADMITTED : 0) |
+		(effect.actions & ACTION_NOTRACE ? CLOSED : 0) |
+		(effect.actions & ACTION_CALLER ? WANTED : 0) |
+		(effect.actions & ~(SCOPE_ACTIONS | ACTION_HIDE | ACTIONS_VALUES) ? SPECIAL : 0) |
+		MIN(effect.depth, MOST_LEVELS) * LEVEL;
 }
 
 void filter_setup_switch(struct filter_setup *setup, struct filter_switch change)
@@ -59,11 +69,12 @@ void filter_init(struct filter *filter, const struct filter_setup *setup, uint32
 		.annotates = annotates,
 		.on = !setup->starts_off,
 		.before_window = setup->from != 0,
-		.scope = { .time = setup->time, .admitted = !(setup->actions & ACTION_FILTER) },
+		.time = setup->time,
 	};
 	vector_push(&filter->frames,
-		    (struct filter_frame){ .state = filter->scope.admitted ? filter->depth * LEVEL :
-									     0 });
+		    (struct filter_frame){ .state = setup->actions & ACTION_FILTER ?
+							    0 :
+							    filter->depth * LEVEL | ADMITTED });
 }
 
 void filter_deinit(struct filter *filter)
@@ -86,7 +97,7 @@ static bool holds_back(const struct filter *filter)
 static uint64_t least_time(const struct filter *filter)
 {
 	return filter->before_window || filter->setup->actions & ACTION_CALLER ? FILTER_FOREVER :
-										 filter->scope.time;
+										 filter->time;
 }
 
 static void make_firm(struct filter *filter)
@@ -94,18 +105,41 @@ static void make_firm(struct filter *filter)
 	filter->firm = filter->events.count;
 }
 
+static inline uint32_t only_if(bool condition, uint32_t bits)
+{
+	return bits & -(uint32_t)condition;
+}
+
+/* The state of a call's frame. Entries and exits alternate unpredictably, so this has no branch. */
+static inline uint32_t state_under(uint32_t parent, uint32_t kind, bool on, uint32_t depth)
+{
+	uint32_t scope = (parent | kind) & (ADMITTED | CLOSED), levels = kind & -LEVEL;
+
+	levels |= only_if(!levels & !!(kind & ADMITTED), depth * LEVEL);
+	levels |= only_if(!levels, parent & -LEVEL);
+	levels = only_if(scope == ADMITTED, levels);
+
+	uint32_t shown = kind & on & (levels != 0);
+
+	return (levels - shown * LEVEL) | scope | only_if(on & (scope == ADMITTED), kind & WANTED) |
+	       shown;
+}
+
 /*
- * Takes events for as long as they are plain, with no branch between entries and exits. A call
- * whose entry is not yet firm has had all its callees dropped, so that entry is the last of the
- * output.
+ * Takes events for as long as they are plain. A call whose entry is not yet firm has had all its
+ * callees dropped, so that entry is the last of the output. The compiler makes a loop for each
+ * pair of the last two arguments.
  */
 __attribute__((always_inline)) static inline size_t take_plain(struct filter *filter,
 							       const struct event *events,
-							       size_t count, bool timed)
+							       size_t count, bool timed,
+							       bool scoped)
 {
-	const uint8_t *kinds = filter->setup->kinds.items;
-	const uint64_t sites = filter->setup->kinds.count, least = least_time(filter);
-	const uint32_t on = filter->on;
+	const uint32_t *kinds = filter->setup->kinds.items, depth = filter->depth;
+	const uint64_t sites = filter->setup->kinds.count;
+	const uint64_t least[] = { least_time(filter),
+				   filter->before_window ? FILTER_FOREVER : filter->time };
+	const bool on = filter->on;
 	struct filter_frame *top = &vector_last(&filter->frames);
 	struct event *output = filter->events.items;
 	size_t end = filter->events.count, firm = filter->firm, i = 0;
@@ -116,21 +150,23 @@ __attribute__((always_inline)) static inline size_t take_plain(struct filter *fi
 		if (unlikely(site >= sites))
 			break;
 
-		const uint32_t leaving = site == 0, state = top->state;
-		/* An exit's kind is that of site 0, which masks nothing. */
-		const uint32_t bits = kinds[site] ^ ((state ^ KIND_VISIBLE) & -leaving);
-
-		if (unlikely(bits & (SPECIAL | NOTED)))
-			break;
-
-		const uint32_t shown = bits & (leaving | (on & (state >= LEVEL))) & SHOWN;
+		const uint32_t leaving = site == 0, parent = top->state, kind = kinds[site];
+		const uint32_t child =
+			scoped ? state_under(parent, kind, on, depth) :
+				 state_under((parent & -LEVEL) | ADMITTED, kind & SHOWN, on, 0);
+		const uint32_t state =
+			only_if(leaving, parent) | only_if(!leaving, child | (kind & SPECIAL));
+		const uint32_t shown = state & SHOWN;
 		size_t dropped = 0;
 
+		if (unlikely(state & (SPECIAL | NOTED) ||
+			     (scoped && (state & (WANTED | SHOWN)) == WANTED)))
+			break;
 		if (timed)
 			dropped = leaving & shown & (end > firm) &
-				  (time - output[end - (end > 0)].time < least);
-		top[1] = (struct filter_frame){ (state & -LEVEL) - shown * (LEVEL - SHOWN),
-						(uint32_t)site };
+				  (time - output[end - (end > 0)].time <
+				   least[scoped && state & WANTED]);
+		top[1] = (struct filter_frame){ child, (uint32_t)site };
 		top += 1 - 2 * (ptrdiff_t)leaving;
 		output[end].time = time;
 		output[end].plain_site = site;
@@ -142,6 +178,17 @@ __attribute__((always_inline)) static inline size_t take_plain(struct filter *fi
 	filter->events.count = end;
 	filter->firm = timed ? firm : end;
 	return i;
+}
+
+static size_t take_quickly(struct filter *filter, const struct event *events, size_t count)
+{
+	vector_reserve(&filter->frames, count);
+	vector_reserve(&filter->events, count);
+	if (filter->setup->actions & SCOPE_ACTIONS)
+		return holds_back(filter) ? take_plain(filter, events, count, true, true) :
+					    take_plain(filter, events, count, false, true);
+	return holds_back(filter) ? take_plain(filter, events, count, true, false) :
+				    take_plain(filter, events, count, false, false);
 }
 
 static void put_callers(struct filter *filter)
@@ -171,25 +218,6 @@ static void put_event(struct filter *filter, struct event event, struct cursor i
 	if (event.flags & EVENT_ANNOTATED)
 		put_counted(&filter->annotations, items.at, cursor_left(&items));
 	vector_push(&filter->events, event);
-}
-
-/* Changes the scope for a call, and returns how many levels it and its callees have. */
-static uint32_t open_scope(struct filter *filter, const struct effect *effect)
-{
-	struct filter_scope *scope = &filter->scope;
-	uint32_t levels = vector_last(&filter->frames).state / LEVEL;
-
-	scope->closed |= !!(effect->actions & ACTION_NOTRACE);
-	if (scope->closed)
-		return 0;
-	if (effect->actions & ACTION_FILTER) {
-		scope->admitted = true;
-		levels = filter->depth;
-	}
-	if (effect->actions & ACTION_TIME)
-		scope->time = effect->time;
-	return effect->actions & ACTION_DEPTH && scope->admitted ? MIN(effect->depth, MOST_LEVELS) :
-								   levels;
 }
 
 /* Where the entry of the innermost shown call is, if that is not firm; else SIZE_MAX. */
@@ -245,7 +273,7 @@ static void leave(struct filter *filter, struct event event, struct cursor items
 	size_t entry = pending_entry(filter);
 	bool shown = state & SHOWN, pending = entry != SIZE_MAX;
 	struct filter_match match = {
-		.outer = filter->scope,
+		.outer_time = filter->time,
 		.start = shown && pending ? filter->events.items[entry].time : 0,
 		.annotations = filter->annotations_gone + filter->annotations.count
 	};
@@ -254,14 +282,12 @@ static void leave(struct filter *filter, struct event event, struct cursor items
 		match = filter->matches.items[--filter->matches.count];
 
 	uint64_t time = event.time - MAX(match.start, MIN(filter->setup->from, event.time));
-	bool wanted = time >= least_time(filter) ?
-			      shown :
-		      filter->before_window ?
-			      false :
-			      (match.is_forced && shown) ||
-				      (match.is_wanted_callee && time >= filter->scope.time);
+	bool wanted = time >= least_time(filter) ? shown :
+		      filter->before_window	 ? false :
+						   (match.is_forced && shown) ||
+						      (state & WANTED && time >= filter->time);
 
-	filter->scope = match.outer;
+	filter->time = match.outer_time;
 	if (shown && (wanted || !pending)) {
 		put_event(filter, event, items, NULL);
 		make_firm(filter);
@@ -283,47 +309,38 @@ static void end_all(struct filter *filter, uint64_t time, uint32_t flags)
 static void enter(struct filter *filter, struct event event, struct cursor items)
 {
 	const struct filter_setup *setup = filter->setup;
-	const struct effect *effect =
-		&setup->effects.items[event.site < setup->effects.count ? event.site : 0];
+	const uint32_t site = event.site < setup->effects.count ? event.site : 0;
+	const struct effect *effect = &setup->effects.items[site];
 	uint32_t switches = event.flags & EVENT_RESUMED ? 0 : effect->actions & ACTIONS_SWITCH;
-	struct filter_match match = { .outer = filter->scope,
+	struct filter_match match = { .outer_time = filter->time,
 				      .start = event.time,
 				      .annotations =
 					      filter->annotations_gone + filter->annotations.count,
 				      .is_forced = effect->actions & ACTION_TRACE };
-	uint32_t levels = open_scope(filter, effect);
 
 	if (switches & (ACTION_ON | ACTION_OFF))
 		filter->on = switches & ACTION_ON;
 
-	uint32_t shown = levels && filter->on && !(effect->actions & ACTION_HIDE);
+	uint32_t state = state_under(vector_last(&filter->frames).state, setup->kinds.items[site],
+				     filter->on, filter->depth);
 
-	match.is_wanted_callee = effect->actions & ACTION_CALLER && filter->on &&
-				 filter->scope.admitted && !filter->scope.closed;
-	if (shown)
+	if (effect->actions & ACTION_TIME)
+		filter->time = effect->time;
+	if (state & SHOWN)
 		put_event(filter, event, items, effect);
 	if (!holds_back(filter))
 		make_firm(filter);
 	vector_push(&filter->matches, match);
-	vector_push(
-		&filter->frames,
-		(struct filter_frame){ (levels - shown) * LEVEL | SPECIAL | shown, event.site });
+	vector_push(&filter->frames, (struct filter_frame){ state | SPECIAL, event.site });
 	if (switches & ACTION_FINISH)
 		end_all(filter, event.time, EVENT_INFERRED | EVENT_UNFINISHED);
 }
 
-/* A wait for the recorder matters only where calls are seen. The others go into sums. */
-static bool keeps_pause(const struct filter *filter, const struct event *pause)
+/* A wait for the recorder is worth showing only where calls are. */
+static bool is_in_sight(const struct filter *filter)
 {
-	switch (event_pause_kind(pause)) {
-	case PAUSE_FOR_RECORDER:
-		return filter->on && filter->firm == filter->events.count &&
-		       vector_last(&filter->frames).state >= LEVEL;
-	case PAUSE_IN_TRACER:
-		return false;
-	default:
-		return true;
-	}
+	return filter->on && filter->firm == filter->events.count &&
+	       vector_last(&filter->frames).state >= LEVEL;
 }
 
 static void take_one(struct filter *filter, struct event event, struct cursor *annotations)
@@ -333,7 +350,11 @@ static void take_one(struct filter *filter, struct event event, struct cursor *a
 
 	if (!(event.flags & EVENT_PAUSE)) {
 		(event.site ? enter : leave)(filter, event, items);
-	} else if (!filter->before_window && keeps_pause(filter, &event)) {
+	} else if (!filter->before_window) {
+		if (event_pause_kind(&event) == PAUSE_FOR_RECORDER && !is_in_sight(filter))
+			event = event_pause(PAUSE_IN_TRACER, event.time, event.paused);
+		if (event_pause_kind(&event) == PAUSE_IN_TRACER && !filter->keeps_tracer_work)
+			return;
 		event.paused = (uint32_t)MIN(event.paused,
 					     event.time - MIN(event.time, filter->setup->from));
 		put_pause(filter, event);
@@ -403,10 +424,7 @@ void filter_feed(struct filter *filter, const struct event *events, size_t count
 				end++;
 			continue;
 		}
-		vector_reserve(&filter->frames, end - i);
-		vector_reserve(&filter->events, end - i);
-		i += holds_back(filter) ? take_plain(filter, events + i, end - i, true) :
-					  take_plain(filter, events + i, end - i, false);
+		i += take_quickly(filter, events + i, end - i);
 		if (i < end)
 			take_one(filter, events[i++], &annotations);
 	}

@@ -22,7 +22,7 @@ struct filter_setup {
 	uint32_t actions; /* that any rule has */
 	uint64_t time;
 	bool starts_off;
-	VECTOR(uint8_t) kinds; /* by site */
+	VECTOR(uint32_t) kinds; /* by site */
 	VECTOR(struct effect) effects;
 	VECTOR(struct filter_switch) switches; /* by time */
 	size_t switches_dropped; /* from the front */
@@ -42,28 +42,22 @@ struct filter_frame {
 	uint32_t site;
 };
 
-/* What holds for all calls under some match. */
-struct filter_scope {
-	uint64_t time;
-	bool admitted; /* by -F, or since there is none */
-	bool closed; /* by -N */
-};
-
 /* A call that needs more than a frame. */
 struct filter_match {
-	struct filter_scope outer;
+	uint64_t outer_time;
 	uint64_t start;
 	size_t annotations; /* how many bytes had been output before it */
-	bool is_forced, is_wanted_callee;
+	bool is_forced;
 };
 
 struct filter {
 	const struct filter_setup *setup;
 	uint32_t thread, depth;
 	bool annotates;
+	bool keeps_tracer_work; /* the caller's to set */
 	bool on, before_window, ended;
 	size_t next_switch;
-	struct filter_scope scope;
+	uint64_t time; /* that a call needs, here */
 	VECTOR(struct filter_frame) frames; /* of all open calls, above one for the thread */
 	VECTOR(struct filter_match) matches;
 

@@ -35,6 +35,30 @@ static inline void put_counted(byte_buffer *buffer, const void *bytes, size_t si
 	put_bytes(buffer, bytes, size);
 }
 
+/* For counted bytes that are put in place: give the second what the first returns. */
+static inline size_t begin_counted(byte_buffer *buffer)
+{
+	vector_push(buffer, 0);
+	return buffer->count;
+}
+
+static inline void end_counted(byte_buffer *buffer, size_t start)
+{
+	size_t size = buffer->count - start, more = 0;
+
+	for (size_t rest = size >> 7; rest; rest >>= 7)
+		more++;
+	if (more) {
+		vector_reserve(buffer, more + VARINT_MAX_SIZE);
+		memmove(buffer->items + start + more, buffer->items + start, size);
+		buffer->count = start - 1;
+		put_varint(buffer, size);
+		buffer->count += size;
+	} else {
+		buffer->items[start - 1] = (uint8_t)size;
+	}
+}
+
 /* A read past the end gives zeroes and sets overrun, so callers check once, afterwards. */
 struct cursor {
 	const uint8_t *at, *end;

@@ -208,6 +208,15 @@ static bool wants_values(struct actions *actions, const struct call_site *site)
 	       effect_of(actions, site, &specs).actions & ACTIONS_VALUES || specs.count;
 }
 
+static uint32_t slots_for(const struct capture_list *list)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		size += ftr_capture_size(&list->items[i]);
+	return (uint32_t)ftr_payload_slots(size);
+}
+
 static void find_values(struct actions *actions, uint32_t index, const struct call_site *site)
 {
 	ftr_address address = site->is_library_call ?
@@ -224,6 +233,8 @@ static void find_values(struct actions *actions, uint32_t index, const struct ca
 
 	struct site_values values = { .plan = actions->values.items[number - 1] };
 
+	values.slots[0] = slots_for(&values.plan->entry);
+	values.slots[1] = slots_for(&values.plan->exit);
 	if (values.plan->doubts_result && site->role == ROLE_STUBBED) {
 		const struct binary *caller =
 			catalog_module(actions->catalog, ftr_address_module(site->caller))->binary;

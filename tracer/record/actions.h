@@ -19,6 +19,7 @@ struct module_actions {
 
 struct site_values {
 	const struct value_plan *plan; /* or NULL */
+	uint32_t slots[2]; /* that the captures take, at the entry and at the exit */
 	bool result_is_unknown;
 };
 

@@ -1,5 +1,10 @@
 #include "record/captured.h"
 
+#include "base/error.h"
+
+#define BATCH_EVENTS 256
+#define NO_PAYLOAD UINT32_MAX
+
 struct captured {
 	struct recording *recording;
 	const struct capture_list *list; /* that gave the bytes */
@@ -42,50 +47,117 @@ static void annotate(void *argument, uint32_t site, bool at_exit, byte_buffer *i
 		      &(struct code_namer){ name_code, &captured->recording->catalog }, items);
 }
 
-static size_t slots_for(const struct capture_list *list)
-{
-	size_t size = 0;
+/* Events with their captured bytes, copied so that the program cannot change them meanwhile. */
+struct batch {
+	struct ftr_event events[BATCH_EVENTS + 1];
+	uint32_t payloads[BATCH_EVENTS]; /* offsets in recording.payload; NO_PAYLOAD for none */
+	size_t count;
+};
 
-	for (size_t i = 0; i < list->count; i++)
-		size += ftr_capture_size(&list->items[i]);
-	return ftr_payload_slots(size);
+static bool has_slots(struct recording *recording, uint32_t tag, uint32_t slots)
+{
+	const struct site_values *values = values_of(&recording->actions, tag / 2);
+
+	if (unlikely(!values) && repair_knows(&recording->repair, tag))
+		values = values_of(&recording->actions, tag / 2);
+	return values && values->slots[tag % 2] == slots;
 }
 
-uint32_t take_captured(struct stream *stream, uint32_t tag)
+/* Returns how many slots it has used. */
+static uint32_t gather(struct stream *stream, uint32_t end, struct batch *batch)
 {
 	struct recording *recording = stream->recording;
-	const struct ftr_event *slots =
-		ftr_chunk_events(recording->segment.shared, stream->chunk) + stream->slot;
-	uint32_t count = tag - FTR_TAG_VALUES;
+	const struct ftr_event *chunk = ftr_chunk_events(recording->segment.shared, stream->chunk);
+	const uint32_t capacity = ftr_chunk_capacity(stream->chunk);
+	uint32_t slot = stream->slot, used = 0;
+	size_t count = 0;
 
-	if (!count || count >= ftr_chunk_capacity(stream->chunk) - stream->slot)
-		return 0;
+	vector_cover(&recording->payload, (size_t)FTR_LARGE_EVENTS * FTR_PAYLOAD_PER_SLOT);
 
-	/* A copy, so that the program cannot change it between the checks and the use. */
-	const struct ftr_event event[2] = { slots[count] };
-	bool at_exit = event->tag % 2;
+	uint8_t *payload = recording->payload.items;
 
-	if (!repair_knows(&recording->repair, event->tag))
-		return 0;
+	for (; count < BATCH_EVENTS && slot < end; count++) {
+		uint32_t tag = __atomic_load_n(&chunk[slot].tag, __ATOMIC_ACQUIRE);
+		uint32_t slots = tag > FTR_TAG_VALUES ? tag - FTR_TAG_VALUES : 0;
 
-	const struct site_values *values = values_of(&recording->actions, event->tag / 2);
-	struct captured captured = { .recording = recording };
-
-	if (values)
-		captured.list = at_exit ? &values->plan->exit : &values->plan->entry;
-	if (!values || slots_for(captured.list) != count) {
-		repair_feed(&recording->repair, &stream->shadow, event, 1);
-		return count + 1;
+		if (slots >= capacity - slot)
+			break;
+		batch->events[count] = chunk[slot + slots];
+		tag = slots ? batch->events[count].tag : tag;
+		if (!tag || tag >= 2 * FTR_MAX_SITES)
+			break;
+		batch->events[count].tag = tag;
+		batch->payloads[count] =
+			slots && has_slots(recording, tag, slots) ? used : NO_PAYLOAD;
+		for (; slots; slots--, slot++, used += FTR_PAYLOAD_PER_SLOT) {
+			memcpy(payload + used, &chunk[slot].time, sizeof(chunk->time));
+			memcpy(payload + used + sizeof(chunk->time), &chunk[slot].position,
+			       sizeof(chunk->position));
+		}
+		slot++;
 	}
-	recording->payload.count = 0;
-	vector_reserve(&recording->payload, (size_t)count * FTR_PAYLOAD_PER_SLOT);
-	for (uint8_t *to = recording->payload.items;
-	     to < recording->payload.items + (size_t)count * FTR_PAYLOAD_PER_SLOT;
-	     to += FTR_PAYLOAD_PER_SLOT, slots++) {
-		memcpy(to, &slots->time, sizeof(slots->time));
-		memcpy(to + sizeof(slots->time), &slots->position, sizeof(slots->position));
+	batch->count = count;
+	return slot - stream->slot;
+}
+
+static struct captured captured_of(struct recording *recording, const struct batch *batch,
+				   size_t index)
+{
+	uint32_t tag = batch->events[index].tag;
+	const struct value_plan *plan = recording->actions.sites.items[tag / 2].plan;
+
+	return (struct captured){ recording, tag % 2 ? &plan->exit : &plan->entry,
+				  recording->payload.items + batch->payloads[index] };
+}
+
+/* For events that went through repair one for one, and are the last of its output. */
+static void annotate_run(struct recording *recording, const struct batch *batch, size_t first,
+			 size_t end)
+{
+	struct shadow_context *context = &recording->repair.context;
+	struct event *output = context->events + context->event_count - (end - first);
+	const struct code_namer namer = { name_code, &recording->catalog };
+
+	for (size_t i = first; i < end; i++, output++) {
+		if (batch->payloads[i] == NO_PAYLOAD)
+			continue;
+
+		const struct site_values *values =
+			&recording->actions.sites.items[batch->events[i].tag / 2];
+		bool at_exit = batch->events[i].tag % 2,
+		     known = !(at_exit && values->result_is_unknown);
+		size_t start = begin_counted(&context->annotations);
+
+		values_format(values->plan, at_exit,
+			      known ? recording->payload.items + batch->payloads[i] : NULL, &namer,
+			      &context->annotations);
+		end_counted(&context->annotations, start);
+		output->flags = EVENT_ANNOTATED;
 	}
-	captured.bytes = recording->payload.items;
-	repair_feed_annotated(&recording->repair, &stream->shadow, event, annotate, &captured);
-	return count + 1;
+}
+
+uint32_t take_captured(struct stream *stream, uint32_t end)
+{
+	struct recording *recording = stream->recording;
+	struct batch batch;
+	uint32_t slots = gather(stream, end, &batch);
+
+	batch.events[batch.count].tag = 0;
+	for (size_t i = 0; i < batch.count;) {
+		size_t taken = repair_feed_expected(&recording->repair, &stream->shadow,
+						    batch.events + i, batch.count - i);
+
+		annotate_run(recording, &batch, i, i + taken);
+		i += taken;
+		if (taken)
+			continue;
+
+		bool has_payload = batch.payloads[i] != NO_PAYLOAD;
+		struct captured captured =
+			has_payload ? captured_of(recording, &batch, i) : (struct captured){ 0 };
+
+		repair_feed_annotated(&recording->repair, &stream->shadow, &batch.events[i++],
+				      has_payload ? annotate : NULL, &captured);
+	}
+	return slots;
 }

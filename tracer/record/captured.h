@@ -4,7 +4,7 @@
 #include "record/stream.h"
 
 /*
- * Takes the captured bytes that begin at the stream's slot, and the event that follows them.
- * Returns how many slots that was, or 0 if they make no sense.
+ * Takes the captured bytes that begin at the stream's slot, their event, and any such that follow
+ * before end. Returns how many slots that was, or 0 if the first make no sense.
  */
-uint32_t take_captured(struct stream *stream, uint32_t tag);
+uint32_t take_captured(struct stream *stream, uint32_t end);

@@ -408,22 +408,21 @@ bool repair_knows(struct repair *repair, uint32_t tag)
 	return tag < TAG_LIMIT && makes_sense(site_of(repair, tag), tag);
 }
 
+size_t repair_feed_expected(struct repair *repair, struct shadow *shadow,
+			    const struct ftr_event *events, size_t count)
+{
+	if (repair->context.event_count == EVENT_BATCH)
+		shadow_flush(shadow);
+	return take_quickly(repair, shadow, events, count);
+}
+
 void repair_feed_annotated(struct repair *repair, struct shadow *shadow,
 			   const struct ftr_event *event, annotator *annotate, void *argument)
 {
-	bool at_exit = event->tag % 2;
-	uint32_t site = at_exit ? vector_last(&shadow->frames).site : event->tag / 2;
-
-	if (repair->context.event_count == EVENT_BATCH)
-		shadow_flush(shadow);
 	repair->context.annotate = annotate;
 	repair->context.annotate_argument = argument;
-	if (take_quickly(repair, shadow, event, 1)) {
-		shadow_annotate(shadow, site, at_exit);
-	} else {
-		shadow->time = event->time;
-		take_slowly(repair, shadow, load_word(event));
-	}
+	shadow->time = event->time;
+	take_slowly(repair, shadow, load_word(event));
 	repair->context.annotate = NULL;
 }
 

@@ -39,7 +39,12 @@ size_t repair_feed(struct repair *repair, struct shadow *shadow, const struct ft
 /* Whether the tag is that of an entry or exit at a site, which has then been described. */
 bool repair_knows(struct repair *repair, uint32_t tag);
 
-/* Takes one such event, and annotates the calls that it begins or ends. */
+/* Like repair_feed, but only for as long as each event gives just itself, among the pending output.
+ */
+size_t repair_feed_expected(struct repair *repair, struct shadow *shadow,
+			    const struct ftr_event *events, size_t count);
+
+/* Takes any one entry or exit, and annotates the calls that it begins or ends. */
 void repair_feed_annotated(struct repair *repair, struct shadow *shadow,
 			   const struct ftr_event *event, annotator *annotate, void *argument);
 

@@ -55,8 +55,6 @@ void shadow_init(struct shadow *shadow);
 void shadow_deinit(struct shadow *shadow);
 
 void shadow_emit(struct shadow *shadow, uint32_t site, uint32_t flags);
-/* For the event that was output last. */
-void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit);
 /* Needed before another shadow of the same context is used. */
 void shadow_flush(struct shadow *shadow);
 

@@ -4,8 +4,6 @@
 
 /* A few entries tell the batch's mix of hooks. */
 #define SAMPLED_ENTRIES 8
-/* Less than this waits for a later event, to keep the trace small. */
-#define LEAST_UNSHOWN_PS 250000
 
 void spent_deinit(struct spent *spent)
 {
@@ -37,13 +35,13 @@ static uint64_t typical_cost(const struct site_costs *costs, const struct event 
 void spent_add(struct spent *spent, const struct site_costs *costs, const struct event *events,
 	       size_t count, bool with_marks)
 {
-	uint64_t ps = count * typical_cost(costs, events, count) / 2;
-
+	spent->event_ps = typical_cost(costs, events, count) / 2;
 	if (with_marks)
-		vector_push(&spent->marks, (struct spent_by){ events->time, spent->ps });
-	spent->ps += ps;
+		vector_push(&spent->marks, (struct spent_by){ events->time, spent->hooks_ps });
+	spent->hooks_ps += count * spent->event_ps;
 	if (with_marks)
-		vector_push(&spent->marks, (struct spent_by){ events[count - 1].time, spent->ps });
+		vector_push(&spent->marks,
+			    (struct spent_by){ events[count - 1].time, spent->hooks_ps });
 }
 
 /* Within a batch, the cost is taken to be spread evenly. Times must not fall between calls. */
@@ -68,19 +66,9 @@ static uint64_t spent_at(struct spent *spent, uint64_t time)
 				     (double)(mark[1].time - mark->time));
 }
 
-uint64_t spent_unshown(struct spent *spent, const struct site_costs *costs,
-		       const struct event *kept)
+uint64_t spent_between(struct spent *spent, uint64_t start, uint64_t end)
 {
-	if (kept->flags & EVENT_PAUSE) {
-		spent->shown_ps += 1000ULL * kept->paused;
-		return 0;
-	}
+	uint64_t before = spent_at(spent, start) + spent->event_ps, after = spent_at(spent, end);
 
-	uint64_t ps = spent_at(spent, kept->time), unshown = ps - MIN(ps, spent->shown_ps);
-
-	unshown = unshown < LEAST_UNSHOWN_PS ? 0 : unshown / 1000;
-	spent->shown_ps += unshown * 1000;
-	if (kept->site && !(kept->flags & EVENT_RESUMED))
-		spent->shown_ps += cost_of(costs, kept->site);
-	return unshown;
+	return after > before ? (after - before) / 1000 : 0;
 }

@@ -14,11 +14,11 @@ struct spent_by {
 
 /* All zero is empty. */
 struct spent {
-	uint64_t ps; /* so far */
-	/* Only under filters: the sum at each batch's ends, and how much of it the output shows. */
+	uint64_t hooks_ps, pauses_ns;
+	/* Only under filters: hooks_ps at each batch's ends. */
 	VECTOR(struct spent_by) marks;
 	size_t first_mark;
-	uint64_t shown_ps;
+	uint64_t event_ps; /* lately */
 };
 
 /* What a call costs, in picoseconds, by the trace's site number. */
@@ -33,6 +33,8 @@ void spent_deinit(struct spent *spent);
 void spent_add(struct spent *spent, const struct site_costs *costs, const struct event *events,
 	       size_t count, bool with_marks);
 
-/* Nanoseconds spent before a kept event that no earlier event or answer accounts for. */
-uint64_t spent_unshown(struct spent *spent, const struct site_costs *costs,
-		       const struct event *kept);
+/* In a shorter gap between kept events, a pause would cost more space than it is worth. */
+#define SPENT_LEAST_GAP 256
+
+/* Nanoseconds in the hooks of dropped calls, between two kept events. Times must not fall. */
+uint64_t spent_between(struct spent *spent, uint64_t start, uint64_t end);

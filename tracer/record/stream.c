@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/error.h"
 #include "base/units.h"
 #include "record/captured.h"
 
@@ -30,29 +31,34 @@ static void encode(struct stream *stream, const struct event *events, size_t cou
 }
 
 /* Puts a pause before each event that follows dropped calls. */
-static void encode_kept(struct stream *stream, const struct event *events, size_t count,
-			const struct site_costs *costs)
+static void encode_kept(struct stream *stream, const struct event *events, size_t count)
 {
-	struct cursor annotations = cursor_over(stream->recording->annotations.items,
-						stream->recording->annotations.count);
-	struct event batch[EVENT_BATCH];
-	size_t used = 0;
+	const byte_buffer *bytes = &stream->recording->annotations;
+	struct cursor annotations = cursor_over(bytes->items, bytes->count);
+	const struct event *first = events, *end = events + count;
 
-	for (const struct event *event = events; event < events + count; event++) {
-		uint64_t ns = spent_unshown(&stream->spent, costs, event);
+	while (!stream->last_kept && first < end && first->flags & EVENT_PAUSE)
+		first++;
 
-		for (bool done = false; !done;) {
-			done = !ns || !stream->has_calls;
-			batch[used] = done ? *event : event_pause(PAUSE_IN_TRACER, event->time, ns);
-			ns -= done ? 0 : batch[used].paused;
-			if (++used == EVENT_BATCH) {
-				encode(stream, batch, used, &annotations);
-				used = 0;
-			}
+	uint64_t last = stream->last_kept;
+
+	for (const struct event *event = first; event < end; last = event++->time) {
+		if (likely(event->time - last < SPENT_LEAST_GAP) || !last)
+			continue;
+
+		uint64_t ns = spent_between(&stream->spent, last, event->time);
+
+		if (ns < SPENT_LEAST_GAP / 2)
+			continue;
+		encode(stream, first, (size_t)(event - first), &annotations);
+		first = event;
+		for (struct event pause; ns; ns -= pause.paused) {
+			pause = event_pause(PAUSE_IN_TRACER, event->time, ns);
+			encode(stream, &pause, 1, &annotations);
 		}
-		stream->has_calls = true;
 	}
-	encode(stream, batch, used, &annotations);
+	encode(stream, first, (size_t)(end - first), &annotations);
+	stream->last_kept = last;
 }
 
 static void write_events(void *argument, struct event *events, size_t count)
@@ -76,7 +82,7 @@ static void write_events(void *argument, struct event *events, size_t count)
 	actions_take_switches(&recording->actions, &recording->timebase);
 	filter_feed(&stream->filter, events, count, annotations);
 	while ((count = filter_take(&stream->filter, events, &recording->annotations)))
-		encode_kept(stream, events, count, &costs);
+		encode_kept(stream, events, count);
 }
 
 /* Returns its length in nanoseconds. */
@@ -93,7 +99,7 @@ static uint64_t note_pause(struct stream *stream, enum pause_kind kind, uint64_t
 		 ns = timebase_ns(timebase, end) - start;
 	struct event pause = event_pause(kind, end, ns);
 
-	stream->spent.ps += 1000 * ns;
+	stream->spent.pauses_ns += ns;
 	stream->shadow.time = end;
 	shadow_emit(&stream->shadow, pause.paused, pause.flags);
 	return ns;
@@ -196,7 +202,7 @@ static bool take_events(struct stream *stream, uint32_t end)
 		if (!tag)
 			return false;
 
-		uint32_t taken = tag >= FTR_TAG_VALUES ? take_captured(stream, tag) : 0;
+		uint32_t taken = tag >= FTR_TAG_VALUES ? take_captured(stream, end) : 0;
 
 		stream->slot += taken;
 		/* A lower tag was filled in just now, and is repair's to take. */
@@ -326,6 +332,7 @@ struct stream *stream_create(struct recording *recording, uint32_t chunk)
 	if (recording->actions.filters)
 		filter_init(&stream->filter, &recording->actions.setup, stream->id,
 			    recording->actions.rules->depth ?: UINT32_MAX, true);
+	stream->filter.keeps_tracer_work = true;
 	shadow_init(&stream->shadow);
 	if (first.fork_stream)
 		inherit_calls(stream, &first);
@@ -364,7 +371,7 @@ static void end_open_calls(struct stream *stream)
 			sites[stream->record.last_stack.count++] = shadow_site(shadow, i)->output;
 	}
 	shadow_flush(shadow);
-	stream->record.tracer_time = stream->spent.ps / 1000;
+	stream->record.tracer_time = stream->spent.hooks_ps / 1000 + stream->spent.pauses_ns;
 	write_record(stream);
 	stream->record.last_stack = (struct number_list){ 0 };
 	shadow->time = stream->process->ended_at ?: stream->alive_at;

@@ -29,7 +29,7 @@ struct stream {
 	struct shadow shadow;
 	struct filter filter; /* if the recording has filters */
 	struct spent spent;
-	bool has_calls;
+	uint64_t last_kept; /* the time of the filter's last output, or 0 */
 	struct encoder encoder;
 	uint64_t latest; /* nanoseconds */
 };

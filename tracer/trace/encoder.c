@@ -6,6 +6,10 @@
 #include "base/error.h"
 
 #define LAST_TOKEN_SITE (UINT16_MAX - TOKEN_EXIT)
+/* A copy of a fixed size needs no call. */
+#define SHORT_COPY 16
+/* Apart from annotations: a delta, flags and a site. */
+#define MOST_EXTRA_PER_EVENT (3 * VARINT_MAX_SIZE)
 
 _Static_assert(ENCODER_BLOCK_EVENTS + EVENT_BATCH <= BLOCK_MAX_EVENTS, "readers accept our blocks");
 
@@ -76,26 +80,38 @@ static void write_block(struct encoder *encoder)
 	columns->deltas.count = columns->extra.count = 0;
 }
 
-static uint16_t put_unusual(struct encoder *encoder, const struct event *event,
-			    struct cursor *annotations)
+static inline uint8_t *write_varint(uint8_t *to, uint64_t value)
 {
-	byte_buffer *extra = &encoder->columns.extra;
+	for (; value >= 0x80; value >>= 7)
+		*to++ = (uint8_t)(value | 0x80);
+	*to = (uint8_t)value;
+	return to + 1;
+}
 
+/* Returns the end of the extra bytes. */
+static inline uint8_t *write_unusual(uint8_t *to, const struct event *event,
+				     struct cursor *annotations)
+{
 	if (event->flags & EVENT_PAUSE) {
-		put_varint(extra, event_pause_kind(event) == PAUSE_IN_TRACER ? NOTE_TRACER_WORK :
-									       NOTE_PAUSE);
-		put_counted(extra, &event->paused, sizeof(event->paused));
-		return TOKEN_NOTE;
+		*to++ = event_pause_kind(event) == PAUSE_IN_TRACER ? NOTE_TRACER_WORK : NOTE_PAUSE;
+		*to++ = sizeof(event->paused);
+		return mempcpy(to, &event->paused, sizeof(event->paused));
 	}
-	put_varint(extra, event->flags);
-	put_varint(extra, event->site);
-	if (event->flags & EVENT_ANNOTATED) {
-		struct cursor items = take_counted(annotations);
+	to = write_varint(write_varint(to, event->flags), event->site);
+	if (!(event->flags & EVENT_ANNOTATED))
+		return to;
 
-		put_counted(extra, items.at, cursor_left(&items));
-		encoder->annotation_bytes += cursor_left(&items);
+	const uint8_t *start = annotations->at;
+	bool is_short = cursor_left(annotations) >= SHORT_COPY && *start < SHORT_COPY;
+
+	if (likely(is_short)) {
+		memcpy(to, start, SHORT_COPY);
+		annotations->at += 1 + *start;
+	} else {
+		take_counted(annotations);
+		memcpy(to, start, (size_t)(annotations->at - start));
 	}
-	return TOKEN_GENERAL;
+	return to + (annotations->at - start);
 }
 
 /* The encoder's state within a batch, where it can stay in registers. */
@@ -171,27 +187,42 @@ static size_t add_to_block(struct encoder *encoder, const struct event *events, 
 				     encoder->stack.count };
 	size_t notes = 0, resumed = 0;
 
-	for (size_t i = 0;
-	     (i += add_usual(&progress, events + i, count - i, tokens + i, deltas + i)) < count;
-	     i++) {
-		const struct event *event = &events[i];
-		uint64_t delta = (event->time >> TRACE_TIME_SHIFT) - progress.time;
+	vector_reserve(&columns->extra, count * (size_t)MOST_EXTRA_PER_EVENT +
+						cursor_left(annotations) + SHORT_COPY);
+
+	uint8_t *extra = columns->extra.items + columns->extra.count;
+	struct cursor rest = *annotations;
+	const size_t room = ENCODED_EXTRA_BYTES - encoder->annotation_bytes;
+
+	for (size_t i = 0; i < count; i++) {
+		if (!events[i].flags && (i += add_usual(&progress, events + i, count - i,
+							tokens + i, deltas + i)) == count)
+			break;
+
+		const struct event event = events[i];
+		uint64_t delta = (event.time >> TRACE_TIME_SHIFT) - progress.time;
 
 		progress.time += delta;
 		deltas[i] = (uint8_t)MIN(delta, DELTA_ESCAPE);
 		if (delta >= DELTA_ESCAPE)
-			put_varint(&columns->extra, delta - DELTA_ESCAPE);
-		tokens[i] = event->plain_site > LAST_TOKEN_SITE ?
-				    put_unusual(encoder, event, annotations) :
-				    (uint16_t)(event->site + TOKEN_EXIT);
-		if (tokens[i] == TOKEN_NOTE)
+			extra = write_varint(extra, delta - DELTA_ESCAPE);
+		tokens[i] = event.plain_site <= LAST_TOKEN_SITE ?
+				    (uint16_t)(event.site + TOKEN_EXIT) :
+			    event.flags & EVENT_PAUSE ? TOKEN_NOTE :
+							TOKEN_GENERAL;
+		if (event.plain_site > LAST_TOKEN_SITE)
+			extra = write_unusual(extra, &event, &rest);
+		if (event.flags & EVENT_PAUSE)
 			notes++;
 		else
-			follow_depth(&progress, event->site);
-		resumed += !!(event->flags & EVENT_RESUMED);
-		if (encoder->annotation_bytes >= ENCODED_EXTRA_BYTES)
+			follow_depth(&progress, event.site);
+		resumed += !!(event.flags & EVENT_RESUMED);
+		if (cursor_left(annotations) - cursor_left(&rest) >= room)
 			count = i + 1;
 	}
+	columns->extra.count = (size_t)(extra - columns->extra.items);
+	encoder->annotation_bytes += cursor_left(annotations) - cursor_left(&rest);
+	*annotations = rest;
 	summary->calls += (count - notes + progress.depth - encoder->stack.count) / 2 - resumed;
 	summary->least_depth = MIN(summary->least_depth, progress.least_depth);
 	summary->last_time = progress.time;

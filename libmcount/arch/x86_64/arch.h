@@ -58,6 +58,16 @@ static inline uintptr_t arch_first_argument(const struct hook_registers *registe
 	return registers->rdi;
 }
 
+/* For an enum ftr_source that is a general register which the hooks keep; else NULL. */
+static inline const uintptr_t *arch_saved_register(const struct hook_registers *registers,
+						   unsigned source)
+{
+	/* Four bits for each: its place in the structure. */
+	unsigned place = source < 16 ? 0x123456000789ULL >> 4 * source & 15 : 0;
+
+	return place ? &registers->r13 + place : NULL;
+}
+
 /* By an enum ftr_source; 0 if the hooks do not keep it. */
 uint64_t arch_read_register(const struct hook_registers *registers, unsigned source);
 /* Leaves the words alone if no value is there. */

@@ -73,6 +73,25 @@
 	ret
 .endm
 
+/*
+ * Calls handler(struct hook_registers *, %rsi, %rdx), whose answer is left in the zero flag. Only rax
+ * to r11 are valid in that structure, and the first five of them must have been saved.
+ */
+.macro TRY_CAPTURE handler
+	SAVE r8, r9, r10, r11, rbp
+	.cfi_rel_offset %rbp, 0
+	mov %rsp, %rbp
+	.cfi_def_cfa_register %rbp
+	mov %rsp, %rdi
+	and $-16, %rsp
+	call \handler
+	mov %rbp, %rsp
+	.cfi_def_cfa_register %rsp
+	RESTORE rbp, r11, r10, r9, r8
+	.cfi_restore %rbp
+	test %al, %al
+.endm
+
 /* Compilers merge calls to the hook that differ in the function alone, so that is a key too. */
 BEGIN __cyg_profile_func_enter
 	mov (%rsp), %r8
@@ -148,6 +167,9 @@ BEGIN \name
 	ret
 	.cfi_restore_state
 4:	je 5b
+	lea (%rdi, %rax), %rdx
+	TRY_CAPTURE capture_entry_quickly
+	jnz 5b
 	jmp 3f
 2:	NEXT_SITE %rdi, 1b
 3:	RESTORE rdi, rsi, rdx, rcx, rax
@@ -186,13 +208,17 @@ BEGIN return_hook
 	mov (%rsi), %rdi
 	mov STUBS_SIZE - STUB_AFTER_CALL + SITE_TAG(%rdi), %edi
 	inc %edi
-	js 1f
+	js 3f
 	TAKE_SLOT 1f
 	FILL_SLOT
-	.cfi_remember_state
+2:	.cfi_remember_state
 	RESTORE rdi, rsi, rdx, rcx, rax
 	ret
 	.cfi_restore_state
+3:	mov (%rsi), %rdx
+	add $(STUBS_SIZE - STUB_AFTER_CALL), %rdx
+	TRY_CAPTURE capture_return_quickly
+	jnz 2b
 1:	RESTORE rdi, rsi, rdx, rcx, rax
 	SLOW_PATH hook_return
 END return_hook

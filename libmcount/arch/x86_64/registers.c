@@ -16,27 +16,12 @@
 
 uint64_t arch_read_register(const struct hook_registers *registers, unsigned source)
 {
+	const uintptr_t *saved = arch_saved_register(registers, source);
 	uint64_t half;
 
+	if (saved)
+		return *saved;
 	switch (source) {
-	case 0:
-		return registers->rax;
-	case 1:
-		return registers->rcx;
-	case 2:
-		return registers->rdx;
-	case 6:
-		return registers->rsi;
-	case 7:
-		return registers->rdi;
-	case 8:
-		return registers->r8;
-	case 9:
-		return registers->r9;
-	case 10:
-		return registers->r10;
-	case 11:
-		return registers->r11;
 		VECTOR_CASES(0);
 		VECTOR_CASES(1);
 		VECTOR_CASES(2);
