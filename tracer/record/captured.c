@@ -3,6 +3,7 @@
 #include "base/error.h"
 
 #define BATCH_EVENTS 256
+#define PREFETCH_SLOTS 64
 #define NO_PAYLOAD UINT32_MAX
 
 struct captured {
@@ -80,6 +81,8 @@ static uint32_t gather(struct stream *stream, uint32_t end, struct batch *batch)
 		uint32_t tag = __atomic_load_n(&chunk[slot].tag, __ATOMIC_ACQUIRE);
 		uint32_t slots = tag > FTR_TAG_VALUES ? tag - FTR_TAG_VALUES : 0;
 
+		/* The chunk was written by another core. */
+		__builtin_prefetch(&chunk[slot + PREFETCH_SLOTS]);
 		if (slots >= capacity - slot)
 			break;
 		batch->events[count] = chunk[slot + slots];
@@ -110,28 +113,61 @@ static struct captured captured_of(struct recording *recording, const struct bat
 				  recording->payload.items + batch->payloads[index] };
 }
 
+static void put_values(struct recording *recording, uint32_t tag, const uint8_t *payload)
+{
+	const struct site_values *values = &recording->actions.sites.items[tag / 2];
+	byte_buffer *annotations = &recording->repair.context.annotations;
+	bool at_exit = tag % 2, known = !(at_exit && values->result_is_unknown);
+	size_t start = begin_counted(annotations);
+
+	values_format(values->plan, at_exit, known ? payload : NULL,
+		      &(struct code_namer){ name_code, &recording->catalog }, annotations);
+	end_counted(annotations, start);
+}
+
+/* Descriptors, flags, sizes and results come again and again, so the text of a lone word is kept.
+ */
+static inline void put_word(struct recording *recording, uint32_t tag, const uint8_t *payload)
+{
+	byte_buffer *annotations = &recording->repair.context.annotations;
+	size_t start = annotations->count;
+	uint64_t word;
+
+	memcpy(&word, payload, sizeof(word));
+
+	struct known_word *known =
+		&recording->known_words[(word + ((uint64_t)tag << 32)) * 0x9e3779b97f4a7c15 >>
+					(64 - KNOWN_WORD_BITS)];
+
+	if (known->word == word && known->tag == tag) {
+		vector_reserve(annotations, sizeof(known->annotations));
+		memcpy(annotations->items + start, known->annotations, sizeof(known->annotations));
+		annotations->count = start + 1 + *known->annotations;
+		return;
+	}
+	put_values(recording, tag, payload);
+	if (annotations->count - start <= sizeof(known->annotations)) {
+		*known = (struct known_word){ .word = word, .tag = tag };
+		memcpy(known->annotations, annotations->items + start, annotations->count - start);
+	}
+}
+
 /* For events that went through repair one for one, and are the last of its output. */
 static void annotate_run(struct recording *recording, const struct batch *batch, size_t first,
 			 size_t end)
 {
 	struct shadow_context *context = &recording->repair.context;
 	struct event *output = context->events + context->event_count - (end - first);
-	const struct code_namer namer = { name_code, &recording->catalog };
 
 	for (size_t i = first; i < end; i++, output++) {
+		uint32_t tag = batch->events[i].tag;
+
 		if (batch->payloads[i] == NO_PAYLOAD)
 			continue;
-
-		const struct site_values *values =
-			&recording->actions.sites.items[batch->events[i].tag / 2];
-		bool at_exit = batch->events[i].tag % 2,
-		     known = !(at_exit && values->result_is_unknown);
-		size_t start = begin_counted(&context->annotations);
-
-		values_format(values->plan, at_exit,
-			      known ? recording->payload.items + batch->payloads[i] : NULL, &namer,
-			      &context->annotations);
-		end_counted(&context->annotations, start);
+		if (recording->actions.sites.items[tag / 2].slots[tag % 2] == 1)
+			put_word(recording, tag, recording->payload.items + batch->payloads[i]);
+		else
+			put_values(recording, tag, recording->payload.items + batch->payloads[i]);
 		output->flags = EVENT_ANNOTATED;
 	}
 }

@@ -12,6 +12,15 @@
 
 struct stream;
 
+#define KNOWN_WORD_BITS 10
+
+/* How a captured word was last shown at some entry or exit. */
+struct known_word {
+	uint64_t word;
+	uint32_t tag;
+	uint8_t annotations[20]; /* counted */
+};
+
 struct recording {
 	struct shared_segment segment;
 	struct timebase timebase;
@@ -28,6 +37,7 @@ struct recording {
 	struct stream *owners[FTR_CHUNKS]; /* of each stream's current chunk */
 	index_list posts;
 	byte_buffer payload, annotations; /* scratch */
+	struct known_word known_words[1 << KNOWN_WORD_BITS];
 
 	uint64_t threads;
 	uint64_t drained_chunks; /* closed ones */
