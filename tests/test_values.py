@@ -113,6 +113,12 @@ def test_specs_follow_a_parameter_that_has_moved(optimised_ftr, compiler):
     assert calls == ["t_unused(?, 12, 12)"]
 
 
+def test_the_remedy_for_clones_works(optimised_ftr):
+    program = make("optimised.c", flags=["-O2", "-fno-ipa-sra", "-fno-ipa-cp",
+                                         "-fno-partial-inlining"])
+    assert without_addresses(trace(optimised_ftr, "-a", program)[0]) == expected("optimised.c")
+
+
 def test_a_clone_without_dwarf_is_not_guessed_at(optimised_ftr):
     program = make("optimised.c", flags=["-O2", "-g0"])
     calls, said = trace(optimised_ftr, "-A", "t_unused@arg1", program, only="t_unused")

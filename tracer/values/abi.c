@@ -50,14 +50,13 @@ static void merge_scalar(struct classes *classes, const struct type *type, uint6
 static void classify_at(struct classes *classes, const struct type *type, uint64_t offset,
 			unsigned depth)
 {
-	if (type->kind == TYPE_UNKNOWN || depth > MOST_DEPTH) {
+	if (type->kind == TYPE_UNKNOWN || depth > MOST_DEPTH ||
+	    (type->kind == TYPE_VECTOR && type->size < WORD_SIZE)) {
 		merge(classes, offset, CLASS_UNKNOWN);
 	} else if (type_is_integral(type) || type->kind == TYPE_STRING) {
 		merge_scalar(classes, type, offset, CLASS_INTEGER, CLASS_INTEGER);
 	} else if (type->kind == TYPE_FLOAT && type->size == X87_SIZE) {
 		merge_scalar(classes, type, offset, CLASS_X87, CLASS_X87_HIGH);
-	} else if (type->kind == TYPE_VECTOR && type->size < WORD_SIZE) {
-		merge(classes, offset, CLASS_UNKNOWN);
 	} else if (type->kind == TYPE_FLOAT || type->kind == TYPE_ODD_FLOAT ||
 		   type->kind == TYPE_VECTOR) {
 		merge_scalar(classes, type, offset, CLASS_VECTOR, CLASS_VECTOR_HIGH);
@@ -137,7 +136,8 @@ static struct place take_registers(const struct classes *classes, const uint8_t 
 	for (unsigned i = 0; i < MOST_WORDS; i++) {
 		struct piece piece = { .start = (uint8_t)(i * WORD_SIZE), .size = WORD_SIZE };
 
-		if (classes->words[i] == CLASS_INTEGER)
+		if (classes->words[i] == CLASS_INTEGER &&
+		    counts->integer_registers < INTEGER_REGISTERS)
 			piece.source = integers[counts->integer_registers++];
 		else if (classes->words[i] == CLASS_VECTOR)
 			piece.source = (uint8_t)(FTR_SOURCE_VECTOR + counts->vector_registers++);
@@ -208,7 +208,7 @@ static bool place_parameter(struct parameter *parameter, struct argument_counts 
 /* False if it cannot be told whether the caller passes a pointer for it. */
 static bool place_result(struct signature *signature, enum abi_dialect dialect)
 {
-	static const uint8_t sources[] = { SOURCE_RAX, SOURCE_RDX };
+	static const uint8_t sources[INTEGER_REGISTERS] = { SOURCE_RAX, SOURCE_RDX };
 	const struct type *type = signature->result.type;
 	struct place *place = &signature->result.place;
 	struct classes classes = classify(type, dialect);

@@ -375,6 +375,10 @@ const struct type *read_type_of(struct type_reader *reader, Dwarf_Die *die)
 		return &void_type;
 	if (!die_follow(die, DW_AT_type, &type))
 		return &unknown_type;
+	/* A definition overrides its declaration's auto, unless that came out as void. */
+	if (dwarf_tag(&type) == DW_TAG_unspecified_type && !strcmp(die_name(&type), "auto") &&
+	    !dwarf_hasattr(die, DW_AT_type))
+		return &void_type;
 	return peel(&type) ? read_type(reader, &type) : &void_type;
 }
 

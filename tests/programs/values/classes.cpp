@@ -96,6 +96,12 @@ TRACED int t_members(int (space::t_Object::*method)(int), int after)
 	return after;
 }
 
+struct Deduced {
+	int member = 0;
+	TRACED auto t_void(int value) { USE(value + member); }
+	TRACED auto t_large(int value) { USE(value); return Destroyed{ value + member }; }
+};
+
 int main()
 {
 	std::string word = "a long one, kept on the heap", zero("a\0b", 3);
@@ -108,6 +114,8 @@ int main()
 	USE(t_empty({}, Level::High, { { 1 }, {}, 2 }));
 	/* shows: t_indirect({value = 1}, {value = 2}, {value = 3}, {held = {value = 4}}, {value = 6}, 7) = 16 */
 	USE(t_indirect({ 1 }, 2, 3, { { 4 } }, {}, 7));
+	Deduced().t_void(HIDE(1)); /* shows: Deduced::t_void(ADDRESS, 1) */
+	USE(Deduced().t_large(HIDE(2)).value); /* shows: Deduced::t_large(ADDRESS, 2) = {value = 2} */
 	USE(t_made(5).value); /* shows: t_made(5) = {value = 5} */
 	USE(t_pair({ 1, 2.5 }).second); /* shows: t_pair({first = 1, second = 2.5}) = same */
 	USE(t_pack(HIDE(1), HIDE('a'), HIDE(3L))); /* shows: t_pack(1, 'a', 3) = 101 */

@@ -3,6 +3,8 @@ struct opaque {
 	int before, secret;
 };
 
+struct opaque *make_opaque(void);
+
 struct opaque *make_opaque(void)
 {
 	static struct opaque only = { 1, 99 };

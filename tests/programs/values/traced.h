@@ -1,6 +1,9 @@
 /* A comment that begins with "shows:" gives what replay must show for a call, in order. */
 #pragma once
 
+/* They are global so that they keep the ABI. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 #ifdef __clang__
 #define TRACED __attribute__((noinline))
 #else
