@@ -21,6 +21,8 @@ static const struct choice demanglings[] = {
 	{ 0 },
 };
 
+static const struct choice times[] = { { "wall", TIME_WALL }, { "cpu", TIME_CPU }, { 0 } };
+
 const struct choice text_or_json[] = { { "text", FORMAT_TEXT }, { "json", FORMAT_JSON }, { 0 } };
 
 static bool add_tids(void *field, const char *text, const struct option_spec *spec)
@@ -62,6 +64,8 @@ const struct option_spec selection_specs[] = {
 	  set_time_range, .offset = offsetof(struct selection_request, range) },
 	{ "compensate", 0, NULL, "take the tracer's own cost out of all times", set_flag,
 	  .offset = offsetof(struct selection_request, compensates) },
+	{ "time", 0, "KIND", "wall (default), or cpu for time on the CPU alone", set_choice,
+	  .offset = offsetof(struct selection_request, time), .choices = times },
 	{ "tid", 0, "TID,...", "show only these threads", add_tids,
 	  .offset = offsetof(struct selection_request, tids) },
 	{ "demangle", 0, "HOW", "C++ and Rust names: simple (default), full or no", set_choice,
