@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "analysis/overhead.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "view/output.h"
@@ -38,6 +39,46 @@ void print_caveats(const struct trace *trace)
 		out_printable(trace->notes.items[i].text);
 		out_text("\n");
 	}
+}
+
+void print_overhead(const struct selection *selection)
+{
+	struct overhead overhead = overhead_of(selection);
+	uint64_t rest = overhead.span - overhead.tracer;
+	const char *scope = selection->trace->runs.count > 2 ? " over all runs" : "";
+
+	if (!overhead.is_known)
+		return;
+	out_format("# Overhead: %s of the recorded time is the tracer's (%s of %s%s); %s.\n",
+		   percent_text(overhead.tracer, overhead.span).text,
+		   duration_text(overhead.tracer).text, duration_text(overhead.span).text, scope,
+		   selection->clock.compensates ? "it has been taken out" :
+						  "--compensate takes it out");
+	if (!overhead.is_uncertain)
+		return;
+	out_format("# Uncertain: that estimate may be off by %s, ",
+		   duration_text(overhead.error).text);
+	if (overhead.error < rest)
+		out_format("or %s of", percent_text(overhead.error, rest).text);
+	else
+		out_text("as much as all");
+	out_format(" the %s that it leaves; trace fewer calls.\n", duration_text(rest).text);
+}
+
+void json_overhead(struct json *json, const struct selection *selection)
+{
+	struct overhead overhead = overhead_of(selection);
+
+	if (!overhead.is_known)
+		return;
+	json_open(json, "overhead", '{');
+	json_number(json, "recorded_ns", overhead.span);
+	json_number(json, "tracer_ns", overhead.tracer);
+	json_percent(json, "tracer_percent", overhead.tracer, overhead.span);
+	json_number(json, "error_ns", overhead.error);
+	json_bool(json, "compensated", selection->clock.compensates);
+	json_bool(json, "uncertain", overhead.is_uncertain);
+	json_close(json, '}');
 }
 
 void print_lack_of_sources(const struct trace *trace)
@@ -82,6 +123,15 @@ void json_heading(struct json *json, const struct selection *selection)
 	for (size_t i = 1; i < trace->notes.count; i++)
 		json_string(json, NULL, trace->notes.items[i].text);
 	json_close(json, ']');
+}
+
+void json_percent(struct json *json, const char *key, uint64_t part, uint64_t whole)
+{
+	uint64_t hundredths =
+		whole ? (uint64_t)(((unsigned __int128)part * 10000 + whole / 2) / whole) : 0;
+
+	json_number(json, key, hundredths / 100);
+	out_format(".%02u", (unsigned)(hundredths % 100));
 }
 
 void json_routine(struct json *json, const struct routine *routine)

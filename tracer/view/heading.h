@@ -10,6 +10,13 @@ void print_filters(const struct selection *selection);
 /* "#" lines for whatever makes the numbers less than the whole truth. */
 void print_caveats(const struct trace *trace);
 
+/*
+ * "#" lines for the tracer's share of the time, and for its error if that is large; and the member
+ * "overhead". Both give nothing if the trace does not say what its hooks cost.
+ */
+void print_overhead(const struct selection *selection);
+void json_overhead(struct json *json, const struct selection *selection);
+
 /* For --srcline: a "#" line with the remedy, if the trace has no source lines at all. */
 void print_lack_of_sources(const struct trace *trace);
 
@@ -25,6 +32,9 @@ void print_source(const struct trace *trace, const struct routine *routine);
 /* The command, the filters, and whether the trace is whole. */
 void json_heading(struct json *json, const struct selection *selection);
 void json_routine(struct json *json, const struct routine *routine);
+
+/* With two decimals; it may exceed 100. */
+void json_percent(struct json *json, const char *key, uint64_t part, uint64_t whole);
 
 /* "exited with status 3", or "killed by SIGSEGV (Segmentation fault)". The caller frees it. */
 char *ending_text(uint64_t ending, uint64_t status);

@@ -256,6 +256,7 @@ static void print_titles(const struct report *report)
 			   plural(rows));
 	out_format(", %s thread%s\n", count_text(threads).text, plural(threads));
 	print_filters(selection);
+	print_overhead(selection);
 	print_caveats(selection->trace);
 	if (report->style->srcline)
 		print_lack_of_sources(selection->trace);
@@ -379,6 +380,7 @@ static void print_json(const struct report *report)
 		fields &= ~REPORT_UNGROUPED_FIELDS;
 	json_open(&json, NULL, '{');
 	json_heading(&json, report->selection);
+	json_overhead(&json, report->selection);
 	json_number(&json, "total_ns", report->profile.time);
 	json_number(&json, "calls", report->profile.calls);
 	json_open(&json, key, '[');

@@ -1,0 +1,30 @@
+#include "analysis/overhead.h"
+
+#include <math.h>
+#include <sys/param.h>
+
+/* As a share of the program's own time. */
+#define LARGE_ERROR 0.1
+
+struct overhead overhead_of(const struct selection *selection)
+{
+	const struct trace *trace = selection->trace;
+	double error = calibration_error(trace);
+	struct overhead overhead = { .is_known = error > 0 };
+
+	if (!overhead.is_known)
+		return overhead;
+	vector_each(thread, &selection->threads) {
+		const struct thread_events *events = &trace->events.items[*thread];
+		uint64_t first = events->blocks.items->summary.first_time * trace->time_unit;
+		uint64_t last = vector_last(&events->blocks).summary.last_time * trace->time_unit;
+		uint64_t span = MIN(last - MIN(first, last), INT64_MAX - overhead.span);
+
+		overhead.span += span;
+		overhead.tracer += MIN(trace->threads.items[*thread].tracer_time, span);
+	}
+	overhead.error = (uint64_t)round(error * (double)overhead.tracer);
+	overhead.is_uncertain =
+		(double)overhead.error > LARGE_ERROR * (double)(overhead.span - overhead.tracer);
+	return overhead;
+}
