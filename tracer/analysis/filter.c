@@ -126,26 +126,21 @@ static inline uint32_t state_under(uint32_t parent, uint32_t kind, bool on, uint
 }
 
 /*
- * Takes events for as long as they are plain. A call whose entry is not yet firm has had all its
- * callees dropped, so that entry is the last of the output. The compiler makes a loop for each
- * pair of the last two arguments.
+ * Follows events for as long as they are plain, and gives the low byte of each one's state. Without
+ * scoped it also stops at a site that changes the scope, and is about twice as quick.
  */
-__attribute__((always_inline)) static inline size_t take_plain(struct filter *filter,
-							       const struct event *events,
-							       size_t count, bool timed,
-							       bool scoped)
+__attribute__((always_inline)) static inline size_t follow_plain(struct filter *filter,
+								 const struct event *events,
+								 size_t count, uint8_t *states,
+								 bool scoped)
 {
-	const uint32_t *kinds = filter->setup->kinds.items, depth = filter->depth;
+	const uint32_t *kinds = filter->setup->kinds.items, depth = filter->depth, on = filter->on;
 	const uint64_t sites = filter->setup->kinds.count;
-	const uint64_t least[] = { least_time(filter),
-				   filter->before_window ? FILTER_FOREVER : filter->time };
-	const bool on = filter->on;
 	struct filter_frame *top = &vector_last(&filter->frames);
-	struct event *output = filter->events.items;
-	size_t end = filter->events.count, firm = filter->firm, i = 0;
+	size_t i = 0;
 
 	for (; i < count; i++) {
-		const uint64_t site = events[i].plain_site, time = events[i].time;
+		const uint64_t site = events[i].plain_site;
 
 		if (unlikely(site >= sites))
 			break;
@@ -153,42 +148,118 @@ __attribute__((always_inline)) static inline size_t take_plain(struct filter *fi
 		const uint32_t leaving = site == 0, parent = top->state, kind = kinds[site];
 		const uint32_t child =
 			scoped ? state_under(parent, kind, on, depth) :
-				 state_under((parent & -LEVEL) | ADMITTED, kind & SHOWN, on, 0);
-		const uint32_t state =
-			only_if(leaving, parent) | only_if(!leaving, child | (kind & SPECIAL));
-		const uint32_t shown = state & SHOWN;
-		size_t dropped = 0;
+				 (parent & -ADMITTED & ~WANTED) -
+					 (kind & on & (parent >= LEVEL)) * (LEVEL - SHOWN);
+		const uint32_t state = child ^ only_if(leaving, child ^ parent);
 
-		if (unlikely(state & (SPECIAL | NOTED) ||
-			     (scoped && (state & (WANTED | SHOWN)) == WANTED)))
+		if (unlikely((state & (SPECIAL | NOTED)) | (kind & (scoped ? SPECIAL : ~SHOWN)) ||
+			     (state & (WANTED | SHOWN)) == WANTED))
 			break;
-		if (timed)
-			dropped = leaving & shown & (end > firm) &
-				  (time - output[end - (end > 0)].time <
-				   least[scoped && state & WANTED]);
 		top[1] = (struct filter_frame){ child, (uint32_t)site };
 		top += 1 - 2 * (ptrdiff_t)leaving;
-		output[end].time = time;
-		output[end].plain_site = site;
-		end += shown - 2 * dropped;
-		if (timed)
-			firm += (end - firm) & -(size_t)(leaving & shown & ~dropped);
+		states[i] = (uint8_t)state;
 	}
 	filter->frames.count = (size_t)(top - filter->frames.items) + 1;
-	filter->events.count = end;
-	filter->firm = timed ? firm : end;
 	return i;
+}
+
+static bool are_all_shown(const uint8_t *states, size_t count)
+{
+	uint64_t all = UINT64_MAX, word;
+	size_t i = 0;
+
+	for (; i + sizeof(word) <= count; i += sizeof(word)) {
+		memcpy(&word, states + i, sizeof(word));
+		all &= word;
+	}
+	for (; i < count; i++)
+		all &= states[i] | ~(uint64_t)UINT8_MAX;
+	return (all & 0x0101010101010101 * SHOWN) == 0x0101010101010101 * SHOWN;
+}
+
+/*
+ * A call whose entry is not yet firm has had all its callees dropped, so that entry is the last of
+ * the output. The least times are for other calls, and for those that -C wants.
+ */
+static void put_timed(struct filter *filter, const struct event *events, size_t count,
+		      const uint8_t *states, const uint64_t least[2])
+{
+	struct event *output = filter->events.items;
+	size_t end = filter->events.count, firm = filter->firm;
+
+	for (size_t i = 0; i < count; i++) {
+		const struct event event = events[i];
+		const size_t shown = states[i] & SHOWN, ends = shown & (event.site == 0);
+		const size_t dropped =
+			ends & (end > firm) &
+			(event.time - output[end - (end > 0)].time < least[!!(states[i] & WANTED)]);
+
+		output[end] = event;
+		end += shown - 2 * dropped;
+		firm += (end - firm) & -(ends & ~dropped);
+	}
+	filter->events.count = end;
+	filter->firm = firm;
+}
+
+/* Dropping begins with a leaf, so if none after the first event is too short, every call stays. */
+static bool has_short_leaf(const struct event *events, size_t count, const uint8_t *states,
+			   const uint64_t least[2])
+{
+	bool found = false;
+
+	for (size_t i = 1; i < count && !unlikely(found); i++)
+		found = (events[i - 1].site != 0) & (events[i].site == 0) &
+			(events[i].time - events[i - 1].time < least[!!(states[i] & WANTED)]);
+	return found;
+}
+
+static void put_plain(struct filter *filter, const struct event *events, size_t count,
+		      const uint8_t *states)
+{
+	const uint64_t least[] = { least_time(filter),
+				   filter->before_window ? FILTER_FOREVER : filter->time };
+	bool timed = holds_back(filter), whole = are_all_shown(states, count);
+
+	if (timed && (!whole || has_short_leaf(events, count, states, least))) {
+		put_timed(filter, events, count, states, least);
+		return;
+	}
+	/* Exits at the start may end calls that are still in doubt. */
+	for (; timed && count && !events->site; count--)
+		put_timed(filter, events++, 1, states++, least);
+
+	struct event *output = filter->events.items;
+	size_t start = filter->events.count, end = start, firm = 0;
+
+	if (whole) {
+		memcpy(output + start, events, count * sizeof(*events));
+		end += count;
+	}
+	for (size_t i = 0; !whole && i < count; i++) {
+		output[end] = events[i];
+		end += states[i] & SHOWN;
+	}
+	for (firm = end; timed && firm > start && output[firm - 1].site;)
+		firm--;
+	filter->events.count = end;
+	filter->firm = firm > start || !timed ? firm : filter->firm;
 }
 
 static size_t take_quickly(struct filter *filter, const struct event *events, size_t count)
 {
+	uint8_t states[EVENT_BATCH];
+
+	count = MIN(count, EVENT_BATCH);
 	vector_reserve(&filter->frames, count);
 	vector_reserve(&filter->events, count);
-	if (filter->setup->actions & SCOPE_ACTIONS)
-		return holds_back(filter) ? take_plain(filter, events, count, true, true) :
-					    take_plain(filter, events, count, false, true);
-	return holds_back(filter) ? take_plain(filter, events, count, true, false) :
-				    take_plain(filter, events, count, false, false);
+
+	size_t taken = follow_plain(filter, events, count, states, false);
+
+	if (taken < count && !events[taken].flags)
+		taken += follow_plain(filter, events + taken, count - taken, states + taken, true);
+	put_plain(filter, events, taken, states);
+	return taken;
 }
 
 static void put_callers(struct filter *filter)
@@ -399,6 +470,7 @@ static void drop_given(struct filter *filter)
 {
 	if (!filter->given)
 		return;
+	filter->gone += filter->given;
 	filter->events.count -= filter->given;
 	memmove(filter->events.items, filter->events.items + filter->given,
 		filter->events.count * sizeof(struct event));
@@ -415,6 +487,7 @@ void filter_feed(struct filter *filter, const struct event *events, size_t count
 		 struct cursor annotations)
 {
 	drop_given(filter);
+	filter->fed += count;
 	for (size_t i = 0, end = 0; i < count && !filter->ended;) {
 		if (i == end) {
 			uint64_t limit = advance(filter, events[i].time);

@@ -64,6 +64,7 @@ struct filter {
 	/* The output. After the firm events come the entries whose fate is still open. */
 	VECTOR(struct event) events;
 	size_t given, firm;
+	uint64_t fed, gone; /* events, in all */
 	byte_buffer annotations, items;
 	size_t annotations_given, annotations_gone;
 };
@@ -80,3 +81,9 @@ void filter_feed(struct filter *filter, const struct event *events, size_t count
 /* Gives up to EVENT_BATCH events, and replaces the annotations with theirs; or returns 0. */
 size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH],
 		   byte_buffer *annotations);
+
+/* How many events it has dropped so far. */
+static inline uint64_t filter_dropped(const struct filter *filter)
+{
+	return filter->fed - filter->gone - filter->events.count;
+}

@@ -44,8 +44,7 @@ void spent_add(struct spent *spent, const struct site_costs *costs, const struct
 			    (struct spent_by){ events[count - 1].time, spent->hooks_ps });
 }
 
-/* Within a batch, the cost is taken to be spread evenly. Times must not fall between calls. */
-static uint64_t spent_at(struct spent *spent, uint64_t time)
+void spent_skip_to(struct spent *spent, uint64_t time)
 {
 	struct spent_by *marks = spent->marks.items;
 
@@ -57,8 +56,14 @@ static uint64_t spent_at(struct spent *spent, uint64_t time)
 		memmove(marks, marks + spent->first_mark, spent->marks.count * sizeof(*marks));
 		spent->first_mark = 0;
 	}
+}
 
-	const struct spent_by *mark = &marks[spent->first_mark];
+/* Within a batch, the cost is taken to be spread evenly. */
+static uint64_t spent_at(struct spent *spent, uint64_t time)
+{
+	spent_skip_to(spent, time);
+
+	const struct spent_by *mark = &spent->marks.items[spent->first_mark];
 
 	if (spent->first_mark + 1 == spent->marks.count || time <= mark->time)
 		return mark->ps;

@@ -38,3 +38,6 @@ void spent_add(struct spent *spent, const struct site_costs *costs, const struct
 
 /* Nanoseconds in the hooks of dropped calls, between two kept events. Times must not fall. */
 uint64_t spent_between(struct spent *spent, uint64_t start, uint64_t end);
+
+/* Nothing earlier will be asked for. */
+void spent_skip_to(struct spent *spent, uint64_t time);

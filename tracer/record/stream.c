@@ -42,6 +42,14 @@ static void encode_kept(struct stream *stream, const struct event *events, size_
 
 	uint64_t last = stream->last_kept;
 
+	/* Most batches follow no dropped call, under a filter that keeps many. */
+	if (stream->last_drop <= last && first < end) {
+		encode(stream, first, (size_t)(end - first), &annotations);
+		stream->last_kept = end[-1].time;
+		spent_skip_to(&stream->spent, stream->last_kept);
+		return;
+	}
+
 	for (const struct event *event = first; event < end; last = event++->time) {
 		if (likely(event->time - last < SPENT_LEAST_GAP) || !last)
 			continue;
@@ -81,6 +89,12 @@ static void write_events(void *argument, struct event *events, size_t count)
 			events[i].time &= -(1ULL << TRACE_TIME_SHIFT);
 	actions_take_switches(&recording->actions, &recording->timebase);
 	filter_feed(&stream->filter, events, count, annotations);
+
+	uint64_t last_fed = events[count - 1].time, dropped = filter_dropped(&stream->filter);
+
+	if (dropped != stream->dropped)
+		stream->last_drop = last_fed;
+	stream->dropped = dropped;
 	while ((count = filter_take(&stream->filter, events, &recording->annotations)))
 		encode_kept(stream, events, count);
 }

@@ -29,6 +29,7 @@ struct stream {
 	struct shadow shadow;
 	struct filter filter; /* if the recording has filters */
 	struct spent spent;
+	uint64_t dropped, last_drop; /* how many events, and by what time */
 	uint64_t last_kept; /* the time of the filter's last output, or 0 */
 	struct encoder encoder;
 	uint64_t latest; /* nanoseconds */
