@@ -12,12 +12,15 @@ ZSTD = ctypes.CDLL("libzstd.so.1")
 ZSTD.ZSTD_compress.restype = ctypes.c_size_t
 
 RUNS, MODULES, FUNCTIONS, SITES, SOURCES, LOCATIONS, PROCESSES, THREADS, NOTES, ENDS = range(1, 11)
-EVENTS = 64
+COSTS, EVENTS, WAITS = 11, 64, 65
+CYG, MCOUNT, FENTRY, PATCH, LIBCALL = range(1, 6)
+SITE_INLINED = 2
+WAITS_RECORDED, WAITS_OFF, WAITS_REFUSED = 1, 2, 3
 RESUMED, INFERRED, SUSPENDED, UNFINISHED, ANNOTATED = 1, 2, 4, 8, 16
 ARGUMENT, RESULT, COLOR, CALLERS = range(1, 5)
 EXITED, KILLED = 1, 3
 TOKEN_GENERAL, TOKEN_NOTE, TOKEN_EXIT, DELTA_ESCAPE = 0, 1, 15, 15
-NOTE_PAUSE = 1
+NOTE_PAUSE, NOTE_TRACER_WORK = 1, 2
 US, MS, SECOND = 10**3, 10**6, 10**9
 PID = 100
 
@@ -60,6 +63,8 @@ class Function:
     file: str = ""
     line: int = 0
     module: str = "/bin/app"
+    style: int = CYG
+    site_flags: int = 0
 
 
 @dataclass
@@ -82,6 +87,23 @@ class Pause:
     """A wait for the recorder. It goes among a call's callees."""
     start: int
     end: int
+    kind = NOTE_PAUSE
+
+
+class TracerWork(Pause):
+    """Time in the tracer's slow paths, likewise."""
+    kind = NOTE_TRACER_WORK
+
+
+@dataclass
+class Blocked:
+    """Time off the CPU. It goes anywhere among a thread's calls or callees."""
+    start: int
+    end: int
+
+
+class Preempted(Blocked):
+    pass
 
 
 def call(function, start, end, *callees, **flags):
@@ -93,10 +115,37 @@ class Trace:
 
     def __init__(self, command=("app",)):
         self.command = list(command)
-        self.tables = {kind: [] for kind in range(RUNS, ENDS + 1)}
+        self.tables = {kind: [] for kind in range(RUNS, COSTS + 1)}
         self.sites = {}
         self.blocks = []
         self.last_time = 0
+        self.runs = [(0, PID)]  # start and pid
+        self.run_ends = []
+        self.has_waits = False
+
+    def next_run(self, start=None):
+        """Later threads and costs belong to a new run. Their times go on from the last run's."""
+        self.run_ends.append(self.last_time)
+        self.runs.append((self.last_time if start is None else start, PID + len(self.runs)))
+        return self
+
+    def cost(self, whole, inside=0, style=CYG, deviation=0, samples=100):
+        """What a call's hooks cost in this run, in nanoseconds."""
+        self.add(COSTS, len(self.runs), style,
+                 *(round(ns * 1000) for ns in (whole, inside, deviation)), samples)
+        return self
+
+    def waits(self, thread, waits, per_block=1000):
+        waits = sorted(waits, key=lambda wait: wait.start)
+        for sequence, at in enumerate(range(0, len(waits), per_block)):
+            body, first = b"", waits[at].start
+            last = first
+            for wait in waits[at:at + per_block]:
+                body += pack(wait.start - last,
+                             (wait.end - wait.start) << 1 | isinstance(wait, Preempted))
+                last = wait.end
+            self.blocks.append(block(WAITS, body, head=pack(thread, sequence, first, last)))
+            self.has_waits = True
 
     def add(self, kind, *fields):
         if fields not in self.tables[kind]:
@@ -108,7 +157,8 @@ class Trace:
         if function not in self.sites:
             module, number = self.add(MODULES, function.module, "abcd"), len(self.sites) + 1
             self.tables[FUNCTIONS].append((module, 0x1000 * number, 16 * number, function.name, ""))
-            self.tables[SITES].append((number, 1, 0, module, 0x1000 * number, 0, 0))
+            self.tables[SITES].append((number, function.style, function.site_flags, module,
+                                       0x1000 * number, 0, 0))
             if function.file:
                 self.add(LOCATIONS, number, self.add(SOURCES, function.file), function.line)
             self.sites[function] = number
@@ -142,11 +192,14 @@ class Trace:
             else:
                 yield item
 
-    def thread(self, *calls, tid=PID, name="app", died_in=()):
+    def thread(self, *calls, tid=None, name="app", died_in=(), tracer_time=0):
         """died_in lists the functions that were open at the end, innermost first."""
-        events = list(self.events(calls))
+        items = list(self.events(calls))
+        events = [item for item in items if not isinstance(item, Blocked)]
         stack = pack(*map(self.site, died_in))
-        number = self.add(THREADS, 1, tid, name, 0, len(died_in), stack)
+        number = self.add(THREADS, len(self.runs), self.runs[-1][1] if tid is None else tid, name,
+                          0, len(died_in), stack, tracer_time)
+        self.waits(number, [item for item in items if isinstance(item, Blocked)])
         first = last = events[0][0]
         tokens, deltas, extra = [], [], bytearray()
         for time, site, flags, items in events:
@@ -156,7 +209,7 @@ class Trace:
                 extra += pack(time - last - DELTA_ESCAPE)
             if isinstance(flags, Pause):
                 tokens.append(TOKEN_NOTE)
-                extra += pack(NOTE_PAUSE, struct.pack("<I", flags.end - flags.start))
+                extra += pack(flags.kind, struct.pack("<I", flags.end - flags.start))
             elif flags or items:
                 tokens.append(TOKEN_GENERAL)
                 extra += pack(flags | ANNOTATED, site, items) if items else pack(flags, site)
@@ -173,17 +226,23 @@ class Trace:
         return self
 
     def write(self, path="ftr.data", wall=0, status=0, signal=0, lost=0, notes=(), finished=True,
-              filters=()):
-        wall = wall or self.last_time
-        ending = KILLED if signal else EXITED
-        self.add(RUNS, "9.9", self.command, "/home/me", "box", "6.1", "x86_64", "Fast CPU", 4,
-                 8 * 10**9, "tsc", 86400 * SECOND, 5 * SECOND, list(filters))
-        self.add(PROCESSES, 1, PID, 99, self.add(MODULES, "/bin/app", "abcd"), self.command, 0,
-                 wall, ending, signal)
+              filters=(), waits=None, waits_remark="", lost_switches=0):
+        """Each run loses as much. The wall time, the status and the signal are the last run's."""
+        waits = int(self.has_waits) if waits is None else waits
+        for run, (start, pid) in enumerate(self.runs, 1):
+            is_last = run == len(self.runs)
+            end = (wall or self.last_time) if is_last else self.run_ends[run - 1]
+            ending = KILLED if signal and is_last else EXITED
+            self.tables[RUNS][run - 1:] = [
+                ("9.9", self.command, "/home/me", "box", "6.1", "x86_64", "Fast CPU", 4, 8 * 10**9,
+                 "tsc", 86400 * SECOND, 5 * SECOND, list(filters), start, waits, waits_remark)]
+            self.add(PROCESSES, run, pid, 99, self.add(MODULES, "/bin/app", "abcd"), self.command,
+                     start, end, ending, signal * is_last)
+            if finished or not is_last:
+                self.tables[ENDS][run - 1:] = [(end, ending, (signal or status) * is_last, 3 * MS,
+                                                2 * MS, 10**6, 0, lost, 0, 0, 0, lost_switches)]
         for note in notes:
             self.add(NOTES, note)
-        if finished:
-            self.add(ENDS, wall, ending, signal or status, 3 * MS, 2 * MS, 10**6, 0, lost, 0, 0, 0)
         header = b"\x89ftr\r\n\x1a\n" + struct.pack("<II", 1, 1)
         tables = [block(kind, b"".join(pack(pack(number, *fields))
                                        for number, fields in enumerate(records, 1)))

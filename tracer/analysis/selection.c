@@ -87,6 +87,12 @@ bool selection_init(struct selection *selection, struct trace *trace,
 					 .depth = rules->depth ?: DEPTH_UNLIMITED,
 					 .filters = request->words ?: NEW(char *) };
 	request->words = NULL;
+	selection->has_waits = trace_has_waits(trace) && !request->no_waits;
+	if (request->time == TIME_CPU && request->no_waits)
+		return fail("--time cpu cannot go with --no-sched or --no-event");
+	if (request->time == TIME_CPU && !selection->has_waits)
+		return fail("--time cpu needs context switches, and %s has none: %s", trace->path,
+			    trace_why_no_waits(trace));
 	if (!choose_threads(selection, &request->tids))
 		return false;
 	names_init(&selection->names, trace, request->demangling);
@@ -123,6 +129,8 @@ void selection_reader_init(struct selection_reader *reader, const struct selecti
 			   uint32_t thread)
 {
 	const struct filter_setup *setup = selection->setup;
+	/* On another clock, a block's times are known only by reading all before it. */
+	uint64_t from = setup && !is_retimed(selection) ? setup->from : 0;
 
 	*reader = (struct selection_reader){ .selection = selection };
 	reader_init(&reader->reader, selection->trace, thread,
@@ -132,22 +140,24 @@ void selection_reader_init(struct selection_reader *reader, const struct selecti
 	if (setup) {
 		filter_init(&reader->filter, setup, thread, selection->depth,
 			    selection->with_annotations);
-		/* On another clock, a block's times are known only by reading all before it. */
-		reader_hurry_to(&reader->reader, is_retimed(selection) ? 0 : setup->from);
+		reader_hurry_to(&reader->reader, from);
 	}
+	if (selection->has_waits && (selection->with_waits || selection->clock.cpu_only))
+		wait_merger_init(&reader->merger, selection->trace, thread, from);
 	retimer_init(&reader->retimer, selection->trace, thread, &selection->clock);
 	reader->reader.with_tracer_work = selection->clock.compensates;
 }
 
 void selection_reader_deinit(struct selection_reader *reader)
 {
+	wait_merger_deinit(&reader->merger);
 	retimer_deinit(&reader->retimer);
 	filter_deinit(&reader->filter);
 	reader_deinit(&reader->reader);
 	vector_deinit(&reader->annotations);
 }
 
-static void feed_filter(struct selection_reader *reader, const struct event *events, size_t count)
+static void feed_filter(struct selection_reader *reader, struct event *events, size_t count)
 {
 	struct event retimed[EVENT_BATCH + RETIME_SLACK];
 
@@ -155,6 +165,7 @@ static void feed_filter(struct selection_reader *reader, const struct event *eve
 		count = retime(&reader->retimer, events, count, retimed);
 		events = retimed;
 	}
+	clip_waits(events, count, MIN(reader->filter.setup->until, reader->filter.setup->finish));
 	filter_feed(&reader->filter, events, count,
 		    cursor_over(reader->annotations.items, reader->annotations.count));
 }
@@ -165,9 +176,9 @@ size_t selection_read_sites(struct selection_reader *reader, struct event events
 	size_t count;
 
 	if (!filter->setup)
-		return reader_next(&reader->reader, events);
+		return wait_merger_next(&reader->merger, &reader->reader, events);
 	while (!(count = filter_take(filter, events, &reader->annotations)) && !filter->ended &&
-	       (count = reader_next(&reader->reader, events)))
+	       (count = wait_merger_next(&reader->merger, &reader->reader, events)))
 		feed_filter(reader, events, count);
 	return count;
 }

@@ -4,7 +4,7 @@
 #include "analysis/filter.h"
 #include "analysis/names.h"
 #include "analysis/retime.h"
-#include "trace/reader.h"
+#include "analysis/waiting.h"
 
 typedef VECTOR(uint64_t) tid_list;
 
@@ -29,6 +29,7 @@ struct selection_request {
 	struct time_range range;
 	tid_list tids;
 	bool compensates;
+	bool no_waits;
 	enum {
 		TIME_WALL,
 		TIME_CPU
@@ -46,6 +47,7 @@ struct selection {
 	char **filters; /* words; never NULL */
 	struct filter_setup *setup; /* NULL if only the depth limits it */
 	struct clock_choice clock;
+	bool has_waits; /* the trace has them, and the user has not left them out */
 	bool with_waits; /* to get blocked and preempted pauses; as the next, the caller's to set */
 	bool with_annotations; /* the caller's to set, before reading */
 };
@@ -62,6 +64,7 @@ void selection_deinit(struct selection *selection);
 struct selection_reader {
 	const struct selection *selection;
 	struct reader reader;
+	struct wait_merger merger;
 	struct retimer retimer;
 	struct filter filter;
 	byte_buffer annotations; /* of the last batch */

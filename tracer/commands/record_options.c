@@ -20,6 +20,10 @@ const struct option_spec record_specs[] = {
 	  FTR_COUNTER_CLOCKSOURCE
 	  ", or mono for clock_gettime (default: auto,\nthe former where the kernel trusts it)",
 	  set_choice, .offset = offsetof(struct record_request, clock), .choices = clocks },
+	{ "no-sched", 0, NULL, "do not record when threads are off the CPU", set_flag,
+	  .offset = offsetof(struct record_request, no_waits) },
+	{ "no-event", 0, NULL, "the same", set_flag,
+	  .offset = offsetof(struct record_request, no_waits) },
 	{ 0 },
 };
 

@@ -16,6 +16,7 @@ struct record_request {
 	char **command;
 	const char *path; /* of the trace */
 	enum ftr_clock clock; /* 0 for the best there is */
+	bool no_waits;
 	struct patch_choice patching;
 	struct rules rules;
 	char **filters; /* the options behind those rules */

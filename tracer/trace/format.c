@@ -39,3 +39,20 @@ bool event_summary_take(struct cursor *head, struct event_summary *summary)
 	       summary->least_depth <= summary->closing_depth &&
 	       summary->opening_depth <= UINT32_MAX && summary->closing_depth <= UINT32_MAX;
 }
+
+void wait_summary_put(byte_buffer *head, const struct wait_summary *summary)
+{
+	put_varint(head, summary->thread);
+	put_varint(head, summary->sequence);
+	put_varint(head, summary->first_time);
+	put_varint(head, summary->last_time);
+}
+
+bool wait_summary_take(struct cursor *head, struct wait_summary *summary)
+{
+	summary->thread = take_varint(head);
+	summary->sequence = take_varint(head);
+	summary->first_time = take_varint(head);
+	summary->last_time = take_varint(head);
+	return !head->overrun && summary->first_time <= summary->last_time;
+}

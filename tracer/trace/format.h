@@ -40,6 +40,7 @@ enum block_type {
 	BLOCK_COSTS,
 	BLOCK_TABLES, /* one more than the last type that holds records */
 	BLOCK_EVENTS = 64,
+	BLOCK_WAITS,
 };
 
 /* Followed by the head, which is read when the file is opened, and the body, read on demand. */
@@ -97,3 +98,17 @@ struct event_summary {
 
 void event_summary_put(byte_buffer *head, const struct event_summary *summary);
 bool event_summary_take(struct cursor *head, struct event_summary *summary);
+
+/* ---- Wait blocks ---- */
+
+#define WAIT_BLOCK_MAX_BODY 16384
+
+/* The head of a wait block, likewise. */
+struct wait_summary {
+	uint64_t thread;
+	uint64_t sequence;
+	uint64_t first_time, last_time;
+};
+
+void wait_summary_put(byte_buffer *head, const struct wait_summary *summary);
+bool wait_summary_take(struct cursor *head, struct wait_summary *summary);

@@ -1,6 +1,7 @@
 #include "trace/records.h"
 
 #include <assert.h>
+#include <sys/param.h>
 
 #include "base/text.h"
 
@@ -32,7 +33,8 @@ static const struct schema {
 #define RECORD struct trace_run
 	[BLOCK_RUNS] = FIELDS(F(version), F(command), F(directory), F(host), F(kernel),
 			      F(architecture), F(cpu), F(cpus), F(memory), F(clock), F(wall_start),
-			      F(monotonic_start), F(filters)),
+			      F(monotonic_start), F(filters), F(start), F(waits), F(waits_remark),
+			      F(warmups), F(pinned)),
 #undef RECORD
 #define RECORD struct trace_module
 	[BLOCK_MODULES] = FIELDS(F(path), F(build_id)),
@@ -68,7 +70,7 @@ static const struct schema {
 	[BLOCK_ENDS] = FIELDS(F(time), F(ending), F(status), F(user_time), F(system_time),
 			      F(peak_memory), F(paused), F(lost[LOSS_NO_BUFFER]),
 			      F(lost[LOSS_NO_SITE]), F(lost[LOSS_OVERWRITTEN]),
-			      F(lost[LOSS_NOT_WRITTEN])),
+			      F(lost[LOSS_NOT_WRITTEN]), F(lost_switches)),
 #undef RECORD
 };
 /* clang-format on */
@@ -105,6 +107,20 @@ uint64_t total_lost(const struct trace_end *end)
 	for (int loss = 0; loss < LOSSES; loss++)
 		total += end->lost[loss];
 	return total;
+}
+
+void end_add(struct trace_end *total, const struct trace_end *end)
+{
+	total->time = end->time;
+	total->ending = end->ending;
+	total->status = end->status;
+	total->user_time += end->user_time;
+	total->system_time += end->system_time;
+	total->peak_memory = MAX(total->peak_memory, end->peak_memory);
+	total->paused += end->paused;
+	for (int loss = 0; loss < LOSSES; loss++)
+		total->lost[loss] += end->lost[loss];
+	total->lost_switches += end->lost_switches;
 }
 
 size_t record_size(enum block_type type)

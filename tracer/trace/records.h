@@ -1,6 +1,7 @@
 /*
  * What a trace holds besides events: numbered records, in one table for each type. Numbers start at
- * 1, and 0 means none or unknown. Times are nanoseconds since the run began, unless said otherwise.
+ * 1, and 0 means none or unknown. Times are nanoseconds since the recording began, unless said
+ * otherwise, so the runs of one trace follow each other in time.
  */
 #pragma once
 
@@ -9,6 +10,15 @@
 struct number_list {
 	uint64_t *items;
 	size_t count;
+};
+
+/* Whether a run's context switches were recorded. */
+enum waits_state {
+	WAITS_UNKNOWN,
+	WAITS_RECORDED,
+	WAITS_OFF,
+	WAITS_REFUSED,
+	WAITS_STATES
 };
 
 struct trace_run {
@@ -25,6 +35,11 @@ struct trace_run {
 	uint64_t wall_start; /* CLOCK_REALTIME */
 	uint64_t monotonic_start; /* CLOCK_MONOTONIC */
 	char **filters; /* the options that chose what to keep */
+	uint64_t start; /* the two above are those of time 0, in every run */
+	uint64_t waits;
+	char *waits_remark; /* why they were refused, or what limited them */
+	uint64_t warmups; /* runs before the first, which are not in the trace */
+	char *pinned; /* the list of CPUs that the program was kept to */
 };
 
 struct trace_module {
@@ -138,12 +153,16 @@ struct trace_end {
 	uint64_t peak_memory; /* bytes */
 	uint64_t paused; /* the time that threads spent waiting for the recorder */
 	uint64_t lost[LOSSES]; /* calls */
+	uint64_t lost_switches;
 };
 
 /* A word for machines, and a phrase for people. */
 const char *loss_key(enum loss loss);
 const char *loss_cause(enum loss loss);
 uint64_t total_lost(const struct trace_end *end);
+
+/* Adds a run to a total. The time, the ending and the status become the run's. */
+void end_add(struct trace_end *total, const struct trace_end *end);
 
 /* Each type's fields are listed once, in records.c, for all of these. */
 size_t record_size(enum block_type type);

@@ -148,12 +148,43 @@ static bool index_events(struct loader *loader, const struct block_start *start,
 	return true;
 }
 
+static bool index_waits(struct loader *loader, const struct block_start *start, uint64_t body)
+{
+	struct trace *trace = loader->trace;
+	struct cursor head = cursor_over(start->head, start->header.head_size);
+	struct wait_block block = {
+		.body_offset = body,
+		.body_size = start->header.body_size,
+		.body_checksum = start->header.body_checksum,
+	};
+
+	if (!wait_summary_take(&head, &block.summary) || block.body_size > WAIT_BLOCK_MAX_BODY ||
+	    block.summary.last_time > LATEST_TIME / trace->time_unit ||
+	    (body < CHECKED_ON_OPENING &&
+	     !read_body(trace, body, block.body_size, block.body_checksum)) ||
+	    !admit(loader, BLOCK_THREADS, block.summary.thread))
+		return false;
+	vector_cover(&trace->events, trace->threads.count);
+
+	struct thread_events *events = &trace->events.items[block.summary.thread];
+
+	if (events->waits.count &&
+	    block.summary.first_time < vector_last(&events->waits).summary.last_time)
+		return false;
+	if (block.summary.sequence != events->waits.count)
+		found_damage(loader);
+	vector_push(&events->waits, block);
+	return true;
+}
+
 static bool load_block(struct loader *loader, const struct block_start *start, uint64_t body)
 {
 	const struct block_header *header = &start->header;
 
 	if (header->type == BLOCK_EVENTS)
 		return index_events(loader, start, body);
+	if (header->type == BLOCK_WAITS)
+		return index_waits(loader, start, body);
 	if (!header->type || header->type >= BLOCK_TABLES)
 		return true;
 	return read_body(loader->trace, body, header->body_size, header->body_checksum) &&
@@ -196,6 +227,11 @@ static uint64_t find_block(const struct trace *trace, uint64_t offset)
 	return trace->size;
 }
 
+static bool has_ended(const struct trace *trace)
+{
+	return trace->ends.count > 1 && trace->ends.count >= trace->runs.count;
+}
+
 static void load_blocks(struct loader *loader)
 {
 	struct trace *trace = loader->trace;
@@ -216,7 +252,7 @@ static void load_blocks(struct loader *loader)
 			next = find_block(trace, offset + 1);
 		}
 		/* An unfinished trace ends in the middle of something, and that is no damage. */
-		if (!sound && (next < trace->size || trace->ends.count > 1))
+		if (!sound && (next < trace->size || has_ended(trace)))
 			found_damage(loader);
 	}
 }
@@ -227,7 +263,7 @@ static bool lacks_something(const struct trace *trace)
 	vector_each(site, &trace->sites)
 		if (site->function >= trace->functions.count)
 			return true;
-	if (trace->ends.count == 1 || vector_last(&trace->ends).lost[LOSS_NOT_WRITTEN])
+	if (!has_ended(trace) || vector_last(&trace->ends).lost[LOSS_NOT_WRITTEN])
 		return false;
 	vector_each(events, &trace->events)
 		if (events->blocks.count && vector_last(&events->blocks).summary.closing_depth)
@@ -243,6 +279,8 @@ static void keep_within(uint64_t *number, size_t count)
 
 static void check_references(struct trace *trace)
 {
+	vector_each(run, &trace->runs)
+		keep_within(&run->waits, WAITS_STATES);
 	vector_each(function, &trace->functions)
 		keep_within(&function->module, trace->modules.count);
 	vector_each(site, &trace->sites) {
@@ -331,12 +369,16 @@ struct trace *trace_open(const char *path)
 	check_references(trace);
 	vector_cover(&trace->events, trace->threads.count);
 	trace->run = &vector_last(&trace->runs);
-	trace->end = &vector_last(&trace->ends);
+	vector_each(end, &trace->ends)
+		end_add(&trace->total, end);
+	if (!has_ended(trace))
+		trace->total.ending = ENDING_UNKNOWN;
+	trace->end = &trace->total;
 	trace->decompressor = must(ZSTD_createDCtx());
 	trace->complete = true;
 	if (loader.first_damage) {
 		trace_note_damage(trace, loader.first_damage);
-	} else if (trace->ends.count == 1) {
+	} else if (!has_ended(trace)) {
 		warning("%s is incomplete (cut short, or still being written); showing what is there",
 			path);
 		trace->complete = false;
@@ -355,8 +397,10 @@ void trace_close(struct trace *trace)
 			record_deinit(type, table->items + i * record_size(type));
 		free(table->items);
 	}
-	vector_each(events, &trace->events)
+	vector_each(events, &trace->events) {
 		vector_deinit(&events->blocks);
+		vector_deinit(&events->waits);
+	}
 	vector_deinit(&trace->events);
 	vector_deinit(&trace->body);
 	ZSTD_freeDCtx(trace->decompressor);
@@ -364,6 +408,28 @@ void trace_close(struct trace *trace)
 		close(trace->fd);
 	free(trace->path);
 	free(trace);
+}
+
+bool trace_has_waits(const struct trace *trace)
+{
+	return trace->run->waits == WAITS_RECORDED;
+}
+
+const char *trace_why_no_waits(const struct trace *trace)
+{
+	if (trace->run->waits == WAITS_OFF)
+		return "it was recorded with --no-sched or --no-event";
+	return *trace->run->waits_remark ? trace->run->waits_remark : "they were not recorded";
+}
+
+uint64_t trace_run_time(const struct trace *trace, size_t run)
+{
+	if (run >= trace->ends.count || run >= trace->runs.count)
+		return 0;
+
+	uint64_t end = trace->ends.items[run].time;
+
+	return end - MIN(end, trace->runs.items[run].start);
 }
 
 void trace_note_damage(struct trace *trace, uint64_t offset)

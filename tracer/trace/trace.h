@@ -14,8 +14,15 @@ struct event_block {
 	uint32_t body_size, body_checksum;
 };
 
+struct wait_block {
+	struct wait_summary summary;
+	uint64_t body_offset;
+	uint32_t body_size, body_checksum;
+};
+
 struct thread_events {
 	VECTOR(struct event_block) blocks;
+	VECTOR(struct wait_block) waits; /* in order of time */
 	uint64_t calls;
 };
 
@@ -40,8 +47,9 @@ struct trace {
 	VECTOR(struct trace_cost) costs;
 
 	VECTOR(struct thread_events) events; /* by thread */
-	const struct trace_run *run; /* the last of each, or blank */
-	const struct trace_end *end;
+	const struct trace_run *run; /* the last, or blank */
+	const struct trace_end *end; /* the total */
+	struct trace_end total; /* of all runs; it has no ending unless the last has ended */
 
 	/* Shared by this trace's readers, which must all be in one thread. */
 	ZSTD_DCtx *decompressor;
@@ -62,6 +70,13 @@ static inline void trace_close_pointee(struct trace **trace)
 
 /* Whether the file begins as a trace does, of any version. */
 bool trace_has_magic(int fd);
+
+/* Whether context switches were recorded, even if there were none; and if not, a phrase for why. */
+bool trace_has_waits(const struct trace *trace);
+const char *trace_why_no_waits(const struct trace *trace);
+
+/* From a run's launch to its end; 0 if it has none. */
+uint64_t trace_run_time(const struct trace *trace, size_t run);
 
 /* Reads a checked body into trace->body, or notes the damage. */
 bool trace_read_body(struct trace *trace, uint64_t offset, uint32_t size, uint32_t checksum);
