@@ -138,6 +138,13 @@ static void spell(struct spellings *spellings)
 	spellings->whole = *suffix ? demangle(stem, DEMANGLE_SIMPLE) : NULL;
 }
 
+const char *spellings_stem(struct spellings *spellings)
+{
+	if (!spellings->simple)
+		spell(spellings);
+	return spellings->whole ?: spellings->simple;
+}
+
 static bool matches_name(const struct pattern *pattern, const char *name)
 {
 	if (!name)

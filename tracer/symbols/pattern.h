@@ -49,6 +49,9 @@ struct spellings {
 
 void spellings_deinit(struct spellings *spellings);
 
+/* The plain pattern that matches the function and all its clones. Valid until deinit. */
+const char *spellings_stem(struct spellings *spellings);
+
 bool pattern_matches(const struct pattern *pattern, struct spellings *spellings);
 
 /* True if it names no module. libfoo stands for libfoo.so.1 and libfoo-2.so, and a glob works. */
