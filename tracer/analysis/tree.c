@@ -40,23 +40,81 @@ static uint32_t add_child(struct tree *tree, uint32_t parent, uint32_t routine, 
 	return child;
 }
 
-static inline uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t routine)
+/* 0 if there is none. Counts the children that it passes. */
+static inline uint32_t find_child(const struct tree *tree, uint32_t parent, uint32_t routine,
+				  size_t *listed)
 {
 	const struct link *links = tree->links.items;
 	uint32_t child = links[parent].last_child;
-	size_t listed = 0;
 
 	if (child == MANY_CHILDREN)
 		child = map_get(&tree->children, child_key(parent, routine));
 	else
-		for (; child && links[child].routine != routine; listed++)
+		for (; child && links[child].routine != routine; ++*listed)
 			child = links[child].earlier_sibling;
-	return child ?: add_child(tree, parent, routine, listed);
+	return child;
+}
+
+static inline uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t routine)
+{
+	size_t listed = 0;
+
+	return find_child(tree, parent, routine, &listed) ?:
+							    add_child(tree, parent, routine, listed);
+}
+
+/* By site: its routine, above its kind of call. The caller frees them. */
+static uint32_t *tag_sites(const struct selection *selection)
+{
+	const struct trace *trace = selection->trace;
+	uint32_t *tags = NEW_ARRAY(uint32_t, trace->sites.count);
+
+	for (size_t site = 1; site < trace->sites.count; site++)
+		tags[site] = selection->names.by_site[site] << CALL_KIND_BITS |
+			     (trace->sites.items[site].flags & SITE_INLINED ? CALLS_INLINED :
+									      CALLS_REAL);
+	return tags;
+}
+
+/* As selection_read, with tags for routines. */
+static size_t read_tagged(struct selection_reader *reader, const uint32_t *tags,
+			  struct event events[EVENT_BATCH])
+{
+	size_t count = selection_read_sites(reader, events);
+
+	for (struct event *event = events; event < events + count; event++)
+		if (likely(!(event->flags & EVENT_PAUSE)))
+			event->site = tags[event->site];
+	return count;
+}
+
+static void add_wait(struct tree *tree, uint32_t node, const struct event *event)
+{
+	if (!node || !event_is_wait(event))
+		return;
+	vector_cover(&tree->waits, (size_t)node + 1);
+	if (event_pause_kind(event) == PAUSE_BLOCKED)
+		tree->waits.items[node].blocked += event->paused;
+	else
+		tree->waits.items[node].preempted += event->paused;
+}
+
+static void add_waited(struct waited *sum, struct waited more)
+{
+	sum->blocked += more.blocked;
+	sum->preempted += more.preempted;
+}
+
+static void pass_waits_up(struct tree *tree)
+{
+	vector_cover(&tree->waits, tree->nodes.count);
+	for (size_t i = tree->nodes.count; --i;)
+		add_waited(&tree->waits.items[tree->nodes.items[i].parent], tree->waits.items[i]);
 }
 
 /* Gives up once the tree has more nodes than limit. */
 static void add_thread(struct tree *tree, const struct selection *selection, uint32_t thread,
-		       size_t limit)
+		       const uint32_t *tags, size_t limit)
 {
 	AUTO_FREE node_list path = { 0 };
 	struct event events[EVENT_BATCH];
@@ -65,19 +123,20 @@ static void add_thread(struct tree *tree, const struct selection *selection, uin
 	vector_push(&path, 0);
 	selection_reader_init(&reader, selection, thread);
 	for (size_t count;
-	     tree->nodes.count <= limit && (count = selection_read(&reader, events));) {
+	     tree->nodes.count <= limit && (count = read_tagged(&reader, tags, events));) {
 		vector_reserve(&path, count);
 
 		uint32_t *top = &vector_last(&path);
 
 		for (const struct event *event = events; event < events + count; event++) {
-			if (unlikely(event->flags & EVENT_PAUSE))
-				continue;
-			if (event->site) {
-				top[1] = child_of(tree, top[0], event->site);
+			if (unlikely(event->flags & EVENT_PAUSE)) {
+				add_wait(tree, *top, event);
+			} else if (event->site) {
+				top[1] = child_of(tree, top[0], event->site >> CALL_KIND_BITS);
 
 				struct node *node = &tree->nodes.items[*++top];
 
+				node->kinds |= event->site & (CALLS_REAL | CALLS_INLINED);
 				node->total -= event->time;
 				node->calls += !(event->flags & EVENT_RESUMED);
 			} else {
@@ -107,16 +166,19 @@ bool tree_init(struct tree *tree, const struct selection *selection)
 {
 	const struct trace *trace = selection->trace;
 	size_t limit = MIN(NODES_FOR_ANY_FILE + NODES_PER_BYTE * trace->size, INT32_MAX);
+	AUTO_FREE uint32_t *tags = tag_sites(selection);
 
 	*tree = (struct tree){ 0 };
 	add_node(tree, 0, 0);
 	vector_each(thread, &selection->threads)
-		add_thread(tree, selection, *thread, limit);
+		add_thread(tree, selection, *thread, tags, limit);
 	if (tree->nodes.count > limit)
 		return fail(
 			"%s has more than %s distinct call paths; choose fewer with --depth or --tid",
 			trace->path, count_text(limit).text);
 	derive_self_times(tree);
+	if (selection->with_waits)
+		pass_waits_up(tree);
 	return true;
 }
 
@@ -124,6 +186,7 @@ void tree_deinit(struct tree *tree)
 {
 	vector_deinit(&tree->nodes);
 	vector_deinit(&tree->links);
+	vector_deinit(&tree->waits);
 	map_deinit(&tree->children);
 }
 
@@ -151,8 +214,29 @@ void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wa
 		images[i].node = child_of(tree, parent.node, node->routine);
 		tree->nodes.items[images[i].node].calls += node->calls;
 		tree->nodes.items[images[i].node].total += node->total;
+		tree->nodes.items[images[i].node].kinds |= node->kinds;
+		if (whole->waits.count) {
+			vector_cover(&tree->waits, tree->nodes.count);
+			add_waited(&tree->waits.items[images[i].node], whole->waits.items[i]);
+		}
 	}
 	derive_self_times(tree);
+}
+
+uint32_t *tree_match(const struct tree *tree, const struct tree *other)
+{
+	uint32_t *images = NEW_ARRAY(uint32_t, other->nodes.count);
+
+	for (size_t i = 1; i < other->nodes.count; i++) {
+		const struct node *node = &other->nodes.items[i];
+		uint32_t parent = images[node->parent];
+		size_t listed = 0;
+
+		images[i] = parent == NO_NODE				     ? NO_NODE :
+			    find_child(tree, parent, node->routine, &listed) ?:
+									       NO_NODE;
+	}
+	return images;
 }
 
 static int descending(const void *a, const void *b)

@@ -2,9 +2,15 @@
 #include "commands/commands.h"
 
 static const struct choice fields[] = {
-	{ "total", GRAPH_TOTAL }, { "total-pct", GRAPH_TOTAL_PERCENT },
-	{ "self", GRAPH_SELF },	  { "self-pct", GRAPH_SELF_PERCENT },
-	{ "addr", GRAPH_ADDR },	  { 0 },
+	{ "total", GRAPH_TOTAL },
+	{ "total-pct", GRAPH_TOTAL_PERCENT },
+	{ "self", GRAPH_SELF },
+	{ "self-pct", GRAPH_SELF_PERCENT },
+	{ "total-cpu", GRAPH_ON_CPU },
+	{ "total-blocked", GRAPH_BLOCKED },
+	{ "total-preempted", GRAPH_PREEMPTED },
+	{ "addr", GRAPH_ADDR },
+	{ 0 },
 };
 
 static const struct choice orders[] = {
@@ -33,7 +39,7 @@ static bool set_percent(void *field, const char *text, const struct option_spec 
 
 static const struct option_spec specs[] = {
 	{ "output-fields", 'f', "LIST",
-	  "columns: total, total-pct, self, self-pct, addr;\nall or none; +LIST adds to the default,\ntotal,total-pct",
+	  "columns: total, total-pct, self, self-pct,\ntotal-cpu, total-blocked, total-preempted, addr;\nall or none; +LIST adds to the default,\ntotal,total-pct",
 	  set_fields, .offset = offsetof(struct graph_style, fields) },
 	{ "sort", 's', "KEY",
 	  "order siblings by total, self, call, func, or\ntime of first call (default: time)",
@@ -41,6 +47,8 @@ static const struct option_spec specs[] = {
 	{ "min-percent", 0, "P",
 	  "fold branches below P% of the traced time\n(default: what leaves about 1,000 nodes)",
 	  set_percent, .offset = offsetof(struct graph_style, min_percent) },
+	{ "relative-to", 0, "FUNC", "take the time in FUNC as 100%", set_text,
+	  .offset = offsetof(struct graph_style, relative_to) },
 	{ "all", 0, NULL, "fold nothing", set_flag, .offset = offsetof(struct graph_style, all) },
 	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
 	  .offset = offsetof(struct graph_style, srcline) },
@@ -85,6 +93,7 @@ const struct command graph_command = {
 	.summary = "Show the call tree; or the paths that reach FUNC, and the tree under it",
 	.examples = "  ftr graph\n"
 		    "  ftr graph -s total --min-percent 5 -f +self\n"
+		    "  ftr graph -C parse -C run --relative-to main\n"
 		    "  ftr graph -D 3 gc_collect_main\n",
 	.run = run,
 };

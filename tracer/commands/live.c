@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "commands/commands.h"
+#include "commands/pilot.h"
 
 static const struct option_spec specs[] = {
 	{ "data", 'd', "FILE", "keep the trace in FILE (default: keep none)", set_text,
@@ -15,11 +16,13 @@ static int run(int argc, char **argv)
 	struct common_options common = { 0 };
 	struct record_request request = { 0 };
 	struct chosen chosen = { 0 };
+	struct pilot pilot = { 0 };
 	struct selection_options wanted = { 0 };
 	struct replay_style style = REPLAY_DEFAULTS;
 	const struct option_group groups[] = {
 		{ specs, &common },
 		RECORD_GROUPS(&chosen, &request),
+		{ pilot_specs, &pilot },
 		{ selection_specs, &wanted.request },
 		{ replay_specs, &style },
 		{ output_specs, &common },
@@ -35,6 +38,12 @@ static int run(int argc, char **argv)
 		exit(STATUS_USAGE);
 	}
 	complete_record_request(&request, &chosen);
+	result.status = pilot_run(&pilot, &request);
+	if (result.status) {
+		vector_deinit(&wanted.request.tids);
+		record_request_deinit(&request);
+		return result.status;
+	}
 
 	const char *directory = getenv("TMPDIR");
 	AUTO_FREE char *temporary =
@@ -50,6 +59,8 @@ static int run(int argc, char **argv)
 	bool opened = record_program(&request, &result) &&
 		      open_selection(&selection, request.path, &wanted);
 
+	if (opened)
+		pilot_report(&pilot, request.path);
 	vector_deinit(&wanted.request.tids);
 	record_request_deinit(&request);
 	if (!common.data)

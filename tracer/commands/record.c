@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "commands/commands.h"
+#include "commands/pilot.h"
 #include "view/stacks.h"
 
 #define THREADS_SHOWN 4
@@ -37,10 +38,12 @@ static int run(int argc, char **argv)
 	struct common_options common = { 0 };
 	struct record_request request = { 0 };
 	struct chosen chosen = { 0 };
+	struct pilot pilot = { 0 };
 	struct record_result result;
 	const struct option_group groups[] = {
 		{ data_specs, &common },
 		RECORD_GROUPS(&chosen, &request),
+		{ pilot_specs, &pilot },
 		{ output_specs, &common },
 		{ 0 },
 	};
@@ -48,10 +51,12 @@ static int run(int argc, char **argv)
 	request.command = options_parse(&record_command, groups, OPERANDS_PROGRAM, argc, argv);
 	complete_record_request(&request, &chosen);
 	request.path = data_path(&common);
-	if (record_program(&request, &result)) {
+	result.status = pilot_run(&pilot, &request);
+	if (!result.status && record_program(&request, &result)) {
 		if (result.crashed)
 			show_deaths(request.path);
 		summarise(&result, request.path);
+		pilot_report(&pilot, request.path);
 	}
 	record_request_deinit(&request);
 	return result.status;
@@ -64,6 +69,7 @@ const struct command record_command = {
 	.examples = "  cc -pg -o app app.c && ftr record ./app\n"
 		    "  ftr record -P . -U 'hash_.*' ./app    # an ordinary build\n"
 		    "  ftr record -F parse -t 10us -A 'parse@arg1/s' ./app\n"
+		    "  ftr record --max-overhead 10% ./app   # only the long functions\n"
 		    "  ftr record --force -l git status\n"
 		    "  ftr record -d startup.ftr ./python -c pass\n",
 	.run = run,

@@ -4,25 +4,15 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "view/graph_margin.h"
 #include "view/heading.h"
 
 #define READABLE_NODES 1000
 #define READABLE_PATHS 10
 #define INDENT 3
 
-static const struct {
-	const char *title;
-	size_t width; /* with the space before it */
-} columns[GRAPH_FIELDS] = {
-	{ "TOTAL TIME", 12 }, { "TOTAL %", 9 },	 { "SELF TIME", 12 },
-	{ "SELF %", 9 },      { "ADDRESS", 14 },
-};
-
-static const struct routine *routine_of(const struct graph *graph, const struct tree *tree,
-					uint32_t node)
-{
-	return &graph->selection->names.routines.items[tree->nodes.items[node].routine];
-}
+#define WAIT_FIELDS (1U << GRAPH_ON_CPU | 1U << GRAPH_BLOCKED | 1U << GRAPH_PREEMPTED)
+#define SPREAD_FIELDS (1U << GRAPH_TOTAL_SPREAD | 1U << GRAPH_SELF_SPREAD)
 
 static int costliest_first(const void *left, const void *right, void *argument)
 {
@@ -32,9 +22,8 @@ static int costliest_first(const void *left, const void *right, void *argument)
 	return COMPARE(b->total, a->total) ?: COMPARE(a, b);
 }
 
-static bool refuse_function(const struct graph *graph)
+static bool refuse_function(const struct graph *graph, const char *wanted)
 {
-	const char *wanted = graph->style->function;
 	const struct routine *nearest = NULL;
 
 	vector_each(routine, &graph->selection->names.routines)
@@ -49,38 +38,61 @@ static bool refuse_function(const struct graph *graph)
 		    graph->selection->trace->path);
 }
 
+/* By routine, or NULL for no name. The caller frees it. */
+static bool *find_called(const struct names *names, const char *name)
+{
+	bool *called = name ? NEW_ARRAY(bool, names->routines.count) : NULL;
+
+	for (size_t i = 0; called && i < names->routines.count; i++)
+		called[i] = routine_is_called(&names->routines.items[i], name);
+	return called;
+}
+
+static void choose_columns(struct graph *graph)
+{
+	const struct paths *paths = &graph->paths;
+	uint32_t fields = graph->style->fields & ~SPREAD_FIELDS &
+			  ~(graph->selection->has_waits ? 0 : WAIT_FIELDS);
+
+	if (paths->runs > 1)
+		fields |= (fields & 1U << GRAPH_TOTAL ? 1U << GRAPH_TOTAL_SPREAD : 0) |
+			  (fields & 1U << GRAPH_SELF ? 1U << GRAPH_SELF_SPREAD : 0);
+	graph->fields = fields;
+	for (uint64_t times = paths->shown->nodes.items[0].total / (paths->base_time ?: 1);
+	     graph->style->relative_to && times >= 10; times /= 10)
+		graph->more_digits++;
+}
+
 bool graph_init(struct graph *graph, const struct selection *selection,
 		const struct graph_style *style)
 {
-	const struct names *names = &selection->names;
-	struct selection reach = *selection;
+	AUTO_FREE bool *roots = find_called(&selection->names, style->function);
+	AUTO_FREE bool *base = find_called(&selection->names, style->relative_to);
+	struct paths *paths = &graph->paths;
+	struct selection reading = *selection;
 
-	*graph = (struct graph){ .selection = selection, .style = style, .shown = &graph->whole };
-	if (style->function)
-		reach.depth = DEPTH_UNLIMITED;
-	if (!tree_init(&graph->whole, &reach))
+	*graph = (struct graph){ .selection = selection, .style = style };
+	reading.with_waits = selection->has_waits &&
+			     (style->fields & WAIT_FIELDS || style->format == FORMAT_JSON);
+	if (!paths_init(paths, &reading, &(struct paths_request){ roots, base }))
 		return false;
-	if (!style->function)
-		return true;
-
-	AUTO_FREE bool *wanted = NEW_ARRAY(bool, names->routines.count);
-
-	for (size_t i = 0; i < names->routines.count; i++)
-		wanted[i] = routine_is_called(&names->routines.items[i], style->function);
-	tree_init_under(&graph->under, &graph->whole, wanted, selection->depth, &graph->origins);
-	graph->shown = &graph->under;
-	if (!graph->origins.count)
-		return refuse_function(graph);
-	qsort_r(graph->origins.items, graph->origins.count, sizeof(uint32_t), costliest_first,
-		graph->whole.nodes.items);
+	if (roots && !paths->origins.count)
+		return refuse_function(graph, style->function);
+	if (base && !paths->has_base)
+		return refuse_function(graph, style->relative_to);
+	if (base && !paths->base_time)
+		return fail("'%s' has no time among the selected calls, so it cannot be 100%%",
+			    style->relative_to);
+	if (roots)
+		qsort_r(paths->origins.items, paths->origins.count, sizeof(uint32_t),
+			costliest_first, paths->whole.nodes.items);
+	choose_columns(graph);
 	return true;
 }
 
 void graph_deinit(struct graph *graph)
 {
-	tree_deinit(&graph->whole);
-	tree_deinit(&graph->under);
-	vector_deinit(&graph->origins);
+	paths_deinit(&graph->paths);
 }
 
 /* From the node outwards. */
@@ -92,9 +104,13 @@ static void find_path(const struct tree *tree, uint32_t node, node_list *path)
 
 static void print_routine(const struct graph *graph, const struct tree *tree, uint32_t node)
 {
-	out_text(routine_of(graph, tree, node)->label);
+	unsigned kinds = tree->nodes.items[node].kinds;
+
+	out_text(graph_routine(graph, tree, node)->label);
+	if (kinds & CALLS_INLINED)
+		out_text(kinds & CALLS_REAL ? " [partly inlined]" : " [inlined]");
 	if (graph->style->srcline)
-		print_source(graph->selection->trace, routine_of(graph, tree, node));
+		print_source(graph->selection->trace, graph_routine(graph, tree, node));
 }
 
 static void print_paths(const struct graph *graph)
@@ -103,8 +119,9 @@ static void print_paths(const struct graph *graph)
 	struct node rest = { 0 };
 
 	out_text("=============== BACKTRACE ===============\n");
-	for (size_t i = 0; i < graph->origins.count; i++) {
-		const struct node *node = &graph->whole.nodes.items[graph->origins.items[i]];
+	for (size_t i = 0; i < graph->paths.origins.count; i++) {
+		const struct node *node =
+			&graph->paths.whole.nodes.items[graph->paths.origins.items[i]];
 
 		if (i >= READABLE_PATHS && !graph->style->all) {
 			rest.calls += node->calls;
@@ -113,62 +130,19 @@ static void print_paths(const struct graph *graph)
 		}
 		out_format(" backtrace #%zu: hit %" PRIu64 ", time %s\n", i, node->calls,
 			   duration_text(node->total).text);
-		find_path(&graph->whole, graph->origins.items[i], &path);
+		find_path(&graph->paths.whole, graph->paths.origins.items[i], &path);
 		for (size_t level = 0; level < path.count; level++) {
 			out_format("   [%zu] ", level);
-			print_routine(graph, &graph->whole, path.items[path.count - 1 - level]);
+			print_routine(graph, &graph->paths.whole,
+				      path.items[path.count - 1 - level]);
 			out_text("\n");
 		}
 		out_text("\n");
 	}
-	if (graph->origins.count > READABLE_PATHS && !graph->style->all)
+	if (graph->paths.origins.count > READABLE_PATHS && !graph->style->all)
 		out_format(" %zu more: hit %" PRIu64 ", time %s (--all shows them)\n\n",
-			   graph->origins.count - READABLE_PATHS, rest.calls,
+			   graph->paths.origins.count - READABLE_PATHS, rest.calls,
 			   duration_text(rest.total).text);
-}
-
-/* With no line, leaves the columns blank. */
-static void print_margin(const struct graph *graph, const struct outline_line *line)
-{
-	uint64_t whole = graph->whole.nodes.items[0].total;
-
-	for (uint32_t fields = graph->style->fields; fields; fields &= fields - 1) {
-		enum graph_field field = __builtin_ctz(fields);
-		size_t width = columns[field].width;
-
-		if (!line || (field == GRAPH_ADDR && (line->folded || !line->node))) {
-			out_repeat(' ', width);
-		} else if (field == GRAPH_TOTAL || field == GRAPH_SELF) {
-			out_text("  ");
-			out_duration(field == GRAPH_TOTAL ? line->total : line->self);
-		} else if (field == GRAPH_ADDR) {
-			out_format("%*" PRIx64, (int)width,
-				   routine_of(graph, graph->shown, line->node)->function->address);
-		} else {
-			out_text("  ");
-			out_percent(field == GRAPH_TOTAL_PERCENT ? line->total : line->self, whole);
-		}
-	}
-	if (graph->style->fields)
-		out_text(" : ");
-}
-
-static void print_titles(const struct graph *graph)
-{
-	bool first = true;
-
-	out_text("========== FUNCTION CALL GRAPH ==========\n");
-	out_style(STYLE_BOLD);
-	for (int field = 0; field < GRAPH_FIELDS; field++) {
-		if (graph->style->fields & 1U << field) {
-			out_text(first ? "#" : " ");
-			out_right(columns[field].title, columns[field].width - 1);
-			first = false;
-		}
-	}
-	out_text(first ? "# FUNCTION" : "   FUNCTION");
-	out_style(STYLE_PLAIN);
-	out_text("\n");
 }
 
 static const char *program_name(const struct graph *graph)
@@ -183,7 +157,7 @@ static void print_label(const struct graph *graph, const struct outline_line *li
 		out_format("... %" PRIu32 " more", line->folded);
 		if (line->folded == 1) {
 			out_text(": ");
-			print_routine(graph, graph->shown, line->node);
+			print_routine(graph, graph->paths.shown, line->node);
 		}
 		out_style(STYLE_PLAIN);
 	} else {
@@ -191,7 +165,7 @@ static void print_label(const struct graph *graph, const struct outline_line *li
 		out_number(line->calls, 0);
 		out_text(") ");
 		if (line->node)
-			print_routine(graph, graph->shown, line->node);
+			print_routine(graph, graph->paths.shown, line->node);
 		else
 			out_printable(program_name(graph));
 	}
@@ -218,12 +192,12 @@ static void print_lines(const struct graph *graph, struct outline *outline)
 			continue;
 		prefix.count = prefix_lengths.items[line.depth];
 		if (!line.is_first && !line.folded) {
-			print_margin(graph, NULL);
+			print_graph_margin(graph, NULL);
 			out_bytes(prefix.items, prefix.count);
 			out_bytes(" |", branches ? 2 : 0);
 			out_text("\n");
 		}
-		print_margin(graph, &line);
+		print_graph_margin(graph, &line);
 		out_bytes(prefix.items, prefix.count);
 		if (branches) {
 			out_text(" +-");
@@ -242,36 +216,80 @@ static uint64_t choose_cut(const struct graph *graph)
 	const struct graph_style *style = graph->style;
 
 	if (style->min_percent >= 0) {
-		double cut = (double)graph->whole.nodes.items[0].total * style->min_percent / 100;
+		double cut = (double)graph->paths.base_time * style->min_percent / 100;
 
-		return (uint64_t)cut + ((double)(uint64_t)cut < cut);
+		return cut >= (double)INT64_MAX ? INT64_MAX :
+						  (uint64_t)cut + ((double)(uint64_t)cut < cut);
 	}
 	return style->all || style->format == FORMAT_JSON ?
 		       0 :
-		       tree_cut_for(graph->shown, READABLE_NODES);
+		       tree_cut_for(graph->paths.shown, READABLE_NODES);
+}
+
+static bool has_marks(const struct graph *graph, uint64_t cut)
+{
+	const struct paths *paths = &graph->paths;
+
+	for (size_t i = 0; paths->errors && i < paths->shown->nodes.count; i++) {
+		const struct node *node = &paths->shown->nodes.items[i];
+
+		if (node->total >= cut && ((graph->fields & 1U << GRAPH_TOTAL &&
+					    is_within_error(node->total, paths->errors[i].total)) ||
+					   (graph->fields & 1U << GRAPH_SELF &&
+					    is_within_error(node->self, paths->errors[i].self))))
+			return true;
+	}
+	return false;
+}
+
+static void print_heading(const struct graph *graph, uint64_t cut)
+{
+	const struct selection *selection = graph->selection;
+	const struct graph_style *style = graph->style;
+
+	out_text("# Function Call Graph for '");
+	out_printable(style->function ?: program_name(graph));
+	out_text("'\n");
+	if (graph->paths.runs > 1)
+		out_format("# Medians of %s runs; half of the runs lie within \u00b1 of each.\n",
+			   count_text(graph->paths.runs).text);
+	if (style->relative_to) {
+		out_text("# Relative to ");
+		out_printable(style->relative_to);
+		out_format(": 100%% is %s.\n", duration_text(graph->paths.base_time).text);
+	}
+	print_filters(selection);
+	print_overhead(selection);
+	if (has_marks(graph, cut))
+		out_text("# A time with " WITHIN_ERROR_MARK
+			 " is within the calibration's error: it may be all the tracer's.\n");
+	if (style->fields & WAIT_FIELDS && !selection->has_waits) {
+		out_text("# No columns for time on and off the CPU: ");
+		out_printable(trace_has_waits(selection->trace) ?
+				      "it was left out" :
+				      trace_why_no_waits(selection->trace));
+		out_text(".\n");
+	}
+	print_caveats(selection->trace);
 }
 
 static void print_text(const struct graph *graph, struct outline *outline)
 {
-	uint64_t whole = graph->whole.nodes.items[0].total;
+	uint64_t whole = graph->paths.base_time;
 
-	out_text("# Function Call Graph for '");
-	out_printable(graph->style->function ?: program_name(graph));
-	out_text("'\n");
-	print_filters(graph->selection);
-	print_caveats(graph->selection->trace);
+	print_heading(graph, outline->cut);
 	if (graph->style->srcline)
 		print_lack_of_sources(graph->selection->trace);
 	if (graph->style->function)
 		print_paths(graph);
-	print_titles(graph);
+	print_graph_titles(graph);
 	print_lines(graph, outline);
-	if (outline->nodes_given < graph->shown->nodes.count)
+	if (outline->nodes_given < graph->paths.shown->nodes.count)
 		out_format(
 			"\n# Showing %s of %s nodes: branches under %s (%.3g%%) are folded into \"N more\" lines.\n"
 			"# --min-percent P moves the cut, and --all shows everything.\n",
 			count_text(outline->nodes_given - 1).text,
-			count_text(graph->shown->nodes.count - 1).text,
+			count_text(graph->paths.shown->nodes.count - 1).text,
 			duration_text(outline->cut).text,
 			100 * (double)outline->cut / (double)(whole ?: 1));
 }
@@ -281,18 +299,55 @@ static void print_json_paths(const struct graph *graph, struct json *json)
 	AUTO_FREE node_list path = { 0 };
 
 	json_open(json, "paths", '[');
-	vector_each(origin, &graph->origins) {
+	vector_each(origin, &graph->paths.origins) {
 		json_open(json, NULL, '{');
-		json_number(json, "calls", graph->whole.nodes.items[*origin].calls);
-		json_number(json, "total_ns", graph->whole.nodes.items[*origin].total);
+		json_number(json, "calls", graph->paths.whole.nodes.items[*origin].calls);
+		json_number(json, "total_ns", graph->paths.whole.nodes.items[*origin].total);
 		json_open(json, "path", '[');
-		for (find_path(&graph->whole, *origin, &path); path.count; path.count--)
+		for (find_path(&graph->paths.whole, *origin, &path); path.count; path.count--)
 			json_string(json, NULL,
-				    routine_of(graph, &graph->whole, vector_last(&path))->name);
+				    graph_routine(graph, &graph->paths.whole, vector_last(&path))
+					    ->name);
 		json_close(json, ']');
 		json_close(json, '}');
 	}
 	json_close(json, ']');
+}
+
+static void print_json_figures(const struct graph *graph, struct json *json, uint32_t number)
+{
+	static const char *const keys[FIGURES][2] = {
+		{ "calls", "calls_spread" },
+		{ "total_ns", "total_spread_ns" },
+		{ "self_ns", "self_spread_ns" },
+		{ "total_cpu_ns", "total_cpu_spread_ns" },
+		{ "total_blocked_ns", "total_blocked_spread_ns" },
+		{ "total_preempted_ns", "total_preempted_spread_ns" },
+	};
+	const struct paths *paths = &graph->paths;
+	const struct node *node = &paths->shown->nodes.items[number];
+
+	for (int i = 0; i < (graph->selection->has_waits ? FIGURES : FIGURE_ON_CPU); i++) {
+		struct typical figure = paths_figure(paths, number, i);
+
+		json_number(json, keys[i][0], figure.median);
+		if (paths->runs > 1)
+			json_number(json, keys[i][1], figure.spread);
+	}
+	if (graph->style->relative_to) {
+		json_percent(json, "total_percent", node->total, paths->base_time);
+		json_percent(json, "self_percent", node->self, paths->base_time);
+	}
+	if (paths->errors) {
+		struct path_error error = paths->errors[number];
+
+		json_number(json, "total_error_ns", error.total);
+		json_number(json, "self_error_ns", error.self);
+		json_bool(json, "total_within_error", is_within_error(node->total, error.total));
+		json_bool(json, "self_within_error", is_within_error(node->self, error.self));
+	}
+	if (node->kinds & CALLS_INLINED)
+		json_string(json, "inlined", node->kinds & CALLS_REAL ? "partly" : "always");
 }
 
 /* A flat list, since JSON parsers refuse the nesting that real call trees have. */
@@ -302,7 +357,18 @@ static void print_json(const struct graph *graph, struct outline *outline)
 
 	json_open(&json, NULL, '{');
 	json_heading(&json, graph->selection);
-	json_number(&json, "total_ns", graph->whole.nodes.items[0].total);
+	json_overhead(&json, graph->selection);
+	json_number(&json, "total_ns", graph->paths.whole.nodes.items[0].total);
+	if (graph->paths.runs > 1) {
+		json_number(&json, "runs", graph->paths.runs);
+		json_number(&json, "total_spread_ns", graph->paths.total_spread);
+	}
+	if (graph->style->relative_to) {
+		json_open(&json, "relative_to", '{');
+		json_string(&json, "name", graph->style->relative_to);
+		json_number(&json, "total_ns", graph->paths.base_time);
+		json_close(&json, '}');
+	}
 	if (graph->style->function)
 		print_json_paths(graph, &json);
 	json_open(&json, "nodes", '[');
@@ -311,12 +377,11 @@ static void print_json(const struct graph *graph, struct outline *outline)
 			continue;
 		json_open(&json, NULL, '{');
 		json_number(&json, "id", line.node);
-		json_known_number(&json, "parent", graph->shown->nodes.items[line.node].parent);
+		json_known_number(&json, "parent",
+				  graph->paths.shown->nodes.items[line.node].parent);
 		json_number(&json, "depth", line.depth);
-		json_routine(&json, routine_of(graph, graph->shown, line.node));
-		json_number(&json, "calls", line.calls);
-		json_number(&json, "total_ns", line.total);
-		json_number(&json, "self_ns", line.self);
+		json_routine(&json, graph_routine(graph, graph->paths.shown, line.node));
+		print_json_figures(graph, &json, line.node);
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');
@@ -327,7 +392,7 @@ void print_graph(const struct graph *graph)
 {
 	struct outline outline;
 
-	outline_init(&outline, graph->shown, graph->style->order, choose_cut(graph));
+	outline_init(&outline, graph->paths.shown, graph->style->order, choose_cut(graph));
 	if (graph->style->format == FORMAT_JSON)
 		print_json(graph, &outline);
 	else

@@ -2,13 +2,19 @@
 #pragma once
 
 #include "analysis/outline.h"
+#include "analysis/paths.h"
 #include "view/output.h"
 
 /* In the order of their columns. */
 enum graph_field {
 	GRAPH_TOTAL,
+	GRAPH_TOTAL_SPREAD, /* with several runs, each spread goes with its time */
 	GRAPH_TOTAL_PERCENT,
+	GRAPH_ON_CPU,
+	GRAPH_BLOCKED,
+	GRAPH_PREEMPTED,
 	GRAPH_SELF,
+	GRAPH_SELF_SPREAD,
 	GRAPH_SELF_PERCENT,
 	GRAPH_ADDR,
 	GRAPH_FIELDS
@@ -19,6 +25,7 @@ struct graph_style {
 	uint32_t fields; /* a bit for each */
 	enum tree_order order;
 	const char *function; /* or NULL */
+	const char *relative_to; /* likewise */
 	bool all;
 	bool srcline;
 	double min_percent; /* negative to fold only what is too large to read */
@@ -27,14 +34,20 @@ struct graph_style {
 struct graph {
 	const struct selection *selection;
 	const struct graph_style *style;
-	struct tree whole, under;
-	const struct tree *shown;
-	node_list origins; /* where the function is in the whole tree, costliest first */
+	struct paths paths; /* with the costliest origins first */
+	uint32_t fields; /* those of the style's that the trace can fill */
+	unsigned more_digits; /* that a percentage may need */
 };
 
-/* Fails if the function was not called. Needs deinit either way. */
+/* Fails if a function that the style names was not called. Needs deinit either way. */
 bool graph_init(struct graph *graph, const struct selection *selection,
 		const struct graph_style *style);
 void graph_deinit(struct graph *graph);
+
+static inline const struct routine *graph_routine(const struct graph *graph,
+						  const struct tree *tree, uint32_t node)
+{
+	return &graph->selection->names.routines.items[tree->nodes.items[node].routine];
+}
 
 void print_graph(const struct graph *graph);

@@ -1,0 +1,58 @@
+/*
+ * The call tree with all that is known of each path. With several runs, every figure is the median
+ * of the runs, and a path that a run lacks counts as 0 there.
+ */
+#pragma once
+
+#include "analysis/statistics.h"
+#include "analysis/tree.h"
+
+enum figure {
+	FIGURE_CALLS,
+	FIGURE_TOTAL,
+	FIGURE_SELF,
+	FIGURE_ON_CPU, /* these three divide the total, if the selection is with_waits */
+	FIGURE_BLOCKED,
+	FIGURE_PREEMPTED,
+	FIGURES
+};
+
+struct path_figures {
+	struct typical of[FIGURES];
+};
+
+/* How far a compensated time moves within the calibration's error. */
+struct path_error {
+	uint64_t total, self;
+};
+
+/* Both are by routine, or NULL. */
+struct paths_request {
+	const bool *roots; /* to get the tree under these */
+	const bool *base; /* the time in these is 100%; otherwise, all the time */
+};
+
+struct paths {
+	struct tree whole, under;
+	struct tree *shown; /* one of those */
+	node_list origins; /* where the roots are in the whole tree */
+	uint64_t base_time;
+	bool has_base; /* it was called */
+	size_t runs;
+	uint64_t total_spread; /* of the whole tree's time */
+	struct path_figures *figures; /* by shown node; NULL with one run */
+	struct path_error *errors; /* likewise; NULL unless times are compensated */
+};
+
+/* It must not move. Needs deinit even if it fails. */
+bool paths_init(struct paths *paths, const struct selection *selection,
+		const struct paths_request *request);
+void paths_deinit(struct paths *paths);
+
+/* Of a shown node. */
+struct typical paths_figure(const struct paths *paths, uint32_t node, enum figure figure);
+
+static inline bool is_within_error(uint64_t time, uint64_t error)
+{
+	return error && time <= error;
+}
