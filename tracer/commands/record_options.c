@@ -4,12 +4,35 @@
 #include "base/error.h"
 #include "commands/commands.h"
 
+#define MOST_RUNS 10000
+
 static const struct choice clocks[] = {
 	{ "auto", 0 },
 	{ FTR_COUNTER_CLOCKSOURCE, FTR_CLOCK_COUNTER },
 	{ "mono", FTR_CLOCK_MONOTONIC },
 	{ 0 },
 };
+
+static bool set_runs(void *field, const char *text, const struct option_spec *spec)
+{
+	uint64_t runs;
+
+	if (!parse_positive(spec->name, text, strlen(text), MOST_RUNS, &runs))
+		return false;
+	*(uint32_t *)field = (uint32_t)runs;
+	return true;
+}
+
+static bool set_warmups(void *field, const char *text, const struct option_spec *spec)
+{
+	*(uint32_t *)field = 0;
+	return !strcmp(text, "0") || set_runs(field, text, spec);
+}
+
+static bool set_pinning(void *field, const char *text, const struct option_spec *spec)
+{
+	return pinning_parse(field, text);
+}
 
 const struct option_spec record_specs[] = {
 	{ "nest-libcall", 'l', NULL, "also trace the library calls that libraries make", set_flag,
@@ -20,6 +43,12 @@ const struct option_spec record_specs[] = {
 	  FTR_COUNTER_CLOCKSOURCE
 	  ", or mono for clock_gettime (default: auto,\nthe former where the kernel trusts it)",
 	  set_choice, .offset = offsetof(struct record_request, clock), .choices = clocks },
+	{ "repeat", 0, "N", "run the program N times, into one trace", set_runs,
+	  .offset = offsetof(struct record_request, repeats) },
+	{ "warmup", 0, "K", "first run it K times, and keep none of those", set_warmups,
+	  .offset = offsetof(struct record_request, warmups) },
+	{ "cpu", 0, "LIST", "keep the program to these CPUs, as in 0,2-3", set_pinning,
+	  .offset = offsetof(struct record_request, pinning) },
 	{ "no-sched", 0, NULL, "do not record when threads are off the CPU", set_flag,
 	  .offset = offsetof(struct record_request, no_waits) },
 	{ "no-event", 0, NULL, "the same", set_flag,

@@ -54,7 +54,7 @@ static size_t explain_missing_programs(struct recording *recording)
 static void explain_empty(struct recording *recording, const char *program, enum program_kind kind,
 			  size_t untraced)
 {
-	size_t processes = recording->processes.all.count;
+	size_t processes = recording->processes.all.count - recording->processes.first_of_run;
 
 	if (recording->plans.choice->rules.count)
 		note(recording,

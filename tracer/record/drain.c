@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <signal.h>
 
+#include "base/units.h"
 #include "record/stream.h"
 
 #define CHUNKS_PER_TURN 16
@@ -29,6 +30,10 @@ static void take_arrival(struct recording *recording, uint32_t chunk)
 		struct stream *stream = stream_create(recording, chunk);
 
 		vector_push(&recording->streams, stream);
+		if (stream->foreign_pids)
+			recording->waiters.has_foreigners = true;
+		else
+			waiters_add(&recording->waiters, stream->number, &stream->record);
 	} else if (kind == FTR_CHUNK_NOTICE) {
 		struct ftr_notice notice = shared->small[chunk].notice;
 
@@ -59,6 +64,15 @@ void drain_posts(struct recording *recording)
 		take_arrival(recording, arrival->chunk);
 }
 
+/* Posts come first, so that each switch finds its thread. True if switches come fast. */
+static bool drain_posts_and_switches(struct recording *recording)
+{
+	uint64_t now = monotonic_ns();
+
+	drain_posts(recording);
+	return waiters_drain(&recording->waiters, now);
+}
+
 /* The program runs on as soon as a file is open, and waits for its symbols only to unload it. */
 static void read_modules(struct recording *recording)
 {
@@ -81,8 +95,8 @@ bool drain_round(struct recording *recording)
 
 	plans_answer(&recording->plans, &recording->catalog, &recording->segment);
 	read_modules(recording);
-	drain_posts(recording);
 
+	bool switching = drain_posts_and_switches(recording);
 	bool posted = recording->posts.count;
 
 	vector_each(stream, &recording->streams) {
@@ -96,7 +110,7 @@ bool drain_round(struct recording *recording)
 		drain_dead_threads(recording);
 	segment_answer(&recording->segment,
 		       !drained && !posted && !recording->posts.count && !stalled);
-	return drained || posted;
+	return drained || posted || switching;
 }
 
 static void destroy_streams(struct recording *recording, bool all)
@@ -106,11 +120,12 @@ static void destroy_streams(struct recording *recording, bool all)
 	vector_each(entry, &recording->streams) {
 		struct stream *stream = *entry;
 
-		stream->gone |= stream->process->gone;
-		if (stream->gone || all)
+		if (stream->gone || all) {
+			waiters_remove(&recording->waiters, stream->number);
 			stream_destroy(stream);
-		else
+		} else {
 			recording->streams.items[kept++] = stream;
+		}
 	}
 	recording->streams.count = kept;
 }
@@ -122,7 +137,8 @@ static void look_for_threads(struct recording *recording)
 	vector_each(entry, &recording->streams) {
 		struct stream *stream = *entry;
 
-		if (stream->foreign_pids || stream->process->gone)
+		stream->gone |= stream->process->gone;
+		if (stream->foreign_pids || stream->gone)
 			continue;
 		if (tgkill(stream->pid, (pid_t)stream->record.tid, 0) && errno == ESRCH)
 			stream->gone = true;
@@ -130,7 +146,7 @@ static void look_for_threads(struct recording *recording)
 			stream->alive_at = now;
 	}
 	/* Their last notices say when they ended. */
-	drain_posts(recording);
+	drain_posts_and_switches(recording);
 }
 
 void drain_dead_threads(struct recording *recording)
@@ -145,23 +161,27 @@ void drain_everything(struct recording *recording)
 		if (!(*stream)->ready)
 			stream_drain_all(*stream);
 		encoder_flush(&(*stream)->encoder);
+		waiters_flush(&recording->waiters, (*stream)->number);
 	}
-	costs_write(&recording->costs, &recording->writer, 1);
+	costs_write(&recording->costs, &recording->writer, recording->run);
 	trace_writer_flush(&recording->writer);
 }
 
-void drain_finish(struct recording *recording, bool all_gone)
+void drain_finish(struct recording *recording, bool all_gone, bool is_last)
 {
 	uint64_t closed =
 		__atomic_load_n(&recording->segment.shared->closed_chunks, __ATOMIC_ACQUIRE);
 
 	recording->header_overwritten = !segment_is_intact(&recording->segment);
-	segment_stop(&recording->segment);
-	drain_posts(recording);
+	if (is_last)
+		segment_stop(&recording->segment);
+	drain_posts_and_switches(recording);
 	if (!all_gone)
 		look_for_threads(recording);
+	vector_each(stream, &recording->streams)
+		(*stream)->gone |= !is_last || (*stream)->process->gone;
 	destroy_streams(recording, true);
-	costs_write(&recording->costs, &recording->writer, 1);
+	costs_write(&recording->costs, &recording->writer, recording->run);
 	/* Chunks that no chain led to. Each held at least this many calls. */
 	if (!recording->header_overwritten && closed > recording->drained_chunks)
 		recording->overwritten +=

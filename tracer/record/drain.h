@@ -15,5 +15,5 @@ void drain_dead_threads(struct recording *recording);
 /* Writes out even the unfinished chunks, so that the file is never far behind. */
 void drain_everything(struct recording *recording);
 
-/* Ends every stream. */
-void drain_finish(struct recording *recording, bool all_gone);
+/* Ends every stream. After the last run, runtimes stop; after others, chunks are recycled. */
+void drain_finish(struct recording *recording, bool all_gone, bool is_last);

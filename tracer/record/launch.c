@@ -5,6 +5,7 @@
 #include <gnu/lib-names.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -63,30 +64,51 @@ static void set_variables(const char *preload, const struct shared_segment *segm
 	setenv(FTR_SESSION_VARIABLE, session, true);
 }
 
-pid_t launch(const char *path, char *const *command, const char *preload,
-	     const struct shared_segment *segment)
+static _Noreturn void become_program(const struct launch *launch,
+				     const struct shared_segment *segment, int socket)
 {
-	int report[2], error = 0;
+	char go;
 
-	if (pipe2(report, O_CLOEXEC))
-		return -1;
-
-	pid_t pid = fork();
-
-	if (!pid) {
-		if (preload)
-			set_variables(preload, segment);
+	if (launch->preload)
+		set_variables(launch->preload, segment);
+	setrlimit(RLIMIT_NOFILE, &launch->files);
+	if (read(socket, &go, 1) == 1 && pinning_apply(launch->pinning)) {
 		signals_restore();
 		/* Like a shell, this runs a script that has no "#!" line. */
-		execvp(path, command);
-		error = errno;
-		_exit(write(report[1], &error, sizeof(error)) < 0);
+		execvp(launch->path, launch->command);
 	}
-	error = pid < 0 ? errno : 0;
-	close(report[1]);
-	if (pid > 0 && read(report[0], &error, sizeof(error)) > 0)
-		waitpid(pid, NULL, 0);
-	close(report[0]);
+
+	int error = errno;
+
+	_exit(write(socket, &error, sizeof(error)) < 0);
+}
+
+bool launch_hold(struct held_child *child, const struct launch *launch,
+		 const struct shared_segment *segment)
+{
+	int sockets[2];
+
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
+		return false;
+	*child = (struct held_child){ fork(), sockets[0] };
+	if (!child->pid) {
+		close(sockets[0]);
+		become_program(launch, segment, sockets[1]);
+	}
+	close(sockets[1]);
+	if (child->pid < 0)
+		close(sockets[0]);
+	return child->pid > 0;
+}
+
+bool launch_release(const struct held_child *child)
+{
+	int error = 0;
+
+	send(child->socket, "", 1, MSG_NOSIGNAL);
+	if (read(child->socket, &error, sizeof(error)) > 0)
+		waitpid(child->pid, NULL, 0);
+	close(child->socket);
 	errno = error;
-	return error ? -1 : pid;
+	return !error;
 }

@@ -1,14 +1,31 @@
 /* Starts the program with the runtime preloaded, and with all else as the recorder found it. */
 #pragma once
 
+#include <sys/resource.h>
 #include <sys/types.h>
 
+#include "record/pinning.h"
 #include "record/segment.h"
 #include "symbols/program.h"
 
 /* What to put in LD_PRELOAD for the program, which the caller frees; or NULL. */
 char *launch_find_runtime(const struct program *program);
 
-/* With no preload the program is given no variables. Returns -1 with errno set if it cannot run. */
-pid_t launch(const char *path, char *const *command, const char *preload,
-	     const struct shared_segment *segment);
+struct launch {
+	const char *path;
+	char *const *command;
+	const char *preload; /* with none, the program is given no variables */
+	const struct pinning *pinning;
+	struct rlimit files; /* as the recorder found it */
+};
+
+/* The program's process, before its exec. */
+struct held_child {
+	pid_t pid;
+	int socket;
+};
+
+/* The second must follow the first. Each returns false with errno set if the program cannot run. */
+bool launch_hold(struct held_child *child, const struct launch *launch,
+		 const struct shared_segment *segment);
+bool launch_release(const struct held_child *child);

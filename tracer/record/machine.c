@@ -22,8 +22,8 @@ static char *cpu_name(void)
 	return name;
 }
 
-void machine_write_run(struct trace_writer *writer, const struct timebase *timebase, char **command,
-		       char **filters)
+void machine_write_run(struct trace_writer *writer, const struct timebase *timebase,
+		       uint32_t number, struct trace_run run)
 {
 	AUTO_FREE char *directory = getcwd(NULL, 0), *cpu = NULL;
 	struct utsname system = { 0 };
@@ -34,21 +34,17 @@ void machine_write_run(struct trace_writer *writer, const struct timebase *timeb
 	clock_gettime(CLOCK_REALTIME, &wall);
 
 	uint64_t wall_ns = (uint64_t)wall.tv_sec * NS_PER_SECOND + (uint64_t)wall.tv_nsec;
-	struct trace_run run = {
-		.wall_start = wall_ns - (monotonic_ns() - timebase->origin),
-		.monotonic_start = timebase->origin,
-		.version = FTR_VERSION,
-		.command = command,
-		.filters = filters,
-		.directory = directory,
-		.host = system.nodename,
-		.kernel = system.release,
-		.architecture = system.machine,
-		.cpu = cpu,
-		.cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN),
-		.memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE),
-		.clock = timebase->clock == FTR_CLOCK_COUNTER ? FTR_COUNTER_CLOCKSOURCE : "mono",
-	};
 
-	trace_writer_add(writer, BLOCK_RUNS, &run);
+	run.wall_start = wall_ns - (monotonic_ns() - timebase->origin);
+	run.monotonic_start = timebase->origin;
+	run.version = FTR_VERSION;
+	run.directory = directory;
+	run.host = system.nodename;
+	run.kernel = system.release;
+	run.architecture = system.machine;
+	run.cpu = cpu;
+	run.cpus = (uint64_t)sysconf(_SC_NPROCESSORS_ONLN);
+	run.memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+	run.clock = timebase->clock == FTR_CLOCK_COUNTER ? FTR_COUNTER_CLOCKSOURCE : "mono";
+	trace_writer_replace(writer, BLOCK_RUNS, number, &run);
 }

@@ -4,5 +4,6 @@
 #include "record/timebase.h"
 #include "trace/writer.h"
 
-void machine_write_run(struct trace_writer *writer, const struct timebase *timebase, char **command,
-		       char **filters);
+/* Completes the run's record, and writes it under that number. */
+void machine_write_run(struct trace_writer *writer, const struct timebase *timebase,
+		       uint32_t number, struct trace_run run);

@@ -44,7 +44,7 @@ struct process *processes_get(struct recording *recording, uint32_t id, pid_t pi
 	if (process)
 		return process;
 	process = NEW(struct process);
-	process->record = (struct trace_process){ .run = 1, .pid = (uint32_t)pid };
+	process->record = (struct trace_process){ .run = recording->run, .pid = (uint32_t)pid };
 	process->number = trace_writer_add(&recording->writer, BLOCK_PROCESSES, &process->record);
 	vector_push(&processes->all, process);
 	map_put(&processes->by_id, id, process->number);
@@ -219,13 +219,14 @@ void processes_note_reaped(struct recording *recording, pid_t pid, int status, u
 
 void processes_finish(struct recording *recording, bool all_gone)
 {
-	vector_each(entry, &recording->processes.all) {
-		struct process *process = *entry;
-		bool gone = all_gone || process->gone ||
-			    (!process->foreign_pids && kill((pid_t)process->record.pid, 0) &&
-			     errno == ESRCH);
+	const struct processes *processes = &recording->processes;
 
-		if (!process->record.ending && gone)
+	for (size_t i = processes->first_of_run; i < processes->all.count; i++) {
+		struct process *process = processes->all.items[i];
+
+		process->gone |= all_gone || (!process->foreign_pids &&
+					      kill((pid_t)process->record.pid, 0) && errno == ESRCH);
+		if (!process->record.ending && process->gone)
 			process->record.ending = ENDING_ABRUPT;
 		if (process->ended_at)
 			process->record.end = timebase_ns(&recording->timebase, process->ended_at);

@@ -39,6 +39,7 @@ struct exec_count {
 /* All zero is empty. */
 struct processes {
 	VECTOR(struct process *) all;
+	size_t first_of_run;
 	struct map by_id, by_pid; /* values are numbers; the latest for a pid */
 	VECTOR(struct exec_count) execs;
 	struct map exec_numbers; /* by pid */
@@ -56,7 +57,7 @@ void processes_expect_exec(struct processes *processes, pid_t pid, const char *p
 /* The recorder has waited for this pid. */
 void processes_note_reaped(struct recording *recording, pid_t pid, int status, uint64_t ticks);
 
-/* Writes how each ended. With all_gone, those that gave no notice ended abruptly. */
+/* Writes how each of this run ended. With all_gone, those that gave no notice ended abruptly. */
 void processes_finish(struct recording *recording, bool all_gone);
 
 /* Keeps whichever name was set later. */

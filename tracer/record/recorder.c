@@ -2,26 +2,26 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/units.h"
 #include "record/destination.h"
 #include "record/diagnose.h"
-#include "record/drain.h"
-#include "record/launch.h"
-#include "record/machine.h"
+#include "record/note.h"
+#include "record/run.h"
 #include "record/signals.h"
-#include "record/supervise.h"
 
 struct job {
 	const struct record_request *request;
-	const char *path; /* of the program */
 	struct program program;
-	const char *preload;
+	struct launch launch;
 	struct destination destination;
+	bool in_place; /* the trace has its name */
+	struct trace_end end; /* of the last run, not yet written */
 };
 
 static int refuse_program(const char *name)
@@ -60,6 +60,8 @@ static struct recording *recording_create(struct record_request *request, int fd
 	recording->repair.describe = actions_describe;
 	recording->repair.describe_argument = &recording->actions;
 	timebase_init(&recording->timebase, clock);
+	recording->waiters.writer = &recording->writer;
+	recording->waiters.origin = recording->timebase.origin;
 	return recording;
 }
 
@@ -69,6 +71,7 @@ static void recording_destroy(struct recording *recording)
 		return;
 	vector_deinit(&recording->streams);
 	vector_deinit(&recording->posts);
+	waiters_deinit(&recording->waiters);
 	forks_deinit(&recording->forks);
 	processes_deinit(&recording->processes);
 	repair_deinit(&recording->repair);
@@ -83,51 +86,32 @@ static void recording_destroy(struct recording *recording)
 	free(recording);
 }
 
-/* Every module's file stays open. The program has been started, so it keeps its own limit. */
-static void allow_many_files(void)
+/* Every module's file stays open. Returns the old limit, which the program is to keep. */
+static struct rlimit allow_many_files(void)
 {
-	struct rlimit limit;
+	struct rlimit old = { 0 };
 
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
+	getrlimit(RLIMIT_NOFILE, &old);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ old.rlim_max, old.rlim_max });
+	return old;
 }
 
-static struct trace_end describe_end(struct recording *recording,
-				     const struct supervision *supervision)
-{
-	const struct ftr_shared *shared = recording->segment.shared;
-	struct trace_end end = supervision->usage;
-	int status = supervision->wait_status;
-
-	end.time = timebase_ns(&recording->timebase, supervision->ended_at);
-	end.ending = WIFSIGNALED(status) ? ENDING_SIGNAL : ENDING_EXIT;
-	end.status = (uint64_t)(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
-	end.paused = recording->paused;
-	end.lost[LOSS_OVERWRITTEN] = recording->overwritten + recording->repair.nonsense;
-	if (recording->header_overwritten) {
-		/* How many is unknown, but the trace must not pass for whole. */
-		end.lost[LOSS_OVERWRITTEN]++;
-	} else {
-		end.lost[LOSS_NO_BUFFER] = shared->lost_calls[FTR_LOSS_NO_CHUNK];
-		end.lost[LOSS_NO_SITE] = shared->lost_calls[FTR_LOSS_NO_SITE];
-	}
-	return end;
-}
-
-static void finish(struct recording *recording, const struct job *job,
-		   const struct supervision *supervision, struct record_result *result)
+static void finish(struct recording *recording, struct job *job, struct record_result *result)
 {
 	struct trace_writer *writer = &recording->writer;
 
-	drain_finish(recording, supervision->all_gone);
-	processes_finish(recording, supervision->all_gone);
 	catalog_locate_functions(&recording->catalog);
 	diagnose(recording, job->request->command[0], job->program.kind);
-	result->end = describe_end(recording, supervision);
-	trace_writer_finish(writer, &result->end);
-	result->status = (int)result->end.status + (result->end.ending == ENDING_SIGNAL ? 128 : 0);
+
+	uint64_t lost_switches = result->end.lost_switches + job->end.lost_switches;
+
+	if (lost_switches)
+		note(recording,
+		     "lost %s or more records of context switches, so some waits count as time on the CPU",
+		     count_text(lost_switches).text);
+	trace_writer_finish(writer, &job->end);
+	end_add(&result->end, &job->end);
+	result->runs = recording->run;
 	result->calls = writer->calls_written;
 	result->threads = recording->threads;
 	result->processes = recording->processes.all.count;
@@ -137,43 +121,83 @@ static void finish(struct recording *recording, const struct job *job,
 	if (writer->error)
 		say("cannot write %s: %s; the trace ends early", job->request->path,
 		    strerror(writer->error));
+	if (!result->status && (writer->error || !job->in_place))
+		result->status = STATUS_TRACER_FAILED;
 }
 
-static bool run(struct recording *recording, struct job *job, struct record_result *result)
+/* Why no run can follow this one, or NULL. */
+static const char *obstacle_after(const struct program_run *run, const struct recording *recording)
 {
-	char **command = job->request->command;
-	/* Their loaders would complain of the runtime, or refuse to start. */
-	bool preloadable = job->program.kind != PROGRAM_32_BIT &&
-			   job->program.kind != PROGRAM_FOREIGN &&
-			   job->program.kind != PROGRAM_PRIVILEGED;
+	if (run->supervision.asked_to_end || signals_relay(0))
+		return "was interrupted";
+	if (run->supervision.wait_status)
+		return "failed";
+	if (!segment_is_intact(&recording->segment))
+		return "overwrote the tracer's memory";
+	return recording->writer.error ? "could not be written" : NULL;
+}
+
+/* Counts from 0, with the warm-ups. False if it is the last. */
+static bool run_once(struct recording *recording, struct job *job, uint32_t index,
+		     struct record_result *result)
+{
+	const struct record_request *request = job->request;
+	const uint32_t repeats = request->repeats ?: 1;
+	const bool warms_up = index < request->warmups;
+	CLEANUP(run_deinit) struct program_run run;
+
+	if (!run_launch(&run, recording, &job->launch, !request->no_waits && !warms_up)) {
+		result->status = refuse_program(job->launch.path);
+		return false;
+	}
+	/* An end is written only now, so that a series that is cut short never looks whole. */
+	if (recording->run) {
+		trace_writer_add(&recording->writer, BLOCK_ENDS, &job->end);
+		end_add(&result->end, &job->end);
+	} else if (!warms_up) {
+		job->in_place = destination_commit(&job->destination);
+	}
+	recording->writer.rehearsing = warms_up;
+	run_follow(&run, recording, request);
+
+	bool wants_more = warms_up || recording->run < repeats;
+	const char *obstacle = wants_more ? obstacle_after(&run, recording) : NULL;
+
+	job->end = run_finish(&run, recording, request, !wants_more || obstacle);
+	result->status = (int)job->end.status + (job->end.ending == ENDING_SIGNAL ? 128 : 0);
+	if (obstacle && warms_up) {
+		say("warm-up run %" PRIu32 " %s, so nothing was recorded", index + 1, obstacle);
+		result->status = result->status ?: STATUS_TRACER_FAILED;
+	} else if (obstacle) {
+		note(recording, "run %" PRIu32 " of %" PRIu32 " %s, so it is the last",
+		     recording->run, repeats, obstacle);
+	}
+	return wants_more && !obstacle;
+}
+
+static bool run_all(struct recording *recording, struct job *job, struct record_result *result)
+{
+	const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
 
 	if (recording->writer.error)
 		return fail("cannot write %s: %s", job->request->path,
 			    strerror(recording->writer.error));
 	/* Orphans become our children, so we know when the last process has ended. */
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
+	job->launch.files = allow_many_files();
+	pinning_keep_off(&job->request->pinning);
+	for (uint32_t index = 0; run_once(recording, job, index, result); index++)
+		if (input_start >= 0)
+			lseek(STDIN_FILENO, input_start, SEEK_SET);
+	if (recording->run)
+		finish(recording, job, result);
+	return job->in_place;
+}
 
-	struct supervision supervision = { 0 };
-	AUTO_FREE pid_list strangers = children_list();
-
-	supervision.program =
-		launch(job->path, command, preloadable ? job->preload : NULL, &recording->segment);
-	if (supervision.program < 0) {
-		result->status = refuse_program(job->path);
-		return false;
-	}
-	signals_start(&recording->segment);
-	allow_many_files();
-
-	bool in_place = destination_commit(&job->destination);
-
-	processes_expect_exec(&recording->processes, supervision.program, job->path);
-	machine_write_run(&recording->writer, &recording->timebase, command, job->request->filters);
-	supervise(recording, &supervision, &strangers);
-	finish(recording, job, &supervision, result);
-	if (!result->status && (recording->writer.error || !in_place))
-		result->status = STATUS_TRACER_FAILED;
-	return in_place;
+/* The loaders of the others would complain of the runtime, or refuse to start. */
+static bool is_preloadable(enum program_kind kind)
+{
+	return kind != PROGRAM_32_BIT && kind != PROGRAM_FOREIGN && kind != PROGRAM_PRIVILEGED;
 }
 
 /* Or the trace could become our stderr. The program finds them closed, as we did. */
@@ -203,18 +227,21 @@ bool record_program(struct record_request *request, struct record_result *result
 		return false;
 	}
 
-	struct job job = { .request = request, .path = path, .program = program_inspect(path) };
+	struct job job = { .request = request, .program = program_inspect(path) };
 	AUTO_FREE char *preload = launch_find_runtime(&job.program);
 	struct recording *recording = NULL;
 
 	if (!preload)
 		return false;
-	job.preload = preload;
+	job.launch = (struct launch){ .path = path,
+				      .command = request->command,
+				      .preload = is_preloadable(job.program.kind) ? preload : NULL,
+				      .pinning = &request->pinning };
 	signals_init();
 	if (destination_init(&job.destination, request->path))
 		recording = recording_create(request, job.destination.fd);
 
-	bool recorded = recording && run(recording, &job, result);
+	bool recorded = recording && run_all(recording, &job, result);
 
 	destination_deinit(&job.destination);
 	signals_deinit();

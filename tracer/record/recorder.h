@@ -5,6 +5,7 @@
 
 #include "analysis/rules.h"
 #include "patch/choice.h"
+#include "record/pinning.h"
 #include "trace/records.h"
 
 /* Exit statuses of our own, as env and timeout use them. */
@@ -17,6 +18,9 @@ struct record_request {
 	const char *path; /* of the trace */
 	enum ftr_clock clock; /* 0 for the best there is */
 	bool no_waits;
+	uint32_t repeats; /* 0 is 1 */
+	uint32_t warmups;
+	struct pinning pinning;
 	struct patch_choice patching;
 	struct rules rules;
 	char **filters; /* the options behind those rules */
@@ -27,8 +31,8 @@ void record_request_deinit(struct record_request *request);
 struct record_result {
 	int status; /* the program's as a shell gives it, or one of the above */
 	bool crashed; /* a traced process was killed by a signal, or ended without notice */
-	uint64_t calls, threads, processes, size;
-	struct trace_end end;
+	uint64_t runs, calls, threads, processes, size;
+	struct trace_end end; /* the total of all runs */
 };
 
 /* False if there is no trace, in which case only the status is set. Warnings go to stderr. */

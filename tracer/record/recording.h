@@ -9,6 +9,7 @@
 #include "record/repair.h"
 #include "record/segment.h"
 #include "record/timebase.h"
+#include "record/waiters.h"
 
 struct stream;
 
@@ -32,6 +33,7 @@ struct recording {
 	struct repair repair;
 	struct processes processes;
 	struct forks forks;
+	struct waiters waiters;
 
 	VECTOR(struct stream *) streams; /* those that have not ended */
 	struct stream *owners[FTR_CHUNKS]; /* of each stream's current chunk */
@@ -40,6 +42,8 @@ struct recording {
 	struct known_word known_words[1 << KNOWN_WORD_BITS];
 
 	uint64_t threads;
+	uint32_t run; /* its number in the trace */
+	/* The rest are of this run. */
 	uint64_t drained_chunks; /* closed ones */
 	uint64_t paused; /* nanoseconds, over all threads */
 	uint64_t overwritten; /* chunks and events that made no sense */

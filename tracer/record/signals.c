@@ -83,17 +83,24 @@ static void start_witness(void)
 	witness_socket = sockets[0];
 }
 
-void signals_init(void)
+void signals_block(void)
 {
-	const struct sigaction action = { .sa_sigaction = note_signal,
-					  .sa_flags = SA_RESTART | SA_SIGINFO };
 	sigset_t blocked;
 
 	sigemptyset(&blocked);
 	for (int number = 1; number < NSIG; number++)
 		if (is_handled(number))
 			sigaddset(&blocked, number);
-	sigprocmask(SIG_BLOCK, &blocked, &inherited_mask);
+	sigprocmask(SIG_BLOCK, &blocked, NULL);
+}
+
+void signals_init(void)
+{
+	const struct sigaction action = { .sa_sigaction = note_signal,
+					  .sa_flags = SA_RESTART | SA_SIGINFO };
+
+	sigprocmask(SIG_BLOCK, NULL, &inherited_mask);
+	signals_block();
 	for (int number = 1; number < NSIG; number++)
 		if (is_handled(number))
 			sigaction(number, &action, &inherited[number]);

@@ -11,6 +11,8 @@
 
 /* Before the shared memory exists. Starts a child, and blocks the signals for the launch. */
 void signals_init(void);
+/* Blocks them again, for another launch. */
+void signals_block(void);
 /* In the program's process: puts back what the recorder inherited. */
 void signals_restore(void);
 /* From now on each signal rings the segment's doorbell. */

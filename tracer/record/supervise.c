@@ -15,6 +15,8 @@
 #define POLL_NS (250 * NS_PER_US)
 #define DOZE_AFTER_NS (20 * NS_PER_MS)
 #define CHECK_THREADS_NS (100 * NS_PER_MS)
+/* Context switches ring no doorbell, and can fill a ring in twice this time. */
+#define CHECK_SWITCHES_NS (10 * NS_PER_MS)
 #define FLUSH_NS NS_PER_SECOND
 /* How long the program's descendants may outlive it before we say so, or obey a request to end. */
 #define LINGER_NS (500 * NS_PER_MS)
@@ -22,7 +24,7 @@
 /* Times are CLOCK_MONOTONIC. */
 struct schedule {
 	uint64_t worked_at, checked_at, flushed_at, program_ended_at;
-	bool dozing, announced_wait, asked_to_end;
+	bool dozing, announced_wait;
 };
 
 static uint64_t timeval_ns(struct timeval time)
@@ -82,7 +84,7 @@ static bool stop_waiting(struct supervision *supervision, const pid_list *strang
 {
 	bool asked = signals_relay(supervision->program);
 
-	schedule->asked_to_end |= asked;
+	supervision->asked_to_end |= asked;
 	if (supervision->program)
 		return false;
 	schedule->program_ended_at = schedule->program_ended_at ?: now;
@@ -91,7 +93,7 @@ static bool stop_waiting(struct supervision *supervision, const pid_list *strang
 	if (!schedule->announced_wait) {
 		AUTO_FREE char *survivors = describe_survivors(strangers);
 
-		if (schedule->asked_to_end)
+		if (supervision->asked_to_end)
 			say("the program has ended; no longer tracing %s, which it left running",
 			    survivors);
 		else
@@ -99,7 +101,7 @@ static bool stop_waiting(struct supervision *supervision, const pid_list *strang
 			    survivors);
 	}
 	schedule->announced_wait = true;
-	return schedule->asked_to_end;
+	return supervision->asked_to_end;
 }
 
 static void do_chores(struct recording *recording, struct schedule *schedule, uint64_t now)
@@ -116,6 +118,8 @@ static void do_chores(struct recording *recording, struct schedule *schedule, ui
 
 void supervise(struct recording *recording, struct supervision *supervision, pid_list *strangers)
 {
+	uint64_t doze_ns =
+		waiters_are_watched(&recording->waiters) ? CHECK_SWITCHES_NS : CHECK_THREADS_NS;
 	uint64_t now = monotonic_ns();
 	struct schedule schedule = { .worked_at = now, .checked_at = now, .flushed_at = now };
 
@@ -135,7 +139,7 @@ void supervise(struct recording *recording, struct supervision *supervision, pid
 			schedule.worked_at = monotonic_ns();
 		else
 			segment_sleep(&recording->segment, ticket,
-				      schedule.dozing ? CHECK_THREADS_NS : POLL_NS);
+				      schedule.dozing ? doze_ns : POLL_NS);
 	}
 	supervision->ended_at = timebase_now(&recording->timebase);
 }

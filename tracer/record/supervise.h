@@ -8,6 +8,7 @@ struct supervision {
 	pid_t program; /* 0 once it has been waited for */
 	int wait_status;
 	bool all_gone; /* false if the user ended the wait for a daemon */
+	bool asked_to_end; /* by a signal */
 	uint64_t ended_at; /* ticks: when the last process was waited for, or the wait ended */
 	struct trace_end usage; /* only the times and the memory */
 };

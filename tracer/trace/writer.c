@@ -106,9 +106,25 @@ void trace_writer_flush(struct trace_writer *writer)
 	}
 }
 
+static bool belongs_to_run(enum block_type type)
+{
+	return type == BLOCK_RUNS || type == BLOCK_PROCESSES || type == BLOCK_THREADS ||
+	       type == BLOCK_COSTS;
+}
+
+void trace_writer_end_rehearsal(struct trace_writer *writer)
+{
+	for (int type = 0; type < BLOCK_TABLES; type++)
+		if (belongs_to_run(type))
+			writer->last_number[type] = 0;
+	writer->rehearsing = false;
+}
+
 void trace_writer_replace(struct trace_writer *writer, enum block_type type, uint32_t number,
 			  const void *record)
 {
+	if (writer->rehearsing && belongs_to_run(type))
+		return;
 	writer->body.count = 0;
 	put_varint(&writer->body, number);
 	record_put(&writer->body, type, record);
@@ -146,6 +162,8 @@ void trace_writer_put_events(struct trace_writer *writer, const struct event_sum
 {
 	byte_buffer *body = &writer->body;
 
+	if (writer->rehearsing)
+		return;
 	trace_writer_flush(writer);
 	if (!writer->error) {
 		writer->head.count = body->count = 0;

@@ -13,6 +13,7 @@ struct trace_writer {
 	int error; /* errno of the first failure, or 0 */
 	uint64_t size;
 	uint64_t calls_written, calls_dropped;
+	bool rehearsing; /* the caller's to set before the first run: only names are written */
 
 	uint32_t last_number[BLOCK_TABLES];
 	byte_buffer pending[BLOCK_TABLES];
@@ -28,6 +29,9 @@ uint32_t trace_writer_add(struct trace_writer *writer, enum block_type type, con
 void trace_writer_replace(struct trace_writer *writer, enum block_type type, uint32_t number,
 			  const void *record);
 void trace_writer_flush(struct trace_writer *writer);
+
+/* Forgets the processes, threads and costs that were left out, so that numbers begin again. */
+void trace_writer_end_rehearsal(struct trace_writer *writer);
 
 /* An event block's parts, before compression. */
 struct event_columns {

@@ -1,0 +1,128 @@
+#include "record/run.h"
+
+#include <sys/wait.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "record/drain.h"
+#include "record/machine.h"
+#include "record/signals.h"
+
+bool run_launch(struct program_run *run, struct recording *recording, const struct launch *launch,
+		bool with_waits)
+{
+	struct held_child child;
+
+	*run = (struct program_run){ .strangers = children_list(), .waits = WAITS_OFF };
+	signals_block();
+	if (!launch_hold(&child, launch, &recording->segment))
+		return false;
+	if (with_waits)
+		run->waits =
+			switch_rings_open(&recording->waiters.rings, child.pid, &run->waits_remark) ?
+				WAITS_RECORDED :
+				WAITS_REFUSED;
+	/* The kernel can take milliseconds over that, which are no part of the run. */
+	run->start = monotonic_ns() - recording->timebase.origin;
+	if (!launch_release(&child))
+		return false;
+	signals_start(&recording->segment);
+	run->supervision.program = child.pid;
+	processes_expect_exec(&recording->processes, child.pid, launch->path);
+	return true;
+}
+
+void run_deinit(struct program_run *run)
+{
+	vector_deinit(&run->strangers);
+	free(run->waits_remark);
+}
+
+static void write_record(const struct program_run *run, struct recording *recording,
+			 const struct record_request *request)
+{
+	machine_write_run(&recording->writer, &recording->timebase, recording->run,
+			  (struct trace_run){ .command = request->command,
+					      .filters = request->filters,
+					      .start = run->start,
+					      .waits = run->waits,
+					      .waits_remark = run->waits_remark,
+					      .warmups = request->warmups,
+					      .pinned = (char *)request->pinning.text });
+}
+
+void run_follow(struct program_run *run, struct recording *recording,
+		const struct record_request *request)
+{
+	recording->run += !recording->writer.rehearsing;
+	recording->processes.first_of_run = recording->processes.all.count;
+	write_record(run, recording, request);
+	supervise(recording, &run->supervision, &run->strangers);
+}
+
+static struct trace_end describe_end(struct recording *recording,
+				     const struct supervision *supervision)
+{
+	const struct ftr_shared *shared = recording->segment.shared;
+	struct trace_end end = supervision->usage;
+	int status = supervision->wait_status;
+
+	end.time = timebase_ns(&recording->timebase, supervision->ended_at);
+	end.ending = WIFSIGNALED(status) ? ENDING_SIGNAL : ENDING_EXIT;
+	end.status = (uint64_t)(WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status));
+	end.paused = recording->paused;
+	end.lost[LOSS_OVERWRITTEN] = recording->overwritten + recording->repair.nonsense;
+	if (recording->header_overwritten) {
+		/* How many is unknown, but the trace must not pass for whole. */
+		end.lost[LOSS_OVERWRITTEN]++;
+	} else {
+		end.lost[LOSS_NO_BUFFER] = shared->lost_calls[FTR_LOSS_NO_CHUNK];
+		end.lost[LOSS_NO_SITE] = shared->lost_calls[FTR_LOSS_NO_SITE];
+	}
+	return end;
+}
+
+static void reset_triggers(struct actions *actions, struct ftr_shared *shared)
+{
+	shared->finished = 0;
+	shared->switched_off = actions->rules->starts_off;
+	actions->last_switch = shared->last_switch;
+	actions->setup.finish = FILTER_FOREVER;
+	actions->setup.switches.count = actions->setup.switches_dropped = 0;
+}
+
+static void prepare_for_next(struct recording *recording)
+{
+	struct ftr_shared *shared = recording->segment.shared;
+
+	reset_triggers(&recording->actions, shared);
+	costs_restart(&recording->costs);
+	memset(shared->lost_calls, 0, sizeof(shared->lost_calls));
+	shared->closed_chunks = recording->drained_chunks = 0;
+	recording->paused = recording->overwritten = recording->repair.nonsense = 0;
+	if (recording->writer.rehearsing) {
+		processes_deinit(&recording->processes);
+		recording->processes = (struct processes){ 0 };
+		recording->threads = 0;
+		trace_writer_end_rehearsal(&recording->writer);
+	}
+}
+
+struct trace_end run_finish(struct program_run *run, struct recording *recording,
+			    const struct record_request *request, bool is_last)
+{
+	drain_finish(recording, run->supervision.all_gone, is_last);
+	processes_finish(recording, run->supervision.all_gone);
+	if (run->waits == WAITS_RECORDED && recording->waiters.has_foreigners) {
+		free(run->waits_remark);
+		run->waits_remark = text_copy("threads in another PID namespace have none");
+		write_record(run, recording, request);
+	}
+
+	struct trace_end end = describe_end(recording, &run->supervision);
+
+	end.lost_switches = switch_rings_close(&recording->waiters.rings);
+	if (!is_last)
+		prepare_for_next(recording);
+	return end;
+}

@@ -1,0 +1,30 @@
+/* One run of the program, among those that share a recording's segment, plans and sites. */
+#pragma once
+
+#include "record/launch.h"
+#include "record/recorder.h"
+#include "record/supervise.h"
+
+struct program_run {
+	struct supervision supervision;
+	pid_list strangers;
+	uint64_t start;
+	enum waits_state waits;
+	char *waits_remark; /* or NULL */
+};
+
+/* False with errno set if the program cannot be run. Needs deinit either way. */
+bool run_launch(struct program_run *run, struct recording *recording, const struct launch *launch,
+		bool with_waits);
+void run_deinit(struct program_run *run);
+
+/* Writes its record, and drains until its processes have ended. */
+void run_follow(struct program_run *run, struct recording *recording,
+		const struct record_request *request);
+
+/*
+ * Writes all that is left of it but its end, which is returned. Unless it is the last, all its
+ * processes must be gone, and the recording is made ready for another.
+ */
+struct trace_end run_finish(struct program_run *run, struct recording *recording,
+			    const struct record_request *request, bool is_last);

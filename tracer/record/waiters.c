@@ -1,0 +1,96 @@
+#include "record/waiters.h"
+
+#include "base/units.h"
+
+/* This many switches between two looks would soon fill a ring if the recorder dozed. */
+#define MANY_SWITCHES 256
+
+/* Times are CLOCK_MONOTONIC. */
+struct waiter {
+	uint32_t thread;
+	uint32_t previous; /* the thread that had the tid before, as before an exec; or 0 */
+	uint64_t start;
+	struct context_switch last;
+	struct wait_encoder encoder;
+};
+
+void waiters_deinit(struct waiters *waiters)
+{
+	switch_rings_close(&waiters->rings);
+	vector_deinit(&waiters->by_thread);
+	map_deinit(&waiters->by_tid);
+}
+
+static struct waiter *waiter_of(const struct waiters *waiters, uint32_t thread)
+{
+	return thread < waiters->by_thread.count ? waiters->by_thread.items[thread] : NULL;
+}
+
+void waiters_add(struct waiters *waiters, uint32_t thread, const struct trace_thread *record)
+{
+	if (!waiters_are_watched(waiters))
+		return;
+
+	struct waiter *waiter = NEW(struct waiter);
+
+	*waiter = (struct waiter){ .thread = thread,
+				   .previous = map_get(&waiters->by_tid, record->tid),
+				   .start = waiters->origin + record->start };
+	vector_cover(&waiters->by_thread, (size_t)thread + 1);
+	waiters->by_thread.items[thread] = waiter;
+	map_put(&waiters->by_tid, record->tid, thread);
+}
+
+/* Across lost records, the thread may have run in between. */
+static void end_wait(struct waiters *waiters, struct waiter *waiter, uint64_t time)
+{
+	const struct context_switch *out = &waiter->last;
+
+	if (out->kind == SWITCH_IN ||
+	    (out->time < waiters->rings.gap_end && time > waiters->rings.gap_start))
+		return;
+	wait_encoder_add(&waiter->encoder,
+			 (struct wait){ out->time - waiters->origin, time - waiters->origin,
+					out->kind == SWITCH_BLOCKED ? PAUSE_BLOCKED :
+								      PAUSE_PREEMPTED });
+	if (wait_encoder_is_full(&waiter->encoder))
+		waiters_flush(waiters, waiter->thread);
+}
+
+void waiters_remove(struct waiters *waiters, uint32_t thread)
+{
+	struct waiter *waiter = waiter_of(waiters, thread);
+
+	if (!waiter)
+		return;
+	end_wait(waiters, waiter, monotonic_ns());
+	waiters_flush(waiters, thread);
+	wait_encoder_deinit(&waiter->encoder);
+	free(waiter);
+	waiters->by_thread.items[thread] = NULL;
+}
+
+bool waiters_drain(struct waiters *waiters, uint64_t until)
+{
+	switch_rings_take(&waiters->rings, until);
+	vector_each(change, &waiters->rings.taken) {
+		struct waiter *waiter = waiter_of(waiters, map_get(&waiters->by_tid, change->tid));
+
+		while (waiter && waiter->start > change->time)
+			waiter = waiter_of(waiters, waiter->previous);
+		if (!waiter)
+			continue;
+		if (change->kind == SWITCH_IN)
+			end_wait(waiters, waiter, change->time);
+		waiter->last = *change;
+	}
+	return waiters->rings.taken.count >= MANY_SWITCHES;
+}
+
+void waiters_flush(struct waiters *waiters, uint32_t thread)
+{
+	struct waiter *waiter = waiter_of(waiters, thread);
+
+	if (waiter)
+		wait_encoder_flush(&waiter->encoder, waiters->writer, thread);
+}

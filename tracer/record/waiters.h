@@ -1,0 +1,35 @@
+/* Pairs context switches into waits, and writes each as the traced thread's that had its tid. */
+#pragma once
+
+#include "base/map.h"
+#include "record/switch_rings.h"
+#include "trace/waits.h"
+
+/* Zero but for the first two fields to begin with. It does nothing while the rings are closed. */
+struct waiters {
+	struct trace_writer *writer;
+	uint64_t origin; /* CLOCK_MONOTONIC at the trace's time 0 */
+	struct switch_rings rings;
+	VECTOR(struct waiter *) by_thread; /* NULL once it has ended */
+	struct map by_tid; /* the latest thread */
+	bool has_foreigners; /* threads whose tids are not those that the kernel reports */
+};
+
+void waiters_deinit(struct waiters *waiters);
+
+static inline bool waiters_are_watched(const struct waiters *waiters)
+{
+	return waiters->rings.all.count;
+}
+
+/* From the record's start, its tid means this thread. Each that is added must be removed. */
+void waiters_add(struct waiters *waiters, uint32_t thread, const struct trace_thread *record);
+void waiters_remove(struct waiters *waiters, uint32_t thread);
+
+/*
+ * Takes the switches up to a CLOCK_MONOTONIC time. All threads that began before it must have been
+ * added. True if they came fast enough to need polling for.
+ */
+bool waiters_drain(struct waiters *waiters, uint64_t until);
+
+void waiters_flush(struct waiters *waiters, uint32_t thread);
