@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import re
 import subprocess
 from collections import Counter, namedtuple
 
@@ -31,7 +32,7 @@ def sum_up(ftr, *options):
     calls, parents, resumed, stacks = Counter(), {}, Counter(), {}
     depth = suspended = 0
     for line in ftr("replay", "-f", "tid", *options).stdout.splitlines():
-        if line.startswith("#") or "waiting for the recorder" in line:
+        if line.startswith("#") or re.search(r"/\* (waiting for|blocked|preempted)", line):
             continue
         tid, text = (part.strip() for part in line.split("|", 1))
         text = text.split("] ", 1)[1] if text.startswith("[depth ") else text

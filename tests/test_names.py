@@ -143,7 +143,7 @@ def test_a_stripped_program_is_shown_by_address(ftr, style):
 
 def test_the_trace_needs_no_binary(ftr):
     program = build("three_calls.c")
-    ftr("record", program, "0")
+    ftr("record", "--no-sched", program, "0")
     rows = ftr.json("report")["functions"]
     replay = ftr("replay").stdout
     os.remove(program)

@@ -23,7 +23,8 @@ def make(*names, style="fentry", flags=(), **options):
 def trace(ftr, *arguments, only="t_"):
     """The calls as replay shows them, without clones' suffixes, and what record said."""
     said = ftr("record", *arguments).stderr
-    lines = (line.partition("| ")[2].strip() for line in ftr("replay").stdout.splitlines())
+    replay = ftr("replay", "--no-comment").stdout
+    lines = (line.partition("| ")[2].strip() for line in replay.splitlines())
     calls, open_calls = [], []
     for line in lines:
         if line.endswith(" {"):

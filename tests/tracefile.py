@@ -12,7 +12,7 @@ ZSTD = ctypes.CDLL("libzstd.so.1")
 ZSTD.ZSTD_compress.restype = ctypes.c_size_t
 
 RUNS, MODULES, FUNCTIONS, SITES, SOURCES, LOCATIONS, PROCESSES, THREADS, NOTES, ENDS = range(1, 11)
-COSTS, EVENTS, WAITS = 11, 64, 65
+COSTS, PACES, EVENTS, WAITS = 11, 12, 64, 65
 CYG, MCOUNT, FENTRY, PATCH, LIBCALL = range(1, 6)
 SITE_INLINED = 2
 WAITS_RECORDED, WAITS_OFF, WAITS_REFUSED = 1, 2, 3
@@ -115,7 +115,7 @@ class Trace:
 
     def __init__(self, command=("app",)):
         self.command = list(command)
-        self.tables = {kind: [] for kind in range(RUNS, COSTS + 1)}
+        self.tables = {kind: [] for kind in range(RUNS, PACES + 1)}
         self.sites = {}
         self.blocks = []
         self.last_time = 0
@@ -133,6 +133,11 @@ class Trace:
         """What a call's hooks cost in this run, in nanoseconds."""
         self.add(COSTS, len(self.runs), style,
                  *(round(ns * 1000) for ns in (whole, inside, deviation)), samples)
+        return self
+
+    def pace(self, time, whole, style=CYG):
+        """What they cost from this time on."""
+        self.add(PACES, time, style, round(whole * 1000))
         return self
 
     def waits(self, thread, waits, per_block=1000):

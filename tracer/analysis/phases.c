@@ -4,30 +4,73 @@
 
 #include "analysis/timeline.h"
 
+struct progress {
+	const struct trace *trace;
+	struct phases phases;
+	size_t run;
+	uint64_t last; /* the time that is accounted for */
+	bool begun; /* this run has had a call */
+};
+
+static void advance(struct progress *progress, uint64_t time, uint64_t *phase)
+{
+	time = MAX(time, progress->last);
+	*phase += time - progress->last;
+	progress->phases.wall += time - progress->last;
+	progress->last = time;
+}
+
+/* Ends the runs before this one. The time between runs counts for nothing. */
+static void move_to_run(struct progress *progress, size_t run)
+{
+	const struct trace *trace = progress->trace;
+
+	while (progress->run < run) {
+		if (progress->run < trace->ends.count)
+			advance(progress, trace->ends.items[progress->run].time,
+				progress->begun ? &progress->phases.after :
+						  &progress->phases.before);
+		progress->begun = false;
+		if (++progress->run < trace->runs.count)
+			progress->last =
+				MAX(progress->last, trace->runs.items[progress->run].start);
+	}
+}
+
 struct phases phases_of(const struct selection *selection)
 {
+	const struct trace *trace = selection->trace;
+	AUTO_FREE bool *in_call = NEW_ARRAY(bool, selection->threads.count);
 	struct selection outermost = *selection;
-	struct phases phases = { 0 };
+	struct progress progress = { .trace = trace };
+	struct phases *phases = &progress.phases;
 	struct timeline timeline;
-	uint64_t last = 0, open = 0;
-	bool begun = false;
+	uint64_t open = 0;
 
 	outermost.depth = 1;
+	outermost.with_waits = true;
 	timeline_init(&timeline, &outermost);
 	for (struct lane *lane; (lane = timeline_next(&timeline));) {
 		struct event event = lane_take(lane);
 
+		if (event_is_wait(&event) && in_call[lane->index])
+			*(event_pause_kind(&event) == PAUSE_BLOCKED ? &phases->blocked :
+								      &phases->preempted) +=
+				event.paused;
 		if (event.flags & EVENT_PAUSE)
 			continue;
-		*(open	? &phases.inside :
-		  begun ? &phases.between :
-			  &phases.before) += event.time - last;
+		move_to_run(&progress, trace_thread_process(trace, lane->thread)->run);
+		advance(&progress, event.time,
+			open	       ? &phases->inside :
+			progress.begun ? &phases->between :
+					 &phases->before);
 		open += event.site ? 1 : -1;
-		last = event.time;
-		begun = true;
+		phases->on_cpu += event.site ? -event.time : event.time;
+		in_call[lane->index] = event.site;
+		progress.begun = true;
 	}
 	timeline_deinit(&timeline);
-	phases.wall = MAX(selection->trace->end->time, last);
-	*(begun ? &phases.after : &phases.before) = phases.wall - last;
-	return phases;
+	move_to_run(&progress, MAX(trace->runs.count, trace->ends.count));
+	phases->on_cpu -= phases->blocked + phases->preempted;
+	return *phases;
 }

@@ -1,4 +1,4 @@
-/* Where a run's wall time went. The four parts add up to it. */
+/* Where the wall time of all runs went. The four parts add up to it. */
 #pragma once
 
 #include "analysis/selection.h"
@@ -9,6 +9,7 @@ struct phases {
 	uint64_t inside; /* some thread was in a traced call */
 	uint64_t between;
 	uint64_t after; /* the last */
+	uint64_t on_cpu, blocked, preempted; /* within calls, summed over threads */
 };
 
 struct phases phases_of(const struct selection *selection);

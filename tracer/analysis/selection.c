@@ -142,7 +142,8 @@ void selection_reader_init(struct selection_reader *reader, const struct selecti
 			    selection->with_annotations);
 		reader_hurry_to(&reader->reader, from);
 	}
-	if (selection->has_waits && (selection->with_waits || selection->clock.cpu_only))
+	/* No hook's cost is taken out of a wait, so the other clock needs them, wanted or not. */
+	if (selection->has_waits && (selection->with_waits || is_retimed(selection)))
 		wait_merger_init(&reader->merger, selection->trace, thread, from);
 	retimer_init(&reader->retimer, selection->trace, thread, &selection->clock);
 	reader->reader.with_tracer_work = selection->clock.compensates;
@@ -164,6 +165,8 @@ static void feed_filter(struct selection_reader *reader, struct event *events, s
 	if (is_retimed(reader->selection)) {
 		count = retime(&reader->retimer, events, count, retimed);
 		events = retimed;
+		if (reader->selection->has_waits && !reader->selection->with_waits)
+			count = drop_waits(events, count);
 	}
 	clip_waits(events, count, MIN(reader->filter.setup->until, reader->filter.setup->finish));
 	filter_feed(&reader->filter, events, count,

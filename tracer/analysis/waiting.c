@@ -119,3 +119,15 @@ void clip_waits(struct event *events, size_t count, uint64_t end)
 		*events = event_pause(event_pause_kind(events), end,
 				      events->paused - (events->time - end));
 }
+
+size_t drop_waits(struct event *events, size_t count)
+{
+	size_t kept = 0;
+
+	while (kept < count && !event_is_wait(&events[kept]))
+		kept++;
+	for (size_t i = kept; i < count; i++)
+		if (!event_is_wait(&events[i]))
+			events[kept++] = events[i];
+	return kept;
+}

@@ -33,6 +33,9 @@ size_t wait_merger_next(struct wait_merger *merger, struct reader *reader,
 /* Makes a wait that spans the time end there. */
 void clip_waits(struct event *events, size_t count, uint64_t end);
 
+/* Returns how many events are left. */
+size_t drop_waits(struct event *events, size_t count);
+
 static inline bool event_is_wait(const struct event *event)
 {
 	return event_pause_kind(event) >= PAUSE_BLOCKED;

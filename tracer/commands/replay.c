@@ -27,7 +27,7 @@ const struct option_spec replay_specs[] = {
 	  set_fields, .offset = offsetof(struct replay_style, fields) },
 	{ "no-merge", 0, NULL, "give a leaf call two lines, like the others", set_flag,
 	  .offset = offsetof(struct replay_style, no_merge) },
-	{ "no-comment", 0, NULL, "leave out the comments at the ends of calls", set_flag,
+	{ "no-comment", 0, NULL, "leave out waits, and comments at the ends of calls", set_flag,
 	  .offset = offsetof(struct replay_style, no_comment) },
 	{ "no-args", 0, NULL, "leave out arguments and return values", set_flag,
 	  .offset = offsetof(struct replay_style, no_args) },

@@ -43,7 +43,8 @@ static cpu_set_t usable_among(const cpu_set_t *cpus)
 	cpu_set_t own, usable;
 
 	CPU_ZERO(&usable);
-	if (!sched_getaffinity(0, sizeof(own), &own) && !sched_setaffinity(0, sizeof(*cpus), cpus)) {
+	if (!sched_getaffinity(0, sizeof(own), &own) &&
+	    !sched_setaffinity(0, sizeof(*cpus), cpus)) {
 		sched_getaffinity(0, sizeof(usable), &usable);
 		sched_setaffinity(0, sizeof(own), &own);
 	}
@@ -60,8 +61,9 @@ bool pinning_parse(struct pinning *pinning, const char *text)
 
 	for (int cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET(cpu, &pinning->cpus) && !CPU_ISSET(cpu, &usable))
-			return fail("bad value '%s' for --cpu; CPU %d is absent, offline or not allowed",
-				    text, cpu);
+			return fail(
+				"bad value '%s' for --cpu; CPU %d is absent, offline or not allowed",
+				text, cpu);
 	pinning->text = text;
 	return true;
 }

@@ -224,8 +224,9 @@ void processes_finish(struct recording *recording, bool all_gone)
 	for (size_t i = processes->first_of_run; i < processes->all.count; i++) {
 		struct process *process = processes->all.items[i];
 
-		process->gone |= all_gone || (!process->foreign_pids &&
-					      kill((pid_t)process->record.pid, 0) && errno == ESRCH);
+		process->gone |=
+			all_gone || (!process->foreign_pids &&
+				     kill((pid_t)process->record.pid, 0) && errno == ESRCH);
 		if (!process->record.ending && process->gone)
 			process->record.ending = ENDING_ABRUPT;
 		if (process->ended_at)

@@ -18,10 +18,10 @@ bool run_launch(struct program_run *run, struct recording *recording, const stru
 	if (!launch_hold(&child, launch, &recording->segment))
 		return false;
 	if (with_waits)
-		run->waits =
-			switch_rings_open(&recording->waiters.rings, child.pid, &run->waits_remark) ?
-				WAITS_RECORDED :
-				WAITS_REFUSED;
+		run->waits = switch_rings_open(&recording->waiters.rings, child.pid,
+					       &run->waits_remark) ?
+				     WAITS_RECORDED :
+				     WAITS_REFUSED;
 	/* The kernel can take milliseconds over that, which are no part of the run. */
 	run->start = monotonic_ns() - recording->timebase.origin;
 	if (!launch_release(&child))

@@ -175,8 +175,9 @@ static void take_ring(struct switch_rings *rings, struct switch_ring *ring, uint
 			if (record.time > until)
 				break;
 			latest = record.time;
-			vector_push(&rings->taken, (struct context_switch){ record.time, record.tid,
-									    kind_of(&record.header) });
+			vector_push(&rings->taken,
+				    (struct context_switch){ record.time, record.tid,
+							     kind_of(&record.header) });
 		} else if (record.header.type == PERF_RECORD_LOST) {
 			rings->lost += record.lost;
 			ring->overflowed = false;
@@ -187,11 +188,16 @@ static void take_ring(struct switch_rings *rings, struct switch_ring *ring, uint
 		return;
 	/* Pairs with the kernel's read, before it writes over these records. */
 	__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
-	/* The kernel tells of a loss only with its next record here, which may be long in coming. */
+	/* The kernel tells of a loss only with its next record here, which may be long in coming.
+	 */
 	if (__atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) - first + FULL_MARGIN >
 	    rings->size) {
 		ring->overflowed = true;
-		rings->gap_start = rings->gap_end > until ? MIN(rings->gap_start, latest) : latest;
+		if (rings->gap_end <= until) {
+			rings->earlier_gap_end = rings->gap_end;
+			rings->gap_start = latest;
+		}
+		rings->gap_start = MIN(rings->gap_start, latest);
 		rings->gap_end = monotonic_ns();
 	}
 }

@@ -32,6 +32,7 @@ struct switch_rings {
 	VECTOR(struct context_switch) taken;
 	uint64_t lost; /* records */
 	uint64_t gap_start, gap_end; /* the latest stretch that records may be missing from */
+	uint64_t earlier_gap_end;
 };
 
 /*
@@ -39,6 +40,13 @@ struct switch_rings {
  * says why that failed or fell short; else it is NULL. Prints nothing.
  */
 bool switch_rings_open(struct switch_rings *rings, pid_t pid, char **remark);
+
+/* Whether records may be missing from a stretch that ends among those last taken. */
+static inline bool switch_rings_may_lack(const struct switch_rings *rings, uint64_t start,
+					 uint64_t end)
+{
+	return start < rings->earlier_gap_end || (start < rings->gap_end && end > rings->gap_start);
+}
 
 /* Returns how many records were lost, at least. */
 uint64_t switch_rings_close(struct switch_rings *rings);

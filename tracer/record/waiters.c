@@ -46,13 +46,12 @@ static void end_wait(struct waiters *waiters, struct waiter *waiter, uint64_t ti
 {
 	const struct context_switch *out = &waiter->last;
 
-	if (out->kind == SWITCH_IN ||
-	    (out->time < waiters->rings.gap_end && time > waiters->rings.gap_start))
+	if (out->kind == SWITCH_IN || switch_rings_may_lack(&waiters->rings, out->time, time))
 		return;
-	wait_encoder_add(&waiter->encoder,
-			 (struct wait){ out->time - waiters->origin, time - waiters->origin,
-					out->kind == SWITCH_BLOCKED ? PAUSE_BLOCKED :
-								      PAUSE_PREEMPTED });
+	wait_encoder_add(
+		&waiter->encoder,
+		(struct wait){ out->time - waiters->origin, time - waiters->origin,
+			       out->kind == SWITCH_BLOCKED ? PAUSE_BLOCKED : PAUSE_PREEMPTED });
 	if (wait_encoder_is_full(&waiter->encoder))
 		waiters_flush(waiters, waiter->thread);
 }

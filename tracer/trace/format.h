@@ -38,6 +38,7 @@ enum block_type {
 	BLOCK_NOTES,
 	BLOCK_ENDS,
 	BLOCK_COSTS,
+	BLOCK_PACES,
 	BLOCK_TABLES, /* one more than the last type that holds records */
 	BLOCK_EVENTS = 64,
 	BLOCK_WAITS,

@@ -66,6 +66,9 @@ static const struct schema {
 #define RECORD struct trace_cost
 	[BLOCK_COSTS] = FIELDS(F(run), F(style), F(whole), F(inside), F(deviation), F(samples)),
 #undef RECORD
+#define RECORD struct trace_pace
+	[BLOCK_PACES] = FIELDS(F(time), F(style), F(whole)),
+#undef RECORD
 #define RECORD struct trace_end
 	[BLOCK_ENDS] = FIELDS(F(time), F(ending), F(status), F(user_time), F(system_time),
 			      F(peak_memory), F(paused), F(lost[LOSS_NO_BUFFER]),

@@ -131,6 +131,13 @@ struct trace_cost {
 	uint64_t samples;
 };
 
+/* What a call cost from this time until the next record: a CPU's speed changes with its load. */
+struct trace_pace {
+	uint64_t time;
+	uint64_t style;
+	uint64_t whole; /* picoseconds */
+};
+
 /* Something that the recorder warned of. */
 struct trace_note {
 	char *text;

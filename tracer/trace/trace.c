@@ -48,7 +48,7 @@ static any_table *table_of(struct trace *trace, enum block_type type)
 		[BLOCK_SOURCES] = &trace->sources,     [BLOCK_LOCATIONS] = &trace->locations,
 		[BLOCK_PROCESSES] = &trace->processes, [BLOCK_THREADS] = &trace->threads,
 		[BLOCK_NOTES] = &trace->notes,	       [BLOCK_ENDS] = &trace->ends,
-		[BLOCK_COSTS] = &trace->costs,
+		[BLOCK_COSTS] = &trace->costs,	       [BLOCK_PACES] = &trace->paces,
 	};
 
 	return tables[type];
@@ -305,6 +305,8 @@ static void check_references(struct trace *trace)
 	}
 	vector_each(cost, &trace->costs)
 		keep_within(&cost->style, HOOK_STYLES);
+	vector_each(pace, &trace->paces)
+		keep_within(&pace->style, HOOK_STYLES);
 	vector_each(end, &trace->ends)
 		keep_within(&end->ending, ENDINGS);
 }

@@ -45,6 +45,7 @@ struct trace {
 	VECTOR(struct trace_note) notes;
 	VECTOR(struct trace_end) ends;
 	VECTOR(struct trace_cost) costs;
+	VECTOR(struct trace_pace) paces;
 
 	VECTOR(struct thread_events) events; /* by thread */
 	const struct trace_run *run; /* the last, or blank */

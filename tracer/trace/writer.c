@@ -109,7 +109,7 @@ void trace_writer_flush(struct trace_writer *writer)
 static bool belongs_to_run(enum block_type type)
 {
 	return type == BLOCK_RUNS || type == BLOCK_PROCESSES || type == BLOCK_THREADS ||
-	       type == BLOCK_COSTS;
+	       type == BLOCK_COSTS || type == BLOCK_PACES;
 }
 
 void trace_writer_end_rehearsal(struct trace_writer *writer)

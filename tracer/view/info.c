@@ -1,8 +1,10 @@
 #include "view/info.h"
 
 #include <inttypes.h>
+#include <sys/param.h>
 #include <time.h>
 
+#include "analysis/overhead.h"
 #include "analysis/phases.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -11,6 +13,7 @@
 static const char *const style_names[HOOK_STYLES] = { "",	"cyg",	 "mcount",
 						      "fentry", "patch", "libcall" };
 static const char *const ending_names[ENDINGS] = { "unknown", "exit", "exec", "signal", "abrupt" };
+static const char *const waits_names[WAITS_STATES] = { "unknown", "recorded", "off", "refused" };
 
 struct module_use {
 	uint64_t functions;
@@ -20,7 +23,9 @@ struct module_use {
 struct info {
 	const struct trace *trace;
 	struct phases phases;
+	struct overhead overhead;
 	uint64_t calls;
+	uint64_t *run_calls; /* by run */
 	struct module_use *modules;
 };
 
@@ -77,6 +82,58 @@ static void print_share(const char *label, uint64_t part, uint64_t whole)
 	print_item(label, "%s (%s)", duration_text(part).text, percent_text(part, whole).text);
 }
 
+static void print_waits(const struct info *info)
+{
+	const struct trace *trace = info->trace;
+	const struct phases *phases = &info->phases;
+	uint64_t all = phases->on_cpu + phases->blocked + phases->preempted;
+
+	if (!trace_has_waits(trace)) {
+		if (trace->run->waits)
+			print_item("context switches", "none: %s", trace_why_no_waits(trace));
+		return;
+	}
+	print_item("threads in calls", "%s", duration_text(all).text);
+	print_share("  on cpu", phases->on_cpu, all);
+	print_share("  blocked", phases->blocked, all);
+	print_share("  preempted", phases->preempted, all);
+	if (*trace->run->waits_remark)
+		print_item("context switches", "%s", trace->run->waits_remark);
+	if (trace->end->lost_switches)
+		print_item("lost switches", "%s", count_text(trace->end->lost_switches).text);
+}
+
+/* Over all runs, each by its number of samples. */
+static struct trace_cost cost_of(const struct trace *trace, enum hook_style style)
+{
+	double whole = 0, inside = 0, samples = 0;
+
+	vector_each(cost, &trace->costs) {
+		double weight = cost->style == style ? (double)MIN(cost->samples, UINT32_MAX) : 0;
+
+		whole += weight * (double)MIN(cost->whole, INT64_MAX);
+		inside += weight * (double)MIN(cost->inside, INT64_MAX);
+		samples += weight;
+	}
+	return (struct trace_cost){ .whole = (uint64_t)(whole / MAX(samples, 1)),
+				    .inside = (uint64_t)(inside / MAX(samples, 1)),
+				    .samples = (uint64_t)samples };
+}
+
+static void print_costs(const struct info *info)
+{
+	for (int style = HOOK_CYG; style < HOOK_STYLES; style++) {
+		struct trace_cost cost = cost_of(info->trace, style);
+		AUTO_FREE char *label = text_format("cost of %s", style_names[style]);
+
+		if (cost.samples)
+			print_item(label, "%.1f ns a call (%s sample%s)", (double)cost.whole / 1000,
+				   count_text(cost.samples).text, plural(cost.samples));
+	}
+	if (info->overhead.is_known)
+		print_share("tracer's own time", info->overhead.tracer, info->overhead.span);
+}
+
 static void print_run(const struct info *info)
 {
 	const struct trace *trace = info->trace;
@@ -88,6 +145,12 @@ static void print_run(const struct info *info)
 	print_section("process information", false);
 	print_item("cmdline", "%s", command);
 	print_item("directory", "%s", trace->run->directory);
+	if (trace->runs.count > 2)
+		print_item("runs", "%zu; times and counts are their sums", trace->runs.count - 1);
+	if (trace->run->warmups)
+		print_item("warm-up runs", "%" PRIu64, trace->run->warmups);
+	if (*trace->run->pinned)
+		print_item("pinned to cpus", "%s", trace->run->pinned);
 	print_item("exit status", "%s", ending);
 	print_item("elapsed time", "%s", duration_text(info->phases.wall).text);
 	print_share("  before first call", info->phases.before, info->phases.wall);
@@ -99,6 +162,7 @@ static void print_run(const struct info *info)
 			   duration_text(end->system_time).text);
 		print_item("max rss", "%s", size_text(end->peak_memory).text);
 	}
+	print_waits(info);
 	print_section("trace information", false);
 	print_item("file", "%s (%s, format %" PRIu32 ")", trace->path, size_text(trace->size).text,
 		   trace->version);
@@ -108,9 +172,33 @@ static void print_run(const struct info *info)
 	print_item("lost calls", "%s", end->ending ? count_text(total_lost(end)).text : "unknown");
 	print_item("waited for recorder", "%s",
 		   end->ending ? duration_text(end->paused).text : "unknown");
+	print_costs(info);
 	print_item("processes", "%zu", trace->processes.count - 1);
 	print_item("threads", "%zu", trace->threads.count - 1);
 	print_caveats(trace);
+}
+
+static const struct trace_end *end_of_run(const struct trace *trace, size_t run)
+{
+	return &trace->ends.items[run < trace->ends.count ? run : 0];
+}
+
+static void print_runs(const struct info *info)
+{
+	const struct trace *trace = info->trace;
+
+	print_section("runs", false);
+	out_text("#      RUN     ELAPSED    CPU TIME         CALLS  END\n");
+	for (size_t i = 1; i < trace->runs.count; i++) {
+		const struct trace_end *end = end_of_run(trace, i);
+		AUTO_FREE char *ending = ending_text(end->ending, end->status);
+
+		out_format("# %8zu  %10s  %10s %13s  %s\n", i,
+			   end->ending ? duration_text(trace_run_time(trace, i)).text : "-",
+			   end->ending ? duration_text(end->user_time + end->system_time).text :
+					 "-",
+			   count_text(info->run_calls[i]).text, ending);
+	}
 }
 
 static void print_tasks(const struct trace *trace)
@@ -159,6 +247,15 @@ static void print_modules(const struct info *info)
 	}
 }
 
+static void print_json_status(const struct trace_end *end, struct json *json)
+{
+	if (end->ending == ENDING_EXIT)
+		json_number(json, "exit_status", end->status);
+	else
+		json_null(json, "exit_status");
+	json_known_number(json, "signal", end->ending == ENDING_SIGNAL ? end->status : 0);
+}
+
 static void print_json_run(const struct info *info, struct json *json)
 {
 	const struct trace_run *run = info->trace->run;
@@ -178,11 +275,7 @@ static void print_json_run(const struct info *info, struct json *json)
 	json_number(json, "memory_bytes", run->memory);
 	json_string(json, "clock", run->clock);
 	json_close(json, '}');
-	if (end->ending == ENDING_EXIT)
-		json_number(json, "exit_status", end->status);
-	else
-		json_null(json, "exit_status");
-	json_known_number(json, "signal", end->ending == ENDING_SIGNAL ? end->status : 0);
+	print_json_status(end, json);
 	json_open(json, "times", '{');
 	json_number(json, "wall_ns", info->phases.wall);
 	json_number(json, "before_ns", info->phases.before);
@@ -201,6 +294,63 @@ static void print_json_run(const struct info *info, struct json *json)
 	json_close(json, '}');
 }
 
+static void print_json_waits(const struct info *info, struct json *json)
+{
+	const struct trace *trace = info->trace;
+
+	json_open(json, "waits", '{');
+	json_string(json, "state", waits_names[trace->run->waits]);
+	json_known_string(json, "remark", trace->run->waits_remark);
+	if (trace_has_waits(trace)) {
+		json_number(json, "on_cpu_ns", info->phases.on_cpu);
+		json_number(json, "blocked_ns", info->phases.blocked);
+		json_number(json, "preempted_ns", info->phases.preempted);
+		json_number(json, "lost_switches", trace->end->lost_switches);
+	}
+	json_close(json, '}');
+}
+
+static void print_json_costs(const struct trace *trace, struct json *json)
+{
+	json_open(json, "hook_costs", '[');
+	for (int style = HOOK_CYG; style < HOOK_STYLES; style++) {
+		struct trace_cost cost = cost_of(trace, style);
+
+		if (!cost.samples)
+			continue;
+		json_open(json, NULL, '{');
+		json_string(json, "hook", style_names[style]);
+		json_number(json, "call_ps", cost.whole);
+		json_number(json, "inside_ps", cost.inside);
+		json_number(json, "samples", cost.samples);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void print_json_runs(const struct info *info, struct json *json)
+{
+	const struct trace *trace = info->trace;
+
+	json_number(json, "warmups", trace->run->warmups);
+	json_known_string(json, "pinned_cpus", trace->run->pinned);
+	json_open(json, "runs", '[');
+	for (size_t i = 1; i < trace->runs.count; i++) {
+		const struct trace_end *end = end_of_run(trace, i);
+
+		json_open(json, NULL, '{');
+		json_number(json, "start_ns", trace->runs.items[i].start);
+		json_known_number(json, "wall_ns", trace_run_time(trace, i));
+		json_number(json, "user_ns", end->user_time);
+		json_number(json, "system_ns", end->system_time);
+		json_number(json, "calls", info->run_calls[i]);
+		json_number(json, "lost_calls", total_lost(end));
+		print_json_status(end, json);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
 static void print_json_tasks(const struct trace *trace, struct json *json)
 {
 	json_open(json, "processes", '[');
@@ -209,6 +359,7 @@ static void print_json_tasks(const struct trace *trace, struct json *json)
 
 		json_open(json, NULL, '{');
 		json_number(json, "id", i);
+		json_number(json, "run", process->run);
 		json_number(json, "pid", process->pid);
 		json_number(json, "parent_pid", process->parent_pid);
 		json_known_string(json, "executable", trace->modules.items[process->module].path);
@@ -255,11 +406,18 @@ void print_info(const struct selection *selection, enum output_format format)
 {
 	const struct trace *trace = selection->trace;
 	AUTO_FREE struct module_use *modules = NEW_ARRAY(struct module_use, trace->modules.count);
-	struct info info = { .trace = trace, .phases = phases_of(selection), .modules = modules };
+	AUTO_FREE uint64_t *run_calls = NEW_ARRAY(uint64_t, trace->runs.count);
+	struct info info = { .trace = trace,
+			     .phases = phases_of(selection),
+			     .overhead = overhead_of(selection),
+			     .run_calls = run_calls,
+			     .modules = modules };
 	struct json json = { 0 };
 
-	vector_each(events, &trace->events)
-		info.calls += events->calls;
+	for (uint32_t i = 1; i < trace->threads.count; i++) {
+		info.calls += trace->events.items[i].calls;
+		run_calls[trace_thread_process(trace, i)->run] += trace->events.items[i].calls;
+	}
 	vector_each(function, &trace->functions)
 		modules[function->module].functions++;
 	vector_each(site, &trace->sites)
@@ -268,12 +426,18 @@ void print_info(const struct selection *selection, enum output_format format)
 		json_open(&json, NULL, '{');
 		json_heading(&json, selection);
 		print_json_run(&info, &json);
+		print_json_waits(&info, &json);
+		print_json_costs(trace, &json);
+		json_overhead(&json, selection);
+		print_json_runs(&info, &json);
 		print_json_tasks(trace, &json);
 		print_json_modules(&info, &json);
 		json_close(&json, '}');
 	} else {
 		print_system(trace->run);
 		print_run(&info);
+		if (trace->runs.count > 2)
+			print_runs(&info);
 		print_tasks(trace);
 		print_modules(&info);
 	}

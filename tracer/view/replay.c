@@ -1,5 +1,8 @@
 #include "view/replay.h"
 
+#include <inttypes.h>
+#include <sys/param.h>
+
 #include "analysis/repeats.h"
 #include "analysis/timeline.h"
 #include "base/text.h"
@@ -32,6 +35,8 @@ struct replay {
 	struct replay_style style;
 	struct margin margin;
 	struct shown_name *names; /* by routine */
+	bool *is_inlined; /* by site */
+	uint64_t run; /* the last that was announced */
 	struct shown_thread *threads; /* as in selection.threads */
 	/* The entry's annotations: looking at the next event may replace the lane's. */
 	byte_buffer held;
@@ -50,17 +55,21 @@ static inline struct line line_at(const struct replay *replay, const struct lane
 			      replay->threads[lane->index].stack.count };
 }
 
-static inline const char *exit_remark(const struct replay *replay, uint32_t flags)
+static inline const char *exit_remark(const struct replay *replay, uint32_t site, uint32_t flags)
 {
-	if (likely(!flags) || replay->style.no_comment)
+	bool is_inlined = replay->is_inlined[site];
+
+	if (likely(!(flags | is_inlined)) || replay->style.no_comment)
 		return NULL;
 	if (flags & EVENT_CLIPPED)
-		return "clipped";
+		return is_inlined ? "inlined, clipped" : "clipped";
 	if (flags & EVENT_UNFINISHED)
-		return "unfinished";
+		return is_inlined ? "inlined, unfinished" : "unfinished";
 	if (flags & EVENT_SUSPENDED)
-		return "suspended";
-	return flags & EVENT_INFERRED ? "inferred" : NULL;
+		return is_inlined ? "inlined, suspended" : "suspended";
+	if (flags & EVENT_INFERRED)
+		return is_inlined ? "inlined, inferred" : "inferred";
+	return is_inlined ? "inlined" : NULL;
 }
 
 /* Those that there are, after the separator and with commas between them. */
@@ -167,24 +176,64 @@ static bool print_result(struct replay *replay, struct lane *lane)
 	return true;
 }
 
-static void print_pause(struct replay *replay, struct lane *lane, uint64_t time, uint64_t duration)
+static void print_pause(struct replay *replay, struct lane *lane, enum pause_kind kind,
+			uint64_t time, uint64_t duration)
 {
 	struct line line = line_at(replay, lane, 0, time, duration);
 
-	if (replay->style.no_comment)
+	if (replay->style.no_comment || !duration || (kind != PAUSE_FOR_RECORDER && !line.depth))
 		return;
 	print_margin(&replay->margin, &line);
-	out_text("/* waiting for the recorder */\n");
+	if (kind == PAUSE_FOR_RECORDER) {
+		out_text("/* waiting for the recorder */\n");
+		return;
+	}
+	out_style(STYLE_FAINT);
+	out_text(kind == PAUSE_BLOCKED ? "/* blocked" : "/* preempted");
+	if (!(replay->style.fields & 1U << REPLAY_DURATION))
+		out_format(" for %s", duration_text(duration).text);
+	out_text(" */");
+	out_style(STYLE_PLAIN);
+	out_text("\n");
 }
 
-/* The waits among them are part of the run's time, so they are shown, as one. */
+/* A line for each kind. A wait for the recorder is off the CPU too, and is not shown twice. */
+static void print_pauses(struct replay *replay, struct lane *lane,
+			 const uint64_t paused[PAUSE_KINDS], uint64_t time)
+{
+	uint64_t shown_later = paused[PAUSE_FOR_RECORDER];
+
+	for (enum pause_kind kind = PAUSE_BLOCKED; kind <= PAUSE_PREEMPTED; kind++) {
+		uint64_t part = MIN(shown_later, paused[kind]);
+
+		print_pause(replay, lane, kind, time, paused[kind] - part);
+		shown_later -= part;
+	}
+	print_pause(replay, lane, PAUSE_FOR_RECORDER, time, paused[PAUSE_FOR_RECORDER]);
+}
+
+/* Waits with no call between them are joined, or a shallow replay could be nothing else. */
+static void print_pauses_from(struct replay *replay, struct lane *lane, struct event pause)
+{
+	uint64_t paused[PAUSE_KINDS] = { 0 };
+
+	for (const struct event *next;; pause = lane_take(lane)) {
+		paused[event_pause_kind(&pause)] += pause.paused;
+		if (!event_is_wait(&pause) || !(next = lane_peek(lane)) ||
+		    !(next->flags & EVENT_PAUSE))
+			break;
+	}
+	print_pauses(replay, lane, paused, pause.time);
+}
+
+/* The waits among them are part of the run's time, so they are shown, joined. */
 static void pass_over_calls(struct replay *replay, struct lane *lane, uint64_t count, uint64_t time)
 {
-	uint64_t depth = 0, paused = 0;
+	uint64_t depth = 0, paused[PAUSE_KINDS] = { 0 };
 
 	for (const struct event *next; count && (next = lane_peek(lane));) {
 		if (next->flags & EVENT_PAUSE)
-			paused += next->paused;
+			paused[event_pause_kind(next)] += next->paused;
 		else if (next->site)
 			depth++;
 		else if (depth)
@@ -194,8 +243,7 @@ static void pass_over_calls(struct replay *replay, struct lane *lane, uint64_t c
 		if (lane_take(lane).flags & EVENT_ANNOTATED)
 			lane_take_annotations(lane);
 	}
-	if (paused)
-		print_pause(replay, lane, time, paused);
+	print_pauses(replay, lane, paused, time);
 }
 
 static struct run find_run(struct replay *replay, const struct lane *lane)
@@ -262,7 +310,7 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 	if (unlikely(exit.flags & EVENT_ANNOTATED))
 		print_result(replay, lane);
 	out_text(";");
-	end_first_line(call.run.count, name->source, exit_remark(replay, exit.flags));
+	end_first_line(call.run.count, name->source, exit_remark(replay, entry.site, exit.flags));
 	if (unlikely(replay->style.collapse_repeats))
 		end_run(replay, lane, call.run.count, exit.time);
 }
@@ -282,8 +330,11 @@ static void print_exit(struct replay *replay, struct lane *lane, struct event ex
 		out_style(STYLE_FAINT);
 		out_text(" /* ");
 		print_name(name_of(replay, call->site), call->color, STYLE_PLAIN STYLE_FAINT);
-		if (unlikely(call->run.count > 1 || exit.flags))
-			print_remarks(": ", call->run.count, NULL, exit_remark(replay, exit.flags));
+
+		const char *remark = exit_remark(replay, call->site, exit.flags);
+
+		if (unlikely(call->run.count > 1 || remark))
+			print_remarks(": ", call->run.count, NULL, remark);
 		out_text(" */");
 		out_style(STYLE_PLAIN);
 	}
@@ -297,11 +348,25 @@ static void print_event(struct replay *replay, struct lane *lane)
 	struct event event = lane_take(lane);
 
 	if (unlikely(event.flags & EVENT_PAUSE))
-		print_pause(replay, lane, event.time, event.paused);
+		print_pauses_from(replay, lane, event);
 	else if (event.site)
 		print_entry(replay, lane, event);
 	else
 		print_exit(replay, lane, event);
+}
+
+static void announce_run(struct replay *replay, const struct lane *lane)
+{
+	const struct trace *trace = replay->selection->trace;
+	uint64_t run = trace_thread_process(trace, lane->thread)->run;
+
+	if (run <= replay->run)
+		return;
+	replay->run = run;
+	out_style(STYLE_BOLD);
+	out_format("# Run %" PRIu64 " of %zu", run, trace->runs.count - 1);
+	out_style(STYLE_PLAIN);
+	out_text("\n");
 }
 
 static void replay_init(struct replay *replay, const struct selection *selection,
@@ -311,9 +376,12 @@ static void replay_init(struct replay *replay, const struct selection *selection
 		.selection = selection,
 		.style = *style,
 		.names = NEW_ARRAY(struct shown_name, selection->names.routines.count),
+		.is_inlined = NEW_ARRAY(bool, selection->trace->sites.count),
 		.threads = NEW_ARRAY(struct shown_thread, selection->threads.count),
 	};
 	margin_init(&replay->margin, selection, style);
+	for (size_t i = 0; i < selection->trace->sites.count; i++)
+		replay->is_inlined[i] = selection->trace->sites.items[i].flags & SITE_INLINED;
 	for (size_t i = 0; i < selection->names.routines.count; i++) {
 		const struct routine *routine = &selection->names.routines.items[i];
 		char *text = text_printable(routine->name);
@@ -339,6 +407,7 @@ static void replay_deinit(struct replay *replay)
 	}
 	margin_deinit(&replay->margin);
 	free(replay->names);
+	free(replay->is_inlined);
 	free(replay->threads);
 	vector_deinit(&replay->held);
 	vector_deinit(&replay->text);
@@ -346,16 +415,22 @@ static void replay_deinit(struct replay *replay)
 
 void print_replay(const struct selection *selection, const struct replay_style *style)
 {
+	const bool has_runs = selection->trace->runs.count > 2;
 	struct selection annotated = *selection;
 	struct timeline timeline;
 	struct replay replay;
 
 	annotated.with_annotations = true;
+	/* They differ from run to run, so they would spoil output that is meant for diff. */
+	annotated.with_waits = style->fields && !style->no_comment;
 	replay_init(&replay, &annotated, style);
 	timeline_init(&timeline, &annotated);
 	print_margin_titles(&replay.margin);
-	for (struct lane *lane; !output.closed && (lane = timeline_next(&timeline));)
+	for (struct lane *lane; !output.closed && (lane = timeline_next(&timeline));) {
+		if (unlikely(has_runs))
+			announce_run(&replay, lane);
 		print_event(&replay, lane);
+	}
 	timeline_deinit(&timeline);
 	replay_deinit(&replay);
 
