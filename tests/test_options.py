@@ -10,7 +10,7 @@ import pytest
 import tracefile
 from conftest import build
 
-COMMANDS = ["record", "replay", "report", "graph", "info", "live", "check"]
+COMMANDS = ["record", "replay", "report", "graph", "diff", "compare", "info", "live", "check"]
 THREE_CALLS = ["main() {", "  outer() {", "    inner();", "  } /* outer */", "} /* main */"]
 
 # The arguments, the exit status, and what the message must say.
@@ -55,6 +55,22 @@ REFUSALS = [
     ("graph main run", 2, "unexpected argument 'run'"),
     ("graph nope", 1, "no call of 'nope'"),
     *((command, 2, "needs a program") for command in ["record", "live", "check"]),
+    *((arguments, 2, "needs two traces") for arguments in ["diff", "diff ftr.data"]),
+    ("diff a b c", 2, "unexpected argument 'c'"),
+    ("diff ftr.data text", 1, "text is not an ftr trace"),
+    ("diff ftr.data ftr.data --tid 100,7", 1, "has no thread 7"),
+    ("diff a b --all --top 3", 2, "cannot go with --all"),
+    ("diff --fail-above 5%", 2, "as in calls=1%,total=5%"),
+    ("diff --fail-above time=5%", 2, "choose from total, self, calls"),
+    *((f"diff --fail-above total={percent}", 2, "give a percentage")
+      for percent in ["", "-1", "nan", "5%%"]),
+    ("compare true", 2, "needs two commands"),
+    ("compare -n 0 a b", 2, "bad value '0' for --repeat"),
+    ("compare --tid 1 a b", 2, "cannot go with compare"),
+    ("compare '' b", 2, "a command is empty"),
+    ("compare a 'b \"c'", 2, "check its quotes"),
+    *((f"compare a '{command}'", 2, "needs a shell") for command in ["b > c", "b $(touch c)"]),
+    ("compare ./missing ./missing", 1, "cannot run ./missing"),
     ("record --clock sundial true", 2, "bad value 'sundial' for --clock"),
     ("record ./missing", 127, "cannot run ./missing"),
     ("record no-such-program", 127, "not found in PATH"),
@@ -95,7 +111,7 @@ def test_help(ftr, command):
     options, examples = text.split("\nExamples:\n")
     assert options.startswith(f"usage: ftr {command} ") and f"ftr {command} " in examples
     assert "--no-pager" in options and "--color" in options and "--opt-file" in options
-    assert ("-d, --data" in options) == (command != "check")
+    assert ("-d, --data" in options) == (command not in ["check", "diff", "compare"])
     assert max(map(len, text.splitlines())) <= 80
     assert ftr("help", command).stdout == text
 

@@ -1,6 +1,7 @@
 /* What repeated measurements say, in ways that a few wild values do not upset. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -14,3 +15,34 @@ struct typical typical_of(uint64_t *values, size_t count);
 
 /* The same median alone. Sorts the values. */
 uint64_t median_of(uint64_t *values, size_t count);
+
+/* Two series of runs, old and new. If they are paired, they have one count. */
+struct two_series {
+	const double *old, *new;
+	size_t old_count, new_count;
+	bool paired;
+};
+
+/* How far apart their means are. With fewer than two runs on a side, it has only the means. */
+struct contrast {
+	double old, new;
+	double old_variance, new_variance, covariance; /* of those means */
+	unsigned freedom; /* degrees of; 0 if noise cannot be judged */
+};
+
+/*
+ * With trims, this is Yuen's test: each mean leaves out the lowest and the highest fifth of the
+ * runs. A rank test would not do: with ten runs a side its p is never below 1e-5, which thousands
+ * of functions reach by chance.
+ */
+struct contrast contrast_of(const struct two_series *samples, bool trims);
+
+/* Whether noise alone makes so large a difference less often than that. */
+bool contrast_is_significant(const struct contrast *contrast, double chance);
+
+/* Half the width of the 95% confidence interval: of new - old, and of new / old. */
+double contrast_margin(const struct contrast *contrast);
+double contrast_ratio_margin(const struct contrast *contrast);
+
+/* Sorts the values. 0 if there are none. */
+double median_of_reals(double *values, size_t count);

@@ -130,3 +130,17 @@ void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struc
 	vector_deinit(&known.sources);
 	vector_deinit(&known.files);
 }
+
+void mark_matching_rules(struct rules *rules, const struct trace *trace, enum demangling style)
+{
+	struct filter_setup setup;
+	struct names names;
+
+	if (!rules->all.count)
+		return;
+	names_init(&names, trace, style);
+	filter_setup_init(&setup, rules);
+	set_effects(&setup, rules, trace, &names);
+	filter_setup_deinit(&setup);
+	names_deinit(&names);
+}

@@ -2,12 +2,30 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "base/memory.h"
 #include "base/text.h"
 
 static const char *blamed_path;
 static unsigned blamed_line;
+
+static bool avoids_repeats;
+static VECTOR(char *) said;
+
+void say_nothing_twice(void)
+{
+	avoids_repeats = true;
+}
+
+static bool is_repeat(const char *message)
+{
+	vector_each(earlier, &said)
+		if (!strcmp(*earlier, message))
+			return true;
+	vector_push(&said, text_copy(message));
+	return false;
+}
 
 void say_at(const char *path, unsigned line)
 {
@@ -27,5 +45,6 @@ void say(const char *format, ...)
 		blamed_path ? text_format("%s:%u: %s", blamed_path, blamed_line, message) : NULL;
 	AUTO_FREE char *printable = text_printable(placed ?: message);
 
-	fprintf(stderr, "ftr: %s\n", printable);
+	if (!avoids_repeats || !is_repeat(printable))
+		fprintf(stderr, "ftr: %s\n", printable);
 }

@@ -15,5 +15,8 @@ PRINTF_LIKE(1) void say(const char *format, ...);
 /* Later messages start with "PATH:LINE: ", until it is called with NULL. The path is not copied. */
 void say_at(const char *path, unsigned line);
 
+/* From now on, a message is left out if it has been said since. For work that is repeated. */
+void say_nothing_twice(void);
+
 #define warning(...) say("warning: " __VA_ARGS__)
 #define fail(...) (say(__VA_ARGS__), false)

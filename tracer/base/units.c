@@ -130,6 +130,19 @@ struct short_text count_text(uint64_t count)
 	return result;
 }
 
+struct short_text decimal_text(double number)
+{
+	struct short_text result;
+	size_t length;
+
+	snprintf(result.text, sizeof(result.text), "%.2f",
+		 number > -0.005 && number <= 0 ? 0 : number);
+	length = strlen(result.text);
+	if (length > 3 && result.text[length - 1] == '0')
+		result.text[length - (result.text[length - 2] == '0' ? 3 : 1)] = '\0';
+	return result;
+}
+
 struct short_text size_text(uint64_t bytes)
 {
 	static const char *const units[] = { "B", "kB", "MB", "GB", "TB", "PB", "EB" };

@@ -25,6 +25,9 @@ bool duration_parse(const char *text, uint64_t bare_unit, uint64_t *ns);
 /* "1,234,567" */
 struct short_text count_text(uint64_t count);
 
+/* "-12.5": with two decimals at most. */
+struct short_text decimal_text(double number);
+
 /* "2.9 MB" */
 struct short_text size_text(uint64_t bytes);
 

@@ -7,7 +7,7 @@
 #include "view/replay.h"
 
 extern const struct command record_command, replay_command, report_command, graph_command,
-	info_command, live_command, check_command;
+	diff_command, compare_command, info_command, live_command, check_command;
 extern const struct command *const all_commands[]; /* NULL ends it */
 
 /* The command of that name, or NULL. */
@@ -57,6 +57,14 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 /* Opens a trace, and uses up the options. The selection, zero at first, needs deinit either way. */
 bool open_selection(struct selection *selection, const char *path,
 		    struct selection_options *options);
+
+/* The same for two traces. A pattern or a tid need be in only one of them. */
+bool open_selections(struct selection *old, const char *old_path, struct selection *new,
+		     const char *new_path, struct selection_options *options);
+
+/* `ftr diff` for `report --diff`. The sort key may be NULL. Returns the exit status. */
+int run_report_diff(const char *old_path, const char *new_path, struct common_options *common,
+		    struct selection_options *wanted, enum output_format format, const char *sort);
 
 #define AUTO_SELECTION CLEANUP(selection_deinit) struct selection
 

@@ -1,12 +1,13 @@
 /* What the commands have in common. */
+#include "analysis/trace_rules.h"
 #include "base/text.h"
 #include "commands/commands.h"
 
 #define DEFAULT_DATA "ftr.data"
 
 const struct command *const all_commands[] = {
-	&record_command, &replay_command, &report_command, &graph_command,
-	&info_command,	 &live_command,	  &check_command,  NULL,
+	&record_command,  &replay_command, &report_command, &graph_command, &diff_command,
+	&compare_command, &info_command,   &live_command,   &check_command, NULL,
 };
 
 static const struct choice colors[] = {
@@ -66,6 +67,10 @@ const struct option_spec selection_specs[] = {
 	  .offset = offsetof(struct selection_request, compensates) },
 	{ "time", 0, "KIND", "wall (default), or cpu for time on the CPU alone", set_choice,
 	  .offset = offsetof(struct selection_request, time), .choices = times },
+	{ "no-sched", 0, NULL, "leave out when threads were off the CPU", set_flag,
+	  .offset = offsetof(struct selection_request, no_waits) },
+	{ "no-event", 0, NULL, "the same", set_flag,
+	  .offset = offsetof(struct selection_request, no_waits) },
 	{ "tid", 0, "TID,...", "show only these threads", add_tids,
 	  .offset = offsetof(struct selection_request, tids) },
 	{ "demangle", 0, "HOW", "C++ and Rust names: simple (default), full or no", set_choice,
@@ -100,22 +105,85 @@ static char **add_range(char **words, const char *range)
 	return words;
 }
 
+static void make_words(struct selection_request *request, const struct chosen *chosen,
+		       struct rules *rules)
+{
+	request->words = make_rules(rules, chosen, false);
+	if (request->range.text)
+		request->words = add_range(request->words, request->range.text);
+}
+
+static void selection_options_deinit(struct selection_options *options)
+{
+	chosen_deinit(&options->chosen);
+	rules_deinit(&options->request.rules);
+	vector_deinit(&options->request.tids);
+	words_destroy(options->request.words);
+}
+
 bool open_selection(struct selection *selection, const char *path,
 		    struct selection_options *options)
 {
 	struct selection_request *request = &options->request;
 
-	request->words = make_rules(&request->rules, &options->chosen, false);
-	if (request->range.text)
-		request->words = add_range(request->words, request->range.text);
+	make_words(request, &options->chosen, &request->rules);
 
 	struct trace *trace = trace_open(path);
 	bool opened = trace && selection_init(selection, trace, request);
 
-	chosen_deinit(&options->chosen);
-	rules_deinit(&request->rules);
-	vector_deinit(&request->tids);
-	words_destroy(request->words);
+	selection_options_deinit(options);
+	return opened;
+}
+
+static bool has_tid(const struct trace *trace, uint64_t tid)
+{
+	vector_each(thread, &trace->threads)
+		if (thread->tid == tid)
+			return true;
+	return false;
+}
+
+/* Takes over the trace. Those of the tids that only the other trace has are not its own. */
+static bool select_side(struct selection *selection, struct trace *trace, const struct trace *other,
+			struct selection_options *options)
+{
+	struct selection_request request = options->request;
+	const tid_list *tids = &options->request.tids;
+	AUTO_FREE tid_list own = { 0 };
+	struct rules unused = { 0 };
+
+	vector_each(tid, tids)
+		if (has_tid(trace, *tid) || !has_tid(other, *tid))
+			vector_push(&own, *tid);
+	request.tids = own.count ? own : *tids;
+	make_words(&request, &options->chosen, &unused);
+	rules_deinit(&unused);
+	return selection_init(selection, trace, &request);
+}
+
+bool open_selections(struct selection *old, const char *old_path, struct selection *new,
+		     const char *new_path, struct selection_options *options)
+{
+	struct rules *rules = &options->request.rules;
+
+	make_words(&options->request, &options->chosen, rules);
+
+	struct trace *old_trace = trace_open(old_path);
+	struct trace *new_trace = old_trace ? trace_open(new_path) : NULL;
+	bool opened = false;
+
+	if (new_trace) {
+		mark_matching_rules(rules, new_trace, options->request.demangling);
+		opened = select_side(old, old_trace, new_trace, options);
+		/* Whatever matches in neither has had its warning. */
+		vector_each(rule, &rules->all)
+			rule->matched = true;
+	}
+	if (opened)
+		opened = select_side(new, new_trace, old_trace, options);
+	else
+		trace_close(new_trace ?: old_trace);
+	selection_options_deinit(options);
 	return opened;
 }
 

@@ -261,7 +261,9 @@ static bool take_arguments(struct parser *parser, enum operands operands, char *
 
 static bool check_operands(const struct command *command, enum operands operands, char **words)
 {
-	size_t most = operands == OPERANDS_NONE ? 0 : 1;
+	size_t most = operands == OPERANDS_NONE				? 0 :
+		      operands == OPERANDS_PAIR && words[0] && words[1] ? 2 :
+									  1;
 
 	if (!words[0] && (operands == OPERANDS_ONE || operands == OPERANDS_PROGRAM))
 		return fail("%s needs a program; see 'ftr %s --help'", command->name,

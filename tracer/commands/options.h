@@ -50,6 +50,7 @@ enum operands {
 	OPERANDS_NONE,
 	OPERANDS_OPTIONAL, /* at most one, anywhere among the options */
 	OPERANDS_ONE,
+	OPERANDS_PAIR, /* at most two, likewise */
 	OPERANDS_PROGRAM, /* at least one; options end at the first */
 };
 

@@ -1,6 +1,9 @@
 #include "view/json.h"
 
+#include <math.h>
+
 #include "base/text.h"
+#include "base/units.h"
 #include "view/output.h"
 
 #define DEEPEST_ON_OWN_LINE 2
@@ -78,6 +81,12 @@ void json_number(struct json *json, const char *key, uint64_t number)
 {
 	begin_value(json, key);
 	out_number(number, 0);
+}
+
+void json_decimal(struct json *json, const char *key, double number)
+{
+	begin_value(json, key);
+	out_text(isfinite(number) ? decimal_text(number).text : "null");
 }
 
 void json_bool(struct json *json, const char *key, bool value)

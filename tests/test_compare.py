@@ -1,0 +1,56 @@
+"""ftr compare: how it runs the commands. test_diff.py has the arithmetic."""
+
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from conftest import TIME_LIMIT, build
+
+
+@pytest.fixture(autouse=True)
+def leaves_no_files(in_empty_folder, monkeypatch):
+    build("turns.c")
+    Path("tmp").mkdir()
+    monkeypatch.setenv("TMPDIR", "tmp")
+    yield
+    assert not list(Path("tmp").iterdir()) and not Path("ftr.data").exists()
+
+
+def log():
+    return Path("log").read_text().splitlines()
+
+
+def test_they_take_turns(ftr):
+    result = ftr.json("compare", "-n", "3", "./turns 'a a' 10", r"./turns b\;b 15", "-F", "step")
+    assert log() == ["a a", "b;b", "b;b", "a a"] * 2
+    assert result["paired"] and result["old"]["runs"] == result["new"]["runs"] == 3
+    (step,) = result["functions"]
+    assert [step["calls"][key] for key in ("old", "new", "verdict")] == [10, 15, "real"]
+    assert step["total"]["change_low"] <= step["total"]["change_high"]
+
+
+def test_output_and_limits(ftr):
+    arguments = ["compare", "-n2", "--warmup=0", "./turns a 10", "./turns b 15"]
+    result = ftr(*arguments, "--fail-above", "calls=40%", status=3)
+    assert result.stderr == "ftr: calls of step: 10 -> 15, +50.0%; the limit is +40%\n"
+    assert "to stdout" not in result.stdout and "paired by turn" in result.stdout
+    result = ftr(*arguments, "--show-output")
+    assert result.stderr.count("to std") == 8 and "to stdout" not in result.stdout
+
+
+def test_a_failing_run_stops_it(ftr):
+    result = ftr("compare", "./turns a 1", "./turns b -1", status=1)
+    assert "a run of ./turns b -1 failed: exited with status 7" in result.stderr
+    assert log() == ["a", "b"] and result.stdout == ""
+    assert "true made no calls" in ftr("compare", "true", "true", status=1).stderr
+
+
+def test_a_signal_ends_it(ftr):
+    with subprocess.Popen([ftr.path, "compare", "./turns a 0", "./turns b 1"]) as process:
+        while process.poll() is None and not Path("log").exists():
+            time.sleep(0.01)
+        process.terminate()
+        assert process.wait(TIME_LIMIT) == -signal.SIGTERM

@@ -1,0 +1,202 @@
+#include "analysis/diff_noise.h"
+
+#include <math.h>
+
+/* The chance of a false alarm in one kind of test, over all rows. There are seven kinds. */
+#define FALSE_ALARMS 0.007
+
+/* A time that moves by less than this share of the whole is of no interest. */
+#define LEAST_SHARE 0.0002
+
+/* Witnesses are the rows whose self times give the pace of a run. */
+#define MOST_WITNESSES 200
+#define WITNESS_SHARE 0.005
+#define WITNESSES_FOR_SCATTER 8
+
+/* How far a machine is taken to drift between two series: so many times its jitter in one. */
+#define DRIFT_PER_JITTER 30
+#define MOST_DRIFT 0.5
+/* With no witnesses, the doubt would hide every change. */
+#define MOST_UNWITNESSED_DRIFT 0.1
+
+struct judge {
+	struct diff *diff;
+	double *values; /* room for a row's */
+	double *paces; /* by run: about 1, and more for a slow one; NULL without witnesses */
+	double possible_drift; /* these two are logarithms of ratios */
+	double least_against_pace;
+	double sums[MEASURES]; /* of all rows' weights */
+};
+
+typedef VECTOR(const struct diff_row *) row_list;
+
+static double weight_of(const struct diff_row *row, enum measure measure)
+{
+	return row->of[measure].old + row->of[measure].new;
+}
+
+static double log_ratio(double old, double new)
+{
+	return log((new + 1) / (old + 1));
+}
+
+static int by_self_time(const void *left, const void *right)
+{
+	const struct diff_row *const *a = left, *const *b = right;
+
+	return COMPARE(weight_of(*b, MEASURE_SELF), weight_of(*a, MEASURE_SELF)) ?: COMPARE(*a, *b);
+}
+
+/* Those that take some time, and were called as often as before. */
+static void find_witnesses(const struct diff *diff, row_list *witnesses)
+{
+	double share =
+		diff->rows.count < MOST_WITNESSES ? WITNESS_SHARE : 0.5 / (double)diff->rows.count;
+	double least = share * weight_of(diff->rows.items, MEASURE_SELF);
+
+	vector_each(row, &diff->rows) {
+		const struct change *calls = &row->of[MEASURE_CALLS],
+				    *self = &row->of[MEASURE_SELF];
+
+		if (row->identity && self->old > 0 && self->new > 0 &&
+		    weight_of(row, MEASURE_SELF) >= least &&fabs(change_size(calls)) <=
+			    0.01 * calls->old + calls->margin)
+			vector_push(witnesses, row);
+	}
+	vector_sort(witnesses, by_self_time);
+	if (witnesses->count > MOST_WITNESSES)
+		witnesses->count = MOST_WITNESSES;
+}
+
+/* A run's pace is the median of what the witnesses took in it, each against its usual time. */
+static void find_paces(struct judge *judge, const row_list *witnesses)
+{
+	size_t runs = diff_run_count(judge->diff), count = witnesses->count;
+	AUTO_FREE double *ratios = NEW_ARRAY(double, runs *count);
+
+	for (size_t i = 0; i < count; i++) {
+		const struct change *self = &witnesses->items[i]->of[MEASURE_SELF];
+
+		diff_gather(judge->diff, witnesses->items[i], MEASURE_SELF, judge->values);
+		for (size_t run = 0; run < runs; run++)
+			ratios[run * count + i] =
+				log_ratio(sqrt(self->old * self->new), judge->values[run]);
+	}
+	judge->paces = NEW_ARRAY(double, runs);
+	for (size_t run = 0; run < runs; run++)
+		judge->paces[run] = exp(median_of_reals(ratios + run * count, count));
+}
+
+/*
+ * A machine does not slow all code alike, so functions move against each other too: the more, the
+ * more it has drifted. Given enough witnesses, their scatter shows by how much.
+ */
+static void find_drift(struct judge *judge, const row_list *witnesses)
+{
+	size_t count = witnesses->count;
+	AUTO_FREE double *shifts = NEW_ARRAY(double, count);
+
+	for (size_t i = 0; i < count; i++)
+		shifts[i] = log_ratio(witnesses->items[i]->of[MEASURE_SELF].old,
+				      witnesses->items[i]->of[MEASURE_SELF].new);
+
+	double drift = median_of_reals(shifts, count);
+
+	for (size_t i = 0; i < count; i++)
+		shifts[i] = fabs(shifts[i] - drift);
+
+	double scatter = count >= WITNESSES_FOR_SCATTER ? median_of_reals(shifts, count) : 0;
+
+	judge->diff->drift = expm1(drift);
+	judge->least_against_pace = fmin(fmax(fabs(drift) / 2, 6 * scatter), judge->possible_drift);
+}
+
+static double possible_drift(struct judge *judge, double most)
+{
+	const struct diff *diff = judge->diff;
+
+	if (diff->request.paired)
+		return 0;
+	diff_gather(diff, diff->rows.items, MEASURE_TOTAL, judge->values);
+
+	struct contrast whole = diff_contrast(diff, judge->values, MEASURE_TOTAL);
+	double jitter =
+		fmax(sqrt(whole.old_variance * (double)diff->old->runs.count) / (whole.old + 1),
+		     sqrt(whole.new_variance * (double)diff->new->runs.count) / (whole.new + 1));
+
+	return log1p(fmin(DRIFT_PER_JITTER * jitter, most));
+}
+
+/* Bonferroni's correction, with half of the chance shared out evenly and half by size. */
+static double chance_for(const struct judge *judge, const struct diff_row *row,
+			 enum measure measure)
+{
+	if (!row->identity)
+		return FALSE_ALARMS;
+	return FALSE_ALARMS / 2 *
+	       (1 / (double)(judge->diff->rows.count - 1) +
+		weight_of(row, measure) / (judge->sums[measure] + 1));
+}
+
+static bool moved_against_pace(struct judge *judge, double direction, double chance)
+{
+	if (!judge->paces)
+		return false;
+	for (size_t run = 0; run < diff_run_count(judge->diff); run++)
+		judge->values[run] /= judge->paces[run];
+
+	struct contrast paced = diff_contrast(judge->diff, judge->values, MEASURE_SELF);
+	double shift = log_ratio(paced.old, paced.new);
+
+	return shift * direction > 0 && fabs(shift) >= judge->least_against_pace &&
+	       fabs(paced.new - paced.old) >= judge->diff->request.least_change * paced.old &&
+	       contrast_is_significant(&paced, chance);
+}
+
+static enum verdict judge_change(struct judge *judge, const struct diff_row *row,
+				 enum measure measure)
+{
+	const struct diff *diff = judge->diff;
+	const struct change *change = &row->of[measure];
+	double size = change_size(change), chance = chance_for(judge, row, measure);
+
+	if (size == 0)
+		return VERDICT_NOISE;
+	diff_gather(diff, row, measure, judge->values);
+
+	struct contrast plain = diff_contrast(diff, judge->values, measure);
+	bool significant = contrast_is_significant(&plain, chance);
+
+	if (measure == MEASURE_CALLS)
+		return significant ? VERDICT_REAL : VERDICT_NOISE;
+	if (fabs(size) < diff->request.least_change * change->old ||
+	    fabs(size) < LEAST_SHARE * diff->rows.items[0].of[measure].old)
+		return significant ? VERDICT_SMALL : VERDICT_NOISE;
+	if (significant && fabs(log_ratio(change->old, change->new)) > judge->possible_drift)
+		return VERDICT_REAL;
+	if (moved_against_pace(judge, size, chance))
+		return VERDICT_REAL;
+	return significant ? VERDICT_DRIFT : VERDICT_NOISE;
+}
+
+void judge_changes(struct diff *diff)
+{
+	struct judge judge = { diff, .values = NEW_ARRAY(double, diff_run_count(diff)) };
+	AUTO_FREE row_list witnesses = { 0 };
+
+	find_witnesses(diff, &witnesses);
+	judge.possible_drift =
+		possible_drift(&judge, witnesses.count > 1 ? MOST_DRIFT : MOST_UNWITNESSED_DRIFT);
+	if (witnesses.count > 1) {
+		find_paces(&judge, &witnesses);
+		find_drift(&judge, &witnesses);
+	}
+	for (size_t i = 1; i < diff->rows.count; i++)
+		for (int measure = 0; measure < MEASURES; measure++)
+			judge.sums[measure] += weight_of(&diff->rows.items[i], measure);
+	vector_each(row, &diff->rows)
+		for (int measure = 0; measure < MEASURES; measure++)
+			row->of[measure].verdict = judge_change(&judge, row, measure);
+	free(judge.values);
+	free(judge.paces);
+}

@@ -1,0 +1,50 @@
+/* One side of a comparison: what each function, or each call path, took in each run. */
+#pragma once
+
+#include "analysis/diff_names.h"
+#include "analysis/selection.h"
+
+enum measure {
+	MEASURE_TOTAL,
+	MEASURE_SELF,
+	MEASURE_CALLS,
+	MEASURES
+};
+
+/* "total", "self" or "calls". */
+const char *measure_name(enum measure measure);
+
+struct place {
+	uint32_t parent; /* an earlier place; always 0 unless they are paths */
+	uint32_t identity;
+};
+
+struct amounts {
+	uint64_t of[MEASURES];
+};
+
+/* By place, up to the last that was known by then. */
+typedef VECTOR(struct amounts) run_amounts;
+
+/* All zero but by_path to begin with. */
+struct series {
+	bool by_path;
+	struct identities identities;
+	VECTOR(struct place) places; /* 0 is the whole program */
+	struct map by_parent_and_identity;
+	VECTOR(run_amounts) runs;
+	size_t cells; /* in all of those */
+	struct selection latest; /* describes the series */
+	bool has_gaps; /* a trace was incomplete, or had lost calls */
+};
+
+/* Adds each of its runs, and takes it over, leaving it zero. Fails if there is too much to hold. */
+bool series_add(struct series *series, struct selection *selection);
+void series_deinit(struct series *series);
+
+#define AUTO_SERIES CLEANUP(series_deinit) struct series
+
+static inline uint64_t place_key(uint32_t parent, uint32_t identity)
+{
+	return (uint64_t)parent << 32 | identity;
+}

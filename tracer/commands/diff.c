@@ -1,0 +1,249 @@
+#include "commands/diff.h"
+
+#include <unistd.h>
+
+#include "base/text.h"
+
+#define ROWS_SHOWN 20
+#define PATHS_SHOWN 30
+
+static const struct choice measures[] = {
+	{ "total", MEASURE_TOTAL },
+	{ "self", MEASURE_SELF },
+	{ "calls", MEASURE_CALLS },
+	{ "call", MEASURE_CALLS },
+	{ 0 },
+};
+
+static const struct choice keys[] = {
+	{ "total", MEASURE_TOTAL },
+	{ "self", MEASURE_SELF },
+	{ "calls", MEASURE_CALLS },
+	{ "call", MEASURE_CALLS },
+	{ "total-pct", DIFF_BY_PERCENT + MEASURE_TOTAL },
+	{ "self-pct", DIFF_BY_PERCENT + MEASURE_SELF },
+	{ "calls-pct", DIFF_BY_PERCENT + MEASURE_CALLS },
+	{ "name", DIFF_BY_NAME },
+	{ "func", DIFF_BY_NAME },
+	{ 0 },
+};
+
+static const struct choice subsets[] = {
+	{ "real", DIFF_REAL },
+	{ "new", DIFF_NEW },
+	{ "gone", DIFF_GONE },
+	{ 0 },
+};
+
+static const struct choice formats[] = {
+	{ "text", FORMAT_TEXT },
+	{ "json", FORMAT_JSON },
+	{ "csv", FORMAT_CSV },
+	{ 0 },
+};
+
+static bool set_fraction(void *field, const char *text, const struct option_spec *spec)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	*(double *)field = percent / 100;
+	return (end > text && end == text + strspn(text, "0123456789.") &&
+		(!*end || !strcmp(end, "%")) && percent <= 1e6) ||
+	       fail("bad value '%s' for --%s; give a percentage, as in 5%%", text, spec->name);
+}
+
+static bool add_limits(void *field, const char *text, const struct option_spec *spec)
+{
+	struct diff_limits *limits = field;
+	AUTO_FREE char *list = text_copy(text);
+
+	for (char *rest = list, *item; (item = strsep(&rest, ","));) {
+		const char *name = strsep(&item, "=");
+		int measure;
+
+		if (!item)
+			return fail(
+				"bad value '%s' for --%s; give limits as in calls=1%%,total=5%%",
+				text, spec->name);
+		if (!choose(spec->name, measures, name, strlen(name), &measure) ||
+		    !set_fraction(&limits->growth[measure], item, spec))
+			return false;
+		limits->given[measure] = true;
+	}
+	return true;
+}
+
+static bool set_fields(void *field, const char *text, const struct option_spec *spec)
+{
+	return parse_fields(measures, text, field);
+}
+
+static bool set_top(void *field, const char *text, const struct option_spec *spec)
+{
+	uint64_t rows;
+
+	if (!parse_positive(spec->name, text, strlen(text), INT32_MAX, &rows))
+		return false;
+	*(size_t *)field = rows;
+	return true;
+}
+
+const struct option_spec diff_specs[] = {
+	{ "graph", 0, NULL, "compare call paths, not functions", set_flag,
+	  .offset = offsetof(struct diff_options, by_path) },
+	{ "output-fields", 'f', "LIST", "columns: total, self, calls (default: all)", set_fields,
+	  .offset = offsetof(struct diff_options, style.fields) },
+	{ "sort", 's', "KEY",
+	  "by the change in self (default), total (default\nwith --graph) or calls, each also with -pct; name",
+	  set_choice, .offset = offsetof(struct diff_options, style.key), .choices = keys },
+	{ "top", 0, "N", "show N rows (default in text: 20, or 30 paths)", set_top,
+	  .offset = offsetof(struct diff_options, style.top) },
+	{ "all", 0, NULL, "show every row, as JSON and CSV do", set_flag,
+	  .offset = offsetof(struct diff_options, all) },
+	{ "only", 0, "WHICH",
+	  "show only rows that are new, gone, or have a\nreal change: new, gone or real",
+	  set_choice, .offset = offsetof(struct diff_options, style.only), .choices = subsets },
+	{ "min-change", 0, "PCT",
+	  "the least change in time that counts as real\n(default: 5%; for compare, 2%)",
+	  set_fraction, .offset = offsetof(struct diff_options, request.least_change) },
+	{ "fail-above", 0, "LIST",
+	  "exit with 3 if calls, total or self grew by more,\nas in calls=1%,total=5%", add_limits,
+	  .offset = offsetof(struct diff_options, request.limits) },
+	{ "fail-share", 0, "PCT",
+	  "hold to those limits the whole program, and rows\nwith this share of it (default: 1%)",
+	  set_fraction, .offset = offsetof(struct diff_options, request.limits.least_share) },
+	{ "format", 0, "FORMAT", "text (default), json or csv", set_choice,
+	  .offset = offsetof(struct diff_options, style.format), .choices = formats },
+	{ 0 },
+};
+
+void complete_diff_options(struct diff_options *options)
+{
+	struct diff_style *style = &options->style;
+
+	if (options->all && style->top) {
+		say("--top cannot go with --all");
+		exit(STATUS_USAGE);
+	}
+	if (style->key < 0)
+		style->key = options->by_path ? MEASURE_TOTAL : MEASURE_SELF;
+	style->hides_unchanged = style->format == FORMAT_TEXT && !options->all;
+	if (style->hides_unchanged && !style->top)
+		style->top = options->by_path ? PATHS_SHOWN : ROWS_SHOWN;
+}
+
+/* CSV has no place for caveats. */
+static void say_caveats(const struct series *series, const struct diff_style *style)
+{
+	const struct trace *trace = series->latest.trace;
+	AUTO_FREE char *name =
+		style->is_of_commands ? text_command(trace->run->command) : text_copy(trace->path);
+
+	if (series->has_gaps && (style->is_of_commands || trace->complete))
+		warning("calls of %s were lost, so its figures are too low", name);
+	for (size_t i = 1; style->format == FORMAT_CSV && i < trace->notes.count; i++)
+		warning("%s: %s", name, trace->notes.items[i].text);
+}
+
+static void warn_of_unlike_filters(const struct series *old, const struct series *new)
+{
+	AUTO_FREE char *a = text_command(old->latest.trace->run->filters);
+	AUTO_FREE char *b = text_command(new->latest.trace->run->filters);
+
+	if (strcmp(a, b) != 0)
+		warning("the traces were recorded with different filters: %s, and %s",
+			*a ? a : "none", *b ? b : "none");
+}
+
+/* A check must not pass for lack of calls. */
+static bool can_check_limits(const struct diff *diff)
+{
+	const struct change *whole = &diff->rows.items[0].of[MEASURE_CALLS];
+
+	if (diff->old->has_gaps || diff->new->has_gaps)
+		return fail("--fail-above needs whole traces, and part of one is missing");
+	return (whole->old > 0 && whole->new > 0) ||
+	       fail("--fail-above has nothing to judge: a side has no calls");
+}
+
+int show_diff(struct series *old, struct series *new, const struct diff_options *options,
+	      const struct common_options *common)
+{
+	CLEANUP(diff_deinit) struct diff diff;
+
+	diff_init(&diff, old, new, &options->request);
+	if (!diff.is_judged && options->style.only == DIFF_REAL) {
+		say("--only real needs two runs or more on each side; see 'record --repeat'");
+		return EXIT_FAILURE;
+	}
+	say_caveats(old, &options->style);
+	say_caveats(new, &options->style);
+	warn_of_unlike_filters(old, new);
+	output_open(!common->no_pager, common->color);
+	print_diff(&diff, &options->style);
+	if (!output_close() ||
+	    (diff_has_limits(&options->request.limits) && !can_check_limits(&diff)))
+		return EXIT_FAILURE;
+	say_diff_failures(&diff);
+	return diff.failures ? STATUS_OVER_LIMIT : EXIT_SUCCESS;
+}
+
+static int diff_traces(const char *old_path, const char *new_path, struct diff_options *options,
+		       struct selection_options *wanted, const struct common_options *common)
+{
+	AUTO_SELECTION old_selection = { 0 };
+	AUTO_SELECTION new_selection = { 0 };
+	AUTO_SERIES old = { .by_path = options->by_path };
+	AUTO_SERIES new = { .by_path = options->by_path };
+
+	complete_diff_options(options);
+	if (!open_selections(&old_selection, old_path, &new_selection, new_path, wanted) ||
+	    !series_add(&old, &old_selection) || !series_add(&new, &new_selection))
+		return EXIT_FAILURE;
+	return show_diff(&old, &new, options, common);
+}
+
+int run_report_diff(const char *old_path, const char *new_path, struct common_options *common,
+		    struct selection_options *wanted, enum output_format format, const char *sort)
+{
+	struct diff_options options = DIFF_DEFAULTS;
+
+	options.style.format = format;
+	if (sort && !choose("sort", keys, sort, strlen(sort), &options.style.key))
+		exit(STATUS_USAGE);
+	return diff_traces(old_path, new_path, &options, wanted, common);
+}
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct selection_options wanted = { 0 };
+	struct diff_options options = DIFF_DEFAULTS;
+	const struct option_group groups[] = {
+		{ diff_specs, &options },
+		SELECTION_GROUPS(&wanted),
+		{ output_specs, &common },
+		{ 0 },
+	};
+	char **paths = options_parse(&diff_command, groups, OPERANDS_PAIR, argc, argv);
+	AUTO_FREE char *previous = text_format("%s.old", data_path(&common));
+
+	if (paths[0] ? !paths[1] : access(previous, F_OK)) {
+		say("diff needs two traces, OLD and NEW; see 'ftr diff --help'");
+		exit(STATUS_USAGE);
+	}
+	return diff_traces(paths[0] ?: previous, paths[0] ? paths[1] : data_path(&common), &options,
+			   &wanted, &common);
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.operands = "[OLD NEW]",
+	.summary = "Compare two traces: each change is NEW minus OLD",
+	.examples = "  ftr diff before.ftr after.ftr\n"
+		    "  ftr diff                       # the last two: ftr.data.old and ftr.data\n"
+		    "  ftr diff --graph --compensate before.ftr after.ftr\n"
+		    "  ftr diff --fail-above calls=1%,total=5% main.ftr branch.ftr\n",
+	.run = run,
+};

@@ -1,0 +1,27 @@
+/* What `diff` and `compare` share. */
+#pragma once
+
+#include "commands/commands.h"
+#include "view/diff.h"
+
+/* Something grew by more than --fail-above allows. */
+#define STATUS_OVER_LIMIT 3
+
+struct diff_options {
+	struct diff_request request;
+	struct diff_style style;
+	bool by_path, all;
+};
+
+#define DIFF_DEFAULTS                                                                          \
+	((struct diff_options){ .request = { .least_change = -1, .limits.least_share = 0.01 }, \
+				.style = { .fields = (1U << MEASURES) - 1, .key = -1 } })
+
+extern const struct option_spec diff_specs[];
+
+/* After parsing. Exits with STATUS_USAGE at a mistake. */
+void complete_diff_options(struct diff_options *options);
+
+/* Returns the exit status. */
+int show_diff(struct series *old, struct series *new, const struct diff_options *options,
+	      const struct common_options *common);
