@@ -6,9 +6,9 @@
 #include "site.h"
 #include "thread.h"
 
-/* The first calls only bring the probe into the caches and the branch predictor. */
-#define WARMING_CALLS 4
-#define CALLS (WARMING_CALLS + FTR_CALLS_PER_SAMPLE + 1)
+/* The first calls only bring the probe into the caches, and the stores into their stride. */
+#define CALLS (CALIBRATION_SLOTS / 2)
+#define WARMING_CALLS (CALLS - FTR_CALLS_PER_SAMPLE - 1)
 #define FIRST_SAMPLES 5
 
 static struct ftr_event scratch[2 * CALLS];
@@ -28,14 +28,14 @@ static void release_scratch(void)
 	__atomic_store_n(&scratch_owner, 0, __ATOMIC_RELEASE);
 }
 
-static void take_sample(enum ftr_site_kind kind)
+static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 {
-	const struct ftr_event *first = &scratch[2 * (size_t)WARMING_CALLS];
+	const struct ftr_event *first = &slots[2 * (size_t)WARMING_CALLS];
 	const struct ftr_event *last = first + 2 * (size_t)FTR_CALLS_PER_SAMPLE;
 	const struct thread saved = this_thread;
 	uint64_t inside = 0;
 
-	this_thread.cursor = thread_cursor_over(scratch, 2 * CALLS);
+	this_thread.cursor = thread_cursor_over(slots, 2 * CALLS);
 	this_thread.in_runtime = true;
 	thread_allow_fast_paths(true);
 	arch_run_probe(arch_probe(kind).function, CALLS, stack + sizeof(stack));
@@ -80,21 +80,24 @@ void calibrate_first_use(enum ftr_site_kind kind)
 	if (!calibrate_knows(kind) && add_sites(kind)) {
 		kinds_measurable |= 1U << kind;
 		for (int i = 0; i < FIRST_SAMPLES; i++)
-			take_sample(kind);
+			take_sample(kind, scratch);
 	}
 	__atomic_or_fetch(&kinds_known, 1U << kind, __ATOMIC_RELAXED);
 	release_scratch();
 }
 
-void calibrate_again(void)
+void calibrate_again(struct ftr_event *slots)
 {
-	if (!take_scratch())
-		return;
-	if (kinds_measurable) {
+	bool taken = take_scratch(), measures = taken && kinds_measurable;
+
+	if (measures) {
 		unsigned later = kinds_measurable & -(2U << last_kind);
 
 		last_kind = (unsigned)__builtin_ctz(later ?: kinds_measurable);
-		take_sample(last_kind);
+		take_sample(last_kind, slots ?: scratch);
 	}
-	release_scratch();
+	if (taken)
+		release_scratch();
+	for (int i = 0; slots && !measures && i < CALIBRATION_SLOTS; i++)
+		__atomic_store_n(&slots[i].tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
 }

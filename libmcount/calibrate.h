@@ -12,5 +12,10 @@
 void calibrate_first_use(enum ftr_site_kind kind);
 bool calibrate_knows(enum ftr_site_kind kind);
 
-/* Takes one sample, of each kind that is in use in turn. */
-void calibrate_again(void);
+#define CALIBRATION_SLOTS 64
+
+/*
+ * Takes one sample, of each kind that is in use in turn. Writing to shared memory is part of the
+ * cost, so it fills the slots that follow the thread's last event, unless they are NULL.
+ */
+void calibrate_again(struct ftr_event *slots);

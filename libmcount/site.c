@@ -216,6 +216,7 @@ bool site_add_private(const struct site_key *key)
 
 	if (!index)
 		return false;
+	site->tag = FTR_TAG_PROBE;
 	site->value = key->function ?: stub_prepare(index);
 	if (site->value)
 		publish(site, key);

@@ -82,8 +82,18 @@ static uint32_t begin_stream(void)
 	return number;
 }
 
+static bool is_large(uint32_t chunk)
+{
+	return ftr_chunk_pool(chunk) == FTR_POOL_LARGE;
+}
+
 static uint32_t continue_stream(void)
 {
+	struct ftr_event *end =
+		ftr_chunk_events(shared, this_thread.chunk) + ftr_chunk_capacity(this_thread.chunk);
+
+	calibrate_again(is_large(this_thread.chunk) ? end - CALIBRATION_SLOTS : NULL);
+
 	bool small = this_thread.chunks_taken < SMALL_CHUNKS_PER_THREAD;
 	uint32_t number = chunk_take(small ? FTR_POOL_SMALL : FTR_POOL_LARGE);
 
@@ -105,7 +115,7 @@ uint64_t thread_cursor_over(struct ftr_event *slots, uint32_t count)
 static void move_to_chunk(uint32_t chunk, bool continues, uint64_t start)
 {
 	struct ftr_event *slots = ftr_chunk_events(shared, chunk);
-	uint32_t count = ftr_chunk_capacity(chunk);
+	uint32_t count = ftr_chunk_capacity(chunk) - (is_large(chunk) ? CALIBRATION_SLOTS : 0);
 
 	this_thread.chunk = chunk;
 	this_thread.chunks_taken += this_thread.chunks_taken < SMALL_CHUNKS_PER_THREAD;
@@ -113,7 +123,6 @@ static void move_to_chunk(uint32_t chunk, bool continues, uint64_t start)
 	if (continues) {
 		/* Any wait for the recorder is told apart, in the chunk's header. */
 		start += shared->chunks[chunk].waited;
-		calibrate_again();
 		thread_fill(slots++, FTR_TAG_PAUSE, (uint32_t)(clock_now() - start));
 		count--;
 	}

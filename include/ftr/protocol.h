@@ -115,6 +115,7 @@ static inline uint32_t ftr_position(uintptr_t stack)
 }
 
 /* A tag is twice a site's index, plus one for an exit (hook or stub); or else one of these. */
+#define FTR_TAG_PROBE 0x40000000U /* or one more: no call of the program's */
 #define FTR_TAG_FORK 0x80000000U /* the position is a token that the child's stream will quote */
 #define FTR_TAG_THREAD_END 0x80000001U
 #define FTR_TAG_PAUSE 0x80000003U /* the position is how many ticks the runtime has just spent */

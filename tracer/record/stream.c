@@ -183,11 +183,16 @@ static void pass_hole(struct stream *stream, uint32_t capacity)
 	}
 }
 
+static bool is_blank(uint32_t tag)
+{
+	return tag == FTR_TAG_FILLER || (tag & ~1U) == FTR_TAG_PROBE;
+}
+
 static void take_mark(struct stream *stream, struct ftr_event event)
 {
 	if (event.tag == FTR_TAG_PAUSE)
 		note_pause(stream, PAUSE_IN_TRACER, event.time, event.position);
-	if (event.tag == FTR_TAG_FILLER || event.tag == FTR_TAG_PAUSE)
+	if (event.tag == FTR_TAG_PAUSE || is_blank(event.tag))
 		return;
 	if (event.tag != FTR_TAG_FORK && event.tag != FTR_TAG_THREAD_END) {
 		stream->recording->overwritten++;
@@ -222,6 +227,9 @@ static bool take_events(struct stream *stream, uint32_t end)
 		/* A lower tag was filled in just now, and is repair's to take. */
 		if (!taken && tag >= 2 * FTR_MAX_SITES)
 			take_mark(stream, events[stream->slot++]);
+		while (stream->slot < end &&
+		       is_blank(__atomic_load_n(&events[stream->slot].tag, __ATOMIC_RELAXED)))
+			stream->slot++;
 	}
 	return true;
 }
