@@ -1,25 +1,24 @@
-"""Measures ftr beside uftrace, and prints the table that docs/performance.md quotes.
+"""Measures ftr's speed beside uftrace, and the accuracy of its times, and prints the tables that
+docs/performance.md quotes.
 
-usage: run.py FTR [fib|threads|short|cpython|libcall|patch|dropped|filters|values|scale]...
+usage: run.py FTR [GROUP]...
 
-The commands of a row take turns, so that noise falls on all alike; a figure is the median of
-whole-process wall times.
+speed:     fib threads short cpython libcall patch dropped filters values scale
+accuracy:  budget compensated halves noise
 """
 
 import json
 import os
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
-ROUNDS = 7
+from accuracy import Accuracy
+from harness import ROUNDS, Job, build, build_cpython, ms, peak_memory, race, row
+
 MB = 1e6
 
 Options = tuple[str, ...]
@@ -31,64 +30,9 @@ IDLE_FILTERS = ("-F main", "-F fib", "-D 1000", "-t 1ns", "-C fib", "-N printf",
                 "-Z 1", "-L fib.c", "-T main@trace_on", "-T fib@depth=1000")
 
 
-@dataclass
-class Job:
-    command: list[str]
-    writes: str = ""  # removed before each round, outside the timing
-    environment: dict[str, str] = field(default_factory=dict)
-
-
-def remove(path: str) -> None:
-    if os.path.isdir(path):
-        shutil.rmtree(path)
-    elif os.path.exists(path):
-        os.remove(path)
-
-
-def run_once(job: Job) -> float:
-    remove(job.writes)
-    start = time.perf_counter()
-    subprocess.run(job.command, env=os.environ | job.environment, check=True,
-                   stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    return time.perf_counter() - start
-
-
-def race(*jobs: Job, rounds: int = ROUNDS) -> list[float]:
-    times = [[run_once(job) for job in jobs] for _ in range(rounds)]
-    return [statistics.median(column) for column in zip(*times)]
-
-
-def peak_memory(job: Job) -> float:
-    """Through time(1): a child of this process would start out with our own peak."""
-    run_once(Job(["/usr/bin/time", "-f", "%M", "-o", "peak", *job.command], job.writes))
-    return int(Path("peak").read_text()) * 1024
-
-
-def ms(seconds: float) -> str:
-    return f"{seconds * 1000:,.1f} ms" if seconds < 0.1 else f"{seconds * 1000:,.0f} ms"
-
-
-def row(work: str, ours: str, theirs: str, result: str, target: str, met: bool) -> None:
-    verdict = "" if not target else "yes" if met else "NO"
-    print(f"| {work} | {ours} | {theirs} | {result} | {target} | {verdict} |", flush=True)
-
-
 def faster(work: str, ours: float, theirs: float, target: float) -> None:
     row(work, ms(ours), ms(theirs), f"{theirs / ours:.2f}x faster", f"{target:g}x",
         theirs / ours >= target)
-
-
-def build(source: str, *flags: str) -> str:
-    program = f"./{Path(source).stem}{''.join(flags)}"
-    compile_ = ["gcc", "-O2", "-g", f"-I{ROOT}/include", *flags, "-c", f"{ROOT}/bench/{source}"]
-    subprocess.run([*compile_, "-o", "program.o"], check=True)
-    link = ["-shared"] if "-fPIC" in flags else ["-pthread"]
-    subprocess.run(["gcc", *link, "program.o", "-o", program], check=True)
-    return program
-
-
-def build_cpython(style: str) -> str:
-    return subprocess.check_output([ROOT / "examples/cpython/build", style], text=True).strip()
 
 
 def count_functions(program: str, least_size: int) -> int:
@@ -109,7 +53,7 @@ class Bench:
         self.ftr = ftr
 
     def ours(self, *program: str, options: Options = NO_LIBCALL, data: str = "ftr.data") -> Job:
-        return Job([self.ftr, "record", "-d", data, *options, *program], data)
+        return Job([self.ftr, "record", "--no-event", "-d", data, *options, *program], data)
 
     def theirs(self, *program: str, options: Options = NO_LIBCALL) -> Job:
         return Job(["uftrace", "record", "--no-event", *options, *program], "uftrace.data")
@@ -147,6 +91,10 @@ class Bench:
     def short(self) -> None:
         self.record("a short program", 1, build("steps.c", "-finstrument-functions"), "10",
                     rounds=51)
+        program = build("steps.c", "-finstrument-functions")
+        ours, theirs = race(Job([self.ftr, "record", program, "10"], "ftr.data"),
+                            Job(["uftrace", "record", program, "10"], "uftrace.data"), rounds=51)
+        faster("the same, with each tool's defaults", ours, theirs, 1)
 
     def cpython(self) -> None:
         program = [build_cpython("cyg"), "-c", "pass"]
@@ -240,22 +188,28 @@ class Bench:
 def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
-    bench = Bench(os.path.abspath(sys.argv[1]))
-    groups: dict[str, Callable[[], None]] = {
-        "fib": bench.fib, "threads": bench.threads, "short": bench.short,
-        "cpython": bench.cpython, "libcall": bench.libcall, "patch": bench.patch,
-        "dropped": bench.dropped, "filters": bench.filters, "values": bench.values,
-        "scale": bench.scale,
+    bench, accuracy = Bench(os.path.abspath(sys.argv[1])), Accuracy(os.path.abspath(sys.argv[1]))
+    tables: dict[str, list[Callable[[], None]]] = {
+        "work | ftr | uftrace": [bench.fib, bench.threads, bench.short, bench.cpython,
+                                 bench.libcall, bench.patch, bench.dropped, bench.filters,
+                                 bench.values, bench.scale],
+        "figure | ftr | untraced": [accuracy.budget, accuracy.compensated, accuracy.halves,
+                                    accuracy.noise],
     }
-    if not set(sys.argv[2:]) <= set(groups):
+    known = {group.__name__ for groups in tables.values() for group in groups}
+    wanted = set(sys.argv[2:]) or known
+    if not wanted <= known:
         sys.exit(__doc__)
-    if not shutil.which("uftrace"):
-        sys.exit("bench: uftrace is missing; run 'make setup'")
-    print("| work | ftr | uftrace | result | target | met |\n|---|---|---|---|---|---|")
+    if not shutil.which("uftrace") or not shutil.which("perf"):
+        sys.exit("bench: uftrace or perf is missing; run 'make setup'")
     with tempfile.TemporaryDirectory(prefix="ftr-bench-") as folder:
         os.chdir(folder)
-        for name in sys.argv[2:] or groups:
-            groups[name]()
+        for titles, groups in tables.items():
+            chosen = [group for group in groups if group.__name__ in wanted]
+            if chosen:
+                print(f"\n| {titles} | result | target | met |\n|---|---|---|---|---|---|")
+            for group in chosen:
+                group()
 
 
 if __name__ == "__main__":
