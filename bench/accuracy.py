@@ -29,9 +29,10 @@ def untraced_main(timer: str, *program: str) -> float:
 def perf_shares(*program: str) -> dict[str, float]:
     """Of the samples under main, the percentage that is under each phase."""
     loop = f'for i in $(seq {PERF_RUNS}); do "$@"; done'
-    quietly("perf", "record", "-q", "-e", "cpu-clock", "-F", "1000", "-m", "8M", "--call-graph",
-            "dwarf,65528", "sh", "-c", loop, "sh", *program)
-    listing = quietly("perf", "script", "--no-inline", "--max-stack", "1024", "-F", "ip,sym")
+    quietly("perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock", "-F", "1000", "-m", "8M",
+            "--call-graph", "dwarf,65528", "sh", "-c", loop, "sh", *program)
+    listing = quietly("perf", "script", "-i", "perf.data", "--no-inline", "--max-stack", "1024",
+                      "-F", "ip,sym")
     stacks = [{line.split()[-1].split(".")[0] for line in sample.splitlines() if line.strip()}
               for sample in listing.split("\n\n")]
     stacks = [stack for stack in stacks if "Py_BytesMain" in stack or "Py_RunMain" in stack

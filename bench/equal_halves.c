@@ -1,9 +1,10 @@
 /*
- * Two functions that do the same work: one in a loop, and one through a million calls of about 50
- * ns. It prints the nanoseconds that each took.
+ * equal_halves [PERCENT]: two functions that do the same work, one in a loop and one through a
+ * million calls of about 50 ns. It prints the nanoseconds of each. PERCENT scales the loop.
  */
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <time.h>
 
 #define CALLS 1000000
@@ -20,9 +21,9 @@ UNTRACED static inline uint64_t work(uint64_t value)
 	return value;
 }
 
-SEPARATE static void in_a_loop(void)
+SEPARATE static void in_a_loop(long percent)
 {
-	for (int i = 0; i < CALLS; i++)
+	for (long i = 0; i < CALLS / 100 * percent; i++)
 		state = work(state);
 }
 
@@ -45,11 +46,11 @@ UNTRACED static inline long long now(void)
 	return time.tv_sec * 1000000000LL + time.tv_nsec;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
 	long long start = now();
 
-	in_a_loop();
+	in_a_loop(argc > 1 ? strtol(argv[1], NULL, 10) : 100);
 
 	long long middle = now();
 

@@ -11,7 +11,7 @@ def collatz(number: int) -> int:
 
 def main() -> None:
     groups: dict[str, list[int]] = {}
-    for number in range(1, 20_000):
+    for number in range(1, 25_000):
         groups.setdefault(f"{collatz(number):03}", []).append(number)
     print(sorted((len(numbers), key) for key, numbers in groups.items())[-1])
 

@@ -46,6 +46,7 @@ static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 	uint32_t number = session_new_id(&shared->last_sample);
 	struct ftr_sample *sample = &shared->samples[number % FTR_SAMPLES];
 
+	sample->time = last->time;
 	sample->kind = kind;
 	sample->inside = (uint32_t)inside;
 	sample->whole = (uint32_t)(last->time - first->time);

@@ -243,6 +243,7 @@ union ftr_small_chunk {
 
 /* The ticks that so many calls of an empty function took, in all and between their hooks. */
 struct ftr_sample {
+	uint64_t time;
 	uint32_t kind; /* enum ftr_site_kind */
 	uint32_t whole, inside;
 	uint32_t number; /* stored last (release) */

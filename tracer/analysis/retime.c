@@ -13,24 +13,47 @@
 /* A probe cannot feel the program's own caches and branches, however many samples there are. */
 #define LEAST_ERROR 0.2
 
+static void set_halves(struct retimer *retimer, double pace)
+{
+	for (int style = 0; style < HOOK_STYLES; style++) {
+		const struct trace_cost *cost = retimer->costs[style];
+		double share = retimer->choice.hook_share * pace;
+		double whole = cost ? MIN((double)cost->whole * share, INT32_MAX) : 0;
+		double inside = cost ? MIN((double)cost->inside * share, whole) : 0;
+
+		retimer->halves[style][0] = (uint32_t)((whole - inside) / 2);
+		retimer->halves[style][1] = (uint32_t)(inside / 2);
+		retimer->most_debt = MAX(retimer->most_debt, (uint64_t)whole * MOST_DEBT_IN_CALLS);
+	}
+}
+
 void retimer_init(struct retimer *retimer, const struct trace *trace, uint32_t thread,
 		  const struct clock_choice *choice)
 {
 	uint64_t run = trace_thread_process(trace, thread)->run;
 
 	*retimer = (struct retimer){ .trace = trace, .choice = *choice };
-	vector_each(cost, &trace->costs) {
-		if (cost->run != run || !cost->style || !choice->compensates)
-			continue;
+	for (size_t i = 1; choice->compensates && i < trace->costs.count; i++)
+		if (trace->costs.items[i].run == run && trace->costs.items[i].style)
+			retimer->costs[trace->costs.items[i].style] = &trace->costs.items[i];
+	set_halves(retimer, 1);
+}
 
-		double whole = (double)MIN(cost->whole, INT32_MAX) * choice->hook_share;
-		double inside = MIN((double)cost->inside * choice->hook_share, whole);
+/* All styles are taken to speed up and slow down together. */
+static void follow_pace(struct retimer *retimer, uint64_t time)
+{
+	const struct trace_pace *pace = retimer->trace->paces.items;
+	const size_t count = retimer->trace->paces.count;
 
-		retimer->halves[cost->style] =
-			(struct hook_halves){ (uint32_t)(inside / 2),
-					      (uint32_t)((whole - inside) / 2) };
-		retimer->most_debt = MAX(retimer->most_debt, (uint64_t)whole * MOST_DEBT_IN_CALLS);
-	}
+	if (!retimer->choice.compensates || retimer->pace + 1 >= count || pace[retimer->pace + 1].time > time)
+		return;
+	for (size_t left = count - retimer->pace; left > 1; left -= left / 2)
+		retimer->pace += pace[retimer->pace + left / 2].time <= time ? left / 2 : 0;
+	pace += retimer->pace;
+
+	const struct trace_cost *usual = retimer->costs[pace->style];
+
+	set_halves(retimer, usual && usual->whole && pace->whole ? (double)pace->whole / (double)usual->whole : 1);
 }
 
 void retimer_deinit(struct retimer *retimer)
@@ -85,54 +108,91 @@ static struct event *settle_pauses(struct retimer *retimer, uint64_t *gap, struc
 	return output;
 }
 
-static struct hook_halves halves_of(struct retimer *retimer, const struct event *event)
+/* One event holds four seconds, so a longer wait goes out in pieces. */
+static struct event *settle_early(struct retimer *retimer, struct event *output)
 {
-	if (!event->site) {
-		uint8_t style = retimer->styles.items[--retimer->styles.count];
-		struct hook_halves halves =
-			retimer->halves[event->flags & EVENT_INFERRED ? 0 : style];
+	uint64_t gap = retimer->last_wait_end - retimer->raw;
 
-		return (struct hook_halves){ halves.outside, halves.inside };
-	}
-
-	const struct trace_site *site = &retimer->trace->sites.items[event->site];
-	/* One stub ends a chain of tail calls. */
-	bool shares_exit = site->flags & SITE_TAIL && site->style != HOOK_CYG;
-
-	vector_push(&retimer->styles, shares_exit ? 0 : (uint8_t)site->style);
-	return retimer->halves[event->flags & EVENT_RESUMED ? 0 : site->style];
+	output = settle_pauses(retimer, &gap, output);
+	retimer->raw = retimer->last_wait_end;
+	retimer->time += gap;
+	return output;
 }
 
-size_t retime(struct retimer *retimer, const struct event *events, size_t count,
-	      struct event *output)
+static struct event *pass_pause(struct retimer *retimer, const struct event *pause, struct event *output)
+{
+	enum pause_kind kind = event_pause_kind(pause);
+
+	if (retimer->waits[kind] + pause->paused > UINT32_MAX)
+		output = settle_early(retimer, output);
+	if (!take_pause(retimer, pause))
+		*output++ = event_pause(kind, retimer->time, pause->paused);
+	return output;
+}
+
+/* Takes entries and exits, with no branch between the two. Returns how many. */
+static size_t take_calls(struct retimer *retimer, const struct event *events, size_t count,
+			 struct event *output)
+{
+	const struct trace_site *sites = retimer->trace->sites.items;
+	const uint64_t most_debt = retimer->most_debt;
+	uint8_t *top = &vector_last(&retimer->styles);
+	uint64_t raw = retimer->raw, time = retimer->time, debt = retimer->debt;
+	size_t i = 0;
+
+	for (; i < count && likely(!(events[i].flags & EVENT_PAUSE)); i++) {
+		const struct event event = events[i];
+		const struct trace_site *site = &sites[event.site];
+		const size_t leaving = event.site == 0;
+		/* Site 0 has no style. No hook ran for a resumed entry, or for an inferred exit. */
+		const size_t style = (site->style | (*top & -leaving)) * !(event.flags & (EVENT_RESUMED | EVENT_INFERRED));
+		const uint32_t *halves = retimer->halves[style];
+		const uint64_t gap = event.time - raw, owed = debt + halves[leaving], paid = MIN(gap, owed / 1000);
+
+		/* One stub ends a chain of tail calls. */
+		top[1] = (uint8_t)(site->style * !((site->flags & SITE_TAIL) & (site->style != HOOK_CYG)));
+		top += 1 - 2 * (ptrdiff_t)leaving;
+		debt = MIN(owed - paid * 1000, most_debt) + halves[!leaving];
+		raw = event.time;
+		time += gap - paid;
+		output[i].time = time;
+		output[i].plain_site = event.plain_site;
+	}
+	retimer->styles.count = (size_t)(top - retimer->styles.items) + 1;
+	retimer->raw = raw;
+	retimer->time = time;
+	retimer->debt = debt;
+	return i;
+}
+
+size_t retime(struct retimer *retimer, const struct event *events, size_t count, struct event *output)
 {
 	struct event *end = output;
 
-	if (!retimer->begun && count)
-		retimer->raw = retimer->time = events->time;
-	retimer->begun |= count != 0;
-	for (const struct event *event = events; event < events + count; event++) {
-		if (unlikely(event->flags & EVENT_PAUSE)) {
-			if (!take_pause(retimer, event))
-				*end++ = event_pause(event_pause_kind(event), retimer->time,
-						     event->paused);
+	if (!count)
+		return 0;
+	if (!retimer->styles.count) {
+		retimer->raw = retimer->time = events->time - (events->flags & EVENT_PAUSE ? MIN(events->paused, events->time) : 0);
+		vector_push(&retimer->styles, 0);
+	}
+	vector_reserve(&retimer->styles, count);
+	follow_pace(retimer, events->time);
+	for (size_t i = 0; i < count;) {
+		if (events[i].flags & EVENT_PAUSE) {
+			end = pass_pause(retimer, &events[i++], end);
 			continue;
 		}
+		if (retimer->paused | retimer->waits[PAUSE_BLOCKED] | retimer->waits[PAUSE_PREEMPTED]) {
+			uint64_t gap = events[i].time - retimer->raw;
 
-		/* For an exit these are swapped, so that outside always comes before the clock. */
-		struct hook_halves halves = halves_of(retimer, event);
-		uint64_t gap = event->time - retimer->raw;
-
-		if (unlikely(retimer->paused | retimer->waits[PAUSE_BLOCKED] |
-			     retimer->waits[PAUSE_PREEMPTED]))
 			end = settle_pauses(retimer, &gap, end);
+			retimer->raw = events[i].time - gap;
+		}
 
-		uint64_t owed = retimer->debt + halves.outside, paid = MIN(gap, owed / 1000);
+		size_t taken = take_calls(retimer, events + i, count - i, end);
 
-		retimer->debt = MIN(owed - paid * 1000, retimer->most_debt) + halves.inside;
-		retimer->raw = event->time;
-		*end = *event;
-		end++->time = retimer->time += gap - paid;
+		i += taken;
+		end += taken;
 	}
 	return (size_t)(end - output);
 }

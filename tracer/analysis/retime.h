@@ -16,18 +16,14 @@ struct clock_choice {
 	bool compensates, cpu_only;
 };
 
-/* Picoseconds before and after a hook reads the clock. */
-struct hook_halves {
-	uint32_t inside, outside;
-};
-
 struct retimer {
 	const struct trace *trace;
 	struct clock_choice choice;
-	struct hook_halves halves[HOOK_STYLES];
+	const struct trace_cost *costs[HOOK_STYLES];
+	size_t pace; /* in the trace's */
+	uint32_t halves[HOOK_STYLES][2]; /* picoseconds of a hook: outside its call, and inside */
 	uint64_t most_debt;
-	VECTOR(uint8_t) styles; /* of the open calls; 0 if no hook will end one */
-	bool begun;
+	VECTOR(uint8_t) styles; /* of the open calls, above a 0; 0 if no hook will end one */
 	uint64_t raw, time; /* of the last entry or exit, on each clock */
 	uint64_t debt; /* picoseconds that are yet to be taken out */
 	uint64_t paused; /* since then */

@@ -6,6 +6,9 @@
 #define BUCKETS_PER_OCTAVE 8
 /* A sample of more than twice the median was interrupted. */
 #define OUTLIER_BUCKETS BUCKETS_PER_OCTAVE
+#define SAMPLES_PER_PACE 32
+/* Each this many make the later ones longer, so that a day's trace does not have millions. */
+#define PACES_PER_STEP 4096
 
 enum hook_style style_of_site_kind(unsigned kind)
 {
@@ -57,6 +60,25 @@ static struct trace_cost summarise(const struct cost_bucket *buckets, double ps_
 	};
 }
 
+static void add_to_window(struct costs *costs, enum hook_style style, const struct ftr_sample *sample,
+			  struct timebase *timebase)
+{
+	struct cost_window *window = &costs->windows[style];
+	double ps = 1000 * timebase_ns_per_tick(timebase) / FTR_CALLS_PER_SAMPLE;
+
+	if (sample->whole * ps > 2 * (double)costs->current[style].whole)
+		return;
+	window->start = window->start ?: sample->time;
+	window->whole += sample->whole;
+	if (++window->count < SAMPLES_PER_PACE * (1 + costs->paces_made / PACES_PER_STEP))
+		return;
+	costs->last_pace_time = MAX(costs->last_pace_time, timebase_ns(timebase, window->start));
+	costs->paces_made++;
+	vector_push(&costs->paces, (struct trace_pace){ costs->last_pace_time, style,
+							(uint64_t)((double)window->whole * ps / (double)window->count) });
+	*window = (struct cost_window){ .start = sample->time };
+}
+
 void costs_update(struct costs *costs, const struct ftr_shared *shared, struct timebase *timebase)
 {
 	uint32_t last = __atomic_load_n(&shared->last_sample, __ATOMIC_ACQUIRE);
@@ -69,6 +91,7 @@ void costs_update(struct costs *costs, const struct ftr_shared *shared, struct t
 		if (sample.number == last - left && style && sample.whole &&
 		    sample.inside <= sample.whole) {
 			add_sample(costs->buckets[style], &sample);
+			add_to_window(costs, style, &sample, timebase);
 			changed |= 1U << style;
 		}
 	}
@@ -84,6 +107,9 @@ void costs_update(struct costs *costs, const struct ftr_shared *shared, struct t
 
 void costs_write(struct costs *costs, struct trace_writer *writer, uint32_t run)
 {
+	vector_each(pace, &costs->paces)
+		trace_writer_add(writer, BLOCK_PACES, pace);
+	vector_deinit(&costs->paces);
 	for (int style = 0; style < HOOK_STYLES; style++) {
 		struct trace_cost *cost = &costs->current[style];
 
@@ -97,5 +123,8 @@ void costs_write(struct costs *costs, struct trace_writer *writer, uint32_t run)
 
 void costs_restart(struct costs *costs)
 {
-	*costs = (struct costs){ .last_sample = costs->last_sample };
+	memset(costs->windows, 0, sizeof(costs->windows));
+	memset(costs->buckets, 0, sizeof(costs->buckets));
+	memset(costs->current, 0, sizeof(costs->current));
+	memset(costs->numbers, 0, sizeof(costs->numbers));
 }
