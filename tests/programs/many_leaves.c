@@ -1,0 +1,12 @@
+/* 200,000 calls that do nothing, so that nearly all of the time is the tracer's. */
+__attribute__((noinline)) static void leaf(void)
+{
+	__asm__ volatile("");
+}
+
+int main(void)
+{
+	for (int i = 0; i < 200000; i++)
+		leaf();
+	return 0;
+}
