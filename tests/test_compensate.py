@@ -136,3 +136,14 @@ def test_only_inlined_calls_are_hidden(ftr, compiler):
     assert ftr.calls("--no-inline") == {"main": 1, "twice": 3, "apart": 10}
     ftr("record", "--no-libcall", "--no-inline", program)
     assert ftr.calls() == {"main": 1, "twice": 3, "apart": 10}
+
+
+def test_triggers_act_within_their_own_run(ftr):
+    def run(start):
+        return call("main", start, start + 900, call("a", start + 100, start + 200),
+                    call("stop", start + 300, start + 400), call("b", start + 500, start + 600))
+
+    Trace().thread(run(0)).next_run().thread(run(1000)).write()
+    for action, shown in ("finish", "stop"), ("trace_off", "a"):
+        lines = ftr("replay", "-T", f"stop@{action}").stdout
+        assert lines.count(" a()") == lines.count(f" {shown}()") == 2 and " b()" not in lines

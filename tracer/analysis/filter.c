@@ -36,6 +36,7 @@ void filter_setup_deinit(struct filter_setup *setup)
 	vector_deinit(&setup->kinds);
 	vector_deinit(&setup->effects);
 	vector_deinit(&setup->switches);
+	vector_deinit(&setup->finishes);
 }
 
 void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect effect)
@@ -432,11 +433,22 @@ static void take_one(struct filter *filter, struct event event, struct cursor *a
 	}
 }
 
+/* By the time of the thread's first event. */
+static void find_run(struct filter *filter, uint64_t time)
+{
+	const struct filter_setup *setup = filter->setup;
+
+	filter->finish = &setup->finish;
+	vector_each(finish, &setup->finishes)
+		if (finish->run_start <= time)
+			filter->finish = &finish->time;
+}
+
 /* Acts on all that has happened before the time, and returns the last time at which that holds. */
 static uint64_t advance(struct filter *filter, uint64_t time)
 {
 	const struct filter_setup *setup = filter->setup;
-	uint64_t end = MIN(setup->until, setup->finish), limit = end;
+	uint64_t finish = *filter->finish, end = MIN(setup->until, finish), limit = end;
 
 	filter->next_switch = MAX(filter->next_switch, setup->switches_dropped);
 	for (; filter->next_switch - setup->switches_dropped < setup->switches.count;
@@ -462,7 +474,7 @@ static uint64_t advance(struct filter *filter, uint64_t time)
 	}
 	if (time > end)
 		end_all(filter, end,
-			end == setup->finish ? EVENT_INFERRED | EVENT_UNFINISHED : EVENT_CLIPPED);
+			end == finish ? EVENT_INFERRED | EVENT_UNFINISHED : EVENT_CLIPPED);
 	return filter->before_window ? MIN(limit, setup->from - 1) : limit;
 }
 
@@ -487,6 +499,8 @@ void filter_feed(struct filter *filter, const struct event *events, size_t count
 		 struct cursor annotations)
 {
 	drop_given(filter);
+	if (count && !filter->fed)
+		find_run(filter, events->time);
 	filter->fed += count;
 	for (size_t i = 0, end = 0; i < count && !filter->ended;) {
 		if (i == end) {

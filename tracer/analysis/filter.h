@@ -17,6 +17,11 @@ struct filter_switch {
 	bool on;
 };
 
+/* A finish trigger ends only its own run. */
+struct filter_finish {
+	uint64_t run_start, time;
+};
+
 /* What all threads' filters share. Sites and switches may be added between batches. */
 struct filter_setup {
 	uint32_t actions; /* that any rule has */
@@ -27,7 +32,8 @@ struct filter_setup {
 	VECTOR(struct filter_switch) switches; /* by time */
 	size_t switches_dropped; /* from the front */
 	uint64_t from, until; /* the window, with both ends */
-	uint64_t finish;
+	uint64_t finish; /* while recording */
+	VECTOR(struct filter_finish) finishes; /* while reading, by run */
 };
 
 void filter_setup_init(struct filter_setup *setup, const struct rules *rules);
@@ -57,6 +63,7 @@ struct filter {
 	bool keeps_tracer_work; /* the caller's to set */
 	bool on, before_window, ended;
 	size_t next_switch;
+	const uint64_t *finish; /* in the setup */
 	uint64_t time; /* that a call needs, here */
 	VECTOR(struct filter_frame) frames; /* of all open calls, above one for the thread */
 	VECTOR(struct filter_match) matches;

@@ -47,10 +47,11 @@ static void find_switches_of(struct filter_setup *setup, struct trace *trace, ui
 {
 	struct event events[EVENT_BATCH];
 	struct reader reader;
+	uint64_t *finish = &setup->finishes.items[trace_thread_process(trace, thread)->run].time;
 
 	reader_init(&reader, trace, thread, DEPTH_UNLIMITED);
 	for (size_t count;
-	     (count = reader_next(&reader, events)) && events[0].time <= setup->finish;) {
+	     (count = reader_next(&reader, events)) && events[0].time <= *finish;) {
 		for (const struct event *event = events; event < events + count; event++) {
 			uint32_t actions = event->flags & (EVENT_PAUSE | EVENT_RESUMED) ?
 						   0 :
@@ -59,7 +60,7 @@ static void find_switches_of(struct filter_setup *setup, struct trace *trace, ui
 			if (likely(!(actions & ACTIONS_SWITCH)))
 				continue;
 			if (actions & ACTION_FINISH)
-				setup->finish = MIN(setup->finish, event->time);
+				*finish = MIN(*finish, event->time);
 
 			struct found_switch next = { { event->time, thread, actions & ACTION_ON },
 						     found->count };
@@ -82,7 +83,13 @@ static void find_switches(struct filter_setup *setup, struct trace *trace)
 {
 	AUTO_FREE switch_list found = { 0 };
 
-	for (uint32_t thread = 1; thread < trace->threads.count; thread++)
+	/* Each run starts afresh. */
+	vector_each(run, &trace->runs) {
+		vector_push(&setup->finishes, (struct filter_finish){ run->start, FILTER_FOREVER });
+		if (run->start)
+			vector_push(&found, (struct found_switch){ { run->start - 1, 0, !setup->starts_off }, 0 });
+	}
+	for (uint32_t thread = 1; setup->finishes.items && thread < trace->threads.count; thread++)
 		find_switches_of(setup, trace, thread, &found);
 	vector_sort(&found, by_time);
 	vector_each(next, &found)
