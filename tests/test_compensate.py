@@ -33,13 +33,12 @@ def test_each_style_has_its_own_cost(ftr):
 def test_each_run_has_its_own_cost(ftr):
     trace = Trace().cost(40, 10).thread(call("first", 0, 1000))
     trace.next_run().cost(400, 100).thread(call("second", 2000, 3000)).write()
-    assert "990" in ftr("replay", "--compensate", "-F", "first").stdout
+    assert "0.990 us" in ftr("replay", "--compensate", "-F", "first").stdout
     assert "0.900 us" in ftr("replay", "--compensate", "-F", "second").stdout
 
 
 def test_cost_follows_the_pace(ftr):
-    trace = Trace().cost(40, 20)
-    trace.add(tracefile.PACES, 5000, tracefile.CYG, 80_000)
+    trace = Trace().cost(40, 20).pace(5000, 80)
     trace.thread(call("early", 0, 1000), tid=1).thread(call("late", 6000, 7000), tid=2).write()
     assert times(ftr, "--compensate") == {"early": (980, 980), "late": (960, 960)}
 
@@ -109,15 +108,15 @@ def test_trace_without_costs_says_so(ftr):
     ("pg", ["--clock", "mono"], "mcount"), (None, ["-P", "."], "patch"), (None, ["--force"], "libcall")])
 def test_record_measures_the_hooks_in_use(optimised_ftr, style, options, name):
     optimised_ftr("record", *options, build("throws.cpp", style=style))
-    costs = {cost["hooks"]: cost for cost in optimised_ftr.json("info")["hook_costs"]}
+    costs = {cost["hook"]: cost for cost in optimised_ftr.json("info")["hook_costs"]}
     assert set(costs) == {name, "libcall"}
-    assert all(cost["samples"] and cost["inside_ps"] <= cost["whole_ps"] for cost in costs.values())
+    assert all(cost["samples"] and cost["inside_ps"] <= cost["call_ps"] for cost in costs.values())
 
 
 @pytest.mark.parametrize("options", [[], ["-D", "1"], ["-N", "leaf"]])
 def test_dropped_calls_are_compensated_too(optimised_ftr, options):
     optimised_ftr("record", "--no-libcall", *options, build("many_leaves.c", flags=["-O2"]))
-    cost = optimised_ftr.json("info")["hook_costs"][0]["whole_ps"] / 1000
+    cost = optimised_ftr.json("info")["hook_costs"][0]["call_ps"] / 1000
     removed = times(optimised_ftr)["main"][0] - times(optimised_ftr, "--compensate")["main"][0]
     assert removed > 0.5 * cost * 200_000
 

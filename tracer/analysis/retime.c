@@ -45,7 +45,8 @@ static void follow_pace(struct retimer *retimer, uint64_t time)
 	const struct trace_pace *pace = retimer->trace->paces.items;
 	const size_t count = retimer->trace->paces.count;
 
-	if (!retimer->choice.compensates || retimer->pace + 1 >= count || pace[retimer->pace + 1].time > time)
+	if (!retimer->choice.compensates || retimer->pace + 1 >= count ||
+	    pace[retimer->pace + 1].time > time)
 		return;
 	for (size_t left = count - retimer->pace; left > 1; left -= left / 2)
 		retimer->pace += pace[retimer->pace + left / 2].time <= time ? left / 2 : 0;
@@ -53,7 +54,9 @@ static void follow_pace(struct retimer *retimer, uint64_t time)
 
 	const struct trace_cost *usual = retimer->costs[pace->style];
 
-	set_halves(retimer, usual && usual->whole && pace->whole ? (double)pace->whole / (double)usual->whole : 1);
+	set_halves(retimer, usual && usual->whole && pace->whole ?
+				    (double)pace->whole / (double)usual->whole :
+				    1);
 }
 
 void retimer_deinit(struct retimer *retimer)
@@ -119,7 +122,8 @@ static struct event *settle_early(struct retimer *retimer, struct event *output)
 	return output;
 }
 
-static struct event *pass_pause(struct retimer *retimer, const struct event *pause, struct event *output)
+static struct event *pass_pause(struct retimer *retimer, const struct event *pause,
+				struct event *output)
 {
 	enum pause_kind kind = event_pause_kind(pause);
 
@@ -145,12 +149,16 @@ static size_t take_calls(struct retimer *retimer, const struct event *events, si
 		const struct trace_site *site = &sites[event.site];
 		const size_t leaving = event.site == 0;
 		/* Site 0 has no style. No hook ran for a resumed entry, or for an inferred exit. */
-		const size_t style = (site->style | (*top & -leaving)) * !(event.flags & (EVENT_RESUMED | EVENT_INFERRED));
+		const size_t style = (site->style | (*top & -leaving)) *
+				     !(event.flags & (EVENT_RESUMED | EVENT_INFERRED));
 		const uint32_t *halves = retimer->halves[style];
-		const uint64_t gap = event.time - raw, owed = debt + halves[leaving], paid = MIN(gap, owed / 1000);
+		const uint64_t gap = event.time - raw, owed = debt + halves[leaving],
+			       paid = MIN(gap, owed / 1000);
 
-		/* One stub ends a chain of tail calls. */
-		top[1] = (uint8_t)(site->style * !((site->flags & SITE_TAIL) & (site->style != HOOK_CYG)));
+		/* One stub ends a chain of tail calls, and it runs before the innermost exit. */
+		if (unlikely(site->flags & SITE_TAIL && site->style != HOOK_CYG))
+			*top = 0;
+		top[1] = (uint8_t)site->style;
 		top += 1 - 2 * (ptrdiff_t)leaving;
 		debt = MIN(owed - paid * 1000, most_debt) + halves[!leaving];
 		raw = event.time;
@@ -165,24 +173,36 @@ static size_t take_calls(struct retimer *retimer, const struct event *events, si
 	return i;
 }
 
-size_t retime(struct retimer *retimer, const struct event *events, size_t count, struct event *output)
+/* The clocks agree at the first event, so what its hook took before that is not owed. */
+static void begin(struct retimer *retimer, const struct event *first)
+{
+	vector_push(&retimer->styles, 0);
+	retimer->raw = retimer->time = first->time;
+	if (first->flags & EVENT_PAUSE)
+		retimer->raw = retimer->time -= MIN(first->paused, first->time);
+	else if (!(first->flags & EVENT_RESUMED))
+		retimer->raw -=
+			retimer->halves[retimer->trace->sites.items[first->site].style][0] / 1000;
+}
+
+size_t retime(struct retimer *retimer, const struct event *events, size_t count,
+	      struct event *output)
 {
 	struct event *end = output;
 
 	if (!count)
 		return 0;
-	if (!retimer->styles.count) {
-		retimer->raw = retimer->time = events->time - (events->flags & EVENT_PAUSE ? MIN(events->paused, events->time) : 0);
-		vector_push(&retimer->styles, 0);
-	}
-	vector_reserve(&retimer->styles, count);
 	follow_pace(retimer, events->time);
+	if (!retimer->styles.count)
+		begin(retimer, events);
+	vector_reserve(&retimer->styles, count);
 	for (size_t i = 0; i < count;) {
 		if (events[i].flags & EVENT_PAUSE) {
 			end = pass_pause(retimer, &events[i++], end);
 			continue;
 		}
-		if (retimer->paused | retimer->waits[PAUSE_BLOCKED] | retimer->waits[PAUSE_PREEMPTED]) {
+		if (retimer->paused | retimer->waits[PAUSE_BLOCKED] |
+		    retimer->waits[PAUSE_PREEMPTED]) {
 			uint64_t gap = events[i].time - retimer->raw;
 
 			end = settle_pauses(retimer, &gap, end);

@@ -50,8 +50,7 @@ static void find_switches_of(struct filter_setup *setup, struct trace *trace, ui
 	uint64_t *finish = &setup->finishes.items[trace_thread_process(trace, thread)->run].time;
 
 	reader_init(&reader, trace, thread, DEPTH_UNLIMITED);
-	for (size_t count;
-	     (count = reader_next(&reader, events)) && events[0].time <= *finish;) {
+	for (size_t count; (count = reader_next(&reader, events)) && events[0].time <= *finish;) {
 		for (const struct event *event = events; event < events + count; event++) {
 			uint32_t actions = event->flags & (EVENT_PAUSE | EVENT_RESUMED) ?
 						   0 :
@@ -87,7 +86,8 @@ static void find_switches(struct filter_setup *setup, struct trace *trace)
 	vector_each(run, &trace->runs) {
 		vector_push(&setup->finishes, (struct filter_finish){ run->start, FILTER_FOREVER });
 		if (run->start)
-			vector_push(&found, (struct found_switch){ { run->start - 1, 0, !setup->starts_off }, 0 });
+			vector_push(&found, (struct found_switch){
+						    { run->start - 1, 0, !setup->starts_off }, 0 });
 	}
 	for (uint32_t thread = 1; setup->finishes.items && thread < trace->threads.count; thread++)
 		find_switches_of(setup, trace, thread, &found);

@@ -60,8 +60,8 @@ static struct trace_cost summarise(const struct cost_bucket *buckets, double ps_
 	};
 }
 
-static void add_to_window(struct costs *costs, enum hook_style style, const struct ftr_sample *sample,
-			  struct timebase *timebase)
+static void add_to_window(struct costs *costs, enum hook_style style,
+			  const struct ftr_sample *sample, struct timebase *timebase)
 {
 	struct cost_window *window = &costs->windows[style];
 	double ps = 1000 * timebase_ns_per_tick(timebase) / FTR_CALLS_PER_SAMPLE;
@@ -75,7 +75,8 @@ static void add_to_window(struct costs *costs, enum hook_style style, const stru
 	costs->last_pace_time = MAX(costs->last_pace_time, timebase_ns(timebase, window->start));
 	costs->paces_made++;
 	vector_push(&costs->paces, (struct trace_pace){ costs->last_pace_time, style,
-							(uint64_t)((double)window->whole * ps / (double)window->count) });
+							(uint64_t)((double)window->whole * ps /
+								   (double)window->count) });
 	*window = (struct cost_window){ .start = sample->time };
 }
 
