@@ -19,7 +19,8 @@ def times(ftr, *options):
 
 def test_each_part_of_a_hook_comes_out_of_its_owner(ftr):
     Trace().cost(40, 10).thread(
-        call("main", 0, 1000, call("f", 100, 300, call("g", 150, 250)), call("g", 500, 520))).write()
+        call("main", 0, 1000, call("f", 100, 300, call("g", 150, 250)),
+             call("g", 500, 520))).write()
     assert times(ftr) == {"main": (1000, 780), "f": (200, 100), "g": (120, 120)}
     assert times(ftr, "--compensate") == {"main": (870, 710), "f": (150, 60), "g": (100, 100)}
 
@@ -54,7 +55,8 @@ def test_hooks_that_never_ran_cost_nothing(ftr):
 
 def test_pauses_come_out_where_they_were(ftr):
     Trace().cost(0).thread(
-        call("main", 0, 9000, TracerWork(100, 2100), call("f", 3000, 8000, Pause(4000, 7000)))).write()
+        call("main", 0, 9000, TracerWork(100, 2100),
+             call("f", 3000, 8000, Pause(4000, 7000)))).write()
     assert times(ftr, "--compensate") == {"main": (4000, 2000), "f": (2000, 2000)}
     assert times(ftr) == {"main": (9000, 4000), "f": (5000, 5000)}
 
@@ -82,7 +84,8 @@ def test_filters_judge_compensated_times(ftr):
 
 
 def random_calls(rng, start, end, depth):
-    cuts = sorted(rng.randrange(start, end + 1) for _ in range(2 * rng.randrange(4 if depth else 1)))
+    count = rng.randrange(4 if depth else 1)
+    cuts = sorted(rng.randrange(start, end + 1) for _ in range(2 * count))
     return [call(f"f{rng.randrange(5)}", a, b, *random_calls(rng, a, b, depth - 1))
             for a, b in zip(cuts[::2], cuts[1::2])]
 
@@ -90,8 +93,8 @@ def random_calls(rng, start, end, depth):
 @pytest.mark.parametrize("seed", range(4))
 def test_nothing_is_negative_and_sums_add_up(optimised_ftr, seed):
     rng = random.Random(seed)
-    calls = [call("top", 3000 * i, 3000 * i + 2999, *random_calls(rng, 3000 * i, 3000 * i + 2999, 5))
-             for i in range(40)]
+    calls = [call("top", at, at + 2999, *random_calls(rng, at, at + 2999, 5))
+             for at in range(0, 120_000, 3000)]
     Trace().cost(rng.choice([3, 30, 300]), 2).thread(call("main", 0, 120_000, *calls)).write()
     raw, compensated = times(optimised_ftr), times(optimised_ftr, "--compensate")
     assert sum(own for _, own in compensated.values()) == compensated["main"][0] < raw["main"][0]
@@ -105,7 +108,8 @@ def test_trace_without_costs_says_so(ftr):
 
 @pytest.mark.parametrize("style, options, name", [
     *((style, [], {"pg": "mcount"}.get(style, style)) for style in STYLES),
-    ("pg", ["--clock", "mono"], "mcount"), (None, ["-P", "."], "patch"), (None, ["--force"], "libcall")])
+    ("pg", ["--clock", "mono"], "mcount"), (None, ["-P", "."], "patch"),
+    (None, ["--force"], "libcall")])
 def test_record_measures_the_hooks_in_use(optimised_ftr, style, options, name):
     optimised_ftr("record", *options, build("throws.cpp", style=style))
     costs = {cost["hook"]: cost for cost in optimised_ftr.json("info")["hook_costs"]}
