@@ -177,7 +177,7 @@ def test_many_switches(ftr):
 
 def test_lost_switches_are_reported(optimised_ftr):
     result, waits = record(optimised_ftr, "--cpu", CPU, mode="flood")
-    assert waits["lost_switches"] and "records of context switches" in result.stderr
+    assert waits["lost_switches"] and "context-switch record" in result.stderr
 
 
 @pytest.mark.parametrize("option", ["--no-sched", "--no-event"])

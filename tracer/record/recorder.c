@@ -107,8 +107,8 @@ static void finish(struct recording *recording, struct job *job, struct record_r
 
 	if (lost_switches)
 		note(recording,
-		     "lost %s or more records of context switches, so some waits count as time on the CPU",
-		     count_text(lost_switches).text);
+		     "lost at least %s context-switch record%s, so some waits count as time on the CPU",
+		     count_text(lost_switches).text, plural(lost_switches));
 	trace_writer_finish(writer, &job->end);
 	end_add(&result->end, &job->end);
 	result->runs = recording->run;

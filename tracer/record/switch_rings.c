@@ -19,6 +19,8 @@
 #define LEAST_WANTED_RING (64 << 10)
 /* With less room than this, the kernel may have had to drop something. */
 #define FULL_MARGIN 64
+/* PERF_FORMAT_LOST, which Linux and its headers have since 6.0. */
+#define FORMAT_LOST (1U << 4)
 
 struct ring_record {
 	struct perf_event_header header;
@@ -46,6 +48,7 @@ static int open_event(pid_t pid, int cpu)
 		.size = sizeof(attributes),
 		.config = PERF_COUNT_SW_DUMMY,
 		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME,
+		.read_format = FORMAT_LOST,
 		.sample_id_all = 1,
 		.context_switch = 1,
 		.inherit = 1,
@@ -58,7 +61,13 @@ static int open_event(pid_t pid, int cpu)
 		.clockid = CLOCK_MONOTONIC,
 	};
 
-	return (int)syscall(SYS_perf_event_open, &attributes, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+	for (;; attributes.read_format = 0) {
+		long fd = syscall(SYS_perf_event_open, &attributes, pid, cpu, -1,
+				  PERF_FLAG_FD_CLOEXEC);
+
+		if (fd >= 0 || errno != EINVAL || !attributes.read_format)
+			return (int)fd;
+	}
 }
 
 static bool open_events(struct switch_rings *rings, pid_t pid)
@@ -128,13 +137,24 @@ bool switch_rings_open(struct switch_rings *rings, pid_t pid, char **remark)
 	return false;
 }
 
+static uint64_t count_lost(const struct switch_ring *ring)
+{
+	struct {
+		uint64_t value, lost;
+	} counts;
+
+	if (ring->overflowed && read(ring->fd, &counts, sizeof(counts)) == sizeof(counts))
+		return counts.lost;
+	return ring->lost + ring->overflowed;
+}
+
 uint64_t switch_rings_close(struct switch_rings *rings)
 {
-	uint64_t lost = rings->lost;
+	uint64_t lost = 0;
 
 	unmap_rings(rings);
 	vector_each(ring, &rings->all) {
-		lost += ring->overflowed;
+		lost += count_lost(ring);
 		close(ring->fd);
 	}
 	vector_deinit(&rings->all);
@@ -179,7 +199,7 @@ static void take_ring(struct switch_rings *rings, struct switch_ring *ring, uint
 				    (struct context_switch){ record.time, record.tid,
 							     kind_of(&record.header) });
 		} else if (record.header.type == PERF_RECORD_LOST) {
-			rings->lost += record.lost;
+			ring->lost += record.lost;
 			ring->overflowed = false;
 		}
 		tail += MAX(record.header.size, sizeof(record.header));

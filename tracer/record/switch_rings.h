@@ -22,6 +22,7 @@ struct context_switch {
 struct switch_ring {
 	int fd;
 	struct perf_event_mmap_page *page; /* NULL until it is mapped */
+	uint64_t lost; /* records */
 	bool overflowed; /* and the kernel has yet to say by how much */
 };
 
@@ -30,7 +31,6 @@ struct switch_rings {
 	VECTOR(struct switch_ring) all;
 	size_t size; /* of each ring's data */
 	VECTOR(struct context_switch) taken;
-	uint64_t lost; /* records */
 	uint64_t gap_start, gap_end; /* the latest stretch that records may be missing from */
 	uint64_t earlier_gap_end;
 };
