@@ -1,7 +1,7 @@
 """ftr graph, on traces with chosen times."""
 
 import tracefile
-from tracefile import US, Function, Trace, call
+from tracefile import SITE_INLINED, US, Blocked, Function, Preempted, Trace, call
 
 
 def tree(ftr, *arguments):
@@ -159,3 +159,84 @@ def test_depth_counts_from_the_function_with_other_filters_too(ftr):
     assert shape(ftr, "-D", "2", "-H", "c", "b") == ["(1) b", "(1) d"]
     for other in ["-F", "main"], ["-F", "a;c"], ["-N", "e"], ["-t", "2ns"], ["-r", "1ns~"]:
         assert shape(ftr, "-D", "2", *other, "b") == ["(1) b", "(1) c"], other
+
+
+def test_inlined_calls_are_marked(ftr):
+    inlined, real = Function("f", "/a.c", 1, site_flags=SITE_INLINED), Function("f", "/a.c", 1)
+    tracefile.write(call("a", 0, 10, call(inlined, 1, 2)),
+                    call("b", 10, 20, call(inlined, 11, 12), call(real, 13, 14)),
+                    call("c", 20, 30, call(real, 21, 22)))
+    assert [line.split(") ")[1] for line in shape(ftr) if ") f" in line] == [
+        "f [inlined]", "f [partly inlined]", "f"]
+    assert shape(ftr, "f") == ["(4) f [partly inlined]"]
+    assert [node.get("inlined") for node in ftr.json("graph")["nodes"][1::2]] == [
+        "always", "partly", None]
+
+
+def test_relative_to(ftr):
+    tracefile.write_sample()
+    assert "  100.000 us  333.33% : (1) main" in tree(ftr, "--relative-to", "parse")
+    assert "  100.000 us  1111.11% : (1) main" in tree(ftr, "--relative-to", "read")
+    assert "# Relative to read: 100% is 9.000 us." in ftr("graph", "--relative-to", "read").stdout
+    data = ftr.json("graph", "step", "--relative-to", "run")
+    assert data["relative_to"] == {"name": "run", "total_ns": 60 * US}
+    assert data["nodes"][0]["total_percent"] == 66.67
+    assert "did you mean 'parse'" in ftr("graph", "--relative-to", "pars", status=1).stderr
+    tracefile.write(call("f", 0, 100, call("f", 10, 40, call("empty", 20, 20))))
+    assert ftr.json("graph", "--relative-to", "f")["relative_to"]["total_ns"] == 100
+    assert "has no time" in ftr("graph", "--relative-to", "empty", status=1).stderr
+
+
+def test_time_on_and_off_the_cpu(ftr):
+    tracefile.write(call("main", 0, 100 * US, Preempted(1 * US, 4 * US),
+                         call("read", 10 * US, 60 * US, Blocked(15 * US, 55 * US))))
+    fields = ("-f", "total-cpu,total-blocked,total-preempted")
+    assert tree(ftr, *fields)[1:] == ["   57.000 us   40.000 us    3.000 us : (1) main",
+                                      "   10.000 us   40.000 us    0.000 us : (1) read"]
+    node, = ftr.json("graph", "read")["nodes"]
+    assert [node[f"total_{key}_ns"] for key in ("cpu", "blocked", "preempted")] == [
+        10 * US, 40 * US, 0]
+    tracefile.write_sample()
+    assert "# No columns for time on and off the CPU" in ftr("graph", *fields).stdout
+
+
+def test_times_within_the_error_are_marked(ftr):
+    """A call costs 100 ns, give or take a fifth, and half of that lies inside it."""
+    Trace().cost(100, 50).thread(
+        call("main", 0, 10 * US, call("tiny", 1000, 1055), call("long", 2000, 3050)),
+        tracer_time=300).write()
+    assert "# Overhead: 3.00% of the recorded time" in ftr("graph").stdout
+    assert "?" not in ftr("graph").stdout
+    assert [line for line in tree(ftr, "--compensate", "-f", "total") if "?" in line] == [
+        "    0.005 us?:  +-(1) tiny"]
+    nodes = ftr.json("graph", "--compensate")["nodes"]
+    assert [(node["total_ns"], node["total_error_ns"], node["total_within_error"])
+            for node in nodes] == [(9750, 50, False), (5, 10, True), (1000, 10, False)]
+
+
+def test_medians_of_runs(ftr):
+    trace = Trace()
+    for run, (length, extra) in enumerate([(10, "often"), (90, "once"), (14, "often")]):
+        start = run * 1000 * US
+        if run:
+            trace.next_run()
+        trace.thread(call("main", start, start + (100 + run) * US,
+                          call("f", start, start + length * US),
+                          call(extra, start + 90 * US, start + (93 + run) * US)))
+    trace.write()
+    assert "# Medians of 3 runs" in ftr("graph").stdout
+    assert tree(ftr, "-f", "total")[1:3] == ["  101.000 us    1.000 us : (1) main",
+                                             "   14.000 us    4.000 us :  +-(1) f"]
+    data = ftr.json("graph", "--relative-to", "f")
+    assert (data["runs"], data["total_ns"], data["total_spread_ns"]) == (3, 101 * US, US)
+    assert data["relative_to"]["total_ns"] == 14 * US
+    assert {node["name"]: (node["calls"], node["total_ns"], node["total_spread_ns"])
+            for node in data["nodes"][2:]} == {"often": (1, 3 * US, 2 * US), "once": (0, 0, 0)}
+    under = ftr.json("graph", "f")
+    assert under["paths"][0]["total_ns"] == under["nodes"][0]["total_ns"] == 14 * US
+
+
+def test_phase_tree(ftr):
+    tracefile.write_sample()
+    assert shape(ftr, "-C", "parse", "-C", "step") == [
+        "(1) app", "(1) main", " +-(1) parse", " |", " +-(1) run", "   (1) step"]

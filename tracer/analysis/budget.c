@@ -8,11 +8,6 @@
 /* To keep one library call, all the others must be hidden, which may take this much at most. */
 #define MOST_FOR_HIDING_LIBCALLS 0.5
 
-/* The actions that would stop working if their function were not traced. */
-#define ACTIONS_NEEDING_HOOK                                                           \
-	(ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH | ACTION_TIME | \
-	 ACTION_TRACE | ACTION_BACKTRACE | ACTIONS_SWITCH)
-
 #define PATTERN_CHARACTERS ".?*+^$|()[]{}\\"
 /* These end a pattern before it is parsed, so nothing escapes them. */
 #define SEPARATORS ";@"
@@ -190,6 +185,8 @@ static void choose_bids(struct auction *auction, struct budget *budget)
 		if (bid->is_needed)
 			budget->kept += try_to_keep(auction, bid, true);
 	budget->least_cost = auction->spent;
+	if (auction->spent > auction->allowance)
+		auction->allowance = auction->spent * (1 + BUDGET_GRACE);
 	vector_each(bid, &auction->bids)
 		if (bid->is_shown && !bid->is_needed)
 			budget->kept += try_to_keep(auction, bid, false);
@@ -325,7 +322,7 @@ bool budget_init(struct budget *budget, const struct selection *selection, doubl
 	struct auction auction = { .selection = selection, .executables = executables };
 	bool is_known = demand_init(&auction.demand, trace);
 
-	*budget = (struct budget){ .own_time = auction.demand.own_time,
+	*budget = (struct budget){ .own_time = auction.demand.own_time - auction.demand.own_error,
 				   .first_visit_cost = auction.demand.first_visit_cost };
 	vector_each(process, &trace->processes) {
 		if (!process->module || executables[process->module])

@@ -8,8 +8,15 @@
 
 /* Costs are multiplied by this: a call that is rare and cold costs more than a probe's. */
 #define BUDGET_MARGIN 1.5
+/* Where the budget cannot be met, this share is added to the least cost, to have a trace at all. */
+#define BUDGET_GRACE 0.05
 /* Nanoseconds for a call that is dropped inside its hook. */
 #define HIDDEN_CALL_COST 4
+
+/* The actions that would stop working if their function were not traced. */
+#define ACTIONS_NEEDING_HOOK                                                           \
+	(ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH | ACTION_TIME | \
+	 ACTION_TRACE | ACTION_BACKTRACE | ACTIONS_SWITCH)
 
 /* A name stands for its clones and namesakes, as it does in a pattern. */
 struct candidate {
@@ -32,7 +39,8 @@ struct budget {
 	VECTOR(struct budget_rule) rules; /* in that order */
 	bool no_libcall, nest_libcall, force;
 	size_t kept;
-	uint64_t kept_calls, calls, own_time;
+	uint64_t kept_calls, calls;
+	uint64_t own_time; /* the least that the program may take untraced */
 	double first_visit_cost;
 	double cost; /* of the choice, with the margin */
 	double least_cost; /* the part of it that no choice avoids */

@@ -9,10 +9,11 @@ struct site_demand {
 	uint64_t time; /* compensated, summed over all calls, nested ones too */
 };
 
-/* Times are nanoseconds. */
+/* Times are nanoseconds, and leave out preemption. */
 struct demand {
 	struct site_demand *sites;
 	uint64_t own_time; /* in traced calls, compensated, over all threads */
+	uint64_t own_error; /* how much of that may yet be the tracer's; at most half */
 	double call_cost[HOOK_STYLES]; /* with a call's share of the tracer's other pauses */
 	double first_visit_cost;
 };

@@ -51,14 +51,20 @@ void patch_if_bare(struct record_request *request)
 void widen_for_pilot(struct record_request *request)
 {
 	struct rules *rules = &request->rules;
+	/* A hidden function may be one that another rule acts on, and then it must be seen. */
+	bool hides = !(rules_actions(rules) & ACTIONS_NEEDING_HOOK);
+	size_t kept = 0;
 
 	vector_each(rule, &rules->all) {
-		/* A call that has another action too is not dropped inside its hook. */
-		if (rule->effect.actions != ACTION_HIDE)
-			rule->effect.actions &= ACTIONS_VALUES;
+		rule->effect.actions &= ACTIONS_VALUES | (hides ? ACTION_HIDE : 0);
 		/* The recording will warn of those that match nothing. */
 		rule->matched = true;
+		if (hides || rule->letter != 'L')
+			rules->all.items[kept++] = *rule;
 	}
+	rules->all.count = kept;
+	rules->size = hides ? rules->size : 0;
+	request->repeats = request->warmups = 0;
 	rules->depth = 0;
 	rules->time = 0;
 	rules->starts_off = rules->no_inline = false;

@@ -34,6 +34,15 @@ static size_t length_of_stem(const char *text)
 	return strlen(text);
 }
 
+static uint32_t hash_of(const char *text)
+{
+	uint32_t hash = 0;
+
+	for (; text && *text; text++)
+		hash = hash * 31 + (unsigned char)*text;
+	return hash;
+}
+
 bool pattern_init(struct pattern *pattern, const char *option, const char *text, const char *module,
 		  enum pattern_syntax syntax)
 {
@@ -62,6 +71,8 @@ bool pattern_init(struct pattern *pattern, const char *option, const char *text,
 			    *text == '*' ? "; for a glob, add --match glob" : "");
 	}
 	pattern->text = text_copy(text);
+	pattern->may_be_signature = strpbrk(text, "(<");
+	pattern->hash = hash_of(text);
 	pattern->module = module ? text_copy(module) : NULL;
 	return true;
 }
@@ -136,6 +147,9 @@ static void spell(struct spellings *spellings)
 
 	spellings->simple = demangle(symbol, DEMANGLE_SIMPLE);
 	spellings->whole = *suffix ? demangle(stem, DEMANGLE_SIMPLE) : NULL;
+	spellings->hashes[0] = hash_of(symbol);
+	spellings->hashes[1] = hash_of(spellings->simple);
+	spellings->hashes[2] = hash_of(spellings->whole);
 }
 
 const char *spellings_stem(struct spellings *spellings)
@@ -157,6 +171,10 @@ static bool matches_name(const struct pattern *pattern, const char *name)
 
 bool pattern_matches(const struct pattern *pattern, struct spellings *spellings)
 {
+	if (pattern->kind == PATTERN_PLAIN && !pattern->may_be_signature && spellings->simple &&
+	    pattern->hash != spellings->hashes[0] && pattern->hash != spellings->hashes[1] &&
+	    pattern->hash != spellings->hashes[2])
+		return false;
 	if (pattern->kind == PATTERN_ANY || !strcmp(pattern->text, spellings->symbol))
 		return true;
 	if (!spellings->simple)
@@ -164,7 +182,7 @@ bool pattern_matches(const struct pattern *pattern, struct spellings *spellings)
 	if (matches_name(pattern, spellings->simple) || matches_name(pattern, spellings->whole))
 		return true;
 	/* A signature, as --demangle full shows it, chooses one overload or instance. */
-	if (!strpbrk(pattern->text, "(<"))
+	if (!pattern->may_be_signature)
 		return false;
 	spellings->full = spellings->full ?: demangle(spellings->symbol, DEMANGLE_FULL);
 	return !strcmp(pattern->text, spellings->full);

@@ -7,6 +7,7 @@
 
 #include <regex.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #include "base/memory.h"
 
@@ -25,6 +26,8 @@ struct pattern {
 		PATTERN_ANY
 	} kind;
 	regex_t regex;
+	bool may_be_signature;
+	uint32_t hash; /* a budget makes thousands of plain patterns, and each meets every symbol */
 };
 
 /* The module may be NULL. Fails, naming the option, with nothing to deinit. */
@@ -45,6 +48,7 @@ struct spellings {
 	const char *symbol;
 	char *simple, *whole; /* demangled: with, and without, a clone's suffix */
 	char *full;
+	uint32_t hashes[3]; /* of symbol, simple and whole */
 };
 
 void spellings_deinit(struct spellings *spellings);
