@@ -240,3 +240,12 @@ def test_phase_tree(ftr):
     tracefile.write_sample()
     assert shape(ftr, "-C", "parse", "-C", "step") == [
         "(1) app", "(1) main", " +-(1) parse", " |", " +-(1) run", "   (1) step"]
+    assert tree(ftr, "--phases", "-C", "parse;step;read", "--relative-to", "main")[1:] == [
+        "  100.000 us  100.00% : (1) main",
+        "   30.000 us   30.00% :  +-(1) parse",
+        "    8.000 us    8.00% :  | (2) read",
+        "                      :  |",
+        "    1.000 us    1.00% :  +-(1) read",
+        "                      :  |",
+        "   40.000 us   40.00% :  +-(1) step"]
+    assert "--phases needs -C" in ftr("graph", "--phases", status=1).stderr

@@ -49,6 +49,9 @@ static const struct option_spec specs[] = {
 	  set_percent, .offset = offsetof(struct graph_style, min_percent) },
 	{ "relative-to", 0, "FUNC", "take the time in FUNC as 100%", set_text,
 	  .offset = offsetof(struct graph_style, relative_to) },
+	{ "phases", 0, NULL,
+	  "with -C, show only its matches, and not the\ncallers that lead to them", set_flag,
+	  .offset = offsetof(struct graph_style, phases) },
 	{ "all", 0, NULL, "fold nothing", set_flag, .offset = offsetof(struct graph_style, all) },
 	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
 	  .offset = offsetof(struct graph_style, srcline) },
@@ -93,7 +96,7 @@ const struct command graph_command = {
 	.summary = "Show the call tree; or the paths that reach FUNC, and the tree under it",
 	.examples = "  ftr graph\n"
 		    "  ftr graph -s total --min-percent 5 -f +self\n"
-		    "  ftr graph -C parse -C run --relative-to main\n"
+		    "  ftr graph -C parse -C run --phases --relative-to main\n"
 		    "  ftr graph -D 3 gc_collect_main\n",
 	.run = run,
 };

@@ -48,6 +48,31 @@ static bool *find_called(const struct names *names, const char *name)
 	return called;
 }
 
+/* Borrows all but the sites' tables from the selection's setup. */
+static void init_phases(struct filter_setup *phases, const struct selection *selection,
+			const struct paths_request *named)
+{
+	*phases = *selection->setup;
+	memset(&phases->kinds, 0, sizeof(phases->kinds));
+	memset(&phases->effects, 0, sizeof(phases->effects));
+	phases->actions |= ACTION_HIDE;
+	for (uint32_t site = 1; site < selection->setup->effects.count; site++) {
+		struct effect effect = selection->setup->effects.items[site];
+		uint32_t routine = selection->names.by_site[site];
+
+		if (!(effect.actions & ACTION_CALLER) && !(named->roots && named->roots[routine]) &&
+		    !(named->base && named->base[routine]))
+			effect.actions |= ACTION_HIDE;
+		filter_setup_site(phases, site, effect);
+	}
+}
+
+static void phases_deinit(struct filter_setup *phases)
+{
+	vector_deinit(&phases->kinds);
+	vector_deinit(&phases->effects);
+}
+
 static void choose_columns(struct graph *graph)
 {
 	const struct paths *paths = &graph->paths;
@@ -69,12 +94,20 @@ bool graph_init(struct graph *graph, const struct selection *selection,
 	AUTO_FREE bool *roots = find_called(&selection->names, style->function);
 	AUTO_FREE bool *base = find_called(&selection->names, style->relative_to);
 	struct paths *paths = &graph->paths;
+	struct paths_request request = { roots, base };
 	struct selection reading = *selection;
+	CLEANUP(phases_deinit) struct filter_setup phases = { 0 };
 
 	*graph = (struct graph){ .selection = selection, .style = style };
+	if (style->phases) {
+		if (!selection->setup || !(selection->setup->actions & ACTION_CALLER))
+			return fail("--phases needs -C to name them, as in -C parse -C run");
+		init_phases(&phases, selection, &request);
+		reading.setup = &phases;
+	}
 	reading.with_waits = selection->has_waits &&
 			     (style->fields & WAIT_FIELDS || style->format == FORMAT_JSON);
-	if (!paths_init(paths, &reading, &(struct paths_request){ roots, base }))
+	if (!paths_init(paths, &reading, &request))
 		return false;
 	if (roots && !paths->origins.count)
 		return refuse_function(graph, style->function);

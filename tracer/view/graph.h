@@ -26,6 +26,7 @@ struct graph_style {
 	enum tree_order order;
 	const char *function; /* or NULL */
 	const char *relative_to; /* likewise */
+	bool phases; /* hides all but the matches of -C, and the functions named above */
 	bool all;
 	bool srcline;
 	double min_percent; /* negative to fold only what is too large to read */
