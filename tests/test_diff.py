@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tracefile import MS, US, Blocked, Function, Trace, call, write
+from tracefile import MS, US, Blocked, Function, Preempted, Trace, call, write
 
 PAIR = ("diff", "old", "new")
 
@@ -231,6 +231,20 @@ def test_only_real_changes_fail(ftr):
     write_pair(series(1), series(1.1, c=1.2, d=1.02))
     assert real(ftr.json(*PAIR)) == {("c", "self"), ("c", "total")}
     assert real(ftr.json(*PAIR, "--min-change", "40%")) == set()
+
+
+def test_preemption_is_no_change(ftr):
+    for path, held_up, slowed in [("old", 0, 0), ("new", 300, 20)]:
+        trace = Trace()
+        for start in range(0, 10000, 1000):
+            middle = start + 100 + held_up
+            waits = [Preempted(start + 50, start + 50 + held_up)] if held_up else []
+            (trace.next_run() if start else trace).thread(
+                call("held_up", start, middle, *waits),
+                call("slowed", middle, middle + 100 + slowed))
+        trace.write(path)
+    assert {name for name, _ in real(ftr.json(*PAIR))} == {None, "slowed"}
+    assert "preempted for 0% of its time, and new for 58%" in ftr(*PAIR).stdout
 
 
 def test_counts_that_vary_are_noise(ftr):

@@ -43,19 +43,25 @@ static void join_places(struct diff *diff, const uint32_t *partners)
 	}
 }
 
-static double *gather_side(const struct series *series, uint32_t place, enum measure measure,
-			   double *values)
+static double amount_of(const struct amounts *amounts, enum measure measure, bool calm)
 {
-	vector_each(run, &series->runs)
-		*values++ = place < run->count ? (double)run->items[place].of[measure] : 0;
-	return values;
+	double preempted =
+		calm && measure != MEASURE_CALLS ? (double)amounts->preempted[measure] : 0;
+
+	return fmax((double)amounts->of[measure] - preempted, 0);
 }
 
 void diff_gather(const struct diff *diff, const struct diff_row *row, enum measure measure,
-		 double *values)
+		 bool calm, double *values)
 {
-	gather_side(diff->new, row->new_place, measure,
-		    gather_side(diff->old, row->old_place, measure, values));
+	const struct series *sides[] = { diff->old, diff->new };
+	const uint32_t places[] = { row->old_place, row->new_place };
+
+	for (int side = 0; side < 2; side++)
+		vector_each(run, &sides[side]->runs)
+			*values++ = places[side] < run->count ?
+					    amount_of(&run->items[places[side]], measure, calm) :
+					    0;
 }
 
 struct contrast diff_contrast(const struct diff *diff, const double *values, enum measure measure)
@@ -74,7 +80,11 @@ static void measure_changes(struct diff *diff)
 
 	vector_each(row, &diff->rows) {
 		for (int measure = 0; measure < MEASURES; measure++) {
-			diff_gather(diff, row, measure, values);
+			diff_gather(diff, row, measure, true, values);
+
+			struct contrast calm = diff_contrast(diff, values, measure);
+
+			diff_gather(diff, row, measure, false, values);
 
 			struct contrast contrast = diff_contrast(diff, values, measure);
 			double scale = measure == MEASURE_CALLS ? 100 : 1;
@@ -83,6 +93,8 @@ static void measure_changes(struct diff *diff)
 			row->of[measure] = (struct change){
 				.old = round(contrast.old * scale) / scale,
 				.new = round(contrast.new *scale) / scale,
+				.calm_old = calm.old,
+				.calm_new = calm.new,
 				.margin = contrast_margin(&contrast),
 				.ratio_margin = contrast_ratio_margin(&contrast),
 			};

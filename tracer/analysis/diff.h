@@ -14,6 +14,7 @@ enum verdict {
 
 struct change {
 	double old, new; /* for a typical run */
+	double calm_old, calm_new; /* the same, without the time that it was preempted */
 	double margin, ratio_margin; /* see statistics.h */
 	enum verdict verdict;
 	bool fails; /* a limit */
@@ -55,9 +56,9 @@ void diff_init(struct diff *diff, struct series *old, struct series *new,
 	       const struct diff_request *request);
 void diff_deinit(struct diff *diff);
 
-/* What a row had in each run: the old ones, and then the new. */
+/* What a row had in each run, the old ones first; if calm, less the time that it was preempted. */
 void diff_gather(const struct diff *diff, const struct diff_row *row, enum measure measure,
-		 double *values);
+		 bool calm, double *values);
 
 static inline size_t diff_run_count(const struct diff *diff)
 {

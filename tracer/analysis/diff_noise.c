@@ -5,8 +5,10 @@
 /* The chance of a false alarm in one kind of test, over all rows. There are seven kinds. */
 #define FALSE_ALARMS 0.007
 
-/* A time that moves by less than this share of the whole is of no interest. */
-#define LEAST_SHARE 0.0002
+/* Of the whole: a time that moves by less is of no interest. Among many rows, each is smaller. */
+#define LEAST_SHARE 0.001
+#define LEAST_SHARE_AMONG_MANY 0.0002
+#define MANY_ROWS 200
 
 /* Witnesses are the rows whose self times give the pace of a run. */
 #define MOST_WITNESSES 200
@@ -32,7 +34,7 @@ typedef VECTOR(const struct diff_row *) row_list;
 
 static double weight_of(const struct diff_row *row, enum measure measure)
 {
-	return row->of[measure].old + row->of[measure].new;
+	return row->of[measure].calm_old + row->of[measure].calm_new;
 }
 
 static double log_ratio(double old, double new)
@@ -51,16 +53,16 @@ static int by_self_time(const void *left, const void *right)
 static void find_witnesses(const struct diff *diff, row_list *witnesses)
 {
 	double share =
-		diff->rows.count < MOST_WITNESSES ? WITNESS_SHARE : 0.5 / (double)diff->rows.count;
+		diff->rows.count < MANY_ROWS ? WITNESS_SHARE : 0.5 / (double)diff->rows.count;
 	double least = share * weight_of(diff->rows.items, MEASURE_SELF);
 
 	vector_each(row, &diff->rows) {
 		const struct change *calls = &row->of[MEASURE_CALLS],
 				    *self = &row->of[MEASURE_SELF];
 
-		if (row->identity && self->old > 0 && self->new > 0 &&
-		    weight_of(row, MEASURE_SELF) >= least &&fabs(change_size(calls)) <=
-			    0.01 * calls->old + calls->margin)
+		if (row->identity && self->calm_old > 0 && self->calm_new > 0 &&
+		    weight_of(row, MEASURE_SELF) >= least &&
+		    fabs(change_size(calls)) <= 0.01 * calls->old + calls->margin)
 			vector_push(witnesses, row);
 	}
 	vector_sort(witnesses, by_self_time);
@@ -77,10 +79,10 @@ static void find_paces(struct judge *judge, const row_list *witnesses)
 	for (size_t i = 0; i < count; i++) {
 		const struct change *self = &witnesses->items[i]->of[MEASURE_SELF];
 
-		diff_gather(judge->diff, witnesses->items[i], MEASURE_SELF, judge->values);
+		diff_gather(judge->diff, witnesses->items[i], MEASURE_SELF, true, judge->values);
 		for (size_t run = 0; run < runs; run++)
-			ratios[run * count + i] =
-				log_ratio(sqrt(self->old * self->new), judge->values[run]);
+			ratios[run * count + i] = log_ratio(sqrt(self->calm_old * self->calm_new),
+							    judge->values[run]);
 	}
 	judge->paces = NEW_ARRAY(double, runs);
 	for (size_t run = 0; run < runs; run++)
@@ -97,8 +99,8 @@ static void find_drift(struct judge *judge, const row_list *witnesses)
 	AUTO_FREE double *shifts = NEW_ARRAY(double, count);
 
 	for (size_t i = 0; i < count; i++)
-		shifts[i] = log_ratio(witnesses->items[i]->of[MEASURE_SELF].old,
-				      witnesses->items[i]->of[MEASURE_SELF].new);
+		shifts[i] = log_ratio(witnesses->items[i]->of[MEASURE_SELF].calm_old,
+				      witnesses->items[i]->of[MEASURE_SELF].calm_new);
 
 	double drift = median_of_reals(shifts, count);
 
@@ -117,7 +119,7 @@ static double possible_drift(struct judge *judge, double most)
 
 	if (diff->request.paired)
 		return 0;
-	diff_gather(diff, diff->rows.items, MEASURE_TOTAL, judge->values);
+	diff_gather(diff, diff->rows.items, MEASURE_TOTAL, true, judge->values);
 
 	struct contrast whole = diff_contrast(diff, judge->values, MEASURE_TOTAL);
 	double jitter =
@@ -138,6 +140,14 @@ static double chance_for(const struct judge *judge, const struct diff_row *row,
 		weight_of(row, measure) / (judge->sums[measure] + 1));
 }
 
+static bool is_enough(const struct diff *diff, double old, double new)
+{
+	double share = diff->rows.count < MANY_ROWS ? LEAST_SHARE : LEAST_SHARE_AMONG_MANY;
+
+	return fabs(new - old) >= fmax(diff->request.least_change * old,
+				       share * diff->rows.items[0].of[MEASURE_TOTAL].calm_old);
+}
+
 static bool moved_against_pace(struct judge *judge, double direction, double chance)
 {
 	if (!judge->paces)
@@ -149,7 +159,7 @@ static bool moved_against_pace(struct judge *judge, double direction, double cha
 	double shift = log_ratio(paced.old, paced.new);
 
 	return shift * direction > 0 && fabs(shift) >= judge->least_against_pace &&
-	       fabs(paced.new - paced.old) >= judge->diff->request.least_change * paced.old &&
+	       is_enough(judge->diff, paced.old, paced.new) &&
 	       contrast_is_significant(&paced, chance);
 }
 
@@ -162,17 +172,19 @@ static enum verdict judge_change(struct judge *judge, const struct diff_row *row
 
 	if (size == 0)
 		return VERDICT_NOISE;
-	diff_gather(diff, row, measure, judge->values);
+	diff_gather(diff, row, measure, true, judge->values);
 
 	struct contrast plain = diff_contrast(diff, judge->values, measure);
 	bool significant = contrast_is_significant(&plain, chance);
 
 	if (measure == MEASURE_CALLS)
 		return significant ? VERDICT_REAL : VERDICT_NOISE;
-	if (fabs(size) < diff->request.least_change * change->old ||
-	    fabs(size) < LEAST_SHARE * diff->rows.items[0].of[measure].old)
+	/* A mark must not contradict the figure that it stands beside. */
+	if (size * (plain.new - plain.old) <= 0)
+		return VERDICT_NOISE;
+	if (!is_enough(diff, change->old, change->new) || !is_enough(diff, plain.old, plain.new))
 		return significant ? VERDICT_SMALL : VERDICT_NOISE;
-	if (significant && fabs(log_ratio(change->old, change->new)) > judge->possible_drift)
+	if (significant && fabs(log_ratio(plain.old, plain.new)) > judge->possible_drift)
 		return VERDICT_REAL;
 	if (moved_against_pace(judge, size, chance))
 		return VERDICT_REAL;

@@ -9,7 +9,7 @@
 #define MOST_CELLS 30000000
 
 struct open_call {
-	uint64_t start;
+	uint64_t start, preempted_before;
 	uint32_t place, identity;
 };
 
@@ -17,6 +17,7 @@ struct counting {
 	struct series *series;
 	const struct routine_identity *routines;
 	run_amounts *amounts;
+	uint64_t preempted; /* so far */
 	VECTOR(uint32_t) nesting; /* how many calls are open in each place */
 	VECTOR(struct open_call) stack; /* above an entry that stands for the thread */
 };
@@ -54,19 +55,26 @@ static void count_entry(struct counting *counting, const struct event *event)
 	counting->amounts->items[place].of[MEASURE_CALLS] +=
 		!goes_on && !(event->flags & EVENT_RESUMED);
 	counting->nesting.items[place]++;
-	vector_push(&counting->stack, (struct open_call){ event->time, place, routine->number });
+	vector_push(&counting->stack,
+		    (struct open_call){ event->time, counting->preempted, place, routine->number });
 }
 
 static void count_exit(struct counting *counting, uint64_t time)
 {
 	const struct open_call *call = &counting->stack.items[--counting->stack.count];
 	struct amounts *amounts = counting->amounts->items;
+	struct amounts *own = &amounts[call->place], *callers = &amounts[call[-1].place];
 	uint64_t total = time - call->start;
+	uint64_t preempted = counting->preempted - call->preempted_before;
 
-	amounts[call->place].of[MEASURE_SELF] += total;
-	amounts[call[-1].place].of[MEASURE_SELF] -= total;
-	if (!--counting->nesting.items[call->place])
-		amounts[call->place].of[MEASURE_TOTAL] += total;
+	own->of[MEASURE_SELF] += total;
+	own->preempted[MEASURE_SELF] += preempted;
+	callers->of[MEASURE_SELF] -= total;
+	callers->preempted[MEASURE_SELF] -= preempted;
+	if (!--counting->nesting.items[call->place]) {
+		own->of[MEASURE_TOTAL] += total;
+		own->preempted[MEASURE_TOTAL] += preempted;
+	}
 }
 
 static void count_thread(struct counting *counting, const struct selection *selection,
@@ -82,8 +90,10 @@ static void count_thread(struct counting *counting, const struct selection *sele
 			   (count = selection_read(&reader, events));) {
 		for (const struct event *event = events; event < events + count; event++) {
 			if (unlikely(event->flags & EVENT_PAUSE))
-				continue;
-			if (event->site)
+				counting->preempted += event_pause_kind(event) == PAUSE_PREEMPTED ?
+							       event->paused :
+							       0;
+			else if (event->site)
 				count_entry(counting, event);
 			else
 				count_exit(counting, event->time);
@@ -98,9 +108,11 @@ static void sum_up(run_amounts *amounts)
 
 	for (size_t i = 1; i < amounts->count; i++) {
 		whole.of[MEASURE_SELF] += amounts->items[i].of[MEASURE_SELF];
+		whole.preempted[MEASURE_SELF] += amounts->items[i].preempted[MEASURE_SELF];
 		whole.of[MEASURE_CALLS] += amounts->items[i].of[MEASURE_CALLS];
 	}
 	whole.of[MEASURE_TOTAL] = whole.of[MEASURE_SELF];
+	whole.preempted[MEASURE_TOTAL] = whole.preempted[MEASURE_SELF];
 	amounts->items[0] = whole;
 }
 
@@ -127,10 +139,20 @@ static bool add_run(struct series *series, const struct selection *run,
 		    count_text(series->runs.count).text, plural(series->runs.count));
 }
 
+static void add_overhead(struct overhead *sum, struct overhead more)
+{
+	sum->span += more.span;
+	sum->tracer += more.tracer;
+	sum->error += more.error;
+	sum->is_known |= more.is_known;
+	sum->is_uncertain |= more.is_uncertain;
+}
+
 bool series_add(struct series *series, struct selection *selection)
 {
 	selection_deinit(&series->latest);
 	series->latest = *selection;
+	series->latest.with_waits = selection->has_waits;
 	*selection = (struct selection){ 0 };
 
 	const struct selection *whole = &series->latest;
@@ -145,6 +167,7 @@ bool series_add(struct series *series, struct selection *selection)
 		if (!add_run(series, &run, routines))
 			return false;
 	}
+	add_overhead(&series->overhead, overhead_of(whole));
 	series->has_gaps |= !whole->trace->complete || total_lost(whole->trace->end);
 	return true;
 }
@@ -158,4 +181,15 @@ void series_deinit(struct series *series)
 		vector_deinit(run);
 	vector_deinit(&series->runs);
 	selection_deinit(&series->latest);
+}
+
+double series_preempted_share(const struct series *series)
+{
+	double preempted = 0, time = 0;
+
+	vector_each(run, &series->runs) {
+		preempted += (double)run->items[0].preempted[MEASURE_TOTAL];
+		time += (double)run->items[0].of[MEASURE_TOTAL];
+	}
+	return time > 0 ? preempted / time : 0;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/diff_names.h"
-#include "analysis/selection.h"
+#include "analysis/overhead.h"
 
 enum measure {
 	MEASURE_TOTAL,
@@ -21,6 +21,7 @@ struct place {
 
 struct amounts {
 	uint64_t of[MEASURES];
+	uint64_t preempted[MEASURE_CALLS]; /* the part of each time */
 };
 
 /* By place, up to the last that was known by then. */
@@ -35,12 +36,15 @@ struct series {
 	VECTOR(run_amounts) runs;
 	size_t cells; /* in all of those */
 	struct selection latest; /* describes the series */
+	struct overhead overhead; /* of all its traces */
 	bool has_gaps; /* a trace was incomplete, or had lost calls */
 };
 
 /* Adds each of its runs, and takes it over, leaving it zero. Fails if there is too much to hold. */
 bool series_add(struct series *series, struct selection *selection);
 void series_deinit(struct series *series);
+
+double series_preempted_share(const struct series *series);
 
 #define AUTO_SERIES CLEANUP(series_deinit) struct series
 

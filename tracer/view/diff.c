@@ -58,6 +58,21 @@ static struct short_text percent_of_change(const struct diff_row *row, enum meas
 	return text;
 }
 
+/* Of all its traces: the latest alone may be an odd one. */
+static void print_tracer_share(const struct series *series)
+{
+	const struct overhead *overhead = &series->overhead;
+
+	if (!overhead->is_known)
+		return;
+	out_format("# Overhead: %s of the recorded time is the tracer's",
+		   percent_text(overhead->tracer, overhead->span).text);
+	if (overhead->is_uncertain)
+		out_format(", give or take %s", percent_text(overhead->error, overhead->span).text);
+	out_text(series->latest.clock.compensates ? "; it has been taken out.\n" :
+						    "; --compensate takes it out.\n");
+}
+
 static void print_side(const char *title, const struct series *series,
 		       const struct diff_style *style)
 {
@@ -74,7 +89,7 @@ static void print_side(const char *title, const struct series *series,
 	out_text(")\n");
 	print_filters(selection);
 	print_caveats(selection->trace);
-	print_overhead(selection);
+	print_tracer_share(series);
 }
 
 static void print_whole(const struct diff *diff, enum measure measure, const char *title)
@@ -102,6 +117,16 @@ static void print_whole(const struct diff *diff, enum measure measure, const cha
 	out_format("%s\n", size != 0 ? verdicts[change->verdict] : "");
 }
 
+static void print_preemption(const struct diff *diff)
+{
+	double old = series_preempted_share(diff->old), new = series_preempted_share(diff->new);
+
+	if (fmax(old, new) >= 0.05)
+		out_format(
+			"# Old was preempted for %.0f%% of its time, and new for %.0f%%; --time cpu leaves that out%s.\n",
+			100 * old, 100 * new, diff->is_judged ? ", as the marks do" : "");
+}
+
 static void print_method(const struct diff *diff)
 {
 	if (!diff->is_judged) {
@@ -110,7 +135,8 @@ static void print_method(const struct diff *diff)
 		return;
 	}
 	out_format(
-		"# Figures are for a typical run%s. +- is the 95%% interval; * marks a real change.\n",
+		"# Figures are for a typical run%s. +- is the 95%% interval.\n"
+		"# A real change (*) stands out from the noise, by itself or against the rest of its run.\n",
 		diff->request.paired ? ", paired by turn" : "");
 	if (MIN(diff->old->runs.count, diff->new->runs.count) < 5)
 		out_text("# With so few runs, only gross changes stand out from the noise.\n");
@@ -250,6 +276,7 @@ static void print_text(const struct diff *diff, const struct diff_style *style,
 	print_census(diff, &census);
 	out_text("\n");
 	print_method(diff);
+	print_preemption(diff);
 	print_limits(diff);
 	if (order->count)
 		print_titles(diff, style);

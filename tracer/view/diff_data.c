@@ -77,7 +77,11 @@ static void json_side(struct json *json, const char *key, const struct series *s
 	json_known_string(json, "trace", style->is_of_commands ? "" : series->latest.trace->path);
 	json_number(json, "runs", series->runs.count);
 	json_heading(json, &series->latest);
-	json_overhead(json, &series->latest);
+	json_decimal(json, "overhead_percent",
+		     series->overhead.is_known && series->overhead.span ?
+			     100 * (double)series->overhead.tracer / (double)series->overhead.span :
+			     NAN);
+	json_decimal(json, "preempted_percent", 100 * series_preempted_share(series));
 	json_close(json, '}');
 }
 
