@@ -59,6 +59,7 @@ static enum visit count_call(struct census *census, uint32_t site)
 /* A pause comes just before the event whose hook made it. Exit hooks have first visits too. */
 static void count_events(struct census *census, const struct event *events, size_t count)
 {
+	vector_reserve(&census->open_visits, EVENT_BATCH);
 	for (const struct event *event = events; event < events + count; event++) {
 		if (event->flags & EVENT_PAUSE) {
 			if (event_pause_kind(event) == PAUSE_IN_TRACER)
@@ -85,6 +86,7 @@ static void count_events(struct census *census, const struct event *events, size
 /* Time lost to other programs would swell the budget, and will not be lost alike next time. */
 static void time_events(struct census *census, const struct event *events, size_t count)
 {
+	vector_reserve(&census->open, EVENT_BATCH);
 	for (const struct event *event = events; event < events + count; event++) {
 		uint64_t time = event->time - census->preempted;
 

@@ -7,11 +7,11 @@
 /* One path in one run. Most paths of a large tree are missing from some runs. */
 struct sample {
 	uint64_t values[FIGURES];
-	uint32_t earlier; /* the same path's, counting from 1 */
+	uint32_t earlier; /* the same path's, or 0 */
 };
 
 struct samples {
-	VECTOR(struct sample) all;
+	VECTOR(struct sample) all; /* 0 is blank */
 	uint32_t *latest; /* by node */
 };
 
@@ -80,6 +80,7 @@ static void add_samples(struct samples *samples, const struct tree *tree, const 
 	AUTO_FREE uint32_t *images = tree_match(tree, run);
 
 	samples->latest = samples->latest ?: NEW_ARRAY(uint32_t, tree->nodes.count);
+	vector_cover(&samples->all, 1);
 	for (uint32_t i = 0; i < run->nodes.count; i++) {
 		if (images[i] == NO_NODE)
 			continue;
@@ -89,7 +90,7 @@ static void add_samples(struct samples *samples, const struct tree *tree, const 
 		for (int figure = 0; figure < FIGURES; figure++)
 			sample.values[figure] = value_of(run, i, figure);
 		vector_push(&samples->all, sample);
-		samples->latest[images[i]] = (uint32_t)samples->all.count;
+		samples->latest[images[i]] = (uint32_t)samples->all.count - 1;
 	}
 }
 
@@ -105,9 +106,9 @@ static struct typical summarise(const struct samples *samples, uint32_t node, en
 {
 	size_t count = 0;
 
-	for (uint32_t at = samples->latest[node]; at; at = samples->all.items[at - 1].earlier)
-		if (samples->all.items[at - 1].values[figure])
-			values[count++] = samples->all.items[at - 1].values[figure];
+	for (uint32_t at = samples->latest[node]; at; at = samples->all.items[at].earlier)
+		if (samples->all.items[at].values[figure])
+			values[count++] = samples->all.items[at].values[figure];
 	if (2 * count < runs)
 		return (struct typical){ 0 };
 	memset(values + count, 0, (runs - count) * sizeof(*values));
