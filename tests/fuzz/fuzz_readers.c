@@ -13,6 +13,7 @@
 #include "view/graph.h"
 #include "view/info.h"
 #include "view/report.h"
+#include "view/report_calls.h"
 
 #define THREADS 4
 #define MOST_BLOCKS 64
@@ -281,18 +282,18 @@ static void check_selection(const struct selection *selection)
 {
 	struct selection annotated = *selection;
 	struct profile profile;
-	value_rows rows;
+	struct value_table *table = value_table_create(&selection->names);
 	uint64_t time = 0;
 
 	annotated.with_annotations = true;
 	vector_each(thread, &selection->threads)
 		time += check_events(&annotated, *thread);
-	value_rows_init(&rows, &profile, selection);
-	vector_each(row, &rows)
-		time -= row->tally.self;
+	value_profile_init(&profile, selection, table, NULL);
+	for (size_t i = 0; i < profile.count; i++)
+		time -= profile.routines[i].self;
 	if (time)
 		abort();
-	value_rows_deinit(&rows);
+	value_table_destroy(table);
 	profile_deinit(&profile);
 }
 
@@ -312,20 +313,34 @@ static void show_graph(const struct selection *selection, enum output_format for
 		print_graph(&graph);
 }
 
-static void show_all(const struct selection *selection, uint8_t choice, uint8_t more)
+static void show_report(const struct selection *selection, enum output_format format,
+			uint8_t choice, uint8_t more)
 {
-	static const enum group_by groupings[] = { GROUP_BY_FUNCTION, GROUP_BY_MODULE,
-						   GROUP_BY_VALUE, GROUP_BY_VALUE };
-	enum output_format format = choice & 8 ? FORMAT_JSON : FORMAT_TEXT;
-	struct report_style report = {
+	enum group_by by = more % (GROUP_BY_VALUE + 1);
+	struct report_style style = {
 		.format = choice & 16 ? FORMAT_CSV : format,
-		.by_thread = choice & 32,
-		.group_by = choice & 32 ? GROUP_BY_FUNCTION : groupings[more % 4],
+		.group_by = by,
 		.srcline = more & 4,
-		.fields = report_fields_for(choice & 32) & ~(1U << REPORT_NAME),
+		.fields = choice & 32 ? report_fields_for(by) & ~report_fields_lacking(selection) :
+					FIELD(TOTAL),
 		.keys = { REPORT_TOTAL, REPORT_NAME },
 		.key_count = 2,
+		.top = more >> 6,
+		.relative_to = choice % 8 == 7 ? "g" : NULL,
 	};
+	struct calls_style calls_style = { format, "g", more & 1, choice % 3 };
+	CLEANUP(report_deinit) struct report report = { 0 };
+	CLEANUP(subject_calls_deinit) struct subject_calls calls = { 0 };
+
+	if (report_init(&report, selection, &style))
+		print_report(&report);
+	if (subject_calls_init(&calls, selection, "g", calls_style.by_self, calls_style.slowest))
+		print_subject_calls(selection, &calls, &calls_style);
+}
+
+static void show_all(const struct selection *selection, uint8_t choice, uint8_t more)
+{
+	enum output_format format = choice & 8 ? FORMAT_JSON : FORMAT_TEXT;
 	struct replay_style replay = {
 		.fields = (1 << REPLAY_FIELDS) - 1,
 		.no_merge = choice & 64,
@@ -340,7 +355,7 @@ static void show_all(const struct selection *selection, uint8_t choice, uint8_t 
 	output.color = choice & 128;
 	check_selection(selection);
 	print_replay(selection, &replay);
-	print_report(selection, &report);
+	show_report(selection, format, choice, more);
 	show_graph(selection, format, choice);
 	print_info(selection, format);
 	output_flush();

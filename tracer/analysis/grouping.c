@@ -12,14 +12,34 @@ static char *module_of(const struct routine *routine)
 	return text_copy(routine->module);
 }
 
+static char *file_of(const struct routine *routine)
+{
+	return text_copy(routine->file);
+}
+
+static char *directory_of(const struct routine *routine)
+{
+	int length = (int)(text_basename(routine->file) - routine->file);
+
+	return text_format("%.*s", length > 1 ? length - 1 : length, routine->file);
+}
+
 static const struct kind {
-	const char *noun;
+	const char *noun, *plural;
 	char *(*path_of)(const struct routine *routine);
 } kinds[] = {
-	[GROUP_BY_FUNCTION] = { "function", NULL },
-	[GROUP_BY_MODULE] = { "module", module_of },
-	[GROUP_BY_VALUE] = { "function", NULL },
+	[GROUP_BY_FUNCTION] = { "function", "functions", NULL },
+	[GROUP_BY_MODULE] = { "module", "modules", module_of },
+	[GROUP_BY_FILE] = { "file", "files", file_of },
+	[GROUP_BY_DIRECTORY] = { "directory", "directories", directory_of },
+	[GROUP_BY_THREAD] = { "thread", "threads", NULL },
+	[GROUP_BY_VALUE] = { "function", "functions", NULL },
 };
+
+const char *group_plural(enum group_by by)
+{
+	return kinds[by].plural;
+}
 
 const char *group_noun(enum group_by by)
 {
@@ -28,7 +48,9 @@ const char *group_noun(enum group_by by)
 
 static const char *name_of(const char *path)
 {
-	return *path ? text_basename(path) : "<unknown>";
+	if (!*path)
+		return "<unknown>";
+	return *text_basename(path) ? text_basename(path) : path;
 }
 
 static int by_name_then_path(const void *left, const void *right)

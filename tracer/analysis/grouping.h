@@ -6,13 +6,16 @@
 enum group_by {
 	GROUP_BY_FUNCTION, /* each routine stays by itself */
 	GROUP_BY_MODULE,
+	GROUP_BY_FILE,
+	GROUP_BY_DIRECTORY,
+	GROUP_BY_THREAD, /* no set of routines: a profile has these anyway */
 	GROUP_BY_VALUE, /* splits routines instead: see value_profile.h */
 };
 
 /* Whether there is a grouping to make. */
 static inline bool joins_routines(enum group_by by)
 {
-	return by != GROUP_BY_FUNCTION && by != GROUP_BY_VALUE;
+	return by == GROUP_BY_MODULE || by == GROUP_BY_FILE || by == GROUP_BY_DIRECTORY;
 }
 
 struct group {
@@ -31,3 +34,4 @@ void grouping_deinit(struct grouping *grouping);
 
 /* The word for one such group, as in "module". */
 const char *group_noun(enum group_by by);
+const char *group_plural(enum group_by by);

@@ -119,6 +119,20 @@ static void fill_tally(struct tally *tally, const struct counter *counter)
 	}
 }
 
+static void spread_add(struct spread *spread, uint64_t time, bool is_first)
+{
+	spread->sum += time;
+	spread->min = is_first ? time : MIN(spread->min, time);
+	spread->max = MAX(spread->max, time);
+}
+
+void tally_count_call(struct tally *tally, uint64_t total, uint64_t self)
+{
+	spread_add(&tally->total_spread, total, !tally->calls);
+	spread_add(&tally->self_spread, self, !tally->calls);
+	tally->calls++;
+}
+
 void profile_init(struct profile *profile, const struct selection *selection,
 		  const struct grouping *grouping, bool with_extremes)
 {
@@ -126,6 +140,7 @@ void profile_init(struct profile *profile, const struct selection *selection,
 
 	*profile = (struct profile){
 		.routines = NEW_ARRAY(struct tally, routines),
+		.count = routines,
 		.threads = NEW_ARRAY(struct tally, selection->threads.count),
 	};
 

@@ -9,15 +9,25 @@ struct spread {
 	uint64_t sum, min, max;
 };
 
+struct waited {
+	uint64_t blocked, preempted;
+};
+
 struct tally {
 	uint64_t calls;
 	uint64_t total; /* calls nested within one routine or group count once */
 	uint64_t self;
 	struct spread total_spread, self_spread;
+	struct waited total_waited, self_waited; /* only in a detailed profile, as is the next */
+	uint64_t inlined; /* calls */
 };
+
+/* Adds one to the calls and to the spreads. */
+void tally_count_call(struct tally *tally, uint64_t total, uint64_t self);
 
 struct profile {
 	struct tally *routines; /* as in selection.names, or as the grouping's groups */
+	size_t count; /* of those */
 	struct tally *threads; /* as in selection.threads: total is first to last event, self is
 				  time in calls */
 	uint64_t calls;

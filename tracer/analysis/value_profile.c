@@ -23,6 +23,7 @@ struct share {
 /* A row to be. One with arguments alone may only ever lead to those that add a result. */
 struct candidate {
 	struct value_row row;
+	struct tally tally; /* of this reading */
 	bool is_used;
 	VECTOR(struct share) shares;
 };
@@ -39,118 +40,117 @@ struct open_call {
 	uint32_t flags;
 };
 
-struct counting {
+struct value_table {
 	VECTOR(struct candidate) candidates; /* 0 is blank */
 	struct map by_hash;
 	struct routine_state *routines;
 	VECTOR(struct open_call) stack; /* above an entry that stands for the thread */
 	byte_buffer values; /* those being looked up */
+	duration_table *durations;
 	uint64_t entries, calls;
 	size_t bytes, shares;
 };
 
-static uint32_t add_candidate(struct counting *counting, uint32_t routine, bool is_rest)
+static uint32_t add_candidate(struct value_table *table, uint32_t routine, bool is_rest)
 {
-	vector_push(&counting->candidates,
+	vector_push(&table->candidates,
 		    (struct candidate){ .row = { .routine = routine, .is_rest = is_rest } });
-	return (uint32_t)counting->candidates.count - 1;
+	return (uint32_t)table->candidates.count - 1;
 }
 
-static uint32_t plain_of(struct counting *counting, uint32_t routine)
+static uint32_t plain_of(struct value_table *table, uint32_t routine)
 {
-	struct routine_state *state = &counting->routines[routine];
+	struct routine_state *state = &table->routines[routine];
 
-	return state->plain = state->plain ?: add_candidate(counting, routine, false);
+	return state->plain = state->plain ?: add_candidate(table, routine, false);
 }
 
-static uint32_t rest_of(struct counting *counting, uint32_t routine)
+static uint32_t rest_of(struct value_table *table, uint32_t routine)
 {
-	struct routine_state *state = &counting->routines[routine];
+	struct routine_state *state = &table->routines[routine];
 
-	return state->rest = state->rest ?: add_candidate(counting, routine, true);
+	return state->rest = state->rest ?: add_candidate(table, routine, true);
 }
 
-/* The candidate with counting->values, which are not empty. */
-static uint32_t look_up(struct counting *counting, uint32_t routine, bool may_add)
+/* The candidate with table->values, which are not empty. */
+static uint32_t look_up(struct value_table *table, uint32_t routine, bool may_add)
 {
-	const byte_buffer *values = &counting->values;
+	const byte_buffer *values = &table->values;
 	uint64_t key = XXH3_64bits_withSeed(values->items, values->count, routine);
 	size_t cost = sizeof(struct candidate) + values->count;
 	uint32_t found;
 
-	for (; (found = map_get(&counting->by_hash, key)); key++) {
-		const struct value_row *row = &counting->candidates.items[found].row;
+	for (; (found = map_get(&table->by_hash, key)); key++) {
+		const struct value_row *row = &table->candidates.items[found].row;
 
 		if (row->routine == routine && row->values.count == values->count &&
 		    !memcmp(row->values.items, values->items, values->count))
 			return found;
 	}
-	if (!may_add || counting->bytes + cost > MOST_VALUE_BYTES)
-		return rest_of(counting, routine);
-	counting->bytes += cost;
-	found = add_candidate(counting, routine, false);
-	put_bytes(&counting->candidates.items[found].row.values, values->items, values->count);
-	map_put(&counting->by_hash, key, found);
+	if (!may_add || table->bytes + cost > MOST_VALUE_BYTES)
+		return rest_of(table, routine);
+	table->bytes += cost;
+	found = add_candidate(table, routine, false);
+	put_bytes(&table->candidates.items[found].row.values, values->items, values->count);
+	map_put(&table->by_hash, key, found);
 	return found;
 }
 
-static uint32_t with_arguments(struct counting *counting, uint32_t routine, struct cursor items)
+static uint32_t with_arguments(struct value_table *table, uint32_t routine, struct cursor items)
 {
-	struct routine_state *state = &counting->routines[routine];
-	size_t known = counting->by_hash.count;
+	struct routine_state *state = &table->routines[routine];
+	size_t known = table->by_hash.count;
 
-	counting->values.count = 0;
+	table->values.count = 0;
 	for (struct annotation item; annotation_find(&items, ANNOTATION_ARGUMENT, &item);)
-		annotation_put(&counting->values, item.kind, item.bytes.at,
-			       cursor_left(&item.bytes));
-	if (!counting->values.count)
-		return plain_of(counting, routine);
+		annotation_put(&table->values, item.kind, item.bytes.at, cursor_left(&item.bytes));
+	if (!table->values.count)
+		return plain_of(table, routine);
 
-	uint32_t found = look_up(counting, routine, state->argument_lists < MOST_VALUE_ROWS);
+	uint32_t found = look_up(table, routine, state->argument_lists < MOST_VALUE_ROWS);
 
-	state->argument_lists += counting->by_hash.count != known;
+	state->argument_lists += table->by_hash.count != known;
 	return found;
 }
 
-static uint32_t with_result(struct counting *counting, uint32_t candidate, struct cursor items)
+static uint32_t with_result(struct value_table *table, uint32_t candidate, struct cursor items)
 {
-	const struct value_row *row = &counting->candidates.items[candidate].row;
+	const struct value_row *row = &table->candidates.items[candidate].row;
 	struct annotation item;
 
 	if (row->is_rest || !annotation_find(&items, ANNOTATION_RESULT, &item))
 		return candidate;
-	counting->values.count = 0;
-	put_bytes(&counting->values, row->values.items, row->values.count);
-	annotation_put(&counting->values, item.kind, item.bytes.at, cursor_left(&item.bytes));
-	return look_up(counting, row->routine,
-		       counting->routines[row->routine].rows < MOST_VALUE_ROWS);
+	table->values.count = 0;
+	put_bytes(&table->values, row->values.items, row->values.count);
+	annotation_put(&table->values, item.kind, item.bytes.at, cursor_left(&item.bytes));
+	return look_up(table, row->routine, table->routines[row->routine].rows < MOST_VALUE_ROWS);
 }
 
 /* The candidate itself, if its routine has room for it. */
-static struct candidate *use(struct counting *counting, uint32_t number)
+static struct candidate *use(struct value_table *table, uint32_t number)
 {
-	struct candidate *candidate = &counting->candidates.items[number];
-	struct routine_state *state = &counting->routines[candidate->row.routine];
+	struct candidate *candidate = &table->candidates.items[number];
+	struct routine_state *state = &table->routines[candidate->row.routine];
 
 	if (!candidate->is_used && candidate->row.values.count) {
 		if (state->rows < MOST_VALUE_ROWS)
 			state->rows++;
 		else
-			number = rest_of(counting, candidate->row.routine);
+			number = rest_of(table, candidate->row.routine);
 	}
-	counting->candidates.items[number].is_used = true;
-	return &counting->candidates.items[number];
+	table->candidates.items[number].is_used = true;
+	return &table->candidates.items[number];
 }
 
 /* How many of the open calls began before that one. */
-static size_t depth_of(const struct counting *counting, uint64_t call)
+static size_t depth_of(const struct value_table *table, uint64_t call)
 {
-	size_t low = 0, high = counting->stack.count;
+	size_t low = 0, high = table->stack.count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (counting->stack.items[middle].number < call)
+		if (table->stack.items[middle].number < call)
 			low = middle + 1;
 		else
 			high = middle;
@@ -159,71 +159,65 @@ static size_t depth_of(const struct counting *counting, uint64_t call)
 }
 
 /* Shares within the same open calls are joined, so that a row has at most one for each. */
-static void leave_share(struct counting *counting, struct candidate *candidate, struct share share)
+static void leave_share(struct value_table *table, struct candidate *candidate, struct share share)
 {
 	struct share *shares = candidate->shares.items;
 	size_t *count = &candidate->shares.count;
 
-	for (; *count > 1 && depth_of(counting, shares[*count - 2].call) ==
-				     depth_of(counting, shares[*count - 1].call);
-	     --*count, counting->shares--)
+	for (; *count > 1 &&
+	       depth_of(table, shares[*count - 2].call) == depth_of(table, shares[*count - 1].call);
+	     --*count, table->shares--)
 		shares[*count - 2].time += shares[*count - 1].time;
-	if (*count && counting->shares >= MOST_SHARES) {
+	if (*count && table->shares >= MOST_SHARES) {
 		shares[*count - 1].time += share.time;
 		return;
 	}
 	vector_push(&candidate->shares, share);
-	counting->shares++;
+	table->shares++;
 }
 
-static uint64_t take_shares(struct counting *counting, struct candidate *candidate, uint64_t call)
+static uint64_t take_shares(struct value_table *table, struct candidate *candidate, uint64_t call)
 {
 	uint64_t time = 0;
 
 	for (; candidate->shares.count && vector_last(&candidate->shares).call > call;
-	     counting->shares--)
+	     table->shares--)
 		time += candidate->shares.items[--candidate->shares.count].time;
 	return time;
 }
 
-static void spread_add(struct spread *spread, uint64_t time, bool is_first)
+static void count_entry(struct value_table *table, const struct event *event, struct cursor items)
 {
-	spread->sum += time;
-	spread->min = is_first ? time : MIN(spread->min, time);
-	spread->max = MAX(spread->max, time);
-}
-
-static void count_entry(struct counting *counting, const struct event *event, struct cursor items)
-{
-	vector_push(&counting->stack,
-		    (struct open_call){ .number = ++counting->entries,
+	vector_push(&table->stack,
+		    (struct open_call){ .number = ++table->entries,
 					.start = event->time,
-					.candidate = with_arguments(counting, event->site, items),
+					.candidate = with_arguments(table, event->site, items),
 					.flags = event->flags });
-	counting->routines[event->site].nesting++;
+	table->routines[event->site].nesting++;
 }
 
-static void count_exit(struct counting *counting, const struct event *event, struct cursor items)
+static void count_exit(struct value_table *table, const struct event *event, struct cursor items)
 {
-	struct open_call call = counting->stack.items[--counting->stack.count];
-	struct candidate *candidate = use(counting, with_result(counting, call.candidate, items));
-	struct tally *tally = &candidate->row.tally;
+	struct open_call call = table->stack.items[--table->stack.count];
+	struct candidate *candidate = use(table, with_result(table, call.candidate, items));
+	struct tally *tally = &candidate->tally;
 	uint64_t total = event->time - call.start, self = total - call.in_callees;
 
-	vector_last(&counting->stack).in_callees += total;
-	tally->total += total - take_shares(counting, candidate, call.number);
-	if (--counting->routines[candidate->row.routine].nesting)
-		leave_share(counting, candidate, (struct share){ call.number, total });
+	vector_last(&table->stack).in_callees += total;
+	tally->total += total - take_shares(table, candidate, call.number);
+	if (--table->routines[candidate->row.routine].nesting)
+		leave_share(table, candidate, (struct share){ call.number, total });
 	tally->self += self;
 	if (call.flags & EVENT_RESUMED)
 		return;
-	spread_add(&tally->total_spread, total, !tally->calls);
-	spread_add(&tally->self_spread, self, !tally->calls);
-	tally->calls++;
-	counting->calls++;
+	tally_count_call(tally, total, self);
+	if (table->durations)
+		duration_table_add(table->durations,
+				   (uint32_t)(candidate - table->candidates.items), total, self);
+	table->calls++;
 }
 
-static void count_thread(struct counting *counting, const struct selection *selection,
+static void count_thread(struct value_table *table, const struct selection *selection,
 			 uint32_t thread)
 {
 	struct event events[EVENT_BATCH];
@@ -243,46 +237,61 @@ static void count_thread(struct counting *counting, const struct selection *sele
 						      cursor_over(NULL, 0);
 
 			if (event->site)
-				count_entry(counting, event, items);
+				count_entry(table, event, items);
 			else
-				count_exit(counting, event, items);
+				count_exit(table, event, items);
 		}
 	}
 	selection_reader_deinit(&reader);
 }
 
-void value_rows_init(value_rows *rows, struct profile *profile, const struct selection *selection)
+struct value_table *value_table_create(const struct names *names)
 {
-	struct selection annotated = *selection;
-	struct counting counting = {
-		.routines = NEW_ARRAY(struct routine_state, selection->names.routines.count),
-	};
+	struct value_table *table = NEW(struct value_table);
 
-	annotated.with_annotations = true;
-	vector_cover(&counting.candidates, 1);
-	vector_cover(&counting.stack, 1);
-	vector_each(thread, &selection->threads)
-		count_thread(&counting, &annotated, *thread);
-	*profile = (struct profile){ .calls = counting.calls,
-				     .time = counting.stack.items[0].in_callees };
-	*rows = (value_rows){ 0 };
-	vector_each(candidate, &counting.candidates) {
-		if (candidate->row.tally.calls || candidate->row.tally.total)
-			vector_push(rows, candidate->row);
-		else
-			vector_deinit(&candidate->row.values);
-		vector_deinit(&candidate->shares);
-	}
-	vector_deinit(&counting.candidates);
-	map_deinit(&counting.by_hash);
-	free(counting.routines);
-	vector_deinit(&counting.stack);
-	vector_deinit(&counting.values);
+	table->routines = NEW_ARRAY(struct routine_state, names->routines.count);
+	vector_cover(&table->candidates, 1);
+	vector_cover(&table->stack, 1);
+	return table;
 }
 
-void value_rows_deinit(value_rows *rows)
+void value_table_destroy(struct value_table *table)
 {
-	vector_each(row, rows)
-		vector_deinit(&row->values);
-	vector_deinit(rows);
+	if (!table)
+		return;
+	vector_each(candidate, &table->candidates) {
+		vector_deinit(&candidate->row.values);
+		vector_deinit(&candidate->shares);
+	}
+	vector_deinit(&table->candidates);
+	map_deinit(&table->by_hash);
+	free(table->routines);
+	vector_deinit(&table->stack);
+	vector_deinit(&table->values);
+	free(table);
+}
+
+const struct value_row *value_table_row(const struct value_table *table, size_t number)
+{
+	return &table->candidates.items[number].row;
+}
+
+void value_profile_init(struct profile *profile, const struct selection *selection,
+			struct value_table *table, duration_table *durations)
+{
+	struct selection annotated = *selection;
+
+	annotated.with_annotations = true;
+	table->durations = durations;
+	table->calls = table->stack.items[0].in_callees = 0;
+	vector_each(thread, &selection->threads)
+		count_thread(table, &annotated, *thread);
+	*profile = (struct profile){ .routines = NEW_ARRAY(struct tally, table->candidates.count),
+				     .count = table->candidates.count,
+				     .calls = table->calls,
+				     .time = table->stack.items[0].in_callees };
+	for (size_t i = 0; i < profile->count; i++) {
+		profile->routines[i] = table->candidates.items[i].tally;
+		table->candidates.items[i].tally = (struct tally){ 0 };
+	}
 }

@@ -75,7 +75,7 @@ bool choose(const char *option, const struct choice *choices, const char *text, 
 		    (int)names.count, names.items);
 }
 
-bool parse_fields(const struct choice *choices, const char *text, uint32_t *fields)
+bool parse_wide_fields(const struct choice *choices, const char *text, uint64_t *fields)
 {
 	bool all = !strcmp(text, "all");
 
@@ -84,7 +84,7 @@ bool parse_fields(const struct choice *choices, const char *text, uint32_t *fiel
 	else
 		*fields = 0;
 	for (const struct choice *choice = choices; all && choice->name; choice++)
-		*fields |= 1U << choice->value;
+		*fields |= 1ULL << choice->value;
 	if (all || !strcmp(text, "none"))
 		return true;
 	do {
@@ -93,10 +93,19 @@ bool parse_fields(const struct choice *choices, const char *text, uint32_t *fiel
 
 		if (!choose("output-fields", choices, text, length, &field))
 			return false;
-		*fields |= 1U << field;
+		*fields |= 1ULL << field;
 		text += length;
 	} while (*text++);
 	return true;
+}
+
+bool parse_fields(const struct choice *choices, const char *text, uint32_t *fields)
+{
+	uint64_t wide = *fields;
+	bool good = parse_wide_fields(choices, text, &wide);
+
+	*fields = (uint32_t)wide;
+	return good;
 }
 
 bool parse_positive(const char *option, const char *text, size_t length, uint64_t limit,

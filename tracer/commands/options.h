@@ -67,6 +67,7 @@ bool choose(const char *option, const struct choice *choices, const char *text, 
 
 /* Parses a list of fields into a bit for each: "a,b", "+a" to add to *fields, "all" or "none". */
 bool parse_fields(const struct choice *choices, const char *text, uint32_t *fields);
+bool parse_wide_fields(const struct choice *choices, const char *text, uint64_t *fields);
 
 /* A decimal number from 1 to limit, and nothing else. */
 bool parse_positive(const char *option, const char *text, size_t length, uint64_t limit,

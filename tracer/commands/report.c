@@ -1,36 +1,31 @@
 #include "view/report.h"
 #include "commands/commands.h"
+#include "view/report_calls.h"
+#include "view/suggest.h"
 
-#define BIT(field) (1U << REPORT_##field)
 #define NOT_GIVEN (-1)
+/* One for each field, and a second for the calls and the name; three averages; the end. */
+#define MOST_CHOICES (REPORT_FIELDS + 6)
 
 struct report_options {
-	const char *fields, *sort;
+	const char *fields, *sort, *relative_to, *histogram, *diff;
 	bool avg_total, avg_self, by_thread, srcline;
 	int group_by; /* or NOT_GIVEN */
 	enum output_format format;
+	uint64_t top, slowest;
+	double suggest, max_overhead; /* shares, or 0 */
 };
 
-static const struct choice fields[] = {
-	{ "total", REPORT_TOTAL },
-	{ "total-pct", REPORT_TOTAL_PERCENT },
-	{ "total-avg", REPORT_TOTAL_AVG },
-	{ "total-min", REPORT_TOTAL_MIN },
-	{ "total-max", REPORT_TOTAL_MAX },
-	{ "self", REPORT_SELF },
-	{ "self-pct", REPORT_SELF_PERCENT },
-	{ "self-avg", REPORT_SELF_AVG },
-	{ "self-min", REPORT_SELF_MIN },
-	{ "self-max", REPORT_SELF_MAX },
-	{ "tid", REPORT_TID },
-	{ "call", REPORT_CALLS },
-	{ "calls", REPORT_CALLS },
-	{ "size", REPORT_SIZE },
-};
+static const struct choice no_choices[] = { { 0 } };
+
+static const struct choice times[] = { { "total", false }, { "self", true }, { 0 } };
 
 static const struct choice groupings[] = {
 	{ "function", GROUP_BY_FUNCTION },
 	{ "module", GROUP_BY_MODULE },
+	{ "file", GROUP_BY_FILE },
+	{ "dir", GROUP_BY_DIRECTORY },
+	{ "thread", GROUP_BY_THREAD },
 	{ "value", GROUP_BY_VALUE },
 	{ 0 },
 };
@@ -42,49 +37,133 @@ static const struct choice formats[] = {
 	{ 0 },
 };
 
+static bool set_top(void *field, const char *text, const struct option_spec *spec)
+{
+	return parse_positive(spec->name, text, strlen(text), INT32_MAX, field);
+}
+
+static bool set_slowest(void *field, const char *text, const struct option_spec *spec)
+{
+	return parse_positive(spec->name, text, strlen(text), MOST_SLOWEST, field);
+}
+
 static const struct option_spec specs[] = {
 	{ "output-fields", 'f', "LIST",
-	  "columns: total, self, each also with -pct, -avg,\n-min or -max; call, size; all or none;\n+LIST adds to the default",
+	  "columns: total, self, each also with -pct, -avg,\n-min, -max, -p50, -p90, -p99, -stdv, -cpu,\n-blocked, -preempted, -spread or -error; cum-pct,\ncall, call-pct, call-spread, inlined, size;\nall or none; +LIST adds to the default",
 	  set_text, .offset = offsetof(struct report_options, fields) },
 	{ "sort", 's', "KEY,...", "sort by any field, or name (default: total)", set_text,
 	  .offset = offsetof(struct report_options, sort) },
+	{ "top", 0, "N", "show only the first N rows", set_top,
+	  .offset = offsetof(struct report_options, top) },
+	{ "relative-to", 0, "FUNC", "make this function's total time 100%", set_text,
+	  .offset = offsetof(struct report_options, relative_to) },
 	{ "avg-total", 0, NULL, "show the average, least and greatest total time", set_flag,
 	  .offset = offsetof(struct report_options, avg_total) },
 	{ "avg-self", 0, NULL,
 	  "the same for self time; with either, --sort also\ntakes avg, min and max", set_flag,
 	  .offset = offsetof(struct report_options, avg_self) },
 	{ "group-by", 0, "WHAT",
-	  "a row for each function (default); for each\nmodule, an executable or a library; or for each\nvalue: a function with its arguments and result",
+	  "a row for each function (default), module, source\nfile, dir or thread; or for each value: a\nfunction with its arguments and result",
 	  set_choice, .offset = offsetof(struct report_options, group_by), .choices = groupings },
-	{ "task", 0, NULL,
-	  "a row for each thread, with the fields total,\nself, self-pct, tid and call", set_flag,
+	{ "task", 0, NULL, "the same as --group-by thread", set_flag,
 	  .offset = offsetof(struct report_options, by_thread) },
 	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
 	  .offset = offsetof(struct report_options, srcline) },
+	{ "histogram", 0, "FUNC", "draw how long its calls took; -s self for their\nself time",
+	  set_text, .offset = offsetof(struct report_options, histogram) },
+	{ "slowest", 0, "N FUNC",
+	  "list its N slowest calls, each with its path and\nthe options that replay it; also takes -s self",
+	  set_slowest, .offset = offsetof(struct report_options, slowest) },
+	{ "diff", 0, "NEW", "compare with a newer trace, as 'ftr diff' does", set_text,
+	  .offset = offsetof(struct report_options, diff) },
+	{ "suggest", 0, "[=P%]",
+	  "write an option file for record that keeps its\noverhead within P% (default: 10%)",
+	  set_share, .offset = offsetof(struct report_options, suggest), .choices = no_choices,
+	  .implied = "10%" },
+	{ "max-overhead", 0, "P%", "another way to give --suggest its budget", set_share,
+	  .offset = offsetof(struct report_options, max_overhead) },
 	{ "format", 0, "FORMAT", "text (default), json or csv", set_choice,
 	  .offset = offsetof(struct report_options, format), .choices = formats },
 	{ 0 },
 };
 
-static void list_choices(const struct report_options *options, const struct report_style *style,
-			 struct choice *choices)
+/* The name of an option that was given and that only a table has a use for; or NULL. */
+static const char *table_option(const struct report_options *options)
 {
-	bool grouped = joins_routines(style->group_by);
-	uint32_t offered =
-		report_fields_for(style->by_thread) & ~(grouped ? REPORT_UNGROUPED_FIELDS : 0);
-	int average = options->avg_total ? REPORT_TOTAL_AVG :
-		      options->avg_self	 ? REPORT_SELF_AVG :
-					   0;
+	const struct choice given[] = {
+		{ "output-fields", !!options->fields },
+		{ "top", !!options->top },
+		{ "relative-to", !!options->relative_to },
+		{ "avg-total", options->avg_total },
+		{ "avg-self", options->avg_self },
+		{ "group-by", options->group_by != NOT_GIVEN },
+		{ "task", options->by_thread },
+		{ "srcline", options->srcline },
+	};
 
-	for (size_t i = 0; i < COUNT_OF(fields); i++)
-		if (offered & 1U << fields[i].value)
-			*choices++ = fields[i];
+	for (size_t i = 0; i < COUNT_OF(given); i++)
+		if (given[i].value)
+			return given[i].name;
+	return NULL;
+}
+
+/* Four options each put something else in the table's place. */
+static bool check_mode(const struct report_options *options, const char *operand)
+{
+	const struct choice modes[] = {
+		{ "histogram", !!options->histogram },
+		{ "slowest", !!options->slowest },
+		{ "diff", !!options->diff },
+		{ "suggest", options->suggest > 0 },
+	};
+	const char *mode = NULL, *other = table_option(options);
+
+	if (operand && !options->slowest)
+		return fail("unexpected argument '%s' (%s); see 'ftr report --help'", operand,
+			    options->suggest > 0 ? "a budget is given as --suggest=5%" :
+						   "a trace is named with -d");
+	if (options->slowest && !operand)
+		return fail("--slowest needs a number and a function, as in --slowest 5 main");
+	if (options->max_overhead > 0 && options->suggest <= 0)
+		return fail("--max-overhead needs --suggest here");
+	for (size_t i = 0; i < COUNT_OF(modes); i++) {
+		if (modes[i].value && mode)
+			other = modes[i].name;
+		else if (modes[i].value)
+			mode = modes[i].name;
+	}
+	if (options->suggest > 0 && (options->sort || options->format != FORMAT_TEXT))
+		other = options->sort ? "sort" : "format";
+	if ((options->histogram || options->slowest) && options->format == FORMAT_CSV)
+		other = "format csv";
+	return !mode || !other || fail("--%s cannot go with --%s", mode, other);
+}
+
+static void list_choices(const struct report_options *options, enum group_by by, uint64_t without,
+			 struct choice choices[MOST_CHOICES])
+{
+	uint64_t offered = report_fields_for(by) & ~without;
+	int average = options->avg_total ? REPORT_TOTAL_AVG :
+		      options->avg_self	 ? REPORT_SELF + REPORT_TOTAL_AVG :
+					   0;
+	const char *noun = by == GROUP_BY_DIRECTORY ? "dir" :
+			   joins_routines(by)	    ? group_noun(by) :
+						      "func";
+
+	for (int field = 0; field < REPORT_NAME; field++) {
+		if (offered & 1ULL << field)
+			*choices++ = (struct choice){ report_columns[field].name, field };
+		if (field == REPORT_CALLS)
+			*choices++ = (struct choice){ "calls", field };
+	}
 	*choices++ = (struct choice){ "name", REPORT_NAME };
-	*choices++ = (struct choice){ grouped ? group_noun(style->group_by) : "func", REPORT_NAME };
+	*choices++ = (struct choice){ noun, REPORT_NAME };
 	if (average) {
 		*choices++ = (struct choice){ "avg", average };
-		*choices++ = (struct choice){ "min", average + REPORT_SELF_MIN - REPORT_SELF_AVG };
-		*choices++ = (struct choice){ "max", average + REPORT_SELF_MAX - REPORT_SELF_AVG };
+		*choices++ =
+			(struct choice){ "min", average + REPORT_TOTAL_MIN - REPORT_TOTAL_AVG };
+		*choices++ =
+			(struct choice){ "max", average + REPORT_TOTAL_MAX - REPORT_TOTAL_AVG };
 	}
 	*choices = (struct choice){ 0 };
 }
@@ -105,40 +184,134 @@ static bool parse_keys(const struct choice *choices, const char *text, struct re
 	return true;
 }
 
+static uint64_t default_fields(const struct report_options *options, enum group_by by)
+{
+	uint64_t averages = FIELD(TOTAL_AVG) | FIELD(TOTAL_MIN) | FIELD(TOTAL_MAX);
+
+	if (options->avg_total || options->avg_self)
+		return (options->avg_total ? averages : 0) |
+		       (options->avg_self ? averages << REPORT_SELF : 0);
+
+	uint64_t fields = FIELD(TOTAL) | FIELD(SELF) | FIELD(CALLS);
+
+	if (by == GROUP_BY_THREAD)
+		return fields | FIELD(TID);
+	return fields |
+	       (options->format != FORMAT_JSON || options->relative_to ? TWIN_FIELDS(PERCENT) : 0);
+}
+
 static bool make_style(const struct report_options *options, struct report_style *style)
 {
-	struct choice choices[COUNT_OF(fields) + 6]; /* two for the name, three averages, the end */
+	enum group_by by = options->group_by != NOT_GIVEN ? options->group_by :
+			   options->by_thread		  ? GROUP_BY_THREAD :
+							    GROUP_BY_FUNCTION;
 	bool averages = options->avg_total || options->avg_self;
+	struct choice choices[MOST_CHOICES];
 
-	if (averages && options->by_thread)
-		return fail(
-			"--task has no averages, so it cannot go with --avg-total or --avg-self");
-	if (options->group_by != NOT_GIVEN && options->by_thread)
+	if (options->by_thread && by != GROUP_BY_THREAD)
 		return fail("--task has a row for each thread, so it cannot go with --group-by");
-	if (options->srcline && (options->by_thread || options->group_by == GROUP_BY_MODULE))
-		return fail("--srcline needs a row for each function, so it cannot go with %s",
-			    options->by_thread ? "--task" : "--group-by module");
-	*style = (struct report_style){
-		.format = options->format,
-		.by_thread = options->by_thread,
-		.srcline = options->srcline,
-		.group_by = options->group_by == NOT_GIVEN ? GROUP_BY_FUNCTION : options->group_by,
-	};
-	if (options->avg_total)
-		style->fields |= BIT(TOTAL_AVG) | BIT(TOTAL_MIN) | BIT(TOTAL_MAX);
-	if (options->avg_self)
-		style->fields |= BIT(SELF_AVG) | BIT(SELF_MIN) | BIT(SELF_MAX);
-	if (!averages)
-		style->fields =
-			BIT(TOTAL) | BIT(SELF) | BIT(CALLS) |
-			(options->by_thread ? BIT(TID) : BIT(TOTAL_PERCENT) | BIT(SELF_PERCENT));
-	list_choices(options, style, choices);
-	return (!options->fields || parse_fields(choices, options->fields, &style->fields)) &&
-	       parse_keys(choices,
-			  options->sort	   ?:
-				  averages ? "avg" :
-					     "total",
-			  style);
+	if (averages && by == GROUP_BY_THREAD)
+		return fail(
+			"threads have no averages, so they cannot go with --avg-total or --avg-self");
+	if (options->srcline && (by == GROUP_BY_THREAD || joins_routines(by)))
+		return fail("--srcline needs a row for each function, not for each %s",
+			    group_noun(by));
+	*style = (struct report_style){ .format = options->format,
+					.group_by = by,
+					.srcline = options->srcline,
+					.fields = default_fields(options, by),
+					.top = options->top,
+					.relative_to = options->relative_to };
+	list_choices(options, by, 0, choices);
+	if (options->fields && !parse_wide_fields(choices, options->fields, &style->fields))
+		return false;
+	/* It follows from the order. */
+	list_choices(options, by, FIELD(RUNNING_PERCENT), choices);
+	return parse_keys(choices, options->sort ?: (averages ? "avg" : "total"), style);
+}
+
+/* Which fields there are, and which of them a default has, depends on the trace. */
+static bool fit_fields(const struct report_options *options, const struct selection *selection,
+		       struct report_style *style)
+{
+	uint64_t lacking = report_fields_lacking(selection),
+		 times_shown = style->fields & (FIELD(TOTAL) | FIELD(SELF));
+
+	if (options->fields && !strcmp(options->fields, "all"))
+		style->fields &= ~lacking;
+	if (!options->fields || *options->fields == '+') {
+		uint64_t more = times_shown << REPORT_TOTAL_SPREAD;
+
+		if (style->format == FORMAT_CSV)
+			more |= times_shown << REPORT_TOTAL_ERROR;
+		style->fields |= more & ~lacking & report_fields_for(style->group_by);
+	}
+
+	uint64_t used = style->fields;
+
+	for (size_t i = 0; i < style->key_count; i++)
+		used |= 1ULL << style->keys[i];
+	if (used & lacking & WAIT_FIELDS)
+		return fail("time on and off the CPU needs context switches, and %s has none: %s",
+			    selection->trace->path,
+			    trace_has_waits(selection->trace) ?
+				    "they were left out" :
+				    trace_why_no_waits(selection->trace));
+	if (used & lacking & TWIN_FIELDS(ERROR))
+		return fail(
+			"total-error and self-error need --compensate, and a trace that says what its hooks cost");
+	return !(used & lacking) || fail("a spread needs several runs: record with --repeat");
+}
+
+static int show_table(const struct report_options *options, const struct common_options *common,
+		      struct selection_options *wanted)
+{
+	struct report_style style;
+	AUTO_SELECTION selection = { 0 };
+	CLEANUP(report_deinit) struct report report = { 0 };
+
+	if (!make_style(options, &style))
+		exit(STATUS_USAGE);
+	if (!open_selection(&selection, data_path(common), wanted) ||
+	    !fit_fields(options, &selection, &style) || !report_init(&report, &selection, &style))
+		return EXIT_FAILURE;
+	output_open(!common->no_pager, common->color);
+	print_report(&report);
+	return finish_output();
+}
+
+static int show_calls(const struct report_options *options, const char *function,
+		      const struct common_options *common, struct selection_options *wanted)
+{
+	AUTO_SELECTION selection = { 0 };
+	CLEANUP(subject_calls_deinit) struct subject_calls calls = { 0 };
+	int by_self = false;
+
+	if (options->sort && !choose("sort", times, options->sort, strlen(options->sort), &by_self))
+		exit(STATUS_USAGE);
+
+	struct calls_style style = { options->format, function, by_self, options->slowest };
+
+	if (!open_selection(&selection, data_path(common), wanted) ||
+	    !subject_calls_init(&calls, &selection, function, by_self, options->slowest))
+		return EXIT_FAILURE;
+	output_open(!common->no_pager, common->color);
+	print_subject_calls(&selection, &calls, &style);
+	return finish_output();
+}
+
+static int show_suggestion(double share, const struct common_options *common,
+			   struct selection_options *wanted)
+{
+	AUTO_SELECTION selection = { 0 };
+
+	if (!open_selection(&selection, data_path(common), wanted))
+		return EXIT_FAILURE;
+	output_open(!common->no_pager, common->color);
+
+	bool printed = print_suggestion(&selection, share);
+
+	return finish_output() == EXIT_SUCCESS && printed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int run(int argc, char **argv)
@@ -153,17 +326,21 @@ static int run(int argc, char **argv)
 		{ output_specs, &common },
 		{ 0 },
 	};
-	struct report_style style;
-	AUTO_SELECTION selection = { 0 };
+	const char *operand =
+		options_parse(&report_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
 
-	options_parse(&report_command, groups, OPERANDS_NONE, argc, argv);
-	if (!make_style(&options, &style))
+	if (!check_mode(&options, operand))
 		exit(STATUS_USAGE);
-	if (!open_selection(&selection, data_path(&common), &wanted))
-		return EXIT_FAILURE;
-	output_open(!common.no_pager, common.color);
-	print_report(&selection, &style);
-	return finish_output();
+	if (options.diff)
+		return run_report_diff(data_path(&common), options.diff, &common, &wanted,
+				       options.format, options.sort);
+	if (options.suggest > 0)
+		return show_suggestion(options.max_overhead > 0 ? options.max_overhead :
+								  options.suggest,
+				       &common, &wanted);
+	if (options.histogram || options.slowest)
+		return show_calls(&options, options.histogram ?: operand, &common, &wanted);
+	return show_table(&options, &common, &wanted);
 }
 
 const struct command report_command = {
@@ -172,7 +349,8 @@ const struct command report_command = {
 	.summary = "Show each function's calls, total time and self time",
 	.examples = "  ftr report --sort self\n"
 		    "  ftr report -f +total-max -s total-max\n"
-		    "  ftr report --group-by module\n"
+		    "  ftr report --compensate --group-by file --top 10\n"
+		    "  ftr report --slowest 5 parse\n"
 		    "  ftr report --format csv > profile.csv\n",
 	.run = run,
 };

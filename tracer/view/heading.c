@@ -1,6 +1,7 @@
 #include "view/heading.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "analysis/overhead.h"
 #include "base/text.h"
@@ -16,6 +17,15 @@ static void print_words(const char *title, char *const *words)
 
 	out_format("# %s: ", title);
 	out_printable(text);
+	out_text("\n");
+}
+
+void print_command(const struct trace *trace)
+{
+	AUTO_FREE char *command = text_command(trace->run->command);
+
+	out_text("# Command: ");
+	out_printable(command);
 	out_text("\n");
 }
 
@@ -125,10 +135,28 @@ void json_heading(struct json *json, const struct selection *selection)
 	json_close(json, ']');
 }
 
+static uint64_t hundredths_of(uint64_t part, uint64_t whole)
+{
+	return whole ? (uint64_t)(((unsigned __int128)part * 10000 + whole / 2) / whole) : 0;
+}
+
+struct short_text share_text(uint64_t part, uint64_t whole)
+{
+	struct short_text result;
+
+	if (part <= whole)
+		return percent_text(part, whole);
+
+	uint64_t hundredths = hundredths_of(part, whole);
+
+	snprintf(result.text, sizeof(result.text), "%" PRIu64 ".%02u%%", hundredths / 100,
+		 (unsigned)(hundredths % 100));
+	return result;
+}
+
 void json_percent(struct json *json, const char *key, uint64_t part, uint64_t whole)
 {
-	uint64_t hundredths =
-		whole ? (uint64_t)(((unsigned __int128)part * 10000 + whole / 2) / whole) : 0;
+	uint64_t hundredths = hundredths_of(part, whole);
 
 	json_number(json, key, hundredths / 100);
 	out_format(".%02u", (unsigned)(hundredths % 100));

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "analysis/selection.h"
+#include "base/units.h"
 #include "view/json.h"
+
+void print_command(const struct trace *trace);
 
 /* A "#" line for the filters of the recording, and one for those of this reading, if any. */
 void print_filters(const struct selection *selection);
@@ -33,7 +36,8 @@ void print_source(const struct trace *trace, const struct routine *routine);
 void json_heading(struct json *json, const struct selection *selection);
 void json_routine(struct json *json, const struct routine *routine);
 
-/* With two decimals; it may exceed 100. */
+/* Both have two decimals, and unlike percent_text may exceed 100. */
+struct short_text share_text(uint64_t part, uint64_t whole);
 void json_percent(struct json *json, const char *key, uint64_t part, uint64_t whole);
 
 /* "exited with status 3", or "killed by SIGSEGV (Segmentation fault)". The caller frees it. */

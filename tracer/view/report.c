@@ -1,143 +1,46 @@
 #include "view/report.h"
 
-#include <ctype.h>
-#include <inttypes.h>
+#include <sys/param.h>
 
-#include "analysis/value_profile.h"
+#include "analysis/subject.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "view/csv.h"
-#include "view/heading.h"
 #include "view/values.h"
 
-#define NAME_RULE 20
-#define EXTREMES                                                                   \
-	(1U << REPORT_TOTAL_MIN | 1U << REPORT_TOTAL_MAX | 1U << REPORT_SELF_MIN | \
-	 1U << REPORT_SELF_MAX)
-
-enum unit {
-	UNIT_TIME,
-	UNIT_PERCENT,
-	UNIT_NUMBER,
-};
-
-static const struct column {
-	const char *title, *key; /* the key is for JSON and CSV */
-	enum unit unit;
-	size_t width;
-} columns[REPORT_NAME] = {
-	[REPORT_TOTAL] = { "Total time", "total_ns", UNIT_TIME, 10 },
-	[REPORT_TOTAL_PERCENT] = { "Total %", "total_percent", UNIT_PERCENT, 7 },
-	[REPORT_TOTAL_AVG] = { "Total avg", "total_avg_ns", UNIT_TIME, 10 },
-	[REPORT_TOTAL_MIN] = { "Total min", "total_min_ns", UNIT_TIME, 10 },
-	[REPORT_TOTAL_MAX] = { "Total max", "total_max_ns", UNIT_TIME, 10 },
-	[REPORT_SELF] = { "Self time", "self_ns", UNIT_TIME, 10 },
-	[REPORT_SELF_PERCENT] = { "Self %", "self_percent", UNIT_PERCENT, 7 },
-	[REPORT_SELF_AVG] = { "Self avg", "self_avg_ns", UNIT_TIME, 10 },
-	[REPORT_SELF_MIN] = { "Self min", "self_min_ns", UNIT_TIME, 10 },
-	[REPORT_SELF_MAX] = { "Self max", "self_max_ns", UNIT_TIME, 10 },
-	[REPORT_TID] = { "TID", "tid", UNIT_NUMBER, 7 },
-	[REPORT_CALLS] = { "Calls", "calls", UNIT_NUMBER, 10 },
-	[REPORT_SIZE] = { "Size", "size", UNIT_NUMBER, 10 },
-};
-
-struct row {
-	uint64_t values[REPORT_NAME]; /* for a percentage, its time */
-	const char *name, *label;
-	const struct routine *routine; /* if the row is one */
-	const struct group *group; /* likewise */
-	const struct value_row *by_value; /* if it has only some of the routine's calls */
-	size_t position; /* keeps the sort stable */
-};
-
-struct report {
-	const struct selection *selection;
-	const struct report_style *style;
-	struct grouping grouping; /* empty unless the rows are groups */
-	struct profile profile;
-	value_rows by_value;
-	VECTOR(char *) value_labels;
-	VECTOR(struct row) rows;
-};
-
-uint32_t report_fields_for(bool by_thread)
+/* Those of total time, or at an offset those of self time. */
+static void set_times(uint64_t *values, const struct time_summary *time, uint64_t calls)
 {
-	if (!by_thread)
-		return ((1U << REPORT_FIELDS) - 1) & ~(1U << REPORT_TID);
-	return 1U << REPORT_TOTAL | 1U << REPORT_SELF | 1U << REPORT_SELF_PERCENT |
-	       1U << REPORT_TID | 1U << REPORT_CALLS | 1U << REPORT_NAME;
+	values[REPORT_TOTAL] = values[REPORT_TOTAL_PERCENT] = time->time.median;
+	values[REPORT_TOTAL_SPREAD] = time->time.spread;
+	values[REPORT_TOTAL_ERROR] = time->error;
+	values[REPORT_TOTAL_AVG] = time->pooled.sum / (calls ?: 1);
+	values[REPORT_TOTAL_MIN] = time->pooled.min;
+	values[REPORT_TOTAL_MAX] = time->pooled.max;
+	values[REPORT_TOTAL_CPU] = time->on_cpu;
+	values[REPORT_TOTAL_BLOCKED] = time->blocked;
+	values[REPORT_TOTAL_PREEMPTED] = time->preempted;
 }
 
-static bool is_grouped(const struct report *report)
+static void set_distribution(uint64_t *values, const struct distribution *distribution)
 {
-	return joins_routines(report->style->group_by);
+	values[REPORT_TOTAL_P50] = distribution_percentile(distribution, 50);
+	values[REPORT_TOTAL_P90] = distribution_percentile(distribution, 90);
+	values[REPORT_TOTAL_P99] = distribution_percentile(distribution, 99);
+	values[REPORT_TOTAL_STDV] = distribution_deviation(distribution);
 }
 
-static struct row *add_row(struct report *report, const struct tally *tally, const char *name)
+static void set_figures(uint64_t *values, const struct summary *summary, size_t number)
 {
-	uint64_t divisor = tally->calls ?: 1;
-	struct row row = {
-		.values = {
-			[REPORT_TOTAL] = tally->total,
-			[REPORT_TOTAL_PERCENT] = tally->total,
-			[REPORT_TOTAL_AVG] = tally->total_spread.sum / divisor,
-			[REPORT_TOTAL_MIN] = tally->total_spread.min,
-			[REPORT_TOTAL_MAX] = tally->total_spread.max,
-			[REPORT_SELF] = tally->self,
-			[REPORT_SELF_PERCENT] = tally->self,
-			[REPORT_SELF_AVG] = tally->self_spread.sum / divisor,
-			[REPORT_SELF_MIN] = tally->self_spread.min,
-			[REPORT_SELF_MAX] = tally->self_spread.max,
-			[REPORT_CALLS] = tally->calls,
-		},
-		.name = name,
-		.label = name,
-		.position = report->rows.count,
-	};
+	const struct summary_row *row = &summary->rows.items[number];
 
-	vector_push(&report->rows, row);
-	return &vector_last(&report->rows);
-}
-
-static void add_threads(struct report *report)
-{
-	const struct selection *selection = report->selection;
-
-	for (size_t i = 0; i < selection->threads.count; i++) {
-		const struct trace_thread *thread =
-			&selection->trace->threads.items[selection->threads.items[i]];
-
-		add_row(report, &report->profile.threads[i], thread->name)->values[REPORT_TID] =
-			thread->tid;
+	set_times(values, &row->total, row->pooled_calls);
+	set_times(values + REPORT_SELF, &row->self, row->pooled_calls);
+	values[REPORT_CALLS] = values[REPORT_CALLS_PERCENT] = row->calls.median;
+	values[REPORT_CALLS_SPREAD] = row->calls.spread;
+	values[REPORT_INLINED] = row->inlined;
+	if (summary->durations.count) {
+		set_distribution(values, &summary->durations.items[number].total);
+		set_distribution(values + REPORT_SELF, &summary->durations.items[number].self);
 	}
-}
-
-static struct row *add_routine(struct report *report, const struct tally *tally,
-			       const struct routine *routine)
-{
-	struct row *row = add_row(report, tally, routine->name);
-
-	row->routine = routine;
-	row->label = routine->label;
-	row->values[REPORT_SIZE] = routine->function->size;
-	return row;
-}
-
-static void add_routines(struct report *report)
-{
-	const struct names *names = &report->selection->names;
-
-	for (size_t i = 0; i < names->routines.count; i++) {
-		const struct tally *tally = &report->profile.routines[i];
-
-		if (tally->calls || tally->total)
-			add_routine(report, tally, &names->routines.items[i]);
-	}
-}
-
-static struct cursor values_of(const struct value_row *row)
-{
-	return cursor_over(row->values.items, row->values.count);
 }
 
 static char *label_with_values(const struct routine *routine, const struct value_row *row)
@@ -149,9 +52,9 @@ static char *label_with_values(const struct routine *routine, const struct value
 	AUTO_FREE byte_buffer values = { 0 };
 
 	vector_push(&values, '(');
-	put_arguments(&values, values_of(row));
+	put_arguments(&values, report_values(row));
 	vector_push(&values, ')');
-	put_result(&values, " = ", values_of(row));
+	put_result(&values, " = ", report_values(row));
 	vector_push(&values, '\0');
 	/* A namesake's qualifier goes last. */
 	return text_format("%s%s%s", name, row->is_rest ? "(<other values>)" : (char *)values.items,
@@ -161,7 +64,7 @@ static char *label_with_values(const struct routine *routine, const struct value
 /* So that f(9) comes before f(10) where the keys leave it open. */
 static int by_routine_then_values(const void *left, const void *right)
 {
-	const struct row *a = left, *b = right;
+	const struct report_row *a = left, *b = right;
 
 	return COMPARE(a->routine, b->routine)				   ?:
 		       COMPARE(a->by_value->is_rest, b->by_value->is_rest) ?:
@@ -169,34 +72,60 @@ static int by_routine_then_values(const void *left, const void *right)
 		       COMPARE(a->position, b->position);
 }
 
-static void add_values(struct report *report)
+static void name_routine(struct report *report, struct report_row *row, size_t number,
+			 const bool *has_own_calls)
 {
-	vector_each(by_value, &report->by_value) {
-		const struct routine *routine =
-			&report->selection->names.routines.items[by_value->routine];
-		struct row *row = add_routine(report, &by_value->tally, routine);
-
-		row->by_value = by_value;
-		row->label =
-			vector_push(&report->value_labels, label_with_values(routine, by_value));
+	if (report->values) {
+		row->by_value = value_table_row(report->values, number);
+		number = row->by_value->routine;
 	}
-	vector_sort(&report->rows, by_routine_then_values);
-	for (size_t i = 0; i < report->rows.count; i++)
-		report->rows.items[i].position = i;
+	row->routine = &report->selection->names.routines.items[number];
+	row->name = row->routine->name;
+	row->label = row->routine->label;
+	row->values[REPORT_SIZE] = row->routine->function->size;
+	row->is_always_inlined = !has_own_calls[number];
+	if (row->by_value)
+		row->label = vector_push(&report->value_labels,
+					 label_with_values(row->routine, row->by_value));
 }
 
-static void add_groups(struct report *report)
+/* Which routines were ever entered other than inlined. The sites say so without a count. */
+static bool *find_own_calls(const struct selection *selection)
 {
-	for (size_t i = 0; i < report->grouping.groups.count; i++) {
-		const struct group *group = &report->grouping.groups.items[i];
-		const struct tally *tally = &report->profile.routines[i];
+	bool *found = NEW_ARRAY(bool, selection->names.routines.count);
 
-		if (tally->calls || tally->total) {
-			struct row *row = add_row(report, tally, group->name);
+	for (size_t site = 1; site < selection->trace->sites.count; site++)
+		if (!(selection->trace->sites.items[site].flags & SITE_INLINED))
+			found[selection->names.by_site[site]] = true;
+	return found;
+}
 
-			row->group = group;
-			row->label = group->label;
+static void add_rows(struct report *report)
+{
+	const struct selection *selection = report->selection;
+	AUTO_FREE bool *has_own_calls = find_own_calls(selection);
+
+	for (size_t i = 0; i < report->summary.rows.count; i++) {
+		if (!report->summary.rows.items[i].is_present)
+			continue;
+
+		struct report_row row = { .position = report->rows.count };
+
+		set_figures(row.values, &report->summary, i);
+		if (report->style->group_by == GROUP_BY_THREAD) {
+			const struct trace_thread *thread =
+				&selection->trace->threads.items[selection->threads.items[i]];
+
+			row.name = row.label = thread->name;
+			row.values[REPORT_TID] = thread->tid;
+		} else if (joins_routines(report->style->group_by)) {
+			row.group = &report->grouping.groups.items[i];
+			row.name = row.group->name;
+			row.label = row.group->label;
+		} else {
+			name_routine(report, &row, i, has_own_calls);
 		}
+		vector_push(&report->rows, row);
 	}
 }
 
@@ -204,7 +133,7 @@ static void add_groups(struct report *report)
 static int compare_rows(const void *left, const void *right, void *argument)
 {
 	const struct report_style *style = argument;
-	const struct row *a = left, *b = right;
+	const struct report_row *a = left, *b = right;
 
 	for (const enum report_field *key = style->keys; key < style->keys + style->key_count;
 	     key++) {
@@ -217,230 +146,115 @@ static int compare_rows(const void *left, const void *right, void *argument)
 	return COMPARE(a->position, b->position);
 }
 
-static bool is_shown(const struct report *report, int field)
+static void order_rows(struct report *report)
 {
-	return report->style->fields & 1U << field;
-}
+	struct report_row *rows = report->rows.items;
+	size_t count = report->rows.count;
+	uint64_t running = 0;
 
-static void print_value_caveats(const struct report *report)
-{
-	bool any_values = false, any_rest = false;
-
-	vector_each(row, &report->by_value) {
-		any_values |= row->values.count > 0;
-		any_rest |= row->is_rest;
+	if (report->values) {
+		vector_sort(&report->rows, by_routine_then_values);
+		for (size_t i = 0; i < count; i++)
+			rows[i].position = i;
 	}
-	if (any_rest)
-		out_format(
-			"# Past %s rows for a function, or %d MiB in all, calls share the row <other values>.\n",
-			count_text(MOST_VALUE_ROWS).text, MOST_VALUE_BYTES >> 20);
-	else if (!any_values)
-		out_text("# None of these calls has values: record with -A, -R or -a.\n");
-}
-
-static void print_titles(const struct report *report)
-{
-	const struct selection *selection = report->selection;
-	AUTO_FREE char *command = text_command(selection->trace->run->command);
-	size_t threads = selection->threads.count, rows = report->rows.count;
-	bool by_value = report->style->group_by == GROUP_BY_VALUE;
-	const char *noun =
-		report->style->by_thread ? "task name" : group_noun(report->style->group_by);
-
-	out_text("# Command: ");
-	out_printable(command);
-	out_format("\n# Total: %s, %s call%s", duration_text(report->profile.time).text,
-		   count_text(report->profile.calls).text, plural(report->profile.calls));
-	if (!report->style->by_thread)
-		out_format(", %s %s%s", count_text(rows).text, by_value ? "row" : noun,
-			   plural(rows));
-	out_format(", %s thread%s\n", count_text(threads).text, plural(threads));
-	print_filters(selection);
-	print_overhead(selection);
-	print_caveats(selection->trace);
-	if (report->style->srcline)
-		print_lack_of_sources(selection->trace);
-	if (by_value)
-		print_value_caveats(report);
-	out_style(STYLE_BOLD);
-	for (int field = 0; field < REPORT_NAME; field++)
-		if (is_shown(report, field))
-			out_right(columns[field].title, 2 + columns[field].width);
-	out_format("  %c%s", toupper(*noun), noun + 1);
-	out_style(STYLE_PLAIN);
-	out_text("\n");
-	for (int field = 0; field <= REPORT_NAME; field++) {
-		if (field == REPORT_NAME || is_shown(report, field)) {
-			out_text("  ");
-			out_repeat('=', field == REPORT_NAME ? NAME_RULE : columns[field].width);
+	if (count)
+		qsort_r(rows, count, sizeof(*rows), compare_rows, (void *)report->style);
+	report->shown = MIN(report->style->top ?: count, count);
+	for (size_t i = 0; i < count; i++) {
+		rows[i].values[REPORT_RUNNING_PERCENT] = running += rows[i].values[REPORT_SELF];
+		if (i >= report->shown) {
+			report->calls_left_out += rows[i].values[REPORT_CALLS];
+			report->self_left_out += rows[i].values[REPORT_SELF];
 		}
 	}
-	out_text("\n");
 }
 
-static void print_text(const struct report *report)
+static uint64_t fields_to_know(const struct selection *selection, const struct report_style *style)
 {
-	print_titles(report);
-	vector_each(row, &report->rows) {
-		for (int field = 0; field < REPORT_NAME; field++) {
-			if (!is_shown(report, field))
-				continue;
-			out_text("  ");
-			if (columns[field].unit == UNIT_TIME)
-				out_duration(row->values[field]);
-			else if (columns[field].unit == UNIT_PERCENT)
-				out_percent(row->values[field], report->profile.time);
-			else
-				out_number(row->values[field], columns[field].width);
-		}
-		out_text("  ");
-		out_printable(row->label);
-		if (report->style->srcline && row->routine)
-			print_source(report->selection->trace, row->routine);
-		out_text("\n");
-	}
-}
+	uint64_t fields = style->fields, always = TWIN_FIELDS(ERROR);
 
-static void print_csv_values(const struct value_row *row)
-{
-	AUTO_FREE byte_buffer arguments = { 0 };
-	AUTO_FREE byte_buffer result = { 0 };
-
-	put_arguments(&arguments, values_of(row));
-	put_result(&result, "", values_of(row));
-	vector_push(&arguments, '\0');
-	vector_push(&result, '\0');
-	out_text(",");
-	print_csv_value((char *)arguments.items);
-	out_text(",");
-	print_csv_value((char *)result.items);
-	out_text(row->is_rest ? ",true" : ",false");
-}
-
-static void print_csv(const struct report *report)
-{
-	const struct trace *trace = report->selection->trace;
-	AUTO_FREE char *filters = text_command(trace->run->filters);
-	uint64_t lost = total_lost(trace->end);
-
-	/* CSV has no place for caveats. */
-	if (*filters)
-		say("%s was recorded with %s", trace->path, filters);
-	if (lost)
-		warning("%s lacks %s lost call%s; 'ftr info' says why", trace->path,
-			count_text(lost).text, plural(lost));
-	for (size_t i = 1; i < trace->notes.count; i++)
-		warning("%s", trace->notes.items[i].text);
-	for (int field = 0; field < REPORT_NAME; field++)
-		if (is_shown(report, field))
-			out_format("%s,", columns[field].key);
-	if (report->style->by_thread)
-		out_text("name\n");
-	else if (report->style->group_by == GROUP_BY_VALUE)
-		out_text("name,file,line,module,arguments,result,other_values\n");
-	else
-		out_text(is_grouped(report) ? "name,path\n" : "name,file,line,module\n");
-	vector_each(row, &report->rows) {
-		for (int field = 0; field < REPORT_NAME; field++) {
-			struct short_text percent =
-				percent_text(row->values[field], report->profile.time);
-
-			if (!is_shown(report, field))
-				continue;
-			if (columns[field].unit == UNIT_PERCENT)
-				out_bytes(percent.text, strcspn(percent.text, "%"));
-			else
-				out_number(row->values[field], 0);
-			out_text(",");
-		}
-		print_csv_text(row->name);
-		if (row->routine) {
-			out_text(",");
-			print_csv_text(row->routine->file);
-			out_format(",%.0" PRIu64 ",", row->routine->line);
-			print_csv_text(row->routine->module);
-		} else if (row->group) {
-			out_text(",");
-			print_csv_text(row->group->path);
-		}
-		if (row->by_value)
-			print_csv_values(row->by_value);
-		out_text("\n");
-	}
-}
-
-static void print_json(const struct report *report)
-{
-	uint32_t fields = report_fields_for(report->style->by_thread);
-	AUTO_FREE char *key = text_format(
-		"%ss", report->style->by_thread ? "thread" : group_noun(report->style->group_by));
-	struct json json = { 0 };
-
-	if (is_grouped(report))
-		fields &= ~REPORT_UNGROUPED_FIELDS;
-	json_open(&json, NULL, '{');
-	json_heading(&json, report->selection);
-	json_overhead(&json, report->selection);
-	json_number(&json, "total_ns", report->profile.time);
-	json_number(&json, "calls", report->profile.calls);
-	json_open(&json, key, '[');
-	vector_each(row, &report->rows) {
-		json_open(&json, NULL, '{');
-		if (row->routine)
-			json_routine(&json, row->routine);
-		else
-			json_string(&json, "name", row->name);
-		if (row->group)
-			json_known_string(&json, "path", row->group->path);
-		if (row->by_value) {
-			json_values(&json, values_of(row->by_value));
-			json_bool(&json, "other_values", row->by_value->is_rest);
-		}
-		for (int field = 0; field < REPORT_NAME; field++)
-			if (fields & 1U << field && columns[field].unit != UNIT_PERCENT)
-				json_number(&json, columns[field].key, row->values[field]);
-		json_close(&json, '}');
-	}
-	json_close(&json, ']');
-	json_close(&json, '}');
-}
-
-void print_report(const struct selection *selection, const struct report_style *style)
-{
-	struct report report = { .selection = selection, .style = style };
-	uint32_t used = style->format == FORMAT_JSON ? EXTREMES : style->fields;
-
-	for (size_t i = 0; i < style->key_count; i++)
-		used |= 1U << style->keys[i];
-	if (is_grouped(&report))
-		grouping_init(&report.grouping, &selection->names, style->group_by);
-	if (style->group_by == GROUP_BY_VALUE)
-		value_rows_init(&report.by_value, &report.profile, selection);
-	else
-		profile_init(&report.profile, selection,
-			     is_grouped(&report) ? &report.grouping : NULL, used & EXTREMES);
-	if (style->by_thread)
-		add_threads(&report);
-	else if (is_grouped(&report))
-		add_groups(&report);
-	else if (style->group_by == GROUP_BY_VALUE)
-		add_values(&report);
-	else
-		add_routines(&report);
-	if (report.rows.count)
-		qsort_r(report.rows.items, report.rows.count, sizeof(struct row), compare_rows,
-			(void *)style);
 	if (style->format == FORMAT_JSON)
-		print_json(&report);
-	else if (style->format == FORMAT_CSV)
-		print_csv(&report);
-	else
-		print_text(&report);
-	vector_deinit(&report.rows);
-	vector_each(label, &report.value_labels)
+		always |= FIELD(TOTAL) | FIELD(SELF) | TWIN_FIELDS(AVG) | EXTREME_FIELDS |
+			  SPREAD_FIELDS | FIELD(TID) | FIELD(CALLS) | FIELD(SIZE);
+	for (size_t i = 0; i < style->key_count; i++)
+		fields |= 1ULL << style->keys[i];
+	return (fields | (always & ~report_fields_lacking(selection))) &
+	       report_fields_for(style->group_by);
+}
+
+/* A reading of its own, since the rows may be groups, or the name that of several. */
+static bool find_whole(struct report *report, const char *name)
+{
+	CLEANUP(grouping_deinit) struct grouping subject = { 0 };
+	CLEANUP(summary_deinit) struct summary summary = { 0 };
+	struct summary_request request = { .grouping = &subject };
+
+	if (!subject_init(&subject, report->selection, name))
+		return false;
+	summary_init(&summary, report->selection, &request);
+	if (report->style->group_by == GROUP_BY_THREAD && summary.runs > 1)
+		return fail(
+			"threads have no medians, so with several runs they cannot be relative to '%s'; choose one with --tid",
+			name);
+	report->whole = summary.rows.items[SUBJECT_GROUP].total.time.median;
+	return report->whole ||
+	       fail("'%s' has no time among the selected calls, so it cannot be 100%%", name);
+}
+
+bool report_init(struct report *report, const struct selection *selection,
+		 const struct report_style *style)
+{
+	uint64_t known = fields_to_know(selection, style);
+
+	*report = (struct report){ .selection = selection, .style = style, .known = known };
+	if (style->relative_to && !find_whole(report, style->relative_to))
+		return false;
+	if (joins_routines(style->group_by))
+		grouping_init(&report->grouping, &selection->names, style->group_by);
+	if (style->group_by == GROUP_BY_VALUE)
+		report->values = value_table_create(&selection->names);
+
+	struct summary_request request = {
+		.grouping = joins_routines(style->group_by) ? &report->grouping : NULL,
+		.values = report->values,
+		.by_thread = style->group_by == GROUP_BY_THREAD,
+		.with_extremes = known & EXTREME_FIELDS,
+		.with_inlined = known & FIELD(INLINED),
+		.with_waits = known & WAIT_FIELDS,
+		.with_distributions = known & DISTRIBUTION_FIELDS,
+		.with_errors = known & TWIN_FIELDS(ERROR),
+	};
+
+	summary_init(&report->summary, selection, &request);
+	report->whole = report->whole ?: report->summary.time.median;
+	add_rows(report);
+	order_rows(report);
+	return true;
+}
+
+void report_deinit(struct report *report)
+{
+	vector_deinit(&report->rows);
+	vector_each(label, &report->value_labels)
 		free(*label);
-	vector_deinit(&report.value_labels);
-	value_rows_deinit(&report.by_value);
-	profile_deinit(&report.profile);
-	grouping_deinit(&report.grouping);
+	vector_deinit(&report->value_labels);
+	summary_deinit(&report->summary);
+	value_table_destroy(report->values);
+	grouping_deinit(&report->grouping);
+}
+
+bool report_is_within_error(const struct report *report, const struct report_row *row, int time)
+{
+	return report->known & TWIN_FIELDS(ERROR) &&
+	       row->values[time] <= row->values[time + REPORT_TOTAL_ERROR];
+}
+
+void print_report(const struct report *report)
+{
+	if (report->style->format == FORMAT_JSON)
+		print_report_json(report);
+	else if (report->style->format == FORMAT_CSV)
+		print_report_csv(report);
+	else
+		print_report_text(report);
 }

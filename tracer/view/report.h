@@ -1,44 +1,68 @@
 /* A table of counts and times, with a row for each function, group of functions or thread. */
 #pragma once
 
-#include "analysis/grouping.h"
-#include "analysis/selection.h"
+#include "analysis/summary.h"
 #include "view/output.h"
-
-/* In the order of their columns. */
-enum report_field {
-	REPORT_TOTAL,
-	REPORT_TOTAL_PERCENT,
-	REPORT_TOTAL_AVG,
-	REPORT_TOTAL_MIN,
-	REPORT_TOTAL_MAX,
-	REPORT_SELF,
-	REPORT_SELF_PERCENT,
-	REPORT_SELF_AVG,
-	REPORT_SELF_MIN,
-	REPORT_SELF_MAX,
-	REPORT_TID,
-	REPORT_CALLS,
-	REPORT_SIZE,
-	REPORT_NAME, /* always shown, and last */
-	REPORT_FIELDS
-};
+#include "view/report_fields.h"
 
 #define REPORT_MOST_KEYS 16
-/* The fields that a function has and a group of functions has not. */
-#define REPORT_UNGROUPED_FIELDS (1U << REPORT_SIZE)
 
 struct report_style {
 	enum output_format format;
-	bool by_thread;
-	enum group_by group_by; /* GROUP_BY_FUNCTION if by_thread */
+	enum group_by group_by;
 	bool srcline;
-	uint32_t fields; /* a bit for each; JSON has all that apply */
+	uint64_t fields; /* JSON has these, and all that cost nothing more */
 	enum report_field keys[REPORT_MOST_KEYS];
 	size_t key_count;
+	uint64_t top; /* how many rows to show; 0 for all */
+	const char *relative_to; /* the function whose total is 100%; or NULL */
 };
 
-/* The fields that the row of a thread has, or that of a function. */
-uint32_t report_fields_for(bool by_thread);
+struct report_row {
+	uint64_t values[REPORT_NAME]; /* for a percentage, its part */
+	const char *name, *label;
+	const struct routine *routine; /* if the row is one */
+	const struct group *group; /* likewise */
+	const struct value_row *by_value; /* if it has only some of the routine's calls */
+	bool is_always_inlined;
+	size_t position; /* keeps the sort stable */
+};
 
-void print_report(const struct selection *selection, const struct report_style *style);
+struct report {
+	const struct selection *selection;
+	const struct report_style *style;
+	uint64_t known; /* the fields that have been worked out */
+	struct grouping grouping; /* empty unless the rows are groups */
+	struct value_table *values; /* or NULL */
+	VECTOR(char *) value_labels;
+	struct summary summary;
+	uint64_t whole; /* the time that is 100% */
+	VECTOR(struct report_row) rows; /* sorted */
+	size_t shown; /* of those */
+	uint64_t calls_left_out, self_left_out;
+};
+
+/* Fails if the function for 100% has no time. Needs deinit either way. */
+bool report_init(struct report *report, const struct selection *selection,
+		 const struct report_style *style);
+void report_deinit(struct report *report);
+
+/* In the style's format, by one of the three that follow. */
+void print_report(const struct report *report);
+void print_report_text(const struct report *report);
+void print_report_csv(const struct report *report);
+void print_report_json(const struct report *report);
+
+/* What is 100% of a field. */
+static inline uint64_t report_whole(const struct report *report, int field)
+{
+	return field == REPORT_CALLS_PERCENT ? report->summary.calls.median : report->whole;
+}
+
+/* The time is REPORT_TOTAL or REPORT_SELF. */
+bool report_is_within_error(const struct report *report, const struct report_row *row, int time);
+
+static inline struct cursor report_values(const struct value_row *row)
+{
+	return cursor_over(row->values.items, row->values.count);
+}

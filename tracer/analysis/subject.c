@@ -1,0 +1,111 @@
+#include "analysis/subject.h"
+
+#include <sys/param.h>
+
+#include "analysis/calls.h"
+#include "analysis/nearest.h"
+#include "base/error.h"
+
+#define OTHER_GROUP 1
+
+static bool fail_to_find(const struct selection *selection, const char *name)
+{
+	CLEANUP(nearest_deinit) struct nearest nearest = { .typed = name };
+
+	vector_each(routine, &selection->names.routines)
+		if (*routine->name)
+			nearest_offer(&nearest, routine->name);
+	if (nearest.count)
+		return fail("%s has no function '%s'; did you mean '%s'?", selection->trace->path,
+			    name, nearest.best->name);
+	return fail("%s has no function '%s'; 'ftr report' lists them", selection->trace->path,
+		    name);
+}
+
+bool subject_init(struct grouping *subject, const struct selection *selection, const char *name)
+{
+	const struct names *names = &selection->names;
+	bool found = false;
+
+	*subject = (struct grouping){ .by_routine = NEW_ARRAY(uint32_t, names->routines.count) };
+	vector_cover(&subject->groups, SUBJECT_GROUP + 1);
+	for (size_t i = 1; i < names->routines.count; i++) {
+		bool matches = routine_is_called(&names->routines.items[i], name);
+
+		subject->by_routine[i] = matches ? SUBJECT_GROUP : OTHER_GROUP;
+		found |= matches;
+	}
+	return found || fail_to_find(selection, name);
+}
+
+static int slowest_first(const void *left, const void *right)
+{
+	const struct slow_call *a = left, *b = right;
+
+	return COMPARE(b->time, a->time)				 ?:
+		       COMPARE(a->thread, b->thread)			 ?:
+		       COMPARE(a->start + a->total, b->start + b->total) ?:
+		       COMPARE(b->depth, a->depth);
+}
+
+static void keep_slowest(struct subject_calls *calls, size_t most)
+{
+	vector_sort(&calls->slowest, slowest_first);
+	while (calls->slowest.count > most)
+		free(calls->slowest.items[--calls->slowest.count].path);
+}
+
+static struct slow_call describe(const struct call_reader *reader, const struct call *call,
+				 uint64_t time)
+{
+	const uint32_t *routines = reader->selection->names.by_site;
+	size_t depth = reader->callers.count + 1, length = MIN(depth, MOST_PATH);
+	uint32_t *path = NEW_ARRAY(uint32_t, length);
+
+	for (size_t i = 0; i + 1 < length; i++)
+		path[i] = routines[reader->callers.items[depth - length + i].site];
+	path[length - 1] = routines[call->site];
+	return (struct slow_call){ .start = call->start.time,
+				   .total = call->total.time,
+				   .self = call->self.time,
+				   .time = time,
+				   .thread = reader->selection->threads.items[reader->thread],
+				   .depth = depth,
+				   .path = path };
+}
+
+bool subject_calls_init(struct subject_calls *calls, const struct selection *selection,
+			const char *name, bool by_self, size_t most_slowest)
+{
+	CLEANUP(grouping_deinit) struct grouping subject = { 0 };
+	AUTO_CALL_READER reader = { 0 };
+	uint64_t least = 0; /* that a call needs to be among the slowest */
+
+	*calls = (struct subject_calls){ 0 };
+	if (!subject_init(&subject, selection, name))
+		return false;
+	call_reader_init(&reader, selection, &subject);
+	for (struct call call; call_reader_next(&reader, &call);) {
+		uint64_t time = by_self ? call.self.time : call.total.time;
+
+		if (call.row != SUBJECT_GROUP || call.flags & EVENT_RESUMED)
+			continue;
+		distribution_add(&calls->durations, time);
+		if (!most_slowest || time < least)
+			continue;
+		vector_push(&calls->slowest, describe(&reader, &call, time));
+		if (calls->slowest.count == 2 * most_slowest) {
+			keep_slowest(calls, most_slowest);
+			least = vector_last(&calls->slowest).time + 1;
+		}
+	}
+	keep_slowest(calls, most_slowest);
+	return calls->durations.count || fail("no call of '%s' is among those selected", name);
+}
+
+void subject_calls_deinit(struct subject_calls *calls)
+{
+	keep_slowest(calls, 0);
+	vector_deinit(&calls->slowest);
+	distribution_deinit(&calls->durations);
+}

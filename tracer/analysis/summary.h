@@ -1,0 +1,40 @@
+/* The figures of a report's rows: per run where the trace has several, and with their errors. */
+#pragma once
+
+#include "analysis/statistics.h"
+#include "analysis/value_profile.h"
+
+struct time_summary {
+	struct typical time;
+	uint64_t on_cpu, blocked, preempted; /* medians */
+	uint64_t error; /* by how much the median would differ if hooks were at their cheapest */
+	struct spread pooled;
+};
+
+/* A run that lacks the row counts as 0 in each median. */
+struct summary_row {
+	bool is_present; /* in any run */
+	struct time_summary total, self;
+	struct typical calls;
+	uint64_t inlined; /* a median */
+	uint64_t pooled_calls;
+};
+
+struct summary_request {
+	const struct grouping *grouping; /* at most one of these three */
+	struct value_table *values;
+	bool by_thread; /* a thread is in one run, so these rows have no medians */
+	bool with_extremes, with_inlined, with_waits, with_distributions;
+	bool with_errors; /* which takes a second reading */
+};
+
+struct summary {
+	VECTOR(struct summary_row) rows; /* by routine, group, value row or selected thread */
+	duration_table durations; /* likewise; of all runs */
+	struct typical time, calls;
+	size_t runs;
+};
+
+void summary_init(struct summary *summary, const struct selection *selection,
+		  const struct summary_request *request);
+void summary_deinit(struct summary *summary);

@@ -1,0 +1,179 @@
+/* A report as CSV or JSON. */
+#include <inttypes.h>
+
+#include "analysis/overhead.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "view/csv.h"
+#include "view/heading.h"
+#include "view/report.h"
+#include "view/values.h"
+
+static void print_csv_values(const struct value_row *row)
+{
+	AUTO_FREE byte_buffer arguments = { 0 };
+	AUTO_FREE byte_buffer result = { 0 };
+
+	put_arguments(&arguments, report_values(row));
+	put_result(&result, "", report_values(row));
+	vector_push(&arguments, '\0');
+	vector_push(&result, '\0');
+	out_text(",");
+	print_csv_value((char *)arguments.items);
+	out_text(",");
+	print_csv_value((char *)result.items);
+	out_text(row->is_rest ? ",true" : ",false");
+}
+
+/* CSV has no place for them. */
+static void say_caveats(const struct report *report)
+{
+	const struct trace *trace = report->selection->trace;
+	struct overhead overhead = overhead_of(report->selection);
+	AUTO_FREE char *filters = text_command(trace->run->filters);
+	uint64_t lost = total_lost(trace->end);
+
+	if (*filters)
+		say("%s was recorded with %s", trace->path, filters);
+	if (report->summary.runs > 1)
+		say("these are medians of %zu runs", report->summary.runs);
+	if (report->shown < report->rows.count)
+		say("these are the first %zu of %zu rows", report->shown, report->rows.count);
+	if (overhead.is_uncertain && report->selection->clock.compensates)
+		warning("%s of the recorded time was the tracer's, so what is left may be off by %s",
+			percent_text(overhead.tracer, overhead.span).text,
+			duration_text(overhead.error).text);
+	if (lost)
+		warning("%s lacks %s lost call%s; 'ftr info' says why", trace->path,
+			count_text(lost).text, plural(lost));
+	for (size_t i = 1; i < trace->notes.count; i++)
+		warning("%s", trace->notes.items[i].text);
+}
+
+static void print_csv_titles(const struct report *report)
+{
+	enum group_by by = report->style->group_by;
+
+	for (int field = 0; field < REPORT_NAME; field++)
+		if (report->style->fields & 1ULL << field)
+			out_format("%s,", report_columns[field].key);
+	if (by == GROUP_BY_THREAD)
+		out_text("name");
+	else
+		out_text(joins_routines(by) ? "name,path" : "name,file,line,module");
+	out_text(report->values ? ",arguments,result,other_values\n" : "\n");
+}
+
+static void print_csv_row(const struct report *report, const struct report_row *row)
+{
+	for (int field = 0; field < REPORT_NAME; field++) {
+		if (!(report->style->fields & 1ULL << field))
+			continue;
+		if (report_columns[field].unit == COLUMN_PERCENT) {
+			struct short_text percent =
+				share_text(row->values[field], report_whole(report, field));
+
+			out_bytes(percent.text, strcspn(percent.text, "%"));
+		} else {
+			out_number(row->values[field], 0);
+		}
+		out_text(",");
+	}
+	print_csv_text(row->name);
+	if (row->routine) {
+		out_text(",");
+		print_csv_text(row->routine->file);
+		out_format(",%.0" PRIu64 ",", row->routine->line);
+		print_csv_text(row->routine->module);
+	} else if (row->group) {
+		out_text(",");
+		print_csv_text(row->group->path);
+	}
+	if (row->by_value)
+		print_csv_values(row->by_value);
+	out_text("\n");
+}
+
+void print_report_csv(const struct report *report)
+{
+	say_caveats(report);
+	print_csv_titles(report);
+	for (size_t i = 0; i < report->shown; i++)
+		print_csv_row(report, &report->rows.items[i]);
+}
+
+static void json_row(struct json *json, const struct report *report, const struct report_row *row)
+{
+	json_open(json, NULL, '{');
+	if (row->routine) {
+		json_routine(json, row->routine);
+		json_bool(json, "always_inlined", row->is_always_inlined);
+	} else {
+		json_string(json, "name", row->name);
+	}
+	if (row->group)
+		json_known_string(json, "path", row->group->path);
+	if (row->by_value) {
+		json_values(json, report_values(row->by_value));
+		json_bool(json, "other_values", row->by_value->is_rest);
+	}
+	for (int field = 0; field < REPORT_NAME; field++) {
+		const struct report_column *column = &report_columns[field];
+
+		if (!(report->known & 1ULL << field))
+			continue;
+		if (column->unit == COLUMN_PERCENT)
+			json_percent(json, column->key, row->values[field],
+				     report_whole(report, field));
+		else
+			json_number(json, column->key, row->values[field]);
+	}
+	if (report->known & TWIN_FIELDS(ERROR)) {
+		json_bool(json, "total_within_error",
+			  report_is_within_error(report, row, REPORT_TOTAL));
+		json_bool(json, "self_within_error",
+			  report_is_within_error(report, row, REPORT_SELF));
+	}
+	json_close(json, '}');
+}
+
+static void json_totals(struct json *json, const struct report *report)
+{
+	const struct summary *summary = &report->summary;
+
+	json_number(json, "total_ns", summary->time.median);
+	json_number(json, "calls", summary->calls.median);
+	if (summary->runs > 1) {
+		json_number(json, "runs", summary->runs);
+		json_number(json, "total_spread_ns", summary->time.spread);
+		json_number(json, "calls_spread", summary->calls.spread);
+	}
+	if (report->style->relative_to) {
+		json_open(json, "relative_to", '{');
+		json_string(json, "name", report->style->relative_to);
+		json_number(json, "total_ns", report->whole);
+		json_close(json, '}');
+	}
+	if (report->style->top) {
+		json_open(json, "left_out", '{');
+		json_number(json, "rows", report->rows.count - report->shown);
+		json_number(json, "calls", report->calls_left_out);
+		json_number(json, "self_ns", report->self_left_out);
+		json_close(json, '}');
+	}
+}
+
+void print_report_json(const struct report *report)
+{
+	struct json json = { 0 };
+
+	json_open(&json, NULL, '{');
+	json_heading(&json, report->selection);
+	json_overhead(&json, report->selection);
+	json_totals(&json, report);
+	json_open(&json, group_plural(report->style->group_by), '[');
+	for (size_t i = 0; i < report->shown; i++)
+		json_row(&json, report, &report->rows.items[i]);
+	json_close(&json, ']');
+	json_close(&json, '}');
+}
