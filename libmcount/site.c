@@ -1,9 +1,12 @@
 #include "site.h"
 
+#include <sys/mman.h>
+
 #include "action.h"
 #include "arch.h"
 #include "calibrate.h"
 #include "clock.h"
+#include "kernel.h"
 #include "session.h"
 #include "stub.h"
 #include "thread.h"
@@ -247,6 +250,13 @@ static const struct site *add(const struct site_key *key)
 	return site;
 }
 
+static void populate(void *start, size_t size)
+{
+	uintptr_t page = (uintptr_t)start & -4096UL;
+
+	SYSCALL(SYS_madvise, page, (uintptr_t)start + size - page, MADV_POPULATE_WRITE);
+}
+
 const struct site *site_get(const struct site_key *key)
 {
 	const struct site *site = site_find(key);
@@ -256,6 +266,11 @@ const struct site *site_get(const struct site_key *key)
 
 	uint64_t start = clock_now();
 
+	/* Before the first call, or each of the first few hundred sites would take page faults. */
+	if (!__atomic_load_n(&last_local, __ATOMIC_RELAXED)) {
+		populate(site_buckets, BUCKETS_SIZE);
+		populate(shared->site_buckets, sizeof(shared->site_buckets));
+	}
 	site = add(key);
 	if (site && site->tag != TAG_IGNORED && !calibrate_knows(key->kind))
 		thread_calibrate(key->kind);
