@@ -81,6 +81,5 @@ void chunk_populate(uint32_t chunk)
 	    process_page.populated[chunk - FTR_SMALL_CHUNKS])
 		return;
 	process_page.populated[chunk - FTR_SMALL_CHUNKS] = true;
-	SYSCALL(SYS_madvise, ftr_chunk_events(shared, chunk), sizeof(*shared->large),
-		MADV_POPULATE_WRITE);
+	kernel_populate(ftr_chunk_events(shared, chunk), sizeof(*shared->large));
 }

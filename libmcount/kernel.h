@@ -8,6 +8,8 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include <ftr/protocol.h>
+
 #include "arch.h"
 
 #define SYSCALL6(number, a, b, c, d, e, f, ...) \
@@ -31,6 +33,14 @@ static inline void *kernel_allocate(size_t size)
 static inline void kernel_free(void *memory, size_t size)
 {
 	SYSCALL(SYS_munmap, memory, size);
+}
+
+/* Maps the pages now, at less cost than a fault for each. Before Linux 5.14 it does nothing. */
+static inline void kernel_populate(void *start, size_t size)
+{
+	size_t before = (uintptr_t)start % FTR_PAGE;
+
+	SYSCALL(SYS_madvise, (char *)start - before, before + size, MADV_POPULATE_WRITE);
 }
 
 /* Returns the mask to restore. */

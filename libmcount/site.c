@@ -1,7 +1,5 @@
 #include "site.h"
 
-#include <sys/mman.h>
-
 #include "action.h"
 #include "arch.h"
 #include "calibrate.h"
@@ -250,13 +248,6 @@ static const struct site *add(const struct site_key *key)
 	return site;
 }
 
-static void populate(void *start, size_t size)
-{
-	uintptr_t page = (uintptr_t)start & -4096UL;
-
-	SYSCALL(SYS_madvise, page, (uintptr_t)start + size - page, MADV_POPULATE_WRITE);
-}
-
 const struct site *site_get(const struct site_key *key)
 {
 	const struct site *site = site_find(key);
@@ -268,8 +259,8 @@ const struct site *site_get(const struct site_key *key)
 
 	/* Before the first call, or each of the first few hundred sites would take page faults. */
 	if (!__atomic_load_n(&last_local, __ATOMIC_RELAXED)) {
-		populate(site_buckets, BUCKETS_SIZE);
-		populate(shared->site_buckets, sizeof(shared->site_buckets));
+		kernel_populate(site_buckets, BUCKETS_SIZE);
+		kernel_populate(shared->site_buckets, sizeof(shared->site_buckets));
 	}
 	site = add(key);
 	if (site && site->tag != TAG_IGNORED && !calibrate_knows(key->kind))
