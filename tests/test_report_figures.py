@@ -175,6 +175,9 @@ def test_runs(ftr):
             (1, 120, 20, 373, 900), (1, 10, 10, 20, 30), (0, 0, 0, 10, 10)]
     assert table(ftr)[1] == "0.120 us 0.020 us 100.00% 0.090 us 0.010 us 75.00% 1 main"
     assert ftr.json("report", "--histogram", "f")["calls"] == 2
+    one, = ftr.json("report", "--slowest", "1", "f")["slowest"]
+    assert one["run"] == 2
+    assert rows(ftr, "--tid", str(one["tid"]), "-r", one["range"])["f"]["total_ns"] == 30
     assert len(ftr.json("report", "--task")["threads"]) == 3
 
 

@@ -2,7 +2,7 @@
 
 #include "analysis/calls.h"
 
-static void add_stretch(uint64_t *time, struct waited *waited, struct stretch stretch)
+static void add_stretch(uint64_t *time, struct off_cpu *waited, struct stretch stretch)
 {
 	*time += stretch.time;
 	waited->blocked += stretch.blocked;
@@ -14,7 +14,7 @@ void detailed_profile_init(struct profile *profile, const struct selection *sele
 {
 	size_t rows = grouping ? grouping->groups.count : selection->names.routines.count;
 	AUTO_CALL_READER reader = { 0 };
-	const struct tally *last_thread = NULL;
+	size_t last_thread = SIZE_MAX;
 	struct stretch counted = { 0 }; /* how far into that thread its total goes */
 
 	*profile = (struct profile){ .routines = NEW_ARRAY(struct tally, rows),
@@ -29,9 +29,9 @@ void detailed_profile_init(struct profile *profile, const struct selection *sele
 		if (call.is_outermost)
 			add_stretch(&tally->total, &tally->total_waited, call.total);
 		if (!reader.callers.count) {
-			struct stretch from = thread == last_thread ? counted : call.start;
+			struct stretch from = reader.thread == last_thread ? counted : call.start;
 
-			last_thread = thread;
+			last_thread = reader.thread;
 			counted = stretch_plus(call.start, call.total);
 			add_stretch(&thread->total, &thread->total_waited,
 				    stretch_minus(counted, from));

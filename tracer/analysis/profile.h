@@ -9,7 +9,7 @@ struct spread {
 	uint64_t sum, min, max;
 };
 
-struct waited {
+struct off_cpu {
 	uint64_t blocked, preempted;
 };
 
@@ -18,7 +18,7 @@ struct tally {
 	uint64_t total; /* calls nested within one routine or group count once */
 	uint64_t self;
 	struct spread total_spread, self_spread;
-	struct waited total_waited, self_waited; /* only in a detailed profile, as is the next */
+	struct off_cpu total_waited, self_waited; /* only in a detailed profile, as is the next */
 	uint64_t inlined; /* calls */
 };
 

@@ -34,7 +34,7 @@ struct sampling {
 	size_t runs;
 };
 
-static void split_time(uint64_t parts[PARTS], uint64_t time, struct waited waited)
+static void split_time(uint64_t parts[PARTS], uint64_t time, struct off_cpu waited)
 {
 	parts[PART_ALL] = time;
 	parts[PART_ON_CPU] = time - waited.blocked - waited.preempted;

@@ -40,7 +40,7 @@ static void say_caveats(const struct report *report)
 	if (report->shown < report->rows.count)
 		say("these are the first %zu of %zu rows", report->shown, report->rows.count);
 	if (overhead.is_uncertain && report->selection->clock.compensates)
-		warning("%s of the recorded time was the tracer's, so what is left may be off by %s",
+		warning("%s of the recorded time was the tracer's, so what is left may be off by %s in all",
 			percent_text(overhead.tracer, overhead.span).text,
 			duration_text(overhead.error).text);
 	if (lost)
