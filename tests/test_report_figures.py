@@ -145,7 +145,8 @@ def test_inlined(ftr):
                      for name in ("always", "mixed"))
     tracefile.write(call(always, 0, 9), call(mixed, 10, 11),
                     call(Function("mixed", "/a.c", 1), 12, 13))
-    assert table(ftr, "-f", "call,inlined")[1:] == ["1 1 always [inlined]", "2 1 mixed"]
+    assert table(ftr, "-f", "call,inlined")[1:] == ["1 1 always", "2 1 mixed"]
+    assert " always [inlined]\n" in ftr("report").stdout
     assert [row["always_inlined"] for row in rows(ftr).values()] == [True, False]
 
 

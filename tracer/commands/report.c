@@ -220,6 +220,7 @@ static bool make_style(const struct report_options *options, struct report_style
 					.group_by = by,
 					.srcline = options->srcline,
 					.fields = default_fields(options, by),
+					.bare_names = options->fields && *options->fields != '+',
 					.top = options->top,
 					.relative_to = options->relative_to };
 	list_choices(options, by, 0, choices);

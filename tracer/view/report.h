@@ -12,6 +12,7 @@ struct report_style {
 	enum group_by group_by;
 	bool srcline;
 	uint64_t fields; /* JSON has these, and all that cost nothing more */
+	bool bare_names; /* with no mark after them: whoever lists the columns may be parsing */
 	enum report_field keys[REPORT_MOST_KEYS];
 	size_t key_count;
 	uint64_t top; /* how many rows to show; 0 for all */

@@ -159,7 +159,7 @@ static void print_row(const struct report *report, const struct report_row *row,
 		out_text(is_marked(report, row, field) ? "? " : "  ");
 	}
 	out_printable(row->label);
-	if (row->is_always_inlined)
+	if (row->is_always_inlined && !report->style->bare_names)
 		out_text(" [inlined]");
 	if (report->style->srcline && row->routine)
 		print_source(report->selection->trace, row->routine);
