@@ -116,7 +116,8 @@ class Accuracy:
         rows = self.json("diff", "old.data", "new.data")["functions"]
         if not rows:
             sys.exit("bench: the comparison is empty")
-        return {function["name"] for function in rows if function["changed"]}
+        return {function["name"] for function in rows
+                if "real" in (function["total"]["verdict"], function["self"]["verdict"])}
 
     def noise(self) -> None:
         program = build("equal_halves.c", "-pg")

@@ -36,8 +36,11 @@ static inline void put_word(struct payload *payload, uint64_t word)
 	uint32_t *halves = (uint32_t *)payload->slots;
 
 	payload->used += sizeof(word);
-	if (at % sizeof(*halves) || payload->used > payload->size) {
-		put_at(payload, at, &word, sizeof(word));
+	if (payload->used > payload->size)
+		return;
+	if (at % sizeof(*halves)) {
+		for (; at < payload->used; at++, word >>= 8)
+			((uint8_t *)payload->slots)[ftr_payload_place(at)] = (uint8_t)word;
 		return;
 	}
 	halves[ftr_payload_place(at) / sizeof(*halves)] = (uint32_t)word;

@@ -150,3 +150,9 @@ def test_triggers_act_within_their_own_run(ftr):
     for action, shown in ("finish", "stop"), ("trace_off", "a"):
         lines = ftr("replay", "-T", f"stop@{action}").stdout
         assert lines.count(" a()") == lines.count(f" {shown}()") == 2 and " b()" not in lines
+
+
+def test_overhead_before_the_first_kept_call_is_not_counted(optimised_ftr):
+    optimised_ftr("record", "-F", "usleep", build("many_leaves.c", flags=["-O2", "-DTHEN_SLEEP"]))
+    overhead = optimised_ftr.json("report")["overhead"]
+    assert overhead["tracer_ns"] < overhead["recorded_ns"]

@@ -37,14 +37,16 @@ void spent_add(struct spent *spent, const struct site_costs *costs, const struct
 {
 	spent->event_ps = typical_cost(costs, events, count) / 2;
 	if (with_marks)
-		vector_push(&spent->marks, (struct spent_by){ events->time, spent->hooks_ps });
+		vector_push(&spent->marks,
+			    (struct spent_by){ events->time, spent->hooks_ps, spent->pauses_ns });
 	spent->hooks_ps += count * spent->event_ps;
 	if (with_marks)
-		vector_push(&spent->marks,
-			    (struct spent_by){ events[count - 1].time, spent->hooks_ps });
+		vector_push(&spent->marks, (struct spent_by){ events[count - 1].time,
+							      spent->hooks_ps, spent->pauses_ns });
 }
 
-void spent_skip_to(struct spent *spent, uint64_t time)
+/* Nothing earlier will be asked for. */
+static void skip_to(struct spent *spent, uint64_t time)
 {
 	struct spent_by *marks = spent->marks.items;
 
@@ -61,7 +63,7 @@ void spent_skip_to(struct spent *spent, uint64_t time)
 /* Within a batch, the cost is taken to be spread evenly. */
 static uint64_t spent_at(struct spent *spent, uint64_t time)
 {
-	spent_skip_to(spent, time);
+	skip_to(spent, time);
 
 	const struct spent_by *mark = &spent->marks.items[spent->first_mark];
 
@@ -76,4 +78,11 @@ uint64_t spent_between(struct spent *spent, uint64_t start, uint64_t end)
 	uint64_t before = spent_at(spent, start) + spent->event_ps, after = spent_at(spent, end);
 
 	return after > before ? (after - before) / 1000 : 0;
+}
+
+uint64_t spent_until(struct spent *spent, uint64_t time)
+{
+	uint64_t ps = spent_at(spent, time);
+
+	return ps / 1000 + spent->marks.items[spent->first_mark].pauses_ns;
 }

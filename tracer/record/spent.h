@@ -9,13 +9,13 @@
 
 struct spent_by {
 	uint64_t time; /* nanoseconds */
-	uint64_t ps;
+	uint64_t ps, pauses_ns;
 };
 
 /* All zero is empty. */
 struct spent {
 	uint64_t hooks_ps, pauses_ns;
-	/* Only under filters: hooks_ps at each batch's ends. */
+	/* Only under filters: both at each batch's ends. */
 	VECTOR(struct spent_by) marks;
 	size_t first_mark;
 	uint64_t event_ps; /* lately */
@@ -39,5 +39,5 @@ void spent_add(struct spent *spent, const struct site_costs *costs, const struct
 /* Nanoseconds in the hooks of dropped calls, between two kept events. Times must not fall. */
 uint64_t spent_between(struct spent *spent, uint64_t start, uint64_t end);
 
-/* Nothing earlier will be asked for. */
-void spent_skip_to(struct spent *spent, uint64_t time);
+/* Nanoseconds in hooks and pauses up to a kept event. */
+uint64_t spent_until(struct spent *spent, uint64_t time);

@@ -40,13 +40,19 @@ static void encode_kept(struct stream *stream, const struct event *events, size_
 	while (!stream->last_kept && first < end && first->flags & EVENT_PAUSE)
 		first++;
 
+	if (first == end)
+		return;
+
 	uint64_t last = stream->last_kept;
 
+	if (!last)
+		stream->spent_before = spent_until(&stream->spent, first->time);
+
 	/* Most batches follow no dropped call, under a filter that keeps many. */
-	if (stream->last_drop <= last && first < end) {
+	if (stream->last_drop <= last) {
 		encode(stream, first, (size_t)(end - first), &annotations);
 		stream->last_kept = end[-1].time;
-		spent_skip_to(&stream->spent, stream->last_kept);
+		stream->spent_after = spent_until(&stream->spent, stream->last_kept);
 		return;
 	}
 
@@ -67,6 +73,7 @@ static void encode_kept(struct stream *stream, const struct event *events, size_
 	}
 	encode(stream, first, (size_t)(end - first), &annotations);
 	stream->last_kept = last;
+	stream->spent_after = spent_until(&stream->spent, last);
 }
 
 static void write_events(void *argument, struct event *events, size_t count)
@@ -392,13 +399,15 @@ static void end_open_calls(struct stream *stream)
 		if (stream->record.open_calls++ < LAST_STACK_FRAMES)
 			sites[stream->record.last_stack.count++] = shadow_site(shadow, i)->output;
 	}
-	shadow_flush(shadow);
-	stream->record.tracer_time = stream->spent.hooks_ps / 1000 + stream->spent.pauses_ns;
-	write_record(stream);
-	stream->record.last_stack = (struct number_list){ 0 };
 	shadow->time = stream->process->ended_at ?: stream->alive_at;
 	shadow_unwind(shadow);
 	shadow_flush(shadow);
+	stream->record.tracer_time =
+		stream->recording->actions.filters ?
+			stream->spent_after - stream->spent_before :
+			stream->spent.hooks_ps / 1000 + stream->spent.pauses_ns;
+	write_record(stream);
+	stream->record.last_stack = (struct number_list){ 0 };
 }
 
 void stream_destroy(struct stream *stream)

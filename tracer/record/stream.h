@@ -30,6 +30,7 @@ struct stream {
 	struct filter filter; /* if the recording has filters */
 	struct spent spent;
 	uint64_t dropped, last_drop; /* how many events, and by what time */
+	uint64_t spent_before, spent_after; /* by the first and the last kept event */
 	uint64_t last_kept; /* the time of the filter's last output, or 0 */
 	struct encoder encoder;
 	uint64_t latest; /* nanoseconds */
