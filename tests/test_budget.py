@@ -39,13 +39,13 @@ def options(ftr, share, *arguments):
 
 
 def test_long_functions_come_first(ftr):
-    """With the margin, a call costs 150 ns, so 1% is 66 calls."""
+    """With the margin, a call costs 200 ns, so 1.33% is 66 calls."""
     write(("short", 40, 200), ("long", 50, 5000), ("frequent", 100, 2000), ("rare", 15, 300))
-    assert options(ftr, "1%") == ["--no-libcall", "-P main", "-P long", "-P rare"]
-    assert "# Keeps 3 of 5 functions, with 66 of 206 calls." in suggest(ftr, "1%")
-    assert "# Expected overhead: 1.0% of 1.000 ms" in suggest(ftr, "1%")
-    assert "-P rare" not in options(ftr, "0.98%")
-    assert len(options(ftr, "4%")) == 6
+    assert options(ftr, "1.33%") == ["--no-libcall", "-P main", "-P long", "-P rare"]
+    assert "# Keeps 3 of 5 functions, with 66 of 206 calls." in suggest(ftr, "1.33%")
+    assert "# Expected overhead: 1.3% of 1.000 ms" in suggest(ftr, "1.33%")
+    assert "-P rare" not in options(ftr, "1.31%")
+    assert len(options(ftr, "5.4%")) == 6
 
 
 def test_own_time_is_taken_at_its_least(ftr):
@@ -54,14 +54,14 @@ def test_own_time_is_taken_at_its_least(ftr):
 
 
 def test_first_visits_and_preemption(ftr):
-    """Each site costs 1.5 * (3 us + 100 ns), of a program that takes 1 ms."""
+    """Each site costs 2 * (3 us + 100 ns), of a program that takes 1 ms."""
     callees = [item for i in range(1, 4) for item in (
         TracerWork(i * 100 * US, i * 100 * US + 4 * US),
         call(Function(f"f{i}", style=PATCH), i * 100 * US + 4 * US, i * 110 * US + 4 * US))]
     Trace().cost(HOOK, style=PATCH).thread(
         call(Function("main", style=PATCH), 0, 5 * MS + 12 * US + 3 * HOOK, *callees,
              Preempted(MS, 5 * MS))).write()
-    assert options(ftr, "1%") == ["--no-libcall", "-P main", "-P f3"]
+    assert options(ftr, "1.33%") == ["--no-libcall", "-P main", "-P f3"]
     assert "call site costs 3.000 us" in suggest(ftr, "1%")
 
 
@@ -71,7 +71,7 @@ def test_each_style_has_its_option(ftr):
     write(("hot", 1000, 100), ("cold", 1, 9000), style=CYG)
     assert options(ftr, "1%") == ["--no-libcall", "-H hot"]
     assert "Over budget" not in suggest(ftr, "1%")
-    assert "hooks that cannot be removed cost 0.6% by themselves" in suggest(ftr, "0.5%")
+    assert "hooks that cannot be removed cost 0.8% by themselves" in suggest(ftr, "0.5%")
     assert options(ftr, "0.5%") == ["--no-libcall", "-H hot"]
 
 

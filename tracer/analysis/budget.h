@@ -7,7 +7,7 @@
 #include "analysis/selection.h"
 
 /* Costs are multiplied by this: a call that is rare and cold costs more than a probe's. */
-#define BUDGET_MARGIN 1.5
+#define BUDGET_MARGIN 2.0
 /* Where the budget cannot be met, this share is added to the least cost, to have a trace at all. */
 #define BUDGET_GRACE 0.05
 /* Nanoseconds for a call that is dropped inside its hook. */
