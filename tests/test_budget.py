@@ -137,6 +137,7 @@ def test_record_keeps_the_long_functions(optimised_ftr, temporary, style):
     assert Path("runs").read_text() == "run\n" * 2
     assert "runs the program twice" in result.stderr
     assert re.search(r"kept \d+ of \d+ functions; measured overhead: [\d.]+%", result.stderr)
+    assert "% of the program's own time" in result.stderr
     assert "matched no" not in result.stderr
     calls = ftr.own_calls()
     assert calls["main"] == 1 and "tiny" not in calls
@@ -170,3 +171,10 @@ def test_a_request_to_end_reaches_the_pilot(ftr, temporary):
         process.terminate()
         assert process.wait(30) == 128 + signal.SIGTERM
     assert not Path("ftr.data").exists()
+
+
+def test_an_excess_is_not_rounded_away(ftr):
+    messages = ftr("record", "--max-overhead", "0.00001%", build("budget.c", style="pg"),
+                   stdin=subprocess.DEVNULL).stderr
+    assert "over the budget" in messages
+    assert any(map(float, re.findall(r"([\d.]+)% (?:of the program's|more)", messages)))

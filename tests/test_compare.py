@@ -54,3 +54,18 @@ def test_a_signal_ends_it(ftr):
             time.sleep(0.01)
         process.terminate()
         assert process.wait(TIME_LIMIT) == -signal.SIGTERM
+
+
+def test_one_pilot_serves_both(ftr):
+    result = ftr("compare", "-n2", "--warmup=0", "--max-overhead", "50%", "./turns a 10",
+                 "./turns b 15")
+    assert log() == ["a", "a", "b", "b", "a"]
+    assert result.stdout.count("# Recorded with: --max-overhead 50%") == 2
+    assert "only seem" not in result.stderr
+    ftr("compare", "--max-overhead", "50%", "./turns a -1", "./turns b 1", status=1)
+
+
+def test_diff_notices_unlike_instrumentation(ftr):
+    ftr("record", "-d", "old", "./turns", "a", "1")
+    ftr("record", "-d", "new", "-U", "step", "-l", "--force", "./turns", "a", "1")
+    assert "instrumentation: none, and -U step -l --force" in ftr("diff", "old", "new").stderr

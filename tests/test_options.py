@@ -262,3 +262,7 @@ def test_later_messages_do_not_blame_an_option_file(ftr):
     Path("options").write_text("-d missing")
     assert ftr("info", "--opt-file", "options", status=1).stderr.startswith("ftr: cannot open")
     assert ftr("info", "--opt-file", "options", "-Q", status=2).stderr.startswith("ftr: unknown")
+
+
+def test_a_long_option_has_its_help_on_the_next_line(ftr):
+    assert "PATTERN@ACTION\n" + " " * 30 + "filter" in ftr("record", "--help").stdout

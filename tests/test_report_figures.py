@@ -182,6 +182,39 @@ def test_runs(ftr):
     assert len(ftr.json("report", "--task")["threads"]) == 3
 
 
+def test_runs_without_selected_calls_do_not_count(ftr):
+    trace = Trace().thread(call("main", 0, 100))
+    trace.next_run().thread(call("main", 1000, 1120, call("f", 1010, 1040)))
+    trace.next_run().thread(call("main", 2000, 2900)).write()
+    assert rows(ftr, "-r", "1us~1.5us")["f"]["total_ns"] == 30
+    assert rows(ftr, "-r", "1us~")["main"]["total_ns"] == 510
+    assert not rows(ftr, "-r", "0.5us~0.6us")
+    for command in ["report"], ["graph"], ["diff", "ftr.data", "ftr.data"]:
+        text = ftr(*command, "-F", "f").stdout
+        assert "# Only 1 of 3 runs had selected calls" in text and "0.030 us" in text
+    assert "# Most runs lack 1 row, so the median there is 0" in ftr("report").stdout
+    assert "# Most runs lack 1 path, so the median there is 0" in ftr("graph").stdout
+
+
+def test_compensation_does_not_claim_too_much(ftr):
+    write_costly()
+    for command in ["report"], ["diff", "ftr.data", "ftr.data"]:
+        assert "some stays where a time would fall below" in ftr(*command, "--compensate").stdout
+
+
+def test_time_on_the_cpu_has_no_waits_to_show(ftr):
+    Trace().thread(call("main", 0, 100, Blocked(10, 20))).write()
+    for command, field in ("graph", "total-blocked"), ("report", "self-preempted"):
+        assert "cannot go with" in ftr(command, "--time", "cpu", "-f", field, status=1).stderr
+        assert "blocked" not in ftr(command, "--time", "cpu", "-f", "all").stdout.lower()
+
+
+def test_a_pattern_is_not_a_name(ftr):
+    write_costly()
+    for mode in ["--histogram"], ["--slowest", "1"]:
+        assert "needs an exact name" in ftr("report", *mode, "ma.*", status=1).stderr
+
+
 def test_diff(ftr):
     tracefile.write_sample()
     tracefile.write(call("main", 0, 50 * US), path="new")

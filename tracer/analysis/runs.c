@@ -12,6 +12,44 @@ static int by_run_then_thread(const void *left, const void *right)
 	return COMPARE(a->run, b->run) ?: COMPARE(a->thread, b->thread);
 }
 
+static bool has_calls(struct selection selection, uint32_t thread)
+{
+	struct event events[EVENT_BATCH];
+	struct selection_reader reader;
+	bool found = false;
+
+	selection.with_waits = selection.with_annotations = false;
+	selection_reader_init(&reader, &selection, thread);
+	for (size_t count; !found && (count = selection_read_sites(&reader, events));)
+		for (size_t i = 0; i < count; i++)
+			found |= !(events[i].flags & EVENT_PAUSE);
+	selection_reader_deinit(&reader);
+	return found;
+}
+
+/* A run that lies outside a time range, say, would pull every median towards zero. */
+static void drop_idle_runs(struct runs *runs, const struct selection *selection)
+{
+	size_t kept = 0, threads = 0;
+
+	for (size_t i = 0; i < runs->count; i++) {
+		size_t start = runs->starts[i], end = runs->starts[i + 1], at = start;
+
+		while (at < end && !has_calls(*selection, runs->threads[at]))
+			at++;
+		if (at == end)
+			continue;
+		memmove(runs->threads + threads, runs->threads + start,
+			(end - start) * sizeof(*runs->threads));
+		runs->numbers[kept] = runs->numbers[i];
+		runs->starts[kept++] = threads;
+		threads += end - start;
+	}
+	runs->idle = kept ? runs->count - kept : 0;
+	runs->count = kept ?: 1;
+	runs->starts[runs->count] = threads;
+}
+
 void runs_init(struct runs *runs, const struct selection *selection)
 {
 	AUTO_FREE VECTOR(struct member) members = { 0 };
@@ -33,6 +71,8 @@ void runs_init(struct runs *runs, const struct selection *selection)
 	}
 	runs->count = runs->count ?: 1;
 	runs->starts[runs->count] = members.count;
+	if (runs->count > 1 && selection->setup)
+		drop_idle_runs(runs, selection);
 }
 
 void runs_deinit(struct runs *runs)

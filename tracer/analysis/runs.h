@@ -4,12 +4,14 @@
 #include "analysis/selection.h"
 
 struct runs {
-	size_t count; /* of those that have a selected thread; 1 if none has */
+	size_t count; /* of those that have a selected call; 1 if none has */
+	size_t idle; /* how many more have a selected thread, but no such call */
 	uint64_t *numbers; /* in the trace's table, ascending */
 	uint32_t *threads; /* the selection's, by run */
 	size_t *starts; /* of each run among them, and then their count */
 };
 
+/* With filters and several runs, it reads each run as far as its first selected call. */
 void runs_init(struct runs *runs, const struct selection *selection);
 void runs_deinit(struct runs *runs);
 

@@ -1,8 +1,10 @@
+#include <stdio.h>
 #include <wordexp.h>
 
 #include "base/text.h"
 #include "commands/compare_turns.h"
 #include "commands/diff.h"
+#include "commands/pilot.h"
 
 #define DEFAULT_TURNS 10
 #define MOST_TURNS 10000
@@ -33,6 +35,23 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
+static const struct option_spec budget_specs[] = {
+	{ "max-overhead", 0, "P%",
+	  "a pilot of OLD picks, for both, the long\nfunctions that can be traced within P% of its time",
+	  set_share, .offset = offsetof(struct pilot, share) },
+	{ 0 },
+};
+
+/* The pilot's input is empty, like that of every other run. */
+static bool fit_budget(struct pilot *pilot, const struct turns *turns)
+{
+	if (pilot->share <= 0)
+		return true;
+	turns->recording->command = turns->commands[0];
+	return (freopen("/dev/null", "r", stdin) || fail("cannot open /dev/null: %m")) &&
+	       !pilot_run(pilot, turns->recording);
+}
+
 static bool split_command(const char *text, wordexp_t *words)
 {
 	int error = wordexp(text, words, WRDE_NOCMD | WRDE_UNDEF);
@@ -62,6 +81,7 @@ static int run(int argc, char **argv)
 	struct record_request recording = { 0 };
 	struct selection_request reading = { 0 };
 	struct chosen chosen = { 0 };
+	struct pilot pilot = { .is_for_comparison = true };
 	struct diff_options options = DIFF_DEFAULTS;
 	struct turns turns = {
 		.count = DEFAULT_TURNS, .warmups = 1, .recording = &recording, .reading = &reading
@@ -70,6 +90,7 @@ static int run(int argc, char **argv)
 		{ specs, &turns },
 		{ diff_specs, &options },
 		RECORD_GROUPS(&chosen, &recording),
+		{ budget_specs, &pilot },
 		{ selection_specs, &reading },
 		{ output_specs, &common },
 		{ 0 },
@@ -88,7 +109,7 @@ static int run(int argc, char **argv)
 
 	struct series series[2] = { { .by_path = options.by_path },
 				    { .by_path = options.by_path } };
-	int status = take_turns(&turns, series) ?
+	int status = fit_budget(&pilot, &turns) && take_turns(&turns, series) ?
 			     show_diff(&series[0], &series[1], &options, &common) :
 			     EXIT_FAILURE;
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "view/heading.h"
 
 #define ROWS_SHOWN 20
 #define PATHS_SHOWN 30
@@ -146,14 +147,27 @@ static void say_caveats(const struct series *series, const struct diff_style *st
 		warning("%s: %s", name, trace->notes.items[i].text);
 }
 
-static void warn_of_unlike_filters(const struct series *old, const struct series *new)
+static bool had_budget(char *const *words)
 {
-	AUTO_FREE char *a = text_command(old->latest.trace->run->filters);
-	AUTO_FREE char *b = text_command(new->latest.trace->run->filters);
+	while (*words && strcmp(*words, "--max-overhead") != 0)
+		words++;
+	return *words;
+}
 
-	if (strcmp(a, b) != 0)
-		warning("the traces were recorded with different filters: %s, and %s",
+static void warn_of_unlike_recordings(char *const *old, char *const *new)
+{
+	AUTO_FREE char *whole_old = text_command(old);
+	AUTO_FREE char *whole_new = text_command(new);
+	AUTO_FREE char *a = filters_text(old);
+	AUTO_FREE char *b = filters_text(new);
+
+	if (had_budget(old) || had_budget(new))
+		warning("--max-overhead chooses functions anew for each recording, so some may only seem new or gone");
+	if (strcmp(whole_old, whole_new) != 0)
+		warning("the traces were recorded with different filters or instrumentation: %s, and %s",
 			*a ? a : "none", *b ? b : "none");
+	if (had_budget(old) || had_budget(new))
+		say("to trace the same on both sides, give 'ftr compare --opt-file' what 'ftr report --suggest' writes");
 }
 
 /* A check must not pass for lack of calls. */
@@ -179,7 +193,9 @@ int show_diff(struct series *old, struct series *new, const struct diff_options 
 	}
 	say_caveats(old, &options->style);
 	say_caveats(new, &options->style);
-	warn_of_unlike_filters(old, new);
+	if (!options->style.is_of_commands)
+		warn_of_unlike_recordings(old->latest.trace->run->filters,
+					  new->latest.trace->run->filters);
 	output_open(!common->no_pager, common->color);
 	print_diff(&diff, &options->style);
 	if (!output_close() ||

@@ -155,7 +155,8 @@ char **make_rules(struct rules *rules, const struct chosen *chosen, bool recordi
 	vector_each(argument, &chosen->arguments) {
 		const struct option_spec *spec = argument->spec;
 
-		if (spec < filter_specs || spec >= filter_specs + COUNT_OF(filter_specs))
+		if (!is_patching(argument) &&
+		    (spec < filter_specs || spec >= filter_specs + COUNT_OF(filter_specs)))
 			continue;
 		vector_push(&words, spec->letter ? text_format("-%c", spec->letter) :
 						   text_format("--%s", spec->name));
@@ -166,6 +167,17 @@ char **make_rules(struct rules *rules, const struct chosen *chosen, bool recordi
 		vector_push(&words, text_copy("--match=glob"));
 	vector_push(&words, NULL);
 	return words.items;
+}
+
+void add_word(char ***words, const char *word)
+{
+	size_t count = 0;
+
+	while ((*words)[count])
+		count++;
+	*words = must(reallocarray(*words, count + 2, sizeof(**words)));
+	(*words)[count] = text_copy(word);
+	(*words)[count + 1] = NULL;
 }
 
 static bool add_patch_rules(struct patch_choice *choice, const struct argument *argument,

@@ -60,6 +60,18 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
+/* With --time cpu they would all be 0. "all" means all that there are. */
+static bool drop_off_cpu_fields(struct graph_style *style)
+{
+	uint32_t off_cpu = 1U << GRAPH_BLOCKED | 1U << GRAPH_PREEMPTED, all = 0;
+
+	parse_fields(fields, "all", &all);
+	if (style->fields == all)
+		style->fields &= ~off_cpu;
+	return !(style->fields & off_cpu) ||
+	       fail("--time cpu leaves out blocked and preempted time, so it cannot go with those fields");
+}
+
 static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
@@ -83,6 +95,7 @@ static int run(int argc, char **argv)
 		exit(STATUS_USAGE);
 	}
 	if (!open_selection(&selection, data_path(&common), &wanted) ||
+	    (selection.clock.cpu_only && !drop_off_cpu_fields(&style)) ||
 	    !graph_init(&graph, &selection, &style))
 		return EXIT_FAILURE;
 	output_open(!common.no_pager, common.color);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "commands/filters.h"
 #include "symbols/coverage.h"
 #include "symbols/imports.h"
 #include "symbols/program.h"
@@ -70,18 +71,6 @@ void widen_for_pilot(struct record_request *request)
 	rules->starts_off = rules->no_inline = false;
 }
 
-static void add_words(char ***words, double share)
-{
-	size_t count = 0;
-
-	while ((*words)[count])
-		count++;
-	*words = must(reallocarray(*words, count + 3, sizeof(**words)));
-	(*words)[count] = text_copy("--max-overhead");
-	(*words)[count + 1] = text_format("%g%%", 100 * share);
-	(*words)[count + 2] = NULL;
-}
-
 /* The user did not write these rules, so they count as matched, and give no warning. */
 static bool add_rule(struct record_request *request, const struct budget_rule *rule)
 {
@@ -115,6 +104,10 @@ bool narrow_to_budget(struct record_request *request, const struct budget *budge
 			return false;
 	choice->no_libcall = budget->no_libcall;
 	choice->force |= budget->force;
-	add_words(&request->filters, share);
+
+	AUTO_FREE char *percent = text_format("%g%%", 100 * share);
+
+	add_word(&request->filters, "--max-overhead");
+	add_word(&request->filters, percent);
 	return true;
 }

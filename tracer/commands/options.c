@@ -128,6 +128,10 @@ static void print_help(const struct parser *parser)
 		int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
 
 		width += printf("--%s %s", spec->name, spec->argument ?: "");
+		if (width >= HELP_COLUMN) {
+			putchar('\n');
+			width = 0;
+		}
 		for (const char *line = spec->help; *line; width = 0) {
 			int length = (int)strcspn(line, "\n");
 

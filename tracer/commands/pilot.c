@@ -1,6 +1,7 @@
 #include "commands/pilot.h"
 
 #include <fcntl.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -16,7 +17,7 @@
 #include "commands/narrow.h"
 
 #define KILLED_STATUS 128
-#define LEAST_SHARE_SHOWN 0.0005
+#define MOST_DECIMALS 6
 
 const struct option_spec pilot_specs[] = {
 	{ "max-overhead", 0, "P%",
@@ -171,7 +172,9 @@ int pilot_run(struct pilot *pilot, struct record_request *request)
 	struct trace *trace = NULL;
 	struct stat input;
 
-	say("--max-overhead runs the program twice; first a pilot, whose standard output is discarded");
+	say("--max-overhead %s a pilot, whose standard output is discarded",
+	    pilot->is_for_comparison ? "first runs the old command as" :
+				       "runs the program twice; first");
 	if (!fstat(STDIN_FILENO, &input) && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)))
 		warning("standard input cannot be rewound, so the recording will miss what the pilot reads");
 	patch_if_bare(request);
@@ -185,6 +188,24 @@ int pilot_run(struct pilot *pilot, struct record_request *request)
 	return status ?: apply_pilot(pilot, request, trace) ? 0 : STATUS_TRACER_FAILED;
 }
 
+static double rounded_percent(double share, int decimals)
+{
+	return round(100 * share * pow(10, decimals)) / pow(10, decimals);
+}
+
+/* Figures that are over the budget get enough decimals to look it. */
+static int decimals_for(const struct pilot *pilot, double measured)
+{
+	int decimals = 1;
+
+	while (measured + pilot->unseen_share > pilot->share && decimals < MOST_DECIMALS &&
+	       rounded_percent(measured, decimals) +
+			       rounded_percent(pilot->unseen_share, decimals) <=
+		       100 * pilot->share)
+		decimals++;
+	return decimals;
+}
+
 void pilot_report(const struct pilot *pilot, const char *path)
 {
 	AUTO_SELECTION selection = { 0 };
@@ -195,10 +216,12 @@ void pilot_report(const struct pilot *pilot, const char *path)
 
 	struct overhead overhead = overhead_of(&selection);
 	double measured = (double)overhead.tracer / (double)(overhead.span - overhead.tracer ?: 1);
+	int decimals = decimals_for(pilot, measured);
+	double unseen = rounded_percent(pilot->unseen_share, decimals);
 	AUTO_FREE char *hidden =
-		text_format(", and about %.1f%% more in hidden calls", 100 * pilot->unseen_share);
-	AUTO_FREE char *figure = text_format(
-		"%.1f%%%s", 100 * measured, pilot->unseen_share >= LEAST_SHARE_SHOWN ? hidden : "");
+		text_format(", and about %.*f%% more in hidden calls", decimals, unseen);
+	AUTO_FREE char *figure = text_format("%.*f%% of the program's own time%s", decimals,
+					     100 * measured, unseen > 0 ? hidden : "");
 
 	say("kept %s of %s function%s; measured overhead: %s", count_text(pilot->kept).text,
 	    count_text(pilot->functions).text, plural(pilot->functions),

@@ -7,6 +7,7 @@
 /* All zero is no budget. */
 struct pilot {
 	double share;
+	bool is_for_comparison;
 	size_t kept, functions;
 	double unseen_share; /* of hidden calls, which the recording cannot measure */
 };

@@ -59,6 +59,10 @@ const struct option_spec record_specs[] = {
 void complete_record_request(struct record_request *request, struct chosen *chosen)
 {
 	request->filters = make_rules(&request->rules, chosen, true);
+	if (request->patching.nest_libcall)
+		add_word(&request->filters, "-l");
+	if (request->patching.force)
+		add_word(&request->filters, "--force");
 	make_patch_choice(&request->patching, chosen);
 	chosen_deinit(chosen);
 	/* They are not even hooked, so no filter has to look for them. */

@@ -69,13 +69,15 @@ static const struct option_spec specs[] = {
 	  .offset = offsetof(struct report_options, by_thread) },
 	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
 	  .offset = offsetof(struct report_options, srcline) },
-	{ "histogram", 0, "FUNC", "draw how long its calls took; -s self for their\nself time",
+	{ "histogram", 0, "FUNC",
+	  "draw how long its calls took; -s self for their\nself time; FUNC is an exact name, not a pattern",
 	  set_text, .offset = offsetof(struct report_options, histogram) },
 	{ "slowest", 0, "N FUNC",
-	  "list its N slowest calls, each with its path and\nthe options that replay it; also takes -s self",
+	  "list its N slowest calls, each with its path and\nthe options that replay it; also takes -s self;\nFUNC is an exact name",
 	  set_slowest, .offset = offsetof(struct report_options, slowest) },
-	{ "diff", 0, "NEW", "compare with a newer trace, as 'ftr diff' does", set_text,
-	  .offset = offsetof(struct report_options, diff) },
+	{ "diff", 0, "NEW",
+	  "compare with a newer trace, as 'ftr diff' does;\nthat has more options, such as --fail-above",
+	  set_text, .offset = offsetof(struct report_options, diff) },
 	{ "suggest", 0, "[=P%]",
 	  "write an option file for record that keeps its\noverhead within P% (default: 10%)",
 	  set_share, .offset = offsetof(struct report_options, suggest), .choices = no_choices,
@@ -252,6 +254,9 @@ static bool fit_fields(const struct report_options *options, const struct select
 
 	for (size_t i = 0; i < style->key_count; i++)
 		used |= 1ULL << style->keys[i];
+	if (used & OFF_CPU_FIELDS && selection->clock.cpu_only)
+		return fail(
+			"--time cpu leaves out blocked and preempted time, so it cannot go with those fields");
 	if (used & lacking & WAIT_FIELDS)
 		return fail("time on and off the CPU needs context switches, and %s has none: %s",
 			    selection->trace->path,
@@ -293,9 +298,14 @@ static int show_calls(const struct report_options *options, const char *function
 
 	struct calls_style style = { options->format, function, by_self, options->slowest };
 
-	if (!open_selection(&selection, data_path(common), wanted) ||
-	    !subject_calls_init(&calls, &selection, function, by_self, options->slowest))
+	if (!open_selection(&selection, data_path(common), wanted))
 		return EXIT_FAILURE;
+	if (!subject_calls_init(&calls, &selection, function, by_self, options->slowest)) {
+		if (strpbrk(function, "*?[|^$"))
+			say("--%s needs an exact name, not a pattern",
+			    options->slowest ? "slowest" : "histogram");
+		return EXIT_FAILURE;
+	}
 	output_open(!common->no_pager, common->color);
 	print_subject_calls(&selection, &calls, &style);
 	return finish_output();

@@ -69,8 +69,7 @@ static void print_tracer_share(const struct series *series)
 		   percent_text(overhead->tracer, overhead->span).text);
 	if (overhead->is_uncertain)
 		out_format(", give or take %s", percent_text(overhead->error, overhead->span).text);
-	out_text(series->latest.clock.compensates ? "; it has been taken out.\n" :
-						    "; --compensate takes it out.\n");
+	out_format("; %s.\n", overhead_fate(&series->latest));
 }
 
 static void print_side(const char *title, const struct series *series,
@@ -87,6 +86,7 @@ static void print_side(const char *title, const struct series *series,
 		out_printable(selection->trace->path);
 	}
 	out_text(")\n");
+	print_idle_runs(selection);
 	print_filters(selection);
 	print_caveats(selection->trace);
 	print_tracer_share(series);

@@ -275,6 +275,15 @@ static bool has_marks(const struct graph *graph, uint64_t cut)
 	return false;
 }
 
+static size_t count_rare(const struct paths *paths)
+{
+	size_t count = 0;
+
+	for (size_t i = 1; paths->runs > 1 && i < paths->shown->nodes.count; i++)
+		count += !paths->shown->nodes.items[i].calls && !paths->shown->nodes.items[i].total;
+	return count;
+}
+
 static void print_heading(const struct graph *graph, uint64_t cut)
 {
 	const struct selection *selection = graph->selection;
@@ -286,6 +295,8 @@ static void print_heading(const struct graph *graph, uint64_t cut)
 	if (graph->paths.runs > 1)
 		out_format("# Medians of %s runs; half of the runs lie within \u00b1 of each.\n",
 			   count_text(graph->paths.runs).text);
+	print_idle_runs(selection);
+	print_rare(count_rare(&graph->paths), "path");
 	if (style->relative_to) {
 		out_text("# Relative to ");
 		out_printable(style->relative_to);

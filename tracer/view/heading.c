@@ -4,16 +4,36 @@
 #include <stdio.h>
 
 #include "analysis/overhead.h"
+#include "analysis/runs.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "view/output.h"
+
+#define MOST_WORDS_SHOWN 24
+
+char *filters_text(char *const *words)
+{
+	char *first[MOST_WORDS_SHOWN + 1] = { 0 };
+	size_t count = 0;
+
+	for (; words[count]; count++)
+		if (count < MOST_WORDS_SHOWN)
+			first[count] = words[count];
+
+	AUTO_FREE char *text = text_command(first);
+
+	if (count <= MOST_WORDS_SHOWN)
+		return text_copy(text);
+	count -= MOST_WORDS_SHOWN;
+	return text_format("%s and %s more word%s", text, count_text(count).text, plural(count));
+}
 
 static void print_words(const char *title, char *const *words)
 {
 	if (!words || !*words)
 		return;
 
-	AUTO_FREE char *text = text_command(words);
+	AUTO_FREE char *text = filters_text(words);
 
 	out_format("# %s: ", title);
 	out_printable(text);
@@ -33,6 +53,31 @@ void print_filters(const struct selection *selection)
 {
 	print_words("Recorded with", selection->trace->run->filters);
 	print_words("Shown with", selection->filters);
+}
+
+void print_idle_runs(const struct selection *selection)
+{
+	AUTO_RUNS runs = { 0 };
+
+	runs_init(&runs, selection);
+	if (runs.idle)
+		out_format("# Only %s of %s runs had selected calls; the rest do not count.\n",
+			   count_text(runs.count).text, count_text(runs.count + runs.idle).text);
+}
+
+void print_rare(size_t count, const char *noun)
+{
+	if (count)
+		out_format(
+			"# Most runs lack %s %s%s, so the median there is 0; --tid chooses one run.\n",
+			count_text(count).text, noun, plural(count));
+}
+
+const char *overhead_fate(const struct selection *selection)
+{
+	return selection->clock.compensates ?
+		       "it is taken out, but some stays where a time would fall below zero" :
+		       "--compensate takes it out";
 }
 
 void print_caveats(const struct trace *trace)
@@ -62,8 +107,7 @@ void print_overhead(const struct selection *selection)
 	out_format("# Overhead: %s of the recorded time is the tracer's (%s of %s%s); %s.\n",
 		   percent_text(overhead.tracer, overhead.span).text,
 		   duration_text(overhead.tracer).text, duration_text(overhead.span).text, scope,
-		   selection->clock.compensates ? "it has been taken out" :
-						  "--compensate takes it out");
+		   overhead_fate(selection));
 	if (!overhead.is_uncertain)
 		return;
 	out_format("# Uncertain: that estimate may be off by %s, ",

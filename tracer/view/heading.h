@@ -7,8 +7,20 @@
 
 void print_command(const struct trace *trace);
 
+/* The words as a command, cut short if they are many. The caller frees it. */
+char *filters_text(char *const *words);
+
 /* A "#" line for the filters of the recording, and one for those of this reading, if any. */
 void print_filters(const struct selection *selection);
+
+/* A "#" line if some runs have no selected call, and so no part in the medians. */
+void print_idle_runs(const struct selection *selection);
+
+/* A "#" line for the rows or paths, if any, whose medians are 0 because most runs lack them. */
+void print_rare(size_t count, const char *noun);
+
+/* A clause that says whether the tracer's time is in the figures. */
+const char *overhead_fate(const struct selection *selection);
 
 /* "#" lines for whatever makes the numbers less than the whole truth. */
 void print_caveats(const struct trace *trace);

@@ -139,7 +139,7 @@ static void print_run(const struct info *info)
 	const struct trace *trace = info->trace;
 	const struct trace_end *end = trace->end;
 	AUTO_FREE char *command = text_command(trace->run->command);
-	AUTO_FREE char *filters = text_command(trace->run->filters);
+	AUTO_FREE char *filters = filters_text(trace->run->filters);
 	AUTO_FREE char *ending = ending_text(end->ending, end->status);
 
 	print_section("process information", false);

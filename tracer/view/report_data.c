@@ -30,7 +30,7 @@ static void say_caveats(const struct report *report)
 {
 	const struct trace *trace = report->selection->trace;
 	struct overhead overhead = overhead_of(report->selection);
-	AUTO_FREE char *filters = text_command(trace->run->filters);
+	AUTO_FREE char *filters = filters_text(trace->run->filters);
 	uint64_t lost = total_lost(trace->end);
 
 	if (*filters)

@@ -51,5 +51,6 @@ uint64_t report_fields_lacking(const struct selection *selection)
 
 	runs_init(&runs, selection);
 	return (runs.count > 1 ? 0 : SPREAD_FIELDS) | (has_errors ? 0 : TWIN_FIELDS(ERROR)) |
-	       (selection->has_waits ? 0 : WAIT_FIELDS);
+	       (selection->has_waits ? 0 : WAIT_FIELDS) |
+	       (selection->clock.cpu_only ? OFF_CPU_FIELDS : 0);
 }

@@ -76,6 +76,15 @@ static void print_totals(const struct report *report)
 	out_text("\n");
 }
 
+static size_t count_rare(const struct report *report)
+{
+	size_t count = 0;
+
+	vector_each(row, &report->rows)
+		count += !row->values[REPORT_CALLS] && !row->values[REPORT_TOTAL];
+	return report->summary.runs > 1 ? count : 0;
+}
+
 static void print_heading(const struct report *report)
 {
 	const struct selection *selection = report->selection;
@@ -83,6 +92,8 @@ static void print_heading(const struct report *report)
 
 	print_command(selection->trace);
 	print_totals(report);
+	print_idle_runs(selection);
+	print_rare(count_rare(report), "row");
 	if (style->relative_to) {
 		out_text("# Relative to ");
 		out_printable(style->relative_to);

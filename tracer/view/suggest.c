@@ -10,6 +10,19 @@
 
 #define COMMENT_COLUMN 44
 
+/* Of a recording's words, some only say what was instrumented. */
+static bool has_filters(char *const *words)
+{
+	for (; *words; words++) {
+		if ((!strcmp(*words, "-P") || !strcmp(*words, "-U")) && words[1])
+			words++;
+		else if (strcmp(*words, "-l") != 0 && strcmp(*words, "--force") != 0 &&
+			 strcmp(*words, "--match=glob") != 0)
+			return true;
+	}
+	return false;
+}
+
 static void print_summary(const struct selection *selection, const struct budget *budget,
 			  double share)
 {
@@ -31,7 +44,7 @@ static void print_summary(const struct selection *selection, const struct budget
 		   expected, duration_text(budget->own_time).text, BUDGET_MARGIN);
 	out_format("# A first visit to a call site costs %s.\n",
 		   duration_text((uint64_t)budget->first_visit_cost).text);
-	if (*selection->trace->run->filters)
+	if (has_filters(selection->trace->run->filters))
 		out_text("# Calls that the recording's filters dropped are not known here.\n");
 	if (least > 100 * share)
 		out_format(
