@@ -38,10 +38,13 @@ C_FILES = $(shell find include libmcount tracer tests bench examples -name '*.[c
 SHELL_FILES = configure .ci/run $(wildcard scripts/* examples/*/run) examples/cpython/build
 TIDY = $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 
+# How many states the analyser explores in each function. Its own default, 225000, takes minutes more.
+TIDY_STATES = 8000
+
 .PHONY: $(TIDY)
 $(TIDY): tidy/%:
 	@clang-tidy --quiet $* -- $(if $(filter libmcount/%,$*),$(RUNTIME_FLAGS),$(TRACER_FLAGS)) \
-		$(TIDY_FLAGS) -fno-caret-diagnostics
+		$(TIDY_FLAGS) -fno-caret-diagnostics -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STATES)
 
 lint: $(TIDY)
 	clang-format --dry-run -Werror $(C_FILES)
