@@ -32,5 +32,5 @@ int main(int argc, char **argv)
 	if (fgets(line, sizeof(line), stdin))
 		fputs(line, stdout);
 	phase();
-	return argc > 1 ? atoi(argv[1]) : 0;
+	return argc > 1 ? (int)strtol(argv[1], NULL, 10) : 0;
 }

@@ -42,8 +42,9 @@ static void compete(void)
 {
 	pid_t rival = fork();
 
-	while (!rival)
-		sched_yield();
+	if (!rival)
+		for (;;)
+			sched_yield();
 	give_way();
 	kill(rival, SIGKILL);
 	wait(NULL);

@@ -306,7 +306,7 @@ static bool decode_one(struct reader *reader, struct event *event)
 		return false;
 	if (!reader->annotations)
 		event->flags &= ~EVENT_ANNOTATED;
-	if (event->flags & EVENT_ANNOTATED)
+	else if (event->flags & EVENT_ANNOTATED)
 		put_counted(reader->annotations, items.at, cursor_left(&items));
 	return true;
 }
