@@ -228,7 +228,7 @@ static void enter(const struct step *step)
 	bool repeatable = bits != KEY_TAIL || (!(parent->key & KEY_TAIL) &&
 					       frame_position(parent) == position_of(step));
 
-	if (parent->site && repeatable && !(bits & KEY_SILENT))
+	if ((parent->site || !shadow_top(step->shadow)) && repeatable && !(bits & KEY_SILENT))
 		*verdict_of(step) =
 			(struct verdict){ parent->key - step->word, place, site->output };
 	shadow_push(

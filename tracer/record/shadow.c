@@ -12,6 +12,8 @@ static void push_marker(struct shadow *shadow, enum segment_kind kind)
 void shadow_init(struct shadow *shadow)
 {
 	push_marker(shadow, SEGMENT_HOME);
+	/* Unlike any other marker, so that verdicts can name it. */
+	vector_last(&shadow->frames).key |= KEY_PLACE;
 }
 
 void shadow_deinit(struct shadow *shadow)
