@@ -127,5 +127,5 @@ class Accuracy:
             row(f"{name} compared with itself, ten repeats", f"{quiet} of {TRIES}", "",
                 "flag nothing", "9 of 10", quiet >= 9)
         found = sum("in_a_loop" in self.flagged(program, f"{program} 120") for _ in range(TRIES))
-        row("one of its functions made 20% slower", f"{found} of {TRIES}", "", "find it", "9 of 10",
-            found >= 9)
+        row("a function of the small program made 20% slower", f"{found} of {TRIES}", "",
+            "find it", "9 of 10", found >= 9)
