@@ -1,6 +1,6 @@
 # Targets: all (the default), setup, demo and clean. packaging.mk has those that install, and
 # CONTRIBUTING.md lists the rest.
-VERSION = 0.1.0
+VERSION = 0.2.0
 BUILD = build
 PYTHON = /usr/bin/python3
 
@@ -10,9 +10,11 @@ ifneq ($(filter setup clean,$(MAKECMDGOALS)),)
 .PHONY: $(MAKECMDGOALS)
 # Only what the other goals need; with none, everything.
 OTHER_GOALS = $(filter-out setup clean,$(MAKECMDGOALS))
-DEVELOPS = $(if $(OTHER_GOALS),$(filter-out all demo man install deb,$(OTHER_GOALS)),yes)
+BUILDING_GOALS = all demo man install uninstall dist
+TESTING_GOALS = test test-quick
+purpose_of = $(if $(filter $(BUILDING_GOALS),$(1)),build,$(if $(filter $(TESTING_GOALS),$(1)),test,$(if $(filter deb,$(1)),deb,develop)))
 setup:
-	scripts/install-packages $(if $(DEVELOPS),develop,$(if $(filter deb,$(OTHER_GOALS)),deb,build))
+	scripts/install-packages $(or $(sort $(foreach goal,$(OTHER_GOALS),$(call purpose_of,$(goal)))),develop)
 clean:
 	rm -rf build
 $(OTHER_GOALS):
@@ -68,10 +70,11 @@ $(BUILD)/%.o: % $(CONFIG) Makefile
 WEB_FILES = $(shell find tracer -name '*.js' -o -name '*.css' -o -name '*.html')
 $(call objects,$(shell grep -l '^EMBED' $(TRACER_SOURCES))): $(WEB_FILES)
 
-LINK_GUEST = $(CC) -shared $(filter-out -fsanitize%,$(LDFLAGS)) -Wl,-z,now,-z,defs,-soname,$(@F) $^ -o $@
+LINK_GUEST = $(CC) -shared $(filter-out -fsanitize%,$(LDFLAGS)) -Wl,-z,now,-z,defs,-soname,$(@F) \
+	$(filter-out %.map,$^) -o $@
 
-$(BUILD)/libmcount.so: $(call objects,$(RUNTIME_SOURCES))
-	$(LINK_GUEST)
+$(BUILD)/libmcount.so: $(call objects,$(RUNTIME_SOURCES)) libmcount/versions.map
+	$(LINK_GUEST) -Wl,--version-script=libmcount/versions.map
 
 $(BUILD)/libftr-python.so: $(call objects,$(wildcard libpython-hooks/*.c)) $(BUILD)/libmcount.so
 	$(LINK_GUEST)

@@ -1,7 +1,5 @@
 #include "capture.h"
 
-#include <sys/uio.h>
-
 #include <ftr/counter.h>
 
 #include "bytes.h"
@@ -50,20 +48,11 @@ static inline void put_word(struct payload *payload, uint64_t word)
 	halves[ftr_payload_place(at + sizeof(*halves)) / sizeof(*halves)] = (uint32_t)(word >> 32);
 }
 
-/* The bytes lie within one page. Only the kernel can read memory that may go at any moment. */
+/* The bytes lie within one page. Only the stack's top page is sure to stay. */
 static bool read_safely(void *to, uintptr_t address, size_t size, uintptr_t stack)
 {
-	if (address / FTR_PAGE != stack / FTR_PAGE) {
-		struct iovec ours = { to, size }, theirs = { (void *)address, size };
-		long got =
-			SYSCALL(SYS_process_vm_readv, SYSCALL(SYS_gettid), &ours, 1, &theirs, 1, 0);
-
-		if (got != -ENOSYS && got != -EPERM)
-			return got == (long)size;
-		/* Some sandboxes and emulators refuse that call. */
-		if (!kernel_can_read((void *)(address & -sizeof(uint64_t))))
-			return false;
-	}
+	if (address / FTR_PAGE != stack / FTR_PAGE)
+		return kernel_read(to, address, size);
 	bytes_copy(to, (const void *)address, size);
 	return true;
 }

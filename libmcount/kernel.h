@@ -6,11 +6,13 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 #include <time.h>
 
 #include <ftr/protocol.h>
 
 #include "arch.h"
+#include "bytes.h"
 
 #define SYSCALL6(number, a, b, c, d, e, f, ...) \
 	arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
@@ -61,4 +63,20 @@ static inline void kernel_restore_signals(uint64_t mask)
 static inline bool kernel_can_read(const void *address)
 {
 	return SYSCALL(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
+}
+
+/* Copies up to a page of memory that may go at any moment, which only the kernel can do safely. */
+static inline bool kernel_read(void *to, uintptr_t address, size_t size)
+{
+	struct iovec ours = { to, size }, theirs = { (void *)address, size };
+	long got = SYSCALL(SYS_process_vm_readv, SYSCALL(SYS_gettid), &ours, 1, &theirs, 1, 0);
+
+	if (got != -ENOSYS && got != -EPERM)
+		return got == (long)size;
+	/* Some sandboxes and emulators refuse that call. */
+	if (!kernel_can_read((void *)(address & -sizeof(uint64_t))) ||
+	    !kernel_can_read((void *)((address + size - 1) & -sizeof(uint64_t))))
+		return false;
+	bytes_copy(to, (const void *)address, size);
+	return true;
 }

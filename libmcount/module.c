@@ -1,11 +1,10 @@
 #include "module.h"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <sys/auxv.h>
 
 #include "bytes.h"
 #include "kernel.h"
+#include "link_map.h"
 #include "module_file.h"
 #include "session.h"
 
@@ -30,13 +29,13 @@ struct scratch {
 	char vectors[ARCH_VECTOR_SCRATCH];
 	char path[PATH_MAX];
 	uintptr_t address, vdso;
-	struct dl_find_object object;
-	int missing;
+	struct loaded_file file;
+	bool found;
 };
 
-static uint64_t hash_name(const struct link_map *map)
+static uint64_t hash_name(const struct loaded_file *file)
 {
-	return bytes_hash(1, map->l_name, text_length(map->l_name));
+	return bytes_hash(1, file->name, text_length(file->name));
 }
 
 static bool change_state(struct slot *slot, uint32_t from, uint32_t to)
@@ -45,13 +44,13 @@ static bool change_state(struct slot *slot, uint32_t from, uint32_t to)
 					   __ATOMIC_RELAXED);
 }
 
-static void remember(const struct module *module, const struct link_map *map)
+static void remember(const struct module *module, const struct loaded_file *file)
 {
 	for (uint32_t i = 0; i < LOADED_MODULES; i++) {
 		if (!change_state(&slots[i], SLOT_FREE, SLOT_BUSY))
 			continue;
 		slots[i].module = *module;
-		slots[i].name_hash = hash_name(map);
+		slots[i].name_hash = hash_name(file);
 		__atomic_store_n(&slots[i].state, SLOT_LOADED, __ATOMIC_RELEASE);
 
 		uint32_t used = __atomic_load_n(&slots_used, __ATOMIC_RELAXED);
@@ -64,23 +63,6 @@ static void remember(const struct module *module, const struct link_map *map)
 	}
 }
 
-/* Where an executable has holes, the loader gives each segment as an object of its own. */
-static void widen_to_executable(struct dl_find_object *object)
-{
-	const ElfW(Phdr) *segments = (const ElfW(Phdr) *)getauxval(AT_PHDR);
-
-	for (size_t i = 0, count = getauxval(AT_PHNUM); i < count; i++) {
-		char *start = (char *)(object->dlfo_link_map->l_addr + segments[i].p_vaddr);
-
-		if (segments[i].p_type != PT_LOAD)
-			continue;
-		if (start < (char *)object->dlfo_map_start)
-			object->dlfo_map_start = start;
-		if (start + segments[i].p_memsz > (char *)object->dlfo_map_end)
-			object->dlfo_map_end = start + segments[i].p_memsz;
-	}
-}
-
 static void ask_loader(void *argument)
 {
 	struct scratch *scratch = argument;
@@ -88,9 +70,7 @@ static void ask_loader(void *argument)
 	if (!scratch->address)
 		scratch->address = getauxval(AT_ENTRY);
 	scratch->vdso = getauxval(AT_SYSINFO_EHDR);
-	scratch->missing = _dl_find_object((void *)scratch->address, &scratch->object);
-	if (!scratch->missing && !*scratch->object.dlfo_link_map->l_name)
-		widen_to_executable(&scratch->object);
+	scratch->found = link_map_find(scratch->address, &scratch->file);
 }
 
 /* Address 0 stands for the executable's entry point. */
@@ -103,16 +83,16 @@ static struct module discover(uintptr_t address)
 		return module;
 	scratch->address = address;
 	arch_call_saving_vectors(ask_loader, scratch, scratch->vectors);
-	if (!scratch->missing) {
-		const struct link_map *map = scratch->object.dlfo_link_map;
+	if (scratch->found) {
+		const struct loaded_file *file = &scratch->file;
 
-		module.start = (uintptr_t)scratch->object.dlfo_map_start;
-		module.end = (uintptr_t)scratch->object.dlfo_map_end;
+		module.start = file->start;
+		module.end = file->end;
 		/* It has no file. On Arm64, signal handlers return to it. */
 		if (module.start != scratch->vdso)
-			module.index = module_file_share(map, module.start, scratch->path);
-		module.bias = module.index ? map->l_addr : 0;
-		remember(&module, map);
+			module.index = module_file_share(file, scratch->path);
+		module.bias = module.index ? file->bias : 0;
+		remember(&module, file);
 	}
 	kernel_free(scratch, sizeof(*scratch));
 	return module;
@@ -181,11 +161,10 @@ void module_wait_until_all_named(void)
 
 static bool still_loaded(const struct slot *slot)
 {
-	struct dl_find_object object;
+	struct loaded_file file;
 
-	return !_dl_find_object((void *)slot->module.start, &object) &&
-	       (uintptr_t)object.dlfo_map_start == slot->module.start &&
-	       hash_name(object.dlfo_link_map) == slot->name_hash;
+	return link_map_find(slot->module.start, &file) && file.start == slot->module.start &&
+	       hash_name(&file) == slot->name_hash;
 }
 
 void module_forget_unloaded(void (*forget)(uintptr_t start, uintptr_t end))

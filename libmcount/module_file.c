@@ -1,6 +1,7 @@
 #include "module_file.h"
 
 #include <fcntl.h>
+#include <link.h>
 #include <sys/stat.h>
 
 #include "bytes.h"
@@ -119,22 +120,22 @@ static uint32_t publish(struct ftr_module *file, const char *path)
 	return index;
 }
 
-uint32_t module_file_share(const struct link_map *map, uintptr_t start, char scratch[PATH_MAX])
+uint32_t module_file_share(const struct loaded_file *loaded, char scratch[PATH_MAX])
 {
-	struct ftr_module file = { .is_executable = !*map->l_name };
+	struct ftr_module file = { .is_executable = !*loaded->name };
 	/* A descriptor's name means nothing to the recorder, and soon nothing at all. */
-	bool by_kernel = *map->l_name != '/' || text_after(map->l_name, "/proc/"), named = false;
+	bool by_kernel = *loaded->name != '/' || text_after(loaded->name, "/proc/"), named = false;
 	int count;
-	const ElfW(Phdr) *segments = find_segments(start, &count);
+	const ElfW(Phdr) *segments = find_segments(loaded->start, &count);
 
 	for (int i = 0; i < count; i++) {
 		if (segments[i].p_type == PT_NOTE)
-			find_build_id(&segments[i], map->l_addr, &file);
+			find_build_id(&segments[i], loaded->bias, &file);
 		else if (segments[i].p_type == PT_LOAD && by_kernel && !named)
-			named = ask_kernel_for_path(&segments[i], map->l_addr, scratch);
+			named = ask_kernel_for_path(&segments[i], loaded->bias, scratch);
 	}
 	if (!named)
-		guess_path(map->l_name, scratch);
+		guess_path(loaded->name, scratch);
 	file.path_length = (uint16_t)text_length(scratch);
 	return publish(&file, scratch);
 }

@@ -136,11 +136,17 @@ static uint32_t tag_for(const struct ftr_site *site, const struct ftr_action *ac
 
 static const struct ftr_action *find_action(const struct ftr_site *site)
 {
+	static const struct ftr_action ignored = { .flags = FTR_ACTION_IGNORE };
 	bool cyg = site->kind == FTR_SITE_ENTER || site->kind == FTR_SITE_LEAVE;
 	const struct ftr_action *action =
 		action_for(cyg ? site->function : site->hook - (site->kind != FTR_SITE_LIBRARY));
 
 	if (!action)
+		return NULL;
+	if (action->flags & FTR_ACTION_IGNORE_MCOUNT && site->kind == FTR_SITE_MCOUNT)
+		return &ignored;
+	if (action->flags == FTR_ACTION_IGNORE_MCOUNT && !action->entry_captures &&
+	    !action->exit_captures)
 		return NULL;
 	/* The recorder needs these to tell that the stack has changed. */
 	if (action->flags & FTR_ACTION_IGNORE)

@@ -71,8 +71,8 @@ def test_uninstall_keeps_what_is_not_ours():
 
 
 @pytest.mark.parametrize("goals, wanted", [
-    ("demo", "build"), ("install", "build"), ("deb", "deb"), ("test", "develop"),
-    ("demo lint", "develop"), ("", "develop")])
+    ("demo", "build"), ("install", "build"), ("deb", "deb"), ("test", "test"),
+    ("test-quick", "test"), ("demo lint", "build develop"), ("", "develop")])
 def test_setup_asks_for_what_the_goals_need(goals, wanted):
     shutil.copy(ROOT / "Makefile", ".")
     commands = run("make", "-n", "MAKE=true", "setup", *goals.split()).stdout

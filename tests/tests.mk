@@ -51,9 +51,10 @@ test-viewers: all sanitized
 		$(PYTHON) -m pytest -q -n auto tests/viewers $(TESTS)
 
 include tests/arm64/arm64.mk
+include tests/systems/systems.mk
 
 C_FILES = $(shell find include libmcount libpython-hooks tracer tests bench examples -name '*.[ch]')
-SHELL_FILES = tests/arm64/run configure .ci/run $(wildcard scripts/* examples/*/run) examples/cpython/build completion/ftr.bash \
+SHELL_FILES = tests/arm64/run tests/systems/in-debian configure .ci/run $(wildcard scripts/* examples/*/run) examples/cpython/build completion/ftr.bash \
 	packaging/installer tests/traces/record
 TIDY = $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -43,8 +45,26 @@ static int complete(int count, char **words)
 							    live_command.run(count + 2, words - 2);
 }
 
+static void do_nothing(int number)
+{
+}
+
+/*
+ * A stream that nobody reads must not end us, and a closed one must not become a file that we open.
+ * Both measures end at an exec, so a program finds its streams and SIGPIPE as we did.
+ */
+static void guard_standard_streams(void)
+{
+	if (signal(SIGPIPE, do_nothing) == SIG_IGN)
+		signal(SIGPIPE, SIG_IGN);
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/", O_PATH | O_CLOEXEC);
+}
+
 int main(int argc, char **argv)
 {
+	guard_standard_streams();
 	if (argc < 2) {
 		print_help(stderr);
 		return STATUS_USAGE;

@@ -16,7 +16,9 @@
 
 enum ftr_import_flag {
 	FTR_IMPORT_ENTRY_ONLY = 1 << 0, /* the callee must see its real return address */
-	FTR_IMPORT_FINDS_FRAMES = 1 << 1, /* not traced: an unwinder asks it for unwind tables */
+	/* These are not traced: an unwinder asks them for unwind tables. */
+	FTR_IMPORT_FINDS_FILE = 1 << 1, /* _dl_find_object */
+	FTR_IMPORT_LISTS_FILES = 1 << 2, /* dl_iterate_phdr */
 };
 
 /* A function that the file calls through its GOT. */
@@ -54,8 +56,10 @@ enum ftr_action_flag {
 	FTR_ACTION_ON = 1 << 1,
 	FTR_ACTION_OFF = 1 << 2,
 	FTR_ACTION_FINISH = 1 << 3,
+	FTR_ACTION_IGNORE_MCOUNT = 1 << 4, /* the function calls it, but not at its entry */
 };
 
+/* The flags that triggers announce fit in so many. */
 #define FTR_ACTION_BITS 4
 
 /* What the hooks do for one function, or for the library calls through one GOT slot. */

@@ -55,7 +55,8 @@ struct ftr_module {
 	uint8_t build_id_length;
 	uint8_t state; /* by the recorder */
 	uint8_t build_id[FTR_MAX_BUILD_ID];
-	uint32_t is_executable;
+	uint16_t is_executable;
+	uint16_t has_actions; /* by the recorder, before its state: its plan is needed anyway */
 	uint32_t
 		plan; /* by the recorder (release): its index in ftr_shared.plans, or FTR_NO_PLAN */
 };

@@ -133,3 +133,27 @@ int annex_find_object(void *address, struct dl_find_object *result)
 	}
 	return -1;
 }
+
+int annex_iterate(int (*visit)(struct dl_phdr_info *info, size_t size, void *data), void *data)
+{
+	int result = dl_iterate_phdr(visit, data);
+	size_t used = __atomic_load_n(&annexes_used, __ATOMIC_ACQUIRE);
+
+	for (const struct annex *annex = annexes; annex < annexes + used && !result; annex++) {
+		uint8_t *start = __atomic_load_n(&annex->start, __ATOMIC_ACQUIRE);
+
+		if (!start || !annex->unwind_table)
+			continue;
+
+		const size_t table = (size_t)((uint8_t *)annex->unwind_table - start);
+		const ElfW(Phdr) segments[] = {
+			{ PT_LOAD, PF_R | PF_X, .p_memsz = annex->size },
+			{ PT_GNU_EH_FRAME, PF_R, .p_vaddr = table, .p_memsz = annex->size - table },
+		};
+		struct dl_phdr_info info = { (uintptr_t)start, "", segments, .dlpi_phnum = 2 };
+
+		/* Without the counts of loads, an unwinder keeps no pointer to the segments. */
+		result = visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), data);
+	}
+	return result;
+}

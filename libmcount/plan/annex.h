@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#include <dlfcn.h>
-
 #include "image.h"
+#include "link_map.h"
 #include "request.h"
 
 struct annex {
@@ -22,5 +21,9 @@ struct annex *annex_create(const struct image *image, const struct ftr_plan *pla
 bool annex_seal(const struct annex *annex);
 void annex_destroy(struct annex *annex);
 
-/* Stands in for _dl_find_object, so that unwinders find the trampolines. Safe anywhere. */
+/*
+ * These stand in for _dl_find_object and dl_iterate_phdr in an unwinder, so that it finds the
+ * trampolines. They are as safe as the originals.
+ */
 int annex_find_object(void *address, struct dl_find_object *result);
+int annex_iterate(int (*visit)(struct dl_phdr_info *info, size_t size, void *data), void *data);

@@ -58,13 +58,21 @@ static struct thunk *make_thunk(struct application *application, const struct ft
 	return thunk;
 }
 
+/* What an unwinder is to call instead of the import; or 0. */
+static uintptr_t stand_in_for(const struct ftr_import *import)
+{
+	return import->flags & FTR_IMPORT_FINDS_FILE  ? (uintptr_t)annex_find_object :
+	       import->flags & FTR_IMPORT_LISTS_FILES ? (uintptr_t)annex_iterate :
+							0;
+}
+
 /* The program may take the function's address from such a slot, so it keeps its value. */
 static void fill_cell(struct application *application, const struct ftr_import *import)
 {
 	uintptr_t target = read_word(application->image, import->slot);
 
-	if (target && import->flags & FTR_IMPORT_FINDS_FRAMES) {
-		target = (uintptr_t)annex_find_object;
+	if (target && stand_in_for(import)) {
+		target = stand_in_for(import);
 	} else {
 		struct thunk *thunk = make_thunk(application, import, target);
 
@@ -76,7 +84,7 @@ static void fill_cell(struct application *application, const struct ftr_import *
 static void replace_slot(struct application *application, const struct ftr_import *import)
 {
 	const struct image *image = application->image;
-	uintptr_t target = read_word(image, import->slot), entry = (uintptr_t)annex_find_object;
+	uintptr_t target = read_word(image, import->slot), entry = stand_in_for(import);
 
 	if (read_word(image, import->relocation) != import->slot) {
 		application->failure = FTR_FAILED_CHANGED;
@@ -87,7 +95,7 @@ static void replace_slot(struct application *application, const struct ftr_impor
 
 	if (!slot)
 		return;
-	if (!(import->flags & FTR_IMPORT_FINDS_FRAMES)) {
+	if (!entry) {
 		struct thunk *thunk = make_thunk(application, import, target);
 
 		if (!thunk)

@@ -1,5 +1,6 @@
 #include "plans.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <sys/auxv.h>
 #include <sys/gmon.h>
@@ -31,13 +32,9 @@ static THREAD_LOCAL bool has_opened;
 static int list_image(struct dl_phdr_info *info, size_t size, void *unused)
 {
 	struct image *image = &images.items[images.count];
-	struct dl_find_object object;
 
 	image_init(image, info);
-	/* Another thread is still relocating it, so look again next time. */
-	if (_dl_find_object((void *)image->start, &object))
-		loads_and_unloads = 0;
-	else if (!image_holds(image, getauxval(AT_SYSINFO_EHDR)))
+	if (!image_holds(image, getauxval(AT_SYSINFO_EHDR)))
 		images.count++;
 	return images.count == MOST_IMAGES;
 }
@@ -101,10 +98,23 @@ static void update_file(struct image *image)
 		plan_reconsider(&application);
 }
 
-static int update_locked(struct dl_phdr_info *info, size_t size, void *unused)
+/* What dl_iterate_phdr returns. */
+enum {
+	UPDATE_DONE = 1,
+	UPDATE_TOO_EARLY,
+};
+
+/* The argument is how many loads are known to be over. It becomes how many have begun. */
+static int update_locked(struct dl_phdr_info *info, size_t size, void *argument)
 {
+	unsigned long long *settled_loads = argument;
+
 	if (loads_and_unloads == info->dlpi_adds + info->dlpi_subs)
-		return 1;
+		return UPDATE_DONE;
+	if (*settled_loads != info->dlpi_adds) {
+		*settled_loads = info->dlpi_adds;
+		return UPDATE_TOO_EARLY;
+	}
 	loads_and_unloads = info->dlpi_adds + info->dlpi_subs;
 	__atomic_store_n(&updating, true, __ATOMIC_SEQ_CST);
 	images.count = 0;
@@ -122,7 +132,20 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *unused)
 	for (size_t i = 0; i < count; i++)
 		update_file(&images.items[i]);
 	__atomic_store_n(&updating, false, __ATOMIC_RELEASE);
-	return 1;
+	return UPDATE_DONE;
+}
+
+/*
+ * The loader lists a file that another thread is still relocating. That thread holds a lock until
+ * its dlopen is over, and dladdr waits for that lock.
+ */
+static void update_when_settled(void)
+{
+	unsigned long long settled_loads = 0;
+	Dl_info unused;
+
+	while (dl_iterate_phdr(update_locked, &settled_loads) == UPDATE_TOO_EARLY)
+		dladdr(NULL, &unused);
 }
 
 static bool is_wanted(void)
@@ -142,7 +165,7 @@ void plans_update(void)
 	int saved_errno = errno;
 
 	started = this_thread.in_runtime = true;
-	dl_iterate_phdr(update_locked, NULL);
+	update_when_settled();
 	this_thread.in_runtime = false;
 	errno = saved_errno;
 	kernel_restore_signals(mask);

@@ -1,6 +1,5 @@
-/* The exec and spawn families. libc's own call each other directly, so each needs a wrapper. */
+/* The exec family. libc's own call each other directly, so each needs a wrapper. */
 #include <fcntl.h>
-#include <spawn.h>
 #include <stdarg.h>
 #include <unistd.h>
 
@@ -107,31 +106,3 @@ static int run_list(__typeof__(run_path) *run, const char *file, const char *fir
 LIST_WRAPPER(execl, run_path, false)
 LIST_WRAPPER(execle, run_path, true)
 LIST_WRAPPER(execlp, run_search, false)
-
-static int spawn(__typeof__(posix_spawn) *real, pid_t *pid, struct target target,
-		 const posix_spawn_file_actions_t *actions, const posix_spawnattr_t *attributes,
-		 char *const argv[], char *const envp[])
-{
-	struct environment environment = environment_extend(envp, target);
-	pid_t unwanted, *child = pid ?: &unwanted;
-	int error = real(child, target.file, actions, attributes, argv, environment.entries);
-
-	environment_release(environment);
-	if (!error)
-		process_notify_text(FTR_NOTICE_SPAWNED, *child, target.file);
-	return error;
-}
-
-EXPORT int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
-		       const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
-{
-	return spawn(NEXT(posix_spawn), pid, (struct target){ .file = path }, actions, attributes,
-		     argv, envp);
-}
-
-EXPORT int posix_spawnp(pid_t *pid, const char *file, const posix_spawn_file_actions_t *actions,
-			const posix_spawnattr_t *attributes, char *const argv[], char *const envp[])
-{
-	return spawn(NEXT(posix_spawnp), pid, (struct target){ .file = file, .search = true },
-		     actions, attributes, argv, envp);
-}

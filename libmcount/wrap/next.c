@@ -14,6 +14,9 @@ void *next_definition(enum wrapped_function function)
 {
 	if (definitions[function])
 		return definitions[function];
+	/* A look-up that fails would allocate, and leave its message for the program's dlerror. */
+	if ((function == WRAPPED_pidfd_spawn || function == WRAPPED_pidfd_spawnp) && !pidfd_getpid)
+		return NULL;
 	if (!definitions[WRAPPED_dlsym])
 		definitions[WRAPPED_dlsym] = dlvsym(RTLD_NEXT, "dlsym", ARCH_DLSYM_VERSION);
 	if (function == WRAPPED_posix_spawn || function == WRAPPED_posix_spawnp) {

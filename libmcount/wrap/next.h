@@ -1,6 +1,8 @@
 /* The definitions that this library's wrappers hide. */
 #pragma once
 
+#include <sys/types.h>
+
 #define WRAPPED_FUNCTIONS(X)  \
 	X(backtrace)          \
 	X(dlclose)            \
@@ -13,6 +15,8 @@
 	X(_exit)              \
 	X(_Fork)              \
 	X(fexecve)            \
+	X(pidfd_spawn)        \
+	X(pidfd_spawnp)       \
 	X(popen)              \
 	X(posix_spawn)        \
 	X(posix_spawnp)       \
@@ -25,6 +29,10 @@ enum wrapped_function {
 	WRAPPED_FUNCTIONS(AS_ENUMERATOR) WRAPPED_COUNT
 };
 
+/* It came with pidfd_spawn, in glibc 2.39, and is NULL before. */
+pid_t pidfd_getpid(int descriptor) __attribute__((weak));
+
+/* NULL if libc is too old to have the function. */
 void *next_definition(enum wrapped_function function);
 
 #define NEXT(name) ((__typeof__(name) *)next_definition(WRAPPED_##name))

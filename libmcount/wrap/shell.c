@@ -2,6 +2,7 @@
  * system and popen. They hand environ to the shell directly, and changing environ would race with
  * other threads; so that shell is told to replace itself with one that has our variables.
  */
+#include <gnu/libc-version.h>
 #include <paths.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,10 +39,19 @@ static void release(struct command *command)
 		kernel_free(command->text, command->size);
 }
 
+/* Since 2.38, glibc puts "--" before the command, which can then begin like an option. */
+static bool libc_ends_options(void)
+{
+	const char *minor = text_after(gnu_get_libc_version(), "2.3");
+
+	return !minor || *minor >= '8';
+}
+
 /* Has no text if the original should run as it is. */
 static struct command extend(const char *original)
 {
-	if (!original || !environment_can_follow(environ, (struct target){ 0 }))
+	if (!original || ((*original == '-' || *original == '+') && !libc_ends_options()) ||
+	    !environment_can_follow(environ, (struct target){ 0 }))
 		return (struct command){ 0 };
 
 	const char *preload = environment_preload(environ);
@@ -56,7 +66,8 @@ static struct command extend(const char *original)
 	end = append_quoted(text_append(end, "' 'LD_PRELOAD="), session_preload());
 	if (preload)
 		end = append_quoted(text_append(end, ":"), preload);
-	end = append_quoted(text_append(end, "'; exec " _PATH_BSHELL " -c '"), original);
+	end = text_append(end, "'; exec " _PATH_BSHELL " -c ");
+	end = append_quoted(text_append(end, libc_ends_options() ? "-- '" : "'"), original);
 	if (text_append(end, "' sh") - command.text >= LONGEST_COMMAND) {
 		release(&command);
 		command.text = NULL;

@@ -1,9 +1,7 @@
 #include "base/temporary.h"
 
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -26,17 +24,4 @@ char *temporary_create(const char *purpose)
 	say("cannot create %s: %m", path);
 	free(path);
 	return NULL;
-}
-
-int temporary_open_public(char *template)
-{
-	const mode_t mask = umask(0);
-
-	umask(mask);
-
-	int fd = mkostemp(template, O_CLOEXEC);
-
-	if (fd >= 0)
-		fchmod(fd, DEFFILEMODE & ~mask);
-	return fd;
 }

@@ -7,6 +7,3 @@ char *temporary_template(const char *purpose);
 /* Makes an empty, private file from that, and returns its path, which the caller frees; or fails.
  */
 char *temporary_create(const char *purpose);
-
-/* Like mkostemp, but with the permissions that any new file gets. The descriptor closes on exec. */
-int temporary_open_public(char *template);

@@ -14,7 +14,7 @@
 #include "commands/commands.h"
 #include "view/heading.h"
 
-static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE };
+static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 static struct sigaction inherited[COUNT_OF(fatal_signals)], inherited_for_children;
 static volatile sig_atomic_t caught, recorder;
 
@@ -52,11 +52,10 @@ static void restore_signals(void)
 /* Our standard output is for the comparison alone, and no run may use up another's input. */
 static bool redirect(bool shows_output, int messages)
 {
-	/* Either may have taken the place of a standard descriptor that was closed. */
-	int nothing = fcntl(open("/dev/null", O_RDWR | O_CLOEXEC), F_DUPFD_CLOEXEC, 3);
+	int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
 	int sink = shows_output ? STDERR_FILENO : nothing;
 
-	stderr = must(fdopen(fcntl(messages, F_DUPFD_CLOEXEC, 3), "w"));
+	stderr = must(fdopen(messages, "w"));
 	setvbuf(stderr, NULL, _IONBF, 0);
 	return (nothing >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
 		dup2(sink, STDOUT_FILENO) >= 0 && dup2(sink, STDERR_FILENO) >= 0) ||

@@ -49,7 +49,7 @@ static bool write_merged(const char *path, char *const *inputs, bool aggregates,
 		close(fd);
 		return false;
 	}
-	return (!close(fd) && replacement_commit()) || fail("cannot write %s: %m", path);
+	return replacement_commit(fd, REPLACEMENT_TRACE) || fail("cannot write %s: %m", path);
 }
 
 static int run(int argc, char **argv)

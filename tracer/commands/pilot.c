@@ -5,7 +5,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -17,6 +16,7 @@
 #include "commands/commands.h"
 #include "commands/narrow.h"
 #include "commands/numbers.h"
+#include "record/input.h"
 
 #define KILLED_STATUS 128
 #define MOST_DECIMALS 6
@@ -66,8 +66,7 @@ static _Noreturn void be_pilot(struct record_request *request, const char *path,
 		say("cannot discard the pilot's output: %m");
 		_exit(STATUS_TRACER_FAILED);
 	}
-	if (nowhere != STDOUT_FILENO)
-		close(nowhere);
+	close(nowhere);
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	widen_for_pilot(request);
 	request->path = path;
@@ -77,7 +76,7 @@ static _Noreturn void be_pilot(struct record_request *request, const char *path,
 	record_program(request, &result);
 	if (getppid() != parent)
 		unlink(path);
-	_exit(result.status);
+	_exit(result.status ?: input_can_repeat() ? 0 : STATUS_TRACER_FAILED);
 }
 
 /* Returns the pilot's status as a shell gives it, or that of a request to end. */
@@ -168,24 +167,19 @@ int pilot_run(struct pilot *pilot, struct record_request *request)
 	if (pilot->share <= 0)
 		return 0;
 
-	off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
 	struct held_signals held;
 	struct trace *trace = NULL;
-	struct stat input;
 
 	say("--max-overhead %s a pilot, whose standard output is discarded",
 	    pilot->is_for_comparison ? "first runs the old command as" :
 				       "runs the program twice; first");
-	if (!fstat(STDIN_FILENO, &input) && (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode)))
-		warning("standard input cannot be rewound, so the recording will miss what the pilot reads");
+	input_keep();
 	patch_if_bare(request);
 	hold_signals(&held);
 
 	int status = fly(request, &held, &trace);
 
 	release_signals(&held);
-	if (input_start >= 0)
-		lseek(STDIN_FILENO, input_start, SEEK_SET);
 	return status ?: apply_pilot(pilot, request, trace) ? 0 : STATUS_TRACER_FAILED;
 }
 

@@ -1,4 +1,3 @@
-#include <signal.h>
 #include <spawn.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -60,7 +59,6 @@ static bool run_script(char *script, char *path)
 	pid_t child;
 	int status;
 
-	signal(SIGPIPE, SIG_DFL);
 	return !posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, environ) &&
 	       (waitpid(child, &status, 0) != child || !status);
 }

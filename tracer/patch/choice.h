@@ -13,9 +13,15 @@ struct patch_rule {
 struct patch_choice {
 	VECTOR(struct patch_rule) rules; /* the last that matches decides */
 	bool no_libcall, nest_libcall, force;
+	bool expects_late_hooks; /* so functions that no rule names may be patched */
 };
 
 void patch_choice_deinit(struct patch_choice *choice);
+
+static inline bool choice_may_patch(const struct patch_choice *choice)
+{
+	return choice->rules.count || choice->expects_late_hooks;
+}
 
 /* Without a module, -P means the executable and -U any file. */
 bool patch_rule_covers(const struct patch_rule *rule, const char *path, bool is_executable);

@@ -9,6 +9,11 @@
 
 #define LONGEST_TABLE (1 << 20)
 
+/* <elf.h> has it since glibc 2.36. */
+#ifndef DT_RELR
+#define DT_RELR 36
+#endif
+
 struct scan {
 	struct flow *flow;
 	const struct binary *binary;

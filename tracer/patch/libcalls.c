@@ -66,7 +66,11 @@ void libcalls_plan(struct draft *draft, struct binary *binary, const import_list
 					      import->relocation, 0, 0 };
 
 		if (trampolines && !strcmp(import->name, "_dl_find_object"))
-			planned.flags = FTR_IMPORT_FINDS_FRAMES;
+			planned.flags = FTR_IMPORT_FINDS_FILE;
+		/* Any other file would take the trampolines for a library. */
+		else if (trampolines && !strcmp(import->name, "dl_iterate_phdr") &&
+			 export_entry(binary, "_Unwind_Find_FDE"))
+			planned.flags = FTR_IMPORT_LISTS_FILES;
 		else if (!traced || is_plumbing(import->name))
 			continue;
 		else if (needs_return_address(import->name))

@@ -1,6 +1,7 @@
 #include "patch/planner.h"
 
 #include "base/text.h"
+#include "patch/late_hooks.h"
 #include "patch/libcalls.h"
 #include "symbols/coverage.h"
 #include "symbols/stubs.h"
@@ -18,6 +19,7 @@ struct planner {
 	struct inspector inspector;
 	VECTOR(struct prologue) prologues;
 	bool is_static;
+	bool *late_hooks; /* by symbol; or NULL */
 };
 
 void patch_outcome_deinit(struct patch_outcome *outcome)
@@ -30,7 +32,7 @@ void patch_outcome_deinit(struct patch_outcome *outcome)
 bool choice_concerns_libraries(const struct patch_choice *choice)
 {
 	/* Any of them may hold an unwinder that has to be told of trampolines. */
-	return choice->rules.count || (choice->nest_libcall && !choice->no_libcall);
+	return choice_may_patch(choice) || (choice->nest_libcall && !choice->no_libcall);
 }
 
 static bool has_rules(const struct planned_file *file, const struct patch_choice *choice,
@@ -102,12 +104,23 @@ static bool unhook(struct planner *planner, const struct hook_use *use)
 	return true;
 }
 
+static bool has_late_hook(const struct planner *planner, const struct symbol *symbol)
+{
+	return symbol && planner->late_hooks &&
+	       planner->late_hooks[symbol - planner->symtab->symbols.items];
+}
+
 static void plan_action(struct planner *planner, const struct symbol *symbol,
 			const struct import *import)
 {
 	struct draft *draft = &planner->draft;
-	struct planned_action wanted =
-		planner->file->plan_action(planner->file->context, symbol, import);
+	struct planned_action wanted = { 0 };
+
+	if (planner->file->plan_action)
+		wanted = planner->file->plan_action(planner->file->context, symbol, import);
+	if (has_late_hook(planner, symbol))
+		wanted.flags |= FTR_ACTION_IGNORE_MCOUNT;
+
 	struct ftr_action action = {
 		.address = symbol ? symbol->address : import->slot,
 		.size = symbol ? symbol->size : 1,
@@ -136,31 +149,52 @@ static void plan_import_actions(struct planner *planner, const import_list *impo
 	map_deinit(&traced);
 }
 
+/* Returns whether the function is traced. */
+static bool replace_late_hook(struct planner *planner, const struct symbol *symbol,
+			      const struct patch_rule *rule)
+{
+	const char *name = symbol_name(planner->symtab, symbol);
+	struct prologue prologue;
+
+	if ((rule && !rule->patches) || split_part_stem(name))
+		return false;
+	if (planner->is_static || !choice_may_patch(planner->choice) ||
+	    inspect_function(&planner->inspector, symbol, &prologue)) {
+		planner->outcome->late_untraced++;
+		return false;
+	}
+	vector_push(&planner->prologues, prologue);
+	return true;
+}
+
 static void plan_function(struct planner *planner, const struct symbol *symbol)
 {
+	const bool is_late = has_late_hook(planner, symbol);
 	const struct patch_rule *rule =
 		!planner->is_static && is_function(planner->symtab, symbol) ?
 			rule_for(planner, symbol_name(planner->symtab, symbol)) :
 			NULL;
 
-	if (!rule && !symbol_is_global(symbol) && !planner->file->plan_action)
+	if (!rule && !is_late && !symbol_is_global(symbol) && !planner->file->plan_action)
 		return;
 
 	struct hook_use use = hook_finder_look(&planner->hooks, symbol);
 	bool hooked = use.kinds;
 
-	if (rule && rule->patches && !hooked)
+	if (is_late && !(use.kinds & HOOKS_CYG))
+		hooked = replace_late_hook(planner, symbol, rule);
+	else if (rule && rule->patches && !hooked)
 		hooked = patch(planner, symbol);
 	else if (rule && !rule->patches && hooked)
 		hooked = !unhook(planner, &use);
 	if (hooked && symbol_is_global(symbol))
 		vector_push(&planner->draft.hooked, symbol->address);
 	/* A hook can lie too far into a function to be found. */
-	if (planner->file->plan_action && (hooked || planner->hooks.kinds))
+	if (is_late || (planner->file->plan_action && (hooked || planner->hooks.kinds)))
 		plan_action(planner, symbol, NULL);
 }
 
-static void plan_functions(struct planner *planner)
+static void plan_functions(struct planner *planner, bool with_late_hooks)
 {
 	const struct binary *binary = planner->file->binary;
 
@@ -168,8 +202,11 @@ static void plan_functions(struct planner *planner)
 	planner->outcome->stripped = planner->symtab->stripped;
 	hook_finder_init(&planner->hooks, binary, planner->symtab);
 	inspector_init(&planner->inspector, binary, planner->symtab, &planner->hooks.decoder);
+	if (with_late_hooks)
+		planner->late_hooks = find_late_hooks(&planner->hooks, planner->symtab);
 	vector_each(symbol, &planner->symtab->symbols)
 		plan_function(planner, symbol);
+	free(planner->late_hooks);
 	inspector_deinit(&planner->inspector);
 	hook_finder_deinit(&planner->hooks);
 }
@@ -225,15 +262,18 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 	*outcome = (struct patch_outcome){ 0 };
 	if (!has_patcher(file->binary))
 		return draft_finish(draft);
-	if (has_rules(file, choice, true) ||
+
+	const bool with_late_hooks = may_have_late_hooks(file->binary);
+
+	if (has_rules(file, choice, true) || with_late_hooks ||
 	    (has_hooks && (is_callee || file->plan_action || has_rules(file, choice, false))))
-		plan_functions(&planner);
+		plan_functions(&planner, with_late_hooks);
 	if (has_hooks || outcome->patched || choice->force)
 		draft->flags |= FTR_PLAN_TRACED;
 	libcalls_plan(draft, file->binary, &imports,
 		      !choice->no_libcall && (file->is_executable ? draft->flags & FTR_PLAN_TRACED :
 								    choice->nest_libcall),
-		      choice->rules.count);
+		      choice_may_patch(choice));
 	if (file->plan_action)
 		plan_import_actions(&planner, &imports);
 	if (planner.prologues.count)

@@ -20,6 +20,7 @@ struct patch_outcome {
 	VECTOR(struct skipped_function) skipped;
 	size_t unhooked; /* by -U */
 	size_t still_hooked; /* although -U matched them */
+	size_t late_untraced; /* functions with a late hook, and no patch in its place */
 	bool stripped;
 };
 

@@ -1,6 +1,7 @@
 /* record --aggregate: each thread's paths in place of its events, saved whole every few seconds. */
 #pragma once
 
+#include "record/destination.h"
 #include "trace/path_counter.h"
 
 struct recording;
@@ -18,7 +19,7 @@ struct counted_thread {
 
 /* All zero is off. */
 struct aggregate {
-	const char *path; /* where it is saved, once the program has started; not owned */
+	struct destination *destination; /* once the program has started; not owned */
 	uint32_t most_paths; /* in each run */
 	VECTOR(struct counted_thread *) threads;
 	VECTOR(struct counted_thread *) live; /* those of them, in order of number */
@@ -41,9 +42,9 @@ void aggregate_init(struct recording *recording, uint32_t most_paths);
 void aggregate_deinit(struct aggregate *aggregate);
 
 /* Saves begin once there is one. */
-static inline void aggregate_set_path(struct aggregate *aggregate, const char *path)
+static inline void aggregate_set_destination(struct aggregate *aggregate, struct destination *destination)
 {
-	aggregate->path = aggregate_is_on(aggregate) ? path : NULL;
+	aggregate->destination = aggregate_is_on(aggregate) ? destination : NULL;
 }
 
 void aggregate_begin_thread(struct stream *stream);

@@ -122,14 +122,13 @@ static void save_to_file(struct recording *recording, uint64_t time, struct trac
 	struct trace_writer *writer = &recording->writer;
 	struct save save = { .recording = recording, .time = time };
 	struct trace_saving saving = {
-		.path = aggregate->path,
 		.own_types = 1U << BLOCK_PROCESSES | 1U << BLOCK_THREADS | 1U << BLOCK_PACES,
 		.put_blocks = put_blocks,
 		.context = &save,
 		.end = end,
 	};
 
-	aggregate->error = trace_save(writer, &saving);
+	aggregate->error = destination_save(aggregate->destination, writer, &saving);
 	if (!aggregate->error) {
 		writer->size = saving.size;
 		kept_table_sift(&writer->kept[BLOCK_THREADS], is_listed_thread, &save);
@@ -145,7 +144,7 @@ void aggregate_save_if_due(struct recording *recording, uint64_t now)
 	struct aggregate *aggregate = &recording->aggregate;
 	const int last_error = aggregate->error;
 
-	if (!aggregate->path ||
+	if (!aggregate->destination ||
 	    now - aggregate->saved_at < MAX(SAVE_NS, SAVE_SHARE * aggregate->save_took))
 		return;
 	drain_news(recording);
@@ -155,7 +154,7 @@ void aggregate_save_if_due(struct recording *recording, uint64_t now)
 
 	save_to_file(recording, now - recording->timebase.origin, NULL);
 	if (aggregate->error && aggregate->error != last_error)
-		warning("cannot save %s: %s; still counting, and will try again", aggregate->path,
+		warning("cannot save %s: %s; still counting, and will try again", aggregate->destination->path,
 			strerror(aggregate->error));
 	aggregate->saved_at = now;
 	aggregate->save_took = monotonic_ns() - start;

@@ -36,6 +36,10 @@ static void explain_outcome(struct recording *recording, const struct patch_outc
 		note(recording,
 		     "only exported functions of %s were patched: it is stripped, and has no debug file",
 		     path);
+	if (outcome->late_untraced)
+		note(recording,
+		     "not traced: %s function%s of %s, in which gcc has moved the -pg hook away from the entry; rebuild with -mfentry",
+		     count_text(outcome->late_untraced).text, plural(outcome->late_untraced), path);
 	if (outcome->still_hooked)
 		note(recording,
 		     "-U left the hooks of %s function%s in %s: it can remove only those of -pg",

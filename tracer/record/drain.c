@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "base/units.h"
+#include "patch/late_hooks.h"
 #include "record/stream.h"
 
 #define CHUNKS_PER_TURN 16
@@ -108,9 +109,15 @@ static void read_modules(struct recording *recording)
 	AUTO_FREE index_list modules = { 0 };
 
 	segment_collect_modules(&recording->segment, &modules);
-	vector_each(index, &modules)
-		if (!catalog_module(&recording->catalog, *index)->symbols_wanted)
+	vector_each(index, &modules) {
+		const struct catalog_module *module = catalog_module(&recording->catalog, *index);
+
+		if (module->binary && !binary_changed(module->binary) &&
+		    may_have_late_hooks(module->binary))
+			recording->segment.shared->modules[*index].has_actions = true;
+		if (!module->symbols_wanted)
 			segment_set_module_state(&recording->segment, *index, FTR_MODULE_OPENED);
+	}
 	vector_each(index, &modules) {
 		catalog_load_symbols(catalog_module(&recording->catalog, *index));
 		segment_set_module_state(&recording->segment, *index, FTR_MODULE_NAMED);

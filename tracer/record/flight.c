@@ -254,7 +254,7 @@ static void put_blocks(struct trace_writer *file, void *context)
 }
 
 int flight_save(struct flight *flight, struct recording *recording, struct trace_snapshot *snapshot,
-		struct trace_saving *saving)
+		struct trace_saving *saving, struct destination *destination, const char *path)
 {
 	struct copying copying = { flight, recording, snapshot, saving->end,
 				   .first_time = UINT64_MAX };
@@ -269,7 +269,8 @@ int flight_save(struct flight *flight, struct recording *recording, struct trace
 	saving->put_blocks = put_blocks;
 	saving->context = &copying;
 
-	int error = trace_save(&recording->writer, saving);
+	int error = path ? destination_save_as(path, &recording->writer, saving) :
+			   destination_save(destination, &recording->writer, saving);
 
 	saving->context = NULL;
 	map_deinit(&copying.processes);

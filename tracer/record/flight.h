@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "record/destination.h"
 #include "record/recording.h"
 #include "trace/kept.h"
 #include "trace/ring.h"
@@ -28,8 +29,9 @@ const struct process *flight_note_ends(struct flight *flight, struct recording *
 void flight_forget(struct flight *flight, struct recording *recording);
 
 /*
- * Saves the ring up to the snapshot's time, and completes the snapshot. The saving needs its path
- * and its end. Every stream must have been flushed. Returns an errno, or 0.
+ * Saves the ring up to the snapshot's time, and completes the snapshot. The saving needs its end.
+ * The file is a new one at the path, or the destination's if that is NULL. Every stream must have
+ * been flushed. Returns an errno, or 0.
  */
 int flight_save(struct flight *flight, struct recording *recording, struct trace_snapshot *snapshot,
-		struct trace_saving *saving);
+		struct trace_saving *saving, struct destination *destination, const char *path);

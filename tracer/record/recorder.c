@@ -1,17 +1,18 @@
 #include "record/recorder.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/text.h"
 #include "base/units.h"
+#include "patch/late_hooks.h"
 #include "record/attach.h"
 #include "record/destination.h"
 #include "record/diagnose.h"
 #include "record/diagnose_samples.h"
+#include "record/input.h"
 #include "record/note.h"
 #include "record/orphans.h"
 #include "record/python.h"
@@ -26,7 +27,7 @@ struct job {
 	struct program program;
 	struct launch launch;
 	struct destination destination;
-	bool in_place; /* the trace has its name */
+	bool in_place; /* the finished trace has its name */
 	struct trace_end end; /* of the last run, not yet written */
 };
 
@@ -174,9 +175,13 @@ static void finish(struct recording *recording, struct job *job, struct record_r
 	result->is_unsaved = writer->error && writer->kept;
 	vector_each(process, &recording->processes.all)
 		result->crashed |= (*process)->record.ending >= ENDING_SIGNAL;
-	if (writer->error)
+	if (writer->was_overwritten)
+		say("the trace is lost: another program wrote to %s during the recording",
+		    job->request->path);
+	else if (writer->error)
 		say("cannot write %s: %s%s", job->request->path, strerror(writer->error),
 		    writer->kept ? "" : "; the trace ends early");
+	job->in_place = destination_settle(&job->destination) && !writer->was_overwritten;
 	if (!result->status && (writer->error || !job->in_place))
 		result->status = STATUS_TRACER_FAILED;
 	control_conclude(&recording->control, job->request->path, !writer->error && job->in_place);
@@ -207,8 +212,10 @@ static bool run_once(struct recording *recording, struct job *job, uint32_t inde
 	const struct record_request *request = job->request;
 	const uint32_t repeats = request->repeats ?: 1;
 	const bool warms_up = index < request->warmups;
-	CLEANUP(run_deinit) struct program_run run;
-	enum launch_outcome outcome = run_launch(&run, recording, &job->launch, request, warms_up);
+	CLEANUP(run_deinit) struct program_run run = { 0 };
+	enum launch_outcome outcome =
+		input_begin_run() ? run_launch(&run, recording, &job->launch, request, warms_up) :
+				    LAUNCH_REFUSED;
 
 	if (outcome != LAUNCHED) {
 		result->status = outcome == LAUNCH_FAILED ? refuse_program(job->launch.path) :
@@ -220,8 +227,8 @@ static bool run_once(struct recording *recording, struct job *job, uint32_t inde
 		trace_writer_add(&recording->writer, BLOCK_ENDS, &job->end);
 		end_add(&result->end, &job->end);
 	} else if (!warms_up) {
-		job->in_place = destination_commit(&job->destination);
-		aggregate_set_path(&recording->aggregate, job->destination.path);
+		destination_commit(&job->destination);
+		aggregate_set_destination(&recording->aggregate, &job->destination);
 	}
 	recording->writer.rehearsing = warms_up;
 	run_follow(&run, recording, request);
@@ -246,15 +253,15 @@ static bool run_once(struct recording *recording, struct job *job, uint32_t inde
 
 static void run_all(struct recording *recording, struct job *job, struct record_result *result)
 {
-	const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-
 	orphans_adopt();
 	pinning_keep_off(&job->request->pinning);
+	if (job->request->repeats > 1 || job->request->warmups)
+		input_keep();
 	for (uint32_t index = 0; run_once(recording, job, index, result); index++)
-		if (input_start >= 0)
-			lseek(STDIN_FILENO, input_start, SEEK_SET);
+		continue;
 	if (recording->run)
 		finish(recording, job, result);
+	input_end_run();
 }
 
 static void run_attached(struct recording *recording, struct job *job, struct record_result *result)
@@ -263,7 +270,7 @@ static void run_attached(struct recording *recording, struct job *job, struct re
 
 	if (!attachment_init(&attachment, recording, job->request))
 		return;
-	job->in_place = destination_commit(&job->destination);
+	destination_commit(&job->destination);
 	job->end = attachment_follow(&attachment, recording, job->request);
 	result->status = 0;
 	finish(recording, job, result);
@@ -298,14 +305,6 @@ static bool is_preloadable(enum program_kind kind)
 	return kind != PROGRAM_32_BIT && kind != PROGRAM_OTHER_LIBC && kind != PROGRAM_PRIVILEGED;
 }
 
-/* Or the trace could become our stderr. The program finds them closed, as we did. */
-static void occupy_standard_descriptors(void)
-{
-	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0)
-			open("/", O_PATH | O_CLOEXEC);
-}
-
 void record_request_deinit(struct record_request *request)
 {
 	patch_choice_deinit(&request->patching);
@@ -337,6 +336,7 @@ static bool record_command(struct record_request *request, bool is_python,
 
 	if (!preload)
 		return false;
+	request->patching.expects_late_hooks = program_may_have_late_hooks(path);
 	job.launch = (struct launch){ .path = path,
 				      .command = request->command,
 				      .preload = is_preloadable(job.program.kind) ? preload : NULL,
@@ -346,7 +346,6 @@ static bool record_command(struct record_request *request, bool is_python,
 
 bool record_program(struct record_request *request, struct record_result *result)
 {
-	occupy_standard_descriptors();
 	*result = (struct record_result){ .status = STATUS_TRACER_FAILED };
 	if (request->pid)
 		return do_job(&(struct job){ .request = request }, result);

@@ -51,5 +51,5 @@ struct record_result {
 	struct trace_end end; /* the total of all runs */
 };
 
-/* False if there is no trace, in which case only the status is set. Warnings go to stderr. */
+/* False if there is no trace at the path; only the status is then valid. Warnings go to stderr. */
 bool record_program(struct record_request *request, struct record_result *result);

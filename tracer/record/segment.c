@@ -74,6 +74,8 @@ bool segment_init(struct shared_segment *segment, enum ftr_clock clock)
 	shmctl(id, IPC_RMID, NULL);
 	if (shared == MAP_FAILED)
 		return fail("cannot map %s of shared memory: %m", size_text(sizeof(*shared)).text);
+	/* Whoever is attached counts as a traced process, and our own children are none. */
+	madvise(shared, sizeof(*shared), MADV_DONTFORK);
 	*segment = (struct shared_segment){ .shared = shared, .id = id };
 	if (getrandom(&segment->nonce, sizeof(segment->nonce), GRND_NONBLOCK) < 0)
 		segment->nonce = monotonic_ns();

@@ -38,7 +38,7 @@ static bool is_relayed(int number)
 
 static bool is_handled(int number)
 {
-	return is_relayed(number) || number == SIGCHLD || number == SIGXFSZ || number == SIGPIPE ||
+	return is_relayed(number) || number == SIGCHLD || number == SIGXFSZ ||
 	       number == SIGURG || (delays_stops && (number == SIGTSTP || number == SIGCONT));
 }
 

@@ -25,7 +25,7 @@
 
 struct snapshots {
 	struct flight flight;
-	const struct destination *destination;
+	struct destination *destination;
 	VECTOR(struct trace_snapshot) due; /* the ring is held until they are saved */
 	uint32_t most; /* or 0 */
 	uint64_t granted, skipped;
@@ -117,7 +117,7 @@ static void take_return(void *context, struct filter *filter, const struct filte
 		});
 }
 
-void snapshots_start(struct recording *recording, const struct destination *destination,
+void snapshots_start(struct recording *recording, struct destination *destination,
 		     uint64_t ring_size, uint32_t most)
 {
 	struct snapshots *snapshots = recording->snapshots = NEW(struct snapshots);
@@ -160,7 +160,7 @@ static bool save_numbered(struct recording *recording, struct trace_snapshot *sn
 	struct snapshots *snapshots = recording->snapshots;
 	AUTO_FREE char *path = next_path(snapshots);
 	struct trace_end end = { .time = snapshot->until, .ending = ENDING_DETACHED };
-	struct trace_saving saving = { path, .end = &end };
+	struct trace_saving saving = { .end = &end };
 
 	run_count_losses(recording, &end);
 	if (!limit_disk_has_room(snapshots->destination->fd, snapshots->flight.ring.bytes)) {
@@ -168,7 +168,7 @@ static bool save_numbered(struct recording *recording, struct trace_snapshot *sn
 		return false;
 	}
 
-	int error = flight_save(&snapshots->flight, recording, snapshot, &saving);
+	int error = flight_save(&snapshots->flight, recording, snapshot, &saving, NULL, path);
 
 	if (error) {
 		*answer = text_format("cannot write %s: %s", path, strerror(error));
@@ -322,7 +322,7 @@ void snapshots_finish(struct recording *recording, struct trace_end *end)
 {
 	struct snapshots *snapshots = recording->snapshots;
 	struct trace_writer *writer = &recording->writer;
-	struct trace_saving saving = { snapshots->destination->path, .end = end };
+	struct trace_saving saving = { .end = end };
 	struct trace_snapshot last = describe_last(end);
 
 	/* Children that go down with the program are in its snapshot. */
@@ -331,10 +331,10 @@ void snapshots_finish(struct recording *recording, struct trace_end *end)
 	save_due(recording);
 	explain_skipped(recording);
 	last.until = MAX(end->time, snapshots->flight.ring.latest);
-	writer->error = flight_save(&snapshots->flight, recording, &last, &saving);
+	writer->error = flight_save(&snapshots->flight, recording, &last, &saving, snapshots->destination, NULL);
 	writer->size = saving.size;
 	writer->calls_written = saving.calls;
 	if (!writer->error)
-		say_snapshot(saving.path, &last);
+		say_snapshot(snapshots->destination->other_path ?: snapshots->destination->path, &last);
 	free(last.cause);
 }

@@ -14,7 +14,7 @@ struct snapshots;
  * Gives the recording a ring; its writer must be in memory. The last snapshot goes to the
  * destination, and others beside it. Most limits those of triggers and crashes; 0 is the default.
  */
-void snapshots_start(struct recording *recording, const struct destination *destination,
+void snapshots_start(struct recording *recording, struct destination *destination,
 		     uint64_t ring_size, uint32_t most);
 void snapshots_destroy(struct snapshots *snapshots);
 

@@ -4,6 +4,10 @@
 
 #include "symbols/asm_text.h"
 
+#if CS_API_MAJOR < 6
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#endif
+
 /* Branch protection, which is in most functions and newer than capstone 4. */
 static const struct {
 	uint32_t word;
@@ -46,7 +50,7 @@ const struct machine aarch64_machine = {
 	.dwarf_stack_pointer = REGISTER_SP,
 	.dwarf_frame_pointer = REGISTER_FP,
 	.has_link_register = true,
-	.capstone_arch = CS_ARCH_ARM64,
+	.capstone_arch = CS_ARCH_AARCH64,
 	.capstone_mode = CS_MODE_LITTLE_ENDIAN,
 	.decode = aarch64_decode,
 	.write_text = write_text,

@@ -82,8 +82,7 @@ static unsigned hook_at(struct hook_finder *finder, uint64_t address)
 		       map_get(&finder->slots, destination.slot);
 }
 
-/* The hook that the instruction calls, or loads for a call through a register. */
-static unsigned instruction_hook(struct hook_finder *finder, const struct instruction *instruction)
+unsigned hook_finder_called(struct hook_finder *finder, const struct instruction *instruction)
 {
 	uint64_t constant = instruction->constant;
 
@@ -117,7 +116,7 @@ struct hook_use hook_finder_look(struct hook_finder *finder, const struct symbol
 	       other_calls <= MOST_CALLS_IN_PROLOGUE &&
 	       decode_next(&finder->decoder, &code, &instruction)) {
 		bool is_call = instruction.kind == INSTRUCTION_CALL;
-		unsigned kind = instruction_hook(finder, &instruction);
+		unsigned kind = hook_finder_called(finder, &instruction);
 
 		if (is_call && kind & (HOOKS_MCOUNT | HOOKS_FENTRY) && !use.call.size)
 			use.call = instruction;

@@ -36,6 +36,9 @@ void hook_finder_init(struct hook_finder *finder, const struct binary *binary,
 void hook_finder_deinit(struct hook_finder *finder);
 struct hook_use hook_finder_look(struct hook_finder *finder, const struct symbol *symbol);
 
+/* The hook that the instruction calls, or loads for a call through a register; or 0. */
+unsigned hook_finder_called(struct hook_finder *finder, const struct instruction *instruction);
+
 struct covered_function {
 	const struct symbol *symbol;
 	unsigned hooks;

@@ -5,7 +5,12 @@
 
 #define HAVE_DECL_BASENAME 1
 #include <inttypes.h>
+/* Debian and Fedora put it in different places. */
+#if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 #include "base/memory.h"
 #include "base/text.h"

@@ -297,7 +297,7 @@ static bool is_consistent(const cs_insn *original, const struct shape *shape,
 		(shape->immediate_size != 2 && ours.target == (uint64_t)x86->operands[0].imm));
 }
 
-/* capstone 4 gets much of AVX-512 wrong, and the lengths of ud0 and ud1. */
+/* capstone 4 gets much of AVX-512 wrong, and the lengths of ud0 and ud1, which it calls ud2b. */
 static bool is_trusted(const cs_insn *instruction)
 {
 	static const uint8_t allowed[] = {
@@ -309,7 +309,7 @@ static bool is_trusted(const cs_insn *instruction)
 	       memchr(allowed, instruction->bytes[prefixes], sizeof(allowed)))
 		prefixes++;
 	return prefixes < instruction->size && instruction->bytes[prefixes] != EVEX &&
-	       instruction->id != X86_INS_UD0 && instruction->id != X86_INS_UD2B;
+	       (instruction->id == X86_INS_UD2 || !is_among(instruction->mnemonic, "ud "));
 }
 
 static uint64_t key_of(uint64_t bytes, size_t length)

@@ -1,12 +1,6 @@
 #include "trace/kept.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #include "base/order.h"
-#include "base/temporary.h"
-#include "base/text.h"
 
 void kept_table_deinit(struct kept_table *table)
 {
@@ -72,7 +66,7 @@ void kept_table_sift(struct kept_table *table,
 	table->records.count = count;
 }
 
-static int write_file(const struct trace_writer *memory, struct trace_saving *saving, int fd)
+int trace_save(const struct trace_writer *memory, struct trace_saving *saving, int fd)
 {
 	CLEANUP(trace_writer_deinit) struct trace_writer file;
 
@@ -89,23 +83,4 @@ static int write_file(const struct trace_writer *memory, struct trace_saving *sa
 	saving->size = file.size;
 	saving->calls = file.calls_written;
 	return file.error;
-}
-
-int trace_save(const struct trace_writer *memory, struct trace_saving *saving)
-{
-	AUTO_FREE char *temporary = text_format("%s.XXXXXX", saving->path);
-	int fd = temporary_open_public(temporary);
-
-	if (fd < 0)
-		return errno;
-
-	int error = write_file(memory, saving, fd);
-
-	if (close(fd) && !error)
-		error = errno;
-	if (!error && rename(temporary, saving->path))
-		error = errno;
-	if (error)
-		unlink(temporary);
-	return error;
 }

@@ -33,7 +33,6 @@ void kept_table_sift(struct kept_table *table,
 		     void *context);
 
 struct trace_saving {
-	const char *path;
 	uint32_t own_types; /* a bit for each type of record that is left to put_blocks */
 	void (*put_blocks)(struct trace_writer *file, void *context); /* after the records */
 	void *context;
@@ -41,5 +40,5 @@ struct trace_saving {
 	uint64_t size, calls; /* of the file, once it is saved */
 };
 
-/* Replaces the path at one stroke and returns 0; or leaves it as it was and returns an errno. */
-int trace_save(const struct trace_writer *memory, struct trace_saving *saving);
+/* Writes a whole trace to an empty file. Returns 0 or an errno. */
+int trace_save(const struct trace_writer *memory, struct trace_saving *saving, int fd);

@@ -247,6 +247,25 @@ static uint64_t find_block(const struct trace *trace, uint64_t offset)
 	return trace->size;
 }
 
+bool trace_is_empty(int fd)
+{
+	struct file_header header;
+	struct block_start start;
+	ssize_t size = pread(fd, &header, sizeof(header), 0);
+
+	if (size == sizeof(header) && header.version > TRACE_VERSION)
+		return false;
+	for (off_t offset = sizeof(header); (size = pread(fd, &start, sizeof(start), offset));
+	     offset += (off_t)sizeof(start.header) + start.header.head_size + start.header.body_size) {
+		/* A recording that was killed ends in zeroes. Past other damage there may be calls. */
+		if (size < 0 || !is_block_start(&start, (size_t)size))
+			return size > 0 && size < (ssize_t)sizeof(start) && !start.header.marker[0];
+		if (start.header.type >= BLOCK_EVENTS && start.header.type != BLOCK_WAITS)
+			return false;
+	}
+	return true;
+}
+
 bool trace_has_ended(const struct trace *trace)
 {
 	return trace->ends.count > 1 && trace->ends.count >= trace->runs.count;

@@ -11,6 +11,9 @@ uint64_t trace_load(struct trace *trace);
 /* Also for a trace that was never loaded. */
 void trace_unload(struct trace *trace);
 
+/* Whether a file is surely a trace with no call or sample. It reads no further than the first. */
+bool trace_is_empty(int fd);
+
 /* Whether the last run's end is there. */
 bool trace_has_ended(const struct trace *trace);
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/privacy.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "trace/loader.h"
@@ -51,6 +52,7 @@ static bool open_file(struct trace *trace)
 	if (header.checksum != format_checksum(&header, offsetof(struct file_header, checksum)) ||
 	    !header.time_unit || header.time_unit > LARGEST_TIME_UNIT)
 		return fail("%s has a damaged header", path);
+	privacy_note_source(&status);
 	trace->size = (uint64_t)status.st_size;
 	trace->version = header.version;
 	trace->time_unit = header.time_unit;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <sys/param.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -17,6 +18,18 @@
 /* Small, so that a damaged block takes few names with it. */
 #define RECORD_BLOCK_SIZE 32768
 
+/* A shell's ">", or cp, writes to the very file that we do. What it has put there is left alone. */
+static bool is_still_ours(struct trace_writer *writer)
+{
+	struct stat status;
+
+	if (!fstat(writer->fd, &status) && (uint64_t)status.st_size != writer->file_size) {
+		writer->was_overwritten = true;
+		writer->error = ESTALE;
+	}
+	return !writer->was_overwritten;
+}
+
 static void append(struct trace_writer *writer, const void *start, size_t start_size,
 		   const byte_buffer *body, size_t reserve)
 {
@@ -27,6 +40,8 @@ static void append(struct trace_writer *writer, const void *start, size_t start_
 	size_t left = start_size + body->count + reserve;
 	off_t offset = (off_t)writer->size;
 
+	if (!is_still_ours(writer))
+		return;
 	while (left) {
 		ssize_t written = pwritev(writer->fd, parts, COUNT_OF(parts), offset);
 
@@ -38,6 +53,7 @@ static void append(struct trace_writer *writer, const void *start, size_t start_
 		}
 		left -= (size_t)written;
 		offset += written;
+		writer->file_size = MAX(writer->file_size, (uint64_t)offset);
 		for (struct iovec *part = parts; part < parts + COUNT_OF(parts); part++) {
 			size_t done =
 				(size_t)written < part->iov_len ? (size_t)written : part->iov_len;
@@ -311,6 +327,8 @@ void trace_writer_finish(struct trace_writer *writer, struct trace_end *end)
 		trace_writer_add(writer, BLOCK_ENDS, end);
 		trace_writer_flush(writer);
 	}
-	if (ftruncate(writer->fd, (off_t)writer->size))
+	/* A network file system reports a failed write only when some descriptor is closed. */
+	if (is_still_ours(writer) &&
+	    (ftruncate(writer->fd, (off_t)writer->size) || close(dup(writer->fd))))
 		writer->error = writer->error ?: errno;
 }

@@ -20,7 +20,8 @@ struct trace_writer {
 	struct kept_table *kept; /* by type, if there is no file */
 	struct block_ring *ring; /* the caller's to set then, or blocks are dropped; not owned */
 	int error; /* errno of the first failure, or 0 */
-	uint64_t size;
+	bool was_overwritten; /* the failure is that another process has written to the file */
+	uint64_t size, file_size; /* the second includes room that is reserved */
 	uint64_t calls_written, calls_dropped;
 	bool rehearsing; /* the caller's to set before the first run: only names are written */
 

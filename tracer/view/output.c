@@ -64,7 +64,6 @@ void output_open(bool may_page, enum color_choice color)
 	output.color =
 		color == COLOR_AUTO ? capable && !(no_color && *no_color) : color == COLOR_YES;
 	wants_pager = may_page && capable;
-	signal(SIGPIPE, SIG_IGN);
 }
 
 /* As /dev/stdout is. Replacing that would lose what the shell has put there. */
@@ -154,7 +153,7 @@ static void close_file(void)
 	gzip = NULL;
 	if (!file_path)
 		return;
-	if (close(fd) || (!output.closed && !replacement_commit()))
+	if (output.closed ? close(fd) : !replacement_commit(fd, REPLACEMENT_EXPORT))
 		note_write_error();
 	replacement_discard();
 	fd = STDOUT_FILENO;

@@ -7,11 +7,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/temporary.h"
+#include "base/privacy.h"
 #include "base/text.h"
 #include "trace/trace.h"
 
 static char *target, *volatile temporary;
+static mode_t wanted_mode;
 
 static void forget(void)
 {
@@ -75,9 +76,17 @@ bool replacement_is_possible(const char *path)
 	return !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) || may_replace(path);
 }
 
-/* It takes the permissions of the old file, if there is one. */
+static mode_t default_mode(void)
+{
+	const mode_t mask = umask(0);
+
+	umask(mask);
+	return DEFFILEMODE & ~mask;
+}
+
 static int open_temporary(const char *path, const struct stat *old)
 {
+	wanted_mode = old ? old->st_mode & ACCESSPERMS : default_mode();
 	target = realpath(path, NULL) ?: text_copy(path);
 
 	/* Not after the target, whose name may be as long as a name can be. */
@@ -85,12 +94,7 @@ static int open_temporary(const char *path, const struct stat *old)
 
 	discard_at_any_end();
 	temporary = name;
-
-	int fd = temporary_open_public(name);
-
-	if (fd >= 0 && old)
-		fchmod(fd, old->st_mode & ACCESSPERMS);
-	return fd;
+	return mkostemp(name, O_CLOEXEC);
 }
 
 int replacement_open(const char *path)
@@ -112,9 +116,11 @@ int replacement_open(const char *path)
 	return fd;
 }
 
-bool replacement_commit(void)
+bool replacement_commit(int fd, enum replacement_kind kind)
 {
-	if (temporary && rename(temporary, target))
+	if (temporary && kind == REPLACEMENT_EXPORT)
+		privacy_set_mode(fd, wanted_mode);
+	if (close(fd) || (temporary && rename(temporary, target)))
 		return false;
 	forget();
 	return true;

@@ -9,9 +9,16 @@
 /* Fails if the path is a folder or a trace, or cannot be written. */
 bool replacement_is_possible(const char *path);
 
-/* A descriptor for the caller to close, or -1. Devices and pipes are opened as they are. */
+/* A descriptor, or -1. Devices and pipes are opened as they are. */
 int replacement_open(const char *path);
 
-/* Both do nothing if there is none. The first sets errno if it fails. */
-bool replacement_commit(void);
+enum replacement_kind {
+	REPLACEMENT_TRACE, /* only its owner may read it */
+	REPLACEMENT_EXPORT, /* it gets the old file's mode or the usual one, limited as privacy.h says */
+};
+
+/* Closes the descriptor, and gives the file its name. It sets errno if it fails. */
+bool replacement_commit(int fd, enum replacement_kind kind);
+
+/* Does nothing if there is none. */
 void replacement_discard(void);

@@ -6,6 +6,7 @@
 #define BTI_C hint #34
 #define PACIA1716 hint #8
 #define PACIB1716 hint #10
+#define CHKFEAT_X16 hint #40 /* clears bit 0 if the guarded control stack is on */
 
 .macro BEGIN name
 	.globl \name

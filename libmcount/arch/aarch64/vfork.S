@@ -19,5 +19,14 @@ BEGIN vfork
 	mov x8, #SYS_clone
 	svc #0
 	mov x1, x9
-	b vfork_finish
+	PUSH_FRAME 16
+	bl vfork_finish
+	POP_FRAME 16
+	mov x16, #1
+	CHKFEAT_X16
+	cbnz x16, 1f
+	/* The two share a guarded control stack, whose entry the parent will need. */
+	cbnz w0, 1f
+	br x30
+1:	ret
 END vfork

@@ -17,5 +17,14 @@ BEGIN vfork
 	SAVE rdx
 	.cfi_restore %rip
 	mov %rax, %rdi
-	jmp vfork_finish
+	SAVE rax
+	call vfork_finish
+	RESTORE rdx
+	test %eax, %eax
+	jz 1f
+	ret
+	/* The two share a shadow stack, whose entry the parent will need. So the child jumps. */
+1:	RESTORE rdx
+	.cfi_register %rip, %rdx
+	jmp *%rdx
 END vfork

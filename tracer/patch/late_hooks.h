@@ -1,0 +1,15 @@
+/*
+ * Late hooks. Since version 16, gcc on x86-64 may move its call of mcount from a function's entry
+ * into a branch or a landing pad. Such a hook misses calls, and a return address that it replaced
+ * during a throw would abort the program. So it is ignored, and the entry is patched instead.
+ */
+#pragma once
+
+#include "symbols/coverage.h"
+
+/* Whether the file's compiler may have made any. It is quick, and reads no code. */
+bool may_have_late_hooks(const struct binary *binary);
+bool program_may_have_late_hooks(const char *path);
+
+/* Gives a flag for each symbol, which the caller frees. A cold part's hook is its function's too. */
+bool *find_late_hooks(struct hook_finder *finder, const struct symtab *symtab);
