@@ -14,6 +14,11 @@
 #include "arch.h"
 #include "bytes.h"
 
+/* <sys/mman.h> has it since glibc 2.35. */
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
 #define SYSCALL6(number, a, b, c, d, e, f, ...) \
 	arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define SYSCALL(...) SYSCALL6(__VA_ARGS__, 0, 0, 0, 0, 0, 0)

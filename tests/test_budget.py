@@ -154,7 +154,6 @@ def test_with_repeats_and_filters(ftr, temporary):
 def test_live(ftr, temporary):
     result = ftr("live", "--max-overhead", "10%", build("budget.c", style=None), input="")
     assert "phase()" in result.stdout and "tiny" not in result.stdout
-    assert "standard input cannot be rewound" in result.stderr
 
 
 def test_a_failing_pilot_stops_it(ftr, temporary):

@@ -59,6 +59,7 @@ def test_hardened_plts(optimised_ftr, linker, option, layout):
                                               f"-Wl,-z,{option}", *LAYOUTS[layout]))
 
 
+@pytest.mark.loader
 def test_holes_between_segments(optimised_ftr):
     check_linking(optimised_ftr, build_caller("linking.c", "-Wl,-z,max-page-size=0x200000"))
 
@@ -345,6 +346,7 @@ def test_runtimes_own_calls_are_not_shown(optimised_ftr):
     assert "_dl_find_dso_for_object" not in optimised_ftr.calls()
 
 
+@pytest.mark.loader
 def test_plugins_take_turns_at_one_address(ftr):
     build_callee()
     build_callee(output="libsecond.so")

@@ -149,12 +149,14 @@ def test_library_loaded_at_the_start(optimised_ftr, flag):
     assert optimised_ftr.calls()["plugin_run"] == 1
 
 
+@pytest.mark.loader
 @pytest.mark.parametrize("flag", LIBRARY_KINDS)
 def test_library_loaded_later(optimised_ftr, flag):
     record(optimised_ftr, "-P", ".@libfoo", plain("reloader.c"), "2", plugin("libfoo.so.1", flag))
     assert own_calls(optimised_ftr) == {name: 2 * count for name, count in PLUGIN.items()}
 
 
+@pytest.mark.loader
 @pytest.mark.parametrize("at_start", [True, False])
 def test_library_without_start_files(optimised_ftr, at_start):
     """Nothing announces it, so its constructors may be missed."""
@@ -185,6 +187,7 @@ def test_dependency_of_a_library_loaded_later(optimised_ftr):
     assert own_calls(optimised_ftr) == {"on_load": 3, "on_unload": 3, "set_value": 6}
 
 
+@pytest.mark.loader
 def test_libraries_that_take_turns_at_one_address(ftr):
     libraries = [plugin("liba.so"), plugin("libb.so", "-O2", "-fno-inline", "-Dset_value=other"),
                  plugin("unchosen.so")]
@@ -203,6 +206,7 @@ def test_overwritten_library_gets_a_new_plan(optimised_ftr, build_id):
     assert own_calls(optimised_ftr) == {"plugin_run": 2, "first": 1, "other": 1}
 
 
+@pytest.mark.loader
 @pytest.mark.parametrize("options", ["-P .@libc", "-P .@* --nest-libcall"])
 def test_all_of_libc(optimised_ftr, options):
     program = plain("libc_user.c")
@@ -233,6 +237,7 @@ def test_program_run_again_by_a_script(optimised_ftr):
     assert result.stderr.count("ftr: patched 1 of 1 function") == 1
 
 
+@pytest.mark.loader
 def test_fork_while_a_library_is_being_planned(optimised_ftr):
     result = optimised_ftr("record", "-P", ".@libstdc++", plain("fork_during_load.c"))
     # glibc itself leaves its lock held in a child that is forked at just the wrong moment.

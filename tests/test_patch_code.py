@@ -195,6 +195,7 @@ UNWINDING = {
 }
 
 
+@pytest.mark.loader
 @pytest.mark.parametrize("how, flags", [
     *((how, []) for how in UNWINDING),
     *((how, STATIC_LIBGCC) for how in ("throw", "fault-throw", "fault-backtrace", "step")),

@@ -1,26 +1,28 @@
 """Recording the processes that a program starts."""
 
+import ctypes
 import os
 import re
 from pathlib import Path
 
 import pytest
 
-from conftest import build, runtime_only, untraced
+from conftest import build, needs_root, runtime_only, untraced
 from recording import SUMMARY, both_returns, outline, own_calls_by_thread, record
 
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user")
-
 NOBODY = "65534"
+has_pidfd_spawn = hasattr(ctypes.CDLL(None), "pidfd_spawn")
+needs_pidfd_spawn = pytest.mark.skipif(not has_pidfd_spawn, reason="needs glibc 2.39")
+PIDFD_WAYS = [pytest.param(how, marks=needs_pidfd_spawn) for how in ("pidfd_spawn", "pidfd_spawnp")]
 
 
 @pytest.mark.parametrize("how", [
     "execve", "execl", "execle", "execlp", "execvp", "fexecve", "execveat", "clearenv", "system",
-    "popen", "posix_spawn", "posix_spawnp"])
+    "popen", "posix_spawn", "posix_spawnp", *PIDFD_WAYS])
 @runtime_only
 def test_started_program_is_followed(ftr, how):
     build("leaves.c", output="two words")
-    searches = how in ("execlp", "execvp", "posix_spawnp", "system")
+    searches = how in ("execlp", "execvp", "posix_spawnp", "pidfd_spawnp", "system")
     record(ftr, build("starter.c"), how, "two words" if searches else "./two words",
            env={"PATH": os.getcwd()})
     calls = ftr.calls()
@@ -32,6 +34,45 @@ def test_started_program_is_followed(ftr, how):
 def test_started_program_sees_no_variables_of_ours(ftr, how):
     command = [build("starter.c"), how, build("surroundings.c")]
     assert record(ftr, *command, env={"A": "'"}) == untraced(*command, env={"A": "'"})
+
+
+@pytest.mark.loader
+@runtime_only
+def test_program_finds_only_the_functions_that_libc_has(ftr):
+    Path("probe.c").write_text("""
+        #include <dlfcn.h>
+        #include <stdio.h>
+        int pidfd_spawnp(void) __attribute__((weak));
+        int main(void) {
+            printf("%s ", dlerror() ? "error" : "none");
+            printf("%d %d\\n", !!pidfd_spawnp, !!dlsym(RTLD_DEFAULT, "pidfd_spawn"));
+        }""")
+    program = build(Path("probe.c"))
+    assert record(ftr, program) == untraced(program)
+
+
+@pytest.mark.loader
+@runtime_only
+@pytest.mark.parametrize("name", ["-x", "+x", "--"])
+def test_shell_command_that_looks_like_an_option(ftr, name):
+    """glibc runs it since 2.38, and before that the shell refuses it."""
+    Path(name).write_text("#!/bin/sh\necho ran\n")
+    Path(name).chmod(0o755)
+    Path("shell.c").write_text("""
+        #include <stdio.h>
+        #include <stdlib.h>
+        int main(int argc, char **argv) {
+            int status = system(argv[1]);
+            printf("%d %d\\n", status, pclose(popen(argv[1], "w")));
+        }""")
+    command, environment = [build(Path("shell.c")), name], {"PATH": os.getcwd()}
+    assert ftr("record", *command, env=environment).stdout == untraced(*command, env=environment)
+
+
+@runtime_only
+def test_vfork_child_leaves_the_shadow_stack_to_its_parent(ftr):
+    program = build("vfork_stepper.c", style=None, flags=["-Wl,-z,now"])
+    assert ftr("record", program).stdout == "0 returns without a call\n"
 
 
 @both_returns
@@ -52,7 +93,7 @@ def test_failed_exec_is_no_loss(ftr):
     assert [process["ended_by"] for process in ftr.json("info")["processes"]] == ["exit"] * 2
 
 
-@pytest.mark.parametrize("how", ["execve", "posix_spawn", "system"])
+@pytest.mark.parametrize("how", ["execve", "posix_spawn", "system", PIDFD_WAYS[0]])
 def test_program_that_cannot_be_followed_is_reported(ftr, how):
     Path("wrapper").write_text(f"#!/bin/sh\nexec {build('leaves.c', flags=['-static'])}\n")
     Path("wrapper").chmod(0o755)

@@ -21,6 +21,7 @@ def test_executable_and_shared_library(ftr, style, flags):
     assert modules == {"main": "plugin_user", "plugin_run": "plugin.so", "inner": "plugin.so"}
 
 
+@pytest.mark.loader
 @both_returns
 @pytest.mark.parametrize("build_id", ["sha1", "none"])
 def test_plugin_is_overwritten_reloaded_and_deleted(ftr, style, build_id):
@@ -101,6 +102,7 @@ def test_program_built_with_asan(ftr, style, compiler):
     assert (calls["leaf"], calls["in_child"], calls["afterwards"]) == (5, 1, 10000)
 
 
+@pytest.mark.loader
 @every_style
 @runtime_only
 def test_calls_before_constructors(ftr, style):
@@ -124,3 +126,24 @@ def test_monotonic_clock(ftr, style):
     assert info["machine"]["clock"] == "mono"
     assert 0 < info["times"]["inside_ns"] < info["times"]["wall_ns"]
     assert ftr.own_calls() == {"main": 1, "leaf": 20000}
+
+
+@pytest.mark.loader
+@runtime_only
+def test_library_that_is_not_linked_at_zero(ftr):
+    Path("far.c").write_text("int far(int n) { return n; }")
+    Path("near.c").write_text("int far(int); int main(void) { return far(0) + far(0); }")
+    build(Path("far.c"), flags=[*LIBRARY, "-Wl,-Ttext-segment=0x30000000"], output="libfar.so")
+    record(ftr, build(Path("near.c"), flags=["./libfar.so"]))
+    assert ftr.calls() == {"main": 1, "far": 2}
+
+
+@pytest.mark.loader
+@runtime_only
+@pytest.mark.parametrize("options", [[], ["-P", ".@*plugin*"]], ids=["hooks", "patches"])
+def test_threads_load_and_unload_at_once(ftr, options):
+    Path("plugin.c").write_text("int plugin_run(void) { static volatile int n; return n += 2; }")
+    plugins = [build(Path("plugin.c"), style=None if options else "cyg", flags=LIBRARY,
+                     output=f"plugin{i}.so") for i in range(4)]
+    assert ftr("record", *options, build("busy_loaders.c"), "200", *plugins).stdout == "done\n"
+    assert ftr.own_calls()["plugin_run"] == 4 * 200

@@ -113,47 +113,64 @@ void annex_destroy(struct annex *annex)
 	kernel_free(start, annex->size);
 }
 
+/* The annex whose trampolines hold the address, or NULL. */
+static const struct annex *annex_at(uintptr_t address)
+{
+	size_t used = __atomic_load_n(&annexes_used, __ATOMIC_ACQUIRE);
+
+	for (const struct annex *annex = annexes; annex < annexes + used; annex++) {
+		uintptr_t start = (uintptr_t)__atomic_load_n(&annex->start, __ATOMIC_ACQUIRE);
+
+		if (start && address - start < annex->size && annex->unwind_table)
+			return annex;
+	}
+	return NULL;
+}
+
 int annex_find_object(void *address, struct dl_find_object *result)
 {
 	if (!_dl_find_object(address, result))
 		return 0;
 
-	size_t used = __atomic_load_n(&annexes_used, __ATOMIC_ACQUIRE);
+	const struct annex *annex = annex_at((uintptr_t)address);
 
-	for (const struct annex *annex = annexes; annex < annexes + used; annex++) {
-		uint8_t *start = __atomic_load_n(&annex->start, __ATOMIC_ACQUIRE);
+	if (!annex || _dl_find_object((void *)annex->file, result))
+		return -1;
+	result->dlfo_map_start = annex->start;
+	result->dlfo_map_end = annex->start + annex->size;
+	result->dlfo_eh_frame = annex->unwind_table;
+	return 0;
+}
 
-		if (start && (uintptr_t)address - (uintptr_t)start < annex->size &&
-		    annex->unwind_table && !_dl_find_object((void *)annex->file, result)) {
-			result->dlfo_map_start = start;
-			result->dlfo_map_end = start + annex->size;
-			result->dlfo_eh_frame = annex->unwind_table;
-			return 0;
-		}
-	}
-	return -1;
+/*
+ * An unwinder's request holds the address that it looks for: first in libgcc's, and third in
+ * LLVM's. Whoever else lists the files must not be shown an annex.
+ */
+static const struct annex *annex_sought(const void *request)
+{
+	const struct annex *annex = NULL;
+
+	for (const loose_word *word = request, *end = word + 3;
+	     word < end && !annex && kernel_can_read(word); word++)
+		annex = annex_at(*word);
+	return annex;
 }
 
 int annex_iterate(int (*visit)(struct dl_phdr_info *info, size_t size, void *data), void *data)
 {
-	int result = dl_iterate_phdr(visit, data);
-	size_t used = __atomic_load_n(&annexes_used, __ATOMIC_ACQUIRE);
+	const int result = dl_iterate_phdr(visit, data);
+	const struct annex *annex = result || !data ? NULL : annex_sought(data);
 
-	for (const struct annex *annex = annexes; annex < annexes + used && !result; annex++) {
-		uint8_t *start = __atomic_load_n(&annex->start, __ATOMIC_ACQUIRE);
+	if (!annex)
+		return result;
 
-		if (!start || !annex->unwind_table)
-			continue;
+	const size_t table = (size_t)((uint8_t *)annex->unwind_table - annex->start);
+	const ElfW(Phdr) segments[] = {
+		{ PT_LOAD, PF_R | PF_X, .p_memsz = annex->size },
+		{ PT_GNU_EH_FRAME, PF_R, .p_vaddr = table, .p_memsz = annex->size - table },
+	};
+	struct dl_phdr_info info = { (uintptr_t)annex->start, "", segments, .dlpi_phnum = 2 };
 
-		const size_t table = (size_t)((uint8_t *)annex->unwind_table - start);
-		const ElfW(Phdr) segments[] = {
-			{ PT_LOAD, PF_R | PF_X, .p_memsz = annex->size },
-			{ PT_GNU_EH_FRAME, PF_R, .p_vaddr = table, .p_memsz = annex->size - table },
-		};
-		struct dl_phdr_info info = { (uintptr_t)start, "", segments, .dlpi_phnum = 2 };
-
-		/* Without the counts of loads, an unwinder keeps no pointer to the segments. */
-		result = visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), data);
-	}
-	return result;
+	/* Without the counts of loads, an unwinder keeps no pointer to the segments. */
+	return visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), data);
 }

@@ -44,11 +44,13 @@ static int spawn(__typeof__(posix_spawn) *real, int *handle, enum handle_kind ki
 	return error;
 }
 
-#define SPAWN_WRAPPER(name, kind, searches) \
-	EXPORT int name(int *handle, const char *file, const posix_spawn_file_actions_t *actions, \
-			const posix_spawnattr_t *attributes, char *const argv[], char *const envp[]) \
-	{ \
-		return spawn(NEXT(name), handle, kind, (struct target){ file, searches }, actions, attributes, argv, envp); \
+#define SPAWN_WRAPPER(name, kind, searches)                                                        \
+	EXPORT int name(int *handle, const char *file, const posix_spawn_file_actions_t *actions,  \
+			const posix_spawnattr_t *attributes, char *const argv[],                   \
+			char *const envp[])                                                        \
+	{                                                                                          \
+		return spawn(NEXT(name), handle, kind, (struct target){ file, searches }, actions, \
+			     attributes, argv, envp);                                              \
 	}
 
 SPAWN_WRAPPER(posix_spawn, HANDLE_PID, false)

@@ -51,6 +51,12 @@ static int start(const char *how, char *program)
 		posix_spawn(NULL, program, NULL, NULL, argv, environ);
 	} else if (!strcmp(how, "posix_spawnp")) {
 		posix_spawnp(NULL, program, NULL, NULL, argv, environ);
+#if __GLIBC_PREREQ(2, 39)
+	} else if (!strcmp(how, "pidfd_spawn")) {
+		pidfd_spawn(&status, program, NULL, NULL, argv, environ);
+	} else if (!strcmp(how, "pidfd_spawnp")) {
+		pidfd_spawnp(&status, program, NULL, NULL, argv, environ);
+#endif
 	} else if (!strcmp(how, "vfork")) {
 		if (!vfork())
 			replace(how, program);

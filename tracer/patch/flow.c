@@ -246,7 +246,9 @@ static void scan_section(struct scan *scan, uint64_t start, uint64_t end)
 			continue;
 		if (symbol->address > start)
 			scan_gap(scan, start, symbol->address);
-		start = symbol->address + symbol->size;
+		/* A symbol without a size counts as one byte, which is no place to begin decoding.
+		 */
+		start = symbol->address + (symbol->size > 1 ? symbol->size : 0);
 	}
 	if (start < end)
 		scan_gap(scan, start, end);

@@ -89,8 +89,8 @@ static enum hook_position find_hook(struct hook_finder *finder, const struct sym
 		if (hook_finder_called(finder, &instruction) == HOOKS_MCOUNT)
 			return in_prologue && has_frame ? HOOK_AT_ENTRY : HOOK_LATE;
 		in_prologue &= may_be_in_prologue(&instruction);
-		has_frame |= instruction.kind == INSTRUCTION_PUSH &&
-			     instruction.operand == REGISTER_RBP;
+		has_frame |=
+			instruction.kind == INSTRUCTION_PUSH && instruction.operand == REGISTER_RBP;
 	}
 	return HOOK_ABSENT;
 }

@@ -11,5 +11,6 @@
 bool may_have_late_hooks(const struct binary *binary);
 bool program_may_have_late_hooks(const char *path);
 
-/* Gives a flag for each symbol, which the caller frees. A cold part's hook is its function's too. */
+/* Gives a flag for each symbol, which the caller frees. A cold part's hook is its function's too.
+ */
 bool *find_late_hooks(struct hook_finder *finder, const struct symtab *symtab);

@@ -55,6 +55,18 @@ static bool needs_return_address(const char *name)
 	return starts_with_any(name, prefixes);
 }
 
+/* A file that has landing pads and imports no unwinder was linked with a copy of one. */
+static bool has_own_unwinder(const struct binary *binary, const import_list *imports)
+{
+	bool has_landing_pads = false;
+
+	for (struct section section = { 0 }; binary_next_section(binary, &section);)
+		has_landing_pads |= !strcmp(section.name, ".gcc_except_table");
+	vector_each(import, imports)
+		has_landing_pads &= !text_starts_with(import->name, "_Unwind_");
+	return has_landing_pads || export_entry(binary, "_Unwind_Find_FDE");
+}
+
 void libcalls_plan(struct draft *draft, struct binary *binary, const import_list *imports,
 		   bool traced, bool trampolines)
 {
@@ -67,9 +79,8 @@ void libcalls_plan(struct draft *draft, struct binary *binary, const import_list
 
 		if (trampolines && !strcmp(import->name, "_dl_find_object"))
 			planned.flags = FTR_IMPORT_FINDS_FILE;
-		/* Any other file would take the trampolines for a library. */
 		else if (trampolines && !strcmp(import->name, "dl_iterate_phdr") &&
-			 export_entry(binary, "_Unwind_Find_FDE"))
+			 has_own_unwinder(binary, imports))
 			planned.flags = FTR_IMPORT_LISTS_FILES;
 		else if (!traced || is_plumbing(import->name))
 			continue;

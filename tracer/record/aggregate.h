@@ -42,7 +42,8 @@ void aggregate_init(struct recording *recording, uint32_t most_paths);
 void aggregate_deinit(struct aggregate *aggregate);
 
 /* Saves begin once there is one. */
-static inline void aggregate_set_destination(struct aggregate *aggregate, struct destination *destination)
+static inline void aggregate_set_destination(struct aggregate *aggregate,
+					     struct destination *destination)
 {
 	aggregate->destination = aggregate_is_on(aggregate) ? destination : NULL;
 }

@@ -154,8 +154,8 @@ void aggregate_save_if_due(struct recording *recording, uint64_t now)
 
 	save_to_file(recording, now - recording->timebase.origin, NULL);
 	if (aggregate->error && aggregate->error != last_error)
-		warning("cannot save %s: %s; still counting, and will try again", aggregate->destination->path,
-			strerror(aggregate->error));
+		warning("cannot save %s: %s; still counting, and will try again",
+			aggregate->destination->path, strerror(aggregate->error));
 	aggregate->saved_at = now;
 	aggregate->save_took = monotonic_ns() - start;
 }

@@ -71,15 +71,16 @@ static bool names_trace(const struct destination *destination, const char *path)
 static bool claim_path(struct destination *destination)
 {
 	const char *name = text_basename(destination->path);
-	AUTO_FREE char *folder = text_format("%.*s.", (int)(name - destination->path), destination->path);
+	AUTO_FREE char *folder =
+		text_format("%.*s.", (int)(name - destination->path), destination->path);
 	struct sockaddr_un address = { .sun_family = AF_UNIX };
 	struct stat status;
 
 	if (stat(folder, &status))
 		return true;
-	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1, "ftr-trace-%ju-%ju-%ju-%" PRIx64,
-		 (uintmax_t)geteuid(), (uintmax_t)status.st_dev, (uintmax_t)status.st_ino,
-		 (uint64_t)XXH3_64bits(name, strlen(name)));
+	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1,
+		 "ftr-trace-%ju-%ju-%ju-%" PRIx64, (uintmax_t)geteuid(), (uintmax_t)status.st_dev,
+		 (uintmax_t)status.st_ino, (uint64_t)XXH3_64bits(name, strlen(name)));
 	destination->claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	return !bind(destination->claim, (struct sockaddr *)&address, sizeof(address)) ||
 	       errno != EADDRINUSE;
@@ -136,8 +137,9 @@ bool destination_init(struct destination *destination, const char *path)
 	destination->path = (is_link ? realpath(path, NULL) : NULL) ?: text_copy(path);
 	destination->old_path = text_format("%s.old", destination->path);
 	if (!claim_path(destination))
-		return fail("another ftr is recording to %s; give each a name of its own, as in -d ftr.%%p.data",
-			    path);
+		return fail(
+			"another ftr is recording to %s; give each a name of its own, as in -d ftr.%%p.data",
+			path);
 	if (!may_replace(path) || (has_contents(path) && !may_replace(destination->old_path)))
 		return false;
 
@@ -255,8 +257,9 @@ static bool rescue(struct destination *destination)
 	if (names_trace(destination, moved))
 		return fail("%s was moved during the recording; the trace is in %s",
 			    destination->path, moved);
-	return fail("%s was removed during the recording, and the trace is lost: cannot copy it: %s",
-		    destination->path, strerror(error));
+	return fail(
+		"%s was removed during the recording, and the trace is lost: cannot copy it: %s",
+		destination->path, strerror(error));
 }
 
 static bool put_in_place(struct destination *destination)
@@ -273,8 +276,9 @@ static bool put_in_place(struct destination *destination)
 	struct stat status;
 
 	return fail("%s %s; the trace is in %s", destination->path,
-		    lstat(destination->path, &status) ? "can no longer be written" :
-							"holds another file, which was not replaced",
+		    lstat(destination->path, &status) ?
+			    "can no longer be written" :
+			    "holds another file, which was not replaced",
 		    destination->other_path);
 }
 

@@ -1,7 +1,7 @@
 /*
- * The trace file's place on disk. The last trace stays as it is until the program has started. While
- * the program runs, anything may happen to the path; a file that someone else has put there is
- * never replaced, and the trace then keeps another name.
+ * The trace file's place on disk. The last trace stays as it is until the program has started.
+ * While the program runs, anything may happen to the path; a file that someone else has put there
+ * is never replaced, and the trace then keeps another name.
  */
 #pragma once
 

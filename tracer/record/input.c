@@ -97,15 +97,14 @@ static bool start_feeder(void)
 bool input_can_repeat(void)
 {
 	input_end_run();
-	return !spool_error ||
-	       fail("cannot keep standard input for the next run, in $TMPDIR: %s",
-		    strerror(creation_error ?: spool_error));
+	return !spool_error || fail("cannot keep standard input for the next run, in $TMPDIR: %s",
+				    strerror(creation_error ?: spool_error));
 }
 
 bool input_begin_run(void)
 {
 	if (file_start >= 0)
 		lseek(STDIN_FILENO, file_start, SEEK_SET);
-	return source < 0 ||
-	       (input_can_repeat() && (start_feeder() || fail("cannot pass standard input on: %m")));
+	return source < 0 || (input_can_repeat() &&
+			      (start_feeder() || fail("cannot pass standard input on: %m")));
 }

@@ -38,8 +38,8 @@ static bool is_relayed(int number)
 
 static bool is_handled(int number)
 {
-	return is_relayed(number) || number == SIGCHLD || number == SIGXFSZ ||
-	       number == SIGURG || (delays_stops && (number == SIGTSTP || number == SIGCONT));
+	return is_relayed(number) || number == SIGCHLD || number == SIGXFSZ || number == SIGURG ||
+	       (delays_stops && (number == SIGTSTP || number == SIGCONT));
 }
 
 static void note_signal(int number, siginfo_t *details, void *context)

@@ -331,10 +331,12 @@ void snapshots_finish(struct recording *recording, struct trace_end *end)
 	save_due(recording);
 	explain_skipped(recording);
 	last.until = MAX(end->time, snapshots->flight.ring.latest);
-	writer->error = flight_save(&snapshots->flight, recording, &last, &saving, snapshots->destination, NULL);
+	writer->error = flight_save(&snapshots->flight, recording, &last, &saving,
+				    snapshots->destination, NULL);
 	writer->size = saving.size;
 	writer->calls_written = saving.calls;
 	if (!writer->error)
-		say_snapshot(snapshots->destination->other_path ?: snapshots->destination->path, &last);
+		say_snapshot(snapshots->destination->other_path ?: snapshots->destination->path,
+			     &last);
 	free(last.cause);
 }
