@@ -39,7 +39,7 @@ install uninstall: export FTR_PREFIX = $(prefix)
 
 # Each is SOURCE:DESTINATION. ftr finds lib/ftr from its own place, so the layout is fixed.
 into = $(foreach file,$(2),$(file):$(1)/$(notdir $(file)))
-DOCUMENTS = README.md CONTRIBUTING.md LICENSE $(wildcard docs/*.md docs/*.png examples/*/README.md)
+DOCUMENTS = README.md CHANGELOG.md CONTRIBUTING.md LICENSE $(wildcard docs/*.md docs/*.png examples/*/README.md)
 INSTALLED = $(call into,bin,$(BUILD)/ftr) \
 	$(call into,lib/ftr,$(LIBRARIES)) \
 	$(call into,include,include/ftr.h) \

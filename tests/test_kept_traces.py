@@ -1,5 +1,6 @@
 """Traces that earlier versions wrote give the same answers, and the format has room to grow."""
 
+import hashlib
 import json
 import re
 import struct
@@ -14,6 +15,7 @@ from conftest import ROOT
 from kept_traces import TRACES, differences, saved_answers
 
 INFO, REPORT = "info --format json", "report -f all --format json"
+CHANGELOG = (ROOT / "CHANGELOG.md").read_text()
 NEWS = tf.pack(300, "news")
 NEW_KIND = 99
 SMALL_BLOCK = 2000  # events
@@ -34,6 +36,19 @@ def test_same_answers(ftr, trace):
     answers = saved_answers(trace)
     assert answers[INFO]["calls"] and answers[REPORT]["functions"]
     check_answers(ftr, trace, trace.read_bytes(), answers)
+
+
+@pytest.mark.parametrize("version", re.findall(r"^## ([\d.]+)$", CHANGELOG, re.M))
+def test_traces_of_a_release_are_frozen(version):
+    folder = ROOT / "tests/traces" / version
+    sums = [f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}"
+            for path in folder.iterdir() if path.name != "SHA256SUMS"]
+    assert sorted(sums) == sorted((folder / "SHA256SUMS").read_text().splitlines())
+
+
+def test_an_aggregate_has_merged_calls():
+    answers = saved_answers(ROOT / "tests/traces/0.1.0/aggregate-merged-paths.ftr")
+    assert answers[INFO]["aggregate"]["merged_calls"] > 0
 
 
 def test_only_added_members_are_no_difference():
