@@ -77,6 +77,12 @@ void debug_index_destroy(struct debug_index *index)
 	free(index);
 }
 
+/* Fortran's modules are its namespaces. */
+static bool tag_is_namespace(int tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_module;
+}
+
 static void add_function(struct debug_index *index, Dwarf_Die *die)
 {
 	Dwarf_Addr base, start, end;
@@ -99,7 +105,7 @@ static void add_functions(struct debug_index *index, Dwarf_Die *scope, enum thor
 		if (tag == DW_TAG_subprogram)
 			add_function(index, child);
 		if (depth < MOST_DEPTH &&
-		    (tag == DW_TAG_namespace || (may_hold && how == ALL_INDEXED)))
+		    (tag_is_namespace(tag) || (may_hold && how == ALL_INDEXED)))
 			add_functions(index, child, how, depth + 1);
 	}
 }
@@ -187,7 +193,7 @@ static void add_definitions(struct debug_index *index, Dwarf_Die *scope, uint64_
 	die_each_child(child, scope) {
 		int tag = dwarf_tag(child);
 
-		if ((tag != DW_TAG_namespace && !tag_is_class(tag)) || !*die_name(child) ||
+		if ((!tag_is_namespace(tag) && !tag_is_class(tag)) || !*die_name(child) ||
 		    dwarf_hasattr(child, DW_AT_specification))
 			continue;
 
