@@ -21,8 +21,7 @@ void processes_retire(struct processes *processes, uint32_t number)
 	processes->all.items[number - 1] = &processes->retired;
 	words_destroy(process->record.command);
 	suspended_deinit(&process->suspended);
-	map_deinit(&process->name_numbers);
-	vector_deinit(&process->names);
+	thread_names_deinit(&process->thread_names);
 	free(process);
 }
 
@@ -288,27 +287,4 @@ void processes_finish(struct recording *recording, bool all_gone)
 		trace_writer_replace(&recording->writer, BLOCK_PROCESSES, process->number,
 				     &process->record);
 	}
-}
-
-void process_name_thread(struct process *process, pid_t tid, const char *name, uint64_t ticks)
-{
-	if (!map_get(&process->name_numbers, (uint32_t)tid)) {
-		vector_push(&process->names, (struct thread_name){ 0 });
-		map_put(&process->name_numbers, (uint32_t)tid, (uint32_t)process->names.count);
-	}
-
-	struct thread_name *entry =
-		&process->names.items[map_get(&process->name_numbers, (uint32_t)tid) - 1];
-
-	if (ticks >= entry->set_at) {
-		*entry = (struct thread_name){ .set_at = ticks };
-		memcpy(entry->text, name, strnlen(name, sizeof(entry->text) - 1));
-	}
-}
-
-const char *process_thread_name(const struct process *process, pid_t tid)
-{
-	uint32_t number = map_get(&process->name_numbers, (uint32_t)tid);
-
-	return number ? process->names.items[number - 1].text : "";
 }

@@ -5,14 +5,10 @@
 
 #include "base/map.h"
 #include "record/suspended.h"
+#include "record/thread_names.h"
 #include "trace/records.h"
 
 struct recording;
-
-struct thread_name {
-	uint64_t set_at; /* ticks */
-	char text[FTR_THREAD_NAME_SIZE];
-};
 
 /* One program image in one pid. */
 struct process {
@@ -24,8 +20,7 @@ struct process {
 	uint64_t ended_at; /* ticks; 0 while there is no sign of an end */
 	size_t streams; /* that have not ended */
 	struct suspended suspended;
-	struct map name_numbers; /* by tid */
-	VECTOR(struct thread_name) names;
+	struct thread_names thread_names;
 };
 
 /* The programs that a pid was to run. They are untraced if they were announced and never came. */
@@ -68,7 +63,3 @@ void processes_note_reaped(struct recording *recording, pid_t pid, int status, u
 
 /* Writes how each of this run ended. With all_gone, those that gave no notice ended abruptly. */
 void processes_finish(struct recording *recording, bool all_gone);
-
-/* Keeps whichever name was set later. */
-void process_name_thread(struct process *process, pid_t tid, const char *name, uint64_t ticks);
-const char *process_thread_name(const struct process *process, pid_t tid);
