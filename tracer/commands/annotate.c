@@ -49,6 +49,7 @@ static int run(int argc, char **argv)
 		{ data_specs, &common },
 		{ style_specs, &style },
 		{ source_map_specs, &request.maps },
+		DEBUG_GROUP,
 		{ request_specs, &request },
 		{ format_specs, &style.format },
 		SELECTION_GROUPS(&wanted),

@@ -27,9 +27,13 @@ static int run(int argc, char **argv)
 	struct selection_options wanted = { 0 };
 	struct callers_style style = { 0 };
 	const struct option_group groups[] = {
-		{ data_specs, &common },	 { specs, &style },
-		{ format_specs, &style.format }, SELECTION_GROUPS(&wanted),
-		{ output_specs, &common },	 { 0 },
+		{ data_specs, &common },
+		{ specs, &style },
+		{ format_specs, &style.format },
+		SELECTION_GROUPS(&wanted),
+		{ output_specs, &common },
+		DEBUG_GROUP,
+		{ 0 },
 	};
 	AUTO_SELECTION selection = { 0 };
 	CLEANUP(callers_deinit) struct callers callers = { 0 };

@@ -8,11 +8,10 @@ static int run(int argc, char **argv)
 	enum output_format format = FORMAT_TEXT;
 	CLEANUP(chosen_deinit) struct chosen patching = { 0 };
 	CLEANUP(patch_choice_deinit) struct patch_choice choice = { 0 };
-	const struct option_group groups[] = { { patch_specs, &patching },
-					       { match_specs, &patching },
-					       { format_specs, &format },
-					       { output_specs, &common },
-					       { 0 } };
+	const struct option_group groups[] = {
+		{ patch_specs, &patching }, { match_specs, &patching }, DEBUG_GROUP,
+		{ format_specs, &format },  { output_specs, &common },	{ 0 }
+	};
 	const char *name = options_parse(&check_command, groups, OPERANDS_ONE, argc, argv)[0];
 
 	make_patch_choice(&choice, &patching);

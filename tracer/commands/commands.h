@@ -28,6 +28,12 @@ struct selection_options {
 	struct selection_request request;
 };
 
+/* For the commands that read binaries. It stores nothing, but offsets need a base. */
+#define DEBUG_GROUP             \
+	{                       \
+		debug_specs, "" \
+	}
+
 /* The groups that fill a struct selection_options. */
 #define SELECTION_GROUPS(options)                                                  \
 	{ filter_specs, &(options)->chosen }, { match_specs, &(options)->chosen }, \
@@ -38,7 +44,7 @@ struct selection_options {
 /* Likewise for what to record: a struct chosen and a struct record_request. */
 #define RECORD_GROUPS(chosen, request)                                                \
 	{ patch_specs, chosen }, { record_specs, request }, { filter_specs, chosen }, \
-		{ value_specs, chosen },                                              \
+		{ value_specs, chosen }, DEBUG_GROUP,                                 \
 	{                                                                             \
 		match_specs, chosen                                                   \
 	}
@@ -48,6 +54,7 @@ extern const struct option_spec selection_specs[]; /* struct selection_request *
 extern const struct option_spec record_specs[]; /* struct record_request */
 extern const struct option_spec replay_specs[]; /* struct replay_style, from REPLAY_DEFAULTS */
 extern const struct option_spec format_specs[]; /* enum output_format */
+extern const struct option_spec debug_specs[]; /* nothing */
 extern const struct choice text_or_json[];
 
 #define REPLAY_DEFAULTS ((struct replay_style){ .fields = 1 << REPLAY_DURATION | 1 << REPLAY_TID })

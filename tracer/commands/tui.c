@@ -11,11 +11,8 @@ static int run(int argc, char **argv)
 	struct selection_options wanted = { 0 };
 	AUTO_FREE source_map maps = { 0 };
 	const struct option_group groups[] = {
-		{ data_specs, &common },
-		{ source_map_specs, &maps },
-		SELECTION_GROUPS(&wanted),
-		{ output_specs, &common },
-		{ 0 },
+		{ data_specs, &common },   { source_map_specs, &maps }, DEBUG_GROUP,
+		SELECTION_GROUPS(&wanted), { output_specs, &common },	{ 0 },
 	};
 	AUTO_SELECTION selection = { 0 };
 	const char *function =

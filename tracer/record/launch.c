@@ -59,6 +59,14 @@ char *launch_find_runtime(const struct program *program, bool with_python)
 			   program->uses_libunwind ? " " LIBGCC_S_SO : "");
 }
 
+/* As ftr was started with it. Each run gets this, whatever ftr has done to its own since. */
+static char **first_environment;
+
+__attribute__((constructor)) static void keep_environment(void)
+{
+	first_environment = words_copy(environ);
+}
+
 static void set_variables(const char *preload, const struct shared_segment *segment)
 {
 	const char *theirs = getenv("LD_PRELOAD");
@@ -75,6 +83,7 @@ static _Noreturn void become_program(const struct launch *launch,
 {
 	char go;
 
+	environ = first_environment;
 	if (launch->preload)
 		set_variables(launch->preload, segment);
 	setrlimit(RLIMIT_NOFILE, &launch->files);

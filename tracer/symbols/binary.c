@@ -5,20 +5,8 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-
-static int find_local_debug_file(Dwfl_Module *module, void **data, const char *name,
-				 Dwarf_Addr base, const char *path, const char *link, GElf_Word crc,
-				 char **found)
-{
-	/* libdw would otherwise download it, while the traced program waits. */
-	unsetenv("DEBUGINFOD_URLS");
-	return dwfl_standard_find_debuginfo(module, data, name, base, path, link, crc, found);
-}
-
-static const Dwfl_Callbacks callbacks = {
-	.find_debuginfo = find_local_debug_file,
-	.section_address = dwfl_offline_section_address,
-};
+#include "symbols/debug_info.h"
+#include "symbols/debug_search.h"
 
 /* Leaves out any that the file is too short for. */
 static void list_loads(struct binary *binary)
@@ -42,7 +30,7 @@ struct binary *binary_create(int fd, const char *path)
 	GElf_Addr bias;
 
 	binary->fd = fd;
-	binary->session = must(dwfl_begin(&callbacks));
+	binary->session = must(dwfl_begin(&debug_search_callbacks));
 	if (!fstat(fd, &binary->status) && S_ISREG(binary->status.st_mode))
 		binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
 	dwfl_report_end(binary->session, NULL, NULL);
@@ -66,6 +54,7 @@ void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
+	debug_info_destroy(binary->debug_info);
 	dwfl_end(binary->session);
 	vector_deinit(&binary->loads);
 	free(binary);

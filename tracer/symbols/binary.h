@@ -23,6 +23,7 @@ struct binary {
 	int fd;
 	struct stat status;
 	VECTOR(struct load) loads;
+	struct debug_info *debug_info; /* NULL until it is needed */
 };
 
 /* All zero is before the first. */

@@ -3,6 +3,7 @@
 #include <dwarf.h>
 
 #include "base/map.h"
+#include "symbols/debug_info.h"
 #include "symbols/dies.h"
 
 enum verdict {
@@ -55,7 +56,7 @@ void inlined_find(struct binary *binary, const struct pattern *pattern, inlined_
 {
 	struct search search = { .pattern = pattern, .found = found, .context = context };
 	Dwarf_Addr bias;
-	Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+	Dwarf *dwarf = debug_info_of(binary, &bias);
 	Dwarf_CU *unit = NULL;
 	Dwarf_Die root, split;
 	uint8_t type;

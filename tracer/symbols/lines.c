@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "symbols/debug_info.h"
 #include "symbols/line_header.h"
 
 #define MOST_THREADS 8
@@ -166,29 +167,6 @@ static bool unit_is_wanted(const struct search *search, Dwarf_Die *unit)
 	return false;
 }
 
-/* libdw has decompressed the sections by now. */
-static struct cursor debug_section(Elf *elf, const char *suffix)
-{
-	size_t names;
-
-	for (Elf_Scn *section = NULL;
-	     !elf_getshdrstrndx(elf, &names) && (section = elf_nextscn(elf, section));) {
-		GElf_Shdr header;
-		const char *name = gelf_getshdr(section, &header) ?
-					   elf_strptr(elf, names, header.sh_name) :
-					   NULL;
-
-		if (!name || *name != '.' || strcmp(name + 1 + (name[1] == 'z'), suffix) != 0)
-			continue;
-
-		Elf_Data *data = elf_getdata(section, NULL);
-
-		if (data && data->d_buf)
-			return cursor_over(data->d_buf, data->d_size);
-	}
-	return cursor_over(NULL, 0);
-}
-
 static int by_address(const void *a, const void *b)
 {
 	return COMPARE(((const struct line_query *)a)->address,
@@ -206,7 +184,7 @@ static Dwarf *begin_search(struct binary *binary, struct search *search, struct 
 	qsort(queries, count, sizeof(*queries), by_address);
 	search->queries = queries;
 	search->end = queries + count;
-	return dwfl_module_getdwarf(binary->module, &bias);
+	return debug_info_of(binary, &bias);
 }
 
 /* With its directory, since a recursive build may have a util.c in each. NULL if it has no name. */
@@ -293,9 +271,9 @@ void lines_find(struct binary *binary, struct line_query *queries, size_t count,
 	if (!dwarf)
 		return;
 	work.sections = (struct line_sections){
-		.lines = debug_section(dwarf_getelf(dwarf), "debug_line"),
-		.strings = debug_section(dwarf_getelf(dwarf), "debug_str"),
-		.line_strings = debug_section(dwarf_getelf(dwarf), "debug_line_str"),
+		.lines = debug_info_section(dwarf, "debug_line"),
+		.strings = debug_info_section(dwarf, "debug_str"),
+		.line_strings = debug_info_section(dwarf, "debug_line_str"),
 	};
 	for (Dwarf_CU *at = NULL; !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
 		Dwarf_Attribute attribute;

@@ -4,6 +4,7 @@
 #include <xxhash.h>
 
 #include "base/path.h"
+#include "symbols/debug_info.h"
 #include "symbols/dies.h"
 
 /* Addresses that belong to a unit or to a scope. */
@@ -76,7 +77,7 @@ static const struct scope_span *span_at(const span_list *spans, uint64_t address
 void scopes_init(struct scopes *scopes, struct binary *binary)
 {
 	Dwarf_Addr bias;
-	Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &bias);
+	Dwarf *dwarf = debug_info_of(binary, &bias);
 	Dwarf_Die root, split;
 	uint8_t type;
 

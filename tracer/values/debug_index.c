@@ -1,6 +1,7 @@
 #include "values/debug_index.h"
 
 #include "base/map.h"
+#include "symbols/debug_info.h"
 #include "values/die.h"
 
 #define MOST_DEPTH 64
@@ -44,7 +45,7 @@ static int by_start(const void *left, const void *right)
 struct debug_index *debug_index_create(struct binary *binary)
 {
 	struct debug_index *index = NEW(struct debug_index);
-	Dwarf *dwarf = dwfl_module_getdwarf(binary->module, &index->bias);
+	Dwarf *dwarf = debug_info_of(binary, &index->bias);
 	Dwarf_Die die, split;
 	uint8_t kind;
 

@@ -1,0 +1,18 @@
+/*
+ * Where libdw looks for separate debug files. The settings are the whole process's, and must be
+ * made before the first binary is opened. Without them, nothing is ever downloaded.
+ */
+#pragma once
+
+#include <elfutils/libdwfl.h>
+#include <stdbool.h>
+
+extern const Dwfl_Callbacks debug_search_callbacks;
+
+/* It is searched before the usual places, and after those added earlier. Fails with a message. */
+bool debug_search_add_directory(const char *directory);
+
+/* Lets libdw ask the servers in DEBUGINFOD_URLS. Fails with a message if it could ask none. */
+bool debug_search_allow_downloads(void);
+
+bool debug_search_downloads(void);
