@@ -2,19 +2,37 @@
 
 #include <fnmatch.h>
 
+#include "symbols/x86_64.h"
+
 /* bti, adrp, ldr, add, autia1716, br */
 #define LONGEST_STUB 6
 
-/* Linkers put a landing, and whatever finds the address, before the jump. False if there is none.
+/* lld's -z retpolineplt loads the slot into r11, and calls or jumps to code that returns to there.
+ */
+static bool is_retpoline(struct decoder *decoder, struct code rest, const struct instruction *load)
+{
+	struct instruction next;
+
+	return rest.machine == &x86_64_machine && load->kind == INSTRUCTION_LOAD && load->memory &&
+	       load->operand == REGISTER_R11 && decode_next(decoder, &rest, &next) && next.target &&
+	       (next.kind == INSTRUCTION_CALL || next.kind == INSTRUCTION_JUMP);
+}
+
+/*
+ * Linkers put a landing, and whatever finds the address, before the jump. False if there is none.
+ * A retpoline has no indirect jump, so its load of the slot stands for one.
  */
 static bool find_jump(struct decoder *decoder, const struct binary *binary, uint64_t address,
 		      struct instruction *jump)
 {
 	struct code code = code_at(binary, address, UINT64_MAX);
 
-	for (int i = 0; i < LONGEST_STUB && decode_next(decoder, &code, jump); i++)
+	for (int i = 0; i < LONGEST_STUB && decode_next(decoder, &code, jump); i++) {
 		if (jump->kind >= INSTRUCTION_CALL || jump->kind == INSTRUCTION_PUSH)
 			return jump->kind == INSTRUCTION_JUMP;
+		if (!i && is_retpoline(decoder, code, jump))
+			return true;
+	}
 	return false;
 }
 
