@@ -54,6 +54,13 @@ def test_a_ring_that_is_large_enough_has_everything(optimised_ftr):
     assert info(ftr)["snapshot"]["from_ns"] == 0
 
 
+def test_a_ring_holds_what_a_file_of_its_size_would(optimised_ftr):
+    ftr, built = optimised_ftr, build("short_threads.c")
+    ftr("record", "--no-sched", "-d", "all", built)
+    ftr("record", "--no-sched", "--ring", str(os.path.getsize("all") * 5 // 4), built)
+    assert ftr.calls() == ftr.calls("-d", "all") and ftr.calls()["leaf"] == 30000
+
+
 def test_a_slow_call_is_whole_with_its_short_callees(ftr):
     assert "ftr.data.1 is a snapshot, taken when request returned" in record(
         ftr, "slow", "50", options=SLOW).stderr
@@ -103,7 +110,10 @@ def test_a_storm_is_limited_and_earlier_snapshots_stay(ftr):
 def test_a_last_save_that_fails_is_reported_and_not_summed_up(ftr, mode):
     Path("gone").mkdir()
     errors = ftr("record", mode, "-d", "gone/trace", "mv", "gone", "away", status=125).stderr
-    assert "cannot write gone/trace: No such file" in errors and "0 lost" not in errors
+    assert "gone/trace can no longer be written" in errors and "0 lost" not in errors
+    rescued = Path(errors.split("the trace is in ")[1].strip())
+    assert ftr.json("info", "-d", rescued)["complete"]
+    rescued.unlink()
 
 
 def test_merge_warns_of_snapshots_that_overlap(optimised_ftr):

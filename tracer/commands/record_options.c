@@ -70,7 +70,7 @@ const struct option_spec record_specs[] = {
 	{ "max-paths", 0, "N", "with --aggregate, merge the rarest paths past N\n(default: 200000)",
 	  set_max_paths, .offset = offsetof(struct record_request, max_paths) },
 	{ "ring", 0, "SIZE",
-	  "keep only the latest events, in this much memory;\nsave them at exit, a crash or -T 'FUNC@snapshot'",
+	  "keep only the latest events, up to this size;\nsave them at exit, a crash or -T 'FUNC@snapshot'",
 	  set_size, .offset = offsetof(struct record_request, ring_size) },
 	{ "max-snapshots", 0, "N",
 	  "let triggers and crashes save N snapshots\n(default: 10, then one a minute, up to 100)",

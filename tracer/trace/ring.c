@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
-/* Counted too: malloc's header and a turn; and a track, with its thread's and process's records. */
-#define BLOCK_OVERHEAD 40
-#define TRACK_OVERHEAD 768
+/* What a file has besides the bodies: each block's header and head, and each thread's record. */
+#define BLOCK_OVERHEAD (sizeof(struct block_header) + 20)
+#define TRACK_OVERHEAD 24
 
 static void track_destroy(struct ring_track *track)
 {
@@ -69,7 +69,7 @@ void site_stack_advance(site_stack *stack, const struct ring_block *block)
 
 static uint64_t cost_of(const struct ring_track *track, const struct ring_block *block)
 {
-	return sizeof(*block) + block->size + BLOCK_OVERHEAD + (track->first ? 0 : TRACK_OVERHEAD);
+	return block->size + BLOCK_OVERHEAD + (track->first ? 0 : TRACK_OVERHEAD);
 }
 
 static void drop_first(struct block_ring *ring, struct ring_track *track)

@@ -1,7 +1,7 @@
 /*
- * The latest blocks of a recording, compressed as in a file, within a number of bytes. The oldest
- * go first; but half the ring is shared out equally among the live threads, and one that is within
- * its share loses nothing to the others. Times are nanoseconds.
+ * The latest blocks of a recording, compressed as in a file, within the size of that file. The
+ * oldest go first; but half the ring is shared out equally among the live threads, and one that is
+ * within its share loses nothing to the others. Times are nanoseconds.
  */
 #pragma once
 
