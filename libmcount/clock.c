@@ -1,9 +1,11 @@
 #include "clock.h"
 
+#include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
 
 #include <ftr/counter.h>
+#include <ftr/time_namespace.h>
 
 #include "bytes.h"
 #include "kernel.h"
@@ -11,6 +13,14 @@
 
 /* Not libc's clock_gettime: the program may have replaced that, even with traced code. */
 static int (*vdso_clock)(clockid_t, struct timespec *);
+
+/* How long a move to another time namespace, by fork or setns, may go unnoticed. */
+#define RECHECK_NS 1000000
+
+/* Any thread writes these. Only a process with one thread can move, so all write the same offset.
+ */
+static int64_t offset; /* of CLOCK_MONOTONIC in this namespace */
+static uint64_t checked_at, skew_then;
 
 static uintptr_t vdso_lookup(uintptr_t base, const char *name)
 {
@@ -48,18 +58,66 @@ void clock_init(void)
 		vdso_clock = (__typeof__(vdso_clock))vdso_lookup(base, ARCH_VDSO_CLOCK);
 }
 
+static inline uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	if (vdso_clock)
+		vdso_clock(clock, &now);
+	else
+		SYSCALL(SYS_clock_gettime, clock, &now);
+	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* It is constant until the process moves or the date is set, since only one clock has an offset. */
+static uint64_t skew_of_clocks(void)
+{
+	uint64_t date, time;
+
+	do {
+		date = read_clock(CLOCK_REALTIME_COARSE);
+		time = read_clock(CLOCK_MONOTONIC_COARSE);
+	} while (date != read_clock(CLOCK_REALTIME_COARSE));
+	return time - date;
+}
+
+static bool read_offset(int64_t *found)
+{
+	struct ftr_time_namespace facts = { 0 };
+	const long file = SYSCALL(SYS_openat, AT_FDCWD, FTR_TIME_OFFSETS, O_RDONLY | O_CLOEXEC);
+
+	if (kernel_failed(file))
+		return false;
+	SYSCALL(SYS_read, file, facts.offsets, sizeof(facts.offsets) - 1);
+	SYSCALL(SYS_close, file);
+	SYSCALL(SYS_readlinkat, AT_FDCWD, FTR_OWN_TIME, facts.own, sizeof(facts.own));
+	SYSCALL(SYS_readlinkat, AT_FDCWD, FTR_CHILDRENS_TIME, facts.childrens,
+		sizeof(facts.childrens));
+	return ftr_monotonic_offset(&facts, found);
+}
+
+static __attribute__((noinline, cold)) void check_namespace(uint64_t now)
+{
+	const uint64_t skew = skew_of_clocks();
+	int64_t found;
+
+	if (skew != __atomic_load_n(&skew_then, __ATOMIC_ACQUIRE) && read_offset(&found))
+		__atomic_store_n(&offset, found, __ATOMIC_RELAXED);
+	/* Whoever sees either of these, here or in clock_now, sees the offset too. */
+	__atomic_store_n(&skew_then, skew, __ATOMIC_RELEASE);
+	__atomic_store_n(&checked_at, now, __ATOMIC_RELEASE);
+}
+
 uint64_t clock_now(void)
 {
 	if (shared->clock == FTR_CLOCK_COUNTER)
 		return ftr_counter_read();
 
-	struct timespec now = { 0 };
+	const uint64_t now = read_clock(CLOCK_MONOTONIC);
 
-	if (vdso_clock)
-		vdso_clock(CLOCK_MONOTONIC, &now);
-	else
-		SYSCALL(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+	if (now - __atomic_load_n(&checked_at, __ATOMIC_ACQUIRE) > RECHECK_NS)
+		check_namespace(now);
+	return now - (uint64_t)__atomic_load_n(&offset, __ATOMIC_RELAXED);
 }
 
 uint64_t clock_after(uint64_t ticks)

@@ -8,6 +8,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "record/timebase.h"
+
 /* Clearing the rings delays the launch, so with many CPUs they are smaller. */
 #define ALL_RINGS (8 << 20)
 #define LEAST_WANTED_RING (64 << 10)
@@ -74,6 +76,7 @@ bool rings_may_see_kernel(void)
 
 static bool add_first_event(struct rings *rings, struct perf_event_attr *attributes, pid_t tid)
 {
+	rings->clock_offset = own_clock_offset();
 	for (int cpu = 0, cpus = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < cpus; cpu++) {
 		int fd = open_event(attributes, tid, cpu), error = errno;
 

@@ -111,6 +111,7 @@ static bool take_record(void *context, struct perf_event_header header, struct c
 	       is_sample ? body.at + offsetof(struct sample_body, time) :
 			   body.end - sizeof(struct trailer) + offsetof(struct trailer, time),
 	       sizeof(time));
+	time += (uint64_t)rings->kernel.clock_offset;
 	if (time > taking->until)
 		return false;
 	vector_push(&rings->taken, (struct taken_record){ time, rings->bodies.count, header });

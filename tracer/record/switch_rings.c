@@ -66,6 +66,7 @@ static bool take_switch(void *context, struct perf_event_header header, struct c
 	if (header.type != PERF_RECORD_SWITCH || cursor_left(&body) < sizeof(record))
 		return true;
 	memcpy(&record, body.at, sizeof(record));
+	record.time += (uint64_t)taking->rings->kernel.clock_offset;
 	if (record.time > taking->until)
 		return false;
 	taking->latest = record.time;

@@ -1,10 +1,13 @@
 #include "record/timebase.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include <ftr/counter.h>
+#include <ftr/time_namespace.h>
 
 #include "base/units.h"
 
@@ -29,9 +32,27 @@ bool counter_is_trusted(void)
 	return found;
 }
 
+int64_t own_clock_offset(void)
+{
+	struct ftr_time_namespace facts = { 0 };
+	const int fd = open(FTR_TIME_OFFSETS, O_RDONLY | O_CLOEXEC);
+	int64_t offset = 0;
+
+	if (fd < 0)
+		return 0;
+	if (read(fd, facts.offsets, sizeof(facts.offsets) - 1) > 0 &&
+	    readlink(FTR_OWN_TIME, facts.own, sizeof(facts.own)) > 0 &&
+	    readlink(FTR_CHILDRENS_TIME, facts.childrens, sizeof(facts.childrens)) > 0)
+		ftr_monotonic_offset(&facts, &offset);
+	close(fd);
+	return offset;
+}
+
 uint64_t timebase_now(const struct timebase *timebase)
 {
-	return timebase->clock == FTR_CLOCK_COUNTER ? ftr_counter_read() : monotonic_ns();
+	return timebase->clock == FTR_CLOCK_COUNTER ?
+		       ftr_counter_read() :
+		       monotonic_ns() - (uint64_t)timebase->clock_offset;
 }
 
 /* Reads both clocks, several times over in case of an interruption between them. */
@@ -54,7 +75,7 @@ static struct instant measure(const struct timebase *timebase)
 
 void timebase_init(struct timebase *timebase, enum ftr_clock clock)
 {
-	*timebase = (struct timebase){ .clock = clock };
+	*timebase = (struct timebase){ .clock = clock, .clock_offset = own_clock_offset() };
 	timebase->measured = measure(timebase);
 	timebase->origin = timebase->measured.ns;
 	timebase->measured.ns = 0;

@@ -24,12 +24,16 @@ struct time_span {
 struct timebase {
 	enum ftr_clock clock;
 	uint64_t origin; /* CLOCK_MONOTONIC */
+	int64_t clock_offset; /* ours, which ticks of FTR_CLOCK_MONOTONIC are without */
 	struct instant measured;
 	VECTOR(struct time_span) spans;
 };
 
 /* Whether the CPU's counter is steady, and the same on all CPUs. */
 bool counter_is_trusted(void);
+
+/* How far our time namespace puts CLOCK_MONOTONIC ahead of the kernel's own, in nanoseconds. */
+int64_t own_clock_offset(void);
 
 void timebase_init(struct timebase *timebase, enum ftr_clock clock);
 void timebase_deinit(struct timebase *timebase);
