@@ -133,6 +133,45 @@ def test_signals_act_as_usual(ftr, program, way):
     ftr("record", "--syscalls", program, way)
 
 
+@pytest.mark.parametrize("way, ending", [
+    ("epoll", "0 -"), ("sigtimedwait", "-1 EAGAIN"), ("read", "-1 EAGAIN"),
+    ("recvmsg", "-1 EAGAIN"), ("write", "-1 EAGAIN"), ("accept", "-1 EAGAIN"),
+    ("connect", "-1 EAGAIN"), ("aio", "0 -"), ("aio-part", "1 -"), ("uring", "-1 ETIME"),
+    ("uring-part", "1 -"), ("write-part", "1048576 -"), ("recv-part", "1048576 -")])
+def test_ignored_signals_neither_cut_a_call_short_nor_prolong_it(ftr, way, ending):
+    """The signals never stop, so a limit that began again with each would not be reached."""
+    built = build("ignored_signals.c", style=None)
+    alone = subprocess.run([built, way], capture_output=True, text=True)
+    if alone.returncode == 77:
+        pytest.skip("the kernel refuses this call")
+    assert ftr("record", "--syscalls", built, way).stdout == alone.stdout == f"{ending} waited\n"
+
+
+@pytest.mark.parametrize("way", ["epoll", "read", "connect", "write-part"])
+def test_a_signal_with_a_handler_still_interrupts(ftr, way):
+    built = build("ignored_signals.c", style=None)
+    result, error, _ = ftr("record", "--syscalls", built, way, "handled").stdout.split()
+    assert error == "EINTR" or 0 < int(result) < 1 << 20
+
+
+@pytest.mark.parametrize("way", ["plain", "thread_exec", "narrow"])
+def test_an_old_kernel_gives_the_same_calls(ftr, program, way):
+    if subprocess.run([program, way], capture_output=True).returncode:
+        pytest.skip("this kernel has no 32-bit calls")
+    old = build("old_kernel.c", style=None, flags=["-lseccomp"])
+    ftr("record", "--syscalls", "-a", "-d", "new", program, way)
+    subprocess.run([old, ftr.path, "record", "--syscalls", "-a", program, way], check=True,
+                   timeout=TIME_LIMIT)
+
+    def steady(*arguments):
+        """Where libraries are put decides how much the loader unmaps."""
+        return ({name: count for name, count in counts(ftr, *arguments).items()
+                 if name not in ("munmap", "futex")},
+                [line.strip() for line in lines(ftr, *arguments) if "sys_openat" in line])
+
+    assert steady() == steady("-d", "new") and all(steady())
+
+
 def test_the_program_may_use_ptrace(ftr, program):
     said = ftr("record", "--syscalls", program, "debugger").stderr
     assert "asks to be traced by its parent" in said and "traces it itself" in said

@@ -2,8 +2,11 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -130,6 +133,48 @@ void proc_each_mapping(pid_t tid, void (*found)(void *context, const struct mapp
 	for (char *rest = (char *)text.items, *line; (line = strsep(&rest, "\n"));)
 		if (parse_mapping(line, &code))
 			found(context, &code);
+}
+
+ssize_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec ours = { bytes, size }, theirs = { (void *)address, size };
+	ssize_t got = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
+
+	if (got >= 0 || errno != ENOSYS)
+		return got;
+
+	/* A kernel may be built without that call. */
+	AUTO_FREE char *path = text_format("/proc/%d/mem", tid);
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0) {
+		errno = errno == EACCES ? EPERM : errno;
+		return -1;
+	}
+	got = pread(fd, bytes, size, (off_t)address);
+	close(fd);
+	return got;
+}
+
+static uint64_t signal_set(const byte_buffer *status, const char *label)
+{
+	const char *line = strstr((const char *)status->items, label);
+
+	return line ? strtoull(line + strlen(label), NULL, 16) : 0;
+}
+
+struct proc_signals proc_signals(pid_t tid)
+{
+	const uint64_t harmless =
+		(1ULL << SIGCHLD | 1ULL << SIGCONT | 1ULL << SIGURG | 1ULL << SIGWINCH) >> 1;
+	AUTO_FREE byte_buffer status = read_all(open_entry(tid, "status"));
+
+	return (struct proc_signals){
+		.pending = (signal_set(&status, "\nSigPnd:") | signal_set(&status, "\nShdPnd:")) &
+			   ~signal_set(&status, "\nSigBlk:"),
+		.ignored = signal_set(&status, "\nSigIgn:") |
+			   (harmless & ~signal_set(&status, "\nSigCgt:")),
+	};
 }
 
 struct proc_lineage proc_lineage(pid_t tid)

@@ -29,6 +29,17 @@ struct proc_status proc_status(pid_t pid);
 void proc_each_mapping(pid_t tid, void (*found)(void *context, const struct mapped_code *code),
 		       void *context);
 
+/* Reads as much as is mapped. Returns how much, or -1 with errno set. */
+ssize_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size);
+
+/* Sets of signals, with bit 0 for signal 1. */
+struct proc_signals {
+	uint64_t pending; /* for the thread or its process, and not blocked */
+	uint64_t ignored; /* on request, or by default */
+};
+
+struct proc_signals proc_signals(pid_t tid);
+
 struct proc_lineage {
 	pid_t process, parent, tracer;
 };

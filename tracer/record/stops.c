@@ -13,17 +13,15 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/call_registers.h"
 #include "record/note.h"
 #include "record/proc.h"
-#include "record/result_register.h"
 #include "record/stream.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 #define OPTIONS                                                                                  \
 	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | \
 	 PTRACE_O_TRACEVFORK)
-/* The kernel's own: EINTR if a handler runs, and otherwise the call begins again. */
-#define ERESTARTNOHAND 514
 /* A thread in an uninterruptible sleep cannot be let go, except by our own end. */
 #define PATIENCE_NS NS_PER_SECOND
 
@@ -227,24 +225,19 @@ static void make_way(struct recording *recording, struct tracee *tracee)
 	}
 }
 
-/* Untraced, a thread is not woken for a signal that it ignores, nor by our letting go. */
-static void undo_interruption(struct tracee *tracee, struct __ptrace_syscall_info *info)
+/* It is left empty if the thread has been killed. */
+static void read_call(struct recording *recording, struct tracee *tracee,
+		      struct __ptrace_syscall_info *info)
 {
-	const enum syscall_role role = tracee->call.kind->role;
-	const int limit = role == SYSCALL_EPOLL ? (int)tracee->call.arguments[3] : -1;
+	if (request(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(*info), (uintptr_t)info) >= 0 ||
+	    call_info_read(tracee->tid, tracee->call.kind, info) || errno == ESRCH)
+		return;
 
-	if (info->exit.rval != -EINTR || (role != SYSCALL_FRAGILE && role != SYSCALL_EPOLL)) {
-		tracee->first_try = 0;
-		return;
-	}
-	tracee->first_try = tracee->first_try ?: tracee->entered_at;
-	/* Its limit begins again too, so signals could keep it from ever being reached. */
-	if (limit >= 0 && monotonic_ns() - tracee->first_try >= (uint64_t)limit * NS_PER_MS) {
-		tracee->first_try = 0;
-		return;
-	}
-	info->exit.rval = -ERESTARTNOHAND;
-	result_register_set(tracee->tid, info->exit.rval);
+	AUTO_FREE char *reason =
+		text_format("the kernel does not let ptrace read them: %s", strerror(errno));
+
+	tell_of_leaving(recording, tracee->tid, reason);
+	tracee->is_leaving = true;
 }
 
 static void take_call(struct recording *recording, struct tracee *tracee,
@@ -261,10 +254,12 @@ static void take_call(struct recording *recording, struct tracee *tracee,
 	}
 	tracee_stopped(recording, tracee, noticed_at);
 	if (info->op == PTRACE_SYSCALL_INFO_ENTRY) {
+		restart_enter(&tracee->restart, &tracee->call, tracee->tid);
 		tracee_enter(recording, tracee);
 		make_way(recording, tracee);
 	} else if (info->op == PTRACE_SYSCALL_INFO_EXIT && tracee->call.kind) {
-		undo_interruption(tracee, info);
+		call_info_set_exit(info, restart_leave(&tracee->restart, &tracee->call, tracee->tid,
+						       info->exit.rval));
 		tracee_leave(recording, tracee, info->exit.rval, info->exit.is_error);
 	}
 }
@@ -312,7 +307,7 @@ static void take_stop(struct recording *recording, struct tracee *tracee, int st
 
 	/* Either request returns only once the thread is off its CPU. */
 	if (WSTOPSIG(status) == SYSCALL_STOP) {
-		request(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(info), (uintptr_t)&info);
+		read_call(recording, tracee, &info);
 		take_call(recording, tracee, &info, noticed_at);
 		return;
 	}
@@ -363,7 +358,9 @@ void stops_take(struct recording *recording, pid_t tid, int status, uint64_t not
 		release_held(recording);
 		return;
 	}
-	if (tracee->is_leaving)
+	if (tracee->is_leaving && tracee->restart.state == RESTART_CONTINUING)
+		ask_to_leave(tracee);
+	if (tracee->is_leaving && !restart_is_midway(&tracee->restart))
 		detach(recording, tracee, signal_of(status));
 	else if (is_group_stop(status))
 		request(PTRACE_LISTEN, tid, 0, 0);

@@ -4,15 +4,15 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <seccomp.h>
-#include <sys/uio.h>
 
 #include "base/text.h"
+#include "record/fragile_calls.h"
+#include "record/proc.h"
 #include "record/recording.h"
 #include "trace/annotation.h"
 #include "values/pen.h"
 
 #define X32_BIT 0x40000000
-#define FIRST_RESTART_CODE 512
 
 /* Each name stands between blanks. */
 static const char *const roles[] = {
@@ -26,9 +26,6 @@ static const char *const roles[] = {
 	[SYSCALL_CLONE] = " clone ",
 	[SYSCALL_PTRACE] = " ptrace ",
 	[SYSCALL_WRAPPED] = " vfork exit_group ",
-	[SYSCALL_FRAGILE] = (" epoll_pwait2 rt_sigtimedwait semop semtimedop io_getevents accept"
-			     " accept4 recvfrom recvmsg recvmmsg sendto sendmsg sendmmsg "),
-	[SYSCALL_EPOLL] = " epoll_wait epoll_pwait ",
 };
 
 static const struct {
@@ -77,6 +74,8 @@ static struct syscall_kind *make_kind(uint32_t architecture, uint32_t number)
 	kind->name = known ? text_format(SYSCALL_PREFIX "%s", known) :
 			     text_format(SYSCALL_PREFIX "%" PRIu32, number);
 	kind->arguments = "";
+	kind->fragility = fragility_of(word);
+	kind->is_native = architecture == seccomp_arch_native();
 	kind->gives_address = strstr(" mmap mmap2 mremap brk shmat ", word);
 	for (size_t role = SYSCALL_PLAIN + 1; role < COUNT_OF(roles); role++)
 		if (strstr(roles[role], word))
@@ -129,8 +128,7 @@ void syscall_kind_describe(struct syscall_kind *kind, struct recording *recordin
 static char *read_path(pid_t tid, uint64_t address)
 {
 	char path[PATH_MAX];
-	struct iovec ours = { path, sizeof(path) }, theirs = { (void *)address, sizeof(path) };
-	ssize_t size = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
+	ssize_t size = proc_read_memory(tid, address, path, sizeof(path));
 
 	return size > 0 ? must(strndup(path, (size_t)size)) : NULL;
 }
@@ -170,7 +168,7 @@ static const char *error_name(int error)
 	/* Only a tracer sees these: a signal has interrupted the call, which may begin again. */
 	static const char *const restarts[] = { "ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND",
 						"ENOIOCTLCMD", "ERESTART_RESTARTBLOCK" };
-	size_t restart = (size_t)(error - FIRST_RESTART_CODE);
+	size_t restart = (size_t)(error - ERESTARTSYS);
 
 	return restart < COUNT_OF(restarts) ? restarts[restart] : strerrorname_np(error);
 }

@@ -6,6 +6,11 @@
 #include "base/bytes.h"
 #include "base/map.h"
 
+/* The kernel's own errors. The second is EINTR if a handler runs; otherwise the call begins again.
+ */
+#define ERESTARTSYS 512
+#define ERESTARTNOHAND 514
+
 struct recording;
 
 enum syscall_role {
@@ -19,14 +24,14 @@ enum syscall_role {
 	SYSCALL_CLONE,
 	SYSCALL_PTRACE,
 	SYSCALL_WRAPPED, /* the runtime makes it on the program's behalf */
-	SYSCALL_FRAGILE, /* any signal makes it fail with EINTR, even an ignored one */
-	SYSCALL_EPOLL, /* likewise, and its fourth argument is a limit in milliseconds */
 };
 
 struct syscall_kind {
 	char *name; /* as the trace has it */
 	const char *arguments; /* a letter for each: p a path, d a descriptor, - anything else */
 	enum syscall_role role;
+	const struct fragility *fragility; /* NULL if an ignored signal does it no harm */
+	bool is_native; /* of our own table, so that its structures are as ours */
 	bool gives_address, shows_arguments;
 	uint32_t site; /* 0 until it is needed */
 };

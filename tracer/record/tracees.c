@@ -286,6 +286,7 @@ void tracees_remove(struct recording *recording, struct tracee *tracee)
 	if (!--tracee->image->tracees)
 		free(tracee->image);
 	vector_deinit(&tracee->items);
+	restart_deinit(&tracee->restart);
 	recording->tracees.living--;
 	recording->tracees.held -= tracee->awaits != 0;
 	*tracee = (struct tracee){ 0 };

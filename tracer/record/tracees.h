@@ -6,6 +6,7 @@
 #pragma once
 
 #include "record/own_calls.h"
+#include "record/restarts.h"
 
 #define STOP_SAMPLES 255
 
@@ -31,7 +32,7 @@ struct tracee {
 	byte_buffer items; /* of an entry that has yet to be written */
 	bool is_entering, is_in_leaf;
 	uint64_t entered_at;
-	uint64_t first_try; /* when a call began that we have made begin again; or 0 */
+	struct restart restart;
 
 	uint64_t stopped_at; /* 0 once the last stop has been written */
 	uint64_t resumed_at;

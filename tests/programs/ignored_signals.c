@@ -1,0 +1,267 @@
+/*
+ * Makes one blocking call while a child sends SIGWINCH, which is ignored, again and again. Prints
+ * how the call ended. With a second argument, the signal has a handler.
+ */
+#include <errno.h>
+#include <linux/aio_abi.h>
+#include <linux/io_uring.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/time.h>
+#include <sys/uio.h>
+#include <sys/un.h>
+#include <time.h>
+#include <unistd.h>
+
+#define LIMIT_MS 100
+#define LARGE (1 << 20)
+#define UNSUPPORTED 77
+
+static const struct timespec limit = { 0, LIMIT_MS * 1000000L };
+static int ends[2];
+static unsigned char data[LARGE];
+
+static long need(long result)
+{
+	if (result < 0)
+		exit(UNSUPPORTED);
+	return result;
+}
+
+static int limited(int socket)
+{
+	const struct timeval time = { 0, LIMIT_MS * 1000L };
+
+	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &time, sizeof(time));
+	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &time, sizeof(time));
+	return socket;
+}
+
+static long wait_in_epoll(void)
+{
+	struct epoll_event event;
+	sigset_t none;
+
+	sigemptyset(&none);
+	return epoll_pwait(epoll_create1(0), &event, 1, LIMIT_MS, &none);
+}
+
+static long wait_for_signal(void)
+{
+	sigset_t none;
+
+	sigemptyset(&none);
+	return sigtimedwait(&none, NULL, &limit);
+}
+
+static long read_socket(void)
+{
+	return read(limited(ends[0]), data, 1);
+}
+
+static long receive_message(void)
+{
+	struct iovec part = { data, 1 };
+
+	return recvmsg(limited(ends[0]), &(struct msghdr){ .msg_iov = &part, .msg_iovlen = 1 }, 0);
+}
+
+static long write_full_socket(void)
+{
+	while (send(ends[0], data, LARGE, MSG_DONTWAIT) > 0)
+		;
+	return write(limited(ends[0]), data, LARGE);
+}
+
+static const struct sockaddr_un address = { AF_UNIX, "socket" };
+
+static int listener(void)
+{
+	const int server = socket(AF_UNIX, SOCK_STREAM, 0);
+
+	unlink(address.sun_path);
+	need(bind(server, (const void *)&address, sizeof(address)));
+	need(listen(server, 0));
+	return server;
+}
+
+static long accept_nobody(void)
+{
+	return accept(limited(listener()), NULL, NULL);
+}
+
+static long connect_to_busy(void)
+{
+	listener();
+	while (!connect(socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0), (const void *)&address,
+			sizeof(address)))
+		;
+	return connect(limited(socket(AF_UNIX, SOCK_STREAM, 0)), (const void *)&address,
+		       sizeof(address));
+}
+
+/* It asks for two events. */
+static long wait_in_aio(bool has_one)
+{
+	struct iocb request = { .aio_lio_opcode = IOCB_CMD_POLL,
+				.aio_fildes = (unsigned)ends[0],
+				.aio_buf = POLLOUT };
+	struct iocb *requests[] = { &request };
+	struct io_event events[2];
+	aio_context_t context = 0;
+
+	need(syscall(SYS_io_setup, 2, &context));
+	need(syscall(SYS_io_submit, context, (long)has_one, requests));
+	return syscall(SYS_io_pgetevents, context, 2L, 2L, events, &limit, NULL);
+}
+
+static long wait_in_idle_aio(void)
+{
+	return wait_in_aio(false);
+}
+
+static long wait_for_second_event(void)
+{
+	return wait_in_aio(true);
+}
+
+static long wait_in_uring(void)
+{
+	struct io_uring_params parameters = { 0 };
+	const long ring = need(syscall(SYS_io_uring_setup, 1, &parameters));
+	struct io_uring_getevents_arg more = { .ts = (unsigned long)&limit };
+
+	return syscall(SYS_io_uring_enter, ring, 0, 1,
+		       IORING_ENTER_GETEVENTS | IORING_ENTER_EXT_ARG, &more, sizeof(more));
+}
+
+static long submit_and_wait(void)
+{
+	struct io_uring_params parameters = { 0 };
+	const int ring = (int)need(syscall(SYS_io_uring_setup, 1, &parameters));
+	char *queue = mmap(NULL, parameters.sq_off.array + sizeof(unsigned), PROT_READ | PROT_WRITE,
+			   MAP_SHARED, ring, IORING_OFF_SQ_RING);
+	struct io_uring_sqe *entry = mmap(NULL, sizeof(*entry), PROT_READ | PROT_WRITE, MAP_SHARED,
+					  ring, IORING_OFF_SQES);
+
+	*entry = (struct io_uring_sqe){ .opcode = IORING_OP_TIMEOUT,
+					.addr = (unsigned long)&limit,
+					.len = 1 };
+	*(unsigned *)(queue + parameters.sq_off.tail) = 1;
+	return syscall(SYS_io_uring_enter, ring, 1, 1, IORING_ENTER_GETEVENTS, NULL, 0L);
+}
+
+static void fill(void)
+{
+	for (int i = 0; i < LARGE; i++)
+		data[i] = (unsigned char)(i % 251);
+}
+
+static bool is_filled(void)
+{
+	for (int i = 0; i < LARGE; i++)
+		if (data[i] != i % 251)
+			return false;
+	return true;
+}
+
+static long write_to_slow_reader(void)
+{
+	need(pipe(ends));
+	if (!fork()) {
+		long got = 0, more;
+
+		close(ends[1]);
+		nanosleep(&limit, NULL);
+		while ((more = read(ends[0], data + got, LARGE - got)) > 0)
+			got += more;
+		if (got == LARGE && !is_filled())
+			dprintf(STDOUT_FILENO, "garbled\n");
+		_exit(0);
+	}
+	fill();
+	return write(ends[1], data, LARGE);
+}
+
+static long receive_from_slow_writer(void)
+{
+	if (!fork()) {
+		close(ends[0]);
+		fill();
+		send(ends[1], data, 1000, 0);
+		nanosleep(&limit, NULL);
+		_exit(send(ends[1], data + 1000, LARGE - 1000, 0) < 0);
+	}
+
+	const long got = recv(ends[0], data, LARGE, MSG_WAITALL);
+
+	return got == LARGE && !is_filled() ? 0 : got;
+}
+
+static const struct {
+	const char *name;
+	long (*make)(void);
+} calls[] = {
+	{ "epoll", wait_in_epoll },
+	{ "sigtimedwait", wait_for_signal },
+	{ "read", read_socket },
+	{ "recvmsg", receive_message },
+	{ "write", write_full_socket },
+	{ "accept", accept_nobody },
+	{ "connect", connect_to_busy },
+	{ "aio", wait_in_idle_aio },
+	{ "aio-part", wait_for_second_event },
+	{ "uring", wait_in_uring },
+	{ "uring-part", submit_and_wait },
+	{ "write-part", write_to_slow_reader },
+	{ "recv-part", receive_from_slow_writer },
+};
+
+static long milliseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void handle(int number)
+{
+}
+
+int main(int argc, char **argv)
+{
+	const pid_t self = getpid();
+	sigset_t mask;
+
+	if (argc > 2)
+		sigaction(SIGWINCH, &(struct sigaction){ .sa_handler = handle }, NULL);
+	if (!fork()) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		while (getppid() == self && !kill(self, SIGWINCH))
+			usleep(5000);
+		_exit(0);
+	}
+	need(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
+	for (size_t i = 0; i < sizeof(calls) / sizeof(*calls); i++) {
+		if (strcmp(argv[1], calls[i].name) != 0)
+			continue;
+
+		const long start = milliseconds(), result = calls[i].make();
+
+		/* A socket's limit is in the kernel's ticks, so it may end a little sooner. */
+		printf("%ld %s %s\n", result, result < 0 ? strerrorname_np(errno) : "-",
+		       milliseconds() - start >= LIMIT_MS - 20 ? "waited" : "early");
+	}
+	sigprocmask(SIG_BLOCK, NULL, &mask);
+	return !sigisemptyset(&mask);
+}

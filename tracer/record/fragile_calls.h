@@ -1,0 +1,23 @@
+/*
+ * The system calls that any signal cuts short and that the kernel does not take up again: their
+ * time limits, and what is left of one that has done a part. Each is asked of a stopped thread.
+ */
+#pragma once
+
+#include "record/syscall_kinds.h"
+
+/* The word is the call's name between blanks. NULL for any other call. */
+const struct fragility *fragility_of(const char *word);
+
+/* Whether a signal is the cause of this result, and the call has done nothing. */
+bool fragile_was_interrupted(const struct syscall *call, pid_t tid, int64_t result);
+
+struct time_limit {
+	uint64_t ns; /* 0 if there is none, or it cannot be learnt */
+	int64_t result; /* of a call that reaches it */
+};
+
+struct time_limit fragile_time_limit(const struct syscall *call, pid_t tid);
+
+/* Whether the call would have gone on after this result, if no signal had come; and how. */
+bool fragile_rest(const struct syscall *call, pid_t tid, int64_t result, uint64_t arguments[6]);
