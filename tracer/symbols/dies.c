@@ -32,11 +32,18 @@ bool die_matches(const struct pattern *pattern, Dwarf_Die *function)
 	return *spellings.symbol && pattern_matches(pattern, &spellings);
 }
 
+/* Fortran's modules are its namespaces. */
+bool tag_is_namespace(int tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_module;
+}
+
 /* Rust's methods, and gcc's lambdas, are defined inside their types. */
 static bool may_hold_functions(int tag)
 {
-	return tag == DW_TAG_lexical_block || tag == DW_TAG_namespace ||
-	       tag == DW_TAG_structure_type || tag == DW_TAG_class_type;
+	return tag_is_namespace(tag) || tag == DW_TAG_lexical_block ||
+	       tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
+	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
 }
 
 void dies_walk(const Dwarf_Die *unit, die_visitor *visit, void *context)

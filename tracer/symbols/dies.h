@@ -5,6 +5,8 @@
 
 #include "symbols/pattern.h"
 
+bool tag_is_namespace(int tag);
+
 /* The linkage name, or else the name; may be empty. Valid as long as the binary. */
 const char *die_symbol(Dwarf_Die *function);
 

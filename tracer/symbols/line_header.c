@@ -3,12 +3,22 @@
 #include <dwarf.h>
 
 #include "base/path.h"
+#include "symbols/debug_info.h"
 
 struct parser {
 	const struct line_sections *sections;
 	struct cursor bytes;
 	unsigned offset_size;
 };
+
+struct line_sections line_sections_of(Dwarf *dwarf)
+{
+	return (struct line_sections){
+		.lines = debug_info_section(dwarf, "debug_line"),
+		.strings = debug_info_section(dwarf, "debug_str"),
+		.line_strings = debug_info_section(dwarf, "debug_line_str"),
+	};
+}
 
 static const char *string_at(struct cursor section, uint64_t offset)
 {
@@ -132,6 +142,7 @@ bool line_header_init(struct line_header *header, const struct line_sections *se
 	header->starts_statement = take_byte(&parser.bytes);
 	header->line_base = (int8_t)take_byte(&parser.bytes);
 	header->line_range = take_byte(&parser.bytes);
+	header->range_reciprocal = (1U << RECIPROCAL_BITS) / (header->line_range ?: 1) + 1;
 	header->opcode_base = take_byte(&parser.bytes);
 	header->operand_counts = take_part(&parser.bytes, (uint64_t)header->opcode_base - 1).at;
 	if (version >= 5) {

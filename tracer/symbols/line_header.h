@@ -1,11 +1,17 @@
 /* The header of one unit's line program, in DWARF 2 to 5. */
 #pragma once
 
+#include <elfutils/libdw.h>
+
 #include "base/bytes.h"
+
+#define RECIPROCAL_BITS 16
 
 struct line_sections {
 	struct cursor lines, strings, line_strings;
 };
+
+struct line_sections line_sections_of(Dwarf *dwarf);
 
 struct line_file {
 	const char *name;
@@ -22,6 +28,7 @@ struct line_header {
 	bool starts_statement;
 	int8_t line_base;
 	uint8_t line_range;
+	uint32_t range_reciprocal; /* divides a byte exactly, and faster than a division */
 	uint8_t opcode_base;
 	line_table directories, files;
 };

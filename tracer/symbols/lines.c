@@ -7,7 +7,9 @@
 
 #include "base/error.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "symbols/debug_info.h"
+#include "symbols/definitions.h"
 #include "symbols/line_header.h"
 
 #define MOST_THREADS 8
@@ -16,10 +18,20 @@
 
 static pthread_mutex_t answering = PTHREAD_MUTEX_INITIALIZER;
 
+/* A function's first row, which serves if its definition is not found. */
+struct fallback {
+	struct line_query *query;
+	uint32_t line;
+	char *path;
+};
+
+typedef VECTOR(struct fallback) fallback_list;
+
 struct search {
 	struct line_query *queries, *end;
 	line_found *found;
 	void *context;
+	fallback_list *fallbacks;
 	struct line_header header;
 };
 
@@ -28,9 +40,10 @@ struct row {
 	bool is_statement;
 };
 
-static struct line_query *first_from(const struct search *search, uint64_t address)
+struct line_query *line_query_from(struct line_query *queries, struct line_query *end,
+				   uint64_t address)
 {
-	struct line_query *low = search->queries, *high = search->end;
+	struct line_query *low = queries, *high = end;
 
 	while (low < high) {
 		struct line_query *middle = low + (high - low) / 2;
@@ -41,6 +54,28 @@ static struct line_query *first_from(const struct search *search, uint64_t addre
 			high = middle;
 	}
 	return low;
+}
+
+static struct line_query *first_from(const struct search *search, uint64_t address)
+{
+	return line_query_from(search->queries, search->end, address);
+}
+
+/* The first answer counts. While there are other threads, the caller holds the lock. */
+static void settle(const struct search *search, struct line_query *query, const char *path,
+		   uint32_t line)
+{
+	if (query->line)
+		return;
+	query->line = line;
+	search->found(search->context, query, path);
+}
+
+static void take_definition(void *search, struct line_query *query, const char *path, uint32_t line)
+{
+	pthread_mutex_lock(&answering);
+	settle(search, query, path, line);
+	pthread_mutex_unlock(&answering);
 }
 
 /*
@@ -54,11 +89,15 @@ static struct line_query *answer(struct search *search, struct line_query *query
 		const struct row *match = query->address == row->address ? row : previous;
 		const char *path = line_header_path(&search->header, match->file);
 
+		if (!path || !(uint32_t)match->line)
+			continue;
 		pthread_mutex_lock(&answering);
-		if (path && !query->line && (uint32_t)match->line) {
-			query->line = (uint32_t)match->line;
-			search->found(search->context, query, path);
-		}
+		if (query->is_function)
+			vector_push(
+				search->fallbacks,
+				(struct fallback){ query, (uint32_t)match->line, text_copy(path) });
+		else
+			settle(search, query, path, (uint32_t)match->line);
 		pthread_mutex_unlock(&answering);
 	}
 	return query;
@@ -86,9 +125,11 @@ static inline enum step run_opcode(const struct line_header *header, struct curs
 
 	if (opcode >= header->opcode_base) {
 		uint8_t special = opcode - header->opcode_base;
+		unsigned steps = special * header->range_reciprocal >> RECIPROCAL_BITS;
 
-		row->address += (uint64_t)(special / header->line_range) * header->instruction_size;
-		row->line += (uint64_t)(header->line_base + special % header->line_range);
+		row->address += (uint64_t)steps * header->instruction_size;
+		row->line +=
+			(uint64_t)(header->line_base + special - (int)steps * header->line_range);
 		return STEP_ROW;
 	}
 	switch (opcode) {
@@ -191,7 +232,13 @@ static Dwarf *begin_search(struct binary *binary, struct search *search, struct 
 static char *unit_path(Dwarf_Die *unit)
 {
 	Dwarf_Attribute attribute;
-	const char *name = dwarf_diename(unit);
+	Dwarf_Die split = { 0 };
+	uint8_t type = 0;
+
+	/* A skeleton leaves the name to its .dwo file. */
+	dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+
+	const char *name = dwarf_diename(type == DW_UT_skeleton && split.addr ? &split : unit);
 	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
 
 	return name ? path_join((const char *[]){ directory ?: "", name, NULL }) : NULL;
@@ -247,7 +294,7 @@ static void *run_programs(void *argument)
 	return NULL;
 }
 
-static void run_in_parallel(struct work *work)
+static void run_in_parallel(struct work *work, Dwarf *dwarf)
 {
 	size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN), started = 0;
 	size_t wanted =
@@ -256,6 +303,9 @@ static void run_in_parallel(struct work *work)
 
 	while (started + 1 < wanted && !pthread_create(&threads[started], NULL, run_programs, work))
 		started++;
+	/* This needs libdw, which is for one thread. */
+	definitions_find(dwarf, work->search.queries, work->search.end, take_definition,
+			 &work->search);
 	run_programs(work);
 	while (started)
 		pthread_join(threads[--started], NULL);
@@ -264,17 +314,16 @@ static void run_in_parallel(struct work *work)
 void lines_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,
 		void *context)
 {
-	struct work work = { .search = { .found = found, .context = context } };
+	AUTO_FREE fallback_list fallbacks = { 0 };
+	struct work work = {
+		.search = { .found = found, .context = context, .fallbacks = &fallbacks }
+	};
 	Dwarf *dwarf = begin_search(binary, &work.search, queries, count);
 	Dwarf_Die unit;
 
 	if (!dwarf)
 		return;
-	work.sections = (struct line_sections){
-		.lines = debug_info_section(dwarf, "debug_line"),
-		.strings = debug_info_section(dwarf, "debug_str"),
-		.line_strings = debug_info_section(dwarf, "debug_line_str"),
-	};
+	work.sections = line_sections_of(dwarf);
 	for (Dwarf_CU *at = NULL; !dwarf_get_units(dwarf, at, &at, NULL, NULL, &unit, NULL);) {
 		Dwarf_Attribute attribute;
 		Dwarf_Word offset;
@@ -288,6 +337,10 @@ void lines_find(struct binary *binary, struct line_query *queries, size_t count,
 
 		vector_push(&work.units, (struct wanted_unit){ offset, directory });
 	}
-	run_in_parallel(&work);
+	run_in_parallel(&work, dwarf);
+	vector_each(fallback, &fallbacks) {
+		settle(&work.search, fallback->query, fallback->path, fallback->line);
+		free(fallback->path);
+	}
 	vector_deinit(&work.units);
 }

@@ -10,7 +10,12 @@ struct line_query {
 	uint64_t address;
 	uint32_t tag; /* the caller's */
 	uint32_t line; /* 0 until found */
+	bool is_function; /* one begins here, and the line of its definition is wanted */
 };
+
+/* The first of those queries, which are sorted, that is at or past the address; or the end. */
+struct line_query *line_query_from(struct line_query *queries, struct line_query *end,
+				   uint64_t address);
 
 /* The path is valid during the call. Calls come one at a time, but from any thread. */
 typedef void line_found(void *context, const struct line_query *query, const char *path);

@@ -2,6 +2,8 @@
 
 #include "base/map.h"
 #include "symbols/debug_info.h"
+#include "symbols/dies.h"
+#include "symbols/skim.h"
 #include "values/die.h"
 
 #define MOST_DEPTH 64
@@ -27,6 +29,7 @@ struct unit_range {
 };
 
 struct debug_index {
+	Dwarf *dwarf;
 	Dwarf_Addr bias;
 	VECTOR(struct unit) units;
 	VECTOR(struct unit_range) ranges;
@@ -45,7 +48,7 @@ static int by_start(const void *left, const void *right)
 struct debug_index *debug_index_create(struct binary *binary)
 {
 	struct debug_index *index = NEW(struct debug_index);
-	Dwarf *dwarf = debug_info_of(binary, &index->bias);
+	Dwarf *dwarf = index->dwarf = debug_info_of(binary, &index->bias);
 	Dwarf_Die die, split;
 	uint8_t kind;
 
@@ -78,37 +81,17 @@ void debug_index_destroy(struct debug_index *index)
 	free(index);
 }
 
-/* Fortran's modules are its namespaces. */
-static bool tag_is_namespace(int tag)
+static bool add_function(void *context, Dwarf_Die *die)
 {
-	return tag == DW_TAG_namespace || tag == DW_TAG_module;
-}
-
-static void add_function(struct debug_index *index, Dwarf_Die *die)
-{
+	struct debug_index *index = context;
 	Dwarf_Addr base, start, end;
 
 	/* A function with a cold part lists the part with its entry first. */
-	if (dwarf_ranges(die, 0, &base, &start, &end) <= 0 || map_get(&index->functions, start))
-		return;
-	vector_push(&index->dies, *die);
-	map_put(&index->functions, start, (uint32_t)index->dies.count);
-}
-
-static void add_functions(struct debug_index *index, Dwarf_Die *scope, enum thoroughness how,
-			  unsigned depth)
-{
-	die_each_child(child, scope) {
-		int tag = dwarf_tag(child);
-		bool may_hold = tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block ||
-				tag == DW_TAG_enumeration_type || tag_is_class(tag);
-
-		if (tag == DW_TAG_subprogram)
-			add_function(index, child);
-		if (depth < MOST_DEPTH &&
-		    (tag_is_namespace(tag) || (may_hold && how == ALL_INDEXED)))
-			add_functions(index, child, how, depth + 1);
+	if (dwarf_ranges(die, 0, &base, &start, &end) > 0 && !map_get(&index->functions, start)) {
+		vector_push(&index->dies, *die);
+		map_put(&index->functions, start, (uint32_t)index->dies.count);
 	}
+	return true;
 }
 
 static struct unit *unit_at(const struct debug_index *index, uint64_t address)
@@ -151,7 +134,7 @@ bool debug_index_function(struct debug_index *index, uint64_t address, const cha
 
 	while (!(number = map_get(&index->functions, entry)) && unit &&
 	       unit->indexed != ALL_INDEXED)
-		add_functions(index, &unit->die, ++unit->indexed, 0);
+		skim_functions(&unit->die, ++unit->indexed == ALL_INDEXED, add_function, index);
 	*function = (struct debug_function){ .entry = entry };
 	if (number)
 		function->die = index->dies.items[number - 1];
@@ -207,6 +190,20 @@ static void add_definitions(struct debug_index *index, Dwarf_Die *scope, uint64_
 	}
 }
 
+static void add_all_definitions(struct debug_index *index)
+{
+	/* dwz moves the types that several binaries have into a file of their own. */
+	Dwarf *common = dwarf_getalt(index->dwarf);
+	Dwarf_Die die;
+
+	vector_each(unit, &index->units)
+		add_definitions(index, &unit->die, 0, 0);
+	for (Dwarf_CU *at = NULL;
+	     common && !dwarf_get_units(common, at, &at, NULL, NULL, &die, NULL);)
+		add_definitions(index, &die, 0, 0);
+	index->has_definitions = true;
+}
+
 /* Moves from a scope to its child that is the entry, or holds it. */
 static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *die)
 {
@@ -242,9 +239,7 @@ bool debug_index_definition(struct debug_index *index, Dwarf_Die *declaration,
 	while (scope.addr != declaration->addr && step_towards(&scope, declaration))
 		hash = hash_name(hash, &scope);
 	if (!index->has_definitions)
-		vector_each(unit, &index->units)
-			add_definitions(index, &unit->die, 0, 0);
-	index->has_definitions = true;
+		add_all_definitions(index);
 
 	uint32_t number = map_get(&index->definitions, hash);
 

@@ -1,0 +1,208 @@
+#include "symbols/skim.h"
+
+#include <dwarf.h>
+
+#include "base/bytes.h"
+#include "symbols/dies.h"
+
+/* Compilers number a unit's abbreviations from 1, so a higher code is damage. */
+#define MOST_CODES (1 << 20)
+
+/* Attributes of a fixed size, and then one whose size has to be read; or none, with form 0. */
+struct stretch {
+	uint32_t fixed, form;
+	bool is_sibling;
+};
+
+/* How to pass the entries that have one abbreviation. */
+struct layout {
+	uint32_t first_stretch; /* from 1; 0 until it is needed */
+	bool is_function;
+};
+
+struct skimmer {
+	bool is_thorough;
+	uint8_t address_size, offset_size;
+	Dwarf_Half version;
+	const uint8_t *start; /* of the unit's header */
+	VECTOR(struct layout) layouts; /* by code */
+	VECTOR(struct stretch) stretches;
+};
+
+/* Negative if it varies, or the form is unknown. */
+static int size_of_form(const struct skimmer *skimmer, unsigned form)
+{
+	switch (form) {
+	case DW_FORM_flag_present:
+	case DW_FORM_implicit_const:
+		return 0;
+	case DW_FORM_data1:
+	case DW_FORM_ref1:
+	case DW_FORM_flag:
+		return 1;
+	case DW_FORM_data2:
+	case DW_FORM_ref2:
+		return 2;
+	case DW_FORM_data4:
+	case DW_FORM_ref4:
+	case DW_FORM_ref_sup4:
+		return 4;
+	case DW_FORM_data8:
+	case DW_FORM_ref8:
+	case DW_FORM_ref_sig8:
+	case DW_FORM_ref_sup8:
+		return 8;
+	case DW_FORM_data16:
+		return 16;
+	case DW_FORM_strx1 ... DW_FORM_strx4:
+		return (int)form - DW_FORM_strx1 + 1;
+	case DW_FORM_addrx1 ... DW_FORM_addrx4:
+		return (int)form - DW_FORM_addrx1 + 1;
+	case DW_FORM_addr:
+		return skimmer->address_size;
+	case DW_FORM_ref_addr:
+		return skimmer->version == 2 ? skimmer->address_size : skimmer->offset_size;
+	case DW_FORM_strp:
+	case DW_FORM_line_strp:
+	case DW_FORM_strp_sup:
+	case DW_FORM_sec_offset:
+	case DW_FORM_GNU_ref_alt:
+	case DW_FORM_GNU_strp_alt:
+		return skimmer->offset_size;
+	default:
+		return -1;
+	}
+}
+
+/* False if the form is unknown. */
+static bool pass_varying(const struct skimmer *skimmer, struct cursor *bytes, unsigned form)
+{
+	if (form == DW_FORM_indirect)
+		form = (unsigned)take_varint(bytes);
+	switch (form) {
+	case DW_FORM_string:
+		take_string(bytes);
+		return true;
+	case DW_FORM_exprloc:
+	case DW_FORM_block:
+		take_counted(bytes);
+		return true;
+	case DW_FORM_block1:
+	case DW_FORM_block2:
+	case DW_FORM_block4:
+		take_part(bytes, take_fixed(bytes, form == DW_FORM_block1 ? 1 :
+						   form == DW_FORM_block2 ? 2 :
+									    4));
+		return true;
+	case DW_FORM_sdata:
+	case DW_FORM_udata:
+	case DW_FORM_ref_udata:
+	case DW_FORM_strx:
+	case DW_FORM_addrx:
+	case DW_FORM_loclistx:
+	case DW_FORM_rnglistx:
+	case DW_FORM_GNU_addr_index:
+	case DW_FORM_GNU_str_index:
+		/* A constant of 128 bits is too long for take_varint. */
+		while (take_byte(bytes) & 0x80)
+			;
+		return true;
+	default:
+		take_part(bytes, (uint64_t)size_of_form(skimmer, form));
+		return !bytes->overrun;
+	}
+}
+
+static bool learn_layout(struct skimmer *skimmer, struct layout *layout, Dwarf_Die *die)
+{
+	const int tag = dwarf_tag(die);
+	const bool skips_children =
+		!skimmer->is_thorough && !tag_is_namespace(tag) && tag != DW_TAG_compile_unit;
+	struct stretch stretch = { 0 };
+	unsigned name, form;
+
+	if (tag <= 0)
+		return false;
+	layout->first_stretch = (uint32_t)skimmer->stretches.count + 1;
+	for (size_t i = 0; !dwarf_getabbrevattr(die->abbrev, i, &name, &form, NULL); i++) {
+		const int size = size_of_form(skimmer, form);
+
+		layout->is_function |=
+			tag == DW_TAG_subprogram && (name == DW_AT_low_pc || name == DW_AT_ranges);
+		stretch.is_sibling |=
+			skips_children && name == DW_AT_sibling && form == DW_FORM_ref4;
+		if (stretch.is_sibling)
+			continue;
+		if (size >= 0) {
+			stretch.fixed += (uint32_t)size;
+			continue;
+		}
+		stretch.form = form;
+		vector_push(&skimmer->stretches, stretch);
+		stretch = (struct stretch){ 0 };
+	}
+	vector_push(&skimmer->stretches, stretch);
+	return true;
+}
+
+/* Leaves the bytes at the entry's first child, or at its sibling. False if they are damaged. */
+static bool pass_entry(const struct skimmer *skimmer, const struct layout *layout,
+		       struct cursor *bytes)
+{
+	const struct stretch *stretch = &skimmer->stretches.items[layout->first_stretch - 1];
+
+	for (take_part(bytes, stretch->fixed); stretch->form; take_part(bytes, (++stretch)->fixed))
+		if (!pass_varying(skimmer, bytes, stretch->form))
+			return false;
+	if (stretch->is_sibling) {
+		const uint64_t sibling = take_fixed(bytes, sizeof(uint32_t));
+
+		take_part(bytes, sibling - (uint64_t)(bytes->at - skimmer->start));
+	}
+	return !bytes->overrun;
+}
+
+/* From the unit's own entry to its end; or nothing. */
+static struct cursor begin(struct skimmer *skimmer, Dwarf_Die *unit)
+{
+	Dwarf *dwarf = dwarf_cu_getdwarf(unit->cu);
+	const Dwarf_Off first = dwarf_dieoffset(unit), header_size = dwarf_cuoffset(unit);
+	Dwarf_Off next;
+	Dwarf_Die last;
+
+	/* A damaged length may reach past the section, where libdw knows no address. */
+	if (dwarf_next_unit(dwarf, first - header_size, &next, NULL, &skimmer->version, NULL,
+			    &skimmer->address_size, &skimmer->offset_size, NULL, NULL) ||
+	    next <= first || !dwarf_offdie(dwarf, next - 1, &last) || last.cu != unit->cu)
+		return cursor_over(NULL, 0);
+	skimmer->start = (const uint8_t *)unit->addr - header_size;
+	return cursor_over(unit->addr, next - first);
+}
+
+bool skim_functions(Dwarf_Die *unit, bool is_thorough, function_visitor *visit, void *context)
+{
+	struct skimmer skimmer = { .is_thorough = is_thorough };
+	struct cursor bytes = begin(&skimmer, unit);
+	bool goes_on = true;
+
+	while (goes_on && cursor_left(&bytes)) {
+		Dwarf_Die die = { .addr = (void *)bytes.at, .cu = unit->cu };
+		const uint64_t code = take_varint(&bytes);
+
+		if (!code) /* It ends a list of children. */
+			continue;
+		if (code >= MOST_CODES)
+			break;
+		vector_cover(&skimmer.layouts, code + 1);
+
+		struct layout *layout = &skimmer.layouts.items[code];
+
+		if ((!layout->first_stretch && !learn_layout(&skimmer, layout, &die)) ||
+		    !pass_entry(&skimmer, layout, &bytes))
+			break;
+		goes_on = !layout->is_function || visit(context, &die);
+	}
+	vector_deinit(&skimmer.layouts);
+	vector_deinit(&skimmer.stretches);
+	return goes_on;
+}
