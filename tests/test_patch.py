@@ -262,10 +262,12 @@ def test_stripped_program_with_a_debug_file(ftr):
 
 
 @pytest.mark.parametrize("debug_file", ["missing", "stale"])
-def test_stripped_program_has_only_its_exports_patched(optimised_ftr, debug_file):
+def test_stripped_program_has_names_only_for_its_exports(optimised_ftr, debug_file):
     program = strip(plain("leaves.c", "-rdynamic"))
     os.remove("names.debug")
     if debug_file == "stale":
         shutil.copy(plain("calculator.c", "-O2"), "names.debug")
     optimised_ftr("record", *EVERYTHING, program)
-    assert own_calls(optimised_ftr) == {"main": 1}
+    calls = own_calls(optimised_ftr)
+    assert calls.pop("main") == 1 and 3 in calls.values()
+    assert all(name.startswith("leaves+0x") for name in calls)

@@ -75,7 +75,6 @@ def test_from_the_program(ftr, compiler):
         "innermost": "innermost was inlined into zeroth_host, another_host",
         "shop::round_price": "round_price was inlined into shop::checkout",
         "never_called": "never_called is in absent, but was never called or has no hook",
-        "parse_header_alias": "the trace has it under another name, parse_header",
         "abort": "the program imports abort, but no such library call was recorded",
         "parse_heder": "did you mean parse_header?",
     }.items():

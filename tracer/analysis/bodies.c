@@ -166,7 +166,8 @@ static void search_by_name(struct search *search, const char *name, bool in_all_
 
 	vector_each(symbol, &image->symtab.symbols) {
 		CLEANUP(spellings_deinit)
-		struct spellings spellings = { .symbol = symbol_name(&image->symtab, symbol) };
+		struct spellings spellings =
+			spellings_of(&image->symtab, symbol, image->module->path, NULL);
 
 		if (pattern_matches(&pattern, &spellings))
 			add_symbol(search, symbol);

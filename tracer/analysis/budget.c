@@ -103,8 +103,9 @@ static void add_site(struct auction *auction, struct bid *bid, uint32_t number)
 	/* These cost as much when they are hidden. */
 	bid->is_needed |= site->style == HOOK_PYTHON || site->style == HOOK_SYSCALL ||
 			  site->style == HOOK_REGION;
-	/* No rule reaches the hook of a function that has no name. */
-	bid->is_needed |= !*trace_site_function(trace, number)->name ||
+	/* No rule reaches the hook of a function whose extent is unknown. */
+	bid->is_needed |= (!*trace_site_function(trace, number)->name &&
+			   !trace_site_function(trace, number)->size) ||
 			  (setup && setup->effects.items[number].actions & ACTIONS_NEEDING_HOOK);
 }
 
@@ -234,10 +235,12 @@ static char *escape(const char *text, char wildcard)
 /* A plain pattern is much quicker to match than an expression, and a mangled symbol is one. */
 static char *pattern_for(const char *name, const char *symbol)
 {
-	if (is_plain(name) || is_plain(symbol))
-		return text_copy(is_plain(name) ? name : symbol);
+	if (is_plain(name) || (!*symbol && !strpbrk(name, SEPARATORS)))
+		return text_copy(name);
+	if (*symbol && is_plain(symbol))
+		return text_copy(symbol);
 
-	AUTO_FREE char *escaped = escape(symbol, '.');
+	AUTO_FREE char *escaped = escape(*symbol ? symbol : name, '.');
 
 	return text_format("^%s$", escaped);
 }

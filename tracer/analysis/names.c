@@ -1,9 +1,14 @@
 #include "analysis/names.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/order.h"
 #include "base/text.h"
+#include "symbols/pattern.h"
+
+/* A linker may fold thousands of empty functions into one. */
+#define MOST_FOLDED_IN_LABEL 24
 
 static char *display_name(const struct routine *routine, enum demangling style)
 {
@@ -82,6 +87,69 @@ static bool tells_apart(const struct routine *group, size_t count, enum qualifie
 	return distinct;
 }
 
+/* Such as __libc_malloc or _IO_puts. Mangled names and those in Fortran's modules only look so. */
+static bool is_reserved(const char *symbol)
+{
+	return symbol[0] == '_' && (symbol[1] == '_' || isupper((unsigned char)symbol[1])) &&
+	       symbol[1] != 'Z' && symbol[1] != 'R' && !strstr(symbol, "_MOD_");
+}
+
+/* A C library gives one function a family of names, some of which are reserved. */
+static bool has_family(const struct trace_function *function)
+{
+	for (char **alias = function->aliases; *alias; alias++)
+		if (is_reserved(*alias) && text_ends_with(*alias, function->name))
+			return true;
+	return is_reserved(function->name);
+}
+
+/* Clones, a template's instances and the variants of a constructor all have one stem. */
+static void add_folded(struct routine *routine, const struct trace_function *function,
+		       enum demangling style)
+{
+	CLEANUP(spellings_deinit) struct spellings own = { .symbol = function->name };
+
+	if (!function->peers || has_family(function))
+		return;
+	for (size_t i = 0; i < function->peers && function->aliases[i]; i++) {
+		CLEANUP(spellings_deinit)
+		struct spellings other = { .symbol = function->aliases[i] };
+
+		if (!is_reserved(other.symbol) &&
+		    strcmp(spellings_stem(&other), spellings_stem(&own)) != 0)
+			vector_push(&routine->folded, demangle(other.symbol, style));
+	}
+}
+
+static void add_copy(struct routine *routine, const struct trace_function *function,
+		     enum demangling style)
+{
+	if (function != routine->function)
+		vector_push(&routine->aliases, function->name);
+	for (char **alias = function->aliases; *alias; alias++)
+		vector_push(&routine->aliases, *alias);
+	add_folded(routine, function, style);
+}
+
+/* " (or g, h)", or empty. Puts the names in order first, each once. */
+static char *list_folded(struct routine *routine)
+{
+	size_t kept = 0;
+
+	vector_sort(&routine->folded, compare_texts);
+	vector_each(name, &routine->folded) {
+		if (kept && !strcmp(*name, routine->folded.items[kept - 1]))
+			free(*name);
+		else
+			routine->folded.items[kept++] = *name;
+	}
+	routine->folded.count = kept;
+
+	AUTO_FREE char *list = text_list(routine->folded.items, kept, MOST_FOLDED_IN_LABEL);
+
+	return kept ? text_format(" (" FOLDED_WORD "%s)", list) : text_copy("");
+}
+
 static void label_namesakes(struct routine *group, size_t count)
 {
 	enum qualifier qualifier = BY_FILE_NAME;
@@ -90,10 +158,17 @@ static void label_namesakes(struct routine *group, size_t count)
 		qualifier++;
 	for (struct routine *routine = group; routine < group + count; routine++) {
 		AUTO_FREE char *detail = count > 1 ? qualify(routine, qualifier) : NULL;
-		AUTO_FREE char *label =
-			detail && *detail ? text_format("%s (%s)", routine->name, detail) : NULL;
+		/* A signature has the name in it. */
+		bool is_signature = qualifier == BY_SIGNATURE;
+		AUTO_FREE char *name = text_printable(is_signature ? detail : routine->name);
+		AUTO_FREE char *folded = list_folded(routine);
+		AUTO_FREE char *rest = detail && *detail && !is_signature ?
+					       text_format(" (%s)%s", detail, folded) :
+					       text_copy(folded);
+		AUTO_FREE char *printable = text_printable(rest);
 
-		routine->label = text_printable(label ?: routine->name);
+		routine->label = text_format("%s%s", name, printable);
+		routine->qualifiers = routine->label + strlen(name);
 	}
 }
 
@@ -101,6 +176,7 @@ static struct routine made_up_routine(const struct trace *trace, const char *nam
 {
 	return (struct routine){ .name = text_copy(name),
 				 .function = trace->functions.items,
+				 .qualifiers = "",
 				 .module = "",
 				 .file = "" };
 }
@@ -192,6 +268,7 @@ void names_init(struct names *names, const struct trace *trace, enum demangling 
 		if (kept == 1 || !merge_routines(&routines[kept - 1], routine))
 			routines[kept++] = *routine;
 		by_function[function] = (uint32_t)kept - 1;
+		add_copy(&routines[kept - 1], &trace->functions.items[function], style);
 	}
 	names->routines.count = kept;
 	for (size_t first = 0, end; first < kept; first = end) {
@@ -210,16 +287,36 @@ void names_deinit(struct names *names)
 	vector_each(routine, &names->routines) {
 		free(routine->name);
 		free(routine->label);
+		vector_each(name, &routine->folded)
+			free(*name);
+		vector_deinit(&routine->folded);
+		vector_deinit(&routine->aliases);
 	}
 	vector_deinit(&names->routines);
 	free(names->by_site);
 	free(names->by_spot);
 }
 
+static bool demangles_to(const char *symbol, enum demangling style, const char *text)
+{
+	AUTO_FREE char *name = demangle(symbol, style);
+
+	return !strcmp(name, text);
+}
+
+static bool symbol_is_called(const char *symbol, const char *text)
+{
+	return *text && (!strcmp(symbol, text) || demangles_to(symbol, DEMANGLE_SIMPLE, text) ||
+			 (strpbrk(text, "(:") && demangles_to(symbol, DEMANGLE_FULL, text)));
+}
+
 bool routine_is_called(const struct routine *routine, const char *text)
 {
+	vector_each(alias, &routine->aliases)
+		if (symbol_is_called(*alias, text))
+			return true;
 	return !strcmp(routine->name, text) || !strcmp(routine->label, text) ||
-	       (*text && !strcmp(routine->function->name, text));
+	       symbol_is_called(routine->function->name, text);
 }
 
 bool routine_shows_parameters(const struct names *names, const struct routine *routine)

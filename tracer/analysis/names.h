@@ -11,7 +11,11 @@
 
 struct routine {
 	char *name; /* demangled, and not safe to print */
-	char *label; /* safe to print; with a qualifier if another routine has the same name */
+	char *label; /* safe to print; tells it from namesakes, and names what was folded into it */
+	const char *qualifiers; /* the end of the label, after the name or the signature */
+	VECTOR(const char *)
+		aliases; /* symbols: those of its other copies, and all their aliases */
+	VECTOR(char *) folded; /* the names of other functions that share its code, in order */
 	const struct trace_function *function; /* the first copy */
 	const char *module; /* a path; may be empty */
 	const char *file; /* may be empty */
@@ -33,7 +37,7 @@ struct names {
 void names_init(struct names *names, const struct trace *trace, enum demangling style);
 void names_deinit(struct names *names);
 
-/* Whether the text is the routine's name, its label or its symbol. */
+/* Whether the text is the routine's name, its label or any of its symbols. */
 bool routine_is_called(const struct routine *routine, const char *text);
 
 /* Whether the name includes a parameter list. The brackets of operator() are none. */

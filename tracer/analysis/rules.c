@@ -91,6 +91,10 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 {
 	CLEANUP(spellings_deinit)
 	struct spellings spellings = { .symbol = function->symbol,
+				       .aliases = function->aliases,
+				       .where = { function->module, function->address,
+						  function->file, function->line,
+						  function->binary },
 				       .has_no_clones = function->is_python };
 	struct effect effect = { 0 };
 
@@ -102,7 +106,7 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 			continue;
 		rule->matched |= mark;
 		add_effect(&effect, &rule->effect);
-		if (!function->module && rule->pattern.module)
+		if (!function->module && (rule->pattern.module || rule->pattern.qualifier))
 			effect.actions |= ACTION_UNSURE;
 		for (size_t i = 0; specs && i < rule->specs.count; i++)
 			vector_push(specs, rule->specs.items[i]);

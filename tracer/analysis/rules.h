@@ -78,9 +78,12 @@ bool rules_need_sources(const struct rules *rules);
 bool rules_want_values(const struct rules *rules);
 
 struct function_facts {
-	const char *symbol;
+	const char *symbol; /* empty if it goes by its address */
+	char *const *aliases; /* ended by NULL; or NULL */
 	const char *module; /* a path; NULL if it is not known yet, so that any rule may match */
 	const char *file; /* empty if unknown */
+	uint64_t address, line;
+	struct binary *binary; /* where the line can be found, if that is not known; or NULL */
 	uint64_t size; /* 0 if unknown */
 	bool is_library_call, is_inlined, is_python, is_system_call;
 };

@@ -10,6 +10,9 @@ static struct function_facts facts_of(const struct trace_function *function,
 				      const struct routine *routine)
 {
 	return (struct function_facts){ .symbol = *function->name ? function->name : routine->name,
+					.aliases = function->aliases,
+					.address = function->address,
+					.line = routine->line,
 					.module = routine->module,
 					.file = routine->file,
 					.size = function->size };
@@ -130,7 +133,7 @@ static void list_known(struct known_names *known, const struct trace *trace,
 {
 	vector_each(module, &trace->modules)
 		vector_push(&known->files,
-			    (struct known_file){ module->path, module->build_id, false });
+			    (struct known_file){ module->path, module->build_id, false, false });
 	vector_each(site, &trace->sites) {
 		uint64_t module = site->style == HOOK_PYTHON || site->style == HOOK_REGION ?
 					  trace->functions.items[site->function].module :
@@ -138,6 +141,12 @@ static void list_known(struct known_names *known, const struct trace *trace,
 
 		if (module && known->files.items)
 			known->files.items[module].has_traced_code = true;
+	}
+	vector_each(spot, &trace->spots) {
+		uint64_t module = trace->functions.items[spot->function].module;
+
+		if (module && known->files.items && !(spot->flags & SPOT_TRACER))
+			known->files.items[module].has_samples = true;
 	}
 	vector_each(function, &trace->functions)
 		if (*function->name)

@@ -11,6 +11,7 @@
 #include "symbols/symtab.h"
 
 #define MAX_LISTED 4
+#define MAX_MODULES 32
 
 /* Owns its names, which may repeat. */
 typedef VECTOR(char *) name_list;
@@ -21,7 +22,7 @@ struct findings {
 	VECTOR(const char *) called; /* sorted */
 	name_list defined, homes; /* functions that match, and their files */
 	name_list imported;
-	name_list aliases; /* the names under which a match is in the trace */
+	name_list aliases; /* of a match, under which library calls or an old trace have it */
 	name_list inlined, called_hosts, other_hosts;
 };
 
@@ -96,7 +97,7 @@ static void note_defined(struct findings *findings, const struct symtab *symtab,
 	add_symbol(&findings->defined, name);
 }
 
-/* The file's own table is read, since a symtab has neither aliases nor imports. */
+/* The file's own table is read, since a symtab has no imports. */
 static void search_binary(struct findings *findings, struct binary *binary, const char *path)
 {
 	CLEANUP(symtab_deinit) struct symtab symtab;
@@ -235,11 +236,13 @@ static char *explain_missing_module(const struct pattern *pattern, const struct 
 	vector_each(file, &known->files) {
 		if (pattern_covers_module(pattern, file->path))
 			return NULL;
-		if (file->has_traced_code)
+		if (file->has_traced_code || file->has_samples)
 			add_name(&modules, text_basename(file->path));
 	}
 
-	AUTO_FREE char *list = join_distinct(&modules);
+	remove_repeats(&modules);
+
+	AUTO_FREE char *list = text_list(modules.items, modules.count, MAX_MODULES);
 
 	return text_format("no module '%s' is in the trace%s%s", pattern->module,
 			   *list ? ", which has code from " : "", list);
@@ -247,7 +250,7 @@ static char *explain_missing_module(const struct pattern *pattern, const struct 
 
 static char *explain_other_module(const struct pattern *pattern, const struct known_names *known)
 {
-	if (!pattern->module)
+	if (!pattern->module && !pattern->qualifier)
 		return NULL;
 	vector_each(symbol, &known->symbols) {
 		if (!matches_symbol(pattern, *symbol))
@@ -255,7 +258,8 @@ static char *explain_other_module(const struct pattern *pattern, const struct kn
 
 		AUTO_FREE char *name = demangle(*symbol, DEMANGLE_SIMPLE);
 
-		return text_format("%s was called, but is not in '%s'", name, pattern->module);
+		return text_format("%s was called, but is not in '%s'", name,
+				   pattern->qualifier ?: pattern->module);
 	}
 	return NULL;
 }
@@ -350,6 +354,8 @@ static char *find_reason(const struct pattern *pattern, bool of_sources,
 
 	char *reason = explain_syntax(pattern, of_sources, &names);
 
+	if (!reason && pattern->qualifier)
+		reason = explain_other_module(pattern, known);
 	if (!reason && !of_sources)
 		reason = explain_by_files(pattern, known) ?: explain_other_module(pattern, known);
 	return reason ?: explain_by_spelling(pattern, of_sources, &names);

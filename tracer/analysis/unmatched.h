@@ -7,6 +7,7 @@ struct known_file {
 	const char *path;
 	const char *build_id; /* a file that now has another is not read */
 	bool has_traced_code; /* only then is it searched */
+	bool has_samples;
 };
 
 /* What a trace knows. */

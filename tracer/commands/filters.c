@@ -78,10 +78,27 @@ static bool is_patching(const struct argument *argument)
 	return argument->spec->letter == 'P' || argument->spec->letter == 'U';
 }
 
+/* Cuts the list at its first semicolon outside brackets: Rust's "[u8; 4]" is within a name. */
+static char *cut_item(char **rest)
+{
+	char *item = *rest, *at = item;
+
+	for (int open = 0; at && *at && (*at != ';' || (open && strchr(at, ']'))); at++) {
+		if (*at == '\\' && at[1])
+			at++;
+		else
+			open += (*at == '[') - (*at == ']' && open);
+	}
+	*rest = at && *at ? at + 1 : NULL;
+	if (at)
+		*at = '\0';
+	return item;
+}
+
 /* The next item of a list, or NULL. Stray separators and the spaces around them mean nothing. */
 static char *next_item(char **rest)
 {
-	for (char *item; (item = strsep(rest, ";"));)
+	for (char *item; (item = cut_item(rest));)
 		if (*(item = text_trim(item)))
 			return item;
 	return NULL;
@@ -187,9 +204,9 @@ static bool add_patch_rules(struct patch_choice *choice, const struct argument *
 
 	for (char *rest = list, *item; (item = next_item(&rest));) {
 		struct patch_rule rule = { .patches = argument->spec->letter == 'P' };
-		const char *name = strsep(&item, "@");
+		const char *module = pattern_split(item);
 
-		if (!pattern_init(&rule.pattern, argument->spec->name, name, item, syntax))
+		if (!pattern_init(&rule.pattern, argument->spec->name, item, module, syntax))
 			return false;
 		vector_push(&choice->rules, rule);
 	}

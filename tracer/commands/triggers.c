@@ -131,13 +131,14 @@ bool parse_rule(struct rule *rule, const struct option_spec *option, char *text,
 	if (rule->letter == 'L')
 		return parse_source_rule(rule, option->name, text, syntax);
 
-	const char *name = strsep(&text, "@"), *module = rule->effect.actions ? text : NULL;
+	char *words = pattern_split(text);
+	const char *module = rule->effect.actions ? words : NULL;
 
 	if (module && strpbrk(module, "=,"))
 		return fail("bad module '%s' for --%s; actions go with --trigger", module,
 			    option->name);
-	if ((rule->effect.actions || parse_words(rule, option->name, text, &module)) &&
-	    pattern_init(&rule->pattern, option->name, name, module, syntax))
+	if ((rule->effect.actions || parse_words(rule, option->name, words, &module)) &&
+	    pattern_init(&rule->pattern, option->name, text, module, syntax))
 		return true;
 	vector_each(spec, &rule->specs)
 		value_spec_destroy(*spec);

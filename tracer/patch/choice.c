@@ -12,7 +12,8 @@ void patch_choice_deinit(struct patch_choice *choice)
 bool patch_rule_covers(const struct patch_rule *rule, const char *path, bool is_executable)
 {
 	return rule->pattern.module ? pattern_covers_module(&rule->pattern, path) :
-				      is_executable || !rule->patches;
+				      is_executable || !rule->patches ||
+					      pattern_implies_module(&rule->pattern, path);
 }
 
 char *patch_rule_text(const struct patch_rule *rule)

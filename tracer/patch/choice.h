@@ -23,7 +23,7 @@ static inline bool choice_may_patch(const struct patch_choice *choice)
 	return choice->rules.count || choice->expects_late_hooks;
 }
 
-/* Without a module, -P means the executable and -U any file. */
+/* Without a module, -P means the executable or a file that its name gives, and -U any file. */
 bool patch_rule_covers(const struct patch_rule *rule, const char *path, bool is_executable);
 
 /* "-P foo@libbar", which the caller frees. */

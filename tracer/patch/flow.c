@@ -8,6 +8,7 @@
 #include "symbols/unwind.h"
 
 #define LONGEST_TABLE (1 << 20)
+#define FUNCTION_ALIGNMENT 16
 
 /* <elf.h> has it since glibc 2.36. */
 #ifndef DT_RELR
@@ -40,9 +41,8 @@ size_t split_part_stem(const char *name)
 	return 0;
 }
 
-static void mark(void *argument, uint64_t address)
+static void mark(struct flow *flow, uint64_t address)
 {
-	struct flow *flow = argument;
 	uint64_t offset = address - flow->start;
 
 	if (offset < flow->size)
@@ -56,9 +56,28 @@ bool flow_reaches(const struct flow *flow, uint64_t address)
 	return offset < flow->size && flow->targets[offset / 8] >> offset % 8 & 1;
 }
 
-static uint8_t *traits_of(const struct scan *scan, const struct symbol *symbol)
+static uint16_t *traits_of(const struct scan *scan, const struct symbol *symbol)
 {
 	return &scan->flow->traits[symbol - scan->symtab->symbols.items];
+}
+
+/* Gives the trait to the function that starts at the address, if any does. */
+static void add_trait(struct scan *scan, uint64_t address, unsigned trait)
+{
+	uint32_t number = address - scan->flow->start < scan->flow->size ?
+				  map_get(&scan->starts, address) :
+				  0;
+
+	if (number)
+		scan->flow->traits[number - 1] |= trait;
+}
+
+static void mark_pointer(void *argument, uint64_t address)
+{
+	struct scan *scan = argument;
+
+	mark(scan->flow, address);
+	add_trait(scan, address, TRAIT_POINTED_AT);
 }
 
 static bool holds(const struct symbol *symbol, uint64_t address)
@@ -76,13 +95,30 @@ static bool is_part_of(const struct scan *scan, const struct symbol *other)
 	return stem && !strncmp(name, whole, stem) && !whole[stem];
 }
 
-static void note_jump(struct scan *scan, uint64_t target)
+static bool is_in_plt(const struct flow *flow, uint64_t address)
+{
+	vector_each(plt, &flow->plts)
+		if (address - plt->start < plt->size)
+			return true;
+	return false;
+}
+
+/* The instruction is NULL for an entry of a table, which is only a guess. */
+static void note_jump(struct scan *scan, uint64_t target, const struct instruction *jump)
 {
 	const struct symbol *symbol = scan->symbol;
 	const struct symbol *other =
 		holds(symbol, target) ? symbol : symtab_find(scan->symtab, target);
 
 	mark(scan->flow, target);
+	if (other && other != symbol && target == other->address) {
+		*traits_of(scan, other) |= jump && jump->kind != INSTRUCTION_JUMP ?
+						   TRAIT_BRANCHED_TO :
+						   TRAIT_JUMPED_TO;
+	} else if (other && other != symbol && jump && !is_in_plt(scan->flow, target)) {
+		*traits_of(scan, other) |= TRAIT_INTERLOCKED;
+		*traits_of(scan, symbol) |= TRAIT_INTERLOCKED;
+	}
 	if (other && target == other->address && (other == symbol || is_part_of(scan, other)))
 		*traits_of(scan, other) |= TRAIT_LOOPS_TO_START;
 	else if (other && other != symbol && target != other->address &&
@@ -93,7 +129,7 @@ static void note_jump(struct scan *scan, uint64_t target)
 
 static void note_pointer(struct scan *scan, uint64_t address)
 {
-	mark(scan->flow, address);
+	mark_pointer(scan, address);
 	scan->takes_label |= holds(scan->symbol, address) && address != scan->symbol->address;
 	if (!holds(scan->symbol, address))
 		vector_push(&scan->tables, address);
@@ -102,14 +138,11 @@ static void note_pointer(struct scan *scan, uint64_t address)
 static void note_instruction(struct scan *scan, const struct instruction *instruction)
 {
 	if (instruction->kind == INSTRUCTION_CALL) {
-		uint32_t number = map_get(&scan->starts, instruction->target);
-
 		mark(scan->flow, instruction->target);
 		mark(scan->flow, instruction_end(instruction));
-		if (number)
-			scan->flow->traits[number - 1] |= TRAIT_CALLED;
+		add_trait(scan, instruction->target, TRAIT_CALLED);
 	} else if (instruction->target) {
-		note_jump(scan, instruction->target);
+		note_jump(scan, instruction->target, instruction);
 	} else if (instruction->kind == INSTRUCTION_ADDRESS && instruction->memory) {
 		note_pointer(scan, instruction->memory);
 	} else {
@@ -151,7 +184,7 @@ static void follow_table(struct scan *scan, uint64_t table, uint64_t next_table,
 			if (!other || !may_be_related(scan, other))
 				return;
 		}
-		note_jump(scan, target);
+		note_jump(scan, target, NULL);
 	}
 }
 
@@ -261,7 +294,7 @@ static void mark_words(struct scan *scan, const GElf_Shdr *header)
 	take_part(&words, -header->sh_addr % sizeof(uint64_t));
 	for (uint64_t word; cursor_left(&words) >= sizeof(word); words.at += sizeof(word)) {
 		memcpy(&word, words.at, sizeof(word));
-		mark(scan->flow, word);
+		mark_pointer(scan, word);
 	}
 }
 
@@ -308,9 +341,7 @@ static void mark_landing_pads(struct scan *scan)
 			*traits_of(scan, symbol) |= TRAIT_UNDECODED;
 		vector_each(landing, &landings) {
 			mark(scan->flow, landing->pad);
-			if (map_get(&scan->starts, landing->pad))
-				scan->flow->traits[map_get(&scan->starts, landing->pad) - 1] |=
-					TRAIT_LOOPS_TO_START;
+			add_trait(scan, landing->pad, TRAIT_LOOPS_TO_START | TRAIT_BRANCHED_TO);
 		}
 	}
 }
@@ -331,15 +362,22 @@ void flow_init(struct flow *flow, const struct binary *binary, const struct symt
 	}
 	flow->size = end > flow->start ? MIN(end - flow->start, INT32_MAX) : 0;
 	flow->targets = NEW_ARRAY(uint8_t, flow->size / 8 + 1);
-	flow->traits = NEW_ARRAY(uint8_t, symtab->symbols.count);
-	scan.fixed_addresses = gelf_getehdr(binary->elf, &header) && header.e_type == ET_EXEC;
+	flow->traits = NEW_ARRAY(uint16_t, symtab->symbols.count);
+	if (gelf_getehdr(binary->elf, &header)) {
+		scan.fixed_addresses = header.e_type == ET_EXEC;
+		flow->entry_point = header.e_entry;
+	}
+	for (struct section section = { 0 }; binary_next_section(binary, &section);)
+		if (text_starts_with(section.name, ".plt") || !strcmp(section.name, ".iplt"))
+			vector_push(&flow->plts, (struct plt_section){ section.header.sh_addr,
+								       section.header.sh_size });
 	vector_each(symbol, &symtab->symbols)
 		map_put(&scan.starts, symbol->address,
 			(uint32_t)(symbol - symtab->symbols.items) + 1);
 	vector_each(symbol, &symtab->symbols)
 		scan_function(&scan, symbol);
 	scan_sections(&scan);
-	relocated_pointers(binary, mark, flow);
+	relocated_pointers(binary, mark_pointer, &scan);
 	mark_landing_pads(&scan);
 	map_deinit(&scan.starts);
 	vector_deinit(&scan.tables);
@@ -349,4 +387,33 @@ void flow_deinit(struct flow *flow)
 {
 	free(flow->targets);
 	free(flow->traits);
+	vector_deinit(&flow->plts);
+}
+
+enum nameless_kind flow_classify(const struct flow *flow, const struct binary *binary,
+				 const struct symtab *symtab, const struct symbol *symbol)
+{
+	const unsigned traits = flow->traits[symbol - symtab->symbols.items];
+	const uint64_t address = symbol->address;
+
+	if (is_in_plt(flow, address) || address == flow->entry_point ||
+	    address == binary_dynamic_value(binary, DT_INIT) ||
+	    address == binary_dynamic_value(binary, DT_FINI))
+		return NAMELESS_OTHER;
+	if (traits & TRAIT_CALLED)
+		return NAMELESS_FUNCTION;
+
+	struct frame_rule rule = frame_rule_at(binary, address);
+
+	if (!(traits & (TRAIT_POINTED_AT | TRAIT_JUMPED_TO)) || traits & TRAIT_BRANCHED_TO ||
+	    !frame_rule_is_entry(binary, &rule))
+		return NAMELESS_OTHER;
+	if (!(traits & TRAIT_JUMPED_TO))
+		return NAMELESS_FUNCTION;
+	/* Cold parts are not aligned, and GNU's linkers put them before the entry point. */
+	return address % FUNCTION_ALIGNMENT || address < flow->entry_point ||
+			       (traits & (TRAIT_INTERLOCKED | TRAIT_POINTED_AT)) ==
+				       TRAIT_INTERLOCKED ?
+		       NAMELESS_UNSURE :
+		       NAMELESS_FUNCTION;
 }

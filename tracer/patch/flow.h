@@ -14,12 +14,23 @@ enum function_trait {
 	TRAIT_JUMPS_INTO_OTHERS = 1 << 3,
 	TRAIT_CALLED = 1 << 4, /* directly */
 	TRAIT_SHARES_SCRATCH = 1 << 5, /* with a caller: registers that a patch would change */
+	TRAIT_POINTED_AT = 1 << 6, /* code or data holds its address */
+	TRAIT_JUMPED_TO = 1 << 7, /* from elsewhere, directly or through a table */
+	TRAIT_BRANCHED_TO = 1 << 8, /* likewise, but on a condition or by a throw */
+	TRAIT_INTERLOCKED =
+		1 << 9, /* a direct jump joins it to another, past the start of either */
+};
+
+struct plt_section {
+	uint64_t start, size;
 };
 
 struct flow {
 	uint64_t start, size; /* of the code */
 	uint8_t *targets; /* a bit for each byte */
-	uint8_t *traits; /* by symbol */
+	uint16_t *traits; /* by symbol */
+	uint64_t entry_point;
+	VECTOR(struct plt_section) plts;
 };
 
 void flow_init(struct flow *flow, const struct binary *binary, const struct symtab *symtab,
@@ -27,6 +38,16 @@ void flow_init(struct flow *flow, const struct binary *binary, const struct symt
 void flow_deinit(struct flow *flow);
 
 bool flow_reaches(const struct flow *flow, uint64_t address);
+
+/* What an entry of the unwind tables is, if it has no symbol. */
+enum nameless_kind {
+	NAMELESS_FUNCTION,
+	NAMELESS_UNSURE, /* only jumps lead to it, so it may be a function or a cold part */
+	NAMELESS_OTHER, /* a cold part, a PLT, start-up code, or code that nothing leads to */
+};
+
+enum nameless_kind flow_classify(const struct flow *flow, const struct binary *binary,
+				 const struct symtab *symtab, const struct symbol *symbol);
 
 /* If the symbol names a piece split off from a function, as f.cold, that name's length; else 0. */
 size_t split_part_stem(const char *name);

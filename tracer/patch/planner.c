@@ -4,6 +4,7 @@
 #include "patch/late_hooks.h"
 #include "patch/libcalls.h"
 #include "symbols/coverage.h"
+#include "symbols/demangle.h"
 #include "symbols/stubs.h"
 
 #define START_HOOK "__gmon_start__"
@@ -19,6 +20,7 @@ struct planner {
 	struct inspector inspector;
 	VECTOR(struct prologue) prologues;
 	bool is_static;
+	bool patches; /* some -P covers the file */
 	bool *late_hooks; /* by symbol; or NULL */
 };
 
@@ -46,9 +48,11 @@ static bool has_rules(const struct planned_file *file, const struct patch_choice
 }
 
 /* The rule that decides, or NULL. */
-static const struct patch_rule *rule_for(const struct planner *planner, const char *symbol)
+static const struct patch_rule *rule_for(const struct planner *planner, const struct symbol *symbol)
 {
-	CLEANUP(spellings_deinit) struct spellings spellings = { .symbol = symbol };
+	CLEANUP(spellings_deinit)
+	struct spellings spellings =
+		spellings_of(planner->symtab, symbol, planner->file->path, planner->file->binary);
 	const struct patch_rule *last = NULL;
 
 	vector_each(rule, &planner->choice->rules) {
@@ -61,31 +65,47 @@ static const struct patch_rule *rule_for(const struct planner *planner, const ch
 	return last;
 }
 
+static enum nameless_kind classify(struct planner *planner, const struct symbol *symbol)
+{
+	struct flow *flow = &planner->inspector.flow;
+
+	if (!flow->targets)
+		flow_init(flow, planner->file->binary, planner->symtab, &planner->hooks.decoder);
+	return flow_classify(flow, planner->file->binary, planner->symtab, symbol);
+}
+
 /* Not the start-up code that the toolchain adds, a PLT entry or a piece of another function. */
-static bool is_function(const struct symtab *symtab, const struct symbol *symbol)
+static bool is_function(struct planner *planner, const struct symbol *symbol)
 {
 	static const char *const start_up[] = { "_init", "_fini", START_HOOK, "call_weak_fn",
 						"init_have_lse_atomics" };
-	const char *name = symbol_name(symtab, symbol);
+	const char *name = symbol_name(planner->symtab, symbol);
 
+	/* Only a hook can be taken away, and that shows a function by itself. */
+	if (!*name)
+		return !planner->patches || classify(planner, symbol) != NAMELESS_OTHER;
 	for (size_t i = 0; i < COUNT_OF(start_up); i++)
 		if (!strcmp(name, start_up[i]))
 			return false;
-	return *name && !split_part_stem(name) && !is_stub_name(name) &&
-	       strcmp(symbol_unit(symtab, symbol), "crtstuff.c") != 0;
+	return !split_part_stem(name) && !is_stub_name(name) &&
+	       strcmp(symbol_unit(planner->symtab, symbol), "crtstuff.c") != 0;
 }
 
 static bool patch(struct planner *planner, const struct symbol *symbol)
 {
+	const char *name = symbol_name(planner->symtab, symbol);
 	struct prologue prologue;
-	enum skip_reason reason = inspect_function(&planner->inspector, symbol, &prologue);
+	enum skip_reason reason = !*name && classify(planner, symbol) == NAMELESS_UNSURE ?
+					  SKIP_NOT_CALLED :
+					  inspect_function(&planner->inspector, symbol, &prologue);
 
 	planner->outcome->matched++;
 	if (reason) {
-		vector_push(
-			&planner->outcome->skipped,
-			(struct skipped_function){ text_copy(symbol_name(planner->symtab, symbol)),
-						   symbol->address, symbol->size, reason });
+		vector_push(&planner->outcome->skipped,
+			    (struct skipped_function){
+				    *name ? text_copy(name) :
+					    name_by_address(planner->file->path, symbol->address),
+				    symbol->address, symbol->size, reason });
 		return false;
 	}
 	planner->outcome->patched++;
@@ -170,10 +190,9 @@ static bool replace_late_hook(struct planner *planner, const struct symbol *symb
 static void plan_function(struct planner *planner, const struct symbol *symbol)
 {
 	const bool is_late = has_late_hook(planner, symbol);
-	const struct patch_rule *rule =
-		!planner->is_static && is_function(planner->symtab, symbol) ?
-			rule_for(planner, symbol_name(planner->symtab, symbol)) :
-			NULL;
+	const struct patch_rule *rule = !planner->is_static && is_function(planner, symbol) ?
+						rule_for(planner, symbol) :
+						NULL;
 
 	if (!rule && !is_late && !symbol_is_global(symbol) && !planner->file->plan_action)
 		return;
@@ -246,7 +265,8 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 	struct planner planner = { .file = file,
 				   .patcher = patcher_of(file->binary),
 				   .choice = choice,
-				   .outcome = outcome };
+				   .outcome = outcome,
+				   .patches = has_rules(file, choice, true) };
 	struct draft *draft = &planner.draft;
 	AUTO_FREE import_list imports = imports_of(file->binary);
 	GElf_Phdr loader;
@@ -265,7 +285,7 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 
 	const bool with_late_hooks = may_have_late_hooks(file->binary);
 
-	if (has_rules(file, choice, true) || with_late_hooks ||
+	if (planner.patches || with_late_hooks ||
 	    (has_hooks && (is_callee || file->plan_action || has_rules(file, choice, false))))
 		plan_functions(&planner, with_late_hooks);
 	if (has_hooks || outcome->patched || choice->force)

@@ -7,7 +7,7 @@
 #include "patch/safety.h"
 
 struct skipped_function {
-	char *name; /* its symbol */
+	char *name; /* its symbol, or its name by address */
 	uint64_t address;
 	uint32_t size;
 	enum skip_reason reason;

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "symbols/demangle.h"
 #include "symbols/imports.h"
 
 /* Only a thread that has been idle this long could still need the oldest. */
@@ -138,16 +137,16 @@ struct planned_action actions_plan(struct actions *actions, uint32_t index,
 	if (function)
 		facts = (struct function_facts){
 			.symbol = symbol_name(&file->symtab, function),
+			.aliases = symbol_aliases(&file->symtab, function),
 			.module = file->path,
+			.address = function->address,
+			.binary = file->binary,
 			.file = source_of(module, function->address,
 					  symbol_unit(&file->symtab, function)),
 			.size = function->size,
 		};
 	else
 		facts.symbol = import->name;
-	/* The filter names such a function by its address. */
-	if (!*facts.symbol && actions->rules->all.count)
-		return (struct planned_action){ 0 };
 
 	struct effect effect = rules_apply(actions->rules, &facts, false, &specs);
 	struct planned_action action = { .flags = runtime_flags(actions, effect.actions) };
@@ -179,9 +178,11 @@ static struct effect effect_of(struct actions *actions, const struct call_site *
 	uint32_t index = ftr_address_module(code->start);
 	uint64_t address = ftr_address_offset(code->start);
 	const struct catalog_module *file = catalog_module(actions->catalog, index);
-	AUTO_FREE char *nameless = *code->name ? NULL : name_by_address(file->path ?: "", address);
 	struct function_facts facts = {
-		.symbol = nameless ?: code->name,
+		.symbol = code->name,
+		.aliases = code->aliases,
+		.address = address,
+		.binary = file->binary,
 		.module = file->path ?: "",
 		.file = index < actions->modules.count ?
 				source_of(&actions->modules.items[index], address, code->unit) :

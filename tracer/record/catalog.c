@@ -78,6 +78,8 @@ static struct catalog_code find_code(struct catalog *catalog, ftr_address addres
 		.size = symbol->size,
 		.name = symbol_name(&module->symtab, symbol),
 		.unit = symbol_unit(&module->symtab, symbol),
+		.aliases = symbol_aliases(&module->symtab, symbol),
+		.peers = symbol->peers,
 	};
 }
 
@@ -145,6 +147,8 @@ static uint32_t write_function(struct catalog *catalog, struct catalog_module *m
 		.size = code->size,
 		.name = (char *)code->name,
 		.unit = (char *)code->unit,
+		.aliases = code->aliases,
+		.peers = code->peers,
 	};
 
 	if (number) {

@@ -14,6 +14,8 @@ struct catalog_code {
 	ftr_address start;
 	uint32_t size;
 	const char *name, *unit;
+	char **aliases; /* ended by NULL; or NULL */
+	uint32_t peers; /* as in struct symbol */
 };
 
 struct catalog_module {

@@ -54,7 +54,8 @@ static bool name_in_plt(const struct binary *binary, uint64_t address, struct co
 		code->start = address - (address - header->sh_addr) % code->size;
 		code->name = plt_entry_name(binary, code->start, code->size);
 		if (!code->name)
-			*code = (struct code_name){ header->sh_addr, 0, text_copy("[plt]"), "" };
+			*code = (struct code_name){ header->sh_addr, 0, text_copy("[plt]"),
+						    .unit = "" };
 		return true;
 	}
 	return false;
@@ -85,7 +86,7 @@ static bool name_by_label(const struct binary *binary, uint64_t address, struct 
 
 	if (!name || !*name || GELF_ST_TYPE(label.st_info) != STT_NOTYPE)
 		return false;
-	*code = (struct code_name){ address - offset, 0, text_copy(name), "" };
+	*code = (struct code_name){ address - offset, 0, text_copy(name), .unit = "" };
 	return true;
 }
 
@@ -108,13 +109,18 @@ struct code_name code_name_in_file(struct catalog_module *module, uint64_t addre
 		if (entry.size && *module->path == '[')
 			name = name_of_jumper(module, entry.start);
 		if (entry.size && !symbol)
-			return (struct code_name){ entry.start, entry.size, text_copy(name), "" };
+			return (struct code_name){ entry.start, entry.size, text_copy(name),
+						   .unit = "" };
 		if (!symbol && !symtab->stripped && name_by_label(module->binary, address, &code))
 			return code;
 	}
 	if (symbol)
-		return (struct code_name){ symbol->address, symbol->size, text_copy(name),
-					   symbol_unit(symtab, symbol) };
+		return (struct code_name){ symbol->address,
+					   symbol->size,
+					   text_copy(name),
+					   symbol_unit(symtab, symbol),
+					   symbol_aliases(symtab, symbol),
+					   symbol->peers };
 	code.name = text_copy(UNKNOWN_CODE);
 	return code;
 }
@@ -184,5 +190,6 @@ struct code_name code_name_in_jit(struct jit_names *names, pid_t pid, uint64_t a
 	if (!range)
 		return (struct code_name){ .name = text_copy("[anonymous code]"), .unit = "" };
 	return (struct code_name){ range->base, (uint32_t)(range->end - range->base),
-				   text_copy((const char *)names->text.items + range->owner), "" };
+				   text_copy((const char *)names->text.items + range->owner),
+				   .unit = "" };
 }

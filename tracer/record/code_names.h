@@ -12,6 +12,8 @@ struct code_name {
 	uint32_t size;
 	char *name;
 	const char *unit;
+	char **aliases; /* ended by NULL; or NULL */
+	uint32_t peers; /* as in struct symbol */
 };
 
 /* What holds an address of a file: a function, a PLT entry, or all the rest as one. */

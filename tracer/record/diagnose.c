@@ -1,18 +1,17 @@
 #include "record/diagnose.h"
 
+#include "analysis/advice.h"
 #include "analysis/survey.h"
 #include "base/text.h"
 #include "record/diagnose_plans.h"
 #include "record/diagnose_rules.h"
 #include "record/note.h"
 #include "symbols/demangle.h"
+#include "symbols/libraries.h"
 
 #define COVERAGE_SAMPLE 200
 /* Where source files are unknown, fewer functions without hooks may just have opted out. */
 #define FEWEST_MISSING 8
-
-#define REMEDIES \
-	"add -P . to patch it as it is, or --force for its library calls alone; or rebuild with -finstrument-functions or -pg"
 
 static void explain_untraced(struct recording *recording, const char *program)
 {
@@ -51,6 +50,35 @@ static size_t explain_missing_programs(struct recording *recording)
 	return count;
 }
 
+static void explain_bare_program(struct recording *recording, const char *program,
+				 enum program_kind kind, size_t processes)
+{
+	AUTO_FREE char *path = program_find(program) ?: text_copy(program);
+	const char *remedies = advise_on_hooks_at(path);
+
+	if (kind == PROGRAM_SCRIPT)
+		note(recording,
+		     "no calls: %s is a script, and neither its interpreter nor any program that it ran has instrumentation; %s",
+		     program, remedies);
+	else if (processes > 1)
+		note(recording,
+		     "no calls: neither %s nor any program that it ran has instrumentation; %s",
+		     program, remedies);
+	else
+		note(recording,
+		     "no calls: %s has no instrumentation, or none of it ran; %s (see 'ftr check')",
+		     program, remedies);
+	if (kind != PROGRAM_DYNAMIC)
+		return;
+
+	char **libraries = libraries_of(path);
+	AUTO_FREE char *advice = advise_on_libraries(path, libraries, recording->plans.choice);
+
+	if (advice)
+		say("%s", advice);
+	words_destroy(libraries);
+}
+
 static void explain_empty(struct recording *recording, const char *program, enum program_kind kind,
 			  size_t untraced)
 {
@@ -64,19 +92,8 @@ static void explain_empty(struct recording *recording, const char *program, enum
 		note(recording,
 		     "no calls: what %s ran either could not be traced, or has no instrumentation",
 		     program);
-	else if (kind == PROGRAM_SCRIPT)
-		note(recording,
-		     "no calls: %s is a script, and neither its interpreter nor any program that it ran has instrumentation; " REMEDIES,
-		     program);
-	else if (processes > 1)
-		note(recording,
-		     "no calls: neither %s nor any program that it ran has instrumentation; " REMEDIES,
-		     program);
 	else
-		note(recording,
-		     "no calls: %s has no instrumentation, or none of it ran; " REMEDIES
-		     " (see 'ftr check')",
-		     program);
+		explain_bare_program(recording, program, kind, processes);
 }
 
 /* Rust's standard library comes built, and outnumbers the functions of most programs. */
@@ -149,35 +166,50 @@ static void explain_libraries_only(struct recording *recording, const char *prog
 	     program);
 }
 
+/* Why a file's functions go by their addresses. */
+static const char *why_nameless(const struct catalog_module *module)
+{
+	if (!module->symtab.strings.count)
+		return ": the file could not be read, or changed during the run";
+	if (module->symtab.stripped)
+		return " unless exported: it is stripped, and has no debug file";
+	return " if its symbol table leaves them out";
+}
+
 static void explain_modules(struct recording *recording)
 {
 	struct catalog *catalog = &recording->catalog;
+	AUTO_FREE bool *has_nameless = NEW_ARRAY(bool, catalog->modules.count);
 	size_t unnamed = 0, thin = 0;
 
+	vector_each(function, &catalog->functions)
+		if (function->name && !*function->name &&
+		    ftr_address_module(function->start) < catalog->modules.count)
+			has_nameless[ftr_address_module(function->start)] = true;
 	for (size_t i = 1; i < catalog->modules.count; i++) {
 		struct catalog_module *module = &catalog->modules.items[i];
+		bool is_patched = i < recording->plans.modules.count &&
+				  recording->plans.modules.items[i].outcome.patched;
 		GElf_Phdr loader;
 
-		if (!module->has_hooks || (i < recording->plans.modules.count &&
-					   recording->plans.modules.items[i].outcome.patched))
+		if (!module->has_hooks)
 			continue;
-		if (!module->symtab.symbols.count) {
+		if (has_nameless[i]) {
 			if (unnamed++ < MOST_WARNINGS_OF_A_KIND)
-				note(recording,
-				     "functions of %s are shown by address: the file could not be read, or changed during the run",
-				     module->path);
-		} else if (module->symtab.stripped) {
-			if (unnamed++ < MOST_WARNINGS_OF_A_KIND)
-				note(recording,
-				     "functions of %s are shown by address unless exported: it is stripped, and has no debug file",
-				     module->path);
-		} else if (module->is_executable && thin < MOST_WARNINGS_OF_A_KIND &&
+				note(recording, "functions of %s are shown by address%s",
+				     module->path, why_nameless(module));
+		} else if (module->is_executable && !is_patched && module->symtab.symbols.count &&
+			   !module->symtab.stripped && thin < MOST_WARNINGS_OF_A_KIND &&
 			   !binary_changed(module->binary) &&
 			   /* A static program is mostly libc. */
 			   binary_find_segment(module->binary, PT_INTERP, &loader)) {
 			thin += explain_thin(recording, module);
 		}
 	}
+	if (unnamed > MOST_WARNINGS_OF_A_KIND)
+		note(recording,
+		     "functions of %zu more file%s are shown by address, for want of symbols",
+		     unnamed - MOST_WARNINGS_OF_A_KIND, plural(unnamed - MOST_WARNINGS_OF_A_KIND));
 }
 
 void diagnose(struct recording *recording, const char *program, enum program_kind kind)

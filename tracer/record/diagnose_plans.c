@@ -1,5 +1,6 @@
 #include "record/diagnose_plans.h"
 
+#include "analysis/advice.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "record/diagnose_rules.h"
@@ -32,10 +33,6 @@ static void explain_failures(struct recording *recording, const struct module_pl
 static void explain_outcome(struct recording *recording, const struct patch_outcome *outcome,
 			    const char *path)
 {
-	if (outcome->stripped && outcome->matched)
-		note(recording,
-		     "only exported functions of %s were patched: it is stripped, and has no debug file",
-		     path);
 	if (outcome->late_untraced)
 		note(recording,
 		     "not traced: %s function%s of %s, in which gcc has moved the -pg hook away from the entry; rebuild with -mfentry",
@@ -79,9 +76,23 @@ static void explain_pattern(struct recording *recording, const char *option,
 		     "");
 }
 
+/* Paths that are the catalog's, in a list that ends with NULL and that the caller frees. */
+static char **loaded_libraries(const struct recording *recording)
+{
+	VECTOR(char *) paths = { 0 };
+
+	vector_each(module, &recording->catalog.modules)
+		if (module->binary && !module->is_executable)
+			vector_push(&paths, module->path);
+	vector_push(&paths, NULL);
+	return paths.items;
+}
+
 static void explain_rule(struct recording *recording, const struct patch_rule *rule)
 {
 	AUTO_FREE char *text = patch_rule_text(rule);
+	AUTO_FREE char **libraries = loaded_libraries(recording);
+	AUTO_FREE char *cure = advise_on_module(rule, libraries);
 	bool covered = false;
 
 	vector_each(module, &recording->catalog.modules)
@@ -89,11 +100,33 @@ static void explain_rule(struct recording *recording, const struct patch_rule *r
 			   patch_rule_covers(rule, module->path, module->is_executable);
 	if (!covered && rule->pattern.module)
 		note(recording, "%s matched nothing: no such module was loaded", text);
-	else if (any_stripped(recording, rule))
+	else if (cure)
+		note(recording, "%s matched no function: %s", text, cure);
+	else if (any_stripped(recording, rule) && !rule->pattern.may_be_address)
 		note(recording,
-		     "%s matched no function: the file is stripped, and has no debug file", text);
+		     "%s matched no function: the file is stripped, and has no debug file, so only its exports have names; the pattern '.' matches the rest too",
+		     text);
 	else
 		explain_pattern(recording, text, rule);
+}
+
+static void explain_shells(const struct recording *recording)
+{
+	const struct patch_choice *choice = recording->plans.choice;
+	AUTO_FREE char **libraries = loaded_libraries(recording);
+	size_t count = 0;
+
+	vector_each(module, &recording->catalog.modules) {
+		AUTO_FREE char *advice =
+			choice->rules.count && module->is_executable &&
+					count < MOST_WARNINGS_OF_A_KIND ?
+				advise_on_libraries(module->path, libraries, choice) :
+				NULL;
+
+		if (advice)
+			say("%s", advice);
+		count += advice != NULL;
+	}
 }
 
 void explain_plans(struct recording *recording, enum program_kind kind)
@@ -124,6 +157,7 @@ void explain_plans(struct recording *recording, enum program_kind kind)
 	}
 	if (others.matched)
 		summarise(&others, "other files");
+	explain_shells(recording);
 	if (kind == PROGRAM_STATIC && recording->plans.choice->rules.count)
 		note(recording, "-P and -U need a dynamically linked program");
 	vector_each(rule, &recording->plans.choice->rules)

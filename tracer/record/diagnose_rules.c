@@ -26,11 +26,17 @@ char *explain_unmatched_in(struct recording *recording, const char *option,
 		if (module->path)
 			vector_push(&known.files,
 				    (struct known_file){ module->path, module->build_id,
-							 module->symbols_wanted });
+							 module->symbols_wanted,
+							 module->has_spots });
+	vector_each(module, &recording->catalog.sampled)
+		if ((*module)->has_spots && !(*module)->is_shared)
+			vector_push(&known.files,
+				    (struct known_file){ (*module)->path, (*module)->build_id,
+							 false, true });
 	if (recording->catalog.named.module)
-		vector_push(&known.files, (struct known_file){ PYTHON_MODULE, "", true });
+		vector_push(&known.files, (struct known_file){ PYTHON_MODULE, "", true, false });
 	if (recording->catalog.named.region_module)
-		vector_push(&known.files, (struct known_file){ REGION_MODULE, "", true });
+		vector_push(&known.files, (struct known_file){ REGION_MODULE, "", true, false });
 
 	char *text = explain_unmatched(option, pattern, of_sources, &known);
 
@@ -42,8 +48,12 @@ char *explain_unmatched_in(struct recording *recording, const char *option,
 
 static void explain_caveat(struct recording *recording, const struct caveat *caveat)
 {
-	AUTO_FREE char *name = demangle(recording->catalog.functions.items[caveat->function].name,
-					DEMANGLE_SIMPLE);
+	const struct catalog_code *code = &recording->catalog.functions.items[caveat->function];
+	const char *path =
+		catalog_module(&recording->catalog, ftr_address_module(code->start))->path;
+	AUTO_FREE char *name = *code->name ?
+				       demangle(code->name, DEMANGLE_SIMPLE) :
+				       name_by_address(path ?: "", ftr_address_offset(code->start));
 	AUTO_FREE char *others = caveat->others ? text_format(" and %s more function%s",
 							      count_text(caveat->others).text,
 							      plural(caveat->others)) :

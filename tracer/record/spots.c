@@ -240,7 +240,8 @@ static uint32_t spot_number(struct spots *spots, uint32_t file, struct code_name
 	struct trace_spot spot = {
 		.function = catalog_sampled_function(
 			spots->catalog, module,
-			(struct catalog_code){ code.start, code.size, code.name, code.unit }),
+			(struct catalog_code){ code.start, code.size, code.name, code.unit,
+					       code.aliases, code.peers }),
 		.address = address,
 		.flags = flags,
 	};

@@ -2,15 +2,22 @@
 
 #include <ctype.h>
 #include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "base/path.h"
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "symbols/lines.h"
+#include "symbols/trait_methods.h"
 
 #define REGEX_CHARACTERS ".?*+^$|()[]{}\\"
 #define GLOB_CHARACTERS "?*[\\"
+#define ADDRESS_MARK "+0x"
+#define PLT_MARK "@plt"
 
 /* How much of the text comes before a C++ operator's symbol, or a clone's suffix. */
 static size_t length_of_stem(const char *text)
@@ -43,36 +50,131 @@ static uint32_t hash_of(const char *text)
 	return hash;
 }
 
-bool pattern_init(struct pattern *pattern, const char *option, const char *text, const char *module,
-		  enum pattern_syntax syntax)
+char *pattern_split(char *text)
 {
-	bool glob = syntax == SYNTAX_GLOB;
+	char *at = strchr(text, '@');
 
-	*pattern = (struct pattern){ .kind = glob ? PATTERN_GLOB : PATTERN_REGEX };
-	if (!*text)
-		return fail("--%s was given an empty pattern", option);
-	if (module && !*module)
-		return fail("--%s was given an empty module after '%s@'", option, text);
-	if (strcspn(text, glob ? GLOB_CHARACTERS : REGEX_CHARACTERS) >= length_of_stem(text))
-		pattern->kind = PATTERN_PLAIN;
-	else if (glob ? !strcmp(text, "*") : !strcmp(text, ".") || !strcmp(text, ".*"))
+	if (at && text_starts_with(at, PLT_MARK) && strchr("@", at[strlen(PLT_MARK)]))
+		at = strchr(at + 1, '@');
+	if (at)
+		*at++ = '\0';
+	return at;
+}
+
+/* The length of the module's name, if the text is like libz.so.1+0x3f0; else 0. */
+static size_t module_before_address(const char *text)
+{
+	const char *mark = strrchr(text, '+');
+
+	if (!mark || !text_starts_with(mark, ADDRESS_MARK))
+		return 0;
+
+	const char *digits = mark + strlen(ADDRESS_MARK);
+
+	return *digits && !digits[strspn(digits, "0123456789abcdef")] ? (size_t)(mark - text) : 0;
+}
+
+/* Names that are valid expressions too, and as such would match much else. */
+static bool is_surely_name(const char *text)
+{
+	static const char *const made_up[] = { "[unknown]",	   "[plt]",   "[kernel]",
+					       "[anonymous code]", "[stubs]", "[trampolines]" };
+
+	for (size_t i = 0; i < COUNT_OF(made_up); i++)
+		if (!strcmp(text, made_up[i]))
+			return true;
+	return strstr(text, "operator|(") || strstr(text, "operator||(") ||
+	       strstr(text, "operator|=(");
+}
+
+/* Whether what is no valid expression may be a demangled name, such as that of a lambda. */
+static bool may_be_name(const char *text)
+{
+	int open = 0;
+
+	for (const char *at = text; *at && open >= 0; at++)
+		open += strchr("([{", *at) ? 1 : strchr(")]}", *at) ? -1 : 0;
+	return !open && !strchr("*^", *text) && !strchr(text, '\\') &&
+	       (strstr(text, "::") || strstr(text, "operator") || strstr(text, "{lambda") ||
+		strstr(text, "{{") || strstr(text, "(*") || strstr(text, "[]") ||
+		strstr(text, "+0x"));
+}
+
+/* Cuts a label's last " (...)" off, and returns a copy of what was in it; or NULL. */
+static char *take_qualifier(char *text)
+{
+	size_t length = strlen(text), at = length;
+
+	if (!length || text[length - 1] != ')')
+		return NULL;
+	for (int open = 0; at && (open += (text[at - 1] == ')') - (text[at - 1] == '('));)
+		at--;
+	if (at < 3 || text[at - 2] != ' ')
+		return NULL;
+	/* The "import (json|re)" of an expression is no label. */
+	if (!text_starts_with(text + at, FOLDED_WORD) &&
+	    (*text == '^' || strpbrk(text + at, "|*?$[\\")))
+		return NULL;
+	text[at - 2] = '\0';
+	return must(strndup(text + at, length - at - 1));
+}
+
+/* The label of a namesake or of a folded function is a plain name and more. */
+static bool init_label(struct pattern *pattern, const char *text)
+{
+	AUTO_FREE char *name = text_copy(text);
+	char *qualifier = take_qualifier(name);
+
+	if (!qualifier)
+		return false;
+	if (text_starts_with(qualifier, FOLDED_WORD)) {
+		free(qualifier);
+		qualifier = take_qualifier(name);
+	}
+	*pattern = pattern_exact(name);
+	pattern->qualifier = qualifier;
+	return true;
+}
+
+static bool init_expression(struct pattern *pattern, const char *option, const char *text,
+			    bool glob)
+{
+	*pattern = pattern_exact(text);
+	if (strcspn(text, glob ? GLOB_CHARACTERS : REGEX_CHARACTERS) >= length_of_stem(text) ||
+	    is_surely_name(text) || pattern->may_be_address)
+		return true;
+	pattern->kind = glob ? PATTERN_GLOB : PATTERN_REGEX;
+	if (glob ? !strcmp(text, "*") : !strcmp(text, ".") || !strcmp(text, ".*"))
 		pattern->kind = PATTERN_ANY;
 
 	int error = pattern->kind == PATTERN_REGEX ?
 			    regcomp(&pattern->regex, text, REG_EXTENDED | REG_NOSUB) :
 			    0;
 
-	if (error) {
+	if (error && may_be_name(text)) {
+		pattern->kind = PATTERN_PLAIN;
+	} else if (error) {
 		char reason[128];
 
 		regerror(error, &pattern->regex, reason, sizeof(reason));
 		*reason = (char)tolower(*reason);
+		free(pattern->text);
 		return fail("bad pattern '%s' for --%s: %s%s", text, option, reason,
 			    *text == '*' ? "; for a glob, add --match glob" : "");
 	}
-	pattern->text = text_copy(text);
-	pattern->may_be_signature = strpbrk(text, "(<");
-	pattern->hash = hash_of(text);
+	return true;
+}
+
+bool pattern_init(struct pattern *pattern, const char *option, const char *text, const char *module,
+		  enum pattern_syntax syntax)
+{
+	if (!*text)
+		return fail("--%s was given an empty pattern", option);
+	if (module && !*module)
+		return fail("--%s was given an empty module after '%s@'", option, text);
+	if (!init_label(pattern, text) &&
+	    !init_expression(pattern, option, text, syntax == SYNTAX_GLOB))
+		return false;
 	pattern->module = module ? text_copy(module) : NULL;
 	return true;
 }
@@ -81,7 +183,8 @@ struct pattern pattern_exact(const char *name)
 {
 	return (struct pattern){ .text = text_copy(name),
 				 .kind = PATTERN_PLAIN,
-				 .may_be_signature = strpbrk(name, "(<"),
+				 .may_be_signature = strpbrk(name, "(<[") || strstr(name, "::h"),
+				 .may_be_address = module_before_address(name),
 				 .hash = hash_of(name) };
 }
 
@@ -90,7 +193,8 @@ bool pattern_init_path(struct pattern *pattern, const char *option, const char *
 {
 	/* Dots and pluses are common in file names, as in c++/12. */
 	if (!*text || strpbrk(text, syntax == SYNTAX_GLOB ? GLOB_CHARACTERS : "?*^$|()[]{}\\"))
-		return pattern_init(pattern, option, text, NULL, syntax);
+		return *text ? init_expression(pattern, option, text, syntax == SYNTAX_GLOB) :
+			       pattern_init(pattern, option, text, NULL, syntax);
 
 	char *path = path_join((const char *[]){ text, NULL }), *start = path;
 
@@ -129,20 +233,44 @@ void pattern_deinit(struct pattern *pattern)
 	if (pattern->kind == PATTERN_REGEX)
 		regfree(&pattern->regex);
 	free(pattern->text);
+	free(pattern->qualifier);
 	free(pattern->module);
 }
 
 char *pattern_text(const struct pattern *pattern)
 {
-	return text_format("%s%s%s", pattern->text, pattern->module ? "@" : "",
+	AUTO_FREE char *qualifier =
+		pattern->qualifier ? text_format(" (%s)", pattern->qualifier) : NULL;
+
+	return text_format("%s%s%s%s", pattern->text, qualifier ?: "", pattern->module ? "@" : "",
 			   pattern->module ?: "");
+}
+
+struct spellings spellings_of(const struct symtab *symtab, const struct symbol *symbol,
+			      const char *path, struct binary *binary)
+{
+	return (struct spellings){
+		.symbol = symbol_name(symtab, symbol),
+		.aliases = symbol_aliases(symtab, symbol),
+		.where = { path, symbol->address, symbol_unit(symtab, symbol), .binary = binary },
+	};
+}
+
+static void forget_names(struct spellings *spellings)
+{
+	free(spellings->by_type);
+	free(spellings->by_trait);
+	free(spellings->simple);
+	free(spellings->whole);
+	free(spellings->full);
 }
 
 void spellings_deinit(struct spellings *spellings)
 {
-	free(spellings->simple);
-	free(spellings->whole);
-	free(spellings->full);
+	forget_names(spellings);
+	vector_each(other, &spellings->others)
+		forget_names(other);
+	vector_deinit(&spellings->others);
 }
 
 static void spell(struct spellings *spellings)
@@ -153,12 +281,19 @@ static void spell(struct spellings *spellings)
 	const char *suffix = strchrnul(last && symbol[1] == 'Z' ? last : symbol + !!*symbol, '.');
 	AUTO_FREE char *stem = must(strndup(symbol, (size_t)(suffix - symbol)));
 
-	spellings->simple = demangle(symbol, DEMANGLE_SIMPLE);
+	spellings->simple =
+		*symbol || !spellings->where.module ?
+			demangle(symbol, DEMANGLE_SIMPLE) :
+			name_by_address(spellings->where.module, spellings->where.address);
 	spellings->whole =
 		*suffix && !spellings->has_no_clones ? demangle(stem, DEMANGLE_SIMPLE) : NULL;
+	spell_trait_method(spellings->whole ?: spellings->simple, &spellings->by_type,
+			   &spellings->by_trait);
 	spellings->hashes[0] = hash_of(symbol);
 	spellings->hashes[1] = hash_of(spellings->simple);
 	spellings->hashes[2] = hash_of(spellings->whole);
+	spellings->hashes[3] = hash_of(spellings->by_type);
+	spellings->hashes[4] = hash_of(spellings->by_trait);
 }
 
 const char *spellings_stem(struct spellings *spellings)
@@ -178,17 +313,26 @@ static bool matches_name(const struct pattern *pattern, const char *name)
 	       !strcmp(pattern->text, name);
 }
 
-bool pattern_matches(const struct pattern *pattern, struct spellings *spellings)
+static bool has_hash(const struct spellings *spellings, uint32_t hash)
+{
+	bool found = false;
+
+	for (size_t i = 0; i < COUNT_OF(spellings->hashes); i++)
+		found |= spellings->hashes[i] == hash;
+	return found;
+}
+
+static bool matches_symbol(const struct pattern *pattern, struct spellings *spellings)
 {
 	if (pattern->kind == PATTERN_PLAIN && !pattern->may_be_signature && spellings->simple &&
-	    pattern->hash != spellings->hashes[0] && pattern->hash != spellings->hashes[1] &&
-	    pattern->hash != spellings->hashes[2])
+	    !has_hash(spellings, pattern->hash))
 		return false;
 	if (pattern->kind == PATTERN_ANY || !strcmp(pattern->text, spellings->symbol))
 		return true;
 	if (!spellings->simple)
 		spell(spellings);
-	if (matches_name(pattern, spellings->simple) || matches_name(pattern, spellings->whole))
+	if (matches_name(pattern, spellings->simple) || matches_name(pattern, spellings->whole) ||
+	    matches_name(pattern, spellings->by_type) || matches_name(pattern, spellings->by_trait))
 		return true;
 	/* A signature, as --demangle full shows it, chooses one overload or instance. */
 	if (!pattern->may_be_signature)
@@ -197,10 +341,117 @@ bool pattern_matches(const struct pattern *pattern, struct spellings *spellings)
 	return !strcmp(pattern->text, spellings->full);
 }
 
+static bool matches_alias(const struct pattern *pattern, struct spellings *spellings)
+{
+	for (size_t i = 0; spellings->aliases && spellings->aliases[i]; i++) {
+		if (i == spellings->others.count)
+			vector_push(&spellings->others,
+				    (struct spellings){ .symbol = spellings->aliases[i] });
+		if (matches_symbol(pattern, &spellings->others.items[i]))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * The loader knows a file by the link that led to it, and the kernel by its real path. Every
+ * function of a file asks, so the last answer is kept. It is valid until the next call.
+ */
+static const char *real_path_of(const char *path)
+{
+	static __thread char asked[PATH_MAX], real[PATH_MAX];
+
+	if (*path != '/' || strlen(path) >= PATH_MAX)
+		return path;
+	if (strcmp(asked, path) != 0) {
+		snprintf(asked, sizeof(asked), "%s", path);
+		if (!realpath(path, real))
+			snprintf(real, sizeof(real), "%s", path);
+	}
+	return real;
+}
+
+static bool is_file_name(const char *text, size_t length, const char *path)
+{
+	const char *name = memchr(text, '/', length) ? path : text_basename(path);
+
+	return length && !strncmp(text, name, length) && !name[length];
+}
+
+static bool is_module_name(const char *text, size_t length, const char *path)
+{
+	return length &&
+	       (is_file_name(text, length, path) || is_file_name(text, length, real_path_of(path)));
+}
+
+static bool is_address_of(const char *text, const struct whereabouts *where)
+{
+	size_t length = module_before_address(text);
+
+	return length && where->module &&
+	       strtoull(text + length + strlen(ADDRESS_MARK), NULL, 16) == where->address &&
+	       is_module_name(text, length, where->module);
+}
+
+/* "a.c", "/src/a.c" or "a.c:12". */
+static bool is_source_of(const char *text, const char *file, uint64_t line)
+{
+	AUTO_FREE char *with_line = text_format("%s:%" PRIu64, text_basename(file), line);
+
+	return is_file_name(text, strlen(text), file) || !strcmp(text, with_line);
+}
+
+struct source_test {
+	const char *text;
+	bool passed;
+};
+
+static void test_source(void *argument, const struct line_query *query, const char *path)
+{
+	struct source_test *test = argument;
+
+	test->passed |= is_source_of(test->text, path, query->line);
+}
+
+static bool is_qualified_by(const char *qualifier, const struct whereabouts *where)
+{
+	struct source_test test = { qualifier, false };
+
+	if (!where->module || is_module_name(qualifier, strlen(qualifier), where->module) ||
+	    is_address_of(qualifier, where) ||
+	    is_source_of(qualifier, where->file ?: "", where->line))
+		return true;
+	if (where->binary && !binary_changed(where->binary))
+		lines_find(where->binary, &(struct line_query){ .address = where->address }, 1,
+			   test_source, &test);
+	return test.passed;
+}
+
+bool pattern_matches(const struct pattern *pattern, struct spellings *spellings)
+{
+	return (matches_symbol(pattern, spellings) || matches_alias(pattern, spellings) ||
+		(pattern->may_be_address && is_address_of(pattern->text, &spellings->where))) &&
+	       (!pattern->qualifier || is_qualified_by(pattern->qualifier, &spellings->where));
+}
+
+static bool matches_module(const char *module, const char *path)
+{
+	const char *name = text_basename(path);
+
+	return !fnmatch(module, strchr(module, '/') ? path : name, 0) ||
+	       (text_starts_with(name, module) && strchr(".-", name[strlen(module)]));
+}
+
 bool pattern_covers_module(const struct pattern *pattern, const char *path)
 {
-	const char *module = pattern->module, *name = text_basename(path);
+	return !pattern->module || matches_module(pattern->module, path) ||
+	       matches_module(pattern->module, real_path_of(path));
+}
 
-	return !module || !fnmatch(module, strchr(module, '/') ? path : name, 0) ||
-	       (text_starts_with(name, module) && strchr(".-", name[strlen(module)]));
+bool pattern_implies_module(const struct pattern *pattern, const char *path)
+{
+	const char *text = pattern->qualifier ?: pattern->text;
+
+	return (pattern->qualifier || pattern->may_be_address) &&
+	       is_module_name(text, module_before_address(text) ?: strlen(text), path);
 }

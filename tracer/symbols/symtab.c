@@ -2,9 +2,14 @@
 
 #include <sys/param.h>
 
+#include "symbols/decoder.h"
+#include "symbols/imports.h"
 #include "symbols/unwind.h"
 
-#define RANK_UNNAMED UINT32_MAX
+/* An ifunc's address is that of its resolver, whose own name is the better one there. */
+#define RANK_IFUNC (2 * RANK_LOCAL)
+#define RANK_UNNAMED (UINT32_MAX - 1)
+#define RANK_VARIANT UINT32_MAX
 
 static uint32_t add_string(struct symtab *symtab, const char *text, size_t length)
 {
@@ -21,6 +26,7 @@ static uint32_t rank_alias(const char *name, size_t length, const GElf_Sym *symb
 	size_t underscores = strspn(name, "_");
 
 	return (GELF_ST_BIND(symbol->st_info) == STB_LOCAL ? RANK_LOCAL : 0) |
+	       (GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ? RANK_IFUNC : 0) |
 	       (uint32_t)MIN(underscores, 255) << 16 | (uint32_t)MIN(length, 65535);
 }
 
@@ -39,10 +45,18 @@ static bool is_mapping(const char *name)
 	return name[0] == '$' && (name[1] == 'x' || name[1] == 'd') && (!name[2] || name[2] == '.');
 }
 
+/* C++ makes inline functions weak, and those may be folded like any other. */
+static bool is_synonym(const char *name, const GElf_Sym *symbol)
+{
+	return GELF_ST_TYPE(symbol->st_info) == STT_GNU_IFUNC ||
+	       (GELF_ST_BIND(symbol->st_info) == STB_WEAK && strncmp(name, "_Z", 2) != 0);
+}
+
 static void add_named(struct symtab *symtab, Dwfl_Module *module)
 {
 	int count = dwfl_module_getsymtab(module);
 	uint32_t unit = 0;
+	bool has_locals = false;
 
 	for (int i = 1; i < count; i++) {
 		GElf_Sym symbol;
@@ -54,7 +68,6 @@ static void add_named(struct symtab *symtab, Dwfl_Module *module)
 
 		if (type == STT_FILE) {
 			unit = add_string(symtab, name, strlen(name));
-			symtab->stripped = false;
 			symtab->source_files += unit_is_source(name);
 		}
 		/* Those in sections that are not loaded have offsets for addresses. */
@@ -72,10 +85,13 @@ static void add_named(struct symtab *symtab, Dwfl_Module *module)
 			.name = add_string(symtab, name, length),
 			.unit = GELF_ST_BIND(symbol.st_info) == STB_LOCAL ? unit : 0,
 			.rank = rank_alias(name, length, &symbol),
+			.is_synonym = is_synonym(name, &symbol),
 		};
 
+		has_locals |= GELF_ST_BIND(symbol.st_info) == STB_LOCAL;
 		vector_push(&symtab->symbols, function);
 	}
+	symtab->stripped = !unit || !has_locals;
 }
 
 static void add_unnamed(struct symtab *symtab, const struct binary *binary)
@@ -90,6 +106,99 @@ static void add_unnamed(struct symtab *symtab, const struct binary *binary)
 								       .size = entry.size,
 								       .rank = RANK_UNNAMED });
 	}
+}
+
+/* The address that an instruction puts in a register, if it may be a function's; or 0. */
+static uint64_t address_taken(const struct symtab *symtab, const import_list *imports,
+			      const struct instruction *instruction)
+{
+	if (instruction->kind == INSTRUCTION_ADDRESS)
+		return instruction->memory;
+	if (instruction->kind == INSTRUCTION_CONSTANT)
+		return instruction->constant;
+	if (instruction->kind == INSTRUCTION_CALL)
+		return 0;
+	vector_each(import, imports) {
+		const struct symbol *exported = import->slot == instruction->memory ?
+							symtab_lookup(symtab, import->name) :
+							NULL;
+
+		if (exported)
+			return exported->address;
+	}
+	return 0;
+}
+
+/* Gives an ifunc's name to each function whose address its resolver takes. */
+static void add_variants(struct symtab *symtab, const struct binary *binary)
+{
+	CLEANUP(decoder_deinit) struct decoder decoder = { 0 };
+	AUTO_FREE import_list imports = { 0 };
+
+	for (size_t i = 0, count = symtab->symbols.count; i < count; i++) {
+		const struct symbol ifunc = symtab->symbols.items[i];
+
+		if (ifunc.rank < RANK_IFUNC || ifunc.rank == RANK_UNNAMED)
+			continue;
+		if (!imports.items)
+			imports = imports_of(binary);
+
+		struct code code = code_at(binary, ifunc.address, ifunc.size);
+
+		for (struct instruction next; decode_next(&decoder, &code, &next);) {
+			struct symbol variant = { .address = address_taken(symtab, &imports, &next),
+						  .name = ifunc.name,
+						  .rank = RANK_VARIANT,
+						  .is_synonym = true };
+
+			if (variant.address)
+				vector_push(&symtab->symbols, variant);
+		}
+	}
+}
+
+/* Of the names that follow the first at its address. */
+static void add_aliases(struct symtab *symtab, struct symbol *first, const struct symbol *end)
+{
+	const size_t start = symtab->aliases.count;
+
+	for (int synonyms = 0; synonyms <= 1; synonyms++) {
+		for (const struct symbol *other = first + 1; other < end; other++) {
+			const char *name = symbol_name(symtab, other);
+
+			first->size = MAX(first->size, other->size);
+			if (other->is_synonym == synonyms && *name &&
+			    other->name != other[-1].name &&
+			    strcmp(name, symbol_name(symtab, first)) != 0)
+				vector_push(&symtab->aliases, (char *)name);
+		}
+		if (!synonyms)
+			first->peers = (uint16_t)MIN(symtab->aliases.count - start, UINT16_MAX);
+	}
+	if (symtab->aliases.count > start) {
+		first->aliases = (uint32_t)start;
+		vector_push(&symtab->aliases, NULL);
+	}
+}
+
+/* Leaves one symbol at each address. No string may be added after this. */
+static void merge_aliases(struct symtab *symtab)
+{
+	struct symbol *symbols = symtab->symbols.items;
+	size_t kept = 0;
+
+	vector_push(&symtab->aliases, NULL);
+	for (size_t first = 0, end; first < symtab->symbols.count; first = end) {
+		for (end = first + 1;
+		     end < symtab->symbols.count && symbols[end].address == symbols[first].address;)
+			end++;
+		/* A resolver takes the addresses of data too. */
+		if (symbols[first].rank == RANK_VARIANT)
+			continue;
+		add_aliases(symtab, &symbols[first], &symbols[end]);
+		symbols[kept++] = symbols[first];
+	}
+	symtab->symbols.count = kept;
 }
 
 static int by_address(const void *left, const void *right)
@@ -111,31 +220,22 @@ static int by_mapped_address(const void *left, const void *right)
 
 void symtab_init(struct symtab *symtab, struct binary *binary)
 {
-	*symtab = (struct symtab){ .stripped = true };
+	*symtab = (struct symtab){ 0 };
 	add_string(symtab, "", 0);
 	add_named(symtab, binary->module);
 	if (symtab->stripped)
 		add_unnamed(symtab, binary);
+	add_variants(symtab, binary);
 	vector_sort(&symtab->symbols, by_address);
 	vector_sort(&symtab->mappings, by_mapped_address);
-
-	size_t kept = 0;
-
-	vector_each(symbol, &symtab->symbols) {
-		struct symbol *last = kept ? &symtab->symbols.items[kept - 1] : NULL;
-
-		if (last && last->address == symbol->address)
-			last->size = MAX(last->size, symbol->size);
-		else
-			symtab->symbols.items[kept++] = *symbol;
-	}
-	symtab->symbols.count = kept;
+	merge_aliases(symtab);
 }
 
 void symtab_deinit(struct symtab *symtab)
 {
 	vector_deinit(&symtab->symbols);
 	vector_deinit(&symtab->strings);
+	vector_deinit(&symtab->aliases);
 	vector_deinit(&symtab->mappings);
 }
 

@@ -11,7 +11,10 @@ struct symbol {
 	uint32_t size;
 	uint32_t name; /* offset in symtab.strings */
 	uint32_t unit; /* likewise: a static function's source file */
-	uint32_t rank; /* among aliases, the lowest is kept */
+	uint32_t rank; /* of the names at one address, the lowest is the function's */
+	uint32_t aliases; /* index in symtab.aliases */
+	uint16_t peers; /* how many of them, from the first, may be functions that were folded in */
+	bool is_synonym; /* its name is weak or an ifunc's, so it was meant to stand for another */
 };
 
 /* Arm64's $x and $d: from here on there are instructions, or data. */
@@ -24,6 +27,7 @@ struct mapping_symbol {
 struct symtab {
 	VECTOR(struct symbol) symbols;
 	byte_buffer strings;
+	VECTOR(char *) aliases; /* lists of strings, each ended by NULL */
 	VECTOR(struct mapping_symbol) mappings; /* by address */
 	size_t source_files; /* that the symbol table names, apart from start-up code */
 	bool stripped; /* so most functions are known from unwind tables, without names */
@@ -38,7 +42,7 @@ const struct symbol *symtab_find(const struct symtab *symtab, uint64_t address);
 /* Whether the file says that data lies here, among its code. */
 bool symtab_is_data(const struct symtab *symtab, uint64_t address);
 
-/* The first with this name, or NULL. It looks at every one. */
+/* The first with this name, not counting aliases, or NULL. It looks at every one. */
 const struct symbol *symtab_lookup(const struct symtab *symtab, const char *name);
 
 /* Whether the function at the address is an ifunc's resolver. It looks at every symbol. */
@@ -56,6 +60,12 @@ static inline bool symbol_is_global(const struct symbol *symbol)
 static inline const char *symbol_name(const struct symtab *symtab, const struct symbol *symbol)
 {
 	return (const char *)symtab->strings.items + symbol->name;
+}
+
+/* Its other names, with that of any ifunc which may choose it. The list ends with NULL. */
+static inline char **symbol_aliases(const struct symtab *symtab, const struct symbol *symbol)
+{
+	return symtab->aliases.items + symbol->aliases;
 }
 
 static inline const char *symbol_unit(const struct symtab *symtab, const struct symbol *symbol)

@@ -209,7 +209,8 @@ static uint32_t add_merged_site(struct trace *trace)
 {
 	vector_push(&trace->functions,
 		    (struct trace_function){ .name = text_copy(MERGED_PATHS_NAME),
-					     .unit = text_copy("") });
+					     .unit = text_copy(""),
+					     .aliases = words_copy(NULL) });
 	vector_push(&trace->sites, (struct trace_site){ .function = trace->functions.count - 1 });
 	return (uint32_t)trace->sites.count - 1;
 }

@@ -43,7 +43,8 @@ static const struct schema {
 	[BLOCK_MODULES] = FIELDS(F(path), F(build_id)),
 #undef RECORD
 #define RECORD struct trace_function
-	[BLOCK_FUNCTIONS] = FIELDS(F(module), F(address), F(size), F(name), F(unit)),
+	[BLOCK_FUNCTIONS] = FIELDS(F(module), F(address), F(size), F(name), F(unit), F(aliases),
+				   F(peers)),
 #undef RECORD
 #define RECORD struct trace_site
 	[BLOCK_SITES] = FIELDS(F(function), F(style), F(flags), F(hook_module), F(hook_address),
@@ -62,7 +63,7 @@ static const struct schema {
 #undef RECORD
 #define RECORD struct trace_thread
 	[BLOCK_THREADS] = FIELDS(F(process), F(tid), F(name), F(start), F(open_calls),
-				 F(last_stack), F(tracer_time)),
+				 F(last_stack), F(tracer_time), F(earlier_names), F(renamed_at)),
 #undef RECORD
 #define RECORD struct trace_note
 	[BLOCK_NOTES] = FIELDS(F(text)),

@@ -86,6 +86,8 @@ struct trace_function {
 	uint64_t size;
 	char *name; /* as in the symbol table; empty if there is none */
 	char *unit; /* the source file that the symbol table gives for a static function */
+	char **aliases; /* its other symbols, and those of the ifuncs that may choose it */
+	uint64_t peers; /* how many of them, from the first, may be functions that were folded in */
 };
 
 enum site_flag {
@@ -196,6 +198,8 @@ struct trace_thread {
 	uint64_t open_calls; /* when it ended */
 	struct number_list last_stack; /* the innermost of them, as sites, innermost first */
 	uint64_t tracer_time; /* an estimate of the tracer's own, pauses included */
+	char **earlier_names; /* in order */
+	struct number_list renamed_at; /* when each of them ended */
 };
 
 /* What tracing a call cost in one run, in picoseconds. */

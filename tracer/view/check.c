@@ -67,7 +67,7 @@ static void print_patching(const struct module_survey *module)
 		   count_text(outcome->matched).text, plural(outcome->matched));
 	out_printable(module->path);
 	out_text(outcome->stripped ?
-			 ", which is stripped: only those that it exports can be chosen.\n" :
+			 ", which is stripped: those that it does not export go by address.\n" :
 			 ".\n");
 	if (outcome->skipped.count)
 		out_format("  %10s  %7s  %s\n", "Address", "Size", "Skipped function: reason");

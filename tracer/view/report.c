@@ -53,7 +53,6 @@ static char *label_with_values(const struct routine *routine, const struct value
 	if (!row->is_rest && !row->values.count)
 		return text_copy(routine->label);
 
-	AUTO_FREE char *name = text_printable(routine->name);
 	AUTO_FREE byte_buffer values = { 0 };
 
 	vector_push(&values, '(');
@@ -62,8 +61,9 @@ static char *label_with_values(const struct routine *routine, const struct value
 	put_result(&values, " = ", report_values(row));
 	vector_push(&values, '\0');
 	/* A namesake's qualifier goes last. */
-	return text_format("%s%s%s", name, row->is_rest ? "(<other values>)" : (char *)values.items,
-			   routine->label + strlen(name));
+	return text_format("%.*s%s%s", (int)(strlen(routine->label) - strlen(routine->qualifiers)),
+			   routine->label, row->is_rest ? "(<other values>)" : (char *)values.items,
+			   routine->qualifiers);
 }
 
 /* So that f(9) comes before f(10) where the keys leave it open. */
