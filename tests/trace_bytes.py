@@ -9,9 +9,9 @@ import tracefile as tf
 HEADER_SIZE = BLOCK_HEADER_SIZE = 20
 # Each record's fields: n for a varint, t for counted bytes.
 LAYOUTS = {
-    tf.RUNS: "tttttttnntnntnntnt" "ntnnnntnnn", tf.MODULES: "tt", tf.FUNCTIONS: "nnntt",
+    tf.RUNS: "tttttttnntnntnntnt" "ntnnnntnnn", tf.MODULES: "tt", tf.FUNCTIONS: "nnntttn",
     tf.SITES: "n" * 7, tf.SOURCES: "t", tf.LOCATIONS: "nnn", tf.PROCESSES: "nnnntnnnn" "nttnnn",
-    tf.THREADS: "nntnntn", tf.NOTES: "t", tf.ENDS: "n" * 13, tf.COSTS: "n" * 7, tf.PACES: "nnn",
+    tf.THREADS: "nntnntntt", tf.NOTES: "t", tf.ENDS: "n" * 13, tf.COSTS: "n" * 7, tf.PACES: "nnn",
     tf.CALL_LINES: "nnn", tf.COUNTERS: "tnn", tf.SPOTS: "n" * 5, tf.GAPS: "nnnnnt"}
 
 Block = namedtuple("Block", "type start body end head")
