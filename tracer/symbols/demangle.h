@@ -10,7 +10,11 @@ enum demangling {
 	DEMANGLE_NO,
 };
 
-/* A new string: the name itself if it is not mangled. A clone keeps its suffix, as in f.isra.0. */
+/*
+ * A new string: the name itself if it is not mangled. A clone keeps its suffix, as in f.isra.0.
+ * Any bytes are safe, and time and memory are linear in their length: a name that would be huge
+ * has "..." for its inner lists.
+ */
 char *demangle(const char *name, enum demangling style);
 
 /* A new string for a function with no symbol, such as libz.so.1+0x3f0. The path may be empty. */
