@@ -41,8 +41,12 @@ def build_id(path="app"):
     return re.search(r"Build ID: (\w+)", untraced("readelf", "-n", path))[1]
 
 
+def libdw_of(ftr):
+    return Path(re.search(r"libdw\S* => (\S+)", untraced("ldd", ftr.path))[1])
+
+
 def libdw_version(ftr):
-    library = ctypes.CDLL(re.search(r"libdw\S* => (\S+)", untraced("ldd", ftr.path))[1])
+    library = ctypes.CDLL(libdw_of(ftr))
     library.dwfl_version.restype = ctypes.c_char_p
     return library.dwfl_version(None).decode()
 
@@ -137,12 +141,11 @@ class Server(http.server.SimpleHTTPRequestHandler):
 
 
 @pytest.fixture
-def server():
+def server(ftr):
     """It serves ./served on loopback, and its environment names no other server and no proxy."""
-    try:
-        ctypes.CDLL("libdebuginfod.so.1")
-    except OSError:
-        pytest.skip("there is no libdebuginfod")
+    client = libdw_of(ftr).with_name("libdebuginfod.so.1")
+    if not client.exists() or "libcurl" not in untraced("ldd", client):
+        pytest.skip("there is no libdebuginfod that can download")
     handler = functools.partial(Server, directory=os.path.abspath("served"))
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         server.requests = []

@@ -61,16 +61,34 @@ bool debug_search_add_directory(const char *directory)
 	return true;
 }
 
+/* libdw loads the client in the same way, and says nothing if that fails. */
+static bool check_client(void)
+{
+	void *library = dlopen(CLIENT, RTLD_LAZY);
+
+	if (!library)
+		return fail("--debuginfod needs " CLIENT ", which Debian has in libdebuginfod1: %s",
+			    dlerror());
+
+	void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+	void (*end)(void *) = dlsym(library, "debuginfod_end");
+	void *client = begin && end ? begin() : NULL;
+
+	if (!client)
+		return fail("--debuginfod needs a " CLIENT
+			    " that can download; this one is a stub");
+	end(client);
+	return true;
+}
+
 bool debug_search_allow_downloads(void)
 {
 	const char *servers = getenv(SERVERS) ?: "";
 
 	if (!servers[strspn(servers, " ")])
 		return fail("--debuginfod needs the address of a server in " SERVERS);
-	/* libdw loads it in the same way, and says nothing if it cannot. */
-	if (!dlopen(CLIENT, RTLD_LAZY))
-		return fail("--debuginfod needs " CLIENT ", which Debian has in libdebuginfod1: %s",
-			    dlerror());
+	if (!check_client())
+		return false;
 	return downloads = true;
 }
 
