@@ -4,6 +4,7 @@
 
 #include "bytes.h"
 #include "clock.h"
+#include "globals.h"
 #include "kept.h"
 #include "kernel.h"
 #include "module.h"
@@ -46,6 +47,18 @@ static inline void put_word(struct payload *payload, uint64_t word)
 	}
 	halves[ftr_payload_place(at) / sizeof(*halves)] = (uint32_t)word;
 	halves[ftr_payload_place(at + sizeof(*halves)) / sizeof(*halves)] = (uint32_t)(word >> 32);
+}
+
+static inline void put_file_page(struct payload *payload, uint64_t pointer)
+{
+	const ftr_file_page page = globals_find(pointer);
+	const size_t at = payload->used;
+
+	payload->used += sizeof(page);
+	if (at % sizeof(page) || payload->used > payload->size)
+		put_at(payload, at, &page, sizeof(page));
+	else
+		((uint32_t *)payload->slots)[ftr_payload_place(at) / sizeof(page)] = page;
 }
 
 /* The bytes lie within one page. Only the stack's top page is sure to stay. */
@@ -141,6 +154,8 @@ static void put_capture(struct payload *payload, const struct ftr_capture *captu
 
 		put_word(payload, module.index ? module_address(&module, value) : 0);
 	}
+	if (capture->flags & FTR_CAPTURE_DATA)
+		put_file_page(payload, value);
 }
 
 bool capture_record(const struct ftr_capture *captures, size_t count,
@@ -151,7 +166,7 @@ bool capture_record(const struct ftr_capture *captures, size_t count,
 
 	for (size_t i = 0; i < count; i++) {
 		payload.size += ftr_capture_size(&captures[i]);
-		is_slow |= captures[i].steps || captures[i].flags;
+		is_slow |= captures[i].steps || captures[i].flags & ~FTR_CAPTURE_DATA;
 	}
 
 	uint32_t slots = (uint32_t)ftr_payload_slots(payload.size);
@@ -177,26 +192,30 @@ bool capture_record(const struct ftr_capture *captures, size_t count,
 	return payload.slots || thread_record(tag, ftr_position(return_slot));
 }
 
-/* For values that lie in general registers, while the fast paths may run and the chunk has room. */
-static inline bool capture_quickly(const struct ftr_capture *captures, size_t count,
-				   const struct hook_registers *registers, uint32_t tag,
-				   uintptr_t return_slot)
+/*
+ * For values that lie in general registers, while the fast paths may run and the chunk has room.
+ * The size is what the captures give.
+ */
+__attribute__((always_inline)) static inline bool put_registers(
+	const struct ftr_capture *captures, size_t count, size_t size, bool has_pointers,
+	const struct hook_registers *registers, uint32_t tag, uintptr_t return_slot)
 {
-	struct payload payload = { .size = count * sizeof(uint64_t) };
-	const uint32_t slots = (uint32_t)ftr_payload_slots(payload.size);
+	struct payload payload = { .size = size };
+	const uint32_t slots = (uint32_t)ftr_payload_slots(size);
 
-	for (size_t i = 0; i < count; i++)
-		if (captures[i].steps || captures[i].flags ||
-		    !arch_saved_register(registers, captures[i].source))
-			return false;
 	if (this_thread.gate != process_page.id || slots > MOST_SLOTS_WITH_SIGNALS ||
 	    !(payload.slots = thread_try_reserve(slots + 1)))
 		return false;
 	for (uint32_t i = 1; i < slots; i++)
 		__atomic_store_n(&payload.slots[i].tag, FTR_TAG_FILLER, __ATOMIC_RELAXED);
-	for (size_t i = 0; i < count; i++)
-		put_word(&payload,
-			 *(arch_saved_register(registers, captures[i].source) ?: &return_slot));
+	for (size_t i = 0; i < count; i++) {
+		uint64_t value =
+			*(arch_saved_register(registers, captures[i].source) ?: &return_slot);
+
+		put_word(&payload, value);
+		if (has_pointers && captures[i].flags)
+			put_file_page(&payload, value);
+	}
 
 	struct ftr_event *event = &payload.slots[slots];
 
@@ -206,6 +225,35 @@ static inline bool capture_quickly(const struct ftr_capture *captures, size_t co
 	if (slots)
 		__atomic_store_n(&payload.slots->tag, FTR_TAG_VALUES + slots, __ATOMIC_RELEASE);
 	return true;
+}
+
+/* This is a function of its own so that plain integers do not pay for the registers it needs. */
+__attribute__((noinline)) static bool capture_pointers(const struct ftr_capture *captures,
+						       size_t count,
+						       const struct hook_registers *registers,
+						       uint32_t tag, uintptr_t return_slot)
+{
+	size_t size = count * sizeof(uint64_t);
+
+	for (size_t i = 0; i < count; i++) {
+		if (captures[i].steps || captures[i].flags & ~FTR_CAPTURE_DATA ||
+		    !arch_saved_register(registers, captures[i].source))
+			return false;
+		size += captures[i].flags ? sizeof(ftr_file_page) : 0;
+	}
+	return put_registers(captures, count, size, true, registers, tag, return_slot);
+}
+
+static inline bool capture_quickly(const struct ftr_capture *captures, size_t count,
+				   const struct hook_registers *registers, uint32_t tag,
+				   uintptr_t return_slot)
+{
+	for (size_t i = 0; i < count; i++)
+		if (captures[i].steps || captures[i].flags ||
+		    !arch_saved_register(registers, captures[i].source))
+			return capture_pointers(captures, count, registers, tag, return_slot);
+	return put_registers(captures, count, count * sizeof(uint64_t), false, registers, tag,
+			     return_slot);
 }
 
 bool capture_entry_quickly(const struct hook_registers *registers, uintptr_t *return_slot,

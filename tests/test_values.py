@@ -51,7 +51,8 @@ def without_addresses(calls):
 
 def is_true_of(shown, truth):
     """Whether it is the truth, but for the values that are not known."""
-    return re.fullmatch(re.escape(shown).replace(r"\?", r"(?:[^,{}]+|\{.*\})"), truth)
+    value = r"[^,{}()]+|\w* ?\{.*\}|\w*\(.*\)"
+    return re.fullmatch(re.escape(shown).replace(r"\?", f"(?:{value})"), truth)
 
 
 def patching(style):

@@ -12,10 +12,33 @@ struct captured {
 	const uint8_t *bytes;
 };
 
-static const char *name_code(void *argument, ftr_address address)
+static const char *name_function(void *argument, ftr_address address)
 {
-	return catalog_function_at(argument, address);
+	return catalog_function_at(&((struct recording *)argument)->catalog, address);
 }
+
+/* A file that no values have been planned for gets its planner here. */
+static const char *name_variable(void *argument, ftr_address address, uint64_t *offset)
+{
+	struct recording *recording = argument;
+	struct actions *actions = &recording->actions;
+	const uint32_t index = ftr_address_module(address);
+	struct catalog_module *file = catalog_module(&recording->catalog, index);
+
+	if (!file->binary)
+		return NULL;
+	vector_cover(&actions->modules, index + 1);
+
+	struct value_planner **planner = &actions->modules.items[index].planner;
+
+	if (!*planner)
+		*planner =
+			value_planner_create(file->binary, &file->symtab,
+					     actions->rules->string_limit ?: DEFAULT_STRING_LIMIT);
+	return value_planner_variable(*planner, ftr_address_offset(address), offset);
+}
+
+#define NAMER(recording) (&(struct address_namer){ name_function, name_variable, recording })
 
 static const struct site_values *values_of(const struct actions *actions, uint32_t site)
 {
@@ -45,7 +68,7 @@ static void annotate(void *argument, uint32_t site, bool at_exit, byte_buffer *i
 	bool known = are_alike(list, captured->list) && !(at_exit && values->result_is_unknown);
 
 	values_format(values->plan, at_exit, known ? captured->bytes : NULL,
-		      &(struct code_namer){ name_code, &captured->recording->catalog }, items);
+		      NAMER(captured->recording), items);
 }
 
 /* Events with their captured bytes, copied so that the program cannot change them meanwhile. */
@@ -120,33 +143,38 @@ static void put_values(struct recording *recording, uint32_t tag, const uint8_t 
 	bool at_exit = tag % 2, known = !(at_exit && values->result_is_unknown);
 	size_t start = begin_counted(annotations);
 
-	values_format(values->plan, at_exit, known ? payload : NULL,
-		      &(struct code_namer){ name_code, &recording->catalog }, annotations);
+	values_format(values->plan, at_exit, known ? payload : NULL, NAMER(recording), annotations);
 	end_counted(annotations, start);
 }
 
-/* A byte from memory fits in one slot too, but after its address. */
-static bool is_lone_word(const struct site_values *values, bool at_exit)
+/* The capture, or NULL. A byte from memory fits in one slot too, but after its address. */
+static const struct ftr_capture *lone_word(const struct site_values *values, bool at_exit)
 {
-	return values->slots[at_exit] == 1 &&
-	       !(at_exit ? &values->plan->exit : &values->plan->entry)->items->steps;
+	const struct ftr_capture *first =
+		(at_exit ? &values->plan->exit : &values->plan->entry)->items;
+
+	return values->slots[at_exit] == 1 && !first->steps ? first : NULL;
 }
 
 /* Descriptors, flags, sizes and results come again and again, so the text of a lone word is kept.
  */
-static inline void put_word(struct recording *recording, uint32_t tag, const uint8_t *payload)
+static inline void put_word(struct recording *recording, uint32_t tag, const uint8_t *payload,
+			    bool has_page)
 {
 	byte_buffer *annotations = &recording->repair.context.annotations;
 	size_t start = annotations->count;
+	ftr_file_page page = 0;
 	uint64_t word;
 
 	memcpy(&word, payload, sizeof(word));
+	if (has_page)
+		memcpy(&page, payload + sizeof(word), sizeof(page));
 
 	struct known_word *known =
 		&recording->known_words[(word + ((uint64_t)tag << 32)) * 0x9e3779b97f4a7c15 >>
 					(64 - KNOWN_WORD_BITS)];
 
-	if (known->word == word && known->tag == tag) {
+	if (known->word == word && known->tag == tag && known->page == page) {
 		vector_reserve(annotations, sizeof(known->annotations));
 		memcpy(annotations->items + start, known->annotations, sizeof(known->annotations));
 		annotations->count = start + 1 + *known->annotations;
@@ -154,7 +182,7 @@ static inline void put_word(struct recording *recording, uint32_t tag, const uin
 	}
 	put_values(recording, tag, payload);
 	if (annotations->count - start <= sizeof(known->annotations)) {
-		*known = (struct known_word){ .word = word, .tag = tag };
+		*known = (struct known_word){ .word = word, .tag = tag, .page = page };
 		memcpy(known->annotations, annotations->items + start, annotations->count - start);
 	}
 }
@@ -171,8 +199,13 @@ static void annotate_run(struct recording *recording, const struct batch *batch,
 
 		if (batch->payloads[i] == NO_PAYLOAD)
 			continue;
-		if (is_lone_word(&recording->actions.sites.items[tag / 2], tag % 2))
-			put_word(recording, tag, recording->payload.items + batch->payloads[i]);
+
+		const struct ftr_capture *word =
+			lone_word(&recording->actions.sites.items[tag / 2], tag % 2);
+
+		if (word)
+			put_word(recording, tag, recording->payload.items + batch->payloads[i],
+				 word->flags & FTR_CAPTURE_DATA);
 		else
 			put_values(recording, tag, recording->payload.items + batch->payloads[i]);
 		output->flags = EVENT_ANNOTATED;

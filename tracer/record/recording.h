@@ -29,7 +29,8 @@ struct stream;
 struct known_word {
 	uint64_t word;
 	uint32_t tag;
-	uint8_t annotations[20]; /* counted */
+	ftr_file_page page;
+	uint8_t annotations[24]; /* counted */
 };
 
 struct recording {

@@ -12,7 +12,7 @@ struct makeup {
 	const struct type *member;
 	bool is_mixed;
 	bool is_unknown; /* or compilers differ over it */
-	bool has_empty_array;
+	bool has_empty_array, has_atomic;
 };
 
 static bool is_member(const struct type *type)
@@ -26,6 +26,7 @@ static uint64_t survey(struct makeup *makeup, const struct type *type, unsigned 
 {
 	uint64_t count = 0;
 
+	makeup->has_atomic |= type->is_atomic;
 	if (type->kind == TYPE_UNKNOWN || depth > MOST_DEPTH) {
 		makeup->is_unknown = true;
 	} else if (is_member(type)) {
@@ -52,14 +53,16 @@ static uint64_t survey(struct makeup *makeup, const struct type *type, unsigned 
 }
 
 /* The member is NULL unless the type is passed in vector registers. */
-static struct makeup makeup_of(const struct type *type, enum abi_dialect dialect)
+static struct makeup makeup_of(const struct type *type, struct dialect dialect)
 {
 	struct makeup makeup = { 0 };
 	uint64_t count = survey(&makeup, type, 0);
 
-	makeup.is_unknown |= type_is_unclassified(type, dialect) ||
+	makeup.is_unknown |= type_is_unclassified(type) ||
 			     (type->kind == TYPE_VECTOR && type->size < WORD_SIZE) ||
 			     (makeup.has_empty_array && count && !makeup.is_mixed);
+	/* To clang, nothing atomic is a member. */
+	makeup.is_mixed |= dialect.llvm && makeup.has_atomic && !is_member(type);
 	if (makeup.is_mixed || !count || count > MOST_MEMBERS)
 		makeup.member = NULL;
 	return makeup;
@@ -89,8 +92,8 @@ static void take_vectors(struct value *value, const struct type *member,
 				(uint8_t)(FTR_SOURCE_VECTOR + counts->vector_registers++));
 }
 
-/* False if it would not fit, and so has gone to the stack with all later ones. */
-static bool take_integers(struct value *value, struct argument_counts *counts)
+/* One that does not fit goes to the stack, with all later ones. */
+static void take_integers(struct value *value, struct argument_counts *counts)
 {
 	const struct type *type = value->type;
 	const unsigned needed = howmany(type->size, WORD_SIZE);
@@ -101,7 +104,7 @@ static bool take_integers(struct value *value, struct argument_counts *counts)
 	if (counts->integer_registers + needed > abi_aarch64.integer_count) {
 		counts->integer_registers = abi_aarch64.integer_count;
 		value->place = next_stack_place(counts, type->size, alignment_of(type));
-		return false;
+		return;
 	}
 	for (unsigned i = 0; i < needed; i++)
 		place_add_piece(&value->place, i * WORD_SIZE, WORD_SIZE,
@@ -109,11 +112,10 @@ static bool take_integers(struct value *value, struct argument_counts *counts)
 	/* An empty class takes a register, though nothing is put in it. */
 	if (type_has_fields(type) && !type->field_count)
 		value->place = (struct place){ 0 };
-	return true;
 }
 
 bool aarch64_place_parameter(struct parameter *parameter, struct argument_counts *counts,
-			     enum abi_dialect dialect)
+			     struct dialect dialect)
 {
 	const struct type *type = parameter->value.type;
 	const struct makeup makeup = makeup_of(type, dialect);
@@ -124,13 +126,13 @@ bool aarch64_place_parameter(struct parameter *parameter, struct argument_counts
 		take_vectors(&parameter->value, makeup.member, counts);
 	else if (type->size > PAIR_SIZE)
 		place_by_address(parameter, counts);
-	else if (!take_integers(&parameter->value, counts))
-		return dialect != ABI_RUST || type->size <= WORD_SIZE; /* it may split a &str */
+	else
+		take_integers(&parameter->value, counts);
 	return true;
 }
 
 /* The address of a large result has a register of its own, so no parameter depends on this. */
-bool aarch64_place_result(struct signature *signature, enum abi_dialect dialect)
+bool aarch64_place_result(struct signature *signature, struct dialect dialect)
 {
 	struct parameter first = { .value = signature->result };
 	const bool by_reference = first.value.type->passing == PASSED_BY_REFERENCE;

@@ -24,14 +24,17 @@ struct abi {
 	uint8_t integers[8], integer_count;
 	uint8_t result_address; /* where the caller says that a large result is to go */
 	uint8_t long_double_result;
+	uint8_t second_result; /* for the upper half of a result in two general registers */
 
 	unsigned long_double_bits;
 	bool copies_large_structs; /* to the stack arguments, instead of passing their addresses */
+	bool extends_small_integers; /* clang does, to 32 bits, when it passes or returns them */
+	unsigned bit_precise_alignment; /* the most that a _BitInt has */
 
 	/* False if the places of later parameters cannot be told. */
-	bool (*place_result)(struct signature *signature, enum abi_dialect dialect);
+	bool (*place_result)(struct signature *signature, struct dialect dialect);
 	bool (*place_parameter)(struct parameter *parameter, struct argument_counts *counts,
-				enum abi_dialect dialect);
+				struct dialect dialect);
 
 	/* What specs may name: general registers by source, and the prefix of the vector ones. */
 	const char *names[16], *vector_name;

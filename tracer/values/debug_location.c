@@ -4,6 +4,8 @@
 #include "values/die.h"
 
 #define NO_SOURCE (-1)
+#define MOST_DEPTH 64
+#define ENOUGH_PARAMETERS 1000
 
 struct expression {
 	Dwarf_Op *steps;
@@ -62,6 +64,7 @@ static struct location constant_of(uint64_t value, const struct type *type)
 	if (type->size > WORD_SIZE || (!type_is_integral(type) && type->kind != TYPE_FLOAT))
 		return missing;
 	return (struct location){ .whereabouts = LOCATION_CONSTANT,
+				  .holding = HELD_DIRECTLY,
 				  .place = { .pieces = { piece }, .piece_count = 1 } };
 }
 
@@ -149,6 +152,19 @@ static struct location interpret(struct debug_function *function,
 	return found_at(place);
 }
 
+static enum holding holding_of(const struct expression *expression)
+{
+	const Dwarf_Op *last = &expression->steps[expression->count - 1];
+
+	if (last->atom == DW_OP_deref ||
+	    (expression->count == 1 && register_named(last, DW_OP_breg0) != NO_SOURCE))
+		return HELD_BY_ADDRESS;
+	return last->atom == DW_OP_piece || last->atom == DW_OP_stack_value ||
+			       expression->count == 1 ?
+		       HELD_DIRECTLY :
+		       HELD_SOMEHOW;
+}
+
 static struct location from_constant(Dwarf_Attribute *attribute, const struct type *type)
 {
 	Dwarf_Block block;
@@ -193,7 +209,55 @@ struct location locate_parameter(struct debug_function *function, Dwarf_Die *par
 		struct location location = interpret(function, &expression, type);
 
 		location.is_for_entry = expression.is_for_entry;
+		location.holding = holding_of(&expression);
 		return location;
 	}
 	return has_any && is_llvm ? later : missing;
+}
+
+struct census {
+	unsigned in_frame;
+	bool has_others; /* in registers, in pieces, or constant */
+};
+
+static void count_parameter(struct census *census, Dwarf_Die *parameter)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Addr base, start, end;
+	Dwarf_Op *steps;
+	size_t count;
+
+	census->has_others |= dwarf_hasattr(parameter, DW_AT_const_value);
+	if (!dwarf_attr(parameter, DW_AT_location, &attribute) ||
+	    dwarf_getlocations(&attribute, 0, &base, &start, &end, &steps, &count) <= 0 || !count)
+		return;
+
+	const unsigned last = steps[count - 1].atom;
+
+	census->in_frame += last == DW_OP_fbreg;
+	census->has_others |= (last >= DW_OP_reg0 && last <= DW_OP_reg31) || last == DW_OP_regx ||
+			      last == DW_OP_piece || last == DW_OP_stack_value;
+}
+
+static void count_parameters(struct census *census, Dwarf_Die *scope, unsigned depth)
+{
+	die_each_child(child, scope) {
+		int tag = dwarf_tag(child);
+
+		if (census->has_others || census->in_frame >= ENOUGH_PARAMETERS)
+			return;
+		if (tag == DW_TAG_formal_parameter)
+			count_parameter(census, child);
+		else if (depth < MOST_DEPTH &&
+			 (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag_is_class(tag)))
+			count_parameters(census, child, depth + 1);
+	}
+}
+
+bool is_unoptimised_unit(Dwarf_Die *unit)
+{
+	struct census census = { 0 };
+
+	count_parameters(&census, unit, 0);
+	return census.in_frame && !census.has_others;
 }

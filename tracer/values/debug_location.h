@@ -12,8 +12,16 @@ enum whereabouts {
 	LOCATION_FOUND,
 };
 
+/* Whether what the function is given is the parameter, or its address. */
+enum holding {
+	HELD_SOMEHOW,
+	HELD_DIRECTLY,
+	HELD_BY_ADDRESS,
+};
+
 struct location {
 	enum whereabouts whereabouts;
+	enum holding holding;
 	struct place place; /* which may lack some pieces */
 	bool is_for_entry; /* and not the one location for the whole function */
 	/* A later one may lie this far above a register, once the prologue has run; or 0. */
@@ -23,3 +31,7 @@ struct location {
 
 struct location locate_parameter(struct debug_function *function, Dwarf_Die *parameter,
 				 const struct type *type, bool is_llvm);
+
+/* Whether all the parameters of the unit's functions live in memory, as no optimiser leaves them.
+ */
+bool is_unoptimised_unit(Dwarf_Die *unit);

@@ -1,19 +1,25 @@
 #include "values/debug_signature.h"
 
+#include <limits.h>
+
 #include "base/text.h"
 #include "symbols/demangle.h"
+#include "values/abi.h"
 #include "values/die.h"
 #include "values/evidence.h"
+#include "values/fortran.h"
 #include "values/registers.h"
+#include "values/rust_evidence.h"
 
 #define MOST_ORIGINS 8
-#define FIRST_SOUND_LLVM 18
+#define LATEST UINT_MAX
 
 typedef VECTOR(Dwarf_Die) die_list;
 
 static void reading_deinit(struct reading *reading)
 {
 	vector_deinit(&reading->locations);
+	vector_deinit(&reading->declarations);
 }
 
 static bool is_clone_name(const char *name)
@@ -63,23 +69,33 @@ static Dwarf_Die *instance_of(const Dwarf_Die *declared, const die_list *instanc
 	return NULL;
 }
 
+/* The type as it is passed, which for a small _BitInt makes the width of no concern. */
+static const struct type *passed_type(struct type_reader *types, Dwarf_Die *die)
+{
+	const struct type *type = read_type_of(types, die);
+
+	if (!type->is_bit_precise || type->width || type->size > sizeof(int) ||
+	    !ABI.extends_small_integers)
+		return type;
+	return keep_type(types, (struct type)SCALAR_TYPE(TYPE_INTEGER, type->size,
+							 .is_signed = type->is_signed));
+}
+
 static void add_parameter(struct reading *reading, struct type_reader *types, Dwarf_Die *declared,
 			  Dwarf_Die *instance)
 {
 	static const struct type promoted = SCALAR_TYPE(TYPE_FLOAT, sizeof(double));
 	static const struct type plain_pointer = SCALAR_TYPE(TYPE_POINTER, WORD_SIZE);
-	const struct type *type = read_type_of(types, declared);
-	int language = dwarf_srclang(&reading->function.unit);
-	bool is_c = language == DW_LANG_C89 || language == DW_LANG_C || language == DW_LANG_C99 ||
-		    language == DW_LANG_C11;
+	const struct type *type = passed_type(types, declared);
 
-	if (is_c && type->kind == TYPE_FLOAT && type->size == sizeof(float) &&
-	    !die_flag(&reading->function.die, DW_AT_prototyped))
+	if (types->language == LANGUAGE_C && type->kind == TYPE_FLOAT &&
+	    type->size == sizeof(float) && !die_flag(&reading->function.die, DW_AT_prototyped))
 		type = &promoted;
 	/* A string's own methods may see it before it is made. */
 	if (type->kind == TYPE_STRING_POINTER && die_flag(declared, DW_AT_artificial))
 		type = &plain_pointer;
 	vector_push(&reading->signature->parameters, (struct parameter){ .value.type = type });
+	vector_push(&reading->declarations, *declared);
 	vector_push(&reading->locations,
 		    instance ?
 			    locate_parameter(&reading->function, instance, type, reading->is_llvm) :
@@ -130,20 +146,59 @@ static bool has_types(Dwarf_Die *origin)
 	return false;
 }
 
-static void identify_compiler(struct reading *reading)
+static enum language language_of(Dwarf_Die *unit)
+{
+	switch (dwarf_srclang(unit)) {
+	case DW_LANG_C89:
+	case DW_LANG_C:
+	case DW_LANG_C99:
+	case DW_LANG_C11:
+		return LANGUAGE_C;
+	case DW_LANG_Fortran77:
+	case DW_LANG_Fortran90:
+	case DW_LANG_Fortran95:
+	case DW_LANG_Fortran03:
+	case DW_LANG_Fortran08:
+		return LANGUAGE_FORTRAN;
+	case DW_LANG_Rust:
+		return LANGUAGE_RUST;
+	default:
+		return LANGUAGE_OTHER;
+	}
+}
+
+static unsigned version_after(const char *producer, const char *lead)
+{
+	const char *at = strstr(producer, lead);
+
+	return at ? (unsigned)strtoul(at + strlen(lead), NULL, 10) ?: LATEST : LATEST;
+}
+
+static void identify_compiler(struct reading *reading, struct type_reader *types, Dwarf_Die *origin)
 {
 	Dwarf_Attribute attribute;
-	Dwarf_Die *unit = &reading->function.unit;
+	Dwarf_Die *unit = &reading->function.unit, source;
 	const char *producer =
 		dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_producer, &attribute)) ?: "";
-	const char *version = strstr(producer, "clang version ");
 
-	reading->is_rust = dwarf_srclang(unit) == DW_LANG_Rust;
-	reading->is_llvm = !text_starts_with(producer, "GNU ");
-	if (reading->is_rust)
-		reading->dialect = ABI_RUST;
-	else if (version && strtol(version + strlen("clang version "), NULL, 10) < FIRST_SOUND_LLVM)
-		reading->dialect = ABI_OLD_LLVM;
+	/* After link-time optimisation, only the origin's unit has the function's own language. */
+	types->language = language_of(
+		dwarf_diecu(origin, &source, NULL, NULL) && dwarf_srclang(&source) > 0 ? &source :
+											 unit);
+	types->is_llvm = reading->is_llvm = !text_starts_with(producer, "GNU ");
+	reading->is_rust = types->language == LANGUAGE_RUST;
+	if (reading->is_llvm)
+		reading->dialect.llvm = version_after(producer, "clang version ");
+	if (!reading->is_rust)
+		return;
+	reading->dialect.rust = version_after(producer, "rustc version 1.");
+
+	/* rustc does not record whether it has optimised. */
+	const uint64_t key = (uintptr_t)unit->addr;
+
+	if (!map_get(&types->unoptimised_units, key))
+		map_put(&types->unoptimised_units, key, 1 + is_unoptimised_unit(unit));
+	reading->is_debug_rust = map_get(&types->unoptimised_units, key) > 1;
 }
 
 void read_signature(struct type_reader *types, const struct function_code *code,
@@ -166,9 +221,14 @@ void read_signature(struct type_reader *types, const struct function_code *code,
 	}
 	reading.function.lead_in =
 		lead_in_of(code->decoder, code->binary, code->symbol, code->hook_call);
-	identify_compiler(&reading);
+	identify_compiler(&reading, types, &origin);
 	add_parameters(&reading, types, &origin);
-	signature->result.type = read_type_of(types, &reading.function.die);
-	signature_lay_out(signature, reading.dialect);
+	if (types->language == LANGUAGE_FORTRAN)
+		adapt_fortran_parameters(&reading, types);
+	signature->result.type = passed_type(types, &reading.function.die);
+	if (reading.is_rust)
+		lay_out_rust(&reading);
+	else
+		signature_lay_out(signature, reading.dialect);
 	weigh_evidence(&reading);
 }

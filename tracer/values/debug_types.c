@@ -6,6 +6,8 @@
 #include "values/abi.h"
 #include "values/debug_classes.h"
 #include "values/die.h"
+#include "values/library_types.h"
+#include "values/rust_types.h"
 
 #define MOST_DEPTH 64
 #define LARGEST_SIZE (1U << 28)
@@ -20,15 +22,16 @@ static const struct type *read_type(struct type_reader *reader, Dwarf_Die *die);
 void type_reader_deinit(struct type_reader *reader)
 {
 	map_deinit(&reader->numbers);
+	map_deinit(&reader->unoptimised_units);
 	vector_deinit(&reader->types);
 }
 
-static const struct type *keep(struct type_reader *reader, struct type type)
+const struct type *keep_type(struct type_reader *reader, struct type type)
 {
 	return pool_copy(reader->pool, &type, sizeof(type));
 }
 
-static const char *keep_name(struct type_reader *reader, Dwarf_Die *die)
+const char *keep_name(struct type_reader *reader, Dwarf_Die *die)
 {
 	const char *name = die_name(die);
 
@@ -63,7 +66,8 @@ static struct type float_type(Dwarf_Die *die, uint32_t size)
 	/* x86-64 has a second type of this size. clang calls every complex type just that. */
 	bool is_extended = ABI.long_double_bits == 8 * LONG_DOUBLE_SIZE ||
 			   strstr(name, "long double") || strstr(name, "_Float64x") ||
-			   strstr(name, "__float80") || !strcmp(name, "complex");
+			   strstr(name, "__float80") || strstr(name, "(kind=10)") ||
+			   !strcmp(name, "complex");
 	bool is_plain = size == sizeof(float) || size == sizeof(double) ||
 			(size == LONG_DOUBLE_SIZE && is_extended);
 
@@ -76,9 +80,11 @@ static struct type base_type(struct type_reader *reader, Dwarf_Die *die)
 	uint32_t size = size_of(die);
 	struct type type = SCALAR_TYPE(TYPE_INTEGER, size);
 
-	/* Rust's () */
+	/* Rust's () and ! */
 	if (!size)
-		return (struct type){ .kind = TYPE_STRUCT };
+		return (struct type){ .kind = TYPE_STRUCT,
+				      .view = strcmp(die_name(die), "!") ? &tuple_view :
+									   &never_view };
 	if (!powerof2(size) || size > (encoding == DW_ATE_complex_float ? 2 : 1) * LONG_DOUBLE_SIZE)
 		return unknown_type;
 	switch (encoding) {
@@ -89,6 +95,11 @@ static struct type base_type(struct type_reader *reader, Dwarf_Die *die)
 	case DW_ATE_unsigned:
 	case DW_ATE_unsigned_char:
 		type.kind = size == 1 && !strcmp(die_name(die), "char") ? TYPE_CHAR : TYPE_INTEGER;
+		if (strstr(die_name(die), "_BitInt")) {
+			type.is_bit_precise = true;
+			type.width = (uint8_t)MIN(die_number(die, DW_AT_bit_size, 0), 8 * size);
+			type.alignment = MIN(size, ABI.bit_precise_alignment);
+		}
 		return type;
 	case DW_ATE_UTF:
 		return (struct type)SCALAR_TYPE(TYPE_CHAR, size);
@@ -101,7 +112,7 @@ static struct type base_type(struct type_reader *reader, Dwarf_Die *die)
 	case DW_ATE_complex_float:
 		type.kind = TYPE_COMPLEX;
 		type.alignment = size / 2;
-		type.element = keep(reader, float_type(die, size / 2));
+		type.element = keep_type(reader, float_type(die, size / 2));
 		return type.element->kind == TYPE_FLOAT ? type : unknown_type;
 	default:
 		return unknown_type;
@@ -155,20 +166,6 @@ static struct type enum_type(struct type_reader *reader, Dwarf_Die *die)
 	return type;
 }
 
-/* libstdc++'s since C++11. clang only declares it, as the library has the definition. */
-static bool is_std_string(Dwarf_Die *die)
-{
-	Dwarf_Die parent;
-
-	if (!tag_is_class(dwarf_tag(die)) ||
-	    strcmp(die_name(die),
-		   "basic_string<char, std::char_traits<char>, std::allocator<char> >") != 0)
-		return false;
-	if (dwarf_hasattr(die, DW_AT_byte_size))
-		return size_of(die) == STRING_SIZE;
-	return find_parent(die, &parent) && !strcmp(die_name(&parent), "__cxx11");
-}
-
 static struct type pointer_type(struct type_reader *reader, Dwarf_Die *die)
 {
 	struct type type = SCALAR_TYPE(TYPE_POINTER, WORD_SIZE);
@@ -182,8 +179,10 @@ static struct type pointer_type(struct type_reader *reader, Dwarf_Die *die)
 	else if (dwarf_tag(die) == DW_TAG_pointer_type && !strcmp(die_name(&target), "char") &&
 		 size_of(&target) == 1)
 		type.kind = TYPE_TEXT_POINTER;
-	else if (is_std_string(&target))
+	else if (std_string_type(&target))
 		type.kind = TYPE_STRING_POINTER;
+	else if (dwarf_tag(die) != DW_TAG_pointer_type || is_rust_reference(die))
+		type.kind = TYPE_REFERENCE;
 	return type;
 }
 
@@ -204,24 +203,28 @@ static struct type array_type(struct type_reader *reader, Dwarf_Die *die)
 {
 	AUTO_FREE VECTOR(uint64_t) counts = { 0 };
 	struct type type = *read_type_of(reader, die);
+	/* Its arrays count from 1, and their first index varies fastest. */
+	const bool is_fortran = reader->language == LANGUAGE_FORTRAN;
 
-	die_each_child(child, die)
+	die_each_child(child, die) {
+		uint64_t first = die_number(child, DW_AT_lower_bound, is_fortran);
+		uint64_t last = die_number(child, DW_AT_upper_bound, first - 1);
+
 		if (dwarf_tag(child) == DW_TAG_subrange_type)
-			vector_push(
-				&counts,
-				die_number(child, DW_AT_count,
-					   die_number(child, DW_AT_upper_bound, UINT64_MAX) + 1));
-	if (!counts.count || counts.count > MOST_DEPTH || type.kind <= TYPE_VOID)
+			vector_push(&counts, die_number(child, DW_AT_count, last + 1 - first));
+	}
+	if (!counts.count || counts.count > MOST_DEPTH || type.kind <= TYPE_VOID ||
+	    dwarf_hasattr(die, DW_AT_data_location))
 		return unknown_type;
-	while (counts.count) {
-		uint64_t count = counts.items[--counts.count];
+	for (size_t i = 0; i < counts.count; i++) {
+		uint64_t count = counts.items[is_fortran ? i : counts.count - 1 - i];
 
 		type = (struct type){
 			.kind = type.kind == TYPE_CHAR && type.size == 1 ? TYPE_TEXT : TYPE_ARRAY,
 			.passing = type.passing,
 			.size = (uint32_t)MIN(MIN(count, LARGEST_SIZE) * type.size, LARGEST_SIZE),
 			.alignment = type.alignment,
-			.element = keep(reader, type),
+			.element = keep_type(reader, type),
 		};
 	}
 	if (die_flag(die, DW_AT_GNU_vector)) {
@@ -231,14 +234,27 @@ static struct type array_type(struct type_reader *reader, Dwarf_Die *die)
 	return type;
 }
 
-/* False if it has no fixed place in the object, as with a virtual base. */
-static bool locate_field(Dwarf_Die *die, struct field *field)
+/* Fortran's character type. */
+static struct type text_type(Dwarf_Die *die)
+{
+	static const struct type character = SCALAR_TYPE(TYPE_CHAR, 1);
+
+	return size_of(die) ? (struct type){ .kind = TYPE_TEXT,
+					     .size = size_of(die),
+					     .alignment = 1,
+					     .element = &character } :
+			      unknown_type;
+}
+
+bool read_field(struct type_reader *reader, Dwarf_Die *die, struct field *field)
 {
 	uint64_t offset = 0, bits = die_number(die, DW_AT_bit_size, 0);
 	Dwarf_Attribute attribute;
 	Dwarf_Op *steps;
 	size_t count;
 
+	*field =
+		(struct field){ .name = keep_name(reader, die), .type = read_type_of(reader, die) };
 	if (dwarf_attr(die, DW_AT_data_member_location, &attribute) &&
 	    dwarf_formudata(&attribute, &offset)) {
 		if (dwarf_getlocation(&attribute, &steps, &count) || count != 1 ||
@@ -267,19 +283,15 @@ static void read_fields(struct type_reader *reader, Dwarf_Die *die, struct type 
 	die_each_child(child, die) {
 		int tag = dwarf_tag(child);
 
-		/* Rust's enums */
-		if (tag == DW_TAG_variant_part)
-			type->kind = TYPE_UNKNOWN;
 		if ((tag != DW_TAG_member && tag != DW_TAG_inheritance) ||
 		    dwarf_hasattr(child, DW_AT_declaration) ||
 		    text_starts_with(die_name(child), "_vptr"))
 			continue;
 
-		struct field field = { .type = read_type_of(reader, child) };
+		struct field field;
 
-		if (!locate_field(child, &field))
+		if (!read_field(reader, child, &field))
 			continue;
-		field.name = keep_name(reader, child);
 		is_packed |= !field.bits && field.offset % (field.type->alignment ?: 1);
 		type->alignment = MAX(type->alignment, field.type->alignment);
 		type->alignment = MAX(type->alignment, stated_alignment(child));
@@ -300,22 +312,22 @@ static struct type class_type(struct type_reader *reader, Dwarf_Die *die)
 			     .size = size_of(die),
 			     .alignment = 1 };
 	Dwarf_Die definition;
+	const struct type *string = std_string_type(die);
 
-	if (is_std_string(die))
-		return (struct type){ .kind = TYPE_STRING,
-				      .passing = PASSED_BY_REFERENCE,
-				      .size = STRING_SIZE,
-				      .alignment = WORD_SIZE };
-	if (!strcmp(die_name(die), "&str") && type.size == 2 * WORD_SIZE)
-		return (struct type){ .kind = TYPE_STRING,
-				      .size = type.size,
-				      .alignment = WORD_SIZE };
+	if (string)
+		return *string;
 	if (!dwarf_hasattr(die, DW_AT_byte_size))
 		return debug_index_definition(reader->index, die, &definition) ?
 			       *read_type(reader, &definition) :
 			       unknown_type;
 	read_fields(reader, die, &type);
 	type.passing = class_passing(die, type.passing);
+	if (reader->language == LANGUAGE_RUST)
+		read_rust_type(reader, die, &type);
+	else if (!(type.view = cpp_view(reader, die_name(die), &type)))
+		die_each_child(child, die)
+			if (dwarf_tag(child) == DW_TAG_variant_part)
+				return unknown_type;
 	return type;
 }
 
@@ -334,13 +346,16 @@ static struct type convert(struct type_reader *reader, Dwarf_Die *die)
 		return member_pointer_type(die);
 	case DW_TAG_array_type:
 		return array_type(reader, die);
+	case DW_TAG_string_type:
+		return text_type(die);
 	case DW_TAG_structure_type:
 	case DW_TAG_class_type:
 	case DW_TAG_union_type:
 		return class_type(reader, die);
 	case DW_TAG_unspecified_type:
-		if (!strcmp(die_name(die), "decltype(nullptr)"))
-			return (struct type)SCALAR_TYPE(TYPE_POINTER, WORD_SIZE);
+		/* Each compiler and language has its own spelling. */
+		if (strstr(die_name(die), "nullptr"))
+			return (struct type)SCALAR_TYPE(TYPE_NULL, WORD_SIZE);
 		return unknown_type;
 	default:
 		return unknown_type;
@@ -364,10 +379,38 @@ static const struct type *read_type(struct type_reader *reader, Dwarf_Die *die)
 	map_put(&reader->numbers, key, (uint32_t)slot + 1);
 	reader->depth++;
 
-	const struct type *type = keep(reader, convert(reader, die));
+	const struct type *type = keep_type(reader, convert(reader, die));
 
 	reader->depth--;
 	return reader->types.items[slot] = type;
+}
+
+static bool is_atomic(Dwarf_Die type)
+{
+	for (unsigned i = 0; i < MOST_DEPTH; i++) {
+		int tag = dwarf_tag(&type);
+
+		if (tag == DW_TAG_atomic_type)
+			return true;
+		if ((tag != DW_TAG_typedef && tag != DW_TAG_const_type &&
+		     tag != DW_TAG_volatile_type) ||
+		    !die_follow(&type, DW_AT_type, &type))
+			break;
+	}
+	return false;
+}
+
+/* One that an instruction can swap is aligned to its size. clang first pads it to such a size. */
+static struct type atomic_type(const struct type_reader *reader, struct type type)
+{
+	type.is_atomic = true;
+	while (reader->is_llvm && type.size < 2 * WORD_SIZE && !powerof2(type.size))
+		type.size++;
+	if (type.size && type.size <= 2 * WORD_SIZE && powerof2(type.size))
+		type.alignment = MAX(type.alignment, type.size);
+	if (reader->is_llvm)
+		type.field_alignment = 0;
+	return type;
 }
 
 const struct type *read_type_of(struct type_reader *reader, Dwarf_Die *die)
@@ -382,12 +425,16 @@ const struct type *read_type_of(struct type_reader *reader, Dwarf_Die *die)
 	if (dwarf_tag(&type) == DW_TAG_unspecified_type && !strcmp(die_name(&type), "auto") &&
 	    !dwarf_hasattr(die, DW_AT_type))
 		return &void_type;
-	return peel(&type) ? read_type(reader, &type) : &void_type;
+
+	const Dwarf_Die qualified = type;
+	const struct type *plain = peel(&type) ? read_type(reader, &type) : &void_type;
+
+	return is_atomic(qualified) ? keep_type(reader, atomic_type(reader, *plain)) : plain;
 }
 
 const struct type *read_pointee(struct type_reader *reader, const struct type *pointer)
 {
 	Dwarf_Die target = pointer->pointee;
 
-	return target.addr ? read_type(reader, &target) : &void_type;
+	return target.addr ? read_type(reader, &target) : pointer->referent ?: &void_type;
 }

@@ -6,6 +6,13 @@
 #include "values/pool.h"
 #include "values/type.h"
 
+enum language {
+	LANGUAGE_C,
+	LANGUAGE_FORTRAN,
+	LANGUAGE_RUST,
+	LANGUAGE_OTHER,
+};
+
 /* The first two are for the caller to set, and the rest begins as zero. */
 struct type_reader {
 	struct pool *pool;
@@ -13,11 +20,22 @@ struct type_reader {
 	struct map numbers; /* entries' addresses, to types from 1 */
 	VECTOR(const struct type *) types;
 	unsigned depth;
+	/* These two are of the function whose types are being read. */
+	enum language language;
+	bool is_llvm;
+	struct map unoptimised_units; /* by address: 1 if it is optimised, or else 2 */
 };
 
 void type_reader_deinit(struct type_reader *reader);
 
 /* The type of a parameter or a field, or what a function returns. */
 const struct type *read_type_of(struct type_reader *reader, Dwarf_Die *die);
+
+/* These copy into the pool. The name is NULL if the entry has none. */
+const struct type *keep_type(struct type_reader *reader, struct type type);
+const char *keep_name(struct type_reader *reader, Dwarf_Die *die);
+
+/* False if the member has no fixed place in the object, as with a virtual base. */
+bool read_field(struct type_reader *reader, Dwarf_Die *member, struct field *field);
 
 const struct type *read_pointee(struct type_reader *reader, const struct type *pointer);

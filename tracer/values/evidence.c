@@ -7,13 +7,13 @@
 
 const char dropped_caveat[] =
 	"the optimiser has dropped or moved a parameter; build with -O0, or with -fno-ipa-sra "
-	"-fno-ipa-cp -fno-partial-inlining (gcc), or name a register, as in arg1%" FIRST_ARGUMENT_NAME;
-static const char unused_caveat[] =
-	"the optimiser need not pass a parameter that is unused or constant; build with -O0, or name "
-	"a register, as in arg1%" FIRST_ARGUMENT_NAME;
+	"-fno-ipa-cp -fno-partial-inlining (gcc, gfortran), or name a register, as in arg1%" FIRST_ARGUMENT_NAME;
+static const char optimised_rust_caveat[] =
+	"the optimiser may have dropped or moved a value; build with -C opt-level=0, as cargo's dev "
+	"profile does, or name a register, as in arg1%" FIRST_ARGUMENT_NAME;
 const char doubtful_result_caveat[] =
-	"the optimiser may drop a result that the caller is not seen to use; build with -O0, or ask "
-	"for retval%" RESULT_NAME;
+	"the optimiser may drop a result that the caller is not seen to use; build without "
+	"optimisation, or ask for retval%" RESULT_NAME;
 const char foreign_caveat[] =
 	"the function has a calling convention of its own, and its debug information does not "
 	"locate every value; name a register, as in arg1%" FIRST_ARGUMENT_NAME;
@@ -50,8 +50,21 @@ static bool keeps_to_abi(const struct reading *reading)
 	return true;
 }
 
-/* Those of the registers whose values at the entry the function surely reads. */
-static uint64_t read_at_entry(const struct reading *reading, uint64_t registers)
+/* Unlike a register, a place among the stack arguments is never one that a value has moved to. */
+static bool has_stray_stack_argument(const struct reading *reading)
+{
+	for (size_t i = 0; i < reading->locations.count; i++) {
+		const struct place *place = &reading->locations.items[i].place;
+
+		if (place_is_on_stack(place) && contradicts_abi(reading, i) &&
+		    !reading->signature->parameters.items[i].is_indirect &&
+		    !place_uses_stack(&reading->signature->parameters.items[i].value.place))
+			return true;
+	}
+	return false;
+}
+
+uint64_t read_at_entry(const struct reading *reading, uint64_t registers)
 {
 	const struct function_code *code = reading->code;
 
@@ -112,10 +125,10 @@ static bool is_shown_to_keep_abi(const struct reading *reading)
 		enum whereabouts whereabouts = reading->locations.items[i].whereabouts;
 
 		if (place_is_known(place) && whereabouts != LOCATION_FOUND &&
-		    (whereabouts != LOCATION_LATER || place_is_on_stack(place)))
+		    (whereabouts != LOCATION_LATER || place_uses_stack(place)))
 			return false;
 	}
-	return keeps_to_abi(reading) && !lacks_result_address(reading) &&
+	return !reading->is_refuted && keeps_to_abi(reading) && !lacks_result_address(reading) &&
 	       !(~confirmed_registers(reading, &expected) & expected);
 }
 
@@ -144,7 +157,8 @@ static void drop_unused(struct reading *reading)
 		if (whole.path.steps && place_registers(&whole) & confirmed)
 			*place = whole;
 		for (size_t j = 0; j < whole.piece_count; j++)
-			if (source_register(whole.pieces[j].source) & confirmed)
+			if (source_register(whole.pieces[j].source) & confirmed ||
+			    (whole.pieces[j].source == SOURCE_STACK && place->piece_count))
 				place->pieces[place->piece_count++] = whole.pieces[j];
 	}
 }
@@ -217,7 +231,7 @@ static void weigh_result(struct reading *reading, bool may_differ)
 		reading->is_clone &&
 		place_registers(place) & ~written_by(code->decoder, code->binary, code->symbol, 0);
 
-	signature->doubts_result = may_differ && place->path.source != FTR_SOURCE_KEPT;
+	signature->doubts_result |= may_differ && place->path.source != FTR_SOURCE_KEPT;
 	if (is_left_alone || (may_differ && lacks_result_address(reading)))
 		*place = place_unknown(doubtful_result_caveat);
 }
@@ -231,13 +245,18 @@ void weigh_evidence(struct reading *reading)
 	bool is_private =
 		!die_flag(die, DW_AT_external) || !symbol_is_global(reading->code->symbol);
 	uint64_t convention = die_number(die, DW_AT_calling_convention, DW_CC_normal);
-	bool is_foreign = convention > DW_CC_nocall ||
-			  (!reading->is_llvm && !reading->is_clone && !keeps_to_abi(reading));
-	bool may_differ =
-		reading->is_clone || reading->is_rust || (is_optimised_llvm && is_private);
-	const char *caveat = is_foreign || reading->is_rust ? foreign_caveat :
-			     reading->is_clone		    ? dropped_caveat :
-							      unused_caveat;
+	bool may_differ = reading->is_clone || (is_optimised_llvm && is_private) ||
+			  (reading->is_rust && !reading->is_debug_rust);
+	bool is_foreign =
+		convention > DW_CC_nocall ||
+		(reading->is_debug_rust ?
+			 reading->is_refuted :
+			 !may_differ && (reading->is_llvm ? has_stray_stack_argument(reading) :
+							    !keeps_to_abi(reading)));
+	const char *caveat = is_foreign || reading->is_debug_rust ? foreign_caveat :
+			     reading->is_rust			  ? optimised_rust_caveat :
+			     reading->is_clone			  ? dropped_caveat :
+								    unused_caveat;
 
 	if (reading->is_llvm)
 		drop_premature_locations(reading);
@@ -248,6 +267,8 @@ void weigh_evidence(struct reading *reading)
 	if (is_foreign || (may_differ && !is_shown_to_keep_abi(reading))) {
 		use_locations(reading, 0, caveat);
 		signature->uncounted = caveat;
+		if (reading->may_return_as_c)
+			signature->result.place = place_unknown(caveat);
 	} else {
 		if (is_optimised_llvm && !may_differ)
 			drop_unused(reading);

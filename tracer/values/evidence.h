@@ -12,12 +12,19 @@ struct reading {
 	struct debug_function function;
 	struct signature *signature;
 	VECTOR(struct location) locations; /* one for each parameter */
+	VECTOR(Dwarf_Die) declarations; /* likewise */
 	uint64_t contested; /* registers that may hold a parameter whose location was doubted */
 	bool is_clone, is_llvm, is_rust;
-	enum abi_dialect dialect;
+	bool is_debug_rust; /* it is not optimised */
+	bool may_return_as_c; /* in registers, where Rust's convention has a result in memory */
+	bool is_refuted; /* the code takes its arguments from other registers than were laid out */
+	struct dialect dialect;
 };
 
 /* For a signature that has been laid out. */
 void weigh_evidence(struct reading *reading);
+
+/* Those of the registers whose values at the entry the function surely reads. */
+uint64_t read_at_entry(const struct reading *reading, uint64_t registers);
 
 extern const char dropped_caveat[], foreign_caveat[];

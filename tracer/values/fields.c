@@ -4,7 +4,7 @@
 #define MOST_LISTED_BYTES 400
 
 static const char no_fields_caveat[] =
-	"fields need debug information; build with -g, or give an offset, as in arg1+16";
+	"fields need types from debug information; build with -g, or give an offset, as in arg1+16";
 
 static bool find_field(struct value *value, const char *name, unsigned depth)
 {
@@ -13,17 +13,13 @@ static bool find_field(struct value *value, const char *name, unsigned depth)
 
 		/* A class's own fields hide those of its bases, which come first. */
 		if (field->name && !strcmp(field->name, name)) {
-			*value = (struct value){ .type = field->type,
-						 .place = place_plus(value->place, field->offset),
-						 .first_bit = field->first_bit,
-						 .bits = field->bits };
+			*value = value_field(value, field);
 			return true;
 		}
 	}
 	for (size_t i = 0; i < value->type->field_count && depth < MOST_DEPTH; i++) {
 		const struct field *field = &value->type->fields[i];
-		struct value inner = { .type = field->type,
-				       .place = place_plus(value->place, field->offset) };
+		struct value inner = value_field(value, field);
 
 		if (!field->name && find_field(&inner, name, depth + 1))
 			return *value = inner, true;

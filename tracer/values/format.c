@@ -1,6 +1,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "symbols/demangle.h"
 #include "trace/annotation.h"
 #include "values/pen.h"
@@ -19,7 +20,7 @@
 
 struct call {
 	const uint8_t *payload;
-	const struct code_namer *namer;
+	const struct address_namer *namer;
 	unsigned string_limit;
 };
 
@@ -59,6 +60,19 @@ static inline bool fetch(const struct call *call, const struct operand *operand,
 	return true;
 }
 
+/* A type_info holds its type's mangled name, after a star if the type is local to a file. */
+static void write_type_name(struct pen *pen, const char *mangled)
+{
+	static const char lead[] = "typeinfo name for ";
+	AUTO_FREE char *symbol = text_format("_ZTS%s", mangled + (*mangled == '*'));
+	AUTO_FREE char *plain = demangle(symbol, DEMANGLE_FULL);
+
+	if (text_starts_with(plain, lead))
+		pen_text(pen, plain + strlen(lead));
+	else
+		pen_quoted(pen, (const uint8_t *)mangled, strlen(mangled), false);
+}
+
 static void write_text(struct pen *pen, const struct call *call, const struct part *part)
 {
 	struct ftr_memory memory = memory_of(call, &part->first);
@@ -66,26 +80,23 @@ static void write_text(struct pen *pen, const struct call *call, const struct pa
 	size_t read = MIN(memory.length, part->first.size);
 	uint64_t length = UINT64_MAX, factor;
 
-	if (memory.steps != part->first.steps) {
-		if (part->shows_address && memory.steps + 1 == part->first.steps)
-			pen_pointer(pen, memory.pointer);
-		else
-			pen_text(pen, "?");
-		return;
-	}
-	if (part->second.kind && !fetch(call, &part->second, &length)) {
+	if (memory.steps != part->first.steps ||
+	    (part->second.kind && !fetch(call, &part->second, &length))) {
 		pen_text(pen, "?");
 		return;
 	}
+	length >>= part->first_bit;
 	if (fetch(call, &part->factor, &factor) && __builtin_mul_overflow(length, factor, &length))
 		length = UINT64_MAX;
-	if (!read && (length || !memory.pointer)) {
+	if (!read && (length || (!memory.pointer && !part->null_is_empty))) {
 		pen_pointer(pen, memory.pointer);
 		return;
 	}
 
-	const uint8_t *zero = part->look == LOOK_TEXT ? memchr(bytes, 0, read) : NULL;
+	const uint8_t *zero = part->look != LOOK_BYTES ? memchr(bytes, 0, read) : NULL;
 
+	if (zero && part->look == LOOK_TYPE_NAME)
+		return write_type_name(pen, (const char *)bytes);
 	if (zero)
 		length = MIN(length, (size_t)(zero - bytes));
 
@@ -104,16 +115,47 @@ static void write_word(struct pen *pen, uint64_t value)
 		pen_hex(pen, value);
 }
 
+/* Programs know glibc's three standard streams by the names of the pointers to them. */
+static bool write_stream(struct pen *pen, const char *name)
+{
+	static const char lead[] = "_IO_2_1_";
+
+	if (*name != '_' || !text_starts_with(name, lead) ||
+	    !text_ends_with(name + strlen(lead), "_"))
+		return false;
+	pen_bytes(pen, name + strlen(lead), strlen(name) - strlen(lead) - 1);
+	return true;
+}
+
+static void write_data(struct pen *pen, const struct call *call, uint64_t value,
+		       ftr_address address)
+{
+	const struct address_namer *namer = call->namer;
+	uint64_t offset = 0;
+	const char *name = namer && ftr_address_module(address) ?
+				   namer->variable(namer->context, address, &offset) :
+				   NULL;
+
+	if (!name)
+		return pen_pointer(pen, value);
+	if (!offset && write_stream(pen, name))
+		return;
+	pen_text(pen, "&");
+	pen_text(pen, name);
+	if (offset) {
+		pen_text(pen, "+");
+		pen_integer(pen, offset, false);
+	}
+}
+
 static void write_code(struct pen *pen, const struct call *call, uint64_t value,
 		       ftr_address address)
 {
-	const struct code_namer *namer = call->namer;
-	const char *name = value && namer ? namer->name(namer->context, address) : NULL;
+	const struct address_namer *namer = call->namer;
+	const char *name = value && namer ? namer->function(namer->context, address) : NULL;
 
-	if (!name || !*name) {
-		pen_pointer(pen, value);
-		return;
-	}
+	if (!name || !*name)
+		return write_data(pen, call, value, address);
 
 	AUTO_FREE char *plain = *name == '_' ? demangle(name, DEMANGLE_SIMPLE) : NULL;
 
@@ -146,6 +188,33 @@ static void write_short_text(struct pen *pen, const struct part *part, uint64_t 
 		   strnlen((const char *)words, part->first.size + part->second.size), false);
 }
 
+static void write_distance(struct pen *pen, const struct part *part, uint64_t start, uint64_t end)
+{
+	if (end < start || (end - start) % part->factor.constant)
+		pen_text(pen, "?");
+	else
+		pen_integer(pen, (end - start) / part->factor.constant, false);
+}
+
+static unsigned __int128 extended(unsigned __int128 value, unsigned bits, bool is_signed)
+{
+	const unsigned spare = 128 - bits;
+
+	value <<= spare;
+	return is_signed ? (unsigned __int128)((__int128)value >> spare) : value >> spare;
+}
+
+/* Where the width is in doubt, only a number that is the same for each width is shown. */
+static void write_wide_integer(struct pen *pen, const struct part *part, unsigned __int128 raw)
+{
+	const unsigned __int128 value = extended(raw, part->bits, part->is_signed);
+
+	if (part->least_bits && extended(raw, part->least_bits, part->is_signed) != value)
+		pen_text(pen, "?");
+	else
+		pen_wide_integer(pen, value, part->is_signed);
+}
+
 static inline void write_scalar(struct pen *pen, const struct call *call, const struct part *part)
 {
 	uint64_t raw, second = 0;
@@ -156,7 +225,7 @@ static inline void write_scalar(struct pen *pen, const struct call *call, const 
 		return;
 	}
 
-	unsigned spare = 64U - part->bits;
+	unsigned spare = 64U - MIN(part->bits, 64U);
 	uint64_t raised = raw >> part->first_bit << spare, bits = raised >> spare;
 	uint64_t value = part->is_signed ? (uint64_t)((int64_t)raised >> spare) : bits;
 
@@ -172,12 +241,14 @@ static inline void write_scalar(struct pen *pen, const struct call *call, const 
 	case LOOK_CHAR:
 		return pen_char(pen, (uint32_t)bits);
 	case LOOK_POINTER:
-		return pen_pointer(pen, bits);
+		return write_data(pen, call, bits,
+				  ftr_file_page_address((ftr_file_page)second, bits));
+	case LOOK_DISTANCE:
+		return write_distance(pen, part, raw, second);
 	case LOOK_CODE:
 		return write_code(pen, call, bits, second);
 	case LOOK_WIDE_INTEGER:
-		return pen_wide_integer(pen, (unsigned __int128)second << 64 | raw,
-					part->is_signed);
+		return write_wide_integer(pen, part, (unsigned __int128)second << 64 | raw);
 	case LOOK_SHORT_TEXT:
 		return write_short_text(pen, part, raw, second);
 	case LOOK_FLOAT:
@@ -195,7 +266,23 @@ static inline void write_scalar(struct pen *pen, const struct call *call, const 
 	pen_integer(pen, value, part->is_signed);
 }
 
-/* Returns the next value's first part. */
+static bool goes_on(struct pen *pen, const struct call *call, const struct part *part)
+{
+	uint64_t raw;
+
+	if (part->look == LOOK_SKIP)
+		return false;
+	if (fetch(call, &part->first, &raw))
+		return part->look == LOOK_IF_READ ||
+		       !((raw >> part->first_bit ^ part->second.constant) << (64U - part->bits));
+	if (part->shows_address && memory_of(call, &part->first).steps == part->first.steps)
+		pen_pointer(pen, memory_of(call, &part->first).pointer);
+	else if (part->look == LOOK_IF_READ)
+		pen_text(pen, "?");
+	return false;
+}
+
+/* Returns the next value's first part. A value's last part is never skipped. */
 static const struct part *write_value(struct pen *pen, const struct call *call,
 				      const struct part *part)
 {
@@ -204,8 +291,10 @@ static const struct part *write_value(struct pen *pen, const struct call *call,
 			pen_text(pen, part->before);
 		if (part->look >= LOOK_TEXT)
 			write_text(pen, call, part);
-		else if (part->look != LOOK_NOTHING)
+		else if (part->look >= LOOK_UNKNOWN)
 			write_scalar(pen, call, part);
+		else if (part->look != LOOK_NOTHING && !goes_on(pen, call, part))
+			part += part->skipped;
 	} while (!part++->ends_value);
 	return part;
 }
@@ -221,7 +310,7 @@ static bool shows_last_value(const struct call *call, const struct shown_value_l
 }
 
 void values_format(const struct value_plan *plan, bool at_exit, const uint8_t *payload,
-		   const struct code_namer *namer, byte_buffer *items)
+		   const struct address_namer *namer, byte_buffer *items)
 {
 	const struct shown_value_list *list = at_exit ? &plan->shown->exit : &plan->shown->entry;
 	struct call call = { payload, namer, plan->shown->string_limit };

@@ -56,7 +56,7 @@ static void read_row(const char *row, struct signature *signature)
 	}
 	signature->is_variadic = *at == '.';
 	relate_parameters(signature, roles);
-	signature_lay_out(signature, ABI_STANDARD);
+	signature_lay_out(signature, STANDARD_DIALECT);
 }
 
 void find_libc_signature(const char *name, struct signature *signature)

@@ -29,7 +29,35 @@ void place_add_piece(struct place *place, unsigned start, unsigned size, uint8_t
 
 struct place place_on_stack(uint32_t offset)
 {
-	return place_plus(place_behind(place_in_register(SOURCE_STACK)), offset);
+	return place_plus((struct place){ .path = { .source = SOURCE_STACK, .steps = 1 } }, offset);
+}
+
+bool place_uses_stack(const struct place *place)
+{
+	for (size_t i = 0; i < place->piece_count; i++)
+		if (place->pieces[i].source == SOURCE_STACK)
+			return true;
+	return place_is_on_stack(place);
+}
+
+struct place place_resolved(struct place place, unsigned size)
+{
+	const struct piece *piece = place_piece(&place, size);
+
+	if (!piece || piece->source != SOURCE_STACK)
+		return place;
+	return place_on_stack((uint32_t)piece->constant + place.offset - piece->start);
+}
+
+struct place place_of_address(struct place object)
+{
+	if (!object.path.steps || object.path.offsets[object.path.steps - 1] ||
+	    (object.path.steps == 1 && object.path.source == SOURCE_STACK))
+		return place_unknown(object.caveat);
+	if (object.path.steps == 1)
+		return place_in_register(object.path.source);
+	object.path.steps--;
+	return object;
 }
 
 struct place place_plus(struct place place, int64_t offset)
@@ -44,6 +72,7 @@ struct place place_plus(struct place place, int64_t offset)
 
 struct place place_behind(struct place place)
 {
+	place = place_resolved(place, WORD_SIZE);
 	if (place.path.steps == FTR_MOST_STEPS)
 		return place_unknown(too_far);
 	if (place.path.steps) {

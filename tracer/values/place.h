@@ -13,9 +13,13 @@ enum {
 	SOURCE_CONSTANT,
 };
 
-/* The value's bytes from start on are the source's lowest. */
+/*
+ * The value's bytes from start on are the source's lowest. Those of SOURCE_STACK are among the
+ * stack arguments, and the constant is their offset there.
+ */
 struct piece {
 	uint8_t start, size, source;
+	bool is_bit; /* it is a byte of which only the lowest bit has been set */
 	uint64_t constant;
 };
 
@@ -50,6 +54,15 @@ static inline bool place_is_on_stack(const struct place *place)
 {
 	return place->path.steps && place->path.source == SOURCE_STACK;
 }
+
+/* Whether any of it is among the stack arguments. */
+bool place_uses_stack(const struct place *place);
+
+/* Gives the path to the first size bytes if they are a piece on the stack. */
+struct place place_resolved(struct place place, unsigned size);
+
+/* Where the pointer lies that leads to this place, if it is the start of what that points to. */
+struct place place_of_address(struct place object);
 
 struct place place_plus(struct place place, int64_t offset);
 

@@ -1,3 +1,6 @@
+#include "base/text.h"
+#include "symbols/demangle.h"
+#include "symbols/variables.h"
 #include "values/abi.h"
 #include "values/debug_signature.h"
 #include "values/libc.h"
@@ -13,6 +16,7 @@ struct value_planner {
 	struct hook_finder hooks;
 	struct type_reader types;
 	bool is_libc;
+	struct variables *variables; /* read when a pointer first leads into the file */
 };
 
 static const char cyg_caveat[] =
@@ -21,6 +25,9 @@ static const char cyg_caveat[] =
 static const char no_types_caveat[] =
 	"there are no types in the debug information; build with -g, or give specs, as in "
 	"@arg1,arg2/s and @retval";
+static const char no_rust_types_caveat[] =
+	"there are no types in the debug information; build with -g, or with debug = true in cargo's "
+	"profile, or name a register, as in @arg1%" FIRST_ARGUMENT_NAME;
 static const char import_caveat[] =
 	"the types of this library call are not known; give specs, as in @arg1,arg2/s and @retval, "
 	"or trace the library itself with -P";
@@ -44,6 +51,7 @@ void value_planner_destroy(struct value_planner *planner)
 	hook_finder_deinit(&planner->hooks);
 	debug_index_destroy(planner->types.index);
 	type_reader_deinit(&planner->types);
+	variables_destroy(planner->variables);
 	pool_deinit(&planner->pool);
 	free(planner);
 }
@@ -51,7 +59,8 @@ void value_planner_destroy(struct value_planner *planner)
 static void add_arguments(struct side *side, const struct signature *signature)
 {
 	vector_each(parameter, &signature->parameters)
-		side_add(side, &parameter->value);
+		if (!parameter->is_hidden)
+			side_add(side, &parameter->value);
 	if (signature->is_variadic)
 		side_add_text(side, "...");
 	if (signature->last_needs)
@@ -67,9 +76,12 @@ static void plan_side(struct value_planner *planner, struct side *side, bool at_
 	bool is_automatic = at_exit ? request->result : request->all_arguments;
 
 	for (size_t i = 0; i < request->spec_count; i++) {
-		if (value_spec_is_result(request->specs[i]) != at_exit)
+		const struct value_spec *spec =
+			spec_to_show(request->specs, request->spec_count, i);
+
+		if (!spec || value_spec_is_result(spec) != at_exit)
 			continue;
-		add_specified(side, request->specs[i], signature, &planner->types);
+		add_specified(side, spec, signature);
 		is_automatic = false;
 	}
 	if (!is_automatic)
@@ -96,7 +108,7 @@ static const struct value_plan *make_plan(struct value_planner *planner,
 					  const struct prologue *prologue,
 					  const char *untyped_caveat)
 {
-	struct side exit = { .pool = &planner->pool, .string_limit = planner->string_limit };
+	struct side exit = { .types = &planner->types, .string_limit = planner->string_limit };
 	struct side entry = exit;
 	struct shown_values shown = { .string_limit = planner->string_limit };
 	struct value_plan plan = { 0 };
@@ -161,14 +173,15 @@ const struct value_plan *plan_function_values(struct value_planner *planner,
 	if (use.kinds == HOOKS_CYG)
 		return &cyg_plan;
 	/* The table knows flags and buffers, which to DWARF are ints and pointers. */
-	if (planner->is_libc && symbol_is_global(symbol))
+	if ((planner->is_libc || text_starts_with(code.name, "__cxa_")) && symbol_is_global(symbol))
 		find_libc_signature(code.name, &signature);
 	if (!signature.is_known)
 		read_signature(&planner->types, &code, &signature);
 	if (use.kinds)
 		ABI.read_prologue(&prologue, code.decoder,
 				  code_at(code.binary, symbol->address, symbol->size), &use);
-	return make_plan(planner, &signature, request, &prologue, no_types_caveat);
+	return make_plan(planner, &signature, request, &prologue,
+			 is_rust_symbol(code.name) ? no_rust_types_caveat : no_types_caveat);
 }
 
 const struct value_plan *plan_import_values(struct value_planner *planner, const char *name,
@@ -180,6 +193,14 @@ const struct value_plan *plan_import_values(struct value_planner *planner, const
 		return NULL;
 	find_libc_signature(name, &signature);
 	return make_plan(planner, &signature, request, &ABI.no_prologue, import_caveat);
+}
+
+const char *value_planner_variable(struct value_planner *planner, uint64_t address,
+				   uint64_t *offset)
+{
+	if (!planner->variables && planner->binary && !binary_changed(planner->binary))
+		planner->variables = variables_create(planner->binary);
+	return planner->variables ? variables_find(planner->variables, address, offset) : NULL;
 }
 
 bool caller_uses_result(const struct binary *caller, uint64_t address,

@@ -34,6 +34,8 @@ static struct place follow_path(const struct prologue *prologue, const struct pl
 
 struct place prologue_follow(const struct prologue *prologue, struct place place, unsigned size)
 {
+	place = place_resolved(place, size);
+
 	const struct piece *piece = place_piece(&place, size);
 	struct place now = place;
 

@@ -3,8 +3,10 @@
 #include <sys/param.h>
 
 #include "symbols/unwind.h"
+#include "values/abi.h"
 
 #define MOST_STEPS 1000
+#define SMALLEST_PROBED_FRAME 4096
 
 unsigned lead_in_of(struct decoder *decoder, const struct binary *binary,
 		    const struct symbol *symbol, uint64_t hook_call)
@@ -57,6 +59,14 @@ bool touches_arguments(struct decoder *decoder, const struct binary *binary,
 	return false;
 }
 
+/* Whether a call after this would be one that probes a large frame. That takes its size in rax, and
+ * keeps the rest. */
+static bool probes_stack(const struct instruction *previous)
+{
+	return ABI.integers[0] != 0 && previous->kind == INSTRUCTION_CONSTANT &&
+	       previous->operand == 0 && previous->constant >= SMALLEST_PROBED_FRAME;
+}
+
 struct path {
 	uint64_t address;
 	uint64_t intact;
@@ -74,12 +84,17 @@ uint64_t read_from(struct decoder *decoder, const struct binary *binary, uint64_
 		struct code code = code_at(binary, paths.items[i].address, UINT64_MAX);
 		uint64_t intact = paths.items[i].intact;
 		struct instruction instruction;
+		bool may_probe = false;
 
 		while (intact & ~read && seen.count < MOST_STEPS && !map_get(&seen, code.address) &&
 		       decode_next(decoder, &code, &instruction)) {
 			map_put(&seen, instruction.address, 1);
-			if (instruction.address == hook_call)
+			if (instruction.address == hook_call ||
+			    (may_probe && instruction.kind == INSTRUCTION_CALL)) {
+				may_probe = false;
 				continue;
+			}
+			may_probe = probes_stack(&instruction);
 			read |= instruction.reads & intact;
 			intact &= ~instruction.writes;
 			if (instruction.kind == INSTRUCTION_CALL)

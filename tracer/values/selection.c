@@ -2,6 +2,7 @@
 
 #include "values/abi.h"
 #include "values/fields.h"
+#include "values/library_types.h"
 
 #define MOST_DEPTH 16
 
@@ -34,22 +35,14 @@ static unsigned count_for(const struct value_spec *spec, const struct argument_c
 /* The address of an object that is passed by its address. */
 static struct value address_of(struct place object)
 {
-	struct value address = { .type = &pointer_type, .place = object };
-
-	if (object.piece_count || (object.path.steps && object.path.offsets[object.path.steps - 1]))
-		address.place = place_unknown(object.caveat);
-	else if (object.path.steps == 1)
-		address.place = place_in_register(object.path.source);
-	else if (object.path.steps)
-		address.place.path.steps--;
-	return address;
+	return (struct value){ .type = &pointer_type, .place = place_of_address(object) };
 }
 
 /* What the spec gets of a parameter or a result: all of it, its address, or one word. */
 static struct value narrow(const struct value_spec *spec, struct value value, bool is_indirect,
 			   unsigned word, bool is_whole)
 {
-	bool is_string = value.type->kind == TYPE_STRING && wants_text(spec);
+	bool is_string = type_is_string(value.type) && wants_text(spec);
 
 	if (spec->path.count || is_string ||
 	    (!spec->format && !spec->size && !spec->has_offset && is_whole))
@@ -79,7 +72,7 @@ static bool is_floating(const struct type *type, uint64_t offset, unsigned depth
 	}
 	if (type->element && type->kind != TYPE_VECTOR && depth < MOST_DEPTH)
 		return is_floating(type->element, offset % (type->element->size ?: 1), depth + 1);
-	return !type_is_integral(type) && type->kind != TYPE_STRING;
+	return !type_is_integral(type) && !type_is_string(type);
 }
 
 static struct value part_of(const struct value_spec *spec, const struct parameter *parameter)
@@ -158,7 +151,7 @@ static enum type_kind kind_for(const struct value_spec *spec, const struct type 
 	case 's':
 		return is_in_place ? TYPE_TEXT : TYPE_TEXT_POINTER;
 	case 'S':
-		return is_in_place ? TYPE_STRING : TYPE_STRING_POINTER;
+		return is_in_place ? TYPE_STRUCT : TYPE_STRING_POINTER;
 	default:
 		return TYPE_INTEGER;
 	}
@@ -168,12 +161,16 @@ static enum type_kind kind_for(const struct value_spec *spec, const struct type 
 static struct type formatted_type(const struct value_spec *spec, const struct type *type)
 {
 	struct type result = { .kind = kind_for(spec, type), .size = WORD_SIZE };
-	bool is_scalar = type_is_integral(type) || type->kind == TYPE_FLOAT;
+	bool is_scalar = type_is_scalar(type);
 
 	if ((!spec->format && !spec->size) ||
-	    (wants_text(spec) && (type->kind == TYPE_STRING || type->kind == TYPE_TEXT ||
+	    (wants_text(spec) && (type_is_string(type) || type->kind == TYPE_TEXT ||
 				  type->kind == TYPE_STRING_POINTER)))
 		return *type;
+	if (result.kind == TYPE_STRUCT)
+		return libstdcxx_string;
+	if (result.kind == TYPE_STRING_POINTER)
+		result.referent = &libstdcxx_string;
 	if (result.kind == TYPE_TEXT)
 		result.size = type->kind == TYPE_ARRAY ? type->size : 0;
 	else if (spec->size)
@@ -186,6 +183,10 @@ static struct type formatted_type(const struct value_spec *spec, const struct ty
 	else if (!type_is_pointer(&result) && type->size && (is_scalar || type->size < WORD_SIZE))
 		result.size = type->size > WORD_SIZE && result.kind != TYPE_INTEGER ? WORD_SIZE :
 										      type->size;
+	if (result.kind == TYPE_INTEGER && !spec->size) {
+		result.is_bit_precise = type->is_bit_precise;
+		result.width = type->width;
+	}
 	result.is_signed = result.kind == TYPE_INTEGER && spec->format != 'u' &&
 			   (spec->format || type->is_signed || type->kind == TYPE_WORD);
 	return result;
@@ -205,8 +206,52 @@ static void shrink_to_fit(struct type *type, const struct place *place,
 	}
 }
 
+static bool name_same_value(const struct value_spec *a, const struct value_spec *b)
+{
+	if (a->subject != b->subject || a->index != b->index || a->has_offset != b->has_offset ||
+	    a->offset != b->offset || a->path.count != b->path.count ||
+	    place_registers(&a->place) != place_registers(&b->place) ||
+	    memcmp(&a->place.path, &b->place.path, sizeof(a->place.path)) != 0)
+		return false;
+	for (size_t i = 0; i < a->path.count; i++)
+		if (strcmp(a->path.items[i], b->path.items[i]) != 0)
+			return false;
+	return true;
+}
+
+static bool has_format(const struct value_spec *spec)
+{
+	return spec->format || spec->size;
+}
+
+/* Whether it adds nothing to the other. */
+static bool is_implied(const struct value_spec *spec, const struct value_spec *other)
+{
+	return name_same_value(spec, other) &&
+	       (!has_format(spec) || (spec->format == other->format && spec->size == other->size));
+}
+
+/* A spec without a format takes that of the first one for the same value that has one. */
+static const struct value_spec *refined(const struct value_spec *const *specs, size_t count,
+					size_t index)
+{
+	for (size_t i = 0; i < count && !has_format(specs[index]); i++)
+		if (has_format(specs[i]) && name_same_value(specs[i], specs[index]))
+			return specs[i];
+	return specs[index];
+}
+
+const struct value_spec *spec_to_show(const struct value_spec *const *specs, size_t count,
+				      size_t index)
+{
+	for (size_t i = 0; i < index; i++)
+		if (is_implied(specs[index], refined(specs, count, i)))
+			return NULL;
+	return refined(specs, count, index);
+}
+
 void add_specified(struct side *side, const struct value_spec *spec,
-		   const struct signature *signature, struct type_reader *types)
+		   const struct signature *signature)
 {
 	bool is_result = spec->subject == SUBJECT_RESULT, is_placed = place_is_known(&spec->place);
 
@@ -226,7 +271,16 @@ void add_specified(struct side *side, const struct value_spec *spec,
 		value = untyped_value(spec, spec->place);
 	if (spec->has_offset)
 		value = untyped_value(spec, place_plus(place_behind(value.place), spec->offset));
-	value = follow_fields(spec, value, types);
+	value = follow_fields(spec, value, side->types);
+	if (value.type->kind == TYPE_REFERENCE && has_format(spec) && spec->format != 'p') {
+		const struct type *referent = read_pointee(side->types, value.type);
+
+		if (wants_text(spec) ? type_is_string(referent) || referent->kind == TYPE_TEXT ||
+					       referent->kind == TYPE_TEXT_POINTER :
+				       type_is_scalar(referent))
+			value = (struct value){ .type = referent,
+						.place = place_behind(value.place) };
+	}
 
 	struct type type = formatted_type(spec, value.type);
 

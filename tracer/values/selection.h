@@ -8,4 +8,11 @@
 struct type_reader;
 
 void add_specified(struct side *side, const struct value_spec *spec,
-		   const struct signature *signature, struct type_reader *types);
+		   const struct signature *signature);
+
+/*
+ * Several patterns may match one function, so its specs may name a value twice. This is what to
+ * show in the place of the one at the index, or NULL if an earlier one has shown it.
+ */
+const struct value_spec *spec_to_show(const struct value_spec *const *specs, size_t count,
+				      size_t index);

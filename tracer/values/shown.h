@@ -23,6 +23,11 @@ struct operand {
 
 enum look {
 	LOOK_NOTHING,
+	/* These three show nothing themselves, and may skip the parts that follow. */
+	LOOK_SKIP,
+	LOOK_IF_READ, /* if the operand was not, "?" or its address is shown instead of those */
+	LOOK_IF_EQUAL, /* the second operand is a constant */
+
 	LOOK_UNKNOWN,
 	LOOK_WORD,
 	LOOK_INTEGER,
@@ -31,14 +36,16 @@ enum look {
 	LOOK_CHAR,
 	LOOK_BOOL,
 	LOOK_ENUM,
-	LOOK_POINTER,
-	LOOK_CODE, /* the second operand is the ftr_address */
+	LOOK_POINTER, /* the second operand is the ftr_file_page, if there is one */
+	LOOK_CODE, /* it is the ftr_address */
+	LOOK_DISTANCE, /* it is the end, and the factor is the unit */
 	LOOK_WIDE_INTEGER, /* it is the upper half, here and in the next two */
 	LOOK_SHORT_TEXT,
 	LOOK_LONG_DOUBLE,
 	LOOK_FLOAT,
 	LOOK_TEXT, /* it is the greatest length, if there is one */
 	LOOK_BYTES, /* it is the length */
+	LOOK_TYPE_NAME, /* mangled */
 };
 
 /* One scalar, after the punctuation that leads to it. */
@@ -47,8 +54,11 @@ struct part {
 	uint8_t look;
 	bool ends_value;
 	bool is_signed; /* a float then shows a plus sign too */
-	bool shows_address; /* of text that is out of reach: the first pointer that was bad */
-	uint8_t first_bit, bits;
+	bool shows_address; /* of memory that is out of reach */
+	bool null_is_empty; /* as the text of a length of 0 */
+	uint8_t first_bit, bits; /* for text, of its length */
+	uint8_t least_bits; /* if the width is in doubt, the number must fit in these */
+	uint32_t skipped;
 	struct operand first, second;
 	struct operand factor; /* of a length */
 	const struct constants *constants;

@@ -1,11 +1,16 @@
-#include "values/side.h"
-
 #include <sys/param.h>
+
+#include "values/side_parts.h"
 
 /* What is shown of a struct or an array; the rest is "...". */
 #define MOST_SCALARS 16
 #define MOST_ELEMENTS 8
 #define MOST_NESTING 8
+/* Each variant of a choice has its own scalars, so these limit them all together. */
+#define MOST_PARTS 512
+#define MOST_CAPTURES 32
+
+#define LONGEST_TYPE_NAME 512
 
 /* This much of a struct in memory is copied in one go. */
 #define LONGEST_COPY 128
@@ -13,43 +18,64 @@
 static const char odd_type_caveat[] =
 	"ftr cannot show a value of this type; ask for its bits, as in arg1/x or fparg1/x";
 
-struct nesting {
-	unsigned depth;
-	bool in_union; /* where a pointer may be no pointer at all */
-};
+static const char width_caveat[] =
+	"clang does not give the width of a _BitInt, so one that is not small is unknown; ask for "
+	"its bits, as in arg1/x";
 
-static void punctuate(struct side *side, const char *text)
+void punctuate(struct side *side, const char *text)
 {
 	put_bytes(&side->punctuation, text, strlen(text));
 }
 
-static void add_part(struct side *side, struct part part)
+size_t add_step(struct side *side, struct part part)
 {
 	if (side->punctuation.count) {
 		vector_push(&side->punctuation, '\0');
-		part.before =
-			pool_copy(side->pool, side->punctuation.items, side->punctuation.count);
+		part.before = pool_copy(side->types->pool, side->punctuation.items,
+					side->punctuation.count);
 		side->punctuation.count = 0;
 	}
-	if (!part.first.kind && part.look != LOOK_NOTHING)
-		part.look = LOOK_UNKNOWN;
-	side->scalars++;
 	vector_push(&side->parts, part);
+	return side->parts.count - 1;
 }
 
-static void add_scalar(struct side *side, const struct value *value, enum look look)
+void add_part(struct side *side, struct part part)
+{
+	if (!part.first.kind)
+		part.look = LOOK_UNKNOWN;
+	side->scalars++;
+	add_step(side, part);
+}
+
+void end_skip(struct side *side, size_t step)
+{
+	if (side->punctuation.count)
+		add_step(side, (struct part){ .look = LOOK_NOTHING });
+	side->parts.items[step].skipped = (uint32_t)(side->parts.count - 1 - step);
+}
+
+bool is_full(const struct side *side, struct nesting nesting)
+{
+	return side->scalars >= MOST_SCALARS || nesting.depth > MOST_NESTING ||
+	       side->parts.count - side->first_part >= MOST_PARTS ||
+	       side->operands.captures.count - side->first_capture >= MOST_CAPTURES;
+}
+
+struct part scalar_part(struct side *side, const struct value *value, enum look look, uint8_t flags)
 {
 	const struct type *type = value->type;
 	unsigned size = value->bits ? (value->first_bit + value->bits + 7U) / 8 : type->size;
+	const struct piece *piece = place_piece(&value->place, size);
 	struct part part = { .look = look,
 			     .is_signed = type->is_signed,
 			     .first_bit = value->first_bit,
-			     .bits = value->bits ?: (uint8_t)(8 * MIN(size, WORD_SIZE)),
+			     .bits = value->bits ?: (uint8_t)(8 * MIN(size, 2 * WORD_SIZE)),
 			     .constants = type->constants };
 
+	if (piece && piece->is_bit)
+		part.bits = 1;
 	if (size && size <= WORD_SIZE) {
-		part.first = operand_at(&side->operands, value->place, size,
-					look == LOOK_CODE ? FTR_CAPTURE_CODE : 0);
+		part.first = operand_at(&side->operands, value->place, size, flags);
 	} else if (size == 2 * WORD_SIZE && !value->bits) {
 		part.look = look == LOOK_FLOAT ? LOOK_LONG_DOUBLE : LOOK_WIDE_INTEGER;
 		part.second = operand_at(&side->operands, place_plus(value->place, WORD_SIZE),
@@ -59,18 +85,43 @@ static void add_scalar(struct side *side, const struct value *value, enum look l
 	} else {
 		operands_note(&side->operands, odd_type_caveat);
 	}
-	if (part.look == LOOK_CODE && part.first.kind >= OPERAND_PLAIN)
+	return part;
+}
+
+static void add_scalar(struct side *side, const struct value *value, enum look look)
+{
+	struct part part = scalar_part(side, value, look, 0);
+
+	if (value->type->is_bit_precise && !value->bits) {
+		part.look = LOOK_WIDE_INTEGER;
+		part.bits = value->type->width ?: part.bits;
+		/* A narrower one would have had a smaller size. */
+		if (!value->type->width) {
+			part.least_bits =
+				value->type->size == 1 ? 1 + part.is_signed : part.bits / 2 + 1;
+			operands_note(&side->operands, width_caveat);
+		}
+	}
+	add_part(side, part);
+}
+
+void add_address(struct side *side, const struct value *value)
+{
+	const bool is_code = value->type->kind == TYPE_CODE_POINTER;
+	struct part part = scalar_part(side, value, is_code ? LOOK_CODE : LOOK_POINTER,
+				       is_code ? FTR_CAPTURE_CODE : FTR_CAPTURE_DATA);
+
+	if (part.first.kind >= OPERAND_PLAIN)
 		part.second = (struct operand){
 			.kind = OPERAND_PLAIN,
 			.capture = part.first.capture,
 			.offset = WORD_SIZE + (part.first.steps ? sizeof(struct ftr_memory) : 0),
-			.size = sizeof(ftr_address),
+			.size = is_code ? sizeof(ftr_address) : sizeof(ftr_file_page),
 		};
 	add_part(side, part);
 }
 
-/* The part has its look, and its length if there is one. */
-static void add_text(struct side *side, struct place place, struct part part)
+void add_text(struct side *side, struct place place, struct part part)
 {
 	/* One byte more than is shown tells whether there is more. */
 	uint64_t size = side->string_limit + 1;
@@ -100,15 +151,22 @@ static void add_pointed_text(struct side *side, const struct value *value)
 		add_text(side, place_behind(value->place), part);
 }
 
-static void add_string(struct side *side, struct place object, bool is_pointed_to)
+/* The name comes after the pointer to the virtual table. */
+static void add_type_name(struct side *side, const struct value *value)
 {
-	struct part part = { .look = LOOK_BYTES, .shows_address = is_pointed_to };
+	const struct place name = place_behind(place_plus(place_behind(value->place), WORD_SIZE));
 
-	part.second = operand_at(&side->operands, place_plus(object, WORD_SIZE), WORD_SIZE, 0);
-	add_text(side, part.second.kind ? place_behind(object) : place_unknown(NULL), part);
+	add_part(side,
+		 (struct part){ .look = LOOK_TYPE_NAME,
+				.first = operand_for_text(&side->operands, name, LONGEST_TYPE_NAME,
+							  FTR_CAPTURE_TEXT) });
 }
 
-static void add_nested(struct side *side, const struct value *value, struct nesting nesting);
+void copy_at_once(struct side *side, const struct value *value)
+{
+	if (value->place.path.steps && value->type->size)
+		operand_at(&side->operands, value->place, MIN(value->type->size, LONGEST_COPY), 0);
+}
 
 /* Bases and anonymous structs merge with what holds them. False once the rest has been left out. */
 static bool add_fields(struct side *side, const struct value *value, struct nesting nesting,
@@ -118,24 +176,22 @@ static bool add_fields(struct side *side, const struct value *value, struct nest
 	nesting.depth++;
 	for (size_t i = 0; i < value->type->field_count; i++) {
 		const struct field *field = &value->type->fields[i];
-		struct value member = { .type = field->type,
-					.place = place_plus(value->place, field->offset),
-					.first_bit = field->first_bit,
-					.bits = field->bits };
-		bool is_full = side->scalars >= MOST_SCALARS || nesting.depth > MOST_NESTING;
+		struct value member = value_field(value, field);
+		const bool has_room = !is_full(side, nesting);
 
 		if (!field->name && field->bits)
 			continue;
-		if (!field->name && field->type->kind == TYPE_STRUCT && !is_full) {
+		if (!field->name && field->type->kind == TYPE_STRUCT && !field->type->view &&
+		    has_room) {
 			if (!add_fields(side, &member, nesting, is_first))
 				return false;
 			continue;
 		}
 		punctuate(side, *is_first ? "" : ", ");
 		*is_first = false;
-		if (is_full)
+		if (!has_room)
 			return punctuate(side, "..."), false;
-		if (field->name) {
+		if (field->name && !type_has_view(value->type, VIEW_TUPLE)) {
 			punctuate(side, field->name);
 			punctuate(side, " = ");
 		}
@@ -154,8 +210,7 @@ static void add_elements(struct side *side, const struct value *value, struct ne
 				      .place = place_plus(value->place, i * element->size) };
 
 		punctuate(side, i ? ", " : "");
-		if (i == MOST_ELEMENTS || side->scalars >= MOST_SCALARS ||
-		    nesting.depth > MOST_NESTING)
+		if (i == MOST_ELEMENTS || is_full(side, nesting))
 			return punctuate(side, "...");
 		add_nested(side, &item, nesting);
 	}
@@ -163,17 +218,16 @@ static void add_elements(struct side *side, const struct value *value, struct ne
 
 static void add_aggregate(struct side *side, const struct value *value, struct nesting nesting)
 {
+	const bool is_tuple = type_has_view(value->type, VIEW_TUPLE);
 	bool is_first = true;
 
-	if (value->place.path.steps && !nesting.depth && value->type->size)
-		operand_at(&side->operands, value->place, MIN(value->type->size, LONGEST_COPY), 0);
-	punctuate(side, "{");
+	punctuate(side, is_tuple ? "(" : "{");
 	side->scalars += !value->type->field_count && !value->type->element;
 	if (type_has_fields(value->type))
 		add_fields(side, value, nesting, &is_first);
 	else
 		add_elements(side, value, nesting);
-	punctuate(side, "}");
+	punctuate(side, is_tuple ? ")" : "}");
 }
 
 static void add_complex(struct side *side, const struct value *value)
@@ -220,23 +274,25 @@ static void add_text_in_place(struct side *side, const struct value *value, stru
 	}
 }
 
-static void add_nested(struct side *side, const struct value *value, struct nesting nesting)
+void add_nested(struct side *side, const struct value *value, struct nesting nesting)
 {
 	static const uint8_t looks[] = {
-		[TYPE_WORD] = LOOK_WORD,	 [TYPE_INTEGER] = LOOK_INTEGER,
-		[TYPE_HEX] = LOOK_HEX,		 [TYPE_OCTAL] = LOOK_OCTAL,
-		[TYPE_CHAR] = LOOK_CHAR,	 [TYPE_BOOL] = LOOK_BOOL,
-		[TYPE_ENUM] = LOOK_ENUM,	 [TYPE_POINTER] = LOOK_POINTER,
-		[TYPE_CODE_POINTER] = LOOK_CODE, [TYPE_FLOAT] = LOOK_FLOAT,
+		[TYPE_WORD] = LOOK_WORD,   [TYPE_INTEGER] = LOOK_INTEGER, [TYPE_HEX] = LOOK_HEX,
+		[TYPE_OCTAL] = LOOK_OCTAL, [TYPE_CHAR] = LOOK_CHAR,	  [TYPE_BOOL] = LOOK_BOOL,
+		[TYPE_ENUM] = LOOK_ENUM,   [TYPE_FLOAT] = LOOK_FLOAT,
 	};
-	enum type_kind kind = value->type->kind;
+	const enum type_kind kind = value->type->kind;
 
+	if (kind == TYPE_NULL)
+		return punctuate(side, "NULL");
 	if (!place_is_known(&value->place) && value->place.caveat) {
 		operands_note(&side->operands, value->place.caveat);
 		return add_part(side, (struct part){ .look = LOOK_UNKNOWN });
 	}
 	if (nesting.in_union && type_is_pointer(value->type))
-		kind = TYPE_POINTER;
+		return add_scalar(side, value, LOOK_POINTER);
+	if (value->type->view && value->type->view->kind != VIEW_TUPLE)
+		return nesting.in_union ? punctuate(side, "{...}") : add_view(side, value, nesting);
 	switch (kind) {
 	case TYPE_UNKNOWN:
 	case TYPE_VOID:
@@ -245,12 +301,14 @@ static void add_nested(struct side *side, const struct value *value, struct nest
 		return add_part(side, (struct part){ .look = LOOK_UNKNOWN });
 	case TYPE_TEXT_POINTER:
 		return add_pointed_text(side, value);
+	case TYPE_POINTER:
+	case TYPE_CODE_POINTER:
+		return add_address(side, value);
+	case TYPE_TYPE_POINTER:
+		return add_type_name(side, value);
+	case TYPE_REFERENCE:
 	case TYPE_STRING_POINTER:
-		return add_string(side, place_behind(value->place), true);
-	case TYPE_STRING:
-		if (nesting.in_union)
-			return punctuate(side, "{...}");
-		return add_string(side, value->place, false);
+		return add_referent(side, value, nesting);
 	case TYPE_TEXT:
 		return add_text_in_place(side, value, nesting);
 	case TYPE_COMPLEX:
@@ -268,10 +326,12 @@ static void add_nested(struct side *side, const struct value *value, struct nest
 static void end_value(struct side *side)
 {
 	if (side->punctuation.count)
-		add_part(side, (struct part){ .look = LOOK_NOTHING });
+		add_step(side, (struct part){ .look = LOOK_NOTHING });
 	vector_last(&side->parts).ends_value = true;
 	side->list.value_count++;
 	side->scalars = 0;
+	side->first_part = side->parts.count;
+	side->first_capture = side->operands.captures.count;
 }
 
 void side_add_text(struct side *side, const char *text)
@@ -288,7 +348,13 @@ void side_add(struct side *side, const struct value *value)
 		side_add_text(side, "...");
 		return;
 	}
-	add_nested(side, value, (struct nesting){ 0 });
+	if (type_has_fields(value->type) || value->type->kind == TYPE_ARRAY ||
+	    value->type->kind == TYPE_VECTOR)
+		copy_at_once(side, value);
+	if (value->presence)
+		add_if_present(side, value);
+	else
+		add_nested(side, value, (struct nesting){ 0 });
 	end_value(side);
 }
 
@@ -304,11 +370,11 @@ void side_finish(struct side *side, struct capture_list *captures, struct shown_
 	if (side->list.value_count && !side->operands.captures.count)
 		vector_push(&side->operands.captures, (struct ftr_capture){ 0 });
 	captures->count = side->operands.captures.count;
-	captures->items = pool_copy(side->pool, side->operands.captures.items,
+	captures->items = pool_copy(side->types->pool, side->operands.captures.items,
 				    captures->count * sizeof(*captures->items));
 	*list = side->list;
-	list->parts =
-		pool_copy(side->pool, side->parts.items, side->parts.count * sizeof(*list->parts));
+	list->parts = pool_copy(side->types->pool, side->parts.items,
+				side->parts.count * sizeof(*list->parts));
 	vector_deinit(&side->operands.captures);
 	vector_deinit(&side->parts);
 	vector_deinit(&side->punctuation);

@@ -1,20 +1,21 @@
 /* Builds the captures and the parts for a function's entry, or for its return, value by value. */
 #pragma once
 
+#include "values/debug_types.h"
 #include "values/operands.h"
-#include "values/pool.h"
 #include "values/value.h"
 #include "values/values.h"
 
 /* The first two and the prologue are for the caller to set, and the rest begins as zero. */
 struct side {
-	struct pool *pool;
+	struct type_reader *types; /* with the pool */
 	unsigned string_limit;
 	struct operands operands;
 
 	VECTOR(struct part) parts;
 	byte_buffer punctuation; /* for the next part */
 	size_t scalars; /* in this value so far */
+	size_t first_part, first_capture; /* of this value */
 	struct shown_value_list list;
 };
 

@@ -3,11 +3,16 @@
 #include <sys/param.h>
 
 #include "values/abi.h"
+#include "values/rust_passing.h"
 
 const char unclassified_caveat[] =
 	"the debug information does not say how one of the types is passed; build with "
 	"-fstandalone-debug (clang) or -femit-class-debug-always (gcc), or name a register, as in "
 	"arg1%" FIRST_ARGUMENT_NAME;
+
+const char unused_caveat[] =
+	"the optimiser need not pass a parameter that is unused or constant; build with -O0, or name "
+	"a register, as in arg1%" FIRST_ARGUMENT_NAME;
 
 struct place next_stack_place(struct argument_counts *counts, uint32_t size, uint32_t alignment)
 {
@@ -22,7 +27,7 @@ struct place next_scalar_place(struct argument_counts *counts, enum type_kind ki
 	const struct type type = SCALAR_TYPE(kind, size);
 	struct parameter parameter = { .value.type = &type };
 
-	ABI.place_parameter(&parameter, counts, ABI_STANDARD);
+	ABI.place_parameter(&parameter, counts, STANDARD_DIALECT);
 	return parameter.value.place;
 }
 
@@ -33,19 +38,31 @@ void place_by_address(struct parameter *parameter, struct argument_counts *count
 }
 
 static bool place_parameter(struct parameter *parameter, struct argument_counts *counts,
-			    enum abi_dialect dialect)
+			    struct dialect dialect)
 {
+	parameter->is_indirect = false;
+	parameter->value.member = NULL;
+	if (dialect.rust)
+		return rust_place_parameter(parameter, counts, dialect);
 	if (parameter->value.type->passing != PASSED_BY_REFERENCE)
 		return ABI.place_parameter(parameter, counts, dialect);
 	place_by_address(parameter, counts);
 	return true;
 }
 
-void signature_lay_out(struct signature *signature, enum abi_dialect dialect)
+void signature_lay_out(struct signature *signature, struct dialect dialect)
 {
-	bool is_sure =
-		signature->result.type->kind == TYPE_VOID || ABI.place_result(signature, dialect);
+	*signature = (struct signature){ .is_variadic = signature->is_variadic,
+					 .lacking = signature->lacking,
+					 .parameters = signature->parameters,
+					 .result.type = signature->result.type,
+					 .last_needs = signature->last_needs };
 
+	bool is_sure = signature->result.type->kind == TYPE_VOID ||
+		       (dialect.rust ? rust_place_result : ABI.place_result)(signature, dialect);
+
+	for (unsigned i = 0; i < signature->lacking; i++)
+		next_scalar_place(&signature->end, TYPE_WORD, WORD_SIZE);
 	vector_each(parameter, &signature->parameters) {
 		parameter->before = signature->end;
 		is_sure = is_sure && place_parameter(parameter, &signature->end, dialect);
@@ -53,16 +70,15 @@ void signature_lay_out(struct signature *signature, enum abi_dialect dialect)
 		signature->counted += is_sure;
 		if (!is_sure)
 			parameter->value.place = place_unknown(unclassified_caveat);
+		if (parameter->is_unused)
+			parameter->value.place = place_unknown(unused_caveat);
 	}
 	if (!is_sure)
 		signature->uncounted = unclassified_caveat;
 	signature->is_known = true;
 }
 
-bool type_is_unclassified(const struct type *type, enum abi_dialect dialect)
+bool type_is_unclassified(const struct type *type)
 {
-	bool is_scalar = type_is_integral(type) || type->kind == TYPE_FLOAT;
-
-	return type->kind == TYPE_UNKNOWN || type->passing == PASSED_SOMEHOW ||
-	       (dialect == ABI_RUST && !is_scalar && type->kind != TYPE_STRING && type->size);
+	return type->kind == TYPE_UNKNOWN || type->passing == PASSED_SOMEHOW;
 }

@@ -12,7 +12,16 @@ struct value {
 	/* For a text pointer: what limits its length, and whether zero bytes are shown. */
 	const struct value *length, *factor;
 	bool is_buffer;
+	const struct value *presence; /* a flag that says whether it was passed at all; or NULL */
 };
+
+static inline struct value value_field(const struct value *value, const struct field *field)
+{
+	return (struct value){ .type = field->type,
+			       .place = place_plus(value->place, field->offset),
+			       .first_bit = field->first_bit,
+			       .bits = field->bits };
+}
 
 static inline struct value unknown_value(const char *caveat)
 {

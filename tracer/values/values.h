@@ -50,6 +50,11 @@ const struct value_plan *plan_function_values(struct value_planner *planner,
 const struct value_plan *plan_import_values(struct value_planner *planner, const char *name,
 					    const struct value_request *request);
 
+/* The name of the file's variable that covers the address, or NULL. It lives as the planner does.
+ */
+const char *value_planner_variable(struct value_planner *planner, uint64_t address,
+				   uint64_t *offset);
+
 /* Whether the code at a return address in this file surely reads the result. */
 bool caller_uses_result(const struct binary *caller, uint64_t address,
 			const struct value_plan *plan);
@@ -57,9 +62,12 @@ bool caller_uses_result(const struct binary *caller, uint64_t address,
 /* The caveat for a result that is in doubt. */
 extern const char doubtful_result_caveat[];
 
-struct code_namer {
+struct address_namer {
 	/* The symbol of the function that begins at the address, or NULL. */
-	const char *(*name)(void *context, ftr_address address);
+	const char *(*function)(void *context, ftr_address address);
+	/* The name of the variable that covers the address, or NULL; and how far into it that is.
+	 */
+	const char *(*variable)(void *context, ftr_address address, uint64_t *offset);
 	void *context;
 };
 
@@ -68,4 +76,4 @@ struct code_namer {
  * captures' sizes, but may hold anything; if it is NULL, each value is "?". Runs for every call.
  */
 void values_format(const struct value_plan *plan, bool at_exit, const uint8_t *payload,
-		   const struct code_namer *namer, byte_buffer *items);
+		   const struct address_namer *namer, byte_buffer *items);

@@ -4,6 +4,6 @@
 #include "symbols/x86_64.h"
 #include "values/abi.h"
 
-bool x86_64_place_result(struct signature *signature, enum abi_dialect dialect);
+bool x86_64_place_result(struct signature *signature, struct dialect dialect);
 bool x86_64_place_parameter(struct parameter *parameter, struct argument_counts *counts,
-			    enum abi_dialect dialect);
+			    struct dialect dialect);

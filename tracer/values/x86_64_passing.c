@@ -6,6 +6,10 @@
 #define MOST_WORDS 2
 #define MOST_DEPTH 32
 
+/* From these versions on, LLVM keeps an __int128 whole, and then leaves its register to others. */
+#define LLVM_KEEPS_WIDE_WHOLE 18
+#define LLVM_KEEPS_TO_ABI 20
+
 /* Where two share a word, the later one here wins, except that x87 shares with no float. */
 enum word_class {
 	CLASS_NONE,
@@ -20,6 +24,7 @@ enum word_class {
 
 struct classes {
 	enum word_class words[MOST_WORDS];
+	bool has_atomic;
 };
 
 static void merge(struct classes *classes, uint64_t offset, enum word_class class)
@@ -42,10 +47,11 @@ static void merge_scalar(struct classes *classes, const struct type *type, uint6
 static void classify_at(struct classes *classes, const struct type *type, uint64_t offset,
 			unsigned depth)
 {
+	classes->has_atomic |= type->is_atomic;
 	if (type->kind == TYPE_UNKNOWN || depth > MOST_DEPTH ||
 	    (type->kind == TYPE_VECTOR && type->size < WORD_SIZE)) {
 		merge(classes, offset, CLASS_UNKNOWN);
-	} else if (type_is_integral(type) || type->kind == TYPE_STRING) {
+	} else if (type_is_integral(type)) {
 		merge_scalar(classes, type, offset, CLASS_INTEGER, CLASS_INTEGER);
 	} else if (type->kind == TYPE_FLOAT && type->size == LONG_DOUBLE_SIZE) {
 		merge_scalar(classes, type, offset, CLASS_X87, CLASS_X87_HIGH);
@@ -89,19 +95,22 @@ static bool has_class(const struct classes *classes, enum word_class class)
 	return classes->words[0] == class || classes->words[1] == class;
 }
 
-static struct classes classify(const struct type *type, enum abi_dialect dialect)
+static struct classes classify(const struct type *type, struct dialect dialect)
 {
-	static const struct classes unknown = { { CLASS_UNKNOWN } }, memory = { { CLASS_MEMORY } };
+	static const struct classes unknown = { .words = { CLASS_UNKNOWN } },
+				    memory = { .words = { CLASS_MEMORY } };
 	struct classes classes = { 0 };
 
-	if (type_is_unclassified(type, dialect))
+	if (type_is_unclassified(type))
 		return unknown;
 	if (type->size > MOST_WORDS * WORD_SIZE)
 		return is_wide_vector(type) ? unknown : memory;
 	classify_at(&classes, type, 0, 0);
 	if (has_class(&classes, CLASS_UNKNOWN))
 		return unknown;
+	/* clang passes no aggregate in registers that is atomic, or has an atomic part. */
 	if (has_class(&classes, CLASS_MEMORY) ||
+	    (dialect.llvm && classes.has_atomic && !type_is_scalar(type)) ||
 	    (classes.words[1] == CLASS_X87_HIGH && classes.words[0] != CLASS_X87))
 		return memory;
 	if (classes.words[1] == CLASS_VECTOR_HIGH && classes.words[0] != CLASS_VECTOR)
@@ -140,8 +149,27 @@ static struct place take_registers(const struct classes *classes, const uint8_t 
 	return place;
 }
 
+/* For an __int128 that has no room in registers. */
+static struct place place_as_old_llvm(struct argument_counts *counts, unsigned version)
+{
+	const bool has_register = counts->integer_registers < abi_x86_64.integer_count;
+	struct place place = { 0 };
+
+	counts->is_miscounted |= has_register;
+	counts->integer_registers = abi_x86_64.integer_count;
+	if (version >= LLVM_KEEPS_WIDE_WHOLE)
+		return next_stack_place(counts, 2 * WORD_SIZE, 2 * WORD_SIZE);
+	if (!has_register)
+		return next_stack_place(counts, 2 * WORD_SIZE, WORD_SIZE);
+	place_add_piece(&place, 0, WORD_SIZE, abi_x86_64.integers[abi_x86_64.integer_count - 1]);
+	place_add_piece(&place, WORD_SIZE, WORD_SIZE, SOURCE_STACK);
+	place.pieces[1].constant = counts->stack;
+	counts->stack += WORD_SIZE;
+	return place;
+}
+
 bool x86_64_place_parameter(struct parameter *parameter, struct argument_counts *counts,
-			    enum abi_dialect dialect)
+			    struct dialect dialect)
 {
 	const struct type *type = parameter->value.type;
 	struct classes classes = classify(type, dialect);
@@ -151,11 +179,17 @@ bool x86_64_place_parameter(struct parameter *parameter, struct argument_counts 
 	bool fits = counts->integer_registers + integers <= abi_x86_64.integer_count &&
 		    counts->vector_registers + vectors <= VECTOR_REGISTERS;
 
+	bool is_wide = type_is_integral(type) && integers == 2 && !type->is_bit_precise;
+
+	/* A struct that clang wrongly believes to fit is split between registers and the stack. */
 	if (has_class(&classes, CLASS_UNKNOWN) ||
-	    (!fits && integers == 2 && dialect != ABI_STANDARD && !type_has_fields(type)))
+	    (!fits && counts->is_miscounted && integers + vectors == 2 && !is_wide))
 		return false;
+	counts->is_miscounted |= dialect.llvm && type->is_atomic && type_is_scalar(type);
 	if (fits && !is_x87 && !has_class(&classes, CLASS_MEMORY))
 		parameter->value.place = take_registers(&classes, abi_x86_64.integers, counts);
+	else if (is_wide && dialect.llvm && dialect.llvm < LLVM_KEEPS_TO_ABI)
+		parameter->value.place = place_as_old_llvm(counts, dialect.llvm);
 	else
 		parameter->value.place = next_stack_place(counts, type->size, type->alignment);
 	counts->integers += integers;
@@ -164,7 +198,7 @@ bool x86_64_place_parameter(struct parameter *parameter, struct argument_counts 
 }
 
 /* False if it cannot be told whether the caller passes a pointer for it. */
-bool x86_64_place_result(struct signature *signature, enum abi_dialect dialect)
+bool x86_64_place_result(struct signature *signature, struct dialect dialect)
 {
 	static const uint8_t sources[MOST_WORDS] = { REGISTER_RAX, REGISTER_RDX };
 	const struct type *type = signature->result.type;
@@ -174,7 +208,7 @@ bool x86_64_place_result(struct signature *signature, enum abi_dialect dialect)
 
 	if (has_class(&classes, CLASS_UNKNOWN) && !by_reference) {
 		*place = place_unknown(unclassified_caveat);
-		return dialect == ABI_RUST && type->size && type->size <= WORD_SIZE;
+		return false;
 	}
 	if (type->kind == TYPE_COMPLEX && type->element->size == LONG_DOUBLE_SIZE) {
 		*place = place_in_register(FTR_SOURCE_X87);

@@ -52,7 +52,7 @@ int main(void)
 	USE(getenv("NO SUCH NAME")); /* shows: getenv("NO SUCH NAME") = NULL */
 	/* shows: snprintf(ADDRESS, 16, "%d", ...) = 2 */
 	USE(snprintf(buffer, sizeof(buffer), "%d", 12));
-	USE(fwrite("abcdefgh", 2, 3, stdout)); /* shows: fwrite("abcdef", 2, 3, ADDRESS) = 3 */
+	USE(fwrite("abcdefgh", 2, 3, stdout)); /* shows: fwrite("abcdef", 2, 3, stdout) = 3 */
 	USE(pow(2, 0.5)); /* shows: pow(2, 0.5) = 1.4142135623730951 */
 	USE(sqrtl(6.25L)); /* shows: sqrtl(6.25) = 2.5 */
 	USE(pthread_mutex_trylock(&mutex)); /* shows: pthread_mutex_trylock(ADDRESS) = 0 */

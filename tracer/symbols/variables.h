@@ -1,0 +1,16 @@
+/* The global and static variables of one ELF file, by address. It keeps no reference to the file.
+ */
+#pragma once
+
+#include "symbols/binary.h"
+
+struct variables;
+
+struct variables *variables_create(struct binary *binary);
+void variables_destroy(struct variables *variables);
+
+/*
+ * The name of the one that covers the address, as its programmer wrote it, and how far into it the
+ * address is; or NULL. Valid until variables_destroy(). For one thread.
+ */
+const char *variables_find(struct variables *variables, uint64_t address, uint64_t *offset);

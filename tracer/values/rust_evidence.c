@@ -1,0 +1,176 @@
+#include "values/rust_evidence.h"
+
+#include "base/text.h"
+#include "symbols/demangle.h"
+#include "values/abi.h"
+#include "values/die.h"
+
+/* A closure's captures are passed as any struct is. */
+#define MOST_CAPTURE_REGISTERS 2
+
+static uint64_t integer_register(unsigned index)
+{
+	return index < ABI.integer_count ? source_register(ABI.integers[index]) : 0;
+}
+
+/* Whether the two conventions, and every version of Rust's, pass it in the same way. */
+static bool is_beyond_doubt(const struct type *type)
+{
+	return type->kind == TYPE_VOID || type_is_scalar(type) || type->size <= 1 ||
+	       (type->size == WORD_SIZE && type_has_view(type, VIEW_CHOICE) &&
+		type->view->first.type && type->view->first.type->size == WORD_SIZE);
+}
+
+/*
+ * DWARF lacks the last argument of a coroutine, its context, and the one that #[track_caller] adds.
+ * No closure has that attribute.
+ */
+static bool may_take_one_more(struct reading *reading)
+{
+	const struct signature *signature = reading->signature;
+
+	if (text_starts_with(die_name(&reading->function.die), "{async"))
+		return signature->parameters.count == 1 &&
+		       signature->parameters.items->value.type->view;
+
+	vector_each(parameter, &signature->parameters)
+		if (!is_beyond_doubt(parameter->value.type) &&
+		    !type_is_string(parameter->value.type))
+			return false;
+	return *die_name(&reading->function.die) != '{' &&
+	       (is_beyond_doubt(signature->result.type) ||
+		signature->result.type->size > 4 * WORD_SIZE);
+}
+
+/* Unoptimised code stores every argument that is not an address, used or not. */
+static bool is_borne_out(struct reading *reading)
+{
+	const struct signature *signature = reading->signature;
+	const unsigned next = signature->end.integer_registers;
+	uint64_t stored = 0;
+
+	if (!signature->uncounted &&
+	    read_at_entry(reading, integer_register(next + may_take_one_more(reading))))
+		return false;
+	for (size_t i = 0; i < signature->counted && reading->is_debug_rust; i++)
+		if (!signature->parameters.items[i].is_indirect)
+			stored |= place_registers(&signature->parameters.items[i].value.place);
+	return read_at_entry(reading, stored) == stored;
+}
+
+/* C has no tuples, slices or enums with data. */
+static bool could_be_from_c(const struct type *type)
+{
+	return type->kind == TYPE_STRUCT && !type->is_tuple &&
+	       (!type->view || type->view->kind == VIEW_TUPLE);
+}
+
+static bool fits(struct reading *reading, bool as_c)
+{
+	signature_lay_out(reading->signature, as_c ? STANDARD_DIALECT : reading->dialect);
+	return is_borne_out(reading);
+}
+
+/*
+ * Where both conventions fit the arguments and differ over the result, Rust's is taken, and then
+ * the caller must be seen to read those registers. repr(C) also moves a lone float to a general
+ * register.
+ */
+static void compare_results(struct reading *reading, bool as_c)
+{
+	struct signature *signature = reading->signature;
+	const struct value first = signature->result;
+
+	if (!type_has_fields(first.type) || signature->result_is_indirect ||
+	    !(as_c || could_be_from_c(first.type)))
+		return;
+
+	const bool both_fit = fits(reading, !as_c) && !signature->result_is_indirect &&
+			      place_is_known(&signature->result.place);
+	const struct value second = signature->result;
+	const bool differ =
+		both_fit && place_registers(&first.place) != place_registers(&second.place);
+
+	fits(reading, as_c);
+	if (differ && as_c)
+		signature->result = second;
+	signature->doubts_result = differ || (!as_c && first.place.piece_count == 1 &&
+					      first.place.pieces->source == FTR_SOURCE_VECTOR);
+}
+
+/* A closure's first parameter is its captures. DWARF may list those as variables instead. */
+static bool lacks_captures(struct reading *reading)
+{
+	Dwarf_Die type;
+
+	if (!text_starts_with(die_name(&reading->function.die), "{closure") ||
+	    !reading->declarations.count)
+		return false;
+	return *die_name(reading->declarations.items) ||
+	       !die_follow(reading->declarations.items, DW_AT_type, &type) ||
+	       !strstr(die_name(&type), "{closure_env");
+}
+
+/* The last register that is read tells how many the captures take, if there is one to spare. */
+static bool fits_after_captures(struct reading *reading)
+{
+	struct signature *signature = reading->signature;
+
+	for (; signature->lacking <= MOST_CAPTURE_REGISTERS; signature->lacking++) {
+		if (!fits(reading, false))
+			continue;
+
+		const struct argument_counts *end = &signature->end;
+
+		vector_each(parameter, &signature->parameters)
+			if (parameter->is_indirect && parameter->after.integers == end->integers &&
+			    !read_at_entry(reading, place_registers(&parameter->value.place)))
+				return false;
+		return reading->is_debug_rust && !signature->uncounted &&
+		       end->integer_registers < ABI.integer_count &&
+		       (!end->floats ||
+			(end->floats < VECTOR_REGISTERS &&
+			 !read_at_entry(reading, source_register((uint8_t)(FTR_SOURCE_VECTOR +
+									   end->floats)))));
+	}
+	return false;
+}
+
+/* A function that is passed to a generic one takes no register, but DWARF calls it a pointer. */
+static bool fits_without_functions(struct reading *reading)
+{
+	static const struct type nothing = { .kind = TYPE_STRUCT };
+	struct signature *signature = reading->signature;
+	AUTO_FREE VECTOR(const struct type *) declared = { 0 };
+
+	vector_each(parameter, &signature->parameters) {
+		vector_push(&declared, parameter->value.type);
+		if (parameter->value.type->kind == TYPE_CODE_POINTER)
+			parameter->value.type = &nothing;
+	}
+	if (fits(reading, false) &&
+	    !read_at_entry(reading, integer_register(signature->end.integer_registers)))
+		return true;
+	for (size_t i = 0; i < declared.count; i++)
+		signature->parameters.items[i].value.type = declared.items[i];
+	return false;
+}
+
+void lay_out_rust(struct reading *reading)
+{
+	const struct signature *signature = reading->signature;
+	/* What other languages can call has a plain name, as a rule. */
+	const bool as_c = !is_rust_symbol(reading->code->name);
+
+	if (lacks_captures(reading))
+		reading->is_refuted = !fits_after_captures(reading);
+	else if (fits(reading, as_c))
+		compare_results(reading, as_c);
+	else if (reading->is_debug_rust && fits(reading, !as_c))
+		compare_results(reading, !as_c);
+	else
+		reading->is_refuted = !reading->is_debug_rust || !fits_without_functions(reading);
+	reading->may_return_as_c = signature->result_is_indirect &&
+				   could_be_from_c(signature->result.type) &&
+				   signature->result.type->size <= 2 * WORD_SIZE;
+}

@@ -1,0 +1,11 @@
+/*
+ * DWARF does not say whether a Rust function is extern "C", nor whether a struct is repr(C), and
+ * any rustc may change its convention. So each layout is checked against the registers that are
+ * read.
+ */
+#pragma once
+
+#include "values/evidence.h"
+
+/* Lays the signature out by the convention that the code bears out, or marks it as refuted. */
+void lay_out_rust(struct reading *reading);

@@ -1,0 +1,306 @@
+#include "values/rust_passing.h"
+
+#include <sys/param.h>
+
+#include "values/abi.h"
+#include "values/evidence.h"
+
+#define MOST_DEPTH 32
+
+/* The minor versions in which the convention changed. */
+#define ALIGNS_WIDE_INTEGERS 77
+#define PAIRS_MIXED_VARIANTS 78
+#define RETURNS_WIDE_PAIRS_IN_MEMORY 84
+/* Distributions build rustc with an LLVM of their own, which before 20 misplaced an i128. */
+#define NEEDS_LLVM_20 91
+
+enum scalar_class {
+	SCALAR_UNSIGNED,
+	SCALAR_SIGNED,
+	SCALAR_POINTER,
+	SCALAR_FLOAT,
+};
+
+struct scalar {
+	enum scalar_class class;
+	uint32_t offset, size;
+	bool is_bit; /* a byte that is 0 or 1, which to LLVM is one bit */
+};
+
+/* With no scalars, it is just bytes. */
+struct form {
+	struct scalar scalars[2];
+	unsigned count;
+	bool is_unknown;
+};
+
+static const struct form bytes, unknown = { .is_unknown = true };
+
+static struct form form_of(const struct type *type, unsigned version, unsigned depth);
+
+static struct scalar scalar_of(const struct type *type)
+{
+	struct scalar scalar = {
+		.class = type->kind == TYPE_FLOAT || type->kind == TYPE_ODD_FLOAT ? SCALAR_FLOAT :
+			 type_is_pointer(type)					  ? SCALAR_POINTER :
+			 type->is_signed					  ? SCALAR_SIGNED :
+										    SCALAR_UNSIGNED,
+		.size = type->size,
+		.is_bit = type->size == 1 &&
+			  (type->kind == TYPE_BOOL || (type->constants && !type->is_signed))
+	};
+
+	for (size_t i = 0; type->constants && i < type->constants->count; i++)
+		scalar.is_bit &= type->constants->items[i].value <= 1;
+	return scalar;
+}
+
+static uint32_t alignment_of(const struct scalar *scalar, unsigned version)
+{
+	return version >= ALIGNS_WIDE_INTEGERS || ABI.bit_precise_alignment > WORD_SIZE ?
+		       scalar->size :
+		       MIN(scalar->size, WORD_SIZE);
+}
+
+/* Two scalars are a pair only if they lie as they would in a struct of their own. */
+static struct form pair_of(struct scalar a, struct scalar b, uint32_t size, unsigned version)
+{
+	const struct scalar first = a.offset < b.offset ? a : b,
+			    second = a.offset < b.offset ? b : a;
+	const uint32_t alignment = MAX(alignment_of(&a, version), alignment_of(&b, version));
+
+	if (first.offset || second.offset != roundup(first.size, alignment_of(&second, version)) ||
+	    size != roundup(second.offset + second.size, alignment))
+		return bytes;
+	return (struct form){ .scalars = { first, second }, .count = 2 };
+}
+
+/* Returns how many fields have a size, and gives the first two of those. */
+static size_t sized_fields(const struct type *type, const struct field *found[2])
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < type->field_count; i++)
+		if (type->fields[i].type->size && count++ < 2)
+			found[count - 1] = &type->fields[i];
+	return count;
+}
+
+static struct form field_form(const struct field *field, unsigned version, unsigned depth)
+{
+	struct form form = form_of(field->type, version, depth + 1);
+
+	form.scalars[0].offset += field->offset;
+	return form;
+}
+
+static struct form struct_form(const struct type *type, unsigned version, unsigned depth)
+{
+	const struct field *fields[2];
+	const size_t count = sized_fields(type, fields);
+
+	if (count == 1 && fields[0]->type->size == type->size)
+		return field_form(fields[0], version, depth);
+	if (count != 2)
+		return bytes;
+
+	const struct form a = field_form(fields[0], version, depth),
+			  b = field_form(fields[1], version, depth);
+
+	if (a.is_unknown || b.is_unknown)
+		return unknown;
+	return a.count == 1 && b.count == 1 ?
+		       pair_of(a.scalars[0], b.scalars[0], type->size, version) :
+		       bytes;
+}
+
+static bool can_share(const struct scalar *a, const struct scalar *b, unsigned version)
+{
+	return a->offset == b->offset && a->size == b->size &&
+	       (a->class == b->class || (version >= PAIRS_MIXED_VARIANTS &&
+					 a->class != SCALAR_FLOAT && b->class != SCALAR_FLOAT));
+}
+
+/* The tag is a value that the one variant with data cannot have. */
+static struct form niche_form(const struct view *view, unsigned version, unsigned depth)
+{
+	const struct field *fields[2];
+	struct form form = bytes;
+
+	for (const struct variant *variant = view->variants;
+	     variant < view->variants + view->variant_count; variant++) {
+		if (variant->is_default && !variant->is_impossible)
+			form = struct_form(variant->payload.type, version, depth + 1);
+		else if (sized_fields(variant->payload.type, fields))
+			return bytes;
+	}
+	for (size_t i = 0; i < form.count; i++)
+		form.scalars[i].is_bit &=
+			!view->first.type || form.scalars[i].offset != view->first.offset;
+	return form;
+}
+
+/* It is a pair if its variants have no more than one scalar each, in the same place. */
+static struct form enum_form(const struct type *type, unsigned version, unsigned depth)
+{
+	const struct view *view = type->view;
+	const struct variant *end = view->variants + view->variant_count;
+	struct form shared = bytes;
+	uint64_t tags = 0;
+
+	for (const struct variant *variant = view->variants; variant < end; variant++) {
+		if (variant->is_default && !variant->is_impossible)
+			return niche_form(view, version, depth);
+		tags |= variant->tag;
+	}
+	if (!view->first.type)
+		return unknown;
+
+	struct scalar tag = scalar_of(type->fields[0].type);
+
+	tag.is_bit = tag.size == 1 && tags <= 1;
+	if (tag.size == type->size)
+		return (struct form){ .scalars = { tag }, .count = 1 };
+	for (const struct variant *variant = view->variants; variant < end; variant++) {
+		const struct field *fields[2];
+		const size_t count = sized_fields(variant->payload.type, fields);
+		struct form form = count == 1 ? field_form(fields[0], version, depth) : bytes;
+
+		if (!count)
+			continue;
+		if (form.count != 1 ||
+		    (shared.count && !can_share(shared.scalars, form.scalars, version)))
+			return form.is_unknown ? unknown : bytes;
+		form.scalars->is_bit &= !shared.count || shared.scalars->is_bit;
+		shared = form;
+	}
+	return shared.count ? pair_of(tag, shared.scalars[0], type->size, version) : bytes;
+}
+
+static struct form form_of(const struct type *type, unsigned version, unsigned depth)
+{
+	const struct field *fields[2];
+
+	if (type->kind == TYPE_UNKNOWN || depth > MOST_DEPTH)
+		return unknown;
+	if (type_is_scalar(type) || type->kind == TYPE_ODD_FLOAT)
+		return (struct form){ .scalars = { scalar_of(type) }, .count = 1 };
+	if (type->is_coroutine || !type_has_fields(type))
+		return bytes;
+	if (type_has_view(type, VIEW_CHOICE))
+		return enum_form(type, version, depth);
+	if (type->kind == TYPE_STRUCT)
+		return struct_form(type, version, depth);
+	if (sized_fields(type, fields) != 1)
+		return bytes;
+
+	/* MaybeUninit is such a union, and may hold any bits. */
+	struct form form = struct_form(type, version, depth);
+
+	form.scalars[0].is_bit = form.scalars[1].is_bit = false;
+	return form;
+}
+
+static struct form passed_form(const struct type *type, unsigned version)
+{
+	struct form form = form_of(type, version, 0);
+
+	if (form.count || form.is_unknown || type->size > WORD_SIZE)
+		return form;
+	return (struct form){ .scalars = { { .size = WORD_SIZE } }, .count = 1 };
+}
+
+static void add_scalar(struct place *whole, const struct scalar *scalar, const struct place *place)
+{
+	for (uint32_t at = 0; at < scalar->size; at += WORD_SIZE) {
+		const struct place word = place_plus(*place, at);
+		const struct piece *piece = place_piece(&word, 1);
+
+		whole->pieces[whole->piece_count++] = (struct piece){
+			.start = (uint8_t)(scalar->offset + at),
+			.size = (uint8_t)MIN(scalar->size, WORD_SIZE),
+			.source = piece ? piece->source : SOURCE_STACK,
+			.is_bit = scalar->is_bit,
+			.constant = (uint64_t)word.path.offsets[0],
+		};
+	}
+}
+
+/* Pieces on the stack that lie as they do in the value are simply that value in memory. */
+static struct place simplified(struct place place)
+{
+	for (const struct piece *piece = place.pieces; piece < place.pieces + place.piece_count;
+	     piece++)
+		if (piece->source != SOURCE_STACK || piece->is_bit ||
+		    piece->constant != place.pieces->constant + piece->start)
+			return place;
+	return place_on_stack((uint32_t)place.pieces->constant);
+}
+
+bool rust_place_parameter(struct parameter *parameter, struct argument_counts *counts,
+			  struct dialect dialect)
+{
+	const struct type *type = parameter->value.type;
+	const struct form form = passed_form(type, dialect.rust);
+	struct place place = { .caveat = foreign_caveat };
+
+	parameter->value.place = (struct place){ 0 };
+	if (form.is_unknown || !type->size)
+		return !form.is_unknown;
+	if (!form.count) {
+		place_by_address(parameter, counts);
+		return true;
+	}
+	for (const struct scalar *scalar = form.scalars; scalar < form.scalars + form.count;
+	     scalar++) {
+		const bool is_float = scalar->class == SCALAR_FLOAT;
+		const struct place next = next_scalar_place(
+			counts, is_float ? TYPE_ODD_FLOAT : TYPE_INTEGER, scalar->size);
+
+		if (scalar->size > WORD_SIZE && place_is_on_stack(&next) &&
+		    dialect.rust < NEEDS_LLVM_20)
+			return false;
+		add_scalar(&place, scalar, &next);
+	}
+	parameter->value.place = simplified(place);
+	return true;
+}
+
+bool rust_place_result(struct signature *signature, struct dialect dialect)
+{
+	const struct type *type = signature->result.type;
+	const struct form form = passed_form(type, dialect.rust);
+	const bool is_wide_pair = form.count == 2 && type->size > 2 * WORD_SIZE;
+	const uint8_t integers[] = { 0, ABI.second_result };
+	struct place *result = &signature->result.place;
+	struct argument_counts counts = { 0 };
+
+	*result = place_unknown(type->size ? foreign_caveat : NULL);
+	if (form.is_unknown || !type->size)
+		return !form.is_unknown;
+	/* LLVM returns three words in registers, but perhaps not four. */
+	if (is_wide_pair && dialect.rust < RETURNS_WIDE_PAIRS_IN_MEMORY)
+		return form.scalars[0].size != form.scalars[1].size ||
+		       ABI.result_address != ABI.integers[0];
+	if (is_wide_pair || !form.count) {
+		/* An optimised function need not return the address. */
+		*result = place_behind(place_in_register(FTR_SOURCE_KEPT));
+		signature->result_is_indirect = true;
+		signature->end.integers = signature->end.integer_registers =
+			ABI.result_address == ABI.integers[0];
+		return true;
+	}
+	for (const struct scalar *scalar = form.scalars; scalar < form.scalars + form.count;
+	     scalar++) {
+		struct place place = { 0 };
+
+		if (scalar->class == SCALAR_FLOAT)
+			place = place_in_register((uint8_t)(FTR_SOURCE_VECTOR + counts.floats++));
+		for (uint32_t at = 0; scalar->class != SCALAR_FLOAT && at < scalar->size &&
+				      counts.integers < COUNT_OF(integers);
+		     at += WORD_SIZE)
+			place_add_piece(&place, at, WORD_SIZE, integers[counts.integers++]);
+		add_scalar(result, scalar, &place);
+	}
+	return true;
+}

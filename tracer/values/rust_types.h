@@ -1,0 +1,14 @@
+/* Rust's enums and tuples, and views of the types of its standard library. */
+#pragma once
+
+#include "values/debug_types.h"
+
+extern const struct view tuple_view;
+extern const struct view never_view; /* a choice with no variants */
+
+/* Of a pointer type. A Box counts as one. */
+bool is_rust_reference(Dwarf_Die *die);
+
+/* Completes a struct whose fields have been read. An enum becomes a union of its tag and variants.
+ */
+void read_rust_type(struct type_reader *reader, Dwarf_Die *die, struct type *type);
