@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
@@ -127,14 +128,6 @@ def test_a_clone_without_dwarf_is_not_guessed_at(optimised_ftr):
     assert calls == ["t_unused(?)"] and "-fno-ipa-sra" in said
 
 
-@pytest.mark.parametrize("level", "02")
-def test_rust(optimised_ftr, level):
-    subprocess.run(["rustc", "-g", f"-Copt-level={level}", VALUES / "scalars.rs"], check=True)
-    calls, _ = trace(optimised_ftr, "-a", "-P", "scalars::t_.*", "./scalars")
-    truths = expected("scalars.rs")
-    assert calls[0] == truths[0] and is_true_of(calls[1], truths[1])
-
-
 @pytest.mark.parametrize("compiler, level", [("gcc", "-O0"), ("clang", "-O2")])
 def test_libc_is_known_without_dwarf(ftr, compiler, level):
     program = make("libc.c", compiler=compiler, flags=[level, "-g0", "-fno-builtin", "-lm"])
@@ -156,6 +149,14 @@ def test_a_lack_of_types_is_mentioned_for_named_functions(optimised_ftr, level):
     assert "values of" not in trace(optimised_ftr, "-a", program)[1]
     calls, said = trace(optimised_ftr, "-A", "t_kept", program, only="t_kept")
     assert calls == ["t_kept()"] and "build with -g" in said
+
+
+def test_a_missing_dwo_file_is_named(optimised_ftr):
+    subprocess.run(["gcc", "-w", "-g", "-gsplit-dwarf", "-pg", VALUES / "optimised.c"], check=True)
+    for split in Path().glob("*.dwo"):
+        split.unlink()
+    said = trace(optimised_ftr, "-A", "t_kept", "./a.out")[1].partition("values of t_kept")[2]
+    assert ".dwo" in said and "build with -g," not in said
 
 
 def pick(ftr, program, function, specs, *options):

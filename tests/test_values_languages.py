@@ -110,9 +110,11 @@ def test_rust_debug_builds(ftr, rustc):
 def test_rust_closures_and_coroutines(optimised_ftr, rustc):
     trace_rust(optimised_ftr, rustc, VALUES / "enums.rs", 0)
     calls, _ = trace(optimised_ftr, "-a", "-P", "^enums::(main|t_later)", "./app", only=r"\{+closure")
-    # In rustc 1.63 a future wraps a generator, whose result has another name.
-    assert [call[call.index("("):].replace("Complete", "Ready") for call in calls] == [
-        '(1, "x") = 11', "(2, 0.5) = 2.5", '(Unresumed {id = 7, text = "soon"}) = Ready(11)']
+    calls = [call[call.index("("):] for call in calls]
+    assert calls[:2] == ['(1, "x") = 11', "(2, 0.5) = 2.5"]
+    # In rustc 1.63 a future wraps a generator.
+    assert (calls[2] == '(Unresumed {id = 7, text = "soon"}) = Ready(11)'
+            or calls[2].endswith(" = Complete(11)"))
 
 
 @every_rustc

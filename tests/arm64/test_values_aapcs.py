@@ -60,6 +60,21 @@ def test_classes(compiler, level, style):
     check(VALUES / "classes.cpp", compiler, level, style)
 
 
+@builds(("gcc", "-O0", "pg"), ("gcc", "-O2", None))
+def test_references_globals_and_the_standard_library(compiler, level, style):
+    calls, _ = automatic(VALUES / "library.cpp", compiler, level, style)
+    assert untrue(calls, expected("library.cpp")) == []
+    assert calls == expected("library.cpp") or (level, style) == ("-O2", "pg")
+
+
+@builds(("gcc", "-O0", None), ("clang", "-O0", None))
+def test_types_that_compilers_differ_over(compiler, level, style):
+    calls, _ = automatic(VALUES / "newer.c", compiler, level, style)
+    truths = expected("newer.c")
+    assert len(calls) >= 3 and untrue(calls, truths[:len(calls)]) == []
+    assert calls[:3] == truths[:3] or (level, style) == ("-O2", "pg")
+
+
 @builds(("gcc", "-O2", "pg"), ("clang", "-O2", None))
 def test_optimised_functions_show_nothing_false(compiler, level, style):
     calls, _ = automatic(VALUES / "optimised.c", compiler, level, style)

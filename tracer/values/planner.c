@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "symbols/debug_info.h"
 #include "symbols/demangle.h"
 #include "symbols/variables.h"
 #include "values/abi.h"
@@ -16,6 +17,7 @@ struct value_planner {
 	struct hook_finder hooks;
 	struct type_reader types;
 	bool is_libc;
+	const char *obstacle; /* to reading the debug information */
 	struct variables *variables; /* read when a pointer first leads into the file */
 };
 
@@ -150,6 +152,16 @@ static void prepare_for_functions(struct value_planner *planner)
 			   binary_names(planner->binary, DT_SONAME, "libm.so.6");
 }
 
+static const char *untyped_caveat_for(struct value_planner *planner, const char *name)
+{
+	const char *obstacle = debug_info_obstacle(planner->binary);
+
+	/* A plan outlives the file. */
+	if (obstacle && !planner->obstacle)
+		planner->obstacle = pool_format(&planner->pool, "%s", obstacle);
+	return planner->obstacle ?: is_rust_symbol(name) ? no_rust_types_caveat : no_types_caveat;
+}
+
 const struct value_plan *plan_function_values(struct value_planner *planner,
 					      const struct symbol *symbol,
 					      const struct value_request *request)
@@ -181,7 +193,7 @@ const struct value_plan *plan_function_values(struct value_planner *planner,
 		ABI.read_prologue(&prologue, code.decoder,
 				  code_at(code.binary, symbol->address, symbol->size), &use);
 	return make_plan(planner, &signature, request, &prologue,
-			 is_rust_symbol(code.name) ? no_rust_types_caveat : no_types_caveat);
+			 signature.is_known ? NULL : untyped_caveat_for(planner, code.name));
 }
 
 const struct value_plan *plan_import_values(struct value_planner *planner, const char *name,
