@@ -131,23 +131,21 @@ static void add_copy(struct routine *routine, const struct trace_function *funct
 	add_folded(routine, function, style);
 }
 
-/* " (or g, h)", or empty. Puts the names in order first, each once. */
-static char *list_folded(struct routine *routine)
+char *folded_text(const struct routine *routine)
 {
-	size_t kept = 0;
+	AUTO_FREE char *list =
+		text_list(routine->folded.items, routine->folded.count, MOST_FOLDED_IN_LABEL);
+	AUTO_FREE char *printable = text_printable(list);
 
-	vector_sort(&routine->folded, compare_texts);
-	vector_each(name, &routine->folded) {
-		if (kept && !strcmp(*name, routine->folded.items[kept - 1]))
-			free(*name);
-		else
-			routine->folded.items[kept++] = *name;
-	}
-	routine->folded.count = kept;
+	return text_format(FOLDED_WORD "%s", printable);
+}
 
-	AUTO_FREE char *list = text_list(routine->folded.items, kept, MOST_FOLDED_IN_LABEL);
+/* Frees the text, and returns it with " (QUALIFIER)" after it unless that is empty. */
+static char *append_qualifier(char *text, const char *qualifier)
+{
+	AUTO_FREE char *printable = text_printable(qualifier), *before = text;
 
-	return kept ? text_format(" (" FOLDED_WORD "%s)", list) : text_copy("");
+	return *qualifier ? text_format("%s (%s)", before, printable) : text_copy(before);
 }
 
 static void label_namesakes(struct routine *group, size_t count)
@@ -157,18 +155,20 @@ static void label_namesakes(struct routine *group, size_t count)
 	while (count > 1 && qualifier < BY_ADDRESS && !tells_apart(group, count, qualifier))
 		qualifier++;
 	for (struct routine *routine = group; routine < group + count; routine++) {
-		AUTO_FREE char *detail = count > 1 ? qualify(routine, qualifier) : NULL;
+		AUTO_FREE char *detail = count > 1 ? qualify(routine, qualifier) : text_copy("");
 		/* A signature has the name in it. */
 		bool is_signature = qualifier == BY_SIGNATURE;
-		AUTO_FREE char *name = text_printable(is_signature ? detail : routine->name);
-		AUTO_FREE char *folded = list_folded(routine);
-		AUTO_FREE char *rest = detail && *detail && !is_signature ?
-					       text_format(" (%s)%s", detail, folded) :
-					       text_copy(folded);
-		AUTO_FREE char *printable = text_printable(rest);
+		char *label = text_printable(is_signature ? detail : routine->name);
+		size_t length = strlen(label);
 
-		routine->label = text_format("%s%s", name, printable);
-		routine->qualifiers = routine->label + strlen(name);
+		name_list_sort(&routine->folded);
+
+		AUTO_FREE char *folded =
+			routine->folded.count ? folded_text(routine) : text_copy("");
+
+		routine->label = append_qualifier(
+			append_qualifier(label, is_signature ? "" : detail), folded);
+		routine->qualifiers = routine->label + length;
 	}
 }
 
@@ -287,9 +287,7 @@ void names_deinit(struct names *names)
 	vector_each(routine, &names->routines) {
 		free(routine->name);
 		free(routine->label);
-		vector_each(name, &routine->folded)
-			free(*name);
-		vector_deinit(&routine->folded);
+		name_list_deinit(&routine->folded);
 		vector_deinit(&routine->aliases);
 	}
 	vector_deinit(&names->routines);

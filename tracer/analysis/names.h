@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/name_list.h"
 #include "symbols/demangle.h"
 #include "trace/trace.h"
 
@@ -14,8 +15,8 @@ struct routine {
 	char *label; /* safe to print; tells it from namesakes, and names what was folded into it */
 	const char *qualifiers; /* the end of the label, after the name or the signature */
 	VECTOR(const char *)
-		aliases; /* symbols: those of its other copies, and all their aliases */
-	VECTOR(char *) folded; /* the names of other functions that share its code, in order */
+	aliases; /* symbols: those of its other copies, and all their aliases */
+	name_list folded; /* the names of other functions that share its code, in order */
 	const struct trace_function *function; /* the first copy */
 	const char *module; /* a path; may be empty */
 	const char *file; /* may be empty */
@@ -36,6 +37,9 @@ struct names {
 
 void names_init(struct names *names, const struct trace *trace, enum demangling style);
 void names_deinit(struct names *names);
+
+/* "or g, h" for a routine that has those folded into it, safe to print. The caller frees it. */
+char *folded_text(const struct routine *routine);
 
 /* Whether the text is the routine's name, its label or any of its symbols. */
 bool routine_is_called(const struct routine *routine, const char *text);

@@ -115,6 +115,7 @@ static bool survey_module(struct survey *survey, const char *path, struct patch_
 
 	struct module_survey module = {
 		.path = text_copy(path),
+		.language = language_of(binary, &symtab),
 		.hooks = coverage.hooks,
 		.uses_api = uses_api(binary),
 		.functions = coverage.functions.count,
@@ -150,6 +151,8 @@ bool survey_init(struct survey *survey, const char *path, struct patch_choice *c
 
 	for (char **library = libraries; complete && *library; library++)
 		complete = survey_module(survey, *library, choice);
+	if (complete && (choice->rules.count || !survey->modules.items->hooks))
+		survey->library_advice = advise_on_libraries(path, libraries, choice);
 	words_destroy(libraries);
 	return complete;
 }
@@ -162,9 +165,21 @@ void survey_deinit(struct survey *survey)
 		free(module->path);
 	}
 	vector_deinit(&survey->modules);
+	free(survey->library_advice);
+}
+
+char *survey_advise_on_module(const struct survey *survey, const struct patch_rule *rule)
+{
+	AUTO_FREE char **libraries = NEW_ARRAY(char *, survey->modules.count);
+
+	for (size_t i = 1; i < survey->modules.count; i++)
+		libraries[i - 1] = survey->modules.items[i].path;
+	return advise_on_module(rule, libraries);
 }
 
 const char *survey_flags(const struct module_survey *module)
 {
+	if (module->language != LANGUAGE_C_FAMILY)
+		return module->language == LANGUAGE_RUST ? "-Zinstrument-mcount" : "";
 	return hook_flags(module->hooks ?: HOOKS_CYG);
 }

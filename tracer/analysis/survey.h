@@ -1,6 +1,7 @@
 /* How much of a program, and of each library that it starts with, is instrumented. */
 #pragma once
 
+#include "analysis/advice.h"
 #include "patch/planner.h"
 #include "symbols/coverage.h"
 #include "symbols/program.h"
@@ -20,6 +21,7 @@ void sources_deinit(source_list *sources);
 
 struct module_survey {
 	char *path;
+	enum language language;
 	unsigned hooks; /* enum hook_kind */
 	bool uses_api; /* <ftr.h>; not known of a static program */
 	size_t functions, instrumented;
@@ -30,11 +32,16 @@ struct module_survey {
 struct survey {
 	enum program_kind kind;
 	VECTOR(struct module_survey) modules; /* the program first */
+	char *library_advice; /* if the program is a thin shell; or NULL */
 };
 
 /* Marks the rules that match. Needs deinit even if it fails. */
 bool survey_init(struct survey *survey, const char *path, struct patch_choice *choice);
 void survey_deinit(struct survey *survey);
 
-/* The compiler flags that the module's other files have, or the ones to choose. */
+/* As advise_on_module, with the libraries that were surveyed. */
+char *survey_advise_on_module(const struct survey *survey, const struct patch_rule *rule);
+
+/* The compiler flags that the module's other files have, or the ones to choose; empty if there are
+ * none. */
 const char *survey_flags(const struct module_survey *module);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 
+#include "analysis/name_list.h"
 #include "analysis/nearest.h"
 #include "base/order.h"
 #include "base/text.h"
@@ -12,9 +13,6 @@
 
 #define MAX_LISTED 4
 #define MAX_MODULES 32
-
-/* Owns its names, which may repeat. */
-typedef VECTOR(char *) name_list;
 
 /* What the files with traced code say about a pattern. */
 struct findings {
@@ -26,13 +24,6 @@ struct findings {
 	name_list inlined, called_hosts, other_hosts;
 };
 
-static void name_list_deinit(name_list *list)
-{
-	vector_each(name, list)
-		free(*name);
-	vector_deinit(list);
-}
-
 static void add_name(name_list *list, const char *name)
 {
 	vector_push(list, text_copy(name));
@@ -43,23 +34,9 @@ static void add_symbol(name_list *list, const char *symbol)
 	vector_push(list, demangle(symbol, DEMANGLE_SIMPLE));
 }
 
-static void remove_repeats(name_list *list)
-{
-	size_t kept = 0;
-
-	vector_sort(list, compare_texts);
-	vector_each(name, list) {
-		if (kept && !strcmp(*name, list->items[kept - 1]))
-			free(*name);
-		else
-			list->items[kept++] = *name;
-	}
-	list->count = kept;
-}
-
 static char *join_distinct(name_list *list)
 {
-	remove_repeats(list);
+	name_list_sort(list);
 	return text_list(list->items, list->count, MAX_LISTED);
 }
 
@@ -148,8 +125,8 @@ static char *describe_inlining(struct findings *findings)
 	name_list *hosts = &findings->called_hosts;
 
 	/* Hosts that are in the trace come first, as they are what can be asked for instead. */
-	remove_repeats(hosts);
-	remove_repeats(&findings->other_hosts);
+	name_list_sort(hosts);
+	name_list_sort(&findings->other_hosts);
 	vector_each(host, &findings->other_hosts)
 		add_name(hosts, *host);
 
@@ -240,7 +217,7 @@ static char *explain_missing_module(const struct pattern *pattern, const struct 
 			add_name(&modules, text_basename(file->path));
 	}
 
-	remove_repeats(&modules);
+	name_list_sort(&modules);
 
 	AUTO_FREE char *list = text_list(modules.items, modules.count, MAX_MODULES);
 
@@ -350,7 +327,7 @@ static char *find_reason(const struct pattern *pattern, bool of_sources,
 	}
 	if (of_sources && !names.count)
 		return text_copy("it names none, so compile with -g");
-	remove_repeats(&names);
+	name_list_sort(&names);
 
 	char *reason = explain_syntax(pattern, of_sources, &names);
 

@@ -24,8 +24,12 @@ static int run(int argc, char **argv)
 		return EXIT_FAILURE;
 	vector_each(rule, &choice.rules) {
 		AUTO_FREE char *text = patch_rule_text(rule);
+		AUTO_FREE char *cure =
+			rule->matched ? NULL : survey_advise_on_module(&survey, rule);
 
-		if (!rule->matched)
+		if (cure)
+			warning("%s matches no function of %s: %s", text, path, cure);
+		else if (!rule->matched)
 			warning("%s matches no function of %s%s", text, path,
 				rule->pattern.module ? " or the libraries that it starts with" :
 						       "");

@@ -164,11 +164,13 @@ static void print_track(struct chrome *chrome, struct slices *slices, const stru
 
 static void print_ending(const struct slices *slices)
 {
+	/* It is that of the recorder, like the facts beside it. */
+	AUTO_FREE char *version = text_format("ftr %s", slices->selection->trace->run->version);
 	struct json json = { 0 };
 
 	out_text("\n],\n\"displayTimeUnit\":\"ns\",\n\"metadata\":");
 	json_open(&json, NULL, '{');
-	json_string(&json, "version", "ftr " FTR_VERSION);
+	json_string(&json, "version", version);
 	json_heading(&json, slices->selection);
 	json_open(&json, "notes", '[');
 	vector_each(note, &slices->notes)

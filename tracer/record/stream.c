@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/text.h"
 #include "record/stream_chunks.h"
 #include "record/stream_output.h"
 
@@ -25,10 +26,18 @@ static void inherit_calls(struct stream *stream, const struct ftr_chunk *first)
 
 static void write_record(struct stream *stream)
 {
-	stream->record.name =
-		(char *)process_thread_name(stream->process, (pid_t)stream->record.tid);
-	trace_writer_replace(&stream->recording->writer, BLOCK_THREADS, stream->number,
-			     &stream->record);
+	struct trace_thread record = stream->record;
+
+	record.name = (char *)process_thread_name(stream->process, (pid_t)record.tid);
+	describe_earlier_names(stream->recording, stream->process, &record);
+	if (stream->number)
+		trace_writer_replace(&stream->recording->writer, BLOCK_THREADS, stream->number,
+				     &record);
+	else
+		stream->number =
+			trace_writer_add(&stream->recording->writer, BLOCK_THREADS, &record);
+	words_destroy(record.earlier_names);
+	free(record.renamed_at.items);
 }
 
 struct stream *stream_create(struct recording *recording, struct process *process,
@@ -44,7 +53,6 @@ struct stream *stream_create(struct recording *recording, struct process *proces
 		.id = first->stream,
 		.record = { .process = process->number,
 			    .tid = (uint32_t)first->tid,
-			    .name = (char *)process_thread_name(process, first->tid),
 			    .start = timebase_ns(&recording->timebase, first->taken_at) },
 		.pid = first->pid,
 		.foreign_pids = first->foreign_pids,
@@ -56,11 +64,7 @@ struct stream *stream_create(struct recording *recording, struct process *proces
 	};
 	if (!first->foreign_pids)
 		stream->number = sampler_claim_thread(&recording->sampler, first->pid, first->tid);
-	if (stream->number)
-		write_record(stream);
-	else
-		stream->number =
-			trace_writer_add(&recording->writer, BLOCK_THREADS, &stream->record);
+	write_record(stream);
 	encoder_init(&stream->encoder, &recording->writer, stream->number);
 	if (aggregate_is_on(&recording->aggregate))
 		aggregate_begin_thread(stream);

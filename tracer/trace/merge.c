@@ -206,6 +206,7 @@ static void copy_threads(struct merger *merger, struct merge_input *input, struc
 	for (uint32_t i = 1; i < input->trace->threads.count; i++) {
 		struct trace_thread thread = input->trace->threads.items[i];
 		AUTO_FREE uint64_t *stack = NEW_ARRAY(uint64_t, thread.last_stack.count);
+		AUTO_FREE uint64_t *times = NEW_ARRAY(uint64_t, thread.renamed_at.count);
 
 		for (size_t frame = 0; frame < thread.last_stack.count; frame++)
 			stack[frame] = input->numbers.sites[thread.last_stack.items[frame]];
@@ -213,6 +214,9 @@ static void copy_threads(struct merger *merger, struct merge_input *input, struc
 		thread.process += thread.process ? processes_before : 0;
 		thread.tid = new_id(merger, ids, thread.tid);
 		thread.start += input->shift;
+		for (size_t name = 0; name < thread.renamed_at.count; name++)
+			times[name] = thread.renamed_at.items[name] + input->shift;
+		thread.renamed_at.items = times;
 		merge_thread(input, i, trace_writer_add(&merger->writer, BLOCK_THREADS, &thread));
 	}
 }

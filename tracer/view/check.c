@@ -1,5 +1,6 @@
 #include "view/check.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "base/text.h"
@@ -38,6 +39,14 @@ static void print_bare_sources(const struct module_survey *module)
 {
 	bool introduced = false;
 
+	if (module->language != LANGUAGE_C_FAMILY) {
+		if (module->hooks)
+			return;
+		out_text("\n");
+		out_printable(module->path);
+		out_format(" has no hooks: %s.\n", advise_on_hooks(module->language));
+		return;
+	}
 	vector_each(source, &module->sources) {
 		size_t missing = source->functions - source->instrumented;
 
@@ -100,6 +109,11 @@ static void print_text(const struct survey *survey)
 			print_patching(module);
 		else if (module->hooks || !patches)
 			print_bare_sources(module);
+	}
+	if (survey->library_advice) {
+		out_format("\n%c", toupper(*survey->library_advice));
+		out_printable(survey->library_advice + 1);
+		out_text("\n");
 	}
 	if (program_obstacle(survey->kind)) {
 		out_text("\nCannot be traced: ");

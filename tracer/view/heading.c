@@ -11,6 +11,8 @@
 #include "view/output.h"
 #include "view/snapshot.h"
 
+#define MOST_NAMELESS_FILES 8
+
 #define MOST_WORDS_SHOWN 24
 
 char *abridged_command(char *const *words)
@@ -109,6 +111,37 @@ static void print_aggregate(const struct trace *trace)
 			count_text(totals->merged_calls).text, plural(totals->merged_calls));
 }
 
+/* The recorder warns of a file with calls, but nearly every run has samples in a stripped one. */
+static void print_nameless_samples(const struct trace *trace)
+{
+	AUTO_FREE bool *is_settled = NEW_ARRAY(bool, trace->modules.count);
+	CLEANUP(name_list_deinit) name_list files = { 0 };
+
+	vector_each(site, &trace->sites) {
+		const struct trace_function *function = &trace->functions.items[site->function];
+
+		is_settled[function->module] |= !*function->name;
+	}
+	vector_each(spot, &trace->spots) {
+		const struct trace_function *function = &trace->functions.items[spot->function];
+
+		if (*function->name || !function->size || spot->flags & SPOT_TRACER ||
+		    is_settled[function->module])
+			continue;
+		is_settled[function->module] = true;
+		vector_push(&files, text_printable(text_basename(
+					    trace->modules.items[function->module].path)));
+	}
+	name_list_sort(&files);
+
+	AUTO_FREE char *list = text_list(files.items, files.count, MOST_NAMELESS_FILES);
+
+	if (files.count)
+		out_format(
+			"# Shown by address: sampled functions of %s that have no symbol, there or in a debug file.\n",
+			list);
+}
+
 void print_caveats(const struct trace *trace)
 {
 	if (trace->is_aggregate)
@@ -121,6 +154,7 @@ void print_caveats(const struct trace *trace)
 			out_format("# Lost %s call%s: %s.\n",
 				   count_text(trace->end->lost[loss]).text,
 				   plural(trace->end->lost[loss]), loss_cause(loss));
+	print_nameless_samples(trace);
 	for (size_t i = 1; i < trace->notes.count; i++) {
 		out_text("# Warning: ");
 		out_printable(trace->notes.items[i].text);
@@ -252,6 +286,12 @@ void json_routine(struct json *json, const struct routine *routine)
 	json_known_string(json, "module", routine->module);
 	if (routine->is_open_ended)
 		json_bool(json, "end_inferred", true);
+	if (!routine->folded.count)
+		return;
+	json_open(json, "folded", '[');
+	vector_each(name, &routine->folded)
+		json_string(json, NULL, *name);
+	json_close(json, ']');
 }
 
 char *ending_text(uint64_t ending, uint64_t status)

@@ -15,6 +15,32 @@ static const char *const titles[REPLAY_FIELDS] = {
 	" TIMEDELTA ", "  ELAPSED  ", "      TASK NAME ", "     MODULE NAME ",
 };
 
+static void list_names(struct margin_thread *shown, const struct trace_thread *thread)
+{
+	size_t count = 0;
+
+	shown->names = NEW_ARRAY(char *, thread->renamed_at.count + 2);
+	for (; count < thread->renamed_at.count && thread->earlier_names[count]; count++)
+		shown->names[count] = text_printable(thread->earlier_names[count]);
+	shown->names[count] = text_printable(thread->name);
+	shown->renamed_at = (struct number_list){ thread->renamed_at.items, count };
+}
+
+static const char *name_at(const struct margin_thread *thread, uint64_t time)
+{
+	size_t low = 0, high = thread->renamed_at.count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (thread->renamed_at.items[middle] <= time)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return thread->names[low];
+}
+
 void margin_init(struct margin *margin, const struct selection *selection,
 		 const struct replay_style *style)
 {
@@ -37,14 +63,14 @@ void margin_init(struct margin *margin, const struct selection *selection,
 
 		shown->tid_length = (size_t)snprintf(shown->tid, sizeof(shown->tid),
 						     "[%6" PRIu64 "]", thread->tid);
-		shown->name = text_printable(thread->name);
+		list_names(shown, thread);
 	}
 }
 
 void margin_deinit(struct margin *margin)
 {
 	for (size_t i = 0; i < margin->selection->threads.count; i++)
-		free(margin->threads[i].name);
+		words_destroy(margin->threads[i].names);
 	words_destroy(margin->modules);
 	free(margin->threads);
 }
@@ -95,7 +121,7 @@ void print_rare_field(struct margin *margin, enum replay_field field,
 	} else if (field == REPLAY_ELAPSED) {
 		out_duration(line->time - MIN(margin->selection->origin, line->time));
 	} else if (field == REPLAY_TASK) {
-		out_right(line->thread->name, TASK_WIDTH);
+		out_right(name_at(line->thread, line->time), TASK_WIDTH);
 	} else {
 		out_right(margin->modules[function->module], MODULE_WIDTH);
 	}

@@ -10,7 +10,8 @@
 struct margin_thread {
 	char tid[24];
 	size_t tid_length;
-	char *name;
+	char **names; /* all that it had, in order */
+	struct number_list renamed_at; /* when each but the last ended */
 	uint64_t last_time; /* plus one; 0 before its first line */
 	bool has_column;
 	size_t column; /* in levels of indentation */

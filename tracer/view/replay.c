@@ -16,7 +16,7 @@ struct shown_name {
 	char *text;
 	size_t length;
 	bool has_parameters;
-	char *source; /* NULL if it is not known, or not wanted */
+	char *comment; /* its source if that is wanted, and what was folded into it; or NULL */
 };
 
 struct shown_call {
@@ -131,7 +131,7 @@ static void print_callers(struct replay *replay, struct replay_line line, struct
 		print_margin(&replay->margin, &line);
 		out_style(STYLE_FAINT);
 		out_format("/* [%zu] %s", level++, name->text);
-		print_remarks(": ", 1, name->source, NULL);
+		print_remarks(": ", 1, name->comment, NULL);
 		out_text(" */");
 		out_style(STYLE_PLAIN);
 		out_text("\n");
@@ -301,7 +301,7 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 		out_text("()");
 	if (!is_leaf) {
 		out_text(" {");
-		end_first_line(call.run.count, name->source, NULL);
+		end_first_line(call.run.count, name->comment, NULL);
 		vector_push(&replay->threads[lane->index].stack, call);
 		return;
 	}
@@ -311,7 +311,7 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 	if (unlikely(exit.flags & EVENT_ANNOTATED))
 		print_result(replay, lane);
 	out_text(";");
-	end_first_line(call.run.count, name->source, exit_remark(replay, entry.site, exit.flags));
+	end_first_line(call.run.count, name->comment, exit_remark(replay, entry.site, exit.flags));
 	if (unlikely(replay->style.collapse_repeats))
 		end_run(replay, lane, call.run.count, exit.time);
 }
@@ -384,6 +384,21 @@ static void announce_run(struct replay *replay, const struct lane *lane)
 	out_text("\n");
 }
 
+static char *comment_on(const struct trace *trace, const struct routine *routine,
+			const struct replay_style *style)
+{
+	char *source = style->srcline ? definition_text(trace, routine) : NULL;
+
+	if (!routine->folded.count)
+		return source;
+
+	AUTO_FREE char *folded = folded_text(routine);
+	char *comment = text_format("%s%s%s", folded, source ? ", " : "", source ?: "");
+
+	free(source);
+	return comment;
+}
+
 static void replay_init(struct replay *replay, const struct selection *selection,
 			const struct replay_style *style)
 {
@@ -405,8 +420,7 @@ static void replay_init(struct replay *replay, const struct selection *selection
 			.text = text,
 			.length = strlen(text),
 			.has_parameters = routine_shows_parameters(&selection->names, routine),
-			.source =
-				style->srcline ? definition_text(selection->trace, routine) : NULL,
+			.comment = comment_on(selection->trace, routine, style),
 		};
 	}
 }
@@ -415,7 +429,7 @@ static void replay_deinit(struct replay *replay)
 {
 	for (size_t i = 0; i < replay->selection->names.routines.count; i++) {
 		free(replay->names[i].text);
-		free(replay->names[i].source);
+		free(replay->names[i].comment);
 	}
 	for (size_t i = 0; i < replay->selection->threads.count; i++) {
 		vector_deinit(&replay->threads[i].stack);

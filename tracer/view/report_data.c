@@ -59,7 +59,29 @@ static struct routine routine_of(const struct report_row *row)
 	return routine;
 }
 
-static void print_csv_titles(const struct report *report)
+static bool has_folded(const struct report *report)
+{
+	vector_each(row, &report->rows)
+		if (row->routine && row->routine->folded.count)
+			return true;
+	return false;
+}
+
+/* As a list of patterns. */
+static void print_csv_folded(const name_list *names)
+{
+	AUTO_FREE byte_buffer text = { 0 };
+
+	vector_each(name, names) {
+		put_bytes(&text, ";", name > names->items);
+		put_bytes(&text, *name, strlen(*name));
+	}
+	vector_push(&text, '\0');
+	out_text(",");
+	print_csv_text((char *)text.items);
+}
+
+static void print_csv_titles(const struct report *report, bool with_folded)
 {
 	enum group_by by = report->style->group_by;
 
@@ -74,10 +96,13 @@ static void print_csv_titles(const struct report *report)
 		out_text(joins_routines(by) ? "name,path" : "name,file,line,module");
 	if (marks_sampled(report))
 		out_text(",sampled");
-	out_text(report->values ? ",arguments,result,other_values\n" : "\n");
+	if (report->values)
+		out_text(",arguments,result,other_values");
+	out_text(with_folded ? ",folded\n" : "\n");
 }
 
-static void print_csv_row(const struct report *report, const struct report_row *row)
+static void print_csv_row(const struct report *report, const struct report_row *row,
+			  bool with_folded)
 {
 	for (int field = 0; field < REPORT_NAME; field++) {
 		if (!(report->style->fields & 1ULL << field))
@@ -118,15 +143,19 @@ static void print_csv_row(const struct report *report, const struct report_row *
 		out_text(row->is_sampled ? ",true" : ",false");
 	if (row->by_value)
 		print_csv_values(row->by_value);
+	if (with_folded && row->routine)
+		print_csv_folded(&row->routine->folded);
 	out_text("\n");
 }
 
 void print_report_csv(const struct report *report)
 {
+	const bool with_folded = has_folded(report);
+
 	say_caveats(report);
-	print_csv_titles(report);
+	print_csv_titles(report, with_folded);
 	for (size_t i = 0; i < report->shown; i++)
-		print_csv_row(report, &report->rows.items[i]);
+		print_csv_row(report, &report->rows.items[i], with_folded);
 }
 
 static void json_row(struct json *json, const struct report *report, const struct report_row *row)
