@@ -93,6 +93,8 @@ def test_namesakes_in_files_and_modules(ftr):
     ftr("record", "-P", "helper;helper@libfoo", "-N", "helper (app.c)", "--no-libcall", app)
     assert labels(ftr) == {"helper (other.c)", "helper (foo.c)"}
     assert ftr.calls("-F", "helper (other.c)") == {"helper": 2}
+    assert ftr.calls("-F", f"helper ({Path.cwd().name}/other.c:1)") == {"helper": 2}
+    assert ftr.calls("-F", "helper (foo.c in libfoo.so)") == {"helper": 1}
     assert "helper was called, but is not in 'x.c'" in ftr("report", "-F", "helper (x.c)").stderr
     ftr("record", "-P", "helper (libfoo.so)", "--no-libcall", app)
     assert ftr.calls() == {"helper": 1}

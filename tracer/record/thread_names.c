@@ -49,14 +49,13 @@ void process_name_thread(struct process *process, pid_t tid, const char *name, u
 {
 	struct thread_names *known = &process->thread_names;
 	struct thread_name entry = { .set_at = ticks };
-
-	if (!history_of(process, tid)) {
-		vector_push(&known->all, (struct name_history){ 0 });
-		map_put(&known->numbers, (uint32_t)tid, (uint32_t)known->all.count);
-	}
-
 	struct name_history *history = history_of(process, tid);
 
+	if (!history) {
+		vector_cover(&known->all, known->all.count + 1);
+		map_put(&known->numbers, (uint32_t)tid, (uint32_t)known->all.count);
+		history = &vector_last(&known->all);
+	}
 	if (history->names.count == (size_t)2 * MOST_NAMES)
 		forget_oldest(history);
 	memcpy(entry.text, name, strnlen(name, sizeof(entry.text) - 1));

@@ -393,12 +393,19 @@ static bool is_address_of(const char *text, const struct whereabouts *where)
 	       is_module_name(text, length, where->module);
 }
 
-/* "a.c", "/src/a.c" or "a.c:12". */
+static bool ends_path(const char *text, const char *path)
+{
+	const size_t before = strlen(path) - strlen(text);
+
+	return text_ends_with(path, text) && (!before || path[before - 1] == '/');
+}
+
+/* "a.c", "src/a.c" or "a.c:12". */
 static bool is_source_of(const char *text, const char *file, uint64_t line)
 {
-	AUTO_FREE char *with_line = text_format("%s:%" PRIu64, text_basename(file), line);
+	AUTO_FREE char *with_line = text_format("%s:%" PRIu64, file, line);
 
-	return is_file_name(text, strlen(text), file) || !strcmp(text, with_line);
+	return *file && (ends_path(text, file) || ends_path(text, with_line));
 }
 
 struct source_test {
@@ -413,7 +420,7 @@ static void test_source(void *argument, const struct line_query *query, const ch
 	test->passed |= is_source_of(test->text, path, query->line);
 }
 
-static bool is_qualified_by(const char *qualifier, const struct whereabouts *where)
+static bool is_place_of(const char *qualifier, const struct whereabouts *where)
 {
 	struct source_test test = { qualifier, false };
 
@@ -425,6 +432,16 @@ static bool is_qualified_by(const char *qualifier, const struct whereabouts *whe
 		lines_find(where->binary, &(struct line_query){ .address = where->address }, 1,
 			   test_source, &test);
 	return test.passed;
+}
+
+/* A comparison tells namesakes apart by both, as in "src/a.c in app". */
+static bool is_qualified_by(const char *qualifier, const struct whereabouts *where)
+{
+	const char *in = strstr(qualifier, " in ");
+	AUTO_FREE char *file = in ? must(strndup(qualifier, (size_t)(in - qualifier))) : NULL;
+
+	return is_place_of(qualifier, where) ||
+	       (file && is_place_of(in + strlen(" in "), where) && is_place_of(file, where));
 }
 
 bool pattern_matches(const struct pattern *pattern, struct spellings *spellings)
