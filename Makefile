@@ -22,7 +22,7 @@ $(OTHER_GOALS):
 else
 
 .PHONY: all demo test test-cpython test-pythons lint format fuzz bench
-LIBRARIES = $(addprefix $(BUILD)/,libmcount.so libmcount.a libftr-python.so)
+LIBRARIES = $(addprefix $(BUILD)/,libmcount.so small/libmcount.so libmcount.a libftr-python.so)
 all: $(BUILD)/ftr $(LIBRARIES)
 
 # Variants of a build, such as the sanitized one, share its configuration.
@@ -57,6 +57,11 @@ $(BUILD)/libmcount/%.o: libmcount/% $(CONFIG) Makefile
 	@mkdir -p $(@D)
 	$(CC) $(RUNTIME_FLAGS) $(RUNTIME_CODE) -MMD -MP -c $< -o $@
 
+# The same with less room for sites, for programs under a low limit on address space.
+$(BUILD)/small/libmcount/%.o: libmcount/% $(CONFIG) Makefile
+	@mkdir -p $(@D)
+	$(CC) $(RUNTIME_FLAGS) $(RUNTIME_CODE) -DLOCAL_SITE_BITS=16 -MMD -MP -c $< -o $@
+
 $(BUILD)/libpython-hooks/%.o: libpython-hooks/% $(CONFIG) Makefile
 	@mkdir -p $(@D)
 	$(CC) $(COMMON_FLAGS) $(GUEST_CODE) -fno-plt -MMD -MP -c $< -o $@
@@ -73,8 +78,10 @@ $(call objects,$(shell grep -l '^EMBED' $(TRACER_SOURCES))): $(WEB_FILES)
 LINK_GUEST = $(CC) -shared $(filter-out -fsanitize%,$(LDFLAGS)) -Wl,-z,now,-z,defs,-soname,$(@F) \
 	$(filter-out %.map,$^) -o $@
 
-$(BUILD)/libmcount.so: $(call objects,$(RUNTIME_SOURCES)) libmcount/versions.map
-	$(LINK_GUEST) -Wl,--version-script=libmcount/versions.map
+# An address of their own gives the tables a segment of their own; see libmcount/table.h.
+$(BUILD)/libmcount.so $(BUILD)/small/libmcount.so: %/libmcount.so: \
+		$(addprefix %/,$(RUNTIME_SOURCES:=.o)) libmcount/versions.map
+	$(LINK_GUEST) -Wl,--version-script=libmcount/versions.map,--section-start=.ftr_tables=0x100000
 
 $(BUILD)/libftr-python.so: $(call objects,$(wildcard libpython-hooks/*.c)) $(BUILD)/libmcount.so
 	$(LINK_GUEST)
@@ -82,7 +89,8 @@ $(BUILD)/libftr-python.so: $(call objects,$(wildcard libpython-hooks/*.c)) $(BUI
 # One member, so that a reference to any hook brings in the constructor too.
 $(BUILD)/libmcount.a: $(call objects,$(STATIC_SOURCES))
 	$(CC) -r -nostdlib $^ -o $(BUILD)/libmcount.o
-	$(OBJCOPY) --localize-hidden --rename-section .text=ftr_runtime $(BUILD)/libmcount.o
+	$(OBJCOPY) --localize-hidden --rename-section .text=ftr_runtime \
+		--rename-section .ftr_tables=.bss.ftr_tables,alloc $(BUILD)/libmcount.o
 	$(AR) rcs $@ $(BUILD)/libmcount.o
 
 $(BUILD)/tracer.a: $(call objects,$(TRACER_SOURCES))
@@ -120,5 +128,6 @@ bench: all
 
 include packaging.mk
 -include tests/tests.mk
--include $(wildcard $(addprefix $(BUILD)/,tracer/*.d $(foreach top,tracer libmcount libmcount/arch tests,$(top)/*/*.d) libmcount/*.d libpython-hooks/*.d))
+-include $(wildcard $(foreach top,tracer libmcount small/libmcount libpython-hooks tests, \
+	$(addprefix $(BUILD)/$(top)/,*.d */*.d arch/*/*.d)))
 endif

@@ -41,7 +41,7 @@ install uninstall: export FTR_PREFIX = $(prefix)
 into = $(foreach file,$(2),$(file):$(1)/$(notdir $(file)))
 DOCUMENTS = README.md CHANGELOG.md CONTRIBUTING.md LICENSE $(wildcard docs/*.md docs/*.png examples/*/README.md)
 INSTALLED = $(call into,bin,$(BUILD)/ftr) \
-	$(call into,lib/ftr,$(LIBRARIES)) \
+	$(foreach file,$(LIBRARIES),$(file):$(file:$(BUILD)/%=lib/ftr/%)) \
 	$(call into,include,include/ftr.h) \
 	$(call into,share/pkgconfig,$(BUILD)/ftr.pc) \
 	$(call into,share/man/man1,$(filter %.1,$(PAGES))) \

@@ -9,9 +9,10 @@
 const struct ftr_action *action_for(ftr_address address)
 {
 	const uint32_t module = ftr_address_module(address);
-	const struct ftr_plan *plan = shared->has_actions || shared->modules[module].has_actions ?
-					      plan_await(module) :
-					      NULL;
+	const struct ftr_plan *plan =
+		shared->has_actions || shared->modules[module].traits.has_actions ?
+			plan_await(module) :
+			NULL;
 	uint64_t offset = ftr_address_offset(address);
 
 	if (!plan || !plan->actions)

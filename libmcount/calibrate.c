@@ -21,8 +21,9 @@ static unsigned kinds_known, kinds_measurable, last_kind;
 
 static bool take_scratch(void)
 {
-	return __atomic_exchange_n(&scratch_owner, this_thread.process, __ATOMIC_ACQUIRE) !=
-	       this_thread.process;
+	/* A probe takes the fast paths, which are closed to a thread that has clones. */
+	return !own_thread.clones && __atomic_exchange_n(&scratch_owner, this_thread.process,
+							 __ATOMIC_ACQUIRE) != this_thread.process;
 }
 
 static void release_scratch(void)

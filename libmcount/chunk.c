@@ -4,6 +4,7 @@
 #include "kernel.h"
 #include "process.h"
 #include "session.h"
+#include "wait.h"
 
 /* The lowest number first, so that few chunks circulate and they stay in cache. */
 static uint32_t take_free(enum ftr_pool_size size)
@@ -26,13 +27,12 @@ static uint32_t wait_for_free(enum ftr_pool_size size)
 {
 	struct ftr_pool *pool = &shared->pools[size];
 
-	while (session_active()) {
-		uint32_t ticket = session_ticket(&pool->answers), chunk = take_free(size);
+	for (struct wait wait = { .answers = &pool->answers }; wait_goes_on(&wait);) {
+		uint32_t chunk = take_free(size);
 
 		if (chunk != FTR_NO_CHUNK || __atomic_load_n(&pool->exhausted, __ATOMIC_RELAXED))
 			return chunk;
 		__atomic_store_n(&pool->wanted, 1, __ATOMIC_SEQ_CST);
-		session_wait(&pool->answers, ticket);
 	}
 	return FTR_NO_CHUNK;
 }
@@ -81,5 +81,5 @@ void chunk_populate(uint32_t chunk)
 	    process_page.populated[chunk - FTR_SMALL_CHUNKS])
 		return;
 	process_page.populated[chunk - FTR_SMALL_CHUNKS] = true;
-	kernel_populate(ftr_chunk_events(shared, chunk), sizeof(*shared->large));
+	kernel_populate(ftr_chunk_events(shared, chunk), sizeof(FTR_WHOLE(large)[0]));
 }

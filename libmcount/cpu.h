@@ -20,6 +20,9 @@ bool arch_call_may_be_open(const uintptr_t *slot, uintptr_t address);
 /* FTR_SITE_SIGNAL, FTR_SITE_UNCALLED or 0, for a return address in readable code. */
 unsigned arch_classify_caller(uintptr_t caller, uintptr_t code_start);
 
+/* A bare return instruction at the end of this _fini, to disguise a call with; or 0. */
+uintptr_t arch_find_disguise(uintptr_t fini);
+
 bool arch_has_shadow_stack(void);
 /* Whether return addresses may be replaced. */
 bool arch_allows_stubs(void);

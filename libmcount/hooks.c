@@ -4,6 +4,7 @@
 #include "action.h"
 #include "arch.h"
 #include "capture.h"
+#include "chained.h"
 #include "session.h"
 #include "stub.h"
 #include "thread.h"
@@ -95,20 +96,32 @@ static uintptr_t return_address_for(const struct site *site, struct site_key *ke
 	return twin && captures_result(twin) && stub_site(twin->value) ? twin->value : site->value;
 }
 
-void hook_enter(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack)
+/* The runtime's probe is no call of the program's. */
+static struct chained_hooks chained_for(uintptr_t caller)
+{
+	const struct chained_hooks hooks = chained_hooks();
+
+	return hooks.enter && caller != arch_probe(0).caller ? hooks : (struct chained_hooks){ 0 };
+}
+
+/* With chained hooks, the site is kept from the fast path, which would return at once. */
+__attribute__((noinline)) static void record_cyg_entry(uintptr_t function, uintptr_t caller,
+						       uintptr_t hook, uintptr_t stack)
 {
 	struct site_key key = {
 		.hook = hook,
 		.caller = caller,
 		.function = function ?: hook,
 		.kind = FTR_SITE_ENTER,
+		.irregular = chained_for(caller).enter,
 	};
 
 	if (tracing() && !is_muted(caller))
 		record_entry(site_get(&key), NULL, stack);
 }
 
-void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack)
+__attribute__((noinline)) static void record_cyg_exit(uintptr_t function, uintptr_t caller,
+						      uintptr_t hook, uintptr_t stack)
 {
 	if (!tracing() || this_thread.is_muted)
 		return;
@@ -119,11 +132,31 @@ void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t 
 		.function = function ?: hook,
 		.kind = FTR_SITE_LEAVE,
 		.flags = stub_destination(hook) == stub_destination(caller) ? FTR_SITE_TAIL : 0,
+		.irregular = chained_for(caller).enter,
 	};
 	const struct site *site = site_get(&key);
 
 	if (site && site->tag != TAG_IGNORED)
 		record(site, false, NULL, stack);
+}
+
+/* The compiler makes the last call a jump, so a chained hook sees its real return address. */
+void hook_enter(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack)
+{
+	cyg_hook *const chained = chained_for(caller).enter;
+
+	record_cyg_entry(function, caller, hook, stack);
+	if (chained)
+		chained(function, caller);
+}
+
+void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack)
+{
+	cyg_hook *const chained = chained_for(caller).leave;
+
+	record_cyg_exit(function, caller, hook, stack);
+	if (chained)
+		chained(function, caller);
 }
 
 static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind kind)
@@ -172,6 +205,20 @@ static bool is_programs_call(const struct hook_registers *registers, uintptr_t c
 	       arch_first_argument(registers) != (uintptr_t)_mcleanup;
 }
 
+/* Returns false if the patched function is not one of the program's own __cyg hooks. */
+static bool record_own_hook(const struct site *site, const struct hook_registers *registers,
+			    const uintptr_t *slot)
+{
+	const uint32_t flags = site && action_of(site) ? action_of(site)->flags : 0;
+
+	if (!(flags & (FTR_ACTION_OWN_ENTER | FTR_ACTION_OWN_LEAVE)))
+		return false;
+	(flags & FTR_ACTION_OWN_ENTER ? record_cyg_entry : record_cyg_exit)(
+		arch_first_argument(registers), arch_second_argument(registers),
+		arch_read_return(slot), (uintptr_t)(slot + 1));
+	return true;
+}
+
 void hook_planned(struct hook_registers *registers)
 {
 	uintptr_t *slot = arch_usual_return_slot(registers, true);
@@ -198,7 +245,8 @@ void hook_planned(struct hook_registers *registers)
 
 	const struct site *site = site_get(&key);
 
-	if (!record_entry(site, registers, (uintptr_t)slot))
+	if (record_own_hook(site, registers, slot) ||
+	    !record_entry(site, registers, (uintptr_t)slot))
 		return;
 	*slot = return_address_for(site, &key);
 	if (key.irregular)

@@ -13,14 +13,21 @@
 
 #include "arch.h"
 #include "bytes.h"
+#include "sandbox.h"
 
 /* <sys/mman.h> has it since glibc 2.35. */
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
 
+static inline long kernel_call(long number, long a, long b, long c, long d, long e, long f)
+{
+	return __builtin_expect(sandbox_exists(), 0) ? sandbox_syscall(number, a, b, c, d, e, f) :
+						       arch_syscall(number, a, b, c, d, e, f);
+}
+
 #define SYSCALL6(number, a, b, c, d, e, f, ...) \
-	arch_syscall(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+	kernel_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 #define SYSCALL(...) SYSCALL6(__VA_ARGS__, 0, 0, 0, 0, 0, 0)
 
 static inline bool kernel_failed(long result)

@@ -7,7 +7,10 @@
  * One zero-filled area holds the return stubs, then the sites, then the hash buckets. A stub and a
  * site have the same size, so a site lies at a fixed distance from its stub.
  */
-#define LOCAL_SITES (1 << 20)
+#ifndef LOCAL_SITE_BITS
+#define LOCAL_SITE_BITS 20
+#endif
+#define LOCAL_SITES (1 << LOCAL_SITE_BITS)
 #define SITE_SIZE 32
 #define STUBS_SIZE (LOCAL_SITES * SITE_SIZE)
 #define BUCKET_BITS 18
@@ -28,7 +31,10 @@
 
 /* A thunk's description lies at a fixed distance from its code. */
 #define THUNK_SIZE 32
-#define THUNKS_SIZE (THUNK_SIZE << 18)
+#define THUNKS_SIZE (THUNK_SIZE * LOCAL_SITES / 4)
+
+/* See table.h. */
+#define ARENA_SIZE (9 << 17)
 
 #define SHARED_TURNS 48
 

@@ -1,6 +1,5 @@
 #include "link_map.h"
 
-#include <link.h>
 #include <sys/auxv.h>
 
 #include "bytes.h"
@@ -20,6 +19,8 @@ static void add_segment(struct loaded_file *file, const ElfW(Phdr) *segment)
 {
 	uintptr_t start = file->bias + segment->p_vaddr;
 
+	if (segment->p_type == PT_DYNAMIC)
+		file->dynamic = (const ElfW(Dyn) *)start;
 	if (segment->p_type != PT_LOAD)
 		return;
 	if (!file->end)
@@ -52,7 +53,6 @@ static bool describe_by_header(const struct link_map *map, uintptr_t address,
 {
 	ElfW(Ehdr) header = { 0 };
 	ElfW(Phdr) segment = { 0 };
-	bool is_its_own = false;
 
 	*file = (struct loaded_file){ .bias = map->l_addr, .name = map->l_name };
 	if (!kernel_read(&header, address, sizeof(header)) ||
@@ -63,10 +63,8 @@ static bool describe_by_header(const struct link_map *map, uintptr_t address,
 				 sizeof(segment)))
 			return false;
 		add_segment(file, &segment);
-		is_its_own |= segment.p_type == PT_DYNAMIC &&
-			      map->l_addr + segment.p_vaddr == (uintptr_t)map->l_ld;
 	}
-	return is_its_own;
+	return file->dynamic == map->l_ld;
 }
 
 /* Nearly every library is linked at address 0, which puts its header at its bias. */
@@ -121,7 +119,7 @@ static bool ask_loader(uintptr_t address, struct loaded_file *file)
 		return false;
 	*file = (struct loaded_file){ (uintptr_t)object.dlfo_map_start,
 				      (uintptr_t)object.dlfo_map_end, object.dlfo_link_map->l_addr,
-				      object.dlfo_link_map->l_name };
+				      object.dlfo_link_map->l_ld, object.dlfo_link_map->l_name };
 	return true;
 }
 

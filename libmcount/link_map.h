@@ -2,6 +2,7 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -23,6 +24,7 @@ struct dl_find_object {
 struct loaded_file {
 	uintptr_t start, end;
 	uintptr_t bias;
+	const ElfW(Dyn) *dynamic; /* or NULL */
 	const char *name; /* empty for the executable; valid while the file is loaded */
 };
 

@@ -6,7 +6,10 @@
 #include "kernel.h"
 #include "link_map.h"
 #include "module_file.h"
+#include "process.h"
 #include "session.h"
+#include "table.h"
+#include "wait.h"
 
 #define LOADED_MODULES 4096
 
@@ -20,9 +23,10 @@ static struct slot {
 	struct module module;
 	uint64_t name_hash; /* another file can take the same addresses */
 	uint32_t state; /* stored (release) after the rest */
-} slots[LOADED_MODULES];
+} * slots;
 
-static uint32_t slots_used, executable;
+static uint32_t slots_used;
+static uintptr_t executable_start;
 
 /* Too large for a hook's stack. */
 struct scratch {
@@ -44,9 +48,14 @@ static bool change_state(struct slot *slot, uint32_t from, uint32_t to)
 					   __ATOMIC_RELAXED);
 }
 
+void module_init(void)
+{
+	slots = table_take(LOADED_MODULES * sizeof(*slots));
+}
+
 static void remember(const struct module *module, const struct loaded_file *file)
 {
-	for (uint32_t i = 0; i < LOADED_MODULES; i++) {
+	for (uint32_t i = 0; slots && i < LOADED_MODULES; i++) {
 		if (!change_state(&slots[i], SLOT_FREE, SLOT_BUSY))
 			continue;
 		slots[i].module = *module;
@@ -91,6 +100,8 @@ static struct module discover(uintptr_t address)
 		/* It has no file. On Arm64, signal handlers return to it. */
 		if (module.start != scratch->vdso)
 			module.index = module_file_share(file, scratch->path);
+		if (module.index && !shared->modules[module.index].mapping.pid)
+			module_note_mapping(&module);
 		module.bias = module.index ? file->bias : 0;
 		remember(&module, file);
 	}
@@ -112,41 +123,76 @@ struct module module_find(uintptr_t address)
 bool module_is_ours(uintptr_t address)
 {
 	extern char __ehdr_start[] __attribute__((visibility("hidden")));
-	extern char _end[] __attribute__((visibility("hidden")));
+	extern char tables_end[] __attribute__((visibility("hidden")));
 
-	return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)_end;
+	return address >= (uintptr_t)__ehdr_start && address < (uintptr_t)tables_end;
 }
 
-uint32_t module_of_executable(void)
+struct module module_of_executable(void)
 {
-	uint32_t index = __atomic_load_n(&executable, __ATOMIC_ACQUIRE) ?: discover(0).index;
+	const uintptr_t start = __atomic_load_n(&executable_start, __ATOMIC_RELAXED);
+	const struct module module = start ? module_find(start) : discover(0);
 
-	__atomic_store_n(&executable, index, __ATOMIC_RELEASE);
-	return index;
+	__atomic_store_n(&executable_start, module.start, __ATOMIC_RELAXED);
+	return module;
+}
+
+void module_note_mapping(const struct module *module)
+{
+	shared->modules[module->index].mapping =
+		(struct ftr_mapping){ module->start, process_foreign_namespace(),
+				      (int32_t)SYSCALL(SYS_getpid) };
+}
+
+static void post(uint32_t index)
+{
+	__atomic_or_fetch(&shared->posted_modules[index / 64], 1ULL << (index % 64),
+			  __ATOMIC_SEQ_CST);
+}
+
+static bool has_reached(uint32_t index, enum ftr_module_state state)
+{
+	return __atomic_load_n(&shared->modules[index].state, __ATOMIC_SEQ_CST) >= state;
 }
 
 static void wait_for_state(uint32_t index, enum ftr_module_state state)
 {
-	while (index && session_active()) {
-		uint32_t ticket = session_ticket(&shared->module_answers);
-
-		if (__atomic_load_n(&shared->modules[index].state, __ATOMIC_SEQ_CST) >= state)
+	for (struct wait wait = { .answers = &shared->module_answers };
+	     index && wait_goes_on(&wait);) {
+		if (has_reached(index, state))
 			break;
-		__atomic_or_fetch(&shared->posted_modules[index / 64], 1ULL << (index % 64),
-				  __ATOMIC_SEQ_CST);
-		session_wait(&shared->module_answers, ticket);
+		post(index);
 	}
 }
 
-void module_wait_until_opened(const struct module *module)
+struct ftr_traits module_open(const struct module *module)
 {
-	wait_for_state(module->index, FTR_MODULE_OPENED);
+	if (!module->index)
+		return (struct ftr_traits){ 0 };
+	if (!has_reached(module->index, FTR_MODULE_OPENED)) {
+		module_note_mapping(module);
+		wait_for_state(module->index, FTR_MODULE_OPENED);
+	}
+	return shared->modules[module->index].traits;
 }
 
-/* A module that the recorder was never asked to open has no traced code. */
+void module_note_traced(const struct module *module)
+{
+	uint8_t *is_traced = &shared->modules[module->index].has_traced_code;
+
+	if (module->index && !__atomic_load_n(is_traced, __ATOMIC_RELAXED)) {
+		__atomic_store_n(is_traced, true, __ATOMIC_SEQ_CST);
+		if (has_reached(module->index, FTR_MODULE_OPENED)) {
+			post(module->index);
+			session_nudge();
+		}
+	}
+	module_open(module);
+}
+
 static void wait_until_named(uint32_t index)
 {
-	if (__atomic_load_n(&shared->modules[index].state, __ATOMIC_RELAXED))
+	if (__atomic_load_n(&shared->modules[index].has_traced_code, __ATOMIC_RELAXED))
 		wait_for_state(index, FTR_MODULE_NAMED);
 }
 

@@ -12,6 +12,9 @@ struct module {
 	uint32_t index; /* in ftr_shared.modules */
 };
 
+/* Once, when the session begins. */
+void module_init(void);
+
 struct module module_find(uintptr_t address);
 
 static inline ftr_address module_address(const struct module *module, uintptr_t address)
@@ -22,10 +25,16 @@ static inline ftr_address module_address(const struct module *module, uintptr_t 
 /* Whether the address is in the runtime's own file. */
 bool module_is_ours(uintptr_t address);
 
-uint32_t module_of_executable(void);
+struct module module_of_executable(void);
+
+/* Tells the recorder that this process has the file mapped, before a wait that keeps it so. */
+void module_note_mapping(const struct module *module);
 
 /* Returns once the recorder has opened the file, which may be deleted straight after use. */
-void module_wait_until_opened(const struct module *module);
+struct ftr_traits module_open(const struct module *module);
+
+/* The same for a file whose code is being traced. The recorder then reads its symbols too. */
+void module_note_traced(const struct module *module);
 
 /* Returns once the recorder has read the symbols of all traced files, which may then change. */
 void module_wait_until_all_named(void);

@@ -95,7 +95,8 @@ static uint64_t identify(const struct ftr_module *file, const char *path)
 		return bytes_hash(hash, file->build_id, file->build_id_length) | 1;
 	SYSCALL(SYS_newfstatat, AT_FDCWD, path, &status, 0);
 	hash = bytes_hash(hash, &status.st_ino, sizeof(status.st_ino));
-	return bytes_hash(hash, &status.st_mtim, sizeof(status.st_mtim)) | 1;
+	/* Unlike the time of modification, this one cannot be set. */
+	return bytes_hash(hash, &status.st_ctim, sizeof(status.st_ctim)) | 1;
 }
 
 static uint32_t publish(struct ftr_module *file, const char *path)
@@ -112,9 +113,9 @@ static uint32_t publish(struct ftr_module *file, const char *path)
 	uint32_t index = session_new_id(&shared->last_module);
 
 	file->path = __atomic_fetch_add(&shared->path_bytes, file->path_length, __ATOMIC_RELAXED);
-	if (index >= FTR_MAX_MODULES || file->path > FTR_PATH_BYTES - PATH_MAX)
+	if (index >= FTR_MAX_MODULES || file->path > FTR_LENGTH(paths) - PATH_MAX)
 		return 0;
-	bytes_copy(shared->paths + file->path, path, file->path_length);
+	bytes_copy(FTR_TABLE(shared, paths) + file->path, path, file->path_length);
 	shared->modules[index] = *file;
 	__atomic_store_n(&shared->modules[index].identity, identity, __ATOMIC_RELEASE);
 	return index;

@@ -25,10 +25,10 @@ uint32_t named_add_site(struct ftr_site *site, const char *name, size_t name_len
 	size_t size = name_length + file_length + 2;
 
 	site->function = __atomic_fetch_add(&shared->name_bytes, size, __ATOMIC_RELAXED);
-	if (site->function > FTR_NAME_BYTES - size)
+	if (site->function > FTR_LENGTH(names) - size)
 		return 0;
 
-	char *end = bytes_copy(shared->names + site->function, name, name_length);
+	char *end = bytes_copy(FTR_TABLE(shared, names) + site->function, name, name_length);
 
 	bytes_copy(end + 1, file, file_length);
 	return site_add_shared(site);

@@ -10,6 +10,9 @@
 #include "session.h"
 #include "thread.h"
 
+/* With this bit, the id equals no thread's gate. */
+#define ID_CLOSED 0x40000000U
+
 struct process_page process_page;
 
 /* Not wiped by a fork, so in a new child these describe the parent. */
@@ -34,6 +37,14 @@ bool process_has_foreign_pids(void)
 	return this_thread.vfork_depth ? in_another_pid_namespace() : foreign_pids;
 }
 
+uint64_t process_foreign_namespace(void)
+{
+	struct stat status = { 0 };
+
+	SYSCALL(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0);
+	return status.st_ino == shared->pid_namespace ? 0 : status.st_ino;
+}
+
 static uint32_t current_id(void)
 {
 	return this_thread.vfork_depth ? this_thread.vfork_process : process_page.id;
@@ -46,7 +57,7 @@ void process_notify(const struct notice *notice)
 	if (chunk == FTR_NO_CHUNK)
 		return;
 
-	struct ftr_notice *out = &shared->small[chunk].notice;
+	struct ftr_notice *out = &FTR_ENTRY(shared, small, chunk).notice;
 	size_t used = 0;
 
 	for (const char *const *word = notice->words; word && *word; word++) {
@@ -80,6 +91,20 @@ void process_check_for_fork(void)
 		"a process was made by clone or a raw system call, and this system ignores MADV_WIPEONFORK; some of its first calls, and of its parent's, may be lost or misplaced");
 }
 
+void process_close_fast_paths(void)
+{
+	/* A vfork child shares the page with its parent, and has only one thread. */
+	if (this_thread.vfork_depth)
+		thread_allow_fast_paths(false);
+	else
+		__atomic_store_n(&process_page.id, process_page.id | ID_CLOSED, __ATOMIC_SEQ_CST);
+}
+
+void process_reopen_fast_paths(void)
+{
+	__atomic_and_fetch(&process_page.id, ~ID_CLOSED, __ATOMIC_SEQ_CST);
+}
+
 /* Shared memory cannot be wiped, so a system that accepts the advice for it ignores the advice. */
 static bool have_page_wiped(void)
 {
@@ -99,7 +124,7 @@ static void send_announcement(uint32_t parent)
 	struct notice notice = {
 		.kind = parent ? FTR_NOTICE_FORKED : FTR_NOTICE_STARTED,
 		.id = (int32_t)SYSCALL(SYS_getppid),
-		.value = parent ? parent : module_of_executable(),
+		.value = parent ? parent : module_of_executable().index,
 		.words = parent ? NULL : (const char *const *)session_arguments(),
 	};
 

@@ -22,8 +22,15 @@ uint32_t process_announce(void);
 /* Where the page is not wiped, notices at last a fork that ran no handlers, and warns of it. */
 void process_check_for_fork(void);
 
+/* Sends the hooks of all threads down their slow paths, which must find the session inactive. */
+void process_close_fast_paths(void);
+void process_reopen_fast_paths(void);
+
 /* Whether this process's pids mean nothing to the recorder. */
 bool process_has_foreign_pids(void);
+
+/* The inode of its PID namespace, if that is known not to be the recorder's; else 0. */
+uint64_t process_foreign_namespace(void);
 
 struct notice {
 	enum ftr_notice_kind kind;

@@ -12,6 +12,7 @@
 #include "session.h"
 #include "site.h"
 #include "thread.h"
+#include "wait.h"
 
 /* So that names made at run time leave room for the sites of functions. */
 #define MOST_NAMES 65536
@@ -45,16 +46,14 @@ static uint32_t triggers_of(uint32_t site)
 	uint8_t *answer = &shared->region_actions[site];
 
 	if (!__atomic_load_n(answer, __ATOMIC_RELAXED)) {
+		struct wait wait = { .answers = &shared->module_answers };
 		uint64_t start = clock_now();
 
-		for (int i = 0; i < MOST_QUESTIONS && session_active(); i++) {
-			uint32_t ticket = session_ticket(&shared->module_answers);
-
+		for (int i = 0; i < MOST_QUESTIONS && wait_goes_on(&wait); i++) {
 			if (__atomic_load_n(answer, __ATOMIC_SEQ_CST))
 				break;
 			process_notify(
 				&(struct notice){ .kind = FTR_NOTICE_REGION, .value = site });
-			session_wait(&shared->module_answers, ticket);
 		}
 		__atomic_or_fetch(answer, FTR_REGION_ANSWERED, __ATOMIC_RELAXED);
 		thread_record_pause(start);

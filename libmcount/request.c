@@ -2,6 +2,7 @@
 
 #include "process.h"
 #include "session.h"
+#include "wait.h"
 
 /* Each plan is checked once in a process, not once for each function that is looked up in it. */
 static uint64_t sound[FTR_MAX_MODULES / 64];
@@ -24,8 +25,8 @@ void plan_request(uint32_t index)
 
 static bool is_sound(uint32_t word)
 {
-	const struct ftr_plan *plan = (const struct ftr_plan *)&shared->plans[word];
-	size_t room = (FTR_PLAN_WORDS - word) * sizeof(uint64_t);
+	const struct ftr_plan *plan = (const struct ftr_plan *)&FTR_ENTRY(shared, plans, word);
+	size_t room = (FTR_LENGTH(plans) - word) * sizeof(uint64_t);
 
 	return room >= sizeof(*plan) && room >= ftr_plan_size(plan) &&
 	       plan->checksum == ftr_plan_checksum(plan);
@@ -33,24 +34,21 @@ static bool is_sound(uint32_t word)
 
 const struct ftr_plan *plan_await(uint32_t index)
 {
-	uint32_t word = FTR_NO_PLAN;
+	struct wait wait = { .answers = &shared->module_answers };
+	uint32_t word = 0;
 
-	while (index && session_active()) {
-		uint32_t ticket = session_ticket(&shared->module_answers);
-
+	while (index && !word && wait_goes_on(&wait))
 		word = answer_for(index);
-		if (word)
-			break;
-		session_wait(&shared->module_answers, ticket);
-	}
-	if (!word || word >= FTR_PLAN_WORDS)
+	if (index && !word)
+		plan_report(index, FTR_FAILED_UNANSWERED);
+	if (!word || word >= FTR_LENGTH(plans))
 		return NULL;
 	if (!(sound[index / 64] >> (index % 64) & 1) && !is_sound(word)) {
 		plan_report(index, FTR_FAILED_CHANGED);
 		return NULL;
 	}
 	__atomic_or_fetch(&sound[index / 64], 1ULL << (index % 64), __ATOMIC_RELAXED);
-	return (const struct ftr_plan *)&shared->plans[word];
+	return (const struct ftr_plan *)&FTR_ENTRY(shared, plans, word);
 }
 
 bool plan_has_hooked(const struct ftr_plan *plan, uint64_t address)

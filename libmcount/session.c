@@ -6,24 +6,22 @@
 #include <unistd.h>
 
 #include "bytes.h"
+#include "chained.h"
 #include "dormant.h"
 #include "kernel.h"
-#include "process.h"
-
-/* Thousands of threads may be waiting, so not too often. */
-#define LIFELINE_CHECK_NS 400000000
+#include "module.h"
+#include "sandbox.h"
+#include "symbol_table.h"
 
 extern void *__libc_stack_end;
 
 struct ftr_shared *shared;
+unsigned ftr_halvings;
 
 static bool looked;
 static char **arguments;
 static char entry[PATH_MAX + 128];
 static size_t preload_offset;
-
-/* An instrumented ifunc resolver can run before the loader has relocated this library. */
-static void *volatile relocated = (void *)&relocated;
 
 void session_set_arguments(char **argv)
 {
@@ -66,10 +64,14 @@ static const char *parse_field(const char *text, uint64_t *value)
 static struct ftr_shared *attach_segment(uint64_t id, uint64_t nonce)
 {
 	struct shmid_ds status = { 0 };
+	unsigned halvings = 0;
 
 	/* Once the recording is over, the id may name a stranger's segment. */
-	if (SYSCALL(SYS_shmctl, id, IPC_STAT, &status) || status.shm_segsz != sizeof(*shared))
+	if (SYSCALL(SYS_shmctl, id, IPC_STAT, &status))
 		return NULL;
+	while (status.shm_segsz != ftr_segment_size(halvings))
+		if (++halvings > FTR_MOST_HALVINGS)
+			return NULL;
 
 	long address = SYSCALL(SYS_shmat, id, NULL, 0);
 	struct ftr_shared *segment = (struct ftr_shared *)address;
@@ -82,8 +84,17 @@ static struct ftr_shared *attach_segment(uint64_t id, uint64_t nonce)
 		SYSCALL(SYS_shmdt, segment);
 		return NULL;
 	}
-	SYSCALL(SYS_madvise, segment, sizeof(*segment), MADV_DONTDUMP);
+	SYSCALL(SYS_madvise, segment, status.shm_segsz, MADV_DONTDUMP);
+	ftr_halvings = halvings;
 	return segment;
+}
+
+static void begin(struct ftr_shared *segment)
+{
+	module_init();
+	/* The program's own hooks must be reached while tracing is off, too. */
+	if (!chained_hooks().enter)
+		dormant_init(segment);
 }
 
 static void attach(const char *variable, const char *value)
@@ -103,13 +114,13 @@ static void attach(const char *variable, const char *value)
 						    __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
 		SYSCALL(SYS_shmdt, segment);
 	else if (segment)
-		dormant_init(segment);
+		begin(segment);
 }
 
 static void look_for_recorder(void)
 {
-	/* In a static program such a resolver even runs before there is thread-local storage. */
-	if (relocated != (void *)&relocated || !arch_has_thread_pointer())
+	/* In a static program, an ifunc resolver even runs before there is thread-local storage. */
+	if (!symbol_table_can_search() || !arch_has_thread_pointer())
 		return;
 
 	char **environment = find_environment();
@@ -129,7 +140,8 @@ bool session_active(void)
 {
 	if (!__atomic_load_n(&looked, __ATOMIC_ACQUIRE))
 		look_for_recorder();
-	return shared && !__atomic_load_n(&shared->stopped, __ATOMIC_RELAXED) &&
+	return shared && !sandbox_has_stopped_tracing() &&
+	       !__atomic_load_n(&shared->stopped, __ATOMIC_RELAXED) &&
 	       !(__atomic_load_n(&shared->lifeline.__data.__lock, __ATOMIC_RELAXED) &
 		 FUTEX_OWNER_DIED);
 }
@@ -144,7 +156,7 @@ const char *session_preload(void)
 	return entry + preload_offset;
 }
 
-static void ring(void)
+void session_ring(void)
 {
 	__atomic_add_fetch(&shared->doorbell, 1, __ATOMIC_SEQ_CST);
 	SYSCALL(SYS_futex, &shared->doorbell, FUTEX_WAKE, 1);
@@ -155,23 +167,7 @@ void session_nudge(void)
 	/* The recorder sets dozing, then looks for work; we post work, then look at dozing. */
 	if (__atomic_load_n(&shared->dozing, __ATOMIC_SEQ_CST) &&
 	    __atomic_exchange_n(&shared->dozing, 0, __ATOMIC_SEQ_CST))
-		ring();
-}
-
-uint32_t session_ticket(const uint32_t *answers)
-{
-	return __atomic_load_n(answers, __ATOMIC_SEQ_CST);
-}
-
-void session_wait(const uint32_t *answers, uint32_t ticket)
-{
-	struct timespec limit = { .tv_nsec = LIFELINE_CHECK_NS };
-
-	ring();
-	if (SYSCALL(SYS_futex, answers, FUTEX_WAIT, ticket, &limit) == -ETIMEDOUT &&
-	    shared->recorder_pid > 0 && !process_has_foreign_pids() &&
-	    SYSCALL(SYS_kill, shared->recorder_pid, 0) == -ESRCH)
-		__atomic_store_n(&shared->stopped, 1, __ATOMIC_RELAXED);
+		session_ring();
 }
 
 void session_count_loss(enum ftr_loss cause)

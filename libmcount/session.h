@@ -19,12 +19,9 @@ bool session_active(void);
 const char *session_entry(void);
 const char *session_preload(void);
 
-/* Wakes the recorder, if it is not polling anyway. */
+/* Wakes the recorder. The second does so only if it is not polling anyway. */
+void session_ring(void);
 void session_nudge(void);
-
-/* Take a ticket, check whether there is still a need, and wait with it. The wait may end early. */
-uint32_t session_ticket(const uint32_t *answers);
-void session_wait(const uint32_t *answers, uint32_t ticket);
 
 void session_count_loss(enum ftr_loss cause);
 

@@ -7,11 +7,14 @@
 #include "kernel.h"
 #include "session.h"
 #include "stub.h"
+#include "table.h"
 #include "thread.h"
 
 /* Bits that no code address has, set in site.hook so that the fast paths pass over the site. */
 #define HOOK_IRREGULAR (1ULL << 63)
 #define HOOK_FORGOTTEN (1ULL << 62)
+
+#define SITES_PER_BATCH 4096
 
 _Static_assert(sizeof(struct site) == SITE_SIZE, "layout.h");
 _Static_assert(offsetof(struct site, hook) == SITE_HOOK, "layout.h");
@@ -23,7 +26,7 @@ _Static_assert(offsetof(struct site, next) == SITE_NEXT, "layout.h");
 extern uint32_t site_buckets[] __attribute__((visibility("hidden")));
 
 static uint32_t last_local;
-const struct ftr_action *site_actions[LOCAL_SITES];
+static bool batch_is_open[LOCAL_SITES / SITES_PER_BATCH];
 
 /*
  * Hooks that run together lie together, so their buckets do too and share cache lines. An exit hook
@@ -81,6 +84,27 @@ static uint32_t take_id(uint32_t *counter, uint32_t limit)
 	return id < limit ? id : 0;
 }
 
+/* The index of a new site that can be written, or 0. */
+static uint32_t take_local(void)
+{
+	const uint32_t index = take_id(&last_local, LOCAL_SITES), batch = index / SITES_PER_BATCH;
+	const size_t first = (size_t)batch * SITES_PER_BATCH;
+
+	if (__atomic_load_n(&batch_is_open[batch], __ATOMIC_ACQUIRE))
+		return index;
+	if (!table_open(&local_sites[first], SITES_PER_BATCH * sizeof(struct site)) ||
+	    !table_open(&site_actions[first], SITES_PER_BATCH * sizeof(uintptr_t)) ||
+	    (!batch && !table_open(site_buckets, BUCKETS_SIZE + ARCH_SITE_FRAMES_SIZE)))
+		return 0;
+	/* Before the first call, or each of the first few hundred sites would take page faults. */
+	if (!batch) {
+		kernel_populate(site_buckets, BUCKETS_SIZE);
+		kernel_populate(shared->site_buckets, sizeof(shared->site_buckets));
+	}
+	__atomic_store_n(&batch_is_open[batch], true, __ATOMIC_RELEASE);
+	return index;
+}
+
 static void link_into(uint32_t *bucket, uint32_t *next, uint32_t entry)
 {
 	*next = __atomic_load_n(bucket, __ATOMIC_RELAXED);
@@ -101,8 +125,8 @@ uint32_t site_find_shared(const struct ftr_site *site)
 	uint32_t index = __atomic_load_n(shared_bucket_of(site), __ATOMIC_ACQUIRE);
 
 	/* The count of steps ends a cycle that the program scribbled. */
-	for (int steps = 0; index && index < FTR_MAX_SITES && steps < 1024; steps++) {
-		const struct ftr_site *other = &shared->sites[index];
+	for (int steps = 0; index && index < FTR_LENGTH(sites) && steps < 1024; steps++) {
+		const struct ftr_site *other = &FTR_ENTRY(shared, sites, index);
 
 		if (other->hook == site->hook && other->caller == site->caller &&
 		    (other->function == site->function || site->kind == FTR_SITE_NAMED) &&
@@ -115,11 +139,11 @@ uint32_t site_find_shared(const struct ftr_site *site)
 
 uint32_t site_add_shared(const struct ftr_site *site)
 {
-	uint32_t index = take_id(&shared->last_site, FTR_MAX_SITES);
+	uint32_t index = take_id(&shared->last_site, FTR_LENGTH(sites));
 
 	if (index) {
-		shared->sites[index] = *site;
-		link_into(shared_bucket_of(site), &shared->sites[index].next, index);
+		FTR_ENTRY(shared, sites, index) = *site;
+		link_into(shared_bucket_of(site), &FTR_ENTRY(shared, sites, index).next, index);
 	}
 	return index;
 }
@@ -159,7 +183,7 @@ static ftr_address locate_code(uintptr_t address)
 {
 	struct module module = module_find(address);
 
-	module_wait_until_opened(&module);
+	module_note_traced(&module);
 	return module_address(&module, address);
 }
 
@@ -215,7 +239,7 @@ static uint32_t set_value(struct site *site, const struct site_key *key,
 	if (description->flags & (FTR_SITE_TAIL | FTR_SITE_NO_RETURN))
 		return tag;
 
-	uintptr_t stub = stub_prepare((uint32_t)(site - local_sites));
+	uintptr_t stub = stub_prepare((uint32_t)(site - local_sites), key->caller);
 
 	site->value = stub ?: key->caller;
 	description->flags |= stub ? 0 : FTR_SITE_NO_RETURN;
@@ -232,13 +256,13 @@ static void publish(struct site *site, const struct site_key *key)
 
 bool site_add_private(const struct site_key *key)
 {
-	uint32_t index = take_id(&last_local, LOCAL_SITES);
+	uint32_t index = take_local();
 	struct site *site = &local_sites[index];
 
 	if (!index)
 		return false;
 	site->tag = FTR_TAG_PROBE;
-	site->value = key->function ?: stub_prepare(index);
+	site->value = key->function ?: stub_prepare(index, key->caller);
 	if (site->value)
 		publish(site, key);
 	return site->value;
@@ -254,7 +278,7 @@ static const struct site *add(const struct site_key *key)
 	if (found || !tag)
 		return found;
 
-	uint32_t index = take_id(&last_local, LOCAL_SITES);
+	uint32_t index = take_local();
 
 	if (!index)
 		return NULL;
@@ -277,11 +301,6 @@ const struct site *site_get(const struct site_key *key)
 
 	uint64_t start = clock_now();
 
-	/* Before the first call, or each of the first few hundred sites would take page faults. */
-	if (!__atomic_load_n(&last_local, __ATOMIC_RELAXED)) {
-		kernel_populate(site_buckets, BUCKETS_SIZE);
-		kernel_populate(shared->site_buckets, sizeof(shared->site_buckets));
-	}
 	site = add(key);
 	if (site && site->tag != TAG_IGNORED && !calibrate_knows(key->kind))
 		thread_calibrate(key->kind);

@@ -63,10 +63,3 @@ EXPORT void moncontrol(int mode);
 EXPORT void moncontrol(int mode)
 {
 }
-
-/* AddressSanitizer otherwise refuses to start after a preloaded library. */
-EXPORT const char *__asan_default_options(void);
-EXPORT __attribute__((weak)) const char *__asan_default_options(void)
-{
-	return "verify_asan_link_order=0";
-}

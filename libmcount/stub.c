@@ -4,6 +4,7 @@
 
 #include "arch.h"
 #include "code_pages.h"
+#include "stub_policy.h"
 
 #define BATCH_SIZE MAX(16384, FTR_LARGEST_PAGE)
 
@@ -11,28 +12,15 @@ extern uint8_t return_stubs[] __attribute__((visibility("hidden")));
 
 static bool batch_ready[STUBS_SIZE / BATCH_SIZE];
 
-extern char _Unwind_RaiseException[] __attribute__((weak));
-extern char ARCH_LIBUNWIND_STEP[] __attribute__((weak));
-
-/*
- * libunwind 1.6 crashes on the stubs' unwind rules. The recorder puts libgcc ahead of it for the
- * program that it starts, but not for those that this one starts in turn.
- */
-static bool libunwind_throws(void)
-{
-	return ARCH_LIBUNWIND_STEP && module_find((uintptr_t)ARCH_LIBUNWIND_STEP).start ==
-					      module_find((uintptr_t)_Unwind_RaiseException).start;
-}
-
-uintptr_t stub_prepare(uint32_t index)
+uintptr_t stub_prepare(uint32_t index, uintptr_t caller)
 {
 	size_t offset = (size_t)index * SITE_SIZE, batch = offset / BATCH_SIZE;
 
-	if (!arch_allows_stubs())
+	if (!stub_is_allowed(caller))
 		return 0;
 	if (!__atomic_load_n(&batch_ready[batch], __ATOMIC_ACQUIRE)) {
-		if (libunwind_throws() || !code_install(return_stubs + batch * BATCH_SIZE,
-							BATCH_SIZE, SITE_SIZE, arch_write_stub))
+		if (!code_install(return_stubs + batch * BATCH_SIZE, BATCH_SIZE, SITE_SIZE,
+				  arch_write_stub))
 			return 0;
 		__atomic_store_n(&batch_ready[batch], true, __ATOMIC_RELEASE);
 	}

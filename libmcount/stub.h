@@ -9,8 +9,8 @@
 
 #include "site.h"
 
-/* The stub of local_sites[index], ready to run; or 0 if this process cannot have stubs. */
-uintptr_t stub_prepare(uint32_t index);
+/* The stub of local_sites[index], ready to run; or 0 if a return to that caller can have none. */
+uintptr_t stub_prepare(uint32_t index, uintptr_t caller);
 
 /* The site whose stub holds the address, or NULL. */
 const struct site *stub_site(uintptr_t address);

@@ -22,7 +22,7 @@ _Static_assert(offsetof(struct ftr_event, tag) == EVENT_TAG, "layout.h");
 _Static_assert(offsetof(struct ftr_event, position) == EVENT_POSITION, "layout.h");
 _Static_assert(FTR_POSITION_SHIFT == POSITION_SHIFT, "layout.h");
 
-THREAD_LOCAL struct thread this_thread;
+THREAD_LOCAL struct thread own_thread;
 
 static pthread_key_t end_key = KEYS_WITHOUT_MALLOC;
 
@@ -35,6 +35,8 @@ void thread_allow_fast_paths(bool allowed)
 {
 	/* They can read no clock but the counter. */
 	allowed &= shared->clock == FTR_CLOCK_COUNTER && thread_has_stream();
+	/* Nor can they tell apart the tasks that share thread-local storage. */
+	allowed &= !own_thread.clones;
 	this_thread.unmuted_gate = allowed ? this_thread.process : GATE_CLOSED;
 	thread_mute(this_thread.is_muted);
 }
@@ -140,6 +142,9 @@ static void watch_own_end(void)
 
 static bool refill(void)
 {
+	if (sandbox_has_stopped_tracing())
+		return false;
+
 	uint64_t start = clock_now(), mask = kernel_block_signals();
 
 	process_check_for_fork();

@@ -21,15 +21,23 @@ struct thread {
 	uint32_t fork_stream; /* what a child of this thread inherits */
 	uint32_t fork_token;
 	uint32_t vfork_depth;
-	uint32_t vfork_process; /* a vfork child cannot use process_page, which is its parent's */
+	uint32_t
+		vfork_process; /* a child that shares its parent's memory cannot use process_page */
 	uint32_t unmuted_gate;
 	bool in_runtime; /* so calls within libc are not the program's */
 	bool is_muted; /* see ftr_named_mute; the gate is closed meanwhile */
+	struct clones *clones; /* only in own_thread; see clones.h */
 };
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
-extern THREAD_LOCAL struct thread this_thread;
+extern THREAD_LOCAL struct thread own_thread;
+
+/* The state of whichever task is running on this thread's storage; see clones.h. */
+struct thread *clones_find_thread(void);
+
+#define this_thread \
+	(*(__builtin_expect(!own_thread.clones, 1) ? &own_thread : clones_find_thread()))
 
 /* False if there was no room for the event. The session must be active. */
 bool thread_record(uint32_t tag, uint32_t position);

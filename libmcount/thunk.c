@@ -3,6 +3,7 @@
 #include "arch.h"
 #include "code_pages.h"
 #include "site.h"
+#include "table.h"
 
 /* A file owns whole groups. */
 #define GROUP_SIZE 4096
@@ -24,7 +25,7 @@ static bool take_group(struct thunk_set *set)
 	while (group < groups_ready && owners[group])
 		group++;
 	if (group == groups_ready) {
-		if (group == GROUPS ||
+		if (group == GROUPS || !table_open(&thunks[group * PER_GROUP], arch_page_size()) ||
 		    !code_install(thunk_code + group * GROUP_SIZE, arch_page_size(), THUNK_SIZE,
 				  arch_write_thunk))
 			return false;

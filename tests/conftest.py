@@ -5,7 +5,9 @@ import functools
 import json
 import os
 import platform
+import re
 import resource
+import shutil
 import signal
 import struct
 import subprocess
@@ -98,6 +100,16 @@ class Ftr:
         return self.calls("--no-libcall", *arguments)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--sample", type=int, metavar="N",
+                     help="run one in N of the tests that need only the optimised build")
+
+
+def pytest_collection_modifyitems(config, items):
+    if step := config.getoption("sample"):
+        items[:] = [item for item in items if not re.search("sanitized|fuzz", item.nodeid)][::step]
+
+
 def pytest_configure(config):
     config.addinivalue_line("markers", "loader: rests on the loader, so it runs on old glibc too")
 
@@ -135,6 +147,8 @@ def compiler_command(compiler, is_cpp):
 
 def build(*sources, style="cyg", compiler="gcc", flags=(), output=None):
     """Builds files from tests/programs, or given by Path, and returns "./OUTPUT"."""
+    if "-fuse-ld=gold" in flags and not shutil.which("ld.gold"):
+        pytest.skip("binutils no longer has gold")
     paths = [source if isinstance(source, Path) else PROGRAMS / source for source in sources]
     command = compiler_command(compiler, paths[0].suffix == ".cpp")
     output = output or paths[0].stem

@@ -38,6 +38,8 @@ def differences(saved, given, place=""):
             yield f"{place} had {len(saved)} items, and has {len(given)}"
         for i, pair in enumerate(zip(saved, given)):
             yield from differences(*pair, f"{place}[{i}]")
+    elif place.endswith(".metadata.version"):
+        pass  # That of the ftr which reads.
     elif type(saved) is not type(given) or saved != given:
         yield f"{place} was {saved!r}, and is {given!r}"
 

@@ -258,8 +258,8 @@ def test_a_plugin_that_cannot_see_the_hooks_is_reported(ftr, how):
     build("isolated.c", flags=["-shared", "-fPIC"], output="plugin.so")
     result = ftr("record", build("isolated.c"), how)
     assert result.stdout == "42\n"
-    assert ("not traced: ./plugin.so" in result.stderr) == (how != "plain")
-    assert ("answer" in ftr.calls()) == (how == "plain")
+    assert ("not traced: ./plugin.so" in result.stderr) == (how == "apart")
+    assert ("answer" in ftr.calls()) == (how != "apart")
 
 
 @pytest.mark.parametrize("style, hooks", [(None, "ftr.h"), ("cyg", "cyg")])

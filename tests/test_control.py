@@ -268,3 +268,14 @@ def test_dormant_time_does_not_dilute_the_overhead(ftr):
     ftr("merge", "-o", "both", "plain", "off")
     for path, span in ("plain", 96), ("off", 16), ("joined", 40), ("both", 112):
         assert f" us of {span}.000 us)" in ftr("report", "-d", path).stdout
+
+
+def test_dormant_program_does_not_wait_for_a_stopped_recorder(optimised_ftr):
+    plain = build("leaves.c", style=None)
+    script = f"echo $$; read go; {plain}; {plain}; {build('three_calls.c')}; echo done; exit 7"
+    with Steered(optimised_ftr, "--trace", "off", "-P", ".", "sh", "-c", script) as run:
+        run.pause()
+        print(file=run.recorder.stdin, flush=True)
+        assert run.recorder.stdout.readline() == "done\n"
+        run.recorder.send_signal(signal.SIGCONT)
+        assert re.search(r"/leaves are missing: the recorder did not answer", run.end())

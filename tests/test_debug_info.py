@@ -59,7 +59,7 @@ def record(ftr, *options, **keywords):
 def assert_all_is_read(ftr, *options, **keywords):
     assert "warning" not in record(ftr, *options, **keywords)
     assert CALL in ftr.replay("-F", "area")[0]
-    assert "described.c:" in ftr.replay("--srcline", "-F", "area")[0]
+    assert "described.c:10 " in ftr.replay("--srcline", "-F", "area")[0]
     assert "corner.x * corner.y" in ftr("annotate", *options, "area", **keywords).stdout
     survey = json.loads(ftr("check", "--format", "json", *options, "./app", **keywords).stdout)
     assert str(PROGRAMS / "described.c") in [row["path"] for row in survey["modules"][0]["sources"]]
@@ -94,6 +94,52 @@ def test_a_package(ftr):
         pytest.skip("this libdw reads no package")
     pack()
     assert_all_is_read(ftr)
+
+
+def assert_explained(ftr, reason):
+    ftr("record", "./app")
+    assert reason in ftr("check", "./app").stderr
+    assert reason in ftr("annotate", "--top", "1").stdout
+
+
+def test_a_package_that_libdw_cannot_read_is_named(ftr):
+    if libdw_version(ftr) >= "0.191":
+        pytest.skip("this libdw reads packages")
+    pack()
+    assert_explained(ftr, f".dwp package, which libdw {libdw_version(ftr)} cannot read")
+
+
+def test_a_missing_dwo_file_is_named(ftr):
+    compile_app("-gsplit-dwarf")
+    os.unlink("app.dwo")
+    assert_explained(ftr, "app.dwo cannot be read: No such file")
+    assert "described.c:12 " in ftr.replay("--srcline", "-F", "area")[0]
+
+
+def test_a_missing_debug_file_is_named(ftr):
+    compile_app()
+    separate("elsewhere/app.debug")
+    assert_explained(ftr, "app.debug, is not to be found")
+
+
+def test_a_missing_file_of_dwz_is_named(ftr):
+    share_with_dwz("elsewhere/common.debug")
+    assert_explained(ftr, "/nowhere/common.debug, which is not to be found")
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("flags", [
+    [], ["-O2"], ["-gdwarf-2"], ["-gdwarf-4", "-fdebug-types-section"], ["-gdwarf64"],
+    ["-O2", "-flto"]], ids=" ".join)
+def test_a_function_is_at_the_line_of_its_name(ftr, compiler, flags):
+    source = PROGRAMS / "definitions.cpp"
+    run(compiler, "-g", *STYLES["cyg"], *flags, source, "-o", "app")
+    ftr("record", "./app")
+    marked = {number for number, line in enumerate(source.read_text().splitlines(), 1)
+              if line.endswith("// here")}
+    rows = ftr.json("report", "--no-libcall")["functions"]
+    assert {(Path(row["file"]).name, row["line"]) for row in rows} == {
+        (source.name, number) for number in marked}
 
 
 def share_with_dwz(path):

@@ -99,7 +99,8 @@ def test_the_kernel_is_sampled_or_the_setting_is_named(ftr):
         return
     assert len(kernel) == 1 and kernel[0]["samples"] and "paranoid" not in said
     rows = ftr.json("report", "-s", "self-faults")["functions"]
-    assert "read" in rows[0]["name"], "the kernel's faults on the buffer count for who gave it"
+    # The kernel's faults on the buffer count for who gave it. Since 2.41, glibc has one such place.
+    assert re.search("read|syscall_cancel", rows[0]["name"])
     with open("/proc/kallsyms") as symbols:
         if int(symbols.readline().split()[0], 16):
             assert {row["name"] for row in rows if row["module"] == "[kernel]"} - {"[kernel]"}
@@ -119,16 +120,6 @@ def test_live_and_compare_sample_too(optimised_ftr):
     said = optimised_ftr("compare", "--sample", "--repeat", "2", f"{program} main",
                          f"{program} main").stdout
     assert said.count("# Samples give") == 1
-
-
-def test_time_in_the_loader_is_marked_as_inferred(ftr):
-    Path("load.c").write_text('#include <dlfcn.h>\n#include <unistd.h>\nint main(void) {'
-                              'return !dlopen("libm.so.6", RTLD_NOW) || !getpid(); }')
-    ftr("record", build(Path("load.c")))
-    for view in "report", "graph":
-        assert re.findall(r"(\w+) \[end inferred\]", ftr(view).stdout) == ["dlopen"]
-    assert [row["name"] for row in ftr.json("report")["functions"]
-            if row.get("end_inferred")] == ["dlopen"]
 
 
 def test_inlined_code_with_no_source_is_found_and_listed_briefly(ftr):

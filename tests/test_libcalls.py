@@ -1,6 +1,7 @@
 """Library calls: each is counted once, under its imported name, and the program is undisturbed."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -133,8 +134,27 @@ def test_loader_sees_the_real_caller(optimised_ftr, binding, style):
     assert all_hold(record(optimised_ftr, forced(style), program, may_warn="dlmopen"))
     assert calls_into(optimised_ftr, LIBC).items() >= {
         "dlsym": 1, "dlvsym": 1, "dlopen": 3, "dlmopen": 1, "dlerror": 1, "printf": 7}.items()
-    assert [line.strip() for line in replay(optimised_ftr) if "inferred" in line] == [
-        f"{name}(); /* inferred */" for name in "dlsym dlvsym dlopen dlopen dlmopen dlopen".split()]
+    assert not [line for line in replay(optimised_ftr) if "inferred" in line]
+
+
+@every_binding
+def test_loader_calls_end_when_they_return(ftr, binding):
+    build_library("../named_plugin.c", "plugin.so")
+    program = build("loading.c", *BINDINGS[binding], style="pg")
+    ftr("record", "-a", program)
+    lines = [re.sub(r"0x\w+", "0x", line) for line in replay(ftr, "-D", "2", "--no-sched")]
+    assert [line.strip() for line in lines if re.match("  dl", line)] == [
+        'dlopen("./absent.so", RTLD_NOW) = NULL;', 'dlopen("./plugin.so", RTLD_NOW) = 0x;',
+        'dlsym(0x, "absent") = NULL;']
+    assert "end inferred" not in ftr("report").stdout
+
+
+@pytest.mark.loader
+@pytest.mark.parametrize("options", ["", "--no-libcall"])
+def test_constructor_unwinds_through_dlopen(optimised_ftr, options):
+    build_library("constructor.cpp", "plugin.so", "-DPLUGIN")
+    program = build("constructor.cpp", "-rdynamic", style="pg")
+    assert record(optimised_ftr, options, program) == "found main\ncaught 7\n"
 
 
 @every_binding
@@ -253,6 +273,12 @@ def test_second_return_of_setjmp_is_resumed(ftr, style):
         "    _setjmp();", "    /* resumed */ _setjmp();"] * 3
 
 
+def test_second_return_of_setjmp_has_its_value(ftr):
+    ftr("record", "-R", "setjmp$@retval/d32", build("loading.c", style="pg"), "jump")
+    assert [line.strip() for line in replay(ftr) if "setjmp" in line] == [
+        "_setjmp() = 0;", "/* resumed */ _setjmp() = 42;"]
+
+
 @pytest.mark.parametrize("way", ["fork", "vfork"])
 def test_child_returns_from_its_parents_call(optimised_ftr, way):
     record_escape(optimised_ftr, way, "pg")
@@ -324,10 +350,9 @@ def test_nested_calls_of_a_plugin(optimised_ftr, style, mode, flags):
     plugin = build_library("plugin.c", "plugin.so", *flags, *CALLEE)
     program = build("host.c", style=style)
     command = [program, "1", mode, plugin]
-    may_warn = "RTLD_DEEPBIND" if mode == "deep" else None
-    assert record(optimised_ftr, forced(style), *command, may_warn=may_warn) == "4\n"
+    assert record(optimised_ftr, forced(style), *command) == "4\n"
     assert calls_into(optimised_ftr, LIBCALLEE) == {}
-    record(optimised_ftr, forced(style) + " -l", *command, may_warn=may_warn)
+    record(optimised_ftr, forced(style) + " -l", *command)
     assert calls_into(optimised_ftr, LIBCALLEE) == {"tail": 1, "once": 1, "looped": 1,
                                                     "other_tail": 1}
 
@@ -364,6 +389,6 @@ def test_plugin_binds_in_its_own_order(optimised_ftr, mode, output, module):
     build_callee()
     env = {"LD_PRELOAD": build_library("interposer.c", "interposer.so", *CALLEE)}
     plugin = build_library("plugin.c", "plugin.so", *LAZY, *CALLEE)
-    assert record(optimised_ftr, "--force -l", build("host.c"), "1", mode, plugin, env=env,
-                  may_warn="RTLD_DEEPBIND" if mode == "deep" else None) == output
+    assert record(optimised_ftr, "--force -l", build("host.c"), "1", mode, plugin,
+                  env=env) == output
     assert calls_into(optimised_ftr, module)["once"] == 1

@@ -167,7 +167,8 @@ def test_ranks_under_open_mpi(optimised_ftr):
     ftr = optimised_ftr
     program = build("ranks.c", compiler="mpicc")
     subprocess.run(["mpirun", "--allow-run-as-root", "--oversubscribe", "--host", "localhost:4",
-                    "--mca", "plm", "isolated", "--mca", "pml", "ob1", "--mca", "btl", "self,vader",
+                    "--mca", "plm_rsh_agent", "false", "--mca", "pml", "ob1",
+                    "--mca", "btl", "self,vader",
                     "--mca", "oob_tcp_if_include", "lo", "--mca", "mpi_yield_when_idle", "1",
                     "-n", "4", ftr.path, "record", "-d", "run.%q{OMPI_COMM_WORLD_RANK}.ftr",
                     program], check=True, timeout=120, stdin=subprocess.DEVNULL)

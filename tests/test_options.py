@@ -166,7 +166,7 @@ def test_live_replays_and_leaves_nothing(ftr, command):
     program = build("three_calls.c")
     result = ftr(*command, "-f", "none", program, "7", status=7,
                  env={**os.environ, "TMPDIR": os.getcwd()})
-    assert (result.stdout.splitlines(), result.stderr) == (
+    assert (result.stdout.replace("__isoc23_", "").splitlines(), result.stderr) == (
         [*THREE_CALLS[:2], "    inner() {", "      strtol();", "    } /* inner */",
          *THREE_CALLS[3:]], "")
     assert os.listdir() == ["three_calls"]

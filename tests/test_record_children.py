@@ -18,7 +18,7 @@ PIDFD_WAYS = [pytest.param(how, marks=needs_pidfd_spawn) for how in ("pidfd_spaw
 
 @pytest.mark.parametrize("how", [
     "execve", "execl", "execle", "execlp", "execvp", "fexecve", "execveat", "clearenv", "system",
-    "popen", "posix_spawn", "posix_spawnp", *PIDFD_WAYS])
+    "popen", "posix_spawn", "posix_spawnp", "syscall", *PIDFD_WAYS])
 @runtime_only
 def test_started_program_is_followed(ftr, how):
     build("leaves.c", output="two words")
@@ -31,9 +31,11 @@ def test_started_program_is_followed(ftr, how):
 
 @pytest.mark.parametrize("how", ["execve", "system", "posix_spawn"])
 @runtime_only
-def test_started_program_sees_no_variables_of_ours(ftr, how):
+@pytest.mark.parametrize("environment", [
+    {"A": "'"}, {"ASAN_OPTIONS": ""}, {"ASAN_OPTIONS": "verify_asan_link_order=false"}])
+def test_started_program_sees_no_variables_of_ours(ftr, how, environment):
     command = [build("starter.c"), how, build("surroundings.c")]
-    assert record(ftr, *command, env={"A": "'"}) == untraced(*command, env={"A": "'"})
+    assert record(ftr, *command, env=environment) == untraced(*command, env=environment)
 
 
 @pytest.mark.loader
@@ -82,10 +84,28 @@ def test_child_continues_its_parents_calls(ftr, style, how):
     assert ftr.own_calls() == {"main": 2, "start": 1, "replace": 1, "in_child": 1, "leaf": 5,
                                "afterwards": 10000}
     parent, child, program = ftr.json("info")["threads"]
-    assert own_calls_by_thread(ftr) == [10002, 2, 6]
+    assert sorted(own_calls_by_thread(ftr)) == [2, 6, 10002]
     assert ftr.calls().items() >= {how: 1, "execve": 1, "wait": 1}.items()
     assert parent["pid"] != child["pid"] == program["pid"]
     assert "      in_child();" in outline(ftr, "--tid", str(child["tid"]))
+
+
+@both_returns
+@pytest.mark.parametrize("flags, processes", [
+    ("0", 4), ("CLONE_VM", 4), ("CLONE_VM|CLONE_VFORK", 4),
+    ("CLONE_VM|CLONE_SIGHAND|CLONE_THREAD", 1)])
+def test_children_of_clone_have_their_own_calls(ftr, style, flags, processes):
+    record(ftr, "--no-libcall", build("cloner.c", style=style, flags=[f"-DFLAGS=({flags})"]))
+    assert sorted(own_calls_by_thread(ftr)) == [20001, 20001, 20001, 20002]
+    assert [process["ended_by"] for process in ftr.json("info")["processes"]] == [
+        "exit"] * processes
+
+
+def test_command_substitution_by_wordexp_is_reported(ftr):
+    Path("expand.c").write_text("#include <wordexp.h>\n"
+                                "int main(int n, char **v) { wordexp_t w; wordexp(v[1], &w, 0); }")
+    record(ftr, build(Path("expand.c")), "$((1 + 2)) $HOME")
+    assert "not traced: /bin/sh" in ftr("record", "./expand", "$(true)").stderr
 
 
 def test_failed_exec_is_no_loss(ftr):

@@ -35,19 +35,21 @@ def runtime_symbols(which):
 def test_runtime_exports():
     assert runtime_symbols("--defined-only") == set("""
         __cyg_profile_func_enter __cyg_profile_func_exit __fentry__ _mcount mcount
-        __gmon_start__ __monstartup _mcleanup moncontrol monstartup __asan_default_options
+        __gmon_start__ __monstartup _mcleanup moncontrol monstartup
         ftr_named_active ftr_named_site ftr_named_enter ftr_named_leave ftr_named_warn
         ftr_named_clock ftr_named_book ftr_named_add_cost ftr_named_mute ftr_request __argz_count
         execl execle execlp execv execve execveat execvp execvpe fexecve
         popen posix_spawn posix_spawnp pidfd_spawn pidfd_spawnp FTR GLIBC_2.39 system
-        vfork _Fork _exit _Exit dlclose dlmopen dlopen dlsym backtrace prctl pthread_setname_np""".split())
+        vfork _Fork _exit _Exit dlclose dlmopen dlopen dlsym dlvsym backtrace prctl
+        pthread_setname_np clone syscall wordexp mlockall getrlimit getrlimit64 setrlimit
+        setrlimit64 prlimit prlimit64""".split())
 
 
 def test_runtime_imports():
     assert runtime_symbols("--undefined-only") - {"__environ"} == set("""
-        environ __errno_location __libc_stack_end __register_atfork _dl_find_object dlvsym
+        environ __errno_location __libc_stack_end __register_atfork _dl_find_object
         getauxval pthread_getcpuclockid pthread_key_create pthread_setspecific
         __libc_single_threaded _r_debug dl_iterate_phdr dladdr gnu_get_libc_version pidfd_getpid
-        _ULx86_64_step _Unwind_RaiseException""".split())
+        _ULx86_64_step _Unwind_RaiseException __sanitizer_set_report_path""".split())
     needed = re.findall(r"NEEDED.*\[(.*)\]", untraced("readelf", "-d", BUILD / "libmcount.so"))
     assert set(needed) - {"ld-linux-x86-64.so.2"} == {"libc.so.6"}

@@ -1,4 +1,4 @@
-# The targets test, test-viewers, lint, format and fuzz. Included by the Makefile.
+# The targets test, test-quick, test-viewers, lint, format and fuzz. Included by the Makefile.
 
 UNIT_TESTS = $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 UNIT_HELPERS = $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
@@ -43,6 +43,10 @@ fuzz: fuzzer
 # One more worker than CPUs fills the time in which a test waits.
 test: test-programs sanitized fuzzer
 	FTR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $$(($$(nproc) + 1)) tests $(TESTS)
+
+.PHONY: test-quick
+test-quick: test-programs
+	FTR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $$(($$(nproc) + 1)) tests --sample 6 $(TESTS)
 
 # Loads the exports in their real readers, some of which are fetched.
 .PHONY: test-viewers

@@ -16,6 +16,7 @@
 
 enum ftr_import_flag {
 	FTR_IMPORT_ENTRY_ONLY = 1 << 0, /* the callee must see its real return address */
+	FTR_IMPORT_LOADER = 1 << 3, /* likewise, unless the runtime's wrapper disguises the stub */
 	/* These are not traced: an unwinder asks them for unwind tables. */
 	FTR_IMPORT_FINDS_FILE = 1 << 1, /* _dl_find_object */
 	FTR_IMPORT_LISTS_FILES = 1 << 2, /* dl_iterate_phdr */
@@ -57,6 +58,9 @@ enum ftr_action_flag {
 	FTR_ACTION_OFF = 1 << 2,
 	FTR_ACTION_FINISH = 1 << 3,
 	FTR_ACTION_IGNORE_MCOUNT = 1 << 4, /* the function calls it, but not at its entry */
+	/* The function is the program's own __cyg hook, so its calls are events of its callers. */
+	FTR_ACTION_OWN_ENTER = 1 << 5,
+	FTR_ACTION_OWN_LEAVE = 1 << 6,
 };
 
 /* The flags that triggers announce fit in so many. */

@@ -8,12 +8,20 @@
 #pragma once
 
 #include <pthread.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define FTR_PROTOCOL_VERSION 1
 
 /* "SEGMENT:NONCE:PRELOAD". The numbers are decimal; PRELOAD is what was added to LD_PRELOAD. */
 #define FTR_SESSION_VARIABLE "FTR_SESSION"
+
+/*
+ * AddressSanitizer refuses to start after a preloaded library, unless this ends ASAN_OPTIONS. A
+ * colon comes before it if the user has set that. The last colon tells it from the user's own.
+ */
+#define FTR_ASAN_VARIABLE "ASAN_OPTIONS"
+#define FTR_ASAN_OPTION "verify_asan_link_order=false:"
 
 /* ---- Addresses ---- */
 
@@ -39,34 +47,48 @@ static inline uint64_t ftr_address_offset(ftr_address address)
 
 #define FTR_MAX_MODULES 16384
 #define FTR_MAX_BUILD_ID 32
-#define FTR_PATH_BYTES (4 << 20)
 
-/* How far the recorder has got with a module that has traced code. */
+/* How far the recorder has got with a module that some process has posted. */
 enum ftr_module_state {
-	FTR_MODULE_OPENED = 1, /* the file may now be deleted */
+	FTR_MODULE_OPENED = 1, /* the file may now be deleted, and its traits are known */
 	FTR_MODULE_NAMED, /* its symbols have been read, so it may be overwritten too */
 };
 
-/* One version of one ELF file, whichever processes load it. Written once, by the runtime. */
-struct ftr_module {
-	uint64_t identity; /* hash of the rest; stored last (release), never 0 */
-	uint32_t path; /* offset in ftr_shared.paths */
-	uint16_t path_length;
-	uint8_t build_id_length;
-	uint8_t state; /* by the recorder */
-	uint8_t build_id[FTR_MAX_BUILD_ID];
-	uint16_t is_executable;
-	uint16_t has_actions; /* by the recorder, before its state: its plan is needed anyway */
-	uint32_t
-		plan; /* by the recorder (release): its index in ftr_shared.plans, or FTR_NO_PLAN */
+/* Where some process has the module mapped, so that the recorder can find the very file. */
+struct ftr_mapping {
+	uint64_t address;
+	uint64_t pid_namespace; /* its inode number, if that is not the recorder's; else 0 */
+	int32_t pid;
 };
 
-#define FTR_PLAN_WORDS (8 << 20)
+/* What the runtime must know of a file's code before it traces any call from or to it. */
+struct ftr_traits {
+	/* A virtual machine looks up the return addresses in this range, so they get no stubs. */
+	uint64_t managed_start, managed_size;
+	uint8_t is_sanitized; /* its unwinder would show any stub in the process */
+	uint8_t has_actions; /* its plan is needed, whatever the user has asked for */
+};
+
+/* One version of one ELF file, whichever processes load it. Written by the runtime. */
+struct ftr_module {
+	uint64_t identity; /* hash of the next five; stored last (release), never 0 */
+	uint32_t path; /* offset in ftr_tables.paths */
+	uint16_t path_length;
+	uint8_t build_id_length;
+	uint8_t is_executable;
+	uint8_t build_id[FTR_MAX_BUILD_ID];
+	struct ftr_mapping mapping; /* renewed by each process that waits for the recorder */
+	uint8_t has_traced_code; /* so its symbols are wanted */
+	/* The rest are by the recorder. */
+	uint8_t state; /* stored (release) after the traits */
+	uint32_t plan; /* (release) its index in ftr_tables.plans, or FTR_NO_PLAN */
+	struct ftr_traits traits;
+};
+
 #define FTR_NO_PLAN UINT32_MAX
 
 /* Which files the runtime asks for plans to apply; see plan.h. */
 enum ftr_planning {
-	FTR_PLAN_NOTHING,
 	FTR_PLAN_EXECUTABLE,
 	FTR_PLAN_EVERYTHING,
 };
@@ -75,7 +97,6 @@ enum ftr_planning {
 
 #define FTR_MAX_SITES (1 << 20)
 #define FTR_SITE_BUCKET_BITS 16
-#define FTR_NAME_BYTES (32 << 20)
 #define FTR_REGION_ANSWERED 0x80
 
 enum ftr_site_kind {
@@ -223,6 +244,9 @@ enum ftr_notice_kind {
 	FTR_NOTICE_ANNEX, /* text: a struct ftr_span of trampolines; only if is_sampled */
 	FTR_NOTICE_WARNING, /* text: for the user */
 	FTR_NOTICE_SNAPSHOT,
+	FTR_NOTICE_SANDBOXED, /* tracing ends in this process; id: the forbidden system call, or -1
+			       */
+	FTR_NOTICE_SANDBOX_FAILED, /* so it goes on */
 	FTR_NOTICE_REGION, /* value: a site whose entry in region_actions is awaited */
 };
 
@@ -236,6 +260,7 @@ enum ftr_plan_failure {
 	FTR_FAILED_CHANGED,
 	FTR_FAILED_RUNNING,
 	FTR_FAILED_SHADOW_STACK,
+	FTR_FAILED_UNANSWERED,
 	FTR_PLAN_FAILURES
 };
 
@@ -270,14 +295,19 @@ struct ftr_sample {
 	uint32_t number; /* stored last (release) */
 };
 
-#define FTR_SWITCHES (1 << 19)
-#define FTR_TURNS (1 << 19)
-
 /* A trigger has turned tracing on or off, or ended it. */
 struct ftr_switch {
 	uint64_t time;
 	uint32_t stream_and_flag; /* the stream's id above an enum ftr_action_flag */
 	uint32_t number; /* stored last (release) */
+};
+
+#define FTR_RAISED_LIMITS 64
+
+/* A limit on address space, and the one that a traced program takes it for. */
+struct ftr_raised_limit {
+	uint64_t real; /* stored last (release) */
+	uint64_t asked;
 };
 
 enum ftr_loss {
@@ -307,7 +337,8 @@ struct ftr_shared {
 	uint32_t uid;
 	uint32_t planning;
 	uint32_t has_actions; /* so each file with traced code needs its plan */
-	uint32_t is_sampled;
+	uint16_t is_sampled;
+	uint16_t keeps_returns; /* no return address is to be changed */
 
 	/* Control words, by the recorder. */
 	uint32_t stopped;
@@ -315,7 +346,9 @@ struct ftr_shared {
 	uint32_t turns; /* by threads too; see turns.h */
 	uint32_t hooks_may_sleep; /* while tracing is off, since no trigger needs them */
 	pthread_mutex_t lifeline; /* robust and held, so the kernel marks it if the recorder dies */
-	int32_t recorder_pid; /* to be watched instead, where there are no robust mutexes; else 0 */
+	int32_t recorder_pid;
+	uint32_t lacks_lifeline; /* there are no robust mutexes, so that pid is watched instead */
+	uint64_t stalled_at; /* by a thread: the recorder's CPU time when it was found not to run */
 
 	/* Futexes. */
 	_Alignas(FTR_CACHE_LINE) uint32_t doorbell; /* incremented to wake the recorder */
@@ -333,6 +366,7 @@ struct ftr_shared {
 	uint32_t region_names;
 	uint32_t last_sample;
 	uint32_t last_switch;
+	uint32_t last_raised_limit;
 	uint32_t switched_off; /* by triggers, so that only changes are announced */
 	uint32_t path_bytes;
 	uint64_t name_bytes;
@@ -349,20 +383,47 @@ struct ftr_shared {
 
 	struct ftr_chunk chunks[FTR_CHUNKS];
 	struct ftr_module modules[FTR_MAX_MODULES];
-	char paths[FTR_PATH_BYTES];
-	char names[FTR_NAME_BYTES]; /* of named sites: a name and a file, each terminated */
-	uint64_t plans[FTR_PLAN_WORDS]; /* by the recorder; none begins at 0 */
 	struct ftr_sample samples[FTR_SAMPLES]; /* a ring, by number */
-	struct ftr_switch switches[FTR_SWITCHES]; /* likewise */
-	uint64_t turn_times[FTR_TURNS]; /* likewise, from 0 */
+	struct ftr_raised_limit raised_limits[FTR_RAISED_LIMITS]; /* likewise */
 	/* By site: FTR_REGION_ANSWERED and enum ftr_action_flag. Set by the recorder if asked. */
 	uint8_t region_actions[FTR_MAX_SITES];
-	uint32_t site_buckets[1 << FTR_SITE_BUCKET_BITS];
-	_Alignas(FTR_PAGE) struct ftr_site sites[FTR_MAX_SITES];
+	_Alignas(FTR_PAGE) uint32_t site_buckets[1 << FTR_SITE_BUCKET_BITS];
+};
+
+/* The rest of the segment, at its largest. Each length is a power of two. */
+struct ftr_tables {
+	char paths[4 << 20];
+	char names[32 << 20]; /* of named sites: a name and a file, each terminated */
+	uint64_t plans[8 << 20]; /* by the recorder; none begins at 0 */
+	struct ftr_switch switches[1 << 19]; /* a ring, by number */
+	uint64_t turn_times[1 << 19]; /* likewise, from 0 */
+	struct ftr_site sites[FTR_MAX_SITES];
 	union ftr_small_chunk small[FTR_SMALL_CHUNKS];
 	struct ftr_event large[FTR_LARGE_CHUNKS][FTR_LARGE_EVENTS];
-	struct ftr_event spare; /* the recorder reads one event ahead */
 };
+
+/*
+ * How often each table is halved, to fit under a limit on address space. The runtime and the
+ * recorder each have their own copy, which the program cannot reach through the segment.
+ */
+extern unsigned ftr_halvings __attribute__((visibility("hidden")));
+#define FTR_MOST_HALVINGS 4
+
+/* The last page is spare, since the recorder reads one event ahead. */
+static inline size_t ftr_segment_size(unsigned halvings)
+{
+	return sizeof(struct ftr_shared) + (sizeof(struct ftr_tables) >> halvings) + FTR_PAGE;
+}
+
+#define FTR_WHOLE(table) (((struct ftr_tables *)0)->table)
+#define FTR_LENGTH(table) \
+	((uint32_t)(sizeof(FTR_WHOLE(table)) / sizeof(FTR_WHOLE(table)[0])) >> ftr_halvings)
+#define FTR_TABLE(segment, table)                                 \
+	((typeof(&FTR_WHOLE(table)[0]))((char *)((segment) + 1) + \
+					(offsetof(struct ftr_tables, table) >> ftr_halvings)))
+/* The index wraps round, so no value leads out of the table. */
+#define FTR_ENTRY(segment, table, index) \
+	FTR_TABLE(segment, table)[(index) & (FTR_LENGTH(table) - 1)]
 
 _Static_assert(sizeof(struct ftr_notice) == FTR_SMALL_EVENTS * sizeof(struct ftr_event),
 	       "a notice fills a small chunk");
@@ -379,7 +440,7 @@ static inline uint32_t ftr_pool_first(enum ftr_pool_size pool)
 
 static inline uint32_t ftr_pool_chunks(enum ftr_pool_size pool)
 {
-	return pool == FTR_POOL_SMALL ? FTR_SMALL_CHUNKS : FTR_LARGE_CHUNKS;
+	return pool == FTR_POOL_SMALL ? FTR_LENGTH(small) : FTR_LENGTH(large);
 }
 
 static inline uint32_t ftr_chunk_capacity(uint32_t chunk)
@@ -389,6 +450,6 @@ static inline uint32_t ftr_chunk_capacity(uint32_t chunk)
 
 static inline struct ftr_event *ftr_chunk_events(struct ftr_shared *shared, uint32_t chunk)
 {
-	return chunk < FTR_SMALL_CHUNKS ? shared->small[chunk].events :
-					  shared->large[chunk - FTR_SMALL_CHUNKS];
+	return chunk < FTR_SMALL_CHUNKS ? FTR_ENTRY(shared, small, chunk).events :
+					  FTR_ENTRY(shared, large, chunk - FTR_SMALL_CHUNKS);
 }

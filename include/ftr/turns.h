@@ -26,10 +26,10 @@ static inline bool ftr_turn(struct ftr_shared *segment, bool on, uint64_t now)
 	if (ftr_is_off_after(turns) != on)
 		return false;
 
-	uint64_t *time = &segment->turn_times[turns % FTR_TURNS];
+	uint64_t *time = &FTR_ENTRY(segment, turn_times, turns);
 	uint64_t old = __atomic_load_n(time, __ATOMIC_RELAXED);
 	uint64_t last =
-		__atomic_load_n(&segment->turn_times[(turns - 1) % FTR_TURNS], __ATOMIC_RELAXED);
+		__atomic_load_n(&FTR_ENTRY(segment, turn_times, turns - 1), __ATOMIC_RELAXED);
 
 	/* Times rise, so a later one than the last is a rival's for this same turn. */
 	if (old <= last)
@@ -44,7 +44,7 @@ static inline void ftr_announce_switch(struct ftr_shared *segment, uint64_t now,
 				       uint32_t stream_and_flag)
 {
 	uint32_t number = __atomic_add_fetch(&segment->last_switch, 1, __ATOMIC_RELAXED);
-	struct ftr_switch *entry = &segment->switches[number % FTR_SWITCHES];
+	struct ftr_switch *entry = &FTR_ENTRY(segment, switches, number);
 
 	entry->time = now;
 	entry->stream_and_flag = stream_and_flag;

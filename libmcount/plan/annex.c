@@ -6,18 +6,39 @@
 #include "process.h"
 #include "session.h"
 #include "site.h"
+#include "table.h"
 
 #define PLACEMENT_STEP (8 << 20)
 
 typedef uint32_t __attribute__((aligned(1), may_alias)) loose_displacement;
 typedef uint64_t __attribute__((aligned(1), may_alias)) loose_word;
 
-static struct annex annexes[MOST_IMAGES];
+static struct annex *annexes;
 static size_t annexes_used;
 
-static uint8_t *map_if_near(const struct image *image, uintptr_t hint, size_t size)
+/* The end of the code, or of the data that moved instructions name. Large arrays lie beyond it. */
+static uintptr_t find_far_end(const struct image *image, const struct ftr_plan *plan)
 {
-	uintptr_t far_end = ARCH_ANNEX_REACHES_DATA ? image->end : image->code_end;
+	const struct ftr_fixup *fixups = ftr_plan_fixups(plan);
+	uintptr_t end = image->code_end;
+
+	for (const struct ftr_fixup *fixup = fixups; fixup < fixups + plan->fixups; fixup++) {
+		if (!ARCH_ANNEX_REACHES_DATA || fixup->kind != FTR_FIXUP_DISPLACEMENT)
+			continue;
+
+		const uint32_t displacement =
+			*(const loose_displacement *)((const char *)ftr_plan_annex(plan) +
+						      fixup->offset);
+		const uintptr_t target = image->bias + (uint32_t)(fixup->offset + displacement);
+
+		end = target > end && target < image->end ? target : end;
+	}
+	return end;
+}
+
+static uint8_t *map_if_near(const struct image *image, uintptr_t far_end, uintptr_t hint,
+			    size_t size)
+{
 	uintptr_t start = (uintptr_t)SYSCALL(SYS_mmap, hint, size, PROT_READ | PROT_WRITE,
 					     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -31,16 +52,16 @@ static uint8_t *map_if_near(const struct image *image, uintptr_t hint, size_t si
 }
 
 /* Below the file first. Above it, as far off as can be, since a heap may be growing there. */
-static uint8_t *map_near(const struct image *image, size_t size)
+static uint8_t *map_near(const struct image *image, uintptr_t far_end, size_t size)
 {
 	uintptr_t base = image->start & -arch_page_size();
 	uint8_t *start = NULL;
 
 	for (uintptr_t gap = size; !start && gap < base && gap < ARCH_REACH; gap += PLACEMENT_STEP)
-		start = map_if_near(image, base - gap, size);
+		start = map_if_near(image, far_end, base - gap, size);
 	for (uintptr_t gap = size + arch_page_size(); !start && gap < ARCH_REACH;
 	     gap += PLACEMENT_STEP)
-		start = map_if_near(image, base + ARCH_REACH - gap, size);
+		start = map_if_near(image, far_end, base + ARCH_REACH - gap, size);
 	return start;
 }
 
@@ -68,10 +89,14 @@ struct annex *annex_create(const struct image *image, const struct ftr_plan *pla
 {
 	size_t index = 0, size = align_up(plan->annex_size, arch_page_size());
 
+	annexes = annexes ?: table_take(MOST_IMAGES * sizeof(*annexes));
+	if (!annexes)
+		return NULL;
 	while (index < annexes_used && annexes[index].start)
 		index++;
 
-	uint8_t *start = index < MOST_IMAGES ? map_near(image, size) : NULL;
+	uint8_t *start =
+		index < MOST_IMAGES ? map_near(image, find_far_end(image, plan), size) : NULL;
 
 	if (!start)
 		return NULL;
@@ -118,7 +143,8 @@ static const struct annex *annex_at(uintptr_t address)
 {
 	size_t used = __atomic_load_n(&annexes_used, __ATOMIC_ACQUIRE);
 
-	for (const struct annex *annex = annexes; annex < annexes + used; annex++) {
+	for (size_t i = 0; i < used; i++) {
+		const struct annex *annex = &annexes[i];
 		uintptr_t start = (uintptr_t)__atomic_load_n(&annex->start, __ATOMIC_ACQUIRE);
 
 		if (start && address - start < annex->size && annex->unwind_table)

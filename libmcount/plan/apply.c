@@ -28,6 +28,15 @@ static uint64_t read_word(const struct image *image, uint64_t address)
 	return word;
 }
 
+/* A file that binds deeply reaches the loader without the runtime's wrappers. */
+static bool needs_real_return(const struct application *application,
+			      const struct ftr_import *import)
+{
+	return import->flags & FTR_IMPORT_ENTRY_ONLY ||
+	       (import->flags & FTR_IMPORT_LOADER &&
+		(!ARCH_DISGUISES_CALLS || application->images->binds_deeply));
+}
+
 /* The thunk for calls that would go to target, or NULL if they are to stay as they are. */
 static struct thunk *make_thunk(struct application *application, const struct ftr_import *import,
 				uintptr_t target)
@@ -52,7 +61,7 @@ static struct thunk *make_thunk(struct application *application, const struct ft
 	*thunk = (struct thunk){ .target = target,
 				 .slot = image->bias + import->slot,
 				 .callee = callee.address,
-				 .entry_only = import->flags & FTR_IMPORT_ENTRY_ONLY,
+				 .entry_only = needs_real_return(application, import),
 				 .is_open = !callee.address };
 	application->changes->has_open_thunks |= thunk->is_open;
 	return thunk;

@@ -13,7 +13,8 @@ static void look_in(struct search *search, const struct image *first, const stru
 	for (const struct image *image = first; image < end && !search->address; image++) {
 		search->image = image;
 		if (!module_is_ours(image->start))
-			search->address = image_find(image, search->name, search->hash);
+			search->address =
+				symbol_table_find(&image->symbols, search->name, search->hash);
 	}
 }
 
@@ -25,7 +26,7 @@ struct callee callee_find(const struct image_list *images, const struct image *i
 
 	if (!search.name)
 		return (struct callee){ 0 };
-	search.hash = image_hash_name(search.name);
+	search.hash = symbol_table_hash(search.name);
 	if (!import->relocation || !image_holds(importer, target))
 		for (const struct image *image = first; image < end; image++)
 			if (image_holds(image, target))

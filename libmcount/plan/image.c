@@ -8,25 +8,6 @@
 
 #define PAGE_OF(address) ((address) & -arch_page_size())
 
-static void read_dynamic(struct image *image, const ElfW(Dyn) *entry)
-{
-	for (; entry->d_tag != DT_NULL; entry++) {
-		/* The loader relocates these in place, unless the section is read-only. */
-		uintptr_t value = entry->d_un.d_ptr;
-		const void *table =
-			(void *)(image_holds(image, value) ? value : value + image->bias);
-
-		if (entry->d_tag == DT_SYMTAB)
-			image->symbols = table;
-		else if (entry->d_tag == DT_STRTAB)
-			image->strings = table;
-		else if (entry->d_tag == DT_GNU_HASH)
-			image->gnu_hash = table;
-		else if (entry->d_tag == DT_HASH)
-			image->hash = table;
-	}
-}
-
 void image_init(struct image *image, const struct dl_phdr_info *info)
 {
 	*image = (struct image){ .bias = info->dlpi_addr,
@@ -44,11 +25,9 @@ void image_init(struct image *image, const struct dl_phdr_info *info)
 		} else if (segment->p_type == PT_GNU_PROPERTY) {
 			image->properties = (const ElfW(Nhdr) *)start;
 		} else if (segment->p_type == PT_DYNAMIC) {
-			image->dynamic = (const ElfW(Dyn) *)start;
+			symbol_table_init(&image->symbols, (const ElfW(Dyn) *)start, image->bias);
 		}
 	}
-	if (image->dynamic)
-		read_dynamic(image, image->dynamic);
 }
 
 uint32_t image_index(const struct image *image)
@@ -130,73 +109,13 @@ bool image_needs(const struct image *image, const struct image *other)
 
 	for (const char *at = name; *at; at++)
 		name = *at == '/' ? at + 1 : name;
-	for (const ElfW(Dyn) *entry = image->dynamic; entry && entry->d_tag != DT_NULL; entry++) {
-		const char *needed = image->strings + entry->d_un.d_val;
+	for (const ElfW(Dyn) *entry = image->symbols.dynamic; entry && entry->d_tag != DT_NULL;
+	     entry++) {
+		const char *needed = image->symbols.strings + entry->d_un.d_val;
 
 		if (entry->d_tag == DT_NEEDED &&
 		    (text_equal(needed, name) || text_equal(needed, other->path)))
 			return true;
 	}
 	return false;
-}
-
-uint32_t image_hash_name(const char *name)
-{
-	uint32_t hash = 5381;
-
-	for (; *name; name++)
-		hash = hash * 33 + (uint8_t)*name;
-	return hash;
-}
-
-static uint64_t value_if_named(const struct image *image, uint32_t index, const char *name)
-{
-	const ElfW(Sym) *symbol = &image->symbols[index];
-
-	return symbol->st_shndx != SHN_UNDEF && text_equal(image->strings + symbol->st_name, name) ?
-		       symbol->st_value :
-		       0;
-}
-
-static uint64_t find_by_gnu_hash(const struct image *image, const char *name, uint32_t hash)
-{
-	uint32_t bucket_count = image->gnu_hash[0], first_symbol = image->gnu_hash[1];
-	const uint32_t *buckets = image->gnu_hash + 4 + 2 * (size_t)image->gnu_hash[2];
-	const uint32_t *chain = buckets + bucket_count;
-	uint64_t value = 0;
-
-	for (uint32_t i = bucket_count ? buckets[hash % bucket_count] : 0; i && !value; i++) {
-		uint32_t link = chain[i - first_symbol];
-
-		if ((link | 1) == (hash | 1))
-			value = value_if_named(image, i, name);
-		if (link & 1)
-			break;
-	}
-	return value;
-}
-
-static uint64_t find_by_old_hash(const struct image *image, const char *name)
-{
-	uint32_t bucket_count = image->hash[0], hash = 0;
-	const uint32_t *buckets = image->hash + 2, *chain = buckets + bucket_count;
-	uint64_t value = 0;
-
-	for (const char *at = name; *at; at++) {
-		hash = (hash << 4) + (uint8_t)*at;
-		hash = (hash ^ (hash >> 24 & 0xf0)) & 0x0fffffff;
-	}
-	for (uint32_t i = bucket_count ? buckets[hash % bucket_count] : 0; i && !value;
-	     i = chain[i])
-		value = value_if_named(image, i, name);
-	return value;
-}
-
-uint64_t image_find(const struct image *image, const char *name, uint32_t hash)
-{
-	if (!image->symbols || !image->strings)
-		return 0;
-	return image->gnu_hash ? find_by_gnu_hash(image, name, hash) :
-	       image->hash     ? find_by_old_hash(image, name) :
-				 0;
 }

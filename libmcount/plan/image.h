@@ -4,6 +4,7 @@
 #include <link.h>
 
 #include "module.h"
+#include "symbol_table.h"
 
 #define MOST_IMAGES 4096
 
@@ -16,10 +17,7 @@ struct image {
 	uint64_t unprotected; /* a bit for each segment */
 
 	const char *path;
-	const ElfW(Dyn) *dynamic;
-	const ElfW(Sym) *symbols;
-	const char *strings;
-	const uint32_t *gnu_hash, *hash;
+	struct symbol_table symbols;
 };
 
 /* In the loader's order, without the vDSO. The executable is the first. */
@@ -49,8 +47,3 @@ void image_protect(struct image *image);
 
 /* Whether the image names the other among its libraries. */
 bool image_needs(const struct image *image, const struct image *other);
-
-uint32_t image_hash_name(const char *name);
-
-/* The file's own address for a symbol that it exports, of any version; or 0. */
-uint64_t image_find(const struct image *image, const char *name, uint32_t hash);

@@ -7,42 +7,47 @@
 
 #include "apply.h"
 #include "clock.h"
+#include "hook_imports.h"
 #include "kernel.h"
 #include "session.h"
 #include "site.h"
+#include "table.h"
 #include "thread.h"
+#include "wrap/loader.h"
 
 #define FORK_POLL_NS 100000
 
 /* All of this is guarded by the lock that dl_iterate_phdr holds. */
-static struct image_list images;
+static struct image_list *images;
 static struct known_file {
 	uintptr_t start; /* 0 if this entry is free */
-	uint32_t module;
+	const void *dynamic;
+	uint32_t module; /* 0 unless it has hooks or a plan */
 	struct changes changes;
-} known[MOST_IMAGES];
+} * known;
 static size_t known_count;
 static unsigned long long loads_and_unloads;
 static bool program_is_traced;
 
-static bool started, updating;
+static bool updating;
 static THREAD_LOCAL int opening_flags;
 static THREAD_LOCAL bool has_opened;
 
 static int list_image(struct dl_phdr_info *info, size_t size, void *unused)
 {
-	struct image *image = &images.items[images.count];
+	struct image *image = &images->items[images->count];
 
 	image_init(image, info);
 	if (!image_holds(image, getauxval(AT_SYSINFO_EHDR)))
-		images.count++;
-	return images.count == MOST_IMAGES;
+		images->count++;
+	return images->count == MOST_IMAGES;
 }
 
 static bool is_known_as(const struct image *image, const struct known_file *file)
 {
-	return file->start == image->start && file->module == module_find(image->start).index &&
-	       changes_remain(&file->changes, image);
+	return file->start == image->start && changes_remain(&file->changes, image) &&
+	       (file->module ? file->module == module_find(image->start).index :
+			       file->dynamic == image->symbols.dynamic);
 }
 
 static void release_unloaded(void)
@@ -50,9 +55,9 @@ static void release_unloaded(void)
 	for (struct known_file *file = known; file < known + known_count; file++) {
 		size_t i = 0;
 
-		while (i < images.count && !is_known_as(&images.items[i], file))
+		while (i < images->count && !is_known_as(&images->items[i], file))
 			i++;
-		if (file->start && i == images.count) {
+		if (file->start && i == images->count) {
 			changes_release(&file->changes);
 			file->start = 0;
 		}
@@ -72,30 +77,62 @@ static struct known_file *entry_for(const struct image *image)
 	return unused;
 }
 
+static bool gets_plan(const struct image *image)
+{
+	return shared->planning == FTR_PLAN_EVERYTHING || image == images->items;
+}
+
+/* A file with hooks may be deleted as soon as it is loaded, and long before they run. */
+static void take_in(struct image *image, struct known_file *file)
+{
+	const bool has_hooks = image_imports_hooks(image);
+
+	file->start = image->start;
+	file->dynamic = image->symbols.dynamic;
+	file->module = has_hooks || gets_plan(image) ? module_find(image->start).index : 0;
+	if (!has_hooks || image == images->items)
+		return;
+
+	const struct module module = module_find(image->start);
+
+	module_open(&module);
+	if (images->binds_deeply)
+		image_rebind_hooks(image);
+}
+
 static void update_file(struct image *image)
 {
 	struct known_file *file = entry_for(image);
 	bool is_new = !file->start;
 
-	if (!is_new && !file->changes.has_open_thunks)
+	if (is_new)
+		take_in(image, file);
+	if (!gets_plan(image) || (!is_new && !file->changes.has_open_thunks))
 		return;
-	file->start = image->start;
-	file->module = module_find(image->start).index;
 
-	struct application application = { .images = &images,
+	struct application application = { .images = images,
 					   .image = image,
 					   .plan = plan_await(image_index(image)),
 					   .changes = &file->changes };
 
 	if (!application.plan)
 		return;
-	if (image == images.items)
+	if (image == images->items)
 		program_is_traced = application.plan->flags & FTR_PLAN_TRACED;
 	application.program_is_traced = program_is_traced;
 	if (is_new)
 		plan_apply(&application);
 	else
 		plan_reconsider(&application);
+}
+
+static void request_plan(const struct image *image)
+{
+	const struct module module = module_find(image->start);
+
+	if (!shared->modules[module.index].plan)
+		module_note_mapping(&module);
+	plan_request(image_index(image));
 }
 
 /* What dl_iterate_phdr returns. */
@@ -116,21 +153,23 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *argument)
 		return UPDATE_TOO_EARLY;
 	}
 	loads_and_unloads = info->dlpi_adds + info->dlpi_subs;
+	images = images ?: table_take(sizeof(*images));
+	known = known ?: table_take(MOST_IMAGES * sizeof(*known));
+	if (!images || !known)
+		return UPDATE_DONE;
 	__atomic_store_n(&updating, true, __ATOMIC_SEQ_CST);
-	images.count = 0;
-	images.binds_deeply = opening_flags & RTLD_DEEPBIND;
+	images->count = 0;
+	images->binds_deeply = opening_flags & RTLD_DEEPBIND;
 	dl_iterate_phdr(list_image, NULL);
-	images.permanent = images.permanent ?: images.count;
+	images->permanent = images->permanent ?: images->count;
 	/* libc unloads its own plugins without dlclose. */
 	module_forget_unloaded(site_forget);
 	release_unloaded();
 
-	size_t count = shared->planning == FTR_PLAN_EVERYTHING ? images.count : 1;
-
-	for (size_t i = 0; i < count; i++)
-		plan_request(image_index(&images.items[i]));
-	for (size_t i = 0; i < count; i++)
-		update_file(&images.items[i]);
+	for (size_t i = 0; i < images->count && gets_plan(&images->items[i]); i++)
+		request_plan(&images->items[i]);
+	for (size_t i = 0; i < images->count; i++)
+		update_file(&images->items[i]);
 	__atomic_store_n(&updating, false, __ATOMIC_RELEASE);
 	return UPDATE_DONE;
 }
@@ -148,23 +187,15 @@ static void update_when_settled(void)
 		dladdr(NULL, &unused);
 }
 
-static bool is_wanted(void)
-{
-	if (!session_active() || shared->planning == FTR_PLAN_NOTHING)
-		return false;
-	return !started || shared->planning == FTR_PLAN_EVERYTHING ||
-	       known->changes.has_open_thunks;
-}
-
 void plans_update(void)
 {
-	if (!is_wanted())
+	if (!session_active())
 		return;
 
 	uint64_t start = clock_now(), mask = kernel_block_signals();
 	int saved_errno = errno;
 
-	started = this_thread.in_runtime = true;
+	this_thread.in_runtime = true;
 	update_when_settled();
 	this_thread.in_runtime = false;
 	errno = saved_errno;
@@ -203,21 +234,21 @@ static void forget_update(void)
 EXPORT void __gmon_start__(void);
 EXPORT void __gmon_start__(void)
 {
+	loader_drop_disguise();
 	plans_update();
 }
 
 /* A program linked with -pg has its own __gmon_start__, which comes here once. */
 EXPORT void __monstartup(unsigned long low, unsigned long high)
 {
-	if (session_active() && shared->planning == FTR_PLAN_EVERYTHING)
-		plans_update();
+	plans_update();
 }
 
 __attribute__((constructor)) static void start_plans(void)
 {
 	plans_update();
 	this_thread.in_runtime = true;
-	if (is_wanted())
+	if (session_active())
 		pthread_atfork(wait_for_update, NULL, forget_update);
 	this_thread.in_runtime = false;
 }

@@ -2,6 +2,7 @@
 #include <execinfo.h>
 
 #include "kernel.h"
+#include "loader.h"
 #include "next.h"
 #include "session.h"
 #include "stub.h"
@@ -24,7 +25,7 @@ EXPORT int backtrace(void **buffer, int size)
 	int kept = 0;
 
 	for (int i = 1; i < found && kept < size; i++)
-		if (!stub_site((uintptr_t)frames[i]))
+		if (!stub_site((uintptr_t)frames[i]) && frames[i] != disguised_return)
 			buffer[kept++] = frames[i];
 	if (mapped)
 		kernel_free(mapped, bytes);

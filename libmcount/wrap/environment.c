@@ -9,6 +9,7 @@
 #include "session.h"
 
 #define PRELOAD "LD_PRELOAD="
+#define ASAN FTR_ASAN_VARIABLE "="
 
 /* The last entry with the prefix, since that is the one that the loader obeys. */
 static char *const *find(char *const *entries, const char *prefix)
@@ -53,6 +54,19 @@ static void hide_preload(char **entry)
 	}
 }
 
+static void hide_asan_option(char **entry)
+{
+	char *list = *entry + sizeof(ASAN) - 1;
+	const size_t length = text_length(list), ours = sizeof(FTR_ASAN_OPTION) - 1;
+
+	if (length < ours || !text_equal(list + length - ours, FTR_ASAN_OPTION))
+		return;
+	if (length == ours)
+		remove_entry(entry);
+	else
+		list[length - ours - 1] = '\0';
+}
+
 __attribute__((constructor)) static void hide_variables(void)
 {
 	/* This reads the variables, whether or not the recorder is still there. */
@@ -65,6 +79,11 @@ __attribute__((constructor)) static void hide_variables(void)
 
 	if (preload)
 		hide_preload(preload);
+
+	char **asan = (char **)find(environ, ASAN);
+
+	if (asan)
+		hide_asan_option(asan);
 }
 
 static bool can_open_runtime(void)
@@ -80,7 +99,7 @@ static bool can_open_runtime(void)
 bool environment_can_follow(char *const *entries, struct target target)
 {
 	/* A program that sets the variable is a recorder itself. */
-	if (!session_active() || find(entries, FTR_SESSION_VARIABLE "="))
+	if (!session_active() || !sandbox_allows_exec() || find(entries, FTR_SESSION_VARIABLE "="))
 		return false;
 
 	long user = SYSCALL(SYS_geteuid);
@@ -94,30 +113,36 @@ struct environment environment_extend(char *const *entries, struct target target
 	if (!environment_can_follow(entries, target))
 		return (struct environment){ .entries = entries };
 
-	char *const *old_preload = find(entries, PRELOAD);
+	char *const *old_preload = find(entries, PRELOAD), *const *old_asan = find(entries, ASAN);
 	size_t count = 0;
 
 	while (entries && entries[count])
 		count++;
 
-	size_t size = (count + 3) * sizeof(char *) + sizeof(PRELOAD) +
+	/* Three more entries and the end, and then the texts of two of them. */
+	size_t size = (count + 4) * sizeof(char *) + sizeof(PRELOAD) +
 		      text_length(session_preload()) +
-		      (old_preload ? text_length(*old_preload) : 0);
+		      (old_preload ? text_length(*old_preload) : 0) + sizeof(ASAN FTR_ASAN_OPTION) +
+		      (old_asan ? text_length(*old_asan) : 0);
 	char **copy = kernel_allocate(size);
 
 	if (!copy)
 		return (struct environment){ .entries = entries };
 
-	char *preload = (char *)(copy + count + 3);
+	char *preload = (char *)(copy + count + 4);
 	char *end = text_append(text_append(preload, PRELOAD), session_preload());
 
+	if (old_preload)
+		end = text_append(text_append(end, ":"), environment_preload(entries));
+
+	char *asan = end + 1;
+
+	text_append(old_asan ? text_append(text_append(asan, *old_asan), ":") :
+			       text_append(asan, ASAN),
+		    FTR_ASAN_OPTION);
 	bytes_copy(copy, entries, count * sizeof(char *));
-	if (old_preload) {
-		text_append(text_append(end, ":"), environment_preload(entries));
-		copy[old_preload - entries] = preload;
-	} else {
-		copy[count++] = preload;
-	}
+	copy[old_preload ? (size_t)(old_preload - entries) : count++] = preload;
+	copy[old_asan ? (size_t)(old_asan - entries) : count++] = asan;
 	copy[count] = (char *)session_entry();
 	vfork_bequeath(copy, size);
 	return (struct environment){ .entries = copy, .size = size };

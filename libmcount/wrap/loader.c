@@ -1,53 +1,109 @@
 /* Wrappers for the dynamic loader's functions. */
+#include "loader.h"
+
 #include <dlfcn.h>
 
+#include "kernel.h"
+#include "link_map.h"
 #include "next.h"
 #include "plan/plans.h"
 #include "process.h"
 #include "session.h"
 #include "stub.h"
+#include "symbol_table.h"
+#include "thread.h"
 
-/*
- * Each is called by its namesake in loader.S, with the program's first three arguments, and returns
- * the function to jump to.
- */
-void *forward_dlopen(const char *file, int flags, long unused, uintptr_t *return_slot);
-void *forward_dlmopen(Lmid_t space, const char *file, int flags, uintptr_t *return_slot);
-void *forward_dlsym(void *handle, const char *name, long unused, uintptr_t *return_slot);
+struct forwarding {
+	void *function;
+	uintptr_t disguise; /* the return address to show it; or 0 to leave the one in the slot */
+};
 
-static void *forward(enum wrapped_function function, uintptr_t *return_slot)
+/* Each is called by its namesake in loader.S, with the program's first three arguments. */
+struct forwarding forward_dlopen(const char *file, int flags, long unused, uintptr_t *return_slot);
+struct forwarding forward_dlmopen(Lmid_t space, const char *file, int flags,
+				  uintptr_t *return_slot);
+struct forwarding forward_dlsym(void *handle, const char *name, long unused,
+				uintptr_t *return_slot);
+struct forwarding forward_dlvsym(void *handle, const char *name, const char *version,
+				 uintptr_t *return_slot);
+
+static THREAD_LOCAL struct {
+	uintptr_t *slot;
+	uintptr_t disguise;
+} opening;
+
+/* _fini has no unwind rules, so an unwinder that comes to it stops, and is not misled. */
+static uintptr_t disguise_for(uintptr_t caller)
 {
-	*return_slot = stub_destination(*return_slot);
-	return next_definition(function);
+	struct loaded_file file;
+
+	if (!link_map_find(caller, &file))
+		return 0;
+
+	const struct symbol_table table = { file.dynamic, .bias = file.bias };
+	const uintptr_t fini = symbol_table_address(&table, DT_FINI);
+
+	return fini ? arch_find_disguise(fini) : 0;
 }
 
-/* Such a library finds libc's empty hooks before ours. */
-static void note_if_isolated(Lmid_t space, const char *file, int flags)
+/* Without a disguise the real address is put back, and the recorder infers the return. */
+static struct forwarding forward(enum wrapped_function function, uintptr_t *return_slot)
 {
-	if (file && !(flags & RTLD_NOLOAD) && (space != LM_ID_BASE || flags & RTLD_DEEPBIND))
-		process_notify(&(struct notice){
-			.kind = FTR_NOTICE_ISOLATED,
-			.words = (const char *[]){ file, NULL },
-		});
+	const uintptr_t caller = stub_destination(*return_slot);
+	const bool was_in_runtime = this_thread.in_runtime;
+
+	this_thread.in_runtime = true;
+
+	const uintptr_t disguise = caller != *return_slot ? disguise_for(caller) : 0;
+
+	this_thread.in_runtime = was_in_runtime;
+	if (!disguise)
+		*return_slot = caller;
+	if (function == WRAPPED_dlopen || function == WRAPPED_dlmopen) {
+		opening.slot = disguise ? return_slot - 2 : NULL;
+		opening.disguise = disguise;
+	}
+	return (struct forwarding){ next_definition(function), disguise };
 }
 
-void *forward_dlopen(const char *file, int flags, long unused, uintptr_t *return_slot)
+/* The call may be long over, and its stack gone. */
+void loader_drop_disguise(void)
 {
-	note_if_isolated(LM_ID_BASE, file, flags);
+	uintptr_t *slot = opening.slot;
+
+	opening.slot = NULL;
+	if (slot && kernel_can_read(slot) && kernel_can_read(slot + 1) &&
+	    slot[0] == opening.disguise && slot[1] == (uintptr_t)disguised_return)
+		slot[0] = slot[1];
+}
+
+struct forwarding forward_dlopen(const char *file, int flags, long unused, uintptr_t *return_slot)
+{
 	plans_expect_load(flags);
 	return forward(WRAPPED_dlopen, return_slot);
 }
 
-void *forward_dlmopen(Lmid_t space, const char *file, int flags, uintptr_t *return_slot)
+struct forwarding forward_dlmopen(Lmid_t space, const char *file, int flags, uintptr_t *return_slot)
 {
-	note_if_isolated(space, file, flags);
+	/* Another namespace has a libc of its own, with empty hooks, and no runtime. */
+	if (space == LM_ID_BASE)
+		plans_expect_load(flags);
+	else if (file && !(flags & RTLD_NOLOAD))
+		process_notify_text(FTR_NOTICE_ISOLATED, 0, file);
 	return forward(WRAPPED_dlmopen, return_slot);
 }
 
-void *forward_dlsym(void *handle, const char *name, long unused, uintptr_t *return_slot)
+struct forwarding forward_dlsym(void *handle, const char *name, long unused, uintptr_t *return_slot)
 {
 	plans_catch_up();
 	return forward(WRAPPED_dlsym, return_slot);
+}
+
+struct forwarding forward_dlvsym(void *handle, const char *name, const char *version,
+				 uintptr_t *return_slot)
+{
+	plans_catch_up();
+	return forward(WRAPPED_dlvsym, return_slot);
 }
 
 /* The next plugin may be loaded at the same addresses. */

@@ -5,24 +5,32 @@
 
 #define WRAPPED_FUNCTIONS(X)  \
 	X(backtrace)          \
+	X(clone)              \
 	X(dlclose)            \
 	X(dlmopen)            \
 	X(dlopen)             \
 	X(dlsym)              \
+	X(dlvsym)             \
 	X(execve)             \
 	X(execveat)           \
 	X(execvpe)            \
 	X(_exit)              \
 	X(_Fork)              \
 	X(fexecve)            \
+	X(getrlimit)          \
+	X(mlockall)           \
 	X(pidfd_spawn)        \
 	X(pidfd_spawnp)       \
 	X(popen)              \
 	X(posix_spawn)        \
 	X(posix_spawnp)       \
 	X(prctl)              \
+	X(prlimit)            \
 	X(pthread_setname_np) \
-	X(system)
+	X(setrlimit)          \
+	X(syscall)            \
+	X(system)             \
+	X(wordexp)
 
 enum wrapped_function {
 #define AS_ENUMERATOR(name) WRAPPED_##name,

@@ -1,10 +1,7 @@
 /* Wrappers that only tell the recorder something: a thread's new name, an exit or a fork. */
-#include <stdarg.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "fork.h"
-#include "kernel.h"
 #include "next.h"
 #include "process.h"
 #include "session.h"
@@ -18,27 +15,6 @@ EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 	if (!error && !pthread_getcpuclockid(thread, &clock))
 		process_notify_text(FTR_NOTICE_THREAD_NAME, ~(clock >> 3), name);
 	return error;
-}
-
-EXPORT int prctl(int option, ...)
-{
-	unsigned long words[4];
-	va_list list;
-
-	va_start(list, option);
-	for (int i = 0; i < 4; i++)
-		words[i] = va_arg(list, unsigned long);
-	va_end(list);
-
-	int result = NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
-
-	if (option == PR_SET_NAME && !result) {
-		char name[FTR_THREAD_NAME_SIZE] = "";
-
-		SYSCALL(SYS_prctl, PR_GET_NAME, name);
-		process_notify_text(FTR_NOTICE_THREAD_NAME, (pid_t)SYSCALL(SYS_gettid), name);
-	}
-	return result;
 }
 
 EXPORT void _exit(int status)

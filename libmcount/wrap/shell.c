@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 #include "bytes.h"
 #include "environment.h"
@@ -97,4 +98,16 @@ EXPORT FILE *popen(const char *original, const char *mode)
 	__attribute__((cleanup(release))) struct command command = prepare(original);
 
 	return NEXT(popen)(command.text ?: original, mode);
+}
+
+/* libc starts the shell of a command substitution by itself, so that can only be reported. */
+EXPORT int wordexp(const char *text, wordexp_t *words, int flags)
+{
+	for (const char *at = text; *at && !(flags & WRDE_NOCMD); at++) {
+		if (*at == '`' || (text_after(at, "$(") && at[2] != '(')) {
+			process_notify_text(FTR_NOTICE_SPAWNED, 0, _PATH_BSHELL);
+			break;
+		}
+	}
+	return NEXT(wordexp)(text, words, flags);
 }

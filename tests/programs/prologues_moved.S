@@ -223,7 +223,12 @@ CASE \name, patched, \for_zero, \for_one
 END \name
 .endm
 CALLER direct_call, 10, 11, call add_ten
-CALLER prefixed_call, 10, 11, bnd call add_ten
+/* Newer assemblers know the prefix bnd only with MPX. */
+.macro BND_CALL function
+	.byte 0xf2
+	call \function
+.endm
+CALLER prefixed_call, 10, 11, BND_CALL add_ten
 CALLER call_by_register, 10, 11, call *%rsi
 CALLER untracked_call, 10, 11, notrack call *%rsi
 CALLER call_by_memory, 10, 11, call *pointer(%rip)

@@ -8,6 +8,7 @@
 
 #define UNTRACED __attribute__((no_instrument_function))
 #define OFFSET(field) offsetof(struct ftr_shared, field)
+#define TABLE(field) (sizeof(struct ftr_shared) + offsetof(struct ftr_tables, field))
 #define SOME (1 << 18)
 
 static const struct {
@@ -19,11 +20,11 @@ static const struct {
 	{ "chunks", OFFSET(chunks), sizeof(struct ftr_chunk) * 256 },
 	{ "chunks", OFFSET(chunks[FTR_SMALL_CHUNKS]), sizeof(struct ftr_chunk) * FTR_LARGE_CHUNKS },
 	{ "names", OFFSET(modules), SOME },
-	{ "names", OFFSET(paths), SOME },
+	{ "names", TABLE(paths), SOME },
 	{ "names", OFFSET(site_buckets), SOME },
-	{ "names", OFFSET(sites), SOME },
-	{ "events", OFFSET(small), SOME },
-	{ "events", OFFSET(large), SOME },
+	{ "names", TABLE(sites), SOME },
+	{ "events", TABLE(small), SOME },
+	{ "events", TABLE(large), SOME },
 };
 
 UNTRACED static char *find_segment(void)

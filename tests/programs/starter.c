@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -29,6 +30,8 @@ static void replace(const char *how, char *program)
 		fexecve(open(program, O_RDONLY), argv, nothing);
 	else if (!strcmp(how, "execveat"))
 		execveat(AT_FDCWD, program, argv, nothing, 0);
+	else if (!strcmp(how, "syscall"))
+		syscall(SYS_execve, program, argv, nothing);
 	else if (!strcmp(how, "clearenv") && !clearenv())
 		execv(program, argv);
 	else

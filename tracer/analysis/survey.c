@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "base/text.h"
+#include "symbols/debug_info.h"
 #include "symbols/imports.h"
 #include "symbols/libraries.h"
 #include "symbols/lines.h"
@@ -125,8 +126,11 @@ static bool survey_module(struct survey *survey, const char *path, struct patch_
 	if (!survey->modules.count && survey->kind == PROGRAM_STATIC &&
 	    symtab_lookup(&symtab, "return_stubs"))
 		survey->kind = PROGRAM_WITH_RUNTIME;
-	if (!survey->modules.count || module.hooks)
+	if (!survey->modules.count || module.hooks) {
 		sources_init(&module.sources, binary, &symtab, &coverage);
+		if (debug_info_obstacle(binary))
+			warning("%s", debug_info_obstacle(binary));
+	}
 	if (choice->rules.count)
 		free(plan_file(&(struct planned_file){ binary, path, !survey->modules.count,
 						       given_symbols, NULL, &symtab },

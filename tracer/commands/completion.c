@@ -13,7 +13,7 @@ static const struct {
 	{ "NEW", "files" },	   { "OLD=NEW", "files" },
 	{ "[OLD NEW]", "files" },  { "TRACE...", "files" },
 	{ "PROGRAM", "programs" }, { "'OLD COMMAND'", "programs" },
-	{ "PID", "pids" },
+	{ "PID", "pids" },	   { "DIR", "files" },
 };
 
 static const char *kind_of(const char *usage)

@@ -132,6 +132,8 @@ static int run(int argc, char **argv)
 	if (!result.status && record_program(&request, &result) && !result.is_unsaved) {
 		if (result.crashed)
 			show_deaths(request.path);
+		if (result.crashed_with_stubs)
+			say("if it crashes only when traced, try -e, which changes no return address");
 		summarise(&result, &request);
 		pilot_report(&pilot, request.path);
 	}

@@ -31,8 +31,6 @@ static const struct advice options[] = {
 	{ "demangle", 0, "it goes with the commands that show a trace's calls" },
 	{ "diff-policy", 0, DIFF },
 	{ "disable", 0, "use --trace off" },
-	{ "estimate-return", 'e',
-	  "-finstrument-functions and --no-libcall leave return addresses alone" },
 	{ "Event", 'E', EVENTS },
 	{ "event-full", 0, EVENTS },
 	{ "flat", 0, "'ftr dump' has a line for each event" },

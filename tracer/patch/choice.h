@@ -13,6 +13,7 @@ struct patch_rule {
 struct patch_choice {
 	VECTOR(struct patch_rule) rules; /* the last that matches decides */
 	bool no_libcall, nest_libcall, force;
+	bool keeps_returns; /* no return address is changed */
 	bool expects_late_hooks; /* so functions that no rule names may be patched */
 };
 

@@ -40,18 +40,24 @@ static bool is_plumbing(const char *name)
 	return hook_named(name) || starts_with_any(name, prefixes);
 }
 
-/* The loader tells callers apart by it, and these unwinders would show the stub or crash on it. */
-static bool needs_return_address(const char *name)
+static bool is_loaders(const char *name)
 {
 	static const char *const names[] = { "dlopen", "dlmopen", "dlsym", "dlvsym" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (!strcmp(name, names[i]))
+			return true;
+	return false;
+}
+
+/* These would show the stub, or crash on it. */
+static bool is_unwinders(const char *name)
+{
 	static const char *const prefixes[] = {
 		"_Unwind_Backtrace", "unw_",	    "_Ux86_64_", "_ULx86_64_",
 		"_Uaarch64_",	     "_ULaarch64_", NULL
 	};
 
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (!strcmp(name, names[i]))
-			return true;
 	return starts_with_any(name, prefixes);
 }
 
@@ -84,7 +90,9 @@ void libcalls_plan(struct draft *draft, struct binary *binary, const import_list
 			planned.flags = FTR_IMPORT_LISTS_FILES;
 		else if (!traced || is_plumbing(import->name))
 			continue;
-		else if (needs_return_address(import->name))
+		else if (is_loaders(import->name))
+			planned.flags = FTR_IMPORT_LOADER;
+		else if (is_unwinders(import->name))
 			planned.flags = FTR_IMPORT_ENTRY_ONLY;
 		if (import->relocation)
 			vector_push(&draft->imports, planned);

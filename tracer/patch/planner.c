@@ -8,6 +8,8 @@
 #include "symbols/stubs.h"
 
 #define START_HOOK "__gmon_start__"
+#define CYG_ENTER "__cyg_profile_func_enter"
+#define CYG_LEAVE "__cyg_profile_func_exit"
 
 struct planner {
 	const struct planned_file *file;
@@ -20,6 +22,7 @@ struct planner {
 	struct inspector inspector;
 	VECTOR(struct prologue) prologues;
 	bool is_static;
+	bool has_own_hooks;
 	bool patches; /* some -P covers the file */
 	bool *late_hooks; /* by symbol; or NULL */
 };
@@ -187,8 +190,47 @@ static bool replace_late_hook(struct planner *planner, const struct symbol *symb
 	return true;
 }
 
+static uint32_t own_hook_action(const struct symtab *symtab, const struct symbol *symbol)
+{
+	const char *name = symbol_name(symtab, symbol);
+	char **aliases = symbol_aliases(symtab, symbol);
+	uint32_t flags = 0;
+
+	for (; name; name = aliases ? *aliases++ : NULL)
+		flags |= !strcmp(name, CYG_ENTER) ? FTR_ACTION_OWN_ENTER :
+			 !strcmp(name, CYG_LEAVE) ? FTR_ACTION_OWN_LEAVE :
+						    0;
+	return flags;
+}
+
+/* The loader binds no call to the runtime's hooks past these, so they are patched to do the job. */
+static bool patch_own_hook(struct planner *planner, const struct symbol *symbol)
+{
+	const uint32_t flags = own_hook_action(planner->symtab, symbol);
+	struct prologue prologue;
+
+	if (!flags)
+		return false;
+
+	const enum skip_reason reason = inspect_function(&planner->inspector, symbol, &prologue);
+
+	/* Two empty hooks may have been folded into one. Neither ever gets a return stub. */
+	if (flags == (FTR_ACTION_OWN_ENTER | FTR_ACTION_OWN_LEAVE) ||
+	    (reason && reason != SKIP_READS_RETURN_ADDRESS)) {
+		planner->outcome->keeps_own_hooks = true;
+		return true;
+	}
+	vector_push(&planner->prologues, prologue);
+	vector_push(&planner->draft.actions,
+		    (struct ftr_action){ symbol->address, symbol->size, .flags = flags });
+	return true;
+}
+
 static void plan_function(struct planner *planner, const struct symbol *symbol)
 {
+	if (planner->has_own_hooks && patch_own_hook(planner, symbol))
+		return;
+
 	const bool is_late = has_late_hook(planner, symbol);
 	const struct patch_rule *rule = !planner->is_static && is_function(planner, symbol) ?
 						rule_for(planner, symbol) :
@@ -221,6 +263,9 @@ static void plan_functions(struct planner *planner, bool with_late_hooks)
 	planner->outcome->stripped = planner->symtab->stripped;
 	hook_finder_init(&planner->hooks, binary, planner->symtab);
 	inspector_init(&planner->inspector, binary, planner->symtab, &planner->hooks.decoder);
+	planner->inspector.keeps_returns =
+		planner->choice->keeps_returns ||
+		(planner->file->is_executable && planner->inspector.stack_readers.has_sanitizer);
 	if (with_late_hooks)
 		planner->late_hooks = find_late_hooks(&planner->hooks, planner->symtab);
 	vector_each(symbol, &planner->symtab->symbols)
@@ -259,6 +304,12 @@ static bool imports_hooks(const import_list *imports)
 	return false;
 }
 
+/* A linker exports them unasked, since libc has them too. */
+bool defines_hooks(const struct binary *binary)
+{
+	return export_entry(binary, CYG_ENTER) || export_entry(binary, CYG_LEAVE);
+}
+
 struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice *choice,
 			   struct patch_outcome *outcome)
 {
@@ -274,8 +325,9 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 	planner.is_static = file->is_executable &&
 			    !binary_find_segment(file->binary, PT_INTERP, &loader) &&
 			    !imports.count;
+	planner.has_own_hooks = file->is_executable && defines_hooks(file->binary);
 
-	bool has_hooks = planner.is_static || imports_hooks(&imports);
+	bool has_hooks = planner.is_static || planner.has_own_hooks || imports_hooks(&imports);
 	/* Calls into this file may be traced as library calls, and must not show twice. */
 	bool is_callee = !choice->no_libcall && (choice->nest_libcall || !file->is_executable);
 
@@ -285,7 +337,7 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 
 	const bool with_late_hooks = may_have_late_hooks(file->binary);
 
-	if (planner.patches || with_late_hooks ||
+	if (planner.patches || with_late_hooks || planner.has_own_hooks ||
 	    (has_hooks && (is_callee || file->plan_action || has_rules(file, choice, false))))
 		plan_functions(&planner, with_late_hooks);
 	if (has_hooks || outcome->patched || choice->force)

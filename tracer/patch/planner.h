@@ -21,6 +21,7 @@ struct patch_outcome {
 	size_t unhooked; /* by -U */
 	size_t still_hooked; /* although -U matched them */
 	size_t late_untraced; /* functions with a late hook, and no patch in its place */
+	bool keeps_own_hooks; /* it defines __cyg hooks that could not be patched */
 	bool stripped;
 };
 
@@ -50,6 +51,9 @@ struct planned_file {
 /* The caller frees the plan. Marks the rules that match. */
 struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice *choice,
 			   struct patch_outcome *outcome);
+
+/* Whether the file has __cyg hooks of its own, which an executable's plan patches. */
+bool defines_hooks(const struct binary *binary);
 
 /* Whether libraries need plans applied, and not just the executable. */
 bool choice_concerns_libraries(const struct patch_choice *choice);

@@ -18,7 +18,7 @@ static const struct {
 	[SKIP_READS_RETURN_ADDRESS] = { "reads_return_address", "uses its own return address" },
 	[SKIP_TEXT_RELOCATIONS] = { "text_relocations", "the loader changes this file's code" },
 	[SKIP_OWN_STACK_WALKS] = { "own_stack_walks",
-				   "this file's language looks frames up by return address" },
+				   "its language looks frames up by return address" },
 };
 
 const char *skip_key(enum skip_reason reason)
@@ -41,16 +41,12 @@ void inspector_init(struct inspector *inspector, const struct binary *binary,
 		.symtab = symtab,
 		.decoder = decoder,
 		.patcher = patcher_of(binary),
+		.stack_readers = find_stack_readers(binary),
 		.entry_point = gelf_getehdr(binary->elf, &header) ? header.e_entry : 0,
 		.readers = { binary, symtab, decoder, NEW_ARRAY(uint8_t, symtab->symbols.count) },
 	};
-	for (struct section section = { 0 }; binary_next_section(binary, &section);) {
+	for (struct section section = { 0 }; binary_next_section(binary, &section);)
 		inspector->has_sleds |= !strcmp(section.name, "__patchable_function_entries");
-		if (!strcmp(section.name, ".go.buildinfo"))
-			inspector->obstacle = SKIP_OWN_STACK_WALKS;
-	}
-	if (symtab_lookup(symtab, "caml_start_program"))
-		inspector->obstacle = SKIP_OWN_STACK_WALKS;
 	if (binary_names(binary, DT_TEXTREL, NULL) ||
 	    binary_dynamic_value(binary, DT_FLAGS) & DF_TEXTREL)
 		inspector->obstacle = SKIP_TEXT_RELOCATIONS;
@@ -177,6 +173,9 @@ enum skip_reason inspect_function(struct inspector *inspector, const struct symb
 {
 	if (inspector->obstacle)
 		return inspector->obstacle;
+	if (symbol->address - inspector->stack_readers.managed_start <
+	    inspector->stack_readers.managed_size)
+		return SKIP_OWN_STACK_WALKS;
 
 	struct frame_rule rule = frame_rule_at(inspector->binary, symbol->address);
 
@@ -188,7 +187,8 @@ enum skip_reason inspect_function(struct inspector *inspector, const struct symb
 
 	if (!reason && !is_sled(inspector, prologue))
 		reason = check_flow(inspector, symbol, prologue, rule.known);
-	if (!reason && reads_return_address(&inspector->readers, symbol))
+	if (!reason && !inspector->keeps_returns &&
+	    reads_return_address(&inspector->readers, symbol))
 		return SKIP_READS_RETURN_ADDRESS;
 	return reason;
 }

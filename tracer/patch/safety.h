@@ -4,6 +4,7 @@
 #include "patch/flow.h"
 #include "patch/patcher.h"
 #include "patch/return_address.h"
+#include "symbols/stack_readers.h"
 
 enum skip_reason {
 	SKIP_NONE,
@@ -29,8 +30,10 @@ struct inspector {
 	struct decoder *decoder;
 	const struct patcher *patcher;
 	bool has_sleds;
+	bool keeps_returns; /* by the caller: the runtime will replace no return address */
 	enum skip_reason obstacle; /* to every function */
 	uint64_t entry_point;
+	struct stack_readers stack_readers;
 	struct return_readers readers;
 	struct flow flow; /* found when it is first needed: sleds do without */
 };

@@ -72,7 +72,8 @@ static void locate_all(struct module_actions *module, const struct catalog_modul
 
 	module->located = true;
 	vector_each(symbol, &file->symtab.symbols)
-		vector_push(&queries, (struct line_query){ .address = symbol->address });
+		vector_push(&queries,
+			    (struct line_query){ .address = symbol->address, .is_function = true });
 	if (queries.count && !binary_changed(file->binary))
 		lines_find(file->binary, queries.items, queries.count, note_source, module);
 }
@@ -230,7 +231,7 @@ static uint32_t slots_for(const struct capture_list *list)
 static void find_values(struct actions *actions, uint32_t index, const struct call_site *site)
 {
 	ftr_address address = site->is_library_call ?
-				      actions->catalog->shared->sites[index].hook :
+				      FTR_ENTRY(actions->catalog->shared, sites, index).hook :
 				      actions->catalog->functions.items[site->function].start;
 	uint32_t module = ftr_address_module(address);
 	uint32_t number = module < actions->modules.count ?
@@ -368,11 +369,11 @@ void actions_take_switches(struct actions *actions, struct timebase *timebase)
 		return;
 
 	uint32_t last = __atomic_load_n(&shared->last_switch, __ATOMIC_ACQUIRE);
-	uint32_t next = last - MIN(last - actions->last_switch, FTR_SWITCHES - 1) + 1;
+	uint32_t next = last - MIN(last - actions->last_switch, FTR_LENGTH(switches) - 1) + 1;
 
 	/* One that is not yet written is waited for, until a later one is there. */
 	for (; next != last + 1; next++) {
-		const struct ftr_switch *entry = &shared->switches[next % FTR_SWITCHES];
+		const struct ftr_switch *entry = &FTR_ENTRY(shared, switches, next);
 
 		if (__atomic_load_n(&entry->number, __ATOMIC_ACQUIRE) != next)
 			continue;

@@ -16,6 +16,9 @@ static bool refuse_pid(pid_t pid)
 {
 	if (errno == ESRCH)
 		return fail("cannot sample process %d: there is none", pid);
+	if (errno == EMFILE)
+		return fail("cannot sample process %d: 'ulimit -Hn' allows too few descriptors",
+			    pid);
 	if (errno == EINVAL || errno == ENOENT)
 		return fail("cannot sample %d: that is a thread; give its process's id", pid);
 	return fail("cannot sample process %d: pidfd_open: %m", pid);

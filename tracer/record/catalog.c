@@ -16,9 +16,10 @@ enum located {
 static void locate_later(struct catalog_module *module, uint64_t address, enum located kind,
 			 uint32_t number)
 {
-	vector_push(
-		&module->unlocated,
-		(struct line_query){ .address = address, .tag = number << LOCATED_BITS | kind });
+	vector_push(&module->unlocated,
+		    (struct line_query){ .address = address,
+					 .tag = number << LOCATED_BITS | kind,
+					 .is_function = kind == LOCATED_FUNCTION });
 }
 
 void catalog_deinit(struct catalog *catalog)
@@ -33,6 +34,7 @@ void catalog_deinit(struct catalog *catalog)
 	vector_deinit(&catalog->styles);
 	vector_deinit(&catalog->site_functions);
 	map_deinit(&catalog->first_places);
+	map_deinit(&catalog->resumptions);
 	map_deinit(&catalog->places);
 	map_deinit(&catalog->source_numbers);
 }
@@ -254,8 +256,11 @@ static uint32_t write_site(struct catalog *catalog, const struct ftr_site *share
 			record.flags = SITE_TAIL;
 		else if (shared->flags & FTR_SITE_SIGNAL)
 			record.flags = SITE_SIGNAL;
-		if (shared->kind == FTR_SITE_LIBRARY && shared->flags & FTR_SITE_NO_RETURN)
+		if (shared->flags & FTR_SITE_NO_RETURN)
 			record.flags |= SITE_OPEN_ENDED;
+		catalog->has_open_ends |= record.flags & SITE_OPEN_ENDED && !site->is_library_call;
+		catalog->has_stubs |=
+			site->role == ROLE_STUBBED && !(record.flags & SITE_OPEN_ENDED);
 		record.hook_module =
 			catalog_module(catalog, ftr_address_module(shared->hook))->number;
 		record.hook_address = ftr_address_offset(shared->hook);
@@ -273,6 +278,58 @@ static uint32_t write_site(struct catalog *catalog, const struct ftr_site *share
 	return catalog->any_site.items[site->function] = number;
 }
 
+/* clang splits a coroutine f after it has placed the hooks, so these parts have exit hooks alone.
+ */
+static const struct symbol *coroutine_of(const struct symtab *symtab, const char *part)
+{
+	const char *suffix = strrchr(part, '.');
+
+	if (!suffix || (strcmp(suffix, ".resume") != 0 && strcmp(suffix, ".destroy") != 0 &&
+			strcmp(suffix, ".cleanup") != 0))
+		return NULL;
+
+	AUTO_FREE char *name = must(strndup(part, (size_t)(suffix - part)));
+
+	return symtab_lookup(symtab, name);
+}
+
+/* The index of a new shared site that stands for the part's missing entry hook, or 0. */
+static uint32_t add_resumption(struct catalog *catalog, const struct catalog_code *part,
+			       bool has_exit_hook)
+{
+	const uint32_t index = ftr_address_module(part->start);
+	const struct catalog_module *module = catalog_module(catalog, index);
+	const struct symbol *whole = coroutine_of(&module->symtab, part->name);
+
+	if (!whole || map_get(&catalog->first_places, part->start))
+		return 0;
+
+	const struct catalog_code function = { .start = ftr_address_make(index, whole->address) };
+	const uint32_t number =
+		map_get(&catalog->function_numbers, key_by_address(module, &function));
+
+	if (!has_exit_hook &&
+	    (!number || catalog->styles.items[catalog->any_site.items[number]] != HOOK_CYG))
+		return 0;
+
+	const uint32_t site = __atomic_add_fetch(&catalog->shared->last_site, 1, __ATOMIC_RELAXED);
+
+	if (site >= FTR_LENGTH(sites))
+		return 0;
+	FTR_ENTRY(catalog->shared, sites, site) = (struct ftr_site){ .hook = part->start + 1,
+								     .function = function.start,
+								     .kind = FTR_SITE_ENTER };
+	map_put(&catalog->resumptions, part->start, site);
+	return site;
+}
+
+static uint32_t resumption_of(struct catalog *catalog, const struct catalog_code *host,
+			      bool has_exit_hook)
+{
+	return map_get(&catalog->resumptions, host->start) ?:
+		       add_resumption(catalog, host, has_exit_hook);
+}
+
 static void describe_exit(struct catalog *catalog, const struct ftr_site *shared,
 			  struct call_site *site)
 {
@@ -282,6 +339,11 @@ static void describe_exit(struct catalog *catalog, const struct ftr_site *shared
 	*site = (struct call_site){ .role = ROLE_LEAVE, .caller = shared->hook };
 	site->flags = (uint8_t)shared->flags;
 	site->function = function_number(catalog, &function);
+	if (!(shared->flags & FTR_SITE_TAIL)) {
+		const struct catalog_code host = find_code(catalog, shared->hook - 1, true);
+
+		site->within = resumption_of(catalog, &host, is_copy_of(&host, &function));
+	}
 	site->output = catalog->any_site.items[site->function] ?: write_site(catalog, shared, site);
 }
 
@@ -316,7 +378,10 @@ static void describe_entry(struct catalog *catalog, const struct ftr_site *share
 			catalog_module(catalog, ftr_address_module(shared->hook));
 
 		module->has_hooks = module->wants_lines = true;
-		site->opens_host = host.size && is_copy_of(&host, &function);
+		/* Only a resumption has no caller. */
+		if (site->role == ROLE_ENTER && shared->caller && host.start != function.start)
+			site->within = resumption_of(catalog, &host, false);
+		site->opens_host = !site->within && host.size && is_copy_of(&host, &function);
 		site->function = function_number(catalog, &function);
 		site->host = host_of(&host);
 		site->is_inlined = site->role == ROLE_ENTER && site->host &&
@@ -330,13 +395,15 @@ static void describe_entry(struct catalog *catalog, const struct ftr_site *share
 		    ftr_address_offset(shared->caller)))
 		site->flags &= ~FTR_SITE_UNCALLED;
 	site->caller_host = host_of(&caller);
+	if (!(site->flags & FTR_SITE_TAIL) && caller.size)
+		site->called_within = resumption_of(catalog, &caller, false);
 	site->output = write_site(catalog, shared, site);
 }
 
 void catalog_describe(void *argument, uint32_t index, struct call_site *site)
 {
 	struct catalog *catalog = argument;
-	const struct ftr_site shared = catalog->shared->sites[index];
+	const struct ftr_site shared = FTR_ENTRY(catalog->shared, sites, index);
 
 	if (shared.kind == FTR_SITE_LEAVE)
 		describe_exit(catalog, &shared, site);

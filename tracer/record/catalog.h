@@ -60,6 +60,9 @@ struct catalog {
 	struct map places; /* by hook address */
 	struct map source_numbers; /* by hash of the path */
 	struct catalog_named named;
+	struct map resumptions; /* shared sites, by the start of a coroutine's resumed part */
+	bool has_stubs; /* some call's return address has been changed */
+	bool has_open_ends; /* some function's has not, though its hook has no exit */
 };
 
 void catalog_deinit(struct catalog *catalog);

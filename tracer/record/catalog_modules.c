@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "record/catalog.h"
+#include "record/mapped_file.h"
 
 static void module_deinit(struct catalog_module *module)
 {
@@ -54,7 +55,8 @@ static bool is_same_file(const struct catalog_module *a, const struct catalog_mo
 	const struct stat *first = &a->binary->status, *second = &b->binary->status;
 
 	return first->st_ino == second->st_ino && first->st_dev == second->st_dev &&
-	       !memcmp(&first->st_mtim, &second->st_mtim, sizeof(first->st_mtim));
+	       !memcmp(&first->st_mtim, &second->st_mtim, sizeof(first->st_mtim)) &&
+	       !binary_changed(a->binary);
 }
 
 static void take_binary(struct catalog_module *to, struct catalog_module *from)
@@ -104,11 +106,11 @@ static bool open_module(struct catalog *catalog, uint32_t index)
 	struct catalog_module *module = &catalog->modules.items[index];
 	struct ftr_module file = *shared;
 
-	file.path = MIN(file.path, FTR_PATH_BYTES);
-	module->path = must(strndup(catalog->shared->paths + file.path,
-				    MIN(file.path_length, FTR_PATH_BYTES - file.path)));
+	file.path = MIN(file.path, FTR_LENGTH(paths));
+	module->path = must(strndup(FTR_TABLE(catalog->shared, paths) + file.path,
+				    MIN(file.path_length, FTR_LENGTH(paths) - file.path)));
 	module->build_id = text_hex(file.build_id, MIN(file.build_id_length, FTR_MAX_BUILD_ID));
-	module->binary = catalog_open_binary(module->path, module->path, module->build_id);
+	module->binary = mapped_file_open(file.mapping, module->path, module->build_id);
 	adopt_sampled(catalog, module);
 	module->is_shared = true;
 	module->is_executable = file.is_executable;

@@ -17,9 +17,9 @@ void catalog_forget_named(struct catalog *catalog)
 /* Moves the offset on to the next text. */
 static char *copy_text(struct catalog *catalog, uint64_t *offset)
 {
-	size_t start = MIN(*offset, FTR_NAME_BYTES - 1);
-	char *text = must(strndup(catalog->shared->names + start,
-				  MIN(FTR_NAMED_LONGEST, FTR_NAME_BYTES - start)));
+	size_t start = MIN(*offset, FTR_LENGTH(names) - 1);
+	char *text = must(strndup(FTR_TABLE(catalog->shared, names) + start,
+				  MIN(FTR_NAMED_LONGEST, FTR_LENGTH(names) - start)));
 
 	*offset = start + strlen(text) + 1;
 	vector_push(&catalog->named.texts, text);
@@ -58,7 +58,7 @@ uint32_t catalog_describe_named(struct catalog *catalog, uint32_t index, struct 
 	if (!index || index >= FTR_MAX_SITES)
 		return 0;
 
-	struct ftr_site shared = catalog->shared->sites[index];
+	struct ftr_site shared = FTR_ENTRY(catalog->shared, sites, index);
 
 	if (shared.kind != FTR_SITE_NAMED)
 		return 0;

@@ -212,6 +212,25 @@ static void explain_modules(struct recording *recording)
 		     unnamed - MOST_WARNINGS_OF_A_KIND, plural(unnamed - MOST_WARNINGS_OF_A_KIND));
 }
 
+static void explain_open_ends(struct recording *recording)
+{
+	const struct ftr_module *shared = recording->segment.shared->modules;
+
+	for (size_t i = 1; recording->catalog.has_open_ends && i < recording->catalog.modules.count;
+	     i++) {
+		const char *path = recording->catalog.modules.items[i].path;
+
+		if (!path || !(shared[i].traits.is_sanitized || shared[i].traits.managed_size))
+			continue;
+		note(recording,
+		     "calls marked [end inferred] last until the next traced event: the %s in %s reads their return addresses, so ftr left those alone%s",
+		     shared[i].traits.is_sanitized ? "sanitizer" : "language runtime", path,
+		     shared[i].traits.is_sanitized ? "; -finstrument-functions gives exact times" :
+						     "");
+		return;
+	}
+}
+
 void diagnose(struct recording *recording, const char *program, enum program_kind kind)
 {
 	const struct patch_choice *choice = recording->plans.choice;
@@ -232,7 +251,7 @@ void diagnose(struct recording *recording, const char *program, enum program_kin
 	}
 	if (recording->processes.isolated_library)
 		note(recording,
-		     "not traced: %s, if it was built with hooks; a library loaded with RTLD_DEEPBIND or dlmopen cannot see them",
+		     "not traced: %s, if it was built with hooks; a library loaded with dlmopen cannot see them",
 		     recording->processes.isolated_library);
 	if (recording->actions.filters && !recording->writer.calls_written &&
 	    !recording->writer.calls_dropped && recording->segment.shared->last_site)
@@ -245,5 +264,6 @@ void diagnose(struct recording *recording, const char *program, enum program_kin
 	    !choice->force && !choice->rules.count)
 		explain_libraries_only(recording, program);
 	explain_modules(recording);
+	explain_open_ends(recording);
 	explain_rules(recording);
 }

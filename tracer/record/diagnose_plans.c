@@ -13,6 +13,7 @@ static const char *const failures[FTR_PLAN_FAILURES] = {
 	[FTR_FAILED_RUNNING] =
 		"it lacks the usual start-up files, so other threads may have been running its code",
 	[FTR_FAILED_SHADOW_STACK] = "a hardware shadow stack is active",
+	[FTR_FAILED_UNANSWERED] = "the recorder did not answer in time, so the program went on",
 };
 
 static void explain_failures(struct recording *recording, const struct module_plan *plan,
@@ -37,6 +38,10 @@ static void explain_outcome(struct recording *recording, const struct patch_outc
 		note(recording,
 		     "not traced: %s function%s of %s, in which gcc has moved the -pg hook away from the entry; rebuild with -mfentry",
 		     count_text(outcome->late_untraced).text, plural(outcome->late_untraced), path);
+	if (outcome->keeps_own_hooks)
+		note(recording,
+		     "calls are missing: %s has __cyg_profile hooks of its own, which cannot be patched; build it without them",
+		     path);
 	if (outcome->still_hooked)
 		note(recording,
 		     "-U left the hooks of %s function%s in %s: it can remove only those of -pg",
@@ -136,8 +141,9 @@ void explain_plans(struct recording *recording, enum program_kind kind)
 
 	for (uint32_t i = 1; i < recording->plans.modules.count; i++) {
 		const struct module_plan *plan = &recording->plans.modules.items[i];
-		const char *path =
-			plan->answered ? catalog_module(&recording->catalog, i)->path : NULL;
+		const char *path = plan->answered || plan->failures ?
+					   catalog_module(&recording->catalog, i)->path :
+					   NULL;
 
 		if (!path)
 			continue;

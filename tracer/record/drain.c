@@ -5,7 +5,9 @@
 
 #include "base/units.h"
 #include "patch/late_hooks.h"
+#include "record/mapped_file.h"
 #include "record/stream.h"
+#include "symbols/stack_readers.h"
 
 #define CHUNKS_PER_TURN 16
 
@@ -54,7 +56,7 @@ static void take_arrival(struct recording *recording, uint32_t chunk)
 	if (kind == FTR_CHUNK_FIRST) {
 		take_first_chunk(recording, chunk);
 	} else if (kind == FTR_CHUNK_NOTICE) {
-		struct ftr_notice notice = shared->small[chunk].notice;
+		struct ftr_notice notice = FTR_ENTRY(shared, small, chunk).notice;
 
 		processes_take_notice(recording, &notice);
 		segment_release(&recording->segment, chunk, FTR_SMALL_EVENTS);
@@ -103,22 +105,36 @@ bool drain_news(struct recording *recording)
 	return sampler_drain(&recording->sampler, now) || switching;
 }
 
+static struct ftr_traits traits_of(const struct catalog_module *module)
+{
+	if (!module->binary || binary_changed(module->binary))
+		return (struct ftr_traits){ 0 };
+
+	const struct stack_readers readers = find_stack_readers(module->binary);
+
+	return (struct ftr_traits){
+		readers.managed_start, readers.managed_size, readers.has_sanitizer,
+		may_have_late_hooks(module->binary) ||
+			(module->is_executable && defines_hooks(module->binary))
+	};
+}
+
 /* The program runs on as soon as a file is open, and waits for its symbols only to unload it. */
 static void read_modules(struct recording *recording)
 {
+	struct ftr_module *shared = recording->segment.shared->modules;
 	AUTO_FREE index_list modules = { 0 };
 
 	segment_collect_modules(&recording->segment, &modules);
 	vector_each(index, &modules) {
-		const struct catalog_module *module = catalog_module(&recording->catalog, *index);
-
-		if (module->binary && !binary_changed(module->binary) &&
-		    may_have_late_hooks(module->binary))
-			recording->segment.shared->modules[*index].has_actions = true;
-		if (!module->symbols_wanted)
-			segment_set_module_state(&recording->segment, *index, FTR_MODULE_OPENED);
+		if (shared[*index].state)
+			continue;
+		shared[*index].traits = traits_of(mapped_file_retry(&recording->catalog, *index));
+		segment_set_module_state(&recording->segment, *index, FTR_MODULE_OPENED);
 	}
 	vector_each(index, &modules) {
+		if (!__atomic_load_n(&shared[*index].has_traced_code, __ATOMIC_SEQ_CST))
+			continue;
 		catalog_load_symbols(catalog_module(&recording->catalog, *index));
 		segment_set_module_state(&recording->segment, *index, FTR_MODULE_NAMED);
 	}

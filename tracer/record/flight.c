@@ -53,7 +53,8 @@ const struct process *flight_note_ends(struct flight *flight, struct recording *
 			flight->living.items[kept++] = process;
 			continue;
 		}
-		record->ending = record->ending ?: ENDING_ABRUPT;
+		if (!record->ending && !process->is_sandboxed)
+			record->ending = ENDING_ABRUPT;
 		if (process->ended_at)
 			record->end = timebase_ns(&recording->timebase, process->ended_at);
 		trace_writer_replace(&recording->writer, BLOCK_PROCESSES, process->number, record);

@@ -19,6 +19,12 @@ static bool may_be_alive(const struct frame *frames, size_t index, const struct 
 	       (query->relation == CALLED_FROM);
 }
 
+/* A coroutine's resumption has no hook to say where it returns to. */
+static bool returns_alike(const struct call_site *open, const struct call_site *site)
+{
+	return open->caller == site->caller || !open->caller;
+}
+
 static bool is_related(const struct call_site *open, const struct frame *frame,
 		       const struct query *query)
 {
@@ -28,7 +34,7 @@ static bool is_related(const struct call_site *open, const struct frame *frame,
 	case CALLED_FROM:
 		return open->host == site->caller_host;
 	case INLINED_IN:
-		return open->host == site->host && open->caller == site->caller;
+		return open->host == site->host && returns_alike(open, site);
 	case SAME_SLOT:
 		return open->role == ROLE_STUBBED && open->caller == site->caller &&
 		       frame_position(frame) == query->position;
@@ -38,7 +44,7 @@ static bool is_related(const struct call_site *open, const struct frame *frame,
 		return open->role == ROLE_ENTER && open->function == site->function;
 	case LEFT_BY_JUMP:
 		return open->role == ROLE_ENTER && open->function == site->function &&
-		       open->caller == site->caller;
+		       returns_alike(open, site);
 	}
 	return false;
 }

@@ -47,9 +47,18 @@ static char *find_preloadable(const char *name)
 	return text_copy(path);
 }
 
+/* The usual runtime would take more than a tenth of a lower limit on address space. */
+static const char *fitting_runtime(void)
+{
+	struct rlimit limit;
+
+	return !getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur < 1 << 30 ? "small/" RUNTIME :
+									   RUNTIME;
+}
+
 char *launch_find_runtime(const struct program *program, bool with_python)
 {
-	AUTO_FREE char *runtime = find_preloadable(RUNTIME);
+	AUTO_FREE char *runtime = find_preloadable(fitting_runtime());
 	AUTO_FREE char *python = runtime && with_python ? find_preloadable(PYTHON_RUNTIME) : NULL;
 
 	if (!runtime || (with_python && !python))
@@ -73,8 +82,12 @@ static void set_variables(const char *preload, const struct shared_segment *segm
 	AUTO_FREE char *list = theirs ? text_format("%s:%s", preload, theirs) : text_copy(preload);
 	AUTO_FREE char *session =
 		text_format("%d:%" PRIu64 ":%s", segment->id, segment->nonce, preload);
+	const char *options = getenv(FTR_ASAN_VARIABLE);
+	AUTO_FREE char *more_options =
+		text_format("%s%s" FTR_ASAN_OPTION, options ?: "", options ? ":" : "");
 
 	setenv("LD_PRELOAD", list, true);
+	setenv(FTR_ASAN_VARIABLE, more_options, true);
 	setenv(FTR_SESSION_VARIABLE, session, true);
 }
 

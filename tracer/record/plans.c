@@ -1,5 +1,7 @@
 #include "record/plans.h"
 
+#include "record/mapped_file.h"
+
 void plans_deinit(struct plans *plans)
 {
 	vector_each(module, &plans->modules)
@@ -9,9 +11,7 @@ void plans_deinit(struct plans *plans)
 
 enum ftr_planning planning_for(const struct patch_choice *choice)
 {
-	return choice_concerns_libraries(choice) ? FTR_PLAN_EVERYTHING :
-	       choice->no_libcall		 ? FTR_PLAN_NOTHING :
-						   FTR_PLAN_EXECUTABLE;
+	return choice_concerns_libraries(choice) ? FTR_PLAN_EVERYTHING : FTR_PLAN_EXECUTABLE;
 }
 
 struct subject {
@@ -40,16 +40,16 @@ static uint32_t share(struct plans *plans, struct ftr_shared *shared, const stru
 {
 	size_t start = plans->words_used ?: 1, words = ftr_plan_size(plan) / sizeof(uint64_t);
 
-	if (words > FTR_PLAN_WORDS - start)
+	if (words > FTR_LENGTH(plans) - start)
 		return FTR_NO_PLAN;
-	memcpy(&shared->plans[start], plan, ftr_plan_size(plan));
+	memcpy(&FTR_ENTRY(shared, plans, start), plan, ftr_plan_size(plan));
 	plans->words_used = start + words;
 	return (uint32_t)start;
 }
 
 static uint32_t make_plan(struct plans *plans, struct catalog *catalog, uint32_t index)
 {
-	struct catalog_module *module = catalog_module(catalog, index);
+	struct catalog_module *module = mapped_file_retry(catalog, index);
 	struct module_plan *result = &plans->modules.items[index];
 	struct planned_file file = { module->binary,
 				     module->path ?: "",
@@ -98,6 +98,8 @@ void plans_answer(struct plans *plans, struct catalog *catalog, struct shared_se
 
 void plans_note_failure(struct plans *plans, uint32_t module, uint32_t failure)
 {
-	if (module < plans->modules.count && failure < FTR_PLAN_FAILURES)
-		plans->modules.items[module].failures |= 1U << failure;
+	if (module >= FTR_MAX_MODULES || failure >= FTR_PLAN_FAILURES)
+		return;
+	vector_cover(&plans->modules, (size_t)module + 1);
+	plans->modules.items[module].failures |= 1U << failure;
 }

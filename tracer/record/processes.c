@@ -4,11 +4,15 @@
 #include "record/snapshot.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <seccomp.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/wait.h>
 
 #include "base/text.h"
+#include "base/units.h"
+#include "record/note.h"
 #include "record/recording.h"
 
 void processes_retire(struct processes *processes, uint32_t number)
@@ -240,6 +244,14 @@ void processes_take_notice(struct recording *recording, const struct ftr_notice 
 	case FTR_NOTICE_UNAPPLIED:
 		plans_note_failure(&recording->plans, notice->value, (uint32_t)notice->id);
 		break;
+	case FTR_NOTICE_SANDBOXED:
+	case FTR_NOTICE_SANDBOX_FAILED:
+		if (process) {
+			process->is_sandboxed = notice->kind == FTR_NOTICE_SANDBOXED;
+			process->forbidden_call = notice->id;
+			process->ended_at = process->is_sandboxed ? notice->time : 0;
+		}
+		break;
 	case FTR_NOTICE_ANNEX:
 		note_annex(recording, notice);
 		break;
@@ -259,12 +271,28 @@ void processes_note_reaped(struct recording *recording, pid_t pid, int status, u
 	process->gone = true;
 	if (process->record.ending == ENDING_EXEC)
 		return;
+	if (process->is_sandboxed)
+		ticks = process->ended_at;
 	if (WIFSIGNALED(status)) {
 		note_ending(process, ENDING_SIGNAL, ticks);
 		process->record.signal = (uint64_t)WTERMSIG(status);
-	} else if (!process->ended_at) {
+	} else if (!process->ended_at || process->is_sandboxed) {
 		note_ending(process, ENDING_EXIT, ticks);
 	}
+}
+
+static void explain_sandbox(struct recording *recording, const struct process *process)
+{
+	AUTO_FREE char *call =
+		seccomp_syscall_resolve_num_arch(seccomp_arch_native(), process->forbidden_call);
+
+	if (recording->processes.sandboxes++ < MOST_WARNINGS_OF_A_KIND)
+		note(recording,
+		     "tracing of %s (pid %" PRIu64
+		     ") stopped after %s, and it ran on: it entered a sandbox that forbids %s",
+		     process->record.command[0] ?: "a process", process->record.pid,
+		     duration_text(process->record.end - process->record.start).text,
+		     call && process->forbidden_call >= 0 ? call : "the clock");
 }
 
 void processes_finish(struct recording *recording, bool all_gone)
@@ -280,10 +308,13 @@ void processes_finish(struct recording *recording, bool all_gone)
 			all_gone || (!process->foreign_pids &&
 				     kill((pid_t)process->record.pid, 0) && errno == ESRCH);
 		/* Past the limit, the kernel no longer tells of those that have no runtime. */
-		if (!process->record.ending && process->gone && !recording->limit.stopped_at)
+		if (!process->record.ending && process->gone && !recording->limit.stopped_at &&
+		    !process->is_sandboxed)
 			process->record.ending = ENDING_ABRUPT;
 		if (process->ended_at)
 			process->record.end = timebase_ns(&recording->timebase, process->ended_at);
+		if (process->is_sandboxed)
+			explain_sandbox(recording, process);
 		trace_writer_replace(&recording->writer, BLOCK_PROCESSES, process->number,
 				     &process->record);
 	}

@@ -16,6 +16,8 @@ struct process {
 	struct trace_process record;
 	uint32_t module; /* shared index of its executable */
 	bool foreign_pids;
+	bool is_sandboxed; /* so its tracing ended at ended_at, and it cannot tell of its exit */
+	int forbidden_call; /* if so: the system call's number, or -1 for all */
 	bool gone; /* so its threads write no more */
 	uint64_t ended_at; /* ticks; 0 while there is no sign of an end */
 	size_t streams; /* that have not ended */
@@ -40,6 +42,7 @@ struct processes {
 	struct map by_id, by_pid; /* values are numbers; the latest for a pid */
 	VECTOR(struct exec_count) execs;
 	struct map exec_numbers; /* by pid */
+	size_t sandboxes; /* that have stopped tracing */
 	char *isolated_library; /* the first that was loaded so as not to see the hooks, or NULL */
 };
 

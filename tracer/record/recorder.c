@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -58,6 +59,7 @@ static struct recording *recording_create(struct record_request *request, int fd
 		return NULL;
 	}
 	recording->segment.shared->planning = planning_for(&request->patching);
+	recording->segment.shared->keeps_returns = request->patching.keeps_returns;
 	recording->tracees.were_wanted = request->syscalls;
 	recording->plans.choice = &request->patching;
 	recording->plans.actions = &recording->actions;
@@ -132,6 +134,17 @@ static void explain_asked_finish(struct recording *recording, uint64_t time)
 			 &(struct trace_gap){ GAP_CONTROL, .start = time });
 }
 
+/* An abrupt end may have been any of these. */
+static bool has_faulted(const struct trace_process *process)
+{
+	const uint64_t faults =
+		1 << SIGSEGV | 1 << SIGBUS | 1 << SIGILL | 1 << SIGTRAP | 1 << SIGABRT;
+
+	return process->ending == ENDING_ABRUPT ||
+	       (process->ending == ENDING_SIGNAL && process->signal < 64 &&
+		faults >> process->signal & 1);
+}
+
 static void finish(struct recording *recording, struct job *job, struct record_result *result)
 {
 	struct trace_writer *writer = &recording->writer;
@@ -173,8 +186,11 @@ static void finish(struct recording *recording, struct job *job, struct record_r
 	result->processes = recording->processes.all.count;
 	result->size = writer->size;
 	result->is_unsaved = writer->error && writer->kept;
-	vector_each(process, &recording->processes.all)
+	vector_each(process, &recording->processes.all) {
 		result->crashed |= (*process)->record.ending >= ENDING_SIGNAL;
+		result->crashed_with_stubs |=
+			recording->catalog.has_stubs && has_faulted(&(*process)->record);
+	}
 	if (writer->was_overwritten)
 		say("the trace is lost: another program wrote to %s during the recording",
 		    job->request->path);

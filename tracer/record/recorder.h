@@ -44,6 +44,7 @@ void record_request_deinit(struct record_request *request);
 
 struct record_result {
 	int status; /* the program's as a shell gives it, or one of the above */
+	bool crashed_with_stubs; /* by a fault or an abort, and return addresses had been changed */
 	bool crashed; /* a traced process was killed by a signal, or ended without notice */
 	bool is_unsaved; /* a ring or an aggregate could not be written, so the counts are of no
 			    file */

@@ -288,6 +288,7 @@ static void leave(const struct step *step)
 			place_library_return(step);
 		shadow_emit(shadow, step->site->output, EVENT_RESUMED);
 		shadow_emit(shadow, 0, 0);
+		shadow_annotate(shadow, (uint32_t)step->word / 2, true);
 		return;
 	}
 
@@ -313,11 +314,51 @@ static bool makes_sense(const struct call_site *site, uint32_t tag)
 	return site && site->role != (tag % 2 ? ROLE_ENTER : ROLE_LEAVE);
 }
 
-static void take_slowly(struct repair *repair, struct shadow *shadow, uint64_t word)
+/*
+ * Resumes the coroutine whose code is running above the position, unless it has a frame. Its own
+ * stack pointer is unknown, so it takes all the room below its resumer's.
+ */
+static void resume_coroutine(struct repair *repair, struct shadow *shadow, uint32_t index,
+			     uint32_t position)
 {
-	struct step step = { repair, shadow, site_of(repair, (uint32_t)word), word };
+	const struct call_site *site = index ? site_of(repair, 2 * index) : NULL;
+
+	if (!site)
+		return;
+
+	const struct call_site callee = { .caller_host = site->host };
+
+	if (shadow_match(shadow, &(struct query){ CALLED_FROM, &callee, position - 1, true })
+		    .distance != NO_MATCH)
+		return;
+	shadow_move_to(shadow, position);
+
+	const struct frame *top = &vector_last(&shadow->frames);
+	const int64_t room = top->site ? height(frame_position(top), position) - 1 : NEAR;
+
+	position += (uint32_t)MAX(MIN(room, NEAR), 0);
+	shadow_push(shadow,
+		    (struct frame){ (uint64_t)position << 32 | KEY_FRAME | site->place, index },
+		    EVENT_RESUMED);
+}
+
+static void take_slowly(struct repair *repair, struct shadow *shadow, const struct ftr_event *event,
+			uint64_t word)
+{
+	const struct call_site *site = site_of(repair, (uint32_t)word);
 
 	shadow_trim(shadow);
+	if (unlikely(site && (site->within || (site->called_within && word % 2 == 0)))) {
+		/* It was resumed just after the last event, as a rule the entry of resume(). */
+		shadow->time = shadow->time ?: event->time;
+		resume_coroutine(repair, shadow, site->within ?: site->called_within,
+				 (uint32_t)(word >> 32) + !site->within);
+		site = site_of(repair, (uint32_t)word);
+	}
+
+	const struct step step = { repair, shadow, site, word };
+
+	shadow->time = event->time;
 	if (!makes_sense(step.site, (uint32_t)word))
 		repair->nonsense++;
 	else if (word % 2)
@@ -397,8 +438,7 @@ size_t repair_feed(struct repair *repair, struct shadow *shadow, const struct ft
 
 		if (!(uint32_t)word || (uint32_t)word >= TAG_LIMIT)
 			break;
-		shadow->time = events[taken++].time;
-		take_slowly(repair, shadow, word);
+		take_slowly(repair, shadow, &events[taken++], word);
 	}
 	return taken;
 }
@@ -421,8 +461,7 @@ void repair_feed_annotated(struct repair *repair, struct shadow *shadow,
 {
 	repair->context.annotate = annotate;
 	repair->context.annotate_argument = argument;
-	shadow->time = event->time;
-	take_slowly(repair, shadow, load_word(event));
+	take_slowly(repair, shadow, event, load_word(event));
 	repair->context.annotate = NULL;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -13,8 +14,16 @@
 #include "base/error.h"
 #include "base/units.h"
 
+unsigned ftr_halvings;
+
+/* The most of a limit on address space that the segment takes, while it can be halved. */
+#define PART_OF_LIMIT 16
+
 /* How many full chunks may wait for the recorder before threads do. */
-static const uint32_t backlog[FTR_POOLS] = { [FTR_POOL_SMALL] = 4096, [FTR_POOL_LARGE] = 128 };
+static uint32_t backlog(enum ftr_pool_size pool)
+{
+	return ftr_pool_chunks(pool) / 8;
+}
 
 /* Whole words of the bitmap at a time. */
 static void grant(struct shared_segment *segment, enum ftr_pool_size pool, uint32_t wanted)
@@ -33,7 +42,8 @@ static void grant(struct shared_segment *segment, enum ftr_pool_size pool, uint3
 /* When few large chunks circulate, threads do better to take small ones than to wait. */
 static bool is_crowded(const struct shared_segment *segment, enum ftr_pool_size pool)
 {
-	return pool == FTR_POOL_LARGE && segment->held[pool] + backlog[pool] > FTR_LARGE_CHUNKS;
+	return pool == FTR_POOL_LARGE &&
+	       segment->held[pool] + backlog(pool) > ftr_pool_chunks(pool);
 }
 
 /* Returns how many threads it woke. */
@@ -55,17 +65,32 @@ static void hold_lifeline(struct ftr_shared *shared)
 	pthread_mutex_init(&shared->lifeline, &attributes);
 	pthread_mutex_lock(&shared->lifeline);
 	/* libc takes it for granted that the system has accepted its list of robust mutexes. */
-	if (syscall(SYS_get_robust_list, 0, &list, &size) || !list)
-		shared->recorder_pid = getpid();
+	shared->lacks_lifeline = syscall(SYS_get_robust_list, 0, &list, &size) || !list;
+	shared->recorder_pid = getpid();
+}
+
+static unsigned halvings_for_limit(void)
+{
+	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
+	unsigned halvings = 0;
+
+	getrlimit(RLIMIT_AS, &limit);
+	while (halvings < FTR_MOST_HALVINGS &&
+	       ftr_segment_size(halvings) > limit.rlim_cur / PART_OF_LIMIT)
+		halvings++;
+	return halvings;
 }
 
 bool segment_init(struct shared_segment *segment, enum ftr_clock clock)
 {
-	int id = shmget(IPC_PRIVATE, sizeof(struct ftr_shared), SHM_NORESERVE | S_IRUSR | S_IWUSR);
+	ftr_halvings = halvings_for_limit();
+
+	const size_t size = ftr_segment_size(ftr_halvings);
+	int id = shmget(IPC_PRIVATE, size, SHM_NORESERVE | S_IRUSR | S_IWUSR);
 
 	if (id < 0)
 		return fail("cannot create %s of System V shared memory: %m (see 'ipcs -l')",
-			    size_text(sizeof(struct ftr_shared)).text);
+			    size_text(size).text);
 
 	struct ftr_shared *shared = shmat(id, NULL, 0);
 	struct stat namespace;
@@ -73,9 +98,9 @@ bool segment_init(struct shared_segment *segment, enum ftr_clock clock)
 	/* Linux lets processes attach to a removed segment for as long as one is attached. */
 	shmctl(id, IPC_RMID, NULL);
 	if (shared == MAP_FAILED)
-		return fail("cannot map %s of shared memory: %m", size_text(sizeof(*shared)).text);
+		return fail("cannot map %s of shared memory: %m", size_text(size).text);
 	/* Whoever is attached counts as a traced process, and our own children are none. */
-	madvise(shared, sizeof(*shared), MADV_DONTFORK);
+	madvise(shared, size, MADV_DONTFORK);
 	*segment = (struct shared_segment){ .shared = shared, .id = id };
 	if (getrandom(&segment->nonce, sizeof(segment->nonce), GRND_NONBLOCK) < 0)
 		segment->nonce = monotonic_ns();
@@ -86,7 +111,7 @@ bool segment_init(struct shared_segment *segment, enum ftr_clock clock)
 	shared->pid_namespace = stat("/proc/self/ns/pid", &namespace) ? 0 : namespace.st_ino;
 	hold_lifeline(shared);
 	for (int pool = 0; pool < FTR_POOLS; pool++)
-		grant(segment, pool, backlog[pool]);
+		grant(segment, pool, backlog(pool));
 	return true;
 }
 
@@ -209,7 +234,7 @@ static void answer_pool(struct shared_segment *segment, enum ftr_pool_size size,
 	struct ftr_pool *pool = &segment->shared->pools[size];
 	bool all_granted = segment->granted[size] == ftr_pool_chunks(size);
 
-	grant(segment, size, segment->held[size] + backlog[size]);
+	grant(segment, size, segment->held[size] + backlog(size));
 	if (idle && !count_free(segment, size))
 		grant(segment, size, segment->granted[size] + 1);
 

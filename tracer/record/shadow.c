@@ -41,8 +41,7 @@ void shadow_emit(struct shadow *shadow, uint32_t site, uint32_t flags)
 		(struct event){ .time = shadow->time, .site = site, .flags = flags };
 }
 
-/* For the event that was output last. */
-static void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit)
+void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit)
 {
 	struct shadow_context *context = shadow->context;
 

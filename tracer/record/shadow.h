@@ -55,6 +55,8 @@ void shadow_init(struct shadow *shadow);
 void shadow_deinit(struct shadow *shadow);
 
 void shadow_emit(struct shadow *shadow, uint32_t site, uint32_t flags);
+/* Adds any values to the event that was output last. The site is a shared index. */
+void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit);
 /* Needed before another shadow of the same context is used. */
 void shadow_flush(struct shadow *shadow);
 

@@ -19,13 +19,13 @@ void turns_update(struct recording *recording)
 	if (likely(last == turns->taken) || !segment_is_intact(&recording->segment))
 		return;
 	/* The ring has lost the older ones. An even number is skipped, which keeps the state. */
-	if (last - turns->taken > FTR_TURNS)
-		turns->taken += (last - turns->taken - FTR_TURNS + 1) & ~1U;
+	if (last - turns->taken > FTR_LENGTH(turn_times))
+		turns->taken += (last - turns->taken - FTR_LENGTH(turn_times) + 1) & ~1U;
 
 	const uint64_t now = timebase_now(&recording->timebase);
 
 	for (; turns->taken != last; turns->taken++) {
-		uint64_t time = MIN(shared->turn_times[turns->taken % FTR_TURNS], now);
+		uint64_t time = MIN(FTR_ENTRY(shared, turn_times, turns->taken), now);
 
 		if (turns->times.count)
 			time = MAX(time, vector_last(&turns->times));

@@ -2,6 +2,7 @@
 
 #include <string.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #include "base/memory.h"
 #include "base/text.h"
@@ -24,12 +25,22 @@ static void list_loads(struct binary *binary)
 						   segment.p_flags & PF_X });
 }
 
+/* It covers the headers and the build id. */
+static uint64_t hash_head(int fd)
+{
+	char head[4096];
+	const ssize_t size = pread(fd, head, sizeof(head), 0);
+
+	return XXH3_64bits(head, size < 0 ? 0 : (size_t)size);
+}
+
 struct binary *binary_create(int fd, const char *path)
 {
 	struct binary *binary = NEW(struct binary);
 	GElf_Addr bias;
 
 	binary->fd = fd;
+	binary->head_hash = hash_head(fd);
 	binary->session = must(dwfl_begin(&debug_search_callbacks));
 	if (!fstat(fd, &binary->status) && S_ISREG(binary->status.st_mode))
 		binary->module = dwfl_report_elf(binary->session, path, path, fd, 0, true);
@@ -74,7 +85,10 @@ bool binary_changed(const struct binary *binary)
 	struct stat now;
 
 	return fstat(binary->fd, &now) || now.st_size != binary->status.st_size ||
-	       memcmp(&now.st_mtim, &binary->status.st_mtim, sizeof(now.st_mtim)) != 0;
+	       memcmp(&now.st_mtim, &binary->status.st_mtim, sizeof(now.st_mtim)) != 0 ||
+	       /* "cp -p" keeps those two, and an unlink changes this one alone. */
+	       (memcmp(&now.st_ctim, &binary->status.st_ctim, sizeof(now.st_ctim)) != 0 &&
+		hash_head(binary->fd) != binary->head_hash);
 }
 
 bool binary_find_segment(const struct binary *binary, uint32_t type, GElf_Phdr *segment)

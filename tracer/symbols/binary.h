@@ -22,6 +22,7 @@ struct binary {
 	const struct machine *machine;
 	int fd;
 	struct stat status;
+	uint64_t head_hash;
 	VECTOR(struct load) loads;
 	struct debug_info *debug_info; /* NULL until it is needed */
 };

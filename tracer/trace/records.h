@@ -94,7 +94,7 @@ enum site_flag {
 	SITE_TAIL = 1 << 0,
 	SITE_INLINED = 1 << 1,
 	SITE_SIGNAL = 1 << 2,
-	SITE_OPEN_ENDED = 1 << 3, /* a library call that lasts until the next traced event */
+	SITE_OPEN_ENDED = 1 << 3, /* a call that lasts until the next traced event */
 };
 
 enum hook_style {

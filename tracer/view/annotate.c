@@ -5,6 +5,7 @@
 #include "analysis/aggregates.h"
 #include "analysis/shares.h"
 #include "base/text.h"
+#include "symbols/debug_info.h"
 #include "view/heading.h"
 #include "view/transcript.h"
 
@@ -103,6 +104,21 @@ static void print_file_remarks(const struct listing *listing, const struct liste
 		out_format("# %s\n", printable);
 }
 
+static void print_debug_remark(const struct listing *listing)
+{
+	const char *obstacle =
+		listing->is_python ? NULL : debug_info_obstacle(listing->body.image->binary);
+
+	if (obstacle) {
+		out_text(listing->lines.count ? "# Inlined code may not be told apart: " :
+						"# Its source cannot be shown: ");
+		out_printable(obstacle);
+		out_text(".\n");
+	} else if (!listing->lines.count) {
+		out_text("# It has no debug information; build with -g to see its source.\n");
+	}
+}
+
 static void print_title(const struct printer *printer)
 {
 	const struct listing *listing = printer->listing;
@@ -135,8 +151,7 @@ static void print_title(const struct printer *printer)
 	if (listing->recurses)
 		out_text(
 			"# It recurses: time in a nested call counts for that call's lines alone.\n");
-	if (!listing->lines.count)
-		out_text("# It has no debug information; build with -g to see its source.\n");
+	print_debug_remark(listing);
 	vector_each(file, &listing->files)
 		print_file_remarks(listing, file);
 }

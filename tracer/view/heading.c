@@ -231,7 +231,8 @@ void json_overhead(struct json *json, const struct selection *selection)
 void print_lack_of_sources(const struct trace *trace)
 {
 	if (trace->locations.count <= 1)
-		out_text("# The trace has no source lines: build with -g, and record again.\n");
+		out_text(
+			"# The trace has no source lines: build with -g, or see what 'ftr check' says of its debug file, and record again.\n");
 }
 
 char *definition_text(const struct trace *trace, const struct routine *routine)
@@ -306,7 +307,8 @@ char *ending_text(uint64_t ending, uint64_t status)
 	case ENDING_SIGNAL:
 		return text_format("killed by %s", name);
 	case ENDING_ABRUPT:
-		return text_copy("ended without exit or exec, probably by a signal");
+		return text_copy(
+			"ended without notice: by a signal, or by an exit or exec that bypassed libc");
 	case ENDING_DETACHED:
 		return text_copy("unknown: the recording ended first");
 	default:

@@ -11,9 +11,9 @@
 #include "layout.h"
 
 #define ARCH_ELF_MACHINE EM_AARCH64
+#define ARCH_AUDIT AUDIT_ARCH_AARCH64
 #define ARCH_LOADER_NAME "ld-linux-aarch64.so.1"
 #define ARCH_VDSO_CLOCK "__kernel_clock_gettime"
-#define ARCH_DLSYM_VERSION "GLIBC_2.34"
 #define ARCH_SPAWN_VERSION "GLIBC_2.17"
 #define ARCH_LIBUNWIND_STEP _ULaarch64_step
 
@@ -78,6 +78,11 @@ _Static_assert(sizeof(struct hook_registers) == SAVED_SIZE, "arch_layout.h");
 static inline uintptr_t arch_first_argument(const struct hook_registers *registers)
 {
 	return registers->x[0];
+}
+
+static inline uintptr_t arch_second_argument(const struct hook_registers *registers)
+{
+	return registers->x[1];
 }
 
 /* For an enum ftr_source that is a general register which the hooks keep; else NULL. */

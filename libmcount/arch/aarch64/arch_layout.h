@@ -20,6 +20,8 @@
 #define FRAME_KEY_A_BIT 0
 #define FRAME_KEY_B_BIT 1
 #define FRAME_SIZE_MASK 0xfffffff8
+/* They follow the buckets of sites. */
+#define ARCH_SITE_FRAMES_SIZE (4 * LOCAL_SITES)
 
 /* Stubs are used only where a signature leaves these bits of an address alone. */
 #define ADDRESS_BITS 48

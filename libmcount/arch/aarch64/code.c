@@ -33,6 +33,13 @@ unsigned arch_classify_caller(uintptr_t caller, uintptr_t code_start)
 	return caller > code_start && is_call(code[-1]) ? 0 : FTR_SITE_UNCALLED;
 }
 
+/* The callee saves a disguise where it likes, and may sign it, so it could not be taken off again.
+ */
+uintptr_t arch_find_disguise(uintptr_t fini)
+{
+	return 0;
+}
+
 static uint32_t page_into_x17(uintptr_t address, uintptr_t target)
 {
 	uint32_t pages = (uint32_t)((target >> 12) - (address >> 12));

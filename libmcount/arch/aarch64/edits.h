@@ -2,6 +2,7 @@
 #pragma once
 
 #include <link.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -29,4 +30,11 @@ static inline int arch_code_guards(const ElfW(Nhdr) *properties)
 		    words[at + 2] & GNU_PROPERTY_AARCH64_FEATURE_1_BTI)
 			return getauxval(AT_HWCAP2) & HWCAP2_BTI ? PROT_BTI : 0;
 	return 0;
+}
+
+#define ARCH_DISGUISES_CALLS 0
+
+static inline bool arch_fills_slot(uint32_t relocation)
+{
+	return relocation == R_AARCH64_JUMP_SLOT || relocation == R_AARCH64_GLOB_DAT;
 }

@@ -52,8 +52,8 @@
  */
 .macro TAKE_SLOT slow
 	mrs x13, tpidr_el0
-	adrp x14, :gottprel:this_thread
-	ldr x14, [x14, #:gottprel_lo12:this_thread]
+	adrp x14, :gottprel:own_thread
+	ldr x14, [x14, #:gottprel_lo12:own_thread]
 	add x13, x13, x14
 	adrp x15, process_page
 	ldr w15, [x15]
@@ -327,7 +327,7 @@ END return_hook
  * return address is at (pc & -SITE_SIZE) + STUBS_SIZE + SITE_CALLER, but no register gives the pc in
  * all unwinders. libgcc has it in x30, perhaps signed. LLVM's leaves x30 stale, and has register 32.
  */
-	.section .bss.ftr_sites, "aw", %nobits
+	.section .ftr_tables, "a", %nobits
 	.p2align 16
 	.globl return_stubs, local_sites, site_buckets, site_frames
 	.hidden return_stubs, local_sites, site_buckets, site_frames
@@ -343,7 +343,7 @@ return_stubs:
 	.cfi_escape 0x12, 0x94, 4, 0x0a, STUB_MARK & 0xff, STUB_MARK >> 8, 0x29, 0x28, 7, 0
 	/* Instead, register 32 & -SITE_SIZE */
 	.cfi_escape 0x13, 0x92, 32, 0, 0x09, 256 - SITE_SIZE, 0x1a
-	.cfi_escape 0x0c, SITE_CALLER, 0, 0, STUBS_SIZE >> 24, 0x22
+	.cfi_escape 0x0c, SITE_CALLER, 0, (STUBS_SIZE >> 16) & 0xff, STUBS_SIZE >> 24, 0x22
 	.skip STUBS_SIZE
 	.cfi_endproc
 	.size return_stubs, STUBS_SIZE
@@ -352,7 +352,7 @@ local_sites:
 site_buckets:
 	.skip BUCKETS_SIZE
 site_frames:
-	.skip 4 * LOCAL_SITES
+	.skip ARCH_SITE_FRAMES_SIZE
 
 /* To an unwinder, the return address is in x30 all through a thunk. */
 	.globl thunk_code, thunks
@@ -366,3 +366,11 @@ thunk_code:
 	.size thunk_code, THUNKS_SIZE
 thunks:
 	.skip THUNKS_SIZE
+
+	.globl site_actions, table_arena, tables_end
+	.hidden site_actions, table_arena, tables_end
+site_actions:
+	.skip 8 * LOCAL_SITES
+table_arena:
+	.skip ARENA_SIZE
+tables_end:

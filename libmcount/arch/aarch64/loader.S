@@ -1,8 +1,4 @@
-/*
- * The loader identifies its caller by return address, for $ORIGIN and RTLD_NEXT. After a tail call
- * from a traced function that is a stub, so put the real address back and jump on. The recorder
- * infers the function's return.
- */
+/* The wrappers of the loader's functions; see wrap/loader.h. Here a call is never disguised. */
 #include "asm.h"
 
 .macro FORWARD name
@@ -24,3 +20,4 @@ END \name
 FORWARD dlopen
 FORWARD dlmopen
 FORWARD dlsym
+FORWARD dlvsym

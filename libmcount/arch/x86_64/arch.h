@@ -12,9 +12,9 @@
 #include "layout.h"
 
 #define ARCH_ELF_MACHINE EM_X86_64
+#define ARCH_AUDIT AUDIT_ARCH_X86_64
 #define ARCH_LOADER_NAME "ld-linux-x86-64.so.2"
 #define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
-#define ARCH_DLSYM_VERSION "GLIBC_2.34"
 #define ARCH_SPAWN_VERSION "GLIBC_2.15"
 #define ARCH_LIBUNWIND_STEP _ULx86_64_step
 
@@ -71,6 +71,11 @@ struct hook_registers {
 static inline uintptr_t arch_first_argument(const struct hook_registers *registers)
 {
 	return registers->rdi;
+}
+
+static inline uintptr_t arch_second_argument(const struct hook_registers *registers)
+{
+	return registers->rsi;
 }
 
 /* For an enum ftr_source that is a general register which the hooks keep; else NULL. */

@@ -74,6 +74,13 @@ unsigned arch_classify_caller(uintptr_t caller, uintptr_t code_start)
 	return FTR_SITE_UNCALLED;
 }
 
+/* [endbr64;] sub $8, %rsp; add $8, %rsp; ret */
+uintptr_t arch_find_disguise(uintptr_t fini)
+{
+	fini += CODE_IS(fini, "\xf3\x0f\x1e\xfa") ? 4 : 0;
+	return CODE_IS(fini, "\x48\x83\xec\x08\x48\x83\xc4\x08\xc3") ? fini + 8 : 0;
+}
+
 bool arch_has_shadow_stack(void)
 {
 	uintptr_t pointer = 0;

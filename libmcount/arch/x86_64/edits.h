@@ -2,15 +2,24 @@
 #pragma once
 
 #include <link.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Moved instructions name the file's data by displacements too. */
 #define ARCH_ANNEX_REACHES_DATA 1
 
+/* Calls of the loader can return through a stub; see wrap/loader.h. */
+#define ARCH_DISGUISES_CALLS 1
+
 /* A displacement whose target lies further off by this distance. */
 static inline uint32_t arch_lengthen(uint32_t displacement, uintptr_t distance)
 {
 	return displacement + (uint32_t)distance;
+}
+
+static inline bool arch_fills_slot(uint32_t relocation)
+{
+	return relocation == R_X86_64_JUMP_SLOT || relocation == R_X86_64_GLOB_DAT;
 }
 
 /* The flags that the loader has added to PROT_EXEC for a file with this PT_GNU_PROPERTY. */

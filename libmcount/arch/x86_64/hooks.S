@@ -39,7 +39,7 @@
 
 /* Leaves a slot's address in %rcx. The gate differs from the process's id after a fork. */
 .macro TAKE_SLOT slow
-	mov this_thread@gottpoff(%rip), %rdx
+	mov own_thread@gottpoff(%rip), %rdx
 	mov process_page(%rip), %ecx
 	cmp %fs:THREAD_GATE(%rdx), %ecx
 	jne \slow
@@ -238,7 +238,7 @@ END return_hook
  * The stubs lie inside this image under one FDE, so unwinders find them with no registration.
  * libgcc tells frames apart by their CFA, so a stub's must differ from its callee's.
  */
-	.section .bss.ftr_sites, "aw", @nobits
+	.section .ftr_tables, "a", @nobits
 	.p2align 12
 	.globl return_stubs, local_sites, site_buckets
 	.hidden return_stubs, local_sites, site_buckets
@@ -249,7 +249,7 @@ return_stubs:
 	/* The caller's rsp is rsp. */
 	.cfi_escape 0x16, 7, 2, 0x77, 0
 	/* The return address is at (rip & -SITE_SIZE) + STUBS_SIZE + SITE_CALLER. */
-	.cfi_escape 0x10, 16, 11, 0x80, 0, 0x09, 256 - SITE_SIZE, 0x1a, 0x0c, SITE_CALLER, 0, 0, STUBS_SIZE >> 24, 0x22
+	.cfi_escape 0x10, 16, 11, 0x80, 0, 0x09, 256 - SITE_SIZE, 0x1a, 0x0c, SITE_CALLER, 0, (STUBS_SIZE >> 16) & 0xff, STUBS_SIZE >> 24, 0x22
 	.skip STUBS_SIZE
 	.cfi_endproc
 	.size return_stubs, STUBS_SIZE
@@ -269,3 +269,11 @@ thunk_code:
 	.size thunk_code, THUNKS_SIZE
 thunks:
 	.skip THUNKS_SIZE
+
+	.globl site_actions, table_arena, tables_end
+	.hidden site_actions, table_arena, tables_end
+site_actions:
+	.skip 8 * LOCAL_SITES
+table_arena:
+	.skip ARENA_SIZE
+tables_end:

@@ -1,8 +1,4 @@
-/*
- * The loader identifies its caller by return address, for $ORIGIN and RTLD_NEXT. After a tail call
- * from a traced function that is a stub, so put the real address back and jump on. The recorder
- * infers the function's return.
- */
+/* The wrappers of the loader's functions; see wrap/loader.h. */
 #include "asm.h"
 
 .macro FORWARD name
@@ -10,7 +6,14 @@ BEGIN \name
 	SAVE rdi, rsi, rdx
 	lea 24(%rsp), %rcx
 	call forward_\name
+	mov %rdx, %r11
 	RESTORE rdx, rsi, rdi
+	test %r11, %r11
+	jz 1f
+	lea disguised_return(%rip), %r10
+	SAVE r10, r11
+	jmp *%rax
+1:	.cfi_adjust_cfa_offset -16
 	jmp *%rax
 END \name
 .endm
@@ -18,3 +21,13 @@ END \name
 FORWARD dlopen
 FORWARD dlmopen
 FORWARD dlsym
+FORWARD dlvsym
+
+/* Unwinders look up the byte before a return address. */
+	.globl disguised_return
+	.hidden disguised_return
+	.cfi_startproc
+	nop
+disguised_return:
+	ret
+	.cfi_endproc

@@ -1,0 +1,10 @@
+/* A loaded file's references to the hooks. */
+#pragma once
+
+#include "image.h"
+
+/* Whether the file was compiled with hooks. */
+bool image_imports_hooks(const struct image *image);
+
+/* Points them at the runtime's, for a file that RTLD_DEEPBIND has bound to libc's empty ones. */
+void image_rebind_hooks(struct image *image);

@@ -1,0 +1,58 @@
+#include "stub_policy.h"
+
+#include "arch.h"
+#include "kernel.h"
+#include "module.h"
+#include "session.h"
+
+/* Every sanitizer's shared library has it. The recorder finds those that are linked in. */
+extern char __sanitizer_set_report_path[] __attribute__((weak));
+extern char _Unwind_RaiseException[] __attribute__((weak));
+extern char ARCH_LIBUNWIND_STEP[] __attribute__((weak));
+
+static bool has_sanitizer;
+
+/*
+ * libunwind 1.6 crashes on the stubs' unwind rules. The recorder puts libgcc ahead of it for the
+ * program that it starts, but not for those that this one starts in turn.
+ */
+static bool libunwind_throws(void)
+{
+	return ARCH_LIBUNWIND_STEP && module_find((uintptr_t)ARCH_LIBUNWIND_STEP).start ==
+					      module_find((uintptr_t)_Unwind_RaiseException).start;
+}
+
+bool stub_policy_sees_sanitizer(void)
+{
+	return has_sanitizer || __sanitizer_set_report_path;
+}
+
+static struct ftr_traits traits_of(struct module module)
+{
+	const struct ftr_traits traits = module_open(&module);
+
+	if (traits.is_sanitized)
+		has_sanitizer = true;
+	return traits;
+}
+
+/* Code outside any file comes from a JIT compiler, whose machine looks its frames up. */
+static bool is_managed(uintptr_t caller)
+{
+	const struct module module = module_find(caller);
+	const struct ftr_traits traits = traits_of(module);
+
+	if (module.start)
+		return caller - module.bias - traits.managed_start < traits.managed_size;
+	/* Some systems keep the signal restorer outside any file. */
+	return !kernel_can_read((const void *)caller) ||
+	       arch_classify_caller(caller, caller) != FTR_SITE_SIGNAL;
+}
+
+bool stub_is_allowed(uintptr_t caller)
+{
+	if (shared->keeps_returns || !arch_allows_stubs() || libunwind_throws())
+		return false;
+	traits_of(module_of_executable());
+	return (module_is_ours(caller) || !is_managed(caller)) && !stub_policy_sees_sanitizer();
+}

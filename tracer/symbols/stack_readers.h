@@ -1,0 +1,15 @@
+/* Evidence, in a file, of code that reads return addresses off the stack and must find them real.
+ */
+#pragma once
+
+#include "symbols/binary.h"
+
+/* All zero is none. */
+struct stack_readers {
+	/* The code of a language whose collector or exceptions look its frames up by address. */
+	uint64_t managed_start, managed_size;
+	bool has_sanitizer; /* whose reports show the stack, by frame pointers or its own record */
+};
+
+/* It decodes no code and builds no symbol table, since the traced program waits for it. */
+struct stack_readers find_stack_readers(const struct binary *binary);
