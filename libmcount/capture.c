@@ -167,6 +167,8 @@ bool capture_record(const struct ftr_capture *captures, size_t count,
 	for (size_t i = 0; i < count; i++) {
 		payload.size += ftr_capture_size(&captures[i]);
 		is_slow |= captures[i].steps || captures[i].flags & ~FTR_CAPTURE_DATA;
+		if (captures[i].flags & FTR_CAPTURE_DATA && !globals_are_listed())
+			globals_list();
 	}
 
 	uint32_t slots = (uint32_t)ftr_payload_slots(payload.size);
@@ -241,7 +243,8 @@ __attribute__((noinline)) static bool capture_pointers(const struct ftr_capture 
 			return false;
 		size += captures[i].flags ? sizeof(ftr_file_page) : 0;
 	}
-	return put_registers(captures, count, size, true, registers, tag, return_slot);
+	return globals_are_listed() &&
+	       put_registers(captures, count, size, true, registers, tag, return_slot);
 }
 
 static inline bool capture_quickly(const struct ftr_capture *captures, size_t count,

@@ -45,8 +45,14 @@ static void set_executable(struct module module)
 	__atomic_store_n(&executable.end, module.end, __ATOMIC_RELEASE);
 }
 
+bool globals_are_listed(void)
+{
+	return __atomic_load_n(&shared->last_module, __ATOMIC_RELAXED) ==
+	       __atomic_load_n(&modules_seen, __ATOMIC_RELAXED);
+}
+
 /* Another thread may free an entry of the loader's list, so the kernel copies each. */
-__attribute__((noinline, cold)) static void list_files(void)
+void globals_list(void)
 {
 	struct link_map *previous = NULL, map = { 0 };
 	struct range all = { UINTPTR_MAX, 0 };
@@ -97,10 +103,6 @@ __attribute__((noinline)) static ftr_file_page find_in_libraries(uintptr_t point
 
 ftr_file_page globals_find(uintptr_t pointer)
 {
-	/* A library that dlopen has added becomes a module once a call in it or to it is traced. */
-	if (__atomic_load_n(&shared->last_module, __ATOMIC_RELAXED) !=
-	    __atomic_load_n(&modules_seen, __ATOMIC_RELAXED))
-		list_files();
 	if (pointer < __atomic_load_n(&executable.end, __ATOMIC_ACQUIRE) &&
 	    pointer >= executable.start)
 		return ftr_file_page_make(executable.index, pointer - executable.bias);

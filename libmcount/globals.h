@@ -5,6 +5,13 @@
 #pragma once
 
 #include <ftr/capture.h>
+#include <stdbool.h>
 
-/* 0 if it does not, and perhaps if the file has just been loaded. */
+/* A library that dlopen has added is noticed once a call in it has been traced. */
+bool globals_are_listed(void);
+
+/* It calls libc, so it is for the hooks' slow paths. */
+void globals_list(void);
+
+/* 0 if it does not lead into a file that has been listed. */
 ftr_file_page globals_find(uintptr_t pointer);

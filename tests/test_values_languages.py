@@ -37,7 +37,11 @@ def test_references_and_the_standard_library(ftr, compiler, library, level):
     program = make("library.cpp", compiler=compiler, flags=[level, *library])
     calls, _ = trace(ftr, "-a", program, only="t_|__cxa_throw")
     calls = [call.replace("std::__1::", "std::") for call in without_addresses(calls)]
-    assert calls[:-3] == expected("library.cpp")
+    assert_nothing_false(calls[:-4], expected("library.cpp"))
+    # Later versions of clang lose sight of a reference that no instruction reads.
+    assert calls[:-4] == expected("library.cpp") or (compiler, level) == ("clang", "-O2")
+    # Each library has its own names for a list's members.
+    assert calls[-4].startswith("t_bits({size = 70}, {size = 2}, {") and '"' not in calls[-4]
     assert [call.split(", ")[1] for call in calls[-3:]] == [
         "std::out_of_range", "space::Failure", "unsigned long"]
 

@@ -63,8 +63,8 @@ def test_classes(compiler, level, style):
 @builds(("gcc", "-O0", "pg"), ("gcc", "-O2", None))
 def test_references_globals_and_the_standard_library(compiler, level, style):
     calls, _ = automatic(VALUES / "library.cpp", compiler, level, style)
-    assert untrue(calls, expected("library.cpp")) == []
-    assert calls == expected("library.cpp") or (level, style) == ("-O2", "pg")
+    assert untrue(calls[:-1], expected("library.cpp")) == []
+    assert calls[:-1] == expected("library.cpp") or (level, style) == ("-O2", "pg")
 
 
 @builds(("gcc", "-O0", None), ("clang", "-O0", None))

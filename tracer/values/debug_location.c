@@ -159,10 +159,10 @@ static enum holding holding_of(const struct expression *expression)
 	if (last->atom == DW_OP_deref ||
 	    (expression->count == 1 && register_named(last, DW_OP_breg0) != NO_SOURCE))
 		return HELD_BY_ADDRESS;
-	return last->atom == DW_OP_piece || last->atom == DW_OP_stack_value ||
-			       expression->count == 1 ?
-		       HELD_DIRECTLY :
-		       HELD_SOMEHOW;
+	if (last->atom == DW_OP_piece ||
+	    (expression->count == 1 && last->atom >= DW_OP_reg0 && last->atom <= DW_OP_bregx))
+		return HELD_DIRECTLY;
+	return HELD_SOMEHOW;
 }
 
 static struct location from_constant(Dwarf_Attribute *attribute, const struct type *type)

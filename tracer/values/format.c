@@ -196,6 +196,17 @@ static void write_distance(struct pen *pen, const struct part *part, uint64_t st
 		pen_integer(pen, (end - start) / part->factor.constant, false);
 }
 
+static void write_bit_distance(struct pen *pen, const struct call *call, const struct part *part,
+			       uint64_t start, uint64_t end)
+{
+	uint64_t more;
+
+	if (end < start || !fetch(call, &part->factor, &more))
+		pen_text(pen, "?");
+	else
+		pen_integer(pen, 8 * (end - start) + more, false);
+}
+
 static unsigned __int128 extended(unsigned __int128 value, unsigned bits, bool is_signed)
 {
 	const unsigned spare = 128 - bits;
@@ -247,6 +258,8 @@ static inline void write_scalar(struct pen *pen, const struct call *call, const 
 		return write_distance(pen, part, raw, second);
 	case LOOK_CODE:
 		return write_code(pen, call, bits, second);
+	case LOOK_BIT_DISTANCE:
+		return write_bit_distance(pen, call, part, raw, second);
 	case LOOK_WIDE_INTEGER:
 		return write_wide_integer(pen, part, (unsigned __int128)second << 64 | raw);
 	case LOOK_SHORT_TEXT:

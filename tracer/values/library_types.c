@@ -106,8 +106,11 @@ static const struct recipe {
 	{ "optional<", VIEW_CHOICE, "_M_engaged", "_M_value" },
 	{ "optional<", VIEW_CHOICE, "__engaged", "__val" },
 	{ "vector<bool,", VIEW_SIZE, "__size", NULL },
+	{ "vector<bool,", VIEW_BIT_COUNT, "_M_start", "_M_finish" },
 	{ "vector<", VIEW_SIZE, "_M_start", "_M_finish" },
 	{ "vector<", VIEW_SIZE, "__begin", "__end" },
+	{ "span<", VIEW_SIZE, "_M_extent_value", NULL },
+	{ "span<", VIEW_SIZE, "__size", NULL },
 	{ "array<", VIEW_MEMBER, "_M_elems", NULL },
 	{ "array<", VIEW_MEMBER, "__elems", NULL },
 };
@@ -130,6 +133,16 @@ static uint32_t unit_of(struct type_reader *reader, const struct field *pointer)
 						      (uint32_t)size;
 }
 
+static bool find_inside(const struct field *outer, const char *name, struct field *member)
+{
+	const uint32_t offset = outer->offset;
+
+	if (!find_member(outer->type, name, member))
+		return false;
+	member->offset += offset;
+	return type_is_integral(member->type) && member->type->size <= WORD_SIZE;
+}
+
 /* False if the members are not what their names suggest. */
 static bool complete_view(struct type_reader *reader, struct view *view)
 {
@@ -145,6 +158,11 @@ static bool complete_view(struct type_reader *reader, struct view *view)
 	}
 	if (view->kind == VIEW_MEMBER)
 		return true;
+	if (view->kind == VIEW_BIT_COUNT &&
+	    !(find_inside(&view->second, "_M_offset", &view->third) &&
+	      find_inside(&view->first, "_M_p", &view->first) &&
+	      find_inside(&view->second, "_M_p", &view->second)))
+		return false;
 	if (!view->second.type)
 		return is_word(&view->first);
 	view->unit = unit_of(reader, &view->first);
@@ -174,12 +192,17 @@ const struct view *cpp_view(struct type_reader *reader, const char *name, const 
 	return NULL;
 }
 
+bool is_library_member(const char *name)
+{
+	return text_starts_with(name, "_M_") || text_starts_with(name, "__");
+}
+
 static bool has_own_field(const struct type *type, unsigned depth)
 {
 	for (size_t i = 0; i < type->field_count && depth < MOST_DEPTH; i++) {
 		const char *name = type->fields[i].name;
 
-		if (name ? !text_starts_with(name, "_M_") && !text_starts_with(name, "__") :
+		if (name ? !is_library_member(name) :
 			   type->fields[i].type->view ||
 				    has_own_field(type->fields[i].type, depth + 1))
 			return true;

@@ -21,5 +21,8 @@ const struct view *cpp_view(struct type_reader *reader, const char *name, const 
  */
 bool find_member(const struct type *type, const char *name, struct field *member);
 
+/* Whether a member has a name of the kind that C++ reserves for its library. */
+bool is_library_member(const char *name);
+
 /* Whether its address tells more than its fields, which are unknown or are a library's own. */
 bool is_opaque(const struct type *type);

@@ -39,6 +39,7 @@ enum look {
 	LOOK_POINTER, /* the second operand is the ftr_file_page, if there is one */
 	LOOK_CODE, /* it is the ftr_address */
 	LOOK_DISTANCE, /* it is the end, and the factor is the unit */
+	LOOK_BIT_DISTANCE, /* it is the end, and the factor is the bits beyond that */
 	LOOK_WIDE_INTEGER, /* it is the upper half, here and in the next two */
 	LOOK_SHORT_TEXT,
 	LOOK_LONG_DOUBLE,

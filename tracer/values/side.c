@@ -1,5 +1,6 @@
 #include <sys/param.h>
 
+#include "values/library_types.h"
 #include "values/side_parts.h"
 
 /* What is shown of a struct or an array; the rest is "...". */
@@ -195,7 +196,12 @@ static bool add_fields(struct side *side, const struct value *value, struct nest
 			punctuate(side, field->name);
 			punctuate(side, " = ");
 		}
-		add_nested(side, &member, nesting);
+		/* The library's iterators and spans point to text that need not end in a zero. */
+		if (field->type->kind == TYPE_TEXT_POINTER && field->name &&
+		    is_library_member(field->name) && !nesting.in_union)
+			add_address(side, &member);
+		else
+			add_nested(side, &member, nesting);
 	}
 	return true;
 }

@@ -37,6 +37,11 @@ static void add_size(struct side *side, const struct value *value)
 		if (!part.second.kind)
 			part.first = part.second;
 	}
+	if (view->kind == VIEW_BIT_COUNT) {
+		part.look = LOOK_BIT_DISTANCE;
+		part.factor = operand_at(&side->operands, value_field(value, &view->third).place,
+					 view->third.type->size, 0);
+	}
 	punctuate(side, "{");
 	punctuate(side, view->label);
 	punctuate(side, " = ");
@@ -116,7 +121,7 @@ void add_view(struct side *side, const struct value *value, struct nesting nesti
 		add_nested(side, &member, nesting);
 	} else if (view->kind == VIEW_CHOICE) {
 		add_choice(side, value, nesting);
-	} else if (view->kind == VIEW_SIZE) {
+	} else if (view->kind == VIEW_SIZE || view->kind == VIEW_BIT_COUNT) {
 		add_size(side, value);
 	} else {
 		add_string(side, value);

@@ -75,6 +75,8 @@ enum view_kind {
 	VIEW_TEXT, /* the first field points to it, and the second is its length */
 	VIEW_INLINE_TEXT, /* likewise, but the first field is the text itself */
 	VIEW_SIZE, /* the first field; or how many units lie between it and the second */
+	VIEW_BIT_COUNT, /* the bits that lie between those two, and as many as the third field says
+			 */
 	VIEW_MEMBER, /* the first field alone */
 	VIEW_TUPLE, /* all its fields, without their names */
 	VIEW_CHOICE, /* one of the variants; the first field is the tag, if it has a type */
@@ -84,7 +86,7 @@ enum view_kind {
 struct view {
 	enum view_kind kind;
 	bool is_string;
-	struct field first, second;
+	struct field first, second, third;
 	const char *label; /* of a size */
 	uint32_t unit;
 	const struct variant *variants;

@@ -70,6 +70,13 @@ TRACED std::vector<int> t_vectors(std::vector<int> numbers, const std::vector<Po
 	return numbers;
 }
 
+TRACED void t_bits(const std::vector<bool> &bits, const std::vector<std::string> &words, std::initializer_list<char> letters)
+{
+	TOUCH(bits);
+	TOUCH(words);
+	TOUCH(letters);
+}
+
 TRACED void t_nested(const Request &request, const Tree &tree)
 {
 	TOUCH(request);
@@ -129,6 +136,7 @@ int main()
 	/* shows: t_addresses(&std::cout, &space::origin, &space::origin+4, 0x8) */
 	t_addresses(std::cout, &space::origin, &space::origin.y, *(Point *)HIDE(8L));
 	USE(t_null(nullptr, HIDE(7))); /* shows: t_null(NULL, 7) = 7 */
+	t_bits(std::vector<bool>(70), { "a", "b" }, { 'a', 'b' });
 	raise(std::out_of_range("far"));
 	raise(space::Failure{ 1 });
 	raise(std::vector<int>().size());
