@@ -38,12 +38,21 @@ def test_references_and_the_standard_library(ftr, compiler, library, level):
     calls, _ = trace(ftr, "-a", program, only="t_|__cxa_throw")
     calls = [call.replace("std::__1::", "std::") for call in without_addresses(calls)]
     assert_nothing_false(calls[:-4], expected("library.cpp"))
-    # Later versions of clang lose sight of a reference that no instruction reads.
-    assert calls[:-4] == expected("library.cpp") or (compiler, level) == ("clang", "-O2")
+    assert "".join(calls).count("?") <= (4 if (compiler, level) == ("clang", "-O2") else 0)
     # Each library has its own names for a list's members.
     assert calls[-4].startswith("t_bits({size = 70}, {size = 2}, {") and '"' not in calls[-4]
     assert [call.split(", ")[1] for call in calls[-3:]] == [
         "std::out_of_range", "space::Failure", "unsigned long"]
+
+
+def test_fields_that_gcc_need_not_store_are_unknown(optimised_ftr):
+    truths = expected("unread.cpp")
+    calls, said = trace(optimised_ftr, "-a", make("unread.cpp", flags=["-O2"]))
+    assert_nothing_false(calls, truths)
+    assert calls[0] == "t_first({x = 1, y = ?}) = 1" and calls[3] == truths[3]
+    assert "never reads; build with -O0" in said
+    calls, _ = trace(optimised_ftr, "-a", make("unread.cpp", flags=["-O0"]))
+    assert calls == truths
 
 
 def test_a_thrown_type_needs_no_symbols(optimised_ftr):

@@ -174,6 +174,16 @@ static unsigned version_after(const char *producer, const char *lead)
 	return at ? (unsigned)strtoul(at + strlen(lead), NULL, 10) ?: LATEST : LATEST;
 }
 
+/* gcc lists its options after its version, and the last level counts. */
+static bool is_optimised_by_gcc(const char *producer)
+{
+	const char *level = "0";
+
+	for (const char *at = producer; (at = strstr(at, " -O")); at++)
+		level = at + strlen(" -O");
+	return *level != '0';
+}
+
 static void identify_compiler(struct reading *reading, struct type_reader *types, Dwarf_Die *origin)
 {
 	Dwarf_Attribute attribute;
@@ -189,6 +199,8 @@ static void identify_compiler(struct reading *reading, struct type_reader *types
 	reading->is_rust = types->language == LANGUAGE_RUST;
 	if (reading->is_llvm)
 		reading->dialect.llvm = version_after(producer, "clang version ");
+	else
+		reading->omits_stores = is_optimised_by_gcc(producer);
 	if (!reading->is_rust)
 		return;
 	reading->dialect.rust = version_after(producer, "rustc version 1.");

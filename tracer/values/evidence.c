@@ -221,6 +221,26 @@ static void drop_unread_structs(struct reading *reading)
 	}
 }
 
+static void doubt_unread_fields(struct reading *reading)
+{
+	const struct function_code *code = reading->code;
+
+	vector_each(parameter, &reading->signature->parameters) {
+		struct value *value = &parameter->value;
+		const struct place pointer = value->type->kind == TYPE_REFERENCE ?
+						     value->place :
+					     value->type->passing == PASSED_BY_REFERENCE ?
+						     place_of_address(value->place) :
+						     place_unknown(NULL);
+		const struct piece *piece = place_piece(&pointer, WORD_SIZE);
+
+		value->is_partly_stored =
+			piece && piece->source < FTR_SOURCE_VECTOR &&
+			bytes_touched(code->decoder, code->binary, code->symbol, code->hook_call,
+				      piece->source, &value->stored);
+	}
+}
+
 static void weigh_result(struct reading *reading, bool may_differ)
 {
 	const struct function_code *code = reading->code;
@@ -277,5 +297,7 @@ void weigh_evidence(struct reading *reading)
 	}
 	if (is_optimised_llvm && ABI.copies_large_structs)
 		drop_unread_structs(reading);
+	if (reading->omits_stores)
+		doubt_unread_fields(reading);
 	weigh_result(reading, may_differ || is_foreign);
 }

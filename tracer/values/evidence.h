@@ -15,6 +15,7 @@ struct reading {
 	VECTOR(Dwarf_Die) declarations; /* likewise */
 	uint64_t contested; /* registers that may hold a parameter whose location was doubted */
 	bool is_clone, is_llvm, is_rust;
+	bool omits_stores; /* its callers may leave out those that it would never read */
 	bool is_debug_rust; /* it is not optimised */
 	bool may_return_as_c; /* in registers, where Rust's convention has a result in memory */
 	bool is_refuted; /* the code takes its arguments from other registers than were laid out */

@@ -108,6 +108,86 @@ uint64_t read_from(struct decoder *decoder, const struct binary *binary, uint64_
 	return read;
 }
 
+/* On x86-64 a move between two whole registers is three bytes long. */
+static bool copies_register(const struct instruction *instruction)
+{
+	return instruction->kind == INSTRUCTION_COPY ||
+	       (instruction->kind == INSTRUCTION_OTHER && instruction->size == 3 &&
+		instruction->base == REGISTER_NONE &&
+		__builtin_popcountll(instruction->reads) == 1 &&
+		__builtin_popcountll(instruction->writes) == 1 &&
+		instruction->reads != instruction->writes);
+}
+
+static uint64_t argument_registers(void)
+{
+	uint64_t registers = 0;
+
+	for (size_t i = 0; i < ABI.integer_count; i++)
+		registers |= 1ULL << ABI.integers[i];
+	return registers;
+}
+
+/* Updates the registers that hold the pointer. False if it goes anywhere else. */
+static bool follow_pointer(const struct instruction *instruction, bool leaves, uint64_t *holders,
+			   uint64_t *bytes)
+{
+	const uint64_t base =
+		instruction->base < REGISTER_NONE ? 1ULL << instruction->base & *holders : 0;
+	const uint64_t others = instruction->reads & *holders & ~base;
+	const bool is_copy = others && copies_register(instruction);
+
+	if (leaves ? *holders & argument_registers() :
+		     others && !is_copy && instruction->kind != INSTRUCTION_NULL_TEST)
+		return false;
+	if (base && (instruction->indexed || instruction->kind == INSTRUCTION_ADDRESS ||
+		     __builtin_popcountll(instruction->writes) > 1))
+		return false;
+	if (base && (uint32_t)instruction->displacement < 64)
+		*bytes |= (instruction->kind == INSTRUCTION_LOAD ? 0xffULL : 1)
+			  << instruction->displacement;
+	*holders = is_copy ? *holders | instruction->writes : *holders & ~instruction->writes;
+	return true;
+}
+
+bool bytes_touched(struct decoder *decoder, const struct binary *binary,
+		   const struct symbol *symbol, uint64_t hook_call, uint8_t pointer,
+		   uint64_t *bytes)
+{
+	AUTO_FREE VECTOR(struct path) paths = { 0 };
+	CLEANUP(map_deinit) struct map seen = { 0 };
+
+	*bytes = 0;
+	vector_push(&paths, (struct path){ symbol->address, 1ULL << pointer });
+	for (size_t i = 0; i < paths.count; i++) {
+		struct code code = code_at(binary, paths.items[i].address, UINT64_MAX);
+		uint64_t holders = paths.items[i].intact;
+		struct instruction instruction;
+
+		while (holders && !map_get(&seen, code.address) &&
+		       code.address - symbol->address < symbol->size) {
+			if (seen.count == MOST_STEPS || !decode_next(decoder, &code, &instruction))
+				return false;
+			map_put(&seen, instruction.address, 1);
+			if (instruction.address == hook_call || instruction.kind == INSTRUCTION_NOP)
+				continue;
+
+			const bool stays = instruction.target - symbol->address < symbol->size;
+			const bool leaves = instruction.kind == INSTRUCTION_CALL ||
+					    (!stays && (instruction.target ||
+							instruction.kind == INSTRUCTION_JUMP));
+
+			if (!follow_pointer(&instruction, leaves, &holders, bytes))
+				return false;
+			if (stays && !leaves)
+				vector_push(&paths, (struct path){ instruction.target, holders });
+			if (!instruction_falls_through(&instruction))
+				break;
+		}
+	}
+	return true;
+}
+
 uint64_t written_by(struct decoder *decoder, const struct binary *binary,
 		    const struct symbol *symbol, uint64_t hook_call)
 {

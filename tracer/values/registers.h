@@ -18,6 +18,14 @@ bool touches_arguments(struct decoder *decoder, const struct binary *binary,
 uint64_t read_from(struct decoder *decoder, const struct binary *binary, uint64_t address,
 		   uint64_t hook_call, uint64_t registers);
 
+/*
+ * A bit for each of the first 64 bytes behind a pointer argument that the function is seen to
+ * touch. False if the pointer goes where it cannot be followed, such as to another function.
+ */
+bool bytes_touched(struct decoder *decoder, const struct binary *binary,
+		   const struct symbol *symbol, uint64_t hook_call, uint8_t pointer,
+		   uint64_t *bytes);
+
 /* Those that the function may write, or whatever it calls but at hook_call. */
 uint64_t written_by(struct decoder *decoder, const struct binary *binary,
 		    const struct symbol *symbol, uint64_t hook_call);

@@ -7,6 +7,7 @@
 
 /* A closure's captures are passed as any struct is. */
 #define MOST_CAPTURE_REGISTERS 2
+#define MOST_DEPTH 8
 
 static uint64_t integer_register(unsigned index)
 {
@@ -59,10 +60,17 @@ static bool is_borne_out(struct reading *reading)
 }
 
 /* C has no tuples, slices or enums with data. */
-static bool could_be_from_c(const struct type *type)
+static bool could_be_from_c(const struct type *type, unsigned depth)
 {
-	return type->kind == TYPE_STRUCT && !type->is_tuple &&
-	       (!type->view || type->view->kind == VIEW_TUPLE);
+	if (type->is_tuple || (type->view && type->view->kind != VIEW_TUPLE && type->view->kind != VIEW_CHOICE))
+		return false;
+	/* An Option of a pointer is one that may be null. */
+	if (type_has_view(type, VIEW_CHOICE))
+		return depth && type->view->first.type && type->view->first.type->size == type->size;
+	for (size_t i = 0; i < type->field_count && depth < MOST_DEPTH; i++)
+		if (!could_be_from_c(type->fields[i].type, depth + 1))
+			return false;
+	return true;
 }
 
 static bool fits(struct reading *reading, bool as_c)
@@ -82,7 +90,7 @@ static void compare_results(struct reading *reading, bool as_c)
 	const struct value first = signature->result;
 
 	if (!type_has_fields(first.type) || signature->result_is_indirect ||
-	    !(as_c || could_be_from_c(first.type)))
+	    !(as_c || could_be_from_c(first.type, 0)))
 		return;
 
 	const bool both_fit = fits(reading, !as_c) && !signature->result_is_indirect &&
@@ -171,6 +179,6 @@ void lay_out_rust(struct reading *reading)
 	else
 		reading->is_refuted = !reading->is_debug_rust || !fits_without_functions(reading);
 	reading->may_return_as_c = signature->result_is_indirect &&
-				   could_be_from_c(signature->result.type) &&
+				   could_be_from_c(signature->result.type, 0) &&
 				   signature->result.type->size <= 2 * WORD_SIZE;
 }

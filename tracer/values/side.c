@@ -19,6 +19,9 @@
 static const char odd_type_caveat[] =
 	"ftr cannot show a value of this type; ask for its bits, as in arg1/x or fparg1/x";
 
+static const char unstored_caveat[] =
+	"gcc need not store a field that the function never reads; build with -O0, or "
+	"ask for the field, as in arg1->name";
 static const char width_caveat[] =
 	"clang does not give the width of a _BitInt, so one that is not small is unknown; ask for "
 	"its bits, as in arg1/x";
@@ -62,6 +65,16 @@ bool is_full(const struct side *side, struct nesting nesting)
 	       side->operands.captures.count - side->first_capture >= MOST_CAPTURES;
 }
 
+struct operand scalar_operand(struct side *side, struct place place, unsigned size, uint8_t flags)
+{
+	const uint32_t offset = (uint32_t)place.path.offsets[0];
+
+	if (side->whole->is_partly_stored && place.path.steps == 1 &&
+	    (offset >= 64 || !(side->whole->stored >> offset & ((1U << size) - 1))))
+		place = place_unknown(unstored_caveat);
+	return operand_at(&side->operands, place, size, flags);
+}
+
 struct part scalar_part(struct side *side, const struct value *value, enum look look, uint8_t flags)
 {
 	const struct type *type = value->type;
@@ -76,13 +89,13 @@ struct part scalar_part(struct side *side, const struct value *value, enum look 
 	if (piece && piece->is_bit)
 		part.bits = 1;
 	if (size && size <= WORD_SIZE) {
-		part.first = operand_at(&side->operands, value->place, size, flags);
+		part.first = scalar_operand(side, value->place, size, flags);
 	} else if (size == 2 * WORD_SIZE && !value->bits) {
 		part.look = look == LOOK_FLOAT ? LOOK_LONG_DOUBLE : LOOK_WIDE_INTEGER;
 		part.second = operand_at(&side->operands, place_plus(value->place, WORD_SIZE),
 					 WORD_SIZE, 0);
 		if (part.second.kind)
-			part.first = operand_at(&side->operands, value->place, WORD_SIZE, 0);
+			part.first = scalar_operand(side, value->place, WORD_SIZE, 0);
 	} else {
 		operands_note(&side->operands, odd_type_caveat);
 	}
@@ -336,6 +349,7 @@ static void end_value(struct side *side)
 	vector_last(&side->parts).ends_value = true;
 	side->list.value_count++;
 	side->scalars = 0;
+	side->whole = NULL;
 	side->first_part = side->parts.count;
 	side->first_capture = side->operands.captures.count;
 }
@@ -354,6 +368,7 @@ void side_add(struct side *side, const struct value *value)
 		side_add_text(side, "...");
 		return;
 	}
+	side->whole = value;
 	if (type_has_fields(value->type) || value->type->kind == TYPE_ARRAY ||
 	    value->type->kind == TYPE_VECTOR)
 		copy_at_once(side, value);

@@ -16,6 +16,7 @@ struct side {
 	byte_buffer punctuation; /* for the next part */
 	size_t scalars; /* in this value so far */
 	size_t first_part, first_capture; /* of this value */
+	const struct value *whole; /* this value */
 	struct shown_value_list list;
 };
 

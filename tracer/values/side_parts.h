@@ -27,6 +27,9 @@ bool is_full(const struct side *side, struct nesting nesting);
 /* Copies the start of a value in memory, so that its fields need no reads of their own. */
 void copy_at_once(struct side *side, const struct value *value);
 
+/* Like operand_at(), for a scalar. It is lacking if the caller need not have stored it. */
+struct operand scalar_operand(struct side *side, struct place place, unsigned size, uint8_t flags);
+
 /* The flags are those of a capture. */
 struct part scalar_part(struct side *side, const struct value *value, enum look look,
 			uint8_t flags);

@@ -32,8 +32,8 @@ static void add_size(struct side *side, const struct value *value)
 
 	if (view->unit) {
 		part.factor.constant = view->unit;
-		part.second = operand_at(&side->operands, value_field(value, &view->second).place,
-					 WORD_SIZE, 0);
+		part.second =
+			scalar_operand(side, value_field(value, &view->second).place, WORD_SIZE, 0);
 		if (!part.second.kind)
 			part.first = part.second;
 	}

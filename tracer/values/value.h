@@ -13,6 +13,10 @@ struct value {
 	const struct value *length, *factor;
 	bool is_buffer;
 	const struct value *presence; /* a flag that says whether it was passed at all; or NULL */
+	/* If only some of what its register points to is sure to have been stored, a bit for each
+	 * byte. */
+	bool is_partly_stored;
+	uint64_t stored;
 };
 
 static inline struct value value_field(const struct value *value, const struct field *field)

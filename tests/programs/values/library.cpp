@@ -10,11 +10,8 @@
 #include "traced.h"
 
 /* Makes the whole of an object used. */
-#define TOUCH(object)                                         \
-	do {                                                  \
-		__asm__ volatile("" : : "r"(&object) : "memory"); \
-		USE(0);                                       \
-	} while (0)
+static const void *volatile touched;
+#define TOUCH(object) (touched = &object)
 
 struct Point {
 	int x, y;

@@ -12,7 +12,7 @@ contains
     integer, value :: v
     logical :: flag
     complex :: z
-    if (flag) sink = n + int(x) + v + int(z)
+    if (flag) sink = n + int(x) + v + int(real(z) + aimag(z))
   end subroutine
 
   subroutine t_texts(name, n, code)
