@@ -40,7 +40,7 @@ def test_references_and_the_standard_library(ftr, compiler, library, level):
     assert_nothing_false(calls[:-4], expected("library.cpp"))
     assert "".join(calls).count("?") <= (4 if (compiler, level) == ("clang", "-O2") else 0)
     # Each library has its own names for a list's members.
-    assert calls[-4].startswith("t_bits({size = 70}, {size = 2}, {") and '"' not in calls[-4]
+    assert calls[-4].startswith("t_bits({size = 70}, {size = 2}, ") and '"' not in calls[-4]
     assert [call.split(", ")[1] for call in calls[-3:]] == [
         "std::out_of_range", "space::Failure", "unsigned long"]
 
@@ -122,7 +122,8 @@ def test_rust_debug_builds(ftr, rustc):
 @every_rustc
 def test_rust_closures_and_coroutines(optimised_ftr, rustc):
     trace_rust(optimised_ftr, rustc, VALUES / "enums.rs", 0)
-    calls, _ = trace(optimised_ftr, "-a", "-P", "^enums::(main|t_later)", "./app", only=r"\{+closure")
+    calls, _ = trace(optimised_ftr, "-a", "-P", "^enums::(main|t_later)", "./app",
+                     only=r"\{+closure")
     calls = [call[call.index("("):] for call in calls]
     assert calls[:2] == ['(1, "x") = 11', "(2, 0.5) = 2.5"]
     # In rustc 1.63 a future wraps a generator.

@@ -42,7 +42,8 @@ class Program:
             *(self.one_of(name, [f"{number}.5" for number in numbers]) for name in ("f32", "f64")),
             self.one_of("bool", ["true", "false"]), self.one_of("char", ["'a'", "'z'"]),
             self.one_of("Two", "AB", "Two::"), self.one_of("Three", "ABC", "Three::"),
-            self.one_of("&'static str", ['""', '"text"']), self.one_of("&'static u16", numbers, "&"),
+            self.one_of("&'static str", ['""', '"text"']),
+            self.one_of("&'static u16", numbers, "&"),
         ])
 
     def compound(self, name, forms):
@@ -63,8 +64,8 @@ class Program:
         unit = self.one_of("()", ["()"])
         return self.compound(*self.random.choice([
             (f"Option<{a[0]}>", [("None", "None", []), ("Some(%s)", "Some(%s)", [a])]),
-            *((f"Result<{ok[0]}, {b[0]}>", [("Ok(%s)", "Ok(%s)", [ok]), ("Err(%s)", "Err(%s)", [b])])
-              for ok in (a, unit)),
+            *((f"Result<{ok[0]}, {b[0]}>",
+               [("Ok(%s)", "Ok(%s)", [ok]), ("Err(%s)", "Err(%s)", [b])]) for ok in (a, unit)),
             (f"({a[0]}, {b[0]})", [("(%s, %s)", "(%s, %s)", [a, b])]),
             (f"[{a[0]}; 2]", [("[%s, %s]", "{%s, %s}", [a, a])]),
             (name, [(f"{name}(%s)", "(%s)", [a])]),

@@ -29,12 +29,13 @@ struct Request {
 	std::string body;
 };
 
-namespace space {
+namespace space
+{
 Point origin = { 3, 4 };
 struct Failure {
 	int code;
 };
-}
+} // namespace space
 
 TRACED std::string_view t_view(std::string_view view, std::wstring_view wide)
 {
@@ -51,7 +52,9 @@ TRACED int &t_references(int &number, const Point &point, double &&real, const c
 	return ++number;
 }
 
-TRACED std::optional<int> t_optional(std::optional<int> number, const std::optional<std::string> &text, std::optional<std::optional<double>> nested)
+TRACED std::optional<int> t_optional(std::optional<int> number,
+				     const std::optional<std::string> &text,
+				     std::optional<std::optional<double>> nested)
 {
 	TOUCH(text);
 	TOUCH(nested);
@@ -59,7 +62,8 @@ TRACED std::optional<int> t_optional(std::optional<int> number, const std::optio
 	return number;
 }
 
-TRACED std::vector<int> t_vectors(std::vector<int> numbers, const std::vector<Point> &points, std::array<short, 2> pair)
+TRACED std::vector<int> t_vectors(std::vector<int> numbers, const std::vector<Point> &points,
+				  std::array<short, 2> pair)
 {
 	TOUCH(points);
 	TOUCH(pair);
@@ -67,7 +71,8 @@ TRACED std::vector<int> t_vectors(std::vector<int> numbers, const std::vector<Po
 	return numbers;
 }
 
-TRACED void t_bits(const std::vector<bool> &bits, const std::vector<std::string> &words, std::initializer_list<char> letters)
+TRACED void t_bits(const std::vector<bool> &bits, const std::vector<std::string> &words,
+		   std::initializer_list<char> letters)
 {
 	TOUCH(bits);
 	TOUCH(words);
@@ -126,7 +131,8 @@ int main()
 	USE(t_optional({}, {}, std::optional<double>()).has_value());
 	/* shows: t_vectors({size = 3}, {size = 0}, {8, 9}) = {size = 4} */
 	USE(t_vectors({ 1, 2, 3 }, {}, { 8, 9 }).size());
-	/* shows: t_nested({method = "GET", port = 80, body = "hello"}, {id = 1, children = {size = 1}, root = {id = 2, children = {size = 0}, root = ADDRESS}}) */
+	/* shows: t_nested({method = "GET", port = 80, body = "hello"}, {id = 1, children = {size =
+	 * 1}, root = {id = 2, children = {size = 0}, root = ADDRESS}}) */
 	t_nested({ line.substr(0, 3), 80, "hello" }, tree);
 	/* shows: t_strings("small", "one that is too long to be kept in place", NULL) */
 	t_strings("small", "one that is too long to be kept in place", nullptr);
