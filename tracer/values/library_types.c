@@ -117,7 +117,7 @@ static const struct recipe {
 
 static bool is_word(const struct field *field)
 {
-	return type_is_integral(field->type) && field->type->size == WORD_SIZE;
+	return field->type && type_is_integral(field->type) && field->type->size == WORD_SIZE;
 }
 
 /* 0 unless it is a pointer to a type of a known size. */

@@ -62,13 +62,13 @@ static bool is_borne_out(struct reading *reading)
 /* C has no tuples, slices or enums with data. */
 static bool could_be_from_c(const struct type *type, unsigned depth)
 {
-	if (type->is_tuple ||
-	    (type->view && type->view->kind != VIEW_TUPLE && type->view->kind != VIEW_CHOICE))
-		return false;
+	const struct view *view = type->view;
+
 	/* An Option of a pointer is one that may be null. */
-	if (type_has_view(type, VIEW_CHOICE))
-		return depth && type->view->first.type &&
-		       type->view->first.type->size == type->size;
+	if (view && view->kind == VIEW_CHOICE)
+		return depth && view->first.type && view->first.type->size == type->size;
+	if (type->is_tuple || (view && view->kind != VIEW_TUPLE))
+		return false;
 	for (size_t i = 0; i < type->field_count && depth < MOST_DEPTH; i++)
 		if (!could_be_from_c(type->fields[i].type, depth + 1))
 			return false;
