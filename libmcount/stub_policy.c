@@ -10,14 +10,17 @@ extern char __sanitizer_set_report_path[] __attribute__((weak));
 extern char _Unwind_RaiseException[] __attribute__((weak));
 extern char ARCH_LIBUNWIND_STEP[] __attribute__((weak));
 
-static bool has_sanitizer;
+static bool has_sanitizer, has_loaded_libunwind;
 
 /*
  * libunwind 1.6 crashes on the stubs' unwind rules. The recorder puts libgcc ahead of it for the
- * program that it starts, but not for those that this one starts in turn.
+ * program that it starts, but not for those that this one starts in turn. A plugin that
+ * brings it in throws through it, unless the program began with another unwinder.
  */
 static bool libunwind_throws(void)
 {
+	if (!_Unwind_RaiseException)
+		return has_loaded_libunwind;
 	return ARCH_LIBUNWIND_STEP && module_find((uintptr_t)ARCH_LIBUNWIND_STEP).start ==
 					      module_find((uintptr_t)_Unwind_RaiseException).start;
 }
@@ -33,6 +36,8 @@ static struct ftr_traits traits_of(struct module module)
 
 	if (traits.is_sanitized)
 		has_sanitizer = true;
+	if (traits.needs_libunwind)
+		has_loaded_libunwind = true;
 	return traits;
 }
 
@@ -51,8 +56,8 @@ static bool is_managed(uintptr_t caller)
 
 bool stub_is_allowed(uintptr_t caller)
 {
-	if (shared->keeps_returns || !arch_allows_stubs() || libunwind_throws())
+	if (shared->keeps_returns || !arch_allows_stubs())
 		return false;
 	traits_of(module_of_executable());
-	return (module_is_ours(caller) || !is_managed(caller)) && !stub_policy_sees_sanitizer();
+	return (module_is_ours(caller) || !is_managed(caller)) && !stub_policy_sees_sanitizer() && !libunwind_throws();
 }

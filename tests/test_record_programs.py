@@ -93,6 +93,17 @@ def test_throw_with_other_unwinders(ftr, flags, wrapper):
     assert ftr.own_calls() == {"main": 1, "middle": 3, "thrower": 3, "Guard::~Guard": 6}
 
 
+@runtime_only
+def test_throw_in_a_plugin_that_brings_libunwind(ftr):
+    build("throws.cpp", style="pg", output="plugin.so",
+          flags=["-shared", "-fPIC", "-Wl,--no-as-needed", "-l:libunwind.so.8"])
+    Path("host.c").write_text("""
+        #include <dlfcn.h>
+        int main(void) { return ((int (*)(void))dlsym(dlopen("./plugin.so", 2), "main"))(); }""")
+    assert ftr("record", build(Path("host.c"), style="pg")).stdout == "6 6\n"
+    assert ftr.own_calls() == {"main": 2, "middle": 3, "thrower": 3, "Guard::~Guard": 6}
+
+
 @pytest.mark.parametrize("compiler, style", [("gcc", "pg"), ("clang", "cyg")])
 @runtime_only
 def test_program_built_with_asan(ftr, style, compiler):

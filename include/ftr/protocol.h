@@ -66,6 +66,7 @@ struct ftr_traits {
 	/* A virtual machine looks up the return addresses in this range, so they get no stubs. */
 	uint64_t managed_start, managed_size;
 	uint8_t is_sanitized; /* its unwinder would show any stub in the process */
+	uint8_t needs_libunwind; /* which crashes on a stub, if it is the one that throws */
 	uint8_t has_actions; /* its plan is needed, whatever the user has asked for */
 };
 

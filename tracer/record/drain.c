@@ -113,9 +113,12 @@ static struct ftr_traits traits_of(const struct catalog_module *module)
 	const struct stack_readers readers = find_stack_readers(module->binary);
 
 	return (struct ftr_traits){
-		readers.managed_start, readers.managed_size, readers.has_sanitizer,
-		may_have_late_hooks(module->binary) ||
-			(module->is_executable && defines_hooks(module->binary))
+		.managed_start = readers.managed_start,
+		.managed_size = readers.managed_size,
+		.is_sanitized = readers.has_sanitizer,
+		.needs_libunwind = readers.needs_libunwind,
+		.has_actions = may_have_late_hooks(module->binary) ||
+			       (module->is_executable && defines_hooks(module->binary)),
 	};
 }
 

@@ -7,6 +7,7 @@
 
 #include "record/drain.h"
 #include "record/stream.h"
+#include "record/thread_names.h"
 #include "trace/excerpt.h"
 
 /* So many of the latest are kept although no block needs them. */
@@ -186,6 +187,7 @@ static void describe_live(struct excerpt *excerpt, struct trace_thread *thread,
 				      stream->spent.hooks_ps / 1000 + stream->spent.pauses_ns;
 	free(thread->name);
 	thread->name = must(strdup(process_thread_name(stream->process, (pid_t)thread->tid)));
+	describe_earlier_names(stream->recording, stream->process, thread);
 }
 
 static void copy_thread(struct copying *copying, const struct kept_record *kept)

@@ -94,14 +94,19 @@ static void take_return(void *context, struct filter *filter, const struct filte
 	const struct kept_table *kept = recording->writer.kept;
 	struct trace_site site;
 	struct trace_function function;
+	struct trace_module module = { 0 };
 
 	kept_record_take(kept_table_find(&kept[BLOCK_SITES], call->site), BLOCK_SITES, &site);
 	kept_record_take(kept_table_find(&kept[BLOCK_FUNCTIONS], (uint32_t)site.function),
 			 BLOCK_FUNCTIONS, &function);
+	if (function.module)
+		kept_record_take(kept_table_find(&kept[BLOCK_MODULES], (uint32_t)function.module),
+				 BLOCK_MODULES, &module);
 
 	char *name = *function.name ? demangle(function.name, DEMANGLE_SIMPLE) :
-				      name_by_address("", function.address);
+				      name_by_address(module.path ?: "", function.address);
 
+	record_deinit(BLOCK_MODULES, &module);
 	record_deinit(BLOCK_FUNCTIONS, &function);
 	end_block_at(stream, end);
 	add_due(recording,

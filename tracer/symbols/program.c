@@ -9,7 +9,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "symbols/binary.h"
+#include "symbols/stack_readers.h"
 
 #define DEFAULT_PATH "/bin:/usr/bin"
 
@@ -93,7 +93,7 @@ struct program program_inspect(const char *path)
 
 	if (binary) {
 		program.kind = classify(binary);
-		program.uses_libunwind = binary_names(binary, DT_NEEDED, "libunwind.so.8");
+		program.uses_libunwind = binary_names(binary, DT_NEEDED, LIBUNWIND);
 	}
 	if (program_is_privileged(path))
 		program.kind = PROGRAM_PRIVILEGED;

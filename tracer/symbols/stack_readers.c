@@ -117,7 +117,10 @@ static void find_longest_gap(const struct binary *binary, struct stack_readers *
 struct stack_readers find_stack_readers(const struct binary *binary)
 {
 	const unsigned found = find_readers(binary);
-	struct stack_readers readers = { .has_sanitizer = found & READER_SANITIZER };
+	struct stack_readers readers = {
+		.has_sanitizer = found & READER_SANITIZER,
+		.needs_libunwind = binary_names(binary, DT_NEEDED, LIBUNWIND),
+	};
 
 	if (found & READER_V8)
 		find_longest_gap(binary, &readers);

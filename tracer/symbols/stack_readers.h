@@ -4,11 +4,14 @@
 
 #include "symbols/binary.h"
 
+#define LIBUNWIND "libunwind.so.8"
+
 /* All zero is none. */
 struct stack_readers {
 	/* The code of a language whose collector or exceptions look its frames up by address. */
 	uint64_t managed_start, managed_size;
 	bool has_sanitizer; /* whose reports show the stack, by frame pointers or its own record */
+	bool needs_libunwind;
 };
 
 /* It decodes no code and builds no symbol table, since the traced program waits for it. */
