@@ -59,5 +59,6 @@ bool stub_is_allowed(uintptr_t caller)
 	if (shared->keeps_returns || !arch_allows_stubs())
 		return false;
 	traits_of(module_of_executable());
-	return (module_is_ours(caller) || !is_managed(caller)) && !stub_policy_sees_sanitizer() && !libunwind_throws();
+	return (module_is_ours(caller) || !is_managed(caller)) && !stub_policy_sees_sanitizer() &&
+	       !libunwind_throws();
 }

@@ -198,7 +198,8 @@ def test_a_stripped_function_and_a_resolver(ftr):
         __attribute__((no_instrument_function)) static void *pick(void) { return plain; }
         void picked(void) __attribute__((ifunc("pick")));
         int main(void) { picked(); }"""), style="pg"))
-    assert annotated(ftr, "picked")["resolver"] and not annotated(ftr, "plain")["resolver"]
+    assert annotated(ftr, "pick")["resolver"] and not annotated(ftr, "plain")["resolver"]
+    assert annotated(ftr, "picked") == annotated(ftr, "plain")
     ftr("record", build("annotated.c", style="pg", flags=["-s"]))
     name, = (name for name, count in ftr.calls().items() if count == 15)
     tree = annotated(ftr, name)

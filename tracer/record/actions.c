@@ -87,24 +87,31 @@ static const char *source_of(const struct module_actions *module, uint64_t addre
 	return number ? module->sources.items[number - 1] : unit;
 }
 
+struct value_planner *actions_planner(struct actions *actions, uint32_t index)
+{
+	struct catalog_module *file = catalog_module(actions->catalog, index);
+	struct module_actions *module = module_at(actions, index);
+
+	if (!module->planner)
+		module->planner =
+			value_planner_create(file->binary, &file->symtab,
+					     actions->rules->string_limit ?: DEFAULT_STRING_LIMIT);
+	return module->planner;
+}
+
 static const struct value_plan *plan_values(struct actions *actions, uint32_t index,
 					    const struct value_request *request,
 					    const struct symbol *function,
 					    const struct import *import)
 {
-	struct catalog_module *file = catalog_module(actions->catalog, index);
-	struct module_actions *module = module_at(actions, index);
-
 	if (!request->spec_count && !request->all_arguments && !request->result)
 		return NULL;
-	if (!module->planner)
-		module->planner = value_planner_create(
-			file->binary, file->symbols_wanted ? &file->symtab : NULL,
-			actions->rules->string_limit ?: DEFAULT_STRING_LIMIT);
 
-	const struct value_plan *plan =
-		function ? plan_function_values(module->planner, function, request) :
-			   plan_import_values(module->planner, import->name, request);
+	struct value_planner *planner = actions_planner(actions, index);
+	struct module_actions *module = module_at(actions, index);
+	const struct value_plan *plan = function ?
+						plan_function_values(planner, function, request) :
+						plan_import_values(planner, import->name, request);
 
 	if (plan) {
 		vector_push(&actions->values, plan);

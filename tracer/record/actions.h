@@ -70,3 +70,6 @@ void actions_take_switches(struct actions *actions, struct timebase *timebase);
 
 /* What the runtime must do when the region with this shared site begins: enum ftr_action_flag. */
 uint32_t actions_of_region(struct actions *actions, uint32_t index);
+
+/* For the module with this shared index, which must have a file. */
+struct value_planner *actions_planner(struct actions *actions, uint32_t index);

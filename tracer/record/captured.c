@@ -21,21 +21,12 @@ static const char *name_function(void *argument, ftr_address address)
 static const char *name_variable(void *argument, ftr_address address, uint64_t *offset)
 {
 	struct recording *recording = argument;
-	struct actions *actions = &recording->actions;
 	const uint32_t index = ftr_address_module(address);
-	struct catalog_module *file = catalog_module(&recording->catalog, index);
 
-	if (!file->binary)
+	if (!catalog_module(&recording->catalog, index)->binary)
 		return NULL;
-	vector_cover(&actions->modules, index + 1);
-
-	struct value_planner **planner = &actions->modules.items[index].planner;
-
-	if (!*planner)
-		*planner =
-			value_planner_create(file->binary, &file->symtab,
-					     actions->rules->string_limit ?: DEFAULT_STRING_LIMIT);
-	return value_planner_variable(*planner, ftr_address_offset(address), offset);
+	return value_planner_variable(actions_planner(&recording->actions, index),
+				      ftr_address_offset(address), offset);
 }
 
 #define NAMER(recording) (&(struct address_namer){ name_function, name_variable, recording })
