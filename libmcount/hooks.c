@@ -41,7 +41,7 @@ static bool is_muted(uintptr_t caller)
 
 static const struct ftr_action *action_of(const struct site *site)
 {
-	return site->tag & TAG_ACTS ? site_action(site) : NULL;
+	return site && site->tag & TAG_ACTS ? site_action(site) : NULL;
 }
 
 /* The registers are NULL for the __cyg hooks. */
@@ -63,12 +63,14 @@ static bool record(const struct site *site, bool returning, const struct hook_re
 static bool record_entry(const struct site *site, const struct hook_registers *registers,
 			 uintptr_t stack)
 {
-	if (site && site->tag == TAG_IGNORED)
+	if (!site)
+		session_count_loss(FTR_LOSS_NO_SITE);
+	if (!site || site->tag == TAG_IGNORED)
 		return false;
-	if (site && action_of(site))
+	if (action_of(site))
 		action_wake(action_of(site));
-	if (!site || !record(site, false, registers, stack)) {
-		session_count_loss(site ? FTR_LOSS_NO_CHUNK : FTR_LOSS_NO_SITE);
+	if (!record(site, false, registers, stack)) {
+		session_count_loss(FTR_LOSS_NO_CHUNK);
 		return false;
 	}
 	if (action_of(site) && action_of(site)->flags)
@@ -209,7 +211,7 @@ static bool is_programs_call(const struct hook_registers *registers, uintptr_t c
 static bool record_own_hook(const struct site *site, const struct hook_registers *registers,
 			    const uintptr_t *slot)
 {
-	const uint32_t flags = site && action_of(site) ? action_of(site)->flags : 0;
+	const uint32_t flags = action_of(site) ? action_of(site)->flags : 0;
 
 	if (!(flags & (FTR_ACTION_OWN_ENTER | FTR_ACTION_OWN_LEAVE)))
 		return false;

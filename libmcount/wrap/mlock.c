@@ -26,7 +26,9 @@ static char next_character(struct maps_reader *reader)
 			SYSCALL(SYS_read, reader->fd, reader->buffer, sizeof(reader->buffer));
 		reader->used = 0;
 	}
-	return reader->size > 0 ? reader->buffer[reader->used++] : '\0';
+	if (reader->size <= 0)
+		return '\0';
+	return reader->buffer[reader->used++];
 }
 
 static uintptr_t read_number(struct maps_reader *reader)

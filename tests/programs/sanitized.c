@@ -40,7 +40,7 @@ APART static void err(const char *bug)
 	grab();
 	if (!strcmp(bug, "freed")) {
 		free(kept);
-		number = *(char *)kept;
+		number = *(unsigned char *)kept;
 	} else if (!strcmp(bug, "uninitialised") && *(char *)kept) {
 		number = 0;
 	} else if (!strcmp(bug, "overflow")) {
