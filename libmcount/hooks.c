@@ -161,6 +161,13 @@ void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t 
 		chained(function, caller);
 }
 
+/* Only a stub can tell of a return. Otherwise later hooks look whether the call is still there. */
+static void watch_unless_stubbed(const struct site *site, uintptr_t position)
+{
+	if (!stub_site(site->value))
+		watched_add(site->tag & ~TAG_ACTS, position, site->value);
+}
+
 static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind kind)
 {
 	if (!tracing())
@@ -185,9 +192,15 @@ static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind
 		key.caller = arch_read_return(slot);
 		site = site_get(&key);
 	}
-	if (!is_muted(site && !(key.flags & FTR_SITE_NO_RETURN) ? key.caller : 0) &&
-	    record_entry(site, registers, arch_call_position(slot, key.frame)))
-		arch_write_return(slot, key.frame, return_address_for(site, &key));
+
+	const bool has_slot = !(key.flags & FTR_SITE_NO_RETURN);
+	const uintptr_t position = arch_call_position(slot, key.frame);
+
+	if (is_muted(site && has_slot ? key.caller : 0) || !record_entry(site, registers, position))
+		return;
+	arch_write_return(slot, key.frame, return_address_for(site, &key));
+	if (has_slot)
+		watch_unless_stubbed(site, position);
 }
 
 void hook_mcount(struct hook_registers *registers)
@@ -251,8 +264,7 @@ void hook_planned(struct hook_registers *registers)
 	    !record_entry(site, registers, (uintptr_t)slot))
 		return;
 	*slot = return_address_for(site, &key);
-	if (key.irregular)
-		watched_add(site->tag & ~TAG_ACTS, slot);
+	watch_unless_stubbed(site, (uintptr_t)slot);
 }
 
 void hook_return(struct hook_registers *registers)

@@ -36,6 +36,9 @@
 /* See table.h. */
 #define ARENA_SIZE (9 << 17)
 
+/* A leak checker would take the registers that a slow path has saved for live pointers. */
+#define SCRUBBED_STACK 1024
+
 #define SHARED_TURNS 48
 
 #define THREAD_CURSOR 0

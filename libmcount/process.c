@@ -9,6 +9,7 @@
 #include "module.h"
 #include "session.h"
 #include "thread.h"
+#include "watched.h"
 
 /* With this bit, the id equals no thread's gate. */
 #define ID_CLOSED 0x40000000U
@@ -115,6 +116,8 @@ static bool have_page_wiped(void)
 void process_notify_exit(void)
 {
 	process_check_for_fork();
+	if (session_active() && thread_has_stream())
+		watched_settle((uintptr_t)__builtin_frame_address(0));
 	process_notify(&(struct notice){ .kind = FTR_NOTICE_EXITING });
 	module_wait_until_all_named();
 }

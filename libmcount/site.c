@@ -242,8 +242,15 @@ static uint32_t set_value(struct site *site, const struct site_key *key,
 	uintptr_t stub = stub_prepare((uint32_t)(site - local_sites), key->caller);
 
 	site->value = stub ?: key->caller;
-	description->flags |= stub ? 0 : FTR_SITE_NO_RETURN;
-	return stub ? tag : tag_for(description, site_action(site)) ?: tag;
+	if (stub)
+		return tag;
+
+	/* Any action keeps a site from the fast path, which would not watch for its return. */
+	static const struct ftr_action none;
+
+	site_actions[site - local_sites] = site_action(site) ?: &none;
+	description->flags |= FTR_SITE_NO_RETURN;
+	return tag_for(description, site_action(site)) ?: tag;
 }
 
 static void publish(struct site *site, const struct site_key *key)

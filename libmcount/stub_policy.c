@@ -10,7 +10,10 @@ extern char __sanitizer_set_report_path[] __attribute__((weak));
 extern char _Unwind_RaiseException[] __attribute__((weak));
 extern char ARCH_LIBUNWIND_STEP[] __attribute__((weak));
 
-static bool has_sanitizer, has_loaded_libunwind;
+/* Read by hooks.S. */
+bool has_sanitizer;
+
+static bool has_loaded_libunwind;
 
 /*
  * libunwind 1.6 crashes on the stubs' unwind rules. The recorder puts libgcc ahead of it for the
@@ -34,7 +37,7 @@ static struct ftr_traits traits_of(struct module module)
 {
 	const struct ftr_traits traits = module_open(&module);
 
-	if (traits.is_sanitized)
+	if (traits.is_sanitized || __sanitizer_set_report_path)
 		has_sanitizer = true;
 	if (traits.needs_libunwind)
 		has_loaded_libunwind = true;

@@ -9,6 +9,7 @@
 #include "kernel.h"
 #include "process.h"
 #include "session.h"
+#include "watched.h"
 
 /* Most threads of a program that has thousands make few calls. */
 #define SMALL_CHUNKS_PER_THREAD 4
@@ -43,8 +44,10 @@ void thread_allow_fast_paths(bool allowed)
 
 static void note_end(void *unused)
 {
-	if (session_active() && thread_has_stream())
-		thread_record(FTR_TAG_THREAD_END, 0);
+	if (!session_active() || !thread_has_stream())
+		return;
+	watched_settle((uintptr_t)__builtin_frame_address(0));
+	thread_record(FTR_TAG_THREAD_END, 0);
 }
 
 void thread_watch_ends(void)

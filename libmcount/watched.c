@@ -5,44 +5,43 @@
 #include "kernel.h"
 #include "thread.h"
 
-/* The recorder infers the ends of any that nest deeper. */
-#define MOST_WATCHED 4
+/* The innermost calls are kept. The recorder infers the ends of the rest from positions alone. */
+#define MAX_WATCHED 16
+/* An event further above a call than this may be on another fiber's stack. */
+#define SAME_STACK 8192
 
+/*
+ * A ring. A signal handler that interrupts a change can lose an entry or repeat its end, which is
+ * harmless: the recorder ignores an end that matches no open call.
+ */
 static THREAD_LOCAL struct watched_call {
 	const uintptr_t *slot;
 	uintptr_t address;
 	uint32_t tag;
-} calls[MOST_WATCHED];
-static THREAD_LOCAL unsigned count;
+} calls[MAX_WATCHED];
+static THREAD_LOCAL unsigned top;
+static THREAD_LOCAL int count;
 
-void watched_add(uint32_t tag, const uintptr_t *return_slot)
+void watched_add(uint32_t tag, uintptr_t position, uintptr_t address)
 {
-	uint64_t mask = kernel_block_signals();
-
-	if (count < MOST_WATCHED)
-		calls[count++] = (struct watched_call){ return_slot, *return_slot, tag };
+	calls[++top % MAX_WATCHED] =
+		(struct watched_call){ (const uintptr_t *)position, address, tag };
+	count += count < MAX_WATCHED;
 	thread_allow_fast_paths(false);
-	kernel_restore_signals(mask);
-}
-
-static bool is_over(const struct watched_call *call, uintptr_t stack)
-{
-	return stack >= (uintptr_t)call->slot || !arch_call_may_be_open(call->slot, call->address);
 }
 
 void watched_settle(uintptr_t stack)
 {
-	unsigned seen = count;
-
-	if (!seen || this_thread.in_runtime || !is_over(&calls[seen - 1], stack))
+	if (count <= 0 || this_thread.in_runtime)
 		return;
+	for (; count > 0; count--, top--) {
+		const struct watched_call call = calls[top % MAX_WATCHED];
+		const bool is_below = stack < (uintptr_t)call.slot;
 
-	uint64_t mask = kernel_block_signals();
-
-	while (count && is_over(&calls[count - 1], stack)) {
-		count--;
-		thread_record(calls[count].tag + 1, ftr_position((uintptr_t)calls[count].slot));
+		if (is_below && arch_call_may_be_open(call.slot, call.address))
+			return;
+		if (is_below || stack - (uintptr_t)call.slot < SAME_STACK)
+			thread_record(call.tag + 1, ftr_position((uintptr_t)call.slot));
 	}
-	thread_allow_fast_paths(!count);
-	kernel_restore_signals(mask);
+	thread_allow_fast_paths(true);
 }

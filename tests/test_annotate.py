@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tracefile
-from conftest import PROGRAMS, build
+from conftest import PROGRAMS, build, needs_perf
 from tracefile import FAULTS, SPOT_KERNEL, SPOT_TRACER, Function, Sample
 
 WORK = {"outer": {"leaf": 3}, "indirect": {"leaf": 12, "other": 9}, "inlining": {"leaf": 6},
@@ -216,6 +216,7 @@ def test_cold_stretches_are_left_out(ftr):
     assert ftr("annotate", "main", "--all").stdout.count("n++") == 100
 
 
+@needs_perf
 def test_the_runtimes_functions_are_not_the_programs(ftr):
     ftr("record", "--sample", build(written("busy.c", """
         void f(void) {}
@@ -299,6 +300,7 @@ def test_shares_are_by_weight_and_leave_out_the_tracer(ftr):
     assert "only of cpu-clock" in ftr("annotate", "--sample-event", "cycles", status=1).stderr
 
 
+@needs_perf
 @pytest.mark.parametrize("style", ["pg", None])
 def test_a_planted_loop_has_its_share(optimised_ftr, style):
     program = build("planted_loop.c", style=style, flags=["-O1"])

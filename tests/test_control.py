@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import ROOT, STYLES, build
+from conftest import ROOT, STYLES, build, needs_perf
 from steered import Steered
 from tracefile import GAP_OFF, US, Trace, call
 
@@ -131,6 +131,7 @@ def test_library_calls_and_system_calls(ftr):
     assert calls["getppid"] == calls["sys_getppid"] == 3
 
 
+@needs_perf
 def test_no_samples_are_kept_while_off(optimised_ftr):
     record(optimised_ftr, "W" * 10, "--trace", "off", "--sample")
     assert not optimised_ftr.json("report")["functions"]

@@ -23,3 +23,10 @@ def test_resumed_coroutine_is_the_parent_of_its_callees(ftr, level):
         f"{outer} called": 3, f"{outer} inlined": 1, f"{outer} usleep": 3,
         f"{outer} numbers": 3, f"{outer} finish": 3, f"{outer} finish between": 12,
         f"{inner} called": 9, f"{inner} inlined": 3, f"{inner} usleep": 9}
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_coroutine_that_jumps_to_another_is_not_its_parent(ftr, level):
+    ftr("record", build("transfers.cpp", compiler="clang", flags=["-std=c++20", level]))
+    names = [node["name"] for node in ftr.json("graph", "-C", "usleep")["nodes"]]
+    assert "inner" not in names and names[-2:] == ["outer", "usleep"] and names.count("outer") == 1

@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 
-from conftest import ROOT
+from conftest import ROOT, needs_perf
 
 
 def run(example, ftr):
@@ -12,6 +12,7 @@ def run(example, ftr):
                           check=True, text=True, stdout=subprocess.PIPE).stdout
 
 
+@needs_perf
 def test_extension(optimised_ftr):
     output = run("extension", optimised_ftr)
     names = int(output.split(" corrected")[0].split()[-1])

@@ -46,8 +46,9 @@ def lock_limit(size):
 
 @pytest.mark.parametrize("flags", [MCL_CURRENT, MCL_CURRENT | MCL_FUTURE,
                                    MCL_CURRENT | MCL_ONFAULT])
-def test_mlockall_locks_the_programs_memory_alone(optimised_ftr, flags):
-    command = build("footprint.c"), "lock", str(flags)
+@pytest.mark.parametrize("how", ["lock", "lock-raw"])
+def test_mlockall_locks_the_programs_memory_alone(optimised_ftr, how, flags):
+    command = build("footprint.c"), how, str(flags)
     bare, traced = both_ways(optimised_ftr, *command, preexec_fn=lock_limit(8 * MEGABYTE))
     assert bare > 0 and abs(traced - bare) < 256
 
@@ -85,3 +86,10 @@ def test_program_with_gigabytes_of_data_is_patched(optimised_ftr, flags):
     program = build(Path("grid.c"), style=None, flags=["-mcmodel=medium", *flags.split()])
     optimised_ftr("record", "-P", ".", program)
     assert optimised_ftr.calls()["work"] == 1
+
+
+@pytest.mark.parametrize("descriptors", range(9, 16))
+def test_few_descriptors_cut_no_trace_short(optimised_ftr, descriptors):
+    result = optimised_ftr("record", build("three_calls.c"), status=None,
+                           preexec_fn=limited(resource.RLIMIT_NOFILE, descriptors))
+    assert "ends early" not in result.stderr

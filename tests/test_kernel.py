@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import build
+from conftest import build, needs_perf
 from tracefile import EVERY_FAULT, SPOT_TRACER, US, Function, Sample, Trace, call, write
 
 MEMSET = Function("memset", module="/lib/libc.so")
@@ -76,6 +76,7 @@ def test_the_fields_need_faults(optimised_ftr, view, option):
     assert "--faults" in optimised_ftr(view, option, "self-faults", status=1).stderr
 
 
+@needs_perf
 @pytest.mark.parametrize("options", [[], ["--sample"], ["--sample-event", "page-faults"]])
 def test_recorded_faults_are_exact(ftr, options):
     said = ftr("record", "--faults", *options, build("sampled.c", style="pg"), "faults").stderr
@@ -88,6 +89,7 @@ def test_recorded_faults_are_exact(ftr, options):
                                               "touch_pages").stdout)
 
 
+@needs_perf
 def test_the_kernel_is_sampled_or_the_setting_is_named(ftr):
     said = ftr("record", "--sample", "--faults", "--no-libcall", "dd", "if=/dev/zero",
                "of=/dev/null", "bs=4M", "count=200").stderr
@@ -114,6 +116,7 @@ def test_a_refusal_names_the_setting(optimised_ftr, option):
     assert result.stderr.count("kernel.perf_event_paranoid") == 1
 
 
+@needs_perf
 def test_live_and_compare_sample_too(optimised_ftr):
     program = build("sampled.c", style=None)
     assert "only samples" in optimised_ftr("live", "--sample", program, "main").stdout

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from conftest import ROOT, build
+from conftest import ROOT, build, needs_perf
 
 EARLY = "the trace ends early: it reached --max-size"
 ROUNDS = "1000000"
@@ -20,7 +20,8 @@ def check_early_end(ftr, size):
 
 
 @pytest.mark.parametrize("style, text, size, options", [
-    ("cyg", "64KiB", 65536, []), ("pg", "0.5MB", 500000, []), ("pg", "1m", 1000000, ["--sample"]),
+    ("cyg", "64KiB", 65536, []), ("pg", "0.5MB", 500000, []),
+    pytest.param("pg", "1m", 1000000, ["--sample"], marks=needs_perf),
     ("cyg", "200000", 200000, ["-N", "leaf"]), ("cyg", "100 kB", 100000, ["--syscalls"])])
 def test_the_trace_ends_and_the_program_does_not(ftr, style, text, size, options):
     result = ftr("record", "--max-size", text, *options, "sh", "-c",

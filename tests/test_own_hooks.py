@@ -41,3 +41,16 @@ def test_both_sets_of_hooks_run(ftr, where, options):
         assert "warning" not in result.stderr
         shown = {} if "-H" in options else {"work": 20000}
         assert ftr.calls() == {"main": 1, "inlined": 20000, **shown}
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_hooks_that_were_inlined(ftr, compiler):
+    Path("app.c").write_text("""
+        volatile int events;
+        #define HOOK __attribute__((no_instrument_function)) void
+        HOOK __cyg_profile_func_enter(void *function, void *caller) { events++; }
+        HOOK __cyg_profile_func_exit(void *function, void *caller) { events++; }
+        __attribute__((noinline)) void work(void) { __asm__ volatile(""); }
+        int main(void) { for (int i = 0; i < 3; i++) work(); return events; }""")
+    ftr("record", build(Path("app.c"), compiler=compiler, flags=["-O2"]), status=7)
+    assert ftr.calls() == {"main": 1, "work": 3}

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import trace_bytes as tb
-from conftest import BUILD, PROGRAMS, build
+from conftest import BUILD, PROGRAMS, build, needs_perf
 from tracefile import CALL_LINES, FUNCTIONS, MODULES, SAMPLES, SITES, SPOTS
 
 Sample = namedtuple("Sample", "thread function module in_tracer line weight")
@@ -58,6 +58,7 @@ def test_sites_have_the_lines_of_their_calls(ftr):
                 "touch_pages": "touch_pages();"}
 
 
+@needs_perf
 @pytest.mark.parametrize("flags", [[], ["-static"], ["-no-pie"]])
 def test_a_program_needs_no_instrumentation(ftr, flags):
     said = ftr("record", "--sample", plain(*flags), "main").stderr
@@ -76,6 +77,7 @@ def test_a_program_needs_no_instrumentation(ftr, flags):
     assert f": {count} of cpu-clock at 4,000 Hz" in ftr("info").stdout
 
 
+@needs_perf
 @pytest.mark.parametrize("style", [None, "pg", "cyg"])
 def test_threads_forks_and_execs_have_one_record_each(ftr, style):
     said = ftr("record", "--sample", build("sampled.c", style=style), "family").stderr
@@ -94,6 +96,7 @@ def test_threads_forks_and_execs_have_one_record_each(ftr, style):
     assert [os.path.basename(row["path"]) for row in info["modules"]].count("libc.so.6") <= 1
 
 
+@needs_perf
 def test_runs_accumulate_and_warm_ups_do_not(ftr):
     ftr("record", "--hz", "1000", "--repeat", "2", "--warmup", "1", plain(), "main")
     assert threads_of("in_main") == {1, 2}
@@ -101,6 +104,7 @@ def test_runs_accumulate_and_warm_ups_do_not(ftr):
     assert [process["run"] for process in ftr.json("info")["processes"]] == [1, 2]
 
 
+@needs_perf
 def test_every_page_fault_is_taken(ftr):
     ftr("record", "--sample-event", "page-faults", plain(), "faults")
     (_, count), = Counter(sample for sample in samples()
@@ -108,6 +112,7 @@ def test_every_page_fault_is_taken(ftr):
     assert count == 300
 
 
+@needs_perf
 def test_plts_and_the_vdso_are_named(optimised_ftr):
     optimised_ftr("record", "--sample-event", "page-faults", plain(), "plt")
     assert threads_of("getppid@plt")
@@ -115,6 +120,7 @@ def test_plts_and_the_vdso_are_named(optimised_ftr):
     assert {sample.function for sample in samples() if sample.module == "[vdso]"} - {"[unknown]"}
 
 
+@needs_perf
 @pytest.mark.parametrize("style, flags, options", [
     ("pg", [], []), (None, [], ["-P", "tiny"]), ("pg", ["-static", BUILD / "libmcount.a"], [])])
 def test_the_tracers_code_is_flagged(optimised_ftr, style, flags, options):
@@ -126,12 +132,14 @@ def test_the_tracers_code_is_flagged(optimised_ftr, style, flags, options):
     assert not [name for name in program if name in ("[unknown]", "[anonymous code]")]
 
 
+@needs_perf
 def test_compiled_code_is_named_by_its_perf_map(ftr):
     os.unlink(ftr("record", "--sample", plain(), "jit").stdout.strip())
     assert {sample.function for sample in samples() if sample.module == "[anon]"} == {
         "made at run time", "[anonymous code]"}
 
 
+@needs_perf
 def test_libraries_that_reuse_an_address_are_told_apart(ftr):
     Path("plugin.c").write_text("static void inner(long n) { for (volatile long i = n; i--;); }\n"
                                 "void spin(long n) { inner(n); }\n")
@@ -167,6 +175,7 @@ def attach(ftr, server, *options):
     return recorder
 
 
+@needs_perf
 @pytest.mark.parametrize("interrupted", [True, False])
 def test_a_running_process_is_sampled_with_all_that_it_starts(ftr, server, interrupted):
     os.unlink("server")
@@ -188,11 +197,13 @@ def test_a_running_process_is_sampled_with_all_that_it_starts(ftr, server, inter
         ask(server)
 
 
+@needs_perf
 def test_an_idle_process_gives_no_samples(ftr, server):
     assert "no samples" in ftr("record", "-p", str(server.pid), "--duration", "20ms").stderr
     ask(server)
 
 
+@needs_perf
 def test_a_killed_recorder_leaves_named_samples(ftr, server):
     recorder = attach(ftr, server)
     ask(server)
@@ -207,6 +218,7 @@ def test_a_killed_recorder_leaves_named_samples(ftr, server):
     ask(server)
 
 
+@needs_perf
 def test_lost_samples_are_counted(ftr):
     script = "kill -STOP $PPID; " + '"$0" faults; ' * 100 + "kill -CONT $PPID"
     cpu = str(min(os.sched_getaffinity(0)))
@@ -217,6 +229,7 @@ def test_lost_samples_are_counted(ftr):
     assert sampling["lost_samples"] + sampling["events"][0]["samples"] >= 100 * 300
 
 
+@needs_perf
 def test_refusals_name_the_cause(ftr, server):
     def refusal(*options, **more):
         said = ftr("record", *options, status=125, **more).stderr

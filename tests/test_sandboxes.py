@@ -1,6 +1,7 @@
 """Programs that restrict themselves with seccomp."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,8 @@ def sandboxed(style="cyg"):
     ("strict", "the clock"), ("clock", "the clock"), ("kill", "futex"), ("errno", "futex"),
     ("threads", "futex")])
 def test_tracing_stops_and_the_program_lives(ftr, style, how, forbidden):
+    if how == "strict" and "Seccomp:\t0" not in Path("/proc/self/status").read_text():
+        pytest.skip("a process under a filter cannot enter strict mode")
     result = ftr("record", sandboxed(style), how)
     assert result.stdout == "alive\n"
     assert re.fullmatch(r"ftr: warning: tracing of \./sandboxed \(pid \d+\) stopped after .*: it "

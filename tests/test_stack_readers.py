@@ -55,7 +55,8 @@ def test_sanitizer_reports_the_same(optimised_ftr, style, options, compiler, fla
 def test_sanitized_program_that_a_script_starts(ftr):
     program = build("sanitized.c", style="pg", flags=["-fsanitize=address", "-DOWN_OPTIONS"])
     Path("known").write_text("leak:err\n")
-    environment = {**os.environ, "LSAN_OPTIONS": "suppressions=known", "ASAN_OPTIONS": "color=never"}
+    environment = {**os.environ, "LSAN_OPTIONS": "suppressions=known",
+                   "ASAN_OPTIONS": "color=never"}
     ftr("record", "sh", "-c", f"{program} leak", env=environment)
     ftr("record", "sh", "-c", f"{program} freed 2>/dev/null", env=environment, status=33)
 
@@ -118,3 +119,40 @@ def test_one_option_changes_no_return_address_and_a_crash_names_it(ftr):
     assert ftr.calls()["check"] == 3
     assert re.search(r"check \[end inferred\]$", ftr("report").stdout, re.MULTILINE)
     assert re.search(r"check \[end inferred\]$", ftr("graph").stdout, re.MULTILINE)
+
+
+@pytest.mark.parametrize("flags, options", [([], ["-e"]), (["-fsanitize=address"], [])])
+def test_call_that_has_returned_is_no_parent(optimised_ftr, flags, options):
+    Path("phases.c").write_text("""
+        #include <stdlib.h>
+        void bye(void) {}
+        void leaf(void) {}
+        __attribute__((constructor)) void first(void) { atexit(bye); }
+        int main(void) { leaf(); leaf(); }""")
+    program = build(Path("phases.c"), style="pg", flags=flags)
+    optimised_ftr("record", "--no-libcall", *options, program)
+    lines = [re.sub(r" /\*.*", "", line) for line in optimised_ftr.replay("-H", "^_")]
+    assert lines == ["first();", "main() {", "  leaf();", "  leaf();", "}", "bye();"]
+
+
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_saved_registers_hide_no_leak(optimised_ftr, level):
+    Path("leak.c").write_text("""
+        #include <stdlib.h>
+        __attribute__((noipa)) char *make(int size) { return malloc(size); }
+        __attribute__((noipa)) void use(char *text) { text[0] = 1; }
+        __attribute__((noipa)) void work(void) { use(make(40)); }
+        __attribute__((noipa)) void other(void) {}
+        int main(void) { work(); other(); }""")
+    program = build(Path("leak.c"), style=None, flags=[level, "-fsanitize=address"])
+    if "Direct leak" not in subprocess.run([program], capture_output=True, text=True).stderr:
+        pytest.skip("the leak is not found untraced")
+    traced = subprocess.run([optimised_ftr.path, "record", "-P", ".", program], capture_output=True)
+    assert traced.returncode == 1 and b"Direct leak of 40" in traced.stderr
+
+
+@pytest.mark.skipif(not shutil.which("luajit"), reason="needs LuaJIT")
+def test_luajit_catches_its_errors(optimised_ftr):
+    command = "luajit", "-e", "for i = 1, 200 do print(pcall(function() return nil + i end)) end"
+    assert optimised_ftr("record", "-P", ".", *command).stdout == untraced(*command)
+    assert optimised_ftr.calls()["luaL_openlibs"] == 1

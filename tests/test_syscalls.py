@@ -12,10 +12,11 @@ from pathlib import Path
 import pytest
 
 import tracefile
-from conftest import BUILD, TIME_LIMIT, build, wait_until
+from conftest import BUILD, TIME_LIMIT, build, needs_perf, wait_until
 from tracefile import SYSCALL, UNFINISHED, US, Function, Trace, TracerWork, call
 
 PYTHON = "/usr/bin/python3"
+SAMPLED = pytest.param(["--sample"], marks=needs_perf)
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +58,7 @@ def status_field(pid, name):
     return re.search(rf"{name}:\s+(\S+)", Path(f"/proc/{pid}/status").read_text())[1]
 
 
-@pytest.mark.parametrize("options", [[], ["--python"], ["--sample"], ["--force"]])
+@pytest.mark.parametrize("options", [[], ["--python"], SAMPLED, ["--force"]])
 def test_python_start_up_equals_strace(optimised_ftr, options):
     expected = by_strace(PYTHON, "-c", "pass")
     optimised_ftr("record", "--syscalls", *options, PYTHON, "-c", "pass")
@@ -110,7 +111,7 @@ def test_live_and_compare(optimised_ftr, program):
                                           "json", program, f"{program} plain").stdout
 
 
-@pytest.mark.parametrize("options", [[], ["--sample"], ["--no-sched"]])
+@pytest.mark.parametrize("options", [[], SAMPLED, ["--no-sched"]])
 def test_threads_and_children(ftr, program, options):
     ftr("record", "--syscalls", *options, program, "family")
     found = counts(ftr)

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import tracefile
-from conftest import build
+from conftest import build, needs_perf
 from terminal_ui import Terminal
 from test_merge import write_pair
 from tracefile import MS, PYTHON, US, Function, Sample, Trace, call
@@ -124,6 +124,7 @@ def test_samples_python_and_repeats(terminal):
     terminal.quit()
 
 
+@needs_perf
 def test_every_view_of_threads_that_have_only_samples(terminal, ftr):
     Path("spin.c").write_text("#include <time.h>\n"
                               "int main(void) { while (clock() < CLOCKS_PER_SEC / 20) {} }\n")

@@ -1,6 +1,7 @@
 /* prctl and syscall, for the requests among theirs that bear on tracing. */
 #include <linux/seccomp.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -103,6 +104,8 @@ __attribute__((noinline)) static long make_notable(long number, long a, long b, 
 		return execve((const char *)a, (char **)b, (char **)c);
 	case SYS_execveat:
 		return execveat((int)a, (const char *)b, (char **)c, (char **)d, (int)e);
+	case SYS_mlockall:
+		return mlockall((int)a);
 	default:
 		process_notify_exit();
 		return make(&call);
@@ -115,7 +118,7 @@ EXPORT long wrapped_syscall(long number, long a, long b, long c, long d, long e,
 EXPORT long wrapped_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
 	if (number == SYS_seccomp || number == SYS_prctl || number == SYS_execve ||
-	    number == SYS_execveat || number == SYS_exit_group)
+	    number == SYS_execveat || number == SYS_mlockall || number == SYS_exit_group)
 		return make_notable(number, a, b, c, d, e, f);
 	return NEXT(syscall)(number, a, b, c, d, e, f);
 }

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #define MEGABYTE (1 << 20)
 
@@ -55,6 +57,8 @@ static long measure(const char *what, long number)
 		return dl_iterate_phdr(add_writable, &sum), sum;
 	if (!strcmp(what, "lock"))
 		return mlockall((int)number) ? -1 : status_in_kb("VmLck");
+	if (!strcmp(what, "lock-raw"))
+		return syscall(SYS_mlockall, number) ? -1 : status_in_kb("VmLck");
 	if (!strcmp(what, "limit"))
 		return getrlimit(RLIMIT_AS, &limit), (long)limit.rlim_cur;
 	if (number)

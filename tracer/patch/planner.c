@@ -23,6 +23,7 @@ struct planner {
 	VECTOR(struct prologue) prologues;
 	bool is_static;
 	bool has_own_hooks;
+	bool has_inlined_hooks; /* so every function is patched in their place */
 	bool patches; /* some -P covers the file */
 	bool *late_hooks; /* by symbol; or NULL */
 };
@@ -53,10 +54,11 @@ static bool has_rules(const struct planned_file *file, const struct patch_choice
 /* The rule that decides, or NULL. */
 static const struct patch_rule *rule_for(const struct planner *planner, const struct symbol *symbol)
 {
+	static const struct patch_rule everything = { .patches = true };
 	CLEANUP(spellings_deinit)
 	struct spellings spellings =
 		spellings_of(planner->symtab, symbol, planner->file->path, planner->file->binary);
-	const struct patch_rule *last = NULL;
+	const struct patch_rule *last = planner->has_inlined_hooks ? &everything : NULL;
 
 	vector_each(rule, &planner->choice->rules) {
 		if (patch_rule_covers(rule, planner->file->path, planner->file->is_executable) &&
@@ -217,7 +219,7 @@ static bool patch_own_hook(struct planner *planner, const struct symbol *symbol)
 	/* Two empty hooks may have been folded into one. Neither ever gets a return stub. */
 	if (flags == (FTR_ACTION_OWN_ENTER | FTR_ACTION_OWN_LEAVE) ||
 	    (reason && reason != SKIP_READS_RETURN_ADDRESS)) {
-		planner->outcome->keeps_own_hooks = true;
+		planner->outcome->keeps_own_hooks = !planner->has_inlined_hooks;
 		return true;
 	}
 	vector_push(&planner->prologues, prologue);
@@ -255,6 +257,14 @@ static void plan_function(struct planner *planner, const struct symbol *symbol)
 		plan_action(planner, symbol, NULL);
 }
 
+static bool calls_hooks(struct planner *planner)
+{
+	vector_each(symbol, &planner->symtab->symbols)
+		if (hook_finder_look(&planner->hooks, symbol).kinds)
+			return true;
+	return false;
+}
+
 static void plan_functions(struct planner *planner, bool with_late_hooks)
 {
 	const struct binary *binary = planner->file->binary;
@@ -266,6 +276,9 @@ static void plan_functions(struct planner *planner, bool with_late_hooks)
 	planner->inspector.keeps_returns =
 		planner->choice->keeps_returns ||
 		(planner->file->is_executable && planner->inspector.stack_readers.has_sanitizer);
+	planner->has_inlined_hooks =
+		planner->has_own_hooks && !planner->patches && !calls_hooks(planner);
+	planner->patches |= planner->has_inlined_hooks;
 	if (with_late_hooks)
 		planner->late_hooks = find_late_hooks(&planner->hooks, planner->symtab);
 	vector_each(symbol, &planner->symtab->symbols)

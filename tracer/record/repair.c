@@ -332,6 +332,10 @@ static void resume_coroutine(struct repair *repair, struct shadow *shadow, uint3
 		    .distance != NO_MATCH)
 		return;
 	shadow_move_to(shadow, position);
+	/* With no call of resume() between them, one coroutine has jumped to the other. */
+	if (vector_last(&shadow->frames).site && !shadow_site(shadow, shadow_top(shadow))->caller &&
+	    shadow_site(shadow, shadow_top(shadow))->role == ROLE_ENTER)
+		shadow_pop(shadow, EVENT_INFERRED);
 
 	const struct frame *top = &vector_last(&shadow->frames);
 	const int64_t room = top->site ? height(frame_position(top), position) - 1 : NEAR;

@@ -11,6 +11,7 @@ enum reader {
 	READER_LANGUAGE = 1 << 0, /* all of the file's code is its own */
 	READER_V8 = 1 << 1, /* its own code is among C++, and is the part with no unwind rules */
 	READER_SANITIZER = 1 << 2,
+	READER_LUAJIT = 1 << 3, /* its errors find the interpreter's frame from its callee's */
 };
 
 struct evidence {
@@ -32,6 +33,7 @@ static const struct evidence symbol_names[] = {
 	{ "mono_aot_file_info", READER_LANGUAGE },
 	{ "v8_Default_embedded_blob_code_", READER_V8 },
 	{ "_ZN2v87Isolate10GetCurrentEv", READER_V8 },
+	{ "luaJIT_setmode", READER_LUAJIT },
 	{ "__sanitizer_set_report_path", READER_SANITIZER },
 	{ "__asan_init", READER_SANITIZER },
 	{ "__tsan_init", READER_SANITIZER },
@@ -41,6 +43,7 @@ static const struct evidence symbol_names[] = {
 static const struct evidence constants[] = {
 	{ "CAMLRUNPARAM", READER_LANGUAGE },
 	{ "InterpreterEntryTrampoline", READER_V8 },
+	{ "luaJIT_BC_%s", READER_LUAJIT },
 	{ "SanitizerTool", READER_SANITIZER },
 };
 
@@ -114,6 +117,22 @@ static void find_longest_gap(const struct binary *binary, struct stack_readers *
 	}
 }
 
+/* Compilers give a personality routine a table of landing pads; the interpreter has none. */
+static void find_interpreter(const struct binary *binary, struct stack_readers *readers)
+{
+	const struct unwind_table table = unwind_table_of(binary);
+
+	for (size_t i = 0; i < table.count; i++) {
+		const struct unwind_entry entry = unwind_entry_at(&table, i);
+
+		if (entry.size <= readers->managed_size ||
+		    !unwind_has_bare_personality(binary, &entry))
+			continue;
+		readers->managed_start = entry.start;
+		readers->managed_size = entry.size;
+	}
+}
+
 struct stack_readers find_stack_readers(const struct binary *binary)
 {
 	const unsigned found = find_readers(binary);
@@ -127,6 +146,8 @@ struct stack_readers find_stack_readers(const struct binary *binary)
 	/* Otherwise they have unwind rules after all, or the file only mentions them. */
 	if (readers.managed_size < SMALLEST_BUILTINS)
 		readers.managed_size = 0;
+	if (found & READER_LUAJIT && !readers.managed_size)
+		find_interpreter(binary, &readers);
 	if (found & READER_LANGUAGE) {
 		readers.managed_start = 0;
 		readers.managed_size = UINT64_MAX;

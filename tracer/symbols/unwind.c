@@ -186,6 +186,18 @@ bool unwind_landings(const struct binary *binary, const struct unwind_entry *ent
 	       (!table || read_call_sites(reader_at(binary, table), entry->start, landings));
 }
 
+bool unwind_has_bare_personality(const struct binary *binary, const struct unwind_entry *entry)
+{
+	struct cursor fde = binary_rest(binary, entry->address + 4);
+	struct cursor cie = binary_rest(binary, entry->address + 4 - take_fixed(&fde, 4) + 8);
+
+	take_byte(&cie);
+
+	const char *letters = take_string(&cie);
+
+	return strchr(letters, 'P') && !strchr(letters, 'L');
+}
+
 static void read_rule(const struct machine *machine, Dwarf_Frame *frame, Dwarf_Addr bias,
 		      struct frame_rule *rule)
 {

@@ -35,6 +35,9 @@ typedef VECTOR(struct landing) landing_list;
 bool unwind_landings(const struct binary *binary, const struct unwind_entry *entry,
 		     landing_list *landings);
 
+/* Whether the entry names a personality routine, and no table for it. */
+bool unwind_has_bare_personality(const struct binary *binary, const struct unwind_entry *entry);
+
 /* Where the return address is, for the instructions from start to end. */
 struct frame_rule {
 	uint64_t start, end;

@@ -345,6 +345,9 @@ static void check_references(struct trace *trace)
 	}
 	vector_each(process, &trace->processes) {
 		keep_within(&process->run, trace->runs.count);
+		/* Otherwise a thread whose record is lost would count as a run of its own. */
+		if (trace->runs.count == 2)
+			process->run = 1;
 		keep_within(&process->module, trace->modules.count);
 		keep_within(&process->ending, ENDINGS);
 	}

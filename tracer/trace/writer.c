@@ -327,8 +327,14 @@ void trace_writer_finish(struct trace_writer *writer, struct trace_end *end)
 		trace_writer_add(writer, BLOCK_ENDS, end);
 		trace_writer_flush(writer);
 	}
+	if (!is_still_ours(writer))
+		return;
+	if (ftruncate(writer->fd, (off_t)writer->size))
+		writer->error = writer->error ?: errno;
+
 	/* A network file system reports a failed write only when some descriptor is closed. */
-	if (is_still_ours(writer) &&
-	    (ftruncate(writer->fd, (off_t)writer->size) || close(dup(writer->fd))))
+	const int copy = dup(writer->fd);
+
+	if (copy >= 0 && close(copy))
 		writer->error = writer->error ?: errno;
 }

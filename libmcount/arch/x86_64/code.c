@@ -49,7 +49,9 @@ uintptr_t *arch_find_return_slot(struct hook_registers *registers, bool at_entry
 /* The caller's next call overwrites the slot. It may lie on a fiber's stack that has been freed. */
 bool arch_call_may_be_open(const uintptr_t *slot, uintptr_t address)
 {
-	return kernel_can_read(slot) && *slot == address;
+	const bool is_on_our_page = ((uintptr_t)slot ^ (uintptr_t)&slot) < FTR_PAGE;
+
+	return (is_on_our_page || kernel_can_read(slot)) && *slot == address;
 }
 
 static bool follows_call(const uint8_t *code)

@@ -73,9 +73,17 @@
 	and $-16, %rsp
 	call \handler
 	lea -72(%rbp), %rsp
-	.irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax, rbp
+	cmpb $0, has_sanitizer(%rip)
+	je 8f
+	lea -SCRUBBED_STACK(%rsp), %rdi
+	mov $(SCRUBBED_STACK / 8), %ecx
+	xor %eax, %eax
+	rep stosq
+8:	.irp register, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax
 	pop %\register
+	movq $0, -8(%rsp)
 	.endr
+	pop %rbp
 	.cfi_def_cfa %rsp, 8
 	.cfi_restore %rbp
 	ret
