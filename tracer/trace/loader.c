@@ -345,9 +345,6 @@ static void check_references(struct trace *trace)
 	}
 	vector_each(process, &trace->processes) {
 		keep_within(&process->run, trace->runs.count);
-		/* Otherwise a thread whose record is lost would count as a run of its own. */
-		if (trace->runs.count == 2)
-			process->run = 1;
 		keep_within(&process->module, trace->modules.count);
 		keep_within(&process->ending, ENDINGS);
 	}
@@ -379,6 +376,10 @@ uint64_t trace_load(struct trace *trace)
 		found_damage(&loader);
 	add_blanks(&loader, BLOCK_SITES, trace->sites.count + 1);
 	check_references(trace);
+	/* Otherwise a thread whose record is lost would count as a run of its own. */
+	if (loader.first_damage && trace->runs.count == 2)
+		vector_each(process, &trace->processes)
+			process->run = 1;
 	vector_cover(&trace->events, trace->threads.count);
 	trace->run = &vector_last(&trace->runs);
 	vector_each(end, &trace->ends)
