@@ -6,6 +6,7 @@
 
 #include "bytes.h"
 #include "kernel.h"
+#include "maps.h"
 #include "session.h"
 
 /* The program headers, if the mapping begins with the ELF header. */
@@ -86,22 +87,43 @@ static void guess_path(const char *name, char path[PATH_MAX])
 		*path = '\0';
 }
 
-static uint64_t identify(const struct ftr_module *file, const char *path)
+/* The context holds an address as its start, and becomes the mapping that has it. */
+static bool find_mapping(const struct maps_entry *entry, void *context)
+{
+	struct maps_entry *wanted = context;
+
+	if (entry->end <= wanted->start)
+		return true;
+	*wanted = *entry;
+	return false;
+}
+
+static uint64_t identify(const struct ftr_module *file, const struct loaded_file *loaded,
+			 const char *path)
 {
 	uint64_t hash = bytes_hash(1 + file->is_executable, path, file->path_length);
+	struct maps_entry mapping = { .start = loaded->start };
 	struct stat status = { 0 };
 
 	if (file->build_id_length)
 		return bytes_hash(hash, file->build_id, file->build_id_length) | 1;
-	SYSCALL(SYS_newfstatat, AT_FDCWD, path, &status, 0);
+	/* The path may lead to another file by now, or to none. */
+	maps_each(find_mapping, &mapping);
+	hash = bytes_hash(hash, &mapping.device, sizeof(mapping.device));
+	hash = bytes_hash(hash, &mapping.inode, sizeof(mapping.inode));
+	/* A file with no name can still be rewritten, through a descriptor. */
+	if (SYSCALL(SYS_newfstatat, AT_FDCWD, path, &status, 0) &&
+	    (SYSCALL(SYS_newfstatat, AT_FDCWD, *loaded->name ? loaded->name : "/proc/self/exe",
+		     &status, 0) ||
+	     (mapping.inode && status.st_ino != mapping.inode)))
+		return hash | 1;
 	hash = bytes_hash(hash, &status.st_ino, sizeof(status.st_ino));
 	/* Unlike the time of modification, this one cannot be set. */
 	return bytes_hash(hash, &status.st_ctim, sizeof(status.st_ctim)) | 1;
 }
 
-static uint32_t publish(struct ftr_module *file, const char *path)
+static uint32_t publish(struct ftr_module *file, uint64_t identity, const char *path)
 {
-	uint64_t identity = identify(file, path);
 	uint32_t last = __atomic_load_n(&shared->last_module, __ATOMIC_RELAXED);
 
 	for (uint32_t i = 1; i <= last && i < FTR_MAX_MODULES; i++)
@@ -138,5 +160,5 @@ uint32_t module_file_share(const struct loaded_file *loaded, char scratch[PATH_M
 	if (!named)
 		guess_path(loaded->name, scratch);
 	file.path_length = (uint16_t)text_length(scratch);
-	return publish(&file, scratch);
+	return publish(&file, identify(&file, loaded, scratch), scratch);
 }

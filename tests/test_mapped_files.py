@@ -71,3 +71,15 @@ def test_program_that_is_overwritten_by_one_of_its_size_and_time(ftr, style):
         os.utime(name, (0, 0))
     ftr("record", "-P", "^in_", "sh", "-c", "cp -p first run; ./run; cp -p other run; ./run")
     assert ftr.calls().items() >= {"in_first": 1, "in_other": 1}.items()
+
+
+@each_build_id
+@each_way
+@pytest.mark.parametrize("how", ["memory", "unlinked", "rewritten"])
+def test_plugins_that_are_loaded_by_one_name_in_turn(ftr, how, style, build_id):
+    for name in "first", "second":
+        with_function(f"in_{name}", f"{name}.so", style, *LIBRARY, build_id, "-g")
+    options = ["--no-libcall"] if style else ["-P", "^in_@*"]
+    ftr("record", *options, build("plugins_in_turn.c", style="pg"), how,
+        preexec_fn=as_ordinary_user)
+    assert ftr.calls().items() >= {"in_first": 1, "in_second": 1}.items()
