@@ -97,6 +97,11 @@ def test_a_package(ftr):
 
 
 def assert_explained(ftr, reason):
+    for options in ["-a"], ["-A", "area"], ["-A", "area@arg1.x"]:
+        said = ftr("record", *options, "./app").stderr.splitlines()
+        about_values = [line for line in said if "values of" in line]
+        assert all(reason in line for line in about_values)
+        assert about_values or "area" not in ftr.calls()
     ftr("record", "./app")
     assert reason in ftr("check", "./app").stderr
     assert reason in ftr("annotate", "--top", "1").stdout
@@ -125,6 +130,17 @@ def test_a_missing_debug_file_is_named(ftr):
 def test_a_missing_file_of_dwz_is_named(ftr):
     share_with_dwz("elsewhere/common.debug")
     assert_explained(ftr, "/nowhere/common.debug, which is not to be found")
+
+
+def test_a_typedef_of_a_lost_type_is_not_void(ftr):
+    for name in "app", "other":
+        Path(f"{name}.c").write_text(f"#include <stdio.h>\ntypedef long {name};\n"
+                                     f"{name} get(void) {{ return ftell(stdin); }}\n"
+                                     "int main(void) { get(); return 0; }")
+        run("gcc", "-g", *STYLES["pg"], f"{name}.c", "-o", name)
+    run("dwz", "-m", "lost.debug", "-M", "/nowhere/common.debug", "app", "other")
+    assert "values of get: dwz moved" in ftr("record", "-R", "get", "./app").stderr
+    assert "get() = ?" in ftr.replay("--no-libcall", "-F", "get")[0]
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])

@@ -419,8 +419,11 @@ const struct type *read_type_of(struct type_reader *reader, Dwarf_Die *die)
 
 	if (!dwarf_hasattr_integrate(die, DW_AT_type))
 		return &void_type;
-	if (!die_follow(die, DW_AT_type, &type))
+	/* A typedef of a type that is lost must not pass for one of void. */
+	if (!die_follow(die, DW_AT_type, &type) || dwarf_peel_type(&type, &(Dwarf_Die){ 0 }) < 0) {
+		reader->has_lost_types = true;
 		return &unknown_type;
+	}
 	/* A definition overrides its declaration's auto, unless that came out as void. */
 	if (dwarf_tag(&type) == DW_TAG_unspecified_type && !strcmp(die_name(&type), "auto") &&
 	    !dwarf_hasattr(die, DW_AT_type))

@@ -20,6 +20,7 @@ struct type_reader {
 	struct map numbers; /* entries' addresses, to types from 1 */
 	VECTOR(const struct type *) types;
 	unsigned depth;
+	bool has_lost_types; /* some entry refers to one that cannot be read */
 	/* These two are of the function whose types are being read. */
 	enum language language;
 	bool is_llvm;

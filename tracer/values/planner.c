@@ -21,6 +21,13 @@ struct value_planner {
 	struct variables *variables; /* read when a pointer first leads into the file */
 };
 
+/* What to say of a function's missing types. Either may be NULL. */
+struct lack {
+	const char *advice; /* only if the function is asked for by name */
+	const char
+		*obstacle; /* the true cause, so it is given with -a too, in place of any guess */
+};
+
 static const char cyg_caveat[] =
 	"-finstrument-functions calls its hooks where the values are gone; build with -pg, or "
 	"without hooks and record with -P";
@@ -73,7 +80,7 @@ static void add_arguments(struct side *side, const struct signature *signature)
 
 static void plan_side(struct value_planner *planner, struct side *side, bool at_exit,
 		      const struct signature *signature, const struct value_request *request,
-		      const char *untyped_caveat)
+		      struct lack lack)
 {
 	bool is_automatic = at_exit ? request->result : request->all_arguments;
 
@@ -89,7 +96,9 @@ static void plan_side(struct value_planner *planner, struct side *side, bool at_
 	if (!is_automatic)
 		return;
 	if (!signature->is_known)
-		operands_note(&side->operands, request->named ? untyped_caveat : NULL);
+		operands_note(&side->operands, lack.obstacle	      ?:
+						       request->named ? lack.advice :
+									NULL);
 	else if (!at_exit)
 		add_arguments(side, signature);
 	else if (signature->result.type->kind != TYPE_VOID)
@@ -107,8 +116,7 @@ static bool uses_kept_address(const struct side *exit)
 static const struct value_plan *make_plan(struct value_planner *planner,
 					  struct signature *signature,
 					  const struct value_request *request,
-					  const struct prologue *prologue,
-					  const char *untyped_caveat)
+					  const struct prologue *prologue, struct lack lack)
 {
 	struct side exit = { .types = &planner->types, .string_limit = planner->string_limit };
 	struct side entry = exit;
@@ -121,11 +129,13 @@ static const struct value_plan *make_plan(struct value_planner *planner,
 	exit.operands.prologue = &ABI.no_prologue;
 	if (result->path.source == FTR_SOURCE_KEPT && !prologue_keeps(prologue, address, WORD_SIZE))
 		*result = place_unknown(prologue->caveat);
-	plan_side(planner, &entry, false, signature, request, untyped_caveat);
-	plan_side(planner, &exit, true, signature, request, untyped_caveat);
+	plan_side(planner, &entry, false, signature, request, lack);
+	plan_side(planner, &exit, true, signature, request, lack);
 	if (uses_kept_address(&exit))
 		operand_at(&entry.operands, address, WORD_SIZE, FTR_CAPTURE_KEEP);
 	plan.caveat = entry.operands.caveat ?: exit.operands.caveat;
+	if (plan.caveat && plan.caveat != prologue->caveat && lack.obstacle)
+		plan.caveat = lack.obstacle;
 	plan.doubts_result = signature->doubts_result && exit.operands.is_inferred;
 	/* LLVM drops a struct's unused half, and returns the other in its place. */
 	shown.result_registers = exit.operands.registers | place_registers(result);
@@ -152,14 +162,25 @@ static void prepare_for_functions(struct value_planner *planner)
 			   binary_names(planner->binary, DT_SONAME, "libm.so.6");
 }
 
-static const char *untyped_caveat_for(struct value_planner *planner, const char *name)
+static const char *obstacle_of(struct value_planner *planner)
 {
 	const char *obstacle = debug_info_obstacle(planner->binary);
 
 	/* A plan outlives the file. */
 	if (obstacle && !planner->obstacle)
 		planner->obstacle = pool_format(&planner->pool, "%s", obstacle);
-	return planner->obstacle ?: is_rust_symbol(name) ? no_rust_types_caveat : no_types_caveat;
+	return planner->obstacle;
+}
+
+static struct lack lack_of_function(struct value_planner *planner, const char *name,
+				    const struct signature *signature)
+{
+	if (signature->is_known)
+		return (struct lack){ .obstacle = planner->types.has_lost_types ?
+							  obstacle_of(planner) :
+							  NULL };
+	return (struct lack){ is_rust_symbol(name) ? no_rust_types_caveat : no_types_caveat,
+			      obstacle_of(planner) };
 }
 
 const struct value_plan *plan_function_values(struct value_planner *planner,
@@ -193,7 +214,7 @@ const struct value_plan *plan_function_values(struct value_planner *planner,
 		ABI.read_prologue(&prologue, code.decoder,
 				  code_at(code.binary, symbol->address, symbol->size), &use);
 	return make_plan(planner, &signature, request, &prologue,
-			 signature.is_known ? NULL : untyped_caveat_for(planner, code.name));
+			 lack_of_function(planner, code.name, &signature));
 }
 
 const struct value_plan *plan_import_values(struct value_planner *planner, const char *name,
@@ -204,7 +225,8 @@ const struct value_plan *plan_import_values(struct value_planner *planner, const
 	if (asks_for_nothing(request))
 		return NULL;
 	find_libc_signature(name, &signature);
-	return make_plan(planner, &signature, request, &ABI.no_prologue, import_caveat);
+	return make_plan(planner, &signature, request, &ABI.no_prologue,
+			 (struct lack){ import_caveat, NULL });
 }
 
 const char *value_planner_variable(struct value_planner *planner, uint64_t address,
