@@ -87,6 +87,33 @@ def test_check_lists_what_record_counts(ftr):
                      ftr("record", *EVERYTHING, program).stderr)
 
 
+LARGE_MODEL = """
+#include <stdio.h>
+int total = 4;
+int add(int i) { return total += i; }
+int say(void) { return printf("%d\\n", total); }
+int choose(int i) {
+    switch (i) {
+    case 0: return add(3); case 1: return say(); case 2: total ^= 9; case 3: total *= 3;
+    case 4: total -= 5; case 5: total <<= 1;
+    }
+    return total;
+}
+int main(void) { for (int i = 0; i < 7; i++) choose(i); say(); return 0; }
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -fcf-protection", "-O0 -Wl,-z,now",
+                                   "-O0 -no-pie", "-O0 -fuse-ld=lld"])
+def test_the_large_code_model(optimised_ftr, compiler, flags):
+    """Each function finds its data from its own address, which a moved lea must still give."""
+    Path("large.c").write_text(LARGE_MODEL)
+    untraced(compiler, "-mcmodel=large", "-fPIC", *LITERAL, *flags.split(), "large.c", "-o", "app")
+    assert record(optimised_ftr, *EVERYTHING, "./app") == untraced("./app")
+    assert source_calls(optimised_ftr) == {"main": 1, "choose": 7, "add": 1, "say": 2}
+
+
 def test_text_relocations(optimised_ftr):
     Path("value.c").write_text("static int value = 7;\n"
                                "int plugin_run(void) { return *(volatile int *)&value; }\n")

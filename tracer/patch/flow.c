@@ -9,6 +9,7 @@
 
 #define LONGEST_TABLE (1 << 20)
 #define FUNCTION_ALIGNMENT 16
+#define MOVABS_SIZE 10
 
 /* <elf.h> has it since glibc 2.36. */
 #ifndef DT_RELR
@@ -23,11 +24,13 @@ struct scan {
 	const struct patcher *patcher;
 	bool fixed_addresses; /* so any number may be a pointer */
 	struct map starts; /* symbols' numbers by address */
+	uint64_t got_start, got_end;
 
 	/* Of the function in hand. */
 	const struct symbol *symbol;
 	bool jumps_indirectly, takes_label;
 	address_list tables;
+	address_list own_addresses, constants; /* that its instructions put in registers */
 };
 
 size_t split_part_stem(const char *name)
@@ -135,6 +138,28 @@ static void note_pointer(struct scan *scan, uint64_t address)
 		vector_push(&scan->tables, address);
 }
 
+/* Takes the constant that leads from the address to the GOT, if the function has one. */
+static bool take_way_to_got(struct scan *scan, uint64_t address)
+{
+	vector_each(constant, &scan->constants) {
+		if (address + *constant >= scan->got_start &&
+		    address + *constant <= scan->got_end) {
+			*constant = vector_last(&scan->constants);
+			scan->constants.count--;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* In the large code model, a function finds the GOT from its own address. That is no label. */
+static void note_own_addresses(struct scan *scan)
+{
+	vector_each(address, &scan->own_addresses)
+		if (!take_way_to_got(scan, *address))
+			note_pointer(scan, *address);
+}
+
 static void note_instruction(struct scan *scan, const struct instruction *instruction)
 {
 	if (instruction->kind == INSTRUCTION_CALL) {
@@ -144,13 +169,18 @@ static void note_instruction(struct scan *scan, const struct instruction *instru
 	} else if (instruction->target) {
 		note_jump(scan, instruction->target, instruction);
 	} else if (instruction->kind == INSTRUCTION_ADDRESS && instruction->memory) {
-		note_pointer(scan, instruction->memory);
+		if (holds(scan->symbol, instruction->memory))
+			vector_push(&scan->own_addresses, instruction->memory);
+		else
+			note_pointer(scan, instruction->memory);
 	} else {
 		scan->jumps_indirectly |=
 			instruction->kind == INSTRUCTION_JUMP && !instruction->memory;
 		/* Code may also read its own bytes. */
 		mark(scan->flow, instruction->memory);
 	}
+	if (instruction->kind == INSTRUCTION_CONSTANT && instruction->size == MOVABS_SIZE)
+		vector_push(&scan->constants, instruction->constant);
 	if (scan->fixed_addresses && instruction->constant && instruction->kind != INSTRUCTION_PAGE)
 		note_pointer(scan, instruction->constant);
 	if (scan->fixed_addresses && instruction->indexed && instruction->displacement)
@@ -239,12 +269,13 @@ static void scan_function(struct scan *scan, const struct symbol *symbol)
 
 	scan->symbol = symbol;
 	scan->jumps_indirectly = scan->takes_label = false;
-	scan->tables.count = 0;
+	scan->tables.count = scan->own_addresses.count = scan->constants.count = 0;
 	mark(scan->flow, symbol->address);
 	while (decode_next(scan->decoder, &code, &instruction)) {
 		note_instruction(scan, &instruction);
 		used |= instruction.uses;
 	}
+	note_own_addresses(scan);
 	if (used & scan->patcher->scratch)
 		find_scratch_keepers(scan);
 	if (code.address != symbol->address + symbol->size) {
@@ -346,6 +377,21 @@ static void mark_landing_pads(struct scan *scan)
 	}
 }
 
+static void find_linker_tables(struct scan *scan)
+{
+	scan->got_start = UINT64_MAX;
+	for (struct section section = { 0 }; binary_next_section(scan->binary, &section);) {
+		const uint64_t start = section.header.sh_addr, size = section.header.sh_size;
+
+		if (text_starts_with(section.name, ".plt") || !strcmp(section.name, ".iplt"))
+			vector_push(&scan->flow->plts, (struct plt_section){ start, size });
+		if (text_starts_with(section.name, ".got")) {
+			scan->got_start = MIN(scan->got_start, start);
+			scan->got_end = MAX(scan->got_end, start + size);
+		}
+	}
+}
+
 void flow_init(struct flow *flow, const struct binary *binary, const struct symtab *symtab,
 	       struct decoder *decoder)
 {
@@ -367,10 +413,7 @@ void flow_init(struct flow *flow, const struct binary *binary, const struct symt
 		scan.fixed_addresses = header.e_type == ET_EXEC;
 		flow->entry_point = header.e_entry;
 	}
-	for (struct section section = { 0 }; binary_next_section(binary, &section);)
-		if (text_starts_with(section.name, ".plt") || !strcmp(section.name, ".iplt"))
-			vector_push(&flow->plts, (struct plt_section){ section.header.sh_addr,
-								       section.header.sh_size });
+	find_linker_tables(&scan);
 	vector_each(symbol, &symtab->symbols)
 		map_put(&scan.starts, symbol->address,
 			(uint32_t)(symbol - symtab->symbols.items) + 1);
@@ -381,6 +424,8 @@ void flow_init(struct flow *flow, const struct binary *binary, const struct symt
 	mark_landing_pads(&scan);
 	map_deinit(&scan.starts);
 	vector_deinit(&scan.tables);
+	vector_deinit(&scan.own_addresses);
+	vector_deinit(&scan.constants);
 }
 
 void flow_deinit(struct flow *flow)
