@@ -340,3 +340,23 @@ def test_bad_requests(ftr):
     assert "record with --syscalls" in ftr("report", "--group-by", "syscall", status=1).stderr
     for options in ["-f", "self"], ["--task"], ["--srcline"], ["-s", "self"]:
         ftr("report", "--group-by", "syscall", *options, status=2)
+
+
+VECTOR_WAYS = ["writev-socket", "writev-pipe", "writev-terminal", "sendmsg-part", "recvmsg-part"]
+
+
+@pytest.mark.parametrize("way, ending", [
+    *((way, "1048576 -") for way in [*VECTOR_WAYS, "sendfile-part"]),
+    ("terminal", "0 -"), ("master", "1 -")])
+def test_ignored_signals_leave_vectors_files_and_terminals_alone(ftr, way, ending):
+    test_ignored_signals_neither_cut_a_call_short_nor_prolong_it(ftr, way, ending)
+
+
+@pytest.mark.parametrize("way", [*VECTOR_WAYS, "terminal"])
+def test_a_handler_still_interrupts_vectors_and_terminals(ftr, way):
+    test_a_signal_with_a_handler_still_interrupts(ftr, way)
+
+
+def test_no_call_is_made_that_the_programs_filter_may_forbid(ftr):
+    built = build("ignored_signals.c", style=None)
+    assert int(ftr("record", "--syscalls", built, "writev-sandbox").stdout.split()[0]) > 0

@@ -4,16 +4,21 @@
  */
 #include <errno.h>
 #include <linux/aio_abi.h>
+#include <linux/filter.h>
 #include <linux/io_uring.h>
+#include <linux/seccomp.h>
 #include <poll.h>
+#include <pty.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
@@ -174,9 +179,19 @@ static bool is_filled(void)
 	return true;
 }
 
-static long write_to_slow_reader(void)
+/* A signal finds the call inside the third piece. */
+static struct iovec pieces[] = { { data, 10 },
+				 { data + 10, 0 },
+				 { data + 10, LARGE / 2 },
+				 { data + 10 + LARGE / 2, 0 },
+				 { data + 10 + LARGE / 2, 7 },
+				 { data + 17 + LARGE / 2, LARGE / 2 - 17 } };
+static struct msghdr message = { .msg_iov = pieces,
+				 .msg_iovlen = sizeof(pieces) / sizeof(*pieces) };
+
+/* Returns the end to write to. */
+static int slow_reader(void)
 {
-	need(pipe(ends));
 	if (!fork()) {
 		long got = 0, more;
 
@@ -189,10 +204,91 @@ static long write_to_slow_reader(void)
 		_exit(0);
 	}
 	fill();
-	return write(ends[1], data, LARGE);
+	return ends[1];
 }
 
-static long receive_from_slow_writer(void)
+static long write_to_slow_reader(void)
+{
+	need(pipe(ends));
+	return write(slow_reader(), data, LARGE);
+}
+
+static long write_vector_to_socket(void)
+{
+	return writev(slow_reader(), pieces, (int)message.msg_iovlen);
+}
+
+static long write_vector_to_pipe(void)
+{
+	need(pipe(ends));
+	return write_vector_to_socket();
+}
+
+/* Its filter allows everything but the call that could do the rest. */
+static long write_vector_in_sandbox(void)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sendto, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_KILL_PROCESS),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	need(prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L));
+	need(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){ 4, rules }));
+	return write_vector_to_socket();
+}
+
+static void open_raw_terminal(int least, int tenths)
+{
+	struct termios modes;
+
+	need(openpty(&ends[0], &ends[1], NULL, NULL, NULL));
+	tcgetattr(ends[1], &modes);
+	cfmakeraw(&modes);
+	modes.c_cc[VMIN] = (cc_t)least;
+	modes.c_cc[VTIME] = (cc_t)tenths;
+	tcsetattr(ends[1], TCSANOW, &modes);
+}
+
+static long write_vector_to_terminal(void)
+{
+	open_raw_terminal(1, 0);
+	return write_vector_to_socket();
+}
+
+static long read_terminal(void)
+{
+	open_raw_terminal(0, LIMIT_MS / 100);
+	return read(ends[1], data, 1);
+}
+
+/* The other end's limit is not the master's. */
+static long read_master(void)
+{
+	open_raw_terminal(0, LIMIT_MS / 100);
+	if (!fork()) {
+		usleep(3 * LIMIT_MS * 1000);
+		_exit(write(ends[1], "x", 1) < 0);
+	}
+	return read(ends[0], data, 1);
+}
+
+static long send_message(void)
+{
+	return sendmsg(slow_reader(), &message, 0);
+}
+
+static long send_file(void)
+{
+	const int socket = slow_reader(), file = memfd_create("data", 0);
+
+	need(pwrite(file, data, LARGE, 0));
+	return sendfile(socket, file, &(off_t){ 0 }, LARGE + 1);
+}
+
+/* Returns the end to read from. */
+static int slow_writer(void)
 {
 	if (!fork()) {
 		close(ends[0]);
@@ -201,10 +297,22 @@ static long receive_from_slow_writer(void)
 		nanosleep(&limit, NULL);
 		_exit(send(ends[1], data + 1000, LARGE - 1000, 0) < 0);
 	}
+	return ends[0];
+}
 
-	const long got = recv(ends[0], data, LARGE, MSG_WAITALL);
-
+static long checked(long got)
+{
 	return got == LARGE && !is_filled() ? 0 : got;
+}
+
+static long receive_from_slow_writer(void)
+{
+	return checked(recv(slow_writer(), data, LARGE, MSG_WAITALL));
+}
+
+static long receive_whole_message(void)
+{
+	return checked(recvmsg(slow_writer(), &message, MSG_WAITALL));
 }
 
 static const struct {
@@ -224,6 +332,15 @@ static const struct {
 	{ "uring-part", submit_and_wait },
 	{ "write-part", write_to_slow_reader },
 	{ "recv-part", receive_from_slow_writer },
+	{ "writev-socket", write_vector_to_socket },
+	{ "writev-pipe", write_vector_to_pipe },
+	{ "writev-terminal", write_vector_to_terminal },
+	{ "writev-sandbox", write_vector_in_sandbox },
+	{ "sendmsg-part", send_message },
+	{ "sendfile-part", send_file },
+	{ "recvmsg-part", receive_whole_message },
+	{ "terminal", read_terminal },
+	{ "master", read_master },
 };
 
 static long milliseconds(void)

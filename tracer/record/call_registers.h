@@ -27,8 +27,8 @@ static inline void call_info_set_exit(struct __ptrace_syscall_info *info, int64_
  *
  * call_info_read does the work of PTRACE_GET_SYSCALL_INFO, which came with Linux 5.3.
  * call_result_set changes what the call returns.
- * call_arguments_set is for an exit stop of our own table's calls. With "again", the thread goes
- * back to make the call once more.
+ * call_set is for an exit stop of our own table's calls. With "again", the thread goes
+ * back to make that call.
  */
 #if defined(__x86_64__)
 #define CALL_INSTRUCTION_SIZE 2
@@ -68,7 +68,7 @@ static inline void call_result_set(pid_t tid, long result)
 	ptrace(PTRACE_POKEUSER, tid, (void *)offsetof(struct user, regs.rax), (void *)result);
 }
 
-static inline void call_arguments_set(pid_t tid, const uint64_t arguments[6], bool again)
+static inline void call_set(pid_t tid, uint64_t number, const uint64_t arguments[6], bool again)
 {
 	struct user_regs_struct r;
 	unsigned long long *const places[] = { &r.rdi, &r.rsi, &r.rdx, &r.r10, &r.r8, &r.r9 };
@@ -78,7 +78,7 @@ static inline void call_arguments_set(pid_t tid, const uint64_t arguments[6], bo
 	for (size_t i = 0; i < 6; i++)
 		*places[i] = arguments[i];
 	if (again) {
-		r.rax = r.orig_rax;
+		r.rax = number;
 		r.rip -= CALL_INSTRUCTION_SIZE;
 	}
 	ptrace(PTRACE_SETREGS, tid, NULL, &r);
@@ -133,7 +133,7 @@ static inline void call_result_set(pid_t tid, long result)
 		ptrace(PTRACE_SETREGSET, tid, (void *)NT_PRSTATUS, &first);
 }
 
-static inline void call_arguments_set(pid_t tid, const uint64_t arguments[6], bool again)
+static inline void call_set(pid_t tid, uint64_t number, const uint64_t arguments[6], bool again)
 {
 	union call_registers r;
 	struct iovec set = { &r, sizeof(r.wide) };
@@ -141,6 +141,7 @@ static inline void call_arguments_set(pid_t tid, const uint64_t arguments[6], bo
 	if (!call_registers_get(tid, &r))
 		return;
 	memcpy(r.wide.regs, arguments, 6 * sizeof(*arguments));
+	r.wide.regs[8] = number;
 	r.wide.pc -= again ? CALL_INSTRUCTION_SIZE : 0;
 	ptrace(PTRACE_SETREGSET, tid, (void *)NT_PRSTATUS, &set);
 }

@@ -2,9 +2,12 @@
 
 #include <errno.h>
 #include <linux/aio_abi.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/text.h"
@@ -37,6 +40,10 @@ enum progress {
 	PROGRESS_NONE,
 	PROGRESS_SENT,
 	PROGRESS_RECEIVED,
+	PROGRESS_SENT_VECTOR,
+	PROGRESS_SENT_MESSAGE,
+	PROGRESS_RECEIVED_MESSAGE,
+	PROGRESS_SENT_FILE,
 	PROGRESS_EVENTS,
 	PROGRESS_SUBMITTED,
 };
@@ -57,11 +64,14 @@ static const struct fragility fragilities[] = {
 	{ " semtimedop ", LIMIT_TIMESPEC, 3, -EAGAIN, PROGRESS_NONE },
 	{ " io_getevents io_pgetevents ", LIMIT_TIMESPEC, 4, 0, PROGRESS_EVENTS },
 	{ " io_uring_enter ", LIMIT_URING, 4, -ETIME, PROGRESS_SUBMITTED },
-	{ " read readv preadv2 recvmsg recvmmsg recvmmsg_time64 accept accept4 ", LIMIT_RECEIVING,
-	  0, -EAGAIN, PROGRESS_NONE },
+	{ " read readv preadv2 recvmmsg recvmmsg_time64 accept accept4 ", LIMIT_RECEIVING, 0,
+	  -EAGAIN, PROGRESS_NONE },
 	{ " recvfrom ", LIMIT_RECEIVING, 0, -EAGAIN, PROGRESS_RECEIVED },
-	{ " writev pwritev2 sendmsg sendmmsg sendfile sendfile64 ", LIMIT_SENDING, 0, -EAGAIN,
-	  PROGRESS_NONE },
+	{ " recvmsg ", LIMIT_RECEIVING, 0, -EAGAIN, PROGRESS_RECEIVED_MESSAGE },
+	{ " sendmmsg ", LIMIT_SENDING, 0, -EAGAIN, PROGRESS_NONE },
+	{ " writev pwritev2 ", LIMIT_SENDING, 0, -EAGAIN, PROGRESS_SENT_VECTOR },
+	{ " sendmsg ", LIMIT_SENDING, 0, -EAGAIN, PROGRESS_SENT_MESSAGE },
+	{ " sendfile sendfile64 ", LIMIT_SENDING, 0, -EAGAIN, PROGRESS_SENT_FILE },
 	{ " write sendto ", LIMIT_SENDING, 0, -EAGAIN, PROGRESS_SENT },
 	{ " connect ", LIMIT_CONNECTING, 0, -EINPROGRESS, PROGRESS_NONE },
 	{ " splice ", LIMIT_SPLICING, 0, -EAGAIN, PROGRESS_NONE },
@@ -84,21 +94,52 @@ static mode_t type_of(pid_t tid, uint64_t descriptor)
 	return stat(path, &status) ? 0 : status.st_mode & S_IFMT;
 }
 
-/* It takes Linux 5.6. */
-static bool get_option(pid_t tid, uint64_t descriptor, int name, void *value, socklen_t size)
+/* Our own descriptor for the same open file, or -1. It takes Linux 5.6. */
+static int borrow(pid_t tid, uint64_t descriptor)
 {
 	const int process = (int)syscall(SYS_pidfd_open, proc_lineage(tid).process, 0);
 
 	if (process < 0)
-		return false;
+		return -1;
 
-	const int socket = (int)syscall(SYS_pidfd_getfd, process, (int)descriptor, 0);
-	const bool got = socket >= 0 && !getsockopt(socket, SOL_SOCKET, name, value, &size);
+	const int copy = (int)syscall(SYS_pidfd_getfd, process, (int)descriptor, 0);
 
 	close(process);
+	return copy;
+}
+
+static bool get_option(pid_t tid, uint64_t descriptor, int name, void *value, socklen_t size)
+{
+	const int socket = borrow(tid, descriptor);
+	const bool got = socket >= 0 && !getsockopt(socket, SOL_SOCKET, name, value, &size);
+
 	if (socket >= 0)
 		close(socket);
 	return got;
+}
+
+struct terminal {
+	bool exists;
+	uint64_t read_limit; /* in nanoseconds, or 0 */
+};
+
+static struct terminal terminal_of(pid_t tid, uint64_t descriptor)
+{
+	const int file = type_of(tid, descriptor) == S_IFCHR ? borrow(tid, descriptor) : -1;
+	struct termios modes;
+	unsigned number;
+
+	if (file < 0)
+		return (struct terminal){ 0 };
+
+	struct terminal terminal = { .exists = !tcgetattr(file, &modes) };
+
+	/* Only a pseudoterminal's master has a number. It gives the other end's modes. */
+	if (terminal.exists && !(modes.c_lflag & ICANON) && !modes.c_cc[VMIN] &&
+	    ioctl(file, TIOCGPTN, &number))
+		terminal.read_limit = modes.c_cc[VTIME] * (NS_PER_SECOND / 10);
+	close(file);
+	return terminal;
 }
 
 static bool has_option(pid_t tid, uint64_t descriptor, int name, int wanted)
@@ -115,6 +156,9 @@ bool fragile_was_interrupted(const struct syscall *call, pid_t tid, int64_t resu
 	/* io_pgetevents begins again by itself, but so does its limit. */
 	if (result == -ERESTARTNOHAND)
 		return limit == LIMIT_TIMESPEC;
+	/* So does a terminal's read. */
+	if (result == -ERESTARTSYS)
+		return limit == LIMIT_RECEIVING && terminal_of(tid, call->arguments[0]).read_limit;
 	if (result != -EINTR || limit < LIMIT_RECEIVING)
 		return result == -EINTR;
 	/* From a file, as on FUSE, EINTR may mean anything. */
@@ -188,43 +232,117 @@ struct time_limit fragile_time_limit(const struct syscall *call, pid_t tid)
 	const struct fragility *fragility = call->kind->fragility;
 	const bool connects_locally = fragility->limit == LIMIT_CONNECTING &&
 				      has_option(tid, call->arguments[0], SO_DOMAIN, AF_UNIX);
+	const uint64_t of_terminal = fragility->limit == LIMIT_RECEIVING ?
+					     terminal_of(tid, call->arguments[0]).read_limit :
+					     0;
 
+	if (of_terminal)
+		return (struct time_limit){ of_terminal, 0 };
 	return (struct time_limit){ length_of_limit(call, tid),
 				    connects_locally ? -EAGAIN : fragility->timed_out };
 }
 
-static bool moves_more(const struct syscall *call, pid_t tid)
+/* The next datagram must not be joined to this one. */
+static bool waits_for_all(pid_t tid, uint64_t descriptor, uint64_t flags)
 {
-	const uint64_t descriptor = call->arguments[0], flags = call->arguments[3];
-
-	/* The next datagram must not be joined to this one. */
-	if (call->kind->fragility->progress == PROGRESS_RECEIVED)
-		return (flags & (MSG_WAITALL | MSG_PEEK | MSG_OOB)) == MSG_WAITALL &&
-		       has_option(tid, descriptor, SO_TYPE, SOCK_STREAM);
-
-	const mode_t type = type_of(tid, descriptor);
-
-	return type == S_IFSOCK || type == S_IFIFO;
+	return (flags & (MSG_WAITALL | MSG_PEEK | MSG_OOB | MSG_ERRQUEUE)) == MSG_WAITALL &&
+	       has_option(tid, descriptor, SO_TYPE, SOCK_STREAM);
 }
 
-bool fragile_rest(const struct syscall *call, pid_t tid, int64_t result, uint64_t arguments[6])
+static bool takes_all(pid_t tid, uint64_t descriptor)
 {
-	const uint64_t done = (uint64_t)result;
+	const mode_t type = type_of(tid, descriptor);
 
-	if (result < 0 || !call->kind->is_native)
+	return type == S_IFSOCK || type == S_IFIFO || terminal_of(tid, descriptor).exists;
+}
+
+/* Makes the rest a call for the first piece of the vector that is not done, if there is one. */
+static bool next_piece(pid_t tid, uint64_t vector, uint64_t count, uint64_t done,
+		       struct syscall *rest)
+{
+	struct iovec pieces[UIO_MAXIOV];
+	const size_t size = count * sizeof(*pieces);
+
+	if (count > UIO_MAXIOV || proc_read_memory(tid, vector, pieces, size) != (ssize_t)size)
 		return false;
-	memcpy(arguments, call->arguments, sizeof(call->arguments));
-	switch (call->kind->fragility->progress) {
+	for (size_t i = 0; i < count; done -= pieces[i++].iov_len) {
+		if (done >= pieces[i].iov_len)
+			continue;
+		rest->arguments[1] = (uintptr_t)pieces[i].iov_base + done;
+		rest->arguments[2] = pieces[i].iov_len - done;
+		rest->arguments[4] = rest->arguments[5] = 0;
+		/* The program's filter may forbid a call that the program never makes. */
+		return !proc_has_own_filter(tid);
+	}
+	return false;
+}
+
+/* descriptor, vector, count; and for pwritev2, an offset in two halves and flags */
+static bool rest_of_vector(const struct syscall *call, pid_t tid, uint64_t done,
+			   struct syscall *rest)
+{
+	const uint64_t *arguments = call->arguments;
+
+	if ((call->number == SYS_pwritev2 && (int)arguments[5]) ||
+	    !next_piece(tid, arguments[1], (uint32_t)arguments[2], done, rest))
+		return false;
+	/* A socket raises no SIGPIPE for a call that has sent something. */
+	rest->number = type_of(tid, arguments[0]) == S_IFSOCK ? SYS_sendto : SYS_write;
+	rest->arguments[3] = MSG_NOSIGNAL;
+	return takes_all(tid, arguments[0]);
+}
+
+/* descriptor, message, flags */
+static bool rest_of_message(const struct syscall *call, pid_t tid, uint64_t done,
+			    struct syscall *rest)
+{
+	const bool sends = call->kind->fragility->progress == PROGRESS_SENT_MESSAGE;
+	const uint32_t flags = (uint32_t)call->arguments[2];
+	struct msghdr message;
+
+	if (proc_read_memory(tid, call->arguments[1], &message, sizeof(message)) !=
+		    sizeof(message) ||
+	    !next_piece(tid, (uintptr_t)message.msg_iov, message.msg_iovlen, done, rest))
+		return false;
+	rest->number = sends ? SYS_sendto : SYS_recvfrom;
+	rest->arguments[3] = sends ? flags | MSG_NOSIGNAL : flags;
+	/* Control data is sent with the first part, but may come with any. */
+	return sends ? !(flags & ~(MSG_NOSIGNAL | MSG_MORE)) :
+		       !message.msg_control && waits_for_all(tid, call->arguments[0], flags);
+}
+
+bool fragile_rest(const struct syscall *call, pid_t tid, int64_t result, uint64_t done,
+		  struct syscall *rest)
+{
+	const enum progress progress = call->kind->fragility->progress;
+	const uint64_t descriptor = call->arguments[0];
+	uint64_t *arguments = rest->arguments;
+
+	if (result < 0 || (!result && progress != PROGRESS_SUBMITTED) || !call->kind->is_native)
+		return false;
+	*rest = *call;
+	switch (progress) {
 	case PROGRESS_SENT:
-	case PROGRESS_RECEIVED: /* descriptor, buffer, size */
+	case PROGRESS_RECEIVED: /* descriptor, buffer, size, flags */
 		arguments[1] += done;
 		arguments[2] -= done;
-		return done && done < call->arguments[2] && moves_more(call, tid);
+		return done < call->arguments[2] &&
+		       (progress == PROGRESS_SENT ? takes_all(tid, descriptor) :
+						    waits_for_all(tid, descriptor, arguments[3]));
+	case PROGRESS_SENT_VECTOR:
+		return rest_of_vector(call, tid, done, rest);
+	case PROGRESS_SENT_MESSAGE:
+	case PROGRESS_RECEIVED_MESSAGE:
+		return rest_of_message(call, tid, done, rest);
+	case PROGRESS_SENT_FILE: /* to, from, an offset that the kernel moves on, size */
+		arguments[3] -= done;
+		/* To a pipe, it never sends more than there is room for. */
+		return done < call->arguments[3] && type_of(tid, descriptor) == S_IFSOCK;
 	case PROGRESS_EVENTS: /* context, least, most, events */
 		arguments[1] -= done;
 		arguments[2] -= done;
 		arguments[3] += done * sizeof(struct io_event);
-		return done && done < call->arguments[1];
+		return done < call->arguments[1];
 	case PROGRESS_SUBMITTED: /* ring, to submit, to wait for, flags */
 		/* It waits only once all are submitted, and its result does not tell how that
 		 * ended. */

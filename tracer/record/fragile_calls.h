@@ -19,5 +19,10 @@ struct time_limit {
 
 struct time_limit fragile_time_limit(const struct syscall *call, pid_t tid);
 
-/* Whether the call would have gone on after this result, if no signal had come; and how. */
-bool fragile_rest(const struct syscall *call, pid_t tid, int64_t result, uint64_t arguments[6]);
+/*
+ * Whether the call would have gone on after its latest part had this result, if no signal had come;
+ * and how. All its parts have done so much. What is left of a vector could be described only in the
+ * program's memory, so it goes one piece at a time, by a call whose third argument is the size.
+ */
+bool fragile_rest(const struct syscall *call, pid_t tid, int64_t result, uint64_t done,
+		  struct syscall *rest);

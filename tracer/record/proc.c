@@ -156,7 +156,7 @@ ssize_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
 	return got;
 }
 
-static uint64_t signal_set(const byte_buffer *status, const char *label)
+static uint64_t status_field(const byte_buffer *status, const char *label)
 {
 	const char *line = strstr((const char *)status->items, label);
 
@@ -170,11 +170,23 @@ struct proc_signals proc_signals(pid_t tid)
 	AUTO_FREE byte_buffer status = read_all(open_entry(tid, "status"));
 
 	return (struct proc_signals){
-		.pending = (signal_set(&status, "\nSigPnd:") | signal_set(&status, "\nShdPnd:")) &
-			   ~signal_set(&status, "\nSigBlk:"),
-		.ignored = signal_set(&status, "\nSigIgn:") |
-			   (harmless & ~signal_set(&status, "\nSigCgt:")),
+		.pending =
+			(status_field(&status, "\nSigPnd:") | status_field(&status, "\nShdPnd:")) &
+			~status_field(&status, "\nSigBlk:"),
+		.ignored = status_field(&status, "\nSigIgn:") |
+			   (harmless & ~status_field(&status, "\nSigCgt:")),
 	};
+}
+
+bool proc_has_own_filter(pid_t tid)
+{
+	AUTO_FREE byte_buffer theirs = read_all(open_entry(tid, "status"));
+	AUTO_FREE byte_buffer ours = read_all(open_entry(getpid(), "status"));
+	const uint64_t count = status_field(&theirs, "\nSeccomp_filters:");
+
+	/* Before Linux 5.9 there is no count. */
+	return status_field(&theirs, "\nSeccomp:") &&
+	       (!count || count != status_field(&ours, "\nSeccomp_filters:"));
 }
 
 struct proc_lineage proc_lineage(pid_t tid)

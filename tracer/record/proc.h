@@ -40,6 +40,9 @@ struct proc_signals {
 
 struct proc_signals proc_signals(pid_t tid);
 
+/* Whether the thread may have a seccomp filter that we lack. */
+bool proc_has_own_filter(pid_t tid);
+
 struct proc_lineage {
 	pid_t process, parent, tracer;
 };

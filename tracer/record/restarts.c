@@ -97,18 +97,21 @@ static bool has_time_left(struct restart *restart, pid_t tid)
 	return monotonic_ns() < deadline_of(restart);
 }
 
-/* A handler must find the call over, with the count so far, so this is for ignored signals alone.
+/*
+ * A handler must find the call over, with the count so far, so this is for ignored signals alone.
+ * With no signal, a call has ended for reasons of its own, unless it was just one piece of the
+ * rest.
  */
-static bool go_on(struct restart *restart, pid_t tid, const uint64_t arguments[6])
+static bool go_on(struct restart *restart, pid_t tid, const struct syscall *rest, bool ends_piece)
 {
 	const struct proc_signals signals = proc_signals(tid);
 
-	if (!signals.pending || signals.pending & ~signals.ignored ||
+	if ((!signals.pending && !ends_piece) || signals.pending & ~signals.ignored ||
 	    !has_time_left(restart, tid) ||
 	    ptrace(PTRACE_GETSIGMASK, tid, (void *)sizeof(restart->mask), &restart->mask))
 		return false;
 	set_mask(tid, ~signals.pending);
-	call_arguments_set(tid, arguments, true);
+	call_set(tid, rest->number, rest->arguments, true);
 	restart->state = RESTART_REWOUND;
 	return true;
 }
@@ -121,7 +124,7 @@ static bool is_interruption(int64_t result)
 /* An error after some progress is not reported, as in the kernel's own loops. */
 static void finish(struct restart *restart, pid_t tid, int64_t result)
 {
-	call_arguments_set(tid, restart->first.arguments, false);
+	call_set(tid, restart->first.number, restart->first.arguments, false);
 	call_result_set(tid, restart->done ?: result);
 }
 
@@ -129,21 +132,27 @@ int64_t restart_leave(struct restart *restart, const struct syscall *call, pid_t
 		      int64_t result)
 {
 	const bool is_continuing = restart->state == RESTART_CONTINUING;
-	uint64_t rest[6];
+	const bool ends_piece = is_continuing && call->number != restart->first.number &&
+				(uint64_t)result == call->arguments[2];
+	struct syscall rest;
 
 	stop_timer(restart);
 	if (!call->kind->fragility)
 		return result;
 	restart->done += MAX(result, 0);
-	if ((fragile_rest(call, tid, result, rest) && go_on(restart, tid, rest)) ||
-	    (restart->done && is_interruption(result) && go_on(restart, tid, call->arguments)))
+	if ((fragile_rest(&restart->first, tid, result, restart->done, &rest) &&
+	     go_on(restart, tid, &rest, ends_piece)) ||
+	    (restart->done && is_interruption(result) && go_on(restart, tid, call, false)))
 		return result;
 
 	enum restart_state next = RESTART_NONE;
 
 	if (!restart->done && fragile_was_interrupted(call, tid, result)) {
 		next = has_time_left(restart, tid) ? RESTART_ASKED : RESTART_NONE;
-		result = next == RESTART_ASKED ? -ERESTARTNOHAND : restart->limit.result;
+		if (next == RESTART_NONE)
+			result = restart->limit.result;
+		else if (result == -EINTR)
+			result = -ERESTARTNOHAND;
 		call_result_set(tid, result);
 	}
 	if (is_continuing)

@@ -247,6 +247,7 @@ static void take_call(struct recording *recording, struct tracee *tracee,
 
 	if (info->op == PTRACE_SYSCALL_INFO_ENTRY) {
 		tracee->call.kind = syscall_kind_of(&tracees->kinds, info->arch, info->entry.nr);
+		tracee->call.number = info->entry.nr;
 		memcpy(tracee->call.arguments, info->entry.args, sizeof(info->entry.args));
 		tracee->owner =
 			own_code_judge(&tracee->image->own, tracees->libraries, &tracee->call,

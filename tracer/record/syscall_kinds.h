@@ -44,7 +44,7 @@ struct syscall_kinds {
 
 struct syscall {
 	struct syscall_kind *kind;
-	uint64_t arguments[6];
+	uint64_t number, arguments[6];
 };
 
 void syscall_kinds_deinit(struct syscall_kinds *kinds);
