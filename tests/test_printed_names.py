@@ -83,6 +83,22 @@ def test_a_crate_includes_its_trait_methods(optimised_ftr, flags, style):
         == [3, 1, 1]
 
 
+@needs_rust
+@pytest.mark.parametrize("flags", [[], ["-Csymbol-mangling-version=v0"]], ids=["default", "v0"])
+def test_a_crate_includes_its_impls_for_foreign_types(optimised_ftr, flags):
+    Path("app.rs").write_text("""
+        pub struct W;
+        impl From<W> for u32 { fn from(_: W) -> u32 { (|| 1)() } }
+        mod inner { impl From<crate::W> for String { fn from(_: crate::W) -> Self { "".into() } } }
+        fn main() { let _ = (u32::from(W), String::from(W)); }""")
+    subprocess.run(["rustc", *flags, "app.rs"], check=True)
+    optimised_ftr("record", "--no-libcall", "-P", "^app::", "-U", "^(core|alloc)::", "./app")
+    assert sorted(re.sub(r".*::\W*([a-z]+).*", r"\1", name) for name in optimised_ftr.calls()) \
+        == ["closure", "from", "from", "main"]
+    optimised_ftr("record", "--no-libcall", "-P", "^app::inner::", "./app")
+    assert ["String" in name for name in optimised_ftr.calls()] == [True]
+
+
 def test_namesakes_in_files_and_modules(ftr):
     text = "static int helper(void) { return 0; } int %s(void) { return helper(); }"
     library(text % "in_library")

@@ -58,6 +58,12 @@ char *demangle(const char *name, enum demangling style)
 	return plain ?: text_copy(name);
 }
 
+char *demangle_with_home(const char *name)
+{
+	return text_starts_with(name, "_R") ? demangle_by(demangle_rust_v0_with_home, name, true) :
+					      NULL;
+}
+
 char *name_by_address(const char *path, uint64_t address)
 {
 	if (*path)

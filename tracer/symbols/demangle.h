@@ -17,6 +17,12 @@ enum demangling {
  */
 char *demangle(const char *name, enum demangling style);
 
+/*
+ * For Rust's v0 symbols, the simple name after the module that its impl is in, as in
+ * "app::<u32 as core::convert::From>::from". A new string; or NULL for any other symbol.
+ */
+char *demangle_with_home(const char *name);
+
 /* A new string for a function with no symbol, such as libz.so.1+0x3f0. The path may be empty. */
 char *name_by_address(const char *path, uint64_t address);
 

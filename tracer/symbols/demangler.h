@@ -32,6 +32,7 @@ struct demangler {
 enum demangled demangle_itanium(struct demangler *d);
 enum demangled demangle_rust_legacy(struct demangler *d);
 enum demangled demangle_rust_v0(struct demangler *d);
+enum demangled demangle_rust_v0_with_home(struct demangler *d);
 
 /* Calls work from the start of the symbol, with an empty name and fresh limits. */
 enum demangled demangler_run(struct demangler *d, void (*work)(void *), void *context);

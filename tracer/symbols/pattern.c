@@ -12,7 +12,6 @@
 #include "base/text.h"
 #include "symbols/demangle.h"
 #include "symbols/lines.h"
-#include "symbols/trait_methods.h"
 
 #define REGEX_CHARACTERS ".?*+^$|()[]{}\\"
 #define GLOB_CHARACTERS "?*[\\"
@@ -258,8 +257,9 @@ struct spellings spellings_of(const struct symtab *symtab, const struct symbol *
 
 static void forget_names(struct spellings *spellings)
 {
-	free(spellings->by_type);
-	free(spellings->by_trait);
+	free(spellings->method.by_type);
+	free(spellings->method.by_trait);
+	free(spellings->method.by_home);
 	free(spellings->simple);
 	free(spellings->whole);
 	free(spellings->full);
@@ -287,13 +287,13 @@ static void spell(struct spellings *spellings)
 			name_by_address(spellings->where.module, spellings->where.address);
 	spellings->whole =
 		*suffix && !spellings->has_no_clones ? demangle(stem, DEMANGLE_SIMPLE) : NULL;
-	spell_trait_method(spellings->whole ?: spellings->simple, &spellings->by_type,
-			   &spellings->by_trait);
+	spellings->method = spell_trait_method(stem, spellings->whole ?: spellings->simple);
 	spellings->hashes[0] = hash_of(symbol);
 	spellings->hashes[1] = hash_of(spellings->simple);
 	spellings->hashes[2] = hash_of(spellings->whole);
-	spellings->hashes[3] = hash_of(spellings->by_type);
-	spellings->hashes[4] = hash_of(spellings->by_trait);
+	spellings->hashes[3] = hash_of(spellings->method.by_type);
+	spellings->hashes[4] = hash_of(spellings->method.by_trait);
+	spellings->hashes[5] = hash_of(spellings->method.by_home);
 }
 
 const char *spellings_stem(struct spellings *spellings)
@@ -332,7 +332,9 @@ static bool matches_symbol(const struct pattern *pattern, struct spellings *spel
 	if (!spellings->simple)
 		spell(spellings);
 	if (matches_name(pattern, spellings->simple) || matches_name(pattern, spellings->whole) ||
-	    matches_name(pattern, spellings->by_type) || matches_name(pattern, spellings->by_trait))
+	    matches_name(pattern, spellings->method.by_type) ||
+	    matches_name(pattern, spellings->method.by_trait) ||
+	    matches_name(pattern, spellings->method.by_home))
 		return true;
 	/* A signature, as --demangle full shows it, chooses one overload or instance. */
 	if (!pattern->may_be_signature)

@@ -11,6 +11,7 @@
 
 #include "base/memory.h"
 #include "symbols/symtab.h"
+#include "symbols/trait_methods.h"
 
 /* Begins the qualifier that lists the other functions of a folded one: "f (or g, h)". */
 #define FOLDED_WORD "or "
@@ -70,9 +71,9 @@ struct spellings {
 	bool has_no_clones; /* so a dot is part of the name, as in Python */
 
 	char *simple, *whole; /* demangled: with, and without, a clone's suffix */
-	char *by_type, *by_trait; /* of Rust's <Type as Trait>::f, Type::f and Trait::f */
+	struct method_paths method; /* of Rust's <Type as Trait>::f */
 	char *full;
-	uint32_t hashes[5]; /* of the symbol and the four after it */
+	uint32_t hashes[6]; /* of the symbol and the five after it */
 	VECTOR(struct spellings) others; /* of the aliases */
 };
 

@@ -13,6 +13,7 @@ struct reader {
 	uint64_t lifetimes; /* how many are bound here */
 	bool in_value; /* where generic arguments follow "::" */
 	bool has_open_arguments; /* of a trait in a dyn type, which bindings may join */
+	bool shows_home; /* the module that the function's impl is in */
 };
 
 typedef void read_function(struct reader *r);
@@ -207,6 +208,18 @@ static void read_type_path(struct reader *r)
 	r->in_value = in_value;
 }
 
+/* The module that an impl is in is no part of the usual name. */
+static void read_home(struct reader *r)
+{
+	take_optional(r->d, "s");
+	if (!r->shows_home || r->d->name.count) {
+		hide(r, read_path);
+		return;
+	}
+	read_path(r);
+	show(r, "::");
+}
+
 static void read_path(struct reader *r)
 {
 	struct demangler *d = r->d;
@@ -227,11 +240,8 @@ static void read_path(struct reader *r)
 		char tag = take_byte(d);
 
 		require(d, is_among(tag, "MXY"));
-		/* The module that an impl is in is not shown. */
-		if (tag != 'Y') {
-			take_optional(d, "s");
-			hide(r, read_path);
-		}
+		if (tag != 'Y')
+			read_home(r);
 		show(r, "<");
 		read_type(r);
 		if (tag != 'M') {
@@ -504,9 +514,9 @@ static void read_constant(struct reader *r)
 	ascend(d);
 }
 
-static void read_symbol(void *demangler)
+static void read_symbol(void *reader)
 {
-	struct reader r = { .d = demangler, .in_value = true };
+	struct reader r = *(struct reader *)reader;
 
 	require(r.d, take(r.d, "_R"));
 	read_path(&r);
@@ -518,7 +528,13 @@ static void read_symbol(void *demangler)
 
 enum demangled demangle_rust_v0(struct demangler *d)
 {
-	return demangler_run(d, read_symbol, d);
+	return demangler_run(d, read_symbol, &(struct reader){ .d = d, .in_value = true });
+}
+
+enum demangled demangle_rust_v0_with_home(struct demangler *d)
+{
+	return demangler_run(d, read_symbol,
+			     &(struct reader){ .d = d, .in_value = true, .shows_home = true });
 }
 
 /* NOLINTEND(misc-no-recursion) */

@@ -4,6 +4,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "symbols/demangle.h"
 
 #define AS " as "
 
@@ -31,13 +32,24 @@ static bool is_standard(const char *path)
 	       text_starts_with(path, "std::");
 }
 
-void spell_trait_method(const char *name, char **by_type, char **by_trait)
+/* The standard library's impls are many, and are instantiated for any crate's types. */
+static char *spell_by_home(const char *symbol)
+{
+	char *path = demangle_with_home(symbol);
+
+	if (path && *path != '<' && !is_standard(path))
+		return path;
+	free(path);
+	return NULL;
+}
+
+struct method_paths spell_trait_method(const char *symbol, const char *name)
 {
 	const char *end = name + 1, *trait = NULL;
+	struct method_paths paths = { 0 };
 
-	*by_type = *by_trait = NULL;
 	if (*name != '<')
-		return;
+		return paths;
 	for (int depth = 1; *end; end++) {
 		depth += (*end == '<') - (*end == '>' && end[-1] != '-');
 		if (!depth)
@@ -46,13 +58,16 @@ void spell_trait_method(const char *name, char **by_type, char **by_trait)
 			trait = end + strlen(AS);
 	}
 	if (!text_starts_with(end, ">::"))
-		return;
+		return paths;
+	paths.by_home = spell_by_home(symbol);
 
 	const char *type = skip_wrappers(name + 1);
 	size_t length = strcspn(type, " <>]);,");
-	bool is_crates = memchr(type, ':', length) && !is_standard(type);
+	bool is_crates = paths.by_home || (memchr(type, ':', length) && !is_standard(type));
 
-	*by_type = text_format("%.*s%s", (int)length, type, end + 1);
+	if (!(is_crates && is_standard(type)))
+		paths.by_type = text_format("%.*s%s", (int)length, type, end + 1);
 	if (trait && !(is_crates && is_standard(trait)))
-		*by_trait = text_format("%.*s%s", (int)(end - trait), trait, end + 1);
+		paths.by_trait = text_format("%.*s%s", (int)(end - trait), trait, end + 1);
+	return paths;
 }
