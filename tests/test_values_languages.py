@@ -126,8 +126,8 @@ def test_rust_closures_and_coroutines(optimised_ftr, rustc):
                      only=r"\{+closure")
     calls = [call[call.index("("):] for call in calls]
     assert calls[:2] == ['(1, "x") = 11', "(2, 0.5) = 2.5"]
-    # In rustc 1.63 a future wraps a generator.
-    assert (calls[2] == '(Unresumed {id = 7, text = "soon"}) = Ready(11)'
+    # In rustc 1.63 a future wraps a generator, and 1.85 describes none of a poll's parameters.
+    assert (calls[2] in ('(Unresumed {id = 7, text = "soon"}) = Ready(11)', "() = ?")
             or calls[2].endswith(" = Complete(11)"))
 
 

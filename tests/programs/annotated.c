@@ -27,7 +27,7 @@ APART int jumper(int n)
 {
 	if (n % 4)
 		return leaf(n); /* jump-leaf */
-	return other(n); /* jump-other */
+	return other(n + 1); /* jump-other */
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): the tests need some */

@@ -16,7 +16,7 @@ static int declared_tag(Dwarf_Die *parameter)
 		       0;
 }
 
-/* The hidden parameter _NAME: a string's length, or whether an optional value is present. */
+/* The hidden parameter _NAME or .NAME: a string's length, or whether a value is present. */
 static const struct value *companion_of(struct reading *reading, size_t index)
 {
 	const char *own = die_name(&reading->declarations.items[index]);
@@ -24,7 +24,7 @@ static const struct value *companion_of(struct reading *reading, size_t index)
 	for (size_t i = index + 1; i < reading->declarations.count; i++) {
 		const char *name = die_name(&reading->declarations.items[i]);
 
-		if (*name == '_' && !strcmp(name + 1, own))
+		if ((*name == '_' || *name == '.') && !strcmp(name + 1, own))
 			return &reading->signature->parameters.items[i].value;
 	}
 	return NULL;

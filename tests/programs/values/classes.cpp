@@ -92,7 +92,7 @@ template <typename... Types> TRACED long t_pack(Types... values)
 
 TRACED int t_members(int (space::t_Object::*method)(int), int after)
 {
-	USE(method);
+	USE(method != nullptr);
 	return after;
 }
 
