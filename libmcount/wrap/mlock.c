@@ -1,76 +1,39 @@
 /* mlockall, for the program's memory alone. The runtime's would exceed any usual limit. */
-#include <errno.h>
-#include <fcntl.h>
 #include <sys/resource.h>
 
 #include "footprint.h"
 #include "kernel.h"
+#include "maps.h"
 #include "next.h"
 #include "session.h"
 
-struct range {
-	uintptr_t start, end;
+struct visit {
+	bool locks;
+	int flags;
+	uint64_t total;
 };
 
-/* Each line of the file begins with "START-END ", in hexadecimal. */
-struct maps_reader {
-	long fd;
-	char buffer[512];
-	long size, used;
-};
-
-static char next_character(struct maps_reader *reader)
+/* Like mlockall, it ignores what cannot be locked. The kernel's own page is no part of the size. */
+static bool visit_mapping(const struct maps_entry *entry, void *context)
 {
-	if (reader->used == reader->size) {
-		reader->size =
-			SYSCALL(SYS_read, reader->fd, reader->buffer, sizeof(reader->buffer));
-		reader->used = 0;
-	}
-	if (reader->size <= 0)
-		return '\0';
-	return reader->buffer[reader->used++];
+	struct visit *visit = context;
+	const size_t size = entry->end - entry->start;
+
+	if (footprint_holds(entry->start) || (intptr_t)entry->start < 0)
+		return true;
+	visit->total += size;
+	if (visit->locks)
+		SYSCALL(SYS_mlock2, entry->start, size,
+			visit->flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
+	return true;
 }
 
-static uintptr_t read_number(struct maps_reader *reader)
-{
-	uintptr_t number = 0;
-
-	for (char c; (c = next_character(reader)) >= '0';)
-		number = number * 16 + (uintptr_t)(c <= '9' ? c - '0' : c - 'a' + 10);
-	return number;
-}
-
-/* The next of the program's mappings; empty at the end. The kernel's own page comes last. */
-static struct range next_range(struct maps_reader *reader)
-{
-	struct range range;
-
-	do {
-		range.start = read_number(reader);
-		range.end = read_number(reader);
-		for (char c; (c = next_character(reader)) && c != '\n';)
-			continue;
-	} while (range.end && footprint_holds(range.start));
-	return (intptr_t)range.start < 0 ? (struct range){ 0 } : range;
-}
-
-/* Returns their size; or 0 if they cannot be listed. Like mlockall, it ignores what is unreadable.
- */
+/* Returns the size of the program's mappings; or 0 if they cannot be listed. */
 static uint64_t visit_ranges(bool locks, int flags)
 {
-	struct maps_reader reader = { .fd = SYSCALL(SYS_openat, AT_FDCWD, "/proc/self/maps",
-						    O_RDONLY | O_CLOEXEC) };
-	uint64_t total = 0;
+	struct visit visit = { .locks = locks, .flags = flags };
 
-	if (reader.fd < 0)
-		return 0;
-	for (struct range range; (range = next_range(&reader)).end;
-	     total += range.end - range.start)
-		if (locks)
-			SYSCALL(SYS_mlock2, range.start, range.end - range.start,
-				flags & MCL_ONFAULT ? MLOCK_ONFAULT : 0);
-	SYSCALL(SYS_close, reader.fd);
-	return total;
+	return maps_each(visit_mapping, &visit) ? visit.total : 0;
 }
 
 EXPORT int mlockall(int flags)

@@ -92,7 +92,11 @@ template <typename... Types> TRACED long t_pack(Types... values)
 
 TRACED int t_members(int (space::t_Object::*method)(int), int after)
 {
-	USE(method != nullptr);
+	long words[2];
+
+	__builtin_memcpy(words, &method, sizeof(words));
+	USE(words[0]);
+	USE(words[1]);
 	return after;
 }
 
