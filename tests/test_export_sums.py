@@ -235,4 +235,4 @@ def test_losses_are_told(ftr, name):
         told = read("go", "tool", "pprof", "-comments", "out")
     elif name != "folded":
         told = Path("out").read_text()
-    assert re.search("lost 7 calls|7 lost calls", told.lower()) and "a thread had no buffer" in told
+    assert "Lost 7 calls" in told and "a thread had no buffer" in told

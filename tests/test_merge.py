@@ -115,7 +115,7 @@ def test_losses_failures_and_warnings_are_kept(ftr):
     assert "a was recorded with other filters than b: none" in result.stderr
     assert "only some of the merged traces have context switches" in result.stderr
     assert "b: careful" in ftr("report").stdout and "status 3" in ftr("info").stdout
-    assert "lacks 5 lost calls" in ftr("report", "--format", "csv").stderr
+    assert "Lost 5 calls" in ftr("report", "--format", "csv").stderr
 
 
 def test_an_exit_that_is_flagged_as_resumed_uncounts_no_call(ftr):

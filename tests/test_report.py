@@ -246,7 +246,7 @@ def test_losses_and_warnings_show_in_every_format(ftr):
         data = ftr.json(command)
         assert (data["lost_calls"], data["warnings"]) == (1234, ["it is thin"])
     beside_csv = ftr("report", "--format", "csv").stderr
-    assert "1,234 lost calls" in beside_csv and "it is thin" in beside_csv
+    assert "Lost 1,234 calls" in beside_csv and "it is thin" in beside_csv
 
 
 def test_no_calls(ftr):

@@ -145,8 +145,7 @@ void complete_diff_options(struct diff_options *options)
 		style->top = options->by_path ? PATHS_SHOWN : ROWS_SHOWN;
 }
 
-/* CSV has no place for caveats. */
-static void say_caveats(const struct series *series, const struct diff_style *style)
+static void warn_of_series(const struct series *series, const struct diff_style *style)
 {
 	const struct trace *trace = series->latest.trace;
 	AUTO_FREE char *name =
@@ -157,8 +156,9 @@ static void say_caveats(const struct series *series, const struct diff_style *st
 	if (series->cut)
 		warning("%s%s was ended early %s, so its figures are too low",
 			style->is_of_commands ? "a recording of " : "", name, series->cut);
-	for (size_t i = 1; style->format == FORMAT_CSV && i < trace->notes.count; i++)
-		warning("%s: %s", name, trace->notes.items[i].text);
+	/* CSV has no place for them. */
+	if (style->format == FORMAT_CSV)
+		say_caveats(trace, name);
 }
 
 static bool had_budget(char *const *words)
@@ -206,8 +206,8 @@ int show_diff(struct series *old, struct series *new, const struct diff_options 
 		say("--only real needs two runs or more on each side; see 'record --repeat'");
 		return EXIT_FAILURE;
 	}
-	say_caveats(old, &options->style);
-	say_caveats(new, &options->style);
+	warn_of_series(old, &options->style);
+	warn_of_series(new, &options->style);
 	if (!options->style.is_of_commands)
 		warn_of_unlike_recordings(old->latest.trace->run->filters,
 					  new->latest.trace->run->filters);

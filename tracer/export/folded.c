@@ -106,7 +106,7 @@ bool export_folded(struct selection *selection, const struct export_request *req
 
 	for (size_t i = 1; i < count; i++)
 		names[i] = frame_name_of(selection->names.routines.items[i].label);
-	say_omissions(selection->trace);
+	say_caveats(selection->trace, selection->trace->path);
 	warn_of_size(paths.shown, names, request->sample_time ?: 1);
 	write_stacks(paths.shown, names, request->sample_time ?: 1);
 	for (size_t i = 1; i < count; i++)

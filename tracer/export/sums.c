@@ -5,7 +5,6 @@
 #include "analysis/overhead.h"
 #include "analysis/subject.h"
 #include "base/text.h"
-#include "trace/snapshot_text.h"
 #include "view/heading.h"
 
 /* Over all stacks. CPython's start-up has up to 14 million. */
@@ -129,6 +128,7 @@ void remark_on_selection(remark_list *remarks, const struct selection *selection
 {
 	const struct trace *trace = selection->trace;
 	struct overhead overhead = overhead_of(selection);
+	AUTO_CAVEATS caveats = caveats_of(trace);
 
 	remark_on_words(remarks, "Recorded with", trace->run->filters);
 	remark_on_words(remarks, "Shown with", selection->filters);
@@ -138,19 +138,8 @@ void remark_on_selection(remark_list *remarks, const struct selection *selection
 	if (overhead.is_known && overhead.is_uncertain)
 		remark(remarks, "That estimate may be off by %s; trace fewer calls.",
 		       duration_text(overhead.error).text);
-	if (!trace->complete)
-		remark(remarks,
-		       "The trace is incomplete or damaged: this is the part that is sound.");
-	if (total_lost(trace->end))
-		remark(remarks, "Lost %s call%s.", count_text(total_lost(trace->end)).text,
-		       plural(total_lost(trace->end)));
-	if (trace->run->snapshot.reason) {
-		AUTO_FREE char *text = snapshot_text(&trace->run->snapshot);
-
-		remark(remarks, "Snapshot: %s.", text);
-	}
-	for (size_t i = 1; i < trace->notes.count; i++)
-		remark(remarks, "Warning: %s", trace->notes.items[i].text);
+	vector_each(caveat, &caveats)
+		remark(remarks, "%s", caveat->text);
 }
 
 void remark_on_sums(remark_list *remarks, const struct selection *selection,

@@ -7,11 +7,8 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "trace/snapshot_text.h"
 #include "view/output.h"
 #include "view/snapshot.h"
-
-#define MOST_NAMELESS_FILES 8
 
 #define MOST_WORDS_SHOWN 24
 
@@ -92,76 +89,6 @@ const char *overhead_fate(const struct selection *selection)
 		       "--compensate takes it out";
 }
 
-static void print_aggregate(const struct trace *trace)
-{
-	const struct aggregate_totals *totals = &trace->aggregate;
-	bool has_joined = false;
-
-	for (size_t i = 1; i < trace->threads.count; i++)
-		has_joined |= !trace->threads.items[i].tid;
-	out_format("# An aggregate of %s call path%s, with no timeline.\n",
-		   count_text(totals->paths).text, plural(totals->paths));
-	if (has_joined)
-		out_text(
-			"# Threads and processes with id 0 each stand for many that ended, and count as one.\n");
-	if (totals->merged_site)
-		out_format(
-			"# The rarest paths, with %s call%s, are flattened under " MERGED_PATHS_NAME
-			": calls and self times are exact, and so are totals in an unfiltered report by function; other totals lack their callees.\n",
-			count_text(totals->merged_calls).text, plural(totals->merged_calls));
-}
-
-/* The recorder warns of a file with calls, but nearly every run has samples in a stripped one. */
-static void print_nameless_samples(const struct trace *trace)
-{
-	AUTO_FREE bool *is_settled = NEW_ARRAY(bool, trace->modules.count);
-	CLEANUP(name_list_deinit) name_list files = { 0 };
-
-	vector_each(site, &trace->sites) {
-		const struct trace_function *function = &trace->functions.items[site->function];
-
-		is_settled[function->module] |= !*function->name;
-	}
-	vector_each(spot, &trace->spots) {
-		const struct trace_function *function = &trace->functions.items[spot->function];
-
-		if (*function->name || !function->size || spot->flags & SPOT_TRACER ||
-		    is_settled[function->module])
-			continue;
-		is_settled[function->module] = true;
-		vector_push(&files, text_printable(text_basename(
-					    trace->modules.items[function->module].path)));
-	}
-	name_list_sort(&files);
-
-	AUTO_FREE char *list = text_list(files.items, files.count, MOST_NAMELESS_FILES);
-
-	if (files.count)
-		out_format(
-			"# Shown by address: sampled functions of %s that have no symbol, there or in a debug file.\n",
-			list);
-}
-
-void print_caveats(const struct trace *trace)
-{
-	if (trace->is_aggregate)
-		print_aggregate(trace);
-	print_snapshot(&trace->run->snapshot);
-	if (!trace->complete)
-		out_text("# The trace is incomplete or damaged: this is the part that is sound.\n");
-	for (int loss = 0; loss < LOSSES; loss++)
-		if (trace->end->lost[loss])
-			out_format("# Lost %s call%s: %s.\n",
-				   count_text(trace->end->lost[loss]).text,
-				   plural(trace->end->lost[loss]), loss_cause(loss));
-	print_nameless_samples(trace);
-	for (size_t i = 1; i < trace->notes.count; i++) {
-		out_text("# Warning: ");
-		out_printable(trace->notes.items[i].text);
-		out_text("\n");
-	}
-}
-
 void print_overhead(const struct selection *selection)
 {
 	struct overhead overhead = overhead_of(selection);
@@ -185,18 +112,6 @@ void print_overhead(const struct selection *selection)
 	out_format(" the %s that it leaves; trace fewer calls.\n", duration_text(rest).text);
 }
 
-void say_omissions(const struct trace *trace)
-{
-	uint64_t lost = total_lost(trace->end);
-
-	if (lost)
-		warning("%s lacks %s lost call%s; 'ftr info' says why", trace->path,
-			count_text(lost).text, plural(lost));
-	say_snapshot(trace->path, &trace->run->snapshot);
-	for (size_t i = 1; i < trace->notes.count; i++)
-		warning("%s", trace->notes.items[i].text);
-}
-
 void say_trace_caveats(const struct selection *selection)
 {
 	const struct trace *trace = selection->trace;
@@ -209,7 +124,7 @@ void say_trace_caveats(const struct selection *selection)
 		warning("%s of the recorded time was the tracer's, so what is left may be off by %s in all",
 			percent_text(overhead.tracer, overhead.span).text,
 			duration_text(overhead.error).text);
-	say_omissions(trace);
+	say_caveats(trace, trace->path);
 }
 
 void json_overhead(struct json *json, const struct selection *selection)
@@ -277,6 +192,7 @@ void json_heading(struct json *json, const struct selection *selection)
 	for (size_t i = 1; i < trace->notes.count; i++)
 		json_string(json, NULL, trace->notes.items[i].text);
 	json_close(json, ']');
+	json_caveats(json, trace);
 }
 
 void json_routine(struct json *json, const struct routine *routine)

@@ -3,6 +3,7 @@
 
 #include "analysis/selection.h"
 #include "base/units.h"
+#include "view/caveats.h"
 #include "view/json.h"
 
 /* After the name of a routine that is_open_ended. */
@@ -28,9 +29,6 @@ void print_rare(size_t count, const char *noun);
 /* A clause that says whether the tracer's time is in the figures. */
 const char *overhead_fate(const struct selection *selection);
 
-/* "#" lines for whatever makes the numbers less than the whole truth. */
-void print_caveats(const struct trace *trace);
-
 /*
  * "#" lines for the tracer's share of the time, and for its error if that is large; and the member
  * "overhead". Both give nothing if the trace does not say what its hooks cost.
@@ -38,8 +36,7 @@ void print_caveats(const struct trace *trace);
 void print_overhead(const struct selection *selection);
 void json_overhead(struct json *json, const struct selection *selection);
 
-/* On stderr, for formats with no place for them. The second adds the filters and the overhead. */
-void say_omissions(const struct trace *trace);
+/* On stderr, for formats with no place for them, with the filters and the overhead. */
 void say_trace_caveats(const struct selection *selection);
 
 /* For --srcline: a "#" line with the remedy, if the trace has no source lines at all. */

@@ -19,22 +19,6 @@ static void json_numbers(struct json *json, const uint64_t *numbers, size_t coun
 #define JSON_NUMBERS(json, ...) \
 	json_numbers(json, (uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((uint64_t[]){ __VA_ARGS__ })))
 
-static void json_losses(struct json *json, const struct trace_end *end)
-{
-	json_open(json, "losses", '[');
-	for (int loss = 0; loss < LOSSES; loss++) {
-		if (!end->lost[loss])
-			continue;
-		json_open(json, NULL, '{');
-		json_number(json, "calls", end->lost[loss]);
-		json_string(json, "cause", loss_cause(loss));
-		json_close(json, '}');
-	}
-	json_close(json, ']');
-	json_number(json, "lost_samples", end->lost_samples);
-	json_number(json, "lost_switches", end->lost_switches);
-}
-
 static void json_command(struct json *json, const char *key, char *const *words)
 {
 	AUTO_FREE char *command = words ? text_command(words) : NULL;
@@ -63,7 +47,6 @@ static void json_summary(struct json *json, const struct web_page *page)
 		json_string(json, "merged_hosts", hosts);
 	}
 	json_overhead(json, selection);
-	json_losses(json, trace->end);
 	json_string(json, "ending", ending);
 	json_bool(json, "killed", trace->end->ending == ENDING_SIGNAL);
 	json_number(json, "total_ns", summary->time.median);

@@ -24,7 +24,7 @@ static void print_csv_values(const struct value_row *row)
 	out_text(row->is_rest ? ",true" : ",false");
 }
 
-static void say_caveats(const struct report *report)
+static void say_report_caveats(const struct report *report)
 {
 	const struct trace *trace = report->selection->trace;
 
@@ -152,7 +152,7 @@ void print_report_csv(const struct report *report)
 {
 	const bool with_folded = has_folded(report);
 
-	say_caveats(report);
+	say_report_caveats(report);
 	print_csv_titles(report, with_folded);
 	for (size_t i = 0; i < report->shown; i++)
 		print_csv_row(report, &report->rows.items[i], with_folded);

@@ -2,22 +2,7 @@
 
 #include <sys/param.h>
 
-#include "trace/snapshot_text.h"
-#include "view/output.h"
-
 static const char *const reasons[SNAPSHOT_REASONS] = { "", "exit", "crash", "trigger", "request" };
-
-void print_snapshot(const struct trace_snapshot *snapshot)
-{
-	if (!snapshot->reason)
-		return;
-
-	AUTO_FREE char *text = snapshot_text(snapshot);
-
-	out_text("# Snapshot: ");
-	out_printable(text);
-	out_text(".\n");
-}
 
 void json_snapshot(struct json *json, const struct trace_snapshot *snapshot)
 {

@@ -4,5 +4,4 @@
 #include "trace/records.h"
 #include "view/json.h"
 
-void print_snapshot(const struct trace_snapshot *snapshot);
 void json_snapshot(struct json *json, const struct trace_snapshot *snapshot);

@@ -30,15 +30,8 @@ function contextOf(summary) {
 function warningsOf(summary) {
 	const { overhead } = summary;
 	return [
-		!summary.complete && "The trace is incomplete or damaged: this is the part that is sound.",
 		summary.killed && `The program was ${summary.ending}.`,
-		...summary.losses.map((loss) => `Lost ${countText(loss.calls, "call")}: ${loss.cause}.`),
-		summary.lost_samples && `Lost ${countText(summary.lost_samples, "sample")}.`,
-		summary.lost_switches && "Some context switches were lost, so some waits are missing.",
-		summary.snapshot &&
-			`A snapshot, taken ${summary.snapshot.cause}; ` +
-				`${countText(summary.snapshot.overwritten_calls, "earlier call")} had been overwritten.`,
-		...summary.warnings,
+		...summary.caveats,
 		summary.idle_runs &&
 			`${countText(summary.idle_runs, "run")} had no selected calls, and do not count.`,
 		summary.unused_samples && "Samples are left out here; 'ftr report' shows them.",
