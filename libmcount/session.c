@@ -172,5 +172,7 @@ void session_nudge(void)
 
 void session_count_loss(enum ftr_loss cause)
 {
-	__atomic_add_fetch(&shared->lost_calls[cause], 1, __ATOMIC_RELAXED);
+	/* A call that another thread's sandbox has overtaken is past the end of the trace. */
+	if (!sandbox_has_stopped_tracing())
+		__atomic_add_fetch(&shared->lost_calls[cause], 1, __ATOMIC_RELAXED);
 }

@@ -7,8 +7,6 @@
 
 /* The innermost calls are kept. The recorder infers the ends of the rest from positions alone. */
 #define MAX_WATCHED 16
-/* An event further above a call than this may be on another fiber's stack. */
-#define SAME_STACK 8192
 
 /*
  * A ring. A signal handler that interrupts a change can lose an entry or repeat its end, which is
@@ -36,12 +34,13 @@ void watched_settle(uintptr_t stack)
 		return;
 	for (; count > 0; count--, top--) {
 		const struct watched_call call = calls[top % MAX_WATCHED];
-		const bool is_below = stack < (uintptr_t)call.slot;
 
-		if (is_below && arch_call_may_be_open(call.slot, call.address))
-			return;
-		if (is_below || stack - (uintptr_t)call.slot < SAME_STACK)
+		/* Above a call that looks open, the recorder tells a return from a switch of
+		 * stacks. */
+		if (!arch_call_may_be_open(call.slot, call.address))
 			thread_record(call.tag + 1, ftr_position((uintptr_t)call.slot));
+		else if (stack < (uintptr_t)call.slot)
+			return;
 	}
 	thread_allow_fast_paths(true);
 }

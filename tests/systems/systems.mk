@@ -27,10 +27,12 @@ build_with = tools=$$(scripts/install-toolchain $(1)) && \
 # A compiler or flags on the command line are for this machine.
 test-old-glibc test-compilers: MAKEOVERRIDES =
 
+# That compiler cannot call mold, and the runtime is the same in a sanitized build.
 test-old-glibc:
 	+$(call build_with,$(OLDEST_COMPILER)) && PATH=$$tools:$$PATH && \
 		$(PYTHON) $(GCC_CASES) build/$(OLDEST_COMPILER)/ftr && \
-		FTR_BUILD=build/$(OLDEST_COMPILER) $(PYTHON) -m pytest -q -n auto -m loader tests $(TESTS)
+		FTR_BUILD=build/$(OLDEST_COMPILER) $(PYTHON) -m pytest -q -n auto -m loader tests \
+		-k 'not sanitized and not mold' $(TESTS)
 
 test-compilers:
 	+@set -e; $(foreach compiler,$(COMPILERS),$(call build_with,$(compiler)) || exit;)
