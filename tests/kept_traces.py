@@ -27,7 +27,9 @@ def saved_answers(trace):
 
 def differences(saved, given, place=""):
     """Whatever was saved and is now changed or missing. Members may have been added."""
-    if isinstance(saved, dict) and isinstance(given, dict):
+    if place.endswith(".site") and saved and (saved["file"] or "").startswith("sysdeps/"):
+        pass  # It is read from the system's libc, if that is the very one that ran.
+    elif isinstance(saved, dict) and isinstance(given, dict):
         for key in saved:
             if key in given:
                 yield from differences(saved[key], given[key], f"{place}.{key}")

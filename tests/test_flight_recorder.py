@@ -44,7 +44,7 @@ def test_every_call_is_kept_or_counted_as_overwritten(optimised_ftr):
     assert "resumed" in ftr("replay", "-D", "2").stdout
     for command in "report", "graph", "replay", "info":
         assert "# Snapshot: taken at exit" in ftr(command).stdout
-    assert "is a snapshot, taken at exit" in ftr("report", "--format", "csv").stderr
+    assert "Snapshot: taken at exit" in ftr("report", "--format", "csv").stderr
 
 
 def test_a_ring_that_is_large_enough_has_everything(optimised_ftr):

@@ -169,7 +169,7 @@ def test_ranks_under_open_mpi(optimised_ftr):
     subprocess.run(["mpirun", "--allow-run-as-root", "--oversubscribe", "--host", "localhost:4",
                     "--mca", "plm_rsh_agent", "false", "--mca", "pml", "ob1",
                     "--mca", "btl", "self,vader",
-                    "--mca", "oob_tcp_if_include", "lo", "--mca", "mpi_yield_when_idle", "1",
+                    "--mca", "mpi_yield_when_idle", "1",
                     "-n", "4", ftr.path, "record", "-d", "run.%q{OMPI_COMM_WORLD_RANK}.ftr",
                     program], check=True, timeout=120, stdin=subprocess.DEVNULL)
     assert "not simultaneous" not in merge(ftr, *sorted(Path().glob("run.*.ftr"))).stderr

@@ -101,7 +101,7 @@ def test_the_summary_has_the_losses_the_overhead_and_the_warnings(page):
         "Time": f"{report['total_ns'] / US:.3f} us", "Calls": "2", "Functions": "2",
         "Threads": "1", "Lost calls": "3",
         "Overhead, taken out": f"{report['overhead']['tracer_percent']:.2f}%"}
-    assert re.search("killed by SIGSEGV.*\nLost 3 calls: .*\nno hooks in <x>",
+    assert re.search("killed by SIGSEGV.*\nLost 3 calls: .*\nWarning: no hooks in <x>",
                      page.text("#warnings li"))
 
 
@@ -216,7 +216,7 @@ def test_names_stay_text(page):
     assert sorted(page.names()) == sorted(shown or name for name, shown in names.items())
     page.press("f", "ArrowDown", "4")
     assert page.text("h1") == "'</title><b>'" and page.text("#details p") == "<i>.c · app"
-    assert page.text("#warnings li") == r"</script>\xff"
+    assert page.text("#warnings li") == r"Warning: </script>\xff"
 
 
 def test_python_samples_waits_and_threads(page):

@@ -56,7 +56,7 @@ static void any_bytes_get_a_name(void **state)
 		assert_string_not_equal(simple, symbol);
 	}
 	/* Otherwise the damage is too heavy to test much. */
-	assert_in_range(demangled, rounds / 50, rounds);
+	assert_between(demangled, rounds / 50, rounds);
 }
 
 static char *repeat(const char *text, size_t count)

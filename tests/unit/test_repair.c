@@ -112,7 +112,7 @@ static struct score score_of(unsigned habits)
 		machine_reset(habits);
 		machine_run();
 		assert_int_equal(run_repair(), 0);
-		assert_in_range(check_balance(&calls), 1, 3 * DEEPEST);
+		assert_between(check_balance(&calls), 1, 3 * DEEPEST);
 		assert_int_equal(calls, machine.entries);
 		compare_with_facts(&score);
 	}
@@ -152,7 +152,7 @@ static void jumps_with_cyg_hooks(void **state)
 {
 	struct score score = score_of(CYG | JUMPS | INLINING | TAIL_CALLS | SIGNALS);
 
-	assert_in_range(score.wrong_parents, 0, score.calls / 1000);
+	assert_between(score.wrong_parents, 0, score.calls / 1000);
 }
 
 static void fibers(void **state)
@@ -252,7 +252,7 @@ static void garbage(void **state)
 		}
 		assert_int_equal(run_repair(), nonsense);
 		check_balance(&calls);
-		assert_in_range(calls, mixed ? 0 : machine.entries, machine.entries);
+		assert_between(calls, mixed ? 0 : machine.entries, machine.entries);
 	}
 }
 

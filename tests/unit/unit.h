@@ -12,6 +12,12 @@
 
 #include <cmocka.h>
 
+/* cmocka's own has no name that all its versions accept without a warning. */
+static inline void assert_between(uint64_t value, uint64_t least, uint64_t most)
+{
+	assert_true(least <= value && value <= most);
+}
+
 void random_seed(uint64_t seed);
 uint64_t random_bits(void);
 

@@ -15,8 +15,15 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 #define TRACE_VERSION 1
 #define TRACE_TIME_SHIFT 3
 
+/* Newer compilers warn of a string that fills an array, and leaves no room for its end. */
+#if __has_attribute(nonstring)
+#define UNTERMINATED __attribute__((nonstring))
+#else
+#define UNTERMINATED
+#endif
+
 struct file_header {
-	char magic[TRACE_MAGIC_SIZE];
+	char magic[TRACE_MAGIC_SIZE] UNTERMINATED;
 	uint32_t version;
 	uint32_t time_unit; /* nanoseconds */
 	uint32_t checksum; /* of the above */
@@ -52,7 +59,7 @@ enum block_type {
 
 /* Followed by the head, which is read when the file is opened, and the body, read on demand. */
 struct block_header {
-	char marker[4];
+	char marker[4] UNTERMINATED;
 	uint32_t head_checksum; /* of the rest of this header, and the head */
 	uint16_t type;
 	uint16_t head_size;

@@ -115,7 +115,7 @@ void web_page_deinit(struct web_page *page)
 /* Returns what follows the mark. */
 static const char *print_until(const char *text, const char *mark)
 {
-	const char *found = must(strstr(text, mark));
+	const char *found = must((char *)strstr(text, mark));
 
 	out_bytes(text, (size_t)(found - text));
 	return found + strlen(mark);
