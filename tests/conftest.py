@@ -158,6 +158,14 @@ def build(*sources, style="cyg", compiler="gcc", flags=(), output=None):
     return f"./{output}"
 
 
+@functools.cache
+def pg_style(compiler="gcc"):
+    """The style that plain -pg gives: some builds of gcc 16 default to -mfentry."""
+    code = subprocess.run([*compiler_command(compiler, False), "-pg", "-S", "-o-", "-xc", "-"],
+                          input=b"void f(void) {}", capture_output=True, check=True).stdout
+    return "fentry" if b"__fentry__" in code else "pg"
+
+
 def untraced(*command, **options):
     """The output of a run that must succeed."""
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True,

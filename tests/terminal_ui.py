@@ -55,7 +55,10 @@ class Terminal:
 
     def start(self, arguments="", *texts, before=""):
         """Notes its process id, its stderr, and the terminal's modes before it."""
+        # Some versions of ncurses keep memory that delscreen does not free.
+        Path("leaks").write_text("leak:libncursesw\n")
         Path("start").write_text(f"stty -g >modes; echo $$ >pid; {before}\n"
+                                 "export LSAN_OPTIONS=suppressions=leaks:print_suppressions=0\n"
                                  f"exec {shlex.quote(self.ftr.path)} tui {arguments} 2>stderr\n")
         return self.run("sh start", *(texts or ["? help"]))
 

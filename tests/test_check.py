@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from conftest import BUILD, ROOT, build
+from conftest import BUILD, ROOT, build, pg_style
 
 HOOKS = {"cyg": "cyg", "pg": "mcount", "fentry": "fentry"}
 FLAGS = {"cyg": "-finstrument-functions", "pg": "-pg", "fentry": "-pg -mfentry"}
@@ -62,6 +62,7 @@ def test_hooks_are_found(optimised_ftr, compiler, style, flags):
     check = optimised_ftr.json("check", program)
     module = check["modules"][0]
     assert check["obstacle"] is None
+    style = pg_style(compiler) if style == "pg" else style
     assert (module["hooks"], module["flags"]) == ([HOOKS[style]], FLAGS[style])
     assert counts(module) == (4, 6)
     assert [(source["path"], *counts(source)) for source in module["sources"]] == [
@@ -74,7 +75,7 @@ def test_hooks_are_found(optimised_ftr, compiler, style, flags):
 def test_hooks_that_are_called_in_other_ways(optimised_ftr, style, flags):
     program = build("three_calls.c", style=style, flags=flags.split())
     module = optimised_ftr.json("check", program)["modules"][0]
-    assert module["hooks"] == [HOOKS[style]]
+    assert module["hooks"] == [HOOKS[pg_style() if style == "pg" else style]]
     assert [counts(source) for source in module["sources"]
             if str(source["path"]).endswith("three_calls.c")] == [(3, 3)]
 
@@ -91,9 +92,10 @@ def test_text(ftr):
     program = link(compile_text("with.c", MAIN, "pg"),
                    compile_text("without.c", functions("b", 3), None))
     lines = ftr("check", program).stdout.splitlines()
-    assert lines[2].split() == ["mcount", "1", "4", "25.00%", "./app"]
-    assert lines[-3:] == ["Source files of ./app without hooks; compile them with -pg:",
-                          "  Functions  File", f"          3  {os.getcwd()}/without.c"]
+    assert lines[2].split() == [HOOKS[pg_style()], "1", "4", "25.00%", "./app"]
+    assert lines[-3:] == [
+        f"Source files of ./app without hooks; compile them with {FLAGS[pg_style()]}:",
+        "  Functions  File", f"          3  {os.getcwd()}/without.c"]
 
 
 @pytest.mark.parametrize("flags, text", [
@@ -158,7 +160,7 @@ def test_libraries(ftr):
                     flags=["-L.", "-lhooked", "-lplain", "-Wl,-rpath,$ORIGIN"])
     modules = {Path(module["path"]).name: (module["hooks"], *counts(module))
                for module in ftr.json("check", program)["modules"]}
-    assert modules.items() >= {"app": ([], 0, 1), "libhooked.so": (["mcount"], 2, 2),
+    assert modules.items() >= {"app": ([], 0, 1), "libhooked.so": ([HOOKS[pg_style()]], 2, 2),
                                "libplain.so": ([], 0, 2)}.items()
     assert "libc.so.6" in modules
     assert ftr.json("check", "libplain.so")["obstacle"] is None

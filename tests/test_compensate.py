@@ -5,7 +5,7 @@ import random
 import pytest
 
 import tracefile
-from conftest import STYLES, build
+from conftest import STYLES, build, pg_style
 from tracefile import Blocked, Function, Pause, Trace, TracerWork, call
 
 INLINED, TAIL = 2, 1
@@ -120,6 +120,7 @@ def test_trace_without_costs_says_so(ftr):
 def test_record_measures_the_hooks_in_use(optimised_ftr, style, options, name):
     optimised_ftr("record", *options, build("throws.cpp", style=style))
     costs = {cost["hook"]: cost for cost in optimised_ftr.json("info")["hook_costs"]}
+    name = "fentry" if (name, pg_style()) == ("mcount", "fentry") else name
     assert set(costs) == {name, "libcall"}
     assert all(cost["samples"] and cost["inside_ps"] <= cost["call_ps"] for cost in costs.values())
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import tracefile
-from conftest import ROOT, build
+from conftest import ROOT, build, pg_style
 from steered import Steered
 from tracefile import (GAP_DISK, GAP_MAX_SIZE, GAP_OFF, MS, SYSCALL, US, Blocked, Function,
                        Preempted, Sum, Trace, call)
@@ -135,7 +135,8 @@ def test_a_real_run(ftr):
     assert info["machine"]["host"] == os.uname().nodename
     assert info["file_bytes"] == os.path.getsize("ftr.data")
     assert [module["hooks"] for module in info["modules"]
-            if module["path"] == os.path.abspath(program)] == [["mcount", "libcall"]]
+            if module["path"] == os.path.abspath(program)] == [
+        [{"pg": "mcount"}.get(pg_style(), "fentry"), "libcall"]]
     assert info["times"]["wall_ns"] == sum(
         info["times"][f"{part}_ns"] for part in ("before", "inside", "between", "after"))
 

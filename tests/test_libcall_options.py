@@ -2,9 +2,11 @@
 
 import os
 import re
+import shutil
 from pathlib import Path
 
 import tracefile
+from conftest import untraced
 from libcalls import (CALLBACK_PATHS, LIBC, LIBCALLEE, build_callee, build_caller, calls_into,
                       paths, record, replay)
 from tracefile import Function, call
@@ -132,7 +134,8 @@ def test_sqlite(optimised_ftr):
         create index i on t(text);
         select count(*), sum(x), max(text), avg(x) from t;""")
     assert output == "1000|500500|00999|500.5\n"
-    assert calls["sqlite3_step"] and calls["malloc"]
+    assert calls["malloc"]
+    assert "sqlite3_step" in calls or "libsqlite3" not in untraced("ldd", shutil.which("sqlite3"))
 
 
 def test_git(optimised_ftr):

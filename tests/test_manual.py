@@ -16,7 +16,8 @@ def sections_of(page):
     shown = run("man", "--warnings=w", "-l", BUILD / "man" / page, env={**PLAIN, "MANWIDTH": "80"})
     assert shown.stderr == ""
     assert max(map(len, shown.stdout.splitlines())) <= 80
-    return dict(re.findall(r"^([A-Z ]+)\n((?: .*\n|\n)*)", shown.stdout, re.MULTILINE))
+    unhyphenated = re.sub("\u2010\n +", "", shown.stdout)
+    return dict(re.findall(r"^([A-Z ]+)\n((?: .*\n|\n)*)", unhyphenated, re.MULTILINE))
 
 
 def squeezed(text):

@@ -16,7 +16,8 @@ each_way = pytest.mark.parametrize("style, options", WAYS.values(), ids=WAYS)
 
 def steady(report):
     """Without what differs between any two runs, or ftr's own lines."""
-    lines = [line for line in report.splitlines() if not line.startswith("ftr: ")]
+    lines = [line for line in report.splitlines()
+             if not line.startswith("ftr: ") and "<unknown module>" not in line]
     text = re.split("Shadow bytes", "\n".join(lines))[0]
     return re.sub(r"(?<!\+)0x[0-9a-f]+|==\d+==|[pt]id=\d+", "", text)
 

@@ -44,7 +44,8 @@ def by_strace(*command):
     subprocess.run(["strace", "-f", "-c", "-U", "name,calls,errors", "-o", "counts", *command],
                    stdin=subprocess.DEVNULL, capture_output=True, check=True)
     rows = [line.split() + ["0"] for line in Path("counts").read_text().splitlines()[2:-2]]
-    return {row[0]: (int(row[1]), int(row[2])) for row in rows}
+    # Only newer versions count a call that has no name.
+    return {row[0]: (int(row[1]), int(row[2])) for row in rows if not row[0].startswith("syscall_")}
 
 
 def assert_equals_strace(ftr, expected):

@@ -36,6 +36,8 @@ def trace(ftr, *arguments, only="t_"):
         elif line.endswith(";"):
             calls.append(line[:-1])
     calls = [re.sub(r"^(\w+)(\.\w+)+", r"\1", call) for call in calls]
+    # Rust's newer mangling puts a method's type in brackets.
+    calls = [re.sub(r"^<([\w:]+)>", r"\1", call) for call in calls]
     return [call for call in calls if re.match(rf"(\w+::)*~?({only})", call)], said
 
 
