@@ -173,7 +173,8 @@ def test_live_replays_and_leaves_nothing(ftr, command):
 
 
 def test_a_program_alone_means_live(ftr):
-    assert "|     inner();\n" in ftr(build("three_calls.c")).stdout
+    """The call has a body if it was preempted."""
+    assert "|     inner()" in ftr(build("three_calls.c")).stdout
 
 
 def test_live_keeps_a_named_trace(ftr):
