@@ -299,9 +299,16 @@ static uint32_t add_resumption(struct catalog *catalog, const struct catalog_cod
 {
 	const uint32_t index = ftr_address_module(part->start);
 	const struct catalog_module *module = catalog_module(catalog, index);
+
+	/* The search for a name is linear, and with other hooks every site in the part would ask.
+	 */
+	if (!(has_exit_hook || module->has_cyg_hooks) ||
+	    map_get(&catalog->first_places, part->start))
+		return 0;
+
 	const struct symbol *whole = coroutine_of(&module->symtab, part->name);
 
-	if (!whole || map_get(&catalog->first_places, part->start))
+	if (!whole)
 		return 0;
 
 	const struct catalog_code function = { .start = ftr_address_make(index, whole->address) };
@@ -378,6 +385,7 @@ static void describe_entry(struct catalog *catalog, const struct ftr_site *share
 			catalog_module(catalog, ftr_address_module(shared->hook));
 
 		module->has_hooks = module->wants_lines = true;
+		module->has_cyg_hooks |= site->role == ROLE_ENTER;
 		/* Only a resumption has no caller. */
 		if (site->role == ROLE_ENTER && shared->caller && host.start != function.start)
 			site->within = resumption_of(catalog, &host, false);

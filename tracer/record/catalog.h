@@ -28,6 +28,7 @@ struct catalog_module {
 	bool symbols_wanted; /* for sites */
 	bool has_spots;
 	bool has_hooks; /* or patches, that have run */
+	bool has_cyg_hooks; /* likewise */
 	bool wants_lines; /* it has hooks or spots, or has made library calls */
 	struct map moved_calls; /* by return address */
 	struct map import_names; /* offsets in import_text, plus one, by GOT slot */
