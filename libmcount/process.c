@@ -11,9 +11,6 @@
 #include "thread.h"
 #include "watched.h"
 
-/* With this bit, the id equals no thread's gate. */
-#define ID_CLOSED 0x40000000U
-
 struct process_page process_page;
 
 /* Not wiped by a fork, so in a new child these describe the parent. */
@@ -48,7 +45,7 @@ uint64_t process_foreign_namespace(void)
 
 static uint32_t current_id(void)
 {
-	return this_thread.vfork_depth ? this_thread.vfork_process : process_page.id;
+	return this_thread.vfork_depth ? this_thread.vfork_process : process_id();
 }
 
 void process_notify(const struct notice *notice)
@@ -98,12 +95,12 @@ void process_close_fast_paths(void)
 	if (this_thread.vfork_depth)
 		thread_allow_fast_paths(false);
 	else
-		__atomic_store_n(&process_page.id, process_page.id | ID_CLOSED, __ATOMIC_SEQ_CST);
+		__atomic_store_n(&process_page.id, process_page.id | PROCESS_CLOSED, __ATOMIC_SEQ_CST);
 }
 
 void process_reopen_fast_paths(void)
 {
-	__atomic_and_fetch(&process_page.id, ~ID_CLOSED, __ATOMIC_SEQ_CST);
+	__atomic_and_fetch(&process_page.id, ~PROCESS_CLOSED, __ATOMIC_SEQ_CST);
 }
 
 /* Shared memory cannot be wiped, so a system that accepts the advice for it ignores the advice. */
@@ -148,7 +145,7 @@ uint32_t process_announce(void)
 		foreign_pids = in_another_pid_namespace();
 		if (!__atomic_compare_exchange_n(&process_page.id, &none, id, false,
 						 __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
-			return none;
+			return none & ~PROCESS_CLOSED;
 		last_announced = id;
 	}
 	send_announcement(parent);

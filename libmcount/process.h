@@ -11,10 +11,19 @@
 /* The kernel wipes this page in a forked child, however the fork was made. */
 struct process_page {
 	_Alignas(FTR_LARGEST_PAGE) uint32_t id; /* 0 until announced */
+	int32_t sandbox_holds; /* see sandbox_hold */
 	bool populated[FTR_LARGE_CHUNKS]; /* a child does not inherit shared pages' mappings */
 };
 
 extern struct process_page process_page;
+
+/* With this bit, the page's id equals no thread's gate. It is still the same process. */
+#define PROCESS_CLOSED 0x40000000U
+
+static inline uint32_t process_id(void)
+{
+	return __atomic_load_n(&process_page.id, __ATOMIC_RELAXED) & ~PROCESS_CLOSED;
+}
 
 /* Returns the process's id, and tells the recorder of the process if it is new. */
 uint32_t process_announce(void);

@@ -18,6 +18,7 @@
 #define MAX_INSTRUCTIONS 32768
 /* Time for other threads to leave a hook's slow path, since the filter may bind them too. */
 #define SETTLING_NS 2000000
+#define MAX_SETTLINGS 500
 /* Stands for an address, or another argument that a filter cannot sensibly test. */
 #define ANY 0x10000
 
@@ -140,6 +141,23 @@ static uint32_t append(const struct sock_fprog *filter)
 	return length;
 }
 
+/* This counts and then looks at the flag; stop_tracing sets the flag and then looks at the count. */
+bool sandbox_hold(void)
+{
+	if (sandbox_has_stopped_tracing())
+		return false;
+	__atomic_add_fetch(&process_page.sandbox_holds, 1, __ATOMIC_SEQ_CST);
+	if (!__atomic_load_n(&sandbox.has_stopped_tracing, __ATOMIC_SEQ_CST))
+		return true;
+	sandbox_release();
+	return false;
+}
+
+void sandbox_release(void)
+{
+	__atomic_sub_fetch(&process_page.sandbox_holds, 1, __ATOMIC_RELEASE);
+}
+
 /* Everything that needs a system call or the clock must be done while that is still allowed. */
 static void stop_tracing(int forbidden)
 {
@@ -148,8 +166,11 @@ static void stop_tracing(int forbidden)
 	process_notify(&(struct notice){ .kind = FTR_NOTICE_SANDBOXED, .id = forbidden });
 	__atomic_store_n(&sandbox.has_stopped_tracing, true, __ATOMIC_SEQ_CST);
 	process_close_fast_paths();
-	if (!__libc_single_threaded)
+	for (int i = 0; i < MAX_SETTLINGS && !__libc_single_threaded; i++) {
 		SYSCALL(SYS_nanosleep, &(struct timespec){ .tv_nsec = SETTLING_NS });
+		if (__atomic_load_n(&process_page.sandbox_holds, __ATOMIC_SEQ_CST) <= 0)
+			break;
+	}
 }
 
 struct sandbox sandbox_enter(const struct sock_fprog *filter)

@@ -30,6 +30,13 @@ static inline bool sandbox_exists(void)
 	return __atomic_load_n(&sandbox.length, __ATOMIC_ACQUIRE) || sandbox.forbids_all;
 }
 
+/*
+ * Makes another thread that is about to stop tracing wait, for a second at most, until the release.
+ * A thread that its filter overtook could not unblock its signals. False if tracing has stopped.
+ */
+bool sandbox_hold(void);
+void sandbox_release(void);
+
 /* A system call, if it is allowed. */
 long sandbox_syscall(long number, long a, long b, long c, long d, long e, long f);
 

@@ -29,7 +29,7 @@ static pthread_key_t end_key = KEYS_WITHOUT_MALLOC;
 
 bool thread_has_stream(void)
 {
-	return this_thread.stream && this_thread.process == process_page.id;
+	return this_thread.stream && this_thread.process == process_id();
 }
 
 void thread_allow_fast_paths(bool allowed)
@@ -68,7 +68,7 @@ static uint32_t begin_stream(void)
 
 	struct ftr_chunk *chunk = &shared->chunks[number];
 
-	this_thread.process = process_page.id;
+	this_thread.process = process_id();
 	this_thread.stream = session_new_id(&shared->last_stream);
 	this_thread.chunks_taken = 0;
 	thread_allow_fast_paths(true);
@@ -145,7 +145,7 @@ static void watch_own_end(void)
 
 static bool refill(void)
 {
-	if (sandbox_has_stopped_tracing())
+	if (!sandbox_hold())
 		return false;
 
 	uint64_t start = clock_now(), mask = kernel_block_signals();
@@ -167,6 +167,7 @@ static bool refill(void)
 			watch_own_end();
 	}
 	kernel_restore_signals(mask);
+	sandbox_release();
 	return ready;
 }
 
