@@ -48,7 +48,7 @@ RUNTIME_CODE = $(GUEST_CODE) -mgeneral-regs-only -ffreestanding -fno-stack-prote
 RUNTIME_CODE_aarch64 = -mno-outline-atomics -mbranch-protection=bti -ffixed-x18 -fno-omit-frame-pointer
 
 objects = $(patsubst %,$(BUILD)/%.o,$(1))
-TRACER_SOURCES = $(wildcard tracer/*/*.c)
+TRACER_SOURCES = $(wildcard tracer/*/*.c tracer/*/*/*.c)
 RUNTIME_SOURCES = $(wildcard libmcount/*.c libmcount/wrap/*.c libmcount/plan/*.c libmcount/arch/$(ARCH)/*.[cS])
 # A static program has no loader, and no second definition for a wrapper to call.
 STATIC_SOURCES = $(filter-out libmcount/wrap/% libmcount/plan/% %/loader.S,$(RUNTIME_SOURCES))
@@ -67,9 +67,10 @@ $(BUILD)/libpython-hooks/%.o: libpython-hooks/% $(CONFIG) Makefile
 	$(CC) $(COMMON_FLAGS) $(GUEST_CODE) -fno-plt -MMD -MP -c $< -o $@
 
 # Merging neighbouring fields into vectors makes loads stall on the narrower stores before them.
+# Only the sanitized builds run the assertions.
 $(BUILD)/%.o: % $(CONFIG) Makefile
 	@mkdir -p $(@D)
-	$(CC) $(TRACER_FLAGS) $(CFLAGS) -fno-tree-slp-vectorize $(SANITIZE) -MMD -MP -c $< -o $@
+	$(CC) $(TRACER_FLAGS) $(CFLAGS) -fno-tree-slp-vectorize $(or $(SANITIZE),-DNDEBUG) -MMD -MP -c $< -o $@
 
 # The compiler does not list the files that the assembler includes.
 WEB_FILES = $(shell find tracer -name '*.js' -o -name '*.css' -o -name '*.html')
@@ -129,5 +130,5 @@ bench: all
 include packaging.mk
 -include tests/tests.mk
 -include $(wildcard $(foreach top,tracer libmcount small/libmcount libpython-hooks tests, \
-	$(addprefix $(BUILD)/$(top)/,*.d */*.d arch/*/*.d)))
+	$(addprefix $(BUILD)/$(top)/,*.d */*.d */*/*.d)))
 endif

@@ -58,8 +58,9 @@ include tests/arm64/arm64.mk
 include tests/systems/systems.mk
 
 C_FILES = $(shell find include libmcount libpython-hooks tracer tests bench examples -name '*.[ch]')
-SHELL_FILES = tests/arm64/run tests/systems/in-debian configure .ci/run $(wildcard scripts/* examples/*/run) examples/cpython/build completion/ftr.bash \
+SHELL_FILES = tests/arm64/run tests/systems/in-debian configure .ci/run $(wildcard scripts/install-* examples/*/run) examples/cpython/build completion/ftr.bash \
 	packaging/installer tests/traces/record
+PYTHON_SCRIPTS = scripts/check-layers
 TIDY = $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 
 # How many states the analyser explores in each function. Its own default, 225000, takes minutes more.
@@ -86,10 +87,10 @@ format-web:
 	$(BIOME) check --write --no-errors-on-unmatched tracer
 
 lint: $(TIDY) lint-web
-	$(PYTHON) tests/check_includes.py
+	scripts/check-layers
 	clang-format --dry-run -Werror $(C_FILES)
-	$(PYTHON) -m flake8 --max-line-length 100 tests bench examples
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy bench examples
+	$(PYTHON) -m flake8 --max-line-length 100 tests bench examples $(PYTHON_SCRIPTS)
+	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy bench examples $(PYTHON_SCRIPTS)
 	shellcheck $(SHELL_FILES)
 
 format: format-web

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "commands/commands.h"
-#include "commands/completion.h"
-#include "commands/uftrace_advice.h"
-#include "symbols/program.h"
+#include "options/completion.h"
+#include "options/uftrace_advice.h"
+#include "symbols/program/program.h"
 
 static void print_help(FILE *file)
 {

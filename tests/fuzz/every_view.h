@@ -1,7 +1,7 @@
 /* Runs the views and exports over a selection, in styles that two bytes choose. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/read/selection.h"
 
 /* Aborts if the events are not as the views need them. */
 void show_all(struct selection *selection, uint8_t choice, uint8_t more);

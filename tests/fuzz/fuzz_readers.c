@@ -6,7 +6,7 @@
 #include "commands/commands.h"
 #include "every_view.h"
 #include "fuzzed_trace.h"
-#include "trace/merge.h"
+#include "trace/merge/merge.h"
 
 /* One input in this many is merged with its own second half, since that takes longer. */
 #define MERGED_SHARE 4

@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 #include "unit.h"
 
 static const char *const symbols[] = {

@@ -1,10 +1,10 @@
 /* The commands, and the groups of options that several of them take. */
 #pragma once
 
-#include "commands/filters.h"
-#include "commands/numbers.h"
+#include "options/filters.h"
+#include "options/numbers.h"
 #include "record/recorder.h"
-#include "view/output.h"
+#include "output/output.h"
 #include "view/replay.h"
 
 extern const struct command record_command, replay_command, report_command, graph_command,

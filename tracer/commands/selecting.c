@@ -1,5 +1,5 @@
 /* Opens traces, and selects from them what the options ask for. */
-#include "analysis/trace_rules.h"
+#include "analysis/read/trace_rules.h"
 #include "base/text.h"
 #include "commands/commands.h"
 

@@ -2,11 +2,11 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/arcs.h"
-#include "analysis/tree_samples.h"
+#include "analysis/profile/arcs.h"
+#include "analysis/profile/tree_samples.h"
 #include "base/text.h"
 #include "export/sums.h"
-#include "view/output.h"
+#include "output/output.h"
 
 /* Readers take a function's total from its callers, so the outermost calls need one too. */
 #define ROOT_NAME "<program>"

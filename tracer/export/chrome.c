@@ -9,7 +9,7 @@
 #include "export/export.h"
 #include "export/slices.h"
 #include "view/heading.h"
-#include "view/output.h"
+#include "output/output.h"
 
 /* So that the file stays under the 512 MB that a browser can hold as one string. */
 #define MOST_SLICES 2000000

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/read/selection.h"
 
 struct export_request {
 	const char *function; /* the operand; or NULL */

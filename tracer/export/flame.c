@@ -3,12 +3,12 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/outline.h"
+#include "analysis/profile/outline.h"
 #include "base/embed.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "export/xml.h"
-#include "view/output.h"
+#include "output/output.h"
 
 EMBED(flame_script, "tracer/export/flame.js");
 EMBED(flame_style, "tracer/export/flame.css");

@@ -1,13 +1,13 @@
 /* Folded stacks, as flamegraph.pl reads them: a line for each path, with its self time. */
 #include <inttypes.h>
 
-#include "analysis/outline.h"
+#include "analysis/profile/outline.h"
 #include "base/bytes.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "export/sums.h"
 #include "view/heading.h"
-#include "view/output.h"
+#include "output/output.h"
 
 /* A browser's strings end at 512 MB, and its viewers read the file as one. */
 #define VIEWABLE_BYTES 500000000

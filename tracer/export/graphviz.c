@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "export/diagram.h"
 #include "export/xml.h"
-#include "view/output.h"
+#include "output/output.h"
 
 /* dot reads no string of more than 16,384 bytes, but joins strings with a plus. */
 #define LONGEST_STRING 2000

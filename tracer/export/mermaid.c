@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "export/diagram.h"
-#include "view/output.h"
+#include "output/output.h"
 
 /* Mermaid's defaults, which a diagram cannot raise for itself. */
 #define MOST_EDGES 500

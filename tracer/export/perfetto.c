@@ -5,7 +5,7 @@
 #include "export/export.h"
 #include "export/protobuf.h"
 #include "export/slices.h"
-#include "view/output.h"
+#include "output/output.h"
 
 /* So that the trace processor stays within the 2 GB that browsers give it. */
 #define MOST_SLICES 5000000

@@ -1,9 +1,9 @@
 /* pprof's profile.proto: a sample for each path, with its calls and its self time. */
-#include "analysis/outline.h"
+#include "analysis/profile/outline.h"
 #include "base/text.h"
 #include "export/protobuf.h"
 #include "export/sums.h"
-#include "view/output.h"
+#include "output/output.h"
 
 enum profile_field {
 	PROFILE_SAMPLE_TYPE = 1,

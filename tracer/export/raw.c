@@ -1,12 +1,12 @@
 /* Every event on a line of its own, a thread at a time: for grep, awk, and looking into a trace. */
 #include <inttypes.h>
 
-#include "analysis/marks.h"
+#include "analysis/read/marks.h"
 #include "base/text.h"
 #include "export/export.h"
 #include "trace/samples.h"
 #include "view/heading.h"
-#include "view/output.h"
+#include "output/output.h"
 #include "view/values.h"
 
 static const struct {

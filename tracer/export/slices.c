@@ -2,11 +2,11 @@
 
 #include <sys/param.h>
 
-#include "analysis/marks.h"
+#include "analysis/read/marks.h"
 #include "base/text.h"
 #include "trace/snapshot_text.h"
 #include "view/heading.h"
-#include "view/output.h"
+#include "output/output.h"
 #include "view/values.h"
 
 const char *const category_names[CATEGORIES] = {

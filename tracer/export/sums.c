@@ -2,8 +2,8 @@
 
 #include <math.h>
 
-#include "analysis/overhead.h"
-#include "analysis/subject.h"
+#include "analysis/overhead/overhead.h"
+#include "analysis/profile/subject.h"
 #include "base/text.h"
 #include "view/heading.h"
 

@@ -1,7 +1,7 @@
 /* What the exports of summed calls share: the tree that `graph` shows, and what to say of it. */
 #pragma once
 
-#include "analysis/paths.h"
+#include "analysis/profile/paths.h"
 #include "base/error.h"
 #include "export/export.h"
 

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/read/selection.h"
 
 struct track {
 	uint32_t thread; /* in the trace */

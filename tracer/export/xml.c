@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "base/text.h"
-#include "view/output.h"
+#include "output/output.h"
 
 void out_xml(const char *text, size_t most)
 {

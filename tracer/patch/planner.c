@@ -4,7 +4,7 @@
 #include "patch/late_hooks.h"
 #include "patch/libcalls.h"
 #include "symbols/coverage.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 #include "symbols/stubs.h"
 
 #define START_HOOK "__gmon_start__"

@@ -4,7 +4,7 @@
 #include "patch/flow.h"
 #include "patch/patcher.h"
 #include "patch/return_address.h"
-#include "symbols/stack_readers.h"
+#include "symbols/program/stack_readers.h"
 
 enum skip_reason {
 	SKIP_NONE,

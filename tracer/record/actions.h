@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/filter.h"
+#include "filter/filter.h"
 #include "patch/planner.h"
 #include "record/catalog.h"
 #include "record/timebase.h"

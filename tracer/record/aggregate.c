@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "record/stream.h"
-#include "trace/kept.h"
+#include "trace/memory_records.h"
 
 /* Of the ended threads of a run: this many brief ones and as many long ones keep their own paths.
  */

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "record/drain.h"
 #include "record/stream.h"
-#include "trace/kept.h"
+#include "trace/memory_records.h"
 #include "trace/path_blocks.h"
 
 #define SAVE_NS (3 * NS_PER_SECOND)

@@ -12,7 +12,7 @@
 #include "record/signals.h"
 #include "record/snapshot.h"
 #include "record/stream.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 
 #define MOST_CLIENTS 64
 

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "trace/kept.h"
+#include "trace/memory_records.h"
 
 struct destination {
 	int fd; /* of the trace; each save changes it */

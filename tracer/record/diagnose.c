@@ -1,13 +1,13 @@
 #include "record/diagnose.h"
 
-#include "analysis/advice.h"
-#include "analysis/survey.h"
+#include "survey/advice.h"
+#include "survey/survey.h"
 #include "base/text.h"
 #include "record/diagnose_plans.h"
 #include "record/diagnose_rules.h"
 #include "record/note.h"
-#include "symbols/demangle.h"
-#include "symbols/libraries.h"
+#include "symbols/demangle/demangle.h"
+#include "symbols/program/libraries.h"
 
 #define COVERAGE_SAMPLE 200
 /* Where source files are unknown, fewer functions without hooks may just have opted out. */

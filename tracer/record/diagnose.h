@@ -2,7 +2,7 @@
 #pragma once
 
 #include "record/recording.h"
-#include "symbols/program.h"
+#include "symbols/program/program.h"
 
 /* After the streams have ended. */
 void diagnose(struct recording *recording, const char *program, enum program_kind kind);

@@ -1,6 +1,6 @@
 #include "record/diagnose_plans.h"
 
-#include "analysis/advice.h"
+#include "survey/advice.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "record/diagnose_rules.h"

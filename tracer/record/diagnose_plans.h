@@ -2,6 +2,6 @@
 #pragma once
 
 #include "record/recording.h"
-#include "symbols/program.h"
+#include "symbols/program/program.h"
 
 void explain_plans(struct recording *recording, enum program_kind kind);

@@ -1,10 +1,10 @@
 #include "record/diagnose_rules.h"
 
-#include "analysis/unmatched.h"
+#include "filter/unmatched.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "record/note.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 
 #define MOST_CAVEATS 10
 

@@ -7,7 +7,7 @@
 #include "patch/late_hooks.h"
 #include "record/mapped_file.h"
 #include "record/stream.h"
-#include "symbols/stack_readers.h"
+#include "symbols/program/stack_readers.h"
 
 #define CHUNKS_PER_TURN 16
 

@@ -8,7 +8,7 @@
 #include "record/drain.h"
 #include "record/stream.h"
 #include "record/thread_names.h"
-#include "trace/excerpt.h"
+#include "trace/ring_snapshot.h"
 
 /* So many of the latest are kept although no block needs them. */
 #define RECENT_PROCESSES 256

@@ -6,7 +6,7 @@
 
 #include "record/destination.h"
 #include "record/recording.h"
-#include "trace/kept.h"
+#include "trace/memory_records.h"
 #include "trace/ring.h"
 
 struct flight {

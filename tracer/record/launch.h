@@ -6,7 +6,7 @@
 
 #include "record/pinning.h"
 #include "record/segment.h"
-#include "symbols/program.h"
+#include "symbols/program/program.h"
 
 /* What to put in LD_PRELOAD for the program, which the caller frees; or NULL. */
 char *launch_find_runtime(const struct program *program, bool with_python);

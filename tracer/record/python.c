@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "symbols/program.h"
+#include "symbols/program/program.h"
 
 static bool has_python_ending(const char *path)
 {

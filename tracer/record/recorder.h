@@ -3,7 +3,7 @@
 
 #include <ftr/protocol.h>
 
-#include "analysis/rules.h"
+#include "filter/rules.h"
 #include "patch/choice.h"
 #include "record/counters.h"
 #include "record/pinning.h"

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 
 #define MOST_FUNCTIONS (1 << 24)
 

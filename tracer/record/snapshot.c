@@ -13,7 +13,7 @@
 #include "record/run.h"
 #include "record/stream.h"
 #include "record/supervise.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 #include "trace/snapshot_text.h"
 
 #define NO_RING "the recording has no --ring"

@@ -10,7 +10,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 #include "symbols/lines.h"
 
 #define REGEX_CHARACTERS ".?*+^$|()[]{}\\"

@@ -11,7 +11,7 @@
 
 #include "base/memory.h"
 #include "symbols/symtab.h"
-#include "symbols/trait_methods.h"
+#include "symbols/demangle/trait_methods.h"
 
 /* Begins the qualifier that lists the other functions of a folded one: "f (or g, h)". */
 #define FOLDED_WORD "or "

@@ -3,7 +3,7 @@
 #include <ctype.h>
 
 #include "base/text.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 
 struct variable {
 	uint64_t address, size;

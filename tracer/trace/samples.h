@@ -1,7 +1,7 @@
 /* Where one thread was whenever a counter ran over: writing that to a trace, and reading it. */
 #pragma once
 
-#include "trace/side.h"
+#include "trace/sideband.h"
 
 struct sample {
 	uint64_t time; /* nanoseconds, as in events */

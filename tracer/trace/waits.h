@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trace/event.h"
-#include "trace/side.h"
+#include "trace/sideband.h"
 
 /* Times are nanoseconds, as in events. */
 struct wait {

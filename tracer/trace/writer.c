@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "trace/event.h"
-#include "trace/kept.h"
+#include "trace/memory_records.h"
 #include "trace/ring.h"
-#include "trace/room.h"
+#include "trace/quota.h"
 
 /* Each write claims this much more of the disk, so that the final record fits when it is full. */
 #define RESERVE 192

@@ -1,7 +1,7 @@
 /* The rows of a tree whose nodes open and close. No recursion is used. */
 #pragma once
 
-#include "analysis/outline.h"
+#include "analysis/profile/outline.h"
 
 struct fold_row {
 	uint32_t node;

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "analysis/overhead.h"
+#include "analysis/overhead/overhead.h"
 #include "base/text.h"
 #include "view/heading.h"
 

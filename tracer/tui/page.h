@@ -1,9 +1,9 @@
 /* A page is a list of rows with a cursor. Each kind starts its own structure with a struct page. */
 #pragma once
 
-#include "analysis/listings.h"
+#include "analysis/source/listings.h"
 #include "base/units.h"
-#include "tui/pen.h"
+#include "tui/painter.h"
 
 /* In the order of their keys. */
 enum tab {

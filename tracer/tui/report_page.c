@@ -1,7 +1,7 @@
 /* The table of functions, with one set of columns at a time. */
 #include <sys/param.h>
 
-#include "analysis/shares.h"
+#include "analysis/profile/attribution.h"
 #include "base/text.h"
 #include "tui/page.h"
 #include "view/heading.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tui/page.h"
-#include "view/transcript.h"
+#include "output/transcript.h"
 
 /*
  * Takes over the transcript. The model gives all but the kind and the rows. Lines that start with

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "tui/pen.h"
+#include "tui/painter.h"
 
 #define HEAD_ROWS 2
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "analysis/paths.h"
+#include "analysis/profile/paths.h"
 #include "tui/folds.h"
 #include "tui/page.h"
 

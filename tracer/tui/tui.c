@@ -1,12 +1,12 @@
 #include "tui/tui.h"
 
-#include "analysis/subject.h"
+#include "analysis/profile/subject.h"
 #include "base/progress.h"
 #include "base/text.h"
 #include "tui/frame.h"
 #include "tui/messages.h"
 #include "tui/moves.h"
-#include "view/output.h"
+#include "output/output.h"
 
 #define MOST_VISITS 64
 #define LONGEST_SOUGHT 255

@@ -1,7 +1,7 @@
 /* The terminal UI: its keys, and the way from page to page and back. */
 #pragma once
 
-#include "analysis/listings.h"
+#include "analysis/source/listings.h"
 
 /*
  * Runs until the user quits, between messages_begin and messages_end. It starts with the tree under

@@ -3,7 +3,7 @@
 #include <limits.h>
 
 #include "base/text.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 #include "values/abi.h"
 #include "values/die.h"
 #include "values/evidence.h"

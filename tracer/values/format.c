@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 #include "trace/annotation.h"
 #include "values/pen.h"
 #include "values/shown.h"

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "symbols/debug_info.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 #include "symbols/variables.h"
 #include "values/abi.h"
 #include "values/debug_signature.h"

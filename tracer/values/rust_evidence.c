@@ -1,7 +1,7 @@
 #include "values/rust_evidence.h"
 
 #include "base/text.h"
-#include "symbols/demangle.h"
+#include "symbols/demangle/demangle.h"
 #include "values/abi.h"
 #include "values/die.h"
 

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-#include "analysis/aggregates.h"
-#include "analysis/shares.h"
+#include "analysis/read/aggregates.h"
+#include "analysis/profile/attribution.h"
 #include "base/text.h"
 #include "symbols/debug_info.h"
 #include "view/heading.h"
-#include "view/transcript.h"
+#include "output/transcript.h"
 
 #define LONGEST_WHOLE 60 /* rows */
 #define CONTEXT 3

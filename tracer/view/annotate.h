@@ -1,8 +1,8 @@
 /* Listings as text or as JSON. */
 #pragma once
 
-#include "analysis/listings.h"
-#include "view/output.h"
+#include "analysis/source/listings.h"
+#include "output/output.h"
 
 struct annotate_style {
 	bool disassembles; /* a function with no lines is disassembled anyway */

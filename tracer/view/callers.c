@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/subject.h"
+#include "analysis/profile/subject.h"
 #include "base/text.h"
 #include "view/heading.h"
 

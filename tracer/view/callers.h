@@ -1,8 +1,8 @@
 /* A function's direct callers and callees: an entry for each routine of that name. */
 #pragma once
 
-#include "analysis/neighbours.h"
-#include "view/output.h"
+#include "analysis/source/callers.h"
+#include "output/output.h"
 
 enum neighbour_order {
 	NEIGHBOURS_BY_TIME,

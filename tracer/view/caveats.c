@@ -1,10 +1,10 @@
 #include "view/caveats.h"
 
-#include "analysis/name_list.h"
+#include "filter/name_list.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "trace/snapshot_text.h"
-#include "view/output.h"
+#include "output/output.h"
 
 #define MAX_NAMELESS_FILES 8
 #define RECORDERS_WARNING "Warning: "

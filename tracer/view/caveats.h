@@ -3,7 +3,7 @@
 #pragma once
 
 #include "trace/trace.h"
-#include "view/json.h"
+#include "output/json.h"
 
 struct caveat {
 	char *text; /* a sentence that is safe to print */

@@ -5,8 +5,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "symbols/demangle.h"
-#include "view/json.h"
+#include "symbols/demangle/demangle.h"
+#include "output/json.h"
 
 static const char *const kind_names[HOOK_KINDS] = { "cyg", "mcount", "fentry" };
 

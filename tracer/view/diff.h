@@ -1,8 +1,8 @@
 /* A comparison as text, JSON or CSV. */
 #pragma once
 
-#include "analysis/diff.h"
-#include "view/output.h"
+#include "analysis/diff/diff.h"
+#include "output/output.h"
 
 /* Besides the measures. */
 #define DIFF_BY_NAME MEASURES

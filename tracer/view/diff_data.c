@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "view/csv.h"
+#include "output/csv.h"
 #include "view/diff_rows.h"
 #include "view/heading.h"
 

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "analysis/subject.h"
+#include "analysis/profile/subject.h"
 #include "base/text.h"
 #include "view/graph_json.h"
 #include "view/graph_text.h"

@@ -1,10 +1,10 @@
 /* The call tree, whole or under one function. */
 #pragma once
 
-#include "analysis/faults.h"
-#include "analysis/outline.h"
-#include "analysis/paths.h"
-#include "view/output.h"
+#include "analysis/profile/faults.h"
+#include "analysis/profile/outline.h"
+#include "analysis/profile/paths.h"
+#include "output/output.h"
 
 /* In the order of their columns. */
 enum graph_field {

@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-#include "analysis/overhead.h"
-#include "analysis/runs.h"
+#include "analysis/overhead/overhead.h"
+#include "analysis/read/runs.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "view/output.h"
+#include "output/output.h"
 #include "view/snapshot.h"
 
 #define MOST_WORDS_SHOWN 24

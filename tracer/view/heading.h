@@ -1,10 +1,10 @@
 /* What several views say of a trace or a routine in the same words. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/read/selection.h"
 #include "base/units.h"
 #include "view/caveats.h"
-#include "view/json.h"
+#include "output/json.h"
 
 /* After the name of a routine that is_open_ended. */
 #define OPEN_ENDED_MARK " [end inferred]"

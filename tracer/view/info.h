@@ -1,7 +1,7 @@
 /* What was recorded, where, and how completely. */
 #pragma once
 
-#include "analysis/selection.h"
-#include "view/output.h"
+#include "analysis/read/selection.h"
+#include "output/output.h"
 
 void print_info(const struct selection *selection, enum output_format format);

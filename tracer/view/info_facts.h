@@ -1,9 +1,9 @@
 /* What `ftr info` works out before it prints, in either format. */
 #pragma once
 
-#include "analysis/overhead.h"
-#include "analysis/phases.h"
-#include "analysis/usage.h"
+#include "analysis/overhead/overhead.h"
+#include "analysis/overhead/phases.h"
+#include "analysis/overhead/usage.h"
 #include "base/units.h"
 #include "view/info_samples.h"
 

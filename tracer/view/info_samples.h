@@ -2,7 +2,7 @@
 #pragma once
 
 #include "trace/trace.h"
-#include "view/json.h"
+#include "output/json.h"
 
 struct sample_total {
 	uint64_t samples, weight;

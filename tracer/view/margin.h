@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/units.h"
-#include "view/output.h"
+#include "output/output.h"
 #include "view/replay.h"
 
 #define NO_DURATION UINT64_MAX

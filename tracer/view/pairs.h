@@ -1,8 +1,8 @@
 /* The commonest pairs of consecutive calls, or what comes before and after one function. */
 #pragma once
 
-#include "analysis/pairs.h"
-#include "view/output.h"
+#include "analysis/profile/pairs.h"
+#include "output/output.h"
 
 struct pairs_style {
 	enum output_format format;

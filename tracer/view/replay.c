@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/marks.h"
-#include "analysis/repeats.h"
-#include "analysis/timeline.h"
+#include "analysis/read/marks.h"
+#include "analysis/read/repeats.h"
+#include "analysis/read/timeline.h"
 #include "base/text.h"
 #include "view/heading.h"
 #include "view/margin.h"

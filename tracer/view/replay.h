@@ -1,7 +1,7 @@
 /* Every call in the order in which it happened. */
 #pragma once
 
-#include "analysis/selection.h"
+#include "analysis/read/selection.h"
 
 /* Deeper calls show their depth as a number, or output would grow with the square of the depth. */
 #define MOST_INDENTED_LEVELS 1000

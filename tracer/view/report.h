@@ -1,9 +1,9 @@
 /* A table of counts and times, with a row for each function, group of functions or thread. */
 #pragma once
 
-#include "analysis/process_summary.h"
-#include "analysis/sampled_summary.h"
-#include "view/output.h"
+#include "analysis/profile/process_summary.h"
+#include "analysis/profile/sampled_summary.h"
+#include "output/output.h"
 #include "view/report_fields.h"
 
 #define REPORT_MOST_KEYS 16

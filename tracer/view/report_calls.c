@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/runs.h"
+#include "analysis/read/runs.h"
 #include "base/text.h"
 #include "view/heading.h"
 

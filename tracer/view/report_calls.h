@@ -1,8 +1,8 @@
 /* The single calls of one function: a histogram of their durations, or a list of the slowest. */
 #pragma once
 
-#include "analysis/subject.h"
-#include "view/output.h"
+#include "analysis/profile/subject.h"
+#include "output/output.h"
 
 #define MOST_HISTOGRAM_BINS 24
 

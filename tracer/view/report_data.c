@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "view/csv.h"
+#include "output/csv.h"
 #include "view/heading.h"
 #include "view/report.h"
 #include "view/values.h"

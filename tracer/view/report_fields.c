@@ -1,8 +1,8 @@
 #include "view/report_fields.h"
 
-#include "analysis/aggregates.h"
-#include "analysis/faults.h"
-#include "analysis/runs.h"
+#include "analysis/read/aggregates.h"
+#include "analysis/profile/faults.h"
+#include "analysis/read/runs.h"
 
 #define TWINS(field, name, title, key, unit, width)                            \
 	[field] = { "total" name, "Total " title, "total_" key, unit, width }, \

@@ -1,8 +1,8 @@
 /* What a report can show of each row, and when. */
 #pragma once
 
-#include "analysis/grouping.h"
-#include "analysis/selection.h"
+#include "analysis/read/grouping.h"
+#include "analysis/read/selection.h"
 
 /* In the order of their columns. Those of self time mirror those of total time. */
 enum report_field {

@@ -4,7 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "view/csv.h"
+#include "output/csv.h"
 #include "view/heading.h"
 
 static const char *const keys[SYSCALL_FIGURES] = { "total_ns", "calls", "errors", "unfinished" };

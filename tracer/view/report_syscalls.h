@@ -1,8 +1,8 @@
 /* The table of system calls, as text, JSON or CSV. */
 #pragma once
 
-#include "analysis/syscalls.h"
-#include "view/output.h"
+#include "analysis/profile/syscalls.h"
+#include "output/output.h"
 
 /* Top is how many rows to show; 0 for all. */
 void print_syscalls(const struct selection *selection, const struct syscall_table *table,

@@ -2,6 +2,6 @@
 #pragma once
 
 #include "trace/records.h"
-#include "view/json.h"
+#include "output/json.h"
 
 void json_snapshot(struct json *json, const struct trace_snapshot *snapshot);

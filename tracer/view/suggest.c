@@ -2,11 +2,11 @@
 
 #include <sys/param.h>
 
-#include "analysis/budget.h"
+#include "analysis/overhead/budget.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "view/heading.h"
-#include "view/output.h"
+#include "output/output.h"
 
 #define COMMENT_COLUMN 44
 

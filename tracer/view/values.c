@@ -1,7 +1,7 @@
 #include "view/values.h"
 
 #include "base/text.h"
-#include "view/output.h"
+#include "output/output.h"
 
 static const struct {
 	const char *name, *style;

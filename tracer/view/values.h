@@ -1,8 +1,8 @@
 /* An event's annotations as text. They come from a file, so any bytes may be given. */
 #pragma once
 
-#include "analysis/annotations.h"
-#include "view/json.h"
+#include "analysis/read/annotations.h"
+#include "output/json.h"
 
 /* Each appends text that is safe to print, with no terminator, and says whether there was any. */
 bool put_arguments(byte_buffer *text, struct cursor items); /* with commas between them */

@@ -1,0 +1,175 @@
+#include "analysis/diff/diff.h"
+
+#include <math.h>
+
+#include "analysis/diff/diff_noise.h"
+
+/* Taking turns cancels most of what the machine does, so less is enough to count. */
+#define LEAST_CHANGE 0.05
+#define LEAST_PAIRED_CHANGE 0.02
+
+static void add_row(struct diff *diff, const struct identity *identity, uint32_t parent,
+		    uint32_t old_place)
+{
+	uint32_t depth = identity ? diff->rows.items[parent].depth + 1 : 0;
+
+	vector_push(&diff->rows,
+		    (struct diff_row){ identity, parent, depth, old_place, .new_place = NO_PLACE });
+}
+
+/* The old places keep their numbers as rows. */
+static void join_places(struct diff *diff, const uint32_t *partners)
+{
+	const struct series *old = diff->old, *new = diff->new;
+	AUTO_FREE uint32_t *rows = NEW_ARRAY(uint32_t, new->places.count);
+
+	add_row(diff, NULL, 0, 0);
+	diff->rows.items[0].new_place = 0;
+	for (uint32_t i = 1; i < old->places.count; i++)
+		add_row(diff, &old->identities.all.items[old->places.items[i].identity],
+			old->places.items[i].parent, i);
+	for (uint32_t i = 1; i < new->places.count; i++) {
+		struct series_place place = new->places.items[i];
+		const struct identity *identity = &new->identities.all.items[place.identity];
+
+		rows[i] = map_get(&old->by_parent_and_identity,
+				  map_key(rows[place.parent], partners[place.identity]));
+		if (!rows[i]) {
+			rows[i] = (uint32_t)diff->rows.count;
+			add_row(diff, identity, rows[place.parent], NO_PLACE);
+		}
+		diff->rows.items[rows[i]].identity = identity;
+		diff->rows.items[rows[i]].new_place = i;
+	}
+}
+
+static double amount_of(const struct amounts *amounts, enum measure measure, bool calm)
+{
+	double preempted =
+		calm && measure != MEASURE_CALLS ? (double)amounts->preempted[measure] : 0;
+
+	return fmax((double)amounts->of[measure] - preempted, 0);
+}
+
+void diff_gather(const struct diff *diff, const struct diff_row *row, enum measure measure,
+		 bool calm, double *values)
+{
+	const struct series *sides[] = { diff->old, diff->new };
+	const uint32_t places[] = { row->old_place, row->new_place };
+
+	for (int side = 0; side < 2; side++)
+		vector_each(run, &sides[side]->runs)
+			*values++ = places[side] < run->count ?
+					    amount_of(&run->items[places[side]], measure, calm) :
+					    0;
+}
+
+struct contrast diff_contrast(const struct diff *diff, const double *values, enum measure measure)
+{
+	size_t old_count = diff->old->runs.count;
+	struct two_series samples = { values, values + old_count, old_count, diff->new->runs.count,
+				      diff->request.paired };
+
+	/* Trimmed, a count that flips between two values would often seem constant. */
+	return contrast_of(&samples, measure != MEASURE_CALLS);
+}
+
+static void measure_changes(struct diff *diff)
+{
+	AUTO_FREE double *values = NEW_ARRAY(double, diff_run_count(diff));
+
+	vector_each(row, &diff->rows) {
+		for (int measure = 0; measure < MEASURES; measure++) {
+			diff_gather(diff, row, measure, true, values);
+
+			struct contrast calm = diff_contrast(diff, values, measure);
+
+			diff_gather(diff, row, measure, false, values);
+
+			struct contrast contrast = diff_contrast(diff, values, measure);
+			double scale = measure == MEASURE_CALLS ? 100 : 1;
+
+			/* Rounded here, so that the figures that are shown add up. */
+			row->of[measure] = (struct change){
+				.old = round(contrast.old * scale) / scale,
+				.new = round(contrast.new *scale) / scale,
+				.calm_old = calm.old,
+				.calm_new = calm.new,
+				.margin = contrast_margin(&contrast),
+				.ratio_margin = contrast_ratio_margin(&contrast),
+			};
+		}
+	}
+}
+
+static bool is_large(const struct diff *diff, const struct diff_row *row, enum measure measure)
+{
+	const struct change *part = &row->of[measure], *whole = &diff->rows.items[0].of[measure];
+	double share = diff->request.limits.least_share;
+
+	return part->old >= share * whole->old || part->new >= share * whole->new;
+}
+
+/* A new row has no percentage, and may be only a new name. Its callers answer for it. */
+static bool fails_limit(const struct diff *diff, const struct diff_row *row, enum measure measure)
+{
+	const struct diff_limits *limits = &diff->request.limits;
+	const struct change *change = &row->of[measure];
+
+	if (!limits->given[measure] || row->old_place == NO_PLACE ||
+	    (diff->is_judged && change->verdict != VERDICT_REAL))
+		return false;
+	if (!is_large(diff, row, measure) &&
+	    !(measure == MEASURE_CALLS && is_large(diff, row, MEASURE_TOTAL)))
+		return false;
+	/* To be exactly at the limit passes, however the product is rounded. */
+	return change_size(change) > limits->growth[measure] * change->old * (1 + 1e-12);
+}
+
+static double default_least_change(const struct diff_request *request)
+{
+	double least = request->paired ? LEAST_PAIRED_CHANGE : LEAST_CHANGE;
+
+	for (int measure = 0; measure < MEASURE_CALLS; measure++)
+		if (request->limits.given[measure])
+			least = fmin(least, request->limits.growth[measure]);
+	return least;
+}
+
+void diff_init(struct diff *diff, struct series *old, struct series *new,
+	       const struct diff_request *request)
+{
+	AUTO_FREE uint32_t *partners = match_identities(&old->identities, &new->identities);
+
+	*diff = (struct diff){ old, new, *request,
+			       .is_judged = old->runs.count > 1 && new->runs.count > 1 };
+	diff->request.paired &= old->runs.count == new->runs.count;
+	if (request->least_change < 0)
+		diff->request.least_change = default_least_change(request);
+	join_places(diff, partners);
+	measure_changes(diff);
+	if (diff->is_judged)
+		judge_changes(diff);
+	vector_each(row, &diff->rows)
+		for (int measure = 0; measure < MEASURES; measure++)
+			diff->failures += row->of[measure].fails = fails_limit(diff, row, measure);
+}
+
+void diff_deinit(struct diff *diff)
+{
+	vector_deinit(&diff->rows);
+}
+
+bool diff_row_is_real(const struct diff_row *row)
+{
+	for (int measure = 0; measure < MEASURES; measure++)
+		if (row->of[measure].verdict == VERDICT_REAL)
+			return true;
+	return false;
+}
+
+bool diff_has_limits(const struct diff_limits *limits)
+{
+	return limits->given[MEASURE_TOTAL] || limits->given[MEASURE_SELF] ||
+	       limits->given[MEASURE_CALLS];
+}

@@ -1,0 +1,77 @@
+/* Two series of runs, compared row by row. Every change is new minus old. */
+#pragma once
+
+#include "analysis/diff/diff_series.h"
+#include "analysis/statistics/statistics.h"
+
+enum verdict {
+	VERDICT_UNJUDGED, /* a side has only one run */
+	VERDICT_NOISE,
+	VERDICT_SMALL, /* more than noise, but less than the least change that counts */
+	VERDICT_DRIFT, /* more than noise, but the machine's speed may account for it */
+	VERDICT_REAL,
+};
+
+struct change {
+	double old, new; /* for a typical run */
+	double calm_old, calm_new; /* the same, without the time that it was preempted */
+	double margin, ratio_margin; /* see statistics.h */
+	enum verdict verdict;
+	bool fails; /* a limit */
+};
+
+#define NO_PLACE UINT32_MAX
+
+struct diff_row {
+	const struct identity *identity; /* the new one, if there is one; NULL for the whole */
+	uint32_t parent, depth; /* an earlier row; 0 and 1 unless they are paths */
+	uint32_t old_place, new_place; /* or NO_PLACE */
+	struct change of[MEASURES];
+};
+
+/* All are fractions. */
+struct diff_limits {
+	bool given[MEASURES];
+	double growth[MEASURES];
+	double least_share; /* of the whole, for a row to be held to them */
+};
+
+struct diff_request {
+	bool paired; /* the runs were made in turns */
+	double least_change; /* a fraction; negative for the default */
+	struct diff_limits limits;
+};
+
+/* Must not outlive its series. */
+struct diff {
+	const struct series *old, *new;
+	struct diff_request request; /* with the default filled in */
+	VECTOR(struct diff_row) rows; /* 0 is the whole program */
+	bool is_judged;
+	double drift; /* by what fraction most functions' time grew; 0 if that is not known */
+	size_t failures; /* changes that fail */
+};
+
+void diff_init(struct diff *diff, struct series *old, struct series *new,
+	       const struct diff_request *request);
+void diff_deinit(struct diff *diff);
+
+/* What a row had in each run, the old ones first; if calm, less the time that it was preempted. */
+void diff_gather(const struct diff *diff, const struct diff_row *row, enum measure measure,
+		 bool calm, double *values);
+
+static inline size_t diff_run_count(const struct diff *diff)
+{
+	return diff->old->runs.count + diff->new->runs.count;
+}
+
+/* Of values as diff_gather gives them. */
+struct contrast diff_contrast(const struct diff *diff, const double *values, enum measure measure);
+
+static inline double change_size(const struct change *change)
+{
+	return change->new - change->old;
+}
+
+bool diff_row_is_real(const struct diff_row *row);
+bool diff_has_limits(const struct diff_limits *limits);

@@ -1,0 +1,166 @@
+#include "analysis/profile/subject.h"
+
+#include <sys/param.h>
+
+#include "analysis/read/aggregates.h"
+#include "analysis/read/calls.h"
+#include "filter/nearest.h"
+#include "base/error.h"
+
+#define OTHER_GROUP 1
+
+static bool fail_to_find(const struct selection *selection, const char *name)
+{
+	CLEANUP(nearest_deinit) struct nearest nearest = { .typed = name };
+
+	vector_each(routine, &selection->names.routines)
+		if (*routine->name)
+			nearest_offer(&nearest, routine->name);
+	if (nearest.count)
+		return fail("%s has no function '%s'; did you mean '%s'?", selection->trace->path,
+			    name, nearest.best->name);
+	return fail("%s has no function '%s'; 'ftr report' lists them", selection->trace->path,
+		    name);
+}
+
+bool subject_init(struct grouping *subject, const struct selection *selection, const char *name)
+{
+	const struct names *names = &selection->names;
+	bool found = false;
+
+	*subject = (struct grouping){ .by_routine = NEW_ARRAY(uint32_t, names->routines.count) };
+	vector_cover(&subject->groups, SUBJECT_GROUP + 1);
+	for (size_t i = 1; i < names->routines.count; i++) {
+		bool matches = routine_is_called(&names->routines.items[i], name);
+
+		subject->by_routine[i] = matches ? SUBJECT_GROUP : OTHER_GROUP;
+		found |= matches;
+	}
+	return found || fail_to_find(selection, name);
+}
+
+bool *subject_routines(const struct names *names, const char *name)
+{
+	bool *called = name ? NEW_ARRAY(bool, names->routines.count) : NULL;
+
+	for (size_t i = 1; called && i < names->routines.count; i++)
+		called[i] = routine_is_called(&names->routines.items[i], name);
+	return called;
+}
+
+bool subject_refuse(const struct selection *selection, const char *name)
+{
+	CLEANUP(nearest_deinit) struct nearest nearest = { .typed = name };
+	const char *path = selection->trace->path, *longer = NULL;
+
+	vector_each(routine, &selection->names.routines) {
+		if (!*routine->name)
+			continue;
+		if (routine_is_called(routine, name) && !routine->is_called)
+			return fail(
+				"'%s' has no hooks, so %s has no call of it; 'ftr graph --reverse FUNC' shows where it was sampled",
+				name, path);
+		if (routine_is_called(routine, name))
+			return fail("no call of '%s' is among those selected in %s", name, path);
+		nearest_offer(&nearest, routine->name);
+		if (strcasestr(routine->name, name) &&
+		    (!longer || strlen(routine->name) < strlen(longer)))
+			longer = routine->name;
+	}
+	if (longer || nearest.count)
+		return fail("no call of '%s' in %s; did you mean '%s'?", name, path,
+			    longer ?: nearest.best->name);
+	return fail("no call of '%s' in %s; 'ftr report' lists the functions", name, path);
+}
+
+static int slowest_first(const void *left, const void *right)
+{
+	const struct slow_call *a = left, *b = right;
+
+	return COMPARE(b->time, a->time)				 ?:
+		       COMPARE(a->thread, b->thread)			 ?:
+		       COMPARE(a->start + a->total, b->start + b->total) ?:
+		       COMPARE(b->depth, a->depth);
+}
+
+static void keep_slowest(struct subject_calls *calls, size_t most)
+{
+	vector_sort(&calls->slowest, slowest_first);
+	while (calls->slowest.count > most)
+		free(calls->slowest.items[--calls->slowest.count].path);
+}
+
+static struct slow_call describe(const struct call_reader *reader, const struct call *call,
+				 uint64_t time)
+{
+	const uint32_t *routines = reader->selection->names.by_site;
+	size_t depth = reader->callers.count + 1, length = MIN(depth, MOST_PATH);
+	uint32_t *path = NEW_ARRAY(uint32_t, length);
+
+	for (size_t i = 0; i + 1 < length; i++)
+		path[i] = routines[reader->callers.items[depth - length + i].site];
+	path[length - 1] = routines[call->site];
+	return (struct slow_call){ .start = call->start.time,
+				   .total = call->total.time,
+				   .self = call->self.time,
+				   .time = time,
+				   .thread = reader->selection->threads.items[reader->thread],
+				   .depth = depth,
+				   .path = path };
+}
+
+static bool take_histogram(struct subject_calls *calls, const struct selection *selection,
+			   const struct grouping *subject, bool by_self)
+{
+	CLEANUP(duration_table_deinit) duration_table table = { 0 };
+
+	add_stored_durations(&table, selection, subject->by_routine);
+	vector_cover(&table, SUBJECT_GROUP + 1);
+
+	struct durations *row = &table.items[SUBJECT_GROUP];
+	struct distribution *wanted = by_self ? &row->self : &row->total;
+
+	calls->durations = *wanted;
+	*wanted = (struct distribution){ 0 };
+	return calls->durations.count;
+}
+
+bool subject_calls_init(struct subject_calls *calls, const struct selection *selection,
+			const char *name, bool by_self, size_t most_slowest)
+{
+	CLEANUP(grouping_deinit) struct grouping subject = { 0 };
+	AUTO_CALL_READER reader = { 0 };
+	uint64_t least = 0; /* that a call needs to be among the slowest */
+
+	*calls = (struct subject_calls){ 0 };
+	if ((most_slowest && !need_timeline(selection->trace, "--slowest")) ||
+	    !need_durations(selection, "a histogram") || !subject_init(&subject, selection, name))
+		return false;
+	if (selection->trace->is_aggregate)
+		return take_histogram(calls, selection, &subject, by_self) ||
+		       fail("no call of '%s' is among those selected", name);
+	call_reader_init(&reader, selection, &subject);
+	for (struct call call; call_reader_next(&reader, &call);) {
+		uint64_t time = by_self ? call.self.time : call.total.time;
+
+		if (call.row != SUBJECT_GROUP || call.flags & EVENT_RESUMED)
+			continue;
+		distribution_add(&calls->durations, time);
+		if (!most_slowest || time < least)
+			continue;
+		vector_push(&calls->slowest, describe(&reader, &call, time));
+		if (calls->slowest.count == 2 * most_slowest) {
+			keep_slowest(calls, most_slowest);
+			least = vector_last(&calls->slowest).time + 1;
+		}
+	}
+	keep_slowest(calls, most_slowest);
+	return calls->durations.count || fail("no call of '%s' is among those selected", name);
+}
+
+void subject_calls_deinit(struct subject_calls *calls)
+{
+	keep_slowest(calls, 0);
+	vector_deinit(&calls->slowest);
+	distribution_deinit(&calls->durations);
+}

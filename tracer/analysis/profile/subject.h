@@ -1,0 +1,39 @@
+/* The function that an option names, with its namesakes; and how long its single calls took. */
+#pragma once
+
+#include "analysis/statistics/distribution.h"
+#include "analysis/read/grouping.h"
+#include "analysis/read/selection.h"
+
+#define SUBJECT_GROUP 2
+#define MOST_SLOWEST 10000
+/* Or deep recursion would take quadratic time. */
+#define MOST_PATH 256
+
+/* Puts the routines of that name in SUBJECT_GROUP. Fails if there are none; needs deinit anyway. */
+bool subject_init(struct grouping *subject, const struct selection *selection, const char *name);
+
+/* By routine, whether it has that name; or NULL for no name. The caller frees it. */
+bool *subject_routines(const struct names *names, const char *name);
+
+/* Fails, because the selection has no call of that name, and offers the nearest name. */
+bool subject_refuse(const struct selection *selection, const char *name);
+
+struct slow_call {
+	uint64_t start, total, self;
+	uint64_t time; /* the one of those two that it is ranked by */
+	uint32_t thread;
+	size_t depth; /* 1 for a call with no caller */
+	uint32_t *path; /* routines, ending with its own: the last MOST_PATH at most */
+};
+
+/* Over all runs. A call that was suspended gives its first stretch. */
+struct subject_calls {
+	struct distribution durations;
+	VECTOR(struct slow_call) slowest; /* slowest first; of equal ones, those that ended first */
+};
+
+/* Fails if none of its calls is selected; needs deinit anyway. */
+bool subject_calls_init(struct subject_calls *calls, const struct selection *selection,
+			const char *name, bool by_self, size_t most_slowest);
+void subject_calls_deinit(struct subject_calls *calls);

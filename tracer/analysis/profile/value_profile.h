@@ -1,0 +1,31 @@
+/* A profile that counts a routine's calls apart by the values that were captured for them. */
+#pragma once
+
+#include "analysis/statistics/distribution.h"
+#include "analysis/profile/profile.h"
+
+/* Past either limit, a routine's calls with new values share one row. */
+#define MOST_VALUE_ROWS 10000 /* for each routine */
+#define MOST_VALUE_BYTES (64 << 20) /* for all rows, with their values */
+
+struct value_row {
+	uint32_t routine;
+	bool is_rest; /* the row that is shared */
+	byte_buffer values; /* annotation items: any arguments, then any result */
+};
+
+/* The rows that readings have met. Each keeps its number from one reading to the next. */
+struct value_table;
+
+struct value_table *value_table_create(const struct names *names);
+void value_table_destroy(struct value_table *table);
+
+/* Valid until the next reading. */
+const struct value_row *value_table_row(const struct value_table *table, size_t number);
+
+/*
+ * The profile has a tally for each row, whose total is the time with any of its calls on the stack,
+ * and none for threads. It needs profile_deinit. The durations are added to, unless NULL.
+ */
+void value_profile_init(struct profile *profile, const struct selection *selection,
+			struct value_table *table, duration_table *durations);

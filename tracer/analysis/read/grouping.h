@@ -1,0 +1,44 @@
+/* Sets of routines that a profile counts as one, such as all those of an ELF file. */
+#pragma once
+
+#include "analysis/read/names.h"
+
+enum group_by {
+	GROUP_BY_FUNCTION, /* each routine stays by itself */
+	GROUP_BY_MODULE,
+	GROUP_BY_FILE,
+	GROUP_BY_DIRECTORY,
+	GROUP_BY_THREAD, /* no set of routines: a profile has these anyway */
+	GROUP_BY_PROCESS, /* sums of threads: see process_summary.h */
+	GROUP_BY_VALUE, /* splits routines instead: see value_profile.h */
+	GROUP_BY_LINE, /* of samples: see lines.h */
+};
+
+/* Whether there is a grouping to make. */
+static inline bool joins_routines(enum group_by by)
+{
+	return by == GROUP_BY_MODULE || by == GROUP_BY_FILE || by == GROUP_BY_DIRECTORY;
+}
+
+static inline bool is_by_task(enum group_by by)
+{
+	return by == GROUP_BY_THREAD || by == GROUP_BY_PROCESS;
+}
+
+struct group {
+	char *path; /* what its routines share; empty if that is not known */
+	const char *name; /* not safe to print */
+	char *label; /* safe to print; with its folder if another group has the same name */
+};
+
+struct grouping {
+	VECTOR(struct group) groups; /* by name; 0 is blank, and belongs to routine 0 */
+	uint32_t *by_routine;
+};
+
+void grouping_init(struct grouping *grouping, const struct names *names, enum group_by by);
+void grouping_deinit(struct grouping *grouping);
+
+/* The word for one such group, as in "module". */
+const char *group_noun(enum group_by by);
+const char *group_plural(enum group_by by);

@@ -1,0 +1,75 @@
+#include "analysis/read/raw_window.h"
+
+#include <sys/param.h>
+
+struct instant {
+	uint64_t raw, time;
+};
+
+struct search {
+	uint64_t *marks[2]; /* in order */
+	size_t found;
+	struct instant last;
+};
+
+/* The open end of a range needs no search. */
+static bool is_over(const struct search *search)
+{
+	return search->found == COUNT_OF(search->marks) ||
+	       *search->marks[search->found] == FILTER_FOREVER;
+}
+
+static void advance(struct search *search, struct instant next)
+{
+	struct instant last = search->last;
+
+	next = (struct instant){ MAX(next.raw, last.raw), MAX(next.time, last.time) };
+	while (!is_over(search) && *search->marks[search->found] < next.time) {
+		uint64_t *mark = search->marks[search->found++];
+
+		*mark = last.raw + (uint64_t)((unsigned __int128)(*mark - MIN(*mark, last.time)) *
+					      (next.raw - last.raw) / (next.time - last.time ?: 1));
+	}
+	search->last = next;
+}
+
+/* The retimer gives each entry and exit back in its order, with or without the pauses between. */
+static void follow_batch(struct search *search, const struct event *events, size_t count,
+			 const struct event *retimed, bool cpu_only)
+{
+	for (const struct event *event = events; event < events + count; event++) {
+		if (!(event->flags & EVENT_PAUSE)) {
+			while (retimed->flags & EVENT_PAUSE)
+				retimed++;
+			if (!search->last.raw)
+				advance(search, (struct instant){ retimed->time, retimed->time });
+			advance(search, (struct instant){ event->time, retimed++->time });
+		} else if (cpu_only && event_is_wait(event)) {
+			uint64_t start = MAX(event->time - event->paused, search->last.raw);
+
+			advance(search, (struct instant){ start, search->last.time + start -
+									 search->last.raw });
+			search->last.raw = MAX(start, event->time);
+		}
+	}
+}
+
+void find_raw_window(const struct selection *selection, uint32_t thread, uint64_t *from,
+		     uint64_t *until)
+{
+	struct event events[EVENT_BATCH], retimed[EVENT_BATCH + RETIME_SLACK];
+	struct search search = { .marks = { from, until } };
+	struct selection_reader reader;
+
+	selection_reader_init(&reader, selection, thread);
+	for (size_t count; !is_over(&search) &&
+			   (count = wait_merger_next(&reader.merger, &reader.reader, events));) {
+		retime(&reader.retimer, events, count, retimed);
+		follow_batch(&search, events, count, retimed, selection->clock.cpu_only);
+	}
+	selection_reader_deinit(&reader);
+	/* After the last event, the two clocks keep their distance. */
+	while (!is_over(&search))
+		*search.marks[search.found++] +=
+			search.last.raw - MIN(search.last.raw, search.last.time);
+}

@@ -1,0 +1,170 @@
+#include "analysis/read/sampled.h"
+
+#include <sys/param.h>
+
+#include "analysis/read/raw_window.h"
+#include "base/error.h"
+
+void sample_reader_init(struct sample_reader *reader, const struct selection *selection)
+{
+	*reader = (struct sample_reader){ .chosen = selection, .selection = *selection };
+	reader->selection.clock = (struct clock_choice){ 0 };
+	reader->selection.with_waits = reader->selection.with_annotations = false;
+}
+
+static void open_thread(struct sample_reader *reader, uint32_t thread)
+{
+	const struct selection *selection = &reader->selection;
+
+	if (selection->setup) {
+		reader->setup = *reader->chosen->setup;
+		reader->selection.setup = &reader->setup;
+		if (selection_is_retimed(reader->chosen))
+			find_raw_window(reader->chosen, thread, &reader->setup.from,
+					&reader->setup.until);
+	}
+	side_reader_init(&reader->samples, selection->trace,
+			 &selection->trace->events.items[thread].samples);
+	selection_reader_init(&reader->shown, selection, thread);
+	reader_init(&reader->outermost, selection->trace, thread, 1);
+	reader->shown_queue.next = reader->shown_queue.count = 0;
+	reader->outermost_queue.next = reader->outermost_queue.count = 0;
+	reader->shown_queue.ended = reader->outermost_queue.ended = false;
+	reader->stack.count = reader->unchanged = reader->next_switch = 0;
+	reader->is_in_call = false;
+	reader->is_on = !selection->setup || !selection->setup->starts_off;
+	reader->is_reading = true;
+}
+
+static void close_thread(struct sample_reader *reader)
+{
+	if (!reader->is_reading)
+		return;
+	side_reader_deinit(&reader->samples);
+	selection_reader_deinit(&reader->shown);
+	reader_deinit(&reader->outermost);
+	reader->is_reading = false;
+}
+
+void sample_reader_deinit(struct sample_reader *reader)
+{
+	close_thread(reader);
+	vector_deinit(&reader->stack);
+}
+
+/* Whether the queue has an event, once it is refilled if need be. */
+static bool has_event(struct sample_reader *reader, struct event_queue *queue)
+{
+	if (queue->next == queue->count && !queue->ended) {
+		queue->next = 0;
+		queue->count = queue == &reader->shown_queue ?
+				       selection_read_sites(&reader->shown, queue->events) :
+				       reader_next(&reader->outermost, queue->events);
+		queue->ended = !queue->count;
+	}
+	return !queue->ended;
+}
+
+/* Entries and exits alternate unpredictably, so this has no branch between them. */
+static void follow_shown_calls(struct sample_reader *reader, uint64_t time)
+{
+	struct event_queue *queue = &reader->shown_queue;
+
+	while (has_event(reader, queue) && queue->events[queue->next].time <= time) {
+		vector_reserve(&reader->stack, EVENT_BATCH);
+
+		const struct event *event = queue->events + queue->next;
+		const struct event *end = queue->events + queue->count;
+		uint32_t *sites = reader->stack.items;
+		size_t depth = reader->stack.count, least = reader->unchanged;
+
+		for (; event < end && event->time <= time; event++) {
+			if (unlikely(event->flags & EVENT_PAUSE))
+				continue;
+			sites[depth] = event->site;
+			depth += 1 - 2 * (size_t)(event->site == 0);
+			least = MIN(least, depth);
+		}
+		queue->next = (size_t)(event - queue->events);
+		reader->stack.count = depth;
+		reader->unchanged = least;
+	}
+}
+
+static bool is_in_any_call(struct sample_reader *reader, uint64_t time)
+{
+	struct event_queue *queue = &reader->outermost_queue;
+
+	for (; has_event(reader, queue) && queue->events[queue->next].time <= time; queue->next++)
+		if (!(queue->events[queue->next].flags & EVENT_PAUSE))
+			reader->is_in_call = queue->events[queue->next].site;
+	return reader->is_in_call;
+}
+
+static bool is_tracing_on(struct sample_reader *reader, uint64_t time)
+{
+	const struct filter_setup *setup = reader->selection.setup;
+	uint64_t finish = FILTER_FOREVER;
+
+	while (reader->next_switch < setup->switches.count &&
+	       setup->switches.items[reader->next_switch].time <= time)
+		reader->is_on = setup->switches.items[reader->next_switch++].on;
+	vector_each(run, &setup->finishes)
+		if (run->run_start <= time)
+			finish = run->time;
+	return reader->is_on && time <= finish;
+}
+
+/* For a sample that no shown call holds. */
+static bool is_kept_outside(struct sample_reader *reader, const struct sample *sample)
+{
+	const struct selection *selection = &reader->selection;
+
+	if (!selection->setup)
+		return true;
+
+	uint32_t actions = selection_spot_actions(selection, sample->spot);
+	uint32_t needed = selection->setup->actions & (ACTION_FILTER | ACTION_CALLER);
+
+	if (actions & ACTIONS_CONCEAL || needed & ~actions || !is_tracing_on(reader, sample->time))
+		return false;
+	return needed || !is_in_any_call(reader, sample->time);
+}
+
+static bool next_of_thread(struct sample_reader *reader, struct sample *sample)
+{
+	const struct filter_setup *setup = reader->selection.setup;
+	const struct trace_spot *spots = reader->selection.trace->spots.items;
+	const struct trace_counter *counters = reader->selection.trace->counters.items;
+
+	while (sample_take(&reader->samples, setup ? setup->from : 0, sample) &&
+	       (!setup || sample->time <= setup->until)) {
+		if (spots[sample->spot].flags & SPOT_TRACER &&
+		    (reader->chosen->clock.compensates ||
+		     counters[sample->counter].flags & COUNTER_IS_FAULTS))
+			continue;
+		follow_shown_calls(reader, sample->time);
+		if (reader->stack.count || is_kept_outside(reader, sample))
+			return true;
+	}
+	return false;
+}
+
+bool sample_reader_next(struct sample_reader *reader, struct sample *sample)
+{
+	const struct selection *selection = &reader->selection;
+
+	reader->unchanged = reader->stack.count;
+	for (; reader->thread < selection->threads.count; reader->thread++) {
+		uint32_t thread = selection->threads.items[reader->thread];
+
+		if (!selection->trace->events.items[thread].samples.count)
+			continue;
+		if (!reader->is_reading)
+			open_thread(reader, thread);
+		if (next_of_thread(reader, sample))
+			return true;
+		close_thread(reader);
+	}
+	return false;
+}

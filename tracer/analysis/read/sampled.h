@@ -1,0 +1,51 @@
+/*
+ * The selected samples one at a time, each with the calls that were shown at its instant.
+ *
+ * A sample goes where self time goes: to the innermost call that is shown, or nowhere if calls were
+ * open and none is shown. One outside any call is kept unless a filter excludes it. Filters
+ * see a sampled function with no hooks as a call, so -F can choose its samples. Threads that have
+ * no calls at all are read only after selection_include_samples.
+ */
+#pragma once
+
+#include "analysis/read/selection.h"
+#include "trace/samples.h"
+
+/* It must not move. */
+struct sample_reader {
+	VECTOR(uint32_t) stack; /* of the sample that was given: sites, outermost first */
+	size_t unchanged; /* how many of those calls have been open since the sample before */
+	size_t thread; /* its place in selection.threads */
+
+	const struct selection *chosen;
+	struct selection selection; /* a copy on the samples' own clock */
+	struct filter_setup setup; /* likewise */
+	bool is_reading;
+	struct side_reader samples;
+	struct selection_reader shown;
+	struct reader outermost; /* tells hidden calls from none */
+	struct event_queue {
+		struct event events[EVENT_BATCH];
+		size_t next, count;
+		bool ended;
+	} shown_queue, outermost_queue;
+	bool is_in_call, is_on;
+	size_t next_switch;
+};
+
+void sample_reader_init(struct sample_reader *reader, const struct selection *selection);
+void sample_reader_deinit(struct sample_reader *reader);
+
+#define AUTO_SAMPLE_READER CLEANUP(sample_reader_deinit) struct sample_reader
+
+/*
+ * Goes through one thread after another, with the samples of all counters. If the selection
+ * compensates, those in the tracer are left out; its page faults always are.
+ */
+bool sample_reader_next(struct sample_reader *reader, struct sample *sample);
+
+/* The innermost shown call of the sample that was given; 0 if it lay outside any. */
+static inline uint32_t sample_reader_site(const struct sample_reader *reader)
+{
+	return reader->stack.count ? vector_last(&reader->stack) : 0;
+}

@@ -1,0 +1,44 @@
+/*
+ * Each thread's calls and waits in time, as few enough spans to draw. Calls below a threshold are
+ * merged with their neighbours, and shorter waits are left out. The threshold rises while the trace
+ * is read, so memory does not grow with its length.
+ */
+#pragma once
+
+#include "analysis/read/selection.h"
+
+#define SPAN_LEVELS 1000
+#define MOST_SPAN_MARKS 5000
+
+struct span {
+	uint64_t start, end;
+	uint64_t calls; /* 1, or 0 if it was resumed; if it is merged, all within it */
+	uint32_t thread; /* its place in selection.threads */
+	uint32_t level; /* from 0 */
+	uint32_t routine; /* 0 if it is merged */
+};
+
+struct wait_span {
+	uint64_t start, end;
+	uint32_t thread;
+	enum pause_kind kind;
+};
+
+struct span_mark {
+	uint64_t time;
+	uint32_t thread;
+	char *text; /* safe to print */
+};
+
+struct spans {
+	VECTOR(struct span) calls; /* by thread, then by end: callees come before their caller */
+	VECTOR(struct wait_span) waits; /* likewise */
+	VECTOR(struct span_mark) marks; /* likewise; the first MOST_SPAN_MARKS */
+	uint64_t further_marks;
+	uint64_t threshold; /* 0 if nothing is merged */
+	uint64_t too_deep; /* calls beyond SPAN_LEVELS, which are left out */
+};
+
+/* Gives at most so many spans, and one more for each thread and each level. */
+void spans_init(struct spans *spans, const struct selection *selection, size_t most);
+void spans_deinit(struct spans *spans);

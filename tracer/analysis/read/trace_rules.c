@@ -1,0 +1,196 @@
+#include "analysis/read/trace_rules.h"
+
+#include <sys/param.h>
+
+#include "filter/unmatched.h"
+#include "base/text.h"
+#include "trace/reader.h"
+
+static struct function_facts facts_of(const struct trace_function *function,
+				      const struct routine *routine)
+{
+	return (struct function_facts){ .symbol = *function->name ? function->name : routine->name,
+					.aliases = function->aliases,
+					.address = function->address,
+					.line = routine->line,
+					.module = routine->module,
+					.file = routine->file,
+					.size = function->size };
+}
+
+static void set_sampled_actions(struct filter_setup *setup, struct rules *rules,
+				const struct trace *trace, const struct names *names)
+{
+	AUTO_FREE bool *seen = NEW_ARRAY(bool, names->routines.count);
+
+	vector_cover(&setup->sampled_actions, names->routines.count);
+	for (size_t spot = 1; spot < trace->spots.count; spot++) {
+		uint32_t number = names->by_spot[spot];
+		const struct routine *routine = &names->routines.items[number];
+		struct function_facts facts = facts_of(routine->function, routine);
+
+		if (seen[number])
+			continue;
+		seen[number] = true;
+		setup->sampled_actions.items[number] =
+			rules_apply(rules, &facts, true, NULL).actions &
+			(routine->has_hooks ? ACTIONS_CONCEAL : UINT32_MAX);
+	}
+}
+
+static void set_effects(struct filter_setup *setup, struct rules *rules, const struct trace *trace,
+			const struct names *names)
+{
+	/* A function has many sites, and matching is slow. */
+	AUTO_FREE VECTOR(uint32_t) first_sites = { 0 };
+
+	vector_cover(&first_sites, 4 * trace->functions.count);
+	for (uint32_t number = 1; number < trace->sites.count; number++) {
+		const struct trace_site *site = &trace->sites.items[number];
+		const struct trace_function *function = &trace->functions.items[site->function];
+		const struct routine *routine = &names->routines.items[names->by_site[number]];
+		struct function_facts facts = facts_of(function, routine);
+
+		facts.is_library_call = site->style == HOOK_LIBRARY;
+		facts.is_python = site->style == HOOK_PYTHON;
+		facts.is_system_call = site->style == HOOK_SYSCALL;
+		facts.is_inlined = site->flags & SITE_INLINED;
+
+		uint32_t *first = &first_sites.items[4 * site->function + 2ULL * facts.is_inlined +
+						     facts.is_library_call];
+
+		filter_setup_site(setup, number,
+				  *first ? setup->effects.items[*first] :
+					   rules_apply(rules, &facts, site->function != 0, NULL));
+		*first = *first ?: number;
+	}
+	set_sampled_actions(setup, rules, trace, names);
+}
+
+struct found_switch {
+	struct filter_switch change;
+	size_t order;
+};
+
+typedef VECTOR(struct found_switch) switch_list;
+
+static void find_switches_of(struct filter_setup *setup, struct trace *trace, uint32_t thread,
+			     switch_list *found)
+{
+	struct event events[EVENT_BATCH];
+	struct reader reader;
+	uint64_t *finish = &setup->finishes.items[trace_thread_process(trace, thread)->run].time;
+
+	reader_init(&reader, trace, thread, DEPTH_UNLIMITED);
+	for (size_t count; (count = reader_next(&reader, events)) && events[0].time <= *finish;) {
+		for (const struct event *event = events; event < events + count; event++) {
+			uint32_t actions = event->flags & (EVENT_PAUSE | EVENT_RESUMED) ?
+						   0 :
+						   setup->effects.items[event->site].actions;
+
+			if (likely(!(actions & ACTIONS_SWITCH)))
+				continue;
+			if (actions & ACTION_FINISH)
+				*finish = MIN(*finish, event->time);
+
+			struct found_switch next = { { event->time, thread, actions & ACTION_ON },
+						     found->count };
+
+			if (actions & (ACTION_ON | ACTION_OFF))
+				vector_push(found, next);
+		}
+	}
+	reader_deinit(&reader);
+}
+
+static int by_time(const void *left, const void *right)
+{
+	const struct found_switch *a = left, *b = right;
+
+	return COMPARE(a->change.time, b->change.time) ?: COMPARE(a->order, b->order);
+}
+
+static void find_switches(struct filter_setup *setup, struct trace *trace)
+{
+	AUTO_FREE switch_list found = { 0 };
+
+	/* Each run starts afresh. */
+	vector_each(run, &trace->runs) {
+		vector_push(&setup->finishes, (struct filter_finish){ run->start, FILTER_FOREVER });
+		if (run->start)
+			vector_push(&found, (struct found_switch){
+						    { run->start - 1, 0, !setup->starts_off }, 0 });
+	}
+	for (uint32_t thread = 1; setup->finishes.items && thread < trace->threads.count; thread++)
+		find_switches_of(setup, trace, thread, &found);
+	vector_sort(&found, by_time);
+	vector_each(next, &found)
+		filter_setup_switch(setup, next->change);
+}
+
+static void list_known(struct known_names *known, const struct trace *trace,
+		       const struct names *names)
+{
+	vector_each(module, &trace->modules)
+		vector_push(&known->files,
+			    (struct known_file){ module->path, module->build_id, false, false });
+	vector_each(site, &trace->sites) {
+		uint64_t module = site->style == HOOK_PYTHON || site->style == HOOK_REGION ?
+					  trace->functions.items[site->function].module :
+					  site->hook_module;
+
+		if (module && known->files.items)
+			known->files.items[module].has_traced_code = true;
+	}
+	vector_each(spot, &trace->spots) {
+		uint64_t module = trace->functions.items[spot->function].module;
+
+		if (module && known->files.items && !(spot->flags & SPOT_TRACER))
+			known->files.items[module].has_samples = true;
+	}
+	vector_each(function, &trace->functions)
+		if (*function->name)
+			vector_push(&known->symbols, function->name);
+	vector_each(routine, &names->routines)
+		if (*routine->file)
+			vector_push(&known->sources, routine->file);
+}
+
+void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struct trace *trace,
+			  const struct names *names)
+{
+	struct known_names known = { 0 };
+
+	set_effects(setup, rules, trace, names);
+	if (setup->actions & ACTIONS_SWITCH)
+		find_switches(setup, trace);
+	vector_each(rule, &rules->all) {
+		if (rule->matched)
+			continue;
+		if (!known.files.count)
+			list_known(&known, trace, names);
+
+		AUTO_FREE char *option = rule_text(rule);
+		AUTO_FREE char *text =
+			explain_unmatched(option, &rule->pattern, rule->letter == 'L', &known);
+
+		warning("%s", text);
+	}
+	vector_deinit(&known.symbols);
+	vector_deinit(&known.sources);
+	vector_deinit(&known.files);
+}
+
+void mark_matching_rules(struct rules *rules, const struct trace *trace, enum demangling style)
+{
+	struct filter_setup setup;
+	struct names names;
+
+	if (!rules->all.count)
+		return;
+	names_init(&names, trace, style);
+	filter_setup_init(&setup, rules);
+	set_effects(&setup, rules, trace, &names);
+	filter_setup_deinit(&setup);
+	names_deinit(&names);
+}

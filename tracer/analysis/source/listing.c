@@ -1,0 +1,422 @@
+#include "analysis/source/listing.h"
+
+#include <sys/param.h>
+
+#include "analysis/source/call_places.h"
+#include "base/text.h"
+
+struct builder {
+	struct listing *listing;
+	struct listing_inputs *inputs;
+	struct scopes *scopes;
+	struct map verdicts; /* by scope: 1 for another function's, 2 for the body's */
+	struct map line_numbers; /* by file and line, from 1 */
+};
+
+/* A place as the listed function's own source has it. */
+struct own_place {
+	struct place place;
+	const struct scope *callee; /* what is inlined there, if the code is that one's */
+};
+
+static bool is_own_scope(struct builder *builder, const struct scope *scope)
+{
+	if (!map_get(&builder->verdicts, (uintptr_t)scope))
+		map_put(&builder->verdicts, (uintptr_t)scope,
+			1 + body_has_scope(&builder->listing->body, scope));
+	return map_get(&builder->verdicts, (uintptr_t)scope) == 2;
+}
+
+/* gcc's line table gives some instructions of an inlined copy a line of the function around it. */
+static bool is_hosts_line(struct builder *builder, const struct scope *copy, struct place place)
+{
+	struct place own = builder->listing->body.definition;
+
+	if (place.file == own.file && place.line < own.line)
+		return true;
+	for (const struct scope *outer = copy->outer; outer; outer = outer->outer) {
+		struct place host = scope_definition(builder->scopes, outer);
+
+		if (place.file == host.file && place.line >= host.line &&
+		    (host.file != own.file || host.line > own.line))
+			return true;
+	}
+	return false;
+}
+
+static struct own_place own_place(struct builder *builder, const struct scope *scope,
+				  struct place place)
+{
+	struct own_place own = { place, NULL };
+
+	for (; scope && scope->outer && !is_own_scope(builder, scope); scope = scope->outer)
+		own = (struct own_place){ scope_call(builder->scopes, scope), scope };
+	if (!own.place.line || (scope && scope->outer && is_hosts_line(builder, scope, own.place)))
+		own.place = (struct place){ builder->listing->body.definition.file, 0 };
+	return own;
+}
+
+static struct own_place own_place_at(struct builder *builder, uint64_t address)
+{
+	return own_place(builder, scope_at(builder->scopes, address),
+			 place_at(builder->scopes, address));
+}
+
+static size_t file_number(struct builder *builder, const char *path)
+{
+	struct listing *listing = builder->listing;
+	const struct timespec *built = &listing->body.image->binary->status.st_mtim;
+	struct listed_file file = { .path = path };
+
+	vector_each(known, &listing->files)
+		if (known->path == path)
+			return (size_t)(known - listing->files.items);
+	source_text_init(&file.source, path, builder->inputs->maps,
+			 builder->inputs->selection->trace->run->directory);
+	file.is_newer = (COMPARE(file.source.written.tv_sec, built->tv_sec) ?:
+				 COMPARE(file.source.written.tv_nsec, built->tv_nsec)) > 0;
+	vector_push(&listing->files, file);
+	return listing->files.count - 1;
+}
+
+static uint64_t line_key(struct builder *builder, struct place place)
+{
+	return (uint64_t)file_number(builder, place.file) << 32 | place.line;
+}
+
+/* NULL if it has no file. Adding a line moves the others. */
+static struct listed_line *line_at(struct builder *builder, struct place place)
+{
+	struct listing *listing = builder->listing;
+
+	if (!place.file)
+		return NULL;
+
+	uint64_t key = line_key(builder, place);
+
+	if (!map_get(&builder->line_numbers, key)) {
+		const char *text =
+			source_text_line(&listing->files.items[key >> 32].source, place.line);
+
+		vector_push(&listing->lines, (struct listed_line){ .place = place, .text = text });
+		map_put(&builder->line_numbers, key, (uint32_t)listing->lines.count);
+	}
+	return &listing->lines.items[map_get(&builder->line_numbers, key) - 1];
+}
+
+static struct inlined_code *inlined_at(struct listed_line *line, const struct scope *callee)
+{
+	const char *symbol = scope_symbol(callee);
+
+	vector_each(known, &line->inlined)
+		if (!strcmp(known->symbol, symbol))
+			return known;
+	vector_push(&line->inlined, (struct inlined_code){ .symbol = symbol });
+	return &vector_last(&line->inlined);
+}
+
+static void add_instruction(struct builder *builder, const struct body_part *part,
+			    const struct disassembled *decoded)
+{
+	struct own_place own = own_place_at(builder, decoded->address);
+	struct listed_line *line = line_at(builder, own.place);
+	struct listed_instruction instruction = { .address = decoded->address,
+						  .size = decoded->size,
+						  .text = text_copy(decoded->text),
+						  .target = decoded->symbol,
+						  .target_offset = decoded->offset,
+						  .part = part };
+
+	if (line)
+		line->has_code = true;
+	if (line && own.callee) {
+		inlined_at(line, own.callee);
+		instruction.inlined = scope_symbol(scope_at(builder->scopes, decoded->address));
+		instruction.inner = place_at(builder->scopes, decoded->address);
+	}
+	vector_push(&builder->listing->instructions, instruction);
+}
+
+static void add_instructions(struct builder *builder)
+{
+	const struct body *body = &builder->listing->body;
+	struct disassembled decoded;
+
+	vector_each(part, &body->parts) {
+		struct code code =
+			code_at(body->image->binary, part->start, part->end - part->start);
+
+		while (disassemble_next(&body->image->disassembler, &code, &decoded))
+			add_instruction(builder, part, &decoded);
+	}
+}
+
+static int holds_address(const void *key, const void *item)
+{
+	const struct listed_instruction *instruction = item;
+	uint64_t address = *(const uint64_t *)key;
+
+	return address < instruction->address ? -1 :
+						address - instruction->address >= instruction->size;
+}
+
+static struct listed_instruction *instruction_at(const struct listing *listing, uint64_t module,
+						 uint64_t address)
+{
+	if (module != listing->body.module || !listing->instructions.count)
+		return NULL;
+	return bsearch(&address, listing->instructions.items, listing->instructions.count,
+		       sizeof(*listing->instructions.items), holds_address);
+}
+
+static void add_samples(struct builder *builder)
+{
+	const struct trace *trace = builder->inputs->selection->trace;
+	struct listing *listing = builder->listing;
+
+	vector_each(spot, &trace->spots) {
+		struct sample_count count = builder->inputs->by_spot[spot - trace->spots.items];
+		struct listed_instruction *instruction = instruction_at(
+			listing, trace->functions.items[spot->function].module, spot->address);
+
+		if (!count.samples || !instruction)
+			continue;
+
+		struct own_place own = own_place_at(builder, instruction->address);
+		struct listed_line *line = line_at(builder, own.place);
+
+		sample_count_add(&listing->activity.sampled, count);
+		sample_count_add(&instruction->activity.sampled, count);
+		if (line)
+			sample_count_add(&line->activity.sampled, count);
+		if (line && own.callee)
+			sample_count_add(&inlined_at(line, own.callee)->sampled, count);
+	}
+}
+
+void activity_add_call(struct activity *activity, uint32_t routine,
+		       const struct arc_figures *figures)
+{
+	struct listed_call *call = NULL;
+
+	vector_each(known, &activity->callees)
+		if (known->routine == routine)
+			call = known;
+	if (!call) {
+		vector_push(&activity->callees, (struct listed_call){ .routine = routine });
+		call = &vector_last(&activity->callees);
+	}
+	call->calls += figures->calls;
+	call->time += figures->of_caller;
+	activity->calls += figures->calls;
+	activity->time += figures->of_caller;
+}
+
+/* Finding a place reads its unit, so most arcs must be ruled out without that. */
+static bool may_be_made_here(const struct body *body, const struct trace_site *site,
+			     const struct trace_function *caller)
+{
+	if (site->flags & SITE_INLINED)
+		return body_part_at(body, site->hook_module, site->hook_address - 1);
+	if (!(site->flags & SITE_TAIL))
+		return body_part_at(body, site->caller_module, site->caller_address - 1);
+	vector_each(part, &body->parts)
+		if (caller->module == body->module && part->start - caller->address < caller->size)
+			return true;
+	return false;
+}
+
+/* With -finstrument-functions an inlined function is a call, and has its own calls within it. */
+static bool is_inlined_callers(struct builder *builder, const struct scope *scope,
+			       const struct trace_function *caller)
+{
+	CLEANUP(spellings_deinit) struct spellings wanted = { .symbol = caller->name };
+
+	for (; scope && scope->outer && !is_own_scope(builder, scope); scope = scope->outer) {
+		CLEANUP(spellings_deinit) struct spellings name = { .symbol = scope_symbol(scope) };
+
+		if (*name.symbol && name_ends_with(spellings_stem(&wanted), spellings_stem(&name)))
+			return true;
+	}
+	return false;
+}
+
+/* Whether the scope is the function's, or inlined in it: not one that the function is inlined in.
+ */
+static bool is_within(struct builder *builder, const struct scope *scope)
+{
+	while (scope && !is_own_scope(builder, scope))
+		scope = scope->outer;
+	return scope;
+}
+
+static bool place_arc(struct builder *builder, const struct arc *arc, uint32_t callee,
+		      const struct trace_function *caller)
+{
+	struct listing *listing = builder->listing;
+	struct images *images = &builder->inputs->images;
+
+	if (!may_be_made_here(&listing->body, &images->trace->sites.items[arc->site], caller))
+		return false;
+
+	struct call_place call = call_place_of(images, arc->site, caller);
+	struct listed_instruction *instruction = instruction_at(listing, call.module, call.address);
+
+	if (!instruction || (instruction->part->is_inlined && !is_within(builder, call.scope)))
+		return false;
+	if (!body_has_function(&listing->body, caller) &&
+	    is_inlined_callers(builder, call.scope, caller))
+		return true;
+
+	struct listed_line *line =
+		line_at(builder, own_place(builder, call.scope, call.place).place);
+
+	activity_add_call(&listing->activity, callee, &arc->figures);
+	activity_add_call(&instruction->activity, callee, &arc->figures);
+	if (line)
+		activity_add_call(&line->activity, callee, &arc->figures);
+	listing->recurses |= arc->figures.of_caller < arc->figures.total;
+	return true;
+}
+
+static void add_calls(struct builder *builder)
+{
+	const struct selection *selection = builder->inputs->selection;
+	const struct routine *routines = selection->names.routines.items;
+	struct listing *listing = builder->listing;
+
+	vector_each(site, &selection->trace->sites)
+		listing->is_traced |= body_has_function(
+			&listing->body, &selection->trace->functions.items[site->function]);
+	for (size_t i = 1; i < builder->inputs->arcs.all.count; i++) {
+		const struct arc *arc = &builder->inputs->arcs.all.items[i];
+		uint32_t callee = selection->names.by_site[arc->site];
+		const struct trace_function *caller = routines[arc->caller].function;
+		bool is_under = body_has_function(&listing->body, caller);
+
+		if (!place_arc(builder, arc, callee, caller) && is_under)
+			activity_add_call(&listing->unplaced, callee, &arc->figures);
+		if (!body_has_function(&listing->body,
+				       trace_site_function(selection->trace, arc->site)))
+			continue;
+		listing->self += arc->figures.self;
+		/* Going on in f.part.0 is no new call of f. */
+		if (!is_under || callee == arc->caller) {
+			listing->calls += arc->figures.calls;
+			listing->total += arc->figures.of_callee;
+		}
+	}
+}
+
+/* From the definition to the last code. Any code before it is a stray, and stands alone. */
+static void add_source_between(struct builder *builder, const struct listed_file *file)
+{
+	struct place definition = builder->listing->body.definition;
+	uint32_t first = UINT32_MAX, last = 0;
+
+	vector_each(line, &builder->listing->lines)
+		if (line->place.file == file->path && line->place.line) {
+			first = MIN(first, line->place.line);
+			last = MAX(last, line->place.line);
+		}
+	if (file->path == definition.file && definition.line)
+		first = definition.line;
+
+	/* An optimised function's closing brace often has no code. */
+	const char *next = source_text_line(&file->source, last + 1UL);
+
+	last += next && next[strspn(next, " \t")] == '}';
+	for (uint32_t line = first; line <= last && line <= file->source.lines.count; line++)
+		line_at(builder, (struct place){ file->path, line });
+}
+
+static int by_place(const void *left, const void *right, void *builder)
+{
+	uint64_t a = line_key(builder, ((const struct listed_line *)left)->place);
+	uint64_t b = line_key(builder, ((const struct listed_line *)right)->place);
+
+	return COMPARE(a, b);
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct listed_call *a = left, *b = right;
+
+	return COMPARE(b->time, a->time) ?: COMPARE(a->routine, b->routine);
+}
+
+void activity_sort(struct activity *activity)
+{
+	vector_sort(&activity->callees, longest_first);
+}
+
+static int heaviest_first(const void *left, const void *right)
+{
+	const struct inlined_code *a = left, *b = right;
+
+	return COMPARE(b->sampled.weight, a->sampled.weight) ?: strcmp(a->symbol, b->symbol);
+}
+
+static void put_in_order(struct builder *builder)
+{
+	struct listing *listing = builder->listing;
+
+	if (listing->lines.count)
+		qsort_r(listing->lines.items, listing->lines.count, sizeof(*listing->lines.items),
+			by_place, builder);
+	vector_each(line, &listing->lines) {
+		map_put(&builder->line_numbers, line_key(builder, line->place),
+			(uint32_t)(line - listing->lines.items) + 1);
+		activity_sort(&line->activity);
+		vector_sort(&line->inlined, heaviest_first);
+	}
+	vector_each(instruction, &listing->instructions) {
+		instruction->line =
+			line_at(builder, own_place_at(builder, instruction->address).place);
+		activity_sort(&instruction->activity);
+	}
+	activity_sort(&listing->activity);
+	activity_sort(&listing->unplaced);
+}
+
+void listing_init(struct listing *listing, const struct body *body, struct listing_inputs *inputs)
+{
+	struct builder builder = { .listing = listing,
+				   .inputs = inputs,
+				   .scopes = &body->image->scopes };
+
+	*listing = (struct listing){ .body = *body };
+	vector_each(part, &body->parts)
+		listing->is_resolver |=
+			!part->is_inlined && is_resolver(body->image->binary, part->start);
+	if (body->definition.line)
+		line_at(&builder, body->definition);
+	add_instructions(&builder);
+	add_samples(&builder);
+	add_calls(&builder);
+	vector_each(file, &listing->files)
+		add_source_between(&builder, file);
+	put_in_order(&builder);
+	map_deinit(&builder.verdicts);
+	map_deinit(&builder.line_numbers);
+}
+
+void listing_deinit(struct listing *listing)
+{
+	vector_each(file, &listing->files)
+		source_text_deinit(&file->source);
+	vector_each(line, &listing->lines) {
+		vector_deinit(&line->activity.callees);
+		vector_deinit(&line->inlined);
+	}
+	vector_each(instruction, &listing->instructions) {
+		vector_deinit(&instruction->activity.callees);
+		free(instruction->text);
+	}
+	vector_deinit(&listing->files);
+	vector_deinit(&listing->lines);
+	vector_deinit(&listing->instructions);
+	vector_deinit(&listing->activity.callees);
+	vector_deinit(&listing->unplaced.callees);
+	body_deinit(&listing->body);
+}

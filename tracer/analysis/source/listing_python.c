@@ -1,0 +1,99 @@
+/* Listings of Python functions, which have a source and calls, but no machine code. */
+#include "analysis/source/listing.h"
+#include "base/text.h"
+#include "base/units.h"
+
+static size_t indent_of(const char *line)
+{
+	return strspn(line, " \t");
+}
+
+/* The triple quote that is open after the line, given the one that was before it; or NULL. */
+static const char *open_quote(const char *line, const char *quote)
+{
+	for (; *line && (quote || *line != '#'); line++) {
+		if (!text_starts_with(line, "\"\"\"") && !text_starts_with(line, "'''"))
+			continue;
+		quote = !quote ? line : *quote == *line ? NULL : quote;
+		line += 2;
+	}
+	return quote;
+}
+
+/* The trace has only the first line, which may be a decorator's. Indentation gives the last. */
+static size_t last_line(const struct source_text *source, size_t first)
+{
+	const char *line = source_text_line(source, first), *quote = NULL;
+	size_t indent = line ? indent_of(line) : 0, last = first;
+	bool is_awaited = true; /* the statement that decorators belong to */
+
+	for (size_t number = first; (line = source_text_line(source, number)); number++) {
+		char start = line[indent_of(line)];
+
+		if (!quote && (!start || start == '#'))
+			continue;
+		if (!quote && indent_of(line) <= indent && !strchr(")]}", start)) {
+			if (!is_awaited)
+				break;
+			is_awaited = start == '@';
+		}
+		quote = open_quote(line, quote);
+		last = number;
+	}
+	return last;
+}
+
+static void add_source(struct listing *listing, const struct listing_inputs *inputs)
+{
+	const struct trace *trace = inputs->selection->trace;
+	struct place place = listing->body.definition;
+	struct listed_file file = { .path = place.file };
+
+	source_text_init(&file.source, place.file, inputs->maps, trace->run->directory);
+	file.is_newer = (uint64_t)file.source.written.tv_sec * NS_PER_SECOND +
+				(uint64_t)file.source.written.tv_nsec >
+			trace->run->wall_start + trace->end->time;
+
+	size_t last = strcmp(listing->body.name, "<module>") != 0 ?
+			      last_line(&file.source, place.line) :
+			      file.source.lines.count;
+
+	do {
+		vector_push(
+			&listing->lines,
+			(struct listed_line){ .place = place,
+					      .text = source_text_line(&file.source, place.line) });
+	} while (++place.line <= last && place.line);
+	vector_push(&listing->files, file);
+}
+
+void listing_init_python(struct listing *listing, const struct routine *routine,
+			 struct listing_inputs *inputs)
+{
+	const struct names *names = &inputs->selection->names;
+	uint32_t number = (uint32_t)(routine - names->routines.items);
+
+	*listing = (struct listing){
+		.body = { .module = routine->function->module,
+			  .image = image_of(&inputs->images, routine->function->module),
+			  .name = text_copy(routine->name),
+			  .definition = { routine->file, (uint32_t)routine->line },
+			  .unit = "" },
+		.is_traced = true,
+		.is_python = true,
+	};
+	add_source(listing, inputs);
+	for (size_t i = 1; i < inputs->arcs.all.count; i++) {
+		const struct arc *arc = &inputs->arcs.all.items[i];
+
+		if (arc->caller == number)
+			activity_add_call(&listing->unplaced, names->by_site[arc->site],
+					  &arc->figures);
+		if (names->by_site[arc->site] != number)
+			continue;
+		listing->calls += arc->figures.calls;
+		listing->total += arc->figures.of_callee;
+		listing->self += arc->figures.self;
+	}
+	activity_sort(&listing->unplaced);
+}

@@ -1,0 +1,187 @@
+#include "analysis/source/listings.h"
+
+#include "analysis/read/sampled.h"
+#include "analysis/profile/attribution.h"
+#include "base/error.h"
+
+static void count_samples(struct listings *listings)
+{
+	const struct trace *trace = listings->inputs.selection->trace;
+	AUTO_SAMPLE_READER reader;
+
+	sample_reader_init(&reader, listings->inputs.selection);
+	for (struct sample sample; sample_reader_next(&reader, &sample);) {
+		struct sample_count count = { 1, sample.weight };
+
+		if (&trace->counters.items[sample.counter] != listings->counter)
+			continue;
+		sample_count_add(&listings->sampled, count);
+		if (!(trace->spots.items[sample.spot].flags & (SPOT_TRACER | SPOT_KERNEL)))
+			sample_count_add(&listings->inputs.by_spot[sample.spot], count);
+	}
+}
+
+struct candidate {
+	const struct trace_function *function;
+	uint64_t weight, time;
+};
+
+static int hottest_first(const void *left, const void *right)
+{
+	const struct candidate *a = left, *b = right;
+
+	return COMPARE(b->weight, a->weight)	 ?:
+		       COMPARE(b->time, a->time) ?:
+						   COMPARE(a->function, b->function);
+}
+
+/* One for each function of the trace. */
+static struct candidate *rank_functions(const struct listing_inputs *inputs)
+{
+	const struct trace *trace = inputs->selection->trace;
+	struct candidate *candidates = NEW_ARRAY(struct candidate, trace->functions.count);
+
+	for (size_t i = 0; i < trace->functions.count; i++)
+		candidates[i].function = &trace->functions.items[i];
+	for (size_t i = 1; i < trace->spots.count; i++)
+		candidates[trace->spots.items[i].function].weight += inputs->by_spot[i].weight;
+	/* The time of a library call is not that of the function's own code. */
+	vector_each(arc, &inputs->arcs.all)
+		if (trace->sites.items[arc->site].style != HOOK_LIBRARY)
+			candidates[trace->sites.items[arc->site].function].time +=
+				arc->figures.self;
+	qsort(candidates, trace->functions.count, sizeof(*candidates), hottest_first);
+	return candidates;
+}
+
+static void add_python(struct listings *listings, const struct routine *routine)
+{
+	vector_cover(&listings->all, listings->all.count + 1);
+	listing_init_python(&vector_last(&listings->all), routine, &listings->inputs);
+}
+
+static bool is_python(const struct routine *routine)
+{
+	return !strcmp(routine->module, PYTHON_MODULE);
+}
+
+static bool find_named(struct listings *listings, body_list *bodies, const char *name)
+{
+	const struct names *names = &listings->inputs.selection->names;
+	bool has_python = false, has_native = false;
+
+	vector_each(routine, &names->routines) {
+		if (!routine_is_called(routine, name))
+			continue;
+		has_python |= is_python(routine);
+		has_native |= !is_python(routine);
+		if (is_python(routine) && routine->line)
+			add_python(listings, routine);
+	}
+	if (has_native || !has_python)
+		return bodies_find(bodies, &listings->inputs.images, names, name);
+	return listings->all.count ||
+	       fail("'%s' has no source of its own; 'ftr graph' shows what it calls", name);
+}
+
+static bool find_hottest(struct listings *listings, body_list *bodies, uint64_t top)
+{
+	struct listing_inputs *inputs = &listings->inputs;
+	const struct trace *trace = inputs->selection->trace;
+	AUTO_FREE struct candidate *candidates = rank_functions(inputs);
+
+	say_nothing_twice();
+	for (size_t i = 0; i < trace->functions.count && bodies->count + listings->all.count < top;
+	     i++) {
+		const struct trace_function *function = candidates[i].function;
+
+		if (!(candidates->weight ? candidates[i].weight : candidates[i].time))
+			break;
+		vector_each(routine, &inputs->selection->names.routines)
+			if (routine->function == function && routine->line && is_python(routine))
+				add_python(listings, routine);
+		/* The vDSO and generated code are in no file. */
+		if (*trace->modules.items[function->module].path != '/')
+			continue;
+
+		const char *obstacle = image_of(&inputs->images, function->module)->obstacle;
+
+		if (obstacle && !bodies->count && !listings->all.count)
+			return fail("%s", obstacle);
+		if (obstacle)
+			warning("%s", obstacle);
+		bodies_add(bodies, &inputs->images, function);
+	}
+	return bodies->count || listings->all.count ||
+	       fail("nothing that is selected has samples or time in its own code; name a function");
+}
+
+static bool has_run(const struct listing *listing)
+{
+	return listing->calls || activity_is_any(&listing->activity);
+}
+
+static uint64_t start_of(const struct listing *listing)
+{
+	return listing->is_python ? listing->body.definition.line :
+				    listing->body.parts.items->start;
+}
+
+static int by_heat(const void *left, const void *right)
+{
+	const struct listing *a = left, *b = right;
+
+	return COMPARE(has_run(b), has_run(a))					       ?:
+		       COMPARE(b->activity.sampled.weight, a->activity.sampled.weight) ?:
+		       COMPARE(b->self, a->self)				       ?:
+		       COMPARE(a->body.module, b->body.module)			       ?:
+		       COMPARE(start_of(a), start_of(b));
+}
+
+bool listings_init(struct listings *listings, struct selection *selection,
+		   const struct listing_request *request)
+{
+	struct listing_inputs *inputs = &listings->inputs;
+	const struct trace *trace = selection->trace;
+	AUTO_FREE body_list bodies = { 0 };
+
+	*listings =
+		(struct listings){ .inputs = { .selection = selection, .maps = &request->maps } };
+	images_init(&inputs->images, trace);
+	inputs->by_spot = NEW_ARRAY(struct sample_count, trace->spots.count);
+	if (request->counter || trace->counters.count > 1) {
+		uint32_t counter = choose_counter(trace, request->counter);
+
+		if (!counter)
+			return false;
+		listings->counter = &trace->counters.items[counter];
+	}
+	arcs_init(&inputs->arcs, selection, NULL);
+	selection_include_samples(selection);
+	if (listings->counter)
+		count_samples(listings);
+
+	bool found = request->function ? find_named(listings, &bodies, request->function) :
+					 find_hottest(listings, &bodies, request->top);
+
+	vector_each(body, &bodies) {
+		vector_cover(&listings->all, listings->all.count + 1);
+		listing_init(&vector_last(&listings->all), body, inputs);
+	}
+	vector_sort(&listings->all, by_heat);
+	/* Namesakes that never ran are of no interest beside one that did. */
+	while (listings->all.count > 1 && has_run(listings->all.items) &&
+	       !has_run(&vector_last(&listings->all)))
+		listing_deinit(&listings->all.items[--listings->all.count]);
+	return found;
+}
+
+void listings_deinit(struct listings *listings)
+{
+	vector_each(listing, &listings->all)
+		listing_deinit(listing);
+	vector_deinit(&listings->all);
+	images_deinit(&listings->inputs.images);
+	arcs_deinit(&listings->inputs.arcs);
+	free(listings->inputs.by_spot);
+}

@@ -1,0 +1,90 @@
+#include "view/annotate.h"
+#include "commands/reading/annotate.h"
+#include "commands/commands.h"
+
+#define DEFAULT_TOP 3
+
+static bool add_map(void *field, const char *text, const struct option_spec *spec)
+{
+	if (!strchr(text, '=') || *text == '=')
+		return fail("bad value '%s' for --%s; give OLD=NEW", text, spec->name);
+	vector_push((source_map *)field, text);
+	return true;
+}
+
+static const struct option_spec style_specs[] = {
+	{ "disassemble", 0, NULL, "show the instructions, with the source between", set_flag,
+	  .offset = offsetof(struct annotate_style, disassembles) },
+	{ "all", 0, NULL, "keep the stretches with no calls and no samples", set_flag,
+	  .offset = offsetof(struct annotate_style, all) },
+	{ 0 },
+};
+
+const struct option_spec source_map_specs[] = {
+	{ "source-map", 0, "OLD=NEW", "look in NEW for sources that were in OLD;\nmay be repeated",
+	  add_map, .offset = 0 },
+	{ 0 },
+};
+
+static const struct option_spec request_specs[] = {
+	{ "top", 0, "N", "with no FUNC, how many functions (default: 3)", set_count,
+	  .offset = offsetof(struct listing_request, top) },
+	{ "sample-event", 0, "EVENT", "which samples, if the trace has several kinds", set_text,
+	  .offset = offsetof(struct listing_request, counter) },
+	{ 0 },
+};
+
+static void request_deinit(struct listing_request *request)
+{
+	vector_deinit(&request->maps);
+}
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct selection_options wanted = { 0 };
+	struct annotate_style style = { 0 };
+	CLEANUP(request_deinit) struct listing_request request = { 0 };
+	const struct option_group groups[] = {
+		{ data_specs, &common },
+		{ style_specs, &style },
+		{ source_map_specs, &request.maps },
+		DEBUG_GROUP,
+		{ request_specs, &request },
+		{ format_specs, &style.format },
+		SELECTION_GROUPS(&wanted),
+		{ output_specs, &common },
+		{ 0 },
+	};
+	AUTO_SELECTION selection = { 0 };
+	CLEANUP(listings_deinit) struct listings listings = { 0 };
+
+	request.function =
+		options_parse(&annotate_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
+	if (request.function && (request.top || !*request.function)) {
+		say(request.top ? "--top cannot go with a function's name" :
+				  "the function's name is empty");
+		exit(STATUS_USAGE);
+	}
+	request.top = request.top ?: DEFAULT_TOP;
+	if (!open_selection(&selection, data_path(&common), &wanted) ||
+	    !listings_init(&listings, &selection, &request))
+		return EXIT_FAILURE;
+	output_open(!common.no_pager, common.color);
+	if (style.format == FORMAT_JSON)
+		print_listings_json(&listings, &style);
+	else
+		print_listings(&listings, &style);
+	return finish_output();
+}
+
+const struct command annotate_command = {
+	.name = "annotate",
+	.operands = "[FUNC]",
+	.summary = "Show the calls and samples at each line of FUNC, or of the hottest functions",
+	.examples = "  ftr annotate\n"
+		    "  ftr annotate parse -F load_config\n"
+		    "  ftr annotate x_mul --disassemble\n"
+		    "  ftr annotate main --source-map /build/app=src\n",
+	.run = run,
+};

@@ -1,0 +1,74 @@
+#include <unistd.h>
+
+#include "analysis/profile/attribution.h"
+#include "base/text.h"
+#include "commands/reading/comparison.h"
+
+static int diff_traces(const char *old_path, const char *new_path, struct diff_options *options,
+		       struct selection_options *wanted, const struct common_options *common)
+{
+	AUTO_SELECTION old_selection = { 0 };
+	AUTO_SELECTION new_selection = { 0 };
+	AUTO_SERIES old = { 0 };
+	AUTO_SERIES new = { 0 };
+
+	complete_diff_options(options);
+	old.by_path = new.by_path = options->by_path;
+	if (!open_selections(&old_selection, old_path, &new_selection, new_path, wanted))
+		return EXIT_FAILURE;
+
+	const bool with_samples = !options->no_samples && time_counter(old_selection.trace) &&
+				  time_counter(new_selection.trace);
+
+	old.with_samples = new.with_samples = with_samples;
+	if (!series_add(&old, &old_selection) || !series_add(&new, &new_selection))
+		return EXIT_FAILURE;
+	return show_diff(&old, &new, options, common);
+}
+
+int run_report_diff(const char *old_path, const char *new_path, struct common_options *common,
+		    struct selection_options *wanted, enum output_format format, const char *sort,
+		    bool no_samples)
+{
+	struct diff_options options = DIFF_DEFAULTS;
+
+	options.format = format;
+	options.no_samples = no_samples;
+	if (sort && !parse_diff_key(sort, &options))
+		exit(STATUS_USAGE);
+	return diff_traces(old_path, new_path, &options, wanted, common);
+}
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct selection_options wanted = { 0 };
+	struct diff_options options = DIFF_DEFAULTS;
+	const struct option_group groups[] = {
+		{ diff_specs, &options },
+		SELECTION_GROUPS(&wanted),
+		{ output_specs, &common },
+		{ 0 },
+	};
+	char **paths = options_parse(&diff_command, groups, OPERANDS_PAIR, argc, argv);
+	AUTO_FREE char *previous = text_format("%s.old", data_path(&common));
+
+	if (paths[0] ? !paths[1] : access(previous, F_OK)) {
+		say("diff needs two traces, OLD and NEW; see 'ftr diff --help'");
+		exit(STATUS_USAGE);
+	}
+	return diff_traces(paths[0] ?: previous, paths[0] ? paths[1] : data_path(&common), &options,
+			   &wanted, &common);
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.operands = "[OLD NEW]",
+	.summary = "Compare two traces: each change is NEW minus OLD",
+	.examples = "  ftr diff before.ftr after.ftr\n"
+		    "  ftr diff                       # the last two: ftr.data.old and ftr.data\n"
+		    "  ftr diff --graph --compensate before.ftr after.ftr\n"
+		    "  ftr diff -o change.svg before.ftr after.ftr\n"
+		    "  ftr diff --fail-above calls=1%,total=5% main.ftr branch.ftr\n",
+	.run = run,
+};

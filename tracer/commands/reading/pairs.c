@@ -1,0 +1,60 @@
+#include "view/pairs.h"
+#include "analysis/read/aggregates.h"
+#include "commands/commands.h"
+
+#define TOP_PAIRS 100
+#define TOP_NEIGHBOURS 5
+
+struct pairs_options {
+	struct pairs_style style;
+	bool all;
+};
+
+static const struct option_spec specs[] = {
+	{ "top", 0, "N", "show N rows (default: 100; with FUNC, 5 a side)", set_count,
+	  .offset = offsetof(struct pairs_options, style.top) },
+	{ "all", 0, NULL, "show every row", set_flag,
+	  .offset = offsetof(struct pairs_options, all) },
+	{ 0 },
+};
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct selection_options wanted = { 0 };
+	struct pairs_options options = { 0 };
+	struct pairs_style *style = &options.style;
+	const struct option_group groups[] = {
+		{ data_specs, &common },	  { specs, &options },
+		{ format_specs, &style->format }, SELECTION_GROUPS(&wanted),
+		{ output_specs, &common },	  { 0 },
+	};
+	AUTO_SELECTION selection = { 0 };
+	CLEANUP(pairs_view_deinit) struct pairs_view view = { 0 };
+
+	style->function = options_parse(&pairs_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
+	if (style->top && options.all) {
+		say("--top cannot go with --all");
+		exit(STATUS_USAGE);
+	}
+	if (!style->top)
+		style->top = options.all     ? UINT64_MAX :
+			     style->function ? TOP_NEIGHBOURS :
+					       TOP_PAIRS;
+	if (!open_selection(&selection, data_path(&common), &wanted) ||
+	    !need_timeline(selection.trace, "pairs") || !pairs_view_init(&view, &selection, style))
+		return EXIT_FAILURE;
+	output_open(!common.no_pager, common.color);
+	print_pairs(&view);
+	return finish_output();
+}
+
+const struct command pairs_command = {
+	.name = "pairs",
+	.operands = "[FUNC]",
+	.summary = "Show the commonest pairs of consecutive calls, or those around FUNC",
+	.examples = "  ftr pairs\n"
+		    "  ftr pairs --no-inline --top 20\n"
+		    "  ftr pairs PyUnicode_InternInPlace\n",
+	.run = run,
+};

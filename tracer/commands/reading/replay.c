@@ -1,0 +1,70 @@
+#include "analysis/read/aggregates.h"
+#include "commands/commands.h"
+
+static const struct choice fields[] = {
+	{ "duration", REPLAY_DURATION }, { "tid", REPLAY_TID },	      { "addr", REPLAY_ADDR },
+	{ "time", REPLAY_TIME },	 { "delta", REPLAY_DELTA },   { "elapsed", REPLAY_ELAPSED },
+	{ "task", REPLAY_TASK },	 { "module", REPLAY_MODULE }, { 0 },
+};
+
+static bool set_column_offset(void *field, const char *text, const struct option_spec *spec)
+{
+	return parse_positive32(spec->name, text, MOST_INDENTED_LEVELS, field);
+}
+
+const struct option_spec replay_specs[] = {
+	{ "output-fields", 'f', "LIST",
+	  "columns: duration, tid, addr, time, delta,\nelapsed, task, module; all or none; +LIST adds\nto the default, duration,tid",
+	  set_fields, .offset = offsetof(struct replay_style, fields), .choices = fields },
+	{ "no-merge", 0, NULL, "give a leaf call two lines, like the others", set_flag,
+	  .offset = offsetof(struct replay_style, no_merge) },
+	{ "no-comment", 0, NULL, "leave out waits, and comments at the ends of calls", set_flag,
+	  .offset = offsetof(struct replay_style, no_comment) },
+	{ "no-args", 0, NULL, "leave out arguments and return values", set_flag,
+	  .offset = offsetof(struct replay_style, no_args) },
+	{ "collapse-repeats", 0, NULL,
+	  "show a run of identical calls once, with its count\nand its summed time", set_flag,
+	  .offset = offsetof(struct replay_style, collapse_repeats) },
+	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
+	  .offset = offsetof(struct replay_style, srcline) },
+	{ "column-view", 0, NULL, "give each thread a column of its own", set_flag,
+	  .offset = offsetof(struct replay_style, column_view) },
+	{ "column-offset", 0, "N", "the same, with columns N levels apart (default: 8)",
+	  set_column_offset, .offset = offsetof(struct replay_style, column_offset) },
+	{ "task-newline", 0, NULL, "leave a blank line where the thread changes", set_flag,
+	  .offset = offsetof(struct replay_style, task_newline) },
+	{ 0 },
+};
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct selection_options wanted = { 0 };
+	struct replay_style style = REPLAY_DEFAULTS;
+	const struct option_group groups[] = {
+		{ data_specs, &common },
+		SELECTION_GROUPS(&wanted),
+		{ replay_specs, &style },
+		{ output_specs, &common },
+		{ 0 },
+	};
+	AUTO_SELECTION selection = { 0 };
+
+	options_parse(&replay_command, groups, OPERANDS_NONE, argc, argv);
+	if (!open_selection(&selection, data_path(&common), &wanted) ||
+	    !need_timeline(selection.trace, "replay"))
+		return EXIT_FAILURE;
+	output_open(!common.no_pager, common.color);
+	print_replay(&selection, &style);
+	return finish_output();
+}
+
+const struct command replay_command = {
+	.name = "replay",
+	.operands = "",
+	.summary = "Show every call in the order in which it happened",
+	.examples = "  ftr replay --depth 5\n"
+		    "  ftr replay --tid 4711 -f +elapsed,module\n"
+		    "  ftr replay --collapse-repeats --srcline\n",
+	.run = run,
+};

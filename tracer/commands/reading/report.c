@@ -1,0 +1,251 @@
+#include "view/report.h"
+#include "analysis/read/aggregates.h"
+#include "commands/commands.h"
+#include "commands/reading/report_syscalls.h"
+#include "commands/reading/report_table.h"
+#include "view/report_calls.h"
+#include "view/suggest.h"
+
+#define BY_SYSCALL (-2) /* a table of its own */
+
+static const struct choice no_choices[] = { { 0 } };
+
+static const struct choice times[] = { { "total", false }, { "self", true }, { 0 } };
+
+static const struct choice groupings[] = {
+	{ "function", GROUP_BY_FUNCTION }, { "module", GROUP_BY_MODULE },
+	{ "file", GROUP_BY_FILE },	   { "dir", GROUP_BY_DIRECTORY },
+	{ "thread", GROUP_BY_THREAD },	   { "process", GROUP_BY_PROCESS },
+	{ "value", GROUP_BY_VALUE },	   { "line", GROUP_BY_LINE },
+	{ "syscall", BY_SYSCALL },	   { 0 },
+};
+
+static const struct choice formats[] = {
+	{ "text", FORMAT_TEXT },
+	{ "json", FORMAT_JSON },
+	{ "csv", FORMAT_CSV },
+	{ 0 },
+};
+
+static bool set_slowest(void *field, const char *text, const struct option_spec *spec)
+{
+	return parse_positive(spec->name, text, strlen(text), MOST_SLOWEST, field);
+}
+
+static void list_columns(uint64_t fields, choice_names *names)
+{
+	for (int field = 0; field < REPORT_NAME; field++)
+		if (fields & 1ULL << field)
+			vector_push(names, report_columns[field].name);
+	vector_push(names, "name");
+}
+
+static void list_fields(choice_names *names)
+{
+	list_columns(report_fields_for(GROUP_BY_FUNCTION), names);
+}
+
+static void list_keys(choice_names *names)
+{
+	list_columns(report_fields_for(GROUP_BY_FUNCTION) & ~FIELD(RUNNING_PERCENT), names);
+}
+
+static const struct option_spec specs[] = {
+	{ "output-fields", 'f', "LIST",
+	  "columns: total, self, each also with -pct, -avg,\n-min, -max, -p50, -p90, -p99, -stdv, -cpu,\n-blocked, -preempted, -spread or -error; cum-pct,\ncalls, calls-pct, calls-spread, inlined, samples,\ncount, count-pct, total-faults, self-faults, size;\ntid for threads; pid and of-mean for processes;\nall or none; +LIST adds to the default",
+	  set_text, .offset = offsetof(struct report_options, fields),
+	  .list_choices = list_fields },
+	{ "sort", 's', "KEY,...", "sort by any field, or name (default: total)", set_text,
+	  .offset = offsetof(struct report_options, sort), .list_choices = list_keys },
+	{ "top", 0, "N", "show only the first N rows", set_count,
+	  .offset = offsetof(struct report_options, top) },
+	{ "relative-to", 0, "FUNC", "make this function's total time 100%", set_text,
+	  .offset = offsetof(struct report_options, relative_to) },
+	{ "avg-total", 0, NULL, "show the average, least and greatest total time", set_flag,
+	  .offset = offsetof(struct report_options, avg_total) },
+	{ "avg-self", 0, NULL,
+	  "the same for self time; with either, --sort also\ntakes avg, min and max", set_flag,
+	  .offset = offsetof(struct report_options, avg_self) },
+	{ "group-by", 0, "WHAT",
+	  "a row for each function (default), module, source\nfile, dir, thread, process, syscall or sampled\nline; or for each value: a function with its\narguments and result",
+	  set_choice, .offset = offsetof(struct report_options, group_by), .choices = groupings },
+	{ "task", 0, NULL, "the same as --group-by thread", set_flag,
+	  .offset = offsetof(struct report_options, by_thread) },
+	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
+	  .offset = offsetof(struct report_options, srcline) },
+	{ "no-samples", 0, NULL, "leave the time of code with no hooks in its\ncallers' self time",
+	  set_flag, .offset = offsetof(struct report_options, no_samples) },
+	{ "sample-event", 0, "EVENT",
+	  "show the samples of this event, if the trace has\nseveral (default: the CPU's clock)",
+	  set_text, .offset = offsetof(struct report_options, counter) },
+	{ "histogram", 0, "FUNC",
+	  "draw how long its calls took; -s self for their\nself time; FUNC is an exact name, not a pattern",
+	  set_text, .offset = offsetof(struct report_options, histogram) },
+	{ "slowest", 0, "N FUNC",
+	  "list its N slowest calls, each with its path and\nthe options that replay it; also takes -s self;\nFUNC is an exact name",
+	  set_slowest, .offset = offsetof(struct report_options, slowest) },
+	{ "diff", 0, "NEW",
+	  "compare with a newer trace, as 'ftr diff' does;\nthat has more options, such as --fail-above",
+	  set_text, .offset = offsetof(struct report_options, diff) },
+	{ "suggest", 0, "[=P%]",
+	  "write an option file for record that keeps its\noverhead within P% (default: 10%)",
+	  set_share, .offset = offsetof(struct report_options, suggest), .choices = no_choices,
+	  .implied = "10%" },
+	{ "max-overhead", 0, "P%", "another way to give --suggest its budget", set_share,
+	  .offset = offsetof(struct report_options, max_overhead) },
+	{ "format", 0, "FORMAT", "text (default), json or csv", set_choice,
+	  .offset = offsetof(struct report_options, format), .choices = formats },
+	{ 0 },
+};
+
+/* The name of an option that was given and that only a table has a use for; or NULL. */
+static const char *table_option(const struct report_options *options)
+{
+	const struct choice given[] = {
+		{ "output-fields", !!options->fields },
+		{ "top", !!options->top },
+		{ "relative-to", !!options->relative_to },
+		{ "avg-total", options->avg_total },
+		{ "avg-self", options->avg_self },
+		{ "group-by", options->group_by != NOT_GIVEN },
+		{ "task", options->by_thread },
+		{ "srcline", options->srcline },
+		{ "sample-event", !!options->counter },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(given); i++)
+		if (given[i].value)
+			return given[i].name;
+	return NULL;
+}
+
+/* Four options each put something else in the table's place. */
+static bool check_mode(const struct report_options *options, const char *operand)
+{
+	const struct choice modes[] = {
+		{ "histogram", !!options->histogram },
+		{ "slowest", !!options->slowest },
+		{ "diff", !!options->diff },
+		{ "suggest", options->suggest > 0 },
+	};
+	const char *mode = NULL, *other = table_option(options);
+
+	if (operand && !options->slowest)
+		return fail("unexpected argument '%s' (%s); see 'ftr report --help'", operand,
+			    options->suggest > 0 ? "a budget is given as --suggest=5%" :
+						   "a trace is named with -d");
+	if (options->slowest && !operand)
+		return fail("--slowest needs a number and a function, as in --slowest 5 main");
+	if (options->max_overhead > 0 && options->suggest <= 0)
+		return fail("--max-overhead needs --suggest here");
+	for (size_t i = 0; i < COUNT_OF(modes); i++) {
+		if (modes[i].value && mode)
+			other = modes[i].name;
+		else if (modes[i].value)
+			mode = modes[i].name;
+	}
+	if (options->suggest > 0 && (options->sort || options->format != FORMAT_TEXT))
+		other = options->sort ? "sort" : "format";
+	if ((options->histogram || options->slowest) && options->format == FORMAT_CSV)
+		other = "format csv";
+	return !mode || !other || fail("--%s cannot go with --%s", mode, other);
+}
+
+static int show_calls(const struct report_options *options, const char *function,
+		      const struct common_options *common, struct selection_options *wanted)
+{
+	AUTO_SELECTION selection = { 0 };
+	CLEANUP(subject_calls_deinit) struct subject_calls calls = { 0 };
+	int by_self = false;
+
+	if (options->sort && !choose("sort", times, options->sort, strlen(options->sort), &by_self))
+		exit(STATUS_USAGE);
+
+	struct calls_style style = { options->format, function, by_self, options->slowest };
+
+	if (!open_selection(&selection, data_path(common), wanted))
+		return EXIT_FAILURE;
+	if (!subject_calls_init(&calls, &selection, function, by_self, options->slowest)) {
+		if (strpbrk(function, "*?[|^$"))
+			say("--%s needs an exact name, not a pattern",
+			    options->slowest ? "slowest" : "histogram");
+		return EXIT_FAILURE;
+	}
+	output_open(!common->no_pager, common->color);
+	print_subject_calls(&selection, &calls, &style);
+	return finish_output();
+}
+
+static int show_suggestion(double share, const struct common_options *common,
+			   struct selection_options *wanted)
+{
+	AUTO_SELECTION selection = { 0 };
+
+	if (!open_selection(&selection, data_path(common), wanted) ||
+	    !need_timeline(selection.trace, "--suggest"))
+		return EXIT_FAILURE;
+	output_open(!common->no_pager, common->color);
+
+	bool printed = print_suggestion(&selection, share);
+
+	return finish_output() == EXIT_SUCCESS && printed ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int show_syscalls(struct report_options options, const struct common_options *common,
+			 struct selection_options *wanted)
+{
+	const uint64_t top = options.top;
+
+	options.top = 0;
+	options.group_by = NOT_GIVEN;
+	if (table_option(&options)) {
+		say("--group-by syscall cannot go with --%s", table_option(&options));
+		exit(STATUS_USAGE);
+	}
+	return run_report_syscalls(common, wanted, options.format, options.sort, top);
+}
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct selection_options wanted = { 0 };
+	struct report_options options = { .group_by = NOT_GIVEN };
+	const struct option_group groups[] = {
+		{ data_specs, &common },
+		{ specs, &options },
+		SELECTION_GROUPS(&wanted),
+		{ output_specs, &common },
+		{ 0 },
+	};
+	const char *operand =
+		options_parse(&report_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
+
+	if (!check_mode(&options, operand))
+		exit(STATUS_USAGE);
+	if (options.diff)
+		return run_report_diff(data_path(&common), options.diff, &common, &wanted,
+				       options.format, options.sort, options.no_samples);
+	if (options.suggest > 0)
+		return show_suggestion(options.max_overhead > 0 ? options.max_overhead :
+								  options.suggest,
+				       &common, &wanted);
+	if (options.histogram || options.slowest)
+		return show_calls(&options, options.histogram ?: operand, &common, &wanted);
+	if (options.group_by == BY_SYSCALL)
+		return show_syscalls(options, &common, &wanted);
+	return run_report_table(&options, &common, &wanted);
+}
+
+const struct command report_command = {
+	.name = "report",
+	.operands = "",
+	.summary = "Show each function's calls, total time and self time",
+	.examples = "  ftr report --sort self\n"
+		    "  ftr report -f +total-max -s total-max\n"
+		    "  ftr report --compensate --group-by file --top 10\n"
+		    "  ftr report --group-by line --top 10\n"
+		    "  ftr report --group-by syscall --sort errors\n"
+		    "  ftr report --slowest 5 parse\n"
+		    "  ftr report --format csv > profile.csv\n",
+	.run = run,
+};

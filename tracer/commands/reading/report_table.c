@@ -1,0 +1,245 @@
+#include "commands/reading/report_table.h"
+
+#include "analysis/read/aggregates.h"
+#include "analysis/profile/faults.h"
+#include "analysis/profile/attribution.h"
+#include "view/report.h"
+
+/* One for each field, and a second for the calls and the name; three averages; the end. */
+#define MOST_CHOICES (REPORT_FIELDS + 6)
+
+static void list_choices(const struct report_options *options, enum group_by by, uint64_t without,
+			 struct choice choices[MOST_CHOICES])
+{
+	uint64_t offered = report_fields_for(by) & ~without;
+	int average = options->avg_total ? REPORT_TOTAL_AVG :
+		      options->avg_self	 ? REPORT_SELF + REPORT_TOTAL_AVG :
+					   0;
+	const char *noun = by == GROUP_BY_DIRECTORY		     ? "dir" :
+			   joins_routines(by) || by == GROUP_BY_LINE ? group_noun(by) :
+								       "func";
+
+	for (int field = 0; field < REPORT_NAME; field++) {
+		if (offered & 1ULL << field)
+			*choices++ = (struct choice){ report_columns[field].name, field };
+		if (field == REPORT_CALLS)
+			*choices++ = (struct choice){ "call", field };
+	}
+	*choices++ = (struct choice){ "name", REPORT_NAME };
+	*choices++ = (struct choice){ noun, REPORT_NAME };
+	if (average) {
+		*choices++ = (struct choice){ "avg", average };
+		*choices++ =
+			(struct choice){ "min", average + REPORT_TOTAL_MIN - REPORT_TOTAL_AVG };
+		*choices++ =
+			(struct choice){ "max", average + REPORT_TOTAL_MAX - REPORT_TOTAL_AVG };
+	}
+	*choices = (struct choice){ 0 };
+}
+
+static bool parse_keys(const struct choice *choices, const char *text, struct report_style *style)
+{
+	do {
+		size_t length = strcspn(text, ",");
+		int key;
+
+		if (style->key_count == REPORT_MOST_KEYS)
+			return fail("--sort takes at most %d keys", REPORT_MOST_KEYS);
+		if (!choose("sort", choices, text, length, &key))
+			return false;
+		style->keys[style->key_count++] = key;
+		text += length;
+	} while (*text++);
+	return true;
+}
+
+static uint64_t default_fields(const struct report_options *options, enum group_by by)
+{
+	uint64_t averages = FIELD(TOTAL_AVG) | FIELD(TOTAL_MIN) | FIELD(TOTAL_MAX);
+
+	if (options->avg_total || options->avg_self)
+		return (options->avg_total ? averages : 0) |
+		       (options->avg_self ? averages << REPORT_SELF : 0);
+
+	uint64_t fields = FIELD(TOTAL) | FIELD(SELF) | FIELD(CALLS);
+
+	if (by == GROUP_BY_THREAD)
+		return fields | FIELD(TID);
+	if (by == GROUP_BY_PROCESS)
+		return fields | PROCESS_FIELDS;
+	if (by == GROUP_BY_LINE)
+		return FIELD(SELF) | SELF_FIELD(PERCENT);
+	return fields |
+	       (options->format != FORMAT_JSON || options->relative_to ? TWIN_FIELDS(PERCENT) : 0);
+}
+
+static bool make_style(const struct report_options *options, struct report_style *style)
+{
+	enum group_by by = options->group_by != NOT_GIVEN ? options->group_by :
+			   options->by_thread		  ? GROUP_BY_THREAD :
+							    GROUP_BY_FUNCTION;
+	bool averages = options->avg_total || options->avg_self;
+	struct choice choices[MOST_CHOICES];
+
+	if (options->by_thread && by != GROUP_BY_THREAD)
+		return fail("--task has a row for each thread, so it cannot go with --group-by");
+	if (averages && (is_by_task(by) || by == GROUP_BY_LINE))
+		return fail("%s have no averages, so they cannot go with --avg-total or --avg-self",
+			    group_plural(by));
+	if (options->no_samples && (options->counter || by == GROUP_BY_LINE))
+		return fail("--no-samples cannot go with %s",
+			    options->counter ? "--sample-event" : "--group-by line");
+	if (options->counter && by == GROUP_BY_VALUE)
+		return fail(
+			"samples have no values, so --sample-event cannot go with --group-by value");
+	if (options->srcline && (is_by_task(by) || by == GROUP_BY_LINE || joins_routines(by)))
+		return fail("--srcline needs a row for each function, not for each %s",
+			    group_noun(by));
+	*style = (struct report_style){ .format = options->format,
+					.group_by = by,
+					.srcline = options->srcline,
+					.fields = default_fields(options, by),
+					.bare_names = options->fields && *options->fields != '+',
+					.top = options->top,
+					.relative_to = options->relative_to };
+	list_choices(options, by, 0, choices);
+	if (options->fields && !parse_fields(choices, options->fields, &style->fields))
+		return false;
+	/* It follows from the order. */
+	list_choices(options, by, FIELD(RUNNING_PERCENT), choices);
+	return parse_keys(choices,
+			  options->sort					?:
+				  averages				? "avg" :
+			  by == GROUP_BY_LINE || by == GROUP_BY_PROCESS ? "self" :
+									  "total",
+			  style);
+}
+
+static bool has_calls(const struct selection *selection)
+{
+	vector_each(thread, &selection->threads)
+		if (selection->trace->events.items[*thread].blocks.count)
+			return true;
+	return false;
+}
+
+/* Samples add to the default columns, and those that would be empty make way. */
+static void fit_defaults_to_samples(const struct report_options *options,
+				    const struct selection *selection, struct report_style *style)
+{
+	bool is_time = selection->trace->counters.items[style->counter].flags & COUNTER_IS_TIME;
+	bool is_measured = has_calls(selection) && style->group_by != GROUP_BY_LINE;
+	uint64_t empty = is_measured ? 0 :
+				       FIELD(TOTAL) | FIELD(TOTAL_PERCENT) | FIELD(CALLS) |
+					       SPREAD_FIELDS | TWIN_FIELDS(ERROR);
+	uint32_t faults = fault_counter(selection->trace);
+	uint64_t added =
+		style->counter == faults ? 0 : FIELD(SAMPLES) | (is_time ? 0 : COUNT_FIELDS);
+
+	if (options->avg_total || options->avg_self)
+		return;
+	if (!is_measured && !time_counter(selection->trace))
+		empty |= FIELD(SELF) | SELF_FIELD(PERCENT);
+	if (faults)
+		added |= FAULT_FIELDS & report_fields_for(style->group_by) &
+			 ~(is_measured ? 0 : FIELD(TOTAL_FAULTS));
+	if (!options->fields || *options->fields == '+')
+		style->fields = (style->fields & ~(options->fields ? 0 : empty)) | added;
+	if (!options->sort && style->counter == faults)
+		style->keys[0] = REPORT_SELF_FAULTS;
+	else if (!options->sort && !is_time)
+		style->keys[0] = REPORT_COUNT;
+}
+
+static bool choose_samples(const struct report_options *options, struct selection *selection,
+			   struct report_style *style)
+{
+	bool is_needed = options->counter || style->group_by == GROUP_BY_LINE;
+
+	if (!is_needed && (options->no_samples || style->group_by == GROUP_BY_VALUE ||
+			   !trace_is_sampled(selection->trace)))
+		return true;
+	selection_include_samples(selection);
+	style->counter = choose_counter(selection->trace, options->counter);
+	return style->counter;
+}
+
+/* Which fields there are, and which of them a default has, depends on the trace. */
+static bool fit_fields(const struct report_options *options, const struct selection *selection,
+		       struct report_style *style)
+{
+	uint64_t lacking = report_fields_lacking(selection, style->counter),
+		 times_shown = style->fields & (FIELD(TOTAL) | FIELD(SELF));
+
+	if (options->fields && !strcmp(options->fields, "all"))
+		style->fields &= ~lacking;
+	if (!options->fields || *options->fields == '+') {
+		uint64_t more = times_shown << REPORT_TOTAL_SPREAD;
+
+		if (style->format == FORMAT_CSV)
+			more |= times_shown << REPORT_TOTAL_ERROR;
+		style->fields |= more & ~lacking & report_fields_for(style->group_by);
+	}
+	if (style->counter)
+		fit_defaults_to_samples(options, selection, style);
+
+	uint64_t used = style->fields;
+
+	for (size_t i = 0; i < style->key_count; i++)
+		used |= 1ULL << style->keys[i];
+	if (used & (EXTREME_FIELDS | DISTRIBUTION_FIELDS) &&
+	    !need_durations(selection, "the least, greatest, percentiles and deviation"))
+		return false;
+	if (style->group_by == GROUP_BY_VALUE &&
+	    !need_timeline(selection->trace, "--group-by value"))
+		return false;
+	/* A thread's total runs from its first selected event to its last. */
+	if (is_by_task(style->group_by) && hides_outermost_calls(selection) &&
+	    !need_timeline(selection->trace, "a filtered report by thread or process"))
+		return false;
+	if (used & OFF_CPU_FIELDS && selection->clock.cpu_only)
+		return fail(
+			"--time cpu leaves out blocked and preempted time, so it cannot go with those fields");
+	if (used & TOTAL_WAIT_FIELDS && selection->trace->aggregate.merged_site)
+		return fail(
+			"%s has merged paths, so only self time is split by waits; see --max-paths",
+			selection->trace->path);
+	if (used & lacking & WAIT_FIELDS)
+		return fail("time on and off the CPU needs context switches, and %s has none: %s",
+			    selection->trace->path,
+			    trace_has_waits(selection->trace) ?
+				    "they were left out" :
+				    trace_why_no_waits(selection->trace));
+	if (used & lacking & TWIN_FIELDS(ERROR))
+		return fail(
+			"total-error and self-error need --compensate, and a trace that says what its hooks cost");
+	if (used & lacking & SAMPLE_FIELDS && options->no_samples)
+		return fail("--no-samples cannot go with the fields of samples");
+	if (used & lacking & FAULT_FIELDS)
+		return fail("those fields need page faults: record with --faults");
+	if (used & lacking & SAMPLE_FIELDS)
+		return fail(
+			"%s",
+			style->counter ?
+				"a count needs samples of an event that is not time: see --sample-event, here and in record" :
+				"those fields need samples: record with --sample");
+	return !(used & lacking) || fail("a spread needs several runs: record with --repeat");
+}
+
+int run_report_table(const struct report_options *options, const struct common_options *common,
+		     struct selection_options *wanted)
+{
+	struct report_style style;
+	AUTO_SELECTION selection = { 0 };
+	CLEANUP(report_deinit) struct report report = { 0 };
+
+	if (!make_style(options, &style))
+		exit(STATUS_USAGE);
+	if (!open_selection(&selection, data_path(common), wanted) ||
+	    !choose_samples(options, &selection, &style) ||
+	    !fit_fields(options, &selection, &style) || !report_init(&report, &selection, &style))
+		return EXIT_FAILURE;
+	output_open(!common->no_pager, common->color);
+	print_report(&report);
+	return finish_output();
+}

@@ -1,0 +1,156 @@
+#include <spawn.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "commands/commands.h"
+#include "output/output_file.h"
+#include "view/page/page.h"
+
+#define DEFAULT_PAGE "ftr.html"
+/* It may not return until the browser ends, and the browser must outlive the terminal. */
+#define DESKTOP_OPENER \
+	"command -v xdg-open >/dev/null || exit 0; setsid -f xdg-open \"$1\" </dev/null >/dev/null 2>&1"
+
+struct view_options {
+	const char *output;
+	bool no_open, no_samples;
+};
+
+static const struct option_spec specs[] = {
+	{ "output", 'o', "FILE",
+	  "write the page there, or with - to standard\noutput (default: " DEFAULT_PAGE ")",
+	  set_text, .offset = offsetof(struct view_options, output) },
+	{ "no-open", 0, NULL, "do not open it in a browser", set_flag,
+	  .offset = offsetof(struct view_options, no_open) },
+	{ "no-samples", 0, NULL, "leave sampled code without hooks in its caller's\nself time",
+	  set_flag, .offset = offsetof(struct view_options, no_samples) },
+	{ 0 },
+};
+
+static bool is_set(const char *variable)
+{
+	const char *value = getenv(variable);
+
+	return value && *value;
+}
+
+/* A shell script that opens $1, from one command of BROWSER. The caller frees it. */
+static char *browser_script(const char *command)
+{
+	const char *mark = strstr(command, "%s");
+
+	if (!mark)
+		return text_format("%s \"$1\"", command);
+
+	/* The path brings its own quotes. */
+	int quoted = mark > command && strchr("'\"", mark[-1]) && mark[2] == mark[-1];
+
+	return text_format("%.*s\"$1\"%s", (int)(mark - command) - quoted, command,
+			   mark + 2 + quoted);
+}
+
+/* It waits, since the browser may be one that runs in the terminal. */
+static bool run_script(char *script, char *path)
+{
+	char *arguments[] = { "sh", "-c", script, "sh", path, NULL };
+	pid_t child;
+	int status;
+
+	return !posix_spawn(&child, "/bin/sh", NULL, NULL, arguments, environ) &&
+	       (waitpid(child, &status, 0) != child || !status);
+}
+
+static bool try_browsers(const char *browsers, char *path)
+{
+	AUTO_FREE char *list = text_copy(browsers);
+
+	for (char *rest = list, *command; (command = strsep(&rest, ":"));) {
+		AUTO_FREE char *script = browser_script(command);
+
+		if (*text_trim(command) && run_script(script, path))
+			return true;
+	}
+	return false;
+}
+
+static void open_in_browser(char *path)
+{
+	const char *browsers = getenv("BROWSER");
+
+	if (browsers ? !*browsers : !is_set("DISPLAY") && !is_set("WAYLAND_DISPLAY"))
+		return;
+	if (browsers ? !try_browsers(browsers, path) : !run_script(DESKTOP_OPENER, path))
+		warning("the browser failed; change BROWSER, or use --no-open");
+}
+
+static void announce(const struct view_options *options)
+{
+	AUTO_FREE char *path = realpath(options->output, NULL);
+	struct stat file;
+
+	if (!strcmp(options->output, "-") || !path || stat(path, &file) || !S_ISREG(file.st_mode))
+		return;
+	say("wrote %s (%s)", path, size_text((uint64_t)file.st_size).text);
+	/* A browser would only offer to save a compressed file. */
+	if (!options->no_open && !text_ends_with(path, ".gz"))
+		open_in_browser(path);
+}
+
+static bool suits_page(const char *path)
+{
+	const char *format = dump_format_for(path);
+
+	return !format ||
+	       fail("view writes only HTML, and the name %s stands for the format %s; 'ftr dump -o' writes that",
+		    path, format);
+}
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct selection_options wanted = { 0 };
+	struct view_options options = { .output = DEFAULT_PAGE };
+	const struct option_group groups[] = {
+		{ data_specs, &common },
+		{ specs, &options },
+		SELECTION_GROUPS(&wanted),
+		{ output_specs, &common },
+		{ 0 },
+	};
+	AUTO_SELECTION selection = { 0 };
+	CLEANUP(web_page_deinit) struct web_page page = { 0 };
+
+	options_parse(&view_command, groups, OPERANDS_NONE, argc, argv);
+	if (!suits_page(options.output))
+		exit(STATUS_USAGE);
+	if (!open_selection(&selection, data_path(&common), &wanted) ||
+	    !output_open_file(options.output, 0))
+		return EXIT_FAILURE;
+
+	bool with_samples = !options.no_samples && time_counter(selection.trace);
+
+	if (with_samples)
+		selection_include_samples(&selection);
+	if (!web_page_init(&page, &selection, with_samples)) {
+		output_abandon();
+		return EXIT_FAILURE;
+	}
+	print_web_page(&page);
+	if (finish_output() != EXIT_SUCCESS)
+		return EXIT_FAILURE;
+	announce(&options);
+	return EXIT_SUCCESS;
+}
+
+const struct command view_command = {
+	.name = "view",
+	.operands = "",
+	.summary = "Write a web page with flame graphs, a table and a timeline, and open it",
+	.examples = "  ftr view\n"
+		    "  ftr view --compensate -F parse\n"
+		    "  ftr view --no-open -o bug.html\n",
+	.run = run,
+};

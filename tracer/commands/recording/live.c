@@ -1,0 +1,86 @@
+#include <unistd.h>
+
+#include "base/temporary.h"
+#include "base/text.h"
+#include "commands/commands.h"
+#include "options/path_pattern.h"
+#include "commands/recording/pilot.h"
+
+static const struct option_spec specs[] = {
+	{ "data", 'd', "FILE",
+	  "keep the trace in FILE (default: keep none);\n%p, %h, %q{VAR} and %% are expanded, as by record",
+	  set_text, .offset = offsetof(struct common_options, data) },
+	{ 0 },
+};
+
+static int run(int argc, char **argv)
+{
+	struct common_options common = { 0 };
+	struct record_request request = { 0 };
+	struct chosen chosen = { 0 };
+	struct pilot pilot = { 0 };
+	struct selection_options wanted = { 0 };
+	struct replay_style style = REPLAY_DEFAULTS;
+	const struct option_group groups[] = {
+		{ specs, &common },
+		RECORD_GROUPS(&chosen, &request),
+		{ pilot_specs, &pilot },
+		{ selection_specs, &wanted.request },
+		{ replay_specs, &style },
+		{ output_specs, &common },
+		{ 0 },
+	};
+	struct record_result result;
+	AUTO_SELECTION selection = { 0 };
+
+	request.command = options_parse(&live_command, groups, OPERANDS_PROGRAM, argc, argv);
+	/* "ftr -d FILE info" must not run the system's info, and replace FILE with its trace. */
+	if (strcmp(argv[0], live_command.name) != 0 && command_find(request.command[0])) {
+		say("options go after the command, as in 'ftr %s [options]'", request.command[0]);
+		exit(STATUS_USAGE);
+	}
+
+	AUTO_FREE char *kept = common.data ? expand_trace_path(common.data) : NULL;
+
+	if (request.aggregates) {
+		say("live replays a timeline, so it cannot go with --aggregate; use 'ftr record'");
+		exit(STATUS_USAGE);
+	}
+	complete_record_request(&request, &chosen);
+	result.status = pilot_run(&pilot, &request);
+	if (result.status) {
+		vector_deinit(&wanted.request.tids);
+		record_request_deinit(&request);
+		return result.status;
+	}
+
+	AUTO_FREE char *temporary = kept ? NULL : temporary_create("live");
+
+	request.path = kept ?: temporary;
+	if (!request.path)
+		exit(STATUS_TRACER_FAILED);
+
+	bool opened = record_program(&request, &result) &&
+		      open_selection(&selection, request.path, &wanted);
+
+	if (opened)
+		pilot_report(&pilot, request.path);
+	vector_deinit(&wanted.request.tids);
+	record_request_deinit(&request);
+	if (temporary)
+		unlink(temporary);
+	if (opened) {
+		output_open(!common.no_pager, common.color);
+		print_replay(&selection, &style);
+	}
+	return opened && output_close() ? result.status : result.status ?: STATUS_TRACER_FAILED;
+}
+
+const struct command live_command = {
+	.name = "live",
+	.operands = "PROGRAM [ARGS]",
+	.summary = "Record a program to a temporary file, or to -d FILE, then replay it",
+	.examples = "  ftr live -D 3 ./app input.txt\n"
+		    "  ftr ./app                      # the same as: ftr live ./app\n",
+	.run = run,
+};

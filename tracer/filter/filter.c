@@ -1,0 +1,430 @@
+#include "filter/filter.h"
+
+#include <sys/param.h>
+
+#include "filter/filter_plain.h"
+#include "base/error.h"
+#include "trace/annotation.h"
+
+#define SCOPE_ACTIONS (ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH)
+#define MOST_CALLERS 64
+
+void filter_setup_init(struct filter_setup *setup, const struct rules *rules)
+{
+	*setup = (struct filter_setup){ .actions = rules_actions(rules),
+					.time = rules->time,
+					.least_levels = MOST_LEVELS,
+					.starts_off = rules->starts_off,
+					.until = FILTER_FOREVER,
+					.finish = FILTER_FOREVER };
+	filter_setup_site(setup, 0, (struct effect){ 0 });
+}
+
+void filter_setup_deinit(struct filter_setup *setup)
+{
+	vector_deinit(&setup->kinds);
+	vector_deinit(&setup->effects);
+	vector_deinit(&setup->switches);
+	vector_deinit(&setup->finishes);
+	vector_deinit(&setup->sampled_actions);
+}
+
+void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect effect)
+{
+	vector_cover(&setup->kinds, (size_t)site + 1);
+	vector_cover(&setup->effects, (size_t)site + 1);
+	setup->effects.items[site] = effect;
+	if (effect.depth)
+		setup->least_levels = MIN(setup->least_levels, effect.depth);
+	setup->kinds.items[site] =
+		(effect.actions & ACTION_HIDE ? 0 : SHOWN) |
+		(effect.actions & ACTION_FILTER ? ADMITTED : 0) |
+		(effect.actions & ACTION_NOTRACE ? CLOSED : 0) |
+		(effect.actions & ACTION_CALLER ? WANTED : 0) |
+		(effect.actions & ~(SCOPE_ACTIONS | ACTION_HIDE | ACTIONS_VALUES) ? SPECIAL : 0) |
+		MIN(effect.depth, MOST_LEVELS) * LEVEL;
+}
+
+void filter_setup_switch(struct filter_setup *setup, struct filter_switch change)
+{
+	if (change.on !=
+	    (setup->switches.count ? vector_last(&setup->switches).on : !setup->starts_off))
+		vector_push(&setup->switches, change);
+}
+
+void filter_init(struct filter *filter, const struct filter_setup *setup, uint32_t thread,
+		 uint32_t depth, bool annotates)
+{
+	*filter = (struct filter){
+		.setup = setup,
+		.thread = thread,
+		.depth = MIN(depth, MOST_LEVELS),
+		.annotates = annotates,
+		.on = !setup->starts_off,
+		.before_window = setup->from != 0,
+		.time = setup->time,
+	};
+	vector_push(&filter->frames,
+		    (struct filter_frame){ .state = setup->actions & ACTION_FILTER ?
+							    0 :
+							    filter->depth * LEVEL | ADMITTED });
+}
+
+void filter_deinit(struct filter *filter)
+{
+	vector_deinit(&filter->frames);
+	vector_deinit(&filter->matches);
+	vector_deinit(&filter->marked);
+	vector_deinit(&filter->events);
+	vector_deinit(&filter->annotations);
+	vector_deinit(&filter->items);
+}
+
+static void make_firm(struct filter *filter)
+{
+	filter->firm = filter->events.count;
+}
+
+static void put_callers(struct filter *filter)
+{
+	AUTO_FREE byte_buffer sites = { 0 };
+	size_t count = filter->frames.count;
+
+	for (size_t i = count > MOST_CALLERS ? count - MOST_CALLERS : 1; i < count; i++)
+		put_varint(&sites, filter->frames.items[i].site);
+	annotation_put(&filter->items, ANNOTATION_CALLERS, sites.items, sites.count);
+}
+
+static void put_event(struct filter *filter, struct event event, struct cursor items,
+		      const struct effect *effect)
+{
+	if (filter->annotates && effect && effect->actions & (ACTION_COLOR | ACTION_BACKTRACE)) {
+		filter->items.count = 0;
+		put_bytes(&filter->items, items.at, cursor_left(&items));
+		if (effect->color)
+			annotation_put(&filter->items, ANNOTATION_COLOR, effect->color,
+				       strlen(effect->color));
+		if (effect->actions & ACTION_BACKTRACE)
+			put_callers(filter);
+		items = cursor_over(filter->items.items, filter->items.count);
+		event.flags |= EVENT_ANNOTATED;
+	}
+	if (event.flags & EVENT_ANNOTATED)
+		put_counted(&filter->annotations, items.at, cursor_left(&items));
+	vector_push(&filter->events, event);
+}
+
+/* Where the entry of the innermost shown call is, if that is not firm; else SIZE_MAX. */
+static size_t pending_entry(const struct filter *filter)
+{
+	size_t at = filter->events.count;
+
+	for (; at > filter->firm && filter->events.items[at - 1].flags & EVENT_PAUSE; at--)
+		if (filter->events.items[at - 1].flags & EVENT_MARK)
+			return vector_last(&filter->marked).entry - filter->gone;
+	return at > filter->firm ? at - 1 : SIZE_MAX;
+}
+
+static bool has_marks(const struct filter *filter, size_t entry)
+{
+	return filter->marked.count && vector_last(&filter->marked).entry == filter->gone + entry;
+}
+
+/* Keeps the innermost shown call's exit off the quick path. */
+static void note_frame(struct filter *filter)
+{
+	size_t frame = filter->frames.count - 1;
+
+	while (!(filter->frames.items[frame].state & SHOWN))
+		frame--;
+	filter->frames.items[frame].state |= NOTED;
+}
+
+/* A pause belongs to the nearest call that stays, so it outlives those that do not. */
+static void put_pause(struct filter *filter, struct event pause)
+{
+	size_t entry = pending_entry(filter);
+
+	if (entry == SIZE_MAX) {
+		vector_push(&filter->events, pause);
+		make_firm(filter);
+		return;
+	}
+	note_frame(filter);
+	/* Like ones are joined, or a call that is long in doubt would collect them without end. */
+	for (size_t at = filter->events.count;
+	     --at > entry && filter->events.count - at <= PAUSE_KINDS;) {
+		struct event *other = &filter->events.items[at];
+
+		if (other->flags & EVENT_MARK)
+			break;
+		if (other->flags == pause.flags && other->paused <= UINT32_MAX - pause.paused) {
+			other->paused += pause.paused;
+			for (; other < filter->events.items + filter->events.count; other++)
+				other->time = pause.time;
+			return;
+		}
+	}
+	vector_push(&filter->events, pause);
+}
+
+/* Annotations are cut back to so many bytes in all, or further if it has marks. */
+static void drop_entry(struct filter *filter, size_t entry, size_t annotations)
+{
+	size_t end = filter->events.count;
+
+	if (has_marks(filter, entry)) {
+		annotations = MIN(annotations, vector_last(&filter->marked).annotations);
+		filter->marked.count--;
+	}
+	filter->annotations.count = annotations - filter->annotations_gone;
+	filter->events.count = entry;
+	for (size_t at = entry + 1; at < end; at++)
+		if (!(filter->events.items[at].flags & EVENT_MARK))
+			put_pause(filter, filter->events.items[at]);
+}
+
+static void check_return(struct filter *filter, uint32_t site, uint64_t start, struct event exit)
+{
+	const struct filter_setup *setup = filter->setup;
+	const struct effect *effect = &setup->effects.items[site < setup->effects.count ? site : 0];
+
+	if (effect->actions & ACTION_SNAPSHOT && exit.time - start >= effect->snapshot_time &&
+	    !(exit.flags & (EVENT_SUSPENDED | EVENT_UNFINISHED)))
+		setup->take_return(setup->return_context, filter,
+				   &(struct filter_return){ site, start, exit.time });
+}
+
+static void leave(struct filter *filter, struct event event, struct cursor items)
+{
+	uint32_t state = filter->frames.items[--filter->frames.count].state;
+	size_t entry = pending_entry(filter);
+	bool shown = state & SHOWN, pending = entry != SIZE_MAX;
+	struct filter_match match = {
+		.outer_time = filter->time,
+		.start = shown && pending ? filter->events.items[entry].time : 0,
+		.annotations = filter->annotations_gone + filter->annotations.count
+	};
+
+	if (state & SPECIAL)
+		match = filter->matches.items[--filter->matches.count];
+	if (state & SPECIAL && filter->setup->take_return)
+		check_return(filter, filter->frames.items[filter->frames.count].site, match.start,
+			     event);
+
+	uint64_t time = event.time - MAX(match.start, MIN(filter->setup->from, event.time));
+	bool wanted = time >= least_time(filter) ? shown :
+		      filter->before_window	 ? false :
+						   (match.is_forced && shown) ||
+						      (state & WANTED && time >= filter->time);
+
+	filter->time = match.outer_time;
+	if (shown && (wanted || !pending)) {
+		put_event(filter, event, items, NULL);
+		make_firm(filter);
+	} else if (shown) {
+		drop_entry(filter, entry, match.annotations);
+	} else if (wanted) {
+		make_firm(filter);
+	}
+}
+
+static void end_all(struct filter *filter, uint64_t time, uint32_t flags)
+{
+	while (filter->frames.count > 1)
+		leave(filter, (struct event){ .time = time, .flags = flags }, (struct cursor){ 0 });
+	filter->ended = true;
+}
+
+static void enter(struct filter *filter, struct event event, struct cursor items)
+{
+	const struct filter_setup *setup = filter->setup;
+	const uint32_t site = event.site < setup->effects.count ? event.site : 0;
+	const struct effect *effect = &setup->effects.items[site];
+	uint32_t switches = event.flags & EVENT_RESUMED ? 0 : effect->actions & ACTIONS_SWITCH;
+	struct filter_match match = { .outer_time = filter->time,
+				      .start = event.time,
+				      .annotations =
+					      filter->annotations_gone + filter->annotations.count,
+				      .is_forced = effect->actions & ACTION_TRACE };
+
+	if (switches & (ACTION_ON | ACTION_OFF))
+		filter->on = switches & ACTION_ON;
+
+	uint32_t state = state_under(vector_last(&filter->frames).state, setup->kinds.items[site],
+				     filter->on, filter->depth);
+
+	if (effect->actions & ACTION_TIME)
+		filter->time = effect->time;
+	if (state & SHOWN)
+		put_event(filter, event, items, effect);
+	if (!holds_back(filter))
+		make_firm(filter);
+	vector_push(&filter->matches, match);
+	vector_push(&filter->frames, (struct filter_frame){ state | SPECIAL, event.site });
+	if (switches & ACTION_FINISH)
+		end_all(filter, event.time, EVENT_INFERRED | EVENT_UNFINISHED);
+}
+
+/* A wait for the recorder is worth showing only where calls are, or if it alone passes -t. */
+static bool is_in_sight(const struct filter *filter, uint64_t waited)
+{
+	uint64_t least = filter->setup->time;
+
+	return filter->on && vector_last(&filter->frames).state >= LEVEL &&
+	       (filter->firm == filter->events.count || (least && waited >= least));
+}
+
+/* A mark stays where a call would. Having no length, it passes -t if the call around it does. */
+static void put_mark(struct filter *filter, struct event mark, struct cursor text)
+{
+	uint32_t state = vector_last(&filter->frames).state;
+
+	if (!filter->on || filter->before_window || state < LEVEL ||
+	    (filter->setup->actions & ACTION_CALLER && !(state & WANTED)))
+		return;
+
+	size_t entry = pending_entry(filter);
+	struct filter_marked marked = { filter->gone + entry,
+					filter->annotations_gone + filter->annotations.count };
+
+	put_event(filter, mark, text, NULL);
+	if (entry == SIZE_MAX || mark.time - filter->events.items[entry].time >= filter->time) {
+		make_firm(filter);
+		return;
+	}
+	if (filter->marked.count &&
+	    vector_last(&filter->marked).entry < filter->gone + filter->firm)
+		filter->marked.count = 0;
+	if (!has_marks(filter, entry))
+		vector_push(&filter->marked, marked);
+	note_frame(filter);
+}
+
+static void take_one(struct filter *filter, struct event event, struct cursor *annotations)
+{
+	struct cursor items =
+		event.flags & EVENT_ANNOTATED ? take_counted(annotations) : (struct cursor){ 0 };
+
+	if (!(event.flags & EVENT_PAUSE)) {
+		(event.site ? enter : leave)(filter, event, items);
+	} else if (event.flags & EVENT_MARK) {
+		put_mark(filter, event, items);
+	} else if (!filter->before_window) {
+		if (event_pause_kind(&event) == PAUSE_FOR_RECORDER &&
+		    !is_in_sight(filter, event.paused))
+			event = event_pause(PAUSE_IN_TRACER, event.time, event.paused);
+		if (event_pause_kind(&event) == PAUSE_IN_TRACER && !filter->keeps_tracer_work)
+			return;
+		event.paused = (uint32_t)MIN(event.paused,
+					     event.time - MIN(event.time, filter->setup->from));
+		put_pause(filter, event);
+	}
+}
+
+/* By the time of the thread's first event. */
+static void find_run(struct filter *filter, uint64_t time)
+{
+	const struct filter_setup *setup = filter->setup;
+
+	filter->finish = &setup->finish;
+	vector_each(finish, &setup->finishes)
+		if (finish->run_start <= time)
+			filter->finish = &finish->time;
+}
+
+/* Acts on all that has happened before the time, and returns the last time at which that holds. */
+static uint64_t advance(struct filter *filter, uint64_t time)
+{
+	const struct filter_setup *setup = filter->setup;
+	uint64_t finish = *filter->finish, end = MIN(setup->until, finish), limit = end;
+
+	filter->next_switch = MAX(filter->next_switch, setup->switches_dropped);
+	for (; filter->next_switch - setup->switches_dropped < setup->switches.count;
+	     filter->next_switch++) {
+		const struct filter_switch *next =
+			&setup->switches.items[filter->next_switch - setup->switches_dropped];
+
+		/* A thread meets its own in their exact place, unless the reader has skipped them.
+		 */
+		if (next->time >= time) {
+			limit = MIN(limit, next->time);
+			break;
+		}
+		if (next->thread != filter->thread || next->time < setup->from)
+			filter->on = next->on;
+	}
+	if (filter->before_window && MIN(time, end) >= setup->from) {
+		vector_each(entry, &filter->events)
+			entry->time = setup->from;
+		filter->before_window = false;
+		if (!holds_back(filter))
+			make_firm(filter);
+	}
+	if (time > end)
+		end_all(filter, end,
+			end == finish ? EVENT_INFERRED | EVENT_UNFINISHED : EVENT_CLIPPED);
+	return filter->before_window ? MIN(limit, setup->from - 1) : limit;
+}
+
+static void drop_given(struct filter *filter)
+{
+	if (!filter->given)
+		return;
+	filter->gone += filter->given;
+	filter->events.count -= filter->given;
+	memmove(filter->events.items, filter->events.items + filter->given,
+		filter->events.count * sizeof(struct event));
+	filter->annotations.count -= filter->annotations_given;
+	if (filter->annotations.count)
+		memmove(filter->annotations.items,
+			filter->annotations.items + filter->annotations_given,
+			filter->annotations.count);
+	filter->annotations_gone += filter->annotations_given;
+	filter->given = filter->firm = filter->annotations_given = 0;
+}
+
+void filter_feed(struct filter *filter, const struct event *events, size_t count,
+		 struct cursor annotations)
+{
+	drop_given(filter);
+	if (count && !filter->fed)
+		find_run(filter, events->time);
+	filter->fed += count;
+	for (size_t i = 0, end = 0; i < count && !filter->ended;) {
+		if (i == end) {
+			uint64_t limit = advance(filter, events[i].time);
+
+			end = events[count - 1].time <= limit ? count : i;
+			while (end < count && events[end].time <= limit)
+				end++;
+			continue;
+		}
+		i += filter_take_plain(filter, events + i, end - i);
+		if (i < end)
+			take_one(filter, events[i++], &annotations);
+	}
+}
+
+size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH],
+		   byte_buffer *annotations)
+{
+	size_t count = MIN(filter->firm - filter->given, EVENT_BATCH);
+	struct cursor rest = cursor_over(filter->annotations.items, filter->annotations.count);
+
+	if (!count)
+		return 0;
+	memcpy(events, filter->events.items + filter->given, count * sizeof(*events));
+	filter->given += count;
+	take_part(&rest, filter->annotations_given);
+
+	const uint8_t *first = rest.at;
+
+	for (size_t i = 0; i < count && cursor_left(&rest); i++)
+		if (events[i].flags & EVENT_ANNOTATED)
+			take_counted(&rest);
+	annotations->count = 0;
+	put_bytes(annotations, first, (size_t)(rest.at - first));
+	filter->annotations_given += annotations->count;
+	return count;
+}

@@ -1,0 +1,22 @@
+/* Explaining a pattern that matched nothing: near names, or where the function was inlined. */
+#pragma once
+
+#include "filter/rules.h"
+
+struct known_file {
+	const char *path;
+	const char *build_id; /* a file that now has another is not read */
+	bool has_traced_code; /* only then is it searched */
+	bool has_samples;
+};
+
+/* What a trace knows. */
+struct known_names {
+	VECTOR(const char *) symbols; /* of the functions that were called */
+	VECTOR(const char *) sources;
+	VECTOR(struct known_file) files;
+};
+
+/* A whole warning, which the caller frees. The option is as rule_text gives it. */
+char *explain_unmatched(const char *option, const struct pattern *pattern, bool of_sources,
+			const struct known_names *known);

@@ -1,0 +1,52 @@
+#include "output/transcript.h"
+
+#include "output/output.h"
+
+static struct transcript *current;
+
+void transcript_begin(struct transcript *transcript, bool color)
+{
+	*transcript = (struct transcript){ 0 };
+	current = transcript;
+	output.color = color;
+}
+
+void transcript_end(void)
+{
+	out_bytes("", 1);
+	output_flush();
+	current = NULL;
+}
+
+void transcript_deinit(struct transcript *transcript)
+{
+	vector_deinit(&transcript->text);
+	vector_deinit(&transcript->marks);
+}
+
+static void add_mark(struct transcript_mark mark)
+{
+	if (!current)
+		return;
+	mark.offset = current->text.count + output.used;
+	vector_push(&current->marks, mark);
+}
+
+void transcript_mark(uint32_t routine, uint64_t heat)
+{
+	add_mark((struct transcript_mark){ .routine = routine, .heat = heat });
+}
+
+void transcript_mark_titles(void)
+{
+	add_mark((struct transcript_mark){ .is_titles = true });
+}
+
+bool transcript_take_output(void)
+{
+	if (!current)
+		return false;
+	put_bytes(&current->text, output.buffer, output.used);
+	output.used = 0;
+	return true;
+}

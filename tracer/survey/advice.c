@@ -1,0 +1,200 @@
+#include "survey/advice.h"
+
+#include <fcntl.h>
+
+#include "base/text.h"
+#include "symbols/coverage.h"
+#include "symbols/imports.h"
+#include "trace/records.h"
+
+/* A library with this many times the program's code is where the work is likely to be. */
+#define THICKNESS 3
+
+static void binary_destroy_pointee(struct binary **binary)
+{
+	binary_destroy(*binary);
+}
+
+#define AUTO_BINARY CLEANUP(binary_destroy_pointee) struct binary
+
+static struct binary *open_binary(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 ? NULL : binary_create(fd, path);
+}
+
+/* Of size 0 if there is none. */
+static GElf_Shdr section_named(const struct binary *binary, const char *name)
+{
+	for (struct section section = { 0 }; binary_next_section(binary, &section);)
+		if (!strcmp(section.name, name))
+			return section.header;
+	return (GElf_Shdr){ 0 };
+}
+
+/* The messages of the standard library's panics name its sources. */
+static bool has_rust_paths(const struct binary *binary)
+{
+	static const char mark[] = "library/std/src/";
+	GElf_Shdr data = section_named(binary, ".rodata");
+	const uint8_t *bytes = binary_bytes(binary, data.sh_addr, data.sh_size);
+
+	return bytes && memmem(bytes, data.sh_size, mark, strlen(mark));
+}
+
+enum language language_of(const struct binary *binary, const struct symtab *symtab)
+{
+	if (section_named(binary, ".go.buildinfo").sh_size)
+		return LANGUAGE_GO;
+	if (symtab_lookup(symtab, "caml_start_program"))
+		return LANGUAGE_OCAML;
+	/* A program in C may have some Rust linked in, but is not started by it. */
+	vector_each(symbol, &symtab->symbols)
+		if (strstr(symbol_name(symtab, symbol), "3std2rt") &&
+		    strstr(symbol_name(symtab, symbol), "lang_start"))
+			return LANGUAGE_RUST;
+	return symtab->stripped && has_rust_paths(binary) ? LANGUAGE_RUST : LANGUAGE_C_FAMILY;
+}
+
+const char *advise_on_hooks(enum language language)
+{
+	switch (language) {
+	case LANGUAGE_C_FAMILY:
+		return "add -P . to patch it as it is, or --force for its library calls alone; or rebuild with -finstrument-functions or -pg";
+	case LANGUAGE_RUST:
+		return "add -P . to patch it as it is, or -P '^CRATE::' for one crate; stable Rust has no flag for hooks";
+	default:
+		return "use --sample, since the functions of Go and OCaml can be neither hooked nor patched";
+	}
+}
+
+const char *advise_on_hooks_at(const char *path)
+{
+	AUTO_BINARY *binary = open_binary(path);
+	CLEANUP(symtab_deinit) struct symtab symtab = { 0 };
+
+	if (!binary)
+		return advise_on_hooks(LANGUAGE_C_FAMILY);
+	symtab_init(&symtab, binary);
+	return advise_on_hooks(language_of(binary, &symtab));
+}
+
+/* Those that come with the compiler or the C library, and are no part of any one program. */
+static bool is_toolchains(const char *path)
+{
+	static const char *const names[] = {
+		"ld-linux",	"libc.",	"libm.",	"libmvec.",  "libpthread.",
+		"libdl.",	"librt.",	"libresolv.",	"libgcc_s.", "libstdc++.",
+		"libc++",	"libunwind",	"libatomic.",	"libgomp.",  "libomp.",
+		"libgfortran.", "libquadmath.", "libstd-",	"libasan.",  "libtsan.",
+		"liblsan.",	"libubsan.",	"libclang_rt.",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (text_starts_with(text_basename(path), names[i]))
+			return true;
+	return is_tracer_library(path);
+}
+
+static bool is_chosen(const struct patch_choice *choice, const char *path)
+{
+	vector_each(rule, &choice->rules)
+		if (rule->patches && patch_rule_covers(rule, path, false))
+			return true;
+	return false;
+}
+
+static bool has_hooks(const struct binary *binary)
+{
+	AUTO_FREE import_list imports = imports_of(binary);
+
+	vector_each(import, &imports)
+		if (hook_named(import->name))
+			return true;
+	return false;
+}
+
+/* "-P 'NAME@libfoo.so.1'", after a blank if it is not the first. */
+static void add_option(char **options, const char *name, const char *path)
+{
+	AUTO_FREE char *before = *options;
+
+	*options = text_format("%s%s-P '%s@%s'", before ?: "", before ? " " : "", name,
+			       text_basename(path));
+}
+
+/* Nobody means a private function of libc, and those have everyday names. */
+static bool has_match(struct binary *binary, const char *path, const struct pattern *pattern)
+{
+	CLEANUP(symtab_deinit) struct symtab symtab;
+	const bool sees_all = !is_toolchains(path) || export_entry(binary, pattern->text);
+
+	symtab_init(&symtab, binary);
+	vector_each(symbol, &symtab.symbols) {
+		CLEANUP(spellings_deinit)
+		struct spellings spellings = spellings_of(&symtab, symbol, path, binary);
+
+		if ((sees_all || symbol_is_global(symbol)) && pattern_matches(pattern, &spellings))
+			return true;
+	}
+	return false;
+}
+
+/* A plain name was found where it was meant, but an expression is meant for the library too. */
+static void extend_rules(char **options, const struct patch_choice *choice, struct binary *library,
+			 const char *path)
+{
+	if (!choice->rules.count)
+		add_option(options, ".", path);
+	vector_each(rule, &choice->rules) {
+		const struct pattern *pattern = &rule->pattern;
+
+		if (rule->patches && rule->matched && !pattern->module &&
+		    pattern->kind != PATTERN_PLAIN &&
+		    (pattern->kind == PATTERN_ANY || has_match(library, path, pattern)))
+			add_option(options, pattern->text, path);
+	}
+}
+
+char *advise_on_libraries(const char *program, char *const *libraries,
+			  const struct patch_choice *choice)
+{
+	AUTO_BINARY *shell = NULL;
+	AUTO_FREE char *options = NULL;
+
+	for (; *libraries; libraries++) {
+		if (is_toolchains(*libraries) || is_chosen(choice, *libraries))
+			continue;
+		shell = shell ?: open_binary(program);
+		if (!shell || !binary_names(shell, DT_NEEDED, text_basename(*libraries)))
+			continue;
+
+		AUTO_BINARY *library = open_binary(*libraries);
+
+		if (library && !has_hooks(library) &&
+		    section_named(library, ".text").sh_size / THICKNESS >
+			    section_named(shell, ".text").sh_size)
+			extend_rules(&options, choice, library, *libraries);
+	}
+	if (!options)
+		return NULL;
+	return text_format("most of the code of %s is in its libraries; to trace them, add %s",
+			   program, options);
+}
+
+char *advise_on_module(const struct patch_rule *rule, char *const *libraries)
+{
+	AUTO_FREE char *name = pattern_text(&rule->pattern), *options = NULL;
+
+	for (; rule->patches && !rule->pattern.module && *libraries; libraries++) {
+		AUTO_BINARY *library =
+			is_tracer_library(*libraries) ? NULL : open_binary(*libraries);
+
+		if (library && has_match(library, *libraries, &rule->pattern))
+			add_option(&options, name, *libraries);
+	}
+	return options ? text_format("without @MODULE, -P looks only in the executable, so give %s",
+				     options) :
+			 NULL;
+}

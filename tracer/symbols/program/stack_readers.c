@@ -1,0 +1,156 @@
+#include "symbols/program/stack_readers.h"
+
+#include <string.h>
+
+#include "symbols/unwind.h"
+
+/* V8's built-in functions take more than a megabyte. */
+#define SMALLEST_BUILTINS (256 << 10)
+
+enum reader {
+	READER_LANGUAGE = 1 << 0, /* all of the file's code is its own */
+	READER_V8 = 1 << 1, /* its own code is among C++, and is the part with no unwind rules */
+	READER_SANITIZER = 1 << 2,
+	READER_LUAJIT = 1 << 3, /* its errors find the interpreter's frame from its callee's */
+};
+
+struct evidence {
+	const char *text;
+	enum reader reader;
+};
+
+static const struct evidence section_names[] = {
+	{ ".go.buildinfo", READER_LANGUAGE },
+	{ ".gopclntab", READER_LANGUAGE },
+	{ ".svm_heap", READER_LANGUAGE }, /* GraalVM's native images */
+	{ "__managedcode", READER_LANGUAGE }, /* .NET's */
+};
+
+static const struct evidence symbol_names[] = {
+	{ "caml_start_program", READER_LANGUAGE },
+	{ "stg_returnToStackTop", READER_LANGUAGE }, /* GHC */
+	{ "_kDartIsolateSnapshotInstructions", READER_LANGUAGE },
+	{ "mono_aot_file_info", READER_LANGUAGE },
+	{ "v8_Default_embedded_blob_code_", READER_V8 },
+	{ "_ZN2v87Isolate10GetCurrentEv", READER_V8 },
+	{ "luaJIT_setmode", READER_LUAJIT },
+	{ "__sanitizer_set_report_path", READER_SANITIZER },
+	{ "__asan_init", READER_SANITIZER },
+	{ "__tsan_init", READER_SANITIZER },
+};
+
+/* For a file that has lost its symbols: messages and names that the runtime cannot do without. */
+static const struct evidence constants[] = {
+	{ "CAMLRUNPARAM", READER_LANGUAGE },
+	{ "InterpreterEntryTrampoline", READER_V8 },
+	{ "luaJIT_BC_%s", READER_LUAJIT },
+	{ "SanitizerTool", READER_SANITIZER },
+};
+
+/* A linker may keep a string as the end of a longer one, so only its own end is looked for. */
+static bool has_string(Elf_Scn *section, const char *text)
+{
+	const Elf_Data *data = elf_getdata(section, NULL);
+
+	return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text) + 1);
+}
+
+/* To import a machine's function is not to hold the machine, but a sanitizer is the whole
+ * process's. */
+static bool has_symbol(const struct binary *binary, const struct section *table,
+		       const struct evidence *wanted)
+{
+	Elf_Data *data = has_string(elf_getscn(binary->elf, table->header.sh_link), wanted->text) ?
+				 elf_getdata(table->handle, NULL) :
+				 NULL;
+	GElf_Sym symbol;
+
+	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+		const char *name = elf_strptr(binary->elf, table->header.sh_link, symbol.st_name);
+
+		if (name && !strcmp(name, wanted->text))
+			return symbol.st_shndx != SHN_UNDEF ||
+			       (wanted->reader == READER_SANITIZER &&
+				GELF_ST_BIND(symbol.st_info) != STB_WEAK);
+	}
+	return false;
+}
+
+static unsigned find_readers(const struct binary *binary)
+{
+	Elf_Scn *read_only = NULL;
+	bool has_symbols = false;
+	unsigned found = 0;
+
+	for (struct section section = { 0 }; binary_next_section(binary, &section);) {
+		for (size_t i = 0; i < COUNT_OF(section_names); i++)
+			if (!strcmp(section.name, section_names[i].text))
+				found |= section_names[i].reader;
+		if (section.header.sh_type == SHT_SYMTAB || section.header.sh_type == SHT_DYNSYM)
+			for (size_t i = 0; i < COUNT_OF(symbol_names); i++)
+				if (has_symbol(binary, &section, &symbol_names[i]))
+					found |= symbol_names[i].reader;
+		if (!strcmp(section.name, ".rodata"))
+			read_only = section.handle;
+		has_symbols |= section.header.sh_type == SHT_SYMTAB;
+	}
+	for (size_t i = 0; i < COUNT_OF(constants) && read_only && !has_symbols && !found; i++)
+		if (has_string(read_only, constants[i].text))
+			found = constants[i].reader;
+	return found;
+}
+
+/* The longest stretch of code between two functions that have unwind rules. */
+static void find_longest_gap(const struct binary *binary, struct stack_readers *readers)
+{
+	const struct unwind_table table = unwind_table_of(binary);
+	uint64_t end = 0;
+
+	for (size_t i = 0; i < table.count; i++) {
+		const struct unwind_entry entry = unwind_entry_at(&table, i);
+
+		if (end && entry.start > end + readers->managed_size) {
+			readers->managed_start = end;
+			readers->managed_size = entry.start - end;
+		}
+		end = entry.start + entry.size;
+	}
+}
+
+/* Compilers give a personality routine a table of landing pads; the interpreter has none. */
+static void find_interpreter(const struct binary *binary, struct stack_readers *readers)
+{
+	const struct unwind_table table = unwind_table_of(binary);
+
+	for (size_t i = 0; i < table.count; i++) {
+		const struct unwind_entry entry = unwind_entry_at(&table, i);
+
+		if (entry.size <= readers->managed_size ||
+		    !unwind_has_bare_personality(binary, &entry))
+			continue;
+		readers->managed_start = entry.start;
+		readers->managed_size = entry.size;
+	}
+}
+
+struct stack_readers find_stack_readers(const struct binary *binary)
+{
+	const unsigned found = find_readers(binary);
+	struct stack_readers readers = {
+		.has_sanitizer = found & READER_SANITIZER,
+		.needs_libunwind = binary_names(binary, DT_NEEDED, LIBUNWIND),
+	};
+
+	if (found & READER_V8)
+		find_longest_gap(binary, &readers);
+	/* Otherwise they have unwind rules after all, or the file only mentions them. */
+	if (readers.managed_size < SMALLEST_BUILTINS)
+		readers.managed_size = 0;
+	if (found & READER_LUAJIT && !readers.managed_size)
+		find_interpreter(binary, &readers);
+	if (found & READER_LANGUAGE) {
+		readers.managed_start = 0;
+		readers.managed_size = UINT64_MAX;
+	}
+	return readers;
+}

@@ -1,0 +1,86 @@
+#include "trace/memory_records.h"
+
+#include "base/order.h"
+
+void kept_table_deinit(struct kept_table *table)
+{
+	vector_each(kept, &table->records)
+		free(kept->bytes);
+	vector_deinit(&table->records);
+}
+
+/* Of the first record with this number or a higher one. */
+static size_t place_of(const struct kept_table *table, uint32_t number)
+{
+	return vector_count_leading(kept, &table->records, kept->number < number);
+}
+
+static bool has_at(const struct kept_table *table, size_t place, uint32_t number)
+{
+	return place < table->records.count && table->records.items[place].number == number;
+}
+
+void kept_table_put(struct kept_table *table, uint32_t number, const byte_buffer *bytes)
+{
+	const size_t place = place_of(table, number);
+
+	if (has_at(table, place, number)) {
+		free(table->records.items[place].bytes);
+	} else {
+		vector_reserve(&table->records, 1);
+		memmove(table->records.items + place + 1, table->records.items + place,
+			(table->records.count++ - place) * sizeof(struct kept_record));
+	}
+	table->records.items[place] = (struct kept_record){ number, (uint32_t)bytes->count,
+							    memcpy(must(malloc(bytes->count)),
+								   bytes->items, bytes->count) };
+}
+
+const struct kept_record *kept_table_find(const struct kept_table *table, uint32_t number)
+{
+	const size_t place = place_of(table, number);
+
+	return has_at(table, place, number) ? &table->records.items[place] : NULL;
+}
+
+void kept_record_take(const struct kept_record *kept, enum block_type type, void *record)
+{
+	struct cursor bytes = cursor_over(kept->bytes, kept->size);
+
+	take_varint(&bytes);
+	record_take(&bytes, type, record);
+}
+
+void kept_table_sift(struct kept_table *table,
+		     bool (*is_wanted)(const struct kept_record *kept, void *context),
+		     void *context)
+{
+	size_t count = 0;
+
+	vector_each(kept, &table->records) {
+		if (is_wanted(kept, context))
+			table->records.items[count++] = *kept;
+		else
+			free(kept->bytes);
+	}
+	table->records.count = count;
+}
+
+int trace_save(const struct trace_writer *memory, struct trace_saving *saving, int fd)
+{
+	CLEANUP(trace_writer_deinit) struct trace_writer file;
+
+	trace_writer_init(&file, fd);
+	for (int type = BLOCK_RUNS; type < BLOCK_TABLES; type++) {
+		if (saving->own_types >> type & 1)
+			continue;
+		file.last_number[type] = memory->last_number[type];
+		vector_each(kept, &memory->kept[type].records)
+			trace_writer_put_encoded(&file, type, kept->bytes, kept->size);
+	}
+	saving->put_blocks(&file, saving->context);
+	trace_writer_finish(&file, saving->end);
+	saving->size = file.size;
+	saving->calls = file.calls_written;
+	return file.error;
+}

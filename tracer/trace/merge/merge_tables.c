@@ -1,0 +1,143 @@
+#include "trace/merge/merge_tables.h"
+
+/* Where a function is defined, or a site's calls are made. It tells records apart too. */
+struct place {
+	uint64_t source, line;
+};
+
+static uint32_t add_placed(struct merged_tables *tables, enum block_type type, const void *record,
+			   struct place place)
+{
+	byte_buffer *keys = &tables->keys;
+	const size_t start = keys->count;
+
+	put_varint(keys, type);
+	put_varint(keys, place.source);
+	put_varint(keys, place.line);
+	record_put(keys, type, record);
+
+	const size_t size = keys->count - start;
+	uint64_t hash = (uint64_t)format_checksum(keys->items + start, size) << 32;
+
+	/* The low half counts the records with the same checksum. */
+	for (uint32_t index; (index = map_get(&tables->by_hash, hash)); hash++) {
+		const struct known_record *known = &tables->known.items[index - 1];
+
+		if (known->size == size &&
+		    !memcmp(keys->items + known->start, keys->items + start, size)) {
+			keys->count = start;
+			return known->number;
+		}
+	}
+
+	uint32_t number = trace_writer_add(tables->writer, type, record);
+
+	vector_push(&tables->known, (struct known_record){ start, size, number });
+	map_put(&tables->by_hash, hash, (uint32_t)tables->known.count);
+	return number;
+}
+
+uint32_t merged_tables_add(struct merged_tables *tables, enum block_type type, const void *record)
+{
+	return add_placed(tables, type, record, (struct place){ 0 });
+}
+
+void merged_tables_deinit(struct merged_tables *tables)
+{
+	map_deinit(&tables->by_hash);
+	vector_deinit(&tables->known);
+	vector_deinit(&tables->keys);
+}
+
+/* For a table whose records refer to no others. */
+static uint32_t *copy_table(struct merged_tables *tables, enum block_type type, const void *records,
+			    size_t count)
+{
+	uint32_t *numbers = NEW_ARRAY(uint32_t, count);
+
+	for (size_t i = 1; i < count; i++)
+		numbers[i] = merged_tables_add(tables, type,
+					       (const char *)records + i * record_size(type));
+	return numbers;
+}
+
+static void copy_functions(struct renumbering *numbers, struct merged_tables *tables,
+			   const struct trace *input)
+{
+	AUTO_FREE struct place *places = NEW_ARRAY(struct place, input->functions.count);
+
+	vector_each(location, &input->locations)
+		if (location->source)
+			places[location->function] =
+				(struct place){ numbers->sources[location->source],
+						location->line };
+	numbers->functions = NEW_ARRAY(uint32_t, input->functions.count);
+	for (size_t i = 1; i < input->functions.count; i++) {
+		struct trace_function function = input->functions.items[i];
+
+		function.module = numbers->modules[function.module];
+		numbers->functions[i] = add_placed(tables, BLOCK_FUNCTIONS, &function, places[i]);
+
+		struct trace_location location = { numbers->functions[i], places[i].source,
+						   places[i].line };
+
+		if (location.source)
+			merged_tables_add(tables, BLOCK_LOCATIONS, &location);
+	}
+}
+
+/* The stand-in for missing sites is left out, until an event needs it. */
+static void copy_sites(struct renumbering *numbers, struct merged_tables *tables,
+		       const struct trace *input)
+{
+	AUTO_FREE struct place *places = NEW_ARRAY(struct place, input->sites.count);
+
+	vector_each(line, &input->call_lines)
+		places[line->site] = (struct place){ numbers->sources[line->source], line->line };
+	numbers->sites = NEW_ARRAY(uint32_t, input->sites.count);
+	for (size_t i = 1; i + 1 < input->sites.count; i++) {
+		struct trace_site site = input->sites.items[i];
+
+		site.function = numbers->functions[site.function];
+		site.hook_module = numbers->modules[site.hook_module];
+		site.caller_module = numbers->modules[site.caller_module];
+		numbers->sites[i] = add_placed(tables, BLOCK_SITES, &site, places[i]);
+
+		struct trace_call_line line = { numbers->sites[i], places[i].source,
+						places[i].line };
+
+		if (line.source || line.line)
+			merged_tables_add(tables, BLOCK_CALL_LINES, &line);
+	}
+}
+
+void renumbering_init(struct renumbering *numbers, struct merged_tables *tables,
+		      const struct trace *input)
+{
+	numbers->modules =
+		copy_table(tables, BLOCK_MODULES, input->modules.items, input->modules.count);
+	numbers->sources =
+		copy_table(tables, BLOCK_SOURCES, input->sources.items, input->sources.count);
+	numbers->counters =
+		copy_table(tables, BLOCK_COUNTERS, input->counters.items, input->counters.count);
+	copy_functions(numbers, tables, input);
+	copy_sites(numbers, tables, input);
+	numbers->spots = NEW_ARRAY(uint32_t, input->spots.count);
+	for (size_t i = 1; i < input->spots.count; i++) {
+		struct trace_spot spot = input->spots.items[i];
+
+		spot.function = numbers->functions[spot.function];
+		spot.source = numbers->sources[spot.source];
+		numbers->spots[i] = merged_tables_add(tables, BLOCK_SPOTS, &spot);
+	}
+}
+
+void renumbering_deinit(struct renumbering *numbers)
+{
+	free(numbers->modules);
+	free(numbers->sources);
+	free(numbers->functions);
+	free(numbers->sites);
+	free(numbers->counters);
+	free(numbers->spots);
+}

@@ -1,0 +1,135 @@
+#include "trace/quota.h"
+
+#include <sys/param.h>
+
+#include "trace/ring.h"
+
+/* Of the limit: for the last note and gap, the final record and the writer's reserve. */
+#define LAST_ROOM 1024
+#define NOTES_ROOM 4096 /* for other notes, and costs */
+#define MARGIN_SHARE 16
+#define LARGEST_MARGIN (16 << 20)
+/* Blocks are sized by the room, and a ring loses a whole one at a time. */
+#define RING_ROOM_SHARE 4
+
+/* What a record brings at the end: a source line and its file's name, or a longer self. */
+static const uint8_t owed_for[BLOCK_TABLES] = {
+	[BLOCK_FUNCTIONS] = 40, [BLOCK_SITES] = 12,	[BLOCK_SPOTS] = 32,
+	[BLOCK_THREADS] = 40,	[BLOCK_PROCESSES] = 24,
+};
+
+/* Enough for the blocks that end this many calls, which compress to almost nothing. */
+static uint64_t closing_size(uint64_t depth)
+{
+	return depth ? 192 + 3 * MIN(depth, BLOCK_WHOLE_STACK) + depth / 256 : 0;
+}
+
+/* With the writer's head. */
+static uint64_t block_size(const struct trace_writer *writer, const byte_buffer *body)
+{
+	return sizeof(struct block_header) + writer->head.count + body->count;
+}
+
+/* With the pending records, and every open call ended. */
+static uint64_t size_when_flushed(const struct trace_writer *writer)
+{
+	uint64_t size = writer->size + writer->closing_room;
+
+	for (int type = 0; type < BLOCK_TABLES; type++)
+		if (writer->pending[type].count)
+			size += sizeof(struct block_header) + writer->pending[type].count;
+	return size;
+}
+
+static uint64_t size_when_ended(const struct trace_writer *writer)
+{
+	return size_when_flushed(writer) + writer->owed + NOTES_ROOM + LAST_ROOM;
+}
+
+static uint64_t margin_of(uint64_t limit)
+{
+	return MIN(limit / MARGIN_SHARE, LARGEST_MARGIN);
+}
+
+uint64_t trace_writer_room(const struct trace_writer *writer)
+{
+	if (writer->ring)
+		return writer->ring->size / RING_ROOM_SHARE;
+	return writer->limit -
+	       MIN(writer->limit, size_when_ended(writer) + margin_of(writer->limit));
+}
+
+void trace_writer_set_limit(struct trace_writer *writer, uint64_t limit)
+{
+	uint64_t least = size_when_ended(writer);
+
+	writer->limit = MAX(limit, MIN(least + margin_of(least), writer->limit));
+	writer->is_full |= !trace_writer_room(writer);
+}
+
+static uint64_t refusal_key(enum block_type type, uint64_t thread)
+{
+	return thread << 8 | type;
+}
+
+bool trace_writer_has_refused(const struct trace_writer *writer, uint32_t thread)
+{
+	return writer->is_full && map_get(&writer->refused, refusal_key(BLOCK_EVENTS, thread));
+}
+
+bool room_is_sealed_out(const struct trace_writer *writer, enum block_type type, uint64_t number)
+{
+	return writer->is_sealed &&
+	       ((type == BLOCK_THREADS && number > writer->sealed_threads) ||
+		(type == BLOCK_PROCESSES && number > writer->sealed_processes));
+}
+
+void trace_writer_seal(struct trace_writer *writer)
+{
+	writer->is_sealed = true;
+	writer->sealed_processes = writer->last_number[BLOCK_PROCESSES];
+	writer->sealed_threads = writer->last_number[BLOCK_THREADS];
+}
+
+bool room_admit_block(struct trace_writer *writer, enum block_type type, uint64_t thread,
+		      uint64_t first_time, const byte_buffer *body)
+{
+	const uint64_t size = block_size(writer, body);
+	const bool is_roomy = size <= trace_writer_room(writer);
+	const bool fits = is_roomy ||
+			  (writer->uses_margin && size_when_ended(writer) + size <= writer->limit);
+
+	writer->is_full |= !is_roomy;
+	if (fits && !writer->lacks_records && !room_is_sealed_out(writer, BLOCK_THREADS, thread) &&
+	    !map_get(&writer->refused, refusal_key(type, thread)))
+		return true;
+	map_put(&writer->refused, refusal_key(type, thread), 1);
+	writer->whole_until = MIN(writer->whole_until, first_time << TRACE_TIME_SHIFT);
+	return false;
+}
+
+/* Any later record might refer to one that had no room. */
+bool room_admit_record(struct trace_writer *writer)
+{
+	uint64_t size = sizeof(struct block_header) + VARINT_MAX_SIZE + writer->body.count;
+
+	writer->lacks_records |= size_when_flushed(writer) + size + LAST_ROOM > writer->limit;
+	writer->is_full |= writer->lacks_records || size > trace_writer_room(writer);
+	return !writer->lacks_records;
+}
+
+void room_owe(struct trace_writer *writer, enum block_type type)
+{
+	if (writer->body.count)
+		writer->owed += owed_for[type] + (type == BLOCK_PROCESSES ? writer->body.count : 0);
+}
+
+void room_keep_for_closing(struct trace_writer *writer, uint64_t old_depth, uint64_t depth)
+{
+	writer->closing_room += closing_size(depth) - closing_size(old_depth);
+}
+
+bool room_admits_closing(const struct trace_writer *writer)
+{
+	return writer->size + block_size(writer, &writer->body) + LAST_ROOM <= writer->limit;
+}

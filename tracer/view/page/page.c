@@ -1,0 +1,147 @@
+#include "view/page/page.h"
+
+#include <sys/param.h>
+
+#include "analysis/profile/merged_tree.h"
+#include "base/embed.h"
+
+/* Together, about 8 MB at most. */
+#define MOST_PATHS 40000
+#define MOST_REVERSED_PATHS 20000
+#define MOST_SPANS 100000
+
+#define PAGE_FIELDS                                                              \
+	(FIELD(CALLS) | FIELD(TOTAL_P50) | FIELD(TOTAL_P90) | FIELD(TOTAL_P99) | \
+	 FIELD(TOTAL_CPU) | FIELD(TOTAL_BLOCKED) | FIELD(TOTAL_PREEMPTED))
+
+EMBED(page_html, "tracer/view/page/page.html");
+EMBED(page_css, "tracer/view/page/page.css");
+EMBED(page_units, "tracer/view/page/units.js");
+EMBED(page_dom, "tracer/view/page/dom.js");
+EMBED(page_model, "tracer/view/page/model.js");
+EMBED(page_state, "tracer/view/page/state.js");
+EMBED(page_summary, "tracer/view/page/summary.js");
+EMBED(page_flame, "tracer/view/page/flame.js");
+EMBED(page_timeline, "tracer/view/page/timeline.js");
+EMBED(page_paint, "tracer/view/page/paint.js");
+EMBED(page_chart, "tracer/view/page/chart.js");
+EMBED(page_controls, "tracer/view/page/controls.js");
+EMBED(page_table, "tracer/view/page/table.js");
+EMBED(page_details, "tracer/view/page/details.js");
+EMBED(page_main, "tracer/view/page/main.js");
+
+/* Each comes after those that it imports. */
+static const char *const modules[] = {
+	page_units, page_dom,	page_model,    page_state, page_summary, page_flame, page_timeline,
+	page_paint, page_chart, page_controls, page_table, page_details, page_main,
+};
+
+/*
+ * The medians of a derived tree need each run's own. Otherwise it comes from the top-down tree,
+ * which saves a reading, and keeps --depth what it is in the table: the depth of the calls.
+ */
+static bool derive(struct web_page *page, const struct selection *reading, enum flame_kind kind,
+		   struct paths_request request)
+{
+	const struct paths *top_down = &page->flames[FLAME_TOP_DOWN].paths;
+	struct paths *paths = &page->flames[kind].paths;
+
+	request.merges_recursion = kind == FLAME_MERGED;
+	request.reverses = kind == FLAME_BOTTOM_UP;
+	request.most_nodes = MOST_REVERSED_PATHS;
+	if (top_down->runs > 1 && page->selection->depth == DEPTH_UNLIMITED)
+		return paths_init(paths, reading, &request);
+	paths->shown = &paths->derived;
+	if (request.reverses)
+		return tree_init_reversed(paths->shown, top_down->shown,
+					  &(struct reversal){ .depth = DEPTH_UNLIMITED,
+							      .most_nodes = request.most_nodes },
+					  &paths->unexplored);
+	paths->hub_ranks = rank_hubs(top_down->shown, page->selection->names.routines.count);
+	free(tree_init_merged(paths->shown, top_down->shown, paths->hub_ranks, DEPTH_UNLIMITED));
+	return true;
+}
+
+static bool init_flames(struct web_page *page)
+{
+	struct selection reading = *page->selection;
+	struct paths_request request = { .with_samples = page->style.counter };
+
+	/* Samples share out only the time on the CPU. */
+	reading.with_waits = reading.has_waits && request.with_samples;
+	if (!paths_init(&page->flames[FLAME_TOP_DOWN].paths, &reading, &request) ||
+	    !derive(page, &reading, FLAME_MERGED, request) ||
+	    !derive(page, &reading, FLAME_BOTTOM_UP, request))
+		return false;
+	for (struct page_flame *flame = page->flames; flame < page->flames + FLAME_KINDS; flame++)
+		flame->threshold = MAX(tree_cut_for(flame->paths.shown, MOST_PATHS),
+				       paths_least_cut(&flame->paths));
+	return true;
+}
+
+bool web_page_init(struct web_page *page, const struct selection *selection, bool with_samples)
+{
+	size_t routines = selection->names.routines.count;
+	uint32_t counter = with_samples ? time_counter(selection->trace) : 0;
+	AUTO_FREE bool *all = NEW_ARRAY(bool, routines);
+
+	*page = (struct web_page){
+		.selection = selection,
+		.style = { .format = FORMAT_JSON,
+			   .group_by = GROUP_BY_FUNCTION,
+			   .fields = PAGE_FIELDS & ~report_fields_lacking(selection, counter),
+			   .keys = { REPORT_TOTAL },
+			   .key_count = 1,
+			   .counter = counter },
+	};
+	if (!init_flames(page) || !report_init(&page->report, selection, &page->style))
+		return false;
+	for (size_t i = 1; i < routines; i++)
+		all[i] = true;
+	neighbours_init(&page->neighbours, selection, all, false);
+	spans_init(&page->spans, selection, MOST_SPANS);
+	return true;
+}
+
+void web_page_deinit(struct web_page *page)
+{
+	spans_deinit(&page->spans);
+	neighbours_deinit(&page->neighbours);
+	report_deinit(&page->report);
+	for (int kind = 0; kind < FLAME_KINDS; kind++)
+		paths_deinit(&page->flames[kind].paths);
+}
+
+/* Returns what follows the mark. */
+static const char *print_until(const char *text, const char *mark)
+{
+	const char *found = must((char *)strstr(text, mark));
+
+	out_bytes(text, (size_t)(found - text));
+	return found + strlen(mark);
+}
+
+/* A page can import no files, so the modules are joined into one, without their imports. */
+static void print_module(const char *text)
+{
+	for (const char *import; (import = strstr(text, "\nimport "));) {
+		out_bytes(text, (size_t)(import - text));
+		text = strchrnul(import, ';') + 1;
+	}
+	out_text(text);
+}
+
+void print_web_page(const struct web_page *page)
+{
+	const char *rest = print_until(page_html, "<!-- style -->");
+
+	out_format("<style>\n%s</style>", page_css);
+	rest = print_until(rest, "<!-- scripts -->");
+	out_text("<script id=\"data\" type=\"application/json\">\n");
+	print_web_page_data(page);
+	out_text("</script>\n<script type=\"module\">\n");
+	for (size_t i = 0; i < COUNT_OF(modules); i++)
+		print_module(modules[i]);
+	out_text("</script>");
+	out_text(rest);
+}

@@ -1,0 +1,38 @@
+/* A trace as one HTML page that needs nothing else. Its scripts and its style are in page/. */
+#pragma once
+
+#include "analysis/source/callers.h"
+#include "analysis/profile/paths.h"
+#include "analysis/read/spans.h"
+#include "view/report.h"
+
+enum flame_kind {
+	FLAME_TOP_DOWN,
+	FLAME_MERGED,
+	FLAME_BOTTOM_UP,
+	FLAME_KINDS
+};
+
+struct page_flame {
+	struct paths paths;
+	uint64_t threshold; /* paths with less time are merged; 0 if none is */
+};
+
+/* It must not move. */
+struct web_page {
+	const struct selection *selection;
+	struct report_style style;
+	struct report report;
+	struct neighbours neighbours;
+	struct page_flame flames[FLAME_KINDS];
+	struct spans spans;
+};
+
+/* With samples, the selection must include them. Needs deinit even if it fails. */
+bool web_page_init(struct web_page *page, const struct selection *selection, bool with_samples);
+void web_page_deinit(struct web_page *page);
+
+void print_web_page(const struct web_page *page);
+
+/* The JSON that the scripts read; page/model.js describes it. */
+void print_web_page_data(const struct web_page *page);

@@ -1,0 +1,270 @@
+#include <sys/param.h>
+
+#include "analysis/read/runs.h"
+#include "base/text.h"
+#include "view/heading.h"
+#include "view/page/page.h"
+#include "view/report_calls.h"
+
+/* The page shows no figure of self time but the time itself and its error. */
+#define UNSHOWN_FIELDS \
+	(SELF_FIELD(AVG) | SELF_FIELD(MIN) | SELF_FIELD(MAX) | FIELD(SIZE) | FIELD(CALLS_SPREAD))
+
+static void json_numbers(struct json *json, const uint64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		json_number(json, NULL, numbers[i]);
+}
+
+#define JSON_NUMBERS(json, ...) \
+	json_numbers(json, (uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((uint64_t[]){ __VA_ARGS__ })))
+
+static void json_command(struct json *json, const char *key, char *const *words)
+{
+	AUTO_FREE char *command = words ? text_command(words) : NULL;
+	AUTO_FREE char *printable = text_printable(command ?: "");
+
+	json_string(json, key, printable);
+}
+
+static void json_summary(struct json *json, const struct web_page *page)
+{
+	const struct selection *selection = page->selection;
+	const struct trace *trace = selection->trace;
+	const struct summary *summary = &page->report.summary;
+	AUTO_FREE char *ending = ending_text(trace->end->ending, trace->end->status);
+	AUTO_RUNS runs = { 0 };
+
+	runs_init(&runs, selection);
+	json_open(json, "summary", '{');
+	json_heading(json, selection);
+	json_command(json, "command_text", trace->run->command);
+	json_command(json, "recorded_with_text", trace->run->filters);
+	json_command(json, "shown_with_text", selection->filters);
+	if (trace_is_merged(trace)) {
+		AUTO_FREE char *hosts = text_printable(trace->run->host);
+
+		json_string(json, "merged_hosts", hosts);
+	}
+	json_overhead(json, selection);
+	json_string(json, "ending", ending);
+	json_bool(json, "killed", trace->end->ending == ENDING_SIGNAL);
+	json_number(json, "total_ns", summary->time.median);
+	json_number(json, "total_spread_ns", summary->time.spread);
+	json_number(json, "calls", summary->calls.median);
+	json_number(json, "threads", selection->threads.count);
+	json_number(json, "runs", summary->runs);
+	json_number(json, "idle_runs", runs.idle);
+	json_number(json, "samples", summary->samples);
+	json_bool(json, "unused_samples", !page->style.counter && selection_has_samples(selection));
+	json_bool(json, "retimed", selection_is_retimed(selection));
+	json_bool(json, "has_waits", selection->has_waits && !selection->clock.cpu_only);
+	json_bool(json, "cpu_only", selection->clock.cpu_only);
+	json_close(json, '}');
+}
+
+/* By routine. The caller frees them. */
+static uint64_t *find_hook_styles(const struct selection *selection)
+{
+	uint64_t *styles = NEW_ARRAY(uint64_t, selection->names.routines.count);
+
+	for (size_t site = 1; site < selection->trace->sites.count; site++)
+		styles[selection->names.by_site[site]] = selection->trace->sites.items[site].style;
+	return styles;
+}
+
+static const char *kind_of(const struct report_row *row, uint64_t style)
+{
+	if (row->is_sampled)
+		return "sampled";
+	if (style == HOOK_PYTHON)
+		return "python";
+	if (style == HOOK_SYSCALL)
+		return "syscall";
+	return style == HOOK_REGION || row->routine->has_hooks ? "native" : "library";
+}
+
+static void json_histogram(struct json *json, const struct summary *summary, size_t routine)
+{
+	json_open(json, NULL, '[');
+	if (routine < summary->durations.count) {
+		AUTO_FREE bin_list bins = distribution_bins(
+			&summary->durations.items[routine].total, MOST_HISTOGRAM_BINS);
+
+		vector_each(bin, &bins)
+			JSON_NUMBERS(json, bin->from, bin->to, bin->count);
+	}
+	json_close(json, ']');
+}
+
+static void json_function(struct json *json, const struct web_page *page,
+			  const struct report_row *row, const uint64_t *styles)
+{
+	const struct routine *routine = row->routine;
+	size_t number = (size_t)(routine - page->selection->names.routines.items);
+	AUTO_FREE char *source = definition_text(page->selection->trace, routine);
+	AUTO_FREE char *module = text_printable(text_basename(routine->module));
+
+	json_open(json, NULL, '[');
+	json_number(json, NULL, number);
+	json_string(json, NULL, routine->label);
+	json_string(json, NULL, kind_of(row, styles[number]));
+	json_string(json, NULL, source ?: "");
+	json_string(json, NULL, module);
+	json_bool(json, NULL, row->is_always_inlined);
+	json_bool(json, NULL, routine->is_open_ended);
+	json_histogram(json, &page->report.summary, number);
+	for (int field = 0; field < REPORT_NAME; field++) {
+		if (!(page->report.known & ~UNSHOWN_FIELDS & 1ULL << field))
+			continue;
+		if (report_row_has(row, field))
+			json_number(json, NULL, row->values[field]);
+		else
+			json_null(json, NULL);
+	}
+	json_close(json, ']');
+}
+
+static void json_functions(struct json *json, const struct web_page *page)
+{
+	static char *const first_columns[] = { "id",	       "name",	    "kind",
+					       "source",       "module",    "inlined",
+					       "end_inferred", "histogram", NULL };
+	AUTO_FREE uint64_t *styles = find_hook_styles(page->selection);
+
+	json_open(json, "columns", '[');
+	for (char *const *column = first_columns; *column; column++)
+		json_string(json, NULL, *column);
+	for (int field = 0; field < REPORT_NAME; field++)
+		if (page->report.known & ~UNSHOWN_FIELDS & 1ULL << field)
+			json_string(json, NULL, report_columns[field].key);
+	json_close(json, ']');
+	json_open(json, "functions", '[');
+	vector_each(row, &page->report.rows)
+		json_function(json, page, row, styles);
+	json_close(json, ']');
+}
+
+static void json_neighbours(struct json *json, const struct neighbours *neighbours)
+{
+	json_open(json, "neighbours", '{');
+	for (int is_callee = 0; is_callee < 2; is_callee++) {
+		json_open(json, is_callee ? "callees" : "callers", '[');
+		vector_each(row, &neighbours->all)
+			if (row->is_callee == is_callee)
+				JSON_NUMBERS(json, row->subject, row->routine, row->calls,
+					     row->time);
+		json_close(json, ']');
+	}
+	json_close(json, '}');
+}
+
+/* What a node's children below the threshold add up to. */
+struct remainder {
+	uint64_t paths, total;
+};
+
+/* A median can exceed its parent's, so a node also needs its parent to have been kept. */
+static void json_flame(struct json *json, const char *key, const struct page_flame *flame)
+{
+	const struct tree *tree = flame->paths.shown;
+	AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, tree->nodes.count);
+	AUTO_FREE VECTOR(struct remainder) remainders = { 0 }; /* by place */
+
+	json_open(json, key, '{');
+	json_number(json, "threshold_ns", flame->threshold);
+	json_open(json, "nodes", '[');
+	for (size_t i = 0; i < tree->nodes.count; i++) {
+		const struct node *node = &tree->nodes.items[i];
+		uint32_t parent = i ? places[node->parent] : 0;
+
+		places[i] = NO_NODE;
+		if (parent == NO_NODE)
+			continue;
+		if (i && node->total < flame->threshold) {
+			remainders.items[parent].paths++;
+			remainders.items[parent].total += node->total;
+			continue;
+		}
+		places[i] = (uint32_t)remainders.count;
+		vector_push(&remainders, (struct remainder){ 0 });
+		JSON_NUMBERS(json, parent, node->routine, node->calls, node->total, node->self);
+	}
+	for (size_t place = 0; place < remainders.count; place++)
+		if (remainders.items[place].paths)
+			JSON_NUMBERS(json, place, 0, remainders.items[place].paths,
+				     remainders.items[place].total, 0);
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+static void json_thread(struct json *json, const struct trace *trace, uint32_t number)
+{
+	const struct trace_thread *thread = &trace->threads.items[number];
+	const struct trace_process *process = &trace->processes.items[thread->process];
+	AUTO_FREE char *name = text_printable(thread->name);
+
+	json_open(json, NULL, '{');
+	json_string(json, "name", name);
+	json_number(json, "tid", thread->tid);
+	json_number(json, "pid", process->pid);
+	json_number(json, "run", process->run);
+	if (process->part) {
+		AUTO_FREE char *origin = text_format("%s on %s", process->origin, process->host);
+		AUTO_FREE char *printable = text_printable(origin);
+
+		json_string(json, "origin", printable);
+	}
+	json_close(json, '}');
+}
+
+static void json_timeline(struct json *json, const struct web_page *page)
+{
+	const struct selection *selection = page->selection;
+	const struct spans *spans = &page->spans;
+	uint64_t origin = selection->origin;
+
+	json_open(json, "timeline", '{');
+	json_number(json, "threshold_ns", spans->threshold);
+	json_number(json, "levels", SPAN_LEVELS);
+	json_number(json, "too_deep", spans->too_deep);
+	json_open(json, "threads", '[');
+	vector_each(thread, &selection->threads)
+		json_thread(json, selection->trace, *thread);
+	json_close(json, ']');
+	json_open(json, "calls", '[');
+	vector_each(span, &spans->calls)
+		JSON_NUMBERS(json, span->thread, span->level, span->routine, span->calls,
+			     MAX(span->start, origin) - origin, span->end - span->start);
+	json_close(json, ']');
+	json_open(json, "waits", '[');
+	vector_each(wait, &spans->waits)
+		if (wait->end > origin)
+			JSON_NUMBERS(json, wait->thread, wait->kind == PAUSE_PREEMPTED,
+				     MAX(wait->start, origin) - origin,
+				     wait->end - MAX(wait->start, origin));
+	json_close(json, ']');
+	json_number(json, "further_marks", spans->further_marks);
+	json_open(json, "marks", '[');
+	vector_each(mark, &spans->marks) {
+		JSON_NUMBERS(json, mark->thread, MAX(mark->time, origin) - origin);
+		json_string(json, NULL, mark->text);
+	}
+	json_close(json, ']');
+	json_close(json, '}');
+}
+
+void print_web_page_data(const struct web_page *page)
+{
+	struct json json = { .is_in_html = true };
+
+	json_open(&json, NULL, '{');
+	json_summary(&json, page);
+	json_functions(&json, page);
+	json_neighbours(&json, &page->neighbours);
+	json_flame(&json, "top_down", &page->flames[FLAME_TOP_DOWN]);
+	json_flame(&json, "merged", &page->flames[FLAME_MERGED]);
+	json_flame(&json, "bottom_up", &page->flames[FLAME_BOTTOM_UP]);
+	json_timeline(&json, page);
+	json_close(&json, '}');
+}
