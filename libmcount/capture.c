@@ -15,7 +15,7 @@
 /* Hooks have little stack. This holds a string of the default length at one go. */
 #define PIECE 136
 /* The recorder takes a longer run of unfilled slots for damage. */
-#define MOST_SLOTS_WITH_SIGNALS 32
+#define MAX_SLOTS_WITH_SIGNALS 32
 
 struct payload {
 	struct ftr_event *slots;
@@ -105,7 +105,7 @@ __attribute__((noinline)) static uint64_t put_memory(struct payload *payload,
 	uint64_t pointer = 0, first = 0;
 	uint8_t piece[PIECE] = { 0 };
 
-	while (memory.steps < capture->steps && memory.steps < FTR_MOST_STEPS && memory.pointer &&
+	while (memory.steps < capture->steps && memory.steps < FTR_MAX_STEPS && memory.pointer &&
 	       read_pointer(&pointer, address, stack)) {
 		memory.pointer = pointer;
 		address = pointer + (uintptr_t)capture->offsets[memory.steps++];
@@ -172,9 +172,9 @@ bool capture_record(const struct ftr_capture *captures, size_t count,
 	}
 
 	uint32_t slots = (uint32_t)ftr_payload_slots(payload.size);
-	uint64_t mask = slots > MOST_SLOTS_WITH_SIGNALS ? kernel_block_signals() : 0;
+	uint64_t mask = slots > MAX_SLOTS_WITH_SIGNALS ? kernel_block_signals() : 0;
 
-	if (payload.size && payload.size <= FTR_MOST_CAPTURED)
+	if (payload.size && payload.size <= FTR_MAX_CAPTURED)
 		payload.slots = thread_reserve(slots + is_slow + 1);
 	if (payload.slots) {
 		struct ftr_event *pause = is_slow ? payload.slots++ : NULL;
@@ -189,7 +189,7 @@ bool capture_record(const struct ftr_capture *captures, size_t count,
 		thread_fill(&payload.slots[slots], tag, ftr_position(return_slot));
 		__atomic_store_n(&payload.slots->tag, FTR_TAG_VALUES + slots, __ATOMIC_RELEASE);
 	}
-	if (slots > MOST_SLOTS_WITH_SIGNALS)
+	if (slots > MAX_SLOTS_WITH_SIGNALS)
 		kernel_restore_signals(mask);
 	return payload.slots || thread_record(tag, ftr_position(return_slot));
 }
@@ -205,7 +205,7 @@ __attribute__((always_inline)) static inline bool put_registers(
 	struct payload payload = { .size = size };
 	const uint32_t slots = (uint32_t)ftr_payload_slots(size);
 
-	if (this_thread.gate != process_page.id || slots > MOST_SLOTS_WITH_SIGNALS ||
+	if (this_thread.gate != process_page.id || slots > MAX_SLOTS_WITH_SIGNALS ||
 	    !(payload.slots = thread_try_reserve(slots + 1)))
 		return false;
 	for (uint32_t i = 1; i < slots; i++)

@@ -6,7 +6,7 @@
 #include "module.h"
 #include "session.h"
 
-#define MOST_LIBRARIES 512
+#define MAX_LIBRARIES 512
 
 struct range {
 	uintptr_t start, end;
@@ -16,7 +16,7 @@ struct range {
  * Only the thread that has set is_busy adds to these. They merely say when module_find() is worth
  * asking, so a reader that sees a range half written loses no more than a name or some time.
  */
-static struct range libraries[MOST_LIBRARIES], all_libraries;
+static struct range libraries[MAX_LIBRARIES], all_libraries;
 static uint32_t library_count, modules_seen;
 static bool is_busy;
 
@@ -61,7 +61,7 @@ void globals_list(void)
 	if (__atomic_exchange_n(&is_busy, true, __ATOMIC_ACQUIRE))
 		return;
 	for (struct link_map *entry = _r_debug.r_map;
-	     entry && count < MOST_LIBRARIES && kernel_read(&map, (uintptr_t)entry, sizeof(map)) &&
+	     entry && count < MAX_LIBRARIES && kernel_read(&map, (uintptr_t)entry, sizeof(map)) &&
 	     map.l_prev == previous;
 	     previous = entry, entry = map.l_next) {
 		/* A static program has no dynamic section, but the runtime is a part of it. */

@@ -15,10 +15,10 @@
 #include "wait.h"
 
 /* So that names made at run time leave room for the sites of functions. */
-#define MOST_NAMES 65536
+#define MAX_NAMES 65536
 #define LONGEST_NAME 255
 /* A notice is dropped if there is no room for it, so the wait for its answer must end. */
-#define MOST_QUESTIONS 64
+#define MAX_QUESTIONS 64
 
 static struct ftr_site site_for(const char *name, size_t length)
 {
@@ -29,15 +29,15 @@ static struct ftr_site site_for(const char *name, size_t length)
 
 static uint32_t add_site(struct ftr_site *site, const char *name, size_t length)
 {
-	if (__atomic_load_n(&shared->region_names, __ATOMIC_RELAXED) > MOST_NAMES)
+	if (__atomic_load_n(&shared->region_names, __ATOMIC_RELAXED) > MAX_NAMES)
 		return 0;
 
 	uint32_t number = session_new_id(&shared->region_names);
 
-	if (number == MOST_NAMES + 1)
+	if (number == MAX_NAMES + 1)
 		ftr_named_warn(
 			"regions have over 65,536 names, and those with further names are lost; put what varies in ftr_mark()");
-	return number <= MOST_NAMES ? named_add_site(site, name, length, "", 0) : 0;
+	return number <= MAX_NAMES ? named_add_site(site, name, length, "", 0) : 0;
 }
 
 /* The runtime knows no patterns, so it asks once for each name. */
@@ -49,7 +49,7 @@ static uint32_t triggers_of(uint32_t site)
 		struct wait wait = { .answers = &shared->module_answers };
 		uint64_t start = clock_now();
 
-		for (int i = 0; i < MOST_QUESTIONS && wait_goes_on(&wait); i++) {
+		for (int i = 0; i < MAX_QUESTIONS && wait_goes_on(&wait); i++) {
 			if (__atomic_load_n(answer, __ATOMIC_SEQ_CST))
 				break;
 			process_notify(

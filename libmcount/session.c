@@ -70,7 +70,7 @@ static struct ftr_shared *attach_segment(uint64_t id, uint64_t nonce)
 	if (SYSCALL(SYS_shmctl, id, IPC_STAT, &status))
 		return NULL;
 	while (status.shm_segsz != ftr_segment_size(halvings))
-		if (++halvings > FTR_MOST_HALVINGS)
+		if (++halvings > FTR_MAX_HALVINGS)
 			return NULL;
 
 	long address = SYSCALL(SYS_shmat, id, NULL, 0);

@@ -90,7 +90,7 @@ int main(int argc, char **argv)
 		return command->run(argc - 1, argv + 1);
 	/* Most systems have a program called script, which would be run and traced. */
 	if (advice_for_command(argv[1])) {
-		say("there is no command '%s'; %s", argv[1], advice_for_command(argv[1]));
+		log_message("there is no command '%s'; %s", argv[1], advice_for_command(argv[1]));
 		return STATUS_USAGE;
 	}
 
@@ -98,9 +98,10 @@ int main(int argc, char **argv)
 	AUTO_FREE char *program = is_word ? program_find(argv[1]) : NULL;
 
 	if (is_word && !program) {
-		say("'%s' is neither an ftr command nor a program in PATH; %s", argv[1],
-		    access(argv[1], X_OK) ? "see 'ftr --help'" :
-					    "to run the one in this directory, put ./ before it");
+		log_message("'%s' is neither an ftr command nor a program in PATH; %s", argv[1],
+			    access(argv[1], X_OK) ?
+				    "see 'ftr --help'" :
+				    "to run the one in this directory, put ./ before it");
 		return STATUS_NOT_FOUND;
 	}
 	return live_command.run(argc, argv);

@@ -25,7 +25,7 @@ enum ftr_capture_flag {
 	FTR_CAPTURE_DATA = 1 << 3, /* they may be a global variable's address */
 };
 
-#define FTR_MOST_STEPS 6
+#define FTR_MAX_STEPS 6
 
 /*
  * With no steps it gives the source's 8 bytes. Otherwise the first step adds its offset to the
@@ -39,7 +39,7 @@ struct ftr_capture {
 	uint8_t flags;
 	uint8_t unused[3];
 	uint16_t size;
-	int32_t offsets[FTR_MOST_STEPS];
+	int32_t offsets[FTR_MAX_STEPS];
 };
 
 struct ftr_memory {
@@ -76,7 +76,7 @@ static inline ftr_address ftr_file_page_address(ftr_file_page page, uint64_t poi
 _Static_assert(FTR_MAX_MODULES <= 1U << (32 - FTR_FILE_PAGE_BITS), "a module's index must fit");
 
 /* For one entry or one return. */
-#define FTR_MOST_CAPTURED 32768
+#define FTR_MAX_CAPTURED 32768
 
 static inline size_t ftr_capture_size(const struct ftr_capture *capture)
 {

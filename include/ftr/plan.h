@@ -3,9 +3,9 @@
  * the hooks, and what those then do. The recorder makes it, once for all processes, and the runtime
  * only applies it.
  *
- * Addresses are the file's own. The annex is memory that the runtime maps within a jump's reach
- * of the file. Displacements between the two are planned as if the annex began at address 0. On
- * Arm64 a displacement is a whole b or bl.
+ * Addresses are the file's own. The trampoline area is memory that the runtime maps within a jump's
+ * reach of the file. Displacements between the two are planned as if the trampoline area began at
+ * address 0. On Arm64 a displacement is a whole b or bl.
  */
 #pragma once
 
@@ -27,7 +27,8 @@ struct ftr_import {
 	uint64_t slot;
 	uint64_t name;
 	uint64_t relocation; /* for a slot that only the PLT uses, which is then replaced; else 0 */
-	uint32_t cell; /* otherwise edits make the calls go through this word of the annex */
+	uint32_t cell; /* otherwise edits make the calls go through this word of the trampoline area
+			*/
 	uint32_t flags;
 };
 
@@ -37,7 +38,7 @@ struct ftr_edit {
 	uint64_t address;
 	uint8_t before[FTR_EDIT_SIZE], after[FTR_EDIT_SIZE];
 	uint32_t size;
-	uint32_t ends_in_displacement; /* to the annex, in its last four bytes */
+	uint32_t ends_in_displacement; /* to the trampoline area, in its last four bytes */
 };
 
 enum ftr_fixup_kind {
@@ -46,7 +47,7 @@ enum ftr_fixup_kind {
 	FTR_FIXUP_HOOK, /* eight bytes */
 };
 
-/* A word of the annex that depends on where things are loaded. */
+/* A word of the trampoline area that depends on where things are loaded. */
 struct ftr_fixup {
 	uint32_t offset;
 	uint32_t kind;
@@ -83,10 +84,10 @@ static inline const struct ftr_capture *ftr_action_captures(const struct ftr_act
 enum ftr_plan_flag {
 	FTR_PLAN_TRACED = 1 << 0, /* the file has hooks or patches, or is traced by force */
 	FTR_PLAN_RUNS_UNANNOUNCED = 1 << 1, /* it has constructors, and no __gmon_start__ first */
-	FTR_PLAN_ANNEX_HAS_CODE = 1 << 2,
+	FTR_PLAN_TRAMPOLINE_AREA_HAS_CODE = 1 << 2,
 };
 
-/* Followed by the arrays, in this order, and then by the annex's bytes. */
+/* Followed by the arrays, in this order, and then by the trampoline area's bytes. */
 struct ftr_plan {
 	uint64_t checksum; /* of all that follows */
 	uint32_t flags;
@@ -95,8 +96,9 @@ struct ftr_plan {
 		hooked; /* sorted addresses of the exported functions that record their own calls */
 	uint32_t actions; /* sorted by address */
 	uint32_t captures;
-	uint32_t annex_size; /* a multiple of 8 */
-	uint32_t unwind_table; /* offset of the annex's .eh_frame_hdr; 0 without trampolines */
+	uint32_t trampoline_area_size; /* a multiple of 8 */
+	uint32_t unwind_table; /* offset of the trampoline area's .eh_frame_hdr; 0 without
+				  trampolines */
 	uint32_t unused;
 };
 
@@ -125,7 +127,7 @@ static inline const struct ftr_action *ftr_plan_actions(const struct ftr_plan *p
 	return (const struct ftr_action *)(ftr_plan_hooked(plan) + plan->hooked);
 }
 
-static inline const uint64_t *ftr_plan_annex(const struct ftr_plan *plan)
+static inline const uint64_t *ftr_plan_trampoline_area(const struct ftr_plan *plan)
 {
 	return (const uint64_t *)((const struct ftr_capture *)(ftr_plan_actions(plan) +
 							       plan->actions) +
@@ -134,7 +136,8 @@ static inline const uint64_t *ftr_plan_annex(const struct ftr_plan *plan)
 
 static inline size_t ftr_plan_size(const struct ftr_plan *plan)
 {
-	return (size_t)((const char *)ftr_plan_annex(plan) - (const char *)plan) + plan->annex_size;
+	return (size_t)((const char *)ftr_plan_trampoline_area(plan) - (const char *)plan) +
+	       plan->trampoline_area_size;
 }
 
 /* A plan becomes code, so one that a traced program has overwritten must not pass. */

@@ -242,7 +242,7 @@ enum ftr_notice_kind {
 	FTR_NOTICE_THREAD_NAME, /* id: tid; text: the name */
 	FTR_NOTICE_ISOLATED, /* text: a library that is loaded so as not to see the hooks */
 	FTR_NOTICE_UNAPPLIED, /* value: a module whose plan failed; id: enum ftr_plan_failure */
-	FTR_NOTICE_ANNEX, /* text: a struct ftr_span of trampolines; only if is_sampled */
+	FTR_NOTICE_TRAMPOLINE_AREA, /* text: a struct ftr_span of trampolines; only if is_sampled */
 	FTR_NOTICE_WARNING, /* text: for the user */
 	FTR_NOTICE_SNAPSHOT,
 	FTR_NOTICE_SANDBOXED, /* tracing ends in this process; id: the forbidden system call, or -1
@@ -408,7 +408,7 @@ struct ftr_tables {
  * recorder each have their own copy, which the program cannot reach through the segment.
  */
 extern unsigned ftr_halvings __attribute__((visibility("hidden")));
-#define FTR_MOST_HALVINGS 4
+#define FTR_MAX_HALVINGS 4
 
 /* The last page is spare, since the recorder reads one event ahead. */
 static inline size_t ftr_segment_size(unsigned halvings)

@@ -70,8 +70,8 @@ static struct thunk *make_thunk(struct application *application, const struct ft
 /* What an unwinder is to call instead of the import; or 0. */
 static uintptr_t stand_in_for(const struct ftr_import *import)
 {
-	return import->flags & FTR_IMPORT_FINDS_FILE  ? (uintptr_t)annex_find_object :
-	       import->flags & FTR_IMPORT_LISTS_FILES ? (uintptr_t)annex_iterate :
+	return import->flags & FTR_IMPORT_FINDS_FILE  ? (uintptr_t)trampoline_area_find_object :
+	       import->flags & FTR_IMPORT_LISTS_FILES ? (uintptr_t)trampoline_area_iterate :
 							0;
 }
 
@@ -87,7 +87,7 @@ static void fill_cell(struct application *application, const struct ftr_import *
 
 		target = thunk ? thunk_entry(thunk) : target;
 	}
-	*(uintptr_t *)(application->changes->annex->start + import->cell) = target;
+	*(uintptr_t *)(application->changes->trampoline_area->start + import->cell) = target;
 }
 
 static void replace_slot(struct application *application, const struct ftr_import *import)
@@ -141,9 +141,9 @@ static void make_edit(struct application *application, const struct ftr_edit *ed
 		uint8_t *field = after + edit->size - sizeof(displacement);
 
 		bytes_copy(&displacement, field, sizeof(displacement));
-		displacement =
-			arch_lengthen(displacement, (uintptr_t)application->changes->annex->start -
-							    application->image->bias);
+		displacement = arch_lengthen(
+			displacement, (uintptr_t)application->changes->trampoline_area->start -
+					      application->image->bias);
 		bytes_copy(field, &displacement, sizeof(displacement));
 	}
 	bytes_copy(bytes, after, edit->size);
@@ -161,15 +161,16 @@ static enum ftr_plan_failure prepare_edits(struct application *application)
 	/* A moved call returns to an address that no call has pushed. */
 	if (plan->unwind_table && arch_has_shadow_stack())
 		return FTR_FAILED_SHADOW_STACK;
-	if (!plan->annex_size)
+	if (!plan->trampoline_area_size)
 		return 0;
-	application->changes->annex = annex_create(application->image, plan);
-	if (!application->changes->annex)
+	application->changes->trampoline_area = trampoline_area_create(application->image, plan);
+	if (!application->changes->trampoline_area)
 		return FTR_FAILED_NO_ROOM;
 	for (const struct ftr_import *import = imports; import < imports + plan->imports; import++)
 		if (!import->relocation)
 			fill_cell(application, import);
-	return annex_seal(application->changes->annex) ? 0 : FTR_FAILED_PROTECTED;
+	return trampoline_area_seal(application->changes->trampoline_area) ? 0 :
+									     FTR_FAILED_PROTECTED;
 }
 
 void plan_apply(struct application *application)
@@ -216,7 +217,7 @@ bool changes_remain(const struct changes *changes, const struct image *image)
 
 void changes_release(struct changes *changes)
 {
-	annex_destroy(changes->annex);
+	trampoline_area_destroy(changes->trampoline_area);
 	thunk_drop_all(&changes->thunks);
 	*changes = (struct changes){ 0 };
 }

@@ -1,12 +1,12 @@
 /* Applying a plan to a loaded file, before its code runs. For one thread at a time. */
 #pragma once
 
-#include "annex.h"
+#include "trampoline_area.h"
 #include "thunk.h"
 
 /* What has been done to one loaded file. It must not move. All zero is nothing. */
 struct changes {
-	struct annex *annex;
+	struct trampoline_area *trampoline_area;
 	struct thunk_set thunks;
 	bool has_open_thunks;
 	uint64_t witness, witness_value; /* a changed word, by the file's own address; or 0 */

@@ -6,7 +6,7 @@
 #include "module.h"
 #include "symbol_table.h"
 
-#define MOST_IMAGES 4096
+#define MAX_IMAGES 4096
 
 struct image {
 	uintptr_t bias;
@@ -22,7 +22,7 @@ struct image {
 
 /* In the loader's order, without the vDSO. The executable is the first. */
 struct image_list {
-	struct image items[MOST_IMAGES];
+	struct image items[MAX_IMAGES];
 	size_t count;
 	size_t permanent; /* how many were loaded at the start */
 	bool binds_deeply; /* the newest were loaded with RTLD_DEEPBIND */

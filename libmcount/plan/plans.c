@@ -40,7 +40,7 @@ static int list_image(struct dl_phdr_info *info, size_t size, void *unused)
 	image_init(image, info);
 	if (!image_holds(image, getauxval(AT_SYSINFO_EHDR)))
 		images->count++;
-	return images->count == MOST_IMAGES;
+	return images->count == MAX_IMAGES;
 }
 
 static bool is_known_as(const struct image *image, const struct known_file *file)
@@ -154,7 +154,7 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *argument)
 	}
 	loads_and_unloads = info->dlpi_adds + info->dlpi_subs;
 	images = images ?: table_take(sizeof(*images));
-	known = known ?: table_take(MOST_IMAGES * sizeof(*known));
+	known = known ?: table_take(MAX_IMAGES * sizeof(*known));
 	if (!images || !known)
 		return UPDATE_DONE;
 	__atomic_store_n(&updating, true, __ATOMIC_SEQ_CST);

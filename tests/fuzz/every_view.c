@@ -64,7 +64,7 @@ static void check_selection(const struct selection *selection)
 		check_events(&annotated, *thread);
 	value_profile_init(&profile, selection, table, NULL);
 	for (size_t i = 0; i < profile.count; i++)
-		time -= profile.routines[i].self;
+		time -= profile.functions[i].self;
 	if (time)
 		abort();
 	value_table_destroy(table);

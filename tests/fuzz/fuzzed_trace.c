@@ -7,7 +7,7 @@
 #include "trace/path_blocks.h"
 
 #define THREADS 4
-#define MOST_BLOCKS 64
+#define MAX_BLOCKS 64
 
 enum piece {
 	PIECE_RAW,
@@ -182,7 +182,7 @@ static void put_events(struct builder *builder, uint8_t thread, enum piece piece
 		  cursor_over(body.items, body.count));
 }
 
-/* Each byte is a sample, mostly of a spot and a counter that exist. */
+/* Each byte is a sample, mostly of a sampled address and a counter that exist. */
 static struct cursor small_samples(struct cursor bytes, byte_buffer *body)
 {
 	while (cursor_left(&bytes)) {
@@ -296,7 +296,8 @@ static void put_tables(byte_buffer *file, uint8_t counters, uint64_t wall_start)
 	for (uint8_t i = 1; i <= THREADS; i++) {
 		const uint8_t function[] = { 1, i, 1, 1, 'f' + i / 2 }, reference[] = { i, i };
 		const uint8_t site[] = { i, i % 2 ? HOOK_CYG : HOOK_LIBRARY };
-		const uint8_t line[] = { i, i, i }, spot[] = { i, i, i == THREADS, i, i };
+		const uint8_t line[] = { i, i, i },
+			      sampled_address[] = { i, i, i == THREADS, i, i };
 		const uint8_t counter[] = { 1, 'a' + i, i % 2, 100 };
 
 		put_record(file, BLOCK_FUNCTIONS, i, cursor_over(function, sizeof(function)));
@@ -304,7 +305,8 @@ static void put_tables(byte_buffer *file, uint8_t counters, uint64_t wall_start)
 		for (int type = BLOCK_SITES + 1; type <= BLOCK_THREADS; type++)
 			put_record(file, type, i, cursor_over(reference, sizeof(reference)));
 		put_record(file, BLOCK_CALL_LINES, i, cursor_over(line, sizeof(line)));
-		put_record(file, BLOCK_SPOTS, i, cursor_over(spot, sizeof(spot)));
+		put_record(file, BLOCK_SAMPLED_ADDRESSES, i,
+			   cursor_over(sampled_address, sizeof(sampled_address)));
 		if (i <= counters)
 			put_record(file, BLOCK_COUNTERS, i, cursor_over(counter, sizeof(counter)));
 	}
@@ -321,7 +323,7 @@ void write_fuzzed_trace(int fd, struct cursor input)
 	put_bytes(&builder.file, &header, sizeof(header));
 	if (choice / 4 % 8)
 		put_tables(&builder.file, choice / 64, choice);
-	for (int i = 0; i < MOST_BLOCKS && cursor_left(&builder.input); i++)
+	for (int i = 0; i < MAX_BLOCKS && cursor_left(&builder.input); i++)
 		put_piece(&builder);
 	if (ftruncate(fd, 0) || pwrite(fd, builder.file.items, builder.file.count, 0) < 0)
 		abort();

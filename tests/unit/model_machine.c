@@ -12,8 +12,8 @@ void machine_reset(unsigned habits)
 	free(machine.output.items);
 	map_deinit(&machine.site_numbers);
 	machine = (struct machine){ .habits = habits, .stack = machine.stacks };
-	vector_cover(&machine.sites, 1);
-	vector_cover(&machine.facts, 4 * STEPS);
+	vector_grow(&machine.sites, 1);
+	vector_grow(&machine.facts, 4 * STEPS);
 	for (int i = 1; i <= FUNCTIONS; i++)
 		machine.frame_sizes[i] = 2 + 2 * random_below(16);
 }

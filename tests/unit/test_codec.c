@@ -96,7 +96,7 @@ static event_list read_events(struct trace *trace, uint32_t max_depth)
 
 	reader_init(&reader, trace, 1, max_depth);
 	for (size_t count = 1; count; events.count += count) {
-		vector_cover(&events, events.count + EVENT_BATCH);
+		vector_grow(&events, events.count + EVENT_BATCH);
 		events.count -= EVENT_BATCH;
 		count = reader_next(&reader, events.items + events.count);
 	}

@@ -77,7 +77,7 @@ static void compare_with_facts(struct score *score)
 {
 	AUTO_FREE VECTOR(struct event) stack = { 0 };
 
-	vector_cover(&stack, 1);
+	vector_grow(&stack, 1);
 	vector_each(event, &machine.output) {
 		struct event open = vector_last(&stack);
 		bool resumed = open.flags & EVENT_RESUMED;

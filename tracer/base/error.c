@@ -14,7 +14,7 @@ static unsigned blamed_line;
 static bool avoids_repeats;
 static VECTOR(char *) said;
 
-void say_nothing_twice(void)
+void log_drop_repeats(void)
 {
 	avoids_repeats = true;
 }
@@ -28,13 +28,13 @@ static bool is_repeat(const char *message)
 	return false;
 }
 
-void say_at(const char *path, unsigned line)
+void log_set_location(const char *path, unsigned line)
 {
 	blamed_path = path;
 	blamed_line = line;
 }
 
-void say(const char *format, ...)
+void log_message(const char *format, ...)
 {
 	va_list arguments;
 

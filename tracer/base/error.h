@@ -10,13 +10,13 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-PRINTF_LIKE(1) void say(const char *format, ...);
+PRINTF_LIKE(1) void log_message(const char *format, ...);
 
 /* Later messages start with "PATH:LINE: ", until it is called with NULL. The path is not copied. */
-void say_at(const char *path, unsigned line);
+void log_set_location(const char *path, unsigned line);
 
 /* From now on, a message is left out if it has been said since. For work that is repeated. */
-void say_nothing_twice(void);
+void log_drop_repeats(void);
 
-#define warning(...) say("warning: " __VA_ARGS__)
-#define fail(...) (say(__VA_ARGS__), false)
+#define warning(...) log_message("warning: " __VA_ARGS__)
+#define fail(...) (log_message(__VA_ARGS__), false)

@@ -43,7 +43,7 @@ void *vector_extend(void *items, size_t *count, size_t *capacity, size_t wanted,
 	(vector_reserve(vector, 1), (vector)->items[(vector)->count++] = (__VA_ARGS__))
 
 /* Grows to at least this many items, the new ones zero. */
-#define vector_cover(vector, wanted)                                                             \
+#define vector_grow(vector, wanted)                                                              \
 	((vector)->items = vector_extend((vector)->items, &(vector)->count, &(vector)->capacity, \
 					 wanted, sizeof(*(vector)->items)))
 

@@ -21,7 +21,7 @@ char *temporary_create(const char *purpose)
 
 	if (fd >= 0 && !close(fd))
 		return path;
-	say("cannot create %s: %m", path);
+	log_message("cannot create %s: %m", path);
 	free(path);
 	return NULL;
 }

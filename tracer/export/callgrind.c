@@ -13,16 +13,16 @@
 #define UNKNOWN "???"
 
 struct callee {
-	uint32_t caller, routine;
+	uint32_t caller, function;
 	uint64_t line, calls, time;
 };
 
 struct costs {
 	const struct selection *selection;
-	uint64_t *self; /* by routine */
+	uint64_t *self; /* by function */
 	VECTOR(struct callee) callees;
 	size_t runs;
-	bool *is_named; /* by routine: later mentions need only its number */
+	bool *is_named; /* by function: later mentions need only its number */
 };
 
 static void costs_deinit(struct costs *costs)
@@ -32,7 +32,7 @@ static void costs_deinit(struct costs *costs)
 	vector_deinit(&costs->callees);
 }
 
-/* By site: the first that enters the same routine from the same line. The caller frees them. */
+/* By site: the first that enters the same function from the same line. The caller frees them. */
 static uint32_t *join_sites(const struct selection *selection, const struct trace_call_line *lines)
 {
 	size_t count = selection->trace->sites.count;
@@ -40,8 +40,8 @@ static uint32_t *join_sites(const struct selection *selection, const struct trac
 	CLEANUP(map_deinit) struct map firsts = { 0 };
 
 	for (uint32_t site = 1; site < count; site++) {
-		uint32_t routine = selection->names.by_site[site];
-		uint64_t key = map_key(routine, (uint32_t)lines[site].line);
+		uint32_t function = selection->names.by_site[site];
+		uint64_t key = map_key(function, (uint32_t)lines[site].line);
 		uint32_t first = map_get(&firsts, key);
 
 		alike[site] = first && lines[first].source == lines[site].source ? first : site;
@@ -68,16 +68,17 @@ static void add_calls(struct costs *costs)
 	costs->runs = arcs.runs;
 	for (size_t i = 1; i < arcs.all.count; i++) {
 		const struct arc *arc = &arcs.all.items[i];
-		const struct routine *caller = &selection->names.routines.items[arc->caller];
+		const struct logical_function *caller =
+			&selection->names.functions.items[arc->caller];
 		const struct trace_call_line *line = &lines[arc->site];
-		uint32_t routine = selection->names.by_site[arc->site];
+		uint32_t function = selection->names.by_site[arc->site];
 		/* A line of another file would make readers split the caller in two. */
 		bool is_in_caller = arc->caller && line->source &&
 				    !strcmp(trace->sources.items[line->source].path, caller->file);
 
-		costs->self[routine] += arc->figures.self;
+		costs->self[function] += arc->figures.self;
 		vector_push(&costs->callees,
-			    (struct callee){ arc->caller, routine,
+			    (struct callee){ arc->caller, function,
 					     is_in_caller ? line->line : caller->line,
 					     arc->figures.calls, arc->figures.of_chain });
 	}
@@ -96,10 +97,10 @@ static bool add_samples(struct costs *costs)
 	tree_gather_samples(&shares, &tree, &reading);
 	tree_add_samples(&tree, &shares, &tree, 1);
 
-	AUTO_FREE bool *is_nested = tree_find_recursive(&tree, reading.names.routines.count);
+	AUTO_FREE bool *is_nested = tree_find_recursive(&tree, reading.names.functions.count);
 
 	vector_each(share, &shares.all) {
-		uint32_t owner = tree.nodes.items[share->owner].routine;
+		uint32_t owner = tree.nodes.items[share->owner].function;
 		uint64_t time =
 			MIN(share->time / costs->runs, owner ? costs->self[owner] : UINT64_MAX);
 
@@ -110,7 +111,7 @@ static bool add_samples(struct costs *costs)
 		/* With no calls, readers would take the time for the caller's own. */
 		vector_push(&costs->callees,
 			    (struct callee){
-				    owner, share->part, reading.names.routines.items[owner].line,
+				    owner, share->part, reading.names.functions.items[owner].line,
 				    MAX(share->samples / costs->runs, 1),
 				    is_nested[tree_find_child(&tree, share->owner, share->part)] ?
 					    0 :
@@ -123,9 +124,9 @@ static int by_caller_and_line(const void *left, const void *right)
 {
 	const struct callee *a = left, *b = right;
 
-	return COMPARE(a->caller, b->caller)	       ?:
-		       COMPARE(a->routine, b->routine) ?:
-							 COMPARE(a->line, b->line);
+	return COMPARE(a->caller, b->caller)		 ?:
+		       COMPARE(a->function, b->function) ?:
+							   COMPARE(a->line, b->line);
 }
 
 static void join_callees(struct costs *costs)
@@ -144,9 +145,9 @@ static void join_callees(struct costs *costs)
 	costs->callees.count = count;
 }
 
-static void write_name(const char *prefix, const char *key, uint32_t routine, const char *text)
+static void write_name(const char *prefix, const char *key, uint32_t function, const char *text)
 {
-	out_format("%s%s=(%" PRIu32 ")", prefix, key, routine + 1);
+	out_format("%s%s=(%" PRIu32 ")", prefix, key, function + 1);
 	if (text) {
 		out_text(" ");
 		out_printable(text[strspn(text, " ")] ? text : UNKNOWN);
@@ -155,15 +156,15 @@ static void write_name(const char *prefix, const char *key, uint32_t routine, co
 }
 
 /* The prefix is "c" for a callee. */
-static void write_routine(struct costs *costs, const char *prefix, uint32_t number)
+static void write_function(struct costs *costs, const char *prefix, uint32_t number)
 {
-	const struct routine *routine = &costs->selection->names.routines.items[number];
+	const struct logical_function *function = &costs->selection->names.functions.items[number];
 	bool is_new = !costs->is_named[number];
 
 	costs->is_named[number] = true;
-	write_name(prefix, "ob", number, !is_new ? NULL : number ? routine->module : "");
-	write_name(prefix, "fl", number, !is_new ? NULL : number ? routine->file : "");
-	write_name(prefix, "fn", number, !is_new ? NULL : number ? routine->label : ROOT_NAME);
+	write_name(prefix, "ob", number, !is_new ? NULL : number ? function->module : "");
+	write_name(prefix, "fl", number, !is_new ? NULL : number ? function->file : "");
+	write_name(prefix, "fn", number, !is_new ? NULL : number ? function->label : ROOT_NAME);
 }
 
 static void write_costs(struct costs *costs)
@@ -171,13 +172,13 @@ static void write_costs(struct costs *costs)
 	const struct names *names = &costs->selection->names;
 	size_t next = 0;
 
-	for (uint32_t i = 0; i < names->routines.count; i++) {
+	for (uint32_t i = 0; i < names->functions.count; i++) {
 		if (!costs->self[i] &&
 		    (next == costs->callees.count || costs->callees.items[next].caller != i))
 			continue;
 		out_text("\n");
-		write_routine(costs, "", i);
-		out_format("%" PRIu64 " %" PRIu64 "\n", names->routines.items[i].line,
+		write_function(costs, "", i);
+		out_format("%" PRIu64 " %" PRIu64 "\n", names->functions.items[i].line,
 			   costs->self[i]);
 		for (; next < costs->callees.count && costs->callees.items[next].caller == i;
 		     next++) {
@@ -185,11 +186,11 @@ static void write_costs(struct costs *costs)
 
 			if (!callee->calls && !callee->time)
 				continue;
-			write_routine(costs, "c", callee->routine);
+			write_function(costs, "c", callee->function);
 			/* A call that was only resumed has no count, and needs one likewise. */
 			out_format("calls=%" PRIu64 " %" PRIu64 "\n%" PRIu64 " %" PRIu64 "\n",
 				   MAX(callee->calls, 1),
-				   names->routines.items[callee->routine].line, callee->line,
+				   names->functions.items[callee->function].line, callee->line,
 				   callee->time);
 		}
 	}
@@ -201,7 +202,7 @@ static void write_heading(const struct costs *costs, const struct export_request
 	AUTO_REMARKS remarks = { 0 };
 	uint64_t time = 0;
 
-	for (size_t i = 1; i < costs->selection->names.routines.count; i++)
+	for (size_t i = 1; i < costs->selection->names.functions.count; i++)
 		time += costs->self[i];
 	out_format("# callgrind format\nversion: 1\ncreator: ftr " FTR_VERSION "\ncmd: %s\n",
 		   title);
@@ -214,11 +215,11 @@ static void write_heading(const struct costs *costs, const struct export_request
 
 bool export_callgrind(struct selection *selection, const struct export_request *request)
 {
-	size_t routines = selection->names.routines.count;
+	size_t functions = selection->names.functions.count;
 	CLEANUP(costs_deinit)
 	struct costs costs = { .selection = selection,
-			       .self = NEW_ARRAY(uint64_t, routines),
-			       .is_named = NEW_ARRAY(bool, routines) };
+			       .self = NEW_ARRAY(uint64_t, functions),
+			       .is_named = NEW_ARRAY(bool, functions) };
 
 	if (sums_use_samples(request, selection->trace))
 		selection_include_samples(selection);

@@ -8,11 +8,11 @@
 #include "base/text.h"
 #include "export/export.h"
 #include "export/slices.h"
-#include "view/heading.h"
 #include "output/output.h"
+#include "view/heading.h"
 
 /* So that the file stays under the 512 MB that a browser can hold as one string. */
-#define MOST_SLICES 2000000
+#define MAX_SLICES 2000000
 
 struct chrome {
 	const struct slices *slices;
@@ -195,7 +195,7 @@ bool export_chrome(struct selection *selection, const struct export_request *req
 		out_text(track == slices.tracks.items ? "\n" : ",\n");
 		print_track(&chrome, &slices, track);
 	}
-	slices_finish(&slices, MOST_SLICES);
+	slices_finish(&slices, MAX_SLICES);
 	print_ending(&slices);
 	for (size_t i = 0; i < slices.names.count; i++)
 		vector_deinit(&chrome.members[i]);

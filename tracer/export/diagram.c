@@ -13,26 +13,26 @@ const char *const heat_colors[HEAT_LEVELS] = { "#f4f4f2", "#fdeec9", "#fdd59a", 
 					       "#f58a6b" };
 
 struct candidate {
-	uint32_t routine;
+	uint32_t function;
 	uint64_t calls, total, self;
 	uint64_t parting; /* time that does not go on to the longest callee */
 	unsigned kinds;
 };
 
-/* By routine. The caller frees them. */
-static struct candidate *sum_routines(const struct tree *tree, size_t routines)
+/* By function. The caller frees them. */
+static struct candidate *sum_functions(const struct tree *tree, size_t functions)
 {
 	const struct node *nodes = tree->nodes.items;
-	struct candidate *all = NEW_ARRAY(struct candidate, routines);
-	AUTO_FREE bool *is_nested = tree_find_recursive(tree, routines);
+	struct candidate *all = NEW_ARRAY(struct candidate, functions);
+	AUTO_FREE bool *is_nested = tree_find_recursive(tree, functions);
 	AUTO_FREE uint64_t *longest = NEW_ARRAY(uint64_t, tree->nodes.count);
 
 	for (size_t i = 1; i < tree->nodes.count; i++)
 		longest[nodes[i].parent] = MAX(longest[nodes[i].parent], nodes[i].total);
 	for (size_t i = 1; i < tree->nodes.count; i++) {
-		struct candidate *sum = &all[nodes[i].routine];
+		struct candidate *sum = &all[nodes[i].function];
 
-		sum->routine = nodes[i].routine;
+		sum->function = nodes[i].function;
 		sum->calls += nodes[i].calls;
 		sum->total += is_nested[i] ? 0 : nodes[i].total;
 		sum->self += nodes[i].self;
@@ -53,9 +53,9 @@ static int most_telling_first(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
-	return COMPARE(!a->routine, !b->routine)	 ?:
+	return COMPARE(!a->function, !b->function)	 ?:
 		       COMPARE(interest(b), interest(a)) ?:
-							   COMPARE(a->routine, b->routine);
+							   COMPARE(a->function, b->function);
 }
 
 static char *short_label(const char *label)
@@ -69,39 +69,40 @@ static char *short_label(const char *label)
 	return text_format("%.*s\u2026", (int)length, label);
 }
 
-/* Returns how many routines the tree has. */
+/* Returns how many functions the tree has. */
 static size_t choose_boxes(struct diagram *diagram, const struct tree *tree,
 			   const struct names *names, size_t most, uint64_t cut)
 {
-	AUTO_FREE struct candidate *all = sum_routines(tree, names->routines.count);
+	AUTO_FREE struct candidate *all = sum_functions(tree, names->functions.count);
 	size_t count = 0;
 
-	qsort(all, names->routines.count, sizeof(*all), most_telling_first);
-	vector_cover(&diagram->boxes, 1);
-	for (const struct candidate *next = all; next->routine; next++)
+	qsort(all, names->functions.count, sizeof(*all), most_telling_first);
+	vector_grow(&diagram->boxes, 1);
+	for (const struct candidate *next = all; next->function; next++)
 		if (++count <= most && next->total >= cut)
-			vector_push(&diagram->boxes,
-				    (struct box){
-					    next->routine,
-					    short_label(names->routines.items[next->routine].label),
-					    next->calls, next->total, next->self,
-					    next->kinds == CALLS_SAMPLED });
+			vector_push(
+				&diagram->boxes,
+				(struct box){
+					next->function,
+					short_label(names->functions.items[next->function].label),
+					next->calls, next->total, next->self,
+					next->kinds == CALLS_SAMPLED });
 	return count;
 }
 
 /* Those from box 0 lead to the outermost boxes. */
-static void draw_arrows(struct diagram *diagram, const struct tree *tree, size_t routines)
+static void draw_arrows(struct diagram *diagram, const struct tree *tree, size_t functions)
 {
 	const struct node *nodes = tree->nodes.items;
-	AUTO_FREE uint32_t *box_of = NEW_ARRAY(uint32_t, routines);
+	AUTO_FREE uint32_t *box_of = NEW_ARRAY(uint32_t, functions);
 	AUTO_FREE uint32_t *nearest_box = NEW_ARRAY(uint32_t, tree->nodes.count);
 	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, tree->nodes.count); /* from 1 */
 	CLEANUP(map_deinit) struct map by_ends = { 0 };
 
 	for (uint32_t i = 1; i < diagram->boxes.count; i++)
-		box_of[diagram->boxes.items[i].routine] = i;
+		box_of[diagram->boxes.items[i].function] = i;
 	for (size_t i = 1; i < tree->nodes.count; i++) {
-		uint32_t from = nearest_box[nodes[i].parent], to = box_of[nodes[i].routine];
+		uint32_t from = nearest_box[nodes[i].parent], to = box_of[nodes[i].function];
 		uint64_t ends = map_key(from, to);
 
 		nearest_box[i] = to ?: from;
@@ -123,7 +124,7 @@ static void draw_arrows(struct diagram *diagram, const struct tree *tree, size_t
 
 		arrow->calls += nodes[i].calls;
 		arrow->time += is_nested[i] ? 0 : nodes[i].total;
-		arrow->is_indirect |= !box_of[nodes[nodes[i].parent].routine];
+		arrow->is_indirect |= !box_of[nodes[nodes[i].parent].function];
 	}
 }
 
@@ -203,7 +204,7 @@ bool diagram_init(struct diagram *diagram, struct selection *selection,
 	size_t functions = choose_boxes(diagram, paths.shown, &selection->names,
 					is_unlimited ? SIZE_MAX : READABLE_BOXES, cut);
 
-	draw_arrows(diagram, paths.shown, selection->names.routines.count);
+	draw_arrows(diagram, paths.shown, selection->names.functions.count);
 
 	size_t left_out = choose_arrows(diagram, is_unlimited, cut),
 	       shown = diagram->boxes.count - 1;
@@ -213,7 +214,7 @@ bool diagram_init(struct diagram *diagram, struct selection *selection,
 		       "Showing %zu of %s functions, and %zu of the %zu arrows between them (see --min-percent and --all).",
 		       shown, count_text(functions).text, diagram->arrows.count,
 		       diagram->arrows.count + left_out);
-		say("%s", vector_last(&diagram->remarks));
+		log_message("%s", vector_last(&diagram->remarks));
 	}
 	if (shown < functions)
 		remark(&diagram->remarks,

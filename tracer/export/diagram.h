@@ -10,7 +10,7 @@
 
 /* No time counts twice in a box or in an arrow, however the calls recurse. */
 struct box {
-	uint32_t routine;
+	uint32_t function;
 	char *label; /* safe to print, and short */
 	uint64_t calls, total, self;
 	bool is_sampled; /* it has no calls */

@@ -14,7 +14,7 @@ EMBED(flame_script, "tracer/export/flame.js");
 EMBED(flame_style, "tracer/export/flame.css");
 
 /* About 8 MB of them. */
-#define MOST_FRAMES 400000
+#define MAX_FRAMES 400000
 
 /* In pixels. The script has the same. */
 #define WIDTH 1200
@@ -26,7 +26,7 @@ EMBED(flame_style, "tracer/export/flame.css");
 
 /* Of the picture that is there before the script runs. */
 #define NARROWEST 1.0
-#define MOST_ROWS 200
+#define MAX_ROWS 200
 
 static const char *const hue_names[HUES] = { "plain",  "program", "library", "syscall",
 					     "python", "sampled", "slower",  "faster" };
@@ -63,7 +63,7 @@ static void list_frames(frame_list *frames, const struct flame *flame)
 	const struct export_request *request = flame->request;
 	uint64_t cut = request->all || request->min_percent >= 0 ?
 			       sums_cut(request, tree->nodes.items[0].total) :
-			       tree_cut_for(tree, MOST_FRAMES);
+			       tree_cut_for(tree, MAX_FRAMES);
 	AUTO_FREE uint32_t *by_node = NEW_ARRAY(uint32_t, tree->nodes.count);
 	CLEANUP(outline_deinit) struct outline outline;
 
@@ -83,7 +83,7 @@ static void list_frames(frame_list *frames, const struct flame *flame)
 		       "Showing %s of %s paths: those under %s are left out, and a search misses them (see --min-percent and --all).",
 		       count_text(frames->count - 1).text, count_text(tree->nodes.count - 1).text,
 		       duration_text(cut).text);
-		say("%s", vector_last(flame->remarks));
+		log_message("%s", vector_last(flame->remarks));
 	}
 	place_frames(frames, flame->figures);
 }
@@ -125,7 +125,7 @@ static void write_heading(const struct flame *flame, const frame_list *frames)
 
 static void draw_frame(const struct flame *flame, const struct frame *frame, double scale)
 {
-	const char *label = flame->labels[flame->tree->nodes.items[frame->node].routine];
+	const char *label = flame->labels[flame->tree->nodes.items[frame->node].function];
 	struct paint paint = flame->paints[frame->node];
 	double x = MARGIN + frame->start * scale, width = frame->width * scale;
 	size_t room = (size_t)(MAX(width - 6, 0) / CHARACTER);
@@ -155,7 +155,7 @@ static void draw_frame(const struct flame *flame, const struct frame *frame, dou
 
 static bool is_drawn(const struct frame *frame, double scale)
 {
-	return frame->width * scale >= NARROWEST && frame->depth < MOST_ROWS;
+	return frame->width * scale >= NARROWEST && frame->depth < MAX_ROWS;
 }
 
 static void write_numbers(const uint64_t *numbers, size_t count)
@@ -169,18 +169,18 @@ static void write_numbers(const uint64_t *numbers, size_t count)
 /* A line for each name. Then one for each frame, callers first, with the numbers below. */
 static void write_data(const struct flame *flame, const frame_list *frames)
 {
-	AUTO_FREE VECTOR(uint32_t) names = { 0 }; /* by routine: its line, from 1 */
+	AUTO_FREE VECTOR(uint32_t) names = { 0 }; /* by function: its line, from 1 */
 	uint32_t count = 0;
 
 	out_text("<metadata id=\"names\">");
 	vector_each(frame, frames) {
-		uint32_t routine = flame->tree->nodes.items[frame->node].routine;
+		uint32_t function = flame->tree->nodes.items[frame->node].function;
 
-		vector_cover(&names, (size_t)routine + 1);
-		if (names.items[routine])
+		vector_grow(&names, (size_t)function + 1);
+		if (names.items[function])
 			continue;
-		names.items[routine] = ++count;
-		out_xml(flame->labels[routine], SIZE_MAX);
+		names.items[function] = ++count;
+		out_xml(flame->labels[function], SIZE_MAX);
 		out_text("\n");
 	}
 	out_text("</metadata>\n<metadata id=\"hues\">");
@@ -193,7 +193,7 @@ static void write_data(const struct flame *flame, const frame_list *frames)
 		struct paint paint = flame->paints[frame->node];
 		const uint64_t numbers[] = {
 			frame->depth,
-			names.items[flame->tree->nodes.items[frame->node].routine] - 1,
+			names.items[flame->tree->nodes.items[frame->node].function] - 1,
 			(uint64_t)paint.hue * SHADES + paint.shade,
 			new->calls,
 			new->total,
@@ -238,10 +238,10 @@ void write_flame(const struct flame *flame)
 	vector_each(frame, &frames)
 		if (is_drawn(frame, scale))
 			draw_frame(flame, frame, scale);
-	if (rows == MOST_ROWS)
+	if (rows == MAX_ROWS)
 		out_format(
 			"<text class=\"remark\" x=\"%d\" y=\"%d\">Open this file in a browser to go deeper.</text>\n",
-			MARGIN, MOST_ROWS * ROW + 12);
+			MARGIN, MAX_ROWS * ROW + 12);
 	out_text("</g>\n");
 	write_data(flame, &frames);
 	out_format("<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);

@@ -30,7 +30,7 @@ struct flame {
 	remark_list *remarks; /* may get one more, on pruning */
 	const char *legend[HUES]; /* for each hue that needs a word if it is used */
 	const struct tree *tree; /* its totals decide the order, and what is pruned */
-	char *const *labels; /* by routine, and safe to print; 0 is the root's */
+	char *const *labels; /* by function, and safe to print; 0 is the root's */
 	const struct paint *paints; /* by node, as are the next two */
 	const struct node *figures;
 	const struct node *old_figures; /* NULL unless it is a comparison */

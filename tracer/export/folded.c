@@ -6,8 +6,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "export/sums.h"
-#include "view/heading.h"
 #include "output/output.h"
+#include "view/heading.h"
 
 /* A browser's strings end at 512 MB, and its viewers read the file as one. */
 #define VIEWABLE_BYTES 500000000
@@ -48,7 +48,7 @@ static void warn_of_size(const struct tree *tree, const struct frame_name *names
 
 	for (size_t i = 1; i < tree->nodes.count; i++)
 		lengths[i] = lengths[tree->nodes.items[i].parent] +
-			     names[tree->nodes.items[i].routine].length + 1;
+			     names[tree->nodes.items[i].function].length + 1;
 
 	uint64_t size = size_above(tree, lengths, unit);
 
@@ -74,11 +74,11 @@ static void write_stacks(const struct tree *tree, const struct frame_name *names
 	for (struct outline_line line; !output.closed && outline_next(&outline, &line);) {
 		const struct node *node = &tree->nodes.items[line.node];
 
-		vector_cover(&ends, (size_t)line.depth + 1);
+		vector_grow(&ends, (size_t)line.depth + 1);
 		if (!line.depth)
 			continue;
 		stack.count = ends.items[line.depth - 1];
-		put_bytes(&stack, names[node->routine].text, names[node->routine].length);
+		put_bytes(&stack, names[node->function].text, names[node->function].length);
 		if (node->kinds == CALLS_SAMPLED)
 			put_bytes(&stack, SAMPLED_MARK, strlen(SAMPLED_MARK));
 		carried += node->self;
@@ -96,7 +96,7 @@ static void write_stacks(const struct tree *tree, const struct frame_name *names
 
 bool export_folded(struct selection *selection, const struct export_request *request)
 {
-	size_t count = selection->names.routines.count;
+	size_t count = selection->names.functions.count;
 	AUTO_PATHS paths;
 
 	if (!sums_init_stacks(&paths, selection, request))
@@ -105,8 +105,8 @@ bool export_folded(struct selection *selection, const struct export_request *req
 	AUTO_FREE struct frame_name *names = NEW_ARRAY(struct frame_name, count);
 
 	for (size_t i = 1; i < count; i++)
-		names[i] = frame_name_of(selection->names.routines.items[i].label);
-	say_caveats(selection->trace, selection->trace->path);
+		names[i] = frame_name_of(selection->names.functions.items[i].label);
+	log_caveats(selection->trace, selection->trace->path);
 	warn_of_size(paths.shown, names, request->sample_time ?: 1);
 	write_stacks(paths.shown, names, request->sample_time ?: 1);
 	for (size_t i = 1; i < count; i++)

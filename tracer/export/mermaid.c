@@ -6,8 +6,8 @@
 #include "output/output.h"
 
 /* Mermaid's defaults, which a diagram cannot raise for itself. */
-#define MOST_EDGES 500
-#define MOST_CHARACTERS 50000
+#define MAX_EDGES 500
+#define MAX_CHARACTERS 50000
 #define MARKUP_PER_LINE 110
 
 /* A label is HTML, Markdown and more, so all but the plainest characters go as their numbers. */
@@ -34,7 +34,7 @@ static void warn_of_size(const struct diagram *diagram)
 
 	for (size_t i = 1; i < diagram->boxes.count; i++)
 		size += strlen(diagram->boxes.items[i].label);
-	if (diagram->arrows.count > MOST_EDGES || size > MOST_CHARACTERS)
+	if (diagram->arrows.count > MAX_EDGES || size > MAX_CHARACTERS)
 		warning("Mermaid draws at most 500 arrows and 50,000 characters; choose fewer with --min-percent");
 }
 

@@ -8,7 +8,7 @@
 #include "output/output.h"
 
 /* So that the trace processor stays within the 2 GB that browsers give it. */
-#define MOST_SLICES 5000000
+#define MAX_SLICES 5000000
 
 /* Field numbers, by message, from perfetto_trace.proto. */
 enum {
@@ -312,7 +312,7 @@ bool export_perfetto(struct selection *selection, const struct export_request *r
 
 	vector_each(track, &slices.tracks)
 		print_track(&perfetto, &slices, track);
-	slices_finish(&slices, MOST_SLICES);
+	slices_finish(&slices, MAX_SLICES);
 	/* An empty file would not be taken for a trace. */
 	if (slices.notes.count || !slices.tracks.count)
 		print_notes(&perfetto);

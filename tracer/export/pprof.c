@@ -114,49 +114,50 @@ static void write_mapping(struct profile_writer *writer, const struct trace *tra
 }
 
 /* A function, and the location with the same id. */
-static void write_routine(struct profile_writer *writer, const struct routine *routine, uint32_t id)
+static void write_function(struct profile_writer *writer, const struct logical_function *function,
+			   uint32_t id)
 {
-	uint64_t name = write_string(writer, routine->label);
-	uint64_t file = write_string(writer, routine->file);
+	uint64_t name = write_string(writer, function->label);
+	uint64_t file = write_string(writer, function->file);
 	byte_buffer *field = &writer->field;
 	size_t start = proto_begin(field, PROFILE_FUNCTION);
 
 	proto_number(field, FUNCTION_ID, id);
 	proto_number(field, FUNCTION_NAME, name);
 	proto_number(field, FUNCTION_FILE, file);
-	proto_number(field, FUNCTION_START_LINE, routine->line);
+	proto_number(field, FUNCTION_START_LINE, function->line);
 	end_counted(field, start);
 	start = proto_begin(field, PROFILE_LOCATION);
 	proto_number(field, LOCATION_ID, id);
-	proto_number(field, LOCATION_MAPPING, routine->function->module + 1);
+	proto_number(field, LOCATION_MAPPING, function->first_copy->module + 1);
 
 	size_t line = proto_begin(field, LOCATION_LINE);
 
 	proto_number(field, LINE_FUNCTION, id);
-	proto_number(field, LINE_NUMBER, routine->line);
+	proto_number(field, LINE_NUMBER, function->line);
 	end_counted(field, line);
 	end_counted(field, start);
 }
 
-/* Returns ids by routine, which the caller frees. The first mapping is taken for the program. */
-static uint32_t *write_routines(struct profile_writer *writer, const struct selection *selection,
-				const struct tree *tree)
+/* Returns ids by function, which the caller frees. The first mapping is taken for the program. */
+static uint32_t *write_functions(struct profile_writer *writer, const struct selection *selection,
+				 const struct tree *tree)
 {
 	const struct trace *trace = selection->trace;
-	uint32_t *ids = NEW_ARRAY(uint32_t, selection->names.routines.count), count = 0;
+	uint32_t *ids = NEW_ARRAY(uint32_t, selection->names.functions.count), count = 0;
 	AUTO_FREE bool *is_mapped = NEW_ARRAY(bool, trace->modules.count);
 
 	for (size_t i = 1; i < tree->nodes.count; i++) {
-		uint32_t number = tree->nodes.items[i].routine;
-		const struct routine *routine = &selection->names.routines.items[number];
+		uint32_t number = tree->nodes.items[i].function;
+		const struct logical_function *function = &selection->names.functions.items[number];
 
 		if (ids[number])
 			continue;
-		if (!is_mapped[routine->function->module])
-			write_mapping(writer, trace, routine->function->module);
-		is_mapped[routine->function->module] = true;
+		if (!is_mapped[function->first_copy->module])
+			write_mapping(writer, trace, function->first_copy->module);
+		is_mapped[function->first_copy->module] = true;
 		ids[number] = ++count;
-		write_routine(writer, routine, count);
+		write_function(writer, function, count);
 	}
 	send_field(writer);
 	return ids;
@@ -174,10 +175,10 @@ static void write_samples(struct profile_writer *writer, const struct tree *tree
 
 	outline_init(&outline, tree, ORDER_FIRST_CALL, 0);
 	for (struct outline_line line; !output.closed && outline_next(&outline, &line);) {
-		vector_cover(&sizes, (size_t)line.depth + 1);
+		vector_grow(&sizes, (size_t)line.depth + 1);
 		if (!line.depth)
 			continue;
-		put_varint(field, ids[tree->nodes.items[line.node].routine]);
+		put_varint(field, ids[tree->nodes.items[line.node].function]);
 
 		size_t size = sizes.items[line.depth] = sizes.items[line.depth - 1] + field->count;
 
@@ -205,7 +206,7 @@ bool export_pprof(struct selection *selection, const struct export_request *requ
 		return false;
 	write_heading(&writer, selection, request, paths.runs);
 
-	AUTO_FREE uint32_t *ids = write_routines(&writer, selection, paths.shown);
+	AUTO_FREE uint32_t *ids = write_functions(&writer, selection, paths.shown);
 
 	write_samples(&writer, paths.shown, ids);
 	vector_deinit(&writer.field);

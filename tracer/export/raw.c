@@ -4,9 +4,9 @@
 #include "analysis/read/marks.h"
 #include "base/text.h"
 #include "export/export.h"
+#include "output/output.h"
 #include "trace/samples.h"
 #include "view/heading.h"
-#include "output/output.h"
 #include "view/values.h"
 
 static const struct {
@@ -28,7 +28,7 @@ static const char *const pause_words[PAUSE_KINDS] = {
 struct raw {
 	const struct selection *selection;
 	uint64_t tid;
-	VECTOR(uint32_t) stack; /* routines */
+	VECTOR(uint32_t) stack; /* functions */
 	struct side_reader samples;
 	struct sample sample;
 	bool has_sample;
@@ -45,9 +45,9 @@ static void begin_line(const struct raw *raw, uint64_t time, const char *kind)
 	out_text(" ");
 }
 
-static const char *label_of(const struct raw *raw, uint32_t routine)
+static const char *label_of(const struct raw *raw, uint32_t function)
 {
-	return raw->selection->names.routines.items[routine].label;
+	return raw->selection->names.functions.items[function].label;
 }
 
 static void next_sample(struct raw *raw)
@@ -64,8 +64,10 @@ static void print_samples(struct raw *raw, uint64_t before)
 
 	for (; raw->has_sample && raw->sample.time < before && !output.closed; next_sample(raw)) {
 		begin_line(raw, raw->sample.time, " sample ");
-		out_text(label_of(raw, raw->selection->names.by_spot[raw->sample.spot]));
-		out_format(" at 0x%" PRIx64 ", ", trace->spots.items[raw->sample.spot].address);
+		out_text(label_of(raw,
+				  raw->selection->names.by_address[raw->sample.sampled_address]));
+		out_format(" at 0x%" PRIx64 ", ",
+			   trace->sampled_addresses.items[raw->sample.sampled_address].address);
 		out_printable(trace->counters.items[raw->sample.counter].name);
 		out_format(" %" PRIu64 "\n", raw->sample.weight);
 	}
@@ -99,12 +101,12 @@ static void print_event(struct raw *raw, const struct event *event, struct curso
 		return;
 	}
 
-	uint32_t routine = event->site ?: raw->stack.items[--raw->stack.count];
+	uint32_t function = event->site ?: raw->stack.items[--raw->stack.count];
 
 	begin_line(raw, event->time, event->site ? " entry  " : " exit   ");
-	out_text(label_of(raw, routine));
+	out_text(label_of(raw, function));
 	if (event->site)
-		vector_push(&raw->stack, routine);
+		vector_push(&raw->stack, function);
 	if (event->flags & EVENT_ANNOTATED)
 		print_values(raw, items);
 	for (size_t i = 0; event->flags && i < COUNT_OF(flag_texts); i++)

@@ -4,9 +4,9 @@
 
 #include "analysis/read/marks.h"
 #include "base/text.h"
+#include "output/output.h"
 #include "trace/snapshot_text.h"
 #include "view/heading.h"
-#include "output/output.h"
 #include "view/values.h"
 
 const char *const category_names[CATEGORIES] = {
@@ -40,17 +40,17 @@ static void make_names(struct slices *slices)
 	const struct names *names = &slices->selection->names;
 	const struct trace *trace = slices->selection->trace;
 
-	vector_each(routine, &names->routines)
-		vector_push(&slices->names, (struct slice_name){ routine->label, CATEGORY_NONE });
+	vector_each(function, &names->functions)
+		vector_push(&slices->names, (struct slice_name){ function->label, CATEGORY_NONE });
 	for (int kind = 0; kind < PAUSE_KINDS; kind++)
 		vector_push(&slices->names,
 			    (struct slice_name){ pause_names[kind], CATEGORY_WAIT });
 	for (size_t site = 1; site < trace->sites.count; site++) {
 		enum category category = by_style[trace->sites.items[site].style];
-		uint32_t routine = names->by_site[site];
+		uint32_t function = names->by_site[site];
 
-		if (category != CATEGORY_LIBRARY || !names->routines.items[routine].has_hooks)
-			slices->names.items[routine].category = category;
+		if (category != CATEGORY_LIBRARY || !names->functions.items[function].has_hooks)
+			slices->names.items[function].category = category;
 	}
 }
 
@@ -60,7 +60,7 @@ bool slices_init(struct slices *slices, struct selection *selection)
 
 	*slices = (struct slices){
 		.selection = selection,
-		.most_levels = MAX(MOST_SLICE_LEVELS, is_depth_chosen ? selection->depth : 0),
+		.most_levels = MAX(MAX_SLICE_LEVELS, is_depth_chosen ? selection->depth : 0),
 	};
 	if (!selection->threads.count && selection_has_samples(selection))
 		return fail(
@@ -103,7 +103,7 @@ void slices_start_track(struct slices *slices, const struct track *track)
 
 static void release_wait(struct slices *slices)
 {
-	uint32_t name = (uint32_t)slices->selection->names.routines.count + slices->wait.kind;
+	uint32_t name = (uint32_t)slices->selection->names.functions.count + slices->wait.kind;
 
 	if (slices->wait.end > slices->wait.start) {
 		vector_push(&slices->edges, (struct edge){ slices->wait.start, name, true, 0 });
@@ -292,11 +292,11 @@ void slices_finish(struct slices *slices, uint64_t most)
 				"left out %s call%s nested over %s deep, which Perfetto would misplace; a greater -D keeps more",
 				count_text(deep).text, plural(deep),
 				count_text(slices->most_levels).text));
-	if (slices->deepest > MOST_SLICE_LEVELS)
+	if (slices->deepest > MAX_SLICE_LEVELS)
 		add_note(
 			slices, true,
 			text_format("calls nest %s deep, and Perfetto may misplace those beyond %d",
-				    count_text(slices->deepest).text, MOST_SLICE_LEVELS));
+				    count_text(slices->deepest).text, MAX_SLICE_LEVELS));
 	if (lost)
 		add_note(slices, true,
 			 text_format("the recording lost %s call%s; 'ftr info' says why",

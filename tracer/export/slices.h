@@ -8,7 +8,7 @@
 #include "export/tracks.h"
 
 /* Perfetto 47 misplaces slices once 256 are open, and a wait needs a level too. */
-#define MOST_SLICE_LEVELS 254
+#define MAX_SLICE_LEVELS 254
 
 enum category {
 	CATEGORY_NONE,

@@ -8,12 +8,12 @@
 #include "view/heading.h"
 
 /* Over all stacks. CPython's start-up has up to 14 million. */
-#define MOST_FRAMES 50000000
+#define MAX_FRAMES 50000000
 
 bool sums_init_paths(struct paths *paths, struct selection *selection,
 		     const struct export_request *request)
 {
-	AUTO_FREE bool *roots = subject_routines(&selection->names, request->function);
+	AUTO_FREE bool *roots = subject_functions(&selection->names, request->function);
 	struct paths_request wanted = { .roots = roots,
 					.with_samples = sums_use_samples(request, selection->trace),
 					.merges_recursion = request->merges_recursion };
@@ -62,7 +62,7 @@ static uint32_t depth_that_fits(const struct tree *tree)
 	}
 	for (uint32_t depth = 1; depth < tree->nodes.count; depth++) {
 		frames += (uint64_t)depth * nodes_at[depth];
-		if (frames > MOST_FRAMES && depth > 1)
+		if (frames > MAX_FRAMES && depth > 1)
 			return depth - 1;
 	}
 	return DEPTH_UNLIMITED;
@@ -80,7 +80,7 @@ bool sums_init_stacks(struct paths *paths, struct selection *selection,
 	merging.merges_recursion = true;
 	if (!request->merges_recursion) {
 		warning("the stacks would hold over %s frames, so recursion is merged; --all keeps it",
-			count_text(MOST_FRAMES).text);
+			count_text(MAX_FRAMES).text);
 		paths_deinit(paths);
 		if (!init_pruned(paths, selection, &merging))
 			return false;

@@ -4,14 +4,14 @@
 #include "base/text.h"
 #include "export/flame.h"
 
-/* By routine. A name has the same shade in every graph. The caller frees them. */
-static struct paint *paint_routines(const struct selection *selection)
+/* By function. A name has the same shade in every graph. The caller frees them. */
+static struct paint *paint_functions(const struct selection *selection)
 {
 	static const uint8_t hues[HOOK_STYLES] = { [HOOK_LIBRARY] = HUE_LIBRARY,
 						   [HOOK_PYTHON] = HUE_PYTHON,
 						   [HOOK_SYSCALL] = HUE_SYSCALL };
 	const struct names *names = &selection->names;
-	struct paint *paints = NEW_ARRAY(struct paint, names->routines.count);
+	struct paint *paints = NEW_ARRAY(struct paint, names->functions.count);
 
 	for (size_t site = 1; site < selection->trace->sites.count; site++) {
 		uint64_t style = selection->trace->sites.items[site].style;
@@ -19,8 +19,8 @@ static struct paint *paint_routines(const struct selection *selection)
 		paints[names->by_site[site]].hue =
 			(style < HOOK_STYLES ? hues[style] : 0) ?: HUE_PROGRAM;
 	}
-	for (size_t i = 1; i < names->routines.count; i++) {
-		const char *name = names->routines.items[i].name;
+	for (size_t i = 1; i < names->functions.count; i++) {
+		const char *name = names->functions.items[i].name;
 
 		paints[i].shade = (uint8_t)(XXH3_64bits(name, strlen(name)) % SHADES);
 	}
@@ -37,15 +37,15 @@ bool export_svg(struct selection *selection, const struct export_request *reques
 
 	const struct tree *tree = paths.shown;
 	AUTO_FREE char *title = command_title(selection->trace);
-	AUTO_FREE char **labels = NEW_ARRAY(char *, names->routines.count);
-	AUTO_FREE struct paint *by_routine = paint_routines(selection);
+	AUTO_FREE char **labels = NEW_ARRAY(char *, names->functions.count);
+	AUTO_FREE struct paint *by_function = paint_functions(selection);
 	AUTO_FREE struct paint *paints = NEW_ARRAY(struct paint, tree->nodes.count);
 	AUTO_REMARKS remarks = { 0 };
 
-	for (size_t i = 0; i < names->routines.count; i++)
-		labels[i] = i ? names->routines.items[i].label : "all";
+	for (size_t i = 0; i < names->functions.count; i++)
+		labels[i] = i ? names->functions.items[i].label : "all";
 	for (size_t i = 1; i < tree->nodes.count; i++) {
-		paints[i] = by_routine[tree->nodes.items[i].routine];
+		paints[i] = by_function[tree->nodes.items[i].function];
 		if (tree->nodes.items[i].kinds == CALLS_SAMPLED)
 			paints[i].hue = HUE_SAMPLED;
 	}

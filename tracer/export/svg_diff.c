@@ -107,7 +107,7 @@ void write_diff_svg(const struct diff *diff, bool is_of_commands, bool all)
 		paints[i] = paint_change(diff, &of[MEASURE_TOTAL]);
 		vector_push(&tree.nodes,
 			    (struct node){ .parent = row->parent,
-					   .routine = name,
+					   .function = name,
 					   .total = old[i].total > new[i].total ? old[i].total :
 										  new[i].total });
 	}

@@ -2,18 +2,18 @@
 
 #include <sys/param.h>
 
-#include "filter/filter_plain.h"
 #include "base/error.h"
+#include "filter/filter_plain.h"
 #include "trace/annotation.h"
 
 #define SCOPE_ACTIONS (ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH)
-#define MOST_CALLERS 64
+#define MAX_CALLERS 64
 
 void filter_setup_init(struct filter_setup *setup, const struct rules *rules)
 {
 	*setup = (struct filter_setup){ .actions = rules_actions(rules),
 					.time = rules->time,
-					.least_levels = MOST_LEVELS,
+					.least_levels = MAX_LEVELS,
 					.starts_off = rules->starts_off,
 					.until = FILTER_FOREVER,
 					.finish = FILTER_FOREVER };
@@ -31,8 +31,8 @@ void filter_setup_deinit(struct filter_setup *setup)
 
 void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect effect)
 {
-	vector_cover(&setup->kinds, (size_t)site + 1);
-	vector_cover(&setup->effects, (size_t)site + 1);
+	vector_grow(&setup->kinds, (size_t)site + 1);
+	vector_grow(&setup->effects, (size_t)site + 1);
 	setup->effects.items[site] = effect;
 	if (effect.depth)
 		setup->least_levels = MIN(setup->least_levels, effect.depth);
@@ -42,7 +42,7 @@ void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect 
 		(effect.actions & ACTION_NOTRACE ? CLOSED : 0) |
 		(effect.actions & ACTION_CALLER ? WANTED : 0) |
 		(effect.actions & ~(SCOPE_ACTIONS | ACTION_HIDE | ACTIONS_VALUES) ? SPECIAL : 0) |
-		MIN(effect.depth, MOST_LEVELS) * LEVEL;
+		MIN(effect.depth, MAX_LEVELS) * LEVEL;
 }
 
 void filter_setup_switch(struct filter_setup *setup, struct filter_switch change)
@@ -58,7 +58,7 @@ void filter_init(struct filter *filter, const struct filter_setup *setup, uint32
 	*filter = (struct filter){
 		.setup = setup,
 		.thread = thread,
-		.depth = MIN(depth, MOST_LEVELS),
+		.depth = MIN(depth, MAX_LEVELS),
 		.annotates = annotates,
 		.on = !setup->starts_off,
 		.before_window = setup->from != 0,
@@ -90,7 +90,7 @@ static void put_callers(struct filter *filter)
 	AUTO_FREE byte_buffer sites = { 0 };
 	size_t count = filter->frames.count;
 
-	for (size_t i = count > MOST_CALLERS ? count - MOST_CALLERS : 1; i < count; i++)
+	for (size_t i = count > MAX_CALLERS ? count - MAX_CALLERS : 1; i < count; i++)
 		put_varint(&sites, filter->frames.items[i].site);
 	annotation_put(&filter->items, ANNOTATION_CALLERS, sites.items, sites.count);
 }

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "filter/rules.h"
 #include "base/bytes.h"
+#include "filter/rules.h"
 #include "trace/event.h"
 
 #define FILTER_FOREVER UINT64_MAX
@@ -43,7 +43,7 @@ struct filter_setup {
 	uint64_t from, until; /* the window, with both ends */
 	uint64_t finish; /* while recording */
 	VECTOR(struct filter_finish) finishes; /* while reading, by run */
-	VECTOR(uint32_t) sampled_actions; /* while reading, by routine: for its samples */
+	VECTOR(uint32_t) sampled_actions; /* while reading, by function: for its samples */
 	/* While recording to a ring: told before the call's exit is output. */
 	void (*take_return)(void *context, struct filter *filter, const struct filter_return *call);
 	void *return_context;

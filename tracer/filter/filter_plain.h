@@ -14,7 +14,7 @@
 #define CLOSED 16U /* by -N */
 #define WANTED 32U /* by -C */
 #define LEVEL 64U
-#define MOST_LEVELS (UINT32_MAX / LEVEL)
+#define MAX_LEVELS (UINT32_MAX / LEVEL)
 
 /* Whether a call may yet be dropped after its entry. */
 static inline bool holds_back(const struct filter *filter)

@@ -5,10 +5,10 @@
 
 #include "base/error.h"
 
-#define MOST_RUNS 10000
+#define MAX_RUNS 10000
 #define LEAST_SIZE 64000
-#define MOST_FRACTION_PERCENT 1e6
-#define MOST_SHARE_PERCENT 1000
+#define MAX_FRACTION_PERCENT 1e6
+#define MAX_SHARE_PERCENT 1000
 
 bool parse_positive32(const char *option, const char *text, uint64_t limit, uint32_t *value)
 {
@@ -21,7 +21,7 @@ bool parse_positive32(const char *option, const char *text, uint64_t limit, uint
 
 bool set_runs(void *field, const char *text, const struct option_spec *spec)
 {
-	return parse_positive32(spec->name, text, MOST_RUNS, field);
+	return parse_positive32(spec->name, text, MAX_RUNS, field);
 }
 
 /* Digits and a point, with none of strtod's signs, exponents or words. Returns the rest, or NULL.
@@ -89,7 +89,7 @@ bool set_fraction(void *field, const char *text, const struct option_spec *spec)
 {
 	double percent;
 
-	if (!parse_percent(text, MOST_FRACTION_PERCENT, &percent))
+	if (!parse_percent(text, MAX_FRACTION_PERCENT, &percent))
 		return fail("bad value '%s' for --%s; give a percentage, as in 5%%", text,
 			    spec->name);
 	*(double *)field = percent / 100;
@@ -100,10 +100,10 @@ bool set_share(void *field, const char *text, const struct option_spec *spec)
 {
 	double percent;
 
-	if (!parse_percent(text, MOST_SHARE_PERCENT, &percent) || percent <= 0)
+	if (!parse_percent(text, MAX_SHARE_PERCENT, &percent) || percent <= 0)
 		return fail(
 			"bad value '%s' for --%s; give a percentage above 0 and up to %d, as in 10%%",
-			text, spec->name, MOST_SHARE_PERCENT);
+			text, spec->name, MAX_SHARE_PERCENT);
 	*(double *)field = percent / 100;
 	return true;
 }

@@ -184,7 +184,7 @@ static bool split(struct option_file *file, const char *text)
 		char quote = copy_word(&scanner);
 
 		if (quote) {
-			say_at(file->path, scanner.line);
+			log_set_location(file->path, scanner.line);
 			return fail("the quote %c is not closed on its line", quote);
 		}
 	}
@@ -226,9 +226,9 @@ void option_file_blame(const char *text)
 		const struct option_file *file = all_files.items[i];
 
 		if ((uintptr_t)text - (uintptr_t)file->storage < file->size) {
-			say_at(file->path, line_of(file, text));
+			log_set_location(file->path, line_of(file, text));
 			return;
 		}
 	}
-	say_at(NULL, 0);
+	log_set_location(NULL, 0);
 }

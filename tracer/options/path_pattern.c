@@ -13,7 +13,8 @@ static char *take_variable(const char **code, const char *pattern)
 	const char *end = strchr(*code, '}');
 
 	if (**code != '{' || !end || end == *code + 1) {
-		say("%%q in '%s' needs a variable's name in braces, as in %%q{RANK}", pattern);
+		log_message("%%q in '%s' needs a variable's name in braces, as in %%q{RANK}",
+			    pattern);
 		return NULL;
 	}
 
@@ -24,8 +25,8 @@ static char *take_variable(const char **code, const char *pattern)
 	/* Without a value, every process would write to the same file. */
 	if (value && *value)
 		return text_copy(value);
-	say("'%s' needs the environment variable %s, which is %s", pattern, name,
-	    value ? "empty" : "not set");
+	log_message("'%s' needs the environment variable %s, which is %s", pattern, name,
+		    value ? "empty" : "not set");
 	return NULL;
 }
 
@@ -46,8 +47,9 @@ static char *take_code(const char **code, const char *pattern)
 	case 'q':
 		return take_variable(code, pattern);
 	default:
-		say("unknown code '%%%.*s' in '%s'; use %%p, %%h, %%q{VAR}, or %%%% for a percent sign",
-		    *start ? (int)(text_decode(start, &unused) ?: 1) : 0, start, pattern);
+		log_message(
+			"unknown code '%%%.*s' in '%s'; use %%p, %%h, %%q{VAR}, or %%%% for a percent sign",
+			*start ? (int)(text_decode(start, &unused) ?: 1) : 0, start, pattern);
 		return NULL;
 	}
 }

@@ -101,7 +101,7 @@ bool output_open_file(const char *path, unsigned traits)
 		return fail("this output is binary, so not for a terminal; name a file with -o");
 	}
 	if (traits & OUTPUT_GZIP && !(gzip = gzdopen(fcntl(fd, F_DUPFD_CLOEXEC, 0), GZIP_MODE))) {
-		say("cannot write the output: %m");
+		log_message("cannot write the output: %m");
 		output_abandon();
 		return false;
 	}

@@ -110,7 +110,7 @@ int replacement_open(const char *path)
 	else if (exists || errno == ENOENT)
 		fd = open_temporary(path, exists ? &status : NULL);
 	if (fd < 0) {
-		say("cannot write %s: %m", path);
+		log_message("cannot write %s: %m", path);
 		forget();
 	}
 	return fd;

@@ -32,9 +32,9 @@ static void add_mark(struct transcript_mark mark)
 	vector_push(&current->marks, mark);
 }
 
-void transcript_mark(uint32_t routine, uint64_t heat)
+void transcript_mark(uint32_t function, uint64_t heat)
 {
-	add_mark((struct transcript_mark){ .routine = routine, .heat = heat });
+	add_mark((struct transcript_mark){ .function = function, .heat = heat });
 }
 
 void transcript_mark_titles(void)

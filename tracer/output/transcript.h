@@ -5,7 +5,7 @@
 
 struct transcript_mark {
 	size_t offset; /* in the text: somewhere within the line */
-	uint32_t routine; /* that the line leads to; or 0 */
+	uint32_t function; /* that the line leads to; or 0 */
 	uint64_t heat; /* its cost, to compare with other lines' */
 	bool is_titles; /* of the columns of the lines below it */
 };
@@ -21,7 +21,7 @@ void transcript_end(void);
 void transcript_deinit(struct transcript *transcript);
 
 /* For views: describes the line that is being printed. Does nothing outside a transcript. */
-void transcript_mark(uint32_t routine, uint64_t heat);
+void transcript_mark(uint32_t function, uint64_t heat);
 void transcript_mark_titles(void);
 
 /* For output_flush: empties the output's buffer, unless no transcript is being made. */

@@ -7,11 +7,13 @@
 
 void aarch64_put_cell_load(struct draft *draft, unsigned to, uint32_t cell)
 {
-	uint32_t pages = (cell >> PAGE_BITS) - (uint32_t)(draft->annex.count >> PAGE_BITS);
+	uint32_t pages =
+		(cell >> PAGE_BITS) - (uint32_t)(draft->trampoline_area.count >> PAGE_BITS);
 	uint32_t within = cell & ((1U << PAGE_BITS) - 1);
 
-	put_long(&draft->annex, ADRP | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 | to);
-	put_long(&draft->annex, A64_LDR(to, to) | within / sizeof(uint64_t) << 10);
+	put_long(&draft->trampoline_area,
+		 ADRP | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 | to);
+	put_long(&draft->trampoline_area, A64_LDR(to, to) | within / sizeof(uint64_t) << 10);
 }
 
 void aarch64_divert(struct draft *draft, const struct instruction *instruction, uint32_t opcode,

@@ -17,10 +17,10 @@ static inline uint32_t a64_branch(uint32_t opcode, uint64_t from, uint64_t to)
 	return opcode | ((to - from) / A64_SIZE & A64_BRANCH_OFFSET);
 }
 
-/* Appends two instructions that load a cell of the annex, which begins on a page. */
+/* Appends two instructions that load a cell of the trampoline area, which begins on a page. */
 void aarch64_put_cell_load(struct draft *draft, unsigned to, uint32_t cell);
 
-/* Makes an instruction of the file a b or a bl to this offset in the annex. */
+/* Makes an instruction of the file a b or a bl to this offset in the trampoline area. */
 void aarch64_divert(struct draft *draft, const struct instruction *instruction, uint32_t opcode,
 		    size_t entry);
 

@@ -44,18 +44,19 @@ static uint32_t put_guard(struct draft *draft, unsigned holder, uint64_t slot, u
 			  uint32_t next)
 {
 	unsigned scratch = holder == REGISTER_IP0 ? REGISTER_IP1 : REGISTER_IP0;
-	byte_buffer *annex = &draft->annex;
-	size_t entry = annex->count;
+	byte_buffer *trampoline_area = &draft->trampoline_area;
+	size_t entry = trampoline_area->count;
 
-	put_long(annex, A64_LDR_LITERAL(scratch, 8 * A64_SIZE));
-	put_long(annex, A64_LDR(scratch, scratch));
-	put_long(annex, EOR(scratch, holder));
-	put_long(annex, CBNZ(scratch, 4 * A64_SIZE));
+	put_long(trampoline_area, A64_LDR_LITERAL(scratch, 8 * A64_SIZE));
+	put_long(trampoline_area, A64_LDR(scratch, scratch));
+	put_long(trampoline_area, EOR(scratch, holder));
+	put_long(trampoline_area, CBNZ(scratch, 4 * A64_SIZE));
 	aarch64_put_cell_load(draft, scratch, cell);
-	put_long(annex, A64_BR(scratch));
-	put_long(annex, next ? a64_branch(A64_B, annex->count, next - 1) : A64_BR(holder));
+	put_long(trampoline_area, A64_BR(scratch));
+	put_long(trampoline_area,
+		 next ? a64_branch(A64_B, trampoline_area->count, next - 1) : A64_BR(holder));
 	draft_add_address(draft, slot);
-	draft->flags |= FTR_PLAN_ANNEX_HAS_CODE;
+	draft->flags |= FTR_PLAN_TRAMPOLINE_AREA_HAS_CODE;
 	return (uint32_t)entry + 1;
 }
 

@@ -17,16 +17,16 @@
 #define MOV_X17_X30 0xaa1e03f1U
 #define BLR_X16 0xd63f0200U
 #define AUTHENTICATES (A64_HINT(HINT_AUTIASP) ^ A64_HINT(HINT_PACIASP))
-#define MOST_ORIGINS 4
+#define MAX_ORIGINS 4
 
-/* From this offset in the annex on, the frame is as it is at that address in the file. */
+/* From this offset in the trampoline area on, the frame is as it is at that address in the file. */
 struct origin {
 	size_t offset;
 	uint64_t address;
 };
 
 struct trampoline {
-	struct origin origins[MOST_ORIGINS];
+	struct origin origins[MAX_ORIGINS];
 	size_t count, end;
 };
 
@@ -34,13 +34,13 @@ static void note_origin(struct trampoline *trampoline, const struct draft *draft
 {
 	if (!trampoline->count || trampoline->origins[trampoline->count - 1].address != address)
 		trampoline->origins[trampoline->count++] =
-			(struct origin){ draft->annex.count, address };
+			(struct origin){ draft->trampoline_area.count, address };
 }
 
 static void put_jump(struct draft *draft, uint64_t address)
 {
-	draft_add_fixup(draft, draft->annex.count, FTR_FIXUP_DISPLACEMENT);
-	put_long(&draft->annex, a64_branch(A64_B, draft->annex.count, address));
+	draft_add_fixup(draft, draft->trampoline_area.count, FTR_FIXUP_DISPLACEMENT);
+	put_long(&draft->trampoline_area, a64_branch(A64_B, draft->trampoline_area.count, address));
 }
 
 /* The load of a literal, as one from the address in its own register. */
@@ -68,13 +68,14 @@ static void put_moved(struct trampoline *trampoline, struct draft *draft,
 	bool loads = moved->memory && moved->kind != INSTRUCTION_ADDRESS;
 
 	if (has_address)
-		put_long(&draft->annex, A64_LDR_LITERAL(moved->operand, (2U + loads) * A64_SIZE));
+		put_long(&draft->trampoline_area,
+			 A64_LDR_LITERAL(moved->operand, (2U + loads) * A64_SIZE));
 	if (loads)
-		put_long(&draft->annex, load_through_itself(moved));
+		put_long(&draft->trampoline_area, load_through_itself(moved));
 	else if (moved->kind == INSTRUCTION_ODD_BRANCH)
-		put_long(&draft->annex, short_branch(moved));
+		put_long(&draft->trampoline_area, short_branch(moved));
 	else if (!has_address && !moved->target && moved->kind != INSTRUCTION_NOP)
-		put_bytes(&draft->annex, moved->bytes, A64_SIZE);
+		put_bytes(&draft->trampoline_area, moved->bytes, A64_SIZE);
 	/* After a trap too, since a signal handler may return to the next instruction. */
 	if (moved->kind != INSTRUCTION_JUMP && moved->kind != INSTRUCTION_RETURN) {
 		note_origin(trampoline, draft, instruction_end(moved));
@@ -94,21 +95,21 @@ static void put_trampoline(struct trampoline *trampoline, struct draft *draft,
 
 	put_jump(draft, moved->address);
 	if (!signing)
-		put_long(&draft->annex, 0);
-	aarch64_divert(draft, moved, A64_B, draft->annex.count);
+		put_long(&draft->trampoline_area, 0);
+	aarch64_divert(draft, moved, A64_B, draft->trampoline_area.count);
 	note_origin(trampoline, draft, moved->address);
 	if (signing) {
-		put_long(&draft->annex, signing ^ AUTHENTICATES);
+		put_long(&draft->trampoline_area, signing ^ AUTHENTICATES);
 		note_origin(trampoline, draft, moved->address - A64_SIZE);
 	}
-	put_long(&draft->annex, MOV_X17_X30);
+	put_long(&draft->trampoline_area, MOV_X17_X30);
 	aarch64_put_cell_load(draft, REGISTER_IP0, hook_cell);
-	put_long(&draft->annex, BLR_X16);
+	put_long(&draft->trampoline_area, BLR_X16);
 	if (signing)
-		put_long(&draft->annex, signing);
+		put_long(&draft->trampoline_area, signing);
 	note_origin(trampoline, draft, moved->address);
 	put_moved(trampoline, draft, moved);
-	trampoline->end = draft->annex.count;
+	trampoline->end = draft->trampoline_area.count;
 }
 
 static void put_rules(byte_buffer *rules, struct draft *draft, const struct trampoline *trampoline)

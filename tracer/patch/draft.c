@@ -10,24 +10,24 @@ void draft_deinit(struct draft *draft)
 	vector_deinit(&draft->captures);
 	vector_deinit(&draft->redirections);
 	map_deinit(&draft->redirection_numbers);
-	vector_deinit(&draft->annex);
+	vector_deinit(&draft->trampoline_area);
 }
 
 uint32_t draft_add_cell(struct draft *draft, uint64_t value)
 {
-	put_bytes(&draft->annex, &value, sizeof(value));
-	return (uint32_t)(draft->annex.count - sizeof(value));
+	put_bytes(&draft->trampoline_area, &value, sizeof(value));
+	return (uint32_t)(draft->trampoline_area.count - sizeof(value));
 }
 
 uint32_t draft_add_address(struct draft *draft, uint64_t address)
 {
-	draft_add_fixup(draft, draft->annex.count, FTR_FIXUP_ADDRESS);
+	draft_add_fixup(draft, draft->trampoline_area.count, FTR_FIXUP_ADDRESS);
 	return draft_add_cell(draft, address);
 }
 
 uint32_t draft_add_hook_cell(struct draft *draft)
 {
-	draft_add_fixup(draft, draft->annex.count, FTR_FIXUP_HOOK);
+	draft_add_fixup(draft, draft->trampoline_area.count, FTR_FIXUP_HOOK);
 	return draft_add_cell(draft, 0);
 }
 
@@ -38,8 +38,8 @@ void draft_add_fixup(struct draft *draft, size_t offset, enum ftr_fixup_kind kin
 
 size_t draft_align(struct draft *draft)
 {
-	vector_cover(&draft->annex, (draft->annex.count + 7) / 8 * 8);
-	return draft->annex.count;
+	vector_grow(&draft->trampoline_area, (draft->trampoline_area.count + 7) / 8 * 8);
+	return draft->trampoline_area.count;
 }
 
 void draft_redirect(struct draft *draft, const struct instruction *instruction, uint32_t cell)
@@ -107,7 +107,7 @@ struct ftr_plan *draft_finish(struct draft *draft)
 		.hooked = (uint32_t)draft->hooked.count,
 		.actions = (uint32_t)draft->actions.count,
 		.captures = (uint32_t)draft->captures.count,
-		.annex_size = (uint32_t)draft->annex.count,
+		.trampoline_area_size = (uint32_t)draft->trampoline_area.count,
 		.unwind_table = draft->unwind_table,
 	};
 
@@ -118,7 +118,7 @@ struct ftr_plan *draft_finish(struct draft *draft)
 	PUT_ALL(&bytes, &draft->hooked);
 	PUT_ALL(&bytes, &draft->actions);
 	PUT_ALL(&bytes, &draft->captures);
-	PUT_ALL(&bytes, &draft->annex);
+	PUT_ALL(&bytes, &draft->trampoline_area);
 
 	struct ftr_plan *plan = (struct ftr_plan *)bytes.items;
 

@@ -7,7 +7,8 @@
 #include "base/map.h"
 #include "symbols/decoder.h"
 
-/* On x86-64, a call, jump or load that is to use a cell of the annex in place of its GOT slot. */
+/* On x86-64, a call, jump or load that is to use a cell of the trampoline area in place of its GOT
+ * slot. */
 struct redirection {
 	struct instruction instruction;
 	uint32_t cell;
@@ -26,7 +27,7 @@ struct draft {
 	VECTOR(struct redirection) redirections;
 	struct map redirection_numbers; /* by address */
 
-	byte_buffer annex;
+	byte_buffer trampoline_area;
 	uint32_t unwind_table;
 };
 
@@ -46,14 +47,14 @@ static inline void set_long(byte_buffer *buffer, size_t at, uint64_t value)
 	memcpy(buffer->items + at, &(uint32_t){ (uint32_t)value }, sizeof(uint32_t));
 }
 
-/* Each appends a word to the annex, and returns its offset. */
+/* Each appends a word to the trampoline area, and returns its offset. */
 uint32_t draft_add_cell(struct draft *draft, uint64_t value);
 uint32_t draft_add_address(struct draft *draft, uint64_t address); /* in the file */
 uint32_t draft_add_hook_cell(struct draft *draft);
 
 void draft_add_fixup(struct draft *draft, size_t offset, enum ftr_fixup_kind kind);
 
-/* Pads the annex to a whole word, and returns its size. */
+/* Pads the trampoline area to a whole word, and returns its size. */
 size_t draft_align(struct draft *draft);
 
 void draft_redirect(struct draft *draft, const struct instruction *instruction, uint32_t cell);

@@ -1,4 +1,5 @@
-/* Unwind tables for the code in an annex: a CIE, its FDEs, and an .eh_frame_hdr that lists them. */
+/* Unwind tables for the code in a trampoline area: a CIE, its FDEs, and an .eh_frame_hdr that lists
+ * them. */
 #pragma once
 
 #include "patch/draft.h"
@@ -21,7 +22,7 @@ struct frames {
 void frames_begin(struct frames *frames, struct draft *draft, uint8_t stack_pointer,
 		  uint8_t return_column);
 
-/* For code of the annex, in order. The rules must give those two registers. */
+/* For code of the trampoline area, in order. The rules must give those two registers. */
 void frames_add(struct frames *frames, struct draft *draft, size_t code, size_t size,
 		const byte_buffer *rules);
 

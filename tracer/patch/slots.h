@@ -1,6 +1,6 @@
 /*
  * The search for calls through GOT slots that may also give a function's address. Such a slot keeps
- * its value, and the calls go through a cell of the annex instead.
+ * its value, and the calls go through a cell of the trampoline area instead.
  */
 #pragma once
 

@@ -1,7 +1,7 @@
 /* Following a function's address from the instruction that loads it into a register. */
 #include "patch/x86_64.h"
 
-#define MOST_STEPS 20000
+#define MAX_STEPS 20000
 
 struct walk {
 	struct decoder *decoder;
@@ -93,7 +93,7 @@ static bool escapes_from(struct walk *walk, uint64_t address)
 		struct instruction instruction;
 
 		map_put(&walk->seen, code.address, 1);
-		if (walk->seen.count > MOST_STEPS ||
+		if (walk->seen.count > MAX_STEPS ||
 		    !decode_next(walk->decoder, &code, &instruction))
 			return true;
 		outcome = pass(walk, &instruction);

@@ -28,26 +28,27 @@ struct trampolines {
 /* Points a displacement in the last instruction at an address in the file. */
 static void aim_at_file(struct draft *draft, size_t at, uint64_t address)
 {
-	set_long(&draft->annex, at, address - draft->annex.count);
+	set_long(&draft->trampoline_area, at, address - draft->trampoline_area.count);
 	draft_add_fixup(draft, at, FTR_FIXUP_DISPLACEMENT);
 }
 
 static void put_displacement(struct draft *draft, uint64_t address)
 {
-	put_long(&draft->annex, 0);
-	aim_at_file(draft, draft->annex.count - sizeof(uint32_t), address);
+	put_long(&draft->trampoline_area, 0);
+	aim_at_file(draft, draft->trampoline_area.count - sizeof(uint32_t), address);
 }
 
 static void put_jump(struct draft *draft, uint64_t address)
 {
-	PUT(&draft->annex, 0xe9);
+	PUT(&draft->trampoline_area, 0xe9);
 	put_displacement(draft, address);
 }
 
 /* Gives the code since the last call its origin. */
 static void note_origin(struct trampolines *all, uint64_t origin)
 {
-	for (size_t at = all->hook_cell + all->origins.count; at < all->draft->annex.count; at++) {
+	for (size_t at = all->hook_cell + all->origins.count;
+	     at < all->draft->trampoline_area.count; at++) {
 		vector_push(&all->distances, (uint8_t)(at - all->entry));
 		vector_push(&all->origins, (uint8_t)origin);
 	}
@@ -55,15 +56,16 @@ static void note_origin(struct trampolines *all, uint64_t origin)
 
 static void put_copy(struct draft *draft, const struct instruction *instruction)
 {
-	size_t displacement = draft->annex.count + instruction->modrm_at + 1;
+	size_t displacement = draft->trampoline_area.count + instruction->modrm_at + 1;
 	uint32_t number = map_get(&draft->redirection_numbers, instruction->address);
 
-	put_bytes(&draft->annex, instruction->bytes, instruction->size);
+	put_bytes(&draft->trampoline_area, instruction->bytes, instruction->size);
 	if (number) {
 		struct redirection *redirection = &draft->redirections.items[number - 1];
 
 		redirection->moved = true;
-		set_long(&draft->annex, displacement, redirection->cell - draft->annex.count);
+		set_long(&draft->trampoline_area, displacement,
+			 redirection->cell - draft->trampoline_area.count);
 	} else if (instruction->memory) {
 		aim_at_file(draft, displacement, instruction->memory);
 	}
@@ -74,21 +76,22 @@ static void put_call(struct trampolines *all, const struct instruction *call, ui
 {
 	struct draft *draft = all->draft;
 
-	PUT(&draft->annex, 0xff, 0x35, 0, 0, 0, 0); /* push address(%rip) */
+	PUT(&draft->trampoline_area, 0xff, 0x35, 0, 0, 0, 0); /* push address(%rip) */
 	note_origin(all, origin);
 
-	size_t jump = draft->annex.count;
+	size_t jump = draft->trampoline_area.count;
 
 	if (call->target) {
 		put_jump(draft, call->target);
 	} else {
 		put_copy(draft, call);
 
-		uint8_t *modrm = &draft->annex.items[jump + call->modrm_at];
+		uint8_t *modrm = &draft->trampoline_area.items[jump + call->modrm_at];
 
 		*modrm = (*modrm & ~MODRM_OPERATION) | MODRM_JUMP;
 	}
-	set_long(&draft->annex, jump - sizeof(uint32_t), draft->annex.count - jump);
+	set_long(&draft->trampoline_area, jump - sizeof(uint32_t),
+		 draft->trampoline_area.count - jump);
 	draft_add_address(draft, instruction_end(call));
 	note_origin(all, origin | ORIGIN_PUSHED);
 }
@@ -98,7 +101,7 @@ static void put_branch(struct draft *draft, const struct instruction *branch)
 	const uint8_t *end = branch->bytes + branch->size;
 	bool is_near = branch->size >= 6 && end[-6] == 0x0f;
 
-	PUT(&draft->annex, 0x0f, 0x80 | ((is_near ? end[-5] : end[-2]) & 0x0f));
+	PUT(&draft->trampoline_area, 0x0f, 0x80 | ((is_near ? end[-5] : end[-2]) & 0x0f));
 	put_displacement(draft, branch->target);
 }
 
@@ -125,9 +128,10 @@ static void put_trampoline(struct trampolines *all, const struct prologue *prolo
 				 *last = first + prologue->count - 1;
 
 	put_displacement(draft, first->address);
-	all->entry = draft->annex.count;
-	PUT(&draft->annex, 0xff, 0x15);
-	put_long(&draft->annex, all->hook_cell - (draft->annex.count + sizeof(uint32_t)));
+	all->entry = draft->trampoline_area.count;
+	PUT(&draft->trampoline_area, 0xff, 0x15);
+	put_long(&draft->trampoline_area,
+		 all->hook_cell - (draft->trampoline_area.count + sizeof(uint32_t)));
 	note_origin(all, 0);
 	for (const struct instruction *instruction = first; instruction <= last; instruction++)
 		put_moved(all, instruction, instruction->address - first->address);
@@ -184,8 +188,8 @@ void x86_64_add_trampolines(struct draft *draft, const struct prologue *prologue
 
 	size_t code_size = all.origins.count;
 
-	put_bytes(&draft->annex, all.distances.items, code_size);
-	put_bytes(&draft->annex, all.origins.items, code_size);
+	put_bytes(&draft->trampoline_area, all.distances.items, code_size);
+	put_bytes(&draft->trampoline_area, all.origins.items, code_size);
 	vector_deinit(&all.distances);
 	vector_deinit(&all.origins);
 	put_rules(&rules, code_size);

@@ -6,7 +6,7 @@
 #include "symbols/imports.h"
 
 /* Only a thread that has been idle this long could still need the oldest. */
-#define MOST_SWITCHES (1 << 20)
+#define MAX_SWITCHES (1 << 20)
 
 void actions_init(struct actions *actions, struct rules *rules, struct catalog *catalog)
 {
@@ -53,7 +53,7 @@ void actions_deinit(struct actions *actions)
 
 static struct module_actions *module_at(struct actions *actions, uint32_t index)
 {
-	vector_cover(&actions->modules, (size_t)index + 1);
+	vector_grow(&actions->modules, (size_t)index + 1);
 	return &actions->modules.items[index];
 }
 
@@ -266,7 +266,7 @@ static void find_values(struct actions *actions, uint32_t index, const struct ca
 			   values.result_is_unknown ? doubtful_result_caveat :
 						      NULL,
 		   site->function);
-	vector_cover(&actions->sites, (size_t)index + 1);
+	vector_grow(&actions->sites, (size_t)index + 1);
 	actions->sites.items[index] = values;
 }
 
@@ -280,7 +280,7 @@ void actions_describe(void *argument, uint32_t index, struct call_site *site)
 
 	uint32_t first = map_get(&actions->first_sites, 2ULL * site->function + site->is_inlined);
 
-	vector_cover(&actions->described, (size_t)index + 1);
+	vector_grow(&actions->described, (size_t)index + 1);
 	actions->described.items[index] = true;
 	/* An exit hook borrows some entry's site, which must keep its own effect. */
 	if (site->output < actions->setup.effects.count)
@@ -356,9 +356,9 @@ static void take_switch(struct filter_setup *setup, uint64_t time, uint32_t stre
 		setup->finish = MIN(setup->finish, time);
 		return;
 	}
-	if (setup->switches.count == MOST_SWITCHES) {
-		setup->switches.count -= MOST_SWITCHES / 2;
-		setup->switches_dropped += MOST_SWITCHES / 2;
+	if (setup->switches.count == MAX_SWITCHES) {
+		setup->switches.count -= MAX_SWITCHES / 2;
+		setup->switches_dropped += MAX_SWITCHES / 2;
 		memcpy(setup->switches.items, setup->switches.items + setup->switches.count,
 		       setup->switches.count * sizeof(*setup->switches.items));
 	}

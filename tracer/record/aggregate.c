@@ -144,7 +144,7 @@ void aggregate_add(struct stream *stream, const struct event *events, size_t cou
 	struct recording *recording = stream->recording;
 	struct counted_thread *thread = stream->counted;
 
-	if (recording->writer.rehearsing || !count)
+	if (recording->writer.is_warming_up || !count)
 		return;
 	if (!thread->held.count && (!waiters_are_watched(&recording->waiters) ||
 				    events[count - 1].time <= recording->aggregate.waits_known)) {
@@ -267,12 +267,12 @@ void aggregate_end_thread(struct stream *stream)
 	memmove(place, place + 1,
 		(size_t)(aggregate->live.items + aggregate->live.count - place) *
 			sizeof(struct counted_thread *));
-	if (!recording->writer.rehearsing && stays_apart(aggregate, thread, stream->process)) {
+	if (!recording->writer.is_warming_up && stays_apart(aggregate, thread, stream->process)) {
 		thread->stream = NULL;
 		return;
 	}
 	forget(aggregate, thread);
-	if (!recording->writer.rehearsing)
+	if (!recording->writer.is_warming_up)
 		join_crowd(recording, thread, &stream->record);
 	thread_destroy(thread);
 }

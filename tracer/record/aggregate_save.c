@@ -122,7 +122,7 @@ static void save_to_file(struct recording *recording, uint64_t time, struct trac
 	struct trace_writer *writer = &recording->writer;
 	struct save save = { .recording = recording, .time = time };
 	struct trace_saving saving = {
-		.own_types = 1U << BLOCK_PROCESSES | 1U << BLOCK_THREADS | 1U << BLOCK_PACES,
+		.own_types = 1U << BLOCK_PROCESSES | 1U << BLOCK_THREADS | 1U << BLOCK_COST_SAMPLES,
 		.put_blocks = put_blocks,
 		.context = &save,
 		.end = end,
@@ -134,7 +134,7 @@ static void save_to_file(struct recording *recording, uint64_t time, struct trac
 		kept_table_sift(&writer->kept[BLOCK_THREADS], is_listed_thread, &save);
 	}
 	kept_table_sift(&writer->kept[BLOCK_PROCESSES], is_never_wanted, NULL);
-	kept_table_sift(&writer->kept[BLOCK_PACES], is_never_wanted, NULL);
+	kept_table_sift(&writer->kept[BLOCK_COST_SAMPLES], is_never_wanted, NULL);
 	map_deinit(&save.threads);
 	map_deinit(&save.processes);
 }

@@ -111,8 +111,9 @@ struct trace_end attachment_follow(struct attachment *attachment, struct recordi
 	run_write_record(&attachment->run, recording, request);
 	signals_start(&recording->segment);
 	if (!request->duration)
-		say("sampling process %d until it ends; Ctrl-C finishes the trace and leaves it running",
-		    request->pid);
+		log_message(
+			"sampling process %d until it ends; Ctrl-C finishes the trace and leaves it running",
+			request->pid);
 	watch(attachment, recording, request);
 	attachment->run.supervision.ended_at = timebase_now(&recording->timebase);
 

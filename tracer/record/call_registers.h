@@ -13,13 +13,13 @@
 #include <sys/uio.h>
 #include <sys/user.h>
 
-#define MOST_ERRNO 4095
+#define MAX_ERRNO 4095
 
 static inline void call_info_set_exit(struct __ptrace_syscall_info *info, int64_t result)
 {
 	info->op = PTRACE_SYSCALL_INFO_EXIT;
 	info->exit.rval = result;
-	info->exit.is_error = result < 0 && result >= -MOST_ERRNO;
+	info->exit.is_error = result < 0 && result >= -MAX_ERRNO;
 }
 
 /*

@@ -87,7 +87,7 @@ static uint32_t gather(struct stream *stream, uint32_t end, struct batch *batch)
 	uint32_t slot = stream->slot, used = 0;
 	size_t count = 0;
 
-	vector_cover(&recording->payload, (size_t)FTR_LARGE_EVENTS * FTR_PAYLOAD_PER_SLOT);
+	vector_grow(&recording->payload, (size_t)FTR_LARGE_EVENTS * FTR_PAYLOAD_PER_SLOT);
 
 	uint8_t *payload = recording->payload.items;
 

@@ -8,7 +8,7 @@
 enum located {
 	LOCATED_FUNCTION,
 	LOCATED_SITE,
-	LOCATED_SPOT,
+	LOCATED_ADDRESS,
 };
 
 #define LOCATED_BITS 2
@@ -47,7 +47,7 @@ void catalog_learn_plan(struct catalog_module *module, const struct ftr_plan *pl
 
 		if (fixup->kind != FTR_FIXUP_ADDRESS)
 			continue;
-		memcpy(&address, (const char *)ftr_plan_annex(plan) + fixup->offset,
+		memcpy(&address, (const char *)ftr_plan_trampoline_area(plan) + fixup->offset,
 		       sizeof(address));
 		map_put(&module->moved_calls, address, 1);
 	}
@@ -132,8 +132,8 @@ uint32_t catalog_add_site(struct catalog *catalog, const struct trace_site *site
 {
 	uint32_t number = trace_writer_add(catalog->writer, BLOCK_SITES, site);
 
-	vector_cover(&catalog->styles, (size_t)number + 1);
-	vector_cover(&catalog->site_functions, (size_t)number + 1);
+	vector_grow(&catalog->styles, (size_t)number + 1);
+	vector_grow(&catalog->site_functions, (size_t)number + 1);
 	catalog->styles.items[number] = (uint8_t)site->style;
 	catalog->site_functions.items[number] = (uint32_t)site->function;
 	return number;
@@ -158,8 +158,8 @@ static uint32_t write_function(struct catalog *catalog, struct catalog_module *m
 		return number;
 	}
 	number = trace_writer_add(catalog->writer, BLOCK_FUNCTIONS, &function);
-	vector_cover(&catalog->any_site, number + 1);
-	vector_cover(&catalog->functions, number + 1);
+	vector_grow(&catalog->any_site, number + 1);
+	vector_grow(&catalog->functions, number + 1);
 	locate_later(module, function.address, LOCATED_FUNCTION, number);
 	return number;
 }
@@ -208,15 +208,15 @@ uint32_t catalog_sampled_function(struct catalog *catalog, struct catalog_module
 }
 
 uint32_t catalog_add_spot(struct catalog *catalog, struct catalog_module *module,
-			  const struct trace_spot *spot)
+			  const struct trace_sampled_address *spot)
 {
-	uint32_t number = trace_writer_add(catalog->writer, BLOCK_SPOTS, spot);
+	uint32_t number = trace_writer_add(catalog->writer, BLOCK_SAMPLED_ADDRESSES, spot);
 
-	vector_cover(&catalog->spots, (size_t)number + 1);
+	vector_grow(&catalog->spots, (size_t)number + 1);
 	catalog->spots.items[number] = *spot;
-	if (!(spot->flags & SPOT_TRACER)) {
-		module->has_spots = module->wants_lines = true;
-		locate_later(module, spot->address, LOCATED_SPOT, number);
+	if (!(spot->flags & ADDRESS_IN_TRACER)) {
+		module->has_addresses = module->wants_lines = true;
+		locate_later(module, spot->address, LOCATED_ADDRESS, number);
 	}
 	return number;
 }
@@ -444,10 +444,10 @@ static void write_location(void *argument, const struct line_query *query, const
 		trace_writer_add(catalog->writer, BLOCK_CALL_LINES,
 				 &(struct trace_call_line){ number, source, query->line });
 		break;
-	case LOCATED_SPOT:
+	case LOCATED_ADDRESS:
 		catalog->spots.items[number].source = source;
 		catalog->spots.items[number].line = query->line;
-		trace_writer_replace(catalog->writer, BLOCK_SPOTS, number,
+		trace_writer_replace(catalog->writer, BLOCK_SAMPLED_ADDRESSES, number,
 				     &catalog->spots.items[number]);
 		break;
 	}

@@ -26,7 +26,7 @@ struct catalog_module {
 	bool is_executable;
 	bool is_shared; /* the runtime has told of it, and not just the sampler */
 	bool symbols_wanted; /* for sites */
-	bool has_spots;
+	bool has_addresses;
 	bool has_hooks; /* or patches, that have run */
 	bool has_cyg_hooks; /* likewise */
 	bool wants_lines; /* it has hooks or spots, or has made library calls */
@@ -50,7 +50,7 @@ struct catalog {
 	struct trace_writer *writer;
 	VECTOR(struct catalog_module) modules; /* by shared index */
 	VECTOR(struct catalog_module *) sampled;
-	VECTOR(struct trace_spot) spots; /* by number */
+	VECTOR(struct trace_sampled_address) spots; /* by number */
 	struct map function_numbers; /* by module number and address */
 	struct map import_numbers; /* of functions that library calls name, by hash */
 	VECTOR(struct catalog_code) functions; /* by number */
@@ -100,7 +100,7 @@ uint32_t catalog_module_number(struct catalog *catalog, struct catalog_module *m
 uint32_t catalog_sampled_function(struct catalog *catalog, struct catalog_module *module,
 				  struct catalog_code code);
 uint32_t catalog_add_spot(struct catalog *catalog, struct catalog_module *module,
-			  const struct trace_spot *spot);
+			  const struct trace_sampled_address *spot);
 
 /* Keeps what describing sites will need, since the file may change before they are reached. */
 void catalog_learn_plan(struct catalog_module *module, const struct ftr_plan *plan);

@@ -101,7 +101,7 @@ static bool open_module(struct catalog *catalog, uint32_t index)
 
 	if (!__atomic_load_n(&shared->identity, __ATOMIC_SEQ_CST))
 		return false;
-	vector_cover(&catalog->modules, index + 1);
+	vector_grow(&catalog->modules, index + 1);
 
 	struct catalog_module *module = &catalog->modules.items[index];
 	struct ftr_module file = *shared;
@@ -128,7 +128,7 @@ struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index)
 	if (index >= catalog->modules.count || !catalog->modules.items[index].path) {
 		if (!index || index >= FTR_MAX_MODULES || !open_module(catalog, index))
 			index = 0;
-		vector_cover(&catalog->modules, 1);
+		vector_grow(&catalog->modules, 1);
 	}
 	return &catalog->modules.items[index];
 }

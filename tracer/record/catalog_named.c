@@ -47,8 +47,8 @@ static uint32_t write_named(struct catalog *catalog, char *name, char *file, uin
 		trace_writer_add(writer, BLOCK_LOCATIONS,
 				 &(struct trace_location){
 					 function, catalog_source_number(catalog, file), line });
-	vector_cover(&catalog->any_site, (size_t)function + 1);
-	vector_cover(&catalog->functions, (size_t)function + 1);
+	vector_grow(&catalog->any_site, (size_t)function + 1);
+	vector_grow(&catalog->functions, (size_t)function + 1);
 	catalog->functions.items[function] = (struct catalog_code){ .name = name, .unit = file };
 	return catalog->any_site.items[function] = site;
 }
@@ -74,6 +74,6 @@ uint32_t catalog_describe_named(struct catalog *catalog, uint32_t index, struct 
 		map_put(&catalog->named.first_sites, key,
 			write_named(catalog, name, file, (uint32_t)shared.caller, style));
 	*code = (struct catalog_code){ .name = name, .unit = file };
-	vector_cover(&catalog->named.sites, (size_t)index + 1);
+	vector_grow(&catalog->named.sites, (size_t)index + 1);
 	return catalog->named.sites.items[index] = map_get(&catalog->named.first_sites, key);
 }

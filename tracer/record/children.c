@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 
-#define MOST_NAMED 5
+#define MAX_NAMED 5
 
 pid_list children_list(void)
 {
@@ -48,10 +48,10 @@ char *children_describe(const pid_list *children)
 	size_t size;
 	FILE *text = must(open_memstream(&result, &size));
 
-	for (size_t i = 0; i < children->count && i < MOST_NAMED; i++)
+	for (size_t i = 0; i < children->count && i < MAX_NAMED; i++)
 		describe(text, children->items[i]);
-	if (children->count > MOST_NAMED)
-		fprintf(text, " and %zu more", children->count - MOST_NAMED);
+	if (children->count > MAX_NAMED)
+		fprintf(text, " and %zu more", children->count - MAX_NAMED);
 	if (!children->count)
 		fputs("a process", text);
 	fclose(text);

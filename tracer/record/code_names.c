@@ -14,7 +14,7 @@
 #define JUMP_THROUGH_SLOT "\xff\x25"
 #define JUMP '\xe9'
 #define JUMP_SIZE 5
-#define MOST_JIT_TEXT (256 << 20)
+#define MAX_JIT_TEXT (256 << 20)
 
 /* Where the displacement at an address leads, if it ends its instruction. */
 static uint64_t destination(const struct binary *binary, uint64_t address)
@@ -140,7 +140,7 @@ static void take_jit_line(struct jit_names *names, char *line)
 	uint64_t start = strtoull(line, &line, 16), size = strtoull(line, &line, 16);
 	const char *name = text_trim(line);
 
-	if (!*name || size > UINT32_MAX || names->text.count > MOST_JIT_TEXT)
+	if (!*name || size > UINT32_MAX || names->text.count > MAX_JIT_TEXT)
 		return;
 	ranges_put(&names->ranges,
 		   (struct range){ start, start + size, start, (uint32_t)names->text.count });

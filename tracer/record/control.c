@@ -14,7 +14,7 @@
 #include "record/stream.h"
 #include "symbols/demangle/demangle.h"
 
-#define MOST_CLIENTS 64
+#define MAX_CLIENTS 64
 
 /* A signal ends the main loop's sleep on its futex, so no thread has to wait on the sockets. */
 static bool signal_news(int fd)
@@ -84,7 +84,7 @@ static void admit_clients(struct control *control)
 		struct control_client client = { .fd = fd };
 		const char *refusal = link_peer(fd).uid != geteuid() ?
 					      "the recording is another user's" :
-				      control->clients.count >= MOST_CLIENTS ?
+				      control->clients.count >= MAX_CLIENTS ?
 					      "the recorder has too many clients" :
 				      !signal_news(fd) ? "the recorder cannot wait for requests" :
 							 NULL;
@@ -138,7 +138,7 @@ static void take_snapshot(struct recording *recording, struct control_client *cl
 
 static void ask_to_finish(struct recording *recording, struct control_client *client)
 {
-	if (recording->writer.rehearsing) {
+	if (recording->writer.is_warming_up) {
 		answer_text(client, false, "this is a warm-up run, so there is no trace to finish");
 		return;
 	}

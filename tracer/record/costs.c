@@ -75,9 +75,10 @@ static void add_to_window(struct costs *costs, enum hook_style style,
 		return;
 	costs->last_pace_time = MAX(costs->last_pace_time, timebase_ns(timebase, window->start));
 	costs->paces_made++;
-	vector_push(&costs->paces, (struct trace_pace){ costs->last_pace_time, style,
-							(uint64_t)((double)window->whole * ps /
-								   (double)window->count) });
+	vector_push(&costs->cost_samples,
+		    (struct trace_cost_sample){
+			    costs->last_pace_time, style,
+			    (uint64_t)((double)window->whole * ps / (double)window->count) });
 	*window = (struct cost_window){ .start = sample->time };
 }
 
@@ -113,9 +114,9 @@ void costs_update(struct costs *costs, const struct ftr_shared *shared, struct t
 
 void costs_write(struct costs *costs, struct trace_writer *writer, uint32_t run)
 {
-	vector_each(pace, &costs->paces)
-		trace_writer_add(writer, BLOCK_PACES, pace);
-	vector_deinit(&costs->paces);
+	vector_each(pace, &costs->cost_samples)
+		trace_writer_add(writer, BLOCK_COST_SAMPLES, pace);
+	vector_deinit(&costs->cost_samples);
 	for (int style = 0; style < HOOK_STYLES; style++) {
 		struct trace_cost *cost = &costs->current[style];
 

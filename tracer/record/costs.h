@@ -20,7 +20,7 @@ struct cost_window {
 
 struct costs {
 	struct cost_window windows[HOOK_STYLES];
-	VECTOR(struct trace_pace) paces; /* not yet written */
+	VECTOR(struct trace_cost_sample) cost_samples; /* not yet written */
 	uint64_t paces_made, last_pace_time;
 	uint32_t last_sample;
 	struct cost_bucket buckets[HOOK_STYLES][COST_BUCKETS];

@@ -9,8 +9,8 @@
 #include "base/error.h"
 #include "record/proc.h"
 
-#define MOST_PARANOID 2
-#define MOST_PARANOID_FOR_KERNEL 1
+#define MAX_PARANOID 2
+#define MAX_PARANOID_FOR_KERNEL 1
 #define PAGE_FAULTS (&counter_kinds[1])
 
 const struct counter_kind counter_kinds[] = {
@@ -29,12 +29,12 @@ const struct counter_kind counter_kinds[] = {
 
 static long most_hz(void)
 {
-	return proc_kernel_setting("perf_event_max_sample_rate", MOST_HZ);
+	return proc_kernel_setting("perf_event_max_sample_rate", MAX_HZ);
 }
 
 void counters_add(struct counters *counters, const struct counter_kind *kind, uint32_t hz)
 {
-	assert(counters->count < MOST_COUNTERS);
+	assert(counters->count < MAX_COUNTERS);
 	if (!hz && !kind->is_rare)
 		hz = (uint32_t)MIN(DEFAULT_HZ, most_hz());
 	counters->items[counters->count++] =
@@ -51,12 +51,13 @@ void counters_add_faults(struct counters *counters)
 void counters_explain_limits(const struct counters *counters)
 {
 	if (counters->count && !counters->items->has_kernel)
-		say("%s: that needs CAP_PERFMON, or kernel.perf_event_paranoid at %d or less (it is %ld)",
-		    counters->items->kind->is_rare ?
-			    "faults taken inside the kernel were not counted" :
-			    "the kernel was not sampled",
-		    MOST_PARANOID_FOR_KERNEL,
-		    proc_kernel_setting("perf_event_paranoid", MOST_PARANOID));
+		log_message(
+			"%s: that needs CAP_PERFMON, or kernel.perf_event_paranoid at %d or less (it is %ld)",
+			counters->items->kind->is_rare ?
+				"faults taken inside the kernel were not counted" :
+				"the kernel was not sampled",
+			MAX_PARANOID_FOR_KERNEL,
+			proc_kernel_setting("perf_event_paranoid", MAX_PARANOID));
 }
 
 struct perf_event_attr counter_attributes(const struct counter *counter, bool at_exec)
@@ -72,17 +73,20 @@ struct perf_event_attr counter_attributes(const struct counter *counter, bool at
 
 static void explain_denial(int error, pid_t pid)
 {
-	long paranoid = proc_kernel_setting("perf_event_paranoid", MOST_PARANOID);
+	long paranoid = proc_kernel_setting("perf_event_paranoid", MAX_PARANOID);
 
-	if (paranoid > MOST_PARANOID && geteuid())
-		say("cannot sample: kernel.perf_event_paranoid is %ld, and must be %d or less",
-		    paranoid, MOST_PARANOID);
+	if (paranoid > MAX_PARANOID && geteuid())
+		log_message(
+			"cannot sample: kernel.perf_event_paranoid is %ld, and must be %d or less",
+			paranoid, MAX_PARANOID);
 	else if (pid && !proc_may_inspect(pid))
-		say("cannot sample process %d: that needs ptrace permission, so it must be your own and not setuid or undumpable, or you need CAP_SYS_PTRACE",
-		    pid);
+		log_message(
+			"cannot sample process %d: that needs ptrace permission, so it must be your own and not setuid or undumpable, or you need CAP_SYS_PTRACE",
+			pid);
 	else
-		say("cannot sample: the kernel refused perf_event_open: %s (kernel.perf_event_paranoid is %ld; a container or a security policy must allow the call)",
-		    strerror(error), paranoid);
+		log_message(
+			"cannot sample: the kernel refused perf_event_open: %s (kernel.perf_event_paranoid is %ld; a container or a security policy must allow the call)",
+			strerror(error), paranoid);
 }
 
 void counter_explain_refusal(const struct counter *counter, int error, pid_t pid)
@@ -92,17 +96,20 @@ void counter_explain_refusal(const struct counter *counter, int error, pid_t pid
 	if (error == EACCES || error == EPERM)
 		explain_denial(error, pid);
 	else if (error == EINVAL && counter->hz > most_hz())
-		say("cannot sample at %u Hz: kernel.perf_event_max_sample_rate is %ld", counter->hz,
-		    most_hz());
+		log_message("cannot sample at %u Hz: kernel.perf_event_max_sample_rate is %ld",
+			    counter->hz, most_hz());
 	else if (counter->kind->type == PERF_TYPE_HARDWARE &&
 		 (error == ENOENT || error == EOPNOTSUPP || error == ENODEV))
-		say("cannot sample %s: this machine has no hardware counter for it, as is usual in a virtual machine; %s needs none",
-		    name, counter_kinds->name);
+		log_message(
+			"cannot sample %s: this machine has no hardware counter for it, as is usual in a virtual machine; %s needs none",
+			name, counter_kinds->name);
 	else if (error == EMFILE)
-		say("cannot sample: it takes a descriptor for each thread on each CPU, and 'ulimit -Hn' allows too few");
+		log_message(
+			"cannot sample: it takes a descriptor for each thread on each CPU, and 'ulimit -Hn' allows too few");
 	else if (error == ENOSYS)
-		say("cannot sample: there is no perf_event_open here (the kernel needs CONFIG_PERF_EVENTS, and a container must allow the call)");
+		log_message(
+			"cannot sample: there is no perf_event_open here (the kernel needs CONFIG_PERF_EVENTS, and a container must allow the call)");
 	else
-		say("cannot sample %s: the kernel refused perf_event_open: %s", name,
-		    strerror(error));
+		log_message("cannot sample %s: the kernel refused perf_event_open: %s", name,
+			    strerror(error));
 }

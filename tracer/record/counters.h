@@ -5,8 +5,8 @@
 
 #define DEFAULT_HZ 4000
 /* The kernel's timers go no faster. */
-#define MOST_HZ 100000
-#define MOST_COUNTERS 4
+#define MAX_HZ 100000
+#define MAX_COUNTERS 4
 
 struct counter_kind {
 	const char *name; /* NULL ends the list */
@@ -28,7 +28,7 @@ struct counter {
 
 /* All zero is no sampling. A counter's number in the trace is its index plus one. */
 struct counters {
-	struct counter items[MOST_COUNTERS];
+	struct counter items[MAX_COUNTERS];
 	size_t count;
 };
 

@@ -1,11 +1,11 @@
 #include "record/diagnose.h"
 
-#include "survey/advice.h"
-#include "survey/survey.h"
 #include "base/text.h"
 #include "record/diagnose_plans.h"
 #include "record/diagnose_rules.h"
 #include "record/note.h"
+#include "survey/advice.h"
+#include "survey/survey.h"
 #include "symbols/demangle/demangle.h"
 #include "symbols/program/libraries.h"
 
@@ -29,7 +29,7 @@ static void explain_untraced(struct recording *recording, const char *program)
 /* Returns how many programs ran untraced. */
 static size_t explain_missing_programs(struct recording *recording)
 {
-	const char *named[MOST_WARNINGS_OF_A_KIND];
+	const char *named[MAX_WARNINGS_OF_A_KIND];
 	size_t distinct = 0, count = 0, unnamed = 0;
 
 	vector_each(exec, &recording->processes.execs) {
@@ -75,7 +75,7 @@ static void explain_bare_program(struct recording *recording, const char *progra
 	AUTO_FREE char *advice = advise_on_libraries(path, libraries, recording->plans.choice);
 
 	if (advice)
-		say("%s", advice);
+		log_message("%s", advice);
 	words_destroy(libraries);
 }
 
@@ -195,21 +195,21 @@ static void explain_modules(struct recording *recording)
 		if (!module->has_hooks)
 			continue;
 		if (has_nameless[i]) {
-			if (unnamed++ < MOST_WARNINGS_OF_A_KIND)
+			if (unnamed++ < MAX_WARNINGS_OF_A_KIND)
 				note(recording, "functions of %s are shown by address%s",
 				     module->path, why_nameless(module));
 		} else if (module->is_executable && !is_patched && module->symtab.symbols.count &&
-			   !module->symtab.stripped && thin < MOST_WARNINGS_OF_A_KIND &&
+			   !module->symtab.stripped && thin < MAX_WARNINGS_OF_A_KIND &&
 			   !binary_changed(module->binary) &&
 			   /* A static program is mostly libc. */
 			   binary_find_segment(module->binary, PT_INTERP, &loader)) {
 			thin += explain_thin(recording, module);
 		}
 	}
-	if (unnamed > MOST_WARNINGS_OF_A_KIND)
+	if (unnamed > MAX_WARNINGS_OF_A_KIND)
 		note(recording,
 		     "functions of %zu more file%s are shown by address, for want of symbols",
-		     unnamed - MOST_WARNINGS_OF_A_KIND, plural(unnamed - MOST_WARNINGS_OF_A_KIND));
+		     unnamed - MAX_WARNINGS_OF_A_KIND, plural(unnamed - MAX_WARNINGS_OF_A_KIND));
 }
 
 static void explain_open_ends(struct recording *recording)

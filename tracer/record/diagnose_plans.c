@@ -1,10 +1,10 @@
 #include "record/diagnose_plans.h"
 
-#include "survey/advice.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "record/diagnose_rules.h"
 #include "record/note.h"
+#include "survey/advice.h"
 
 static const char *const failures[FTR_PLAN_FAILURES] = {
 	[FTR_FAILED_NO_ROOM] = "no executable memory could be mapped for it",
@@ -52,9 +52,10 @@ static void summarise(const struct patch_outcome *outcome, const char *where)
 {
 	size_t skipped = outcome->matched - outcome->patched;
 
-	say("patched %s of %s function%s in %s; skipped %s%s", count_text(outcome->patched).text,
-	    count_text(outcome->matched).text, plural(outcome->matched), where,
-	    count_text(skipped).text, skipped ? " ('ftr check' with the same -P says why)" : "");
+	log_message("patched %s of %s function%s in %s; skipped %s%s",
+		    count_text(outcome->patched).text, count_text(outcome->matched).text,
+		    plural(outcome->matched), where, count_text(skipped).text,
+		    skipped ? " ('ftr check' with the same -P says why)" : "");
 }
 
 static bool any_stripped(const struct recording *recording, const struct patch_rule *rule)
@@ -124,12 +125,12 @@ static void explain_shells(const struct recording *recording)
 	vector_each(module, &recording->catalog.modules) {
 		AUTO_FREE char *advice =
 			choice->rules.count && module->is_executable &&
-					count < MOST_WARNINGS_OF_A_KIND ?
+					count < MAX_WARNINGS_OF_A_KIND ?
 				advise_on_libraries(module->path, libraries, choice) :
 				NULL;
 
 		if (advice)
-			say("%s", advice);
+			log_message("%s", advice);
 		count += advice != NULL;
 	}
 }
@@ -148,13 +149,13 @@ void explain_plans(struct recording *recording, enum program_kind kind)
 		if (!path)
 			continue;
 		if ((plan->failures || plan->unreadable || plan->too_large) &&
-		    troubled++ < MOST_WARNINGS_OF_A_KIND)
+		    troubled++ < MAX_WARNINGS_OF_A_KIND)
 			explain_failures(recording, plan, path);
-		if (patched < MOST_WARNINGS_OF_A_KIND)
+		if (patched < MAX_WARNINGS_OF_A_KIND)
 			explain_outcome(recording, &plan->outcome, path);
 		if (!plan->outcome.matched || plan->too_large)
 			continue;
-		if (patched++ < MOST_WARNINGS_OF_A_KIND) {
+		if (patched++ < MAX_WARNINGS_OF_A_KIND) {
 			summarise(&plan->outcome, path);
 		} else {
 			others.matched += plan->outcome.matched;

@@ -1,12 +1,12 @@
 #include "record/diagnose_rules.h"
 
-#include "filter/unmatched.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "filter/unmatched.h"
 #include "record/note.h"
 #include "symbols/demangle/demangle.h"
 
-#define MOST_CAVEATS 10
+#define MAX_CAVEATS 10
 
 char *explain_unmatched_in(struct recording *recording, const char *option,
 			   const struct pattern *pattern, bool of_sources)
@@ -27,9 +27,9 @@ char *explain_unmatched_in(struct recording *recording, const char *option,
 			vector_push(&known.files,
 				    (struct known_file){ module->path, module->build_id,
 							 module->symbols_wanted,
-							 module->has_spots });
+							 module->has_addresses });
 	vector_each(module, &recording->catalog.sampled)
-		if ((*module)->has_spots && !(*module)->is_shared)
+		if ((*module)->has_addresses && !(*module)->is_shared)
 			vector_push(&known.files,
 				    (struct known_file){ (*module)->path, (*module)->build_id,
 							 false, true });
@@ -85,6 +85,6 @@ void explain_rules(struct recording *recording)
 		note(recording,
 		     "values of %s: those of Python calls and regions cannot be recorded",
 		     actions->named_values);
-	for (size_t i = 0; i < actions->caveats.count && i < MOST_CAVEATS; i++)
+	for (size_t i = 0; i < actions->caveats.count && i < MAX_CAVEATS; i++)
 		explain_caveat(recording, &actions->caveats.items[i]);
 }

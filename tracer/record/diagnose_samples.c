@@ -11,9 +11,9 @@ static void explain_unnamed(struct recording *recording)
 	vector_each(entry, &recording->catalog.sampled) {
 		const struct catalog_module *module = *entry;
 
-		if (module->has_spots && !module->has_hooks && *module->path == '/' &&
+		if (module->has_addresses && !module->has_hooks && *module->path == '/' &&
 		    !text_starts_with(module->path, "/memfd:") && !module->symtab.strings.count &&
-		    count++ < MOST_WARNINGS_OF_A_KIND)
+		    count++ < MAX_WARNINGS_OF_A_KIND)
 			note(recording,
 			     "samples in %s have no names: the file could not be read, or is no longer the one that was loaded",
 			     module->path);

@@ -158,7 +158,7 @@ bool drain_round(struct recording *recording)
 		/* Once the trace is full, the limit is to act before more blocks are refused. */
 		if (!(*stream)->ready ||
 		    (recording->writer.is_full && !recording->writer.uses_margin &&
-		     !recording->writer.rehearsing))
+		     !recording->writer.is_warming_up))
 			continue;
 		drained += stream_drain_closed(*stream, CHUNKS_PER_TURN);
 		stalled |= (*stream)->stalled_since != 0;

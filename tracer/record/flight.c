@@ -111,17 +111,18 @@ static bool is_process_wanted(const struct kept_record *kept, void *context)
 static bool is_pace_wanted(const struct kept_record *kept, void *context)
 {
 	const struct sifting *sifting = context;
-	struct trace_pace pace;
+	struct trace_cost_sample pace;
 
-	kept_record_take(kept, BLOCK_PACES, &pace);
+	kept_record_take(kept, BLOCK_COST_SAMPLES, &pace);
 	return pace.time >= sifting->flight->ring.whole_from ||
-	       kept->number + RECENT_PACES > sifting->recording->writer.last_number[BLOCK_PACES];
+	       kept->number + RECENT_PACES >
+		       sifting->recording->writer.last_number[BLOCK_COST_SAMPLES];
 }
 
 static uint64_t count_records(const struct kept_table *kept)
 {
 	return kept[BLOCK_THREADS].records.count + kept[BLOCK_PROCESSES].records.count +
-	       kept[BLOCK_PACES].records.count;
+	       kept[BLOCK_COST_SAMPLES].records.count;
 }
 
 static void sift(struct flight *flight, struct recording *recording)
@@ -134,7 +135,7 @@ static void sift(struct flight *flight, struct recording *recording)
 		map_put(&sifting.needed, (*process)->number, 1);
 	kept_table_sift(&kept[BLOCK_THREADS], is_thread_wanted, &sifting);
 	kept_table_sift(&kept[BLOCK_PROCESSES], is_process_wanted, &sifting);
-	kept_table_sift(&kept[BLOCK_PACES], is_pace_wanted, &sifting);
+	kept_table_sift(&kept[BLOCK_COST_SAMPLES], is_pace_wanted, &sifting);
 	map_deinit(&sifting.needed);
 	flight->sift_at = count_records(kept) * 5 / 4 + LEAST_SIFTED;
 }
@@ -241,11 +242,11 @@ static void put_blocks(struct trace_writer *file, void *context)
 	const struct kept_table *tables = copying->recording->writer.kept;
 
 	copying->file = file;
-	vector_each(kept, &tables[BLOCK_PACES].records) {
-		struct trace_pace pace;
+	vector_each(kept, &tables[BLOCK_COST_SAMPLES].records) {
+		struct trace_cost_sample pace;
 
-		kept_record_take(kept, BLOCK_PACES, &pace);
-		trace_writer_add(file, BLOCK_PACES, &pace);
+		kept_record_take(kept, BLOCK_COST_SAMPLES, &pace);
+		trace_writer_add(file, BLOCK_COST_SAMPLES, &pace);
 	}
 	vector_each(kept, &tables[BLOCK_PROCESSES].records)
 		copy_process(copying, kept);
@@ -268,7 +269,7 @@ int flight_save(struct flight *flight, struct recording *recording, struct trace
 	snapshot->overwritten = flight->ring.lost_calls;
 	for (size_t i = 0; i < recording->streams.count; i++)
 		map_put(&copying.streams, recording->streams.items[i]->number, (uint32_t)i + 1);
-	saving->own_types = 1 << BLOCK_PROCESSES | 1 << BLOCK_THREADS | 1 << BLOCK_PACES;
+	saving->own_types = 1 << BLOCK_PROCESSES | 1 << BLOCK_THREADS | 1 << BLOCK_COST_SAMPLES;
 	saving->put_blocks = put_blocks;
 	saving->context = &copying;
 

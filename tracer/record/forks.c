@@ -1,6 +1,6 @@
 #include "record/forks.h"
 
-#define MOST_FRAMES (1 << 20)
+#define MAX_FRAMES (1 << 20)
 
 void fork_point_set(struct fork_point *point, const struct shadow *shadow, const woven_list *named)
 {
@@ -30,7 +30,7 @@ void forks_deinit(struct forks *forks)
 void forks_add(struct forks *forks, uint32_t token, const struct shadow *parent,
 	       const woven_list *named)
 {
-	if (forks->frames > MOST_FRAMES)
+	if (forks->frames > MAX_FRAMES)
 		forks_deinit(forks);
 	if (!forks->points)
 		forks->points = NEW_ARRAY(struct fork_point, FORKS_KEPT);

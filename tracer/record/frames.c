@@ -2,7 +2,7 @@
 
 #define DEEPEST_INLINING 64
 /* Dead frames look alive only where a later, larger frame covers them, so there are few. */
-#define MOST_LIVE_MISSES 256
+#define MAX_LIVE_MISSES 256
 
 uint32_t frame_base(const struct frame *frames, size_t index)
 {
@@ -58,7 +58,7 @@ struct match frames_match(const struct call_site *sites, const struct frame *fra
 
 	if (!count || height(query->position, frame_position(&frames[0])) > FAR)
 		return match;
-	for (size_t i = count; i-- && misses < MOST_LIVE_MISSES;) {
+	for (size_t i = count; i-- && misses < MAX_LIVE_MISSES;) {
 		int64_t above = height(frame_position(&frames[i]), query->position);
 
 		/* After the jump the frame lies below the event, and is the outermost that does. */
@@ -71,7 +71,7 @@ struct match frames_match(const struct call_site *sites, const struct frame *fra
 			if (!by_jump)
 				break;
 		} else if (!by_jump) {
-			misses += query->innermost_only ? MOST_LIVE_MISSES : 1;
+			misses += query->innermost_only ? MAX_LIVE_MISSES : 1;
 		}
 	}
 	return match;

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "record/stream.h"
 
-#define MOST_HELD_EVENTS 16384
+#define MAX_HELD_EVENTS 16384
 
 static bool is_off(const struct stream *stream)
 {
@@ -135,7 +135,7 @@ static void set_turns(struct stream *stream, size_t turns, uint64_t time)
 	struct gate *gate = &stream->gate;
 
 	gate->turns = turns;
-	gate->to_hold = turns && !is_off(stream) && misses_events(stream) ? MOST_HELD_EVENTS : 0;
+	gate->to_hold = turns && !is_off(stream) && misses_events(stream) ? MAX_HELD_EVENTS : 0;
 	gate->holds_since = time;
 	gate->depth = 0;
 	gate->is_unsure = false;

@@ -20,7 +20,7 @@ static char *find_library(const char *name)
 	AUTO_FREE char *directory = realpath("/proc/self/exe", NULL);
 
 	if (!directory) {
-		say("cannot find %s without /proc/self/exe: %m", name);
+		log_message("cannot find %s without /proc/self/exe: %m", name);
 		return NULL;
 	}
 	*(char *)text_basename(directory) = '\0';
@@ -31,7 +31,7 @@ static char *find_library(const char *name)
 		if (found)
 			return found;
 	}
-	say("cannot find %s in %s or %s%s", name, directory, directory, places[1]);
+	log_message("cannot find %s in %s or %s%s", name, directory, directory, places[1]);
 	return NULL;
 }
 

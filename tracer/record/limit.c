@@ -61,7 +61,7 @@ bool limit_is_reached(struct recording *recording, uint64_t now)
 		limit->looked_at = now;
 		limit->size_then = writer->size;
 	}
-	return writer->is_full && !writer->rehearsing;
+	return writer->is_full && !writer->is_warming_up;
 }
 
 void limit_stop(struct recording *recording)

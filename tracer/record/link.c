@@ -16,7 +16,7 @@
 /* A recorder may be reading a large file's symbols. Once it has a request, there is no limit. */
 #define GREETING_NS (30 * NS_PER_SECOND)
 #define START_MS 1000
-#define MOST_ANCESTORS 4096
+#define MAX_ANCESTORS 4096
 #define READ_SIZE 65536
 
 socklen_t link_address(struct sockaddr_un *address, pid_t recorder)
@@ -138,7 +138,7 @@ static bool find_recorder(struct link *link, pid_t pid)
 	if (is_starting_recorder(link, pid))
 		return true;
 
-	for (int steps = 0; ancestor > 0 && !link->trouble && steps < MOST_ANCESTORS; steps++) {
+	for (int steps = 0; ancestor > 0 && !link->trouble && steps < MAX_ANCESTORS; steps++) {
 		if (is_recorder(link, ancestor))
 			return true;
 		ancestor = proc_lineage(ancestor).parent;

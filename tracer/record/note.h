@@ -4,6 +4,6 @@
 #include "base/error.h"
 #include "record/recording.h"
 
-#define MOST_WARNINGS_OF_A_KIND 5
+#define MAX_WARNINGS_OF_A_KIND 5
 
 PRINTF_LIKE(2) void note(struct recording *recording, const char *format, ...);

@@ -93,7 +93,7 @@ void own_code_learn(struct own_code *own, const struct syscall *call, int64_t re
 		own->is_mapped = false;
 		own->descriptor = (int)result;
 	} else if (role == SYSCALL_MAP && own->is_loading && !own->is_mapped &&
-		   own->span_count < MOST_OWN_SPANS) {
+		   own->span_count < MAX_OWN_SPANS) {
 		/* The first mapping takes the room for all. */
 		own->is_mapped = true;
 		own->spans[own->span_count++] =

@@ -8,11 +8,11 @@
 
 #include "record/syscall_kinds.h"
 
-#define MOST_OWN_SPANS 4
+#define MAX_OWN_SPANS 4
 
 /* Of one program image; a fork copies it. All zero has nothing of the tracer's. */
 struct own_code {
-	struct ftr_span spans[MOST_OWN_SPANS];
+	struct ftr_span spans[MAX_OWN_SPANS];
 	uint32_t span_count;
 	bool is_loading, is_mapped; /* a library of ours, from this descriptor */
 	int descriptor;

@@ -83,7 +83,7 @@ void plans_answer(struct plans *plans, struct catalog *catalog, struct shared_se
 
 	segment_collect_plans(segment, &wanted);
 	vector_each(index, &wanted) {
-		vector_cover(&plans->modules, *index + 1);
+		vector_grow(&plans->modules, *index + 1);
 
 		struct module_plan *module = &plans->modules.items[*index];
 
@@ -100,6 +100,6 @@ void plans_note_failure(struct plans *plans, uint32_t module, uint32_t failure)
 {
 	if (module >= FTR_MAX_MODULES || failure >= FTR_PLAN_FAILURES)
 		return;
-	vector_cover(&plans->modules, (size_t)module + 1);
+	vector_grow(&plans->modules, (size_t)module + 1);
 	plans->modules.items[module].failures |= 1U << failure;
 }

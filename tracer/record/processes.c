@@ -186,13 +186,14 @@ static void note_ending(struct process *process, enum ending ending, uint64_t ti
 	}
 }
 
-static void note_annex(struct recording *recording, const struct ftr_notice *notice)
+static void note_trampoline_area(struct recording *recording, const struct ftr_notice *notice)
 {
 	struct ftr_span span;
 
 	memcpy(&span, notice->text, sizeof(span));
 	if (!notice->foreign_pids)
-		sampler_note_annex(&recording->sampler, notice->pid, span.start, span.size);
+		sampler_note_trampoline_area(&recording->sampler, notice->pid, span.start,
+					     span.size);
 }
 
 void processes_take_notice(struct recording *recording, const struct ftr_notice *notice)
@@ -252,8 +253,8 @@ void processes_take_notice(struct recording *recording, const struct ftr_notice 
 			process->ended_at = process->is_sandboxed ? notice->time : 0;
 		}
 		break;
-	case FTR_NOTICE_ANNEX:
-		note_annex(recording, notice);
+	case FTR_NOTICE_TRAMPOLINE_AREA:
+		note_trampoline_area(recording, notice);
 		break;
 	default:
 		recording->overwritten++;
@@ -286,7 +287,7 @@ static void explain_sandbox(struct recording *recording, const struct process *p
 	AUTO_FREE char *call =
 		seccomp_syscall_resolve_num_arch(seccomp_arch_native(), process->forbidden_call);
 
-	if (recording->processes.sandboxes++ < MOST_WARNINGS_OF_A_KIND)
+	if (recording->processes.sandboxes++ < MAX_WARNINGS_OF_A_KIND)
 		note(recording,
 		     "tracing of %s (pid %" PRIu64
 		     ") stopped after %s, and it ran on: it entered a sandbox that forbids %s",

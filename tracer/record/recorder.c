@@ -37,13 +37,14 @@ static int refuse_program(const char *name)
 	int error = errno;
 
 	if (error == ENOENT && !strchr(name, '/'))
-		say("cannot run %s: not found in PATH%s", name,
-		    access(name, X_OK) ? "" :
-					 "; to run the one in this directory, put ./ before it");
+		log_message("cannot run %s: not found in PATH%s", name,
+			    access(name, X_OK) ?
+				    "" :
+				    "; to run the one in this directory, put ./ before it");
 	else if (error == ENOENT && !access(name, F_OK))
-		say("cannot run %s: its interpreter is missing", name);
+		log_message("cannot run %s: its interpreter is missing", name);
 	else
-		say("cannot run %s: %s", name, strerror(error));
+		log_message("cannot run %s: %s", name, strerror(error));
 	return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
@@ -64,7 +65,7 @@ static struct recording *recording_create(struct record_request *request, int fd
 	recording->plans.choice = &request->patching;
 	recording->plans.actions = &recording->actions;
 	if (request->aggregates)
-		aggregate_init(recording, request->max_paths ?: DEFAULT_MOST_PATHS);
+		aggregate_init(recording, request->max_paths ?: DEFAULT_MAX_PATHS);
 	else if (request->ring_size)
 		trace_writer_init_in_memory(&recording->writer);
 	else
@@ -192,11 +193,11 @@ static void finish(struct recording *recording, struct job *job, struct record_r
 			recording->catalog.has_stubs && has_faulted(&(*process)->record);
 	}
 	if (writer->was_overwritten)
-		say("the trace is lost: another program wrote to %s during the recording",
-		    job->request->path);
+		log_message("the trace is lost: another program wrote to %s during the recording",
+			    job->request->path);
 	else if (writer->error)
-		say("cannot write %s: %s%s", job->request->path, strerror(writer->error),
-		    writer->kept ? "" : "; the trace ends early");
+		log_message("cannot write %s: %s%s", job->request->path, strerror(writer->error),
+			    writer->kept ? "" : "; the trace ends early");
 	job->in_place = destination_settle(&job->destination) && !writer->was_overwritten;
 	if (!result->status && (writer->error || !job->in_place))
 		result->status = STATUS_TRACER_FAILED;
@@ -246,7 +247,7 @@ static bool run_once(struct recording *recording, struct job *job, uint32_t inde
 		destination_commit(&job->destination);
 		aggregate_set_destination(&recording->aggregate, &job->destination);
 	}
-	recording->writer.rehearsing = warms_up;
+	recording->writer.is_warming_up = warms_up;
 	run_follow(&run, recording, request);
 
 	bool wants_more = warms_up || recording->run < repeats;
@@ -258,7 +259,8 @@ static bool run_once(struct recording *recording, struct job *job, uint32_t inde
 		obstacle = FILLED;
 	result->status = (int)job->end.status + (job->end.ending == ENDING_SIGNAL ? 128 : 0);
 	if (obstacle && warms_up) {
-		say("warm-up run %" PRIu32 " %s, so nothing was recorded", index + 1, obstacle);
+		log_message("warm-up run %" PRIu32 " %s, so nothing was recorded", index + 1,
+			    obstacle);
 		result->status = result->status ?: STATUS_TRACER_FAILED;
 	} else if (obstacle) {
 		note(recording, "run %" PRIu32 " of %" PRIu32 " %s, so it is the last",
@@ -306,7 +308,8 @@ static bool do_job(struct job *job, struct record_result *result)
 		snapshots_start(recording, &job->destination, request->ring_size,
 				request->max_snapshots);
 	if (recording && recording->writer.error)
-		say("cannot write %s: %s", request->path, strerror(recording->writer.error));
+		log_message("cannot write %s: %s", request->path,
+			    strerror(recording->writer.error));
 	else if (recording)
 		(request->pid ? run_attached : run_all)(recording, job, result);
 	destination_deinit(&job->destination);

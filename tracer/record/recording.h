@@ -23,7 +23,7 @@ struct snapshots;
 struct stream;
 
 #define KNOWN_WORD_BITS 10
-#define MOST_PROGRAM_WARNINGS 32
+#define MAX_PROGRAM_WARNINGS 32
 
 /* How a captured word was last shown at some entry or exit. */
 struct known_word {
@@ -61,7 +61,7 @@ struct recording {
 	index_list posts;
 	byte_buffer payload, annotations; /* scratch */
 	struct known_word known_words[1 << KNOWN_WORD_BITS];
-	uint64_t warnings[MOST_PROGRAM_WARNINGS]; /* hashes of those that have been given */
+	uint64_t warnings[MAX_PROGRAM_WARNINGS]; /* hashes of those that have been given */
 
 	uint64_t threads;
 	uint32_t run; /* its number in the trace */

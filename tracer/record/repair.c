@@ -39,8 +39,8 @@ static const struct call_site *site_of(struct repair *repair, uint32_t tag)
 			repair->describe(repair->describe_argument, index, &site);
 		if (!site.role)
 			return NULL;
-		vector_cover(&repair->context.sites, index + 1);
-		vector_cover(&repair->verdicts, 2 * (size_t)index + 2);
+		vector_grow(&repair->context.sites, index + 1);
+		vector_grow(&repair->verdicts, 2 * (size_t)index + 2);
 		repair->context.sites.items[index] = site;
 		if (site.opens_host)
 			map_put(&repair->opened_hosts, site.host, 1);

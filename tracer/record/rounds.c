@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "symbols/demangle/demangle.h"
 
-#define MOST_FUNCTIONS (1 << 24)
+#define MAX_FUNCTIONS (1 << 24)
 
 void rounds_deinit(struct rounds *rounds)
 {
@@ -28,9 +28,9 @@ static void take_row(struct rounds *rounds, struct cursor *answer, double ns_per
 
 	const char *symbol = take_string(answer);
 
-	if (answer->overrun || number >= MOST_FUNCTIONS)
+	if (answer->overrun || number >= MAX_FUNCTIONS)
 		return;
-	vector_cover(&rounds->functions, number + 1);
+	vector_grow(&rounds->functions, number + 1);
 
 	struct watched_function *function = &rounds->functions.items[number];
 	const struct tally_row before = function->so_far;

@@ -73,7 +73,7 @@ void run_write_record(const struct program_run *run, struct recording *recording
 void run_follow(struct program_run *run, struct recording *recording,
 		const struct record_request *request)
 {
-	recording->run += !recording->writer.rehearsing;
+	recording->run += !recording->writer.is_warming_up;
 	recording->processes.first_of_run = recording->processes.all.count;
 	run_write_record(run, recording, request);
 	if (run->is_held)
@@ -117,7 +117,7 @@ static void write_triggered_finish(struct recording *recording, uint64_t run_end
 {
 	const uint64_t *finish = &recording->actions.setup.finish;
 
-	if (!recording->actions.filters || recording->writer.rehearsing)
+	if (!recording->actions.filters || recording->writer.is_warming_up)
 		return;
 	actions_take_switches(&recording->actions, &recording->timebase);
 	if (*finish != FILTER_FOREVER)
@@ -146,11 +146,11 @@ static void prepare_for_next(struct recording *recording)
 	memset(shared->lost_calls, 0, sizeof(shared->lost_calls));
 	shared->closed_chunks = recording->drained_chunks = 0;
 	recording->paused = recording->overwritten = recording->repair.nonsense = 0;
-	if (recording->writer.rehearsing) {
+	if (recording->writer.is_warming_up) {
 		processes_deinit(&recording->processes);
 		recording->processes = (struct processes){ 0 };
 		recording->threads = 0;
-		trace_writer_end_rehearsal(&recording->writer);
+		trace_writer_end_warm_up(&recording->writer);
 	}
 }
 

@@ -70,13 +70,14 @@ enum following sample_rings_follow(struct sample_rings *rings, pid_t tid, bool i
 			return FOLLOWING_REFUSED;
 		}
 		if (!first && !rings_map(kernel, ring_size(counters))) {
-			say("cannot sample: the kernel refused memory for the samples: %m (see 'ulimit -l' and kernel.perf_event_mlock_kb)");
+			log_message(
+				"cannot sample: the kernel refused memory for the samples: %m (see 'ulimit -l' and kernel.perf_event_mlock_kb)");
 			return FOLLOWING_REFUSED;
 		}
 		for (uint64_t id; first < kernel->events.count; first++)
 			if (!ioctl(kernel->events.items[first], PERF_EVENT_IOC_ID, &id))
 				map_put(&rings->origins, id,
-					rings->roots * MOST_COUNTERS + (uint32_t)i);
+					rings->roots * MAX_COUNTERS + (uint32_t)i);
 	}
 	return FOLLOWING;
 }
@@ -149,15 +150,15 @@ static bool decode_sample(const struct sample_rings *rings, struct cursor body, 
 	news->tid = (pid_t)sample.tid;
 	news->sample.address = sample.address;
 	news->sample.weight = sample.period;
-	news->sample.counter = origin % MOST_COUNTERS + 1;
-	news->sample.root = origin / MOST_COUNTERS;
+	news->sample.counter = origin % MAX_COUNTERS + 1;
+	news->sample.root = origin / MAX_COUNTERS;
 	if (mode != PERF_RECORD_MISC_KERNEL)
 		return origin && mode == PERF_RECORD_MISC_USER;
 	take_part(&body, sizeof(sample));
 	news->sample.kernel_address = sample.address;
 	news->sample.address = take_user_address(&body);
 	/* Even if that is excluded, a hardware counter's interrupt may come only in the kernel. */
-	return origin && rings->counters->items[origin % MOST_COUNTERS].has_kernel;
+	return origin && rings->counters->items[origin % MAX_COUNTERS].has_kernel;
 }
 
 static void decode_mapping(struct cursor *body, bool has_build_id, struct mapped_code *code)

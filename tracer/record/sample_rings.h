@@ -50,7 +50,7 @@ struct sample_rings {
 	const struct counters *counters;
 	struct rings kernel;
 	uint32_t roots;
-	struct map origins; /* by event id: a root times MOST_COUNTERS, plus a counter's index */
+	struct map origins; /* by event id: a root times MAX_COUNTERS, plus a counter's index */
 	VECTOR(struct taken_record) taken;
 	byte_buffer bodies;
 };

@@ -456,10 +456,11 @@ uint32_t sampler_claim_thread(struct sampler *sampler, pid_t pid, pid_t tid)
 	return task->thread;
 }
 
-void sampler_note_annex(struct sampler *sampler, pid_t pid, uint64_t start, uint64_t size)
+void sampler_note_trampoline_area(struct sampler *sampler, pid_t pid, uint64_t start, uint64_t size)
 {
 	struct image *image = find_image(sampler, pid);
 
 	if (image)
-		ranges_put(&image->space.annexes, (struct range){ start, .end = start + size });
+		ranges_put(&image->space.trampoline_areas,
+			   (struct range){ start, .end = start + size });
 }

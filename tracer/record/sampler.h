@@ -54,4 +54,5 @@ void sampler_flush(struct sampler *sampler);
 struct process *sampler_claim_process(struct sampler *sampler, pid_t pid);
 /* The number of its record, for the caller to write; or 0 if nothing is sampled. */
 uint32_t sampler_claim_thread(struct sampler *sampler, pid_t pid, pid_t tid);
-void sampler_note_annex(struct sampler *sampler, pid_t pid, uint64_t start, uint64_t size);
+void sampler_note_trampoline_area(struct sampler *sampler, pid_t pid, uint64_t start,
+				  uint64_t size);

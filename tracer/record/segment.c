@@ -75,7 +75,7 @@ static unsigned halvings_for_limit(void)
 	unsigned halvings = 0;
 
 	getrlimit(RLIMIT_AS, &limit);
-	while (halvings < FTR_MOST_HALVINGS &&
+	while (halvings < FTR_MAX_HALVINGS &&
 	       ftr_segment_size(halvings) > limit.rlim_cur / PART_OF_LIMIT)
 		halvings++;
 	return halvings;

@@ -21,7 +21,7 @@
 /* Unless the user gives a number: so many at once, one more for each pause, and so many in all. */
 #define BURST 10
 #define PAUSE_NS (60 * NS_PER_SECOND)
-#define MOST_IN_ALL 100
+#define MAX_IN_ALL 100
 
 struct snapshots {
 	struct flight flight;
@@ -48,7 +48,7 @@ static bool grant(struct snapshots *snapshots, uint64_t time)
 
 	if (snapshots->most ?
 		    snapshots->granted < snapshots->most :
-		    snapshots->granted < MOST_IN_ALL && paid_until - time <= BURST * PAUSE_NS) {
+		    snapshots->granted < MAX_IN_ALL && paid_until - time <= BURST * PAUSE_NS) {
 		snapshots->paid_until = paid_until;
 		snapshots->granted++;
 		return true;
@@ -59,7 +59,7 @@ static bool grant(struct snapshots *snapshots, uint64_t time)
 		warning("skipping further snapshots: --max-snapshots is %" PRIu32, snapshots->most);
 	else
 		warning("skipping snapshots: after %d in a row there is one a minute, and %d in all; --max-snapshots changes that",
-			BURST, MOST_IN_ALL);
+			BURST, MAX_IN_ALL);
 	return false;
 }
 
@@ -180,7 +180,7 @@ static bool save_numbered(struct recording *recording, struct trace_snapshot *sn
 		return false;
 	}
 	snapshots->last_number++;
-	say_snapshot(path, snapshot);
+	log_snapshot(path, snapshot);
 	*answer = realpath(path, NULL) ?: text_copy(path);
 	return true;
 }
@@ -341,7 +341,7 @@ void snapshots_finish(struct recording *recording, struct trace_end *end)
 	writer->size = saving.size;
 	writer->calls_written = saving.calls;
 	if (!writer->error)
-		say_snapshot(snapshots->destination->other_path ?: snapshots->destination->path,
+		log_snapshot(snapshots->destination->other_path ?: snapshots->destination->path,
 			     &last);
 	free(last.cause);
 }

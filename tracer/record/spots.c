@@ -13,7 +13,7 @@
 
 #define VDSO "[vdso]"
 #define ANONYMOUS "[anon]"
-#define ANNEX "[ftr]"
+#define TRAMPOLINE_AREA "[ftr]"
 #define DELETED " (deleted)"
 /* Where libmcount.a keeps its code in a static program. */
 #define RUNTIME_SECTION "ftr_runtime"
@@ -43,7 +43,7 @@ void spots_deinit(struct spots *spots)
 void code_space_deinit(struct code_space *space)
 {
 	vector_deinit(&space->code);
-	vector_deinit(&space->annexes);
+	vector_deinit(&space->trampoline_areas);
 	jit_names_deinit(&space->jit);
 	*space = (struct code_space){ 0 };
 }
@@ -51,7 +51,7 @@ void code_space_deinit(struct code_space *space)
 void code_space_inherit(struct code_space *space, const struct code_space *parent)
 {
 	ranges_copy(&space->code, &parent->code);
-	ranges_copy(&space->annexes, &parent->annexes);
+	ranges_copy(&space->trampoline_areas, &parent->trampoline_areas);
 	space->executable = parent->executable;
 }
 
@@ -108,7 +108,7 @@ static void find_runtime(struct mapped_file *file, const struct catalog_module *
 {
 	GElf_Phdr segment;
 
-	if (is_tracer_library(module->path) || !strcmp(module->path, ANNEX))
+	if (is_tracer_library(module->path) || !strcmp(module->path, TRAMPOLINE_AREA))
 		file->tracer_end = UINT64_MAX;
 	if (!module->binary || binary_changed(module->binary))
 		return;
@@ -237,7 +237,7 @@ static uint32_t spot_number(struct spots *spots, uint32_t file, struct code_name
 			    uint64_t address, uint64_t flags)
 {
 	struct catalog_module *module = module_of(spots, file);
-	struct trace_spot spot = {
+	struct trace_sampled_address spot = {
 		.function = catalog_sampled_function(
 			spots->catalog, module,
 			(struct catalog_code){ code.start, code.size, code.name, code.unit,
@@ -254,7 +254,8 @@ static uint32_t spot_number(struct spots *spots, uint32_t file, struct code_name
 }
 
 /* One spot for all of something that no file holds. */
-static uint32_t whole_spot(struct spots *spots, const char *path, const char *name, uint64_t flags)
+static uint32_t whole_address(struct spots *spots, const char *path, const char *name,
+			      uint64_t flags)
 {
 	return spot_number(spots, file_number(spots, 0, &(struct mapped_code){ .path = path }),
 			   (struct code_name){ .name = text_copy(name), .unit = "" }, 0, flags);
@@ -272,7 +273,7 @@ static uint32_t spot_in_file(struct spots *spots, uint32_t number, uint64_t addr
 
 		map_put(&file->spots, address,
 			spot_number(spots, number, code, is_stub ? 0 : address,
-				    is_tracer ? SPOT_TRACER : 0));
+				    is_tracer ? ADDRESS_IN_TRACER : 0));
 	}
 	return map_get(&file->spots, address);
 }
@@ -284,7 +285,8 @@ static bool is_stub(const struct spots *spots, const struct range *before, uint6
 	       address - before->base < file_of(spots, before->owner)->end;
 }
 
-static uint32_t user_spot(struct spots *spots, struct code_space *space, const struct news *sample)
+static uint32_t user_address(struct spots *spots, struct code_space *space,
+			     const struct news *sample)
 {
 	const uint64_t address = sample->sample.address;
 	const struct range *range = ranges_before(&space->code, address);
@@ -300,11 +302,11 @@ static uint32_t user_spot(struct spots *spots, struct code_space *space, const s
 	}
 	range = ranges_find(&space->code, address);
 	if (!range)
-		return whole_spot(spots, UNKNOWN_CODE, UNKNOWN_CODE, 0);
+		return whole_address(spots, UNKNOWN_CODE, UNKNOWN_CODE, 0);
 	if (!file_of(spots, range->owner)->is_anonymous)
 		return spot_in_file(spots, range->owner, address - range->base, false);
-	if (ranges_find(&space->annexes, address))
-		return whole_spot(spots, ANNEX, "[trampolines]", SPOT_TRACER);
+	if (ranges_find(&space->trampoline_areas, address))
+		return whole_address(spots, TRAMPOLINE_AREA, "[trampolines]", ADDRESS_IN_TRACER);
 
 	struct code_name code = code_name_in_jit(&space->jit, sample->pid, address, sample->time);
 
@@ -319,21 +321,22 @@ struct catalog_module *spots_kernel_module(struct spots *spots)
 }
 
 /* It has no address, since a trace may be read by those who must not know the kernel's. */
-static struct trace_spot kernel_record(struct spots *spots, const char *name)
+static struct trace_sampled_address kernel_record(struct spots *spots, const char *name)
 {
 	struct catalog_code code = { .name = name, .unit = "" };
 
-	return (struct trace_spot){ catalog_sampled_function(spots->catalog,
-							     spots_kernel_module(spots), code),
-				    .flags = SPOT_KERNEL };
+	return (struct trace_sampled_address){
+		catalog_sampled_function(spots->catalog, spots_kernel_module(spots), code),
+		.flags = ADDRESS_IN_KERNEL
+	};
 }
 
-static uint32_t kernel_spot(struct spots *spots, uint64_t address)
+static uint32_t kernel_address(struct spots *spots, uint64_t address)
 {
 	uint32_t number = map_get(&spots->kernel_numbers, address);
 
 	if (!number) {
-		struct trace_spot spot = kernel_record(spots, KERNEL_MODULE);
+		struct trace_sampled_address spot = kernel_record(spots, KERNEL_MODULE);
 
 		number = catalog_add_spot(spots->catalog, spots_kernel_module(spots), &spot);
 		map_put(&spots->kernel_numbers, address, number);
@@ -347,7 +350,7 @@ static bool is_tracers(const struct spots *spots, const struct code_space *space
 	const struct range *range = ranges_find(&space->code, address);
 
 	if (is_stub(spots, ranges_before(&space->code, address), address) ||
-	    ranges_find(&space->annexes, address))
+	    ranges_find(&space->trampoline_areas, address))
 		return true;
 	return range && address - range->base >= file_of(spots, range->owner)->tracer_start &&
 	       address - range->base < file_of(spots, range->owner)->tracer_end;
@@ -361,8 +364,8 @@ uint32_t spots_find(struct spots *spots, struct code_space *space, const struct 
 
 	if (!sample->sample.kernel_address || is_tracers(spots, space, address) ||
 	    (is_fault && ranges_find(&space->code, address)))
-		return user_spot(spots, space, sample);
-	return kernel_spot(spots, sample->sample.kernel_address);
+		return user_address(spots, space, sample);
+	return kernel_address(spots, sample->sample.kernel_address);
 }
 
 void spots_name_kernel(struct spots *spots)
@@ -372,8 +375,9 @@ void spots_name_kernel(struct spots *spots)
 		if (!query->name)
 			continue;
 
-		struct trace_spot spot = kernel_record(spots, query->name);
+		struct trace_sampled_address spot = kernel_record(spots, query->name);
 
-		trace_writer_replace(spots->catalog->writer, BLOCK_SPOTS, query->spot, &spot);
+		trace_writer_replace(spots->catalog->writer, BLOCK_SAMPLED_ADDRESSES, query->spot,
+				     &spot);
 	}
 }

@@ -21,7 +21,7 @@ void spots_deinit(struct spots *spots);
 /* The code of one process. All zero is empty. */
 struct code_space {
 	range_list code; /* owned by files, and based where their address 0 lies */
-	range_list annexes; /* the runtime's, which look like any anonymous code */
+	range_list trampoline_areas; /* the runtime's, which look like any anonymous code */
 	struct jit_names jit;
 	uint32_t executable; /* a file number */
 	uint64_t searched_at; /* CLOCK_MONOTONIC */

@@ -161,7 +161,7 @@ static void tell_of_leaving(struct recording *recording, pid_t tid, const char *
 {
 	AUTO_FREE char *name = proc_name(tid);
 
-	if (recording->tracees.warnings++ < MOST_WARNINGS_OF_A_KIND)
+	if (recording->tracees.warnings++ < MAX_WARNINGS_OF_A_KIND)
 		note(recording, "no more system calls of %s (tid %d) or of what it starts: %s",
 		     name, tid, reason);
 }

@@ -10,7 +10,7 @@
 #define HOLE_PATIENCE_CHUNKS 8
 #define HOLE_PATIENCE_NS (200 * NS_PER_MS)
 /* Beyond this many, the oldest are taken to belong to handlers that jumped away. */
-#define MOST_HOLES 256
+#define MAX_HOLES 256
 /* Holes come singly, one for each nested handler. */
 #define LONGEST_HOLE_RUN 64
 
@@ -215,7 +215,7 @@ static bool drain_closed_chunk(struct stream *stream)
 	if (!stream->holes.count || vector_last(&stream->holes).chunk != chunk)
 		segment_release(&stream->recording->segment, chunk, capacity);
 	stream_move_to_chunk(stream, next);
-	settle_holes(stream, MOST_HOLES);
+	settle_holes(stream, MAX_HOLES);
 	return true;
 }
 

@@ -6,7 +6,7 @@
 #include "base/units.h"
 #include "record/recording.h"
 
-#define MOST_STRETCHES_SHOWN 8
+#define MAX_STRETCHES_SHOWN 8
 
 struct telling {
 	struct recording *recording;
@@ -35,13 +35,13 @@ static char *describe(const struct telling *telling)
 	const size_t stretches = (telling->turns + 1) / 2;
 	char *text = text_copy("tracing was off");
 
-	for (size_t i = 0; i < MIN(stretches, MOST_STRETCHES_SHOWN); i++) {
+	for (size_t i = 0; i < MIN(stretches, MAX_STRETCHES_SHOWN); i++) {
 		AUTO_FREE char *before = text;
 		AUTO_FREE char *stretch = stretch_text(telling, 2 * i);
 
 		text = text_format("%s%s %s", before, i ? "," : "", stretch);
 	}
-	if (stretches <= MOST_STRETCHES_SHOWN)
+	if (stretches <= MAX_STRETCHES_SHOWN)
 		return text;
 
 	AUTO_FREE char *first = text;
@@ -118,7 +118,7 @@ static void tell(const struct telling *telling)
 void stretches_write(struct recording *recording)
 {
 	turns_update(recording);
-	if (!recording->writer.rehearsing && !recording->writer.ring &&
+	if (!recording->writer.is_warming_up && !recording->writer.ring &&
 	    !recording->limit.stopped_at)
 		tell(&(struct telling){ recording, &recording->writer, &recording->stretches,
 					recording->turns.times.count });

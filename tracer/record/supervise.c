@@ -127,11 +127,13 @@ static bool stop_waiting(struct supervision *supervision, const pid_list *strang
 		AUTO_FREE char *survivors = describe_survivors(strangers);
 
 		if (supervision->asked_to_end)
-			say("the program has ended; no longer tracing %s, which it left running",
-			    survivors);
+			log_message(
+				"the program has ended; no longer tracing %s, which it left running",
+				survivors);
 		else
-			say("the program has ended; waiting for %s, which it left running (Ctrl-C finishes the trace and leaves that alone)",
-			    survivors);
+			log_message(
+				"the program has ended; waiting for %s, which it left running (Ctrl-C finishes the trace and leaves that alone)",
+				survivors);
 	}
 	schedule->announced_wait = true;
 	return supervision->asked_to_end;

@@ -4,8 +4,8 @@
 
 #define REGION_SIZE STACK_BYTES(64 << 10)
 #define REGIONS (UINT32_MAX / REGION_SIZE + 1)
-#define MOST_STACKS_IN_REGION 64
-#define MOST_FRAMES (1 << 20)
+#define MAX_STACKS_IN_REGION 64
+#define MAX_FRAMES (1 << 20)
 
 static void forget_from(struct suspended *set, struct suspended_stack **link)
 {
@@ -35,7 +35,7 @@ static struct suspended_stack **find_region(const struct suspended *set, uint32_
 
 static struct suspended_stack **add_region(struct suspended *set, uint32_t region)
 {
-	vector_cover(&set->regions, set->regions.count + 1);
+	vector_grow(&set->regions, set->regions.count + 1);
 	map_put(&set->region_numbers, region, (uint32_t)set->regions.count);
 	return &vector_last(&set->regions);
 }
@@ -65,9 +65,9 @@ void suspended_add(struct suspended *set, const struct frame *frames, size_t cou
 {
 	uint32_t region = frame_position(&frames[count - 1]) / REGION_SIZE;
 
-	if (count > MOST_FRAMES)
+	if (count > MAX_FRAMES)
 		return;
-	if (set->frames + count > MOST_FRAMES)
+	if (set->frames + count > MAX_FRAMES)
 		suspended_deinit(set);
 
 	struct suspended_stack **head = find_region(set, region) ?: add_region(set, region);
@@ -75,7 +75,7 @@ void suspended_add(struct suspended *set, const struct frame *frames, size_t cou
 
 	for (int seen = 1; *link && !same_frames(*link, frames, count); seen++) {
 		link = &(*link)->next;
-		if (seen == MOST_STACKS_IN_REGION)
+		if (seen == MAX_STACKS_IN_REGION)
 			forget_from(set, link);
 	}
 	if (*link) {

@@ -26,8 +26,8 @@ static void enter(struct running_tally *tally, struct tally_thread *thread,
 	uint32_t function = tally->catalog->site_functions.items[event->site];
 
 	if (function >= thread->is_open.count) {
-		vector_cover(&thread->is_open, (size_t)function + 1);
-		vector_cover(&tally->rows, (size_t)function + 1);
+		vector_grow(&thread->is_open, (size_t)function + 1);
+		vector_grow(&tally->rows, (size_t)function + 1);
 	}
 	tally->rows.items[function].calls += !(event->flags & EVENT_RESUMED);
 	vector_push(

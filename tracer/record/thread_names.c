@@ -6,7 +6,7 @@
 #include "record/recording.h"
 
 /* A thread may take a new name for each job, and a reader takes no longer list than twice this. */
-#define MOST_NAMES 2048
+#define MAX_NAMES 2048
 /* At most, in the trace: the text and a time. */
 #define NAME_BYTES (FTR_THREAD_NAME_SIZE + 10)
 
@@ -40,8 +40,8 @@ static void forget_oldest(struct name_history *history)
 {
 	struct thread_name *names = history->names.items;
 
-	history->names.count -= MOST_NAMES;
-	memmove(names + 1, names + 1 + MOST_NAMES, (history->names.count - 1) * sizeof(*names));
+	history->names.count -= MAX_NAMES;
+	memmove(names + 1, names + 1 + MAX_NAMES, (history->names.count - 1) * sizeof(*names));
 	*names = (struct thread_name){ 0 };
 }
 
@@ -52,11 +52,11 @@ void process_name_thread(struct process *process, pid_t tid, const char *name, u
 	struct name_history *history = history_of(process, tid);
 
 	if (!history) {
-		vector_cover(&known->all, known->all.count + 1);
+		vector_grow(&known->all, known->all.count + 1);
 		map_put(&known->numbers, (uint32_t)tid, (uint32_t)known->all.count);
 		history = &vector_last(&known->all);
 	}
-	if (history->names.count == (size_t)2 * MOST_NAMES)
+	if (history->names.count == (size_t)2 * MAX_NAMES)
 		forget_oldest(history);
 	memcpy(entry.text, name, strnlen(name, sizeof(entry.text) - 1));
 	vector_push(&history->names, entry);

@@ -41,7 +41,7 @@ void waiters_add(struct waiters *waiters, uint32_t thread, const struct trace_th
 	*waiter = (struct waiter){ .thread = thread,
 				   .previous = map_get(&waiters->by_tid, record->tid),
 				   .start = waiters->origin + record->start };
-	vector_cover(&waiters->by_thread, (size_t)thread + 1);
+	vector_grow(&waiters->by_thread, (size_t)thread + 1);
 	waiters->by_thread.items[thread] = waiter;
 	map_put(&waiters->by_tid, record->tid, thread);
 }

@@ -12,8 +12,8 @@
 
 /* These keep time and output linear when a program leaves its calls unbalanced. */
 #define DEEPEST_SEARCH 4096
-#define MOST_RESUMPTIONS 16
-#define MOST_REGION_RESUMPTIONS 64
+#define MAX_RESUMPTIONS 16
+#define MAX_REGION_RESUMPTIONS 64
 
 #define HOST_UNKNOWN UINT32_MAX
 
@@ -69,7 +69,7 @@ static void resume_displaced(struct weave *weave)
 
 static bool may_resume(struct woven_call *call)
 {
-	return call->resumptions++ < (call->is_region ? MOST_REGION_RESUMPTIONS : MOST_RESUMPTIONS);
+	return call->resumptions++ < (call->is_region ? MAX_REGION_RESUMPTIONS : MAX_RESUMPTIONS);
 }
 
 /* Before their host's exit, which has the flags. */

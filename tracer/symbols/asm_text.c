@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#define MOST_BYTES 15
+#define MAX_BYTES 15
 
 void asm_writer_deinit(struct asm_writer *writer)
 {
@@ -42,7 +42,7 @@ size_t asm_by_capstone(struct asm_writer *writer, const struct code *code,
 
 size_t asm_bytes(const struct code *code, size_t size, char text[INSTRUCTION_TEXT_SIZE])
 {
-	size = MIN(MIN(size, MOST_BYTES), cursor_left(&code->bytes));
+	size = MIN(MIN(size, MAX_BYTES), cursor_left(&code->bytes));
 	text = stpcpy(text, ".byte   ");
 	for (size_t i = 0; i < size; i++)
 		text += snprintf(text, sizeof(", 0xff"), i ? ", 0x%02x" : "0x%02x",

@@ -9,7 +9,7 @@
 
 /* A hook ends the prologue, which may call memcpy or a sanitizer first. */
 #define LONGEST_PROLOGUE 1024
-#define MOST_CALLS_IN_PROLOGUE 3
+#define MAX_CALLS_IN_PROLOGUE 3
 
 static const struct {
 	const char *name;
@@ -113,7 +113,7 @@ struct hook_use hook_finder_look(struct hook_finder *finder, const struct symbol
 
 	/* With two styles, the __cyg hook comes second. */
 	while (use.kinds != finder->kinds && !(use.kinds & HOOKS_CYG) &&
-	       other_calls <= MOST_CALLS_IN_PROLOGUE &&
+	       other_calls <= MAX_CALLS_IN_PROLOGUE &&
 	       decode_next(&finder->decoder, &code, &instruction)) {
 		bool is_call = instruction.kind == INSTRUCTION_CALL;
 		unsigned kind = hook_finder_called(finder, &instruction);

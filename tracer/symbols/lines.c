@@ -12,7 +12,7 @@
 #include "symbols/definitions.h"
 #include "symbols/line_header.h"
 
-#define MOST_THREADS 8
+#define MAX_THREADS 8
 /* A thread is worth starting for this much of the section. */
 #define BYTES_PER_THREAD (256 << 10)
 
@@ -298,8 +298,8 @@ static void run_in_parallel(struct work *work, Dwarf *dwarf)
 {
 	size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN), started = 0;
 	size_t wanted =
-		MIN(cursor_left(&work->sections.lines) / BYTES_PER_THREAD, MIN(cpus, MOST_THREADS));
-	pthread_t threads[MOST_THREADS];
+		MIN(cursor_left(&work->sections.lines) / BYTES_PER_THREAD, MIN(cpus, MAX_THREADS));
+	pthread_t threads[MAX_THREADS];
 
 	while (started + 1 < wanted && !pthread_create(&threads[started], NULL, run_programs, work))
 		started++;

@@ -6,7 +6,7 @@
 #include "symbols/dies.h"
 
 /* Compilers number a unit's abbreviations from 1, so a higher code is damage. */
-#define MOST_CODES (1 << 20)
+#define MAX_CODES (1 << 20)
 
 /* Attributes of a fixed size, and then one whose size has to be read; or none, with form 0. */
 struct stretch {
@@ -191,9 +191,9 @@ bool skim_functions(Dwarf_Die *unit, bool is_thorough, function_visitor *visit, 
 
 		if (!code) /* It ends a list of children. */
 			continue;
-		if (code >= MOST_CODES)
+		if (code >= MAX_CODES)
 			break;
-		vector_cover(&skimmer.layouts, code + 1);
+		vector_grow(&skimmer.layouts, code + 1);
 
 		struct layout *layout = &skimmer.layouts.items[code];
 

@@ -17,7 +17,7 @@ enum annotation_kind {
 };
 
 /* For one event. */
-#define MOST_ANNOTATION_BYTES (160 << 10)
+#define MAX_ANNOTATION_BYTES (160 << 10)
 
 struct annotation {
 	enum annotation_kind kind;

@@ -9,7 +9,7 @@
 /* A copy of a fixed size needs no call. */
 #define SHORT_COPY 16
 /* Apart from annotations: a delta, flags and a site. */
-#define MOST_EXTRA_PER_EVENT (3 * VARINT_MAX_SIZE)
+#define MAX_EXTRA_PER_EVENT (3 * VARINT_MAX_SIZE)
 
 _Static_assert(ENCODER_BLOCK_EVENTS + EVENT_BATCH <= BLOCK_MAX_EVENTS, "readers accept our blocks");
 
@@ -152,7 +152,7 @@ static void update_stack(struct encoder *encoder, const struct event *end,
 {
 	size_t unmatched_exits = 0;
 
-	vector_cover(&encoder->stack, progress->depth);
+	vector_grow(&encoder->stack, progress->depth);
 	encoder->stack.count = progress->depth;
 	for (size_t depth = progress->depth; depth > progress->least_depth;) {
 		if (unlikely((--end)->flags & EVENT_PAUSE))
@@ -183,8 +183,8 @@ static size_t add_to_block(struct encoder *encoder, const struct event *events, 
 				     encoder->stack.count };
 	size_t notes = 0, resumed = 0;
 
-	vector_reserve(&columns->extra, count * (size_t)MOST_EXTRA_PER_EVENT +
-						cursor_left(annotations) + SHORT_COPY);
+	vector_reserve(&columns->extra,
+		       count * (size_t)MAX_EXTRA_PER_EVENT + cursor_left(annotations) + SHORT_COPY);
 
 	uint8_t *extra = columns->extra.items + columns->extra.count;
 	struct cursor rest = *annotations;

@@ -7,7 +7,7 @@
 #include "trace/path_blocks.h"
 
 /* Records are numbered in order, so a jump means lost blocks. This bounds the blanks in a table. */
-#define MOST_MISSING_RECORDS 65536
+#define MAX_MISSING_RECORDS 65536
 /* Real records take a few times their size in the file; empty ones would take a hundred times. */
 #define RECORD_MEMORY (32 << 20)
 #define RECORD_MEMORY_PER_BYTE 8
@@ -50,10 +50,10 @@ static any_table *table_of(struct trace *trace, enum block_type type)
 		[BLOCK_NOTES] = &trace->notes,
 		[BLOCK_ENDS] = &trace->ends,
 		[BLOCK_COSTS] = &trace->costs,
-		[BLOCK_PACES] = &trace->paces,
+		[BLOCK_COST_SAMPLES] = &trace->cost_samples,
 		[BLOCK_CALL_LINES] = &trace->call_lines,
 		[BLOCK_COUNTERS] = &trace->counters,
-		[BLOCK_SPOTS] = &trace->spots,
+		[BLOCK_SAMPLED_ADDRESSES] = &trace->sampled_addresses,
 		[BLOCK_GAPS] = &trace->gaps,
 	};
 
@@ -80,7 +80,7 @@ static bool admit(struct loader *loader, enum block_type type, uint64_t number)
 	size_t count = table_of(loader->trace, type)->count;
 
 	if (number >= count) {
-		if (number - count >= MOST_MISSING_RECORDS - loader->missing[type] ||
+		if (number - count >= MAX_MISSING_RECORDS - loader->missing[type] ||
 		    !has_room(loader))
 			return false;
 		loader->missing[type] += number - count + 1;
@@ -138,7 +138,7 @@ static struct thread_events *admit_block(struct loader *loader, const struct blo
 	     !trace_load_body(trace, body, header->body_size, header->body_checksum)) ||
 	    !admit(loader, BLOCK_THREADS, thread))
 		return NULL;
-	vector_cover(&trace->events, trace->threads.count);
+	vector_grow(&trace->events, trace->threads.count);
 	return &trace->events.items[thread];
 }
 
@@ -339,9 +339,9 @@ static void check_references(struct trace *trace)
 		keep_within(&line->site, trace->sites.count);
 		keep_within(&line->source, trace->sources.count);
 	}
-	vector_each(spot, &trace->spots) {
-		keep_within(&spot->function, trace->functions.count);
-		keep_within(&spot->source, trace->sources.count);
+	vector_each(sampled_address, &trace->sampled_addresses) {
+		keep_within(&sampled_address->function, trace->functions.count);
+		keep_within(&sampled_address->source, trace->sources.count);
 	}
 	vector_each(process, &trace->processes) {
 		keep_within(&process->run, trace->runs.count);
@@ -355,8 +355,8 @@ static void check_references(struct trace *trace)
 	}
 	vector_each(cost, &trace->costs)
 		keep_within(&cost->style, HOOK_STYLES);
-	vector_each(pace, &trace->paces)
-		keep_within(&pace->style, HOOK_STYLES);
+	vector_each(cost_sample, &trace->cost_samples)
+		keep_within(&cost_sample->style, HOOK_STYLES);
 	vector_each(gap, &trace->gaps)
 		keep_within(&gap->cause, GAP_CAUSES);
 	vector_each(end, &trace->ends)
@@ -380,7 +380,7 @@ uint64_t trace_load(struct trace *trace)
 	if (loader.first_damage && trace->runs.count == 2)
 		vector_each(process, &trace->processes)
 			process->run = 1;
-	vector_cover(&trace->events, trace->threads.count);
+	vector_grow(&trace->events, trace->threads.count);
 	trace->run = &vector_last(&trace->runs);
 	vector_each(end, &trace->ends)
 		end_add(&trace->total, end);

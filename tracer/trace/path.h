@@ -19,7 +19,7 @@ enum path_flag {
 #define SITE_OF_MERGED 0
 
 /* A path's number must fit in an event's flags. */
-#define MOST_THREAD_PATHS (1U << (32 - EVENT_PATH_SHIFT))
+#define MAX_THREAD_PATHS (1U << (32 - EVENT_PATH_SHIFT))
 
 enum wait_kind {
 	WAIT_BLOCKED,

@@ -6,8 +6,8 @@
 
 #define PATH_BLOCK_SIZE 65536
 /* Of a whole trace. Nine years of waits are as many events as a reader can give out in a second. */
-#define MOST_TIME (1ULL << 58)
-#define MOST_CALLS (1ULL << 55)
+#define MAX_TIME (1ULL << 58)
+#define MAX_CALLS (1ULL << 55)
 
 static void write_block(struct path_encoder *encoder)
 {
@@ -136,9 +136,9 @@ static bool load_path(struct trace *trace, struct thread_events *thread, struct 
 	if (path.flags & PATH_RESUMED)
 		path.figures.calls = 0;
 	if (item.overrun || distance > number || (number && !distance) ||
-	    number >= MOST_THREAD_PATHS ||
-	    !add_within(&trace->aggregate.time, path.figures.self, MOST_TIME) ||
-	    !add_within(&trace->aggregate.calls, path.figures.calls, MOST_CALLS))
+	    number >= MAX_THREAD_PATHS ||
+	    !add_within(&trace->aggregate.time, path.figures.self, MAX_TIME) ||
+	    !add_within(&trace->aggregate.calls, path.figures.calls, MAX_CALLS))
 		return false;
 	fit_within_self(&path.figures);
 	vector_push(&thread->paths, path);
@@ -177,7 +177,7 @@ static bool load_lengths(struct trace *trace, struct thread_events *thread, stru
 	put_counted(&thread->lengths, item.at, cursor_left(&item));
 	item = cursor_over(thread->lengths.items + start, thread->lengths.count - start);
 	if (stored_lengths_take(trace, &item, &lengths) &&
-	    add_within(&trace->aggregate.timed_calls, lengths.total.count, MOST_CALLS))
+	    add_within(&trace->aggregate.timed_calls, lengths.total.count, MAX_CALLS))
 		return true;
 	thread->lengths.count = start;
 	return false;

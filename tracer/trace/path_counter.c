@@ -9,15 +9,15 @@
 #define DEEPEST_RECURSION 100000
 #define LONGEST_CYCLE 256
 /* Of a thread that waits again and again within one call. */
-#define MOST_QUEUED_WAITS 8192
+#define MAX_QUEUED_WAITS 8192
 
 _Static_assert((int)PATH_RESUMED == (int)EVENT_RESUMED, "an entry's flag serves as its path's");
 
 void path_counter_init(struct path_counter *counter, struct site_source sites)
 {
 	*counter = (struct path_counter){ .sites = sites };
-	vector_cover(&counter->paths, 1);
-	vector_cover(&counter->lengths, 1);
+	vector_grow(&counter->paths, 1);
+	vector_grow(&counter->lengths, 1);
 }
 
 void path_counter_deinit(struct path_counter *counter)
@@ -275,7 +275,7 @@ void path_counter_shorten_waits(struct path_counter *counter)
 	const size_t count = counter->waits.count - counter->waits_placed;
 	uint64_t blocked = 0, all = 0;
 
-	if (count < MOST_QUEUED_WAITS)
+	if (count < MAX_QUEUED_WAITS)
 		return;
 	for (size_t i = 0; i < count / 2; i++) {
 		all += waits[i].end - waits[i].start;
@@ -301,7 +301,7 @@ void path_counter_add(struct path_counter *counter, const struct event *events, 
 {
 	if (count && !counter->stack.count) {
 		counter->first = counter->time = whole_units(events->time);
-		vector_cover(&counter->stack, 1);
+		vector_grow(&counter->stack, 1);
 	}
 	while (count && counter->waits_placed < counter->waits.count &&
 	       counter->waits.items[counter->waits_placed].start < events[count - 1].time) {
@@ -354,7 +354,7 @@ void path_counter_init_copy(struct path_counter *copy, const struct path_counter
 	path_counter_init(copy, counter->sites);
 	copy->first = counter->first;
 	copy->time = counter->time;
-	vector_cover(&copy->paths, counter->paths.count);
+	vector_grow(&copy->paths, counter->paths.count);
 	memcpy(copy->paths.items, counter->paths.items, counter->paths.count * sizeof(struct path));
 	for (size_t i = counter->waits_placed; i < counter->waits.count; i++)
 		vector_push(&copy->waits, counter->waits.items[i]);

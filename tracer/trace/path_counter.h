@@ -6,9 +6,9 @@
 #include "trace/path.h"
 #include "trace/waits.h"
 
-#define DEFAULT_MOST_PATHS 200000
-#define LEAST_MOST_PATHS 100
-#define GREATEST_MOST_PATHS 500000
+#define DEFAULT_MAX_PATHS 200000
+#define LEAST_MAX_PATHS 100
+#define GREATEST_MAX_PATHS 500000
 
 /* In the file's time unit. */
 #define BRIEF_LENGTHS 64

@@ -14,7 +14,7 @@
 
 /* What a record brings at the end: a source line and its file's name, or a longer self. */
 static const uint8_t owed_for[BLOCK_TABLES] = {
-	[BLOCK_FUNCTIONS] = 40, [BLOCK_SITES] = 12,	[BLOCK_SPOTS] = 32,
+	[BLOCK_FUNCTIONS] = 40, [BLOCK_SITES] = 12,	[BLOCK_SAMPLED_ADDRESSES] = 32,
 	[BLOCK_THREADS] = 40,	[BLOCK_PROCESSES] = 24,
 };
 

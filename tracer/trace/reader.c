@@ -6,13 +6,13 @@
 #include "trace/annotation.h"
 
 /* Beyond this, readers give up their columns after each batch, and decode them again. */
-#define MOST_DECODED_BYTES (48 << 20)
+#define MAX_DECODED_BYTES (48 << 20)
 /* More extra bytes than these allow are there only to waste time. */
-#define EXTRA_PER_BLOCK (ENCODED_EXTRA_BYTES + 2 * MOST_ANNOTATION_BYTES)
+#define EXTRA_PER_BLOCK (ENCODED_EXTRA_BYTES + 2 * MAX_ANNOTATION_BYTES)
 #define EXTRA_PER_EVENT 32
 #define EXTRA_PER_BODY_BYTE 64
 
-#define MOST_STAND_INS 1024
+#define MAX_STAND_INS 1024
 
 void reader_init(struct reader *reader, struct trace *trace, uint32_t thread, uint32_t max_depth)
 {
@@ -55,7 +55,7 @@ void reader_hurry_to(struct reader *reader, uint64_t time)
 	while (count < reader->thread->blocks.count &&
 	       blocks[count].summary.last_time * reader->trace->time_unit < time)
 		count++;
-	vector_cover(&reader->passable, count);
+	vector_grow(&reader->passable, count);
 	for (size_t i = count; i--;) {
 		surviving = MIN(surviving, blocks[i].summary.closing_depth);
 		reader->passable.items[i] = blocks[i].summary.least_depth >= surviving;
@@ -86,7 +86,7 @@ static void unpack_deltas(byte_buffer *deltas)
 {
 	size_t words = (deltas->count + 3) / 4;
 
-	vector_cover(deltas, 8 * words);
+	vector_grow(deltas, 8 * words);
 	while (words--) {
 		uint64_t word = 0;
 
@@ -174,7 +174,7 @@ static bool is_passable(const struct reader *reader, const struct event_summary 
 	return reader->next_block <= reader->passable.count &&
 	       reader->passable.items[reader->next_block - 1] &&
 	       reader->max_depth == DEPTH_UNLIMITED && summary->closing_depth <= DEPTH_PLAUSIBLE &&
-	       summary->closing_depth <= reader->depth + MOST_STAND_INS;
+	       summary->closing_depth <= reader->depth + MAX_STAND_INS;
 }
 
 /* True if events are due. */
@@ -247,7 +247,7 @@ static bool decode_token(struct reader *reader, uint16_t token, struct event *ev
 
 	if (kind == NOTE_MARK) {
 		event->flags = EVENT_MARK_FLAGS;
-		*items = take_part(&payload, MIN(cursor_left(&payload), MOST_ANNOTATION_BYTES));
+		*items = take_part(&payload, MIN(cursor_left(&payload), MAX_ANNOTATION_BYTES));
 		return token == TOKEN_NOTE && reader->with_marks;
 	}
 	*event = event_pause(kind == NOTE_PAUSE ? PAUSE_FOR_RECORDER : PAUSE_IN_TRACER, event->time,
@@ -340,7 +340,7 @@ static void end_batch(struct reader *reader)
 		trace_note_damage(reader->trace, reader->block->body_offset);
 	if (ended)
 		reader->block = NULL;
-	if (reader->trace->decoded_bytes > MOST_DECODED_BYTES) {
+	if (reader->trace->decoded_bytes > MAX_DECODED_BYTES) {
 		reader->extra_taken = reader->extra_bytes.count - cursor_left(&reader->extra);
 		release_columns(reader);
 	}

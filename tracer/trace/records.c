@@ -59,7 +59,7 @@ static const struct schema {
 #define RECORD struct trace_process
 	[BLOCK_PROCESSES] = FIELDS(F(run), F(pid), F(parent_pid), F(module), F(command), F(start),
 				   F(end), F(ending), F(signal), F(part), F(host), F(origin),
-				   F(recorded_pid), F(paces_after), F(paces_end)),
+				   F(recorded_pid), F(cost_samples_after), F(cost_samples_end)),
 #undef RECORD
 #define RECORD struct trace_thread
 	[BLOCK_THREADS] = FIELDS(F(process), F(tid), F(name), F(start), F(open_calls),
@@ -72,8 +72,8 @@ static const struct schema {
 	[BLOCK_COSTS] = FIELDS(F(run), F(style), F(whole), F(inside), F(deviation), F(samples),
 			       F(part)),
 #undef RECORD
-#define RECORD struct trace_pace
-	[BLOCK_PACES] = FIELDS(F(time), F(style), F(whole)),
+#define RECORD struct trace_cost_sample
+	[BLOCK_COST_SAMPLES] = FIELDS(F(time), F(style), F(whole)),
 #undef RECORD
 #define RECORD struct trace_call_line
 	[BLOCK_CALL_LINES] = FIELDS(F(site), F(source), F(line)),
@@ -81,8 +81,8 @@ static const struct schema {
 #define RECORD struct trace_counter
 	[BLOCK_COUNTERS] = FIELDS(F(name), F(flags), F(hz)),
 #undef RECORD
-#define RECORD struct trace_spot
-	[BLOCK_SPOTS] = FIELDS(F(function), F(address), F(flags), F(source), F(line)),
+#define RECORD struct trace_sampled_address
+	[BLOCK_SAMPLED_ADDRESSES] = FIELDS(F(function), F(address), F(flags), F(source), F(line)),
 #undef RECORD
 #define RECORD struct trace_gap
 	[BLOCK_GAPS] = FIELDS(F(cause), F(start), F(end), F(joined), F(joined_time), F(origin)),
@@ -97,9 +97,9 @@ static const struct schema {
 /* clang-format on */
 
 /* Longer lists in a file are cut to these lengths, so that its size bounds the memory it takes. */
-#define MOST_WORD_BYTES (1 << 21)
-#define MOST_WORDS (1 << 18)
-#define MOST_NUMBERS 4096
+#define MAX_WORD_BYTES (1 << 21)
+#define MAX_WORDS (1 << 18)
+#define MAX_NUMBERS 4096
 #define ALLOCATION_OVERHEAD 32
 
 static const struct {
@@ -193,7 +193,7 @@ static struct number_list take_numbers(struct cursor bytes)
 {
 	VECTOR(uint64_t) numbers = { 0 };
 
-	while (cursor_left(&bytes) && numbers.count < MOST_NUMBERS)
+	while (cursor_left(&bytes) && numbers.count < MAX_NUMBERS)
 		vector_push(&numbers, take_varint(&bytes));
 	return (struct number_list){ numbers.items, numbers.count };
 }
@@ -202,7 +202,7 @@ static char **take_words(const char *start, size_t size)
 {
 	size_t kept = 0;
 
-	for (size_t words = 0; kept < size && kept < MOST_WORD_BYTES && words < MOST_WORDS; kept++)
+	for (size_t words = 0; kept < size && kept < MAX_WORD_BYTES && words < MAX_WORDS; kept++)
 		words += !start[kept];
 	return words_split(start, kept);
 }

@@ -148,13 +148,13 @@ struct trace_counter {
 	uint64_t hz; /* samples a second; 0 if every occurrence was taken */
 };
 
-enum spot_flag {
-	SPOT_TRACER = 1 << 0, /* in the runtime, or in code that it made */
-	SPOT_KERNEL = 1 << 1,
+enum address_flag {
+	ADDRESS_IN_TRACER = 1 << 0, /* in the runtime, or in code that it made */
+	ADDRESS_IN_KERNEL = 1 << 1,
 };
 
 /* An instruction that a sample found running. */
-struct trace_spot {
+struct trace_sampled_address {
 	uint64_t function; /* the machine function that holds it, which gives the module */
 	uint64_t address; /* as in the ELF file */
 	uint64_t flags;
@@ -180,12 +180,14 @@ struct trace_process {
 	uint64_t start, end;
 	uint64_t ending;
 	uint64_t signal;
-	/* Only in a merged trace. Each recording in it is a part, with its own costs and paces. */
+	/* Only in a merged trace. Each recording in it is a part, with its own costs and cost
+	 * samples. */
 	uint64_t part;
 	char *host;
 	char *origin; /* the path of the trace that it came from */
 	uint64_t recorded_pid; /* the pid above is a stand-in if an earlier part has this one */
-	uint64_t paces_after, paces_end; /* its part's paces are those between these numbers */
+	uint64_t cost_samples_after,
+		cost_samples_end; /* its part's cost samples are those between these numbers */
 };
 
 #define LAST_STACK_FRAMES 64
@@ -214,7 +216,7 @@ struct trace_cost {
 };
 
 /* What a call cost from this time until the next record: a CPU's speed changes with its load. */
-struct trace_pace {
+struct trace_cost_sample {
 	uint64_t time;
 	uint64_t style;
 	uint64_t whole; /* picoseconds */

@@ -157,7 +157,8 @@ static void copy_side_block(struct side_copy *copy, const struct ring_block *blo
 			put_wait(copy, (struct wait){ start, time,
 						      word & 1 ? PAUSE_PREEMPTED : PAUSE_BLOCKED });
 		} else {
-			struct sample sample = { time, .spot = (uint32_t)take_varint(&body) };
+			struct sample sample = { time,
+						 .sampled_address = (uint32_t)take_varint(&body) };
 
 			sample.counter = (uint32_t)take_varint(&body);
 			sample.weight = take_varint(&body);

@@ -7,7 +7,7 @@ void sample_put(struct side_encoder *encoder, struct sample sample)
 	uint64_t time = MAX(sample.time >> TRACE_TIME_SHIFT, encoder->summary.last_time);
 
 	side_encoder_begin_item(encoder, time, time);
-	put_varint(&encoder->body, sample.spot);
+	put_varint(&encoder->body, sample.sampled_address);
 	put_varint(&encoder->body, sample.counter);
 	put_varint(&encoder->body, sample.weight);
 }
@@ -17,13 +17,16 @@ bool sample_take(struct side_reader *reader, uint64_t from, struct sample *sampl
 	const struct trace *trace = reader->trace;
 
 	while (side_reader_has_item(reader, from)) {
-		uint64_t gap = take_varint(&reader->rest), spot = take_varint(&reader->rest);
+		uint64_t gap = take_varint(&reader->rest),
+			 sampled_address = take_varint(&reader->rest);
 		uint64_t counter = take_varint(&reader->rest), weight = take_varint(&reader->rest);
 
 		if (!side_reader_advance(reader, gap, 0))
 			continue;
 		*sample = (struct sample){ reader->time * trace->time_unit,
-					   spot < trace->spots.count ? (uint32_t)spot : 0,
+					   sampled_address < trace->sampled_addresses.count ?
+						   (uint32_t)sampled_address :
+						   0,
 					   counter < trace->counters.count ? (uint32_t)counter : 0,
 					   MIN(weight, HEAVIEST_SAMPLE) };
 		if (sample->time >= from)

@@ -5,7 +5,7 @@
 
 struct sample {
 	uint64_t time; /* nanoseconds, as in events */
-	uint32_t spot, counter;
+	uint32_t sampled_address, counter;
 	uint64_t weight; /* how much of the counter it stands for */
 };
 

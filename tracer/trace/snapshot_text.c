@@ -23,7 +23,7 @@ char *snapshot_text(const struct trace_snapshot *snapshot)
 			"");
 }
 
-void say_snapshot(const char *path, const struct trace_snapshot *snapshot)
+void log_snapshot(const char *path, const struct trace_snapshot *snapshot)
 {
 	if (!snapshot->reason)
 		return;
@@ -31,5 +31,5 @@ void say_snapshot(const char *path, const struct trace_snapshot *snapshot)
 	AUTO_FREE char *text = snapshot_text(snapshot);
 	AUTO_FREE char *printable = text_printable(text);
 
-	say("%s is a snapshot, %s", path, printable);
+	log_message("%s is a snapshot, %s", path, printable);
 }

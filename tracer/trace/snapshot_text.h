@@ -7,4 +7,4 @@
 char *snapshot_text(const struct trace_snapshot *snapshot);
 
 /* The same on stderr, unless the trace is no snapshot. */
-void say_snapshot(const char *path, const struct trace_snapshot *snapshot);
+void log_snapshot(const char *path, const struct trace_snapshot *snapshot);

@@ -68,10 +68,10 @@ struct trace {
 	VECTOR(struct trace_note) notes;
 	VECTOR(struct trace_end) ends;
 	VECTOR(struct trace_cost) costs;
-	VECTOR(struct trace_pace) paces;
+	VECTOR(struct trace_cost_sample) cost_samples;
 	VECTOR(struct trace_call_line) call_lines;
 	VECTOR(struct trace_counter) counters;
-	VECTOR(struct trace_spot) spots;
+	VECTOR(struct trace_sampled_address) sampled_addresses;
 	VECTOR(struct trace_gap) gaps;
 
 	VECTOR(struct thread_events) events; /* by thread */

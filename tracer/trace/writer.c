@@ -10,8 +10,8 @@
 
 #include "trace/event.h"
 #include "trace/memory_records.h"
-#include "trace/ring.h"
 #include "trace/quota.h"
+#include "trace/ring.h"
 
 /* Each write claims this much more of the disk, so that the final record fits when it is full. */
 #define RESERVE 192
@@ -156,15 +156,15 @@ void trace_writer_flush(struct trace_writer *writer)
 static bool belongs_to_run(enum block_type type)
 {
 	return type == BLOCK_RUNS || type == BLOCK_PROCESSES || type == BLOCK_THREADS ||
-	       type == BLOCK_COSTS || type == BLOCK_PACES;
+	       type == BLOCK_COSTS || type == BLOCK_COST_SAMPLES;
 }
 
-void trace_writer_end_rehearsal(struct trace_writer *writer)
+void trace_writer_end_warm_up(struct trace_writer *writer)
 {
 	for (int type = 0; type < BLOCK_TABLES; type++)
 		if (belongs_to_run(type))
 			writer->last_number[type] = 0;
-	writer->rehearsing = false;
+	writer->is_warming_up = false;
 }
 
 static void encode_record(struct trace_writer *writer, enum block_type type, uint32_t number,
@@ -187,7 +187,7 @@ void trace_writer_replace(struct trace_writer *writer, enum block_type type, uin
 			  const void *record)
 {
 	writer->body.count = 0;
-	if ((writer->rehearsing && belongs_to_run(type)) ||
+	if ((writer->is_warming_up && belongs_to_run(type)) ||
 	    room_is_sealed_out(writer, type, number))
 		return;
 	encode_record(writer, type, number, record);
@@ -261,7 +261,7 @@ static void put_closing(struct trace_writer *writer, struct event_summary summar
 			put_bytes(&columns.opening, opening->items, opening->count);
 		else
 			put_varint(&columns.opening, summary.opening_depth);
-		vector_cover(&columns.deltas, (summary.events + 1) / 2);
+		vector_grow(&columns.deltas, (summary.events + 1) / 2);
 		for (uint64_t i = 0; i < summary.events; i++) {
 			vector_push(&columns.tokens, TOKEN_GENERAL);
 			put_varint(&columns.extra, EVENT_INFERRED | EVENT_UNFINISHED);
@@ -280,7 +280,7 @@ static void put_closing(struct trace_writer *writer, struct event_summary summar
 void trace_writer_put_events(struct trace_writer *writer, const struct event_summary *summary,
 			     const struct event_columns *columns)
 {
-	if (writer->rehearsing || trace_writer_has_refused(writer, (uint32_t)summary->thread))
+	if (writer->is_warming_up || trace_writer_has_refused(writer, (uint32_t)summary->thread))
 		return;
 	trace_writer_flush(writer);
 	if (writer->ring) {

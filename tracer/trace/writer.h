@@ -23,7 +23,7 @@ struct trace_writer {
 	bool was_overwritten; /* the failure is that another process has written to the file */
 	uint64_t size, file_size; /* the second includes room that is reserved */
 	uint64_t calls_written, calls_dropped;
-	bool rehearsing; /* the caller's to set before the first run: only names are written */
+	bool is_warming_up; /* the caller's to set before the first run: only names are written */
 
 	uint64_t limit; /* of the size */
 	uint64_t owed; /* an estimate of the records that the end will add */
@@ -61,7 +61,7 @@ void trace_writer_put_block(struct trace_writer *writer, enum block_type type,
 			    const byte_buffer *head, const byte_buffer *body);
 
 /* Forgets the processes, threads and costs that were left out, so that numbers begin again. */
-void trace_writer_end_rehearsal(struct trace_writer *writer);
+void trace_writer_end_warm_up(struct trace_writer *writer);
 
 /* An event block's parts, before compression. */
 struct event_columns {

@@ -32,9 +32,9 @@ static const struct callers_row *row_of(const struct page *page, size_t row)
 	return &((const struct callers_page *)page)->rows.items[row];
 }
 
-static uint32_t routine_at(const struct page *page, size_t row)
+static uint32_t function_at(const struct page *page, size_t row)
 {
-	return row_of(page, row)->neighbour ? row_of(page, row)->neighbour->routine : 0;
+	return row_of(page, row)->neighbour ? row_of(page, row)->neighbour->function : 0;
 }
 
 static void draw_titles(const struct page *page, struct row_pen *pen)
@@ -152,7 +152,7 @@ static const struct page_kind kind = { .draw_titles = draw_titles,
 				       .draw_row = draw_row,
 				       .draw_detail = draw_detail,
 				       .press = press,
-				       .routine_at = routine_at,
+				       .function_at = function_at,
 				       .deinit = deinit };
 
 static void warn_of_obstacles(const struct callers *callers)
@@ -165,22 +165,22 @@ static void warn_of_obstacles(const struct callers *callers)
 	}
 }
 
-struct page *callers_page_create(struct selection *selection, uint32_t routine)
+struct page *callers_page_create(struct selection *selection, uint32_t function)
 {
 	struct callers_page *list = NEW(struct callers_page);
 
 	list->page = (struct page){ .kind = &kind,
 				    .tab = TAB_CALLERS,
 				    .selection = selection,
-				    .subject = routine,
+				    .subject = function,
 				    .hints = "Enter follow  s sort  a source  Backspace back" };
-	list->style.function = page_routine(&list->page, routine)->label;
+	list->style.function = page_function(&list->page, function)->label;
 	if (!callers_init(&list->callers, selection, &list->style)) {
 		page_destroy(&list->page);
 		return NULL;
 	}
 	vector_each(neighbour, &list->callers.neighbours.all) {
-		if (neighbour->is_callee || neighbour->subject != routine)
+		if (neighbour->is_callee || neighbour->subject != function)
 			continue;
 		list->calls += neighbour->calls;
 		list->total += neighbour->time;

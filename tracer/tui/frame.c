@@ -8,7 +8,7 @@
 
 #define HEIGHT_FOR_TITLES 6
 #define HEIGHT_FOR_ALL 12
-#define MOST_MESSAGE_ROWS 4
+#define MAX_MESSAGE_ROWS 4
 #define CONTEXT_ROWS 2
 #define NOTABLE_OVERHEAD 0.1
 
@@ -154,7 +154,7 @@ static void draw_status(const struct page *page, const char *typed)
 
 static size_t count_message_rows(const char *message)
 {
-	size_t rows = 0, most = MIN(MOST_MESSAGE_ROWS, MAX(terminal_height() / 2, 1));
+	size_t rows = 0, most = MIN(MAX_MESSAGE_ROWS, MAX(terminal_height() / 2, 1));
 
 	for (; message && *message && rows < most; rows++)
 		message += wrap_length(message, terminal_width());

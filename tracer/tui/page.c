@@ -15,7 +15,7 @@ void page_destroy(struct page *page)
 
 uint32_t page_chosen(const struct page *page)
 {
-	return (page->count ? page->kind->routine_at(page, page->cursor) : 0) ?: page->subject;
+	return (page->count ? page->kind->function_at(page, page->cursor) : 0) ?: page->subject;
 }
 
 static bool row_matches(const struct page *page, size_t row, const char *sought)
@@ -23,9 +23,9 @@ static bool row_matches(const struct page *page, size_t row, const char *sought)
 	if (page->kind->row_matches)
 		return page->kind->row_matches(page, row, sought);
 
-	uint32_t routine = page->kind->routine_at(page, row);
+	uint32_t function = page->kind->function_at(page, row);
 
-	return routine && find_sought(page_routine(page, routine)->label, sought);
+	return function && find_sought(page_function(page, function)->label, sought);
 }
 
 bool page_search(struct page *page, const char *sought, bool backwards)
@@ -70,10 +70,10 @@ void draw_title(struct row_pen *pen, const char *title, size_t width, bool is_so
 	draw_blanks(pen, is_time);
 }
 
-void draw_origin(struct row_pen *pen, const struct page *page, uint32_t routine)
+void draw_origin(struct row_pen *pen, const struct page *page, uint32_t function)
 {
 	AUTO_FREE char *source =
-		definition_text(page->selection->trace, page_routine(page, routine));
+		definition_text(page->selection->trace, page_function(page, function));
 
-	draw_path(pen, source ?: text_basename(page_routine(page, routine)->module));
+	draw_path(pen, source ?: text_basename(page_function(page, function)->module));
 }

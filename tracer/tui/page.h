@@ -19,7 +19,7 @@ struct page {
 	const struct page_kind *kind;
 	enum tab tab;
 	struct selection *selection;
-	uint32_t subject; /* the routine that it is all about; or 0 */
+	uint32_t subject; /* the function that it is all about; or 0 */
 	char *title;
 	const char *hints; /* its most useful keys */
 	size_t count, cursor;
@@ -35,13 +35,13 @@ struct page_kind {
 	void (*draw_detail)(const struct page *page, struct row_pen *pen);
 	bool (*press)(struct page *page, int press); /* false leaves it to the common keys */
 
-	uint32_t (*routine_at)(const struct page *page, size_t row); /* or 0 */
+	uint32_t (*function_at)(const struct page *page, size_t row); /* or 0 */
 	bool (*row_matches)(const struct page *page, size_t row, const char *sought);
 	/* Instead of that, if there are rows out of sight. As page_search. */
 	bool (*search)(struct page *page, const char *sought, bool backwards);
 
-	/* Moves to the routine's row, if it has one. */
-	bool (*choose)(struct page *page, uint32_t routine);
+	/* Moves to the function's row, if it has one. */
+	bool (*choose)(struct page *page, uint32_t function);
 	/* To come back to the cursor's row after the rows have changed. */
 	uint32_t (*bookmark)(const struct page *page);
 	void (*go_to)(struct page *page, uint32_t bookmark);
@@ -56,9 +56,10 @@ uint32_t page_chosen(const struct page *page);
 /* Moves to the next match, going round the end. False if there is none. */
 bool page_search(struct page *page, const char *sought, bool backwards);
 
-static inline const struct routine *page_routine(const struct page *page, uint32_t routine)
+static inline const struct logical_function *page_function(const struct page *page,
+							   uint32_t function)
 {
-	return &page->selection->names.routines.items[routine];
+	return &page->selection->names.functions.items[function];
 }
 
 #define TIME_CELL 12
@@ -72,19 +73,19 @@ void draw_count(struct row_pen *pen, uint64_t count);
 void draw_title(struct row_pen *pen, const char *title, size_t width, bool is_sorted);
 
 /* Its file and line, or else its module. */
-void draw_origin(struct row_pen *pen, const struct page *page, uint32_t routine);
+void draw_origin(struct row_pen *pen, const struct page *page, uint32_t function);
 
 /* Those that can fail say why, and return NULL. */
 struct tree_shape {
-	uint32_t routine; /* at the top; 0 for all */
+	uint32_t function; /* at the top; 0 for all */
 	bool is_reversed, is_merged;
 };
 
 struct page *tree_page_create(struct selection *selection, struct tree_shape shape, size_t rows);
 struct tree_shape tree_page_shape(const struct page *page);
 struct page *report_page_create(struct selection *selection);
-struct page *callers_page_create(struct selection *selection, uint32_t routine);
-struct page *source_page_create(struct selection *selection, uint32_t routine,
+struct page *callers_page_create(struct selection *selection, uint32_t function);
+struct page *source_page_create(struct selection *selection, uint32_t function,
 				const source_map *maps, bool disassembles);
 struct page *summary_page_create(struct selection *selection);
 struct page *help_page_create(struct selection *selection);

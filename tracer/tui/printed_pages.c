@@ -6,10 +6,10 @@
 #include "view/heading.h"
 #include "view/info.h"
 
-struct page *source_page_create(struct selection *selection, uint32_t routine,
+struct page *source_page_create(struct selection *selection, uint32_t function,
 				const source_map *maps, bool disassembles)
 {
-	const char *label = selection->names.routines.items[routine].label;
+	const char *label = selection->names.functions.items[function].label;
 	struct listing_request request = { .function = label, .maps = *maps };
 	struct annotate_style style = { .disassembles = disassembles,
 					.all = true,
@@ -25,7 +25,7 @@ struct page *source_page_create(struct selection *selection, uint32_t routine,
 			AUTO_FREE char *remark = listed_file_remark(listing, file);
 
 			if (remark)
-				say("%s", remark);
+				log_message("%s", remark);
 		}
 	}
 	transcript_begin(&transcript, true);
@@ -34,7 +34,7 @@ struct page *source_page_create(struct selection *selection, uint32_t routine,
 	return text_page_create(
 		(struct page){ .tab = TAB_SOURCE,
 			       .selection = selection,
-			       .subject = routine,
+			       .subject = function,
 			       .title = text_format(
 				       "%s of %s", disassembles ? "Instructions" : "Source", label),
 			       .hints = "H next hottest  Enter follow  d instructions  a source" },

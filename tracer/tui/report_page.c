@@ -34,9 +34,9 @@ static const struct report_row *row_of(const struct page *page, size_t row)
 	return &((const struct report_page *)page)->report.rows.items[row];
 }
 
-static uint32_t routine_at(const struct page *page, size_t row)
+static uint32_t function_at(const struct page *page, size_t row)
 {
-	return (uint32_t)(row_of(page, row)->routine - page_routine(page, 0));
+	return (uint32_t)(row_of(page, row)->function - page_function(page, 0));
 }
 
 static uint32_t bookmark(const struct page *page)
@@ -44,10 +44,10 @@ static uint32_t bookmark(const struct page *page)
 	return page_chosen(page);
 }
 
-static bool choose(struct page *page, uint32_t routine)
+static bool choose(struct page *page, uint32_t function)
 {
 	for (size_t row = 0; row < page->count; row++) {
-		if (routine_at(page, row) == routine) {
+		if (function_at(page, row) == function) {
 			page->cursor = row;
 			return true;
 		}
@@ -55,9 +55,9 @@ static bool choose(struct page *page, uint32_t routine)
 	return false;
 }
 
-static void go_to(struct page *page, uint32_t routine)
+static void go_to(struct page *page, uint32_t function)
 {
-	choose(page, routine);
+	choose(page, function);
 }
 
 static size_t width_of(int field)
@@ -126,7 +126,7 @@ static void draw_row(const struct page *page, size_t number, struct row_pen *pen
 	pen->skip = page->shift;
 	draw_searched(pen, row->label, INK_PLAIN);
 	draw_text(pen, row->is_always_inlined ? " [inlined]" : "", INK_FAINT);
-	draw_text(pen, row->routine->is_open_ended ? OPEN_ENDED_MARK : "", INK_FAINT);
+	draw_text(pen, row->function->is_open_ended ? OPEN_ENDED_MARK : "", INK_FAINT);
 	draw_text(pen, row->is_sampled ? " [sampled]" : "", INK_FAINT);
 }
 
@@ -137,14 +137,14 @@ static void draw_detail(const struct page *page, struct row_pen *pen)
 	draw_origin(pen, page, page_chosen(page));
 }
 
-/* Routines are numbered in the order of their names. */
+/* Functions are numbered in the order of their names. */
 static int compare_rows(const void *left, const void *right, void *key)
 {
 	const struct report_row *a = left, *b = right;
 	int field = *(int *)key;
 
 	return (field == REPORT_NAME ? 0 : COMPARE(b->values[field], a->values[field])) ?:
-		       COMPARE(a->routine, b->routine);
+		       COMPARE(a->function, b->function);
 }
 
 static void sort_by(struct report_page *table, int key)
@@ -216,7 +216,7 @@ static const struct page_kind kind = { .draw_titles = draw_titles,
 				       .draw_row = draw_row,
 				       .draw_detail = draw_detail,
 				       .press = press,
-				       .routine_at = routine_at,
+				       .function_at = function_at,
 				       .choose = choose,
 				       .bookmark = bookmark,
 				       .go_to = go_to,

@@ -164,18 +164,18 @@ static void draw_titles(const struct page *page, struct row_pen *pen)
 	draw_text(pen, titles ? text->lines.items[titles - 1].text : "", INK_PLAIN);
 }
 
-static uint32_t routine_at(const struct page *page, size_t row)
+static uint32_t function_at(const struct page *page, size_t row)
 {
-	return line_at(page, row)->mark.routine;
+	return line_at(page, row)->mark.function;
 }
 
 static void draw_detail(const struct page *page, struct row_pen *pen)
 {
-	uint32_t routine = routine_at(page, page->cursor);
+	uint32_t function = function_at(page, page->cursor);
 
-	if (routine) {
+	if (function) {
 		draw_text(pen, "Enter goes on to ", INK_PLAIN);
-		draw_text(pen, page_routine(page, routine)->label, INK_BOLD);
+		draw_text(pen, page_function(page, function)->label, INK_BOLD);
 	}
 }
 
@@ -230,7 +230,7 @@ static const struct page_kind kind = { .fit = fit,
 				       .draw_row = draw_row,
 				       .draw_detail = draw_detail,
 				       .press = press,
-				       .routine_at = routine_at,
+				       .function_at = function_at,
 				       .row_matches = row_matches,
 				       .deinit = deinit };
 

@@ -3,7 +3,7 @@
 #include "tui/tree_rows.h"
 #include "view/graph.h"
 
-#define MOST_REVERSED_NODES 100000
+#define MAX_REVERSED_NODES 100000
 /* The hottest path ends where less than this part of its start's time is left. */
 #define HOT_PATH_PARTS 20
 
@@ -26,7 +26,7 @@ static void go_to(struct page *page, uint32_t node)
 
 static void set_title(struct tree_page *tree)
 {
-	const char *name = page_routine(&tree->page, tree->shape.routine)->label;
+	const char *name = page_function(&tree->page, tree->shape.function)->label;
 	const char *what = tree->shape.is_reversed ?
 				   *name ? "Paths that reach " : "Self time, and the paths to it" :
 			   *name ? "Call tree under " :
@@ -117,25 +117,25 @@ static bool press(struct page *page, int key)
 	return true;
 }
 
-static uint32_t routine_at(const struct page *page, size_t row)
+static uint32_t function_at(const struct page *page, size_t row)
 {
 	const struct tree_page *tree = (const struct tree_page *)page;
 
-	return node_of(tree, tree->folds.rows.items[row].node)->routine;
+	return node_of(tree, tree->folds.rows.items[row].node)->function;
 }
 
 static bool search(struct page *page, const char *sought, bool backwards)
 {
 	const struct tree_page *tree = (const struct tree_page *)page;
-	size_t routines = page->selection->names.routines.count;
-	AUTO_FREE bool *matches = NEW_ARRAY(bool, routines);
+	size_t functions = page->selection->names.functions.count;
+	AUTO_FREE bool *matches = NEW_ARRAY(bool, functions);
 	uint32_t start = node_at_cursor(page), node = start;
 
-	for (uint32_t i = 1; i < routines; i++)
-		matches[i] = find_sought(page_routine(page, i)->label, sought);
+	for (uint32_t i = 1; i < functions; i++)
+		matches[i] = find_sought(page_function(page, i)->label, sought);
 	do {
 		node = folds_step(&tree->folds, node, backwards);
-		if (matches[node_of(tree, node)->routine]) {
+		if (matches[node_of(tree, node)->function]) {
 			go_to(page, node);
 			return true;
 		}
@@ -144,15 +144,15 @@ static bool search(struct page *page, const char *sought, bool backwards)
 }
 
 /* Its costliest node, unless the cursor is on one of them. */
-static bool choose(struct page *page, uint32_t routine)
+static bool choose(struct page *page, uint32_t function)
 {
 	const struct tree_page *tree = (const struct tree_page *)page;
 	uint32_t best = 0;
 
-	if (routine_at(page, page->cursor) == routine)
+	if (function_at(page, page->cursor) == function)
 		return true;
 	for (uint32_t i = 1; i < tree->paths.shown->nodes.count; i++)
-		if (node_of(tree, i)->routine == routine &&
+		if (node_of(tree, i)->function == function &&
 		    (!best || node_of(tree, i)->total > node_of(tree, best)->total))
 			best = i;
 	if (best)
@@ -174,7 +174,7 @@ static const struct page_kind kind = { .fit = tree_rows_fit,
 				       .draw_row = tree_rows_draw_row,
 				       .draw_detail = tree_rows_draw_detail,
 				       .press = press,
-				       .routine_at = routine_at,
+				       .function_at = function_at,
 				       .search = search,
 				       .choose = choose,
 				       .bookmark = node_at_cursor,
@@ -185,24 +185,24 @@ static const struct page_kind kind = { .fit = tree_rows_fit,
 static bool find_paths(struct paths *paths, struct selection selection, struct tree_shape shape)
 {
 	const struct graph_style style = { .reverse = shape.is_reversed };
-	AUTO_FREE bool *roots = NEW_ARRAY(bool, selection.names.routines.count);
-	struct paths_request request = { .roots = shape.routine ? roots : NULL,
+	AUTO_FREE bool *roots = NEW_ARRAY(bool, selection.names.functions.count);
+	struct paths_request request = { .roots = shape.function ? roots : NULL,
 					 .with_samples =
 						 graph_uses_samples(&style, selection.trace),
 					 .with_faults = graph_has_faults(&style, selection.trace),
 					 .merges_recursion = shape.is_merged,
 					 .reverses = shape.is_reversed,
-					 .most_nodes = MOST_REVERSED_NODES };
+					 .most_nodes = MAX_REVERSED_NODES };
 
-	roots[shape.routine] = true;
+	roots[shape.function] = true;
 	selection.with_waits = selection.has_waits && request.with_samples;
 	if (!paths_init(paths, &selection, &request))
 		return false;
 	if (paths->shown != &paths->whole)
 		tree_deinit(&paths->whole);
-	return !shape.routine || paths->shown->nodes.count > 1 ||
+	return !shape.function || paths->shown->nodes.count > 1 ||
 	       fail("'%s' is not in the call tree",
-		    selection.names.routines.items[shape.routine].label);
+		    selection.names.functions.items[shape.function].label);
 }
 
 struct page *tree_page_create(struct selection *selection, struct tree_shape shape, size_t rows)
@@ -212,7 +212,7 @@ struct page *tree_page_create(struct selection *selection, struct tree_shape sha
 	tree->page = (struct page){ .kind = &kind,
 				    .tab = TAB_TREE,
 				    .selection = selection,
-				    .subject = shape.routine,
+				    .subject = shape.function,
 				    .hints = "Enter fold  H hottest path  g zoom  b bottom-up" };
 	tree->shape = shape;
 	if (!find_paths(&tree->paths, *selection, shape)) {
@@ -222,7 +222,7 @@ struct page *tree_page_create(struct selection *selection, struct tree_shape sha
 	tree->is_cut = NEW_ARRAY(bool, tree->paths.shown->nodes.count);
 	vector_each(node, &tree->paths.unexplored)
 		tree->is_cut[*node] = true;
-	folds_init(&tree->folds, tree->paths.shown, shape.routine ? 1 : 0, ORDER_TOTAL);
+	folds_init(&tree->folds, tree->paths.shown, shape.function ? 1 : 0, ORDER_TOTAL);
 	folds_fill(&tree->folds, rows);
 	go_to(&tree->page, tree->folds.top);
 	set_title(tree);

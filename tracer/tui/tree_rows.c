@@ -57,7 +57,7 @@ void tree_rows_draw_titles(const struct page *page, struct row_pen *pen)
 {
 	const struct tree_page *tree = (const struct tree_page *)page;
 	struct layout layout = layout_of(tree);
-	bool is_self = tree->shape.is_reversed && !tree->shape.routine;
+	bool is_self = tree->shape.is_reversed && !tree->shape.function;
 
 	draw_title(pen, is_self ? "Self time" : "Total time", TIME_CELL,
 		   is_sorted_by(tree, ORDER_TOTAL));
@@ -129,7 +129,7 @@ static void draw_marks(const struct tree_page *tree, uint32_t number, struct row
 	AUTO_FREE char *recursion =
 		recursive ? text_format(" [%s recursive]", count_text(recursive).text) : NULL;
 
-	draw_text(pen, node_marks_of(node, page_routine(&tree->page, node->routine)).text,
+	draw_text(pen, node_marks_of(node, page_function(&tree->page, node->function)).text,
 		  INK_FAINT);
 	draw_text(pen, recursion ?: "", INK_FAINT);
 	if (tree->is_cut[number])
@@ -158,7 +158,8 @@ void tree_rows_draw_row(const struct page *page, size_t number, struct row_pen *
 			  INK_BOLD);
 		return;
 	}
-	draw_searched(pen, page_routine(page, node_of(tree, row->node)->routine)->label, INK_PLAIN);
+	draw_searched(pen, page_function(page, node_of(tree, row->node)->function)->label,
+		      INK_PLAIN);
 	draw_marks(tree, row->node, pen);
 }
 
@@ -168,9 +169,9 @@ void tree_rows_draw_detail(const struct page *page, struct row_pen *pen)
 	const struct node *node = node_of(tree, node_at_cursor(page));
 	size_t depth = 0;
 
-	if (!node->routine)
+	if (!node->function)
 		return;
-	for (const struct node *above = node; above->routine; above = node_of(tree, above->parent))
+	for (const struct node *above = node; above->function; above = node_of(tree, above->parent))
 		depth++;
 
 	AUTO_FREE char *self = tree->shape.is_reversed ?
@@ -178,7 +179,7 @@ void tree_rows_draw_detail(const struct page *page, struct row_pen *pen)
 				       text_format("self %s, ", duration_text(node->self).text);
 	AUTO_FREE char *text = text_format(": %sdepth %s, ", self ?: "", count_text(depth).text);
 
-	draw_text(pen, page_routine(page, node->routine)->label, INK_BOLD);
+	draw_text(pen, page_function(page, node->function)->label, INK_BOLD);
 	draw_text(pen, text, INK_PLAIN);
-	draw_origin(pen, page, node->routine);
+	draw_origin(pen, page, node->function);
 }

@@ -3,12 +3,12 @@
 #include "analysis/profile/subject.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "output/output.h"
 #include "tui/frame.h"
 #include "tui/messages.h"
 #include "tui/moves.h"
-#include "output/output.h"
 
-#define MOST_VISITS 64
+#define MAX_VISITS 64
 #define LONGEST_SOUGHT 255
 
 /* Where a page stood when it was left. The tree and the report may be visited many times. */
@@ -66,7 +66,7 @@ static bool enter(struct tui *tui, struct page *page)
 	tui->page = page;
 	if (!left)
 		return true;
-	if (tui->visits.count == MOST_VISITS) {
+	if (tui->visits.count == MAX_VISITS) {
 		drop(tui, tui->visits.items->page);
 		memmove(tui->visits.items, tui->visits.items + 1,
 			--tui->visits.count * sizeof(struct visit));
@@ -95,7 +95,7 @@ static void go_back(struct tui *tui)
 
 static struct page *make_tree(struct tui *tui, struct tree_shape shape)
 {
-	bool is_whole = !shape.routine && !shape.is_reversed && !shape.is_merged;
+	bool is_whole = !shape.function && !shape.is_reversed && !shape.is_merged;
 
 	if (is_whole && tui->tree)
 		return tui->tree;
@@ -117,13 +117,13 @@ static struct page *make_report(struct tui *tui)
 	return tui->report;
 }
 
-/* The routine may be 0. */
-static void enter_at(struct tui *tui, struct page *page, uint32_t routine)
+/* The function may be 0. */
+static void enter_at(struct tui *tui, struct page *page, uint32_t function)
 {
-	if (page && (page == tui->page || enter(tui, page)) && routine &&
-	    !page->kind->choose(page, routine))
-		remark(tui,
-		       text_format("'%s' is not in this view", page_routine(page, routine)->label));
+	if (page && (page == tui->page || enter(tui, page)) && function &&
+	    !page->kind->choose(page, function))
+		remark(tui, text_format("'%s' is not in this view",
+					page_function(page, function)->label));
 }
 
 static struct tree_shape current_shape(const struct tui *tui)
@@ -140,7 +140,7 @@ static void toggle_merging(struct tui *tui)
 }
 
 /* A summary, or the help, passes on the function of the page that it was opened from. */
-static uint32_t chosen_routine(const struct tui *tui)
+static uint32_t chosen_function(const struct tui *tui)
 {
 	const struct page *page = tui->page;
 
@@ -149,34 +149,34 @@ static uint32_t chosen_routine(const struct tui *tui)
 	return page->tab == TAB_SOURCE ? page->subject : page_chosen(page);
 }
 
-static void enter_function_view(struct tui *tui, int key, uint32_t routine)
+static void enter_function_view(struct tui *tui, int key, uint32_t function)
 {
 	bool is_callers = key == '3' || key == 'w';
 
-	if (!routine) {
+	if (!function) {
 		remark(tui, text_copy("Move the cursor to a function first"));
 		return;
 	}
 	show_busy();
 	/* Only samples know of it, so it has paths but no call sites. */
-	if (is_callers && !page_routine(tui->page, routine)->is_called)
+	if (is_callers && !page_function(tui->page, function)->is_called)
 		key = 'b';
 	if (key == 'g' || key == 'b')
-		enter(tui, make_tree(tui, (struct tree_shape){ routine, key == 'b',
+		enter(tui, make_tree(tui, (struct tree_shape){ function, key == 'b',
 							       current_shape(tui).is_merged }));
 	else if (is_callers)
-		enter(tui, callers_page_create(tui->selection, routine));
+		enter(tui, callers_page_create(tui->selection, function));
 	else
-		enter(tui, source_page_create(tui->selection, routine, tui->maps, key == 'd'));
+		enter(tui, source_page_create(tui->selection, function, tui->maps, key == 'd'));
 }
 
 static void follow_row(struct tui *tui)
 {
 	const struct page *page = tui->page;
-	uint32_t routine = page->count ? page->kind->routine_at(page, page->cursor) : 0;
+	uint32_t function = page->count ? page->kind->function_at(page, page->cursor) : 0;
 
-	if (routine)
-		enter_function_view(tui, page->tab == TAB_SOURCE ? 'a' : 'w', routine);
+	if (function)
+		enter_function_view(tui, page->tab == TAB_SOURCE ? 'a' : 'w', function);
 }
 
 static bool press_for_view(struct tui *tui, int key)
@@ -186,12 +186,12 @@ static bool press_for_view(struct tui *tui, int key)
 	case 't':
 	case 'G':
 		enter_at(tui, make_tree(tui, (struct tree_shape){ 0 }),
-			 key == 'G' ? 0 : chosen_routine(tui));
+			 key == 'G' ? 0 : chosen_function(tui));
 		break;
 	case '2':
 	case 'r':
 	case 'R':
-		enter_at(tui, make_report(tui), key == 'R' ? 0 : chosen_routine(tui));
+		enter_at(tui, make_report(tui), key == 'R' ? 0 : chosen_function(tui));
 		break;
 	case 'B':
 		enter(tui,
@@ -204,7 +204,7 @@ static bool press_for_view(struct tui *tui, int key)
 	case 'd':
 	case 'g':
 	case 'b':
-		enter_function_view(tui, key, chosen_routine(tui));
+		enter_function_view(tui, key, chosen_function(tui));
 		break;
 	case PRESS_ENTER:
 		follow_row(tui);
@@ -326,10 +326,10 @@ static void tui_deinit(struct tui *tui)
 }
 
 /* Of several with that name, the first. */
-static bool find_routine(const struct selection *selection, const char *name, uint32_t *routine)
+static bool find_function(const struct selection *selection, const char *name, uint32_t *function)
 {
-	for (*routine = 1; *routine < selection->names.routines.count; ++*routine)
-		if (routine_is_called(&selection->names.routines.items[*routine], name))
+	for (*function = 1; *function < selection->names.functions.count; ++*function)
+		if (function_is_called(&selection->names.functions.items[*function], name))
 			return true;
 	return subject_refuse(selection, name);
 }
@@ -341,7 +341,7 @@ bool tui_run(struct selection *selection, const char *function, const source_map
 
 	progress_end();
 	selection_include_samples(selection);
-	if ((function && !find_routine(selection, function, &shape.routine)) ||
+	if ((function && !find_function(selection, function, &shape.function)) ||
 	    !terminal_open(output.color))
 		return false;
 	progress_set_display(frame_show_progress);

@@ -4,8 +4,8 @@
 #include "values/aarch64.h"
 
 #define PAIR_SIZE (2 * WORD_SIZE)
-#define MOST_MEMBERS 4
-#define MOST_DEPTH 32
+#define MAX_MEMBERS 4
+#define MAX_DEPTH 32
 
 /* What a type is made of. If that is a few floats or vectors of one size, each gets a register. */
 struct makeup {
@@ -27,7 +27,7 @@ static uint64_t survey(struct makeup *makeup, const struct type *type, unsigned 
 	uint64_t count = 0;
 
 	makeup->has_atomic |= type->is_atomic;
-	if (type->kind == TYPE_UNKNOWN || depth > MOST_DEPTH) {
+	if (type->kind == TYPE_UNKNOWN || depth > MAX_DEPTH) {
 		makeup->is_unknown = true;
 	} else if (is_member(type)) {
 		const struct type *first = makeup->member = makeup->member ?: type;
@@ -49,7 +49,7 @@ static uint64_t survey(struct makeup *makeup, const struct type *type, unsigned 
 	}
 	/* Padding counts against it, at any level. */
 	makeup->is_mixed |= count && count * makeup->member->size != type->size;
-	return MIN(count, MOST_MEMBERS + 1);
+	return MIN(count, MAX_MEMBERS + 1);
 }
 
 /* The member is NULL unless the type is passed in vector registers. */
@@ -63,7 +63,7 @@ static struct makeup makeup_of(const struct type *type, struct dialect dialect)
 			     (makeup.has_empty_array && count && !makeup.is_mixed);
 	/* To clang, nothing atomic is a member. */
 	makeup.is_mixed |= dialect.llvm && makeup.has_atomic && !is_member(type);
-	if (makeup.is_mixed || !count || count > MOST_MEMBERS)
+	if (makeup.is_mixed || !count || count > MAX_MEMBERS)
 		makeup.member = NULL;
 	return makeup;
 }

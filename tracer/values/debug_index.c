@@ -6,7 +6,7 @@
 #include "symbols/skim.h"
 #include "values/die.h"
 
-#define MOST_DEPTH 64
+#define MAX_DEPTH 64
 #define AMBIGUOUS UINT32_MAX
 
 /* Linkers give discarded code the address 0 or 1. */
@@ -185,7 +185,7 @@ static void add_definitions(struct debug_index *index, Dwarf_Die *scope, uint64_
 
 		if (dwarf_hasattr(child, DW_AT_byte_size))
 			add_definition(index, child, hash);
-		if (depth < MOST_DEPTH)
+		if (depth < MAX_DEPTH)
 			add_definitions(index, child, hash, depth + 1);
 	}
 }

@@ -4,7 +4,7 @@
 #include "values/die.h"
 
 #define NO_SOURCE (-1)
-#define MOST_DEPTH 64
+#define MAX_DEPTH 64
 #define ENOUGH_PARAMETERS 1000
 
 struct expression {
@@ -248,7 +248,7 @@ static void count_parameters(struct census *census, Dwarf_Die *scope, unsigned d
 			return;
 		if (tag == DW_TAG_formal_parameter)
 			count_parameter(census, child);
-		else if (depth < MOST_DEPTH &&
+		else if (depth < MAX_DEPTH &&
 			 (tag == DW_TAG_namespace || tag == DW_TAG_subprogram || tag_is_class(tag)))
 			count_parameters(census, child, depth + 1);
 	}

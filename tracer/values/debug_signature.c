@@ -11,7 +11,7 @@
 #include "values/registers.h"
 #include "values/rust_evidence.h"
 
-#define MOST_ORIGINS 8
+#define MAX_ORIGINS 8
 #define LATEST UINT_MAX
 
 typedef VECTOR(Dwarf_Die) die_list;
@@ -37,7 +37,7 @@ static Dwarf_Die first_origin(Dwarf_Die die)
 {
 	Dwarf_Attribute attribute;
 
-	for (unsigned i = 0; i < MOST_ORIGINS; i++)
+	for (unsigned i = 0; i < MAX_ORIGINS; i++)
 		if (!dwarf_formref_die(dwarf_attr(&die, DW_AT_abstract_origin, &attribute), &die))
 			break;
 	return die;

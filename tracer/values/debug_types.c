@@ -9,7 +9,7 @@
 #include "values/library_types.h"
 #include "values/rust_types.h"
 
-#define MOST_DEPTH 64
+#define MAX_DEPTH 64
 #define LARGEST_SIZE (1U << 28)
 #define LARGEST_ALIGNMENT 4096
 
@@ -51,7 +51,7 @@ static uint32_t stated_alignment(Dwarf_Die *die)
 /* Past typedefs and qualifiers, and into a type unit. False for void. */
 static bool peel(Dwarf_Die *die)
 {
-	for (unsigned i = 0; i < MOST_DEPTH; i++) {
+	for (unsigned i = 0; i < MAX_DEPTH; i++) {
 		if (dwarf_peel_type(die, die))
 			return false;
 		if (!dwarf_hasattr(die, DW_AT_signature) || !die_follow(die, DW_AT_signature, die))
@@ -213,7 +213,7 @@ static struct type array_type(struct type_reader *reader, Dwarf_Die *die)
 		if (dwarf_tag(child) == DW_TAG_subrange_type)
 			vector_push(&counts, die_number(child, DW_AT_count, last + 1 - first));
 	}
-	if (!counts.count || counts.count > MOST_DEPTH || type.kind <= TYPE_VOID ||
+	if (!counts.count || counts.count > MAX_DEPTH || type.kind <= TYPE_VOID ||
 	    dwarf_hasattr(die, DW_AT_data_location))
 		return unknown_type;
 	for (size_t i = 0; i < counts.count; i++) {
@@ -369,7 +369,7 @@ static const struct type *read_type(struct type_reader *reader, Dwarf_Die *die)
 
 	if (number)
 		return reader->types.items[number - 1];
-	if (reader->depth == MOST_DEPTH)
+	if (reader->depth == MAX_DEPTH)
 		return &unknown_type;
 
 	/* A damaged type that holds itself finds this. */
@@ -387,7 +387,7 @@ static const struct type *read_type(struct type_reader *reader, Dwarf_Die *die)
 
 static bool is_atomic(Dwarf_Die type)
 {
-	for (unsigned i = 0; i < MOST_DEPTH; i++) {
+	for (unsigned i = 0; i < MAX_DEPTH; i++) {
 		int tag = dwarf_tag(&type);
 
 		if (tag == DW_TAG_atomic_type)

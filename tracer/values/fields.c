@@ -1,14 +1,14 @@
 #include "values/fields.h"
 
-#define MOST_DEPTH 16
-#define MOST_LISTED_BYTES 400
+#define MAX_DEPTH 16
+#define MAX_LISTED_BYTES 400
 
 static const char no_fields_caveat[] =
 	"fields need types from debug information; build with -g, or give an offset, as in arg1+16";
 
 static bool find_field(struct value *value, const char *name, unsigned depth)
 {
-	for (size_t i = 0; i < value->type->field_count && depth < MOST_DEPTH; i++) {
+	for (size_t i = 0; i < value->type->field_count && depth < MAX_DEPTH; i++) {
 		const struct field *field = &value->type->fields[i];
 
 		/* A class's own fields hide those of its bases, which come first. */
@@ -17,7 +17,7 @@ static bool find_field(struct value *value, const char *name, unsigned depth)
 			return true;
 		}
 	}
-	for (size_t i = 0; i < value->type->field_count && depth < MOST_DEPTH; i++) {
+	for (size_t i = 0; i < value->type->field_count && depth < MAX_DEPTH; i++) {
 		const struct field *field = &value->type->fields[i];
 		struct value inner = value_field(value, field);
 
@@ -29,10 +29,10 @@ static bool find_field(struct value *value, const char *name, unsigned depth)
 
 static void list_fields(byte_buffer *list, const struct type *type, unsigned depth)
 {
-	for (size_t i = 0; i < type->field_count && depth < MOST_DEPTH; i++) {
+	for (size_t i = 0; i < type->field_count && depth < MAX_DEPTH; i++) {
 		const char *name = type->fields[i].name;
 
-		if (list->count > MOST_LISTED_BYTES)
+		if (list->count > MAX_LISTED_BYTES)
 			return;
 		if (!name) {
 			list_fields(list, type->fields[i].type, depth + 1);
@@ -40,7 +40,7 @@ static void list_fields(byte_buffer *list, const struct type *type, unsigned dep
 		}
 		put_bytes(list, ", ", list->count ? 2 : 0);
 		put_bytes(list, name, strlen(name));
-		put_bytes(list, ", ...", list->count > MOST_LISTED_BYTES ? 5 : 0);
+		put_bytes(list, ", ...", list->count > MAX_LISTED_BYTES ? 5 : 0);
 	}
 }
 

@@ -329,7 +329,7 @@ void values_format(const struct value_plan *plan, bool at_exit, const uint8_t *p
 	struct call call = { payload, namer, plan->shown->string_limit };
 	enum annotation_kind kind = at_exit ? ANNOTATION_RESULT : ANNOTATION_ARGUMENT;
 	size_t count = list->value_count - !shows_last_value(&call, list);
-	size_t spare = MOST_ANNOTATION_BYTES / 2 - MOST_VALUES * (LEAST_ROOM + VALUE_OVERHEAD);
+	size_t spare = MAX_ANNOTATION_BYTES / 2 - MAX_VALUES * (LEAST_ROOM + VALUE_OVERHEAD);
 	const struct part *part = list->parts;
 	char text[LONGEST_VALUE + sizeof("...")];
 

@@ -6,7 +6,7 @@
 #include "values/libc_table.h"
 #include "values/libc_types.h"
 
-#define MOST_PARAMETERS 8
+#define MAX_PARAMETERS 8
 
 static bool row_names(const char *row, const char *name)
 {
@@ -43,7 +43,7 @@ static void relate_parameters(struct signature *signature, const enum libc_role 
 
 static void read_row(const char *row, struct signature *signature)
 {
-	enum libc_role roles[MOST_PARAMETERS] = { 0 };
+	enum libc_role roles[MAX_PARAMETERS] = { 0 };
 	const char *at = strchr(row, '(') + 1;
 
 	signature->result.type = &libc_type_named(row, strcspn(row, " "))->type;

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "values/die.h"
 
-#define MOST_DEPTH 12
+#define MAX_DEPTH 12
 /* A damaged type could make a search take exponential time. */
-#define MOST_FIELDS_SEARCHED 4096
+#define MAX_FIELDS_SEARCHED 4096
 
 #define SHORT_TEXT_SIZE 23
 
@@ -86,9 +86,9 @@ static bool find_at_depth(const struct type *type, const char *name, unsigned de
 
 bool find_member(const struct type *type, const char *name, struct field *member)
 {
-	unsigned budget = MOST_FIELDS_SEARCHED;
+	unsigned budget = MAX_FIELDS_SEARCHED;
 
-	for (unsigned depth = 0; depth < MOST_DEPTH; depth++)
+	for (unsigned depth = 0; depth < MAX_DEPTH; depth++)
 		if (find_at_depth(type, name, depth, &budget, member))
 			return true;
 	return false;
@@ -199,7 +199,7 @@ bool is_library_member(const char *name)
 
 static bool has_own_field(const struct type *type, unsigned depth)
 {
-	for (size_t i = 0; i < type->field_count && depth < MOST_DEPTH; i++) {
+	for (size_t i = 0; i < type->field_count && depth < MAX_DEPTH; i++) {
 		const char *name = type->fields[i].name;
 
 		if (name ? !is_library_member(name) :

@@ -45,7 +45,7 @@ static struct operand capture(struct operands *operands, const struct place *pla
 			return operand;
 		operand.capture += ftr_capture_size(old);
 	}
-	if (operands->captured + ftr_capture_size(&wanted) > FTR_MOST_CAPTURED)
+	if (operands->captured + ftr_capture_size(&wanted) > FTR_MAX_CAPTURED)
 		return lacking(operands, too_much_caveat);
 	operands->captured += ftr_capture_size(&wanted);
 	vector_push(&operands->captures, wanted);

@@ -18,7 +18,7 @@ struct place place_in_register(uint8_t source)
 
 void place_add_piece(struct place *place, unsigned start, unsigned size, uint8_t source)
 {
-	if (place->piece_count == MOST_PIECES || start > INT8_MAX)
+	if (place->piece_count == MAX_PIECES || start > INT8_MAX)
 		return;
 	place->pieces[place->piece_count++] = (struct piece){ .start = (uint8_t)start,
 							      .size = (uint8_t)MIN(size, WORD_SIZE),
@@ -73,7 +73,7 @@ struct place place_plus(struct place place, int64_t offset)
 struct place place_behind(struct place place)
 {
 	place = place_resolved(place, WORD_SIZE);
-	if (place.path.steps == FTR_MOST_STEPS)
+	if (place.path.steps == FTR_MAX_STEPS)
 		return place_unknown(too_far);
 	if (place.path.steps) {
 		place.path.steps++;

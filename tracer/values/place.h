@@ -4,7 +4,7 @@
 #include <ftr/capture.h>
 #include <stdbool.h>
 
-#define MOST_PIECES 8
+#define MAX_PIECES 8
 #define TO_HIGH_HALF (FTR_SOURCE_VECTOR_HIGH - FTR_SOURCE_VECTOR)
 
 /* Beside those of enum ftr_source; they never reach the runtime. */
@@ -24,7 +24,7 @@ struct piece {
 };
 
 struct place {
-	struct piece pieces[MOST_PIECES];
+	struct piece pieces[MAX_PIECES];
 	uint8_t piece_count;
 	uint32_t offset; /* into the pieces */
 	struct ftr_capture path; /* to memory, if it has steps */

@@ -5,7 +5,7 @@
 #include "symbols/unwind.h"
 #include "values/abi.h"
 
-#define MOST_STEPS 1000
+#define MAX_STEPS 1000
 #define SMALLEST_PROBED_FRAME 4096
 
 unsigned lead_in_of(struct decoder *decoder, const struct binary *binary,
@@ -86,7 +86,7 @@ uint64_t read_from(struct decoder *decoder, const struct binary *binary, uint64_
 		struct instruction instruction;
 		bool may_probe = false;
 
-		while (intact & ~read && seen.count < MOST_STEPS && !map_get(&seen, code.address) &&
+		while (intact & ~read && seen.count < MAX_STEPS && !map_get(&seen, code.address) &&
 		       decode_next(decoder, &code, &instruction)) {
 			map_put(&seen, instruction.address, 1);
 			if (instruction.address == hook_call ||
@@ -166,7 +166,7 @@ bool bytes_touched(struct decoder *decoder, const struct binary *binary,
 
 		while (holders && !map_get(&seen, code.address) &&
 		       code.address - symbol->address < symbol->size) {
-			if (seen.count == MOST_STEPS || !decode_next(decoder, &code, &instruction))
+			if (seen.count == MAX_STEPS || !decode_next(decoder, &code, &instruction))
 				return false;
 			map_put(&seen, instruction.address, 1);
 			if (instruction.address == hook_call || instruction.kind == INSTRUCTION_NOP)

@@ -6,8 +6,8 @@
 #include "values/die.h"
 
 /* A closure's captures are passed as any struct is. */
-#define MOST_CAPTURE_REGISTERS 2
-#define MOST_DEPTH 8
+#define MAX_CAPTURE_REGISTERS 2
+#define MAX_DEPTH 8
 
 static uint64_t integer_register(unsigned index)
 {
@@ -69,7 +69,7 @@ static bool could_be_from_c(const struct type *type, unsigned depth)
 		return depth && view->first.type && view->first.type->size == type->size;
 	if (type->is_tuple || (view && view->kind != VIEW_TUPLE))
 		return false;
-	for (size_t i = 0; i < type->field_count && depth < MOST_DEPTH; i++)
+	for (size_t i = 0; i < type->field_count && depth < MAX_DEPTH; i++)
 		if (!could_be_from_c(type->fields[i].type, depth + 1))
 			return false;
 	return true;
@@ -126,7 +126,7 @@ static bool fits_after_captures(struct reading *reading)
 {
 	struct signature *signature = reading->signature;
 
-	for (; signature->lacking <= MOST_CAPTURE_REGISTERS; signature->lacking++) {
+	for (; signature->lacking <= MAX_CAPTURE_REGISTERS; signature->lacking++) {
 		if (!fits(reading, false))
 			continue;
 

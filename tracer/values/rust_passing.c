@@ -5,7 +5,7 @@
 #include "values/abi.h"
 #include "values/evidence.h"
 
-#define MOST_DEPTH 32
+#define MAX_DEPTH 32
 
 /* The minor versions in which the convention changed. */
 #define ALIGNS_WIDE_INTEGERS 77
@@ -181,7 +181,7 @@ static struct form form_of(const struct type *type, unsigned version, unsigned d
 {
 	const struct field *fields[2];
 
-	if (type->kind == TYPE_UNKNOWN || depth > MOST_DEPTH)
+	if (type->kind == TYPE_UNKNOWN || depth > MAX_DEPTH)
 		return unknown;
 	if (type_is_scalar(type) || type->kind == TYPE_ODD_FLOAT)
 		return (struct form){ .scalars = { scalar_of(type) }, .count = 1 };

@@ -4,7 +4,7 @@
 #include "values/die.h"
 #include "values/library_types.h"
 
-#define MOST_DEPTH 16
+#define MAX_DEPTH 16
 
 const struct view tuple_view = { .kind = VIEW_TUPLE };
 const struct view never_view = { .kind = VIEW_CHOICE };
@@ -23,7 +23,7 @@ static bool has_no_values(const struct type *type, unsigned depth)
 				return false;
 		return true;
 	}
-	for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->field_count && depth < MOST_DEPTH;
+	for (size_t i = 0; type->kind == TYPE_STRUCT && i < type->field_count && depth < MAX_DEPTH;
 	     i++)
 		if (!type->fields[i].type->size && has_no_values(type->fields[i].type, depth + 1))
 			return true;
@@ -135,7 +135,7 @@ static bool has_fields_named(const struct type *type, const char *first, const c
 /* A Vec's only pointer, which each version wraps in other types. */
 static bool find_buffer(const struct type *type, struct field *pointer, unsigned depth)
 {
-	for (size_t i = 0; i < type->field_count && depth < MOST_DEPTH; i++) {
+	for (size_t i = 0; i < type->field_count && depth < MAX_DEPTH; i++) {
 		const struct field *field = &type->fields[i];
 
 		if (type_is_pointer(field->type))
@@ -160,7 +160,7 @@ static bool is_owned_text(const char *name, const struct type *type)
 	if (strcmp(name, "String") != 0 && strcmp(name, "PathBuf") != 0 &&
 	    strcmp(name, "OsString") != 0)
 		return false;
-	for (unsigned depth = 0; type->field_count == 1 && depth < MOST_DEPTH; depth++)
+	for (unsigned depth = 0; type->field_count == 1 && depth < MAX_DEPTH; depth++)
 		type = type->fields[0].type;
 	return type_has_view(type, VIEW_SIZE) && has_fields_named(type, "buf", "len");
 }

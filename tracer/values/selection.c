@@ -4,7 +4,7 @@
 #include "values/fields.h"
 #include "values/library_types.h"
 
-#define MOST_DEPTH 16
+#define MAX_DEPTH 16
 
 static const char no_argument_caveat[] =
 	"there is no such argument; argN counts integers and pointers, and fpargN floating ones";
@@ -61,7 +61,7 @@ static struct value narrow(const struct value_spec *spec, struct value value, bo
 /* Whether only floats lie in the word at this offset. */
 static bool is_floating(const struct type *type, uint64_t offset, unsigned depth)
 {
-	for (size_t i = 0; i < type->field_count && depth < MOST_DEPTH; i++) {
+	for (size_t i = 0; i < type->field_count && depth < MAX_DEPTH; i++) {
 		const struct field *field = &type->fields[i];
 
 		if (field->offset < offset + WORD_SIZE &&
@@ -70,7 +70,7 @@ static bool is_floating(const struct type *type, uint64_t offset, unsigned depth
 				 depth + 1))
 			return false;
 	}
-	if (type->element && type->kind != TYPE_VECTOR && depth < MOST_DEPTH)
+	if (type->element && type->kind != TYPE_VECTOR && depth < MAX_DEPTH)
 		return is_floating(type->element, offset % (type->element->size ?: 1), depth + 1);
 	return !type_is_integral(type) && !type_is_string(type);
 }

@@ -4,7 +4,7 @@
 
 #include "values/type.h"
 
-#define MOST_VALUES 128
+#define MAX_VALUES 128
 
 enum operand_kind {
 	OPERAND_NONE,

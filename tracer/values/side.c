@@ -4,12 +4,12 @@
 #include "values/side_parts.h"
 
 /* What is shown of a struct or an array; the rest is "...". */
-#define MOST_SCALARS 16
-#define MOST_ELEMENTS 8
-#define MOST_NESTING 8
+#define MAX_SCALARS 16
+#define MAX_ELEMENTS 8
+#define MAX_NESTING 8
 /* Each variant of a choice has its own scalars, so these limit them all together. */
-#define MOST_PARTS 512
-#define MOST_CAPTURES 32
+#define MAX_PARTS 512
+#define MAX_CAPTURES 32
 
 #define LONGEST_TYPE_NAME 512
 
@@ -60,9 +60,9 @@ void end_skip(struct side *side, size_t step)
 
 bool is_full(const struct side *side, struct nesting nesting)
 {
-	return side->scalars >= MOST_SCALARS || nesting.depth > MOST_NESTING ||
-	       side->parts.count - side->first_part >= MOST_PARTS ||
-	       side->operands.captures.count - side->first_capture >= MOST_CAPTURES;
+	return side->scalars >= MAX_SCALARS || nesting.depth > MAX_NESTING ||
+	       side->parts.count - side->first_part >= MAX_PARTS ||
+	       side->operands.captures.count - side->first_capture >= MAX_CAPTURES;
 }
 
 struct operand scalar_operand(struct side *side, struct place place, unsigned size, uint8_t flags)
@@ -229,7 +229,7 @@ static void add_elements(struct side *side, const struct value *value, struct ne
 				      .place = place_plus(value->place, i * element->size) };
 
 		punctuate(side, i ? ", " : "");
-		if (i == MOST_ELEMENTS || is_full(side, nesting))
+		if (i == MAX_ELEMENTS || is_full(side, nesting))
 			return punctuate(side, "...");
 		add_nested(side, &item, nesting);
 	}
@@ -356,7 +356,7 @@ static void end_value(struct side *side)
 
 void side_add_text(struct side *side, const char *text)
 {
-	if (side->list.value_count == MOST_VALUES)
+	if (side->list.value_count == MAX_VALUES)
 		return;
 	punctuate(side, text);
 	end_value(side);
@@ -364,7 +364,7 @@ void side_add_text(struct side *side, const char *text)
 
 void side_add(struct side *side, const struct value *value)
 {
-	if (side->list.value_count >= MOST_VALUES - 1) {
+	if (side->list.value_count >= MAX_VALUES - 1) {
 		side_add_text(side, "...");
 		return;
 	}

@@ -4,7 +4,7 @@
 #include "values/library_types.h"
 #include "values/side_parts.h"
 
-#define MOST_REFERENCES 2
+#define MAX_REFERENCES 2
 
 static void add_string(struct side *side, const struct value *value)
 {
@@ -135,7 +135,7 @@ void add_referent(struct side *side, const struct value *value, struct nesting n
 		.place = place_behind(value->place),
 	};
 
-	if (++nesting.references > MOST_REFERENCES || !place_is_known(&referent.place) ||
+	if (++nesting.references > MAX_REFERENCES || !place_is_known(&referent.place) ||
 	    is_opaque(referent.type))
 		return add_address(side, value);
 	copy_at_once(side, &referent);

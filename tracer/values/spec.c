@@ -191,7 +191,7 @@ struct value_spec *value_spec_create(const char *option, const char *word)
 		problem = parsers[i](&at, spec);
 	if (!problem)
 		return spec;
-	say("%s: bad value '%s': %s", option, word, problem);
+	log_message("%s: bad value '%s': %s", option, word, problem);
 	value_spec_destroy(spec);
 	return NULL;
 }

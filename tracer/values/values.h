@@ -72,7 +72,7 @@ struct address_namer {
 };
 
 /*
- * Appends one side's values as annotations, within MOST_ANNOTATION_BYTES / 2. The payload has the
+ * Appends one side's values as annotations, within MAX_ANNOTATION_BYTES / 2. The payload has the
  * captures' sizes, but may hold anything; if it is NULL, each value is "?". Runs for every call.
  */
 void values_format(const struct value_plan *plan, bool at_exit, const uint8_t *payload,

@@ -3,8 +3,8 @@
 
 #include "values/x86_64.h"
 
-#define MOST_WORDS 2
-#define MOST_DEPTH 32
+#define MAX_WORDS 2
+#define MAX_DEPTH 32
 
 /* From these versions on, LLVM keeps an __int128 whole, and then leaves its register to others. */
 #define LLVM_KEEPS_WIDE_WHOLE 18
@@ -23,13 +23,13 @@ enum word_class {
 };
 
 struct classes {
-	enum word_class words[MOST_WORDS];
+	enum word_class words[MAX_WORDS];
 	bool has_atomic;
 };
 
 static void merge(struct classes *classes, uint64_t offset, enum word_class class)
 {
-	enum word_class *word = &classes->words[MIN(offset / WORD_SIZE, MOST_WORDS - 1)];
+	enum word_class *word = &classes->words[MIN(offset / WORD_SIZE, MAX_WORDS - 1)];
 	enum word_class higher = MAX(*word, class), lower = MIN(*word, class);
 	bool is_x87 = higher == CLASS_X87 || higher == CLASS_X87_HIGH;
 
@@ -48,7 +48,7 @@ static void classify_at(struct classes *classes, const struct type *type, uint64
 			unsigned depth)
 {
 	classes->has_atomic |= type->is_atomic;
-	if (type->kind == TYPE_UNKNOWN || depth > MOST_DEPTH ||
+	if (type->kind == TYPE_UNKNOWN || depth > MAX_DEPTH ||
 	    (type->kind == TYPE_VECTOR && type->size < WORD_SIZE)) {
 		merge(classes, offset, CLASS_UNKNOWN);
 	} else if (type_is_integral(type)) {
@@ -63,7 +63,7 @@ static void classify_at(struct classes *classes, const struct type *type, uint64
 		     at += type->element->size)
 			classify_at(classes, type->element, offset + at, depth + 1);
 	}
-	for (size_t i = 0; i < type->field_count && depth <= MOST_DEPTH; i++) {
+	for (size_t i = 0; i < type->field_count && depth <= MAX_DEPTH; i++) {
 		const struct field *field = &type->fields[i];
 		uint64_t start = offset + field->offset;
 
@@ -80,7 +80,7 @@ static void classify_at(struct classes *classes, const struct type *type, uint64
 /* Whether these go in a register depends on the compiler's -m flags. */
 static bool is_wide_vector(const struct type *type)
 {
-	for (unsigned depth = 0; depth < MOST_DEPTH && type->kind != TYPE_VECTOR; depth++) {
+	for (unsigned depth = 0; depth < MAX_DEPTH && type->kind != TYPE_VECTOR; depth++) {
 		const struct type *inner = type->field_count ? type->fields[0].type : type->element;
 
 		if (!inner || inner->size != type->size)
@@ -103,7 +103,7 @@ static struct classes classify(const struct type *type, struct dialect dialect)
 
 	if (type_is_unclassified(type))
 		return unknown;
-	if (type->size > MOST_WORDS * WORD_SIZE)
+	if (type->size > MAX_WORDS * WORD_SIZE)
 		return is_wide_vector(type) ? unknown : memory;
 	classify_at(&classes, type, 0, 0);
 	if (has_class(&classes, CLASS_UNKNOWN))
@@ -132,7 +132,7 @@ static struct place take_registers(const struct classes *classes, const uint8_t 
 {
 	struct place place = { 0 };
 
-	for (unsigned i = 0; i < MOST_WORDS; i++) {
+	for (unsigned i = 0; i < MAX_WORDS; i++) {
 		struct piece piece = { .start = (uint8_t)(i * WORD_SIZE), .size = WORD_SIZE };
 
 		if (classes->words[i] == CLASS_INTEGER)
@@ -200,7 +200,7 @@ bool x86_64_place_parameter(struct parameter *parameter, struct argument_counts 
 /* False if it cannot be told whether the caller passes a pointer for it. */
 bool x86_64_place_result(struct signature *signature, struct dialect dialect)
 {
-	static const uint8_t sources[MOST_WORDS] = { REGISTER_RAX, REGISTER_RDX };
+	static const uint8_t sources[MAX_WORDS] = { REGISTER_RAX, REGISTER_RDX };
 	const struct type *type = signature->result.type;
 	struct place *place = &signature->result.place;
 	struct classes classes = classify(type, dialect);

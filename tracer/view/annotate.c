@@ -2,17 +2,17 @@
 
 #include <inttypes.h>
 
-#include "analysis/read/aggregates.h"
 #include "analysis/profile/attribution.h"
+#include "analysis/read/aggregates.h"
 #include "base/text.h"
+#include "output/transcript.h"
 #include "symbols/debug_info.h"
 #include "view/heading.h"
-#include "output/transcript.h"
 
 #define LONGEST_WHOLE 60 /* rows */
 #define CONTEXT 3
-#define MOST_NAMES 4
-#define MOST_CALLEES 8
+#define MAX_NAMES 4
+#define MAX_CALLEES 8
 #define CALLS_WIDTH 12
 #define PLACE_WIDTH 8
 #define HOT_PERCENT 5
@@ -47,9 +47,9 @@ static void print_symbol(const struct printer *printer, const char *symbol)
 
 static void print_place(const struct printer *printer, struct place place)
 {
-	AUTO_FREE char *text =
-		definition_text(printer->selection->trace,
-				&(struct routine){ .file = place.file, .line = place.line });
+	AUTO_FREE char *text = definition_text(
+		printer->selection->trace,
+		&(struct logical_function){ .file = place.file, .line = place.line });
 
 	out_text(text ?: "");
 }
@@ -57,7 +57,7 @@ static void print_place(const struct printer *printer, struct place place)
 /* Before item i of a list. Returns false, having ended the list, if it is too long. */
 static bool print_separator(const struct printer *printer, size_t i, size_t count)
 {
-	if (i == MOST_NAMES && !printer->style->all) {
+	if (i == MAX_NAMES && !printer->style->all) {
 		out_format(" and %s more", count_text(count - i).text);
 		return false;
 	}
@@ -185,7 +185,7 @@ static void print_figures(const struct printer *printer, const struct activity *
 {
 	uint64_t part = activity->sampled.weight, whole = printer->listing->activity.sampled.weight;
 
-	transcript_mark(activity->callees.count ? activity->callees.items->routine : 0,
+	transcript_mark(activity->callees.count ? activity->callees.items->function : 0,
 			printer->has_shares ? part : activity->time);
 	if (activity->sampled.samples) {
 		bool is_hot = part >= whole / (100 / HOT_PERCENT);
@@ -206,19 +206,19 @@ static void print_no_figures(const struct printer *printer)
 
 static const char *callee_label(const struct printer *printer, const struct listed_call *call)
 {
-	return printer->selection->names.routines.items[call->routine].label;
+	return printer->selection->names.functions.items[call->function].label;
 }
 
 static void print_callee_rows(const struct printer *printer, const struct activity *activity)
 {
 	size_t count = activity->callees.count;
-	size_t shown = printer->style->all || count <= MOST_CALLEES + 1 ? count : MOST_CALLEES;
+	size_t shown = printer->style->all || count <= MAX_CALLEES + 1 ? count : MAX_CALLEES;
 	struct listed_call rest = { .calls = activity->calls, .time = activity->time };
 
 	for (size_t i = 0; i < shown + (shown < count); i++) {
 		const struct listed_call *call = i < shown ? &activity->callees.items[i] : &rest;
 
-		transcript_mark(call->routine, 0);
+		transcript_mark(call->function, 0);
 		out_repeat(' ', printer->has_shares ? PERCENT_WIDTH : 0);
 		print_calls(printer, true, call->calls, call->time);
 		out_repeat(' ', PLACE_WIDTH + 3);

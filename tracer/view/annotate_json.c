@@ -35,7 +35,7 @@ static void json_callees(struct printer *printer, const char *key, const struct 
 	json_open(json, key, '[');
 	vector_each(call, &activity->callees) {
 		json_open(json, NULL, '{');
-		json_routine(json, &printer->names->routines.items[call->routine]);
+		json_function(json, &printer->names->functions.items[call->function]);
 		json_number(json, "calls", call->calls);
 		json_number(json, "time_ns", call->time);
 		json_close(json, '}');

@@ -15,7 +15,7 @@ struct rows {
 };
 
 struct entry {
-	const struct routine *routine;
+	const struct logical_function *function;
 	struct rows callers, callees;
 	uint64_t calls, total, self;
 	bool is_recursive;
@@ -44,7 +44,7 @@ static int compare_keys(const struct neighbour *a, const struct neighbour *b,
 	}
 }
 
-/* Routines are numbered in the order of their names. */
+/* Functions are numbered in the order of their names. */
 static int compare_rows(const void *left, const void *right, void *order)
 {
 	const struct neighbour *a = left, *b = right;
@@ -52,7 +52,7 @@ static int compare_rows(const void *left, const void *right, void *order)
 	return COMPARE(a->subject, b->subject)				  ?:
 		       COMPARE(a->is_callee, b->is_callee)		  ?:
 		       compare_keys(a, b, *(enum neighbour_order *)order) ?:
-		       COMPARE(a->routine, b->routine)			  ?:
+		       COMPARE(a->function, b->function)		  ?:
 		       compare_places(a, b)				  ?:
 		       COMPARE(a->flags, b->flags);
 }
@@ -60,9 +60,10 @@ static int compare_rows(const void *left, const void *right, void *order)
 static bool refuse(const struct selection *selection, const char *name, const bool *wanted)
 {
 	subject_refuse(selection, name);
-	if (!memchr(wanted, true, selection->names.routines.count))
-		say("if '%s' was always inlined, it has no calls, but 'ftr annotate' shows where it went",
-		    name);
+	if (!memchr(wanted, true, selection->names.functions.count))
+		log_message(
+			"if '%s' was always inlined, it has no calls, but 'ftr annotate' shows where it went",
+			name);
 	return false;
 }
 
@@ -77,7 +78,7 @@ void callers_sort(struct callers *callers)
 bool callers_init(struct callers *callers, const struct selection *selection,
 		  const struct callers_style *style)
 {
-	AUTO_FREE bool *wanted = subject_routines(&selection->names, style->function);
+	AUTO_FREE bool *wanted = subject_functions(&selection->names, style->function);
 	struct neighbours *neighbours = &callers->neighbours;
 
 	*callers = (struct callers){ .selection = selection, .style = style };
@@ -94,9 +95,9 @@ void callers_deinit(struct callers *callers)
 		neighbours_deinit(&callers->neighbours);
 }
 
-static const struct routine *routine_of(const struct callers *callers, uint32_t number)
+static const struct logical_function *function_of(const struct callers *callers, uint32_t number)
 {
-	return &callers->selection->names.routines.items[number];
+	return &callers->selection->names.functions.items[number];
 }
 
 /* Moves on from the entry before, which is all zero at first. */
@@ -107,7 +108,7 @@ static bool next_entry(const struct callers *callers, struct entry *entry)
 
 	if (!first || first > last)
 		return false;
-	*entry = (struct entry){ .routine = routine_of(callers, first->subject),
+	*entry = (struct entry){ .function = function_of(callers, first->subject),
 				 .callers = { first, first } };
 	for (; row <= last && row->subject == first->subject; row++) {
 		entry->is_recursive |= row->time != row->with_nested;
@@ -139,14 +140,15 @@ static const char *kind_of(const struct neighbour *row)
 
 const char *neighbour_label(const struct callers *callers, const struct neighbour *row)
 {
-	return row->routine ? routine_of(callers, row->routine)->label : NO_CALLER;
+	return row->function ? function_of(callers, row->function)->label : NO_CALLER;
 }
 
 char *neighbour_site(const struct callers *callers, const struct neighbour *row)
 {
 	const struct trace *trace = callers->selection->trace;
-	AUTO_FREE char *source = definition_text(
-		trace, &(struct routine){ .file = row->place.file ?: "", .line = row->place.line });
+	AUTO_FREE char *source =
+		definition_text(trace, &(struct logical_function){ .file = row->place.file ?: "",
+								   .line = row->place.line });
 
 	if (row->is_pooled)
 		return text_copy("several sites");
@@ -228,8 +230,8 @@ static void print_table(const struct callers *callers, const struct entry *entry
 
 static void print_entry(const struct callers *callers, const struct entry *entry)
 {
-	out_format("\n%s", entry->routine->label);
-	print_source(callers->selection->trace, entry->routine);
+	out_format("\n%s", entry->function->label);
+	print_source(callers->selection->trace, entry->function);
 	out_format(": %s call%s, total %s, self %s\n", count_text(entry->calls).text,
 		   plural(entry->calls), duration_text(entry->total).text,
 		   duration_text(entry->self).text);
@@ -300,8 +302,8 @@ static void json_rows(const struct callers *callers, struct json *json, const ch
 	json_open(json, key, '[');
 	for (const struct neighbour *row = rows.first; row < rows.end && !output.closed; row++) {
 		json_open(json, NULL, '{');
-		if (row->routine) {
-			json_routine(json, routine_of(callers, row->routine));
+		if (row->function) {
+			json_function(json, function_of(callers, row->function));
 		} else {
 			json_null(json, "name");
 			json_null(json, "file");
@@ -329,7 +331,7 @@ static void print_json(const struct callers *callers)
 	json_open(&json, "functions", '[');
 	for (struct entry entry = { 0 }; next_entry(callers, &entry);) {
 		json_open(&json, NULL, '{');
-		json_routine(&json, entry.routine);
+		json_function(&json, entry.function);
 		json_number(&json, "calls", entry.calls);
 		json_number(&json, "total_ns", entry.total);
 		json_number(&json, "self_ns", entry.self);

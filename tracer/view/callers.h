@@ -1,4 +1,4 @@
-/* A function's direct callers and callees: an entry for each routine of that name. */
+/* A function's direct callers and callees: an entry for each function of that name. */
 #pragma once
 
 #include "analysis/source/callers.h"

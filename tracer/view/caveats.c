@@ -1,10 +1,10 @@
 #include "view/caveats.h"
 
-#include "filter/name_list.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "trace/snapshot_text.h"
+#include "filter/name_list.h"
 #include "output/output.h"
+#include "trace/snapshot_text.h"
 
 #define MAX_NAMELESS_FILES 8
 #define RECORDERS_WARNING "Warning: "
@@ -49,11 +49,12 @@ static void add_nameless_samples(caveat_list *caveats, const struct trace *trace
 
 		is_settled[function->module] |= !*function->name;
 	}
-	vector_each(spot, &trace->spots) {
-		const struct trace_function *function = &trace->functions.items[spot->function];
+	vector_each(sampled_address, &trace->sampled_addresses) {
+		const struct trace_function *function =
+			&trace->functions.items[sampled_address->function];
 
-		if (*function->name || !function->size || spot->flags & SPOT_TRACER ||
-		    is_settled[function->module])
+		if (*function->name || !function->size ||
+		    sampled_address->flags & ADDRESS_IN_TRACER || is_settled[function->module])
 			continue;
 		is_settled[function->module] = true;
 		vector_push(&files, text_printable(text_basename(
@@ -120,7 +121,7 @@ void json_caveats(struct json *json, const struct trace *trace)
 	json_close(json, ']');
 }
 
-void say_caveats(const struct trace *trace, const char *name)
+void log_caveats(const struct trace *trace, const char *name)
 {
 	AUTO_CAVEATS caveats = caveats_of(trace);
 

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "trace/trace.h"
 #include "output/json.h"
+#include "trace/trace.h"
 
 struct caveat {
 	char *text; /* a sentence that is safe to print */
@@ -20,4 +20,4 @@ void caveats_deinit(caveat_list *caveats);
 /* As "#" lines; as the member "caveats"; and on stderr, after the name that the trace goes by. */
 void print_caveats(const struct trace *trace);
 void json_caveats(struct json *json, const struct trace *trace);
-void say_caveats(const struct trace *trace, const char *name);
+void log_caveats(const struct trace *trace, const char *name);

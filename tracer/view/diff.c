@@ -15,7 +15,7 @@
 #define PERCENT_COLUMN 9
 #define MARGIN_WIDTH 7
 #define DEEPEST_INDENT 40
-#define MOST_FAILURES_SAID 20
+#define MAX_FAILURES_SAID 20
 
 #define STYLE_WORSE "\033[31m"
 #define STYLE_BETTER "\033[32m"
@@ -311,27 +311,28 @@ void print_diff(const struct diff *diff, const struct diff_style *style)
 		print_text(diff, style, &order);
 }
 
-static void say_failure(const struct diff *diff, const struct diff_row *row, enum measure measure)
+static void log_failure(const struct diff *diff, const struct diff_row *row, enum measure measure)
 {
 	const struct change *change = &row->of[measure];
 	AUTO_FREE char *name = !row->identity	  ? text_copy("the whole program") :
 			       diff->old->by_path ? diff_path_text(diff, row) :
 						    identity_label(row->identity);
 
-	say("%s of %s: %s -> %s, %s; the limit is +%g%%", measure_name(measure), name,
-	    amount_text(change->old, measure).text, amount_text(change->new, measure).text,
-	    change->old > 0 ? percent_of_change(row, measure).text : "from nothing",
-	    100 * diff->request.limits.growth[measure]);
+	log_message("%s of %s: %s -> %s, %s; the limit is +%g%%", measure_name(measure), name,
+		    amount_text(change->old, measure).text, amount_text(change->new, measure).text,
+		    change->old > 0 ? percent_of_change(row, measure).text : "from nothing",
+		    100 * diff->request.limits.growth[measure]);
 }
 
-void say_diff_failures(const struct diff *diff)
+void log_diff_failures(const struct diff *diff)
 {
 	size_t count = 0;
 
 	vector_each(row, &diff->rows)
 		for (int measure = 0; measure < MEASURES; measure++)
-			if (row->of[measure].fails && count++ < MOST_FAILURES_SAID)
-				say_failure(diff, row, measure);
-	if (count > MOST_FAILURES_SAID)
-		say("and %s more; --all shows them", count_text(count - MOST_FAILURES_SAID).text);
+			if (row->of[measure].fails && count++ < MAX_FAILURES_SAID)
+				log_failure(diff, row, measure);
+	if (count > MAX_FAILURES_SAID)
+		log_message("and %s more; --all shows them",
+			    count_text(count - MAX_FAILURES_SAID).text);
 }

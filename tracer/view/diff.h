@@ -28,4 +28,4 @@ struct diff_style {
 void print_diff(const struct diff *diff, const struct diff_style *style);
 
 /* On stderr. */
-void say_diff_failures(const struct diff *diff);
+void log_diff_failures(const struct diff *diff);

@@ -95,7 +95,7 @@ static void json_row(struct json *json, const struct diff *diff, uint32_t number
 	json_known_string(json, "file", row->identity->file);
 	json_known_string(json, "module", row->identity->module);
 	if (diff->old->by_path) {
-		const char *names[MOST_NAMES_IN_PATH + 1];
+		const char *names[MAX_NAMES_IN_PATH + 1];
 
 		json_open(json, "path", '[');
 		for (size_t count = diff_path_names(diff, row, names); count--;)

@@ -122,11 +122,11 @@ void choose_diff_rows(diff_order *order, const struct diff *diff, const struct d
 }
 
 size_t diff_path_names(const struct diff *diff, const struct diff_row *row,
-		       const char *names[MOST_NAMES_IN_PATH + 1])
+		       const char *names[MAX_NAMES_IN_PATH + 1])
 {
 	size_t count = 0;
 
-	for (; row->identity && count < MOST_NAMES_IN_PATH; row = &diff->rows.items[row->parent])
+	for (; row->identity && count < MAX_NAMES_IN_PATH; row = &diff->rows.items[row->parent])
 		names[count++] = row->identity->name;
 	if (row->identity)
 		names[count++] = "...";
@@ -135,7 +135,7 @@ size_t diff_path_names(const struct diff *diff, const struct diff_row *row,
 
 char *diff_path_text(const struct diff *diff, const struct diff_row *row)
 {
-	const char *names[MOST_NAMES_IN_PATH + 1];
+	const char *names[MAX_NAMES_IN_PATH + 1];
 	byte_buffer text = { 0 };
 
 	for (size_t count = diff_path_names(diff, row, names); count--;) {

@@ -4,7 +4,7 @@
 #include "view/diff.h"
 
 /* Or deep recursion would make the output quadratic. */
-#define MOST_NAMES_IN_PATH 100
+#define MAX_NAMES_IN_PATH 100
 
 typedef VECTOR(uint32_t) diff_order;
 
@@ -15,7 +15,7 @@ bool diff_row_is_in(const struct diff_row *row, enum diff_subset subset);
 
 /* From the row up to its outermost caller, or to "..." where the path is cut. Gives their count. */
 size_t diff_path_names(const struct diff *diff, const struct diff_row *row,
-		       const char *names[MOST_NAMES_IN_PATH + 1]);
+		       const char *names[MAX_NAMES_IN_PATH + 1]);
 
 /* "main;parse;read", or a function's name alone. Not safe to print; the caller frees it. */
 char *diff_path_text(const struct diff *diff, const struct diff_row *row);

@@ -29,10 +29,11 @@ static void init_phases(struct filter_setup *phases, const struct selection *sel
 	phases->actions |= ACTION_HIDE;
 	for (uint32_t site = 1; site < selection->setup->effects.count; site++) {
 		struct effect effect = selection->setup->effects.items[site];
-		uint32_t routine = selection->names.by_site[site];
+		uint32_t function = selection->names.by_site[site];
 
-		if (!(effect.actions & ACTION_CALLER) && !(named->roots && named->roots[routine]) &&
-		    !(named->base && named->base[routine]))
+		if (!(effect.actions & ACTION_CALLER) &&
+		    !(named->roots && named->roots[function]) &&
+		    !(named->base && named->base[function]))
 			effect.actions |= ACTION_HIDE;
 		filter_setup_site(phases, site, effect);
 	}
@@ -73,8 +74,8 @@ static void choose_columns(struct graph *graph)
 bool graph_init(struct graph *graph, const struct selection *selection,
 		const struct graph_style *style)
 {
-	AUTO_FREE bool *roots = subject_routines(&selection->names, style->function);
-	AUTO_FREE bool *base = subject_routines(&selection->names, style->relative_to);
+	AUTO_FREE bool *roots = subject_functions(&selection->names, style->function);
+	AUTO_FREE bool *base = subject_functions(&selection->names, style->relative_to);
 	struct paths *paths = &graph->paths;
 	struct paths_request request = {
 		.roots = roots,

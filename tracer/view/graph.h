@@ -70,10 +70,10 @@ bool graph_init(struct graph *graph, const struct selection *selection,
 		const struct graph_style *style);
 void graph_deinit(struct graph *graph);
 
-static inline const struct routine *graph_routine(const struct graph *graph,
-						  const struct tree *tree, uint32_t node)
+static inline const struct logical_function *graph_function(const struct graph *graph,
+							    const struct tree *tree, uint32_t node)
 {
-	return &graph->selection->names.routines.items[tree->nodes.items[node].routine];
+	return &graph->selection->names.functions.items[tree->nodes.items[node].function];
 }
 
 void print_graph(const struct graph *graph);

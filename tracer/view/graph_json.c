@@ -14,7 +14,7 @@ static void print_json_paths(const struct graph *graph, struct json *json)
 		json_open(json, "path", '[');
 		for (tree_path(&graph->paths.whole, *origin, &path); path.count; path.count--)
 			json_string(json, NULL,
-				    graph_routine(graph, &graph->paths.whole, vector_last(&path))
+				    graph_function(graph, &graph->paths.whole, vector_last(&path))
 					    ->name);
 		json_close(json, ']');
 		json_close(json, '}');
@@ -104,7 +104,7 @@ void print_graph_json(const struct graph *graph, struct outline *outline)
 		json_known_number(&json, "parent",
 				  graph->paths.shown->nodes.items[line.node].parent);
 		json_number(&json, "depth", line.depth);
-		json_routine(&json, graph_routine(graph, graph->paths.shown, line.node));
+		json_function(&json, graph_function(graph, graph->paths.shown, line.node));
 		print_json_figures(graph, &json, line.node);
 		json_close(&json, '}');
 	}

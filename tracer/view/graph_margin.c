@@ -79,8 +79,9 @@ static void print_cell(const struct graph *graph, const struct column *column,
 	uint64_t base = graph->paths.base_time;
 
 	if (column->kind == SHOWS_ADDRESS) {
-		out_format("%*" PRIx64, (int)column->width - 1,
-			   graph_routine(graph, graph->paths.shown, line->node)->function->address);
+		out_format(
+			"%*" PRIx64, (int)column->width - 1,
+			graph_function(graph, graph->paths.shown, line->node)->first_copy->address);
 		return;
 	}
 	out_text(" ");

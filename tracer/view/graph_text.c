@@ -10,7 +10,7 @@
 #define READABLE_PATHS 10
 #define INDENT 3
 
-struct node_marks node_marks_of(const struct node *node, const struct routine *routine)
+struct node_marks node_marks_of(const struct node *node, const struct logical_function *function)
 {
 	const unsigned kinds = node->kinds;
 	struct node_marks marks = { "" };
@@ -18,21 +18,21 @@ struct node_marks node_marks_of(const struct node *node, const struct routine *r
 
 	if (kinds & CALLS_INLINED)
 		end = stpcpy(end, kinds & CALLS_REAL ? " [partly inlined]" : " [inlined]");
-	if (routine->is_open_ended && kinds != CALLS_SAMPLED)
+	if (function->is_open_ended && kinds != CALLS_SAMPLED)
 		end = stpcpy(end, OPEN_ENDED_MARK);
 	if (kinds & CALLS_SAMPLED)
 		stpcpy(end, kinds == CALLS_SAMPLED ? " [sampled]" : " [partly sampled]");
 	return marks;
 }
 
-static void print_routine(const struct graph *graph, const struct tree *tree, uint32_t node)
+static void print_function(const struct graph *graph, const struct tree *tree, uint32_t node)
 {
-	const struct routine *routine = graph_routine(graph, tree, node);
+	const struct logical_function *function = graph_function(graph, tree, node);
 
-	out_text(routine->label);
-	out_text(node_marks_of(&tree->nodes.items[node], routine).text);
+	out_text(function->label);
+	out_text(node_marks_of(&tree->nodes.items[node], function).text);
 	if (graph->style->srcline)
-		print_source(graph->selection->trace, routine);
+		print_source(graph->selection->trace, function);
 }
 
 static void print_paths(const struct graph *graph)
@@ -57,8 +57,8 @@ static void print_paths(const struct graph *graph)
 		tree_path(&graph->paths.whole, graph->paths.origins.items[i], &path);
 		for (size_t level = 0; level < path.count; level++) {
 			out_format("   [%zu] ", level);
-			print_routine(graph, &graph->paths.whole,
-				      path.items[path.count - 1 - level]);
+			print_function(graph, &graph->paths.whole,
+				       path.items[path.count - 1 - level]);
 			out_text("\n");
 		}
 		out_text("\n");
@@ -87,7 +87,7 @@ static void print_recursion(const struct graph *graph, uint32_t node)
 	if (calls)
 		out_format(" [%" PRIu64 " recursive]", calls);
 	if (back_to)
-		out_format(" [back to %s]", graph_routine(graph, tree, back_to)->label);
+		out_format(" [back to %s]", graph_function(graph, tree, back_to)->label);
 }
 
 /* A reversed tree counts the calls of the function at its top, and sampled code has none. */
@@ -105,18 +105,18 @@ static void print_label(const struct graph *graph, const struct outline_line *li
 		out_format("... %" PRIu32 " more", line->folded);
 		if (line->folded == 1) {
 			out_text(": ");
-			print_routine(graph, graph->paths.shown, line->node);
+			print_function(graph, graph->paths.shown, line->node);
 		}
 		out_style(STYLE_PLAIN);
 	} else if (graph->paths.shown->nodes.items[line->node].kinds == CALLS_SAMPLED ||
 		   is_above_samples(graph, line)) {
-		print_routine(graph, graph->paths.shown, line->node);
+		print_function(graph, graph->paths.shown, line->node);
 	} else {
 		out_text("(");
 		out_number(line->calls, 0);
 		out_text(") ");
 		if (line->node)
-			print_routine(graph, graph->paths.shown, line->node);
+			print_function(graph, graph->paths.shown, line->node);
 		else
 			out_printable(program_name(graph));
 		print_recursion(graph, line->node);
@@ -135,7 +135,7 @@ static void print_lines(const struct graph *graph, struct outline *outline)
 	uint32_t top = graph->style->function ? 1 : 0;
 
 	vector_reserve(&prefix, INDENT);
-	vector_cover(&prefix_lengths, top + 1);
+	vector_grow(&prefix_lengths, top + 1);
 	for (struct outline_line line; !output.closed && outline_next(outline, &line);) {
 		bool branches =
 			line.depth > top && (line.folded || !(line.is_first && line.is_last));
@@ -158,7 +158,7 @@ static void print_lines(const struct graph *graph, struct outline *outline)
 			prefix.count += INDENT;
 		}
 		print_label(graph, &line);
-		vector_cover(&prefix_lengths, (size_t)line.depth + 2);
+		vector_grow(&prefix_lengths, (size_t)line.depth + 2);
 		prefix_lengths.items[line.depth + 1] = prefix.count;
 	}
 }

@@ -10,22 +10,22 @@
 #include "output/output.h"
 #include "view/snapshot.h"
 
-#define MOST_WORDS_SHOWN 24
+#define MAX_WORDS_SHOWN 24
 
 char *abridged_command(char *const *words)
 {
-	char *first[MOST_WORDS_SHOWN + 1] = { 0 };
+	char *first[MAX_WORDS_SHOWN + 1] = { 0 };
 	size_t count = 0;
 
 	for (; words[count]; count++)
-		if (count < MOST_WORDS_SHOWN)
+		if (count < MAX_WORDS_SHOWN)
 			first[count] = words[count];
 
 	AUTO_FREE char *text = text_command(first);
 
-	if (count <= MOST_WORDS_SHOWN)
+	if (count <= MAX_WORDS_SHOWN)
 		return text_copy(text);
-	count -= MOST_WORDS_SHOWN;
+	count -= MAX_WORDS_SHOWN;
 	return text_format("%s and %s more word%s", text, count_text(count).text, plural(count));
 }
 
@@ -112,19 +112,19 @@ void print_overhead(const struct selection *selection)
 	out_format(" the %s that it leaves; trace fewer calls.\n", duration_text(rest).text);
 }
 
-void say_trace_caveats(const struct selection *selection)
+void log_trace_caveats(const struct selection *selection)
 {
 	const struct trace *trace = selection->trace;
 	struct overhead overhead = overhead_of(selection);
 	AUTO_FREE char *filters = abridged_command(trace->run->filters);
 
 	if (*filters)
-		say("%s was recorded with %s", trace->path, filters);
+		log_message("%s was recorded with %s", trace->path, filters);
 	if (overhead.is_uncertain && selection->clock.compensates)
 		warning("%s of the recorded time was the tracer's, so what is left may be off by %s in all",
 			percent_text(overhead.tracer, overhead.span).text,
 			duration_text(overhead.error).text);
-	say_caveats(trace, trace->path);
+	log_caveats(trace, trace->path);
 }
 
 void json_overhead(struct json *json, const struct selection *selection)
@@ -150,23 +150,23 @@ void print_lack_of_sources(const struct trace *trace)
 			"# The trace has no source lines: build with -g, or see what 'ftr check' says of its debug file, and record again.\n");
 }
 
-char *definition_text(const struct trace *trace, const struct routine *routine)
+char *definition_text(const struct trace *trace, const struct logical_function *function)
 {
-	const char *file = routine->file, *directory = trace->run->directory;
+	const char *file = function->file, *directory = trace->run->directory;
 
 	if (!*file)
 		return NULL;
 	file = path_within(file, directory) ?: file;
 
 	AUTO_FREE char *place =
-		routine->line ? text_format("%s:%" PRIu64, file, routine->line) : NULL;
+		function->line ? text_format("%s:%" PRIu64, file, function->line) : NULL;
 
 	return text_printable(place ?: file);
 }
 
-void print_source(const struct trace *trace, const struct routine *routine)
+void print_source(const struct trace *trace, const struct logical_function *function)
 {
-	AUTO_FREE char *source = definition_text(trace, routine);
+	AUTO_FREE char *source = definition_text(trace, function);
 
 	if (source)
 		out_format(" [%s]", source);
@@ -195,18 +195,18 @@ void json_heading(struct json *json, const struct selection *selection)
 	json_caveats(json, trace);
 }
 
-void json_routine(struct json *json, const struct routine *routine)
+void json_function(struct json *json, const struct logical_function *function)
 {
-	json_string(json, "name", routine->name);
-	json_known_string(json, "file", routine->file);
-	json_known_number(json, "line", routine->line);
-	json_known_string(json, "module", routine->module);
-	if (routine->is_open_ended)
+	json_string(json, "name", function->name);
+	json_known_string(json, "file", function->file);
+	json_known_number(json, "line", function->line);
+	json_known_string(json, "module", function->module);
+	if (function->is_open_ended)
 		json_bool(json, "end_inferred", true);
-	if (!routine->folded.count)
+	if (!function->folded.count)
 		return;
 	json_open(json, "folded", '[');
-	vector_each(name, &routine->folded)
+	vector_each(name, &function->folded)
 		json_string(json, NULL, *name);
 	json_close(json, ']');
 }

@@ -1,12 +1,12 @@
-/* What several views say of a trace or a routine in the same words. */
+/* What several views say of a trace or a function in the same words. */
 #pragma once
 
 #include "analysis/read/selection.h"
 #include "base/units.h"
-#include "view/caveats.h"
 #include "output/json.h"
+#include "view/caveats.h"
 
-/* After the name of a routine that is_open_ended. */
+/* After the name of a function that is_open_ended. */
 #define OPEN_ENDED_MARK " [end inferred]"
 
 void print_command(const struct trace *trace);
@@ -37,7 +37,7 @@ void print_overhead(const struct selection *selection);
 void json_overhead(struct json *json, const struct selection *selection);
 
 /* On stderr, for formats with no place for them, with the filters and the overhead. */
-void say_trace_caveats(const struct selection *selection);
+void log_trace_caveats(const struct selection *selection);
 
 /* For --srcline: a "#" line with the remedy, if the trace has no source lines at all. */
 void print_lack_of_sources(const struct trace *trace);
@@ -46,14 +46,14 @@ void print_lack_of_sources(const struct trace *trace);
  * "src/a.c:12", safe to print, and relative if it is under the run's directory; or NULL if the file
  * is not known. The caller frees it.
  */
-char *definition_text(const struct trace *trace, const struct routine *routine);
+char *definition_text(const struct trace *trace, const struct logical_function *function);
 
 /* " [src/a.c:12]", or nothing. */
-void print_source(const struct trace *trace, const struct routine *routine);
+void print_source(const struct trace *trace, const struct logical_function *function);
 
 /* The command, the filters, and whether the trace is whole. */
 void json_heading(struct json *json, const struct selection *selection);
-void json_routine(struct json *json, const struct routine *routine);
+void json_function(struct json *json, const struct logical_function *function);
 
 /* "exited with status 3", or "killed by SIGSEGV (Segmentation fault)". The caller frees it. */
 char *ending_text(uint64_t ending, uint64_t status);

@@ -21,17 +21,20 @@ void sample_totals_init(struct sample_totals *totals, struct trace *trace)
 
 		side_reader_init(&reader, trace, &events->samples);
 		for (struct sample sample; sample_take(&reader, 0, &sample);) {
-			const struct trace_spot *spot = &trace->spots.items[sample.spot];
+			const struct trace_sampled_address *sampled_address =
+				&trace->sampled_addresses.items[sample.sampled_address];
 			struct sample_total *total = &totals->by_counter[sample.counter];
 
 			total->samples++;
 			total->weight += MIN(sample.weight, UINT64_MAX - total->weight);
-			total->in_tracer += !!(spot->flags & SPOT_TRACER);
-			if (spot->flags & SPOT_TRACER && sample.time < first_call &&
+			total->in_tracer += !!(sampled_address->flags & ADDRESS_IN_TRACER);
+			if (sampled_address->flags & ADDRESS_IN_TRACER &&
+			    sample.time < first_call &&
 			    trace->counters.items[sample.counter].flags & COUNTER_IS_TIME)
 				totals->set_up += sample.weight;
 			totals->by_thread[thread]++;
-			totals->by_module[trace->functions.items[spot->function].module]++;
+			totals->by_module[trace->functions.items[sampled_address->function]
+						  .module]++;
 		}
 	}
 }

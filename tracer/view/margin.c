@@ -97,7 +97,7 @@ void margin_change_thread(struct margin *margin, struct margin_thread *thread)
 	if (thread->has_column)
 		return;
 	/* Or the output would grow with the square of the number of threads. */
-	if (margin->next_column > MOST_INDENTED_LEVELS)
+	if (margin->next_column > MAX_INDENTED_LEVELS)
 		margin->next_column = 0;
 	thread->has_column = true;
 	thread->column = margin->next_column;

@@ -71,7 +71,7 @@ __attribute__((always_inline)) static inline void print_margin(struct margin *ma
 	}
 	if (margin->style.fields)
 		out_text(" | ");
-	if (likely(line->depth < MOST_INDENTED_LEVELS))
+	if (likely(line->depth < MAX_INDENTED_LEVELS))
 		out_repeat(' ', 2 * (line->thread->column + line->depth));
 	else
 		print_great_depth(line);

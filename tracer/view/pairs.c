@@ -28,7 +28,7 @@ static void table_add(struct table *table, struct pair pair)
 bool pairs_view_init(struct pairs_view *view, const struct selection *selection,
 		     const struct pairs_style *style)
 {
-	AUTO_FREE bool *wanted = subject_routines(&selection->names, style->function);
+	AUTO_FREE bool *wanted = subject_functions(&selection->names, style->function);
 
 	*view = (struct pairs_view){ .selection = selection, .style = style };
 	pairs_init(&view->pairs, selection);
@@ -55,9 +55,9 @@ enum members {
 	BOTH = FIRST | SECOND,
 };
 
-static const struct routine *routine_of(const struct pairs_view *view, uint32_t number)
+static const struct logical_function *function_of(const struct pairs_view *view, uint32_t number)
 {
-	return &view->selection->names.routines.items[number];
+	return &view->selection->names.functions.items[number];
 }
 
 static size_t shown_rows(const struct pairs_view *view, const struct table *table)
@@ -72,7 +72,7 @@ static void print_table(const struct pairs_view *view, const struct table *table
 	uint64_t running = 0;
 
 	for (size_t i = 0; members == BOTH && i < shown; i++)
-		width = MAX(width, strlen(routine_of(view, table->rows.items[i].first)->label));
+		width = MAX(width, strlen(function_of(view, table->rows.items[i].first)->label));
 	width = MIN(width, WIDEST_ALIGNED_NAME);
 	out_style(STYLE_BOLD);
 	out_format("       Count    Share    Cum %%  %-*s%s", (int)width, title,
@@ -89,9 +89,9 @@ static void print_table(const struct pairs_view *view, const struct table *table
 		out_percent(running += pair->count, table->count);
 		if (members & FIRST)
 			out_format("  %-*s", members == BOTH ? (int)width : 0,
-				   routine_of(view, pair->first)->label);
+				   function_of(view, pair->first)->label);
 		if (members & SECOND)
-			out_format("  %s", routine_of(view, pair->second)->label);
+			out_format("  %s", function_of(view, pair->second)->label);
 		out_text("\n");
 	}
 	if (shown < table->rows.count)
@@ -101,10 +101,10 @@ static void print_table(const struct pairs_view *view, const struct table *table
 }
 
 static void json_member(const struct pairs_view *view, struct json *json, const char *key,
-			uint32_t routine)
+			uint32_t function)
 {
 	json_open(json, key, '{');
-	json_routine(json, routine_of(view, routine));
+	json_function(json, function_of(view, function));
 	json_close(json, '}');
 }
 
@@ -122,8 +122,8 @@ static void json_table(const struct pairs_view *view, struct json *json, const s
 			json_member(view, json, "first", pair->first);
 			json_member(view, json, "second", pair->second);
 		} else {
-			json_routine(json, routine_of(view, members == FIRST ? pair->first :
-									       pair->second));
+			json_function(json, function_of(view, members == FIRST ? pair->first :
+										 pair->second));
 		}
 		json_number(json, "count", pair->count);
 		json_percent(json, "percent", pair->count, table->count);
@@ -168,7 +168,7 @@ static void print_subject(const struct pairs_view *view, struct json *json, uint
 
 	if (json) {
 		json_open(json, NULL, '{');
-		json_routine(json, routine_of(view, subject));
+		json_function(json, function_of(view, subject));
 		json_number(json, "calls", calls);
 		json_number(json, "first_calls", before.alone);
 		json_number(json, "last_calls", after.alone);
@@ -178,7 +178,7 @@ static void print_subject(const struct pairs_view *view, struct json *json, uint
 		return;
 	}
 	out_format("\n%s: %s call%s; %s came first under the parent, and %s last\n\n",
-		   routine_of(view, subject)->label, count_text(calls).text, plural(calls),
+		   function_of(view, subject)->label, count_text(calls).text, plural(calls),
 		   count_text(before.alone).text, count_text(after.alone).text);
 	print_table(view, &before, FIRST, "Predecessor");
 	out_text("\n");

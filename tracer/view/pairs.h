@@ -14,7 +14,7 @@ struct pairs_view {
 	const struct selection *selection;
 	const struct pairs_style *style;
 	struct pairs pairs;
-	VECTOR(uint32_t) subjects; /* the called routines of the function's name */
+	VECTOR(uint32_t) subjects; /* the called functions of the function's name */
 };
 
 /* Fails if the function was not called. Needs deinit either way. */

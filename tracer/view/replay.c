@@ -35,7 +35,7 @@ struct replay {
 	const struct selection *selection;
 	struct replay_style style;
 	struct margin margin;
-	struct shown_name *names; /* by routine */
+	struct shown_name *names; /* by function */
 	bool *is_inlined; /* by site */
 	uint64_t run; /* the last that was announced */
 	struct shown_thread *threads; /* as in selection.threads */
@@ -384,15 +384,15 @@ static void announce_run(struct replay *replay, const struct lane *lane)
 	out_text("\n");
 }
 
-static char *comment_on(const struct trace *trace, const struct routine *routine,
+static char *comment_on(const struct trace *trace, const struct logical_function *function,
 			const struct replay_style *style)
 {
-	char *source = style->srcline ? definition_text(trace, routine) : NULL;
+	char *source = style->srcline ? definition_text(trace, function) : NULL;
 
-	if (!routine->folded.count)
+	if (!function->folded.count)
 		return source;
 
-	AUTO_FREE char *folded = folded_text(routine);
+	AUTO_FREE char *folded = folded_text(function);
 	char *comment = text_format("%s%s%s", folded, source ? ", " : "", source ?: "");
 
 	free(source);
@@ -405,29 +405,29 @@ static void replay_init(struct replay *replay, const struct selection *selection
 	*replay = (struct replay){
 		.selection = selection,
 		.style = *style,
-		.names = NEW_ARRAY(struct shown_name, selection->names.routines.count),
+		.names = NEW_ARRAY(struct shown_name, selection->names.functions.count),
 		.is_inlined = NEW_ARRAY(bool, selection->trace->sites.count),
 		.threads = NEW_ARRAY(struct shown_thread, selection->threads.count),
 	};
 	margin_init(&replay->margin, selection, style);
 	for (size_t i = 0; i < selection->trace->sites.count; i++)
 		replay->is_inlined[i] = selection->trace->sites.items[i].flags & SITE_INLINED;
-	for (size_t i = 0; i < selection->names.routines.count; i++) {
-		const struct routine *routine = &selection->names.routines.items[i];
-		char *text = text_printable(routine->name);
+	for (size_t i = 0; i < selection->names.functions.count; i++) {
+		const struct logical_function *function = &selection->names.functions.items[i];
+		char *text = text_printable(function->name);
 
 		replay->names[i] = (struct shown_name){
 			.text = text,
 			.length = strlen(text),
-			.has_parameters = routine_shows_parameters(&selection->names, routine),
-			.comment = comment_on(selection->trace, routine, style),
+			.has_parameters = function_shows_parameters(&selection->names, function),
+			.comment = comment_on(selection->trace, function, style),
 		};
 	}
 }
 
 static void replay_deinit(struct replay *replay)
 {
-	for (size_t i = 0; i < replay->selection->names.routines.count; i++) {
+	for (size_t i = 0; i < replay->selection->names.functions.count; i++) {
 		free(replay->names[i].text);
 		free(replay->names[i].comment);
 	}

@@ -4,7 +4,7 @@
 #include "analysis/read/selection.h"
 
 /* Deeper calls show their depth as a number, or output would grow with the square of the depth. */
-#define MOST_INDENTED_LEVELS 1000
+#define MAX_INDENTED_LEVELS 1000
 
 /* In the order of their columns. */
 enum replay_field {

@@ -48,10 +48,10 @@ static void set_figures(uint64_t *values, const struct summary *summary, size_t 
 	}
 }
 
-static char *label_with_values(const struct routine *routine, const struct value_row *row)
+static char *label_with_values(const struct logical_function *function, const struct value_row *row)
 {
 	if (!row->is_rest && !row->values.count)
-		return text_copy(routine->label);
+		return text_copy(function->label);
 
 	AUTO_FREE byte_buffer values = { 0 };
 
@@ -61,52 +61,54 @@ static char *label_with_values(const struct routine *routine, const struct value
 	put_result(&values, " = ", report_values(row));
 	vector_push(&values, '\0');
 	/* A namesake's qualifier goes last. */
-	return text_format("%.*s%s%s", (int)(strlen(routine->label) - strlen(routine->qualifiers)),
-			   routine->label, row->is_rest ? "(<other values>)" : (char *)values.items,
-			   routine->qualifiers);
+	return text_format(
+		"%.*s%s%s", (int)(strlen(function->label) - strlen(function->qualifiers)),
+		function->label, row->is_rest ? "(<other values>)" : (char *)values.items,
+		function->qualifiers);
 }
 
 /* So that f(9) comes before f(10) where the keys leave it open. */
-static int by_routine_then_values(const void *left, const void *right)
+static int by_function_then_values(const void *left, const void *right)
 {
 	const struct report_row *a = left, *b = right;
 
-	return COMPARE(a->routine, b->routine)				   ?:
+	return COMPARE(a->function, b->function)			   ?:
 		       COMPARE(a->by_value->is_rest, b->by_value->is_rest) ?:
 		       strverscmp(a->label, b->label)			   ?:
 		       COMPARE(a->position, b->position);
 }
 
-static void name_routine(struct report *report, struct report_row *row, size_t number,
-			 const bool *has_own_calls)
+static void name_function(struct report *report, struct report_row *row, size_t number,
+			  const bool *has_own_calls)
 {
 	if (report->values) {
 		row->by_value = value_table_row(report->values, number);
-		number = row->by_value->routine;
+		number = row->by_value->function;
 	}
-	row->routine = &report->selection->names.routines.items[number];
-	row->name = row->routine->name;
-	row->label = row->routine->label;
-	row->values[REPORT_SIZE] = row->routine->function->size;
-	row->is_always_inlined = row->routine->is_called && !has_own_calls[number];
+	row->function = &report->selection->names.functions.items[number];
+	row->name = row->function->name;
+	row->label = row->function->label;
+	row->values[REPORT_SIZE] = row->function->first_copy->size;
+	row->is_always_inlined = row->function->is_called && !has_own_calls[number];
 	if (row->by_value)
 		row->label = vector_push(&report->labels,
-					 label_with_values(row->routine, row->by_value));
+					 label_with_values(row->function, row->by_value));
 }
 
 static void name_line(struct report *report, struct report_row *row, const struct line *line)
 {
-	const struct routine *routine = &report->selection->names.routines.items[line->routine];
-	AUTO_FREE char *place =
-		definition_text(report->selection->trace,
-				&(struct routine){ .file = line->file, .line = line->number });
+	const struct logical_function *function =
+		&report->selection->names.functions.items[line->function];
+	AUTO_FREE char *place = definition_text(
+		report->selection->trace,
+		&(struct logical_function){ .file = line->file, .line = line->number });
 
 	row->line = line;
-	row->routine = routine;
-	row->name = routine->name;
+	row->function = function;
+	row->name = function->name;
 	row->label = place ? vector_push(&report->labels,
-					 text_format("%s (%s)", place, routine->label)) :
-			     routine->label;
+					 text_format("%s (%s)", place, function->label)) :
+			     function->label;
 }
 
 static void name_process(struct report *report, struct report_row *row,
@@ -124,10 +126,10 @@ static void name_process(struct report *report, struct report_row *row,
 								 process->origin, process->host));
 }
 
-/* Which routines were ever entered other than inlined. The sites say so without a count. */
+/* Which functions were ever entered other than inlined. The sites say so without a count. */
 static bool *find_own_calls(const struct selection *selection)
 {
-	bool *found = NEW_ARRAY(bool, selection->names.routines.count);
+	bool *found = NEW_ARRAY(bool, selection->names.functions.count);
 
 	for (size_t site = 1; site < selection->trace->sites.count; site++)
 		if (!(selection->trace->sites.items[site].flags & SITE_INLINED))
@@ -160,14 +162,14 @@ static void add_rows(struct report *report)
 			row.values[REPORT_TID] = thread->tid;
 		} else if (report->style->group_by == GROUP_BY_PROCESS) {
 			name_process(report, &row, report->processes.images.items[i]);
-		} else if (joins_routines(report->style->group_by)) {
+		} else if (joins_functions(report->style->group_by)) {
 			row.group = &report->grouping.groups.items[i];
 			row.name = row.group->name;
 			row.label = row.group->label;
 		} else if (report->style->group_by == GROUP_BY_LINE) {
 			name_line(report, &row, &report->lines.all.items[i]);
 		} else {
-			name_routine(report, &row, i, has_own_calls);
+			name_function(report, &row, i, has_own_calls);
 		}
 		vector_push(&report->rows, row);
 	}
@@ -198,7 +200,7 @@ static void order_rows(struct report *report)
 	uint64_t running = 0;
 
 	if (report->values) {
-		vector_sort(&report->rows, by_routine_then_values);
+		vector_sort(&report->rows, by_function_then_values);
 		for (size_t i = 0; i < count; i++)
 			rows[i].position = i;
 	}
@@ -266,7 +268,7 @@ bool report_init(struct report *report, const struct selection *selection,
 	*report = (struct report){ .selection = selection, .style = style, .known = known };
 	if (style->relative_to && !find_whole(report, style->relative_to))
 		return false;
-	if (joins_routines(style->group_by))
+	if (joins_functions(style->group_by))
 		grouping_init(&report->grouping, &selection->names, style->group_by);
 	if (style->group_by == GROUP_BY_VALUE)
 		report->values = value_table_create(&selection->names);
@@ -274,7 +276,7 @@ bool report_init(struct report *report, const struct selection *selection,
 		lines_init(&report->lines, selection->trace, &selection->names);
 
 	struct summary_request request = {
-		.grouping = joins_routines(style->group_by) ? &report->grouping : NULL,
+		.grouping = joins_functions(style->group_by) ? &report->grouping : NULL,
 		.values = report->values,
 		.by_thread = is_by_task(style->group_by),
 		.with_extremes = known & EXTREME_FIELDS,

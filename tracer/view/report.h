@@ -6,7 +6,7 @@
 #include "output/output.h"
 #include "view/report_fields.h"
 
-#define REPORT_MOST_KEYS 16
+#define REPORT_MAX_KEYS 16
 
 struct report_style {
 	enum output_format format;
@@ -14,7 +14,7 @@ struct report_style {
 	bool srcline;
 	uint64_t fields; /* JSON has these, and all that cost nothing more */
 	bool bare_names; /* with no mark after them: whoever lists the columns may be parsing */
-	enum report_field keys[REPORT_MOST_KEYS];
+	enum report_field keys[REPORT_MAX_KEYS];
 	size_t key_count;
 	uint64_t top; /* how many rows to show; 0 for all */
 	const char *relative_to; /* the function whose total is 100%; or NULL */
@@ -24,11 +24,11 @@ struct report_style {
 struct report_row {
 	uint64_t values[REPORT_NAME]; /* for a percentage, its part */
 	const char *name, *label;
-	const struct routine *routine; /* if the row is one */
+	const struct logical_function *function; /* if the row is one */
 	const struct group *group; /* likewise */
 	const struct trace_process *process; /* likewise */
-	const struct value_row *by_value; /* if it has only some of the routine's calls */
-	const struct line *line; /* if the row is one; it then has a routine too */
+	const struct value_row *by_value; /* if it has only some of the function's calls */
+	const struct line *line; /* if the row is one; it then has a function too */
 	uint64_t sampled; /* the part of its self time that rests on samples */
 	bool is_sampled; /* only samples know of it */
 	bool is_always_inlined;

@@ -72,7 +72,7 @@ static void print_titles(const char *titles, const char *rule)
 
 static void print_histogram(const struct distribution *durations)
 {
-	AUTO_FREE bin_list bins = distribution_bins(durations, MOST_HISTOGRAM_BINS);
+	AUTO_FREE bin_list bins = distribution_bins(durations, MAX_HISTOGRAM_BINS);
 	uint64_t most = 1;
 
 	vector_each(bin, &bins)
@@ -97,11 +97,11 @@ static void print_histogram(const struct distribution *durations)
 static void print_path(const struct selection *selection, const struct slow_call *call)
 {
 	out_text("      ");
-	if (call->depth > MOST_PATH)
-		out_format("(%s more) > ", count_text(call->depth - MOST_PATH).text);
-	for (size_t i = 0; i < MIN(call->depth, MOST_PATH); i++) {
+	if (call->depth > MAX_PATH)
+		out_format("(%s more) > ", count_text(call->depth - MAX_PATH).text);
+	for (size_t i = 0; i < MIN(call->depth, MAX_PATH); i++) {
 		out_text(i ? " > " : "");
-		out_text(selection->names.routines.items[call->path[i]].label);
+		out_text(selection->names.functions.items[call->path[i]].label);
 	}
 	out_text("\n");
 }
@@ -127,7 +127,7 @@ static void print_slowest(const struct selection *selection, const struct subjec
 
 static void json_histogram(struct json *json, const struct distribution *durations)
 {
-	AUTO_FREE bin_list bins = distribution_bins(durations, MOST_HISTOGRAM_BINS);
+	AUTO_FREE bin_list bins = distribution_bins(durations, MAX_HISTOGRAM_BINS);
 
 	json_open(json, "bins", '[');
 	vector_each(bin, &bins) {
@@ -154,8 +154,8 @@ static void json_slow_call(struct json *json, const struct selection *selection,
 	json_string(json, "range", range);
 	json_number(json, "depth", call->depth);
 	json_open(json, "path", '[');
-	for (size_t i = 0; i < MIN(call->depth, MOST_PATH); i++)
-		json_string(json, NULL, selection->names.routines.items[call->path[i]].name);
+	for (size_t i = 0; i < MIN(call->depth, MAX_PATH); i++)
+		json_string(json, NULL, selection->names.functions.items[call->path[i]].name);
 	json_close(json, ']');
 	json_close(json, '}');
 }

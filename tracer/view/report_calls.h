@@ -4,7 +4,7 @@
 #include "analysis/profile/subject.h"
 #include "output/output.h"
 
-#define MOST_HISTOGRAM_BINS 24
+#define MAX_HISTOGRAM_BINS 24
 
 struct calls_style {
 	enum output_format format; /* text or JSON */

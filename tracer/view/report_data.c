@@ -24,16 +24,17 @@ static void print_csv_values(const struct value_row *row)
 	out_text(row->is_rest ? ",true" : ",false");
 }
 
-static void say_report_caveats(const struct report *report)
+static void log_report_caveats(const struct report *report)
 {
 	const struct trace *trace = report->selection->trace;
 
-	say_trace_caveats(report->selection);
+	log_trace_caveats(report->selection);
 	if (report->summary.runs > 1)
-		say("these are medians of %zu runs%s", report->summary.runs,
-		    report->style->counter ? ", or means where they rest on samples" : "");
+		log_message("these are medians of %zu runs%s", report->summary.runs,
+			    report->style->counter ? ", or means where they rest on samples" : "");
 	if (report->shown < report->rows.count)
-		say("these are the first %zu of %zu rows", report->shown, report->rows.count);
+		log_message("these are the first %zu of %zu rows", report->shown,
+			    report->rows.count);
 	if (report->style->counter && trace->end->lost_samples)
 		warning("%s lacks %s lost sample%s", trace->path,
 			count_text(trace->end->lost_samples).text,
@@ -47,22 +48,22 @@ static bool marks_sampled(const struct report *report)
 	       report->style->group_by != GROUP_BY_LINE;
 }
 
-/* The row's routine, placed at the row's line if it is one. */
-static struct routine routine_of(const struct report_row *row)
+/* The row's function, placed at the row's line if it is one. */
+static struct logical_function function_of(const struct report_row *row)
 {
-	struct routine routine = *row->routine;
+	struct logical_function function = *row->function;
 
 	if (row->line) {
-		routine.file = row->line->file;
-		routine.line = row->line->number;
+		function.file = row->line->file;
+		function.line = row->line->number;
 	}
-	return routine;
+	return function;
 }
 
 static bool has_folded(const struct report *report)
 {
 	vector_each(row, &report->rows)
-		if (row->routine && row->routine->folded.count)
+		if (row->function && row->function->folded.count)
 			return true;
 	return false;
 }
@@ -93,7 +94,7 @@ static void print_csv_titles(const struct report *report, bool with_folded)
 	else if (by == GROUP_BY_PROCESS)
 		out_text("name,host,trace,run");
 	else
-		out_text(joins_routines(by) ? "name,path" : "name,file,line,module");
+		out_text(joins_functions(by) ? "name,path" : "name,file,line,module");
 	if (marks_sampled(report))
 		out_text(",sampled");
 	if (report->values)
@@ -122,13 +123,13 @@ static void print_csv_row(const struct report *report, const struct report_row *
 		out_text(",");
 	}
 	print_csv_text(row->name);
-	if (row->routine) {
-		struct routine routine = routine_of(row);
+	if (row->function) {
+		struct logical_function function = function_of(row);
 
 		out_text(",");
-		print_csv_text(routine.file);
-		out_format(",%.0" PRIu64 ",", routine.line);
-		print_csv_text(routine.module);
+		print_csv_text(function.file);
+		out_format(",%.0" PRIu64 ",", function.line);
+		print_csv_text(function.module);
 	} else if (row->group) {
 		out_text(",");
 		print_csv_text(row->group->path);
@@ -143,8 +144,8 @@ static void print_csv_row(const struct report *report, const struct report_row *
 		out_text(row->is_sampled ? ",true" : ",false");
 	if (row->by_value)
 		print_csv_values(row->by_value);
-	if (with_folded && row->routine)
-		print_csv_folded(&row->routine->folded);
+	if (with_folded && row->function)
+		print_csv_folded(&row->function->folded);
 	out_text("\n");
 }
 
@@ -152,7 +153,7 @@ void print_report_csv(const struct report *report)
 {
 	const bool with_folded = has_folded(report);
 
-	say_report_caveats(report);
+	log_report_caveats(report);
 	print_csv_titles(report, with_folded);
 	for (size_t i = 0; i < report->shown; i++)
 		print_csv_row(report, &report->rows.items[i], with_folded);
@@ -161,10 +162,10 @@ void print_report_csv(const struct report *report)
 static void json_row(struct json *json, const struct report *report, const struct report_row *row)
 {
 	json_open(json, NULL, '{');
-	if (row->routine) {
-		struct routine routine = routine_of(row);
+	if (row->function) {
+		struct logical_function function = function_of(row);
 
-		json_routine(json, &routine);
+		json_function(json, &function);
 		if (!row->line)
 			json_bool(json, "always_inlined", row->is_always_inlined);
 	} else {

@@ -1,7 +1,7 @@
 #include "view/report_fields.h"
 
-#include "analysis/read/aggregates.h"
 #include "analysis/profile/faults.h"
+#include "analysis/read/aggregates.h"
 #include "analysis/read/runs.h"
 
 #define TWINS(field, name, title, key, unit, width)                            \
@@ -55,7 +55,7 @@ uint64_t report_fields_for(enum group_by by)
 		       (SAMPLE_FIELDS & ~FIELD(TOTAL_FAULTS)) | FIELD(NAME);
 	if (by == GROUP_BY_VALUE)
 		return fields & ~(WAIT_FIELDS | FIELD(INLINED) | SAMPLE_FIELDS);
-	return joins_routines(by) ? fields & ~FIELD(SIZE) : fields;
+	return joins_functions(by) ? fields & ~FIELD(SIZE) : fields;
 }
 
 static uint64_t sample_fields_lacking(const struct trace *trace, uint32_t counter)

@@ -83,8 +83,8 @@ static void print_csv(const struct selection *selection, const struct syscall_ta
 		      size_t shown)
 {
 	if (table->runs > 1)
-		say("these are medians of %zu runs", table->runs);
-	say_trace_caveats(selection);
+		log_message("these are medians of %zu runs", table->runs);
+	log_trace_caveats(selection);
 	out_text("name");
 	for (int i = 0; i < SYSCALL_FIGURES; i++)
 		out_format(",%s", keys[i]);

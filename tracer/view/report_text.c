@@ -49,7 +49,7 @@ static void print_value_caveats(const struct report *report)
 	if (any_rest)
 		out_format(
 			"# Past %s rows for a function, or %d MiB in all, calls share the row <other values>.\n",
-			count_text(MOST_VALUE_ROWS).text, MOST_VALUE_BYTES >> 20);
+			count_text(MAX_VALUE_ROWS).text, MAX_VALUE_BYTES >> 20);
 	else if (!any_values)
 		out_text("# None of these calls has values: record with -A, -R or -a.\n");
 }
@@ -206,7 +206,7 @@ static void print_titles(const struct report *report, const size_t *widths)
 
 static void print_sampled_mark(const struct report_row *row)
 {
-	const char *module = row->routine ? text_basename(row->routine->module) : "";
+	const char *module = row->function ? text_basename(row->function->module) : "";
 
 	if (row->line && (row->line->number || !*module))
 		return;
@@ -243,12 +243,13 @@ static void print_row(const struct report *report, const struct report_row *row,
 	out_printable(row->label);
 	if (row->is_always_inlined && !report->style->bare_names)
 		out_text(" [inlined]");
-	if (row->routine && row->routine->is_open_ended && !row->line && !report->style->bare_names)
+	if (row->function && row->function->is_open_ended && !row->line &&
+	    !report->style->bare_names)
 		out_text(OPEN_ENDED_MARK);
 	if (row->is_sampled && !report->style->bare_names)
 		print_sampled_mark(row);
-	if (report->style->srcline && row->routine)
-		print_source(report->selection->trace, row->routine);
+	if (report->style->srcline && row->function)
+		print_source(report->selection->trace, row->function);
 	out_text("\n");
 }
 

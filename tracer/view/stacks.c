@@ -21,10 +21,10 @@ static void describe_thread(FILE *text, const struct selection *selection, uint3
 		process->ending == ENDING_SIGNAL ? "was " : "", ending, thread->tid, name);
 	for (size_t i = 0; i < shown; i++) {
 		const struct names *names = &selection->names;
-		const struct routine *routine =
-			&names->routines.items[names->by_site[thread->last_stack.items[i]]];
+		const struct logical_function *function =
+			&names->functions.items[names->by_site[thread->last_stack.items[i]]];
 
-		fprintf(text, "  #%-2zu %s\n", i, routine->label);
+		fprintf(text, "  #%-2zu %s\n", i, function->label);
 	}
 	if (thread->open_calls > shown)
 		fprintf(text, "  ... and %s outer call%s\n",

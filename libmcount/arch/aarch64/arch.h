@@ -17,7 +17,7 @@
 #define ARCH_SPAWN_VERSION "GLIBC_2.17"
 #define ARCH_LIBUNWIND_STEP _ULaarch64_step
 
-/* How far apart a file and its annex may lie, end to end. */
+/* How far apart a file and its trampoline area may lie, end to end. */
 #define ARCH_REACH 0x7ff0000
 
 #define ARCH_VECTOR_SCRATCH 512

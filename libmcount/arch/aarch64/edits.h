@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 /* Moved instructions take addresses of data from literals. */
-#define ARCH_ANNEX_REACHES_DATA 0
+#define ARCH_TRAMPOLINE_AREA_REACHES_DATA 0
 
 /* A b or bl whose target lies further off by this distance. */
 static inline uint32_t arch_lengthen(uint32_t branch, uintptr_t distance)

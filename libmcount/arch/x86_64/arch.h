@@ -18,7 +18,7 @@
 #define ARCH_SPAWN_VERSION "GLIBC_2.15"
 #define ARCH_LIBUNWIND_STEP _ULx86_64_step
 
-/* How far apart a file and its annex may lie, end to end. */
+/* How far apart a file and its trampoline area may lie, end to end. */
 #define ARCH_REACH 0x7fff0000
 
 #define ARCH_VECTOR_SCRATCH 4096

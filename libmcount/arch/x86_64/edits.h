@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* Moved instructions name the file's data by displacements too. */
-#define ARCH_ANNEX_REACHES_DATA 1
+#define ARCH_TRAMPOLINE_AREA_REACHES_DATA 1
 
 /* Calls of the loader can return through a stub; see wrap/loader.h. */
 #define ARCH_DISGUISES_CALLS 1

@@ -58,21 +58,22 @@ static size_t plain_length(const char *name)
 
 static int by_name_then_module(const void *left, const void *right)
 {
-	const struct routine *a = left, *b = right;
+	const struct logical_function *a = left, *b = right;
 
 	return strcmp(a->name, b->name) ?: strcmp(a->module, b->module);
 }
 
 /* Without debug information a clone is known by its file, being local, and its original is not. */
-static const char *file_of_clone(const struct names *names, const struct routine *clone, char *name)
+static const char *file_of_clone(const struct names *names, const struct logical_function *clone,
+				 char *name)
 {
-	const struct routine wanted = { .name = name, .module = clone->module };
-	const struct routine *first = names->routines.items + 1;
-	const struct routine *found = bsearch(&wanted, first, names->routines.count - 1,
-					      sizeof(wanted), by_name_then_module);
+	const struct logical_function wanted = { .name = name, .module = clone->module };
+	const struct logical_function *first = names->functions.items + 1;
+	const struct logical_function *found = bsearch(&wanted, first, names->functions.count - 1,
+						       sizeof(wanted), by_name_then_module);
 
 	if (!found || (found > first && !by_name_then_module(found - 1, found)) ||
-	    (found < &vector_last(&names->routines) && !by_name_then_module(found + 1, found)))
+	    (found < &vector_last(&names->functions) && !by_name_then_module(found + 1, found)))
 		return clone->file;
 	return !*found->file || !*clone->file ||
 			       !strcmp(text_basename(found->file), text_basename(clone->file)) ?
@@ -80,26 +81,28 @@ static const char *file_of_clone(const struct names *names, const struct routine
 		       clone->file;
 }
 
-struct routine_identity *identify_routines(struct identities *identities, const struct trace *trace,
-					   const struct names *names)
+struct function_identity *identify_functions(struct identities *identities,
+					     const struct trace *trace, const struct names *names)
 {
-	struct routine_identity *found = NEW_ARRAY(struct routine_identity, names->routines.count);
+	struct function_identity *found =
+		NEW_ARRAY(struct function_identity, names->functions.count);
 
 	if (!identities->all.count)
 		intern(identities, "", "", "", "");
-	for (size_t i = 1; i < names->routines.count; i++) {
-		const struct routine *routine = &names->routines.items[i];
-		bool has_symbol = *routine->function->name;
-		size_t length = has_symbol ? plain_length(routine->name) : strlen(routine->name);
-		AUTO_FREE char *name = must(strndup(routine->name, length));
-		const char *suffix = routine->name + length;
+	for (size_t i = 1; i < names->functions.count; i++) {
+		const struct logical_function *function = &names->functions.items[i];
+		bool has_symbol = *function->first_copy->name;
+		size_t length = has_symbol ? plain_length(function->name) : strlen(function->name);
+		AUTO_FREE char *name = must(strndup(function->name, length));
+		const char *suffix = function->name + length;
 
 		found[i].is_piece = strstr(suffix, ".part") || strstr(suffix, ".cold");
 		found[i].number = intern(
 			identities, name,
-			*suffix ? file_of_clone(names, routine, name) : routine->file,
-			routine->module,
-			has_symbol ? "" : trace->modules.items[routine->function->module].build_id);
+			*suffix ? file_of_clone(names, function, name) : function->file,
+			function->module,
+			has_symbol ? "" :
+				     trace->modules.items[function->first_copy->module].build_id);
 	}
 	return found;
 }

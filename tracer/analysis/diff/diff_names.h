@@ -22,14 +22,14 @@ struct identities {
 
 void identities_deinit(struct identities *identities);
 
-struct routine_identity {
+struct function_identity {
 	uint32_t number;
 	bool is_piece; /* such as f.part.0: a call of it from f is no further call of f */
 };
 
-/* Adds those that are new. The result is by routine, and the caller frees it. */
-struct routine_identity *identify_routines(struct identities *identities, const struct trace *trace,
-					   const struct names *names);
+/* Adds those that are new. The result is by function, and the caller frees it. */
+struct function_identity *identify_functions(struct identities *identities,
+					     const struct trace *trace, const struct names *names);
 
 /* For each of new, its number among old, or 0. The caller frees it. Sets has_namesake in both. */
 uint32_t *match_identities(struct identities *old, struct identities *new);

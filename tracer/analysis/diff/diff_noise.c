@@ -10,27 +10,27 @@
 #define LEAST_SHARE_AMONG_MANY 0.0002
 #define MANY_ROWS 200
 
-/* Witnesses are the rows whose self times give the pace of a run. */
-#define MOST_WITNESSES 200
+/* Witnesses are the rows whose self times give the speed of a run. */
+#define MAX_WITNESSES 200
 #define WITNESS_SHARE 0.005
 #define WITNESSES_FOR_SCATTER 8
-/* Cache misses come and go in single functions when the machine changes pace. */
+/* Cache misses come and go in single functions when the machine changes speed. */
 #define STRAY_SHARE_OF_DRIFT 0.05
-#define STEADIER_THAN_PACE 2
+#define STEADIER_THAN_SPEED 2
 
 /* How far a machine is taken to drift between two series: so many times its jitter in one. */
 #define DRIFT_PER_JITTER 30
-#define MOST_DRIFT 0.5
+#define MAX_DRIFT 0.5
 /* With no witnesses, the doubt would hide every change. */
-#define MOST_UNWITNESSED_DRIFT 0.1
+#define MAX_UNWITNESSED_DRIFT 0.1
 
 struct judge {
 	struct diff *diff;
 	double *values; /* room for a row's */
-	double *paces; /* by run: about 1, and more for a slow one; NULL without witnesses */
+	double *speeds; /* by run: about 1, and more for a slow one; NULL without witnesses */
 	double possible_drift; /* these three are logarithms of ratios */
-	double least_against_pace;
-	double pace_jitter; /* its standard deviation within a series */
+	double least_against_speed;
+	double speed_jitter; /* its standard deviation within a series */
 	double stray_share; /* of the whole: so much may have strayed into any one row */
 	double sums[MEASURES]; /* of all rows' weights */
 };
@@ -71,8 +71,8 @@ static void find_witnesses(const struct diff *diff, row_list *witnesses)
 			vector_push(witnesses, row);
 	}
 	vector_sort(witnesses, by_self_time);
-	if (witnesses->count > MOST_WITNESSES)
-		witnesses->count = MOST_WITNESSES;
+	if (witnesses->count > MAX_WITNESSES)
+		witnesses->count = MAX_WITNESSES;
 }
 
 /* The standard deviation of one run, as a share of the mean, in the less steady series. */
@@ -84,7 +84,7 @@ static double jitter_of(const struct diff *diff, const struct contrast *contrast
 			    (contrast->new ?: 1));
 }
 
-/* A run's pace is the median of what the witnesses took in it, each against its usual time. */
+/* A run's speed is the median of what the witnesses took in it, each against its usual time. */
 static void find_paces(struct judge *judge, const row_list *witnesses)
 {
 	size_t runs = diff_run_count(judge->diff), count = witnesses->count;
@@ -98,13 +98,13 @@ static void find_paces(struct judge *judge, const row_list *witnesses)
 			ratios[run * count + i] = log_ratio(sqrt(self->calm_old * self->calm_new),
 							    judge->values[run]);
 	}
-	judge->paces = NEW_ARRAY(double, runs);
+	judge->speeds = NEW_ARRAY(double, runs);
 	for (size_t run = 0; run < runs; run++)
-		judge->paces[run] = exp(median_of_reals(ratios + run * count, count));
+		judge->speeds[run] = exp(median_of_reals(ratios + run * count, count));
 
-	struct contrast pace = diff_contrast(judge->diff, judge->paces, MEASURE_SELF);
+	struct contrast speed = diff_contrast(judge->diff, judge->speeds, MEASURE_SELF);
 
-	judge->pace_jitter = jitter_of(judge->diff, &pace);
+	judge->speed_jitter = jitter_of(judge->diff, &speed);
 }
 
 /*
@@ -128,7 +128,7 @@ static void find_drift(struct judge *judge, const row_list *witnesses)
 	double scatter = count >= WITNESSES_FOR_SCATTER ? median_of_reals(shifts, count) : 0;
 
 	judge->diff->drift = expm1(drift);
-	judge->least_against_pace = fmin(fmax(fabs(drift), 6 * scatter), judge->possible_drift);
+	judge->least_against_speed = fmin(fmax(fabs(drift), 6 * scatter), judge->possible_drift);
 	/* If that was the machine, code that waits for memory may have felt it twice as much. */
 	if (fabs(drift) <= judge->possible_drift) {
 		judge->possible_drift += fabs(drift);
@@ -169,30 +169,30 @@ static bool is_enough(const struct diff *diff, double old, double new)
 }
 
 /*
- * Some code, such as a chain of arithmetic, hardly feels what slows the rest. If the pace swung as
+ * Some code, such as a chain of arithmetic, hardly feels what slows the rest. If the speed swung as
  * much within a series as between the two, and a row stayed steady, the drift is no excuse for it.
  */
-static bool ignores_pace(const struct judge *judge, const struct contrast *plain)
+static bool ignores_speed(const struct judge *judge, const struct contrast *plain)
 {
 	double shift = fabs(log_ratio(plain->old, plain->new));
 	double jitter = jitter_of(judge->diff, plain);
 
-	return STEADIER_THAN_PACE * jitter < judge->pace_jitter &&
-	       fabs(log1p(judge->diff->drift)) <= 2 * judge->pace_jitter &&
-	       shift >= judge->least_against_pace && shift >= judge->pace_jitter / 2;
+	return STEADIER_THAN_SPEED * jitter < judge->speed_jitter &&
+	       fabs(log1p(judge->diff->drift)) <= 2 * judge->speed_jitter &&
+	       shift >= judge->least_against_speed && shift >= judge->speed_jitter / 2;
 }
 
-static bool moved_against_pace(struct judge *judge, double direction, double chance)
+static bool moved_against_speed(struct judge *judge, double direction, double chance)
 {
-	if (!judge->paces)
+	if (!judge->speeds)
 		return false;
 	for (size_t run = 0; run < diff_run_count(judge->diff); run++)
-		judge->values[run] /= judge->paces[run];
+		judge->values[run] /= judge->speeds[run];
 
 	struct contrast paced = diff_contrast(judge->diff, judge->values, MEASURE_SELF);
 	double shift = log_ratio(paced.old, paced.new);
 
-	return shift * direction > 0 && fabs(shift) >= judge->least_against_pace &&
+	return shift * direction > 0 && fabs(shift) >= judge->least_against_speed &&
 	       is_enough(judge->diff, paced.old, paced.new) &&
 	       contrast_is_significant(&paced, chance);
 }
@@ -223,7 +223,8 @@ static enum verdict judge_change(struct judge *judge, const struct diff_row *row
 		return significant ? VERDICT_DRIFT : VERDICT_NOISE;
 	if (significant && fabs(log_ratio(plain.old, plain.new)) > judge->possible_drift)
 		return VERDICT_REAL;
-	if ((significant && ignores_pace(judge, &plain)) || moved_against_pace(judge, size, chance))
+	if ((significant && ignores_speed(judge, &plain)) ||
+	    moved_against_speed(judge, size, chance))
 		return VERDICT_REAL;
 	return significant ? VERDICT_DRIFT : VERDICT_NOISE;
 }
@@ -235,7 +236,7 @@ void judge_changes(struct diff *diff)
 
 	find_witnesses(diff, &witnesses);
 	judge.possible_drift =
-		possible_drift(&judge, witnesses.count > 1 ? MOST_DRIFT : MOST_UNWITNESSED_DRIFT);
+		possible_drift(&judge, witnesses.count > 1 ? MAX_DRIFT : MAX_UNWITNESSED_DRIFT);
 	if (witnesses.count > 1) {
 		find_paces(&judge, &witnesses);
 		find_drift(&judge, &witnesses);
@@ -247,5 +248,5 @@ void judge_changes(struct diff *diff)
 		for (int measure = 0; measure < MEASURES; measure++)
 			row->of[measure].verdict = judge_change(&judge, row, measure);
 	free(judge.values);
-	free(judge.paces);
+	free(judge.speeds);
 }

@@ -1,6 +1,6 @@
 /*
  * Tells real changes from noise. A machine's speed wanders, within a series and from one to the
- * next, so each time is tested twice: as it is, and against the pace of the other functions in its
+ * next, so each time is tested twice: as it is, and against the speed of the other functions in its
  * run. Both tests leave out the time that a thread was preempted, which is other programs' doing.
  */
 #pragma once

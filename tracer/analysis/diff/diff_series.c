@@ -2,16 +2,16 @@
 
 #include <sys/param.h>
 
+#include "analysis/profile/attribution.h"
 #include "analysis/read/gaps.h"
 #include "analysis/read/runs.h"
 #include "analysis/read/sampled.h"
-#include "analysis/profile/attribution.h"
 #include "base/text.h"
 #include "base/units.h"
 
 /* Compression lets a tiny file hold a vast tree. These keep a comparison within about 2 GB. */
-#define MOST_PLACES 2000000
-#define MOST_CELLS 30000000
+#define MAX_PLACES 2000000
+#define MAX_CELLS 30000000
 
 struct open_call {
 	uint64_t start, preempted_before;
@@ -20,7 +20,7 @@ struct open_call {
 
 struct counting {
 	struct series *series;
-	const struct routine_identity *routines;
+	const struct function_identity *functions;
 	run_amounts *amounts;
 	uint64_t preempted; /* so far */
 	VECTOR(uint32_t) nesting; /* how many calls are open in each place */
@@ -45,9 +45,9 @@ static uint32_t find_place(struct counting *counting, uint32_t parent, uint32_t 
 	place = (uint32_t)series->places.count;
 	vector_push(&series->places, (struct series_place){ parent, identity });
 	map_put(&series->by_parent_and_identity, map_key(parent, identity), place);
-	vector_cover(counting->amounts, series->places.count);
-	vector_cover(&counting->nesting, series->places.count);
-	vector_cover(&counting->blocked, series->places.count);
+	vector_grow(counting->amounts, series->places.count);
+	vector_grow(&counting->nesting, series->places.count);
+	vector_grow(&counting->blocked, series->places.count);
 	return place;
 }
 
@@ -61,15 +61,15 @@ static inline uint32_t place_under_top(struct counting *counting, uint32_t ident
 
 static inline void count_entry(struct counting *counting, const struct event *event, uint64_t calls)
 {
-	const struct routine_identity *routine = &counting->routines[event->site];
+	const struct function_identity *function = &counting->functions[event->site];
 	bool goes_on =
-		routine->is_piece && routine->number == vector_last(&counting->stack).identity;
-	uint32_t place = place_under_top(counting, routine->number, goes_on);
+		function->is_piece && function->number == vector_last(&counting->stack).identity;
+	uint32_t place = place_under_top(counting, function->number, goes_on);
 
 	counting->amounts->items[place].of[MEASURE_CALLS] += goes_on ? 0 : calls;
 	counting->nesting.items[place]++;
-	vector_push(&counting->stack,
-		    (struct open_call){ event->time, counting->preempted, place, routine->number });
+	vector_push(&counting->stack, (struct open_call){ event->time, counting->preempted, place,
+							  function->number });
 }
 
 static void count_exit(struct counting *counting, uint64_t time)
@@ -105,9 +105,9 @@ static void count_thread(struct counting *counting, const struct selection *sele
 	struct selection_reader reader;
 
 	counting->stack.count = 0;
-	vector_cover(&counting->stack, 1);
+	vector_grow(&counting->stack, 1);
 	selection_reader_init(&reader, selection, thread);
-	for (size_t count; counting->series->places.count <= MOST_PLACES &&
+	for (size_t count; counting->series->places.count <= MAX_PLACES &&
 			   (count = selection_read(&reader, events));) {
 		for (const struct event *event = events; event < events + count; event++) {
 			if (unlikely(event->flags & EVENT_PAUSE))
@@ -140,16 +140,17 @@ static void gather_shares(struct counting *counting, const struct selection *run
 	AUTO_SAMPLE_READER reader = { 0 };
 
 	sample_reader_init(&reader, run);
-	for (struct sample sample; counting->series->places.count <= MOST_PLACES &&
+	for (struct sample sample; counting->series->places.count <= MAX_PLACES &&
 				   sample_reader_next(&reader, &sample);) {
 		follow_sample(counting, &reader);
 		if (sample.counter != counter)
 			continue;
 
 		struct open_call top = vector_last(&counting->stack);
-		uint32_t identity = counting->routines[sample_routine(run, &sample,
-								      sample_reader_site(&reader))]
-					    .number;
+		uint32_t identity =
+			counting->functions[sample_function(run, &sample,
+							    sample_reader_site(&reader))]
+				.number;
 		uint32_t place = place_under_top(counting, identity, identity == top.identity);
 
 		shares_add(shares, top.place,
@@ -163,7 +164,7 @@ static void split_by_samples(struct counting *counting, const struct selection *
 	AUTO_SHARES shares = { 0 };
 
 	counting->stack.count = 0;
-	vector_cover(&counting->stack, 1);
+	vector_grow(&counting->stack, 1);
 	gather_shares(counting, run, &shares);
 
 	struct amounts *amounts = counting->amounts->items;
@@ -199,16 +200,16 @@ static void sum_up(run_amounts *amounts)
 }
 
 static bool add_run(struct series *series, const struct selection *run,
-		    const struct routine_identity *routines)
+		    const struct function_identity *functions)
 {
-	vector_cover(&series->places, 1);
-	vector_cover(&series->runs, series->runs.count + 1);
+	vector_grow(&series->places, 1);
+	vector_grow(&series->runs, series->runs.count + 1);
 
-	struct counting counting = { series, routines, .amounts = &vector_last(&series->runs) };
+	struct counting counting = { series, functions, .amounts = &vector_last(&series->runs) };
 
-	vector_cover(counting.amounts, series->places.count);
-	vector_cover(&counting.nesting, series->places.count);
-	vector_cover(&counting.blocked, series->places.count);
+	vector_grow(counting.amounts, series->places.count);
+	vector_grow(&counting.nesting, series->places.count);
+	vector_grow(&counting.blocked, series->places.count);
 	vector_each(thread, &run->threads)
 		count_thread(&counting, run, *thread);
 	if (series->with_samples)
@@ -218,7 +219,7 @@ static bool add_run(struct series *series, const struct selection *run,
 	vector_deinit(&counting.blocked);
 	vector_deinit(&counting.stack);
 	series->cells += series->places.count;
-	return (series->places.count <= MOST_PLACES && series->cells <= MOST_CELLS) ||
+	return (series->places.count <= MAX_PLACES && series->cells <= MAX_CELLS) ||
 	       fail("%s %s in %s run%s are too many to compare; choose fewer with --depth or --filter",
 		    count_text(series->places.count - 1).text,
 		    series->by_path ? "call paths" : "functions",
@@ -245,15 +246,15 @@ bool series_add(struct series *series, struct selection *selection)
 		selection_include_samples(&series->latest);
 
 	const struct selection *whole = &series->latest;
-	AUTO_FREE struct routine_identity *routines =
-		identify_routines(&series->identities, whole->trace, &whole->names);
+	AUTO_FREE struct function_identity *functions =
+		identify_functions(&series->identities, whole->trace, &whole->names);
 	AUTO_RUNS runs;
 
 	runs_init(&runs, whole);
 	for (size_t i = 0; i < runs.count; i++) {
 		struct selection run = selection_of_run(whole, &runs, i);
 
-		if (!add_run(series, &run, routines))
+		if (!add_run(series, &run, functions))
 			return false;
 	}
 	add_overhead(&series->overhead, overhead_of(whole));

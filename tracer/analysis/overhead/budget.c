@@ -6,7 +6,7 @@
 #include "symbols/program/program.h"
 
 /* To keep one library call, all the others must be hidden, which may take this much at most. */
-#define MOST_FOR_HIDING_LIBCALLS 0.5
+#define MAX_FOR_HIDING_LIBCALLS 0.5
 
 #define PATTERN_CHARACTERS ".?*+^$|()[]{}\\"
 /* These end a pattern before it is parsed, so nothing escapes them. */
@@ -176,7 +176,7 @@ static bool try_to_keep(struct auction *auction, struct bid *bid, bool at_any_pr
 	if (!at_any_price &&
 	    (auction->spent + more > auction->allowance ||
 	     (adds_libcalls &&
-	      auction->libcall_cost > MOST_FOR_HIDING_LIBCALLS * auction->allowance)))
+	      auction->libcall_cost > MAX_FOR_HIDING_LIBCALLS * auction->allowance)))
 		return false;
 	auction->spent += more;
 	auction->libcall_cost += library;

@@ -47,14 +47,14 @@ static void move_to_run(struct progress *progress, size_t run)
 
 /* A launcher with no hooks, or a program that has them only in a library, may run for long first.
  */
-static bool is_programs_start(const struct selection *selection, uint32_t thread, uint32_t routine)
+static bool is_programs_start(const struct selection *selection, uint32_t thread, uint32_t function)
 {
 	const struct trace *trace = selection->trace;
 	const struct trace_process *process = trace_thread_process(trace, thread);
 
 	return process > trace->processes.items && process[-1].run != process->run &&
-	       selection->names.routines.items[routine].has_hooks &&
-	       selection->names.routines.items[routine].function->module == process->module;
+	       selection->names.functions.items[function].has_hooks &&
+	       selection->names.functions.items[function].first_copy->module == process->module;
 }
 
 /* Without a timeline, it is not known when the threads' calls overlapped. */

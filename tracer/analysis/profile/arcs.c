@@ -1,29 +1,29 @@
 #include "analysis/profile/arcs.h"
 
-#include "analysis/statistics/medians.h"
 #include "analysis/read/runs.h"
+#include "analysis/statistics/medians.h"
 #include "base/error.h"
 
 #define ARC_FIGURES (sizeof(struct arc_figures) / sizeof(uint64_t))
 
 struct open_call {
 	uint64_t start, in_callees;
-	uint64_t in_namesakes; /* nested calls of its own routine */
+	uint64_t in_namesakes; /* nested calls of its own function */
 	uint64_t caller_in_namesakes; /* when it began */
-	uint32_t arc, routine;
-	uint32_t chain; /* the arc of the nearest call that its routine did not make itself */
-	uint32_t outer; /* the depth of the enclosing call of its routine, or 0 */
+	uint32_t arc, function;
+	uint32_t chain; /* the arc of the nearest call that its function did not make itself */
+	uint32_t outer; /* the depth of the enclosing call of its function, or 0 */
 };
 
 /* Most sites have one caller, so this spares nearly every look in the map. */
 struct site_memo {
-	uint32_t routine, caller, arc;
+	uint32_t function, caller, arc;
 };
 
 struct counting {
 	struct arcs *arcs;
 	struct site_memo *memos; /* by site */
-	uint32_t *innermost; /* by routine: the depth of its innermost open call, or 0 */
+	uint32_t *innermost; /* by function: the depth of its innermost open call, or 0 */
 	VECTOR(uint32_t) nesting; /* by arc */
 	VECTOR(struct open_call) stack; /* above an entry that stands for the thread */
 };
@@ -47,20 +47,20 @@ static inline void enter(struct counting *counting, struct open_call *call,
 	struct arcs *arcs = counting->arcs;
 	struct site_memo *memo = &counting->memos[event->site];
 
-	if (unlikely(!memo->arc || memo->caller != call[-1].routine)) {
-		memo->caller = call[-1].routine;
+	if (unlikely(!memo->arc || memo->caller != call[-1].function)) {
+		memo->caller = call[-1].function;
 		memo->arc = find_arc(arcs, memo->caller,
 				     arcs->alike ? arcs->alike[event->site] : event->site);
-		vector_cover(&counting->nesting, arcs->all.count);
+		vector_grow(&counting->nesting, arcs->all.count);
 	}
 	*call = (struct open_call){ .start = event->time,
 				    .caller_in_namesakes = call[-1].in_namesakes,
 				    .arc = memo->arc,
-				    .routine = memo->routine,
-				    .chain = memo->routine == memo->caller ? call[-1].chain :
-									     memo->arc,
-				    .outer = counting->innermost[memo->routine] };
-	counting->innermost[call->routine] = (uint32_t)(call - counting->stack.items);
+				    .function = memo->function,
+				    .chain = memo->function == memo->caller ? call[-1].chain :
+									      memo->arc,
+				    .outer = counting->innermost[memo->function] };
+	counting->innermost[call->function] = (uint32_t)(call - counting->stack.items);
 	counting->nesting.items[call->arc]++;
 	arcs->all.items[call->arc].figures.calls += calls;
 }
@@ -71,7 +71,7 @@ static inline void leave(struct counting *counting, struct open_call *call, uint
 	uint64_t total = time - call->start;
 
 	call[-1].in_callees += total;
-	counting->innermost[call->routine] = call->outer;
+	counting->innermost[call->function] = call->outer;
 	counting->stack.items[call->outer].in_namesakes += call->outer ? total : 0;
 	figures->total += --counting->nesting.items[call->arc] ? 0 : total;
 	figures->self += total - call->in_callees;
@@ -112,14 +112,14 @@ void arcs_init(struct arcs *arcs, const struct selection *selection, const uint3
 	struct counting counting = {
 		.arcs = arcs,
 		.memos = NEW_ARRAY(struct site_memo, sites),
-		.innermost = NEW_ARRAY(uint32_t, selection->names.routines.count),
+		.innermost = NEW_ARRAY(uint32_t, selection->names.functions.count),
 	};
 
 	*arcs = (struct arcs){ .alike = alike, .runs = 1 };
-	vector_cover(&arcs->all, 1);
-	vector_cover(&counting.stack, 1);
+	vector_grow(&arcs->all, 1);
+	vector_grow(&counting.stack, 1);
 	for (size_t site = 1; site < sites; site++)
-		counting.memos[site].routine = selection->names.by_site[site];
+		counting.memos[site].function = selection->names.by_site[site];
 	vector_each(thread, &selection->threads)
 		count_thread(&counting, selection, *thread);
 	free(counting.memos);
@@ -157,7 +157,7 @@ void arcs_init_medians(struct arcs *arcs, const struct selection *selection, con
 	AUTO_MEDIANS medians = { .runs = runs.count };
 
 	*arcs = (struct arcs){ .alike = alike, .runs = runs.count };
-	vector_cover(&arcs->all, 1);
+	vector_grow(&arcs->all, 1);
 	for (size_t i = 0; i < runs.count; i++) {
 		struct selection part = selection_of_run(selection, &runs, i);
 

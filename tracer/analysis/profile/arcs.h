@@ -1,4 +1,4 @@
-/* Counts and times for each arc: the calls that one routine made through one site. */
+/* Counts and times for each arc: the calls that one function made through one site. */
 #pragma once
 
 #include "analysis/read/selection.h"
@@ -9,16 +9,16 @@ struct arc_figures {
 	uint64_t calls;
 	uint64_t total; /* during which a call of this arc was open; arcs may overlap */
 	uint64_t self;
-	/* Without nested calls of the callee, so that a routine's arcs add up to its total. */
+	/* Without nested calls of the callee, so that a function's arcs add up to its total. */
 	uint64_t of_callee;
 	/* Without nested calls of the caller: with its self time, its arcs add up likewise. */
 	uint64_t of_caller;
-	/* As of_callee, but a routine's calls of itself count for the arc that led to them. */
+	/* As of_callee, but a function's calls of itself count for the arc that led to them. */
 	uint64_t of_chain;
 };
 
 struct arc {
-	uint32_t caller; /* the routine that is shown above the call, or 0 if none is */
+	uint32_t caller; /* the function that is shown above the call, or 0 if none is */
 	uint32_t site;
 	struct arc_figures figures;
 };

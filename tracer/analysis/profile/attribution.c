@@ -8,7 +8,7 @@
 /* By chance alone, n samples seldom miss the time by more than this many times sqrt(n) of them. */
 #define PLAUSIBLE_DEVIATIONS 3
 /* Leaves room to add up the weights of an absurd trace. */
-#define MOST_WEIGHT (1ULL << 62)
+#define MAX_WEIGHT (1ULL << 62)
 
 struct owner {
 	uint64_t samples, weight;
@@ -26,7 +26,7 @@ void shares_add(struct shares *shares, uint32_t owner, uint32_t part, uint64_t w
 		map_put(&shares->by_owner_and_part, key, number);
 		shares->owners = MAX(shares->owners, (size_t)owner + 1);
 	}
-	weight = MIN(weight, MOST_WEIGHT - shares->weight);
+	weight = MIN(weight, MAX_WEIGHT - shares->weight);
 	shares->weight += weight;
 	shares->all.items[number - 1].samples++;
 	shares->all.items[number - 1].weight += weight;
@@ -96,13 +96,14 @@ uint32_t choose_counter(const struct trace *trace, const char *name)
 		    (char *)names.items);
 }
 
-uint32_t sample_routine(const struct selection *selection, const struct sample *sample,
-			uint32_t site)
+uint32_t sample_function(const struct selection *selection, const struct sample *sample,
+			 uint32_t site)
 {
 	const struct names *names = &selection->names;
-	uint32_t routine = names->by_spot[sample->spot];
-	bool stays = names->routines.items[routine].has_hooks ||
-		     selection_spot_actions(selection, sample->spot) & ACTIONS_CONCEAL;
+	uint32_t function = names->by_address[sample->sampled_address];
+	bool stays =
+		names->functions.items[function].has_hooks ||
+		selection_address_actions(selection, sample->sampled_address) & ACTIONS_CONCEAL;
 
-	return site && stays ? names->by_site[site] : routine;
+	return site && stays ? names->by_site[site] : function;
 }

@@ -1,8 +1,8 @@
 /*
  * Splits measured self time in proportion to samples, so that sums still add up.
  *
- * An owner is whatever has a self time, such as a routine or a tree's node; 0 stands for the time
- * outside any call. A part is whatever its samples are told apart by, such as a routine or a line.
+ * An owner is whatever has a self time, such as a function or a tree's node; 0 stands for the time
+ * outside any call. A part is whatever its samples are told apart by, such as a function or a line.
  */
 #pragma once
 
@@ -55,8 +55,8 @@ uint32_t time_counter(const struct trace *trace);
 uint32_t choose_counter(const struct trace *trace, const char *name);
 
 /*
- * The routine that a sample counts for, given the site of the innermost shown call, or 0. That is
- * the sampled function if it has no hooks, or names.tracer; otherwise the call's own routine.
+ * The function that a sample counts for, given the site of the innermost shown call, or 0. That is
+ * the sampled function if it has no hooks, or names.tracer; otherwise the call's own function.
  */
-uint32_t sample_routine(const struct selection *selection, const struct sample *sample,
-			uint32_t site);
+uint32_t sample_function(const struct selection *selection, const struct sample *sample,
+			 uint32_t site);

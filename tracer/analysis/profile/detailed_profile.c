@@ -20,9 +20,9 @@ static void take_histograms(struct profile *profile, const struct selection *sel
 
 	if (selection_has_durations(selection))
 		add_stored_durations(&own, selection, groups);
-	vector_cover(&own, profile->count);
+	vector_grow(&own, profile->count);
 	for (size_t i = 0; i < profile->count; i++) {
-		struct tally *tally = &profile->routines[i];
+		struct tally *tally = &profile->functions[i];
 
 		tally->total_spread.min = own.items[i].total.min;
 		tally->total_spread.max = own.items[i].total.max;
@@ -33,7 +33,7 @@ static void take_histograms(struct profile *profile, const struct selection *sel
 	}
 	if (durations && selection_has_durations(selection)) {
 		add_stored_durations(durations, selection, groups);
-		vector_cover(durations, profile->count);
+		vector_grow(durations, profile->count);
 	}
 }
 
@@ -44,24 +44,24 @@ static void restore_totals(struct profile *profile, const struct selection *sele
 	AUTO_FREE uint64_t *totals = stored_totals(selection, groups, profile->count);
 
 	for (size_t i = 1; i < profile->count; i++)
-		profile->routines[i].total =
-			MAX(profile->routines[i].total, MIN(totals[i], profile->time));
+		profile->functions[i].total =
+			MAX(profile->functions[i].total, MIN(totals[i], profile->time));
 }
 
 void detailed_profile_init(struct profile *profile, const struct selection *selection,
 			   const struct grouping *grouping, duration_table *durations)
 {
-	size_t rows = grouping ? grouping->groups.count : selection->names.routines.count;
+	size_t rows = grouping ? grouping->groups.count : selection->names.functions.count;
 	AUTO_CALL_READER reader = { 0 };
 	size_t last_thread = SIZE_MAX;
 	struct stretch counted = { 0 }; /* how far into that thread its total goes */
 
-	*profile = (struct profile){ .routines = NEW_ARRAY(struct tally, rows),
+	*profile = (struct profile){ .functions = NEW_ARRAY(struct tally, rows),
 				     .count = rows,
 				     .threads = NEW_ARRAY(struct tally, selection->threads.count) };
 	call_reader_init(&reader, selection, grouping);
 	for (struct call call; call_reader_next(&reader, &call);) {
-		struct tally *tally = &profile->routines[call.row];
+		struct tally *tally = &profile->functions[call.row];
 		struct tally *thread = &profile->threads[reader.thread];
 
 		add_stretch(&tally->self, &tally->self_waited, call.self);

@@ -61,15 +61,15 @@ void tree_add_faults(struct tree *tree, const struct selection *selection, bool 
 			/* The loader alone would add dozens of leaves that have no time. */
 			node = tree_find_child(tree, 0, share->part);
 			node = tree->nodes.items[node].kinds & CALLS_SAMPLED ? node : 0;
-		} else if (with_leaves && share->part != tree->nodes.items[node].routine) {
+		} else if (with_leaves && share->part != tree->nodes.items[node].function) {
 			node = tree_child(tree, node, share->part);
 			if (!tree->nodes.items[node].kinds)
 				tree->nodes.items[node].kinds = CALLS_SAMPLED;
 		}
-		vector_cover(&tree->faults, tree->nodes.count);
+		vector_grow(&tree->faults, tree->nodes.count);
 		tree->faults.items[node].self += share->samples;
 	}
 	if (tree->waits.count)
-		vector_cover(&tree->waits, tree->nodes.count);
+		vector_grow(&tree->waits, tree->nodes.count);
 	tree_pass_faults_up(tree);
 }

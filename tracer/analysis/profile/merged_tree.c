@@ -4,22 +4,22 @@
 
 #define LEAST_HUB_CALLEES 32
 
-uint8_t *rank_hubs(const struct tree *tree, size_t routines)
+uint8_t *rank_hubs(const struct tree *tree, size_t functions)
 {
-	AUTO_FREE uint32_t *callees = NEW_ARRAY(uint32_t, routines);
+	AUTO_FREE uint32_t *callees = NEW_ARRAY(uint32_t, functions);
 	CLEANUP(map_deinit) struct map seen = { 0 };
-	uint8_t *ranks = NEW_ARRAY(uint8_t, routines);
+	uint8_t *ranks = NEW_ARRAY(uint8_t, functions);
 
 	vector_each(node, &tree->nodes) {
-		uint32_t caller = tree->nodes.items[node->parent].routine;
-		uint64_t key = map_key(caller, node->routine);
+		uint32_t caller = tree->nodes.items[node->parent].function;
+		uint64_t key = map_key(caller, node->function);
 
 		if (caller && node->calls && !map_get(&seen, key)) {
 			map_put(&seen, key, 1);
 			callees[caller]++;
 		}
 	}
-	for (size_t i = 0; i < routines; i++)
+	for (size_t i = 0; i < functions; i++)
 		for (uint32_t count = callees[i]; count >= LEAST_HUB_CALLEES; count /= 2)
 			ranks[i]++;
 	return ranks;
@@ -27,7 +27,7 @@ uint8_t *rank_hubs(const struct tree *tree, size_t routines)
 
 /* One level of a merged path. Level 0 is above all calls. */
 struct level {
-	uint32_t node, routine; /* of the whole tree */
+	uint32_t node, function; /* of the whole tree */
 	uint32_t hub; /* the nearest level above with a higher rank, or 0 */
 };
 
@@ -44,26 +44,26 @@ struct walk {
 	const uint8_t *ranks;
 	struct level *path; /* those past depth are stale */
 	uint32_t depth;
-	uint32_t *places; /* by routine: the level where it was last put */
+	uint32_t *places; /* by function: the level where it was last put */
 	VECTOR(struct step) steps;
 };
 
 /* Returns the ancestor that the node merges into, or 0. */
 static uint32_t step_down(struct walk *walk, uint32_t node)
 {
-	uint32_t routine = walk->nodes[node].routine, place = walk->places[routine];
+	uint32_t function = walk->nodes[node].function, place = walk->places[function];
 	uint32_t hub = walk->depth;
 	struct level *path = walk->path;
 
 	vector_push(&walk->steps, (struct step){ node, walk->depth, place, path[walk->depth + 1] });
-	while (hub && walk->ranks[path[hub].routine] <= walk->ranks[routine])
+	while (hub && walk->ranks[path[hub].function] <= walk->ranks[function])
 		hub = path[hub].hub;
-	if (place > hub && place <= walk->depth && path[place].routine == routine) {
+	if (place > hub && place <= walk->depth && path[place].function == function) {
 		walk->depth = place;
 		return path[place].node;
 	}
-	walk->places[routine] = ++walk->depth;
-	path[walk->depth] = (struct level){ node, routine, hub };
+	walk->places[function] = ++walk->depth;
+	path[walk->depth] = (struct level){ node, function, hub };
 	return 0;
 }
 
@@ -74,7 +74,7 @@ static uint32_t step_up(struct walk *walk)
 
 	walk->depth = step.depth;
 	walk->path[step.depth + 1] = step.overwritten;
-	walk->places[walk->nodes[step.node].routine] = step.place;
+	walk->places[walk->nodes[step.node].function] = step.place;
 	return step.node;
 }
 
@@ -82,7 +82,7 @@ static uint32_t step_up(struct walk *walk)
 static uint32_t *find_cycles(const struct tree *whole, const uint8_t *ranks)
 {
 	const struct node *nodes = whole->nodes.items;
-	size_t count = whole->nodes.count, routines = 0;
+	size_t count = whole->nodes.count, functions = 0;
 	AUTO_FREE uint32_t *first_child = NEW_ARRAY(uint32_t, count);
 	AUTO_FREE uint32_t *next_sibling = NEW_ARRAY(uint32_t, count);
 	uint32_t *targets = NEW_ARRAY(uint32_t, count);
@@ -90,13 +90,13 @@ static uint32_t *find_cycles(const struct tree *whole, const uint8_t *ranks)
 	for (uint32_t i = 1; i < count; i++) {
 		next_sibling[i] = first_child[nodes[i].parent];
 		first_child[nodes[i].parent] = i;
-		routines = MAX(routines, (size_t)nodes[i].routine + 1);
+		functions = MAX(functions, (size_t)nodes[i].function + 1);
 	}
 
 	struct walk walk = { .nodes = nodes,
 			     .ranks = ranks,
 			     .path = NEW_ARRAY(struct level, count + 1),
-			     .places = NEW_ARRAY(uint32_t, routines) };
+			     .places = NEW_ARRAY(uint32_t, functions) };
 
 	for (uint32_t node = first_child[0]; node || walk.steps.count;) {
 		if (node)
@@ -146,10 +146,10 @@ uint32_t *tree_init_merged(struct tree *tree, const struct tree *whole, const ui
 		depths[i] = targets[i] ? depths[targets[i]] : depths[node->parent] + 1;
 		images[i] = targets[i]	      ? images[targets[i]] :
 			    depths[i] > depth ? parent :
-						tree_child(tree, parent, node->routine);
+						tree_child(tree, parent, node->function);
 		tree->nodes.items[images[i]].self += node->self;
 		if (waits) {
-			vector_cover(&tree->waits, tree->nodes.count);
+			vector_grow(&tree->waits, tree->nodes.count);
 			waited_add(&tree->waits.items[images[i]], waits[i]);
 		}
 		if (depths[i] > depth)
@@ -157,11 +157,11 @@ uint32_t *tree_init_merged(struct tree *tree, const struct tree *whole, const ui
 		tree->nodes.items[images[i]].calls += node->calls;
 		tree->nodes.items[images[i]].kinds |= node->kinds;
 		if (targets[i]) {
-			vector_cover(&tree->recursions, tree->nodes.count);
+			vector_grow(&tree->recursions, tree->nodes.count);
 			note_recursion(tree, parent, images[i], node);
 		}
 	}
-	vector_cover(&tree->recursions, tree->nodes.count);
+	vector_grow(&tree->recursions, tree->nodes.count);
 	derive_totals(tree);
 	tree_inherit_faults(tree, whole, images);
 	if (waits)

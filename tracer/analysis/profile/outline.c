@@ -6,7 +6,7 @@ struct sorting {
 	const struct faults *faults;
 };
 
-/* Routines are numbered in the order of their names. */
+/* Functions are numbered in the order of their names. */
 static int compare_siblings(const void *left, const void *right, void *argument)
 {
 	const struct sorting *sorting = argument;
@@ -25,7 +25,7 @@ static int compare_siblings(const void *left, const void *right, void *argument)
 	case ORDER_SELF_FAULTS:
 		return COMPARE(sorting->faults[j].self, sorting->faults[i].self) ?: COMPARE(a, b);
 	default:
-		return COMPARE(a->routine, b->routine);
+		return COMPARE(a->function, b->function);
 	}
 }
 

@@ -1,12 +1,12 @@
 #include "analysis/profile/pairs.h"
 
-#include "analysis/statistics/medians.h"
 #include "analysis/read/runs.h"
+#include "analysis/statistics/medians.h"
 #include "base/error.h"
 
 struct counting {
 	struct pairs *pairs;
-	struct map numbers; /* by both routines: the pair's place plus one */
+	struct map numbers; /* by both functions: the pair's place plus one */
 	VECTOR(uint32_t) counted; /* the places of the pairs that this run has */
 	VECTOR(uint32_t) latest; /* for the thread and each open call: its last callee, or 0 */
 };
@@ -63,7 +63,7 @@ static void count_thread(struct counting *counting, const struct selection *sele
 		count_pair(counting, counting->latest.items[0], 0);
 }
 
-/* Routines are numbered in the order of their names. */
+/* Functions are numbered in the order of their names. */
 static int most_frequent_first(const void *left, const void *right)
 {
 	const struct pair *a = left, *b = right;

@@ -1,13 +1,14 @@
 /*
- * How often one routine was called right after another, within one call of their parent. A thread's
- * outermost calls count as having one parent. Calls that are filtered out do not come between.
+ * How often one function was called right after another, within one call of their parent. A
+ * thread's outermost calls count as having one parent. Calls that are filtered out do not come
+ * between.
  */
 #pragma once
 
 #include "analysis/read/selection.h"
 #include "base/map.h"
 
-/* Routine 0 stands for the parent's start or end, so each call is in one pair as either member. */
+/* Function 0 stands for the parent's start or end, so each call is in one pair as either member. */
 struct pair {
 	uint32_t first, second;
 	uint64_t count;

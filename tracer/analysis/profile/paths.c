@@ -3,10 +3,10 @@
 #include <sys/param.h>
 
 #include "analysis/profile/faults.h"
-#include "analysis/statistics/medians.h"
 #include "analysis/profile/merged_tree.h"
-#include "analysis/read/runs.h"
 #include "analysis/profile/tree_samples.h"
+#include "analysis/read/runs.h"
+#include "analysis/statistics/medians.h"
 
 static uint64_t value_of(const struct tree *tree, uint32_t number, enum figure figure)
 {
@@ -45,7 +45,7 @@ static void find_base(struct paths *paths, const bool *base)
 	for (size_t i = 1; i < tree->nodes.count; i++) {
 		const struct node *node = &tree->nodes.items[i];
 
-		within[i] = within[node->parent] || base[node->routine];
+		within[i] = within[node->parent] || base[node->function];
 		paths->has_base |= within[i];
 		if (within[i] && !within[node->parent])
 			paths->base_time += node->total;
@@ -64,7 +64,7 @@ struct job {
 static const uint8_t *hub_ranks_for(struct paths *paths, const struct job *job)
 {
 	if (job->request->merges_recursion && !job->model)
-		paths->hub_ranks = rank_hubs(&paths->whole, job->selection->names.routines.count);
+		paths->hub_ranks = rank_hubs(&paths->whole, job->selection->names.functions.count);
 	return (job->model ?: paths)->hub_ranks;
 }
 

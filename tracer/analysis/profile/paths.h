@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "analysis/profile/reversed_tree.h"
 #include "analysis/profile/attribution.h"
+#include "analysis/profile/reversed_tree.h"
 #include "analysis/statistics/statistics.h"
 
 enum figure {
@@ -31,7 +31,7 @@ struct path_error {
 };
 
 struct paths_request {
-	const bool *roots; /* by routine, to get the tree under or above these; or NULL */
+	const bool *roots; /* by function, to get the tree under or above these; or NULL */
 	const bool *base; /* likewise: the time in these is 100%; otherwise, all the time */
 	bool with_samples; /* see tree_samples.h */
 	bool with_faults; /* a reversed tree has none */
@@ -46,7 +46,7 @@ struct paths {
 	struct tree whole, derived;
 	struct tree *shown; /* one of those */
 	struct shares shares; /* of the whole tree, from all runs */
-	uint8_t *hub_ranks; /* by routine, if recursion is merged */
+	uint8_t *hub_ranks; /* by function, if recursion is merged */
 	node_list unexplored; /* shown nodes of a reversed tree whose callers were not needed */
 	node_list origins; /* where the roots are in the whole tree */
 	uint64_t base_time;

@@ -14,15 +14,16 @@ struct counter {
 struct open_call {
 	uint64_t start;
 	uint64_t in_callees;
-	uint32_t routine;
+	uint32_t function;
 	uint32_t flags;
 };
 
 struct counting {
 	bool with_extremes;
-	const uint32_t *groups; /* by routine; if not NULL, each group is counted as one routine */
+	const uint32_t
+		*groups; /* by function; if not NULL, each group is counted as one function */
 	struct counter *counters;
-	uint32_t *nesting; /* how many calls of each routine are open */
+	uint32_t *nesting; /* how many calls of each function are open */
 	struct tally *tallies;
 	VECTOR(struct open_call) stack; /* above an entry that stands for the thread */
 };
@@ -30,13 +31,13 @@ struct counting {
 static inline void count_exit(const struct counting *counting, struct open_call *call,
 			      uint64_t time)
 {
-	struct counter *counter = &counting->counters[call->routine];
+	struct counter *counter = &counting->counters[call->function];
 	uint64_t total = time - call->start, self = total - call->in_callees;
 
 	call[-1].in_callees += total;
-	counter->outermost += --counting->nesting[call->routine] ? 0 : total;
+	counter->outermost += --counting->nesting[call->function] ? 0 : total;
 	if (unlikely(call->flags & EVENT_RESUMED)) {
-		counting->tallies[call->routine].self += self;
+		counting->tallies[call->function].self += self;
 		return;
 	}
 	counter->calls++;
@@ -65,7 +66,7 @@ static uint64_t count_events(struct counting *counting, const struct event *even
 			continue;
 		if (event->site) {
 			*++top = (struct open_call){ event->time, 0, event->site, event->flags };
-			tables.nesting[top->routine]++;
+			tables.nesting[top->function]++;
 			calls += !(event->flags & EVENT_RESUMED);
 		} else {
 			count_exit(&tables, top--, event->time);
@@ -92,7 +93,7 @@ static struct tally count_thread(struct counting *counting, const struct selecti
 	uint64_t first = UINT64_MAX;
 
 	counting->stack.count = 0;
-	vector_cover(&counting->stack, 1);
+	vector_grow(&counting->stack, 1);
 	selection_reader_init(&reader, selection, thread);
 	for (size_t count; (count = selection_read(&reader, events));) {
 		if (counting->groups)
@@ -136,26 +137,26 @@ void tally_count_call(struct tally *tally, uint64_t total, uint64_t self)
 void profile_init(struct profile *profile, const struct selection *selection,
 		  const struct grouping *grouping, bool with_extremes)
 {
-	size_t routines = grouping ? grouping->groups.count : selection->names.routines.count;
+	size_t functions = grouping ? grouping->groups.count : selection->names.functions.count;
 
 	*profile = (struct profile){
-		.routines = NEW_ARRAY(struct tally, routines),
-		.count = routines,
+		.functions = NEW_ARRAY(struct tally, functions),
+		.count = functions,
 		.threads = NEW_ARRAY(struct tally, selection->threads.count),
 	};
 
 	struct counting counting = {
 		.with_extremes = with_extremes,
-		.groups = grouping ? grouping->by_routine : NULL,
+		.groups = grouping ? grouping->by_function : NULL,
 		.counters = must(
-			aligned_alloc(sizeof(struct counter), routines * sizeof(struct counter))),
-		.nesting = NEW_ARRAY(uint32_t, routines),
-		.tallies = profile->routines,
+			aligned_alloc(sizeof(struct counter), functions * sizeof(struct counter))),
+		.nesting = NEW_ARRAY(uint32_t, functions),
+		.tallies = profile->functions,
 	};
 
 	uint64_t least = with_extremes ? UINT64_MAX : 0;
 
-	for (size_t i = 0; i < routines; i++)
+	for (size_t i = 0; i < functions; i++)
 		counting.counters[i] = (struct counter){ .total_min = least, .self_min = least };
 	for (size_t i = 0; i < selection->threads.count; i++) {
 		profile->threads[i] =
@@ -163,8 +164,8 @@ void profile_init(struct profile *profile, const struct selection *selection,
 		profile->calls += profile->threads[i].calls;
 		profile->time += profile->threads[i].self;
 	}
-	for (size_t i = 0; i < routines; i++)
-		fill_tally(&profile->routines[i], &counting.counters[i]);
+	for (size_t i = 0; i < functions; i++)
+		fill_tally(&profile->functions[i], &counting.counters[i]);
 	free(counting.counters);
 	free(counting.nesting);
 	vector_deinit(&counting.stack);
@@ -172,6 +173,6 @@ void profile_init(struct profile *profile, const struct selection *selection,
 
 void profile_deinit(struct profile *profile)
 {
-	free(profile->routines);
+	free(profile->functions);
 	free(profile->threads);
 }

@@ -1,4 +1,4 @@
-/* Counts and times for each routine or group of routines, and for each thread. */
+/* Counts and times for each function or group of functions, and for each thread. */
 #pragma once
 
 #include "analysis/read/grouping.h"
@@ -15,7 +15,7 @@ struct off_cpu {
 
 struct tally {
 	uint64_t calls;
-	uint64_t total; /* calls nested within one routine or group count once */
+	uint64_t total; /* calls nested within one function or group count once */
 	uint64_t self;
 	struct spread total_spread, self_spread;
 	struct off_cpu total_waited, self_waited; /* only in a detailed profile, as is the next */
@@ -26,7 +26,7 @@ struct tally {
 void tally_count_call(struct tally *tally, uint64_t total, uint64_t self);
 
 struct profile {
-	struct tally *routines; /* as in selection.names, or as the grouping's groups */
+	struct tally *functions; /* as in selection.names, or as the grouping's groups */
 	size_t count; /* of those */
 	struct tally *threads; /* as in selection.threads: total is first to last event, self is
 				  time in calls */

@@ -9,7 +9,7 @@
 #define NODES_FOR_ANY_TREE 1500000
 #define NODES_PER_NODE 2
 
-/* The calls of a topmost routine by one path, on their way up that path. */
+/* The calls of a topmost function by one path, on their way up that path. */
 struct climber {
 	uint64_t calls, total, self;
 	struct waited waited;
@@ -78,12 +78,12 @@ static void gather_climbers(struct exploration *exploration, const struct tree *
 	AUTO_FREE struct waited *waits = tree_own_waits(whole);
 	AUTO_FREE uint32_t *owners = NEW_ARRAY(uint32_t, whole->nodes.count);
 
-	vector_cover(&exploration->climbers, 1);
+	vector_grow(&exploration->climbers, 1);
 	for (uint32_t i = 1; i < whole->nodes.count; i++) {
 		const struct node *node = &whole->nodes.items[i];
 
 		owners[i] = owners[node->parent];
-		if (!wanted || wanted[node->routine]) {
+		if (!wanted || wanted[node->function]) {
 			owners[i] = (uint32_t)exploration->climbers.count;
 			vector_last(&exploration->climbers).next = owners[i];
 			vector_push(&exploration->climbers,
@@ -108,7 +108,7 @@ static void add_climber(struct exploration *exploration, uint32_t number,
 	node->self += climber->self;
 	node->kinds |= exploration->paths[climber->at].kinds;
 	if (exploration->with_waits) {
-		vector_cover(&tree->waits, tree->nodes.count);
+		vector_grow(&tree->waits, tree->nodes.count);
 		waited_add(&tree->waits.items[number], climber->waited);
 	}
 }
@@ -120,8 +120,9 @@ static void queue_child(struct exploration *exploration, struct frontier parent,
 
 	frontier->depth = parent.depth + 1;
 	if (reversal->shape) {
-		frontier->in_shape = tree_find_child(reversal->shape, parent.in_shape,
-						     exploration->tree->nodes.items[child].routine);
+		frontier->in_shape =
+			tree_find_child(reversal->shape, parent.in_shape,
+					exploration->tree->nodes.items[child].function);
 		if (!frontier->in_shape ||
 		    !reversal->shape->links.items[frontier->in_shape].last_child)
 			return;
@@ -140,7 +141,7 @@ static void explore(struct exploration *exploration, uint32_t node)
 	for (uint32_t number = frontier.climbers, next; number; number = next) {
 		struct climber *climber = &exploration->climbers.items[number];
 		const struct node *step = &exploration->paths[climber->at];
-		uint32_t child = tree_child(tree, node, step->routine);
+		uint32_t child = tree_child(tree, node, step->function);
 
 		add_climber(exploration, child, climber);
 		if (exploration->frontiers.count <= child)

@@ -1,6 +1,6 @@
 /*
  * A call tree turned over: the root's children are callees, and under each are its callers. Every
- * node has the calls and the times of its topmost routine that came by that path.
+ * node has the calls and the times of its topmost function that came by that path.
  *
  * The whole of it is as large as all paths end to end, so it is explored from the costliest node
  * down, only as far as it is needed.
@@ -11,7 +11,7 @@
 
 struct reversal {
 	/*
-	 * By routine: the topmost ones. Each instant within them belongs to the innermost such
+	 * By function: the topmost ones. Each instant within them belongs to the innermost such
 	 * call. NULL wants all, so that every total is self time.
 	 */
 	const bool *wanted;

@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
+#include "analysis/profile/attribution.h"
 #include "analysis/profile/faults.h"
 #include "analysis/read/sampled.h"
-#include "analysis/profile/attribution.h"
 
 struct sorting {
 	struct summary *summary;
@@ -15,7 +15,7 @@ struct sorting {
 	struct shares shares;
 	VECTOR(uint32_t) open_rows; /* of the calls around the last sample */
 	uint32_t *nesting; /* how many of those each row has */
-	uint64_t *samples_by_spot;
+	uint64_t *samples_by_address;
 	size_t runs; /* that have samples */
 	struct fault_tally faults;
 	uint64_t run; /* of the last sample; 0 if rows are threads, which have no medians */
@@ -23,13 +23,13 @@ struct sorting {
 	uint64_t *faults_at_entry; /* by row: so far, when its outermost open call was first seen */
 };
 
-static uint32_t row_of_routine(const struct sorting *sorting, uint32_t routine)
+static uint32_t row_of_function(const struct sorting *sorting, uint32_t function)
 {
-	return sorting->request->grouping ? sorting->request->grouping->by_routine[routine] :
-					    routine;
+	return sorting->request->grouping ? sorting->request->grouping->by_function[function] :
+					    function;
 }
 
-static bool splits_routines(const struct sorting *sorting)
+static bool splits_functions(const struct sorting *sorting)
 {
 	return !sorting->lines && !sorting->request->by_thread;
 }
@@ -38,11 +38,11 @@ static uint32_t row_of_sample(const struct sorting *sorting, const struct sample
 			      const struct sample *sample)
 {
 	if (sorting->lines)
-		return sorting->lines->by_spot[sample->spot];
+		return sorting->lines->by_address[sample->sampled_address];
 	if (sorting->request->by_thread)
 		return (uint32_t)reader->thread;
-	return row_of_routine(
-		sorting, sample_routine(sorting->selection, sample, sample_reader_site(reader)));
+	return row_of_function(
+		sorting, sample_function(sorting->selection, sample, sample_reader_site(reader)));
 }
 
 static void leave_rows(struct sorting *sorting, size_t depth)
@@ -61,7 +61,7 @@ static void follow_stack(struct sorting *sorting, const struct sample_reader *re
 {
 	leave_rows(sorting, reader->unchanged);
 	for (size_t i = reader->unchanged; i < reader->stack.count; i++) {
-		uint32_t row = row_of_routine(
+		uint32_t row = row_of_function(
 			sorting, sorting->selection->names.by_site[reader->stack.items[i]]);
 
 		vector_push(&sorting->open_rows, row);
@@ -80,7 +80,7 @@ static void count_sample(struct sorting *sorting, uint32_t number, const struct 
 	row->count += weight;
 	summary->samples++;
 	summary->count += weight;
-	sorting->samples_by_spot[sample->spot]++;
+	sorting->samples_by_address[sample->sampled_address]++;
 }
 
 static void count_fault(struct sorting *sorting, uint32_t row)
@@ -120,7 +120,7 @@ static void read_samples(struct sorting *sorting)
 
 		sorting->runs += !has_samples[run];
 		has_samples[run] = true;
-		if (splits_routines(sorting))
+		if (splits_functions(sorting))
 			follow_stack(sorting, &reader);
 		sorting->run = sorting->request->by_thread ? 0 : run;
 		if (faults && sample.counter == faults)
@@ -146,7 +146,7 @@ static uint64_t scaled(uint64_t value, uint64_t part, uint64_t whole)
 	return whole ? (uint64_t)((unsigned __int128)value * part / whole) : value;
 }
 
-/* Medians need not add up, so a group may have less than its routines do. */
+/* Medians need not add up, so a group may have less than its functions do. */
 static void take_time(struct time_summary *time, uint64_t less)
 {
 	uint64_t before = time->time.median;
@@ -167,9 +167,9 @@ static void move_share(struct sorting *sorting, const struct share *share)
 		summary->outside += share->time;
 	} else if (!sorting->lines) {
 		if (sorting->request->by_thread ||
-		    row_of_routine(sorting, share->owner) == share_row(share))
+		    row_of_function(sorting, share->owner) == share_row(share))
 			return;
-		take_time(&summary->rows.items[row_of_routine(sorting, share->owner)].self,
+		take_time(&summary->rows.items[row_of_function(sorting, share->owner)].self,
 			  share->time);
 	}
 	row->sampled += share->time;
@@ -182,32 +182,32 @@ static void move_share(struct sorting *sorting, const struct share *share)
 		add_time(&row->total, share->time);
 }
 
-static uint64_t *self_on_cpu(const struct summary *by_routine)
+static uint64_t *self_on_cpu(const struct summary *by_function)
 {
-	uint64_t *times = NEW_ARRAY(uint64_t, by_routine->rows.count);
+	uint64_t *times = NEW_ARRAY(uint64_t, by_function->rows.count);
 
-	for (size_t i = 0; i < by_routine->rows.count; i++)
-		times[i] = by_routine->rows.items[i].self.on_cpu;
+	for (size_t i = 0; i < by_function->rows.count; i++)
+		times[i] = by_function->rows.items[i].self.on_cpu;
 	return times;
 }
 
-/* Fills the summary from the calls alone, and returns each routine's self time on the CPU. */
+/* Fills the summary from the calls alone, and returns each function's self time on the CPU. */
 static uint64_t *measure(struct summary *summary, const struct selection *selection,
 			 struct summary_request request)
 {
 	bool splits = !request.by_thread && time_counter(selection->trace);
 	struct summary_request plain = { .with_waits = splits && selection->has_waits &&
 						       !selection->clock.cpu_only };
-	CLEANUP(summary_deinit) struct summary by_routine = { 0 };
+	CLEANUP(summary_deinit) struct summary by_function = { 0 };
 
 	request.with_waits |= plain.with_waits && !request.grouping;
 	summary_init(summary, selection, &request);
 	if (!splits)
-		return NEW_ARRAY(uint64_t, selection->names.routines.count);
+		return NEW_ARRAY(uint64_t, selection->names.functions.count);
 	if (!request.grouping)
 		return self_on_cpu(summary);
-	summary_init(&by_routine, selection, &plain);
-	return self_on_cpu(&by_routine);
+	summary_init(&by_function, selection, &plain);
+	return self_on_cpu(&by_function);
 }
 
 void sampled_summary_init(struct summary *summary, const struct selection *selection,
@@ -218,7 +218,7 @@ void sampled_summary_init(struct summary *summary, const struct selection *selec
 
 	if (lines) {
 		summary->rows.count = 0;
-		vector_cover(&summary->rows, lines->all.count);
+		vector_grow(&summary->rows, lines->all.count);
 	}
 
 	struct sorting sorting = {
@@ -229,7 +229,8 @@ void sampled_summary_init(struct summary *summary, const struct selection *selec
 		counter,
 		.nesting = NEW_ARRAY(uint32_t, summary->rows.count),
 		.faults_at_entry = NEW_ARRAY(uint64_t, summary->rows.count),
-		.samples_by_spot = NEW_ARRAY(uint64_t, selection->trace->spots.count),
+		.samples_by_address =
+			NEW_ARRAY(uint64_t, selection->trace->sampled_addresses.count),
 	};
 
 	read_samples(&sorting);
@@ -244,12 +245,12 @@ void sampled_summary_init(struct summary *summary, const struct selection *selec
 		row->count = (row->count + summary->runs / 2) / summary->runs;
 	summary->count = (summary->count + summary->runs / 2) / summary->runs;
 	if (lines)
-		lines_choose_routines(lines, selection->trace, &selection->names,
-				      sorting.samples_by_spot);
+		lines_choose_functions(lines, selection->trace, &selection->names,
+				       sorting.samples_by_address);
 	shares_deinit(&sorting.shares);
 	vector_deinit(&sorting.open_rows);
 	free(sorting.nesting);
 	fault_tally_deinit(&sorting.faults);
 	free(sorting.faults_at_entry);
-	free(sorting.samples_by_spot);
+	free(sorting.samples_by_address);
 }

@@ -4,8 +4,8 @@
 
 #include "analysis/read/aggregates.h"
 #include "analysis/read/calls.h"
-#include "filter/nearest.h"
 #include "base/error.h"
+#include "filter/nearest.h"
 
 #define OTHER_GROUP 1
 
@@ -13,9 +13,9 @@ static bool fail_to_find(const struct selection *selection, const char *name)
 {
 	CLEANUP(nearest_deinit) struct nearest nearest = { .typed = name };
 
-	vector_each(routine, &selection->names.routines)
-		if (*routine->name)
-			nearest_offer(&nearest, routine->name);
+	vector_each(function, &selection->names.functions)
+		if (*function->name)
+			nearest_offer(&nearest, function->name);
 	if (nearest.count)
 		return fail("%s has no function '%s'; did you mean '%s'?", selection->trace->path,
 			    name, nearest.best->name);
@@ -28,23 +28,23 @@ bool subject_init(struct grouping *subject, const struct selection *selection, c
 	const struct names *names = &selection->names;
 	bool found = false;
 
-	*subject = (struct grouping){ .by_routine = NEW_ARRAY(uint32_t, names->routines.count) };
-	vector_cover(&subject->groups, SUBJECT_GROUP + 1);
-	for (size_t i = 1; i < names->routines.count; i++) {
-		bool matches = routine_is_called(&names->routines.items[i], name);
+	*subject = (struct grouping){ .by_function = NEW_ARRAY(uint32_t, names->functions.count) };
+	vector_grow(&subject->groups, SUBJECT_GROUP + 1);
+	for (size_t i = 1; i < names->functions.count; i++) {
+		bool matches = function_is_called(&names->functions.items[i], name);
 
-		subject->by_routine[i] = matches ? SUBJECT_GROUP : OTHER_GROUP;
+		subject->by_function[i] = matches ? SUBJECT_GROUP : OTHER_GROUP;
 		found |= matches;
 	}
 	return found || fail_to_find(selection, name);
 }
 
-bool *subject_routines(const struct names *names, const char *name)
+bool *subject_functions(const struct names *names, const char *name)
 {
-	bool *called = name ? NEW_ARRAY(bool, names->routines.count) : NULL;
+	bool *called = name ? NEW_ARRAY(bool, names->functions.count) : NULL;
 
-	for (size_t i = 1; called && i < names->routines.count; i++)
-		called[i] = routine_is_called(&names->routines.items[i], name);
+	for (size_t i = 1; called && i < names->functions.count; i++)
+		called[i] = function_is_called(&names->functions.items[i], name);
 	return called;
 }
 
@@ -53,19 +53,19 @@ bool subject_refuse(const struct selection *selection, const char *name)
 	CLEANUP(nearest_deinit) struct nearest nearest = { .typed = name };
 	const char *path = selection->trace->path, *longer = NULL;
 
-	vector_each(routine, &selection->names.routines) {
-		if (!*routine->name)
+	vector_each(function, &selection->names.functions) {
+		if (!*function->name)
 			continue;
-		if (routine_is_called(routine, name) && !routine->is_called)
+		if (function_is_called(function, name) && !function->is_called)
 			return fail(
 				"'%s' has no hooks, so %s has no call of it; 'ftr graph --reverse FUNC' shows where it was sampled",
 				name, path);
-		if (routine_is_called(routine, name))
+		if (function_is_called(function, name))
 			return fail("no call of '%s' is among those selected in %s", name, path);
-		nearest_offer(&nearest, routine->name);
-		if (strcasestr(routine->name, name) &&
-		    (!longer || strlen(routine->name) < strlen(longer)))
-			longer = routine->name;
+		nearest_offer(&nearest, function->name);
+		if (strcasestr(function->name, name) &&
+		    (!longer || strlen(function->name) < strlen(longer)))
+			longer = function->name;
 	}
 	if (longer || nearest.count)
 		return fail("no call of '%s' in %s; did you mean '%s'?", name, path,
@@ -93,13 +93,13 @@ static void keep_slowest(struct subject_calls *calls, size_t most)
 static struct slow_call describe(const struct call_reader *reader, const struct call *call,
 				 uint64_t time)
 {
-	const uint32_t *routines = reader->selection->names.by_site;
-	size_t depth = reader->callers.count + 1, length = MIN(depth, MOST_PATH);
+	const uint32_t *functions = reader->selection->names.by_site;
+	size_t depth = reader->callers.count + 1, length = MIN(depth, MAX_PATH);
 	uint32_t *path = NEW_ARRAY(uint32_t, length);
 
 	for (size_t i = 0; i + 1 < length; i++)
-		path[i] = routines[reader->callers.items[depth - length + i].site];
-	path[length - 1] = routines[call->site];
+		path[i] = functions[reader->callers.items[depth - length + i].site];
+	path[length - 1] = functions[call->site];
 	return (struct slow_call){ .start = call->start.time,
 				   .total = call->total.time,
 				   .self = call->self.time,
@@ -114,8 +114,8 @@ static bool take_histogram(struct subject_calls *calls, const struct selection *
 {
 	CLEANUP(duration_table_deinit) duration_table table = { 0 };
 
-	add_stored_durations(&table, selection, subject->by_routine);
-	vector_cover(&table, SUBJECT_GROUP + 1);
+	add_stored_durations(&table, selection, subject->by_function);
+	vector_grow(&table, SUBJECT_GROUP + 1);
 
 	struct durations *row = &table.items[SUBJECT_GROUP];
 	struct distribution *wanted = by_self ? &row->self : &row->total;

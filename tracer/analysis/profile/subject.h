@@ -1,20 +1,21 @@
 /* The function that an option names, with its namesakes; and how long its single calls took. */
 #pragma once
 
-#include "analysis/statistics/distribution.h"
 #include "analysis/read/grouping.h"
 #include "analysis/read/selection.h"
+#include "analysis/statistics/distribution.h"
 
 #define SUBJECT_GROUP 2
-#define MOST_SLOWEST 10000
+#define MAX_SLOWEST 10000
 /* Or deep recursion would take quadratic time. */
-#define MOST_PATH 256
+#define MAX_PATH 256
 
-/* Puts the routines of that name in SUBJECT_GROUP. Fails if there are none; needs deinit anyway. */
+/* Puts the functions of that name in SUBJECT_GROUP. Fails if there are none; needs deinit anyway.
+ */
 bool subject_init(struct grouping *subject, const struct selection *selection, const char *name);
 
-/* By routine, whether it has that name; or NULL for no name. The caller frees it. */
-bool *subject_routines(const struct names *names, const char *name);
+/* By function, whether it has that name; or NULL for no name. The caller frees it. */
+bool *subject_functions(const struct names *names, const char *name);
 
 /* Fails, because the selection has no call of that name, and offers the nearest name. */
 bool subject_refuse(const struct selection *selection, const char *name);
@@ -24,7 +25,7 @@ struct slow_call {
 	uint64_t time; /* the one of those two that it is ranked by */
 	uint32_t thread;
 	size_t depth; /* 1 for a call with no caller */
-	uint32_t *path; /* routines, ending with its own: the last MOST_PATH at most */
+	uint32_t *path; /* functions, ending with its own: the last MAX_PATH at most */
 };
 
 /* Over all runs. A call that was suspended gives its first stretch. */

@@ -113,8 +113,8 @@ static void read_run(struct profile *profile, struct selection run,
 static void add_run(struct summary *summary, struct sampling *sampling, const struct tally *tallies,
 		    size_t count, bool keeps_empty)
 {
-	vector_cover(&summary->rows, count);
-	vector_cover(&sampling->rows, count);
+	vector_grow(&summary->rows, count);
+	vector_grow(&sampling->rows, count);
 	for (size_t i = 0; i < count; i++)
 		if (keeps_empty || tallies[i].calls || tallies[i].total)
 			add_sample(&summary->rows.items[i], &sampling->rows.items[i], &tallies[i]);
@@ -142,7 +142,7 @@ static void summarise(struct summary *summary, const struct selection *selection
 			add_run(summary, &sampling, profile.threads, selection->threads.count,
 				true);
 		else
-			add_run(summary, &sampling, profile.routines, profile.count, false);
+			add_run(summary, &sampling, profile.functions, profile.count, false);
 		times[i] = profile.time;
 		calls[i] = profile.calls;
 		profile_deinit(&profile);
@@ -169,7 +169,7 @@ void summary_init(struct summary *summary, const struct selection *selection,
 {
 	summarise(summary, selection, request);
 	if (request->with_distributions)
-		vector_cover(&summary->durations, summary->rows.count);
+		vector_grow(&summary->durations, summary->rows.count);
 	if (!request->with_errors)
 		return;
 

@@ -1,9 +1,9 @@
 /* The figures of a report's rows: per run where the trace has several, and with their errors. */
 #pragma once
 
-#include "analysis/statistics/statistics.h"
 #include "analysis/profile/tree.h"
 #include "analysis/profile/value_profile.h"
+#include "analysis/statistics/statistics.h"
 
 struct time_summary {
 	struct typical time;
@@ -35,7 +35,7 @@ struct summary_request {
 };
 
 struct summary {
-	VECTOR(struct summary_row) rows; /* by routine, group, value row or selected thread */
+	VECTOR(struct summary_row) rows; /* by function, group, value row or selected thread */
 	duration_table durations; /* likewise; of all runs */
 	struct typical time, calls;
 	size_t runs;

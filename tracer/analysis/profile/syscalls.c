@@ -4,8 +4,8 @@
 #include <stdlib.h>
 
 #include "analysis/read/annotations.h"
-#include "analysis/statistics/medians.h"
 #include "analysis/read/runs.h"
+#include "analysis/statistics/medians.h"
 #include "base/text.h"
 
 bool trace_has_syscalls(const struct trace *trace)
@@ -48,7 +48,7 @@ static void count_error(struct syscall_row *row, struct cursor items)
 			return;
 		}
 	}
-	if (row->errors.count < MOST_ERROR_NAMES)
+	if (row->errors.count < MAX_ERROR_NAMES)
 		vector_push(&row->errors, found);
 }
 
@@ -95,20 +95,20 @@ static uint32_t *make_rows(struct syscall_table *table, const struct selection *
 {
 	const struct trace *trace = selection->trace;
 	uint32_t *places = NEW_ARRAY(uint32_t, trace->sites.count);
-	AUTO_FREE uint32_t *by_routine = NEW_ARRAY(uint32_t, selection->names.routines.count);
+	AUTO_FREE uint32_t *by_function = NEW_ARRAY(uint32_t, selection->names.functions.count);
 
 	for (size_t site = 1; site < trace->sites.count; site++) {
-		uint32_t routine = selection->names.by_site[site];
-		const char *name = selection->names.routines.items[routine].name;
+		uint32_t function = selection->names.by_site[site];
+		const char *name = selection->names.functions.items[function].name;
 
 		if (trace->sites.items[site].style != HOOK_SYSCALL)
 			continue;
-		if (!by_routine[routine]) {
+		if (!by_function[function]) {
 			name += text_starts_with(name, SYSCALL_PREFIX) ? strlen(SYSCALL_PREFIX) : 0;
 			vector_push(&table->rows, (struct syscall_row){ .name = name });
-			by_routine[routine] = (uint32_t)table->rows.count;
+			by_function[function] = (uint32_t)table->rows.count;
 		}
-		places[site] = by_routine[routine];
+		places[site] = by_function[function];
 	}
 	return places;
 }

@@ -13,7 +13,7 @@ enum syscall_figure {
 
 #define ERROR_NAME_SIZE 24
 /* More than the kernel has; a damaged trace's further ones are counted, but not named. */
-#define MOST_ERROR_NAMES 160
+#define MAX_ERROR_NAMES 160
 
 struct syscall_error {
 	char name[ERROR_NAME_SIZE]; /* of capitals, digits and underscores */

@@ -9,53 +9,53 @@
 #define NODES_FOR_ANY_FILE 1500000
 #define NODES_PER_BYTE 4
 
-#define MOST_LISTED_CHILDREN 6
+#define MAX_LISTED_CHILDREN 6
 /* In link.last_child: the children are in the map. */
 #define MANY_CHILDREN UINT32_MAX
 
-static uint32_t add_node(struct tree *tree, uint32_t parent, uint32_t routine)
+static uint32_t add_node(struct tree *tree, uint32_t parent, uint32_t function)
 {
-	vector_push(&tree->nodes, (struct node){ .parent = parent, .routine = routine });
-	vector_push(&tree->links, (struct node_link){ .routine = routine });
+	vector_push(&tree->nodes, (struct node){ .parent = parent, .function = function });
+	vector_push(&tree->links, (struct node_link){ .function = function });
 	return (uint32_t)tree->nodes.count - 1;
 }
 
-static uint32_t add_child(struct tree *tree, uint32_t parent, uint32_t routine, size_t listed)
+static uint32_t add_child(struct tree *tree, uint32_t parent, uint32_t function, size_t listed)
 {
-	uint32_t child = add_node(tree, parent, routine);
+	uint32_t child = add_node(tree, parent, function);
 	struct node_link *links = tree->links.items;
 
 	if (links[parent].last_child != MANY_CHILDREN) {
 		links[child].earlier_sibling = links[parent].last_child;
-		links[parent].last_child = listed < MOST_LISTED_CHILDREN ? child : MANY_CHILDREN;
+		links[parent].last_child = listed < MAX_LISTED_CHILDREN ? child : MANY_CHILDREN;
 	}
 	for (uint32_t at = child; at && links[parent].last_child == MANY_CHILDREN;
 	     at = links[at].earlier_sibling)
-		map_put(&tree->children, map_key(parent, links[at].routine), at);
+		map_put(&tree->children, map_key(parent, links[at].function), at);
 	return child;
 }
 
 /* 0 if there is none. Counts the children that it passes. */
-static inline uint32_t find_child(const struct tree *tree, uint32_t parent, uint32_t routine,
+static inline uint32_t find_child(const struct tree *tree, uint32_t parent, uint32_t function,
 				  size_t *listed)
 {
 	const struct node_link *links = tree->links.items;
 	uint32_t child = links[parent].last_child;
 
 	if (child == MANY_CHILDREN)
-		child = map_get(&tree->children, map_key(parent, routine));
+		child = map_get(&tree->children, map_key(parent, function));
 	else
-		for (; child && links[child].routine != routine; ++*listed)
+		for (; child && links[child].function != function; ++*listed)
 			child = links[child].earlier_sibling;
 	return child;
 }
 
-static inline uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t routine)
+static inline uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t function)
 {
 	size_t listed = 0;
 
-	return find_child(tree, parent, routine, &listed) ?:
-							    add_child(tree, parent, routine, listed);
+	return find_child(tree, parent, function, &listed) ?:
+		       add_child(tree, parent, function, listed);
 }
 
 void tree_init_empty(struct tree *tree)
@@ -65,19 +65,19 @@ void tree_init_empty(struct tree *tree)
 	tree->nodes.items[0].calls = 1;
 }
 
-uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t routine)
+uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t function)
 {
-	return child_of(tree, parent, routine);
+	return child_of(tree, parent, function);
 }
 
-uint32_t tree_find_child(const struct tree *tree, uint32_t parent, uint32_t routine)
+uint32_t tree_find_child(const struct tree *tree, uint32_t parent, uint32_t function)
 {
 	size_t listed = 0;
 
-	return find_child(tree, parent, routine, &listed);
+	return find_child(tree, parent, function, &listed);
 }
 
-/* By site: its routine, above its kind of call. The caller frees them. */
+/* By site: its function, above its kind of call. The caller frees them. */
 static uint32_t *tag_sites(const struct selection *selection)
 {
 	const struct trace *trace = selection->trace;
@@ -90,7 +90,7 @@ static uint32_t *tag_sites(const struct selection *selection)
 	return tags;
 }
 
-/* As selection_read, with tags for routines. */
+/* As selection_read, with tags for functions. */
 static size_t read_tagged(struct selection_reader *reader, const uint32_t *tags,
 			  struct event events[EVENT_BATCH])
 {
@@ -106,7 +106,7 @@ static void add_wait(struct tree *tree, uint32_t node, const struct event *event
 {
 	if (!node || !event_is_wait(event))
 		return;
-	vector_cover(&tree->waits, (size_t)node + 1);
+	vector_grow(&tree->waits, (size_t)node + 1);
 	if (event_pause_kind(event) == PAUSE_BLOCKED)
 		tree->waits.items[node].blocked += event->paused;
 	else
@@ -115,14 +115,14 @@ static void add_wait(struct tree *tree, uint32_t node, const struct event *event
 
 void tree_pass_waits_up(struct tree *tree)
 {
-	vector_cover(&tree->waits, tree->nodes.count);
+	vector_grow(&tree->waits, tree->nodes.count);
 	for (size_t i = tree->nodes.count; --i;)
 		waited_add(&tree->waits.items[tree->nodes.items[i].parent], tree->waits.items[i]);
 }
 
 void tree_pass_faults_up(struct tree *tree)
 {
-	vector_cover(&tree->faults, tree->nodes.count);
+	vector_grow(&tree->faults, tree->nodes.count);
 
 	struct faults *faults = tree->faults.items;
 
@@ -137,7 +137,7 @@ void tree_inherit_faults(struct tree *tree, const struct tree *whole, const uint
 {
 	if (!whole->faults.count)
 		return;
-	vector_cover(&tree->faults, tree->nodes.count);
+	vector_grow(&tree->faults, tree->nodes.count);
 	for (size_t i = 0; i < whole->faults.count; i++)
 		tree->faults.items[images[i]].self += whole->faults.items[i].self;
 	tree_pass_faults_up(tree);
@@ -246,16 +246,16 @@ void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wa
 		const struct node *node = &whole->nodes.items[i];
 		struct image parent = images[node->parent];
 
-		if (!parent.depth && !wanted[node->routine])
+		if (!parent.depth && !wanted[node->function])
 			continue;
 		if (!parent.depth)
 			vector_push(origins, i);
 		images[i].depth = parent.depth + 1;
 		images[i].node = images[i].depth > depth ?
 					 parent.node :
-					 child_of(tree, parent.node, node->routine);
+					 child_of(tree, parent.node, node->function);
 		if (whole->faults.count) {
-			vector_cover(&tree->faults, tree->nodes.count);
+			vector_grow(&tree->faults, tree->nodes.count);
 			tree->faults.items[images[i].node].self += whole->faults.items[i].self;
 		}
 		if (images[i].depth > depth)
@@ -264,7 +264,7 @@ void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wa
 		tree->nodes.items[images[i].node].total += node->total;
 		tree->nodes.items[images[i].node].kinds |= node->kinds;
 		if (whole->waits.count) {
-			vector_cover(&tree->waits, tree->nodes.count);
+			vector_grow(&tree->waits, tree->nodes.count);
 			waited_add(&tree->waits.items[images[i].node], whole->waits.items[i]);
 		}
 	}
@@ -305,13 +305,13 @@ bool *tree_find_nested(const struct tree *tree, const uint32_t *keys, size_t lim
 	return is_nested;
 }
 
-bool *tree_find_recursive(const struct tree *tree, size_t routines)
+bool *tree_find_recursive(const struct tree *tree, size_t functions)
 {
 	AUTO_FREE uint32_t *keys = NEW_ARRAY(uint32_t, tree->nodes.count);
 
 	for (size_t i = 1; i < tree->nodes.count; i++)
-		keys[i] = tree->nodes.items[i].routine;
-	return tree_find_nested(tree, keys, routines);
+		keys[i] = tree->nodes.items[i].function;
+	return tree_find_nested(tree, keys, functions);
 }
 
 uint32_t *tree_match(const struct tree *tree, const struct tree *other)
@@ -322,9 +322,9 @@ uint32_t *tree_match(const struct tree *tree, const struct tree *other)
 		const struct node *node = &other->nodes.items[i];
 		uint32_t parent = images[node->parent];
 
-		images[i] = parent == NO_NODE				 ? NO_NODE :
-			    tree_find_child(tree, parent, node->routine) ?:
-									   NO_NODE;
+		images[i] = parent == NO_NODE				  ? NO_NODE :
+			    tree_find_child(tree, parent, node->function) ?:
+									    NO_NODE;
 	}
 	return images;
 }

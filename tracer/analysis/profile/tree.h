@@ -1,4 +1,4 @@
-/* The call tree: one node for each distinct path of routines, over all selected threads. */
+/* The call tree: one node for each distinct path of functions, over all selected threads. */
 #pragma once
 
 #include "analysis/read/selection.h"
@@ -15,7 +15,7 @@ enum call_kind {
 struct node {
 	uint32_t parent;
 	uint32_t kinds : CALL_KIND_BITS; /* of its calls */
-	uint32_t routine : 32 - CALL_KIND_BITS;
+	uint32_t function : 32 - CALL_KIND_BITS;
 	uint64_t calls;
 	uint64_t total, self;
 };
@@ -44,7 +44,7 @@ struct recursion {
 
 /* All that finding a child touches. Relatives are made together, so they lie close in memory. */
 struct node_link {
-	uint32_t routine;
+	uint32_t function;
 	uint32_t last_child, earlier_sibling;
 };
 
@@ -56,7 +56,7 @@ struct tree {
 	VECTOR(struct recursion) recursions; /* as nodes, if cycles were merged; else empty */
 	VECTOR(struct faults) faults; /* as nodes, after tree_add_faults; else empty */
 	bool is_reversed; /* children are callers */
-	struct map children; /* of nodes that have many, by parent and routine */
+	struct map children; /* of nodes that have many, by parent and function */
 };
 
 /* Fails if the tree is out of all proportion to the file. Needs deinit either way. */
@@ -70,8 +70,8 @@ void tree_path(const struct tree *tree, uint32_t node, node_list *path);
 
 /* For making one tree from another. The first gives only a root. */
 void tree_init_empty(struct tree *tree);
-uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t routine); /* adds it if need be */
-uint32_t tree_find_child(const struct tree *tree, uint32_t parent, uint32_t routine); /* or 0 */
+uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t function); /* adds it if need be */
+uint32_t tree_find_child(const struct tree *tree, uint32_t parent, uint32_t function); /* or 0 */
 
 /* Gives each node the waits of all that is under it, besides its own. */
 void tree_pass_waits_up(struct tree *tree);
@@ -86,7 +86,7 @@ void tree_inherit_faults(struct tree *tree, const struct tree *whole, const uint
 struct waited *tree_own_waits(const struct tree *tree);
 
 /*
- * Merges the subtrees at the outermost nodes of the wanted routines, cut at a depth that counts
+ * Merges the subtrees at the outermost nodes of the wanted functions, cut at a depth that counts
  * those nodes as 1. Appends those nodes of whole to origins.
  */
 void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wanted,
@@ -96,8 +96,8 @@ void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wa
  * them. */
 bool *tree_find_nested(const struct tree *tree, const uint32_t *keys, size_t limit);
 
-/* The same with routines as keys. */
-bool *tree_find_recursive(const struct tree *tree, size_t routines);
+/* The same with functions as keys. */
+bool *tree_find_recursive(const struct tree *tree, size_t functions);
 
 #define NO_NODE UINT32_MAX
 

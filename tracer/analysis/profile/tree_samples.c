@@ -26,11 +26,12 @@ void tree_gather_counter(struct shares *shares, const struct tree *tree,
 		if (!counter || sample.counter != counter || path.count <= reader.stack.count)
 			continue;
 		/* A leaf must not lie below the depth that was asked for. */
-		shares_add(shares, vector_last(&path),
-			   reader.stack.count < selection->depth ?
-				   sample_routine(selection, &sample, sample_reader_site(&reader)) :
-				   tree->nodes.items[vector_last(&path)].routine,
-			   sample.weight);
+		shares_add(
+			shares, vector_last(&path),
+			reader.stack.count < selection->depth ?
+				sample_function(selection, &sample, sample_reader_site(&reader)) :
+				tree->nodes.items[vector_last(&path)].function,
+			sample.weight);
 	}
 }
 
@@ -75,9 +76,9 @@ void tree_add_samples(struct tree *tree, struct shares *shares, const struct tre
 	vector_each(share, &shares->all) {
 		uint32_t owner = owners[share->owner];
 
-		if (share->time && share->part != tree->nodes.items[owner].routine)
+		if (share->time && share->part != tree->nodes.items[owner].function)
 			add_leaf(tree, owner, share);
 	}
 	if (waits)
-		vector_cover(&tree->waits, tree->nodes.count);
+		vector_grow(&tree->waits, tree->nodes.count);
 }

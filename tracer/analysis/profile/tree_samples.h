@@ -4,12 +4,12 @@
 #include "analysis/profile/attribution.h"
 #include "analysis/profile/tree.h"
 
-/* Adds the selection's samples of time to the shares, with nodes as owners and routines as parts.
+/* Adds the selection's samples of time to the shares, with nodes as owners and functions as parts.
  */
 void tree_gather_samples(struct shares *shares, const struct tree *tree,
 			 const struct selection *selection);
 
-/* The same for any counter. At the deepest level that is shown, each part is its owner's routine.
+/* The same for any counter. At the deepest level that is shown, each part is its owner's function.
  */
 void tree_gather_counter(struct shares *shares, const struct tree *tree,
 			 const struct selection *selection, uint32_t counter);

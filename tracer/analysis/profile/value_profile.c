@@ -9,12 +9,12 @@
 #include "base/order.h"
 
 /* It takes deep recursion with thousands of rows at each level to get here. */
-#define MOST_SHARES (1 << 22)
+#define MAX_SHARES (1 << 22)
 
 /*
  * A call's row is known only once its result is, so nesting cannot be counted on the way in.
- * Instead a call within another of its routine leaves a share, which that one deducts if it has the
- * same row.
+ * Instead a call within another of its function leaves a share, which that one deducts if it has
+ * the same row.
  */
 struct share {
 	uint64_t call; /* the number of the first that it covers */
@@ -29,7 +29,7 @@ struct candidate {
 	VECTOR(struct share) shares;
 };
 
-struct routine_state {
+struct function_state {
 	uint32_t plain, rest; /* candidates, or 0 */
 	uint32_t argument_lists, rows;
 	uint32_t nesting;
@@ -44,7 +44,7 @@ struct open_call {
 struct value_table {
 	VECTOR(struct candidate) candidates; /* 0 is blank */
 	struct map by_hash;
-	struct routine_state *routines;
+	struct function_state *functions;
 	VECTOR(struct open_call) stack; /* above an entry that stands for the thread */
 	byte_buffer values; /* those being looked up */
 	duration_table *durations;
@@ -52,63 +52,63 @@ struct value_table {
 	size_t bytes, shares;
 };
 
-static uint32_t add_candidate(struct value_table *table, uint32_t routine, bool is_rest)
+static uint32_t add_candidate(struct value_table *table, uint32_t function, bool is_rest)
 {
 	vector_push(&table->candidates,
-		    (struct candidate){ .row = { .routine = routine, .is_rest = is_rest } });
+		    (struct candidate){ .row = { .function = function, .is_rest = is_rest } });
 	return (uint32_t)table->candidates.count - 1;
 }
 
-static uint32_t plain_of(struct value_table *table, uint32_t routine)
+static uint32_t plain_of(struct value_table *table, uint32_t function)
 {
-	struct routine_state *state = &table->routines[routine];
+	struct function_state *state = &table->functions[function];
 
-	return state->plain = state->plain ?: add_candidate(table, routine, false);
+	return state->plain = state->plain ?: add_candidate(table, function, false);
 }
 
-static uint32_t rest_of(struct value_table *table, uint32_t routine)
+static uint32_t rest_of(struct value_table *table, uint32_t function)
 {
-	struct routine_state *state = &table->routines[routine];
+	struct function_state *state = &table->functions[function];
 
-	return state->rest = state->rest ?: add_candidate(table, routine, true);
+	return state->rest = state->rest ?: add_candidate(table, function, true);
 }
 
 /* The candidate with table->values, which are not empty. */
-static uint32_t look_up(struct value_table *table, uint32_t routine, bool may_add)
+static uint32_t look_up(struct value_table *table, uint32_t function, bool may_add)
 {
 	const byte_buffer *values = &table->values;
-	uint64_t key = XXH3_64bits_withSeed(values->items, values->count, routine);
+	uint64_t key = XXH3_64bits_withSeed(values->items, values->count, function);
 	size_t cost = sizeof(struct candidate) + values->count;
 	uint32_t found;
 
 	for (; (found = map_get(&table->by_hash, key)); key++) {
 		const struct value_row *row = &table->candidates.items[found].row;
 
-		if (row->routine == routine && row->values.count == values->count &&
+		if (row->function == function && row->values.count == values->count &&
 		    !memcmp(row->values.items, values->items, values->count))
 			return found;
 	}
-	if (!may_add || table->bytes + cost > MOST_VALUE_BYTES)
-		return rest_of(table, routine);
+	if (!may_add || table->bytes + cost > MAX_VALUE_BYTES)
+		return rest_of(table, function);
 	table->bytes += cost;
-	found = add_candidate(table, routine, false);
+	found = add_candidate(table, function, false);
 	put_bytes(&table->candidates.items[found].row.values, values->items, values->count);
 	map_put(&table->by_hash, key, found);
 	return found;
 }
 
-static uint32_t with_arguments(struct value_table *table, uint32_t routine, struct cursor items)
+static uint32_t with_arguments(struct value_table *table, uint32_t function, struct cursor items)
 {
-	struct routine_state *state = &table->routines[routine];
+	struct function_state *state = &table->functions[function];
 	size_t known = table->by_hash.count;
 
 	table->values.count = 0;
 	for (struct annotation item; annotation_find(&items, ANNOTATION_ARGUMENT, &item);)
 		annotation_put(&table->values, item.kind, item.bytes.at, cursor_left(&item.bytes));
 	if (!table->values.count)
-		return plain_of(table, routine);
+		return plain_of(table, function);
 
-	uint32_t found = look_up(table, routine, state->argument_lists < MOST_VALUE_ROWS);
+	uint32_t found = look_up(table, function, state->argument_lists < MAX_VALUE_ROWS);
 
 	state->argument_lists += table->by_hash.count != known;
 	return found;
@@ -124,20 +124,20 @@ static uint32_t with_result(struct value_table *table, uint32_t candidate, struc
 	table->values.count = 0;
 	put_bytes(&table->values, row->values.items, row->values.count);
 	annotation_put(&table->values, item.kind, item.bytes.at, cursor_left(&item.bytes));
-	return look_up(table, row->routine, table->routines[row->routine].rows < MOST_VALUE_ROWS);
+	return look_up(table, row->function, table->functions[row->function].rows < MAX_VALUE_ROWS);
 }
 
-/* The candidate itself, if its routine has room for it. */
+/* The candidate itself, if its function has room for it. */
 static struct candidate *use(struct value_table *table, uint32_t number)
 {
 	struct candidate *candidate = &table->candidates.items[number];
-	struct routine_state *state = &table->routines[candidate->row.routine];
+	struct function_state *state = &table->functions[candidate->row.function];
 
 	if (!candidate->is_used && candidate->row.values.count) {
-		if (state->rows < MOST_VALUE_ROWS)
+		if (state->rows < MAX_VALUE_ROWS)
 			state->rows++;
 		else
-			number = rest_of(table, candidate->row.routine);
+			number = rest_of(table, candidate->row.function);
 	}
 	table->candidates.items[number].is_used = true;
 	return &table->candidates.items[number];
@@ -159,7 +159,7 @@ static void leave_share(struct value_table *table, struct candidate *candidate, 
 	       depth_of(table, shares[*count - 2].call) == depth_of(table, shares[*count - 1].call);
 	     --*count, table->shares--)
 		shares[*count - 2].time += shares[*count - 1].time;
-	if (*count && table->shares >= MOST_SHARES) {
+	if (*count && table->shares >= MAX_SHARES) {
 		shares[*count - 1].time += share.time;
 		return;
 	}
@@ -184,7 +184,7 @@ static void count_entry(struct value_table *table, const struct event *event, st
 					.start = event->time,
 					.candidate = with_arguments(table, event->site, items),
 					.flags = event->flags });
-	table->routines[event->site].nesting++;
+	table->functions[event->site].nesting++;
 }
 
 static void count_exit(struct value_table *table, const struct event *event, struct cursor items)
@@ -196,7 +196,7 @@ static void count_exit(struct value_table *table, const struct event *event, str
 
 	vector_last(&table->stack).in_callees += total;
 	tally->total += total - take_shares(table, candidate, call.number);
-	if (--table->routines[candidate->row.routine].nesting)
+	if (--table->functions[candidate->row.function].nesting)
 		leave_share(table, candidate, (struct share){ call.number, total });
 	tally->self += self;
 	if (call.flags & EVENT_RESUMED)
@@ -238,9 +238,9 @@ struct value_table *value_table_create(const struct names *names)
 {
 	struct value_table *table = NEW(struct value_table);
 
-	table->routines = NEW_ARRAY(struct routine_state, names->routines.count);
-	vector_cover(&table->candidates, 1);
-	vector_cover(&table->stack, 1);
+	table->functions = NEW_ARRAY(struct function_state, names->functions.count);
+	vector_grow(&table->candidates, 1);
+	vector_grow(&table->stack, 1);
 	return table;
 }
 
@@ -254,7 +254,7 @@ void value_table_destroy(struct value_table *table)
 	}
 	vector_deinit(&table->candidates);
 	map_deinit(&table->by_hash);
-	free(table->routines);
+	free(table->functions);
 	vector_deinit(&table->stack);
 	vector_deinit(&table->values);
 	free(table);
@@ -275,12 +275,12 @@ void value_profile_init(struct profile *profile, const struct selection *selecti
 	table->calls = table->stack.items[0].in_callees = 0;
 	vector_each(thread, &selection->threads)
 		count_thread(table, &annotated, *thread);
-	*profile = (struct profile){ .routines = NEW_ARRAY(struct tally, table->candidates.count),
+	*profile = (struct profile){ .functions = NEW_ARRAY(struct tally, table->candidates.count),
 				     .count = table->candidates.count,
 				     .calls = table->calls,
 				     .time = table->stack.items[0].in_callees };
 	for (size_t i = 0; i < profile->count; i++) {
-		profile->routines[i] = table->candidates.items[i].tally;
+		profile->functions[i] = table->candidates.items[i].tally;
 		table->candidates.items[i].tally = (struct tally){ 0 };
 	}
 }

@@ -1,15 +1,15 @@
-/* A profile that counts a routine's calls apart by the values that were captured for them. */
+/* A profile that counts a function's calls apart by the values that were captured for them. */
 #pragma once
 
-#include "analysis/statistics/distribution.h"
 #include "analysis/profile/profile.h"
+#include "analysis/statistics/distribution.h"
 
-/* Past either limit, a routine's calls with new values share one row. */
-#define MOST_VALUE_ROWS 10000 /* for each routine */
-#define MOST_VALUE_BYTES (64 << 20) /* for all rows, with their values */
+/* Past either limit, a function's calls with new values share one row. */
+#define MAX_VALUE_ROWS 10000 /* for each function */
+#define MAX_VALUE_BYTES (64 << 20) /* for all rows, with their values */
 
 struct value_row {
-	uint32_t routine;
+	uint32_t function;
 	bool is_rest; /* the row that is shared */
 	byte_buffer values; /* annotation items: any arguments, then any result */
 };

@@ -64,9 +64,9 @@ bool need_durations(const struct selection *selection, const char *what)
 
 static uint32_t row_of(const struct selection *selection, const uint32_t *groups, uint32_t site)
 {
-	const uint32_t routine = selection->names.by_site[site];
+	const uint32_t function = selection->names.by_site[site];
 
-	return groups ? groups[routine] : routine;
+	return groups ? groups[function] : function;
 }
 
 void add_stored_durations(duration_table *table, const struct selection *selection,
@@ -81,7 +81,7 @@ void add_stored_durations(duration_table *table, const struct selection *selecti
 		while (stored_lengths_take(selection->trace, &bytes, &lengths)) {
 			const uint32_t row = row_of(selection, groups, lengths.site);
 
-			vector_cover(table, (size_t)row + 1);
+			vector_grow(table, (size_t)row + 1);
 			distribution_join(&table->items[row].total, &lengths.total);
 			distribution_join(&table->items[row].self, &lengths.self);
 		}

@@ -1,8 +1,8 @@
 /* What an aggregate can and cannot answer. Each check passes for a trace that has a timeline. */
 #pragma once
 
-#include "analysis/statistics/distribution.h"
 #include "analysis/read/selection.h"
+#include "analysis/statistics/distribution.h"
 
 /* Fails, saying that what is named needs a timeline. */
 bool need_timeline(const struct trace *trace, const char *what);
@@ -23,7 +23,7 @@ static inline bool selection_has_durations(const struct selection *selection)
 /* Fails unless it has. */
 bool need_durations(const struct selection *selection, const char *what);
 
-/* Adds the selected threads' histograms. The groups are by routine, or NULL for a row for each. */
+/* Adds the selected threads' histograms. The groups are by function, or NULL for a row for each. */
 void add_stored_durations(duration_table *table, const struct selection *selection,
 			  const uint32_t *groups);
 

@@ -9,9 +9,9 @@ void call_reader_init(struct call_reader *reader, const struct selection *select
 {
 	*reader = (struct call_reader){
 		.selection = selection,
-		.groups = grouping ? grouping->by_routine : NULL,
+		.groups = grouping ? grouping->by_function : NULL,
 		.nesting = NEW_ARRAY(uint32_t, grouping ? grouping->groups.count :
-							  selection->names.routines.count),
+							  selection->names.functions.count),
 	};
 }
 
@@ -56,8 +56,8 @@ static void advance(struct call_reader *reader, uint64_t time)
 
 static void enter(struct call_reader *reader, const struct event *event)
 {
-	uint32_t routine = reader->selection->names.by_site[event->site];
-	uint32_t row = reader->groups ? reader->groups[routine] : routine;
+	uint32_t function = reader->selection->names.by_site[event->site];
+	uint32_t row = reader->groups ? reader->groups[function] : function;
 
 	vector_push(&reader->callers, (struct call){ .site = event->site,
 						     .flags = event->flags,

@@ -23,7 +23,7 @@ static inline struct stretch stretch_minus(struct stretch a, struct stretch b)
 
 struct call {
 	uint32_t site, flags; /* of its entry */
-	uint32_t row; /* its routine, or that one's group */
+	uint32_t row; /* its function, or that one's group */
 	bool is_outermost; /* of the open calls in its row */
 	struct stretch start; /* with all the thread's waits until then */
 	struct stretch total, self;

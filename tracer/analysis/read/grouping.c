@@ -4,29 +4,29 @@
 
 struct member {
 	char *path;
-	uint32_t routine;
+	uint32_t function;
 };
 
-static char *module_of(const struct routine *routine)
+static char *module_of(const struct logical_function *function)
 {
-	return text_copy(routine->module);
+	return text_copy(function->module);
 }
 
-static char *file_of(const struct routine *routine)
+static char *file_of(const struct logical_function *function)
 {
-	return text_copy(routine->file);
+	return text_copy(function->file);
 }
 
-static char *directory_of(const struct routine *routine)
+static char *directory_of(const struct logical_function *function)
 {
-	int length = (int)(text_basename(routine->file) - routine->file);
+	int length = (int)(text_basename(function->file) - function->file);
 
-	return text_format("%.*s", length > 1 ? length - 1 : length, routine->file);
+	return text_format("%.*s", length > 1 ? length - 1 : length, function->file);
 }
 
 static const struct kind {
 	const char *noun, *plural;
-	char *(*path_of)(const struct routine *routine);
+	char *(*path_of)(const struct logical_function *function);
 } kinds[] = {
 	[GROUP_BY_FUNCTION] = { "function", "functions", NULL },
 	[GROUP_BY_MODULE] = { "module", "modules", module_of },
@@ -85,10 +85,10 @@ void grouping_init(struct grouping *grouping, const struct names *names, enum gr
 {
 	AUTO_FREE VECTOR(struct member) members = { 0 };
 
-	*grouping = (struct grouping){ .by_routine = NEW_ARRAY(uint32_t, names->routines.count) };
-	for (uint32_t i = 1; i < names->routines.count; i++) {
+	*grouping = (struct grouping){ .by_function = NEW_ARRAY(uint32_t, names->functions.count) };
+	for (uint32_t i = 1; i < names->functions.count; i++) {
 		char *path = i == names->tracer ? text_copy(TRACER_NAME) :
-						  kinds[by].path_of(&names->routines.items[i]);
+						  kinds[by].path_of(&names->functions.items[i]);
 
 		vector_push(&members, (struct member){ path, i });
 	}
@@ -102,7 +102,7 @@ void grouping_init(struct grouping *grouping, const struct names *names, enum gr
 		else
 			vector_push(&grouping->groups,
 				    (struct group){ member->path, name_of(member->path), NULL });
-		grouping->by_routine[member->routine] = (uint32_t)grouping->groups.count - 1;
+		grouping->by_function[member->function] = (uint32_t)grouping->groups.count - 1;
 	}
 	for (size_t i = 1; i < grouping->groups.count; i++)
 		label_group(&grouping->groups.items[i], has_namesake(grouping, i));
@@ -115,5 +115,5 @@ void grouping_deinit(struct grouping *grouping)
 		free(group->label);
 	}
 	vector_deinit(&grouping->groups);
-	free(grouping->by_routine);
+	free(grouping->by_function);
 }

@@ -1,21 +1,21 @@
-/* Sets of routines that a profile counts as one, such as all those of an ELF file. */
+/* Sets of functions that a profile counts as one, such as all those of an ELF file. */
 #pragma once
 
 #include "analysis/read/names.h"
 
 enum group_by {
-	GROUP_BY_FUNCTION, /* each routine stays by itself */
+	GROUP_BY_FUNCTION, /* each function stays by itself */
 	GROUP_BY_MODULE,
 	GROUP_BY_FILE,
 	GROUP_BY_DIRECTORY,
-	GROUP_BY_THREAD, /* no set of routines: a profile has these anyway */
+	GROUP_BY_THREAD, /* no set of functions: a profile has these anyway */
 	GROUP_BY_PROCESS, /* sums of threads: see process_summary.h */
-	GROUP_BY_VALUE, /* splits routines instead: see value_profile.h */
+	GROUP_BY_VALUE, /* splits functions instead: see value_profile.h */
 	GROUP_BY_LINE, /* of samples: see lines.h */
 };
 
 /* Whether there is a grouping to make. */
-static inline bool joins_routines(enum group_by by)
+static inline bool joins_functions(enum group_by by)
 {
 	return by == GROUP_BY_MODULE || by == GROUP_BY_FILE || by == GROUP_BY_DIRECTORY;
 }
@@ -26,14 +26,14 @@ static inline bool is_by_task(enum group_by by)
 }
 
 struct group {
-	char *path; /* what its routines share; empty if that is not known */
+	char *path; /* what its functions share; empty if that is not known */
 	const char *name; /* not safe to print */
 	char *label; /* safe to print; with its folder if another group has the same name */
 };
 
 struct grouping {
-	VECTOR(struct group) groups; /* by name; 0 is blank, and belongs to routine 0 */
-	uint32_t *by_routine;
+	VECTOR(struct group) groups; /* by name; 0 is blank, and belongs to function 0 */
+	uint32_t *by_function;
 };
 
 void grouping_init(struct grouping *grouping, const struct names *names, enum group_by by);

@@ -2,7 +2,7 @@
 
 struct member {
 	struct line line;
-	size_t spot;
+	size_t sampled_address;
 };
 
 static int compare_lines(const struct line *a, const struct line *b)
@@ -10,7 +10,7 @@ static int compare_lines(const struct line *a, const struct line *b)
 	return strcmp(a->file, b->file)		     ?:
 		       COMPARE(a->number, b->number) ?:
 		       a->number		     ? 0 :
-						       COMPARE(a->routine, b->routine);
+						       COMPARE(a->function, b->function);
 }
 
 static int by_line(const void *left, const void *right)
@@ -23,42 +23,46 @@ void lines_init(struct lines *lines, const struct trace *trace, const struct nam
 {
 	AUTO_FREE VECTOR(struct member) members = { 0 };
 
-	*lines = (struct lines){ .by_spot = NEW_ARRAY(uint32_t, trace->spots.count) };
-	for (size_t i = 0; i < trace->spots.count; i++) {
-		const struct trace_spot *spot = &trace->spots.items[i];
-		const char *file = trace->sources.items[spot->source].path;
-		bool is_known = *file && spot->line && !(spot->flags & SPOT_TRACER);
+	*lines =
+		(struct lines){ .by_address = NEW_ARRAY(uint32_t, trace->sampled_addresses.count) };
+	for (size_t i = 0; i < trace->sampled_addresses.count; i++) {
+		const struct trace_sampled_address *sampled_address =
+			&trace->sampled_addresses.items[i];
+		const char *file = trace->sources.items[sampled_address->source].path;
+		bool is_known = *file && sampled_address->line &&
+				!(sampled_address->flags & ADDRESS_IN_TRACER);
 
-		vector_push(&members,
-			    (struct member){ { is_known ? file : "", is_known ? spot->line : 0,
-					       names->by_spot[i] },
-					     i });
+		vector_push(&members, (struct member){ { is_known ? file : "",
+							 is_known ? sampled_address->line : 0,
+							 names->by_address[i] },
+						       i });
 	}
 	vector_sort(&members, by_line);
 	vector_each(member, &members) {
 		if (!lines->all.count || compare_lines(&vector_last(&lines->all), &member->line))
 			vector_push(&lines->all, member->line);
-		lines->by_spot[member->spot] = (uint32_t)lines->all.count - 1;
+		lines->by_address[member->sampled_address] = (uint32_t)lines->all.count - 1;
 	}
 }
 
 void lines_deinit(struct lines *lines)
 {
 	vector_deinit(&lines->all);
-	free(lines->by_spot);
+	free(lines->by_address);
 }
 
-void lines_choose_routines(struct lines *lines, const struct trace *trace,
-			   const struct names *names, const uint64_t *samples_by_spot)
+void lines_choose_functions(struct lines *lines, const struct trace *trace,
+			    const struct names *names, const uint64_t *samples_by_address)
 {
 	AUTO_FREE uint64_t *most = NEW_ARRAY(uint64_t, lines->all.count);
 
-	for (size_t spot = 0; spot < trace->spots.count; spot++) {
-		uint32_t line = lines->by_spot[spot];
+	for (size_t sampled_address = 0; sampled_address < trace->sampled_addresses.count;
+	     sampled_address++) {
+		uint32_t line = lines->by_address[sampled_address];
 
-		if (samples_by_spot[spot] > most[line]) {
-			most[line] = samples_by_spot[spot];
-			lines->all.items[line].routine = names->by_spot[spot];
+		if (samples_by_address[sampled_address] > most[line]) {
+			most[line] = samples_by_address[sampled_address];
+			lines->all.items[line].function = names->by_address[sampled_address];
 		}
 	}
 }

@@ -8,35 +8,35 @@
 #include "symbols/pattern.h"
 
 /* A linker may fold thousands of empty functions into one. */
-#define MOST_FOLDED_IN_LABEL 24
+#define MAX_FOLDED_IN_LABEL 24
 
-static char *display_name(const struct routine *routine, enum demangling style)
+static char *display_name(const struct logical_function *function, enum demangling style)
 {
-	const struct trace_function *function = routine->function;
+	const struct trace_function *copy = function->first_copy;
 
-	if (*function->name)
-		return demangle(function->name, style);
-	return name_by_address(routine->module, function->address);
+	if (*copy->name)
+		return demangle(copy->name, style);
+	return name_by_address(function->module, copy->address);
 }
 
 /* 0 for copies of one source function. */
-static int compare_routines(const void *left, const void *right)
+static int compare_functions(const void *left, const void *right)
 {
-	const struct routine *a = left, *b = right;
+	const struct logical_function *a = left, *b = right;
 
 	return strcmp(a->name, b->name)		    ?:
 		       strcmp(a->module, b->module) ?:
 		       strcmp(a->file, b->file)	    ?:
 		       COMPARE(a->line, b->line)    ?:
 		       a->line			    ? 0 :
-				 COMPARE(a->function->address, b->function->address);
+				 COMPARE(a->first_copy->address, b->first_copy->address);
 }
 
-static int by_routine_then_number(const void *left, const void *right)
+static int by_function_then_number(const void *left, const void *right)
 {
-	const struct routine *a = left, *b = right;
+	const struct logical_function *a = left, *b = right;
 
-	return compare_routines(a, b) ?: COMPARE(a->function, b->function);
+	return compare_functions(a, b) ?: COMPARE(a->first_copy, b->first_copy);
 }
 
 enum qualifier {
@@ -49,31 +49,32 @@ enum qualifier {
 	BY_ADDRESS,
 };
 
-/* Empty if the routine has nothing of the kind. */
-static char *qualify(const struct routine *routine, enum qualifier qualifier)
+/* Empty if the function has nothing of the kind. */
+static char *qualify(const struct logical_function *function, enum qualifier qualifier)
 {
 	switch (qualifier) {
 	case BY_FILE_NAME:
-		return text_copy(text_basename(routine->file));
+		return text_copy(text_basename(function->file));
 	case BY_MODULE_NAME:
-		return text_copy(text_basename(routine->module));
+		return text_copy(text_basename(function->module));
 	case BY_LINE:
-		return routine->line ? text_format("%s:%" PRIu64, text_basename(routine->file),
-						   routine->line) :
-				       text_copy("");
+		return function->line ? text_format("%s:%" PRIu64, text_basename(function->file),
+						    function->line) :
+					text_copy("");
 	case BY_FILE_PATH:
-		return text_copy(routine->file);
+		return text_copy(function->file);
 	case BY_SIGNATURE:
-		return demangle(routine->function->name, DEMANGLE_FULL);
+		return demangle(function->first_copy->name, DEMANGLE_FULL);
 	case BY_MODULE_PATH:
-		return text_copy(routine->module);
+		return text_copy(function->module);
 	default:
-		return text_format("%s+0x%" PRIx64, text_basename(routine->module),
-				   routine->function->address);
+		return text_format("%s+0x%" PRIx64, text_basename(function->module),
+				   function->first_copy->address);
 	}
 }
 
-static bool tells_apart(const struct routine *group, size_t count, enum qualifier qualifier)
+static bool tells_apart(const struct logical_function *group, size_t count,
+			enum qualifier qualifier)
 {
 	char **texts = NEW_ARRAY(char *, count + 1);
 	bool distinct = true;
@@ -95,46 +96,46 @@ static bool is_reserved(const char *symbol)
 }
 
 /* A C library gives one function a family of names, some of which are reserved. */
-static bool has_family(const struct trace_function *function)
+static bool has_family(const struct trace_function *copy)
 {
-	for (char **alias = function->aliases; *alias; alias++)
-		if (is_reserved(*alias) && text_ends_with(*alias, function->name))
+	for (char **alias = copy->aliases; *alias; alias++)
+		if (is_reserved(*alias) && text_ends_with(*alias, copy->name))
 			return true;
-	return is_reserved(function->name);
+	return is_reserved(copy->name);
 }
 
 /* Clones, a template's instances and the variants of a constructor all have one stem. */
-static void add_folded(struct routine *routine, const struct trace_function *function,
+static void add_folded(struct logical_function *function, const struct trace_function *copy,
 		       enum demangling style)
 {
-	CLEANUP(spellings_deinit) struct spellings own = { .symbol = function->name };
+	CLEANUP(spellings_deinit) struct spellings own = { .symbol = copy->name };
 
-	if (!function->peers || has_family(function))
+	if (!copy->peers || has_family(copy))
 		return;
-	for (size_t i = 0; i < function->peers && function->aliases[i]; i++) {
+	for (size_t i = 0; i < copy->peers && copy->aliases[i]; i++) {
 		CLEANUP(spellings_deinit)
-		struct spellings other = { .symbol = function->aliases[i] };
+		struct spellings other = { .symbol = copy->aliases[i] };
 
 		if (!is_reserved(other.symbol) &&
 		    strcmp(spellings_stem(&other), spellings_stem(&own)) != 0)
-			vector_push(&routine->folded, demangle(other.symbol, style));
+			vector_push(&function->folded, demangle(other.symbol, style));
 	}
 }
 
-static void add_copy(struct routine *routine, const struct trace_function *function,
+static void add_copy(struct logical_function *function, const struct trace_function *copy,
 		     enum demangling style)
 {
-	if (function != routine->function)
-		vector_push(&routine->aliases, function->name);
-	for (char **alias = function->aliases; *alias; alias++)
-		vector_push(&routine->aliases, *alias);
-	add_folded(routine, function, style);
+	if (copy != function->first_copy)
+		vector_push(&function->aliases, copy->name);
+	for (char **alias = copy->aliases; *alias; alias++)
+		vector_push(&function->aliases, *alias);
+	add_folded(function, copy, style);
 }
 
-char *folded_text(const struct routine *routine)
+char *folded_text(const struct logical_function *function)
 {
 	AUTO_FREE char *list =
-		text_list(routine->folded.items, routine->folded.count, MOST_FOLDED_IN_LABEL);
+		text_list(function->folded.items, function->folded.count, MAX_FOLDED_IN_LABEL);
 	AUTO_FREE char *printable = text_printable(list);
 
 	return text_format(FOLDED_WORD "%s", printable);
@@ -148,83 +149,84 @@ static char *append_qualifier(char *text, const char *qualifier)
 	return *qualifier ? text_format("%s (%s)", before, printable) : text_copy(before);
 }
 
-static void label_namesakes(struct routine *group, size_t count)
+static void label_namesakes(struct logical_function *group, size_t count)
 {
 	enum qualifier qualifier = BY_FILE_NAME;
 
 	while (count > 1 && qualifier < BY_ADDRESS && !tells_apart(group, count, qualifier))
 		qualifier++;
-	for (struct routine *routine = group; routine < group + count; routine++) {
-		AUTO_FREE char *detail = count > 1 ? qualify(routine, qualifier) : text_copy("");
+	for (struct logical_function *function = group; function < group + count; function++) {
+		AUTO_FREE char *detail = count > 1 ? qualify(function, qualifier) : text_copy("");
 		/* A signature has the name in it. */
 		bool is_signature = qualifier == BY_SIGNATURE;
-		char *label = text_printable(is_signature ? detail : routine->name);
+		char *label = text_printable(is_signature ? detail : function->name);
 		size_t length = strlen(label);
 
-		name_list_sort(&routine->folded);
+		name_list_sort(&function->folded);
 
 		AUTO_FREE char *folded =
-			routine->folded.count ? folded_text(routine) : text_copy("");
+			function->folded.count ? folded_text(function) : text_copy("");
 
-		routine->label = append_qualifier(
+		function->label = append_qualifier(
 			append_qualifier(label, is_signature ? "" : detail), folded);
-		routine->qualifiers = routine->label + length;
+		function->qualifiers = function->label + length;
 	}
 }
 
-static struct routine made_up_routine(const struct trace *trace, const char *name)
+static struct logical_function made_up_function(const struct trace *trace, const char *name)
 {
-	return (struct routine){ .name = text_copy(name),
-				 .function = trace->functions.items,
-				 .qualifiers = "",
-				 .module = "",
-				 .file = "" };
+	return (struct logical_function){ .name = text_copy(name),
+					  .first_copy = trace->functions.items,
+					  .qualifiers = "",
+					  .module = "",
+					  .file = "" };
 }
 
 static void list_functions(struct names *names, const struct trace *trace, enum demangling style)
 {
-	vector_push(&names->routines, made_up_routine(trace, ""));
-	vector_each(function, &trace->functions) {
-		struct routine routine = {
-			.function = function,
-			.module = trace->modules.items[function->module].path,
-			.file = function->unit,
+	vector_push(&names->functions, made_up_function(trace, ""));
+	vector_each(copy, &trace->functions) {
+		struct logical_function function = {
+			.first_copy = copy,
+			.module = trace->modules.items[copy->module].path,
+			.file = copy->unit,
 		};
 
-		routine.name = display_name(&routine, style);
-		vector_push(&names->routines, routine);
+		function.name = display_name(&function, style);
+		vector_push(&names->functions, function);
 	}
 	vector_each(location, &trace->locations) {
-		struct routine *routine = &names->routines.items[1 + location->function];
+		struct logical_function *function = &names->functions.items[1 + location->function];
 
 		if (location->function && location->source) {
-			routine->file = trace->sources.items[location->source].path;
-			routine->line = location->line;
+			function->file = trace->sources.items[location->source].path;
+			function->line = location->line;
 		}
 	}
 	for (size_t i = 1; i < trace->sites.count; i++) {
 		const struct trace_site *site = &trace->sites.items[i];
-		struct routine *routine = &names->routines.items[1 + site->function];
+		struct logical_function *function = &names->functions.items[1 + site->function];
 
-		routine->is_called = true;
-		routine->is_open_ended |= site->flags & SITE_OPEN_ENDED;
-		routine->has_hooks |= site->function && site->style != HOOK_LIBRARY;
+		function->is_called = true;
+		function->is_open_ended |= site->flags & SITE_OPEN_ENDED;
+		function->has_hooks |= site->function && site->style != HOOK_LIBRARY;
 	}
 }
 
 /* Whether a sampled function is the one that library calls know only by its name. */
-static bool is_import_of(const struct routine *import, const struct routine *sampled)
+static bool is_import_of(const struct logical_function *import,
+			 const struct logical_function *sampled)
 {
-	return import->is_called && !import->function->size && !sampled->is_called &&
+	return import->is_called && !import->first_copy->size && !sampled->is_called &&
 	       !strcmp(import->name, sampled->name) && !strcmp(import->module, sampled->module);
 }
 
 /* Returns false if they are different functions. Otherwise the other one is used up. */
-static bool merge_routines(struct routine *kept, struct routine *other)
+static bool merge_functions(struct logical_function *kept, struct logical_function *other)
 {
 	if (is_import_of(other, kept))
-		kept->function = other->function;
-	else if (compare_routines(kept, other) && !is_import_of(kept, other))
+		kept->first_copy = other->first_copy;
+	else if (compare_functions(kept, other) && !is_import_of(kept, other))
 		return false;
 	kept->is_called |= other->is_called;
 	kept->is_open_ended |= other->is_open_ended;
@@ -233,66 +235,68 @@ static bool merge_routines(struct routine *kept, struct routine *other)
 	return true;
 }
 
-static void name_spots(struct names *names, const struct trace *trace, const uint32_t *by_function)
+static void name_addresses(struct names *names, const struct trace *trace, const uint32_t *by_copy)
 {
-	names->by_spot = NEW_ARRAY(uint32_t, trace->spots.count);
-	for (size_t i = 0; i < trace->spots.count; i++) {
-		const struct trace_spot *spot = &trace->spots.items[i];
+	names->by_address = NEW_ARRAY(uint32_t, trace->sampled_addresses.count);
+	for (size_t i = 0; i < trace->sampled_addresses.count; i++) {
+		const struct trace_sampled_address *sampled_address =
+			&trace->sampled_addresses.items[i];
 
-		if (spot->flags & SPOT_TRACER && !names->tracer) {
-			names->tracer = (uint32_t)names->routines.count;
-			vector_push(&names->routines, made_up_routine(trace, TRACER_NAME));
-			vector_last(&names->routines).label = text_copy(TRACER_NAME);
+		if (sampled_address->flags & ADDRESS_IN_TRACER && !names->tracer) {
+			names->tracer = (uint32_t)names->functions.count;
+			vector_push(&names->functions, made_up_function(trace, TRACER_NAME));
+			vector_last(&names->functions).label = text_copy(TRACER_NAME);
 		}
-		names->by_spot[i] =
-			spot->flags & SPOT_TRACER ? names->tracer : by_function[spot->function];
+		names->by_address[i] = sampled_address->flags & ADDRESS_IN_TRACER ?
+					       names->tracer :
+					       by_copy[sampled_address->function];
 	}
 }
 
 void names_init(struct names *names, const struct trace *trace, enum demangling style)
 {
-	AUTO_FREE uint32_t *by_function = NEW_ARRAY(uint32_t, trace->functions.count);
+	AUTO_FREE uint32_t *by_copy = NEW_ARRAY(uint32_t, trace->functions.count);
 	size_t kept = 1;
 
 	*names = (struct names){ .by_site = NEW_ARRAY(uint32_t, trace->sites.count),
 				 .style = style };
 	list_functions(names, trace, style);
 
-	struct routine *routines = names->routines.items;
+	struct logical_function *functions = names->functions.items;
 
-	qsort(routines + 1, trace->functions.count, sizeof(*routines), by_routine_then_number);
-	for (struct routine *routine = routines + 1; routine < routines + names->routines.count;
-	     routine++) {
-		size_t function = (size_t)(routine->function - trace->functions.items);
+	qsort(functions + 1, trace->functions.count, sizeof(*functions), by_function_then_number);
+	for (struct logical_function *function = functions + 1;
+	     function < functions + names->functions.count; function++) {
+		size_t copy = (size_t)(function->first_copy - trace->functions.items);
 
-		if (kept == 1 || !merge_routines(&routines[kept - 1], routine))
-			routines[kept++] = *routine;
-		by_function[function] = (uint32_t)kept - 1;
-		add_copy(&routines[kept - 1], &trace->functions.items[function], style);
+		if (kept == 1 || !merge_functions(&functions[kept - 1], function))
+			functions[kept++] = *function;
+		by_copy[copy] = (uint32_t)kept - 1;
+		add_copy(&functions[kept - 1], &trace->functions.items[copy], style);
 	}
-	names->routines.count = kept;
+	names->functions.count = kept;
 	for (size_t first = 0, end; first < kept; first = end) {
 		for (end = first + 1;
-		     end < kept && !strcmp(routines[first].name, routines[end].name);)
+		     end < kept && !strcmp(functions[first].name, functions[end].name);)
 			end++;
-		label_namesakes(routines + first, end - first);
+		label_namesakes(functions + first, end - first);
 	}
 	for (size_t site = 1; site < trace->sites.count; site++)
-		names->by_site[site] = by_function[trace->sites.items[site].function];
-	name_spots(names, trace, by_function);
+		names->by_site[site] = by_copy[trace->sites.items[site].function];
+	name_addresses(names, trace, by_copy);
 }
 
 void names_deinit(struct names *names)
 {
-	vector_each(routine, &names->routines) {
-		free(routine->name);
-		free(routine->label);
-		name_list_deinit(&routine->folded);
-		vector_deinit(&routine->aliases);
+	vector_each(function, &names->functions) {
+		free(function->name);
+		free(function->label);
+		name_list_deinit(&function->folded);
+		vector_deinit(&function->aliases);
 	}
-	vector_deinit(&names->routines);
+	vector_deinit(&names->functions);
 	free(names->by_site);
-	free(names->by_spot);
+	free(names->by_address);
 }
 
 static bool demangles_to(const char *symbol, enum demangling style, const char *text)
@@ -308,19 +312,19 @@ static bool symbol_is_called(const char *symbol, const char *text)
 			 (strpbrk(text, "(:") && demangles_to(symbol, DEMANGLE_FULL, text)));
 }
 
-bool routine_is_called(const struct routine *routine, const char *text)
+bool function_is_called(const struct logical_function *function, const char *text)
 {
-	vector_each(alias, &routine->aliases)
+	vector_each(alias, &function->aliases)
 		if (symbol_is_called(*alias, text))
 			return true;
-	return !strcmp(routine->name, text) || !strcmp(routine->label, text) ||
-	       symbol_is_called(routine->function->name, text);
+	return !strcmp(function->name, text) || !strcmp(function->label, text) ||
+	       symbol_is_called(function->first_copy->name, text);
 }
 
-bool routine_shows_parameters(const struct names *names, const struct routine *routine)
+bool function_shows_parameters(const struct names *names, const struct logical_function *function)
 {
-	const char *symbol = routine->function->name;
+	const char *symbol = function->first_copy->name;
 
 	return names->style == DEMANGLE_FULL && text_starts_with(symbol, "_Z") &&
-	       strchr(routine->name, '(') && !is_rust_symbol(symbol);
+	       strchr(function->name, '(') && !is_rust_symbol(symbol);
 }

@@ -1,6 +1,6 @@
 /*
  * Functions as a reader thinks of them. The copies of one source function (a static function in a
- * header, or a template's instances under their simple name) are one routine.
+ * header, or a template's instances under their simple name) are one function.
  */
 #pragma once
 
@@ -10,14 +10,14 @@
 
 #define TRACER_NAME "<tracer>"
 
-struct routine {
+struct logical_function {
 	char *name; /* demangled, and not safe to print */
 	char *label; /* safe to print; tells it from namesakes, and names what was folded into it */
 	const char *qualifiers; /* the end of the label, after the name or the signature */
 	VECTOR(const char *)
 	aliases; /* symbols: those of its other copies, and all their aliases */
 	name_list folded; /* the names of other functions that share its code, in order */
-	const struct trace_function *function; /* the first copy */
+	const struct trace_function *first_copy;
 	const char *module; /* a path; may be empty */
 	const char *file; /* may be empty */
 	uint64_t line; /* or 0 */
@@ -28,21 +28,22 @@ struct routine {
 
 /* Must not outlive its trace. */
 struct names {
-	VECTOR(struct routine) routines; /* by name; 0 is blank, and belongs to site 0 */
+	VECTOR(struct logical_function) functions; /* by name; 0 is blank, and belongs to site 0 */
 	uint32_t *by_site;
-	uint32_t *by_spot; /* never 0 */
-	uint32_t tracer; /* the last routine, which stands for all spots in the tracer; or 0 */
+	uint32_t *by_address; /* never 0 */
+	uint32_t tracer; /* the last function, which stands for all sampled addresses in the tracer;
+			    or 0 */
 	enum demangling style;
 };
 
 void names_init(struct names *names, const struct trace *trace, enum demangling style);
 void names_deinit(struct names *names);
 
-/* "or g, h" for a routine that has those folded into it, safe to print. The caller frees it. */
-char *folded_text(const struct routine *routine);
+/* "or g, h" for a function that has those folded into it, safe to print. The caller frees it. */
+char *folded_text(const struct logical_function *function);
 
-/* Whether the text is the routine's name, its label or any of its symbols. */
-bool routine_is_called(const struct routine *routine, const char *text);
+/* Whether the text is the function's name, its label or any of its symbols. */
+bool function_is_called(const struct logical_function *function, const char *text);
 
 /* Whether the name includes a parameter list. The brackets of operator() are none. */
-bool routine_shows_parameters(const struct names *names, const struct routine *routine);
+bool function_shows_parameters(const struct names *names, const struct logical_function *function);

@@ -5,7 +5,7 @@
 #include "analysis/read/annotations.h"
 
 /* Room for a call and its repeat. */
-#define WINDOW (2 * MOST_COMPARED_CALLS + 1)
+#define WINDOW (2 * MAX_COMPARED_CALLS + 1)
 
 /* Runs are numbered from 1, in the order of their entries. */
 struct open_call {
@@ -34,7 +34,7 @@ struct repeats *repeats_create(const struct selection *selection, uint32_t threa
 	selection_reader_init(&repeats->reader, selection, thread);
 	repeats->compare_values = compare_values;
 	repeats->first = repeats->end = 1;
-	vector_cover(&repeats->stack, 1);
+	vector_grow(&repeats->stack, 1);
 	return repeats;
 }
 
@@ -89,7 +89,7 @@ static void enter(struct repeats *repeats, const struct event *event)
 					.hash = { event->site, event->flags & ~EVENT_ANNOTATED } });
 	if (event->flags & EVENT_ANNOTATED)
 		mix_annotations(repeats, &vector_last(&repeats->stack).hash);
-	vector_cover(&repeats->ring, repeats->end % WINDOW + 1);
+	vector_grow(&repeats->ring, repeats->end % WINDOW + 1);
 	*run_at(repeats, repeats->end++) = (struct run){ 1, RUN_TIME_UNKNOWN };
 }
 
@@ -140,7 +140,7 @@ static bool refill(struct repeats *repeats)
 	if (!count)
 		return false;
 	repeats->events.count = repeats->next_event = 0;
-	vector_cover(&repeats->events, count);
+	vector_grow(&repeats->events, count);
 	memcpy(repeats->events.items, batch, count * sizeof(*batch));
 	repeats->annotations =
 		cursor_over(repeats->reader.annotations.items, repeats->reader.annotations.count);

@@ -1,13 +1,13 @@
 /*
- * Finds runs of identical sibling calls in one thread: the same routine, flags, values and callees,
- * by a 128-bit hash. It reads the thread for itself, ahead of whoever shows the calls.
+ * Finds runs of identical sibling calls in one thread: the same function, flags, values and
+ * callees, by a 128-bit hash. It reads the thread for itself, ahead of whoever shows the calls.
  */
 #pragma once
 
 #include "analysis/read/selection.h"
 
 /* A call that would show more calls than this, with its own, is not compared with the next. */
-#define MOST_COMPARED_CALLS 10000
+#define MAX_COMPARED_CALLS 10000
 
 #define RUN_TIME_UNKNOWN UINT64_MAX
 

@@ -9,24 +9,24 @@
  * A gap can be shorter than its hooks' mean cost, by noise or by the time unit. Dropping the rest
  * would bias all times upwards, so it is owed; but not for long, or it would eat unrelated work.
  */
-#define MOST_DEBT_IN_CALLS 8
+#define MAX_DEBT_IN_CALLS 8
 /*
  * A probe cannot feel the program's own caches and branches, however many samples there are, and
  * a CPU can hide up to half of a hook behind the work around it.
  */
 #define LEAST_ERROR 0.5
 
-static void set_halves(struct retimer *retimer, double pace)
+static void set_halves(struct retimer *retimer, double cost_sample)
 {
 	for (int style = 0; style < HOOK_STYLES; style++) {
 		const struct trace_cost *cost = retimer->costs[style];
-		double share = retimer->choice.hook_share * pace;
+		double share = retimer->choice.hook_share * cost_sample;
 		double whole = cost ? MIN((double)cost->whole * share, INT32_MAX) : 0;
 		double inside = cost ? MIN((double)cost->inside * share, whole) : 0;
 
 		retimer->halves[style][0] = (uint32_t)((whole - inside) / 2);
 		retimer->halves[style][1] = (uint32_t)(inside / 2);
-		retimer->most_debt = MAX(retimer->most_debt, (uint64_t)whole * MOST_DEBT_IN_CALLS);
+		retimer->most_debt = MAX(retimer->most_debt, (uint64_t)whole * MAX_DEBT_IN_CALLS);
 	}
 }
 
@@ -38,10 +38,11 @@ void retimer_init(struct retimer *retimer, const struct trace *trace, uint32_t t
 
 	*retimer = (struct retimer){ .trace = trace,
 				     .choice = *choice,
-				     .paces_end = trace->paces.count };
+				     .cost_samples_end = trace->cost_samples.count };
 	if (part) {
-		retimer->paces_end = MIN(process->paces_end, trace->paces.count);
-		retimer->pace = MIN(process->paces_after, retimer->paces_end);
+		retimer->cost_samples_end =
+			MIN(process->cost_samples_end, trace->cost_samples.count);
+		retimer->cost_sample = MIN(process->cost_samples_after, retimer->cost_samples_end);
 	}
 	for (size_t i = 1; choice->compensates && i < trace->costs.count; i++)
 		if (trace->costs.items[i].run == run && trace->costs.items[i].part == part &&
@@ -50,41 +51,43 @@ void retimer_init(struct retimer *retimer, const struct trace *trace, uint32_t t
 	set_halves(retimer, 1);
 }
 
-static bool has_next_pace(const struct retimer *retimer, uint64_t time)
+static bool has_next_cost_sample(const struct retimer *retimer, uint64_t time)
 {
-	return retimer->choice.compensates && retimer->pace + 1 < retimer->paces_end &&
-	       retimer->trace->paces.items[retimer->pace + 1].time <= time;
+	return retimer->choice.compensates &&
+	       retimer->cost_sample + 1 < retimer->cost_samples_end &&
+	       retimer->trace->cost_samples.items[retimer->cost_sample + 1].time <= time;
 }
 
 /* All styles are taken to speed up and slow down together. */
-static void follow_pace(struct retimer *retimer, uint64_t time)
+static void follow_cost_samples(struct retimer *retimer, uint64_t time)
 {
-	const struct trace_pace *pace = retimer->trace->paces.items;
-	const size_t count = retimer->paces_end;
+	const struct trace_cost_sample *cost_sample = retimer->trace->cost_samples.items;
+	const size_t count = retimer->cost_samples_end;
 
-	if (!has_next_pace(retimer, time))
+	if (!has_next_cost_sample(retimer, time))
 		return;
-	for (size_t left = count - retimer->pace; left > 1; left -= left / 2)
-		retimer->pace += pace[retimer->pace + left / 2].time <= time ? left / 2 : 0;
-	pace += retimer->pace;
+	for (size_t left = count - retimer->cost_sample; left > 1; left -= left / 2)
+		retimer->cost_sample +=
+			cost_sample[retimer->cost_sample + left / 2].time <= time ? left / 2 : 0;
+	cost_sample += retimer->cost_sample;
 
-	const struct trace_cost *usual = retimer->costs[pace->style];
+	const struct trace_cost *usual = retimer->costs[cost_sample->style];
 
-	set_halves(retimer, usual && usual->whole && pace->whole ?
-				    (double)pace->whole / (double)usual->whole :
+	set_halves(retimer, usual && usual->whole && cost_sample->whole ?
+				    (double)cost_sample->whole / (double)usual->whole :
 				    1);
 }
 
-/* The first event, and those after it that come before the next pace. */
+/* The first event, and those after it that come before the next cost sample. */
 static size_t count_at_this_pace(const struct retimer *retimer, const struct event *events,
 				 size_t count)
 {
 	size_t last = 0;
 
-	if (!has_next_pace(retimer, events[count - 1].time))
+	if (!has_next_cost_sample(retimer, events[count - 1].time))
 		return count;
 	for (size_t left = count; left > 1; left -= left / 2)
-		last += has_next_pace(retimer, events[last + left / 2].time) ? 0 : left / 2;
+		last += has_next_cost_sample(retimer, events[last + left / 2].time) ? 0 : left / 2;
 	return last + 1;
 }
 
@@ -216,7 +219,7 @@ static struct event take_mark(struct retimer *retimer, struct event mark)
 /* The clocks agree at the first event, so what its hook took before that is not owed. */
 static void begin(struct retimer *retimer, const struct event *first)
 {
-	follow_pace(retimer, first->time);
+	follow_cost_samples(retimer, first->time);
 	vector_push(&retimer->styles, 0);
 	retimer->raw = retimer->time = first->time;
 	if (first->flags & EVENT_PAUSE)
@@ -253,7 +256,7 @@ size_t retime(struct retimer *retimer, const struct event *events, size_t count,
 			continue;
 		}
 
-		follow_pace(retimer, events[i].time);
+		follow_cost_samples(retimer, events[i].time);
 
 		size_t taken = take_calls(retimer, events + i,
 					  count_at_this_pace(retimer, events + i, count - i), end);

@@ -20,8 +20,8 @@ struct retimer {
 	const struct trace *trace;
 	struct clock_choice choice;
 	const struct trace_cost *costs[HOOK_STYLES];
-	size_t pace; /* in the trace's */
-	size_t paces_end; /* of those of the thread's part */
+	size_t cost_sample; /* in the trace's */
+	size_t cost_samples_end; /* of those of the thread's part */
 	uint32_t halves[HOOK_STYLES][2]; /* picoseconds of a hook: outside its call, and inside */
 	uint64_t most_debt;
 	VECTOR(uint8_t) styles; /* of the open calls, above a 0; 0 if no hook will end one */

@@ -123,7 +123,7 @@ static bool is_kept_outside(struct sample_reader *reader, const struct sample *s
 	if (!selection->setup)
 		return true;
 
-	uint32_t actions = selection_spot_actions(selection, sample->spot);
+	uint32_t actions = selection_address_actions(selection, sample->sampled_address);
 	uint32_t needed = selection->setup->actions & (ACTION_FILTER | ACTION_CALLER);
 
 	if (actions & ACTIONS_CONCEAL || needed & ~actions || !is_tracing_on(reader, sample->time))
@@ -134,12 +134,13 @@ static bool is_kept_outside(struct sample_reader *reader, const struct sample *s
 static bool next_of_thread(struct sample_reader *reader, struct sample *sample)
 {
 	const struct filter_setup *setup = reader->selection.setup;
-	const struct trace_spot *spots = reader->selection.trace->spots.items;
+	const struct trace_sampled_address *sampled_addresses =
+		reader->selection.trace->sampled_addresses.items;
 	const struct trace_counter *counters = reader->selection.trace->counters.items;
 
 	while (sample_take(&reader->samples, setup ? setup->from : 0, sample) &&
 	       (!setup || sample->time <= setup->until)) {
-		if (spots[sample->spot].flags & SPOT_TRACER &&
+		if (sampled_addresses[sample->sampled_address].flags & ADDRESS_IN_TRACER &&
 		    (reader->chosen->clock.compensates ||
 		     counters[sample->counter].flags & COUNTER_IS_FAULTS))
 			continue;

@@ -216,11 +216,11 @@ size_t selection_read_sites(struct selection_reader *reader, struct event events
 
 size_t selection_read(struct selection_reader *reader, struct event events[EVENT_BATCH])
 {
-	const uint32_t *routines = reader->selection->names.by_site;
+	const uint32_t *functions = reader->selection->names.by_site;
 	size_t count = selection_read_sites(reader, events);
 
 	for (struct event *event = events; event < events + count; event++)
 		if (likely(!(event->flags & EVENT_PAUSE)))
-			event->site = routines[event->site];
+			event->site = functions[event->site];
 	return count;
 }

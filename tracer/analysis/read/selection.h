@@ -1,11 +1,11 @@
 /* The part of a trace that a command looks at, with the names to show it by. */
 #pragma once
 
-#include "filter/filter.h"
 #include "analysis/read/names.h"
 #include "analysis/read/retime.h"
 #include "analysis/read/unfold.h"
 #include "analysis/read/waiting.h"
+#include "filter/filter.h"
 
 typedef VECTOR(uint64_t) tid_list;
 
@@ -74,12 +74,13 @@ void selection_include_samples(struct selection *selection);
 /* Whether any of the chosen threads has samples, included or not. */
 bool selection_has_samples(const struct selection *selection);
 
-/* What the rules make of the function that a spot is in. */
-static inline uint32_t selection_spot_actions(const struct selection *selection, uint32_t spot)
+/* What the rules make of the function that a sampled address is in. */
+static inline uint32_t selection_address_actions(const struct selection *selection,
+						 uint32_t sampled_address)
 {
-	return selection->setup ?
-		       selection->setup->sampled_actions.items[selection->names.by_spot[spot]] :
-		       0;
+	return selection->setup ? selection->setup->sampled_actions
+					  .items[selection->names.by_address[sampled_address]] :
+				  0;
 }
 
 /* Reads the selected calls of one thread. It must not move. */
@@ -109,7 +110,7 @@ static inline uint64_t selection_calls(const struct selection_reader *reader, ui
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH]);
 
 /*
- * The same, but each entry's site is replaced by its routine, which is never 0. In a pass of their
+ * The same, but each entry's site is replaced by its function, which is never 0. In a pass of their
  * own the look-ups overlap, instead of each holding up the work that depends on it.
  */
 size_t selection_read(struct selection_reader *reader, struct event events[EVENT_BATCH]);

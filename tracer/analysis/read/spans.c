@@ -11,14 +11,14 @@
 static void add_call(struct spans *spans, struct span span)
 {
 	if (span.end - span.start < spans->threshold)
-		span.routine = 0;
-	while (!span.routine && spans->calls.count) {
+		span.function = 0;
+	while (!span.function && spans->calls.count) {
 		const struct span *last = &vector_last(&spans->calls);
 
 		if (last->thread != span.thread || last->level < span.level)
 			break;
 		if (last->level == span.level) {
-			if (last->routine || span.start - last->end >= spans->threshold)
+			if (last->function || span.start - last->end >= spans->threshold)
 				break;
 			span.start = last->start;
 		}
@@ -77,7 +77,7 @@ static void take_pause(struct spans *spans, struct wait_span *held, const struct
 
 static void add_mark(struct spans *spans, uint32_t thread, uint64_t time, struct cursor text)
 {
-	if (spans->marks.count < MOST_SPAN_MARKS)
+	if (spans->marks.count < MAX_SPAN_MARKS)
 		vector_push(&spans->marks, (struct span_mark){ time, thread, mark_text(text) });
 	else
 		spans->further_marks++;
@@ -113,7 +113,7 @@ static void add_thread(struct spans *spans, const struct selection *selection, u
 						       .calls = !(event->flags & EVENT_RESUMED),
 						       .thread = thread,
 						       .level = level,
-						       .routine = event->site };
+						       .function = event->site };
 				level++;
 			} else if (level && --level < SPAN_LEVELS) {
 				open[level].end = event->time;

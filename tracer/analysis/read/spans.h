@@ -8,14 +8,14 @@
 #include "analysis/read/selection.h"
 
 #define SPAN_LEVELS 1000
-#define MOST_SPAN_MARKS 5000
+#define MAX_SPAN_MARKS 5000
 
 struct span {
 	uint64_t start, end;
 	uint64_t calls; /* 1, or 0 if it was resumed; if it is merged, all within it */
 	uint32_t thread; /* its place in selection.threads */
 	uint32_t level; /* from 0 */
-	uint32_t routine; /* 0 if it is merged */
+	uint32_t function; /* 0 if it is merged */
 };
 
 struct wait_span {
@@ -33,7 +33,7 @@ struct span_mark {
 struct spans {
 	VECTOR(struct span) calls; /* by thread, then by end: callees come before their caller */
 	VECTOR(struct wait_span) waits; /* likewise */
-	VECTOR(struct span_mark) marks; /* likewise; the first MOST_SPAN_MARKS */
+	VECTOR(struct span_mark) marks; /* likewise; the first MAX_SPAN_MARKS */
 	uint64_t further_marks;
 	uint64_t threshold; /* 0 if nothing is merged */
 	uint64_t too_deep; /* calls beyond SPAN_LEVELS, which are left out */

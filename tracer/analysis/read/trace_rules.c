@@ -2,39 +2,40 @@
 
 #include <sys/param.h>
 
-#include "filter/unmatched.h"
 #include "base/text.h"
+#include "filter/unmatched.h"
 #include "trace/reader.h"
 
-static struct function_facts facts_of(const struct trace_function *function,
-				      const struct routine *routine)
+static struct function_facts facts_of(const struct trace_function *copy,
+				      const struct logical_function *function)
 {
-	return (struct function_facts){ .symbol = *function->name ? function->name : routine->name,
-					.aliases = function->aliases,
-					.address = function->address,
-					.line = routine->line,
-					.module = routine->module,
-					.file = routine->file,
-					.size = function->size };
+	return (struct function_facts){ .symbol = *copy->name ? copy->name : function->name,
+					.aliases = copy->aliases,
+					.address = copy->address,
+					.line = function->line,
+					.module = function->module,
+					.file = function->file,
+					.size = copy->size };
 }
 
 static void set_sampled_actions(struct filter_setup *setup, struct rules *rules,
 				const struct trace *trace, const struct names *names)
 {
-	AUTO_FREE bool *seen = NEW_ARRAY(bool, names->routines.count);
+	AUTO_FREE bool *seen = NEW_ARRAY(bool, names->functions.count);
 
-	vector_cover(&setup->sampled_actions, names->routines.count);
-	for (size_t spot = 1; spot < trace->spots.count; spot++) {
-		uint32_t number = names->by_spot[spot];
-		const struct routine *routine = &names->routines.items[number];
-		struct function_facts facts = facts_of(routine->function, routine);
+	vector_grow(&setup->sampled_actions, names->functions.count);
+	for (size_t sampled_address = 1; sampled_address < trace->sampled_addresses.count;
+	     sampled_address++) {
+		uint32_t number = names->by_address[sampled_address];
+		const struct logical_function *function = &names->functions.items[number];
+		struct function_facts facts = facts_of(function->first_copy, function);
 
 		if (seen[number])
 			continue;
 		seen[number] = true;
 		setup->sampled_actions.items[number] =
 			rules_apply(rules, &facts, true, NULL).actions &
-			(routine->has_hooks ? ACTIONS_CONCEAL : UINT32_MAX);
+			(function->has_hooks ? ACTIONS_CONCEAL : UINT32_MAX);
 	}
 }
 
@@ -44,12 +45,13 @@ static void set_effects(struct filter_setup *setup, struct rules *rules, const s
 	/* A function has many sites, and matching is slow. */
 	AUTO_FREE VECTOR(uint32_t) first_sites = { 0 };
 
-	vector_cover(&first_sites, 4 * trace->functions.count);
+	vector_grow(&first_sites, 4 * trace->functions.count);
 	for (uint32_t number = 1; number < trace->sites.count; number++) {
 		const struct trace_site *site = &trace->sites.items[number];
-		const struct trace_function *function = &trace->functions.items[site->function];
-		const struct routine *routine = &names->routines.items[names->by_site[number]];
-		struct function_facts facts = facts_of(function, routine);
+		const struct trace_function *copy = &trace->functions.items[site->function];
+		const struct logical_function *function =
+			&names->functions.items[names->by_site[number]];
+		struct function_facts facts = facts_of(copy, function);
 
 		facts.is_library_call = site->style == HOOK_LIBRARY;
 		facts.is_python = site->style == HOOK_PYTHON;
@@ -142,18 +144,18 @@ static void list_known(struct known_names *known, const struct trace *trace,
 		if (module && known->files.items)
 			known->files.items[module].has_traced_code = true;
 	}
-	vector_each(spot, &trace->spots) {
-		uint64_t module = trace->functions.items[spot->function].module;
+	vector_each(sampled_address, &trace->sampled_addresses) {
+		uint64_t module = trace->functions.items[sampled_address->function].module;
 
-		if (module && known->files.items && !(spot->flags & SPOT_TRACER))
+		if (module && known->files.items && !(sampled_address->flags & ADDRESS_IN_TRACER))
 			known->files.items[module].has_samples = true;
 	}
-	vector_each(function, &trace->functions)
-		if (*function->name)
-			vector_push(&known->symbols, function->name);
-	vector_each(routine, &names->routines)
-		if (*routine->file)
-			vector_push(&known->sources, routine->file);
+	vector_each(copy, &trace->functions)
+		if (*copy->name)
+			vector_push(&known->symbols, copy->name);
+	vector_each(function, &names->functions)
+		if (*function->file)
+			vector_push(&known->sources, function->file);
 }
 
 void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struct trace *trace,

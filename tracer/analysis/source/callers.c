@@ -30,7 +30,7 @@ static struct place *recorded_lines(const struct trace *trace)
 static struct neighbour locate(const struct locator *locator, uint32_t number, uint32_t caller)
 {
 	const struct trace_site *site = &locator->selection->trace->sites.items[number];
-	const struct routine *routines = locator->selection->names.routines.items;
+	const struct logical_function *functions = locator->selection->names.functions.items;
 	struct neighbour found = { .place = locator->lines[number], .flags = site->flags };
 
 	if (locator->pooled[number])
@@ -38,8 +38,8 @@ static struct neighbour locate(const struct locator *locator, uint32_t number, u
 	if (found.place.file)
 		return found;
 
-	struct call_place place =
-		call_place_of(locator->images, number, caller ? routines[caller].function : NULL);
+	struct call_place place = call_place_of(locator->images, number,
+						caller ? functions[caller].first_copy : NULL);
 
 	if (place.place.file && place.place.line) {
 		found.place = place.place;
@@ -55,7 +55,7 @@ static int by_callee_and_place(const void *left, const void *right)
 	const struct neighbour *a = &((const struct located_site *)left)->callee;
 	const struct neighbour *b = &((const struct located_site *)right)->callee;
 
-	return COMPARE(a->routine, b->routine)		     ?:
+	return COMPARE(a->function, b->function)	     ?:
 		       COMPARE(a->is_pooled, b->is_pooled)   ?:
 		       COMPARE(a->flags, b->flags)	     ?:
 		       COMPARE(a->place.line, b->place.line) ?:
@@ -79,7 +79,7 @@ static void join_by_place(uint32_t *alike, const struct locator *locator, const 
 			continue;
 		vector_push(&sites,
 			    (struct located_site){ arc->site, locate(locator, arc->site, 0) });
-		vector_last(&sites).callee.routine = callee;
+		vector_last(&sites).callee.function = callee;
 	}
 	vector_sort(&sites, by_callee_and_place);
 	for (size_t i = 0, first = 0; i < sites.count; i++) {
@@ -89,9 +89,9 @@ static void join_by_place(uint32_t *alike, const struct locator *locator, const 
 	}
 }
 
-static void join_by_routine(uint32_t *alike, const struct selection *selection)
+static void join_by_function(uint32_t *alike, const struct selection *selection)
 {
-	AUTO_FREE uint32_t *firsts = NEW_ARRAY(uint32_t, selection->names.routines.count);
+	AUTO_FREE uint32_t *firsts = NEW_ARRAY(uint32_t, selection->names.functions.count);
 
 	for (uint32_t site = 1; site < selection->trace->sites.count; site++) {
 		uint32_t *first = &firsts[selection->names.by_site[site]];
@@ -104,7 +104,7 @@ static void add_row(struct neighbours *neighbours, struct neighbour row, const s
 		    uint32_t callee, bool is_callee)
 {
 	row.subject = is_callee ? arc->caller : callee;
-	row.routine = is_callee ? callee : arc->caller;
+	row.function = is_callee ? callee : arc->caller;
 	row.is_callee = is_callee;
 	row.calls = arc->figures.calls;
 	row.time = is_callee ? arc->figures.of_caller : arc->figures.of_callee;
@@ -124,7 +124,7 @@ void neighbours_init(struct neighbours *neighbours, const struct selection *sele
 
 	*neighbours = (struct neighbours){ 0 };
 	images_init(&neighbours->images, selection->trace);
-	join_by_routine(alike, selection);
+	join_by_function(alike, selection);
 	if (by_place)
 		join_by_place(alike, &locator, wanted);
 	arcs_init_medians(&arcs, selection, alike);

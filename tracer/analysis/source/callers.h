@@ -5,9 +5,9 @@
 #include "analysis/source/images.h"
 
 struct neighbour {
-	uint32_t subject; /* the routine that was asked about */
+	uint32_t subject; /* the function that was asked about */
 	bool is_callee;
-	uint32_t routine; /* 0 for calls with no shown caller */
+	uint32_t function; /* 0 for calls with no shown caller */
 	uint64_t calls;
 	uint64_t time; /* without nested calls of the subject, so that the rows add up */
 	uint64_t with_nested; /* rows may overlap in this */
@@ -27,7 +27,7 @@ struct neighbours {
 	struct images images;
 };
 
-/* The wanted are by routine. Without by_place, a routine has one row, and no place. */
+/* The wanted are by function. Without by_place, a function has one row, and no place. */
 void neighbours_init(struct neighbours *neighbours, const struct selection *selection,
 		     const bool *wanted, bool by_place);
 void neighbours_deinit(struct neighbours *neighbours);

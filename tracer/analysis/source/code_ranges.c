@@ -2,9 +2,9 @@
 
 #include <sys/param.h>
 
-#include "filter/nearest.h"
 #include "base/order.h"
 #include "base/text.h"
+#include "filter/nearest.h"
 
 /* In one module. */
 struct search {
@@ -209,14 +209,14 @@ static bool is_runtime(const struct trace *trace, uint64_t module)
 	return is_tracer_library(trace->modules.items[module].path);
 }
 
-static bool routine_answers_to(const struct routine *routine, const char *name)
+static bool function_answers_to(const struct logical_function *function, const char *name)
 {
 	CLEANUP(spellings_deinit)
-	struct spellings spellings = { .symbol = routine->function->name };
+	struct spellings spellings = { .symbol = function->first_copy->name };
 
-	return routine->function->module && strcmp(routine->module, PYTHON_MODULE) != 0 &&
-	       strcmp(routine->module, REGION_MODULE) != 0 &&
-	       (routine_is_called(routine, name) || !strcmp(spellings_stem(&spellings), name));
+	return function->first_copy->module && strcmp(function->module, PYTHON_MODULE) != 0 &&
+	       strcmp(function->module, REGION_MODULE) != 0 &&
+	       (function_is_called(function, name) || !strcmp(spellings_stem(&spellings), name));
 }
 
 /* Returns whether there was any. Files that the trace has not been in are left closed. */
@@ -251,10 +251,10 @@ static bool fail_to_find(struct images *images, const struct names *names, const
 		if (image && image->obstacle && *image->module->path == '/')
 			return fail("cannot look for '%s': %s", name, image->obstacle);
 	}
-	vector_each(routine, &names->routines)
-		if (*routine->name && strcmp(routine->name, name) != 0 &&
-		    !is_runtime(images->trace, routine->function->module))
-			nearest_offer(&nearest, routine->name);
+	vector_each(function, &names->functions)
+		if (*function->name && strcmp(function->name, name) != 0 &&
+		    !is_runtime(images->trace, function->first_copy->module))
+			nearest_offer(&nearest, function->name);
 	if (nearest.count)
 		return fail("found no code of '%s'; did you mean '%s'?", name, nearest.best->name);
 	return fail("found no code of '%s'; it needs a symbol, or -g if it is always inlined",
@@ -264,16 +264,16 @@ static bool fail_to_find(struct images *images, const struct names *names, const
 bool bodies_find(body_list *bodies, struct images *images, const struct names *names,
 		 const char *name)
 {
-	vector_each(routine, &names->routines) {
-		if (!routine_answers_to(routine, name) ||
-		    is_runtime(images->trace, routine->function->module))
+	vector_each(function, &names->functions) {
+		if (!function_answers_to(function, name) ||
+		    is_runtime(images->trace, function->first_copy->module))
 			continue;
 
-		const struct image *image = image_of(images, routine->function->module);
+		const struct image *image = image_of(images, function->first_copy->module);
 
 		if (image->obstacle)
 			return fail("%s", image->obstacle);
-		bodies_add(bodies, images, routine->function);
+		bodies_add(bodies, images, function->first_copy);
 	}
 	return bodies->count || add_untraced(bodies, images, name, false) ||
 	       add_untraced(bodies, images, name, true) || fail_to_find(images, names, name);

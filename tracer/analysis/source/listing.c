@@ -174,10 +174,13 @@ static void add_samples(struct builder *builder)
 	const struct trace *trace = builder->inputs->selection->trace;
 	struct listing *listing = builder->listing;
 
-	vector_each(spot, &trace->spots) {
-		struct sample_count count = builder->inputs->by_spot[spot - trace->spots.items];
+	vector_each(sampled_address, &trace->sampled_addresses) {
+		struct sample_count count =
+			builder->inputs
+				->by_address[sampled_address - trace->sampled_addresses.items];
 		struct listed_instruction *instruction = instruction_at(
-			listing, trace->functions.items[spot->function].module, spot->address);
+			listing, trace->functions.items[sampled_address->function].module,
+			sampled_address->address);
 
 		if (!count.samples || !instruction)
 			continue;
@@ -194,16 +197,16 @@ static void add_samples(struct builder *builder)
 	}
 }
 
-void activity_add_call(struct activity *activity, uint32_t routine,
+void activity_add_call(struct activity *activity, uint32_t function,
 		       const struct arc_figures *figures)
 {
 	struct listed_call *call = NULL;
 
 	vector_each(known, &activity->callees)
-		if (known->routine == routine)
+		if (known->function == function)
 			call = known;
 	if (!call) {
-		vector_push(&activity->callees, (struct listed_call){ .routine = routine });
+		vector_push(&activity->callees, (struct listed_call){ .function = function });
 		call = &vector_last(&activity->callees);
 	}
 	call->calls += figures->calls;
@@ -282,7 +285,7 @@ static bool place_arc(struct builder *builder, const struct arc *arc, uint32_t c
 static void add_calls(struct builder *builder)
 {
 	const struct selection *selection = builder->inputs->selection;
-	const struct routine *routines = selection->names.routines.items;
+	const struct logical_function *functions = selection->names.functions.items;
 	struct listing *listing = builder->listing;
 
 	vector_each(site, &selection->trace->sites)
@@ -291,7 +294,7 @@ static void add_calls(struct builder *builder)
 	for (size_t i = 1; i < builder->inputs->arcs.all.count; i++) {
 		const struct arc *arc = &builder->inputs->arcs.all.items[i];
 		uint32_t callee = selection->names.by_site[arc->site];
-		const struct trace_function *caller = routines[arc->caller].function;
+		const struct trace_function *caller = functions[arc->caller].first_copy;
 		bool is_under = body_has_function(&listing->body, caller);
 
 		if (!place_arc(builder, arc, callee, caller) && is_under)
@@ -342,7 +345,7 @@ static int longest_first(const void *left, const void *right)
 {
 	const struct listed_call *a = left, *b = right;
 
-	return COMPARE(b->time, a->time) ?: COMPARE(a->routine, b->routine);
+	return COMPARE(b->time, a->time) ?: COMPARE(a->function, b->function);
 }
 
 void activity_sort(struct activity *activity)

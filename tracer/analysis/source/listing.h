@@ -14,7 +14,7 @@ struct sample_count {
 };
 
 struct listed_call {
-	uint32_t routine;
+	uint32_t function;
 	uint64_t calls;
 	uint64_t
 		time; /* without nested calls of the caller, so that lines add up under recursion */
@@ -81,17 +81,17 @@ struct listing_inputs {
 	const struct selection *selection;
 	struct images images;
 	struct arcs arcs;
-	struct sample_count *by_spot; /* none in the tracer or the kernel */
+	struct sample_count *by_address; /* none in the tracer or the kernel */
 	const source_map *maps;
 };
 
 /* Takes over the body. The listing must not outlive the inputs. */
 void listing_init(struct listing *listing, const struct body *body, struct listing_inputs *inputs);
-void listing_init_python(struct listing *listing, const struct routine *routine,
+void listing_init_python(struct listing *listing, const struct logical_function *function,
 			 struct listing_inputs *inputs);
 void listing_deinit(struct listing *listing);
 
-void activity_add_call(struct activity *activity, uint32_t routine,
+void activity_add_call(struct activity *activity, uint32_t function,
 		       const struct arc_figures *figures);
 void activity_sort(struct activity *activity);
 

@@ -67,17 +67,17 @@ static void add_source(struct listing *listing, const struct listing_inputs *inp
 	vector_push(&listing->files, file);
 }
 
-void listing_init_python(struct listing *listing, const struct routine *routine,
+void listing_init_python(struct listing *listing, const struct logical_function *function,
 			 struct listing_inputs *inputs)
 {
 	const struct names *names = &inputs->selection->names;
-	uint32_t number = (uint32_t)(routine - names->routines.items);
+	uint32_t number = (uint32_t)(function - names->functions.items);
 
 	*listing = (struct listing){
-		.body = { .module = routine->function->module,
-			  .image = image_of(&inputs->images, routine->function->module),
-			  .name = text_copy(routine->name),
-			  .definition = { routine->file, (uint32_t)routine->line },
+		.body = { .module = function->first_copy->module,
+			  .image = image_of(&inputs->images, function->first_copy->module),
+			  .name = text_copy(function->name),
+			  .definition = { function->file, (uint32_t)function->line },
 			  .unit = "" },
 		.is_traced = true,
 		.is_python = true,

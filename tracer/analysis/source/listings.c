@@ -1,7 +1,7 @@
 #include "analysis/source/listings.h"
 
-#include "analysis/read/sampled.h"
 #include "analysis/profile/attribution.h"
+#include "analysis/read/sampled.h"
 #include "base/error.h"
 
 static void count_samples(struct listings *listings)
@@ -16,8 +16,10 @@ static void count_samples(struct listings *listings)
 		if (&trace->counters.items[sample.counter] != listings->counter)
 			continue;
 		sample_count_add(&listings->sampled, count);
-		if (!(trace->spots.items[sample.spot].flags & (SPOT_TRACER | SPOT_KERNEL)))
-			sample_count_add(&listings->inputs.by_spot[sample.spot], count);
+		if (!(trace->sampled_addresses.items[sample.sampled_address].flags &
+		      (ADDRESS_IN_TRACER | ADDRESS_IN_KERNEL)))
+			sample_count_add(&listings->inputs.by_address[sample.sampled_address],
+					 count);
 	}
 }
 
@@ -43,8 +45,9 @@ static struct candidate *rank_functions(const struct listing_inputs *inputs)
 
 	for (size_t i = 0; i < trace->functions.count; i++)
 		candidates[i].function = &trace->functions.items[i];
-	for (size_t i = 1; i < trace->spots.count; i++)
-		candidates[trace->spots.items[i].function].weight += inputs->by_spot[i].weight;
+	for (size_t i = 1; i < trace->sampled_addresses.count; i++)
+		candidates[trace->sampled_addresses.items[i].function].weight +=
+			inputs->by_address[i].weight;
 	/* The time of a library call is not that of the function's own code. */
 	vector_each(arc, &inputs->arcs.all)
 		if (trace->sites.items[arc->site].style != HOOK_LIBRARY)
@@ -54,15 +57,15 @@ static struct candidate *rank_functions(const struct listing_inputs *inputs)
 	return candidates;
 }
 
-static void add_python(struct listings *listings, const struct routine *routine)
+static void add_python(struct listings *listings, const struct logical_function *function)
 {
-	vector_cover(&listings->all, listings->all.count + 1);
-	listing_init_python(&vector_last(&listings->all), routine, &listings->inputs);
+	vector_grow(&listings->all, listings->all.count + 1);
+	listing_init_python(&vector_last(&listings->all), function, &listings->inputs);
 }
 
-static bool is_python(const struct routine *routine)
+static bool is_python(const struct logical_function *function)
 {
-	return !strcmp(routine->module, PYTHON_MODULE);
+	return !strcmp(function->module, PYTHON_MODULE);
 }
 
 static bool find_named(struct listings *listings, body_list *bodies, const char *name)
@@ -70,13 +73,13 @@ static bool find_named(struct listings *listings, body_list *bodies, const char 
 	const struct names *names = &listings->inputs.selection->names;
 	bool has_python = false, has_native = false;
 
-	vector_each(routine, &names->routines) {
-		if (!routine_is_called(routine, name))
+	vector_each(function, &names->functions) {
+		if (!function_is_called(function, name))
 			continue;
-		has_python |= is_python(routine);
-		has_native |= !is_python(routine);
-		if (is_python(routine) && routine->line)
-			add_python(listings, routine);
+		has_python |= is_python(function);
+		has_native |= !is_python(function);
+		if (is_python(function) && function->line)
+			add_python(listings, function);
 	}
 	if (has_native || !has_python)
 		return bodies_find(bodies, &listings->inputs.images, names, name);
@@ -90,27 +93,27 @@ static bool find_hottest(struct listings *listings, body_list *bodies, uint64_t 
 	const struct trace *trace = inputs->selection->trace;
 	AUTO_FREE struct candidate *candidates = rank_functions(inputs);
 
-	say_nothing_twice();
+	log_drop_repeats();
 	for (size_t i = 0; i < trace->functions.count && bodies->count + listings->all.count < top;
 	     i++) {
-		const struct trace_function *function = candidates[i].function;
+		const struct trace_function *copy = candidates[i].function;
 
 		if (!(candidates->weight ? candidates[i].weight : candidates[i].time))
 			break;
-		vector_each(routine, &inputs->selection->names.routines)
-			if (routine->function == function && routine->line && is_python(routine))
-				add_python(listings, routine);
+		vector_each(function, &inputs->selection->names.functions)
+			if (function->first_copy == copy && function->line && is_python(function))
+				add_python(listings, function);
 		/* The vDSO and generated code are in no file. */
-		if (*trace->modules.items[function->module].path != '/')
+		if (*trace->modules.items[copy->module].path != '/')
 			continue;
 
-		const char *obstacle = image_of(&inputs->images, function->module)->obstacle;
+		const char *obstacle = image_of(&inputs->images, copy->module)->obstacle;
 
 		if (obstacle && !bodies->count && !listings->all.count)
 			return fail("%s", obstacle);
 		if (obstacle)
 			warning("%s", obstacle);
-		bodies_add(bodies, &inputs->images, function);
+		bodies_add(bodies, &inputs->images, copy);
 	}
 	return bodies->count || listings->all.count ||
 	       fail("nothing that is selected has samples or time in its own code; name a function");
@@ -148,7 +151,7 @@ bool listings_init(struct listings *listings, struct selection *selection,
 	*listings =
 		(struct listings){ .inputs = { .selection = selection, .maps = &request->maps } };
 	images_init(&inputs->images, trace);
-	inputs->by_spot = NEW_ARRAY(struct sample_count, trace->spots.count);
+	inputs->by_address = NEW_ARRAY(struct sample_count, trace->sampled_addresses.count);
 	if (request->counter || trace->counters.count > 1) {
 		uint32_t counter = choose_counter(trace, request->counter);
 
@@ -165,7 +168,7 @@ bool listings_init(struct listings *listings, struct selection *selection,
 					 find_hottest(listings, &bodies, request->top);
 
 	vector_each(body, &bodies) {
-		vector_cover(&listings->all, listings->all.count + 1);
+		vector_grow(&listings->all, listings->all.count + 1);
 		listing_init(&vector_last(&listings->all), body, inputs);
 	}
 	vector_sort(&listings->all, by_heat);
@@ -183,5 +186,5 @@ void listings_deinit(struct listings *listings)
 	vector_deinit(&listings->all);
 	images_deinit(&listings->inputs.images);
 	arcs_deinit(&listings->inputs.arcs);
-	free(listings->inputs.by_spot);
+	free(listings->inputs.by_address);
 }

@@ -142,7 +142,7 @@ bin_list distribution_bins(const struct distribution *distribution, unsigned mos
 void duration_table_add(duration_table *table, uint32_t row, uint64_t total, uint64_t self)
 {
 	if (row >= table->count)
-		vector_cover(table, (size_t)row + 1);
+		vector_grow(table, (size_t)row + 1);
 	distribution_add(&table->items[row].total, total);
 	distribution_add(&table->items[row].self, self);
 }

@@ -11,7 +11,7 @@ void medians_add(struct medians *medians, size_t figure, uint64_t value)
 {
 	if (!value)
 		return;
-	vector_cover(&medians->latest, figure + 1);
+	vector_grow(&medians->latest, figure + 1);
 	vector_push(&medians->given, (struct given_figure){ value, medians->latest.items[figure] });
 	medians->latest.items[figure] = medians->given.count;
 }
@@ -25,6 +25,6 @@ struct typical medians_get(struct medians *medians, size_t figure)
 	/* Rare figures are many, and must not each take time in proportion to the runs. */
 	if (2 * medians->values.count < medians->runs)
 		return (struct typical){ 0 };
-	vector_cover(&medians->values, medians->runs);
+	vector_grow(&medians->values, medians->runs);
 	return typical_of(medians->values.items, medians->runs);
 }

@@ -7,7 +7,7 @@
 #include "base/order.h"
 
 /* With more, the t distribution hardly changes. */
-#define MOST_FREEDOM 200
+#define MAX_FREEDOM 200
 
 uint64_t median_of(uint64_t *values, size_t count)
 {
@@ -87,7 +87,7 @@ struct contrast contrast_of(const struct two_series *samples, bool trims)
 		else if (a + b > 0) /* Welch's */
 			freedom = (a + b) * (a + b) /
 				  (a * a / (old.kept - 1) + b * b / (new.kept - 1));
-		contrast.freedom = (unsigned)lround(fmin(freedom, MOST_FREEDOM));
+		contrast.freedom = (unsigned)lround(fmin(freedom, MAX_FREEDOM));
 	}
 	free(old.deviations);
 	free(new.deviations);
@@ -109,7 +109,7 @@ static double chance_beyond(double t, unsigned freedom)
 
 static double t_for_95_percent(unsigned freedom)
 {
-	static double known[MOST_FREEDOM + 1];
+	static double known[MAX_FREEDOM + 1];
 
 	if (freedom && known[freedom] == 0) {
 		double t = 0;

@@ -1,6 +1,6 @@
 #include "view/annotate.h"
-#include "commands/reading/annotate.h"
 #include "commands/commands.h"
+#include "commands/reading/annotate.h"
 
 #define DEFAULT_TOP 3
 
@@ -62,8 +62,8 @@ static int run(int argc, char **argv)
 	request.function =
 		options_parse(&annotate_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
 	if (request.function && (request.top || !*request.function)) {
-		say(request.top ? "--top cannot go with a function's name" :
-				  "the function's name is empty");
+		log_message(request.top ? "--top cannot go with a function's name" :
+					  "the function's name is empty");
 		exit(STATUS_USAGE);
 	}
 	request.top = request.top ?: DEFAULT_TOP;

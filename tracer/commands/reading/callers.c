@@ -40,7 +40,7 @@ static int run(int argc, char **argv)
 
 	style.function = options_parse(&callers_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
 	if (!style.function) {
-		say("callers needs a function; 'ftr report' lists them");
+		log_message("callers needs a function; 'ftr report' lists them");
 		exit(STATUS_USAGE);
 	}
 	if (!open_selection(&selection, data_path(&common), &wanted) ||

@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "export/svg_diff.h"
-#include "view/heading.h"
 #include "output/output_file.h"
+#include "view/heading.h"
 
 #define ROWS_SHOWN 20
 #define PATHS_SHOWN 30
@@ -129,13 +129,14 @@ void complete_diff_options(struct diff_options *options)
 		style->format = options->format;
 	} else if (style->top || style->only || style->key >= 0 ||
 		   style->fields != DIFF_DEFAULTS.style.fields) {
-		say("--top, --only, --sort and --output-fields cannot go with --format svg");
+		log_message(
+			"--top, --only, --sort and --output-fields cannot go with --format svg");
 		exit(STATUS_USAGE);
 	} else {
 		options->by_path = true;
 	}
 	if (options->all && style->top) {
-		say("--top cannot go with --all");
+		log_message("--top cannot go with --all");
 		exit(STATUS_USAGE);
 	}
 	if (style->key < 0)
@@ -158,7 +159,7 @@ static void warn_of_series(const struct series *series, const struct diff_style 
 			style->is_of_commands ? "a recording of " : "", name, series->cut);
 	/* CSV has no place for them. */
 	if (style->format == FORMAT_CSV)
-		say_caveats(trace, name);
+		log_caveats(trace, name);
 }
 
 static bool had_budget(char *const *words)
@@ -181,7 +182,8 @@ static void warn_of_unlike_recordings(char *const *old, char *const *new)
 		warning("the traces were recorded with different filters or instrumentation: %s, and %s",
 			*a ? a : "none", *b ? b : "none");
 	if (had_budget(old) || had_budget(new))
-		say("to trace the same on both sides, give 'ftr compare --opt-file' what 'ftr report --suggest' writes");
+		log_message(
+			"to trace the same on both sides, give 'ftr compare --opt-file' what 'ftr report --suggest' writes");
 }
 
 /* A check must not pass for lack of calls. */
@@ -203,7 +205,8 @@ int show_diff(struct series *old, struct series *new, const struct diff_options 
 
 	diff_init(&diff, old, new, &options->request);
 	if (!diff.is_judged && options->style.only == DIFF_REAL) {
-		say("--only real needs two runs or more on each side; see 'record --repeat'");
+		log_message(
+			"--only real needs two runs or more on each side; see 'record --repeat'");
 		return EXIT_FAILURE;
 	}
 	warn_of_series(old, &options->style);
@@ -222,6 +225,6 @@ int show_diff(struct series *old, struct series *new, const struct diff_options 
 	if (!output_close() ||
 	    (diff_has_limits(&options->request.limits) && !can_check_limits(&diff)))
 		return EXIT_FAILURE;
-	say_diff_failures(&diff);
+	log_diff_failures(&diff);
 	return diff.failures ? STATUS_OVER_LIMIT : EXIT_SUCCESS;
 }

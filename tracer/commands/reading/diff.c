@@ -54,7 +54,7 @@ static int run(int argc, char **argv)
 	AUTO_FREE char *previous = text_format("%s.old", data_path(&common));
 
 	if (paths[0] ? !paths[1] : access(previous, F_OK)) {
-		say("diff needs two traces, OLD and NEW; see 'ftr diff --help'");
+		log_message("diff needs two traces, OLD and NEW; see 'ftr diff --help'");
 		exit(STATUS_USAGE);
 	}
 	return diff_traces(paths[0] ?: previous, paths[0] ? paths[1] : data_path(&common), &options,

@@ -105,8 +105,8 @@ static int run(int argc, char **argv)
 
 	style.function = options_parse(&graph_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
 	if (style.min_percent >= 0 && graph_gives_all(&style)) {
-		say("--min-percent cannot go with %s, which gives every node",
-		    style.all ? "--all" : "--format json");
+		log_message("--min-percent cannot go with %s, which gives every node",
+			    style.all ? "--all" : "--format json");
 		exit(STATUS_USAGE);
 	}
 	if (!open_selection(&selection, data_path(&common), &wanted))

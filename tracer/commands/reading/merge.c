@@ -67,9 +67,10 @@ static int run(int argc, char **argv)
 		exit(STATUS_USAGE);
 	if (!write_merged(path, inputs, options.aggregates, &result))
 		return EXIT_FAILURE;
-	say("%s call%s, %s thread%s, %s host%s, %s in %s", count_text(result.calls).text,
-	    plural(result.calls), count_text(result.threads).text, plural(result.threads),
-	    count_text(result.hosts).text, plural(result.hosts), size_text(result.size).text, path);
+	log_message("%s call%s, %s thread%s, %s host%s, %s in %s", count_text(result.calls).text,
+		    plural(result.calls), count_text(result.threads).text, plural(result.threads),
+		    count_text(result.hosts).text, plural(result.hosts),
+		    size_text(result.size).text, path);
 	return EXIT_SUCCESS;
 }
 

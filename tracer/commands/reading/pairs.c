@@ -34,7 +34,7 @@ static int run(int argc, char **argv)
 
 	style->function = options_parse(&pairs_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
 	if (style->top && options.all) {
-		say("--top cannot go with --all");
+		log_message("--top cannot go with --all");
 		exit(STATUS_USAGE);
 	}
 	if (!style->top)

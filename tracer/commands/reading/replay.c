@@ -9,7 +9,7 @@ static const struct choice fields[] = {
 
 static bool set_column_offset(void *field, const char *text, const struct option_spec *spec)
 {
-	return parse_positive32(spec->name, text, MOST_INDENTED_LEVELS, field);
+	return parse_positive32(spec->name, text, MAX_INDENTED_LEVELS, field);
 }
 
 const struct option_spec replay_specs[] = {

@@ -29,7 +29,7 @@ static const struct choice formats[] = {
 
 static bool set_slowest(void *field, const char *text, const struct option_spec *spec)
 {
-	return parse_positive(spec->name, text, strlen(text), MOST_SLOWEST, field);
+	return parse_positive(spec->name, text, strlen(text), MAX_SLOWEST, field);
 }
 
 static void list_columns(uint64_t fields, choice_names *names)
@@ -167,8 +167,8 @@ static int show_calls(const struct report_options *options, const char *function
 		return EXIT_FAILURE;
 	if (!subject_calls_init(&calls, &selection, function, by_self, options->slowest)) {
 		if (strpbrk(function, "*?[|^$"))
-			say("--%s needs an exact name, not a pattern",
-			    options->slowest ? "slowest" : "histogram");
+			log_message("--%s needs an exact name, not a pattern",
+				    options->slowest ? "slowest" : "histogram");
 		return EXIT_FAILURE;
 	}
 	output_open(!common->no_pager, common->color);
@@ -199,7 +199,7 @@ static int show_syscalls(struct report_options options, const struct common_opti
 	options.top = 0;
 	options.group_by = NOT_GIVEN;
 	if (table_option(&options)) {
-		say("--group-by syscall cannot go with --%s", table_option(&options));
+		log_message("--group-by syscall cannot go with --%s", table_option(&options));
 		exit(STATUS_USAGE);
 	}
 	return run_report_syscalls(common, wanted, options.format, options.sort, top);

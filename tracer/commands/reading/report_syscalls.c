@@ -21,7 +21,8 @@ int run_report_syscalls(const struct common_options *common, struct selection_op
 	    !need_timeline(selection.trace, "--group-by syscall"))
 		return EXIT_FAILURE;
 	if (!trace_has_syscalls(selection.trace)) {
-		say("%s has no system calls: record with --syscalls", selection.trace->path);
+		log_message("%s has no system calls: record with --syscalls",
+			    selection.trace->path);
 		return EXIT_FAILURE;
 	}
 	syscall_table_init(&table, &selection);

@@ -1,23 +1,23 @@
 #include "commands/reading/report_table.h"
 
-#include "analysis/read/aggregates.h"
-#include "analysis/profile/faults.h"
 #include "analysis/profile/attribution.h"
+#include "analysis/profile/faults.h"
+#include "analysis/read/aggregates.h"
 #include "view/report.h"
 
 /* One for each field, and a second for the calls and the name; three averages; the end. */
-#define MOST_CHOICES (REPORT_FIELDS + 6)
+#define MAX_CHOICES (REPORT_FIELDS + 6)
 
 static void list_choices(const struct report_options *options, enum group_by by, uint64_t without,
-			 struct choice choices[MOST_CHOICES])
+			 struct choice choices[MAX_CHOICES])
 {
 	uint64_t offered = report_fields_for(by) & ~without;
 	int average = options->avg_total ? REPORT_TOTAL_AVG :
 		      options->avg_self	 ? REPORT_SELF + REPORT_TOTAL_AVG :
 					   0;
-	const char *noun = by == GROUP_BY_DIRECTORY		     ? "dir" :
-			   joins_routines(by) || by == GROUP_BY_LINE ? group_noun(by) :
-								       "func";
+	const char *noun = by == GROUP_BY_DIRECTORY		      ? "dir" :
+			   joins_functions(by) || by == GROUP_BY_LINE ? group_noun(by) :
+									"func";
 
 	for (int field = 0; field < REPORT_NAME; field++) {
 		if (offered & 1ULL << field)
@@ -43,8 +43,8 @@ static bool parse_keys(const struct choice *choices, const char *text, struct re
 		size_t length = strcspn(text, ",");
 		int key;
 
-		if (style->key_count == REPORT_MOST_KEYS)
-			return fail("--sort takes at most %d keys", REPORT_MOST_KEYS);
+		if (style->key_count == REPORT_MAX_KEYS)
+			return fail("--sort takes at most %d keys", REPORT_MAX_KEYS);
 		if (!choose("sort", choices, text, length, &key))
 			return false;
 		style->keys[style->key_count++] = key;
@@ -79,7 +79,7 @@ static bool make_style(const struct report_options *options, struct report_style
 			   options->by_thread		  ? GROUP_BY_THREAD :
 							    GROUP_BY_FUNCTION;
 	bool averages = options->avg_total || options->avg_self;
-	struct choice choices[MOST_CHOICES];
+	struct choice choices[MAX_CHOICES];
 
 	if (options->by_thread && by != GROUP_BY_THREAD)
 		return fail("--task has a row for each thread, so it cannot go with --group-by");
@@ -92,7 +92,7 @@ static bool make_style(const struct report_options *options, struct report_style
 	if (options->counter && by == GROUP_BY_VALUE)
 		return fail(
 			"samples have no values, so --sample-event cannot go with --group-by value");
-	if (options->srcline && (is_by_task(by) || by == GROUP_BY_LINE || joins_routines(by)))
+	if (options->srcline && (is_by_task(by) || by == GROUP_BY_LINE || joins_functions(by)))
 		return fail("--srcline needs a row for each function, not for each %s",
 			    group_noun(by));
 	*style = (struct report_style){ .format = options->format,

@@ -93,7 +93,7 @@ static void announce(const struct view_options *options)
 
 	if (!strcmp(options->output, "-") || !path || stat(path, &file) || !S_ISREG(file.st_mode))
 		return;
-	say("wrote %s (%s)", path, size_text((uint64_t)file.st_size).text);
+	log_message("wrote %s (%s)", path, size_text((uint64_t)file.st_size).text);
 	/* A browser would only offer to save a compressed file. */
 	if (!options->no_open && !text_ends_with(path, ".gz"))
 		open_in_browser(path);

@@ -2,8 +2,8 @@
 #include <wordexp.h>
 
 #include "base/text.h"
-#include "commands/recording/compare_turns.h"
 #include "commands/reading/comparison.h"
+#include "commands/recording/compare_turns.h"
 #include "commands/recording/pilot.h"
 #include "output/output_file.h"
 
@@ -85,7 +85,7 @@ static int run(int argc, char **argv)
 	complete_diff_options(&options);
 	complete_record_request(&recording, &chosen);
 	if (recording.ring_size) {
-		say("--ring cannot go with compare, which needs every call of each run");
+		log_message("--ring cannot go with compare, which needs every call of each run");
 		exit(STATUS_USAGE);
 	}
 	if (!check_operands(texts, &reading) || !split_command(texts[0], &words[0]) ||

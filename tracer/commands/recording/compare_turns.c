@@ -110,7 +110,7 @@ static bool record_one(const struct contest *contest, char **command, const char
 	if (status && !caught)
 		copy_to_stderr(messages);
 	if (WIFSIGNALED(status) && !caught)
-		say("the recorder was killed by signal %d", WTERMSIG(status));
+		log_message("the recorder was killed by signal %d", WTERMSIG(status));
 	if (messages >= 0)
 		close(messages);
 	return ran && !status && !caught;
@@ -160,13 +160,13 @@ bool take_turns(const struct contest *contest, struct series series[2])
 	AUTO_FREE char *directory = temporary_template("compare");
 	bool done = false;
 
-	say_nothing_twice();
+	log_drop_repeats();
 	catch_signals();
 	if (mkdtemp(directory)) {
 		done = take_turns_in(directory, contest, series);
 		nftw(directory, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
 	} else {
-		say("cannot create %s: %m", directory);
+		log_message("cannot create %s: %m", directory);
 	}
 	restore_signals();
 	return done;

@@ -40,11 +40,11 @@ static int run(int argc, char **argv)
 	if (!link_open(&link, pid))
 		return EXIT_FAILURE;
 	if (!link_ask(&link, request, &answer)) {
-		say("%s", link.trouble ?: "the recording ended before it could answer");
+		log_message("%s", link.trouble ?: "the recording ended before it could answer");
 		return EXIT_FAILURE;
 	}
 	if (!take_byte(&answer)) {
-		say("%s", take_string(&answer));
+		log_message("%s", take_string(&answer));
 		return EXIT_FAILURE;
 	}
 	output_open(false, common.color);

@@ -3,8 +3,8 @@
 #include "base/temporary.h"
 #include "base/text.h"
 #include "commands/commands.h"
-#include "options/path_pattern.h"
 #include "commands/recording/pilot.h"
+#include "options/path_pattern.h"
 
 static const struct option_spec specs[] = {
 	{ "data", 'd', "FILE",
@@ -36,14 +36,16 @@ static int run(int argc, char **argv)
 	request.command = options_parse(&live_command, groups, OPERANDS_PROGRAM, argc, argv);
 	/* "ftr -d FILE info" must not run the system's info, and replace FILE with its trace. */
 	if (strcmp(argv[0], live_command.name) != 0 && command_find(request.command[0])) {
-		say("options go after the command, as in 'ftr %s [options]'", request.command[0]);
+		log_message("options go after the command, as in 'ftr %s [options]'",
+			    request.command[0]);
 		exit(STATUS_USAGE);
 	}
 
 	AUTO_FREE char *kept = common.data ? expand_trace_path(common.data) : NULL;
 
 	if (request.aggregates) {
-		say("live replays a timeline, so it cannot go with --aggregate; use 'ftr record'");
+		log_message(
+			"live replays a timeline, so it cannot go with --aggregate; use 'ftr record'");
 		exit(STATUS_USAGE);
 	}
 	complete_record_request(&request, &chosen);

@@ -19,7 +19,7 @@
 #include "record/input.h"
 
 #define KILLED_STATUS 128
-#define MOST_DECIMALS 6
+#define MAX_DECIMALS 6
 
 const struct option_spec pilot_specs[] = {
 	{ "max-overhead", 0, "P%",
@@ -63,7 +63,7 @@ static _Noreturn void be_pilot(struct record_request *request, const char *path,
 	struct record_result result;
 
 	if (nowhere < 0 || dup2(nowhere, STDOUT_FILENO) < 0) {
-		say("cannot discard the pilot's output: %m");
+		log_message("cannot discard the pilot's output: %m");
 		_exit(STATUS_TRACER_FAILED);
 	}
 	close(nowhere);
@@ -117,9 +117,9 @@ static int fly(struct record_request *request, const struct held_signals *held,
 		be_pilot(request, path, parent);
 	}
 	if (child < 0)
-		say("cannot start the pilot: %m");
+		log_message("cannot start the pilot: %m");
 	else if ((status = await_pilot(child, held)))
-		say("the pilot ended with status %d, so nothing was recorded", status);
+		log_message("the pilot ended with status %d, so nothing was recorded", status);
 	else if (!(*trace = trace_open(path)))
 		status = STATUS_TRACER_FAILED;
 	unlink(path);
@@ -170,9 +170,9 @@ int pilot_run(struct pilot *pilot, struct record_request *request)
 	struct held_signals held;
 	struct trace *trace = NULL;
 
-	say("--max-overhead %s a pilot, whose standard output is discarded",
-	    pilot->is_for_comparison ? "first runs the old command as" :
-				       "runs the program twice; first");
+	log_message("--max-overhead %s a pilot, whose standard output is discarded",
+		    pilot->is_for_comparison ? "first runs the old command as" :
+					       "runs the program twice; first");
 	input_keep();
 	patch_if_bare(request);
 	hold_signals(&held);
@@ -193,7 +193,7 @@ static int decimals_for(const struct pilot *pilot, double measured)
 {
 	int decimals = 1;
 
-	while (measured + pilot->unseen_share > pilot->share && decimals < MOST_DECIMALS &&
+	while (measured + pilot->unseen_share > pilot->share && decimals < MAX_DECIMALS &&
 	       rounded_percent(measured, decimals) +
 			       rounded_percent(pilot->unseen_share, decimals) <=
 		       100 * pilot->share)
@@ -218,9 +218,9 @@ void pilot_report(const struct pilot *pilot, const char *path)
 	AUTO_FREE char *figure = text_format("%.*f%% of the program's own time%s", decimals,
 					     100 * measured, unseen > 0 ? hidden : "");
 
-	say("kept %s of %s function%s; measured overhead: %s", count_text(pilot->kept).text,
-	    count_text(pilot->functions).text, plural(pilot->functions),
-	    overhead.is_known ? figure : "unknown");
+	log_message("kept %s of %s function%s; measured overhead: %s", count_text(pilot->kept).text,
+		    count_text(pilot->functions).text, plural(pilot->functions),
+		    overhead.is_known ? figure : "unknown");
 	if (measured + pilot->unseen_share > pilot->share)
 		warning("the overhead is over the budget of %g%%", 100 * pilot->share);
 }

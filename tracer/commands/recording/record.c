@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "commands/commands.h"
-#include "options/path_pattern.h"
 #include "commands/recording/pilot.h"
+#include "options/path_pattern.h"
 #include "view/stacks.h"
 
 #define THREADS_SHOWN 4
@@ -76,7 +76,7 @@ static void show_deaths(const char *path)
 	AUTO_FREE char *deaths = describe_deaths(&selection, THREADS_SHOWN, FRAMES_SHOWN);
 
 	for (char *rest = deaths, *line; (line = strsep(&rest, "\n")) && *line;)
-		say("%s", line);
+		log_message("%s", line);
 }
 
 static void summarise(const struct record_result *result, const struct record_request *request)
@@ -93,16 +93,16 @@ static void summarise(const struct record_result *result, const struct record_re
 				plural(result->end.lost[loss]), loss_cause(loss));
 	/* The counts of threads and samples are the whole run's. */
 	if (request->ring_size) {
-		say("%s call%s, %s in %s, %s lost", count_text(result->calls).text,
-		    plural(result->calls), size_text(result->size).text, request->path,
-		    count_text(total_lost(&result->end) + result->end.lost_samples).text);
+		log_message("%s call%s, %s in %s, %s lost", count_text(result->calls).text,
+			    plural(result->calls), size_text(result->size).text, request->path,
+			    count_text(total_lost(&result->end) + result->end.lost_samples).text);
 		return;
 	}
-	say("%s call%s, %s%s%s thread%s, %s in %s, %s lost", count_text(result->calls).text,
-	    plural(result->calls), request->counters.count > request->faults ? samples : "",
-	    request->faults ? faults : "", count_text(result->threads).text,
-	    plural(result->threads), size_text(result->size).text, request->path,
-	    count_text(total_lost(&result->end) + result->end.lost_samples).text);
+	log_message("%s call%s, %s%s%s thread%s, %s in %s, %s lost", count_text(result->calls).text,
+		    plural(result->calls), request->counters.count > request->faults ? samples : "",
+		    request->faults ? faults : "", count_text(result->threads).text,
+		    plural(result->threads), size_text(result->size).text, request->path,
+		    count_text(total_lost(&result->end) + result->end.lost_samples).text);
 }
 
 static int run(int argc, char **argv)
@@ -133,7 +133,8 @@ static int run(int argc, char **argv)
 		if (result.crashed)
 			show_deaths(request.path);
 		if (result.crashed_with_stubs)
-			say("if it crashes only when traced, try -e, which changes no return address");
+			log_message(
+				"if it crashes only when traced, try -e, which changes no return address");
 		summarise(&result, &request);
 		pilot_report(&pilot, request.path);
 	}

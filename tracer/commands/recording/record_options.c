@@ -14,9 +14,9 @@ static const struct choice clocks[] = {
 
 static bool set_max_paths(void *field, const char *text, const struct option_spec *spec)
 {
-	return parse_positive32(spec->name, text, GREATEST_MOST_PATHS, field) &&
-	       (*(uint32_t *)field >= LEAST_MOST_PATHS ||
-		fail("--%s must be at least %d, not '%s'", spec->name, LEAST_MOST_PATHS, text));
+	return parse_positive32(spec->name, text, GREATEST_MAX_PATHS, field) &&
+	       (*(uint32_t *)field >= LEAST_MAX_PATHS ||
+		fail("--%s must be at least %d, not '%s'", spec->name, LEAST_MAX_PATHS, text));
 }
 
 static bool set_pinning(void *field, const char *text, const struct option_spec *spec)
@@ -26,7 +26,7 @@ static bool set_pinning(void *field, const char *text, const struct option_spec 
 
 static bool set_hz(void *field, const char *text, const struct option_spec *spec)
 {
-	return parse_positive32(spec->name, text, MOST_HZ, field);
+	return parse_positive32(spec->name, text, MAX_HZ, field);
 }
 
 static void list_sample_events(choice_names *names)
@@ -159,7 +159,7 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 	if (!check_aggregate(request))
 		exit(STATUS_USAGE);
 	if (request->patching.no_libcall && request->patching.nest_libcall) {
-		say("--no-libcall cannot go with --nest-libcall");
+		log_message("--no-libcall cannot go with --nest-libcall");
 		exit(STATUS_USAGE);
 	}
 }

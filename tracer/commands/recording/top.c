@@ -118,7 +118,7 @@ static int run(int argc, char **argv)
 	pid_t pid;
 
 	if (!operand)
-		say("top needs a process id");
+		log_message("top needs a process id");
 	if (!operand || !link_parse_pid(operand, &pid))
 		return STATUS_USAGE;
 
@@ -135,7 +135,7 @@ static int run(int argc, char **argv)
 
 	terminal_close();
 	if (!is_linked)
-		say("%s", rounds.link.trouble ?: "the recording has ended");
+		log_message("%s", rounds.link.trouble ?: "the recording has ended");
 	return finish_output() ?: rounds.link.trouble ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 

@@ -145,7 +145,7 @@ static uint64_t new_part(const struct merger *merger, uint64_t part)
 	return merger->parts + MAX(MIN(part, UINT32_MAX), 1);
 }
 
-/* Before the paces are copied. Returns the last part's number. */
+/* Before the cost samples are copied. Returns the last part's number. */
 static uint64_t copy_processes(struct merger *merger, const struct merge_input *input,
 			       struct map *ids)
 {
@@ -159,11 +159,11 @@ static uint64_t copy_processes(struct merger *merger, const struct merge_input *
 			process.host = trace->run->host;
 			process.origin = trace->path;
 			process.recorded_pid = process.pid;
-			process.paces_after = 0;
-			process.paces_end = trace->paces.count;
+			process.cost_samples_after = 0;
+			process.cost_samples_end = trace->cost_samples.count;
 		}
-		process.paces_after += merger->writer.last_number[BLOCK_PACES];
-		process.paces_end += merger->writer.last_number[BLOCK_PACES];
+		process.cost_samples_after += merger->writer.last_number[BLOCK_COST_SAMPLES];
+		process.cost_samples_end += merger->writer.last_number[BLOCK_COST_SAMPLES];
 		process.run = 1;
 		process.part = new_part(merger, process.part);
 		process.pid = new_id(merger, ids, process.pid);
@@ -178,7 +178,7 @@ static uint64_t copy_processes(struct merger *merger, const struct merge_input *
 	return last_part;
 }
 
-/* With the paces. Returns the last part's number. */
+/* With the cost samples. Returns the last part's number. */
 static uint64_t copy_costs(struct merger *merger, const struct merge_input *input)
 {
 	const struct trace *trace = input->trace;
@@ -191,11 +191,11 @@ static uint64_t copy_costs(struct merger *merger, const struct merge_input *inpu
 		trace_writer_add(&merger->writer, BLOCK_COSTS, &cost);
 		last_part = MAX(last_part, cost.part);
 	}
-	for (size_t i = 1; i < trace->paces.count; i++) {
-		struct trace_pace pace = trace->paces.items[i];
+	for (size_t i = 1; i < trace->cost_samples.count; i++) {
+		struct trace_cost_sample cost_sample = trace->cost_samples.items[i];
 
-		pace.time += input->shift;
-		trace_writer_add(&merger->writer, BLOCK_PACES, &pace);
+		cost_sample.time += input->shift;
+		trace_writer_add(&merger->writer, BLOCK_COST_SAMPLES, &cost_sample);
 	}
 	return last_part;
 }
@@ -388,7 +388,7 @@ bool merge_traces(char *const *paths, bool aggregates, int fd, const char *name,
 	struct trace_writer *writer = &merger.writer;
 
 	/* Each input is opened twice. */
-	say_nothing_twice();
+	log_drop_repeats();
 	if (!find_earliest(&merger, paths))
 		return false;
 	merger.run = *merger.earliest->run;

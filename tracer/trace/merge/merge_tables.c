@@ -122,13 +122,14 @@ void renumbering_init(struct renumbering *numbers, struct merged_tables *tables,
 		copy_table(tables, BLOCK_COUNTERS, input->counters.items, input->counters.count);
 	copy_functions(numbers, tables, input);
 	copy_sites(numbers, tables, input);
-	numbers->spots = NEW_ARRAY(uint32_t, input->spots.count);
-	for (size_t i = 1; i < input->spots.count; i++) {
-		struct trace_spot spot = input->spots.items[i];
+	numbers->sampled_addresses = NEW_ARRAY(uint32_t, input->sampled_addresses.count);
+	for (size_t i = 1; i < input->sampled_addresses.count; i++) {
+		struct trace_sampled_address sampled_address = input->sampled_addresses.items[i];
 
-		spot.function = numbers->functions[spot.function];
-		spot.source = numbers->sources[spot.source];
-		numbers->spots[i] = merged_tables_add(tables, BLOCK_SPOTS, &spot);
+		sampled_address.function = numbers->functions[sampled_address.function];
+		sampled_address.source = numbers->sources[sampled_address.source];
+		numbers->sampled_addresses[i] =
+			merged_tables_add(tables, BLOCK_SAMPLED_ADDRESSES, &sampled_address);
 	}
 }
 
@@ -139,5 +140,5 @@ void renumbering_deinit(struct renumbering *numbers)
 	free(numbers->functions);
 	free(numbers->sites);
 	free(numbers->counters);
-	free(numbers->spots);
+	free(numbers->sampled_addresses);
 }

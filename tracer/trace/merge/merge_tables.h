@@ -20,7 +20,7 @@ struct merged_tables {
 
 /* For each table of one input, the new number by the old. */
 struct renumbering {
-	uint32_t *modules, *sources, *functions, *sites, *counters, *spots;
+	uint32_t *modules, *sources, *functions, *sites, *counters, *sampled_addresses;
 };
 
 /* The number of an equal record, which is written first if there is none. */

@@ -38,7 +38,7 @@ static void copy_annotations(struct merge_input *input, struct cursor items, byt
 			annotation_put(to, item.kind, item.bytes.at, cursor_left(&item.bytes));
 		}
 		/* New numbers can be longer, and a reader would take the excess for damage. */
-		if (to->count - start > MOST_ANNOTATION_BYTES)
+		if (to->count - start > MAX_ANNOTATION_BYTES)
 			to->count = before;
 	}
 	end_counted(to, start);
@@ -105,7 +105,7 @@ static void copy_samples(struct merge_input *input, uint32_t thread, uint32_t ne
 	side_reader_init(&reader, input->trace, &input->trace->events.items[thread].samples);
 	for (struct sample sample; sample_take(&reader, 0, &sample);) {
 		sample.time += input->shift;
-		sample.spot = input->numbers.spots[sample.spot];
+		sample.sampled_address = input->numbers.sampled_addresses[sample.sampled_address];
 		sample.counter = input->numbers.counters[sample.counter];
 		sample_put(&encoder, sample);
 		if (side_encoder_is_full(&encoder))
@@ -156,7 +156,7 @@ static void count_paths(struct path_counter *counter, struct merge_input *input,
 	CLEANUP(reader_deinit) struct reader reader;
 	CLEANUP(side_reader_deinit) struct side_reader waits;
 	struct event events[EVENT_BATCH];
-	size_t most = DEFAULT_MOST_PATHS;
+	size_t most = DEFAULT_MAX_PATHS;
 	struct wait wait;
 
 	reader_init(&reader, input->trace, thread, DEPTH_UNLIMITED);
@@ -171,7 +171,7 @@ static void count_paths(struct path_counter *counter, struct merge_input *input,
 			path_counter_add_wait(counter, wait);
 		path_counter_add(counter, events, count);
 		if (counter->paths.count > most) {
-			path_counter_prune(counter, DEFAULT_MOST_PATHS / 2);
+			path_counter_prune(counter, DEFAULT_MAX_PATHS / 2);
 			most = MAX(most, counter->paths.count * 3 / 2);
 		}
 	}

@@ -6,9 +6,9 @@
 #include "base/embed.h"
 
 /* Together, about 8 MB at most. */
-#define MOST_PATHS 40000
-#define MOST_REVERSED_PATHS 20000
-#define MOST_SPANS 100000
+#define MAX_PATHS 40000
+#define MAX_REVERSED_PATHS 20000
+#define MAX_SPANS 100000
 
 #define PAGE_FIELDS                                                              \
 	(FIELD(CALLS) | FIELD(TOTAL_P50) | FIELD(TOTAL_P90) | FIELD(TOTAL_P99) | \
@@ -48,7 +48,7 @@ static bool derive(struct web_page *page, const struct selection *reading, enum 
 
 	request.merges_recursion = kind == FLAME_MERGED;
 	request.reverses = kind == FLAME_BOTTOM_UP;
-	request.most_nodes = MOST_REVERSED_PATHS;
+	request.most_nodes = MAX_REVERSED_PATHS;
 	if (top_down->runs > 1 && page->selection->depth == DEPTH_UNLIMITED)
 		return paths_init(paths, reading, &request);
 	paths->shown = &paths->derived;
@@ -57,7 +57,7 @@ static bool derive(struct web_page *page, const struct selection *reading, enum 
 					  &(struct reversal){ .depth = DEPTH_UNLIMITED,
 							      .most_nodes = request.most_nodes },
 					  &paths->unexplored);
-	paths->hub_ranks = rank_hubs(top_down->shown, page->selection->names.routines.count);
+	paths->hub_ranks = rank_hubs(top_down->shown, page->selection->names.functions.count);
 	free(tree_init_merged(paths->shown, top_down->shown, paths->hub_ranks, DEPTH_UNLIMITED));
 	return true;
 }
@@ -74,16 +74,16 @@ static bool init_flames(struct web_page *page)
 	    !derive(page, &reading, FLAME_BOTTOM_UP, request))
 		return false;
 	for (struct page_flame *flame = page->flames; flame < page->flames + FLAME_KINDS; flame++)
-		flame->threshold = MAX(tree_cut_for(flame->paths.shown, MOST_PATHS),
+		flame->threshold = MAX(tree_cut_for(flame->paths.shown, MAX_PATHS),
 				       paths_least_cut(&flame->paths));
 	return true;
 }
 
 bool web_page_init(struct web_page *page, const struct selection *selection, bool with_samples)
 {
-	size_t routines = selection->names.routines.count;
+	size_t functions = selection->names.functions.count;
 	uint32_t counter = with_samples ? time_counter(selection->trace) : 0;
-	AUTO_FREE bool *all = NEW_ARRAY(bool, routines);
+	AUTO_FREE bool *all = NEW_ARRAY(bool, functions);
 
 	*page = (struct web_page){
 		.selection = selection,
@@ -96,10 +96,10 @@ bool web_page_init(struct web_page *page, const struct selection *selection, boo
 	};
 	if (!init_flames(page) || !report_init(&page->report, selection, &page->style))
 		return false;
-	for (size_t i = 1; i < routines; i++)
+	for (size_t i = 1; i < functions; i++)
 		all[i] = true;
 	neighbours_init(&page->neighbours, selection, all, false);
-	spans_init(&page->spans, selection, MOST_SPANS);
+	spans_init(&page->spans, selection, MAX_SPANS);
 	return true;
 }
 

@@ -63,10 +63,10 @@ static void json_summary(struct json *json, const struct web_page *page)
 	json_close(json, '}');
 }
 
-/* By routine. The caller frees them. */
+/* By function. The caller frees them. */
 static uint64_t *find_hook_styles(const struct selection *selection)
 {
-	uint64_t *styles = NEW_ARRAY(uint64_t, selection->names.routines.count);
+	uint64_t *styles = NEW_ARRAY(uint64_t, selection->names.functions.count);
 
 	for (size_t site = 1; site < selection->trace->sites.count; site++)
 		styles[selection->names.by_site[site]] = selection->trace->sites.items[site].style;
@@ -81,15 +81,15 @@ static const char *kind_of(const struct report_row *row, uint64_t style)
 		return "python";
 	if (style == HOOK_SYSCALL)
 		return "syscall";
-	return style == HOOK_REGION || row->routine->has_hooks ? "native" : "library";
+	return style == HOOK_REGION || row->function->has_hooks ? "native" : "library";
 }
 
-static void json_histogram(struct json *json, const struct summary *summary, size_t routine)
+static void json_histogram(struct json *json, const struct summary *summary, size_t function)
 {
 	json_open(json, NULL, '[');
-	if (routine < summary->durations.count) {
+	if (function < summary->durations.count) {
 		AUTO_FREE bin_list bins = distribution_bins(
-			&summary->durations.items[routine].total, MOST_HISTOGRAM_BINS);
+			&summary->durations.items[function].total, MAX_HISTOGRAM_BINS);
 
 		vector_each(bin, &bins)
 			JSON_NUMBERS(json, bin->from, bin->to, bin->count);
@@ -97,22 +97,22 @@ static void json_histogram(struct json *json, const struct summary *summary, siz
 	json_close(json, ']');
 }
 
-static void json_function(struct json *json, const struct web_page *page,
-			  const struct report_row *row, const uint64_t *styles)
+static void json_page_function(struct json *json, const struct web_page *page,
+			       const struct report_row *row, const uint64_t *styles)
 {
-	const struct routine *routine = row->routine;
-	size_t number = (size_t)(routine - page->selection->names.routines.items);
-	AUTO_FREE char *source = definition_text(page->selection->trace, routine);
-	AUTO_FREE char *module = text_printable(text_basename(routine->module));
+	const struct logical_function *function = row->function;
+	size_t number = (size_t)(function - page->selection->names.functions.items);
+	AUTO_FREE char *source = definition_text(page->selection->trace, function);
+	AUTO_FREE char *module = text_printable(text_basename(function->module));
 
 	json_open(json, NULL, '[');
 	json_number(json, NULL, number);
-	json_string(json, NULL, routine->label);
+	json_string(json, NULL, function->label);
 	json_string(json, NULL, kind_of(row, styles[number]));
 	json_string(json, NULL, source ?: "");
 	json_string(json, NULL, module);
 	json_bool(json, NULL, row->is_always_inlined);
-	json_bool(json, NULL, routine->is_open_ended);
+	json_bool(json, NULL, function->is_open_ended);
 	json_histogram(json, &page->report.summary, number);
 	for (int field = 0; field < REPORT_NAME; field++) {
 		if (!(page->report.known & ~UNSHOWN_FIELDS & 1ULL << field))
@@ -141,7 +141,7 @@ static void json_functions(struct json *json, const struct web_page *page)
 	json_close(json, ']');
 	json_open(json, "functions", '[');
 	vector_each(row, &page->report.rows)
-		json_function(json, page, row, styles);
+		json_page_function(json, page, row, styles);
 	json_close(json, ']');
 }
 
@@ -152,7 +152,7 @@ static void json_neighbours(struct json *json, const struct neighbours *neighbou
 		json_open(json, is_callee ? "callees" : "callers", '[');
 		vector_each(row, &neighbours->all)
 			if (row->is_callee == is_callee)
-				JSON_NUMBERS(json, row->subject, row->routine, row->calls,
+				JSON_NUMBERS(json, row->subject, row->function, row->calls,
 					     row->time);
 		json_close(json, ']');
 	}
@@ -188,7 +188,7 @@ static void json_flame(struct json *json, const char *key, const struct page_fla
 		}
 		places[i] = (uint32_t)remainders.count;
 		vector_push(&remainders, (struct remainder){ 0 });
-		JSON_NUMBERS(json, parent, node->routine, node->calls, node->total, node->self);
+		JSON_NUMBERS(json, parent, node->function, node->calls, node->total, node->self);
 	}
 	for (size_t place = 0; place < remainders.count; place++)
 		if (remainders.items[place].paths)
@@ -234,7 +234,7 @@ static void json_timeline(struct json *json, const struct web_page *page)
 	json_close(json, ']');
 	json_open(json, "calls", '[');
 	vector_each(span, &spans->calls)
-		JSON_NUMBERS(json, span->thread, span->level, span->routine, span->calls,
+		JSON_NUMBERS(json, span->thread, span->level, span->function, span->calls,
 			     MAX(span->start, origin) - origin, span->end - span->start);
 	json_close(json, ']');
 	json_open(json, "waits", '[');
