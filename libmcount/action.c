@@ -27,7 +27,7 @@ const struct ftr_action *action_for(ftr_address address)
 
 static void announce(uint32_t flag)
 {
-	ftr_announce_switch(shared, clock_now(), this_thread.stream << FTR_ACTION_BITS | flag);
+	ftr_announce_trigger(shared, clock_now(), this_thread.stream << FTR_ACTION_BITS | flag);
 	/* A switch acts on later times only. */
 	clock_after(1);
 }
@@ -35,7 +35,7 @@ static void announce(uint32_t flag)
 void action_wake(const struct ftr_action *action)
 {
 	if (action->flags & FTR_ACTION_ON &&
-	    ftr_is_off_after(__atomic_load_n(&shared->turns, __ATOMIC_RELAXED)))
+	    ftr_is_off_after(__atomic_load_n(&shared->toggles, __ATOMIC_RELAXED)))
 		dormant_set_tracing(true);
 }
 
@@ -44,8 +44,8 @@ void action_switch(const struct ftr_action *action)
 	uint32_t off = !!(action->flags & FTR_ACTION_OFF);
 
 	if (action->flags & (FTR_ACTION_ON | FTR_ACTION_OFF) &&
-	    __atomic_load_n(&shared->switched_off, __ATOMIC_RELAXED) != off &&
-	    __atomic_exchange_n(&shared->switched_off, off, __ATOMIC_RELAXED) != off)
+	    __atomic_load_n(&shared->triggered_off, __ATOMIC_RELAXED) != off &&
+	    __atomic_exchange_n(&shared->triggered_off, off, __ATOMIC_RELAXED) != off)
 		announce(off ? FTR_ACTION_OFF : FTR_ACTION_ON);
 	if (action->flags & FTR_ACTION_FINISH) {
 		announce(FTR_ACTION_FINISH);

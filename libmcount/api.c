@@ -3,7 +3,7 @@
 
 #define FTR_DISABLE
 #include <ftr.h>
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 
 #include "dormant.h"
 #include "mark.h"
@@ -16,7 +16,7 @@
 
 static size_t serve(int request, const char *text, size_t number)
 {
-	if (!ftr_named_active())
+	if (!ftr_synthetic_active())
 		return 0;
 
 	/* Calls below this are over. One that has jumped here is not, and returns through a stub.

@@ -42,9 +42,9 @@ static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 	this_thread.in_runtime = true;
 	this_thread.is_muted = false;
 	thread_allow_fast_paths(true);
-	arch_run_probe(kind == FTR_SITE_NAMED  ? named_probe :
-		       kind == FTR_SITE_REGION ? api_probe :
-						 arch_probe(kind).function,
+	arch_run_probe(kind == FTR_SITE_SYNTHETIC ? named_probe :
+		       kind == FTR_SITE_REGION	  ? api_probe :
+						    arch_probe(kind).function,
 		       CALLS, stack + sizeof(stack));
 
 	bool is_whole = true;
@@ -58,14 +58,14 @@ static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 	for (const struct ftr_event *entry = first; entry < last; entry += 2)
 		inside += entry[1].time - entry->time;
 
-	uint32_t number = session_new_id(&shared->last_sample);
-	struct ftr_sample *sample = &shared->samples[number % FTR_SAMPLES];
+	uint32_t number = session_new_id(&shared->last_cost_sample);
+	struct ftr_cost_sample *sample = &shared->cost_samples[number % FTR_COST_SAMPLES];
 
 	sample->time = last->time;
 	sample->kind = kind;
 	sample->inside = (uint32_t)inside;
 	sample->whole = (uint32_t)(last->time - first->time);
-	if (kind == FTR_SITE_NAMED)
+	if (kind == FTR_SITE_SYNTHETIC)
 		named_add_callers_cost(sample);
 	__atomic_store_n(&sample->number, number, __ATOMIC_RELEASE);
 }
@@ -96,7 +96,7 @@ void calibrate_first_use(enum ftr_site_kind kind)
 	if (!take_scratch())
 		return;
 	if (!calibrate_knows(kind) &&
-	    (kind == FTR_SITE_NAMED || kind == FTR_SITE_REGION || add_sites(kind))) {
+	    (kind == FTR_SITE_SYNTHETIC || kind == FTR_SITE_REGION || add_sites(kind))) {
 		kinds_measurable |= 1U << kind;
 		for (int i = 0; i < FIRST_SAMPLES; i++)
 			take_sample(kind, scratch);

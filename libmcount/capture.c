@@ -131,10 +131,11 @@ __attribute__((noinline)) static uint64_t put_memory(struct payload *payload,
 static void put_capture(struct payload *payload, const struct ftr_capture *capture,
 			const struct hook_registers *registers, uintptr_t return_slot)
 {
-	uint64_t value =
-		capture->source == FTR_SOURCE_RETURN_SLOT ? return_slot :
-		capture->source == FTR_SOURCE_KEPT	  ? kept_find(return_slot) :
-						     arch_read_register(registers, capture->source);
+	uint64_t value = capture->source == FTR_SOURCE_RETURN_SLOT ?
+				 return_slot :
+			 capture->source == FTR_SOURCE_STASH ?
+				 kept_find(return_slot) :
+				 arch_read_register(registers, capture->source);
 
 	if (capture->steps) {
 		value = put_memory(payload, capture, value, return_slot);
@@ -147,7 +148,7 @@ static void put_capture(struct payload *payload, const struct ftr_capture *captu
 	} else {
 		put_word(payload, value);
 	}
-	if (capture->flags & FTR_CAPTURE_KEEP)
+	if (capture->flags & FTR_CAPTURE_STASH)
 		kept_put(return_slot, value);
 	if (capture->flags & FTR_CAPTURE_CODE) {
 		struct module module = module_find(value);
@@ -185,7 +186,7 @@ bool capture_record(const struct ftr_capture *captures, size_t count,
 		for (size_t i = 0; i < count; i++)
 			put_capture(&payload, &captures[i], registers, return_slot);
 		if (pause)
-			thread_fill(pause, FTR_TAG_PAUSE, (uint32_t)(clock_now() - start));
+			thread_fill(pause, FTR_TAG_OVERHEAD, (uint32_t)(clock_now() - start));
 		thread_fill(&payload.slots[slots], tag, ftr_position(return_slot));
 		__atomic_store_n(&payload.slots->tag, FTR_TAG_VALUES + slots, __ATOMIC_RELEASE);
 	}

@@ -4,14 +4,14 @@
 #include "kernel.h"
 #include "session.h"
 
-_Static_assert(offsetof(struct ftr_shared, turns) == SHARED_TURNS, "layout.h");
+_Static_assert(offsetof(struct ftr_shared, toggles) == SHARED_TOGGLES, "layout.h");
 
 union dormant_page dormant_page;
 
 void dormant_init(struct ftr_shared *segment)
 {
 	/* With an old size of 0, mremap leaves the first mapping and makes a second. */
-	if (segment->hooks_may_sleep)
+	if (segment->hooks_may_skip)
 		SYSCALL(SYS_mremap, segment, 0, sizeof(dormant_page), MREMAP_MAYMOVE | MREMAP_FIXED,
 			&dormant_page);
 }
@@ -22,8 +22,8 @@ void dormant_set_tracing(bool on)
 		return;
 
 	/* This thread's earlier events must fall before the turn, and before any switch. */
-	bool overrules = on && __atomic_load_n(&shared->switched_off, __ATOMIC_RELAXED);
+	bool overrules = on && __atomic_load_n(&shared->triggered_off, __ATOMIC_RELAXED);
 
-	if (ftr_set_tracing(shared, on, clock_after(overrules ? FTR_SWITCH_LEAD : 1)))
+	if (ftr_set_tracing(shared, on, clock_after(overrules ? FTR_TRIGGER_LEAD : 1)))
 		session_nudge();
 }

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <ftr/turns.h>
+#include <ftr/toggles.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -21,7 +21,7 @@ void dormant_init(struct ftr_shared *segment);
 static inline bool dormant_now(void)
 {
 	const uint32_t *turns =
-		&dormant_page.words[offsetof(struct ftr_shared, turns) / sizeof(uint32_t)];
+		&dormant_page.words[offsetof(struct ftr_shared, toggles) / sizeof(uint32_t)];
 
 	return ftr_is_off_after(__atomic_load_n(turns, __ATOMIC_RELAXED));
 }

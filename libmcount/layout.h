@@ -39,7 +39,7 @@
 /* A leak checker would take the registers that a slow path has saved for live pointers. */
 #define SCRUBBED_STACK 1024
 
-#define SHARED_TURNS 48
+#define SHARED_TOGGLES 48
 
 #define THREAD_CURSOR 0
 #define THREAD_GATE 8

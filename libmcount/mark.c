@@ -10,7 +10,7 @@ void mark_record(const char *text, uint32_t position)
 	if (dormant_now())
 		return;
 
-	size_t length = text_length_within(text, FTR_LONGEST_MARK);
+	size_t length = text_length_within(text, FTR_MAX_MARK_LENGTH);
 	uint32_t fillers = (uint32_t)ftr_payload_slots(length);
 	struct ftr_event *event = thread_reserve(1 + fillers);
 

@@ -193,7 +193,7 @@ void module_note_traced(const struct module *module)
 static void wait_until_named(uint32_t index)
 {
 	if (__atomic_load_n(&shared->modules[index].has_traced_code, __ATOMIC_RELAXED))
-		wait_for_state(index, FTR_MODULE_NAMED);
+		wait_for_state(index, FTR_MODULE_SYMBOLIZED);
 }
 
 void module_wait_until_all_named(void)

@@ -1,7 +1,7 @@
 #include "named.h"
 
 #include <ftr/counter.h>
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 
 #include "bytes.h"
 #include "calibrate.h"
@@ -14,7 +14,7 @@
 
 static uint32_t callers_whole, callers_inside;
 
-bool ftr_named_active(void)
+bool ftr_synthetic_active(void)
 {
 	return session_active() && !__atomic_load_n(&shared->finished, __ATOMIC_RELAXED);
 }
@@ -34,30 +34,31 @@ uint32_t named_add_site(struct ftr_site *site, const char *name, size_t name_len
 	return site_add_shared(site);
 }
 
-uint32_t ftr_named_site(const char *name, const char *file, uint32_t line, enum ftr_named_kind kind)
+uint32_t ftr_synthetic_site(const char *name, const char *file, uint32_t line,
+			    enum ftr_synthetic_kind kind)
 {
-	if (!ftr_named_active())
+	if (!ftr_synthetic_active())
 		return 0;
 	file = file ?: "";
 
-	size_t name_length = text_length_within(name, FTR_NAMED_LONGEST);
-	size_t file_length = text_length_within(file, FTR_NAMED_LONGEST);
+	size_t name_length = text_length_within(name, FTR_MAX_SYNTHETIC_TEXT);
+	size_t file_length = text_length_within(file, FTR_MAX_SYNTHETIC_TEXT);
 	struct ftr_site site = {
 		.hook = bytes_hash(bytes_hash(name_length, name, name_length), file, file_length),
 		.caller = line,
-		.kind = FTR_SITE_NAMED,
+		.kind = FTR_SITE_SYNTHETIC,
 		.flags = (uint16_t)kind,
 	};
 	uint32_t index = site_find_shared(&site);
 
-	if (!calibrate_knows(FTR_SITE_NAMED))
-		thread_calibrate(FTR_SITE_NAMED);
+	if (!calibrate_knows(FTR_SITE_SYNTHETIC))
+		thread_calibrate(FTR_SITE_SYNTHETIC);
 	return index ?: named_add_site(&site, name, name_length, file, file_length);
 }
 
 static __attribute__((noinline)) bool record_slowly(uint32_t tag, uint32_t site)
 {
-	if (ftr_named_active())
+	if (ftr_synthetic_active())
 		return thread_record(tag, site);
 	/* Every failed attempt counts the cursor down, and it must not wrap round. */
 	this_thread.cursor = 0;
@@ -88,18 +89,18 @@ bool named_record(uint32_t tag, uint32_t position)
 	return record(tag, position);
 }
 
-void ftr_named_enter(uint32_t site)
+void ftr_synthetic_enter(uint32_t site)
 {
 	if (dormant_now())
 		return;
-	if (site ? !record(FTR_TAG_NAMED_ENTER, site) : ftr_named_active())
+	if (site ? !record(FTR_TAG_SYNTHETIC_ENTER, site) : ftr_synthetic_active())
 		session_count_loss(site ? FTR_LOSS_NO_CHUNK : FTR_LOSS_NO_SITE);
 }
 
-void ftr_named_leave(uint32_t site)
+void ftr_synthetic_leave(uint32_t site)
 {
 	if (site && !dormant_now())
-		record(FTR_TAG_NAMED_LEAVE, site);
+		record(FTR_TAG_SYNTHETIC_LEAVE, site);
 }
 
 void named_probe_event(uint32_t tag)
@@ -115,28 +116,28 @@ __attribute__((flatten)) void named_probe(void)
 	named_probe_event(FTR_TAG_PROBE + 1);
 }
 
-void ftr_named_mute(bool muted)
+void ftr_synthetic_mute(bool muted)
 {
 	thread_mute(muted);
 }
 
-void ftr_named_warn(const char *text)
+void ftr_synthetic_warn(const char *text)
 {
 	process_notify_text(FTR_NOTICE_WARNING, 0, text);
 }
 
-uint64_t ftr_named_clock(void)
+uint64_t ftr_synthetic_clock(void)
 {
 	return session_active() ? clock_now() : 0;
 }
 
-void ftr_named_book(uint64_t start)
+void ftr_synthetic_add_overhead(uint64_t start)
 {
-	if (ftr_named_active() && start && start <= clock_now())
+	if (ftr_synthetic_active() && start && start <= clock_now())
 		thread_record_pause(start);
 }
 
-void ftr_named_add_cost(uint32_t whole, uint32_t inside, uint32_t calls)
+void ftr_synthetic_add_cost(uint32_t whole, uint32_t inside, uint32_t calls)
 {
 	/* Kept for a whole sample, since one call may take less than a tick. */
 	whole = (uint32_t)((uint64_t)whole * FTR_CALLS_PER_SAMPLE / calls);
@@ -145,7 +146,7 @@ void ftr_named_add_cost(uint32_t whole, uint32_t inside, uint32_t calls)
 	__atomic_store_n(&callers_inside, inside < whole ? inside : whole, __ATOMIC_RELAXED);
 }
 
-void named_add_callers_cost(struct ftr_sample *sample)
+void named_add_callers_cost(struct ftr_cost_sample *sample)
 {
 	sample->whole += __atomic_load_n(&callers_whole, __ATOMIC_RELAXED);
 	sample->inside += __atomic_load_n(&callers_inside, __ATOMIC_RELAXED);

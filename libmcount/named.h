@@ -1,4 +1,4 @@
-/* What the rest of the runtime needs of named calls. Their interface is <ftr/named.h>. */
+/* What the rest of the runtime needs of named calls. Their interface is <ftr/synthetic.h>. */
 #pragma once
 
 #include <stdbool.h>
@@ -19,6 +19,6 @@ void named_probe(void);
 void named_probe_event(uint32_t tag);
 
 /* Adds what the maker of the calls says that it spends on them. */
-void named_add_callers_cost(struct ftr_sample *sample);
+void named_add_callers_cost(struct ftr_cost_sample *sample);
 
 #pragma GCC visibility pop

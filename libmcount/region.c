@@ -1,6 +1,6 @@
 #include "region.h"
 
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 
 #include "action.h"
 #include "bytes.h"
@@ -23,8 +23,8 @@
 static struct ftr_site site_for(const char *name, size_t length)
 {
 	return (struct ftr_site){ .hook = bytes_hash(length, name, length),
-				  .kind = FTR_SITE_NAMED,
-				  .flags = FTR_NAMED_REGION };
+				  .kind = FTR_SITE_SYNTHETIC,
+				  .flags = FTR_SYNTHETIC_REGION };
 }
 
 static uint32_t add_site(struct ftr_site *site, const char *name, size_t length)
@@ -35,7 +35,7 @@ static uint32_t add_site(struct ftr_site *site, const char *name, size_t length)
 	uint32_t number = session_new_id(&shared->region_names);
 
 	if (number == MAX_NAMES + 1)
-		ftr_named_warn(
+		ftr_synthetic_warn(
 			"regions have over 65,536 names, and those with further names are lost; put what varies in ftr_mark()");
 	return number <= MAX_NAMES ? named_add_site(site, name, length, "", 0) : 0;
 }

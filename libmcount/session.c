@@ -165,8 +165,8 @@ void session_ring(void)
 void session_nudge(void)
 {
 	/* The recorder sets dozing, then looks for work; we post work, then look at dozing. */
-	if (__atomic_load_n(&shared->dozing, __ATOMIC_SEQ_CST) &&
-	    __atomic_exchange_n(&shared->dozing, 0, __ATOMIC_SEQ_CST))
+	if (__atomic_load_n(&shared->needs_wakeup, __ATOMIC_SEQ_CST) &&
+	    __atomic_exchange_n(&shared->needs_wakeup, 0, __ATOMIC_SEQ_CST))
 		session_ring();
 }
 

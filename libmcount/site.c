@@ -129,7 +129,7 @@ uint32_t site_find_shared(const struct ftr_site *site)
 		const struct ftr_site *other = &FTR_ENTRY(shared, sites, index);
 
 		if (other->hook == site->hook && other->caller == site->caller &&
-		    (other->function == site->function || site->kind == FTR_SITE_NAMED) &&
+		    (other->function == site->function || site->kind == FTR_SITE_SYNTHETIC) &&
 		    other->kind == site->kind && other->flags == site->flags)
 			return index;
 		index = other->next;

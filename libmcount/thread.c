@@ -126,7 +126,7 @@ static void move_to_chunk(uint32_t chunk, bool continues, uint64_t start)
 	if (continues) {
 		/* Any wait for the recorder is told apart, in the chunk's header. */
 		start += shared->chunks[chunk].waited;
-		thread_fill(slots++, FTR_TAG_PAUSE, (uint32_t)(clock_now() - start));
+		thread_fill(slots++, FTR_TAG_OVERHEAD, (uint32_t)(clock_now() - start));
 		count--;
 	}
 	this_thread.cursor = thread_cursor_over(slots, count);
@@ -188,8 +188,8 @@ void thread_record_pause(uint64_t start)
 	uint64_t ticks = clock_now() - start;
 
 	for (; ticks > UINT32_MAX; ticks -= UINT32_MAX)
-		thread_record(FTR_TAG_PAUSE, UINT32_MAX);
-	thread_record(FTR_TAG_PAUSE, (uint32_t)ticks);
+		thread_record(FTR_TAG_OVERHEAD, UINT32_MAX);
+	thread_record(FTR_TAG_OVERHEAD, (uint32_t)ticks);
 }
 
 struct ftr_event *thread_reserve(uint32_t count)

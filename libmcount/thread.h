@@ -25,7 +25,7 @@ struct thread {
 		vfork_process; /* a child that shares its parent's memory cannot use process_page */
 	uint32_t unmuted_gate;
 	bool in_runtime; /* so calls within libc are not the program's */
-	bool is_muted; /* see ftr_named_mute; the gate is closed meanwhile */
+	bool is_muted; /* see ftr_synthetic_mute; the gate is closed meanwhile */
 	struct clones *clones; /* only in own_thread; see clones.h */
 };
 

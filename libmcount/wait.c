@@ -1,6 +1,6 @@
 #include "wait.h"
 
-#include <ftr/turns.h>
+#include <ftr/toggles.h>
 
 #include "kernel.h"
 #include "process.h"
@@ -24,7 +24,7 @@ static uint64_t recorder_cpu_time(void)
 
 static bool is_tracing_off(void)
 {
-	return ftr_is_off_after(__atomic_load_n(&shared->turns, __ATOMIC_RELAXED));
+	return ftr_is_off_after(__atomic_load_n(&shared->toggles, __ATOMIC_RELAXED));
 }
 
 /* Once one wait has run out, no other begins until the recorder runs again. */

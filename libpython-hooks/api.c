@@ -2,7 +2,7 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -43,7 +43,7 @@ static bool refuse(const char *version, const char *reason, const char *detail)
 
 	snprintf(text, sizeof(text), "no Python calls from Python %.*s: %s%s",
 		 (int)strcspn(version, " "), version, reason, detail);
-	ftr_named_warn(text);
+	ftr_synthetic_warn(text);
 	return false;
 }
 
@@ -91,7 +91,7 @@ long number_attribute(struct object *object, const char *name)
 
 struct aside aside_begin(void)
 {
-	struct aside aside = { .start = ftr_named_clock(), .error_number = errno };
+	struct aside aside = { .start = ftr_synthetic_clock(), .error_number = errno };
 
 	mute_begin();
 	py.PyErr_Fetch(&aside.type, &aside.value, &aside.traceback);
@@ -103,6 +103,6 @@ void aside_end(struct aside *aside)
 	py.PyErr_Restore(aside->type, aside->value, aside->traceback);
 	errno = aside->error_number;
 	if (mute_depth == 1)
-		ftr_named_book(aside->start);
+		ftr_synthetic_add_overhead(aside->start);
 	mute_end();
 }

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -114,13 +114,13 @@ extern THREAD_LOCAL unsigned mute_depth;
 static inline void mute_begin(void)
 {
 	if (!mute_depth++)
-		ftr_named_mute(true);
+		ftr_synthetic_mute(true);
 }
 
 static inline void mute_end(void)
 {
 	if (!--mute_depth)
-		ftr_named_mute(false);
+		ftr_synthetic_mute(false);
 }
 
 /* All below need the GIL. */

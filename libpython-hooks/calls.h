@@ -1,7 +1,7 @@
 /* The hot path: a code object starts or resumes, and returns, yields or is unwound. */
 #pragma once
 
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 
 #include "code.h"
 #include "imports.h"
@@ -20,7 +20,7 @@ static inline void call_begin(struct object *code)
 		if (mark & MARK_IMPORTER)
 			import_begin();
 	}
-	ftr_named_enter((uint32_t)(mark >> MARK_SITE_SHIFT));
+	ftr_synthetic_enter((uint32_t)(mark >> MARK_SITE_SHIFT));
 }
 
 /* Code that began before our hooks has no mark, and so no end. */
@@ -29,7 +29,7 @@ static inline void call_end(struct object *code)
 	uintptr_t mark = code_mark(code);
 
 	mute_end();
-	ftr_named_leave((uint32_t)(mark >> MARK_SITE_SHIFT));
+	ftr_synthetic_leave((uint32_t)(mark >> MARK_SITE_SHIFT));
 	if (__builtin_expect(mark & MARK_IMPORTER, 0))
 		import_end();
 }

@@ -1,6 +1,6 @@
 #include "code.h"
 
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 #include <string.h>
 
 #define CO_OPTIMIZED 1 /* a function, rather than the body of a class or module */
@@ -64,8 +64,8 @@ uintptr_t code_name(struct object *code)
 	long line = number_attribute(code, "co_firstlineno");
 	bool is_probe = file && !strcmp(file, PROBE_FILE);
 	uint32_t site = is_probe ? 0 :
-				   ftr_named_site(name, file, line > 0 ? (uint32_t)line : 0,
-						  FTR_NAMED_PYTHON);
+				   ftr_synthetic_site(name, file, line > 0 ? (uint32_t)line : 0,
+						      FTR_SYNTHETIC_PYTHON);
 	uintptr_t mark =
 		(uintptr_t)site << MARK_SITE_SHIFT | MARK_NAMED | (is_probe ? MARK_PROBE : 0);
 

@@ -1,6 +1,6 @@
 #include "cost.h"
 
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 
 #include "code.h"
 
@@ -24,11 +24,11 @@ uint64_t cost_probe_time(struct object *probe)
 	uint64_t best = UINT64_MAX;
 
 	for (int round = 0; globals && round < ROUNDS; round++) {
-		uint64_t start = ftr_named_clock();
+		uint64_t start = ftr_synthetic_clock();
 
 		py.Py_DecRef(py.PyEval_EvalCode(probe, globals, globals));
 
-		uint64_t taken = ftr_named_clock() - start;
+		uint64_t taken = ftr_synthetic_clock() - start;
 
 		best = taken < best ? taken : best;
 		py.PyErr_Clear();
@@ -45,5 +45,5 @@ void cost_announce(uint64_t time_before, uint64_t time_after)
 
 	/* The module's own code is a call too. */
 	if (time_after > time_before && time_after != UINT64_MAX)
-		ftr_named_add_cost(whole, whole / 2, CALLS + 1);
+		ftr_synthetic_add_cost(whole, whole / 2, CALLS + 1);
 }

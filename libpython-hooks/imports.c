@@ -1,6 +1,6 @@
 #include "imports.h"
 
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 
 #include "api.h"
 
@@ -25,7 +25,7 @@ static bool find_site(uint32_t *site)
 	OWNED string = py.PyUnicode_FromFormat("import %S", module);
 	const char *name = string_text(string, &bytes);
 
-	*site = name ? ftr_named_site(name, NULL, 0, FTR_NAMED_IMPORT) : 0;
+	*site = name ? ftr_synthetic_site(name, NULL, 0, FTR_SYNTHETIC_IMPORT) : 0;
 	return true;
 }
 
@@ -34,7 +34,7 @@ void import_begin(void)
 	uint32_t site = 0;
 
 	if (find_site(&site))
-		ftr_named_enter(depth < DEEPEST_IMPORT ? site : 0);
+		ftr_synthetic_enter(depth < DEEPEST_IMPORT ? site : 0);
 	if (depth < DEEPEST_IMPORT)
 		open_sites[depth] = site;
 	depth++;
@@ -43,5 +43,5 @@ void import_begin(void)
 void import_end(void)
 {
 	if (depth && --depth < DEEPEST_IMPORT)
-		ftr_named_leave(open_sites[depth]);
+		ftr_synthetic_leave(open_sites[depth]);
 }

@@ -74,7 +74,7 @@ static bool start(void)
 
 	/* Its frozen code is static, and takes itself to be instrumented still. */
 	if (has_finished_before && py.minor == MONITORING_MINOR)
-		ftr_named_warn(
+		ftr_synthetic_warn(
 			"Python calls are missing: once initialised again, 3.12 does not report most imports, nor calls in frozen modules");
 	none = py.Py_BuildValue("");
 	if (!monitoring ||
@@ -109,7 +109,7 @@ static void audit(const char *event)
 	if (strcmp(event, "sys.monitoring.register_callback") != 0 || is_registering || !give_way())
 		return;
 	events_abandon_calls();
-	ftr_named_warn("Python calls are missing: the program took sys.monitoring's tool 4");
+	ftr_synthetic_warn("Python calls are missing: the program took sys.monitoring's tool 4");
 }
 
 static void finish(void)

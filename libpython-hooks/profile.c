@@ -68,7 +68,7 @@ static void audit(const char *event)
 	if (strcmp(event, "sys.setprofile") != 0 || is_setting || !give_way())
 		return;
 	events_abandon_calls();
-	ftr_named_warn(
+	ftr_synthetic_warn(
 		"Python calls are missing from where a thread set its own profiler; before Python 3.12 a thread can have only one");
 }
 

@@ -1,6 +1,6 @@
 /* Follows the life of the process's interpreters, through an audit hook set before they start. */
 #include <errno.h>
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 #include <string.h>
 
 #include "code.h"
@@ -64,7 +64,8 @@ static void start_interpreter(void)
 	if (code_reserve_slots() && events_first_visit(dictionary, TRACED_KEY) && events->start())
 		cost_announce(time_before, cost_probe_time(probe));
 	else
-		ftr_named_warn("Python calls are missing: another tool had hooked an interpreter");
+		ftr_synthetic_warn(
+			"Python calls are missing: another tool had hooked an interpreter");
 }
 
 static int on_audit(const char *event, struct object *arguments, void *data)
@@ -94,14 +95,15 @@ static void add_hook(void)
 	py.PyMem_SetAllocator(PYMEM_DOMAIN_RAW, &their_allocator);
 	mute_end();
 	if (error)
-		ftr_named_warn("Python calls are missing: the interpreter refused an audit hook");
+		ftr_synthetic_warn(
+			"Python calls are missing: the interpreter refused an audit hook");
 }
 
 __attribute__((constructor)) static void start(void)
 {
 	int saved_errno = errno;
 
-	if (!ftr_named_active())
+	if (!ftr_synthetic_active())
 		return;
 	mute_begin();
 	if (api_find()) {

@@ -318,7 +318,7 @@ def test_own_use_of_the_interpreter_is_not_recorded(optimised_ftr):
                   SYSTEM, "-S", "app.py")
     calls = optimised_ftr.calls()
     assert calls["work"] == 5000 and calls.get("Py_DecRef", 0) < 5000
-    assert not [name for name in calls if re.search("Code_.etExtra|ftr_named|^empty$", name)]
+    assert not [name for name in calls if re.search("Code_.etExtra|ftr_synthetic|^empty$", name)]
 
 
 def test_library_is_a_quiet_guest():

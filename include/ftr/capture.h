@@ -15,13 +15,13 @@ enum ftr_source {
 	FTR_SOURCE_VECTOR_HIGH = 64, /* up to 95: its next eight */
 	FTR_SOURCE_RETURN_SLOT = 96, /* its address */
 	FTR_SOURCE_X87, /* st0, as 16 bytes; takes no steps */
-	FTR_SOURCE_KEPT, /* what the call's entry kept, or 0 if that has been displaced */
+	FTR_SOURCE_STASH, /* what the call's entry kept, or 0 if that has been displaced */
 };
 
 enum ftr_capture_flag {
 	FTR_CAPTURE_TEXT = 1 << 0, /* reading may stop after a zero byte */
 	FTR_CAPTURE_CODE = 1 << 1, /* the first eight bytes may be a function's address */
-	FTR_CAPTURE_KEEP = 1 << 2, /* they are kept for the call's return */
+	FTR_CAPTURE_STASH = 1 << 2, /* they are kept for the call's return */
 	FTR_CAPTURE_DATA = 1 << 3, /* they may be a global variable's address */
 };
 

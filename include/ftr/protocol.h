@@ -51,7 +51,7 @@ static inline uint64_t ftr_address_offset(ftr_address address)
 /* How far the recorder has got with a module that some process has posted. */
 enum ftr_module_state {
 	FTR_MODULE_OPENED = 1, /* the file may now be deleted, and its traits are known */
-	FTR_MODULE_NAMED, /* its symbols have been read, so it may be overwritten too */
+	FTR_MODULE_SYMBOLIZED, /* its symbols have been read, so it may be overwritten too */
 };
 
 /* Where some process has the module mapped, so that the recorder can find the very file. */
@@ -109,7 +109,7 @@ enum ftr_site_kind {
 	FTR_SITE_LIBRARY, /* hook: the GOT slot; function: the definition, if one was found */
 	/* hook: a hash of the text; function: its offset in names; caller: the line; flags: the
 	 * kind */
-	FTR_SITE_NAMED,
+	FTR_SITE_SYNTHETIC,
 	FTR_SITE_REGION, /* only in samples of the cost: a region's site is a named one */
 };
 
@@ -147,14 +147,15 @@ static inline uint32_t ftr_position(uintptr_t stack)
 #define FTR_TAG_PROBE 0x40000000U /* or one more: no call of the program's */
 #define FTR_TAG_FORK 0x80000000U /* the position is a token that the child's stream will quote */
 #define FTR_TAG_THREAD_END 0x80000001U
-#define FTR_TAG_PAUSE 0x80000003U /* the position is how many ticks the runtime has just spent */
+#define FTR_TAG_OVERHEAD 0x80000003U /* the position is how many ticks the runtime has just spent \
+				      */
 #define FTR_TAG_FILLER 0x80000002U
-#define FTR_TAG_NAMED_ENTER 0x80000010U /* the position is a site's index; see named.h */
-#define FTR_TAG_NAMED_LEAVE 0x80000011U
+#define FTR_TAG_SYNTHETIC_ENTER 0x80000010U /* the position is a site's index; see synthetic.h */
+#define FTR_TAG_SYNTHETIC_LEAVE 0x80000011U
 #define FTR_TAG_REGION 0x20000000U /* plus twice a site's index, plus one for its end */
 /* Plus a length: fillers follow, with so much text in all but their tags. Stored after them. */
 #define FTR_TAG_MARK 0xa0000000U
-#define FTR_LONGEST_MARK 511
+#define FTR_MAX_MARK_LENGTH 511
 /*
  * Plus a count: that many slots hold captured bytes in all but their tags, and their event follows
  * in the same chunk. The later slots are fillers, and this tag is stored after all else.
@@ -285,11 +286,11 @@ union ftr_small_chunk {
 
 /* ---- The segment ---- */
 
-#define FTR_SAMPLES 4096
+#define FTR_COST_SAMPLES 4096
 #define FTR_CALLS_PER_SAMPLE 16
 
 /* The ticks that so many calls of an empty function took, in all and between their hooks. */
-struct ftr_sample {
+struct ftr_cost_sample {
 	uint64_t time;
 	uint32_t kind; /* enum ftr_site_kind */
 	uint32_t whole, inside;
@@ -297,7 +298,7 @@ struct ftr_sample {
 };
 
 /* A trigger has turned tracing on or off, or ended it. */
-struct ftr_switch {
+struct ftr_trigger {
 	uint64_t time;
 	uint32_t stream_and_flag; /* the stream's id above an enum ftr_action_flag */
 	uint32_t number; /* stored last (release) */
@@ -344,8 +345,8 @@ struct ftr_shared {
 	/* Control words, by the recorder. */
 	uint32_t stopped;
 	uint32_t finished; /* by a trigger: hooks record no more, but notices go on */
-	uint32_t turns; /* by threads too; see turns.h */
-	uint32_t hooks_may_sleep; /* while tracing is off, since no trigger needs them */
+	uint32_t toggles; /* by threads too; see toggles.h */
+	uint32_t hooks_may_skip; /* while tracing is off, since no trigger needs them */
 	pthread_mutex_t lifeline; /* robust and held, so the kernel marks it if the recorder dies */
 	int32_t recorder_pid;
 	uint32_t lacks_lifeline; /* there are no robust mutexes, so that pid is watched instead */
@@ -353,7 +354,7 @@ struct ftr_shared {
 
 	/* Futexes. */
 	_Alignas(FTR_CACHE_LINE) uint32_t doorbell; /* incremented to wake the recorder */
-	uint32_t dozing; /* by the recorder: it is not polling, so ring for every chunk */
+	uint32_t needs_wakeup; /* by the recorder: it is not polling, so ring for every chunk */
 	uint32_t module_answers; /* incremented by the recorder when a module's state or plan is set
 				  */
 	struct ftr_pool pools[FTR_POOLS];
@@ -365,10 +366,10 @@ struct ftr_shared {
 	uint32_t last_module;
 	uint32_t last_site;
 	uint32_t region_names;
-	uint32_t last_sample;
-	uint32_t last_switch;
+	uint32_t last_cost_sample;
+	uint32_t last_trigger;
 	uint32_t last_raised_limit;
-	uint32_t switched_off; /* by triggers, so that only changes are announced */
+	uint32_t triggered_off; /* by triggers, so that only changes are announced */
 	uint32_t path_bytes;
 	uint64_t name_bytes;
 	uint64_t lost_calls[FTR_LOSSES];
@@ -384,7 +385,7 @@ struct ftr_shared {
 
 	struct ftr_chunk chunks[FTR_CHUNKS];
 	struct ftr_module modules[FTR_MAX_MODULES];
-	struct ftr_sample samples[FTR_SAMPLES]; /* a ring, by number */
+	struct ftr_cost_sample cost_samples[FTR_COST_SAMPLES]; /* a ring, by number */
 	struct ftr_raised_limit raised_limits[FTR_RAISED_LIMITS]; /* likewise */
 	/* By site: FTR_REGION_ANSWERED and enum ftr_action_flag. Set by the recorder if asked. */
 	uint8_t region_actions[FTR_MAX_SITES];
@@ -396,8 +397,8 @@ struct ftr_tables {
 	char paths[4 << 20];
 	char names[32 << 20]; /* of named sites: a name and a file, each terminated */
 	uint64_t plans[8 << 20]; /* by the recorder; none begins at 0 */
-	struct ftr_switch switches[1 << 19]; /* a ring, by number */
-	uint64_t turn_times[1 << 19]; /* likewise, from 0 */
+	struct ftr_trigger triggers[1 << 19]; /* a ring, by number */
+	uint64_t toggle_times[1 << 19]; /* likewise, from 0 */
 	struct ftr_site sites[FTR_MAX_SITES];
 	union ftr_small_chunk small[FTR_SMALL_CHUNKS];
 	struct ftr_event large[FTR_LARGE_CHUNKS][FTR_LARGE_EVENTS];

@@ -113,11 +113,11 @@ static void *eval(void *script)
 
 int main(int argc, char **argv)
 {
-	make_site = dlsym(RTLD_DEFAULT, "ftr_named_site");
-	enter = dlsym(RTLD_DEFAULT, "ftr_named_enter");
-	leave = dlsym(RTLD_DEFAULT, "ftr_named_leave");
-	warn = dlsym(RTLD_DEFAULT, "ftr_named_warn");
-	mute = dlsym(RTLD_DEFAULT, "ftr_named_mute");
+	make_site = dlsym(RTLD_DEFAULT, "ftr_synthetic_site");
+	enter = dlsym(RTLD_DEFAULT, "ftr_synthetic_enter");
+	leave = dlsym(RTLD_DEFAULT, "ftr_synthetic_leave");
+	warn = dlsym(RTLD_DEFAULT, "ftr_synthetic_warn");
+	mute = dlsym(RTLD_DEFAULT, "ftr_synthetic_mute");
 	signal(SIGUSR1, handler);
 	eval(argv[1]);
 	return 0;

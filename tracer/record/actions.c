@@ -22,8 +22,8 @@ void actions_init(struct actions *actions, struct rules *rules, struct catalog *
 				     .filters = rules_need_filter(&filtering) || rules->depth,
 				     .captures = rules_want_values(rules) };
 	filter_setup_init(&actions->setup, &filtering);
-	catalog->shared->switched_off = filtering.starts_off;
-	catalog->shared->hooks_may_sleep = may_sleep;
+	catalog->shared->triggered_off = filtering.starts_off;
+	catalog->shared->hooks_may_skip = may_sleep;
 	catalog->shared->has_actions = actions->captures || rules->size ||
 				       rules->frames == FRAMES_PYTHON ||
 				       rules_need_sources(rules) ||
@@ -375,12 +375,12 @@ void actions_take_switches(struct actions *actions, struct timebase *timebase)
 	if (!(actions->setup.actions & ACTIONS_SWITCH))
 		return;
 
-	uint32_t last = __atomic_load_n(&shared->last_switch, __ATOMIC_ACQUIRE);
-	uint32_t next = last - MIN(last - actions->last_switch, FTR_LENGTH(switches) - 1) + 1;
+	uint32_t last = __atomic_load_n(&shared->last_trigger, __ATOMIC_ACQUIRE);
+	uint32_t next = last - MIN(last - actions->last_switch, FTR_LENGTH(triggers) - 1) + 1;
 
 	/* One that is not yet written is waited for, until a later one is there. */
 	for (; next != last + 1; next++) {
-		const struct ftr_switch *entry = &FTR_ENTRY(shared, switches, next);
+		const struct ftr_trigger *entry = &FTR_ENTRY(shared, triggers, next);
 
 		if (__atomic_load_n(&entry->number, __ATOMIC_ACQUIRE) != next)
 			continue;

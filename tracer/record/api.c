@@ -37,7 +37,7 @@ static bool take_text(struct stream *stream, struct ftr_event event)
 	struct ftr_shared *shared = stream->recording->segment.shared;
 	const char *slots = (const char *)(ftr_chunk_events(shared, stream->chunk) + stream->slot);
 	const size_t length = event.tag - FTR_TAG_MARK;
-	char text[FTR_LONGEST_MARK];
+	char text[FTR_MAX_MARK_LENGTH];
 
 	if (length > sizeof(text) ||
 	    ftr_payload_slots(length) > ftr_chunk_capacity(stream->chunk) - stream->slot)

@@ -1,5 +1,5 @@
 /* The catalog's named calls, which are functions of a module that is no file. */
-#include <ftr/named.h>
+#include <ftr/synthetic.h>
 #include <sys/param.h>
 #include <xxhash.h>
 
@@ -19,7 +19,7 @@ static char *copy_text(struct catalog *catalog, uint64_t *offset)
 {
 	size_t start = MIN(*offset, FTR_LENGTH(names) - 1);
 	char *text = must(strndup(FTR_TABLE(catalog->shared, names) + start,
-				  MIN(FTR_NAMED_LONGEST, FTR_LENGTH(names) - start)));
+				  MIN(FTR_MAX_SYNTHETIC_TEXT, FTR_LENGTH(names) - start)));
 
 	*offset = start + strlen(text) + 1;
 	vector_push(&catalog->named.texts, text);
@@ -60,12 +60,12 @@ uint32_t catalog_describe_named(struct catalog *catalog, uint32_t index, struct 
 
 	struct ftr_site shared = FTR_ENTRY(catalog->shared, sites, index);
 
-	if (shared.kind != FTR_SITE_NAMED)
+	if (shared.kind != FTR_SITE_SYNTHETIC)
 		return 0;
 
 	char *name = copy_text(catalog, &shared.function);
 	char *file = copy_text(catalog, &shared.function);
-	enum hook_style style = shared.flags == FTR_NAMED_REGION ? HOOK_REGION : HOOK_PYTHON;
+	enum hook_style style = shared.flags == FTR_SYNTHETIC_REGION ? HOOK_REGION : HOOK_PYTHON;
 	/* Racing threads may have made the site twice. */
 	uint64_t key =
 		XXH3_64bits_withSeed(&shared.caller, sizeof(shared.caller), shared.hook + style);

@@ -103,7 +103,7 @@ static enum tracing_state state_of(const struct recording *recording)
 
 	if (shared->finished)
 		return TRACING_ENDED;
-	return turns_are_off(&recording->turns) || shared->switched_off ? TRACING_OFF : TRACING_ON;
+	return turns_are_off(&recording->turns) || shared->triggered_off ? TRACING_OFF : TRACING_ON;
 }
 
 static void turn(struct recording *recording, struct control_client *client, bool on)

@@ -13,16 +13,16 @@
 enum hook_style style_of_site_kind(unsigned kind)
 {
 	static const uint8_t styles[] = {
-		[FTR_SITE_ENTER] = HOOK_CYG,	 [FTR_SITE_LEAVE] = HOOK_CYG,
-		[FTR_SITE_MCOUNT] = HOOK_MCOUNT, [FTR_SITE_FENTRY] = HOOK_FENTRY,
-		[FTR_SITE_PATCH] = HOOK_PATCH,	 [FTR_SITE_LIBRARY] = HOOK_LIBRARY,
-		[FTR_SITE_NAMED] = HOOK_PYTHON,	 [FTR_SITE_REGION] = HOOK_REGION,
+		[FTR_SITE_ENTER] = HOOK_CYG,	    [FTR_SITE_LEAVE] = HOOK_CYG,
+		[FTR_SITE_MCOUNT] = HOOK_MCOUNT,    [FTR_SITE_FENTRY] = HOOK_FENTRY,
+		[FTR_SITE_PATCH] = HOOK_PATCH,	    [FTR_SITE_LIBRARY] = HOOK_LIBRARY,
+		[FTR_SITE_SYNTHETIC] = HOOK_PYTHON, [FTR_SITE_REGION] = HOOK_REGION,
 	};
 
 	return kind < COUNT_OF(styles) ? styles[kind] : 0;
 }
 
-static void add_sample(struct cost_bucket *buckets, const struct ftr_sample *sample)
+static void add_sample(struct cost_bucket *buckets, const struct ftr_cost_sample *sample)
 {
 	struct cost_bucket *bucket =
 		&buckets[MIN((size_t)(log2(sample->whole) * BUCKETS_PER_OCTAVE), COST_BUCKETS - 1)];
@@ -62,7 +62,7 @@ static struct trace_cost summarise(const struct cost_bucket *buckets, double ps_
 }
 
 static void add_to_window(struct costs *costs, enum hook_style style,
-			  const struct ftr_sample *sample, struct timebase *timebase)
+			  const struct ftr_cost_sample *sample, struct timebase *timebase)
 {
 	struct cost_window *window = &costs->windows[style];
 	double ps = 1000 * timebase_ns_per_tick(timebase) / FTR_CALLS_PER_SAMPLE;
@@ -84,16 +84,17 @@ static void add_to_window(struct costs *costs, enum hook_style style,
 
 void costs_update(struct costs *costs, const struct ftr_shared *shared, struct timebase *timebase)
 {
-	uint32_t last = __atomic_load_n(&shared->last_sample, __ATOMIC_ACQUIRE);
+	uint32_t last = __atomic_load_n(&shared->last_cost_sample, __ATOMIC_ACQUIRE);
 	unsigned changed = 0;
 
-	for (uint32_t left = MIN(last - costs->last_sample, FTR_SAMPLES); left--;) {
-		const struct ftr_sample *entry = &shared->samples[(last - left) % FTR_SAMPLES];
+	for (uint32_t left = MIN(last - costs->last_sample, FTR_COST_SAMPLES); left--;) {
+		const struct ftr_cost_sample *entry =
+			&shared->cost_samples[(last - left) % FTR_COST_SAMPLES];
 
 		if (__atomic_load_n(&entry->number, __ATOMIC_ACQUIRE) != last - left)
 			continue;
 
-		struct ftr_sample sample = *entry;
+		struct ftr_cost_sample sample = *entry;
 		enum hook_style style = style_of_site_kind(sample.kind);
 
 		if (style && sample.whole && sample.inside <= sample.whole) {

@@ -139,7 +139,7 @@ static void read_modules(struct recording *recording)
 		if (!__atomic_load_n(&shared[*index].has_traced_code, __ATOMIC_SEQ_CST))
 			continue;
 		catalog_load_symbols(catalog_module(&recording->catalog, *index));
-		segment_set_module_state(&recording->segment, *index, FTR_MODULE_NAMED);
+		segment_set_module_state(&recording->segment, *index, FTR_MODULE_SYMBOLIZED);
 	}
 }
 

@@ -14,7 +14,7 @@ void named_take(struct stream *stream, struct ftr_event event)
 		return;
 	}
 	stream->shadow.time = event.time;
-	if (event.tag == FTR_TAG_NAMED_ENTER)
+	if (event.tag == FTR_TAG_SYNTHETIC_ENTER)
 		weave_enter(&stream->weave, &stream->shadow, site);
 	else
 		weave_leave(&stream->weave, &stream->shadow, site);

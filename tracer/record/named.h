@@ -1,9 +1,9 @@
-/* The recorder's side of <ftr/named.h>. */
+/* The recorder's side of <ftr/synthetic.h>. */
 #pragma once
 
 #include "record/stream.h"
 
-/* Takes an event with FTR_TAG_NAMED_ENTER or FTR_TAG_NAMED_LEAVE. */
+/* Takes an event with FTR_TAG_SYNTHETIC_ENTER or FTR_TAG_SYNTHETIC_LEAVE. */
 void named_take(struct stream *stream, struct ftr_event event);
 
 /* Counts an entry that was completed too late to take its place in the order. */

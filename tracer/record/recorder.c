@@ -79,7 +79,7 @@ static struct recording *recording_create(struct record_request *request, int fd
 	recording->repair.describe_argument = &recording->actions;
 	timebase_init(&recording->timebase, clock);
 	if (recording->actions.starts_dormant)
-		ftr_turn(recording->segment.shared, false, 0);
+		ftr_toggle(recording->segment.shared, false, 0);
 	control_open(&recording->control);
 	recording->waiters.writer = &recording->writer;
 	recording->waiters.origin = recording->timebase.origin;

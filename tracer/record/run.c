@@ -129,8 +129,8 @@ static void write_triggered_finish(struct recording *recording, uint64_t run_end
 static void reset_triggers(struct actions *actions, struct ftr_shared *shared)
 {
 	shared->finished = 0;
-	shared->switched_off = actions->setup.starts_off;
-	actions->last_switch = shared->last_switch;
+	shared->triggered_off = actions->setup.starts_off;
+	actions->last_switch = shared->last_trigger;
 	actions->setup.finish = FILTER_FOREVER;
 	actions->setup.switches.count = actions->setup.switches_dropped = 0;
 }
@@ -140,7 +140,7 @@ static void prepare_for_next(struct recording *recording)
 	struct ftr_shared *shared = recording->segment.shared;
 
 	reset_triggers(&recording->actions, shared);
-	ftr_turn(shared, !recording->actions.starts_dormant, timebase_now(&recording->timebase));
+	ftr_toggle(shared, !recording->actions.starts_dormant, timebase_now(&recording->timebase));
 	recording->writer.uses_margin = false;
 	costs_restart(&recording->costs);
 	memset(shared->lost_calls, 0, sizeof(shared->lost_calls));

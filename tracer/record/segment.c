@@ -280,5 +280,5 @@ void segment_sleep(struct shared_segment *segment, uint32_t ticket, uint64_t ns)
 
 void segment_set_dozing(struct shared_segment *segment, bool dozing)
 {
-	__atomic_store_n(&segment->shared->dozing, dozing, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&segment->shared->needs_wakeup, dozing, __ATOMIC_SEQ_CST);
 }

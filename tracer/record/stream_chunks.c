@@ -71,7 +71,7 @@ static void settle_holes(struct stream *stream, size_t keep)
 			&ftr_chunk_events(shared_of(stream), hole.chunk)[hole.slot];
 		uint32_t tag = __atomic_load_n(&event->tag, __ATOMIC_ACQUIRE);
 
-		if (tag == FTR_TAG_NAMED_ENTER)
+		if (tag == FTR_TAG_SYNTHETIC_ENTER)
 			named_take_late(stream, event->position);
 		else if (api_is_region(tag) && tag % 2 == 0)
 			named_take_late(stream, (tag - FTR_TAG_REGION) / 2);
@@ -114,13 +114,13 @@ static bool is_blank(uint32_t tag)
 
 static void take_mark(struct stream *stream, struct ftr_event event)
 {
-	if (event.tag == FTR_TAG_NAMED_ENTER || event.tag == FTR_TAG_NAMED_LEAVE) {
+	if (event.tag == FTR_TAG_SYNTHETIC_ENTER || event.tag == FTR_TAG_SYNTHETIC_LEAVE) {
 		named_take(stream, event);
 		return;
 	}
-	if (event.tag == FTR_TAG_PAUSE)
+	if (event.tag == FTR_TAG_OVERHEAD)
 		note_pause(stream, PAUSE_IN_TRACER, event.time, event.position);
-	if (event.tag == FTR_TAG_PAUSE || is_blank(event.tag))
+	if (event.tag == FTR_TAG_OVERHEAD || is_blank(event.tag))
 		return;
 	if (event.tag != FTR_TAG_FORK && event.tag != FTR_TAG_THREAD_END) {
 		stream->recording->overwritten += !api_take(stream, event);

@@ -232,7 +232,7 @@ int supervise_survivor(struct recording *recording)
 	int status = 0;
 
 	/* Dormant hooks cost less than those that find the recording over. */
-	ftr_turn(recording->segment.shared, false, timebase_now(&recording->timebase));
+	ftr_toggle(recording->segment.shared, false, timebase_now(&recording->timebase));
 	for (;;) {
 		uint32_t ticket = segment_ticket(&recording->segment);
 		pid_t pid = waitpid(-1, &status, WNOHANG);

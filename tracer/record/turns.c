@@ -14,18 +14,18 @@ void turns_update(struct recording *recording)
 {
 	const struct ftr_shared *shared = recording->segment.shared;
 	struct turns *turns = &recording->turns;
-	uint32_t last = __atomic_load_n(&shared->turns, __ATOMIC_ACQUIRE);
+	uint32_t last = __atomic_load_n(&shared->toggles, __ATOMIC_ACQUIRE);
 
 	if (likely(last == turns->taken) || !segment_is_intact(&recording->segment))
 		return;
 	/* The ring has lost the older ones. An even number is skipped, which keeps the state. */
-	if (last - turns->taken > FTR_LENGTH(turn_times))
-		turns->taken += (last - turns->taken - FTR_LENGTH(turn_times) + 1) & ~1U;
+	if (last - turns->taken > FTR_LENGTH(toggle_times))
+		turns->taken += (last - turns->taken - FTR_LENGTH(toggle_times) + 1) & ~1U;
 
 	const uint64_t now = timebase_now(&recording->timebase);
 
 	for (; turns->taken != last; turns->taken++) {
-		uint64_t time = MIN(FTR_ENTRY(shared, turn_times, turns->taken), now);
+		uint64_t time = MIN(FTR_ENTRY(shared, toggle_times, turns->taken), now);
 
 		if (turns->times.count)
 			time = MAX(time, vector_last(&turns->times));

@@ -1,7 +1,7 @@
 /* When tracing was off: by `ftr control`, by the program itself, or from the start. */
 #pragma once
 
-#include <ftr/turns.h>
+#include <ftr/toggles.h>
 
 #include "base/memory.h"
 

@@ -144,6 +144,6 @@ bool aarch64_place_result(struct signature *signature, struct dialect dialect)
 	signature->result_is_indirect = by_reference || first.is_indirect;
 	/* The function need not preserve x8, nor return it. */
 	if (signature->result_is_indirect)
-		signature->result.place = place_behind(place_in_register(FTR_SOURCE_KEPT));
+		signature->result.place = place_behind(place_in_register(FTR_SOURCE_STASH));
 	return true;
 }

@@ -75,7 +75,7 @@ uint64_t read_at_entry(const struct reading *reading, uint64_t registers)
 /* LLVM may pass it as the first argument instead, and either compiler may drop it. */
 static bool lacks_result_address(const struct reading *reading)
 {
-	return reading->signature->result.place.path.source == FTR_SOURCE_KEPT &&
+	return reading->signature->result.place.path.source == FTR_SOURCE_STASH &&
 	       !read_at_entry(reading, source_register(ABI.result_address));
 }
 
@@ -251,7 +251,7 @@ static void weigh_result(struct reading *reading, bool may_differ)
 		reading->is_clone &&
 		place_registers(place) & ~written_by(code->decoder, code->binary, code->symbol, 0);
 
-	signature->doubts_result |= may_differ && place->path.source != FTR_SOURCE_KEPT;
+	signature->doubts_result |= may_differ && place->path.source != FTR_SOURCE_STASH;
 	if (is_left_alone || (may_differ && lacks_result_address(reading)))
 		*place = place_unknown(doubtful_result_caveat);
 }

@@ -72,7 +72,7 @@ struct operand operand_at(struct operands *operands, struct place place, unsigne
 	if (!piece)
 		return lacking(operands, place.caveat);
 	/* If it had been displaced, that would pass for a null pointer. */
-	if (piece->source == FTR_SOURCE_KEPT)
+	if (piece->source == FTR_SOURCE_STASH)
 		return lacking(operands, no_address_caveat);
 
 	unsigned offset = place.offset - piece->start;

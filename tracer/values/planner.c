@@ -108,7 +108,7 @@ static void plan_side(struct value_planner *planner, struct side *side, bool at_
 static bool uses_kept_address(const struct side *exit)
 {
 	vector_each(capture, &exit->operands.captures)
-		if (capture->source == FTR_SOURCE_KEPT)
+		if (capture->source == FTR_SOURCE_STASH)
 			return true;
 	return false;
 }
@@ -127,12 +127,13 @@ static const struct value_plan *make_plan(struct value_planner *planner,
 
 	entry.operands.prologue = prologue;
 	exit.operands.prologue = &ABI.no_prologue;
-	if (result->path.source == FTR_SOURCE_KEPT && !prologue_keeps(prologue, address, WORD_SIZE))
+	if (result->path.source == FTR_SOURCE_STASH &&
+	    !prologue_keeps(prologue, address, WORD_SIZE))
 		*result = place_unknown(prologue->caveat);
 	plan_side(planner, &entry, false, signature, request, lack);
 	plan_side(planner, &exit, true, signature, request, lack);
 	if (uses_kept_address(&exit))
-		operand_at(&entry.operands, address, WORD_SIZE, FTR_CAPTURE_KEEP);
+		operand_at(&entry.operands, address, WORD_SIZE, FTR_CAPTURE_STASH);
 	plan.caveat = entry.operands.caveat ?: exit.operands.caveat;
 	if (plan.caveat && plan.caveat != prologue->caveat && lack.obstacle)
 		plan.caveat = lack.obstacle;

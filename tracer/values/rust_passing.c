@@ -284,7 +284,7 @@ bool rust_place_result(struct signature *signature, struct dialect dialect)
 		       ABI.result_address != ABI.integers[0];
 	if (is_wide_pair || !form.count) {
 		/* An optimised function need not return the address. */
-		*result = place_behind(place_in_register(FTR_SOURCE_KEPT));
+		*result = place_behind(place_in_register(FTR_SOURCE_STASH));
 		signature->result_is_indirect = true;
 		signature->end.integers = signature->end.integer_registers =
 			ABI.result_address == ABI.integers[0];

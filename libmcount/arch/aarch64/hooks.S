@@ -9,7 +9,7 @@
 /* The count of turns is odd while tracing is off. */
 .macro IF_AWAKE scratch, label
 	adrp x\scratch, dormant_page
-	ldr w\scratch, [x\scratch, #SHARED_TURNS]
+	ldr w\scratch, [x\scratch, #SHARED_TOGGLES]
 	tbz w\scratch, #0, \label
 .endm
 

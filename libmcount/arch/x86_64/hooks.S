@@ -31,7 +31,7 @@
 
 /* The count of turns is odd while tracing is off. No jump is taken then, since it would show. */
 .macro RETURN_IF_DORMANT
-	testb $1, dormant_page + SHARED_TURNS(%rip)
+	testb $1, dormant_page + SHARED_TOGGLES(%rip)
 	jz 9f
 	ret
 9:

@@ -1,5 +1,5 @@
 /*
- * How the recorder or any thread turns tracing on or off, without a lock. Turns alternate, the
+ * How the recorder or any thread toggles tracing on or off, without a lock. Turns alternate, the
  * first being off, and their count is the state. A turn's time is stored before it is counted, so
  * whoever sees the count can read the time.
  */
@@ -11,40 +11,40 @@
 #include <ftr/protocol.h>
 
 /* Ticks that outlast the rounding of times. */
-#define FTR_SWITCH_LEAD 64
+#define FTR_TRIGGER_LEAD 64
 
-static inline bool ftr_is_off_after(uint64_t turns)
+static inline bool ftr_is_off_after(uint64_t toggles)
 {
-	return turns % 2;
+	return toggles % 2;
 }
 
 /* False if tracing was that way already. */
-static inline bool ftr_turn(struct ftr_shared *segment, bool on, uint64_t now)
+static inline bool ftr_toggle(struct ftr_shared *segment, bool on, uint64_t now)
 {
-	uint32_t turns = __atomic_load_n(&segment->turns, __ATOMIC_ACQUIRE);
+	uint32_t toggles = __atomic_load_n(&segment->toggles, __ATOMIC_ACQUIRE);
 
-	if (ftr_is_off_after(turns) != on)
+	if (ftr_is_off_after(toggles) != on)
 		return false;
 
-	uint64_t *time = &FTR_ENTRY(segment, turn_times, turns);
+	uint64_t *time = &FTR_ENTRY(segment, toggle_times, toggles);
 	uint64_t old = __atomic_load_n(time, __ATOMIC_RELAXED);
 	uint64_t last =
-		__atomic_load_n(&FTR_ENTRY(segment, turn_times, turns - 1), __ATOMIC_RELAXED);
+		__atomic_load_n(&FTR_ENTRY(segment, toggle_times, toggles - 1), __ATOMIC_RELAXED);
 
 	/* Times rise, so a later one than the last is a rival's for this same turn. */
 	if (old <= last)
 		__atomic_compare_exchange_n(time, &old, now > last ? now : last + 1, false,
 					    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
-	return __atomic_compare_exchange_n(&segment->turns, &turns, turns + 1, false,
+	return __atomic_compare_exchange_n(&segment->toggles, &toggles, toggles + 1, false,
 					   __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
 }
 
 /* Announces a trigger's switch, or one that overrules the triggers, whose stream is 0. */
-static inline void ftr_announce_switch(struct ftr_shared *segment, uint64_t now,
-				       uint32_t stream_and_flag)
+static inline void ftr_announce_trigger(struct ftr_shared *segment, uint64_t now,
+					uint32_t stream_and_flag)
 {
-	uint32_t number = __atomic_add_fetch(&segment->last_switch, 1, __ATOMIC_RELAXED);
-	struct ftr_switch *entry = &FTR_ENTRY(segment, switches, number);
+	uint32_t number = __atomic_add_fetch(&segment->last_trigger, 1, __ATOMIC_RELAXED);
+	struct ftr_trigger *entry = &FTR_ENTRY(segment, triggers, number);
 
 	entry->time = now;
 	entry->stream_and_flag = stream_and_flag;
@@ -54,13 +54,13 @@ static inline void ftr_announce_switch(struct ftr_shared *segment, uint64_t now,
 /* On also undoes a trace_off trigger. False if that changed nothing. */
 static inline bool ftr_set_tracing(struct ftr_shared *segment, bool on, uint64_t now)
 {
-	bool overrules = on && __atomic_load_n(&segment->switched_off, __ATOMIC_RELAXED) &&
-			 __atomic_exchange_n(&segment->switched_off, 0, __ATOMIC_RELAXED);
+	bool overrules = on && __atomic_load_n(&segment->triggered_off, __ATOMIC_RELAXED) &&
+			 __atomic_exchange_n(&segment->triggered_off, 0, __ATOMIC_RELAXED);
 
 	if (__atomic_load_n(&segment->finished, __ATOMIC_RELAXED))
 		return false;
 	/* A switch acts on later times only, and the calls that a turn resumes must be shown. */
 	if (overrules)
-		ftr_announce_switch(segment, now - FTR_SWITCH_LEAD, FTR_ACTION_ON);
-	return ftr_turn(segment, on, now) || overrules;
+		ftr_announce_trigger(segment, now - FTR_TRIGGER_LEAD, FTR_ACTION_ON);
+	return ftr_toggle(segment, on, now) || overrules;
 }
