@@ -117,12 +117,12 @@ demo: all
 
 # Apart from the rest, because it builds CPython twice.
 test-cpython: all
-	FTR_BUILD=$(BUILD) $(PYTHON) -m pytest -q tests/cpython.py $(TESTS)
+	FTR_BUILD=$(BUILD) $(PYTHON) -m pytest -q tests/python/cpython.py $(TESTS)
 
 # Also on the other versions of CPython, which micromamba fetches.
 test-pythons: all sanitized
 	pythons=$$(scripts/install-pythons) && FTR_PYTHONS=$$pythons FTR_BUILD=$(BUILD) \
-		$(PYTHON) -m pytest -q -n auto $(wildcard tests/test_python*.py) $(TESTS)
+		$(PYTHON) -m pytest -q -n auto tests/python $(TESTS)
 
 bench: all
 	$(PYTHON) bench/run.py $(BUILD)/ftr $(ROWS)

@@ -27,7 +27,8 @@ MB = 1e6
 SYSTEM_PYTHON = "/usr/bin/python3"
 # With the tests' driver. A page is open once its first frame has been drawn.
 DRAW_PAGE = """
-import time, browser
+import time
+from support import browser
 for _ in range(5):
     tab = browser.Browser()
     start = time.perf_counter()

@@ -4,9 +4,9 @@ import platform
 
 import pytest
 
-import run_cases
-from conftest import ROOT
-from cross import IS_FULL, arm64, native
+from support import run_cases
+from support.cross import IS_FULL, arm64, native
+from support.paths import ROOT
 
 PROTECTIONS = ["none", "standard", "pac-ret+leaf+b-key", "none", "pac-ret+leaf+bti"]
 ALL_CASES = sorted(ROOT.glob("tests/cases/[!.]*.c*"))

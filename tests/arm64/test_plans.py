@@ -2,12 +2,12 @@
 
 import pytest
 
-import libcalls
-from conftest import untraced
-from cross import build
-from patching import EVERYTHING, own_calls, record, skipped, source_calls
-from test_libcalls import LINKING_OUTPUT, LINKING_PATHS, check_linking
-from test_patch_code import FIXED, LITERAL, check_verdicts
+from support import libcalls
+from support.cross import build
+from support.libcalls import LINKING_OUTPUT, LINKING_PATHS, check_linking
+from support.patching import (EVERYTHING, FIXED, LITERAL, check_verdicts, own_calls, record,
+                              skipped, source_calls)
+from support.running import untraced
 
 PROTECTED = "-mbranch-protection=standard"
 SLED = "-fpatchable-function-entry=1"

@@ -5,12 +5,11 @@ import re
 
 import pytest
 
-from conftest import ROOT
-from cross import IS_FULL, arm64, build, native
-from kept_traces import TRACES, saved_answers
-from test_annotate import WORK, annotated, calls
-from test_check import HOOKS, MAIN, compile_text, counts, functions, link
-from test_kept_traces import check_answers
+from support.annotating import WORK, annotated, calls
+from support.checking import HOOKS, MAIN, compile_text, counts, functions, link
+from support.cross import IS_FULL, arm64, build, native
+from support.golden import TRACES, check_answers, saved_answers
+from support.paths import ROOT
 
 RICHEST = {"merged", "values", "samples", "aggregate-pruned"}
 

@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
-from conftest import BUILD, ROOT, TRIPLET
-from cross import arm64, build, native
+from support.cross import arm64, build, native
+from support.paths import BUILD, ROOT, TRIPLET
 
 both_returns = pytest.mark.parametrize("style", ["cyg", "pg"])
 PROTECTED = "-mbranch-protection=pac-ret+leaf+bti"

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from cross import ARM64_PROGRAMS, IS_FULL, arm64, build, native
-from test_values import VALUES, expected, is_true_of, pick, trace, without_addresses
-from test_values_random import FLOATS, INTEGERS, SEED, Program
+from support.cross import ARM64_PROGRAMS, IS_FULL, arm64, build, native
+from support.signatures import FLOATS, INTEGERS, SEED, Program
+from support.values import VALUES, expected, is_true_of, pick, trace, without_addresses
 
 PASSING = ARM64_PROGRAMS / "passing.c"
 EVERY_BUILD = [(compiler, level, style) for compiler in ("gcc", "clang")

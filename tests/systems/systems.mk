@@ -3,7 +3,7 @@
 RELEASES = trixie sid
 COMPILERS = $(addprefix gcc-,11 12 13 14 15 16) $(addprefix clang-,14 15 16 17 18 19 20 21)
 OLDEST_COMPILER = gcc-11
-GCC_CASES = tests/run_cases.py --compilers gcc --levels O2
+GCC_CASES = tests/support/run_cases.py --compilers gcc --levels O2
 
 .PHONY: test-distributions test-debian-13 test-old-glibc test-compilers
 

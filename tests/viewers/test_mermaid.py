@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pytest
 
-import tracefile
-from browser import browser, chromium  # noqa: F401
-from readers import VIEWERS, needs_viewers
-from sum_traces import ODD_NAMES, write_odd_names, write_recursive
-from tracefile import US, call
+from support import tracefile
+from support.sum_traces import ODD_NAMES, write_odd_names, write_recursive
+from support.tracefile import US, call
+from support.viewers import VIEWERS, needs_viewers
 
 pytestmark = needs_viewers
 

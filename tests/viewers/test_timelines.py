@@ -2,10 +2,11 @@
 
 import pytest
 
-import tracefile
-from conftest import ROOT, build
-from readers import needs_viewers, perfetto
-from tracefile import SECOND, US, Blocked, Function, Preempted, Trace, call
+from support import tracefile
+from support.building import build
+from support.paths import ROOT
+from support.tracefile import SECOND, US, Blocked, Function, Preempted, Trace, call
+from support.viewers import needs_viewers, perfetto
 
 pytestmark = [needs_viewers,
               pytest.mark.parametrize("path", ["t.pftrace", "t.json"])]

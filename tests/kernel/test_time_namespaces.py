@@ -1,0 +1,66 @@
+"""Times, waits and samples where CLOCK_MONOTONIC has an offset: for ftr, the program or both."""
+
+import os
+import subprocess
+import time
+
+import pytest
+
+from support.building import build
+from support.marks import needs_perf
+from support.running import TIME_LIMIT
+
+MS = 1_000_000
+
+
+def inside(offset):
+    as_root = ["--map-root-user"] if os.geteuid() else []
+    return ["unshare", *as_root, "--time", "--fork", f"--monotonic={offset}"]
+
+
+# What goes before ftr, before the program, and after it.
+PLACES = {
+    "ftr ahead": (inside(1000), [], []),
+    "ftr behind": (inside(-1), [], []),
+    "program ahead": ([], inside(1000), []),
+    "program behind": ([], inside(-1), []),
+    "apart": (inside(2000), inside(1000), []),
+    "child": (inside(0), [], ["3000"]),
+}
+
+
+@pytest.fixture(params=PLACES)
+def record(request, ftr):
+    """Records, and returns the report's rows by name and the longest that a call can have taken."""
+    outer, inner, arguments = PLACES[request.param]
+    program = [*inner, build("time_namespace.c"), *arguments]
+    if subprocess.run([*outer, *program], capture_output=True).returncode:
+        pytest.skip("the kernel refuses time namespaces")
+
+    def run(*options):
+        start = time.monotonic_ns()
+        subprocess.run([*outer, ftr.path, "record", "--no-libcall", *options, *program], check=True,
+                       timeout=TIME_LIMIT)
+        longest = time.monotonic_ns() - start
+        return {row["name"]: row for row in ftr.json("report")["functions"]}, longest
+
+    return run
+
+
+every_clock = pytest.mark.parametrize("clock", ["auto", "mono"])
+
+
+@every_clock
+def test_calls_have_their_durations(record, clock):
+    rows, longest = record("--clock", clock)
+    assert 99 * MS < rows["nap"]["total_ns"] < longest
+    assert 10 * MS < rows["spin"]["total_ns"] < longest
+
+
+@needs_perf
+@every_clock
+def test_waits_and_samples_fall_into_their_calls(ftr, record, clock):
+    record("--clock", clock, "--sample")
+    nap, = ftr.json("report", "-F", "nap", "--time", "cpu", "--no-samples")["functions"]
+    assert nap["total_ns"] < 50 * MS
+    assert ftr.json("annotate", "-F", "spin", "spin")["functions"][0]["samples"] > 10

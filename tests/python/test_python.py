@@ -1,0 +1,330 @@
+"""record --python, on the system's interpreter and those that FTR_PYTHONS lists."""
+
+import os
+import pstats
+import re
+import subprocess
+import textwrap
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from support.building import build
+from support.paths import BUILD, PROGRAMS
+
+SYSTEM = "/usr/bin/python3"
+VARIED = str(PROGRAMS / "python/varied.py")
+OTHERS = os.environ.get("FTR_PYTHONS", "").split()
+
+
+@pytest.fixture(params=[SYSTEM, *OTHERS], ids=lambda path: Path(path).parent.parent.name)
+def python(request):
+    return request.param
+
+
+@pytest.fixture
+def run(optimised_ftr, python):
+    """Records a program given as text, without site, and returns the result."""
+    def record(text, *flags, **options):
+        Path("app.py").write_text(textwrap.dedent(text))
+        return optimised_ftr("record", "--python", python, "-S", *flags, "app.py", **options)
+    return record
+
+
+def untraced(*command, **options):
+    return subprocess.run(command, check=True, capture_output=True, text=True, **options)
+
+
+def minor(python):
+    return int(untraced(python, "-V").stdout.split(".")[1])
+
+
+def functions(ftr, file):
+    rows = ftr.json("report")["functions"]
+    return [row for row in rows if (row["file"] or "").endswith(file)]
+
+
+def own_calls(ftr):
+    """Of the functions in app.py."""
+    counts = Counter()
+    for row in functions(ftr, "app.py"):
+        if row["name"] != "<module>":
+            counts[row["name"]] += row["calls"]
+    return counts
+
+
+def outline(ftr, *options):
+    """Each call of a replay, indented by its depth."""
+    text = ftr("replay", "-f", "none", "--no-merge", "--no-event", *options).stdout
+    return [re.sub(r"(\(\))?( \{|;).*", "", line) for line in text.splitlines()
+            if line.strip() and not line.lstrip().startswith(("}", "#", "/*"))]
+
+
+def test_imports_equal_importtime(optimised_ftr, python):
+    listing = untraced(python, "-X", "importtime", "-c", "pass").stderr.splitlines()[1:]
+    expected = [line.split("|")[2][1:] for line in listing]
+    optimised_ftr("record", "--python", python, "-c", "pass")
+    # importtime lists an import when it ends, indented by the imports around it.
+    ended, stack = [], []
+    for line in [*outline(optimised_ftr), ""]:
+        indent = len(line) - len(line.lstrip())
+        while stack and stack[-1][0] >= indent:
+            name = stack.pop()[1]
+            ended.append("  " * len(stack) + name)
+        if line.lstrip().startswith("import "):
+            stack.append((indent, line.split()[1]))
+    assert "encodings" in expected and ended == expected
+
+
+def test_counts_equal_cprofile(optimised_ftr, python):
+    printed = untraced(python, "-m", "cProfile", "-o", "profile", VARIED).stdout
+    expected = {(line, name): figures[1] for (file, line, name), figures
+                in pstats.Stats("profile").stats.items() if file == VARIED}
+    result = optimised_ftr("record", "--python", python, VARIED)
+    rows = functions(optimised_ftr, "varied.py")
+    assert result.stdout == printed and "warning" not in result.stderr
+    assert {(row["line"], row["name"].split(".")[-1]): row["calls"] for row in rows} == expected
+    assert expected[6, "fib"] == 177
+    assert {row["name"] for row in rows} >= {
+        "Shape.Corner.angle.<locals>.half.<locals>.<lambda>", "Shape.area.<locals>.<genexpr>",
+        "Shape.Corner", "main.<locals>.<lambda>", "größe"}
+
+
+def test_generators_and_exceptions_nest(optimised_ftr, run):
+    run("""
+        def leaf(): pass
+        def numbers():
+            yield leaf()
+            raise KeyError
+        def top():
+            try:
+                for _ in numbers(): leaf()
+            except KeyError:
+                leaf()
+        top()
+        """)
+    assert outline(optimised_ftr, "-F", "top") == [
+        "top", "  numbers", "    leaf", "  leaf", "  numbers", "  leaf"]
+
+
+def test_imports_by_function_and_failed_ones(optimised_ftr, run):
+    Path("plugin.py").touch()
+    run("""
+        import importlib
+        for _ in range(3):
+            importlib.import_module("plugin")
+        try:
+            import absent
+        except ImportError:
+            pass
+        """)
+    calls = optimised_ftr.calls()
+    assert (calls["import plugin"], calls["import absent"]) == (1, 1)
+
+
+def test_threads_and_forks(optimised_ftr, run):
+    run("""
+        import _thread, os, threading
+        def step(): pass
+        def work():
+            for _ in range(100): step()
+        def raw(lock):
+            work()
+            lock.release()
+        def start_some():
+            threads = [threading.Thread(target=work) for _ in range(4)]
+            for thread in threads: thread.start()
+            for thread in threads: thread.join()
+        def in_child(depth):
+            pid = os.fork()
+            if pid:
+                assert not os.waitpid(pid, 0)[1]
+                return
+            start_some()
+            if depth: in_child(depth - 1)
+            os._exit(0)
+        start_some()
+        in_child(1)
+        lock = _thread.allocate_lock()
+        lock.acquire()
+        _thread.start_new_thread(raw, (lock,))
+        lock.acquire()
+        """)
+    calls = own_calls(optimised_ftr)
+    assert [calls[name] for name in ("step", "work", "raw", "in_child")] == [1300, 13, 1, 2]
+
+
+def test_reused_code_addresses(optimised_ftr, run):
+    result = run("""
+        addresses = set()
+        for n in range(200):
+            scope = {}
+            exec(compile(f"def f{n}(): pass\\nf{n}()", "app.py", "exec"), scope)
+            addresses.add(id(scope[f"f{n}"].__code__))
+            scope.clear()
+        print(len(addresses))
+        """)
+    assert int(result.stdout) < 200
+    assert own_calls(optimised_ftr) == {f"f{n}": 1 for n in range(200)}
+
+
+def test_program_with_its_own_profiler(optimised_ftr, run, python):
+    result = run("""
+        import _lsprof, sys
+        def work(): pass
+        def main():
+            work()
+            print(sys.getprofile())
+            profiler = _lsprof.Profiler(builtins=False)
+            profiler.enable()
+            work(), work()
+            profiler.disable()
+            print([entry.callcount for entry in profiler.getstats()])
+            sys.setprofile(lambda frame, event, value: print(event))
+            work()
+            sys.setprofile(None)
+        main()
+        """)
+    assert result.stdout == untraced(python, "-S", "app.py").stdout
+    shares = minor(python) >= 12
+    assert ("Python calls are missing" in result.stderr) != shares
+    assert own_calls(optimised_ftr)["work"] == (4 if shares else 1)
+
+
+@pytest.mark.parametrize("python", [path for path in [SYSTEM, *OTHERS] if minor(path) >= 12])
+def test_program_with_every_monitoring_tool(run, python):
+    result = run("""
+        from sys import monitoring
+        def work(): pass
+        for tool in range(6):
+            monitoring.use_tool_id(tool, "mine")
+            print(monitoring.register_callback(tool, 1, lambda *_, tool=tool: print(tool)))
+            monitoring.set_events(tool, 1)
+        work()
+        """)
+    assert result.stdout == untraced(python, "-S", "app.py").stdout
+    assert "Python calls are missing" in result.stderr
+
+
+def test_checking_allocator_and_finalisation(optimised_ftr, run):
+    result = run("""
+        import atexit
+        class Last:
+            def __del__(self): pass
+        last = Last()
+        atexit.register(lambda: None)
+        raise SystemExit(7)
+        """, "-X", "dev", "-X", "tracemalloc", status=7)
+    assert "Fatal" not in result.stderr
+    assert own_calls(optimised_ftr) == {"Last": 1, "Last.__del__": 1, "<lambda>": 1}
+
+
+def test_embedding(optimised_ftr, python):
+    """Threads that C starts, subinterpreters, and initialising again."""
+    prefix = Path(python).parent.parent
+    name = f"python3.{minor(python)}"
+    program = build("python/embed.c", style=None, flags=[
+        f"-I{prefix}/include/{name}", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", f"-l{name}"])
+    result = optimised_ftr("record", "--python", program,
+                           env=os.environ | {"PYTHONHOME": str(prefix)})
+    calls = optimised_ftr.calls()
+    assert [calls.get(name) for name in ("visited", "in_second", "afterwards")] == [6, 2, 2]
+    if minor(python) == 12:
+        assert "3.12 does not report most imports" in result.stderr
+    else:
+        assert calls["import site"] == 4 and "warning" not in result.stderr
+
+
+def test_children(optimised_ftr):
+    Path("app.py").write_text(textwrap.dedent("""
+        import multiprocessing, subprocess, sys
+        def work(): pass
+        if __name__ == "__main__":
+            work()
+            if sys.argv[1:]:
+                subprocess.run([sys.executable, "app.py"], env={}, check=True)
+                for method in "fork", "spawn":
+                    child = multiprocessing.get_context(method).Process(target=work)
+                    child.start()
+                    child.join()
+        """))
+    optimised_ftr("record", "--python", "sh", "-c", f"ls | cat; {SYSTEM} app.py parent")
+    assert own_calls(optimised_ftr) == {"work": 4}
+
+
+@pytest.mark.parametrize("command, first_line, mode", [
+    ("app.py", "", 0o644), ("./app.py", "", 0o755), ("app.py", f"#!{SYSTEM}", 0o755),
+    ("./app", "#!/usr/bin/env python3", 0o755), ("./app", "#!/usr/bin/env -S python3 -S", 0o755)])
+def test_script_implies_it(ftr, command, first_line, mode):
+    Path(command).write_text(f"{first_line}\nimport sys\ndef work(): print(sys.argv[1:])\nwork()")
+    Path(command).chmod(mode)
+    result = ftr("record", command, "a b", "-c", env=os.environ | {"PATH": "/usr/bin"})
+    assert result.stdout == "['a b', '-c']\n" and "warning" not in result.stderr
+    assert ftr.calls()["work"] == 1
+
+
+def test_missing_script(ftr):
+    assert "cannot run absent.py" in ftr("record", "absent.py", status=127).stderr
+
+
+def test_live(optimised_ftr):
+    Path("app.py").write_text("def work(): pass\nwork()")
+    result = optimised_ftr("live", "--no-sched", "--python", "-F", "work", SYSTEM, "app.py")
+    assert "work();" in result.stdout
+
+
+def test_environment_is_unchanged(optimised_ftr):
+    command = [SYSTEM, "-S", "-c", "import os; print(os.environ)"]
+    for environment in {}, {"LD_PRELOAD": "libm.so.6"}:
+        assert optimised_ftr("record", "--python", *command, env=environment).stdout == \
+            untraced(*command, env=environment).stdout
+
+
+@pytest.mark.parametrize("version, reason", [
+    ("3.8.18 (default)", "Python 3.8.18: ftr traces CPython 3.9 to 3.13"),
+    ("3.14.0 (main)", "Python 3.14.0: ftr traces CPython 3.9 to 3.13"),
+    ("3.13.1 experimental free-threading build", "does not trace free-threaded builds"),
+    ("3.12.1 (main)", "it does not export Py")])
+def test_unsupported_interpreter(optimised_ftr, version, reason):
+    Path("other.c").write_text(
+        f'const char *Py_GetVersion(void) {{ return "{version}"; }} int main(void) {{ return 3; }}')
+    program = build(Path("other.c"), style=None, flags=["-rdynamic"])
+    said = optimised_ftr("record", "--python", program, status=3).stderr
+    assert reason in said and "no process ran" not in said
+
+
+def test_program_without_python(ftr):
+    assert "no process ran CPython" in ftr("record", "--python", "true").stderr
+
+
+def test_libpython_loaded_later(optimised_ftr):
+    Path("host.c").write_text("""
+        #include <dlfcn.h>
+        int main(int argc, char **argv) {
+            void *python = dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL);
+            return ((int (*)(int, char **))dlsym(python, "Py_BytesMain"))(argc - 1, argv + 1);
+        }""")
+    library = f"libpython3.{minor(SYSTEM)}.so.1.0"
+    command = ["record", "--python", build(Path("host.c"), style=None), library, "-S", "-c", "1"]
+    environment = {"PYTHONHOME": "/usr"}
+    assert "name that file in LD_PRELOAD" in optimised_ftr(*command, env=environment).stderr
+    optimised_ftr(*command, env=environment | {"LD_PRELOAD": library})
+    assert optimised_ftr.calls()["import encodings"] == 1
+
+
+def test_own_use_of_the_interpreter_is_not_recorded(optimised_ftr):
+    Path("app.py").write_text("def work(): pass\nfor _ in range(5000): work()")
+    optimised_ftr("record", "--python", "--force", "-l", "-P", "^(Py_DecRef|_PyCode_.etExtra)$",
+                  SYSTEM, "-S", "app.py")
+    calls = optimised_ftr.calls()
+    assert calls["work"] == 5000 and calls.get("Py_DecRef", 0) < 5000
+    assert not [name for name in calls if re.search("Code_.etExtra|ftr_synthetic|^empty$", name)]
+
+
+def test_library_is_a_quiet_guest():
+    library = BUILD / "libftr-python.so"
+    exported = untraced("nm", "-D", "--defined-only", "--format=just-symbols", library).stdout
+    needed = re.findall(r"NEEDED.*\[(.*)\]", untraced("readelf", "-d", library).stdout)
+    assert exported.split() == ["pthread_mutex_lock", "pthread_setspecific"]
+    assert needed == ["libmcount.so", "libc.so.6"]

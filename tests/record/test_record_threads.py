@@ -1,0 +1,52 @@
+"""Recording threads, small stacks and signal handlers."""
+
+import re
+
+import pytest
+
+from support.building import build
+from support.marks import every_style, runtime_only
+from support.recording import SUMMARY, own_calls_by_thread, record
+
+
+def test_thread_names(ftr):
+    record(ftr, build("named_threads.c"))
+    names = sorted(thread["name"] for thread in ftr.json("info")["threads"])
+    assert names == ['by "main"', "by itself, at l", "named_threads"]
+
+
+@pytest.mark.parametrize("ftr, style, threads, calls", [
+    ("optimised", "cyg", 3000, 400), ("optimised", "pg", 8, 20000), ("sanitized", "cyg", 200, 200),
+], indirect=["ftr"])
+def test_threads_alive_at_once_on_the_smallest_stacks(ftr, style, threads, calls):
+    result = ftr("record", build("crowd.c", style=style), str(threads), str(calls), status=None)
+    if result.returncode == 77:
+        pytest.skip("this user may not have that many threads")
+    assert result.returncode == 0 and re.fullmatch(SUMMARY, result.stderr)
+    assert sorted(own_calls_by_thread(ftr)) == [1] + [2 * calls + 1] * threads
+    assert ftr.calls()["pthread_barrier_wait"] == threads
+
+
+@every_style
+@pytest.mark.parametrize("clock", ["auto", "mono"])
+@runtime_only
+def test_small_signal_stack(ftr, style, clock):
+    program = build("small_altstack.c", style=style, flags=["-Wl,-z,now"])
+    record(ftr, "--clock", clock, program)
+    assert ftr.own_calls() == {"on_signal": 1, "leaf": 10000}
+
+
+@pytest.mark.parametrize("ftr, style, calls", [
+    ("optimised", "cyg", 1), ("optimised", "pg", 1), ("optimised", "pg", 40000),
+    ("sanitized", "cyg", 5000),
+], indirect=["ftr"])
+@pytest.mark.parametrize("ending", ["return", "jump"])
+def test_handler_at_every_instruction_of_the_hooks(ftr, style, calls, ending):
+    output = record(ftr, build("interrupted_hooks.c", style=style), ending, str(calls))
+    bodies, interruptions = map(int, output.split())
+    counts = ftr.calls()
+    assert interruptions == counts["interruption"] == 100
+    assert counts["leaf"] == 100 * calls
+    # A jump may come between the entry hook and the body.
+    assert bodies <= counts["victim"] <= 101
+    assert ending == "jump" or bodies == 101
