@@ -24,6 +24,6 @@ def test_case(case):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
-def test_case_under_sanitizers(case):
+def test_case_with_sanitized_ftr(case):
     run_cases(BUILD / "sanitized/ftr", case, "--compilers=gcc", "--levels=O2",
               "--styles=cyg,pg,plain")
