@@ -27,7 +27,7 @@ struct builder {
 	struct cursor input;
 	byte_buffer file;
 	struct event_summary last[THREADS];
-	struct side_summary last_waits[THREADS], last_samples[THREADS];
+	struct sideband_summary last_waits[THREADS], last_samples[THREADS];
 };
 
 /* A short count, so that mutating it seldom swallows the rest of the input. */
@@ -197,16 +197,16 @@ static struct cursor small_samples(struct cursor bytes, byte_buffer *body)
 }
 
 /* The body is the input's, so the head only leaves it time enough. */
-static void put_side(struct builder *builder, enum block_type type, struct side_summary *last,
+static void put_side(struct builder *builder, enum block_type type, struct sideband_summary *last,
 		     uint8_t thread, struct cursor body)
 {
 	AUTO_FREE byte_buffer head = { 0 };
 
-	*last = (struct side_summary){ thread + 1, last->thread ? last->sequence + 1 : 0,
-				       last->last_time, last->last_time };
+	*last = (struct sideband_summary){ thread + 1, last->thread ? last->sequence + 1 : 0,
+					   last->last_time, last->last_time };
 	for (struct cursor rest = body; cursor_left(&rest);)
 		last->last_time += take_varint(&rest);
-	side_summary_put(&head, last);
+	sideband_summary_put(&head, last);
 	put_block(&builder->file, type, cursor_over(head.items, head.count), body);
 }
 
@@ -214,7 +214,7 @@ static void put_side(struct builder *builder, enum block_type type, struct side_
  */
 static void put_paths(struct builder *builder, uint8_t choice, struct cursor bytes)
 {
-	const struct side_summary summary = { choice % THREADS + 1, 0, 0, choice };
+	const struct sideband_summary summary = { choice % THREADS + 1, 0, 0, choice };
 	AUTO_FREE byte_buffer head = { 0 };
 	AUTO_FREE byte_buffer body = { 0 };
 	const uint8_t root[] = { ITEM_PATH, 3, 0, 0, 0 };
@@ -248,7 +248,7 @@ static void put_paths(struct builder *builder, uint8_t choice, struct cursor byt
 	}
 	vector_push(&body, choice & 64 ? ITEM_PATH : choice & 32 ? ITEM_LENGTHS : 0);
 	put_counted(&body, bytes.at, cursor_left(&bytes));
-	side_summary_put(&head, &summary);
+	sideband_summary_put(&head, &summary);
 	put_block(&builder->file, BLOCK_PATHS, cursor_over(head.items, head.count),
 		  cursor_over(body.items, body.count));
 }

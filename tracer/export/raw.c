@@ -29,7 +29,7 @@ struct raw {
 	const struct selection *selection;
 	uint64_t tid;
 	VECTOR(uint32_t) stack; /* functions */
-	struct side_reader samples;
+	struct sideband_reader samples;
 	struct sample sample;
 	bool has_sample;
 	byte_buffer text;
@@ -135,7 +135,7 @@ static void print_thread(const struct selection *selection, uint32_t thread, boo
 	struct event events[EVENT_BATCH];
 
 	print_thread_title(trace, thread);
-	side_reader_init(&raw.samples, trace, &trace->events.items[thread].samples);
+	sideband_reader_init(&raw.samples, trace, &trace->events.items[thread].samples);
 	if (with_samples)
 		next_sample(&raw);
 	selection_reader_init(&reader, selection, thread);
@@ -150,7 +150,7 @@ static void print_thread(const struct selection *selection, uint32_t thread, boo
 	}
 	print_samples(&raw, UINT64_MAX);
 	selection_reader_deinit(&reader);
-	side_reader_deinit(&raw.samples);
+	sideband_reader_deinit(&raw.samples);
 	vector_deinit(&raw.stack);
 	vector_deinit(&raw.text);
 }

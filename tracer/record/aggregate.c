@@ -33,9 +33,10 @@ void aggregate_deinit(struct aggregate *aggregate)
 static void find_record(const struct trace_writer *writer, enum block_type type, uint64_t number,
 			void *record)
 {
-	const struct kept_record *kept = kept_table_find(&writer->kept[type], (uint32_t)number);
+	const struct memory_record *kept =
+		memory_table_find(&writer->records[type], (uint32_t)number);
 
-	kept_record_take(kept ?: &(struct kept_record){ 0 }, type, record);
+	memory_record_take(kept ?: &(struct memory_record){ 0 }, type, record);
 }
 
 static struct site_identity describe_site(void *context, uint32_t number)

@@ -21,12 +21,12 @@ struct save {
 	struct map threads, processes; /* those that are in the file, by the writer's numbers */
 };
 
-static bool is_listed_thread(const struct kept_record *kept, void *context)
+static bool is_listed_thread(const struct memory_record *kept, void *context)
 {
 	return map_get(&((struct save *)context)->threads, kept->number);
 }
 
-static bool is_never_wanted(const struct kept_record *kept, void *context)
+static bool is_never_wanted(const struct memory_record *kept, void *context)
 {
 	return false;
 }
@@ -70,10 +70,10 @@ static uint32_t put_crowd(struct trace_writer *file, const struct save *save,
 static uint32_t put_thread(struct trace_writer *file, struct save *save,
 			   const struct counted_thread *thread)
 {
-	const struct kept_table *table = &save->recording->writer.kept[BLOCK_THREADS];
+	const struct memory_table *table = &save->recording->writer.records[BLOCK_THREADS];
 	struct trace_thread record;
 
-	kept_record_take(kept_table_find(table, thread->number), BLOCK_THREADS, &record);
+	memory_record_take(memory_table_find(table, thread->number), BLOCK_THREADS, &record);
 	record.process = map_get(&save->processes, record.process);
 	if (thread->stream)
 		record.tracer_time = stream_tracer_time(thread->stream);
@@ -131,10 +131,10 @@ static void save_to_file(struct recording *recording, uint64_t time, struct trac
 	aggregate->error = destination_save(aggregate->destination, writer, &saving);
 	if (!aggregate->error) {
 		writer->size = saving.size;
-		kept_table_sift(&writer->kept[BLOCK_THREADS], is_listed_thread, &save);
+		memory_table_sift(&writer->records[BLOCK_THREADS], is_listed_thread, &save);
 	}
-	kept_table_sift(&writer->kept[BLOCK_PROCESSES], is_never_wanted, NULL);
-	kept_table_sift(&writer->kept[BLOCK_COST_SAMPLES], is_never_wanted, NULL);
+	memory_table_sift(&writer->records[BLOCK_PROCESSES], is_never_wanted, NULL);
+	memory_table_sift(&writer->records[BLOCK_COST_SAMPLES], is_never_wanted, NULL);
 	map_deinit(&save.threads);
 	map_deinit(&save.processes);
 }

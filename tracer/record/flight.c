@@ -73,12 +73,12 @@ struct sifting {
 	struct map needed; /* processes */
 };
 
-static bool is_thread_wanted(const struct kept_record *kept, void *context)
+static bool is_thread_wanted(const struct memory_record *kept, void *context)
 {
 	struct sifting *sifting = context;
 	struct trace_thread thread;
 
-	kept_record_take(kept, BLOCK_THREADS, &thread);
+	memory_record_take(kept, BLOCK_THREADS, &thread);
 
 	/* A thread that is only sampled has no stream to say that it lives. */
 	const bool is_wanted = ring_find_track(&sifting->flight->ring, kept->number) ||
@@ -91,7 +91,7 @@ static bool is_thread_wanted(const struct kept_record *kept, void *context)
 	return is_wanted;
 }
 
-static bool is_process_wanted(const struct kept_record *kept, void *context)
+static bool is_process_wanted(const struct memory_record *kept, void *context)
 {
 	struct sifting *sifting = context;
 	struct recording *recording = sifting->recording;
@@ -108,18 +108,18 @@ static bool is_process_wanted(const struct kept_record *kept, void *context)
 	return false;
 }
 
-static bool is_pace_wanted(const struct kept_record *kept, void *context)
+static bool is_pace_wanted(const struct memory_record *kept, void *context)
 {
 	const struct sifting *sifting = context;
 	struct trace_cost_sample pace;
 
-	kept_record_take(kept, BLOCK_COST_SAMPLES, &pace);
+	memory_record_take(kept, BLOCK_COST_SAMPLES, &pace);
 	return pace.time >= sifting->flight->ring.whole_from ||
 	       kept->number + RECENT_PACES >
 		       sifting->recording->writer.last_number[BLOCK_COST_SAMPLES];
 }
 
-static uint64_t count_records(const struct kept_table *kept)
+static uint64_t count_records(const struct memory_table *kept)
 {
 	return kept[BLOCK_THREADS].records.count + kept[BLOCK_PROCESSES].records.count +
 	       kept[BLOCK_COST_SAMPLES].records.count;
@@ -127,22 +127,22 @@ static uint64_t count_records(const struct kept_table *kept)
 
 static void sift(struct flight *flight, struct recording *recording)
 {
-	struct kept_table *kept = recording->writer.kept;
+	struct memory_table *kept = recording->writer.records;
 	struct sifting sifting = { flight, .recording = recording };
 
 	note_live_threads(flight, recording);
 	vector_each(process, &flight->living)
 		map_put(&sifting.needed, (*process)->number, 1);
-	kept_table_sift(&kept[BLOCK_THREADS], is_thread_wanted, &sifting);
-	kept_table_sift(&kept[BLOCK_PROCESSES], is_process_wanted, &sifting);
-	kept_table_sift(&kept[BLOCK_COST_SAMPLES], is_pace_wanted, &sifting);
+	memory_table_sift(&kept[BLOCK_THREADS], is_thread_wanted, &sifting);
+	memory_table_sift(&kept[BLOCK_PROCESSES], is_process_wanted, &sifting);
+	memory_table_sift(&kept[BLOCK_COST_SAMPLES], is_pace_wanted, &sifting);
 	map_deinit(&sifting.needed);
 	flight->sift_at = count_records(kept) * 5 / 4 + LEAST_SIFTED;
 }
 
 void flight_forget(struct flight *flight, struct recording *recording)
 {
-	if (count_records(recording->writer.kept) >= flight->sift_at)
+	if (count_records(recording->writer.records) >= flight->sift_at)
 		sift(flight, recording);
 }
 
@@ -157,12 +157,12 @@ struct copying {
 	uint64_t first_time;
 };
 
-static void copy_process(struct copying *copying, const struct kept_record *kept)
+static void copy_process(struct copying *copying, const struct memory_record *kept)
 {
 	const uint64_t until = copying->snapshot->until;
 	struct trace_process process;
 
-	kept_record_take(kept, BLOCK_PROCESSES, &process);
+	memory_record_take(kept, BLOCK_PROCESSES, &process);
 	if (process.end > until)
 		process.end = process.ending = process.signal = 0;
 	if (process.start <= until)
@@ -171,18 +171,18 @@ static void copy_process(struct copying *copying, const struct kept_record *kept
 	record_deinit(BLOCK_PROCESSES, &process);
 }
 
-static void describe_live(struct excerpt *excerpt, struct trace_thread *thread,
+static void describe_live(struct ring_snapshot *part, struct trace_thread *thread,
 			  const struct stream *stream)
 {
 	const struct filter *filter = &stream->filter;
 
-	excerpt->open = stream->encoder.stack.items;
-	excerpt->open_count = stream->encoder.stack.count;
-	excerpt->undecided_count = filter->events.count - filter->firm;
-	excerpt->undecided = excerpt->undecided_count ? filter->events.items + filter->firm : NULL;
-	excerpt->annotations = filter_held_annotations(filter);
-	excerpt->is_waiting = waiters_ongoing(&stream->recording->waiters, stream->number,
-					      excerpt->until, &excerpt->wait);
+	part->open = stream->encoder.stack.items;
+	part->open_count = stream->encoder.stack.count;
+	part->undecided_count = filter->events.count - filter->firm;
+	part->undecided = part->undecided_count ? filter->events.items + filter->firm : NULL;
+	part->annotations = filter_held_annotations(filter);
+	part->is_waiting = waiters_ongoing(&stream->recording->waiters, stream->number, part->until,
+					   &part->wait);
 	thread->tracer_time = stream->recording->actions.filters ?
 				      stream->spent_after - stream->spent_before :
 				      stream->spent.hooks_ps / 1000 + stream->spent.pauses_ns;
@@ -191,41 +191,40 @@ static void describe_live(struct excerpt *excerpt, struct trace_thread *thread,
 	describe_earlier_names(stream->recording, stream->process, thread);
 }
 
-static void copy_thread(struct copying *copying, const struct kept_record *kept)
+static void copy_thread(struct copying *copying, const struct memory_record *kept)
 {
 	const uint32_t place = map_get(&copying->streams, kept->number);
-	struct excerpt excerpt = { ring_find_track(&copying->flight->ring, kept->number),
-				   .until = copying->snapshot->until };
+	struct ring_snapshot part = { ring_find_track(&copying->flight->ring, kept->number),
+				      .until = copying->snapshot->until };
 	struct trace_thread thread;
 
-	if (!excerpt.track)
+	if (!part.track)
 		return;
-	kept_record_take(kept, BLOCK_THREADS, &thread);
+	memory_record_take(kept, BLOCK_THREADS, &thread);
 	if (place)
-		describe_live(&excerpt, &thread, copying->recording->streams.items[place - 1]);
+		describe_live(&part, &thread, copying->recording->streams.items[place - 1]);
 	thread.process = map_get(&copying->processes, thread.process);
-	if (!excerpt_is_empty(&excerpt)) {
+	if (!ring_snapshot_is_empty(&part)) {
 		const uint32_t number = trace_writer_add(copying->file, BLOCK_THREADS, &thread);
 
-		excerpt_write(&excerpt, copying->file, number);
+		ring_snapshot_write(&part, copying->file, number);
 
-		const uint64_t all =
-			excerpt.track->lost_calls + excerpt.calls + excerpt.later_calls;
+		const uint64_t all = part.track->lost_calls + part.calls + part.later_calls;
 
-		thread.tracer_time = (uint64_t)((unsigned __int128)thread.tracer_time *
-						excerpt.calls / (all ?: 1));
+		thread.tracer_time =
+			(uint64_t)((unsigned __int128)thread.tracer_time * part.calls / (all ?: 1));
 		trace_writer_replace(copying->file, BLOCK_THREADS, number, &thread);
-		copying->first_time = MIN(copying->first_time, excerpt.first_time);
-		copying->end->time = MAX(copying->end->time, excerpt.last_time);
+		copying->first_time = MIN(copying->first_time, part.first_time);
+		copying->end->time = MAX(copying->end->time, part.last_time);
 	}
 	record_deinit(BLOCK_THREADS, &thread);
 }
 
-static void copy_run(const struct copying *copying, const struct kept_record *kept)
+static void copy_run(const struct copying *copying, const struct memory_record *kept)
 {
 	struct trace_run run;
 
-	kept_record_take(kept, BLOCK_RUNS, &run);
+	memory_record_take(kept, BLOCK_RUNS, &run);
 
 	struct trace_run changed = run;
 
@@ -239,13 +238,13 @@ static void copy_run(const struct copying *copying, const struct kept_record *ke
 static void put_blocks(struct trace_writer *file, void *context)
 {
 	struct copying *copying = context;
-	const struct kept_table *tables = copying->recording->writer.kept;
+	const struct memory_table *tables = copying->recording->writer.records;
 
 	copying->file = file;
 	vector_each(kept, &tables[BLOCK_COST_SAMPLES].records) {
 		struct trace_cost_sample pace;
 
-		kept_record_take(kept, BLOCK_COST_SAMPLES, &pace);
+		memory_record_take(kept, BLOCK_COST_SAMPLES, &pace);
 		trace_writer_add(file, BLOCK_COST_SAMPLES, &pace);
 	}
 	vector_each(kept, &tables[BLOCK_PROCESSES].records)

@@ -186,7 +186,7 @@ static void finish(struct recording *recording, struct job *job, struct record_r
 	result->samples = recording->sampler.samples - result->faults;
 	result->processes = recording->processes.all.count;
 	result->size = writer->size;
-	result->is_unsaved = writer->error && writer->kept;
+	result->is_unsaved = writer->error && writer->records;
 	vector_each(process, &recording->processes.all) {
 		result->crashed |= (*process)->record.ending >= ENDING_SIGNAL;
 		result->crashed_with_stubs |=
@@ -197,7 +197,7 @@ static void finish(struct recording *recording, struct job *job, struct record_r
 			    job->request->path);
 	else if (writer->error)
 		log_message("cannot write %s: %s%s", job->request->path, strerror(writer->error),
-			    writer->kept ? "" : "; the trace ends early");
+			    writer->records ? "" : "; the trace ends early");
 	job->in_place = destination_settle(&job->destination) && !writer->was_overwritten;
 	if (!result->status && (writer->error || !job->in_place))
 		result->status = STATUS_TRACER_FAILED;

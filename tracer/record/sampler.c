@@ -39,7 +39,7 @@ struct task {
 	char name[FTR_THREAD_NAME_SIZE];
 	bool lives, is_claimed;
 	bool is_early; /* the runtime has told of it, and the kernel has yet to */
-	struct side_encoder encoder;
+	struct sideband_encoder encoder;
 };
 
 void sampler_init(struct sampler *sampler, struct recording *recording,
@@ -122,8 +122,8 @@ static struct image *begin_image(struct sampler *sampler, pid_t pid, pid_t paren
 
 static void flush_task(struct sampler *sampler, struct task *task)
 {
-	side_encoder_flush(&task->encoder, &sampler->recording->writer, BLOCK_SAMPLES,
-			   task->thread);
+	sideband_encoder_flush(&task->encoder, &sampler->recording->writer, BLOCK_SAMPLES,
+			       task->thread);
 }
 
 static bool is_current(const struct task *task)
@@ -137,7 +137,7 @@ static bool end_task(struct sampler *sampler, struct task *task)
 	bool lived = task->lives;
 
 	flush_task(sampler, task);
-	side_encoder_deinit(&task->encoder);
+	sideband_encoder_deinit(&task->encoder);
 	task->lives = false;
 	return lived && is_current(task) && !--task->image->tasks;
 }
@@ -248,7 +248,7 @@ static void hear_sample(struct sampler *sampler, const struct news *news)
 				    news->sample.counter, news->sample.weight });
 	sampler->samples++;
 	sampler->faults += sampler->rings.counters->items[news->sample.counter - 1].is_faults;
-	if (side_encoder_is_full(&task->encoder))
+	if (sideband_encoder_is_full(&task->encoder))
 		flush_task(sampler, task);
 }
 

@@ -91,17 +91,18 @@ static void take_return(void *context, struct filter *filter, const struct filte
 	}
 
 	const struct ring_track *track = ring_find_track(&snapshots->flight.ring, stream->number);
-	const struct kept_table *kept = recording->writer.kept;
+	const struct memory_table *kept = recording->writer.records;
 	struct trace_site site;
 	struct trace_function function;
 	struct trace_module module = { 0 };
 
-	kept_record_take(kept_table_find(&kept[BLOCK_SITES], call->site), BLOCK_SITES, &site);
-	kept_record_take(kept_table_find(&kept[BLOCK_FUNCTIONS], (uint32_t)site.function),
-			 BLOCK_FUNCTIONS, &function);
+	memory_record_take(memory_table_find(&kept[BLOCK_SITES], call->site), BLOCK_SITES, &site);
+	memory_record_take(memory_table_find(&kept[BLOCK_FUNCTIONS], (uint32_t)site.function),
+			   BLOCK_FUNCTIONS, &function);
 	if (function.module)
-		kept_record_take(kept_table_find(&kept[BLOCK_MODULES], (uint32_t)function.module),
-				 BLOCK_MODULES, &module);
+		memory_record_take(
+			memory_table_find(&kept[BLOCK_MODULES], (uint32_t)function.module),
+			BLOCK_MODULES, &module);
 
 	char *name = *function.name ? demangle(function.name, DEMANGLE_SIMPLE) :
 				      name_by_address(module.path ?: "", function.address);

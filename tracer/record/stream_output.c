@@ -103,7 +103,7 @@ void stream_write_events(void *argument, struct event *events, size_t count)
 
 	if (stream->is_cut || trace_writer_has_refused(&recording->writer, stream->number))
 		return;
-	stream->room = trace_writer_room(&recording->writer);
+	stream->room = trace_writer_quota(&recording->writer);
 	timebase_convert(&recording->timebase, events, count, &stream->latest);
 	spent_add(&stream->spent, &costs, events, count, recording->actions.filters);
 	if (!recording->actions.filters) {

@@ -80,7 +80,7 @@ void describe_earlier_names(struct recording *recording, const struct process *p
 {
 	const struct name_history *history = history_of(process, (pid_t)thread->tid);
 	const size_t count = history ? history->names.count : 0;
-	const size_t most = trace_writer_room(&recording->writer) / NAME_BYTES + 2;
+	const size_t most = trace_writer_quota(&recording->writer) / NAME_BYTES + 2;
 	const size_t first = count - MIN(count, most);
 	VECTOR(char *) names = { 0 };
 	VECTOR(uint64_t) times = { 0 };

@@ -16,7 +16,7 @@ struct waiter {
 	struct context_switch last;
 	bool is_stopped;
 	bool is_unseen; /* since the kernel's records were stopped */
-	struct side_encoder encoder;
+	struct sideband_encoder encoder;
 };
 
 void waiters_deinit(struct waiters *waiters)
@@ -69,7 +69,7 @@ static void end_wait(struct waiters *waiters, struct waiter *waiter, uint64_t ti
 		waiters->divert(waiters->divert_context, waiter->thread, wait);
 	else
 		wait_put(&waiter->encoder, wait);
-	if (side_encoder_is_full(&waiter->encoder))
+	if (sideband_encoder_is_full(&waiter->encoder))
 		waiters_flush(waiters, waiter->thread);
 }
 
@@ -89,7 +89,7 @@ void waiters_remove(struct waiters *waiters, uint32_t thread)
 		return;
 	end_wait(waiters, waiter, monotonic_ns());
 	waiters_flush(waiters, thread);
-	side_encoder_deinit(&waiter->encoder);
+	sideband_encoder_deinit(&waiter->encoder);
 	free(waiter);
 	waiters->by_thread.items[thread] = NULL;
 }
@@ -166,5 +166,5 @@ void waiters_flush(struct waiters *waiters, uint32_t thread)
 	struct waiter *waiter = waiter_of(waiters, thread);
 
 	if (waiter)
-		side_encoder_flush(&waiter->encoder, waiters->writer, BLOCK_WAITS, thread);
+		sideband_encoder_flush(&waiter->encoder, waiters->writer, BLOCK_WAITS, thread);
 }

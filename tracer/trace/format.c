@@ -40,7 +40,7 @@ bool event_summary_take(struct cursor *head, struct event_summary *summary)
 	       summary->opening_depth <= UINT32_MAX && summary->closing_depth <= UINT32_MAX;
 }
 
-void side_summary_put(byte_buffer *head, const struct side_summary *summary)
+void sideband_summary_put(byte_buffer *head, const struct sideband_summary *summary)
 {
 	put_varint(head, summary->thread);
 	put_varint(head, summary->sequence);
@@ -48,7 +48,7 @@ void side_summary_put(byte_buffer *head, const struct side_summary *summary)
 	put_varint(head, summary->last_time);
 }
 
-bool side_summary_take(struct cursor *head, struct side_summary *summary)
+bool sideband_summary_take(struct cursor *head, struct sideband_summary *summary)
 {
 	summary->thread = take_varint(head);
 	summary->sequence = take_varint(head);

@@ -116,14 +116,14 @@ bool event_summary_take(struct cursor *head, struct event_summary *summary);
 
 /* ---- Side blocks: waits, and samples ---- */
 
-#define SIDE_BLOCK_MAX_BODY 16384
+#define SIDEBAND_BLOCK_MAX_BODY 16384
 
 /* The head of a side block, likewise. */
-struct side_summary {
+struct sideband_summary {
 	uint64_t thread;
 	uint64_t sequence;
 	uint64_t first_time, last_time;
 };
 
-void side_summary_put(byte_buffer *head, const struct side_summary *summary);
-bool side_summary_take(struct cursor *head, struct side_summary *summary);
+void sideband_summary_put(byte_buffer *head, const struct sideband_summary *summary);
+bool sideband_summary_take(struct cursor *head, struct sideband_summary *summary);

@@ -164,21 +164,22 @@ static bool index_side(struct loader *loader, const struct block_start *start, u
 {
 	const struct block_header *header = &start->header;
 	struct cursor head = cursor_over(start->head, header->head_size);
-	struct side_summary summary;
+	struct sideband_summary summary;
 	struct thread_events *events;
 
-	if (!side_summary_take(&head, &summary) || header->body_size > SIDE_BLOCK_MAX_BODY ||
+	if (!sideband_summary_take(&head, &summary) ||
+	    header->body_size > SIDEBAND_BLOCK_MAX_BODY ||
 	    !(events = admit_block(loader, header, body, summary.thread, summary.last_time)))
 		return false;
 
-	side_list *list = header->type == BLOCK_WAITS ? &events->waits : &events->samples;
+	sideband_list *list = header->type == BLOCK_WAITS ? &events->waits : &events->samples;
 
 	if (list->count && summary.first_time < vector_last(list).summary.last_time)
 		return false;
 	if (summary.sequence != list->count)
 		found_damage(loader);
-	vector_push(list,
-		    (struct side_block){ summary, body, header->body_size, header->body_checksum });
+	vector_push(list, (struct sideband_block){ summary, body, header->body_size,
+						   header->body_checksum });
 	return true;
 }
 
@@ -186,10 +187,10 @@ static bool load_paths(struct loader *loader, const struct block_start *start, u
 {
 	const struct block_header *header = &start->header;
 	struct cursor head = cursor_over(start->head, header->head_size);
-	struct side_summary summary;
+	struct sideband_summary summary;
 	struct thread_events *events;
 
-	return side_summary_take(&head, &summary) &&
+	return sideband_summary_take(&head, &summary) &&
 	       (events = admit_block(loader, header, body, summary.thread, summary.last_time)) &&
 	       trace_load_body(loader->trace, body, header->body_size, header->body_checksum) &&
 	       path_block_load(loader->trace, events, &summary);

@@ -2,25 +2,25 @@
 
 #include "base/order.h"
 
-void kept_table_deinit(struct kept_table *table)
+void memory_table_deinit(struct memory_table *table)
 {
-	vector_each(kept, &table->records)
-		free(kept->bytes);
+	vector_each(entry, &table->records)
+		free(entry->bytes);
 	vector_deinit(&table->records);
 }
 
 /* Of the first record with this number or a higher one. */
-static size_t place_of(const struct kept_table *table, uint32_t number)
+static size_t place_of(const struct memory_table *table, uint32_t number)
 {
-	return vector_count_leading(kept, &table->records, kept->number < number);
+	return vector_count_leading(entry, &table->records, entry->number < number);
 }
 
-static bool has_at(const struct kept_table *table, size_t place, uint32_t number)
+static bool has_at(const struct memory_table *table, size_t place, uint32_t number)
 {
 	return place < table->records.count && table->records.items[place].number == number;
 }
 
-void kept_table_put(struct kept_table *table, uint32_t number, const byte_buffer *bytes)
+void memory_table_put(struct memory_table *table, uint32_t number, const byte_buffer *bytes)
 {
 	const size_t place = place_of(table, number);
 
@@ -29,39 +29,39 @@ void kept_table_put(struct kept_table *table, uint32_t number, const byte_buffer
 	} else {
 		vector_reserve(&table->records, 1);
 		memmove(table->records.items + place + 1, table->records.items + place,
-			(table->records.count++ - place) * sizeof(struct kept_record));
+			(table->records.count++ - place) * sizeof(struct memory_record));
 	}
-	table->records.items[place] = (struct kept_record){ number, (uint32_t)bytes->count,
-							    memcpy(must(malloc(bytes->count)),
-								   bytes->items, bytes->count) };
+	table->records.items[place] = (struct memory_record){ number, (uint32_t)bytes->count,
+							      memcpy(must(malloc(bytes->count)),
+								     bytes->items, bytes->count) };
 }
 
-const struct kept_record *kept_table_find(const struct kept_table *table, uint32_t number)
+const struct memory_record *memory_table_find(const struct memory_table *table, uint32_t number)
 {
 	const size_t place = place_of(table, number);
 
 	return has_at(table, place, number) ? &table->records.items[place] : NULL;
 }
 
-void kept_record_take(const struct kept_record *kept, enum block_type type, void *record)
+void memory_record_take(const struct memory_record *entry, enum block_type type, void *record)
 {
-	struct cursor bytes = cursor_over(kept->bytes, kept->size);
+	struct cursor bytes = cursor_over(entry->bytes, entry->size);
 
 	take_varint(&bytes);
 	record_take(&bytes, type, record);
 }
 
-void kept_table_sift(struct kept_table *table,
-		     bool (*is_wanted)(const struct kept_record *kept, void *context),
-		     void *context)
+void memory_table_sift(struct memory_table *table,
+		       bool (*is_wanted)(const struct memory_record *entry, void *context),
+		       void *context)
 {
 	size_t count = 0;
 
-	vector_each(kept, &table->records) {
-		if (is_wanted(kept, context))
-			table->records.items[count++] = *kept;
+	vector_each(entry, &table->records) {
+		if (is_wanted(entry, context))
+			table->records.items[count++] = *entry;
 		else
-			free(kept->bytes);
+			free(entry->bytes);
 	}
 	table->records.count = count;
 }
@@ -75,8 +75,8 @@ int trace_save(const struct trace_writer *memory, struct trace_saving *saving, i
 		if (saving->own_types >> type & 1)
 			continue;
 		file.last_number[type] = memory->last_number[type];
-		vector_each(kept, &memory->kept[type].records)
-			trace_writer_put_encoded(&file, type, kept->bytes, kept->size);
+		vector_each(entry, &memory->records[type].records)
+			trace_writer_put_encoded(&file, type, entry->bytes, entry->size);
 	}
 	saving->put_blocks(&file, saving->context);
 	trace_writer_finish(&file, saving->end);

@@ -6,31 +6,31 @@
 
 #include "trace/writer.h"
 
-struct kept_record {
+struct memory_record {
 	uint32_t number, size;
 	uint8_t *bytes; /* as in a file, so beginning with the number */
 };
 
 /* In order of number. */
-struct kept_table {
-	VECTOR(struct kept_record) records;
+struct memory_table {
+	VECTOR(struct memory_record) records;
 };
 
-void kept_table_deinit(struct kept_table *table);
+void memory_table_deinit(struct memory_table *table);
 
 /* Replaces any with that number. The bytes are copied. */
-void kept_table_put(struct kept_table *table, uint32_t number, const byte_buffer *bytes);
+void memory_table_put(struct memory_table *table, uint32_t number, const byte_buffer *bytes);
 
 /* NULL if there is none. Valid until the table changes. */
-const struct kept_record *kept_table_find(const struct kept_table *table, uint32_t number);
+const struct memory_record *memory_table_find(const struct memory_table *table, uint32_t number);
 
 /* The record needs record_deinit. */
-void kept_record_take(const struct kept_record *kept, enum block_type type, void *record);
+void memory_record_take(const struct memory_record *entry, enum block_type type, void *record);
 
-/* Forgets those that are not wanted. A file's numbers have no gaps, so see own_types. */
-void kept_table_sift(struct kept_table *table,
-		     bool (*is_wanted)(const struct kept_record *kept, void *context),
-		     void *context);
+/* Forgets unwanted records. A file's numbers have no gaps, so the type must be in own_types. */
+void memory_table_sift(struct memory_table *table,
+		       bool (*is_wanted)(const struct memory_record *entry, void *context),
+		       void *context);
 
 struct trace_saving {
 	uint32_t own_types; /* a bit for each type of record that is left to put_blocks */

@@ -13,7 +13,7 @@ static void write_block(struct path_encoder *encoder)
 {
 	AUTO_FREE byte_buffer head = { 0 };
 
-	side_summary_put(&head, &encoder->summary);
+	sideband_summary_put(&head, &encoder->summary);
 	trace_writer_put_block(encoder->writer, BLOCK_PATHS, &head, &encoder->body);
 	encoder->summary.sequence++;
 	encoder->body.count = 0;
@@ -184,7 +184,7 @@ static bool load_lengths(struct trace *trace, struct thread_events *thread, stru
 }
 
 bool path_block_load(struct trace *trace, struct thread_events *thread,
-		     const struct side_summary *summary)
+		     const struct sideband_summary *summary)
 {
 	struct cursor body = cursor_over(trace->body.items, trace->body.count);
 

@@ -18,7 +18,7 @@ struct stored_lengths {
 /* Writes one thread. Zero but for the writer and the summary's thread and times. */
 struct path_encoder {
 	struct trace_writer *writer;
-	struct side_summary summary;
+	struct sideband_summary summary;
 	byte_buffer body;
 };
 
@@ -37,7 +37,7 @@ void path_counter_write(const struct path_counter *counter, uint64_t time,
 
 /* Adds the block in trace->body to the thread. If it is unsound, only a first part is added. */
 bool path_block_load(struct trace *trace, struct thread_events *thread,
-		     const struct side_summary *summary);
+		     const struct sideband_summary *summary);
 
 /* After the last block and the last record. False if some path or histogram had no site. */
 bool path_blocks_settle(struct trace *trace);

@@ -5,15 +5,15 @@
 #include "trace/ring.h"
 
 /* Of the limit: for the last note and gap, the final record and the writer's reserve. */
-#define LAST_ROOM 1024
-#define NOTES_ROOM 4096 /* for other notes, and costs */
+#define LAST_BYTES 1024
+#define NOTES_BYTES 4096 /* for other notes, and costs */
 #define MARGIN_SHARE 16
 #define LARGEST_MARGIN (16 << 20)
-/* Blocks are sized by the room, and a ring loses a whole one at a time. */
-#define RING_ROOM_SHARE 4
+/* Blocks are sized by the quota, and a ring loses a whole one at a time. */
+#define RING_QUOTA_SHARE 4
 
-/* What a record brings at the end: a source line and its file's name, or a longer self. */
-static const uint8_t owed_for[BLOCK_TABLES] = {
+/* The bytes that the end adds for a record: its source line and file name, or a longer version. */
+static const uint8_t reserved_for[BLOCK_TABLES] = {
 	[BLOCK_FUNCTIONS] = 40, [BLOCK_SITES] = 12,	[BLOCK_SAMPLED_ADDRESSES] = 32,
 	[BLOCK_THREADS] = 40,	[BLOCK_PROCESSES] = 24,
 };
@@ -33,7 +33,7 @@ static uint64_t block_size(const struct trace_writer *writer, const byte_buffer 
 /* With the pending records, and every open call ended. */
 static uint64_t size_when_flushed(const struct trace_writer *writer)
 {
-	uint64_t size = writer->size + writer->closing_room;
+	uint64_t size = writer->size + writer->closing_bytes;
 
 	for (int type = 0; type < BLOCK_TABLES; type++)
 		if (writer->pending[type].count)
@@ -43,7 +43,7 @@ static uint64_t size_when_flushed(const struct trace_writer *writer)
 
 static uint64_t size_when_ended(const struct trace_writer *writer)
 {
-	return size_when_flushed(writer) + writer->owed + NOTES_ROOM + LAST_ROOM;
+	return size_when_flushed(writer) + writer->reserved + NOTES_BYTES + LAST_BYTES;
 }
 
 static uint64_t margin_of(uint64_t limit)
@@ -51,10 +51,10 @@ static uint64_t margin_of(uint64_t limit)
 	return MIN(limit / MARGIN_SHARE, LARGEST_MARGIN);
 }
 
-uint64_t trace_writer_room(const struct trace_writer *writer)
+uint64_t trace_writer_quota(const struct trace_writer *writer)
 {
 	if (writer->ring)
-		return writer->ring->size / RING_ROOM_SHARE;
+		return writer->ring->size / RING_QUOTA_SHARE;
 	return writer->limit -
 	       MIN(writer->limit, size_when_ended(writer) + margin_of(writer->limit));
 }
@@ -64,7 +64,7 @@ void trace_writer_set_limit(struct trace_writer *writer, uint64_t limit)
 	uint64_t least = size_when_ended(writer);
 
 	writer->limit = MAX(limit, MIN(least + margin_of(least), writer->limit));
-	writer->is_full |= !trace_writer_room(writer);
+	writer->is_full |= !trace_writer_quota(writer);
 }
 
 static uint64_t refusal_key(enum block_type type, uint64_t thread)
@@ -77,7 +77,7 @@ bool trace_writer_has_refused(const struct trace_writer *writer, uint32_t thread
 	return writer->is_full && map_get(&writer->refused, refusal_key(BLOCK_EVENTS, thread));
 }
 
-bool room_is_sealed_out(const struct trace_writer *writer, enum block_type type, uint64_t number)
+bool quota_is_sealed_out(const struct trace_writer *writer, enum block_type type, uint64_t number)
 {
 	return writer->is_sealed &&
 	       ((type == BLOCK_THREADS && number > writer->sealed_threads) ||
@@ -91,16 +91,16 @@ void trace_writer_seal(struct trace_writer *writer)
 	writer->sealed_threads = writer->last_number[BLOCK_THREADS];
 }
 
-bool room_admit_block(struct trace_writer *writer, enum block_type type, uint64_t thread,
-		      uint64_t first_time, const byte_buffer *body)
+bool quota_admit_block(struct trace_writer *writer, enum block_type type, uint64_t thread,
+		       uint64_t first_time, const byte_buffer *body)
 {
 	const uint64_t size = block_size(writer, body);
-	const bool is_roomy = size <= trace_writer_room(writer);
-	const bool fits = is_roomy ||
+	const bool is_within_quota = size <= trace_writer_quota(writer);
+	const bool fits = is_within_quota ||
 			  (writer->uses_margin && size_when_ended(writer) + size <= writer->limit);
 
-	writer->is_full |= !is_roomy;
-	if (fits && !writer->lacks_records && !room_is_sealed_out(writer, BLOCK_THREADS, thread) &&
+	writer->is_full |= !is_within_quota;
+	if (fits && !writer->lacks_records && !quota_is_sealed_out(writer, BLOCK_THREADS, thread) &&
 	    !map_get(&writer->refused, refusal_key(type, thread)))
 		return true;
 	map_put(&writer->refused, refusal_key(type, thread), 1);
@@ -109,27 +109,28 @@ bool room_admit_block(struct trace_writer *writer, enum block_type type, uint64_
 }
 
 /* Any later record might refer to one that had no room. */
-bool room_admit_record(struct trace_writer *writer)
+bool quota_admit_record(struct trace_writer *writer)
 {
 	uint64_t size = sizeof(struct block_header) + VARINT_MAX_SIZE + writer->body.count;
 
-	writer->lacks_records |= size_when_flushed(writer) + size + LAST_ROOM > writer->limit;
-	writer->is_full |= writer->lacks_records || size > trace_writer_room(writer);
+	writer->lacks_records |= size_when_flushed(writer) + size + LAST_BYTES > writer->limit;
+	writer->is_full |= writer->lacks_records || size > trace_writer_quota(writer);
 	return !writer->lacks_records;
 }
 
-void room_owe(struct trace_writer *writer, enum block_type type)
+void quota_reserve_for_record(struct trace_writer *writer, enum block_type type)
 {
 	if (writer->body.count)
-		writer->owed += owed_for[type] + (type == BLOCK_PROCESSES ? writer->body.count : 0);
+		writer->reserved +=
+			reserved_for[type] + (type == BLOCK_PROCESSES ? writer->body.count : 0);
 }
 
-void room_keep_for_closing(struct trace_writer *writer, uint64_t old_depth, uint64_t depth)
+void quota_reserve_for_closing(struct trace_writer *writer, uint64_t old_depth, uint64_t depth)
 {
-	writer->closing_room += closing_size(depth) - closing_size(old_depth);
+	writer->closing_bytes += closing_size(depth) - closing_size(old_depth);
 }
 
-bool room_admits_closing(const struct trace_writer *writer)
+bool quota_admits_closing(const struct trace_writer *writer)
 {
-	return writer->size + block_size(writer, &writer->body) + LAST_ROOM <= writer->limit;
+	return writer->size + block_size(writer, &writer->body) + LAST_BYTES <= writer->limit;
 }

@@ -21,7 +21,7 @@ void ring_deinit(struct block_ring *ring)
 	vector_each(track, &ring->tracks)
 		track_destroy(*track);
 	vector_deinit(&ring->tracks);
-	vector_deinit(&ring->turns);
+	vector_deinit(&ring->queue);
 }
 
 static int by_thread(const void *thread, const void *track)
@@ -95,18 +95,18 @@ void ring_trim(struct block_ring *ring)
 	const uint64_t share = ring->size / 2 / (ring->live_tracks ?: 1);
 
 	while (!ring->is_held && ring->bytes > ring->size) {
-		struct ring_track *track = ring->turns.items[ring->next_turn++];
+		struct ring_track *track = ring->queue.items[ring->queue_head++];
 
 		if (track->is_live && track->bytes <= share)
-			vector_push(&ring->turns, track);
+			vector_push(&ring->queue, track);
 		else
 			drop_first(ring, track);
 	}
-	if (ring->next_turn > ring->turns.count / 2) {
-		ring->turns.count -= ring->next_turn;
-		memmove(ring->turns.items, ring->turns.items + ring->next_turn,
-			ring->turns.count * sizeof(*ring->turns.items));
-		ring->next_turn = 0;
+	if (ring->queue_head > ring->queue.count / 2) {
+		ring->queue.count -= ring->queue_head;
+		memmove(ring->queue.items, ring->queue.items + ring->queue_head,
+			ring->queue.count * sizeof(*ring->queue.items));
+		ring->queue_head = 0;
 	}
 }
 
@@ -123,7 +123,7 @@ static void add(struct block_ring *ring, uint64_t thread, struct ring_block head
 	ring->bytes += cost_of(track, block);
 	*(track->first ? &track->last->next : &track->first) = block;
 	track->last = block;
-	vector_push(&ring->turns, track);
+	vector_push(&ring->queue, track);
 	ring_trim(ring);
 }
 
@@ -135,10 +135,10 @@ void ring_add_events(struct block_ring *ring, const struct event_summary *summar
 	    body);
 }
 
-void ring_add_side(struct block_ring *ring, enum block_type type,
-		   const struct side_summary *summary, const byte_buffer *body)
+void ring_add_sideband(struct block_ring *ring, enum block_type type,
+		       const struct sideband_summary *summary, const byte_buffer *body)
 {
-	add(ring, summary->thread, (struct ring_block){ .type = type, .side = *summary }, body);
+	add(ring, summary->thread, (struct ring_block){ .type = type, .sideband = *summary }, body);
 }
 
 void ring_set_live(struct block_ring *ring, const uint32_t *threads, size_t count)

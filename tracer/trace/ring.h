@@ -13,7 +13,7 @@ struct ring_block {
 	uint32_t size;
 	union {
 		struct event_summary events;
-		struct side_summary side;
+		struct sideband_summary sideband;
 	};
 	uint8_t body[];
 };
@@ -40,16 +40,16 @@ struct block_ring {
 	uint64_t lost_calls;
 	size_t live_tracks;
 	VECTOR(struct ring_track *) tracks; /* by thread */
-	VECTOR(struct ring_track *) turns; /* one for each block, oldest first */
-	size_t next_turn;
+	VECTOR(struct ring_track *) queue; /* one for each block, oldest first */
+	size_t queue_head;
 };
 
 void ring_deinit(struct block_ring *ring);
 
 void ring_add_events(struct block_ring *ring, const struct event_summary *summary,
 		     const byte_buffer *body);
-void ring_add_side(struct block_ring *ring, enum block_type type,
-		   const struct side_summary *summary, const byte_buffer *body);
+void ring_add_sideband(struct block_ring *ring, enum block_type type,
+		       const struct sideband_summary *summary, const byte_buffer *body);
 void ring_trim(struct block_ring *ring);
 
 /* NULL if there is none. */

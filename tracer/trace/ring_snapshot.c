@@ -7,52 +7,51 @@
 
 static uint64_t start_of(const struct ring_block *block)
 {
-	return (block->type == BLOCK_EVENTS ? block->events.first_time : block->side.first_time)
+	return (block->type == BLOCK_EVENTS ? block->events.first_time : block->sideband.first_time)
 	       << TRACE_TIME_SHIFT;
 }
 
-bool excerpt_is_empty(const struct excerpt *excerpt)
+bool ring_snapshot_is_empty(const struct ring_snapshot *part)
 {
-	const struct ring_track *track = excerpt->track;
+	const struct ring_track *track = part->track;
 	bool has_later_events = false;
 
-	if (track->lost_until > excerpt->until)
+	if (track->lost_until > part->until)
 		return true;
 	for (const struct ring_block *block = track->first; block; block = block->next) {
-		if (start_of(block) <= excerpt->until)
+		if (start_of(block) <= part->until)
 			return false;
 		has_later_events |= block->type == BLOCK_EVENTS;
 	}
 	if (has_later_events)
 		return !track->has_lost;
-	return !excerpt->open_count &&
-	       (!excerpt->undecided_count || excerpt->undecided->time > excerpt->until);
+	return !part->open_count && (!part->undecided_count || part->undecided->time > part->until);
 }
 
-static void note_span(struct excerpt *excerpt, uint64_t first, uint64_t last)
+static void note_span(struct ring_snapshot *part, uint64_t first, uint64_t last)
 {
-	excerpt->first_time = MIN(excerpt->first_time, first);
-	excerpt->last_time = MAX(excerpt->last_time, last);
+	part->first_time = MIN(part->first_time, first);
+	part->last_time = MAX(part->last_time, last);
 }
 
-static void put_event(struct excerpt *excerpt, struct encoder *encoder, struct event event)
+static void put_event(struct ring_snapshot *part, struct encoder *encoder, struct event event)
 {
-	encoder_add(encoder, &event, 1, &excerpt->annotations, ENCODER_BLOCK_EVENTS);
-	note_span(excerpt, event.time, event.time);
+	encoder_add(encoder, &event, 1, &part->annotations, ENCODER_BLOCK_EVENTS);
+	note_span(part, event.time, event.time);
 }
 
-static void resume(struct excerpt *excerpt, struct encoder *encoder, const uint32_t *sites,
+static void resume(struct ring_snapshot *part, struct encoder *encoder, const uint32_t *sites,
 		   size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		put_event(excerpt, encoder,
-			  (struct event){ .time = excerpt->track->lost_until,
+		put_event(part, encoder,
+			  (struct event){ .time = part->track->lost_until,
 					  .site = sites[i],
 					  .flags = EVENT_RESUMED });
 	encoder_flush(encoder);
 }
 
-static void copy_block(struct excerpt *excerpt, struct encoder *encoder,
+static void copy_block(struct ring_snapshot *part, struct encoder *encoder,
 		       const struct ring_block *block)
 {
 	AUTO_FREE byte_buffer head = { 0 };
@@ -65,7 +64,7 @@ static void copy_block(struct excerpt *excerpt, struct encoder *encoder,
 			       &(byte_buffer){ (uint8_t *)block->body, block->size, block->size });
 	encoder->writer->calls_written += summary.calls;
 	encoder->unchanged = summary.least_depth;
-	note_span(excerpt, start_of(block), summary.last_time << TRACE_TIME_SHIFT);
+	note_span(part, start_of(block), summary.last_time << TRACE_TIME_SHIFT);
 }
 
 static void set_open(struct encoder *encoder, const uint32_t *sites, size_t count)
@@ -76,75 +75,75 @@ static void set_open(struct encoder *encoder, const uint32_t *sites, size_t coun
 }
 
 /* A call that hangs is one that a time filter has yet to decide on. */
-static void put_undecided(struct excerpt *excerpt, struct encoder *encoder)
+static void put_undecided(struct ring_snapshot *part, struct encoder *encoder)
 {
-	for (size_t i = 0; i < excerpt->undecided_count; i++) {
-		struct event event = excerpt->undecided[i];
+	for (size_t i = 0; i < part->undecided_count; i++) {
+		struct event event = part->undecided[i];
 
-		if (event.time > excerpt->until)
+		if (event.time > part->until)
 			break;
 		if ((event.flags & (EVENT_PAUSE | EVENT_MARK)) != EVENT_PAUSE)
-			put_event(excerpt, encoder, event);
+			put_event(part, encoder, event);
 	}
 }
 
-static void write_events(struct excerpt *excerpt, struct encoder *encoder)
+static void write_events(struct ring_snapshot *part, struct encoder *encoder)
 {
 	AUTO_FREE site_stack stack = { 0 };
 	bool has_begun = false, is_cut = false;
 
-	vector_each(site, &excerpt->track->stack)
+	vector_each(site, &part->track->stack)
 		vector_push(&stack, *site);
-	for (const struct ring_block *block = excerpt->track->first; block; block = block->next) {
+	for (const struct ring_block *block = part->track->first; block; block = block->next) {
 		if (block->type != BLOCK_EVENTS)
 			continue;
 		if (!is_cut)
 			site_stack_advance(&stack, block);
 		if (!has_begun)
-			resume(excerpt, encoder, stack.items, stack.count);
+			resume(part, encoder, stack.items, stack.count);
 		has_begun = true;
-		is_cut |= start_of(block) > excerpt->until;
+		is_cut |= start_of(block) > part->until;
 		if (is_cut)
-			excerpt->later_calls += block->events.calls;
+			part->later_calls += block->events.calls;
 		else
-			copy_block(excerpt, encoder, block);
+			copy_block(part, encoder, block);
 	}
 	if (!has_begun)
-		resume(excerpt, encoder, excerpt->open, excerpt->open_count);
+		resume(part, encoder, part->open, part->open_count);
 	if (is_cut) {
 		set_open(encoder, stack.items, stack.count);
 	} else {
-		set_open(encoder, excerpt->open, excerpt->open_count);
-		put_undecided(excerpt, encoder);
+		set_open(encoder, part->open, part->open_count);
+		put_undecided(part, encoder);
 	}
 	while (encoder->stack.count)
-		put_event(excerpt, encoder,
-			  (struct event){ .time = MAX(excerpt->until, excerpt->last_time),
+		put_event(part, encoder,
+			  (struct event){ .time = MAX(part->until, part->last_time),
 					  .flags = EVENT_INFERRED | EVENT_UNFINISHED });
 	encoder_flush(encoder);
 }
 
 /* Waits and samples are cut to the span of the events, since their blocks end elsewhere. */
-struct side_copy {
+struct sideband_copy {
 	struct trace_writer *file;
 	enum block_type type;
 	uint32_t thread;
 	uint64_t from, until;
-	struct side_encoder encoder;
+	struct sideband_encoder encoder;
 };
 
-static void flush_side(struct side_copy *copy)
+static void flush_sideband(struct sideband_copy *copy)
 {
-	side_encoder_flush(&copy->encoder, copy->file, copy->type, copy->thread);
+	sideband_encoder_flush(&copy->encoder, copy->file, copy->type, copy->thread);
 }
 
-static void put_wait(struct side_copy *copy, struct wait wait)
+static void put_wait(struct sideband_copy *copy, struct wait wait)
 {
 	wait_put(&copy->encoder, (struct wait){ MAX(wait.start, copy->from),
 						MIN(wait.end, copy->until), wait.kind });
 }
 
-static void copy_side_block(struct side_copy *copy, const struct ring_block *block)
+static void copy_sideband_block(struct sideband_copy *copy, const struct ring_block *block)
 {
 	struct cursor body = cursor_over(block->body, block->size);
 
@@ -165,39 +164,39 @@ static void copy_side_block(struct side_copy *copy, const struct ring_block *blo
 			if (time >= copy->from && time <= copy->until)
 				sample_put(&copy->encoder, sample);
 		}
-		if (side_encoder_is_full(&copy->encoder))
-			flush_side(copy);
+		if (sideband_encoder_is_full(&copy->encoder))
+			flush_sideband(copy);
 	}
 }
 
-static void write_side(struct excerpt *excerpt, struct trace_writer *file, uint32_t thread,
-		       enum block_type type)
+static void write_sideband(struct ring_snapshot *part, struct trace_writer *file, uint32_t thread,
+			   enum block_type type)
 {
-	struct side_copy copy = { file, type, thread, excerpt->track->lost_until,
-				  .until = MAX(excerpt->until, excerpt->last_time) };
+	struct sideband_copy copy = { file, type, thread, part->track->lost_until,
+				      .until = MAX(part->until, part->last_time) };
 
-	for (const struct ring_block *block = excerpt->track->first; block; block = block->next) {
+	for (const struct ring_block *block = part->track->first; block; block = block->next) {
 		if (block->type != type || start_of(block) > copy.until)
 			continue;
-		copy_side_block(&copy, block);
+		copy_sideband_block(&copy, block);
 		if (type == BLOCK_SAMPLES)
-			note_span(excerpt, MAX(start_of(block), copy.from), 0);
+			note_span(part, MAX(start_of(block), copy.from), 0);
 	}
-	if (type == BLOCK_WAITS && excerpt->is_waiting)
-		put_wait(&copy, excerpt->wait);
-	flush_side(&copy);
-	side_encoder_deinit(&copy.encoder);
+	if (type == BLOCK_WAITS && part->is_waiting)
+		put_wait(&copy, part->wait);
+	flush_sideband(&copy);
+	sideband_encoder_deinit(&copy.encoder);
 }
 
-void excerpt_write(struct excerpt *excerpt, struct trace_writer *file, uint32_t thread)
+void ring_snapshot_write(struct ring_snapshot *part, struct trace_writer *file, uint32_t thread)
 {
 	CLEANUP(encoder_deinit) struct encoder encoder;
 	const uint64_t calls_before = file->calls_written;
 
-	excerpt->first_time = UINT64_MAX;
+	part->first_time = UINT64_MAX;
 	encoder_init(&encoder, file, thread);
-	write_events(excerpt, &encoder);
-	excerpt->calls = file->calls_written - calls_before;
-	write_side(excerpt, file, thread, BLOCK_WAITS);
-	write_side(excerpt, file, thread, BLOCK_SAMPLES);
+	write_events(part, &encoder);
+	part->calls = file->calls_written - calls_before;
+	write_sideband(part, file, thread, BLOCK_WAITS);
+	write_sideband(part, file, thread, BLOCK_SAMPLES);
 }

@@ -7,7 +7,7 @@
 #include "trace/ring.h"
 #include "trace/waits.h"
 
-struct excerpt {
+struct ring_snapshot {
 	const struct ring_track *track;
 	uint64_t until; /* blocks that begin later are left out */
 	/* If the thread is live, its state after its last block: */
@@ -24,5 +24,5 @@ struct excerpt {
 	uint64_t calls, later_calls;
 };
 
-bool excerpt_is_empty(const struct excerpt *excerpt);
-void excerpt_write(struct excerpt *excerpt, struct trace_writer *file, uint32_t thread);
+bool ring_snapshot_is_empty(const struct ring_snapshot *part);
+void ring_snapshot_write(struct ring_snapshot *part, struct trace_writer *file, uint32_t thread);

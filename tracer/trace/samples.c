@@ -2,26 +2,26 @@
 
 #include <sys/param.h>
 
-void sample_put(struct side_encoder *encoder, struct sample sample)
+void sample_put(struct sideband_encoder *encoder, struct sample sample)
 {
 	uint64_t time = MAX(sample.time >> TRACE_TIME_SHIFT, encoder->summary.last_time);
 
-	side_encoder_begin_item(encoder, time, time);
+	sideband_encoder_begin_item(encoder, time, time);
 	put_varint(&encoder->body, sample.sampled_address);
 	put_varint(&encoder->body, sample.counter);
 	put_varint(&encoder->body, sample.weight);
 }
 
-bool sample_take(struct side_reader *reader, uint64_t from, struct sample *sample)
+bool sample_take(struct sideband_reader *reader, uint64_t from, struct sample *sample)
 {
 	const struct trace *trace = reader->trace;
 
-	while (side_reader_has_item(reader, from)) {
+	while (sideband_reader_has_item(reader, from)) {
 		uint64_t gap = take_varint(&reader->rest),
 			 sampled_address = take_varint(&reader->rest);
 		uint64_t counter = take_varint(&reader->rest), weight = take_varint(&reader->rest);
 
-		if (!side_reader_advance(reader, gap, 0))
+		if (!sideband_reader_advance(reader, gap, 0))
 			continue;
 		*sample = (struct sample){ reader->time * trace->time_unit,
 					   sampled_address < trace->sampled_addresses.count ?

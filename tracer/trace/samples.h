@@ -10,12 +10,12 @@ struct sample {
 };
 
 /* For a BLOCK_SAMPLES. One that is earlier than the last gets that one's time. */
-void sample_put(struct side_encoder *encoder, struct sample sample);
+void sample_put(struct sideband_encoder *encoder, struct sample sample);
 
 /*
  * The next sample at or after the time, or false. Whatever the file holds, samples are in order,
  * their references are in range, and their weights are at most HEAVIEST_SAMPLE.
  */
-bool sample_take(struct side_reader *reader, uint64_t from, struct sample *sample);
+bool sample_take(struct sideband_reader *reader, uint64_t from, struct sample *sample);
 
 #define HEAVIEST_SAMPLE (1ULL << 36)

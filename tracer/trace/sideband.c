@@ -1,8 +1,8 @@
 #include "trace/sideband.h"
 
-void side_encoder_begin_item(struct side_encoder *encoder, uint64_t start, uint64_t end)
+void sideband_encoder_begin_item(struct sideband_encoder *encoder, uint64_t start, uint64_t end)
 {
-	struct side_summary *summary = &encoder->summary;
+	struct sideband_summary *summary = &encoder->summary;
 
 	if (!encoder->body.count)
 		summary->first_time = summary->last_time = start;
@@ -10,38 +10,39 @@ void side_encoder_begin_item(struct side_encoder *encoder, uint64_t start, uint6
 	summary->last_time = end;
 }
 
-void side_encoder_flush(struct side_encoder *encoder, struct trace_writer *writer,
-			enum block_type type, uint32_t thread)
+void sideband_encoder_flush(struct sideband_encoder *encoder, struct trace_writer *writer,
+			    enum block_type type, uint32_t thread)
 {
 	if (!encoder->body.count)
 		return;
 	encoder->summary.thread = thread;
-	trace_writer_put_side(writer, type, &encoder->summary, &encoder->body);
+	trace_writer_put_sideband(writer, type, &encoder->summary, &encoder->body);
 	encoder->summary.sequence++;
 	encoder->body.count = 0;
 }
 
-void side_encoder_deinit(struct side_encoder *encoder)
+void sideband_encoder_deinit(struct sideband_encoder *encoder)
 {
 	vector_deinit(&encoder->body);
 }
 
-void side_reader_init(struct side_reader *reader, struct trace *trace, const side_list *blocks)
+void sideband_reader_init(struct sideband_reader *reader, struct trace *trace,
+			  const sideband_list *blocks)
 {
-	*reader = (struct side_reader){ trace, blocks, .rest = cursor_over(NULL, 0) };
+	*reader = (struct sideband_reader){ trace, blocks, .rest = cursor_over(NULL, 0) };
 }
 
-void side_reader_deinit(struct side_reader *reader)
+void sideband_reader_deinit(struct sideband_reader *reader)
 {
 	vector_deinit(&reader->body);
 }
 
-bool side_reader_has_item(struct side_reader *reader, uint64_t from)
+bool sideband_reader_has_item(struct sideband_reader *reader, uint64_t from)
 {
 	struct trace *trace = reader->trace;
 
 	while (!cursor_left(&reader->rest) && reader->next_block < reader->blocks->count) {
-		const struct side_block *block = &reader->blocks->items[reader->next_block++];
+		const struct sideband_block *block = &reader->blocks->items[reader->next_block++];
 
 		if (block->summary.last_time * trace->time_unit < from ||
 		    !trace_read_body(trace, block->body_offset, block->body_size,
@@ -55,9 +56,9 @@ bool side_reader_has_item(struct side_reader *reader, uint64_t from)
 	return cursor_left(&reader->rest);
 }
 
-bool side_reader_advance(struct side_reader *reader, uint64_t gap, uint64_t length)
+bool sideband_reader_advance(struct sideband_reader *reader, uint64_t gap, uint64_t length)
 {
-	const struct side_block *block = &reader->blocks->items[reader->next_block - 1];
+	const struct sideband_block *block = &reader->blocks->items[reader->next_block - 1];
 	uint64_t room = block->summary.last_time - reader->time;
 
 	if (reader->rest.overrun || gap > room || length > room - gap) {

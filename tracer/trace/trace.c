@@ -150,7 +150,7 @@ void trace_note_too_deep(struct trace *trace, uint64_t depth)
 	trace->complete = false;
 }
 
-static uint64_t side_bytes(const side_list *blocks)
+static uint64_t side_bytes(const sideband_list *blocks)
 {
 	uint64_t bytes = 0;
 

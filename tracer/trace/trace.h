@@ -17,21 +17,21 @@ struct event_block {
 	uint32_t body_size, body_checksum;
 };
 
-struct side_block {
-	struct side_summary summary;
+struct sideband_block {
+	struct sideband_summary summary;
 	uint64_t body_offset;
 	uint32_t body_size, body_checksum;
 };
 
-typedef VECTOR(struct side_block) side_list; /* in order of time */
+typedef VECTOR(struct sideband_block) sideband_list; /* in order of time */
 
 struct thread_events {
 	VECTOR(struct event_block) blocks;
-	side_list waits, samples;
+	sideband_list waits, samples;
 	uint64_t calls;
 
 	/* In an aggregate. Its threads each have one event block, which has only these times. */
-	struct side_summary path_span;
+	struct sideband_summary path_span;
 	uint64_t path_blocks;
 	path_list paths;
 	byte_buffer lengths; /* for stored_lengths_take */

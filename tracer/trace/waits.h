@@ -11,13 +11,13 @@ struct wait {
 };
 
 /* For a BLOCK_WAITS. Whatever part of it overlaps an earlier wait is left out. */
-void wait_put(struct side_encoder *encoder, struct wait wait);
+void wait_put(struct sideband_encoder *encoder, struct wait wait);
 
 /*
  * The next wait that ends after the time, or false. Whatever the file holds, waits are in order
  * and do not overlap.
  */
-bool wait_take(struct side_reader *reader, uint64_t after, struct wait *wait);
+bool wait_take(struct sideband_reader *reader, uint64_t after, struct wait *wait);
 
 /* A thread that never ran again has its calls ended for it, anywhere within its last wait. */
 static inline bool wait_comes_before(const struct wait *wait, const struct event *event)

@@ -70,7 +70,7 @@ static void append(struct trace_writer *writer, const void *start, size_t start_
 static void put_block(struct trace_writer *writer, enum block_type type, const byte_buffer *head,
 		      const byte_buffer *body)
 {
-	if (writer->kept || (writer->error && type != BLOCK_ENDS))
+	if (writer->records || (writer->error && type != BLOCK_ENDS))
 		return;
 
 	struct block_start block = { .header = {
@@ -116,7 +116,7 @@ static void init_coders(struct trace_writer *writer, int fd)
 void trace_writer_init_in_memory(struct trace_writer *writer)
 {
 	init_coders(writer, -1);
-	writer->kept = NEW_ARRAY(struct kept_table, BLOCK_TABLES);
+	writer->records = NEW_ARRAY(struct memory_table, BLOCK_TABLES);
 }
 
 void trace_writer_init(struct trace_writer *writer, int fd)
@@ -132,10 +132,10 @@ void trace_writer_deinit(struct trace_writer *writer)
 {
 	for (int type = 0; type < BLOCK_TABLES; type++) {
 		vector_deinit(&writer->pending[type]);
-		if (writer->kept)
-			kept_table_deinit(&writer->kept[type]);
+		if (writer->records)
+			memory_table_deinit(&writer->records[type]);
 	}
-	free(writer->kept);
+	free(writer->records);
 	map_deinit(&writer->refused);
 	vector_deinit(&writer->head);
 	vector_deinit(&writer->body);
@@ -188,12 +188,12 @@ void trace_writer_replace(struct trace_writer *writer, enum block_type type, uin
 {
 	writer->body.count = 0;
 	if ((writer->is_warming_up && belongs_to_run(type)) ||
-	    room_is_sealed_out(writer, type, number))
+	    quota_is_sealed_out(writer, type, number))
 		return;
 	encode_record(writer, type, number, record);
-	if (writer->kept) {
-		kept_table_put(&writer->kept[type], number, &writer->body);
-	} else if (type == BLOCK_ENDS || room_admit_record(writer)) {
+	if (writer->records) {
+		memory_table_put(&writer->records[type], number, &writer->body);
+	} else if (type == BLOCK_ENDS || quota_admit_record(writer)) {
 		writer->last_admitted[type] = MAX(writer->last_admitted[type], number);
 		trace_writer_put_encoded(writer, type, writer->body.items, writer->body.count);
 	}
@@ -202,7 +202,7 @@ void trace_writer_replace(struct trace_writer *writer, enum block_type type, uin
 uint32_t trace_writer_add(struct trace_writer *writer, enum block_type type, const void *record)
 {
 	trace_writer_replace(writer, type, ++writer->last_number[type], record);
-	room_owe(writer, type);
+	quota_reserve_for_record(writer, type);
 	return writer->last_number[type];
 }
 
@@ -248,7 +248,7 @@ static void encode_events(struct trace_writer *writer, const struct event_summar
 static void put_closing(struct trace_writer *writer, struct event_summary summary,
 			const byte_buffer *opening)
 {
-	room_keep_for_closing(writer, summary.opening_depth, 0);
+	quota_reserve_for_closing(writer, summary.opening_depth, 0);
 	summary.last_time = summary.first_time;
 	summary.calls = 0;
 	for (; summary.opening_depth; summary.opening_depth = summary.closing_depth) {
@@ -269,7 +269,7 @@ static void put_closing(struct trace_writer *writer, struct event_summary summar
 		}
 		encode_events(writer, &summary, &columns, writer->matcher);
 		event_columns_deinit(&columns);
-		if (!room_admits_closing(writer))
+		if (!quota_admits_closing(writer))
 			return;
 		put_block(writer, BLOCK_EVENTS, &writer->head, &writer->body);
 		summary.sequence++;
@@ -288,13 +288,13 @@ void trace_writer_put_events(struct trace_writer *writer, const struct event_sum
 		ring_add_events(writer->ring, summary, &writer->body);
 	} else if (!writer->error) {
 		encode_events(writer, summary, columns, writer->entropy_coder);
-		if (!room_admit_block(writer, BLOCK_EVENTS, summary->thread, summary->first_time,
-				      &writer->body)) {
+		if (!quota_admit_block(writer, BLOCK_EVENTS, summary->thread, summary->first_time,
+				       &writer->body)) {
 			put_closing(writer, *summary, &columns->opening);
 			return;
 		}
 		put_block(writer, BLOCK_EVENTS, &writer->head, &writer->body);
-		room_keep_for_closing(writer, summary->opening_depth, summary->closing_depth);
+		quota_reserve_for_closing(writer, summary->opening_depth, summary->closing_depth);
 	}
 	*(writer->error ? &writer->calls_dropped : &writer->calls_written) += summary->calls;
 }
@@ -307,15 +307,15 @@ void event_columns_deinit(struct event_columns *columns)
 	vector_deinit(&columns->extra);
 }
 
-void trace_writer_put_side(struct trace_writer *writer, enum block_type type,
-			   const struct side_summary *summary, const byte_buffer *body)
+void trace_writer_put_sideband(struct trace_writer *writer, enum block_type type,
+			       const struct sideband_summary *summary, const byte_buffer *body)
 {
 	trace_writer_flush(writer);
 	writer->head.count = 0;
-	side_summary_put(&writer->head, summary);
+	sideband_summary_put(&writer->head, summary);
 	if (writer->ring)
-		ring_add_side(writer->ring, type, summary, body);
-	else if (room_admit_block(writer, type, summary->thread, summary->first_time, body))
+		ring_add_sideband(writer->ring, type, summary, body);
+	else if (quota_admit_block(writer, type, summary->thread, summary->first_time, body))
 		put_block(writer, type, &writer->head, body);
 }
 

@@ -2,8 +2,8 @@
  * Appends blocks to a trace file. After a failed write it keeps the file valid, counts the calls
  * that it drops, and still has room for the final record. For one thread.
  *
- * The file never passes its limit. Blocks stop short of that by what the records at the end should
- * need, and at first by a margin too, which is for what the other threads have buffered.
+ * The file never passes its limit. The quota for blocks is the limit, less a reserve for the
+ * records that end the trace, less a margin for the events that other threads have buffered.
  */
 #pragma once
 
@@ -13,12 +13,12 @@
 #include "trace/records.h"
 
 struct block_ring;
-struct kept_table;
+struct memory_table;
 
 struct trace_writer {
 	int fd; /* not owned */
-	struct kept_table *kept; /* by type, if there is no file */
-	struct block_ring *ring; /* the caller's to set then, or blocks are dropped; not owned */
+	struct memory_table *records; /* by type, if there is no file */
+	struct block_ring *ring; /* takes the blocks if there is no file; the caller sets it */
 	int error; /* errno of the first failure, or 0 */
 	bool was_overwritten; /* the failure is that another process has written to the file */
 	uint64_t size, file_size; /* the second includes room that is reserved */
@@ -26,15 +26,15 @@ struct trace_writer {
 	bool is_warming_up; /* the caller's to set before the first run: only names are written */
 
 	uint64_t limit; /* of the size */
-	uint64_t owed; /* an estimate of the records that the end will add */
+	uint64_t reserved; /* an estimate of the records that the end will add */
 	uint64_t whole_until; /* nanoseconds: where the earliest block that had no room began */
 	bool is_full; /* the margin has been reached, so the caller should stop */
-	bool uses_margin; /* the caller's to set */
-	bool lacks_records; /* one had no room, so no more is written but the end */
+	bool uses_margin; /* the caller lets blocks go into the margin */
+	bool lacks_records; /* a record did not fit, so only the end is still written */
 	bool is_sealed; /* later processes and threads are left out */
 	uint32_t sealed_processes, sealed_threads;
 	uint32_t last_admitted[BLOCK_TABLES]; /* the highest number that had room */
-	uint64_t closing_room; /* for ending the calls that the written blocks leave open */
+	uint64_t closing_bytes; /* for ending the calls that the written blocks leave open */
 	struct map refused; /* the threads and types of the blocks that had no room */
 
 	uint32_t last_number[BLOCK_TABLES];
@@ -44,7 +44,7 @@ struct trace_writer {
 };
 
 void trace_writer_init(struct trace_writer *writer, int fd);
-/* With no file: it keeps the latest form of each record, for trace_save in kept.h. */
+/* With no file: it keeps the latest form of each record, for trace_save. */
 void trace_writer_init_in_memory(struct trace_writer *writer);
 void trace_writer_deinit(struct trace_writer *writer);
 
@@ -76,18 +76,19 @@ void event_columns_deinit(struct event_columns *columns);
 void trace_writer_put_events(struct trace_writer *writer, const struct event_summary *summary,
 			     const struct event_columns *columns);
 
-void trace_writer_put_side(struct trace_writer *writer, enum block_type type,
-			   const struct side_summary *summary, const byte_buffer *body);
+void trace_writer_put_sideband(struct trace_writer *writer, enum block_type type,
+			       const struct sideband_summary *summary, const byte_buffer *body);
 
 /* How many more bytes of blocks fit before the margin. */
-uint64_t trace_writer_room(const struct trace_writer *writer);
+uint64_t trace_writer_quota(const struct trace_writer *writer);
 
 /* A limit that leaves no room to end the trace in is raised, but never above the last. */
 void trace_writer_set_limit(struct trace_writer *writer, uint64_t limit);
 
-/* Whether a block of the thread's events had no room. Then none of its later ones has. */
+/* Whether a block of the thread's events did not fit. All its later blocks are refused too. */
 bool trace_writer_has_refused(const struct trace_writer *writer, uint32_t thread);
 
+/* Leaves out the processes and threads that are added from now on. */
 void trace_writer_seal(struct trace_writer *writer);
 
 /* One note of a few hundred bytes and one gap always have room. Only the end may follow. */

@@ -17,9 +17,9 @@ void sample_totals_init(struct sample_totals *totals, struct trace *trace)
 			events->blocks.count ?
 				events->blocks.items->summary.first_time * trace->time_unit :
 				0;
-		CLEANUP(side_reader_deinit) struct side_reader reader;
+		CLEANUP(sideband_reader_deinit) struct sideband_reader reader;
 
-		side_reader_init(&reader, trace, &events->samples);
+		sideband_reader_init(&reader, trace, &events->samples);
 		for (struct sample sample; sample_take(&reader, 0, &sample);) {
 			const struct trace_sampled_address *sampled_address =
 				&trace->sampled_addresses.items[sample.sampled_address];

@@ -17,9 +17,9 @@ static void add_thread(change_list *changes, struct trace *trace, uint32_t threa
 {
 	const struct thread_events *events = &trace->events.items[thread];
 	const uint32_t run = (uint32_t)trace_thread_process(trace, thread)->run;
-	CLEANUP(side_reader_deinit) struct side_reader reader;
+	CLEANUP(sideband_reader_deinit) struct sideband_reader reader;
 
-	side_reader_init(&reader, trace, &events->waits);
+	sideband_reader_init(&reader, trace, &events->waits);
 	if (!events->blocks.count)
 		return;
 

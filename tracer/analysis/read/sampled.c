@@ -23,8 +23,8 @@ static void open_thread(struct sample_reader *reader, uint32_t thread)
 			find_raw_window(reader->chosen, thread, &reader->setup.from,
 					&reader->setup.until);
 	}
-	side_reader_init(&reader->samples, selection->trace,
-			 &selection->trace->events.items[thread].samples);
+	sideband_reader_init(&reader->samples, selection->trace,
+			     &selection->trace->events.items[thread].samples);
 	selection_reader_init(&reader->shown, selection, thread);
 	reader_init(&reader->outermost, selection->trace, thread, 1);
 	reader->shown_queue.next = reader->shown_queue.count = 0;
@@ -40,7 +40,7 @@ static void close_thread(struct sample_reader *reader)
 {
 	if (!reader->is_reading)
 		return;
-	side_reader_deinit(&reader->samples);
+	sideband_reader_deinit(&reader->samples);
 	selection_reader_deinit(&reader->shown);
 	reader_deinit(&reader->outermost);
 	reader->is_reading = false;

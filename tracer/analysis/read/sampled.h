@@ -21,7 +21,7 @@ struct sample_reader {
 	struct selection selection; /* a copy on the samples' own clock */
 	struct filter_setup setup; /* likewise */
 	bool is_reading;
-	struct side_reader samples;
+	struct sideband_reader samples;
 	struct selection_reader shown;
 	struct reader outermost; /* tells hidden calls from none */
 	struct event_queue {

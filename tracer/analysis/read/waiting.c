@@ -17,13 +17,13 @@ void wait_merger_init(struct wait_merger *merger, struct trace *trace, uint32_t 
 		      uint64_t from)
 {
 	*merger = (struct wait_merger){ .from = from };
-	side_reader_init(&merger->waits, trace, &trace->events.items[thread].waits);
+	sideband_reader_init(&merger->waits, trace, &trace->events.items[thread].waits);
 	fetch(merger);
 }
 
 void wait_merger_deinit(struct wait_merger *merger)
 {
-	side_reader_deinit(&merger->waits);
+	sideband_reader_deinit(&merger->waits);
 	vector_deinit(&merger->held);
 	vector_deinit(&merger->held_annotations);
 }

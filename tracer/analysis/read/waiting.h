@@ -10,7 +10,7 @@
 
 /* All zero has no waits. */
 struct wait_merger {
-	struct side_reader waits;
+	struct sideband_reader waits;
 	struct wait next;
 	bool has_next, begun;
 	uint64_t from; /* waits that end by this time are not wanted */

@@ -82,37 +82,37 @@ static void copy_events(struct merge_input *input, uint32_t thread, uint32_t new
 
 static void copy_waits(struct merge_input *input, uint32_t thread, uint32_t new_thread)
 {
-	CLEANUP(side_reader_deinit) struct side_reader reader;
-	CLEANUP(side_encoder_deinit) struct side_encoder encoder = { 0 };
+	CLEANUP(sideband_reader_deinit) struct sideband_reader reader;
+	CLEANUP(sideband_encoder_deinit) struct sideband_encoder encoder = { 0 };
 
-	side_reader_init(&reader, input->trace, &input->trace->events.items[thread].waits);
+	sideband_reader_init(&reader, input->trace, &input->trace->events.items[thread].waits);
 	for (struct wait wait; wait_take(&reader, 0, &wait);) {
 		wait.start += input->shift;
 		wait.end += input->shift;
 		wait_put(&encoder, wait);
-		if (side_encoder_is_full(&encoder))
-			side_encoder_flush(&encoder, input->tables->writer, BLOCK_WAITS,
-					   new_thread);
+		if (sideband_encoder_is_full(&encoder))
+			sideband_encoder_flush(&encoder, input->tables->writer, BLOCK_WAITS,
+					       new_thread);
 	}
-	side_encoder_flush(&encoder, input->tables->writer, BLOCK_WAITS, new_thread);
+	sideband_encoder_flush(&encoder, input->tables->writer, BLOCK_WAITS, new_thread);
 }
 
 static void copy_samples(struct merge_input *input, uint32_t thread, uint32_t new_thread)
 {
-	CLEANUP(side_reader_deinit) struct side_reader reader;
-	CLEANUP(side_encoder_deinit) struct side_encoder encoder = { 0 };
+	CLEANUP(sideband_reader_deinit) struct sideband_reader reader;
+	CLEANUP(sideband_encoder_deinit) struct sideband_encoder encoder = { 0 };
 
-	side_reader_init(&reader, input->trace, &input->trace->events.items[thread].samples);
+	sideband_reader_init(&reader, input->trace, &input->trace->events.items[thread].samples);
 	for (struct sample sample; sample_take(&reader, 0, &sample);) {
 		sample.time += input->shift;
 		sample.sampled_address = input->numbers.sampled_addresses[sample.sampled_address];
 		sample.counter = input->numbers.counters[sample.counter];
 		sample_put(&encoder, sample);
-		if (side_encoder_is_full(&encoder))
-			side_encoder_flush(&encoder, input->tables->writer, BLOCK_SAMPLES,
-					   new_thread);
+		if (sideband_encoder_is_full(&encoder))
+			sideband_encoder_flush(&encoder, input->tables->writer, BLOCK_SAMPLES,
+					       new_thread);
 	}
-	side_encoder_flush(&encoder, input->tables->writer, BLOCK_SAMPLES, new_thread);
+	sideband_encoder_flush(&encoder, input->tables->writer, BLOCK_SAMPLES, new_thread);
 }
 
 static void copy_paths(struct merge_input *input, uint32_t thread, uint32_t new_thread)
@@ -154,14 +154,14 @@ static struct site_identity describe_site(void *context, uint32_t site)
 static void count_paths(struct path_counter *counter, struct merge_input *input, uint32_t thread)
 {
 	CLEANUP(reader_deinit) struct reader reader;
-	CLEANUP(side_reader_deinit) struct side_reader waits;
+	CLEANUP(sideband_reader_deinit) struct sideband_reader waits;
 	struct event events[EVENT_BATCH];
 	size_t most = DEFAULT_MAX_PATHS;
 	struct wait wait;
 
 	reader_init(&reader, input->trace, thread, DEPTH_UNLIMITED);
 	reader.with_tracer_work = true;
-	side_reader_init(&waits, input->trace, &input->trace->events.items[thread].waits);
+	sideband_reader_init(&waits, input->trace, &input->trace->events.items[thread].waits);
 
 	bool has_wait = wait_take(&waits, 0, &wait);
 
