@@ -130,7 +130,8 @@ static void show_report(const struct selection *selection, enum output_format fo
 
 	if (report_init(&report, selection, &style))
 		print_report(&report);
-	if (subject_calls_init(&calls, selection, "g", calls_style.by_self, calls_style.slowest))
+	if (selection_can(selection, calls_style.slowest ? CAP_TIMELINE : CAP_DURATIONS) &&
+	    subject_calls_init(&calls, selection, "g", calls_style.by_self, calls_style.slowest))
 		print_subject_calls(selection, &calls, &calls_style);
 }
 
@@ -185,12 +186,14 @@ static bool export_page(struct selection *selection, const struct export_request
 	return true;
 }
 
+#define ADDRESS_OF(name) &name##_export,
+
 void export_one(struct selection *selection, uint8_t choice, uint8_t more)
 {
-	static exporter *const exporters[] = {
-		export_raw,	  export_chrome, export_perfetto, export_folded,  export_svg,
-		export_callgrind, export_pprof,	 export_graphviz, export_mermaid, export_page,
-	};
+	static const struct export_format page = { .write = export_page };
+	static const struct export_format *const formats[] = { &raw_export,
+							       EXPORTS(ADDRESS_OF) & page };
+	const struct export_format *format = formats[choice % COUNT_OF(formats)];
 	struct export_request request = {
 		.function = more & 1 ? "g" : NULL,
 		.sample_time = more & 2 ? 7 : 0,
@@ -201,6 +204,7 @@ void export_one(struct selection *selection, uint8_t choice, uint8_t more)
 	};
 
 	output.color = false;
-	exporters[choice % COUNT_OF(exporters)](selection, &request);
+	if (selection_can(selection, format->needs))
+		format->write(selection, &request);
 	output_flush();
 }

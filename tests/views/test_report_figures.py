@@ -238,7 +238,7 @@ def test_diff(ftr):
     ("--histogram read -D 1", 1, "no call of 'read'"),
     ("--relative-to read -D 1", 1, "cannot be 100%"),
     ("-f self-blocked", 1, "needs context switches"),
-    ("-s total-error", 1, "need --compensate"),
+    ("-s total-error", 1, "needs --compensate"),
     ("-f total-spread", 1, "needs several runs"),
 ])
 def test_refusals(ftr, arguments, status, cause):

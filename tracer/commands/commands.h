@@ -1,10 +1,12 @@
 /* The commands, and the groups of options that several of them take. */
 #pragma once
 
+#include "analysis/read/capabilities.h"
 #include "options/filters.h"
 #include "options/numbers.h"
-#include "record/recorder.h"
+#include "options/parser.h"
 #include "output/output.h"
+#include "record/recorder.h"
 #include "view/replay.h"
 
 extern const struct command record_command, replay_command, report_command, graph_command,
@@ -64,7 +66,10 @@ const char *data_path(const struct common_options *options);
 /* Uses up what was chosen, or exits with STATUS_USAGE. */
 void complete_record_request(struct record_request *request, struct chosen *chosen);
 
-/* Opens a trace, and uses up the options. The selection, zero at first, needs deinit either way. */
+/*
+ * Opens a trace, and uses up the options. Fails if the trace lacks what the running command or a
+ * given option needs. The selection, zero at first, needs deinit either way.
+ */
 bool open_selection(struct selection *selection, const char *path,
 		    struct selection_options *options);
 

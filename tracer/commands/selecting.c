@@ -21,6 +21,21 @@ static void selection_options_deinit(struct selection_options *options)
 	words_destroy(options->request.words);
 }
 
+static bool select_from(struct selection *selection, struct trace *trace,
+			struct selection_request *request)
+{
+	if (!selection_init(selection, trace, request) ||
+	    !require(selection, running_command()->needs, running_command()->name))
+		return false;
+	vector_each(spec, given_options()) {
+		AUTO_FREE char *name = text_format("--%s", (*spec)->name);
+
+		if (!require(selection, (*spec)->needs, name))
+			return false;
+	}
+	return true;
+}
+
 bool open_selection(struct selection *selection, const char *path,
 		    struct selection_options *options)
 {
@@ -29,7 +44,7 @@ bool open_selection(struct selection *selection, const char *path,
 	make_words(request, &options->chosen, &request->rules);
 
 	struct trace *trace = trace_open(path);
-	bool opened = trace && selection_init(selection, trace, request);
+	bool opened = trace && select_from(selection, trace, request);
 
 	selection_options_deinit(options);
 	return opened;
@@ -50,7 +65,7 @@ static bool select_side(struct selection *selection, struct trace *trace, const 
 	request.tids = own.count ? own : *tids;
 	make_words(&request, &options->chosen, &unused);
 	rules_deinit(&unused);
-	return selection_init(selection, trace, &request);
+	return select_from(selection, trace, &request);
 }
 
 bool open_selections(struct selection *old, const char *old_path, struct selection *new,

@@ -213,7 +213,7 @@ static void write_heading(const struct costs *costs, const struct export_request
 		   time);
 }
 
-bool export_callgrind(struct selection *selection, const struct export_request *request)
+static bool export_callgrind(struct selection *selection, const struct export_request *request)
 {
 	size_t functions = selection->names.functions.count;
 	CLEANUP(costs_deinit)
@@ -231,3 +231,10 @@ bool export_callgrind(struct selection *selection, const struct export_request *
 	write_costs(&costs);
 	return true;
 }
+
+const struct export_format callgrind_export = {
+	.name = "callgrind",
+	.write = export_callgrind,
+	.patterns = { "*.callgrind", "callgrind.out*" },
+	.takes = "no-samples",
+};

@@ -180,12 +180,11 @@ static void print_ending(const struct slices *slices)
 	out_text("}\n");
 }
 
-bool export_chrome(struct selection *selection, const struct export_request *request)
+static bool export_chrome(struct selection *selection, const struct export_request *request)
 {
 	AUTO_SLICES slices;
 
-	if (!slices_init(&slices, selection))
-		return false;
+	slices_init(&slices, selection);
 
 	struct chrome chrome = { .slices = &slices,
 				 .members = NEW_ARRAY(byte_buffer, slices.names.count) };
@@ -203,3 +202,10 @@ bool export_chrome(struct selection *selection, const struct export_request *req
 	vector_deinit(&chrome.text);
 	return true;
 }
+
+const struct export_format chrome_export = {
+	.name = "chrome",
+	.write = export_chrome,
+	.patterns = { "*.json" },
+	.needs = CAP_TIMELINE | CAP_CALLS,
+};

@@ -1,8 +1,15 @@
-/* The formats of `ftr dump`. Each writes to the output, which is open, and compressed if need be.
+/*
+ * The formats of `ftr dump`. To add one, write a file that defines `NAME_export`, and add NAME to
+ * EXPORTS: its --format, its help, its completion and its refusals all follow from those two.
  */
 #pragma once
 
-#include "analysis/read/selection.h"
+#include "analysis/read/capabilities.h"
+#include "output/output_file.h"
+
+/* Besides raw, which is the default. */
+#define EXPORTS(X) \
+	X(perfetto) X(chrome) X(folded) X(svg) X(callgrind) X(pprof) X(graphviz) X(mermaid)
 
 struct export_request {
 	const char *function; /* the operand; or NULL */
@@ -13,8 +20,22 @@ struct export_request {
 	bool merges_recursion;
 };
 
-/* May set what is the caller's to set in the selection. If it fails, no file is left. */
-typedef bool exporter(struct selection *selection, const struct export_request *request);
+/* What a format that prunes the call tree takes. FUNC stands for the operand. */
+#define TREE_OPTIONS "FUNC min-percent all no-samples"
 
-exporter export_raw, export_chrome, export_perfetto;
-exporter export_folded, export_svg, export_callgrind, export_pprof, export_graphviz, export_mermaid;
+struct export_format {
+	const char *name;
+	/*
+	 * Writes to the output, which is open, and compressed if need be. It may set the members
+	 * of the selection that are the caller's to set. If it fails, no file is left.
+	 */
+	bool (*write)(struct selection *selection, const struct export_request *request);
+	const char *patterns[4]; /* of the names of its files, without .gz; NULL ends them */
+	unsigned traits; /* enum output_trait */
+	unsigned needs; /* capabilities */
+	const char *takes; /* the options of the request that it heeds, with blanks between */
+};
+
+#define DECLARE_EXPORT(name) extern const struct export_format name##_export;
+DECLARE_EXPORT(raw)
+EXPORTS(DECLARE_EXPORT)

@@ -94,7 +94,7 @@ static void write_stacks(const struct tree *tree, const struct frame_name *names
 	}
 }
 
-bool export_folded(struct selection *selection, const struct export_request *request)
+static bool export_folded(struct selection *selection, const struct export_request *request)
 {
 	size_t count = selection->names.functions.count;
 	AUTO_PATHS paths;
@@ -113,3 +113,10 @@ bool export_folded(struct selection *selection, const struct export_request *req
 		free(names[i].text);
 	return true;
 }
+
+const struct export_format folded_export = {
+	.name = "folded",
+	.write = export_folded,
+	.patterns = { "*.folded", "*.collapsed" },
+	.takes = TREE_OPTIONS " merge-recursion sample-time",
+};

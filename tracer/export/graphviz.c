@@ -51,7 +51,7 @@ static void write_heading(const struct diagram *diagram)
 		"\tedge [color=\"#77726d\", fontcolor=\"#55504b\", fontname=Helvetica, fontsize=9, arrowsize=0.8];\n");
 }
 
-bool export_graphviz(struct selection *selection, const struct export_request *request)
+static bool export_graphviz(struct selection *selection, const struct export_request *request)
 {
 	AUTO_DIAGRAM diagram;
 
@@ -81,3 +81,10 @@ bool export_graphviz(struct selection *selection, const struct export_request *r
 	out_text("}\n");
 	return true;
 }
+
+const struct export_format graphviz_export = {
+	.name = "graphviz",
+	.write = export_graphviz,
+	.patterns = { "*.dot", "*.gv" },
+	.takes = TREE_OPTIONS,
+};

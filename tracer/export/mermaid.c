@@ -54,7 +54,7 @@ static void write_arrows(const struct diagram *diagram)
 	}
 }
 
-bool export_mermaid(struct selection *selection, const struct export_request *request)
+static bool export_mermaid(struct selection *selection, const struct export_request *request)
 {
 	AUTO_DIAGRAM diagram;
 
@@ -87,3 +87,10 @@ bool export_mermaid(struct selection *selection, const struct export_request *re
 			   heat_colors[heat]);
 	return true;
 }
+
+const struct export_format mermaid_export = {
+	.name = "mermaid",
+	.write = export_mermaid,
+	.patterns = { "*.mmd", "*.mermaid" },
+	.takes = TREE_OPTIONS,
+};

@@ -300,12 +300,11 @@ static void print_notes(struct perfetto *perfetto)
 	print_packets(perfetto);
 }
 
-bool export_perfetto(struct selection *selection, const struct export_request *request)
+static bool export_perfetto(struct selection *selection, const struct export_request *request)
 {
 	AUTO_SLICES slices;
 
-	if (!slices_init(&slices, selection))
-		return false;
+	slices_init(&slices, selection);
 
 	struct perfetto perfetto = { .slices = &slices,
 				     .names = NEW_ARRAY(struct interned, slices.names.count) };
@@ -320,3 +319,11 @@ bool export_perfetto(struct selection *selection, const struct export_request *r
 	vector_deinit(&perfetto.bytes);
 	return true;
 }
+
+const struct export_format perfetto_export = {
+	.name = "perfetto",
+	.write = export_perfetto,
+	.patterns = { "*.pftrace", "*.perfetto-trace", "*.perfetto" },
+	.traits = OUTPUT_BINARY,
+	.needs = CAP_TIMELINE | CAP_CALLS,
+};

@@ -197,7 +197,7 @@ static void write_samples(struct profile_writer *writer, const struct tree *tree
 	}
 }
 
-bool export_pprof(struct selection *selection, const struct export_request *request)
+static bool export_pprof(struct selection *selection, const struct export_request *request)
 {
 	struct profile_writer writer = { 0 };
 	AUTO_PATHS paths;
@@ -212,3 +212,11 @@ bool export_pprof(struct selection *selection, const struct export_request *requ
 	vector_deinit(&writer.field);
 	return true;
 }
+
+const struct export_format pprof_export = {
+	.name = "pprof",
+	.write = export_pprof,
+	.patterns = { "*.pprof", "*.pb", "*.prof" },
+	.traits = OUTPUT_GZIP,
+	.takes = TREE_OPTIONS " merge-recursion",
+};

@@ -155,7 +155,7 @@ static void print_thread(const struct selection *selection, uint32_t thread, boo
 	vector_deinit(&raw.text);
 }
 
-bool export_raw(struct selection *selection, const struct export_request *request)
+static bool export_raw(struct selection *selection, const struct export_request *request)
 {
 	bool wants_samples = !request->no_samples && selection_has_samples(selection);
 	bool with_samples = wants_samples && !selection_is_retimed(selection);
@@ -173,3 +173,11 @@ bool export_raw(struct selection *selection, const struct export_request *reques
 	print_caveats(selection->trace);
 	return true;
 }
+
+const struct export_format raw_export = {
+	.name = "raw",
+	.write = export_raw,
+	.patterns = { "*.txt" },
+	.needs = CAP_TIMELINE,
+	.takes = "no-samples",
+};

@@ -54,7 +54,7 @@ static void make_names(struct slices *slices)
 	}
 }
 
-bool slices_init(struct slices *slices, struct selection *selection)
+void slices_init(struct slices *slices, struct selection *selection)
 {
 	bool is_depth_chosen = selection->depth != DEPTH_UNLIMITED;
 
@@ -62,15 +62,10 @@ bool slices_init(struct slices *slices, struct selection *selection)
 		.selection = selection,
 		.most_levels = MAX(MAX_SLICE_LEVELS, is_depth_chosen ? selection->depth : 0),
 	};
-	if (!selection->threads.count && selection_has_samples(selection))
-		return fail(
-			"a timeline needs calls, and here %s has only samples; try --format svg or pprof",
-			selection->trace->path);
 	selection->with_annotations = selection->with_waits = selection->with_marks = true;
 	slices->tracks = tracks_of(selection);
 	make_names(slices);
 	census_init(&slices->census);
-	return true;
 }
 
 static void stop_reading(struct slices *slices)

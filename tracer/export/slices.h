@@ -74,8 +74,8 @@ struct slices {
 	struct census census;
 };
 
-/* Fails if the trace has only samples. Needs deinit either way. */
-bool slices_init(struct slices *slices, struct selection *selection);
+/* The selection must have CAP_TIMELINE and CAP_CALLS. */
+void slices_init(struct slices *slices, struct selection *selection);
 void slices_deinit(struct slices *slices);
 
 #define AUTO_SLICES CLEANUP(slices_deinit) struct slices

@@ -27,7 +27,7 @@ static struct paint *paint_functions(const struct selection *selection)
 	return paints;
 }
 
-bool export_svg(struct selection *selection, const struct export_request *request)
+static bool export_svg(struct selection *selection, const struct export_request *request)
 {
 	const struct names *names = &selection->names;
 	AUTO_PATHS paths;
@@ -64,3 +64,10 @@ bool export_svg(struct selection *selection, const struct export_request *reques
 				     .request = request });
 	return true;
 }
+
+const struct export_format svg_export = {
+	.name = "svg",
+	.write = export_svg,
+	.patterns = { "*.svg" },
+	.takes = TREE_OPTIONS " merge-recursion",
+};

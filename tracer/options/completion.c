@@ -208,7 +208,7 @@ void complete_arguments(const struct command *command, const known_options *know
 		complete_value(awaited, word, word);
 	else if (!options_ended && *word == '-')
 		complete_option(known, word);
-	else if (given < most_operands(operands))
+	else if (given < max_operands(operands))
 		complete_operand(command->operands, given, word);
 	else
 		begin("words", word, word);

@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "options/known_options.h"
+#include "options/options.h"
 
 #define COMPLETE_OPTION "--complete"
 

@@ -4,24 +4,6 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
-#include "options/completion.h"
-#include "options/option_file.h"
-#include "options/uftrace_advice.h"
-
-/* The command line, or an option file. getopt could not be left in one and go on in another. */
-struct input {
-	char **next;
-	const struct option_file *file; /* or NULL */
-};
-
-struct parser {
-	const struct command *command;
-	known_options known;
-	struct input input;
-	VECTOR(struct input) interrupted; /* by --opt-file */
-};
-
-static const struct option_spec help_spec = { "help", 'h', .help = "show this help" };
 
 bool set_flag(void *field, const char *text, const struct option_spec *spec)
 {
@@ -123,163 +105,43 @@ bool parse_positive(const char *option, const char *text, size_t length, uint64_
 		    (int)length, text, option, limit);
 }
 
-/* Returns NULL after the last word of the command line. */
-static char *take_word(struct parser *parser)
-{
-	while (!*parser->input.next && parser->interrupted.count)
-		parser->input = parser->interrupted.items[--parser->interrupted.count];
-	option_file_blame(*parser->input.next);
-	return *parser->input.next ? *parser->input.next++ : NULL;
-}
-
-static bool enter_file(void *field, const char *text, const struct option_spec *spec)
-{
-	struct parser *parser = field;
-	const char *path;
-	const struct option_file *file =
-		set_text(&path, text, spec) ? option_file_read(path, parser->input.file) : NULL;
-
-	if (!file)
-		return false;
-	vector_push(&parser->interrupted, parser->input);
-	parser->input = (struct input){ option_file_words(file), file };
-	return true;
-}
-
-static const struct option_spec file_spec = { "opt-file", 0, "FILE",
-					      "read options from FILE, as if typed here",
-					      .set = enter_file };
-
-/* The value is what was attached to the option, or NULL. */
-static bool take_option(struct parser *parser, const struct known_option *option, const char *value)
-{
-	const struct option_spec *spec = option->spec;
-	const char *next = *parser->input.next;
-
-	if (value && !spec->argument)
-		return fail("--%s takes no value", spec->name);
-	if (!value && spec->implied && !option_takes_next(spec, next))
-		value = spec->implied;
-	if (!value && spec->argument) {
-		if (!next)
-			return fail("--%s needs a value", spec->name);
-		value = take_word(parser);
-	}
-	if (spec == &help_spec) {
-		print_command_help(parser->command, &parser->known);
-		exit(EXIT_SUCCESS);
-	}
-	return spec->set(option->field, value, spec);
-}
-
-static bool refuse(const struct parser *parser, const char *dashes, const char *name, size_t length,
-		   const char *advice)
-{
-	if (advice)
-		return fail("%s has no option '%s%.*s'; %s", parser->command->name, dashes,
-			    (int)length, name, advice);
-	return fail("unknown option '%s%.*s'; see 'ftr %s --help'", dashes, (int)length, name,
-		    parser->command->name);
-}
-
-static bool take_long(struct parser *parser, const char *name)
-{
-	size_t length = strcspn(name, "=");
-	const struct known_option *option = find_long_option(&parser->known, name, length);
-
-	if (!option)
-		return refuse(parser, "--", name, length, advice_for_option(name, length));
-	return take_option(parser, option, name[length] ? name + length + 1 : NULL);
-}
-
-static bool take_letters(struct parser *parser, const char *letters)
-{
-	for (; *letters; letters++) {
-		const struct known_option *option = find_short_option(&parser->known, *letters);
-		uint32_t code;
-
-		if (!option)
-			return refuse(parser, "-", letters, text_decode(letters, &code) ?: 1,
-				      advice_for_letter(*letters));
-		if (option->spec->argument)
-			return take_option(parser, option, letters[1] ? letters + 1 : NULL);
-		if (!take_option(parser, option, NULL))
-			return false;
-	}
-	return true;
-}
-
-/* Leaves only the operands in the list. */
-static bool take_arguments(struct parser *parser, enum operands operands, char **words)
-{
-	bool options_ended = false;
-
-	parser->input.next = words;
-	for (char *word; (word = take_word(parser));) {
-		bool is_end = !options_ended && !strcmp(word, "--");
-
-		if (!options_ended && !is_end && word[0] == '-' && word[1]) {
-			if (word[1] == '-' ? !take_long(parser, word + 2) :
-					     !take_letters(parser, word + 1))
-				return false;
-		} else if (parser->input.file) {
-			return fail(
-				"'%s' is not an option; quote a value that has spaces, and give "
-				"any program on the command line",
-				word);
-		} else {
-			options_ended |= is_end || operands >= OPERANDS_PROGRAM;
-			if (!is_end)
-				*words++ = word;
-		}
-	}
-	*words = NULL;
-	return true;
-}
-
-size_t most_operands(enum operands operands)
+size_t max_operands(enum operands operands)
 {
 	if (operands >= OPERANDS_ANY)
 		return SIZE_MAX;
 	return operands == OPERANDS_NONE ? 0 : operands == OPERANDS_PAIR ? 2 : 1;
 }
 
-static bool check_operands(const struct command *command, enum operands operands, char **words)
+const struct known_option *find_long_option(const known_options *known, const char *name,
+					    size_t length)
 {
-	size_t most = most_operands(operands);
-
-	if (!words[0] && (operands == OPERANDS_ONE || operands == OPERANDS_PROGRAM))
-		return fail("%s needs a program; see 'ftr %s --help'", command->name,
-			    command->name);
-	for (size_t i = 0; words[i]; i++)
-		if (i == most)
-			return fail("unexpected argument '%s'%s; see 'ftr %s --help'", words[i],
-				    most ? "" : " (a trace is named with -d)", command->name);
-	return true;
+	vector_each(option, known)
+		if (!strncmp(option->spec->name, name, length) && !option->spec->name[length])
+			return option;
+	return NULL;
 }
 
-char **options_parse(const struct command *command, const struct option_group *groups,
-		     enum operands operands, int argc, char **argv)
+const struct known_option *find_short_option(const known_options *known, char letter)
 {
-	struct parser parser = { .command = command };
+	vector_each(option, known)
+		if (option->spec->letter == letter)
+			return option;
+	return NULL;
+}
 
-	for (const struct option_group *group = groups; group->specs; group++)
-		for (const struct option_spec *spec = group->specs; spec->name; spec++)
-			known_options_add(&parser.known, spec,
-					  (char *)group->values + spec->offset);
-	known_options_add(&parser.known, &file_spec, &parser);
-	known_options_add(&parser.known, &help_spec, NULL);
-	if (argc > 1 && !strcmp(argv[1], COMPLETE_OPTION)) {
-		complete_arguments(command, &parser.known, operands, argv + 2);
-		vector_deinit(&parser.known);
-		exit(EXIT_SUCCESS);
-	}
+bool option_takes_next(const struct option_spec *spec, const char *next)
+{
+	if (!spec->implied)
+		return spec->argument;
+	return next && find_choice(spec->choices, next, strlen(next));
+}
 
-	bool good = take_arguments(&parser, operands, argv + 1);
+bool is_listed(const char *name, const char *names)
+{
+	const size_t length = strlen(name);
 
-	vector_deinit(&parser.known);
-	vector_deinit(&parser.interrupted);
-	if (!good || !check_operands(command, operands, argv + 1))
-		exit(STATUS_USAGE);
-	return argv + 1;
+	for (const char *at = names; at && (at = strstr(at, name)); at += length)
+		if ((at == names || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+			return true;
+	return false;
 }

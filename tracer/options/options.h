@@ -1,4 +1,4 @@
-/* Strict option parsing and --help, both from each command's own tables. */
+/* The tables in which a command describes itself and its options, and the common setters. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,6 +15,7 @@ struct command {
 	const char *summary;
 	const char *examples; /* whole lines */
 	int (*run)(int argc, char **argv); /* argv[0] is not an option; returns the exit status */
+	unsigned needs; /* the capabilities that its trace must have */
 };
 
 struct choice {
@@ -39,6 +40,8 @@ struct option_spec {
 	const struct choice *choices;
 	const char *implied; /* the argument, if it may be left out and is */
 	void (*list_choices)(choice_names *names); /* for completion, where they are in no table */
+	const char *excludes; /* the names of options that it cannot go with, with blanks between */
+	unsigned needs; /* the capabilities that the trace must have if the option is given */
 };
 
 /* Of two options with one name, the earlier group's counts. */
@@ -63,14 +66,26 @@ enum operands {
 	OPERANDS_PROGRAM_OR_NONE,
 };
 
-size_t most_operands(enum operands operands);
+size_t max_operands(enum operands operands);
 
-/*
- * Returns the operands, within argv. Exits after --help or a completion, and with STATUS_USAGE
- * after any mistake. Every command gets --help and --opt-file.
- */
-char **options_parse(const struct command *command, const struct option_group *groups,
-		     enum operands operands, int argc, char **argv);
+/* The options of one command, gathered from its groups. Parsing, help and completion share them. */
+struct known_option {
+	const struct option_spec *spec;
+	void *field;
+};
+
+typedef VECTOR(struct known_option) known_options;
+
+/* An abbreviation is not found: it would stop working as soon as a new option shared it. */
+const struct known_option *find_long_option(const known_options *known, const char *name,
+					    size_t length);
+const struct known_option *find_short_option(const known_options *known, char letter);
+
+/* Whether the word after the option is its value. The word may be NULL. */
+bool option_takes_next(const struct option_spec *spec, const char *next);
+
+/* Whether the name is among the names, which have blanks between them and may be NULL. */
+bool is_listed(const char *name, const char *names);
 
 /* Adds the names. A choice with the value of the one before is another spelling, and left out. */
 void list_choice_names(const struct choice *choices, choice_names *names);

@@ -1,8 +1,8 @@
 /* What a report can show of each row, and when. */
 #pragma once
 
+#include "analysis/read/capabilities.h"
 #include "analysis/read/grouping.h"
-#include "analysis/read/selection.h"
 
 /* In the order of their columns. Those of self time mirror those of total time. */
 enum report_field {
@@ -70,6 +70,7 @@ struct report_column {
 		COLUMN_NUMBER
 	} unit;
 	size_t width;
+	unsigned needs; /* capabilities */
 };
 
 extern const struct report_column report_columns[REPORT_NAME];
@@ -79,3 +80,4 @@ uint64_t report_fields_for(enum group_by by);
 
 /* Those that this selection has nothing to say of. The counter is 0 if samples are not used. */
 uint64_t report_fields_lacking(const struct selection *selection, uint32_t counter);
+unsigned report_lacks(const struct selection *selection, uint32_t counter);

@@ -18,7 +18,7 @@ static void take_histograms(struct profile *profile, const struct selection *sel
 {
 	CLEANUP(duration_table_deinit) duration_table own = { 0 };
 
-	if (selection_has_durations(selection))
+	if (selection_can(selection, CAP_DURATIONS))
 		add_stored_durations(&own, selection, groups);
 	vector_grow(&own, profile->count);
 	for (size_t i = 0; i < profile->count; i++) {
@@ -31,7 +31,7 @@ static void take_histograms(struct profile *profile, const struct selection *sel
 		if (selection->trace->aggregate.merged_site && own.items[i].total.count)
 			tally->total_spread.sum = own.items[i].total.sum;
 	}
-	if (durations && selection_has_durations(selection)) {
+	if (durations && selection_can(selection, CAP_DURATIONS)) {
 		add_stored_durations(durations, selection, groups);
 		vector_grow(durations, profile->count);
 	}
@@ -93,6 +93,6 @@ void detailed_profile_init(struct profile *profile, const struct selection *sele
 	}
 	if (selection->trace->is_aggregate)
 		take_histograms(profile, selection, reader.groups, durations);
-	if (selection->trace->aggregate.merged_site && selection_has_durations(selection))
+	if (selection->trace->aggregate.merged_site && selection_can(selection, CAP_DURATIONS))
 		restore_totals(profile, selection, reader.groups);
 }

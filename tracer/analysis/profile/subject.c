@@ -133,8 +133,7 @@ bool subject_calls_init(struct subject_calls *calls, const struct selection *sel
 	uint64_t least = 0; /* that a call needs to be among the slowest */
 
 	*calls = (struct subject_calls){ 0 };
-	if ((most_slowest && !need_timeline(selection->trace, "--slowest")) ||
-	    !need_durations(selection, "a histogram") || !subject_init(&subject, selection, name))
+	if (!subject_init(&subject, selection, name))
 		return false;
 	if (selection->trace->is_aggregate)
 		return take_histogram(calls, selection, &subject, by_self) ||

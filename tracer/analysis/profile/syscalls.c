@@ -8,14 +8,6 @@
 #include "analysis/statistics/medians.h"
 #include "base/text.h"
 
-bool trace_has_syscalls(const struct trace *trace)
-{
-	vector_each(site, &trace->sites)
-		if (site->style == HOOK_SYSCALL)
-			return true;
-	return false;
-}
-
 /* A failure's result is its error's name after a minus sign. */
 static bool find_error(struct cursor items, char name[ERROR_NAME_SIZE])
 {

@@ -34,8 +34,6 @@ struct syscall_table {
 	size_t runs;
 };
 
-bool trace_has_syscalls(const struct trace *trace);
-
 void syscall_table_init(struct syscall_table *table, const struct selection *selection);
 void syscall_table_deinit(struct syscall_table *table);
 

@@ -2,65 +2,7 @@
 
 #include <sys/param.h>
 
-#include "base/error.h"
 #include "trace/path_blocks.h"
-
-bool need_timeline(const struct trace *trace, const char *what)
-{
-	return !trace->is_aggregate ||
-	       fail("%s needs a timeline, and %s is an aggregate, which has only sums for each call path; record without --aggregate",
-		    what, trace->path);
-}
-
-static bool has_inlined_recursion(const struct trace *trace)
-{
-	vector_each(thread, &trace->events)
-		vector_each(path, &thread->paths)
-			if (path->flags & PATH_RECURSIVE &&
-			    trace->sites.items[path->site].flags & SITE_INLINED)
-				return true;
-	return false;
-}
-
-bool aggregate_allows(const struct trace *trace, const struct selection_request *request)
-{
-	const struct rules *rules = &request->rules;
-	const uint32_t actions = rules_actions(rules);
-
-	if (request->range.text)
-		return need_timeline(trace, "-r");
-	if (rules->time || actions & ACTION_TIME)
-		return need_timeline(trace, rules->time ? "-t" : "a time= trigger");
-	/* Of the calls on one path, only some may have led to the function. */
-	if (actions & ACTION_CALLER)
-		return need_timeline(trace, "-C");
-	if (rules->starts_off || actions & ACTIONS_SWITCH)
-		return need_timeline(trace, "turning tracing on or off");
-	if (rules->no_inline && has_inlined_recursion(trace))
-		return need_timeline(trace, "--no-inline, where recursive calls were inlined,");
-	return true;
-}
-
-bool hides_outermost_calls(const struct selection *selection)
-{
-	const struct filter_setup *setup = selection->setup;
-
-	if (!setup || setup->actions & ACTION_FILTER)
-		return setup;
-	vector_each(thread, &selection->threads)
-		vector_each(path, &selection->trace->events.items[*thread].paths)
-			if (!path->parent && path->site < setup->effects.count &&
-			    setup->effects.items[path->site].actions & ACTIONS_CONCEAL)
-				return true;
-	return false;
-}
-
-bool need_durations(const struct selection *selection, const char *what)
-{
-	return selection_has_durations(selection) ||
-	       fail("%s of an aggregate cannot go with --compensate, --time cpu or any filter but --tid: %s has one histogram for each thread and function; filter when you record",
-		    what, selection->trace->path);
-}
 
 static uint32_t row_of(const struct selection *selection, const uint32_t *groups, uint32_t site)
 {

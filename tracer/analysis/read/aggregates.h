@@ -1,27 +1,8 @@
-/* What an aggregate can and cannot answer. Each check passes for a trace that has a timeline. */
+/* What an aggregate stores beside its call paths: histograms and totals for each function. */
 #pragma once
 
-#include "analysis/read/selection.h"
+#include "analysis/read/capabilities.h"
 #include "analysis/statistics/distribution.h"
-
-/* Fails, saying that what is named needs a timeline. */
-bool need_timeline(const struct trace *trace, const char *what);
-
-/* Fails if the request has a filter that judges single calls or times. */
-bool aggregate_allows(const struct trace *trace, const struct selection_request *request);
-
-/* Whether its filters may hide a call that has no caller. */
-bool hides_outermost_calls(const struct selection *selection);
-
-/* Histograms are by thread and function, of the times as they were recorded. */
-static inline bool selection_has_durations(const struct selection *selection)
-{
-	return !selection->trace->is_aggregate ||
-	       (!selection->setup && selection->depth == DEPTH_UNLIMITED);
-}
-
-/* Fails unless it has. */
-bool need_durations(const struct selection *selection, const char *what);
 
 /* Adds the selected threads' histograms. The groups are by function, or NULL for a row for each. */
 void add_stored_durations(duration_table *table, const struct selection *selection,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "analysis/read/aggregates.h"
+#include "analysis/read/capabilities.h"
 #include "analysis/read/trace_rules.h"
 #include "base/order.h"
 #include "base/text.h"
@@ -103,10 +103,7 @@ bool selection_init(struct selection *selection, struct trace *trace,
 	selection->has_waits = trace_has_waits(trace) && !request->no_waits;
 	if (request->time == TIME_CPU && request->no_waits)
 		return fail("--time cpu cannot go with --no-sched or --no-event");
-	if (request->time == TIME_CPU && !selection->has_waits)
-		return fail("--time cpu needs context switches, and %s has none: %s", trace->path,
-			    trace_why_no_waits(trace));
-	if (!aggregate_allows(trace, request) || !choose_threads(selection, &request->tids))
+	if (!require_for_request(selection, request) || !choose_threads(selection, &request->tids))
 		return false;
 	names_init(&selection->names, trace, request->demangling);
 

@@ -61,11 +61,9 @@ static int run(int argc, char **argv)
 
 	request.function =
 		options_parse(&annotate_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
-	if (request.function && (request.top || !*request.function)) {
-		log_message(request.top ? "--top cannot go with a function's name" :
-					  "the function's name is empty");
+	if (request.function && (!options_exclude("a function's name", "top") ||
+				 (!*request.function && !fail("the function's name is empty"))))
 		exit(STATUS_USAGE);
-	}
 	request.top = request.top ?: DEFAULT_TOP;
 	if (!open_selection(&selection, data_path(&common), &wanted) ||
 	    !listings_init(&listings, &selection, &request))

@@ -81,7 +81,7 @@ const struct option_spec diff_specs[] = {
 	  "by the change in self (default), total (default\nwith --graph) or calls, each also with -pct; name",
 	  set_choice, .offset = offsetof(struct diff_options, style.key), .choices = keys },
 	{ "top", 0, "N", "show N rows (default in text: 20, or 30 paths)", set_count,
-	  .offset = offsetof(struct diff_options, style.top) },
+	  .offset = offsetof(struct diff_options, style.top), .excludes = "all" },
 	{ "all", 0, NULL, "show every row, as JSON and CSV do", set_flag,
 	  .offset = offsetof(struct diff_options, all) },
 	{ "only", 0, "WHICH",
@@ -125,20 +125,12 @@ void complete_diff_options(struct diff_options *options)
 
 	if (options->format < 0)
 		options->format = format_of_name(options->output);
-	if (options->format != FORMAT_SVG) {
+	if (options->format != FORMAT_SVG)
 		style->format = options->format;
-	} else if (style->top || style->only || style->key >= 0 ||
-		   style->fields != DIFF_DEFAULTS.style.fields) {
-		log_message(
-			"--top, --only, --sort and --output-fields cannot go with --format svg");
-		exit(STATUS_USAGE);
-	} else {
+	else if (options_exclude("--format svg", "top only sort output-fields"))
 		options->by_path = true;
-	}
-	if (options->all && style->top) {
-		log_message("--top cannot go with --all");
+	else
 		exit(STATUS_USAGE);
-	}
 	if (style->key < 0)
 		style->key = options->by_path ? MEASURE_TOTAL : MEASURE_SELF;
 	style->hides_unchanged = style->format == FORMAT_TEXT && !options->all;

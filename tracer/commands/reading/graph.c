@@ -39,7 +39,7 @@ static const struct option_spec specs[] = {
 	  set_choice, .offset = offsetof(struct graph_style, order), .choices = orders },
 	{ "min-percent", 0, "P%",
 	  "fold branches below P% of the traced time\n(default: what leaves about 1,000 nodes)",
-	  set_percent, .offset = offsetof(struct graph_style, min_percent) },
+	  set_percent, .offset = offsetof(struct graph_style, min_percent), .excludes = "all" },
 	{ "relative-to", 0, "FUNC", "take the time in FUNC as 100%", set_text,
 	  .offset = offsetof(struct graph_style, relative_to) },
 	{ "phases", 0, NULL,
@@ -62,7 +62,7 @@ static const struct option_spec specs[] = {
 };
 
 /* With --time cpu they would all be 0. "all" means all that there are. */
-static bool drop_off_cpu_fields(struct graph_style *style)
+static bool drop_off_cpu_fields(struct graph_style *style, const struct selection *selection)
 {
 	uint32_t off_cpu = 1U << GRAPH_BLOCKED | 1U << GRAPH_PREEMPTED;
 	uint64_t all = 0;
@@ -70,20 +70,18 @@ static bool drop_off_cpu_fields(struct graph_style *style)
 	parse_fields(fields, "all", &all);
 	if (style->fields == all)
 		style->fields &= ~off_cpu;
-	return !(style->fields & off_cpu) ||
-	       fail("--time cpu leaves out blocked and preempted time, so it cannot go with those fields");
+	return !(style->fields & off_cpu) || require(selection, CAP_OFF_CPU, "that field");
 }
 
 /* They are among the default fields, so only a list that lacks the others has asked for them. */
-static bool check_faults(const struct graph_style *style, const struct trace *trace)
+static bool check_faults(const struct graph_style *style, const struct selection *selection)
 {
 	bool is_asked = style->order == ORDER_TOTAL_FAULTS || style->order == ORDER_SELF_FAULTS ||
 			(style->fields & GRAPH_FAULT_FIELDS &&
 			 (style->fields & DEFAULT_FIELDS) != DEFAULT_FIELDS);
 
-	return !is_asked || graph_has_faults(style, trace) ||
-	       fail("%s", style->reverse ? "a reversed tree has no page faults" :
-					   "those fields need page faults: record with --faults");
+	return !is_asked || (style->reverse ? fail("a reversed tree has no page faults") :
+					      require(selection, CAP_FAULTS, "that field"));
 }
 
 static int run(int argc, char **argv)
@@ -104,14 +102,11 @@ static int run(int argc, char **argv)
 	CLEANUP(graph_deinit) struct graph graph = { 0 };
 
 	style.function = options_parse(&graph_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
-	if (style.min_percent >= 0 && graph_gives_all(&style)) {
-		log_message("--min-percent cannot go with %s, which gives every node",
-			    style.all ? "--all" : "--format json");
+	if (graph_gives_all(&style) && !options_exclude("--format json", "min-percent"))
 		exit(STATUS_USAGE);
-	}
 	if (!open_selection(&selection, data_path(&common), &wanted))
 		return EXIT_FAILURE;
-	if (!check_faults(&style, selection.trace))
+	if (!check_faults(&style, &selection))
 		return EXIT_FAILURE;
 	/* With samples alone, there are no first calls to go by. */
 	if (style.order == ORDER_UNCHOSEN)
@@ -119,7 +114,7 @@ static int run(int argc, char **argv)
 			style.reverse || !selection.threads.count ? ORDER_TOTAL : ORDER_FIRST_CALL;
 	if (graph_uses_samples(&style, selection.trace))
 		selection_include_samples(&selection);
-	if ((selection.clock.cpu_only && !drop_off_cpu_fields(&style)) ||
+	if ((selection.clock.cpu_only && !drop_off_cpu_fields(&style, &selection)) ||
 	    !graph_init(&graph, &selection, &style))
 		return EXIT_FAILURE;
 	output_open(!common.no_pager, common.color);

@@ -1,5 +1,4 @@
 #include "view/pairs.h"
-#include "analysis/read/aggregates.h"
 #include "commands/commands.h"
 
 #define TOP_PAIRS 100
@@ -12,7 +11,7 @@ struct pairs_options {
 
 static const struct option_spec specs[] = {
 	{ "top", 0, "N", "show N rows (default: 100; with FUNC, 5 a side)", set_count,
-	  .offset = offsetof(struct pairs_options, style.top) },
+	  .offset = offsetof(struct pairs_options, style.top), .excludes = "all" },
 	{ "all", 0, NULL, "show every row", set_flag,
 	  .offset = offsetof(struct pairs_options, all) },
 	{ 0 },
@@ -33,16 +32,12 @@ static int run(int argc, char **argv)
 	CLEANUP(pairs_view_deinit) struct pairs_view view = { 0 };
 
 	style->function = options_parse(&pairs_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
-	if (style->top && options.all) {
-		log_message("--top cannot go with --all");
-		exit(STATUS_USAGE);
-	}
 	if (!style->top)
 		style->top = options.all     ? UINT64_MAX :
 			     style->function ? TOP_NEIGHBOURS :
 					       TOP_PAIRS;
 	if (!open_selection(&selection, data_path(&common), &wanted) ||
-	    !need_timeline(selection.trace, "pairs") || !pairs_view_init(&view, &selection, style))
+	    !pairs_view_init(&view, &selection, style))
 		return EXIT_FAILURE;
 	output_open(!common.no_pager, common.color);
 	print_pairs(&view);
@@ -57,4 +52,5 @@ const struct command pairs_command = {
 		    "  ftr pairs --no-inline --top 20\n"
 		    "  ftr pairs PyUnicode_InternInPlace\n",
 	.run = run,
+	.needs = CAP_TIMELINE,
 };

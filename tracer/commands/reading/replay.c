@@ -1,4 +1,3 @@
-#include "analysis/read/aggregates.h"
 #include "commands/commands.h"
 
 static const struct choice fields[] = {
@@ -51,8 +50,7 @@ static int run(int argc, char **argv)
 	AUTO_SELECTION selection = { 0 };
 
 	options_parse(&replay_command, groups, OPERANDS_NONE, argc, argv);
-	if (!open_selection(&selection, data_path(&common), &wanted) ||
-	    !need_timeline(selection.trace, "replay"))
+	if (!open_selection(&selection, data_path(&common), &wanted))
 		return EXIT_FAILURE;
 	output_open(!common.no_pager, common.color);
 	print_replay(&selection, &style);
@@ -67,4 +65,5 @@ const struct command replay_command = {
 		    "  ftr replay --tid 4711 -f +elapsed,module\n"
 		    "  ftr replay --collapse-repeats --srcline\n",
 	.run = run,
+	.needs = CAP_TIMELINE,
 };

@@ -1,5 +1,4 @@
 #include "view/report.h"
-#include "analysis/read/aggregates.h"
 #include "commands/commands.h"
 #include "commands/reading/report_syscalls.h"
 #include "commands/reading/report_table.h"
@@ -7,6 +6,10 @@
 #include "view/suggest.h"
 
 #define BY_SYSCALL (-2) /* a table of its own */
+
+/* The options that only the table of functions, or of their groups, has a use for. */
+#define COLUMN_OPTIONS "output-fields relative-to avg-total avg-self task srcline sample-event"
+#define TABLE_OPTIONS COLUMN_OPTIONS " top group-by"
 
 static const struct choice no_choices[] = { { 0 } };
 
@@ -74,23 +77,27 @@ static const struct option_spec specs[] = {
 	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
 	  .offset = offsetof(struct report_options, srcline) },
 	{ "no-samples", 0, NULL, "leave the time of code with no hooks in its\ncallers' self time",
-	  set_flag, .offset = offsetof(struct report_options, no_samples) },
+	  set_flag, .offset = offsetof(struct report_options, no_samples),
+	  .excludes = "sample-event" },
 	{ "sample-event", 0, "EVENT",
 	  "show the samples of this event, if the trace has\nseveral (default: the CPU's clock)",
-	  set_text, .offset = offsetof(struct report_options, counter) },
+	  set_text, .offset = offsetof(struct report_options, counter), .needs = CAP_SAMPLES },
 	{ "histogram", 0, "FUNC",
 	  "draw how long its calls took; -s self for their\nself time; FUNC is an exact name, not a pattern",
-	  set_text, .offset = offsetof(struct report_options, histogram) },
+	  set_text, .offset = offsetof(struct report_options, histogram),
+	  .excludes = TABLE_OPTIONS " slowest diff suggest", .needs = CAP_DURATIONS },
 	{ "slowest", 0, "N FUNC",
 	  "list its N slowest calls, each with its path and\nthe options that replay it; also takes -s self;\nFUNC is an exact name",
-	  set_slowest, .offset = offsetof(struct report_options, slowest) },
+	  set_slowest, .offset = offsetof(struct report_options, slowest),
+	  .excludes = TABLE_OPTIONS " diff suggest", .needs = CAP_TIMELINE },
 	{ "diff", 0, "NEW",
 	  "compare with a newer trace, as 'ftr diff' does;\nthat has more options, such as --fail-above",
-	  set_text, .offset = offsetof(struct report_options, diff) },
+	  set_text, .offset = offsetof(struct report_options, diff),
+	  .excludes = TABLE_OPTIONS " suggest" },
 	{ "suggest", 0, "[=P%]",
 	  "write an option file for record that keeps its\noverhead within P% (default: 10%)",
 	  set_share, .offset = offsetof(struct report_options, suggest), .choices = no_choices,
-	  .implied = "10%" },
+	  .implied = "10%", .excludes = TABLE_OPTIONS " sort", .needs = CAP_TIMELINE },
 	{ "max-overhead", 0, "P%", "another way to give --suggest its budget", set_share,
 	  .offset = offsetof(struct report_options, max_overhead) },
 	{ "format", 0, "FORMAT", "text (default), json or csv", set_choice,
@@ -98,38 +105,8 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-/* The name of an option that was given and that only a table has a use for; or NULL. */
-static const char *table_option(const struct report_options *options)
+static bool check_usage(const struct report_options *options, const char *operand)
 {
-	const struct choice given[] = {
-		{ "output-fields", !!options->fields },
-		{ "top", !!options->top },
-		{ "relative-to", !!options->relative_to },
-		{ "avg-total", options->avg_total },
-		{ "avg-self", options->avg_self },
-		{ "group-by", options->group_by != NOT_GIVEN },
-		{ "task", options->by_thread },
-		{ "srcline", options->srcline },
-		{ "sample-event", !!options->counter },
-	};
-
-	for (size_t i = 0; i < COUNT_OF(given); i++)
-		if (given[i].value)
-			return given[i].name;
-	return NULL;
-}
-
-/* Four options each put something else in the table's place. */
-static bool check_mode(const struct report_options *options, const char *operand)
-{
-	const struct choice modes[] = {
-		{ "histogram", !!options->histogram },
-		{ "slowest", !!options->slowest },
-		{ "diff", !!options->diff },
-		{ "suggest", options->suggest > 0 },
-	};
-	const char *mode = NULL, *other = table_option(options);
-
 	if (operand && !options->slowest)
 		return fail("unexpected argument '%s' (%s); see 'ftr report --help'", operand,
 			    options->suggest > 0 ? "a budget is given as --suggest=5%" :
@@ -138,17 +115,11 @@ static bool check_mode(const struct report_options *options, const char *operand
 		return fail("--slowest needs a number and a function, as in --slowest 5 main");
 	if (options->max_overhead > 0 && options->suggest <= 0)
 		return fail("--max-overhead needs --suggest here");
-	for (size_t i = 0; i < COUNT_OF(modes); i++) {
-		if (modes[i].value && mode)
-			other = modes[i].name;
-		else if (modes[i].value)
-			mode = modes[i].name;
-	}
-	if (options->suggest > 0 && (options->sort || options->format != FORMAT_TEXT))
-		other = options->sort ? "sort" : "format";
-	if ((options->histogram || options->slowest) && options->format == FORMAT_CSV)
-		other = "format csv";
-	return !mode || !other || fail("--%s cannot go with --%s", mode, other);
+	return (options->format != FORMAT_JSON || options_exclude("--format json", "suggest")) &&
+	       (options->format != FORMAT_CSV ||
+		options_exclude("--format csv", "suggest histogram slowest")) &&
+	       (options->group_by != BY_SYSCALL ||
+		options_exclude("--group-by syscall", COLUMN_OPTIONS));
 }
 
 static int show_calls(const struct report_options *options, const char *function,
@@ -181,28 +152,13 @@ static int show_suggestion(double share, const struct common_options *common,
 {
 	AUTO_SELECTION selection = { 0 };
 
-	if (!open_selection(&selection, data_path(common), wanted) ||
-	    !need_timeline(selection.trace, "--suggest"))
+	if (!open_selection(&selection, data_path(common), wanted))
 		return EXIT_FAILURE;
 	output_open(!common->no_pager, common->color);
 
 	bool printed = print_suggestion(&selection, share);
 
 	return finish_output() == EXIT_SUCCESS && printed ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-static int show_syscalls(struct report_options options, const struct common_options *common,
-			 struct selection_options *wanted)
-{
-	const uint64_t top = options.top;
-
-	options.top = 0;
-	options.group_by = NOT_GIVEN;
-	if (table_option(&options)) {
-		log_message("--group-by syscall cannot go with --%s", table_option(&options));
-		exit(STATUS_USAGE);
-	}
-	return run_report_syscalls(common, wanted, options.format, options.sort, top);
 }
 
 static int run(int argc, char **argv)
@@ -220,7 +176,7 @@ static int run(int argc, char **argv)
 	const char *operand =
 		options_parse(&report_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
 
-	if (!check_mode(&options, operand))
+	if (!check_usage(&options, operand))
 		exit(STATUS_USAGE);
 	if (options.diff)
 		return run_report_diff(data_path(&common), options.diff, &common, &wanted,
@@ -232,7 +188,8 @@ static int run(int argc, char **argv)
 	if (options.histogram || options.slowest)
 		return show_calls(&options, options.histogram ?: operand, &common, &wanted);
 	if (options.group_by == BY_SYSCALL)
-		return show_syscalls(options, &common, &wanted);
+		return run_report_syscalls(&common, &wanted, options.format, options.sort,
+					   options.top);
 	return run_report_table(&options, &common, &wanted);
 }
 

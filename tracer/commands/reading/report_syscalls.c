@@ -1,6 +1,5 @@
 #include "commands/reading/report_syscalls.h"
 
-#include "analysis/read/aggregates.h"
 #include "view/report_syscalls.h"
 
 static const struct choice keys[] = {
@@ -18,13 +17,8 @@ int run_report_syscalls(const struct common_options *common, struct selection_op
 	if (sort && !choose("sort", keys, sort, strlen(sort), &key))
 		exit(STATUS_USAGE);
 	if (!open_selection(&selection, data_path(common), wanted) ||
-	    !need_timeline(selection.trace, "--group-by syscall"))
+	    !require(&selection, CAP_TIMELINE | CAP_SYSCALLS, "--group-by syscall"))
 		return EXIT_FAILURE;
-	if (!trace_has_syscalls(selection.trace)) {
-		log_message("%s has no system calls: record with --syscalls",
-			    selection.trace->path);
-		return EXIT_FAILURE;
-	}
 	syscall_table_init(&table, &selection);
 	syscall_table_sort(&table, key);
 	output_open(!common->no_pager, common->color);

@@ -2,8 +2,23 @@
 
 #include "analysis/profile/attribution.h"
 #include "analysis/profile/faults.h"
-#include "analysis/read/aggregates.h"
+#include "base/text.h"
 #include "view/report.h"
+
+/* What each kind of row needs of the trace, and the options that it cannot go with. */
+static const struct {
+	unsigned needs;
+	const char *excludes;
+} groupings[] = {
+	[GROUP_BY_FUNCTION] = { 0, "task" },
+	[GROUP_BY_MODULE] = { 0, "task srcline" },
+	[GROUP_BY_FILE] = { 0, "task srcline" },
+	[GROUP_BY_DIRECTORY] = { 0, "task srcline" },
+	[GROUP_BY_THREAD] = { CAP_THREAD_SPANS, "srcline avg-total avg-self" },
+	[GROUP_BY_PROCESS] = { CAP_THREAD_SPANS, "task srcline avg-total avg-self" },
+	[GROUP_BY_VALUE] = { CAP_TIMELINE, "task sample-event" },
+	[GROUP_BY_LINE] = { CAP_SAMPLES, "task srcline avg-total avg-self no-samples" },
+};
 
 /* One for each field, and a second for the calls and the name; three averages; the end. */
 #define MAX_CHOICES (REPORT_FIELDS + 6)
@@ -81,20 +96,10 @@ static bool make_style(const struct report_options *options, struct report_style
 	bool averages = options->avg_total || options->avg_self;
 	struct choice choices[MAX_CHOICES];
 
-	if (options->by_thread && by != GROUP_BY_THREAD)
-		return fail("--task has a row for each thread, so it cannot go with --group-by");
-	if (averages && (is_by_task(by) || by == GROUP_BY_LINE))
-		return fail("%s have no averages, so they cannot go with --avg-total or --avg-self",
-			    group_plural(by));
-	if (options->no_samples && (options->counter || by == GROUP_BY_LINE))
-		return fail("--no-samples cannot go with %s",
-			    options->counter ? "--sample-event" : "--group-by line");
-	if (options->counter && by == GROUP_BY_VALUE)
-		return fail(
-			"samples have no values, so --sample-event cannot go with --group-by value");
-	if (options->srcline && (is_by_task(by) || by == GROUP_BY_LINE || joins_functions(by)))
-		return fail("--srcline needs a row for each function, not for each %s",
-			    group_noun(by));
+	AUTO_FREE char *grouping = text_format("--group-by %s", group_noun(by));
+
+	if (!options_exclude(grouping, groupings[by].excludes))
+		return false;
 	*style = (struct report_style){ .format = options->format,
 					.group_by = by,
 					.srcline = options->srcline,
@@ -187,43 +192,18 @@ static bool fit_fields(const struct report_options *options, const struct select
 
 	for (size_t i = 0; i < style->key_count; i++)
 		used |= 1ULL << style->keys[i];
-	if (used & (EXTREME_FIELDS | DISTRIBUTION_FIELDS) &&
-	    !need_durations(selection, "the least, greatest, percentiles and deviation"))
-		return false;
-	if (style->group_by == GROUP_BY_VALUE &&
-	    !need_timeline(selection->trace, "--group-by value"))
-		return false;
-	/* A thread's total runs from its first selected event to its last. */
-	if (is_by_task(style->group_by) && hides_outermost_calls(selection) &&
-	    !need_timeline(selection->trace, "a filtered report by thread or process"))
-		return false;
-	if (used & OFF_CPU_FIELDS && selection->clock.cpu_only)
-		return fail(
-			"--time cpu leaves out blocked and preempted time, so it cannot go with those fields");
-	if (used & TOTAL_WAIT_FIELDS && selection->trace->aggregate.merged_site)
-		return fail(
-			"%s has merged paths, so only self time is split by waits; see --max-paths",
-			selection->trace->path);
-	if (used & lacking & WAIT_FIELDS)
-		return fail("time on and off the CPU needs context switches, and %s has none: %s",
-			    selection->trace->path,
-			    trace_has_waits(selection->trace) ?
-				    "they were left out" :
-				    trace_why_no_waits(selection->trace));
-	if (used & lacking & TWIN_FIELDS(ERROR))
-		return fail(
-			"total-error and self-error need --compensate, and a trace that says what its hooks cost");
-	if (used & lacking & SAMPLE_FIELDS && options->no_samples)
-		return fail("--no-samples cannot go with the fields of samples");
-	if (used & lacking & FAULT_FIELDS)
-		return fail("those fields need page faults: record with --faults");
-	if (used & lacking & SAMPLE_FIELDS)
-		return fail(
-			"%s",
-			style->counter ?
-				"a count needs samples of an event that is not time: see --sample-event, here and in record" :
-				"those fields need samples: record with --sample");
-	return !(used & lacking) || fail("a spread needs several runs: record with --repeat");
+	for (int field = 0; field < REPORT_NAME; field++) {
+		const struct report_column *column = &report_columns[field];
+
+		if (!(used & lacking & 1ULL << field))
+			continue;
+		if (column->needs & CAP_SAMPLES && !options_exclude(column->name, "no-samples"))
+			return false;
+		return refuse_lacking(selection,
+				      report_lacks(selection, style->counter) & column->needs,
+				      column->name);
+	}
+	return true;
 }
 
 int run_report_table(const struct report_options *options, const struct common_options *common,
@@ -235,7 +215,11 @@ int run_report_table(const struct report_options *options, const struct common_o
 
 	if (!make_style(options, &style))
 		exit(STATUS_USAGE);
+
+	AUTO_FREE char *subject = text_format("a report by %s", group_noun(style.group_by));
+
 	if (!open_selection(&selection, data_path(common), wanted) ||
+	    !require(&selection, groupings[style.group_by].needs, subject) ||
 	    !choose_samples(options, &selection, &style) ||
 	    !fit_fields(options, &selection, &style) || !report_init(&report, &selection, &style))
 		return EXIT_FAILURE;
