@@ -66,7 +66,7 @@ TIDY = $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 # How many states the analyser explores in each function. Its own default, 225000, takes minutes more.
 TIDY_STATES = 8000
 
-tidy/examples/extension/spelling.c tidy/tests/programs/python_extension.c \
+tidy/examples/extension/spelling.c tidy/tests/programs/record/python_extension.c \
 	tidy/tests/programs/python/embed.c: \
 	INCLUDES = $(shell $(PYTHON)-config --includes)
 tidy/tests/programs/ranks.c: INCLUDES = $(shell mpicc --showme:compile)

@@ -15,7 +15,8 @@ SLED = "-fpatchable-function-entry=1"
 
 @pytest.mark.parametrize("flags", ["", FIXED])
 def test_prologues(ftr, flags):
-    check_verdicts(ftr, build("prologue_driver.c", "prologues.S", style=None, flags=flags.split()))
+    check_verdicts(ftr, build("patching/prologue_driver.c", "prologues.S", style=None,
+                              flags=flags.split()))
 
 
 @pytest.mark.parametrize("compiler, flags", [
@@ -23,23 +24,25 @@ def test_prologues(ftr, flags):
     ("gcc", "-O2 -fpatchable-function-entry=3,2"), ("clang", f"-Os {PROTECTED} -fuse-ld=lld"),
     ("clang", f"-O2 {SLED} -mbranch-protection=pac-ret+leaf+b-key")])
 def test_counts_equal_those_with_pg(ftr, compiler, flags):
-    output = record(ftr, build("calculator.c", style="pg", compiler=compiler, flags=LITERAL))
+    output = record(ftr,
+                    build("patching/calculator.c", style="pg", compiler=compiler, flags=LITERAL))
     counts = source_calls(ftr)
-    program = build("calculator.c", style=None, compiler=compiler, flags=[*LITERAL, *flags.split()])
+    program = build("patching/calculator.c", style=None, compiler=compiler,
+                    flags=[*LITERAL, *flags.split()])
     assert record(ftr, *EVERYTHING, program) == output
     # The rest are libgcc's, for long double.
     assert {name: count for name, count in source_calls(ftr).items() if name[:2] != "__"} == counts
 
 
 def test_outlined_code_is_undisturbed(ftr):
-    program = build("calculator.c", style=None, compiler="clang", flags=["-Oz"])
+    program = build("patching/calculator.c", style=None, compiler="clang", flags=["-Oz"])
     assert record(ftr, *EVERYTHING, program) == untraced(program)
     assert skipped(ftr, program)["OUTLINED_FUNCTION_0"] == "not_called"
 
 
 @pytest.mark.parametrize("compiler, flags", [("gcc", ["-O2", PROTECTED]), ("clang", ["-O0", SLED])])
 def test_return_address_is_the_callers(ftr, compiler, flags):
-    program = build("caller_askers.c", style=None, compiler=compiler, flags=flags)
+    program = build("patching/caller_askers.c", style=None, compiler=compiler, flags=flags)
     assert record(ftr, *EVERYTHING, program) == "1 1 1 1 1\n"
     assert skipped(ftr, program)["plainly"] == "reads_return_address"
 

@@ -43,7 +43,7 @@ def test_check(compiler, style, flags):
 
 @pytest.mark.parametrize("compiler, style", [("gcc", "pg"), ("clang", "pg"), ("gcc", None)])
 def test_annotate(compiler, style):
-    program = build("annotated.c", style=style, compiler=compiler,
+    program = build("views/annotated.c", style=style, compiler=compiler,
                     flags=["-O2", "-mbranch-protection=standard"])
     arm64("record", *([] if style else ["-P", "."]), program)
     work = annotated(native, "work", "--disassemble")

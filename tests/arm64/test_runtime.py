@@ -102,19 +102,20 @@ def test_other_machines(emulator):
 @both_returns
 def test_static_program(style):
     flags = [PROTECTED, "-static", BUILD / "libmcount.a"]
-    record(build("static_family.c", style=style, flags=flags))
+    record(build("record/static_family.c", style=style, flags=flags))
     assert native.calls() == {"main": 1, "in_thread": 1, "in_child": 1}
 
 
 @both_returns
 def test_calls_before_constructors(style):
-    record(build("early_calls.c", style=style))
+    record(build("record/early_calls.c", style=style))
     assert native.own_calls().items() >= {"before_init": 1, "leaf": 2, "chosen": 1}.items()
 
 
 def test_tail_calls_to_the_loader():
     build("named_plugin.c", style=None, flags=["-shared", "-fPIC"], output="plugin.so")
-    assert record(build("tail_loader.c", style="pg", flags=["-O2", PROTECTED])) == "loaded found\n"
+    assert record(build("record/tail_loader.c", style="pg",
+                        flags=["-O2", PROTECTED])) == "loaded found\n"
 
 
 @both_returns
@@ -135,7 +136,7 @@ def test_child_continues_its_parents_calls(how):
 @pytest.mark.parametrize("style, compiler, switch", [("pg", "gcc", 0), ("pg", "clang", 1),
                                                      ("cyg", "gcc", 2)])
 def test_fibers(style, compiler, switch):
-    record(build("fiber_ring.c", style=style, compiler=compiler,
+    record(build("runtime/fiber_ring.c", style=style, compiler=compiler,
                  flags=["-O2", "-Wl,-z,now", *([f"-DASSEMBLY={switch}"] if switch else [])]))
     names = [re.sub(r"\(.*", "", line) for line in outline("--no-libcall") if "resumed" not in line]
     assert (names.count("  even_body"), names.count("    take_turn")) == (500, 4000)

@@ -196,7 +196,7 @@ def test_cxx_names_and_clones(ftr):
 
 @pytest.mark.parametrize("style", ["cyg", "pg"])
 def test_a_forked_child_inherits_what_its_open_calls_decided(ftr, style):
-    program = [build("forked_steps.c", style=style)]
+    program = [build("filters/forked_steps.c", style=style)]
     ftr("record", *program)
     main, split = "/* resumed */ main", "/* resumed */ split"
     for options, expected in {
@@ -228,7 +228,7 @@ def test_busy_threads_keep_exact_counts(ftr, style):
 
 
 def test_a_trigger_in_an_idle_thread_cuts_a_busy_one_exactly(ftr):
-    program, calls = build("relay.c", style="pg"), 100_000
+    program, calls = build("filters/relay.c", style="pg"), 100_000
     ftr("record", "-d", "plain", program)
     for options, expected in {
         "-T stop@trace_off -T go@trace_on": {"main": 1, "work": 1, "first": calls, "go": 1,

@@ -67,7 +67,7 @@ def test_a_match_that_other_filters_drop_is_no_miss(ftr):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_from_the_program(ftr, compiler):
-    program = build("absent.cpp", style="pg", compiler=compiler, flags=["-O2"])
+    program = build("filters/absent.cpp", style="pg", compiler=compiler, flags=["-O2"])
     ftr("record", program)
     for pattern, expected in {
         # The host that is in the trace comes first.
@@ -83,8 +83,8 @@ def test_from_the_program(ftr, compiler):
 
 
 def test_a_program_that_has_changed_is_not_believed(ftr):
-    ftr("record", build("absent.cpp", style="pg", flags=["-O2"]))
-    program = Path(build("absent.cpp", style="pg", flags=["-O1"]))
+    ftr("record", build("filters/absent.cpp", style="pg", flags=["-O2"]))
+    program = Path(build("filters/absent.cpp", style="pg", flags=["-O1"]))
     assert reason(ftr("replay", "-F", "tiny")) == ""
     program.write_text("no program")
     assert reason(ftr("replay", "-F", "tiny")) == ""

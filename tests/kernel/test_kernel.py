@@ -80,7 +80,8 @@ def test_the_fields_need_faults(optimised_ftr, view, option):
 @needs_perf
 @pytest.mark.parametrize("options", [[], ["--sample"], ["--sample-event", "page-faults"]])
 def test_recorded_faults_are_exact(ftr, options):
-    said = ftr("record", "--faults", *options, build("sampled.c", style="pg"), "faults").stderr
+    said = ftr("record", "--faults", *options, build("kernel/sampled.c", style="pg"),
+               "faults").stderr
     assert " page faults, " in said and (" sample" in said.split(" calls, ")[1]) == (
         options == ["--sample"])
     assert ("touch_pages", 300) == next(
@@ -111,15 +112,15 @@ def test_the_kernel_is_sampled_or_the_setting_is_named(ftr):
 
 @pytest.mark.parametrize("option", ["--sample", "--faults"])
 def test_a_refusal_names_the_setting(optimised_ftr, option):
-    result = subprocess.run([build("waiting.c"), "without-perf", optimised_ftr.path, "record",
-                             option, "touch", "ran"], capture_output=True, text=True)
+    result = subprocess.run([build("kernel/waiting.c"), "without-perf", optimised_ftr.path,
+                             "record", option, "touch", "ran"], capture_output=True, text=True)
     assert result.returncode == 125 and not os.path.exists("ran")
     assert result.stderr.count("kernel.perf_event_paranoid") == 1
 
 
 @needs_perf
 def test_live_and_compare_sample_too(optimised_ftr):
-    program = build("sampled.c", style=None)
+    program = build("kernel/sampled.c", style=None)
     assert "only samples" in optimised_ftr("live", "--sample", program, "main").stdout
     said = optimised_ftr("compare", "--sample", "--repeat", "2", f"{program} main",
                          f"{program} main").stdout

@@ -19,7 +19,7 @@ from support.paths import BUILD, PROGRAMS
 from support.tracefile import CALL_LINES, FUNCTIONS, MODULES, SAMPLES, SITES, SPOTS
 
 Sample = namedtuple("Sample", "thread function module in_tracer line weight")
-SOURCE = (PROGRAMS / "sampled.c").read_text().splitlines()
+SOURCE = (PROGRAMS / "kernel/sampled.c").read_text().splitlines()
 HOT_LINE = next(number for number, line in enumerate(SOURCE, 1) if "the hot line" in line)
 NO_KERNEL = "(ftr: the kernel was not sampled: .*\n)?"
 
@@ -49,11 +49,11 @@ def threads_of(function):
 
 
 def plain(*flags):
-    return build("sampled.c", style=None, flags=list(flags))
+    return build("kernel/sampled.c", style=None, flags=list(flags))
 
 
 def test_sites_have_the_lines_of_their_calls(ftr):
-    ftr("record", "--no-libcall", build("sampled.c", style="pg"), "faults")
+    ftr("record", "--no-libcall", build("kernel/sampled.c", style="pg"), "faults")
     functions, sites = table(FUNCTIONS, 4), table(SITES, 1)
     assert {functions[sites[site][0]][3]: SOURCE[line - 1].strip()
             for site, _, line in table(CALL_LINES, 3).values()} == {
@@ -82,7 +82,7 @@ def test_a_program_needs_no_instrumentation(ftr, flags):
 @needs_perf
 @pytest.mark.parametrize("style", [None, "pg", "cyg"])
 def test_threads_forks_and_execs_have_one_record_each(ftr, style):
-    said = ftr("record", "--sample", build("sampled.c", style=style), "family").stderr
+    said = ftr("record", "--sample", build("kernel/sampled.c", style=style), "family").stderr
     info = ftr.json("info")
     assert f"{len(info['threads'])} threads" in said
     (worker,), (child,), (again,) = map(threads_of, ["in_thread", "in_child", "in_main"])
@@ -127,7 +127,7 @@ def test_plts_and_the_vdso_are_named(optimised_ftr):
     ("pg", [], []), (None, [], ["-P", "tiny"]), ("pg", ["-static", BUILD / "libmcount.a"], [])])
 def test_the_tracers_code_is_flagged(optimised_ftr, style, flags, options):
     optimised_ftr("record", "--hz", "10000", *options,
-                  build("sampled.c", style=style, flags=flags), "calls")
+                  build("kernel/sampled.c", style=style, flags=flags), "calls")
     tracer = {sample.function for sample in samples() if sample.in_tracer}
     program = {sample.function for sample in samples() if not sample.in_tracer}
     assert "return_hook" in tracer - program and not {"main", "tiny"} & tracer

@@ -25,7 +25,7 @@ SAMPLED = pytest.param(["--sample"], marks=needs_perf)
 @pytest.fixture(scope="module")
 def program(tmp_path_factory):
     output = tmp_path_factory.mktemp("syscalls") / "program"
-    build("system_calls.c", output=output)
+    build("kernel/system_calls.c", output=output)
     return str(output)
 
 
@@ -76,13 +76,13 @@ def test_python_start_up_equals_strace(optimised_ftr, options):
     ("cyg", [], []), ("cyg", [], ["--repeat", "3", "--warmup", "1"]), (None, [], ["-P", "."]),
     (None, ["-static"], [])])
 def test_any_build_equals_strace(optimised_ftr, style, flags, options):
-    built = build("system_calls.c", style=style, flags=flags)
+    built = build("kernel/system_calls.c", style=style, flags=flags)
     optimised_ftr("record", "--syscalls", *options, built, "plain")
     assert_equals_strace(optimised_ftr, {**by_strace(built, "plain"), "9999": (1, 1)})
 
 
 def test_a_static_runtime_is_left_out(optimised_ftr):
-    built = build("system_calls.c", flags=["-static", BUILD / "libmcount.a"])
+    built = build("kernel/system_calls.c", flags=["-static", BUILD / "libmcount.a"])
     optimised_ftr("record", "--syscalls", built, "plain")
     assert counts(optimised_ftr, "-F", "^main$") == {
         "getpgid": (3, 0), "openat": (1, 1), "9999": (1, 1)}
@@ -148,7 +148,7 @@ def test_signals_act_as_usual(ftr, program, way):
     ("uring-part", "1 -"), ("write-part", "1048576 -"), ("recv-part", "1048576 -")])
 def test_ignored_signals_neither_cut_a_call_short_nor_prolong_it(ftr, way, ending):
     """The signals never stop, so a limit that began again with each would not be reached."""
-    built = build("ignored_signals.c", style=None)
+    built = build("kernel/ignored_signals.c", style=None)
     alone = subprocess.run([built, way], capture_output=True, text=True)
     if alone.returncode == 77:
         pytest.skip("the kernel refuses this call")
@@ -157,7 +157,7 @@ def test_ignored_signals_neither_cut_a_call_short_nor_prolong_it(ftr, way, endin
 
 @pytest.mark.parametrize("way", ["epoll", "read", "connect", "write-part"])
 def test_a_signal_with_a_handler_still_interrupts(ftr, way):
-    built = build("ignored_signals.c", style=None)
+    built = build("kernel/ignored_signals.c", style=None)
     result, error, _ = ftr("record", "--syscalls", built, way, "handled").stdout.split()
     assert error == "EINTR" or 0 < int(result) < 1 << 20
 
@@ -166,7 +166,7 @@ def test_a_signal_with_a_handler_still_interrupts(ftr, way):
 def test_an_old_kernel_gives_the_same_calls(ftr, program, way):
     if subprocess.run([program, way], capture_output=True).returncode:
         pytest.skip("this kernel has no 32-bit calls")
-    old = build("old_kernel.c", style=None, flags=["-lseccomp"])
+    old = build("kernel/old_kernel.c", style=None, flags=["-lseccomp"])
     ftr("record", "--syscalls", "-a", "-d", "new", program, way)
     subprocess.run([old, ftr.path, "record", "--syscalls", "-a", program, way], check=True,
                    timeout=TIME_LIMIT)
@@ -361,5 +361,5 @@ def test_a_handler_still_interrupts_vectors_and_terminals(ftr, way):
 
 
 def test_no_call_is_made_that_the_programs_filter_may_forbid(ftr):
-    built = build("ignored_signals.c", style=None)
+    built = build("kernel/ignored_signals.c", style=None)
     assert int(ftr("record", "--syscalls", built, "writev-sandbox").stdout.split()[0]) > 0

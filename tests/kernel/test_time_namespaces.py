@@ -33,7 +33,7 @@ PLACES = {
 def record(request, ftr):
     """Records, and returns the report's rows by name and the longest that a call can have taken."""
     outer, inner, arguments = PLACES[request.param]
-    program = [*inner, build("time_namespace.c"), *arguments]
+    program = [*inner, build("kernel/time_namespace.c"), *arguments]
     if subprocess.run([*outer, *program], capture_output=True).returncode:
         pytest.skip("the kernel refuses time namespaces")
 

@@ -138,7 +138,7 @@ def test_inlined_calls_are_marked(ftr):
 # Recording
 
 def record(ftr, *options, mode):
-    result = ftr("record", "--no-libcall", *options, build("waiting.c"), mode)
+    result = ftr("record", "--no-libcall", *options, build("kernel/waiting.c"), mode)
     waits = ftr.json("info")["waits"]
     if waits["state"] == "refused":
         pytest.skip(waits["remark"])
@@ -187,7 +187,7 @@ def test_they_can_be_left_out(ftr, option):
 
 
 def test_a_refusal_is_said_in_info_alone(optimised_ftr):
-    program = build("waiting.c")
+    program = build("kernel/waiting.c")
     result = subprocess.run([program, "without-perf", optimised_ftr.path, "record", program, "nap"],
                             check=True, capture_output=True, encoding="utf-8")
     assert "warning" not in result.stderr

@@ -239,8 +239,8 @@ def test_empty_because_of_a_wrapper_script(ftr):
 
 @pytest.mark.parametrize("how", ["plain", "deep", "apart"])
 def test_a_plugin_that_cannot_see_the_hooks_is_reported(ftr, how):
-    build("isolated.c", flags=["-shared", "-fPIC"], output="plugin.so")
-    result = ftr("record", build("isolated.c"), how)
+    build("patching/isolated.c", flags=["-shared", "-fPIC"], output="plugin.so")
+    result = ftr("record", build("patching/isolated.c"), how)
     assert result.stdout == "42\n"
     assert ("not traced: ./plugin.so" in result.stderr) == (how == "apart")
     assert ("answer" in ftr.calls()) == (how != "apart")

@@ -25,7 +25,7 @@ def plain(source, *flags, **options):
 
 
 def plugin(name="libfoo.so.1", *flags, style=None):
-    return build("lively_plugin.c", style=style, flags=[*LIBRARY, *flags], output=name)
+    return build("patching/lively_plugin.c", style=style, flags=[*LIBRARY, *flags], output=name)
 
 
 # Patterns
@@ -120,7 +120,8 @@ def test_sled_does_nothing_unless_chosen(optimised_ftr):
 ])
 def test_module_names(optimised_ftr, module, files):
     libraries = [plugin(name) for name in ("libfoo.so.1", "libfoo-2.so", "libfoobar.so")]
-    record(optimised_ftr, "-P", f"set_value@{module}", plain("reloader.c"), "1", *libraries)
+    record(optimised_ftr, "-P", f"set_value@{module}", plain("patching/reloader.c"), "1",
+           *libraries)
     rows = optimised_ftr.json("report", "--no-libcall")["functions"]
     assert {Path(row["module"]).name: row["calls"] for row in rows} == dict.fromkeys(files, 2)
 
@@ -134,7 +135,7 @@ def test_default_modules(ftr):
 
 
 def test_unpatch_reaches_a_library(optimised_ftr):
-    record(optimised_ftr, "-U", "set_value", plain("reloader.c"), "2", plugin(style="pg"))
+    record(optimised_ftr, "-U", "set_value", plain("patching/reloader.c"), "2", plugin(style="pg"))
     assert own_calls(optimised_ftr) == {"on_load": 2, "plugin_run": 2, "on_unload": 2}
 
 
@@ -153,7 +154,8 @@ def test_library_loaded_at_the_start(optimised_ftr, flag):
 @pytest.mark.loader
 @pytest.mark.parametrize("flag", LIBRARY_KINDS)
 def test_library_loaded_later(optimised_ftr, flag):
-    record(optimised_ftr, "-P", ".@libfoo", plain("reloader.c"), "2", plugin("libfoo.so.1", flag))
+    record(optimised_ftr, "-P", ".@libfoo", plain("patching/reloader.c"), "2",
+           plugin("libfoo.so.1", flag))
     assert own_calls(optimised_ftr) == {name: 2 * count for name, count in PLUGIN.items()}
 
 
@@ -162,7 +164,8 @@ def test_library_loaded_later(optimised_ftr, flag):
 def test_library_without_start_files(optimised_ftr, at_start):
     """Nothing announces it, so its constructors may be missed."""
     library = plugin("libfoo.so.1", "-nostartfiles")
-    command = [plain("plugin_user.c", library)] if at_start else [plain("reloader.c"), "1", library]
+    command = [plain("plugin_user.c", library)] if at_start else [plain("patching/reloader.c"), "1",
+                                                                  library]
     record(optimised_ftr, "-P", ".@libfoo", *command, may_warn=True)
     calls = own_calls(optimised_ftr)
     assert calls["plugin_run"] == calls["on_unload"] == 1
@@ -172,19 +175,19 @@ def test_library_without_start_files(optimised_ftr, at_start):
 def test_moved_look_up_of_a_thread_local(optimised_ftr, flag):
     Path("local.c").write_text("__thread int value = 7; int plugin_run(void) { return value; }")
     library = build(Path("local.c"), style=None, flags=[*LIBRARY, "-O2", flag])
-    record(optimised_ftr, "-P", ".@local", plain("reloader.c"), "1", library)
+    record(optimised_ftr, "-P", ".@local", plain("patching/reloader.c"), "1", library)
     assert own_calls(optimised_ftr) == {"plugin_run": 1}
 
 
 def test_library_loaded_by_a_program_linked_with_pg(optimised_ftr):
     """Its own __gmon_start__ comes before any other."""
-    record(optimised_ftr, "-P", ".@libfoo", build("reloader.c", style="pg"), "1", plugin())
+    record(optimised_ftr, "-P", ".@libfoo", build("patching/reloader.c", style="pg"), "1", plugin())
     assert own_calls(optimised_ftr) == {"main": 1, "count_mappings": 2, "run_plugin": 1, **PLUGIN}
 
 
 def test_dependency_of_a_library_loaded_later(optimised_ftr):
     outer = plain("named_plugin.c", *LIBRARY, "-Wl,--no-as-needed", plugin(), output="outer.so")
-    record(optimised_ftr, "-P", ".@libfoo", plain("reloader.c"), "3", outer)
+    record(optimised_ftr, "-P", ".@libfoo", plain("patching/reloader.c"), "3", outer)
     assert own_calls(optimised_ftr) == {"on_load": 3, "on_unload": 3, "set_value": 6}
 
 
@@ -192,8 +195,8 @@ def test_dependency_of_a_library_loaded_later(optimised_ftr):
 def test_libraries_that_take_turns_at_one_address(ftr):
     libraries = [plugin("liba.so"), plugin("libb.so", "-O2", "-fno-inline", "-Dset_value=other"),
                  plugin("unchosen.so")]
-    gained = record(ftr, "-P", "set_value@liba", "-P", "^other@libb", plain("reloader.c"), "150",
-                    *libraries)
+    gained = record(ftr, "-P", "set_value@liba", "-P", "^other@libb", plain("patching/reloader.c"),
+                    "150", *libraries)
     assert own_calls(ftr) == {"set_value": 300, "other": 300}
     assert int(gained) < 50
 
@@ -210,7 +213,7 @@ def test_overwritten_library_gets_a_new_plan(optimised_ftr, build_id):
 @pytest.mark.loader
 @pytest.mark.parametrize("options", ["-P .@libc", "-P .@* --nest-libcall"])
 def test_all_of_libc(optimised_ftr, options):
-    program = plain("libc_user.c")
+    program = plain("patching/libc_user.c")
     assert record(optimised_ftr, *options.split(), program, may_warn=True) == untraced(program)
     calls = optimised_ftr.calls()
     # Either alias may give the name.
@@ -240,7 +243,7 @@ def test_program_run_again_by_a_script(optimised_ftr):
 
 @pytest.mark.loader
 def test_fork_while_a_library_is_being_planned(optimised_ftr):
-    result = optimised_ftr("record", "-P", ".@libstdc++", plain("fork_during_load.c"))
+    result = optimised_ftr("record", "-P", ".@libstdc++", plain("patching/fork_during_load.c"))
     # glibc itself leaves its lock held in a child that is forked at just the wrong moment.
     assert int(result.stdout) <= 2
 
@@ -255,7 +258,7 @@ def strip(program):
 
 
 def test_stripped_program_with_a_debug_file(ftr):
-    program = plain("calculator.c", "-O2")
+    program = plain("patching/calculator.c", "-O2")
     output = record(ftr, *EVERYTHING, program)
     calls, reasons = own_calls(ftr), skipped(ftr, program)
     assert record(ftr, *EVERYTHING, strip(program)) == output
@@ -267,7 +270,7 @@ def test_stripped_program_has_names_only_for_its_exports(optimised_ftr, debug_fi
     program = strip(plain("leaves.c", "-rdynamic"))
     os.remove("names.debug")
     if debug_file == "stale":
-        shutil.copy(plain("calculator.c", "-O2"), "names.debug")
+        shutil.copy(plain("patching/calculator.c", "-O2"), "names.debug")
     optimised_ftr("record", *EVERYTHING, program)
     calls = own_calls(optimised_ftr)
     assert calls.pop("main") == 1 and 3 in calls.values()

@@ -18,8 +18,8 @@ AVX = ["-mavx"] if "avx" in Path("/proc/cpuinfo").read_text().split() else []
 # Assembly
 
 def prologues(kind, flags=""):
-    return build("prologue_driver.c", style=None, output=kind,
-                 flags=[PROGRAMS / f"prologues_{kind}.S", *AVX, *flags.split()])
+    return build("patching/prologue_driver.c", style=None, output=kind,
+                 flags=[PROGRAMS / f"patching/prologues_{kind}.S", *AVX, *flags.split()])
 
 
 @pytest.mark.parametrize("kind", ["moved", "skipped"])
@@ -120,7 +120,7 @@ def reference(optimised_ftr, known={}):
     """The calculator's output, and its counts when built with -pg."""
     def measure(compiler):
         if compiler not in known:
-            program = build("calculator.c", style="pg", compiler=compiler, flags=LITERAL)
+            program = build("patching/calculator.c", style="pg", compiler=compiler, flags=LITERAL)
             known[compiler] = record(optimised_ftr, program), source_calls(optimised_ftr)
         return known[compiler]
     return measure
@@ -129,7 +129,8 @@ def reference(optimised_ftr, known={}):
 def check_calculator(ftr, reference, compiler, flags):
     output, counts = reference(compiler)
     assert counts["fibonacci"] == sum(map(int, re.findall(r"(\d+) steps", output)))
-    program = build("calculator.c", style=None, compiler=compiler, flags=[*LITERAL, *flags.split()])
+    program = build("patching/calculator.c", style=None, compiler=compiler,
+                    flags=[*LITERAL, *flags.split()])
     assert record(ftr, *EVERYTHING, program) == output
     if "-Os" in flags and skipped(ftr, program).get("parse_number") == "jump_target":
         # Its loop begins at its third byte.
@@ -164,7 +165,7 @@ def test_counts_with_other_sleds_and_linkers(optimised_ftr, reference, flags):
     ("gcc", "-O2 -fno-asynchronous-unwind-tables"),
     ("clang", "-O2 -fbasic-block-sections=all")])
 def test_freely_optimised_program_is_undisturbed(optimised_ftr, reference, compiler, flags):
-    program = build("calculator.c", style=None, compiler=compiler, flags=flags.split())
+    program = build("patching/calculator.c", style=None, compiler=compiler, flags=flags.split())
     assert record(optimised_ftr, *EVERYTHING, program, may_warn=True) == reference(compiler)[0]
 
 
@@ -183,7 +184,7 @@ def test_sled_makes_room_where_there_was_none(optimised_ftr, flags):
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("flags", ["-O0", "-O2", "-O2 -fpatchable-function-entry=5"])
 def test_return_address_is_the_callers(optimised_ftr, compiler, flags):
-    program = build("caller_askers.c", style=None, compiler=compiler, flags=flags.split())
+    program = build("patching/caller_askers.c", style=None, compiler=compiler, flags=flags.split())
     assert untraced(program) == record(optimised_ftr, *EVERYTHING, program) == "1 1 1 1 1\n"
     assert skipped(optimised_ftr, program)["plainly"] == "reads_return_address"
     assert own_calls(optimised_ftr)["main"] == 1
@@ -214,8 +215,9 @@ UNWINDING = {
     *((how, STATIC_LIBGCC) for how in ("throw", "fault-throw", "fault-backtrace", "step")),
 ], ids=lambda value: value if isinstance(value, str) else "static" if value else "shared")
 def test_unwinding_from_moved_instructions(optimised_ftr, how, flags):
-    program = build("unwinding.cpp", style=None, flags=[
-        PROGRAMS / "unwound_prologues.S", "-O2", "-fnon-call-exceptions", "-rdynamic", *flags])
+    program = build("patching/unwinding.cpp", style=None, flags=[
+        PROGRAMS / "patching/unwound_prologues.S", "-O2", "-fnon-call-exceptions", "-rdynamic",
+        *flags])
     output, names = UNWINDING[how]
     assert untraced(program, how) == output
     assert record(optimised_ftr, *EVERYTHING, program, how) == output

@@ -44,7 +44,7 @@ def independent_counts(python):
 
 @pytest.mark.parametrize("style", ["cyg", "pg"])
 def test_every_count_equals_an_independent_one(optimised_ftr, python):
-    counter = build("hook_counter.c", style=None, flags=["-O2", "-shared", "-fPIC"])
+    counter = build("python/hook_counter.c", style=None, flags=["-O2", "-shared", "-fPIC"])
     optimised_ftr("record", "--no-libcall", python, "-c", "pass",
                   env={**os.environ, "LD_PRELOAD": counter})
     traced = collections.Counter()

@@ -170,7 +170,7 @@ def test_sites_of_recursion_are_timed_together(ftr):
 
 def test_the_rarest_paths_are_merged(ftr):
     result = ftr("record", "--aggregate", "--max-paths", "200", "--no-libcall",
-                 build("many_paths.c"), "12")
+                 build("record/many_paths.c"), "12")
     assert "more than 200 call paths" in result.stderr
     assert ftr.calls() == {"main": 1, "hot": 10000, "left": 2**12, "right": 2**12 - 1,
                            "<merged paths>": 0}
@@ -181,7 +181,7 @@ def test_the_rarest_paths_are_merged(ftr):
 
 def test_merged_functions_keep_their_totals(optimised_ftr):
     ftr = optimised_ftr
-    ftr("record", "-d", "given", "--no-libcall", build("many_paths.c"), "18")
+    ftr("record", "-d", "given", "--no-libcall", build("record/many_paths.c"), "18")
     ftr("merge", "--aggregate", "-o", "ftr.data", "given")
     assert ftr.json("report")["aggregate"]["merged_calls"]
     report = "report -f total,total-avg,total-p90,self,self-max,call --format csv"
@@ -191,21 +191,22 @@ def test_merged_functions_keep_their_totals(optimised_ftr):
 
 
 def test_filters_of_record(optimised_ftr):
-    result = optimised_ftr("record", "--aggregate", "-C", "parse", build("per_request.c"),
+    result = optimised_ftr("record", "--aggregate", "-C", "parse", build("record/per_request.c"),
                            "threads", "3")
     assert optimised_ftr.calls() == {"handle": 3, "parse": 6}
     assert "9 calls" in result.stderr and "no calls" not in result.stderr
 
 
 def test_deep_recursion(optimised_ftr):
-    optimised_ftr("record", "--aggregate", "--no-libcall", build("many_paths.c"), "50000", "deep")
+    optimised_ftr("record", "--aggregate", "--no-libcall", build("record/many_paths.c"), "50000",
+                  "deep")
     assert optimised_ftr.calls() == {"main": 1, "hot": 60000, "descend": 50000}
     assert optimised_ftr.json("report")["aggregate"] == {"paths": 100002, "merged_calls": 0}
 
 
 @pytest.mark.parametrize("kind", ["threads", "forks"])
 def test_a_thread_or_a_child_for_each_request(ftr, kind):
-    ftr("record", "--aggregate", "--no-libcall", build("per_request.c"), kind, "300")
+    ftr("record", "--aggregate", "--no-libcall", build("record/per_request.c"), kind, "300")
     assert ftr.calls() == {"main": 1, "handle": 300, "parse": 600}
     info = ftr.json("info")
     assert info["complete"] and len(info["threads"]) < 210 and len(info["processes"]) < 210
@@ -214,7 +215,7 @@ def test_a_thread_or_a_child_for_each_request(ftr, kind):
 
 def test_a_killed_recorder_leaves_its_last_save(optimised_ftr):
     ftr, deadline = optimised_ftr, time.monotonic() + TIME_LIMIT
-    with subprocess.Popen([ftr.path, "record", "--aggregate", build("per_request.c")],
+    with subprocess.Popen([ftr.path, "record", "--aggregate", build("record/per_request.c")],
                           stdin=subprocess.PIPE) as recorder:
         while " read\n" not in ftr("report", status=None).stdout:
             assert time.monotonic() < deadline

@@ -128,7 +128,7 @@ def temporary(monkeypatch):
 
 @pytest.mark.parametrize("style", [None, "pg", "cyg"])
 def test_record_keeps_the_long_functions(optimised_ftr, temporary, style):
-    ftr, program = optimised_ftr, build("budget.c", style=style)
+    ftr, program = optimised_ftr, build("record/budget.c", style=style)
     Path("input").write_text("skipped\nread\n")
     with open("input", "rb", buffering=0) as file:
         file.seek(len("skipped\n"))
@@ -145,19 +145,19 @@ def test_record_keeps_the_long_functions(optimised_ftr, temporary, style):
 
 
 def test_with_repeats_and_filters(ftr, temporary):
-    program = build("budget.c", style=None)
+    program = build("record/budget.c", style=None)
     ftr("record", "--max-overhead", "10", "--repeat", "2", "-F", "phase", "-U", "rest", program)
     assert Path("runs").read_text() == "run\n" * 3
     assert list(ftr.own_calls()) == ["phase"] and ftr.json("graph")["runs"] == 2
 
 
 def test_live(ftr, temporary):
-    result = ftr("live", "--max-overhead", "10%", build("budget.c", style=None), input="")
+    result = ftr("live", "--max-overhead", "10%", build("record/budget.c", style=None), input="")
     assert "phase()" in result.stdout and "tiny" not in result.stdout
 
 
 def test_a_failing_pilot_stops_it(ftr, temporary):
-    result = ftr("record", "--max-overhead", "10%", build("budget.c"), "3", status=3)
+    result = ftr("record", "--max-overhead", "10%", build("record/budget.c"), "3", status=3)
     assert "the pilot ended with status 3" in result.stderr
     assert Path("runs").read_text() == "run\n" and not Path("ftr.data").exists()
     ftr("record", "--max-overhead", "10%", "./absent", status=127)
@@ -173,7 +173,7 @@ def test_a_request_to_end_reaches_the_pilot(ftr, temporary):
 
 
 def test_an_excess_is_not_rounded_away(ftr):
-    messages = ftr("record", "--max-overhead", "0.00001%", build("budget.c", style="pg"),
+    messages = ftr("record", "--max-overhead", "0.00001%", build("record/budget.c", style="pg"),
                    stdin=subprocess.DEVNULL).stderr
     assert "over the budget" in messages
     assert any(map(float, re.findall(r"([\d.]+)% (?:of the program's|more)", messages)))

@@ -45,7 +45,7 @@ class Run:
     def __init__(self, ftr):
         self.keyboard, self.terminal = pty.openpty()
         self.recorder = subprocess.Popen(
-            [ftr.path, "record", build("puppet.c")], bufsize=0, stdin=subprocess.PIPE,
+            [ftr.path, "record", build("record/puppet.c")], bufsize=0, stdin=subprocess.PIPE,
             stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True,
             preexec_fn=self.prepare)
 
@@ -116,7 +116,7 @@ def stack_in(text):
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGKILL])
 def test_death_keeps_every_call_and_shows_the_stack(ftr, style, number):
-    result = ftr("record", build("puppet.c", style=style), status=128 + number,
+    result = ftr("record", build("record/puppet.c", style=style), status=128 + number,
                  input=f"work 54321\ndie {number:d}\n")
     assert ftr.own_calls() == {"main": 1, "obey": 2, "work": 1, "leaf": 54321, "die": 1}
     for text in result.stderr, ftr("replay", "-D", "3").stdout:
@@ -127,7 +127,7 @@ def test_death_keeps_every_call_and_shows_the_stack(ftr, style, number):
 
 
 def test_death_of_a_child_is_shown_too(ftr):
-    result = ftr("record", build("puppet.c"), input=f"die-in-child {signal.SIGABRT:d}\n")
+    result = ftr("record", build("record/puppet.c"), input=f"die-in-child {signal.SIGABRT:d}\n")
     assert stack_in(result.stderr) == ["raise", "die", "die_in_child", "obey", "main"]
     assert [process["ended_by"] for process in ftr.json("info")["processes"]] == ["exit", "abrupt"]
 
@@ -294,7 +294,7 @@ def limit_file_size(size):
 
 
 def test_file_size_limit(ftr):
-    result = ftr("record", build("puppet.c"), input=f"work {CALLS}\n", status=125,
+    result = ftr("record", build("record/puppet.c"), input=f"work {CALLS}\n", status=125,
                  preexec_fn=limit_file_size(ROOM))
     check_cut_trace(ftr, result, "File too large")
 
@@ -314,7 +314,7 @@ def test_full_disk(ftr):
     if Ftr("unshare")(*private, mount, status=None).returncode:
         pytest.skip("this user may not mount a file system, even in a namespace")
     script = f'{mount}; "$0" record -d disk/ftr.data "$1"; s=$?; cp disk/ftr.data .; exit $s'
-    result = Ftr("unshare")(*private, script, ftr.path, build("puppet.c"),
+    result = Ftr("unshare")(*private, script, ftr.path, build("record/puppet.c"),
                             input=f"work {CALLS}\n", status=0)
     assert result.stdout.endswith("end\n")
     report = ftr.json("report")
@@ -330,7 +330,7 @@ def test_full_disk(ftr):
     ("header", "0 0xffffffff"), ("bitmaps", "0 random"), ("chunks", "0 small"),
     ("names", "0 small random"), ("events", "0 small random"), ("all", "1 2 random")])
 def test_scribbles_harm_neither_side(ftr, part, patterns):
-    program = build("scribbler.c", flags=[f"-I{ROOT}/include"])
+    program = build("record/scribbler.c", flags=[f"-I{ROOT}/include"])
     for pattern in patterns.split():
         assert ftr("record", program, pattern, part).stdout == "survived\n", pattern
         info = ftr.json("info")

@@ -14,8 +14,8 @@ EACH = ["-T", "request@snapshot"]
 
 
 def record(ftr, *arguments, options=(), **keywords):
-    return ftr("record", "--ring", "64k", "--no-libcall", *options, build("flight.c"), *arguments,
-               **keywords)
+    return ftr("record", "--ring", "64k", "--no-libcall", *options, build("record/flight.c"),
+               *arguments, **keywords)
 
 
 def info(ftr, path="ftr.data"):
@@ -56,7 +56,7 @@ def test_a_ring_that_is_large_enough_has_everything(optimised_ftr):
 
 
 def test_a_ring_holds_what_a_file_of_its_size_would(optimised_ftr):
-    ftr, built = optimised_ftr, build("short_threads.c")
+    ftr, built = optimised_ftr, build("record/short_threads.c")
     ftr("record", "--no-sched", "-d", "all", built)
     ftr("record", "--no-sched", "--ring", str(os.path.getsize("all") * 5 // 4), built)
     assert ftr.calls() == ftr.calls("-d", "all") and ftr.calls()["leaf"] == 30000
@@ -147,7 +147,7 @@ def test_threads_and_children_that_are_overwritten_are_forgotten(optimised_ftr):
 
 
 def test_ftr_saves_when_asked_and_when_told_to_end(ftr):
-    with subprocess.Popen([ftr.path, "record", "--ring", "64k", build("flight.c"), "stay"],
+    with subprocess.Popen([ftr.path, "record", "--ring", "64k", build("record/flight.c"), "stay"],
                           stdout=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
         answer = ftr("control", str(recorder.pid), "snapshot", status=None)

@@ -33,7 +33,7 @@ def unusual_state():
 
 @pytest.mark.parametrize("prepare", [None, unusual_state])
 def test_program_inherits_what_it_would_untraced(ftr, prepare):
-    command = [build("surroundings.c"), "-d", "two words", ""]
+    command = [build("record/surroundings.c"), "-d", "two words", ""]
     options = {"env": {"A": "1", "DEBUGINFOD_URLS": "", "Z": "x y"}, "preexec_fn": prepare}
     assert record(ftr, *command, **options) == untraced(*command, **options)
 
@@ -43,7 +43,7 @@ def test_program_inherits_what_it_would_untraced(ftr, prepare):
 @runtime_only
 def test_own_preload_is_kept_and_ours_is_hidden(ftr, preload, wrapper):
     build("named_plugin.c", flags=LIBRARY, style=None, output="plugin.so")
-    command = [*wrapper, build("surroundings.c")]
+    command = [*wrapper, build("record/surroundings.c")]
     env = {"A": "1"} if preload is None else {"A": "1", "LD_PRELOAD": preload, "Z": "2"}
     assert record(ftr, *command, env=env) == untraced(*command, env=env)
 
@@ -65,7 +65,7 @@ def test_closed_standard_streams_do_not_spoil_the_trace(ftr):
 
 @runtime_only
 def test_gprof_is_not_started(ftr):
-    program = build("surroundings.c", style="pg")
+    program = build("record/surroundings.c", style="pg")
     output = record(ftr, program)
     assert "timer 0\n" in output and "caught" not in output
     assert not Path("gmon.out").exists()
@@ -79,7 +79,7 @@ def test_exit_status_is_the_programs(ftr, status):
 
 
 def test_summary_line(ftr):
-    result = ftr("record", "--no-libcall", "-d", "my trace", build("crowd.c"), "2", "1000")
+    result = ftr("record", "--no-libcall", "-d", "my trace", build("record/crowd.c"), "2", "1000")
     size = re.fullmatch(r"ftr: 4,003 calls, 3 threads, ([\d.]+) (k?)B in my trace, 0 lost\n",
                         result.stderr)
     assert float(size[1]) * (1000 if size[2] else 1) == pytest.approx(

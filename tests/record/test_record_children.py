@@ -36,7 +36,7 @@ def test_started_program_is_followed(ftr, how):
 @pytest.mark.parametrize("environment", [
     {"A": "'"}, {"ASAN_OPTIONS": ""}, {"ASAN_OPTIONS": "verify_asan_link_order=false"}])
 def test_started_program_sees_no_variables_of_ours(ftr, how, environment):
-    command = [build("starter.c"), how, build("surroundings.c")]
+    command = [build("starter.c"), how, build("record/surroundings.c")]
     assert record(ftr, *command, env=environment) == untraced(*command, env=environment)
 
 
@@ -75,7 +75,7 @@ def test_shell_command_that_looks_like_an_option(ftr, name):
 
 @runtime_only
 def test_vfork_child_leaves_the_shadow_stack_to_its_parent(ftr):
-    program = build("vfork_stepper.c", style=None, flags=["-Wl,-z,now"])
+    program = build("record/vfork_stepper.c", style=None, flags=["-Wl,-z,now"])
     assert ftr("record", program).stdout == "0 returns without a call\n"
 
 
@@ -97,7 +97,7 @@ def test_child_continues_its_parents_calls(ftr, style, how):
     ("0", 4), ("CLONE_VM", 4), ("CLONE_VM|CLONE_VFORK", 4),
     ("CLONE_VM|CLONE_SIGHAND|CLONE_THREAD", 1)])
 def test_children_of_clone_have_their_own_calls(ftr, style, flags, processes):
-    record(ftr, "--no-libcall", build("cloner.c", style=style, flags=[f"-DFLAGS=({flags})"]))
+    record(ftr, "--no-libcall", build("record/cloner.c", style=style, flags=[f"-DFLAGS=({flags})"]))
     assert sorted(own_calls_by_thread(ftr)) == [20001, 20001, 20001, 20002]
     assert [process["ended_by"] for process in ftr.json("info")["processes"]] == [
         "exit"] * processes

@@ -46,7 +46,7 @@ def test_executable_is_overwritten_between_runs(ftr):
 @both_returns
 @runtime_only
 def test_extension_under_the_systems_python(ftr, style):
-    build("python_extension.c", style=style, output="extension.so",
+    build("record/python_extension.c", style=style, output="extension.so",
           flags=[*LIBRARY, "-I" + sysconfig.get_path("include")])
     script = "import extension; print(extension.triangle(100), extension.triangle(3))"
     assert ftr("record", "/usr/bin/python3", "-c", script).stdout == "5050 6\n"
@@ -57,7 +57,7 @@ def test_extension_under_the_systems_python(ftr, style):
 @pytest.mark.parametrize("linking", ["-static", "-static-pie"])
 @runtime_only
 def test_static_program(ftr, style, linking):
-    program = build("static_family.c", style=style, flags=[linking, BUILD / "libmcount.a"])
+    program = build("record/static_family.c", style=style, flags=[linking, BUILD / "libmcount.a"])
     record(ftr, program, "word")
     assert ftr.own_calls() == {"main": 1, "in_thread": 1, "in_child": 1}
     assert [(process["command"], process["ended_by"]) for process in
@@ -70,7 +70,7 @@ def test_static_program(ftr, style, linking):
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 @runtime_only
 def test_nested_function(ftr, style, level):
-    record(ftr, build("nested_function.c", style=style, flags=[level]))
+    record(ftr, build("record/nested_function.c", style=style, flags=[level]))
     assert [re.sub(r"\.\w+", "", line) for line in outline(ftr)] == [
         "main() {", *["  add();"] * 4, "}"]
 
@@ -79,7 +79,8 @@ def test_nested_function(ftr, style, level):
 @runtime_only
 def test_tail_calls_to_the_loader(ftr, style):
     build("named_plugin.c", style=None, flags=LIBRARY, output="plugin.so")
-    assert record(ftr, build("tail_loader.c", style=style, flags=["-O2"])) == "loaded found\n"
+    assert record(ftr,
+                  build("record/tail_loader.c", style=style, flags=["-O2"])) == "loaded found\n"
     assert outline(ftr) == ["main() {", "  load();", "  find_next();", "}"]
 
 
@@ -120,7 +121,7 @@ def test_program_built_with_asan(ftr, style, compiler):
 @every_style
 @runtime_only
 def test_calls_before_constructors(ftr, style):
-    record(ftr, build("early_calls.c", style=style))
+    record(ftr, build("record/early_calls.c", style=style))
     calls = ftr.own_calls()
     assert calls.pop("resolve", 0) + calls.pop("indirect", 0) == 1
     assert calls == {"before_init": 1, "leaf": 2, "main": 1, "chosen": 1}
@@ -129,7 +130,8 @@ def test_calls_before_constructors(ftr, style):
 @both_returns
 @runtime_only
 def test_static_program_survives_hooks_in_a_resolver(ftr, style):
-    record(ftr, build("early_calls.c", style=style, flags=["-static", BUILD / "libmcount.a"]))
+    record(ftr,
+           build("record/early_calls.c", style=style, flags=["-static", BUILD / "libmcount.a"]))
     assert ftr.own_calls() == {"before_init": 1, "leaf": 1, "main": 1, "chosen": 1}
 
 
@@ -159,5 +161,6 @@ def test_threads_load_and_unload_at_once(ftr, options):
     Path("plugin.c").write_text("int plugin_run(void) { static volatile int n; return n += 2; }")
     plugins = [build(Path("plugin.c"), style=None if options else "cyg", flags=LIBRARY,
                      output=f"plugin{i}.so") for i in range(4)]
-    assert ftr("record", *options, build("busy_loaders.c"), "200", *plugins).stdout == "done\n"
+    assert ftr("record", *options, build("record/busy_loaders.c"), "200",
+               *plugins).stdout == "done\n"
     assert ftr.own_calls()["plugin_run"] == 4 * 200

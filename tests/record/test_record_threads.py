@@ -10,7 +10,7 @@ from support.recording import SUMMARY, own_calls_by_thread, record
 
 
 def test_thread_names(ftr):
-    record(ftr, build("named_threads.c"))
+    record(ftr, build("record/named_threads.c"))
     names = sorted(thread["name"] for thread in ftr.json("info")["threads"])
     assert names == ['by "main"', "by itself, at l", "named_threads"]
 
@@ -19,7 +19,8 @@ def test_thread_names(ftr):
     ("optimised", "cyg", 3000, 400), ("optimised", "pg", 8, 20000), ("sanitized", "cyg", 200, 200),
 ], indirect=["ftr"])
 def test_threads_alive_at_once_on_the_smallest_stacks(ftr, style, threads, calls):
-    result = ftr("record", build("crowd.c", style=style), str(threads), str(calls), status=None)
+    result = ftr("record", build("record/crowd.c", style=style), str(threads), str(calls),
+                 status=None)
     if result.returncode == 77:
         pytest.skip("this user may not have that many threads")
     assert result.returncode == 0 and re.fullmatch(SUMMARY, result.stderr)
@@ -31,7 +32,7 @@ def test_threads_alive_at_once_on_the_smallest_stacks(ftr, style, threads, calls
 @pytest.mark.parametrize("clock", ["auto", "mono"])
 @runtime_only
 def test_small_signal_stack(ftr, style, clock):
-    program = build("small_altstack.c", style=style, flags=["-Wl,-z,now"])
+    program = build("record/small_altstack.c", style=style, flags=["-Wl,-z,now"])
     record(ftr, "--clock", clock, program)
     assert ftr.own_calls() == {"on_signal": 1, "leaf": 10000}
 
@@ -42,7 +43,7 @@ def test_small_signal_stack(ftr, style, clock):
 ], indirect=["ftr"])
 @pytest.mark.parametrize("ending", ["return", "jump"])
 def test_handler_at_every_instruction_of_the_hooks(ftr, style, calls, ending):
-    output = record(ftr, build("interrupted_hooks.c", style=style), ending, str(calls))
+    output = record(ftr, build("record/interrupted_hooks.c", style=style), ending, str(calls))
     bodies, interruptions = map(int, output.split())
     counts = ftr.calls()
     assert interruptions == counts["interruption"] == 100

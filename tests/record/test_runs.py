@@ -57,7 +57,7 @@ def test_each_run_reads_the_input_and_warm_ups_are_left_out(ftr, style, options)
     with open("input", "rb", buffering=0) as file:
         file.seek(8)
         result = ftr("record", "--repeat", "3", "--warmup", "2", "--no-libcall", *options,
-                     build("puppet.c", style=style), stdin=file)
+                     build("record/puppet.c", style=style), stdin=file)
     assert result.stdout.count("done") == 5
     assert calls_by_run(ftr) == [30003] * 3
     info = ftr.json("info")
@@ -73,7 +73,7 @@ def test_triggers_begin_afresh(ftr, options):
     counts = []
     for repeats in "1", "3":
         with open("input") as file:
-            ftr("record", "--repeat", repeats, *options, build("puppet.c"), stdin=file)
+            ftr("record", "--repeat", repeats, *options, build("record/puppet.c"), stdin=file)
         counts.append(calls_by_run(ftr))
     assert counts[0][0] and counts[1] == counts[0] * 3
 
@@ -105,8 +105,8 @@ def test_a_program_that_vanishes(ftr):
 
 
 def test_an_interrupted_run_is_the_last_even_if_it_succeeds(ftr):
-    with subprocess.Popen([ftr.path, "record", "--repeat", "9", build("puppet.c")], text=True,
-                          stdin=subprocess.PIPE, stdout=subprocess.PIPE) as recorder:
+    with subprocess.Popen([ftr.path, "record", "--repeat", "9", build("record/puppet.c")],
+                          text=True, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as recorder:
         print(f"catch {signal.SIGTERM:d}", file=recorder.stdin, flush=True)
         assert recorder.stdout.readline().startswith("done")
         recorder.terminate()

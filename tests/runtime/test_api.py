@@ -39,7 +39,7 @@ def traced(ftr, program, use, *options):
 @pytest.fixture(scope="module", params=["cyg", "pg"])
 def program(request, tmp_path_factory):
     path = tmp_path_factory.mktemp("api") / "api"
-    build("api.c", style=request.param, flags=STRICT, output=path)
+    build("runtime/api.c", style=request.param, flags=STRICT, output=path)
     return str(path)
 
 
@@ -86,7 +86,7 @@ def test_off_and_on(ftr, program):
 
 
 def test_a_region_goes_on_after_a_time_off(ftr):
-    found = traced(ftr, build("api.c", style=None, flags=STRICT), "interrupted")
+    found = traced(ftr, build("runtime/api.c", style=None, flags=STRICT), "interrupted")
     assert found == f"lasting{{ brief[unfinished] }}[unfinished] +lasting{{ {30000 * 'many '}}}"
 
 
@@ -120,7 +120,7 @@ def test_a_forked_child_inherits_regions(optimised_ftr, program):
 
 
 def test_names_are_bounded_and_the_loss_is_counted(optimised_ftr):
-    result = optimised_ftr("record", build("api.c", style=None, flags=STRICT), "names")
+    result = optimised_ftr("record", build("runtime/api.c", style=None, flags=STRICT), "names")
     assert "over 65,536 names" in result.stderr
     assert re.search(r"65,536 calls, .* 10 lost", result.stderr)
 
@@ -133,7 +133,8 @@ def test_names_are_bounded_and_the_loss_is_counted(optimised_ftr):
 ])
 def test_it_needs_no_hooks_and_no_library(optimised_ftr, compiler, flags, linkers):
     compiling = [flag for flag in flags if flag != "-no-pie"]
-    build("api.c", style=None, compiler=compiler, flags=[*STRICT, *compiling, "-c"], output="api.o")
+    build("runtime/api.c", style=None, compiler=compiler, flags=[*STRICT, *compiling, "-c"],
+          output="api.o")
     for linker in filter(lambda name: shutil.which(f"ld.{name}"), linkers):
         subprocess.run([compiler, *flags, f"-fuse-ld={linker}", "api.o", "-o", "api"], check=True)
         subprocess.run(["./api", "nested"], check=True)
@@ -143,21 +144,22 @@ def test_it_needs_no_hooks_and_no_library(optimised_ftr, compiler, flags, linker
 
 @pytest.mark.parametrize("style, options", [("cyg", []), ("pg", []), (None, ["-P", "."])])
 def test_the_header_never_shows(optimised_ftr, style, options):
-    optimised_ftr("record", *options, build("api.c", style=style, flags=STRICT), "nested")
+    optimised_ftr("record", *options, build("runtime/api.c", style=style, flags=STRICT), "nested")
     names = set(optimised_ftr.calls())
     assert {"strcmp", "leaf", "inner"} <= names
     assert not [name for name in names if re.search("ftr|argz", name)]
 
 
 def test_static_programs(optimised_ftr):
-    subprocess.run([build("api.c", style=None, flags=[*STRICT, "-static"]), "nested"], check=True)
-    linked = build("api.c", style=None, flags=[*STRICT, "-static", BUILD / "libmcount.a"])
+    subprocess.run([build("runtime/api.c", style=None, flags=[*STRICT, "-static"]), "nested"],
+                   check=True)
+    linked = build("runtime/api.c", style=None, flags=[*STRICT, "-static", BUILD / "libmcount.a"])
     subprocess.run([linked, "nested"], check=True)
     assert traced(optimised_ftr, linked, "nested") == BARE
 
 
 def test_a_plugin(optimised_ftr):
-    build("api.c", style=None, flags=[*STRICT, "-shared", "-fPIC", "-fvisibility=hidden"])
+    build("runtime/api.c", style=None, flags=[*STRICT, "-shared", "-fPIC", "-fvisibility=hidden"])
     Path("host.c").write_text("""#include <dlfcn.h>
         int main(int argc, char **argv) {
             return ((int (*)(int, char **))dlsym(dlopen("./api", RTLD_LAZY), "main"))(argc, argv);
@@ -166,14 +168,14 @@ def test_a_plugin(optimised_ftr):
 
 
 def test_it_can_be_compiled_away():
-    built = build("api.c", style=None, flags=[*STRICT, "-DFTR_DISABLE"])
+    built = build("runtime/api.c", style=None, flags=[*STRICT, "-DFTR_DISABLE"])
     assert not re.search("ftr|argz", subprocess.check_output(["nm", built], text=True))
 
 
 @pytest.mark.parametrize("compiler, style, ending", [
     ("gcc", "cyg", ""), ("gcc", "pg", "[inferred]"), ("clang", "cyg", "[inferred]")])
 def test_exceptions(optimised_ftr, compiler, style, ending):
-    shutil.copy(PROGRAMS / "api.c", "api.cpp")
+    shutil.copy(PROGRAMS / "runtime/api.c", "api.cpp")
     built = build(Path("api.cpp"), compiler=compiler, style=style, flags=[*STRICT, "-std=c++11"])
     assert traced(optimised_ftr, built, "catcher") == (
         f"catcher{{ tried{{ thrower{{ thrown }}{ending} }} <caught> }}")

@@ -9,7 +9,8 @@ from support.building import build
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_resumed_coroutine_is_the_parent_of_its_callees(ftr, level):
-    ftr("record", build("resumed_coroutines.cpp", compiler="clang", flags=["-std=c++20", level]))
+    ftr("record",
+        build("runtime/resumed_coroutines.cpp", compiler="clang", flags=["-std=c++20", level]))
     stack, paths = {}, Counter()
     for line in ftr("dump", "-H", "^(std|Task)::|^operator").stdout.splitlines():
         if line.split()[2:3] == ["entry"]:
@@ -27,6 +28,6 @@ def test_resumed_coroutine_is_the_parent_of_its_callees(ftr, level):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
 def test_coroutine_that_jumps_to_another_is_not_its_parent(ftr, level):
-    ftr("record", build("transfers.cpp", compiler="clang", flags=["-std=c++20", level]))
+    ftr("record", build("runtime/transfers.cpp", compiler="clang", flags=["-std=c++20", level]))
     names = [node["name"] for node in ftr.json("graph", "-C", "usleep")["nodes"]]
     assert "inner" not in names and names[-2:] == ["outer", "usleep"] and names.count("outer") == 1

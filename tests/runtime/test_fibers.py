@@ -66,7 +66,7 @@ def build_fibers(source, switch, style, compiler, level, *flags):
 @other_builds
 @pytest.mark.parametrize("switch", SWITCHES)
 def test_symmetric_switches(optimised_ftr, switch, style, compiler, level):
-    program = build_fibers("fiber_ring.c", switch, style, compiler, level)
+    program = build_fibers("runtime/fiber_ring.c", switch, style, compiler, level)
     for order in [], ["descending"]:
         replay = trace(optimised_ftr, program, *order)
         assert replay.calls == {"main": 1, "even_body": 500, "odd_body": 500, "take_turn": 4000,
@@ -82,7 +82,7 @@ def test_symmetric_switches(optimised_ftr, switch, style, compiler, level):
 
 @every_style
 def test_swapcontext_is_suspended_with_its_fiber(optimised_ftr, style):
-    trace(optimised_ftr, build_fibers("fiber_ring.c", "ucontext", style, "gcc", "-O2"))
+    trace(optimised_ftr, build_fibers("runtime/fiber_ring.c", "ucontext", style, "gcc", "-O2"))
     replay = sum_up(optimised_ftr)
     assert (replay.calls["swapcontext"], replay.resumed["swapcontext"]) == (4001, 3000)
     assert replay.parents["swapcontext"] == {"main", "pass_on"}
@@ -94,7 +94,7 @@ def test_swapcontext_is_suspended_with_its_fiber(optimised_ftr, style):
 @every_style
 def test_stacks_cut_from_the_threads_own(optimised_ftr, style):
     """Such fibers look like callbacks or longjmps, but only until the first one comes back."""
-    program = build_fibers("fiber_ring.c", "trampoline", style, "gcc", "-O2", "-DSTORAGE=")
+    program = build_fibers("runtime/fiber_ring.c", "trampoline", style, "gcc", "-O2", "-DSTORAGE=")
     for order in [], ["descending"]:
         assert trace(optimised_ftr, program, *order).calls["take_turn"] == 4000
         lines = optimised_ftr("replay", "--no-libcall", "-f", "none").stdout.splitlines()
@@ -106,7 +106,8 @@ def test_stacks_cut_from_the_threads_own(optimised_ftr, style):
 @two_builds
 def test_fibers_that_move_between_threads(optimised_ftr, style, compiler, level):
     switch = "ucontext" if compiler == "gcc" else "trampoline"
-    replay = trace(optimised_ftr, build_fibers("fiber_threads.c", switch, style, compiler, level))
+    replay = trace(optimised_ftr,
+                   build_fibers("runtime/fiber_threads.c", switch, style, compiler, level))
     assert replay.calls == {"main": 1, "worker": 3, "resume": 1200, "body": 20, "take_turn": 1200,
                             "yield": 1200, "work": 1180}
     assert replay.depth <= 5
@@ -120,7 +121,7 @@ def test_fibers_that_move_between_threads(optimised_ftr, style, compiler, level)
 @two_builds
 @pytest.mark.parametrize("switch", ["ucontext", "trampoline"])
 def test_fibers_that_copy_their_stacks(optimised_ftr, switch, style, compiler, level):
-    program = build_fibers("fiber_copy.c", switch, style, compiler, level)
+    program = build_fibers("runtime/fiber_copy.c", switch, style, compiler, level)
     for place in [], ["on the thread's stack"]:
         replay = trace(optimised_ftr, program, *place)
         assert replay.calls == {"main": 1, "resume": 1000, "body": 50, "descend": 1500,
@@ -136,7 +137,7 @@ def test_fibers_that_copy_their_stacks(optimised_ftr, switch, style, compiler, l
 @every_style
 @pytest.mark.parametrize("compiler, level", [("clang", "-O0"), ("clang", "-O2"), ("gcc", "-O2")])
 def test_exceptions_out_of_inlined_functions(optimised_ftr, style, compiler, level):
-    program = build("throw_inlined.cpp", style=style, compiler=compiler, flags=[level])
+    program = build("runtime/throw_inlined.cpp", style=style, compiler=compiler, flags=[level])
     replay = trace(optimised_ftr, program)
     inlined = {"attempt": 900, "outer": 1800, "inner": 1800} if style == "cyg" else {}
     assert replay.calls == {"main": 1, "loop": 1, "check": 1800, "work": 1, **inlined}
@@ -151,7 +152,7 @@ def test_exceptions_out_of_inlined_functions(optimised_ftr, style, compiler, lev
 @pytest.mark.parametrize("style, rust_hooks, level", [
     ("pg", False, 2), ("fentry", False, 0), ("cyg", False, 2), ("pg", True, 0), ("pg", True, 2)])
 def test_rust_panics(optimised_ftr, style, rust_hooks, level):
-    build("panic_through.c", style=style, flags=["-c", "-O2", "-fPIC"], output="through.o")
+    build("runtime/panic_through.c", style=style, flags=["-c", "-O2", "-fPIC"], output="through.o")
     hooks = ["-Zinstrument-mcount", "-Cforce-frame-pointers"] if rust_hooks else []
     environment = {**os.environ, "RUSTC_BOOTSTRAP": "1"}
     # Releases that have this option forget to run the pass that inserts the hooks. It must come
@@ -159,7 +160,7 @@ def test_rust_panics(optimised_ftr, style, rust_hooks, level):
     if hooks and b"new-llvm-pass-manager" in subprocess.check_output([RUSTC, "-Zhelp"],
                                                                      env=environment):
         hooks += ["-Cno-prepopulate-passes", "-Cpasses=ee-instrument<post-inline>"]
-    subprocess.run([RUSTC, PROGRAMS / "panic.rs", f"-Copt-level={level}", *hooks,
+    subprocess.run([RUSTC, PROGRAMS / "runtime/panic.rs", f"-Copt-level={level}", *hooks,
                     "-Clink-arg=through.o", "-Clink-arg=-lc"], env=environment, check=True)
     replay = trace(optimised_ftr, "./panic")
     assert replay.calls["c_outer"] == replay.calls["c_inner"] == 200

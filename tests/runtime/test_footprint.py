@@ -28,7 +28,7 @@ def limited(which, size):
 
 @both_returns
 def test_collector_has_little_more_to_scan(optimised_ftr, style):
-    bare, traced = both_ways(optimised_ftr, build("footprint.c", style=style), "roots")
+    bare, traced = both_ways(optimised_ftr, build("runtime/footprint.c", style=style), "roots")
     assert traced - bare < 256
 
 
@@ -49,13 +49,13 @@ def lock_limit(size):
                                    MCL_CURRENT | MCL_ONFAULT])
 @pytest.mark.parametrize("how", ["lock", "lock-raw"])
 def test_mlockall_locks_the_programs_memory_alone(optimised_ftr, how, flags):
-    command = build("footprint.c"), how, str(flags)
+    command = build("runtime/footprint.c"), how, str(flags)
     bare, traced = both_ways(optimised_ftr, *command, preexec_fn=lock_limit(8 * MEGABYTE))
     assert bare > 0 and abs(traced - bare) < 256
 
 
 def test_mlockall_fails_where_it_would(optimised_ftr):
-    command = build("footprint.c"), "lock", str(MCL_CURRENT)
+    command = build("runtime/footprint.c"), "lock", str(MCL_CURRENT)
     assert both_ways(optimised_ftr, *command, preexec_fn=lock_limit(MEGABYTE)) == (-1, -1)
 
 
@@ -63,14 +63,14 @@ def test_mlockall_fails_where_it_would(optimised_ftr):
 @pytest.mark.parametrize("megabytes", [200, 500, 1100, 4000])
 @pytest.mark.parametrize("which", [resource.RLIMIT_AS, resource.RLIMIT_DATA], ids=["as", "data"])
 def test_little_is_taken_of_an_inherited_limit(optimised_ftr, style, which, megabytes):
-    bare, traced = both_ways(optimised_ftr, build("footprint.c", style=style), "allocate",
+    bare, traced = both_ways(optimised_ftr, build("runtime/footprint.c", style=style), "allocate",
                              preexec_fn=limited(which, megabytes * MEGABYTE))
     assert bare - traced <= megabytes / 5
 
 
 @both_returns
 def test_nothing_is_taken_of_a_limit_that_the_program_sets(optimised_ftr, style):
-    program = build("footprint.c", style=style)
+    program = build("runtime/footprint.c", style=style)
     for command in ([program, "allocate", str(50 * MEGABYTE)],
                     ["sh", "-c", f"ulimit -v 50000; {program} allocate"]):
         bare, traced = both_ways(optimised_ftr, *command)

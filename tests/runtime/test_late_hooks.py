@@ -9,14 +9,14 @@ from support.building import LIBRARY, build
 from support.paths import BUILD, PROGRAMS, ROOT
 from support.recording import record
 
-ASSEMBLY = PROGRAMS / "late_hooks.S"
+ASSEMBLY = PROGRAMS / "runtime/late_hooks.S"
 LATE = {"in_branch": 10, "in_cold_part": 10, "in_landing_pad": 10}
 ORDINARY = {"main": 1, "thrower": 10}
 
 
 @pytest.mark.parametrize("options", [[], ["--no-libcall"], ["-P", "."], ["-a"], ["-F", "main"]])
 def test_every_call_is_counted(ftr, options):
-    program = build("late_hooks.cpp", style="pg", flags=[ASSEMBLY])
+    program = build("runtime/late_hooks.cpp", style="pg", flags=[ASSEMBLY])
     result = ftr("record", *options, program)
     assert result.stdout == "caught 5\n" and "warning" not in result.stderr
     assert ftr.own_calls().items() >= {**LATE, **ORDINARY}.items()
@@ -24,7 +24,7 @@ def test_every_call_is_counted(ftr, options):
 
 
 def test_unpatch_leaves_the_function_out(ftr):
-    program = build("late_hooks.cpp", style="pg", flags=[ASSEMBLY])
+    program = build("runtime/late_hooks.cpp", style="pg", flags=[ASSEMBLY])
     assert record(ftr, "-U", "^in_", program) == "caught 5\n"
     assert ftr.own_calls() == ORDINARY
 
@@ -35,7 +35,7 @@ def test_program_runs_on_where_nothing_is_patched(ftr, where):
         flags = [build(ASSEMBLY, style=None, flags=[*LIBRARY, "-lstdc++"], output="liblate.so")]
     else:
         flags = [ASSEMBLY, "-static", BUILD / "libmcount.a"]
-    program = build("late_hooks.cpp", style="pg", flags=flags)
+    program = build("runtime/late_hooks.cpp", style="pg", flags=flags)
     result = ftr("record", "--no-libcall", "env", program)
     assert result.stdout == "caught 5\n"
     assert "not traced: 3 functions of" in result.stderr and "-mfentry" in result.stderr

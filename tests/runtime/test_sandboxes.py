@@ -11,7 +11,7 @@ from support.recording import SUMMARY, both_returns, record
 
 
 def sandboxed(style="cyg"):
-    return build("sandboxed.c", style=style, flags=["-lseccomp"])
+    return build("runtime/sandboxed.c", style=style, flags=["-lseccomp"])
 
 
 @both_returns

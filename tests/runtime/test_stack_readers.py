@@ -48,7 +48,7 @@ def check_same_report(ftr, options, command, expected, **variables):
     ("clang", "-fsanitize=memory -fsanitize-memory-track-origins", "uninitialised",
      "use-of-uninitialized-value")])
 def test_sanitizer_reports_the_same(optimised_ftr, style, options, compiler, flags, bug, expected):
-    program = build("sanitized.c", style=style, compiler=compiler, flags=flags.split())
+    program = build("runtime/sanitized.c", style=style, compiler=compiler, flags=flags.split())
     if compiler == "clang" and options:
         options = ["-P", "^(main|err|grab)$"]
     check_same_report(optimised_ftr, options, [program, bug], expected)
@@ -56,7 +56,8 @@ def test_sanitizer_reports_the_same(optimised_ftr, style, options, compiler, fla
 
 @runtime_only
 def test_sanitized_program_that_a_script_starts(ftr):
-    program = build("sanitized.c", style="pg", flags=["-fsanitize=address", "-DOWN_OPTIONS"])
+    program = build("runtime/sanitized.c", style="pg",
+                    flags=["-fsanitize=address", "-DOWN_OPTIONS"])
     Path("known").write_text("leak:err\n")
     environment = {**os.environ, "LSAN_OPTIONS": "suppressions=known",
                    "ASAN_OPTIONS": "color=never"}
@@ -65,7 +66,7 @@ def test_sanitized_program_that_a_script_starts(ftr):
 
 
 def test_generated_code_finds_its_frames(ftr):
-    assert ftr("record", build("generated_caller.c", style="pg")).stdout == "found\n" * 2
+    assert ftr("record", build("runtime/generated_caller.c", style="pg")).stdout == "found\n" * 2
     assert ftr.calls()["called_back"] == 2
 
 

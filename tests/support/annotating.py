@@ -1,4 +1,4 @@
-"""Reads the answers of ftr annotate for programs/annotated.c, whose comments mark its lines."""
+"""Reads the answers of ftr annotate for annotated.c, whose comments mark its lines."""
 
 import re
 

@@ -17,6 +17,7 @@ from support.building import STYLES, build
 from support.paths import PROGRAMS
 from support.running import untraced
 
+DESCRIBED = PROGRAMS / "symbols/described.c"
 CALL = "area({x = 2, y = 3}, 7) = 42"
 
 
@@ -28,7 +29,7 @@ def run(*command):
 
 def compile_app(*flags, compiler="gcc", output="app"):
     """Not through the cache of builds, which keeps no .dwo file."""
-    run(compiler, "-g", *STYLES["pg"], *flags, "-c", PROGRAMS / "described.c", "-o", f"{output}.o")
+    run(compiler, "-g", *STYLES["pg"], *flags, "-c", DESCRIBED, "-o", f"{output}.o")
     run(compiler, *STYLES["pg"], "-Wl,--build-id", *flags, f"{output}.o", "-o", output)
 
 
@@ -64,7 +65,7 @@ def assert_all_is_read(ftr, *options, **keywords):
     assert "described.c:10 " in ftr.replay("--srcline", "-F", "area")[0]
     assert "corner.x * corner.y" in ftr("annotate", *options, "area", **keywords).stdout
     survey = json.loads(ftr("check", "--format", "json", *options, "./app", **keywords).stdout)
-    assert str(PROGRAMS / "described.c") in [row["path"] for row in survey["modules"][0]["sources"]]
+    assert str(DESCRIBED) in [row["path"] for row in survey["modules"][0]["sources"]]
 
 
 @pytest.mark.parametrize("form", ["zlib", "zlib-gnu", "zstd"])
@@ -150,7 +151,7 @@ def test_a_typedef_of_a_lost_type_is_not_void(ftr):
     [], ["-O2"], ["-gdwarf-2"], ["-gdwarf-4", "-fdebug-types-section"], ["-gdwarf64"],
     ["-O2", "-flto"]], ids=" ".join)
 def test_a_function_is_at_the_line_of_its_name(ftr, compiler, flags):
-    source = PROGRAMS / "definitions.cpp"
+    source = PROGRAMS / "symbols/definitions.cpp"
     run(compiler, "-g", *STYLES["cyg"], *flags, source, "-o", "app")
     ftr("record", "./app")
     marked = {number for number, line in enumerate(source.read_text().splitlines(), 1)
@@ -246,7 +247,7 @@ def test_downloads_need_a_server(ftr):
 
 
 def test_every_run_gets_the_same_environment(ftr, server):
-    built = build("environment_printer.c", flags=["-s"])
+    built = build("symbols/environment_printer.c", flags=["-s"])
     shown = ftr("record", "--repeat", "3", built, env=server.environment).stdout.splitlines()
     assert shown == [server.environment["DEBUGINFOD_URLS"]] * 3 and server.requests == []
 
@@ -257,7 +258,7 @@ def test_every_run_gets_the_same_environment(ftr, server):
     ["-fuse-ld=bfd", "-Wl,-z,ibtplt"], ["-fuse-ld=bfd", "-Wl,-z,now"]], ids=" ".join)
 @pytest.mark.parametrize("style", ["pg", "cyg"])
 def test_hooks_are_found_through_any_plt(ftr, linker, style):
-    run("clang", "-g", *STYLES[style], *linker, PROGRAMS / "described.c", "-o", "app")
+    run("clang", "-g", *STYLES[style], *linker, DESCRIBED, "-o", "app")
     assert "warning" not in ftr("record", "./app").stderr
     assert {"main": 1, "area": 1, "fflush": 1}.items() <= ftr.calls().items()
     assert ftr.json("check", "./app")["modules"][0]["instrumented"] == 2

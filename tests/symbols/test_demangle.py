@@ -81,7 +81,8 @@ def test_names(ftr, mode, column):
 def test_every_symbol_of_a_modern_program(ftr, compiler):
     if not shutil.which(compiler):
         pytest.skip(f"{compiler} is not installed")
-    subprocess.run([compiler, "-std=c++2b", "-w", "-c", PROGRAMS / "modern.cpp"], check=True)
+    subprocess.run([compiler, "-std=c++2b", "-w", "-c", PROGRAMS / "symbols/modern.cpp"],
+                   check=True)
     symbols = symbols_in("modern.o")
     simple, full = (set(names_of(ftr, symbols, mode)) for mode in ("simple", "full"))
     assert not [name for name in simple | full if name.startswith("_Z")]
@@ -134,7 +135,8 @@ def test_names_that_no_memory_could_hold(optimised_ftr, mode, starts):
 def test_rust(ftr, scheme):
     # The variable unlocks the choice of scheme on stable compilers.
     subprocess.run(["env", "RUSTC_BOOTSTRAP=1", "rustc", "-Zunstable-options", "--emit=obj",
-                    f"-Csymbol-mangling-version={scheme}", PROGRAMS / "mangled.rs"], check=True)
+                    f"-Csymbol-mangling-version={scheme}", PROGRAMS / "symbols/mangled.rs"],
+                   check=True)
     symbols = symbols_in("mangled.o")
     assert set(names_of(ftr, symbols, "simple")) >= {
         "mangled::größe", "mangled::面积", "mangled::generic", "mangled::constant",

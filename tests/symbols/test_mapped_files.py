@@ -35,7 +35,7 @@ def test_plugin_that_is_gone_before_its_first_call(ftr, how, style, build_id):
     with_function("inner", "plugin.so", style, *LIBRARY, build_id)
     with_function("wrong", "other.so", style, *LIBRARY, build_id)
     options = ["--no-libcall"] if style else ["-P", "inner|wrong@*"]
-    result = ftr("record", *options, build("vanishing.c", style="pg"), how,
+    result = ftr("record", *options, build("symbols/vanishing.c", style="pg"), how,
                  preexec_fn=as_ordinary_user)
     assert ftr.calls()["inner"] == 1 and "warning" not in result.stderr
 
@@ -80,6 +80,6 @@ def test_plugins_that_are_loaded_by_one_name_in_turn(ftr, how, style, build_id):
     for name in "first", "second":
         with_function(f"in_{name}", f"{name}.so", style, *LIBRARY, build_id, "-g")
     options = ["--no-libcall"] if style else ["-P", "^in_@*"]
-    ftr("record", *options, build("plugins_in_turn.c", style="pg"), how,
+    ftr("record", *options, build("symbols/plugins_in_turn.c", style="pg"), how,
         preexec_fn=as_ordinary_user)
     assert ftr.calls().items() >= {"in_first": 1, "in_second": 1}.items()

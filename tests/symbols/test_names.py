@@ -69,7 +69,7 @@ def test_demangling(ftr, mode, column):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_cxx(ftr, compiler):
-    rows = record(ftr, build("mangled.cpp", compiler=compiler))
+    rows = record(ftr, build("symbols/mangled.cpp", compiler=compiler))
     calls = ftr.calls()
     assert calls.items() >= {
         "geo::Box::Box": 3, "geo::Box::~Box": 3, "geo::Box::operator()": 1,
@@ -86,7 +86,7 @@ def test_cxx(ftr, compiler):
 def test_rust(ftr):
     # The variable unlocks the flag on stable compilers. Some, like 1.63, forget to run its pass.
     subprocess.run(["rustc", "-g", "-Zinstrument-mcount", "-Cpasses=ee-instrument<post-inline>",
-                    PROGRAMS / "shapes.rs"], check=True,
+                    PROGRAMS / "symbols/shapes.rs"], check=True,
                    env={**os.environ, "RUSTC_BOOTSTRAP": "1"})
     assert "warning" not in ftr("record", "./shapes").stderr
     assert ftr.calls().items() >= {

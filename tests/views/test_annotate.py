@@ -29,7 +29,7 @@ def written(name, text):
     ("clang", "pg", []), ("clang", "fentry", ["-gdwarf-4"]), ("gcc", "cyg", []),
     ("clang", "cyg", [])])
 def test_each_line_has_its_calls(ftr, compiler, style, flags):
-    program = build("annotated.c", style=style, compiler=compiler, flags=["-O2", *flags])
+    program = build("views/annotated.c", style=style, compiler=compiler, flags=["-O2", *flags])
     ftr("record", *([] if style else ["-P", "."]), program)
     work = annotated(ftr, "work")
     assert calls(work) == {**WORK, **({"inlining": {"twice": 3}} if style == "cyg" else {})}
@@ -40,7 +40,7 @@ def test_each_line_has_its_calls(ftr, compiler, style, flags):
     twice = annotated(ftr, "twice")
     assert calls(twice) == {"twice-first": {"leaf": 4}, "twice-second": {"leaf": 4}}
     assert twice["inlined_in"] == ["main", "work"]
-    assert twice["file"] == str(PROGRAMS / "annotated.h")
+    assert twice["file"] == str(PROGRAMS / "views/annotated.h")
 
 
 def callgrind_calls(program):
@@ -59,7 +59,7 @@ def callgrind_calls(program):
 
 
 def test_counts_equal_those_of_callgrind(optimised_ftr):
-    program = build("annotated.c", style=None, flags=["-gdwarf-4"])
+    program = build("views/annotated.c", style=None, flags=["-gdwarf-4"])
     optimised_ftr("record", "-P", ".", program)
     ours = {(Path(line["file"]).name, line["line"]): line["calls"]
             for name in ["main", "work", "jumper", "tree", "twice"]
@@ -70,7 +70,7 @@ def test_counts_equal_those_of_callgrind(optimised_ftr):
 
 
 def test_recursion_filters_and_text(ftr):
-    ftr("record", build("annotated.c", style="pg"))
+    ftr("record", build("views/annotated.c", style="pg"))
     tree = annotated(ftr, "tree")
     assert calls(tree) == {"tree-left": {"tree": 7}, "tree-right": {"tree": 7}}
     assert sum(line["time_ns"] for line in tree["lines"]) <= tree["total_ns"]
@@ -89,7 +89,7 @@ def test_recursion_filters_and_text(ftr):
 
 @pytest.mark.parametrize("flags", [[], ["-g0"], ["-fno-plt"], ["-fuse-ld=mold"]])
 def test_instructions_name_their_targets(ftr, flags):
-    ftr("record", build("annotated.c", style="pg", flags=["-O2", *flags]))
+    ftr("record", build("views/annotated.c", style="pg", flags=["-O2", *flags]))
     options = [] if "-g0" in flags else ["--disassemble"]
     work = annotated(ftr, "work", *options)
     assert work["symbols"] == ["work", "work.cold"] and bool(work["lines"]) == bool(options)
@@ -117,9 +117,9 @@ def test_unknown_instructions_do_not_garble_the_next(ftr):
 
 @pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
 def test_a_changed_binary_is_refused(ftr, flags):
-    ftr("record", build("annotated.c", style="pg", flags=flags))
+    ftr("record", build("views/annotated.c", style="pg", flags=flags))
     assert calls(annotated(ftr, "work")) == WORK
-    build("annotated.c", style="pg", flags=["-O1", *flags])
+    build("views/annotated.c", style="pg", flags=["-O1", *flags])
     for name in ["work"], ["twice"], []:
         result = ftr("annotate", *name, status=1)
         assert f"{Path('annotated').absolute()} has " in result.stderr and not result.stdout
@@ -128,7 +128,7 @@ def test_a_changed_binary_is_refused(ftr, flags):
 
 
 def test_separate_debug_file(ftr):
-    program = build("annotated.c", style="pg")
+    program = build("views/annotated.c", style="pg")
     subprocess.run(["objcopy", "--only-keep-debug", "--compress-debug-sections", program,
                     "a.debug"], check=True)
     subprocess.run(["objcopy", "--strip-all", "--add-gnu-debuglink=a.debug", program], check=True)
@@ -177,7 +177,7 @@ def test_a_stripped_function_and_a_resolver(ftr):
         int main(void) { picked(); }"""), style="pg"))
     assert annotated(ftr, "pick")["resolver"] and not annotated(ftr, "plain")["resolver"]
     assert annotated(ftr, "picked") == annotated(ftr, "plain")
-    ftr("record", build("annotated.c", style="pg", flags=["-s"]))
+    ftr("record", build("views/annotated.c", style="pg", flags=["-s"]))
     name, = (name for name, count in ftr.calls().items() if count == 15)
     tree = annotated(ftr, name)
     assert name.startswith("annotated+0x") and not tree["lines"]
@@ -248,7 +248,8 @@ def test_rust_names(optimised_ftr):
 
 
 def test_shares_are_by_weight_and_leave_out_the_tracer(ftr):
-    program = Path(build("annotated.c", style="pg", flags=["-Wl,--build-id=0x12345678"])).resolve()
+    program = Path(build("views/annotated.c", style="pg",
+                         flags=["-Wl,--build-id=0x12345678"])).resolve()
     ftr("record", program)
     work = annotated(ftr, "work", "--disassemble")
     offsets = {row["line"]: row["address"] - 0x1000 for row in work["instructions"] if row["calls"]}
@@ -280,7 +281,7 @@ def test_shares_are_by_weight_and_leave_out_the_tracer(ftr):
 @needs_perf
 @pytest.mark.parametrize("style", ["pg", None])
 def test_a_planted_loop_has_its_share(optimised_ftr, style):
-    program = build("planted_loop.c", style=style, flags=["-O1"])
+    program = build("views/planted_loop.c", style=style, flags=["-O1"])
     optimised_ftr("record", "--sample", "--hz", "4000", program, "5000")
     planted = optimised_ftr.json("annotate", "--disassemble")["functions"][0]
     lines = by_mark(planted)

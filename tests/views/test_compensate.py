@@ -127,7 +127,7 @@ def test_record_measures_the_hooks_in_use(optimised_ftr, style, options, name):
 
 @pytest.mark.parametrize("options", [[], ["-D", "1"], ["-N", "leaf"]])
 def test_dropped_calls_are_compensated_too(optimised_ftr, options):
-    optimised_ftr("record", "--no-libcall", *options, build("many_leaves.c", flags=["-O2"]))
+    optimised_ftr("record", "--no-libcall", *options, build("views/many_leaves.c", flags=["-O2"]))
     cost = optimised_ftr.json("info")["hook_costs"][0]["call_ps"] / 1000
     removed = times(optimised_ftr)["main"][0] - times(optimised_ftr, "--compensate")["main"][0]
     assert removed > 0.5 * cost * 200_000
@@ -141,7 +141,7 @@ def test_no_inline_gives_the_time_to_the_host(ftr):
 
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 def test_only_inlined_calls_are_hidden(ftr, compiler):
-    program = build("inlined_calls.c", compiler=compiler, flags=["-O2"])
+    program = build("views/inlined_calls.c", compiler=compiler, flags=["-O2"])
     ftr("record", "--no-libcall", program)
     assert ftr.calls() == {"main": 1, "twice": 13, "apart": 10}
     assert ftr.calls("--no-inline") == {"main": 1, "twice": 3, "apart": 10}
@@ -161,6 +161,7 @@ def test_triggers_act_within_their_own_run(ftr):
 
 
 def test_overhead_before_the_first_kept_call_is_not_counted(optimised_ftr):
-    optimised_ftr("record", "-F", "usleep", build("many_leaves.c", flags=["-O2", "-DTHEN_SLEEP"]))
+    optimised_ftr("record", "-F", "usleep",
+                  build("views/many_leaves.c", flags=["-O2", "-DTHEN_SLEEP"]))
     overhead = optimised_ftr.json("report")["overhead"]
     assert overhead["tracer_ns"] < overhead["recorded_ns"]

@@ -1,5 +1,5 @@
 /* For prologue_driver.c: functions that each begin with another kind of instruction. */
-#include "../../programs/prologue.inc"
+#include "../../programs/patching/prologue.inc"
 
 	.arch armv8.5-a
 	.data

@@ -1,7 +1,7 @@
 /* One thread works in three phases. Between them it waits, while another calls stop() and go(). */
 #include <pthread.h>
 
-#include "../cases/case.h"
+#include "../../cases/case.h"
 
 #define CALLS 100000
 

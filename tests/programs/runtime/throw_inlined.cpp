@@ -1,7 +1,7 @@
 // Exceptions leave inlined functions, for which clang calls no exit hook, again and again.
 #include <cstdio>
 
-#include "../cases/case.h"
+#include "../../cases/case.h"
 
 #define INLINED __attribute__((always_inline)) inline
 

@@ -2,7 +2,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../cases/case.h"
+#include "../../cases/case.h"
 
 FN static void step(void)
 {

@@ -2,7 +2,7 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-#include "../cases/case.h"
+#include "../../cases/case.h"
 
 FN static void *load(const char *name)
 {

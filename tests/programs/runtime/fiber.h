@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <ucontext.h>
 
-#include "../cases/case.h"
+#include "../../cases/case.h"
 
 #define UNHOOKED __attribute__((no_instrument_function, always_inline)) static inline
 

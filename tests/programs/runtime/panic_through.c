@@ -1,5 +1,5 @@
 /* C frames for a Rust panic to unwind through. */
-#include "../cases/case.h"
+#include "../../cases/case.h"
 
 void c_outer(void (*callback)(int), int n);
 
