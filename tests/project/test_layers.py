@@ -9,7 +9,8 @@ from support.paths import ROOT
 
 TREE = {
     "layers": "# A comment.\n\ntracer\ntracer/view\ntracer/base\ntracer/base/any\n\n"
-              "libmcount/arch/any\nlibmcount\n\nlibpython-hooks\n",
+              "libmcount/arch/any\nlibmcount\n\nlibpython-hooks\n\n"
+              "tests/views\ntests/support\n",
     "include/ftr/plan.h": "#include <stdint.h>\n",
     "libmcount/site.h": "#include <ftr/plan.h>\n",
     "libmcount/arch/any/hooks.S": '#include "site.h"\n',
@@ -17,6 +18,8 @@ TREE = {
     "tracer/view/json.h": '#include "base/text.h"\n#include "base/any/cpu.h"\n',
     "tracer/base/text.h": '#include <ftr/plan.h>\n#include "base/any/cpu.h"\n',
     "tracer/base/any/cpu.h": "",
+    "tests/support/building.py": "import os\n",
+    "tests/views/test_graph.py": "from support.building import build\n",
 }
 
 
@@ -56,3 +59,18 @@ def test_a_folder_holds_25_modules():
     files = {f"tracer/view/{number}.{suffix}": "" for number in range(24) for suffix in "ch"}
     assert lint(files) == []
     assert lint({"tracer/view/more.c": ""}) == ["tracer/view/: has 26 modules, and may have 25"]
+
+
+@pytest.mark.parametrize("statement, name", [
+    ("import test_graph", "test_graph"), ("from test_graph import build", "test_graph"),
+    ("from views import test_graph", "views"), ("import building", "building")])
+def test_a_test_imports_only_support(statement, name):
+    assert lint({"tests/views/test_report.py": f"import os\n{statement}\n"}) == [
+        f"tests/views/test_report.py:2: may not import {name}; shared code goes in tests/support/"]
+
+
+def test_an_area_of_tests_is_listed_and_small_unless_it_is_a_corpus():
+    files = {f"tests/{folder}/test_{number}.py": "" for number in range(26)
+             for folder in ("cases", "new")}
+    assert lint(files) == ["tests/new/: not listed in layers",
+                           "tests/new/: has 26 modules, and may have 25"]
