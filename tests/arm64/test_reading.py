@@ -16,7 +16,7 @@ RICHEST = {"merged", "values", "samples", "aggregate-pruned"}
 
 @pytest.mark.parametrize("trace", [trace for trace in TRACES if IS_FULL or trace.stem in RICHEST],
                          ids=lambda trace: f"{trace.parent.name}-{trace.stem}")
-def test_kept_traces_give_the_same_answers(trace):
+def test_golden_traces_give_the_same_answers(trace):
     check_answers(arm64, trace, trace.read_bytes(), saved_answers(trace))
 
 

@@ -9,12 +9,12 @@ from pathlib import Path
 import pytest
 
 from support import trace_bytes as tb, tracefile as tf
-from support.golden import TRACES, check_answers, differences, saved_answers
+from support.golden import TRACES, answers_path, check_answers, saved_answers, to_text, unified_diff
 from support.paths import ROOT
 
 INFO, REPORT = "info --format json", "report -f all --format json"
 CHANGELOG = (ROOT / "CHANGELOG.md").read_text()
-NEWS = tf.pack(300, "news")
+ADDITION = tf.pack(300, "more")
 NEW_KIND = 99
 SMALL_BLOCK = 2000  # events
 
@@ -42,24 +42,38 @@ def test_an_aggregate_has_merged_calls():
     assert answers[INFO]["aggregate"]["merged_calls"] > 0
 
 
+@each_trace
+def test_the_text_of_the_answers_reads_back(trace):
+    assert to_text(saved_answers(trace)) == answers_path(trace).read_text()
+
+
 def test_only_added_members_are_no_difference():
-    saved = {"rows": [{"calls": 1}]}
-    assert not list(differences(saved, {"new": 0, "rows": [{"calls": 1, "new": 0}]}))
+    saved = {"report": {"rows": [{"calls": 1}]}}
+    assert not unified_diff(saved, {"report": {"new": 0, "rows": [{"calls": 1, "new": 0}]}}, "a")
     for rows in [], [{}], [{"calls": 2}], [{"calls": True}], [{"calls": 1}] * 2, None:
-        assert list(differences(saved, {"rows": rows}))
+        assert unified_diff(saved, {"report": {"rows": rows}}, "a")
+
+
+def test_a_difference_is_shown_with_its_command_and_columns():
+    def answers(calls):
+        return {"report": {"rows": [{"name": "f", "calls": 1}, {"name": "g", "calls": calls}]}}
+
+    assert unified_diff(answers(2), answers(3), "a.txt").splitlines() == [
+        "--- a.txt", "+++ now", "@@ -4 +4 @@ $ report > rows:\tname\tcalls", '-\t"g"\t2',
+        '+\t"g"\t3']
 
 
 def grown_events(head, body):
     """Each event follows a reserved token and a new note, and calls have a new annotation."""
     events = []
     for time, site, flags, note, text in tb.events(head, body):
-        events += [(time, 2 + len(events) % 13, tf.pack(tf.NOTE_MARK, NEWS)),
-                   (time, tf.TOKEN_NOTE, tf.pack(NEW_KIND, NEWS)),
+        events += [(time, 2 + len(events) % 13, tf.pack(tf.NOTE_MARK, ADDITION)),
+                   (time, tf.TOKEN_NOTE, tf.pack(NEW_KIND, ADDITION)),
                    (time, tf.TOKEN_NOTE, tf.pack(note, text)) if note else
                    (time, tf.TOKEN_GENERAL,
-                    tf.pack(flags | tf.ANNOTATED, site, tf.pack(NEW_KIND, NEWS) + text))]
+                    tf.pack(flags | tf.ANNOTATED, site, tf.pack(NEW_KIND, ADDITION) + text))]
     return ([*head[:2], len(events), *head[3:]],
-            tf.pack(tb.columns(body)[0]) + tf.event_columns(events, head[4]) + NEWS)
+            tf.pack(tb.columns(body)[0]) + tf.event_columns(events, head[4]) + ADDITION)
 
 
 def grown(data):
@@ -69,15 +83,15 @@ def grown(data):
         body = data[start:end]
         # The zeroes stand for fields that this ftr knows, and the trace's did not.
         if kind in tb.LAYOUTS:
-            body = b"".join(tf.pack(record + bytes(64) + NEWS)
+            body = b"".join(tf.pack(record + bytes(64) + ADDITION)
                             for record in tb.each(tb.Cursor.counted, body))
         elif kind == tf.EVENTS and head[2] <= SMALL_BLOCK:
             head, body = grown_events(head, body)
         elif kind == tf.PATHS:
-            body = b"".join(tf.pack(NEW_KIND, NEWS, item_kind, item + bytes(64) + NEWS)
+            body = b"".join(tf.pack(NEW_KIND, ADDITION, item_kind, item + bytes(64) + ADDITION)
                             for item_kind, item in tb.items(body))
-        result += tf.block(kind, body, tf.pack(*head) + NEWS)
-        result += b"".join(tf.block(new, NEWS, NEWS) for new in (63, 79, 65535))
+        result += tf.block(kind, body, tf.pack(*head) + ADDITION)
+        result += b"".join(tf.block(new, ADDITION, ADDITION) for new in (63, 79, 65535))
     return result
 
 
@@ -163,7 +177,7 @@ def test_all_of_the_format_occurs():
 
 
 @each_trace
-def test_nothing_of_the_recording_machine_is_kept(trace):
+def test_nothing_of_the_recording_machine_is_stored(trace):
     data = trace.read_bytes()
     texts = [field for kind in tb.LAYOUTS for record in tb.table(data, kind).values()
              for field in record if isinstance(field, bytes)]

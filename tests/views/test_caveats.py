@@ -11,7 +11,7 @@ import pytest
 from support import tracefile
 from support.paths import ROOT
 
-KEPT = ROOT / "tests/traces/0.1.0"
+GOLDEN = ROOT / "tests/traces/0.1.0"
 CAVEATS = {
     "aggregate-merged-paths": "other totals lack their callees",
     "snapshot": "Snapshot: taken",
@@ -40,7 +40,7 @@ def test_every_output_carries_it(ftr, name):
     if name == "lossy":
         tracefile.write_sample(lost=7)
     else:
-        shutil.copy(KEPT / f"{name}.ftr", Path("ftr.data"))
+        shutil.copy(GOLDEN / f"{name}.ftr", Path("ftr.data"))
     outputs = OUTPUTS if "aggregate" in name else OUTPUTS + TIMELINES
     assert [output for output in outputs
             if CAVEATS[name] not in words_of(ftr(*output.split(), encoding=None))] == []
