@@ -53,7 +53,7 @@ def callgrind_calls(program):
         key, _, value = row.partition("=")
         if key in ("fl", "fi", "fe"):
             file = Path(value)
-        elif key == "calls" and file.parent == PROGRAMS:
+        elif key == "calls" and file.parent == PROGRAMS / "views":
             result[file.name, int(following.split()[0])] += int(value.split()[0])
     return result
 
