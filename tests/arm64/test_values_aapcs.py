@@ -87,7 +87,7 @@ class ArmProgram(Program):
     """With enough parameters to fill the registers, and many structs of floats alone."""
 
     scalars = INTEGERS * 2 + FLOATS * 2 + ["__int128"]
-    most_parameters = 18
+    max_parameters = 18
 
     def add_struct(self, name):
         if self.random.random() < 0.4:

@@ -15,7 +15,7 @@ import pytest
 from support import tracefile
 from support.building import build
 from support.paths import ROOT
-from support.running import TIME_LIMIT
+from support.running import TIME_LIMIT, limited
 from support.terminal import environment, on_terminal
 from support.tracefile import Blocked, Pause, Sample, Trace, call
 
@@ -91,13 +91,13 @@ def test_too_many_slices_come_with_a_filter_that_fits(optimised_ftr):
     warning = ftr("dump", "--chrome", stdout=subprocess.DEVNULL).stderr
     found = re.search(r": ([\d,]+) slices .*about ([\d,]+)\); -t (\w+) would leave ([\d,]+)\n",
                       warning)
-    count, most, left = (int(found[group].replace(",", "")) for group in (1, 2, 4))
+    count, limit, left = (int(found[group].replace(",", "")) for group in (1, 2, 4))
     # Waits for the recorder are slices too, and the estimate keeps them all.
     with subprocess.Popen([ftr.path, "dump", "--chrome"], stdout=subprocess.PIPE) as dump:
         waits = int(subprocess.run(["grep", "-c", '"B","name":"<waiting'], stdin=dump.stdout,
                                    stdout=subprocess.PIPE).stdout)
-    assert count - waits == sum(ftr.calls().values()) > most
-    assert left - waits == sum(ftr.calls("-t", found[3]).values()) and left <= most
+    assert count - waits == sum(ftr.calls().values()) > limit
+    assert left - waits == sum(ftr.calls("-t", found[3]).values()) and left <= limit
     assert ftr("dump", "--chrome", "-t", found[3], stdout=subprocess.DEVNULL).stderr == ""
 
 
@@ -146,7 +146,7 @@ def test_binary_is_not_for_a_terminal(ftr):
 def test_a_failed_write_leaves_the_old_file(ftr, name):
     Path(name).write_text("old")
     result = ftr("dump", "-o", name, status=1,
-                 preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100)))
+                 preexec_fn=limited(resource.RLIMIT_FSIZE, 100))
     assert result.stderr == f"ftr: cannot write {name}: File too large\n"
     assert Path(name).read_text() == "old" and sorted(os.listdir()) == [name, "ftr.data"]
 

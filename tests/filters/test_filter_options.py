@@ -11,6 +11,7 @@ from support.building import build
 from support.filter_model import outline, outlines, replayed
 from support.paths import ROOT
 from support.tracefile import SECOND, US, Function, Trace, call
+from support.views import nodes_by_path
 
 EVERYTHING = "main(parse(read read) run(read step))"
 
@@ -246,11 +247,8 @@ def test_a_trigger_in_an_idle_thread_cuts_a_busy_one_exactly(ftr):
 @pytest.mark.parametrize("case", ["longjmp.c", "exceptions.cpp", "swapcontext.c", "tail_calls.c"])
 def test_hiding_in_the_hooks_does_not_mislead_stack_repair(optimised_ftr, case, style):
     def paths(*options):
-        nodes, counts = {None: ()}, {}
-        for node in optimised_ftr.json("graph", *options)["nodes"]:
-            nodes[node["id"]] = (*nodes[node["parent"]], node["name"])
-            counts["/".join(nodes[node["id"]])] = node["calls"]
-        return {path: calls for path, calls in counts.items() if calls}
+        return {path: node["calls"] for path, node in nodes_by_path(optimised_ftr, *options)
+                if node["calls"]}
 
     program = build(ROOT / "tests/cases" / case, style=style, flags=["-O2"])
     optimised_ftr("record", "-d", "plain", "--no-libcall", program)

@@ -13,7 +13,7 @@ from support.running import TIME_LIMIT
 
 VIEWS = ["replay", "report", "graph", "info"]
 MEMORY_LIMIT = 256 << 20
-MOST_EVENTS = 1 << 17
+MAX_EVENTS = 1 << 17
 ENTER, LEAVE = struct.pack("<H", tf.TOKEN_EXIT + 1), struct.pack("<H", tf.TOKEN_EXIT)
 
 
@@ -56,7 +56,7 @@ def one_call(**summary):
 
 
 def endless_descent():
-    step, body = MOST_EVENTS, events_body(ENTER * MOST_EVENTS)
+    step, body = MAX_EVENTS, events_body(ENTER * MAX_EVENTS)
     return [events_block(body, step, step, sequence=i, depths=(i * step, i * step, (i + 1) * step))
             for i in range(2000)]
 
@@ -96,7 +96,7 @@ def test_absurd_files_are_survived(optimised_ftr, kind):
 
 
 def test_calls_too_deep_for_the_default_can_be_asked_for(optimised_ftr):
-    step, blocks = MOST_EVENTS, endless_descent()[:9]
+    step, blocks = MAX_EVENTS, endless_descent()[:9]
     blocks += [events_block(events_body(LEAVE * step), step, sequence=9 + i,
                             depths=((9 - i) * step, (8 - i) * step, (8 - i) * step))
                for i in range(9)]
@@ -106,7 +106,7 @@ def test_calls_too_deep_for_the_default_can_be_asked_for(optimised_ftr):
 
 
 def test_many_threads_each_in_a_large_block(optimised_ftr):
-    events, threads = MOST_EVENTS, 1000
+    events, threads = MAX_EVENTS, 1000
     body = events_body((ENTER + LEAVE) * (events // 2), delta=1)
     write_crafted([events_block(body, events, events // 2, thread=i, times=(0, events))
                    for i in range(1, threads + 1)], threads)
@@ -123,7 +123,7 @@ def test_very_many_overlapping_threads(optimised_ftr):
 
 
 def test_a_vast_tree_in_a_tiny_file_is_refused(optimised_ftr):
-    step = MOST_EVENTS
+    step = MAX_EVENTS
     write_crafted(endless_descent()[:20])
     result = optimised_ftr("graph", "--depth", str(20 * step), status=1)
     assert "distinct call paths" in result.stderr

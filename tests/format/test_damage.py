@@ -67,8 +67,8 @@ def count_calls(ftr, view, truth, warnings=1):
     if view == "info":
         return answer["calls"]
     rows = answer["functions" if view == "report" else "nodes"]
-    for name, most in truth.items():
-        assert sum(row["calls"] for row in rows if row["name"] == name) <= most
+    for name, count in truth.items():
+        assert sum(row["calls"] for row in rows if row["name"] == name) <= count
     return sum(row["calls"] for row in rows)
 
 
@@ -152,7 +152,7 @@ def test_still_being_written(optimised_ftr):
 
 
 def test_unknown_blocks_are_skipped(ftr, small):
-    stranger = tf.block(999, small.data[small.blocks[0].start:], head=b"news")
+    stranger = tf.block(999, small.data[small.blocks[0].start:], head=b"more")
     Path("ftr.data").write_bytes(small.data[:tb.HEADER_SIZE] + b"".join(
         stranger + small.data[block.start:block.end] for block in small.blocks) + stranger)
     for view in VIEWS:

@@ -104,7 +104,8 @@ def test_what_a_later_version_adds_is_skipped(optimised_ftr, trace):
 
 def test_new_values_read_as_unknown(ftr):
     trace = tf.Trace().thread(tf.call(tf.Function("f", style=NEW_KIND), 0, 10))
-    trace.cost(1, style=NEW_KIND).pace(0, 1, style=NEW_KIND).gap(NEW_KIND, 20, 30).write(wall=50)
+    trace.cost(1, style=NEW_KIND).cost_sample(0, 1, style=NEW_KIND).gap(NEW_KIND, 20,
+                                                                        30).write(wall=50)
     data = Path("ftr.data").read_bytes()
     for kind, field in (tf.RUNS, 18), (tf.PROCESSES, 7), (tf.ENDS, 1):
         fields = tb.table(data, kind)[1] + [0, 0]

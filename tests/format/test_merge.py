@@ -10,6 +10,7 @@ import pytest
 
 from support import tracefile
 from support.building import build
+from support.running import limited
 from support.sum_traces import on, write_pair
 from support.tracefile import (MS, SECOND, US, Blocked, Counter, From, Function, Pause, Preempted,
                                Sample, Trace, TracerWork, call)
@@ -55,7 +56,7 @@ def test_exports_are_aligned_by_wall_time(ftr):
 
 def write_rich(path, host, later, first, cost):
     leaf = From(Function("leaf", "/src/a.c", 3), "/src/a.c", 8 + cost)
-    trace = on(host, later).cost(cost, cost / 2).pace(40 * US, 2 * cost)
+    trace = on(host, later).cost(cost, cost / 2).cost_sample(40 * US, 2 * cost)
     trace.thread(call(first, 0, 8 * US), call(
         "main", 8 * US, 800 * US, Blocked(16 * US, 24 * US), Preempted(32 * US, 40 * US),
         call(leaf, 48 * US, 64 * US, arguments=(cost, "x" * 200), result=host, callers=("main",)),
@@ -134,7 +135,7 @@ def test_more_inputs_than_descriptors(ftr):
     names = [f"run.{i}" for i in range(50)]
     for name in names:
         on(name).thread(call("main", 0, 80)).write(name)
-    merge(ftr, *names, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20)))
+    merge(ftr, *names, preexec_fn=limited(resource.RLIMIT_NOFILE, 20))
     assert ftr.calls() == {"main": 50} and "run.7 and 42 more" in ftr("info").stdout
 
 

@@ -14,7 +14,7 @@ from support.steered import Steered
 from support.terminal import Terminal
 
 
-def rounds_of(top):
+def refreshes_of(top):
     text = ""
     for line in top.stdout:
         text += line
@@ -38,16 +38,16 @@ def test_open_calls_count_and_recursion_counts_once(ftr):
 
 
 @pytest.mark.parametrize("mode", [[], ["--ring", "1M"], ["--aggregate"]])
-def test_rounds_add_up_and_end_with_the_recording(ftr, mode):
+def test_refreshes_add_up_and_end_with_the_recording(ftr, mode):
     with Steered(ftr, *mode, build("obedient.c", style="pg")) as program, subprocess.Popen(
             [ftr.path, "top", program.pid, "-i", "20ms", "--format", "json"],
             stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8") as top:
         try:
-            rounds = rounds_of(top)
-            next(rounds)
+            refreshes = refreshes_of(top)
+            next(refreshes)
             program.do("wWlw off W")
             calls = 0
-            while (figures := next(rounds))["tracing"] == "on" or figures["functions"]:
+            while (figures := next(refreshes))["tracing"] == "on" or figures["functions"]:
                 calls += sum(row["calls"] for row in figures["functions"] if row["name"] == "work")
             program.end()
             assert top.communicate(timeout=TIME_LIMIT)[1] == "ftr: the recording has ended\n"

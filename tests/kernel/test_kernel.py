@@ -9,7 +9,8 @@ import pytest
 
 from support.building import build
 from support.marks import needs_perf
-from support.tracefile import EVERY_FAULT, SPOT_TRACER, US, Function, Sample, Trace, call, write
+from support.tracefile import (ADDRESS_IN_TRACER, EVERY_FAULT, US, Function, Sample, Trace, call,
+                               write)
 
 MEMSET = Function("memset", module="/lib/libc.so")
 PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
@@ -27,7 +28,7 @@ def write_nested():
     write(fault(1, "loader"),
           call("main", 10, 100, fault(11, "main"),
                call("quiet", 12, 19),
-               call("f", 20, 90, fault(21, "f"), fault(22, "hook", flags=SPOT_TRACER),
+               call("f", 20, 90, fault(21, "f"), fault(22, "hook", flags=ADDRESS_IN_TRACER),
                     call("f", 30, 80, fault(31, "f"), fault(32, MEMSET), fault(33, MEMSET),
                          fault(34, MEMSET)))))
 

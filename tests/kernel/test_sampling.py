@@ -16,7 +16,8 @@ from support import trace_bytes as tb
 from support.building import build
 from support.marks import needs_perf
 from support.paths import BUILD, PROGRAMS
-from support.tracefile import CALL_LINES, FUNCTIONS, MODULES, SAMPLES, SITES, SPOTS
+from support.running import limited
+from support.tracefile import CALL_LINES, FUNCTIONS, MODULES, SAMPLED_ADDRESSES, SAMPLES, SITES
 
 Sample = namedtuple("Sample", "thread function module in_tracer line weight")
 SOURCE = (PROGRAMS / "kernel/sampled.c").read_text().splitlines()
@@ -32,12 +33,13 @@ def table(kind, fields):
 
 
 def samples():
-    modules, functions, spots = table(MODULES, 1), table(FUNCTIONS, 4), table(SPOTS, 5)
+    modules, functions, addresses = table(MODULES, 1), table(FUNCTIONS, 4), table(SAMPLED_ADDRESSES,
+                                                                                  5)
     found = []
     for head, body in tb.bodies(Path("ftr.data").read_bytes(), SAMPLES):
         numbers = tb.varints(body)
-        for spot, weight in zip(numbers[1::4], numbers[3::4]):
-            function, _, flags, _, line = spots[spot]
+        for address, weight in zip(numbers[1::4], numbers[3::4]):
+            function, _, flags, _, line = addresses[address]
             module, _, _, name = functions[function]
             found.append(Sample(head[0], name, os.path.basename(modules[module][0]),
                                 bool(flags & 1), line, weight))
@@ -241,20 +243,18 @@ def test_refusals_name_the_cause(ftr, server):
     thread = next(tid for tid in os.listdir(f"/proc/{server.pid}/task") if int(tid) != server.pid)
     assert "is a thread" in refusal("-p", thread)
     assert "there is none" in refusal("-p", "2000000000")
-    most = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text())
-    if most < 100_000:
-        assert "perf_event_max_sample_rate" in refusal("--hz", str(most + 1), "touch", "ran")
+    limit = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text())
+    if limit < 100_000:
+        assert "perf_event_max_sample_rate" in refusal("--hz", str(limit + 1), "touch", "ran")
     if not list(Path("/sys/bus/event_source/devices").glob("cpu*")):
         assert "no hardware counter" in refusal("--sample-event", "cycles", "touch", "ran")
 
 
-@pytest.mark.parametrize("most", [7, 8])
-def test_too_few_descriptors_are_named(optimised_ftr, server, most):
-    def limit():
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-
+@pytest.mark.parametrize("limit", [7, 8])
+def test_too_few_descriptors_are_named(optimised_ftr, server, limit):
     assert "ulimit -Hn" in optimised_ftr("record", "-p", str(server.pid), "--duration", "1ms",
-                                         status=125, preexec_fn=limit).stderr
+                                         status=125,
+                                         preexec_fn=limited(resource.RLIMIT_NOFILE, limit)).stderr
 
 
 @pytest.mark.parametrize("options, words", [

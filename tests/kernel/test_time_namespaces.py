@@ -9,8 +9,7 @@ import pytest
 from support.building import build
 from support.marks import needs_perf
 from support.running import TIME_LIMIT
-
-MS = 1_000_000
+from support.tracefile import MS
 
 
 def inside(offset):

@@ -5,13 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from support.building import build
+from support.building import LINKERS, build
 from support.patching import (EVERYTHING, FIXED, LITERAL, START_UP, check_verdicts, own_calls,
                               record, skipped, source_calls)
 from support.paths import PROGRAMS
 from support.running import untraced
 
-LINKERS = ["bfd", "gold", "lld", "mold"]
 AVX = ["-mavx"] if "avx" in Path("/proc/cpuinfo").read_text().split() else []
 
 

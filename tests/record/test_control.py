@@ -52,7 +52,7 @@ def outline(ftr):
     return text.replace("( ", "(").replace("()", "").strip()
 
 
-def stretches(ftr):
+def disabled_intervals(ftr):
     [note] = [note for note in ftr.json("report")["warnings"] if "was off" in note]
     return re.sub(r"[\d.]+ \w?s", "T", note)
 
@@ -62,14 +62,14 @@ def test_only_calls_made_while_on_count(optimised_ftr, style):
     options = [] if style else ["-P", ".", "-U", "next_order"]
     record(optimised_ftr, "wW on www off Ww on ww", "--trace", "off", *options, style=style)
     assert counted(optimised_ftr) == {"work": 5}
-    assert stretches(optimised_ftr) == "tracing was off from the start to T, from T to T"
+    assert disabled_intervals(optimised_ftr) == "tracing was off from the start to T, from T to T"
 
 
 @pytest.mark.parametrize("mode", ["--ring=1M", "--aggregate"])
 def test_other_kinds_of_recording(optimised_ftr, mode):
     record(optimised_ftr, "lw on www off )Ww on ww", "--trace", "off", mode)
     assert counted(optimised_ftr) == {"work": 5}
-    assert stretches(optimised_ftr) == "tracing was off from the start to T, from T to T"
+    assert disabled_intervals(optimised_ftr) == "tracing was off from the start to T, from T to T"
 
 
 def test_it_says_what_it_did_whichever_pid_it_is_given(ftr):
@@ -80,7 +80,7 @@ def test_it_says_what_it_did_whichever_pid_it_is_given(ftr):
         program.end()
     assert said == ["tracing was already on\n"] * 2 + [
         "tracing is now off\n", "tracing was already off\n"]
-    assert stretches(ftr) == "tracing was off from T to the end"
+    assert disabled_intervals(ftr) == "tracing was off from T to the end"
     assert "tracing was off from" in ftr("info").stdout
 
 
@@ -180,11 +180,11 @@ def test_finish_does_not_end_a_full_trace_again(ftr):
 
 
 @pytest.mark.parametrize("style", ["cyg", "pg"])
-def test_a_program_that_turns_tracing_all_the_time(ftr, style):
+def test_a_program_that_toggles_tracing_all_the_time(ftr, style):
     ftr("record", "-A", "seen@arg1", build("flicker.c", style=style, flags=[f"-I{ROOT}/include"]))
     calls = ftr.calls()
     assert calls["seen"] == 3000 and "unseen" not in calls
-    assert "and so on: 3,000 times, for T in all" in stretches(ftr)
+    assert "and so on: 3,000 times, for T in all" in disabled_intervals(ftr)
 
 
 def test_a_stopped_recorder_does_not_obey_later(ftr):

@@ -15,7 +15,7 @@ import pytest
 
 from support.building import STYLES, build
 from support.paths import ROOT
-from support.running import TIME_LIMIT, Ftr, wait_until
+from support.running import TIME_LIMIT, Ftr, limited, wait_until, wait_until_asleep
 
 ENDING_SIGNALS = [signal.SIGINT, signal.SIGTERM]
 # The recorder passes signals on in order of number, so this one comes after any duplicate.
@@ -23,10 +23,6 @@ LAST_SIGNAL = signal.SIGRTMAX
 # What puppet.c has called, apart from leaf, when it waits for the line after its first "work":
 # main, obey, work, strtol, strcmp, getpid, printf, fflush, and scanf twice.
 OTHER_CALLS = 10
-
-
-def wait_until_asleep(pid):
-    wait_until(lambda: ") S " in Path(f"/proc/{pid}/stat").read_text())
 
 
 def read_line(pipe):
@@ -275,7 +271,7 @@ def test_daemon_that_is_not_waited_for_is_named(run):
 # The file cannot grow
 
 CALLS = 2_000_000
-ROOM = 64 * 1024
+MAX_BYTES = 64 * 1024
 
 
 def check_cut_trace(ftr, result, cause):
@@ -289,19 +285,15 @@ def check_cut_trace(ftr, result, cause):
     assert sum(ftr.calls().values()) == info["calls"]
 
 
-def limit_file_size(size):
-    return lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-
-
 def test_file_size_limit(ftr):
     result = ftr("record", build("record/puppet.c"), input=f"work {CALLS}\n", status=125,
-                 preexec_fn=limit_file_size(ROOM))
+                 preexec_fn=limited(resource.RLIMIT_FSIZE, MAX_BYTES))
     check_cut_trace(ftr, result, "File too large")
 
 
 def test_no_room_at_all_leaves_the_last_trace(ftr):
     ftr("record", build("leaves.c"))
-    result = ftr("record", "echo", "ran", status=125, preexec_fn=limit_file_size(0))
+    result = ftr("record", "echo", "ran", status=125, preexec_fn=limited(resource.RLIMIT_FSIZE, 0))
     assert (result.stdout, result.stderr) == ("", "ftr: cannot write ftr.data: File too large\n")
     assert sorted(os.listdir()) == ["ftr.data", "leaves"]
     assert ftr.calls()["leaf"] == 3
@@ -310,7 +302,7 @@ def test_no_room_at_all_leaves_the_last_trace(ftr):
 def test_full_disk(ftr):
     os.mkdir("disk")
     private = ["--mount", *(["--map-root-user"] if os.geteuid() else []), "sh", "-c"]
-    mount = f"mount -t tmpfs -o size={ROOM} none disk"
+    mount = f"mount -t tmpfs -o size={MAX_BYTES} none disk"
     if Ftr("unshare")(*private, mount, status=None).returncode:
         pytest.skip("this user may not mount a file system, even in a namespace")
     script = f'{mount}; "$0" record -d disk/ftr.data "$1"; s=$?; cp disk/ftr.data .; exit $s'
@@ -320,7 +312,7 @@ def test_full_disk(ftr):
     report = ftr.json("report")
     assert report["complete"] and report["lost_calls"] == 0
     assert "ends early: the disk is nearly full (3.3 kB is kept free)" in report["warnings"][0]
-    assert ROOM / 2 < os.path.getsize("ftr.data") <= ROOM * 0.95
+    assert MAX_BYTES / 2 < os.path.getsize("ftr.data") <= MAX_BYTES * 0.95
     assert [gap["cause"] for gap in ftr.json("info")["gaps"]] == ["disk"]
 
 

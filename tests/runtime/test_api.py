@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from support.building import build
+from support.building import LINKERS, build
 from support.paths import BUILD, PROGRAMS, ROOT
 from support.tracefile import US, Blocked, Mark, Trace, call, write
 
@@ -98,9 +98,9 @@ def test_a_snapshot_holds_what_came_just_before(ftr, program):
 
 def test_a_snapshot_knows_of_no_later_time_off(ftr, program):
     ftr("record", "--ring", "1M", program, "snapshots")
-    for stretches, path in enumerate(["ftr.data.1", "ftr.data.2", "ftr.data"]):
-        assert len(ftr.json("info", "-d", path)["gaps"]) == stretches
-        assert "".join(ftr.json("report", "-d", path)["warnings"]).count("from") == stretches
+    for intervals, path in enumerate(["ftr.data.1", "ftr.data.2", "ftr.data"]):
+        assert len(ftr.json("info", "-d", path)["gaps"]) == intervals
+        assert "".join(ftr.json("report", "-d", path)["warnings"]).count("from") == intervals
 
 
 def test_a_region_can_trigger_a_snapshot(ftr, program):
@@ -126,9 +126,9 @@ def test_names_are_bounded_and_the_loss_is_counted(optimised_ftr):
 
 
 @pytest.mark.parametrize("compiler, flags, linkers", [
-    ("gcc", ["-std=c99", "-fno-pie", "-no-pie"], ["bfd", "gold", "lld", "mold"]),
-    ("clang", ["-std=c11", "-fno-pie", "-no-pie"], ["bfd", "gold", "lld", "mold"]),
-    ("clang", ["-fvisibility=hidden", "-fno-plt"], ["bfd", "gold", "lld", "mold"]),
+    ("gcc", ["-std=c99", "-fno-pie", "-no-pie"], LINKERS),
+    ("clang", ["-std=c11", "-fno-pie", "-no-pie"], LINKERS),
+    ("clang", ["-fvisibility=hidden", "-fno-plt"], LINKERS),
     ("gcc", ["-O2", "-flto"], ["bfd"]),
 ])
 def test_it_needs_no_hooks_and_no_library(optimised_ftr, compiler, flags, linkers):

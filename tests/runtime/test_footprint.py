@@ -9,7 +9,7 @@ import pytest
 
 from support.building import build
 from support.recording import both_returns, record
-from support.running import untraced
+from support.running import limited, untraced
 
 MEGABYTE = 1 << 20
 MCL_CURRENT, MCL_FUTURE, MCL_ONFAULT = 1, 2, 4
@@ -20,10 +20,6 @@ def both_ways(ftr, *command, **options):
     numbers = int(untraced(*command, **options)), int(record(ftr, *command, **options))
     assert ftr.calls()["work"] == 100001
     return numbers
-
-
-def limited(which, size):
-    return lambda: resource.setrlimit(which, (size, size))
 
 
 @both_returns

@@ -9,7 +9,7 @@ from support import tracefile
 from support.libcalls import (CALLBACK_PATHS, LIBC, LIBCALLEE, build_callee, build_caller,
                               calls_into, paths, record, replay)
 from support.running import untraced
-from support.tracefile import Function, call
+from support.tracefile import LIBCALL, Function, call
 
 
 # Options
@@ -51,18 +51,7 @@ def test_time_by_module(optimised_ftr):
 
 
 def in_libc(name):
-    return Function(name, module="/lib/libc.so.6")
-
-
-def write_with_library_calls(*calls):
-    """Every function of libc is entered by a library call."""
-    library_call = 5
-    trace = tracefile.Trace().thread(*calls)
-    sites = trace.tables[tracefile.SITES]
-    for function, number in trace.sites.items():
-        if function == in_libc(function.name):
-            sites[number - 1] = (number, library_call, *sites[number - 1][2:])
-    trace.write()
+    return Function(name, module="/lib/libc.so.6", style=LIBCALL)
 
 
 def times(ftr, *options):
@@ -71,7 +60,7 @@ def times(ftr, *options):
 
 
 def test_callbacks_move_up_and_dropped_time_is_the_callers(ftr):
-    write_with_library_calls(
+    tracefile.write(
         call("main", 0, 100,
              call(in_libc("qsort"), 10, 70,
                   call("compare", 20, 30, call(in_libc("strcmp"), 22, 26)),
@@ -88,14 +77,14 @@ def test_callbacks_move_up_and_dropped_time_is_the_callers(ftr):
 
 def test_no_libcall_over_long_runs_of_library_calls(ftr):
     copies = [call(in_libc("memcpy"), 10 + 2 * i, 11 + 2 * i) for i in range(10000)]
-    write_with_library_calls(call(in_libc("qsort"), 0, 30000, *copies, call("f", 25000, 25007)),
-                             call("g", 30000, 30001))
+    tracefile.write(call(in_libc("qsort"), 0, 30000, *copies, call("f", 25000, 25007)),
+                    call("g", 30000, 30001))
     assert times(ftr, "--no-libcall") == {"f": (1, 7, 7), "g": (1, 1, 1)}
     assert replay(ftr, "--no-libcall") == ["f();", "g();"]
 
 
 def test_no_libcall_may_leave_nothing(ftr):
-    write_with_library_calls(call(in_libc("puts"), 0, 10))
+    tracefile.write(call(in_libc("puts"), 0, 10))
     assert not (replay(ftr, "--no-libcall") or times(ftr, "--no-libcall") or
                 paths(ftr, "--no-libcall"))
     assert ftr.json("report", "--task", "--no-libcall")["calls"] == 0

@@ -8,8 +8,9 @@ import subprocess
 
 import pytest
 
+from support.building import LINKERS
 from support.libcalls import (BINDINGS, CALLBACK_PATHS, CALLEE, LAYOUTS, LAZY, LIBC, LIBCALLEE,
-                              LINKERS, LINKING_OUTPUT, LINKING_PATHS, NOW, PIE, SOURCES, all_hold,
+                              LINKING_OUTPUT, LINKING_PATHS, NOW, PIE, SOURCES, all_hold,
                               both_compilers, build, build_callee, build_caller, build_library,
                               calls_into, check_linking, every_binding, every_layout, every_linker,
                               forced, paths, paths_from, record, replay)

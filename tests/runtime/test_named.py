@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from support.building import build
-from support.tracefile import Function, Trace, call
+from support.tracefile import PYTHON, Function, Trace, call
+from support.views import nodes_by_path
 
-PYTHON = 6
 MACHINERY = "trace_call;trace_return;announce;tidy"
 
 
@@ -28,10 +28,8 @@ def record(ftr, toys, script, *options, style="cyg", **more):
 
 def paths(ftr, *options):
     """The calls of each path, without the main and eval that begin it."""
-    names, found = {}, {}
-    for node in ftr.json("graph", "-N", MACHINERY, *options)["nodes"]:
-        names[node["id"]] = f"{names.get(node['parent'], '')} {node['name']}".strip()
-        found[names[node["id"]].removeprefix("main eval ")] = node["calls"]
+    found = {" ".join(path).removeprefix("main eval "): node["calls"]
+             for path, node in nodes_by_path(ftr, "-N", MACHINERY, *options)}
     return {path: calls for path, calls in found.items() if path not in ("main", "main eval")}
 
 

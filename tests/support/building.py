@@ -14,6 +14,7 @@ from support.paths import PROGRAMS, TRIPLET
 STYLES = {"cyg": ["-finstrument-functions"], "pg": ["-pg"],
           **({} if TRIPLET else {"fentry": ["-pg", "-mfentry"]})}
 LIBRARY = ["-shared", "-fPIC"]
+LINKERS = ["bfd", "gold", "lld", "mold"]
 
 cache_folder = None
 

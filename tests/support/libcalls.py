@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from support import building
+from support.building import LINKERS
 from support.paths import PROGRAMS
+from support.views import nodes_by_path
 
 SOURCES = PROGRAMS / "libcalls"
 # Every call in the source is to be a call of that name in the program.
@@ -21,7 +23,6 @@ LAZY, NOW = ["-Wl,-z,lazy"], ["-Wl,-z,relro,-z,now"]
 BINDINGS = {"lazy": PIE + LAZY, "now": PIE + NOW, "no-plt": PIE + NOW + ["-fno-plt"]}
 LAYOUTS = {**BINDINGS, "fixed-lazy": FIXED + LAZY, "fixed-now": FIXED + NOW,
            "fixed-no-plt": FIXED + LAZY + ["-fno-plt"]}
-LINKERS = ["bfd", "gold", "lld", "mold"]
 CALLBACK_PATHS = {"main": 1, "main/apply": 1, "main/apply/callback": 1,
                   "main/apply/callback/once": 1, "main/relay": 1}
 
@@ -79,11 +80,9 @@ def calls_into(ftr, *modules):
 
 def paths(ftr, *options):
     """Call counts by path, as in "main/f/g". Clones such as f.isra.0 go by their plain names."""
-    names, counts = {}, Counter()
-    for node in ftr.json("graph", *options)["nodes"]:
-        name = re.sub(r"\.(isra|constprop|part)\.\d+", "", node["name"])
-        names[node["id"]] = f"{names[node['parent']]}/{name}" if node["parent"] in names else name
-        counts[names[node["id"]]] += node["calls"]
+    counts = Counter()
+    for path, node in nodes_by_path(ftr, *options):
+        counts[re.sub(r"\.(isra|constprop|part)\.\d+", "", "/".join(path))] += node["calls"]
     return dict(counts)
 
 

@@ -1,8 +1,10 @@
 """Runs ftr and other programs, and waits for what they do."""
 
 import json
+import resource
 import subprocess
 import time
+from pathlib import Path
 
 TIME_LIMIT = 120
 READING = {"replay", "report", "graph", "callers", "pairs", "annotate", "dump", "info", "check"}
@@ -56,3 +58,12 @@ def wait_until(condition):
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
+
+def limited(which, size):
+    """A preexec_fn that sets a resource limit."""
+    return lambda: resource.setrlimit(which, (size, size))
+
+
+def wait_until_asleep(pid):
+    wait_until(lambda: ") S " in Path(f"/proc/{pid}/stat").read_text())

@@ -16,7 +16,7 @@ class Program:
     """A type is a scalar's name, or a struct's name and its (type, name, count, bits) fields."""
 
     scalars = INTEGERS * 2 + FLOATS * 2
-    most_parameters = 12
+    max_parameters = 12
 
     def __init__(self, seed, private):
         self.random = random.Random(seed)
@@ -72,7 +72,7 @@ class Program:
 
     def add_function(self, name, private):
         kinds = [self.type(self.structs)
-                 for _ in range(self.random.randint(1, self.most_parameters))]
+                 for _ in range(self.random.randint(1, self.max_parameters))]
         values = [self.value(kind, not private or self.random.random() < 0.8) for kind in kinds]
         result = self.type(self.structs)
         code, shown = self.value(result, not private or self.random.random() < 0.8)

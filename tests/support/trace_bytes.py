@@ -11,8 +11,9 @@ HEADER_SIZE = BLOCK_HEADER_SIZE = 20
 LAYOUTS = {
     tf.RUNS: "tttttttnntnntnntnt" "ntnnnntnnn", tf.MODULES: "tt", tf.FUNCTIONS: "nnntttn",
     tf.SITES: "n" * 7, tf.SOURCES: "t", tf.LOCATIONS: "nnn", tf.PROCESSES: "nnnntnnnn" "nttnnn",
-    tf.THREADS: "nntnntntt", tf.NOTES: "t", tf.ENDS: "n" * 13, tf.COSTS: "n" * 7, tf.PACES: "nnn",
-    tf.CALL_LINES: "nnn", tf.COUNTERS: "tnn", tf.SPOTS: "n" * 5, tf.GAPS: "nnnnnt"}
+    tf.THREADS: "nntnntntt", tf.NOTES: "t", tf.ENDS: "n" * 13, tf.COSTS: "n" * 7,
+    tf.COST_SAMPLES: "nnn", tf.CALL_LINES: "nnn", tf.COUNTERS: "tnn", tf.SAMPLED_ADDRESSES: "n" * 5,
+    tf.GAPS: "nnnnnt"}
 
 Block = namedtuple("Block", "type start body end head")
 # An entry has a site. A note has its kind, and its payload as the text.
@@ -44,9 +45,9 @@ class Cursor:
     def column(self):
         frame = self.take(int.from_bytes(self.take(4), "little"))
         size = frame and tf.ZSTD.ZSTD_getFrameContentSize(frame, ctypes.c_size_t(len(frame))) or 0
-        room = ctypes.create_string_buffer(size)
-        tf.ZSTD.ZSTD_decompress(room, ctypes.c_size_t(size), frame, ctypes.c_size_t(len(frame)))
-        return room.raw
+        buffer = ctypes.create_string_buffer(size)
+        tf.ZSTD.ZSTD_decompress(buffer, ctypes.c_size_t(size), frame, ctypes.c_size_t(len(frame)))
+        return buffer.raw
 
 
 def each(take, data):

@@ -12,11 +12,11 @@ ZSTD = ctypes.CDLL("libzstd.so.1")
 ZSTD.ZSTD_compress.restype = ctypes.c_size_t
 
 RUNS, MODULES, FUNCTIONS, SITES, SOURCES, LOCATIONS, PROCESSES, THREADS, NOTES, ENDS = range(1, 11)
-COSTS, PACES, CALL_LINES, COUNTERS, SPOTS, GAPS = range(11, 17)
+COSTS, COST_SAMPLES, CALL_LINES, COUNTERS, SAMPLED_ADDRESSES, GAPS = range(11, 17)
 GAP_OFF, GAP_MAX_SIZE, GAP_DISK, GAP_CONTROL, GAP_TRIGGER = range(1, 6)
 EVENTS, WAITS, SAMPLES = range(64, 67)
-PATHS, ITEM_PATH, ITEM_LENGTHS = 80, 1, 2
-COUNTER_IS_TIME, SPOT_TRACER, SPOT_KERNEL = 1, 1, 2
+PATHS, ITEM_PATH, ITEM_DURATIONS = 80, 1, 2
+COUNTER_IS_TIME, ADDRESS_IN_TRACER, ADDRESS_IN_KERNEL = 1, 1, 2
 CYG, MCOUNT, FENTRY, PATCH, LIBCALL, PYTHON, SYSCALL, REGION = range(1, 9)
 SITE_INLINED = 2
 WAITS_RECORDED, WAITS_OFF, WAITS_REFUSED = 1, 2, 3
@@ -34,10 +34,10 @@ def checksum(data):
 
 
 def compressed(data):
-    room = ctypes.create_string_buffer(2 * len(data) + 512)
-    size = data and ZSTD.ZSTD_compress(room, ctypes.c_size_t(len(room)), data,
+    buffer = ctypes.create_string_buffer(2 * len(data) + 512)
+    size = data and ZSTD.ZSTD_compress(buffer, ctypes.c_size_t(len(buffer)), data,
                                        ctypes.c_size_t(len(data)), 1) or 0
-    return struct.pack("<I", size) + room.raw[:size]
+    return struct.pack("<I", size) + buffer.raw[:size]
 
 
 def pack(*values):
@@ -239,9 +239,9 @@ class Trace:
                  *(round(ns * 1000) for ns in (whole, inside, deviation)), samples)
         return self
 
-    def pace(self, time, whole, style=CYG):
+    def cost_sample(self, time, whole, style=CYG):
         """What they cost from this time on."""
-        self.add(PACES, time, style, round(whole * 1000))
+        self.add(COST_SAMPLES, time, style, round(whole * 1000))
         return self
 
     def gap(self, cause, start, end=0, joined=0, joined_time=0):
@@ -267,9 +267,10 @@ class Trace:
             last = first
             for sample in samples[at:at + per_block]:
                 function, counter = self.function(sample.function), sample.counter
-                spot = self.add(SPOTS, function, 0x1000 * function + sample.offset, sample.flags,
-                                self.add(SOURCES, sample.file) if sample.file else 0, sample.line)
-                body += pack(sample.time - last, spot,
+                source = self.add(SOURCES, sample.file) if sample.file else 0
+                address = self.add(SAMPLED_ADDRESSES, function, 0x1000 * function + sample.offset,
+                                   sample.flags, source, sample.line)
+                body += pack(sample.time - last, address,
                              self.add(COUNTERS, counter.name, counter.flags, counter.hz),
                              sample.weight)
                 last = sample.time
@@ -362,7 +363,7 @@ class Trace:
             body += pack(ITEM_PATH, pack(number - parent, site, 0, len(path.totals), 0,
                                          sum(path.selves)))
             if path.totals:
-                body += pack(ITEM_LENGTHS,
+                body += pack(ITEM_DURATIONS,
                              pack(site, histogram(path.totals), histogram(path.selves)))
             pending += [(number, child) for child in path.children]
         self.last_time = min(sum(sum(path.totals) for path in sums), 2**60)

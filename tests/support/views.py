@@ -23,3 +23,11 @@ def tree(ftr, *arguments):
 
 def shape(ftr, *arguments):
     return tree(ftr, "-f", "none", *arguments)
+
+
+def nodes_by_path(ftr, *arguments):
+    """Pairs of a path, which is a tuple of names, and its node in the graph."""
+    paths = {None: ()}
+    for node in ftr.json("graph", *arguments)["nodes"]:
+        paths[node["id"]] = (*paths[node["parent"]], node["name"])
+        yield paths[node["id"]], node

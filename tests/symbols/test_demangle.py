@@ -11,6 +11,7 @@ import pytest
 from support import tracefile
 from support.building import build
 from support.paths import PROGRAMS
+from support.running import limited
 from support.tracefile import call
 
 # The symbol, its simple name and its full name. Compilers made these.
@@ -125,8 +126,8 @@ def test_names_that_no_memory_could_hold(optimised_ftr, mode, starts):
     places = "0123456789abcdefghijklmnopqrstuvwxyz" + digits[10:]
     rust = "_RNvMC1a" + "T" * 50 + "u" + "".join(f"B{c}_E" for c in places[55:5:-1]) + "1f"
     tracefile.write(call(cxx, 0, 1), call(rust, 2, 3))
-    text = optimised_ftr("replay", "-f", "none", "--demangle", mode, preexec_fn=lambda:
-                         resource.setrlimit(resource.RLIMIT_DATA, (1 << 28, 1 << 28))).stdout
+    text = optimised_ftr("replay", "-f", "none", "--demangle", mode,
+                         preexec_fn=limited(resource.RLIMIT_DATA, 1 << 28)).stdout
     assert len(text) < 1000
     assert [line[:len(start)] for line, start in zip(text.splitlines(), starts)] == starts
 

@@ -10,7 +10,7 @@ import pytest
 from support import tracefile
 from support.tracefile import ARGUMENT, US, Function, Trace, call, pack
 
-MOST_ROWS = 10_000
+MAX_ROWS = 10_000
 
 
 def table(ftr, *arguments):
@@ -164,11 +164,11 @@ def test_further_values_share_a_row(ftr, kind):
     def values(i):
         return {"arguments": [i] * (kind != "result"), "result": None if kind == "arguments" else i}
 
-    numbers = [*range(MOST_ROWS + 5), 0]
+    numbers = [*range(MAX_ROWS + 5), 0]
     tracefile.write(*(call("f", 2 * at, 2 * at + 1, **values(i)) for at, i in enumerate(numbers)),
                     call("f", 10**6, 10**6 + 1), call("g", 10**7, 10**7 + 1, arguments=[1]))
     shown = table(ftr, "-f", "call")
-    assert len(shown) == MOST_ROWS + 3
+    assert len(shown) == MAX_ROWS + 3
     assert shown[0] == "5 f(<other values>)" and shown[1].startswith("2 f(")
     assert "1 f" in shown and "1 g(1)" in shown
     assert [row["calls"] for row in rows(ftr) if row["other_values"]] == [5]

@@ -14,7 +14,7 @@ from support.annotating import WORK, annotated, by_mark, calls, counts
 from support.building import build
 from support.marks import needs_perf
 from support.paths import PROGRAMS
-from support.tracefile import FAULTS, SPOT_KERNEL, SPOT_TRACER, Function, Sample
+from support.tracefile import ADDRESS_IN_KERNEL, ADDRESS_IN_TRACER, FAULTS, Function, Sample
 
 
 def written(name, text):
@@ -184,7 +184,7 @@ def test_a_stripped_function_and_a_resolver(ftr):
     assert [row["calls"] for row in tree["instructions"] if row["calls"]] == [7, 7]
 
 
-def test_cold_stretches_are_left_out(ftr):
+def test_cold_lines_are_left_out(ftr):
     filler = "n++;\n" * 50
     source = f"int n; void f(void) {{}}\nint main(void) {{\n{filler}f();\n{filler}}}\n"
     ftr("record", build(written("long.c", source), style="pg"))
@@ -260,8 +260,8 @@ def test_shares_are_by_weight_and_leave_out_the_tracer(ftr):
 
     trace = tracefile.Trace().thread(
         sample(10, "outer", 500), sample(20, "outer", 250), sample(30, "inlining", 250),
-        sample(40, "tree", 600, flags=SPOT_TRACER), sample(50, "tree", 400, flags=SPOT_KERNEL),
-        sample(60, "library", 9, counter=FAULTS))
+        sample(40, "tree", 600, flags=ADDRESS_IN_TRACER),
+        sample(50, "tree", 400, flags=ADDRESS_IN_KERNEL), sample(60, "library", 9, counter=FAULTS))
     trace.tables[tracefile.MODULES][0] = (str(program), "12345678")
     trace.write()
 

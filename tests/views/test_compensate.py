@@ -6,10 +6,10 @@ import pytest
 
 from support import tracefile
 from support.building import STYLES, build, pg_style
-from support.tracefile import Blocked, Function, Pause, Trace, TracerWork, call
+from support.tracefile import (MCOUNT, SITE_INLINED, Blocked, Function, Pause, Trace, TracerWork,
+                               call)
 
-INLINED, TAIL = 2, 1
-MCOUNT = 2
+TAIL = 1
 
 
 def times(ftr, *options):
@@ -38,14 +38,14 @@ def test_each_run_has_its_own_cost(ftr):
     assert "0.900 us" in ftr("replay", "--compensate", "-F", "second").stdout
 
 
-def test_cost_follows_the_pace(ftr):
-    trace = Trace().cost(40, 20).pace(5000, 80)
+def test_cost_follows_the_cost_samples(ftr):
+    trace = Trace().cost(40, 20).cost_sample(5000, 80)
     trace.thread(call("early", 0, 1000), tid=1).thread(call("late", 6000, 7000), tid=2).write()
     assert times(ftr, "--compensate") == {"early": (980, 980), "late": (960, 960)}
 
 
-def test_the_pace_changes_between_neighbouring_calls(ftr):
-    Trace().cost(40, 20).pace(5000, 80).pace(8000, 20).thread(
+def test_the_cost_changes_between_consecutive_calls(ftr):
+    Trace().cost(40, 20).cost_sample(5000, 80).cost_sample(8000, 20).thread(
         call("early", 0, 1000), call("late", 6000, 7000), call("last", 9000, 10000)).write()
     assert times(ftr, "--compensate") == {"early": (980, 980), "late": (960, 960),
                                           "last": (990, 990)}
@@ -134,7 +134,7 @@ def test_dropped_calls_are_compensated_too(optimised_ftr, options):
 
 
 def test_no_inline_gives_the_time_to_the_host(ftr):
-    inlined = Function("get", site_flags=INLINED)
+    inlined = Function("get", site_flags=SITE_INLINED)
     tracefile.write(call("main", 0, 1000, call(inlined, 100, 600, call("grow", 200, 300))))
     assert times(ftr, "--no-inline") == {"main": (1000, 900), "grow": (100, 100)}
 

@@ -219,10 +219,10 @@ def test_the_interval_is_yuens(ftr):
 def noisy_series(generator, times):
     """A series has a speed, and so has a run. Functions jitter, and now and then are held up."""
     speed = generator.lognormvariate(0, 0.04)
-    paces = [speed * (1 + generator.expovariate(15)) for _ in range(10)]
-    return [{name: time * pace * generator.lognormvariate(0, 0.02)
+    factors = [speed * (1 + generator.expovariate(15)) for _ in range(10)]
+    return [{name: time * factor * generator.lognormvariate(0, 0.02)
              * (1 + generator.expovariate(1) * (generator.random() < 0.03))
-             for name, time in times.items()} for pace in paces]
+             for name, time in times.items()} for factor in factors]
 
 
 @pytest.mark.parametrize("count, tries", [(4, 20), (1000, 10)])
@@ -298,7 +298,7 @@ def test_long_lists_of_options_are_cut_but_compared_whole(ftr):
 
 
 def test_steady_function_among_unsteady_ones(ftr):
-    """The others set the pace, and their swings must not hide a change in one that has none."""
+    """The others show the drift, and their swings must not hide a change in one that has none."""
     def series(loop, swings):
         return [{"loop": loop + run * 100, "a": swing * MS, "b": swing * 2 * MS}
                 for run, swing in enumerate(swings)]
@@ -308,12 +308,12 @@ def test_steady_function_among_unsteady_ones(ftr):
     assert real(ftr.json(*PAIR)) == {("loop", "total"), ("loop", "self")}
 
 
-@pytest.mark.parametrize("pace, flagged", [(1, {"stray", "planted"}), (1.3, {"planted"})])
-def test_small_rows_are_not_trusted_after_a_drift(ftr, pace, flagged):
-    def series(pace, stray, planted):
-        return [{name: time * pace * (1 + (run % 5 - 2) / 100) for name, time in
+@pytest.mark.parametrize("factor, flagged", [(1, {"stray", "planted"}), (1.3, {"planted"})])
+def test_small_rows_are_not_trusted_after_a_drift(ftr, factor, flagged):
+    def series(factor, stray, planted):
+        return [{name: time * factor * (1 + (run % 5 - 2) / 100) for name, time in
                  ({f"f{i}": MS for i in range(20)} | {"stray": stray, "planted": planted}).items()}
                 for run in range(10)]
 
-    write_pair(series(1, 30 * US, 400 * US), series(pace, 90 * US, 800 * US))
+    write_pair(series(1, 30 * US, 400 * US), series(factor, 90 * US, 800 * US))
     assert {name for name, _ in real(ftr.json(*PAIR))} == flagged

@@ -7,15 +7,12 @@ import pytest
 
 from support import tracefile
 from support.tracefile import US, Blocked, Sample, Trace, call
-from support.views import shape
+from support.views import nodes_by_path, shape
 
 
 def paths(ftr, *arguments, keys=("calls", "total_ns", "self_ns")):
-    names, found = {None: ()}, {}
-    for node in ftr.json("graph", *arguments)["nodes"]:
-        names[node["id"]] = (*names[node["parent"]], node["name"])
-        found[" ".join(names[node["id"]])] = tuple(node.get(key) for key in keys)
-    return found
+    return {" ".join(path): tuple(node.get(key) for key in keys)
+            for path, node in nodes_by_path(ftr, *arguments)}
 
 
 def nest(names, start=0, *innermost):

@@ -83,7 +83,7 @@ def test_without_context_switches_the_rest_is_just_off_the_cpu(ftr):
 
 def test_samples_tell_the_tracers_set_up(ftr):
     def in_tracer(time):
-        return tracefile.Sample(time, "hook", weight=5, flags=tracefile.SPOT_TRACER)
+        return tracefile.Sample(time, "hook", weight=5, flags=tracefile.ADDRESS_IN_TRACER)
 
     tracefile.write(tracefile.Sample(1, "loader"), in_tracer(9), call("f", 10, 30, in_tracer(20)))
     assert ftr.json("info")["times"]["set_up_ns"] == 5
@@ -207,7 +207,7 @@ def test_merged_gaps_keep_their_trace_and_end_with_it(ftr):
 
 
 @pytest.mark.parametrize("mode", [[], ["--aggregate"], ["--ring=8M"]])
-def test_many_recorded_stretches_take_few_gaps(optimised_ftr, mode):
+def test_many_disabled_intervals_take_few_gaps(optimised_ftr, mode):
     optimised_ftr("record", *mode, build("flicker.c", flags=[f"-I{ROOT}/include"]))
     info = optimised_ftr.json("info")
     assert [gap["stretches"] for gap in info["gaps"]] == [1] * 64 + [3000 - 65, 1]
@@ -217,7 +217,7 @@ def test_many_recorded_stretches_take_few_gaps(optimised_ftr, mode):
 
 
 def test_a_trace_that_was_off_and_then_filled_is_sound(ftr):
-    """Each off rewrites the note of the stretches, which must not upset the last note's number."""
+    """Each off rewrites the note about the gaps, which must not upset the last note's number."""
     Path("fill.c").write_text("""#include <stdio.h>
 #include <unistd.h>
 static void work(void) {}

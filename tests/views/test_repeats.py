@@ -8,7 +8,7 @@ import pytest
 from support import tracefile
 from support.tracefile import US, Pause, Trace, call
 
-MOST_COMPARED = 10_000
+MAX_COMPARED = 10_000
 
 
 def lines(ftr, *arguments, fields="none"):
@@ -86,12 +86,12 @@ def test_a_run_may_be_of_any_length(ftr):
                           "  } /* f: 30,000 times */", "} /* main */"]
 
 
-@pytest.mark.parametrize("size", [MOST_COMPARED, MOST_COMPARED + 1])
+@pytest.mark.parametrize("size", [MAX_COMPARED, MAX_COMPARED + 1])
 def test_the_largest_call_that_is_compared(ftr, size):
     large = ("large", [("x", [])] * 2 + [("ab"[i % 2], []) for i in range(size - 2)])
     write(("first", []), large, large, large)
     shown = [line for line in lines(ftr) if line.startswith(("large", "  x"))]
-    assert shown == (["large() { /* 3 times */", "  x(); /* 2 times */"] if size == MOST_COMPARED
+    assert shown == (["large() { /* 3 times */", "  x(); /* 2 times */"] if size == MAX_COMPARED
                      else ["large() {", "  x(); /* 2 times */"] * 3)
 
 

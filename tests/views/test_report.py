@@ -252,4 +252,5 @@ def test_srcline(ftr):
     assert table(ftr, "-f", "none", "--srcline")[1:] == [
         "main [src/app.c:7]", r"min [/home/menu/a\x1b.h:3]", "puts"]
     for other in "--task", "--group-by=module":
-        assert "--srcline cannot go with --group-by" in ftr("report", "--srcline", other, status=2).stderr
+        assert "--srcline cannot go with --group-by" in ftr("report", "--srcline", other,
+                                                            status=2).stderr

@@ -5,7 +5,8 @@ import csv
 import pytest
 
 from support import tracefile
-from support.tracefile import FAULTS, MS, SPOT_TRACER, US, Blocked, Function, Sample, Trace, call
+from support.tracefile import (ADDRESS_IN_TRACER, FAULTS, MS, US, Blocked, Function, Sample, Trace,
+                               call)
 
 LIBC = "/lib/libc.so.6"
 STRLEN = Function("strlen", module=LIBC)
@@ -26,7 +27,7 @@ def program(start=0):
                       *samples(start + 20, 24, STRLEN),
                       *samples(start + 44, 9, "work", file="/home/me/a.c", line=7),
                       *samples(start + 53, 3, "work", offset=4, file="/home/me/a.c", line=9),
-                      *samples(start + 56, 4, HOOK, flags=SPOT_TRACER),
+                      *samples(start + 56, 4, HOOK, flags=ADDRESS_IN_TRACER),
                       Blocked((start + 60) * US, (start + 80) * US)))]
 
 
@@ -96,7 +97,7 @@ def test_diff(ftr):
 def test_range_is_on_the_chosen_clock(ftr):
     Trace().cost(20 * US, 20 * US).thread(
         call("main", 10 * US, 70 * US,
-             call("short", 10 * US, 30 * US, *samples(10, 20, HOOK, flags=SPOT_TRACER)),
+             call("short", 10 * US, 30 * US, *samples(10, 20, HOOK, flags=ADDRESS_IN_TRACER)),
              Blocked(30 * US, 40 * US),
              *samples(40, 10, "early"), *samples(50, 20, "late"))).write()
     assert own(ftr, "--time", "cpu", "-r", "25us~35us") == {"main": 0, "early": 5, "late": 5}
@@ -115,7 +116,7 @@ def test_time_that_samples_cannot_account_for_stays(ftr):
 
 def test_compensation_has_no_tracer(ftr):
     Trace().cost(8 * US, 8 * US).thread(
-        call("main", 0, 20 * US, *samples(0, 8, HOOK, flags=SPOT_TRACER),
+        call("main", 0, 20 * US, *samples(0, 8, HOOK, flags=ADDRESS_IN_TRACER),
              *samples(8, 9, STRLEN), *samples(17, 3, "main"))).write()
     assert own(ftr) == {"main": 3, "strlen": 9, "<tracer>": 8}
     assert own(ftr, "--compensate") == {"main": 3, "strlen": 9}
@@ -197,7 +198,7 @@ def test_several_counters(ftr):
 def test_absurd_samples(ftr):
     trace = Trace().thread(call("main", 0, 10, Sample(1, "a", 0), Sample(2, "b", 2**64 - 1),
                                 Sample(3, "c", counter=FAULTS)), Sample(20, "d", 0))
-    del trace.tables[tracefile.SPOTS][1:], trace.tables[tracefile.COUNTERS][1:]
+    del trace.tables[tracefile.SAMPLED_ADDRESSES][1:], trace.tables[tracefile.COUNTERS][1:]
     trace.write()
     assert column(ftr, "self_ns") == {"main": 0, "a": 0, "<unknown>": 10}
     for by in "module", "file", "thread", "line":
