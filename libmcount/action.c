@@ -28,7 +28,7 @@ const struct ftr_action *action_for(ftr_address address)
 static void announce(uint32_t flag)
 {
 	ftr_announce_trigger(shared, clock_now(), this_thread.stream << FTR_ACTION_BITS | flag);
-	/* A switch acts on later times only. */
+	/* A trigger acts only on later times, so the thread's next event must have a later one. */
 	clock_after(1);
 }
 

@@ -4,11 +4,14 @@
 #include <ftr/plan.h>
 #include <ftr/protocol.h>
 
-/* For the function or GOT slot that holds the address; or NULL. May wait once for each file. */
+/*
+ * The action of the function or GOT slot that holds the address, or NULL. This may wait for the
+ * recorder, once for each file.
+ */
 const struct ftr_action *action_for(ftr_address address);
 
-/* Lets trace_on undo 'ftr control off', before the entry is recorded. */
+/* Lets a trace_on trigger undo 'ftr control off'. Call it before recording the entry. */
 void action_wake(const struct ftr_action *action);
 
-/* Turns tracing on or off, or ends it, after the entry has been recorded. */
+/* Fires the action's triggers. Call it after recording the entry. */
 void action_switch(const struct ftr_action *action);

@@ -19,7 +19,9 @@ static size_t serve(int request, const char *text, size_t number)
 	if (!ftr_synthetic_active())
 		return 0;
 
-	/* Calls below this are over. One that has jumped here is not, and returns through a stub.
+	/*
+	 * Calls below this address have ended. A function that has jumped here has not ended, and
+	 * will return through a stub.
 	 */
 	uintptr_t stack = (uintptr_t)__builtin_dwarf_cfa();
 
@@ -54,14 +56,17 @@ void api_probe(void)
 {
 	static size_t (*volatile entry)(int, const char *, size_t) = serve;
 
-	/* An unknown request does only what all have in common. */
+	/* An unknown request does only the work that all requests have in common. */
 	entry(0, NULL, 0);
 	region_probe_begin();
 	entry(0, NULL, 0);
 	named_probe_event(FTR_TAG_PROBE + 1);
 }
 
-/* How the header finds us. In a static program libc comes here too, so the rest must be right. */
+/*
+ * <ftr.h> finds the runtime by calling this with a key. In a static program libc calls it too, so
+ * it must also do its usual job.
+ */
 EXPORT size_t __argz_count(const char *strings, size_t size);
 EXPORT __attribute__((weak)) size_t __argz_count(const char *strings, size_t size)
 {

@@ -1,4 +1,7 @@
-/* Compilers call these to fill and copy structures. Being hidden, they serve this library alone. */
+/*
+ * Compilers call these to fill and copy structures. They are hidden, so only this library uses
+ * them.
+ */
 #include "bytes.h"
 
 void *memset(void *to, int byte, size_t size);

@@ -1,4 +1,7 @@
-/* String functions of our own: libc's use vector registers, and the program may replace them. */
+/*
+ * The runtime's own string functions. Those of libc use vector registers, and the program may
+ * replace them.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +13,10 @@ static inline uintptr_t align_up(uintptr_t value, uintptr_t alignment)
 	return (value + alignment - 1) & -alignment;
 }
 
-/* Copies upwards, so the ranges may overlap if to is the lower. Returns the end of the copy. */
+/*
+ * Copies upwards, so the ranges may overlap if the target is the lower. Returns the end of the
+ * copy.
+ */
 static inline void *bytes_copy(void *to, const void *from, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
@@ -50,7 +56,7 @@ static inline size_t text_length(const char *text)
 	return text_span_until(text, '\0');
 }
 
-/* The length of as much as fits, without splitting a UTF-8 character. */
+/* The length of as much of the text as fits, without splitting a UTF-8 character. */
 static inline size_t text_length_within(const char *text, size_t most)
 {
 	size_t length = 0;
@@ -62,7 +68,7 @@ static inline size_t text_length_within(const char *text, size_t most)
 	return length;
 }
 
-/* Copies text with its terminator, and returns where that went. */
+/* Copies the text with its terminator, and returns the address of the new terminator. */
 static inline char *text_append(char *to, const char *text)
 {
 	return (char *)bytes_copy(to, text, text_length(text) + 1) - 1;

@@ -8,7 +8,7 @@
 #include "site.h"
 #include "thread.h"
 
-/* The first calls only bring the probe into the caches, and the stores into their stride. */
+/* The first calls are a warm-up, which brings the probe into the caches. */
 #define CALLS (CALIBRATION_SLOTS / 2)
 #define WARMING_CALLS (CALLS - FTR_CALLS_PER_SAMPLE - 1)
 #define FIRST_SAMPLES 5
@@ -16,7 +16,8 @@
 static struct ftr_event scratch[2 * CALLS];
 /* The hook that is measuring may be near the end of a small stack. */
 static _Alignas(16) char stack[8192];
-static uint32_t scratch_owner; /* a process's id, so that a forked child finds it free */
+/* A process's id, so that a forked child finds the scratch space free. */
+static uint32_t scratch_owner;
 static unsigned kinds_known, kinds_measurable, last_kind;
 
 static bool take_scratch(void)
@@ -49,7 +50,7 @@ static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 
 	bool is_whole = true;
 
-	/* Hooks that are dormant take no slots. */
+	/* While tracing is off the hooks take no slots, and the sample is discarded. */
 	for (struct ftr_event *unused; (unused = thread_try_reserve(1)); is_whole = false)
 		__atomic_store_n(&unused->tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
 	this_thread = saved;

@@ -1,6 +1,7 @@
 /*
- * Measuring what the hooks cost, in the traced thread and all through the run, since a CPU's speed
- * changes with its load. Signals must be blocked, and the thread must have a stream.
+ * Measures what the hooks cost, by timing calls of a probe: an empty function with one kind of
+ * hook. A CPU's speed changes with its load, so this is done in the traced thread and all through
+ * the run.
  */
 #pragma once
 
@@ -15,7 +16,8 @@ bool calibrate_knows(enum ftr_site_kind kind);
 #define CALIBRATION_SLOTS 64
 
 /*
- * Takes one sample, of each kind that is in use in turn. Writing to shared memory is part of the
- * cost, so it fills the slots that follow the thread's last event, unless they are NULL.
+ * Takes one sample; the kinds that are in use take turns. Writing to shared memory is part of the
+ * cost, so the probe's events fill the CALIBRATION_SLOTS that follow the thread's last event,
+ * unless slots is NULL. Signals must be blocked, and the thread must have a stream.
  */
 void calibrate_again(struct ftr_event *slots);

@@ -12,9 +12,9 @@
 #include "site.h"
 #include "thread.h"
 
-/* Hooks have little stack. This holds a string of the default length at one go. */
+/* Hooks have little stack. A buffer of this size holds a string of the default length. */
 #define PIECE 136
-/* The recorder takes a longer run of unfilled slots for damage. */
+/* The recorder takes a longer run of unfilled slots for damage, so signals are blocked for one. */
 #define MAX_SLOTS_WITH_SIGNALS 32
 
 struct payload {
@@ -61,7 +61,7 @@ static inline void put_file_page(struct payload *payload, uint64_t pointer)
 		((uint32_t *)payload->slots)[ftr_payload_place(at) / sizeof(page)] = page;
 }
 
-/* The bytes lie within one page. Only the stack's top page is sure to stay. */
+/* The bytes must lie within one page. Only the stack's top page is sure to stay mapped. */
 static bool read_safely(void *to, uintptr_t address, size_t size, uintptr_t stack)
 {
 	if (address / FTR_PAGE != stack / FTR_PAGE)
@@ -94,7 +94,7 @@ static bool has_zero(const uint8_t *bytes, size_t size)
 	return false;
 }
 
-/* Returns the first eight bytes. */
+/* Follows the capture's steps and copies the memory. Returns the first eight bytes of it. */
 __attribute__((noinline)) static uint64_t put_memory(struct payload *payload,
 						     const struct ftr_capture *capture,
 						     uint64_t source, uintptr_t stack)
@@ -196,8 +196,8 @@ bool capture_record(const struct ftr_capture *captures, size_t count,
 }
 
 /*
- * For values that lie in general registers, while the fast paths may run and the chunk has room.
- * The size is what the captures give.
+ * Records values that lie in general registers, if the fast paths may run and the chunk has room.
+ * The size is the number of bytes that the captures give.
  */
 __attribute__((always_inline)) static inline bool put_registers(
 	const struct ftr_capture *captures, size_t count, size_t size, bool has_pointers,

@@ -1,4 +1,4 @@
-/* Copying arguments and return values into a thread's stream. Safe in hooks; it never faults. */
+/* Copies arguments and return values into a thread's stream. Safe in hooks, and never faults. */
 #pragma once
 
 #include <ftr/capture.h>
@@ -11,7 +11,10 @@ bool capture_record(const struct ftr_capture *captures, size_t count,
 
 struct site;
 
-/* Called from hooks.S for a site that acts. If they return false, the slow path starts over. */
+/*
+ * hooks.S calls these for a site that has an action. If they return false, the slow path starts
+ * over.
+ */
 bool capture_entry_quickly(const struct hook_registers *registers, uintptr_t *return_slot,
 			   const struct site *site);
 bool capture_return_quickly(const struct hook_registers *registers, uintptr_t return_slot,

@@ -7,7 +7,7 @@
 static struct chained_hooks hooks;
 static bool are_known;
 
-/* libc's do nothing, and are one function. */
+/* libc's hooks do nothing, and are known by being one and the same function. */
 struct chained_hooks chained_hooks(void)
 {
 	if (!__atomic_load_n(&are_known, __ATOMIC_ACQUIRE) && symbol_table_can_search()) {

@@ -1,4 +1,7 @@
-/* The __cyg hooks of one of the program's libraries, which the runtime's hide. Safe in hooks. */
+/*
+ * If one of the program's libraries defines the __cyg hooks, the runtime's hide them, and so must
+ * call them in turn. Safe in hooks.
+ */
 #pragma once
 
 #include <stdint.h>

@@ -6,7 +6,7 @@
 #include "session.h"
 #include "wait.h"
 
-/* The lowest number first, so that few chunks circulate and they stay in cache. */
+/* Takes the lowest number, so that few chunks circulate and they stay in the cache. */
 static uint32_t take_free(enum ftr_pool_size size)
 {
 	uint32_t first = ftr_pool_first(size) / 64, end = first + ftr_pool_chunks(size) / 64;

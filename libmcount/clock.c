@@ -11,13 +11,17 @@
 #include "kernel.h"
 #include "session.h"
 
-/* Not libc's clock_gettime: the program may have replaced that, even with traced code. */
+/*
+ * libc's clock_gettime will not do, since the program may have replaced it, even with traced code.
+ */
 static int (*vdso_clock)(clockid_t, struct timespec *);
 
 /* How long a move to another time namespace, by fork or setns, may go unnoticed. */
 #define RECHECK_NS 1000000
 
-/* Any thread writes these. Only a process with one thread can move, so all write the same offset.
+/*
+ * Any thread writes these. Only a process with one thread can change its namespace, so all threads
+ * write the same offset.
  */
 static int64_t offset; /* of CLOCK_MONOTONIC in this namespace */
 static uint64_t checked_at, skew_then;
@@ -69,7 +73,10 @@ static inline uint64_t read_clock(clockid_t clock)
 	return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
 }
 
-/* It is constant until the process moves or the date is set, since only one clock has an offset. */
+/*
+ * Only the monotonic clock has an offset, so its distance from the real-time clock is constant
+ * until the process changes its namespace or the date is set.
+ */
 static uint64_t skew_of_clocks(void)
 {
 	uint64_t date, time;
@@ -103,7 +110,7 @@ static __attribute__((noinline, cold)) void check_namespace(uint64_t now)
 
 	if (skew != __atomic_load_n(&skew_then, __ATOMIC_ACQUIRE) && read_offset(&found))
 		__atomic_store_n(&offset, found, __ATOMIC_RELAXED);
-	/* Whoever sees either of these, here or in clock_now, sees the offset too. */
+	/* A thread that sees either of these stores, here or in clock_now, sees the offset too. */
 	__atomic_store_n(&skew_then, skew, __ATOMIC_RELEASE);
 	__atomic_store_n(&checked_at, now, __ATOMIC_RELEASE);
 }

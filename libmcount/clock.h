@@ -6,7 +6,10 @@
 
 uint64_t clock_now(void);
 
-/* Waits until it has moved on by so many ticks. A coarse one gives several events the same time. */
+/*
+ * Spins until the clock has advanced by that many ticks, and returns the time. A coarse clock would
+ * otherwise give several events the same time.
+ */
 uint64_t clock_after(uint64_t ticks);
 
 /* Finds the vDSO's clock; until then FTR_CLOCK_MONOTONIC costs a system call. Not for hooks. */

@@ -10,7 +10,9 @@
 #define STACK_PIECE 256
 
 struct clones {
-	/* A piece of some stack, times the number of answers, plus one more than its task's index.
+	/*
+	 * An entry is the number of a piece of stack times ANSWERS, plus what ask_kernel said
+	 * there.
 	 */
 	uint64_t cache[CACHED_STACKS];
 	struct clone items[MAX_CLONES];
@@ -49,7 +51,7 @@ static void forget_stacks(void)
 		__atomic_store_n(&own_thread.clones->cache[i], 0, __ATOMIC_RELAXED);
 }
 
-/* A child that has made an exec or been killed cannot say so. */
+/* A child that has made an exec or been killed cannot free its entry, so ask the kernel. */
 static bool is_free(pid_t tid)
 {
 	return !tid || (tid != STARTING && SYSCALL(SYS_kill, tid, 0) == -ESRCH);

@@ -21,7 +21,10 @@ void dormant_set_tracing(bool on)
 	if (!session_active())
 		return;
 
-	/* This thread's earlier events must fall before the turn, and before any switch. */
+	/*
+	 * This thread's earlier events must have earlier times than the toggle and any trigger with
+	 * it.
+	 */
 	bool overrules = on && __atomic_load_n(&shared->triggered_off, __ATOMIC_RELAXED);
 
 	if (ftr_set_tracing(shared, on, clock_after(overrules ? FTR_TRIGGER_LEAD : 1)))

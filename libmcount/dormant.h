@@ -1,7 +1,7 @@
 /*
- * Tracing that has been turned off from outside, or by the program. The entry hooks and the __cyg
- * exit hook then return at their first test. Stubs go on recording, so the recorder knows which of
- * the calls that were open are still open. All of this is safe in any thread or signal handler.
+ * The runtime's side of <ftr/toggles.h>. While tracing is off, the entry hooks and the __cyg exit
+ * hook return at their first test. Return stubs go on recording, so the recorder knows which of the
+ * calls that were open are still open. All of this is safe in any thread or signal handler.
  */
 #pragma once
 
@@ -9,13 +9,19 @@
 
 #pragma GCC visibility push(hidden)
 
-/* The segment's first page, mapped again where a hook needs no register to read it; or zeroes. */
+/*
+ * The segment's first page, mapped again at a fixed place, so that a hook needs no register to read
+ * the count of toggles. It stays all zero if the hooks must run while tracing is off.
+ */
 extern union dormant_page {
 	_Alignas(FTR_LARGEST_PAGE) char bytes[FTR_LARGEST_PAGE];
 	uint32_t words[FTR_PAGE / sizeof(uint32_t)];
 } dormant_page;
 
-/* Once the segment is attached. If this fails, hooks record and the recorder drops their events. */
+/*
+ * Maps that page, once the segment is attached. If the mapping fails, hooks record while tracing is
+ * off, and the recorder drops their events.
+ */
 void dormant_init(struct ftr_shared *segment);
 
 static inline bool dormant_now(void)

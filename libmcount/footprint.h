@@ -4,6 +4,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Its own image, and the shared segment if there is one. */
+/* The size of the runtime's own image, plus that of the shared segment if there is one. */
 uint64_t footprint_size(void);
 bool footprint_holds(uintptr_t address);

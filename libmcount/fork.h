@@ -9,10 +9,13 @@ void fork_prepare(void);
 void fork_finish_parent(void);
 void fork_finish_child(void);
 
-/* Has libc's fork call those three. Not for hooks. */
+/* Makes libc's fork call the three functions above. Not for hooks. */
 void fork_init(void);
 
-/* The two halves of vfork.S. Signals are blocked in between; the first returns the old mask. */
+/*
+ * vfork.S calls these before and after the system call. Signals are blocked in between, and the
+ * first returns the old mask.
+ */
 uint64_t vfork_prepare(void);
 pid_t vfork_finish(long result, uint64_t mask);
 

@@ -20,7 +20,7 @@ static struct range libraries[MAX_LIBRARIES], all_libraries;
 static uint32_t library_count, modules_seen;
 static bool is_busy;
 
-/* It is never unloaded. Its end is stored (release) after the rest. */
+/* The executable is never unloaded. Its end is stored (release) after its other fields. */
 static struct module executable;
 
 static bool holds(const struct range *range, uintptr_t pointer)

@@ -19,7 +19,10 @@ void hook_fentry(struct hook_registers *registers);
 void hook_planned(struct hook_registers *registers);
 void hook_return(struct hook_registers *registers);
 
-/* Comes before any use of this_thread: a static program's ifunc resolvers have no such storage. */
+/*
+ * This must come before any use of this_thread, since a static program's ifunc resolvers have no
+ * thread-local storage.
+ */
 static bool tracing(void)
 {
 	if (session_active() && !__atomic_load_n(&shared->finished, __ATOMIC_RELAXED))
@@ -83,8 +86,10 @@ static bool captures_result(const struct site *site)
 	return action_of(site) && action_of(site)->exit_captures;
 }
 
-/* One stub ends a whole chain of tail calls, so it should be that of a function with a result to
- * get. */
+/*
+ * One stub ends a whole chain of tail calls, so it should be the stub of a function whose result is
+ * captured.
+ */
 static uintptr_t return_address_for(const struct site *site, struct site_key *key)
 {
 	const struct site *owner = captures_result(site) ? stub_site(key->caller) : NULL;
@@ -98,7 +103,7 @@ static uintptr_t return_address_for(const struct site *site, struct site_key *ke
 	return twin && captures_result(twin) && stub_site(twin->value) ? twin->value : site->value;
 }
 
-/* The runtime's probe is no call of the program's. */
+/* The runtime's probe is not a call of the program's, so the program's hooks must not see it. */
 static struct chained_hooks chained_for(uintptr_t caller)
 {
 	const struct chained_hooks hooks = chained_hooks();
@@ -161,7 +166,9 @@ void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t 
 		chained(function, caller);
 }
 
-/* Only a stub can tell of a return. Otherwise later hooks look whether the call is still there. */
+/*
+ * Only a stub can report a return. Without one, later hooks check whether the call is still open.
+ */
 static void watch_unless_stubbed(const struct site *site, uintptr_t position)
 {
 	if (!stub_site(site->value))
@@ -213,7 +220,10 @@ void hook_fentry(struct hook_registers *registers)
 	enter_with_stub(registers, FTR_SITE_FENTRY);
 }
 
-/* Not one that the runtime makes of a patched libc, nor the atexit(_mcleanup) that -pg links in. */
+/*
+ * Excludes the runtime's own calls into a patched libc, and the atexit(_mcleanup) that -pg links
+ * in.
+ */
 static bool is_programs_call(const struct hook_registers *registers, uintptr_t caller)
 {
 	return !this_thread.in_runtime && (!module_is_ours(caller) || stub_site(caller)) &&

@@ -2,7 +2,7 @@
 
 #define PLACE_BITS 12
 
-/* The check ties the word to its key, so halves from two writers do not pass for a whole. */
+/* The check ties the word to its key, so an entry that two writers have torn is not accepted. */
 static struct place {
 	uint64_t word, check;
 } places[1 << PLACE_BITS];

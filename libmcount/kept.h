@@ -1,6 +1,7 @@
 /*
- * Words that a call's entry leaves for its return, by the call's place on the stack. Any thread or
- * signal handler may use it. A word may be displaced by another, but is never mistaken for it.
+ * The stash holds words that a call's entry leaves for its return, keyed by the call's place on the
+ * stack. Any thread or signal handler may use it. A word may be evicted by another, but is never
+ * mistaken for another.
  */
 #pragma once
 
@@ -8,5 +9,5 @@
 
 void kept_put(uint64_t key, uint64_t word);
 
-/* 0 if it is not there. */
+/* Returns 0 if the word is not there. */
 uint64_t kept_find(uint64_t key);

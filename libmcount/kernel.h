@@ -1,4 +1,7 @@
-/* System calls, made directly: they touch neither errno nor vector registers, and never cancel. */
+/*
+ * System calls, made directly. They touch neither errno nor vector registers, and are not
+ * cancellation points.
+ */
 #pragma once
 
 #include <errno.h>
@@ -15,7 +18,7 @@
 #include "bytes.h"
 #include "sandbox.h"
 
-/* <sys/mman.h> has it since glibc 2.35. */
+/* <sys/mman.h> defines this since glibc 2.35. */
 #ifndef MADV_POPULATE_WRITE
 #define MADV_POPULATE_WRITE 23
 #endif
@@ -77,7 +80,10 @@ static inline bool kernel_can_read(const void *address)
 	return SYSCALL(SYS_rt_sigprocmask, -1, address, NULL, sizeof(uint64_t)) == -EINVAL;
 }
 
-/* Copies up to a page of memory that may go at any moment, which only the kernel can do safely. */
+/*
+ * Copies up to a page of memory that may be unmapped at any moment, which only the kernel can do
+ * safely.
+ */
 static inline bool kernel_read(void *to, uintptr_t address, size_t size)
 {
 	struct iovec ours = { to, size }, theirs = { (void *)address, size };

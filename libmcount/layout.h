@@ -25,7 +25,7 @@
 #define SITE_TAG 24
 #define SITE_NEXT 28
 
-/* In a site's tag: the site has an action, which only the slow paths know. */
+/* Set in a site's tag if the site has an action, which the assembly leaves to C. */
 #define TAG_ACTS 0x80000000
 #define TAG_IGNORED 0xffffffff
 
@@ -36,7 +36,10 @@
 /* See table.h. */
 #define ARENA_SIZE (9 << 17)
 
-/* A leak checker would take the registers that a slow path has saved for live pointers. */
+/*
+ * So much stack is cleared after a slow path, since a leak checker would take the registers that
+ * were saved there for live pointers.
+ */
 #define SCRUBBED_STACK 1024
 
 #define SHARED_TOGGLES 48
@@ -45,8 +48,8 @@
 #define THREAD_GATE 8
 
 /*
- * A cursor is the number of free slots above the next slot's address. Adding CURSOR_STEP takes one
- * slot, and gives a negative sum if there was none.
+ * A cursor holds the number of free slots in its high bits, and the next slot's address in its low
+ * bits. Adding CURSOR_STEP takes one slot, and gives a negative sum if there was none.
  */
 #define CURSOR_COUNT_SHIFT 48
 #define CURSOR_STEP 0xffff000000000010

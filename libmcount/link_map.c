@@ -47,7 +47,7 @@ static struct loaded_file describe_executable(void)
 	return file;
 }
 
-/* False unless the ELF header at that address is the one of the map's file. */
+/* Returns false unless the ELF header at that address belongs to the map's file. */
 static bool describe_by_header(const struct link_map *map, uintptr_t address,
 			       struct loaded_file *file)
 {

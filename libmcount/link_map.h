@@ -1,4 +1,4 @@
-/* Which loaded file holds an address, by the loader's own records. It takes no lock. */
+/* Finds the loaded file that holds an address, from the loader's own records, without a lock. */
 #pragma once
 
 #include <dlfcn.h>
@@ -28,5 +28,8 @@ struct loaded_file {
 	const char *name; /* empty for the executable; valid while the file is loaded */
 };
 
-/* False if the address is in no file. It calls libc, so a hook must save the vector registers. */
+/*
+ * Returns false if the address is in no file. This calls libc, so a hook must save the vector
+ * registers.
+ */
 bool link_map_find(uintptr_t address, struct loaded_file *file);

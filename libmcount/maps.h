@@ -6,8 +6,12 @@
 
 struct maps_entry {
 	uintptr_t start, end;
-	uint64_t device, inode; /* of the file, even one that has no name any more; or 0 */
+	/* These identify the file, even one that has been deleted; or are 0. */
+	uint64_t device, inode;
 };
 
-/* Calls visit for each, upwards, while that returns true. False if they cannot be listed. */
+/*
+ * Calls visit for each mapping in order of address, while visit returns true. Returns false if the
+ * mappings cannot be listed.
+ */
 bool maps_each(bool (*visit)(const struct maps_entry *entry, void *context), void *context);

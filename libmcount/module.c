@@ -21,14 +21,14 @@ enum slot_state {
 
 static struct slot {
 	struct module module;
-	uint64_t name_hash; /* another file can take the same addresses */
+	uint64_t name_hash; /* another file can be loaded at the same addresses */
 	uint32_t state; /* stored (release) after the rest */
 } * slots;
 
 static uint32_t slots_used;
 static uintptr_t executable_start;
 
-/* Too large for a hook's stack. */
+/* This is too large for a hook's stack. */
 struct scratch {
 	char vectors[ARCH_VECTOR_SCRATCH];
 	char path[PATH_MAX];
@@ -97,7 +97,7 @@ static struct module discover(uintptr_t address)
 
 		module.start = file->start;
 		module.end = file->end;
-		/* It has no file. On Arm64, signal handlers return to it. */
+		/* The vDSO has no file. On Arm64, signal handlers return to it. */
 		if (module.start != scratch->vdso)
 			module.index = module_file_share(file, scratch->path);
 		if (module.index && !shared->modules[module.index].mapping.pid)

@@ -54,7 +54,10 @@ static bool read_link(const char *link, char path[PATH_MAX])
 	return length > 0;
 }
 
-/* The loader keeps a relative name as it was given, and the program may have moved since. */
+/*
+ * The loader stores a relative name as it was given, and the program may have changed its directory
+ * since.
+ */
 static bool ask_kernel_for_path(const ElfW(Phdr) *segment, uintptr_t bias, char path[PATH_MAX])
 {
 	char link[64], *end = text_append(link, "/proc/self/map_files/");
@@ -87,7 +90,9 @@ static void guess_path(const char *name, char path[PATH_MAX])
 		*path = '\0';
 }
 
-/* The context holds an address as its start, and becomes the mapping that has it. */
+/*
+ * The context's start is the address to look for. The mapping that holds it replaces the context.
+ */
 static bool find_mapping(const struct maps_entry *entry, void *context)
 {
 	struct maps_entry *wanted = context;
@@ -118,7 +123,7 @@ static uint64_t identify(const struct ftr_module *file, const struct loaded_file
 	     (mapping.inode && status.st_ino != mapping.inode)))
 		return hash | 1;
 	hash = bytes_hash(hash, &status.st_ino, sizeof(status.st_ino));
-	/* Unlike the time of modification, this one cannot be set. */
+	/* Unlike the time of modification, the time of change cannot be set. */
 	return bytes_hash(hash, &status.st_ctim, sizeof(status.st_ctim)) | 1;
 }
 
@@ -146,7 +151,10 @@ static uint32_t publish(struct ftr_module *file, uint64_t identity, const char *
 uint32_t module_file_share(const struct loaded_file *loaded, char scratch[PATH_MAX])
 {
 	struct ftr_module file = { .is_executable = !*loaded->name };
-	/* A descriptor's name means nothing to the recorder, and soon nothing at all. */
+	/*
+	 * A descriptor's name under /proc means nothing to the recorder, and vanishes when it is
+	 * closed.
+	 */
 	bool by_kernel = *loaded->name != '/' || text_after(loaded->name, "/proc/"), named = false;
 	int count;
 	const ElfW(Phdr) *segments = find_segments(loaded->start, &count);

@@ -78,7 +78,7 @@ static inline bool record_quickly(uint32_t tag, uint32_t site)
 	return true;
 }
 
-/* False if there was no room. */
+/* Returns false if there was no room. */
 static inline bool record(uint32_t tag, uint32_t site)
 {
 	return record_quickly(tag, site) || record_slowly(tag, site);
@@ -105,7 +105,7 @@ void ftr_synthetic_leave(uint32_t site)
 
 void named_probe_event(uint32_t tag)
 {
-	/* Without a test for the end of tracing, which would leave the slots empty. */
+	/* This does not test for the end of tracing, which would leave the probe's slots empty. */
 	if (!record_quickly(tag, 0))
 		thread_record(tag, 0);
 }
@@ -139,7 +139,7 @@ void ftr_synthetic_add_overhead(uint64_t start)
 
 void ftr_synthetic_add_cost(uint32_t whole, uint32_t inside, uint32_t calls)
 {
-	/* Kept for a whole sample, since one call may take less than a tick. */
+	/* The cost is stored for a whole sample, since one call may take less than a tick. */
 	whole = (uint32_t)((uint64_t)whole * FTR_CALLS_PER_SAMPLE / calls);
 	inside = (uint32_t)((uint64_t)inside * FTR_CALLS_PER_SAMPLE / calls);
 	__atomic_store_n(&callers_whole, whole, __ATOMIC_RELAXED);

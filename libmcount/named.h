@@ -1,4 +1,4 @@
-/* What the rest of the runtime needs of named calls. Their interface is <ftr/synthetic.h>. */
+/* The parts of <ftr/synthetic.h> that regions use too. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,14 +7,16 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Shares the texts and the site. Returns its index, or 0 if there is no room. */
+/*
+ * Copies the texts and the site to the segment. Returns the site's index, or 0 if there is no room.
+ */
 uint32_t named_add_site(struct ftr_site *site, const char *name, size_t name_length,
 			const char *file, size_t file_length);
 
-/* Like thread_record, but quicker. */
+/* Like thread_record, but with a fast path. */
 bool named_record(uint32_t tag, uint32_t position);
 
-/* Does the work of one named call, with events that the recorder passes over. */
+/* Records one of a probe's events, which the recorder skips. */
 void named_probe(void);
 void named_probe_event(uint32_t tag);
 

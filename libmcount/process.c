@@ -13,10 +13,10 @@
 
 struct process_page process_page;
 
-/* Not wiped by a fork, so in a new child these describe the parent. */
+/* A fork does not wipe these, so in a new child they describe the parent. */
 static uint32_t last_announced;
 static bool foreign_pids;
-static long unwiped_pid; /* this process's, if the system ignores MADV_WIPEONFORK; else 0 */
+static long unwiped_pid; /* this process's pid if the system ignores MADV_WIPEONFORK; else 0 */
 
 static bool in_another_pid_namespace(void)
 {

@@ -11,13 +11,17 @@
 /* The kernel wipes this page in a forked child, however the fork was made. */
 struct process_page {
 	_Alignas(FTR_LARGEST_PAGE) uint32_t id; /* 0 until announced */
-	int32_t sandbox_holds; /* see sandbox_hold */
-	bool populated[FTR_LARGE_CHUNKS]; /* a child does not inherit shared pages' mappings */
+	int32_t sandbox_holds; /* see process_hold_sandbox */
+	/* The large chunks whose pages are mapped, which a child does not inherit. */
+	bool populated[FTR_LARGE_CHUNKS];
 };
 
 extern struct process_page process_page;
 
-/* With this bit, the page's id equals no thread's gate. It is still the same process. */
+/*
+ * With this bit set, the page's id equals no thread's fast_path_id, so all hooks take their slow
+ * paths.
+ */
 #define PROCESS_CLOSED 0x40000000U
 
 static inline uint32_t process_id(void)
@@ -28,7 +32,10 @@ static inline uint32_t process_id(void)
 /* Returns the process's id, and tells the recorder of the process if it is new. */
 uint32_t process_announce(void);
 
-/* Where the page is not wiped, notices at last a fork that ran no handlers, and warns of it. */
+/*
+ * On a system that does not wipe the page, this notices a fork that ran no handlers, and warns of
+ * it.
+ */
 void process_check_for_fork(void);
 
 /* Sends the hooks of all threads down their slow paths, which must find the session inactive. */
@@ -58,7 +65,10 @@ static inline void process_notify_text(enum ftr_notice_kind kind, int32_t id, co
 		.kind = kind, .id = id, .words = (const char *[]){ text, NULL } });
 }
 
-/* The last words of a process that ends in good order. */
+/*
+ * Tells the recorder that the process is exiting normally, and waits until its files' symbols have
+ * been read.
+ */
 void process_notify_exit(void);
 
 #pragma GCC visibility pop

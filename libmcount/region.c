@@ -14,7 +14,7 @@
 #include "thread.h"
 #include "wait.h"
 
-/* So that names made at run time leave room for the sites of functions. */
+/* The limit keeps names that are made at run time from using up the room for functions' sites. */
 #define MAX_NAMES 65536
 #define LONGEST_NAME 255
 /* A notice is dropped if there is no room for it, so the wait for its answer must end. */
@@ -40,7 +40,7 @@ static uint32_t add_site(struct ftr_site *site, const char *name, size_t length)
 	return number <= MAX_NAMES ? named_add_site(site, name, length, "", 0) : 0;
 }
 
-/* The runtime knows no patterns, so it asks once for each name. */
+/* The runtime knows no patterns, so it asks the recorder once for each name. */
 static uint32_t triggers_of(uint32_t site)
 {
 	uint8_t *answer = &shared->region_actions[site];
@@ -88,7 +88,9 @@ uint32_t region_begin(const char *name, uint32_t position)
 	return index;
 }
 
-/* Even while dormant, so that the recorder knows which regions are still open. */
+/*
+ * This records even while tracing is off, so that the recorder knows which regions are still open.
+ */
 void region_end(size_t site, uint32_t position)
 {
 	if (site && site < FTR_MAX_SITES)

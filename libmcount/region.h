@@ -1,4 +1,7 @@
-/* The regions of <ftr.h>. Safe in signal handlers; the session must be active. */
+/*
+ * The regions and marks of <ftr.h>. Safe in signal handlers; the session must be active. Each
+ * position is that of the program's stack, so the calls below it have ended.
+ */
 #pragma once
 
 #include <stddef.h>
@@ -6,11 +9,11 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Calls below the stack position are over. Returns the site, or 0 if the region is lost. */
+/* Returns the region's site, or 0 if the region is lost. */
 uint32_t region_begin(const char *name, uint32_t position);
 void region_end(size_t site, uint32_t position);
 
-/* Does the work of region_begin, with an event that the recorder passes over. */
+/* Does the work of region_begin, with an event that the recorder skips. */
 void region_probe_begin(void);
 
 #pragma GCC visibility pop

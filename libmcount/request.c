@@ -4,7 +4,7 @@
 #include "session.h"
 #include "wait.h"
 
-/* Each plan is checked once in a process, not once for each function that is looked up in it. */
+/* A bit for each plan whose checksum is right, so that a process checks each plan only once. */
 static uint64_t sound[FTR_MAX_MODULES / 64];
 
 static uint32_t answer_for(uint32_t index)

@@ -1,4 +1,7 @@
-/* Getting a file's plan from the recorder, by its shared index, which may be 0. Safe in hooks. */
+/*
+ * Gets a file's plan from the recorder. The index is the file's in ftr_shared.modules, and may be
+ * 0. Safe in hooks.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -6,10 +9,10 @@
 #include <ftr/plan.h>
 #include <ftr/protocol.h>
 
-/* Lets the recorder begin, without waiting for it. */
+/* Lets the recorder begin on the plan, without waiting for it. */
 void plan_request(uint32_t index);
 
-/* NULL if the file has none. */
+/* Waits for the plan. Returns NULL if the file has none. */
 const struct ftr_plan *plan_await(uint32_t index);
 
 /* Whether the function at one of the file's own addresses records its calls itself. */

@@ -14,7 +14,7 @@
 #include "session.h"
 #include "thread.h"
 
-/* The kernel takes no more in all, and counts four more for each filter. */
+/* The kernel accepts no more instructions in all, and counts four extra for each filter. */
 #define MAX_INSTRUCTIONS 32768
 /* Time for other threads to leave a hook's slow path, since the filter may bind them too. */
 #define SETTLING_NS 2000000
@@ -69,7 +69,7 @@ static const struct usual_call other_calls[] = {
 	{ SYS_clock_gettime, { CLOCK_MONOTONIC, ANY } },
 };
 
-/* The strictest of the filters' actions, which is the least as a signed number. */
+/* The strictest of the filters' actions, which is the least of them as a signed number. */
 static uint32_t action_for(struct seccomp_data call, uint32_t length)
 {
 	int32_t strictest = (int32_t)SECCOMP_RET_ALLOW;
@@ -108,7 +108,7 @@ static uint32_t action_for_usual(const struct usual_call *usual, uint32_t length
 	return action_for(call, length);
 }
 
-/* The first essential system call that so many instructions of the filters forbid, or -1. */
+/* The first essential system call that the filters within that length forbid, or -1. */
 static int first_forbidden(uint32_t length)
 {
 	for (size_t i = 0; i < sizeof(essential_calls) / sizeof(*essential_calls); i++)
@@ -128,7 +128,7 @@ bool sandbox_allows_exec(void)
 	return true;
 }
 
-/* Returns the filters' length with this one, or 0 if it cannot be kept. */
+/* Stores the filter, and returns the length of all filters with it; or 0 if there is no room. */
 static uint32_t append(const struct sock_fprog *filter)
 {
 	const uint32_t length = sandbox.length + 1 + filter->len;

@@ -35,7 +35,10 @@ char **session_arguments(void)
 
 	long *start = __libc_stack_end;
 
-	/* The loader leaves it at argc. A static program's start-up code pushes more first. */
+	/*
+	 * The loader leaves this pointer at argc. A static program's start-up code pushes more
+	 * first.
+	 */
 	return start && (unsigned long)start[0] <= INT_MAX && !start[start[0] + 1] ?
 		       (char **)start + 1 :
 		       NULL;
@@ -66,7 +69,7 @@ static struct ftr_shared *attach_segment(uint64_t id, uint64_t nonce)
 	struct shmid_ds status = { 0 };
 	unsigned halvings = 0;
 
-	/* Once the recording is over, the id may name a stranger's segment. */
+	/* Once the recording is over, the id may name another program's segment. */
 	if (SYSCALL(SYS_shmctl, id, IPC_STAT, &status))
 		return NULL;
 	while (status.shm_segsz != ftr_segment_size(halvings))
@@ -78,7 +81,7 @@ static struct ftr_shared *attach_segment(uint64_t id, uint64_t nonce)
 
 	if (kernel_failed(address))
 		return NULL;
-	/* A cursor has room for no wider address, which Linux gives only on request. */
+	/* A cursor cannot hold a wider address, but Linux gives one only on request. */
 	if (address >> CURSOR_COUNT_SHIFT || segment->nonce != nonce ||
 	    segment->version != FTR_PROTOCOL_VERSION) {
 		SYSCALL(SYS_shmdt, segment);
@@ -164,7 +167,10 @@ void session_ring(void)
 
 void session_nudge(void)
 {
-	/* The recorder sets dozing, then looks for work; we post work, then look at dozing. */
+	/*
+	 * The recorder sets the flag and then looks for work; a thread posts work and then reads
+	 * the flag.
+	 */
 	if (__atomic_load_n(&shared->needs_wakeup, __ATOMIC_SEQ_CST) &&
 	    __atomic_exchange_n(&shared->needs_wakeup, 0, __ATOMIC_SEQ_CST))
 		session_ring();
@@ -172,7 +178,10 @@ void session_nudge(void)
 
 void session_count_loss(enum ftr_loss cause)
 {
-	/* A call that another thread's sandbox has overtaken is past the end of the trace. */
+	/*
+	 * A call that another thread's sandbox has cut short lies past the end of the trace, so it
+	 * is not lost.
+	 */
 	if (!sandbox_has_stopped_tracing())
 		__atomic_add_fetch(&shared->lost_calls[cause], 1, __ATOMIC_RELAXED);
 }

@@ -9,17 +9,23 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Valid once session_active() has returned true, and from then on. */
+/* The segment. It is valid from the first time that session_active() returns true. */
 extern struct ftr_shared *shared;
 
-/* Attaches on first use. False if there is no recorder, or it has finished or died. */
+/*
+ * Attaches to the segment on first use. Returns false if there is no recorder, or it has finished
+ * or died.
+ */
 bool session_active(void);
 
-/* The whole FTR_SESSION entry, and the part of it that belongs in LD_PRELOAD; or empty. */
+/*
+ * The whole FTR_SESSION entry of the environment, and the part of it that belongs in LD_PRELOAD.
+ * Both are empty if there is no such entry.
+ */
 const char *session_entry(void);
 const char *session_preload(void);
 
-/* Wakes the recorder. The second does so only if it is not polling anyway. */
+/* These ring the recorder's doorbell. The second does so only if the recorder is not polling. */
 void session_ring(void);
 void session_nudge(void);
 

@@ -10,7 +10,9 @@
 #include "table.h"
 #include "thread.h"
 
-/* Bits that no code address has, set in site.hook so that the fast paths pass over the site. */
+/*
+ * No code address has these bits. They are set in site.hook so that the fast paths miss the site.
+ */
 #define HOOK_IRREGULAR (1ULL << 63)
 #define HOOK_FORGOTTEN (1ULL << 62)
 
@@ -29,8 +31,8 @@ static uint32_t last_local;
 static bool batch_is_open[LOCAL_SITES / SITES_PER_BATCH];
 
 /*
- * Hooks that run together lie together, so their buckets do too and share cache lines. An exit hook
- * seldom serves more than one function, and needs little spreading.
+ * Hooks that run together lie close together, so their buckets do too, and share cache lines. An
+ * exit hook seldom serves more than one function, so it needs little spreading.
  */
 static uint32_t hash_site(unsigned kind, uintptr_t hook, uintptr_t caller, uintptr_t function)
 {
@@ -96,7 +98,7 @@ static uint32_t take_local(void)
 	    !table_open(&site_actions[first], SITES_PER_BATCH * sizeof(uintptr_t)) ||
 	    (!batch && !table_open(site_buckets, BUCKETS_SIZE + ARCH_SITE_FRAMES_SIZE)))
 		return 0;
-	/* Before the first call, or each of the first few hundred sites would take page faults. */
+	/* Map the buckets now, or each of the first few hundred sites would take page faults. */
 	if (!batch) {
 		kernel_populate(site_buckets, BUCKETS_SIZE);
 		kernel_populate(shared->site_buckets, sizeof(shared->site_buckets));
@@ -124,7 +126,10 @@ uint32_t site_find_shared(const struct ftr_site *site)
 {
 	uint32_t index = __atomic_load_n(shared_bucket_of(site), __ATOMIC_ACQUIRE);
 
-	/* The count of steps ends a cycle that the program scribbled. */
+	/*
+	 * The limit on steps ends a cycle, which the program may have made by overwriting the
+	 * table.
+	 */
 	for (int steps = 0; index && index < FTR_LENGTH(sites) && steps < 1024; steps++) {
 		const struct ftr_site *other = &FTR_ENTRY(shared, sites, index);
 
@@ -148,7 +153,7 @@ uint32_t site_add_shared(const struct ftr_site *site)
 	return index;
 }
 
-/* 0 if the shared table is full. */
+/* Returns 0 if the shared table is full. */
 static uint32_t tag_for(const struct ftr_site *site, const struct ftr_action *action)
 {
 	uint32_t index = site_find_shared(site) ?: site_add_shared(site);
@@ -172,7 +177,10 @@ static const struct ftr_action *find_action(const struct ftr_site *site)
 	if (action->flags == FTR_ACTION_IGNORE_MCOUNT && !action->entry_captures &&
 	    !action->exit_captures)
 		return NULL;
-	/* The recorder needs these to tell that the stack has changed. */
+	/*
+	 * Signal handlers and fibers' first frames are not ignored, since they tell the recorder
+	 * that the stack has changed.
+	 */
 	if (action->flags & FTR_ACTION_IGNORE)
 		return cyg || !(site->flags & (FTR_SITE_SIGNAL | FTR_SITE_UNCALLED)) ? action :
 										       NULL;
@@ -227,7 +235,7 @@ static const struct site *revive(const struct site_key *key, uint32_t tag)
 	return site;
 }
 
-/* Returns the new site's tag, which is another if it can have no stub. */
+/* Sets the site's value, and returns its tag. The tag changes if the site can have no stub. */
 static uint32_t set_value(struct site *site, const struct site_key *key,
 			  struct ftr_site *description, uint32_t tag)
 {
@@ -245,7 +253,7 @@ static uint32_t set_value(struct site *site, const struct site_key *key,
 	if (stub)
 		return tag;
 
-	/* Any action keeps a site from the fast path, which would not watch for its return. */
+	/* Any action keeps a site off the fast path, which would not poll for the call's exit. */
 	static const struct ftr_action none;
 
 	site_actions[site - local_sites] = site_action(site) ?: &none;

@@ -1,4 +1,7 @@
-/* What happens when the runtime is loaded and when the program ends. Hooks may run outside both. */
+/*
+ * What happens when the runtime is loaded and when the program ends. Hooks may run before the first
+ * and after the second.
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/gmon.h>
@@ -33,7 +36,7 @@ __attribute__((destructor)) static void finish(void)
 	process_notify_exit();
 }
 
-/* For static programs, whose forked children would otherwise seem to have crashed. */
+/* This serves static programs, whose forked children would otherwise seem to have crashed. */
 EXPORT __attribute__((weak)) void _exit(int status)
 {
 	process_notify_exit();

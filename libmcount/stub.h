@@ -9,7 +9,10 @@
 
 #include "site.h"
 
-/* The stub of local_sites[index], ready to run; or 0 if a return to that caller can have none. */
+/*
+ * Returns the stub of local_sites[index], ready to run; or 0 if other code reads that caller's
+ * return addresses, which must then stay as they are.
+ */
 uintptr_t stub_prepare(uint32_t index, uintptr_t caller);
 
 /* The site whose stub holds the address, or NULL. */

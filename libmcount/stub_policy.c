@@ -5,20 +5,22 @@
 #include "module.h"
 #include "session.h"
 
-/* Every sanitizer's shared library has it. The recorder finds those that are linked in. */
+/*
+ * Every sanitizer's shared library defines this. The recorder finds sanitizers that are linked in.
+ */
 extern char __sanitizer_set_report_path[] __attribute__((weak));
 extern char _Unwind_RaiseException[] __attribute__((weak));
 extern char ARCH_LIBUNWIND_STEP[] __attribute__((weak));
 
-/* Read by hooks.S. */
+/* hooks.S reads this. */
 bool has_sanitizer;
 
 static bool has_loaded_libunwind;
 
 /*
- * libunwind 1.6 crashes on the stubs' unwind rules. The recorder puts libgcc ahead of it for the
- * program that it starts, but not for those that this one starts in turn. A plugin that
- * brings it in throws through it, unless the program began with another unwinder.
+ * libunwind 1.6 crashes on the stubs' unwind rules. The recorder preloads libgcc ahead of it for
+ * the program that the recorder starts, but not for programs that are started in turn. A plugin
+ * that loads libunwind throws through it, unless the program began with another unwinder.
  */
 static bool libunwind_throws(void)
 {
@@ -44,7 +46,10 @@ static struct ftr_traits traits_of(struct module module)
 	return traits;
 }
 
-/* Code outside any file comes from a JIT compiler, whose machine looks its frames up. */
+/*
+ * Code outside any file comes from a JIT compiler, whose virtual machine looks up its return
+ * addresses.
+ */
 static bool is_managed(uintptr_t caller)
 {
 	const struct module module = module_find(caller);

@@ -14,7 +14,10 @@ struct symbol_table {
 
 void symbol_table_init(struct symbol_table *table, const ElfW(Dyn) *dynamic, uintptr_t bias);
 
-/* The value of a dynamic entry; as an address in memory, if it is one. 0 if there is none. */
+/*
+ * The value of a dynamic entry, as a number or as an address in memory; or 0 if there is no such
+ * entry.
+ */
 uint64_t symbol_table_number(const struct symbol_table *table, int64_t tag);
 uintptr_t symbol_table_address(const struct symbol_table *table, int64_t tag);
 
@@ -23,7 +26,9 @@ uint32_t symbol_table_hash(const char *name);
 /* The file's own address for a symbol that it exports, of any version; or 0. */
 uint64_t symbol_table_find(const struct symbol_table *table, const char *name, uint32_t hash);
 
-/* False until the loader has relocated the runtime, which an ifunc resolver can precede. */
+/*
+ * Returns false until the loader has relocated the runtime. An ifunc resolver can run before that.
+ */
 bool symbol_table_can_search(void);
 
 /* Like dlsym with RTLD_NEXT, for a plain function that libc defines; 0 in a static program. */

@@ -11,7 +11,10 @@
 #include "session.h"
 #include "watched.h"
 
-/* Most threads of a program that has thousands make few calls. */
+/*
+ * A thread starts on small chunks, since most threads of a program that has thousands make few
+ * calls.
+ */
 #define SMALL_CHUNKS_PER_THREAD 4
 /* glibc keeps the values of this many keys in the thread itself, and allocates for the rest. */
 #define KEYS_WITHOUT_MALLOC 32
@@ -34,7 +37,7 @@ bool thread_has_stream(void)
 
 void thread_allow_fast_paths(bool allowed)
 {
-	/* They can read no clock but the counter. */
+	/* The fast paths can read no clock but the CPU's counter. */
 	allowed &= shared->clock == FTR_CLOCK_COUNTER && thread_has_stream();
 	/* Nor can they tell apart the tasks that share thread-local storage. */
 	allowed &= !own_thread.clones;
@@ -124,7 +127,9 @@ static void move_to_chunk(uint32_t chunk, bool continues, uint64_t start)
 	this_thread.chunks_taken += this_thread.chunks_taken < SMALL_CHUNKS_PER_THREAD;
 	chunk_populate(chunk);
 	if (continues) {
-		/* Any wait for the recorder is told apart, in the chunk's header. */
+		/*
+		 * Any wait for the recorder is not counted here, since the chunk's header has it.
+		 */
 		start += shared->chunks[chunk].waited;
 		thread_fill(slots++, FTR_TAG_OVERHEAD, (uint32_t)(clock_now() - start));
 		count--;
@@ -132,7 +137,9 @@ static void move_to_chunk(uint32_t chunk, bool continues, uint64_t start)
 	this_thread.cursor = thread_cursor_over(slots, count);
 }
 
-/* Another library may wrap this function with traced code, whose calls are not the program's. */
+/*
+ * Another library may wrap pthread_setspecific with traced code, whose calls are not the program's.
+ */
 static void watch_own_end(void)
 {
 	bool was_muted = this_thread.is_muted;
@@ -194,7 +201,7 @@ void thread_record_pause(uint64_t start)
 
 struct ftr_event *thread_reserve(uint32_t count)
 {
-	/* Only a large chunk may be large enough, and there may be none. */
+	/* Only a large chunk can hold so many slots, and there may be no large chunk to take. */
 	unsigned tries = count >= FTR_SMALL_EVENTS ? SMALL_CHUNKS_PER_THREAD + 2 : UINT_MAX;
 
 	do {

@@ -10,22 +10,27 @@
 
 #pragma GCC visibility push(hidden)
 
-/* All zero in a new thread, so its set-up is just the first refill. */
+/* A new thread's state is all zero, so its set-up is just the first refill. */
 struct thread {
 	uint64_t cursor; /* see CURSOR_STEP */
 	uint32_t gate; /* the fast paths run while this equals process_page.id */
 	uint32_t process; /* process_page.id when the stream began */
-	uint32_t stream; /* 0 until then */
+	uint32_t stream; /* 0 until the stream begins */
 	uint32_t chunk;
 	uint32_t chunks_taken;
-	uint32_t fork_stream; /* what a child of this thread inherits */
+	/* With fork_token, names the open calls that a child of this thread inherits. */
+	uint32_t fork_stream;
 	uint32_t fork_token;
 	uint32_t vfork_depth;
 	uint32_t
-		vfork_process; /* a child that shares its parent's memory cannot use process_page */
+		/*
+		 * The id of a child that shares its parent's memory, and so cannot use
+		 * process_page.
+		 */
+		vfork_process;
 	uint32_t unmuted_gate;
-	bool in_runtime; /* so calls within libc are not the program's */
-	bool is_muted; /* see ftr_synthetic_mute; the gate is closed meanwhile */
+	bool in_runtime; /* the runtime is calling libc, so those calls are not the program's */
+	bool is_muted; /* see ftr_synthetic_mute; the fast paths are closed meanwhile */
 	struct clones *clones; /* only in own_thread; see clones.h */
 };
 
@@ -39,15 +44,20 @@ struct thread *clones_find_thread(void);
 #define this_thread \
 	(*(__builtin_expect(!own_thread.clones, 1) ? &own_thread : clones_find_thread()))
 
-/* False if there was no room for the event. The session must be active. */
+/* Returns false if there was no room for the event. The session must be active. */
 bool thread_record(uint32_t tag, uint32_t position);
 
-/* The two halves of that, for events that need several neighbouring slots. NULL if there is no
- * room. */
+/*
+ * The two halves of thread_record, for events that need several neighbouring slots. The first
+ * returns NULL if there is no room.
+ */
 struct ftr_event *thread_reserve(uint32_t count);
 void thread_fill(struct ftr_event *event, uint32_t tag, uint32_t position);
 
-/* Without a refill. What is left of a chunk that has too little room is filled up. */
+/*
+ * Like thread_reserve, but never takes a new chunk. If the chunk has too little room, its remaining
+ * slots become fillers.
+ */
 static inline struct ftr_event *thread_try_reserve(uint32_t count)
 {
 	uint64_t cursor = arch_local_fetch_add(&this_thread.cursor, count * CURSOR_STEP);
@@ -61,7 +71,7 @@ static inline struct ftr_event *thread_try_reserve(uint32_t count)
 	return NULL;
 }
 
-/* Notes that the time since then was the tracer's own, unless the thread has no stream. */
+/* Records the time since start as the tracer's overhead, unless the thread has no stream. */
 void thread_record_pause(uint64_t start);
 
 /* Measures a kind of hook for the first time. */
@@ -79,10 +89,10 @@ static inline void thread_mute(bool muted)
 	this_thread.gate = muted ? GATE_CLOSED : this_thread.unmuted_gate;
 }
 
-/* False also in a forked child, whose this_thread still describes its parent. */
+/* This is false in a newly forked child too, whose this_thread still describes its parent. */
 bool thread_has_stream(void);
 
-/* From now on, threads note their own end. Not for hooks. */
+/* From now on, each thread records its own end. Not for hooks. */
 void thread_watch_ends(void);
 
 #pragma GCC visibility pop

@@ -5,7 +5,7 @@
 #include "site.h"
 #include "table.h"
 
-/* A file owns whole groups. */
+/* Thunks are given out in groups, and each group belongs to one file. */
 #define GROUP_SIZE 4096
 #define PER_GROUP (GROUP_SIZE / THUNK_SIZE)
 #define GROUPS (THUNKS_SIZE / GROUP_SIZE)

@@ -1,6 +1,7 @@
 /*
- * Thunks. A library call is sent to one, which calls the hook and jumps on to its target. They lie
- * in the runtime's own image, so unwinders know them. One thread at a time may add or drop them.
+ * A library call is sent to a thunk, which calls the hook and then jumps to the call's target.
+ * Thunks lie in the runtime's own image, so unwinders know them. Only one thread at a time may add
+ * or drop thunks.
  */
 #pragma once
 
@@ -14,15 +15,15 @@ struct thunk {
 	ftr_address callee;
 	bool entry_only;
 	bool is_open; /* nothing defined the function when its caller was loaded */
-	bool is_hooked; /* what has come to define it records its own calls */
+	bool is_hooked; /* the function has since been defined by code that records its own calls */
 };
 
 /* The thunks of one loaded file. All zero is empty. */
 struct thunk_set {
-	uint32_t next; /* a free one, unless it is the first of a group */
+	uint32_t next; /* the index of a free thunk, unless it is the first of a group */
 };
 
-/* NULL if there is no room, or no code can be made. */
+/* Returns NULL if there is no room, or if the system refuses to make code executable. */
 struct thunk *thunk_add(struct thunk_set *set);
 uintptr_t thunk_entry(const struct thunk *thunk);
 void thunk_drop_all(struct thunk_set *set);

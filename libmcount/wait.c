@@ -6,11 +6,14 @@
 #include "process.h"
 #include "session.h"
 
-/* Thousands of threads may be waiting, so not too often. */
+/* Thousands of threads may be waiting, so they must not check on the recorder too often. */
 #define CHECK_NS 400000000
 #define MAX_IDLE_CHECKS 5
 
-/* A recorder that is only busy, as with a large plan, uses CPU time. 0 if that cannot be seen. */
+/*
+ * A recorder that is only busy, as with a large plan, uses CPU time. Returns 0 if that time cannot
+ * be read.
+ */
 static uint64_t recorder_cpu_time(void)
 {
 	/* The kernel makes a process's clock id from its pid. */
@@ -27,7 +30,7 @@ static bool is_tracing_off(void)
 	return ftr_is_off_after(__atomic_load_n(&shared->toggles, __ATOMIC_RELAXED));
 }
 
-/* Once one wait has run out, no other begins until the recorder runs again. */
+/* Once one wait has timed out, no other begins until the recorder runs again. */
 static bool is_known_to_stall(void)
 {
 	const uint64_t stalled_at = __atomic_load_n(&shared->stalled_at, __ATOMIC_RELAXED);
@@ -35,7 +38,7 @@ static bool is_known_to_stall(void)
 	return stalled_at && is_tracing_off() && stalled_at == recorder_cpu_time();
 }
 
-/* False if the wait is to end. */
+/* Returns false if the wait is to end. */
 static bool check_on_recorder(struct wait *wait)
 {
 	const uint64_t time = recorder_cpu_time();

@@ -1,25 +1,25 @@
 /*
- * Waiting for the recorder, which is safe in hooks:
- *
- *	for (struct wait wait = { .answers = ... }; wait_goes_on(&wait);) { if (answered) break;
- *ask; }
+ * Waiting for the recorder, which is safe in hooks. A caller loops while wait_goes_on() returns
+ * true. In each round it looks for its answer, leaves the loop if the answer is there, and
+ * otherwise posts its request.
  */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-/* All zero but for the first field to begin with. */
+/* The caller sets the first field, and leaves the others zero. */
 struct wait {
 	const uint32_t *answers; /* a futex that the recorder increments */
 	uint32_t ticket;
 	bool has_begun;
-	unsigned idle_checks; /* in a row, at which the recorder had not run */
+	/* How many checks in a row have found that the recorder had not run. */
+	unsigned idle_checks;
 	uint64_t recorder_time;
 };
 
 /*
- * Sleeps until there may be an answer, but not the first time. False if the session is over; or if
- * tracing is off, and the recorder has not run for a few seconds.
+ * Sleeps until there may be an answer, except on the first call. Returns false if the session is
+ * over, or if tracing is off and the recorder has not run for a few seconds.
  */
 bool wait_goes_on(struct wait *wait);

@@ -5,7 +5,7 @@
 #include "kernel.h"
 #include "thread.h"
 
-/* The innermost calls are kept. The recorder infers the ends of the rest from positions alone. */
+/* Only the innermost calls are polled. The recorder infers the other exits from positions alone. */
 #define MAX_WATCHED 16
 
 /*
@@ -35,8 +35,10 @@ void watched_settle(uintptr_t stack)
 	for (; count > 0; count--, top--) {
 		const struct watched_call call = calls[top % MAX_WATCHED];
 
-		/* Above a call that looks open, the recorder tells a return from a switch of
-		 * stacks. */
+		/*
+		 * If the stack is above a call that still looks open, the recorder decides whether
+		 * the call returned or the stack was switched.
+		 */
 		if (!arch_call_may_be_open(call.slot, call.address))
 			thread_record(call.tag + 1, ftr_position((uintptr_t)call.slot));
 		else if (stack < (uintptr_t)call.slot)

@@ -1,14 +1,20 @@
 /*
- * Calls whose return address must stay as it is, such as an unwinder's. While one is open, this
- * thread's hooks take their slow paths, and the first that finds it gone records its end. Safe in
- * hooks.
+ * Exits that are found by polling, for calls whose return address must stay as it is, such as an
+ * unwinder's. While such a call is open, this thread's hooks take their slow paths, and the first
+ * hook to find the call gone records its exit. Safe in hooks.
  */
 #pragma once
 
 #include <stdint.h>
 
-/* The call's entry has just been recorded with this tag and position. It returns to the address. */
+/*
+ * Starts polling a call whose entry has just been recorded with this tag and position, and which
+ * returns to this address.
+ */
 void watched_add(uint32_t tag, uintptr_t position, uintptr_t address);
 
-/* Comes before recording any event, which happens at this place on the stack. */
+/*
+ * Records the exits of the calls that are gone. Call it before recording any event, with that
+ * event's place on the stack.
+ */
 void watched_settle(uintptr_t stack);

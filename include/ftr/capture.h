@@ -1,6 +1,6 @@
 /*
- * What the runtime copies when a function is entered or returns. It knows nothing of types: the
- * recorder plans these steps, and makes sense of the bytes.
+ * A capture tells the runtime what to copy when a function is entered or returns. The runtime knows
+ * nothing of types: the recorder plans the captures, and interprets the bytes that they give.
  */
 #pragma once
 
@@ -10,28 +10,30 @@
 #include <ftr/protocol.h>
 
 enum ftr_source {
-	/* 0 to 31 are the general registers by their encoding, if the hooks save them. */
+	/* Sources 0 to 31 are the general registers, by their encoding, if the hooks save them. */
 	FTR_SOURCE_VECTOR = 32, /* up to 63: the low eight bytes of a vector register */
-	FTR_SOURCE_VECTOR_HIGH = 64, /* up to 95: its next eight */
-	FTR_SOURCE_RETURN_SLOT = 96, /* its address */
+	FTR_SOURCE_VECTOR_HIGH = 64, /* up to 95: the next eight bytes of a vector register */
+	FTR_SOURCE_RETURN_SLOT = 96, /* the address of the return slot */
 	FTR_SOURCE_X87, /* st0, as 16 bytes; takes no steps */
-	FTR_SOURCE_STASH, /* what the call's entry kept, or 0 if that has been displaced */
+	FTR_SOURCE_STASH, /* the word that the call's entry stashed, or 0 if it was evicted */
 };
 
 enum ftr_capture_flag {
 	FTR_CAPTURE_TEXT = 1 << 0, /* reading may stop after a zero byte */
 	FTR_CAPTURE_CODE = 1 << 1, /* the first eight bytes may be a function's address */
-	FTR_CAPTURE_STASH = 1 << 2, /* they are kept for the call's return */
-	FTR_CAPTURE_DATA = 1 << 3, /* they may be a global variable's address */
+	FTR_CAPTURE_STASH = 1 << 2, /* the first eight bytes are stashed for the call's return */
+	FTR_CAPTURE_DATA = 1 << 3, /* the first eight bytes may be a global variable's address */
 };
 
 #define FTR_MAX_STEPS 6
 
 /*
- * With no steps it gives the source's 8 bytes. Otherwise the first step adds its offset to the
- * source, and each later one loads the pointer there and adds its own. That gives a struct
- * ftr_memory and then size bytes. With FTR_CAPTURE_CODE an ftr_address follows either, and with
- * FTR_CAPTURE_DATA an ftr_file_page. Nothing is aligned.
+ * A capture with no steps gives the 8 bytes of its source. Otherwise the first step adds its offset
+ * to the source, and each later step loads the pointer at that address and adds its own offset. The
+ * result is then a struct ftr_memory, followed by `size` bytes.
+ *
+ * With FTR_CAPTURE_CODE an ftr_address follows the result, and with FTR_CAPTURE_DATA an
+ * ftr_file_page does. None of these is aligned.
  */
 struct ftr_capture {
 	uint8_t source;
@@ -43,14 +45,15 @@ struct ftr_capture {
 };
 
 struct ftr_memory {
-	uint64_t pointer; /* to which the last step that was reached added its offset */
+	uint64_t pointer; /* the base of the last step that was reached */
 	uint16_t length; /* how many of the bytes were read */
-	uint8_t steps; /* that were reached */
+	uint8_t steps; /* how many of the steps were reached */
 } __attribute__((packed));
 
 /*
- * A module's index above the number of a page in it, or 0. Files are loaded at whole pages, so the
- * pointer supplies the rest, and the two fit in one slot of a stream.
+ * A module's index in the high bits and a page number within the module in the low bits, or 0.
+ * Files are loaded at page boundaries, so the pointer itself supplies the offset in the page, and
+ * the pointer and this word together fit in one slot of a stream.
  */
 typedef uint32_t ftr_file_page;
 
@@ -75,7 +78,7 @@ static inline ftr_address ftr_file_page_address(ftr_file_page page, uint64_t poi
 
 _Static_assert(FTR_MAX_MODULES <= 1U << (32 - FTR_FILE_PAGE_BITS), "a module's index must fit");
 
-/* For one entry or one return. */
+/* The limit on the bytes that are captured at one entry or one return. */
 #define FTR_MAX_CAPTURED 32768
 
 static inline size_t ftr_capture_size(const struct ftr_capture *capture)

@@ -4,8 +4,9 @@
 #include <stdint.h>
 
 /*
- * FTR_COUNTER_CLOCKSOURCE is the kernel's name for it among its clock sources. Arm64 requires one
- * steady counter for all CPUs, so there the kernel is not asked. It may tick as slowly as 19 MHz.
+ * FTR_COUNTER_CLOCKSOURCE is the counter's name among the kernel's clock sources. Arm64 requires
+ * one steady counter for all CPUs, so there the kernel is not asked. It may tick as slowly as 19
+ * MHz.
  */
 #if defined(__x86_64__)
 #define FTR_COUNTER_CLOCKSOURCE "tsc"

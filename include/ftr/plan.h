@@ -1,11 +1,12 @@
 /*
- * A plan: the changes to one loaded ELF file that make its functions and its library calls reach
- * the hooks, and what those then do. The recorder makes it, once for all processes, and the runtime
- * only applies it.
+ * A plan lists the changes to one loaded ELF file that make its functions and its library calls
+ * reach the hooks, and what the hooks then do. The recorder makes the plan, once for all processes,
+ * and the runtime only applies it.
  *
- * Addresses are the file's own. The trampoline area is memory that the runtime maps within a jump's
- * reach of the file. Displacements between the two are planned as if the trampoline area began at
- * address 0. On Arm64 a displacement is a whole b or bl.
+ * Addresses are the file's own virtual addresses. The trampoline area is memory that the runtime
+ * maps within a jump's reach of the file. Besides trampolines it holds cells, which are words
+ * through which redirected calls go. Displacements between the file and the area are planned as if
+ * the area began at address 0. On Arm64 a displacement is a whole b or bl instruction.
  */
 #pragma once
 
@@ -16,8 +17,9 @@
 
 enum ftr_import_flag {
 	FTR_IMPORT_ENTRY_ONLY = 1 << 0, /* the callee must see its real return address */
-	FTR_IMPORT_LOADER = 1 << 3, /* likewise, unless the runtime's wrapper disguises the stub */
-	/* These are not traced: an unwinder asks them for unwind tables. */
+	/* Dlopen or its like, which may get a stub only by way of a proxy return address. */
+	FTR_IMPORT_LOADER = 1 << 3,
+	/* These two are replaced and not traced, since an unwinder asks them for unwind tables. */
 	FTR_IMPORT_FINDS_FILE = 1 << 1, /* _dl_find_object */
 	FTR_IMPORT_LISTS_FILES = 1 << 2, /* dl_iterate_phdr */
 };
@@ -26,9 +28,15 @@ enum ftr_import_flag {
 struct ftr_import {
 	uint64_t slot;
 	uint64_t name;
-	uint64_t relocation; /* for a slot that only the PLT uses, which is then replaced; else 0 */
-	uint32_t cell; /* otherwise edits make the calls go through this word of the trampoline area
-			*/
+	/*
+	 * The address of the relocation, if only the PLT uses the slot, which is then replaced; or
+	 * 0.
+	 */
+	uint64_t relocation;
+	/*
+	 * Without a relocation, edits send the calls through the cell at this offset in the area.
+	 */
+	uint32_t cell;
 	uint32_t flags;
 };
 
@@ -38,13 +46,14 @@ struct ftr_edit {
 	uint64_t address;
 	uint8_t before[FTR_EDIT_SIZE], after[FTR_EDIT_SIZE];
 	uint32_t size;
-	uint32_t ends_in_displacement; /* to the trampoline area, in its last four bytes */
+	/* The edit's last four bytes are a displacement to the trampoline area. */
+	uint32_t ends_in_displacement;
 };
 
 enum ftr_fixup_kind {
-	FTR_FIXUP_DISPLACEMENT, /* four bytes, to the file */
-	FTR_FIXUP_ADDRESS, /* eight bytes, in the file */
-	FTR_FIXUP_HOOK, /* eight bytes */
+	FTR_FIXUP_DISPLACEMENT, /* four bytes: a displacement to the file */
+	FTR_FIXUP_ADDRESS, /* eight bytes: an address in the file */
+	FTR_FIXUP_HOOK, /* eight bytes: the address of the runtime's hook */
 };
 
 /* A word of the trampoline area that depends on where things are loaded. */
@@ -58,13 +67,13 @@ enum ftr_action_flag {
 	FTR_ACTION_ON = 1 << 1,
 	FTR_ACTION_OFF = 1 << 2,
 	FTR_ACTION_FINISH = 1 << 3,
-	FTR_ACTION_IGNORE_MCOUNT = 1 << 4, /* the function calls it, but not at its entry */
+	FTR_ACTION_IGNORE_MCOUNT = 1 << 4, /* the function calls mcount, but not at its entry */
 	/* The function is the program's own __cyg hook, so its calls are events of its callers. */
 	FTR_ACTION_OWN_ENTER = 1 << 5,
 	FTR_ACTION_OWN_LEAVE = 1 << 6,
 };
 
-/* The flags that triggers announce fit in so many. */
+/* The flags that a struct ftr_trigger carries fit in this many bits. */
 #define FTR_ACTION_BITS 4
 
 /* What the hooks do for one function, or for the library calls through one GOT slot. */
@@ -72,7 +81,11 @@ struct ftr_action {
 	uint64_t address;
 	uint32_t size;
 	uint32_t flags;
-	uint32_t captures; /* their distance from here, in bytes; those for the exit follow */
+	/*
+	 * The offset in bytes from this struct to the entry's captures. The exit's captures follow
+	 * them.
+	 */
+	uint32_t captures;
 	uint16_t entry_captures, exit_captures;
 };
 
@@ -83,22 +96,27 @@ static inline const struct ftr_capture *ftr_action_captures(const struct ftr_act
 
 enum ftr_plan_flag {
 	FTR_PLAN_TRACED = 1 << 0, /* the file has hooks or patches, or is traced by force */
-	FTR_PLAN_RUNS_UNANNOUNCED = 1 << 1, /* it has constructors, and no __gmon_start__ first */
+	/* The file has constructors, and does not call __gmon_start__ before them. */
+	FTR_PLAN_RUNS_UNANNOUNCED = 1 << 1,
 	FTR_PLAN_TRAMPOLINE_AREA_HAS_CODE = 1 << 2,
 };
 
-/* Followed by the arrays, in this order, and then by the trampoline area's bytes. */
+/*
+ * A plan's header, with the length of each array. The arrays follow in this order, and then the
+ * trampoline area's bytes.
+ */
 struct ftr_plan {
 	uint64_t checksum; /* of all that follows */
 	uint32_t flags;
 	uint32_t imports, edits, fixups;
 	uint32_t
-		hooked; /* sorted addresses of the exported functions that record their own calls */
+		/* The sorted addresses of the exported functions that record their own calls. */
+		hooked;
 	uint32_t actions; /* sorted by address */
 	uint32_t captures;
 	uint32_t trampoline_area_size; /* a multiple of 8 */
-	uint32_t unwind_table; /* offset of the trampoline area's .eh_frame_hdr; 0 without
-				  trampolines */
+	/* The offset of the trampoline area's .eh_frame_hdr, or 0 if there are no trampolines. */
+	uint32_t unwind_table;
 	uint32_t unused;
 };
 
@@ -140,7 +158,7 @@ static inline size_t ftr_plan_size(const struct ftr_plan *plan)
 	       plan->trampoline_area_size;
 }
 
-/* A plan becomes code, so one that a traced program has overwritten must not pass. */
+/* A plan becomes code, so the runtime must notice if a traced program has overwritten it. */
 static inline uint64_t ftr_plan_checksum(const struct ftr_plan *plan)
 {
 	typedef uint64_t __attribute__((may_alias)) word;

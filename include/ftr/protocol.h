@@ -1,9 +1,9 @@
 /*
  * All that the runtime and the recorder share: one System V segment, and the environment variable
- * that names it. Both sides come from one build, so this is no stable interface.
+ * that names it. Both sides come from one build, so this is not a stable interface.
  *
- * The traced program can overwrite any of it. The recorder checks every index and string that it
- * reads, and the runtime never follows an index out of bounds.
+ * The traced program can overwrite any of the segment. So the recorder checks every index and
+ * string that it reads, and the runtime never follows an index out of bounds.
  */
 #pragma once
 
@@ -17,15 +17,19 @@
 #define FTR_SESSION_VARIABLE "FTR_SESSION"
 
 /*
- * AddressSanitizer refuses to start after a preloaded library, unless this ends ASAN_OPTIONS. A
- * colon comes before it if the user has set that. The last colon tells it from the user's own.
+ * AddressSanitizer refuses to start after a preloaded library, unless ASAN_OPTIONS ends with this
+ * option. If the user has set the variable, a colon comes before the option. The trailing colon
+ * tells ftr's option from one that the user has written.
  */
 #define FTR_ASAN_VARIABLE "ASAN_OPTIONS"
 #define FTR_ASAN_OPTION "verify_asan_link_order=false:"
 
 /* ---- Addresses ---- */
 
-/* A module's index above an ELF virtual address. Module 0 is code outside any file. */
+/*
+ * A module's index in the high bits, and an ELF virtual address in the low bits. A module is an ELF
+ * file, and module 0 stands for code outside any file.
+ */
 typedef uint64_t ftr_address;
 
 #define FTR_MODULE_SHIFT 48
@@ -57,7 +61,8 @@ enum ftr_module_state {
 /* Where some process has the module mapped, so that the recorder can find the very file. */
 struct ftr_mapping {
 	uint64_t address;
-	uint64_t pid_namespace; /* its inode number, if that is not the recorder's; else 0 */
+	/* The inode number of the process's namespace; 0 for the recorder's. */
+	uint64_t pid_namespace;
 	int32_t pid;
 };
 
@@ -65,24 +70,26 @@ struct ftr_mapping {
 struct ftr_traits {
 	/* A virtual machine looks up the return addresses in this range, so they get no stubs. */
 	uint64_t managed_start, managed_size;
-	uint8_t is_sanitized; /* its unwinder would show any stub in the process */
-	uint8_t needs_libunwind; /* which crashes on a stub, if it is the one that throws */
-	uint8_t has_actions; /* its plan is needed, whatever the user has asked for */
+	/* The file has a sanitizer, whose unwinder would show any stub in the process. */
+	uint8_t is_sanitized;
+	/* The file needs libunwind, which crashes on a stub if it throws the exceptions. */
+	uint8_t needs_libunwind;
+	uint8_t has_actions; /* the file's plan is needed, whatever the user has asked for */
 };
 
 /* One version of one ELF file, whichever processes load it. Written by the runtime. */
 struct ftr_module {
-	uint64_t identity; /* hash of the next five; stored last (release), never 0 */
+	uint64_t identity; /* a hash of the next five fields, never 0; stored last (release) */
 	uint32_t path; /* offset in ftr_tables.paths */
 	uint16_t path_length;
 	uint8_t build_id_length;
 	uint8_t is_executable;
 	uint8_t build_id[FTR_MAX_BUILD_ID];
 	struct ftr_mapping mapping; /* renewed by each process that waits for the recorder */
-	uint8_t has_traced_code; /* so its symbols are wanted */
-	/* The rest are by the recorder. */
+	uint8_t has_traced_code; /* the recorder is to read the file's symbols */
+	/* The recorder writes the remaining fields. */
 	uint8_t state; /* stored (release) after the traits */
-	uint32_t plan; /* (release) its index in ftr_tables.plans, or FTR_NO_PLAN */
+	uint32_t plan; /* an index in ftr_tables.plans, or FTR_NO_PLAN; stored with release */
 	struct ftr_traits traits;
 };
 
@@ -107,10 +114,12 @@ enum ftr_site_kind {
 	FTR_SITE_FENTRY,
 	FTR_SITE_PATCH, /* hook: just inside the function */
 	FTR_SITE_LIBRARY, /* hook: the GOT slot; function: the definition, if one was found */
-	/* hook: a hash of the text; function: its offset in names; caller: the line; flags: the
-	 * kind */
+	/*
+	 * For a synthetic frame, hook is a hash of the text, function is the text's offset in
+	 * ftr_tables.names, caller is the line, and flags is an enum ftr_synthetic_kind.
+	 */
 	FTR_SITE_SYNTHETIC,
-	FTR_SITE_REGION, /* only in samples of the cost: a region's site is a named one */
+	FTR_SITE_REGION, /* only in cost samples, since a region's site is FTR_SITE_SYNTHETIC */
 };
 
 enum ftr_site_flag {
@@ -120,21 +129,25 @@ enum ftr_site_flag {
 	FTR_SITE_NO_RETURN = 1 << 3, /* the return could not be hooked */
 };
 
-/* One hook, reached from one caller. Written once, by the runtime, before any event names it. */
+/*
+ * A site is one hook, reached from one caller. The runtime writes it once, before any event names
+ * it.
+ */
 struct ftr_site {
 	ftr_address hook; /* where the hook returns to */
 	ftr_address function; /* as passed to a __cyg hook */
 	ftr_address caller; /* where the function returns to; 0 for FTR_SITE_LEAVE */
 	uint16_t kind;
 	uint16_t flags;
-	uint32_t next; /* in its bucket */
+	uint32_t next; /* the next site in the hash bucket */
 };
 
 /* ---- Events ---- */
 
 /*
- * A position is bits 3 to 34 of a stack address. For the __cyg hooks it is the function's own stack
- * pointer. For the rest it is the word below the caller's, which on x86-64 is the return slot.
+ * A position is bits 3 to 34 of a stack address. For the __cyg hooks that address is the function's
+ * own stack pointer. For the other hooks it is the word below the caller's stack pointer, which on
+ * x86-64 is the return slot.
  */
 #define FTR_POSITION_SHIFT 3
 
@@ -143,22 +156,27 @@ static inline uint32_t ftr_position(uintptr_t stack)
 	return (uint32_t)(stack >> FTR_POSITION_SHIFT);
 }
 
-/* A tag is twice a site's index, plus one for an exit (hook or stub); or else one of these. */
-#define FTR_TAG_PROBE 0x40000000U /* or one more: no call of the program's */
-#define FTR_TAG_FORK 0x80000000U /* the position is a token that the child's stream will quote */
+/* An event's tag is twice a site's index, plus one for an exit; or else it is one of these. */
+/* This tag and the next mark the calls of a probe, which measures the hooks' cost. */
+#define FTR_TAG_PROBE 0x40000000U
+#define FTR_TAG_FORK 0x80000000U /* the position is a token that the child's stream will name */
 #define FTR_TAG_THREAD_END 0x80000001U
-#define FTR_TAG_OVERHEAD 0x80000003U /* the position is how many ticks the runtime has just spent \
-				      */
+/* The position is the number of ticks that the runtime has just spent. */
+#define FTR_TAG_OVERHEAD 0x80000003U
 #define FTR_TAG_FILLER 0x80000002U
 #define FTR_TAG_SYNTHETIC_ENTER 0x80000010U /* the position is a site's index; see synthetic.h */
 #define FTR_TAG_SYNTHETIC_LEAVE 0x80000011U
 #define FTR_TAG_REGION 0x20000000U /* plus twice a site's index, plus one for its end */
-/* Plus a length: fillers follow, with so much text in all but their tags. Stored after them. */
+/*
+ * The text's length is added to this tag. Filler slots follow, which hold the text in all but their
+ * tags. The mark's tag is stored after the fillers.
+ */
 #define FTR_TAG_MARK 0xa0000000U
 #define FTR_MAX_MARK_LENGTH 511
 /*
- * Plus a count: that many slots hold captured bytes in all but their tags, and their event follows
- * in the same chunk. The later slots are fillers, and this tag is stored after all else.
+ * A count is added to this tag: that many slots hold captured bytes in all but their tags, and
+ * their event follows in the same chunk. The slots after the first are fillers. This tag is stored
+ * after everything else.
  */
 #define FTR_TAG_VALUES 0xc0000000U
 #define FTR_PAYLOAD_PER_SLOT 12
@@ -174,7 +192,7 @@ static inline size_t ftr_payload_place(size_t offset)
 	return offset + (offset + sizeof(uint32_t)) / FTR_PAYLOAD_PER_SLOT * sizeof(uint32_t);
 }
 
-/* Free slots are zero. The owning thread stores the tag last (release). */
+/* One slot of a chunk. Free slots are zero. The owning thread stores the tag last (release). */
 struct ftr_event {
 	uint64_t time;
 	uint32_t tag;
@@ -188,7 +206,10 @@ enum ftr_clock {
 
 /* ---- Chunks ---- */
 
-/* Chunks are numbered through both pools, the small ones first. */
+/*
+ * A chunk is a buffer that one thread fills with events, and a stream is one thread's chain of
+ * chunks. Chunks are numbered through both pools, the small ones first.
+ */
 #define FTR_SMALL_CHUNKS 32768
 #define FTR_SMALL_EVENTS 128
 #define FTR_LARGE_CHUNKS 1024
@@ -204,8 +225,10 @@ enum ftr_pool_size {
 
 struct ftr_pool {
 	uint32_t wanted; /* set by a waiting thread, cleared by the recorder */
-	uint32_t exhausted; /* by the recorder: live threads hold the chunks, so do not wait */
-	uint32_t answers; /* a futex, incremented by the recorder when there is news of either */
+	/* Set by the recorder if live threads hold all chunks, so waiting is useless. */
+	uint32_t exhausted;
+	/* A futex that the recorder increments when it frees chunks or sets exhausted. */
+	uint32_t answers;
 };
 
 enum ftr_chunk_kind {
@@ -215,13 +238,14 @@ enum ftr_chunk_kind {
 
 #define FTR_THREAD_NAME_SIZE 16
 
-/* Written by the thread that took the chunk, and zeroed by the recorder. */
+/* A chunk's header. The thread that took the chunk writes it, and the recorder zeroes it. */
 struct ftr_chunk {
 	uint32_t kind; /* stored (release) after the rest; stays 0 in a stream's later chunks */
-	uint32_t next; /* one more than the next chunk's number; storing it (release) closes this */
+	/* One more than the next chunk's number; storing it (release) closes this chunk. */
+	uint32_t next;
 	uint64_t taken_at;
 	uint64_t waited; /* ticks before taken_at, spent waiting for the recorder */
-	/* The rest is for FTR_CHUNK_FIRST. */
+	/* The remaining fields are set only for FTR_CHUNK_FIRST. */
 	uint32_t stream;
 	uint32_t process;
 	int32_t pid;
@@ -248,7 +272,7 @@ enum ftr_notice_kind {
 	FTR_NOTICE_SNAPSHOT,
 	FTR_NOTICE_SANDBOXED, /* tracing ends in this process; id: the forbidden system call, or -1
 			       */
-	FTR_NOTICE_SANDBOX_FAILED, /* so it goes on */
+	FTR_NOTICE_SANDBOX_FAILED, /* the filter was not installed, so tracing goes on */
 	FTR_NOTICE_REGION, /* value: a site whose entry in region_actions is awaited */
 };
 
@@ -266,7 +290,7 @@ enum ftr_plan_failure {
 	FTR_PLAN_FAILURES
 };
 
-/* News about a process, which here means one program image in one pid. */
+/* A message from the runtime about a process, which here means one program image in one pid. */
 struct ftr_notice {
 	uint64_t time;
 	uint32_t kind;
@@ -289,7 +313,10 @@ union ftr_small_chunk {
 #define FTR_COST_SAMPLES 4096
 #define FTR_CALLS_PER_SAMPLE 16
 
-/* The ticks that so many calls of an empty function took, in all and between their hooks. */
+/*
+ * The ticks that FTR_CALLS_PER_SAMPLE calls of an empty function took: in all, and between each
+ * call's entry and exit hooks.
+ */
 struct ftr_cost_sample {
 	uint64_t time;
 	uint32_t kind; /* enum ftr_site_kind */
@@ -297,16 +324,22 @@ struct ftr_cost_sample {
 	uint32_t number; /* stored last (release) */
 };
 
-/* A trigger has turned tracing on or off, or ended it. */
+/*
+ * A trigger has fired, which turns tracing on or off, or ends it. The recorder drains threads out
+ * of step, so it must learn of this apart from the streams.
+ */
 struct ftr_trigger {
 	uint64_t time;
-	uint32_t stream_and_flag; /* the stream's id above an enum ftr_action_flag */
+	uint32_t stream_and_flag; /* the stream's id << FTR_ACTION_BITS | an enum ftr_action_flag */
 	uint32_t number; /* stored last (release) */
 };
 
 #define FTR_RAISED_LIMITS 64
 
-/* A limit on address space, and the one that a traced program takes it for. */
+/*
+ * A limit on address space that was raised for the runtime, and the limit that the program asked
+ * for.
+ */
 struct ftr_raised_limit {
 	uint64_t real; /* stored last (release) */
 	uint64_t asked;
@@ -328,38 +361,43 @@ enum ftr_loss {
 #define FTR_LARGEST_PAGE 4096
 #endif
 
-/* Mostly never touched: memory is used only for the pages that are. */
+/* The head of the segment. Most of it is never touched, and only touched pages use memory. */
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): it keeps the writers apart */
 struct ftr_shared {
-	/* By the recorder, before the program starts. */
+	/* The recorder sets these before the program starts. */
 	uint64_t nonce;
 	uint32_t version;
 	uint32_t clock;
 	uint64_t pid_namespace; /* inode number */
 	uint32_t uid;
 	uint32_t planning;
-	uint32_t has_actions; /* so each file with traced code needs its plan */
+	uint32_t has_actions; /* each file with traced code needs its plan */
 	uint16_t is_sampled;
 	uint16_t keeps_returns; /* no return address is to be changed */
 
-	/* Control words, by the recorder. */
+	/* The recorder sets these control words at any time. */
 	uint32_t stopped;
-	uint32_t finished; /* by a trigger: hooks record no more, but notices go on */
-	uint32_t toggles; /* by threads too; see toggles.h */
-	uint32_t hooks_may_skip; /* while tracing is off, since no trigger needs them */
-	pthread_mutex_t lifeline; /* robust and held, so the kernel marks it if the recorder dies */
+	uint32_t finished; /* set by a trigger: hooks record no more, but notices go on */
+	uint32_t toggles; /* threads change it too; see toggles.h */
+	/* Hooks may return at once while tracing is off, since no trigger needs them. */
+	uint32_t hooks_may_skip;
+	/* The recorder holds this robust mutex, so the kernel marks it if the recorder dies. */
+	pthread_mutex_t lifeline;
 	int32_t recorder_pid;
-	uint32_t lacks_lifeline; /* there are no robust mutexes, so that pid is watched instead */
-	uint64_t stalled_at; /* by a thread: the recorder's CPU time when it was found not to run */
+	/* There are no robust mutexes, so threads watch recorder_pid instead. */
+	uint32_t lacks_lifeline;
+	/* The recorder's CPU time when a thread found that it was not running. */
+	uint64_t stalled_at;
 
 	/* Futexes. */
 	_Alignas(FTR_CACHE_LINE) uint32_t doorbell; /* incremented to wake the recorder */
-	uint32_t needs_wakeup; /* by the recorder: it is not polling, so ring for every chunk */
+	/* The recorder is not polling, so ring the doorbell for every chunk. */
+	uint32_t needs_wakeup;
 	uint32_t module_answers; /* incremented by the recorder when a module's state or plan is set
 				  */
 	struct ftr_pool pools[FTR_POOLS];
 
-	/* Counters, incremented by the runtime. Ids start at 1. */
+	/* The runtime increments these counters. Ids start at 1. */
 	_Alignas(FTR_CACHE_LINE) uint32_t last_process;
 	uint32_t last_stream;
 	uint32_t last_fork;
@@ -369,25 +407,35 @@ struct ftr_shared {
 	uint32_t last_cost_sample;
 	uint32_t last_trigger;
 	uint32_t last_raised_limit;
-	uint32_t triggered_off; /* by triggers, so that only changes are announced */
+	uint32_t triggered_off; /* a trigger has turned tracing off; only changes are announced */
 	uint32_t path_bytes;
 	uint64_t name_bytes;
 	uint64_t lost_calls[FTR_LOSSES];
-	uint64_t closed_chunks; /* after each is closed (release), so that a broken chain shows */
+	/* Incremented (release) after each close, so that a broken chain shows. */
+	uint64_t closed_chunks;
 
-	/* A bit for each chunk. The recorder sets (release) and a thread clears (acquire). */
+	/*
+	 * A bit for each free chunk. The recorder sets it (release) and a thread clears it
+	 * (acquire).
+	 */
 	_Alignas(FTR_CACHE_LINE) uint64_t free_chunks[FTR_CHUNKS / 64];
-	/* A thread sets (release) for a first or closed chunk or a notice; the recorder clears. */
+	/*
+	 * A thread sets a bit (release) for a first chunk, a closed chunk or a notice. The recorder
+	 * clears it.
+	 */
 	uint64_t posted_chunks[FTR_CHUNKS / 64];
-	/* Likewise, for a module whose state the thread waits for. */
+	/* A thread sets a bit for a module whose state, or whose plan, it waits for. */
 	uint64_t posted_modules[FTR_MAX_MODULES / 64];
 	uint64_t posted_plans[FTR_MAX_MODULES / 64];
 
 	struct ftr_chunk chunks[FTR_CHUNKS];
 	struct ftr_module modules[FTR_MAX_MODULES];
 	struct ftr_cost_sample cost_samples[FTR_COST_SAMPLES]; /* a ring, by number */
-	struct ftr_raised_limit raised_limits[FTR_RAISED_LIMITS]; /* likewise */
-	/* By site: FTR_REGION_ANSWERED and enum ftr_action_flag. Set by the recorder if asked. */
+	struct ftr_raised_limit raised_limits[FTR_RAISED_LIMITS]; /* a ring, by number */
+	/*
+	 * For each region's site, FTR_REGION_ANSWERED and its enum ftr_action_flag bits. The
+	 * recorder sets an entry when FTR_NOTICE_REGION asks for it.
+	 */
 	uint8_t region_actions[FTR_MAX_SITES];
 	_Alignas(FTR_PAGE) uint32_t site_buckets[1 << FTR_SITE_BUCKET_BITS];
 };
@@ -395,18 +443,18 @@ struct ftr_shared {
 /* The rest of the segment, at its largest. Each length is a power of two. */
 struct ftr_tables {
 	char paths[4 << 20];
-	char names[32 << 20]; /* of named sites: a name and a file, each terminated */
-	uint64_t plans[8 << 20]; /* by the recorder; none begins at 0 */
+	char names[32 << 20]; /* a name and a file for each synthetic site, both terminated */
+	uint64_t plans[8 << 20]; /* written by the recorder; no plan begins at index 0 */
 	struct ftr_trigger triggers[1 << 19]; /* a ring, by number */
-	uint64_t toggle_times[1 << 19]; /* likewise, from 0 */
+	uint64_t toggle_times[1 << 19]; /* a ring, by the count of earlier toggles */
 	struct ftr_site sites[FTR_MAX_SITES];
 	union ftr_small_chunk small[FTR_SMALL_CHUNKS];
 	struct ftr_event large[FTR_LARGE_CHUNKS][FTR_LARGE_EVENTS];
 };
 
 /*
- * How often each table is halved, to fit under a limit on address space. The runtime and the
- * recorder each have their own copy, which the program cannot reach through the segment.
+ * How many times each table has been halved, to fit under a limit on address space. The runtime and
+ * the recorder each have their own copy, which the program cannot reach through the segment.
  */
 extern unsigned ftr_halvings __attribute__((visibility("hidden")));
 #define FTR_MAX_HALVINGS 4

@@ -1,6 +1,6 @@
 /*
- * A time namespace adds an offset to CLOCK_MONOTONIC. The runtime and the recorder each take their
- * own off, so that FTR_CLOCK_MONOTONIC is one clock wherever they are.
+ * A time namespace adds an offset to CLOCK_MONOTONIC. The runtime and the recorder each subtract
+ * their own offset, so that FTR_CLOCK_MONOTONIC is the same clock wherever they run.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 #define FTR_OWN_TIME "/proc/self/ns/time"
 #define FTR_CHILDRENS_TIME "/proc/self/ns/time_for_children"
 
-/* The text of that file and of those two links, each with zeros after it. */
+/* The text of the offsets file and of the two links, each padded with zeros. */
 struct ftr_time_namespace {
 	char offsets[64], own[24], childrens[24];
 };
@@ -30,7 +30,10 @@ static inline int64_t ftr_take_integer(const char **text)
 	return is_negative ? -value : value;
 }
 
-/* In nanoseconds. False after unshare, when the file tells of the children's namespace. */
+/*
+ * Gives the offset in nanoseconds. Returns false after unshare, when the file describes the
+ * children's namespace and not this one.
+ */
 static inline bool ftr_monotonic_offset(const struct ftr_time_namespace *facts, int64_t *offset)
 {
 	const char *text = facts->offsets;

@@ -1,7 +1,7 @@
 /*
- * How the recorder or any thread toggles tracing on or off, without a lock. Turns alternate, the
- * first being off, and their count is the state. A turn's time is stored before it is counted, so
- * whoever sees the count can read the time.
+ * A toggle turns tracing on or off. The recorder or any thread may make one, without a lock.
+ * Toggles alternate, and the first turns tracing off, so their count is the state. A toggle's time
+ * is stored before the toggle is counted, so whoever sees the count can read the time.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 #include <ftr/plan.h>
 #include <ftr/protocol.h>
 
-/* Ticks that outlast the rounding of times. */
+/* A trigger is dated this many ticks before a toggle, so that rounding cannot swap the two. */
 #define FTR_TRIGGER_LEAD 64
 
 static inline bool ftr_is_off_after(uint64_t toggles)
@@ -18,7 +18,7 @@ static inline bool ftr_is_off_after(uint64_t toggles)
 	return toggles % 2;
 }
 
-/* False if tracing was that way already. */
+/* Returns false if tracing was in that state already. */
 static inline bool ftr_toggle(struct ftr_shared *segment, bool on, uint64_t now)
 {
 	uint32_t toggles = __atomic_load_n(&segment->toggles, __ATOMIC_ACQUIRE);
@@ -31,7 +31,10 @@ static inline bool ftr_toggle(struct ftr_shared *segment, bool on, uint64_t now)
 	uint64_t last =
 		__atomic_load_n(&FTR_ENTRY(segment, toggle_times, toggles - 1), __ATOMIC_RELAXED);
 
-	/* Times rise, so a later one than the last is a rival's for this same turn. */
+	/*
+	 * Times rise, so a time that is later than the last toggle's is another thread's for this
+	 * toggle.
+	 */
 	if (old <= last)
 		__atomic_compare_exchange_n(time, &old, now > last ? now : last + 1, false,
 					    __ATOMIC_RELAXED, __ATOMIC_RELAXED);
@@ -39,7 +42,10 @@ static inline bool ftr_toggle(struct ftr_shared *segment, bool on, uint64_t now)
 					   __ATOMIC_SEQ_CST, __ATOMIC_RELAXED);
 }
 
-/* Announces a trigger's switch, or one that overrules the triggers, whose stream is 0. */
+/*
+ * Tells the recorder that a trigger has fired. Stream 0 stands for a toggle that overrules the
+ * triggers.
+ */
 static inline void ftr_announce_trigger(struct ftr_shared *segment, uint64_t now,
 					uint32_t stream_and_flag)
 {
@@ -51,7 +57,10 @@ static inline void ftr_announce_trigger(struct ftr_shared *segment, uint64_t now
 	__atomic_store_n(&entry->number, number, __ATOMIC_RELEASE);
 }
 
-/* On also undoes a trace_off trigger. False if that changed nothing. */
+/*
+ * Like ftr_toggle, but turning tracing on also undoes a trace_off trigger. Returns false if nothing
+ * changed.
+ */
 static inline bool ftr_set_tracing(struct ftr_shared *segment, bool on, uint64_t now)
 {
 	bool overrules = on && __atomic_load_n(&segment->triggered_off, __ATOMIC_RELAXED) &&
@@ -59,7 +68,9 @@ static inline bool ftr_set_tracing(struct ftr_shared *segment, bool on, uint64_t
 
 	if (__atomic_load_n(&segment->finished, __ATOMIC_RELAXED))
 		return false;
-	/* A switch acts on later times only, and the calls that a turn resumes must be shown. */
+	/*
+	 * A trigger acts only on later times, and the calls that the toggle resumes must be shown.
+	 */
 	if (overrules)
 		ftr_announce_trigger(segment, now - FTR_TRIGGER_LEAD, FTR_ACTION_ON);
 	return ftr_toggle(segment, on, now) || overrules;

@@ -7,7 +7,7 @@
 #include "callee.h"
 #include "edits.h"
 
-/* NULL, with the failure noted, unless the bytes are the file's and can be written. */
+/* Makes some of the file's bytes writable. If that fails, notes the failure and returns NULL. */
 static void *open_bytes(struct application *application, uint64_t address, size_t size)
 {
 	void *bytes = image_bytes(application->image, address, size);
@@ -28,7 +28,7 @@ static uint64_t read_word(const struct image *image, uint64_t address)
 	return word;
 }
 
-/* A file that binds deeply reaches the loader without the runtime's wrappers. */
+/* A file that was loaded with RTLD_DEEPBIND reaches the loader without the runtime's wrappers. */
 static bool needs_real_return(const struct application *application,
 			      const struct ftr_import *import)
 {
@@ -75,7 +75,10 @@ static uintptr_t stand_in_for(const struct ftr_import *import)
 							0;
 }
 
-/* The program may take the function's address from such a slot, so it keeps its value. */
+/*
+ * The program may take the function's address from such a slot, so the slot keeps its value and the
+ * calls use a cell.
+ */
 static void fill_cell(struct application *application, const struct ftr_import *import)
 {
 	uintptr_t target = read_word(application->image, import->slot);
@@ -109,7 +112,9 @@ static void replace_slot(struct application *application, const struct ftr_impor
 
 		if (!thunk)
 			return;
-		/* Binding stays lazy, and the loader's: it only stores the result here. */
+		/*
+		 * The loader still binds the function lazily, but stores the result in the thunk.
+		 */
 		if (image_holds(image, target)) {
 			ElfW(Rela) *relocation =
 				open_bytes(application, import->relocation, sizeof(*relocation));

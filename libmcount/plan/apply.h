@@ -1,15 +1,22 @@
-/* Applying a plan to a loaded file, before its code runs. For one thread at a time. */
+/*
+ * Applies a plan to a loaded file, before the file's code runs. Only one thread at a time may do
+ * so.
+ */
 #pragma once
 
 #include "trampoline_area.h"
 #include "thunk.h"
 
-/* What has been done to one loaded file. It must not move. All zero is nothing. */
+/* What has been done to one loaded file. This struct must not move. All zero means no changes. */
 struct changes {
 	struct trampoline_area *trampoline_area;
 	struct thunk_set thunks;
 	bool has_open_thunks;
-	uint64_t witness, witness_value; /* a changed word, by the file's own address; or 0 */
+	/*
+	 * The file's own address of one changed word, or 0, and its new value. Loading the file
+	 * afresh restores the word.
+	 */
+	uint64_t witness, witness_value;
 };
 
 struct application {
@@ -18,17 +25,20 @@ struct application {
 	const struct ftr_plan *plan;
 	struct changes *changes;
 	bool program_is_traced;
-	enum ftr_plan_failure failure; /* the last, or 0 */
+	enum ftr_plan_failure failure; /* the last failure, or 0 */
 };
 
 /* Does as much as can safely be done, and reports the rest. */
 void plan_apply(struct application *application);
 
-/* Looks again for the functions that nothing defined then, and that are still unbound. */
+/*
+ * Looks again for the functions that were undefined when the plan was applied, and are still
+ * unbound.
+ */
 void plan_reconsider(const struct application *application);
 
-/* False if the file has been loaded afresh at the same place. */
+/* Returns false if the file has been loaded afresh at the same place. */
 bool changes_remain(const struct changes *changes, const struct image *image);
 
-/* For a file that is gone. */
+/* Frees the thunks and the trampoline area of a file that has been unloaded. */
 void changes_release(struct changes *changes);

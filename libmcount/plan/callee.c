@@ -37,7 +37,7 @@ struct callee callee_find(const struct image_list *images, const struct image *i
 	for (const struct image *image = first; image < end && !search.address; image++)
 		if (image_needs(importer, image))
 			look_in(&search, image, image + 1);
-	/* Its libraries' own libraries follow a plugin. */
+	/* The libraries that a plugin needs indirectly follow it in the list. */
 	look_in(&search, importer, end);
 	look_in(&search, first, importer);
 	if (!search.address)

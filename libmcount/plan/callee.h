@@ -1,6 +1,7 @@
 /*
- * Which file a library call goes to. A lazy slot does not say before its first call, so this looks
- * as the loader would. The answer only names the call; it never decides where the call goes.
+ * Finds the file that a library call goes to. A lazy slot does not say before its first call, so
+ * this searches as the loader would. The answer only names the call, and never decides where the
+ * call goes.
  */
 #pragma once
 
@@ -8,9 +9,9 @@
 #include "request.h"
 
 struct callee {
-	ftr_address address; /* 0 if nothing that is loaded defines it */
+	ftr_address address; /* 0 if no loaded file defines the function */
 	bool is_hooked;
-	bool passes_through_program; /* whose PLT entry stands for the function's address */
+	bool passes_through_program; /* the program's PLT entry stands for the function's address */
 };
 
 /* The target is what the slot holds. */

@@ -32,7 +32,10 @@ void image_init(struct image *image, const struct dl_phdr_info *info)
 
 uint32_t image_index(const struct image *image)
 {
-	/* The kernel names no loader if that is the program; its _r_debug may be stale. */
+	/*
+	 * The kernel gives no AT_BASE if the loader was run as the program. Otherwise _r_debug is
+	 * avoided, since it may be stale.
+	 */
 	if (module_is_ours(image->start) ||
 	    image_holds(image, getauxval(AT_BASE) ?: _r_debug.r_brk))
 		return 0;
@@ -84,7 +87,10 @@ bool image_unprotect(struct image *image, const void *bytes)
 			continue;
 		if (i >= 64)
 			return false;
-		/* Code stays executable: a policy that forbids this would not give that back. */
+		/*
+		 * Code stays executable meanwhile, since a policy that forbids writable code would
+		 * not make it executable again.
+		 */
 		if (!(image->unprotected >> i & 1) &&
 		    SYSCALL(SYS_mprotect, pages.start, pages.size, pages.protection | PROT_WRITE))
 			return false;

@@ -1,4 +1,7 @@
-/* A file as the loader has mapped it: its symbols, and writing where that is forbidden. */
+/*
+ * An image is a file as the loader has mapped it. This gives its symbols, and writes to its
+ * read-only pages.
+ */
 #pragma once
 
 #include <link.h>
@@ -20,7 +23,7 @@ struct image {
 	struct symbol_table symbols;
 };
 
-/* In the loader's order, without the vDSO. The executable is the first. */
+/* The loaded files in the loader's order, without the vDSO. The executable is the first. */
 struct image_list {
 	struct image items[MAX_IMAGES];
 	size_t count;
@@ -35,7 +38,9 @@ static inline bool image_holds(const struct image *image, uintptr_t address)
 	return address >= image->start && address < image->end;
 }
 
-/* Its shared index; or 0 for the runtime and the loader, which get no plans. */
+/*
+ * The image's index in ftr_shared.modules; or 0 for the runtime and the loader, which get no plans.
+ */
 uint32_t image_index(const struct image *image);
 
 /* The bytes at one of the file's own addresses, or NULL unless all are in one segment. */

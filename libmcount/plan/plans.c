@@ -141,7 +141,10 @@ enum {
 	UPDATE_TOO_EARLY,
 };
 
-/* The argument is how many loads are known to be over. It becomes how many have begun. */
+/*
+ * The argument is the number of loads that are known to be complete. It is set to the number that
+ * have begun.
+ */
 static int update_locked(struct dl_phdr_info *info, size_t size, void *argument)
 {
 	unsigned long long *settled_loads = argument;
@@ -209,7 +212,7 @@ void plans_expect_load(int flags)
 	has_opened = true;
 }
 
-/* Only after a dlopen, since this takes a lock that dlsym otherwise does not. */
+/* This updates only after a dlopen, since an update takes a lock that dlsym otherwise does not. */
 void plans_catch_up(void)
 {
 	if (has_opened)

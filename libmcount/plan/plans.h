@@ -1,12 +1,14 @@
 /* Keeps the loaded files' plans applied as files come and go. Not for hooks. */
 #pragma once
 
-/* Does nothing if no file has come or gone, or if the recorder makes no plans. */
+/* Does nothing if no file has been loaded or unloaded, or if the recorder makes no plans. */
 void plans_update(void);
 
 /* This thread is about to call dlopen with these flags. */
 void plans_expect_load(int flags);
 
-/* For a library that was linked without the usual start-up files, and so did not announce itself.
+/*
+ * Updates after a dlopen, for a library that was linked without the usual start-up files, and so
+ * did not call __gmon_start__.
  */
 void plans_catch_up(void);

@@ -51,7 +51,10 @@ static uint8_t *map_if_near(const struct image *image, uintptr_t far_end, uintpt
 	return NULL;
 }
 
-/* Below the file first. Above it, as far off as can be, since a heap may be growing there. */
+/*
+ * Tries below the file first. Above the file it starts as far off as it can, since a heap may be
+ * growing there.
+ */
 static uint8_t *map_near(const struct image *image, uintptr_t far_end, size_t size)
 {
 	uintptr_t base = image->start & -arch_page_size();
@@ -174,8 +177,8 @@ int trampoline_area_find_object(void *address, struct dl_find_object *result)
 }
 
 /*
- * An unwinder's request holds the address that it looks for: first in libgcc's, and third in
- * LLVM's. Whoever else lists the files must not be shown a trampoline area.
+ * An unwinder's request holds the address that it looks for: in the first word for libgcc, and in
+ * the third for LLVM. Other code that lists the files must not be shown a trampoline area.
  */
 static const struct trampoline_area *trampoline_area_sought(const void *request)
 {

@@ -1,6 +1,7 @@
 /*
- * Trampoline areas: memory within reach of a loaded file, for its trampolines and for the words
- * through which its redirected calls go. One thread at a time may make or drop them.
+ * A trampoline area is memory within a jump's reach of a loaded file. It holds the file's
+ * trampolines, and the cells through which its redirected calls go. Only one thread at a time may
+ * create or destroy areas.
  */
 #pragma once
 
@@ -9,21 +10,24 @@
 #include "request.h"
 
 struct trampoline_area {
-	uint8_t *start; /* NULL if it is free; stored (release) after the rest */
+	uint8_t *start; /* NULL if this entry is free; stored (release) after the rest */
 	size_t size;
 	bool has_code;
 	void *unwind_table;
-	uintptr_t file; /* an address in it */
+	uintptr_t file; /* an address in the area's file */
 };
 
-/* Maps and fills the plan's trampoline area, and leaves it writable. NULL if there is no room. */
+/*
+ * Maps and fills the plan's area, and leaves it writable until it is sealed. Returns NULL if there
+ * is no room.
+ */
 struct trampoline_area *trampoline_area_create(const struct image *image,
 					       const struct ftr_plan *plan);
 bool trampoline_area_seal(const struct trampoline_area *trampoline_area);
 void trampoline_area_destroy(struct trampoline_area *trampoline_area);
 
 /*
- * These stand in for _dl_find_object and dl_iterate_phdr in an unwinder, so that it finds the
+ * These replace _dl_find_object and dl_iterate_phdr in an unwinder, so that it finds the
  * trampolines. They are as safe as the originals.
  */
 int trampoline_area_find_object(void *address, struct dl_find_object *result);

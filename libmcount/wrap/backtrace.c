@@ -14,7 +14,10 @@ EXPORT int backtrace(void **buffer, int size)
 	if (size <= 0)
 		return 0;
 
-	/* This function's own frame, and a stub below each of the others. */
+	/*
+	 * There must be room for this function's own frame, and for a stub below each of the
+	 * others.
+	 */
 	int room = size < INT32_MAX / 2 ? 2 * size + 2 : INT32_MAX;
 	size_t bytes = (size_t)room * sizeof(void *);
 	void *few[FRAMES_ON_STACK];

@@ -47,7 +47,7 @@ EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument
 	for (int i = 0; i < 3; i++)
 		rest[i] = va_arg(list, void *);
 	va_end(list);
-	/* A child with storage of its own is a thread like any other. */
+	/* A child with thread-local storage of its own is a thread like any other. */
 	if (!function || flags & CLONE_SETTLS || !session_active())
 		return NEXT(clone)(function, stack, flags, argument, rest[0], rest[1], rest[2]);
 
@@ -55,7 +55,9 @@ EXPORT int clone(int (*function)(void *), void *stack, int flags, void *argument
 	struct clone copy, *sharing = flags & CLONE_VM ? clones_add(!(flags & CLONE_THREAD)) : NULL;
 	struct clone *child = sharing ?: &copy;
 
-	/* The child's gate is compared with its parent's id, which must not be 0. */
+	/*
+	 * The child's fast_path_id is compared with its parent's process id, which must not be 0.
+	 */
 	process_announce();
 	child->function = function;
 	child->argument = argument;

@@ -69,7 +69,7 @@ static void hide_asan_option(char **entry)
 
 __attribute__((constructor)) static void hide_variables(void)
 {
-	/* This reads the variables, whether or not the recorder is still there. */
+	/* This call reads the variables, whether or not the recorder is still there. */
 	session_active();
 	if (!*session_entry())
 		return;
@@ -119,7 +119,10 @@ struct environment environment_extend(char *const *entries, struct target target
 	while (entries && entries[count])
 		count++;
 
-	/* Three more entries and the end, and then the texts of two of them. */
+	/*
+	 * The copy has up to three more entries and a terminator, followed by the texts of two of
+	 * those entries.
+	 */
 	size_t size = (count + 4) * sizeof(char *) + sizeof(PRELOAD) +
 		      text_length(session_preload()) +
 		      (old_preload ? text_length(*old_preload) : 0) + sizeof(ASAN FTR_ASAN_OPTION) +

@@ -1,4 +1,7 @@
-/* The runtime's variables: hidden from this program, and put back for those that it starts. */
+/*
+ * The runtime's environment variables are hidden from this program, and put back for the programs
+ * that it starts.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -8,7 +11,7 @@
 
 struct environment {
 	char *const *entries;
-	size_t size; /* of the allocation at entries; 0 if they are the caller's own */
+	size_t size; /* of the allocation at entries; 0 if the entries are the caller's own */
 };
 
 /*

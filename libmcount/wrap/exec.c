@@ -1,4 +1,4 @@
-/* The exec family. libc's own call each other directly, so each needs a wrapper. */
+/* The exec family. libc's versions call each other directly, so each needs a wrapper. */
 #include <fcntl.h>
 #include <stdarg.h>
 #include <unistd.h>
@@ -8,7 +8,7 @@
 #include "process.h"
 #include "session.h"
 
-/* The recorder reports a program that is announced and never turns up. */
+/* The recorder warns of a program that is announced here and never attaches. */
 static struct environment before_exec(const char *program, struct target target, char *const envp[])
 {
 	process_check_for_fork();

@@ -15,7 +15,8 @@
 
 struct forwarding {
 	void *function;
-	uintptr_t disguise; /* the return address to show it; or 0 to leave the one in the slot */
+	/* The return address to show the function; or 0 to leave the one in the slot. */
+	uintptr_t disguise;
 };
 
 /* Each is called by its namesake in loader.S, with the program's first three arguments. */
@@ -32,7 +33,10 @@ static THREAD_LOCAL struct {
 	uintptr_t disguise;
 } opening;
 
-/* _fini has no unwind rules, so an unwinder that comes to it stops, and is not misled. */
+/*
+ * The proxy lies in _fini, which has no unwind rules, so an unwinder that comes to it stops and is
+ * not misled.
+ */
 static uintptr_t disguise_for(uintptr_t caller)
 {
 	struct loaded_file file;
@@ -46,7 +50,7 @@ static uintptr_t disguise_for(uintptr_t caller)
 	return fini ? arch_find_disguise(fini) : 0;
 }
 
-/* Without a disguise the real address is put back, and the recorder infers the return. */
+/* Without a proxy, the real return address is put back, and the recorder infers the return. */
 static struct forwarding forward(enum wrapped_function function, uintptr_t *return_slot)
 {
 	const uintptr_t caller = stub_destination(*return_slot);
@@ -66,7 +70,10 @@ static struct forwarding forward(enum wrapped_function function, uintptr_t *retu
 	return (struct forwarding){ next_definition(function), disguise };
 }
 
-/* The call may be long over, and its stack gone. */
+/*
+ * Removes the proxy from the dlopen in progress, before any constructor can unwind through it. The
+ * call may be long over, and its stack gone.
+ */
 void loader_drop_disguise(void)
 {
 	uintptr_t *slot = opening.slot;

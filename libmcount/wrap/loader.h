@@ -1,11 +1,12 @@
 /*
- * The loader identifies its caller by the return address, for RUNPATH, $ORIGIN and RTLD_NEXT, and
- * a traced call returns to a stub. So the call is disguised: it returns to a bare return
- * instruction in the caller's file, from there to disguised_return, and from there to the stub.
+ * The loader identifies its caller by the return address, for RUNPATH, $ORIGIN and RTLD_NEXT, but a
+ * traced call returns to a stub. So the loader is given a proxy return address: that of a bare
+ * return instruction in the caller's file. From there the call returns to disguised_return, and
+ * from there to the stub.
  */
 #pragma once
 
-/* In loader.S, where the CPU allows this. */
+/* loader.S defines this if the CPU allows a proxy return. */
 extern char disguised_return[] __attribute__((weak, visibility("hidden")));
 
 /* Takes the disguise off the dlopen in progress, before any constructor can unwind through it. */

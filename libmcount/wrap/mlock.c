@@ -1,4 +1,4 @@
-/* mlockall, for the program's memory alone. The runtime's would exceed any usual limit. */
+/* mlockall, for the program's memory alone. The runtime's memory would exceed any usual limit. */
 #include <sys/resource.h>
 
 #include "footprint.h"
@@ -13,7 +13,10 @@ struct visit {
 	uint64_t total;
 };
 
-/* Like mlockall, it ignores what cannot be locked. The kernel's own page is no part of the size. */
+/*
+ * Like mlockall, this ignores what cannot be locked. The kernel's vsyscall page does not count
+ * towards the size.
+ */
 static bool visit_mapping(const struct maps_entry *entry, void *context)
 {
 	struct visit *visit = context;
@@ -44,7 +47,9 @@ EXPORT int mlockall(int flags)
 
 	if (!total)
 		return NEXT(mlockall)(flags);
-	/* Past the limit it takes a privilege, which this tests without touching a page. */
+	/*
+	 * Locking more than the limit takes a privilege, which this tests without touching a page.
+	 */
 	SYSCALL(SYS_prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
 	if (total > limit.rlim_cur && NEXT(mlockall)(MCL_CURRENT | MCL_ONFAULT))
 		return -1;

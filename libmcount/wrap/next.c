@@ -18,7 +18,9 @@ static void *find_version(const char *name, const char *version)
 	return find(RTLD_NEXT, name, version);
 }
 
-/* Not by dlsym, which may allocate: an allocator that is starting may call a wrapper. */
+/*
+ * This avoids dlsym, which may allocate, since an allocator that is starting up may call a wrapper.
+ */
 static void *look_up(enum wrapped_function function)
 {
 	if ((function == WRAPPED_pidfd_spawn || function == WRAPPED_pidfd_spawnp) && !pidfd_getpid)

@@ -37,10 +37,10 @@ enum wrapped_function {
 	WRAPPED_FUNCTIONS(AS_ENUMERATOR) WRAPPED_COUNT
 };
 
-/* It came with pidfd_spawn, in glibc 2.39, and is NULL before. */
+/* glibc has had this since 2.39, like pidfd_spawn. With an older glibc it is NULL. */
 pid_t pidfd_getpid(int descriptor) __attribute__((weak));
 
-/* NULL if libc is too old to have the function. */
+/* Returns NULL if libc is too old to have the function. */
 void *next_definition(enum wrapped_function function);
 
 #define NEXT(name) ((__typeof__(name) *)next_definition(WRAPPED_##name))

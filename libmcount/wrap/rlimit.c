@@ -2,7 +2,7 @@
  * Limits on address space that the program sets. The kernel is given room for the runtime on top,
  * and the program, and those that it starts, are shown the limits that were asked for.
  */
-/* A distribution's flags may set it, which would give each function its other name. */
+/* A distribution's flags may define this, which would rename each function to its 64-bit twin. */
 #undef _FILE_OFFSET_BITS
 #include <sys/resource.h>
 
@@ -19,7 +19,10 @@ static rlim_t as_asked(rlim_t limit)
 	return limit;
 }
 
-/* Beyond the present hard limit it can go only as far as the program itself asks. */
+/*
+ * Adds the runtime's footprint to a limit. The result exceeds the present hard limit only if the
+ * program itself asks for that.
+ */
 static rlim_t with_room(rlim_t asked, rlim_t hard)
 {
 	const rlim_t wanted = asked + footprint_size();

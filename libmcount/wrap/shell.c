@@ -1,6 +1,6 @@
 /*
  * system and popen. They hand environ to the shell directly, and changing environ would race with
- * other threads; so that shell is told to replace itself with one that has our variables.
+ * other threads. So that shell is told to replace itself with one that has the runtime's variables.
  */
 #include <gnu/libc-version.h>
 #include <paths.h>
@@ -48,7 +48,7 @@ static bool libc_ends_options(void)
 	return !minor || *minor >= '8';
 }
 
-/* Has no text if the original should run as it is. */
+/* The result has no text if the original command should run as it is. */
 static struct command extend(const char *original)
 {
 	if (!original || ((*original == '-' || *original == '+') && !libc_ends_options()) ||

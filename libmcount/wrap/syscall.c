@@ -1,4 +1,4 @@
-/* prctl and syscall, for the requests among theirs that bear on tracing. */
+/* prctl and syscall, some of whose requests bear on tracing. */
 #include <linux/seccomp.h>
 #include <stdarg.h>
 #include <sys/mman.h>
@@ -26,7 +26,7 @@ static long make(const struct call *call)
 			     words[5]);
 }
 
-/* Some calls pass a bad one on purpose, to learn what the kernel supports. */
+/* Some programs pass a bad filter on purpose, to learn what the kernel supports. */
 static bool is_readable(const struct sock_fprog *filter)
 {
 	return filter && (sandbox_exists() || (kernel_can_read(&filter->filter) && filter->len &&

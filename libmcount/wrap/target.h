@@ -1,4 +1,4 @@
-/* A look at the program that is about to be started. Safe after vfork. */
+/* Inspects a program that is about to be started. Safe after vfork. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,8 +6,11 @@
 /* All zero if the program is not known. */
 struct target {
 	const char *file;
-	bool search; /* in PATH, unless the file has a slash */
+	bool search; /* look in PATH, unless the file has a slash */
 };
 
-/* Another machine's loader would complain of the runtime, and another libc's would give up. */
+/*
+ * Whether the program is for another machine, whose loader would complain of the runtime, or for
+ * another libc, whose loader would give up.
+ */
 bool target_is_foreign(struct target target);

@@ -1,4 +1,4 @@
-/* What the rest of the runtime needs of Arm64 inline. cpu.h declares the rest. */
+/* The inline functions that the runtime needs on Arm64. system/cpu.h declares the others. */
 #pragma once
 
 #include <elf.h>
@@ -40,7 +40,10 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
 	return x0;
 }
 
-/* Once, before any of the rest but arch_syscall and arch_has_thread_pointer. */
+/*
+ * Call this once, before any other function of this folder but arch_syscall and
+ * arch_has_thread_pointer.
+ */
 void arch_init(void);
 size_t arch_page_size(void);
 
@@ -66,7 +69,10 @@ struct hook_registers {
 	uintptr_t x[29];
 	uintptr_t hook; /* the hook's return address */
 	uintptr_t fp;
-	/* Just below the stack pointer. For planned_hook, the function's return address. */
+	/*
+	 * This word lies just below the stack pointer. For planned_hook it holds the function's
+	 * return address.
+	 */
 	uintptr_t link;
 };
 
@@ -85,7 +91,7 @@ static inline uintptr_t arch_second_argument(const struct hook_registers *regist
 	return registers->x[1];
 }
 
-/* For an enum ftr_source that is a general register which the hooks keep; else NULL. */
+/* Where an enum ftr_source is saved, if it is a general register that the hooks save; else NULL. */
 static inline const uintptr_t *arch_saved_register(const struct hook_registers *registers,
 						   unsigned source)
 {
@@ -110,7 +116,7 @@ static inline uintptr_t arch_call_position(const uintptr_t *slot, uint32_t frame
 	return (uintptr_t)slot + (frame & FRAME_SIZE_MASK);
 }
 
-/* Without its signature. */
+/* Reads a return address, without its signature. */
 static inline uintptr_t arch_read_return(const uintptr_t *slot)
 {
 	register uintptr_t x30 __asm__("x30") = *slot;

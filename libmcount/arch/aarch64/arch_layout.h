@@ -4,10 +4,10 @@
 /* Unwinders look up the byte before a return address, so a stub is entered at its second word. */
 #define STUB_ENTRY 4
 #define STUB_AFTER_CALL 16
-/* Its first word: an undefined instruction, which the stubs' unwind rules look for. */
+/* A stub's first word is this undefined instruction, which the stubs' unwind rules look for. */
 #define STUB_MARK 0xf7a5
 
-/* Of struct hook_registers. */
+/* Offsets in struct hook_registers, and its size. */
 #define SAVED_HOOK 232
 #define SAVED_FP 240
 #define SAVED_LINK 248
@@ -20,12 +20,12 @@
 #define FRAME_KEY_A_BIT 0
 #define FRAME_KEY_B_BIT 1
 #define FRAME_SIZE_MASK 0xfffffff8
-/* They follow the buckets of sites. */
+/* The sites' frames are an array that follows the buckets. */
 #define ARCH_SITE_FRAMES_SIZE (4 * LOCAL_SITES)
 
 /* Stubs are used only where a signature leaves these bits of an address alone. */
 #define ADDRESS_BITS 48
 
-/* In arch_vector_features. */
+/* Bits of arch_vector_features. */
 #define HAS_SVE_BIT 0
 #define HAS_SME_BIT 1

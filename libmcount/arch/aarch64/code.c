@@ -33,7 +33,9 @@ unsigned arch_classify_caller(uintptr_t caller, uintptr_t code_start)
 	return caller > code_start && is_call(code[-1]) ? 0 : FTR_SITE_UNCALLED;
 }
 
-/* The callee saves a disguise where it likes, and may sign it, so it could not be taken off again.
+/*
+ * The callee saves its return address where it likes, and may sign it, so a proxy could not be
+ * removed again.
  */
 uintptr_t arch_find_disguise(uintptr_t fini)
 {

@@ -10,7 +10,7 @@
 /* Moved instructions take addresses of data from literals. */
 #define ARCH_TRAMPOLINE_AREA_REACHES_DATA 0
 
-/* A b or bl whose target lies further off by this distance. */
+/* Moves the target of a b or bl on by this distance. */
 static inline uint32_t arch_lengthen(uint32_t branch, uintptr_t distance)
 {
 	const uint32_t offset = 0x03ffffff;
@@ -21,7 +21,10 @@ static inline uint32_t arch_lengthen(uint32_t branch, uintptr_t distance)
 /* The flags that the loader has added to PROT_EXEC for a file with this PT_GNU_PROPERTY. */
 static inline int arch_code_guards(const ElfW(Nhdr) *properties)
 {
-	/* After the name "GNU", each has a type, a size, and data that is padded to 8 bytes. */
+	/*
+	 * After the name "GNU", each property has a type, a size, and data that is padded to 8
+	 * bytes.
+	 */
 	const uint32_t *words = (const uint32_t *)(properties + 1) + 1;
 	size_t count = properties->n_descsz / sizeof(*words);
 

@@ -6,7 +6,7 @@
 #define HWCAP2_HAS_SME (1UL << 23)
 #define ADDRESS_MASK ((1ULL << ADDRESS_BITS) - 1)
 
-/* The name that libgcc uses, which a program does not replace with traced code. */
+/* This is the name that libgcc uses, which a program does not replace with traced code. */
 unsigned long __getauxval(unsigned long type);
 
 uint32_t arch_vector_features;

@@ -6,7 +6,7 @@
 #include "asm.h"
 #include "layout.h"
 
-/* The count of turns is odd while tracing is off. */
+/* The count of toggles is odd while tracing is off. */
 .macro IF_AWAKE scratch, label
 	adrp x\scratch, dormant_page
 	ldr w\scratch, [x\scratch, #SHARED_TOGGLES]
@@ -47,8 +47,9 @@
 .endm
 
 /*
- * Leaves a slot's address in x14, and keeps x11 and x12. The gate differs from the process's id after
- * a fork. A signal between the exclusive load and the store makes the store fail.
+ * Leaves a slot's address in x14, and preserves x11 and x12. After a fork, the thread's
+ * fast_path_id differs from the process's id. A signal between the exclusive load and the store
+ * makes the store fail.
  */
 .macro TAKE_SLOT slow
 	mrs x13, tpidr_el0
@@ -128,7 +129,10 @@
 	.cfi_restore x30
 .endm
 
-/* Calls quick(struct hook_registers *, its link, x11) unless x11 is 0, and else or then handler. */
+/*
+ * Unless x11 is 0, calls quick(struct hook_registers *, its link, x11). If x11 is 0 or that returns
+ * false, calls the handler.
+ */
 .macro HANDLE quick, handler
 	cbz x11, 8f
 	mov x0, sp
@@ -142,7 +146,10 @@
 9:
 .endm
 
-/* Compilers merge calls to the hook that differ in the function alone, so that is a key too. */
+/*
+ * Compilers merge calls of the hook that differ in the function alone, so the function is a key
+ * too.
+ */
 .macro CYG_HOOK caller, handler
 	FIRST_SITE
 1:	COMPARE_SITE \caller

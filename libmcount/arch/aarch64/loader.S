@@ -1,4 +1,4 @@
-/* The wrappers of the loader's functions; see wrap/loader.h. Here a call is never disguised. */
+/* The wrappers of the loader's functions; see wrap/loader.h. On Arm64 there is no proxy return. */
 #include "asm.h"
 
 .macro FORWARD name

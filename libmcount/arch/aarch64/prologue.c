@@ -2,7 +2,10 @@
 
 #include "arch.h"
 
-/* In instructions. Arguments are moved and spilled before the hook is called. */
+/*
+ * The limit is in instructions. It is large because arguments are moved and spilled before the hook
+ * is called.
+ */
 #define LONGEST_PROLOGUE 512
 #define SP 31
 #define FP 29
@@ -133,7 +136,9 @@ static void track_scratch(struct prologue *prologue, instruction word)
 	}
 }
 
-/* False for an instruction that moves sp, or guards the return address, in an unknown way. */
+/*
+ * Returns false for an instruction that moves sp, or guards the return address, in an unknown way.
+ */
 static bool follow(struct prologue *prologue, instruction word)
 {
 	bool knows_operand = field(word, 16, 5) == prologue->scratch && prologue->scratch != SP;
@@ -174,7 +179,7 @@ static const instruction *find_frame_setup(const instruction *call, const instru
 	return NULL;
 }
 
-/* Padding may come with it, which does no harm. */
+/* The start that is found may include padding, which does no harm. */
 static const instruction *find_start(const instruction *setup, const instruction *limit)
 {
 	for (const instruction *at = setup; at > limit; at--)

@@ -47,7 +47,7 @@ uint64_t arch_read_register(const struct hook_registers *registers, unsigned sou
 	}
 }
 
-/* No plan asks for it here. */
+/* No plan asks for an x87 register on Arm64. */
 void arch_read_x87(uint64_t words[2])
 {
 }

@@ -37,8 +37,8 @@ void arch_write_return(uintptr_t *slot, uint32_t frame, uintptr_t address)
 }
 
 /*
- * The callee keeps its return address where it likes, so follow the frame records up to the slot.
- * Code that keeps none breaks the chain, and then there is no telling.
+ * The callee saves its return address where it likes, so follow the frame records up to the slot.
+ * Code without frame records breaks the chain, and the call must then be taken to be open.
  */
 bool arch_call_may_be_open(const uintptr_t *slot, uintptr_t address)
 {

@@ -25,7 +25,10 @@ BEGIN vfork
 	mov x16, #1
 	CHKFEAT_X16
 	cbnz x16, 1f
-	/* The two share a guarded control stack, whose entry the parent will need. */
+	/*
+	 * Parent and child share a guarded control stack, whose entry the parent will need. So the
+	 * child jumps.
+	 */
 	cbnz w0, 1f
 	br x30
 1:	ret

@@ -1,4 +1,4 @@
-/* What the rest of the runtime needs of x86-64 inline. cpu.h declares the rest. */
+/* The inline functions that the runtime needs on x86-64. system/cpu.h declares the others. */
 #pragma once
 
 #include <asm/prctl.h>
@@ -78,11 +78,11 @@ static inline uintptr_t arch_second_argument(const struct hook_registers *regist
 	return registers->rsi;
 }
 
-/* For an enum ftr_source that is a general register which the hooks keep; else NULL. */
+/* Where an enum ftr_source is saved, if it is a general register that the hooks save; else NULL. */
 static inline const uintptr_t *arch_saved_register(const struct hook_registers *registers,
 						   unsigned source)
 {
-	/* Four bits for each: its place in the structure. */
+	/* The constant has four bits for each register, which give its place in the structure. */
 	unsigned place = source < 16 ? 0x123456000789ULL >> 4 * source & 15 : 0;
 
 	return place ? &registers->r13 + place : NULL;
@@ -100,7 +100,10 @@ static inline uintptr_t arch_returned_position(const struct hook_registers *regi
 	return (uintptr_t)&registers->hook;
 }
 
-/* A return address stays where the call put it, unsigned, so every frame is 0. */
+/*
+ * On x86-64 a return address stays where the call put it, and has no signature, so every frame is
+ * 0.
+ */
 static inline uintptr_t arch_call_position(const uintptr_t *slot, uint32_t frame)
 {
 	return (uintptr_t)slot;

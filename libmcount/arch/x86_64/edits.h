@@ -11,7 +11,7 @@
 /* Calls of the loader can return through a stub; see wrap/loader.h. */
 #define ARCH_DISGUISES_CALLS 1
 
-/* A displacement whose target lies further off by this distance. */
+/* Moves the target of a displacement on by this distance. */
 static inline uint32_t arch_lengthen(uint32_t displacement, uintptr_t distance)
 {
 	return displacement + (uint32_t)distance;

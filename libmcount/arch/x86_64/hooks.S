@@ -1,7 +1,8 @@
 /*
  * The hooks' fast paths: find the site, take a slot, fill it. Whatever else is needed is left to
  * hooks.c, which starts over. The __cyg hooks are ordinary functions; the others preserve every
- * register but the flags. As signed numbers, the tags of sites that act are less than TAG_IGNORED.
+ * register but the flags. As signed numbers, the tags of sites that have an action are less than
+ * TAG_IGNORED.
  */
 #include "asm.h"
 #include "layout.h"
@@ -29,7 +30,10 @@
 	jnz \again
 .endm
 
-/* The count of turns is odd while tracing is off. No jump is taken then, since it would show. */
+/*
+ * The count of toggles is odd while tracing is off. No jump is taken then, since a jump would be a
+ * measurable part of the cost.
+ */
 .macro RETURN_IF_DORMANT
 	testb $1, dormant_page + SHARED_TOGGLES(%rip)
 	jz 9f
@@ -37,7 +41,10 @@
 9:
 .endm
 
-/* Leaves a slot's address in %rcx. The gate differs from the process's id after a fork. */
+/*
+ * Leaves a slot's address in %rcx. After a fork, the thread's fast_path_id differs from the
+ * process's id.
+ */
 .macro TAKE_SLOT slow
 	mov own_thread@gottpoff(%rip), %rdx
 	mov process_page(%rip), %ecx
@@ -108,7 +115,10 @@
 	test %al, %al
 .endm
 
-/* Compilers merge calls to the hook that differ in the function alone, so that is a key too. */
+/*
+ * Compilers merge calls of the hook that differ in the function alone, so the function is a key
+ * too.
+ */
 BEGIN __cyg_profile_func_enter
 	RETURN_IF_DORMANT
 	mov (%rsp), %r8

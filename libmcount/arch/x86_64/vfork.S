@@ -23,7 +23,10 @@ BEGIN vfork
 	test %eax, %eax
 	jz 1f
 	ret
-	/* The two share a shadow stack, whose entry the parent will need. So the child jumps. */
+	/*
+	 * Parent and child share a shadow stack, whose entry the parent will need. So the child
+	 * jumps.
+	 */
 1:	RESTORE rdx
 	.cfi_register %rip, %rdx
 	jmp *%rdx
