@@ -49,7 +49,9 @@ RUNTIME_CODE_aarch64 = -mno-outline-atomics -mbranch-protection=bti -ffixed-x18 
 
 objects = $(patsubst %,$(BUILD)/%.o,$(1))
 TRACER_SOURCES = $(wildcard tracer/*/*.c tracer/*/*/*.c)
-RUNTIME_SOURCES = $(wildcard libmcount/*.c libmcount/wrap/*.c libmcount/plan/*.c libmcount/arch/$(ARCH)/*.[cS])
+# Constructors run in this order.
+RUNTIME_SOURCES = $(wildcard $(addprefix libmcount/,*.c site/*.c session/*.c system/*.c wrap/*.c \
+	plan/*.c arch/$(ARCH)/*.[cS]))
 # A static program has no loader, and no second definition for a wrapper to call.
 STATIC_SOURCES = $(filter-out libmcount/wrap/% libmcount/plan/% %/loader.S,$(RUNTIME_SOURCES))
 
@@ -79,7 +81,7 @@ $(call objects,$(shell grep -l '^EMBED' $(TRACER_SOURCES))): $(WEB_FILES)
 LINK_GUEST = $(CC) -shared $(filter-out -fsanitize%,$(LDFLAGS)) -Wl,-z,now,-z,defs,-soname,$(@F) \
 	$(filter-out %.map,$^) -o $@
 
-# An address of their own gives the tables a segment of their own; see libmcount/table.h.
+# An address of their own gives the tables a segment of their own; see libmcount/system/table.h.
 $(BUILD)/libmcount.so $(BUILD)/small/libmcount.so: %/libmcount.so: \
 		$(addprefix %/,$(RUNTIME_SOURCES:=.o)) libmcount/versions.map
 	$(LINK_GUEST) -Wl,--version-script=libmcount/versions.map,--section-start=.ftr_tables=0x100000

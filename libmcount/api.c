@@ -5,14 +5,14 @@
 #include <ftr.h>
 #include <ftr/synthetic.h>
 
-#include "dormant.h"
 #include "mark.h"
-#include "named.h"
-#include "process.h"
 #include "region.h"
-#include "session.h"
-#include "stub.h"
-#include "watched.h"
+#include "session/polled_exit.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "session/toggle.h"
+#include "site/stub.h"
+#include "synthetic.h"
 
 static size_t serve(int request, const char *text, size_t number)
 {
@@ -27,11 +27,11 @@ static size_t serve(int request, const char *text, size_t number)
 
 	if (stub_site((uintptr_t)__builtin_return_address(0)))
 		stack -= sizeof(uintptr_t);
-	watched_settle(stack - sizeof(uintptr_t));
+	polled_exit_check(stack - sizeof(uintptr_t));
 	switch (request) {
 	case FTR_REQUEST_ON:
 	case FTR_REQUEST_OFF:
-		dormant_set_tracing(request == FTR_REQUEST_ON);
+		toggle_set_tracing(request == FTR_REQUEST_ON);
 		return 0;
 	case FTR_REQUEST_SNAPSHOT:
 		process_notify(&(struct notice){ .kind = FTR_NOTICE_SNAPSHOT });
@@ -60,7 +60,7 @@ void api_probe(void)
 	entry(0, NULL, 0);
 	region_probe_begin();
 	entry(0, NULL, 0);
-	named_probe_event(FTR_TAG_PROBE + 1);
+	synthetic_probe_event(FTR_TAG_PROBE + 1);
 }
 
 /*

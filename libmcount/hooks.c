@@ -1,15 +1,15 @@
 /* The hooks' slow paths: a new site, a full chunk, a new thread or process, or another clock. */
 #include <sys/gmon.h>
 
-#include "action.h"
 #include "arch.h"
-#include "capture.h"
-#include "chained.h"
-#include "session.h"
-#include "stub.h"
-#include "thread.h"
-#include "thunk.h"
-#include "watched.h"
+#include "session/polled_exit.h"
+#include "session/session.h"
+#include "session/thread.h"
+#include "site/action.h"
+#include "site/capture.h"
+#include "site/stub.h"
+#include "site/thunk.h"
+#include "system/chained.h"
 
 /* Called from hooks.S. */
 void hook_enter(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t stack);
@@ -44,7 +44,7 @@ static bool is_muted(uintptr_t caller)
 
 static const struct ftr_action *action_of(const struct site *site)
 {
-	return site && site->tag & TAG_ACTS ? site_action(site) : NULL;
+	return site && site->tag & TAG_HAS_ACTION ? site_action(site) : NULL;
 }
 
 /* The registers are NULL for the __cyg hooks. */
@@ -52,10 +52,10 @@ static bool record(const struct site *site, bool returning, const struct hook_re
 		   uintptr_t stack)
 {
 	const struct ftr_action *action = registers ? action_of(site) : NULL;
-	uint32_t tag = (site->tag & ~TAG_ACTS) + returning;
+	uint32_t tag = (site->tag & ~TAG_HAS_ACTION) + returning;
 	size_t count = !action ? 0 : returning ? action->exit_captures : action->entry_captures;
 
-	watched_settle(stack);
+	polled_exit_check(stack);
 	if (!count)
 		return thread_record(tag, ftr_position(stack));
 	return capture_record(ftr_action_captures(action) +
@@ -71,13 +71,13 @@ static bool record_entry(const struct site *site, const struct hook_registers *r
 	if (!site || site->tag == TAG_IGNORED)
 		return false;
 	if (action_of(site))
-		action_wake(action_of(site));
+		action_before_entry(action_of(site));
 	if (!record(site, false, registers, stack)) {
 		session_count_loss(FTR_LOSS_NO_CHUNK);
 		return false;
 	}
 	if (action_of(site) && action_of(site)->flags)
-		action_switch(action_of(site));
+		action_after_entry(action_of(site));
 	return true;
 }
 
@@ -169,10 +169,10 @@ void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t 
 /*
  * Only a stub can report a return. Without one, later hooks check whether the call is still open.
  */
-static void watch_unless_stubbed(const struct site *site, uintptr_t position)
+static void poll_unless_stubbed(const struct site *site, uintptr_t position)
 {
 	if (!stub_site(site->value))
-		watched_add(site->tag & ~TAG_ACTS, position, site->value);
+		polled_exit_add(site->tag & ~TAG_HAS_ACTION, position, site->value);
 }
 
 static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind kind)
@@ -207,7 +207,7 @@ static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind
 		return;
 	arch_write_return(slot, key.frame, return_address_for(site, &key));
 	if (has_slot)
-		watch_unless_stubbed(site, position);
+		poll_unless_stubbed(site, position);
 }
 
 void hook_mcount(struct hook_registers *registers)
@@ -274,7 +274,7 @@ void hook_planned(struct hook_registers *registers)
 	    !record_entry(site, registers, (uintptr_t)slot))
 		return;
 	*slot = return_address_for(site, &key);
-	watch_unless_stubbed(site, (uintptr_t)slot);
+	poll_unless_stubbed(site, (uintptr_t)slot);
 }
 
 void hook_return(struct hook_registers *registers)

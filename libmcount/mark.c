@@ -1,13 +1,13 @@
 #include "mark.h"
 
-#include "bytes.h"
-#include "dormant.h"
-#include "session.h"
-#include "thread.h"
+#include "session/session.h"
+#include "session/thread.h"
+#include "session/toggle.h"
+#include "system/bytes.h"
 
 void mark_record(const char *text, uint32_t position)
 {
-	if (dormant_now())
+	if (toggle_is_off())
 		return;
 
 	size_t length = text_length_within(text, FTR_MAX_MARK_LENGTH);

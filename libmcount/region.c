@@ -2,23 +2,23 @@
 
 #include <ftr/synthetic.h>
 
-#include "action.h"
-#include "bytes.h"
-#include "calibrate.h"
-#include "clock.h"
-#include "dormant.h"
-#include "named.h"
-#include "process.h"
-#include "session.h"
-#include "site.h"
-#include "thread.h"
-#include "wait.h"
+#include "session/calibrate.h"
+#include "session/clock.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "session/thread.h"
+#include "session/toggle.h"
+#include "session/wait.h"
+#include "site/action.h"
+#include "site/site.h"
+#include "synthetic.h"
+#include "system/bytes.h"
 
 /* The limit keeps names that are made at run time from using up the room for functions' sites. */
 #define MAX_NAMES 65536
-#define LONGEST_NAME 255
+#define MAX_NAME_LENGTH 255
 /* A notice is dropped if there is no room for it, so the wait for its answer must end. */
-#define MAX_QUESTIONS 64
+#define MAX_REQUESTS 64
 
 static struct ftr_site site_for(const char *name, size_t length)
 {
@@ -37,7 +37,7 @@ static uint32_t add_site(struct ftr_site *site, const char *name, size_t length)
 	if (number == MAX_NAMES + 1)
 		ftr_synthetic_warn(
 			"regions have over 65,536 names, and those with further names are lost; put what varies in ftr_mark()");
-	return number <= MAX_NAMES ? named_add_site(site, name, length, "", 0) : 0;
+	return number <= MAX_NAMES ? synthetic_add_site(site, name, length, "", 0) : 0;
 }
 
 /* The runtime knows no patterns, so it asks the recorder once for each name. */
@@ -49,14 +49,14 @@ static uint32_t triggers_of(uint32_t site)
 		struct wait wait = { .answers = &shared->module_answers };
 		uint64_t start = clock_now();
 
-		for (int i = 0; i < MAX_QUESTIONS && wait_goes_on(&wait); i++) {
+		for (int i = 0; i < MAX_REQUESTS && wait_continues(&wait); i++) {
 			if (__atomic_load_n(answer, __ATOMIC_SEQ_CST))
 				break;
 			process_notify(
 				&(struct notice){ .kind = FTR_NOTICE_REGION, .value = site });
 		}
 		__atomic_or_fetch(answer, FTR_REGION_ANSWERED, __ATOMIC_RELAXED);
-		thread_record_pause(start);
+		thread_record_overhead(start);
 	}
 	return __atomic_load_n(answer, __ATOMIC_RELAXED) & ~FTR_REGION_ANSWERED;
 }
@@ -64,27 +64,27 @@ static uint32_t triggers_of(uint32_t site)
 uint32_t region_begin(const char *name, uint32_t position)
 {
 	/* A trigger may yet turn tracing on. */
-	if (dormant_now() && !shared->has_actions)
+	if (toggle_is_off() && !shared->has_actions)
 		return 0;
 	name = name && *name ? name : "<unnamed>";
 
-	size_t length = text_length_within(name, LONGEST_NAME);
+	size_t length = text_length_within(name, MAX_NAME_LENGTH);
 	struct ftr_site site = site_for(name, length);
 	uint32_t index = site_find_shared(&site) ?: add_site(&site, name, length);
 	struct ftr_action action = { .flags = index && shared->has_actions ? triggers_of(index) :
 									     0 };
 
-	action_wake(&action);
-	if (dormant_now())
+	action_before_entry(&action);
+	if (toggle_is_off())
 		return 0;
 	if (!calibrate_knows(FTR_SITE_REGION))
 		thread_calibrate(FTR_SITE_REGION);
-	if (!index || !named_record(FTR_TAG_REGION + 2 * index, position)) {
+	if (!index || !synthetic_record(FTR_TAG_REGION + 2 * index, position)) {
 		session_count_loss(index ? FTR_LOSS_NO_CHUNK : FTR_LOSS_NO_SITE);
 		return 0;
 	}
 	if (action.flags)
-		action_switch(&action);
+		action_after_entry(&action);
 	return index;
 }
 
@@ -94,14 +94,14 @@ uint32_t region_begin(const char *name, uint32_t position)
 void region_end(size_t site, uint32_t position)
 {
 	if (site && site < FTR_MAX_SITES)
-		named_record(FTR_TAG_REGION + 2 * (uint32_t)site + 1, position);
+		synthetic_record(FTR_TAG_REGION + 2 * (uint32_t)site + 1, position);
 }
 
 void region_probe_begin(void)
 {
 	static const char *volatile name = "usual name";
-	struct ftr_site site = site_for(name, text_length_within(name, LONGEST_NAME));
+	struct ftr_site site = site_for(name, text_length_within(name, MAX_NAME_LENGTH));
 
 	site_find_shared(&site);
-	named_probe_event(FTR_TAG_PROBE);
+	synthetic_probe_event(FTR_TAG_PROBE);
 }

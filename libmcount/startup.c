@@ -7,12 +7,12 @@
 #include <sys/gmon.h>
 #include <unistd.h>
 
-#include "clock.h"
-#include "fork.h"
-#include "kernel.h"
-#include "process.h"
-#include "session.h"
-#include "thread.h"
+#include "session/clock.h"
+#include "session/fork.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "session/thread.h"
+#include "system/kernel.h"
 
 __attribute__((constructor)) static void start(int argc, char **argv)
 {

@@ -1,20 +1,20 @@
-#include "apply.h"
+#include "plan/apply.h"
 
 #include <sys/single_threaded.h>
 
 #include "arch.h"
-#include "bytes.h"
-#include "callee.h"
 #include "edits.h"
+#include "plan/callee.h"
+#include "system/bytes.h"
 
 /* Makes some of the file's bytes writable. If that fails, notes the failure and returns NULL. */
-static void *open_bytes(struct application *application, uint64_t address, size_t size)
+static void *open_bytes(struct apply_context *context, uint64_t address, size_t size)
 {
-	void *bytes = image_bytes(application->image, address, size);
+	void *bytes = image_bytes(context->image, address, size);
 
-	if (bytes && image_unprotect(application->image, bytes))
+	if (bytes && image_unprotect(context->image, bytes))
 		return bytes;
-	application->failure = bytes ? FTR_FAILED_PROTECTED : FTR_FAILED_CHANGED;
+	context->failure = bytes ? FTR_FAILED_PROTECTED : FTR_FAILED_CHANGED;
 	return NULL;
 }
 
@@ -29,46 +29,44 @@ static uint64_t read_word(const struct image *image, uint64_t address)
 }
 
 /* A file that was loaded with RTLD_DEEPBIND reaches the loader without the runtime's wrappers. */
-static bool needs_real_return(const struct application *application,
-			      const struct ftr_import *import)
+static bool needs_real_return(const struct apply_context *context, const struct ftr_import *import)
 {
 	return import->flags & FTR_IMPORT_ENTRY_ONLY ||
 	       (import->flags & FTR_IMPORT_LOADER &&
-		(!ARCH_DISGUISES_CALLS || application->images->binds_deeply));
+		(!ARCH_HAS_PROXY_RETURN || context->images->binds_deeply));
 }
 
 /* The thunk for calls that would go to target, or NULL if they are to stay as they are. */
-static struct thunk *make_thunk(struct application *application, const struct ftr_import *import,
+static struct thunk *make_thunk(struct apply_context *context, const struct ftr_import *import,
 				uintptr_t target)
 {
-	const struct image *image = application->image;
+	const struct image *image = context->image;
 
-	if (!target ||
-	    !(application->program_is_traced || application->plan->flags & FTR_PLAN_TRACED))
+	if (!target || !(context->program_is_traced || context->plan->flags & FTR_PLAN_TRACED))
 		return NULL;
 
-	struct callee callee = callee_find(application->images, image, import, target);
+	struct callee callee = callee_find(context->images, image, import, target);
 
-	if (callee.is_hooked || (callee.passes_through_program && application->program_is_traced))
+	if (callee.is_hooked || (callee.passes_through_program && context->program_is_traced))
 		return NULL;
 
-	struct thunk *thunk = thunk_add(&application->changes->thunks);
+	struct thunk *thunk = thunk_add(&context->changes->thunks);
 
 	if (!thunk) {
-		application->failure = FTR_FAILED_NO_ROOM;
+		context->failure = FTR_FAILED_NO_ROOM;
 		return NULL;
 	}
 	*thunk = (struct thunk){ .target = target,
 				 .slot = image->bias + import->slot,
 				 .callee = callee.address,
-				 .entry_only = needs_real_return(application, import),
-				 .is_open = !callee.address };
-	application->changes->has_open_thunks |= thunk->is_open;
+				 .entry_only = needs_real_return(context, import),
+				 .is_unresolved = !callee.address };
+	context->changes->has_unresolved_thunks |= thunk->is_unresolved;
 	return thunk;
 }
 
 /* What an unwinder is to call instead of the import; or 0. */
-static uintptr_t stand_in_for(const struct ftr_import *import)
+static uintptr_t replacement_for(const struct ftr_import *import)
 {
 	return import->flags & FTR_IMPORT_FINDS_FILE  ? (uintptr_t)trampoline_area_find_object :
 	       import->flags & FTR_IMPORT_LISTS_FILES ? (uintptr_t)trampoline_area_iterate :
@@ -79,36 +77,36 @@ static uintptr_t stand_in_for(const struct ftr_import *import)
  * The program may take the function's address from such a slot, so the slot keeps its value and the
  * calls use a cell.
  */
-static void fill_cell(struct application *application, const struct ftr_import *import)
+static void fill_cell(struct apply_context *context, const struct ftr_import *import)
 {
-	uintptr_t target = read_word(application->image, import->slot);
+	uintptr_t target = read_word(context->image, import->slot);
 
-	if (target && stand_in_for(import)) {
-		target = stand_in_for(import);
+	if (target && replacement_for(import)) {
+		target = replacement_for(import);
 	} else {
-		struct thunk *thunk = make_thunk(application, import, target);
+		struct thunk *thunk = make_thunk(context, import, target);
 
 		target = thunk ? thunk_entry(thunk) : target;
 	}
-	*(uintptr_t *)(application->changes->trampoline_area->start + import->cell) = target;
+	*(uintptr_t *)(context->changes->area->start + import->cell) = target;
 }
 
-static void replace_slot(struct application *application, const struct ftr_import *import)
+static void replace_slot(struct apply_context *context, const struct ftr_import *import)
 {
-	const struct image *image = application->image;
-	uintptr_t target = read_word(image, import->slot), entry = stand_in_for(import);
+	const struct image *image = context->image;
+	uintptr_t target = read_word(image, import->slot), entry = replacement_for(import);
 
 	if (read_word(image, import->relocation) != import->slot) {
-		application->failure = FTR_FAILED_CHANGED;
+		context->failure = FTR_FAILED_CHANGED;
 		return;
 	}
 
-	uintptr_t *slot = open_bytes(application, import->slot, sizeof(*slot));
+	uintptr_t *slot = open_bytes(context, import->slot, sizeof(*slot));
 
 	if (!slot)
 		return;
 	if (!entry) {
-		struct thunk *thunk = make_thunk(application, import, target);
+		struct thunk *thunk = make_thunk(context, import, target);
 
 		if (!thunk)
 			return;
@@ -117,7 +115,7 @@ static void replace_slot(struct application *application, const struct ftr_impor
 		 */
 		if (image_holds(image, target)) {
 			ElfW(Rela) *relocation =
-				open_bytes(application, import->relocation, sizeof(*relocation));
+				open_bytes(context, import->relocation, sizeof(*relocation));
 
 			if (!relocation)
 				return;
@@ -126,18 +124,18 @@ static void replace_slot(struct application *application, const struct ftr_impor
 		entry = thunk_entry(thunk);
 	}
 	__atomic_store_n(slot, entry, __ATOMIC_RELEASE);
-	application->changes->witness = import->slot;
+	context->changes->canary = import->slot;
 }
 
-static void make_edit(struct application *application, const struct ftr_edit *edit)
+static void make_edit(struct apply_context *context, const struct ftr_edit *edit)
 {
-	uint8_t *bytes = open_bytes(application, edit->address, edit->size), after[FTR_EDIT_SIZE];
+	uint8_t *bytes = open_bytes(context, edit->address, edit->size), after[FTR_EDIT_SIZE];
 
 	if (!bytes)
 		return;
 	/* A debugger may have put a breakpoint there. */
 	if (!bytes_equal(bytes, edit->before, edit->size)) {
-		application->failure = FTR_FAILED_CHANGED;
+		context->failure = FTR_FAILED_CHANGED;
 		return;
 	}
 	bytes_copy(after, edit->after, edit->size);
@@ -146,19 +144,19 @@ static void make_edit(struct application *application, const struct ftr_edit *ed
 		uint8_t *field = after + edit->size - sizeof(displacement);
 
 		bytes_copy(&displacement, field, sizeof(displacement));
-		displacement = arch_lengthen(
-			displacement, (uintptr_t)application->changes->trampoline_area->start -
-					      application->image->bias);
+		displacement =
+			arch_move_target(displacement, (uintptr_t)context->changes->area->start -
+							       context->image->bias);
 		bytes_copy(field, &displacement, sizeof(displacement));
 	}
 	bytes_copy(bytes, after, edit->size);
 	__builtin___clear_cache((char *)bytes, (char *)bytes + edit->size);
-	application->changes->witness = application->changes->witness ?: edit->address;
+	context->changes->canary = context->changes->canary ?: edit->address;
 }
 
-static enum ftr_plan_failure prepare_edits(struct application *application)
+static enum ftr_plan_failure prepare_edits(struct apply_context *context)
 {
-	const struct ftr_plan *plan = application->plan;
+	const struct ftr_plan *plan = context->plan;
 	const struct ftr_import *imports = ftr_plan_imports(plan);
 
 	if (plan->flags & FTR_PLAN_RUNS_UNANNOUNCED && !__libc_single_threaded)
@@ -168,47 +166,46 @@ static enum ftr_plan_failure prepare_edits(struct application *application)
 		return FTR_FAILED_SHADOW_STACK;
 	if (!plan->trampoline_area_size)
 		return 0;
-	application->changes->trampoline_area = trampoline_area_create(application->image, plan);
-	if (!application->changes->trampoline_area)
+	context->changes->area = trampoline_area_create(context->image, plan);
+	if (!context->changes->area)
 		return FTR_FAILED_NO_ROOM;
 	for (const struct ftr_import *import = imports; import < imports + plan->imports; import++)
 		if (!import->relocation)
-			fill_cell(application, import);
-	return trampoline_area_seal(application->changes->trampoline_area) ? 0 :
-									     FTR_FAILED_PROTECTED;
+			fill_cell(context, import);
+	return trampoline_area_seal(context->changes->area) ? 0 : FTR_FAILED_PROTECTED;
 }
 
-void plan_apply(struct application *application)
+void plan_apply(struct apply_context *context)
 {
-	const struct ftr_plan *plan = application->plan;
+	const struct ftr_plan *plan = context->plan;
 	const struct ftr_import *imports = ftr_plan_imports(plan);
-	struct changes *changes = application->changes;
-	enum ftr_plan_failure obstacle = plan->edits ? prepare_edits(application) : 0;
+	struct changes *changes = context->changes;
+	enum ftr_plan_failure obstacle = plan->edits ? prepare_edits(context) : 0;
 
 	for (const struct ftr_import *import = imports; import < imports + plan->imports; import++)
 		if (import->relocation)
-			replace_slot(application, import);
+			replace_slot(context, import);
 	for (uint32_t i = 0; i < plan->edits && !obstacle; i++)
-		make_edit(application, &ftr_plan_edits(plan)[i]);
-	image_protect(application->image);
-	changes->witness_value = read_word(application->image, changes->witness);
-	if (obstacle || application->failure)
-		plan_report(image_index(application->image), obstacle ?: application->failure);
+		make_edit(context, &ftr_plan_edits(plan)[i]);
+	image_protect(context->image);
+	changes->canary_value = read_word(context->image, changes->canary);
+	if (obstacle || context->failure)
+		plan_report(image_index(context->image), obstacle ?: context->failure);
 }
 
-void plan_reconsider(const struct application *application)
+void plan_resolve_again(const struct apply_context *context)
 {
-	const struct image *image = application->image;
-	const struct ftr_import *imports = ftr_plan_imports(application->plan);
+	const struct image *image = context->image;
+	const struct ftr_import *imports = ftr_plan_imports(context->plan);
 
-	for (uint32_t i = 0; i < application->plan->imports; i++) {
+	for (uint32_t i = 0; i < context->plan->imports; i++) {
 		struct thunk *thunk = thunk_at(read_word(image, imports[i].slot));
 
-		if (!thunk || !thunk->is_open || !image_holds(image, thunk->target))
+		if (!thunk || !thunk->is_unresolved || !image_holds(image, thunk->target))
 			continue;
 
 		struct callee callee =
-			callee_find(application->images, image, &imports[i], thunk->target);
+			callee_find(context->images, image, &imports[i], thunk->target);
 
 		thunk->callee = callee.address;
 		thunk->is_hooked = callee.is_hooked;
@@ -217,12 +214,12 @@ void plan_reconsider(const struct application *application)
 
 bool changes_remain(const struct changes *changes, const struct image *image)
 {
-	return !changes->witness || read_word(image, changes->witness) == changes->witness_value;
+	return !changes->canary || read_word(image, changes->canary) == changes->canary_value;
 }
 
 void changes_release(struct changes *changes)
 {
-	trampoline_area_destroy(changes->trampoline_area);
+	trampoline_area_destroy(changes->area);
 	thunk_drop_all(&changes->thunks);
 	*changes = (struct changes){ 0 };
 }

@@ -4,22 +4,22 @@
  */
 #pragma once
 
-#include "trampoline_area.h"
-#include "thunk.h"
+#include "plan/trampoline_area.h"
+#include "site/thunk.h"
 
 /* What has been done to one loaded file. This struct must not move. All zero means no changes. */
 struct changes {
-	struct trampoline_area *trampoline_area;
+	struct trampoline_area *area;
 	struct thunk_set thunks;
-	bool has_open_thunks;
+	bool has_unresolved_thunks;
 	/*
 	 * The file's own address of one changed word, or 0, and its new value. Loading the file
 	 * afresh restores the word.
 	 */
-	uint64_t witness, witness_value;
+	uint64_t canary, canary_value;
 };
 
-struct application {
+struct apply_context {
 	const struct image_list *images;
 	struct image *image;
 	const struct ftr_plan *plan;
@@ -29,13 +29,13 @@ struct application {
 };
 
 /* Does as much as can safely be done, and reports the rest. */
-void plan_apply(struct application *application);
+void plan_apply(struct apply_context *context);
 
 /*
  * Looks again for the functions that were undefined when the plan was applied, and are still
  * unbound.
  */
-void plan_reconsider(const struct application *application);
+void plan_resolve_again(const struct apply_context *context);
 
 /* Returns false if the file has been loaded afresh at the same place. */
 bool changes_remain(const struct changes *changes, const struct image *image);

@@ -1,4 +1,4 @@
-#include "callee.h"
+#include "plan/callee.h"
 
 struct search {
 	const char *name;

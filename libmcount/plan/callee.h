@@ -5,8 +5,8 @@
  */
 #pragma once
 
-#include "image.h"
-#include "request.h"
+#include "plan/image.h"
+#include "session/plan_request.h"
 
 struct callee {
 	ftr_address address; /* 0 if no loaded file defines the function */

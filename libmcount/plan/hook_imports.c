@@ -1,8 +1,8 @@
-#include "hook_imports.h"
+#include "plan/hook_imports.h"
 
 #include "arch.h"
-#include "bytes.h"
 #include "edits.h"
+#include "system/bytes.h"
 
 #pragma GCC visibility push(hidden)
 extern char own_enter_hook[], own_exit_hook[], own_mcount[];

@@ -1,7 +1,7 @@
 /* A loaded file's references to the hooks. */
 #pragma once
 
-#include "image.h"
+#include "plan/image.h"
 
 /* Whether the file was compiled with hooks. */
 bool image_imports_hooks(const struct image *image);

@@ -1,10 +1,10 @@
-#include "image.h"
+#include "plan/image.h"
 
 #include <sys/auxv.h>
 
-#include "bytes.h"
 #include "edits.h"
-#include "kernel.h"
+#include "system/bytes.h"
+#include "system/kernel.h"
 
 #define PAGE_OF(address) ((address) & -arch_page_size())
 

@@ -6,8 +6,8 @@
 
 #include <link.h>
 
-#include "module.h"
-#include "symbol_table.h"
+#include "session/module.h"
+#include "system/symbol_table.h"
 
 #define MAX_IMAGES 4096
 

@@ -1,18 +1,18 @@
-#include "plans.h"
+#include "plan/plans.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <sys/auxv.h>
 #include <sys/gmon.h>
 
-#include "apply.h"
-#include "clock.h"
-#include "hook_imports.h"
-#include "kernel.h"
-#include "session.h"
-#include "site.h"
-#include "table.h"
-#include "thread.h"
+#include "plan/apply.h"
+#include "plan/hook_imports.h"
+#include "session/clock.h"
+#include "session/session.h"
+#include "session/thread.h"
+#include "site/site.h"
+#include "system/kernel.h"
+#include "system/table.h"
 #include "wrap/loader.h"
 
 #define FORK_POLL_NS 100000
@@ -83,7 +83,7 @@ static bool gets_plan(const struct image *image)
 }
 
 /* A file with hooks may be deleted as soon as it is loaded, and long before they run. */
-static void take_in(struct image *image, struct known_file *file)
+static void add_file(struct image *image, struct known_file *file)
 {
 	const bool has_hooks = image_imports_hooks(image);
 
@@ -106,24 +106,24 @@ static void update_file(struct image *image)
 	bool is_new = !file->start;
 
 	if (is_new)
-		take_in(image, file);
-	if (!gets_plan(image) || (!is_new && !file->changes.has_open_thunks))
+		add_file(image, file);
+	if (!gets_plan(image) || (!is_new && !file->changes.has_unresolved_thunks))
 		return;
 
-	struct application application = { .images = images,
-					   .image = image,
-					   .plan = plan_await(image_index(image)),
-					   .changes = &file->changes };
+	struct apply_context context = { .images = images,
+					 .image = image,
+					 .plan = plan_await(image_index(image)),
+					 .changes = &file->changes };
 
-	if (!application.plan)
+	if (!context.plan)
 		return;
 	if (image == images->items)
-		program_is_traced = application.plan->flags & FTR_PLAN_TRACED;
-	application.program_is_traced = program_is_traced;
+		program_is_traced = context.plan->flags & FTR_PLAN_TRACED;
+	context.program_is_traced = program_is_traced;
 	if (is_new)
-		plan_apply(&application);
+		plan_apply(&context);
 	else
-		plan_reconsider(&application);
+		plan_resolve_again(&context);
 }
 
 static void request_plan(const struct image *image)
@@ -203,7 +203,7 @@ void plans_update(void)
 	this_thread.in_runtime = false;
 	errno = saved_errno;
 	kernel_restore_signals(mask);
-	thread_record_pause(start);
+	thread_record_overhead(start);
 }
 
 void plans_expect_load(int flags)
@@ -237,7 +237,7 @@ static void forget_update(void)
 EXPORT void __gmon_start__(void);
 EXPORT void __gmon_start__(void)
 {
-	loader_drop_disguise();
+	drop_proxy();
 	plans_update();
 }
 

@@ -1,20 +1,20 @@
-#include "trampoline_area.h"
+#include "plan/trampoline_area.h"
 
-#include "bytes.h"
 #include "edits.h"
-#include "kernel.h"
-#include "process.h"
-#include "session.h"
-#include "site.h"
-#include "table.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "site/site.h"
+#include "system/bytes.h"
+#include "system/kernel.h"
+#include "system/table.h"
 
 #define PLACEMENT_STEP (8 << 20)
 
-typedef uint32_t __attribute__((aligned(1), may_alias)) loose_displacement;
-typedef uint64_t __attribute__((aligned(1), may_alias)) loose_word;
+typedef uint32_t __attribute__((aligned(1), may_alias)) unaligned_displacement;
+typedef uint64_t __attribute__((aligned(1), may_alias)) unaligned_word;
 
-static struct trampoline_area *trampoline_areas;
-static size_t trampoline_areas_used;
+static struct trampoline_area *areas;
+static size_t areas_used;
 
 /* The end of the code, or of the data that moved instructions name. Large arrays lie beyond it. */
 static uintptr_t find_far_end(const struct image *image, const struct ftr_plan *plan)
@@ -23,12 +23,13 @@ static uintptr_t find_far_end(const struct image *image, const struct ftr_plan *
 	uintptr_t end = image->code_end;
 
 	for (const struct ftr_fixup *fixup = fixups; fixup < fixups + plan->fixups; fixup++) {
-		if (!ARCH_TRAMPOLINE_AREA_REACHES_DATA || fixup->kind != FTR_FIXUP_DISPLACEMENT)
+		if (!ARCH_TRAMPOLINES_REACH_DATA || fixup->kind != FTR_FIXUP_DISPLACEMENT)
 			continue;
 
 		const uint32_t displacement =
-			*(const loose_displacement *)((const char *)ftr_plan_trampoline_area(plan) +
-						      fixup->offset);
+			*(const unaligned_displacement *)((const char *)ftr_plan_trampoline_area(
+								  plan) +
+							  fixup->offset);
 		const uintptr_t target = image->bias + (uint32_t)(fixup->offset + displacement);
 
 		end = target > end && target < image->end ? target : end;
@@ -74,17 +75,17 @@ static void fill(uint8_t *start, const struct image *image, const struct ftr_pla
 	const struct ftr_fixup *fixups = ftr_plan_fixups(plan);
 
 	for (size_t i = 0, count = plan->trampoline_area_size / sizeof(*words); i < count; i++)
-		((loose_word *)start)[i] = words[i];
+		((unaligned_word *)start)[i] = words[i];
 	for (const struct ftr_fixup *fixup = fixups; fixup < fixups + plan->fixups; fixup++) {
 		void *word = start + fixup->offset;
 
 		if (fixup->kind == FTR_FIXUP_DISPLACEMENT)
-			*(loose_displacement *)word = arch_lengthen(*(loose_displacement *)word,
-								    image->bias - (uintptr_t)start);
+			*(unaligned_displacement *)word = arch_move_target(
+				*(unaligned_displacement *)word, image->bias - (uintptr_t)start);
 		else if (fixup->kind == FTR_FIXUP_ADDRESS)
-			*(loose_word *)word += image->bias;
+			*(unaligned_word *)word += image->bias;
 		else
-			*(loose_word *)word = (uintptr_t)planned_hook;
+			*(unaligned_word *)word = (uintptr_t)planned_hook;
 	}
 }
 
@@ -93,10 +94,10 @@ struct trampoline_area *trampoline_area_create(const struct image *image,
 {
 	size_t index = 0, size = align_up(plan->trampoline_area_size, arch_page_size());
 
-	trampoline_areas = trampoline_areas ?: table_take(MAX_IMAGES * sizeof(*trampoline_areas));
-	if (!trampoline_areas)
+	areas = areas ?: table_take(MAX_IMAGES * sizeof(*areas));
+	if (!areas)
 		return NULL;
-	while (index < trampoline_areas_used && trampoline_areas[index].start)
+	while (index < areas_used && areas[index].start)
 		index++;
 
 	uint8_t *start =
@@ -106,57 +107,54 @@ struct trampoline_area *trampoline_area_create(const struct image *image,
 		return NULL;
 	fill(start, image, plan);
 
-	struct trampoline_area *trampoline_area = &trampoline_areas[index];
+	struct trampoline_area *area = &areas[index];
 
-	trampoline_area->size = size;
-	trampoline_area->has_code = plan->flags & FTR_PLAN_TRAMPOLINE_AREA_HAS_CODE;
-	trampoline_area->unwind_table = plan->unwind_table ? start + plan->unwind_table : NULL;
-	trampoline_area->file = image->start;
-	__atomic_store_n(&trampoline_area->start, start, __ATOMIC_RELEASE);
-	if (index == trampoline_areas_used)
-		__atomic_store_n(&trampoline_areas_used, index + 1, __ATOMIC_RELEASE);
-	return trampoline_area;
+	area->size = size;
+	area->has_code = plan->flags & FTR_PLAN_TRAMPOLINE_AREA_HAS_CODE;
+	area->unwind_table = plan->unwind_table ? start + plan->unwind_table : NULL;
+	area->file = image->start;
+	__atomic_store_n(&area->start, start, __ATOMIC_RELEASE);
+	if (index == areas_used)
+		__atomic_store_n(&areas_used, index + 1, __ATOMIC_RELEASE);
+	return area;
 }
 
-bool trampoline_area_seal(const struct trampoline_area *trampoline_area)
+bool trampoline_area_seal(const struct trampoline_area *area)
 {
-	struct ftr_span span = { (uintptr_t)trampoline_area->start, trampoline_area->size };
+	struct ftr_span span = { (uintptr_t)area->start, area->size };
 
-	if (trampoline_area->has_code)
-		__builtin___clear_cache((char *)trampoline_area->start,
-					(char *)trampoline_area->start + trampoline_area->size);
-	if (trampoline_area->has_code && shared->is_sampled)
+	if (area->has_code)
+		__builtin___clear_cache((char *)area->start, (char *)area->start + area->size);
+	if (area->has_code && shared->is_sampled)
 		process_notify(
 			&(struct notice){ .kind = FTR_NOTICE_TRAMPOLINE_AREA, .span = &span });
-	return !SYSCALL(SYS_mprotect, trampoline_area->start, trampoline_area->size,
-			PROT_READ | (trampoline_area->has_code ? PROT_EXEC : 0));
+	return !SYSCALL(SYS_mprotect, area->start, area->size,
+			PROT_READ | (area->has_code ? PROT_EXEC : 0));
 }
 
-void trampoline_area_destroy(struct trampoline_area *trampoline_area)
+void trampoline_area_destroy(struct trampoline_area *area)
 {
-	if (!trampoline_area)
+	if (!area)
 		return;
 
-	uint8_t *start = __atomic_exchange_n(&trampoline_area->start, NULL, __ATOMIC_SEQ_CST);
+	uint8_t *start = __atomic_exchange_n(&area->start, NULL, __ATOMIC_SEQ_CST);
 
-	if (trampoline_area->unwind_table)
-		site_forget((uintptr_t)start, (uintptr_t)start + trampoline_area->size);
-	kernel_free(start, trampoline_area->size);
+	if (area->unwind_table)
+		site_forget((uintptr_t)start, (uintptr_t)start + area->size);
+	kernel_free(start, area->size);
 }
 
 /* The trampoline area whose trampolines hold the address, or NULL. */
-static const struct trampoline_area *trampoline_area_at(uintptr_t address)
+static const struct trampoline_area *area_at(uintptr_t address)
 {
-	size_t used = __atomic_load_n(&trampoline_areas_used, __ATOMIC_ACQUIRE);
+	size_t used = __atomic_load_n(&areas_used, __ATOMIC_ACQUIRE);
 
 	for (size_t i = 0; i < used; i++) {
-		const struct trampoline_area *trampoline_area = &trampoline_areas[i];
-		uintptr_t start =
-			(uintptr_t)__atomic_load_n(&trampoline_area->start, __ATOMIC_ACQUIRE);
+		const struct trampoline_area *area = &areas[i];
+		uintptr_t start = (uintptr_t)__atomic_load_n(&area->start, __ATOMIC_ACQUIRE);
 
-		if (start && address - start < trampoline_area->size &&
-		    trampoline_area->unwind_table)
-			return trampoline_area;
+		if (start && address - start < area->size && area->unwind_table)
+			return area;
 	}
 	return NULL;
 }
@@ -166,13 +164,13 @@ int trampoline_area_find_object(void *address, struct dl_find_object *result)
 	if (!_dl_find_object(address, result))
 		return 0;
 
-	const struct trampoline_area *trampoline_area = trampoline_area_at((uintptr_t)address);
+	const struct trampoline_area *area = area_at((uintptr_t)address);
 
-	if (!trampoline_area || _dl_find_object((void *)trampoline_area->file, result))
+	if (!area || _dl_find_object((void *)area->file, result))
 		return -1;
-	result->dlfo_map_start = trampoline_area->start;
-	result->dlfo_map_end = trampoline_area->start + trampoline_area->size;
-	result->dlfo_eh_frame = trampoline_area->unwind_table;
+	result->dlfo_map_start = area->start;
+	result->dlfo_map_end = area->start + area->size;
+	result->dlfo_eh_frame = area->unwind_table;
 	return 0;
 }
 
@@ -180,35 +178,31 @@ int trampoline_area_find_object(void *address, struct dl_find_object *result)
  * An unwinder's request holds the address that it looks for: in the first word for libgcc, and in
  * the third for LLVM. Other code that lists the files must not be shown a trampoline area.
  */
-static const struct trampoline_area *trampoline_area_sought(const void *request)
+static const struct trampoline_area *area_sought(const void *request)
 {
-	const struct trampoline_area *trampoline_area = NULL;
+	const struct trampoline_area *area = NULL;
 
-	for (const loose_word *word = request, *end = word + 3;
-	     word < end && !trampoline_area && kernel_can_read(word); word++)
-		trampoline_area = trampoline_area_at(*word);
-	return trampoline_area;
+	for (const unaligned_word *word = request, *end = word + 3;
+	     word < end && !area && kernel_can_read(word); word++)
+		area = area_at(*word);
+	return area;
 }
 
 int trampoline_area_iterate(int (*visit)(struct dl_phdr_info *info, size_t size, void *data),
 			    void *data)
 {
 	const int result = dl_iterate_phdr(visit, data);
-	const struct trampoline_area *trampoline_area =
-		result || !data ? NULL : trampoline_area_sought(data);
+	const struct trampoline_area *area = result || !data ? NULL : area_sought(data);
 
-	if (!trampoline_area)
+	if (!area)
 		return result;
 
-	const size_t table =
-		(size_t)((uint8_t *)trampoline_area->unwind_table - trampoline_area->start);
+	const size_t table = (size_t)((uint8_t *)area->unwind_table - area->start);
 	const ElfW(Phdr) segments[] = {
-		{ PT_LOAD, PF_R | PF_X, .p_memsz = trampoline_area->size },
-		{ PT_GNU_EH_FRAME, PF_R, .p_vaddr = table,
-		  .p_memsz = trampoline_area->size - table },
+		{ PT_LOAD, PF_R | PF_X, .p_memsz = area->size },
+		{ PT_GNU_EH_FRAME, PF_R, .p_vaddr = table, .p_memsz = area->size - table },
 	};
-	struct dl_phdr_info info = { (uintptr_t)trampoline_area->start, "", segments,
-				     .dlpi_phnum = 2 };
+	struct dl_phdr_info info = { (uintptr_t)area->start, "", segments, .dlpi_phnum = 2 };
 
 	/* Without the counts of loads, an unwinder keeps no pointer to the segments. */
 	return visit(&info, offsetof(struct dl_phdr_info, dlpi_adds), data);

@@ -5,9 +5,9 @@
  */
 #pragma once
 
-#include "image.h"
-#include "link_map.h"
-#include "request.h"
+#include "plan/image.h"
+#include "session/plan_request.h"
+#include "system/link_map.h"
 
 struct trampoline_area {
 	uint8_t *start; /* NULL if this entry is free; stored (release) after the rest */
@@ -23,8 +23,8 @@ struct trampoline_area {
  */
 struct trampoline_area *trampoline_area_create(const struct image *image,
 					       const struct ftr_plan *plan);
-bool trampoline_area_seal(const struct trampoline_area *trampoline_area);
-void trampoline_area_destroy(struct trampoline_area *trampoline_area);
+bool trampoline_area_seal(const struct trampoline_area *area);
+void trampoline_area_destroy(struct trampoline_area *area);
 
 /*
  * These replace _dl_find_object and dl_iterate_phdr in an unwinder, so that it finds the

@@ -1,11 +1,11 @@
 /* backtrace, without the frames that return stubs add. */
 #include <execinfo.h>
 
-#include "kernel.h"
-#include "loader.h"
-#include "next.h"
-#include "session.h"
-#include "stub.h"
+#include "session/session.h"
+#include "site/stub.h"
+#include "system/kernel.h"
+#include "wrap/loader.h"
+#include "wrap/next.h"
 
 #define FRAMES_ON_STACK 130
 
@@ -28,7 +28,7 @@ EXPORT int backtrace(void **buffer, int size)
 	int kept = 0;
 
 	for (int i = 1; i < found && kept < size; i++)
-		if (!stub_site((uintptr_t)frames[i]) && frames[i] != disguised_return)
+		if (!stub_site((uintptr_t)frames[i]) && frames[i] != after_proxy_return)
 			buffer[kept++] = frames[i];
 	if (mapped)
 		kernel_free(mapped, bytes);

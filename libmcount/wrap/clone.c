@@ -2,11 +2,11 @@
 #include <sched.h>
 #include <stdarg.h>
 
-#include "clones.h"
-#include "kernel.h"
-#include "next.h"
-#include "process.h"
-#include "session.h"
+#include "session/clones.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "system/kernel.h"
+#include "wrap/next.h"
 
 static int run_copy(void *argument)
 {

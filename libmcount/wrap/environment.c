@@ -1,12 +1,12 @@
-#include "environment.h"
+#include "wrap/environment.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "bytes.h"
-#include "fork.h"
-#include "kernel.h"
-#include "session.h"
+#include "session/fork.h"
+#include "session/session.h"
+#include "system/bytes.h"
+#include "system/kernel.h"
 
 #define PRELOAD "LD_PRELOAD="
 #define ASAN FTR_ASAN_VARIABLE "="
@@ -147,14 +147,14 @@ struct environment environment_extend(char *const *entries, struct target target
 	copy[old_preload ? (size_t)(old_preload - entries) : count++] = preload;
 	copy[old_asan ? (size_t)(old_asan - entries) : count++] = asan;
 	copy[count] = (char *)session_entry();
-	vfork_bequeath(copy, size);
+	vfork_free_after_exec(copy, size);
 	return (struct environment){ .entries = copy, .size = size };
 }
 
 void environment_release(struct environment environment)
 {
 	if (environment.size) {
-		vfork_bequeath(NULL, 0);
+		vfork_free_after_exec(NULL, 0);
 		kernel_free((void *)environment.entries, environment.size);
 	}
 }

@@ -7,7 +7,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "target.h"
+#include "wrap/target.h"
 
 struct environment {
 	char *const *entries;

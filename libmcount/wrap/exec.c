@@ -3,10 +3,10 @@
 #include <stdarg.h>
 #include <unistd.h>
 
-#include "environment.h"
-#include "next.h"
-#include "process.h"
-#include "session.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "wrap/environment.h"
+#include "wrap/next.h"
 
 /* The recorder warns of a program that is announced here and never attaches. */
 static struct environment before_exec(const char *program, struct target target, char *const envp[])

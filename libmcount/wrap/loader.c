@@ -1,22 +1,22 @@
 /* Wrappers for the dynamic loader's functions. */
-#include "loader.h"
+#include "wrap/loader.h"
 
 #include <dlfcn.h>
 
-#include "kernel.h"
-#include "link_map.h"
-#include "next.h"
 #include "plan/plans.h"
-#include "process.h"
-#include "session.h"
-#include "stub.h"
-#include "symbol_table.h"
-#include "thread.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "session/thread.h"
+#include "site/stub.h"
+#include "system/kernel.h"
+#include "system/link_map.h"
+#include "system/symbol_table.h"
+#include "wrap/next.h"
 
 struct forwarding {
 	void *function;
 	/* The return address to show the function; or 0 to leave the one in the slot. */
-	uintptr_t disguise;
+	uintptr_t proxy;
 };
 
 /* Each is called by its namesake in loader.S, with the program's first three arguments. */
@@ -30,14 +30,14 @@ struct forwarding forward_dlvsym(void *handle, const char *name, const char *ver
 
 static THREAD_LOCAL struct {
 	uintptr_t *slot;
-	uintptr_t disguise;
+	uintptr_t proxy;
 } opening;
 
 /*
  * The proxy lies in _fini, which has no unwind rules, so an unwinder that comes to it stops and is
  * not misled.
  */
-static uintptr_t disguise_for(uintptr_t caller)
+static uintptr_t proxy_for(uintptr_t caller)
 {
 	struct loaded_file file;
 
@@ -47,7 +47,7 @@ static uintptr_t disguise_for(uintptr_t caller)
 	const struct symbol_table table = { file.dynamic, .bias = file.bias };
 	const uintptr_t fini = symbol_table_address(&table, DT_FINI);
 
-	return fini ? arch_find_disguise(fini) : 0;
+	return fini ? arch_find_proxy_return(fini) : 0;
 }
 
 /* Without a proxy, the real return address is put back, and the recorder infers the return. */
@@ -58,29 +58,29 @@ static struct forwarding forward(enum wrapped_function function, uintptr_t *retu
 
 	this_thread.in_runtime = true;
 
-	const uintptr_t disguise = caller != *return_slot ? disguise_for(caller) : 0;
+	const uintptr_t proxy = caller != *return_slot ? proxy_for(caller) : 0;
 
 	this_thread.in_runtime = was_in_runtime;
-	if (!disguise)
+	if (!proxy)
 		*return_slot = caller;
 	if (function == WRAPPED_dlopen || function == WRAPPED_dlmopen) {
-		opening.slot = disguise ? return_slot - 2 : NULL;
-		opening.disguise = disguise;
+		opening.slot = proxy ? return_slot - 2 : NULL;
+		opening.proxy = proxy;
 	}
-	return (struct forwarding){ next_definition(function), disguise };
+	return (struct forwarding){ next_definition(function), proxy };
 }
 
 /*
  * Removes the proxy from the dlopen in progress, before any constructor can unwind through it. The
  * call may be long over, and its stack gone.
  */
-void loader_drop_disguise(void)
+void drop_proxy(void)
 {
 	uintptr_t *slot = opening.slot;
 
 	opening.slot = NULL;
 	if (slot && kernel_can_read(slot) && kernel_can_read(slot + 1) &&
-	    slot[0] == opening.disguise && slot[1] == (uintptr_t)disguised_return)
+	    slot[0] == opening.proxy && slot[1] == (uintptr_t)after_proxy_return)
 		slot[0] = slot[1];
 }
 

@@ -1,13 +1,13 @@
 /*
  * The loader identifies its caller by the return address, for RUNPATH, $ORIGIN and RTLD_NEXT, but a
  * traced call returns to a stub. So the loader is given a proxy return address: that of a bare
- * return instruction in the caller's file. From there the call returns to disguised_return, and
+ * return instruction in the caller's file. From there the call returns to after_proxy_return, and
  * from there to the stub.
  */
 #pragma once
 
 /* loader.S defines this if the CPU allows a proxy return. */
-extern char disguised_return[] __attribute__((weak, visibility("hidden")));
+extern char after_proxy_return[] __attribute__((weak, visibility("hidden")));
 
-/* Takes the disguise off the dlopen in progress, before any constructor can unwind through it. */
-void loader_drop_disguise(void);
+/* Takes the proxy off the dlopen in progress, before any constructor can unwind through it. */
+void drop_proxy(void);

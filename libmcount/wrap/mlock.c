@@ -1,11 +1,11 @@
 /* mlockall, for the program's memory alone. The runtime's memory would exceed any usual limit. */
 #include <sys/resource.h>
 
-#include "footprint.h"
-#include "kernel.h"
-#include "maps.h"
-#include "next.h"
-#include "session.h"
+#include "session/session.h"
+#include "system/kernel.h"
+#include "system/maps.h"
+#include "wrap/footprint.h"
+#include "wrap/next.h"
 
 struct visit {
 	bool locks;

@@ -1,10 +1,10 @@
-#include "next.h"
+#include "wrap/next.h"
 
 #include <dlfcn.h>
 
 #include "arch.h"
-#include "symbol_table.h"
-#include "thread.h"
+#include "session/thread.h"
+#include "system/symbol_table.h"
 
 #define AS_STRING(name) #name,
 

@@ -1,10 +1,10 @@
 /* Wrappers that only tell the recorder something: a thread's new name, an exit or a fork. */
 #include <unistd.h>
 
-#include "fork.h"
-#include "next.h"
-#include "process.h"
-#include "session.h"
+#include "session/fork.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "wrap/next.h"
 
 EXPORT int pthread_setname_np(pthread_t thread, const char *name)
 {

@@ -6,10 +6,10 @@
 #undef _FILE_OFFSET_BITS
 #include <sys/resource.h>
 
-#include "footprint.h"
-#include "kernel.h"
-#include "next.h"
-#include "session.h"
+#include "session/session.h"
+#include "system/kernel.h"
+#include "wrap/footprint.h"
+#include "wrap/next.h"
 
 static rlim_t as_asked(rlim_t limit)
 {

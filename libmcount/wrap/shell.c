@@ -9,15 +9,15 @@
 #include <unistd.h>
 #include <wordexp.h>
 
-#include "bytes.h"
-#include "environment.h"
-#include "kernel.h"
-#include "next.h"
-#include "process.h"
-#include "session.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "system/bytes.h"
+#include "system/kernel.h"
+#include "wrap/environment.h"
+#include "wrap/next.h"
 
 /* The kernel's limit on one argument. */
-#define LONGEST_COMMAND 131072
+#define MAX_COMMAND_LENGTH 131072
 #define QUOTED_QUOTE "'\\''"
 #define FIXED_TEXT 64
 
@@ -69,7 +69,7 @@ static struct command extend(const char *original)
 		end = append_quoted(text_append(end, ":"), preload);
 	end = text_append(end, "'; exec " _PATH_BSHELL " -c ");
 	end = append_quoted(text_append(end, libc_ends_options() ? "-- '" : "'"), original);
-	if (text_append(end, "' sh") - command.text >= LONGEST_COMMAND) {
+	if (text_append(end, "' sh") - command.text >= MAX_COMMAND_LENGTH) {
 		release(&command);
 		command.text = NULL;
 	}

@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <spawn.h>
 
-#include "environment.h"
-#include "next.h"
-#include "process.h"
-#include "session.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "wrap/environment.h"
+#include "wrap/next.h"
 
 #if !__GLIBC_PREREQ(2, 39)
 __typeof__(posix_spawn) pidfd_spawn, pidfd_spawnp;

@@ -5,10 +5,10 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "kernel.h"
-#include "next.h"
-#include "process.h"
-#include "session.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "system/kernel.h"
+#include "wrap/next.h"
 
 struct call {
 	long number;
@@ -90,8 +90,8 @@ EXPORT int prctl(int option, ...)
 	return (int)make_prctl(&call);
 }
 
-__attribute__((noinline)) static long make_notable(long number, long a, long b, long c, long d,
-						   long e, long f)
+__attribute__((noinline)) static long intercept(long number, long a, long b, long c, long d, long e,
+						long f)
 {
 	const struct call call = { number, { a, b, c, d, e, f }, false };
 
@@ -119,6 +119,6 @@ EXPORT long wrapped_syscall(long number, long a, long b, long c, long d, long e,
 {
 	if (number == SYS_seccomp || number == SYS_prctl || number == SYS_execve ||
 	    number == SYS_execveat || number == SYS_mlockall || number == SYS_exit_group)
-		return make_notable(number, a, b, c, d, e, f);
+		return intercept(number, a, b, c, d, e, f);
 	return NEXT(syscall)(number, a, b, c, d, e, f);
 }

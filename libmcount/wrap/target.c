@@ -1,4 +1,4 @@
-#include "target.h"
+#include "wrap/target.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "bytes.h"
-#include "kernel.h"
+#include "system/bytes.h"
+#include "system/kernel.h"
 
 #define DEFAULT_PATH "/bin:/usr/bin"
 

@@ -7,8 +7,8 @@
 #include <stdint.h>
 #include <sys/syscall.h>
 
-#include "cpu.h"
-#include "layout.h"
+#include "system/cpu.h"
+#include "system/layout.h"
 
 #define ARCH_ELF_MACHINE EM_AARCH64
 #define ARCH_AUDIT AUDIT_ARCH_AARCH64

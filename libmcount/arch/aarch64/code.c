@@ -37,7 +37,7 @@ unsigned arch_classify_caller(uintptr_t caller, uintptr_t code_start)
  * The callee saves its return address where it likes, and may sign it, so a proxy could not be
  * removed again.
  */
-uintptr_t arch_find_disguise(uintptr_t fini)
+uintptr_t arch_find_proxy_return(uintptr_t fini)
 {
 	return 0;
 }

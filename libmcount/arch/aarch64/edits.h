@@ -8,10 +8,10 @@
 #include <sys/mman.h>
 
 /* Moved instructions take addresses of data from literals. */
-#define ARCH_TRAMPOLINE_AREA_REACHES_DATA 0
+#define ARCH_TRAMPOLINES_REACH_DATA 0
 
 /* Moves the target of a b or bl on by this distance. */
-static inline uint32_t arch_lengthen(uint32_t branch, uintptr_t distance)
+static inline uint32_t arch_move_target(uint32_t branch, uintptr_t distance)
 {
 	const uint32_t offset = 0x03ffffff;
 
@@ -35,7 +35,7 @@ static inline int arch_code_guards(const ElfW(Nhdr) *properties)
 	return 0;
 }
 
-#define ARCH_DISGUISES_CALLS 0
+#define ARCH_HAS_PROXY_RETURN 0
 
 static inline bool arch_fills_slot(uint32_t relocation)
 {

@@ -4,11 +4,11 @@
  * others keep every register but x17 and the flags. The macros work in x10 to x15.
  */
 #include "asm.h"
-#include "layout.h"
+#include "system/layout.h"
 
 /* The count of toggles is odd while tracing is off. */
-.macro IF_AWAKE scratch, label
-	adrp x\scratch, dormant_page
+.macro IF_ON scratch, label
+	adrp x\scratch, toggle_page
 	ldr w\scratch, [x\scratch, #SHARED_TOGGLES]
 	tbz w\scratch, #0, \label
 .endm
@@ -58,7 +58,7 @@
 	add x13, x13, x14
 	adrp x15, process_page
 	ldr w15, [x15]
-	ldr w14, [x13, #THREAD_GATE]
+	ldr w14, [x13, #THREAD_FAST_PATH_ID]
 	cmp w14, w15
 	b.ne \slow
 9:	mov x15, #(CURSOR_STEP & ~0xffff)
@@ -130,19 +130,19 @@
 .endm
 
 /*
- * Unless x11 is 0, calls quick(struct hook_registers *, its link, x11). If x11 is 0 or that returns
+ * Unless x11 is 0, calls fast(struct hook_registers *, its link, x11). If x11 is 0 or that returns
  * false, calls the handler.
  */
-.macro HANDLE quick, handler
+.macro HANDLE fast, handler
 	cbz x11, 8f
 	mov x0, sp
 	add x1, sp, #SAVED_LINK
 	mov x2, x11
-	bl \quick
+	bl \fast
 	tbnz w0, #0, 9f
 8:	mov x0, sp
 	ADDRESS x1, \handler
-	bl call_keeping_scalable_vectors
+	bl call_saving_scalable_vectors
 9:
 .endm
 
@@ -173,7 +173,7 @@
 
 BEGIN __cyg_profile_func_enter
 	BTI_C
-	IF_AWAKE 10, 5f
+	IF_ON 10, 5f
 	ret
 5:	SPREAD_BY_CALLER w1
 	CYG_HOOK x1, hook_enter
@@ -181,7 +181,7 @@ END __cyg_profile_func_enter
 
 BEGIN __cyg_profile_func_exit
 	BTI_C
-	IF_AWAKE 10, 5f
+	IF_ON 10, 5f
 	ret
 5:	and x12, x0, #FUNCTION_SPREAD_MASK
 	CYG_HOOK x0, hook_leave
@@ -193,7 +193,7 @@ END __cyg_profile_func_exit
  */
 BEGIN _mcount
 	BTI_C
-	IF_AWAKE 10, 5f
+	IF_ON 10, 5f
 	ret
 5:	ldr x17, [x29, #8]
 	ubfx x17, x17, #0, #ADDRESS_BITS
@@ -243,7 +243,7 @@ BEGIN planned_hook
 	.cfi_register x30, x17
 	BTI_C
 	OPEN_SAVED
-	IF_AWAKE 10, 6f
+	IF_ON 10, 6f
 	b 5f
 6:	SPREAD_BY_CALLER w17
 	FIRST_SITE
@@ -272,7 +272,7 @@ BEGIN planned_hook
 3:	mov x11, #0
 10:	SAVE_REST x17
 	.cfi_offset x17, SAVED_HOOK - SAVED_SIZE
-	HANDLE capture_entry_quickly, hook_planned
+	HANDLE capture_entry_fast, hook_planned
 	RESTORE_REST
 	ldr x17, [sp, #SAVED_HOOK]
 	b 7b
@@ -317,7 +317,7 @@ BEGIN return_hook
 	.cfi_restore_state
 1:	mov x11, #0
 3:	SAVE_REST x30
-	HANDLE capture_return_quickly, hook_return
+	HANDLE capture_return_fast, hook_return
 	RESTORE_REST
 	b 2b
 END return_hook

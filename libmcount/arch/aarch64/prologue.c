@@ -6,7 +6,7 @@
  * The limit is in instructions. It is large because arguments are moved and spilled before the hook
  * is called.
  */
-#define LONGEST_PROLOGUE 512
+#define MAX_PROLOGUE_LENGTH 512
 #define SP 31
 #define FP 29
 #define LR 30
@@ -191,8 +191,8 @@ static const instruction *find_start(const instruction *setup, const instruction
 bool prologue_read(uintptr_t hook, uintptr_t code_start, uint32_t *frame)
 {
 	const instruction *call = (const instruction *)hook - 1;
-	const instruction *limit = hook - code_start > LONGEST_PROLOGUE * sizeof(instruction) ?
-					   (const instruction *)hook - LONGEST_PROLOGUE :
+	const instruction *limit = hook - code_start > MAX_PROLOGUE_LENGTH * sizeof(instruction) ?
+					   (const instruction *)hook - MAX_PROLOGUE_LENGTH :
 					   (const instruction *)code_start;
 	const instruction *setup = find_frame_setup(call, limit);
 	const instruction *at = setup ? find_start(setup, limit) : NULL;

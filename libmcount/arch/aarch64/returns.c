@@ -1,7 +1,7 @@
 /* Finding and replacing the return addresses in frame records, which may be signed. */
 #include "arch.h"
-#include "kernel.h"
 #include "prologue.h"
+#include "system/kernel.h"
 
 static uintptr_t signed_for(const uintptr_t *slot, uint32_t frame, uintptr_t address)
 {

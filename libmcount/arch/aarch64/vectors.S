@@ -1,6 +1,6 @@
 /* Keeping the program's vector registers. The runtime itself never touches them. */
 #include "asm.h"
-#include "layout.h"
+#include "system/layout.h"
 
 	.arch_extension sve
 
@@ -46,8 +46,8 @@ END arch_call_saving_vectors
  * Calls x1 with x0. A system call clears the predicates and all but 128 bits of each vector, and ends
  * streaming mode, yet a function may pass arguments and results in them.
  */
-	.hidden call_keeping_scalable_vectors
-BEGIN call_keeping_scalable_vectors
+	.hidden call_saving_scalable_vectors
+BEGIN call_saving_scalable_vectors
 	adrp x2, arch_vector_features
 	ldr w2, [x2, #:lo12:arch_vector_features]
 	mov x3, #0
@@ -75,4 +75,4 @@ BEGIN call_keeping_scalable_vectors
 	mov sp, x29
 	POP_FRAME 32
 	ret
-END call_keeping_scalable_vectors
+END call_saving_scalable_vectors

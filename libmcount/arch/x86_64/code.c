@@ -2,12 +2,12 @@
 #include <ftr/protocol.h>
 
 #include "arch.h"
-#include "bytes.h"
-#include "kernel.h"
+#include "system/bytes.h"
+#include "system/kernel.h"
 
-#define LONGEST_PROLOGUE 256
-#define LONGEST_CALL 7
-#define LARGEST_ALIGNMENT (1 << 20)
+#define MAX_PROLOGUE_LENGTH 256
+#define MAX_CALL_LENGTH 7
+#define MAX_ALIGNMENT (1 << 20)
 
 #define CODE_IS(address, text) bytes_equal((const void *)(address), text, sizeof(text) - 1)
 
@@ -16,7 +16,7 @@ void return_hook(void) __attribute__((visibility("hidden")));
 /* The address of the last "push %rbp; mov %rsp,%rbp" before the hook, or 0. */
 static uintptr_t find_frame_setup(uintptr_t hook, uintptr_t code_start)
 {
-	for (uintptr_t at = hook - 4; at >= code_start + 4 && hook - at < LONGEST_PROLOGUE; at--)
+	for (uintptr_t at = hook - 4; at >= code_start + 4 && hook - at < MAX_PROLOGUE_LENGTH; at--)
 		if (CODE_IS(at, "\x55\x48\x89\xe5"))
 			return at;
 	return 0;
@@ -41,7 +41,7 @@ uintptr_t *arch_find_return_slot(struct hook_registers *registers, bool at_entry
 		real = (uintptr_t *)registers->r13 - 1;
 	else
 		return usual;
-	if ((uintptr_t)real - (uintptr_t)usual > LARGEST_ALIGNMENT || *real != *usual)
+	if ((uintptr_t)real - (uintptr_t)usual > MAX_ALIGNMENT || *real != *usual)
 		return NULL;
 	return real;
 }
@@ -59,7 +59,7 @@ static bool follows_call(const uint8_t *code)
 	if (code[-5] == 0xe8)
 		return true;
 	/* An indirect call is ff /2, with up to five more bytes of operand. */
-	for (int length = 2; length <= LONGEST_CALL; length++)
+	for (int length = 2; length <= MAX_CALL_LENGTH; length++)
 		if (code[-length] == 0xff && (code[1 - length] & 0x38) == 0x10)
 			return true;
 	return false;
@@ -71,13 +71,13 @@ unsigned arch_classify_caller(uintptr_t caller, uintptr_t code_start)
 	if (CODE_IS(caller, "\x48\xc7\xc0\x0f\0\0\0\x0f\x05") ||
 	    CODE_IS(caller, "\xb8\x0f\0\0\0\x0f\x05"))
 		return FTR_SITE_SIGNAL;
-	if (caller - code_start >= LONGEST_CALL && follows_call((const uint8_t *)caller))
+	if (caller - code_start >= MAX_CALL_LENGTH && follows_call((const uint8_t *)caller))
 		return 0;
 	return FTR_SITE_UNCALLED;
 }
 
 /* [endbr64;] sub $8, %rsp; add $8, %rsp; ret */
-uintptr_t arch_find_disguise(uintptr_t fini)
+uintptr_t arch_find_proxy_return(uintptr_t fini)
 {
 	fini += CODE_IS(fini, "\xf3\x0f\x1e\xfa") ? 4 : 0;
 	return CODE_IS(fini, "\x48\x83\xec\x08\x48\x83\xc4\x08\xc3") ? fini + 8 : 0;

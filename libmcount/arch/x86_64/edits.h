@@ -6,13 +6,13 @@
 #include <stdint.h>
 
 /* Moved instructions name the file's data by displacements too. */
-#define ARCH_TRAMPOLINE_AREA_REACHES_DATA 1
+#define ARCH_TRAMPOLINES_REACH_DATA 1
 
 /* Calls of the loader can return through a stub; see wrap/loader.h. */
-#define ARCH_DISGUISES_CALLS 1
+#define ARCH_HAS_PROXY_RETURN 1
 
 /* Moves the target of a displacement on by this distance. */
-static inline uint32_t arch_lengthen(uint32_t displacement, uintptr_t distance)
+static inline uint32_t arch_move_target(uint32_t displacement, uintptr_t distance)
 {
 	return displacement + (uint32_t)distance;
 }

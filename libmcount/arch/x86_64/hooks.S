@@ -5,7 +5,7 @@
  * TAG_IGNORED.
  */
 #include "asm.h"
-#include "layout.h"
+#include "system/layout.h"
 
 /*
  * The first site in a hook's bucket, given a spread in %eax; hash_site in site.c is the same hash.
@@ -34,8 +34,8 @@
  * The count of toggles is odd while tracing is off. No jump is taken then, since a jump would be a
  * measurable part of the cost.
  */
-.macro RETURN_IF_DORMANT
-	testb $1, dormant_page + SHARED_TOGGLES(%rip)
+.macro RETURN_IF_OFF
+	testb $1, toggle_page + SHARED_TOGGLES(%rip)
 	jz 9f
 	ret
 9:
@@ -48,7 +48,7 @@
 .macro TAKE_SLOT slow
 	mov own_thread@gottpoff(%rip), %rdx
 	mov process_page(%rip), %ecx
-	cmp %fs:THREAD_GATE(%rdx), %ecx
+	cmp %fs:THREAD_FAST_PATH_ID(%rdx), %ecx
 	jne \slow
 	movabs $CURSOR_STEP, %rcx
 	xadd %rcx, %fs:THREAD_CURSOR(%rdx)
@@ -120,7 +120,7 @@
  * too.
  */
 BEGIN __cyg_profile_func_enter
-	RETURN_IF_DORMANT
+	RETURN_IF_OFF
 	mov (%rsp), %r8
 	SPREAD_BY_CALLER %esi
 	FIRST_SITE %r8, %r9
@@ -146,7 +146,7 @@ BEGIN __cyg_profile_func_enter
 END __cyg_profile_func_enter
 
 BEGIN __cyg_profile_func_exit
-	RETURN_IF_DORMANT
+	RETURN_IF_OFF
 	mov (%rsp), %r8
 	mov %edi, %eax
 	and $FUNCTION_SPREAD_MASK, %eax
@@ -173,7 +173,7 @@ END __cyg_profile_func_exit
 /* A site's value is what belongs in the return slot, which for a tail call is what is there. */
 .macro ENTRY_HOOK name, slot, handler
 BEGIN \name
-	RETURN_IF_DORMANT
+	RETURN_IF_OFF
 	SAVE rax, rcx, rdx, rsi, rdi
 	lea \slot, %rsi
 	mov 40(%rsp), %rcx
@@ -197,7 +197,7 @@ BEGIN \name
 	.cfi_restore_state
 4:	je 5b
 	lea (%rdi, %rax), %rdx
-	TRY_CAPTURE capture_entry_quickly
+	TRY_CAPTURE capture_entry_fast
 	jnz 5b
 	jmp 3f
 2:	NEXT_SITE %rdi, 1b
@@ -246,7 +246,7 @@ BEGIN return_hook
 	.cfi_restore_state
 3:	mov (%rsi), %rdx
 	add $(STUBS_SIZE - STUB_AFTER_CALL), %rdx
-	TRY_CAPTURE capture_return_quickly
+	TRY_CAPTURE capture_return_fast
 	jnz 2b
 1:	RESTORE rdi, rsi, rdx, rcx, rax
 	SLOW_PATH hook_return

@@ -10,7 +10,7 @@ BEGIN \name
 	RESTORE rdx, rsi, rdi
 	test %r11, %r11
 	jz 1f
-	lea disguised_return(%rip), %r10
+	lea after_proxy_return(%rip), %r10
 	SAVE r10, r11
 	jmp *%rax
 1:	.cfi_adjust_cfa_offset -16
@@ -24,10 +24,10 @@ FORWARD dlsym
 FORWARD dlvsym
 
 /* Unwinders look up the byte before a return address. */
-	.globl disguised_return
-	.hidden disguised_return
+	.globl after_proxy_return
+	.hidden after_proxy_return
 	.cfi_startproc
 	nop
-disguised_return:
+after_proxy_return:
 	ret
 	.cfi_endproc

@@ -1,0 +1,123 @@
+#include "session/calibrate.h"
+
+#include "api.h"
+#include "arch.h"
+#include "session/process.h"
+#include "session/session.h"
+#include "session/thread.h"
+#include "site/site.h"
+#include "synthetic.h"
+
+/* The first calls are a warm-up, which brings the probe into the caches. */
+#define CALLS (CALIBRATION_SLOTS / 2)
+#define WARMING_CALLS (CALLS - FTR_CALLS_PER_SAMPLE - 1)
+#define FIRST_SAMPLES 5
+
+static struct ftr_event scratch[2 * CALLS];
+/* The hook that is measuring may be near the end of a small stack. */
+static _Alignas(16) char stack[8192];
+/* A process's id, so that a forked child finds the scratch space free. */
+static uint32_t scratch_owner;
+static unsigned kinds_known, kinds_measurable, last_kind;
+
+static bool take_scratch(void)
+{
+	/* A probe takes the fast paths, which are closed to a thread that has clones. */
+	return !own_thread.clones && __atomic_exchange_n(&scratch_owner, this_thread.process,
+							 __ATOMIC_ACQUIRE) != this_thread.process;
+}
+
+static void release_scratch(void)
+{
+	__atomic_store_n(&scratch_owner, 0, __ATOMIC_RELEASE);
+}
+
+static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
+{
+	const struct ftr_event *first = &slots[2 * (size_t)WARMING_CALLS];
+	const struct ftr_event *last = first + 2 * (size_t)FTR_CALLS_PER_SAMPLE;
+	const struct thread saved = this_thread;
+	uint64_t inside = 0;
+
+	this_thread.cursor = thread_cursor_over(slots, 2 * CALLS);
+	this_thread.in_runtime = true;
+	this_thread.is_muted = false;
+	thread_allow_fast_paths(true);
+	arch_run_probe(kind == FTR_SITE_SYNTHETIC ? synthetic_probe :
+		       kind == FTR_SITE_REGION	  ? api_probe :
+						    arch_probe(kind).function,
+		       CALLS, stack + sizeof(stack));
+
+	bool is_whole = true;
+
+	/* While tracing is off the hooks take no slots, and the sample is discarded. */
+	for (struct ftr_event *unused; (unused = thread_try_reserve(1)); is_whole = false)
+		__atomic_store_n(&unused->tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
+	this_thread = saved;
+	if (!is_whole)
+		return;
+	for (const struct ftr_event *entry = first; entry < last; entry += 2)
+		inside += entry[1].time - entry->time;
+
+	uint32_t number = session_new_id(&shared->last_cost_sample);
+	struct ftr_cost_sample *sample = &shared->cost_samples[number % FTR_COST_SAMPLES];
+
+	sample->time = last->time;
+	sample->kind = kind;
+	sample->inside = (uint32_t)inside;
+	sample->whole = (uint32_t)(last->time - first->time);
+	if (kind == FTR_SITE_SYNTHETIC)
+		synthetic_add_callers_cost(sample);
+	__atomic_store_n(&sample->number, number, __ATOMIC_RELEASE);
+}
+
+static bool add_sites(enum ftr_site_kind kind)
+{
+	struct arch_probe probe = arch_probe(kind);
+	uintptr_t function = kind == FTR_SITE_ENTER ? (uintptr_t)probe.function : 0;
+	struct site_key entry = {
+		.hook = probe.hook, .caller = probe.caller, .function = function, .kind = kind
+	};
+	struct site_key exit = { .hook = probe.exit_hook,
+				 .caller = function,
+				 .function = function,
+				 .kind = FTR_SITE_LEAVE };
+
+	return site_add_private(&entry) && (!function || site_add_private(&exit));
+}
+
+bool calibrate_knows(enum ftr_site_kind kind)
+{
+	return kind == FTR_SITE_LEAVE ||
+	       __atomic_load_n(&kinds_known, __ATOMIC_RELAXED) >> kind & 1;
+}
+
+void calibrate_first_use(enum ftr_site_kind kind)
+{
+	if (!take_scratch())
+		return;
+	if (!calibrate_knows(kind) &&
+	    (kind == FTR_SITE_SYNTHETIC || kind == FTR_SITE_REGION || add_sites(kind))) {
+		kinds_measurable |= 1U << kind;
+		for (int i = 0; i < FIRST_SAMPLES; i++)
+			take_sample(kind, scratch);
+	}
+	__atomic_or_fetch(&kinds_known, 1U << kind, __ATOMIC_RELAXED);
+	release_scratch();
+}
+
+void calibrate_again(struct ftr_event *slots)
+{
+	bool taken = take_scratch(), measures = taken && kinds_measurable;
+
+	if (measures) {
+		unsigned later = kinds_measurable & -(2U << last_kind);
+
+		last_kind = (unsigned)__builtin_ctz(later ?: kinds_measurable);
+		take_sample(last_kind, slots ?: scratch);
+	}
+	if (taken)
+		release_scratch();
+	for (int i = 0; slots && !measures && i < CALIBRATION_SLOTS; i++)
+		__atomic_store_n(&slots[i].tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
+}

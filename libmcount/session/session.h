@@ -1,0 +1,43 @@
+/* The connection to the recorder. Safe in any thread or signal handler, before constructors too. */
+#pragma once
+
+#include <stdbool.h>
+
+#include <ftr/protocol.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+#pragma GCC visibility push(hidden)
+
+/* The segment. It is valid from the first time that session_active() returns true. */
+extern struct ftr_shared *shared;
+
+/*
+ * Attaches to the segment on first use. Returns false if there is no recorder, or it has finished
+ * or died.
+ */
+bool session_active(void);
+
+/*
+ * The whole FTR_SESSION entry of the environment, and the part of it that belongs in LD_PRELOAD.
+ * Both are empty if there is no such entry.
+ */
+const char *session_entry(void);
+const char *session_preload(void);
+
+/* These ring the recorder's doorbell. The second does so only if the recorder is not polling. */
+void session_wake_recorder(void);
+void session_wake_if_sleeping(void);
+
+void session_count_loss(enum ftr_loss cause);
+
+static inline uint32_t session_new_id(uint32_t *counter)
+{
+	return __atomic_add_fetch(counter, 1, __ATOMIC_RELAXED);
+}
+
+/* The program's arguments as the kernel laid them out. In a static program, NULL until set. */
+char **session_arguments(void);
+void session_set_arguments(char **argv);
+
+#pragma GCC visibility pop

@@ -1,0 +1,98 @@
+/* Each thread's stream of events. Everything here is safe in signal handlers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <ftr/protocol.h>
+
+#include "arch.h"
+
+#pragma GCC visibility push(hidden)
+
+/* A new thread's state is all zero, so its set-up is just the first refill. */
+struct thread {
+	uint64_t cursor; /* see CURSOR_STEP */
+	uint32_t fast_path_id; /* the fast paths run while this equals process_page.id */
+	uint32_t process; /* process_page.id when the stream began */
+	uint32_t stream; /* 0 until the stream begins */
+	uint32_t chunk;
+	uint32_t chunks_taken;
+	/* With fork_token, names the open calls that a child of this thread inherits. */
+	uint32_t fork_stream;
+	uint32_t fork_token;
+	uint32_t vfork_depth;
+	uint32_t
+		/*
+		 * The id of a child that shares its parent's memory, and so cannot use
+		 * process_page.
+		 */
+		vfork_process;
+	uint32_t unmuted_fast_path_id;
+	bool in_runtime; /* the runtime is calling libc, so those calls are not the program's */
+	bool is_muted; /* see ftr_synthetic_mute; the fast paths are closed meanwhile */
+	struct clones *clones; /* only in own_thread; see clones.h */
+};
+
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+extern THREAD_LOCAL struct thread own_thread;
+
+/* The state of whichever task is running on this thread's storage; see clones.h. */
+struct thread *clones_find_thread(void);
+
+#define this_thread \
+	(*(__builtin_expect(!own_thread.clones, 1) ? &own_thread : clones_find_thread()))
+
+/* Returns false if there was no room for the event. The session must be active. */
+bool thread_record(uint32_t tag, uint32_t position);
+
+/*
+ * The two halves of thread_record, for events that need several neighbouring slots. The first
+ * returns NULL if there is no room.
+ */
+struct ftr_event *thread_reserve(uint32_t count);
+void thread_fill(struct ftr_event *event, uint32_t tag, uint32_t position);
+
+/*
+ * Like thread_reserve, but never takes a new chunk. If the chunk has too little room, its remaining
+ * slots become fillers.
+ */
+static inline struct ftr_event *thread_try_reserve(uint32_t count)
+{
+	uint64_t cursor = arch_local_fetch_add(&this_thread.cursor, count * CURSOR_STEP);
+	struct ftr_event *slots = (struct ftr_event *)(cursor & ((1ULL << CURSOR_COUNT_SHIFT) - 1));
+	int64_t room = (int64_t)cursor >> CURSOR_COUNT_SHIFT;
+
+	if (room >= count)
+		return slots;
+	while (room-- > 0)
+		__atomic_store_n(&slots++->tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
+	return NULL;
+}
+
+/* Records the time since start as the tracer's overhead, unless the thread has no stream. */
+void thread_record_overhead(uint64_t start);
+
+/* Measures a kind of hook for the first time. */
+void thread_calibrate(enum ftr_site_kind kind);
+
+uint64_t thread_cursor_over(struct ftr_event *slots, uint32_t count);
+
+void thread_allow_fast_paths(bool allowed);
+
+#define FAST_PATH_CLOSED UINT32_MAX
+
+static inline void thread_mute(bool muted)
+{
+	this_thread.is_muted = muted;
+	this_thread.fast_path_id = muted ? FAST_PATH_CLOSED : this_thread.unmuted_fast_path_id;
+}
+
+/* This is false in a newly forked child too, whose this_thread still describes its parent. */
+bool thread_has_stream(void);
+
+/* From now on, each thread records its own end. Not for hooks. */
+void thread_watch_ends(void);
+
+#pragma GCC visibility pop

@@ -1,0 +1,32 @@
+#include "session/toggle.h"
+
+#include "session/clock.h"
+#include "session/session.h"
+#include "system/kernel.h"
+
+_Static_assert(offsetof(struct ftr_shared, toggles) == SHARED_TOGGLES, "layout.h");
+
+union toggle_page toggle_page;
+
+void toggle_init(struct ftr_shared *segment)
+{
+	/* With an old size of 0, mremap leaves the first mapping and makes a second. */
+	if (segment->hooks_may_skip)
+		SYSCALL(SYS_mremap, segment, 0, sizeof(toggle_page), MREMAP_MAYMOVE | MREMAP_FIXED,
+			&toggle_page);
+}
+
+void toggle_set_tracing(bool on)
+{
+	if (!session_active())
+		return;
+
+	/*
+	 * This thread's earlier events must have earlier times than the toggle and any trigger with
+	 * it.
+	 */
+	bool overrules = on && __atomic_load_n(&shared->triggered_off, __ATOMIC_RELAXED);
+
+	if (ftr_set_tracing(shared, on, clock_after(overrules ? FTR_TRIGGER_LEAD : 1)))
+		session_wake_if_sleeping();
+}

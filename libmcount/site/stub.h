@@ -1,0 +1,27 @@
+/*
+ * Return stubs. A site with no exit hook has its stub's address put in the return slot; the stub
+ * records the return and jumps to the site's caller. No per-thread state is involved, so the frame
+ * may be unwound, abandoned, copied or moved to another thread.
+ */
+#pragma once
+
+#include <stdint.h>
+
+#include "site/site.h"
+
+/*
+ * Returns the stub of local_sites[index], ready to run; or 0 if other code reads that caller's
+ * return addresses, which must then stay as they are.
+ */
+uintptr_t stub_prepare(uint32_t index, uintptr_t caller);
+
+/* The site whose stub holds the address, or NULL. */
+const struct site *stub_site(uintptr_t address);
+
+/* Where a return to the address ends up. */
+static inline uintptr_t stub_destination(uintptr_t address)
+{
+	const struct site *site = stub_site(address);
+
+	return site ? site->caller : address;
+}

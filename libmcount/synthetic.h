@@ -1,0 +1,26 @@
+/* The parts of <ftr/synthetic.h> that regions use too. */
+#pragma once
+
+#include <stdbool.h>
+
+#include <ftr/protocol.h>
+
+#pragma GCC visibility push(hidden)
+
+/*
+ * Copies the texts and the site to the segment. Returns the site's index, or 0 if there is no room.
+ */
+uint32_t synthetic_add_site(struct ftr_site *site, const char *name, size_t name_length,
+			    const char *file, size_t file_length);
+
+/* Like thread_record, but with a fast path. */
+bool synthetic_record(uint32_t tag, uint32_t position);
+
+/* Records one of a probe's events, which the recorder skips. */
+void synthetic_probe(void);
+void synthetic_probe_event(uint32_t tag);
+
+/* Adds what the maker of the calls says that it spends on them. */
+void synthetic_add_callers_cost(struct ftr_cost_sample *sample);
+
+#pragma GCC visibility pop
