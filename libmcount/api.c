@@ -5,7 +5,6 @@
 #include <ftr.h>
 #include <ftr/synthetic.h>
 
-#include "mark.h"
 #include "region.h"
 #include "session/polled_exit.h"
 #include "session/process.h"

@@ -7,6 +7,7 @@
 #include "session/thread.h"
 #include "site/action.h"
 #include "site/capture.h"
+#include "site/probe.h"
 #include "site/stub.h"
 #include "site/thunk.h"
 #include "system/chained.h"
@@ -25,7 +26,7 @@ void hook_return(struct hook_registers *registers);
  */
 static bool tracing(void)
 {
-	if (session_active() && !__atomic_load_n(&shared->finished, __ATOMIC_RELAXED))
+	if (session_is_recording())
 		return true;
 	/* Every failed attempt counts the cursor down, and it must not wrap round. */
 	if (shared)
@@ -108,7 +109,8 @@ static struct chained_hooks chained_for(uintptr_t caller)
 {
 	const struct chained_hooks hooks = chained_hooks();
 
-	return hooks.enter && caller != arch_probe(0).caller ? hooks : (struct chained_hooks){ 0 };
+	return hooks.enter && caller != (uintptr_t)probe_caller ? hooks :
+								  (struct chained_hooks){ 0 };
 }
 
 /* With chained hooks, the site is kept from the fast path, which would return at once. */
@@ -248,8 +250,8 @@ void hook_planned(struct hook_registers *registers)
 {
 	uintptr_t *slot = arch_usual_return_slot(registers, true);
 
-	if ((!is_programs_call(registers, *slot) && *slot != arch_probe(0).caller) || !tracing() ||
-	    is_muted(*slot))
+	if ((!is_programs_call(registers, *slot) && *slot != (uintptr_t)probe_caller) ||
+	    !tracing() || is_muted(*slot))
 		return;
 
 	const struct thunk *thunk = thunk_at(registers->hook);

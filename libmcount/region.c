@@ -2,6 +2,7 @@
 
 #include <ftr/synthetic.h>
 
+#include "api.h"
 #include "session/calibrate.h"
 #include "session/clock.h"
 #include "session/process.h"
@@ -78,7 +79,7 @@ uint32_t region_begin(const char *name, uint32_t position)
 	if (toggle_is_off())
 		return 0;
 	if (!calibrate_knows(FTR_SITE_REGION))
-		thread_calibrate(FTR_SITE_REGION);
+		thread_calibrate(FTR_SITE_REGION, api_probe);
 	if (!index || !synthetic_record(FTR_TAG_REGION + 2 * index, position)) {
 		session_count_loss(index ? FTR_LOSS_NO_CHUNK : FTR_LOSS_NO_SITE);
 		return 0;
@@ -104,4 +105,24 @@ void region_probe_begin(void)
 
 	site_find_shared(&site);
 	synthetic_probe_event(FTR_TAG_PROBE);
+}
+
+void mark_record(const char *text, uint32_t position)
+{
+	if (toggle_is_off())
+		return;
+
+	size_t length = text_length_within(text, FTR_MAX_MARK_LENGTH);
+	uint32_t fillers = (uint32_t)ftr_payload_slots(length);
+	struct ftr_event *event = thread_reserve(1 + fillers);
+
+	if (!event) {
+		session_count_loss(FTR_LOSS_NO_CHUNK);
+		return;
+	}
+	for (uint32_t i = 1; i <= fillers; i++)
+		__atomic_store_n(&event[i].tag, FTR_TAG_FILLER, __ATOMIC_RELAXED);
+	for (size_t i = 0; i < length; i++)
+		((char *)(event + 1))[ftr_payload_place(i)] = text[i];
+	thread_fill(event, FTR_TAG_MARK + (uint32_t)length, position);
 }

@@ -13,6 +13,8 @@
 uint32_t region_begin(const char *name, uint32_t position);
 void region_end(size_t site, uint32_t position);
 
+void mark_record(const char *text, uint32_t position);
+
 /* Does the work of region_begin, with an event that the recorder skips. */
 void region_probe_begin(void);
 

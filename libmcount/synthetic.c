@@ -12,11 +12,9 @@
 #include "site/site.h"
 #include "system/bytes.h"
 
-static uint32_t callers_whole, callers_inside;
-
 bool ftr_synthetic_active(void)
 {
-	return session_active() && !__atomic_load_n(&shared->finished, __ATOMIC_RELAXED);
+	return session_is_recording();
 }
 
 uint32_t synthetic_add_site(struct ftr_site *site, const char *name, size_t name_length,
@@ -32,6 +30,13 @@ uint32_t synthetic_add_site(struct ftr_site *site, const char *name, size_t name
 
 	bytes_copy(end + 1, file, file_length);
 	return site_add_shared(site);
+}
+
+/* Does the work of one synthetic frame, with events that the recorder skips. */
+__attribute__((flatten)) static void probe(void)
+{
+	synthetic_probe_event(FTR_TAG_PROBE);
+	synthetic_probe_event(FTR_TAG_PROBE + 1);
 }
 
 uint32_t ftr_synthetic_site(const char *name, const char *file, uint32_t line,
@@ -52,7 +57,7 @@ uint32_t ftr_synthetic_site(const char *name, const char *file, uint32_t line,
 	uint32_t index = site_find_shared(&site);
 
 	if (!calibrate_knows(FTR_SITE_SYNTHETIC))
-		thread_calibrate(FTR_SITE_SYNTHETIC);
+		thread_calibrate(FTR_SITE_SYNTHETIC, probe);
 	return index ?: synthetic_add_site(&site, name, name_length, file, file_length);
 }
 
@@ -110,12 +115,6 @@ void synthetic_probe_event(uint32_t tag)
 		thread_record(tag, 0);
 }
 
-__attribute__((flatten)) void synthetic_probe(void)
-{
-	synthetic_probe_event(FTR_TAG_PROBE);
-	synthetic_probe_event(FTR_TAG_PROBE + 1);
-}
-
 void ftr_synthetic_mute(bool muted)
 {
 	thread_mute(muted);
@@ -140,14 +139,6 @@ void ftr_synthetic_add_overhead(uint64_t start)
 void ftr_synthetic_add_cost(uint32_t whole, uint32_t inside, uint32_t calls)
 {
 	/* The cost is stored for a whole sample, since one call may take less than a tick. */
-	whole = (uint32_t)((uint64_t)whole * FTR_CALLS_PER_SAMPLE / calls);
-	inside = (uint32_t)((uint64_t)inside * FTR_CALLS_PER_SAMPLE / calls);
-	__atomic_store_n(&callers_whole, whole, __ATOMIC_RELAXED);
-	__atomic_store_n(&callers_inside, inside < whole ? inside : whole, __ATOMIC_RELAXED);
-}
-
-void synthetic_add_callers_cost(struct ftr_cost_sample *sample)
-{
-	sample->whole += __atomic_load_n(&callers_whole, __ATOMIC_RELAXED);
-	sample->inside += __atomic_load_n(&callers_inside, __ATOMIC_RELAXED);
+	calibrate_set_callers_cost((uint32_t)((uint64_t)whole * FTR_CALLS_PER_SAMPLE / calls),
+				   (uint32_t)((uint64_t)inside * FTR_CALLS_PER_SAMPLE / calls));
 }

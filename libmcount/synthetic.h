@@ -17,10 +17,6 @@ uint32_t synthetic_add_site(struct ftr_site *site, const char *name, size_t name
 bool synthetic_record(uint32_t tag, uint32_t position);
 
 /* Records one of a probe's events, which the recorder skips. */
-void synthetic_probe(void);
 void synthetic_probe_event(uint32_t tag);
-
-/* Adds what the maker of the calls says that it spends on them. */
-void synthetic_add_callers_cost(struct ftr_cost_sample *sample);
 
 #pragma GCC visibility pop

@@ -13,7 +13,6 @@
 #include "site/site.h"
 #include "system/kernel.h"
 #include "system/table.h"
-#include "wrap/loader.h"
 
 #define FORK_POLL_NS 100000
 
@@ -231,14 +230,6 @@ static void wait_for_update(void)
 static void forget_update(void)
 {
 	updating = false;
-}
-
-/* A file's _init calls this: after all new files are relocated, and before their constructors. */
-EXPORT void __gmon_start__(void);
-EXPORT void __gmon_start__(void)
-{
-	drop_proxy();
-	plans_update();
 }
 
 /* A program linked with -pg has its own __gmon_start__, which comes here once. */

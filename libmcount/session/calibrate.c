@@ -1,16 +1,13 @@
 #include "session/calibrate.h"
 
-#include "api.h"
 #include "arch.h"
 #include "session/process.h"
 #include "session/session.h"
 #include "session/thread.h"
-#include "site/site.h"
-#include "synthetic.h"
 
 /* The first calls are a warm-up, which brings the probe into the caches. */
 #define CALLS (CALIBRATION_SLOTS / 2)
-#define WARMING_CALLS (CALLS - FTR_CALLS_PER_SAMPLE - 1)
+#define WARM_UP_CALLS (CALLS - FTR_CALLS_PER_SAMPLE - 1)
 #define FIRST_SAMPLES 5
 
 static struct ftr_event scratch[2 * CALLS];
@@ -19,6 +16,8 @@ static _Alignas(16) char stack[8192];
 /* A process's id, so that a forked child finds the scratch space free. */
 static uint32_t scratch_owner;
 static unsigned kinds_known, kinds_measurable, last_kind;
+static void (*probes[FTR_SITE_REGION + 1])(void);
+static uint32_t callers_whole, callers_inside; /* see calibrate_set_callers_cost */
 
 static bool take_scratch(void)
 {
@@ -34,7 +33,7 @@ static void release_scratch(void)
 
 static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 {
-	const struct ftr_event *first = &slots[2 * (size_t)WARMING_CALLS];
+	const struct ftr_event *first = &slots[2 * (size_t)WARM_UP_CALLS];
 	const struct ftr_event *last = first + 2 * (size_t)FTR_CALLS_PER_SAMPLE;
 	const struct thread saved = this_thread;
 	uint64_t inside = 0;
@@ -43,10 +42,7 @@ static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 	this_thread.in_runtime = true;
 	this_thread.is_muted = false;
 	thread_allow_fast_paths(true);
-	arch_run_probe(kind == FTR_SITE_SYNTHETIC ? synthetic_probe :
-		       kind == FTR_SITE_REGION	  ? api_probe :
-						    arch_probe(kind).function,
-		       CALLS, stack + sizeof(stack));
+	arch_run_probe(probes[kind], CALLS, stack + sizeof(stack));
 
 	bool is_whole = true;
 
@@ -66,24 +62,11 @@ static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 	sample->kind = kind;
 	sample->inside = (uint32_t)inside;
 	sample->whole = (uint32_t)(last->time - first->time);
-	if (kind == FTR_SITE_SYNTHETIC)
-		synthetic_add_callers_cost(sample);
+	if (kind == FTR_SITE_SYNTHETIC) {
+		sample->whole += __atomic_load_n(&callers_whole, __ATOMIC_RELAXED);
+		sample->inside += __atomic_load_n(&callers_inside, __ATOMIC_RELAXED);
+	}
 	__atomic_store_n(&sample->number, number, __ATOMIC_RELEASE);
-}
-
-static bool add_sites(enum ftr_site_kind kind)
-{
-	struct arch_probe probe = arch_probe(kind);
-	uintptr_t function = kind == FTR_SITE_ENTER ? (uintptr_t)probe.function : 0;
-	struct site_key entry = {
-		.hook = probe.hook, .caller = probe.caller, .function = function, .kind = kind
-	};
-	struct site_key exit = { .hook = probe.exit_hook,
-				 .caller = function,
-				 .function = function,
-				 .kind = FTR_SITE_LEAVE };
-
-	return site_add_private(&entry) && (!function || site_add_private(&exit));
 }
 
 bool calibrate_knows(enum ftr_site_kind kind)
@@ -92,12 +75,12 @@ bool calibrate_knows(enum ftr_site_kind kind)
 	       __atomic_load_n(&kinds_known, __ATOMIC_RELAXED) >> kind & 1;
 }
 
-void calibrate_first_use(enum ftr_site_kind kind)
+void calibrate_first_use(enum ftr_site_kind kind, void (*probe)(void))
 {
 	if (!take_scratch())
 		return;
-	if (!calibrate_knows(kind) &&
-	    (kind == FTR_SITE_SYNTHETIC || kind == FTR_SITE_REGION || add_sites(kind))) {
+	if (probe && !calibrate_knows(kind)) {
+		probes[kind] = probe;
 		kinds_measurable |= 1U << kind;
 		for (int i = 0; i < FIRST_SAMPLES; i++)
 			take_sample(kind, scratch);
@@ -120,4 +103,10 @@ void calibrate_again(struct ftr_event *slots)
 		release_scratch();
 	for (int i = 0; slots && !measures && i < CALIBRATION_SLOTS; i++)
 		__atomic_store_n(&slots[i].tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
+}
+
+void calibrate_set_callers_cost(uint32_t whole, uint32_t inside)
+{
+	__atomic_store_n(&callers_whole, whole, __ATOMIC_RELAXED);
+	__atomic_store_n(&callers_inside, inside < whole ? inside : whole, __ATOMIC_RELAXED);
 }

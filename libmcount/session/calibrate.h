@@ -9,9 +9,14 @@
 
 #include <ftr/protocol.h>
 
-/* Takes a few samples, if the process has not used this kind of hook before. */
-void calibrate_first_use(enum ftr_site_kind kind);
+/* Whether calibrate_first_use has done its work for this kind of hook, in this process. */
 bool calibrate_knows(enum ftr_site_kind kind);
+
+/*
+ * Takes a few samples with the probe, and adds the kind to those that calibrate_again measures. A
+ * NULL probe says that the kind cannot be measured. Use it through thread_calibrate.
+ */
+void calibrate_first_use(enum ftr_site_kind kind, void (*probe)(void));
 
 #define CALIBRATION_SLOTS 64
 
@@ -21,3 +26,6 @@ bool calibrate_knows(enum ftr_site_kind kind);
  * unless slots is NULL. Signals must be blocked, and the thread must have a stream.
  */
 void calibrate_again(struct ftr_event *slots);
+
+/* The ticks that are added to each sample of synthetic frames; see ftr_synthetic_add_cost. */
+void calibrate_set_callers_cost(uint32_t whole, uint32_t inside);

@@ -57,8 +57,7 @@ uint32_t chunk_take(enum ftr_pool_size size)
 
 static void post(uint32_t chunk)
 {
-	__atomic_or_fetch(&shared->posted_chunks[chunk / 64], 1ULL << (chunk % 64),
-			  __ATOMIC_SEQ_CST);
+	session_post(shared->posted_chunks, chunk);
 	session_wake_if_sleeping();
 }
 

@@ -8,8 +8,8 @@
 #include <ftr/time_namespace.h>
 
 #include "session/session.h"
-#include "system/bytes.h"
 #include "system/kernel.h"
+#include "system/symbol_table.h"
 
 /*
  * libc's clock_gettime will not do, since the program may have replaced it, even with traced code.
@@ -31,7 +31,8 @@ static uintptr_t vdso_lookup(uintptr_t base, const char *name)
 	const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)base;
 	const ElfW(Phdr) *segments = (const ElfW(Phdr) *)(base + header->e_phoff);
 	const ElfW(Dyn) *dynamic = NULL;
-	uintptr_t bias = base, tables[DT_SYMTAB + 1] = { 0 };
+	uintptr_t bias = base;
+	struct symbol_table table;
 
 	for (int i = 0; i < header->e_phnum; i++) {
 		if (segments[i].p_type == PT_LOAD)
@@ -39,19 +40,11 @@ static uintptr_t vdso_lookup(uintptr_t base, const char *name)
 		else if (segments[i].p_type == PT_DYNAMIC)
 			dynamic = (const ElfW(Dyn) *)(base + segments[i].p_offset);
 	}
-	for (; dynamic && dynamic->d_tag != DT_NULL; dynamic++)
-		if (dynamic->d_tag > 0 && dynamic->d_tag <= DT_SYMTAB)
-			tables[dynamic->d_tag] = bias + dynamic->d_un.d_ptr;
-	if (!tables[DT_HASH] || !tables[DT_STRTAB] || !tables[DT_SYMTAB])
-		return 0;
+	symbol_table_init(&table, dynamic, bias);
 
-	const ElfW(Sym) *symbols = (const ElfW(Sym) *)tables[DT_SYMTAB];
-	uint32_t count = ((const uint32_t *)tables[DT_HASH])[1];
+	const uint64_t address = symbol_table_find(&table, name, symbol_table_hash(name));
 
-	for (uint32_t i = 0; i < count; i++)
-		if (text_equal((const char *)tables[DT_STRTAB] + symbols[i].st_name, name))
-			return bias + symbols[i].st_value;
-	return 0;
+	return address ? bias + address : 0;
 }
 
 void clock_init(void)

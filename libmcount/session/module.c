@@ -144,12 +144,6 @@ void module_note_mapping(const struct module *module)
 				      (int32_t)SYSCALL(SYS_getpid) };
 }
 
-static void post(uint32_t index)
-{
-	__atomic_or_fetch(&shared->posted_modules[index / 64], 1ULL << (index % 64),
-			  __ATOMIC_SEQ_CST);
-}
-
 static bool has_reached(uint32_t index, enum ftr_module_state state)
 {
 	return __atomic_load_n(&shared->modules[index].state, __ATOMIC_SEQ_CST) >= state;
@@ -161,7 +155,7 @@ static void wait_for_state(uint32_t index, enum ftr_module_state state)
 	     index && wait_continues(&wait);) {
 		if (has_reached(index, state))
 			break;
-		post(index);
+		session_post(shared->posted_modules, index);
 	}
 }
 
@@ -183,7 +177,7 @@ void module_note_traced(const struct module *module)
 	if (module->index && !__atomic_load_n(is_traced, __ATOMIC_RELAXED)) {
 		__atomic_store_n(is_traced, true, __ATOMIC_SEQ_CST);
 		if (has_reached(module->index, FTR_MODULE_OPENED)) {
-			post(module->index);
+			session_post(shared->posted_modules, module->index);
 			session_wake_if_sleeping();
 		}
 	}

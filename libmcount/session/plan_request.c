@@ -12,8 +12,7 @@ static uint32_t answer_for(uint32_t index)
 	uint32_t answer = __atomic_load_n(&shared->modules[index].plan, __ATOMIC_SEQ_CST);
 
 	if (!answer)
-		__atomic_or_fetch(&shared->posted_plans[index / 64], 1ULL << (index % 64),
-				  __ATOMIC_SEQ_CST);
+		session_post(shared->posted_plans, index);
 	return answer;
 }
 

@@ -104,6 +104,23 @@ void process_reopen_fast_paths(void)
 	__atomic_and_fetch(&process_page.id, ~PROCESS_CLOSED, __ATOMIC_SEQ_CST);
 }
 
+/* This counts and then reads the flag; wrap/seccomp.c sets the flag and then reads the count. */
+bool process_hold_sandbox(void)
+{
+	if (sandbox_has_stopped_tracing())
+		return false;
+	__atomic_add_fetch(&process_page.sandbox_holds, 1, __ATOMIC_SEQ_CST);
+	if (!__atomic_load_n(&sandbox.has_stopped_tracing, __ATOMIC_SEQ_CST))
+		return true;
+	process_release_sandbox();
+	return false;
+}
+
+void process_release_sandbox(void)
+{
+	__atomic_sub_fetch(&process_page.sandbox_holds, 1, __ATOMIC_RELEASE);
+}
+
 /* Shared memory cannot be wiped, so a system that accepts the advice for it ignores the advice. */
 static bool have_page_wiped(void)
 {

@@ -42,6 +42,14 @@ void process_check_for_fork(void);
 void process_close_fast_paths(void);
 void process_reopen_fast_paths(void);
 
+/*
+ * Makes a thread that is about to install a seccomp filter and stop tracing wait for the release,
+ * for a second at most. Otherwise the filter might leave the calling thread unable to unblock its
+ * signals. Returns false if tracing has already stopped.
+ */
+bool process_hold_sandbox(void);
+void process_release_sandbox(void);
+
 /* Whether this process's pids mean nothing to the recorder. */
 bool process_has_foreign_pids(void);
 

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include <ftr/protocol.h>
+#include <ftr/toggles.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -30,6 +30,24 @@ void session_wake_recorder(void);
 void session_wake_if_sleeping(void);
 
 void session_count_loss(enum ftr_loss cause);
+
+/* Whether the session is active, and no trigger has finished it. */
+static inline bool session_is_recording(void)
+{
+	return session_active() && !__atomic_load_n(&shared->finished, __ATOMIC_RELAXED);
+}
+
+/* Unlike toggle_is_off, this is true even if the hooks must run while tracing is off. */
+static inline bool session_is_toggled_off(void)
+{
+	return ftr_is_off_after(__atomic_load_n(&shared->toggles, __ATOMIC_RELAXED));
+}
+
+/* Sets a bit in one of the segment's posted_ arrays. */
+static inline void session_post(uint64_t *bits, uint32_t index)
+{
+	__atomic_or_fetch(&bits[index / 64], 1ULL << (index % 64), __ATOMIC_SEQ_CST);
+}
 
 static inline uint32_t session_new_id(uint32_t *counter)
 {

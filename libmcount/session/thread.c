@@ -152,7 +152,7 @@ static void watch_own_end(void)
 
 static bool refill(void)
 {
-	if (!sandbox_hold())
+	if (!process_hold_sandbox())
 		return false;
 
 	uint64_t start = clock_now(), mask = kernel_block_signals();
@@ -174,16 +174,16 @@ static bool refill(void)
 			watch_own_end();
 	}
 	kernel_restore_signals(mask);
-	sandbox_release();
+	process_release_sandbox();
 	return ready;
 }
 
-void thread_calibrate(enum ftr_site_kind kind)
+void thread_calibrate(enum ftr_site_kind kind, void (*probe)(void))
 {
 	uint64_t mask = kernel_block_signals();
 
 	if (thread_has_stream() || refill())
-		calibrate_first_use(kind);
+		calibrate_first_use(kind, probe);
 	kernel_restore_signals(mask);
 }
 

@@ -74,8 +74,8 @@ static inline struct ftr_event *thread_try_reserve(uint32_t count)
 /* Records the time since start as the tracer's overhead, unless the thread has no stream. */
 void thread_record_overhead(uint64_t start);
 
-/* Measures a kind of hook for the first time. */
-void thread_calibrate(enum ftr_site_kind kind);
+/* Begins the stream if need be, and calls calibrate_first_use with signals blocked. */
+void thread_calibrate(enum ftr_site_kind kind, void (*probe)(void));
 
 uint64_t thread_cursor_over(struct ftr_event *slots, uint32_t count);
 

@@ -1,7 +1,5 @@
 #include "session/wait.h"
 
-#include <ftr/toggles.h>
-
 #include "session/process.h"
 #include "session/session.h"
 #include "system/kernel.h"
@@ -25,17 +23,12 @@ static uint64_t recorder_cpu_time(void)
 	return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
 }
 
-static bool is_tracing_off(void)
-{
-	return ftr_is_off_after(__atomic_load_n(&shared->toggles, __ATOMIC_RELAXED));
-}
-
 /* Once one wait has timed out, no other begins until the recorder runs again. */
 static bool is_known_to_stall(void)
 {
 	const uint64_t stalled_at = __atomic_load_n(&shared->stalled_at, __ATOMIC_RELAXED);
 
-	return stalled_at && is_tracing_off() && stalled_at == recorder_cpu_time();
+	return stalled_at && session_is_toggled_off() && stalled_at == recorder_cpu_time();
 }
 
 /* Returns false if the wait is to end. */
@@ -48,7 +41,7 @@ static bool check_on_recorder(struct wait *wait)
 		__atomic_store_n(&shared->stopped, 1, __ATOMIC_RELAXED);
 	wait->idle_checks = time == wait->recorder_time ? wait->idle_checks + 1 : 0;
 	wait->recorder_time = time;
-	if (wait->idle_checks < MAX_IDLE_CHECKS || !is_tracing_off())
+	if (wait->idle_checks < MAX_IDLE_CHECKS || !session_is_toggled_off())
 		return true;
 	__atomic_store_n(&shared->stalled_at, time, __ATOMIC_RELAXED);
 	return false;

@@ -34,8 +34,7 @@ static void announce(uint32_t flag)
 
 void action_before_entry(const struct ftr_action *action)
 {
-	if (action->flags & FTR_ACTION_ON &&
-	    ftr_is_off_after(__atomic_load_n(&shared->toggles, __ATOMIC_RELAXED)))
+	if (action->flags & FTR_ACTION_ON && session_is_toggled_off())
 		toggle_set_tracing(true);
 }
 

@@ -6,6 +6,7 @@
 #include "session/session.h"
 #include "session/thread.h"
 #include "site/action.h"
+#include "site/probe.h"
 #include "site/stub.h"
 #include "system/kernel.h"
 #include "system/table.h"
@@ -273,6 +274,9 @@ static void publish(struct site *site, const struct site_key *key)
 
 bool site_add_private(const struct site_key *key)
 {
+	if (site_find(key))
+		return true;
+
 	uint32_t index = take_local();
 	struct site *site = &local_sites[index];
 
@@ -320,7 +324,7 @@ const struct site *site_get(const struct site_key *key)
 
 	site = add(key);
 	if (site && site->tag != TAG_IGNORED && !calibrate_knows(key->kind))
-		thread_calibrate(key->kind);
+		probe_calibrate(key->kind);
 	thread_record_overhead(start);
 	return site;
 }

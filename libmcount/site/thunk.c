@@ -2,7 +2,6 @@
 
 #include "arch.h"
 #include "site/site.h"
-#include "system/code_pages.h"
 #include "system/table.h"
 
 /* Thunks are given out in groups, and each group belongs to one file. */
@@ -26,8 +25,8 @@ static bool take_group(struct thunk_set *set)
 		group++;
 	if (group == groups_ready) {
 		if (group == GROUPS || !table_open(&thunks[group * PER_GROUP], arch_page_size()) ||
-		    !code_install(thunk_code + group * GROUP_SIZE, arch_page_size(), THUNK_SIZE,
-				  arch_write_thunk))
+		    !table_install_code(thunk_code + group * GROUP_SIZE, arch_page_size(),
+					THUNK_SIZE, arch_write_thunk))
 			return false;
 		groups_ready += arch_page_size() / GROUP_SIZE;
 	}

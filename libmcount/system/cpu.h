@@ -36,14 +36,7 @@ void planned_hook(void) __attribute__((visibility("hidden")));
 /* The patched function that a trampoline's hook belongs to. */
 uintptr_t arch_patched_function(uintptr_t hook);
 
-/* An empty function with a hook, and the return addresses that its sites have. */
-struct arch_probe {
-	void (*function)(void);
-	uintptr_t hook, exit_hook, caller;
-};
-
-/* For an enum ftr_site_kind. */
-struct arch_probe arch_probe(unsigned kind);
+/* Calls a probe that many times, on another stack; see probes.S. */
 void arch_run_probe(void (*function)(void), unsigned calls, void *stack_end)
 	__attribute__((visibility("hidden")));
 

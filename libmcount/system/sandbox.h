@@ -1,19 +1,21 @@
 /*
- * The seccomp filters that this process has installed. Each of the runtime's system calls is put to
- * them first, and fails with EPERM unless they allow it. So the runtime is never the cause of a
- * kill. All of this is safe in hooks.
+ * The seccomp filters that this process has installed. Each of the runtime's system calls is run
+ * through them first, and fails with EPERM unless they allow it. So the runtime never causes the
+ * process to be killed. All of this is safe in hooks.
  */
 #pragma once
 
 #include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #pragma GCC visibility push(hidden)
 
-/* Filters are per thread, but all are taken to bind the whole process. All zero is none. */
+/* A filter binds one thread, but each is taken to bind the whole process. All zero means none. */
 struct sandbox {
-	uint32_t length; /* of the filters, in instructions, with one before each for its length */
+	/* The filters' length in instructions, with one extra before each filter for its length. */
+	uint32_t length;
 	bool forbids_all;
 	bool has_stopped_tracing;
 };
@@ -30,27 +32,21 @@ static inline bool sandbox_exists(void)
 	return __atomic_load_n(&sandbox.length, __ATOMIC_ACQUIRE) || sandbox.forbids_all;
 }
 
-/*
- * Makes another thread that is about to stop tracing wait, for a second at most, until the release.
- * A thread that its filter overtook could not unblock its signals. False if tracing has stopped.
- */
-bool sandbox_hold(void);
-void sandbox_release(void);
-
-/* A system call, if it is allowed. */
+/* Makes a system call, if the filters allow it. */
 long sandbox_syscall(long number, long a, long b, long c, long d, long e, long f);
 
 /*
- * Comes before a filter is installed; NULL stands for strict mode, or for a ban on the clock. If
- * that leaves too little to trace with, it tells the recorder and stops tracing. It returns the
- * state before, for sandbox_leave.
+ * Stores a filter after the others, and returns the length with it; or 0 if there is no room. The
+ * filter takes effect when that length is stored in sandbox.length.
  */
-struct sandbox sandbox_enter(const struct sock_fprog *filter);
+uint32_t sandbox_store(const struct sock_fprog *filter);
 
-/* For a filter that the kernel has refused, or that was a vfork child's. */
-void sandbox_leave(struct sandbox before);
+/* The strictest of the actions that the filters within that length take on a call. */
+uint32_t sandbox_action(struct seccomp_data call, uint32_t length);
 
-/* Whether the runtime could start in a new program, which will not know of the filters. */
-bool sandbox_allows_exec(void);
+static inline bool sandbox_action_allows(uint32_t action)
+{
+	return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
+}
 
 #pragma GCC visibility pop

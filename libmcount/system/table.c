@@ -5,6 +5,7 @@
 extern char table_arena[] __attribute__((visibility("hidden")));
 
 static size_t arena_used;
+static bool code_is_refused;
 
 bool table_open(void *start, size_t size)
 {
@@ -23,4 +24,25 @@ void *table_take(size_t size)
 	return start + size <= ARENA_SIZE && table_open(table_arena + start, size) ?
 		       table_arena + start :
 		       NULL;
+}
+
+/*
+ * The code is written elsewhere and moved into place, so it is never writable and executable at
+ * once, and threads that race here replace it with the same bytes.
+ */
+bool table_install_code(uint8_t *pages, size_t size, size_t piece,
+			void (*write)(uint8_t *code, uintptr_t address))
+{
+	uint8_t *code = code_is_refused ? NULL : kernel_allocate(size);
+
+	if (!code)
+		return false;
+	for (size_t offset = 0; offset < size; offset += piece)
+		write(code + offset, (uintptr_t)pages + offset);
+	code_is_refused = SYSCALL(SYS_mprotect, code, size, PROT_READ | PROT_EXEC) != 0;
+	if (!code_is_refused && !kernel_failed(SYSCALL(SYS_mremap, code, size, size,
+						       MREMAP_MAYMOVE | MREMAP_FIXED, pages)))
+		return true;
+	kernel_free(code, size);
+	return false;
 }

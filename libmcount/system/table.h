@@ -8,9 +8,17 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Zeroed memory that is never freed, or NULL. */
 void *table_take(size_t size);
 
 /* Makes part of one of the arrays that asm_common.h defines writable. */
 bool table_open(void *start, size_t size);
+
+/*
+ * Fills whole pages of those arrays with pieces of code, each of which is written for its own
+ * address. Returns false if the system refuses to make them executable.
+ */
+bool table_install_code(uint8_t *pages, size_t size, size_t piece,
+			void (*write)(uint8_t *code, uintptr_t address));

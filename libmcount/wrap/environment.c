@@ -7,6 +7,7 @@
 #include "session/session.h"
 #include "system/bytes.h"
 #include "system/kernel.h"
+#include "wrap/seccomp.h"
 
 #define PRELOAD "LD_PRELOAD="
 #define ASAN FTR_ASAN_VARIABLE "="
@@ -99,7 +100,7 @@ static bool can_open_runtime(void)
 bool environment_can_follow(char *const *entries, struct target target)
 {
 	/* A program that sets the variable is a recorder itself. */
-	if (!session_active() || !sandbox_allows_exec() || find(entries, FTR_SESSION_VARIABLE "="))
+	if (!session_active() || !seccomp_allows_exec() || find(entries, FTR_SESSION_VARIABLE "="))
 		return false;
 
 	long user = SYSCALL(SYS_geteuid);

@@ -74,7 +74,7 @@ static struct forwarding forward(enum wrapped_function function, uintptr_t *retu
  * Removes the proxy from the dlopen in progress, before any constructor can unwind through it. The
  * call may be long over, and its stack gone.
  */
-void drop_proxy(void)
+static void drop_proxy(void)
 {
 	uintptr_t *slot = opening.slot;
 
@@ -82,6 +82,14 @@ void drop_proxy(void)
 	if (slot && kernel_can_read(slot) && kernel_can_read(slot + 1) &&
 	    slot[0] == opening.proxy && slot[1] == (uintptr_t)after_proxy_return)
 		slot[0] = slot[1];
+}
+
+/* A file's _init calls this: after all new files are relocated, and before their constructors. */
+EXPORT void __gmon_start__(void);
+EXPORT void __gmon_start__(void)
+{
+	drop_proxy();
+	plans_update();
 }
 
 struct forwarding forward_dlopen(const char *file, int flags, long unused, uintptr_t *return_slot)

@@ -8,6 +8,3 @@
 
 /* loader.S defines this if the CPU allows a proxy return. */
 extern char after_proxy_return[] __attribute__((weak, visibility("hidden")));
-
-/* Takes the proxy off the dlopen in progress, before any constructor can unwind through it. */
-void drop_proxy(void);

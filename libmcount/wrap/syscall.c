@@ -9,6 +9,7 @@
 #include "session/session.h"
 #include "system/kernel.h"
 #include "wrap/next.h"
+#include "wrap/seccomp.h"
 
 struct call {
 	long number;
@@ -38,11 +39,11 @@ static bool is_readable(const struct sock_fprog *filter)
 static long make_restricting(const struct call *call, const struct sock_fprog *filter,
 			     bool may_give_descriptor)
 {
-	const struct sandbox before = sandbox_enter(filter);
+	const struct sandbox before = seccomp_prepare(filter);
 	const long result = make(call);
 
 	if (result < 0 || (result && !may_give_descriptor))
-		sandbox_leave(before);
+		seccomp_undo(before);
 	return result;
 }
 

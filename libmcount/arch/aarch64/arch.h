@@ -16,6 +16,7 @@
 #define ARCH_VDSO_CLOCK "__kernel_clock_gettime"
 #define ARCH_SPAWN_VERSION "GLIBC_2.17"
 #define ARCH_LIBUNWIND_STEP _ULaarch64_step
+#define ARCH_HAS_FENTRY 0
 
 /* How far apart a file and its trampoline area may lie, end to end. */
 #define ARCH_REACH 0x7ff0000

@@ -1,25 +1,15 @@
-/* Macros for the assembly files. */
-/* clang-format off */
+/* Macros for this CPU's assembly files. */
 #pragma once
+
+#include "system/asm_common.h"
+
+/* clang-format off */
 
 /* These are hints, which a CPU without the feature passes over. Older assemblers lack the names. */
 #define BTI_C hint #34
 #define PACIA1716 hint #8
 #define PACIB1716 hint #10
 #define CHKFEAT_X16 hint #40 /* clears bit 0 if the guarded control stack is on */
-
-.macro BEGIN name
-	.globl \name
-	.type \name, %function
-	.p2align 4
-\name:
-	.cfi_startproc
-.endm
-
-.macro END name
-	.cfi_endproc
-	.size \name, . - \name
-.endm
 
 .macro PUSH_FRAME size
 	stp x29, x30, [sp, #-\size]!
@@ -48,5 +38,4 @@
 	.asciz "GNU"
 	.word 0xc0000000, 4, 1, 0 /* GNU_PROPERTY_AARCH64_FEATURE_1_AND: BTI */
 
-	.section .note.GNU-stack, "", %progbits
 	.text

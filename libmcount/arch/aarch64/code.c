@@ -80,27 +80,3 @@ uintptr_t arch_patched_function(uintptr_t hook)
 
 	return (uintptr_t)branch + (uintptr_t)((int32_t)(*branch << 6) >> 4);
 }
-
-#pragma GCC visibility push(hidden)
-extern void probe_cyg(void), probe_mcount(void), probe_patch(void), probe_library(void);
-extern char probe_cyg_hook[], probe_mcount_hook[], probe_patch_hook[], probe_library_hook[];
-extern char probe_cyg_exit[], probe_caller[];
-#pragma GCC visibility pop
-
-#define PROBE(name)                                                                    \
-	((struct arch_probe){ name, (uintptr_t)name##_hook, (uintptr_t)probe_cyg_exit, \
-			      (uintptr_t)probe_caller })
-
-struct arch_probe arch_probe(unsigned kind)
-{
-	switch (kind) {
-	case FTR_SITE_MCOUNT:
-		return PROBE(probe_mcount);
-	case FTR_SITE_PATCH:
-		return PROBE(probe_patch);
-	case FTR_SITE_LIBRARY:
-		return PROBE(probe_library);
-	default:
-		return PROBE(probe_cyg);
-	}
-}

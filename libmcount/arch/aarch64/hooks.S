@@ -278,13 +278,6 @@ BEGIN planned_hook
 	b 7b
 END planned_hook
 
-/* Names that the program cannot take over. */
-.macro OWN_NAME name, hook
-	.globl \name
-	.hidden \name
-	.set \name, \hook
-.endm
-
 OWN_NAME own_enter_hook, __cyg_profile_func_enter
 OWN_NAME own_exit_hook, __cyg_profile_func_exit
 OWN_NAME own_mcount, _mcount
@@ -330,16 +323,11 @@ END return_hook
 .endm
 
 /*
- * The stubs lie inside this image under one FDE, so unwinders find them with no registration. The
- * return address is at (pc & -SITE_SIZE) + STUBS_SIZE + SITE_CALLER, but no register gives the pc in
- * all unwinders. libgcc has it in x30, perhaps signed. LLVM's leaves x30 stale, and has register 32.
+ * The return address is at (pc & -SITE_SIZE) + STUBS_SIZE + SITE_CALLER, but no register gives the
+ * pc in all unwinders. libgcc has it in x30, perhaps signed. LLVM's unwinder leaves x30 stale, and
+ * has the pc in register 32.
  */
-	.section .ftr_tables, "a", %nobits
-	.p2align 16
-	.globl return_stubs, local_sites, site_buckets, site_frames
-	.hidden return_stubs, local_sites, site_buckets, site_frames
-	.type return_stubs, %function
-return_stubs:
+.macro STUB_UNWIND_RULES
 	.cfi_startproc simple
 	FRAMELESS_RULES
 	.cfi_escape 0x10, 30, 34
@@ -351,33 +339,12 @@ return_stubs:
 	/* Instead, register 32 & -SITE_SIZE */
 	.cfi_escape 0x13, 0x92, 32, 0, 0x09, 256 - SITE_SIZE, 0x1a
 	.cfi_escape 0x0c, SITE_CALLER, 0, (STUBS_SIZE >> 16) & 0xff, STUBS_SIZE >> 24, 0x22
-	.skip STUBS_SIZE
-	.cfi_endproc
-	.size return_stubs, STUBS_SIZE
-local_sites:
-	.skip STUBS_SIZE
-site_buckets:
-	.skip BUCKETS_SIZE
-site_frames:
-	.skip ARCH_SITE_FRAMES_SIZE
+.endm
 
 /* To an unwinder, the return address is in x30 all through a thunk. */
-	.globl thunk_code, thunks
-	.hidden thunk_code, thunks
-	.type thunk_code, %function
-thunk_code:
+.macro THUNK_UNWIND_RULES
 	.cfi_startproc simple
 	FRAMELESS_RULES
-	.skip THUNKS_SIZE
-	.cfi_endproc
-	.size thunk_code, THUNKS_SIZE
-thunks:
-	.skip THUNKS_SIZE
+.endm
 
-	.globl site_actions, table_arena, tables_end
-	.hidden site_actions, table_arena, tables_end
-site_actions:
-	.skip 8 * LOCAL_SITES
-table_arena:
-	.skip ARENA_SIZE
-tables_end:
+DEFINE_TABLES 16

@@ -17,6 +17,7 @@
 #define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
 #define ARCH_SPAWN_VERSION "GLIBC_2.15"
 #define ARCH_LIBUNWIND_STEP _ULx86_64_step
+#define ARCH_HAS_FENTRY 1
 
 /* How far apart a file and its trampoline area may lie, end to end. */
 #define ARCH_REACH 0x7fff0000

@@ -1,19 +1,9 @@
-/* Macros for the assembly files. */
-/* clang-format off */
+/* Macros for this CPU's assembly files. */
 #pragma once
 
-.macro BEGIN name
-	.globl \name
-	.type \name, @function
-	.p2align 4
-\name:
-	.cfi_startproc
-.endm
+#include "system/asm_common.h"
 
-.macro END name
-	.cfi_endproc
-	.size \name, . - \name
-.endm
+/* clang-format off */
 
 .macro SAVE registers:vararg
 	.irp register, \registers
@@ -28,6 +18,3 @@
 	.cfi_adjust_cfa_offset -8
 	.endr
 .endm
-
-	.section .note.GNU-stack, "", @progbits
-	.text

@@ -213,13 +213,6 @@ ENTRY_HOOK __fentry__, 48(%rsp), hook_fentry
 	.hidden planned_hook
 ENTRY_HOOK planned_hook, 48(%rsp), hook_planned
 
-/* Names that the program cannot take over. */
-.macro OWN_NAME name, hook
-	.globl \name
-	.hidden \name
-	.set \name, \hook
-.endm
-
 OWN_NAME own_enter_hook, __cyg_profile_func_enter
 OWN_NAME own_exit_hook, __cyg_profile_func_exit
 OWN_NAME own_mcount, mcount
@@ -252,46 +245,19 @@ BEGIN return_hook
 	SLOW_PATH hook_return
 END return_hook
 
-/*
- * The stubs lie inside this image under one FDE, so unwinders find them with no registration.
- * libgcc tells frames apart by their CFA, so a stub's must differ from its callee's.
- */
-	.section .ftr_tables, "a", @nobits
-	.p2align 12
-	.globl return_stubs, local_sites, site_buckets
-	.hidden return_stubs, local_sites, site_buckets
-	.type return_stubs, @function
-return_stubs:
+/* libgcc tells frames apart by their CFA, so a stub's must differ from its callee's. */
+.macro STUB_UNWIND_RULES
 	.cfi_startproc simple
 	.cfi_def_cfa %rsp, 8
 	/* The caller's rsp is rsp. */
 	.cfi_escape 0x16, 7, 2, 0x77, 0
 	/* The return address is at (rip & -SITE_SIZE) + STUBS_SIZE + SITE_CALLER. */
 	.cfi_escape 0x10, 16, 11, 0x80, 0, 0x09, 256 - SITE_SIZE, 0x1a, 0x0c, SITE_CALLER, 0, (STUBS_SIZE >> 16) & 0xff, STUBS_SIZE >> 24, 0x22
-	.skip STUBS_SIZE
-	.cfi_endproc
-	.size return_stubs, STUBS_SIZE
-local_sites:
-	.skip STUBS_SIZE
-site_buckets:
-	.skip BUCKETS_SIZE
+.endm
 
-/* A thunk leaves the stack as a call does, so the default rules describe all of them. */
-	.globl thunk_code, thunks
-	.hidden thunk_code, thunks
-	.type thunk_code, @function
-thunk_code:
+/* A thunk leaves the stack as a call does, so the default rules describe all thunks. */
+.macro THUNK_UNWIND_RULES
 	.cfi_startproc
-	.skip THUNKS_SIZE
-	.cfi_endproc
-	.size thunk_code, THUNKS_SIZE
-thunks:
-	.skip THUNKS_SIZE
+.endm
 
-	.globl site_actions, table_arena, tables_end
-	.hidden site_actions, table_arena, tables_end
-site_actions:
-	.skip 8 * LOCAL_SITES
-table_arena:
-	.skip ARENA_SIZE
-tables_end:
+DEFINE_TABLES 12
