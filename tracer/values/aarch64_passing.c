@@ -7,11 +7,14 @@
 #define MAX_MEMBERS 4
 #define MAX_DEPTH 32
 
-/* What a type is made of. If that is a few floats or vectors of one size, each gets a register. */
+/*
+ * What a type is made of. If that is up to four floats or vectors of one size (a homogeneous
+ * aggregate), each gets a register.
+ */
 struct makeup {
 	const struct type *member;
 	bool is_mixed;
-	bool is_unknown; /* or compilers differ over it */
+	bool is_unknown; /* DWARF does not say, or compilers differ over the type */
 	bool has_empty_array, has_atomic;
 };
 
@@ -21,7 +24,7 @@ static bool is_member(const struct type *type)
 	       (type->kind == TYPE_VECTOR && (type->size == WORD_SIZE || type->size == PAIR_SIZE));
 }
 
-/* Returns how many members there are, as far as that can matter. */
+/* Returns the number of members, or one more than the limit if there are more. */
 static uint64_t survey(struct makeup *makeup, const struct type *type, unsigned depth)
 {
 	uint64_t count = 0;
@@ -47,12 +50,12 @@ static uint64_t survey(struct makeup *makeup, const struct type *type, unsigned 
 
 		count = type->kind == TYPE_UNION ? MAX(count, inner) : count + inner;
 	}
-	/* Padding counts against it, at any level. */
+	/* A type with padding at any level is not homogeneous. */
 	makeup->is_mixed |= count && count * makeup->member->size != type->size;
 	return MIN(count, MAX_MEMBERS + 1);
 }
 
-/* The member is NULL unless the type is passed in vector registers. */
+/* The result's member is NULL unless the type is passed in vector registers. */
 static struct makeup makeup_of(const struct type *type, struct dialect dialect)
 {
 	struct makeup makeup = { 0 };
@@ -61,14 +64,16 @@ static struct makeup makeup_of(const struct type *type, struct dialect dialect)
 	makeup.is_unknown |= type_is_unclassified(type) ||
 			     (type->kind == TYPE_VECTOR && type->size < WORD_SIZE) ||
 			     (makeup.has_empty_array && count && !makeup.is_mixed);
-	/* To clang, nothing atomic is a member. */
+	/* clang takes no atomic type for a member. */
 	makeup.is_mixed |= dialect.llvm && makeup.has_atomic && !is_member(type);
 	if (makeup.is_mixed || !count || count > MAX_MEMBERS)
 		makeup.member = NULL;
 	return makeup;
 }
 
-/* A struct's own attribute does not count, and nothing is aligned to more than a pair. */
+/*
+ * A struct's own alignment attribute does not count, and nothing is aligned to more than two words.
+ */
 static uint32_t alignment_of(const struct type *type)
 {
 	return MIN(type->field_alignment ?: type->alignment, PAIR_SIZE);
@@ -92,7 +97,7 @@ static void take_vectors(struct value *value, const struct type *member,
 				(uint8_t)(FTR_SOURCE_VECTOR + counts->vector_registers++));
 }
 
-/* One that does not fit goes to the stack, with all later ones. */
+/* A value that does not fit in the registers goes to the stack, and so do all later integers. */
 static void take_integers(struct value *value, struct argument_counts *counts)
 {
 	const struct type *type = value->type;
@@ -131,7 +136,10 @@ bool aarch64_place_parameter(struct parameter *parameter, struct argument_counts
 	return true;
 }
 
-/* The address of a large result has a register of its own, so no parameter depends on this. */
+/*
+ * The address of a large result has a register of its own, so no parameter's place depends on the
+ * result.
+ */
 bool aarch64_place_result(struct signature *signature, struct dialect dialect)
 {
 	struct parameter first = { .value = signature->result };

@@ -1,7 +1,7 @@
 /*
- * To gcc and clang, _mcount is an ordinary call: before it, they move each argument that they
- * still need to the stack or to a register that it preserves, and gcc puts the return address in
- * x0. This runs the prologue in the mind, to see where the arguments go.
+ * To gcc and clang, _mcount is an ordinary call. Before it, they move each argument that they still
+ * need to the stack or to a callee-saved register, and gcc puts the return address in x0. This
+ * executes the prologue symbolically, to see where the arguments go.
  */
 #include <sys/param.h>
 
@@ -13,11 +13,14 @@
 #define PASSING_REGISTERS 0x000000ff000001ffULL /* x0 to x8, and v0 to v7 */
 #define PRESERVED_REGISTERS 0x0000ff00bff80000ULL /* x19 to x29, sp, and half of v8 to v15 */
 
-/* What is known of a register's lowest bytes, or of some on the stack. All zero is nothing. */
+/*
+ * What is known of a register's lowest bytes, or of some bytes on the stack. All zero means
+ * nothing.
+ */
 struct content {
-	uint8_t source, start, size; /* they are these of an argument */
+	uint8_t source, start, size; /* the bytes are this part of an argument's register */
 	bool is_number, is_address;
-	int64_t value; /* an address counts from the stack pointer at the entry */
+	int64_t value; /* an address is relative to the stack pointer at the entry */
 };
 
 struct slot {
@@ -28,7 +31,7 @@ struct slot {
 struct state {
 	struct content registers[SOURCES];
 	VECTOR(struct slot) slots;
-	bool has_changed_arguments; /* on the stack */
+	bool has_changed_arguments; /* the prologue has overwritten a stack argument */
 };
 
 static struct content content_of(const struct state *state, uint8_t source)
@@ -80,7 +83,10 @@ static struct content load(const struct state *state, int64_t address, unsigned 
 	return (struct content){ 0 };
 }
 
-/* In these steps the state already lacks what the instruction writes, and old is as before it. */
+/*
+ * In the run_ functions, state has already forgotten what the instruction writes, and old is the
+ * state before the instruction.
+ */
 static void run_transfer(struct state *state, const struct state *old,
 			 const struct transfer *transfer)
 {
@@ -103,7 +109,7 @@ static void run_transfer(struct state *state, const struct state *old,
 	}
 }
 
-/* What leads to a place in the frame. */
+/* Follows only the arithmetic that can give an address in the frame. */
 static void run_arithmetic(struct state *state, const struct state *old, uint32_t word)
 {
 	const struct content left = content_of(old, (uint8_t)bits_of(word, RN + 4, RN));
@@ -184,7 +190,7 @@ static void run(struct state *state, const struct instruction *instruction)
 	}
 }
 
-/* Whether it gets through the PLT and the loader, and the hook can read it. */
+/* Whether the register survives the PLT and the loader, and the hook can read it. */
 static bool reaches_hook(uint8_t source)
 {
 	return source_register(source) &
@@ -200,7 +206,7 @@ static void add_copy(struct prologue *prologue, struct content content, struct p
 
 static void describe(const struct state *state, struct prologue *prologue)
 {
-	/* The stack pointer is lost sight of in a frame that is realigned. */
+	/* In a frame that is realigned, only the frame pointer's value is known. */
 	const uint8_t base = state->registers[REGISTER_SP].is_address ? REGISTER_SP : REGISTER_FP;
 	const struct content frame = state->registers[base];
 
@@ -218,7 +224,7 @@ static void describe(const struct state *state, struct prologue *prologue)
 	prologue->stack_offset = (int32_t)-frame.value;
 }
 
-/* False unless the code runs straight to the hook. */
+/* Returns false unless the code runs straight to the hook. */
 static bool run_to_hook(struct state *state, struct decoder *decoder, struct code code,
 			const struct hook_use *use)
 {

@@ -17,7 +17,7 @@ static void set_address(struct transfer *transfer, int32_t distance, unsigned mo
 	transfer->step = mode & 1 ? distance : 0;
 }
 
-/* All but the address. False for a prefetch. */
+/* Fills in all but the address. Returns false for a prefetch. */
 static bool describe_single(uint32_t word, struct transfer *transfer)
 {
 	const unsigned scale = bits_of(word, 31, 30), operation = bits_of(word, 23, 22);

@@ -3,7 +3,7 @@
 
 #include "values/place.h"
 
-/* In place of a source, for the register that reads as zero. */
+/* The source that stands for the zero register. */
 #define SOURCE_ZERO SOURCE_CONSTANT
 
 static inline uint32_t bits_of(uint32_t word, unsigned highest, unsigned lowest)
@@ -23,7 +23,7 @@ static inline uint8_t vector_at(uint32_t word, unsigned lowest)
 	return (uint8_t)(FTR_SOURCE_VECTOR + bits_of(word, lowest + 4, lowest));
 }
 
-/* Where the register fields begin. */
+/* The lowest bit of each register field. */
 enum {
 	RD = 0,
 	RN = 5,
@@ -35,15 +35,15 @@ enum {
 struct transfer {
 	bool is_load;
 	uint8_t sources[2], count;
-	uint8_t size; /* of each */
+	uint8_t size; /* of each register's transfer, in bytes */
 	uint8_t base;
 	int32_t offset;
-	int32_t step; /* that is added to the base afterwards */
+	int32_t step; /* what is added to the base afterwards */
 };
 
 bool aarch64_transfer(uint32_t word, struct transfer *transfer);
 
-/* Whether it is any kind of load or store. */
+/* Whether the instruction is any kind of load or store. */
 static inline bool touches_memory(uint32_t word)
 {
 	return (word & 0x0a000000) == 0x08000000;

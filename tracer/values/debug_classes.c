@@ -8,7 +8,8 @@
 struct special_members {
 	bool is_non_trivial;
 	unsigned copiers, deleted_copiers; /* copy and move constructors */
-	bool may_copy; /* a constructor would be one if its other parameters had defaults */
+	/* A constructor would be a copy constructor if its other parameters had defaults. */
+	bool may_copy;
 	bool assigns_by_move;
 };
 
@@ -20,7 +21,7 @@ static bool is_same_class(Dwarf_Die *type, Dwarf_Die *class)
 	       !strcmp(die_name(type), die_name(class));
 }
 
-/* The tag of the first parameter's type if that refers to the class, or 0. */
+/* Returns the tag of the first parameter's type if that is a reference to the class, or else 0. */
 static int takes_own_class(Dwarf_Die *method, Dwarf_Die *class, unsigned *parameters)
 {
 	int found = 0;

@@ -1,8 +1,10 @@
-/* Whether a C++ class is passed by its address, which clang states and gcc leaves to be inferred.
+/*
+ * Finds whether a C++ class is passed by its address, which clang states and gcc leaves to be
+ * inferred.
  */
 #pragma once
 
 #include "values/type.h"
 
-/* The argument is the least easily passed of its bases and members. */
+/* of_fields is the greatest enum passing among the class's bases and members. */
 enum passing class_passing(Dwarf_Die *class, enum passing of_fields);

@@ -34,7 +34,8 @@ struct debug_index {
 	VECTOR(struct unit) units;
 	VECTOR(struct unit_range) ranges;
 	VECTOR(Dwarf_Die) dies;
-	struct map functions, definitions; /* addresses and hashes of full names, to dies from 1 */
+	/* These map addresses, and hashes of full names, to positions in dies, counted from 1. */
+	struct map functions, definitions;
 	bool has_definitions;
 };
 
@@ -143,7 +144,7 @@ bool debug_index_function(struct debug_index *index, uint64_t address, const cha
 	return dwarf_diecu(&function->die, &function->unit, NULL, NULL);
 }
 
-/* FNV-1a, with the terminator. */
+/* FNV-1a, continued from the scope's hash. The name's terminator is hashed too. */
 static uint64_t hash_name(uint64_t scope, Dwarf_Die *die)
 {
 	const char *name = die_name(die);
@@ -204,7 +205,7 @@ static void add_all_definitions(struct debug_index *index)
 	index->has_definitions = true;
 }
 
-/* Moves from a scope to its child that is the entry, or holds it. */
+/* Moves from a scope to the child of it that is the entry, or that holds the entry. */
 static bool step_towards(Dwarf_Die *scope, const Dwarf_Die *die)
 {
 	Dwarf_Die holder = { 0 };

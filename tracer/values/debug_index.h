@@ -1,6 +1,6 @@
 /*
  * Finds DWARF entries: functions by address, and the definitions of declared types. Each unit is
- * indexed once, when it is first needed. .debug_aranges is of no use, as clang leaves it out.
+ * indexed once, when it is first needed. .debug_aranges is of no use, since clang leaves it out.
  */
 #pragma once
 
@@ -8,22 +8,22 @@
 
 struct debug_index;
 
-/* A file without debug information has an index that finds nothing. */
+/* For a file without debug information, the index finds nothing. */
 struct debug_index *debug_index_create(struct binary *binary);
 void debug_index_destroy(struct debug_index *index);
 
 struct debug_function {
 	Dwarf_Die die, unit;
-	uint64_t entry; /* as DWARF has it */
-	unsigned lead_in; /* bytes there that change nothing; for the caller to set */
+	uint64_t entry; /* the function's address, as DWARF has it */
+	unsigned lead_in; /* The bytes at the entry that change nothing. The caller sets this. */
 };
 
 bool debug_index_function(struct debug_index *index, uint64_t address, const char *name,
 			  struct debug_function *function);
 
-/* False too if units disagree about it. */
+/* Returns false if there is no definition, or if units disagree about it. */
 bool debug_index_definition(struct debug_index *index, Dwarf_Die *declaration,
 			    Dwarf_Die *definition);
 
-/* The namespace, class or unit that holds the entry. This walks the unit. */
+/* Finds the namespace, class or unit that holds the entry. This walks the unit. */
 bool find_parent(Dwarf_Die *die, Dwarf_Die *parent);

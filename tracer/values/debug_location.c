@@ -10,7 +10,7 @@
 struct expression {
 	Dwarf_Op *steps;
 	size_t count;
-	bool is_for_entry; /* and not one for the whole function, which assumes its frame */
+	bool is_for_entry; /* a location for the whole function assumes that its frame is set up */
 };
 
 static const struct location missing = { .whereabouts = LOCATION_MISSING };
@@ -217,7 +217,7 @@ struct location locate_parameter(struct debug_function *function, Dwarf_Die *par
 
 struct census {
 	unsigned in_frame;
-	bool has_others; /* in registers, in pieces, or constant */
+	bool has_others; /* some parameters are in registers, in pieces, or constant */
 };
 
 static void count_parameter(struct census *census, Dwarf_Die *parameter)

@@ -6,13 +6,13 @@
 #include "values/type.h"
 
 enum whereabouts {
-	LOCATION_MISSING, /* unused, dropped or taken apart */
-	LOCATION_LATER, /* it has one, but only after the prologue */
+	LOCATION_MISSING, /* the parameter is unused, dropped or split up */
+	LOCATION_LATER, /* the parameter has a location only after the prologue */
 	LOCATION_CONSTANT,
 	LOCATION_FOUND,
 };
 
-/* Whether what the function is given is the parameter, or its address. */
+/* Whether the function is given the parameter itself, or its address. */
 enum holding {
 	HELD_SOMEHOW,
 	HELD_DIRECTLY,
@@ -22,9 +22,12 @@ enum holding {
 struct location {
 	enum whereabouts whereabouts;
 	enum holding holding;
-	struct place place; /* which may lack some pieces */
-	bool is_for_entry; /* and not the one location for the whole function */
-	/* A later one may lie this far above a register, once the prologue has run; or 0. */
+	struct place place; /* it may lack some pieces */
+	bool is_for_entry; /* the location is for the entry, and not one for the whole function */
+	/*
+	 * For LOCATION_LATER: the parameter may lie this far above the base register after the
+	 * prologue; or 0.
+	 */
 	uint64_t above_base;
 	uint8_t base;
 };
@@ -32,6 +35,5 @@ struct location {
 struct location locate_parameter(struct debug_function *function, Dwarf_Die *parameter,
 				 const struct type *type, bool is_llvm);
 
-/* Whether all the parameters of the unit's functions live in memory, as no optimiser leaves them.
- */
+/* Whether all parameters of the unit's functions live in memory, which no optimiser would allow. */
 bool is_unoptimised_unit(Dwarf_Die *unit);

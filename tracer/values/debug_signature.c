@@ -43,7 +43,7 @@ static Dwarf_Die first_origin(Dwarf_Die die)
 	return die;
 }
 
-/* Returns whether more may follow them. */
+/* Returns whether the function is variadic. */
 static bool list_parameters(Dwarf_Die *function, die_list *list)
 {
 	bool is_variadic = false;
@@ -69,7 +69,7 @@ static Dwarf_Die *instance_of(const Dwarf_Die *declared, const die_list *instanc
 	return NULL;
 }
 
-/* The type as it is passed, which for a small _BitInt makes the width of no concern. */
+/* The type as it is passed. A small _BitInt is extended then, so its width does not matter. */
 static const struct type *passed_type(struct type_reader *types, Dwarf_Die *die)
 {
 	const struct type *type = read_type_of(types, die);
@@ -91,7 +91,7 @@ static void add_parameter(struct reading *reading, struct type_reader *types, Dw
 	if (types->language == LANGUAGE_C && type->kind == TYPE_FLOAT &&
 	    type->size == sizeof(float) && !die_flag(&reading->function.die, DW_AT_prototyped))
 		type = &promoted;
-	/* A string's own methods may see it before it is made. */
+	/* A string's own methods may see the string before it is constructed. */
 	if (type->kind == TYPE_STRING_POINTER && die_flag(declared, DW_AT_artificial))
 		type = &plain_pointer;
 	vector_push(&reading->signature->parameters, (struct parameter){ .value.type = type });
@@ -102,7 +102,9 @@ static void add_parameter(struct reading *reading, struct type_reader *types, Dw
 			    (struct location){ .whereabouts = LOCATION_MISSING });
 }
 
-/* The origin has all the parameters in order; the function itself may have any of them. */
+/*
+ * The abstract origin has all the parameters in order. The concrete function may have any subset.
+ */
 static void add_parameters(struct reading *reading, struct type_reader *types, Dwarf_Die *origin)
 {
 	AUTO_FREE die_list declared = { 0 }, instances = { 0 };
@@ -112,7 +114,7 @@ static void add_parameters(struct reading *reading, struct type_reader *types, D
 	list_parameters(&reading->function.die, &instances);
 	vector_each(die, &declared)
 		matched += instance_of(die, &instances) != NULL;
-	/* gcc leaves an origin's parameter packs empty at times. */
+	/* gcc sometimes leaves an origin's parameter packs empty. */
 	if (matched < instances.count && !reading->is_clone) {
 		vector_each(die, &instances)
 			add_parameter(reading, types, die, die);
@@ -128,7 +130,7 @@ static void add_parameters(struct reading *reading, struct type_reader *types, D
 	}
 }
 
-/* -g1 and assemblers describe functions as if none had parameters or a result. */
+/* -g1 and assemblers describe every function as if it had no parameters and no result. */
 static bool has_types(Dwarf_Die *origin)
 {
 	Dwarf_Die unit;
@@ -174,7 +176,7 @@ static unsigned version_after(const char *producer, const char *lead)
 	return at ? (unsigned)strtoul(at + strlen(lead), NULL, 10) ?: LATEST : LATEST;
 }
 
-/* gcc lists its options after its version, and the last level counts. */
+/* gcc lists its options after its version, and the last -O counts. */
 static bool is_optimised_by_gcc(const char *producer)
 {
 	const char *level = "0";

@@ -1,4 +1,4 @@
-/* A function's signature from DWARF, with no place in it that may be wrong. */
+/* Reads a function's signature from DWARF. Any place that may be wrong is left unknown. */
 #pragma once
 
 #include "symbols/decoder.h"
@@ -11,9 +11,9 @@ struct function_code {
 	struct decoder *decoder;
 	const struct symbol *symbol;
 	const char *name;
-	uint64_t hook_call; /* its address, or 0 */
+	uint64_t hook_call; /* the address of the function's call of its hook, or 0 */
 };
 
-/* Fills in a signature that is all zero. It stays unknown if there are no types. */
+/* Fills in a signature that is all zero. The signature stays unknown if DWARF has no types. */
 void read_signature(struct type_reader *types, const struct function_code *code,
 		    struct signature *signature);

@@ -48,7 +48,7 @@ static uint32_t stated_alignment(Dwarf_Die *die)
 	return (uint32_t)MIN(die_number(die, DW_AT_alignment, 1), LARGEST_ALIGNMENT);
 }
 
-/* Past typedefs and qualifiers, and into a type unit. False for void. */
+/* Moves past typedefs and qualifiers, and into a type unit. Returns false for void. */
 static bool peel(Dwarf_Die *die)
 {
 	for (unsigned i = 0; i < MAX_DEPTH; i++) {
@@ -63,7 +63,10 @@ static bool peel(Dwarf_Die *die)
 static struct type float_type(Dwarf_Die *die, uint32_t size)
 {
 	const char *name = die_name(die);
-	/* x86-64 has a second type of this size. clang calls every complex type just that. */
+	/*
+	 * x86-64 has a second float type of this size. clang names every complex type just
+	 * "complex".
+	 */
 	bool is_extended = ABI.long_double_bits == 8 * LONG_DOUBLE_SIZE ||
 			   strstr(name, "long double") || strstr(name, "_Float64x") ||
 			   strstr(name, "__float80") || strstr(name, "(kind=10)") ||
@@ -80,7 +83,7 @@ static struct type base_type(struct type_reader *reader, Dwarf_Die *die)
 	uint32_t size = size_of(die);
 	struct type type = SCALAR_TYPE(TYPE_INTEGER, size);
 
-	/* Rust's () and ! */
+	/* Rust's () and ! have no size. */
 	if (!size)
 		return (struct type){ .kind = TYPE_STRUCT,
 				      .view = strcmp(die_name(die), "!") ? &tuple_view :
@@ -119,7 +122,10 @@ static struct type base_type(struct type_reader *reader, Dwarf_Die *die)
 	}
 }
 
-/* Single bits and their unions, unless they merely count 0, 1, 2, 3. */
+/*
+ * An enum is taken for flags if its values are single bits and their unions, unless they merely
+ * count 0, 1, 2, 3.
+ */
 static bool are_flags(const struct constant *items, size_t count)
 {
 	uint64_t single = 0, all = 0, small = 0;
@@ -203,7 +209,7 @@ static struct type array_type(struct type_reader *reader, Dwarf_Die *die)
 {
 	AUTO_FREE VECTOR(uint64_t) counts = { 0 };
 	struct type type = *read_type_of(reader, die);
-	/* Its arrays count from 1, and their first index varies fastest. */
+	/* Fortran's arrays count from 1, and their first index varies fastest. */
 	const bool is_fortran = reader->language == LANGUAGE_FORTRAN;
 
 	die_each_child(child, die) {
@@ -265,7 +271,7 @@ bool read_field(struct type_reader *reader, Dwarf_Die *die, struct field *field)
 
 	uint64_t position = 8 * offset + die_number(die, DW_AT_data_bit_offset, 0);
 
-	/* The older way counts from the highest bit of the word that holds it. */
+	/* DWARF's older attribute counts from the highest bit of the word that holds the field. */
 	if (dwarf_hasattr(die, DW_AT_bit_offset))
 		position += 8 * (size_of(die) ?: field->type->size) -
 			    die_number(die, DW_AT_bit_offset, 0) - bits;
@@ -372,7 +378,7 @@ static const struct type *read_type(struct type_reader *reader, Dwarf_Die *die)
 	if (reader->depth == MAX_DEPTH)
 		return &unknown_type;
 
-	/* A damaged type that holds itself finds this. */
+	/* A damaged type that contains itself finds this placeholder. */
 	size_t slot = reader->types.count;
 
 	vector_push(&reader->types, &unknown_type);
@@ -400,7 +406,10 @@ static bool is_atomic(Dwarf_Die type)
 	return false;
 }
 
-/* One that an instruction can swap is aligned to its size. clang first pads it to such a size. */
+/*
+ * An atomic type that one instruction can swap is aligned to its size. clang first pads it to such
+ * a size.
+ */
 static struct type atomic_type(const struct type_reader *reader, struct type type)
 {
 	type.is_atomic = true;
@@ -419,12 +428,12 @@ const struct type *read_type_of(struct type_reader *reader, Dwarf_Die *die)
 
 	if (!dwarf_hasattr_integrate(die, DW_AT_type))
 		return &void_type;
-	/* A typedef of a type that is lost must not pass for one of void. */
+	/* A typedef of a type that cannot be read must not be taken for a typedef of void. */
 	if (!die_follow(die, DW_AT_type, &type) || dwarf_peel_type(&type, &(Dwarf_Die){ 0 }) < 0) {
 		reader->has_lost_types = true;
 		return &unknown_type;
 	}
-	/* A definition overrides its declaration's auto, unless that came out as void. */
+	/* A definition overrides its declaration's auto, unless the type was deduced as void. */
 	if (dwarf_tag(&type) == DW_TAG_unspecified_type && !strcmp(die_name(&type), "auto") &&
 	    !dwarf_hasattr(die, DW_AT_type))
 		return &void_type;

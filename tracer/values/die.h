@@ -27,7 +27,7 @@ static inline bool die_flag(Dwarf_Die *die, unsigned name)
 	return !dwarf_formflag(dwarf_attr_integrate(die, name, &attribute), &value) && value;
 }
 
-/* The target may be the entry itself. */
+/* Follows a reference. The target may be the same object as the entry. */
 static inline bool die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 {
 	Dwarf_Attribute attribute;
@@ -35,7 +35,7 @@ static inline bool die_follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
 	return dwarf_formref_die(dwarf_attr_integrate(die, name, &attribute), target);
 }
 
-/* Empty if it has none. */
+/* The name is empty if the entry has none. */
 static inline const char *die_name(Dwarf_Die *die)
 {
 	return dwarf_diename(die) ?: "";

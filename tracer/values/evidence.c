@@ -72,14 +72,17 @@ uint64_t read_at_entry(const struct reading *reading, uint64_t registers)
 			 registers);
 }
 
-/* LLVM may pass it as the first argument instead, and either compiler may drop it. */
+/*
+ * LLVM may pass the result's address as the first argument instead, and either compiler may drop
+ * it.
+ */
 static bool lacks_result_address(const struct reading *reading)
 {
 	return reading->signature->result.place.path.source == FTR_SOURCE_STASH &&
 	       !read_at_entry(reading, source_register(ABI.result_address));
 }
 
-/* Of the ABI's argument registers, those that DWARF confirms or the code is seen to read. */
+/* Returns the ABI's argument registers that DWARF confirms or the code is seen to read. */
 static uint64_t confirmed_registers(const struct reading *reading, uint64_t *expected)
 {
 	uint64_t located = 0;
@@ -93,7 +96,10 @@ static uint64_t confirmed_registers(const struct reading *reading, uint64_t *exp
 	return located | read_at_entry(reading, *expected & ~located);
 }
 
-/* DWARF's word alone. It may be true of a parameter that has been assigned another at once. */
+/*
+ * The place that DWARF alone gives. If two parameters share a register, one was assigned the other,
+ * and neither is trusted.
+ */
 static struct place located_place(const struct reading *reading, size_t index, const char *caveat)
 {
 	const struct parameter *parameter = &reading->signature->parameters.items[index];
@@ -115,7 +121,10 @@ static struct place located_place(const struct reading *reading, size_t index, c
 	return place;
 }
 
-/* Fewer parameters take fewer registers, so if all are in use and none is missing, none moved. */
+/*
+ * Fewer parameters take fewer registers. So if all the registers are in use and no parameter is
+ * missing, none has moved.
+ */
 static bool is_shown_to_keep_abi(const struct reading *reading)
 {
 	uint64_t expected;
@@ -139,7 +148,10 @@ static void use_locations(struct reading *reading, size_t first, const char *cav
 			located_place(reading, i, caveat);
 }
 
-/* LLVM's callers pass rubbish for what they know to be unused, even to a global function. */
+/*
+ * LLVM's callers pass rubbish for parameters that they know to be unused, even to a global
+ * function.
+ */
 static void drop_unused(struct reading *reading)
 {
 	uint64_t expected, confirmed = confirmed_registers(reading, &expected);
@@ -164,8 +176,8 @@ static void drop_unused(struct reading *reading)
 }
 
 /*
- * LLVM may give a register for the whole function, and only load it there after the entry. Until
- * then the register may even hold another parameter, so its being read shows little.
+ * LLVM may name a register for the whole function, yet load the parameter into it only after the
+ * entry. Until then the register may even hold another parameter, so a read of it proves little.
  */
 static void drop_premature_locations(struct reading *reading)
 {
@@ -189,7 +201,7 @@ static void drop_premature_locations(struct reading *reading)
 	}
 }
 
-/* The frame's size is only a guess, so it can confirm the ABI's place but not give another. */
+/* The frame's size is only a guess, so it can confirm the ABI's place but cannot give another. */
 static void confirm_stack_places(struct reading *reading)
 {
 	for (size_t i = 0; i < reading->signature->counted; i++) {
@@ -205,7 +217,9 @@ static void confirm_stack_places(struct reading *reading)
 	}
 }
 
-/* Nor do they fill in a struct on the stack that is never looked at, though DWARF locates it. */
+/*
+ * LLVM's callers do not fill in a struct on the stack that is never read, though DWARF locates it.
+ */
 static void drop_unread_structs(struct reading *reading)
 {
 	const struct function_code *code = reading->code;
@@ -246,7 +260,10 @@ static void weigh_result(struct reading *reading, bool may_differ)
 	const struct function_code *code = reading->code;
 	struct signature *signature = reading->signature;
 	struct place *place = &signature->result.place;
-	/* gcc's callers keep their own values in a register that they know to be left alone. */
+	/*
+	 * gcc's callers keep their own values in a register that they know the function to leave
+	 * alone.
+	 */
 	const bool is_left_alone =
 		reading->is_clone &&
 		place_registers(place) & ~written_by(code->decoder, code->binary, code->symbol, 0);

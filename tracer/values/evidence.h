@@ -1,6 +1,6 @@
 /*
- * Optimisers keep the ABI only for functions that other files can call, and not always then. This
- * takes back each place that the ABI gives unless DWARF or the machine code bears it out.
+ * Optimisers keep to the ABI only for functions that other files can call, and not always then. So
+ * each place that the ABI gives is made unknown unless DWARF or the machine code confirms it.
  */
 #pragma once
 
@@ -12,20 +12,21 @@ struct reading {
 	struct debug_function function;
 	struct signature *signature;
 	VECTOR(struct location) locations; /* one for each parameter */
-	VECTOR(Dwarf_Die) declarations; /* likewise */
-	uint64_t contested; /* registers that may hold a parameter whose location was doubted */
+	VECTOR(Dwarf_Die) declarations; /* one for each parameter */
+	uint64_t contested; /* registers that may hold a parameter whose location was rejected */
 	bool is_clone, is_llvm, is_rust;
-	bool omits_stores; /* its callers may leave out those that it would never read */
-	bool is_debug_rust; /* it is not optimised */
-	bool may_return_as_c; /* in registers, where Rust's convention has a result in memory */
-	bool is_refuted; /* the code takes its arguments from other registers than were laid out */
+	bool omits_stores; /* callers may leave out stores that the function would never read */
+	bool is_debug_rust; /* the function is Rust, and not optimised */
+	bool may_return_as_c; /* C would return in registers what Rust returns in memory */
+	/* The code takes its arguments from other registers than the layout says. */
+	bool is_refuted;
 	struct dialect dialect;
 };
 
-/* For a signature that has been laid out. */
+/* The signature must have been laid out. */
 void weigh_evidence(struct reading *reading);
 
-/* Those of the registers whose values at the entry the function surely reads. */
+/* Those of the given registers whose values at the entry the function surely reads. */
 uint64_t read_at_entry(const struct reading *reading, uint64_t registers);
 
 extern const char dropped_caveat[], foreign_caveat[];

@@ -11,11 +11,11 @@
 /* The longest string with every byte escaped, and a little around it. */
 #define LONGEST_VALUE (4 * LONGEST_STRING_LIMIT + 1024)
 
-/* Kept back for each value, so that long ones cannot crowd out the rest. */
+/* This much room is reserved for each value, so that long values cannot crowd out the rest. */
 #define LEAST_ROOM 64
 #define VALUE_OVERHEAD 8
 
-/* With no type to go by, these are more likely small negative ints than anything else. */
+/* With no type to go by, words from here to UINT32_MAX are most likely small negative ints. */
 #define LOWEST_NEGATIVE_INT 0xffff0000
 
 struct call {
@@ -215,7 +215,7 @@ static unsigned __int128 extended(unsigned __int128 value, unsigned bits, bool i
 	return is_signed ? (unsigned __int128)((__int128)value >> spare) : value >> spare;
 }
 
-/* Where the width is in doubt, only a number that is the same for each width is shown. */
+/* If the width is in doubt, a number is shown only if it is the same for each possible width. */
 static void write_wide_integer(struct pen *pen, const struct part *part, unsigned __int128 raw)
 {
 	const unsigned __int128 value = extended(raw, part->bits, part->is_signed);

@@ -16,7 +16,10 @@ static int declared_tag(Dwarf_Die *parameter)
 		       0;
 }
 
-/* The hidden parameter _NAME or .NAME: a string's length, or whether a value is present. */
+/*
+ * The hidden parameter _NAME or .NAME, which holds a string's length, or whether a value is
+ * present.
+ */
 static const struct value *companion_of(struct reading *reading, size_t index)
 {
 	const char *own = die_name(&reading->declarations.items[index]);
@@ -60,7 +63,10 @@ static void adapt(struct reading *reading, struct type_reader *types, size_t ind
 	} else if (!type_is_integral(value->type) || value->type->size > WORD_SIZE) {
 		value->type = &unknown_type;
 	} else if (!reading->signature->parameters.items[index].is_hidden) {
-		/* It takes one general register, whether that holds the value or its address. */
+		/*
+		 * The parameter takes one general register, whether that holds the value or its
+		 * address.
+		 */
 		reading->signature->parameters.items[index].is_unused = true;
 	}
 	if (location->holding != HELD_BY_ADDRESS || location->whereabouts != LOCATION_FOUND)

@@ -2,7 +2,10 @@
 
 #include <stddef.h>
 
-/* What a function writes to is a ptr: at the entry it holds no text yet. */
+/*
+ * Each row is RESULT NAME...(PARAMETER...), in the types of libc_types.c. A buffer that a function
+ * writes to is a ptr, since it holds no text at the entry.
+ */
 const char *const libc_table[] = {
 	/* Memory */
 	"ptr malloc valloc(size)",

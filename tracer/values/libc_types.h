@@ -6,7 +6,7 @@
 enum libc_role {
 	ROLE_PLAIN,
 	ROLE_BUFFER, /* bytes, as many as the length says */
-	ROLE_LIMITED, /* text, no longer than that */
+	ROLE_LIMITED, /* text that is no longer than the length says */
 	ROLE_LENGTH,
 	ROLE_FACTOR,
 	ROLE_CREATION_MODE, /* passed only if the flags before it create a file */
@@ -18,5 +18,5 @@ struct libc_type {
 	enum libc_role role;
 };
 
-/* The name has this length, and must be known. */
+/* The name is not terminated, and must be that of a known type. */
 const struct libc_type *libc_type_named(const char *name, size_t length);

@@ -41,7 +41,7 @@ static const struct type libcxx_string =
 	STRING_TYPE(3 * WORD_SIZE, .kind = VIEW_CHOICE, .first = { .type = &byte_type, .bits = 1 },
 		    .variants = string_forms, .variant_count = COUNT_OF(string_forms));
 
-/* Each library keeps a layout for as long as it keeps the namespace. */
+/* Each library keeps a layout for as long as it keeps the layout's namespace. */
 const struct type *std_string_type(Dwarf_Die *die)
 {
 	const char *name = die_name(die);
@@ -120,7 +120,7 @@ static bool is_word(const struct field *field)
 	return field->type && type_is_integral(field->type) && field->type->size == WORD_SIZE;
 }
 
-/* 0 unless it is a pointer to a type of a known size. */
+/* The size of what the field points to; or 0 if that is unknown, or the field is no pointer. */
 static uint32_t unit_of(struct type_reader *reader, const struct field *pointer)
 {
 	Dwarf_Die target = pointer->type->pointee;
@@ -143,7 +143,7 @@ static bool find_inside(const struct field *outer, const char *name, struct fiel
 	return type_is_integral(member->type) && member->type->size <= WORD_SIZE;
 }
 
-/* False if the members are not what their names suggest. */
+/* Returns false if the members are not what their names suggest. */
 static bool complete_view(struct type_reader *reader, struct view *view)
 {
 	if (view->kind == VIEW_CHOICE) {

@@ -1,6 +1,6 @@
 /*
- * Views of the types of libstdc++ and libc++. They go by the names of members, so a layout that is
- * not known gets no view, and is shown field by field.
+ * Printers for the types of libstdc++ and libc++. They go by the names of members, so a layout that
+ * is not known gets no printer, and is shown field by field.
  */
 #pragma once
 
@@ -8,21 +8,26 @@
 
 extern const struct type libstdcxx_string;
 
-/* NULL unless the entry is std::string. clang only declares it, as the library has the definition.
+/*
+ * Returns NULL unless the entry is std::string. clang only declares that type, since the library
+ * has the definition.
  */
 const struct type *std_string_type(Dwarf_Die *die);
 
-/* NULL if it has none. */
+/* Returns NULL if the type has no printer. */
 const struct view *cpp_view(struct type_reader *reader, const char *name, const struct type *type);
 
 /*
- * The least deeply nested member with this name, and its offset in the whole. The name may have one
- * more underscore, as libc++ has added one to many.
+ * Finds the least deeply nested member with this name, with its offset in the whole type. The name
+ * may have one more trailing underscore, since libc++ has added one to many.
  */
 bool find_member(const struct type *type, const char *name, struct field *member);
 
 /* Whether a member has a name of the kind that C++ reserves for its library. */
 bool is_library_member(const char *name);
 
-/* Whether its address tells more than its fields, which are unknown or are a library's own. */
+/*
+ * Whether a value's address tells more than its fields, because they are unknown or are a library's
+ * own.
+ */
 bool is_opaque(const struct type *type);

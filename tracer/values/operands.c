@@ -13,7 +13,7 @@ static struct operand lacking(struct operands *operands, const char *caveat)
 	return (struct operand){ 0 };
 }
 
-/* Whether the old capture has all that the new one would, and from which of its bytes on. */
+/* Whether the old capture has all the bytes that the new one would, and at which offset. */
 static bool covers(const struct ftr_capture *old, const struct ftr_capture *new, uint16_t *offset)
 {
 	if (old->source != new->source || old->steps != new->steps || old->flags != new->flags)
@@ -71,7 +71,7 @@ struct operand operand_at(struct operands *operands, struct place place, unsigne
 
 	if (!piece)
 		return lacking(operands, place.caveat);
-	/* If it had been displaced, that would pass for a null pointer. */
+	/* A stashed word that had been evicted would be taken for a null pointer. */
 	if (piece->source == FTR_SOURCE_STASH)
 		return lacking(operands, no_address_caveat);
 

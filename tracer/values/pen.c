@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-/* For one more escaped character, the closing quote and the dots. */
+/* Room for one more escaped character, the closing quote and the dots. */
 #define ROOM_TO_GO_ON 24
 
 static const char digits[] = "0123456789abcdef";
@@ -80,8 +80,10 @@ void pen_float(struct pen *pen, long double value, unsigned size, bool with_plus
 	bool is_normal = size == sizeof(float)	? isnormal((float)value) :
 			 size == sizeof(double) ? isnormal((double)value) :
 						  isnormal(value);
-	/* A normal number keeps this many digits, so any shorter text is these without their
-	 * zeroes. */
+	/*
+	 * A normal number survives a round trip with this many digits, so any shorter text is these
+	 * digits without their trailing zeros.
+	 */
 	int kept = size == sizeof(float) ? FLT_DIG : size == sizeof(double) ? DBL_DIG : LDBL_DIG;
 	char text[48];
 
@@ -147,7 +149,10 @@ void pen_char(struct pen *pen, uint32_t code)
 	pen_text(pen, "'");
 }
 
-/* The length of the character there if it is well formed, beyond ASCII and harmless; or 0. */
+/*
+ * The length of the first character if it is well formed, beyond ASCII and harmless to a terminal;
+ * or 0.
+ */
 static size_t printable_length(const uint8_t *bytes, size_t size)
 {
 	char character[5] = { 0 };
@@ -160,7 +165,7 @@ static size_t printable_length(const uint8_t *bytes, size_t size)
 	return length > 1 && !text_acts_on_terminal(code) ? length : 0;
 }
 
-/* Without a last character that the cut has gone through. */
+/* The size without a last character that has been cut in two. */
 static size_t whole_characters(const uint8_t *bytes, size_t size)
 {
 	for (size_t back = 1; back <= MIN(size, 3); back++) {

@@ -1,4 +1,7 @@
-/* Writes scalars as text into a space of fixed size. What does not fit is dropped. */
+/*
+ * Writes scalars as text into a buffer of fixed size, without a terminator. What does not fit is
+ * dropped.
+ */
 #pragma once
 
 #include <string.h>
@@ -32,13 +35,18 @@ void pen_hex(struct pen *pen, uint64_t value);
 void pen_octal(struct pen *pen, uint64_t value);
 void pen_pointer(struct pen *pen, uint64_t value);
 
-/* The fewest digits that read back as the same number of this size. */
+/* Writes the fewest digits that read back as the same number of this size. */
 void pen_float(struct pen *pen, long double value, unsigned size, bool with_plus);
 
-/* By name, or as A|B|0x40; false, with nothing written, if no name applies. */
+/*
+ * Writes the value by name, or as A|B|0x40. If no name applies, writes nothing and returns false.
+ */
 bool pen_constant(struct pen *pen, uint64_t value, const struct constants *constants);
 
 void pen_char(struct pen *pen, uint32_t code);
 
-/* Quoted and escaped; "abc"... if there is more, or no room for all. */
+/*
+ * Writes quoted and escaped text. "..." follows the quotes if has_more is set, or if there is no
+ * room for all of it.
+ */
 void pen_quoted(struct pen *pen, const uint8_t *bytes, size_t size, bool has_more);

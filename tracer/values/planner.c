@@ -17,15 +17,15 @@ struct value_planner {
 	struct hook_finder hooks;
 	struct type_reader types;
 	bool is_libc;
-	const char *obstacle; /* to reading the debug information */
+	const char *obstacle; /* why the debug information cannot be read, or NULL */
 	struct variables *variables; /* read when a pointer first leads into the file */
 };
 
-/* What to say of a function's missing types. Either may be NULL. */
+/* What to say about a function's missing types. Either may be NULL. */
 struct lack {
-	const char *advice; /* only if the function is asked for by name */
+	const char *advice; /* given only if the function is asked for by name */
 	const char
-		*obstacle; /* the true cause, so it is given with -a too, in place of any guess */
+		*obstacle; /* The true cause, which replaces any guess, and is given with -a too. */
 };
 
 static const char cyg_caveat[] =
@@ -167,7 +167,7 @@ static const char *obstacle_of(struct value_planner *planner)
 {
 	const char *obstacle = debug_info_obstacle(planner->binary);
 
-	/* A plan outlives the file. */
+	/* The text is copied, since a plan outlives the file. */
 	if (obstacle && !planner->obstacle)
 		planner->obstacle = pool_format(&planner->pool, "%s", obstacle);
 	return planner->obstacle;

@@ -10,7 +10,7 @@ struct pool {
 
 void pool_deinit(struct pool *pool);
 
-/* Takes over memory from malloc, and passes it through. */
+/* Takes over memory from malloc, and returns it. */
 void *pool_adopt(struct pool *pool, void *memory);
 
 void *pool_copy(struct pool *pool, const void *bytes, size_t size);

@@ -1,4 +1,4 @@
-/* Where a function's arguments have got to by the time that its entry hook runs. */
+/* Where a function's prologue has moved its arguments by the time that the entry hook runs. */
 #pragma once
 
 #include "base/memory.h"
@@ -12,11 +12,12 @@ struct copy {
 
 struct prologue {
 	uint64_t spoiled; /* registers that may have changed */
-	bool is_exact; /* they surely have, so not even one that the user has named is shown */
+	/* Those registers have surely changed, so not even one that the user has named is shown. */
+	bool is_exact;
 	VECTOR(struct copy) copies;
-	const char *caveat; /* for what is gone */
+	const char *caveat; /* the caveat for a value that is gone */
 
-	/* The stack arguments lie this far above a source, unless they have been lost sight of. */
+	/* Unless loses_stack is set, the stack arguments lie at this offset from this source. */
 	bool loses_stack;
 	uint8_t stack_source;
 	int32_t stack_offset;

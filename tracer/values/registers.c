@@ -29,7 +29,10 @@ uint64_t deepest_frame(const struct binary *binary, const struct symbol *symbol,
 	for (uint64_t at = symbol->address; at - symbol->address < symbol->size;) {
 		struct frame_rule rule = frame_rule_at(binary, at);
 
-		/* Beside a frame pointer, the stack pointer may move untold. */
+		/*
+		 * In a function with a frame pointer, the tables do not tell how the stack pointer
+		 * moves.
+		 */
 		if (!rule.usual || rule.end <= at ||
 		    (rule.base != base && base == binary->machine->stack_pointer))
 			return UINT32_MAX;
@@ -59,8 +62,10 @@ bool touches_arguments(struct decoder *decoder, const struct binary *binary,
 	return false;
 }
 
-/* Whether a call after this would be one that probes a large frame. That takes its size in rax, and
- * keeps the rest. */
+/*
+ * Whether a call after this instruction would probe a large frame. Such a call takes the size in
+ * rax, and preserves the other registers.
+ */
 static bool probes_stack(const struct instruction *previous)
 {
 	return ABI.integers[0] != 0 && previous->kind == INSTRUCTION_CONSTANT &&
@@ -128,7 +133,10 @@ static uint64_t argument_registers(void)
 	return registers;
 }
 
-/* Updates the registers that hold the pointer. False if it goes anywhere else. */
+/*
+ * Updates the set of registers that hold the pointer. Returns false if the pointer goes anywhere
+ * else.
+ */
 static bool follow_pointer(const struct instruction *instruction, bool leaves, uint64_t *holders,
 			   uint64_t *bytes)
 {

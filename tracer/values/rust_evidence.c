@@ -14,7 +14,7 @@ static uint64_t integer_register(unsigned index)
 	return index < ABI.integer_count ? source_register(ABI.integers[index]) : 0;
 }
 
-/* Whether the two conventions, and every version of Rust's, pass it in the same way. */
+/* Whether C's convention, and every version of Rust's, pass the type in the same way. */
 static bool is_beyond_doubt(const struct type *type)
 {
 	return type->kind == TYPE_VOID || type_is_scalar(type) || type->size <= 1 ||
@@ -64,7 +64,7 @@ static bool could_be_from_c(const struct type *type, unsigned depth)
 {
 	const struct view *view = type->view;
 
-	/* An Option of a pointer is one that may be null. */
+	/* An Option of a pointer is how Rust spells a C pointer that may be null. */
 	if (view && view->kind == VIEW_CHOICE)
 		return depth && view->first.type && view->first.type->size == type->size;
 	if (type->is_tuple || (view && view->kind != VIEW_TUPLE))
@@ -82,9 +82,8 @@ static bool fits(struct reading *reading, bool as_c)
 }
 
 /*
- * Where both conventions fit the arguments and differ over the result, Rust's is taken, and then
- * the caller must be seen to read those registers. repr(C) also moves a lone float to a general
- * register.
+ * If both conventions fit the arguments but differ over the result, Rust's is taken, and the caller
+ * must then be seen to read those registers. repr(C) also moves a lone float to a general register.
  */
 static void compare_results(struct reading *reading, bool as_c)
 {
@@ -169,7 +168,7 @@ static bool fits_without_functions(struct reading *reading)
 void lay_out_rust(struct reading *reading)
 {
 	const struct signature *signature = reading->signature;
-	/* What other languages can call has a plain name, as a rule. */
+	/* A function that other languages can call has an unmangled name, as a rule. */
 	const bool as_c = !is_rust_symbol(reading->code->name);
 
 	if (lacks_captures(reading))

@@ -7,5 +7,5 @@
 
 #include "values/evidence.h"
 
-/* Lays the signature out by the convention that the code bears out, or marks it as refuted. */
+/* Lays the signature out by the convention that the code confirms, or sets is_refuted. */
 void lay_out_rust(struct reading *reading);

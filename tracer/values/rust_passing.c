@@ -11,7 +11,7 @@
 #define ALIGNS_WIDE_INTEGERS 77
 #define PAIRS_MIXED_VARIANTS 78
 #define RETURNS_WIDE_PAIRS_IN_MEMORY 84
-/* Distributions build rustc with an LLVM of their own, which before 20 misplaced an i128. */
+/* Distributions build rustc with an LLVM of their own, and LLVM before 20 misplaced an i128. */
 #define NEEDS_LLVM_20 91
 
 enum scalar_class {
@@ -27,7 +27,7 @@ struct scalar {
 	bool is_bit; /* a byte that is 0 or 1, which to LLVM is one bit */
 };
 
-/* With no scalars, it is just bytes. */
+/* How rustc represents a type for LLVM: as one scalar, a pair, or just bytes if count is 0. */
 struct form {
 	struct scalar scalars[2];
 	unsigned count;
@@ -121,7 +121,7 @@ static bool can_share(const struct scalar *a, const struct scalar *b, unsigned v
 					 a->class != SCALAR_FLOAT && b->class != SCALAR_FLOAT));
 }
 
-/* The tag is a value that the one variant with data cannot have. */
+/* For an enum whose tag is a niche: a value that the one variant with data cannot have. */
 static struct form niche_form(const struct view *view, unsigned version, unsigned depth)
 {
 	const struct field *fields[2];
@@ -140,7 +140,7 @@ static struct form niche_form(const struct view *view, unsigned version, unsigne
 	return form;
 }
 
-/* It is a pair if its variants have no more than one scalar each, in the same place. */
+/* An enum is a pair if its variants have no more than one scalar each, all in the same place. */
 static struct form enum_form(const struct type *type, unsigned version, unsigned depth)
 {
 	const struct view *view = type->view;

@@ -30,7 +30,10 @@ static bool has_no_values(const struct type *type, unsigned depth)
 	return false;
 }
 
-/* A tag of 128 bits is given as bytes. False if it needs more than 64 of them. */
+/*
+ * A tag of 128 bits is given as a block of bytes. Returns false if its value needs more than 64
+ * bits.
+ */
 static bool read_tag(Dwarf_Die *die, uint64_t *tag)
 {
 	Dwarf_Attribute attribute;
@@ -132,7 +135,7 @@ static bool has_fields_named(const struct type *type, const char *first, const c
 	       !strcmp(type->fields[1].name ?: "", second);
 }
 
-/* A Vec's only pointer, which each version wraps in other types. */
+/* Finds a Vec's only pointer, which each version of Rust wraps in different types. */
 static bool find_buffer(const struct type *type, struct field *pointer, unsigned depth)
 {
 	for (size_t i = 0; i < type->field_count && depth < MAX_DEPTH; i++) {

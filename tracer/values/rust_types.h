@@ -1,4 +1,4 @@
-/* Rust's enums and tuples, and views of the types of its standard library. */
+/* Rust's enums and tuples, and printers for the types of its standard library. */
 #pragma once
 
 #include "values/debug_types.h"
@@ -6,7 +6,7 @@
 extern const struct view tuple_view;
 extern const struct view never_view; /* a choice with no variants */
 
-/* Of a pointer type. A Box counts as one. */
+/* The entry is a pointer type. A Box counts as a reference. */
 bool is_rust_reference(Dwarf_Die *die);
 
 /* Completes a struct whose fields have been read. An enum becomes a union of its tag and variants.

@@ -38,7 +38,9 @@ static struct value address_of(struct place object)
 	return (struct value){ .type = &pointer_type, .place = place_of_address(object) };
 }
 
-/* What the spec gets of a parameter or a result: all of it, its address, or one word. */
+/*
+ * The part of a parameter or a result that the spec selects: all of it, its address, or one word.
+ */
 static struct value narrow(const struct value_spec *spec, struct value value, bool is_indirect,
 			   unsigned word, bool is_whole)
 {
@@ -192,7 +194,9 @@ static struct type formatted_type(const struct value_spec *spec, const struct ty
 	return result;
 }
 
-/* A prologue saves no more of a register than its type fills, which is a hint of that type. */
+/*
+ * A prologue saves no more of a register than the argument's type fills, which hints at that type.
+ */
 static void shrink_to_fit(struct type *type, const struct place *place,
 			  const struct prologue *prologue)
 {
@@ -224,14 +228,14 @@ static bool has_format(const struct value_spec *spec)
 	return spec->format || spec->size;
 }
 
-/* Whether it adds nothing to the other. */
+/* Whether the spec adds nothing to the other. */
 static bool is_implied(const struct value_spec *spec, const struct value_spec *other)
 {
 	return name_same_value(spec, other) &&
 	       (!has_format(spec) || (spec->format == other->format && spec->size == other->size));
 }
 
-/* A spec without a format takes that of the first one for the same value that has one. */
+/* A spec without a format takes the format of the first spec for the same value that has one. */
 static const struct value_spec *refined(const struct value_spec *const *specs, size_t count,
 					size_t index)
 {
@@ -264,7 +268,7 @@ void add_specified(struct side *side, const struct value_spec *spec,
 	struct value value =
 		is_result ? find_result(spec, signature) : find_argument(spec, signature);
 
-	/* The number is then only a label, unless a path needs its type. */
+	/* With a place, the argument's number is only a label, unless a path needs its type. */
 	if (is_placed && spec->path.count)
 		value.place = spec->place;
 	else if (is_placed)

@@ -11,8 +11,8 @@ void add_specified(struct side *side, const struct value_spec *spec,
 		   const struct signature *signature);
 
 /*
- * Several patterns may match one function, so its specs may name a value twice. This is what to
- * show in the place of the one at the index, or NULL if an earlier one has shown it.
+ * Several patterns may match one function, so its specs may name a value twice. Returns the spec to
+ * show in place of the one at the index, or NULL if an earlier spec has shown that value.
  */
 const struct value_spec *spec_to_show(const struct value_spec *const *specs, size_t count,
 				      size_t index);

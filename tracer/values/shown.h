@@ -1,4 +1,6 @@
-/* How a payload becomes text. Types are flattened beforehand, so a call costs one pass of a list.
+/*
+ * A template says how captured bytes, the payload, become text. Types are flattened into a list of
+ * parts beforehand, so formatting a call costs one pass over that list.
  */
 #pragma once
 
@@ -10,23 +12,27 @@ enum operand_kind {
 	OPERAND_NONE,
 	OPERAND_CONSTANT,
 	OPERAND_PLAIN,
-	OPERAND_MEMORY, /* after a struct ftr_memory, which says whether it could be read */
+	/* The bytes follow a struct ftr_memory, which says whether they were read. */
+	OPERAND_MEMORY,
 };
 
 struct operand {
 	uint8_t kind;
 	uint8_t steps;
-	uint16_t capture; /* where that begins in the payload */
-	uint16_t offset, size; /* among its bytes */
+	uint16_t capture; /* where the capture's bytes begin in the payload */
+	uint16_t offset, size; /* of the scalar, among the capture's bytes */
 	uint64_t constant;
 };
 
 enum look {
 	LOOK_NOTHING,
-	/* These three show nothing themselves, and may skip the parts that follow. */
+	/*
+	 * These three are branches: they show nothing themselves, and may skip the parts that
+	 * follow.
+	 */
 	LOOK_SKIP,
-	LOOK_IF_READ, /* if the operand was not, "?" or its address is shown instead of those */
-	LOOK_IF_EQUAL, /* the second operand is a constant */
+	LOOK_IF_READ, /* skips if the operand was not read, and shows "?" or its address instead */
+	LOOK_IF_EQUAL, /* skips unless the first operand equals the second, a constant */
 
 	LOOK_UNKNOWN,
 	LOOK_WORD,
@@ -37,38 +43,40 @@ enum look {
 	LOOK_BOOL,
 	LOOK_ENUM,
 	LOOK_POINTER, /* the second operand is the ftr_file_page, if there is one */
-	LOOK_CODE, /* it is the ftr_address */
-	LOOK_DISTANCE, /* it is the end, and the factor is the unit */
-	LOOK_BIT_DISTANCE, /* it is the end, and the factor is the bits beyond that */
-	LOOK_WIDE_INTEGER, /* it is the upper half, here and in the next two */
+	LOOK_CODE, /* the second operand is the ftr_address */
+	LOOK_DISTANCE, /* the second operand is the end, and the factor is the unit */
+	LOOK_BIT_DISTANCE, /* the second operand is the end, and the factor is the bits beyond it */
+	LOOK_WIDE_INTEGER, /* here and in the next two, the second operand is the upper half */
 	LOOK_SHORT_TEXT,
 	LOOK_LONG_DOUBLE,
 	LOOK_FLOAT,
-	LOOK_TEXT, /* it is the greatest length, if there is one */
-	LOOK_BYTES, /* it is the length */
-	LOOK_TYPE_NAME, /* mangled */
+	LOOK_TEXT, /* the second operand, if there is one, limits the length */
+	LOOK_BYTES, /* the second operand is the length */
+	LOOK_TYPE_NAME, /* the text is a mangled name */
 };
 
-/* One scalar, after the punctuation that leads to it. */
+/* One scalar, with the punctuation that comes before it. */
 struct part {
 	const char *before; /* or NULL */
 	uint8_t look;
 	bool ends_value;
 	bool is_signed; /* a float then shows a plus sign too */
-	bool shows_address; /* of memory that is out of reach */
-	bool null_is_empty; /* as the text of a length of 0 */
-	uint8_t first_bit, bits; /* for text, of its length */
-	uint8_t least_bits; /* if the width is in doubt, the number must fit in these */
+	bool shows_address; /* show the address of memory that could not be read */
+	bool null_is_empty; /* a null pointer with a length of 0 is the empty text */
+	uint8_t first_bit, bits; /* for text, these select the bits of its length */
+	uint8_t least_bits; /* if the width is in doubt, the number must fit in so many bits */
 	uint32_t skipped;
 	struct operand first, second;
-	struct operand factor; /* of a length */
+	struct operand factor; /* what a length is multiplied by */
 	const struct constants *constants;
 };
 
 struct shown_value_list {
 	const struct part *parts;
 	size_t value_count;
-	/* The last value is left out unless this has all the bits of one of the two. */
+	/*
+	 * The last value is left out unless this operand has all the bits of one of the two sets.
+	 */
 	struct operand condition;
 	uint64_t condition_bits[2];
 };

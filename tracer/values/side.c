@@ -3,7 +3,7 @@
 #include "values/library_types.h"
 #include "values/side_parts.h"
 
-/* What is shown of a struct or an array; the rest is "...". */
+/* These limit what is shown of a struct or an array; the rest is "...". */
 #define MAX_SCALARS 16
 #define MAX_ELEMENTS 8
 #define MAX_NESTING 8
@@ -13,7 +13,7 @@
 
 #define LONGEST_TYPE_NAME 512
 
-/* This much of a struct in memory is copied in one go. */
+/* This much of a struct in memory is copied by one capture. */
 #define LONGEST_COPY 128
 
 static const char odd_type_caveat[] =
@@ -109,7 +109,7 @@ static void add_scalar(struct side *side, const struct value *value, enum look l
 	if (value->type->is_bit_precise && !value->bits) {
 		part.look = LOOK_WIDE_INTEGER;
 		part.bits = value->type->width ?: part.bits;
-		/* A narrower one would have had a smaller size. */
+		/* A narrower _BitInt would have had a smaller size. */
 		if (!value->type->width) {
 			part.least_bits =
 				value->type->size == 1 ? 1 + part.is_signed : part.bits / 2 + 1;
@@ -182,7 +182,10 @@ void copy_at_once(struct side *side, const struct value *value)
 		operand_at(&side->operands, value->place, MIN(value->type->size, LONGEST_COPY), 0);
 }
 
-/* Bases and anonymous structs merge with what holds them. False once the rest has been left out. */
+/*
+ * Bases and anonymous structs merge with the struct that holds them. Returns false once the
+ * remaining fields have been left out.
+ */
 static bool add_fields(struct side *side, const struct value *value, struct nesting nesting,
 		       bool *is_first)
 {
@@ -387,7 +390,7 @@ void side_make_optional(struct side *side, const struct value *flags, const uint
 
 void side_finish(struct side *side, struct capture_list *captures, struct shown_value_list *list)
 {
-	/* A side without captures is not shown at all. */
+	/* Values without any capture would not be shown at all, so add an unused one. */
 	if (side->list.value_count && !side->operands.captures.count)
 		vector_push(&side->operands.captures, (struct ftr_capture){ 0 });
 	captures->count = side->operands.captures.count;

@@ -1,4 +1,6 @@
-/* Builds the captures and the parts for a function's entry, or for its return, value by value. */
+/*
+ * Builds the captures and the template for a function's entry, or for its return, value by value.
+ */
 #pragma once
 
 #include "values/debug_types.h"
@@ -6,17 +8,17 @@
 #include "values/value.h"
 #include "values/values.h"
 
-/* The first two and the prologue are for the caller to set, and the rest begins as zero. */
+/* The caller sets the first two members and the prologue, and leaves the rest zero. */
 struct side {
-	struct type_reader *types; /* with the pool */
+	struct type_reader *types; /* its pool holds the results */
 	unsigned string_limit;
 	struct operands operands;
 
 	VECTOR(struct part) parts;
-	byte_buffer punctuation; /* for the next part */
-	size_t scalars; /* in this value so far */
-	size_t first_part, first_capture; /* of this value */
-	const struct value *whole; /* this value */
+	byte_buffer punctuation; /* the text before the next part */
+	size_t scalars; /* how many the current value has so far */
+	size_t first_part, first_capture; /* of the current value */
+	const struct value *whole; /* the current value */
 	struct shown_value_list list;
 };
 

@@ -1,24 +1,24 @@
-/* What side.c, which shows values as they are laid out, shares with side_views.c. */
+/* What capture.c, which shows values as they are laid out, shares with capture_printers.c. */
 #pragma once
 
 #include "values/side.h"
 
 struct nesting {
 	unsigned depth;
-	unsigned references; /* that have been followed */
-	bool in_union; /* where a pointer may be no pointer at all */
+	unsigned references; /* how many have been followed */
+	bool in_union; /* a pointer in a union may be no pointer at all */
 };
 
 /* The text goes before the next part. */
 void punctuate(struct side *side, const char *text);
 
-/* Without its first operand, the part is shown as unknown. */
+/* A part without its first operand is shown as unknown. */
 void add_part(struct side *side, struct part part);
 
-/* For a part that is no scalar. Returns its index. */
+/* Adds a part that is not a scalar, and returns its index. */
 size_t add_step(struct side *side, struct part part);
 
-/* Makes the step skip all that has been added since. The value must go on with another part. */
+/* Makes the step skip all that has been added since. Another part must follow in the same value. */
 void end_skip(struct side *side, size_t step);
 
 /* Whether the rest of the value is to be left out. */
@@ -27,20 +27,23 @@ bool is_full(const struct side *side, struct nesting nesting);
 /* Copies the start of a value in memory, so that its fields need no reads of their own. */
 void copy_at_once(struct side *side, const struct value *value);
 
-/* Like operand_at(), for a scalar. It is lacking if the caller need not have stored it. */
+/*
+ * Like operand_at(), for a scalar. The operand is OPERAND_NONE if the caller need not have stored
+ * the scalar.
+ */
 struct operand scalar_operand(struct side *side, struct place place, unsigned size, uint8_t flags);
 
-/* The flags are those of a capture. */
+/* The flags are a capture's. */
 struct part scalar_part(struct side *side, const struct value *value, enum look look,
 			uint8_t flags);
 
-/* The part has its look, and its length if there is one. */
+/* The part must have its kind, and its length if there is one. */
 void add_text(struct side *side, struct place place, struct part part);
 
 void add_address(struct side *side, const struct value *value);
 void add_nested(struct side *side, const struct value *value, struct nesting nesting);
 
-/* These are in side_views.c. */
+/* These are in capture_printers.c. */
 void add_view(struct side *side, const struct value *value, struct nesting nesting);
 void add_referent(struct side *side, const struct value *value, struct nesting nesting);
 void add_if_present(struct side *side, const struct value *value);

@@ -1,4 +1,4 @@
-/* Shows values as people think of them, where that is not how they are laid out. */
+/* Shows values through their types' printers, and follows references. */
 #include <sys/param.h>
 
 #include "values/library_types.h"
@@ -154,7 +154,9 @@ void add_referent(struct side *side, const struct value *value, struct nesting n
 	add_step(side, (struct part){ .look = LOOK_NOTHING });
 }
 
-/* An absent one is shown as those are that are passed by address. */
+/*
+ * A Fortran argument that is absent is shown as NULL, like an absent one that is passed by address.
+ */
 void add_if_present(struct side *side, const struct value *value)
 {
 	struct part test = scalar_part(side, value->presence, LOOK_IF_EQUAL, 0);

@@ -6,35 +6,42 @@
 
 #define VECTOR_REGISTERS 8
 
-/* How far the arguments so far have got. */
+/* What the arguments so far have used up. */
 struct argument_counts {
 	unsigned integers, floats; /* as argN and fpargN count them */
 	unsigned integer_registers, vector_registers;
 	uint32_t stack;
-	bool is_miscounted; /* clang's front end believes in a register that is taken */
+	bool is_miscounted; /* clang's front end takes a register to be free that is not */
 };
 
 struct parameter {
 	struct value value;
-	bool is_indirect; /* what is passed is its address */
-	bool is_hidden; /* the compiler has added it, and it is shown as a part of another */
+	bool is_indirect; /* the value's address is passed instead */
+	/* The compiler has added it, and it is shown as part of another parameter. */
+	bool is_hidden;
 	bool is_unused; /* it has a place, but what is passed there is not known */
 	struct argument_counts before, after;
 };
 
-/* All zero is a function of which nothing is known. */
+/* All zero describes a function of which nothing is known. */
 struct signature {
 	bool is_known, is_variadic;
 	VECTOR(struct parameter) parameters;
 	struct value result;
 	bool result_is_indirect;
-	unsigned lacking; /* general registers before the first parameter, for one that DWARF lacks
-			   */
-	size_t counted; /* the parameters whose counts are known */
+	/*
+	 * General registers that come before the first parameter, and hold one that DWARF does not
+	 * list.
+	 */
+	unsigned lacking;
+	size_t counted; /* how many parameters have known counts */
 	struct argument_counts end;
-	const char *uncounted; /* the caveat if arguments beyond those cannot be found */
+	const char *uncounted; /* the caveat for later arguments, if they cannot be found */
 	bool doubts_result;
-	/* The last parameter is there only if the one before has either set of bits. */
+	/*
+	 * If not NULL, the last parameter exists only if the one before it has either of two sets
+	 * of bits.
+	 */
 	const uint64_t *last_needs;
 };
 
@@ -45,19 +52,22 @@ static inline void signature_deinit(struct signature *signature)
 
 /* The compiler, as far as it departs from the ABI. */
 struct dialect {
-	unsigned llvm; /* its major version, or 0 for gcc */
+	unsigned llvm; /* LLVM's major version, or 0 for gcc */
 	unsigned rust; /* the minor version of rustc if the function has Rust's convention, or 0 */
 };
 
 #define STANDARD_DIALECT ((struct dialect){ 0 })
 
-/* Gives the parameters and the result their places by this machine's ABI, or anew. */
+/*
+ * Gives the parameters and the result their places by this machine's ABI, replacing any earlier
+ * layout.
+ */
 void signature_lay_out(struct signature *signature, struct dialect dialect);
 
-/* Where one more argument would be, after those counted. */
+/* The place of one more scalar argument, which is added to the counts. */
 struct place next_scalar_place(struct argument_counts *counts, enum type_kind kind, unsigned size);
 
-/* The rest is for each ABI's rules. */
+/* The remaining functions are for the ABIs' own rules. */
 struct place next_stack_place(struct argument_counts *counts, uint32_t size, uint32_t alignment);
 void place_by_address(struct parameter *parameter, struct argument_counts *counts);
 bool type_is_unclassified(const struct type *type);

@@ -9,7 +9,9 @@
 #define HIGHEST_NUMBER 100
 #define HIGHEST_STACK_WORD 1000
 
-/* Each part's parser moves past it, and returns what is wrong with it or NULL. */
+/*
+ * Each parser moves past its part of the spec, and returns what is wrong with that part, or NULL.
+ */
 typedef const char *part_parser(const char **at, struct value_spec *spec);
 
 static bool skip(const char **at, const char *prefix)
@@ -130,7 +132,7 @@ static const char *parse_format(const char **at, struct value_spec *spec)
 	return parse_size(at, spec);
 }
 
-/* The name is all that is left of the spec. */
+/* The name runs to the end of the spec. */
 static struct place register_named(const char *name)
 {
 	const size_t prefix = strlen(ABI.vector_name);

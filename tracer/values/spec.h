@@ -5,10 +5,10 @@
 
 struct value_spec;
 
-/* Whether the word is meant as one, well formed or not; a module's name, for one, is not. */
+/* Whether the word is meant as a spec, well formed or not. A module's name, for example, is not. */
 bool value_spec_is_meant(const char *word);
 
-/* Fails, naming the option, with NULL. */
+/* On a bad spec, prints a message that names the option, and returns NULL. */
 struct value_spec *value_spec_create(const char *option, const char *word);
 void value_spec_destroy(struct value_spec *spec);
 

@@ -1,4 +1,4 @@
-/* A spec, parsed: SUBJECT[+OFFSET|PATH][/FORMAT[SIZE]][%REGISTER|%stack+N]. */
+/* A parsed spec: SUBJECT[+OFFSET|PATH][/FORMAT[SIZE]][%REGISTER|%stack+N]. */
 #pragma once
 
 #include "base/memory.h"
@@ -19,5 +19,5 @@ struct value_spec {
 	VECTOR(char *) path;
 	char format; /* or 0 */
 	unsigned size; /* in bytes, or 0 */
-	struct place place; /* if it names one */
+	struct place place; /* unknown unless the spec names a place */
 };

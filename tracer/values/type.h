@@ -11,7 +11,7 @@ enum type_kind {
 	TYPE_UNKNOWN,
 	TYPE_VOID,
 
-	TYPE_WORD, /* nothing is known, so the value decides how it looks */
+	TYPE_WORD, /* nothing is known, so the value decides how it is shown */
 	TYPE_INTEGER,
 	TYPE_HEX,
 	TYPE_OCTAL,
@@ -24,17 +24,17 @@ enum type_kind {
 	TYPE_NULL, /* nullptr_t, for which callers need not set the register */
 	TYPE_TYPE_POINTER, /* to a std::type_info */
 	TYPE_REFERENCE, /* shown as what it refers to */
-	TYPE_STRING_POINTER, /* likewise */
+	TYPE_STRING_POINTER, /* to a std::string, which is shown as its text */
 
 	TYPE_FLOAT,
-	TYPE_ODD_FLOAT, /* of a format that C has no plain type for: passed like the others, and not
-			   shown */
+	/* Of a format that C has no plain type for; passed like a float, and not shown. */
+	TYPE_ODD_FLOAT,
 	TYPE_COMPLEX,
 	TYPE_STRUCT,
 	TYPE_UNION,
 	TYPE_ARRAY,
 	TYPE_VECTOR,
-	TYPE_TEXT, /* in place, up to a zero byte or the size, if that is not 0 */
+	TYPE_TEXT, /* text in place, up to a zero byte or to the size, if that is not 0 */
 };
 
 enum passing {
@@ -43,7 +43,7 @@ enum passing {
 	PASSED_BY_REFERENCE,
 };
 
-/* With a mask, it names a value of those bits. */
+/* With a mask, a constant names one value of those bits. */
 struct constant {
 	const char *name;
 	uint64_t value, mask;
@@ -62,27 +62,29 @@ struct field {
 	uint8_t first_bit, bits; /* of a bit-field */
 };
 
-/* One of the things that a value may be, as its tag says. */
+/* One of the alternatives of a tagged union. */
 struct variant {
 	const char *name; /* or NULL */
 	struct field payload; /* its type may be NULL */
 	uint64_t tag;
-	bool is_default; /* it has every tag that no other has */
+	bool is_default; /* it is chosen for every tag that no other variant has */
 	bool is_impossible; /* it holds a type that has no values */
 };
 
 enum view_kind {
-	VIEW_TEXT, /* the first field points to it, and the second is its length */
-	VIEW_INLINE_TEXT, /* likewise, but the first field is the text itself */
-	VIEW_SIZE, /* the first field; or how many units lie between it and the second */
-	VIEW_BIT_COUNT, /* the bits that lie between those two, and as many as the third field says
-			 */
+	VIEW_TEXT, /* the first field points to the text, and the second is its length */
+	VIEW_INLINE_TEXT, /* the first field is the text itself, and the second is its length */
+	VIEW_SIZE, /* the first field; or how many units lie between the first and the second */
+	VIEW_BIT_COUNT, /* the bits between the first two fields, plus the third field */
 	VIEW_MEMBER, /* the first field alone */
 	VIEW_TUPLE, /* all its fields, without their names */
 	VIEW_CHOICE, /* one of the variants; the first field is the tag, if it has a type */
 };
 
-/* How people think of a struct or a union, where that is not as its fields. */
+/*
+ * A pretty-printer: how to show a struct or a union whose fields would say little, such as a
+ * string.
+ */
 struct view {
 	enum view_kind kind;
 	bool is_string;
@@ -97,19 +99,21 @@ struct type {
 	enum type_kind kind;
 	enum passing passing;
 	uint32_t size, alignment;
-	uint32_t field_alignment; /* what its fields alone would need; 0 if it can have none */
+	/* The alignment that its fields alone would need; 0 if it can have none. */
+	uint32_t field_alignment;
 	bool is_signed;
 	bool is_atomic;
 	bool is_bit_precise; /* a _BitInt, whose bits beyond its width may hold anything */
-	uint8_t width; /* of that, or 0 if DWARF does not say */
+	uint8_t width; /* of a _BitInt; 0 if DWARF does not say */
 	bool is_coroutine, is_tuple; /* in Rust */
 	const struct view *view; /* or NULL */
 	const struct constants *constants;
 	const struct type *element; /* of an array, a vector or a complex number */
 	const struct field *fields;
 	size_t field_count;
-	Dwarf_Die pointee; /* read only when it is shown; all zero if there is none */
-	const struct type *referent; /* instead of that, for a reference that DWARF does not have */
+	Dwarf_Die pointee; /* read only when the value is shown; all zero if there is none */
+	/* Replaces pointee, for a reference that DWARF does not have. */
+	const struct type *referent;
 };
 
 static inline bool type_is_pointer(const struct type *type)

@@ -1,4 +1,4 @@
-/* Something to show: its type, and where it is. */
+/* A value to show: its type, and where it is. */
 #pragma once
 
 #include "values/place.h"
@@ -8,13 +8,16 @@ struct value {
 	const struct type *type;
 	struct place place;
 	uint8_t first_bit, bits; /* of a bit-field */
-	const struct type *member; /* if it is made of these, and each has a register */
+	const struct type *member; /* set if the value is made of these, each in a register */
 	/* For a text pointer: what limits its length, and whether zero bytes are shown. */
 	const struct value *length, *factor;
 	bool is_buffer;
-	const struct value *presence; /* a flag that says whether it was passed at all; or NULL */
-	/* If only some of what its register points to is sure to have been stored, a bit for each
-	 * byte. */
+	/* A flag that says whether the value was passed at all; or NULL. */
+	const struct value *presence;
+	/*
+	 * If only part of what the value points to is sure to have been stored, stored has a bit
+	 * for each byte of that part.
+	 */
 	bool is_partly_stored;
 	uint64_t stored;
 };

@@ -6,11 +6,17 @@
 #define MAX_WORDS 2
 #define MAX_DEPTH 32
 
-/* From these versions on, LLVM keeps an __int128 whole, and then leaves its register to others. */
+/*
+ * From the first of these versions on, LLVM keeps an __int128 whole. From the second on, it leaves
+ * the spare register to later arguments.
+ */
 #define LLVM_KEEPS_WIDE_WHOLE 18
 #define LLVM_KEEPS_TO_ABI 20
 
-/* Where two share a word, the later one here wins, except that x87 shares with no float. */
+/*
+ * If two classes share a word, the later one in this list wins, except that x87 shares with no
+ * float.
+ */
 enum word_class {
 	CLASS_NONE,
 	CLASS_VECTOR_HIGH,
@@ -77,7 +83,7 @@ static void classify_at(struct classes *classes, const struct type *type, uint64
 	}
 }
 
-/* Whether these go in a register depends on the compiler's -m flags. */
+/* Whether such a vector goes in a register depends on the compiler's -m flags. */
 static bool is_wide_vector(const struct type *type)
 {
 	for (unsigned depth = 0; depth < MAX_DEPTH && type->kind != TYPE_VECTOR; depth++) {
@@ -149,7 +155,7 @@ static struct place take_registers(const struct classes *classes, const uint8_t 
 	return place;
 }
 
-/* For an __int128 that has no room in registers. */
+/* Places an __int128 that has no room in registers. */
 static struct place place_as_old_llvm(struct argument_counts *counts, unsigned version)
 {
 	const bool has_register = counts->integer_registers < abi_x86_64.integer_count;
@@ -197,7 +203,7 @@ bool x86_64_place_parameter(struct parameter *parameter, struct argument_counts 
 	return true;
 }
 
-/* False if it cannot be told whether the caller passes a pointer for it. */
+/* Returns false if it is not known whether the caller passes a pointer for the result. */
 bool x86_64_place_result(struct signature *signature, struct dialect dialect)
 {
 	static const uint8_t sources[MAX_WORDS] = { REGISTER_RAX, REGISTER_RDX };
