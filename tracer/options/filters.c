@@ -155,7 +155,7 @@ static bool take_argument(struct rules *rules, const struct argument *argument,
 		good = choose(name, frame_kinds, text, strlen(text), &choice);
 		rules->frames = choice;
 	} else if (!strcmp(name, "string-limit")) {
-		good = parse_positive(name, text, strlen(text), LONGEST_STRING_LIMIT, &number);
+		good = parse_positive(name, text, strlen(text), MAX_STRING_LIMIT, &number);
 		rules->string_limit = (unsigned)number;
 	} else if (!strcmp(name, "no-libcall")) {
 		rules->no_libcall = true;

@@ -10,7 +10,7 @@
 #include "record/proc.h"
 #include "record/recording.h"
 #include "trace/annotation.h"
-#include "values/pen.h"
+#include "values/string_writer.h"
 
 #define X32_BIT 0x40000000
 
@@ -147,19 +147,19 @@ void syscall_put_arguments(const struct syscall *call, pid_t tid, byte_buffer *i
 		const uint64_t value = call->arguments[i];
 		AUTO_FREE char *path = letter == 'p' ? read_path(tid, value) : NULL;
 		char text[2 * PATH_MAX];
-		struct pen pen = { .at = text, .end = text + sizeof(text) };
+		struct string_writer out = { .at = text, .end = text + sizeof(text) };
 
 		if (path)
-			pen_quoted(&pen, (const uint8_t *)path, strlen(path), false);
+			string_put_quoted(&out, (const uint8_t *)path, strlen(path), false);
 		else if (letter == 'p')
-			pen_pointer(&pen, value);
+			string_put_pointer(&out, value);
 		else if (letter != 'd')
-			pen_hex(&pen, value);
+			string_put_hex(&out, value);
 		else if ((int)value == AT_FDCWD)
-			pen_text(&pen, "AT_FDCWD");
+			string_put_text(&out, "AT_FDCWD");
 		else
-			pen_integer(&pen, (uint64_t)(int)value, true);
-		annotation_put(items, ANNOTATION_ARGUMENT, text, (size_t)(pen.at - text));
+			string_put_integer(&out, (uint64_t)(int)value, true);
+		annotation_put(items, ANNOTATION_ARGUMENT, text, (size_t)(out.at - text));
 	}
 }
 
@@ -177,17 +177,17 @@ void syscall_put_result(const struct syscall *call, int64_t result, bool failed,
 {
 	const char *name = failed ? error_name((int)-result) : NULL;
 	char text[32];
-	struct pen pen = { .at = text, .end = text + sizeof(text) };
+	struct string_writer out = { .at = text, .end = text + sizeof(text) };
 
 	if (failed)
-		pen_text(&pen, name ? "-" : "-E");
+		string_put_text(&out, name ? "-" : "-E");
 	if (name)
-		pen_text(&pen, name);
+		string_put_text(&out, name);
 	else if (failed)
-		pen_integer(&pen, (uint64_t)-result, false);
+		string_put_integer(&out, (uint64_t)-result, false);
 	else if (call->kind->gives_address)
-		pen_hex(&pen, (uint64_t)result);
+		string_put_hex(&out, (uint64_t)result);
 	else
-		pen_integer(&pen, (uint64_t)result, true);
-	annotation_put(items, ANNOTATION_RESULT, text, (size_t)(pen.at - text));
+		string_put_integer(&out, (uint64_t)result, true);
+	annotation_put(items, ANNOTATION_RESULT, text, (size_t)(out.at - text));
 }

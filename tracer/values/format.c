@@ -4,15 +4,15 @@
 #include "base/text.h"
 #include "symbols/demangle/demangle.h"
 #include "trace/annotation.h"
-#include "values/pen.h"
-#include "values/shown.h"
+#include "values/string_writer.h"
+#include "values/template.h"
 #include "values/values.h"
 
 /* The longest string with every byte escaped, and a little around it. */
-#define LONGEST_VALUE (4 * LONGEST_STRING_LIMIT + 1024)
+#define MAX_VALUE_LENGTH (4 * MAX_STRING_LIMIT + 1024)
 
 /* This much room is reserved for each value, so that long values cannot crowd out the rest. */
-#define LEAST_ROOM 64
+#define MIN_ROOM 64
 #define VALUE_OVERHEAD 8
 
 /* With no type to go by, words from here to UINT32_MAX are most likely small negative ints. */
@@ -61,19 +61,19 @@ static inline bool fetch(const struct call *call, const struct operand *operand,
 }
 
 /* A type_info holds its type's mangled name, after a star if the type is local to a file. */
-static void write_type_name(struct pen *pen, const char *mangled)
+static void write_type_name(struct string_writer *out, const char *mangled)
 {
 	static const char lead[] = "typeinfo name for ";
 	AUTO_FREE char *symbol = text_format("_ZTS%s", mangled + (*mangled == '*'));
 	AUTO_FREE char *plain = demangle(symbol, DEMANGLE_FULL);
 
 	if (text_starts_with(plain, lead))
-		pen_text(pen, plain + strlen(lead));
+		string_put_text(out, plain + strlen(lead));
 	else
-		pen_quoted(pen, (const uint8_t *)mangled, strlen(mangled), false);
+		string_put_quoted(out, (const uint8_t *)mangled, strlen(mangled), false);
 }
 
-static void write_text(struct pen *pen, const struct call *call, const struct part *part)
+static void write_text(struct string_writer *out, const struct call *call, const struct part *part)
 {
 	struct ftr_memory memory = memory_of(call, &part->first);
 	const uint8_t *bytes = call->payload + part->first.capture + sizeof(memory);
@@ -82,52 +82,52 @@ static void write_text(struct pen *pen, const struct call *call, const struct pa
 
 	if (memory.steps != part->first.steps ||
 	    (part->second.kind && !fetch(call, &part->second, &length))) {
-		pen_text(pen, "?");
+		string_put_text(out, "?");
 		return;
 	}
 	length >>= part->first_bit;
 	if (fetch(call, &part->factor, &factor) && __builtin_mul_overflow(length, factor, &length))
 		length = UINT64_MAX;
 	if (!read && (length || (!memory.pointer && !part->null_is_empty))) {
-		pen_pointer(pen, memory.pointer);
+		string_put_pointer(out, memory.pointer);
 		return;
 	}
 
-	const uint8_t *zero = part->look != LOOK_BYTES ? memchr(bytes, 0, read) : NULL;
+	const uint8_t *zero = part->kind != PART_BYTES ? memchr(bytes, 0, read) : NULL;
 
-	if (zero && part->look == LOOK_TYPE_NAME)
-		return write_type_name(pen, (const char *)bytes);
+	if (zero && part->kind == PART_TYPE_NAME)
+		return write_type_name(out, (const char *)bytes);
 	if (zero)
 		length = MIN(length, (size_t)(zero - bytes));
 
 	size_t shown = MIN(length, MIN(read, call->string_limit));
 
-	pen_quoted(pen, bytes, shown, shown < length);
+	string_put_quoted(out, bytes, shown, shown < length);
 }
 
-static void write_word(struct pen *pen, uint64_t value)
+static void write_word(struct string_writer *out, uint64_t value)
 {
 	if (value >= LOWEST_NEGATIVE_INT && value <= UINT32_MAX)
-		pen_integer(pen, (uint64_t)(int32_t)value, true);
+		string_put_integer(out, (uint64_t)(int32_t)value, true);
 	else if ((int64_t)value >= INT32_MIN && (int64_t)value <= UINT32_MAX)
-		pen_integer(pen, value, true);
+		string_put_integer(out, value, true);
 	else
-		pen_hex(pen, value);
+		string_put_hex(out, value);
 }
 
 /* Programs know glibc's three standard streams by the names of the pointers to them. */
-static bool write_stream(struct pen *pen, const char *name)
+static bool write_stream(struct string_writer *out, const char *name)
 {
 	static const char lead[] = "_IO_2_1_";
 
 	if (*name != '_' || !text_starts_with(name, lead) ||
 	    !text_ends_with(name + strlen(lead), "_"))
 		return false;
-	pen_bytes(pen, name + strlen(lead), strlen(name) - strlen(lead) - 1);
+	string_put_bytes(out, name + strlen(lead), strlen(name) - strlen(lead) - 1);
 	return true;
 }
 
-static void write_data(struct pen *pen, const struct call *call, uint64_t value,
+static void write_data(struct string_writer *out, const struct call *call, uint64_t value,
 		       ftr_address address)
 {
 	const struct address_namer *namer = call->namer;
@@ -137,74 +137,78 @@ static void write_data(struct pen *pen, const struct call *call, uint64_t value,
 				   NULL;
 
 	if (!name)
-		return pen_pointer(pen, value);
-	if (!offset && write_stream(pen, name))
+		return string_put_pointer(out, value);
+	if (!offset && write_stream(out, name))
 		return;
-	pen_text(pen, "&");
-	pen_text(pen, name);
+	string_put_text(out, "&");
+	string_put_text(out, name);
 	if (offset) {
-		pen_text(pen, "+");
-		pen_integer(pen, offset, false);
+		string_put_text(out, "+");
+		string_put_integer(out, offset, false);
 	}
 }
 
-static void write_code(struct pen *pen, const struct call *call, uint64_t value,
+static void write_code(struct string_writer *out, const struct call *call, uint64_t value,
 		       ftr_address address)
 {
 	const struct address_namer *namer = call->namer;
 	const char *name = value && namer ? namer->function(namer->context, address) : NULL;
 
 	if (!name || !*name)
-		return write_data(pen, call, value, address);
+		return write_data(out, call, value, address);
 
 	AUTO_FREE char *plain = *name == '_' ? demangle(name, DEMANGLE_SIMPLE) : NULL;
 
-	pen_text(pen, "&");
-	pen_text(pen, plain ?: name);
+	string_put_text(out, "&");
+	string_put_text(out, plain ?: name);
 }
 
-static void write_float(struct pen *pen, const struct part *part, uint64_t low, uint64_t high)
+static void write_float(struct string_writer *out, const struct part *part, uint64_t low,
+			uint64_t high)
 {
 	union {
 		uint64_t words[2];
 		float single;
-		double twice;
+		double as_double;
 		long double extended;
 	} number = { { low, high } };
 
-	if (part->look == LOOK_LONG_DOUBLE)
-		pen_float(pen, number.extended, LONG_DOUBLE_SIZE, part->is_signed);
+	if (part->kind == PART_LONG_DOUBLE)
+		string_put_float(out, number.extended, LONG_DOUBLE_SIZE, part->is_signed);
 	else if (part->first.size == sizeof(float))
-		pen_float(pen, number.single, sizeof(float), part->is_signed);
+		string_put_float(out, number.single, sizeof(float), part->is_signed);
 	else
-		pen_float(pen, number.twice, sizeof(double), part->is_signed);
+		string_put_float(out, number.as_double, sizeof(double), part->is_signed);
 }
 
-static void write_short_text(struct pen *pen, const struct part *part, uint64_t low, uint64_t high)
+static void write_short_text(struct string_writer *out, const struct part *part, uint64_t low,
+			     uint64_t high)
 {
 	const uint64_t words[] = { low, high };
 
-	pen_quoted(pen, (const uint8_t *)words,
-		   strnlen((const char *)words, part->first.size + part->second.size), false);
+	string_put_quoted(out, (const uint8_t *)words,
+			  strnlen((const char *)words, part->first.size + part->second.size),
+			  false);
 }
 
-static void write_distance(struct pen *pen, const struct part *part, uint64_t start, uint64_t end)
+static void write_distance(struct string_writer *out, const struct part *part, uint64_t start,
+			   uint64_t end)
 {
 	if (end < start || (end - start) % part->factor.constant)
-		pen_text(pen, "?");
+		string_put_text(out, "?");
 	else
-		pen_integer(pen, (end - start) / part->factor.constant, false);
+		string_put_integer(out, (end - start) / part->factor.constant, false);
 }
 
-static void write_bit_distance(struct pen *pen, const struct call *call, const struct part *part,
-			       uint64_t start, uint64_t end)
+static void write_bit_distance(struct string_writer *out, const struct call *call,
+			       const struct part *part, uint64_t start, uint64_t end)
 {
 	uint64_t more;
 
 	if (end < start || !fetch(call, &part->factor, &more))
-		pen_text(pen, "?");
+		string_put_text(out, "?");
 	else
-		pen_integer(pen, 8 * (end - start) + more, false);
+		string_put_integer(out, 8 * (end - start) + more, false);
 }
 
 static unsigned __int128 extended(unsigned __int128 value, unsigned bits, bool is_signed)
@@ -216,23 +220,25 @@ static unsigned __int128 extended(unsigned __int128 value, unsigned bits, bool i
 }
 
 /* If the width is in doubt, a number is shown only if it is the same for each possible width. */
-static void write_wide_integer(struct pen *pen, const struct part *part, unsigned __int128 raw)
+static void write_wide_integer(struct string_writer *out, const struct part *part,
+			       unsigned __int128 raw)
 {
 	const unsigned __int128 value = extended(raw, part->bits, part->is_signed);
 
-	if (part->least_bits && extended(raw, part->least_bits, part->is_signed) != value)
-		pen_text(pen, "?");
+	if (part->min_bits && extended(raw, part->min_bits, part->is_signed) != value)
+		string_put_text(out, "?");
 	else
-		pen_wide_integer(pen, value, part->is_signed);
+		string_put_wide_integer(out, value, part->is_signed);
 }
 
-static inline void write_scalar(struct pen *pen, const struct call *call, const struct part *part)
+static inline void write_scalar(struct string_writer *out, const struct call *call,
+				const struct part *part)
 {
 	uint64_t raw, second = 0;
 
 	if (!fetch(call, &part->first, &raw) ||
 	    (part->second.kind && !fetch(call, &part->second, &second))) {
-		pen_text(pen, "?");
+		string_put_text(out, "?");
 		return;
 	}
 
@@ -240,79 +246,80 @@ static inline void write_scalar(struct pen *pen, const struct call *call, const 
 	uint64_t raised = raw >> part->first_bit << spare, bits = raised >> spare;
 	uint64_t value = part->is_signed ? (uint64_t)((int64_t)raised >> spare) : bits;
 
-	if (part->constants && pen_constant(pen, value, part->constants))
+	if (part->constants && string_put_constant(out, value, part->constants))
 		return;
-	switch (part->look) {
-	case LOOK_WORD:
-		return write_word(pen, value);
-	case LOOK_HEX:
-		return pen_hex(pen, bits);
-	case LOOK_OCTAL:
-		return pen_octal(pen, bits);
-	case LOOK_CHAR:
-		return pen_char(pen, (uint32_t)bits);
-	case LOOK_POINTER:
-		return write_data(pen, call, bits,
+	switch (part->kind) {
+	case PART_WORD:
+		return write_word(out, value);
+	case PART_HEX:
+		return string_put_hex(out, bits);
+	case PART_OCTAL:
+		return string_put_octal(out, bits);
+	case PART_CHAR:
+		return string_put_char(out, (uint32_t)bits);
+	case PART_POINTER:
+		return write_data(out, call, bits,
 				  ftr_file_page_address((ftr_file_page)second, bits));
-	case LOOK_DISTANCE:
-		return write_distance(pen, part, raw, second);
-	case LOOK_CODE:
-		return write_code(pen, call, bits, second);
-	case LOOK_BIT_DISTANCE:
-		return write_bit_distance(pen, call, part, raw, second);
-	case LOOK_WIDE_INTEGER:
-		return write_wide_integer(pen, part, (unsigned __int128)second << 64 | raw);
-	case LOOK_SHORT_TEXT:
-		return write_short_text(pen, part, raw, second);
-	case LOOK_FLOAT:
-	case LOOK_LONG_DOUBLE:
-		return write_float(pen, part, raw, second);
-	case LOOK_BOOL:
+	case PART_DISTANCE:
+		return write_distance(out, part, raw, second);
+	case PART_CODE:
+		return write_code(out, call, bits, second);
+	case PART_BIT_DISTANCE:
+		return write_bit_distance(out, call, part, raw, second);
+	case PART_WIDE_INTEGER:
+		return write_wide_integer(out, part, (unsigned __int128)second << 64 | raw);
+	case PART_SHORT_TEXT:
+		return write_short_text(out, part, raw, second);
+	case PART_FLOAT:
+	case PART_LONG_DOUBLE:
+		return write_float(out, part, raw, second);
+	case PART_BOOL:
 		if (bits <= 1)
-			return pen_text(pen, bits ? "true" : "false");
+			return string_put_text(out, bits ? "true" : "false");
 		break;
-	case LOOK_ENUM:
+	case PART_ENUM:
 		if (part->constants && part->constants->are_flags)
-			return pen_hex(pen, bits);
+			return string_put_hex(out, bits);
 		break;
 	}
-	pen_integer(pen, value, part->is_signed);
+	string_put_integer(out, value, part->is_signed);
 }
 
-static bool goes_on(struct pen *pen, const struct call *call, const struct part *part)
+static bool takes_next_part(struct string_writer *out, const struct call *call,
+			    const struct part *part)
 {
 	uint64_t raw;
 
-	if (part->look == LOOK_SKIP)
+	if (part->kind == PART_SKIP)
 		return false;
 	if (fetch(call, &part->first, &raw))
-		return part->look == LOOK_IF_READ ||
+		return part->kind == PART_IF_READ ||
 		       !((raw >> part->first_bit ^ part->second.constant) << (64U - part->bits));
 	if (part->shows_address && memory_of(call, &part->first).steps == part->first.steps)
-		pen_pointer(pen, memory_of(call, &part->first).pointer);
-	else if (part->look == LOOK_IF_READ)
-		pen_text(pen, "?");
+		string_put_pointer(out, memory_of(call, &part->first).pointer);
+	else if (part->kind == PART_IF_READ)
+		string_put_text(out, "?");
 	return false;
 }
 
 /* Returns the next value's first part. A value's last part is never skipped. */
-static const struct part *write_value(struct pen *pen, const struct call *call,
+static const struct part *write_value(struct string_writer *out, const struct call *call,
 				      const struct part *part)
 {
 	do {
 		if (part->before)
-			pen_text(pen, part->before);
-		if (part->look >= LOOK_TEXT)
-			write_text(pen, call, part);
-		else if (part->look >= LOOK_UNKNOWN)
-			write_scalar(pen, call, part);
-		else if (part->look != LOOK_NOTHING && !goes_on(pen, call, part))
+			string_put_text(out, part->before);
+		if (part->kind >= PART_TEXT)
+			write_text(out, call, part);
+		else if (part->kind >= PART_UNKNOWN)
+			write_scalar(out, call, part);
+		else if (part->kind != PART_NOTHING && !takes_next_part(out, call, part))
 			part += part->skipped;
 	} while (!part++->ends_value);
 	return part;
 }
 
-static bool shows_last_value(const struct call *call, const struct shown_value_list *list)
+static bool shows_last_value(const struct call *call, const struct value_template *list)
 {
 	uint64_t value;
 
@@ -325,25 +332,27 @@ static bool shows_last_value(const struct call *call, const struct shown_value_l
 void values_format(const struct value_plan *plan, bool at_exit, const uint8_t *payload,
 		   const struct address_namer *namer, byte_buffer *items)
 {
-	const struct shown_value_list *list = at_exit ? &plan->shown->exit : &plan->shown->entry;
-	struct call call = { payload, namer, plan->shown->string_limit };
+	const struct value_template *list =
+		at_exit ? &plan->templates->exit : &plan->templates->entry;
+	struct call call = { payload, namer, plan->templates->string_limit };
 	enum annotation_kind kind = at_exit ? ANNOTATION_RESULT : ANNOTATION_ARGUMENT;
 	size_t count = list->value_count - !shows_last_value(&call, list);
-	size_t spare = MAX_ANNOTATION_BYTES / 2 - MAX_VALUES * (LEAST_ROOM + VALUE_OVERHEAD);
+	size_t spare = MAX_ANNOTATION_BYTES / 2 - MAX_VALUES * (MIN_ROOM + VALUE_OVERHEAD);
 	const struct part *part = list->parts;
-	char text[LONGEST_VALUE + sizeof("...")];
+	char text[MAX_VALUE_LENGTH + sizeof("...")];
 
 	for (size_t i = 0; i < count; i++) {
-		struct pen pen = { text, text + MIN(LEAST_ROOM + spare, LONGEST_VALUE), false };
+		struct string_writer out = { text, text + MIN(MIN_ROOM + spare, MAX_VALUE_LENGTH),
+					     false };
 
 		if (likely(payload))
-			part = write_value(&pen, &call, part);
+			part = write_value(&out, &call, part);
 		else
-			pen_text(&pen, "?");
-		if (unlikely(pen.ran_out))
-			pen.at = stpcpy(pen.at, "...");
+			string_put_text(&out, "?");
+		if (unlikely(out.overflowed))
+			out.at = stpcpy(out.at, "...");
 
-		size_t length = (size_t)(pen.at - text);
+		size_t length = (size_t)(out.at - text);
 
 		spare -= MIN(spare, length);
 		annotation_put(items, kind, text, length);

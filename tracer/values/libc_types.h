@@ -1,7 +1,7 @@
 /* The types that the table of libc functions is written in, with their constants. */
 #pragma once
 
-#include "values/type.h"
+#include "values/types/type.h"
 
 enum libc_role {
 	ROLE_PLAIN,

@@ -1,5 +1,6 @@
 #include "values/operands.h"
 
+#include <assert.h>
 #include <string.h>
 
 static const char too_much_caveat[] =
@@ -7,7 +8,7 @@ static const char too_much_caveat[] =
 static const char no_address_caveat[] =
 	"a large result's address is not returned; ask for its fields, or for an offset from it";
 
-static struct operand lacking(struct operands *operands, const char *caveat)
+static struct operand no_operand(struct operands *operands, const char *caveat)
 {
 	operands_note(operands, caveat);
 	return (struct operand){ 0 };
@@ -38,15 +39,16 @@ static struct operand capture(struct operands *operands, const struct place *pla
 				   .steps = wanted.steps,
 				   .size = wanted.size };
 
-	operands->registers |= place->as_asked ? 0 : source_register(wanted.source);
-	operands->is_inferred |= !place->as_asked;
+	operands->registers |= place->is_explicit ? 0 : source_register(wanted.source);
+	operands->is_inferred |= !place->is_explicit;
 	vector_each(old, &operands->captures) {
 		if (may_share && covers(old, &wanted, &operand.offset))
 			return operand;
 		operand.capture += ftr_capture_size(old);
 	}
 	if (operands->captured + ftr_capture_size(&wanted) > FTR_MAX_CAPTURED)
-		return lacking(operands, too_much_caveat);
+		return no_operand(operands, too_much_caveat);
+	assert(wanted.source <= FTR_SOURCE_STASH && wanted.steps <= FTR_MAX_STEPS);
 	operands->captured += ftr_capture_size(&wanted);
 	vector_push(&operands->captures, wanted);
 	return operand;
@@ -70,10 +72,10 @@ struct operand operand_at(struct operands *operands, struct place place, unsigne
 	const struct piece *piece = place_piece(&place, size);
 
 	if (!piece)
-		return lacking(operands, place.caveat);
+		return no_operand(operands, place.caveat);
 	/* A stashed word that had been evicted would be taken for a null pointer. */
 	if (piece->source == FTR_SOURCE_STASH)
-		return lacking(operands, no_address_caveat);
+		return no_operand(operands, no_address_caveat);
 
 	unsigned offset = place.offset - piece->start;
 	struct operand operand = { .kind = OPERAND_CONSTANT };
@@ -95,5 +97,5 @@ struct operand operand_for_text(struct operands *operands, struct place place, u
 	if (place.path.steps)
 		place = prologue_follow(operands->prologue, place, size);
 	return place.path.steps ? in_memory(operands, place, size, flags, false) :
-				  lacking(operands, place.caveat);
+				  no_operand(operands, place.caveat);
 }

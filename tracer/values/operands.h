@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "values/prologue.h"
-#include "values/shown.h"
+#include "values/abi/prologue.h"
+#include "values/template.h"
 
 /* The caller sets the prologue, and leaves the rest zero. */
 struct operands {

@@ -2,11 +2,11 @@
 #include "symbols/debug_info.h"
 #include "symbols/demangle/demangle.h"
 #include "symbols/variables.h"
-#include "values/abi.h"
-#include "values/debug_signature.h"
-#include "values/libc.h"
-#include "values/registers.h"
-#include "values/selection.h"
+#include "values/abi/abi.h"
+#include "values/abi/registers.h"
+#include "values/dwarf/debug_signature.h"
+#include "values/libc_signatures.h"
+#include "values/spec_lookup.h"
 
 struct value_planner {
 	struct binary *binary;
@@ -22,7 +22,7 @@ struct value_planner {
 };
 
 /* What to say about a function's missing types. Either may be NULL. */
-struct lack {
+struct missing_types {
 	const char *advice; /* given only if the function is asked for by name */
 	const char
 		*obstacle; /* The true cause, which replaces any guess, and is given with -a too. */
@@ -65,22 +65,23 @@ void value_planner_destroy(struct value_planner *planner)
 	free(planner);
 }
 
-static void add_arguments(struct side *side, const struct signature *signature)
+static void add_arguments(struct capture_builder *builder, const struct signature *signature)
 {
 	vector_each(parameter, &signature->parameters)
 		if (!parameter->is_hidden)
-			side_add(side, &parameter->value);
+			capture_add(builder, &parameter->value);
 	if (signature->is_variadic)
-		side_add_text(side, "...");
+		capture_add_label(builder, "...");
 	if (signature->last_needs)
-		side_make_optional(
-			side, &signature->parameters.items[signature->parameters.count - 2].value,
+		capture_make_optional(
+			builder,
+			&signature->parameters.items[signature->parameters.count - 2].value,
 			signature->last_needs);
 }
 
-static void plan_side(struct value_planner *planner, struct side *side, bool at_exit,
-		      const struct signature *signature, const struct value_request *request,
-		      struct lack lack)
+static void plan_captures(struct value_planner *planner, struct capture_builder *builder,
+			  bool at_exit, const struct signature *signature,
+			  const struct value_request *request, struct missing_types missing)
 {
 	bool is_automatic = at_exit ? request->result : request->all_arguments;
 
@@ -90,22 +91,22 @@ static void plan_side(struct value_planner *planner, struct side *side, bool at_
 
 		if (!spec || value_spec_is_result(spec) != at_exit)
 			continue;
-		add_specified(side, spec, signature);
+		add_specified(builder, spec, signature);
 		is_automatic = false;
 	}
 	if (!is_automatic)
 		return;
 	if (!signature->is_known)
-		operands_note(&side->operands, lack.obstacle	      ?:
-						       request->named ? lack.advice :
-									NULL);
+		operands_note(&builder->operands, missing.obstacle	 ?:
+							  request->named ? missing.advice :
+									   NULL);
 	else if (!at_exit)
-		add_arguments(side, signature);
+		add_arguments(builder, signature);
 	else if (signature->result.type->kind != TYPE_VOID)
-		side_add(side, &signature->result);
+		capture_add(builder, &signature->result);
 }
 
-static bool uses_kept_address(const struct side *exit)
+static bool uses_stash(const struct capture_builder *exit)
 {
 	vector_each(capture, &exit->operands.captures)
 		if (capture->source == FTR_SOURCE_STASH)
@@ -116,11 +117,13 @@ static bool uses_kept_address(const struct side *exit)
 static const struct value_plan *make_plan(struct value_planner *planner,
 					  struct signature *signature,
 					  const struct value_request *request,
-					  const struct prologue *prologue, struct lack lack)
+					  const struct prologue *prologue,
+					  struct missing_types missing)
 {
-	struct side exit = { .types = &planner->types, .string_limit = planner->string_limit };
-	struct side entry = exit;
-	struct shown_values shown = { .string_limit = planner->string_limit };
+	struct capture_builder exit = { .types = &planner->types,
+					.string_limit = planner->string_limit };
+	struct capture_builder entry = exit;
+	struct value_templates templates = { .string_limit = planner->string_limit };
 	struct value_plan plan = { 0 };
 	const struct place address = place_in_register(ABI.result_address);
 	struct place *result = &signature->result.place;
@@ -130,21 +133,21 @@ static const struct value_plan *make_plan(struct value_planner *planner,
 	if (result->path.source == FTR_SOURCE_STASH &&
 	    !prologue_keeps(prologue, address, WORD_SIZE))
 		*result = place_unknown(prologue->caveat);
-	plan_side(planner, &entry, false, signature, request, lack);
-	plan_side(planner, &exit, true, signature, request, lack);
-	if (uses_kept_address(&exit))
+	plan_captures(planner, &entry, false, signature, request, missing);
+	plan_captures(planner, &exit, true, signature, request, missing);
+	if (uses_stash(&exit))
 		operand_at(&entry.operands, address, WORD_SIZE, FTR_CAPTURE_STASH);
 	plan.caveat = entry.operands.caveat ?: exit.operands.caveat;
-	if (plan.caveat && plan.caveat != prologue->caveat && lack.obstacle)
-		plan.caveat = lack.obstacle;
+	if (plan.caveat && plan.caveat != prologue->caveat && missing.obstacle)
+		plan.caveat = missing.obstacle;
 	plan.doubts_result = signature->doubts_result && exit.operands.is_inferred;
 	/* LLVM drops a struct's unused half, and returns the other in its place. */
-	shown.result_registers = exit.operands.registers | place_registers(result);
-	side_finish(&entry, &plan.entry, &shown.entry);
-	side_finish(&exit, &plan.exit, &shown.exit);
+	templates.result_registers = exit.operands.registers | place_registers(result);
+	capture_finish(&entry, &plan.entry, &templates.entry);
+	capture_finish(&exit, &plan.exit, &templates.exit);
 	if (!plan.entry.count && !plan.exit.count && !plan.caveat)
 		return NULL;
-	plan.shown = pool_copy(&planner->pool, &shown, sizeof(shown));
+	plan.templates = pool_copy(&planner->pool, &templates, sizeof(templates));
 	return pool_copy(&planner->pool, &plan, sizeof(plan));
 }
 
@@ -173,23 +176,24 @@ static const char *obstacle_of(struct value_planner *planner)
 	return planner->obstacle;
 }
 
-static struct lack lack_of_function(struct value_planner *planner, const char *name,
-				    const struct signature *signature)
+static struct missing_types explain_missing_types(struct value_planner *planner, const char *name,
+						  const struct signature *signature)
 {
 	if (signature->is_known)
-		return (struct lack){ .obstacle = planner->types.has_lost_types ?
-							  obstacle_of(planner) :
-							  NULL };
-	return (struct lack){ is_rust_symbol(name) ? no_rust_types_caveat : no_types_caveat,
-			      obstacle_of(planner) };
+		return (struct missing_types){ .obstacle = planner->types.has_lost_types ?
+								   obstacle_of(planner) :
+								   NULL };
+	return (struct missing_types){ is_rust_symbol(name) ? no_rust_types_caveat :
+							      no_types_caveat,
+				       obstacle_of(planner) };
 }
 
 const struct value_plan *plan_function_values(struct value_planner *planner,
 					      const struct symbol *symbol,
 					      const struct value_request *request)
 {
-	static const struct shown_values nothing;
-	static const struct value_plan cyg_plan = { .caveat = cyg_caveat, .shown = &nothing };
+	static const struct value_templates nothing;
+	static const struct value_plan cyg_plan = { .caveat = cyg_caveat, .templates = &nothing };
 
 	if (asks_for_nothing(request))
 		return NULL;
@@ -215,7 +219,7 @@ const struct value_plan *plan_function_values(struct value_planner *planner,
 		ABI.read_prologue(&prologue, code.decoder,
 				  code_at(code.binary, symbol->address, symbol->size), &use);
 	return make_plan(planner, &signature, request, &prologue,
-			 lack_of_function(planner, code.name, &signature));
+			 explain_missing_types(planner, code.name, &signature));
 }
 
 const struct value_plan *plan_import_values(struct value_planner *planner, const char *name,
@@ -227,7 +231,7 @@ const struct value_plan *plan_import_values(struct value_planner *planner, const
 		return NULL;
 	find_libc_signature(name, &signature);
 	return make_plan(planner, &signature, request, &ABI.no_prologue,
-			 (struct lack){ import_caveat, NULL });
+			 (struct missing_types){ import_caveat, NULL });
 }
 
 const char *value_planner_variable(struct value_planner *planner, uint64_t address,
@@ -242,7 +246,7 @@ bool caller_uses_result(const struct binary *caller, uint64_t address,
 			const struct value_plan *plan)
 {
 	CLEANUP(decoder_deinit) struct decoder decoder = { 0 };
-	uint64_t registers = plan->shown->result_registers;
+	uint64_t registers = plan->templates->result_registers;
 
 	return registers && read_from(&decoder, caller, address, 0, registers) == registers;
 }

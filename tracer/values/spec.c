@@ -1,13 +1,13 @@
-#include "values/spec_parts.h"
+#include "values/spec_internal.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #include "base/text.h"
-#include "values/abi.h"
+#include "values/abi/abi.h"
 
-#define HIGHEST_NUMBER 100
-#define HIGHEST_STACK_WORD 1000
+#define MAX_NUMBER 100
+#define MAX_STACK_WORD 1000
 
 /*
  * Each parser moves past its part of the spec, and returns what is wrong with that part, or NULL.
@@ -22,7 +22,7 @@ static bool skip(const char **at, const char *prefix)
 	return found;
 }
 
-static bool take_number(const char **at, int base, unsigned long most, unsigned long *number)
+static bool take_number(const char **at, int base, unsigned long max, unsigned long *number)
 {
 	char *end;
 
@@ -30,7 +30,7 @@ static bool take_number(const char **at, int base, unsigned long most, unsigned 
 		return false;
 	*number = strtoul(*at, &end, base);
 	*at = end;
-	return *number <= most;
+	return *number <= max;
 }
 
 bool value_spec_is_meant(const char *word)
@@ -53,7 +53,7 @@ static const char *parse_subject(const char **at, struct value_spec *spec)
 	spec->subject = skip(at, "fp") ? SUBJECT_FLOAT : SUBJECT_INTEGER;
 	if (!skip(at, "arg"))
 		return "a value is argN, fpargN or retval";
-	if (!take_number(at, 10, HIGHEST_NUMBER, &number) || !number)
+	if (!take_number(at, 10, MAX_NUMBER, &number) || !number)
 		return "arguments are numbered from 1 to 100, as in arg1";
 	spec->index = (unsigned)number - 1;
 	return NULL;
@@ -154,7 +154,7 @@ static const char *parse_place(const char **at, struct value_spec *spec)
 		return NULL;
 	if (skip(at, "stack")) {
 		skip(at, "+");
-		if (!take_number(at, 10, HIGHEST_STACK_WORD, &word) || !word)
+		if (!take_number(at, 10, MAX_STACK_WORD, &word) || !word)
 			return "stack words are numbered from 1 to 1000, as in %stack+1";
 		if (spec->subject == SUBJECT_RESULT)
 			return "a result is never on the stack";
@@ -163,7 +163,7 @@ static const char *parse_place(const char **at, struct value_spec *spec)
 		spec->place = register_named(*at);
 		*at += strlen(*at);
 	}
-	spec->place.as_asked = true;
+	spec->place.is_explicit = true;
 	return place_is_known(&spec->place) ? NULL : ABI.bad_place;
 }
 

@@ -9,10 +9,11 @@
 #include <ftr/protocol.h>
 
 #include "symbols/symtab.h"
+#include "values/abi/caveats.h"
 #include "values/spec.h"
 
 #define DEFAULT_STRING_LIMIT 128
-#define LONGEST_STRING_LIMIT 4096
+#define MAX_STRING_LIMIT 4096
 
 /*
  * What is wanted of one function. Specs for the entry, or for the return, replace its automatic
@@ -33,7 +34,7 @@ struct capture_list {
 	size_t count; /* 0 if nothing is shown */
 };
 
-struct shown_values;
+struct value_templates;
 
 /* A plan lives as long as its planner, and makes no further use of the file. */
 struct value_plan {
@@ -45,7 +46,7 @@ struct value_plan {
 	const char *caveat;
 	/* The compiler may have dropped the result, unless the caller uses it. */
 	bool doubts_result;
-	const struct shown_values *shown;
+	const struct value_templates *templates;
 };
 
 /* A planner serves one file. The symtab may be NULL if only imports are planned. */
@@ -73,8 +74,6 @@ const char *value_planner_variable(struct value_planner *planner, uint64_t addre
 /* Whether the code at a return address in this file surely reads the result. */
 bool caller_uses_result(const struct binary *caller, uint64_t address,
 			const struct value_plan *plan);
-
-extern const char doubtful_result_caveat[];
 
 struct address_namer {
 	/* The symbol of the function that begins at the address, or NULL. */
