@@ -96,7 +96,7 @@ def test_the_summary_has_the_losses_the_overhead_and_the_warnings(page):
                                             ).write(lost=3, notes=["no hooks in <x>"], signal=11)
     page.show("--compensate", "-t", "1ns")
     report = page.ftr.json("report", "--compensate", "-t", "1ns")
-    assert page.text("h1") == "app 'a b'" and "shown with -t 1ns" in page.text("#context")
+    assert page.text("h1") == "app 'a b'" and "Shown with: -t 1ns" in page.text("#context")
     assert dict(zip(page.texts("#figures dt"), page.texts("#figures dd"))) == {
         "Time": f"{report['total_ns'] / US:.3f} us", "Calls": "2", "Functions": "2",
         "Threads": "1", "Lost calls": "3",

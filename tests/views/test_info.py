@@ -152,7 +152,7 @@ def test_filters_are_named(ftr):
     for view in "report", "graph":
         heading = ftr.json(view, "-H", "run")
         assert (heading["recorded_with"], heading["shown_with"]) == (["-N", "a b"], ["-H", "run"])
-    assert "recorded with -N 'a b'" in ftr("report", "--format", "csv").stderr
+    assert "Recorded with: -N 'a b'" in ftr("report", "--format", "csv").stderr
 
 
 def phases(ftr):

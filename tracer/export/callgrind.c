@@ -199,16 +199,16 @@ static void write_costs(struct costs *costs)
 static void write_heading(const struct costs *costs, const struct export_request *request)
 {
 	AUTO_FREE char *title = command_title(costs->selection->trace);
-	AUTO_REMARKS remarks = { 0 };
+	AUTO_CAVEATS caveats = { 0 };
 	uint64_t time = 0;
 
 	for (size_t i = 1; i < costs->selection->names.functions.count; i++)
 		time += costs->self[i];
 	out_format("# callgrind format\nversion: 1\ncreator: ftr " FTR_VERSION "\ncmd: %s\n",
 		   title);
-	remark_on_sums(&remarks, costs->selection, request, costs->runs);
-	vector_each(text, &remarks)
-		out_format("desc: Note: %s\n", *text);
+	add_caveats_of_sums(&caveats, costs->selection, request, costs->runs);
+	vector_each(caveat, &caveats)
+		out_format("desc: Note: %s\n", caveat->text);
 	out_format("positions: line\nevent: ns : Time (ns)\nevents: ns\nsummary: %" PRIu64 "\n",
 		   time);
 }

@@ -166,15 +166,17 @@ static void print_ending(const struct slices *slices)
 {
 	/* It is that of the recorder, like the facts beside it. */
 	AUTO_FREE char *version = text_format("ftr %s", slices->selection->trace->run->version);
+	const struct overhead overhead = overhead_of(slices->selection);
 	struct json json = { 0 };
 
 	out_text("\n],\n\"displayTimeUnit\":\"ns\",\n\"metadata\":");
 	json_open(&json, NULL, '{');
 	json_string(&json, "version", version);
-	json_heading(&json, slices->selection);
+	json_heading(&json, slices->selection, &overhead, &slices->caveats);
 	json_open(&json, "notes", '[');
-	vector_each(note, &slices->notes)
-		json_string(&json, NULL, *note);
+	vector_each(caveat, &slices->caveats)
+		if (caveat->note)
+			json_string(&json, NULL, caveat->note);
 	json_close(&json, ']');
 	json_close(&json, '}');
 	out_text("}\n");

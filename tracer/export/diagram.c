@@ -210,23 +210,25 @@ bool diagram_init(struct diagram *diagram, struct selection *selection,
 	       shown = diagram->boxes.count - 1;
 
 	if (left_out || shown < functions) {
-		remark(&diagram->remarks,
-		       "Showing %zu of %s functions, and %zu of the %zu arrows between them (see --min-percent and --all).",
-		       shown, count_text(functions).text, diagram->arrows.count,
-		       diagram->arrows.count + left_out);
-		log_message("%s", vector_last(&diagram->remarks));
+		add_remark(
+			&diagram->caveats,
+			"Showing %zu of %s functions, and %zu of the %zu arrows between them (see --min-percent and --all).",
+			shown, count_text(functions).text, diagram->arrows.count,
+			diagram->arrows.count + left_out);
+		log_message("%s", vector_last(&diagram->caveats).text);
 	}
 	if (shown < functions)
-		remark(&diagram->remarks,
-		       "A dashed arrow has calls that pass through functions that are left out.");
-	remark_on_sums(&diagram->remarks, selection, request, paths.runs);
+		add_remark(
+			&diagram->caveats,
+			"A dashed arrow has calls that pass through functions that are left out.");
+	add_caveats_of_sums(&diagram->caveats, selection, request, paths.runs);
 	return true;
 }
 
 void diagram_deinit(struct diagram *diagram)
 {
 	free(diagram->title);
-	remarks_deinit(&diagram->remarks);
+	caveats_deinit(&diagram->caveats);
 	vector_each(box, &diagram->boxes)
 		free(box->label);
 	vector_deinit(&diagram->boxes);

@@ -25,7 +25,7 @@ struct arrow {
 
 struct diagram {
 	char *title;
-	remark_list remarks; /* they say what was pruned */
+	caveat_list caveats; /* they say what was pruned */
 	uint64_t time;
 	VECTOR(struct box) boxes; /* 0 is blank */
 	VECTOR(struct arrow) arrows; /* longest first */

@@ -79,11 +79,12 @@ static void list_frames(frame_list *frames, const struct flame *flame)
 					.parent = by_node[tree->nodes.items[line.node].parent] });
 	}
 	if (frames->count < tree->nodes.count) {
-		remark(flame->remarks,
-		       "Showing %s of %s paths: those under %s are left out, and a search misses them (see --min-percent and --all).",
-		       count_text(frames->count - 1).text, count_text(tree->nodes.count - 1).text,
-		       duration_text(cut).text);
-		log_message("%s", vector_last(flame->remarks));
+		add_remark(
+			flame->caveats,
+			"Showing %s of %s paths: those under %s are left out, and a search misses them (see --min-percent and --all).",
+			count_text(frames->count - 1).text, count_text(tree->nodes.count - 1).text,
+			duration_text(cut).text);
+		log_message("%s", vector_last(flame->caveats).text);
 	}
 	place_frames(frames, flame->figures);
 }
@@ -113,9 +114,9 @@ static void write_heading(const struct flame *flame, const frame_list *frames)
 	out_format("<g id=\"heading\">\n<text id=\"title\" x=\"%d\" y=\"24\">", MARGIN);
 	out_xml(flame->title, SIZE_MAX);
 	out_text("</text>\n");
-	vector_each(text, flame->remarks) {
+	vector_each(caveat, flame->caveats) {
 		out_format("<text class=\"remark\" x=\"%d\" y=\"%zu\">", MARGIN, y);
-		out_xml(*text, SIZE_MAX);
+		out_xml(caveat->text, SIZE_MAX);
 		out_text("</text>\n");
 		y += LINE;
 	}
@@ -217,7 +218,7 @@ void write_flame(const struct flame *flame)
 	list_frames(&frames, flame);
 
 	double scale = (WIDTH - 2 * MARGIN) / MAX(frames.count ? frames.items[0].width : 0, 1);
-	size_t top = REMARKS_TOP + LINE * flame->remarks->count + 12;
+	size_t top = REMARKS_TOP + LINE * flame->caveats->count + 12;
 
 	vector_each(frame, &frames)
 		if (is_drawn(frame, scale))

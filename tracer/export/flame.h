@@ -27,7 +27,7 @@ struct paint {
 
 struct flame {
 	const char *title;
-	remark_list *remarks; /* may get one more, on pruning */
+	caveat_list *caveats; /* may get one more, on pruning */
 	const char *legend[HUES]; /* for each hue that needs a word if it is used */
 	const struct tree *tree; /* its totals decide the order, and what is pruned */
 	char *const *labels; /* by function, and safe to print; 0 is the root's */

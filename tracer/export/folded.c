@@ -7,7 +7,6 @@
 #include "base/units.h"
 #include "export/sums.h"
 #include "output/output.h"
-#include "view/heading.h"
 
 /* A browser's strings end at 512 MB, and its viewers read the file as one. */
 #define VIEWABLE_BYTES 500000000
@@ -103,10 +102,11 @@ static bool export_folded(struct selection *selection, const struct export_reque
 		return false;
 
 	AUTO_FREE struct frame_name *names = NEW_ARRAY(struct frame_name, count);
+	AUTO_CAVEATS caveats = caveats_of(selection, sums_excepts(request, selection->trace));
 
 	for (size_t i = 1; i < count; i++)
 		names[i] = frame_name_of(selection->names.functions.items[i].label);
-	log_caveats(selection->trace, selection->trace->path);
+	log_caveats(&caveats, selection->trace->path);
 	warn_of_size(paths.shown, names, request->sample_time ?: 1);
 	write_stacks(paths.shown, names, request->sample_time ?: 1);
 	for (size_t i = 1; i < count; i++)

@@ -40,9 +40,9 @@ static void write_heading(const struct diagram *diagram)
 {
 	out_text("digraph calls {\n\tlabel=\"");
 	out_escaped(diagram->title);
-	vector_each(text, &diagram->remarks) {
+	vector_each(caveat, &diagram->caveats) {
 		out_text("\\l\"\n\t\t+ \"");
-		out_escaped(*text);
+		out_escaped(caveat->text);
 	}
 	out_text(
 		"\\l \";\n"

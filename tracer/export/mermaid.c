@@ -68,9 +68,9 @@ static bool export_mermaid(struct selection *selection, const struct export_requ
 	out_text("\n  about[\"<b>");
 	out_escaped(diagram.title);
 	out_text("</b>");
-	vector_each(text, &diagram.remarks) {
+	vector_each(caveat, &diagram.caveats) {
 		out_text("<br>");
-		out_escaped(*text);
+		out_escaped(caveat->text);
 	}
 	out_text("\"]\n  style about fill:none,stroke:none\n");
 	for (size_t i = 1; i < diagram.boxes.count; i++) {

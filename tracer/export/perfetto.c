@@ -285,7 +285,7 @@ static void print_notes(struct perfetto *perfetto)
 
 	begin_sequence(perfetto, NOTES_TRACK);
 	describe_track(perfetto, NOTES_TRACK, TRACK_NAME, &(struct track){ .name = "ftr's notes" });
-	vector_each(note, &perfetto->slices->notes) {
+	vector_each(caveat, &perfetto->slices->caveats) {
 		size_t packet = begin_packet(perfetto);
 
 		proto_number(bytes, PACKET_TIMESTAMP, 0);
@@ -293,7 +293,7 @@ static void print_notes(struct perfetto *perfetto)
 		size_t event = proto_begin(bytes, PACKET_EVENT);
 
 		proto_number(bytes, EVENT_TYPE, TYPE_INSTANT);
-		proto_text(bytes, EVENT_NAME, *note);
+		proto_text(bytes, EVENT_NAME, caveat->text);
 		end_counted(bytes, event);
 		end_counted(bytes, packet);
 	}
@@ -313,7 +313,7 @@ static bool export_perfetto(struct selection *selection, const struct export_req
 		print_track(&perfetto, &slices, track);
 	slices_finish(&slices, MAX_SLICES);
 	/* An empty file would not be taken for a trace. */
-	if (slices.notes.count || !slices.tracks.count)
+	if (slices.caveats.count || !slices.tracks.count)
 		print_notes(&perfetto);
 	free(perfetto.names);
 	vector_deinit(&perfetto.bytes);

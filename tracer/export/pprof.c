@@ -82,7 +82,7 @@ static void write_heading(struct profile_writer *writer, const struct selection 
 {
 	const struct trace *trace = selection->trace;
 	AUTO_FREE char *title = command_title(trace);
-	AUTO_REMARKS remarks = { 0 };
+	AUTO_CAVEATS caveats = { 0 };
 
 	write_string(writer, "");
 	write_sample_type(writer, "calls", "count");
@@ -91,10 +91,10 @@ static void write_heading(struct profile_writer *writer, const struct selection 
 	proto_number(&writer->field, PROFILE_TIME, trace->run->wall_start);
 	if (trace->runs.count == 2)
 		proto_number(&writer->field, PROFILE_DURATION, trace_run_time(trace, 1));
-	remark(&remarks, "Command: %s", title);
-	remark_on_sums(&remarks, selection, request, runs);
-	vector_each(text, &remarks)
-		proto_number(&writer->field, PROFILE_COMMENT, write_string(writer, *text));
+	add_remark(&caveats, "Command: %s", title);
+	add_caveats_of_sums(&caveats, selection, request, runs);
+	vector_each(caveat, &caveats)
+		proto_number(&writer->field, PROFILE_COMMENT, write_string(writer, caveat->text));
 }
 
 /* The flags keep pprof from looking for the file to name its addresses. */

@@ -163,14 +163,14 @@ static bool export_raw(struct selection *selection, const struct export_request 
 	selection->with_annotations = selection->with_waits = selection->with_marks = true;
 	if (with_samples)
 		selection_include_samples(selection);
-	print_filters(selection);
+	print_caveats(selection, ~FILTER_CAVEATS);
 	if (wants_samples && !with_samples)
 		out_text(
 			"# Samples are left out, since they are not on the clock of these times.\n");
 	out_text("#    TIME (ns)     TID EVENT  DEPTH WHAT\n");
 	vector_each(thread, &selection->threads)
 		print_thread(selection, *thread, with_samples);
-	print_caveats(selection->trace);
+	print_caveats(selection, FILTER_CAVEATS | SUMMARY_CAVEATS | CAVEAT_UNUSED_SAMPLES);
 	return true;
 }
 

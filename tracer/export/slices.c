@@ -5,7 +5,6 @@
 #include "analysis/read/marks.h"
 #include "base/text.h"
 #include "output/output.h"
-#include "trace/snapshot_text.h"
 #include "view/heading.h"
 #include "view/values.h"
 
@@ -78,10 +77,8 @@ static void stop_reading(struct slices *slices)
 void slices_deinit(struct slices *slices)
 {
 	stop_reading(slices);
-	vector_each(note, &slices->notes)
-		free(*note);
 	tracks_deinit(&slices->tracks);
-	vector_deinit(&slices->notes);
+	caveats_deinit(&slices->caveats);
 	vector_deinit(&slices->names);
 	vector_deinit(&slices->edges);
 	vector_deinit(&slices->stack);
@@ -263,51 +260,31 @@ bool slices_next(struct slices *slices)
 	return count;
 }
 
-/* Takes over the text. */
-static void add_note(struct slices *slices, bool warns, char *text)
-{
-	if (warns)
-		warning("%s", text);
-	vector_push(&slices->notes, text_printable(text));
-	free(text);
-}
-
-void slices_finish(struct slices *slices, uint64_t most)
+void slices_finish(struct slices *slices, uint64_t max_slices)
 {
 	const struct selection *selection = slices->selection;
-	const struct trace *trace = selection->trace;
-	uint64_t deep = slices->all_calls_too_deep, lost = total_lost(trace->end);
+	const uint64_t deep = slices->all_calls_too_deep;
+	caveat_list *caveats = &slices->caveats;
 
 	if (output.closed)
 		return;
 	if (deep)
-		add_note(
-			slices, true,
-			text_format(
-				"left out %s call%s nested over %s deep, which Perfetto would misplace; a greater -D keeps more",
-				count_text(deep).text, plural(deep),
-				count_text(slices->most_levels).text));
+		add_remark(
+			caveats,
+			"left out %s call%s nested over %s deep, which Perfetto would misplace; a greater -D keeps more",
+			count_text(deep).text, plural(deep), count_text(slices->most_levels).text);
 	if (slices->deepest > MAX_SLICE_LEVELS)
-		add_note(
-			slices, true,
-			text_format("calls nest %s deep, and Perfetto may misplace those beyond %d",
-				    count_text(slices->deepest).text, MAX_SLICE_LEVELS));
-	if (lost)
-		add_note(slices, true,
-			 text_format("the recording lost %s call%s; 'ftr info' says why",
-				     count_text(lost).text, plural(lost)));
-	if (!trace->complete)
-		add_note(slices, false, text_copy("the trace is incomplete or damaged"));
-	if (trace->run->snapshot.reason) {
-		AUTO_FREE char *text = snapshot_text(&trace->run->snapshot);
-
-		add_note(slices, false, text_format("a snapshot, %s", text));
-	}
-	for (size_t i = 1; i < trace->notes.count; i++)
-		add_note(slices, false, text_copy(trace->notes.items[i].text));
+		add_remark(caveats, "calls nest %s deep, and Perfetto may misplace those beyond %d",
+			   count_text(slices->deepest).text, MAX_SLICE_LEVELS);
+	vector_each(caveat, caveats)
+		warning("%s", caveat->text);
+	add_caveats(caveats, selection, SUMMARY_CAVEATS | CAVEAT_UNUSED_SAMPLES);
+	vector_each(caveat, caveats)
+		if (caveat->kind == CAVEAT_LOST_CALLS && caveat->note)
+			warning("%s", caveat->note);
 	if (selection->clock.compensates)
-		add_note(slices, false, text_copy("the tracer's time is taken out of each thread"));
+		add_remark(caveats, "the tracer's time is taken out of each thread");
 	if (selection->clock.cpu_only)
-		add_note(slices, false, text_copy("time off the CPU is taken out of each thread"));
-	census_warn(&slices->census, most);
+		add_remark(caveats, "time off the CPU is taken out of each thread");
+	census_warn(&slices->census, max_slices);
 }

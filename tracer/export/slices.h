@@ -6,6 +6,7 @@
 
 #include "export/capacity.h"
 #include "export/tracks.h"
+#include "view/caveats.h"
 
 /* Perfetto 47 misplaces slices once 256 are open, and a wait needs a level too. */
 #define MAX_SLICE_LEVELS 254
@@ -58,7 +59,7 @@ struct slices {
 	VECTOR(struct slice_name) names;
 	track_list tracks;
 	VECTOR(struct edge) edges; /* the batch */
-	VECTOR(char *) notes; /* after slices_finish: what makes the picture less than the truth */
+	caveat_list caveats; /* after slices_finish */
 
 	const struct selection *selection;
 	struct selection_reader reader;
@@ -94,5 +95,5 @@ static inline struct cursor slices_details(const struct slices *slices, const st
 	return take_counted(&rest);
 }
 
-/* Makes the notes, and warns of what is missing, or if there are more slices than the most. */
-void slices_finish(struct slices *slices, uint64_t most);
+/* Lists the caveats. Warns of missing calls, and of more slices than a viewer can take. */
+void slices_finish(struct slices *slices, uint64_t max_slices);

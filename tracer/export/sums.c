@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "analysis/overhead/overhead.h"
 #include "analysis/profile/subject.h"
 #include "base/text.h"
 #include "view/heading.h"
@@ -97,64 +96,21 @@ bool sums_init_stacks(struct paths *paths, struct selection *selection,
 	return init_pruned(paths, selection, &merging);
 }
 
-void remark(remark_list *remarks, const char *format, ...)
-{
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *text = text_vformat(format, arguments);
-	va_end(arguments);
-	vector_push(remarks, text_printable(text));
-}
-
-void remarks_deinit(remark_list *remarks)
-{
-	vector_each(text, remarks)
-		free(*text);
-	vector_deinit(remarks);
-}
-
-static void remark_on_words(remark_list *remarks, const char *title, char *const *words)
-{
-	if (!words || !*words)
-		return;
-
-	AUTO_FREE char *text = abridged_command(words);
-
-	remark(remarks, "%s: %s", title, text);
-}
-
-void remark_on_selection(remark_list *remarks, const struct selection *selection)
-{
-	const struct trace *trace = selection->trace;
-	struct overhead overhead = overhead_of(selection);
-	AUTO_CAVEATS caveats = caveats_of(trace);
-
-	remark_on_words(remarks, "Recorded with", trace->run->filters);
-	remark_on_words(remarks, "Shown with", selection->filters);
-	if (overhead.is_known)
-		remark(remarks, "%s of the recorded time is the tracer's; %s.",
-		       percent_text(overhead.tracer, overhead.span).text, overhead_fate(selection));
-	if (overhead.is_known && overhead.is_uncertain)
-		remark(remarks, "That estimate may be off by %s; trace fewer calls.",
-		       duration_text(overhead.error).text);
-	vector_each(caveat, &caveats)
-		remark(remarks, "%s", caveat->text);
-}
-
-void remark_on_sums(remark_list *remarks, const struct selection *selection,
-		    const struct export_request *request, size_t runs)
+void add_caveats_of_sums(caveat_list *caveats, const struct selection *selection,
+			 const struct export_request *request, size_t runs)
 {
 	if (request->function)
-		remark(remarks, "Only the calls of %s, and what is under them.", request->function);
+		add_remark(caveats, "Only the calls of %s, and what is under them.",
+			   request->function);
 	if (runs > 1)
-		remark(remarks, "Medians of %s runs.", count_text(runs).text);
+		add_remark(caveats, "Medians of %s runs.", count_text(runs).text);
 	if (request->merges_recursion)
-		remark(remarks,
-		       "Recursion is merged: a call of a function that is already on the path counts there.");
+		add_remark(
+			caveats,
+			"Recursion is merged: a call of a function that is already on the path counts there.");
 	if (sums_use_samples(request, selection->trace))
-		remark(remarks, "The time of code with no hooks is estimated from samples.");
-	remark_on_selection(remarks, selection);
+		add_remark(caveats, "The time of code with no hooks is estimated from samples.");
+	add_caveats(caveats, selection, sums_excepts(request, selection->trace));
 }
 
 char *command_title(const struct trace *trace)

@@ -2,14 +2,19 @@
 #pragma once
 
 #include "analysis/profile/paths.h"
-#include "base/error.h"
 #include "export/export.h"
+#include "view/caveats.h"
 
 #define SAMPLED_MARK " [sampled]"
 
 static inline bool sums_use_samples(const struct export_request *request, const struct trace *trace)
 {
 	return !request->no_samples && time_counter(trace);
+}
+
+static inline unsigned sums_excepts(const struct export_request *request, const struct trace *trace)
+{
+	return sums_use_samples(request, trace) ? CAVEAT_UNUSED_SAMPLES : 0;
 }
 
 #define AUTO_PATHS CLEANUP(paths_deinit) struct paths
@@ -29,20 +34,9 @@ bool sums_init_stacks(struct paths *paths, struct selection *selection,
 /* The least time that is the request's min_percent of the whole; 0 if it has none. */
 uint64_t sums_cut(const struct export_request *request, uint64_t whole);
 
-/* Sentences that are safe to print. */
-typedef VECTOR(char *) remark_list;
-
-PRINTF_LIKE(2) void remark(remark_list *remarks, const char *format, ...);
-void remarks_deinit(remark_list *remarks);
-
-#define AUTO_REMARKS CLEANUP(remarks_deinit) remark_list
-
-/* The filters, the clock, and whatever makes the figures less than the whole truth. */
-void remark_on_selection(remark_list *remarks, const struct selection *selection);
-
-/* Those, and how the figures of so many runs were summed. */
-void remark_on_sums(remark_list *remarks, const struct selection *selection,
-		    const struct export_request *request, size_t runs);
+/* Says how the figures of so many runs were summed, and then adds the selection's caveats. */
+void add_caveats_of_sums(caveat_list *caveats, const struct selection *selection,
+			 const struct export_request *request, size_t runs);
 
 /* The traced command, safe to print. The caller frees it. */
 char *command_title(const struct trace *trace);

@@ -40,7 +40,7 @@ static bool export_svg(struct selection *selection, const struct export_request 
 	AUTO_FREE char **labels = NEW_ARRAY(char *, names->functions.count);
 	AUTO_FREE struct paint *by_function = paint_functions(selection);
 	AUTO_FREE struct paint *paints = NEW_ARRAY(struct paint, tree->nodes.count);
-	AUTO_REMARKS remarks = { 0 };
+	AUTO_CAVEATS caveats = { 0 };
 
 	for (size_t i = 0; i < names->functions.count; i++)
 		labels[i] = i ? names->functions.items[i].label : "all";
@@ -49,9 +49,9 @@ static bool export_svg(struct selection *selection, const struct export_request 
 		if (tree->nodes.items[i].kinds == CALLS_SAMPLED)
 			paints[i].hue = HUE_SAMPLED;
 	}
-	remark_on_sums(&remarks, selection, request, paths.runs);
+	add_caveats_of_sums(&caveats, selection, request, paths.runs);
 	write_flame(&(struct flame){ .title = title,
-				     .remarks = &remarks,
+				     .caveats = &caveats,
 				     .legend = { [HUE_PROGRAM] = "function",
 						 [HUE_LIBRARY] = "library call",
 						 [HUE_SYSCALL] = "system call",

@@ -27,36 +27,37 @@ static uint64_t whole_number(double amount)
 	return (uint64_t)fmin(round(fmax(amount, 0)), 0x1p63);
 }
 
-static void remark_on_side(remark_list *remarks, const char *title, const struct series *series,
-			   bool is_of_commands)
+static void add_caveats_of_side(caveat_list *caveats, const char *title, const struct diff *diff,
+				const struct series *series, bool is_of_commands)
 {
 	const struct trace *trace = series->latest.trace;
 	AUTO_FREE char *command = command_title(trace);
-	AUTO_REMARKS own = { 0 };
+	AUTO_CAVEATS own = caveats_of_side(diff, series, is_of_commands);
 
-	remark(remarks, "%s: %s (%s run%s%s%s)", title, command,
-	       count_text(series->runs.count).text, plural(series->runs.count),
-	       is_of_commands ? "" : " in ", is_of_commands ? "" : trace->path);
-	remark_on_selection(&own, &series->latest);
-	vector_each(text, &own)
-		remark(remarks, "\u2003%s", *text);
+	add_remark(caveats, "%s: %s (%s run%s%s%s)", title, command,
+		   count_text(series->runs.count).text, plural(series->runs.count),
+		   is_of_commands ? "" : " in ", is_of_commands ? "" : trace->path);
+	vector_each(caveat, &own)
+		add_remark(caveats, "\u2003%s", caveat->text);
 }
 
-static void remark_on_diff(remark_list *remarks, const struct diff *diff, bool is_of_commands)
+static void add_caveats_of_diff(caveat_list *caveats, const struct diff *diff, bool is_of_commands)
 {
 	double gone = 0;
 
-	remark_on_side(remarks, "Old", diff->old, is_of_commands);
-	remark_on_side(remarks, "New", diff->new, is_of_commands);
+	add_caveats_of_side(caveats, "Old", diff, diff->old, is_of_commands);
+	add_caveats_of_side(caveats, "New", diff, diff->new, is_of_commands);
 	if (!diff->is_judged)
-		remark(remarks,
-		       "With one run on a side, noise cannot be judged: use 'record --repeat' or 'ftr compare'.");
+		add_remark(
+			caveats,
+			"With one run on a side, noise cannot be judged: use 'record --repeat' or 'ftr compare'.");
 	vector_each(row, &diff->rows)
 		gone += row->new_place == NO_PLACE ? row->of[MEASURE_SELF].old : 0;
 	if (gone > 0)
-		remark(remarks,
-		       "Paths that are gone took %s. They show when the widths are the old times.",
-		       duration_text(whole_number(gone)).text);
+		add_remark(
+			caveats,
+			"Paths that are gone took %s. They show when the widths are the old times.",
+			duration_text(whole_number(gone)).text);
 }
 
 static char *title_of(const struct change *whole)
@@ -88,7 +89,7 @@ void write_diff_svg(const struct diff *diff, bool is_of_commands, bool all)
 	AUTO_FREE struct node *new = NEW_ARRAY(struct node, count);
 	AUTO_FREE struct paint *paints = NEW_ARRAY(struct paint, count);
 	AUTO_FREE char *title = title_of(&diff->rows.items[0].of[MEASURE_TOTAL]);
-	AUTO_REMARKS remarks = { 0 };
+	AUTO_CAVEATS caveats = { 0 };
 	CLEANUP(tree_deinit) struct tree tree = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
@@ -111,10 +112,10 @@ void write_diff_svg(const struct diff *diff, bool is_of_commands, bool all)
 					   .total = old[i].total > new[i].total ? old[i].total :
 										  new[i].total });
 	}
-	remark_on_diff(&remarks, diff, is_of_commands);
+	add_caveats_of_diff(&caveats, diff, is_of_commands);
 	write_flame(&(struct flame){
 		.title = title,
-		.remarks = &remarks,
+		.caveats = &caveats,
 		.legend = { [HUE_PLAIN] = diff->is_judged ? "no real change" : "about the same",
 			    [HUE_SLOWER] = "slower",
 			    [HUE_FASTER] = "faster" },

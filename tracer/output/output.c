@@ -242,13 +242,18 @@ void out_percent(uint64_t part, uint64_t whole)
 	percent_write(out_claim(PERCENT_WIDTH), part, whole);
 }
 
+const char *duration_style(uint64_t ns)
+{
+	return ns >= NS_PER_SECOND ? "\033[33m" : ns >= NS_PER_MS ? "\033[32m" : NULL;
+}
+
 void out_duration(uint64_t ns)
 {
-	bool notable = output.color && ns >= NS_PER_MS;
+	const char *style = output.color ? duration_style(ns) : NULL;
 
-	if (notable)
-		out_text(ns >= NS_PER_SECOND ? "\033[33m" : "\033[32m");
+	if (style)
+		out_text(style);
 	duration_write(out_claim(DURATION_WIDTH), ns);
-	if (notable)
+	if (style)
 		out_text(STYLE_PLAIN);
 }

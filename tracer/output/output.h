@@ -72,6 +72,9 @@ void out_percent(uint64_t part, uint64_t whole);
 /* DURATION_WIDTH columns, coloured by magnitude. */
 void out_duration(uint64_t ns);
 
+/* That colour; NULL for a short time. */
+const char *duration_style(uint64_t ns);
+
 #define STYLE_PLAIN "\033[0m"
 #define STYLE_BOLD "\033[1m"
 #define STYLE_FAINT "\033[2m"

@@ -41,10 +41,10 @@ static void draw_titles(const struct page *page, struct row_pen *pen)
 {
 	enum neighbour_order order = ((const struct callers_page *)page)->style.order;
 
-	draw_title(pen, "Time", TIME_CELL, order == NEIGHBOURS_BY_TIME);
-	draw_title(pen, "Time %", SHARE_CELL, false);
+	draw_title(pen, "Time", TIME_WIDTH, order == NEIGHBOURS_BY_TIME);
+	draw_title(pen, "Time %", SHARE_WIDTH, false);
 	if (terminal_width() >= WIDTH_FOR_CALLS)
-		draw_title(pen, "Calls", COUNT_CELL, order == NEIGHBOURS_BY_CALLS);
+		draw_title(pen, "Calls", COUNT_WIDTH, order == NEIGHBOURS_BY_CALLS);
 	draw_blanks(pen, 1);
 	draw_title(pen, "Function", 0, order == NEIGHBOURS_BY_NAME);
 	draw_text(pen, ",", INK_PLAIN);
@@ -67,7 +67,7 @@ static void draw_row(const struct page *page, size_t number, struct row_pen *pen
 	draw_share(pen, time, list->total);
 	if (terminal_width() >= WIDTH_FOR_CALLS)
 		draw_cell(pen, row->neighbour ? count_text(row->neighbour->calls).text : "",
-			  COUNT_CELL, INK_PLAIN);
+			  COUNT_WIDTH, INK_PLAIN);
 	draw_blanks(pen, 2);
 	pen->skip = page->shift;
 	if (!row->neighbour) {

@@ -61,11 +61,12 @@ static void draw_tabs(const struct page *page)
 	const char *program = trace->run->command[0] ?: "";
 	AUTO_FREE char *command = text_command(trace->run->command);
 	AUTO_FREE char *filters = abridged_command(selection->filters);
+	AUTO_CAVEATS losses = caveats_of(selection, ~LOSS_CAVEATS);
 
 	for (enum tab tab = 0; tab < TAB_NONE; tab++)
 		draw_text(&pen, tab_names[tab],
 			  tab == page->tab ? INK_CYAN | INK_REVERSE | INK_BOLD : INK_PLAIN);
-	if (!trace->complete || total_lost(trace->end) || trace->notes.count > 1)
+	if (losses.count)
 		draw_text(&pen, "(warnings) ", INK_YELLOW | INK_BOLD);
 	draw_overhead(selection, &pen);
 	draw_text(&pen, selection->clock.cpu_only ? " CPU time " : "", INK_CYAN);

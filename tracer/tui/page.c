@@ -1,7 +1,6 @@
 #include "tui/page.h"
 
 #include "base/text.h"
-#include "view/graph_margin.h"
 #include "view/heading.h"
 
 void page_destroy(struct page *page)
@@ -48,23 +47,23 @@ void draw_time(struct row_pen *pen, uint64_t ns, bool is_doubtful)
 	char text[DURATION_WIDTH + 1] = { 0 };
 
 	duration_write(text, ns);
-	draw_cell(pen, text, TIME_CELL - 1, INK_PLAIN);
+	draw_cell(pen, text, TIME_WIDTH - 1, INK_PLAIN);
 	draw_text(pen, is_doubtful ? WITHIN_ERROR_MARK : " ", INK_PLAIN);
 }
 
 void draw_share(struct row_pen *pen, uint64_t part, uint64_t whole)
 {
-	draw_cell(pen, share_text(part, whole).text, SHARE_CELL, ink_of_share(part, whole));
+	draw_cell(pen, share_text(part, whole).text, SHARE_WIDTH, ink_of_share(part, whole));
 }
 
 void draw_count(struct row_pen *pen, uint64_t count)
 {
-	draw_cell(pen, count_text(count).text, COUNT_CELL, INK_PLAIN);
+	draw_cell(pen, count_text(count).text, COUNT_WIDTH, INK_PLAIN);
 }
 
 void draw_title(struct row_pen *pen, const char *title, size_t width, bool is_sorted)
 {
-	bool is_time = width == TIME_CELL;
+	bool is_time = width == TIME_WIDTH;
 
 	draw_cell(pen, title, width - is_time, is_sorted ? INK_CYAN | INK_UNDERLINE : INK_PLAIN);
 	draw_blanks(pen, is_time);

@@ -62,9 +62,9 @@ static inline const struct logical_function *page_function(const struct page *pa
 	return &page->selection->names.functions.items[function];
 }
 
-#define TIME_CELL 12
-#define SHARE_CELL 8
-#define COUNT_CELL 11
+#define TIME_WIDTH 12
+#define SHARE_WIDTH 8
+#define COUNT_WIDTH 11
 
 /* A doubtful time is within the calibration's error. Its mark goes where the blank would. */
 void draw_time(struct row_pen *pen, uint64_t ns, bool is_doubtful);

@@ -53,10 +53,7 @@ struct page *summary_page_create(struct selection *selection)
 	transcript_begin(&transcript, false);
 	print_section("About the figures");
 	print_command(selection->trace);
-	print_filters(selection);
-	print_idle_runs(selection);
-	print_overhead(selection);
-	print_caveats(selection->trace);
+	print_caveats(selection, CAVEAT_UNUSED_SAMPLES);
 	if (messages_taken()->count) {
 		out_text("\n");
 		print_section("Messages");

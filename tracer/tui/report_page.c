@@ -5,20 +5,22 @@
 #include "base/text.h"
 #include "tui/page.h"
 #include "view/heading.h"
-#include "view/report.h"
+#include "view/report_rows.h"
 
 #define NAME_ROOM 24
 #define PERCENTILES (FIELD(TOTAL_P50) | FIELD(TOTAL_P90) | FIELD(TOTAL_P99))
 #define PER_CALL (FIELD(TOTAL_AVG) | FIELD(TOTAL_MIN) | FIELD(TOTAL_MAX))
 
+/* The key f goes through these, and then to a set of all the fields that they lack. */
 static const uint64_t field_sets[] = {
 	FIELD(TOTAL) | FIELD(SELF) | TWIN_FIELDS(PERCENT) | FIELD(CALLS),
 	PER_CALL | FIELD(CALLS),
 	PER_CALL << REPORT_SELF | FIELD(CALLS),
 	PERCENTILES | FIELD(CALLS),
 	FIELD(TOTAL_CPU) | FIELD(TOTAL_BLOCKED) | FIELD(TOTAL_PREEMPTED) | FIELD(CALLS),
-	SAMPLE_FIELDS,
-	SPREAD_FIELDS | FIELD(CALLS),
+	FIELD(SAMPLES) | FIELD(COUNT) | FIELD(COUNT_PERCENT) | FIELD(TOTAL_FAULTS) |
+		FIELD(SELF_FAULTS),
+	TWIN_FIELDS(SPREAD) | FIELD(CALLS_SPREAD) | FIELD(CALLS),
 };
 
 struct report_page {
@@ -62,11 +64,10 @@ static void go_to(struct page *page, uint32_t function)
 
 static size_t width_of(int field)
 {
-	const struct report_column *column = &report_columns[field];
+	const struct column column = report_column(field);
 
-	return column->unit == COLUMN_PERCENT ? SHARE_CELL :
-	       column->unit == COLUMN_TIME    ? column->width + TIME_CELL - DURATION_WIDTH :
-						MAX(column->width + 1, COUNT_CELL);
+	return column_width(&column) +
+	       (column.type == COLUMN_DURATION ? TIME_WIDTH - DURATION_WIDTH : 1);
 }
 
 /* Those that leave room for the names, and the sort key in any case. */
@@ -90,7 +91,7 @@ static void draw_titles(const struct page *page, struct row_pen *pen)
 	for (uint64_t fields = fitting_fields(table); fields; fields &= fields - 1) {
 		int field = __builtin_ctzll(fields);
 
-		draw_title(pen, report_columns[field].title, width_of(field), field == table->key);
+		draw_title(pen, report_fields[field].title, width_of(field), field == table->key);
 	}
 	draw_blanks(pen, 1);
 	draw_title(pen, "Function", 0, table->key == REPORT_NAME);
@@ -99,19 +100,18 @@ static void draw_titles(const struct page *page, struct row_pen *pen)
 static void draw_figure(const struct report *report, const struct report_row *row, int field,
 			struct row_pen *pen)
 {
-	uint64_t value = row->values[field];
+	const struct cell cell = report_cell(report, row, field);
 
-	if (!report_row_has(row, field)) {
+	if (cell.is_missing) {
 		draw_cell(pen, "-", width_of(field), INK_FAINT);
-	} else if (report_columns[field].unit == COLUMN_PERCENT) {
-		draw_share(pen, value, report_whole(report, field));
-	} else if (report_columns[field].unit == COLUMN_TIME) {
-		draw_blanks(pen, width_of(field) - TIME_CELL);
-		draw_time(pen, value,
-			  (field == REPORT_TOTAL || field == REPORT_SELF) &&
-				  report_is_within_error(report, row, field));
+	} else if (report_fields[field].type == COLUMN_SHARE) {
+		draw_blanks(pen, width_of(field) - SHARE_WIDTH);
+		draw_share(pen, cell.number, cell.whole);
+	} else if (report_fields[field].type == COLUMN_DURATION) {
+		draw_blanks(pen, width_of(field) - TIME_WIDTH);
+		draw_time(pen, cell.number, cell.is_doubtful);
 	} else {
-		draw_cell(pen, count_text(value).text, width_of(field), INK_PLAIN);
+		draw_cell(pen, count_text(cell.number).text, width_of(field), INK_PLAIN);
 	}
 }
 
@@ -165,14 +165,14 @@ static void sort_by(struct report_page *table, int key)
 		text_format("%s function%s, %s call%s, %s, by %s%s", count_text(page->count).text,
 			    plural(page->count), count_text(summary->calls.median).text,
 			    plural(summary->calls.median), duration_text(summary->time.median).text,
-			    key == REPORT_NAME ? "name" : report_columns[key].name, runs ?: "");
+			    key == REPORT_NAME ? "name" : report_fields[key].name, runs ?: "");
 }
 
 /* A percentage sorts as its time does. */
 static int next_key(const struct report_page *table, int key, bool backwards)
 {
 	uint64_t keys = (table->style.fields | FIELD(NAME)) &
-			~(TWIN_FIELDS(PERCENT) | FIELD(COUNT_PERCENT));
+			~(TWIN_FIELDS(PERCENT) | FIELD(CALLS_PERCENT) | FIELD(COUNT_PERCENT));
 
 	do
 		key = (key + (backwards ? REPORT_FIELDS - 1 : 1)) % REPORT_FIELDS;
@@ -180,15 +180,27 @@ static int next_key(const struct report_page *table, int key, bool backwards)
 	return key;
 }
 
-/* The first from that one on for which the trace has something new to say. */
+static uint64_t fields_of_set(size_t set)
+{
+	/* The running share follows an order that this page does not keep, and so is left out. */
+	uint64_t rest =
+		report_fields_for(GROUP_BY_FUNCTION) & ~(FIELD(NAME) | FIELD(RUNNING_PERCENT));
+
+	for (size_t i = 0; i < COUNT_OF(field_sets); i++)
+		rest &= ~field_sets[i];
+	return set < COUNT_OF(field_sets) ? field_sets[set] : rest;
+}
+
+/* Loads the first set, from that one on, for which the trace has something new to say. */
 static void load_set(struct report_page *table, size_t set)
 {
-	uint64_t lacking = report_fields_lacking(table->page.selection, table->style.counter);
+	const uint64_t lacking = report_fields_lacking(table->page.selection, table->style.counter);
+	const size_t sets = COUNT_OF(field_sets) + 1;
 
-	while (!(field_sets[set % COUNT_OF(field_sets)] & ~lacking & ~FIELD(CALLS)))
+	while (!(fields_of_set(set % sets) & ~lacking & ~FIELD(CALLS)))
 		set++;
-	table->set = set % COUNT_OF(field_sets);
-	table->style.fields = field_sets[table->set] & ~lacking;
+	table->set = set % sets;
+	table->style.fields = fields_of_set(table->set) & ~lacking;
 	report_deinit(&table->report);
 	report_init(&table->report, table->page.selection, &table->style);
 	sort_by(table, next_key(table, REPORT_NAME, false));

@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "view/graph_text.h"
+#include "view/graph.h"
 
 #define INDENT 2
 #define NAME_ROOM 24 /* that scrolling sideways keeps for the cursor's name */
@@ -32,8 +32,8 @@ static struct layout layout_of(const struct tree_page *tree)
 		.has_faults = width >= WIDTH_FOR_SELF && tree->paths.shown->faults.count,
 	};
 
-	layout.margin = TIME_CELL * (1 + layout.has_self) + SHARE_CELL * layout.has_share +
-			COUNT_CELL * (layout.has_calls + layout.has_faults) + 2;
+	layout.margin = TIME_WIDTH * (1 + layout.has_self) + SHARE_WIDTH * layout.has_share +
+			COUNT_WIDTH * (layout.has_calls + layout.has_faults) + 2;
 	return layout;
 }
 
@@ -59,16 +59,16 @@ void tree_rows_draw_titles(const struct page *page, struct row_pen *pen)
 	struct layout layout = layout_of(tree);
 	bool is_self = tree->shape.is_reversed && !tree->shape.function;
 
-	draw_title(pen, is_self ? "Self time" : "Total time", TIME_CELL,
+	draw_title(pen, is_self ? "Self time" : "Total time", TIME_WIDTH,
 		   is_sorted_by(tree, ORDER_TOTAL));
 	if (layout.has_share)
-		draw_title(pen, is_self ? "Self %" : "Total %", SHARE_CELL, false);
+		draw_title(pen, is_self ? "Self %" : "Total %", SHARE_WIDTH, false);
 	if (layout.has_self)
-		draw_title(pen, "Self time", TIME_CELL, is_sorted_by(tree, ORDER_SELF));
+		draw_title(pen, "Self time", TIME_WIDTH, is_sorted_by(tree, ORDER_SELF));
 	if (layout.has_calls)
-		draw_title(pen, "Calls", COUNT_CELL, is_sorted_by(tree, ORDER_CALLS));
+		draw_title(pen, "Calls", COUNT_WIDTH, is_sorted_by(tree, ORDER_CALLS));
 	if (layout.has_faults)
-		draw_title(pen, "Faults", COUNT_CELL, false);
+		draw_title(pen, "Faults", COUNT_WIDTH, false);
 	draw_blanks(pen, 1);
 	draw_title(pen, "Function", 0, is_sorted_by(tree, ORDER_NAME));
 	if (page->shift) {
@@ -92,7 +92,7 @@ static void draw_figures(const struct tree_page *tree, uint32_t number, struct r
 	if (layout.has_self)
 		draw_time(pen, node->self, is_within_error(node->self, error.self));
 	if (layout.has_calls && !node->calls && node->total)
-		draw_cell(pen, "-", COUNT_CELL, INK_FAINT);
+		draw_cell(pen, "-", COUNT_WIDTH, INK_FAINT);
 	else if (layout.has_calls)
 		draw_count(pen, node->calls);
 	if (layout.has_faults)

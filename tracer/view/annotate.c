@@ -462,13 +462,12 @@ static void print_heading(const struct listings *listings)
 	const struct selection *selection = listings->inputs.selection;
 
 	print_command(selection->trace);
-	print_filters(selection);
-	print_caveats(selection->trace);
+	print_caveats(selection,
+		      LISTING_EXCEPTS |
+			      (listings->inputs.arcs.all.count > 1 ? 0 : OVERHEAD_CAVEATS));
 	if (has_pooled_sites(selection->trace))
 		out_text(
 			"# Where functions recurse through each other from several lines, an aggregate may time one line for another.\n");
-	if (listings->inputs.arcs.all.count > 1)
-		print_overhead(selection);
 	if (selection->trace->runs.count > 2)
 		out_text("# Figures are sums over the runs.\n");
 	if (listings->counter) {

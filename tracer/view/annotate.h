@@ -3,6 +3,10 @@
 
 #include "analysis/source/listings.h"
 #include "output/output.h"
+#include "view/caveats.h"
+
+/* A listing uses any samples, and sums over the runs, so these caveats do not apply to it. */
+#define LISTING_EXCEPTS (CAVEAT_UNUSED_SAMPLES | CAVEAT_IDLE_RUNS)
 
 struct annotate_style {
 	bool disassembles; /* a function with no lines is disassembled anyway */

@@ -157,12 +157,12 @@ static void json_listing(struct printer *printer, uint64_t all_weight, bool disa
 void print_listings_json(const struct listings *listings, const struct annotate_style *style)
 {
 	const struct selection *selection = listings->inputs.selection;
+	struct document document = { .format = FORMAT_JSON };
 	struct printer printer = { .names = &selection->names };
 	struct json *json = &printer.json;
 
-	json_open(json, NULL, '{');
-	json_heading(json, selection);
-	json_overhead(json, selection);
+	document_heading(&document, selection, LISTING_EXCEPTS);
+	printer.json = document.json;
 	json_known_string(json, "event", listings->counter ? listings->counter->name : "");
 	json_number(json, "samples", listings->sampled.samples);
 	json_number(json, "weight", listings->sampled.weight);

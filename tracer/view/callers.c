@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "view/heading.h"
 
-#define WIDEST_ALIGNED_NAME 48
 #define NO_CALLER "<no traced caller>"
 
 struct rows {
@@ -162,128 +161,6 @@ char *neighbour_site(const struct callers *callers, const struct neighbour *row)
 			       text_copy(source ?: "?");
 }
 
-static void print_time(uint64_t time, const struct entry *entry)
-{
-	out_text("  ");
-	out_duration(time);
-	out_text("  ");
-	out_percent(time, entry->total);
-}
-
-static void print_titles(const struct callers *callers, const struct entry *entry,
-			 const char *title, int width)
-{
-	out_style(STYLE_BOLD);
-	out_format("\n        Time   Time %%%s       Calls  %-*s%s",
-		   entry->is_recursive ? " With nested" : "", width, title,
-		   callers->style->no_sites ? "" : "  Call site");
-	out_style(STYLE_PLAIN);
-	out_format("\n  ==========  =======%s  ==========  ",
-		   entry->is_recursive ? "  ==========" : "");
-	out_repeat('=', width ?: 20);
-	out_text(callers->style->no_sites ? "\n" : "  ====================\n");
-}
-
-static void print_rest(const struct entry *entry, struct rows rest)
-{
-	uint64_t time = 0, calls = 0;
-
-	for (const struct neighbour *row = rest.first; row < rest.end; row++) {
-		time += row->time;
-		calls += row->calls;
-	}
-	print_time(time, entry);
-	out_number(calls, entry->is_recursive ? 24 : 12);
-	out_format("  ... %s more\n", count_text((uint64_t)(rest.end - rest.first)).text);
-}
-
-static void print_table(const struct callers *callers, const struct entry *entry, struct rows rows,
-			const char *title)
-{
-	struct rows shown = shown_rows(callers, rows);
-	size_t widest = strlen(title);
-
-	for (const struct neighbour *row = shown.first; row < shown.end; row++)
-		widest = MAX(widest, strlen(neighbour_label(callers, row)));
-
-	int width = callers->style->no_sites ? 0 : (int)MIN(widest, WIDEST_ALIGNED_NAME);
-
-	print_titles(callers, entry, title, width);
-	for (const struct neighbour *row = shown.first; row < shown.end && !output.closed; row++) {
-		print_time(row->time, entry);
-		if (entry->is_recursive) {
-			out_text("  ");
-			out_duration(row->with_nested);
-		}
-		out_number(row->calls, 12);
-		out_format("  %-*s", width, neighbour_label(callers, row));
-		if (!callers->style->no_sites) {
-			AUTO_FREE char *site = neighbour_site(callers, row);
-
-			out_format("  %s", site);
-		}
-		out_text("\n");
-	}
-	if (shown.end < rows.end)
-		print_rest(entry, (struct rows){ shown.end, rows.end });
-}
-
-static void print_entry(const struct callers *callers, const struct entry *entry)
-{
-	out_format("\n%s", entry->function->label);
-	print_source(callers->selection->trace, entry->function);
-	out_format(": %s call%s, total %s, self %s\n", count_text(entry->calls).text,
-		   plural(entry->calls), duration_text(entry->total).text,
-		   duration_text(entry->self).text);
-	if (entry->is_recursive)
-		out_text(
-			"# Time leaves out nested calls of this function, so that the rows add up.\n");
-	print_table(callers, entry, entry->callers, "Caller");
-	if (entry->callees.first == entry->callees.end)
-		return;
-	print_table(callers, entry, entry->callees, "Callee");
-	print_time(entry->self, entry);
-	out_repeat(' ', entry->is_recursive ? 24 : 12);
-	out_text("  <self>\n");
-}
-
-/* Says why the files that would have placed some calls could not be read. */
-static void print_obstacles(const struct callers *callers)
-{
-	for (size_t i = 1; i < callers->selection->trace->modules.count; i++) {
-		const struct image *image = callers->neighbours.images.by_module[i];
-
-		if (image && image->obstacle) {
-			out_text("# Some call sites have no line: ");
-			out_printable(image->obstacle);
-			out_text("\n");
-		}
-	}
-}
-
-static void print_text(const struct callers *callers)
-{
-	const struct selection *selection = callers->selection;
-	size_t rare = 0;
-
-	vector_each(row, &callers->neighbours.all)
-		rare += callers->neighbours.runs > 1 && !row->calls && !row->with_nested;
-	print_command(selection->trace);
-	if (callers->neighbours.runs > 1)
-		out_format("# Medians of %s runs.\n", count_text(callers->neighbours.runs).text);
-	print_idle_runs(selection);
-	print_rare(rare, "row");
-	print_filters(selection);
-	print_overhead(selection);
-	print_caveats(selection->trace);
-	print_unused_samples(selection);
-	if (!callers->style->no_sites && selection->trace->call_lines.count <= 1)
-		print_lack_of_sources(selection->trace);
-	print_obstacles(callers);
-	for (struct entry entry = { 0 }; next_entry(callers, &entry);)
-		print_entry(callers, &entry);
-}
-
 static void json_site(const struct callers *callers, struct json *json, const struct neighbour *row)
 {
 	json_open(json, "site", '{');
@@ -296,57 +173,153 @@ static void json_site(const struct callers *callers, struct json *json, const st
 	json_close(json, '}');
 }
 
-static void json_rows(const struct callers *callers, struct json *json, const char *key,
-		      struct rows rows)
+static void add_row(struct table *table, const struct callers *callers, const struct entry *entry,
+		    const struct neighbour *row)
 {
-	json_open(json, key, '[');
-	for (const struct neighbour *row = rows.first; row < rows.end && !output.closed; row++) {
-		json_open(json, NULL, '{');
-		if (row->function) {
-			json_function(json, function_of(callers, row->function));
-		} else {
-			json_null(json, "name");
-			json_null(json, "file");
-			json_null(json, "line");
-			json_null(json, "module");
-		}
-		json_number(json, "calls", row->calls);
-		json_number(json, "time_ns", row->time);
-		json_number(json, "with_nested_ns", row->with_nested);
-		if (!callers->style->no_sites)
-			json_site(callers, json, row);
-		json_close(json, '}');
-	}
-	json_close(json, ']');
+	struct json *json = table_begin_row(table);
+	AUTO_FREE char *site =
+		json || callers->style->no_sites ? NULL : neighbour_site(callers, row);
+	static const char *const identity[] = { "name", "file", "line", "module" };
+
+	if (json && row->function)
+		json_function(json, function_of(callers, row->function));
+	for (size_t i = 0; json && !row->function && i < COUNT_OF(identity); i++)
+		json_null(json, identity[i]);
+	TABLE_ROW(table, NUMBER_CELL(row->time),
+		  SHARE_CELL(MIN(row->time, entry->total), entry->total),
+		  NUMBER_CELL(row->with_nested), NUMBER_CELL(row->calls),
+		  TEXT_CELL(neighbour_label(callers, row)), TEXT_CELL(site));
+	if (json && !callers->style->no_sites)
+		json_site(callers, json, row);
 }
 
-static void print_json(const struct callers *callers)
+/* Text ends with rows for what was left out and for self time, so that the times add up. */
+static void add_sum(struct table *table, const struct entry *entry, uint64_t time,
+		    struct cell calls, const char *label)
 {
-	struct json json = { 0 };
+	TABLE_ROW(table, NUMBER_CELL(time), SHARE_CELL(MIN(time, entry->total), entry->total),
+		  BLANK_CELL, calls, TEXT_CELL(label), BLANK_CELL);
+}
 
-	json_open(&json, NULL, '{');
-	json_heading(&json, callers->selection);
-	json_overhead(&json, callers->selection);
-	json_number(&json, "runs", callers->neighbours.runs);
-	json_open(&json, "functions", '[');
-	for (struct entry entry = { 0 }; next_entry(callers, &entry);) {
-		json_open(&json, NULL, '{');
-		json_function(&json, entry.function);
-		json_number(&json, "calls", entry.calls);
-		json_number(&json, "total_ns", entry.total);
-		json_number(&json, "self_ns", entry.self);
-		json_rows(callers, &json, "callers", shown_rows(callers, entry.callers));
-		json_rows(callers, &json, "callees", shown_rows(callers, entry.callees));
-		json_close(&json, '}');
+static void add_rest(struct table *table, const struct entry *entry, struct rows rest)
+{
+	AUTO_FREE char *label =
+		text_format("... %s more", count_text((uint64_t)(rest.end - rest.first)).text);
+	uint64_t time = 0, calls = 0;
+
+	for (const struct neighbour *row = rest.first; row < rest.end; row++) {
+		time += row->time;
+		calls += row->calls;
 	}
-	json_close(&json, ']');
-	json_close(&json, '}');
+	add_sum(table, entry, time, NUMBER_CELL(calls), label);
+}
+
+static void print_table(const struct callers *callers, struct document *document,
+			const struct entry *entry, bool of_callees)
+{
+	const struct column columns[] = {
+		{ COLUMN_DURATION, "Time", .key = "time_ns" },
+		{ COLUMN_SHARE, .title = "Time %" },
+		{ COLUMN_DURATION, entry->is_recursive ? "With nested" : NULL,
+		  .key = "with_nested_ns" },
+		{ COLUMN_NUMBER, "Calls", .key = "calls" },
+		{ COLUMN_TEXT, .title = of_callees ? "Callee" : "Caller" },
+		{ COLUMN_TEXT, .title = callers->style->no_sites ? NULL : "Call site" },
+	};
+	const struct rows rows = of_callees ? entry->callees : entry->callers;
+	const struct rows shown = shown_rows(callers, rows);
+	const bool is_text = document->format == FORMAT_TEXT;
+
+	if (is_text && of_callees && rows.first == rows.end)
+		return;
+	out_text(is_text ? "\n" : "");
+
+	struct table *table = table_open(document, of_callees ? "callees" : "callers", columns,
+					 COUNT_OF(columns), TABLE_RULED);
+
+	for (const struct neighbour *row = shown.first; row < shown.end && !output.closed; row++)
+		add_row(table, callers, entry, row);
+	if (is_text && shown.end < rows.end)
+		add_rest(table, entry, (struct rows){ shown.end, rows.end });
+	if (is_text && of_callees)
+		add_sum(table, entry, entry->self, BLANK_CELL, "<self>");
+	table_close(table);
+}
+
+static void print_entry(const struct callers *callers, struct document *document,
+			const struct entry *entry)
+{
+	struct json *json = document_json(document);
+
+	if (json) {
+		json_open(json, NULL, '{');
+		json_function(json, entry->function);
+		json_number(json, "calls", entry->calls);
+		json_number(json, "total_ns", entry->total);
+		json_number(json, "self_ns", entry->self);
+	} else {
+		out_format("\n%s", entry->function->label);
+		print_source(callers->selection->trace, entry->function);
+		out_format(": %s call%s, total %s, self %s\n", count_text(entry->calls).text,
+			   plural(entry->calls), duration_text(entry->total).text,
+			   duration_text(entry->self).text);
+		if (entry->is_recursive)
+			out_text(
+				"# Time leaves out nested calls of this function, so that the rows add up.\n");
+	}
+	print_table(callers, document, entry, false);
+	print_table(callers, document, entry, true);
+	if (json)
+		json_close(json, '}');
+}
+
+static void print_summary(const struct callers *callers)
+{
+	size_t rare = 0;
+
+	vector_each(row, &callers->neighbours.all)
+		rare += callers->neighbours.runs > 1 && !row->calls && !row->with_nested;
+	print_command(callers->selection->trace);
+	if (callers->neighbours.runs > 1)
+		out_format("# Medians of %s runs.\n", count_text(callers->neighbours.runs).text);
+	print_rare(rare, "row");
+}
+
+/* Says why some calls have no line: there are none in the trace, or a file could not be read. */
+static void print_obstacles(const struct callers *callers)
+{
+	const struct trace *trace = callers->selection->trace;
+
+	if (!callers->style->no_sites && trace->call_lines.count <= 1)
+		print_lack_of_sources(trace);
+	for (size_t i = 1; i < trace->modules.count; i++) {
+		const struct image *image = callers->neighbours.images.by_module[i];
+
+		if (image && image->obstacle) {
+			out_text("# Some call sites have no line: ");
+			out_printable(image->obstacle);
+			out_text("\n");
+		}
+	}
 }
 
 void print_callers(const struct callers *callers)
 {
-	if (callers->style->format == FORMAT_JSON)
-		print_json(callers);
-	else
-		print_text(callers);
+	struct document document = { .format = callers->style->format };
+	struct json *json = document_json(&document);
+
+	if (!json)
+		print_summary(callers);
+	document_heading(&document, callers->selection, 0);
+	if (json) {
+		json_number(json, "runs", callers->neighbours.runs);
+		json_open(json, "functions", '[');
+	} else {
+		print_obstacles(callers);
+	}
+	for (struct entry entry = { 0 }; next_entry(callers, &entry);)
+		print_entry(callers, &document, &entry);
+	if (json)
+		json_close(json, ']');
+	document_end(&document);
 }

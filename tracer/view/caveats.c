@@ -1,22 +1,90 @@
 #include "view/caveats.h"
 
+#include "analysis/read/runs.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "filter/name_list.h"
 #include "output/output.h"
 #include "trace/snapshot_text.h"
+#include "view/labels.h"
 
 #define MAX_NAMELESS_FILES 8
-#define RECORDERS_WARNING "Warning: "
+#define WARNING_TITLE "Warning: "
 
-PRINTF_LIKE(3) static void add(caveat_list *caveats, bool is_warning, const char *format, ...)
+/*
+ * These are not worth a line on stderr: the user has typed the cause, or nearly every trace has
+ * it, or the rows show it. Whoever opens an incomplete trace has warned of that already.
+ */
+#define QUIET_CAVEATS                                                                      \
+	(CAVEAT_UNUSED_SAMPLES | CAVEAT_SHOWN_WITH | OVERHEAD_CAVEATS | CAVEAT_AGGREGATE | \
+	 CAVEAT_INCOMPLETE | CAVEAT_NAMELESS_SAMPLES)
+
+/* Takes over the text. */
+static struct caveat *add_text(caveat_list *caveats, enum caveat_kind kind, char *text)
+{
+	vector_push(caveats,
+		    (struct caveat){ kind, text_printable(text), NULL, !(kind & QUIET_CAVEATS) });
+	free(text);
+	return &vector_last(caveats);
+}
+
+#define ADD(caveats, kind, ...) add_text(caveats, kind, text_format(__VA_ARGS__))
+
+void add_remark(caveat_list *caveats, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
-	AUTO_FREE char *text = text_vformat(format, arguments);
+	struct caveat *caveat = add_text(caveats, CAVEAT_OF_VIEW, text_vformat(format, arguments));
 	va_end(arguments);
-	vector_push(caveats, (struct caveat){ text_printable(text), is_warning });
+	caveat->note = text_copy(caveat->text);
+}
+
+static void add_idle_runs(caveat_list *caveats, const struct selection *selection)
+{
+	AUTO_RUNS runs = { 0 };
+
+	runs_init(&runs, selection);
+	if (runs.idle)
+		ADD(caveats, CAVEAT_IDLE_RUNS,
+		    "Only %s of %s runs had selected calls; the rest do not count.",
+		    count_text(runs.count).text, count_text(runs.count + runs.idle).text);
+}
+
+static void add_filters(caveat_list *caveats, enum caveat_kind kind, const char *verb,
+			char *const *words)
+{
+	AUTO_FREE char *text = words && *words ? abridged_command(words) : NULL;
+
+	if (text)
+		ADD(caveats, kind, "%s with: %s", verb, text);
+}
+
+static void add_overhead(caveat_list *caveats, const struct selection *selection,
+			 const struct overhead *overhead, bool has_runs)
+{
+	const uint64_t rest = overhead->span - overhead->tracer;
+	const bool is_partial = overhead->error < rest;
+
+	if (overhead->is_known)
+		ADD(caveats, CAVEAT_OVERHEAD,
+		    "Overhead: %s of the recorded time is the tracer's (%s of %s%s); %s.",
+		    percent_text(overhead->tracer, overhead->span).text,
+		    duration_text(overhead->tracer).text, duration_text(overhead->span).text,
+		    has_runs ? " over all runs" : "",
+		    selection->clock.compensates ?
+			    "it is taken out, but some stays where a time would fall below zero" :
+			    "--compensate takes it out");
+	if (!overhead->is_uncertain)
+		return;
+	ADD(caveats, CAVEAT_UNCERTAIN_OVERHEAD,
+	    "Uncertain: that estimate may be off by %s, %s%s%s the %s that it leaves; trace fewer calls.",
+	    duration_text(overhead->error).text, is_partial ? "or " : "as much as all",
+	    is_partial ? percent_text(overhead->error, rest).text : "", is_partial ? " of" : "",
+	    duration_text(rest).text);
+	/* Compensated figures rest on the estimate, so then both sentences are worth a warning. */
+	for (size_t i = caveats->count - 1 - overhead->is_known; i < caveats->count; i++)
+		caveats->items[i].is_logged = selection->clock.compensates;
 }
 
 static void add_aggregate(caveat_list *caveats, const struct trace *trace)
@@ -26,13 +94,13 @@ static void add_aggregate(caveat_list *caveats, const struct trace *trace)
 
 	for (size_t i = 1; i < trace->threads.count; i++)
 		has_joined |= !trace->threads.items[i].tid;
-	add(caveats, false, "An aggregate of %s call path%s, with no timeline.",
+	ADD(caveats, CAVEAT_AGGREGATE, "An aggregate of %s call path%s, with no timeline.",
 	    count_text(totals->paths).text, plural(totals->paths));
 	if (has_joined)
-		add(caveats, true,
+		ADD(caveats, CAVEAT_JOINED_THREADS,
 		    "Threads and processes with id 0 each stand for many that ended, and count as one.");
 	if (totals->merged_site)
-		add(caveats, true,
+		ADD(caveats, CAVEAT_MERGED_PATHS,
 		    "The rarest paths, with %s call%s, are flattened under " MERGED_PATHS_NAME
 		    ": calls and self times are exact, and so are totals in an unfiltered report by function; other totals lack their callees.",
 		    count_text(totals->merged_calls).text, plural(totals->merged_calls));
@@ -65,72 +133,190 @@ static void add_nameless_samples(caveat_list *caveats, const struct trace *trace
 	AUTO_FREE char *list = text_list(files.items, files.count, MAX_NAMELESS_FILES);
 
 	if (files.count)
-		add(caveats, false,
+		ADD(caveats, CAVEAT_NAMELESS_SAMPLES,
 		    "Shown by address: sampled functions of %s that have no symbol, there or in a debug file.",
 		    list);
 }
 
-caveat_list caveats_of(const struct trace *trace)
+static void add_losses(caveat_list *caveats, const struct trace *trace)
+{
+	const uint64_t *lost = trace->end->lost, all = total_lost(trace->end);
+	const size_t first = caveats->count;
+
+	for (int loss = 0; loss < LOSSES; loss++)
+		if (lost[loss])
+			ADD(caveats, CAVEAT_LOST_CALLS, "Lost %s call%s: %s.",
+			    count_text(lost[loss]).text, plural(lost[loss]), loss_cause(loss));
+	if (first < caveats->count)
+		caveats->items[first].note =
+			text_format("the recording lost %s call%s; 'ftr info' says why",
+				    count_text(all).text, plural(all));
+	if (trace->end->lost_samples)
+		ADD(caveats, CAVEAT_LOST_SAMPLES, "Lost %s sample%s.",
+		    count_text(trace->end->lost_samples).text, plural(trace->end->lost_samples));
+}
+
+static void caveat_deinit(struct caveat *caveat)
+{
+	free(caveat->text);
+	free(caveat->note);
+}
+
+static void drop_kinds(caveat_list *caveats, unsigned kinds)
+{
+	size_t kept = 0;
+
+	vector_each(caveat, caveats) {
+		if (caveat->kind & kinds)
+			caveat_deinit(caveat);
+		else
+			caveats->items[kept++] = *caveat;
+	}
+	caveats->count = kept;
+}
+
+/* The two kinds that take time to find are not looked for if they would be dropped. */
+static void add_all(caveat_list *caveats, const struct selection *selection, unsigned except,
+		    const struct overhead *overhead, bool has_runs)
+{
+	const struct trace *trace = selection->trace;
+
+	if (selection_has_samples(selection))
+		ADD(caveats, CAVEAT_UNUSED_SAMPLES,
+		    "%s; 'ftr report' and 'ftr annotate' show them.",
+		    selection->threads.count ? "Samples are left out here" :
+					       "There are no calls here, only samples");
+	if (!(except & CAVEAT_IDLE_RUNS))
+		add_idle_runs(caveats, selection);
+	add_filters(caveats, CAVEAT_RECORDED_WITH, "Recorded", trace->run->filters);
+	add_filters(caveats, CAVEAT_SHOWN_WITH, "Shown", selection->filters);
+	add_overhead(caveats, selection, overhead, has_runs);
+	if (trace->is_aggregate)
+		add_aggregate(caveats, trace);
+	if (trace->run->snapshot.reason) {
+		AUTO_FREE char *raw = snapshot_text(&trace->run->snapshot);
+		AUTO_FREE char *text = text_printable(raw);
+
+		ADD(caveats, CAVEAT_SNAPSHOT, "Snapshot: %s.", text)->note =
+			text_format("a snapshot, %s", text);
+	}
+	if (!trace->complete)
+		ADD(caveats, CAVEAT_INCOMPLETE,
+		    "The trace is incomplete or damaged: this is the part that is sound.")
+			->note = text_copy("the trace is incomplete or damaged");
+	add_losses(caveats, trace);
+	if (!(except & CAVEAT_NAMELESS_SAMPLES))
+		add_nameless_samples(caveats, trace);
+	for (size_t i = 1; i < trace->notes.count; i++)
+		ADD(caveats, CAVEAT_RECORDER, WARNING_TITLE "%s", trace->notes.items[i].text)
+			->note = text_printable(trace->notes.items[i].text);
+	drop_kinds(caveats, except);
+}
+
+void add_caveats(caveat_list *caveats, const struct selection *selection, unsigned except)
+{
+	const struct overhead overhead = overhead_of(selection);
+
+	add_all(caveats, selection, except, &overhead, trace_has_several_runs(selection->trace));
+}
+
+caveat_list caveats_of(const struct selection *selection, unsigned except)
 {
 	caveat_list caveats = { 0 };
 
-	if (trace->is_aggregate)
-		add_aggregate(&caveats, trace);
-	if (trace->run->snapshot.reason) {
-		AUTO_FREE char *text = snapshot_text(&trace->run->snapshot);
+	add_caveats(&caveats, selection, except);
+	return caveats;
+}
 
-		add(&caveats, true, "Snapshot: %s.", text);
-	}
-	/* Whoever opened the trace has warned of this. */
-	if (!trace->complete)
-		add(&caveats, false,
-		    "The trace is incomplete or damaged: this is the part that is sound.");
-	for (int loss = 0; loss < LOSSES; loss++)
-		if (trace->end->lost[loss])
-			add(&caveats, true, "Lost %s call%s: %s.",
-			    count_text(trace->end->lost[loss]).text, plural(trace->end->lost[loss]),
-			    loss_cause(loss));
-	add_nameless_samples(&caveats, trace);
-	for (size_t i = 1; i < trace->notes.count; i++)
-		add(&caveats, true, RECORDERS_WARNING "%s", trace->notes.items[i].text);
+static bool had_budget(char *const *words)
+{
+	while (*words && strcmp(*words, "--max-overhead") != 0)
+		words++;
+	return *words;
+}
+
+static void add_unlike_recordings(caveat_list *caveats, char *const *old, char *const *new)
+{
+	AUTO_FREE char *whole_old = text_command(old);
+	AUTO_FREE char *whole_new = text_command(new);
+	AUTO_FREE char *short_old = abridged_command(old);
+	AUTO_FREE char *short_new = abridged_command(new);
+
+	if (had_budget(old) || had_budget(new))
+		ADD(caveats, CAVEAT_COMPARISON,
+		    WARNING_TITLE
+		    "--max-overhead chooses functions anew for each recording, so some may only seem new or gone; to trace the same on both sides, give 'ftr compare --opt-file' what 'ftr report --suggest' writes");
+	if (strcmp(whole_old, whole_new) != 0)
+		ADD(caveats, CAVEAT_COMPARISON,
+		    WARNING_TITLE
+		    "the traces were recorded with different filters or instrumentation: %s, and %s",
+		    *short_old ? short_old : "none", *short_new ? short_new : "none");
+}
+
+char *side_name(const struct series *side, bool is_of_commands)
+{
+	const struct trace *trace = side->latest.trace;
+
+	return is_of_commands ? text_command(trace->run->command) : text_copy(trace->path);
+}
+
+caveat_list caveats_of_side(const struct diff *diff, const struct series *side, bool is_of_commands)
+{
+	const struct trace *trace = side->latest.trace;
+	AUTO_FREE char *name = side_name(side, is_of_commands);
+	caveat_list caveats = { 0 };
+
+	add_all(&caveats, &side->latest, side->with_samples ? CAVEAT_UNUSED_SAMPLES : 0,
+		&side->overhead, side->runs.count > 1);
+	if (side->has_gaps && (is_of_commands || trace->complete))
+		ADD(&caveats, CAVEAT_COMPARISON,
+		    WARNING_TITLE "calls of %s were lost, so its figures are too low", name);
+	if (side->cut)
+		ADD(&caveats, CAVEAT_COMPARISON,
+		    WARNING_TITLE "%s%s was ended early %s, so its figures are too low",
+		    is_of_commands ? "a recording of " : "", name, side->cut);
+	if (side == diff->new && !is_of_commands)
+		add_unlike_recordings(&caveats, diff->old->latest.trace->run->filters,
+				      trace->run->filters);
 	return caveats;
 }
 
 void caveats_deinit(caveat_list *caveats)
 {
 	vector_each(caveat, caveats)
-		free(caveat->text);
+		caveat_deinit(caveat);
 	vector_deinit(caveats);
 }
 
-void print_caveats(const struct trace *trace)
+void print_caveat_list(const caveat_list *caveats)
 {
-	AUTO_CAVEATS caveats = caveats_of(trace);
-
-	vector_each(caveat, &caveats)
+	vector_each(caveat, caveats)
 		out_format("# %s\n", caveat->text);
 }
 
-void json_caveats(struct json *json, const struct trace *trace)
+void print_caveats(const struct selection *selection, unsigned except)
 {
-	AUTO_CAVEATS caveats = caveats_of(trace);
+	AUTO_CAVEATS caveats = caveats_of(selection, except);
 
-	json_open(json, "caveats", '[');
-	vector_each(caveat, &caveats)
-		json_string(json, NULL, caveat->text);
-	json_close(json, ']');
+	print_caveat_list(&caveats);
 }
 
-void log_caveats(const struct trace *trace, const char *name)
+void log_caveat(const struct caveat *caveat, const char *name)
 {
-	AUTO_CAVEATS caveats = caveats_of(trace);
+	const char *text = caveat->text;
 
-	vector_each(caveat, &caveats) {
-		const size_t title = text_starts_with(caveat->text, RECORDERS_WARNING) ?
-					     strlen(RECORDERS_WARNING) :
-					     0;
+	text += text_starts_with(text, WARNING_TITLE) ? strlen(WARNING_TITLE) : 0;
+	if (caveat->kind == CAVEAT_COMPARISON)
+		warning("%s", text);
+	else if (caveat->kind == CAVEAT_RECORDED_WITH)
+		log_message("%s: %s", name, text);
+	else
+		warning("%s: %s", name, text);
+}
 
-		if (caveat->is_warning)
-			warning("%s: %s", name, caveat->text + title);
-	}
+void log_caveats(const caveat_list *caveats, const char *name)
+{
+	vector_each(caveat, caveats)
+		if (caveat->is_logged)
+			log_caveat(caveat, name);
 }

@@ -1,24 +1,61 @@
 #include "view/diff.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <sys/param.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "view/diff_rows.h"
 #include "view/heading.h"
 
-#define OLD_WIDTH 12
-#define CHANGE_WIDTH 13
-#define PERCENT_COLUMN 9
-#define MARGIN_WIDTH 7
 #define DEEPEST_INDENT 40
-#define MAX_FAILURES_SAID 20
+#define MAX_FAILURES_LOGGED 20
 
 #define STYLE_WORSE "\033[31m"
 #define STYLE_BETTER "\033[32m"
+
+/* The columns of each measure. Those before AT_OLD are for text, and the rest for JSON and CSV. */
+enum {
+	AT_OLD_TEXT,
+	AT_CHANGE_TEXT,
+	AT_PERCENT_TEXT,
+	AT_MARGIN_TEXT,
+	AT_MARK,
+	AT_OLD,
+	AT_NEW,
+	AT_CHANGE,
+	AT_LOW,
+	AT_HIGH,
+	AT_PERCENT,
+	AT_PERCENT_LOW,
+	AT_PERCENT_HIGH,
+	AT_VERDICT,
+	AT_FAILS,
+	PER_MEASURE
+};
+
+/* The columns that follow those of the measures. */
+enum {
+	AT_LABEL = MEASURES * PER_MEASURE,
+	AT_PRESENCE,
+	AT_NAME,
+	AT_FILE,
+	AT_MODULE,
+	AT_PATH,
+	AT_ID,
+	AT_PARENT,
+	COLUMNS
+};
+
+static const struct {
+	const char *key, *clause;
+} verdicts[] = {
+	[VERDICT_UNJUDGED] = { "unjudged", "" },
+	[VERDICT_NOISE] = { "noise", ": within the noise" },
+	[VERDICT_SMALL] = { "small", ": too small to count" },
+	[VERDICT_DRIFT] = { "drift", ": the machine may account for it" },
+	[VERDICT_REAL] = { "real", ": a real change" },
+};
 
 static struct short_text amount_text(double amount, enum measure measure)
 {
@@ -58,25 +95,12 @@ static struct short_text percent_of_change(const struct diff_row *row, enum meas
 	return text;
 }
 
-/* Of all its traces: the latest alone may be an odd one. */
-static void print_tracer_share(const struct series *series)
-{
-	const struct overhead *overhead = &series->overhead;
-
-	if (!overhead->is_known)
-		return;
-	out_format("# Overhead: %s of the recorded time is the tracer's",
-		   percent_text(overhead->tracer, overhead->span).text);
-	if (overhead->is_uncertain)
-		out_format(", give or take %s", percent_text(overhead->error, overhead->span).text);
-	out_format("; %s.\n", overhead_fate(&series->latest));
-}
-
-static void print_side(const char *title, const struct series *series,
+static void print_side(const char *title, const struct diff *diff, const struct series *series,
 		       const struct diff_style *style)
 {
 	const struct selection *selection = &series->latest;
 	AUTO_FREE char *command = text_command(selection->trace->run->command);
+	AUTO_CAVEATS caveats = caveats_of_side(diff, series, style->is_of_commands);
 
 	out_format("# %s: ", title);
 	out_printable(command);
@@ -86,21 +110,11 @@ static void print_side(const char *title, const struct series *series,
 		out_printable(selection->trace->path);
 	}
 	out_text(")\n");
-	print_idle_runs(selection);
-	print_filters(selection);
-	print_caveats(selection->trace);
-	print_tracer_share(series);
+	print_caveat_list(&caveats);
 }
 
 static void print_whole(const struct diff *diff, enum measure measure, const char *title)
 {
-	static const char *const verdicts[] = {
-		[VERDICT_UNJUDGED] = "",
-		[VERDICT_NOISE] = ": within the noise",
-		[VERDICT_SMALL] = ": too small to count",
-		[VERDICT_DRIFT] = ": the machine may account for it",
-		[VERDICT_REAL] = ": a real change",
-	};
 	const struct change *change = &diff->rows.items[0].of[measure];
 	double size = change_size(change);
 
@@ -114,7 +128,7 @@ static void print_whole(const struct diff *diff, enum measure measure, const cha
 		out_format(" (95%% interval %+.1f%% to %+.1f%%)",
 			   100 * fmax(size / change->old - change->ratio_margin, -1),
 			   100 * (size / change->old + change->ratio_margin));
-	out_format("%s\n", size != 0 ? verdicts[change->verdict] : "");
+	out_format("%s\n", size != 0 ? verdicts[change->verdict].clause : "");
 }
 
 static void print_preemption(const struct diff *diff)
@@ -185,130 +199,269 @@ static void print_census(const struct diff *diff, const struct census *census)
 		   count_text(census->of[DIFF_GONE]).text);
 }
 
-/* All three would not fit on a line. */
-static bool shows_old(const struct diff_style *style, enum measure measure)
+static void print_summary(const struct diff *diff, const struct diff_style *style,
+			  const struct census *census)
 {
-	return measure == MEASURE_TOTAL || style->fields != (1U << MEASURES) - 1;
-}
-
-static bool shows_margin(const struct diff *diff, enum measure measure)
-{
-	return diff->is_judged && measure != MEASURE_CALLS;
-}
-
-static void print_titles(const struct diff *diff, const struct diff_style *style)
-{
-	out_style(STYLE_BOLD);
-	for (int measure = 0; measure < MEASURES; measure++) {
-		AUTO_FREE char *old = text_format("Old %s", measure_name(measure));
-		AUTO_FREE char *change = text_format("%s diff", measure_name(measure));
-
-		if (!(style->fields & 1U << measure))
-			continue;
-		if (shows_old(style, measure))
-			out_right(old, OLD_WIDTH);
-		*change = (char)toupper(*change);
-		out_right(change, CHANGE_WIDTH);
-		out_right("%", PERCENT_COLUMN);
-		if (shows_margin(diff, measure))
-			out_right("+-", MARGIN_WIDTH);
-		out_text("  ");
-	}
-	out_text(diff->old->by_path ? "  Call path" : "  Function");
-	out_style(STYLE_PLAIN);
-	out_text("\n");
-}
-
-static void print_change(const struct diff *diff, const struct diff_row *row, enum measure measure)
-{
-	const struct change *change = &row->of[measure];
-	bool stands_out = change->verdict == VERDICT_REAL || change->fails;
-	bool has_margin = change->ratio_margin > 0 && !diff_row_is_in(row, DIFF_GONE);
-
-	if (stands_out)
-		out_style(change_size(change) > 0 ? STYLE_WORSE : STYLE_BETTER);
-	out_format(" %*s %*s", CHANGE_WIDTH - 1, size_of_change(change, measure).text,
-		   PERCENT_COLUMN - 1, percent_of_change(row, measure).text);
-	if (shows_margin(diff, measure) && has_margin)
-		out_format(" %*.*f%%", MARGIN_WIDTH - 2, change->ratio_margin < 1,
-			   100 * change->ratio_margin);
-	else if (shows_margin(diff, measure))
-		out_repeat(' ', MARGIN_WIDTH);
-	out_text(change->fails ? " !" : stands_out ? " *" : "  ");
-	if (stands_out)
-		out_style(STYLE_PLAIN);
-}
-
-static void print_row(const struct diff *diff, const struct diff_style *style,
-		      const struct diff_row *row)
-{
-	AUTO_FREE char *label = identity_label(row->identity);
-
-	for (int measure = 0; measure < MEASURES; measure++) {
-		if (!(style->fields & 1U << measure))
-			continue;
-		if (shows_old(style, measure))
-			out_format(" %*s", OLD_WIDTH - 1,
-				   diff_row_is_in(row, DIFF_NEW) ?
-					   "" :
-					   amount_text(row->of[measure].old, measure).text);
-		print_change(diff, row, measure);
-	}
-	out_repeat(' ', 2 * MIN(row->depth, DEEPEST_INDENT));
-	if (row->depth > DEEPEST_INDENT)
-		out_format("[%u] ", row->depth);
-	out_format("%s\n", label);
-}
-
-static void print_text(const struct diff *diff, const struct diff_style *style,
-		       const diff_order *order)
-{
-	struct census census = { 0 };
-
-	for (size_t i = 1; i < diff->rows.count; i++)
-		count_row(&census, &diff->rows.items[i], 1);
-	print_side("Old", diff->old, style);
-	print_side("New", diff->new, style);
+	print_side("Old", diff, diff->old, style);
+	print_side("New", diff, diff->new, style);
 	if (diff->old->with_samples || diff->new->with_samples)
 		out_text(
 			"# Samples give code with no hooks its own rows; --no-samples leaves them out.\n");
-	else
-		print_unused_samples(
-			&(selection_has_samples(&diff->old->latest) ? diff->old : diff->new)
-				 ->latest);
 	out_text("#\n");
 	print_whole(diff, MEASURE_TOTAL, "Total");
 	print_whole(diff, MEASURE_CALLS, "Calls");
 	out_text("# ");
-	print_census(diff, &census);
+	print_census(diff, census);
 	out_text("\n");
 	print_method(diff);
 	print_preemption(diff);
 	print_limits(diff);
-	if (order->count)
-		print_titles(diff, style);
+}
+
+static void list_measure_columns(struct column *columns, const struct diff *diff,
+				 const struct diff_style *style, enum measure measure)
+{
+	static const char *const titles[MEASURES][2] = {
+		[MEASURE_TOTAL] = { "Old total", "Total diff" },
+		[MEASURE_SELF] = { "Old self", "Self diff" },
+		[MEASURE_CALLS] = { "Old calls", "Calls diff" },
+	};
+	static const char *const keys[PER_MEASURE] = { [AT_OLD] = "old", "new",		 "change",
+						       "change_low",	 "change_high",	 "percent",
+						       "percent_low",	 "percent_high", "verdict",
+						       "fails" };
+
+	for (int i = AT_OLD; i < PER_MEASURE; i++)
+		columns[i] = (struct column){ i == AT_FAILS   ? COLUMN_FLAG :
+					      i == AT_VERDICT ? COLUMN_TEXT :
+								COLUMN_DECIMAL,
+					      .key = keys[i], .group = measure_name(measure) };
+	if (!(style->fields & 1U << measure))
+		return;
+	/* All three old figures would not fit on a line. */
+	if (measure == MEASURE_TOTAL || style->fields != (1U << MEASURES) - 1)
+		columns[AT_OLD_TEXT] =
+			(struct column){ COLUMN_FIGURE, titles[measure][0], .width = 10 };
+	columns[AT_CHANGE_TEXT] = (struct column){ COLUMN_FIGURE, titles[measure][1], .width = 11 };
+	columns[AT_PERCENT_TEXT] = (struct column){ COLUMN_FIGURE, "%", .width = PERCENT_WIDTH };
+	if (diff->is_judged && measure != MEASURE_CALLS)
+		columns[AT_MARGIN_TEXT] = (struct column){ COLUMN_FIGURE, "+-", .width = 5 };
+	columns[AT_MARK] = (struct column){ COLUMN_FIGURE, "", .width = 1, .is_tight = true };
+}
+
+static void list_columns(struct column *columns, const struct diff *diff,
+			 const struct diff_style *style)
+{
+	for (size_t measure = 0; measure < MEASURES; measure++)
+		list_measure_columns(columns + measure * PER_MEASURE, diff, style, measure);
+	columns[AT_LABEL] =
+		(struct column){ COLUMN_TEXT,
+				 .title = diff->old->by_path ? "Call path" : "Function" };
+	columns[AT_PRESENCE] = (struct column){ COLUMN_TEXT, .key = "presence" };
+	columns[AT_NAME] = (struct column){ COLUMN_TEXT, .key = "name", .except = NOT_IN_JSON };
+	columns[AT_FILE] = (struct column){ COLUMN_TEXT, .key = "file" };
+	columns[AT_MODULE] = (struct column){ COLUMN_TEXT, .key = "module" };
+	if (!diff->old->by_path)
+		return;
+	columns[AT_PATH] = (struct column){ COLUMN_TEXT, .key = "path", .except = NOT_IN_JSON };
+	columns[AT_ID] = (struct column){ COLUMN_NUMBER, .key = "id" };
+	columns[AT_PARENT] = (struct column){ COLUMN_NUMBER, .key = "parent" };
+}
+
+/* A figure that there is not is NAN. */
+static void set_figures(struct cell *cells, const struct change *change)
+{
+	bool judged = change->verdict != VERDICT_UNJUDGED;
+	double size = change_size(change), margin = judged ? change->margin : NAN;
+	double percent = change->old > 0 ? 100 * size / change->old : size == 0 ? 0 : NAN;
+	double points = judged ? 100 * change->ratio_margin : NAN;
+
+	cells[AT_OLD] = DECIMAL_CELL(change->old);
+	cells[AT_NEW] = DECIMAL_CELL(change->new);
+	cells[AT_CHANGE] = DECIMAL_CELL(size);
+	cells[AT_LOW] = DECIMAL_CELL(size - margin);
+	cells[AT_HIGH] = DECIMAL_CELL(size + margin);
+	cells[AT_PERCENT] = DECIMAL_CELL(percent);
+	cells[AT_PERCENT_LOW] = DECIMAL_CELL(percent - points < -100 ? -100 : percent - points);
+	cells[AT_PERCENT_HIGH] = DECIMAL_CELL(percent + points);
+	cells[AT_VERDICT] = TEXT_CELL(verdicts[change->verdict].key);
+	cells[AT_FAILS] = NUMBER_CELL(change->fails);
+}
+
+/* The cells point to the texts, which are empty at first. */
+static void set_texts(struct cell *cells, struct short_text texts[AT_OLD],
+		      const struct diff_row *row, enum measure measure)
+{
+	const struct change *change = &row->of[measure];
+	const bool stands_out = change->verdict == VERDICT_REAL || change->fails;
+
+	if (!diff_row_is_in(row, DIFF_NEW))
+		texts[AT_OLD_TEXT] = amount_text(change->old, measure);
+	texts[AT_CHANGE_TEXT] = size_of_change(change, measure);
+	texts[AT_PERCENT_TEXT] = percent_of_change(row, measure);
+	if (change->ratio_margin > 0 && !diff_row_is_in(row, DIFF_GONE))
+		snprintf(texts[AT_MARGIN_TEXT].text, sizeof(texts->text), "%.*f%%",
+			 change->ratio_margin < 1, 100 * change->ratio_margin);
+	if (stands_out)
+		*texts[AT_MARK].text = change->fails ? '!' : '*';
+	for (int i = 0; i < AT_OLD; i++) {
+		cells[i] = TEXT_CELL(texts[i].text);
+		if (stands_out && i != AT_OLD_TEXT)
+			cells[i].style = change_size(change) > 0 ? STYLE_WORSE : STYLE_BETTER;
+	}
+}
+
+static void add_text_row(struct table *table, const struct diff_row *row)
+{
+	const int indent = 2 * ((int)MIN(row->depth, DEEPEST_INDENT) - 1);
+	AUTO_FREE char *name = identity_label(row->identity);
+	AUTO_FREE char *label = row->depth > DEEPEST_INDENT ?
+					text_format("%*s[%u] %s", indent, "", row->depth, name) :
+					text_format("%*s%s", indent, "", name);
+	struct short_text texts[MEASURES][AT_OLD] = { 0 };
+	struct cell cells[COLUMNS];
+
+	for (size_t measure = 0; measure < MEASURES; measure++)
+		set_texts(cells + measure * PER_MEASURE, texts[measure], row, measure);
+	cells[AT_LABEL] = TEXT_CELL(label);
+	table_row(table, cells, COLUMNS);
+}
+
+static void add_data_row(struct table *table, const struct diff *diff, uint32_t number)
+{
+	static const struct identity whole = { "<whole program>", "", "", "", false };
+	const struct diff_row *row = &diff->rows.items[number];
+	const struct identity *identity = row->identity ?: &whole;
+	struct json *json = table_begin_row(table);
+	AUTO_FREE char *path = diff->old->by_path && !json ? diff_path_text(diff, row) : NULL;
+	struct cell cells[COLUMNS];
+
+	for (size_t measure = 0; measure < MEASURES; measure++)
+		set_figures(cells + measure * PER_MEASURE, &row->of[measure]);
+	cells[AT_PRESENCE] = TEXT_CELL(diff_row_is_in(row, DIFF_NEW)  ? "new" :
+				       diff_row_is_in(row, DIFF_GONE) ? "gone" :
+									"both");
+	cells[AT_NAME] = TEXT_CELL(identity->name);
+	cells[AT_FILE] = known_text_cell(identity->file);
+	cells[AT_MODULE] = known_text_cell(identity->module);
+	cells[AT_PATH] = TEXT_CELL(path);
+	cells[AT_ID] = known_number_cell(number);
+	cells[AT_PARENT] = known_number_cell(row->parent);
+	if (json)
+		json_string(json, "name", identity->name);
+	if (json && diff->old->by_path) {
+		const char *names[MAX_NAMES_IN_PATH + 1];
+
+		json_open(json, "path", '[');
+		for (size_t count = diff_path_names(diff, row, names); count--;)
+			json_string(json, NULL, names[count]);
+		json_close(json, ']');
+	}
+	table_row(table, cells, COLUMNS);
+}
+
+static void print_table(struct document *document, const struct diff *diff,
+			const struct column *columns, const diff_order *order)
+{
+	struct table *table = table_open(document, diff->old->by_path ? "paths" : "functions",
+					 columns, COLUMNS, TABLE_BOLD);
+
+	/* Text and JSON have the whole program in their headings. */
+	if (document->format == FORMAT_CSV)
+		add_data_row(table, diff, 0);
 	for (size_t i = 0; i < order->count && !output.closed; i++) {
-		print_row(diff, style, &diff->rows.items[order->items[i]]);
-		count_row(&census, &diff->rows.items[order->items[i]], -1);
+		if (document->format == FORMAT_TEXT)
+			add_text_row(table, &diff->rows.items[order->items[i]]);
+		else
+			add_data_row(table, diff, order->items[i]);
 	}
-	if (census.of[DIFF_ANY]) {
-		out_text("# Left out ");
-		print_census(diff, &census);
-		out_text(". See --all, --top and --only.\n");
-	}
+	table_close(table);
+}
+
+static void json_side(struct json *json, const char *key, const struct diff *diff,
+		      const struct series *series, const struct diff_style *style)
+{
+	AUTO_CAVEATS caveats = caveats_of_side(diff, series, style->is_of_commands);
+
+	json_open(json, key, '{');
+	json_known_string(json, "trace", style->is_of_commands ? "" : series->latest.trace->path);
+	json_number(json, "runs", series->runs.count);
+	json_heading(json, &series->latest, &series->overhead, &caveats);
+	json_bool(json, "sampled", series->with_samples);
+	json_decimal(json, "overhead_percent",
+		     series->overhead.is_known && series->overhead.span ?
+			     100 * (double)series->overhead.tracer / (double)series->overhead.span :
+			     NAN);
+	json_decimal(json, "preempted_percent", 100 * series_preempted_share(series));
+	json_close(json, '}');
+}
+
+static void json_summary(struct document *document, const struct diff *diff,
+			 const struct diff_style *style, const struct column *columns, size_t shown)
+{
+	struct json *json = &document->json;
+	struct cell cells[AT_LABEL];
+
+	json_open(json, NULL, '{');
+	json_side(json, "old", diff, diff->old, style);
+	json_side(json, "new", diff, diff->new, style);
+	json_bool(json, "noise_judged", diff->is_judged);
+	json_bool(json, "paired", diff->request.paired);
+	json_decimal(json, "min_change_percent", 100 * diff->request.least_change);
+	json_decimal(json, "drift_percent", diff->is_judged ? 100 * diff->drift : NAN);
+	json_number(json, "failures", diff->failures);
+	json_number(json, "left_out", diff->rows.count - 1 - shown);
+	for (size_t measure = 0; measure < MEASURES; measure++)
+		set_figures(cells + measure * PER_MEASURE, &diff->rows.items[0].of[measure]);
+	json_open(json, "whole", '{');
+	json_record(document, columns, cells, AT_LABEL);
+	json_close(json, '}');
 }
 
 void print_diff(const struct diff *diff, const struct diff_style *style)
 {
+	struct document document = { .format = style->format };
+	const bool is_text = style->format == FORMAT_TEXT;
+	struct column columns[COLUMNS] = { 0 };
+	struct census census = { 0 };
 	AUTO_FREE diff_order order = { 0 };
 
 	choose_diff_rows(&order, diff, style);
-	if (style->format == FORMAT_JSON)
-		print_diff_json(diff, style, &order);
-	else if (style->format == FORMAT_CSV)
-		print_diff_csv(diff, &order);
-	else
-		print_text(diff, style, &order);
+	list_columns(columns, diff, style);
+	for (size_t i = 1; i < diff->rows.count; i++)
+		count_row(&census, &diff->rows.items[i], 1);
+	if (is_text)
+		print_summary(diff, style, &census);
+	else if (style->format == FORMAT_JSON)
+		json_summary(&document, diff, style, columns, order.count);
+	if (order.count || !is_text)
+		print_table(&document, diff, columns, &order);
+	vector_each(row, &order)
+		count_row(&census, &diff->rows.items[*row], -1);
+	if (is_text && census.of[DIFF_ANY]) {
+		out_text("# Left out ");
+		print_census(diff, &census);
+		out_text(". See --all, --top and --only.\n");
+	}
+	document_end(&document);
+}
+
+static void log_side(const struct diff *diff, const struct series *side,
+		     const struct diff_style *style)
+{
+	AUTO_CAVEATS caveats = caveats_of_side(diff, side, style->is_of_commands);
+	AUTO_FREE char *name = side_name(side, style->is_of_commands);
+
+	vector_each(caveat, &caveats)
+		if (style->format == FORMAT_CSV ? caveat->is_logged :
+						  caveat->kind == CAVEAT_COMPARISON)
+			log_caveat(caveat, name);
+}
+
+void log_diff_caveats(const struct diff *diff, const struct diff_style *style)
+{
+	log_side(diff, diff->old, style);
+	log_side(diff, diff->new, style);
 }
 
 static void log_failure(const struct diff *diff, const struct diff_row *row, enum measure measure)
@@ -330,9 +483,9 @@ void log_diff_failures(const struct diff *diff)
 
 	vector_each(row, &diff->rows)
 		for (int measure = 0; measure < MEASURES; measure++)
-			if (row->of[measure].fails && count++ < MAX_FAILURES_SAID)
+			if (row->of[measure].fails && count++ < MAX_FAILURES_LOGGED)
 				log_failure(diff, row, measure);
-	if (count > MAX_FAILURES_SAID)
+	if (count > MAX_FAILURES_LOGGED)
 		log_message("and %s more; --all shows them",
-			    count_text(count - MAX_FAILURES_SAID).text);
+			    count_text(count - MAX_FAILURES_LOGGED).text);
 }

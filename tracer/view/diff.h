@@ -1,31 +1,12 @@
-/* A comparison as text, JSON or CSV. */
+/* A comparison as text, JSON or CSV. JSON and CSV have the same figures. */
 #pragma once
 
-#include "analysis/diff/diff.h"
-#include "output/output.h"
-
-/* Besides the measures. */
-#define DIFF_BY_NAME MEASURES
-#define DIFF_BY_PERCENT (MEASURES + 1) /* plus a measure */
-
-enum diff_subset {
-	DIFF_ANY,
-	DIFF_REAL,
-	DIFF_NEW,
-	DIFF_GONE,
-};
-
-struct diff_style {
-	enum output_format format;
-	uint32_t fields; /* a bit for each measure; for text */
-	int key;
-	enum diff_subset only;
-	uint64_t top; /* or 0 for all */
-	bool hides_unchanged;
-	bool is_of_commands; /* the traces were temporary */
-};
+#include "view/diff_rows.h"
 
 void print_diff(const struct diff *diff, const struct diff_style *style);
 
-/* On stderr. */
+/* On stderr: why the sides may differ falsely, and for CSV their other caveats too. */
+void log_diff_caveats(const struct diff *diff, const struct diff_style *style);
+
+/* On stderr: what has exceeded its limit. */
 void log_diff_failures(const struct diff *diff);

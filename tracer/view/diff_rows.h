@@ -1,7 +1,29 @@
-/* The rows of a comparison that are shown, for its formats to share. */
+/* Which rows of a comparison are shown, and in what order. */
 #pragma once
 
-#include "view/diff.h"
+#include "analysis/diff/diff.h"
+#include "output/output.h"
+
+/* Besides the measures. */
+#define DIFF_BY_NAME MEASURES
+#define DIFF_BY_PERCENT (MEASURES + 1) /* plus a measure */
+
+enum diff_subset {
+	DIFF_ANY,
+	DIFF_REAL,
+	DIFF_NEW,
+	DIFF_GONE,
+};
+
+struct diff_style {
+	enum output_format format;
+	uint32_t fields; /* a bit for each measure; for text */
+	int key;
+	enum diff_subset only;
+	uint64_t top; /* or 0 for all */
+	bool hides_unchanged;
+	bool is_of_commands; /* the traces were temporary */
+};
 
 /* Or deep recursion would make the output quadratic. */
 #define MAX_NAMES_IN_PATH 100
@@ -19,7 +41,3 @@ size_t diff_path_names(const struct diff *diff, const struct diff_row *row,
 
 /* "main;parse;read", or a function's name alone. Not safe to print; the caller frees it. */
 char *diff_path_text(const struct diff *diff, const struct diff_row *row);
-
-void print_diff_json(const struct diff *diff, const struct diff_style *style,
-		     const diff_order *order);
-void print_diff_csv(const struct diff *diff, const diff_order *order);

@@ -1,152 +1,441 @@
 #include "view/graph.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <sys/param.h>
 
-#include "analysis/profile/subject.h"
 #include "base/text.h"
-#include "view/graph_json.h"
-#include "view/graph_text.h"
+#include "base/units.h"
+#include "view/heading.h"
 
-#define READABLE_NODES 1000
+#define READABLE_PATHS 10
+#define INDENT 3
 
-#define SPREAD_FIELDS (1U << GRAPH_TOTAL_SPREAD | 1U << GRAPH_SELF_SPREAD)
-
-static int costliest_first(const void *left, const void *right, void *argument)
+struct node_marks node_marks_of(const struct node *node, const struct logical_function *function)
 {
-	const struct node *a = (const struct node *)argument + *(const uint32_t *)left;
-	const struct node *b = (const struct node *)argument + *(const uint32_t *)right;
+	const unsigned kinds = node->kinds;
+	struct node_marks marks = { "" };
+	char *end = marks.text;
 
-	return COMPARE(b->total, a->total) ?: COMPARE(a, b);
+	if (kinds & CALLS_INLINED)
+		end = stpcpy(end, kinds & CALLS_REAL ? " [partly inlined]" : " [inlined]");
+	if (function->is_open_ended && kinds != CALLS_SAMPLED)
+		end = stpcpy(end, OPEN_ENDED_MARK);
+	if (kinds & CALLS_SAMPLED)
+		stpcpy(end, kinds == CALLS_SAMPLED ? " [sampled]" : " [partly sampled]");
+	return marks;
 }
 
-/* Borrows all but the sites' tables from the selection's setup. */
-static void init_phases(struct filter_setup *phases, const struct selection *selection,
-			const struct paths_request *named)
+static void print_titles(const struct graph *graph)
 {
-	*phases = *selection->setup;
-	memset(&phases->kinds, 0, sizeof(phases->kinds));
-	memset(&phases->effects, 0, sizeof(phases->effects));
-	phases->actions |= ACTION_HIDE;
-	for (uint32_t site = 1; site < selection->setup->effects.count; site++) {
-		struct effect effect = selection->setup->effects.items[site];
-		uint32_t function = selection->names.by_site[site];
+	out_text("========== FUNCTION CALL GRAPH ==========\n");
+	out_style(STYLE_BOLD);
+	for (uint32_t fields = graph->fields; fields; fields &= fields - 1) {
+		const int field = __builtin_ctz(fields);
 
-		if (!(effect.actions & ACTION_CALLER) &&
-		    !(named->roots && named->roots[function]) &&
-		    !(named->base && named->base[function]))
-			effect.actions |= ACTION_HIDE;
-		filter_setup_site(phases, site, effect);
+		out_text(fields == graph->fields ? "# " : "  ");
+		out_right(graph_columns[field].column.title, graph->widths[field]);
 	}
+	out_text(graph->fields ? "   FUNCTION" : "# FUNCTION");
+	out_style(STYLE_PLAIN);
+	out_text("\n");
 }
 
-static void phases_deinit(struct filter_setup *phases)
+/* A fold has only its two times. The cell of an address points to the buffer. */
+static struct cell cell_of(const struct graph *graph, enum graph_field field,
+			   const struct outline_line *line, struct short_text *buffer)
 {
-	vector_deinit(&phases->kinds);
-	vector_deinit(&phases->effects);
-}
+	const struct graph_column *column = &graph_columns[field];
+	const struct path_error *errors = graph->paths.errors;
+	const uint64_t time = column->figure == FIGURE_TOTAL ? line->total : line->self;
+	const uint64_t base = graph->paths.base_time;
 
-static uint32_t with_self_for_total(uint32_t fields)
-{
-	return (fields & ~(1U << GRAPH_TOTAL | 1U << GRAPH_TOTAL_PERCENT)) |
-	       (fields & 1U << GRAPH_TOTAL ? 1U << GRAPH_SELF : 0) |
-	       (fields & 1U << GRAPH_TOTAL_PERCENT ? 1U << GRAPH_SELF_PERCENT : 0);
-}
-
-static void choose_columns(struct graph *graph)
-{
-	const struct paths *paths = &graph->paths;
-	uint32_t fields = graph->style->fields & ~SPREAD_FIELDS &
-			  ~(graph->selection->has_waits ? 0 : GRAPH_WAIT_FIELDS);
-
-	if (!graph_has_faults(graph->style, graph->selection->trace))
-		fields &= ~GRAPH_FAULT_FIELDS;
-	if (graph->style->reverse && !graph->style->function)
-		fields = with_self_for_total(fields);
-	if (paths->runs > 1)
-		fields |= (fields & 1U << GRAPH_TOTAL ? 1U << GRAPH_TOTAL_SPREAD : 0) |
-			  (fields & 1U << GRAPH_SELF ? 1U << GRAPH_SELF_SPREAD : 0);
-	graph->fields = fields;
-	for (uint64_t times = paths->shown->nodes.items[0].total / (paths->base_time ?: 1);
-	     graph->style->relative_to && times >= 10; times /= 10)
-		graph->more_digits++;
-}
-
-bool graph_init(struct graph *graph, const struct selection *selection,
-		const struct graph_style *style)
-{
-	AUTO_FREE bool *roots = subject_functions(&selection->names, style->function);
-	AUTO_FREE bool *base = subject_functions(&selection->names, style->relative_to);
-	struct paths *paths = &graph->paths;
-	struct paths_request request = {
-		.roots = roots,
-		.base = base,
-		.with_samples = graph_uses_samples(style, selection->trace),
-		.with_faults = graph_has_faults(style, selection->trace),
-		.merges_recursion = style->merge_recursion,
-		.reverses = style->reverse,
-		.most_nodes = style->all || style->min_percent >= 0 ? 0 : READABLE_NODES,
-		.least_share = MAX(style->min_percent, 0) / 100
-	};
-	struct selection reading = *selection;
-	CLEANUP(phases_deinit) struct filter_setup phases = { 0 };
-
-	*graph = (struct graph){ .selection = selection, .style = style };
-	if (style->phases) {
-		if (!selection->setup || !(selection->setup->actions & ACTION_CALLER))
-			return fail("--phases needs -C to name them, as in -C parse -C run");
-		init_phases(&phases, selection, &request);
-		reading.setup = &phases;
+	if (column->column.type == COLUMN_SHARE)
+		return SHARE_CELL(graph->style->relative_to ? time : MIN(time, base), base);
+	if (field == GRAPH_TOTAL || field == GRAPH_SELF)
+		return (struct cell){
+			.number = time,
+			.is_doubtful = errors && !line->folded &&
+				       is_within_error(time, field == GRAPH_TOTAL ?
+								     errors[line->node].total :
+								     errors[line->node].self)
+		};
+	if (line->folded || (field == GRAPH_ADDR && !line->node))
+		return BLANK_CELL;
+	if (field == GRAPH_ADDR) {
+		snprintf(
+			buffer->text, sizeof(buffer->text), "%" PRIx64,
+			graph_function(graph, graph->paths.shown, line->node)->first_copy->address);
+		return TEXT_CELL(buffer->text);
 	}
-	reading.with_waits =
-		selection->has_waits && (style->fields & GRAPH_WAIT_FIELDS ||
-					 style->format == FORMAT_JSON || request.with_samples);
-	if (!paths_init(paths, &reading, &request))
-		return false;
-	if (roots && paths->shown->nodes.count == 1)
-		return subject_refuse(selection, style->function);
-	if (base && !paths->has_base)
-		return subject_refuse(selection, style->relative_to);
-	if (base && !paths->base_time)
-		return fail("'%s' has no time among the selected calls, so it cannot be 100%%",
-			    style->relative_to);
-	if (paths->origins.count)
-		qsort_r(paths->origins.items, paths->origins.count, sizeof(uint32_t),
-			costliest_first, paths->whole.nodes.items);
-	choose_columns(graph);
-	return true;
+
+	const struct typical figure = paths_figure(&graph->paths, line->node, column->figure);
+
+	return NUMBER_CELL(column->needs & CAP_RUNS ? figure.spread : figure.median);
 }
 
-void graph_deinit(struct graph *graph)
+/* With no line, it leaves the columns blank. A tree may be vast, so no table holds its lines. */
+static void print_margin(const struct graph *graph, const struct outline_line *line)
 {
-	paths_deinit(&graph->paths);
+	struct cell cell = { 0 };
+	struct short_text buffer;
+
+	for (uint32_t fields = graph->fields; fields; fields &= fields - 1) {
+		const int field = __builtin_ctz(fields);
+
+		if (!line) {
+			out_repeat(' ', 2 + graph->widths[field]);
+			continue;
+		}
+		out_bytes(cell.is_doubtful ? WITHIN_ERROR_MARK " " : "  ", 2);
+		cell = cell_of(graph, field, line, &buffer);
+		print_cell(graph_columns[field].column.type, &cell, graph->widths[field]);
+	}
+	if (graph->fields)
+		out_bytes(cell.is_doubtful ? WITHIN_ERROR_MARK ": " : " : ", 3);
 }
 
-static uint64_t choose_cut(const struct graph *graph)
+static void print_function(const struct graph *graph, const struct tree *tree, uint32_t node)
+{
+	const struct logical_function *function = graph_function(graph, tree, node);
+
+	out_text(function->label);
+	out_text(node_marks_of(&tree->nodes.items[node], function).text);
+	if (graph->style->srcline)
+		print_source(graph->selection->trace, function);
+}
+
+static void print_paths(const struct graph *graph)
+{
+	AUTO_FREE node_list path = { 0 };
+	struct node rest = { 0 };
+
+	out_text("=============== BACKTRACE ===============\n");
+	for (size_t i = 0; i < graph->paths.origins.count; i++) {
+		const struct node *node =
+			&graph->paths.whole.nodes.items[graph->paths.origins.items[i]];
+
+		if (i >= READABLE_PATHS && !graph->style->all) {
+			rest.calls += node->calls;
+			rest.total += node->total;
+			continue;
+		}
+		out_format(" backtrace #%zu: ", i);
+		if (node->kinds != CALLS_SAMPLED)
+			out_format("hit %" PRIu64 ", ", node->calls);
+		out_format("time %s\n", duration_text(node->total).text);
+		tree_path(&graph->paths.whole, graph->paths.origins.items[i], &path);
+		for (size_t level = 0; level < path.count; level++) {
+			out_format("   [%zu] ", level);
+			print_function(graph, &graph->paths.whole,
+				       path.items[path.count - 1 - level]);
+			out_text("\n");
+		}
+		out_text("\n");
+	}
+	if (graph->paths.origins.count > READABLE_PATHS && !graph->style->all)
+		out_format(" %zu more: hit %" PRIu64 ", time %s (--all shows them)\n\n",
+			   graph->paths.origins.count - READABLE_PATHS, rest.calls,
+			   duration_text(rest.total).text);
+}
+
+static const char *program_name(const struct graph *graph)
+{
+	return text_basename(graph->selection->trace->run->command[0] ?: "");
+}
+
+static void print_recursion(const struct graph *graph, uint32_t node)
 {
 	const struct tree *tree = graph->paths.shown;
+
+	if (!tree->recursions.count)
+		return;
+
+	uint64_t calls = paths_figure(&graph->paths, node, FIGURE_RECURSIVE_CALLS).median;
+	uint32_t back_to = tree->recursions.items[node].back_to;
+
+	if (calls)
+		out_format(" [%" PRIu64 " recursive]", calls);
+	if (back_to)
+		out_format(" [back to %s]", graph_function(graph, tree, back_to)->label);
+}
+
+/* A reversed tree counts the calls of the function at its top, and sampled code has none. */
+static bool is_above_samples(const struct graph *graph, const struct outline_line *line)
+{
+	return graph->style->reverse && line->node && !line->calls &&
+	       graph->paths.shown->nodes.items[line->node].total &&
+	       graph_uses_samples(graph->style, graph->selection->trace);
+}
+
+static void print_label(const struct graph *graph, const struct outline_line *line)
+{
+	if (line->folded) {
+		out_style(STYLE_FAINT);
+		out_format("... %" PRIu32 " more", line->folded);
+		if (line->folded == 1) {
+			out_text(": ");
+			print_function(graph, graph->paths.shown, line->node);
+		}
+		out_style(STYLE_PLAIN);
+	} else if (graph->paths.shown->nodes.items[line->node].kinds == CALLS_SAMPLED ||
+		   is_above_samples(graph, line)) {
+		print_function(graph, graph->paths.shown, line->node);
+	} else {
+		out_text("(");
+		out_number(line->calls, 0);
+		out_text(") ");
+		if (line->node)
+			print_function(graph, graph->paths.shown, line->node);
+		else
+			out_printable(program_name(graph));
+		print_recursion(graph, line->node);
+	}
+	out_text("\n");
+}
+
+/*
+ * An only child stands right below its parent, so a long chain does not drift off the screen. So
+ * does the only child that is not folded, with the fold as a twig between the two.
+ */
+static void print_lines(const struct graph *graph, struct outline *outline)
+{
+	AUTO_FREE VECTOR(char) prefix = { 0 };
+	AUTO_FREE VECTOR(size_t) prefix_lengths = { 0 }; /* for the lines at each depth */
+	uint32_t top = graph->style->function ? 1 : 0;
+
+	vector_reserve(&prefix, INDENT);
+	vector_grow(&prefix_lengths, top + 1);
+	for (struct outline_line line; !output.closed && outline_next(outline, &line);) {
+		bool branches =
+			line.depth > top && (line.folded || !(line.is_first && line.is_last));
+
+		if (line.depth < top)
+			continue;
+		prefix.count = prefix_lengths.items[line.depth];
+		if (!line.is_first && !line.folded) {
+			print_margin(graph, NULL);
+			out_bytes(prefix.items, prefix.count);
+			out_bytes(" |", branches ? 2 : 0);
+			out_text("\n");
+		}
+		print_margin(graph, &line);
+		out_bytes(prefix.items, prefix.count);
+		if (branches) {
+			out_text(" +-");
+			vector_reserve(&prefix, INDENT);
+			memcpy(prefix.items + prefix.count, line.is_last ? "   " : " | ", INDENT);
+			prefix.count += INDENT;
+		}
+		print_label(graph, &line);
+		vector_grow(&prefix_lengths, (size_t)line.depth + 2);
+		prefix_lengths.items[line.depth + 1] = prefix.count;
+	}
+}
+
+static bool has_marks(const struct graph *graph, uint64_t cut)
+{
+	const struct paths *paths = &graph->paths;
+
+	for (size_t i = 0; paths->errors && i < paths->shown->nodes.count; i++) {
+		const struct node *node = &paths->shown->nodes.items[i];
+
+		if (node->total >= cut && ((graph->fields & 1U << GRAPH_TOTAL &&
+					    is_within_error(node->total, paths->errors[i].total)) ||
+					   (graph->fields & 1U << GRAPH_SELF &&
+					    is_within_error(node->self, paths->errors[i].self))))
+			return true;
+	}
+	return false;
+}
+
+static size_t count_rare(const struct paths *paths)
+{
+	size_t count = 0;
+
+	for (size_t i = 1; paths->runs > 1 && i < paths->shown->nodes.count; i++)
+		count += !paths->shown->nodes.items[i].calls &&
+			 !paths->shown->nodes.items[i].total &&
+			 !paths_figure(paths, (uint32_t)i, FIGURE_TOTAL_FAULTS).median;
+	return count;
+}
+
+static void print_summary(const struct graph *graph)
+{
+	const struct selection *selection = graph->selection;
 	const struct graph_style *style = graph->style;
 
-	if (style->min_percent >= 0) {
-		double cut = (double)graph->paths.base_time * style->min_percent / 100;
+	out_text("# Function Call Graph for '");
+	out_printable(style->function ?: program_name(graph));
+	out_text("'\n");
+	if (style->reverse)
+		out_format(
+			"# Reversed: under a function are its callers, each with its part of the top one's %s.\n",
+			style->function ? "calls and time" : "calls and self time");
+	if (style->merge_recursion)
+		out_text(
+			"# Recursion is merged: a call of a function that is already on the path counts there.\n");
+	if (graph->paths.shares.all.count)
+		out_text(
+			"# [sampled] is code with no hooks; its time is estimated from samples (--no-samples).\n");
+	else if (graph->paths.shown->faults.count && graph_uses_samples(style, selection->trace))
+		out_text(
+			"# [sampled] is code with no hooks where page faults fell (--no-samples).\n");
+	if (graph->paths.runs > 1)
+		out_format("# Medians of %s runs; half of the runs lie within \u00b1 of each.\n",
+			   count_text(graph->paths.runs).text);
+	print_rare(count_rare(&graph->paths), "path");
+	print_relative_to(style->relative_to, graph->paths.base_time);
+}
 
-		return cut >= (double)INT64_MAX ? INT64_MAX :
-						  (uint64_t)cut + ((double)(uint64_t)cut < cut);
+static void print_text(const struct graph *graph, struct outline *outline)
+{
+	const struct trace *trace = graph->selection->trace;
+	uint64_t whole = graph->paths.base_time;
+
+	if (has_marks(graph, outline->cut))
+		print_error_legend();
+	if (graph->style->fields & graph_fields_needing(CAP_WAITS) &&
+	    !graph->selection->has_waits) {
+		out_text("# No columns for time on and off the CPU: ");
+		out_printable(trace_has_waits(trace) ? "it was left out" :
+						       trace_why_no_waits(trace));
+		out_text(".\n");
 	}
-	if (graph_gives_all(style))
-		return 0;
-	return MIN(tree_cut_for(tree, READABLE_NODES),
-		   style->reverse ? tree->nodes.items[0].total : UINT64_MAX);
+	if (graph->style->srcline)
+		print_lack_of_sources(trace);
+	if (graph->paths.origins.count)
+		print_paths(graph);
+	print_titles(graph);
+	print_lines(graph, outline);
+	if (outline->nodes_given < graph->paths.shown->nodes.count)
+		out_format(
+			"\n# Showing %s of %s%s nodes: branches under %s (%.3g%%) are folded into \"N more\" lines.\n"
+			"# --min-percent P moves the cut, and --all shows everything.\n",
+			count_text(outline->nodes_given - 1).text,
+			graph->paths.unexplored.count ? "over " : "",
+			count_text(graph->paths.shown->nodes.count - 1).text,
+			duration_text(outline->cut).text,
+			100 * (double)outline->cut / (double)(whole ?: 1));
+}
+
+static void print_json_paths(const struct graph *graph, struct json *json)
+{
+	AUTO_FREE node_list path = { 0 };
+
+	json_open(json, "paths", '[');
+	vector_each(origin, &graph->paths.origins) {
+		json_open(json, NULL, '{');
+		json_number(json, "calls", graph->paths.whole.nodes.items[*origin].calls);
+		json_number(json, "total_ns", graph->paths.whole.nodes.items[*origin].total);
+		json_open(json, "path", '[');
+		for (tree_path(&graph->paths.whole, *origin, &path); path.count; path.count--)
+			json_string(json, NULL,
+				    graph_function(graph, &graph->paths.whole, vector_last(&path))
+					    ->name);
+		json_close(json, ']');
+		json_close(json, '}');
+	}
+	json_close(json, ']');
+}
+
+static void print_json_figures(const struct graph *graph, struct json *json, uint32_t number)
+{
+	static const char *const keys[FIGURE_RECURSIVE_CALLS][2] = {
+		{ "calls", "calls_spread" },
+		{ "total_ns", "total_spread_ns" },
+		{ "self_ns", "self_spread_ns" },
+		{ "total_cpu_ns", "total_cpu_spread_ns" },
+		{ "total_blocked_ns", "total_blocked_spread_ns" },
+		{ "total_preempted_ns", "total_preempted_spread_ns" },
+	};
+	const struct paths *paths = &graph->paths;
+	const struct node *node = &paths->shown->nodes.items[number];
+
+	for (int i = 0; i < (graph->selection->has_waits ? FIGURE_RECURSIVE_CALLS : FIGURE_ON_CPU);
+	     i++) {
+		struct typical figure = paths_figure(paths, number, i);
+
+		json_number(json, keys[i][0], figure.median);
+		if (paths->runs > 1)
+			json_number(json, keys[i][1], figure.spread);
+	}
+	if (paths->shown->faults.count) {
+		json_number(json, "total_faults", paths->shown->faults.items[number].total);
+		json_number(json, "self_faults", paths->shown->faults.items[number].self);
+	}
+	if (graph->style->relative_to) {
+		json_percent(json, "total_percent", node->total, paths->base_time);
+		json_percent(json, "self_percent", node->self, paths->base_time);
+	}
+	if (paths->errors) {
+		struct path_error error = paths->errors[number];
+
+		json_number(json, "total_error_ns", error.total);
+		json_number(json, "self_error_ns", error.self);
+		json_bool(json, "total_within_error", is_within_error(node->total, error.total));
+		json_bool(json, "self_within_error", is_within_error(node->self, error.self));
+	}
+	if (paths->shown->recursions.count) {
+		json_number(json, "recursive_calls",
+			    paths_figure(paths, number, FIGURE_RECURSIVE_CALLS).median);
+		json_known_number(json, "back_to", paths->shown->recursions.items[number].back_to);
+	}
+	if (node->kinds & CALLS_SAMPLED)
+		json_bool(json, "sampled", true);
+	if (node->kinds & CALLS_INLINED)
+		json_string(json, "inlined", node->kinds & CALLS_REAL ? "partly" : "always");
+}
+
+/* A flat list, since JSON parsers refuse the nesting that real call trees have. */
+static void print_json(const struct graph *graph, struct json *json, struct outline *outline)
+{
+	json_number(json, "total_ns", graph->paths.whole.nodes.items[0].total);
+	if (graph->paths.whole.faults.count)
+		json_number(json, "total_faults", graph->paths.whole.faults.items->total);
+	if (graph->paths.runs > 1) {
+		json_number(json, "runs", graph->paths.runs);
+		json_number(json, "total_spread_ns", graph->paths.total_spread);
+	}
+	if (graph->style->relative_to) {
+		json_open(json, "relative_to", '{');
+		json_string(json, "name", graph->style->relative_to);
+		json_number(json, "total_ns", graph->paths.base_time);
+		json_close(json, '}');
+	}
+	if (graph->style->reverse)
+		json_number(json, "cut_ns", outline->cut);
+	else if (graph->style->function)
+		print_json_paths(graph, json);
+	json_open(json, "nodes", '[');
+	for (struct outline_line line; !output.closed && outline_next(outline, &line);) {
+		if (!line.node || line.folded)
+			continue;
+		json_open(json, NULL, '{');
+		json_number(json, "id", line.node);
+		json_known_number(json, "parent",
+				  graph->paths.shown->nodes.items[line.node].parent);
+		json_number(json, "depth", line.depth);
+		json_function(json, graph_function(graph, graph->paths.shown, line.node));
+		print_json_figures(graph, json, line.node);
+		json_close(json, '}');
+	}
+	json_close(json, ']');
 }
 
 void print_graph(const struct graph *graph)
 {
-	struct outline outline;
+	struct document document = { .format = graph->style->format };
+	const bool uses_samples = graph_uses_samples(graph->style, graph->selection->trace);
+	CLEANUP(outline_deinit) struct outline outline;
 
-	outline_init(&outline, graph->paths.shown, graph->style->order,
-		     MAX(choose_cut(graph), paths_least_cut(&graph->paths)));
-	if (graph->style->format == FORMAT_JSON)
-		print_graph_json(graph, &outline);
+	outline_init(&outline, graph->paths.shown, graph->style->order, graph_cut(graph));
+	if (document.format == FORMAT_TEXT)
+		print_summary(graph);
+	document_heading(&document, graph->selection, uses_samples ? CAVEAT_UNUSED_SAMPLES : 0);
+	if (document.format == FORMAT_TEXT)
+		print_text(graph, &outline);
 	else
-		print_graph_text(graph, &outline);
-	outline_deinit(&outline);
+		print_json(graph, &document.json, &outline);
+	document_end(&document);
 }

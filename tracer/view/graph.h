@@ -1,79 +1,13 @@
-/* The call tree, whole or under one function. */
+/* `ftr graph`: the call tree as text or JSON. */
 #pragma once
 
-#include "analysis/profile/faults.h"
-#include "analysis/profile/outline.h"
-#include "analysis/profile/paths.h"
-#include "output/output.h"
-
-/* In the order of their columns. */
-enum graph_field {
-	GRAPH_TOTAL,
-	GRAPH_TOTAL_SPREAD, /* with several runs, each spread goes with its time */
-	GRAPH_TOTAL_PERCENT,
-	GRAPH_ON_CPU,
-	GRAPH_BLOCKED,
-	GRAPH_PREEMPTED,
-	GRAPH_SELF,
-	GRAPH_SELF_SPREAD,
-	GRAPH_SELF_PERCENT,
-	GRAPH_TOTAL_FAULTS,
-	GRAPH_SELF_FAULTS,
-	GRAPH_ADDR,
-	GRAPH_FIELDS
-};
-
-#define GRAPH_WAIT_FIELDS (1U << GRAPH_ON_CPU | 1U << GRAPH_BLOCKED | 1U << GRAPH_PREEMPTED)
-#define GRAPH_FAULT_FIELDS (1U << GRAPH_TOTAL_FAULTS | 1U << GRAPH_SELF_FAULTS)
-
-struct graph_style {
-	enum output_format format;
-	uint32_t fields; /* a bit for each */
-	enum tree_order order;
-	const char *function; /* or NULL */
-	const char *relative_to; /* likewise */
-	bool phases; /* hides all but the matches of -C, and the functions named above */
-	bool reverse, merge_recursion;
-	bool no_samples;
-	bool all;
-	bool srcline;
-	double min_percent; /* negative to fold only what is too large to read */
-};
-
-/* A whole reversed tree is too large even for a program to read. */
-static inline bool graph_gives_all(const struct graph_style *style)
-{
-	return style->all || (style->format == FORMAT_JSON && !style->reverse);
-}
-
-static inline bool graph_has_faults(const struct graph_style *style, const struct trace *trace)
-{
-	return !style->reverse && fault_counter(trace);
-}
-
-static inline bool graph_uses_samples(const struct graph_style *style, const struct trace *trace)
-{
-	return !style->no_samples && !style->phases &&
-	       (time_counter(trace) || graph_has_faults(style, trace));
-}
-
-struct graph {
-	const struct selection *selection;
-	const struct graph_style *style;
-	struct paths paths; /* with the costliest origins first */
-	uint32_t fields; /* those of the style's that the trace can fill */
-	unsigned more_digits; /* that a percentage may need */
-};
-
-/* Fails if a function that the style names was not called. Needs deinit either way. */
-bool graph_init(struct graph *graph, const struct selection *selection,
-		const struct graph_style *style);
-void graph_deinit(struct graph *graph);
-
-static inline const struct logical_function *graph_function(const struct graph *graph,
-							    const struct tree *tree, uint32_t node)
-{
-	return &graph->selection->names.functions.items[tree->nodes.items[node].function];
-}
+#include "view/graph_nodes.h"
 
 void print_graph(const struct graph *graph);
+
+struct node_marks {
+	char text[64];
+};
+
+/* What follows a node's name, such as " [partly inlined]"; most have nothing. */
+struct node_marks node_marks_of(const struct node *node, const struct logical_function *function);

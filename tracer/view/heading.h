@@ -1,59 +1,35 @@
-/* What several views say of a trace or a function in the same words. */
+/* What every view says of the trace as a whole, before its own figures. */
 #pragma once
 
-#include "analysis/read/selection.h"
 #include "base/units.h"
-#include "output/json.h"
+#include "output/table.h"
 #include "view/caveats.h"
+#include "view/labels.h"
 
-/* After the name of a function that is_open_ended. */
-#define OPEN_ENDED_MARK " [end inferred]"
+/*
+ * Gives a document the selection's caveats, but for the kinds in `except`. Text gets "#" lines. A
+ * JSON document begins here, with the members of json_heading. CSV has no place for caveats, so
+ * they go to stderr.
+ */
+void document_heading(struct document *document, const struct selection *selection,
+		      unsigned except);
+void document_end(struct document *document);
 
+/* The members that describe the trace, from "command" to "overhead", and then "caveats". */
+void json_heading(struct json *json, const struct selection *selection,
+		  const struct overhead *overhead, const caveat_list *caveats);
+
+/* The rest are "#" lines for text alone, since JSON has the same facts as members. */
 void print_command(const struct trace *trace);
 
-/* The words as a command, cut short if they are many. The caller frees it. */
-char *abridged_command(char *const *words);
-
-/* A "#" line for the filters of the recording, and one for those of this reading, if any. */
-void print_filters(const struct selection *selection);
-
-/* A "#" line if some runs have no selected call, and so no part in the medians. */
-void print_idle_runs(const struct selection *selection);
-
-/* For a view that goes by calls alone: a "#" line if the trace has samples too, or only those. */
-void print_unused_samples(const struct selection *selection);
-
-/* A "#" line for the rows or paths, if any, whose medians are 0 because most runs lack them. */
+/* Counts the rows or paths, if any, whose medians are 0 because most runs lack them. */
 void print_rare(size_t count, const char *noun);
 
-/* A clause that says whether the tracer's time is in the figures. */
-const char *overhead_fate(const struct selection *selection);
+/* For --relative-to, if the function is not NULL. */
+void print_relative_to(const char *function, uint64_t time);
 
-/*
- * "#" lines for the tracer's share of the time, and for its error if that is large; and the member
- * "overhead". Both give nothing if the trace does not say what its hooks cost.
- */
-void print_overhead(const struct selection *selection);
-void json_overhead(struct json *json, const struct selection *selection);
+/* Explains WITHIN_ERROR_MARK. */
+void print_error_legend(void);
 
-/* On stderr, for formats with no place for them, with the filters and the overhead. */
-void log_trace_caveats(const struct selection *selection);
-
-/* For --srcline: a "#" line with the remedy, if the trace has no source lines at all. */
+/* For --srcline: gives the remedy, if the trace has no source lines at all. */
 void print_lack_of_sources(const struct trace *trace);
-
-/*
- * "src/a.c:12", safe to print, and relative if it is under the run's directory; or NULL if the file
- * is not known. The caller frees it.
- */
-char *definition_text(const struct trace *trace, const struct logical_function *function);
-
-/* " [src/a.c:12]", or nothing. */
-void print_source(const struct trace *trace, const struct logical_function *function);
-
-/* The command, the filters, and whether the trace is whole. */
-void json_heading(struct json *json, const struct selection *selection);
-void json_function(struct json *json, const struct logical_function *function);
-
-/* "exited with status 3", or "killed by SIGSEGV (Segmentation fault)". The caller frees it. */
-char *ending_text(uint64_t ending, uint64_t status);

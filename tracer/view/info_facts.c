@@ -3,10 +3,45 @@
 #include <sys/param.h>
 #include <time.h>
 
+#include "trace/samples.h"
+
 const char *const style_names[HOOK_STYLES] = { "",	  "cyg",    "mcount",  "fentry", "patch",
 					       "libcall", "python", "syscall", "region" };
 const char *const ending_names[ENDINGS] = { "unknown", "exit",	 "exec",
 					    "signal",  "abrupt", "detached" };
+
+static void sample_totals_init(struct sample_totals *totals, struct trace *trace)
+{
+	*totals = (struct sample_totals){ NEW_ARRAY(struct sample_total, trace->counters.count),
+					  NEW_ARRAY(uint64_t, trace->threads.count),
+					  NEW_ARRAY(uint64_t, trace->modules.count), 0 };
+	for (size_t thread = 1; thread < trace->threads.count; thread++) {
+		const struct thread_events *events = &trace->events.items[thread];
+		const uint64_t first_call =
+			events->blocks.count ?
+				events->blocks.items->summary.first_time * trace->time_unit :
+				0;
+		CLEANUP(sideband_reader_deinit) struct sideband_reader reader;
+
+		sideband_reader_init(&reader, trace, &events->samples);
+		for (struct sample sample; sample_take(&reader, 0, &sample);) {
+			const struct trace_sampled_address *sampled_address =
+				&trace->sampled_addresses.items[sample.sampled_address];
+			struct sample_total *total = &totals->by_counter[sample.counter];
+
+			total->samples++;
+			total->weight += MIN(sample.weight, UINT64_MAX - total->weight);
+			total->in_tracer += !!(sampled_address->flags & ADDRESS_IN_TRACER);
+			if (sampled_address->flags & ADDRESS_IN_TRACER &&
+			    sample.time < first_call &&
+			    trace->counters.items[sample.counter].flags & COUNTER_IS_TIME)
+				totals->set_up += sample.weight;
+			totals->by_thread[thread]++;
+			totals->by_module[trace->functions.items[sampled_address->function]
+						  .module]++;
+		}
+	}
+}
 
 void info_init(struct info *info, const struct selection *selection)
 {
@@ -32,7 +67,9 @@ void info_init(struct info *info, const struct selection *selection)
 
 void info_deinit(struct info *info)
 {
-	sample_totals_deinit(&info->samples);
+	free(info->samples.by_counter);
+	free(info->samples.by_thread);
+	free(info->samples.by_module);
 	free(info->run_calls);
 	free(info->modules);
 }

@@ -5,10 +5,20 @@
 #include "analysis/overhead/phases.h"
 #include "analysis/overhead/usage.h"
 #include "base/units.h"
-#include "view/info_samples.h"
 
 extern const char *const style_names[HOOK_STYLES];
 extern const char *const ending_names[ENDINGS];
+
+struct sample_total {
+	uint64_t samples, weight;
+	uint64_t in_tracer; /* samples */
+};
+
+struct sample_totals {
+	struct sample_total *by_counter;
+	uint64_t *by_thread, *by_module; /* samples */
+	uint64_t set_up; /* the tracer's time before each thread's first call */
+};
 
 struct module_use {
 	uint64_t functions;

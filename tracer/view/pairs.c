@@ -6,22 +6,20 @@
 #include "base/text.h"
 #include "view/heading.h"
 
-#define WIDEST_ALIGNED_NAME 48
-
 /* Some of the pairs of two calls, the most frequent first. */
-struct table {
+struct pair_list {
 	VECTOR(struct pair) rows;
 	uint64_t count; /* of all rows */
 	uint64_t alone; /* calls with no other call on that side */
 };
 
-static void table_add(struct table *table, struct pair pair)
+static void list_add(struct pair_list *list, struct pair pair)
 {
 	if (!pair.first || !pair.second) {
-		table->alone += pair.count;
+		list->alone += pair.count;
 	} else if (pair.count) {
-		vector_push(&table->rows, pair);
-		table->count += pair.count;
+		vector_push(&list->rows, pair);
+		list->count += pair.count;
 	}
 }
 
@@ -60,46 +58,6 @@ static const struct logical_function *function_of(const struct pairs_view *view,
 	return &view->selection->names.functions.items[number];
 }
 
-static size_t shown_rows(const struct pairs_view *view, const struct table *table)
-{
-	return MIN(table->rows.count, view->style->top);
-}
-
-static void print_table(const struct pairs_view *view, const struct table *table,
-			enum members members, const char *title)
-{
-	size_t shown = shown_rows(view, table), width = strlen(title);
-	uint64_t running = 0;
-
-	for (size_t i = 0; members == BOTH && i < shown; i++)
-		width = MAX(width, strlen(function_of(view, table->rows.items[i].first)->label));
-	width = MIN(width, WIDEST_ALIGNED_NAME);
-	out_style(STYLE_BOLD);
-	out_format("       Count    Share    Cum %%  %-*s%s", (int)width, title,
-		   members == BOTH ? "  Then" : "");
-	out_style(STYLE_PLAIN);
-	out_text("\n  ==========  =======  =======  ====================\n");
-	for (size_t i = 0; i < shown && !output.closed; i++) {
-		const struct pair *pair = &table->rows.items[i];
-
-		out_number(pair->count, 12);
-		out_text("  ");
-		out_percent(pair->count, table->count);
-		out_text("  ");
-		out_percent(running += pair->count, table->count);
-		if (members & FIRST)
-			out_format("  %-*s", members == BOTH ? (int)width : 0,
-				   function_of(view, pair->first)->label);
-		if (members & SECOND)
-			out_format("  %s", function_of(view, pair->second)->label);
-		out_text("\n");
-	}
-	if (shown < table->rows.count)
-		out_format("# %s more, with %s; --top N or --all shows them.\n",
-			   count_text(table->rows.count - shown).text,
-			   percent_text(table->count - running, table->count).text);
-}
-
 static void json_member(const struct pairs_view *view, struct json *json, const char *key,
 			uint32_t function)
 {
@@ -108,60 +66,75 @@ static void json_member(const struct pairs_view *view, struct json *json, const 
 	json_close(json, '}');
 }
 
-static void json_table(const struct pairs_view *view, struct json *json, const struct table *table,
-		       enum members members, const char *key)
+static void print_table(const struct pairs_view *view, struct document *document,
+			const struct pair_list *list, enum members members, const char *title,
+			const char *key)
 {
+	const struct column columns[] = {
+		{ COLUMN_NUMBER, "Count", .key = "count" },
+		{ COLUMN_SHARE, "Share", .key = "percent" },
+		{ COLUMN_SHARE, "Cum %", .key = "cum_percent" },
+		{ COLUMN_TEXT, .title = title },
+		{ COLUMN_TEXT, .title = members == BOTH ? "Then" : NULL },
+	};
+	struct table *table = table_open(document, key, columns, COUNT_OF(columns), TABLE_RULED);
+	const size_t shown = MIN(list->rows.count, view->style->top);
 	uint64_t running = 0;
 
-	json_open(json, key, '[');
-	for (size_t i = 0; i < shown_rows(view, table) && !output.closed; i++) {
-		const struct pair *pair = &table->rows.items[i];
+	for (size_t i = 0; i < shown && !output.closed; i++) {
+		const struct pair *pair = &list->rows.items[i];
+		const struct logical_function *named =
+			function_of(view, members & FIRST ? pair->first : pair->second);
+		struct json *json = table_begin_row(table);
 
-		json_open(json, NULL, '{');
-		if (members == BOTH) {
+		if (json && members == BOTH) {
 			json_member(view, json, "first", pair->first);
 			json_member(view, json, "second", pair->second);
-		} else {
-			json_function(json, function_of(view, members == FIRST ? pair->first :
-										 pair->second));
+		} else if (json) {
+			json_function(json, named);
 		}
-		json_number(json, "count", pair->count);
-		json_percent(json, "percent", pair->count, table->count);
-		json_percent(json, "cum_percent", running += pair->count, table->count);
-		json_close(json, '}');
+		running += pair->count;
+		TABLE_ROW(table, NUMBER_CELL(pair->count), SHARE_CELL(pair->count, list->count),
+			  SHARE_CELL(running, list->count), TEXT_CELL(named->label),
+			  TEXT_CELL(function_of(view, pair->second)->label));
 	}
-	json_close(json, ']');
+	table_close(table);
+	if (document->format == FORMAT_TEXT && shown < list->rows.count)
+		out_format("# %s more, with %s; --top N or --all shows them.\n",
+			   count_text(list->rows.count - shown).text,
+			   percent_text(list->count - running, list->count).text);
 }
 
-/* In text if json is NULL, as in the next. */
-static void print_all(const struct pairs_view *view, struct json *json)
+static void print_all(const struct pairs_view *view, struct document *document)
 {
-	AUTO_FREE struct table table = { 0 };
+	AUTO_FREE struct pair_list list = { 0 };
+	struct json *json = document_json(document);
 
 	vector_each(pair, &view->pairs.all)
-		table_add(&table, *pair);
+		list_add(&list, *pair);
 	if (json) {
-		json_number(json, "count", table.count);
-		json_number(json, "distinct", table.rows.count);
-		json_table(view, json, &table, BOTH, "pairs");
-		return;
+		json_number(json, "count", list.count);
+		json_number(json, "distinct", list.rows.count);
+	} else {
+		out_format("# %s pair%s of consecutive calls under one parent, %s distinct\n",
+			   count_text(list.count).text, plural(list.count),
+			   count_text(list.rows.count).text);
 	}
-	out_format("# %s pair%s of consecutive calls under one parent, %s distinct\n",
-		   count_text(table.count).text, plural(table.count),
-		   count_text(table.rows.count).text);
-	print_table(view, &table, BOTH, "First");
+	print_table(view, document, &list, BOTH, "First", "pairs");
 }
 
-static void print_subject(const struct pairs_view *view, struct json *json, uint32_t subject)
+static void print_subject(const struct pairs_view *view, struct document *document,
+			  uint32_t subject)
 {
-	AUTO_FREE struct table before = { 0 };
-	AUTO_FREE struct table after = { 0 };
+	AUTO_FREE struct pair_list before = { 0 };
+	AUTO_FREE struct pair_list after = { 0 };
+	struct json *json = document_json(document);
 
 	vector_each(pair, &view->pairs.all) {
 		if (pair->second == subject)
-			table_add(&before, *pair);
+			list_add(&before, *pair);
 		if (pair->first == subject)
-			table_add(&after, *pair);
+			list_add(&after, *pair);
 	}
 
 	uint64_t calls = before.count + before.alone;
@@ -172,20 +145,19 @@ static void print_subject(const struct pairs_view *view, struct json *json, uint
 		json_number(json, "calls", calls);
 		json_number(json, "first_calls", before.alone);
 		json_number(json, "last_calls", after.alone);
-		json_table(view, json, &before, FIRST, "predecessors");
-		json_table(view, json, &after, SECOND, "successors");
-		json_close(json, '}');
-		return;
+	} else {
+		out_format("\n%s: %s call%s; %s came first under the parent, and %s last\n\n",
+			   function_of(view, subject)->label, count_text(calls).text, plural(calls),
+			   count_text(before.alone).text, count_text(after.alone).text);
 	}
-	out_format("\n%s: %s call%s; %s came first under the parent, and %s last\n\n",
-		   function_of(view, subject)->label, count_text(calls).text, plural(calls),
-		   count_text(before.alone).text, count_text(after.alone).text);
-	print_table(view, &before, FIRST, "Predecessor");
-	out_text("\n");
-	print_table(view, &after, SECOND, "Successor");
+	print_table(view, document, &before, FIRST, "Predecessor", "predecessors");
+	out_text(json ? "" : "\n");
+	print_table(view, document, &after, SECOND, "Successor", "successors");
+	if (json)
+		json_close(json, '}');
 }
 
-static void print_text(const struct pairs_view *view)
+static void print_summary(const struct pairs_view *view)
 {
 	size_t rare = 0;
 
@@ -194,40 +166,27 @@ static void print_text(const struct pairs_view *view)
 	print_command(view->selection->trace);
 	if (view->pairs.runs > 1)
 		out_format("# Medians of %s runs.\n", count_text(view->pairs.runs).text);
-	print_idle_runs(view->selection);
 	print_rare(rare, "pair");
-	print_filters(view->selection);
-	print_caveats(view->selection->trace);
-	if (!view->selection->threads.count)
-		print_unused_samples(view->selection);
-	if (!view->style->function)
-		print_all(view, NULL);
-	vector_each(subject, &view->subjects)
-		print_subject(view, NULL, *subject);
-}
-
-static void print_json(const struct pairs_view *view)
-{
-	struct json json = { 0 };
-
-	json_open(&json, NULL, '{');
-	json_heading(&json, view->selection);
-	json_number(&json, "runs", view->pairs.runs);
-	if (view->style->function) {
-		json_open(&json, "functions", '[');
-		vector_each(subject, &view->subjects)
-			print_subject(view, &json, *subject);
-		json_close(&json, ']');
-	} else {
-		print_all(view, &json);
-	}
-	json_close(&json, '}');
 }
 
 void print_pairs(const struct pairs_view *view)
 {
-	if (view->style->format == FORMAT_JSON)
-		print_json(view);
-	else
-		print_text(view);
+	struct document document = { .format = view->style->format };
+	struct json *json = document_json(&document);
+
+	if (!json)
+		print_summary(view);
+	document_heading(&document, view->selection,
+			 OVERHEAD_CAVEATS | unmissed_samples(view->selection));
+	if (json)
+		json_number(json, "runs", view->pairs.runs);
+	if (!view->style->function)
+		print_all(view, &document);
+	else if (json)
+		json_open(json, "functions", '[');
+	vector_each(subject, &view->subjects)
+		print_subject(view, &document, *subject);
+	if (json && view->style->function)
+		json_close(json, ']');
+	document_end(&document);
 }

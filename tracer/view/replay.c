@@ -468,12 +468,10 @@ void print_replay(const struct selection *selection, const struct replay_style *
 
 	if (*deaths)
 		out_format("\n%s", deaths);
-	/* Like the titles: with no columns, the output is for diff and grep. */
-	if (style->fields)
-		print_filters(selection);
-	if (!selection->threads.count)
-		print_unused_samples(selection);
-	print_caveats(selection->trace);
+	/* Like the titles: with no columns the output is for diff and grep, and names no filters.
+	 */
+	print_caveats(selection, SUMMARY_CAVEATS | unmissed_samples(selection) |
+					 (style->fields ? 0 : FILTER_CAVEATS));
 	if (style->srcline)
 		print_lack_of_sources(selection->trace);
 }

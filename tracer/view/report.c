@@ -1,326 +1,469 @@
 #include "view/report.h"
 
-#include <sys/param.h>
+#include <ctype.h>
 
-#include "analysis/profile/subject.h"
 #include "base/text.h"
 #include "view/heading.h"
 #include "view/values.h"
 
-/* Those of total time, or at an offset those of self time. */
-static void set_times(uint64_t *values, const struct time_summary *time, uint64_t calls)
+/* After the fields come the columns that say what a row is of. Text has the first alone. */
+enum {
+	AT_LABEL = REPORT_NAME,
+	AT_NAME,
+	AT_FILE,
+	AT_LINE,
+	AT_MODULE,
+	AT_PATH,
+	AT_HOST,
+	AT_TRACE,
+	AT_RUN,
+	AT_SAMPLED,
+	AT_SAMPLED_TIME,
+	AT_ARGUMENTS,
+	AT_RESULT,
+	AT_OTHER_VALUES,
+	AT_FOLDED,
+	AT_TOTAL_IN_ERROR,
+	AT_SELF_IN_ERROR,
+	COLUMNS
+};
+
+static bool is_shown(const struct report *report, int field)
 {
-	values[REPORT_TOTAL] = values[REPORT_TOTAL_PERCENT] = time->time.median;
-	values[REPORT_TOTAL_SPREAD] = time->time.spread;
-	values[REPORT_TOTAL_ERROR] = time->error;
-	values[REPORT_TOTAL_AVG] = time->pooled.sum / (calls ?: 1);
-	values[REPORT_TOTAL_MIN] = time->pooled.min;
-	values[REPORT_TOTAL_MAX] = time->pooled.max;
-	values[REPORT_TOTAL_CPU] = time->on_cpu;
-	values[REPORT_TOTAL_BLOCKED] = time->blocked;
-	values[REPORT_TOTAL_PREEMPTED] = time->preempted;
+	return report->style->fields & 1ULL << field;
 }
 
-static void set_distribution(uint64_t *values, const struct distribution *distribution)
+static bool has_marks(const struct report *report)
 {
-	values[REPORT_TOTAL_P50] = distribution_percentile(distribution, 50);
-	values[REPORT_TOTAL_P90] = distribution_percentile(distribution, 90);
-	values[REPORT_TOTAL_P99] = distribution_percentile(distribution, 99);
-	values[REPORT_TOTAL_STDV] = distribution_deviation(distribution);
+	const uint64_t fields = report->style->fields & report_fields_with(MAY_BE_DOUBTFUL);
+
+	for (size_t i = 0; i < report->shown && report->known & TWIN_FIELDS(ERROR); i++)
+		for (uint64_t rest = fields; rest; rest &= rest - 1)
+			if (report_cell(report, &report->rows.items[i], __builtin_ctzll(rest))
+				    .is_doubtful)
+				return true;
+	return false;
 }
 
-static void set_figures(uint64_t *values, const struct summary *summary, size_t number)
+static const char *rows_noun(const struct report *report, size_t count)
 {
-	const struct summary_row *row = &summary->rows.items[number];
+	if (report->values)
+		return count == 1 ? "row" : "rows";
+	return (count == 1 ? group_noun : group_plural)(report->style->group_by);
+}
 
-	set_times(values, &row->total, row->pooled_calls);
-	set_times(values + REPORT_SELF, &row->self, row->pooled_calls);
-	values[REPORT_CALLS] = values[REPORT_CALLS_PERCENT] = row->calls.median;
-	values[REPORT_CALLS_SPREAD] = row->calls.spread;
-	values[REPORT_INLINED] = row->inlined;
-	values[REPORT_SAMPLES] = row->samples;
-	values[REPORT_COUNT] = values[REPORT_COUNT_PERCENT] = row->count;
-	values[REPORT_TOTAL_FAULTS] = row->faults.total;
-	values[REPORT_SELF_FAULTS] = row->faults.self;
-	if (summary->durations.count) {
-		set_distribution(values, &summary->durations.items[number].total);
-		set_distribution(values + REPORT_SELF, &summary->durations.items[number].self);
+static void print_value_caveats(const struct report *report)
+{
+	bool any_values = false, any_rest = false;
+
+	vector_each(row, &report->rows) {
+		any_values |= row->by_value->values.count > 0;
+		any_rest |= row->by_value->is_rest;
 	}
+	if (any_rest)
+		out_format(
+			"# Past %s rows for a function, or %d MiB in all, calls share the row <other values>.\n",
+			count_text(MAX_VALUE_ROWS).text, MAX_VALUE_BYTES >> 20);
+	else if (!any_values)
+		out_text("# None of these calls has values: record with -A, -R or -a.\n");
 }
 
-static char *label_with_values(const struct logical_function *function, const struct value_row *row)
+/* Without calls there are only samples, which give means. */
+static bool has_medians(const struct summary *summary)
 {
-	if (!row->is_rest && !row->values.count)
-		return text_copy(function->label);
-
-	AUTO_FREE byte_buffer values = { 0 };
-
-	vector_push(&values, '(');
-	put_arguments(&values, report_values(row));
-	vector_push(&values, ')');
-	put_result(&values, " = ", report_values(row));
-	vector_push(&values, '\0');
-	/* A namesake's qualifier goes last. */
-	return text_format(
-		"%.*s%s%s", (int)(strlen(function->label) - strlen(function->qualifiers)),
-		function->label, row->is_rest ? "(<other values>)" : (char *)values.items,
-		function->qualifiers);
+	return summary->runs > 1 && (!summary->samples || summary->time.median > summary->outside);
 }
 
-/* So that f(9) comes before f(10) where the keys leave it open. */
-static int by_function_then_values(const void *left, const void *right)
+static void print_totals(const struct report *report)
 {
-	const struct report_row *a = left, *b = right;
+	const struct summary *summary = &report->summary;
+	size_t threads = report->selection->threads.count, rows = report->rows.count;
 
-	return COMPARE(a->function, b->function)			   ?:
-		       COMPARE(a->by_value->is_rest, b->by_value->is_rest) ?:
-		       strverscmp(a->label, b->label)			   ?:
-		       COMPARE(a->position, b->position);
+	out_format("# Total: %s", duration_text(summary->time.median).text);
+	if (has_medians(summary))
+		out_format(" \u00b1 %s", duration_text(summary->time.spread).text);
+	out_format(", %s call%s", count_text(summary->calls.median).text,
+		   plural(summary->calls.median));
+	if (report->style->group_by != GROUP_BY_THREAD)
+		out_format(", %s %s", count_text(rows).text, rows_noun(report, rows));
+	out_format(", %s thread%s", count_text(threads).text, plural(threads));
+	if (has_medians(summary))
+		out_format(
+			" in all\n# Medians of %s runs; half of the runs lie within \u00b1 of each.",
+			count_text(summary->runs).text);
+	else if (summary->runs > 1)
+		out_format(" in all\n# Means of %s runs.", count_text(summary->runs).text);
+	else if (selection_can(report->selection, CAP_RUNS))
+		out_text(", summed over the runs");
+	out_text("\n");
 }
 
-static void name_function(struct report *report, struct report_row *row, size_t number,
-			  const bool *has_own_calls)
+static size_t count_rare(const struct report *report)
 {
-	if (report->values) {
-		row->by_value = value_table_row(report->values, number);
-		number = row->by_value->function;
-	}
-	row->function = &report->selection->names.functions.items[number];
-	row->name = row->function->name;
-	row->label = row->function->label;
-	row->values[REPORT_SIZE] = row->function->first_copy->size;
-	row->is_always_inlined = row->function->is_called && !has_own_calls[number];
-	if (row->by_value)
-		row->label = vector_push(&report->labels,
-					 label_with_values(row->function, row->by_value));
+	size_t count = 0;
+
+	vector_each(row, &report->rows)
+		count += !row->is_sampled && !row->values[REPORT_CALLS] &&
+			 !row->values[REPORT_TOTAL];
+	return report->summary.runs > 1 ? count : 0;
 }
 
-static void name_line(struct report *report, struct report_row *row, const struct line *line)
+static void print_sampling(const struct report *report)
 {
-	const struct logical_function *function =
-		&report->selection->names.functions.items[line->function];
-	AUTO_FREE char *place = definition_text(
-		report->selection->trace,
-		&(struct logical_function){ .file = line->file, .line = line->number });
+	const struct summary *summary = &report->summary;
+	const struct trace *trace = report->selection->trace;
+	const struct trace_counter *counter = &trace->counters.items[report->style->counter];
+	uint64_t in_rows = 0;
 
-	row->line = line;
-	row->function = function;
-	row->name = function->name;
-	row->label = place ? vector_push(&report->labels,
-					 text_format("%s (%s)", place, function->label)) :
-			     function->label;
+	out_format("# Samples: %s of ", count_text(summary->samples).text);
+	out_printable(counter->name);
+	if (counter->hz)
+		out_format(" at %s Hz", count_text(counter->hz).text);
+	if (!(counter->flags & COUNTER_IS_TIME))
+		out_format(", which count %s%s", count_text(summary->count).text,
+			   summary->runs > 1 ? " a run" : "");
+	if (!(counter->flags & COUNTER_HAS_KERNEL))
+		out_text(", in user space");
+	if (summary->outside && summary->outside < summary->time.median)
+		out_format("; they add %s outside any call", duration_text(summary->outside).text);
+	out_text(".\n");
+	vector_each(row, &report->rows)
+		in_rows += row->values[REPORT_SELF];
+	if (report->style->group_by == GROUP_BY_LINE && is_shown(report, REPORT_SELF) &&
+	    summary->runs == 1 && in_rows < summary->time.median)
+		out_format(
+			"# No line has the other %s: time off the CPU, or where no sample fell.\n",
+			duration_text(summary->time.median - in_rows).text);
 }
 
-static void name_process(struct report *report, struct report_row *row,
-			 const struct trace_process *process)
+static void print_imbalance(const struct process_rows *processes)
 {
-	char *command = vector_push(&report->labels, abridged_command(process->command));
-
-	row->process = process;
-	row->name = row->label = command;
-	row->values[REPORT_PID] = process->pid;
-	row->values[REPORT_OF_MEAN] = row->values[REPORT_SELF];
-	if (process->part)
-		row->label =
-			vector_push(&report->labels, text_format("%s (%s on %s)", command,
-								 process->origin, process->host));
+	if (processes->images.count > 1 && processes->mean)
+		out_format(
+			"# Imbalance: the most self time is %s of the mean (least %s, mean %s, most %s).\n",
+			share_text(processes->most, processes->mean).text,
+			duration_text(processes->least).text, duration_text(processes->mean).text,
+			duration_text(processes->most).text);
 }
 
-/* Which functions were ever entered other than inlined. The sites say so without a count. */
-static bool *find_own_calls(const struct selection *selection)
+static void print_summary(const struct report *report)
 {
-	bool *found = NEW_ARRAY(bool, selection->names.functions.count);
-
-	for (size_t site = 1; site < selection->trace->sites.count; site++)
-		if (!(selection->trace->sites.items[site].flags & SITE_INLINED))
-			found[selection->names.by_site[site]] = true;
-	return found;
-}
-
-static void add_rows(struct report *report)
-{
-	const struct selection *selection = report->selection;
-	AUTO_FREE bool *has_own_calls = find_own_calls(selection);
-
-	for (size_t i = 0; i < report->summary.rows.count; i++) {
-		const struct summary_row *figures = &report->summary.rows.items[i];
-
-		if (!figures->is_present && !figures->samples && !figures->sampled &&
-		    !figures->faults.total)
-			continue;
-
-		struct report_row row = { .sampled = figures->sampled,
-					  .is_sampled = !figures->is_present,
-					  .position = report->rows.count };
-
-		set_figures(row.values, &report->summary, i);
-		if (report->style->group_by == GROUP_BY_THREAD) {
-			const struct trace_thread *thread =
-				&selection->trace->threads.items[selection->threads.items[i]];
-
-			row.name = row.label = thread->name;
-			row.values[REPORT_TID] = thread->tid;
-		} else if (report->style->group_by == GROUP_BY_PROCESS) {
-			name_process(report, &row, report->processes.images.items[i]);
-		} else if (joins_functions(report->style->group_by)) {
-			row.group = &report->grouping.groups.items[i];
-			row.name = row.group->name;
-			row.label = row.group->label;
-		} else if (report->style->group_by == GROUP_BY_LINE) {
-			name_line(report, &row, &report->lines.all.items[i]);
-		} else {
-			name_function(report, &row, i, has_own_calls);
-		}
-		vector_push(&report->rows, row);
-	}
-}
-
-/* Names, pids and tids go up, and all else down. */
-static int compare_rows(const void *left, const void *right, void *argument)
-{
-	const struct report_style *style = argument;
-	const struct report_row *a = left, *b = right;
-
-	for (const enum report_field *key = style->keys; key < style->keys + style->key_count;
-	     key++) {
-		int order = *key != REPORT_NAME ? COMPARE(b->values[*key], a->values[*key]) :
-			    a->line		? COMPARE(a->line, b->line) :
-						  strcmp(a->name, b->name);
-
-		if (order)
-			return *key == REPORT_TID || *key == REPORT_PID ? -order : order;
-	}
-	return COMPARE(a->position, b->position);
-}
-
-static void order_rows(struct report *report)
-{
-	struct report_row *rows = report->rows.items;
-	size_t count = report->rows.count;
-	uint64_t running = 0;
-
-	if (report->values) {
-		vector_sort(&report->rows, by_function_then_values);
-		for (size_t i = 0; i < count; i++)
-			rows[i].position = i;
-	}
-	if (count)
-		qsort_r(rows, count, sizeof(*rows), compare_rows, (void *)report->style);
-	report->shown = MIN(report->style->top ?: count, count);
-	for (size_t i = 0; i < count; i++) {
-		rows[i].values[REPORT_RUNNING_PERCENT] = running += rows[i].values[REPORT_SELF];
-		if (i >= report->shown) {
-			report->calls_left_out += rows[i].values[REPORT_CALLS];
-			report->samples_left_out += rows[i].values[REPORT_SAMPLES];
-			report->self_left_out += rows[i].values[REPORT_SELF];
-		}
-	}
-}
-
-static uint64_t fields_to_know(const struct selection *selection, const struct report_style *style)
-{
-	uint64_t fields = style->fields, always = TWIN_FIELDS(ERROR);
-
-	if (style->format == FORMAT_JSON)
-		always |= FIELD(TOTAL) | FIELD(SELF) | TWIN_FIELDS(AVG) | EXTREME_FIELDS |
-			  SPREAD_FIELDS | FIELD(TID) | FIELD(CALLS) | FIELD(SIZE) | FIELD(SAMPLES) |
-			  FIELD(COUNT) | FAULT_FIELDS | PROCESS_FIELDS;
-	for (size_t i = 0; i < style->key_count; i++)
-		fields |= 1ULL << style->keys[i];
-	return (fields | (always & ~report_fields_lacking(selection, style->counter))) &
-	       report_fields_for(style->group_by);
-}
-
-static void summarise(struct summary *summary, const struct report *report,
-		      const struct summary_request *request, struct lines *lines)
-{
+	print_command(report->selection->trace);
+	print_totals(report);
+	print_imbalance(&report->processes);
 	if (report->style->counter)
-		sampled_summary_init(summary, report->selection, request, report->style->counter,
-				     lines);
-	else
-		summary_init(summary, report->selection, request);
+		print_sampling(report);
+	print_rare(count_rare(report), "row");
+	print_relative_to(report->style->relative_to, report->wholes[WHOLE_TIME]);
 }
 
-/* A reading of its own, since the rows may be groups, or the name that of several. */
-static bool find_whole(struct report *report, const char *name)
+static void print_legend(const struct report *report)
 {
-	CLEANUP(grouping_deinit) struct grouping subject = { 0 };
-	CLEANUP(summary_deinit) struct summary summary = { 0 };
-	struct summary_request request = { .grouping = &subject };
+	const struct report_style *style = report->style;
 
-	if (!subject_init(&subject, report->selection, name))
-		return false;
-	summarise(&summary, report, &request, NULL);
-	if (is_by_task(report->style->group_by) && summary.runs > 1)
-		return fail(
-			"%s have no medians, so with several runs they cannot be relative to '%s'; choose one with --tid",
-			group_plural(report->style->group_by), name);
-	report->whole = summary.rows.items[SUBJECT_GROUP].total.time.median;
-	return report->whole ||
-	       fail("'%s' has no time among the selected calls, so it cannot be 100%%", name);
+	if (has_marks(report))
+		print_error_legend();
+	if (style->srcline || style->group_by == GROUP_BY_FILE ||
+	    style->group_by == GROUP_BY_DIRECTORY)
+		print_lack_of_sources(report->selection->trace);
+	if (report->values)
+		print_value_caveats(report);
 }
 
-bool report_init(struct report *report, const struct selection *selection,
-		 const struct report_style *style)
+static void print_left_out(const struct report *report)
 {
-	uint64_t known = fields_to_know(selection, style);
+	size_t rows = report->rows.count - report->shown;
+	bool by_samples = report->style->counter && !report->calls_left_out;
+	uint64_t count = by_samples ? report->samples_left_out : report->calls_left_out;
 
-	*report = (struct report){ .selection = selection, .style = style, .known = known };
-	if (style->relative_to && !find_whole(report, style->relative_to))
-		return false;
-	if (joins_functions(style->group_by))
-		grouping_init(&report->grouping, &selection->names, style->group_by);
-	if (style->group_by == GROUP_BY_VALUE)
-		report->values = value_table_create(&selection->names);
-	if (style->group_by == GROUP_BY_LINE)
-		lines_init(&report->lines, selection->trace, &selection->names);
+	out_format("# Left out: %s %s, with %s %s%s", count_text(rows).text,
+		   rows_noun(report, rows), count_text(count).text, by_samples ? "sample" : "call",
+		   plural(count));
+	if (report->self_left_out || !by_samples)
+		out_format(" and %s of self time (%s)", duration_text(report->self_left_out).text,
+			   share_text(report->self_left_out, report->wholes[WHOLE_TIME]).text);
+	out_text(".\n");
+}
 
-	struct summary_request request = {
-		.grouping = joins_functions(style->group_by) ? &report->grouping : NULL,
-		.values = report->values,
-		.by_thread = is_by_task(style->group_by),
-		.with_extremes = known & EXTREME_FIELDS,
-		.with_inlined = known & FIELD(INLINED),
-		.with_waits = known & WAIT_FIELDS,
-		.with_distributions = known & DISTRIBUTION_FIELDS,
-		.with_errors = known & TWIN_FIELDS(ERROR),
+/* CSV has no heading, so this goes to stderr. */
+static void log_summary(const struct report *report)
+{
+	if (report->summary.runs > 1)
+		log_message("these are medians of %zu runs%s", report->summary.runs,
+			    report->style->counter ? ", or means where they rest on samples" : "");
+	if (report->shown < report->rows.count)
+		log_message("these are the first %zu of %zu rows", report->shown,
+			    report->rows.count);
+}
+
+static void json_sampling(struct json *json, const struct report *report)
+{
+	const struct trace *trace = report->selection->trace;
+	const struct trace_counter *counter = &trace->counters.items[report->style->counter];
+
+	json_open(json, "sampling", '{');
+	json_string(json, "event", counter->name);
+	json_known_number(json, "hz", counter->hz);
+	json_bool(json, "kernel", counter->flags & COUNTER_HAS_KERNEL);
+	json_number(json, "samples", report->summary.samples);
+	json_number(json, "lost_samples", trace->end->lost_samples);
+	json_number(json, "outside_ns", report->summary.outside);
+	if (!(counter->flags & COUNTER_IS_TIME))
+		json_number(json, "count", report->summary.count);
+	json_close(json, '}');
+}
+
+static void json_imbalance(struct json *json, const struct process_rows *processes)
+{
+	json_open(json, "imbalance", '{');
+	json_number(json, "min_ns", processes->least);
+	json_number(json, "avg_ns", processes->mean);
+	json_number(json, "max_ns", processes->most);
+	json_percent(json, "max_of_mean_percent", processes->most, processes->mean);
+	json_close(json, '}');
+}
+
+static void json_totals(struct json *json, const struct report *report)
+{
+	const struct summary *summary = &report->summary;
+
+	json_number(json, "total_ns", summary->time.median);
+	json_number(json, "calls", summary->calls.median);
+	if (summary->runs > 1) {
+		json_number(json, "runs", summary->runs);
+		json_number(json, "total_spread_ns", summary->time.spread);
+		json_number(json, "calls_spread", summary->calls.spread);
+	}
+	if (report->style->counter)
+		json_sampling(json, report);
+	if (report->style->group_by == GROUP_BY_PROCESS)
+		json_imbalance(json, &report->processes);
+	if (report->style->relative_to) {
+		json_open(json, "relative_to", '{');
+		json_string(json, "name", report->style->relative_to);
+		json_number(json, "total_ns", report->wholes[WHOLE_TIME]);
+		json_close(json, '}');
+	}
+	if (report->style->top) {
+		json_open(json, "left_out", '{');
+		json_number(json, "rows", report->rows.count - report->shown);
+		json_number(json, "calls", report->calls_left_out);
+		json_number(json, "self_ns", report->self_left_out);
+		json_close(json, '}');
+	}
+}
+
+static bool has_folded(const struct report *report)
+{
+	vector_each(row, &report->rows)
+		if (row->function && row->function->folded.count)
+			return true;
+	return false;
+}
+
+static void list_columns(const struct report *report, const char *title, struct column *columns)
+{
+	const struct report_style *style = report->style;
+	const unsigned rows = 1U << style->group_by;
+	const bool is_function = rows & (ROWS(FUNCTION) | ROWS(VALUE) | ROWS(LINE));
+	const bool is_process = rows & ROWS(PROCESS), is_value = rows & ROWS(VALUE);
+	/* All lines are sampled, and no thread or process is. */
+	const bool marks_sampled = style->counter && rows & CALL_ROWS;
+	const bool has_errors = report->known & TWIN_FIELDS(ERROR);
+	/* JSON has more to say of a function and its values, so add_row writes those members. */
+	const struct {
+		bool is_there;
+		struct column column;
+	} others[COLUMNS - AT_LABEL] = {
+		{ true, { COLUMN_TEXT, .title = title } },
+		{ true, { COLUMN_TEXT, .key = "name", .except = NOT_IN_JSON } },
+		{ is_function, { COLUMN_TEXT, .key = "file", .except = NOT_IN_JSON } },
+		{ is_function, { COLUMN_NUMBER, .key = "line", .except = NOT_IN_JSON } },
+		{ is_function, { COLUMN_TEXT, .key = "module", .except = NOT_IN_JSON } },
+		{ joins_functions(style->group_by), { COLUMN_TEXT, .key = "path" } },
+		{ is_process, { COLUMN_TEXT, .key = "host" } },
+		{ is_process, { COLUMN_TEXT, .key = "trace" } },
+		{ is_process, { COLUMN_NUMBER, .key = "run" } },
+		{ marks_sampled, { COLUMN_FLAG, .key = "sampled" } },
+		{ marks_sampled, { COLUMN_DURATION, .key = "sampled_ns", .except = NOT_IN_CSV } },
+		{ is_value, { COLUMN_FIGURE, .key = "arguments", .except = NOT_IN_JSON } },
+		{ is_value, { COLUMN_FIGURE, .key = "result", .except = NOT_IN_JSON } },
+		{ is_value, { COLUMN_FLAG, .key = "other_values" } },
+		{ has_folded(report), { COLUMN_TEXT, .key = "folded", .except = NOT_IN_JSON } },
+		{ has_errors, { COLUMN_FLAG, .key = "total_within_error", .except = NOT_IN_CSV } },
+		{ has_errors, { COLUMN_FLAG, .key = "self_within_error", .except = NOT_IN_CSV } },
 	};
+	const uint64_t fields = style->format == FORMAT_JSON ? report->known : style->fields;
 
-	summarise(&report->summary, report, &request,
-		  style->group_by == GROUP_BY_LINE ? &report->lines : NULL);
-	if (style->group_by == GROUP_BY_PROCESS)
-		process_rows_init(&report->processes, &report->summary, selection);
-	report->whole = report->whole ?: report->summary.time.median;
-	add_rows(report);
-	order_rows(report);
-	return true;
+	for (int field = 0; field < REPORT_NAME; field++)
+		if (fields & 1ULL << field)
+			columns[field] = report_column(field);
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (others[i].is_there)
+			columns[AT_LABEL + i] = others[i].column;
 }
 
-void report_deinit(struct report *report)
+static void put_text(byte_buffer *buffer, const char *text)
 {
-	vector_deinit(&report->rows);
-	vector_each(label, &report->labels)
-		free(*label);
-	vector_deinit(&report->labels);
-	summary_deinit(&report->summary);
-	value_table_destroy(report->values);
-	grouping_deinit(&report->grouping);
-	process_rows_deinit(&report->processes);
-	lines_deinit(&report->lines);
+	put_bytes(buffer, text, strlen(text));
 }
 
-bool report_is_within_error(const struct report *report, const struct report_row *row, int time)
+static void put_marks(byte_buffer *label, const struct report_row *row)
 {
-	return report->known & TWIN_FIELDS(ERROR) && !row->is_sampled &&
-	       row->values[time] <= row->values[time + REPORT_TOTAL_ERROR];
+	const char *module = row->function ? text_basename(row->function->module) : "";
+
+	if (row->is_always_inlined)
+		put_text(label, " [inlined]");
+	if (row->function && row->function->is_open_ended && !row->line)
+		put_text(label, OPEN_ENDED_MARK);
+	if (!row->is_sampled || (row->line && (row->line->number || !*module)))
+		return;
+	put_text(label, row->line ? " [no line" : " [sampled");
+	put_text(label, *module ? " in " : "");
+	put_text(label, module);
+	put_text(label, "]");
+}
+
+static void put_label(byte_buffer *label, const struct report *report, const struct report_row *row)
+{
+	AUTO_FREE char *source = report->style->srcline && row->function ?
+					 definition_text(report->selection->trace, row->function) :
+					 NULL;
+
+	put_text(label, row->label);
+	if (!report->style->bare_names)
+		put_marks(label, row);
+	if (source) {
+		put_text(label, " [");
+		put_text(label, source);
+		put_text(label, "]");
+	}
+}
+
+/* Ends the string in the buffer, and empties the buffer for the next row. */
+static struct cell finish_cell(byte_buffer *buffer)
+{
+	vector_push(buffer, '\0');
+	buffer->count = 0;
+	return TEXT_CELL((const char *)buffer->items);
+}
+
+/* What the rows are put together in, one after another. */
+struct row_buffers {
+	struct cell cells[COLUMNS];
+	byte_buffer label, arguments, result, folded;
+};
+
+static void set_subject(struct cell *cells, const struct trace *trace, const struct report_row *row,
+			const struct logical_function *function)
+{
+	cells[AT_NAME] = TEXT_CELL(row->name);
+	if (row->function) {
+		cells[AT_FILE] = TEXT_CELL(function->file);
+		cells[AT_LINE] = known_number_cell(function->line);
+		cells[AT_MODULE] = TEXT_CELL(function->module);
+	} else if (row->group) {
+		cells[AT_PATH] = known_text_cell(row->group->path);
+	} else if (row->process) {
+		cells[AT_HOST] = known_text_cell(process_host(trace, row->process));
+		cells[AT_TRACE] = known_text_cell(row->process->origin);
+		cells[AT_RUN] = NUMBER_CELL(row->process->run);
+	}
+	cells[AT_SAMPLED] = NUMBER_CELL(row->is_sampled);
+	cells[AT_SAMPLED_TIME] = NUMBER_CELL(row->sampled);
+	cells[AT_OTHER_VALUES] = NUMBER_CELL(row->by_value && row->by_value->is_rest);
+}
+
+/* CSV has a row's values as text, and its folded names as a list of patterns. */
+static void set_csv_texts(struct row_buffers *buffers, const struct report_row *row,
+			  const name_list *folded)
+{
+	if (row->by_value) {
+		put_arguments(&buffers->arguments, report_values(row->by_value));
+		put_result(&buffers->result, "", report_values(row->by_value));
+	}
+	vector_each(name, folded) {
+		put_bytes(&buffers->folded, ";", name > folded->items);
+		put_text(&buffers->folded, *name);
+	}
+	buffers->cells[AT_ARGUMENTS] = finish_cell(&buffers->arguments);
+	buffers->cells[AT_RESULT] = finish_cell(&buffers->result);
+	buffers->cells[AT_FOLDED] = finish_cell(&buffers->folded);
+}
+
+static void add_row(struct table *table, const struct report *report, const struct report_row *row,
+		    struct row_buffers *buffers)
+{
+	struct cell *cells = buffers->cells;
+	struct logical_function function =
+		row->function ? *row->function : (struct logical_function){ 0 };
+	struct json *json = table_begin_row(table);
+
+	if (row->line) {
+		function.file = row->line->file;
+		function.line = row->line->number;
+	}
+	for (uint64_t rest = (report->known | report->style->fields) & ~FIELD(NAME); rest;
+	     rest &= rest - 1)
+		cells[__builtin_ctzll(rest)] = report_cell(report, row, __builtin_ctzll(rest));
+	set_subject(cells, report->selection->trace, row, &function);
+	cells[AT_TOTAL_IN_ERROR] = NUMBER_CELL(report_is_within_error(report, row, REPORT_TOTAL));
+	cells[AT_SELF_IN_ERROR] = NUMBER_CELL(report_is_within_error(report, row, REPORT_SELF));
+	if (report->style->format == FORMAT_TEXT) {
+		put_label(&buffers->label, report, row);
+		cells[AT_LABEL] = finish_cell(&buffers->label);
+	} else if (!json) {
+		set_csv_texts(buffers, row, &function.folded);
+	} else if (!row->function) {
+		json_string(json, "name", row->name);
+	} else {
+		json_function(json, &function);
+		if (!row->line)
+			json_bool(json, "always_inlined", row->is_always_inlined);
+		if (row->by_value)
+			json_values(json, report_values(row->by_value));
+	}
+	table_row(table, cells, COLUMNS);
+}
+
+static void print_table(struct document *document, const struct report *report)
+{
+	const enum group_by by = report->style->group_by;
+	AUTO_FREE char *title = text_copy(by == GROUP_BY_THREAD ? "task name" : group_noun(by));
+	struct column columns[COLUMNS] = { 0 };
+	struct row_buffers buffers = { 0 };
+
+	*title = (char)toupper(*title);
+	list_columns(report, title, columns);
+
+	struct table *table = table_open(document, group_plural(by), columns, COLUMNS, TABLE_RULED);
+
+	for (size_t i = 0; i < report->shown && !output.closed; i++)
+		add_row(table, report, &report->rows.items[i], &buffers);
+	table_close(table);
+	vector_deinit(&buffers.label);
+	vector_deinit(&buffers.arguments);
+	vector_deinit(&buffers.result);
+	vector_deinit(&buffers.folded);
 }
 
 void print_report(const struct report *report)
 {
-	if (report->style->format == FORMAT_JSON)
-		print_report_json(report);
-	else if (report->style->format == FORMAT_CSV)
-		print_report_csv(report);
+	struct document document = { .format = report->style->format };
+	const bool is_text = document.format == FORMAT_TEXT;
+
+	if (is_text)
+		print_summary(report);
+	document_heading(&document, report->selection,
+			 report->style->counter ? CAVEAT_UNUSED_SAMPLES : 0);
+	if (is_text)
+		print_legend(report);
+	else if (document.format == FORMAT_JSON)
+		json_totals(&document.json, report);
 	else
-		print_report_text(report);
+		log_summary(report);
+	print_table(&document, report);
+	if (is_text && report->shown < report->rows.count)
+		print_left_out(report);
+	document_end(&document);
 }

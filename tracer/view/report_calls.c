@@ -40,7 +40,7 @@ static char *range_of(const struct selection *selection, const struct slow_call 
 			   (unsigned)(from % 1000), to / 1000, (unsigned)(to % 1000));
 }
 
-static void print_heading(const struct selection *selection, const struct distribution *durations,
+static void print_summary(const struct selection *selection, const struct distribution *durations,
 			  const struct calls_style *style)
 {
 	struct figures figures = figures_of(durations);
@@ -57,147 +57,122 @@ static void print_heading(const struct selection *selection, const struct distri
 		out_format("%s%s %s", i ? ", " : "\n# ", figures.items[i].name,
 			   duration_text(figures.items[i].ns).text);
 	out_text("\n");
-	print_filters(selection);
-	print_overhead(selection);
-	print_caveats(selection->trace);
 }
 
-static void print_titles(const char *titles, const char *rule)
+static void json_summary(struct json *json, const struct distribution *durations,
+			 const struct calls_style *style)
 {
-	out_style(STYLE_BOLD);
-	out_text(titles);
-	out_style(STYLE_PLAIN);
-	out_format("\n%s\n", rule);
-}
+	struct figures figures = figures_of(durations);
 
-static void print_histogram(const struct distribution *durations)
-{
-	AUTO_FREE bin_list bins = distribution_bins(durations, MAX_HISTOGRAM_BINS);
-	uint64_t most = 1;
-
-	vector_each(bin, &bins)
-		most = MAX(most, bin->count);
-	print_titles("        From          To       Calls  Calls %",
-		     "  ==========  ==========  ==========  =======");
-	vector_each(bin, &bins) {
-		out_text("  ");
-		out_duration(bin->from);
-		out_text("  ");
-		out_duration(bin->to);
-		out_number(bin->count, 12);
-		out_text("  ");
-		out_percent(bin->count, durations->count);
-		out_text(bin->count ? "  " : "");
-		/* Rounded up, so that a lone outlier shows. */
-		out_repeat('#', (bin->count * LONGEST_BAR + most - 1) / most);
-		out_text("\n");
-	}
-}
-
-static void print_path(const struct selection *selection, const struct slow_call *call)
-{
-	out_text("      ");
-	if (call->depth > MAX_PATH)
-		out_format("(%s more) > ", count_text(call->depth - MAX_PATH).text);
-	for (size_t i = 0; i < MIN(call->depth, MAX_PATH); i++) {
-		out_text(i ? " > " : "");
-		out_text(selection->names.functions.items[call->path[i]].label);
-	}
-	out_text("\n");
-}
-
-static void print_slowest(const struct selection *selection, const struct subject_calls *calls)
-{
-	print_titles("  Total time   Self time  Options for replay, and call path",
-		     "  ==========  ==========  =================================");
-	vector_each(call, &calls->slowest) {
-		AUTO_FREE char *range = range_of(selection, call);
-
-		out_text("  ");
-		out_duration(call->total);
-		out_text("  ");
-		out_duration(call->self);
-		out_format("  %s%s--tid %" PRIu64 " -r %s\n",
-			   selection->clock.compensates ? "--compensate " : "",
-			   selection->clock.cpu_only ? "--time cpu " : "",
-			   selection->trace->threads.items[call->thread].tid, range);
-		print_path(selection, call);
-	}
-}
-
-static void json_histogram(struct json *json, const struct distribution *durations)
-{
-	AUTO_FREE bin_list bins = distribution_bins(durations, MAX_HISTOGRAM_BINS);
-
-	json_open(json, "bins", '[');
-	vector_each(bin, &bins) {
-		json_open(json, NULL, '{');
-		json_number(json, "from_ns", bin->from);
-		json_number(json, "to_ns", bin->to);
-		json_number(json, "calls", bin->count);
-		json_close(json, '}');
-	}
-	json_close(json, ']');
-}
-
-static void json_slow_call(struct json *json, const struct selection *selection,
-			   const struct slow_call *call)
-{
-	AUTO_FREE char *range = range_of(selection, call);
-
-	json_open(json, NULL, '{');
-	json_number(json, "total_ns", call->total);
-	json_number(json, "self_ns", call->self);
-	json_number(json, "start_ns", call->start - selection->origin);
-	json_number(json, "run", trace_thread_process(selection->trace, call->thread)->run);
-	json_number(json, "tid", selection->trace->threads.items[call->thread].tid);
-	json_string(json, "range", range);
-	json_number(json, "depth", call->depth);
-	json_open(json, "path", '[');
-	for (size_t i = 0; i < MIN(call->depth, MAX_PATH); i++)
-		json_string(json, NULL, selection->names.functions.items[call->path[i]].name);
-	json_close(json, ']');
-	json_close(json, '}');
-}
-
-static void print_json(const struct selection *selection, const struct subject_calls *calls,
-		       const struct calls_style *style)
-{
-	struct figures figures = figures_of(&calls->durations);
-	struct json json = { 0 };
-
-	json_open(&json, NULL, '{');
-	json_heading(&json, selection);
-	json_overhead(&json, selection);
-	json_string(&json, "function", style->function);
-	json_string(&json, "time", style->by_self ? "self" : "total");
-	json_number(&json, "calls", calls->durations.count);
+	json_string(json, "function", style->function);
+	json_string(json, "time", style->by_self ? "self" : "total");
+	json_number(json, "calls", durations->count);
 	for (size_t i = 0; i < COUNT_OF(figures.items); i++) {
 		AUTO_FREE char *key = text_format("%s_ns", figures.items[i].name);
 
-		json_number(&json, key, figures.items[i].ns);
+		json_number(json, key, figures.items[i].ns);
 	}
-	if (style->slowest) {
-		json_open(&json, "slowest", '[');
-		vector_each(call, &calls->slowest)
-			json_slow_call(&json, selection, call);
-		json_close(&json, ']');
-	} else {
-		json_histogram(&json, &calls->durations);
+}
+
+static void print_histogram(struct document *document, const struct distribution *durations)
+{
+	static const struct column columns[] = {
+		{ COLUMN_DURATION, "From", .key = "from_ns" },
+		{ COLUMN_DURATION, "To", .key = "to_ns" },
+		{ COLUMN_NUMBER, "Calls", .key = "calls" },
+		{ COLUMN_SHARE, .title = "Calls %" },
+		{ COLUMN_TEXT, .title = "" },
+	};
+	struct table *table = table_open(document, "bins", columns, COUNT_OF(columns), TABLE_RULED);
+	AUTO_FREE bin_list bins = distribution_bins(durations, MAX_HISTOGRAM_BINS);
+	uint64_t tallest = 1;
+
+	vector_each(bin, &bins)
+		tallest = MAX(tallest, bin->count);
+	vector_each(bin, &bins) {
+		char bar[LONGEST_BAR + 1] = "";
+
+		/* The bar is rounded up, so that a lone outlier shows. */
+		memset(bar, '#',
+		       MIN((bin->count * LONGEST_BAR + tallest - 1) / tallest, LONGEST_BAR));
+		TABLE_ROW(table, NUMBER_CELL(bin->from), NUMBER_CELL(bin->to),
+			  NUMBER_CELL(bin->count), SHARE_CELL(bin->count, durations->count),
+			  TEXT_CELL(bar));
 	}
-	json_close(&json, '}');
+	table_close(table);
+}
+
+/* Text has the path on a line of its own. */
+static void add_path(struct table *table, struct json *json, const struct names *names,
+		     const struct slow_call *call)
+{
+	AUTO_FREE char *line =
+		call->depth > MAX_PATH ?
+			text_format("      (%s more) > ", count_text(call->depth - MAX_PATH).text) :
+			text_copy("      ");
+
+	if (json)
+		json_open(json, "path", '[');
+	for (size_t i = 0; i < MIN(call->depth, MAX_PATH); i++) {
+		const struct logical_function *function = &names->functions.items[call->path[i]];
+		AUTO_FREE char *before = line;
+
+		line = text_format("%s%s%s", before, i ? " > " : "", function->label);
+		if (json)
+			json_string(json, NULL, function->name);
+	}
+	if (json)
+		json_close(json, ']');
+	table_add_line(table, line);
+}
+
+static void print_slowest(struct document *document, const struct selection *selection,
+			  const struct subject_calls *calls)
+{
+	static const struct column columns[] = {
+		{ COLUMN_DURATION, "Total time", .key = "total_ns" },
+		{ COLUMN_DURATION, "Self time", .key = "self_ns" },
+		{ COLUMN_TEXT, .title = "Options for replay, and call path" },
+		{ COLUMN_DURATION, .key = "start_ns" },
+		{ COLUMN_NUMBER, .key = "run" },
+		{ COLUMN_NUMBER, .key = "tid" },
+		{ COLUMN_TEXT, .key = "range" },
+		{ COLUMN_NUMBER, .key = "depth" },
+	};
+	struct table *table =
+		table_open(document, "slowest", columns, COUNT_OF(columns), TABLE_RULED);
+
+	vector_each(call, &calls->slowest) {
+		const uint64_t tid = selection->trace->threads.items[call->thread].tid;
+		AUTO_FREE char *range = range_of(selection, call);
+		AUTO_FREE char *options =
+			text_format("%s%s--tid %" PRIu64 " -r %s",
+				    selection->clock.compensates ? "--compensate " : "",
+				    selection->clock.cpu_only ? "--time cpu " : "", tid, range);
+		struct json *json = TABLE_ROW(
+			table, NUMBER_CELL(call->total), NUMBER_CELL(call->self),
+			TEXT_CELL(options), NUMBER_CELL(call->start - selection->origin),
+			NUMBER_CELL(trace_thread_process(selection->trace, call->thread)->run),
+			NUMBER_CELL(tid), TEXT_CELL(range), NUMBER_CELL(call->depth));
+
+		add_path(table, json, &selection->names, call);
+	}
+	table_close(table);
 }
 
 void print_subject_calls(const struct selection *selection, const struct subject_calls *calls,
 			 const struct calls_style *style)
 {
-	if (style->format == FORMAT_JSON) {
-		print_json(selection, calls, style);
-		return;
-	}
-	print_heading(selection, &calls->durations, style);
+	struct document document = { .format = style->format };
+
+	if (style->format == FORMAT_TEXT)
+		print_summary(selection, &calls->durations, style);
+	document_heading(&document, selection, 0);
+	if (style->format == FORMAT_JSON)
+		json_summary(&document.json, &calls->durations, style);
 	if (style->slowest)
-		print_slowest(selection, calls);
+		print_slowest(&document, selection, calls);
 	else
-		print_histogram(&calls->durations);
+		print_histogram(&document, &calls->durations);
+	document_end(&document);
 }

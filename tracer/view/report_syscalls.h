@@ -5,5 +5,5 @@
 #include "output/output.h"
 
 /* Top is how many rows to show; 0 for all. */
-void print_syscalls(const struct selection *selection, const struct syscall_table *table,
+void print_syscalls(const struct selection *selection, const struct syscall_table *syscalls,
 		    enum output_format format, uint64_t top);

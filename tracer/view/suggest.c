@@ -5,8 +5,8 @@
 #include "analysis/overhead/budget.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "view/heading.h"
 #include "output/output.h"
+#include "view/heading.h"
 
 #define COMMENT_COLUMN 44
 
@@ -34,8 +34,7 @@ static void print_summary(const struct selection *selection, const struct budget
 		   100 * share);
 	out_printable(command);
 	out_text("\n");
-	print_filters(selection);
-	print_caveats(selection->trace);
+	print_caveats(selection, SUMMARY_CAVEATS | CAVEAT_UNUSED_SAMPLES);
 	out_format("# Keeps %s of %s function%s, with %s of %s call%s.\n",
 		   count_text(budget->kept).text, count_text(budget->candidates.count).text,
 		   plural(budget->candidates.count), count_text(budget->kept_calls).text,

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "export/svg_diff.h"
 #include "output/output_file.h"
-#include "view/heading.h"
 
 #define ROWS_SHOWN 20
 #define PATHS_SHOWN 30
@@ -138,46 +137,6 @@ void complete_diff_options(struct diff_options *options)
 		style->top = options->by_path ? PATHS_SHOWN : ROWS_SHOWN;
 }
 
-static void warn_of_series(const struct series *series, const struct diff_style *style)
-{
-	const struct trace *trace = series->latest.trace;
-	AUTO_FREE char *name =
-		style->is_of_commands ? text_command(trace->run->command) : text_copy(trace->path);
-
-	if (series->has_gaps && (style->is_of_commands || trace->complete))
-		warning("calls of %s were lost, so its figures are too low", name);
-	if (series->cut)
-		warning("%s%s was ended early %s, so its figures are too low",
-			style->is_of_commands ? "a recording of " : "", name, series->cut);
-	/* CSV has no place for them. */
-	if (style->format == FORMAT_CSV)
-		log_caveats(trace, name);
-}
-
-static bool had_budget(char *const *words)
-{
-	while (*words && strcmp(*words, "--max-overhead") != 0)
-		words++;
-	return *words;
-}
-
-static void warn_of_unlike_recordings(char *const *old, char *const *new)
-{
-	AUTO_FREE char *whole_old = text_command(old);
-	AUTO_FREE char *whole_new = text_command(new);
-	AUTO_FREE char *a = abridged_command(old);
-	AUTO_FREE char *b = abridged_command(new);
-
-	if (had_budget(old) || had_budget(new))
-		warning("--max-overhead chooses functions anew for each recording, so some may only seem new or gone");
-	if (strcmp(whole_old, whole_new) != 0)
-		warning("the traces were recorded with different filters or instrumentation: %s, and %s",
-			*a ? a : "none", *b ? b : "none");
-	if (had_budget(old) || had_budget(new))
-		log_message(
-			"to trace the same on both sides, give 'ftr compare --opt-file' what 'ftr report --suggest' writes");
-}
-
 /* A check must not pass for lack of calls. */
 static bool can_check_limits(const struct diff *diff)
 {
@@ -201,11 +160,7 @@ int show_diff(struct series *old, struct series *new, const struct diff_options 
 			"--only real needs two runs or more on each side; see 'record --repeat'");
 		return EXIT_FAILURE;
 	}
-	warn_of_series(old, &options->style);
-	warn_of_series(new, &options->style);
-	if (!options->style.is_of_commands)
-		warn_of_unlike_recordings(old->latest.trace->run->filters,
-					  new->latest.trace->run->filters);
+	log_diff_caveats(&diff, &options->style);
 	if (!options->output)
 		output_open(!common->no_pager, common->color);
 	else if (!output_open_file(options->output, 0))

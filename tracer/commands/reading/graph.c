@@ -61,27 +61,31 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-/* With --time cpu they would all be 0. "all" means all that there are. */
-static bool drop_off_cpu_fields(struct graph_style *style, const struct selection *selection)
+/* Fields that came by default, or with "all", are left out if the trace cannot fill them. */
+static uint32_t fields_asked_for(const struct graph_style *style)
 {
-	uint32_t off_cpu = 1U << GRAPH_BLOCKED | 1U << GRAPH_PREEMPTED;
 	uint64_t all = 0;
+	uint32_t asked = style->fields;
 
 	parse_fields(fields, "all", &all);
-	if (style->fields == all)
-		style->fields &= ~off_cpu;
-	return !(style->fields & off_cpu) || require(selection, CAP_OFF_CPU, "that field");
+	if ((asked & DEFAULT_FIELDS) == DEFAULT_FIELDS)
+		asked &= asked == all ? 0 : ~DEFAULT_FIELDS;
+	return asked | (style->order == ORDER_TOTAL_FAULTS ? 1U << GRAPH_TOTAL_FAULTS : 0) |
+	       (style->order == ORDER_SELF_FAULTS ? 1U << GRAPH_SELF_FAULTS : 0);
 }
 
-/* They are among the default fields, so only a list that lacks the others has asked for them. */
-static bool check_faults(const struct graph_style *style, const struct selection *selection)
+static bool check_fields(const struct graph_style *style, const struct selection *selection)
 {
-	bool is_asked = style->order == ORDER_TOTAL_FAULTS || style->order == ORDER_SELF_FAULTS ||
-			(style->fields & GRAPH_FAULT_FIELDS &&
-			 (style->fields & DEFAULT_FIELDS) != DEFAULT_FIELDS);
+	for (uint32_t asked = fields_asked_for(style); asked; asked &= asked - 1) {
+		const struct graph_column *column = &graph_columns[__builtin_ctz(asked)];
 
-	return !is_asked || (style->reverse ? fail("a reversed tree has no page faults") :
-					      require(selection, CAP_FAULTS, "that field"));
+		if (style->reverse && column->needs & CAP_FAULTS)
+			return fail("a reversed tree has no page faults");
+		/* Without waits the tree is still shown, and its heading says what it lacks. */
+		if (!require(selection, column->needs & ~CAP_WAITS, column->name))
+			return false;
+	}
+	return true;
 }
 
 static int run(int argc, char **argv)
@@ -106,7 +110,7 @@ static int run(int argc, char **argv)
 		exit(STATUS_USAGE);
 	if (!open_selection(&selection, data_path(&common), &wanted))
 		return EXIT_FAILURE;
-	if (!check_faults(&style, &selection))
+	if (!check_fields(&style, &selection))
 		return EXIT_FAILURE;
 	/* With samples alone, there are no first calls to go by. */
 	if (style.order == ORDER_UNCHOSEN)
@@ -114,8 +118,7 @@ static int run(int argc, char **argv)
 			style.reverse || !selection.threads.count ? ORDER_TOTAL : ORDER_FIRST_CALL;
 	if (graph_uses_samples(&style, selection.trace))
 		selection_include_samples(&selection);
-	if ((selection.clock.cpu_only && !drop_off_cpu_fields(&style, &selection)) ||
-	    !graph_init(&graph, &selection, &style))
+	if (!graph_init(&graph, &selection, &style))
 		return EXIT_FAILURE;
 	output_open(!common.no_pager, common.color);
 	print_graph(&graph);

@@ -39,7 +39,7 @@ static void list_columns(uint64_t fields, choice_names *names)
 {
 	for (int field = 0; field < REPORT_NAME; field++)
 		if (fields & 1ULL << field)
-			vector_push(names, report_columns[field].name);
+			vector_push(names, report_fields[field].name);
 	vector_push(names, "name");
 }
 
@@ -53,9 +53,13 @@ static void list_keys(choice_names *names)
 	list_columns(report_fields_for(GROUP_BY_FUNCTION) & ~FIELD(RUNNING_PERCENT), names);
 }
 
+#define SUFFIX_OF(id, value, name, ...) name " "
+#define NAME_OF(id, value, name, ...) " " name ","
+
 static const struct option_spec specs[] = {
 	{ "output-fields", 'f', "LIST",
-	  "columns: total, self, each also with -pct, -avg,\n-min, -max, -p50, -p90, -p99, -stdv, -cpu,\n-blocked, -preempted, -spread or -error; cum-pct,\ncalls, calls-pct, calls-spread, inlined, samples,\ncount, count-pct, total-faults, self-faults, size;\ntid for threads; pid and of-mean for processes;\nall or none; +LIST adds to the default",
+	  "columns: total and self, each also with" TIME_FIELDS(SUFFIX_OF) "after it;" OTHER_FIELDS(
+		  NAME_OF) " all or none; +LIST adds to the default",
 	  set_text, .offset = offsetof(struct report_options, fields),
 	  .list_choices = list_fields },
 	{ "sort", 's', "KEY,...", "sort by any field, or name (default: total)", set_text,

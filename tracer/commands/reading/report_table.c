@@ -36,7 +36,7 @@ static void list_choices(const struct report_options *options, enum group_by by,
 
 	for (int field = 0; field < REPORT_NAME; field++) {
 		if (offered & 1ULL << field)
-			*choices++ = (struct choice){ report_columns[field].name, field };
+			*choices++ = (struct choice){ report_fields[field].name, field };
 		if (field == REPORT_CALLS)
 			*choices++ = (struct choice){ "call", field };
 	}
@@ -81,7 +81,7 @@ static uint64_t default_fields(const struct report_options *options, enum group_
 	if (by == GROUP_BY_THREAD)
 		return fields | FIELD(TID);
 	if (by == GROUP_BY_PROCESS)
-		return fields | PROCESS_FIELDS;
+		return fields | FIELD(PID) | FIELD(OF_MEAN);
 	if (by == GROUP_BY_LINE)
 		return FIELD(SELF) | SELF_FIELD(PERCENT);
 	return fields |
@@ -120,33 +120,27 @@ static bool make_style(const struct report_options *options, struct report_style
 			  style);
 }
 
-static bool has_calls(const struct selection *selection)
-{
-	vector_each(thread, &selection->threads)
-		if (selection->trace->events.items[*thread].blocks.count)
-			return true;
-	return false;
-}
-
 /* Samples add to the default columns, and those that would be empty make way. */
 static void fit_defaults_to_samples(const struct report_options *options,
 				    const struct selection *selection, struct report_style *style)
 {
 	bool is_time = selection->trace->counters.items[style->counter].flags & COUNTER_IS_TIME;
-	bool is_measured = has_calls(selection) && style->group_by != GROUP_BY_LINE;
+	bool is_measured = selection_can(selection, CAP_CALLS) && style->group_by != GROUP_BY_LINE;
 	uint64_t empty = is_measured ? 0 :
 				       FIELD(TOTAL) | FIELD(TOTAL_PERCENT) | FIELD(CALLS) |
-					       SPREAD_FIELDS | TWIN_FIELDS(ERROR);
+					       report_fields_needing(CAP_RUNS | CAP_ERRORS);
 	uint32_t faults = fault_counter(selection->trace);
 	uint64_t added =
-		style->counter == faults ? 0 : FIELD(SAMPLES) | (is_time ? 0 : COUNT_FIELDS);
+		style->counter == faults ?
+			0 :
+			FIELD(SAMPLES) | (is_time ? 0 : report_fields_needing(CAP_EVENT_COUNTS));
 
 	if (options->avg_total || options->avg_self)
 		return;
 	if (!is_measured && !time_counter(selection->trace))
 		empty |= FIELD(SELF) | SELF_FIELD(PERCENT);
 	if (faults)
-		added |= FAULT_FIELDS & report_fields_for(style->group_by) &
+		added |= report_fields_needing(CAP_FAULTS) & report_fields_for(style->group_by) &
 			 ~(is_measured ? 0 : FIELD(TOTAL_FAULTS));
 	if (!options->fields || *options->fields == '+')
 		style->fields = (style->fields & ~(options->fields ? 0 : empty)) | added;
@@ -192,18 +186,15 @@ static bool fit_fields(const struct report_options *options, const struct select
 
 	for (size_t i = 0; i < style->key_count; i++)
 		used |= 1ULL << style->keys[i];
-	for (int field = 0; field < REPORT_NAME; field++) {
-		const struct report_column *column = &report_columns[field];
+	if (!(used & lacking))
+		return true;
 
-		if (!(used & lacking & 1ULL << field))
-			continue;
-		if (column->needs & CAP_SAMPLES && !options_exclude(column->name, "no-samples"))
-			return false;
-		return refuse_lacking(selection,
-				      report_lacks(selection, style->counter) & column->needs,
-				      column->name);
-	}
-	return true;
+	const int field = __builtin_ctzll(used & lacking);
+	const struct report_field *entry = &report_fields[field];
+
+	return (!(entry->needs & CAP_SAMPLES) || options_exclude(entry->name, "no-samples")) &&
+	       refuse_lacking(selection, report_field_lacks(selection, style->counter, field),
+			      entry->name);
 }
 
 int run_report_table(const struct report_options *options, const struct common_options *common,

@@ -3,10 +3,12 @@
 import { byId, element, figure, metered } from "./dom.js";
 import { data, errorMark, items, marksOf } from "./model.js";
 import { choose, listen, state } from "./state.js";
-import { countText, durationText } from "./units.js";
+import { countText, durationText, percentText } from "./units.js";
 
-const FIRST_NEIGHBOURS = 6;
+const FIRST_ARCS = 6;
 const CALL_FIGURES = ["min", "p50", "p90", "p99", "max"];
+// These fields have places of their own. Any other is listed if it is not zero.
+const PLACED_FIELDS = /^(total|self)_((spread|error|avg|min|max|p50|p90|p99)_)?ns$/;
 
 function timeFigure(fn, name, time) {
 	const spread = fn[`${time}_spread_ns`];
@@ -20,28 +22,30 @@ function timeFigure(fn, name, time) {
 	);
 }
 
+function fieldFigure(fn, { key, title, whole }) {
+	if (!fn[key] || PLACED_FIELDS.test(key)) return "";
+	if (whole !== undefined) return figure(title, percentText(fn[key], whole));
+	return figure(title, key.endsWith("_ns") ? durationText(fn[key]) : countText(fn[key]));
+}
+
 function figuresOf(fn) {
-	const unlessZero = (name, value, text) => (value ? figure(name, text(value)) : "");
 	return element(
 		"dl",
 		{ className: "figures" },
 		timeFigure(fn, "Total", "total"),
 		timeFigure(fn, "Self", "self"),
-		unlessZero("Calls", fn.calls, countText),
-		unlessZero("Samples", fn.samples, countText),
-		unlessZero("Blocked", fn.total_blocked_ns, durationText),
-		unlessZero("Preempted", fn.total_preempted_ns, durationText),
+		...data.fields.map((field) => fieldFigure(fn, field)),
 	);
 }
 
 function histogramOf(fn) {
 	const bins = [...items(fn.histogram, 3)];
 	if (!bins.length) return [];
-	const most = Math.max(...bins.map(([, , calls]) => calls));
+	const tallest = Math.max(...bins.map(([, , calls]) => calls));
 	const bars = bins.map(([from, to, calls]) => {
 		const title = `${durationText(from)} to ${durationText(to)}: ${countText(calls, "call")}`;
 		// A lone slow call must not vanish beside a million quick ones.
-		const style = `--height: ${calls && Math.max((100 * calls) / most, 4)}%`;
+		const style = `--height: ${calls && Math.max((100 * calls) / tallest, 4)}%`;
 		return element("div", { title, style, role: "img" });
 	});
 	const figures = CALL_FIGURES.map((name) => `${name} ${durationText(fn[`total_${name}_ns`])}`);
@@ -58,14 +62,15 @@ function histogramOf(fn) {
 	];
 }
 
-function neighbourRow({ fn, calls, time }, whole) {
+// An arc is a caller or a callee, with the calls between it and the chosen function.
+function arcRow({ fn, calls, time }, whole) {
 	const onclick = () => {
 		choose(fn, "details");
 		byId("details").focus();
 	};
 	const row = element(
 		"button",
-		{ type: "button", className: "neighbour", disabled: !fn, title: fn?.name ?? "", onclick },
+		{ type: "button", className: "arc", disabled: !fn, title: fn?.name ?? "", onclick },
 		element("span", {}, fn?.name ?? "(no traced caller)"),
 		element("span", { className: "faint" }, calls === null ? "sampled" : countText(calls, "call")),
 		element("span", {}, durationText(time)),
@@ -73,23 +78,23 @@ function neighbourRow({ fn, calls, time }, whole) {
 	return metered(row, time, whole);
 }
 
-function neighboursOf(fn, side, title) {
+function arcList(fn, side, title) {
 	const all = fn[side].sort((a, b) => b.time - a.time || b.calls - a.calls);
 	const list = element("div", { id: side });
-	const append = (neighbours) => {
-		for (const neighbour of neighbours) list.append(neighbourRow(neighbour, fn.total_ns));
+	const append = (arcs) => {
+		for (const arc of arcs) list.append(arcRow(arc, fn.total_ns));
 	};
-	append(all.slice(0, FIRST_NEIGHBOURS));
-	if (all.length > FIRST_NEIGHBOURS) {
+	append(all.slice(0, FIRST_ARCS));
+	if (all.length > FIRST_ARCS) {
 		const more = element(
 			"button",
-			{ type: "button", className: "neighbour faint" },
-			element("span", {}, `${countText(all.length - FIRST_NEIGHBOURS)} more…`),
+			{ type: "button", className: "arc faint" },
+			element("span", {}, `${countText(all.length - FIRST_ARCS)} more…`),
 		);
 		more.onclick = () => {
 			more.remove();
-			append(all.slice(FIRST_NEIGHBOURS));
-			list.children[FIRST_NEIGHBOURS].focus();
+			append(all.slice(FIRST_ARCS));
+			list.children[FIRST_ARCS].focus();
 		};
 		list.append(more);
 	}
@@ -109,8 +114,8 @@ function drawDetails() {
 		element("p", { className: "faint" }, [fn.source, fn.module].filter(Boolean).join(" · ")),
 		figuresOf(fn),
 		...histogramOf(fn),
-		...neighboursOf(fn, "callers", "Callers"),
-		...neighboursOf(fn, "callees", "Callees"),
+		...arcList(fn, "callers", "Callers"),
+		...arcList(fn, "callees", "Callees"),
 	);
 }
 

@@ -2,7 +2,7 @@
 // with so many numbers to an item:
 //
 //   histogram          from, to, calls
-//   callers, callees   function, neighbour (0 for none), calls, time
+//   callers, callees   function, its caller or callee (0 for none), calls, time
 //   a flame's nodes    parent, function, calls, total, self; parents come first, and 0 is the root.
 //                      Function 0 stands for merged paths, and its calls are their count.
 //   timeline.calls     thread, level, function (0 for merged calls), calls, start, duration
@@ -17,7 +17,8 @@ export function* items(numbers, size) {
 	for (let i = 0; i < numbers.length; i += size) yield numbers.slice(i, i + size);
 }
 
-// Each has the members that data.columns names; the figures are those of `ftr report`.
+// Each has the members that data.columns names; the figures are those of `ftr report`, and
+// data.fields gives their keys and titles.
 export const functions = data.functions.map((values) => {
 	const fn = { callers: [], callees: [] };
 	data.columns.forEach((column, i) => {
@@ -29,13 +30,13 @@ export const functions = data.functions.map((values) => {
 export const functionsById = new Map(functions.map((fn) => [fn.id, fn]));
 
 for (const side of ["callers", "callees"]) {
-	for (const [id, other, calls, time] of items(data.neighbours[side], 4)) {
+	for (const [id, other, calls, time] of items(data[side], 4)) {
 		functionsById.get(id)?.[side].push({ fn: functionsById.get(other), calls, time });
 	}
 }
 
 // Sampled code has no calls, so only the call tree knows where it ran.
-export function addSampledNeighbours() {
+export function addSampledCallers() {
 	const nodes = [...items(data.top_down.nodes, 5)];
 	const times = new Map();
 	for (const [parent, id, , total] of nodes) {

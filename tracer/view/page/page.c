@@ -10,9 +10,14 @@
 #define MAX_REVERSED_PATHS 20000
 #define MAX_SPANS 100000
 
-#define PAGE_FIELDS                                                              \
-	(FIELD(CALLS) | FIELD(TOTAL_P50) | FIELD(TOTAL_P90) | FIELD(TOTAL_P99) | \
-	 FIELD(TOTAL_CPU) | FIELD(TOTAL_BLOCKED) | FIELD(TOTAL_PREEMPTED))
+/*
+ * The page has every field of a report but these. It works out shares by itself, and of self time
+ * it shows only the time, its spread and its error.
+ */
+#define UNSHOWN_FIELDS                                                                           \
+	(TWIN_FIELDS(PERCENT) | FIELD(RUNNING_PERCENT) | FIELD(CALLS_PERCENT) |                  \
+	 FIELD(COUNT_PERCENT) | (FIELD(RUNNING_PERCENT) - SELF_FIELD(AVG)) | FIELD(TOTAL_STDV) | \
+	 FIELD(TOTAL_CPU) | FIELD(CALLS_SPREAD) | FIELD(INLINED) | FIELD(SIZE) | FIELD(NAME))
 
 EMBED(page_html, "tracer/view/page/page.html");
 EMBED(page_css, "tracer/view/page/page.css");
@@ -87,9 +92,9 @@ bool web_page_init(struct web_page *page, const struct selection *selection, boo
 
 	*page = (struct web_page){
 		.selection = selection,
-		.style = { .format = FORMAT_JSON,
-			   .group_by = GROUP_BY_FUNCTION,
-			   .fields = PAGE_FIELDS & ~report_fields_lacking(selection, counter),
+		.style = { .group_by = GROUP_BY_FUNCTION,
+			   .fields = report_fields_for(GROUP_BY_FUNCTION) & ~UNSHOWN_FIELDS &
+				     ~report_fields_lacking(selection, counter),
 			   .keys = { REPORT_TOTAL },
 			   .key_count = 1,
 			   .counter = counter },

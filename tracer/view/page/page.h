@@ -1,10 +1,10 @@
 /* A trace as one HTML page that needs nothing else. Its scripts and its style are in page/. */
 #pragma once
 
-#include "analysis/source/callers.h"
 #include "analysis/profile/paths.h"
 #include "analysis/read/spans.h"
-#include "view/report.h"
+#include "analysis/source/callers.h"
+#include "view/report_rows.h"
 
 enum flame_kind {
 	FLAME_TOP_DOWN,

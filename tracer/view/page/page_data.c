@@ -1,14 +1,9 @@
 #include <sys/param.h>
 
-#include "analysis/read/runs.h"
 #include "base/text.h"
 #include "view/heading.h"
 #include "view/page/page.h"
 #include "view/report_calls.h"
-
-/* The page shows no figure of self time but the time itself and its error. */
-#define UNSHOWN_FIELDS \
-	(SELF_FIELD(AVG) | SELF_FIELD(MIN) | SELF_FIELD(MAX) | FIELD(SIZE) | FIELD(CALLS_SPREAD))
 
 static void json_numbers(struct json *json, const uint64_t *numbers, size_t count)
 {
@@ -19,12 +14,15 @@ static void json_numbers(struct json *json, const uint64_t *numbers, size_t coun
 #define JSON_NUMBERS(json, ...) \
 	json_numbers(json, (uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((uint64_t[]){ __VA_ARGS__ })))
 
-static void json_command(struct json *json, const char *key, char *const *words)
+/* The page has a place for each kind of caveat, so it gets their texts by kind. */
+static void json_texts(struct json *json, const char *key, const caveat_list *caveats,
+		       unsigned kinds)
 {
-	AUTO_FREE char *command = words ? text_command(words) : NULL;
-	AUTO_FREE char *printable = text_printable(command ?: "");
-
-	json_string(json, key, printable);
+	json_open(json, key, '[');
+	vector_each(caveat, caveats)
+		if (caveat->kind & kinds)
+			json_string(json, NULL, caveat->text);
+	json_close(json, ']');
 }
 
 static void json_summary(struct json *json, const struct web_page *page)
@@ -33,20 +31,23 @@ static void json_summary(struct json *json, const struct web_page *page)
 	const struct trace *trace = selection->trace;
 	const struct summary *summary = &page->report.summary;
 	AUTO_FREE char *ending = ending_text(trace->end->ending, trace->end->status);
-	AUTO_RUNS runs = { 0 };
+	AUTO_FREE char *command = text_command(trace->run->command);
+	AUTO_FREE char *printable = text_printable(command);
+	AUTO_CAVEATS caveats =
+		caveats_of(selection, page->style.counter ? CAVEAT_UNUSED_SAMPLES : 0);
+	const struct overhead overhead = overhead_of(selection);
 
-	runs_init(&runs, selection);
 	json_open(json, "summary", '{');
-	json_heading(json, selection);
-	json_command(json, "command_text", trace->run->command);
-	json_command(json, "recorded_with_text", trace->run->filters);
-	json_command(json, "shown_with_text", selection->filters);
+	json_heading(json, selection, &overhead, &caveats);
+	json_string(json, "command_text", printable);
+	json_texts(json, "filter_caveats", &caveats, FILTER_CAVEATS);
+	json_texts(json, "overhead_caveats", &caveats, CAVEAT_OVERHEAD);
+	json_texts(json, "other_caveats", &caveats, ~(FILTER_CAVEATS | CAVEAT_OVERHEAD));
 	if (trace_is_merged(trace)) {
 		AUTO_FREE char *hosts = text_printable(trace->run->host);
 
 		json_string(json, "merged_hosts", hosts);
 	}
-	json_overhead(json, selection);
 	json_string(json, "ending", ending);
 	json_bool(json, "killed", trace->end->ending == ENDING_SIGNAL);
 	json_number(json, "total_ns", summary->time.median);
@@ -54,9 +55,7 @@ static void json_summary(struct json *json, const struct web_page *page)
 	json_number(json, "calls", summary->calls.median);
 	json_number(json, "threads", selection->threads.count);
 	json_number(json, "runs", summary->runs);
-	json_number(json, "idle_runs", runs.idle);
 	json_number(json, "samples", summary->samples);
-	json_bool(json, "unused_samples", !page->style.counter && selection_has_samples(selection));
 	json_bool(json, "retimed", selection_is_retimed(selection));
 	json_bool(json, "has_waits", selection->has_waits && !selection->clock.cpu_only);
 	json_bool(json, "cpu_only", selection->clock.cpu_only);
@@ -114,13 +113,13 @@ static void json_page_function(struct json *json, const struct web_page *page,
 	json_bool(json, NULL, row->is_always_inlined);
 	json_bool(json, NULL, function->is_open_ended);
 	json_histogram(json, &page->report.summary, number);
-	for (int field = 0; field < REPORT_NAME; field++) {
-		if (!(page->report.known & ~UNSHOWN_FIELDS & 1ULL << field))
-			continue;
-		if (report_row_has(row, field))
-			json_number(json, NULL, row->values[field]);
-		else
+	for (uint64_t rest = page->style.fields; rest; rest &= rest - 1) {
+		const struct cell cell = report_cell(&page->report, row, __builtin_ctzll(rest));
+
+		if (cell.is_missing)
 			json_null(json, NULL);
+		else
+			json_number(json, NULL, cell.number);
 	}
 	json_close(json, ']');
 }
@@ -135,9 +134,20 @@ static void json_functions(struct json *json, const struct web_page *page)
 	json_open(json, "columns", '[');
 	for (char *const *column = first_columns; *column; column++)
 		json_string(json, NULL, *column);
-	for (int field = 0; field < REPORT_NAME; field++)
-		if (page->report.known & ~UNSHOWN_FIELDS & 1ULL << field)
-			json_string(json, NULL, report_columns[field].key);
+	for (uint64_t rest = page->style.fields; rest; rest &= rest - 1)
+		json_string(json, NULL, report_fields[__builtin_ctzll(rest)].key);
+	json_close(json, ']');
+	json_open(json, "fields", '[');
+	for (uint64_t rest = page->style.fields; rest; rest &= rest - 1) {
+		const struct report_field *field = &report_fields[__builtin_ctzll(rest)];
+
+		json_open(json, NULL, '{');
+		json_string(json, "key", field->key);
+		json_string(json, "title", field->title);
+		if (field->type == COLUMN_SHARE)
+			json_number(json, "whole", page->report.wholes[field->whole]);
+		json_close(json, '}');
+	}
 	json_close(json, ']');
 	json_open(json, "functions", '[');
 	vector_each(row, &page->report.rows)
@@ -145,9 +155,8 @@ static void json_functions(struct json *json, const struct web_page *page)
 	json_close(json, ']');
 }
 
-static void json_neighbours(struct json *json, const struct neighbours *neighbours)
+static void json_callers_and_callees(struct json *json, const struct neighbours *neighbours)
 {
-	json_open(json, "neighbours", '{');
 	for (int is_callee = 0; is_callee < 2; is_callee++) {
 		json_open(json, is_callee ? "callees" : "callers", '[');
 		vector_each(row, &neighbours->all)
@@ -156,7 +165,6 @@ static void json_neighbours(struct json *json, const struct neighbours *neighbou
 					     row->time);
 		json_close(json, ']');
 	}
-	json_close(json, '}');
 }
 
 /* What a node's children below the threshold add up to. */
@@ -261,7 +269,7 @@ void print_web_page_data(const struct web_page *page)
 	json_open(&json, NULL, '{');
 	json_summary(&json, page);
 	json_functions(&json, page);
-	json_neighbours(&json, &page->neighbours);
+	json_callers_and_callees(&json, &page->neighbours);
 	json_flame(&json, "top_down", &page->flames[FLAME_TOP_DOWN]);
 	json_flame(&json, "merged", &page->flames[FLAME_MERGED]);
 	json_flame(&json, "bottom_up", &page->flames[FLAME_BOTTOM_UP]);

@@ -4,14 +4,13 @@ import { byId, element, figure } from "./dom.js";
 import { data, functions } from "./model.js";
 import { countText, durationText, percentText } from "./units.js";
 
-function overheadFigure(overhead) {
+function overheadFigure({ overhead, overhead_caveats }) {
 	if (!overhead)
 		return figure("Overhead", "unknown", "The trace does not say what its hooks cost.");
 	return figure(
 		overhead.compensated ? "Overhead, taken out" : "Overhead, included",
 		percentText(overhead.tracer_ns, overhead.recorded_ns),
-		`${durationText(overhead.tracer_ns)} of the recorded ${durationText(overhead.recorded_ns)} ` +
-			`is the tracer's${overhead.compensated ? "" : "; --compensate takes it out"}.`,
+		overhead_caveats.join(" "),
 	);
 }
 
@@ -22,22 +21,14 @@ function contextOf(summary) {
 		summary.merged_hosts && `merged from traces on ${summary.merged_hosts}`,
 		summary.runs > 1 &&
 			`${isSampledOnly ? "means" : "medians"} of ${countText(summary.runs, "run")}`,
-		summary.recorded_with_text && `recorded with ${summary.recorded_with_text}`,
-		summary.shown_with_text && `shown with ${summary.shown_with_text}`,
+		...summary.filter_caveats,
 	];
 }
 
 function warningsOf(summary) {
-	const { overhead } = summary;
 	return [
 		summary.killed && `The program was ${summary.ending}.`,
-		...summary.caveats,
-		summary.idle_runs &&
-			`${countText(summary.idle_runs, "run")} had no selected calls, and do not count.`,
-		summary.unused_samples && "Samples are left out here; 'ftr report' shows them.",
-		overhead?.uncertain &&
-			`The overhead is uncertain by ${durationText(overhead.error_ns)}, and the program's own time is only ` +
-				`${durationText(overhead.recorded_ns - overhead.tracer_ns)}; trace fewer calls.`,
+		...summary.other_caveats,
 		!functions.length && "There are no calls to show; 'ftr info' describes the trace.",
 	];
 }
@@ -59,7 +50,7 @@ export function showSummary() {
 		figure("Functions", countText(functions.length)),
 		figure("Threads", countText(summary.threads)),
 		figure("Lost calls", countText(summary.lost_calls)),
-		overheadFigure(summary.overhead),
+		overheadFigure(summary),
 	);
 	for (const text of warningsOf(summary).filter(Boolean))
 		byId("warnings").append(element("li", {}, text));

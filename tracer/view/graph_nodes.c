@@ -1,0 +1,179 @@
+#include "view/graph_nodes.h"
+
+#include <sys/param.h>
+
+#include "analysis/profile/subject.h"
+
+#define READABLE_NODES 1000
+
+#define COLUMN(name, type, title, figure, needs)                                    \
+	{                                                                           \
+		name, { COLUMN_##type, title, .key = NULL }, FIGURE_##figure, needs \
+	}
+
+const struct graph_column graph_columns[GRAPH_FIELDS] = {
+	[GRAPH_TOTAL] = COLUMN("total", DURATION, "TOTAL TIME", TOTAL, 0),
+	[GRAPH_TOTAL_SPREAD] = COLUMN(NULL, DURATION, "TOTAL \u00b1", TOTAL, CAP_RUNS),
+	[GRAPH_TOTAL_PERCENT] = COLUMN("total-pct", SHARE, "TOTAL %", TOTAL, 0),
+	[GRAPH_ON_CPU] = COLUMN("total-cpu", DURATION, "ON CPU", ON_CPU, CAP_WAITS),
+	[GRAPH_BLOCKED] =
+		COLUMN("total-blocked", DURATION, "BLOCKED", BLOCKED, CAP_WAITS | CAP_OFF_CPU),
+	[GRAPH_PREEMPTED] = COLUMN("total-preempted", DURATION, "PREEMPTED", PREEMPTED,
+				   CAP_WAITS | CAP_OFF_CPU),
+	[GRAPH_SELF] = COLUMN("self", DURATION, "SELF TIME", SELF, 0),
+	[GRAPH_SELF_SPREAD] = COLUMN(NULL, DURATION, "SELF \u00b1", SELF, CAP_RUNS),
+	[GRAPH_SELF_PERCENT] = COLUMN("self-pct", SHARE, "SELF %", SELF, 0),
+	[GRAPH_TOTAL_FAULTS] =
+		COLUMN("total-faults", NUMBER, "TOTAL FAULTS", TOTAL_FAULTS, CAP_FAULTS),
+	[GRAPH_SELF_FAULTS] = COLUMN("self-faults", NUMBER, "SELF FAULTS", SELF_FAULTS, CAP_FAULTS),
+	[GRAPH_ADDR] = { "addr", { COLUMN_FIGURE, "ADDRESS", .width = 12 }, FIGURE_CALLS, 0 },
+};
+
+uint32_t graph_fields_needing(unsigned needs)
+{
+	uint32_t fields = 0;
+
+	for (int field = 0; field < GRAPH_FIELDS; field++)
+		fields |= graph_columns[field].needs & needs ? 1U << field : 0;
+	return fields;
+}
+
+static int costliest_first(const void *left, const void *right, void *argument)
+{
+	const struct node *a = (const struct node *)argument + *(const uint32_t *)left;
+	const struct node *b = (const struct node *)argument + *(const uint32_t *)right;
+
+	return COMPARE(b->total, a->total) ?: COMPARE(a, b);
+}
+
+/* Borrows all but the sites' tables from the selection's setup. */
+static void init_phases(struct filter_setup *phases, const struct selection *selection,
+			const struct paths_request *named)
+{
+	*phases = *selection->setup;
+	memset(&phases->kinds, 0, sizeof(phases->kinds));
+	memset(&phases->effects, 0, sizeof(phases->effects));
+	phases->actions |= ACTION_HIDE;
+	for (uint32_t site = 1; site < selection->setup->effects.count; site++) {
+		struct effect effect = selection->setup->effects.items[site];
+		uint32_t function = selection->names.by_site[site];
+
+		if (!(effect.actions & ACTION_CALLER) &&
+		    !(named->roots && named->roots[function]) &&
+		    !(named->base && named->base[function]))
+			effect.actions |= ACTION_HIDE;
+		filter_setup_site(phases, site, effect);
+	}
+}
+
+static void phases_deinit(struct filter_setup *phases)
+{
+	vector_deinit(&phases->kinds);
+	vector_deinit(&phases->effects);
+}
+
+static uint32_t with_self_for_total(uint32_t fields)
+{
+	return (fields & ~(1U << GRAPH_TOTAL | 1U << GRAPH_TOTAL_PERCENT)) |
+	       (fields & 1U << GRAPH_TOTAL ? 1U << GRAPH_SELF : 0) |
+	       (fields & 1U << GRAPH_TOTAL_PERCENT ? 1U << GRAPH_SELF_PERCENT : 0);
+}
+
+static void choose_columns(struct graph *graph)
+{
+	const struct paths *paths = &graph->paths;
+	const unsigned lacking =
+		lacking_capabilities(graph->selection, CAP_WAITS | CAP_OFF_CPU) |
+		(graph_has_faults(graph->style, graph->selection->trace) ? 0 : CAP_FAULTS);
+	uint32_t fields = graph->style->fields & ~graph_fields_needing(lacking | CAP_RUNS);
+	size_t more_digits = 0;
+
+	if (graph->style->reverse && !graph->style->function)
+		fields = with_self_for_total(fields);
+	if (paths->runs > 1)
+		fields |= (fields & 1U << GRAPH_TOTAL ? 1U << GRAPH_TOTAL_SPREAD : 0) |
+			  (fields & 1U << GRAPH_SELF ? 1U << GRAPH_SELF_SPREAD : 0);
+	graph->fields = fields;
+	/* Relative to a short function, a percentage can have any number of digits. */
+	for (uint64_t times = paths->shown->nodes.items[0].total / (paths->base_time ?: 1);
+	     graph->style->relative_to && times >= 10; times /= 10)
+		more_digits++;
+	for (int field = 0; field < GRAPH_FIELDS; field++) {
+		const struct column *column = &graph_columns[field].column;
+
+		graph->widths[field] =
+			column_width(column) + (column->type == COLUMN_SHARE ? more_digits : 0);
+	}
+}
+
+bool graph_init(struct graph *graph, const struct selection *selection,
+		const struct graph_style *style)
+{
+	AUTO_FREE bool *roots = subject_functions(&selection->names, style->function);
+	AUTO_FREE bool *base = subject_functions(&selection->names, style->relative_to);
+	struct paths *paths = &graph->paths;
+	struct paths_request request = {
+		.roots = roots,
+		.base = base,
+		.with_samples = graph_uses_samples(style, selection->trace),
+		.with_faults = graph_has_faults(style, selection->trace),
+		.merges_recursion = style->merge_recursion,
+		.reverses = style->reverse,
+		.most_nodes = style->all || style->min_percent >= 0 ? 0 : READABLE_NODES,
+		.least_share = MAX(style->min_percent, 0) / 100
+	};
+	struct selection reading = *selection;
+	CLEANUP(phases_deinit) struct filter_setup phases = { 0 };
+
+	*graph = (struct graph){ .selection = selection, .style = style };
+	if (style->phases) {
+		if (!selection->setup || !(selection->setup->actions & ACTION_CALLER))
+			return fail("--phases needs -C to name them, as in -C parse -C run");
+		init_phases(&phases, selection, &request);
+		reading.setup = &phases;
+	}
+	reading.with_waits =
+		selection->has_waits && (style->fields & graph_fields_needing(CAP_WAITS) ||
+					 style->format == FORMAT_JSON || request.with_samples);
+	if (!paths_init(paths, &reading, &request))
+		return false;
+	if (roots && paths->shown->nodes.count == 1)
+		return subject_refuse(selection, style->function);
+	if (base && !paths->has_base)
+		return subject_refuse(selection, style->relative_to);
+	if (base && !paths->base_time)
+		return fail("'%s' has no time among the selected calls, so it cannot be 100%%",
+			    style->relative_to);
+	if (paths->origins.count)
+		qsort_r(paths->origins.items, paths->origins.count, sizeof(uint32_t),
+			costliest_first, paths->whole.nodes.items);
+	choose_columns(graph);
+	return true;
+}
+
+void graph_deinit(struct graph *graph)
+{
+	paths_deinit(&graph->paths);
+}
+
+static uint64_t choose_cut(const struct graph *graph)
+{
+	const struct tree *tree = graph->paths.shown;
+	const struct graph_style *style = graph->style;
+
+	if (style->min_percent >= 0) {
+		double cut = (double)graph->paths.base_time * style->min_percent / 100;
+
+		return cut >= (double)INT64_MAX ? INT64_MAX :
+						  (uint64_t)cut + ((double)(uint64_t)cut < cut);
+	}
+	if (graph_gives_all(style))
+		return 0;
+	return MIN(tree_cut_for(tree, READABLE_NODES),
+		   style->reverse ? tree->nodes.items[0].total : UINT64_MAX);
+}
+
+uint64_t graph_cut(const struct graph *graph)
+{
+	return MAX(choose_cut(graph), paths_least_cut(&graph->paths));
+}

@@ -1,0 +1,92 @@
+/* What `ftr graph` shows: the call tree, whole or under one function, and its columns. */
+#pragma once
+
+#include "analysis/profile/faults.h"
+#include "analysis/profile/outline.h"
+#include "analysis/profile/paths.h"
+#include "analysis/read/capabilities.h"
+#include "output/table.h"
+
+/* In the order of their columns. */
+enum graph_field {
+	GRAPH_TOTAL,
+	GRAPH_TOTAL_SPREAD, /* with several runs, each spread goes with its time */
+	GRAPH_TOTAL_PERCENT,
+	GRAPH_ON_CPU,
+	GRAPH_BLOCKED,
+	GRAPH_PREEMPTED,
+	GRAPH_SELF,
+	GRAPH_SELF_SPREAD,
+	GRAPH_SELF_PERCENT,
+	GRAPH_TOTAL_FAULTS,
+	GRAPH_SELF_FAULTS,
+	GRAPH_ADDR,
+	GRAPH_FIELDS
+};
+
+struct graph_column {
+	const char *name; /* in options; NULL for a spread */
+	struct column column;
+	enum figure figure;
+	unsigned needs; /* capabilities */
+};
+
+extern const struct graph_column graph_columns[GRAPH_FIELDS];
+
+/* Sets of fields have a bit for each. */
+uint32_t graph_fields_needing(unsigned needs);
+
+#define GRAPH_FAULT_FIELDS (1U << GRAPH_TOTAL_FAULTS | 1U << GRAPH_SELF_FAULTS)
+
+struct graph_style {
+	enum output_format format;
+	uint32_t fields; /* a bit for each */
+	enum tree_order order;
+	const char *function; /* or NULL */
+	const char *relative_to; /* likewise */
+	bool phases; /* hides all but the matches of -C, and the functions named above */
+	bool reverse, merge_recursion;
+	bool no_samples;
+	bool all;
+	bool srcline;
+	double min_percent; /* negative to fold only what is too large to read */
+};
+
+/* A whole reversed tree is too large even for a program to read. */
+static inline bool graph_gives_all(const struct graph_style *style)
+{
+	return style->all || (style->format == FORMAT_JSON && !style->reverse);
+}
+
+static inline bool graph_has_faults(const struct graph_style *style, const struct trace *trace)
+{
+	return !style->reverse && fault_counter(trace);
+}
+
+static inline bool graph_uses_samples(const struct graph_style *style, const struct trace *trace)
+{
+	return !style->no_samples && !style->phases &&
+	       (time_counter(trace) || graph_has_faults(style, trace));
+}
+
+struct graph {
+	const struct selection *selection;
+	const struct graph_style *style;
+	struct paths paths; /* with the costliest origins first */
+	uint32_t fields; /* those of the style's that the trace can fill */
+	size_t widths[GRAPH_FIELDS];
+};
+
+/* Fails if a function that the style names was not called. Needs deinit either way. */
+bool graph_init(struct graph *graph, const struct selection *selection,
+		const struct graph_style *style);
+void graph_deinit(struct graph *graph);
+
+static inline const struct logical_function *graph_function(const struct graph *graph,
+							    const struct tree *tree, uint32_t node)
+{
+	return &graph->selection->names.functions.items[tree->nodes.items[node].function];
+}
+
+/* The least time of a node that is not folded. */
+uint64_t graph_cut(const struct graph *graph);

@@ -1,0 +1,107 @@
+#include "view/labels.h"
+
+#include <inttypes.h>
+
+#include "base/path.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "output/output.h"
+
+#define MAX_WORDS_SHOWN 24
+
+char *abridged_command(char *const *words)
+{
+	char *first[MAX_WORDS_SHOWN + 1] = { 0 };
+	size_t count = 0;
+
+	for (; words[count]; count++)
+		if (count < MAX_WORDS_SHOWN)
+			first[count] = words[count];
+
+	AUTO_FREE char *text = text_command(first);
+
+	if (count <= MAX_WORDS_SHOWN)
+		return text_copy(text);
+	count -= MAX_WORDS_SHOWN;
+	return text_format("%s and %s more word%s", text, count_text(count).text, plural(count));
+}
+
+char *definition_text(const struct trace *trace, const struct logical_function *function)
+{
+	const char *file = function->file, *directory = trace->run->directory;
+
+	if (!*file)
+		return NULL;
+	file = path_within(file, directory) ?: file;
+
+	AUTO_FREE char *place =
+		function->line ? text_format("%s:%" PRIu64, file, function->line) : NULL;
+
+	return text_printable(place ?: file);
+}
+
+void print_source(const struct trace *trace, const struct logical_function *function)
+{
+	AUTO_FREE char *source = definition_text(trace, function);
+
+	if (source)
+		out_format(" [%s]", source);
+}
+
+void json_function(struct json *json, const struct logical_function *function)
+{
+	json_string(json, "name", function->name);
+	json_known_string(json, "file", function->file);
+	json_known_number(json, "line", function->line);
+	json_known_string(json, "module", function->module);
+	if (function->is_open_ended)
+		json_bool(json, "end_inferred", true);
+	if (!function->folded.count)
+		return;
+	json_open(json, "folded", '[');
+	vector_each(name, &function->folded)
+		json_string(json, NULL, *name);
+	json_close(json, ']');
+}
+
+char *ending_text(uint64_t ending, uint64_t status)
+{
+	AUTO_FREE char *name = ending == ENDING_SIGNAL ? signal_text((int)status) : NULL;
+
+	switch (ending) {
+	case ENDING_EXIT:
+		return text_format("exited with status %" PRIu64, status);
+	case ENDING_EXEC:
+		return text_copy("replaced by exec");
+	case ENDING_SIGNAL:
+		return text_format("killed by %s", name);
+	case ENDING_ABRUPT:
+		return text_copy(
+			"ended without notice: by a signal, or by an exit or exec that bypassed libc");
+	case ENDING_DETACHED:
+		return text_copy("unknown: the recording ended first");
+	default:
+		return text_copy("not seen to end");
+	}
+}
+
+char *names_text(const char *const *names, unsigned bits)
+{
+	char *text = text_copy("");
+
+	for (; bits; bits &= bits - 1) {
+		AUTO_FREE char *before = text;
+
+		text = text_format("%s%s%s", before, *before ? "," : "",
+				   names[__builtin_ctz(bits)]);
+	}
+	return text;
+}
+
+void json_names(struct json *json, const char *key, const char *const *names, unsigned bits)
+{
+	json_open(json, key, '[');
+	for (; bits; bits &= bits - 1)
+		json_string(json, NULL, names[__builtin_ctz(bits)]);
+	json_close(json, ']');
+}

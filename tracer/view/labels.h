@@ -1,0 +1,30 @@
+/* How every view names a command, a function, a place in the source, and the end of a process. */
+#pragma once
+
+#include "analysis/read/names.h"
+#include "output/json.h"
+
+/* After the name of a function that is_open_ended. */
+#define OPEN_ENDED_MARK " [end inferred]"
+
+/* The words as a command, cut short if they are many. The caller frees it. */
+char *abridged_command(char *const *words);
+
+/*
+ * "src/a.c:12", safe to print, and relative if it is under the run's directory; or NULL if the file
+ * is not known. The caller frees it.
+ */
+char *definition_text(const struct trace *trace, const struct logical_function *function);
+
+/* " [src/a.c:12]", or nothing. */
+void print_source(const struct trace *trace, const struct logical_function *function);
+
+/* The members that identify a function: its name, file, line and module, and any rare marks. */
+void json_function(struct json *json, const struct logical_function *function);
+
+/* "exited with status 3", or "killed by SIGSEGV (Segmentation fault)". The caller frees it. */
+char *ending_text(uint64_t ending, uint64_t status);
+
+/* The names whose bits are set: as "cyg,libcall", which the caller frees, and as a JSON list. */
+char *names_text(const char *const *names, unsigned bits);
+void json_names(struct json *json, const char *key, const char *const *names, unsigned bits);
