@@ -30,7 +30,7 @@ enum ftr_request_kind {
 	FTR_REQUEST_REGION_END = 6 /* takes that number */
 };
 
-/* No address of a program's: "ftr-api" after a byte of ones. */
+/* No program has this address: it is "ftr-api" after a byte of ones. */
 #define FTR_KEY_ 0xff6674722d617069
 
 #if defined(__GNUC__) && defined(__GLIBC__) && defined(__LP64__) && !defined(FTR_DISABLE)
@@ -57,9 +57,9 @@ extern "C" {
 
 #if FTR_ENABLED
 /*
- * glibc's counts the strings in so many bytes, so for none it reads nothing and gives 0. The
- * runtime's answers the key with the address of ftr_request. A weak reference would be plainer, but
- * mold resolves those to 0, as all linkers do for clang's -fno-pie.
+ * glibc's __argz_count counts the strings in so many bytes, so for no bytes it reads nothing and
+ * gives 0. The runtime's version answers the key with the address of ftr_request. A weak reference
+ * would be plainer, but mold resolves those to 0, as all linkers do for clang's -fno-pie.
  */
 extern size_t ftr_find_(const char *, size_t) __asm__("__argz_count")
 	__attribute__((__visibility__("default"), __nothrow__));
@@ -101,7 +101,7 @@ static FTR_INLINE_ void ftr_off(void)
 	ftr_request_(FTR_REQUEST_OFF, "", 0);
 }
 
-/* Under 'ftr record --ring', has the recent calls saved. */
+/* Under 'ftr record --ring', asks for the recent calls to be saved. */
 static FTR_INLINE_ void ftr_snapshot(void)
 {
 	ftr_request_(FTR_REQUEST_SNAPSHOT, "", 0);
@@ -127,7 +127,7 @@ static FTR_INLINE_ ftr_region ftr_region_begin(const char *ftr_name_)
 	return ftr_begun_;
 }
 
-/* In the thread that began it. */
+/* Call this in the thread that began the region. */
 static FTR_INLINE_ void ftr_region_end(ftr_region ftr_begun_)
 {
 	if (ftr_begun_.number_)

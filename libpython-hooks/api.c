@@ -22,7 +22,7 @@ static void *find(const char *name)
 	return address;
 }
 
-/* Returns the name of one that is missing, or NULL. */
+/* Returns the name of a function that is missing, or NULL. */
 static const char *find_functions(void)
 {
 #define FIND_AS(member, symbol)   \

@@ -16,8 +16,8 @@
 
 #define OLDEST_MINOR 9
 #define NEWEST_MINOR 13
-#define QUALNAME_MINOR 11 /* the first with co_qualname */
-#define MONITORING_MINOR 12 /* and with sys.monitoring */
+#define QUALNAME_MINOR 11 /* the first version with co_qualname */
+#define MONITORING_MINOR 12 /* the first version with sys.monitoring */
 
 struct object;
 struct thread_state;
@@ -102,15 +102,21 @@ struct python {
 	RENAMED_FUNCTIONS(AS_MEMBER)
 };
 
-/* Written once, before the interpreter starts. */
+/* This is written once, before the interpreter starts. */
 extern struct python py;
 
-/* False if the process has no CPython; or, after a warning, if it has one that cannot be traced. */
+/*
+ * Returns false if the process has no CPython; or, after a warning, if it has one that cannot be
+ * traced.
+ */
 bool api_find(void);
 
 extern THREAD_LOCAL unsigned mute_depth;
 
-/* The interpreter may have hooks, and our calls of it are not the program's. These pairs nest. */
+/*
+ * The interpreter may have hooks, and this library's calls of it are not the program's. These pairs
+ * nest.
+ */
 static inline void mute_begin(void)
 {
 	if (!mute_depth++)
@@ -123,19 +129,25 @@ static inline void mute_end(void)
 		ftr_synthetic_mute(false);
 }
 
-/* All below need the GIL. */
+/* All the functions below need the GIL. */
 
 void reference_drop(struct object **object);
-/* A new reference, or NULL, that lasts to the end of the block. */
+/* Declares a new reference, or NULL, that is dropped at the end of the block. */
 #define OWNED __attribute__((cleanup(reference_drop))) struct object *
 
-/* A string as UTF-8 that lasts as long as the new reference in *bytes; or NULL. It may be NULL. */
+/*
+ * The string as UTF-8, which lasts as long as the new reference in *bytes; or NULL. The string may
+ * be NULL.
+ */
 const char *string_text(struct object *string, struct object **bytes);
 
 /* An integer attribute, or -1. The object may be NULL. */
 long number_attribute(struct object *object, const char *name);
 
-/* Work of our own: the program's exception and errno are kept, and the time is the tracer's. */
+/*
+ * The tracer's own work. The program's exception and errno are preserved, and the time counts as
+ * overhead.
+ */
 struct aside {
 	struct object *type, *value, *traceback;
 	uint64_t start;
@@ -144,7 +156,7 @@ struct aside {
 
 struct aside aside_begin(void);
 void aside_end(struct aside *aside);
-/* For the rest of the block, which is muted. */
+/* Makes the rest of the block the tracer's own work, with the thread muted. */
 #define STEP_ASIDE __attribute__((cleanup(aside_end), unused)) struct aside aside = aside_begin()
 
 #pragma GCC visibility pop

@@ -23,7 +23,7 @@ static inline void call_begin(struct object *code)
 	ftr_synthetic_enter((uint32_t)(mark >> MARK_SITE_SHIFT));
 }
 
-/* Code that began before our hooks has no mark, and so no end. */
+/* Code that began before the hooks were set has no info, so its end is not recorded. */
 static inline void call_end(struct object *code)
 {
 	uintptr_t mark = code_mark(code);

@@ -30,7 +30,10 @@ static bool is_comprehension(const char *name)
 	return last && name[strlen(name) - 1] == '>' && strcmp(last, "<lambda>") != 0;
 }
 
-/* Code runs before the code that it defines, so it can name that as the compiler would. */
+/*
+ * Outer code runs before the code that it defines, so it can give that code the names that the
+ * compiler would.
+ */
 static void qualify_inner_code(struct object *code, const char *name)
 {
 	bool has_locals =

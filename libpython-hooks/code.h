@@ -1,7 +1,7 @@
 /*
- * What is known of a code object. It is kept in the object's own scratch space, so it goes when the
- * object does, and a reused address inherits nothing. All of this needs the GIL, and
- * a muted thread.
+ * What is known of a code object. This is stored in the object's own scratch space, so it is freed
+ * with the object, and a reused address inherits nothing. All of this needs the GIL, and a muted
+ * thread.
  */
 #pragma once
 
@@ -9,22 +9,22 @@
 
 #pragma GCC visibility push(hidden)
 
-/* A mark is 0 until the code is named, and then its site above these flags. */
+/* A code object's info is 0 until it first runs. Then it is the site, shifted above these flags. */
 #define MARK_NAMED 1
 #define MARK_IMPORTER 2 /* importlib's function that does one whole import */
-#define MARK_PROBE 4 /* our own code, which has no site */
+#define MARK_PROBE 4 /* the probe of cost.h, which has no site */
 #define MARK_FLAGS (MARK_NAMED | MARK_IMPORTER | MARK_PROBE)
 #define MARK_SITE_SHIFT 3
 
 #define PROBE_FILE "<ftr probe>"
 
-/* Interpreters share some code objects, so each must give us the same slots. */
+/* Interpreters share some code objects, so each interpreter must give out the same slots. */
 enum slot {
 	SLOT_MARK,
 	SLOT_QUALIFIED_NAME
 };
 
-/* Once in each interpreter. False if something else has come first. */
+/* Call this once in each interpreter. Returns false if another tool has taken the slots. */
 bool code_reserve_slots(void);
 
 static inline uintptr_t code_mark(struct object *code)
@@ -44,7 +44,7 @@ static inline struct object *frame_code(struct object *frame)
 	return code;
 }
 
-/* Makes the site, and returns the mark. */
+/* Makes the code object's site, and returns its new info. */
 uintptr_t code_name(struct object *code);
 
 #pragma GCC visibility pop

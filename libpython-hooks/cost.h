@@ -1,6 +1,6 @@
 /*
- * What reporting a call costs the interpreter, for --compensate. A probe of empty calls is timed
- * before and after the reports are turned on. All of this needs the GIL.
+ * Measures what reporting a call costs the interpreter, for --compensate. A probe of empty calls is
+ * timed before and after the reports are turned on. All of this needs the GIL.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 /* A new reference, or NULL. */
 struct object *cost_probe_create(void);
 
-/* The best time of several, in the runtime's ticks. Its calls are not recorded. */
+/* The best of several times, in the runtime's ticks. The probe's calls are not recorded. */
 uint64_t cost_probe_time(struct object *probe);
 
 void cost_announce(uint64_t time_before, uint64_t time_after);

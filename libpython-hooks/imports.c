@@ -4,13 +4,16 @@
 
 #include "api.h"
 
-/* Beyond what the default recursion limit allows. Deeper imports count as lost calls. */
+/* This is more than the default recursion limit allows. Deeper imports count as lost calls. */
 #define DEEPEST_IMPORT 256
 
 static THREAD_LOCAL uint32_t open_sites[DEEPEST_IMPORT];
 static THREAD_LOCAL uint32_t depth;
 
-/* False if the module is loaded already, which import_module leaves to _find_and_load to see. */
+/*
+ * Returns false if the module is loaded already, since import_module calls _find_and_load even
+ * then.
+ */
 static bool find_site(uint32_t *site)
 {
 	STEP_ASIDE;

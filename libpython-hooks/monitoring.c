@@ -4,10 +4,10 @@
 #include "events.h"
 
 #define METH_FASTCALL 0x80
-/* The last that is not set aside for a kind of tool. cProfile takes 2. */
+/* The last tool number that is not reserved for a kind of tool. cProfile takes 2. */
 #define TOOL 4
 
-/* Immortal, and shared by all interpreters. */
+/* None is immortal, and shared by all interpreters. */
 static struct object *none;
 static bool has_finished_before;
 static THREAD_LOCAL bool is_registering;
@@ -43,7 +43,7 @@ static bool succeeded(struct object *result)
 	return result;
 }
 
-/* Sets our callbacks, or none. Returns the set of their events, or 0 on failure. */
+/* Sets or clears the callbacks. Returns the set of their events, or 0 on failure. */
 static long register_callbacks(struct object *monitoring, bool wanted)
 {
 	OWNED numbers = py.PyObject_GetAttrString(monitoring, "events");
@@ -72,7 +72,7 @@ static bool start(void)
 {
 	struct object *monitoring = py.PySys_GetObject("monitoring");
 
-	/* Its frozen code is static, and takes itself to be instrumented still. */
+	/* 3.12's frozen code is static, and believes that it is still instrumented. */
 	if (has_finished_before && py.minor == MONITORING_MINOR)
 		ftr_synthetic_warn(
 			"Python calls are missing: once initialised again, 3.12 does not report most imports, nor calls in frozen modules");
@@ -89,7 +89,9 @@ static bool start(void)
 	       succeeded(py.PyObject_CallMethod(monitoring, "free_tool_id", "i", TOOL));
 }
 
-/* True if the program has just claimed our number, which is then left clean for it. */
+/*
+ * Returns true if the program has just claimed ftr's tool number, which is then left clean for it.
+ */
 static bool give_way(void)
 {
 	STEP_ASIDE;

@@ -24,7 +24,10 @@ static int on_event(struct object *self, struct object *frame, int what, struct 
 	return 0;
 }
 
-/* Only once for each thread state, so that a profiler of the program's is never displaced. */
+/*
+ * This acts only once for each thread state, so that a profiler of the program's is never
+ * displaced.
+ */
 static void profile_thread(void)
 {
 	if (!events_interpreter_is_traced() ||
@@ -49,7 +52,7 @@ static bool start(void)
 	return true;
 }
 
-/* True if the thread had our function until now. */
+/* Returns true if the thread had ftr's profile function until now. */
 static bool give_way(void)
 {
 	STEP_ASIDE;
@@ -62,7 +65,7 @@ static bool give_way(void)
 static void audit(const char *event)
 {
 	threads_note_gil_held();
-	/* For a thread's further states, in other interpreters. */
+	/* A thread may have further states, in other interpreters. */
 	if (!strcmp(event, "exec") || !strcmp(event, "import"))
 		adopt_thread();
 	if (strcmp(event, "sys.setprofile") != 0 || is_setting || !give_way())

@@ -13,7 +13,8 @@ static const struct events *events;
 
 /*
  * CPython allocates a hook's entry now, and frees it with whatever allocator it has at the end. The
- * checking one of -X dev would abort on that, so the entry is ours, and is kept from being freed.
+ * checking allocator of -X dev would abort on that, so this library lends the entry, and keeps it
+ * from being freed.
  */
 static void *hook_entry[8];
 static struct allocator their_allocator;
@@ -47,7 +48,7 @@ static void change_allocator(struct allocator changes)
 
 static void add_hook(void);
 
-/* By its first import, an interpreter is whole enough to be called. */
+/* By its first import, an interpreter is initialised far enough to be called. */
 static void start_interpreter(void)
 {
 	STEP_ASIDE;

@@ -8,7 +8,7 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* Other libraries' constructors may call the wrappers before ours has run. */
+/* Other libraries' constructors may call the wrappers before this library's has run. */
 #define NEXT(name)                                                                  \
 	({                                                                          \
 		static __typeof__(name) *known;                                     \
@@ -21,7 +21,9 @@
 		next;                                                               \
 	})
 
-/* Locked once by each take of the GIL, and once by each drop. Written by its holder. */
+/*
+ * Each take of the GIL locks this mutex once, and so does each drop. The GIL's holder writes this.
+ */
 static pthread_mutex_t *gil_mutex;
 static pthread_key_t state_key;
 static void (*adopt_thread)(void);

@@ -8,11 +8,11 @@
 
 #pragma GCC visibility push(hidden)
 
-/* With the GIL. From now on each new thread calls adopt, with the GIL and its own state. */
+/* This needs the GIL. From now on each new thread calls adopt, with the GIL and its own state. */
 void threads_watch(void (*adopt)(void));
 void threads_unwatch(void);
 
-/* Corrects the count of takes and drops, which a fork upsets. */
+/* Corrects the record of whether this thread holds the GIL, which a fork upsets. */
 void threads_note_gil_held(void);
 
 #pragma GCC visibility pop

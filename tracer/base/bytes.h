@@ -1,4 +1,4 @@
-/* Building bytes, and reading untrusted ones. Fixed-size numbers are little-endian. */
+/* Building byte strings, and reading untrusted ones. Fixed-size numbers are little-endian. */
 #pragma once
 
 #include <stdbool.h>
@@ -35,7 +35,10 @@ static inline void put_counted(byte_buffer *buffer, const void *bytes, size_t si
 	put_bytes(buffer, bytes, size);
 }
 
-/* For counted bytes that are put in place: give the second what the first returns. */
+/*
+ * These put counted bytes in place: call the first, append the bytes, and give the second what the
+ * first returned.
+ */
 static inline size_t begin_counted(byte_buffer *buffer)
 {
 	vector_push(buffer, 0);
@@ -59,7 +62,10 @@ static inline void end_counted(byte_buffer *buffer, size_t start)
 	}
 }
 
-/* A read past the end gives zeroes and sets overrun, so callers check once, afterwards. */
+/*
+ * A cursor reads bytes with bounds checks. A read past the end gives zeros and sets overrun, so
+ * callers check only once, afterwards.
+ */
 struct cursor {
 	const uint8_t *at, *end;
 	bool overrun;
@@ -134,7 +140,7 @@ static inline struct cursor take_counted(struct cursor *cursor)
 	return take_part(cursor, take_varint(cursor));
 }
 
-/* A terminated string, in place. */
+/* Takes a terminated string, without copying it. */
 static inline const char *take_string(struct cursor *cursor)
 {
 	struct cursor part =

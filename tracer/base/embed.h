@@ -1,7 +1,10 @@
-/* Text files that are built into the command. The Makefile rebuilds whatever uses this. */
+/*
+ * Text files that are built into the command. The Makefile rebuilds whatever uses this header when
+ * one of them changes.
+ */
 #pragma once
 
-/* At file scope: defines name as the file's text. The path is from the top of the source tree. */
+/* Defines name as the file's text, at file scope. The path is from the top of the source tree. */
 #define EMBED(name, path)                                                 \
 	__asm__(".pushsection .rodata\n" #name ":\n"                      \
 		".incbin \"" path "\"\n"                                  \

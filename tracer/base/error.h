@@ -12,10 +12,12 @@
 
 PRINTF_LIKE(1) void log_message(const char *format, ...);
 
-/* Later messages start with "PATH:LINE: ", until it is called with NULL. The path is not copied. */
+/*
+ * Later messages start with "PATH:LINE: ", until this is called with NULL. The path is not copied.
+ */
 void log_set_location(const char *path, unsigned line);
 
-/* From now on, a message is left out if it has been said since. For work that is repeated. */
+/* From now on, no message is printed twice. This is for commands that repeat their work. */
 void log_drop_repeats(void);
 
 #define warning(...) log_message("warning: " __VA_ARGS__)

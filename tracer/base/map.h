@@ -15,7 +15,7 @@ struct map {
 	unsigned bits;
 };
 
-/* One key for two numbers. */
+/* Makes one key of two numbers. */
 static inline uint64_t map_key(uint32_t high, uint32_t low)
 {
 	return (uint64_t)high << 32 | low;
@@ -31,7 +31,7 @@ static inline struct map_entry *map_probe(const struct map *map, uint64_t key)
 	return &map->entries[at];
 }
 
-/* 0 if the key is absent. */
+/* Returns 0 if the key is absent. */
 static inline uint32_t map_get(const struct map *map, uint64_t key)
 {
 	return map->entries ? map_probe(map, key)->value : 0;

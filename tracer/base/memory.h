@@ -6,7 +6,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Passes an allocation's result through, if there is one. */
+/* Returns its argument, the result of an allocation. If that is NULL, ends the process. */
 __attribute__((returns_nonnull)) void *must(void *memory);
 
 #define NEW_ARRAY(type, count) ((type *)must(calloc((count) ?: 1, sizeof(type))))
@@ -20,14 +20,16 @@ static inline void free_pointee(void *pointer)
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define AUTO_FREE CLEANUP(free_pointee)
 
-/* All zero is empty. Growing moves the items. AUTO_FREE works on a vector too. */
+/* A growable array. All zero is empty. Growing moves the items. AUTO_FREE works on a vector too. */
 #define VECTOR(type)                    \
 	struct {                        \
 		type *items;            \
 		size_t count, capacity; \
 	}
 
-/* Return the items' new address; the second zeroes from count up to wanted. */
+/*
+ * These serve the macros below, and return the items' new address. The second zeroes the new items.
+ */
 void *vector_enlarge(void *items, size_t *capacity, size_t wanted, size_t item_size);
 void *vector_extend(void *items, size_t *count, size_t *capacity, size_t wanted, size_t item_size);
 
@@ -42,7 +44,7 @@ void *vector_extend(void *items, size_t *count, size_t *capacity, size_t wanted,
 #define vector_push(vector, ...) \
 	(vector_reserve(vector, 1), (vector)->items[(vector)->count++] = (__VA_ARGS__))
 
-/* Grows to at least this many items, the new ones zero. */
+/* Grows the vector to at least this many items. The new items are zero. */
 #define vector_grow(vector, wanted)                                                              \
 	((vector)->items = vector_extend((vector)->items, &(vector)->count, &(vector)->capacity, \
 					 wanted, sizeof(*(vector)->items)))

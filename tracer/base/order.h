@@ -26,7 +26,9 @@ static inline int compare_texts(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
-/* How many items pass the test, by bisection, which bsearch cannot tell. Those must come first. */
+/*
+ * Counts the items that pass the test, by bisection. Those items must all come before the others.
+ */
 #define vector_count_leading(item, vector, test)                             \
 	({                                                                   \
 		size_t low_ = 0, high_ = (vector)->count;                    \

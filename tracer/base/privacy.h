@@ -1,4 +1,6 @@
-/* A trace holds secrets, so what is made from it is no more readable than the trace is. */
+/*
+ * A trace holds secrets, so a file that is made from a trace is no more readable than the trace is.
+ */
 #pragma once
 
 #include <sys/stat.h>
@@ -6,5 +8,8 @@
 /* Notes a file whose contents may reach this process's outputs. */
 void privacy_note_source(const struct stat *source);
 
-/* Gives an output the mode, less whatever would let more people read it than any source does. */
+/*
+ * Gives an output the mode, without any permission that would let more people read the output than
+ * can read its sources.
+ */
 void privacy_set_mode(int fd, mode_t mode);

@@ -36,7 +36,10 @@ static void show_on_stderr(const char *text)
 		return;
 	ioctl(STDERR_FILENO, TIOCGWINSZ, &size);
 
-	/* A line that wrapped could not be erased. No character is wider than it has bytes. */
+	/*
+	 * A line that wrapped could not be erased. No character takes more columns than it has
+	 * bytes.
+	 */
 	size_t room = size.ws_col ?: 80, length = strlen(text);
 
 	if (length + sizeof("ftr: ") > room)

@@ -15,13 +15,16 @@ char *text_hex(const uint8_t *bytes, size_t size);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
-/* Cuts off the blanks at both ends, in place. Not a new string. */
+/* Cuts off the blanks at both ends, in place. The result is not a new string. */
 char *text_trim(char *text);
 
 /* What follows the last slash. */
 const char *text_basename(const char *path);
 
-/* The length of the well-formed UTF-8 character at text, and its code point; or 0. */
+/*
+ * Gives the code point of the UTF-8 character at text, and returns its length; or 0 if it is
+ * malformed.
+ */
 size_t text_decode(const char *text, uint32_t *code_point);
 
 /* Whether a byte of UTF-8 is one that no character begins with. */
@@ -30,13 +33,13 @@ static inline bool is_continuation_byte(unsigned byte)
 	return (byte & 0xc0) == 0x80;
 }
 
-/* Control characters, and those that reorder or break a line. */
+/* True for control characters, and for those that reorder or break a line. */
 bool text_acts_on_terminal(uint32_t code_point);
 
-/* Safe for a terminal: those, and invalid UTF-8, become \n, \x1b and so on. */
+/* Makes text safe for a terminal: such characters, and invalid UTF-8, become \n, \x1b and so on. */
 char *text_printable(const char *text);
 
-/* "a, b, c and 7 more", with at most so many named. */
+/* "a, b, c and 7 more", with at most max_named of the items named. */
 char *text_list(char *const *items, size_t count, size_t most);
 
 /* A NULL-terminated list of words as one shell command. */

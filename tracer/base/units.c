@@ -7,7 +7,9 @@
 
 #include "base/text.h"
 
-/* Three columns and a point. Not printf: a replay has millions of these. */
+/*
+ * Writes three columns and a point. printf would be too slow, since a replay has millions of these.
+ */
 static void write_whole_part(char *to, unsigned whole)
 {
 	to[0] = (char)(whole >= 100 ? '0' + whole / 100 : ' ');
@@ -92,7 +94,7 @@ static uint64_t unit_named(const char *name)
 	return 0;
 }
 
-/* In whole numbers: a double cannot hold a timestamp to the nanosecond. */
+/* This computes in integers, since a double cannot hold a timestamp to the nanosecond. */
 bool duration_parse(const char *text, uint64_t bare_unit, uint64_t *ns)
 {
 	unsigned __int128 digits = 0, scale = 1;

@@ -1,4 +1,7 @@
-/* Numbers as people read them. Results are returned by value, so they can be used in place. */
+/*
+ * Numbers as people read them. Texts are returned by value, so they can be used within an
+ * expression.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -31,14 +34,14 @@ struct short_text decimal_text(double number);
 /* "2.9 MB" */
 struct short_text size_text(uint64_t bytes);
 
-/* Writes " 12.34%" in the same way. */
+/* Writes " 12.34%": always PERCENT_WIDTH characters, and no terminator. */
 #define PERCENT_WIDTH 7
 void percent_write(char *to, uint64_t part, uint64_t whole);
 
 /* "12.34%" */
 struct short_text percent_text(uint64_t part, uint64_t whole);
 
-/* These two may exceed 100%. The second gives 1234 for that text. */
+/* Unlike the functions above, these may exceed 100%. For "12.34%" the second gives 1234. */
 struct short_text share_text(uint64_t part, uint64_t whole);
 uint64_t percent_hundredths(uint64_t part, uint64_t whole);
 

@@ -114,7 +114,7 @@ static void put_event(struct filter *filter, struct event event, struct cursor i
 	vector_push(&filter->events, event);
 }
 
-/* Where the entry of the innermost shown call is, if that is not firm; else SIZE_MAX. */
+/* The index of the innermost shown call's entry, if that is not committed; else SIZE_MAX. */
 static size_t pending_entry(const struct filter *filter)
 {
 	size_t at = filter->events.count;
@@ -130,7 +130,7 @@ static bool has_marks(const struct filter *filter, size_t entry)
 	return filter->marked.count && vector_last(&filter->marked).entry == filter->gone + entry;
 }
 
-/* Keeps the innermost shown call's exit off the quick path. */
+/* Keeps the innermost shown call's exit off the fast path. */
 static void note_frame(struct filter *filter)
 {
 	size_t frame = filter->frames.count - 1;
@@ -140,7 +140,7 @@ static void note_frame(struct filter *filter)
 	filter->frames.items[frame].state |= NOTED;
 }
 
-/* A pause belongs to the nearest call that stays, so it outlives those that do not. */
+/* A pause belongs to the nearest call that stays, so it outlives the calls that are dropped. */
 static void put_pause(struct filter *filter, struct event pause)
 {
 	size_t entry = pending_entry(filter);
@@ -151,7 +151,10 @@ static void put_pause(struct filter *filter, struct event pause)
 		return;
 	}
 	note_frame(filter);
-	/* Like ones are joined, or a call that is long in doubt would collect them without end. */
+	/*
+	 * Pauses of one kind are joined, or a call that is held back for long would collect them
+	 * without end.
+	 */
 	for (size_t at = filter->events.count;
 	     --at > entry && filter->events.count - at <= PAUSE_KINDS;) {
 		struct event *other = &filter->events.items[at];
@@ -168,7 +171,7 @@ static void put_pause(struct filter *filter, struct event pause)
 	vector_push(&filter->events, pause);
 }
 
-/* Annotations are cut back to so many bytes in all, or further if it has marks. */
+/* Annotations are cut back to that many bytes in all, or further if the call has marks. */
 static void drop_entry(struct filter *filter, size_t entry, size_t annotations)
 {
 	size_t end = filter->events.count;
@@ -275,7 +278,7 @@ static bool is_in_sight(const struct filter *filter, uint64_t waited)
 	       (filter->firm == filter->events.count || (least && waited >= least));
 }
 
-/* A mark stays where a call would. Having no length, it passes -t if the call around it does. */
+/* A mark stays where a call would. It has no length, so it passes -t if the call around it does. */
 static void put_mark(struct filter *filter, struct event mark, struct cursor text)
 {
 	uint32_t state = vector_last(&filter->frames).state;
@@ -322,7 +325,7 @@ static void take_one(struct filter *filter, struct event event, struct cursor *a
 	}
 }
 
-/* By the time of the thread's first event. */
+/* Finds the thread's run by the time of its first event. */
 static void find_run(struct filter *filter, uint64_t time)
 {
 	const struct filter_setup *setup = filter->setup;
@@ -333,7 +336,10 @@ static void find_run(struct filter *filter, uint64_t time)
 			filter->finish = &finish->time;
 }
 
-/* Acts on all that has happened before the time, and returns the last time at which that holds. */
+/*
+ * Acts on all switches and limits before the time. Returns the last time until which nothing else
+ * changes.
+ */
 static uint64_t advance(struct filter *filter, uint64_t time)
 {
 	const struct filter_setup *setup = filter->setup;
@@ -345,7 +351,9 @@ static uint64_t advance(struct filter *filter, uint64_t time)
 		const struct filter_switch *next =
 			&setup->switches.items[filter->next_switch - setup->switches_dropped];
 
-		/* A thread meets its own in their exact place, unless the reader has skipped them.
+		/*
+		 * A thread meets its own triggers in their exact place, unless the reader has
+		 * skipped them.
 		 */
 		if (next->time >= time) {
 			limit = MIN(limit, next->time);

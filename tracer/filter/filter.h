@@ -1,6 +1,9 @@
 /*
- * The one filter, for recording and for reading: it takes a thread's balanced events and gives
- * balanced events. docs/filters.md says what each action means.
+ * The one filter, for recording and for reading. It takes a thread's balanced events and gives
+ * balanced events; docs/filters.md says what each action means.
+ *
+ * An entry is held back until its call is known to stay, and is then committed. So -t and -C need
+ * memory only for the open calls.
  */
 #pragma once
 
@@ -10,7 +13,7 @@
 
 #define FILTER_FOREVER UINT64_MAX
 
-/* Some thread has turned tracing on or off. */
+/* A trigger in some thread has turned tracing on or off. */
 struct filter_switch {
 	uint64_t time;
 	uint32_t thread;
@@ -32,19 +35,20 @@ struct filter;
 
 /* What all threads' filters share. Sites and switches may be added between batches. */
 struct filter_setup {
-	uint32_t actions; /* that any rule has */
+	uint32_t actions; /* all the actions that any rule has */
 	uint64_t time;
 	bool starts_off;
-	VECTOR(uint32_t) kinds; /* by site */
+	VECTOR(uint32_t) kinds; /* by site; see filter_fast.h */
 	VECTOR(struct effect) effects;
-	uint32_t least_levels; /* that any site's depth action allows */
+	uint32_t least_levels; /* the fewest levels that any site's depth action allows */
 	VECTOR(struct filter_switch) switches; /* by time */
-	size_t switches_dropped; /* from the front */
-	uint64_t from, until; /* the window, with both ends */
-	uint64_t finish; /* while recording */
+	size_t switches_dropped; /* how many have been removed from the front */
+	uint64_t from, until; /* the window of time, including both ends */
+	uint64_t finish; /* the time of a finish trigger, while recording */
 	VECTOR(struct filter_finish) finishes; /* while reading, by run */
-	VECTOR(uint32_t) sampled_actions; /* while reading, by function: for its samples */
-	/* While recording to a ring: told before the call's exit is output. */
+	/* While reading: the actions of each function, for its samples. */
+	VECTOR(uint32_t) sampled_actions;
+	/* While recording to a ring, this is called before the slow call's exit is output. */
 	void (*take_return)(void *context, struct filter *filter, const struct filter_return *call);
 	void *return_context;
 };
@@ -53,7 +57,7 @@ void filter_setup_init(struct filter_setup *setup, const struct rules *rules);
 void filter_setup_deinit(struct filter_setup *setup);
 void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect effect);
 
-/* Does nothing unless it changes the state. Times must not fall. */
+/* Adds the switch if it changes the state. Times must not fall. */
 void filter_setup_switch(struct filter_setup *setup, struct filter_switch change);
 
 struct filter_frame {
@@ -61,42 +65,48 @@ struct filter_frame {
 	uint32_t site;
 };
 
-/* A call that needs more than a frame. */
+/* An open call that needs more than a frame, and so takes the slow path. */
 struct filter_match {
 	uint64_t outer_time;
 	uint64_t start;
-	size_t annotations; /* how many bytes had been output before it */
+	size_t annotations; /* how many bytes of them had been output before the call */
 	bool is_forced;
 };
 
-/* A call whose entry is not firm, with marks that share its fate. Both count all the output. */
+/*
+ * A call whose entry is not committed, with marks that are kept or dropped with it. Both positions
+ * count from the start of all output.
+ */
 struct filter_marked {
 	uint64_t entry;
-	size_t annotations; /* bytes before its first mark */
+	size_t annotations; /* the bytes before the call's first mark */
 };
 
 struct filter {
 	const struct filter_setup *setup;
 	uint32_t thread, depth;
 	bool annotates;
-	bool keeps_tracer_work; /* the caller's to set */
+	bool keeps_tracer_work; /* the caller may set this */
 	bool on, before_window, ended;
 	size_t next_switch;
-	const uint64_t *finish; /* in the setup */
-	uint64_t time; /* that a call needs, here */
-	VECTOR(struct filter_frame) frames; /* of all open calls, above one for the thread */
+	const uint64_t *finish; /* points into the setup */
+	uint64_t time; /* how long a call must take to be kept, at this point */
+	/* One for the thread, and then one for each open call. */
+	VECTOR(struct filter_frame) frames;
 	VECTOR(struct filter_match) matches;
-	VECTOR(struct filter_marked) marked; /* outermost first; stale once they are firm */
+	VECTOR(struct filter_marked) marked; /* outermost first; stale once they are committed */
 
-	/* The output. After the firm events come the entries whose fate is still open. */
+	/* The output. After the committed events come the entries that may yet be dropped. */
 	VECTOR(struct event) events;
 	size_t given, firm;
-	uint64_t fed, gone; /* events, in all */
+	uint64_t fed, gone; /* how many events have come in, and have left the output */
 	byte_buffer annotations, items;
 	size_t annotations_given, annotations_gone;
 };
 
-/* The thread is as the switches name it. Without annotates, triggers add no annotations. */
+/*
+ * The thread is numbered as in the switches. Unless annotates is set, triggers add no annotations.
+ */
 void filter_init(struct filter *filter, const struct filter_setup *setup, uint32_t thread,
 		 uint32_t depth, bool annotates);
 void filter_deinit(struct filter *filter);
@@ -109,7 +119,7 @@ void filter_feed(struct filter *filter, const struct event *events, size_t count
 size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH],
 		   byte_buffer *annotations);
 
-/* Those of the events that it holds back. All firm ones must have been taken. */
+/* The annotations of the events that are held back. All committed events must have been taken. */
 static inline struct cursor filter_held_annotations(const struct filter *filter)
 {
 	struct cursor held = cursor_over(filter->annotations.items, filter->annotations.count);
@@ -118,7 +128,7 @@ static inline struct cursor filter_held_annotations(const struct filter *filter)
 	return held;
 }
 
-/* How many events it has dropped so far. */
+/* How many events the filter has dropped so far. */
 static inline uint64_t filter_dropped(const struct filter *filter)
 {
 	return filter->fed - filter->gone - filter->events.count;

@@ -5,8 +5,8 @@
 #include "base/error.h"
 
 /*
- * Follows events for as long as they are plain, and gives the low byte of each one's state. Without
- * scoped it also stops at a site that changes the scope, and is about twice as quick.
+ * Follows events for as long as they are plain, and gives the low byte of each one's state. If
+ * scoped is false, it also stops at a site that changes the scope, and is about twice as fast.
  */
 __attribute__((always_inline)) static inline size_t follow_plain(struct filter *filter,
 								 const struct event *events,
@@ -42,13 +42,18 @@ __attribute__((always_inline)) static inline size_t follow_plain(struct filter *
 	return i;
 }
 
-/* A run of events whose sites are all alike, measured in frames from the top at its start. */
+/*
+ * A run of events whose sites are all of one kind. Its depths count from the top frame at its
+ * start.
+ */
 struct stretch {
 	size_t count;
 	ptrdiff_t lowest, highest, last;
 };
 
-/* Up to the first event that is not plain, or whose site's kind, under the mask, is another. */
+/*
+ * The run ends at the first event that is not plain, or whose site's kind differs under the mask.
+ */
 __attribute__((noinline)) static struct stretch measure_stretch(const struct filter_setup *setup,
 								const struct event *events,
 								size_t count, uint32_t mask,
@@ -70,7 +75,7 @@ __attribute__((noinline)) static struct stretch measure_stretch(const struct fil
 	return run;
 }
 
-/* Replaces the frames that a stretch has left with those that it leaves open. */
+/* Replaces the frames that a run has ended with those that it leaves open. */
 static void skip_stretch(struct filter *filter, const struct event *events, struct stretch run)
 {
 	struct filter_frame *base = &vector_last(&filter->frames) + run.lowest;
@@ -91,8 +96,8 @@ static void skip_stretch(struct filter *filter, const struct event *events, stru
 }
 
 /*
- * Like follow_plain, for as long as every call is sure to be shown. Calls that end within that
- * stretch need no frame, so no event waits for the one before.
+ * Like follow_plain, for as long as every call is sure to be shown. Calls that end within such a
+ * run need no frame, so no event depends on the one before.
  */
 static size_t follow_shown(struct filter *filter, const struct event *events, size_t count,
 			   uint8_t *states)
@@ -134,8 +139,8 @@ static uint8_t bits_in_all(const uint8_t *states, size_t count)
 }
 
 /*
- * A call whose entry is not yet firm has had all its callees dropped, so that entry is the last of
- * the output. The least times are for other calls, and for those that -C wants.
+ * A call whose entry is not yet committed has had all its callees dropped, so that entry is the
+ * last of the output. The two minimum times are for ordinary calls, and for those that -C wants.
  */
 static void put_timed(struct filter *filter, const struct event *events, size_t count,
 		      const uint8_t *states, const uint64_t least[2])
@@ -159,8 +164,8 @@ static void put_timed(struct filter *filter, const struct event *events, size_t 
 }
 
 /*
- * Dropping begins with a leaf, so if none after the first event is too short, every call stays.
- * None of these calls needs more time than enough.
+ * Dropping begins with a leaf, so if no leaf after the first event is too short, every call stays.
+ * A call that takes at least `enough` surely stays.
  */
 static bool has_short_leaf(const struct event *events, size_t count, const uint8_t *states,
 			   const uint64_t least[2], uint64_t enough)
@@ -188,7 +193,7 @@ static void put_plain(struct filter *filter, const struct event *events, size_t 
 		put_timed(filter, events, count, states, least);
 		return;
 	}
-	/* Exits at the start may end calls that are still in doubt. */
+	/* Exits at the start may end calls that are still held back. */
 	for (; timed && count && !events->site; count--)
 		put_timed(filter, events++, 1, states++, least);
 

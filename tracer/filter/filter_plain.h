@@ -1,16 +1,19 @@
-/* The filter's quick paths, for events with no flags, and the states that its slow path shares. */
+/*
+ * The filter's fast paths, for plain events, which have no flags; and the states that the slow path
+ * shares with them.
+ */
 #pragma once
 
 #include "filter/filter.h"
 
 /*
- * A frame's state is the number of levels left below it, above these bits. A site's kind has the
- * same form: the bits that it sets, and any number of levels that it starts.
+ * A frame's state is the number of levels that may be shown below it, times LEVEL, plus these bits.
+ * A site's kind has the same form: the bits that it sets, and any number of levels that it starts.
  */
 #define SHOWN 1U
-#define SPECIAL 2U /* it has a filter_match */
-#define NOTED 4U /* pauses lie between its entry, which is not firm, and the end of the output */
-#define ADMITTED 8U /* by -F, or since there is none */
+#define SPECIAL 2U /* the call has a filter_match */
+#define NOTED 4U /* pauses follow its entry, which is not committed */
+#define ADMITTED 8U /* by -F, or because there is no -F */
 #define CLOSED 16U /* by -N */
 #define WANTED 32U /* by -C */
 #define LEVEL 64U

@@ -7,5 +7,5 @@ typedef VECTOR(char *) name_list;
 
 void name_list_deinit(name_list *list);
 
-/* Leaves each name once. */
+/* Sorts the list, and leaves each name once. */
 void name_list_sort(name_list *list);

@@ -13,10 +13,10 @@
 #define FAR UINT_MAX
 
 enum cost {
-	COST_SCOPE = 1, /* left out, or not the name's */
+	COST_SCOPE = 1, /* the scope was left out, or is not the name's */
 	COST_CASE = 2,
 	COST_EDIT = 10,
-	COST_FRAGMENT = 15, /* and one for each character that was left out */
+	COST_FRAGMENT = 15, /* plus one for each character that was left out */
 	COST_SPREAD = 15, /* a name this much worse than the best is noise */
 };
 
@@ -25,7 +25,10 @@ static bool same(char a, char b)
 	return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Insertions, deletions, changes and swaps of neighbours; or anything over the limit. */
+/*
+ * Counts insertions, deletions, changes and swaps of neighbours. Any result over the limit may
+ * stand for a greater one.
+ */
 static size_t count_edits(const char *a, const char *b, size_t limit)
 {
 	size_t height = strlen(a), width = strlen(b);

@@ -1,11 +1,11 @@
-/* Choosing, from many names, the few that someone most likely meant to type. */
+/* Chooses, from many names, the few that someone most likely meant to type. */
 #pragma once
 
 #include <stddef.h>
 
 #define NEAREST_COUNT 3
 
-/* Set what was typed, and leave the rest zero. */
+/* The caller sets typed, and leaves the rest zero. */
 struct nearest {
 	const char *typed;
 	struct near_name {
@@ -17,5 +17,8 @@ struct nearest {
 
 void nearest_deinit(struct nearest *nearest);
 
-/* Keeps a copy if it is near enough. Its last parts, after "::" or "/", are compared too. */
+/*
+ * Keeps a copy of the name if it is near enough. Its last parts, after "::" or "/", are compared
+ * too.
+ */
 void nearest_offer(struct nearest *nearest, const char *name);

@@ -1,4 +1,4 @@
-/* The filters and triggers that the user has given, and what they make of one function. */
+/* The filters and triggers that the user has given, and their effect on one function. */
 #pragma once
 
 #include <stdint.h>
@@ -19,7 +19,7 @@ enum action {
 	ACTION_FINISH = 1 << 9,
 	ACTION_BACKTRACE = 1 << 10,
 	ACTION_COLOR = 1 << 11,
-	ACTION_ARGUMENTS = 1 << 12, /* all of them, by their types */
+	ACTION_ARGUMENTS = 1 << 12, /* capture all arguments, by their types */
 	ACTION_RESULT = 1 << 13,
 	ACTION_UNSURE = 1 << 14, /* a rule matched only because the module is not known */
 	ACTION_SNAPSHOT = 1 << 15,
@@ -29,12 +29,12 @@ enum action {
 #define ACTIONS_CONCEAL (ACTION_HIDE | ACTION_NOTRACE)
 #define ACTIONS_SWITCH (ACTION_ON | ACTION_OFF | ACTION_FINISH)
 
-/* All zero is to show the call like any other. */
+/* All zero means that the call is shown like any other. */
 struct effect {
 	uint32_t actions;
 	uint32_t depth;
 	uint64_t time; /* nanoseconds */
-	uint64_t snapshot_time; /* that a call must take for its return to save one */
+	uint64_t snapshot_time; /* how long a call must take for its return to save a snapshot */
 	const char *color;
 };
 
@@ -43,10 +43,10 @@ struct rule {
 	struct pattern pattern; /* for -L, of source files */
 	struct effect effect;
 	VECTOR(struct value_spec *) specs;
-	bool matched; /* some function that the trace has, or would have had */
+	bool matched; /* it matched a function that the trace has, or would have had */
 };
 
-/* Which kinds of call are shown. System calls belong to each. */
+/* Which kinds of call are shown. System calls are shown with either kind. */
 enum frames {
 	FRAMES_ALL,
 	FRAMES_PYTHON,
@@ -55,7 +55,7 @@ enum frames {
 
 /* All zero lets everything through. */
 struct rules {
-	VECTOR(struct rule) all; /* where two set one thing, the later decides */
+	VECTOR(struct rule) all; /* where two rules set one thing, the later decides */
 	uint32_t depth; /* or 0 */
 	uint64_t time;
 	uint64_t size;
@@ -68,17 +68,17 @@ struct rules {
 
 void rules_deinit(struct rules *rules);
 
-/* The actions that any rule has. */
+/* All the actions that any rule has. */
 uint32_t rules_actions(const struct rules *rules);
 
-/* Whether they can change which calls are shown, or how, other than by depth alone. */
+/* Whether the rules can change which calls are shown, or how, other than by depth alone. */
 bool rules_need_filter(const struct rules *rules);
 
 bool rules_need_sources(const struct rules *rules);
 bool rules_want_values(const struct rules *rules);
 
 struct function_facts {
-	const char *symbol; /* empty if it goes by its address */
+	const char *symbol; /* empty if the function goes by its address */
 	char *const *aliases; /* ended by NULL; or NULL */
 	const char *module; /* a path; NULL if it is not known yet, so that any rule may match */
 	const char *file; /* empty if unknown */
@@ -90,7 +90,9 @@ struct function_facts {
 
 typedef VECTOR(const struct value_spec *) spec_list;
 
-/* With mark, notes which rules matched. Appends their specs, unless that is NULL. */
+/*
+ * If mark is set, notes which rules matched. Appends their specs to the list, unless that is NULL.
+ */
 struct effect rules_apply(struct rules *rules, const struct function_facts *function, bool mark,
 			  spec_list *specs);
 

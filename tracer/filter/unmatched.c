@@ -20,7 +20,7 @@ struct findings {
 	VECTOR(const char *) called; /* sorted */
 	name_list defined, homes; /* functions that match, and their files */
 	name_list imported;
-	name_list aliases; /* of a match, under which library calls or an old trace have it */
+	name_list aliases; /* other names of a match, which library calls or an old trace use */
 	name_list inlined, called_hosts, other_hosts;
 };
 
@@ -246,7 +246,7 @@ static bool looks_like_regex(const char *text)
 	return (strpbrk(text, "^$|") || strstr(text, ".*")) && !strstr(text, "operator");
 }
 
-/* Whether it would have matched in the other syntax. */
+/* Says so if the pattern would have matched in the other syntax. */
 static char *explain_syntax(const struct pattern *pattern, bool of_sources, const name_list *names)
 {
 	bool is_regex = pattern->kind == PATTERN_REGEX;

@@ -1,12 +1,12 @@
-/* Explaining a pattern that matched nothing: near names, or where the function was inlined. */
+/* Explains a pattern that matched nothing: by near names, or by where the function was inlined. */
 #pragma once
 
 #include "filter/rules.h"
 
 struct known_file {
 	const char *path;
-	const char *build_id; /* a file that now has another is not read */
-	bool has_traced_code; /* only then is it searched */
+	const char *build_id; /* a file that now has another build id is not read */
+	bool has_traced_code; /* only such a file is searched */
 	bool has_samples;
 };
 
@@ -17,6 +17,6 @@ struct known_names {
 	VECTOR(struct known_file) files;
 };
 
-/* A whole warning, which the caller frees. The option is as rule_text gives it. */
+/* Returns a whole warning, which the caller frees. The option is as rule_text gives it. */
 char *explain_unmatched(const char *option, const struct pattern *pattern, bool of_sources,
 			const struct known_names *known);

@@ -45,7 +45,7 @@ static bool only_saves_or_returns(const struct instruction *use)
 		(use->kind == INSTRUCTION_PUSH || use->kind == INSTRUCTION_STORE));
 }
 
-/* The second word of the frame record, unless the link register is getting it back. */
+/* Whether it loads the second word of the frame record, other than back into the link register. */
 static bool loads_saved_address(const struct function_code *function,
 				const struct instruction *load)
 {
@@ -87,7 +87,9 @@ static bool is_movable(const struct instruction *instruction)
 	case INSTRUCTION_BRANCH: /* the hook changes the flags */
 		return false;
 	default:
-		/* The only free register for a literal's address is the one that it fills. */
+		/*
+		 * The only free register for a literal's address is the one that the load writes.
+		 */
 		return (!instruction->memory && instruction->kind != INSTRUCTION_PAGE) ||
 		       instruction->operand < REGISTER_SP;
 	}

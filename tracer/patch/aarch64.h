@@ -8,7 +8,7 @@
 #define A64_BL 0x94000000U
 #define A64_BRANCH_OFFSET 0x03ffffffU
 #define A64_BR(address) (0xd61f0000U | (address) << 5)
-/* Of 64 bits: from an offset to the instruction, and from the address in a register. */
+/* These load 64 bits: from an offset to the instruction, and from the address in a register. */
 #define A64_LDR_LITERAL(to, offset) (0x58000000U | (offset) / A64_SIZE << 5 | (to))
 #define A64_LDR(to, base) (0xf9400000U | (base) << 5 | (to))
 
@@ -17,10 +17,13 @@ static inline uint32_t a64_branch(uint32_t opcode, uint64_t from, uint64_t to)
 	return opcode | ((to - from) / A64_SIZE & A64_BRANCH_OFFSET);
 }
 
-/* Appends two instructions that load a cell of the trampoline area, which begins on a page. */
+/*
+ * Appends two instructions that load a cell. They rely on the trampoline area's beginning on a
+ * page.
+ */
 void aarch64_put_cell_load(struct draft *draft, unsigned to, uint32_t cell);
 
-/* Makes an instruction of the file a b or a bl to this offset in the trampoline area. */
+/* Replaces an instruction of the file by a b or a bl to this offset in the trampoline area. */
 void aarch64_divert(struct draft *draft, const struct instruction *instruction, uint32_t opcode,
 		    size_t entry);
 

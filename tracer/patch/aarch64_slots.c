@@ -1,8 +1,8 @@
 /*
  * A call through a slot is "adrp; ldr; blr", with anything between. The register keeps the
- * function's real address. Each blr or br that it may reach goes to a guard instead, which sends
- * the call to the slot's cell if the register does hold that address. So a wrong guess costs only
- * time.
+ * function's real address. Each blr or br that this value may reach goes to a guard instead, which
+ * sends the call to the slot's cell if the register does hold that address. So a wrong guess costs
+ * only time.
  */
 #include <sys/param.h>
 
@@ -15,9 +15,9 @@
 #define EOR(to, other) (0xca000000U | (other) << 16 | (to) << 5 | (to))
 #define CBNZ(tested, offset) (0xb5000000U | (offset) / A64_SIZE << 5 | (tested))
 
-/* A register that holds a page of the GOT, or what a slot holds. */
+/* A register that holds a page of the GOT, or the contents of a slot. */
 struct holding {
-	uint64_t address; /* from here on */
+	uint64_t address; /* from this instruction on */
 	uint64_t page, slot; /* one of them is 0 */
 	uint8_t holder;
 	bool is_guessed;
@@ -25,21 +25,23 @@ struct holding {
 
 struct guarded_call {
 	struct instruction instruction;
-	uint32_t guard; /* one more than its offset */
+	uint32_t guard; /* one more than the guard's offset */
 };
 
 struct redirector {
 	struct slot_search *search;
-	struct map guards; /* likewise, by guard_key */
+	struct map guards; /* one more than each guard's offset, by guard_key */
 	struct map call_numbers; /* by address */
 	VECTOR(struct guarded_call) calls;
 
-	/* Of the function in hand. */
+	/* These are for the current function. */
 	struct function_code function;
 	VECTOR(struct holding) holdings;
 };
 
-/* If the register holds something else, it goes on to the next guard, or else to that address. */
+/*
+ * If the register holds another value, the guard goes on to the next guard, or else to that value.
+ */
 static uint32_t put_guard(struct draft *draft, unsigned holder, uint64_t slot, uint32_t cell,
 			  uint32_t next)
 {
@@ -87,7 +89,10 @@ static void guard_call(struct redirector *redirector, const struct instruction *
 	call->guard = map_get(&redirector->guards, key);
 }
 
-/* A register that outlives calls is looked for everywhere: jump tables and throws hide paths. */
+/*
+ * A callee-saved register is looked for in the whole function, since jump tables and throws hide
+ * paths.
+ */
 static void hold(struct redirector *redirector, struct holding holding)
 {
 	if (A64_CALLEE_SAVED >> holding.holder & 1) {
@@ -182,7 +187,9 @@ static void redirect_within(struct redirector *redirector)
 		follow(redirector, redirector->holdings.items[i]);
 }
 
-/* Decoding everything would delay each start, so only functions that name such a page are. */
+/*
+ * Decoding everything would delay each start, so only functions that name such a page are decoded.
+ */
 static bool may_call_slots(const struct slot_search *search, const struct load *load, size_t at)
 {
 	if (likely(!IS_ADR_OR_ADRP(a64_word(load->bytes + at))))

@@ -18,7 +18,7 @@ struct dispatch {
 	uint64_t table, label;
 	size_t entry_size;
 	bool is_scaled, is_signed;
-	uint64_t compared, entries; /* the second is the most that any bounds check allows; or 0 */
+	uint64_t compared, entries; /* entries is the most that any bounds check allows; or 0 */
 };
 
 static void note(struct dispatch *dispatch, const struct function_code *function,
@@ -44,7 +44,7 @@ static void note(struct dispatch *dispatch, const struct function_code *function
 	}
 }
 
-/* Without a bounds check, it ends at an entry that leads out of the function. */
+/* Without a bounds check, the table ends at an entry that leads out of the function. */
 static bool table_leads_to(const struct dispatch *dispatch, const struct function_code *function,
 			   uint64_t address)
 {
@@ -73,7 +73,7 @@ bool aarch64_may_jump_to(const struct function_code *function, uint64_t address)
 
 	for (struct instruction instruction; decode_next(function->decoder, &code, &instruction);) {
 		note(&dispatch, function, &instruction);
-		/* With no label since the last such jump, it is a tail call. */
+		/* With no label since the last such jump, this one is a tail call. */
 		if (instruction.kind != INSTRUCTION_JUMP || instruction.target || !dispatch.label)
 			continue;
 		if (!dispatch.table || table_leads_to(&dispatch, function, address))

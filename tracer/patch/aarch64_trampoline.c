@@ -43,7 +43,7 @@ static void put_jump(struct draft *draft, uint64_t address)
 	put_long(&draft->trampoline_area, a64_branch(A64_B, draft->trampoline_area.count, address));
 }
 
-/* The load of a literal, as one from the address in its own register. */
+/* Rewrites the load of a literal as a load from the address in its own register. */
 static uint32_t load_through_itself(const struct instruction *load)
 {
 	static const uint32_t opcodes[] = { 0xb9400000, A64_LDR(0, 0), 0xb9800000, 0 };
@@ -51,7 +51,7 @@ static uint32_t load_through_itself(const struct instruction *load)
 	return opcodes[a64_word(load->bytes) >> 30] | load->operand << 5 | load->operand;
 }
 
-/* cbz and tbz reach only so far, so they skip the jump back and go on to one of their own. */
+/* cbz and tbz have a short reach, so they skip the jump back and land on a jump of their own. */
 static uint32_t short_branch(const struct instruction *branch)
 {
 	uint32_t word = a64_word(branch->bytes);
@@ -76,7 +76,10 @@ static void put_moved(struct trampoline *trampoline, struct draft *draft,
 		put_long(&draft->trampoline_area, short_branch(moved));
 	else if (!has_address && !moved->target && moved->kind != INSTRUCTION_NOP)
 		put_bytes(&draft->trampoline_area, moved->bytes, A64_SIZE);
-	/* After a trap too, since a signal handler may return to the next instruction. */
+	/*
+	 * This is needed after a trap too, since a signal handler may return to the next
+	 * instruction.
+	 */
 	if (moved->kind != INSTRUCTION_JUMP && moved->kind != INSTRUCTION_RETURN) {
 		note_origin(trampoline, draft, instruction_end(moved));
 		put_jump(draft, instruction_end(moved));

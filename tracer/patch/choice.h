@@ -5,8 +5,8 @@
 
 struct patch_rule {
 	struct pattern pattern;
-	bool patches; /* or else unpatches */
-	bool matched; /* some function, so far */
+	bool patches; /* false for -U */
+	bool matched; /* it has matched some function so far */
 };
 
 /* All zero is the default. */
@@ -14,7 +14,7 @@ struct patch_choice {
 	VECTOR(struct patch_rule) rules; /* the last that matches decides */
 	bool no_libcall, nest_libcall, force;
 	bool keeps_returns; /* no return address is changed */
-	bool expects_late_hooks; /* so functions that no rule names may be patched */
+	bool expects_late_hooks; /* functions that no rule names may be patched */
 };
 
 void patch_choice_deinit(struct patch_choice *choice);
@@ -24,7 +24,10 @@ static inline bool choice_may_patch(const struct patch_choice *choice)
 	return choice->rules.count || choice->expects_late_hooks;
 }
 
-/* Without a module, -P means the executable or a file that its name gives, and -U any file. */
+/*
+ * Without a module, -P covers the executable or a file that its name implies, and -U covers any
+ * file.
+ */
 bool patch_rule_covers(const struct patch_rule *rule, const char *path, bool is_executable);
 
 /* "-P foo@libbar", which the caller frees. */

@@ -1,4 +1,4 @@
-/* A plan while it is being made; ftr/plan.h describes its parts. */
+/* Collects the parts of a plan, which <ftr/plan.h> describes, and then lays them out. */
 #pragma once
 
 #include <ftr/plan.h>
@@ -12,7 +12,7 @@
 struct redirection {
 	struct instruction instruction;
 	uint32_t cell;
-	bool moved; /* into a trampoline, so the original needs no edit */
+	bool moved; /* it is in a trampoline now, so the original needs no edit */
 };
 
 /* All zero is empty. */
@@ -22,7 +22,7 @@ struct draft {
 	VECTOR(struct ftr_edit) edits;
 	VECTOR(struct ftr_fixup) fixups;
 	VECTOR(uint64_t) hooked;
-	VECTOR(struct ftr_action) actions; /* with the indexes of their captures */
+	VECTOR(struct ftr_action) actions; /* their captures are indexes until the end */
 	VECTOR(struct ftr_capture) captures;
 	VECTOR(struct redirection) redirections;
 	struct map redirection_numbers; /* by address */
@@ -59,9 +59,9 @@ size_t draft_align(struct draft *draft);
 
 void draft_redirect(struct draft *draft, const struct instruction *instruction, uint32_t cell);
 
-/* The file's bytes at the address, which are given, become these. */
+/* Adds an edit that changes the file's bytes at the address from before to after. */
 void draft_add_edit(struct draft *draft, uint64_t address, const uint8_t *before,
 		    const uint8_t *after, size_t size, bool ends_in_displacement);
 
-/* The whole plan, which the caller frees. */
+/* Returns the whole plan, which the caller frees. */
 struct ftr_plan *draft_finish(struct draft *draft);

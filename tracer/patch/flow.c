@@ -11,7 +11,7 @@
 #define FUNCTION_ALIGNMENT 16
 #define MOVABS_SIZE 10
 
-/* <elf.h> has it since glibc 2.36. */
+/* <elf.h> defines this since glibc 2.36. */
 #ifndef DT_RELR
 #define DT_RELR 36
 #endif
@@ -22,15 +22,15 @@ struct scan {
 	const struct symtab *symtab;
 	struct decoder *decoder;
 	const struct patcher *patcher;
-	bool fixed_addresses; /* so any number may be a pointer */
+	bool fixed_addresses; /* the file is not PIC, so any number may be a pointer */
 	struct map starts; /* symbols' numbers by address */
 	uint64_t got_start, got_end;
 
-	/* Of the function in hand. */
+	/* These are for the current function. */
 	const struct symbol *symbol;
 	bool jumps_indirectly, takes_label;
 	address_list tables;
-	address_list own_addresses, constants; /* that its instructions put in registers */
+	address_list own_addresses, constants; /* what its instructions put in registers */
 };
 
 size_t split_part_stem(const char *name)
@@ -88,7 +88,7 @@ static bool holds(const struct symbol *symbol, uint64_t address)
 	return address - symbol->address < symbol->size;
 }
 
-/* Whether the function in hand is a piece of the other. */
+/* Whether the current function is a part of the other. */
 static bool is_part_of(const struct scan *scan, const struct symbol *other)
 {
 	const char *name = symbol_name(scan->symtab, scan->symbol);
@@ -106,7 +106,7 @@ static bool is_in_plt(const struct flow *flow, uint64_t address)
 	return false;
 }
 
-/* The instruction is NULL for an entry of a table, which is only a guess. */
+/* The instruction is NULL for an entry of a jump table, which is only a guess. */
 static void note_jump(struct scan *scan, uint64_t target, const struct instruction *jump)
 {
 	const struct symbol *symbol = scan->symbol;
@@ -138,7 +138,7 @@ static void note_pointer(struct scan *scan, uint64_t address)
 		vector_push(&scan->tables, address);
 }
 
-/* Takes the constant that leads from the address to the GOT, if the function has one. */
+/* Removes the constant that leads from the address to the GOT, if the function has one. */
 static bool take_way_to_got(struct scan *scan, uint64_t address)
 {
 	vector_each(constant, &scan->constants) {
@@ -152,7 +152,10 @@ static bool take_way_to_got(struct scan *scan, uint64_t address)
 	return false;
 }
 
-/* In the large code model, a function finds the GOT from its own address. That is no label. */
+/*
+ * In the large code model, a function finds the GOT from its own address, which is then not a
+ * label.
+ */
 static void note_own_addresses(struct scan *scan)
 {
 	vector_each(address, &scan->own_addresses)
@@ -187,7 +190,7 @@ static void note_instruction(struct scan *scan, const struct instruction *instru
 		note_pointer(scan, (uint64_t)instruction->displacement);
 }
 
-/* Whether a jump table of the function in hand may lead to the other. */
+/* Whether a jump table of the current function may lead to the other. */
 static bool may_be_related(const struct scan *scan, const struct symbol *other)
 {
 	const char *name = symbol_name(scan->symtab, other);
@@ -196,7 +199,10 @@ static bool may_be_related(const struct scan *scan, const struct symbol *other)
 	       !*symbol_name(scan->symtab, scan->symbol);
 }
 
-/* Its length is unknown, so it ends at the next table, or at an entry that leads to a stranger. */
+/*
+ * A table's length is unknown, so it ends at the next table, or at an entry that leads to an
+ * unrelated function.
+ */
 static void follow_table(struct scan *scan, uint64_t table, uint64_t next_table, size_t entry_size)
 {
 	struct cursor entries =
@@ -243,7 +249,10 @@ static void guess_jumps(struct scan *scan, struct code code)
 		mark(scan->flow, *target);
 }
 
-/* Compilers expect a linker's veneer to change these registers, but assembly need not. */
+/*
+ * Compilers expect a linker's veneer to change the scratch registers, but assembly may keep values
+ * in them.
+ */
 static void find_scratch_keepers(struct scan *scan)
 {
 	struct function_code function = { scan->binary, scan->decoder, scan->symbol->address,

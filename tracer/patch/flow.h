@@ -1,6 +1,7 @@
 /*
- * Everywhere that control can go in a file's code, other than on to the next instruction. Where in
- * doubt it errs towards "can": bytes that cannot be decoded are read as jumps at every offset.
+ * Finds everywhere that control can go in a file's code, other than on to the next instruction.
+ * Where in doubt it errs towards "can": bytes that cannot be decoded are read as jumps at every
+ * offset.
  */
 #pragma once
 
@@ -10,15 +11,16 @@
 enum function_trait {
 	TRAIT_UNDECODED = 1 << 0,
 	TRAIT_LOOPS_TO_START = 1 << 1,
-	TRAIT_COMPUTES_LABELS = 1 << 2, /* so its indirect jumps may go anywhere inside it */
+	TRAIT_COMPUTES_LABELS = 1 << 2, /* its indirect jumps may go anywhere inside it */
 	TRAIT_JUMPS_INTO_OTHERS = 1 << 3,
 	TRAIT_CALLED = 1 << 4, /* directly */
-	TRAIT_SHARES_SCRATCH = 1 << 5, /* with a caller: registers that a patch would change */
+	/* It and a caller share registers that a patch would change. */
+	TRAIT_SHARES_SCRATCH = 1 << 5,
 	TRAIT_POINTED_AT = 1 << 6, /* code or data holds its address */
 	TRAIT_JUMPED_TO = 1 << 7, /* from elsewhere, directly or through a table */
-	TRAIT_BRANCHED_TO = 1 << 8, /* likewise, but on a condition or by a throw */
+	TRAIT_BRANCHED_TO = 1 << 8, /* from elsewhere, on a condition or by a throw */
 	TRAIT_INTERLOCKED =
-		1 << 9, /* a direct jump joins it to another, past the start of either */
+		1 << 9, /* a direct jump joins it to the middle of another function */
 };
 
 struct plt_section {
@@ -27,7 +29,7 @@ struct plt_section {
 
 struct flow {
 	uint64_t start, size; /* of the code */
-	uint8_t *targets; /* a bit for each byte */
+	uint8_t *targets; /* a bit for each byte of the code */
 	uint16_t *traits; /* by symbol */
 	uint64_t entry_point;
 	VECTOR(struct plt_section) plts;
@@ -49,5 +51,8 @@ enum nameless_kind {
 enum nameless_kind flow_classify(const struct flow *flow, const struct binary *binary,
 				 const struct symtab *symtab, const struct symbol *symbol);
 
-/* If the symbol names a piece split off from a function, as f.cold, that name's length; else 0. */
+/*
+ * If the symbol names a part that was split off from a function, as f.cold, the length of that
+ * function's name; else 0.
+ */
 size_t split_part_stem(const char *name);

@@ -81,7 +81,9 @@ static enum hook_position find_hook(struct hook_finder *finder, const struct sym
 	bool in_prologue = true, has_frame = false;
 
 	while (cursor_left(&code.bytes)) {
-		/* Stepping over an unknown instruction soon falls into step again. */
+		/*
+		 * After an unknown instruction, decoding byte by byte soon falls into step again.
+		 */
 		if (!decode_next(&finder->decoder, &code, &instruction)) {
 			code_skip(&code, 1);
 			continue;

@@ -50,7 +50,7 @@ static bool is_loaders(const char *name)
 	return false;
 }
 
-/* These would show the stub, or crash on it. */
+/* These functions would show the stub, or crash on it. */
 static bool is_unwinders(const char *name)
 {
 	static const char *const prefixes[] = {

@@ -6,7 +6,10 @@
 
 #define LARGEST_PATCH 5
 
-/* The instructions that a patch overwrites. Any bytes from the last to its end are dead. */
+/*
+ * The instructions that a patch overwrites. Any bytes between the last of them and the patch's end
+ * are never run.
+ */
 struct prologue {
 	struct instruction instructions[LARGEST_PATCH];
 	size_t count;
@@ -31,24 +34,28 @@ struct slot_search;
 
 struct patcher {
 	size_t patch_size;
-	bool needs_unwind_rules; /* code with none is assembly, which may keep values in scratch */
+	/* Code with none is assembly, which may keep values in scratch registers. */
+	bool needs_unwind_rules;
 	uint32_t scratch; /* the general registers that a patch changes, at entry and at return */
 
-	/* Appends wherever code that cannot be decoded may jump to. */
+	/* Appends every address that undecodable code may jump to. */
 	void (*guess_jumps)(struct code code, address_list *targets);
-	/* For a function that jumps through a register, and takes the address of a label. */
+	/*
+	 * This is asked of a function that jumps through a register, and takes the address of a
+	 * label.
+	 */
 	bool (*may_jump_to)(const struct function_code *function, uint64_t address);
-	/* Also appends the targets of its jumps out of itself. */
+	/* This also appends the targets of the function's jumps out of itself. */
 	bool (*reads_return_address)(const struct function_code *function, address_list *exits);
 
 	bool (*is_movable)(const struct instruction *instruction);
 	/* A trampoline calls the hook, runs what its patch has overwritten, and jumps back. */
 	void (*add_trampolines)(struct draft *draft, const struct prologue *prologues,
 				size_t count);
-	/* False if this call cannot be made to do nothing. */
+	/* Returns false if this call cannot be made to do nothing. */
 	bool (*remove_call)(struct draft *draft, const struct instruction *call);
 
-	/* Sends the calls that this code makes through the search's slots to their cells. */
+	/* Sends the calls that this segment makes through the search's slots to their cells. */
 	void (*redirect_calls)(struct slot_search *search, const struct load *load);
 };
 
@@ -59,7 +66,7 @@ static inline bool has_patcher(const struct binary *binary)
 	return binary->machine == &x86_64_machine || binary->machine == &aarch64_machine;
 }
 
-/* Only for a file that has one. */
+/* The file must have a patcher. */
 static inline const struct patcher *patcher_of(const struct binary *binary)
 {
 	return binary->machine == &aarch64_machine ? &aarch64_patcher : &x86_64_patcher;

@@ -23,7 +23,8 @@ struct planner {
 	VECTOR(struct prologue) prologues;
 	bool is_static;
 	bool has_own_hooks;
-	bool has_inlined_hooks; /* so every function is patched in their place */
+	/* The file's own hooks were inlined, so every function is patched instead. */
+	bool has_inlined_hooks;
 	bool patches; /* some -P covers the file */
 	bool *late_hooks; /* by symbol; or NULL */
 };
@@ -37,7 +38,7 @@ void patch_outcome_deinit(struct patch_outcome *outcome)
 
 bool choice_concerns_libraries(const struct patch_choice *choice)
 {
-	/* Any of them may hold an unwinder that has to be told of trampolines. */
+	/* Any library may hold an unwinder that has to be told of trampolines. */
 	return choice_may_patch(choice) || (choice->nest_libcall && !choice->no_libcall);
 }
 
@@ -79,14 +80,14 @@ static enum nameless_kind classify(struct planner *planner, const struct symbol 
 	return flow_classify(flow, planner->file->binary, planner->symtab, symbol);
 }
 
-/* Not the start-up code that the toolchain adds, a PLT entry or a piece of another function. */
+/* False for the toolchain's start-up code, a PLT entry, or a part of another function. */
 static bool is_function(struct planner *planner, const struct symbol *symbol)
 {
 	static const char *const start_up[] = { "_init", "_fini", START_HOOK, "call_weak_fn",
 						"init_have_lse_atomics" };
 	const char *name = symbol_name(planner->symtab, symbol);
 
-	/* Only a hook can be taken away, and that shows a function by itself. */
+	/* Without -P only hooks are removed, and a hook by itself shows that this is a function. */
 	if (!*name)
 		return !planner->patches || classify(planner, symbol) != NAMELESS_OTHER;
 	for (size_t i = 0; i < COUNT_OF(start_up); i++)
@@ -205,7 +206,7 @@ static uint32_t own_hook_action(const struct symtab *symtab, const struct symbol
 	return flags;
 }
 
-/* The loader binds no call to the runtime's hooks past these, so they are patched to do the job. */
+/* The executable's own hooks hide the runtime's, so they are patched to record the calls. */
 static bool patch_own_hook(struct planner *planner, const struct symbol *symbol)
 {
 	const uint32_t flags = own_hook_action(planner->symtab, symbol);
@@ -317,7 +318,7 @@ static bool imports_hooks(const import_list *imports)
 	return false;
 }
 
-/* A linker exports them unasked, since libc has them too. */
+/* A linker exports the hooks without being asked, since libc has them too. */
 bool defines_hooks(const struct binary *binary)
 {
 	return export_entry(binary, CYG_ENTER) || export_entry(binary, CYG_LEAVE);

@@ -1,4 +1,4 @@
-/* Making one file's plan from what the user has chosen. */
+/* Makes one file's plan from what the user has chosen. */
 #pragma once
 
 #include <ftr/plan.h>
@@ -15,13 +15,13 @@ struct skipped_function {
 
 /* What became of the functions that the rules chose. All zero is empty. */
 struct patch_outcome {
-	size_t matched; /* by -P, and without hooks */
+	size_t matched; /* functions without hooks that -P matched */
 	size_t patched;
 	VECTOR(struct skipped_function) skipped;
 	size_t unhooked; /* by -U */
-	size_t still_hooked; /* although -U matched them */
+	size_t still_hooked; /* functions that keep their hooks although -U matched them */
 	size_t late_untraced; /* functions with a late hook, and no patch in its place */
-	bool keeps_own_hooks; /* it defines __cyg hooks that could not be patched */
+	bool keeps_own_hooks; /* the file defines __cyg hooks that could not be patched */
 	bool stripped;
 };
 
@@ -29,7 +29,7 @@ void patch_outcome_deinit(struct patch_outcome *outcome);
 
 struct import;
 
-/* All zero is to record the call and no more. */
+/* All zero means to record the call and no more. */
 struct planned_action {
 	uint32_t flags; /* enum ftr_action_flag */
 	const struct ftr_capture *captures[2]; /* at the entry and at the exit */
@@ -40,9 +40,15 @@ struct planned_file {
 	struct binary *binary;
 	const char *path;
 	bool is_executable;
-	/* Symbols are slow to read, and most files need none. They must outlive the call. */
+	/*
+	 * Symbols are slow to read, and most files need none. They must outlive the call of
+	 * plan_file.
+	 */
 	const struct symtab *(*read_symbols)(void *context);
-	/* Asked of each function that may be traced, and then of each import; or NULL. */
+	/*
+	 * This is asked of each function that may be traced, and then of each import. It may be
+	 * NULL.
+	 */
 	struct planned_action (*plan_action)(void *context, const struct symbol *function,
 					     const struct import *import);
 	void *context;

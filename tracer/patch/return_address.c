@@ -4,13 +4,13 @@
 
 enum verdict {
 	UNKNOWN,
-	INNOCENT, /* or being looked at */
+	INNOCENT, /* or still being looked at */
 	READS,
 };
 
 typedef VECTOR(const struct symbol *) symbol_list;
 
-/* Appends the functions that it jumps to. */
+/* Appends the functions that this one jumps to. */
 static bool reads_directly(const struct return_readers *readers, const struct symbol *symbol,
 			   symbol_list *successors)
 {
@@ -43,7 +43,9 @@ bool reads_return_address(struct return_readers *readers, const struct symbol *s
 		}
 		reads = *verdict == READS;
 	}
-	/* The search stopped early, so it has cleared none of them. */
+	/*
+	 * The search stopped early, so the other functions that it reached may still read theirs.
+	 */
 	vector_each(other, &looked_at)
 		if (reads && readers->verdicts[*other - first] == INNOCENT)
 			readers->verdicts[*other - first] = UNKNOWN;

@@ -1,4 +1,7 @@
-/* Finding the functions that use their own return address, and would see a stub's if patched. */
+/*
+ * Finds the functions that use their own return address, and would see a stub's if they were
+ * patched.
+ */
 #pragma once
 
 #include "symbols/decoder.h"
@@ -11,5 +14,5 @@ struct return_readers {
 	uint8_t *verdicts; /* by symbol; zero to begin with */
 };
 
-/* Also true if it jumps to such a function, or to such a piece of itself. */
+/* This is also true if the function jumps to such a function, or to such a part of itself. */
 bool reads_return_address(struct return_readers *readers, const struct symbol *symbol);

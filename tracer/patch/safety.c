@@ -108,7 +108,9 @@ static enum skip_reason take_prologue(struct inspector *inspector, const struct 
 	return SKIP_NONE;
 }
 
-/* Nothing can jump into the middle of one long nop, nor into what the compiler has set aside. */
+/*
+ * Nothing can jump into the middle of one long nop, nor into a sled that the compiler has reserved.
+ */
 static bool is_sled(const struct inspector *inspector, const struct prologue *prologue)
 {
 	const struct instruction *last = &prologue->instructions[prologue->count - 1];
@@ -119,7 +121,9 @@ static bool is_sled(const struct inspector *inspector, const struct prologue *pr
 	return prologue->instructions->size >= SHORTEST_LONG_NOP || inspector->has_sleds;
 }
 
-/* If the frame is still being built at the last of them, no label in the body lies before that. */
+/*
+ * If the last moved instruction is still building the frame, no label of the body lies before it.
+ */
 static bool builds_frame(const struct inspector *inspector, const struct prologue *prologue)
 {
 	const struct instruction *last = &prologue->instructions[prologue->count - 1];

@@ -1,4 +1,7 @@
-/* Whether a function's first instructions can be overwritten, and its return address replaced. */
+/*
+ * Decides whether a function's first instructions can be overwritten, and its return address
+ * replaced.
+ */
 #pragma once
 
 #include "patch/flow.h"
@@ -30,18 +33,18 @@ struct inspector {
 	struct decoder *decoder;
 	const struct patcher *patcher;
 	bool has_sleds;
-	bool keeps_returns; /* by the caller: the runtime will replace no return address */
-	enum skip_reason obstacle; /* to every function */
+	bool keeps_returns; /* the caller sets this if the runtime will replace no return address */
+	enum skip_reason obstacle; /* a reason that applies to every function */
 	uint64_t entry_point;
 	struct stack_readers stack_readers;
 	struct return_readers readers;
-	struct flow flow; /* found when it is first needed: sleds do without */
+	struct flow flow; /* found when it is first needed, since sleds need none */
 };
 
 void inspector_init(struct inspector *inspector, const struct binary *binary,
 		    const struct symtab *symtab, struct decoder *decoder);
 void inspector_deinit(struct inspector *inspector);
 
-/* Gives the prologue unless it returns a reason. */
+/* Gives the instructions to move, unless it returns a reason to skip the function. */
 enum skip_reason inspect_function(struct inspector *inspector, const struct symbol *symbol,
 				  struct prologue *prologue);

@@ -1,5 +1,5 @@
 /*
- * The search for calls through GOT slots that may also give a function's address. Such a slot keeps
+ * Searches for calls through GOT slots that may also give a function's address. Such a slot keeps
  * its value, and the calls go through a cell of the trampoline area instead.
  */
 #pragma once
@@ -17,7 +17,7 @@ struct slot_search {
 	struct unwind_table unwind;
 	struct symtab symtab; /* read when it is first needed */
 	bool has_symtab;
-	struct map cells; /* one more than the offset, by slot */
+	struct map cells; /* one more than each cell's offset, by slot */
 };
 
 void slot_search_init(struct slot_search *search, struct draft *draft, struct binary *binary);
@@ -33,5 +33,5 @@ static inline bool slot_is_sought(const struct slot_search *search, uint64_t slo
 /* The offset of a sought slot's cell. Asking for it puts the import in the plan. */
 uint32_t slot_cell(struct slot_search *search, uint64_t slot);
 
-/* The function or PLT around the address; of size 0 if there is none. */
+/* The function or PLT around the address. Its size is 0 if there is none. */
 struct function_code slot_search_function(struct slot_search *search, uint64_t address);

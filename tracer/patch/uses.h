@@ -1,4 +1,4 @@
-/* Following the value in a register through a function. */
+/* Follows the value in a register through a function. */
 #pragma once
 
 #include "patch/patcher.h"
@@ -11,5 +11,5 @@ typedef VECTOR(struct instruction) instruction_list;
  */
 instruction_list uses_from(const struct function_code *function, uint64_t address, uint8_t holder);
 
-/* Whether one of them surely takes any of these registers as an operand. */
+/* Whether an instruction surely uses what any of these registers holds at the address. */
 bool is_any_live(const struct function_code *function, uint64_t address, uint32_t registers);

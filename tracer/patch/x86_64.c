@@ -27,7 +27,7 @@ static bool may_jump_to(const struct function_code *function, uint64_t address)
 
 static bool is_movable(const struct instruction *instruction)
 {
-	/* The push that stands for a call would change what its operand means. */
+	/* The push that replaces a call would change what an operand based on rsp means. */
 	if (instruction->kind == INSTRUCTION_CALL)
 		return instruction->base != REGISTER_RSP && instruction->operand != REGISTER_RSP;
 	return instruction->kind != INSTRUCTION_ODD_BRANCH;

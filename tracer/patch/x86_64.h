@@ -10,6 +10,9 @@ bool x86_64_reads_return_address(const struct function_code *function, address_l
 void x86_64_add_trampolines(struct draft *draft, const struct prologue *prologues, size_t count);
 void x86_64_redirect_calls(struct slot_search *search, const struct load *load);
 
-/* Whether what this loads is surely never stored, passed on or compared, so another would do. */
+/*
+ * Whether the loaded address is surely never stored, passed on or compared, so that a thunk's would
+ * do.
+ */
 bool x86_64_is_only_called(struct decoder *decoder, const struct unwind_table *unwind,
 			   const struct instruction *load);

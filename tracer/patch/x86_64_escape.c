@@ -1,4 +1,4 @@
-/* Following a function's address from the instruction that loads it into a register. */
+/* Follows a function's address from the instruction that loads it into a register. */
 #include "patch/x86_64.h"
 
 #define MAX_STEPS 20000
@@ -9,7 +9,7 @@ struct walk {
 	uint8_t holder;
 	struct map seen;
 	VECTOR(uint64_t) pending;
-	struct unwind_entry function; /* that the landings belong to */
+	struct unwind_entry function; /* the function that the landings belong to */
 	landing_list landings;
 	bool called;
 };

@@ -1,4 +1,4 @@
-/* A call, jump or load through a slot gets another displacement; draft.c makes the edits. */
+/* A call, jump or load through a slot gets another displacement; plan_builder.c makes the edits. */
 #include <sys/param.h>
 
 #include "base/error.h"
@@ -23,7 +23,10 @@ static void redirect_within(struct slot_search *search, const struct function_co
 	}
 }
 
-/* Decoding everything would delay each start, so only functions with a fitting displacement are. */
+/*
+ * Decoding everything would delay each start, so only functions with a fitting displacement are
+ * decoded.
+ */
 void x86_64_redirect_calls(struct slot_search *search, const struct load *load)
 {
 	uint32_t span = (uint32_t)(search->highest - search->lowest);

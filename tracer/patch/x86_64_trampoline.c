@@ -20,9 +20,9 @@
 
 struct trampolines {
 	struct draft *draft;
-	uint32_t hook_cell; /* the tables begin here */
+	uint32_t hook_cell; /* the tables describe the bytes from here on */
 	byte_buffer distances, origins;
-	size_t entry; /* of the one in hand */
+	size_t entry; /* of the current trampoline */
 };
 
 /* Points a displacement in the last instruction at an address in the file. */
@@ -44,7 +44,7 @@ static void put_jump(struct draft *draft, uint64_t address)
 	put_displacement(draft, address);
 }
 
-/* Gives the code since the last call its origin. */
+/* Gives this origin to the code that has been added since the last call. */
 static void note_origin(struct trampolines *all, uint64_t origin)
 {
 	for (size_t at = all->hook_cell + all->origins.count;
@@ -135,7 +135,10 @@ static void put_trampoline(struct trampolines *all, const struct prologue *prolo
 	note_origin(all, 0);
 	for (const struct instruction *instruction = first; instruction <= last; instruction++)
 		put_moved(all, instruction, instruction->address - first->address);
-	/* After a trap too, since a signal handler may return to the next instruction. */
+	/*
+	 * This is needed after a trap too, since a signal handler may return to the next
+	 * instruction.
+	 */
 	if (last->kind != INSTRUCTION_CALL && last->kind != INSTRUCTION_JUMP &&
 	    last->kind != INSTRUCTION_RETURN)
 		put_jump(draft, instruction_end(last));
@@ -148,7 +151,7 @@ static void put_trampoline(struct trampolines *all, const struct prologue *prolo
 	draft_add_edit(draft, first->address, first->bytes, jump, sizeof(jump), true);
 }
 
-/* Pushes this instruction's byte in the table that lies at this distance from the code. */
+/* Pushes the current instruction's byte in the table that lies at this distance from the code. */
 static void put_table_byte(byte_buffer *expression, size_t distance)
 {
 	PUT(expression, DW_OP_breg0 + DWARF_RIP, 0, DW_OP_plus_uconst);
@@ -166,7 +169,7 @@ static void put_rules(byte_buffer *rules, size_t code_size)
 	PUT(rules, DW_CFA_val_expression, DWARF_RSP);
 	put_counted(rules, stack.items, stack.count);
 
-	/* The entry, plus the signed displacement before it, plus the origin. */
+	/* The address is the entry, plus the signed displacement before it, plus the origin. */
 	PUT(&address, DW_OP_breg0 + DWARF_RIP, 0);
 	put_table_byte(&address, code_size);
 	PUT(&address, DW_OP_minus, DW_OP_dup, DW_OP_lit4, DW_OP_minus, DW_OP_deref_size, 4);

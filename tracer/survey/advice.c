@@ -49,7 +49,7 @@ enum language language_of(const struct binary *binary, const struct symtab *symt
 		return LANGUAGE_GO;
 	if (symtab_lookup(symtab, "caml_start_program"))
 		return LANGUAGE_OCAML;
-	/* A program in C may have some Rust linked in, but is not started by it. */
+	/* A program in C may have some Rust linked in, but Rust's runtime does not start it. */
 	vector_each(symbol, &symtab->symbols)
 		if (strstr(symbol_name(symtab, symbol), "3std2rt") &&
 		    strstr(symbol_name(symtab, symbol), "lang_start"))
@@ -80,7 +80,10 @@ const char *advise_on_hooks_at(const char *path)
 	return advise_on_hooks(language_of(binary, &symtab));
 }
 
-/* Those that come with the compiler or the C library, and are no part of any one program. */
+/*
+ * True for libraries that come with the compiler or the C library, and are no part of any one
+ * program.
+ */
 static bool is_toolchains(const char *path)
 {
 	static const char *const names[] = {
@@ -115,7 +118,7 @@ static bool has_hooks(const struct binary *binary)
 	return false;
 }
 
-/* "-P 'NAME@libfoo.so.1'", after a blank if it is not the first. */
+/* Appends "-P 'NAME@libfoo.so.1'", after a blank if it is not the first option. */
 static void add_option(char **options, const char *name, const char *path)
 {
 	AUTO_FREE char *before = *options;
@@ -124,7 +127,7 @@ static void add_option(char **options, const char *name, const char *path)
 			       text_basename(path));
 }
 
-/* Nobody means a private function of libc, and those have everyday names. */
+/* Nobody means a private function of libc, and those have everyday names, so they are ignored. */
 static bool has_match(struct binary *binary, const char *path, const struct pattern *pattern)
 {
 	CLEANUP(symtab_deinit) struct symtab symtab;
@@ -141,7 +144,9 @@ static bool has_match(struct binary *binary, const char *path, const struct patt
 	return false;
 }
 
-/* A plain name was found where it was meant, but an expression is meant for the library too. */
+/*
+ * A plain name was found where it was meant, but a regular expression is meant for the library too.
+ */
 static void extend_rules(char **options, const struct patch_choice *choice, struct binary *library,
 			 const char *path)
 {

@@ -1,5 +1,4 @@
-/* What to tell a user whose program shows less than it could. Each string is the caller's to free.
- */
+/* What to tell a user whose program shows less than it could. The caller frees each char *. */
 #pragma once
 
 #include "patch/choice.h"
@@ -12,13 +11,13 @@ enum language {
 	LANGUAGE_OCAML,
 };
 
-/* That of the program's main function. */
+/* The language of the program's main function. */
 enum language language_of(const struct binary *binary, const struct symtab *symtab);
 
-/* How to get calls out of a program without hooks, as a phrase that begins with a verb. Not new. */
+/* How to get calls out of a program without hooks, as a constant phrase that begins with a verb. */
 const char *advise_on_hooks(enum language language);
 
-/* The same for a program that has to be opened first. */
+/* Like advise_on_hooks, for a program that has to be opened first. */
 const char *advise_on_hooks_at(const char *path);
 
 /*
@@ -28,6 +27,8 @@ const char *advise_on_hooks_at(const char *path);
 char *advise_on_libraries(const char *program, char *const *libraries,
 			  const struct patch_choice *choice);
 
-/* If a -P that matched nothing would match in one of the libraries, a phrase with the cure; else
- * NULL. */
+/*
+ * If a -P that matched nothing would match in one of the libraries, a phrase with the remedy; else
+ * NULL.
+ */
 char *advise_on_module(const struct patch_rule *rule, char *const *libraries);

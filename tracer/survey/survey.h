@@ -9,7 +9,8 @@
 struct source_survey {
 	char *path; /* empty for the functions whose source is not known */
 	size_t functions, instrumented;
-	bool is_whole; /* from debug information; a symbol table places only static functions */
+	/* Known from debug information; a symbol table places only static functions. */
+	bool is_whole;
 };
 
 typedef VECTOR(struct source_survey) source_list;
@@ -23,25 +24,27 @@ struct module_survey {
 	char *path;
 	enum language language;
 	unsigned hooks; /* enum hook_kind */
-	bool uses_api; /* <ftr.h>; not known of a static program */
+	bool uses_api; /* it uses <ftr.h>; not known for a static program */
 	size_t functions, instrumented;
-	source_list sources; /* not for a library without hooks */
+	source_list sources; /* empty for a library without hooks */
 	struct patch_outcome patching;
 };
 
 struct survey {
 	enum program_kind kind;
 	VECTOR(struct module_survey) modules; /* the program first */
-	char *library_advice; /* if the program is a thin shell; or NULL */
+	char *library_advice; /* if most of the code is in libraries; or NULL */
 };
 
-/* Marks the rules that match. Needs deinit even if it fails. */
+/* Marks the rules that match. The survey needs survey_deinit even if this fails. */
 bool survey_init(struct survey *survey, const char *path, struct patch_choice *choice);
 void survey_deinit(struct survey *survey);
 
-/* As advise_on_module, with the libraries that were surveyed. */
+/* Like advise_on_module, with the libraries that were surveyed. */
 char *survey_advise_on_module(const struct survey *survey, const struct patch_rule *rule);
 
-/* The compiler flags that the module's other files have, or the ones to choose; empty if there are
- * none. */
+/*
+ * The compiler flags that the module's other files have, or else the ones to choose; empty if there
+ * are none.
+ */
 const char *survey_flags(const struct module_survey *module);

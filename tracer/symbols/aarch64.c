@@ -8,7 +8,7 @@
 #define CS_ARCH_AARCH64 CS_ARCH_ARM64
 #endif
 
-/* Branch protection, which is in most functions and newer than capstone 4. */
+/* The instructions of branch protection, which are in most functions but newer than capstone 4. */
 static const struct {
 	uint32_t word;
 	const char *mnemonic, *operands;

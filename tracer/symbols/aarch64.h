@@ -1,10 +1,10 @@
-/* Arm64's registers and encodings, and its side of machine.h. */
+/* Arm64's registers and encodings, and its part of machine.h. */
 #pragma once
 
 #include "symbols/decoder.h"
 
 enum {
-	REGISTER_IP0 = 16, /* these two are the linker's, between a call and its callee */
+	REGISTER_IP0 = 16, /* a linker may use these two between a call and its callee */
 	REGISTER_IP1 = 17,
 	REGISTER_FP = 29,
 	REGISTER_LR = 30,
@@ -16,7 +16,7 @@ enum {
 /* The registers that a call leaves alone: x19 to x29. */
 #define A64_CALLEE_SAVED 0x3ff80000U
 
-/* Instructions that do nothing on a CPU that lacks them. */
+/* Hints are instructions that do nothing on a CPU that lacks them. */
 #define A64_HINT(number) (0xd503201fU | (number) << 5)
 
 enum {
@@ -42,5 +42,5 @@ static inline uint32_t a64_word(const uint8_t *bytes)
 	return word;
 }
 
-/* By the encoding's own groups, since capstone 4 lacks all that came after Armv8.0. */
+/* This decodes by the encoding's own groups, since capstone 4 lacks all that came after Armv8.0. */
 bool aarch64_decode(struct decoder *decoder, struct code *code, struct instruction *instruction);

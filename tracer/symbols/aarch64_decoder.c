@@ -16,7 +16,7 @@ struct decoding {
 	uint32_t word;
 	struct instruction *instruction;
 	const struct register_values *known;
-	uint32_t changes; /* the general registers that it may write */
+	uint32_t changes; /* the general registers that the instruction may write */
 };
 
 static uint32_t bits(const struct decoding *decoding, unsigned lowest, unsigned count)
@@ -41,7 +41,7 @@ static uint8_t number(const struct decoding *decoding, enum field field)
 	return (uint8_t)bits(decoding, field, 5);
 }
 
-/* None for 31, which is the stack pointer or zero. */
+/* The register's bit. There is none for 31, which is the stack pointer or zero. */
 static uint32_t general(const struct decoding *decoding, enum field field)
 {
 	return 1U << number(decoding, field) & ~(1U << REGISTER_SP);
@@ -82,7 +82,7 @@ static uint64_t relative(const struct decoding *decoding, unsigned lowest, unsig
 	       (uint64_t)signed_bits(decoding, lowest, count) * A64_SIZE;
 }
 
-/* The address in the base register, plus the offset; or 0. */
+/* The address in the base register plus the offset, or 0 if that register's value is unknown. */
 static uint64_t known_address(const struct decoding *decoding, int64_t offset)
 {
 	return decoding->known->addresses & general(decoding, RN) ?
@@ -177,7 +177,7 @@ static void decode_vector(struct decoding *decoding)
 		instruction->writes |= vector(decoding, RD);
 }
 
-/* The register that a load fills, or that a store empties. */
+/* Notes the register that a load writes, or that a store reads. */
 static void transfer(struct decoding *decoding, enum field field, bool loads)
 {
 	struct instruction *instruction = decoding->instruction;
@@ -308,7 +308,7 @@ static bool decode_indirect(struct decoding *decoding)
 		return false;
 	instruction->kind = kinds[operation];
 	read_general(decoding, RN);
-	/* It authenticates the address first. */
+	/* This form authenticates the address first. */
 	if (bits(decoding, 11, 1)) {
 		read_general(decoding, RD);
 		return true;

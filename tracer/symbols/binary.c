@@ -9,7 +9,7 @@
 #include "symbols/debug_info.h"
 #include "symbols/debug_search.h"
 
-/* Leaves out any that the file is too short for. */
+/* Leaves out any segment that the file is too short for. */
 static void list_loads(struct binary *binary)
 {
 	size_t size = 0;
@@ -25,7 +25,7 @@ static void list_loads(struct binary *binary)
 						   segment.p_flags & PF_X });
 }
 
-/* It covers the headers and the build id. */
+/* The first page holds the headers and the build id. */
 static uint64_t hash_head(int fd)
 {
 	char head[4096];
@@ -86,7 +86,7 @@ bool binary_changed(const struct binary *binary)
 
 	return fstat(binary->fd, &now) || now.st_size != binary->status.st_size ||
 	       memcmp(&now.st_mtim, &binary->status.st_mtim, sizeof(now.st_mtim)) != 0 ||
-	       /* "cp -p" keeps those two, and an unlink changes this one alone. */
+	       /* "cp -p" preserves the size and mtime, and an unlink changes the ctime alone. */
 	       (memcmp(&now.st_ctim, &binary->status.st_ctim, sizeof(now.st_ctim)) != 0 &&
 		hash_head(binary->fd) != binary->head_hash);
 }
@@ -136,7 +136,7 @@ bool binary_next_section(const struct binary *binary, struct section *section)
 	return true;
 }
 
-/* The first entry with the tag, and with the name unless that is NULL. */
+/* Finds the first entry with the tag, and with the name unless that is NULL. */
 static bool find_dynamic(const struct binary *binary, int64_t tag, const char *name,
 			 uint64_t strings, uint64_t *value)
 {

@@ -1,4 +1,7 @@
-/* An ELF file, with its separate debug file if there is one. Addresses are the file's own. */
+/*
+ * An ELF file, with its separate debug file if there is one. Addresses are the file's own virtual
+ * addresses. Bytes and strings that come from a binary are valid until binary_destroy.
+ */
 #pragma once
 
 #include <elfutils/libdwfl.h>
@@ -27,7 +30,7 @@ struct binary {
 	struct debug_info *debug_info; /* NULL until it is needed */
 };
 
-/* All zero is before the first. */
+/* A cursor over the sections. All zero is before the first. */
 struct section {
 	Elf_Scn *handle;
 	GElf_Shdr header;
@@ -38,20 +41,20 @@ struct section {
 struct binary *binary_create(int fd, const char *path);
 void binary_destroy(struct binary *binary);
 
-/* In hexadecimal, or empty. The caller frees it. */
+/* The build id in hexadecimal, or empty. The caller frees it. */
 char *binary_build_id(const struct binary *binary);
 
-/* Whether the file has been overwritten in place. It must not be read any more if so. */
+/* Whether the file has been overwritten in place. If so, it must not be read any more. */
 bool binary_changed(const struct binary *binary);
 
 bool binary_find_segment(const struct binary *binary, uint32_t type, GElf_Phdr *segment);
 
 bool binary_next_section(const struct binary *binary, struct section *section);
 
-/* From an address to the end of its segment; or nothing. */
+/* The bytes from an address to the end of its segment, or none. */
 struct cursor binary_rest(const struct binary *binary, uint64_t address);
 
-/* Empty unless a whole string is there. */
+/* The string at an address. It is empty unless a whole string is there. */
 const char *binary_string(const struct binary *binary, uint64_t address);
 
 /* The file's bytes at an address, or NULL unless all size of them are there. */

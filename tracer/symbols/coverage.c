@@ -16,7 +16,7 @@ static const struct {
 	enum hook_kind kind;
 } hooks[] = {
 	{ "__cyg_profile_func_enter", HOOKS_CYG },
-	/* In a static libc, the two are one function, and may go by either name. */
+	/* In a static libc the two hooks are one function, which may go by either name. */
 	{ "__cyg_profile_func_exit", HOOKS_CYG },
 	{ "mcount", HOOKS_MCOUNT },
 	{ "_mcount", HOOKS_MCOUNT },
@@ -111,7 +111,7 @@ struct hook_use hook_finder_look(struct hook_finder *finder, const struct symbol
 	struct instruction instruction;
 	unsigned other_calls = 0;
 
-	/* With two styles, the __cyg hook comes second. */
+	/* If a function has two styles of hook, the __cyg hook comes second. */
 	while (use.kinds != finder->kinds && !(use.kinds & HOOKS_CYG) &&
 	       other_calls <= MAX_CALLS_IN_PROLOGUE &&
 	       decode_next(&finder->decoder, &code, &instruction)) {
@@ -126,7 +126,10 @@ struct hook_use hook_finder_look(struct hook_finder *finder, const struct symbol
 	return use;
 }
 
-/* The entry point and the PLT, which a stripped file's unwind tables list like any function. */
+/*
+ * True for the entry point and the PLT, which a stripped file's unwind tables list like any
+ * function.
+ */
 static bool is_linkers(const struct binary *binary, uint64_t address)
 {
 	GElf_Ehdr file;
@@ -137,7 +140,7 @@ static bool is_linkers(const struct binary *binary, uint64_t address)
 	return gelf_getehdr(binary->elf, &file) && address == file.e_entry;
 }
 
-/* In namespace std, or in a reserved one such as __gnu_cxx or __sanitizer. */
+/* Whether the name is in namespace std, or in a reserved one such as __gnu_cxx or __sanitizer. */
 static bool is_cxx_runtime(const char *name)
 {
 	if (!text_starts_with(name, "_Z"))
@@ -146,7 +149,7 @@ static bool is_cxx_runtime(const char *name)
 	return *name == 'S' || text_starts_with(name + strspn(name, "0123456789"), "__");
 }
 
-/* Whether a function without hooks would lack them whatever the flags: the tools supplied it. */
+/* Whether the toolchain supplied the function, so that it would lack hooks whatever the flags. */
 static bool is_supplied(const struct binary *binary, const struct symtab *symtab,
 			const struct symbol *symbol)
 {

@@ -1,4 +1,4 @@
-/* Which of a file's functions call a hook. */
+/* Finds which of a file's functions call a hook. */
 #pragma once
 
 #include "symbols/decoder.h"
@@ -20,15 +20,17 @@ unsigned hook_named(const char *name);
 
 struct hook_finder {
 	const struct binary *binary;
-	struct map slots, targets; /* addresses of GOT slots and of code, to hook kinds */
-	unsigned kinds; /* all that those two hold */
+	/* These map the addresses of GOT slots, and of code, to hook kinds. */
+	struct map slots, targets;
+	unsigned kinds; /* all the kinds in those two maps */
 	uint64_t got;
 	struct decoder decoder;
 };
 
 struct hook_use {
 	unsigned kinds;
-	struct instruction call; /* of mcount or __fentry__; of size 0 if there is no plain one */
+	/* The call of mcount or __fentry__. Its size is 0 if there is no direct call. */
+	struct instruction call;
 };
 
 void hook_finder_init(struct hook_finder *finder, const struct binary *binary,
@@ -51,8 +53,8 @@ struct coverage {
 };
 
 /*
- * Looks at every function, or at an even sample of about limit if that is not 0. The symbol table
- * must outlive the result.
+ * Looks at every function, or at an even sample of about limit functions if that is not 0. The
+ * symbol table must outlive the result.
  */
 void coverage_init(struct coverage *coverage, struct binary *binary, const struct symtab *symtab,
 		   size_t limit);

@@ -18,7 +18,7 @@
 struct debug_info {
 	Dwarf *dwarf;
 	Dwarf_Addr bias;
-	/* Our own view of the file, if libelf cannot decompress its sections. */
+	/* The file is opened a second time if libelf cannot decompress its sections. */
 	Elf *elf;
 	int fd;
 	VECTOR(void *) buffers;
@@ -71,7 +71,7 @@ static void decompress(struct debug_info *info, Elf_Scn *section, size_t size)
 	gelf_update_shdr(section, &header);
 }
 
-/* Takes over fd, which may be negative. False if the file is one that libdw reads by itself. */
+/* Takes over fd, which may be negative. Returns false if libdw can read the file by itself. */
 static bool read_zstd(struct debug_info *info, int fd)
 {
 	Elf *elf = fd < 0 ? NULL : elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, NULL);
@@ -97,7 +97,7 @@ static const char *path_of(const struct binary *binary)
 	return dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 }
 
-/* NULL unless libdw has found one. */
+/* Returns NULL unless libdw has found a separate debug file. */
 static const char *debug_file_of(const struct binary *binary)
 {
 	const char *path = NULL;
@@ -197,7 +197,7 @@ static char *explain_no_dwarf(const struct binary *binary, const char *name)
 	return NULL;
 }
 
-/* dwz moves what several files have in common into one more. */
+/* dwz moves what several files have in common into a supplementary file. */
 static char *explain_no_supplement(Dwarf *dwarf, const char *name)
 {
 	const char *path;

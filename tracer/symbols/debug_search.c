@@ -21,7 +21,10 @@ static bool downloads;
 static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
 			   const char *path, const char *link, GElf_Word crc, char **found)
 {
-	/* libdw has no other switch for this. A program that we launch still gets the variable. */
+	/*
+	 * libdw has no other switch for downloads. A program that ftr launches still gets the
+	 * variable.
+	 */
 	if (!downloads)
 		unsetenv(SERVERS);
 

@@ -9,10 +9,13 @@
 
 extern const Dwfl_Callbacks debug_search_callbacks;
 
-/* It is searched before the usual places, and after those added earlier. Fails with a message. */
+/*
+ * The directory is searched before the usual places, and after those added earlier. Fails with a
+ * message.
+ */
 bool debug_search_add_directory(const char *directory);
 
-/* Lets libdw ask the servers in DEBUGINFOD_URLS. Fails with a message if it could ask none. */
+/* Lets libdw ask the servers in DEBUGINFOD_URLS. Fails with a message if libdw could ask none. */
 bool debug_search_allow_downloads(void);
 
 bool debug_search_downloads(void);

@@ -1,4 +1,4 @@
-/* What instructions do to control flow and to registers, for whole programs at a time. */
+/* Decodes what instructions do to control flow and to registers, fast enough for whole programs. */
 #pragma once
 
 #include "base/map.h"
@@ -9,13 +9,13 @@ enum instruction_kind {
 	INSTRUCTION_SPECIAL, /* it falls through, but may depend on where or when it runs */
 	INSTRUCTION_NOP,
 	INSTRUCTION_ENDBR, /* or bti: where an indirect jump may land */
-	INSTRUCTION_SIGN, /* the return address; such a jump may land here too */
-	INSTRUCTION_STRIP, /* that signature */
+	INSTRUCTION_SIGN, /* signs the return address; an indirect jump may land here too */
+	INSTRUCTION_STRIP, /* strips that signature */
 	INSTRUCTION_PUSH,
 	INSTRUCTION_POP,
 	INSTRUCTION_LOAD, /* of 64 bits from memory to a general register */
-	INSTRUCTION_STORE, /* told from the others on Arm64 alone */
-	INSTRUCTION_COPY, /* of one general register to another; likewise */
+	INSTRUCTION_STORE, /* Arm64 only */
+	INSTRUCTION_COPY, /* of one general register to another; Arm64 only */
 	INSTRUCTION_ADDRESS, /* lea; adr, and an add that completes an adrp */
 	INSTRUCTION_PAGE, /* adrp, whose result is the constant */
 	INSTRUCTION_CONSTANT, /* mov of an immediate */
@@ -37,25 +37,35 @@ struct instruction {
 	const uint8_t *bytes;
 	uint8_t size;
 	uint8_t kind;
-	uint8_t modrm_at; /* 0 if it has none; a RIP-relative displacement follows it */
+	/* The ModRM byte's offset, or 0; a RIP-relative displacement follows it. */
+	uint8_t modrm_at;
 	uint8_t operand; /* the register that is its first operand */
-	uint8_t base; /* of its memory operand */
+	uint8_t base; /* the base register of its memory operand */
 	bool indexed;
-	uint32_t uses, overwrites; /* possibly, and surely; a bit for each general register */
-	uint64_t reads, writes; /* surely, and possibly; the upper half is for vector registers */
+	/*
+	 * The general registers that it may use, and that it surely overwrites, with a bit for
+	 * each.
+	 */
+	uint32_t uses, overwrites;
+	/*
+	 * The registers that it surely reads, and that it may write. The upper 32 bits are the
+	 * vector registers.
+	 */
+	uint64_t reads, writes;
 	int32_t displacement;
 	uint64_t memory; /* the address that it names relative to itself, or 0 */
 	uint64_t target; /* of a direct call, jump or branch; or 0 */
-	uint64_t constant; /* an immediate of four bytes or more, or what its base holds; or 0 */
+	/* An immediate of four bytes or more, or its base register's value; or 0. */
+	uint64_t constant;
 };
 
 struct shape;
 
-/* What has been learned of x86-64's encodings. All zero is ready. For one thread. */
+/* A cache of x86-64's encodings. All zero is ready to use. A decoder is for one thread. */
 struct decoder {
 	struct map shape_numbers;
 	VECTOR(struct shape) shapes;
-	uint8_t *shortest; /* the length of any known shape, by its first two bytes */
+	uint8_t *shortest; /* the length of the shortest known shape, by its first two bytes */
 	size_t capstone;
 	struct cs_insn *scratch;
 };
@@ -63,11 +73,13 @@ struct decoder {
 void decoder_deinit(struct decoder *decoder);
 
 /*
- * Arm64 builds an address in several instructions. These are what the ones before have left in the
- * registers, whatever path leads here; so an address that depends on them is only a good guess.
+ * Arm64 builds an address in several instructions. This is what the preceding instructions have
+ * left in the registers, whichever path really leads here. So an address that depends on these
+ * values is only a good guess.
  */
 struct register_values {
-	uint32_t addresses, loaded; /* a bit for each register that holds one, or the word there */
+	/* A bit for each register that holds an address, or the word that was loaded from one. */
+	uint32_t addresses, loaded;
 	uint64_t values[REGISTER_NONE];
 };
 
@@ -79,10 +91,13 @@ struct code {
 	struct register_values known;
 };
 
-/* Up to size bytes: as many as the file has. */
+/* The code at the address: size bytes, or as many as the file has. */
 struct code code_at(const struct binary *binary, uint64_t address, uint64_t size);
 
-/* False, with the code as it was, at its end or at an instruction that is not surely understood. */
+/*
+ * Returns false, and leaves the code as it was, at its end or at an instruction that is not surely
+ * understood.
+ */
 static inline bool decode_next(struct decoder *decoder, struct code *code,
 			       struct instruction *instruction)
 {

@@ -10,9 +10,9 @@ struct search {
 	struct line_query *queries, *end;
 	definition_found *found;
 	void *context;
-	Dwarf_Die unit; /* the skeleton, if it is split */
-	Dwarf_Die body; /* has the functions */
-	size_t unseen; /* of the queries in the unit */
+	Dwarf_Die unit; /* the skeleton, if the unit is split */
+	Dwarf_Die body; /* the entry that holds the functions */
+	size_t unseen; /* how many of the unit's queries are unanswered */
 	VECTOR(struct line_header) headers;
 	struct map header_numbers; /* by the address of their units */
 };
@@ -32,7 +32,7 @@ static size_t count_functions(const struct search *search)
 	return count;
 }
 
-/* Not by dwarf_getsrcfiles, which runs the whole line program in older versions of libdw. */
+/* This avoids dwarf_getsrcfiles, which runs the whole line program in older versions of libdw. */
 static struct line_header read_header(Dwarf_Die *unit)
 {
 	const struct line_sections sections = line_sections_of(dwarf_cu_getdwarf(unit->cu));

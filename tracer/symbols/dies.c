@@ -26,7 +26,10 @@ bool die_matches(const struct pattern *pattern, Dwarf_Die *function)
 	CLEANUP(spellings_deinit) struct spellings spellings = { .symbol = die_symbol(function) };
 	const char *colon = strrchr(pattern->text, ':');
 
-	/* gcc gives a static C++ function no linkage name, so only its last part is at hand. */
+	/*
+	 * gcc gives a static C++ function no linkage name, so only the last part of its name is
+	 * known.
+	 */
 	if (pattern->kind == PATTERN_PLAIN && colon && !strcmp(colon + 1, spellings.symbol))
 		return true;
 	return *spellings.symbol && pattern_matches(pattern, &spellings);

@@ -7,13 +7,13 @@
 
 bool tag_is_namespace(int tag);
 
-/* The linkage name, or else the name; may be empty. Valid as long as the binary. */
+/* The linkage name, or else the name, or an empty string. It is valid as long as the binary. */
 const char *die_symbol(Dwarf_Die *function);
 
 /* The pattern's module is ignored. */
 bool die_matches(const struct pattern *pattern, Dwarf_Die *function);
 
-/* Gets what it returned for the entry around this one, or 0. */
+/* outer is what the visitor returned for the entry around this one, or 0. */
 typedef uint32_t die_visitor(void *context, Dwarf_Die *die, bool is_inlined, uint32_t outer);
 
 /* Visits each function and inlined copy in a unit, the outer before the inner. */

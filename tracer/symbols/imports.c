@@ -1,7 +1,7 @@
 #include "symbols/imports.h"
 
 struct relocations {
-	uint64_t address; /* of the next */
+	uint64_t address; /* of the next relocation */
 	struct cursor bytes;
 };
 

@@ -7,14 +7,14 @@
 
 struct import {
 	uint64_t slot;
-	uint64_t relocation; /* its address, if only the PLT uses the slot; else 0 */
+	uint64_t relocation; /* the relocation's address, if only the PLT uses the slot; else 0 */
 	uint64_t name_address;
 	const char *name; /* lives as long as the binary */
 };
 
 typedef VECTOR(struct import) import_list;
 
-/* Those that are, or may be, functions. The caller frees the list. */
+/* The imports that are, or may be, functions. The caller frees the list. */
 import_list imports_of(const struct binary *binary);
 
 /* Calls found for each address in the file that a relocation puts in memory. */

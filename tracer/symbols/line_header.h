@@ -28,12 +28,16 @@ struct line_header {
 	bool starts_statement;
 	int8_t line_base;
 	uint8_t line_range;
-	uint32_t range_reciprocal; /* divides a byte exactly, and faster than a division */
+	/* Multiplying by this divides a byte by line_range exactly, and faster than a division. */
+	uint32_t range_reciprocal;
 	uint8_t opcode_base;
 	line_table directories, files;
 };
 
-/* False if it is malformed. Needs line_header_deinit either way. unit_directory may be NULL. */
+/*
+ * Returns false if the header is malformed. It needs line_header_deinit either way. unit_directory
+ * may be NULL.
+ */
 bool line_header_init(struct line_header *header, const struct line_sections *sections,
 		      uint64_t offset, const char *unit_directory);
 void line_header_deinit(struct line_header *header);

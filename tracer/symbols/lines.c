@@ -61,7 +61,7 @@ static struct line_query *first_from(const struct search *search, uint64_t addre
 	return line_query_from(search->queries, search->end, address);
 }
 
-/* The first answer counts. While there are other threads, the caller holds the lock. */
+/* Only the first answer counts. While there are other threads, the caller must hold the lock. */
 static void settle(const struct search *search, struct line_query *query, const char *path,
 		   uint32_t line)
 {
@@ -79,8 +79,9 @@ static void take_definition(void *search, struct line_query *query, const char *
 }
 
 /*
- * Answers the queries up to a new row, and returns the next. Of several rows at one address the
- * first statement is wanted: those before it close the last function, and those after are inlined.
+ * Answers the queries up to a new row, and returns the next query. Of several rows at one address
+ * the first statement is wanted: the rows before it close the last function, and those after it are
+ * inlined.
  */
 static struct line_query *answer(struct search *search, struct line_query *query,
 				 const struct row *previous, const struct row *row, bool inclusive)
@@ -194,7 +195,7 @@ static void run_program(struct search *search)
 	}
 }
 
-/* Not through .debug_aranges, which clang does not write. */
+/* This does not use .debug_aranges, which clang does not write. */
 static bool unit_is_wanted(const struct search *search, Dwarf_Die *unit)
 {
 	Dwarf_Addr base, start, end;
@@ -214,7 +215,7 @@ static int by_address(const void *a, const void *b)
 		       ((const struct line_query *)b)->address);
 }
 
-/* NULL if there is nothing to look for, or nothing to look in. */
+/* Returns NULL if there are no queries, or there is no DWARF. */
 static Dwarf *begin_search(struct binary *binary, struct search *search, struct line_query *queries,
 			   size_t count)
 {
@@ -228,7 +229,10 @@ static Dwarf *begin_search(struct binary *binary, struct search *search, struct 
 	return debug_info_of(binary, &bias);
 }
 
-/* With its directory, since a recursive build may have a util.c in each. NULL if it has no name. */
+/*
+ * The path includes the directory, since a recursive build may have a util.c in each. Returns NULL
+ * if the unit has no name.
+ */
 static char *unit_path(Dwarf_Die *unit)
 {
 	Dwarf_Attribute attribute;

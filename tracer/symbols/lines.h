@@ -8,12 +8,12 @@
 
 struct line_query {
 	uint64_t address;
-	uint32_t tag; /* the caller's */
+	uint32_t tag; /* for the caller's own use */
 	uint32_t line; /* 0 until found */
-	bool is_function; /* one begins here, and the line of its definition is wanted */
+	bool is_function; /* a function begins here, and the line of its definition is wanted */
 };
 
-/* The first of those queries, which are sorted, that is at or past the address; or the end. */
+/* The first of the sorted queries that is at or past the address; or the end. */
 struct line_query *line_query_from(struct line_query *queries, struct line_query *end,
 				   uint64_t address);
 

@@ -73,7 +73,7 @@ static size_t module_before_address(const char *text)
 	return *digits && !digits[strspn(digits, "0123456789abcdef")] ? (size_t)(mark - text) : 0;
 }
 
-/* Names that are valid expressions too, and as such would match much else. */
+/* These names are valid regular expressions too, and as such would match much else. */
 static bool is_surely_name(const char *text)
 {
 	static const char *const made_up[] = { "[unknown]",	   "[plt]",   "[kernel]",
@@ -86,7 +86,9 @@ static bool is_surely_name(const char *text)
 	       strstr(text, "operator|=(");
 }
 
-/* Whether what is no valid expression may be a demangled name, such as that of a lambda. */
+/*
+ * Whether text that is not a valid regular expression may be a demangled name, such as a lambda's.
+ */
 static bool may_be_name(const char *text)
 {
 	int open = 0;
@@ -99,7 +101,7 @@ static bool may_be_name(const char *text)
 		strstr(text, "+0x"));
 }
 
-/* Cuts a label's last " (...)" off, and returns a copy of what was in it; or NULL. */
+/* Cuts off a label's last " (...)", and returns a copy of what was in the parentheses; or NULL. */
 static char *take_qualifier(char *text)
 {
 	size_t length = strlen(text), at = length;
@@ -110,7 +112,7 @@ static char *take_qualifier(char *text)
 		at--;
 	if (at < 3 || text[at - 2] != ' ')
 		return NULL;
-	/* The "import (json|re)" of an expression is no label. */
+	/* "import (json|re)" is a regular expression, and not a label. */
 	if (!text_starts_with(text + at, FOLDED_WORD) &&
 	    (*text == '^' || strpbrk(text + at, "|*?$[\\")))
 		return NULL;
@@ -118,7 +120,10 @@ static char *take_qualifier(char *text)
 	return must(strndup(text + at, length - at - 1));
 }
 
-/* The label of a namesake or of a folded function is a plain name and more. */
+/*
+ * A label is what ftr prints for functions that share a name or are folded: a plain name and a
+ * qualifier.
+ */
 static bool init_label(struct pattern *pattern, const char *text)
 {
 	AUTO_FREE char *name = text_copy(text);
@@ -356,8 +361,9 @@ static bool matches_alias(const struct pattern *pattern, struct spellings *spell
 }
 
 /*
- * The loader knows a file by the link that led to it, and the kernel by its real path. Every
- * function of a file asks, so the last answer is kept. It is valid until the next call.
+ * The loader knows a file by the link that led to it, and the kernel by its real path. This is
+ * asked for every function of a file, so the last answer is cached. It is valid until the next
+ * call.
  */
 static const char *real_path_of(const char *path)
 {
@@ -402,7 +408,7 @@ static bool ends_path(const char *text, const char *path)
 	return text_ends_with(path, text) && (!before || path[before - 1] == '/');
 }
 
-/* "a.c", "src/a.c" or "a.c:12". */
+/* The text is like "a.c", "src/a.c" or "a.c:12". */
 static bool is_source_of(const char *text, const char *file, uint64_t line)
 {
 	AUTO_FREE char *with_line = text_format("%s:%" PRIu64, file, line);
@@ -436,7 +442,7 @@ static bool is_place_of(const char *qualifier, const struct whereabouts *where)
 	return test.passed;
 }
 
-/* A comparison tells namesakes apart by both, as in "src/a.c in app". */
+/* A comparison tells functions of one name apart by file and module, as in "src/a.c in app". */
 static bool is_qualified_by(const char *qualifier, const struct whereabouts *where)
 {
 	const char *in = strstr(qualifier, " in ");

@@ -13,7 +13,10 @@
 #include "symbols/symtab.h"
 #include "symbols/demangle/trait_methods.h"
 
-/* Begins the qualifier that lists the other functions of a folded one: "f (or g, h)". */
+/*
+ * This word begins the qualifier that lists the functions which a linker has folded into one: "f
+ * (or g, h)".
+ */
 #define FOLDED_WORD "or "
 
 enum pattern_syntax {
@@ -22,8 +25,9 @@ enum pattern_syntax {
 };
 
 struct pattern {
-	char *text; /* of a label, only the name */
-	char *qualifier; /* the "a.c" of "helper (a.c)", which tells namesakes apart; or NULL */
+	char *text; /* without any qualifier */
+	/* The "a.c" of "helper (a.c)", which tells functions of one name apart; or NULL. */
+	char *qualifier;
 	char *module; /* or NULL */
 	enum {
 		PATTERN_PLAIN,
@@ -33,18 +37,25 @@ struct pattern {
 	} kind;
 	regex_t regex;
 	bool may_be_signature, may_be_address;
-	uint32_t hash; /* a budget makes thousands of plain patterns, and each meets every symbol */
+	/*
+	 * Of the text. A budget makes thousands of plain patterns, and each is tried on every
+	 * symbol.
+	 */
+	uint32_t hash;
 };
 
 /* Cuts "NAME@REST" at the end of the name, which may be "memcpy@plt". Returns the rest, or NULL. */
 char *pattern_split(char *text);
 
-/* The module may be NULL. Fails, naming the option, with nothing to deinit. */
+/*
+ * The module may be NULL. On failure this prints a message that names the option, and leaves
+ * nothing to deinit.
+ */
 bool pattern_init(struct pattern *pattern, const char *option, const char *text, const char *module,
 		  enum pattern_syntax syntax);
-/* Matches this name alone, whatever characters it has. Needs deinit. */
+/* A pattern that matches only this name, whatever characters it has. It needs pattern_deinit. */
 struct pattern pattern_exact(const char *name);
-/* For source files: a plain one is a run of whole components, and may have dots. */
+/* A pattern for source files. A plain one matches a run of whole components, and may have dots. */
 bool pattern_init_path(struct pattern *pattern, const char *option, const char *text,
 		       enum pattern_syntax syntax);
 bool pattern_matches_path(const struct pattern *pattern, const char *path);
@@ -60,38 +71,44 @@ struct whereabouts {
 	uint64_t address;
 	const char *file;
 	uint64_t line;
-	struct binary *binary; /* in which to look the line up, if a qualifier needs it */
+	struct binary *binary; /* where to look the line up, if a qualifier needs it */
 };
 
-/* The names that one function goes by. Set the first part; the rest is found when it is needed. */
+/*
+ * The names that one function goes by. The caller sets the first four members, and the rest are
+ * filled in when they are needed.
+ */
 struct spellings {
-	const char *symbol; /* empty if it goes by its address */
+	const char *symbol; /* empty if the function goes by its address */
 	char *const *aliases; /* ended by NULL; or NULL */
 	struct whereabouts where;
-	bool has_no_clones; /* so a dot is part of the name, as in Python */
+	bool has_no_clones; /* a dot is part of the name, as in Python */
 
 	char *simple, *whole; /* demangled: with, and without, a clone's suffix */
 	struct method_paths method; /* of Rust's <Type as Trait>::f */
 	char *full;
-	uint32_t hashes[6]; /* of the symbol and the five after it */
+	uint32_t hashes[6]; /* of symbol, simple, whole and the three paths of method */
 	VECTOR(struct spellings) others; /* of the aliases */
 };
 
-/* For a function of a file. The path and the binary may be NULL. */
+/* The spellings of a file's function. The path and the binary may be NULL. */
 struct spellings spellings_of(const struct symtab *symtab, const struct symbol *symbol,
 			      const char *path, struct binary *binary);
 void spellings_deinit(struct spellings *spellings);
 
-/* The plain pattern that matches the function and all its clones. Valid until deinit. */
+/*
+ * The plain pattern that matches the function and all its clones. It is valid until
+ * spellings_deinit.
+ */
 const char *spellings_stem(struct spellings *spellings);
 
 bool pattern_matches(const struct pattern *pattern, struct spellings *spellings);
 
 /*
- * True if it names no module. libfoo stands for libfoo.so.1 and libfoo-2.so, and a glob works. A
- * symbolic link also answers to the name of its target.
+ * This is true if the pattern names no module. libfoo stands for libfoo.so.1 and libfoo-2.so, and a
+ * glob works. A symbolic link also answers to the name of its target.
  */
 bool pattern_covers_module(const struct pattern *pattern, const char *path);
 
-/* Whether the name itself says that it is in this module, as libfoo.so+0x3f0 does. */
+/* Whether the pattern's name itself says that it is in this module, as libfoo.so+0x3f0 does. */
 bool pattern_implies_module(const struct pattern *pattern, const char *path);

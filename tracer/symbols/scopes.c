@@ -10,15 +10,16 @@
 /* Addresses that belong to a unit or to a scope. */
 struct scope_span {
 	uint64_t start, end;
-	uint32_t owner; /* an index */
-	uint32_t around; /* the nearest earlier span that reaches past this one's start, from 1 */
+	uint32_t owner; /* the index of the unit or scope */
+	/* The nearest earlier span that reaches past this one's start, counted from 1. */
+	uint32_t around;
 };
 
 typedef __typeof__(((struct scopes *)0)->spans) span_list;
 
 struct scope_unit {
-	Dwarf_Die root; /* has the lines */
-	Dwarf_Die body; /* has the functions: another entry, if the DWARF is split */
+	Dwarf_Die root; /* the entry that has the line table */
+	Dwarf_Die body; /* the entry that has the functions; it differs if the DWARF is split */
 	bool is_read;
 	VECTOR(struct scope) scopes;
 	span_list spans;
@@ -73,7 +74,7 @@ static const struct scope_span *span_at(const span_list *spans, uint64_t address
 	return low ? &spans->items[low - 1] : NULL;
 }
 
-/* Not through .debug_aranges, which clang does not write. */
+/* This does not use .debug_aranges, which clang does not write. */
 void scopes_init(struct scopes *scopes, struct binary *binary)
 {
 	Dwarf_Addr bias;
@@ -111,7 +112,11 @@ void scopes_deinit(struct scopes *scopes)
 
 struct reading {
 	struct scope_unit *unit;
-	VECTOR(uint32_t) outers; /* by scope, and from 1: scopes move until all are there */
+	/*
+	 * Each scope's outer scope, counted from 1. Pointers must wait, since the scopes move until
+	 * all are added.
+	 */
+	VECTOR(uint32_t) outers;
 };
 
 static uint32_t add_scope(void *context, Dwarf_Die *die, bool is_inlined, uint32_t outer)
@@ -218,7 +223,7 @@ const char *scope_symbol(const struct scope *scope)
 	return die_symbol(&die);
 }
 
-/* Not by dwarf_decl_file, which takes DWARF 5's file 0 for none. */
+/* This avoids dwarf_decl_file, which takes DWARF 5's file 0 for no file. */
 static struct place named_place(struct scopes *scopes, const struct scope *scope,
 				unsigned file_name, unsigned line_name)
 {

@@ -1,6 +1,6 @@
 /*
  * What DWARF says of an address: its source line, and the functions that it is in, through any
- * inlining. A unit is read when it is first asked about. For one thread. All that it gives is valid
+ * inlining. A unit is read when it is first asked about. For one thread. All results are valid
  * until scopes_deinit, and equal paths are equal pointers.
  */
 #pragma once
@@ -9,7 +9,9 @@
 #include "symbols/binary.h"
 #include "symbols/pattern.h"
 
-/* All zero is unknown. The line alone is 0 for code that the compiler gives to no line. */
+/*
+ * All zero is unknown. A line of 0 in a known file is code that the compiler attributes to no line.
+ */
 struct place {
 	const char *file;
 	uint32_t line;
@@ -18,7 +20,7 @@ struct place {
 /* A function's own code, or an inlined copy of it. */
 struct scope {
 	Dwarf_Die die;
-	const struct scope *outer; /* what it is inlined in, or NULL */
+	const struct scope *outer; /* the scope that it is inlined in, or NULL */
 	struct scope_unit *unit;
 };
 
@@ -30,24 +32,24 @@ struct scopes {
 	struct map name_numbers; /* by the address of libdw's name */
 };
 
-/* It is empty if the file has no debug information. It must not outlive the binary. */
+/* There are no scopes if the file has no debug information. They must not outlive the binary. */
 void scopes_init(struct scopes *scopes, struct binary *binary);
 void scopes_deinit(struct scopes *scopes);
 
-/* The innermost, or NULL. */
+/* The innermost scope at the address, or NULL. */
 const struct scope *scope_at(struct scopes *scopes, uint64_t address);
 
-/* Within the innermost scope. */
+/* The source line within the innermost scope. */
 struct place place_at(struct scopes *scopes, uint64_t address);
 
-/* The linkage name, or else the name; may be empty. */
+/* The linkage name, or else the name, or an empty string. */
 const char *scope_symbol(const struct scope *scope);
 
 /* Where the function is defined, and where the outer scope calls it. */
 struct place scope_definition(struct scopes *scopes, const struct scope *scope);
 struct place scope_call(struct scopes *scopes, const struct scope *scope);
 
-/* Is called for each stretch of a copy's code. */
+/* This is called for each range of a copy's code. */
 typedef void copy_found(void *context, const struct scope *copy, uint64_t start, uint64_t end);
 
 /*

@@ -8,15 +8,18 @@
 /* Compilers number a unit's abbreviations from 1, so a higher code is damage. */
 #define MAX_CODES (1 << 20)
 
-/* Attributes of a fixed size, and then one whose size has to be read; or none, with form 0. */
+/*
+ * A run of attributes of a fixed total size, and then one whose size has to be read; or none, if
+ * form is 0.
+ */
 struct stretch {
 	uint32_t fixed, form;
 	bool is_sibling;
 };
 
-/* How to pass the entries that have one abbreviation. */
+/* How to step over the entries that have one abbreviation. */
 struct layout {
-	uint32_t first_stretch; /* from 1; 0 until it is needed */
+	uint32_t first_stretch; /* counted from 1; 0 until it is needed */
 	bool is_function;
 };
 
@@ -29,7 +32,7 @@ struct skimmer {
 	VECTOR(struct stretch) stretches;
 };
 
-/* Negative if it varies, or the form is unknown. */
+/* Returns a negative number if the size varies, or the form is unknown. */
 static int size_of_form(const struct skimmer *skimmer, unsigned form)
 {
 	switch (form) {
@@ -74,7 +77,7 @@ static int size_of_form(const struct skimmer *skimmer, unsigned form)
 	}
 }
 
-/* False if the form is unknown. */
+/* Returns false if the form is unknown. */
 static bool pass_varying(const struct skimmer *skimmer, struct cursor *bytes, unsigned form)
 {
 	if (form == DW_FORM_indirect)
@@ -145,7 +148,10 @@ static bool learn_layout(struct skimmer *skimmer, struct layout *layout, Dwarf_D
 	return true;
 }
 
-/* Leaves the bytes at the entry's first child, or at its sibling. False if they are damaged. */
+/*
+ * Leaves the bytes at the entry's first child, or at its sibling. Returns false if they are
+ * damaged.
+ */
 static bool pass_entry(const struct skimmer *skimmer, const struct layout *layout,
 		       struct cursor *bytes)
 {
@@ -162,7 +168,7 @@ static bool pass_entry(const struct skimmer *skimmer, const struct layout *layou
 	return !bytes->overrun;
 }
 
-/* From the unit's own entry to its end; or nothing. */
+/* Returns the bytes from the unit's own entry to its end, or none. */
 static struct cursor begin(struct skimmer *skimmer, Dwarf_Die *unit)
 {
 	Dwarf *dwarf = dwarf_cu_getdwarf(unit->cu);
@@ -189,7 +195,7 @@ bool skim_functions(Dwarf_Die *unit, bool is_thorough, function_visitor *visit, 
 		Dwarf_Die die = { .addr = (void *)bytes.at, .cu = unit->cu };
 		const uint64_t code = take_varint(&bytes);
 
-		if (!code) /* It ends a list of children. */
+		if (!code) /* This ends a list of children. */
 			continue;
 		if (code >= MAX_CODES)
 			break;

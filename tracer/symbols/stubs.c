@@ -4,7 +4,7 @@
 
 #include "symbols/x86_64.h"
 
-/* bti, adrp, ldr, add, autia1716, br */
+/* The longest stub is: bti, adrp, ldr, add, autia1716, br. */
 #define LONGEST_STUB 6
 
 /* lld's -z retpolineplt loads the slot into r11, and calls or jumps to code that returns to there.
@@ -19,8 +19,8 @@ static bool is_retpoline(struct decoder *decoder, struct code rest, const struct
 }
 
 /*
- * Linkers put a landing, and whatever finds the address, before the jump. False if there is none.
- * A retpoline has no indirect jump, so its load of the slot stands for one.
+ * Linkers put a landing pad, and the code that finds the address, before the jump. Returns false if
+ * there is no jump. A retpoline has no indirect jump, so its load of the slot stands for one.
  */
 static bool find_jump(struct decoder *decoder, const struct binary *binary, uint64_t address,
 		      struct instruction *jump)

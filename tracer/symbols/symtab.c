@@ -20,7 +20,7 @@ static uint32_t add_string(struct symtab *symtab, const char *text, size_t lengt
 	return (uint32_t)offset;
 }
 
-/* The name that a programmer would have written: malloc, not __libc_malloc. */
+/* Prefers the name that a programmer would have written: malloc, not __libc_malloc. */
 static uint32_t rank_alias(const char *name, size_t length, const GElf_Sym *symbol)
 {
 	size_t underscores = strspn(name, "_");
@@ -70,7 +70,7 @@ static void add_named(struct symtab *symtab, Dwfl_Module *module)
 			unit = add_string(symtab, name, strlen(name));
 			symtab->source_files += unit_is_source(name);
 		}
-		/* Those in sections that are not loaded have offsets for addresses. */
+		/* Mapping symbols in sections that are not loaded have offsets for addresses. */
 		if (name && type == STT_NOTYPE && is_mapping(name) && section != (GElf_Word)-1)
 			vector_push(&symtab->mappings,
 				    (struct mapping_symbol){ address, name[1] == 'd' });
@@ -157,7 +157,7 @@ static void add_variants(struct symtab *symtab, const struct binary *binary)
 	}
 }
 
-/* Of the names that follow the first at its address. */
+/* Makes aliases of the symbols that follow the first at its address. */
 static void add_aliases(struct symtab *symtab, struct symbol *first, const struct symbol *end)
 {
 	const size_t start = symtab->aliases.count;

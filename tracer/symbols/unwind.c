@@ -65,7 +65,7 @@ struct unwind_entry unwind_find(const struct unwind_table *table, uint64_t addre
 	return address - entry.start < entry.size ? entry : (struct unwind_entry){ 0 };
 }
 
-/* Bytes that know their address, which some encodings count from. */
+/* A cursor that knows its address, since some encodings are relative to it. */
 struct table_reader {
 	struct cursor bytes;
 	const uint8_t *start;

@@ -3,7 +3,9 @@
 
 #include "symbols/binary.h"
 
-/* The sorted index in .eh_frame_hdr. Empty unless it has the one encoding that linkers write. */
+/*
+ * The sorted index in .eh_frame_hdr. It is empty unless it has the one encoding that linkers write.
+ */
 struct unwind_table {
 	const struct binary *binary;
 	uint64_t address;
@@ -11,7 +13,7 @@ struct unwind_table {
 	size_t count;
 };
 
-/* All zero is none. */
+/* All zero means no entry. */
 struct unwind_entry {
 	uint64_t start;
 	uint32_t size;
@@ -31,25 +33,25 @@ struct landing {
 
 typedef VECTOR(struct landing) landing_list;
 
-/* Appends the entry's landings. False if it has a table of them that cannot be read. */
+/* Appends the entry's landing pads. Returns false if its table of them cannot be read. */
 bool unwind_landings(const struct binary *binary, const struct unwind_entry *entry,
 		     landing_list *landings);
 
-/* Whether the entry names a personality routine, and no table for it. */
+/* Whether the entry names a personality routine, but no table for that routine. */
 bool unwind_has_bare_personality(const struct binary *binary, const struct unwind_entry *entry);
 
 /* Where the return address is, for the instructions from start to end. */
 struct frame_rule {
 	uint64_t start, end;
 	bool known; /* there are rules for this address */
-	bool usual; /* the address is at the offset from the base, or in the link register */
-	bool in_register; /* the latter */
+	bool usual; /* the return address is at offset from base, or in the link register */
+	bool in_register; /* it is in the link register */
 	uint8_t base; /* as in decoder.h */
 	int64_t offset;
-	int64_t frame_top; /* likewise from the base: where arguments on the stack begin */
+	int64_t frame_top; /* the offset from base at which the stack arguments begin */
 };
 
-/* From .eh_frame, or else from .debug_frame. */
+/* The rule comes from .eh_frame, or else from .debug_frame. */
 struct frame_rule frame_rule_at(const struct binary *binary, uint64_t address);
 
 /* Whether the frame is as a call leaves it. */

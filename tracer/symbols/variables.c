@@ -8,7 +8,7 @@
 struct variable {
 	uint64_t address, size;
 	size_t symbol; /* offset in the strings */
-	size_t underscores; /* among aliases, the one that begins with the fewest is kept */
+	size_t underscores; /* leading ones; of several aliases, the one with the fewest wins */
 	char *name; /* once it has been asked for */
 };
 
@@ -26,7 +26,10 @@ static int by_address(const void *left, const void *right)
 								 COMPARE(b->symbol, a->symbol);
 }
 
-/* Without a version, and without what compilers add to tell static variables apart. */
+/*
+ * The length of the name without a version, and without what compilers add to tell static variables
+ * apart.
+ */
 static size_t own_length(const char *symbol)
 {
 	size_t length = strcspn(symbol, "@");

@@ -1,4 +1,4 @@
-/* x86-64's registers, and its side of machine.h. */
+/* x86-64's registers, and its part of machine.h. */
 #pragma once
 
 #include "symbols/decoder.h"

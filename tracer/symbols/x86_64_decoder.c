@@ -10,7 +10,7 @@ struct shape {
 	uint8_t size, kind, modrm_at, operand, base;
 	bool indexed, rip_relative, direct;
 	uint8_t displacement_at, displacement_size;
-	uint8_t immediate_size; /* it comes last */
+	uint8_t immediate_size; /* the immediate comes last */
 	uint16_t uses, overwrites;
 	uint64_t reads, writes;
 };
@@ -104,7 +104,7 @@ static enum instruction_kind kind_of(csh capstone, const cs_insn *instruction)
 	}
 }
 
-/* capstone's own account of reads and writes has errors, so all but plain moves count as uses. */
+/* capstone's own lists of reads and writes have errors, so all but plain moves count as uses. */
 static void note_registers(const cs_insn *instruction, struct shape *shape)
 {
 	const cs_detail *detail = instruction->detail;
@@ -145,7 +145,7 @@ static uint64_t any_register_bit(unsigned name)
 	return register_bit(name);
 }
 
-/* Whether the mnemonic begins with one of the words, each of which a space follows. */
+/* Whether the mnemonic begins with one of the words. Each word is followed by a space. */
 static bool is_among(const char *mnemonic, const char *words)
 {
 	for (size_t length; *words; words += length + 1) {
@@ -381,7 +381,7 @@ bool x86_64_decode(struct decoder *decoder, struct code *code, struct instructio
 		memcpy(&first_bytes, code->bytes.at, left);
 	else
 		return false;
-	/* No shape begins with another. */
+	/* No shape is a prefix of another. */
 	for (size_t length = decoder->shortest ? decoder->shortest[(uint16_t)first_bytes] : 0;
 	     length && length <= LONGEST_SHAPE && !number; length++)
 		number = map_get(&decoder->shape_numbers, key_of(first_bytes, length));

@@ -1,6 +1,6 @@
 /*
- * What an entry or exit with EVENT_ANNOTATED carries. The annotations of a batch of events lie in a
- * buffer beside it, in order: for each such event, one counted run of items.
+ * Annotations are what an entry or exit with EVENT_ANNOTATED carries. Those of a batch of events
+ * lie in a buffer beside the batch, in order: one counted run of items for each such event.
  */
 #pragma once
 
@@ -10,18 +10,18 @@
 enum annotation_kind {
 	ANNOTATION_ARGUMENT =
 		1, /* text, as it is shown: 3, "abc" or O_RDONLY; ? if it is not known */
-	ANNOTATION_RESULT, /* likewise */
-	ANNOTATION_COLOR, /* text: its name */
+	ANNOTATION_RESULT, /* text, like an argument */
+	ANNOTATION_COLOR, /* text: the colour's name */
 	ANNOTATION_CALLERS, /* varints: the sites of enclosing calls, shown or not, outermost first
 			     */
 };
 
-/* For one event. */
+/* The limit for one event. */
 #define MAX_ANNOTATION_BYTES (160 << 10)
 
 struct annotation {
 	enum annotation_kind kind;
-	struct cursor bytes; /* from a file, so any bytes at all */
+	struct cursor bytes; /* they may come from a file, so they may be anything */
 };
 
 static inline void annotation_put(byte_buffer *items, enum annotation_kind kind, const void *bytes,

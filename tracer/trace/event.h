@@ -6,7 +6,7 @@
 
 /* These values are stored in trace files. */
 enum event_flag {
-	EVENT_RESUMED = 1 << 0, /* an entry that is no call: after a stack switch or a fork */
+	EVENT_RESUMED = 1 << 0, /* an entry that is not a call: after a stack switch or a fork */
 	EVENT_INFERRED = 1 << 1, /* an exit that no hook saw, as after longjmp */
 	EVENT_SUSPENDED = 1 << 2, /* an inferred exit: the thread switched to another stack */
 	EVENT_UNFINISHED = 1 << 3, /* an inferred exit: the thread or the trace ended first */
@@ -17,16 +17,23 @@ enum event_flag {
 };
 
 #define EVENT_CALL_FLAGS 0x7f
-/* A program's mark passes for a pause of no length. Its annotation is its text, with no items. */
+/*
+ * A program's mark is passed along as a pause of no length. Its annotation is its text, with no
+ * items.
+ */
 #define EVENT_MARK_FLAGS (EVENT_MARK | EVENT_PAUSE | EVENT_ANNOTATED)
 #define EVENT_PAUSE_KIND_SHIFT 9
 /* From this bit up, an entry that is read from an aggregate has the number of its path. */
 #define EVENT_PATH_SHIFT 12
 
-/* Why a thread was not running its own code. Readers give all but the first only when asked. */
+/*
+ * A pause is time in which a thread was not running its own code. Readers give the kinds after the
+ * first only when asked.
+ */
 enum pause_kind {
 	PAUSE_FOR_RECORDER,
-	PAUSE_IN_TRACER, /* its slow paths, and the hooks of calls that were not kept */
+	/* The runtime's slow paths, and the hooks of calls that were filtered out. */
+	PAUSE_IN_TRACER,
 	PAUSE_BLOCKED,
 	PAUSE_PREEMPTED,
 	PAUSE_KINDS
@@ -42,8 +49,11 @@ struct event {
 			};
 			uint32_t flags;
 		};
-		uint64_t plain_site; /* both at once: the site if there are no flags, else more than
-					any */
+		/*
+		 * Both at once: this equals the site if there are no flags, and else exceeds any
+		 * site.
+		 */
+		uint64_t plain_site;
 	};
 };
 

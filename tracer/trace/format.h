@@ -26,7 +26,7 @@ struct file_header {
 	char magic[TRACE_MAGIC_SIZE] UNTERMINATED;
 	uint32_t version;
 	uint32_t time_unit; /* nanoseconds */
-	uint32_t checksum; /* of the above */
+	uint32_t checksum; /* of the fields above */
 };
 
 #define BLOCK_MARKER "\373blk"
@@ -57,7 +57,10 @@ enum block_type {
 	BLOCK_PATHS = 80,
 };
 
-/* Followed by the head, which is read when the file is opened, and the body, read on demand. */
+/*
+ * A block's header is followed by its head, which is read when the file is opened, and by its body,
+ * which is read on demand.
+ */
 struct block_header {
 	char marker[4] UNTERMINATED;
 	uint32_t head_checksum; /* of the rest of this header, and the head */
@@ -79,13 +82,13 @@ uint32_t format_head_checksum(const struct block_start *block);
 
 #define BLOCK_MAX_EVENTS (1 << 17)
 #define BLOCK_MAX_EXTRA (16 << 20)
-/* A block ends at the event that takes its annotations past this. */
+/* A block ends at the event that takes its annotations past this size. */
 #define ENCODED_EXTRA_BYTES (192 << 10)
 
 /* An opening stack of up to this many frames is stored whole. */
 #define BLOCK_WHOLE_STACK 256
 
-/* A token above TOKEN_EXIT enters the site with that much higher a number. */
+/* A token above TOKEN_EXIT is an entry, whose site is the token minus TOKEN_EXIT. */
 enum token {
 	TOKEN_GENERAL = 0, /* flags and site are among the extra bytes */
 	TOKEN_NOTE = 1, /* kind and counted payload are among the extra bytes */
@@ -114,11 +117,11 @@ struct event_summary {
 void event_summary_put(byte_buffer *head, const struct event_summary *summary);
 bool event_summary_take(struct cursor *head, struct event_summary *summary);
 
-/* ---- Side blocks: waits, and samples ---- */
+/* ---- Sideband blocks: waits, and samples ---- */
 
 #define SIDEBAND_BLOCK_MAX_BODY 16384
 
-/* The head of a side block, likewise. */
+/* The head of a sideband block: these numbers, as varints. */
 struct sideband_summary {
 	uint64_t thread;
 	uint64_t sequence;

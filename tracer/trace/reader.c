@@ -5,9 +5,9 @@
 #include "base/error.h"
 #include "trace/annotation.h"
 
-/* Beyond this, readers give up their columns after each batch, and decode them again. */
+/* Beyond this total, readers release their columns after each batch, and decode them again. */
 #define MAX_DECODED_BYTES (48 << 20)
-/* More extra bytes than these allow are there only to waste time. */
+/* A block with more extra bytes than these allow can only have been made to waste time. */
 #define EXTRA_PER_BLOCK (ENCODED_EXTRA_BYTES + 2 * MAX_ANNOTATION_BYTES)
 #define EXTRA_PER_EVENT 32
 #define EXTRA_PER_BODY_BYTE 64
@@ -81,7 +81,7 @@ static bool take_column(struct trace *trace, struct cursor *body, byte_buffer *c
 				   cursor_left(&frame)) == size;
 }
 
-/* From two to a byte to one, in place. */
+/* Unpacks the deltas in place, from two in each byte to one. */
 static void unpack_deltas(byte_buffer *deltas)
 {
 	size_t words = (deltas->count + 3) / 4;
@@ -177,7 +177,7 @@ static bool is_passable(const struct reader *reader, const struct event_summary 
 	       summary->closing_depth <= reader->depth + MAX_STAND_INS;
 }
 
-/* True if events are due. */
+/* Returns true if events are due. */
 static bool pass_block(struct reader *reader, const struct event_summary *summary)
 {
 	if (summary->least_depth < reader->max_depth) {
@@ -220,7 +220,7 @@ static bool open_next_block(struct reader *reader)
 	return false;
 }
 
-/* False if the token stands for nothing that this version knows. */
+/* Returns false if the event is not wanted, or this version does not know the token. */
 static bool decode_token(struct reader *reader, uint16_t token, struct event *event,
 			 struct cursor *items)
 {
@@ -234,7 +234,10 @@ static bool decode_token(struct reader *reader, uint16_t token, struct event *ev
 		uint64_t site = take_varint(&reader->extra);
 
 		event->site = site ? known_site(reader, site) : 0;
-		/* Whoever counts calls takes one off for each such flag. */
+		/*
+		 * Code that counts calls subtracts one for each such flag, so an exit must not have
+		 * it.
+		 */
 		if (!site)
 			event->flags &= ~EVENT_RESUMED;
 		if (event->flags & EVENT_ANNOTATED)
@@ -286,7 +289,7 @@ __attribute__((always_inline)) static inline struct event *decode_usual(struct r
 	return event;
 }
 
-/* False if the event is too deep, or ends a call whose entry was lost. */
+/* Returns false if the event is too deep, or ends a call whose entry was lost. */
 static bool follow_depth(struct reader *reader, const struct event *event)
 {
 	if (event->flags & EVENT_PAUSE)
@@ -299,7 +302,7 @@ static bool follow_depth(struct reader *reader, const struct event *event)
 	return false;
 }
 
-/* Decodes any one event. False if it is not to be given out. */
+/* Decodes any one event. Returns false if the event is not to be given out. */
 static bool decode_one(struct reader *reader, struct event *event)
 {
 	uint16_t token = ((const uint16_t *)reader->tokens.items)[reader->next_event];

@@ -1,6 +1,6 @@
 /*
- * Reads one thread's events. They are balanced and in time order whatever the file holds: at a
- * missing block or an early end the open calls end as unfinished, and after the gap they resume.
+ * Reads one thread's events. They are balanced and in time order whatever the file holds. At a
+ * missing block or an early end, the open calls end as unfinished, and after the gap they resume.
  */
 #pragma once
 
@@ -17,17 +17,18 @@ struct reader {
 	size_t next_block;
 	uint64_t next_sequence;
 	uint64_t max_depth;
-	byte_buffer *annotations; /* if the caller sets it, it gets those of each batch */
-	bool with_tracer_work; /* likewise, to get those pauses */
-	bool with_marks; /* likewise; it needs annotations */
+	/* If the caller sets this, it receives each batch's annotations. */
+	byte_buffer *annotations;
+	bool with_tracer_work; /* the caller sets this to get PAUSE_IN_TRACER */
+	bool with_marks; /* the caller sets this, and annotations, to get marks */
 	VECTOR(bool) passable; /* by block */
 
-	/* The block in hand. */
+	/* The current block. */
 	const struct event_block *block;
 	byte_buffer tokens, deltas, extra_bytes;
 	struct cursor extra;
-	size_t extra_taken; /* kept while the columns are given up */
-	size_t decoded_bytes; /* its share of the trace's */
+	size_t extra_taken; /* the place in extra, while the columns are released */
+	size_t decoded_bytes; /* this reader's part of the trace's decoded_bytes */
 	size_t next_event;
 
 	uint64_t time; /* in the file's unit */
@@ -37,13 +38,16 @@ struct reader {
 	VECTOR(uint32_t) entries_due; /* sites, innermost first */
 };
 
-/* Calls deeper than max_depth are left out, and blocks that hold no others are not even read. */
+/*
+ * Calls deeper than max_depth are left out, and blocks that hold only such calls are not even read.
+ */
 void reader_init(struct reader *reader, struct trace *trace, uint32_t thread, uint32_t max_depth);
 void reader_deinit(struct reader *reader);
 
 /*
- * Lets it pass over blocks whose calls all end before the time. Their events are replaced by as few
- * as keep the depth right. Only with no max_depth, and before the first batch.
+ * Lets the reader skip blocks whose calls all end before the time. Their events are replaced by as
+ * few as keep the depth right. This works only without a max_depth, and must come before the first
+ * batch.
  */
 void reader_hurry_to(struct reader *reader, uint64_t time);
 

@@ -96,7 +96,10 @@ static const struct schema {
 };
 /* clang-format on */
 
-/* Longer lists in a file are cut to these lengths, so that its size bounds the memory it takes. */
+/*
+ * Longer lists in a file are cut to these lengths, so that the file's size bounds the memory that
+ * it takes.
+ */
 #define MAX_WORD_BYTES (1 << 21)
 #define MAX_WORDS (1 << 18)
 #define MAX_NUMBERS 4096

@@ -30,14 +30,15 @@ enum snapshot_reason {
 	SNAPSHOT_REASONS
 };
 
-/* Why a flight recorder saved this trace, and what it had by then. */
+/* Why a flight recorder saved this trace, and what the ring held then. */
 struct trace_snapshot {
 	uint64_t reason;
 	char *cause; /* completes "taken ..." */
 	uint64_t ring_size;
-	uint64_t from, until; /* every thread is whole between these; from is 0 if all is there */
-	uint64_t overwritten; /* calls */
-	/* Of a trigger's call, which ended at until. */
+	/* Every thread is complete between these times. from is 0 if nothing was overwritten. */
+	uint64_t from, until;
+	uint64_t overwritten; /* how many calls */
+	/* These describe a trigger's call, which ended at until. */
 	char *function;
 	uint64_t tid, call_start;
 	uint64_t lacks_call_start;
@@ -57,18 +58,18 @@ struct trace_run {
 	uint64_t wall_start; /* CLOCK_REALTIME */
 	uint64_t monotonic_start; /* CLOCK_MONOTONIC */
 	char **filters; /* the options that chose what to keep */
-	uint64_t start; /* the two above are those of time 0, in every run */
+	uint64_t start; /* the run's start; the two clocks above are for time 0, in every run */
 	uint64_t waits;
-	char *waits_remark; /* why they were refused, or what limited them */
+	char *waits_remark; /* why waits were refused, or what limited them */
 	uint64_t warmups; /* runs before the first, which are not in the trace */
-	char *pinned; /* the list of CPUs that the program was kept to */
+	char *pinned; /* the list of CPUs that the program was pinned to */
 	struct trace_snapshot snapshot;
 };
 
-#define RUNTIME "libmcount.so" /* the tracer's own module */
-#define PYTHON_RUNTIME "libftr-python.so" /* and its second, with --python */
+#define RUNTIME "libmcount.so" /* the runtime's own module */
+#define PYTHON_RUNTIME "libftr-python.so" /* the second runtime, for --python */
 #define KERNEL_MODULE "[kernel]"
-#define SYSCALL_PREFIX "sys_" /* so that a system call is not its wrapper's namesake */
+#define SYSCALL_PREFIX "sys_" /* so that a system call and its wrapper have different names */
 #define REGION_MODULE "[regions]" /* holds the regions of <ftr.h>, and is no file */
 #define PYTHON_MODULE "[python]" /* holds Python's functions and imports, and is no file */
 
@@ -87,7 +88,11 @@ struct trace_function {
 	char *name; /* as in the symbol table; empty if there is none */
 	char *unit; /* the source file that the symbol table gives for a static function */
 	char **aliases; /* its other symbols, and those of the ifuncs that may choose it */
-	uint64_t peers; /* how many of them, from the first, may be functions that were folded in */
+	/*
+	 * How many of the aliases, from the first, may be functions that the linker folded into
+	 * this one.
+	 */
+	uint64_t peers;
 };
 
 enum site_flag {
@@ -102,7 +107,7 @@ enum hook_style {
 	HOOK_MCOUNT,
 	HOOK_FENTRY,
 	HOOK_PATCH,
-	HOOK_LIBRARY, /* in the caller's file: the hook's address is that of a GOT slot */
+	HOOK_LIBRARY, /* the hook's address is that of a GOT slot in the caller's file */
 	HOOK_PYTHON, /* the interpreter's profiling: a Python function, or an import */
 	HOOK_SYSCALL,
 	HOOK_REGION, /* of <ftr.h> */
@@ -141,7 +146,7 @@ enum counter_flag {
 	COUNTER_IS_FAULTS = 1 << 2, /* each sample is one page fault, and none is left out */
 };
 
-/* Something that was sampled, such as the CPU's clock. All runs share it. */
+/* Something that was sampled, such as the CPU's clock. All runs share the counters. */
 struct trace_counter {
 	char *name; /* as --sample-event takes it */
 	uint64_t flags;
@@ -162,7 +167,7 @@ struct trace_sampled_address {
 };
 
 enum ending {
-	ENDING_UNKNOWN, /* it had not ended when this was written */
+	ENDING_UNKNOWN, /* the process had not ended when this was written */
 	ENDING_EXIT,
 	ENDING_EXEC,
 	ENDING_SIGNAL,
@@ -180,14 +185,20 @@ struct trace_process {
 	uint64_t start, end;
 	uint64_t ending;
 	uint64_t signal;
-	/* Only in a merged trace. Each recording in it is a part, with its own costs and cost
-	 * samples. */
+	/*
+	 * These are set only in a merged trace. Each recording in that trace is a part, with its
+	 * own costs and cost samples.
+	 */
 	uint64_t part;
 	char *host;
 	char *origin; /* the path of the trace that it came from */
-	uint64_t recorded_pid; /* the pid above is a stand-in if an earlier part has this one */
+	/* The original pid. The pid above is a substitute if an earlier part has this one. */
+	uint64_t recorded_pid;
 	uint64_t cost_samples_after,
-		cost_samples_end; /* its part's cost samples are those between these numbers */
+		/*
+		 * The part's cost samples are those whose numbers lie strictly between these two.
+		 */
+		cost_samples_end;
 };
 
 #define LAST_STACK_FRAMES 64
@@ -197,11 +208,11 @@ struct trace_thread {
 	uint64_t tid;
 	char *name;
 	uint64_t start;
-	uint64_t open_calls; /* when it ended */
-	struct number_list last_stack; /* the innermost of them, as sites, innermost first */
-	uint64_t tracer_time; /* an estimate of the tracer's own, pauses included */
+	uint64_t open_calls; /* how many there were when the thread ended */
+	struct number_list last_stack; /* the innermost open calls, as sites, innermost first */
+	uint64_t tracer_time; /* an estimate of the tracer's overhead, pauses included */
 	char **earlier_names; /* in order */
-	struct number_list renamed_at; /* when each of them ended */
+	struct number_list renamed_at; /* when each of the earlier names ended */
 };
 
 /* What tracing a call cost in one run, in picoseconds. */
@@ -212,10 +223,10 @@ struct trace_cost {
 	uint64_t inside; /* the part that lies between the call's own two timestamps */
 	uint64_t deviation; /* of whole, among the samples */
 	uint64_t samples;
-	uint64_t part; /* as in a process */
+	uint64_t part; /* as in struct trace_process */
 };
 
-/* What a call cost from this time until the next record: a CPU's speed changes with its load. */
+/* What a call cost from this time until the next record. A CPU's speed changes with its load. */
 struct trace_cost_sample {
 	uint64_t time;
 	uint64_t style;
@@ -229,7 +240,7 @@ struct trace_note {
 
 enum gap_cause {
 	GAP_UNKNOWN,
-	GAP_OFF, /* tracing was off; the rest ended the recording early */
+	GAP_OFF, /* tracing was off; the other causes ended the recording early */
 	GAP_MAX_SIZE,
 	GAP_DISK,
 	GAP_CONTROL,
@@ -240,10 +251,14 @@ enum gap_cause {
 /* Time in which the program ran, and its calls were not recorded. */
 struct trace_gap {
 	uint64_t cause;
-	uint64_t start, end; /* an end of 0 is the trace's */
+	uint64_t start, end; /* an end of 0 is the trace's end */
 	uint64_t joined,
-		joined_time; /* if it stands for several within it: how many, and their sum */
-	char *origin; /* as in a process */
+		/*
+		 * If this gap stands for several gaps within it: their number, and their total
+		 * time.
+		 */
+		joined_time;
+	char *origin; /* as in struct trace_process */
 };
 
 enum loss {
@@ -254,7 +269,7 @@ enum loss {
 	LOSSES
 };
 
-/* Written last, with its run's number. A trace that lacks it is incomplete. */
+/* This is written last, with its run's number. A trace that lacks it is incomplete. */
 struct trace_end {
 	uint64_t time;
 	uint64_t ending; /* of the program that was started */
@@ -274,11 +289,11 @@ uint64_t total_lost(const struct trace_end *end);
 /* Adds a run to a total. The time, the ending and the status become the run's. */
 void end_add(struct trace_end *total, const struct trace_end *end);
 
-/* Each type's fields are listed once, in records.c, for all of these. */
+/* These work on any type of record, from the one list of each type's fields in records.c. */
 size_t record_size(enum block_type type);
 void record_put(byte_buffer *buffer, enum block_type type, const void *record);
 /* Fields that the bytes lack become 0 or empty, never NULL. */
 void record_take(struct cursor *bytes, enum block_type type, void *record);
 void record_deinit(enum block_type type, void *record);
-/* Roughly how many bytes a record that was taken holds, with what it points to. */
+/* Roughly how much memory a record from record_take uses, with what it points to. */
 size_t record_memory(enum block_type type, const void *record);

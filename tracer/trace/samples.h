@@ -1,4 +1,4 @@
-/* Where one thread was whenever a counter ran over: writing that to a trace, and reading it. */
+/* Writes and reads samples: where one thread was each time that a counter overflowed. */
 #pragma once
 
 #include "trace/sideband.h"
@@ -6,15 +6,15 @@
 struct sample {
 	uint64_t time; /* nanoseconds, as in events */
 	uint32_t sampled_address, counter;
-	uint64_t weight; /* how much of the counter it stands for */
+	uint64_t weight; /* how much of the counter the sample stands for */
 };
 
-/* For a BLOCK_SAMPLES. One that is earlier than the last gets that one's time. */
+/* Adds to a BLOCK_SAMPLES. A sample that is earlier than the last gets the last one's time. */
 void sample_put(struct sideband_encoder *encoder, struct sample sample);
 
 /*
- * The next sample at or after the time, or false. Whatever the file holds, samples are in order,
- * their references are in range, and their weights are at most HEAVIEST_SAMPLE.
+ * Gives the next sample at or after the time, or returns false. Whatever the file holds, samples
+ * are in order, their references are in range, and their weights are at most HEAVIEST_SAMPLE.
  */
 bool sample_take(struct sideband_reader *reader, uint64_t from, struct sample *sample);
 

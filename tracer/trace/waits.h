@@ -1,4 +1,4 @@
-/* The stretches that one thread spent off the CPU: writing them to a trace, and reading them. */
+/* Writes and reads waits: the intervals that one thread spent off the CPU. */
 #pragma once
 
 #include "trace/event.h"
@@ -10,16 +10,16 @@ struct wait {
 	enum pause_kind kind; /* blocked or preempted */
 };
 
-/* For a BLOCK_WAITS. Whatever part of it overlaps an earlier wait is left out. */
+/* Adds to a BLOCK_WAITS. Any part of the wait that overlaps an earlier one is left out. */
 void wait_put(struct sideband_encoder *encoder, struct wait wait);
 
 /*
- * The next wait that ends after the time, or false. Whatever the file holds, waits are in order
- * and do not overlap.
+ * Gives the next wait that ends after the time, or returns false. Whatever the file holds, waits
+ * are in order and do not overlap.
  */
 bool wait_take(struct sideband_reader *reader, uint64_t after, struct wait *wait);
 
-/* A thread that never ran again has its calls ended for it, anywhere within its last wait. */
+/* If a thread never ran again, the recorder ends its calls at some time within its last wait. */
 static inline bool wait_comes_before(const struct wait *wait, const struct event *event)
 {
 	if (event->flags & EVENT_UNFINISHED)

@@ -8,7 +8,9 @@
 
 typedef enum demangled scheme(struct demangler *d);
 
-/* A new string, or NULL. A name that is too big loses its innermost lists, until it fits. */
+/*
+ * Returns a new string, or NULL. A name that is too big loses its innermost lists, until it fits.
+ */
 static char *demangle_by(scheme *attempt, const char *symbol, bool is_simple)
 {
 	static const unsigned levels[] = { UINT_MAX, 4, 2, 1, 0 };
@@ -50,7 +52,7 @@ char *demangle(const char *name, enum demangling style)
 	if (style == DEMANGLE_NO)
 		return text_copy(name);
 
-	/* Rust's older names are valid C++ names too, so it goes first. */
+	/* Rust's older names are valid C++ names too, so Rust is tried first. */
 	char *plain = demangle_rust(name, style == DEMANGLE_SIMPLE);
 
 	if (!plain && text_starts_with(name, "_Z"))

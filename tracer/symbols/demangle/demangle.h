@@ -11,15 +11,15 @@ enum demangling {
 };
 
 /*
- * A new string: the name itself if it is not mangled. A clone keeps its suffix, as in f.isra.0.
- * Any bytes are safe, and time and memory are linear in their length: a name that would be huge
- * has "..." for its inner lists.
+ * Returns a new string, which is a copy of the name if that is not mangled. A clone keeps its
+ * suffix, as in f.isra.0. Any bytes are safe, and time and memory are linear in their length: a
+ * name that would be huge has "..." for its inner lists.
  */
 char *demangle(const char *name, enum demangling style);
 
 /*
- * For Rust's v0 symbols, the simple name after the module that its impl is in, as in
- * "app::<u32 as core::convert::From>::from". A new string; or NULL for any other symbol.
+ * For one of Rust's v0 symbols, returns a new string: the module that its impl is in, and then the
+ * simple name, as in "app::<u32 as core::convert::From>::from". Returns NULL for any other symbol.
  */
 char *demangle_with_home(const char *name);
 

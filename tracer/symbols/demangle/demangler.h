@@ -28,7 +28,7 @@ struct demangler {
 	jmp_buf escape;
 };
 
-/* Each of these adds the name of the symbol, unless it fails. */
+/* Each of these appends the symbol's demangled name, unless it fails. */
 enum demangled demangle_itanium(struct demangler *d);
 enum demangled demangle_rust_legacy(struct demangler *d);
 enum demangled demangle_rust_v0(struct demangler *d);

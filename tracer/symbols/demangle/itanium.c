@@ -1,4 +1,4 @@
-/* A C++ symbol as a whole, and the means with which its parts are parsed. */
+/* A C++ symbol as a whole, and the helpers with which its parts are parsed. */
 #include "symbols/demangle/itanium_parser.h"
 
 enum {
@@ -102,7 +102,7 @@ const struct node *parse_digits(struct parser *p)
 	return is_negative ? MAKE(p, NODE_FORMAT, "-@0", digits) : digits;
 }
 
-/* NULL for an operand that is only punctuation. */
+/* Returns NULL for an operand that is only punctuation. */
 static const struct node *parse_operand(struct parser *p, char letter)
 {
 	switch (letter) {

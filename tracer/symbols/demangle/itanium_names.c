@@ -98,7 +98,7 @@ static const struct node *parse_substitution_as(struct parser *p, bool is_scope)
 
 	uint32_t id = parse_sequence_id(p);
 
-	/* What is not shown need not be right. */
+	/* A constraint is not shown, so it need not be right. */
 	if (id >= p->substitutions.count && p->constraints)
 		return make_word(p, "?");
 	require(p->d, id < p->substitutions.count);
@@ -138,7 +138,7 @@ const struct node *parse_module(struct parser *p)
 	return extend_module(p, NULL);
 }
 
-/* It tells apart local entities of one name, and is not shown. */
+/* A discriminator tells apart local entities of one name, and is not shown. */
 static void skip_discriminator(struct parser *p)
 {
 	const char *at = p->d->at;
@@ -169,7 +169,7 @@ static const struct node *parse_lambda(struct parser *p)
 	struct node *lambda = MAKE(p, NODE_LAMBDA, NULL, declarations, parameters,
 				   make_number(p, NODE_NUMBER, parse_index(p) + 1));
 
-	/* The template parameters in it are its own. */
+	/* The template parameters in a lambda are its own. */
 	lambda->is_dependent = false;
 	return lambda;
 }
@@ -373,7 +373,7 @@ const struct node *parse_encoding(struct parser *p)
 		MAKE(p, NODE_FUNCTION, NULL, result, parse_parameter_types(p), NULL);
 
 	function->number = qualifiers;
-	/* The template parameters in it are its own. */
+	/* The template parameters in a function template's signature are its own. */
 	function->is_dependent &= !own_arguments(name);
 
 	const struct node *owner = p->owner;

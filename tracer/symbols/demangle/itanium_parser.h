@@ -5,7 +5,7 @@
 
 struct parser {
 	struct demangler *d;
-	VECTOR(void *) blocks; /* They hold the nodes. */
+	VECTOR(void *) blocks; /* these hold the nodes */
 	char *room;
 	size_t room_left;
 	VECTOR(const struct node *) substitutions, pending;
@@ -42,16 +42,16 @@ struct node *make_node(struct parser *p, enum node_kind kind, const char *text, 
 const struct node *make_text(struct parser *p, const char *text, size_t length);
 const struct node *make_word(struct parser *p, const char *word);
 struct node *make_number(struct parser *p, enum node_kind kind, uint32_t number);
-/* Of the nodes that were pushed on p->pending since it had this many. */
+/* Makes a list of the nodes that were pushed on p->pending since it had this many. */
 struct node *make_list(struct parser *p, size_t start);
 const struct node *substitutable(struct parser *p, const struct node *node);
-/* Items up to and including the code that ends them. */
+/* Parses items up to and including the code that ends them. */
 struct node *parse_list(struct parser *p, parse_function *item, const char *end);
-/* NULL if no rule's code comes next. */
+/* Returns NULL if no rule's code comes next. */
 const struct node *parse_by_rule(struct parser *p, const struct rule *rules);
 /* "_" is 0, "0_" is 1, and so on. */
 uint32_t parse_index(struct parser *p);
-/* Perhaps none, and perhaps after an n for minus. */
+/* There may be no digits, and an n for minus may come first. */
 parse_function parse_digits;
 
 /* itanium_names.c */
@@ -77,5 +77,5 @@ parse_function parse_expression, parse_operator_name, parse_operator_symbol;
 parse_function parse_concept, parse_requirements;
 /* Whether this is a constraint's mention of the class template that the function is in. */
 bool is_own_class(struct parser *p, const struct node *type);
-/* A requires-clause, if one comes next. */
+/* Skips a requires-clause, if one comes next. */
 void skip_constraint(struct parser *p);

@@ -14,10 +14,11 @@
  */
 struct context {
 	const struct node *arguments;
-	const struct context *outer; /* in which the arguments themselves are printed */
-	const struct node *lambda; /* whose signature this is */
-	const struct node *template; /* whose name this is, for the sake of "operator T<int>" */
-	uint32_t element; /* of each pack, counted from 1; or 0 outside an expansion */
+	const struct context *outer; /* the context in which the arguments themselves are printed */
+	const struct node *lambda; /* the lambda whose signature is being printed */
+	/* The template whose name is being printed, for the sake of "operator T<int>". */
+	const struct node *template;
+	uint32_t element; /* which element of each pack, from 1; or 0 outside an expansion */
 };
 
 struct term {
@@ -102,7 +103,10 @@ static void print_format(struct demangler *d, struct term term)
 	}
 }
 
-/* An empty pack takes no comma. Returns whether the list ends with one, after something else. */
+/*
+ * An empty pack takes no comma. Returns whether the list ends with an empty pack that follows
+ * another item.
+ */
 static bool print_items(struct demangler *d, struct term list)
 {
 	size_t start = d->name.count;

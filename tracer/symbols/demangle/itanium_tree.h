@@ -55,8 +55,8 @@ enum qualifier {
 
 struct node {
 	enum node_kind kind;
-	bool is_dependent; /* A NODE_PARAMETER is in it. */
-	bool is_template; /* It has been seen with template arguments. */
+	bool is_dependent; /* a NODE_PARAMETER is somewhere in it */
+	bool is_template; /* it has been seen with template arguments */
 	uint16_t level; /* of a NODE_PARAMETER; the outermost template's is 0 */
 	uint32_t number; /* of a NODE_TEXT, its length */
 	uint32_t count;

@@ -15,7 +15,7 @@ static const char *const builtins[128] = { ['a'] = "signed char", ['b'] = "bool"
 					   ['x'] = "long long",	  ['y'] = "unsigned long long",
 					   ['z'] = "..." };
 
-/* Like those, these are never substituted. */
+/* Like the builtins above, these are never substituted. */
 static const struct rule newer_builtins[] = {
 	{ "Da", "", "auto", NODE_PRIMARY },
 	{ "Dc", "", "decltype(auto)", NODE_PRIMARY },

@@ -41,7 +41,7 @@ static uint64_t read_delta(struct demangler *d, const char **at, const char *end
 	}
 }
 
-/* Puts a character at this index among those that the name has had since start. */
+/* Inserts a character at this index among those that were added to the name since start. */
 static void insert(struct demangler *d, size_t start, uint64_t index, uint64_t code_point)
 {
 	size_t end = d->name.count, place = start;

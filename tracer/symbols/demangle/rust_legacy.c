@@ -102,6 +102,6 @@ static void put_path(void *demangler)
 
 enum demangled demangle_rust_legacy(struct demangler *d)
 {
-	/* This turns nearly every C++ symbol away at once. */
+	/* This rejects nearly every C++ symbol at once. */
 	return strstr(d->symbol, "17h") ? demangler_run(d, put_path, d) : MALFORMED;
 }

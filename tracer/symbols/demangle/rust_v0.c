@@ -8,12 +8,15 @@
 
 struct reader {
 	struct demangler *d;
-	/* What is hidden is read without following its references, which takes linear time. */
+	/*
+	 * A hidden part is read without following its back references, so that it takes linear
+	 * time.
+	 */
 	unsigned hidden;
 	uint64_t lifetimes; /* how many are bound here */
-	bool in_value; /* where generic arguments follow "::" */
-	bool has_open_arguments; /* of a trait in a dyn type, which bindings may join */
-	bool shows_home; /* the module that the function's impl is in */
+	bool in_value; /* generic arguments follow "::" here */
+	bool has_open_arguments; /* a trait in a dyn type has arguments, which bindings may join */
+	bool shows_home; /* show the module that the function's impl is in */
 };
 
 typedef void read_function(struct reader *r);
@@ -106,7 +109,7 @@ static bool follow(struct reader *r, read_function *read)
 	return true;
 }
 
-/* Items up to an E. Returns how many there were. */
+/* Reads items up to an E. Returns how many there were. */
 static size_t read_list(struct reader *r, read_function *read, const char *separator)
 {
 	struct demangler *d = r->d;
@@ -520,7 +523,7 @@ static void read_symbol(void *reader)
 
 	require(r.d, take(r.d, "_R"));
 	read_path(&r);
-	/* The crate that instantiated it follows, and then perhaps a suffix of LLVM's. */
+	/* The crate that instantiated the function follows, and then perhaps a suffix of LLVM's. */
 	if (is_upper(*r.d->at))
 		hide(&r, read_path);
 	require(r.d, !*r.d->at || is_among(*r.d->at, ".$"));

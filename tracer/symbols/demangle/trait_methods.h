@@ -1,12 +1,18 @@
 /* The plain paths that Rust's qualified ones stand for, so that a crate's pattern finds them. */
 #pragma once
 
-/* New strings, or NULL where the name has no such part. Of "<app::Sq as app::Shape>::area": */
+/*
+ * Each path is a new string, or NULL if the name has no such part. The examples are for "<app::Sq
+ * as app::Shape>::area".
+ */
 struct method_paths {
 	char *by_type; /* "app::Sq::area" */
 	char *by_trait; /* "app::Shape::area" */
-	char *by_home; /* the name after the module that the impl is in, which v0 symbols tell */
+	char *by_home; /* the impl's module and then the name, for v0 symbols */
 };
 
-/* Of a symbol and its simple name. A crate's own impl does not count for the standard library. */
+/*
+ * The name is the symbol's simple name. A crate's own impl does not count as the standard
+ * library's.
+ */
 struct method_paths spell_trait_method(const char *symbol, const char *name);

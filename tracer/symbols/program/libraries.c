@@ -12,7 +12,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 
-/* Our own loader, not the one that the program names, which could be anything. */
+/* This runs ftr's own loader, since the one that the program names could be anything. */
 static FILE *start_loader(const char *program, pid_t *pid)
 {
 	posix_spawn_file_actions_t actions;

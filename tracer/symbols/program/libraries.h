@@ -1,5 +1,8 @@
 /* The shared libraries that a program would start with. */
 #pragma once
 
-/* Asks the system's loader, which runs none of their code. A list for words_destroy. */
+/*
+ * Asks the system's loader, which runs none of the libraries' code. The caller gives the list to
+ * words_destroy.
+ */
 char **libraries_of(const char *program);

@@ -1,4 +1,4 @@
-/* Finding a program as the shell would, and telling whether the runtime can be preloaded in it. */
+/* Finds a program as the shell would, and tells whether the runtime can be preloaded in it. */
 #pragma once
 
 #include <stdbool.h>
@@ -23,7 +23,7 @@ struct program {
 /* The path of an executable file, which the caller frees; or NULL with errno set. */
 char *program_find(const char *name);
 
-/* Whether running it would raise our privileges. */
+/* Whether running the program would raise the process's privileges. */
 bool program_is_privileged(const char *path);
 
 struct program program_inspect(const char *path);

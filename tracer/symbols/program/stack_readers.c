@@ -8,8 +8,8 @@
 #define SMALLEST_BUILTINS (256 << 10)
 
 enum reader {
-	READER_LANGUAGE = 1 << 0, /* all of the file's code is its own */
-	READER_V8 = 1 << 1, /* its own code is among C++, and is the part with no unwind rules */
+	READER_LANGUAGE = 1 << 0, /* all of the file's code is managed */
+	READER_V8 = 1 << 1, /* its managed code lies among C++, and has no unwind rules */
 	READER_SANITIZER = 1 << 2,
 	READER_LUAJIT = 1 << 3, /* its errors find the interpreter's frame from its callee's */
 };
@@ -47,7 +47,7 @@ static const struct evidence constants[] = {
 	{ "SanitizerTool", READER_SANITIZER },
 };
 
-/* A linker may keep a string as the end of a longer one, so only its own end is looked for. */
+/* A linker may store a string as the end of a longer one, so only the string's end must match. */
 static bool has_string(Elf_Scn *section, const char *text)
 {
 	const Elf_Data *data = elf_getdata(section, NULL);
@@ -55,8 +55,10 @@ static bool has_string(Elf_Scn *section, const char *text)
 	return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text) + 1);
 }
 
-/* To import a machine's function is not to hold the machine, but a sanitizer is the whole
- * process's. */
+/*
+ * Importing a virtual machine's function does not mean that the file holds the machine. But a
+ * sanitizer affects the whole process.
+ */
 static bool has_symbol(const struct binary *binary, const struct section *table,
 		       const struct evidence *wanted)
 {
@@ -100,7 +102,7 @@ static unsigned find_readers(const struct binary *binary)
 	return found;
 }
 
-/* The longest stretch of code between two functions that have unwind rules. */
+/* Finds the longest range of code that lies between two functions with unwind rules. */
 static void find_longest_gap(const struct binary *binary, struct stack_readers *readers)
 {
 	const struct unwind_table table = unwind_table_of(binary);
@@ -143,7 +145,10 @@ struct stack_readers find_stack_readers(const struct binary *binary)
 
 	if (found & READER_V8)
 		find_longest_gap(binary, &readers);
-	/* Otherwise they have unwind rules after all, or the file only mentions them. */
+	/*
+	 * A smaller gap means that the builtins have unwind rules after all, or that the file only
+	 * mentions them.
+	 */
 	if (readers.managed_size < SMALLEST_BUILTINS)
 		readers.managed_size = 0;
 	if (found & READER_LUAJIT && !readers.managed_size)

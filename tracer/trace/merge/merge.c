@@ -8,7 +8,7 @@
 #include "trace/merge/merge_thread.h"
 #include "trace/snapshot_text.h"
 
-/* Linux stops at 4,194,304. */
+/* Linux's pids stop at 4,194,304. */
 #define FIRST_STAND_IN 5000001
 #define LONGEST_SHIFT (1ULL << 60)
 #define HOSTS_NAMED 8
@@ -16,7 +16,7 @@
 /* What a snapshot covers of a recording. */
 struct coverage {
 	const char *path;
-	uint64_t wall_start, monotonic_start; /* which tell the recording */
+	uint64_t wall_start, monotonic_start; /* these identify the recording */
 	uint64_t from, until;
 };
 
@@ -29,8 +29,8 @@ struct merger {
 	struct map taken_ids;
 	uint32_t stand_ins;
 	bool aggregates, has_timelines, has_aggregates;
-	uint64_t parts; /* so far */
-	struct trace_run run; /* borrows from the earliest */
+	uint64_t parts; /* how many so far */
+	struct trace_run run; /* its strings belong to the earliest trace */
 	struct trace_end end;
 	uint64_t first_end, last_start;
 };
@@ -43,7 +43,7 @@ static bool has_counter(const struct trace *trace, const struct trace_counter *w
 	return false;
 }
 
-/* A report shows one counter, so it would leave out the samples of another without a word. */
+/* A report shows one counter, so it would silently leave out the samples of another. */
 static bool is_sampled_alike(const struct trace *a, const struct trace *b)
 {
 	vector_each(counter, &a->counters)
@@ -122,7 +122,7 @@ static void add_host(struct merger *merger, const char *host)
 	vector_push(&merger->hosts, text_copy(host));
 }
 
-/* Pids and tids are one set of numbers, so a main thread keeps its process's. */
+/* Pids and tids share one set of numbers, so a main thread's tid stays equal to its pid. */
 static uint64_t new_id(struct merger *merger, struct map *ids, uint64_t old)
 {
 	if (!old || old > INT32_MAX)
@@ -145,7 +145,7 @@ static uint64_t new_part(const struct merger *merger, uint64_t part)
 	return merger->parts + MAX(MIN(part, UINT32_MAX), 1);
 }
 
-/* Before the cost samples are copied. Returns the last part's number. */
+/* Call this before the cost samples are copied. Returns the last part's number. */
 static uint64_t copy_processes(struct merger *merger, const struct merge_input *input,
 			       struct map *ids)
 {
@@ -178,7 +178,7 @@ static uint64_t copy_processes(struct merger *merger, const struct merge_input *
 	return last_part;
 }
 
-/* With the cost samples. Returns the last part's number. */
+/* Copies the cost samples too. Returns the last part's number. */
 static uint64_t copy_costs(struct merger *merger, const struct merge_input *input)
 {
 	const struct trace *trace = input->trace;
@@ -221,7 +221,7 @@ static void copy_threads(struct merger *merger, struct merge_input *input, struc
 	}
 }
 
-/* Those that last to the input's end must not last to the end of the whole. */
+/* A gap that lasts to the input's end must not last to the end of the merged trace. */
 static void copy_gaps(struct merger *merger, const struct merge_input *input, uint64_t end)
 {
 	for (size_t i = 1; i < input->trace->gaps.count; i++) {
@@ -234,7 +234,10 @@ static void copy_gaps(struct merger *merger, const struct merge_input *input, ui
 	}
 }
 
-/* The whole ends with its last part, and in the way of the first that did not succeed. */
+/*
+ * The merged trace ends when its last part does, and in the way of the first part that did not
+ * succeed.
+ */
 static void add_ending(struct merger *merger, const struct merge_input *input)
 {
 	const struct trace *trace = input->trace;
@@ -279,7 +282,7 @@ static void add_caveats(struct merger *merger, const struct trace *trace)
 		warn_and_note(merger, text_format("%s was recorded with other filters than %s: %s",
 						  trace->path, earliest->path,
 						  *filters ? filters : "none"));
-	/* Its threads would seem never to have waited. */
+	/* Otherwise the threads of a trace without waits would seem never to have waited. */
 	if (trace_has_waits(trace) != trace_has_waits(earliest)) {
 		merger->run.waits = WAITS_UNKNOWN;
 		merger->run.waits_remark = "only some of the merged traces have context switches";
@@ -328,7 +331,7 @@ static bool add_input(struct merger *merger, const char *path)
 			"%s and %s were not sampled alike; record both with the same events and rate",
 			merger->earliest->path, path);
 
-	/* By whole units, so that no duration changes. */
+	/* The shift is in whole time units, so that no duration changes. */
 	struct merge_input input = { trace, &merger->tables,
 				     .shift = shift >> TRACE_TIME_SHIFT << TRACE_TIME_SHIFT,
 				     .aggregates = merger->aggregates };

@@ -1,6 +1,6 @@
 /*
- * Joins traces that were recorded at the same time into one with a single run. Besides the
- * earliest, which describes that run, only one input is open at a time.
+ * Joins traces that were recorded at the same time into one trace with a single run. Besides the
+ * earliest input, which describes that run, only one input is open at a time.
  */
 #pragma once
 
@@ -11,7 +11,8 @@ struct merge_result {
 	uint64_t calls, threads, hosts, size;
 };
 
-/* NULL ends the paths, of which there is at least one. The name is the descriptor's, for messages.
+/*
+ * There must be at least one path, and NULL ends them. The name is that of fd's file, for messages.
  */
 bool merge_traces(char *const *paths, bool aggregates, int fd, const char *name,
 		  struct merge_result *result);

@@ -1,6 +1,9 @@
 #include "trace/merge/merge_tables.h"
 
-/* Where a function is defined, or a site's calls are made. It tells records apart too. */
+/*
+ * Where a function is defined, or a site's calls are made. Records that differ in this are not
+ * equal.
+ */
 struct place {
 	uint64_t source, line;
 };
@@ -86,7 +89,7 @@ static void copy_functions(struct renumbering *numbers, struct merged_tables *ta
 	}
 }
 
-/* The stand-in for missing sites is left out, until an event needs it. */
+/* The placeholder for missing sites is left out, until an event needs it. */
 static void copy_sites(struct renumbering *numbers, struct merged_tables *tables,
 		       const struct trace *input)
 {

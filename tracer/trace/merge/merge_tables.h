@@ -1,4 +1,4 @@
-/* Copies the records that describe code into a merged trace, where equal ones share a number. */
+/* Copies the records that describe code into a merged trace, where equal records share a number. */
 #pragma once
 
 #include "base/map.h"
@@ -10,7 +10,7 @@ struct known_record {
 	uint32_t number;
 };
 
-/* All zero is empty, but for the writer. */
+/* The caller sets the writer, and leaves the rest zero. */
 struct merged_tables {
 	struct trace_writer *writer;
 	struct map by_hash; /* to an index in known, plus 1 */
@@ -18,7 +18,7 @@ struct merged_tables {
 	byte_buffer keys;
 };
 
-/* For each table of one input, the new number by the old. */
+/* For each table of one input, the new number of each record, by its old number. */
 struct renumbering {
 	uint32_t *modules, *sources, *functions, *sites, *counters, *sampled_addresses;
 };

@@ -18,7 +18,7 @@ static uint32_t new_site(struct merge_input *input, uint64_t site)
 	return *number;
 }
 
-/* Those of one event. */
+/* Copies the annotations of one event. */
 static void copy_annotations(struct merge_input *input, struct cursor items, byte_buffer *to)
 {
 	const size_t start = begin_counted(to);
