@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST_WARNING 200
+#define MAX_WARNING_LENGTH 200
 
 struct python py;
 THREAD_LOCAL unsigned mute_depth;
@@ -39,7 +39,7 @@ static const char *find_functions(void)
 
 static bool refuse(const char *version, const char *reason, const char *detail)
 {
-	char text[LONGEST_WARNING];
+	char text[MAX_WARNING_LENGTH];
 
 	snprintf(text, sizeof(text), "no Python calls from Python %.*s: %s%s",
 		 (int)strcspn(version, " "), version, reason, detail);
@@ -89,20 +89,20 @@ long number_attribute(struct object *object, const char *name)
 	return number ? py.PyLong_AsLong(number) : -1;
 }
 
-struct aside aside_begin(void)
+struct tracer_work tracer_work_begin(void)
 {
-	struct aside aside = { .start = ftr_synthetic_clock(), .error_number = errno };
+	struct tracer_work work = { .start = ftr_synthetic_clock(), .error_number = errno };
 
 	mute_begin();
-	py.PyErr_Fetch(&aside.type, &aside.value, &aside.traceback);
-	return aside;
+	py.PyErr_Fetch(&work.type, &work.value, &work.traceback);
+	return work;
 }
 
-void aside_end(struct aside *aside)
+void tracer_work_end(struct tracer_work *work)
 {
-	py.PyErr_Restore(aside->type, aside->value, aside->traceback);
-	errno = aside->error_number;
+	py.PyErr_Restore(work->type, work->value, work->traceback);
+	errno = work->error_number;
 	if (mute_depth == 1)
-		ftr_synthetic_add_overhead(aside->start);
+		ftr_synthetic_add_overhead(work->start);
 	mute_end();
 }

@@ -148,15 +148,17 @@ long number_attribute(struct object *object, const char *name);
  * The tracer's own work. The program's exception and errno are preserved, and the time counts as
  * overhead.
  */
-struct aside {
+struct tracer_work {
 	struct object *type, *value, *traceback;
 	uint64_t start;
 	int error_number;
 };
 
-struct aside aside_begin(void);
-void aside_end(struct aside *aside);
+struct tracer_work tracer_work_begin(void);
+void tracer_work_end(struct tracer_work *work);
 /* Makes the rest of the block the tracer's own work, with the thread muted. */
-#define STEP_ASIDE __attribute__((cleanup(aside_end), unused)) struct aside aside = aside_begin()
+#define TRACER_WORK                                                                 \
+	__attribute__((cleanup(tracer_work_end), unused)) struct tracer_work work = \
+		tracer_work_begin()
 
 #pragma GCC visibility pop

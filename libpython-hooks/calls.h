@@ -10,26 +10,26 @@
 
 static inline void call_begin(struct object *code)
 {
-	uintptr_t mark = code_mark(code);
+	uintptr_t info = code_info(code);
 
 	mute_end();
-	if (__builtin_expect((mark & MARK_FLAGS) != MARK_NAMED, 0)) {
-		mark = mark ?: code_name(code);
-		if (mark & MARK_PROBE)
+	if (__builtin_expect((info & INFO_FLAGS) != INFO_KNOWN, 0)) {
+		info = info ?: code_describe(code);
+		if (info & INFO_PROBE)
 			return;
-		if (mark & MARK_IMPORTER)
+		if (info & INFO_IMPORTER)
 			import_begin();
 	}
-	ftr_synthetic_enter((uint32_t)(mark >> MARK_SITE_SHIFT));
+	ftr_synthetic_enter((uint32_t)(info >> INFO_SITE_SHIFT));
 }
 
 /* Code that began before the hooks were set has no info, so its end is not recorded. */
 static inline void call_end(struct object *code)
 {
-	uintptr_t mark = code_mark(code);
+	uintptr_t info = code_info(code);
 
 	mute_end();
-	ftr_synthetic_leave((uint32_t)(mark >> MARK_SITE_SHIFT));
-	if (__builtin_expect(mark & MARK_IMPORTER, 0))
+	ftr_synthetic_leave((uint32_t)(info >> INFO_SITE_SHIFT));
+	if (__builtin_expect(info & INFO_IMPORTER, 0))
 		import_end();
 }

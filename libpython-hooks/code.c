@@ -7,7 +7,7 @@
 
 bool code_reserve_slots(void)
 {
-	return py.PyUnstable_Eval_RequestCodeExtraIndex(NULL) == SLOT_MARK &&
+	return py.PyUnstable_Eval_RequestCodeExtraIndex(NULL) == SLOT_INFO &&
 	       (py.minor >= QUALNAME_MINOR ||
 		py.PyUnstable_Eval_RequestCodeExtraIndex(py.Py_DecRef) == SLOT_QUALIFIED_NAME);
 }
@@ -55,9 +55,9 @@ static void qualify_inner_code(struct object *code, const char *name)
 	}
 }
 
-uintptr_t code_name(struct object *code)
+uintptr_t code_describe(struct object *code)
 {
-	STEP_ASIDE;
+	TRACER_WORK;
 	OWNED name_string = qualified_name(code);
 	OWNED file_string = py.PyObject_GetAttrString(code, "co_filename");
 	OWNED name_bytes = NULL;
@@ -69,14 +69,14 @@ uintptr_t code_name(struct object *code)
 	uint32_t site = is_probe ? 0 :
 				   ftr_synthetic_site(name, file, line > 0 ? (uint32_t)line : 0,
 						      FTR_SYNTHETIC_PYTHON);
-	uintptr_t mark =
-		(uintptr_t)site << MARK_SITE_SHIFT | MARK_NAMED | (is_probe ? MARK_PROBE : 0);
+	uintptr_t info =
+		(uintptr_t)site << INFO_SITE_SHIFT | INFO_KNOWN | (is_probe ? INFO_PROBE : 0);
 
 	if (!strcmp(name, "_find_and_load") && file &&
 	    !strcmp(file, "<frozen importlib._bootstrap>"))
-		mark |= MARK_IMPORTER;
+		info |= INFO_IMPORTER;
 	if (py.minor < QUALNAME_MINOR && strcmp(name, "<module>") != 0)
 		qualify_inner_code(code, name);
-	py.PyUnstable_Code_SetExtra(code, SLOT_MARK, (void *)mark);
-	return mark;
+	py.PyUnstable_Code_SetExtra(code, SLOT_INFO, (void *)info);
+	return info;
 }

@@ -39,7 +39,7 @@ uint64_t cost_probe_time(struct object *probe)
 	return best;
 }
 
-void cost_announce(uint64_t time_before, uint64_t time_after)
+void cost_report(uint64_t time_before, uint64_t time_after)
 {
 	uint32_t whole = (uint32_t)(time_after - time_before);
 

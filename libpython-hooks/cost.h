@@ -14,6 +14,6 @@ struct object *cost_probe_create(void);
 /* The best of several times, in the runtime's ticks. The probe's calls are not recorded. */
 uint64_t cost_probe_time(struct object *probe);
 
-void cost_announce(uint64_t time_before, uint64_t time_after);
+void cost_report(uint64_t time_before, uint64_t time_after);
 
 #pragma GCC visibility pop

@@ -5,9 +5,9 @@
 #include "api.h"
 
 /* This is more than the default recursion limit allows. Deeper imports count as lost calls. */
-#define DEEPEST_IMPORT 256
+#define MAX_IMPORT_DEPTH 256
 
-static THREAD_LOCAL uint32_t open_sites[DEEPEST_IMPORT];
+static THREAD_LOCAL uint32_t open_sites[MAX_IMPORT_DEPTH];
 static THREAD_LOCAL uint32_t depth;
 
 /*
@@ -16,7 +16,7 @@ static THREAD_LOCAL uint32_t depth;
  */
 static bool find_site(uint32_t *site)
 {
-	STEP_ASIDE;
+	TRACER_WORK;
 	struct object *frame = py.PyEval_GetFrame(), *modules = py.PySys_GetObject("modules");
 	OWNED locals = frame ? py.PyObject_GetAttrString(frame, "f_locals") : NULL;
 	OWNED module = locals ? py.PyMapping_GetItemString(locals, "name") : NULL;
@@ -37,14 +37,14 @@ void import_begin(void)
 	uint32_t site = 0;
 
 	if (find_site(&site))
-		ftr_synthetic_enter(depth < DEEPEST_IMPORT ? site : 0);
-	if (depth < DEEPEST_IMPORT)
+		ftr_synthetic_enter(depth < MAX_IMPORT_DEPTH ? site : 0);
+	if (depth < MAX_IMPORT_DEPTH)
 		open_sites[depth] = site;
 	depth++;
 }
 
 void import_end(void)
 {
-	if (depth && --depth < DEEPEST_IMPORT)
+	if (depth && --depth < MAX_IMPORT_DEPTH)
 		ftr_synthetic_leave(open_sites[depth]);
 }

@@ -94,7 +94,7 @@ static bool start(void)
  */
 static bool give_way(void)
 {
-	STEP_ASIDE;
+	TRACER_WORK;
 	struct object *monitoring = py.PySys_GetObject("monitoring");
 	OWNED owner = monitoring ? py.PyObject_CallMethod(monitoring, "get_tool", "i", TOOL) : NULL;
 

@@ -40,7 +40,7 @@ static void profile_thread(void)
 
 static void adopt_thread(void)
 {
-	STEP_ASIDE;
+	TRACER_WORK;
 
 	profile_thread();
 }
@@ -55,7 +55,7 @@ static bool start(void)
 /* Returns true if the thread had ftr's profile function until now. */
 static bool give_way(void)
 {
-	STEP_ASIDE;
+	TRACER_WORK;
 	struct object *dictionary = py.PyThreadState_GetDict();
 
 	return !events_first_visit(dictionary, PROFILED_KEY) &&

@@ -51,7 +51,7 @@ static void add_hook(void);
 /* By its first import, an interpreter is initialised far enough to be called. */
 static void start_interpreter(void)
 {
-	STEP_ASIDE;
+	TRACER_WORK;
 	struct object *dictionary = py.PyInterpreterState_GetDict(py.PyInterpreterState_Get());
 	static bool cost_is_known;
 
@@ -63,7 +63,7 @@ static void start_interpreter(void)
 
 	cost_is_known = true;
 	if (code_reserve_slots() && events_first_visit(dictionary, TRACED_KEY) && events->start())
-		cost_announce(time_before, cost_probe_time(probe));
+		cost_report(time_before, cost_probe_time(probe));
 	else
 		ftr_synthetic_warn(
 			"Python calls are missing: another tool had hooked an interpreter");

@@ -8,11 +8,11 @@
 #include "base/progress.h"
 #include "base/text.h"
 
-static const char *blamed_path;
-static unsigned blamed_line;
+static const char *location_path;
+static unsigned location_line;
 
 static bool avoids_repeats;
-static VECTOR(char *) said;
+static VECTOR(char *) printed;
 
 void log_drop_repeats(void)
 {
@@ -21,17 +21,17 @@ void log_drop_repeats(void)
 
 static bool is_repeat(const char *message)
 {
-	vector_each(earlier, &said)
+	vector_each(earlier, &printed)
 		if (!strcmp(*earlier, message))
 			return true;
-	vector_push(&said, text_copy(message));
+	vector_push(&printed, text_copy(message));
 	return false;
 }
 
 void log_set_location(const char *path, unsigned line)
 {
-	blamed_path = path;
-	blamed_line = line;
+	location_path = path;
+	location_line = line;
 }
 
 void log_message(const char *format, ...)
@@ -43,7 +43,8 @@ void log_message(const char *format, ...)
 	va_end(arguments);
 
 	AUTO_FREE char *placed =
-		blamed_path ? text_format("%s:%u: %s", blamed_path, blamed_line, message) : NULL;
+		location_path ? text_format("%s:%u: %s", location_path, location_line, message) :
+				NULL;
 	AUTO_FREE char *printable = text_printable(placed ?: message);
 
 	progress_clear();

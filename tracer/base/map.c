@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include <assert.h>
+
 #include "base/memory.h"
 
 static void grow(struct map *map)
@@ -16,6 +18,7 @@ static void grow(struct map *map)
 
 void map_put(struct map *map, uint64_t key, uint32_t value)
 {
+	assert(value);
 	if (!map->entries || map->count >= (size_t)1 << (map->bits - 1))
 		grow(map);
 

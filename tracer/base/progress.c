@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define PATIENCE NS_PER_SECOND
+#define FIRST_DELAY NS_PER_SECOND
 #define INTERVAL (100 * NS_PER_MS)
 #define ERASE_LINE "\r\033[K"
 
@@ -60,7 +60,7 @@ void progress_update(const char *verb, const char *object, uint64_t done, uint64
 
 	if (!start) {
 		start = now;
-		due = now + PATIENCE;
+		due = now + FIRST_DELAY;
 	}
 	if (now < due)
 		return;

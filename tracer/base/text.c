@@ -126,19 +126,19 @@ char *text_printable(const char *text)
 	return finish(&result);
 }
 
-char *text_list(char *const *items, size_t count, size_t most)
+char *text_list(char *const *items, size_t count, size_t max_named)
 {
 	byte_buffer list = { 0 };
 
-	for (size_t i = 0; i < count && i < most; i++) {
+	for (size_t i = 0; i < count && i < max_named; i++) {
 		put_bytes(&list, ", ", i ? 2 : 0);
 		put_bytes(&list, items[i], strlen(items[i]));
 	}
 
 	AUTO_FREE char *named = finish(&list);
 
-	return count > most ? text_format("%s and %zu more", named, count - most) :
-			      text_copy(named);
+	return count > max_named ? text_format("%s and %zu more", named, count - max_named) :
+				   text_copy(named);
 }
 
 static void put_shell_word(byte_buffer *command, const char *word)

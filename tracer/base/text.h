@@ -40,7 +40,7 @@ bool text_acts_on_terminal(uint32_t code_point);
 char *text_printable(const char *text);
 
 /* "a, b, c and 7 more", with at most max_named of the items named. */
-char *text_list(char *const *items, size_t count, size_t most);
+char *text_list(char *const *items, size_t count, size_t max_named);
 
 /* A NULL-terminated list of words as one shell command. */
 char *text_command(char *const *words);

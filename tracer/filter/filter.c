@@ -1,9 +1,10 @@
 #include "filter/filter.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "base/error.h"
-#include "filter/filter_plain.h"
+#include "filter/filter_fast.h"
 #include "trace/annotation.h"
 
 #define SCOPE_ACTIONS (ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH)
@@ -13,7 +14,7 @@ void filter_setup_init(struct filter_setup *setup, const struct rules *rules)
 {
 	*setup = (struct filter_setup){ .actions = rules_actions(rules),
 					.time = rules->time,
-					.least_levels = MAX_LEVELS,
+					.min_levels = MAX_LEVELS,
 					.starts_off = rules->starts_off,
 					.until = FILTER_FOREVER,
 					.finish = FILTER_FOREVER };
@@ -35,13 +36,13 @@ void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect 
 	vector_grow(&setup->effects, (size_t)site + 1);
 	setup->effects.items[site] = effect;
 	if (effect.depth)
-		setup->least_levels = MIN(setup->least_levels, effect.depth);
+		setup->min_levels = MIN(setup->min_levels, effect.depth);
 	setup->kinds.items[site] =
 		(effect.actions & ACTION_HIDE ? 0 : SHOWN) |
 		(effect.actions & ACTION_FILTER ? ADMITTED : 0) |
 		(effect.actions & ACTION_NOTRACE ? CLOSED : 0) |
 		(effect.actions & ACTION_CALLER ? WANTED : 0) |
-		(effect.actions & ~(SCOPE_ACTIONS | ACTION_HIDE | ACTIONS_VALUES) ? SPECIAL : 0) |
+		(effect.actions & ~(SCOPE_ACTIONS | ACTION_HIDE | ACTIONS_VALUES) ? HAS_MATCH : 0) |
 		MIN(effect.depth, MAX_LEVELS) * LEVEL;
 }
 
@@ -80,7 +81,7 @@ void filter_deinit(struct filter *filter)
 	vector_deinit(&filter->items);
 }
 
-static void make_firm(struct filter *filter)
+static void commit(struct filter *filter)
 {
 	filter->firm = filter->events.count;
 }
@@ -121,23 +122,24 @@ static size_t pending_entry(const struct filter *filter)
 
 	for (; at > filter->firm && filter->events.items[at - 1].flags & EVENT_PAUSE; at--)
 		if (filter->events.items[at - 1].flags & EVENT_MARK)
-			return vector_last(&filter->marked).entry - filter->gone;
+			return vector_last(&filter->marked).entry - filter->removed;
 	return at > filter->firm ? at - 1 : SIZE_MAX;
 }
 
 static bool has_marks(const struct filter *filter, size_t entry)
 {
-	return filter->marked.count && vector_last(&filter->marked).entry == filter->gone + entry;
+	return filter->marked.count &&
+	       vector_last(&filter->marked).entry == filter->removed + entry;
 }
 
 /* Keeps the innermost shown call's exit off the fast path. */
-static void note_frame(struct filter *filter)
+static void flag_pauses(struct filter *filter)
 {
 	size_t frame = filter->frames.count - 1;
 
 	while (!(filter->frames.items[frame].state & SHOWN))
 		frame--;
-	filter->frames.items[frame].state |= NOTED;
+	filter->frames.items[frame].state |= HAS_PAUSES;
 }
 
 /* A pause belongs to the nearest call that stays, so it outlives the calls that are dropped. */
@@ -147,10 +149,10 @@ static void put_pause(struct filter *filter, struct event pause)
 
 	if (entry == SIZE_MAX) {
 		vector_push(&filter->events, pause);
-		make_firm(filter);
+		commit(filter);
 		return;
 	}
-	note_frame(filter);
+	flag_pauses(filter);
 	/*
 	 * Pauses of one kind are joined, or a call that is held back for long would collect them
 	 * without end.
@@ -176,11 +178,12 @@ static void drop_entry(struct filter *filter, size_t entry, size_t annotations)
 {
 	size_t end = filter->events.count;
 
+	assert(entry >= filter->firm && entry < end);
 	if (has_marks(filter, entry)) {
 		annotations = MIN(annotations, vector_last(&filter->marked).annotations);
 		filter->marked.count--;
 	}
-	filter->annotations.count = annotations - filter->annotations_gone;
+	filter->annotations.count = annotations - filter->annotations_removed;
 	filter->events.count = entry;
 	for (size_t at = entry + 1; at < end; at++)
 		if (!(filter->events.items[at].flags & EVENT_MARK))
@@ -206,29 +209,30 @@ static void leave(struct filter *filter, struct event event, struct cursor items
 	struct filter_match match = {
 		.outer_time = filter->time,
 		.start = shown && pending ? filter->events.items[entry].time : 0,
-		.annotations = filter->annotations_gone + filter->annotations.count
+		.annotations = filter->annotations_removed + filter->annotations.count
 	};
 
-	if (state & SPECIAL)
+	assert(filter->frames.count && (!(state & HAS_MATCH) || filter->matches.count));
+	if (state & HAS_MATCH)
 		match = filter->matches.items[--filter->matches.count];
-	if (state & SPECIAL && filter->setup->take_return)
+	if (state & HAS_MATCH && filter->setup->take_return)
 		check_return(filter, filter->frames.items[filter->frames.count].site, match.start,
 			     event);
 
 	uint64_t time = event.time - MAX(match.start, MIN(filter->setup->from, event.time));
-	bool wanted = time >= least_time(filter) ? shown :
-		      filter->before_window	 ? false :
-						   (match.is_forced && shown) ||
+	bool wanted = time >= min_time(filter) ? shown :
+		      filter->before_window    ? false :
+						 (match.is_forced && shown) ||
 						      (state & WANTED && time >= filter->time);
 
 	filter->time = match.outer_time;
 	if (shown && (wanted || !pending)) {
 		put_event(filter, event, items, NULL);
-		make_firm(filter);
+		commit(filter);
 	} else if (shown) {
 		drop_entry(filter, entry, match.annotations);
 	} else if (wanted) {
-		make_firm(filter);
+		commit(filter);
 	}
 }
 
@@ -247,8 +251,8 @@ static void enter(struct filter *filter, struct event event, struct cursor items
 	uint32_t switches = event.flags & EVENT_RESUMED ? 0 : effect->actions & ACTIONS_SWITCH;
 	struct filter_match match = { .outer_time = filter->time,
 				      .start = event.time,
-				      .annotations =
-					      filter->annotations_gone + filter->annotations.count,
+				      .annotations = filter->annotations_removed +
+						     filter->annotations.count,
 				      .is_forced = effect->actions & ACTION_TRACE };
 
 	if (switches & (ACTION_ON | ACTION_OFF))
@@ -262,20 +266,20 @@ static void enter(struct filter *filter, struct event event, struct cursor items
 	if (state & SHOWN)
 		put_event(filter, event, items, effect);
 	if (!holds_back(filter))
-		make_firm(filter);
+		commit(filter);
 	vector_push(&filter->matches, match);
-	vector_push(&filter->frames, (struct filter_frame){ state | SPECIAL, event.site });
+	vector_push(&filter->frames, (struct filter_frame){ state | HAS_MATCH, event.site });
 	if (switches & ACTION_FINISH)
 		end_all(filter, event.time, EVENT_INFERRED | EVENT_UNFINISHED);
 }
 
 /* A wait for the recorder is worth showing only where calls are, or if it alone passes -t. */
-static bool is_in_sight(const struct filter *filter, uint64_t waited)
+static bool is_wait_visible(const struct filter *filter, uint64_t waited)
 {
-	uint64_t least = filter->setup->time;
+	uint64_t minimum = filter->setup->time;
 
 	return filter->on && vector_last(&filter->frames).state >= LEVEL &&
-	       (filter->firm == filter->events.count || (least && waited >= least));
+	       (filter->firm == filter->events.count || (minimum && waited >= minimum));
 }
 
 /* A mark stays where a call would. It has no length, so it passes -t if the call around it does. */
@@ -288,20 +292,20 @@ static void put_mark(struct filter *filter, struct event mark, struct cursor tex
 		return;
 
 	size_t entry = pending_entry(filter);
-	struct filter_marked marked = { filter->gone + entry,
-					filter->annotations_gone + filter->annotations.count };
+	struct filter_marked marked = { filter->removed + entry,
+					filter->annotations_removed + filter->annotations.count };
 
 	put_event(filter, mark, text, NULL);
 	if (entry == SIZE_MAX || mark.time - filter->events.items[entry].time >= filter->time) {
-		make_firm(filter);
+		commit(filter);
 		return;
 	}
 	if (filter->marked.count &&
-	    vector_last(&filter->marked).entry < filter->gone + filter->firm)
+	    vector_last(&filter->marked).entry < filter->removed + filter->firm)
 		filter->marked.count = 0;
 	if (!has_marks(filter, entry))
 		vector_push(&filter->marked, marked);
-	note_frame(filter);
+	flag_pauses(filter);
 }
 
 static void take_one(struct filter *filter, struct event event, struct cursor *annotations)
@@ -315,7 +319,7 @@ static void take_one(struct filter *filter, struct event event, struct cursor *a
 		put_mark(filter, event, items);
 	} else if (!filter->before_window) {
 		if (event_pause_kind(&event) == PAUSE_FOR_RECORDER &&
-		    !is_in_sight(filter, event.paused))
+		    !is_wait_visible(filter, event.paused))
 			event = event_pause(PAUSE_IN_TRACER, event.time, event.paused);
 		if (event_pause_kind(&event) == PAUSE_IN_TRACER && !filter->keeps_tracer_work)
 			return;
@@ -367,7 +371,7 @@ static uint64_t advance(struct filter *filter, uint64_t time)
 			entry->time = setup->from;
 		filter->before_window = false;
 		if (!holds_back(filter))
-			make_firm(filter);
+			commit(filter);
 	}
 	if (time > end)
 		end_all(filter, end,
@@ -375,27 +379,28 @@ static uint64_t advance(struct filter *filter, uint64_t time)
 	return filter->before_window ? MIN(limit, setup->from - 1) : limit;
 }
 
-static void drop_given(struct filter *filter)
+static void drop_taken(struct filter *filter)
 {
-	if (!filter->given)
+	if (!filter->taken)
 		return;
-	filter->gone += filter->given;
-	filter->events.count -= filter->given;
-	memmove(filter->events.items, filter->events.items + filter->given,
+	filter->removed += filter->taken;
+	filter->events.count -= filter->taken;
+	memmove(filter->events.items, filter->events.items + filter->taken,
 		filter->events.count * sizeof(struct event));
-	filter->annotations.count -= filter->annotations_given;
+	filter->annotations.count -= filter->annotations_taken;
 	if (filter->annotations.count)
 		memmove(filter->annotations.items,
-			filter->annotations.items + filter->annotations_given,
+			filter->annotations.items + filter->annotations_taken,
 			filter->annotations.count);
-	filter->annotations_gone += filter->annotations_given;
-	filter->given = filter->firm = filter->annotations_given = 0;
+	filter->annotations_removed += filter->annotations_taken;
+	filter->taken = filter->firm = filter->annotations_taken = 0;
 }
 
 void filter_feed(struct filter *filter, const struct event *events, size_t count,
 		 struct cursor annotations)
 {
-	drop_given(filter);
+	assert(filter->taken == filter->firm);
+	drop_taken(filter);
 	if (count && !filter->fed)
 		find_run(filter, events->time);
 	filter->fed += count;
@@ -417,14 +422,15 @@ void filter_feed(struct filter *filter, const struct event *events, size_t count
 size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH],
 		   byte_buffer *annotations)
 {
-	size_t count = MIN(filter->firm - filter->given, EVENT_BATCH);
+	size_t count = MIN(filter->firm - filter->taken, EVENT_BATCH);
 	struct cursor rest = cursor_over(filter->annotations.items, filter->annotations.count);
 
+	assert(filter->taken <= filter->firm && filter->firm <= filter->events.count);
 	if (!count)
 		return 0;
-	memcpy(events, filter->events.items + filter->given, count * sizeof(*events));
-	filter->given += count;
-	take_part(&rest, filter->annotations_given);
+	memcpy(events, filter->events.items + filter->taken, count * sizeof(*events));
+	filter->taken += count;
+	take_part(&rest, filter->annotations_taken);
 
 	const uint8_t *first = rest.at;
 
@@ -433,6 +439,6 @@ size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH],
 			take_counted(&rest);
 	annotations->count = 0;
 	put_bytes(annotations, first, (size_t)(rest.at - first));
-	filter->annotations_given += annotations->count;
+	filter->annotations_taken += annotations->count;
 	return count;
 }

@@ -40,7 +40,7 @@ struct filter_setup {
 	bool starts_off;
 	VECTOR(uint32_t) kinds; /* by site; see filter_fast.h */
 	VECTOR(struct effect) effects;
-	uint32_t least_levels; /* the fewest levels that any site's depth action allows */
+	uint32_t min_levels; /* the fewest levels that any site's depth action allows */
 	VECTOR(struct filter_switch) switches; /* by time */
 	size_t switches_dropped; /* how many have been removed from the front */
 	uint64_t from, until; /* the window of time, including both ends */
@@ -98,10 +98,10 @@ struct filter {
 
 	/* The output. After the committed events come the entries that may yet be dropped. */
 	VECTOR(struct event) events;
-	size_t given, firm;
-	uint64_t fed, gone; /* how many events have come in, and have left the output */
+	size_t taken, firm;
+	uint64_t fed, removed; /* how many events have come in, and have left the output */
 	byte_buffer annotations, items;
-	size_t annotations_given, annotations_gone;
+	size_t annotations_taken, annotations_removed;
 };
 
 /*
@@ -124,12 +124,12 @@ static inline struct cursor filter_held_annotations(const struct filter *filter)
 {
 	struct cursor held = cursor_over(filter->annotations.items, filter->annotations.count);
 
-	take_part(&held, filter->annotations_given);
+	take_part(&held, filter->annotations_taken);
 	return held;
 }
 
 /* How many events the filter has dropped so far. */
 static inline uint64_t filter_dropped(const struct filter *filter)
 {
-	return filter->fed - filter->gone - filter->events.count;
+	return filter->fed - filter->removed - filter->events.count;
 }

@@ -40,17 +40,17 @@ static size_t count_edits(const char *a, const char *b, size_t limit)
 		rows[0][j] = j;
 	for (unsigned i = 1; i <= height; i++) {
 		unsigned *row = rows[i % 3], *above = rows[(i + 2) % 3], *older = rows[(i + 1) % 3];
-		unsigned least = row[0] = i;
+		unsigned minimum = row[0] = i;
 
 		for (size_t j = 1; j <= width; j++) {
 			row[j] = MIN(MIN(above[j], row[j - 1]) + 1,
 				     above[j - 1] + !same(a[i - 1], b[j - 1]));
 			if (i > 1 && j > 1 && same(a[i - 1], b[j - 2]) && same(a[i - 2], b[j - 1]))
 				row[j] = MIN(row[j], older[j - 2] + 1);
-			least = MIN(least, row[j]);
+			minimum = MIN(minimum, row[j]);
 		}
-		if (least > limit)
-			return least;
+		if (minimum > limit)
+			return minimum;
 	}
 	return rows[height % 3][width];
 }
@@ -96,7 +96,7 @@ static unsigned cost_of(const char *typed, const char *name)
 	return best;
 }
 
-static void keep_at_most(struct nearest *nearest, size_t count)
+static void truncate_to(struct nearest *nearest, size_t count)
 {
 	while (nearest->count > count)
 		free(nearest->best[--nearest->count].name);
@@ -104,7 +104,7 @@ static void keep_at_most(struct nearest *nearest, size_t count)
 
 void nearest_deinit(struct nearest *nearest)
 {
-	keep_at_most(nearest, 0);
+	truncate_to(nearest, 0);
 }
 
 void nearest_offer(struct nearest *nearest, const char *name)
@@ -125,9 +125,9 @@ void nearest_offer(struct nearest *nearest, const char *name)
 	}
 	if (at == NEAREST_COUNT)
 		return;
-	keep_at_most(nearest, NEAREST_COUNT - 1);
+	truncate_to(nearest, NEAREST_COUNT - 1);
 	memmove(best + at + 1, best + at, (nearest->count++ - at) * sizeof(*best));
 	best[at] = (struct near_name){ text_copy(name), cost };
 	while (best[nearest->count - 1].cost > best[0].cost + COST_SPREAD)
-		keep_at_most(nearest, nearest->count - 1);
+		truncate_to(nearest, nearest->count - 1);
 }

@@ -1,12 +1,11 @@
 #include "filter/unmatched.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 
-#include "filter/name_list.h"
-#include "filter/nearest.h"
 #include "base/order.h"
 #include "base/text.h"
+#include "filter/name_list.h"
+#include "filter/nearest.h"
 #include "symbols/demangle/demangle.h"
 #include "symbols/inlined.h"
 #include "symbols/symtab.h"
@@ -18,7 +17,7 @@
 struct findings {
 	const struct pattern *pattern;
 	VECTOR(const char *) called; /* sorted */
-	name_list defined, homes; /* functions that match, and their files */
+	name_list defined, files; /* functions that match, and their files */
 	name_list imported;
 	name_list aliases; /* other names of a match, which library calls or an old trace use */
 	name_list inlined, called_hosts, other_hosts;
@@ -100,7 +99,7 @@ static void search_binary(struct findings *findings, struct binary *binary, cons
 			add_symbol(&findings->imported, name);
 		} else {
 			note_defined(findings, &symtab, name, address);
-			add_name(&findings->homes, text_basename(path));
+			add_name(&findings->files, text_basename(path));
 		}
 	}
 	if (!inlining_keeps_hooks || !findings->defined.count)
@@ -109,14 +108,11 @@ static void search_binary(struct findings *findings, struct binary *binary, cons
 
 static void search_file(struct findings *findings, const struct known_file *file)
 {
-	/* The path may name a FIFO by now. */
-	int fd = open(file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct binary *binary = fd < 0 ? NULL : binary_create(fd, file->path);
+	AUTO_BINARY *binary = binary_open(file->path);
 	AUTO_FREE char *build_id = binary ? binary_build_id(binary) : NULL;
 
 	if (build_id && !strcmp(build_id, file->build_id ?: ""))
 		search_binary(findings, binary, file->path);
-	binary_destroy(binary);
 }
 
 static char *describe_inlining(struct findings *findings)
@@ -147,12 +143,12 @@ static char *describe(struct findings *findings)
 		return describe_inlining(findings);
 	if (findings->defined.count) {
 		AUTO_FREE char *functions = join_distinct(&findings->defined);
-		AUTO_FREE char *homes = join_distinct(&findings->homes);
+		AUTO_FREE char *files = join_distinct(&findings->files);
 
 		return text_format(findings->defined.count == 1 ?
 					   "%s is in %s, but was never called or has no hook" :
 					   "%s are in %s, but were never called or have no hooks",
-				   functions, homes);
+				   functions, files);
 	}
 	if (!findings->imported.count)
 		return NULL;
@@ -165,7 +161,7 @@ static char *describe(struct findings *findings)
 
 static void findings_deinit(struct findings *findings)
 {
-	name_list *lists[] = { &findings->defined,    &findings->homes,	  &findings->imported,
+	name_list *lists[] = { &findings->defined,    &findings->files,	  &findings->imported,
 			       &findings->aliases,    &findings->inlined, &findings->called_hosts,
 			       &findings->other_hosts };
 

@@ -1,28 +1,29 @@
 #include "patch/aarch64.h"
 
+#include <assert.h>
+
 #include "patch/uses.h"
 
 #define PAGE_BITS 12
 #define ADRP 0x90000000U
 
-void aarch64_put_cell_load(struct draft *draft, unsigned to, uint32_t cell)
+void aarch64_put_cell_load(struct plan_builder *builder, unsigned to, uint32_t cell)
 {
-	uint32_t pages =
-		(cell >> PAGE_BITS) - (uint32_t)(draft->trampoline_area.count >> PAGE_BITS);
+	uint32_t pages = (cell >> PAGE_BITS) - (uint32_t)(builder->area.count >> PAGE_BITS);
 	uint32_t within = cell & ((1U << PAGE_BITS) - 1);
 
-	put_long(&draft->trampoline_area,
-		 ADRP | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 | to);
-	put_long(&draft->trampoline_area, A64_LDR(to, to) | within / sizeof(uint64_t) << 10);
+	assert(cell % sizeof(uint64_t) == 0);
+	put_long(&builder->area, ADRP | (pages & 3) << 29 | (pages >> 2 & 0x7ffff) << 5 | to);
+	put_long(&builder->area, A64_LDR(to, to) | within / sizeof(uint64_t) << 10);
 }
 
-void aarch64_divert(struct draft *draft, const struct instruction *instruction, uint32_t opcode,
-		    size_t entry)
+void aarch64_branch_to_area(struct plan_builder *builder, const struct instruction *instruction,
+			    uint32_t opcode, size_t entry)
 {
 	uint32_t branch = a64_branch(opcode, instruction->address, entry);
 
-	draft_add_edit(draft, instruction->address, instruction->bytes, (const uint8_t *)&branch,
-		       A64_SIZE, true);
+	plan_add_edit(builder, instruction->address, instruction->bytes, (const uint8_t *)&branch,
+		      A64_SIZE, true);
 }
 
 /* Instructions cannot overlap, so decoding goes on after the one that was not understood. */
@@ -95,10 +96,10 @@ static bool is_movable(const struct instruction *instruction)
 	}
 }
 
-static bool remove_call(struct draft *draft, const struct instruction *call)
+static bool remove_call(struct plan_builder *builder, const struct instruction *call)
 {
-	draft_add_edit(draft, call->address, call->bytes,
-		       (const uint8_t *)&(uint32_t){ A64_HINT(HINT_NOP) }, A64_SIZE, false);
+	plan_add_edit(builder, call->address, call->bytes,
+		      (const uint8_t *)&(uint32_t){ A64_HINT(HINT_NOP) }, A64_SIZE, false);
 	return true;
 }
 

@@ -21,12 +21,13 @@ static inline uint32_t a64_branch(uint32_t opcode, uint64_t from, uint64_t to)
  * Appends two instructions that load a cell. They rely on the trampoline area's beginning on a
  * page.
  */
-void aarch64_put_cell_load(struct draft *draft, unsigned to, uint32_t cell);
+void aarch64_put_cell_load(struct plan_builder *builder, unsigned to, uint32_t cell);
 
 /* Replaces an instruction of the file by a b or a bl to this offset in the trampoline area. */
-void aarch64_divert(struct draft *draft, const struct instruction *instruction, uint32_t opcode,
-		    size_t entry);
+void aarch64_branch_to_area(struct plan_builder *builder, const struct instruction *instruction,
+			    uint32_t opcode, size_t entry);
 
 bool aarch64_may_jump_to(const struct function_code *function, uint64_t address);
-void aarch64_add_trampolines(struct draft *draft, const struct prologue *prologues, size_t count);
+void aarch64_add_trampolines(struct plan_builder *builder, const struct moved_code *prologues,
+			     size_t count);
 void aarch64_redirect_calls(struct slot_search *search, const struct load *load);

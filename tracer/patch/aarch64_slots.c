@@ -16,7 +16,7 @@
 #define CBNZ(tested, offset) (0xb5000000U | (offset) / A64_SIZE << 5 | (tested))
 
 /* A register that holds a page of the GOT, or the contents of a slot. */
-struct holding {
+struct held_value {
 	uint64_t address; /* from this instruction on */
 	uint64_t page, slot; /* one of them is 0 */
 	uint8_t holder;
@@ -36,29 +36,28 @@ struct redirector {
 
 	/* These are for the current function. */
 	struct function_code function;
-	VECTOR(struct holding) holdings;
+	VECTOR(struct held_value) held_values;
 };
 
 /*
  * If the register holds another value, the guard goes on to the next guard, or else to that value.
  */
-static uint32_t put_guard(struct draft *draft, unsigned holder, uint64_t slot, uint32_t cell,
-			  uint32_t next)
+static uint32_t put_guard(struct plan_builder *builder, unsigned holder, uint64_t slot,
+			  uint32_t cell, uint32_t next)
 {
 	unsigned scratch = holder == REGISTER_IP0 ? REGISTER_IP1 : REGISTER_IP0;
-	byte_buffer *trampoline_area = &draft->trampoline_area;
-	size_t entry = trampoline_area->count;
+	byte_buffer *area = &builder->area;
+	size_t entry = area->count;
 
-	put_long(trampoline_area, A64_LDR_LITERAL(scratch, 8 * A64_SIZE));
-	put_long(trampoline_area, A64_LDR(scratch, scratch));
-	put_long(trampoline_area, EOR(scratch, holder));
-	put_long(trampoline_area, CBNZ(scratch, 4 * A64_SIZE));
-	aarch64_put_cell_load(draft, scratch, cell);
-	put_long(trampoline_area, A64_BR(scratch));
-	put_long(trampoline_area,
-		 next ? a64_branch(A64_B, trampoline_area->count, next - 1) : A64_BR(holder));
-	draft_add_address(draft, slot);
-	draft->flags |= FTR_PLAN_TRAMPOLINE_AREA_HAS_CODE;
+	put_long(area, A64_LDR_LITERAL(scratch, 8 * A64_SIZE));
+	put_long(area, A64_LDR(scratch, scratch));
+	put_long(area, EOR(scratch, holder));
+	put_long(area, CBNZ(scratch, 4 * A64_SIZE));
+	aarch64_put_cell_load(builder, scratch, cell);
+	put_long(area, A64_BR(scratch));
+	put_long(area, next ? a64_branch(A64_B, area->count, next - 1) : A64_BR(holder));
+	plan_add_address(builder, slot);
+	builder->flags |= FTR_PLAN_TRAMPOLINE_AREA_HAS_CODE;
 	return (uint32_t)entry + 1;
 }
 
@@ -84,7 +83,7 @@ static void guard_call(struct redirector *redirector, const struct instruction *
 
 	if (!map_get(&redirector->guards, key))
 		map_put(&redirector->guards, key,
-			put_guard(redirector->search->draft, instruction->operand, slot, cell,
+			put_guard(redirector->search->builder, instruction->operand, slot, cell,
 				  call->guard));
 	call->guard = map_get(&redirector->guards, key);
 }
@@ -93,42 +92,42 @@ static void guard_call(struct redirector *redirector, const struct instruction *
  * A callee-saved register is looked for in the whole function, since jump tables and throws hide
  * paths.
  */
-static void hold(struct redirector *redirector, struct holding holding)
+static void hold(struct redirector *redirector, struct held_value held)
 {
-	if (A64_CALLEE_SAVED >> holding.holder & 1) {
-		holding.address = redirector->function.start;
-		holding.is_guessed = true;
+	if (A64_CALLEE_SAVED >> held.holder & 1) {
+		held.address = redirector->function.start;
+		held.is_guessed = true;
 	}
-	vector_each(known, &redirector->holdings)
-		if (known->address == holding.address && known->holder == holding.holder &&
-		    known->page == holding.page && known->slot == holding.slot)
+	vector_each(known, &redirector->held_values)
+		if (known->address == held.address && known->holder == held.holder &&
+		    known->page == held.page && known->slot == held.slot)
 			return;
-	vector_push(&redirector->holdings, holding);
+	vector_push(&redirector->held_values, held);
 }
 
-static instruction_list uses_of(const struct function_code *function, const struct holding *holding)
+static instruction_list uses_of(const struct function_code *function, const struct held_value *held)
 {
-	if (!(A64_CALLEE_SAVED >> holding->holder & 1))
-		return uses_from(function, holding->address, holding->holder);
+	if (!(A64_CALLEE_SAVED >> held->holder & 1))
+		return uses_from(function, held->address, held->holder);
 
 	struct code code = function_code_from(function, function->start);
 	instruction_list uses = { 0 };
 
 	for (struct instruction instruction; decode_next(function->decoder, &code, &instruction);)
-		if (instruction.uses >> holding->holder & 1)
+		if (instruction.uses >> held->holder & 1)
 			vector_push(&uses, instruction);
 	return uses;
 }
 
 /* A guard changes x16 or x17, so a jump must surely be a tail call. A bl would change x30. */
 static bool is_call_through(const struct function_code *function, const struct instruction *use,
-			    const struct holding *holding)
+			    const struct held_value *held)
 {
-	if (!holding->slot || use->operand != holding->holder || holding->holder == REGISTER_LR)
+	if (!held->slot || use->operand != held->holder || held->holder == REGISTER_LR)
 		return false;
 	if (use->kind != INSTRUCTION_JUMP)
 		return use->kind == INSTRUCTION_CALL;
-	if (!holding->is_guessed)
+	if (!held->is_guessed)
 		return true;
 
 	struct frame_rule rule = frame_rule_at(function->binary, use->address);
@@ -136,23 +135,23 @@ static bool is_call_through(const struct function_code *function, const struct i
 	return frame_rule_is_entry(function->binary, &rule);
 }
 
-static void follow(struct redirector *redirector, struct holding holding)
+static void follow(struct redirector *redirector, struct held_value held)
 {
-	AUTO_FREE instruction_list uses = uses_of(&redirector->function, &holding);
+	AUTO_FREE instruction_list uses = uses_of(&redirector->function, &held);
 
 	vector_each(use, &uses) {
-		struct holding next = { instruction_end(use), holding.page, holding.slot,
-					use->operand, holding.is_guessed };
+		struct held_value next = { instruction_end(use), held.page, held.slot, use->operand,
+					   held.is_guessed };
 
-		if (use->kind == INSTRUCTION_LOAD && holding.page && !use->indexed) {
+		if (use->kind == INSTRUCTION_LOAD && held.page && !use->indexed) {
 			next.page = 0;
-			next.slot = holding.page + (uint64_t)use->displacement;
+			next.slot = held.page + (uint64_t)use->displacement;
 		}
-		if (is_call_through(&redirector->function, use, &holding))
-			guard_call(redirector, use, holding.slot);
+		if (is_call_through(&redirector->function, use, &held))
+			guard_call(redirector, use, held.slot);
 		else if (use->operand != REGISTER_NONE &&
 			 (use->kind == INSTRUCTION_COPY ||
-			  (holding.page && slot_is_sought(redirector->search, next.slot))))
+			  (held.page && slot_is_sought(redirector->search, next.slot))))
 			hold(redirector, next);
 	}
 }
@@ -175,16 +174,16 @@ static void redirect_within(struct redirector *redirector)
 	const struct function_code *function = &redirector->function;
 	struct code code = function_code_from(function, function->start);
 
-	redirector->holdings.count = 0;
+	redirector->held_values.count = 0;
 	for (struct instruction instruction; decode_next(function->decoder, &code, &instruction);) {
 		uint64_t page = page_of_slots(redirector->search, &instruction);
 
 		if (page && instruction.operand != REGISTER_NONE)
-			hold(redirector,
-			     (struct holding){ code.address, page, 0, instruction.operand, false });
+			hold(redirector, (struct held_value){ code.address, page, 0,
+							      instruction.operand, false });
 	}
-	for (size_t i = 0; i < redirector->holdings.count; i++)
-		follow(redirector, redirector->holdings.items[i]);
+	for (size_t i = 0; i < redirector->held_values.count; i++)
+		follow(redirector, redirector->held_values.items[i]);
 }
 
 /*
@@ -217,11 +216,11 @@ void aarch64_redirect_calls(struct slot_search *search, const struct load *load)
 				     -(size_t)A64_SIZE);
 	}
 	vector_each(call, &redirector.calls)
-		aarch64_divert(search->draft, &call->instruction,
-			       call->instruction.kind == INSTRUCTION_CALL ? A64_BL : A64_B,
-			       call->guard - 1);
+		aarch64_branch_to_area(search->builder, &call->instruction,
+				       call->instruction.kind == INSTRUCTION_CALL ? A64_BL : A64_B,
+				       call->guard - 1);
 	map_deinit(&redirector.guards);
 	map_deinit(&redirector.call_numbers);
 	vector_deinit(&redirector.calls);
-	vector_deinit(&redirector.holdings);
+	vector_deinit(&redirector.held_values);
 }

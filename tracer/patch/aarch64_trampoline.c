@@ -12,7 +12,7 @@
 #include <dwarf.h>
 
 #include "patch/aarch64.h"
-#include "patch/frames.h"
+#include "patch/eh_frame.h"
 
 #define MOV_X17_X30 0xaa1e03f1U
 #define BLR_X16 0xd63f0200U
@@ -30,17 +30,18 @@ struct trampoline {
 	size_t count, end;
 };
 
-static void note_origin(struct trampoline *trampoline, const struct draft *draft, uint64_t address)
+static void note_origin(struct trampoline *trampoline, const struct plan_builder *builder,
+			uint64_t address)
 {
 	if (!trampoline->count || trampoline->origins[trampoline->count - 1].address != address)
 		trampoline->origins[trampoline->count++] =
-			(struct origin){ draft->trampoline_area.count, address };
+			(struct origin){ builder->area.count, address };
 }
 
-static void put_jump(struct draft *draft, uint64_t address)
+static void put_jump(struct plan_builder *builder, uint64_t address)
 {
-	draft_add_fixup(draft, draft->trampoline_area.count, FTR_FIXUP_DISPLACEMENT);
-	put_long(&draft->trampoline_area, a64_branch(A64_B, draft->trampoline_area.count, address));
+	plan_add_fixup(builder, builder->area.count, FTR_FIXUP_DISPLACEMENT);
+	put_long(&builder->area, a64_branch(A64_B, builder->area.count, address));
 }
 
 /* Rewrites the load of a literal as a load from the address in its own register. */
@@ -60,7 +61,7 @@ static uint32_t short_branch(const struct instruction *branch)
 	return (word & ~offset) | 2 << 5;
 }
 
-static void put_moved(struct trampoline *trampoline, struct draft *draft,
+static void put_moved(struct trampoline *trampoline, struct plan_builder *builder,
 		      const struct instruction *moved)
 {
 	uint64_t address = moved->kind == INSTRUCTION_PAGE ? moved->constant : moved->memory;
@@ -68,54 +69,54 @@ static void put_moved(struct trampoline *trampoline, struct draft *draft,
 	bool loads = moved->memory && moved->kind != INSTRUCTION_ADDRESS;
 
 	if (has_address)
-		put_long(&draft->trampoline_area,
-			 A64_LDR_LITERAL(moved->operand, (2U + loads) * A64_SIZE));
+		put_long(&builder->area, A64_LDR_LITERAL(moved->operand, (2U + loads) * A64_SIZE));
 	if (loads)
-		put_long(&draft->trampoline_area, load_through_itself(moved));
+		put_long(&builder->area, load_through_itself(moved));
 	else if (moved->kind == INSTRUCTION_ODD_BRANCH)
-		put_long(&draft->trampoline_area, short_branch(moved));
+		put_long(&builder->area, short_branch(moved));
 	else if (!has_address && !moved->target && moved->kind != INSTRUCTION_NOP)
-		put_bytes(&draft->trampoline_area, moved->bytes, A64_SIZE);
+		put_bytes(&builder->area, moved->bytes, A64_SIZE);
 	/*
 	 * This is needed after a trap too, since a signal handler may return to the next
 	 * instruction.
 	 */
 	if (moved->kind != INSTRUCTION_JUMP && moved->kind != INSTRUCTION_RETURN) {
-		note_origin(trampoline, draft, instruction_end(moved));
-		put_jump(draft, instruction_end(moved));
+		note_origin(trampoline, builder, instruction_end(moved));
+		put_jump(builder, instruction_end(moved));
 	}
 	if (moved->target)
-		put_jump(draft, moved->target);
+		put_jump(builder, moved->target);
 	if (has_address)
-		draft_add_address(draft, address);
+		plan_add_address(builder, address);
 }
 
-static void put_trampoline(struct trampoline *trampoline, struct draft *draft,
-			   const struct prologue *prologue, uint32_t hook_cell)
+static void put_trampoline(struct trampoline *trampoline, struct plan_builder *builder,
+			   const struct moved_code *prologue, uint32_t hook_cell)
 {
 	const struct instruction *moved = prologue->instructions;
 	uint32_t signing = prologue->is_signed ? a64_word(moved->bytes - A64_SIZE) : 0;
 
-	put_jump(draft, moved->address);
+	put_jump(builder, moved->address);
 	if (!signing)
-		put_long(&draft->trampoline_area, 0);
-	aarch64_divert(draft, moved, A64_B, draft->trampoline_area.count);
-	note_origin(trampoline, draft, moved->address);
+		put_long(&builder->area, 0);
+	aarch64_branch_to_area(builder, moved, A64_B, builder->area.count);
+	note_origin(trampoline, builder, moved->address);
 	if (signing) {
-		put_long(&draft->trampoline_area, signing ^ AUTHENTICATES);
-		note_origin(trampoline, draft, moved->address - A64_SIZE);
+		put_long(&builder->area, signing ^ AUTHENTICATES);
+		note_origin(trampoline, builder, moved->address - A64_SIZE);
 	}
-	put_long(&draft->trampoline_area, MOV_X17_X30);
-	aarch64_put_cell_load(draft, REGISTER_IP0, hook_cell);
-	put_long(&draft->trampoline_area, BLR_X16);
+	put_long(&builder->area, MOV_X17_X30);
+	aarch64_put_cell_load(builder, REGISTER_IP0, hook_cell);
+	put_long(&builder->area, BLR_X16);
 	if (signing)
-		put_long(&draft->trampoline_area, signing);
-	note_origin(trampoline, draft, moved->address);
-	put_moved(trampoline, draft, moved);
-	trampoline->end = draft->trampoline_area.count;
+		put_long(&builder->area, signing);
+	note_origin(trampoline, builder, moved->address);
+	put_moved(trampoline, builder, moved);
+	trampoline->end = builder->area.count;
 }
 
-static void put_rules(byte_buffer *rules, struct draft *draft, const struct trampoline *trampoline)
+static void put_rules(byte_buffer *rules, struct plan_builder *builder,
+		      const struct trampoline *trampoline)
 {
 	const struct origin *origins = trampoline->origins;
 
@@ -126,28 +127,30 @@ static void put_rules(byte_buffer *rules, struct draft *draft, const struct tram
 					     (origins[i].offset - origins[i - 1].offset)));
 		PUT(rules, DW_CFA_val_expression, REGISTER_IP1, 1 + sizeof(uint64_t),
 		    DW_OP_const8u);
-		draft_add_fixup(draft, frames_next_rules(draft) + rules->count, FTR_FIXUP_ADDRESS);
+		plan_add_fixup(builder, eh_frame_next_rules(builder) + rules->count,
+			       FTR_FIXUP_ADDRESS);
 		put_bytes(rules, &origins[i].address, sizeof(uint64_t));
 	}
 }
 
-void aarch64_add_trampolines(struct draft *draft, const struct prologue *prologues, size_t count)
+void aarch64_add_trampolines(struct plan_builder *builder, const struct moved_code *prologues,
+			     size_t count)
 {
 	AUTO_FREE struct trampoline *trampolines = NEW_ARRAY(struct trampoline, count);
 	AUTO_FREE byte_buffer rules = { 0 };
-	uint32_t hook_cell = draft_add_hook_cell(draft);
-	struct frames frames = { 0 };
+	uint32_t hook_cell = plan_add_hook_cell(builder);
+	struct eh_frame frames = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		put_trampoline(&trampolines[i], draft, &prologues[i], hook_cell);
+		put_trampoline(&trampolines[i], builder, &prologues[i], hook_cell);
 	/* x30 must stay the function's, so the origin goes in a register that is free. */
-	frames_begin(&frames, draft, REGISTER_SP, REGISTER_IP1);
+	eh_frame_begin(&frames, builder, REGISTER_SP, REGISTER_IP1);
 	for (size_t i = 0; i < count; i++) {
 		size_t entry = trampolines[i].origins->offset;
 
 		rules.count = 0;
-		put_rules(&rules, draft, &trampolines[i]);
-		frames_add(&frames, draft, entry, trampolines[i].end - entry, &rules);
+		put_rules(&rules, builder, &trampolines[i]);
+		eh_frame_add(&frames, builder, entry, trampolines[i].end - entry, &rules);
 	}
-	frames_finish(&frames, draft);
+	eh_frame_finish(&frames, builder);
 }

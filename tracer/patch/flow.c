@@ -2,12 +2,13 @@
 
 #include <sys/param.h>
 
+#include "base/order.h"
 #include "base/text.h"
 #include "patch/uses.h"
 #include "symbols/imports.h"
 #include "symbols/unwind.h"
 
-#define LONGEST_TABLE (1 << 20)
+#define MAX_TABLE_SIZE (1 << 20)
 #define FUNCTION_ALIGNMENT 16
 #define MOVABS_SIZE 10
 
@@ -139,7 +140,7 @@ static void note_pointer(struct scan *scan, uint64_t address)
 }
 
 /* Removes the constant that leads from the address to the GOT, if the function has one. */
-static bool take_way_to_got(struct scan *scan, uint64_t address)
+static bool take_got_offset(struct scan *scan, uint64_t address)
 {
 	vector_each(constant, &scan->constants) {
 		if (address + *constant >= scan->got_start &&
@@ -159,7 +160,7 @@ static bool take_way_to_got(struct scan *scan, uint64_t address)
 static void note_own_addresses(struct scan *scan)
 {
 	vector_each(address, &scan->own_addresses)
-		if (!take_way_to_got(scan, *address))
+		if (!take_got_offset(scan, *address))
 			note_pointer(scan, *address);
 }
 
@@ -206,7 +207,7 @@ static bool may_be_related(const struct scan *scan, const struct symbol *other)
 static void follow_table(struct scan *scan, uint64_t table, uint64_t next_table, size_t entry_size)
 {
 	struct cursor entries =
-		code_at(scan->binary, table, MIN(next_table - table, LONGEST_TABLE)).bytes;
+		code_at(scan->binary, table, MIN(next_table - table, MAX_TABLE_SIZE)).bytes;
 
 	while (cursor_left(&entries) >= entry_size) {
 		uint64_t entry = take_fixed(&entries, entry_size);
@@ -224,14 +225,9 @@ static void follow_table(struct scan *scan, uint64_t table, uint64_t next_table,
 	}
 }
 
-static int by_value(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void follow_tables(struct scan *scan)
 {
-	vector_sort(&scan->tables, by_value);
+	vector_sort(&scan->tables, compare_uint64);
 	vector_each(table, &scan->tables) {
 		uint64_t next = table < &vector_last(&scan->tables) ? table[1] : UINT64_MAX;
 
@@ -253,7 +249,7 @@ static void guess_jumps(struct scan *scan, struct code code)
  * Compilers expect a linker's veneer to change the scratch registers, but assembly may keep values
  * in them.
  */
-static void find_scratch_keepers(struct scan *scan)
+static void find_scratch_users(struct scan *scan)
 {
 	struct function_code function = { scan->binary, scan->decoder, scan->symbol->address,
 					  scan->symbol->size };
@@ -286,7 +282,7 @@ static void scan_function(struct scan *scan, const struct symbol *symbol)
 	}
 	note_own_addresses(scan);
 	if (used & scan->patcher->scratch)
-		find_scratch_keepers(scan);
+		find_scratch_users(scan);
 	if (code.address != symbol->address + symbol->size) {
 		*traits_of(scan, symbol) |= TRAIT_UNDECODED;
 		guess_jumps(scan, code);

@@ -19,8 +19,7 @@ enum function_trait {
 	TRAIT_POINTED_AT = 1 << 6, /* code or data holds its address */
 	TRAIT_JUMPED_TO = 1 << 7, /* from elsewhere, directly or through a table */
 	TRAIT_BRANCHED_TO = 1 << 8, /* from elsewhere, on a condition or by a throw */
-	TRAIT_INTERLOCKED =
-		1 << 9, /* a direct jump joins it to the middle of another function */
+	TRAIT_INTERLOCKED = 1 << 9, /* a direct jump joins it to the middle of another function */
 };
 
 struct plt_section {

@@ -1,6 +1,5 @@
 #include "patch/late_hooks.h"
 
-#include <fcntl.h>
 #include <xxhash.h>
 
 #include "base/text.h"
@@ -33,14 +32,10 @@ static bool names_late_gcc(const Elf_Data *comments)
 
 static bool may_be_from_late_gcc(const struct binary *binary)
 {
-	for (struct section section = { 0 }; binary_next_section(binary, &section);) {
-		if (!strcmp(section.name, ".comment")) {
-			const Elf_Data *comments = elf_getdata(section.handle, NULL);
+	const Elf_Data *comments =
+		elf_getdata(binary_find_section(binary, ".comment").handle, NULL);
 
-			return !comments || names_late_gcc(comments);
-		}
-	}
-	return true;
+	return !comments || names_late_gcc(comments);
 }
 
 bool may_have_late_hooks(const struct binary *binary)
@@ -59,12 +54,9 @@ bool may_have_late_hooks(const struct binary *binary)
 
 bool program_may_have_late_hooks(const char *path)
 {
-	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct binary *binary = fd < 0 ? NULL : binary_create(fd, path);
-	const bool may_have = binary && may_have_late_hooks(binary);
+	AUTO_BINARY *binary = binary_open(path);
 
-	binary_destroy(binary);
-	return may_have;
+	return binary && may_have_late_hooks(binary);
 }
 
 /* A prologue may loop, to probe a large frame. */

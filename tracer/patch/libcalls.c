@@ -12,7 +12,7 @@ static bool starts_with_any(const char *name, const char *const *prefixes)
 }
 
 /* Calls that the toolchain has inserted, and the programmer has not written. */
-static bool is_plumbing(const char *name)
+static bool is_toolchain_call(const char *name)
 {
 	static const char *const prefixes[] = {
 		"__libc_start_main",
@@ -40,7 +40,7 @@ static bool is_plumbing(const char *name)
 	return hook_named(name) || starts_with_any(name, prefixes);
 }
 
-static bool is_loaders(const char *name)
+static bool is_loader_function(const char *name)
 {
 	static const char *const names[] = { "dlopen", "dlmopen", "dlsym", "dlvsym" };
 
@@ -51,7 +51,7 @@ static bool is_loaders(const char *name)
 }
 
 /* These functions would show the stub, or crash on it. */
-static bool is_unwinders(const char *name)
+static bool is_unwinder_function(const char *name)
 {
 	static const char *const prefixes[] = {
 		"_Unwind_Backtrace", "unw_",	    "_Ux86_64_", "_ULx86_64_",
@@ -64,21 +64,19 @@ static bool is_unwinders(const char *name)
 /* A file that has landing pads and imports no unwinder was linked with a copy of one. */
 static bool has_own_unwinder(const struct binary *binary, const import_list *imports)
 {
-	bool has_landing_pads = false;
+	bool has_landing_pads = binary_find_section(binary, ".gcc_except_table").handle;
 
-	for (struct section section = { 0 }; binary_next_section(binary, &section);)
-		has_landing_pads |= !strcmp(section.name, ".gcc_except_table");
 	vector_each(import, imports)
 		has_landing_pads &= !text_starts_with(import->name, "_Unwind_");
 	return has_landing_pads || export_entry(binary, "_Unwind_Find_FDE");
 }
 
-void libcalls_plan(struct draft *draft, struct binary *binary, const import_list *imports,
+void libcalls_plan(struct plan_builder *builder, struct binary *binary, const import_list *imports,
 		   bool traced, bool trampolines)
 {
 	CLEANUP(slot_search_deinit) struct slot_search search;
 
-	slot_search_init(&search, draft, binary);
+	slot_search_init(&search, builder, binary);
 	vector_each(import, imports) {
 		struct ftr_import planned = { import->slot, import->name_address,
 					      import->relocation, 0, 0 };
@@ -88,14 +86,14 @@ void libcalls_plan(struct draft *draft, struct binary *binary, const import_list
 		else if (trampolines && !strcmp(import->name, "dl_iterate_phdr") &&
 			 has_own_unwinder(binary, imports))
 			planned.flags = FTR_IMPORT_LISTS_FILES;
-		else if (!traced || is_plumbing(import->name))
+		else if (!traced || is_toolchain_call(import->name))
 			continue;
-		else if (is_loaders(import->name))
+		else if (is_loader_function(import->name))
 			planned.flags = FTR_IMPORT_LOADER;
-		else if (is_unwinders(import->name))
+		else if (is_unwinder_function(import->name))
 			planned.flags = FTR_IMPORT_ENTRY_ONLY;
 		if (import->relocation)
-			vector_push(&draft->imports, planned);
+			vector_push(&builder->imports, planned);
 		else
 			slot_search_add(&search, &planned);
 	}

@@ -1,17 +1,17 @@
 /* What planning needs to know of each CPU, beyond symbols/machine.h. */
 #pragma once
 
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 #include "symbols/symtab.h"
 
-#define LARGEST_PATCH 5
+#define MAX_PATCH_SIZE 5
 
 /*
  * The instructions that a patch overwrites. Any bytes between the last of them and the patch's end
  * are never run.
  */
-struct prologue {
-	struct instruction instructions[LARGEST_PATCH];
+struct moved_code {
+	struct instruction instructions[MAX_PATCH_SIZE];
 	size_t count;
 	bool is_signed; /* the instruction before them has signed the return address */
 };
@@ -50,10 +50,10 @@ struct patcher {
 
 	bool (*is_movable)(const struct instruction *instruction);
 	/* A trampoline calls the hook, runs what its patch has overwritten, and jumps back. */
-	void (*add_trampolines)(struct draft *draft, const struct prologue *prologues,
+	void (*add_trampolines)(struct plan_builder *builder, const struct moved_code *prologues,
 				size_t count);
 	/* Returns false if this call cannot be made to do nothing. */
-	bool (*remove_call)(struct draft *draft, const struct instruction *call);
+	bool (*remove_call)(struct plan_builder *builder, const struct instruction *call);
 
 	/* Sends the calls that this segment makes through the search's slots to their cells. */
 	void (*redirect_calls)(struct slot_search *search, const struct load *load);

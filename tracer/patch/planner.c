@@ -17,10 +17,10 @@ struct planner {
 	struct patch_choice *choice;
 	struct patch_outcome *outcome;
 	const struct symtab *symtab;
-	struct draft draft;
+	struct plan_builder builder;
 	struct hook_finder hooks;
 	struct inspector inspector;
-	VECTOR(struct prologue) prologues;
+	VECTOR(struct moved_code) prologues;
 	bool is_static;
 	bool has_own_hooks;
 	/* The file's own hooks were inlined, so every function is patched instead. */
@@ -100,7 +100,7 @@ static bool is_function(struct planner *planner, const struct symbol *symbol)
 static bool patch(struct planner *planner, const struct symbol *symbol)
 {
 	const char *name = symbol_name(planner->symtab, symbol);
-	struct prologue prologue;
+	struct moved_code prologue;
 	enum skip_reason reason = !*name && classify(planner, symbol) == NAMELESS_UNSURE ?
 					  SKIP_NOT_CALLED :
 					  inspect_function(&planner->inspector, symbol, &prologue);
@@ -122,7 +122,7 @@ static bool patch(struct planner *planner, const struct symbol *symbol)
 static bool unhook(struct planner *planner, const struct hook_use *use)
 {
 	if (use->kinds & HOOKS_CYG || !use->call.size ||
-	    !planner->patcher->remove_call(&planner->draft, &use->call)) {
+	    !planner->patcher->remove_call(&planner->builder, &use->call)) {
 		planner->outcome->still_hooked++;
 		return false;
 	}
@@ -139,7 +139,7 @@ static bool has_late_hook(const struct planner *planner, const struct symbol *sy
 static void plan_action(struct planner *planner, const struct symbol *symbol,
 			const struct import *import)
 {
-	struct draft *draft = &planner->draft;
+	struct plan_builder *builder = &planner->builder;
 	struct planned_action wanted = { 0 };
 
 	if (planner->file->plan_action)
@@ -151,23 +151,23 @@ static void plan_action(struct planner *planner, const struct symbol *symbol,
 		.address = symbol ? symbol->address : import->slot,
 		.size = symbol ? symbol->size : 1,
 		.flags = wanted.flags,
-		.captures = (uint32_t)draft->captures.count,
+		.captures = (uint32_t)builder->captures.count,
 		.entry_captures = (uint16_t)wanted.counts[0],
 		.exit_captures = (uint16_t)wanted.counts[1],
 	};
 
 	for (size_t side = 0; side < COUNT_OF(wanted.counts); side++)
 		for (size_t i = 0; i < wanted.counts[side]; i++)
-			vector_push(&draft->captures, wanted.captures[side][i]);
+			vector_push(&builder->captures, wanted.captures[side][i]);
 	if (action.flags || action.entry_captures || action.exit_captures)
-		vector_push(&draft->actions, action);
+		vector_push(&builder->actions, action);
 }
 
 static void plan_import_actions(struct planner *planner, const import_list *imports)
 {
 	struct map traced = { 0 };
 
-	vector_each(import, &planner->draft.imports)
+	vector_each(import, &planner->builder.imports)
 		map_put(&traced, import->slot, 1);
 	vector_each(import, imports)
 		if (map_get(&traced, import->slot))
@@ -180,7 +180,7 @@ static bool replace_late_hook(struct planner *planner, const struct symbol *symb
 			      const struct patch_rule *rule)
 {
 	const char *name = symbol_name(planner->symtab, symbol);
-	struct prologue prologue;
+	struct moved_code prologue;
 
 	if ((rule && !rule->patches) || split_part_stem(name))
 		return false;
@@ -210,7 +210,7 @@ static uint32_t own_hook_action(const struct symtab *symtab, const struct symbol
 static bool patch_own_hook(struct planner *planner, const struct symbol *symbol)
 {
 	const uint32_t flags = own_hook_action(planner->symtab, symbol);
-	struct prologue prologue;
+	struct moved_code prologue;
 
 	if (!flags)
 		return false;
@@ -224,7 +224,7 @@ static bool patch_own_hook(struct planner *planner, const struct symbol *symbol)
 		return true;
 	}
 	vector_push(&planner->prologues, prologue);
-	vector_push(&planner->draft.actions,
+	vector_push(&planner->builder.actions,
 		    (struct ftr_action){ symbol->address, symbol->size, .flags = flags });
 	return true;
 }
@@ -252,7 +252,7 @@ static void plan_function(struct planner *planner, const struct symbol *symbol)
 	else if (rule && !rule->patches && hooked)
 		hooked = !unhook(planner, &use);
 	if (hooked && symbol_is_global(symbol))
-		vector_push(&planner->draft.hooked, symbol->address);
+		vector_push(&planner->builder.hooked, symbol->address);
 	/* A hook can lie too far into a function to be found. */
 	if (is_late || (planner->file->plan_action && (hooked || planner->hooks.kinds)))
 		plan_action(planner, symbol, NULL);
@@ -290,7 +290,7 @@ static void plan_functions(struct planner *planner, bool with_late_hooks)
 }
 
 /* A program linked with -pg has a __gmon_start__ of its own; plugins must find the runtime's. */
-static void hide_start_hook(struct draft *draft, const struct binary *binary)
+static void hide_start_hook(struct plan_builder *builder, const struct binary *binary)
 {
 	static const uint8_t zero[sizeof(Elf64_Addr)];
 	uint64_t entry = export_entry(binary, START_HOOK),
@@ -299,23 +299,7 @@ static void hide_start_hook(struct draft *draft, const struct binary *binary)
 
 	/* The loader passes over a symbol with no value. */
 	if (entry && value)
-		draft_add_edit(draft, address, value, zero, sizeof(zero), false);
-}
-
-static bool imports_name(const import_list *imports, const char *name)
-{
-	vector_each(import, imports)
-		if (!strcmp(import->name, name))
-			return true;
-	return false;
-}
-
-static bool imports_hooks(const import_list *imports)
-{
-	vector_each(import, imports)
-		if (hook_named(import->name))
-			return true;
-	return false;
+		plan_add_edit(builder, address, value, zero, sizeof(zero), false);
 }
 
 /* A linker exports the hooks without being asked, since libc has them too. */
@@ -332,7 +316,7 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 				   .choice = choice,
 				   .outcome = outcome,
 				   .patches = has_rules(file, choice, true) };
-	struct draft *draft = &planner.draft;
+	struct plan_builder *builder = &planner.builder;
 	AUTO_FREE import_list imports = imports_of(file->binary);
 	GElf_Phdr loader;
 
@@ -341,13 +325,14 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 			    !imports.count;
 	planner.has_own_hooks = file->is_executable && defines_hooks(file->binary);
 
-	bool has_hooks = planner.is_static || planner.has_own_hooks || imports_hooks(&imports);
+	bool has_hooks =
+		planner.is_static || planner.has_own_hooks || binary_imports_hooks(file->binary);
 	/* Calls into this file may be traced as library calls, and must not show twice. */
 	bool is_callee = !choice->no_libcall && (choice->nest_libcall || !file->is_executable);
 
 	*outcome = (struct patch_outcome){ 0 };
 	if (!has_patcher(file->binary))
-		return draft_finish(draft);
+		return plan_builder_finish(builder);
 
 	const bool with_late_hooks = may_have_late_hooks(file->binary);
 
@@ -355,26 +340,27 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 	    (has_hooks && (is_callee || file->plan_action || has_rules(file, choice, false))))
 		plan_functions(&planner, with_late_hooks);
 	if (has_hooks || outcome->patched || choice->force)
-		draft->flags |= FTR_PLAN_TRACED;
-	libcalls_plan(draft, file->binary, &imports,
-		      !choice->no_libcall && (file->is_executable ? draft->flags & FTR_PLAN_TRACED :
-								    choice->nest_libcall),
+		builder->flags |= FTR_PLAN_TRACED;
+	libcalls_plan(builder, file->binary, &imports,
+		      !choice->no_libcall &&
+			      (file->is_executable ? builder->flags & FTR_PLAN_TRACED :
+						     choice->nest_libcall),
 		      choice_may_patch(choice));
 	if (file->plan_action)
 		plan_import_actions(&planner, &imports);
 	if (planner.prologues.count)
-		planner.patcher->add_trampolines(draft, planner.prologues.items,
+		planner.patcher->add_trampolines(builder, planner.prologues.items,
 						 planner.prologues.count);
 	if (file->is_executable && imports_name(&imports, "__monstartup"))
-		hide_start_hook(draft, file->binary);
+		hide_start_hook(builder, file->binary);
 	if (!file->is_executable && !imports_name(&imports, START_HOOK) &&
 	    (binary_names(file->binary, DT_INIT, NULL) ||
 	     binary_names(file->binary, DT_INIT_ARRAY, NULL)))
-		draft->flags |= FTR_PLAN_RUNS_UNANNOUNCED;
+		builder->flags |= FTR_PLAN_RUNS_UNANNOUNCED;
 
-	struct ftr_plan *plan = draft_finish(draft);
+	struct ftr_plan *plan = plan_builder_finish(builder);
 
-	draft_deinit(draft);
+	plan_builder_deinit(builder);
 	vector_deinit(&planner.prologues);
 	return plan;
 }

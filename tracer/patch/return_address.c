@@ -4,7 +4,7 @@
 
 enum verdict {
 	UNKNOWN,
-	INNOCENT, /* or still being looked at */
+	DOES_NOT_READ, /* or still being looked at */
 	READS,
 };
 
@@ -38,7 +38,7 @@ bool reads_return_address(struct return_readers *readers, const struct symbol *s
 		uint8_t *verdict = &readers->verdicts[next - first];
 
 		if (*verdict == UNKNOWN) {
-			*verdict = reads_directly(readers, next, &reached) ? READS : INNOCENT;
+			*verdict = reads_directly(readers, next, &reached) ? READS : DOES_NOT_READ;
 			vector_push(&looked_at, next);
 		}
 		reads = *verdict == READS;
@@ -47,7 +47,7 @@ bool reads_return_address(struct return_readers *readers, const struct symbol *s
 	 * The search stopped early, so the other functions that it reached may still read theirs.
 	 */
 	vector_each(other, &looked_at)
-		if (reads && readers->verdicts[*other - first] == INNOCENT)
+		if (reads && readers->verdicts[*other - first] == DOES_NOT_READ)
 			readers->verdicts[*other - first] = UNKNOWN;
 	return reads;
 }

@@ -1,9 +1,11 @@
 #include "patch/safety.h"
 
+#include <assert.h>
+
 #include "base/text.h"
 #include "symbols/unwind.h"
 
-#define SHORTEST_LONG_NOP 5
+#define MIN_LONG_NOP_SIZE 5
 
 static const struct {
 	const char *key, *cause;
@@ -45,8 +47,7 @@ void inspector_init(struct inspector *inspector, const struct binary *binary,
 		.entry_point = gelf_getehdr(binary->elf, &header) ? header.e_entry : 0,
 		.readers = { binary, symtab, decoder, NEW_ARRAY(uint8_t, symtab->symbols.count) },
 	};
-	for (struct section section = { 0 }; binary_next_section(binary, &section);)
-		inspector->has_sleds |= !strcmp(section.name, "__patchable_function_entries");
+	inspector->has_sleds = binary_find_section(binary, "__patchable_function_entries").handle;
 	if (binary_names(binary, DT_TEXTREL, NULL) ||
 	    binary_dynamic_value(binary, DT_FLAGS) & DF_TEXTREL)
 		inspector->obstacle = SKIP_TEXT_RELOCATIONS;
@@ -72,7 +73,7 @@ static bool is_padding(struct inspector *inspector, struct code code, uint64_t e
 
 /* An indirect jump must still find its endbr64, bti or paciasp, so the patch goes after that. */
 static enum skip_reason take_prologue(struct inspector *inspector, const struct symbol *symbol,
-				      struct prologue *prologue)
+				      struct moved_code *prologue)
 {
 	struct code code = code_at(inspector->binary, symbol->address, UINT64_MAX);
 	size_t patch_size = inspector->patcher->patch_size;
@@ -95,6 +96,7 @@ static enum skip_reason take_prologue(struct inspector *inspector, const struct 
 			prologue->is_signed = instruction->kind == INSTRUCTION_SIGN;
 			continue;
 		}
+		assert(prologue->count < MAX_PATCH_SIZE);
 		prologue->count++;
 		if (!inspector->patcher->is_movable(instruction))
 			return SKIP_UNMOVABLE;
@@ -111,20 +113,20 @@ static enum skip_reason take_prologue(struct inspector *inspector, const struct 
 /*
  * Nothing can jump into the middle of one long nop, nor into a sled that the compiler has reserved.
  */
-static bool is_sled(const struct inspector *inspector, const struct prologue *prologue)
+static bool is_sled(const struct inspector *inspector, const struct moved_code *prologue)
 {
 	const struct instruction *last = &prologue->instructions[prologue->count - 1];
 
 	for (const struct instruction *at = prologue->instructions; at <= last; at++)
 		if (at->kind != INSTRUCTION_NOP)
 			return false;
-	return prologue->instructions->size >= SHORTEST_LONG_NOP || inspector->has_sleds;
+	return prologue->instructions->size >= MIN_LONG_NOP_SIZE || inspector->has_sleds;
 }
 
 /*
  * If the last moved instruction is still building the frame, no label of the body lies before it.
  */
-static bool builds_frame(const struct inspector *inspector, const struct prologue *prologue)
+static bool builds_frame(const struct inspector *inspector, const struct moved_code *prologue)
 {
 	const struct instruction *last = &prologue->instructions[prologue->count - 1];
 
@@ -133,7 +135,7 @@ static bool builds_frame(const struct inspector *inspector, const struct prologu
 }
 
 static enum skip_reason check_flow(struct inspector *inspector, const struct symbol *symbol,
-				   const struct prologue *prologue, bool has_rules)
+				   const struct moved_code *prologue, bool has_rules)
 {
 	const struct patcher *patcher = inspector->patcher;
 	const struct flow *flow = &inspector->flow;
@@ -173,7 +175,7 @@ static bool is_entered_oddly(const struct inspector *inspector, const struct sym
 }
 
 enum skip_reason inspect_function(struct inspector *inspector, const struct symbol *symbol,
-				  struct prologue *prologue)
+				  struct moved_code *prologue)
 {
 	if (inspector->obstacle)
 		return inspector->obstacle;

@@ -47,4 +47,4 @@ void inspector_deinit(struct inspector *inspector);
 
 /* Gives the instructions to move, unless it returns a reason to skip the function. */
 enum skip_reason inspect_function(struct inspector *inspector, const struct symbol *symbol,
-				  struct prologue *prologue);
+				  struct moved_code *prologue);

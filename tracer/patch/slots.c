@@ -1,12 +1,14 @@
 #include "patch/slots.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "base/text.h"
 
-void slot_search_init(struct slot_search *search, struct draft *draft, struct binary *binary)
+void slot_search_init(struct slot_search *search, struct plan_builder *builder,
+		      struct binary *binary)
 {
-	*search = (struct slot_search){ .draft = draft,
+	*search = (struct slot_search){ .builder = builder,
 					.binary = binary,
 					.lowest = UINT64_MAX,
 					.unwind = unwind_table_of(binary) };
@@ -31,18 +33,19 @@ void slot_search_add(struct slot_search *search, const struct ftr_import *import
 
 uint32_t slot_cell(struct slot_search *search, uint64_t slot)
 {
+	assert(slot_is_sought(search, slot));
 	if (!map_get(&search->cells, slot)) {
 		struct ftr_import import =
 			search->candidates.items[map_get(&search->numbers, slot) - 1];
 
-		import.cell = draft_add_cell(search->draft, 0);
-		vector_push(&search->draft->imports, import);
+		import.cell = plan_add_cell(search->builder, 0);
+		vector_push(&search->builder->imports, import);
 		map_put(&search->cells, slot, import.cell + 1);
 	}
 	return map_get(&search->cells, slot) - 1;
 }
 
-static struct function_code stretch(struct slot_search *search, uint64_t start, uint64_t size)
+static struct function_code code_range(struct slot_search *search, uint64_t start, uint64_t size)
 {
 	return (struct function_code){ search->binary, &search->decoder, start, size };
 }
@@ -52,16 +55,17 @@ struct function_code slot_search_function(struct slot_search *search, uint64_t a
 	struct unwind_entry entry = unwind_find(&search->unwind, address);
 
 	if (entry.size)
-		return stretch(search, entry.start, entry.size);
+		return code_range(search, entry.start, entry.size);
 	for (struct section section = { 0 }; binary_next_section(search->binary, &section);)
 		if (text_starts_with(section.name, ".plt") &&
 		    address - section.header.sh_addr < section.header.sh_size)
-			return stretch(search, section.header.sh_addr, section.header.sh_size);
+			return code_range(search, section.header.sh_addr, section.header.sh_size);
 	if (!search->has_symtab)
 		symtab_init(&search->symtab, search->binary);
 	search->has_symtab = true;
 
 	const struct symbol *symbol = symtab_find(&search->symtab, address);
 
-	return symbol ? stretch(search, symbol->address, symbol->size) : stretch(search, 0, 0);
+	return symbol ? code_range(search, symbol->address, symbol->size) :
+			code_range(search, 0, 0);
 }

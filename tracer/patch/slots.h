@@ -8,7 +8,7 @@
 #include "symbols/unwind.h"
 
 struct slot_search {
-	struct draft *draft;
+	struct plan_builder *builder;
 	struct binary *binary;
 	struct map numbers; /* of candidates, by slot */
 	VECTOR(struct ftr_import) candidates;
@@ -20,7 +20,8 @@ struct slot_search {
 	struct map cells; /* one more than each cell's offset, by slot */
 };
 
-void slot_search_init(struct slot_search *search, struct draft *draft, struct binary *binary);
+void slot_search_init(struct slot_search *search, struct plan_builder *builder,
+		      struct binary *binary);
 void slot_search_deinit(struct slot_search *search);
 
 void slot_search_add(struct slot_search *search, const struct ftr_import *import);

@@ -33,15 +33,15 @@ static bool is_movable(const struct instruction *instruction)
 	return instruction->kind != INSTRUCTION_ODD_BRANCH;
 }
 
-static bool remove_call(struct draft *draft, const struct instruction *call)
+static bool remove_call(struct plan_builder *builder, const struct instruction *call)
 {
 	/* A long nop, with as many prefixes as it needs. */
 	static const uint8_t nop[FTR_EDIT_SIZE] = { 0x66, 0x66, 0x66, 0x0f, 0x1f, 0x44, 0, 0 };
 
 	if (call->size < X86_64_PATCH_SIZE || call->size > sizeof(nop))
 		return false;
-	draft_add_edit(draft, call->address, call->bytes, nop + sizeof(nop) - call->size,
-		       call->size, false);
+	plan_add_edit(builder, call->address, call->bytes, nop + sizeof(nop) - call->size,
+		      call->size, false);
 	return true;
 }
 

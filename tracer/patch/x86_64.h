@@ -7,7 +7,8 @@
 #define X86_64_PATCH_SIZE 5
 
 bool x86_64_reads_return_address(const struct function_code *function, address_list *exits);
-void x86_64_add_trampolines(struct draft *draft, const struct prologue *prologues, size_t count);
+void x86_64_add_trampolines(struct plan_builder *builder, const struct moved_code *prologues,
+			    size_t count);
 void x86_64_redirect_calls(struct slot_search *search, const struct load *load);
 
 /*

@@ -15,7 +15,7 @@ struct walk {
 };
 
 enum outcome {
-	GOES_ON,
+	LIVE,
 	DEAD,
 	ESCAPES,
 };
@@ -40,7 +40,7 @@ static enum outcome pass_call(struct walk *walk, const struct instruction *call)
 	vector_each(landing, &walk->landings)
 		if (call->address >= landing->start && call->address < landing->end)
 			vector_push(&walk->pending, landing->pad);
-	return GOES_ON;
+	return LIVE;
 }
 
 static enum outcome pass(struct walk *walk, const struct instruction *instruction)
@@ -58,13 +58,13 @@ static enum outcome pass(struct walk *walk, const struct instruction *instructio
 	case INSTRUCTION_TRAP:
 		return DEAD;
 	case INSTRUCTION_NULL_TEST:
-		return GOES_ON;
+		return LIVE;
 	default:
 		if (instruction->target)
 			vector_push(&walk->pending, instruction->target);
 		return is_among(walk, instruction->uses)       ? ESCAPES :
 		       is_among(walk, instruction->overwrites) ? DEAD :
-								 GOES_ON;
+								 LIVE;
 	}
 }
 
@@ -86,10 +86,9 @@ static bool escapes_from(struct walk *walk, uint64_t address)
 	/* Only a call that never returns can run off the function's end. */
 	struct code code = code_at(walk->unwind->binary, address,
 				   walk->function.start + walk->function.size - address);
-	enum outcome outcome = GOES_ON;
+	enum outcome outcome = LIVE;
 
-	while (outcome == GOES_ON && cursor_left(&code.bytes) &&
-	       !map_get(&walk->seen, code.address)) {
+	while (outcome == LIVE && cursor_left(&code.bytes) && !map_get(&walk->seen, code.address)) {
 		struct instruction instruction;
 
 		map_put(&walk->seen, code.address, 1);

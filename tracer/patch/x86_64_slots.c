@@ -5,21 +5,21 @@
 #include "patch/x86_64.h"
 
 /* A call or jump through a slot has six bytes, and a load from one has seven. */
-#define SHORTEST_USE 6
+#define MIN_USE_SIZE 6
 
 static void redirect_within(struct slot_search *search, const struct function_code *function)
 {
 	struct code code = function_code_from(function, function->start);
-	struct draft *draft = search->draft;
+	struct plan_builder *builder = search->builder;
 
 	for (struct instruction instruction; decode_next(&search->decoder, &code, &instruction);) {
 		if (!slot_is_sought(search, instruction.memory) ||
-		    map_get(&draft->redirection_numbers, instruction.address))
+		    map_get(&builder->redirection_numbers, instruction.address))
 			continue;
 		if (instruction.kind == INSTRUCTION_CALL || instruction.kind == INSTRUCTION_JUMP ||
 		    (instruction.kind == INSTRUCTION_LOAD &&
 		     x86_64_is_only_called(&search->decoder, &search->unwind, &instruction)))
-			draft_redirect(draft, &instruction, slot_cell(search, instruction.memory));
+			plan_redirect(builder, &instruction, slot_cell(search, instruction.memory));
 	}
 }
 
@@ -32,7 +32,7 @@ void x86_64_redirect_calls(struct slot_search *search, const struct load *load)
 	uint32_t span = (uint32_t)(search->highest - search->lowest);
 	uint32_t origin = (uint32_t)(load->address - search->lowest);
 
-	for (size_t end = SHORTEST_USE; end <= load->size; end++) {
+	for (size_t end = MIN_USE_SIZE; end <= load->size; end++) {
 		uint32_t displacement;
 
 		memcpy(&displacement, load->bytes + end - sizeof(displacement),

@@ -1,43 +1,18 @@
 #include "survey/advice.h"
 
-#include <fcntl.h>
-
 #include "base/text.h"
 #include "symbols/coverage.h"
 #include "symbols/imports.h"
 #include "trace/records.h"
 
 /* A library with this many times the program's code is where the work is likely to be. */
-#define THICKNESS 3
-
-static void binary_destroy_pointee(struct binary **binary)
-{
-	binary_destroy(*binary);
-}
-
-#define AUTO_BINARY CLEANUP(binary_destroy_pointee) struct binary
-
-static struct binary *open_binary(const char *path)
-{
-	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-
-	return fd < 0 ? NULL : binary_create(fd, path);
-}
-
-/* Of size 0 if there is none. */
-static GElf_Shdr section_named(const struct binary *binary, const char *name)
-{
-	for (struct section section = { 0 }; binary_next_section(binary, &section);)
-		if (!strcmp(section.name, name))
-			return section.header;
-	return (GElf_Shdr){ 0 };
-}
+#define MIN_LIBRARY_RATIO 3
 
 /* The messages of the standard library's panics name its sources. */
 static bool has_rust_paths(const struct binary *binary)
 {
 	static const char mark[] = "library/std/src/";
-	GElf_Shdr data = section_named(binary, ".rodata");
+	GElf_Shdr data = binary_find_section(binary, ".rodata").header;
 	const uint8_t *bytes = binary_bytes(binary, data.sh_addr, data.sh_size);
 
 	return bytes && memmem(bytes, data.sh_size, mark, strlen(mark));
@@ -45,7 +20,7 @@ static bool has_rust_paths(const struct binary *binary)
 
 enum language language_of(const struct binary *binary, const struct symtab *symtab)
 {
-	if (section_named(binary, ".go.buildinfo").sh_size)
+	if (binary_find_section(binary, ".go.buildinfo").header.sh_size)
 		return LANGUAGE_GO;
 	if (symtab_lookup(symtab, "caml_start_program"))
 		return LANGUAGE_OCAML;
@@ -71,7 +46,7 @@ const char *advise_on_hooks(enum language language)
 
 const char *advise_on_hooks_at(const char *path)
 {
-	AUTO_BINARY *binary = open_binary(path);
+	AUTO_BINARY *binary = binary_open(path);
 	CLEANUP(symtab_deinit) struct symtab symtab = { 0 };
 
 	if (!binary)
@@ -84,7 +59,7 @@ const char *advise_on_hooks_at(const char *path)
  * True for libraries that come with the compiler or the C library, and are no part of any one
  * program.
  */
-static bool is_toolchains(const char *path)
+static bool is_toolchain_library(const char *path)
 {
 	static const char *const names[] = {
 		"ld-linux",	"libc.",	"libm.",	"libmvec.",  "libpthread.",
@@ -108,16 +83,6 @@ static bool is_chosen(const struct patch_choice *choice, const char *path)
 	return false;
 }
 
-static bool has_hooks(const struct binary *binary)
-{
-	AUTO_FREE import_list imports = imports_of(binary);
-
-	vector_each(import, &imports)
-		if (hook_named(import->name))
-			return true;
-	return false;
-}
-
 /* Appends "-P 'NAME@libfoo.so.1'", after a blank if it is not the first option. */
 static void add_option(char **options, const char *name, const char *path)
 {
@@ -131,7 +96,7 @@ static void add_option(char **options, const char *name, const char *path)
 static bool has_match(struct binary *binary, const char *path, const struct pattern *pattern)
 {
 	CLEANUP(symtab_deinit) struct symtab symtab;
-	const bool sees_all = !is_toolchains(path) || export_entry(binary, pattern->text);
+	const bool sees_all = !is_toolchain_library(path) || export_entry(binary, pattern->text);
 
 	symtab_init(&symtab, binary);
 	vector_each(symbol, &symtab.symbols) {
@@ -165,21 +130,21 @@ static void extend_rules(char **options, const struct patch_choice *choice, stru
 char *advise_on_libraries(const char *program, char *const *libraries,
 			  const struct patch_choice *choice)
 {
-	AUTO_BINARY *shell = NULL;
+	AUTO_BINARY *executable = NULL;
 	AUTO_FREE char *options = NULL;
 
 	for (; *libraries; libraries++) {
-		if (is_toolchains(*libraries) || is_chosen(choice, *libraries))
+		if (is_toolchain_library(*libraries) || is_chosen(choice, *libraries))
 			continue;
-		shell = shell ?: open_binary(program);
-		if (!shell || !binary_names(shell, DT_NEEDED, text_basename(*libraries)))
+		executable = executable ?: binary_open(program);
+		if (!executable || !binary_names(executable, DT_NEEDED, text_basename(*libraries)))
 			continue;
 
-		AUTO_BINARY *library = open_binary(*libraries);
+		AUTO_BINARY *library = binary_open(*libraries);
 
-		if (library && !has_hooks(library) &&
-		    section_named(library, ".text").sh_size / THICKNESS >
-			    section_named(shell, ".text").sh_size)
+		if (library && !binary_imports_hooks(library) &&
+		    binary_find_section(library, ".text").header.sh_size / MIN_LIBRARY_RATIO >
+			    binary_find_section(executable, ".text").header.sh_size)
 			extend_rules(&options, choice, library, *libraries);
 	}
 	if (!options)
@@ -194,7 +159,7 @@ char *advise_on_module(const struct patch_rule *rule, char *const *libraries)
 
 	for (; rule->patches && !rule->pattern.module && *libraries; libraries++) {
 		AUTO_BINARY *library =
-			is_tracer_library(*libraries) ? NULL : open_binary(*libraries);
+			is_tracer_library(*libraries) ? NULL : binary_open(*libraries);
 
 		if (library && has_match(library, *libraries, &rule->pattern))
 			add_option(&options, name, *libraries);

@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "symbols/debug_info.h"
 #include "symbols/imports.h"
-#include "symbols/program/libraries.h"
 #include "symbols/lines.h"
+#include "symbols/program/libraries.h"
 
 struct placed_function {
 	const char *source;
@@ -83,16 +83,6 @@ static const struct symtab *given_symbols(void *symtab)
 	return symtab;
 }
 
-static bool uses_api(const struct binary *binary)
-{
-	AUTO_FREE import_list imports = imports_of(binary);
-
-	vector_each(import, &imports)
-		if (!strcmp(import->name, API_IMPORT))
-			return true;
-	return false;
-}
-
 static bool survey_module(struct survey *survey, const char *path, struct patch_choice *choice)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -108,6 +98,7 @@ static bool survey_module(struct survey *survey, const char *path, struct patch_
 				    ": it is a script, so check the program that it runs" :
 				    "");
 
+	AUTO_FREE import_list imports = imports_of(binary);
 	struct symtab symtab;
 	struct coverage coverage;
 
@@ -118,7 +109,7 @@ static bool survey_module(struct survey *survey, const char *path, struct patch_
 		.path = text_copy(path),
 		.language = language_of(binary, &symtab),
 		.hooks = coverage.hooks,
-		.uses_api = uses_api(binary),
+		.uses_api = imports_name(&imports, API_IMPORT),
 		.functions = coverage.functions.count,
 		.instrumented = coverage.instrumented,
 	};

@@ -1,8 +1,8 @@
 /* How much of a program, and of each library that it starts with, is instrumented. */
 #pragma once
 
-#include "survey/advice.h"
 #include "patch/planner.h"
+#include "survey/advice.h"
 #include "symbols/coverage.h"
 #include "symbols/program/program.h"
 

@@ -1,5 +1,6 @@
 #include "symbols/binary.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -59,6 +60,13 @@ struct binary *binary_create(int fd, const char *path)
 	}
 	binary_destroy(binary);
 	return NULL;
+}
+
+struct binary *binary_open(const char *path)
+{
+	const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 ? NULL : binary_create(fd, path);
 }
 
 void binary_destroy(struct binary *binary)
@@ -134,6 +142,14 @@ bool binary_next_section(const struct binary *binary, struct section *section)
 		return false;
 	section->name = elf_strptr(binary->elf, names, section->header.sh_name) ?: "";
 	return true;
+}
+
+struct section binary_find_section(const struct binary *binary, const char *name)
+{
+	for (struct section section = { 0 }; binary_next_section(binary, &section);)
+		if (!strcmp(section.name, name))
+			return section;
+	return (struct section){ 0 };
 }
 
 /* Finds the first entry with the tag, and with the name unless that is NULL. */

@@ -41,6 +41,16 @@ struct section {
 struct binary *binary_create(int fd, const char *path);
 void binary_destroy(struct binary *binary);
 
+/* Like binary_create, but opens the file. It never blocks, even if the path names a FIFO. */
+struct binary *binary_open(const char *path);
+
+static inline void binary_destroy_pointee(struct binary **binary)
+{
+	binary_destroy(*binary);
+}
+
+#define AUTO_BINARY CLEANUP(binary_destroy_pointee) struct binary
+
 /* The build id in hexadecimal, or empty. The caller frees it. */
 char *binary_build_id(const struct binary *binary);
 
@@ -50,6 +60,9 @@ bool binary_changed(const struct binary *binary);
 bool binary_find_segment(const struct binary *binary, uint32_t type, GElf_Phdr *segment);
 
 bool binary_next_section(const struct binary *binary, struct section *section);
+
+/* The first section with this name; or all zero, with no handle. */
+struct section binary_find_section(const struct binary *binary, const char *name);
 
 /* The bytes from an address to the end of its segment, or none. */
 struct cursor binary_rest(const struct binary *binary, uint64_t address);

@@ -8,7 +8,7 @@
 #include "symbols/stubs.h"
 
 /* A hook ends the prologue, which may call memcpy or a sanitizer first. */
-#define LONGEST_PROLOGUE 1024
+#define MAX_PROLOGUE_LENGTH 1024
 #define MAX_CALLS_IN_PROLOGUE 3
 
 static const struct {
@@ -36,6 +36,16 @@ unsigned hook_named(const char *name)
 		if (!strcmp(name, hooks[i].name))
 			return hooks[i].kind;
 	return 0;
+}
+
+bool binary_imports_hooks(const struct binary *binary)
+{
+	AUTO_FREE import_list imports = imports_of(binary);
+
+	vector_each(import, &imports)
+		if (hook_named(import->name))
+			return true;
+	return false;
 }
 
 void hook_finder_init(struct hook_finder *finder, const struct binary *binary,
@@ -106,7 +116,7 @@ unsigned hook_finder_called(struct hook_finder *finder, const struct instruction
 struct hook_use hook_finder_look(struct hook_finder *finder, const struct symbol *symbol)
 {
 	struct code code =
-		code_at(finder->binary, symbol->address, MIN(symbol->size, LONGEST_PROLOGUE));
+		code_at(finder->binary, symbol->address, MIN(symbol->size, MAX_PROLOGUE_LENGTH));
 	struct hook_use use = { 0 };
 	struct instruction instruction;
 	unsigned other_calls = 0;
@@ -130,7 +140,7 @@ struct hook_use hook_finder_look(struct hook_finder *finder, const struct symbol
  * True for the entry point and the PLT, which a stripped file's unwind tables list like any
  * function.
  */
-static bool is_linkers(const struct binary *binary, uint64_t address)
+static bool is_from_linker(const struct binary *binary, uint64_t address)
 {
 	GElf_Ehdr file;
 
@@ -150,8 +160,8 @@ static bool is_cxx_runtime(const char *name)
 }
 
 /* Whether the toolchain supplied the function, so that it would lack hooks whatever the flags. */
-static bool is_supplied(const struct binary *binary, const struct symtab *symtab,
-			const struct symbol *symbol)
+static bool is_from_toolchain(const struct binary *binary, const struct symtab *symtab,
+			      const struct symbol *symbol)
 {
 	static const char *const names[] = { "_start",	       "_init",
 					     "_fini",	       "_dl_relocate_static_pie",
@@ -171,7 +181,7 @@ static bool is_supplied(const struct binary *binary, const struct symtab *symtab
 		supplied |= text_starts_with(name, prefixes[i]);
 	/* gcc splits a function after it has put the __cyg hooks in. */
 	supplied |= strstr(name, ".part.") || is_stub_name(name);
-	return supplied || (!*name && is_linkers(binary, symbol->address));
+	return supplied || (!*name && is_from_linker(binary, symbol->address));
 }
 
 void coverage_init(struct coverage *coverage, struct binary *binary, const struct symtab *symtab,
@@ -189,7 +199,7 @@ void coverage_init(struct coverage *coverage, struct binary *binary, const struc
 		if (strstr(symbol_name(symtab, function.symbol), ".cold"))
 			continue;
 		function.hooks = hook_finder_look(&finder, function.symbol).kinds;
-		if (!function.hooks && is_supplied(binary, symtab, function.symbol))
+		if (!function.hooks && is_from_toolchain(binary, symtab, function.symbol))
 			continue;
 		coverage->hooks |= function.hooks;
 		coverage->instrumented += function.hooks != 0;

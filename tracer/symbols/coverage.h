@@ -18,6 +18,8 @@ const char *hook_flags(unsigned kinds);
 /* The kind of the hook with this name, or 0. */
 unsigned hook_named(const char *name);
 
+bool binary_imports_hooks(const struct binary *binary);
+
 struct hook_finder {
 	const struct binary *binary;
 	/* These map the addresses of GOT slots, and of code, to hook kinds. */

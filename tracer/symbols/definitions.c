@@ -3,8 +3,8 @@
 #include <dwarf.h>
 
 #include "base/map.h"
+#include "symbols/function_scan.h"
 #include "symbols/line_header.h"
-#include "symbols/skim.h"
 
 struct search {
 	struct line_query *queries, *end;
@@ -108,8 +108,8 @@ void definitions_find(Dwarf *dwarf, struct line_query *queries, struct line_quer
 		/* Only now, since this opens the .dwo file. */
 		if (type == DW_UT_skeleton)
 			dwarf_cu_info(at, NULL, NULL, NULL, &search.body, NULL, NULL, NULL);
-		if (search.body.addr && skim_functions(&search.body, false, visit, &search))
-			skim_functions(&search.body, true, visit, &search);
+		if (search.body.addr && scan_functions(&search.body, false, visit, &search))
+			scan_functions(&search.body, true, visit, &search);
 	}
 	vector_each(header, &search.headers)
 		line_header_deinit(header);

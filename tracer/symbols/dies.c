@@ -1,6 +1,5 @@
 #include "symbols/dies.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 /* An entry whose children are still to be seen. */
@@ -9,21 +8,14 @@ struct parent {
 	uint32_t mark;
 };
 
-static const char *string_of(Dwarf_Die *die, unsigned name)
-{
-	Dwarf_Attribute attribute;
-
-	return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-}
-
 const char *die_symbol(Dwarf_Die *function)
 {
-	return string_of(function, DW_AT_linkage_name) ?: string_of(function, DW_AT_name) ?: "";
+	return die_string(function, DW_AT_linkage_name) ?: die_string(function, DW_AT_name) ?: "";
 }
 
-bool die_matches(const struct pattern *pattern, Dwarf_Die *function)
+static bool symbol_matches(const struct pattern *pattern, const char *symbol)
 {
-	CLEANUP(spellings_deinit) struct spellings spellings = { .symbol = die_symbol(function) };
+	CLEANUP(spellings_deinit) struct spellings spellings = { .symbol = symbol };
 	const char *colon = strrchr(pattern->text, ':');
 
 	/*
@@ -35,6 +27,15 @@ bool die_matches(const struct pattern *pattern, Dwarf_Die *function)
 	return *spellings.symbol && pattern_matches(pattern, &spellings);
 }
 
+bool die_matches(const struct pattern *pattern, struct map *cache, Dwarf_Die *function)
+{
+	const char *symbol = die_symbol(function);
+
+	if (!map_get(cache, (uintptr_t)symbol))
+		map_put(cache, (uintptr_t)symbol, 1 + symbol_matches(pattern, symbol));
+	return map_get(cache, (uintptr_t)symbol) > 1;
+}
+
 /* Fortran's modules are its namespaces. */
 bool tag_is_namespace(int tag)
 {
@@ -44,9 +45,8 @@ bool tag_is_namespace(int tag)
 /* Rust's methods, and gcc's lambdas, are defined inside their types. */
 static bool may_hold_functions(int tag)
 {
-	return tag_is_namespace(tag) || tag == DW_TAG_lexical_block ||
-	       tag == DW_TAG_structure_type || tag == DW_TAG_class_type ||
-	       tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type;
+	return tag_is_namespace(tag) || tag_is_class(tag) || tag == DW_TAG_lexical_block ||
+	       tag == DW_TAG_enumeration_type;
 }
 
 void dies_walk(const Dwarf_Die *unit, die_visitor *visit, void *context)

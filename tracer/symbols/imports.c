@@ -74,6 +74,14 @@ import_list imports_of(const struct binary *binary)
 	return imports;
 }
 
+bool imports_name(const import_list *imports, const char *name)
+{
+	vector_each(import, imports)
+		if (!strcmp(import->name, name))
+			return true;
+	return false;
+}
+
 void relocated_pointers(const struct binary *binary, void (*found)(void *context, uint64_t address),
 			void *context)
 {

@@ -17,6 +17,8 @@ typedef VECTOR(struct import) import_list;
 /* The imports that are, or may be, functions. The caller frees the list. */
 import_list imports_of(const struct binary *binary);
 
+bool imports_name(const import_list *imports, const char *name);
+
 /* Calls found for each address in the file that a relocation puts in memory. */
 void relocated_pointers(const struct binary *binary, void (*found)(void *context, uint64_t address),
 			void *context);

@@ -6,37 +6,13 @@
 #include "symbols/debug_info.h"
 #include "symbols/dies.h"
 
-enum verdict {
-	VERDICT_UNKNOWN,
-	VERDICT_MATCHES,
-	VERDICT_DIFFERS,
-};
-
 struct search {
 	const struct pattern *pattern;
-	struct map verdicts; /* by the address of a function's abstract entry */
+	struct map matches; /* see die_matches */
 	VECTOR(Dwarf_Die) hosts; /* in the present unit */
 	inlined_found *found;
 	void *context;
 };
-
-static void consider(struct search *search, Dwarf_Die *copy, Dwarf_Die *host)
-{
-	Dwarf_Attribute attribute;
-	Dwarf_Die origin;
-
-	if (!dwarf_formref_die(dwarf_attr(copy, DW_AT_abstract_origin, &attribute), &origin))
-		return;
-
-	uint32_t verdict = map_get(&search->verdicts, (uintptr_t)origin.addr);
-
-	if (verdict == VERDICT_UNKNOWN) {
-		verdict = die_matches(search->pattern, &origin) ? VERDICT_MATCHES : VERDICT_DIFFERS;
-		map_put(&search->verdicts, (uintptr_t)origin.addr, verdict);
-	}
-	if (verdict == VERDICT_MATCHES && *die_symbol(host))
-		search->found(search->context, die_symbol(&origin), die_symbol(host));
-}
 
 static uint32_t visit(void *context, Dwarf_Die *die, bool is_inlined, uint32_t host)
 {
@@ -46,8 +22,12 @@ static uint32_t visit(void *context, Dwarf_Die *die, bool is_inlined, uint32_t h
 		vector_push(&search->hosts, *die);
 		return (uint32_t)search->hosts.count;
 	}
-	if (host)
-		consider(search, die, &search->hosts.items[host - 1]);
+
+	Dwarf_Die *outermost = host ? &search->hosts.items[host - 1] : NULL;
+
+	if (outermost && dwarf_hasattr(die, DW_AT_abstract_origin) &&
+	    die_matches(search->pattern, &search->matches, die) && *die_symbol(outermost))
+		search->found(search->context, die_symbol(die), die_symbol(outermost));
 	return host;
 }
 
@@ -68,6 +48,6 @@ void inlined_find(struct binary *binary, const struct pattern *pattern, inlined_
 			dies_walk(&split, visit, &search);
 		search.hosts.count = 0;
 	}
-	map_deinit(&search.verdicts);
+	map_deinit(&search.matches);
 	vector_deinit(&search.hosts);
 }

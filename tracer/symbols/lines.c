@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "symbols/debug_info.h"
 #include "symbols/definitions.h"
+#include "symbols/dies.h"
 #include "symbols/line_header.h"
 
 #define MAX_THREADS 8
@@ -62,8 +63,8 @@ static struct line_query *first_from(const struct search *search, uint64_t addre
 }
 
 /* Only the first answer counts. While there are other threads, the caller must hold the lock. */
-static void settle(const struct search *search, struct line_query *query, const char *path,
-		   uint32_t line)
+static void set_answer(const struct search *search, struct line_query *query, const char *path,
+		       uint32_t line)
 {
 	if (query->line)
 		return;
@@ -74,7 +75,7 @@ static void settle(const struct search *search, struct line_query *query, const 
 static void take_definition(void *search, struct line_query *query, const char *path, uint32_t line)
 {
 	pthread_mutex_lock(&answering);
-	settle(search, query, path, line);
+	set_answer(search, query, path, line);
 	pthread_mutex_unlock(&answering);
 }
 
@@ -98,7 +99,7 @@ static struct line_query *answer(struct search *search, struct line_query *query
 				search->fallbacks,
 				(struct fallback){ query, (uint32_t)match->line, text_copy(path) });
 		else
-			settle(search, query, path, (uint32_t)match->line);
+			set_answer(search, query, path, (uint32_t)match->line);
 		pthread_mutex_unlock(&answering);
 	}
 	return query;
@@ -235,7 +236,6 @@ static Dwarf *begin_search(struct binary *binary, struct search *search, struct 
  */
 static char *unit_path(Dwarf_Die *unit)
 {
-	Dwarf_Attribute attribute;
 	Dwarf_Die split = { 0 };
 	uint8_t type = 0;
 
@@ -243,7 +243,7 @@ static char *unit_path(Dwarf_Die *unit)
 	dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
 
 	const char *name = dwarf_diename(type == DW_UT_skeleton && split.addr ? &split : unit);
-	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+	const char *directory = die_string(unit, DW_AT_comp_dir);
 
 	return name ? path_join((const char *[]){ directory ?: "", name, NULL }) : NULL;
 }
@@ -335,15 +335,12 @@ void lines_find(struct binary *binary, struct line_query *queries, size_t count,
 		if (dwarf_formudata(dwarf_attr(&unit, DW_AT_stmt_list, &attribute), &offset) ||
 		    !unit_is_wanted(&work.search, &unit))
 			continue;
-
-		const char *directory =
-			dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
-
-		vector_push(&work.units, (struct wanted_unit){ offset, directory });
+		vector_push(&work.units,
+			    (struct wanted_unit){ offset, die_string(&unit, DW_AT_comp_dir) });
 	}
 	run_in_parallel(&work, dwarf);
 	vector_each(fallback, &fallbacks) {
-		settle(&work.search, fallback->query, fallback->path, fallback->line);
+		set_answer(&work.search, fallback->query, fallback->path, fallback->line);
 		free(fallback->path);
 	}
 	vector_deinit(&work.units);

@@ -260,7 +260,7 @@ struct spellings spellings_of(const struct symtab *symtab, const struct symbol *
 	};
 }
 
-static void forget_names(struct spellings *spellings)
+static void free_names(struct spellings *spellings)
 {
 	free(spellings->method.by_type);
 	free(spellings->method.by_trait);
@@ -272,9 +272,9 @@ static void forget_names(struct spellings *spellings)
 
 void spellings_deinit(struct spellings *spellings)
 {
-	forget_names(spellings);
+	free_names(spellings);
 	vector_each(other, &spellings->others)
-		forget_names(other);
+		free_names(other);
 	vector_deinit(&spellings->others);
 }
 
@@ -392,7 +392,7 @@ static bool is_module_name(const char *text, size_t length, const char *path)
 	       (is_file_name(text, length, path) || is_file_name(text, length, real_path_of(path)));
 }
 
-static bool is_address_of(const char *text, const struct whereabouts *where)
+static bool is_address_of(const char *text, const struct function_origin *where)
 {
 	size_t length = module_before_address(text);
 
@@ -428,7 +428,7 @@ static void test_source(void *argument, const struct line_query *query, const ch
 	test->passed |= is_source_of(test->text, path, query->line);
 }
 
-static bool is_place_of(const char *qualifier, const struct whereabouts *where)
+static bool is_place_of(const char *qualifier, const struct function_origin *where)
 {
 	struct source_test test = { qualifier, false };
 
@@ -443,7 +443,7 @@ static bool is_place_of(const char *qualifier, const struct whereabouts *where)
 }
 
 /* A comparison tells functions of one name apart by file and module, as in "src/a.c in app". */
-static bool is_qualified_by(const char *qualifier, const struct whereabouts *where)
+static bool is_qualified_by(const char *qualifier, const struct function_origin *where)
 {
 	const char *in = strstr(qualifier, " in ");
 	AUTO_FREE char *file = in ? must(strndup(qualifier, (size_t)(in - qualifier))) : NULL;

@@ -10,8 +10,8 @@
 #include <stdint.h>
 
 #include "base/memory.h"
-#include "symbols/symtab.h"
 #include "symbols/demangle/trait_methods.h"
+#include "symbols/symtab.h"
 
 /*
  * This word begins the qualifier that lists the functions which a linker has folded into one: "f
@@ -66,7 +66,7 @@ void pattern_deinit(struct pattern *pattern);
 char *pattern_text(const struct pattern *pattern);
 
 /* What is known of where a function is. Any of it may be missing. */
-struct whereabouts {
+struct function_origin {
 	const char *module; /* a path; if it is NULL, any qualifier matches */
 	uint64_t address;
 	const char *file;
@@ -81,7 +81,7 @@ struct whereabouts {
 struct spellings {
 	const char *symbol; /* empty if the function goes by its address */
 	char *const *aliases; /* ended by NULL; or NULL */
-	struct whereabouts where;
+	struct function_origin where;
 	bool has_no_clones; /* a dot is part of the name, as in Python */
 
 	char *simple, *whole; /* demangled: with, and without, a clone's suffix */

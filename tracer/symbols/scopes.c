@@ -3,6 +3,7 @@
 #include <dwarf.h>
 #include <xxhash.h>
 
+#include "base/order.h"
 #include "base/path.h"
 #include "symbols/debug_info.h"
 #include "symbols/dies.h"
@@ -59,16 +60,8 @@ static void index_spans(span_list *spans)
 
 static const struct scope_span *span_at(const span_list *spans, uint64_t address)
 {
-	size_t low = 0, high = spans->count;
+	size_t low = vector_count_leading(span, spans, span->start <= address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (spans->items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	while (low && spans->items[low - 1].end <= address)
 		low = spans->items[low - 1].around;
 	return low ? &spans->items[low - 1] : NULL;
@@ -110,7 +103,7 @@ void scopes_deinit(struct scopes *scopes)
 	map_deinit(&scopes->name_numbers);
 }
 
-struct reading {
+struct scope_reader {
 	struct scope_unit *unit;
 	/*
 	 * Each scope's outer scope, counted from 1. Pointers must wait, since the scopes move until
@@ -121,8 +114,8 @@ struct reading {
 
 static uint32_t add_scope(void *context, Dwarf_Die *die, bool is_inlined, uint32_t outer)
 {
-	struct reading *reading = context;
-	struct scope_unit *unit = reading->unit;
+	struct scope_reader *reader = context;
+	struct scope_unit *unit = reader->unit;
 
 	/* A copy with no code of its own may yet hold copies that have some. */
 	if (is_inlined ? !outer : !add_spans(&unit->spans, die, unit->scopes.count))
@@ -130,23 +123,23 @@ static uint32_t add_scope(void *context, Dwarf_Die *die, bool is_inlined, uint32
 	if (is_inlined)
 		add_spans(&unit->spans, die, unit->scopes.count);
 	vector_push(&unit->scopes, (struct scope){ .die = *die, .unit = unit });
-	vector_push(&reading->outers, is_inlined ? outer : 0);
+	vector_push(&reader->outers, is_inlined ? outer : 0);
 	return (uint32_t)unit->scopes.count;
 }
 
 static void read_unit(struct scope_unit *unit)
 {
-	struct reading reading = { .unit = unit };
+	struct scope_reader reader = { .unit = unit };
 
 	if (unit->is_read)
 		return;
 	unit->is_read = true;
-	dies_walk(&unit->body, add_scope, &reading);
-	for (size_t i = 0; i < reading.outers.count; i++)
-		if (reading.outers.items[i])
+	dies_walk(&unit->body, add_scope, &reader);
+	for (size_t i = 0; i < reader.outers.count; i++)
+		if (reader.outers.items[i])
 			unit->scopes.items[i].outer =
-				&unit->scopes.items[reading.outers.items[i] - 1];
-	vector_deinit(&reading.outers);
+				&unit->scopes.items[reader.outers.items[i] - 1];
+	vector_deinit(&reader.outers);
 	index_spans(&unit->spans);
 }
 
@@ -172,9 +165,7 @@ const struct scope *scope_at(struct scopes *scopes, uint64_t address)
 
 static uint32_t add_path(struct scopes *scopes, struct scope_unit *unit, const char *name)
 {
-	Dwarf_Attribute attribute;
-	const char *directory =
-		dwarf_formstring(dwarf_attr(&unit->root, DW_AT_comp_dir, &attribute)) ?: "";
+	const char *directory = die_string(&unit->root, DW_AT_comp_dir) ?: "";
 	/* libdw has put the unit's directory before some names, and that may be relative too. */
 	bool is_joined =
 		!strncmp(name, directory, strlen(directory)) && name[strlen(directory)] == '/';
@@ -252,27 +243,11 @@ struct place scope_call(struct scopes *scopes, const struct scope *scope)
 	return named_place(scopes, scope, DW_AT_call_file, DW_AT_call_line);
 }
 
-enum verdict {
-	VERDICT_MATCHES = 1,
-	VERDICT_DIFFERS,
-};
-
-/* Verdicts are kept by the symbol's address, since matching may need demangling. */
-static bool is_match(const struct pattern *pattern, struct map *verdicts, struct scope *scope)
-{
-	uintptr_t symbol = (uintptr_t)scope_symbol(scope);
-
-	if (!map_get(verdicts, symbol))
-		map_put(verdicts, symbol,
-			die_matches(pattern, &scope->die) ? VERDICT_MATCHES : VERDICT_DIFFERS);
-	return map_get(verdicts, symbol) == VERDICT_MATCHES;
-}
-
 void scopes_find_copies(struct scopes *scopes, const struct pattern *pattern,
 			const uint64_t *addresses, size_t count, copy_found *found, void *context)
 {
 	AUTO_FREE bool *wanted = NEW_ARRAY(bool, scopes->units.count);
-	CLEANUP(map_deinit) struct map verdicts = { 0 };
+	CLEANUP(map_deinit) struct map matches = { 0 };
 
 	for (size_t i = 0; i < count; i++) {
 		const struct scope_span *span = span_at(&scopes->spans, addresses[i]);
@@ -287,7 +262,7 @@ void scopes_find_copies(struct scopes *scopes, const struct pattern *pattern,
 		vector_each(span, &unit->spans) {
 			struct scope *scope = &unit->scopes.items[span->owner];
 
-			if (scope->outer && is_match(pattern, &verdicts, scope))
+			if (scope->outer && die_matches(pattern, &matches, &scope->die))
 				found(context, scope, span->start, span->end);
 		}
 	}

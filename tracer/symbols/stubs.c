@@ -5,7 +5,7 @@
 #include "symbols/x86_64.h"
 
 /* The longest stub is: bti, adrp, ldr, add, autia1716, br. */
-#define LONGEST_STUB 6
+#define MAX_STUB_LENGTH 6
 
 /* lld's -z retpolineplt loads the slot into r11, and calls or jumps to code that returns to there.
  */
@@ -27,7 +27,7 @@ static bool find_jump(struct decoder *decoder, const struct binary *binary, uint
 {
 	struct code code = code_at(binary, address, UINT64_MAX);
 
-	for (int i = 0; i < LONGEST_STUB && decode_next(decoder, &code, jump); i++) {
+	for (int i = 0; i < MAX_STUB_LENGTH && decode_next(decoder, &code, jump); i++) {
 		if (jump->kind >= INSTRUCTION_CALL || jump->kind == INSTRUCTION_PUSH)
 			return jump->kind == INSTRUCTION_JUMP;
 		if (!i && is_retpoline(decoder, code, jump))
@@ -37,7 +37,7 @@ static bool find_jump(struct decoder *decoder, const struct binary *binary, uint
 }
 
 /* A veneer computes its callee's address, or has it in the word after its jump. */
-static uint64_t veneers_callee(const struct binary *binary, const struct instruction *jump)
+static uint64_t callee_of_veneer(const struct binary *binary, const struct instruction *jump)
 {
 	if (jump->memory != instruction_end(jump))
 		return jump->constant;
@@ -53,8 +53,8 @@ struct destination follow_stubs(struct decoder *decoder, const struct binary *bi
 	struct instruction jump;
 	bool jumps = find_jump(decoder, binary, address, &jump);
 
-	if (jumps && veneers_callee(binary, &jump)) {
-		address = veneers_callee(binary, &jump);
+	if (jumps && callee_of_veneer(binary, &jump)) {
+		address = callee_of_veneer(binary, &jump);
 		jumps = find_jump(decoder, binary, address, &jump);
 	}
 	return (struct destination){ address, jumps ? jump.memory : 0 };

@@ -42,7 +42,7 @@ static size_t own_length(const char *symbol)
 }
 
 /* Compilers name their own constants too. */
-static bool is_programmers(const char *symbol)
+static bool is_from_source(const char *symbol)
 {
 	return *symbol && *symbol != '.' && !text_starts_with(symbol, "anon.") &&
 	       !text_starts_with(symbol, "__const.");
@@ -61,7 +61,7 @@ struct variables *variables_create(struct binary *binary)
 							   &section, NULL, NULL);
 
 		if (!name || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT || !symbol.st_size ||
-		    section == SHN_UNDEF || section == (GElf_Word)-1 || !is_programmers(name))
+		    section == SHN_UNDEF || section == (GElf_Word)-1 || !is_from_source(name))
 			continue;
 		vector_push(&variables->all, (struct variable){ .address = address,
 								.size = symbol.st_size,

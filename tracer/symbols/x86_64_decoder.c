@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "symbols/x86_64.h"
 
-#define LONGEST_SHAPE 7
+#define MAX_SHAPE_LENGTH 7
 #define GENERAL_REGISTERS 16
 
 struct shape {
@@ -363,7 +363,7 @@ static const struct shape *learn_shape(struct decoder *decoder, const struct cod
 
 	if (!is_consistent(instruction, shape, code))
 		return NULL;
-	if (length <= LONGEST_SHAPE)
+	if (length <= MAX_SHAPE_LENGTH)
 		remember_shape(decoder, shape, first_bytes, length);
 	return shape;
 }
@@ -383,7 +383,7 @@ bool x86_64_decode(struct decoder *decoder, struct code *code, struct instructio
 		return false;
 	/* No shape is a prefix of another. */
 	for (size_t length = decoder->shortest ? decoder->shortest[(uint16_t)first_bytes] : 0;
-	     length && length <= LONGEST_SHAPE && !number; length++)
+	     length && length <= MAX_SHAPE_LENGTH && !number; length++)
 		number = map_get(&decoder->shape_numbers, key_of(first_bytes, length));
 
 	const struct shape *shape = number ? &decoder->shapes.items[number - 1] :

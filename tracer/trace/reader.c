@@ -1,5 +1,6 @@
 #include "trace/reader.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "base/error.h"
@@ -12,7 +13,7 @@
 #define EXTRA_PER_EVENT 32
 #define EXTRA_PER_BODY_BYTE 64
 
-#define MAX_STAND_INS 1024
+#define MAX_PLACEHOLDERS 1024
 
 void reader_init(struct reader *reader, struct trace *trace, uint32_t thread, uint32_t max_depth)
 {
@@ -43,10 +44,10 @@ void reader_deinit(struct reader *reader)
 {
 	release_columns(reader);
 	vector_deinit(&reader->entries_due);
-	vector_deinit(&reader->passable);
+	vector_deinit(&reader->skippable);
 }
 
-void reader_hurry_to(struct reader *reader, uint64_t time)
+void reader_skip_to(struct reader *reader, uint64_t time)
 {
 	const struct event_block *blocks = reader->thread->blocks.items;
 	uint64_t surviving = UINT64_MAX;
@@ -55,10 +56,11 @@ void reader_hurry_to(struct reader *reader, uint64_t time)
 	while (count < reader->thread->blocks.count &&
 	       blocks[count].summary.last_time * reader->trace->time_unit < time)
 		count++;
-	vector_grow(&reader->passable, count);
+	assert(!reader->next_block);
+	vector_grow(&reader->skippable, count);
 	for (size_t i = count; i--;) {
 		surviving = MIN(surviving, blocks[i].summary.closing_depth);
-		reader->passable.items[i] = blocks[i].summary.least_depth >= surviving;
+		reader->skippable.items[i] = blocks[i].summary.least_depth >= surviving;
 		surviving = MIN(surviving, blocks[i].summary.least_depth);
 	}
 }
@@ -108,13 +110,13 @@ static bool load_columns(struct reader *reader, const struct event_block *block,
 		return false;
 
 	struct cursor body = cursor_over(trace->body.items, trace->body.count);
-	size_t most_extra = EXTRA_PER_BLOCK + EXTRA_PER_EVENT * events +
-			    EXTRA_PER_BODY_BYTE * trace->body.count;
+	size_t max_extra = EXTRA_PER_BLOCK + EXTRA_PER_EVENT * events +
+			   EXTRA_PER_BODY_BYTE * trace->body.count;
 
 	*opening = take_counted(&body);
 	if (!take_column(trace, &body, &reader->tokens, 2 * events) ||
 	    !take_column(trace, &body, &reader->deltas, (events + 1) / 2) ||
-	    !take_column(trace, &body, &reader->extra_bytes, MIN(most_extra, BLOCK_MAX_EXTRA)) ||
+	    !take_column(trace, &body, &reader->extra_bytes, MIN(max_extra, BLOCK_MAX_EXTRA)) ||
 	    reader->tokens.count != 2 * events || reader->deltas.count != (events + 1) / 2) {
 		release_columns(reader);
 		return false;
@@ -127,12 +129,12 @@ static bool load_columns(struct reader *reader, const struct event_block *block,
 
 static uint32_t known_site(struct reader *reader, uint64_t site)
 {
-	size_t stand_in = reader->trace->sites.count - 1;
+	size_t placeholder = reader->trace->sites.count - 1;
 
-	if (site && site < stand_in)
+	if (site && site < placeholder)
 		return (uint32_t)site;
 	trace_note_damage(reader->trace, reader->block->body_offset);
-	return (uint32_t)stand_in;
+	return (uint32_t)placeholder;
 }
 
 static void end_open_calls(struct reader *reader)
@@ -169,16 +171,16 @@ static void resume_after_gap(struct reader *reader, struct cursor opening)
 	}
 }
 
-static bool is_passable(const struct reader *reader, const struct event_summary *summary)
+static bool is_skippable(const struct reader *reader, const struct event_summary *summary)
 {
-	return reader->next_block <= reader->passable.count &&
-	       reader->passable.items[reader->next_block - 1] &&
+	return reader->next_block <= reader->skippable.count &&
+	       reader->skippable.items[reader->next_block - 1] &&
 	       reader->max_depth == DEPTH_UNLIMITED && summary->closing_depth <= DEPTH_PLAUSIBLE &&
-	       summary->closing_depth <= reader->depth + MAX_STAND_INS;
+	       summary->closing_depth <= reader->depth + MAX_PLACEHOLDERS;
 }
 
 /* Returns true if events are due. */
-static bool pass_block(struct reader *reader, const struct event_summary *summary)
+static bool skip_block(struct reader *reader, const struct event_summary *summary)
 {
 	if (summary->least_depth < reader->max_depth) {
 		reader->exits_due = reader->depth - MIN(reader->depth, summary->closing_depth);
@@ -203,8 +205,8 @@ static bool open_next_block(struct reader *reader)
 		struct cursor opening;
 
 		if (in_order && follows && !reader->unseen_depth &&
-		    (summary->least_depth >= reader->max_depth || is_passable(reader, summary))) {
-			if (pass_block(reader, summary))
+		    (summary->least_depth >= reader->max_depth || is_skippable(reader, summary))) {
+			if (skip_block(reader, summary))
 				return true;
 		} else if (in_order && load_columns(reader, block, &opening)) {
 			reader->block = block;

@@ -21,7 +21,7 @@ struct reader {
 	byte_buffer *annotations;
 	bool with_tracer_work; /* the caller sets this to get PAUSE_IN_TRACER */
 	bool with_marks; /* the caller sets this, and annotations, to get marks */
-	VECTOR(bool) passable; /* by block */
+	VECTOR(bool) skippable; /* by block */
 
 	/* The current block. */
 	const struct event_block *block;
@@ -49,7 +49,7 @@ void reader_deinit(struct reader *reader);
  * few as keep the depth right. This works only without a max_depth, and must come before the first
  * batch.
  */
-void reader_hurry_to(struct reader *reader, uint64_t time);
+void reader_skip_to(struct reader *reader, uint64_t time);
 
 /* Gives up to EVENT_BATCH events, or 0 at the end. */
 size_t reader_next(struct reader *reader, struct event events[EVENT_BATCH]);

@@ -150,6 +150,7 @@ void end_add(struct trace_end *total, const struct trace_end *end)
 
 size_t record_size(enum block_type type)
 {
+	assert(type < BLOCK_TABLES && schemas[type].fields);
 	return schemas[type].size;
 }
 

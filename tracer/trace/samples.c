@@ -28,7 +28,7 @@ bool sample_take(struct sideband_reader *reader, uint64_t from, struct sample *s
 						   (uint32_t)sampled_address :
 						   0,
 					   counter < trace->counters.count ? (uint32_t)counter : 0,
-					   MIN(weight, HEAVIEST_SAMPLE) };
+					   MIN(weight, MAX_SAMPLE_WEIGHT) };
 		if (sample->time >= from)
 			return true;
 	}

@@ -14,8 +14,8 @@ void sample_put(struct sideband_encoder *encoder, struct sample sample);
 
 /*
  * Gives the next sample at or after the time, or returns false. Whatever the file holds, samples
- * are in order, their references are in range, and their weights are at most HEAVIEST_SAMPLE.
+ * are in order, their references are in range, and their weights are at most MAX_SAMPLE_WEIGHT.
  */
 bool sample_take(struct sideband_reader *reader, uint64_t from, struct sample *sample);
 
-#define HEAVIEST_SAMPLE (1ULL << 36)
+#define MAX_SAMPLE_WEIGHT (1ULL << 36)

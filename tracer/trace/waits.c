@@ -1,5 +1,6 @@
 #include "trace/waits.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 void wait_put(struct sideband_encoder *encoder, struct wait wait)
@@ -7,6 +8,7 @@ void wait_put(struct sideband_encoder *encoder, struct wait wait)
 	uint64_t start = MAX(wait.start >> TRACE_TIME_SHIFT, encoder->summary.last_time);
 	uint64_t end = wait.end >> TRACE_TIME_SHIFT;
 
+	assert(wait.kind == PAUSE_BLOCKED || wait.kind == PAUSE_PREEMPTED);
 	if (end <= start)
 		return;
 	sideband_encoder_begin_item(encoder, start, end);

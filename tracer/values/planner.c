@@ -200,11 +200,11 @@ const struct value_plan *plan_function_values(struct value_planner *planner,
 	prepare_for_functions(planner);
 
 	struct hook_use use = hook_finder_look(&planner->hooks, symbol);
-	struct function_code code = { .binary = planner->binary,
-				      .decoder = &planner->hooks.decoder,
-				      .symbol = symbol,
-				      .name = symbol_name(planner->symtab, symbol),
-				      .hook_call = use.call.address };
+	struct traced_function code = { .binary = planner->binary,
+					.decoder = &planner->hooks.decoder,
+					.symbol = symbol,
+					.name = symbol_name(planner->symtab, symbol),
+					.hook_call = use.call.address };
 	CLEANUP(signature_deinit) struct signature signature = { 0 };
 	CLEANUP(prologue_deinit) struct prologue prologue = ABI.no_prologue;
 

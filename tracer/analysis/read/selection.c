@@ -151,7 +151,7 @@ void selection_reader_init(struct selection_reader *reader, const struct selecti
 	if (setup) {
 		filter_init(&reader->filter, setup, thread, selection->depth,
 			    selection->with_annotations);
-		reader_hurry_to(&reader->reader, from);
+		reader_skip_to(&reader->reader, from);
 	}
 	if (selection->trace->is_aggregate) {
 		unfolding_init(&reader->unfolding, selection->trace, thread, &selection->clock,

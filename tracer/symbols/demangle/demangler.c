@@ -6,14 +6,14 @@
 enum {
 	STEPS_FOR_ANY_SYMBOL = 1 << 16,
 	STEPS_PER_BYTE = 256,
-	STEPS_AT_MOST = 1 << 24
+	MAX_STEPS = 1 << 24
 };
 
 enum demangled demangler_run(struct demangler *d, void (*work)(void *), void *context)
 {
 	size_t steps = STEPS_FOR_ANY_SYMBOL + STEPS_PER_BYTE * (size_t)(d->end - d->symbol);
 
-	d->steps_left = steps < STEPS_AT_MOST ? steps : STEPS_AT_MOST;
+	d->steps_left = steps < MAX_STEPS ? steps : MAX_STEPS;
 	d->at = d->symbol;
 	d->depth = 0;
 	d->name.count = 0;

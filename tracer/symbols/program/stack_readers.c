@@ -5,7 +5,7 @@
 #include "symbols/unwind.h"
 
 /* V8's built-in functions take more than a megabyte. */
-#define SMALLEST_BUILTINS (256 << 10)
+#define MIN_BUILTINS_SIZE (256 << 10)
 
 enum reader {
 	READER_LANGUAGE = 1 << 0, /* all of the file's code is managed */
@@ -149,7 +149,7 @@ struct stack_readers find_stack_readers(const struct binary *binary)
 	 * A smaller gap means that the builtins have unwind rules after all, or that the file only
 	 * mentions them.
 	 */
-	if (readers.managed_size < SMALLEST_BUILTINS)
+	if (readers.managed_size < MIN_BUILTINS_SIZE)
 		readers.managed_size = 0;
 	if (found & READER_LUAJIT && !readers.managed_size)
 		find_interpreter(binary, &readers);

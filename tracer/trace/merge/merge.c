@@ -9,12 +9,12 @@
 #include "trace/snapshot_text.h"
 
 /* Linux's pids stop at 4,194,304. */
-#define FIRST_STAND_IN 5000001
-#define LONGEST_SHIFT (1ULL << 60)
-#define HOSTS_NAMED 8
+#define FIRST_SUBSTITUTE_ID 5000001
+#define MAX_SHIFT (1ULL << 60)
+#define MAX_HOSTS_NAMED 8
 
 /* What a snapshot covers of a recording. */
-struct coverage {
+struct snapshot_span {
 	const char *path;
 	uint64_t wall_start, monotonic_start; /* these identify the recording */
 	uint64_t from, until;
@@ -25,9 +25,9 @@ struct merger {
 	struct trace_writer writer;
 	struct merged_tables tables;
 	VECTOR(char *) hosts;
-	VECTOR(struct coverage) snapshots;
+	VECTOR(struct snapshot_span) snapshots;
 	struct map taken_ids;
-	uint32_t stand_ins;
+	uint32_t substitute_ids;
 	bool aggregates, has_timelines, has_aggregates;
 	uint64_t parts; /* how many so far */
 	struct trace_run run; /* its strings belong to the earliest trace */
@@ -133,7 +133,7 @@ static uint64_t new_id(struct merger *merger, struct map *ids, uint64_t old)
 	if (id)
 		return id;
 	for (id = (uint32_t)old; map_get(&merger->taken_ids, id);)
-		id = FIRST_STAND_IN + merger->stand_ins++;
+		id = FIRST_SUBSTITUTE_ID + merger->substitute_ids++;
 	map_put(&merger->taken_ids, id, true);
 	map_put(ids, old, id);
 	return id;
@@ -292,8 +292,8 @@ static void add_caveats(struct merger *merger, const struct trace *trace)
 
 static void warn_of_overlap(struct merger *merger, const char *path, const struct trace_run *run)
 {
-	const struct coverage added = { path, run->wall_start, run->monotonic_start, run->start,
-					run->snapshot.until };
+	const struct snapshot_span added = { path, run->wall_start, run->monotonic_start,
+					     run->start, run->snapshot.until };
 
 	if (!run->snapshot.reason)
 		return;
@@ -323,7 +323,7 @@ static bool add_input(struct merger *merger, const char *path)
 
 	uint64_t shift = trace->run->wall_start - merger->run.wall_start;
 
-	if (shift > LONGEST_SHIFT)
+	if (shift > MAX_SHIFT)
 		return fail("%s and %s began decades apart, by their clocks",
 			    merger->earliest->path, path);
 	if (!is_sampled_alike(trace, merger->earliest))
@@ -354,7 +354,8 @@ static bool add_input(struct merger *merger, const char *path)
 
 static void finish(struct merger *merger)
 {
-	AUTO_FREE char *hosts = text_list(merger->hosts.items, merger->hosts.count, HOSTS_NAMED);
+	AUTO_FREE char *hosts =
+		text_list(merger->hosts.items, merger->hosts.count, MAX_HOSTS_NAMED);
 	struct trace_run run = merger->run;
 
 	if (merger->last_start > merger->first_end)

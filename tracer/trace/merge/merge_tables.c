@@ -4,12 +4,12 @@
  * Where a function is defined, or a site's calls are made. Records that differ in this are not
  * equal.
  */
-struct place {
+struct source_line {
 	uint64_t source, line;
 };
 
 static uint32_t add_placed(struct merged_tables *tables, enum block_type type, const void *record,
-			   struct place place)
+			   struct source_line place)
 {
 	byte_buffer *keys = &tables->keys;
 	const size_t start = keys->count;
@@ -42,7 +42,7 @@ static uint32_t add_placed(struct merged_tables *tables, enum block_type type, c
 
 uint32_t merged_tables_add(struct merged_tables *tables, enum block_type type, const void *record)
 {
-	return add_placed(tables, type, record, (struct place){ 0 });
+	return add_placed(tables, type, record, (struct source_line){ 0 });
 }
 
 void merged_tables_deinit(struct merged_tables *tables)
@@ -67,13 +67,14 @@ static uint32_t *copy_table(struct merged_tables *tables, enum block_type type, 
 static void copy_functions(struct renumbering *numbers, struct merged_tables *tables,
 			   const struct trace *input)
 {
-	AUTO_FREE struct place *places = NEW_ARRAY(struct place, input->functions.count);
+	AUTO_FREE struct source_line *places =
+		NEW_ARRAY(struct source_line, input->functions.count);
 
 	vector_each(location, &input->locations)
 		if (location->source)
 			places[location->function] =
-				(struct place){ numbers->sources[location->source],
-						location->line };
+				(struct source_line){ numbers->sources[location->source],
+						      location->line };
 	numbers->functions = NEW_ARRAY(uint32_t, input->functions.count);
 	for (size_t i = 1; i < input->functions.count; i++) {
 		struct trace_function function = input->functions.items[i];
@@ -93,10 +94,11 @@ static void copy_functions(struct renumbering *numbers, struct merged_tables *ta
 static void copy_sites(struct renumbering *numbers, struct merged_tables *tables,
 		       const struct trace *input)
 {
-	AUTO_FREE struct place *places = NEW_ARRAY(struct place, input->sites.count);
+	AUTO_FREE struct source_line *places = NEW_ARRAY(struct source_line, input->sites.count);
 
 	vector_each(line, &input->call_lines)
-		places[line->site] = (struct place){ numbers->sources[line->source], line->line };
+		places[line->site] =
+			(struct source_line){ numbers->sources[line->source], line->line };
 	numbers->sites = NEW_ARRAY(uint32_t, input->sites.count);
 	for (size_t i = 1; i + 1 < input->sites.count; i++) {
 		struct trace_site site = input->sites.items[i];

@@ -156,7 +156,7 @@ static void count_paths(struct path_counter *counter, struct merge_input *input,
 	CLEANUP(reader_deinit) struct reader reader;
 	CLEANUP(sideband_reader_deinit) struct sideband_reader waits;
 	struct event events[EVENT_BATCH];
-	size_t most = DEFAULT_MAX_PATHS;
+	size_t max_paths = DEFAULT_MAX_PATHS;
 	struct wait wait;
 
 	reader_init(&reader, input->trace, thread, DEPTH_UNLIMITED);
@@ -170,9 +170,9 @@ static void count_paths(struct path_counter *counter, struct merge_input *input,
 		     has_wait = wait_take(&waits, 0, &wait))
 			path_counter_add_wait(counter, wait);
 		path_counter_add(counter, events, count);
-		if (counter->paths.count > most) {
+		if (counter->paths.count > max_paths) {
 			path_counter_prune(counter, DEFAULT_MAX_PATHS / 2);
-			most = MAX(most, counter->paths.count * 3 / 2);
+			max_paths = MAX(max_paths, counter->paths.count * 3 / 2);
 		}
 	}
 }

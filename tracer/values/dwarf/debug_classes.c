@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "values/dwarf/die.h"
+#include "symbols/dies.h"
 
 struct special_members {
 	bool is_non_trivial;

@@ -3,8 +3,7 @@
 #include "base/map.h"
 #include "symbols/debug_info.h"
 #include "symbols/dies.h"
-#include "symbols/skim.h"
-#include "values/dwarf/die.h"
+#include "symbols/function_scan.h"
 
 #define MAX_DEPTH 64
 #define AMBIGUOUS UINT32_MAX
@@ -116,9 +115,7 @@ static bool find_by_name(Dwarf_Die *unit, const char *name, Dwarf_Die *function)
 		    dwarf_hasattr(child, DW_AT_ranges))
 			continue;
 
-		Dwarf_Attribute attribute;
-		const char *linked = dwarf_formstring(
-			dwarf_attr_integrate(child, DW_AT_linkage_name, &attribute));
+		const char *linked = die_string(child, DW_AT_linkage_name);
 
 		if (!strcmp(linked ?: die_name(child), name))
 			return *function = *child, true;
@@ -135,7 +132,7 @@ bool debug_index_function(struct debug_index *index, uint64_t address, const cha
 
 	while (!(number = map_get(&index->functions, entry)) && unit &&
 	       unit->indexed != ALL_INDEXED)
-		skim_functions(&unit->die, ++unit->indexed == ALL_INDEXED, add_function, index);
+		scan_functions(&unit->die, ++unit->indexed == ALL_INDEXED, add_function, index);
 	*function = (struct debug_function){ .entry = entry };
 	if (number)
 		function->die = index->dies.items[number - 1];

@@ -1,7 +1,7 @@
 #include "values/dwarf/debug_location.h"
 
+#include "symbols/dies.h"
 #include "values/abi/abi.h"
-#include "values/dwarf/die.h"
 
 #define NO_SOURCE (-1)
 #define MAX_DEPTH 64

@@ -4,9 +4,9 @@
 
 #include "base/text.h"
 #include "symbols/demangle/demangle.h"
+#include "symbols/dies.h"
 #include "values/abi/abi.h"
 #include "values/abi/registers.h"
-#include "values/dwarf/die.h"
 #include "values/dwarf/evidence.h"
 #include "values/dwarf/fortran.h"
 #include "values/dwarf/rust_evidence.h"
@@ -189,10 +189,8 @@ static bool is_optimised_by_gcc(const char *producer)
 static void identify_compiler(struct evidence *evidence, struct type_reader *types,
 			      Dwarf_Die *origin)
 {
-	Dwarf_Attribute attribute;
 	Dwarf_Die *unit = &evidence->function.unit, source;
-	const char *producer =
-		dwarf_formstring(dwarf_attr_integrate(unit, DW_AT_producer, &attribute)) ?: "";
+	const char *producer = die_string(unit, DW_AT_producer) ?: "";
 
 	/* After link-time optimisation, only the origin's unit has the function's own language. */
 	types->language = language_of(
@@ -216,7 +214,7 @@ static void identify_compiler(struct evidence *evidence, struct type_reader *typ
 	evidence->is_debug_rust = map_get(&types->unoptimised_units, key) > 1;
 }
 
-void read_signature(struct type_reader *types, const struct function_code *code,
+void read_signature(struct type_reader *types, const struct traced_function *code,
 		    struct signature *signature)
 {
 	CLEANUP(evidence_deinit)

@@ -6,7 +6,7 @@
 #include "values/abi/signature.h"
 #include "values/dwarf/debug_types.h"
 
-struct function_code {
+struct traced_function {
 	const struct binary *binary;
 	struct decoder *decoder;
 	const struct symbol *symbol;
@@ -15,5 +15,5 @@ struct function_code {
 };
 
 /* Fills in a signature that is all zero. The signature stays unknown if DWARF has no types. */
-void read_signature(struct type_reader *types, const struct function_code *code,
+void read_signature(struct type_reader *types, const struct traced_function *code,
 		    struct signature *signature);

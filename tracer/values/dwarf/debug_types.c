@@ -3,9 +3,9 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "symbols/dies.h"
 #include "values/abi/abi.h"
 #include "values/dwarf/debug_classes.h"
-#include "values/dwarf/die.h"
 #include "values/dwarf/library_types.h"
 #include "values/dwarf/rust_types.h"
 

@@ -2,9 +2,9 @@
 
 #include <assert.h>
 
+#include "symbols/dies.h"
 #include "values/abi/abi.h"
 #include "values/abi/registers.h"
-#include "values/dwarf/die.h"
 
 static const char optimised_rust_caveat[] =
 	"the optimiser may have dropped or moved a value; build with -C opt-level=0, as cargo's dev "
@@ -58,7 +58,7 @@ static bool has_stray_stack_argument(const struct evidence *evidence)
 
 uint64_t read_at_entry(const struct evidence *evidence, uint64_t registers)
 {
-	const struct function_code *code = evidence->code;
+	const struct traced_function *code = evidence->code;
 
 	return read_from(code->decoder, code->binary, code->symbol->address, code->hook_call,
 			 registers);
@@ -173,7 +173,7 @@ static void drop_unused(struct evidence *evidence)
  */
 static void drop_premature_locations(struct evidence *evidence)
 {
-	const struct function_code *code = evidence->code;
+	const struct traced_function *code = evidence->code;
 
 	for (size_t i = 0; i < evidence->locations.count; i++) {
 		struct location *location = &evidence->locations.items[i];
@@ -213,7 +213,7 @@ static void confirm_stack_places(struct evidence *evidence)
  */
 static void drop_unread_structs(struct evidence *evidence)
 {
-	const struct function_code *code = evidence->code;
+	const struct traced_function *code = evidence->code;
 
 	vector_each(parameter, &evidence->signature->parameters) {
 		struct value *value = &parameter->value;
@@ -228,7 +228,7 @@ static void drop_unread_structs(struct evidence *evidence)
 
 static void doubt_unread_fields(struct evidence *evidence)
 {
-	const struct function_code *code = evidence->code;
+	const struct traced_function *code = evidence->code;
 
 	vector_each(parameter, &evidence->signature->parameters) {
 		struct value *value = &parameter->value;
@@ -248,7 +248,7 @@ static void doubt_unread_fields(struct evidence *evidence)
 
 static void weigh_result(struct evidence *evidence, bool may_differ)
 {
-	const struct function_code *code = evidence->code;
+	const struct traced_function *code = evidence->code;
 	struct signature *signature = evidence->signature;
 	struct place *place = &signature->result.place;
 	/*

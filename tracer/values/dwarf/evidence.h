@@ -8,7 +8,7 @@
 #include "values/dwarf/debug_signature.h"
 
 struct evidence {
-	const struct function_code *code;
+	const struct traced_function *code;
 	struct debug_function function;
 	struct signature *signature;
 	VECTOR(struct location) locations; /* one for each parameter */

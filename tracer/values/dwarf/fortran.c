@@ -1,6 +1,6 @@
 #include "values/dwarf/fortran.h"
 
-#include "values/dwarf/die.h"
+#include "symbols/dies.h"
 
 static const struct type pointer_type = SCALAR_TYPE(TYPE_POINTER, WORD_SIZE);
 static const struct type text_type = SCALAR_TYPE(TYPE_TEXT_POINTER, WORD_SIZE);

@@ -1,7 +1,7 @@
 #include "values/dwarf/library_types.h"
 
 #include "base/text.h"
-#include "values/dwarf/die.h"
+#include "symbols/dies.h"
 
 #define MAX_DEPTH 12
 /* A damaged type could make a search take exponential time. */

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "symbols/demangle/demangle.h"
+#include "symbols/dies.h"
 #include "values/abi/abi.h"
-#include "values/dwarf/die.h"
 
 /* A closure's captures are passed as any struct is. */
 #define MAX_CAPTURE_REGISTERS 2

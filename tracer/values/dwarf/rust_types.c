@@ -1,7 +1,7 @@
 #include "values/dwarf/rust_types.h"
 
 #include "base/text.h"
-#include "values/dwarf/die.h"
+#include "symbols/dies.h"
 #include "values/dwarf/library_types.h"
 
 #define MAX_DEPTH 16

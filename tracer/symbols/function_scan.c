@@ -1,4 +1,4 @@
-#include "symbols/skim.h"
+#include "symbols/function_scan.h"
 
 #include <dwarf.h>
 
@@ -12,28 +12,28 @@
  * A run of attributes of a fixed total size, and then one whose size has to be read; or none, if
  * form is 0.
  */
-struct stretch {
+struct attribute_run {
 	uint32_t fixed, form;
 	bool is_sibling;
 };
 
 /* How to step over the entries that have one abbreviation. */
 struct layout {
-	uint32_t first_stretch; /* counted from 1; 0 until it is needed */
+	uint32_t first_run; /* counted from 1; 0 until it is needed */
 	bool is_function;
 };
 
-struct skimmer {
+struct scanner {
 	bool is_thorough;
 	uint8_t address_size, offset_size;
 	Dwarf_Half version;
 	const uint8_t *start; /* of the unit's header */
 	VECTOR(struct layout) layouts; /* by code */
-	VECTOR(struct stretch) stretches;
+	VECTOR(struct attribute_run) runs;
 };
 
 /* Returns a negative number if the size varies, or the form is unknown. */
-static int size_of_form(const struct skimmer *skimmer, unsigned form)
+static int size_of_form(const struct scanner *scanner, unsigned form)
 {
 	switch (form) {
 	case DW_FORM_flag_present:
@@ -62,23 +62,23 @@ static int size_of_form(const struct skimmer *skimmer, unsigned form)
 	case DW_FORM_addrx1 ... DW_FORM_addrx4:
 		return (int)form - DW_FORM_addrx1 + 1;
 	case DW_FORM_addr:
-		return skimmer->address_size;
+		return scanner->address_size;
 	case DW_FORM_ref_addr:
-		return skimmer->version == 2 ? skimmer->address_size : skimmer->offset_size;
+		return scanner->version == 2 ? scanner->address_size : scanner->offset_size;
 	case DW_FORM_strp:
 	case DW_FORM_line_strp:
 	case DW_FORM_strp_sup:
 	case DW_FORM_sec_offset:
 	case DW_FORM_GNU_ref_alt:
 	case DW_FORM_GNU_strp_alt:
-		return skimmer->offset_size;
+		return scanner->offset_size;
 	default:
 		return -1;
 	}
 }
 
 /* Returns false if the form is unknown. */
-static bool pass_varying(const struct skimmer *skimmer, struct cursor *bytes, unsigned form)
+static bool skip_varying(const struct scanner *scanner, struct cursor *bytes, unsigned form)
 {
 	if (form == DW_FORM_indirect)
 		form = (unsigned)take_varint(bytes);
@@ -111,40 +111,39 @@ static bool pass_varying(const struct skimmer *skimmer, struct cursor *bytes, un
 			;
 		return true;
 	default:
-		take_part(bytes, (uint64_t)size_of_form(skimmer, form));
+		take_part(bytes, (uint64_t)size_of_form(scanner, form));
 		return !bytes->overrun;
 	}
 }
 
-static bool learn_layout(struct skimmer *skimmer, struct layout *layout, Dwarf_Die *die)
+static bool learn_layout(struct scanner *scanner, struct layout *layout, Dwarf_Die *die)
 {
 	const int tag = dwarf_tag(die);
 	const bool skips_children =
-		!skimmer->is_thorough && !tag_is_namespace(tag) && tag != DW_TAG_compile_unit;
-	struct stretch stretch = { 0 };
+		!scanner->is_thorough && !tag_is_namespace(tag) && tag != DW_TAG_compile_unit;
+	struct attribute_run run = { 0 };
 	unsigned name, form;
 
 	if (tag <= 0)
 		return false;
-	layout->first_stretch = (uint32_t)skimmer->stretches.count + 1;
+	layout->first_run = (uint32_t)scanner->runs.count + 1;
 	for (size_t i = 0; !dwarf_getabbrevattr(die->abbrev, i, &name, &form, NULL); i++) {
-		const int size = size_of_form(skimmer, form);
+		const int size = size_of_form(scanner, form);
 
 		layout->is_function |=
 			tag == DW_TAG_subprogram && (name == DW_AT_low_pc || name == DW_AT_ranges);
-		stretch.is_sibling |=
-			skips_children && name == DW_AT_sibling && form == DW_FORM_ref4;
-		if (stretch.is_sibling)
+		run.is_sibling |= skips_children && name == DW_AT_sibling && form == DW_FORM_ref4;
+		if (run.is_sibling)
 			continue;
 		if (size >= 0) {
-			stretch.fixed += (uint32_t)size;
+			run.fixed += (uint32_t)size;
 			continue;
 		}
-		stretch.form = form;
-		vector_push(&skimmer->stretches, stretch);
-		stretch = (struct stretch){ 0 };
+		run.form = form;
+		vector_push(&scanner->runs, run);
+		run = (struct attribute_run){ 0 };
 	}
-	vector_push(&skimmer->stretches, stretch);
+	vector_push(&scanner->runs, run);
 	return true;
 }
 
@@ -152,24 +151,24 @@ static bool learn_layout(struct skimmer *skimmer, struct layout *layout, Dwarf_D
  * Leaves the bytes at the entry's first child, or at its sibling. Returns false if they are
  * damaged.
  */
-static bool pass_entry(const struct skimmer *skimmer, const struct layout *layout,
+static bool skip_entry(const struct scanner *scanner, const struct layout *layout,
 		       struct cursor *bytes)
 {
-	const struct stretch *stretch = &skimmer->stretches.items[layout->first_stretch - 1];
+	const struct attribute_run *run = &scanner->runs.items[layout->first_run - 1];
 
-	for (take_part(bytes, stretch->fixed); stretch->form; take_part(bytes, (++stretch)->fixed))
-		if (!pass_varying(skimmer, bytes, stretch->form))
+	for (take_part(bytes, run->fixed); run->form; take_part(bytes, (++run)->fixed))
+		if (!skip_varying(scanner, bytes, run->form))
 			return false;
-	if (stretch->is_sibling) {
+	if (run->is_sibling) {
 		const uint64_t sibling = take_fixed(bytes, sizeof(uint32_t));
 
-		take_part(bytes, sibling - (uint64_t)(bytes->at - skimmer->start));
+		take_part(bytes, sibling - (uint64_t)(bytes->at - scanner->start));
 	}
 	return !bytes->overrun;
 }
 
 /* Returns the bytes from the unit's own entry to its end, or none. */
-static struct cursor begin(struct skimmer *skimmer, Dwarf_Die *unit)
+static struct cursor begin(struct scanner *scanner, Dwarf_Die *unit)
 {
 	Dwarf *dwarf = dwarf_cu_getdwarf(unit->cu);
 	const Dwarf_Off first = dwarf_dieoffset(unit), header_size = dwarf_cuoffset(unit);
@@ -177,21 +176,21 @@ static struct cursor begin(struct skimmer *skimmer, Dwarf_Die *unit)
 	Dwarf_Die last;
 
 	/* A damaged length may reach past the section, where libdw knows no address. */
-	if (dwarf_next_unit(dwarf, first - header_size, &next, NULL, &skimmer->version, NULL,
-			    &skimmer->address_size, &skimmer->offset_size, NULL, NULL) ||
+	if (dwarf_next_unit(dwarf, first - header_size, &next, NULL, &scanner->version, NULL,
+			    &scanner->address_size, &scanner->offset_size, NULL, NULL) ||
 	    next <= first || !dwarf_offdie(dwarf, next - 1, &last) || last.cu != unit->cu)
 		return cursor_over(NULL, 0);
-	skimmer->start = (const uint8_t *)unit->addr - header_size;
+	scanner->start = (const uint8_t *)unit->addr - header_size;
 	return cursor_over(unit->addr, next - first);
 }
 
-bool skim_functions(Dwarf_Die *unit, bool is_thorough, function_visitor *visit, void *context)
+bool scan_functions(Dwarf_Die *unit, bool is_thorough, function_visitor *visit, void *context)
 {
-	struct skimmer skimmer = { .is_thorough = is_thorough };
-	struct cursor bytes = begin(&skimmer, unit);
-	bool goes_on = true;
+	struct scanner scanner = { .is_thorough = is_thorough };
+	struct cursor bytes = begin(&scanner, unit);
+	bool continues = true;
 
-	while (goes_on && cursor_left(&bytes)) {
+	while (continues && cursor_left(&bytes)) {
 		Dwarf_Die die = { .addr = (void *)bytes.at, .cu = unit->cu };
 		const uint64_t code = take_varint(&bytes);
 
@@ -199,16 +198,16 @@ bool skim_functions(Dwarf_Die *unit, bool is_thorough, function_visitor *visit, 
 			continue;
 		if (code >= MAX_CODES)
 			break;
-		vector_grow(&skimmer.layouts, code + 1);
+		vector_grow(&scanner.layouts, code + 1);
 
-		struct layout *layout = &skimmer.layouts.items[code];
+		struct layout *layout = &scanner.layouts.items[code];
 
-		if ((!layout->first_stretch && !learn_layout(&skimmer, layout, &die)) ||
-		    !pass_entry(&skimmer, layout, &bytes))
+		if ((!layout->first_run && !learn_layout(&scanner, layout, &die)) ||
+		    !skip_entry(&scanner, layout, &bytes))
 			break;
-		goes_on = !layout->is_function || visit(context, &die);
+		continues = !layout->is_function || visit(context, &die);
 	}
-	vector_deinit(&skimmer.layouts);
-	vector_deinit(&skimmer.stretches);
-	return goes_on;
+	vector_deinit(&scanner.layouts);
+	vector_deinit(&scanner.runs);
+	return continues;
 }

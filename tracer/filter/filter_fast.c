@@ -1,4 +1,4 @@
-#include "filter/filter_plain.h"
+#include "filter/filter_fast.h"
 
 #include <sys/param.h>
 
@@ -31,7 +31,8 @@ __attribute__((always_inline)) static inline size_t follow_plain(struct filter *
 					 (kind & on & (parent >= LEVEL)) * (LEVEL - SHOWN);
 		const uint32_t state = child ^ only_if(leaving, child ^ parent);
 
-		if (unlikely((state & (SPECIAL | NOTED)) | (kind & (scoped ? SPECIAL : ~SHOWN)) ||
+		if (unlikely((state & (HAS_MATCH | HAS_PAUSES)) |
+				     (kind & (scoped ? HAS_MATCH : ~SHOWN)) ||
 			     (state & (WANTED | SHOWN)) == WANTED))
 			break;
 		top[1] = (struct filter_frame){ child, (uint32_t)site };
@@ -46,7 +47,7 @@ __attribute__((always_inline)) static inline size_t follow_plain(struct filter *
  * A run of events whose sites are all of one kind. Its depths count from the top frame at its
  * start.
  */
-struct stretch {
+struct uniform_run {
 	size_t count;
 	ptrdiff_t lowest, highest, last;
 };
@@ -54,14 +55,14 @@ struct stretch {
 /*
  * The run ends at the first event that is not plain, or whose site's kind differs under the mask.
  */
-__attribute__((noinline)) static struct stretch measure_stretch(const struct filter_setup *setup,
+__attribute__((noinline)) static struct uniform_run measure_run(const struct filter_setup *setup,
 								const struct event *events,
 								size_t count, uint32_t mask,
 								uint32_t wanted)
 {
 	const uint32_t *kinds = setup->kinds.items;
 	const uint64_t sites = setup->kinds.count;
-	struct stretch run = { 0 };
+	struct uniform_run run = { 0 };
 
 	for (; run.count < count; run.count++) {
 		const uint64_t site = events[run.count].plain_site;
@@ -76,7 +77,7 @@ __attribute__((noinline)) static struct stretch measure_stretch(const struct fil
 }
 
 /* Replaces the frames that a run has ended with those that it leaves open. */
-static void skip_stretch(struct filter *filter, const struct event *events, struct stretch run)
+static void skip_run(struct filter *filter, const struct event *events, struct uniform_run run)
 {
 	struct filter_frame *base = &vector_last(&filter->frames) + run.lowest;
 	const ptrdiff_t opened = run.last - run.lowest;
@@ -103,21 +104,21 @@ static size_t follow_shown(struct filter *filter, const struct event *events, si
 			   uint8_t *states)
 {
 	const struct filter_frame *top = &vector_last(&filter->frames);
-	const uint32_t mask = SHOWN | SPECIAL | NOTED | CLOSED | WANTED;
+	const uint32_t mask = SHOWN | HAS_MATCH | HAS_PAUSES | CLOSED | WANTED;
 	const uint32_t alike = SHOWN | (top->state & WANTED);
 
 	if (!filter->on || (top->state & mask) != alike)
 		return 0;
 
-	const struct stretch run = measure_stretch(filter->setup, events, count, mask, alike);
-	const uint32_t least_levels = MIN(filter->depth, filter->setup->least_levels);
+	const struct uniform_run run = measure_run(filter->setup, events, count, mask, alike);
+	const uint32_t min_levels = MIN(filter->depth, filter->setup->min_levels);
 
-	if (run.highest - run.lowest > least_levels)
+	if (run.highest - run.lowest > min_levels)
 		return 0;
 	for (ptrdiff_t at = 0; at >= run.lowest; at--)
 		if ((top[at].state & mask) != alike || top[at].state / LEVEL < run.highest - at)
 			return 0;
-	skip_stretch(filter, events, run);
+	skip_run(filter, events, run);
 	memset(states, (int)alike, run.count);
 	return run.count;
 }
@@ -143,7 +144,7 @@ static uint8_t bits_in_all(const uint8_t *states, size_t count)
  * last of the output. The two minimum times are for ordinary calls, and for those that -C wants.
  */
 static void put_timed(struct filter *filter, const struct event *events, size_t count,
-		      const uint8_t *states, const uint64_t least[2])
+		      const uint8_t *states, const uint64_t minimum[2])
 {
 	struct event *output = filter->events.items;
 	size_t end = filter->events.count, firm = filter->firm;
@@ -151,9 +152,9 @@ static void put_timed(struct filter *filter, const struct event *events, size_t 
 	for (size_t i = 0; i < count; i++) {
 		const struct event event = events[i];
 		const size_t shown = states[i] & SHOWN, ends = shown & (event.site == 0);
-		const size_t dropped =
-			ends & (end > firm) &
-			(event.time - output[end - (end > 0)].time < least[!!(states[i] & WANTED)]);
+		const size_t dropped = ends & (end > firm) &
+				       (event.time - output[end - (end > 0)].time <
+					minimum[!!(states[i] & WANTED)]);
 
 		output[end] = event;
 		end += shown - 2 * dropped;
@@ -168,13 +169,13 @@ static void put_timed(struct filter *filter, const struct event *events, size_t 
  * A call that takes at least `enough` surely stays.
  */
 static bool has_short_leaf(const struct event *events, size_t count, const uint8_t *states,
-			   const uint64_t least[2], uint64_t enough)
+			   const uint64_t minimum[2], uint64_t enough)
 {
 	for (size_t i = 1; enough && i < count; i++) {
 		const uint64_t time = events[i].time - events[i - 1].time;
 
 		if (unlikely(time < enough) && (events[i - 1].site != 0) & (events[i].site == 0) &
-						       (time < least[!!(states[i] & WANTED)]))
+						       (time < minimum[!!(states[i] & WANTED)]))
 			return true;
 	}
 	return false;
@@ -183,19 +184,19 @@ static bool has_short_leaf(const struct event *events, size_t count, const uint8
 static void put_plain(struct filter *filter, const struct event *events, size_t count,
 		      const uint8_t *states)
 {
-	const uint64_t least[] = { least_time(filter),
-				   filter->before_window ? FILTER_FOREVER : filter->time };
+	const uint64_t minimum[] = { min_time(filter),
+				     filter->before_window ? FILTER_FOREVER : filter->time };
 	const uint8_t common = bits_in_all(states, count);
 	const bool timed = holds_back(filter), whole = common & SHOWN;
 
-	if (timed &&
-	    (!whole || has_short_leaf(events, count, states, least, least[!!(common & WANTED)]))) {
-		put_timed(filter, events, count, states, least);
+	if (timed && (!whole || has_short_leaf(events, count, states, minimum,
+					       minimum[!!(common & WANTED)]))) {
+		put_timed(filter, events, count, states, minimum);
 		return;
 	}
 	/* Exits at the start may end calls that are still held back. */
 	for (; timed && count && !events->site; count--)
-		put_timed(filter, events++, 1, states++, least);
+		put_timed(filter, events++, 1, states++, minimum);
 
 	struct event *output = filter->events.items;
 	size_t start = filter->events.count, end = start, firm = 0;

@@ -11,8 +11,8 @@
  * A site's kind has the same form: the bits that it sets, and any number of levels that it starts.
  */
 #define SHOWN 1U
-#define SPECIAL 2U /* the call has a filter_match */
-#define NOTED 4U /* pauses follow its entry, which is not committed */
+#define HAS_MATCH 2U /* the call has a filter_match */
+#define HAS_PAUSES 4U /* pauses follow its entry, which is not committed */
 #define ADMITTED 8U /* by -F, or because there is no -F */
 #define CLOSED 16U /* by -N */
 #define WANTED 32U /* by -C */
@@ -27,7 +27,7 @@ static inline bool holds_back(const struct filter *filter)
 }
 
 /* How long an ordinary call must take to be kept for its own sake. */
-static inline uint64_t least_time(const struct filter *filter)
+static inline uint64_t min_time(const struct filter *filter)
 {
 	return filter->before_window || filter->setup->actions & ACTION_CALLER ? FILTER_FOREVER :
 										 filter->time;

@@ -2,16 +2,16 @@
  * them. */
 #pragma once
 
-#include "patch/draft.h"
+#include "patch/plan_builder.h"
 
-struct frame_row {
+struct eh_frame_row {
 	uint32_t code, fde;
 };
 
 /* All zero is ready to use. */
-struct frames {
+struct eh_frame {
 	size_t cie;
-	VECTOR(struct frame_row) rows;
+	VECTOR(struct eh_frame_row) rows;
 };
 
 /*
@@ -19,17 +19,17 @@ struct frames {
  * instruction. It is marked as a signal frame, so that unwinders take that address as it is. They
  * then go on by the function's own rules and landing pads.
  */
-void frames_begin(struct frames *frames, struct draft *draft, uint8_t stack_pointer,
-		  uint8_t return_column);
+void eh_frame_begin(struct eh_frame *frames, struct plan_builder *builder, uint8_t stack_pointer,
+		    uint8_t return_column);
 
 /*
  * Adds an FDE. The code must come in order of address, and the rules must give the stack pointer
  * and the return column.
  */
-void frames_add(struct frames *frames, struct draft *draft, size_t code, size_t size,
-		const byte_buffer *rules);
+void eh_frame_add(struct eh_frame *frames, struct plan_builder *builder, size_t code, size_t size,
+		  const byte_buffer *rules);
 
 /* The offset at which the next FDE's rules will lie. */
-size_t frames_next_rules(const struct draft *draft);
+size_t eh_frame_next_rules(const struct plan_builder *builder);
 
-void frames_finish(struct frames *frames, struct draft *draft);
+void eh_frame_finish(struct eh_frame *frames, struct plan_builder *builder);

@@ -15,4 +15,4 @@ typedef bool function_visitor(void *context, Dwarf_Die *function);
  * Visits the functions in a unit and its namespaces. Only a thorough walk, which is slower, is sure
  * to find those inside types and other functions too. Returns false if the visitor ended the walk.
  */
-bool skim_functions(Dwarf_Die *unit, bool is_thorough, function_visitor *visit, void *context);
+bool scan_functions(Dwarf_Die *unit, bool is_thorough, function_visitor *visit, void *context);

@@ -16,7 +16,7 @@ struct redirection {
 };
 
 /* All zero is empty. */
-struct draft {
+struct plan_builder {
 	uint32_t flags;
 	VECTOR(struct ftr_import) imports;
 	VECTOR(struct ftr_edit) edits;
@@ -27,11 +27,11 @@ struct draft {
 	VECTOR(struct redirection) redirections;
 	struct map redirection_numbers; /* by address */
 
-	byte_buffer trampoline_area;
+	byte_buffer area;
 	uint32_t unwind_table;
 };
 
-void draft_deinit(struct draft *draft);
+void plan_builder_deinit(struct plan_builder *builder);
 
 #define PUT(buffer, ...)                                    \
 	put_bytes(buffer, (const uint8_t[]){ __VA_ARGS__ }, \
@@ -48,20 +48,21 @@ static inline void set_long(byte_buffer *buffer, size_t at, uint64_t value)
 }
 
 /* Each appends a word to the trampoline area, and returns its offset. */
-uint32_t draft_add_cell(struct draft *draft, uint64_t value);
-uint32_t draft_add_address(struct draft *draft, uint64_t address); /* in the file */
-uint32_t draft_add_hook_cell(struct draft *draft);
+uint32_t plan_add_cell(struct plan_builder *builder, uint64_t value);
+uint32_t plan_add_address(struct plan_builder *builder, uint64_t address); /* in the file */
+uint32_t plan_add_hook_cell(struct plan_builder *builder);
 
-void draft_add_fixup(struct draft *draft, size_t offset, enum ftr_fixup_kind kind);
+void plan_add_fixup(struct plan_builder *builder, size_t offset, enum ftr_fixup_kind kind);
 
 /* Pads the trampoline area to a whole word, and returns its size. */
-size_t draft_align(struct draft *draft);
+size_t plan_align(struct plan_builder *builder);
 
-void draft_redirect(struct draft *draft, const struct instruction *instruction, uint32_t cell);
+void plan_redirect(struct plan_builder *builder, const struct instruction *instruction,
+		   uint32_t cell);
 
 /* Adds an edit that changes the file's bytes at the address from before to after. */
-void draft_add_edit(struct draft *draft, uint64_t address, const uint8_t *before,
-		    const uint8_t *after, size_t size, bool ends_in_displacement);
+void plan_add_edit(struct plan_builder *builder, uint64_t address, const uint8_t *before,
+		   const uint8_t *after, size_t size, bool ends_in_displacement);
 
 /* Returns the whole plan, which the caller frees. */
-struct ftr_plan *draft_finish(struct draft *draft);
+struct ftr_plan *plan_builder_finish(struct plan_builder *builder);
