@@ -309,7 +309,7 @@ class Bench:
                 ("-P .", build("fib.c"), PATCH, None)):
             ours, alone = race(self.ours(program, "40", options=("--trace", "off", *options)),
                                Job([program, "40"]))
-            row(f"`fib(40)`, `{name}`, dormant", ms(ours), f"(without ftr: {ms(alone)})",
+            row(f"`fib(40)`, `{name}`, tracing off", ms(ours), f"(without ftr: {ms(alone)})",
                 f"{ours / alone:.2f}x the time", f"at most {limit}x" if limit else "",
                 ours / alone <= (limit or 0))
 
