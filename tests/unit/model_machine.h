@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "record/repair.h"
+#include "record/pipeline/repair.h"
 
 #define FUNCTIONS 8
 #define STEPS 3000

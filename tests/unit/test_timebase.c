@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "base/units.h"
-#include "record/timebase.h"
+#include "record/core/timebase.h"
 
 #include "unit.h"
 

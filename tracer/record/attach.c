@@ -8,9 +8,9 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/drain.h"
-#include "record/signals.h"
-#include "record/snapshot.h"
+#include "record/stream/drain.h"
+#include "record/launch/signals.h"
+#include "record/output/ring.h"
 
 static bool refuse_pid(pid_t pid)
 {

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "record/proc.h"
+#include "base/proc.h"
 #include "record/run.h"
 
 struct attachment {

@@ -7,11 +7,11 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/drain.h"
-#include "record/link.h"
-#include "record/signals.h"
-#include "record/snapshot.h"
-#include "record/stream.h"
+#include "record/stream/drain.h"
+#include "control/link.h"
+#include "record/launch/signals.h"
+#include "record/output/ring.h"
+#include "record/stream/stream.h"
 #include "symbols/demangle/demangle.h"
 
 #define MAX_CLIENTS 64

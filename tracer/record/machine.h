@@ -1,7 +1,7 @@
 /* Writes the record that says what ran, where and when. */
 #pragma once
 
-#include "record/timebase.h"
+#include "record/core/timebase.h"
 #include "trace/writer.h"
 
 /* Completes the run's record, and writes it under that number. */

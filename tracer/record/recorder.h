@@ -5,8 +5,8 @@
 
 #include "filter/rules.h"
 #include "patch/choice.h"
-#include "record/counters.h"
-#include "record/pinning.h"
+#include "record/perf/counters.h"
+#include "record/launch/pinning.h"
 #include "trace/records.h"
 
 /* Exit statuses of our own, as env and timeout use them. */

@@ -5,10 +5,10 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/drain.h"
+#include "record/stream/drain.h"
 #include "record/machine.h"
-#include "record/signals.h"
-#include "record/stops.h"
+#include "record/launch/signals.h"
+#include "record/ptrace/stops.h"
 
 enum launch_outcome run_launch(struct program_run *run, struct recording *recording,
 			       const struct launch *launch, const struct record_request *request,

@@ -1,9 +1,9 @@
 /* One run of the program, among those that share a recording's segment, plans and sites. */
 #pragma once
 
-#include "record/launch.h"
+#include "record/launch/launch.h"
 #include "record/recorder.h"
-#include "record/supervise.h"
+#include "record/launch/supervise.h"
 
 struct program_run {
 	struct supervision supervision;

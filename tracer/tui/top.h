@@ -1,7 +1,7 @@
 /* `ftr top` on a terminal. */
 #pragma once
 
-#include "record/rounds.h"
+#include "control/monitor.h"
 
 struct top_request {
 	uint64_t interval; /* nanoseconds */

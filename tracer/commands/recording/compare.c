@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "commands/reading/comparison.h"
-#include "commands/recording/compare_turns.h"
+#include "commands/recording/compare_runs.h"
 #include "commands/recording/pilot.h"
 #include "output/output_file.h"
 

@@ -1,5 +1,5 @@
 #include "commands/commands.h"
-#include "record/link.h"
+#include "control/link.h"
 
 static const struct choice requests[] = {
 	{ "on", REQUEST_ON },

@@ -16,7 +16,7 @@
 #include "commands/commands.h"
 #include "commands/recording/narrow.h"
 #include "options/numbers.h"
-#include "record/input.h"
+#include "record/launch/input.h"
 
 #define KILLED_STATUS 128
 #define MAX_DECIMALS 6

@@ -1,0 +1,210 @@
+#include "base/proc.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+
+static FILE *open_entry(pid_t pid, const char *entry)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/%s", pid, entry);
+
+	return fopen(path, "re");
+}
+
+/* Closes the file, which may be NULL. A terminator follows the bytes. */
+static byte_buffer read_all(FILE *file)
+{
+	byte_buffer bytes = { 0 };
+	char part[BUFSIZ];
+
+	while (file && !feof(file) && !ferror(file))
+		put_bytes(&bytes, part, fread(part, 1, sizeof(part), file));
+	if (file)
+		fclose(file);
+	vector_push(&bytes, 0);
+	bytes.count--;
+	return bytes;
+}
+
+long proc_kernel_setting(const char *name, long otherwise)
+{
+	AUTO_FREE char *path = text_format("/proc/sys/kernel/%s", name);
+	AUTO_FREE byte_buffer text = read_all(fopen(path, "re"));
+
+	return text.count ? strtol((char *)text.items, NULL, 10) : otherwise;
+}
+
+bool proc_may_inspect(pid_t pid)
+{
+	FILE *file = open_entry(pid, "maps");
+
+	return file ? !fclose(file) : errno != EACCES && errno != EPERM;
+}
+
+pid_list proc_threads(pid_t pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/task", pid);
+	DIR *directory = opendir(path);
+	pid_list threads = { 0 };
+
+	for (struct dirent *entry; directory && (entry = readdir(directory));)
+		if (*entry->d_name != '.')
+			vector_push(&threads, (pid_t)strtol(entry->d_name, NULL, 10));
+	if (directory)
+		closedir(directory);
+	return threads;
+}
+
+char *proc_name(pid_t tid)
+{
+	byte_buffer text = read_all(open_entry(tid, "comm"));
+
+	if (text.count)
+		text.items[text.count - 1] = '\0';
+	return (char *)text.items;
+}
+
+char **proc_command(pid_t tid)
+{
+	AUTO_FREE byte_buffer text = read_all(open_entry(tid, "cmdline"));
+
+	return words_split((char *)text.items, text.count + (text.count && vector_last(&text)));
+}
+
+struct proc_status proc_status(pid_t pid)
+{
+	enum {
+		PARENT = 4,
+		USER_TIME = 14,
+		SYSTEM_TIME
+	};
+	AUTO_FREE byte_buffer text = read_all(open_entry(pid, "stat"));
+	uint64_t fields[SYSTEM_TIME + 1] = { 0 };
+	uint64_t tick = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+	/* The second field is the name, which may hold anything. */
+	char *rest = strrchr((char *)text.items, ')');
+	bool is_alive = rest && !text_starts_with(rest, ") Z");
+	bool is_stopped = rest && (text_starts_with(rest, ") T") || text_starts_with(rest, ") t"));
+
+	for (size_t i = 2; rest && i < COUNT_OF(fields); i++)
+		fields[i] = strtoull(strsep(&rest, " "), NULL, 10);
+	return (struct proc_status){ (pid_t)fields[PARENT], fields[USER_TIME] * tick,
+				     fields[SYSTEM_TIME] * tick, is_alive, is_stopped };
+}
+
+/* "START-END rwxp OFFSET DEVICE INODE   PATH" */
+static bool parse_mapping(char *line, struct mapped_code *code)
+{
+	enum {
+		RANGE,
+		RIGHTS,
+		OFFSET,
+		DEVICE,
+		INODE,
+		FIELDS
+	};
+	char *fields[FIELDS], *dash;
+
+	for (int i = 0; i < FIELDS; i++)
+		if (!(fields[i] = strsep(&line, " ")))
+			return false;
+	*code = (struct mapped_code){ .start = strtoull(fields[RANGE], &dash, 16),
+				      .offset = strtoull(fields[OFFSET], NULL, 16),
+				      .inode = strtoull(fields[INODE], NULL, 10),
+				      .path = line ? line + strspn(line, " ") : "" };
+	code->end = strtoull(dash + (*dash == '-'), NULL, 16);
+	return strchr(fields[RIGHTS], 'x');
+}
+
+void proc_each_mapping(pid_t tid, void (*found)(void *context, const struct mapped_code *code),
+		       void *context)
+{
+	AUTO_FREE byte_buffer text = read_all(open_entry(tid, "maps"));
+	struct mapped_code code;
+
+	for (char *rest = (char *)text.items, *line; (line = strsep(&rest, "\n"));)
+		if (parse_mapping(line, &code))
+			found(context, &code);
+}
+
+ssize_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec ours = { bytes, size }, theirs = { (void *)address, size };
+	ssize_t got = process_vm_readv(tid, &ours, 1, &theirs, 1, 0);
+
+	if (got >= 0 || errno != ENOSYS)
+		return got;
+
+	/* A kernel may be built without that call. */
+	AUTO_FREE char *path = text_format("/proc/%d/mem", tid);
+	const int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0) {
+		errno = errno == EACCES ? EPERM : errno;
+		return -1;
+	}
+	got = pread(fd, bytes, size, (off_t)address);
+	close(fd);
+	return got;
+}
+
+static uint64_t status_field(const byte_buffer *status, const char *label)
+{
+	const char *line = strstr((const char *)status->items, label);
+
+	return line ? strtoull(line + strlen(label), NULL, 16) : 0;
+}
+
+struct proc_signals proc_signals(pid_t tid)
+{
+	const uint64_t harmless =
+		(1ULL << SIGCHLD | 1ULL << SIGCONT | 1ULL << SIGURG | 1ULL << SIGWINCH) >> 1;
+	AUTO_FREE byte_buffer status = read_all(open_entry(tid, "status"));
+
+	return (struct proc_signals){
+		.pending =
+			(status_field(&status, "\nSigPnd:") | status_field(&status, "\nShdPnd:")) &
+			~status_field(&status, "\nSigBlk:"),
+		.ignored = status_field(&status, "\nSigIgn:") |
+			   (harmless & ~status_field(&status, "\nSigCgt:")),
+	};
+}
+
+bool proc_has_own_filter(pid_t tid)
+{
+	AUTO_FREE byte_buffer theirs = read_all(open_entry(tid, "status"));
+	AUTO_FREE byte_buffer ours = read_all(open_entry(getpid(), "status"));
+	const uint64_t count = status_field(&theirs, "\nSeccomp_filters:");
+
+	/* Before Linux 5.9 there is no count. */
+	return status_field(&theirs, "\nSeccomp:") &&
+	       (!count || count != status_field(&ours, "\nSeccomp_filters:"));
+}
+
+struct proc_lineage proc_lineage(pid_t tid)
+{
+	FILE *file = open_entry(tid, "status");
+	struct proc_lineage lineage = { 0 };
+	char line[256];
+
+	while (file && fgets(line, sizeof(line), file)) {
+		pid_t *field = text_starts_with(line, "Tgid:")	    ? &lineage.process :
+			       text_starts_with(line, "PPid:")	    ? &lineage.parent :
+			       text_starts_with(line, "TracerPid:") ? &lineage.tracer :
+								      NULL;
+
+		if (field)
+			*field = (pid_t)strtol(strchr(line, ':') + 1, NULL, 10);
+	}
+	if (file)
+		fclose(file);
+	return lineage;
+}

@@ -1,0 +1,105 @@
+#include "record/core/thread_names.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "record/recording.h"
+
+/* A thread may take a new name for each job, and a reader takes no longer list than twice this. */
+#define MAX_NAMES 2048
+/* At most, in the trace: the text and a time. */
+#define NAME_BYTES (FTR_THREAD_NAME_SIZE + 10)
+
+struct thread_name {
+	uint64_t set_at; /* ticks */
+	char text[FTR_THREAD_NAME_SIZE];
+};
+
+/* In order of time. */
+struct name_history {
+	VECTOR(struct thread_name) names;
+};
+
+void thread_names_deinit(struct thread_names *names)
+{
+	vector_each(history, &names->all)
+		vector_deinit(&history->names);
+	map_deinit(&names->numbers);
+	vector_deinit(&names->all);
+}
+
+static struct name_history *history_of(const struct process *process, pid_t tid)
+{
+	uint32_t number = map_get(&process->thread_names.numbers, (uint32_t)tid);
+
+	return number ? &process->thread_names.all.items[number - 1] : NULL;
+}
+
+/* One empty name stands for the older half. */
+static void forget_oldest(struct name_history *history)
+{
+	struct thread_name *names = history->names.items;
+
+	history->names.count -= MAX_NAMES;
+	memmove(names + 1, names + 1 + MAX_NAMES, (history->names.count - 1) * sizeof(*names));
+	*names = (struct thread_name){ 0 };
+}
+
+void process_name_thread(struct process *process, pid_t tid, const char *name, uint64_t ticks)
+{
+	struct thread_names *known = &process->thread_names;
+	struct thread_name entry = { .set_at = ticks };
+	struct name_history *history = history_of(process, tid);
+
+	if (!history) {
+		vector_grow(&known->all, known->all.count + 1);
+		map_put(&known->numbers, (uint32_t)tid, (uint32_t)known->all.count);
+		history = &vector_last(&known->all);
+	}
+	if (history->names.count == (size_t)2 * MAX_NAMES)
+		forget_oldest(history);
+	memcpy(entry.text, name, strnlen(name, sizeof(entry.text) - 1));
+	vector_push(&history->names, entry);
+	/* Notices may come out of order. */
+	for (struct thread_name *at = &vector_last(&history->names);
+	     at > history->names.items && at[-1].set_at > ticks; at--) {
+		*at = at[-1];
+		at[-1] = entry;
+	}
+}
+
+const char *process_thread_name(const struct process *process, pid_t tid)
+{
+	const struct name_history *history = history_of(process, tid);
+
+	return history ? vector_last(&history->names).text : "";
+}
+
+void describe_earlier_names(struct recording *recording, const struct process *process,
+			    struct trace_thread *thread)
+{
+	const struct name_history *history = history_of(process, (pid_t)thread->tid);
+	const size_t count = history ? history->names.count : 0;
+	const size_t most = trace_writer_quota(&recording->writer) / NAME_BYTES + 2;
+	const size_t first = count - MIN(count, most);
+	VECTOR(char *) names = { 0 };
+	VECTOR(uint64_t) times = { 0 };
+
+	for (size_t i = first; i + 1 < count; i++) {
+		const struct thread_name *name = &history->names.items[i];
+		const char *text = first && i == first ? "" : name->text;
+		uint64_t end = timebase_ns(&recording->timebase, name[1].set_at);
+
+		/* A name may be from before tracing began, or that of an earlier thread with this
+		 * id. */
+		if (end <= thread->start || !strcmp(text, name[1].text))
+			continue;
+		vector_push(&names, text_copy(text));
+		vector_push(&times, end);
+	}
+	vector_push(&names, NULL);
+	words_destroy(thread->earlier_names);
+	free(thread->renamed_at.items);
+	thread->earlier_names = names.items;
+	thread->renamed_at = (struct number_list){ times.items, times.count };
+}

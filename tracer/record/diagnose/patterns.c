@@ -1,0 +1,90 @@
+#include "record/diagnose/patterns.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "filter/unmatched.h"
+#include "record/core/notes.h"
+#include "symbols/demangle/demangle.h"
+
+#define MAX_CAVEATS 10
+
+char *explain_unmatched_in(struct recording *recording, const char *option,
+			   const struct pattern *pattern, bool of_sources)
+{
+	struct known_names known = { 0 };
+
+	vector_each(function, &recording->catalog.functions) {
+		if (function->name && *function->name)
+			vector_push(&known.symbols, function->name);
+		if (function->name && !function->start && *function->unit)
+			vector_push(&known.sources, function->unit);
+	}
+	vector_each(module, &recording->actions.modules)
+		vector_each(source, &module->sources)
+			vector_push(&known.sources, *source);
+	vector_each(module, &recording->catalog.modules)
+		if (module->path)
+			vector_push(&known.files,
+				    (struct known_file){ module->path, module->build_id,
+							 module->symbols_wanted,
+							 module->has_addresses });
+	vector_each(module, &recording->catalog.sampled)
+		if ((*module)->has_addresses && !(*module)->is_shared)
+			vector_push(&known.files,
+				    (struct known_file){ (*module)->path, (*module)->build_id,
+							 false, true });
+	if (recording->catalog.named.module)
+		vector_push(&known.files, (struct known_file){ PYTHON_MODULE, "", true, false });
+	if (recording->catalog.named.region_module)
+		vector_push(&known.files, (struct known_file){ REGION_MODULE, "", true, false });
+
+	char *text = explain_unmatched(option, pattern, of_sources, &known);
+
+	vector_deinit(&known.symbols);
+	vector_deinit(&known.sources);
+	vector_deinit(&known.files);
+	return text;
+}
+
+static void explain_caveat(struct recording *recording, const struct caveat *caveat)
+{
+	const struct catalog_code *code = &recording->catalog.functions.items[caveat->function];
+	const char *path =
+		catalog_module(&recording->catalog, ftr_address_module(code->start))->path;
+	AUTO_FREE char *name = *code->name ?
+				       demangle(code->name, DEMANGLE_SIMPLE) :
+				       name_by_address(path ?: "", ftr_address_offset(code->start));
+	AUTO_FREE char *others = caveat->others ? text_format(" and %s more function%s",
+							      count_text(caveat->others).text,
+							      plural(caveat->others)) :
+						  NULL;
+
+	note(recording, "values of %s%s: %s", name, others ?: "", caveat->text);
+}
+
+void explain_rules(struct recording *recording)
+{
+	struct actions *actions = &recording->actions;
+
+	actions_match_ignored(actions);
+	vector_each(rule, &actions->rules->all) {
+		if (rule->matched)
+			continue;
+
+		AUTO_FREE char *option = rule_text(rule);
+		AUTO_FREE char *text = explain_unmatched_in(recording, option, &rule->pattern,
+							    rule->letter == 'L');
+
+		note(recording, "%s", text);
+	}
+	if (actions->named_switch)
+		note(recording,
+		     "trace_on, trace_off and finish did not act at %s: for Python calls they work only when reading; record without them, and give them to replay, report or graph",
+		     actions->named_switch);
+	if (actions->named_values)
+		note(recording,
+		     "values of %s: those of Python calls and regions cannot be recorded",
+		     actions->named_values);
+	for (size_t i = 0; i < actions->caveats.count && i < MAX_CAVEATS; i++)
+		explain_caveat(recording, &actions->caveats.items[i]);
+}

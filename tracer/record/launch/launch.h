@@ -1,0 +1,33 @@
+/* Starts the program with the runtime preloaded, and with all else as the recorder found it. */
+#pragma once
+
+#include <sys/resource.h>
+#include <sys/types.h>
+
+#include "record/launch/pinning.h"
+#include "record/core/segment.h"
+#include "symbols/program/program.h"
+
+/* What to put in LD_PRELOAD for the program, which the caller frees; or NULL. */
+char *launch_find_runtime(const struct program *program, bool with_python);
+
+struct launch {
+	const char *path;
+	char *const *command;
+	const char *preload; /* with none, the program is given no variables */
+	const struct pinning *pinning;
+	struct rlimit files; /* as the recorder found it */
+};
+
+/* The program's process, before its exec. */
+struct held_child {
+	pid_t pid;
+	int socket;
+};
+
+/* The second must follow the first. Each returns false with errno set if the program cannot run. */
+bool launch_hold(struct held_child *child, const struct launch *launch,
+		 const struct shared_segment *segment);
+bool launch_release(const struct held_child *child);
+/* Instead of the second: ends the process, which has run nothing. */
+void launch_abandon(const struct held_child *child);

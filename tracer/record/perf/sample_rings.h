@@ -1,0 +1,72 @@
+/* The kernel's samples of a program, with its news of the threads and the code that they are in. */
+#pragma once
+
+#include "base/map.h"
+#include "record/perf/counters.h"
+
+#define KERNEL_BUILD_ID_SIZE 20
+
+/* A file is known by its build id if that has a size, and else by its inode. */
+struct mapped_code {
+	uint64_t start, end, offset;
+	uint64_t inode;
+	uint8_t build_id[KERNEL_BUILD_ID_SIZE], build_id_size;
+	const char *path;
+};
+
+enum news_kind {
+	NEWS_SAMPLE,
+	NEWS_MAPPING,
+	NEWS_NAME,
+	NEWS_EXEC, /* with a name */
+	NEWS_BIRTH,
+	NEWS_DEATH,
+	NEWS_THROTTLE,
+};
+
+struct news {
+	enum news_kind kind;
+	uint64_t time; /* CLOCK_MONOTONIC */
+	pid_t pid, tid;
+	union {
+		struct {
+			uint64_t address; /* in user space; 0 for a thread that has left it for good
+					   */
+			uint64_t kernel_address; /* 0 if it was not in the kernel */
+			uint64_t weight;
+			uint32_t counter; /* its number */
+			uint32_t root; /* which call of sample_rings_follow it is due to, from 1 */
+		} sample;
+		struct mapped_code code;
+		const char *name;
+		struct {
+			pid_t pid, tid;
+		} parent;
+	};
+};
+
+/* Zero but for the counters to begin with, and when closed. */
+struct sample_rings {
+	const struct counters *counters;
+	struct rings kernel;
+	uint32_t roots;
+	struct map origins; /* by event id: a root times MAX_COUNTERS, plus a counter's index */
+	VECTOR(struct taken_record) taken;
+	byte_buffer bodies;
+};
+
+enum following {
+	FOLLOWING,
+	FOLLOWING_TOO_LATE, /* the thread has ended */
+	FOLLOWING_REFUSED, /* and the reason has been given */
+};
+
+/* Samples a thread and all that it starts: at once if it runs, and else from its exec. */
+enum following sample_rings_follow(struct sample_rings *rings, pid_t tid, bool is_running);
+
+/* Returns how many records were lost, at least. */
+uint64_t sample_rings_close(struct sample_rings *rings);
+
+/* Gives the news up to a time that has passed, in order, and returns how much there was. */
+size_t sample_rings_take(struct sample_rings *rings, uint64_t until,
+			 void (*hear)(void *context, const struct news *news), void *context);

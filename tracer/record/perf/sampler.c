@@ -1,0 +1,466 @@
+#include "record/perf/sampler.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "base/proc.h"
+#include "record/recording.h"
+#include "trace/samples.h"
+
+/* This many records between two looks would soon fill a ring if the recorder dozed. */
+#define MANY_RECORDS 512
+
+/* One program in one pid. */
+struct image {
+	pid_t pid, parent;
+	uint32_t generation; /* how many came before it in this place */
+	uint32_t tasks; /* that live */
+	uint64_t start;
+	char name[FTR_THREAD_NAME_SIZE];
+	char **command; /* NULL until it is known */
+	struct code_space space;
+	struct process *process; /* NULL until it is needed */
+	bool is_claimed;
+};
+
+/* One thread in one image. */
+struct task {
+	pid_t tid;
+	struct image *image;
+	uint32_t generation; /* the image's */
+	uint32_t
+		root; /* whose samples count: a thread that is born during an attach may have two */
+	uint32_t thread; /* its number in the trace; 0 until it is needed */
+	uint64_t start;
+	char name[FTR_THREAD_NAME_SIZE];
+	bool lives, is_claimed;
+	bool is_early; /* the runtime has told of it, and the kernel has yet to */
+	struct sideband_encoder encoder;
+};
+
+void sampler_init(struct sampler *sampler, struct recording *recording,
+		  const struct counters *counters)
+{
+	*sampler = (struct sampler){ .recording = recording,
+				     .rings.counters = counters,
+				     .spots = { .catalog = &recording->catalog,
+						.counters = counters } };
+	for (size_t i = 0; i < counters->count; i++) {
+		const struct counter *counter = &counters->items[i];
+		struct trace_counter record = {
+			(char *)counter->kind->name,
+			(counter->kind->is_time ? COUNTER_IS_TIME : 0) |
+				(counter->has_kernel ? COUNTER_HAS_KERNEL : 0) |
+				(counter->is_faults ? COUNTER_IS_FAULTS : 0),
+			counter->hz
+		};
+
+		trace_writer_add(&recording->writer, BLOCK_COUNTERS, &record);
+	}
+}
+
+void sampler_deinit(struct sampler *sampler)
+{
+	sampler_finish(sampler);
+	spots_deinit(&sampler->spots);
+}
+
+static uint64_t trace_time(const struct sampler *sampler, uint64_t time)
+{
+	return time - MIN(time, sampler->recording->timebase.origin);
+}
+
+static void set_name(char name[FTR_THREAD_NAME_SIZE], const char *text)
+{
+	snprintf(name, FTR_THREAD_NAME_SIZE, "%s", text);
+}
+
+static struct image *find_image(const struct sampler *sampler, pid_t pid)
+{
+	uint32_t number = map_get(&sampler->image_numbers, (uint32_t)pid);
+
+	return number ? sampler->images.items[number - 1] : NULL;
+}
+
+static struct task *find_task(const struct sampler *sampler, pid_t tid)
+{
+	uint32_t number = map_get(&sampler->task_numbers, (uint32_t)tid);
+
+	return number ? sampler->tasks.items[number - 1] : NULL;
+}
+
+static void end_image(struct sampler *sampler, struct image *image, enum ending ending,
+		      uint64_t time)
+{
+	struct process *process = image->process;
+
+	if (process && !image->is_claimed && !process->record.ending && ending) {
+		process->record.ending = ending;
+		process->record.end = trace_time(sampler, time);
+	}
+	code_space_deinit(&image->space);
+	words_destroy(image->command);
+	image->command = NULL;
+}
+
+static struct image *begin_image(struct sampler *sampler, pid_t pid, pid_t parent, uint64_t time)
+{
+	struct image *image = find_image(sampler, pid);
+
+	if (!image) {
+		vector_push(&sampler->images, image = NEW(struct image));
+		map_put(&sampler->image_numbers, (uint32_t)pid, (uint32_t)sampler->images.count);
+	}
+	end_image(sampler, image, ENDING_EXIT, time);
+	*image = (struct image){ pid, parent, image->generation + 1, .start = time };
+	return image;
+}
+
+static void flush_task(struct sampler *sampler, struct task *task)
+{
+	sideband_encoder_flush(&task->encoder, &sampler->recording->writer, BLOCK_SAMPLES,
+			       task->thread);
+}
+
+static bool is_current(const struct task *task)
+{
+	return task->generation == task->image->generation;
+}
+
+/* True if it was its image's last. */
+static bool end_task(struct sampler *sampler, struct task *task)
+{
+	bool lived = task->lives;
+
+	flush_task(sampler, task);
+	sideband_encoder_deinit(&task->encoder);
+	task->lives = false;
+	return lived && is_current(task) && !--task->image->tasks;
+}
+
+static struct task *begin_task(struct sampler *sampler, struct image *image, pid_t tid,
+			       const char *name, uint64_t time)
+{
+	struct task *task = find_task(sampler, tid);
+	struct task fresh = { tid, image, image->generation, .start = time, .lives = true };
+
+	set_name(fresh.name, name);
+	if (!task) {
+		vector_push(&sampler->tasks, task = NEW(struct task));
+		map_put(&sampler->task_numbers, (uint32_t)tid, (uint32_t)sampler->tasks.count);
+	}
+	end_task(sampler, task);
+	*task = fresh;
+	image->tasks++;
+	return task;
+}
+
+/* Asks /proc about one that was running already, or whose birth was lost. */
+static struct image *image_of(struct sampler *sampler, pid_t pid, pid_t tid, uint64_t time)
+{
+	struct image *image = find_image(sampler, pid);
+
+	if (!image) {
+		AUTO_FREE char *name = proc_name(pid);
+
+		image = begin_image(sampler, pid, proc_status(pid).parent, time);
+		set_name(image->name, name);
+		spots_map_all(&sampler->spots, &image->space, tid);
+	}
+	return image;
+}
+
+static struct task *task_of(struct sampler *sampler, pid_t pid, pid_t tid, uint64_t time)
+{
+	struct task *task = find_task(sampler, tid);
+
+	if (task && task->image->pid == pid && is_current(task))
+		return task;
+
+	AUTO_FREE char *name = proc_name(tid);
+
+	return begin_task(sampler, image_of(sampler, pid, tid, time), tid, name, time);
+}
+
+/* By now the pid may run another program, or none. */
+static void learn_command(struct image *image)
+{
+	if (image->command)
+		return;
+	image->command = proc_command(image->pid);
+
+	AUTO_FREE char *name = proc_name(image->pid);
+
+	if (image->command[0] && !strcmp(name, image->name))
+		return;
+	words_destroy(image->command);
+	image->command = words_split(image->name, strlen(image->name) + 1);
+}
+
+static struct process *process_of(struct sampler *sampler, struct image *image)
+{
+	if (image->process)
+		return image->process;
+	learn_command(image);
+	image->process = processes_add_sampled(
+		sampler->recording,
+		(struct trace_process){ .pid = (uint32_t)image->pid,
+					.parent_pid = (uint32_t)image->parent,
+					.module = spots_executable(&sampler->spots, &image->space),
+					.command = image->command,
+					.start = trace_time(sampler, image->start) });
+	return image->process;
+}
+
+static void write_thread(struct sampler *sampler, struct task *task)
+{
+	struct trace_writer *writer = &sampler->recording->writer;
+	struct trace_thread record = { .process = process_of(sampler, task->image)->number,
+				       .tid = (uint32_t)task->tid,
+				       .name = task->name,
+				       .start = trace_time(sampler, task->start) };
+
+	if (task->thread) {
+		trace_writer_replace(writer, BLOCK_THREADS, task->thread, &record);
+	} else {
+		task->thread = trace_writer_add(writer, BLOCK_THREADS, &record);
+		sampler->threads++;
+	}
+}
+
+static void hear_sample(struct sampler *sampler, const struct news *news)
+{
+	struct task *task = task_of(sampler, news->pid, news->tid, news->time);
+
+	if (news->sample.root < task->root ||
+	    turns_were_off(sampler->recording, trace_time(sampler, news->time)))
+		return;
+	task->root = news->sample.root;
+	if (!task->thread)
+		write_thread(sampler, task);
+	sample_put(&task->encoder,
+		   (struct sample){ trace_time(sampler, news->time),
+				    spots_find(&sampler->spots, &task->image->space, news),
+				    news->sample.counter, news->sample.weight });
+	sampler->samples++;
+	sampler->faults += sampler->rings.counters->items[news->sample.counter - 1].is_faults;
+	if (sideband_encoder_is_full(&task->encoder))
+		flush_task(sampler, task);
+}
+
+static void hear_name(struct sampler *sampler, const struct news *news)
+{
+	struct task *task = task_of(sampler, news->pid, news->tid, news->time);
+
+	set_name(task->name, news->name);
+	if (news->pid == news->tid)
+		set_name(task->image->name, news->name);
+	if (task->thread && !task->is_claimed)
+		write_thread(sampler, task);
+}
+
+static void hear_exec(struct sampler *sampler, const struct news *news)
+{
+	struct image *image = find_image(sampler, news->pid);
+
+	if (image)
+		end_image(sampler, image, ENDING_EXEC, news->time);
+	image = begin_image(sampler, news->pid, image ? image->parent : getpid(), news->time);
+	set_name(image->name, news->name);
+	begin_task(sampler, image, news->tid, news->name, news->time);
+	if (news->pid == sampler->program && sampler->command) {
+		image->command = words_copy(sampler->command);
+		sampler->command = NULL;
+	}
+}
+
+static void hear_birth(struct sampler *sampler, const struct news *news)
+{
+	struct task *task = find_task(sampler, news->tid);
+
+	if (task && task->is_early && task->lives) {
+		task->is_early = false;
+		return;
+	}
+
+	const struct task *parent =
+		task_of(sampler, news->parent.pid, news->parent.tid, news->time);
+	struct image *image = parent->image;
+
+	if (news->pid != image->pid) {
+		image = begin_image(sampler, news->pid, image->pid, news->time);
+		set_name(image->name, parent->name);
+		code_space_inherit(&image->space, &parent->image->space);
+		if (parent->image->command)
+			image->command = words_copy(parent->image->command);
+	}
+	begin_task(sampler, image, news->tid, parent->name, news->time);
+}
+
+static void hear(void *context, const struct news *news)
+{
+	struct sampler *sampler = context;
+	struct task *task;
+
+	switch (news->kind) {
+	case NEWS_SAMPLE:
+		hear_sample(sampler, news);
+		break;
+	case NEWS_MAPPING:
+		spots_map(&sampler->spots,
+			  &image_of(sampler, news->pid, news->tid, news->time)->space, news->tid,
+			  &news->code);
+		break;
+	case NEWS_NAME:
+		hear_name(sampler, news);
+		break;
+	case NEWS_EXEC:
+		hear_exec(sampler, news);
+		break;
+	case NEWS_BIRTH:
+		hear_birth(sampler, news);
+		break;
+	case NEWS_DEATH:
+		task = find_task(sampler, news->tid);
+		if (task && end_task(sampler, task))
+			end_image(sampler, task->image, ENDING_EXIT, news->time);
+		break;
+	case NEWS_THROTTLE:
+		sampler->throttles++;
+		break;
+	}
+}
+
+bool sampler_drain(struct sampler *sampler, uint64_t until)
+{
+	return sample_rings_take(&sampler->rings, until, hear, sampler) >= MANY_RECORDS;
+}
+
+void sampler_flush(struct sampler *sampler)
+{
+	vector_each(task, &sampler->tasks)
+		flush_task(sampler, *task);
+}
+
+bool sampler_await(struct sampler *sampler, pid_t pid, char *const *command)
+{
+	sampler->program = pid;
+	sampler->command = command;
+	return sample_rings_follow(&sampler->rings, pid, false) == FOLLOWING;
+}
+
+/*
+ * A thread that is born meanwhile inherits events only if its parent has them yet. If it did, its
+ * birth is news; and once a look finds no other kind, there can be no more.
+ */
+bool sampler_attach(struct sampler *sampler, pid_t pid)
+{
+	CLEANUP(map_deinit) struct map followed = { 0 };
+	const uint64_t start = monotonic_ns();
+	pid_t living = 0;
+
+	for (int look = 0, found = 1; found; look++) {
+		errno = 0;
+
+		AUTO_FREE pid_list threads = proc_threads(pid);
+
+		if (!threads.count && errno == EMFILE) {
+			counter_explain_refusal(sampler->rings.counters->items, errno, pid);
+			return false;
+		}
+		found = 0;
+		/* The first look's may have inherited for only some CPUs, so they get their own. */
+		if (look > 1)
+			sampler_drain(sampler, monotonic_ns());
+		vector_each(tid, &threads) {
+			if (map_get(&followed, (uint32_t)*tid) ||
+			    (look > 1 && find_task(sampler, *tid)))
+				continue;
+			map_put(&followed, (uint32_t)*tid, 1);
+
+			enum following outcome = sample_rings_follow(&sampler->rings, *tid, true);
+
+			if (outcome == FOLLOWING_REFUSED)
+				return false;
+			if (outcome == FOLLOWING)
+				task_of(sampler, pid, living = *tid, start);
+			found += outcome == FOLLOWING;
+		}
+	}
+	if (!living)
+		return fail("cannot sample process %d: it has ended", pid);
+	process_of(sampler, find_image(sampler, pid));
+	return true;
+}
+
+uint64_t sampler_finish(struct sampler *sampler)
+{
+	vector_each(task, &sampler->tasks) {
+		end_task(sampler, *task);
+		free(*task);
+	}
+	vector_each(image, &sampler->images) {
+		end_image(sampler, *image, ENDING_UNKNOWN, 0);
+		free(*image);
+	}
+	vector_deinit(&sampler->tasks);
+	vector_deinit(&sampler->images);
+	map_deinit(&sampler->task_numbers);
+	map_deinit(&sampler->image_numbers);
+	sampler->task_numbers = sampler->image_numbers = (struct map){ 0 };
+	return sample_rings_close(&sampler->rings);
+}
+
+/* The two clocks may disagree by more than a new thread takes to reach its first hook. */
+static struct task *claimable_task(struct sampler *sampler, pid_t pid, pid_t tid)
+{
+	bool is_known = find_task(sampler, tid);
+	struct task *task = task_of(sampler, pid, tid, monotonic_ns());
+
+	task->is_early |= !is_known;
+	return task;
+}
+
+struct process *sampler_claim_process(struct sampler *sampler, pid_t pid)
+{
+	if (!sampler_is_on(sampler))
+		return NULL;
+
+	struct image *image = find_image(sampler, pid) ?: claimable_task(sampler, pid, pid)->image;
+
+	if (image->is_claimed)
+		return NULL;
+	image->is_claimed = true;
+	return process_of(sampler, image);
+}
+
+uint32_t sampler_claim_thread(struct sampler *sampler, pid_t pid, pid_t tid)
+{
+	if (!sampler_is_on(sampler))
+		return 0;
+
+	struct task *task = claimable_task(sampler, pid, tid);
+
+	if (task->is_claimed)
+		task = begin_task(sampler, task->image, tid, task->name, task->start);
+	if (task->thread)
+		sampler->threads--;
+	else
+		task->thread = trace_writer_add(&sampler->recording->writer, BLOCK_THREADS,
+						&(struct trace_thread){ .name = task->name });
+	task->is_claimed = true;
+	return task->thread;
+}
+
+void sampler_note_trampoline_area(struct sampler *sampler, pid_t pid, uint64_t start, uint64_t size)
+{
+	struct image *image = find_image(sampler, pid);
+
+	if (image)
+		ranges_put(&image->space.trampoline_areas,
+			   (struct range){ start, .end = start + size });
+}

@@ -1,0 +1,52 @@
+/*
+ * Stack repair: turns a thread's raw events, in which exits go missing and stacks switch, into
+ * balanced calls. Every entry becomes exactly one call; only its nesting and its end are inferred.
+ */
+#pragma once
+
+#include "record/pipeline/shadow.h"
+
+/* Fills in a site that has not been seen before, or leaves it zero if there is no such site. */
+typedef void site_describer(void *argument, uint32_t index, struct call_site *site);
+
+/* The verdict on a tag's last event, which holds again whenever the same frame is on top. */
+struct verdict {
+	uint64_t to_top; /* added to the event's position and tag, gives that frame's key */
+	uint32_t place; /* the low half of the new frame's key */
+	uint32_t output; /* 0 for an exit */
+};
+
+/* Serves all threads. Zero but for the first two fields to begin with. */
+struct repair {
+	site_describer *describe;
+	void *describe_argument;
+	struct shadow_context context;
+	VECTOR(struct verdict) verdicts; /* by tag */
+	struct map opened_hosts;
+	struct map fiber_starters; /* return addresses that were seen at the base of a new stack */
+	uint64_t nonsense; /* events that were dropped because they name no site */
+};
+
+void repair_deinit(struct repair *repair);
+
+/*
+ * Stops at a free slot or a tag that names no site, such as FTR_TAG_FORK. Returns how many it took.
+ * One event past count must be readable.
+ */
+size_t repair_feed(struct repair *repair, struct shadow *shadow, const struct ftr_event *events,
+		   size_t count);
+
+/* Whether the tag is that of an entry or exit at a site, which has then been described. */
+bool repair_knows(struct repair *repair, uint32_t tag);
+
+/* Like repair_feed, but only for as long as each event gives just itself, among the pending output.
+ */
+size_t repair_feed_expected(struct repair *repair, struct shadow *shadow,
+			    const struct ftr_event *events, size_t count);
+
+/* Takes any one entry or exit, and annotates the calls that it begins or ends. */
+void repair_feed_annotated(struct repair *repair, struct shadow *shadow,
+			   const struct ftr_event *event, annotator *annotate, void *argument);
+
+/* Counts an event that was completed too late to take its place in the order. */
+void repair_feed_late(struct repair *repair, struct shadow *shadow, uint32_t tag);

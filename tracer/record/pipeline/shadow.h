@@ -1,0 +1,98 @@
+/*
+ * The recorder's picture of one thread's open calls. Every change to it is output as an event, so
+ * the output is balanced whatever is done here.
+ *
+ * It is made of segments, each on one machine stack: the thread's own, at most one fiber's, and
+ * those of signal handlers. A marker frame begins each, so positions are never compared across
+ * them.
+ */
+#pragma once
+
+#include "base/bytes.h"
+#include "record/pipeline/suspended.h"
+#include "trace/event.h"
+
+/* Appends the annotations of a call's entry or exit, if it has any. The site is a shared index. */
+typedef void annotator(void *argument, uint32_t site, bool at_exit, byte_buffer *items);
+
+/* What all threads of a recording share. */
+struct shadow_context {
+	VECTOR(struct call_site) sites; /* by shared index */
+	struct event events[EVENT_BATCH]; /* output that awaits shadow_flush */
+	size_t event_count;
+	byte_buffer annotations; /* of those events; the sink reads them here */
+	annotator *annotate; /* for the event in hand; or NULL */
+	void *annotate_argument;
+	byte_buffer items;
+};
+
+enum segment_kind {
+	SEGMENT_HOME,
+	SEGMENT_SIGNAL,
+	SEGMENT_FIBER,
+};
+
+struct segment {
+	size_t marker; /* index of its marker frame */
+	enum segment_kind kind;
+};
+
+/* May change the events, and use all EVENT_BATCH of them. */
+typedef void event_sink(void *argument, struct event *events, size_t count);
+
+struct shadow {
+	struct shadow_context *context;
+	struct suspended *suspended;
+	event_sink *sink;
+	void *sink_argument;
+	uint64_t time; /* given to the output */
+	frame_list frames;
+	VECTOR(struct segment) segments;
+};
+
+/* The first four fields are the caller's to set. */
+void shadow_init(struct shadow *shadow);
+void shadow_deinit(struct shadow *shadow);
+
+void shadow_emit(struct shadow *shadow, uint32_t site, uint32_t flags);
+/* Adds any values to the event that was output last. The site is a shared index. */
+void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit);
+/* Needed before another shadow of the same context is used. */
+void shadow_flush(struct shadow *shadow);
+
+static inline size_t shadow_top(const struct shadow *shadow)
+{
+	return shadow->frames.count - 1;
+}
+
+static inline const struct call_site *shadow_site(const struct shadow *shadow, size_t index)
+{
+	return &shadow->context->sites.items[shadow->frames.items[index].site];
+}
+
+void shadow_push(struct shadow *shadow, struct frame frame, uint32_t flags);
+void shadow_pop(struct shadow *shadow, uint32_t flags);
+
+/* Makes index the top. The calls above it end by inference, and are kept as suspended. */
+void shadow_abandon_above(struct shadow *shadow, size_t index);
+
+/* Drops segments in which every call has returned. */
+void shadow_trim(struct shadow *shadow);
+
+/* Begins a segment for an event at the position. A new fiber suspends the one before it. */
+void shadow_begin_segment(struct shadow *shadow, enum segment_kind kind, uint32_t position);
+
+/* Makes the top what lies just above the position, or else begins a fiber and returns true. */
+bool shadow_move_to(struct shadow *shadow, uint32_t position);
+
+/* The closest match among the open calls. */
+struct match shadow_match(const struct shadow *shadow, const struct query *query);
+
+/* Reopens a suspended stack if it has a match closer than limit, which is then the top. */
+bool shadow_resume(struct shadow *shadow, const struct query *query, int64_t limit);
+
+/* Gives an empty shadow the open calls of another, as resumed. */
+void shadow_inherit(struct shadow *shadow, const struct shadow *parent);
+
+/* Ends all open calls as unfinished. */
+void shadow_unwind(struct shadow *shadow);

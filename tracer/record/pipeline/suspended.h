@@ -1,0 +1,34 @@
+/*
+ * Frames that left a thread's stack without returning. Nothing tells a longjmp from a switch to
+ * another stack, so they are kept, within a fixed budget, in case an event turns up for them.
+ * One set serves a whole process, since fibers move between threads. All zero is empty.
+ */
+#pragma once
+
+#include "base/map.h"
+#include "record/pipeline/frames.h"
+
+struct suspended_stack {
+	struct suspended_stack *next; /* older, in the same region */
+	size_t copies; /* fibers that copy their stacks look alike */
+	bool fiber; /* if it comes back, it lies on a stack of its own */
+	size_t count;
+	struct frame frames[];
+};
+
+struct suspended {
+	struct map region_numbers;
+	VECTOR(struct suspended_stack *) regions;
+	size_t frames;
+	bool switches_stacks; /* the process has been seen to */
+};
+
+void suspended_deinit(struct suspended *set);
+void suspended_add(struct suspended *set, const struct frame *frames, size_t count, bool fiber);
+
+/*
+ * Removes the stack with the closest match, if that is closer than limit. Returns a copy that ends
+ * at the matching frame, which the caller frees; or NULL.
+ */
+struct suspended_stack *suspended_take(struct suspended *set, const struct call_site *sites,
+				       const struct query *query, int64_t limit);

@@ -1,0 +1,102 @@
+#include "record/ptrace/own_calls.h"
+
+#include <fcntl.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "record/symbolize/symbolizer.h"
+
+#define RUNTIME_SECTION "ftr_runtime"
+
+static uint64_t entry_point(pid_t pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/auxv", pid);
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	Elf64_auxv_t pair = { 0 };
+
+	if (fd < 0)
+		return 0;
+	while (read(fd, &pair, sizeof(pair)) == sizeof(pair) && pair.a_type != AT_ENTRY)
+		;
+	close(fd);
+	return pair.a_un.a_val;
+}
+
+void own_code_init(struct own_code *own, pid_t pid)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/exe", pid);
+	struct binary *binary = catalog_open_binary(path, path, "");
+	struct section section = { 0 };
+	GElf_Ehdr header;
+
+	*own = (struct own_code){ 0 };
+	while (binary && !own->span_count && binary_next_section(binary, &section))
+		if (!strcmp(section.name, RUNTIME_SECTION) && gelf_getehdr(binary->elf, &header))
+			own->spans[own->span_count++] =
+				(struct ftr_span){ section.header.sh_addr + entry_point(pid) -
+							   header.e_entry,
+						   section.header.sh_size };
+	binary_destroy(binary);
+}
+
+static bool holds(const struct own_code *own, uint64_t address)
+{
+	for (uint32_t i = 0; i < own->span_count; i++)
+		if (address - own->spans[i].start < own->spans[i].size)
+			return true;
+	return false;
+}
+
+static bool opens_library(const char *libraries, const struct syscall *call, pid_t tid)
+{
+	AUTO_FREE char *path = syscall_path(call, tid);
+
+	for (const char *word = libraries; path && *word; word += strspn(word, " :")) {
+		size_t length = strcspn(word, " :");
+
+		if (*word == '/' && length == strlen(path) && !memcmp(word, path, length))
+			return true;
+		word += length;
+	}
+	return false;
+}
+
+enum call_owner own_code_judge(const struct own_code *own, const char *libraries,
+			       const struct syscall *call, pid_t tid, uint64_t address)
+{
+	const enum syscall_role role = call->kind->role;
+
+	if (holds(own, address))
+		return role == SYSCALL_WRAPPED ? OWNER_PROGRAM : OWNER_RUNTIME;
+	if ((role == SYSCALL_MAP || role == SYSCALL_REMAP) && holds(own, call->arguments[0]))
+		return OWNER_LOADER;
+	if (role == SYSCALL_OPEN)
+		return libraries && opens_library(libraries, call, tid) ? OWNER_LOADER :
+									  OWNER_PROGRAM;
+
+	const char *letter = strchr(call->kind->arguments, 'd');
+
+	return own->is_loading && letter &&
+			       (int)call->arguments[letter - call->kind->arguments] ==
+				       own->descriptor ?
+		       OWNER_LOADER :
+		       OWNER_PROGRAM;
+}
+
+void own_code_learn(struct own_code *own, const struct syscall *call, int64_t result)
+{
+	const enum syscall_role role = call->kind->role;
+
+	if (role == SYSCALL_OPEN || role == SYSCALL_CLOSE) {
+		own->is_loading = role == SYSCALL_OPEN;
+		own->is_mapped = false;
+		own->descriptor = (int)result;
+	} else if (role == SYSCALL_MAP && own->is_loading && !own->is_mapped &&
+		   own->span_count < MAX_OWN_SPANS) {
+		/* The first mapping takes the room for all. */
+		own->is_mapped = true;
+		own->spans[own->span_count++] =
+			(struct ftr_span){ (uint64_t)result, call->arguments[1] };
+	}
+}

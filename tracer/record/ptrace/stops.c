@@ -1,0 +1,398 @@
+#include "record/ptrace/stops.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "record/ptrace/call_registers.h"
+#include "record/core/notes.h"
+#include "base/proc.h"
+#include "record/stream/stream.h"
+
+#define SYSCALL_STOP (SIGTRAP | 0x80)
+#define OPTIONS                                                                                  \
+	(PTRACE_O_TRACESYSGOOD | PTRACE_O_TRACEEXEC | PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | \
+	 PTRACE_O_TRACEVFORK)
+/* A thread in an uninterruptible sleep cannot be let go, except by our own end. */
+#define PATIENCE_NS NS_PER_SECOND
+
+static long request(enum __ptrace_request what, pid_t tid, uintptr_t address, uintptr_t data)
+{
+	return ptrace(what, tid, (void *)address, (void *)data);
+}
+
+static bool explain_refusal(pid_t pid)
+{
+	const int error = errno;
+	const long scope = proc_kernel_setting("yama/ptrace_scope", 0);
+	const pid_t tracer = proc_lineage(pid).tracer;
+
+	if (tracer)
+		return fail(
+			"cannot record system calls: process %d, a debugger or another tracer, already traces the program, and it can have only one",
+			tracer);
+	if (scope >= 2)
+		return fail("cannot record system calls: kernel.yama.ptrace_scope is %ld, which %s",
+			    scope,
+			    scope == 2 ? "keeps ptrace for CAP_SYS_PTRACE; set it to 1" :
+					 "forbids ptrace until the next boot");
+	if (prctl(PR_GET_SECCOMP) > 0)
+		return fail(
+			"cannot record system calls: ptrace: %s; a seccomp filter is in force, as in a container, and must allow it (Docker: --cap-add SYS_PTRACE)",
+			strerror(error));
+	return fail(
+		"cannot record system calls: ptrace: %s; a security module or a sandbox may forbid it",
+		strerror(error));
+}
+
+bool stops_seize(struct recording *recording, pid_t pid)
+{
+	recording->waiters.runs = tracee_runs;
+	recording->waiters.context = recording;
+	return !request(PTRACE_SEIZE, pid, 0, OPTIONS) || explain_refusal(pid);
+}
+
+/* With a job-control signal; others are for a new thread, an interruption, or the end of one. */
+static bool is_group_stop(int status)
+{
+	return status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
+}
+
+/* The signal that a stop has held up, or 0. */
+static int signal_of(int status)
+{
+	return status >> 16 || WSTOPSIG(status) == SYSCALL_STOP ? 0 : WSTOPSIG(status);
+}
+
+uint64_t stops_await_exec(const struct held_child *child)
+{
+	siginfo_t news;
+	int status;
+
+	send(child->socket, "", 1, MSG_NOSIGNAL);
+	while (!waitid(P_PID, (id_t)child->pid, &news, WEXITED | WNOWAIT) &&
+	       news.si_code == CLD_TRAPPED && news.si_status >> 8 != PTRACE_EVENT_EXEC &&
+	       waitpid(child->pid, &status, 0) > 0)
+		request(is_group_stop(status) ? PTRACE_LISTEN : PTRACE_CONT, child->pid, 0,
+			signal_of(status));
+	return monotonic_ns();
+}
+
+static void resume(struct recording *recording, struct tracee *tracee, int signal)
+{
+	tracee_resuming(recording, tracee);
+	request(PTRACE_SYSCALL, tracee->tid, 0, signal);
+}
+
+void stops_begin(struct recording *recording, pid_t pid, uint64_t start, uint64_t end)
+{
+	siginfo_t news = { 0 };
+
+	if (waitid(P_PID, (id_t)pid, &news, WEXITED | WNOWAIT | WNOHANG) ||
+	    news.si_code != CLD_TRAPPED)
+		return;
+
+	struct tracee *tracee = tracees_add_image(recording, pid, start);
+
+	tracee->call.kind =
+		syscall_kind_of(&recording->tracees.kinds, seccomp_arch_native(), SYS_execve);
+	tracee->stopped_at = start;
+	tracee_enter(recording, tracee);
+	/* Its arguments went with the old image. */
+	tracee->items.count = 0;
+	tracee_stopped(recording, tracee, end);
+	tracee_leave(recording, tracee, 0, false);
+	resume(recording, tracee, 0);
+}
+
+/* Whether the thread with the id, or any of the process with it, has yet to be let go. */
+static bool is_leaving(const struct tracees *tracees, pid_t id)
+{
+	vector_each(entry, &tracees->all) {
+		const struct tracee *tracee = *entry;
+
+		if (tracee->is_leaving && !tracee->awaits &&
+		    (tracee->tid == id || tracee->image->pid == id))
+			return true;
+	}
+	return false;
+}
+
+static void detach(struct recording *recording, struct tracee *tracee, int signal)
+{
+	request(PTRACE_DETACH, tracee->tid, 0, signal);
+	tracees_remove(recording, tracee);
+}
+
+static void release_held(struct recording *recording)
+{
+	struct tracees *tracees = &recording->tracees;
+
+	for (size_t i = 0; tracees->held && i < tracees->all.count; i++) {
+		struct tracee *tracee = tracees->all.items[i];
+
+		if (!tracee->awaits || is_leaving(tracees, tracee->awaits))
+			continue;
+		tracee->awaits = 0;
+		tracees->held--;
+		if (tracee->is_leaving)
+			detach(recording, tracee, 0);
+		else
+			resume(recording, tracee, 0);
+	}
+}
+
+static void ask_to_leave(struct tracee *tracee)
+{
+	tracee->is_leaving = true;
+	request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
+}
+
+static void tell_of_leaving(struct recording *recording, pid_t tid, const char *reason)
+{
+	AUTO_FREE char *name = proc_name(tid);
+
+	if (recording->tracees.warnings++ < MAX_WARNINGS_OF_A_KIND)
+		note(recording, "no more system calls of %s (tid %d) or of what it starts: %s",
+		     name, tid, reason);
+}
+
+static void hold(struct recording *recording, struct tracee *tracee, pid_t awaited)
+{
+	tracee->awaits = awaited;
+	recording->tracees.held++;
+}
+
+/* The kernel would run it without its privileges. */
+static bool execs_privileged(const struct tracee *tracee)
+{
+	const struct syscall *call = &tracee->call;
+	const int directory = *call->kind->arguments == 'd' ? (int)call->arguments[0] : AT_FDCWD;
+	AUTO_FREE char *path = syscall_path(call, tracee->tid);
+
+	/* A process that is not dumpable keeps its memory from us, so it may be any file. */
+	if (!path)
+		return errno == EPERM;
+
+	AUTO_FREE char *base = *path == '/'	     ? text_copy("root") :
+			       directory == AT_FDCWD ? text_copy("cwd") :
+						       text_format("fd/%d", directory);
+	AUTO_FREE char *place =
+		text_format("/proc/%d/%s%s%s", tracee->tid, base, *path ? "/" : "", path);
+
+	return program_is_privileged(place);
+}
+
+/* A thread can have only one tracer. */
+static void make_way(struct recording *recording, struct tracee *tracee)
+{
+	const uint64_t *arguments = tracee->call.arguments;
+	const enum syscall_role role = tracee->call.kind->role;
+	struct tracee *target;
+
+	if (role == SYSCALL_EXEC && execs_privileged(tracee)) {
+		tell_of_leaving(
+			recording, tracee->tid,
+			"it runs a program that may be setuid, setgid or have capabilities");
+		tracee->is_leaving = true;
+	} else if (role == SYSCALL_PTRACE && arguments[0] == PTRACE_TRACEME) {
+		tell_of_leaving(recording, tracee->tid, "it asks to be traced by its parent");
+		tracee->is_leaving = true;
+	} else if (role == SYSCALL_PTRACE &&
+		   (arguments[0] == PTRACE_ATTACH || arguments[0] == PTRACE_SEIZE) &&
+		   (target = tracees_find(&recording->tracees, (pid_t)arguments[1])) &&
+		   target->image != tracee->image) {
+		tell_of_leaving(recording, target->tid, "the program traces it itself");
+		ask_to_leave(target);
+		hold(recording, tracee, target->tid);
+	} else if (role == SYSCALL_CLONE && arguments[0] & CLONE_UNTRACED) {
+		tell_of_leaving(recording, tracee->tid,
+				"it starts a tracer of its own, as LeakSanitizer does");
+		vector_each(other, &recording->tracees.all)
+			if ((*other)->image == tracee->image && *other != tracee)
+				ask_to_leave(*other);
+		tracee->is_leaving = true;
+		hold(recording, tracee, tracee->image->pid);
+	}
+}
+
+/* It is left empty if the thread has been killed. */
+static void read_call(struct recording *recording, struct tracee *tracee,
+		      struct __ptrace_syscall_info *info)
+{
+	if (request(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(*info), (uintptr_t)info) >= 0 ||
+	    call_info_read(tracee->tid, tracee->call.kind, info) || errno == ESRCH)
+		return;
+
+	AUTO_FREE char *reason =
+		text_format("the kernel does not let ptrace read them: %s", strerror(errno));
+
+	tell_of_leaving(recording, tracee->tid, reason);
+	tracee->is_leaving = true;
+}
+
+static void take_call(struct recording *recording, struct tracee *tracee,
+		      struct __ptrace_syscall_info *info, uint64_t noticed_at)
+{
+	struct tracees *tracees = &recording->tracees;
+
+	if (info->op == PTRACE_SYSCALL_INFO_ENTRY) {
+		tracee->call.kind = syscall_kind_of(&tracees->kinds, info->arch, info->entry.nr);
+		tracee->call.number = info->entry.nr;
+		memcpy(tracee->call.arguments, info->entry.args, sizeof(info->entry.args));
+		tracee->owner =
+			own_code_judge(&tracee->image->own, tracees->libraries, &tracee->call,
+				       tracee->tid, info->instruction_pointer);
+	}
+	tracee_stopped(recording, tracee, noticed_at);
+	if (info->op == PTRACE_SYSCALL_INFO_ENTRY) {
+		restart_enter(&tracee->restart, &tracee->call, tracee->tid);
+		tracee_enter(recording, tracee);
+		make_way(recording, tracee);
+	} else if (info->op == PTRACE_SYSCALL_INFO_EXIT && tracee->call.kind) {
+		call_info_set_exit(info, restart_leave(&tracee->restart, &tracee->call, tracee->tid,
+						       info->exit.rval));
+		tracee_leave(recording, tracee, info->exit.rval, info->exit.is_error);
+	}
+}
+
+/* The new thread's id, or after an exec the former one. */
+static pid_t event_subject(pid_t tid)
+{
+	unsigned long subject = 0;
+
+	request(PTRACE_GETEVENTMSG, tid, 0, (uintptr_t)&subject);
+	return (pid_t)subject;
+}
+
+/* The thread that called exec has taken the leader's id. Returns what it has become. */
+static struct tracee *take_exec(struct recording *recording, pid_t pid, uint64_t noticed_at)
+{
+	struct tracee *caller = tracees_find(&recording->tracees, event_subject(pid));
+	bool was_leaving = caller && caller->is_leaving;
+	uint64_t start = monotonic_ns();
+
+	if (caller) {
+		struct process *process = caller->image->process;
+
+		tracee_stopped(recording, caller, noticed_at);
+		start = caller->stopped_at;
+		if (caller->call.kind)
+			tracee_leave(recording, caller, 0, false);
+		caller->stopped_at = 0;
+		process->record.ending = ENDING_EXEC;
+		process->ended_at = timebase_now(&recording->timebase);
+		tracees_remove(recording, caller);
+	}
+
+	struct tracee *tracee = tracees_add_image(recording, pid, start);
+
+	tracee->is_leaving = was_leaving;
+	return tracee;
+}
+
+static void take_stop(struct recording *recording, struct tracee *tracee, int status,
+		      uint64_t noticed_at)
+{
+	const int event = status >> 16;
+	struct __ptrace_syscall_info info = { 0 };
+
+	/* Either request returns only once the thread is off its CPU. */
+	if (WSTOPSIG(status) == SYSCALL_STOP) {
+		read_call(recording, tracee, &info);
+		take_call(recording, tracee, &info, noticed_at);
+		return;
+	}
+
+	const pid_t child = event_subject(tracee->tid);
+
+	/* That time is the program's own. */
+	if (event == PTRACE_EVENT_STOP) {
+		tracee_runs(recording, tracee->tid, tracee->resumed_at);
+		return;
+	}
+	tracee_stopped(recording, tracee, noticed_at);
+	if (event && child && !tracees_find(&recording->tracees, child))
+		tracees_add_child(recording, child, tracee);
+}
+
+void stops_release(pid_t tid, int status)
+{
+	request(PTRACE_DETACH, tid, 0, signal_of(status));
+}
+
+void stops_take(struct recording *recording, pid_t tid, int status, uint64_t noticed_at)
+{
+	struct tracee *tracee = tracees_find(&recording->tracees, tid);
+
+	if (!WIFSTOPPED(status)) {
+		if (tracee) {
+			if (tracee->stream)
+				tracee->stream->gone = true;
+			tracees_remove(recording, tracee);
+			release_held(recording);
+		}
+		return;
+	}
+	if (status >> 16 == PTRACE_EVENT_EXEC) {
+		tracee = take_exec(recording, tid, noticed_at);
+	} else {
+		/* A child may stop before its creator does. */
+		tracee = tracee ?: tracees_add_child(recording, tid, NULL);
+		if (!tracee) {
+			stops_release(tid, status);
+			return;
+		}
+		take_stop(recording, tracee, status, noticed_at);
+	}
+	tracee->is_leaving |= recording->limit.stopped_at != 0;
+	if (tracee->awaits) {
+		release_held(recording);
+		return;
+	}
+	if (tracee->is_leaving && tracee->restart.state == RESTART_CONTINUING)
+		ask_to_leave(tracee);
+	if (tracee->is_leaving && !restart_is_midway(&tracee->restart))
+		detach(recording, tracee, signal_of(status));
+	else if (is_group_stop(status))
+		request(PTRACE_LISTEN, tid, 0, 0);
+	else
+		resume(recording, tracee, signal_of(status));
+	release_held(recording);
+}
+
+void stops_let_go(struct recording *recording)
+{
+	vector_each(tracee, &recording->tracees.all)
+		if ((*tracee)->tid && !(*tracee)->is_leaving)
+			ask_to_leave(*tracee);
+}
+
+void stops_finish(struct recording *recording)
+{
+	struct tracees *tracees = &recording->tracees;
+	const uint64_t start = monotonic_ns();
+	int status;
+
+	while (tracees->living && monotonic_ns() - start < PATIENCE_NS) {
+		pid_t tid = waitpid(-1, &status, WNOHANG);
+
+		if (tid < 0)
+			break;
+		stops_let_go(recording);
+		if (tid)
+			stops_take(recording, tid, status, 0);
+		else
+			usleep(100);
+	}
+	tracees_finish(recording);
+}

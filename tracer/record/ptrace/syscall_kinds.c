@@ -1,0 +1,193 @@
+#include "record/ptrace/syscall_kinds.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <seccomp.h>
+
+#include "base/text.h"
+#include "record/ptrace/fragile_calls.h"
+#include "base/proc.h"
+#include "record/recording.h"
+#include "trace/annotation.h"
+#include "values/string_writer.h"
+
+#define X32_BIT 0x40000000
+
+/* Each name stands between blanks. */
+static const char *const roles[] = {
+	[SYSCALL_TRIVIAL] = (" getpid getppid gettid getuid geteuid getgid getegid rt_sigaction"
+			     " rt_sigprocmask set_tid_address set_robust_list rseq "),
+	[SYSCALL_OPEN] = " open openat ",
+	[SYSCALL_CLOSE] = " close ",
+	[SYSCALL_MAP] = " mmap ",
+	[SYSCALL_REMAP] = " mprotect munmap ",
+	[SYSCALL_EXEC] = " execve execveat ",
+	[SYSCALL_CLONE] = " clone ",
+	[SYSCALL_PTRACE] = " ptrace ",
+	[SYSCALL_WRAPPED] = " vfork exit_group ",
+};
+
+static const struct {
+	const char *arguments, *names;
+} shapes[] = {
+	{ "p", " open creat stat lstat stat64 lstat64 access execve chdir chroot mkdir rmdir unlink"
+	       " readlink chmod chown lchown truncate mknod utime utimes statfs acct umount2 swapon"
+	       " swapoff getxattr lgetxattr setxattr lsetxattr listxattr llistxattr removexattr"
+	       " lremovexattr memfd_create " },
+	{ "pp", " rename link symlink mount pivot_root " },
+	{ "dp", " openat openat2 newfstatat fstatat64 statx faccessat faccessat2 execveat mkdirat"
+		" mknodat unlinkat readlinkat fchmodat fchmodat2 fchownat utimensat futimesat"
+		" name_to_handle_at inotify_add_watch open_tree " },
+	{ "dpdp", " renameat renameat2 linkat " },
+	{ "pdp", " symlinkat " },
+	{ "d", " read write pread64 pwrite64 readv writev preadv pwritev close fstat fstatfs lseek"
+	       " ioctl fcntl flock fsync fdatasync ftruncate fchdir fchmod fchown getdents64 dup"
+	       " fadvise64 fallocate bind listen connect accept accept4 shutdown sendto sendmsg"
+	       " recvfrom recvmsg epoll_wait epoll_pwait epoll_ctl " },
+	{ "dd", " dup2 dup3 sendfile " },
+	{ "----d", " mmap " },
+};
+
+void syscall_kinds_deinit(struct syscall_kinds *kinds)
+{
+	vector_each(kind, &kinds->all) {
+		free((*kind)->name);
+		free(*kind);
+	}
+	vector_deinit(&kinds->all);
+	map_deinit(&kinds->numbers);
+}
+
+static struct syscall_kind *make_kind(uint32_t architecture, uint32_t number)
+{
+	if (architecture == SCMP_ARCH_X86_64 && number & X32_BIT)
+		architecture = SCMP_ARCH_X32;
+
+	/* The library gives negative numbers meanings of its own. */
+	AUTO_FREE char *known = number > INT_MAX ?
+					NULL :
+					seccomp_syscall_resolve_num_arch(architecture, (int)number);
+	AUTO_FREE char *word = text_format(" %s ", known ?: "?");
+	struct syscall_kind *kind = NEW(struct syscall_kind);
+
+	kind->name = known ? text_format(SYSCALL_PREFIX "%s", known) :
+			     text_format(SYSCALL_PREFIX "%" PRIu32, number);
+	kind->arguments = "";
+	kind->fragility = fragility_of(word);
+	kind->is_native = architecture == seccomp_arch_native();
+	kind->gives_address = strstr(" mmap mmap2 mremap brk shmat ", word);
+	for (size_t role = SYSCALL_PLAIN + 1; role < COUNT_OF(roles); role++)
+		if (strstr(roles[role], word))
+			kind->role = role;
+	for (size_t i = 0; i < COUNT_OF(shapes); i++)
+		if (strstr(shapes[i].names, word))
+			kind->arguments = shapes[i].arguments;
+	return kind;
+}
+
+struct syscall_kind *syscall_kind_of(struct syscall_kinds *kinds, uint32_t architecture,
+				     uint64_t number)
+{
+	uint64_t key = (uint64_t)architecture << 32 | (uint32_t)number;
+
+	if (!map_get(&kinds->numbers, key)) {
+		vector_push(&kinds->all, make_kind(architecture, (uint32_t)number));
+		map_put(&kinds->numbers, key, (uint32_t)kinds->all.count);
+	}
+	return kinds->all.items[map_get(&kinds->numbers, key) - 1];
+}
+
+void syscall_kind_describe(struct syscall_kind *kind, struct recording *recording)
+{
+	struct catalog *catalog = &recording->catalog;
+	struct actions *actions = &recording->actions;
+
+	if (kind->site)
+		return;
+
+	struct catalog_code code = { .name = kind->name, .unit = "" };
+	struct function_facts facts = {
+		.symbol = kind->name, .module = KERNEL_MODULE, .file = "", .is_system_call = true
+	};
+	struct effect effect = rules_apply(actions->rules, &facts, true, NULL);
+	struct trace_site site = {
+		.function = catalog_sampled_function(
+			catalog, spots_kernel_module(&recording->sampler.spots), code),
+		.style = HOOK_SYSCALL,
+	};
+
+	kind->site = catalog_add_site(catalog, &site);
+	kind->shows_arguments = actions->rules->auto_args || effect.actions & ACTION_ARGUMENTS;
+	catalog->functions.items[site.function] = code;
+	if (actions->filters || actions->captures)
+		filter_setup_site(&actions->setup, kind->site, effect);
+}
+
+/* NULL unless it can be read. The read stops short at a page that is not there. */
+static char *read_path(pid_t tid, uint64_t address)
+{
+	char path[PATH_MAX];
+	ssize_t size = proc_read_memory(tid, address, path, sizeof(path));
+
+	return size > 0 ? must(strndup(path, (size_t)size)) : NULL;
+}
+
+char *syscall_path(const struct syscall *call, pid_t tid)
+{
+	const char *letter = strchr(call->kind->arguments, 'p');
+
+	return letter ? read_path(tid, call->arguments[letter - call->kind->arguments]) : NULL;
+}
+
+void syscall_put_arguments(const struct syscall *call, pid_t tid, byte_buffer *items)
+{
+	for (size_t i = 0; call->kind->shows_arguments && call->kind->arguments[i]; i++) {
+		const char letter = call->kind->arguments[i];
+		const uint64_t value = call->arguments[i];
+		AUTO_FREE char *path = letter == 'p' ? read_path(tid, value) : NULL;
+		char text[2 * PATH_MAX];
+		struct string_writer out = { .at = text, .end = text + sizeof(text) };
+
+		if (path)
+			string_put_quoted(&out, (const uint8_t *)path, strlen(path), false);
+		else if (letter == 'p')
+			string_put_pointer(&out, value);
+		else if (letter != 'd')
+			string_put_hex(&out, value);
+		else if ((int)value == AT_FDCWD)
+			string_put_text(&out, "AT_FDCWD");
+		else
+			string_put_integer(&out, (uint64_t)(int)value, true);
+		annotation_put(items, ANNOTATION_ARGUMENT, text, (size_t)(out.at - text));
+	}
+}
+
+static const char *error_name(int error)
+{
+	/* Only a tracer sees these: a signal has interrupted the call, which may begin again. */
+	static const char *const restarts[] = { "ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND",
+						"ENOIOCTLCMD", "ERESTART_RESTARTBLOCK" };
+	size_t restart = (size_t)(error - ERESTARTSYS);
+
+	return restart < COUNT_OF(restarts) ? restarts[restart] : strerrorname_np(error);
+}
+
+void syscall_put_result(const struct syscall *call, int64_t result, bool failed, byte_buffer *items)
+{
+	const char *name = failed ? error_name((int)-result) : NULL;
+	char text[32];
+	struct string_writer out = { .at = text, .end = text + sizeof(text) };
+
+	if (failed)
+		string_put_text(&out, name ? "-" : "-E");
+	if (name)
+		string_put_text(&out, name);
+	else if (failed)
+		string_put_integer(&out, (uint64_t)-result, false);
+	else if (call->kind->gives_address)
+		string_put_hex(&out, (uint64_t)result);
+	else
+		string_put_integer(&out, (uint64_t)result, true);
+	annotation_put(items, ANNOTATION_RESULT, text, (size_t)(out.at - text));
+}

@@ -1,0 +1,52 @@
+#include "record/stream/forks.h"
+
+#define MAX_FRAMES (1 << 20)
+
+void fork_point_set(struct fork_point *point, const struct shadow *shadow, const woven_list *named)
+{
+	point->stack.time = shadow->time;
+	vector_each(frame, &shadow->frames)
+		vector_push(&point->stack.frames, *frame);
+	vector_each(segment, &shadow->segments)
+		vector_push(&point->stack.segments, *segment);
+	vector_each(call, named)
+		vector_push(&point->named, *call);
+}
+
+void fork_point_deinit(struct fork_point *point)
+{
+	shadow_deinit(&point->stack);
+	vector_deinit(&point->named);
+}
+
+void forks_deinit(struct forks *forks)
+{
+	for (size_t i = 0; forks->points && i < FORKS_KEPT; i++)
+		fork_point_deinit(&forks->points[i]);
+	free(forks->points);
+	*forks = (struct forks){ 0 };
+}
+
+void forks_add(struct forks *forks, uint32_t token, const struct shadow *parent,
+	       const woven_list *named)
+{
+	if (forks->frames > MAX_FRAMES)
+		forks_deinit(forks);
+	if (!forks->points)
+		forks->points = NEW_ARRAY(struct fork_point, FORKS_KEPT);
+
+	struct fork_point *point = &forks->points[token % FORKS_KEPT];
+
+	forks->frames += parent->frames.count - point->stack.frames.count;
+	forks->frames += named->count - point->named.count;
+	fork_point_deinit(point);
+	point->token = token;
+	fork_point_set(point, parent, named);
+}
+
+const struct fork_point *forks_find(const struct forks *forks, uint32_t token)
+{
+	const struct fork_point *point = forks->points ? &forks->points[token % FORKS_KEPT] : NULL;
+
+	return point && token && point->token == token ? point : NULL;
+}

@@ -1,0 +1,391 @@
+#include "record/symbolize/actions.h"
+
+#include <sys/param.h>
+
+#include "base/text.h"
+#include "symbols/imports.h"
+
+/* Only a thread that has been idle this long could still need the oldest. */
+#define MAX_SWITCHES (1 << 20)
+
+void actions_init(struct actions *actions, struct rules *rules, struct catalog *catalog)
+{
+	const bool may_sleep = !(rules_actions(rules) & (ACTION_ON | ACTION_FINISH));
+	const bool starts_dormant = may_sleep && rules->starts_off;
+	struct rules filtering = *rules;
+
+	filtering.starts_off &= !starts_dormant;
+	*actions = (struct actions){ .rules = rules,
+				     .catalog = catalog,
+				     .hooks_may_sleep = may_sleep,
+				     .starts_dormant = starts_dormant,
+				     .filters = rules_need_filter(&filtering) || rules->depth,
+				     .captures = rules_want_values(rules) };
+	filter_setup_init(&actions->setup, &filtering);
+	catalog->shared->triggered_off = filtering.starts_off;
+	catalog->shared->hooks_may_skip = may_sleep;
+	catalog->shared->has_actions = actions->captures || rules->size ||
+				       rules->frames == FRAMES_PYTHON ||
+				       rules_need_sources(rules) ||
+				       actions->setup.actions & (ACTION_HIDE | ACTIONS_SWITCH);
+}
+
+void actions_deinit(struct actions *actions)
+{
+	vector_each(module, &actions->modules) {
+		if (module->planner)
+			value_planner_destroy(module->planner);
+		map_deinit(&module->value_numbers);
+		map_deinit(&module->source_numbers);
+		vector_each(source, &module->sources)
+			free(*source);
+		vector_deinit(&module->sources);
+	}
+	filter_setup_deinit(&actions->setup);
+	vector_deinit(&actions->modules);
+	vector_deinit(&actions->values);
+	vector_deinit(&actions->sites);
+	vector_deinit(&actions->described);
+	map_deinit(&actions->first_sites);
+	map_deinit(&actions->caveats_given);
+	vector_deinit(&actions->caveats);
+}
+
+static struct module_actions *module_at(struct actions *actions, uint32_t index)
+{
+	vector_grow(&actions->modules, (size_t)index + 1);
+	return &actions->modules.items[index];
+}
+
+static void note_source(void *argument, const struct line_query *query, const char *path)
+{
+	struct module_actions *module = argument;
+
+	if (!module->sources.count || strcmp(vector_last(&module->sources), path) != 0)
+		vector_push(&module->sources, text_copy(path));
+	map_put(&module->source_numbers, query->address, (uint32_t)module->sources.count);
+}
+
+static void locate_all(struct module_actions *module, const struct catalog_module *file)
+{
+	AUTO_FREE VECTOR(struct line_query) queries = { 0 };
+
+	module->located = true;
+	vector_each(symbol, &file->symtab.symbols)
+		vector_push(&queries,
+			    (struct line_query){ .address = symbol->address, .is_function = true });
+	if (queries.count && !binary_changed(file->binary))
+		lines_find(file->binary, queries.items, queries.count, note_source, module);
+}
+
+/* As a reader of the trace will find it. */
+static const char *source_of(const struct module_actions *module, uint64_t address,
+			     const char *unit)
+{
+	uint32_t number = map_get(&module->source_numbers, address);
+
+	return number ? module->sources.items[number - 1] : unit;
+}
+
+struct value_planner *actions_planner(struct actions *actions, uint32_t index)
+{
+	struct catalog_module *file = catalog_module(actions->catalog, index);
+	struct module_actions *module = module_at(actions, index);
+
+	if (!module->planner)
+		module->planner =
+			value_planner_create(file->binary, &file->symtab,
+					     actions->rules->string_limit ?: DEFAULT_STRING_LIMIT);
+	return module->planner;
+}
+
+static const struct value_plan *plan_values(struct actions *actions, uint32_t index,
+					    const struct value_request *request,
+					    const struct symbol *function,
+					    const struct import *import)
+{
+	if (!request->spec_count && !request->all_arguments && !request->result)
+		return NULL;
+
+	struct value_planner *planner = actions_planner(actions, index);
+	struct module_actions *module = module_at(actions, index);
+	const struct value_plan *plan = function ?
+						plan_function_values(planner, function, request) :
+						plan_import_values(planner, import->name, request);
+
+	if (plan) {
+		vector_push(&actions->values, plan);
+		map_put(&module->value_numbers, function ? function->address : import->slot,
+			(uint32_t)actions->values.count);
+	}
+	return plan;
+}
+
+static uint32_t runtime_flags(const struct actions *actions, uint32_t wanted)
+{
+	/* A backtrace shows hidden callers too, and an unsure match may hide what should stay. */
+	if ((wanted & ~ACTIONS_VALUES) == ACTION_HIDE &&
+	    !(actions->setup.actions & ACTION_BACKTRACE))
+		return FTR_ACTION_IGNORE;
+	return (wanted & ACTION_ON ? FTR_ACTION_ON : 0) |
+	       (wanted & ACTION_OFF ? FTR_ACTION_OFF : 0) |
+	       (wanted & ACTION_FINISH ? FTR_ACTION_FINISH : 0);
+}
+
+struct planned_action actions_plan(struct actions *actions, uint32_t index,
+				   const struct symbol *function, const struct import *import)
+{
+	const struct catalog_module *file = catalog_module(actions->catalog, index);
+	struct module_actions *module = module_at(actions, index);
+	struct function_facts facts = { .file = "", .is_library_call = import };
+	AUTO_FREE spec_list specs = { 0 };
+
+	if (function && !module->located && rules_need_sources(actions->rules))
+		locate_all(module, file);
+	if (function)
+		facts = (struct function_facts){
+			.symbol = symbol_name(&file->symtab, function),
+			.aliases = symbol_aliases(&file->symtab, function),
+			.module = file->path,
+			.address = function->address,
+			.binary = file->binary,
+			.file = source_of(module, function->address,
+					  symbol_unit(&file->symtab, function)),
+			.size = function->size,
+		};
+	else
+		facts.symbol = import->name;
+
+	struct effect effect = rules_apply(actions->rules, &facts, false, &specs);
+	struct planned_action action = { .flags = runtime_flags(actions, effect.actions) };
+	struct value_request request = {
+		.specs = specs.items,
+		.spec_count = specs.count,
+		.all_arguments = actions->rules->auto_args || effect.actions & ACTION_ARGUMENTS,
+		.result = actions->rules->auto_args || effect.actions & ACTION_RESULT,
+		.named = specs.count || effect.actions & ACTIONS_VALUES,
+	};
+	bool unseen = effect.actions & (ACTION_HIDE | ACTION_NOTRACE) &&
+		      !(effect.actions & ACTION_UNSURE);
+	const struct value_plan *plan =
+		unseen ? NULL : plan_values(actions, index, &request, function, import);
+
+	if (plan) {
+		action.captures[0] = plan->entry.items;
+		action.counts[0] = plan->entry.count;
+		action.captures[1] = plan->exit.items;
+		action.counts[1] = plan->exit.count;
+	}
+	return action;
+}
+
+static struct effect effect_of(struct actions *actions, const struct call_site *site,
+			       spec_list *specs)
+{
+	const struct catalog_code *code = &actions->catalog->functions.items[site->function];
+	uint32_t index = ftr_address_module(code->start);
+	uint64_t address = ftr_address_offset(code->start);
+	const struct catalog_module *file = catalog_module(actions->catalog, index);
+	struct function_facts facts = {
+		.symbol = code->name,
+		.aliases = code->aliases,
+		.address = address,
+		.binary = file->binary,
+		.module = file->path ?: "",
+		.file = index < actions->modules.count ?
+				source_of(&actions->modules.items[index], address, code->unit) :
+				code->unit,
+		.size = code->size,
+		.is_library_call = site->is_library_call,
+		.is_inlined = site->is_inlined,
+	};
+
+	return rules_apply(actions->rules, &facts, true, specs);
+}
+
+static void add_caveat(struct actions *actions, const char *text, uint32_t function)
+{
+	if (!text || map_get(&actions->caveats_given, function))
+		return;
+	map_put(&actions->caveats_given, function, 1);
+	vector_each(caveat, &actions->caveats) {
+		if (!strcmp(caveat->text, text)) {
+			caveat->others++;
+			return;
+		}
+	}
+	vector_push(&actions->caveats, (struct caveat){ text, function, 0 });
+}
+
+/* A plan for a library call was made before its module was known, so the rules may not apply. */
+static bool wants_values(struct actions *actions, const struct call_site *site)
+{
+	AUTO_FREE spec_list specs = { 0 };
+
+	return !site->is_library_call || actions->rules->auto_args ||
+	       effect_of(actions, site, &specs).actions & ACTIONS_VALUES || specs.count;
+}
+
+static uint32_t slots_for(const struct capture_list *list)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < list->count; i++)
+		size += ftr_capture_size(&list->items[i]);
+	return (uint32_t)ftr_payload_slots(size);
+}
+
+static void find_values(struct actions *actions, uint32_t index, const struct call_site *site)
+{
+	ftr_address address = site->is_library_call ?
+				      FTR_ENTRY(actions->catalog->shared, sites, index).hook :
+				      actions->catalog->functions.items[site->function].start;
+	uint32_t module = ftr_address_module(address);
+	uint32_t number = module < actions->modules.count ?
+				  map_get(&actions->modules.items[module].value_numbers,
+					  ftr_address_offset(address)) :
+				  0;
+
+	if (!number || !wants_values(actions, site))
+		return;
+
+	struct site_values values = { .plan = actions->values.items[number - 1] };
+
+	values.slots[0] = slots_for(&values.plan->entry);
+	values.slots[1] = slots_for(&values.plan->exit);
+	if (values.plan->doubts_result && site->role == ROLE_STUBBED) {
+		const struct binary *caller =
+			catalog_module(actions->catalog, ftr_address_module(site->caller))->binary;
+
+		values.result_is_unknown =
+			!caller || binary_changed(caller) ||
+			!caller_uses_result(caller, ftr_address_offset(site->caller), values.plan);
+	}
+	add_caveat(actions,
+		   values.plan->caveat		    ?:
+			   values.result_is_unknown ? doubtful_result_caveat :
+						      NULL,
+		   site->function);
+	vector_grow(&actions->sites, (size_t)index + 1);
+	actions->sites.items[index] = values;
+}
+
+void actions_describe(void *argument, uint32_t index, struct call_site *site)
+{
+	struct actions *actions = argument;
+
+	catalog_describe(actions->catalog, index, site);
+	if (!site->role || (!actions->filters && !actions->captures))
+		return;
+
+	uint32_t first = map_get(&actions->first_sites, 2ULL * site->function + site->is_inlined);
+
+	vector_grow(&actions->described, (size_t)index + 1);
+	actions->described.items[index] = true;
+	/* An exit hook borrows some entry's site, which must keep its own effect. */
+	if (site->output < actions->setup.effects.count)
+		return;
+	filter_setup_site(&actions->setup, site->output,
+			  first ? actions->setup.effects.items[first] :
+				  effect_of(actions, site, NULL));
+	map_put(&actions->first_sites, 2ULL * site->function + site->is_inlined, site->output);
+	if (actions->captures && site->role != ROLE_LEAVE)
+		find_values(actions, index, site);
+}
+
+uint32_t actions_named_site(struct actions *actions, uint32_t index)
+{
+	const struct catalog_named *named = &actions->catalog->named;
+
+	if (likely(index < named->sites.count && named->sites.items[index]))
+		return named->sites.items[index];
+
+	struct catalog_code code;
+	uint32_t site = catalog_describe_named(actions->catalog, index, &code);
+
+	if (!site || (!actions->filters && !actions->captures))
+		return site;
+
+	AUTO_FREE spec_list specs = { 0 };
+	bool is_python = actions->catalog->styles.items[site] == HOOK_PYTHON;
+	struct function_facts facts = { .symbol = code.name,
+					.module = is_python ? PYTHON_MODULE : REGION_MODULE,
+					.file = code.unit,
+					.is_python = is_python };
+	struct effect effect = rules_apply(actions->rules, &facts, true, &specs);
+
+	if (is_python && effect.actions & ACTIONS_SWITCH)
+		actions->named_switch = actions->named_switch ?: code.name;
+	if (effect.actions & ACTIONS_VALUES || specs.count)
+		actions->named_values = actions->named_values ?: code.name;
+	effect.actions &= ~((is_python ? ACTIONS_SWITCH : 0) | ACTIONS_VALUES);
+	filter_setup_site(&actions->setup, site, effect);
+	return site;
+}
+
+uint32_t actions_of_region(struct actions *actions, uint32_t index)
+{
+	uint32_t site = actions_named_site(actions, index);
+
+	if (site >= actions->setup.effects.count)
+		return 0;
+	return runtime_flags(actions, actions->setup.effects.items[site].actions) &
+	       ~FTR_ACTION_IGNORE;
+}
+
+void actions_match_ignored(struct actions *actions)
+{
+	const struct ftr_shared *shared = actions->catalog->shared;
+	bool unmatched = false;
+
+	vector_each(rule, &actions->rules->all)
+		unmatched |= !rule->matched;
+	for (uint32_t index = 1;
+	     unmatched && shared->has_actions && index <= MIN(shared->last_site, FTR_MAX_SITES - 1);
+	     index++) {
+		struct call_site site = { 0 };
+
+		if (index >= actions->described.count || !actions->described.items[index])
+			actions_describe(actions, index, &site);
+	}
+}
+
+static void take_switch(struct filter_setup *setup, uint64_t time, uint32_t stream_and_flag)
+{
+	if (stream_and_flag & FTR_ACTION_FINISH) {
+		setup->finish = MIN(setup->finish, time);
+		return;
+	}
+	if (setup->switches.count == MAX_SWITCHES) {
+		setup->switches.count -= MAX_SWITCHES / 2;
+		setup->switches_dropped += MAX_SWITCHES / 2;
+		memcpy(setup->switches.items, setup->switches.items + setup->switches.count,
+		       setup->switches.count * sizeof(*setup->switches.items));
+	}
+	if (setup->switches.count)
+		time = MAX(time, vector_last(&setup->switches).time);
+	filter_setup_switch(setup, (struct filter_switch){ time, stream_and_flag >> FTR_ACTION_BITS,
+							   stream_and_flag & FTR_ACTION_ON });
+}
+
+void actions_take_switches(struct actions *actions, struct timebase *timebase)
+{
+	const struct ftr_shared *shared = actions->catalog->shared;
+
+	if (!(actions->setup.actions & ACTIONS_SWITCH))
+		return;
+
+	uint32_t last = __atomic_load_n(&shared->last_trigger, __ATOMIC_ACQUIRE);
+	uint32_t next = last - MIN(last - actions->last_switch, FTR_LENGTH(triggers) - 1) + 1;
+
+	/* One that is not yet written is waited for, until a later one is there. */
+	for (; next != last + 1; next++) {
+		const struct ftr_trigger *entry = &FTR_ENTRY(shared, triggers, next);
+
+		if (__atomic_load_n(&entry->number, __ATOMIC_ACQUIRE) != next)
+			continue;
+		take_switch(&actions->setup, timebase_ns(timebase, entry->time),
+			    entry->stream_and_flag);
+		actions->last_switch = next;
+	}
+}

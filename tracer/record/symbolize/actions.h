@@ -1,0 +1,75 @@
+/*
+ * The user's rules during a recording: what each file's plan asks of the runtime, and what each
+ * site means to the filter.
+ */
+#pragma once
+
+#include "filter/filter.h"
+#include "patch/planner.h"
+#include "record/symbolize/symbolizer.h"
+#include "record/core/timebase.h"
+
+struct module_actions {
+	struct value_planner *planner;
+	struct map value_numbers; /* in actions.values, by function address or GOT slot */
+	bool located;
+	struct map source_numbers; /* in sources, by function address */
+	VECTOR(char *) sources;
+};
+
+struct site_values {
+	const struct value_plan *plan; /* or NULL */
+	uint32_t slots[2]; /* that the captures take, at the entry and at the exit */
+	bool result_is_unknown;
+};
+
+struct caveat {
+	const char *text;
+	uint32_t function; /* the first that it concerned */
+	size_t others;
+};
+
+struct actions {
+	struct rules *rules;
+	struct catalog *catalog;
+	bool filters, captures;
+	bool hooks_may_sleep; /* while tracing is off, since no trigger has to act then */
+	bool starts_dormant; /* that is how --trace off is done if they may; else by the filter */
+	struct filter_setup setup; /* by the trace's site numbers */
+	uint32_t last_switch;
+	VECTOR(struct module_actions) modules; /* by shared index */
+	VECTOR(const struct value_plan *) values;
+	VECTOR(struct site_values) sites; /* by shared index */
+	VECTOR(bool) described; /* likewise */
+	struct map first_sites; /* by function number */
+	struct map caveats_given; /* by function number */
+	VECTOR(struct caveat) caveats;
+	/* The first named calls that rules wanted more of than the runtime can do; or NULL. */
+	const char *named_switch, *named_values;
+};
+
+/* Comes before the program starts. */
+void actions_init(struct actions *actions, struct rules *rules, struct catalog *catalog);
+void actions_deinit(struct actions *actions);
+
+/* What the runtime is to do for a function of the module, or for a library call that it makes. */
+struct planned_action actions_plan(struct actions *actions, uint32_t module,
+				   const struct symbol *function, const struct import *import);
+
+/* A site_describer, in place of the catalog's. */
+void actions_describe(void *actions, uint32_t index, struct call_site *site);
+
+/* The trace's site for a named one, or 0 if there is no such site. */
+uint32_t actions_named_site(struct actions *actions, uint32_t index);
+
+/* Marks the rules that matched functions whose calls the runtime has dropped. */
+void actions_match_ignored(struct actions *actions);
+
+/* Brings the filter's setup up to date with what triggers have done. */
+void actions_take_switches(struct actions *actions, struct timebase *timebase);
+
+/* What the runtime must do when the region with this shared site begins: enum ftr_action_flag. */
+uint32_t actions_of_region(struct actions *actions, uint32_t index);
+
+/* For the module with this shared index, which must have a file. */
+struct value_planner *actions_planner(struct actions *actions, uint32_t index);

@@ -1,0 +1,105 @@
+#include "record/symbolize/plans.h"
+
+#include "record/symbolize/mapped_file.h"
+
+void plans_deinit(struct plans *plans)
+{
+	vector_each(module, &plans->modules)
+		patch_outcome_deinit(&module->outcome);
+	vector_deinit(&plans->modules);
+}
+
+enum ftr_planning planning_for(const struct patch_choice *choice)
+{
+	return choice_concerns_libraries(choice) ? FTR_PLAN_EVERYTHING : FTR_PLAN_EXECUTABLE;
+}
+
+struct subject {
+	struct actions *actions;
+	uint32_t index;
+};
+
+static const struct symtab *read_symbols(void *argument)
+{
+	const struct subject *subject = argument;
+	struct catalog_module *module = catalog_module(subject->actions->catalog, subject->index);
+
+	catalog_load_symbols(module);
+	return &module->symtab;
+}
+
+static struct planned_action plan_action(void *argument, const struct symbol *function,
+					 const struct import *import)
+{
+	const struct subject *subject = argument;
+
+	return actions_plan(subject->actions, subject->index, function, import);
+}
+
+static uint32_t share(struct plans *plans, struct ftr_shared *shared, const struct ftr_plan *plan)
+{
+	size_t start = plans->words_used ?: 1, words = ftr_plan_size(plan) / sizeof(uint64_t);
+
+	if (words > FTR_LENGTH(plans) - start)
+		return FTR_NO_PLAN;
+	memcpy(&FTR_ENTRY(shared, plans, start), plan, ftr_plan_size(plan));
+	plans->words_used = start + words;
+	return (uint32_t)start;
+}
+
+static uint32_t make_plan(struct plans *plans, struct catalog *catalog, uint32_t index)
+{
+	struct catalog_module *module = mapped_file_retry(catalog, index);
+	struct module_plan *result = &plans->modules.items[index];
+	struct planned_file file = { module->binary,
+				     module->path ?: "",
+				     module->is_executable,
+				     read_symbols,
+				     catalog->shared->has_actions ? plan_action : NULL,
+				     &(struct subject){ plans->actions, index } };
+
+	if (is_tracer_library(file.path))
+		return FTR_NO_PLAN;
+	if (!module->binary || binary_changed(module->binary)) {
+		result->unreadable = module->path && module->is_executable;
+		vector_each(rule, &plans->choice->rules)
+			result->unreadable |=
+				module->path && rule->patches &&
+				patch_rule_covers(rule, file.path, file.is_executable);
+		return FTR_NO_PLAN;
+	}
+
+	AUTO_FREE struct ftr_plan *plan = plan_file(&file, plans->choice, &result->outcome);
+	uint32_t start = share(plans, catalog->shared, plan);
+
+	catalog_learn_plan(module, plan);
+	result->too_large = start == FTR_NO_PLAN;
+	return start;
+}
+
+void plans_answer(struct plans *plans, struct catalog *catalog, struct shared_segment *segment)
+{
+	AUTO_FREE index_list wanted = { 0 };
+
+	segment_collect_plans(segment, &wanted);
+	vector_each(index, &wanted) {
+		vector_grow(&plans->modules, *index + 1);
+
+		struct module_plan *module = &plans->modules.items[*index];
+
+		/* A second request may be just late, or the program may have erased the answer. */
+		if (!module->answered)
+			segment_set_plan(segment, *index, make_plan(plans, catalog, *index));
+		else if (!segment->shared->modules[*index].plan)
+			segment_set_plan(segment, *index, FTR_NO_PLAN);
+		module->answered = true;
+	}
+}
+
+void plans_note_failure(struct plans *plans, uint32_t module, uint32_t failure)
+{
+	if (module >= FTR_MAX_MODULES || failure >= FTR_PLAN_FAILURES)
+		return;
+	vector_grow(&plans->modules, (size_t)module + 1);
+	plans->modules.items[module].failures |= 1U << failure;
+}
