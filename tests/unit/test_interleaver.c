@@ -5,18 +5,18 @@
 #define SEEDS 200
 #define STEPS 3000
 
-/* Machine calls have the first two sites, and named calls the rest. */
+/* Machine calls have the first two sites, and synthetic calls the rest. */
 enum {
 	SITE_WORK = 1,
 	SITE_MACHINERY,
-	FIRST_NAMED,
+	FIRST_SYNTHETIC,
 	SITES = 8
 };
 
 struct run {
 	struct shadow_context context;
 	struct shadow shadow;
-	struct weave weave;
+	struct interleaver interleaver;
 	uint64_t calls[SITES];
 	VECTOR(struct event) output;
 	VECTOR(uint32_t) expected; /* entries' sites, and 0 for exits, without the machinery */
@@ -33,7 +33,7 @@ static void run_init(struct run *run, uint64_t seed)
 	random_seed(seed);
 	*run = (struct run){ .shadow = { &run->context, .sink = collect, .sink_argument = run } };
 	shadow_init(&run->shadow);
-	for (uint32_t site = 0; site < FIRST_NAMED; site++)
+	for (uint32_t site = 0; site < FIRST_SYNTHETIC; site++)
 		vector_push(&run->context.sites, (struct call_site){ .output = site });
 }
 
@@ -43,15 +43,16 @@ static void run_deinit(struct run *run)
 	vector_deinit(&run->output);
 	vector_deinit(&run->expected);
 	shadow_deinit(&run->shadow);
-	weave_deinit(&run->weave);
+	interleaver_deinit(&run->interleaver);
 }
 
 static void step(struct run *run, uint32_t site, bool enters)
 {
 	run->shadow.time += random_below(3);
 	run->calls[site] += enters;
-	if (site >= FIRST_NAMED)
-		(enters ? weave_enter : weave_leave)(&run->weave, &run->shadow, site);
+	if (site >= FIRST_SYNTHETIC)
+		(enters ? interleaver_enter : interleaver_leave)(&run->interleaver, &run->shadow,
+								 site);
 	else if (enters)
 		shadow_push(&run->shadow, (struct frame){ KEY_FRAME, site }, 0);
 	else
@@ -86,7 +87,7 @@ static void finish(struct run *run)
 	uint64_t time = 0;
 	size_t kept = 0;
 
-	weave_unwind(&run->weave, &run->shadow);
+	interleaver_unwind(&run->interleaver, &run->shadow);
 	shadow_flush(&run->shadow);
 	vector_reserve(&open, run->output.count + 1);
 	vector_each(event, &run->output) {
@@ -116,10 +117,11 @@ static void an_interpreter_gives_its_true_tree(void **state)
 		run_init(&run, (uint64_t)seed);
 		for (int i = 0; i < STEPS || open.count; i++) {
 			bool enters = !open.count || (i < STEPS && one_in(2));
-			uint32_t site = !enters ? open.items[--open.count] :
-					one_in((uint32_t)seed) ?
-						  FIRST_NAMED + random_below(SITES - FIRST_NAMED) :
-						  SITE_WORK;
+			uint32_t site =
+				!enters ? open.items[--open.count] :
+				one_in((uint32_t)seed) ?
+					  FIRST_SYNTHETIC + random_below(SITES - FIRST_NAMED) :
+					  SITE_WORK;
 
 			if (enters)
 				vector_push(&open, site);
@@ -142,7 +144,7 @@ static void any_sequence_gives_balanced_calls_and_exact_counts(void **state)
 		run_init(&run, (uint64_t)seed);
 		for (int i = 0; i < STEPS; i++) {
 			if (one_in((uint32_t)seed % 16 + 2))
-				step(&run, FIRST_NAMED + random_below(SITES - FIRST_NAMED),
+				step(&run, FIRST_SYNTHETIC + random_below(SITES - FIRST_NAMED),
 				     !one_in((uint32_t)seed % 5 + 2));
 			else if (shadow_top(&run.shadow) && one_in(30))
 				shadow_pop(&run.shadow,
@@ -150,7 +152,7 @@ static void any_sequence_gives_balanced_calls_and_exact_counts(void **state)
 			else
 				step(&run, SITE_WORK, !shadow_top(&run.shadow) || one_in(2));
 			if (one_in(500))
-				weave_settle(&run.weave, &run.shadow);
+				interleaver_settle(&run.interleaver, &run.shadow);
 		}
 		finish(&run);
 		run_deinit(&run);

@@ -4,14 +4,14 @@
 #include "control/link.h"
 #include "record/pipeline/tally.h"
 
-enum round_order {
-	ROUND_BY_SELF,
-	ROUND_BY_TOTAL,
-	ROUND_BY_CALLS,
-	ROUND_BY_NAME,
+enum monitor_order {
+	MONITOR_BY_SELF,
+	MONITOR_BY_TOTAL,
+	MONITOR_BY_CALLS,
+	MONITOR_BY_NAME,
 };
 
-struct round_row {
+struct monitor_row {
 	const char *name; /* demangled */
 	uint64_t calls, self, total; /* nanoseconds, with those of calls that are still open */
 };
@@ -22,7 +22,7 @@ struct watched_function {
 };
 
 /* All zero but for the link to begin with. */
-struct rounds {
+struct monitor {
 	struct link link;
 	VECTOR(struct watched_function) functions; /* by number */
 	uint64_t ticks;
@@ -31,20 +31,20 @@ struct rounds {
 	uint64_t end, length; /* nanoseconds */
 	enum tracing_state state;
 	uint64_t threads;
-	VECTOR(struct round_row) rows;
+	VECTOR(struct monitor_row) rows;
 	uint64_t calls, time; /* of all rows; the time is the sum of their self times */
 };
 
-void rounds_deinit(struct rounds *rounds);
+void monitor_deinit(struct monitor *monitor);
 
 /* The first has no rows, and only starts the counting. False if the recorder gave no answer. */
-bool rounds_take(struct rounds *rounds);
-void rounds_sort(struct rounds *rounds, enum round_order order);
+bool monitor_refresh(struct monitor *monitor);
+void monitor_sort(struct monitor *monitor, enum monitor_order order);
 
 /* For a count in the last round. */
-double rounds_per_second(const struct rounds *rounds, uint64_t count);
+double monitor_per_second(const struct monitor *monitor, uint64_t count);
 
-const char *rounds_state_name(const struct rounds *rounds);
+const char *monitor_state_name(const struct monitor *monitor);
 
 /* One line on the last round, which the caller frees. */
-char *rounds_summary(const struct rounds *rounds);
+char *monitor_summary(const struct monitor *monitor);

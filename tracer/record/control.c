@@ -7,10 +7,10 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/stream/drain.h"
 #include "control/link.h"
 #include "record/launch/signals.h"
 #include "record/output/ring.h"
+#include "record/stream/drain.h"
 #include "record/stream/stream.h"
 #include "symbols/demangle/demangle.h"
 
@@ -148,7 +148,7 @@ static void ask_to_finish(struct recording *recording, struct control_client *cl
 
 static void put_rows(struct recording *recording, byte_buffer *bytes)
 {
-	struct catalog *catalog = &recording->catalog;
+	struct symbolizer *symbolizer = &recording->symbolizer;
 
 	for (size_t i = 0; i < recording->tally.rows.count; i++) {
 		const struct tally_row *row = &recording->tally.rows.items[i];
@@ -156,8 +156,9 @@ static void put_rows(struct recording *recording, byte_buffer *bytes)
 		if (!row->calls && !row->total)
 			continue;
 
-		const struct catalog_code code = catalog->functions.items[i];
-		const char *path = catalog_module(catalog, ftr_address_module(code.start))->path;
+		const struct symbolizer_code code = symbolizer->functions.items[i];
+		const char *path =
+			symbolizer_module(symbolizer, ftr_address_module(code.start))->path;
 		AUTO_FREE char *nameless =
 			*code.name ? NULL :
 				     name_by_address(path ?: "", ftr_address_offset(code.start));
@@ -188,7 +189,7 @@ static void give_figures(struct recording *recording, struct control_client *cli
 			     (*stream)->ready || state_of(recording) == TRACING_ENDED ? 0 : now);
 	}
 	if (!tally->is_on) {
-		tally->catalog = &recording->catalog;
+		tally->symbolizer = &recording->symbolizer;
 		vector_each(stream, &recording->streams)
 			gate_start_tally(*stream, (*stream)->ready ? (*stream)->shadow.time : now);
 	}

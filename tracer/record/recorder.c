@@ -10,16 +10,16 @@
 #include "base/units.h"
 #include "patch/late_hooks.h"
 #include "record/attach.h"
-#include "record/output/destination.h"
+#include "record/core/notes.h"
 #include "record/diagnose/diagnose.h"
 #include "record/diagnose/sampling.h"
 #include "record/launch/input.h"
-#include "record/core/notes.h"
 #include "record/launch/orphans.h"
 #include "record/launch/python.h"
-#include "record/run.h"
 #include "record/launch/signals.h"
+#include "record/output/destination.h"
 #include "record/output/ring.h"
+#include "record/run.h"
 
 #define FILLED "filled the trace"
 
@@ -72,9 +72,9 @@ static struct recording *recording_create(struct record_request *request, int fd
 		trace_writer_init(&recording->writer, fd);
 	recording->limit.max_size = request->max_size;
 	limit_is_reached(recording, monotonic_ns());
-	recording->catalog.shared = recording->segment.shared;
-	recording->catalog.writer = &recording->writer;
-	actions_init(&recording->actions, &request->rules, &recording->catalog);
+	recording->symbolizer.shared = recording->segment.shared;
+	recording->symbolizer.writer = &recording->writer;
+	actions_init(&recording->actions, &request->rules, &recording->symbolizer);
 	recording->repair.describe = actions_describe;
 	recording->repair.describe_argument = &recording->actions;
 	timebase_init(&recording->timebase, clock);
@@ -109,7 +109,7 @@ static void recording_destroy(struct recording *recording)
 	vector_deinit(&recording->annotations);
 	actions_deinit(&recording->actions);
 	plans_deinit(&recording->plans);
-	catalog_deinit(&recording->catalog);
+	symbolizer_deinit(&recording->symbolizer);
 	trace_writer_deinit(&recording->writer);
 	timebase_deinit(&recording->timebase);
 	segment_deinit(&recording->segment);
@@ -150,10 +150,11 @@ static void finish(struct recording *recording, struct job *job, struct record_r
 {
 	struct trace_writer *writer = &recording->writer;
 
-	catalog_locate_functions(&recording->catalog);
-	spots_name_kernel(&recording->sampler.spots);
+	symbolizer_locate_functions(&recording->symbolizer);
+	resolver_name_kernel(&recording->sampler.resolver);
 	/* The Python library's own warning names the cause better. */
-	if (job->request->python && !recording->catalog.named.module && !recording->warnings[0])
+	if (job->request->python && !recording->symbolizer.synthetic.module &&
+	    !recording->warnings[0])
 		note(recording,
 		     "no Python calls: no process ran CPython 3.9 to 3.13, unless it loaded libpython with dlopen; then name that file in LD_PRELOAD");
 	diagnose(recording, job->request->command[0], job->program.kind);
@@ -190,7 +191,7 @@ static void finish(struct recording *recording, struct job *job, struct record_r
 	vector_each(process, &recording->processes.all) {
 		result->crashed |= (*process)->record.ending >= ENDING_SIGNAL;
 		result->crashed_with_stubs |=
-			recording->catalog.has_stubs && has_faulted(&(*process)->record);
+			recording->symbolizer.has_stubs && has_faulted(&(*process)->record);
 	}
 	if (writer->was_overwritten)
 		log_message("the trace is lost: another program wrote to %s during the recording",

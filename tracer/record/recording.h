@@ -1,23 +1,23 @@
 /* The state of one recording, which the files of this folder share. For one thread. */
 #pragma once
 
-#include "record/output/aggregate.h"
-#include "record/symbolize/symbolizer.h"
 #include "record/control.h"
 #include "record/core/costs.h"
-#include "record/stream/forks.h"
-#include "record/output/file.h"
-#include "record/symbolize/plans.h"
 #include "record/core/processes.h"
-#include "record/pipeline/repair.h"
-#include "record/perf/sampler.h"
 #include "record/core/segment.h"
-#include "record/output/disabled_intervals.h"
-#include "record/pipeline/tally.h"
 #include "record/core/timebase.h"
-#include "record/ptrace/tracees.h"
 #include "record/core/toggles.h"
+#include "record/output/aggregate.h"
+#include "record/output/disabled_intervals.h"
+#include "record/output/file.h"
+#include "record/perf/sampler.h"
 #include "record/perf/waiters.h"
+#include "record/pipeline/repair.h"
+#include "record/pipeline/tally.h"
+#include "record/ptrace/tracees.h"
+#include "record/stream/forks.h"
+#include "record/symbolize/plans.h"
+#include "record/symbolize/symbolizer.h"
 
 struct snapshots;
 struct stream;
@@ -39,7 +39,7 @@ struct recording {
 	struct trace_writer writer;
 	struct size_limit limit;
 	struct aggregate aggregate;
-	struct catalog catalog;
+	struct symbolizer symbolizer;
 	struct costs costs;
 	struct actions actions;
 	struct plans plans;

@@ -12,23 +12,23 @@ static const struct {
 	char key;
 	const char *name;
 } orders[] = {
-	[ROUND_BY_SELF] = { 's', "self" },
-	[ROUND_BY_TOTAL] = { 't', "total" },
-	[ROUND_BY_CALLS] = { 'c', "calls" },
-	[ROUND_BY_NAME] = { 'n', "name" },
+	[MONITOR_BY_SELF] = { 's', "self" },
+	[MONITOR_BY_TOTAL] = { 't', "total" },
+	[MONITOR_BY_CALLS] = { 'c', "calls" },
+	[MONITOR_BY_NAME] = { 'n', "name" },
 };
 
-char *top_figures(const struct rounds *rounds, const struct round_row *row)
+char *top_figures(const struct monitor *monitor, const struct monitor_row *row)
 {
-	double rate = rounds_per_second(rounds, row->calls);
+	double rate = monitor_per_second(monitor, row->calls);
 
 	return text_format("%12s %8s %8s  ",
 			   (rate < 10 ? decimal_text(rate) : count_text((uint64_t)rate)).text,
-			   percent_text(row->self, rounds->time).text,
-			   percent_text(MIN(row->total, rounds->time), rounds->time).text);
+			   percent_text(row->self, monitor->time).text,
+			   percent_text(MIN(row->total, monitor->time), monitor->time).text);
 }
 
-static void draw_keys(enum round_order order)
+static void draw_keys(enum monitor_order order)
 {
 	struct row_pen pen = pen_on_row(terminal_height() - 1, INK_PLAIN);
 
@@ -40,25 +40,25 @@ static void draw_keys(enum round_order order)
 	}
 }
 
-static void draw(struct rounds *rounds, const struct top_request *request)
+static void draw(struct monitor *monitor, const struct top_request *request)
 {
-	const size_t room = terminal_height() - MIN(terminal_height(), HEAD_ROWS + 1);
-	const size_t count = MIN(MIN(room, rounds->rows.count), request->rows ?: SIZE_MAX);
-	AUTO_FREE char *summary = rounds_summary(rounds);
+	const size_t max_rows = terminal_height() - MIN(terminal_height(), HEAD_ROWS + 1);
+	const size_t count = MIN(MIN(max_rows, monitor->rows.count), request->rows ?: SIZE_MAX);
+	AUTO_FREE char *summary = monitor_summary(monitor);
 	struct row_pen pen = pen_on_row(0, INK_BOLD);
 
-	rounds_sort(rounds, request->order);
+	monitor_sort(monitor, request->order);
 	terminal_erase();
-	draw_text(&pen, rounds->length ? summary : "Counting...", INK_PLAIN);
+	draw_text(&pen, monitor->length ? summary : "Counting...", INK_PLAIN);
 	pen = pen_on_row(1, INK_REVERSE);
 	draw_text(&pen, TOP_TITLES "Function", INK_PLAIN);
 	draw_rest(&pen);
 	for (size_t i = 0; i < count; i++) {
-		const struct round_row *row = &rounds->rows.items[i];
-		AUTO_FREE char *figures = top_figures(rounds, row);
+		const struct monitor_row *row = &monitor->rows.items[i];
+		AUTO_FREE char *figures = top_figures(monitor, row);
 
 		pen = pen_on_row(HEAD_ROWS + i, INK_PLAIN);
-		draw_text(&pen, figures, ink_of_share(row->self, rounds->time));
+		draw_text(&pen, figures, ink_of_share(row->self, monitor->time));
 		draw_text(&pen, row->name, INK_PLAIN);
 	}
 	if (terminal_height() > HEAD_ROWS)
@@ -67,12 +67,12 @@ static void draw(struct rounds *rounds, const struct top_request *request)
 }
 
 /* False if the user quits first. */
-static bool show_round(struct rounds *rounds, struct top_request *request)
+static bool show_interval(struct monitor *monitor, struct top_request *request)
 {
 	const uint64_t start = monotonic_ns();
 
 	for (uint64_t waited = 0; waited < request->interval; waited = monotonic_ns() - start) {
-		draw(rounds, request);
+		draw(monitor, request);
 		terminal_limit_wait(request->interval - waited);
 
 		int press = terminal_press();
@@ -88,12 +88,12 @@ static bool show_round(struct rounds *rounds, struct top_request *request)
 	return true;
 }
 
-bool top_show(struct rounds *rounds, struct top_request request)
+bool top_show(struct monitor *monitor, struct top_request request)
 {
-	for (uint64_t taken = 0; show_round(rounds, &request); taken++) {
+	for (uint64_t taken = 0; show_interval(monitor, &request); taken++) {
 		if (request.count && taken == request.count)
 			break;
-		if (!rounds_take(rounds))
+		if (!monitor_refresh(monitor))
 			return false;
 	}
 	return true;

@@ -100,7 +100,7 @@ static int run(int argc, char **argv)
 		{ .by_path = options.by_path, .with_samples = !options.no_samples }
 	};
 	int status = output_check_file(options.output) && fit_budget(&pilot, &contest) &&
-				     take_turns(&contest, series) ?
+				     alternate_runs(&contest, series) ?
 			     show_diff(&series[0], &series[1], &options, &common) :
 			     EXIT_FAILURE;
 

@@ -125,20 +125,20 @@ static bool add_trace(struct series *series, const char *path,
 	return open_selection(&selection, path, &options) && series_add(series, &selection);
 }
 
-static bool take_turns_in(const char *directory, const struct contest *contest,
-			  struct series series[2])
+static bool alternate_runs_in(const char *directory, const struct contest *contest,
+			      struct series series[2])
 {
 	AUTO_FREE char *old_path = text_format("%s/old", directory);
 	AUTO_FREE char *new_path = text_format("%s/new", directory);
 	const char *paths[] = { old_path, new_path };
 
-	for (uint32_t turn = 0; turn < contest->warmups + contest->count; turn++) {
-		/* Each goes first in every other turn, in case going second is an advantage. */
-		for (uint32_t i = turn; i < turn + 2; i++)
+	for (uint32_t pair = 0; pair < contest->warmups + contest->count; pair++) {
+		/* Each goes first in every other pair, in case going second is an advantage. */
+		for (uint32_t i = pair; i < pair + 2; i++)
 			if (!record_one(contest, contest->commands[i % 2], paths[i % 2]))
 				return false;
 		for (int side = 0; side < 2; side++) {
-			if (turn >= contest->warmups &&
+			if (pair >= contest->warmups &&
 			    !add_trace(&series[side], paths[side], contest->reading))
 				return false;
 			unlink(paths[side]);
@@ -155,7 +155,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return 0;
 }
 
-bool take_turns(const struct contest *contest, struct series series[2])
+bool alternate_runs(const struct contest *contest, struct series series[2])
 {
 	AUTO_FREE char *directory = temporary_template("compare");
 	bool done = false;
@@ -163,7 +163,7 @@ bool take_turns(const struct contest *contest, struct series series[2])
 	log_drop_repeats();
 	catch_signals();
 	if (mkdtemp(directory)) {
-		done = take_turns_in(directory, contest, series);
+		done = alternate_runs_in(directory, contest, series);
 		nftw(directory, remove_entry, 2, FTW_DEPTH | FTW_PHYS);
 	} else {
 		log_message("cannot create %s: %m", directory);

@@ -13,4 +13,4 @@ struct contest {
 };
 
 /* Stops at the first run that fails. No file is left, even if a signal ends the process. */
-bool take_turns(const struct contest *contest, struct series series[2]);
+bool alternate_runs(const struct contest *contest, struct series series[2]);

@@ -10,21 +10,21 @@
 #include "view/heading.h"
 
 #define DEFAULT_ROWS 20
-#define LEAST_INTERVAL_NS (10 * NS_PER_MS)
+#define MIN_INTERVAL_NS (10 * NS_PER_MS)
 
 static bool set_interval(void *field, const char *text, const struct option_spec *spec)
 {
 	return (duration_parse(text, NS_PER_SECOND, field) &&
-		*(uint64_t *)field >= LEAST_INTERVAL_NS) ||
+		*(uint64_t *)field >= MIN_INTERVAL_NS) ||
 	       fail("bad value '%s' for --%s; give a time of at least 10ms, as in 2s", text,
 		    spec->name);
 }
 
 static const struct choice orders[] = {
-	{ "self", ROUND_BY_SELF },
-	{ "total", ROUND_BY_TOTAL },
-	{ "calls", ROUND_BY_CALLS },
-	{ "name", ROUND_BY_NAME },
+	{ "self", MONITOR_BY_SELF },
+	{ "total", MONITOR_BY_TOTAL },
+	{ "calls", MONITOR_BY_CALLS },
+	{ "name", MONITOR_BY_NAME },
 	{ 0 },
 };
 
@@ -40,41 +40,41 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-static void print_text(const struct rounds *rounds, size_t count)
+static void print_text(const struct monitor *monitor, size_t count)
 {
-	AUTO_FREE char *summary = rounds_summary(rounds);
+	AUTO_FREE char *summary = monitor_summary(monitor);
 
 	out_format("# %s\n" TOP_TITLES "Function\n", summary);
 	for (size_t i = 0; i < count; i++) {
-		AUTO_FREE char *figures = top_figures(rounds, &rounds->rows.items[i]);
+		AUTO_FREE char *figures = top_figures(monitor, &monitor->rows.items[i]);
 
 		out_text(figures);
-		out_printable(rounds->rows.items[i].name);
+		out_printable(monitor->rows.items[i].name);
 		out_text("\n");
 	}
 	out_text("\n");
 }
 
-static void print_json(const struct rounds *rounds, size_t count)
+static void print_json(const struct monitor *monitor, size_t count)
 {
 	struct json json = { 0 };
 
 	json_open(&json, NULL, '{');
-	json_number(&json, "time_ns", rounds->end);
-	json_number(&json, "interval_ns", rounds->length);
-	json_string(&json, "tracing", rounds_state_name(rounds));
-	json_number(&json, "threads", rounds->threads);
-	json_number(&json, "calls", rounds->calls);
+	json_number(&json, "time_ns", monitor->end);
+	json_number(&json, "interval_ns", monitor->length);
+	json_string(&json, "tracing", monitor_state_name(monitor));
+	json_number(&json, "threads", monitor->threads);
+	json_number(&json, "calls", monitor->calls);
 	json_open(&json, "functions", '[');
-	for (const struct round_row *row = rounds->rows.items; count--; row++) {
+	for (const struct monitor_row *row = monitor->rows.items; count--; row++) {
 		json_open(&json, NULL, '{');
 		json_string(&json, "name", row->name);
 		json_number(&json, "calls", row->calls);
-		json_decimal(&json, "calls_per_second", rounds_per_second(rounds, row->calls));
+		json_decimal(&json, "calls_per_second", monitor_per_second(monitor, row->calls));
 		json_number(&json, "self_ns", row->self);
 		json_number(&json, "total_ns", row->total);
-		json_percent(&json, "self_percent", row->self, rounds->time);
-		json_percent(&json, "total_percent", MIN(row->total, rounds->time), rounds->time);
+		json_percent(&json, "self_percent", row->self, monitor->time);
+		json_percent(&json, "total_percent", MIN(row->total, monitor->time), monitor->time);
 		json_close(&json, '}');
 	}
 	json_close(&json, ']');
@@ -82,20 +82,21 @@ static void print_json(const struct rounds *rounds, size_t count)
 }
 
 /* False if the link ends first. */
-static bool print_rounds(struct rounds *rounds, const struct top_request *request, bool is_json)
+static bool print_intervals(struct monitor *monitor, const struct top_request *request,
+			    bool is_json)
 {
 	const struct timespec interval = { (time_t)(request->interval / NS_PER_SECOND),
 					   (long)(request->interval % NS_PER_SECOND) };
-	const size_t most = request->rows ?: is_json ? SIZE_MAX : DEFAULT_ROWS;
+	const size_t max_rows = request->rows ?: is_json ? SIZE_MAX : DEFAULT_ROWS;
 
 	for (uint64_t taken = 0; !output.closed && taken < (request->count ?: UINT64_MAX);
 	     taken++) {
 		/* The recorder's end cuts this short. */
-		ppoll(&(struct pollfd){ rounds->link.fd, POLLIN, 0 }, 1, &interval, NULL);
-		if (!rounds_take(rounds))
+		ppoll(&(struct pollfd){ monitor->link.fd, POLLIN, 0 }, 1, &interval, NULL);
+		if (!monitor_refresh(monitor))
 			return false;
-		rounds_sort(rounds, request->order);
-		(is_json ? print_json : print_text)(rounds, MIN(most, rounds->rows.count));
+		monitor_sort(monitor, request->order);
+		(is_json ? print_json : print_text)(monitor, MIN(max_rows, monitor->rows.count));
 		output_flush();
 	}
 	return true;
@@ -122,21 +123,21 @@ static int run(int argc, char **argv)
 	if (!operand || !link_parse_pid(operand, &pid))
 		return STATUS_USAGE;
 
-	CLEANUP(rounds_deinit) struct rounds rounds = { 0 };
+	CLEANUP(monitor_deinit) struct monitor monitor = { 0 };
 
 	output_open(false, common.color);
-	if (!link_open(&rounds.link, pid) ||
+	if (!link_open(&monitor.link, pid) ||
 	    (has_screen && (!terminal_check() || !terminal_open(output.color))))
 		return EXIT_FAILURE;
 
-	bool is_linked = rounds_take(&rounds) &&
-			 (has_screen ? top_show(&rounds, request) :
-				       print_rounds(&rounds, &request, format == FORMAT_JSON));
+	bool is_linked = monitor_refresh(&monitor) &&
+			 (has_screen ? top_show(&monitor, request) :
+				       print_intervals(&monitor, &request, format == FORMAT_JSON));
 
 	terminal_close();
 	if (!is_linked)
-		log_message("%s", rounds.link.trouble ?: "the recording has ended");
-	return finish_output() ?: rounds.link.trouble ? EXIT_FAILURE : EXIT_SUCCESS;
+		log_message("%s", monitor.link.trouble ?: "the recording has ended");
+	return finish_output() ?: monitor.link.trouble ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 const struct command top_command = {

@@ -6,9 +6,9 @@
 #define BUCKETS_PER_OCTAVE 8
 /* A sample of more than twice the median was interrupted. */
 #define OUTLIER_BUCKETS BUCKETS_PER_OCTAVE
-#define SAMPLES_PER_PACE 32
+#define SAMPLES_PER_WINDOW 32
 /* Each this many make the later ones longer, so that a day's trace does not have millions. */
-#define PACES_PER_STEP 4096
+#define WINDOWS_PER_STEP 4096
 
 enum hook_style style_of_site_kind(unsigned kind)
 {
@@ -71,13 +71,14 @@ static void add_to_window(struct costs *costs, enum hook_style style,
 		return;
 	window->start = window->start ?: sample->time;
 	window->whole += sample->whole;
-	if (++window->count < SAMPLES_PER_PACE * (1 + costs->paces_made / PACES_PER_STEP))
+	if (++window->count < SAMPLES_PER_WINDOW * (1 + costs->windows_closed / WINDOWS_PER_STEP))
 		return;
-	costs->last_pace_time = MAX(costs->last_pace_time, timebase_ns(timebase, window->start));
-	costs->paces_made++;
+	costs->last_window_time =
+		MAX(costs->last_window_time, timebase_ns(timebase, window->start));
+	costs->windows_closed++;
 	vector_push(&costs->cost_samples,
 		    (struct trace_cost_sample){
-			    costs->last_pace_time, style,
+			    costs->last_window_time, style,
 			    (uint64_t)((double)window->whole * ps / (double)window->count) });
 	*window = (struct cost_window){ .start = sample->time };
 }
@@ -115,8 +116,8 @@ void costs_update(struct costs *costs, const struct ftr_shared *shared, struct t
 
 void costs_write(struct costs *costs, struct trace_writer *writer, uint32_t run)
 {
-	vector_each(pace, &costs->cost_samples)
-		trace_writer_add(writer, BLOCK_COST_SAMPLES, pace);
+	vector_each(sample, &costs->cost_samples)
+		trace_writer_add(writer, BLOCK_COST_SAMPLES, sample);
 	vector_deinit(&costs->cost_samples);
 	for (int style = 0; style < HOOK_STYLES; style++) {
 		struct trace_cost *cost = &costs->current[style];

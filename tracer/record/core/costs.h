@@ -21,7 +21,7 @@ struct cost_window {
 struct costs {
 	struct cost_window windows[HOOK_STYLES];
 	VECTOR(struct trace_cost_sample) cost_samples; /* not yet written */
-	uint64_t paces_made, last_pace_time;
+	uint64_t windows_closed, last_window_time;
 	uint32_t last_sample;
 	struct cost_bucket buckets[HOOK_STYLES][COST_BUCKETS];
 	struct trace_cost current[HOOK_STYLES];

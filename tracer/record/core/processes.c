@@ -1,7 +1,7 @@
 #include "record/core/processes.h"
+#include "record/output/ring.h"
 #include "record/stream/api.h"
 #include "record/stream/named.h"
-#include "record/output/ring.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -169,7 +169,7 @@ static void take_start(struct recording *recording, const struct ftr_notice *not
 	words_destroy(process->record.command);
 	process->record.command = command;
 	process->record.parent_pid = (uint32_t)notice->id;
-	process->record.module = catalog_module(&recording->catalog, process->module)->number;
+	process->record.module = symbolizer_module(&recording->symbolizer, process->module)->number;
 	process->record.start = timebase_ns(&recording->timebase, notice->time);
 	process->foreign_pids = notice->foreign_pids;
 	if (!process->foreign_pids)

@@ -1,9 +1,9 @@
 #include "record/diagnose/diagnose.h"
 
 #include "base/text.h"
+#include "record/core/notes.h"
 #include "record/diagnose/patching.h"
 #include "record/diagnose/patterns.h"
-#include "record/core/notes.h"
 #include "survey/advice.h"
 #include "survey/survey.h"
 #include "symbols/demangle/demangle.h"
@@ -111,7 +111,7 @@ static void leave_out_rust(struct coverage *coverage, const struct symtab *symta
 }
 
 /* A function without hooks in a file that has some has opted out, and is no mistake. */
-static bool explain_thin(struct recording *recording, struct catalog_module *module)
+static bool explain_thin(struct recording *recording, struct symbolizer_module *module)
 {
 	const struct symtab *symtab = &module->symtab;
 	CLEANUP(coverage_deinit) struct coverage coverage;
@@ -154,8 +154,8 @@ static bool explain_thin(struct recording *recording, struct catalog_module *mod
 static void explain_libraries_only(struct recording *recording, const char *program)
 {
 	vector_each(process, &recording->processes.all) {
-		const struct catalog_module *module =
-			catalog_module(&recording->catalog, (*process)->module);
+		const struct symbolizer_module *module =
+			symbolizer_module(&recording->symbolizer, (*process)->module);
 
 		if (!module->path || module->has_hooks || module->symbols_wanted ||
 		    module->import_names.count)
@@ -167,7 +167,7 @@ static void explain_libraries_only(struct recording *recording, const char *prog
 }
 
 /* Why a file's functions go by their addresses. */
-static const char *why_nameless(const struct catalog_module *module)
+static const char *why_nameless(const struct symbolizer_module *module)
 {
 	if (!module->symtab.strings.count)
 		return ": the file could not be read, or changed during the run";
@@ -178,16 +178,16 @@ static const char *why_nameless(const struct catalog_module *module)
 
 static void explain_modules(struct recording *recording)
 {
-	struct catalog *catalog = &recording->catalog;
-	AUTO_FREE bool *has_nameless = NEW_ARRAY(bool, catalog->modules.count);
+	struct symbolizer *symbolizer = &recording->symbolizer;
+	AUTO_FREE bool *has_nameless = NEW_ARRAY(bool, symbolizer->modules.count);
 	size_t unnamed = 0, thin = 0;
 
-	vector_each(function, &catalog->functions)
+	vector_each(function, &symbolizer->functions)
 		if (function->name && !*function->name &&
-		    ftr_address_module(function->start) < catalog->modules.count)
+		    ftr_address_module(function->start) < symbolizer->modules.count)
 			has_nameless[ftr_address_module(function->start)] = true;
-	for (size_t i = 1; i < catalog->modules.count; i++) {
-		struct catalog_module *module = &catalog->modules.items[i];
+	for (size_t i = 1; i < symbolizer->modules.count; i++) {
+		struct symbolizer_module *module = &symbolizer->modules.items[i];
 		bool is_patched = i < recording->plans.modules.count &&
 				  recording->plans.modules.items[i].outcome.patched;
 		GElf_Phdr loader;
@@ -216,9 +216,9 @@ static void explain_open_ends(struct recording *recording)
 {
 	const struct ftr_module *shared = recording->segment.shared->modules;
 
-	for (size_t i = 1; recording->catalog.has_open_ends && i < recording->catalog.modules.count;
-	     i++) {
-		const char *path = recording->catalog.modules.items[i].path;
+	for (size_t i = 1;
+	     recording->symbolizer.has_open_ends && i < recording->symbolizer.modules.count; i++) {
+		const char *path = recording->symbolizer.modules.items[i].path;
 
 		if (!path || !(shared[i].traits.is_sanitized || shared[i].traits.managed_size))
 			continue;
@@ -260,8 +260,9 @@ void diagnose(struct recording *recording, const char *program, enum program_kin
 		 (recording->processes.all.count || !untraced))
 		explain_empty(recording, program, kind, untraced);
 	if (recording->threads && !recording->turns.times.count &&
-	    !recording->catalog.named.module && !recording->catalog.named.region_module &&
-	    !choice->force && !choice->rules.count)
+	    !recording->symbolizer.synthetic.module &&
+	    !recording->symbolizer.synthetic.region_module && !choice->force &&
+	    !choice->rules.count)
 		explain_libraries_only(recording, program);
 	explain_modules(recording);
 	explain_open_ends(recording);

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/diagnose/patterns.h"
 #include "record/core/notes.h"
+#include "record/diagnose/patterns.h"
 #include "survey/advice.h"
 
 static const char *const failures[FTR_PLAN_FAILURES] = {
@@ -61,8 +61,8 @@ static void summarise(const struct patch_outcome *outcome, const char *where)
 static bool any_stripped(const struct recording *recording, const struct patch_rule *rule)
 {
 	for (size_t i = 1;
-	     i < recording->plans.modules.count && i < recording->catalog.modules.count; i++) {
-		const struct catalog_module *module = &recording->catalog.modules.items[i];
+	     i < recording->plans.modules.count && i < recording->symbolizer.modules.count; i++) {
+		const struct symbolizer_module *module = &recording->symbolizer.modules.items[i];
 
 		if (recording->plans.modules.items[i].outcome.stripped &&
 		    patch_rule_covers(rule, module->path, module->is_executable))
@@ -82,12 +82,12 @@ static void explain_pattern(struct recording *recording, const char *option,
 		     "");
 }
 
-/* Paths that are the catalog's, in a list that ends with NULL and that the caller frees. */
+/* Paths that are the symbolizer's, in a list that ends with NULL and that the caller frees. */
 static char **loaded_libraries(const struct recording *recording)
 {
 	VECTOR(char *) paths = { 0 };
 
-	vector_each(module, &recording->catalog.modules)
+	vector_each(module, &recording->symbolizer.modules)
 		if (module->binary && !module->is_executable)
 			vector_push(&paths, module->path);
 	vector_push(&paths, NULL);
@@ -101,7 +101,7 @@ static void explain_rule(struct recording *recording, const struct patch_rule *r
 	AUTO_FREE char *cure = advise_on_module(rule, libraries);
 	bool covered = false;
 
-	vector_each(module, &recording->catalog.modules)
+	vector_each(module, &recording->symbolizer.modules)
 		covered |= module->path &&
 			   patch_rule_covers(rule, module->path, module->is_executable);
 	if (!covered && rule->pattern.module)
@@ -122,7 +122,7 @@ static void explain_shells(const struct recording *recording)
 	AUTO_FREE char **libraries = loaded_libraries(recording);
 	size_t count = 0;
 
-	vector_each(module, &recording->catalog.modules) {
+	vector_each(module, &recording->symbolizer.modules) {
 		AUTO_FREE char *advice =
 			choice->rules.count && module->is_executable &&
 					count < MAX_WARNINGS_OF_A_KIND ?
@@ -143,7 +143,7 @@ void explain_plans(struct recording *recording, enum program_kind kind)
 	for (uint32_t i = 1; i < recording->plans.modules.count; i++) {
 		const struct module_plan *plan = &recording->plans.modules.items[i];
 		const char *path = plan->answered || plan->failures ?
-					   catalog_module(&recording->catalog, i)->path :
+					   symbolizer_module(&recording->symbolizer, i)->path :
 					   NULL;
 
 		if (!path)

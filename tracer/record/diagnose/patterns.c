@@ -13,7 +13,7 @@ char *explain_unmatched_in(struct recording *recording, const char *option,
 {
 	struct known_names known = { 0 };
 
-	vector_each(function, &recording->catalog.functions) {
+	vector_each(function, &recording->symbolizer.functions) {
 		if (function->name && *function->name)
 			vector_push(&known.symbols, function->name);
 		if (function->name && !function->start && *function->unit)
@@ -22,20 +22,20 @@ char *explain_unmatched_in(struct recording *recording, const char *option,
 	vector_each(module, &recording->actions.modules)
 		vector_each(source, &module->sources)
 			vector_push(&known.sources, *source);
-	vector_each(module, &recording->catalog.modules)
+	vector_each(module, &recording->symbolizer.modules)
 		if (module->path)
 			vector_push(&known.files,
 				    (struct known_file){ module->path, module->build_id,
 							 module->symbols_wanted,
 							 module->has_addresses });
-	vector_each(module, &recording->catalog.sampled)
+	vector_each(module, &recording->symbolizer.sampled)
 		if ((*module)->has_addresses && !(*module)->is_shared)
 			vector_push(&known.files,
 				    (struct known_file){ (*module)->path, (*module)->build_id,
 							 false, true });
-	if (recording->catalog.named.module)
+	if (recording->symbolizer.synthetic.module)
 		vector_push(&known.files, (struct known_file){ PYTHON_MODULE, "", true, false });
-	if (recording->catalog.named.region_module)
+	if (recording->symbolizer.synthetic.region_module)
 		vector_push(&known.files, (struct known_file){ REGION_MODULE, "", true, false });
 
 	char *text = explain_unmatched(option, pattern, of_sources, &known);
@@ -48,9 +48,10 @@ char *explain_unmatched_in(struct recording *recording, const char *option,
 
 static void explain_caveat(struct recording *recording, const struct caveat *caveat)
 {
-	const struct catalog_code *code = &recording->catalog.functions.items[caveat->function];
+	const struct symbolizer_code *code =
+		&recording->symbolizer.functions.items[caveat->function];
 	const char *path =
-		catalog_module(&recording->catalog, ftr_address_module(code->start))->path;
+		symbolizer_module(&recording->symbolizer, ftr_address_module(code->start))->path;
 	AUTO_FREE char *name = *code->name ?
 				       demangle(code->name, DEMANGLE_SIMPLE) :
 				       name_by_address(path ?: "", ftr_address_offset(code->start));
@@ -77,14 +78,14 @@ void explain_rules(struct recording *recording)
 
 		note(recording, "%s", text);
 	}
-	if (actions->named_switch)
+	if (actions->synthetic_switch)
 		note(recording,
 		     "trace_on, trace_off and finish did not act at %s: for Python calls they work only when reading; record without them, and give them to replay, report or graph",
-		     actions->named_switch);
-	if (actions->named_values)
+		     actions->synthetic_switch);
+	if (actions->synthetic_values)
 		note(recording,
 		     "values of %s: those of Python calls and regions cannot be recorded",
-		     actions->named_values);
+		     actions->synthetic_values);
 	for (size_t i = 0; i < actions->caveats.count && i < MAX_CAVEATS; i++)
 		explain_caveat(recording, &actions->caveats.items[i]);
 }

@@ -8,8 +8,8 @@ static void explain_unnamed(struct recording *recording)
 {
 	size_t count = 0;
 
-	vector_each(entry, &recording->catalog.sampled) {
-		const struct catalog_module *module = *entry;
+	vector_each(entry, &recording->symbolizer.sampled) {
+		const struct symbolizer_module *module = *entry;
 
 		if (module->has_addresses && !module->has_hooks && *module->path == '/' &&
 		    !text_starts_with(module->path, "/memfd:") && !module->symtab.strings.count &&

@@ -85,7 +85,7 @@ void aggregate_begin_thread(struct stream *stream)
 /* Every thread gives up the same share. */
 static void prune(struct aggregate *aggregate)
 {
-	const double share = aggregate->most_paths / 2.0 / (double)aggregate->size;
+	const double share = aggregate->max_paths / 2.0 / (double)aggregate->size;
 	bool has_merged = false;
 
 	aggregate->size = 0;
@@ -102,14 +102,14 @@ static void prune(struct aggregate *aggregate)
 	aggregate->next_pruning = aggregate->size + aggregate->size / 2;
 	if (has_merged && !aggregate->has_merged)
 		warning("more than %s call paths, so the rarest are merged; see --max-paths",
-			count_text(aggregate->most_paths).text);
+			count_text(aggregate->max_paths).text);
 	aggregate->has_merged |= has_merged;
 }
 
 static void note_growth(struct aggregate *aggregate, size_t paths)
 {
 	aggregate->size += paths;
-	if (unlikely(aggregate->size > MAX(aggregate->most_paths, aggregate->next_pruning)))
+	if (unlikely(aggregate->size > MAX(aggregate->max_paths, aggregate->next_pruning)))
 		prune(aggregate);
 }
 
@@ -185,10 +185,10 @@ static void take_wait(void *context, uint32_t thread, struct wait wait)
 		path_counter_add_wait(&(*found)->counter, wait);
 }
 
-void aggregate_init(struct recording *recording, uint32_t most_paths)
+void aggregate_init(struct recording *recording, uint32_t max_paths)
 {
 	trace_writer_init_in_memory(&recording->writer);
-	recording->aggregate.most_paths = most_paths;
+	recording->aggregate.max_paths = max_paths;
 	recording->waiters.divert = take_wait;
 	recording->waiters.divert_context = &recording->aggregate;
 }

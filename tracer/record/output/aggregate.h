@@ -20,7 +20,7 @@ struct counted_thread {
 /* All zero is off. */
 struct aggregate {
 	struct destination *destination; /* once the program has started; not owned */
-	uint32_t most_paths; /* in each run */
+	uint32_t max_paths; /* in each run */
 	VECTOR(struct counted_thread *) threads;
 	VECTOR(struct counted_thread *) live; /* those of them, in order of number */
 	uint32_t first; /* the number of this run's first thread */
@@ -34,11 +34,11 @@ struct aggregate {
 
 static inline bool aggregate_is_on(const struct aggregate *aggregate)
 {
-	return aggregate->most_paths;
+	return aggregate->max_paths;
 }
 
 /* Also makes the recording's writer, which has no file. */
-void aggregate_init(struct recording *recording, uint32_t most_paths);
+void aggregate_init(struct recording *recording, uint32_t max_paths);
 void aggregate_deinit(struct aggregate *aggregate);
 
 /* Saves begin once there is one. */

@@ -148,7 +148,7 @@ void aggregate_save_if_due(struct recording *recording, uint64_t now)
 	    now - aggregate->saved_at < MAX(SAVE_NS, SAVE_SHARE * aggregate->save_took))
 		return;
 	drain_news(recording);
-	catalog_locate_functions(&recording->catalog);
+	symbolizer_locate_functions(&recording->symbolizer);
 
 	const uint64_t start = monotonic_ns();
 

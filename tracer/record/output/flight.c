@@ -5,15 +5,15 @@
 #include <signal.h>
 #include <sys/param.h>
 
+#include "record/core/thread_names.h"
 #include "record/stream/drain.h"
 #include "record/stream/stream.h"
-#include "record/core/thread_names.h"
 #include "trace/ring_snapshot.h"
 
 /* So many of the latest are kept although no block needs them. */
 #define RECENT_PROCESSES 256
-#define RECENT_PACES 64
-#define LEAST_SIFTED 256
+#define RECENT_COST_SAMPLES 64
+#define MIN_SIFTED 256
 
 void flight_deinit(struct flight *flight)
 {
@@ -108,14 +108,14 @@ static bool is_process_wanted(const struct memory_record *kept, void *context)
 	return false;
 }
 
-static bool is_pace_wanted(const struct memory_record *kept, void *context)
+static bool is_cost_sample_wanted(const struct memory_record *kept, void *context)
 {
 	const struct sifting *sifting = context;
-	struct trace_cost_sample pace;
+	struct trace_cost_sample sample;
 
-	memory_record_take(kept, BLOCK_COST_SAMPLES, &pace);
-	return pace.time >= sifting->flight->ring.whole_from ||
-	       kept->number + RECENT_PACES >
+	memory_record_take(kept, BLOCK_COST_SAMPLES, &sample);
+	return sample.time >= sifting->flight->ring.whole_from ||
+	       kept->number + RECENT_COST_SAMPLES >
 		       sifting->recording->writer.last_number[BLOCK_COST_SAMPLES];
 }
 
@@ -135,9 +135,9 @@ static void sift(struct flight *flight, struct recording *recording)
 		map_put(&sifting.needed, (*process)->number, 1);
 	memory_table_sift(&kept[BLOCK_THREADS], is_thread_wanted, &sifting);
 	memory_table_sift(&kept[BLOCK_PROCESSES], is_process_wanted, &sifting);
-	memory_table_sift(&kept[BLOCK_COST_SAMPLES], is_pace_wanted, &sifting);
+	memory_table_sift(&kept[BLOCK_COST_SAMPLES], is_cost_sample_wanted, &sifting);
 	map_deinit(&sifting.needed);
-	flight->sift_at = count_records(kept) * 5 / 4 + LEAST_SIFTED;
+	flight->sift_at = count_records(kept) * 5 / 4 + MIN_SIFTED;
 }
 
 void flight_forget(struct flight *flight, struct recording *recording)
@@ -242,10 +242,10 @@ static void put_blocks(struct trace_writer *file, void *context)
 
 	copying->file = file;
 	vector_each(kept, &tables[BLOCK_COST_SAMPLES].records) {
-		struct trace_cost_sample pace;
+		struct trace_cost_sample sample;
 
-		memory_record_take(kept, BLOCK_COST_SAMPLES, &pace);
-		trace_writer_add(file, BLOCK_COST_SAMPLES, &pace);
+		memory_record_take(kept, BLOCK_COST_SAMPLES, &sample);
+		trace_writer_add(file, BLOCK_COST_SAMPLES, &sample);
 	}
 	vector_each(kept, &tables[BLOCK_PROCESSES].records)
 		copy_process(copying, kept);

@@ -7,12 +7,12 @@
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "record/stream/drain.h"
-#include "record/output/flight.h"
 #include "record/core/notes.h"
-#include "record/run.h"
-#include "record/stream/stream.h"
 #include "record/launch/supervise.h"
+#include "record/output/flight.h"
+#include "record/run.h"
+#include "record/stream/drain.h"
+#include "record/stream/stream.h"
 #include "symbols/demangle/demangle.h"
 #include "trace/snapshot_text.h"
 
@@ -195,7 +195,7 @@ static void catch_up(struct recording *recording)
 		if ((*stream)->ready)
 			stream_drain_all(*stream);
 	drain_everything(recording);
-	catalog_locate_functions(&recording->catalog);
+	symbolizer_locate_functions(&recording->symbolizer);
 }
 
 static void save_due(struct recording *recording)

@@ -27,7 +27,7 @@ const struct counter_kind counter_kinds[] = {
 	{ 0 },
 };
 
-static long most_hz(void)
+static long max_hz(void)
 {
 	return proc_kernel_setting("perf_event_max_sample_rate", MAX_HZ);
 }
@@ -36,7 +36,7 @@ void counters_add(struct counters *counters, const struct counter_kind *kind, ui
 {
 	assert(counters->count < MAX_COUNTERS);
 	if (!hz && !kind->is_rare)
-		hz = (uint32_t)MIN(DEFAULT_HZ, most_hz());
+		hz = (uint32_t)MIN(DEFAULT_HZ, max_hz());
 	counters->items[counters->count++] =
 		(struct counter){ kind, hz, .has_kernel = rings_may_see_kernel() };
 }
@@ -95,9 +95,9 @@ void counter_explain_refusal(const struct counter *counter, int error, pid_t pid
 
 	if (error == EACCES || error == EPERM)
 		explain_denial(error, pid);
-	else if (error == EINVAL && counter->hz > most_hz())
+	else if (error == EINVAL && counter->hz > max_hz())
 		log_message("cannot sample at %u Hz: kernel.perf_event_max_sample_rate is %ld",
-			    counter->hz, most_hz());
+			    counter->hz, max_hz());
 	else if (counter->kind->type == PERF_TYPE_HARDWARE &&
 		 (error == ENOENT || error == EOPNOTSUPP || error == ENODEV))
 		log_message(

@@ -7,9 +7,9 @@
 #include <unistd.h>
 #include <xxhash.h>
 
+#include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/proc.h"
 
 #define VDSO "[vdso]"
 #define ANONYMOUS "[anon]"
@@ -20,24 +20,24 @@
 #define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
 
 struct mapped_file {
-	uint32_t module; /* for catalog_sampled_module */
+	uint32_t module; /* for symbolizer_sampled_module */
 	bool is_anonymous;
 	uint64_t tracer_start, tracer_end; /* the runtime's code in it */
 	uint64_t end; /* of its memory, as an address in the file */
-	struct map spots; /* by address */
+	struct map addresses; /* by address */
 };
 
-void spots_deinit(struct spots *spots)
+void resolver_deinit(struct resolver *resolver)
 {
-	vector_each(file, &spots->files)
-		map_deinit(&file->spots);
-	vector_deinit(&spots->files);
-	map_deinit(&spots->file_numbers);
-	map_deinit(&spots->numbers);
-	vector_each(query, &spots->in_kernel)
+	vector_each(file, &resolver->files)
+		map_deinit(&file->addresses);
+	vector_deinit(&resolver->files);
+	map_deinit(&resolver->file_numbers);
+	map_deinit(&resolver->numbers);
+	vector_each(query, &resolver->in_kernel)
 		free(query->name);
-	vector_deinit(&spots->in_kernel);
-	map_deinit(&spots->kernel_numbers);
+	vector_deinit(&resolver->in_kernel);
+	map_deinit(&resolver->kernel_numbers);
 }
 
 void code_space_deinit(struct code_space *space)
@@ -55,14 +55,14 @@ void code_space_inherit(struct code_space *space, const struct code_space *paren
 	space->executable = parent->executable;
 }
 
-static struct mapped_file *file_of(const struct spots *spots, uint32_t number)
+static struct mapped_file *file_of(const struct resolver *resolver, uint32_t number)
 {
-	return &spots->files.items[number - 1];
+	return &resolver->files.items[number - 1];
 }
 
-static struct catalog_module *module_of(const struct spots *spots, uint32_t file)
+static struct symbolizer_module *module_of(const struct resolver *resolver, uint32_t file)
 {
-	return catalog_sampled_module(spots->catalog, file_of(spots, file)->module);
+	return symbolizer_sampled_module(resolver->symbolizer, file_of(resolver, file)->module);
 }
 
 /* Every 64-bit process has the same as ours. */
@@ -96,7 +96,7 @@ static struct binary *open_mapped(pid_t tid, const struct mapped_code *code, con
 		    (!*build_id && status.st_ino != code->inode))
 			continue;
 
-		struct binary *binary = catalog_open_binary(places[i], path, build_id);
+		struct binary *binary = symbolizer_open_binary(places[i], path, build_id);
 
 		if (binary)
 			return binary;
@@ -104,7 +104,7 @@ static struct binary *open_mapped(pid_t tid, const struct mapped_code *code, con
 	return NULL;
 }
 
-static void find_runtime(struct mapped_file *file, const struct catalog_module *module)
+static void find_runtime(struct mapped_file *file, const struct symbolizer_module *module)
 {
 	GElf_Phdr segment;
 
@@ -134,7 +134,7 @@ static bool is_anonymous(const char *path)
 	return !*path;
 }
 
-static uint32_t add_file(struct spots *spots, pid_t tid, const struct mapped_code *code,
+static uint32_t add_file(struct resolver *resolver, pid_t tid, const struct mapped_code *code,
 			 const char *path)
 {
 	AUTO_FREE char *build_id = text_hex(code->build_id, code->build_id_size);
@@ -146,18 +146,19 @@ static uint32_t add_file(struct spots *spots, pid_t tid, const struct mapped_cod
 		binary = open_vdso();
 
 	struct mapped_file file = {
-		.module = catalog_add_sampled_module(spots->catalog, path, build_id, binary),
+		.module =
+			symbolizer_add_sampled_module(resolver->symbolizer, path, build_id, binary),
 		/* Compilers that may not write what they run map such a file twice. */
 		.is_anonymous =
 			!strcmp(path, ANONYMOUS) || (!binary && text_starts_with(path, "/memfd:")),
 	};
 
-	find_runtime(&file, catalog_sampled_module(spots->catalog, file.module));
-	vector_push(&spots->files, file);
-	return (uint32_t)spots->files.count;
+	find_runtime(&file, symbolizer_sampled_module(resolver->symbolizer, file.module));
+	vector_push(&resolver->files, file);
+	return (uint32_t)resolver->files.count;
 }
 
-static uint32_t file_number(struct spots *spots, pid_t tid, const struct mapped_code *code)
+static uint32_t file_number(struct resolver *resolver, pid_t tid, const struct mapped_code *code)
 {
 	bool anonymous = is_anonymous(code->path);
 	AUTO_FREE char *path = text_copy(anonymous ? ANONYMOUS : code->path);
@@ -170,16 +171,16 @@ static uint32_t file_number(struct spots *spots, pid_t tid, const struct mapped_
 								code->inode) :
 					   !anonymous && code->start > UINT32_MAX;
 	uint64_t key = XXH3_64bits_withSeed(path, length, identity);
-	uint32_t number = map_get(&spots->file_numbers, key);
-	const struct binary *known = number ? module_of(spots, number)->binary : NULL;
+	uint32_t number = map_get(&resolver->file_numbers, key);
+	const struct binary *known = number ? module_of(resolver, number)->binary : NULL;
 
 	if (!number || (known && binary_changed(known)))
-		map_put(&spots->file_numbers, key, number = add_file(spots, tid, code, path));
+		map_put(&resolver->file_numbers, key, number = add_file(resolver, tid, code, path));
 	return number;
 }
 
 /* Where address 0 of the file lies, if the mapping holds code; else where its offset 0 does. */
-static uint64_t base_of(const struct catalog_module *module, const struct mapped_code *code)
+static uint64_t base_of(const struct symbolizer_module *module, const struct mapped_code *code)
 {
 	const struct binary *binary = module->binary;
 	uint64_t base = code->start - code->offset;
@@ -193,20 +194,21 @@ static uint64_t base_of(const struct catalog_module *module, const struct mapped
 	return base;
 }
 
-void spots_map(struct spots *spots, struct code_space *space, pid_t tid,
-	       const struct mapped_code *code)
+void resolver_map(struct resolver *resolver, struct code_space *space, pid_t tid,
+		  const struct mapped_code *code)
 {
-	uint32_t file = file_number(spots, tid, code);
-	uint64_t base =
-		file_of(spots, file)->is_anonymous ? 0 : base_of(module_of(spots, file), code);
+	uint32_t file = file_number(resolver, tid, code);
+	uint64_t base = file_of(resolver, file)->is_anonymous ?
+				0 :
+				base_of(module_of(resolver, file), code);
 
 	ranges_put(&space->code, (struct range){ code->start, code->end, base, file });
-	if (!space->executable && *module_of(spots, file)->path == '/')
+	if (!space->executable && *module_of(resolver, file)->path == '/')
 		space->executable = file;
 }
 
 struct search {
-	struct spots *spots;
+	struct resolver *resolver;
 	struct code_space *space;
 	pid_t tid;
 	uint64_t address; /* 0 for any */
@@ -217,167 +219,175 @@ static void map_found(void *context, const struct mapped_code *code)
 	const struct search *search = context;
 
 	if (!search->address || (search->address >= code->start && search->address < code->end))
-		spots_map(search->spots, search->space, search->tid, code);
+		resolver_map(search->resolver, search->space, search->tid, code);
 }
 
-void spots_map_all(struct spots *spots, struct code_space *space, pid_t tid)
+void resolver_map_all(struct resolver *resolver, struct code_space *space, pid_t tid)
 {
-	proc_each_mapping(tid, map_found, &(struct search){ spots, space, tid, 0 });
+	proc_each_mapping(tid, map_found, &(struct search){ resolver, space, tid, 0 });
 }
 
-uint32_t spots_executable(struct spots *spots, const struct code_space *space)
+uint32_t resolver_executable(struct resolver *resolver, const struct code_space *space)
 {
 	return space->executable ?
-		       catalog_module_number(spots->catalog, module_of(spots, space->executable)) :
+		       symbolizer_module_number(resolver->symbolizer,
+						module_of(resolver, space->executable)) :
 		       0;
 }
 
 /* Frees the name. */
-static uint32_t spot_number(struct spots *spots, uint32_t file, struct code_name code,
-			    uint64_t address, uint64_t flags)
+static uint32_t address_number(struct resolver *resolver, uint32_t file, struct code_name code,
+			       uint64_t address, uint64_t flags)
 {
-	struct catalog_module *module = module_of(spots, file);
-	struct trace_sampled_address spot = {
-		.function = catalog_sampled_function(
-			spots->catalog, module,
-			(struct catalog_code){ code.start, code.size, code.name, code.unit,
-					       code.aliases, code.peers }),
+	struct symbolizer_module *module = module_of(resolver, file);
+	struct trace_sampled_address sampled = {
+		.function = symbolizer_sampled_function(
+			resolver->symbolizer, module,
+			(struct symbolizer_code){ code.start, code.size, code.name, code.unit,
+						  code.aliases, code.peers }),
 		.address = address,
 		.flags = flags,
 	};
-	uint64_t key = XXH3_64bits(&spot, sizeof(spot));
+	uint64_t key = XXH3_64bits(&sampled, sizeof(sampled));
 
 	free(code.name);
-	if (!map_get(&spots->numbers, key))
-		map_put(&spots->numbers, key, catalog_add_spot(spots->catalog, module, &spot));
-	return map_get(&spots->numbers, key);
+	if (!map_get(&resolver->numbers, key))
+		map_put(&resolver->numbers, key,
+			symbolizer_add_address(resolver->symbolizer, module, &sampled));
+	return map_get(&resolver->numbers, key);
 }
 
-/* One spot for all of something that no file holds. */
-static uint32_t whole_address(struct spots *spots, const char *path, const char *name,
+/* One sampled address for all of something that no file holds. */
+static uint32_t whole_address(struct resolver *resolver, const char *path, const char *name,
 			      uint64_t flags)
 {
-	return spot_number(spots, file_number(spots, 0, &(struct mapped_code){ .path = path }),
-			   (struct code_name){ .name = text_copy(name), .unit = "" }, 0, flags);
+	return address_number(resolver,
+			      file_number(resolver, 0, &(struct mapped_code){ .path = path }),
+			      (struct code_name){ .name = text_copy(name), .unit = "" }, 0, flags);
 }
 
-static uint32_t spot_in_file(struct spots *spots, uint32_t number, uint64_t address, bool is_stub)
+static uint32_t address_in_file(struct resolver *resolver, uint32_t number, uint64_t address,
+				bool is_stub)
 {
-	struct mapped_file *file = file_of(spots, number);
+	struct mapped_file *file = file_of(resolver, number);
 	bool is_tracer = is_stub || (address >= file->tracer_start && address < file->tracer_end);
 
-	if (!map_get(&file->spots, address)) {
+	if (!map_get(&file->addresses, address)) {
 		struct code_name code =
 			is_stub ? (struct code_name){ .name = text_copy("[stubs]"), .unit = "" } :
-				  code_name_in_file(module_of(spots, number), address);
+				  code_name_in_file(module_of(resolver, number), address);
 
-		map_put(&file->spots, address,
-			spot_number(spots, number, code, is_stub ? 0 : address,
-				    is_tracer ? ADDRESS_IN_TRACER : 0));
+		map_put(&file->addresses, address,
+			address_number(resolver, number, code, is_stub ? 0 : address,
+				       is_tracer ? ADDRESS_IN_TRACER : 0));
 	}
-	return map_get(&file->spots, address);
+	return map_get(&file->addresses, address);
 }
 
 /* The runtime moves stubs and thunks into its zero-filled data, and the kernel reports no moves. */
-static bool is_stub(const struct spots *spots, const struct range *before, uint64_t address)
+static bool is_stub(const struct resolver *resolver, const struct range *before, uint64_t address)
 {
-	return before && address >= before->end && file_of(spots, before->owner)->tracer_end &&
-	       address - before->base < file_of(spots, before->owner)->end;
+	return before && address >= before->end && file_of(resolver, before->owner)->tracer_end &&
+	       address - before->base < file_of(resolver, before->owner)->end;
 }
 
-static uint32_t user_address(struct spots *spots, struct code_space *space,
-			     const struct news *sample)
+static uint32_t user_address(struct resolver *resolver, struct code_space *space,
+			     const struct perf_record *sample)
 {
 	const uint64_t address = sample->sample.address;
 	const struct range *range = ranges_before(&space->code, address);
 
-	if (is_stub(spots, range, address))
-		return spot_in_file(spots, range->owner, address - range->base, true);
+	if (is_stub(resolver, range, address))
+		return address_in_file(resolver, range->owner, address - range->base, true);
 	/* Its record was lost, or it has been moved. */
 	if ((!range || address >= range->end) && address &&
 	    sample->time >= space->searched_at + SEARCH_INTERVAL_NS) {
 		space->searched_at = sample->time;
 		proc_each_mapping(sample->tid, map_found,
-				  &(struct search){ spots, space, sample->tid, address });
+				  &(struct search){ resolver, space, sample->tid, address });
 	}
 	range = ranges_find(&space->code, address);
 	if (!range)
-		return whole_address(spots, UNKNOWN_CODE, UNKNOWN_CODE, 0);
-	if (!file_of(spots, range->owner)->is_anonymous)
-		return spot_in_file(spots, range->owner, address - range->base, false);
+		return whole_address(resolver, UNKNOWN_CODE, UNKNOWN_CODE, 0);
+	if (!file_of(resolver, range->owner)->is_anonymous)
+		return address_in_file(resolver, range->owner, address - range->base, false);
 	if (ranges_find(&space->trampoline_areas, address))
-		return whole_address(spots, TRAMPOLINE_AREA, "[trampolines]", ADDRESS_IN_TRACER);
+		return whole_address(resolver, TRAMPOLINE_AREA, "[trampolines]", ADDRESS_IN_TRACER);
 
 	struct code_name code = code_name_in_jit(&space->jit, sample->pid, address, sample->time);
 
 	/* There is nothing to annotate, and such addresses are without number. */
-	return spot_number(spots, range->owner, code, code.start, 0);
+	return address_number(resolver, range->owner, code, code.start, 0);
 }
 
-struct catalog_module *spots_kernel_module(struct spots *spots)
+struct symbolizer_module *resolver_kernel_module(struct resolver *resolver)
 {
-	return module_of(spots,
-			 file_number(spots, 0, &(struct mapped_code){ .path = KERNEL_MODULE }));
+	return module_of(resolver,
+			 file_number(resolver, 0, &(struct mapped_code){ .path = KERNEL_MODULE }));
 }
 
 /* It has no address, since a trace may be read by those who must not know the kernel's. */
-static struct trace_sampled_address kernel_record(struct spots *spots, const char *name)
+static struct trace_sampled_address kernel_record(struct resolver *resolver, const char *name)
 {
-	struct catalog_code code = { .name = name, .unit = "" };
+	struct symbolizer_code code = { .name = name, .unit = "" };
 
-	return (struct trace_sampled_address){
-		catalog_sampled_function(spots->catalog, spots_kernel_module(spots), code),
-		.flags = ADDRESS_IN_KERNEL
-	};
+	return (struct trace_sampled_address){ symbolizer_sampled_function(
+						       resolver->symbolizer,
+						       resolver_kernel_module(resolver), code),
+					       .flags = ADDRESS_IN_KERNEL };
 }
 
-static uint32_t kernel_address(struct spots *spots, uint64_t address)
+static uint32_t kernel_address(struct resolver *resolver, uint64_t address)
 {
-	uint32_t number = map_get(&spots->kernel_numbers, address);
+	uint32_t number = map_get(&resolver->kernel_numbers, address);
 
 	if (!number) {
-		struct trace_sampled_address spot = kernel_record(spots, KERNEL_MODULE);
+		struct trace_sampled_address sampled = kernel_record(resolver, KERNEL_MODULE);
 
-		number = catalog_add_spot(spots->catalog, spots_kernel_module(spots), &spot);
-		map_put(&spots->kernel_numbers, address, number);
-		vector_push(&spots->in_kernel, (struct kernel_query){ address, .spot = number });
+		number = symbolizer_add_address(resolver->symbolizer,
+						resolver_kernel_module(resolver), &sampled);
+		map_put(&resolver->kernel_numbers, address, number);
+		vector_push(&resolver->in_kernel,
+			    (struct kernel_query){ address, .number = number });
 	}
 	return number;
 }
 
-static bool is_tracers(const struct spots *spots, const struct code_space *space, uint64_t address)
+static bool is_tracers(const struct resolver *resolver, const struct code_space *space,
+		       uint64_t address)
 {
 	const struct range *range = ranges_find(&space->code, address);
 
-	if (is_stub(spots, ranges_before(&space->code, address), address) ||
+	if (is_stub(resolver, ranges_before(&space->code, address), address) ||
 	    ranges_find(&space->trampoline_areas, address))
 		return true;
-	return range && address - range->base >= file_of(spots, range->owner)->tracer_start &&
-	       address - range->base < file_of(spots, range->owner)->tracer_end;
+	return range && address - range->base >= file_of(resolver, range->owner)->tracer_start &&
+	       address - range->base < file_of(resolver, range->owner)->tracer_end;
 }
 
-uint32_t spots_find(struct spots *spots, struct code_space *space, const struct news *sample)
+uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
+		       const struct perf_record *sample)
 {
 	const uint64_t address = sample->sample.address;
 	/* Of a fault, what matters is the code that handed the kernel that memory. */
-	const bool is_fault = spots->counters->items[sample->sample.counter - 1].kind->is_rare;
+	const bool is_fault = resolver->counters->items[sample->sample.counter - 1].kind->is_rare;
 
-	if (!sample->sample.kernel_address || is_tracers(spots, space, address) ||
+	if (!sample->sample.kernel_address || is_tracers(resolver, space, address) ||
 	    (is_fault && ranges_find(&space->code, address)))
-		return user_address(spots, space, sample);
-	return kernel_address(spots, sample->sample.kernel_address);
+		return user_address(resolver, space, sample);
+	return kernel_address(resolver, sample->sample.kernel_address);
 }
 
-void spots_name_kernel(struct spots *spots)
+void resolver_name_kernel(struct resolver *resolver)
 {
-	kernel_names_find(&spots->in_kernel);
-	vector_each(query, &spots->in_kernel) {
+	kernel_names_find(&resolver->in_kernel);
+	vector_each(query, &resolver->in_kernel) {
 		if (!query->name)
 			continue;
 
-		struct trace_sampled_address spot = kernel_record(spots, query->name);
+		struct trace_sampled_address sampled = kernel_record(resolver, query->name);
 
-		trace_writer_replace(spots->catalog->writer, BLOCK_SAMPLED_ADDRESSES, query->spot,
-				     &spot);
+		trace_writer_replace(resolver->symbolizer->writer, BLOCK_SAMPLED_ADDRESSES,
+				     query->number, &sampled);
 	}
 }

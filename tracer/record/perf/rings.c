@@ -12,7 +12,7 @@
 
 /* Clearing the rings delays the launch, so with many CPUs they are smaller. */
 #define ALL_RINGS (8 << 20)
-#define LEAST_WANTED_RING (64 << 10)
+#define MIN_WANTED_RING (64 << 10)
 /* With less room than this, the kernel may have had to drop something. */
 #define FULL_MARGIN 80
 /* PERF_FORMAT_LOST, which Linux and its headers have since 6.0. */
@@ -134,7 +134,7 @@ static bool map_rings(struct rings *rings)
 
 bool rings_map(struct rings *rings, size_t size)
 {
-	while (size > LEAST_WANTED_RING && size * rings->all.count > ALL_RINGS)
+	while (size > MIN_WANTED_RING && size * rings->all.count > ALL_RINGS)
 		size /= 2;
 	rings->wanted_size = size;
 	for (rings->size = size; rings->size >= page_size(); rings->size /= 2)

@@ -98,7 +98,7 @@ struct taking {
 	uint64_t until;
 };
 
-static bool take_record(void *context, struct perf_event_header header, struct cursor body)
+static bool copy_record(void *context, struct perf_event_header header, struct cursor body)
 {
 	const struct taking *taking = context;
 	struct sample_rings *rings = taking->rings;
@@ -137,7 +137,7 @@ static uint64_t take_user_address(struct cursor *chain)
 }
 
 static bool decode_sample(const struct sample_rings *rings, struct cursor body, unsigned mode,
-			  struct news *news)
+			  struct perf_record *record)
 {
 	struct sample_body sample;
 
@@ -145,18 +145,18 @@ static bool decode_sample(const struct sample_rings *rings, struct cursor body, 
 
 	uint32_t origin = map_get(&rings->origins, sample.id);
 
-	news->kind = NEWS_SAMPLE;
-	news->pid = (pid_t)sample.pid;
-	news->tid = (pid_t)sample.tid;
-	news->sample.address = sample.address;
-	news->sample.weight = sample.period;
-	news->sample.counter = origin % MAX_COUNTERS + 1;
-	news->sample.root = origin / MAX_COUNTERS;
+	record->kind = RECORD_SAMPLE;
+	record->pid = (pid_t)sample.pid;
+	record->tid = (pid_t)sample.tid;
+	record->sample.address = sample.address;
+	record->sample.weight = sample.period;
+	record->sample.counter = origin % MAX_COUNTERS + 1;
+	record->sample.root = origin / MAX_COUNTERS;
 	if (mode != PERF_RECORD_MISC_KERNEL)
 		return origin && mode == PERF_RECORD_MISC_USER;
 	take_part(&body, sizeof(sample));
-	news->sample.kernel_address = sample.address;
-	news->sample.address = take_user_address(&body);
+	record->sample.kernel_address = sample.address;
+	record->sample.address = take_user_address(&body);
 	/* Even if that is excluded, a hardware counter's interrupt may come only in the kernel. */
 	return origin && rings->counters->items[origin % MAX_COUNTERS].has_kernel;
 }
@@ -180,40 +180,41 @@ static void decode_mapping(struct cursor *body, bool has_build_id, struct mapped
 	code->path = take_string(body);
 }
 
-static bool decode(const struct sample_rings *rings, const struct taken_record *record,
-		   struct news *news)
+static bool decode(const struct sample_rings *rings, const struct taken_record *taken,
+		   struct perf_record *record)
 {
-	const struct perf_event_header *header = &record->header;
+	const struct perf_event_header *header = &taken->header;
 	struct cursor body =
-		cursor_over(rings->bodies.items + record->offset, header->size - sizeof(*header));
+		cursor_over(rings->bodies.items + taken->offset, header->size - sizeof(*header));
 
-	*news = (struct news){ .time = record->time };
+	*record = (struct perf_record){ .time = taken->time };
 	switch (header->type) {
 	case PERF_RECORD_SAMPLE:
 		return decode_sample(rings, body, header->misc & PERF_RECORD_MISC_CPUMODE_MASK,
-				     news);
+				     record);
 	case PERF_RECORD_MMAP2:
-		news->kind = NEWS_MAPPING;
-		news->pid = take_pid(&body);
-		news->tid = take_pid(&body);
-		decode_mapping(&body, header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID, &news->code);
+		record->kind = RECORD_MAPPING;
+		record->pid = take_pid(&body);
+		record->tid = take_pid(&body);
+		decode_mapping(&body, header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID, &record->code);
 		return !body.overrun;
 	case PERF_RECORD_COMM:
-		news->kind = header->misc & PERF_RECORD_MISC_COMM_EXEC ? NEWS_EXEC : NEWS_NAME;
-		news->pid = take_pid(&body);
-		news->tid = take_pid(&body);
-		news->name = take_string(&body);
+		record->kind =
+			header->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_NAME;
+		record->pid = take_pid(&body);
+		record->tid = take_pid(&body);
+		record->name = take_string(&body);
 		return true;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		news->kind = header->type == PERF_RECORD_FORK ? NEWS_BIRTH : NEWS_DEATH;
-		news->pid = take_pid(&body);
-		news->parent.pid = take_pid(&body);
-		news->tid = take_pid(&body);
-		news->parent.tid = take_pid(&body);
+		record->kind = header->type == PERF_RECORD_FORK ? RECORD_BIRTH : RECORD_DEATH;
+		record->pid = take_pid(&body);
+		record->parent.pid = take_pid(&body);
+		record->tid = take_pid(&body);
+		record->parent.tid = take_pid(&body);
 		return true;
 	case PERF_RECORD_THROTTLE:
-		news->kind = NEWS_THROTTLE;
+		record->kind = RECORD_THROTTLE;
 		return true;
 	default:
 		return false;
@@ -228,16 +229,17 @@ static int by_time(const void *left, const void *right)
 }
 
 size_t sample_rings_take(struct sample_rings *rings, uint64_t until,
-			 void (*hear)(void *context, const struct news *news), void *context)
+			 void (*take_record)(void *context, const struct perf_record *record),
+			 void *context)
 {
-	struct news news;
+	struct perf_record record;
 
 	rings->taken.count = rings->bodies.count = 0;
 	vector_each(ring, &rings->kernel.all)
-		ring_take(&rings->kernel, ring, take_record, &(struct taking){ rings, until });
+		ring_take(&rings->kernel, ring, copy_record, &(struct taking){ rings, until });
 	vector_sort(&rings->taken, by_time);
-	vector_each(record, &rings->taken)
-		if (decode(rings, record, &news))
-			hear(context, &news);
+	vector_each(taken, &rings->taken)
+		if (decode(rings, taken, &record))
+			take_record(context, &record);
 	return rings->taken.count;
 }

@@ -1,4 +1,5 @@
-/* The kernel's samples of a program, with its news of the threads and the code that they are in. */
+/* The kernel's samples of a program, with its records of the threads and the code that they are in.
+ */
 #pragma once
 
 #include "base/map.h"
@@ -14,18 +15,18 @@ struct mapped_code {
 	const char *path;
 };
 
-enum news_kind {
-	NEWS_SAMPLE,
-	NEWS_MAPPING,
-	NEWS_NAME,
-	NEWS_EXEC, /* with a name */
-	NEWS_BIRTH,
-	NEWS_DEATH,
-	NEWS_THROTTLE,
+enum perf_record_kind {
+	RECORD_SAMPLE,
+	RECORD_MAPPING,
+	RECORD_NAME,
+	RECORD_EXEC, /* with a name */
+	RECORD_BIRTH,
+	RECORD_DEATH,
+	RECORD_THROTTLE,
 };
 
-struct news {
-	enum news_kind kind;
+struct perf_record {
+	enum perf_record_kind kind;
 	uint64_t time; /* CLOCK_MONOTONIC */
 	pid_t pid, tid;
 	union {
@@ -67,6 +68,7 @@ enum following sample_rings_follow(struct sample_rings *rings, pid_t tid, bool i
 /* Returns how many records were lost, at least. */
 uint64_t sample_rings_close(struct sample_rings *rings);
 
-/* Gives the news up to a time that has passed, in order, and returns how much there was. */
+/* Gives the records up to a time that has passed, in order, and returns how much there was. */
 size_t sample_rings_take(struct sample_rings *rings, uint64_t until,
-			 void (*hear)(void *context, const struct news *news), void *context);
+			 void (*take_record)(void *context, const struct perf_record *record),
+			 void *context);

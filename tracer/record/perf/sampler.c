@@ -5,9 +5,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/proc.h"
 #include "record/recording.h"
 #include "trace/samples.h"
 
@@ -47,8 +47,8 @@ void sampler_init(struct sampler *sampler, struct recording *recording,
 {
 	*sampler = (struct sampler){ .recording = recording,
 				     .rings.counters = counters,
-				     .spots = { .catalog = &recording->catalog,
-						.counters = counters } };
+				     .resolver = { .symbolizer = &recording->symbolizer,
+						   .counters = counters } };
 	for (size_t i = 0; i < counters->count; i++) {
 		const struct counter *counter = &counters->items[i];
 		struct trace_counter record = {
@@ -66,7 +66,7 @@ void sampler_init(struct sampler *sampler, struct recording *recording,
 void sampler_deinit(struct sampler *sampler)
 {
 	sampler_finish(sampler);
-	spots_deinit(&sampler->spots);
+	resolver_deinit(&sampler->resolver);
 }
 
 static uint64_t trace_time(const struct sampler *sampler, uint64_t time)
@@ -169,7 +169,7 @@ static struct image *image_of(struct sampler *sampler, pid_t pid, pid_t tid, uin
 
 		image = begin_image(sampler, pid, proc_status(pid).parent, time);
 		set_name(image->name, name);
-		spots_map_all(&sampler->spots, &image->space, tid);
+		resolver_map_all(&sampler->resolver, &image->space, tid);
 	}
 	return image;
 }
@@ -208,11 +208,12 @@ static struct process *process_of(struct sampler *sampler, struct image *image)
 	learn_command(image);
 	image->process = processes_add_sampled(
 		sampler->recording,
-		(struct trace_process){ .pid = (uint32_t)image->pid,
-					.parent_pid = (uint32_t)image->parent,
-					.module = spots_executable(&sampler->spots, &image->space),
-					.command = image->command,
-					.start = trace_time(sampler, image->start) });
+		(struct trace_process){
+			.pid = (uint32_t)image->pid,
+			.parent_pid = (uint32_t)image->parent,
+			.module = resolver_executable(&sampler->resolver, &image->space),
+			.command = image->command,
+			.start = trace_time(sampler, image->start) });
 	return image->process;
 }
 
@@ -232,55 +233,55 @@ static void write_thread(struct sampler *sampler, struct task *task)
 	}
 }
 
-static void hear_sample(struct sampler *sampler, const struct news *news)
+static void take_sample(struct sampler *sampler, const struct perf_record *record)
 {
-	struct task *task = task_of(sampler, news->pid, news->tid, news->time);
+	struct task *task = task_of(sampler, record->pid, record->tid, record->time);
 
-	if (news->sample.root < task->root ||
-	    turns_were_off(sampler->recording, trace_time(sampler, news->time)))
+	if (record->sample.root < task->root ||
+	    turns_were_off(sampler->recording, trace_time(sampler, record->time)))
 		return;
-	task->root = news->sample.root;
+	task->root = record->sample.root;
 	if (!task->thread)
 		write_thread(sampler, task);
 	sample_put(&task->encoder,
-		   (struct sample){ trace_time(sampler, news->time),
-				    spots_find(&sampler->spots, &task->image->space, news),
-				    news->sample.counter, news->sample.weight });
+		   (struct sample){ trace_time(sampler, record->time),
+				    resolver_find(&sampler->resolver, &task->image->space, record),
+				    record->sample.counter, record->sample.weight });
 	sampler->samples++;
-	sampler->faults += sampler->rings.counters->items[news->sample.counter - 1].is_faults;
+	sampler->faults += sampler->rings.counters->items[record->sample.counter - 1].is_faults;
 	if (sideband_encoder_is_full(&task->encoder))
 		flush_task(sampler, task);
 }
 
-static void hear_name(struct sampler *sampler, const struct news *news)
+static void take_name(struct sampler *sampler, const struct perf_record *record)
 {
-	struct task *task = task_of(sampler, news->pid, news->tid, news->time);
+	struct task *task = task_of(sampler, record->pid, record->tid, record->time);
 
-	set_name(task->name, news->name);
-	if (news->pid == news->tid)
-		set_name(task->image->name, news->name);
+	set_name(task->name, record->name);
+	if (record->pid == record->tid)
+		set_name(task->image->name, record->name);
 	if (task->thread && !task->is_claimed)
 		write_thread(sampler, task);
 }
 
-static void hear_exec(struct sampler *sampler, const struct news *news)
+static void take_exec(struct sampler *sampler, const struct perf_record *record)
 {
-	struct image *image = find_image(sampler, news->pid);
+	struct image *image = find_image(sampler, record->pid);
 
 	if (image)
-		end_image(sampler, image, ENDING_EXEC, news->time);
-	image = begin_image(sampler, news->pid, image ? image->parent : getpid(), news->time);
-	set_name(image->name, news->name);
-	begin_task(sampler, image, news->tid, news->name, news->time);
-	if (news->pid == sampler->program && sampler->command) {
+		end_image(sampler, image, ENDING_EXEC, record->time);
+	image = begin_image(sampler, record->pid, image ? image->parent : getpid(), record->time);
+	set_name(image->name, record->name);
+	begin_task(sampler, image, record->tid, record->name, record->time);
+	if (record->pid == sampler->program && sampler->command) {
 		image->command = words_copy(sampler->command);
 		sampler->command = NULL;
 	}
 }
 
-static void hear_birth(struct sampler *sampler, const struct news *news)
+static void take_birth(struct sampler *sampler, const struct perf_record *record)
 {
-	struct task *task = find_task(sampler, news->tid);
+	struct task *task = find_task(sampler, record->tid);
 
 	if (task && task->is_early && task->lives) {
 		task->is_early = false;
@@ -288,48 +289,48 @@ static void hear_birth(struct sampler *sampler, const struct news *news)
 	}
 
 	const struct task *parent =
-		task_of(sampler, news->parent.pid, news->parent.tid, news->time);
+		task_of(sampler, record->parent.pid, record->parent.tid, record->time);
 	struct image *image = parent->image;
 
-	if (news->pid != image->pid) {
-		image = begin_image(sampler, news->pid, image->pid, news->time);
+	if (record->pid != image->pid) {
+		image = begin_image(sampler, record->pid, image->pid, record->time);
 		set_name(image->name, parent->name);
 		code_space_inherit(&image->space, &parent->image->space);
 		if (parent->image->command)
 			image->command = words_copy(parent->image->command);
 	}
-	begin_task(sampler, image, news->tid, parent->name, news->time);
+	begin_task(sampler, image, record->tid, parent->name, record->time);
 }
 
-static void hear(void *context, const struct news *news)
+static void take_record(void *context, const struct perf_record *record)
 {
 	struct sampler *sampler = context;
 	struct task *task;
 
-	switch (news->kind) {
-	case NEWS_SAMPLE:
-		hear_sample(sampler, news);
+	switch (record->kind) {
+	case RECORD_SAMPLE:
+		take_sample(sampler, record);
 		break;
-	case NEWS_MAPPING:
-		spots_map(&sampler->spots,
-			  &image_of(sampler, news->pid, news->tid, news->time)->space, news->tid,
-			  &news->code);
+	case RECORD_MAPPING:
+		resolver_map(&sampler->resolver,
+			     &image_of(sampler, record->pid, record->tid, record->time)->space,
+			     record->tid, &record->code);
 		break;
-	case NEWS_NAME:
-		hear_name(sampler, news);
+	case RECORD_NAME:
+		take_name(sampler, record);
 		break;
-	case NEWS_EXEC:
-		hear_exec(sampler, news);
+	case RECORD_EXEC:
+		take_exec(sampler, record);
 		break;
-	case NEWS_BIRTH:
-		hear_birth(sampler, news);
+	case RECORD_BIRTH:
+		take_birth(sampler, record);
 		break;
-	case NEWS_DEATH:
-		task = find_task(sampler, news->tid);
+	case RECORD_DEATH:
+		task = find_task(sampler, record->tid);
 		if (task && end_task(sampler, task))
-			end_image(sampler, task->image, ENDING_EXIT, news->time);
+			end_image(sampler, task->image, ENDING_EXIT, record->time);
 		break;
-	case NEWS_THROTTLE:
+	case RECORD_THROTTLE:
 		sampler->throttles++;
 		break;
 	}
@@ -337,7 +338,7 @@ static void hear(void *context, const struct news *news)
 
 bool sampler_drain(struct sampler *sampler, uint64_t until)
 {
-	return sample_rings_take(&sampler->rings, until, hear, sampler) >= MANY_RECORDS;
+	return sample_rings_take(&sampler->rings, until, take_record, sampler) >= MANY_RECORDS;
 }
 
 void sampler_flush(struct sampler *sampler)
@@ -355,7 +356,7 @@ bool sampler_await(struct sampler *sampler, pid_t pid, char *const *command)
 
 /*
  * A thread that is born meanwhile inherits events only if its parent has them yet. If it did, its
- * birth is news; and once a look finds no other kind, there can be no more.
+ * birth is records; and once a look finds no other kind, there can be no more.
  */
 bool sampler_attach(struct sampler *sampler, pid_t pid)
 {

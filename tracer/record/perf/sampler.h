@@ -1,6 +1,7 @@
 /*
- * Writes samples as their threads'. The kernel's news says which threads and program images there
- * are. Each gets a record with its first sample, and the runtime's first word of it claims that.
+ * Writes samples as their threads'. The kernel's records says which threads and program images
+ * there are. Each gets a record with its first sample, and the runtime's first word of it claims
+ * that.
  */
 #pragma once
 
@@ -13,7 +14,7 @@ struct process;
 struct sampler {
 	struct recording *recording;
 	struct sample_rings rings;
-	struct spots spots;
+	struct resolver resolver;
 	uint64_t samples, faults, throttles; /* of all runs */
 	uint64_t threads; /* that have records, and that no stream has claimed */
 	bool has_foreigners; /* processes whose pids are not those that the kernel reports */
@@ -44,13 +45,13 @@ bool sampler_attach(struct sampler *sampler, pid_t pid);
 uint64_t sampler_finish(struct sampler *sampler);
 
 /*
- * Takes the news up to a time that has passed. All that the runtime posted before it must have been
- * taken. True if it came fast enough to need polling for.
+ * Takes the records up to a time that has passed. All that the runtime posted before it must have
+ * been taken. True if it came fast enough to need polling for.
  */
 bool sampler_drain(struct sampler *sampler, uint64_t until);
 void sampler_flush(struct sampler *sampler);
 
-/* For the runtime's word of a process or a thread, once the news up to that has been taken. */
+/* For the runtime's word of a process or a thread, once the records up to that has been taken. */
 struct process *sampler_claim_process(struct sampler *sampler, pid_t pid);
 /* The number of its record, for the caller to write; or 0 if nothing is sampled. */
 uint32_t sampler_claim_thread(struct sampler *sampler, pid_t pid, pid_t tid);

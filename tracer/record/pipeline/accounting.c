@@ -5,7 +5,7 @@
 /* A few entries tell the batch's mix of hooks. */
 #define SAMPLED_ENTRIES 8
 
-void spent_deinit(struct spent *spent)
+void accounting_deinit(struct spent *spent)
 {
 	vector_deinit(&spent->marks);
 }
@@ -32,25 +32,26 @@ static uint64_t typical_cost(const struct site_costs *costs, const struct event 
 	return sum / (entries ?: 1);
 }
 
-void spent_add(struct spent *spent, const struct site_costs *costs, const struct event *events,
-	       size_t count, bool with_marks)
+void accounting_add(struct spent *spent, const struct site_costs *costs, const struct event *events,
+		    size_t count, bool with_marks)
 {
 	bool is_lone_pause = count == 1 && events->flags & EVENT_PAUSE;
 
 	spent->event_ps = is_lone_pause ? 0 : typical_cost(costs, events, count) / 2;
 	if (with_marks)
-		vector_push(&spent->marks,
-			    (struct spent_by){ events->time, spent->hooks_ps, spent->pauses_ns });
+		vector_push(&spent->marks, (struct overhead_mark){ events->time, spent->hooks_ps,
+								   spent->pauses_ns });
 	spent->hooks_ps += count * spent->event_ps;
 	if (with_marks)
-		vector_push(&spent->marks, (struct spent_by){ events[count - 1].time,
-							      spent->hooks_ps, spent->pauses_ns });
+		vector_push(&spent->marks,
+			    (struct overhead_mark){ events[count - 1].time, spent->hooks_ps,
+						    spent->pauses_ns });
 }
 
 /* Nothing earlier will be asked for. */
 static void skip_to(struct spent *spent, uint64_t time)
 {
-	struct spent_by *marks = spent->marks.items;
+	struct overhead_mark *marks = spent->marks.items;
 
 	while (spent->first_mark + 1 < spent->marks.count &&
 	       marks[spent->first_mark + 1].time <= time)
@@ -63,11 +64,11 @@ static void skip_to(struct spent *spent, uint64_t time)
 }
 
 /* Within a batch, the cost is taken to be spread evenly. */
-static uint64_t spent_at(struct spent *spent, uint64_t time)
+static uint64_t hooks_until(struct spent *spent, uint64_t time)
 {
 	skip_to(spent, time);
 
-	const struct spent_by *mark = &spent->marks.items[spent->first_mark];
+	const struct overhead_mark *mark = &spent->marks.items[spent->first_mark];
 
 	if (spent->first_mark + 1 == spent->marks.count || time <= mark->time)
 		return mark->ps;
@@ -75,16 +76,17 @@ static uint64_t spent_at(struct spent *spent, uint64_t time)
 				     (double)(mark[1].time - mark->time));
 }
 
-uint64_t spent_between(struct spent *spent, uint64_t start, uint64_t end)
+uint64_t accounting_between(struct spent *spent, uint64_t start, uint64_t end)
 {
-	uint64_t before = spent_at(spent, start) + spent->event_ps, after = spent_at(spent, end);
+	uint64_t before = hooks_until(spent, start) + spent->event_ps,
+		 after = hooks_until(spent, end);
 
 	return after > before ? (after - before) / 1000 : 0;
 }
 
-uint64_t spent_until(struct spent *spent, uint64_t time)
+uint64_t accounting_until(struct spent *spent, uint64_t time)
 {
-	uint64_t ps = spent_at(spent, time);
+	uint64_t ps = hooks_until(spent, time);
 
 	return ps / 1000 + spent->marks.items[spent->first_mark].pauses_ns;
 }

@@ -7,7 +7,7 @@
 #include "record/core/costs.h"
 #include "trace/event.h"
 
-struct spent_by {
+struct overhead_mark {
 	uint64_t time; /* nanoseconds */
 	uint64_t ps, pauses_ns;
 };
@@ -16,7 +16,7 @@ struct spent_by {
 struct spent {
 	uint64_t hooks_ps, pauses_ns;
 	/* Only under filters: both at each batch's ends. */
-	VECTOR(struct spent_by) marks;
+	VECTOR(struct overhead_mark) marks;
 	size_t first_mark;
 	uint64_t event_ps; /* lately */
 };
@@ -27,17 +27,17 @@ struct site_costs {
 	const uint8_t *styles;
 };
 
-void spent_deinit(struct spent *spent);
+void accounting_deinit(struct spent *spent);
 
 /* For each batch before it is filtered; with_marks if it will be. */
-void spent_add(struct spent *spent, const struct site_costs *costs, const struct event *events,
-	       size_t count, bool with_marks);
+void accounting_add(struct spent *spent, const struct site_costs *costs, const struct event *events,
+		    size_t count, bool with_marks);
 
 /* In a shorter gap between kept events, a pause would cost more space than it is worth. */
-#define SPENT_LEAST_GAP 256
+#define MIN_PAUSE_GAP 256
 
 /* Nanoseconds in the hooks of dropped calls, between two kept events. Times must not fall. */
-uint64_t spent_between(struct spent *spent, uint64_t start, uint64_t end);
+uint64_t accounting_between(struct spent *spent, uint64_t start, uint64_t end);
 
 /* Nanoseconds in hooks and pauses up to a kept event. */
-uint64_t spent_until(struct spent *spent, uint64_t time);
+uint64_t accounting_until(struct spent *spent, uint64_t time);

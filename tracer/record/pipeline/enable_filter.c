@@ -35,7 +35,7 @@ static bool ends_unseen_call(const struct stream *stream, const struct event *ev
 	    event[1].plain_site || event[1].time != event->time)
 		return false;
 
-	uint8_t style = stream->recording->catalog.styles.items[event->site];
+	uint8_t style = stream->recording->symbolizer.styles.items[event->site];
 
 	return style == HOOK_CYG || style >= HOOK_PYTHON;
 }
@@ -176,11 +176,11 @@ static void forget_unsure(struct stream *stream, struct fork_point *open)
 	size_t regions = 0;
 
 	/* A region's place is a depth, which holds only if all the calls do. */
-	vector_each(call, &open->named)
+	vector_each(call, &open->synthetic)
 		if (call->is_region && kept == open->stack.frames.count)
-			open->named.items[regions++] = *call;
+			open->synthetic.items[regions++] = *call;
 	open->stack.frames.count = kept;
-	open->named.count = regions;
+	open->synthetic.count = regions;
 	suspended_deinit(stream->shadow.suspended);
 }
 
@@ -191,17 +191,17 @@ static void reopen(struct stream *stream, size_t turns, uint64_t time)
 	CLEANUP(fork_point_deinit) struct fork_point open = { 0 };
 
 	shadow->time = time;
-	weave_settle(&stream->weave, shadow);
-	fork_point_set(&open, shadow, &stream->weave.open);
+	interleaver_settle(&stream->interleaver, shadow);
+	fork_point_set(&open, shadow, &stream->interleaver.open);
 	if (is_off(stream) && misses_events(stream))
 		forget_unsure(stream, &open);
 	if (stream->gate.leaf)
 		shadow_emit(shadow, 0, EVENT_INFERRED | EVENT_UNFINISHED);
-	weave_unwind(&stream->weave, shadow);
+	interleaver_unwind(&stream->interleaver, shadow);
 	shadow_flush(shadow);
 	release(stream);
 	set_turns(stream, turns, time);
-	weave_inherit(&stream->weave, shadow, &open.stack, &open.named);
+	interleaver_inherit(&stream->interleaver, shadow, &open.stack, &open.synthetic);
 	if (stream->gate.leaf)
 		shadow_emit(shadow, stream->gate.leaf, EVENT_RESUMED);
 	shadow_flush(shadow);
@@ -282,7 +282,7 @@ void gate_finish(struct stream *stream, uint64_t time)
 	/* Or its last stack would show calls that ended long before. */
 	if (is_off(stream))
 		reopen(stream, stream->gate.turns, time);
-	weave_settle(&stream->weave, &stream->shadow);
+	interleaver_settle(&stream->interleaver, &stream->shadow);
 	shadow_flush(&stream->shadow);
 	release(stream);
 	stream->gate.to_hold = 0;
@@ -291,11 +291,13 @@ void gate_finish(struct stream *stream, uint64_t time)
 void gate_start_tally(struct stream *stream, uint64_t time)
 {
 	struct gate *gate = &stream->gate;
-	size_t count = is_off(stream) ? 0 : weave_stack(&stream->weave, &stream->shadow, NULL, 0);
+	size_t count = is_off(stream) ?
+			       0 :
+			       interleaver_stack(&stream->interleaver, &stream->shadow, NULL, 0);
 	AUTO_FREE uint64_t *sites = NEW_ARRAY(uint64_t, count);
 	struct event entry = { .time = time, .flags = EVENT_RESUMED };
 
-	weave_stack(&stream->weave, &stream->shadow, sites, count);
+	interleaver_stack(&stream->interleaver, &stream->shadow, sites, count);
 	release(stream);
 	tally_thread_deinit(&gate->tally);
 	while (count--) {

@@ -7,7 +7,7 @@
 
 /* Shared among the live streams: many threads make smaller blocks, not a larger recorder. */
 #define BUFFERED_EVENTS (4 << 20)
-#define LEAST_BLOCK_EVENTS 1024
+#define MIN_BLOCK_EVENTS 1024
 /* Blocks shrink with the room in the file, so that what is buffered still fits. */
 #define ROOM_PER_EVENT 8
 
@@ -17,7 +17,7 @@ static void cut(struct stream *stream, uint64_t time)
 	struct cursor none = cursor_over(NULL, 0);
 
 	for (size_t open = stream->encoder.stack.count; open; open--)
-		encoder_add(&stream->encoder, &exit, 1, &none, LEAST_BLOCK_EVENTS);
+		encoder_add(&stream->encoder, &exit, 1, &none, MIN_BLOCK_EVENTS);
 	encoder_flush(&stream->encoder);
 	stream->is_cut = true;
 }
@@ -41,7 +41,7 @@ static void encode(struct stream *stream, const struct event *events, size_t cou
 		kept--;
 	if (kept)
 		encoder_add(&stream->encoder, events, kept, annotations,
-			    MAX(share, LEAST_BLOCK_EVENTS));
+			    MAX(share, MIN_BLOCK_EVENTS));
 	if (kept < count)
 		cut(stream, end);
 }
@@ -63,23 +63,23 @@ static void encode_kept(struct stream *stream, const struct event *events, size_
 	uint64_t last = stream->last_kept;
 
 	if (!last)
-		stream->spent_before = spent_until(&stream->spent, first->time);
+		stream->spent_before = accounting_until(&stream->spent, first->time);
 
 	/* Most batches follow no dropped call, under a filter that keeps many. */
 	if (stream->last_drop <= last) {
 		encode(stream, first, (size_t)(end - first), &annotations);
 		stream->last_kept = end[-1].time;
-		stream->spent_after = spent_until(&stream->spent, stream->last_kept);
+		stream->spent_after = accounting_until(&stream->spent, stream->last_kept);
 		return;
 	}
 
 	for (const struct event *event = first; event < end; last = event++->time) {
-		if (likely(event->time - last < SPENT_LEAST_GAP) || !last)
+		if (likely(event->time - last < MIN_PAUSE_GAP) || !last)
 			continue;
 
-		uint64_t ns = spent_between(&stream->spent, last, event->time);
+		uint64_t ns = accounting_between(&stream->spent, last, event->time);
 
-		if (ns < SPENT_LEAST_GAP / 2)
+		if (ns < MIN_PAUSE_GAP / 2)
 			continue;
 		encode(stream, first, (size_t)(event - first), &annotations);
 		first = event;
@@ -90,7 +90,7 @@ static void encode_kept(struct stream *stream, const struct event *events, size_
 	}
 	encode(stream, first, (size_t)(end - first), &annotations);
 	stream->last_kept = last;
-	stream->spent_after = spent_until(&stream->spent, last);
+	stream->spent_after = accounting_until(&stream->spent, last);
 }
 
 void stream_write_events(void *argument, struct event *events, size_t count)
@@ -99,13 +99,13 @@ void stream_write_events(void *argument, struct event *events, size_t count)
 	struct recording *recording = stream->recording;
 	const byte_buffer *bytes = &recording->repair.context.annotations;
 	struct cursor annotations = cursor_over(bytes->items, bytes->count);
-	struct site_costs costs = { &recording->costs, recording->catalog.styles.items };
+	struct site_costs costs = { &recording->costs, recording->symbolizer.styles.items };
 
 	if (stream->is_cut || trace_writer_has_refused(&recording->writer, stream->number))
 		return;
 	stream->room = trace_writer_quota(&recording->writer);
 	timebase_convert(&recording->timebase, events, count, &stream->latest);
-	spent_add(&stream->spent, &costs, events, count, recording->actions.filters);
+	accounting_add(&stream->spent, &costs, events, count, recording->actions.filters);
 	if (!recording->actions.filters) {
 		encode(stream, events, count, &annotations);
 		return;

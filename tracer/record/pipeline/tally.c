@@ -23,7 +23,7 @@ static void advance(struct running_tally *tally, struct tally_thread *thread, ui
 static void enter(struct running_tally *tally, struct tally_thread *thread,
 		  const struct event *event)
 {
-	uint32_t function = tally->catalog->site_functions.items[event->site];
+	uint32_t function = tally->symbolizer->site_functions.items[event->site];
 
 	if (function >= thread->is_open.count) {
 		vector_grow(&thread->is_open, (size_t)function + 1);

@@ -4,7 +4,7 @@
 #include "base/bytes.h"
 #include "trace/event.h"
 
-struct catalog;
+struct symbolizer;
 
 struct tally_row {
 	uint64_t calls, self, total;
@@ -12,7 +12,7 @@ struct tally_row {
 
 struct running_tally {
 	bool is_on;
-	const struct catalog *catalog;
+	const struct symbolizer *symbolizer;
 	VECTOR(struct tally_row) rows; /* by function number */
 };
 

@@ -11,11 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "record/ptrace/call_registers.h"
 #include "record/core/notes.h"
-#include "base/proc.h"
+#include "record/ptrace/call_registers.h"
 #include "record/stream/stream.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
@@ -75,12 +75,13 @@ static int signal_of(int status)
 
 uint64_t stops_await_exec(const struct held_child *child)
 {
-	siginfo_t news;
+	siginfo_t child_state;
 	int status;
 
 	send(child->socket, "", 1, MSG_NOSIGNAL);
-	while (!waitid(P_PID, (id_t)child->pid, &news, WEXITED | WNOWAIT) &&
-	       news.si_code == CLD_TRAPPED && news.si_status >> 8 != PTRACE_EVENT_EXEC &&
+	while (!waitid(P_PID, (id_t)child->pid, &child_state, WEXITED | WNOWAIT) &&
+	       child_state.si_code == CLD_TRAPPED &&
+	       child_state.si_status >> 8 != PTRACE_EVENT_EXEC &&
 	       waitpid(child->pid, &status, 0) > 0)
 		request(is_group_stop(status) ? PTRACE_LISTEN : PTRACE_CONT, child->pid, 0,
 			signal_of(status));
@@ -95,10 +96,10 @@ static void resume(struct recording *recording, struct tracee *tracee, int signa
 
 void stops_begin(struct recording *recording, pid_t pid, uint64_t start, uint64_t end)
 {
-	siginfo_t news = { 0 };
+	siginfo_t child_state = { 0 };
 
-	if (waitid(P_PID, (id_t)pid, &news, WEXITED | WNOWAIT | WNOHANG) ||
-	    news.si_code != CLD_TRAPPED)
+	if (waitid(P_PID, (id_t)pid, &child_state, WEXITED | WNOWAIT | WNOHANG) ||
+	    child_state.si_code != CLD_TRAPPED)
 		return;
 
 	struct tracee *tracee = tracees_add_image(recording, pid, start);

@@ -5,9 +5,9 @@
 #include <limits.h>
 #include <seccomp.h>
 
+#include "base/proc.h"
 #include "base/text.h"
 #include "record/ptrace/fragile_calls.h"
-#include "base/proc.h"
 #include "record/recording.h"
 #include "trace/annotation.h"
 #include "values/string_writer.h"
@@ -100,26 +100,26 @@ struct syscall_kind *syscall_kind_of(struct syscall_kinds *kinds, uint32_t archi
 
 void syscall_kind_describe(struct syscall_kind *kind, struct recording *recording)
 {
-	struct catalog *catalog = &recording->catalog;
+	struct symbolizer *symbolizer = &recording->symbolizer;
 	struct actions *actions = &recording->actions;
 
 	if (kind->site)
 		return;
 
-	struct catalog_code code = { .name = kind->name, .unit = "" };
+	struct symbolizer_code code = { .name = kind->name, .unit = "" };
 	struct function_facts facts = {
 		.symbol = kind->name, .module = KERNEL_MODULE, .file = "", .is_system_call = true
 	};
 	struct effect effect = rules_apply(actions->rules, &facts, true, NULL);
 	struct trace_site site = {
-		.function = catalog_sampled_function(
-			catalog, spots_kernel_module(&recording->sampler.spots), code),
+		.function = symbolizer_sampled_function(
+			symbolizer, resolver_kernel_module(&recording->sampler.resolver), code),
 		.style = HOOK_SYSCALL,
 	};
 
-	kind->site = catalog_add_site(catalog, &site);
+	kind->site = symbolizer_add_site(symbolizer, &site);
 	kind->shows_arguments = actions->rules->auto_args || effect.actions & ACTION_ARGUMENTS;
-	catalog->functions.items[site.function] = code;
+	symbolizer->functions.items[site.function] = code;
 	if (actions->filters || actions->captures)
 		filter_setup_site(&actions->setup, kind->site, effect);
 }

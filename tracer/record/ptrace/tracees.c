@@ -4,10 +4,10 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "record/stream/drain.h"
-#include "base/proc.h"
 #include "record/stream/stream.h"
 
 struct tracee *tracees_find(const struct tracees *tracees, pid_t tid)
@@ -173,17 +173,17 @@ void tracee_leave(struct recording *recording, struct tracee *tracee, int64_t re
 
 static uint32_t executable_of(struct recording *recording, pid_t pid)
 {
-	struct catalog *catalog = &recording->catalog;
+	struct symbolizer *symbolizer = &recording->symbolizer;
 	AUTO_FREE char *link = text_format("/proc/%d/exe", pid);
 	AUTO_FREE char *path = realpath(link, NULL);
-	struct binary *binary = path ? catalog_open_binary(link, path, "") : NULL;
+	struct binary *binary = path ? symbolizer_open_binary(link, path, "") : NULL;
 
 	if (!binary)
 		return 0;
 
-	uint32_t index = catalog_add_sampled_module(catalog, path, "", binary);
+	uint32_t index = symbolizer_add_sampled_module(symbolizer, path, "", binary);
 
-	return catalog_module_number(catalog, catalog_sampled_module(catalog, index));
+	return symbolizer_module_number(symbolizer, symbolizer_sampled_module(symbolizer, index));
 }
 
 /* The original is the image that it is a copy of, or NULL. */

@@ -18,17 +18,17 @@ static void leave_dead_calls(struct shadow *shadow, uint32_t position)
 
 static bool take_region(struct stream *stream, struct ftr_event event)
 {
-	uint32_t site =
-		actions_named_site(&stream->recording->actions, (event.tag - FTR_TAG_REGION) / 2);
+	uint32_t site = actions_synthetic_site(&stream->recording->actions,
+					       (event.tag - FTR_TAG_REGION) / 2);
 
 	if (!site)
 		return false;
 	stream->shadow.time = event.time;
 	leave_dead_calls(&stream->shadow, event.position);
 	if (event.tag % 2)
-		weave_end_region(&stream->weave, &stream->shadow, site);
+		interleaver_end_region(&stream->interleaver, &stream->shadow, site);
 	else
-		weave_begin_region(&stream->weave, &stream->shadow, site);
+		interleaver_begin_region(&stream->interleaver, &stream->shadow, site);
 	return true;
 }
 

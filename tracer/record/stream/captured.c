@@ -14,7 +14,7 @@ struct captured {
 
 static const char *name_function(void *argument, ftr_address address)
 {
-	return catalog_function_at(&((struct recording *)argument)->catalog, address);
+	return symbolizer_function_at(&((struct recording *)argument)->symbolizer, address);
 }
 
 /* A file that no values have been planned for gets its planner here. */
@@ -23,7 +23,7 @@ static const char *name_variable(void *argument, ftr_address address, uint64_t *
 	struct recording *recording = argument;
 	const uint32_t index = ftr_address_module(address);
 
-	if (!catalog_module(&recording->catalog, index)->binary)
+	if (!symbolizer_module(&recording->symbolizer, index)->binary)
 		return NULL;
 	return value_planner_variable(actions_planner(&recording->actions, index),
 				      ftr_address_offset(address), offset);

@@ -127,12 +127,12 @@ static void take_mark(struct stream *stream, struct ftr_event event)
 		return;
 	}
 	stream->shadow.time = event.time;
-	weave_settle(&stream->weave, &stream->shadow);
+	interleaver_settle(&stream->interleaver, &stream->shadow);
 	if (event.tag == FTR_TAG_FORK)
 		forks_add(&stream->recording->forks, event.position, &stream->shadow,
-			  &stream->weave.open);
+			  &stream->interleaver.open);
 	else
-		weave_unwind(&stream->weave, &stream->shadow);
+		interleaver_unwind(&stream->interleaver, &stream->shadow);
 }
 
 /* Takes events up to end. False if it stops at a free slot first. */

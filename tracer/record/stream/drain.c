@@ -5,8 +5,8 @@
 
 #include "base/units.h"
 #include "patch/late_hooks.h"
-#include "record/symbolize/mapped_file.h"
 #include "record/stream/stream.h"
+#include "record/symbolize/mapped_file.h"
 #include "symbols/program/stack_readers.h"
 
 #define CHUNKS_PER_TURN 16
@@ -105,7 +105,7 @@ bool drain_news(struct recording *recording)
 	return sampler_drain(&recording->sampler, now) || switching;
 }
 
-static struct ftr_traits traits_of(const struct catalog_module *module)
+static struct ftr_traits traits_of(const struct symbolizer_module *module)
 {
 	if (!module->binary || binary_changed(module->binary))
 		return (struct ftr_traits){ 0 };
@@ -132,13 +132,14 @@ static void read_modules(struct recording *recording)
 	vector_each(index, &modules) {
 		if (shared[*index].state)
 			continue;
-		shared[*index].traits = traits_of(mapped_file_retry(&recording->catalog, *index));
+		shared[*index].traits =
+			traits_of(mapped_file_retry(&recording->symbolizer, *index));
 		segment_set_module_state(&recording->segment, *index, FTR_MODULE_OPENED);
 	}
 	vector_each(index, &modules) {
 		if (!__atomic_load_n(&shared[*index].has_traced_code, __ATOMIC_SEQ_CST))
 			continue;
-		catalog_load_symbols(catalog_module(&recording->catalog, *index));
+		symbolizer_load_symbols(symbolizer_module(&recording->symbolizer, *index));
 		segment_set_module_state(&recording->segment, *index, FTR_MODULE_SYMBOLIZED);
 	}
 }
@@ -148,7 +149,7 @@ bool drain_round(struct recording *recording)
 	size_t drained = 0;
 	bool stalled = false;
 
-	plans_answer(&recording->plans, &recording->catalog, &recording->segment);
+	plans_answer(&recording->plans, &recording->symbolizer, &recording->segment);
 	read_modules(recording);
 
 	bool rushed = drain_news(recording);

@@ -7,7 +7,7 @@
 
 void named_take(struct stream *stream, struct ftr_event event)
 {
-	uint32_t site = actions_named_site(&stream->recording->actions, event.position);
+	uint32_t site = actions_synthetic_site(&stream->recording->actions, event.position);
 
 	if (!site) {
 		stream->recording->overwritten++;
@@ -15,14 +15,14 @@ void named_take(struct stream *stream, struct ftr_event event)
 	}
 	stream->shadow.time = event.time;
 	if (event.tag == FTR_TAG_SYNTHETIC_ENTER)
-		weave_enter(&stream->weave, &stream->shadow, site);
+		interleaver_enter(&stream->interleaver, &stream->shadow, site);
 	else
-		weave_leave(&stream->weave, &stream->shadow, site);
+		interleaver_leave(&stream->interleaver, &stream->shadow, site);
 }
 
 void named_take_late(struct stream *stream, uint32_t index)
 {
-	uint32_t site = actions_named_site(&stream->recording->actions, index);
+	uint32_t site = actions_synthetic_site(&stream->recording->actions, index);
 
 	if (site) {
 		shadow_emit(&stream->shadow, site, 0);

@@ -3,8 +3,8 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "record/stream/chunks.h"
 #include "record/pipeline/pipeline.h"
+#include "record/stream/chunks.h"
 
 static void inherit_calls(struct stream *stream, const struct ftr_chunk *first)
 {
@@ -20,7 +20,8 @@ static void inherit_calls(struct stream *stream, const struct ftr_chunk *first)
 	if (parent) {
 		stream->shadow.time = parent->stack.time;
 		gate_rewind(stream, parent->stack.time);
-		weave_inherit(&stream->weave, &stream->shadow, &parent->stack, &parent->named);
+		interleaver_inherit(&stream->interleaver, &stream->shadow, &parent->stack,
+				    &parent->synthetic);
 	}
 }
 
@@ -120,11 +121,11 @@ static void end_open_calls(struct stream *stream)
 	/* After a finish trigger or the size limit, nothing is known of them. */
 	if (!stream->recording->segment.shared->finished)
 		stream->record.open_calls =
-			weave_stack(&stream->weave, shadow, sites, COUNT_OF(sites));
+			interleaver_stack(&stream->interleaver, shadow, sites, COUNT_OF(sites));
 	stream->record.last_stack =
 		(struct number_list){ sites, MIN(stream->record.open_calls, COUNT_OF(sites)) };
 	shadow->time = stream->process->ended_at ?: stream->alive_at;
-	weave_unwind(&stream->weave, shadow);
+	interleaver_unwind(&stream->interleaver, shadow);
 	shadow_flush(shadow);
 	stream->record.tracer_time = stream_tracer_time(stream);
 	write_record(stream);
@@ -142,12 +143,12 @@ void stream_destroy(struct stream *stream)
 	encoder_flush(&stream->encoder);
 	if (!--stream->process->streams)
 		suspended_deinit(&stream->process->suspended);
-	spent_deinit(&stream->spent);
+	accounting_deinit(&stream->spent);
 	filter_deinit(&stream->filter);
 	encoder_deinit(&stream->encoder);
 	shadow_deinit(&stream->shadow);
 	gate_deinit(&stream->gate);
-	weave_deinit(&stream->weave);
+	interleaver_deinit(&stream->interleaver);
 	vector_deinit(&stream->holes);
 	free(stream);
 }

@@ -1,9 +1,9 @@
 /* One thread's chain of chunks, on its way through repair and the encoder into the trace. */
 #pragma once
 
+#include "record/pipeline/accounting.h"
 #include "record/pipeline/enable_filter.h"
 #include "record/recording.h"
-#include "record/pipeline/accounting.h"
 #include "trace/encoder.h"
 
 /* A slot that was taken by a hook that a signal interrupted, and has not been filled since. */
@@ -29,7 +29,7 @@ struct stream {
 	uint64_t alive_at; /* ticks */
 
 	struct shadow shadow;
-	struct weave weave;
+	struct interleaver interleaver;
 	struct gate gate;
 	struct filter filter; /* if the recording has filters */
 	struct spent spent;

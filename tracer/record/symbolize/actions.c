@@ -8,7 +8,7 @@
 /* Only a thread that has been idle this long could still need the oldest. */
 #define MAX_SWITCHES (1 << 20)
 
-void actions_init(struct actions *actions, struct rules *rules, struct catalog *catalog)
+void actions_init(struct actions *actions, struct rules *rules, struct symbolizer *symbolizer)
 {
 	const bool may_sleep = !(rules_actions(rules) & (ACTION_ON | ACTION_FINISH));
 	const bool starts_dormant = may_sleep && rules->starts_off;
@@ -16,18 +16,18 @@ void actions_init(struct actions *actions, struct rules *rules, struct catalog *
 
 	filtering.starts_off &= !starts_dormant;
 	*actions = (struct actions){ .rules = rules,
-				     .catalog = catalog,
+				     .symbolizer = symbolizer,
 				     .hooks_may_sleep = may_sleep,
 				     .starts_dormant = starts_dormant,
 				     .filters = rules_need_filter(&filtering) || rules->depth,
 				     .captures = rules_want_values(rules) };
 	filter_setup_init(&actions->setup, &filtering);
-	catalog->shared->triggered_off = filtering.starts_off;
-	catalog->shared->hooks_may_skip = may_sleep;
-	catalog->shared->has_actions = actions->captures || rules->size ||
-				       rules->frames == FRAMES_PYTHON ||
-				       rules_need_sources(rules) ||
-				       actions->setup.actions & (ACTION_HIDE | ACTIONS_SWITCH);
+	symbolizer->shared->triggered_off = filtering.starts_off;
+	symbolizer->shared->hooks_may_skip = may_sleep;
+	symbolizer->shared->has_actions = actions->captures || rules->size ||
+					  rules->frames == FRAMES_PYTHON ||
+					  rules_need_sources(rules) ||
+					  actions->setup.actions & (ACTION_HIDE | ACTIONS_SWITCH);
 }
 
 void actions_deinit(struct actions *actions)
@@ -66,7 +66,7 @@ static void note_source(void *argument, const struct line_query *query, const ch
 	map_put(&module->source_numbers, query->address, (uint32_t)module->sources.count);
 }
 
-static void locate_all(struct module_actions *module, const struct catalog_module *file)
+static void locate_all(struct module_actions *module, const struct symbolizer_module *file)
 {
 	AUTO_FREE VECTOR(struct line_query) queries = { 0 };
 
@@ -89,7 +89,7 @@ static const char *source_of(const struct module_actions *module, uint64_t addre
 
 struct value_planner *actions_planner(struct actions *actions, uint32_t index)
 {
-	struct catalog_module *file = catalog_module(actions->catalog, index);
+	struct symbolizer_module *file = symbolizer_module(actions->symbolizer, index);
 	struct module_actions *module = module_at(actions, index);
 
 	if (!module->planner)
@@ -135,7 +135,7 @@ static uint32_t runtime_flags(const struct actions *actions, uint32_t wanted)
 struct planned_action actions_plan(struct actions *actions, uint32_t index,
 				   const struct symbol *function, const struct import *import)
 {
-	const struct catalog_module *file = catalog_module(actions->catalog, index);
+	const struct symbolizer_module *file = symbolizer_module(actions->symbolizer, index);
 	struct module_actions *module = module_at(actions, index);
 	struct function_facts facts = { .file = "", .is_library_call = import };
 	AUTO_FREE spec_list specs = { 0 };
@@ -182,10 +182,10 @@ struct planned_action actions_plan(struct actions *actions, uint32_t index,
 static struct effect effect_of(struct actions *actions, const struct call_site *site,
 			       spec_list *specs)
 {
-	const struct catalog_code *code = &actions->catalog->functions.items[site->function];
+	const struct symbolizer_code *code = &actions->symbolizer->functions.items[site->function];
 	uint32_t index = ftr_address_module(code->start);
 	uint64_t address = ftr_address_offset(code->start);
-	const struct catalog_module *file = catalog_module(actions->catalog, index);
+	const struct symbolizer_module *file = symbolizer_module(actions->symbolizer, index);
 	struct function_facts facts = {
 		.symbol = code->name,
 		.aliases = code->aliases,
@@ -238,8 +238,8 @@ static uint32_t slots_for(const struct capture_list *list)
 static void find_values(struct actions *actions, uint32_t index, const struct call_site *site)
 {
 	ftr_address address = site->is_library_call ?
-				      FTR_ENTRY(actions->catalog->shared, sites, index).hook :
-				      actions->catalog->functions.items[site->function].start;
+				      FTR_ENTRY(actions->symbolizer->shared, sites, index).hook :
+				      actions->symbolizer->functions.items[site->function].start;
 	uint32_t module = ftr_address_module(address);
 	uint32_t number = module < actions->modules.count ?
 				  map_get(&actions->modules.items[module].value_numbers,
@@ -255,7 +255,8 @@ static void find_values(struct actions *actions, uint32_t index, const struct ca
 	values.slots[1] = slots_for(&values.plan->exit);
 	if (values.plan->doubts_result && site->role == ROLE_STUBBED) {
 		const struct binary *caller =
-			catalog_module(actions->catalog, ftr_address_module(site->caller))->binary;
+			symbolizer_module(actions->symbolizer, ftr_address_module(site->caller))
+				->binary;
 
 		values.result_is_unknown =
 			!caller || binary_changed(caller) ||
@@ -274,7 +275,7 @@ void actions_describe(void *argument, uint32_t index, struct call_site *site)
 {
 	struct actions *actions = argument;
 
-	catalog_describe(actions->catalog, index, site);
+	symbolizer_describe(actions->symbolizer, index, site);
 	if (!site->role || (!actions->filters && !actions->captures))
 		return;
 
@@ -293,21 +294,21 @@ void actions_describe(void *argument, uint32_t index, struct call_site *site)
 		find_values(actions, index, site);
 }
 
-uint32_t actions_named_site(struct actions *actions, uint32_t index)
+uint32_t actions_synthetic_site(struct actions *actions, uint32_t index)
 {
-	const struct catalog_named *named = &actions->catalog->named;
+	const struct synthetic_sites *named = &actions->symbolizer->synthetic;
 
 	if (likely(index < named->sites.count && named->sites.items[index]))
 		return named->sites.items[index];
 
-	struct catalog_code code;
-	uint32_t site = catalog_describe_named(actions->catalog, index, &code);
+	struct symbolizer_code code;
+	uint32_t site = symbolizer_describe_synthetic(actions->symbolizer, index, &code);
 
 	if (!site || (!actions->filters && !actions->captures))
 		return site;
 
 	AUTO_FREE spec_list specs = { 0 };
-	bool is_python = actions->catalog->styles.items[site] == HOOK_PYTHON;
+	bool is_python = actions->symbolizer->styles.items[site] == HOOK_PYTHON;
 	struct function_facts facts = { .symbol = code.name,
 					.module = is_python ? PYTHON_MODULE : REGION_MODULE,
 					.file = code.unit,
@@ -315,9 +316,9 @@ uint32_t actions_named_site(struct actions *actions, uint32_t index)
 	struct effect effect = rules_apply(actions->rules, &facts, true, &specs);
 
 	if (is_python && effect.actions & ACTIONS_SWITCH)
-		actions->named_switch = actions->named_switch ?: code.name;
+		actions->synthetic_switch = actions->synthetic_switch ?: code.name;
 	if (effect.actions & ACTIONS_VALUES || specs.count)
-		actions->named_values = actions->named_values ?: code.name;
+		actions->synthetic_values = actions->synthetic_values ?: code.name;
 	effect.actions &= ~((is_python ? ACTIONS_SWITCH : 0) | ACTIONS_VALUES);
 	filter_setup_site(&actions->setup, site, effect);
 	return site;
@@ -325,7 +326,7 @@ uint32_t actions_named_site(struct actions *actions, uint32_t index)
 
 uint32_t actions_of_region(struct actions *actions, uint32_t index)
 {
-	uint32_t site = actions_named_site(actions, index);
+	uint32_t site = actions_synthetic_site(actions, index);
 
 	if (site >= actions->setup.effects.count)
 		return 0;
@@ -335,7 +336,7 @@ uint32_t actions_of_region(struct actions *actions, uint32_t index)
 
 void actions_match_ignored(struct actions *actions)
 {
-	const struct ftr_shared *shared = actions->catalog->shared;
+	const struct ftr_shared *shared = actions->symbolizer->shared;
 	bool unmatched = false;
 
 	vector_each(rule, &actions->rules->all)
@@ -370,7 +371,7 @@ static void take_switch(struct filter_setup *setup, uint64_t time, uint32_t stre
 
 void actions_take_switches(struct actions *actions, struct timebase *timebase)
 {
-	const struct ftr_shared *shared = actions->catalog->shared;
+	const struct ftr_shared *shared = actions->symbolizer->shared;
 
 	if (!(actions->setup.actions & ACTIONS_SWITCH))
 		return;

@@ -6,8 +6,8 @@
 
 #include "filter/filter.h"
 #include "patch/planner.h"
-#include "record/symbolize/symbolizer.h"
 #include "record/core/timebase.h"
+#include "record/symbolize/symbolizer.h"
 
 struct module_actions {
 	struct value_planner *planner;
@@ -31,7 +31,7 @@ struct caveat {
 
 struct actions {
 	struct rules *rules;
-	struct catalog *catalog;
+	struct symbolizer *symbolizer;
 	bool filters, captures;
 	bool hooks_may_sleep; /* while tracing is off, since no trigger has to act then */
 	bool starts_dormant; /* that is how --trace off is done if they may; else by the filter */
@@ -45,22 +45,22 @@ struct actions {
 	struct map caveats_given; /* by function number */
 	VECTOR(struct caveat) caveats;
 	/* The first named calls that rules wanted more of than the runtime can do; or NULL. */
-	const char *named_switch, *named_values;
+	const char *synthetic_switch, *synthetic_values;
 };
 
 /* Comes before the program starts. */
-void actions_init(struct actions *actions, struct rules *rules, struct catalog *catalog);
+void actions_init(struct actions *actions, struct rules *rules, struct symbolizer *symbolizer);
 void actions_deinit(struct actions *actions);
 
 /* What the runtime is to do for a function of the module, or for a library call that it makes. */
 struct planned_action actions_plan(struct actions *actions, uint32_t module,
 				   const struct symbol *function, const struct import *import);
 
-/* A site_describer, in place of the catalog's. */
+/* A site_describer, in place of the symbolizer's. */
 void actions_describe(void *actions, uint32_t index, struct call_site *site);
 
 /* The trace's site for a named one, or 0 if there is no such site. */
-uint32_t actions_named_site(struct actions *actions, uint32_t index);
+uint32_t actions_synthetic_site(struct actions *actions, uint32_t index);
 
 /* Marks the rules that matched functions whose calls the runtime has dropped. */
 void actions_match_ignored(struct actions *actions);

@@ -62,7 +62,7 @@ static bool name_in_plt(const struct binary *binary, uint64_t address, struct co
 }
 
 /* An exported function may be only a jump to the stripped one that works, as in the vDSO. */
-static const char *name_of_jumper(const struct catalog_module *module, uint64_t start)
+static const char *name_of_jumper(const struct symbolizer_module *module, uint64_t start)
 {
 	vector_each(symbol, &module->symtab.symbols) {
 		const uint8_t *bytes = symbol->size == JUMP_SIZE ?
@@ -90,9 +90,9 @@ static bool name_by_label(const struct binary *binary, uint64_t address, struct 
 	return true;
 }
 
-struct code_name code_name_in_file(struct catalog_module *module, uint64_t address)
+struct code_name code_name_in_file(struct symbolizer_module *module, uint64_t address)
 {
-	catalog_read_symbols(module);
+	symbolizer_read_symbols(module);
 
 	const struct symtab *symtab = &module->symtab;
 	const struct symbol *symbol = symtab_find(symtab, address);

@@ -1,8 +1,8 @@
 /* Names for the code that samples find, where a symbol table alone falls short. */
 #pragma once
 
-#include "record/symbolize/symbolizer.h"
 #include "record/symbolize/ranges.h"
+#include "record/symbolize/symbolizer.h"
 
 #define UNKNOWN_CODE "[unknown]"
 
@@ -17,7 +17,7 @@ struct code_name {
 };
 
 /* What holds an address of a file: a function, a PLT entry, or all the rest as one. */
-struct code_name code_name_in_file(struct catalog_module *module, uint64_t address);
+struct code_name code_name_in_file(struct symbolizer_module *module, uint64_t address);
 
 /* What a JIT compiler has listed in /tmp/perf-PID.map. All zero is nothing yet. */
 struct jit_names {

@@ -7,7 +7,7 @@
 
 struct kernel_query {
 	uint64_t address;
-	uint32_t spot; /* the caller's */
+	uint32_t number; /* of its sampled address in the trace */
 	uint64_t start; /* of the symbol */
 	char *name; /* the caller's to free; NULL if the kernel does not tell */
 };

@@ -80,7 +80,7 @@ static struct binary *open_if_mapped(const char *place, const struct mapping *ma
 	if (stat(place, &status) || !S_ISREG(status.st_mode) ||
 	    (!*build_id && status.st_ino != mapping->inode))
 		return NULL;
-	return catalog_open_binary(place, path, build_id);
+	return symbolizer_open_binary(place, path, build_id);
 }
 
 /* The first place always has it, but takes a privilege. The last is for a file that is still open.
@@ -113,7 +113,7 @@ static struct binary *search(const char *process, const struct mapping *mapping,
 
 struct binary *mapped_file_open(struct ftr_mapping where, const char *path, const char *build_id)
 {
-	struct binary *binary = *build_id ? catalog_open_binary(path, path, build_id) : NULL;
+	struct binary *binary = *build_id ? symbolizer_open_binary(path, path, build_id) : NULL;
 
 	if (binary)
 		return binary;
@@ -124,19 +124,19 @@ struct binary *mapped_file_open(struct ftr_mapping where, const char *path, cons
 
 	/* If the process is gone, or keeps its maps from us, the path is all there is to go by. */
 	if (!mapping.path || !mapping.inode)
-		binary = catalog_open_binary(path, path, build_id);
+		binary = symbolizer_open_binary(path, path, build_id);
 	else
 		binary = search(process, &mapping, path, build_id);
 	free(mapping.path);
 	return binary;
 }
 
-struct catalog_module *mapped_file_retry(struct catalog *catalog, uint32_t index)
+struct symbolizer_module *mapped_file_retry(struct symbolizer *symbolizer, uint32_t index)
 {
-	struct catalog_module *module = catalog_module(catalog, index);
+	struct symbolizer_module *module = symbolizer_module(symbolizer, index);
 
 	if (module->path && !module->binary && !module->symbols_wanted)
-		module->binary = mapped_file_open(catalog->shared->modules[index].mapping,
+		module->binary = mapped_file_open(symbolizer->shared->modules[index].mapping,
 						  module->path, module->build_id);
 	return module;
 }

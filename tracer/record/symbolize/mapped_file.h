@@ -12,5 +12,5 @@
 struct binary *mapped_file_open(struct ftr_mapping where, const char *path, const char *build_id);
 
 /* For a module that was asked about again. A process that waits has it mapped, unlike the last. */
-struct catalog;
-struct catalog_module *mapped_file_retry(struct catalog *catalog, uint32_t index);
+struct symbolizer;
+struct symbolizer_module *mapped_file_retry(struct symbolizer *symbolizer, uint32_t index);

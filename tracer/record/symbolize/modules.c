@@ -1,12 +1,12 @@
-/* The catalog's files. One that both the runtime and the sampler tell of is one module. */
+/* The symbolizer's files. One that both the runtime and the sampler tell of is one module. */
 #include <fcntl.h>
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "record/symbolize/symbolizer.h"
 #include "record/symbolize/mapped_file.h"
+#include "record/symbolize/symbolizer.h"
 
-static void module_deinit(struct catalog_module *module)
+static void module_deinit(struct symbolizer_module *module)
 {
 	free(module->path);
 	free(module->build_id);
@@ -18,21 +18,21 @@ static void module_deinit(struct catalog_module *module)
 	vector_deinit(&module->unlocated);
 }
 
-void catalog_close_modules(struct catalog *catalog)
+void symbolizer_close_modules(struct symbolizer *symbolizer)
 {
-	vector_each(module, &catalog->sampled) {
+	vector_each(module, &symbolizer->sampled) {
 		if ((*module)->is_shared)
 			continue;
 		module_deinit(*module);
 		free(*module);
 	}
-	vector_each(module, &catalog->modules)
+	vector_each(module, &symbolizer->modules)
 		module_deinit(module);
-	vector_deinit(&catalog->sampled);
-	vector_deinit(&catalog->modules);
+	vector_deinit(&symbolizer->sampled);
+	vector_deinit(&symbolizer->modules);
 }
 
-struct binary *catalog_open_binary(const char *place, const char *path, const char *build_id)
+struct binary *symbolizer_open_binary(const char *place, const char *path, const char *build_id)
 {
 	int fd = open(place, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	struct binary *binary = fd < 0 ? NULL : binary_create(fd, path);
@@ -45,7 +45,7 @@ struct binary *catalog_open_binary(const char *place, const char *path, const ch
 }
 
 /* The loader's path and the kernel's differ by symbolic links. */
-static bool is_same_file(const struct catalog_module *a, const struct catalog_module *b)
+static bool is_same_file(const struct symbolizer_module *a, const struct symbolizer_module *b)
 {
 	if (!a->path || strcmp(a->build_id, b->build_id) != 0)
 		return false;
@@ -59,7 +59,7 @@ static bool is_same_file(const struct catalog_module *a, const struct catalog_mo
 	       !binary_changed(a->binary);
 }
 
-static void take_binary(struct catalog_module *to, struct catalog_module *from)
+static void take_binary(struct symbolizer_module *to, struct symbolizer_module *from)
 {
 	if (!to->binary) {
 		to->binary = from->binary;
@@ -68,10 +68,10 @@ static void take_binary(struct catalog_module *to, struct catalog_module *from)
 }
 
 /* Takes over all that the sampler has made of the same file. */
-static void adopt_sampled(struct catalog *catalog, struct catalog_module *module)
+static void adopt_sampled(struct symbolizer *symbolizer, struct symbolizer_module *module)
 {
-	vector_each(entry, &catalog->sampled) {
-		struct catalog_module *sampled = *entry, fresh = *module;
+	vector_each(entry, &symbolizer->sampled) {
+		struct symbolizer_module *sampled = *entry, fresh = *module;
 
 		if (sampled->is_shared || !is_same_file(sampled, module))
 			continue;
@@ -86,90 +86,90 @@ static void adopt_sampled(struct catalog *catalog, struct catalog_module *module
 	}
 }
 
-uint32_t catalog_module_number(struct catalog *catalog, struct catalog_module *module)
+uint32_t symbolizer_module_number(struct symbolizer *symbolizer, struct symbolizer_module *module)
 {
 	if (!module->number)
 		module->number =
-			trace_writer_add(catalog->writer, BLOCK_MODULES,
+			trace_writer_add(symbolizer->writer, BLOCK_MODULES,
 					 &(struct trace_module){ module->path, module->build_id });
 	return module->number;
 }
 
-static bool open_module(struct catalog *catalog, uint32_t index)
+static bool open_module(struct symbolizer *symbolizer, uint32_t index)
 {
-	struct ftr_module *shared = &catalog->shared->modules[index];
+	struct ftr_module *shared = &symbolizer->shared->modules[index];
 
 	if (!__atomic_load_n(&shared->identity, __ATOMIC_SEQ_CST))
 		return false;
-	vector_grow(&catalog->modules, index + 1);
+	vector_grow(&symbolizer->modules, index + 1);
 
-	struct catalog_module *module = &catalog->modules.items[index];
+	struct symbolizer_module *module = &symbolizer->modules.items[index];
 	struct ftr_module file = *shared;
 
 	file.path = MIN(file.path, FTR_LENGTH(paths));
-	module->path = must(strndup(FTR_TABLE(catalog->shared, paths) + file.path,
+	module->path = must(strndup(FTR_TABLE(symbolizer->shared, paths) + file.path,
 				    MIN(file.path_length, FTR_LENGTH(paths) - file.path)));
 	module->build_id = text_hex(file.build_id, MIN(file.build_id_length, FTR_MAX_BUILD_ID));
 	module->binary = mapped_file_open(file.mapping, module->path, module->build_id);
-	adopt_sampled(catalog, module);
+	adopt_sampled(symbolizer, module);
 	module->is_shared = true;
 	module->is_executable = file.is_executable;
 	if (module->number)
-		trace_writer_replace(catalog->writer, BLOCK_MODULES, module->number,
+		trace_writer_replace(symbolizer->writer, BLOCK_MODULES, module->number,
 				     &(struct trace_module){ module->path, module->build_id });
-	catalog_module_number(catalog, module);
+	symbolizer_module_number(symbolizer, module);
 	return true;
 }
 
-struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index)
+struct symbolizer_module *symbolizer_module(struct symbolizer *symbolizer, uint32_t index)
 {
 	/* Untouched room costs nothing, and others keep pointers into these. */
-	vector_reserve(&catalog->modules, FTR_MAX_MODULES - catalog->modules.count);
-	if (index >= catalog->modules.count || !catalog->modules.items[index].path) {
-		if (!index || index >= FTR_MAX_MODULES || !open_module(catalog, index))
+	vector_reserve(&symbolizer->modules, FTR_MAX_MODULES - symbolizer->modules.count);
+	if (index >= symbolizer->modules.count || !symbolizer->modules.items[index].path) {
+		if (!index || index >= FTR_MAX_MODULES || !open_module(symbolizer, index))
 			index = 0;
-		vector_grow(&catalog->modules, 1);
+		vector_grow(&symbolizer->modules, 1);
 	}
-	return &catalog->modules.items[index];
+	return &symbolizer->modules.items[index];
 }
 
-uint32_t catalog_add_sampled_module(struct catalog *catalog, const char *path, const char *build_id,
-				    struct binary *binary)
+uint32_t symbolizer_add_sampled_module(struct symbolizer *symbolizer, const char *path,
+				       const char *build_id, struct binary *binary)
 {
-	struct catalog_module *known = NULL, fresh = {
+	struct symbolizer_module *known = NULL, fresh = {
 		.path = text_copy(path),
 		.build_id = binary ? binary_build_id(binary) : text_copy(build_id),
 		.binary = binary,
 	};
 
-	vector_each(entry, &catalog->sampled)
+	vector_each(entry, &symbolizer->sampled)
 		if (is_same_file(*entry, &fresh)) {
 			take_binary(*entry, &fresh);
 			module_deinit(&fresh);
-			return (uint32_t)(entry - catalog->sampled.items);
+			return (uint32_t)(entry - symbolizer->sampled.items);
 		}
-	vector_each(module, &catalog->modules)
+	vector_each(module, &symbolizer->modules)
 		if (!known && is_same_file(module, &fresh))
 			known = module;
 	if (known) {
 		take_binary(known, &fresh);
 		module_deinit(&fresh);
 	} else {
-		*(known = NEW(struct catalog_module)) = fresh;
+		*(known = NEW(struct symbolizer_module)) = fresh;
 	}
-	vector_push(&catalog->sampled, known);
-	return (uint32_t)catalog->sampled.count - 1;
+	vector_push(&symbolizer->sampled, known);
+	return (uint32_t)symbolizer->sampled.count - 1;
 }
 
-void catalog_read_symbols(struct catalog_module *module)
+void symbolizer_read_symbols(struct symbolizer_module *module)
 {
 	if (!module->symtab.strings.count && module->binary && !binary_changed(module->binary))
 		symtab_init(&module->symtab, module->binary);
 }
 
-void catalog_load_symbols(struct catalog_module *module)
+void symbolizer_load_symbols(struct symbolizer_module *module)
 {
 	if (!module->symbols_wanted)
-		catalog_read_symbols(module);
+		symbolizer_read_symbols(module);
 	module->symbols_wanted = true;
 }

@@ -22,9 +22,10 @@ struct subject {
 static const struct symtab *read_symbols(void *argument)
 {
 	const struct subject *subject = argument;
-	struct catalog_module *module = catalog_module(subject->actions->catalog, subject->index);
+	struct symbolizer_module *module =
+		symbolizer_module(subject->actions->symbolizer, subject->index);
 
-	catalog_load_symbols(module);
+	symbolizer_load_symbols(module);
 	return &module->symtab;
 }
 
@@ -47,15 +48,15 @@ static uint32_t share(struct plans *plans, struct ftr_shared *shared, const stru
 	return (uint32_t)start;
 }
 
-static uint32_t make_plan(struct plans *plans, struct catalog *catalog, uint32_t index)
+static uint32_t make_plan(struct plans *plans, struct symbolizer *symbolizer, uint32_t index)
 {
-	struct catalog_module *module = mapped_file_retry(catalog, index);
+	struct symbolizer_module *module = mapped_file_retry(symbolizer, index);
 	struct module_plan *result = &plans->modules.items[index];
 	struct planned_file file = { module->binary,
 				     module->path ?: "",
 				     module->is_executable,
 				     read_symbols,
-				     catalog->shared->has_actions ? plan_action : NULL,
+				     symbolizer->shared->has_actions ? plan_action : NULL,
 				     &(struct subject){ plans->actions, index } };
 
 	if (is_tracer_library(file.path))
@@ -70,14 +71,15 @@ static uint32_t make_plan(struct plans *plans, struct catalog *catalog, uint32_t
 	}
 
 	AUTO_FREE struct ftr_plan *plan = plan_file(&file, plans->choice, &result->outcome);
-	uint32_t start = share(plans, catalog->shared, plan);
+	uint32_t start = share(plans, symbolizer->shared, plan);
 
-	catalog_learn_plan(module, plan);
+	symbolizer_learn_plan(module, plan);
 	result->too_large = start == FTR_NO_PLAN;
 	return start;
 }
 
-void plans_answer(struct plans *plans, struct catalog *catalog, struct shared_segment *segment)
+void plans_answer(struct plans *plans, struct symbolizer *symbolizer,
+		  struct shared_segment *segment)
 {
 	AUTO_FREE index_list wanted = { 0 };
 
@@ -89,7 +91,7 @@ void plans_answer(struct plans *plans, struct catalog *catalog, struct shared_se
 
 		/* A second request may be just late, or the program may have erased the answer. */
 		if (!module->answered)
-			segment_set_plan(segment, *index, make_plan(plans, catalog, *index));
+			segment_set_plan(segment, *index, make_plan(plans, symbolizer, *index));
 		else if (!segment->shared->modules[*index].plan)
 			segment_set_plan(segment, *index, FTR_NO_PLAN);
 		module->answered = true;

@@ -1,8 +1,8 @@
 /* Answers the runtime's requests for plans, and remembers what came of them. */
 #pragma once
 
-#include "record/symbolize/actions.h"
 #include "record/core/segment.h"
+#include "record/symbolize/actions.h"
 
 struct module_plan {
 	bool answered;
@@ -24,5 +24,6 @@ void plans_deinit(struct plans *plans);
 
 enum ftr_planning planning_for(const struct patch_choice *choice);
 
-void plans_answer(struct plans *plans, struct catalog *catalog, struct shared_segment *segment);
+void plans_answer(struct plans *plans, struct symbolizer *symbolizer,
+		  struct shared_segment *segment);
 void plans_note_failure(struct plans *plans, uint32_t module, uint32_t failure);

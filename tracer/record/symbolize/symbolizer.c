@@ -13,7 +13,7 @@ enum located {
 
 #define LOCATED_BITS 2
 
-static void locate_later(struct catalog_module *module, uint64_t address, enum located kind,
+static void locate_later(struct symbolizer_module *module, uint64_t address, enum located kind,
 			 uint32_t number)
 {
 	vector_push(&module->unlocated,
@@ -22,24 +22,24 @@ static void locate_later(struct catalog_module *module, uint64_t address, enum l
 					 .is_function = kind == LOCATED_FUNCTION });
 }
 
-void catalog_deinit(struct catalog *catalog)
+void symbolizer_deinit(struct symbolizer *symbolizer)
 {
-	catalog_close_modules(catalog);
-	catalog_forget_named(catalog);
-	vector_deinit(&catalog->spots);
-	vector_deinit(&catalog->functions);
-	vector_deinit(&catalog->any_site);
-	map_deinit(&catalog->function_numbers);
-	map_deinit(&catalog->import_numbers);
-	vector_deinit(&catalog->styles);
-	vector_deinit(&catalog->site_functions);
-	map_deinit(&catalog->first_places);
-	map_deinit(&catalog->resumptions);
-	map_deinit(&catalog->places);
-	map_deinit(&catalog->source_numbers);
+	symbolizer_close_modules(symbolizer);
+	symbolizer_forget_synthetic(symbolizer);
+	vector_deinit(&symbolizer->addresses);
+	vector_deinit(&symbolizer->functions);
+	vector_deinit(&symbolizer->any_site);
+	map_deinit(&symbolizer->function_numbers);
+	map_deinit(&symbolizer->import_numbers);
+	vector_deinit(&symbolizer->styles);
+	vector_deinit(&symbolizer->site_functions);
+	map_deinit(&symbolizer->first_places);
+	map_deinit(&symbolizer->resumptions);
+	map_deinit(&symbolizer->places);
+	map_deinit(&symbolizer->source_numbers);
 }
 
-void catalog_learn_plan(struct catalog_module *module, const struct ftr_plan *plan)
+void symbolizer_learn_plan(struct symbolizer_module *module, const struct ftr_plan *plan)
 {
 	for (uint32_t i = 0; i < plan->fixups; i++) {
 		const struct ftr_fixup *fixup = &ftr_plan_fixups(plan)[i];
@@ -62,20 +62,22 @@ void catalog_learn_plan(struct catalog_module *module, const struct ftr_plan *pl
 }
 
 /* Without load, finds only what is in modules that have been needed for more than a caller. */
-static struct catalog_code find_code(struct catalog *catalog, ftr_address address, bool load)
+static struct symbolizer_code find_code(struct symbolizer *symbolizer, ftr_address address,
+					bool load)
 {
-	struct catalog_module *module = catalog_module(catalog, ftr_address_module(address));
+	struct symbolizer_module *module =
+		symbolizer_module(symbolizer, ftr_address_module(address));
 
 	if (load)
-		catalog_load_symbols(module);
+		symbolizer_load_symbols(module);
 
 	const struct symbol *symbol =
 		module->symbols_wanted ? symtab_find(&module->symtab, ftr_address_offset(address)) :
 					 NULL;
 
 	if (!symbol)
-		return (struct catalog_code){ .start = address, .name = "", .unit = "" };
-	return (struct catalog_code){
+		return (struct symbolizer_code){ .start = address, .name = "", .unit = "" };
+	return (struct symbolizer_code){
 		.start = ftr_address_make(ftr_address_module(address), symbol->address),
 		.size = symbol->size,
 		.name = symbol_name(&module->symtab, symbol),
@@ -85,15 +87,15 @@ static struct catalog_code find_code(struct catalog *catalog, ftr_address addres
 	};
 }
 
-const char *catalog_function_at(struct catalog *catalog, ftr_address address)
+const char *symbolizer_function_at(struct symbolizer *symbolizer, ftr_address address)
 {
-	struct catalog_code code = find_code(catalog, address, true);
+	struct symbolizer_code code = find_code(symbolizer, address, true);
 
 	return code.start == address && *code.name ? code.name : NULL;
 }
 
 /* By name, so that f.cold is the same host as f. */
-static uint64_t host_of(const struct catalog_code *code)
+static uint64_t host_of(const struct symbolizer_code *code)
 {
 	if (!*code->name)
 		return code->size ? code->start : 0;
@@ -107,7 +109,7 @@ static uint64_t host_of(const struct catalog_code *code)
 }
 
 /* Whether host is the function itself or a whole clone of it, such as f.isra.0 but not f.part.0. */
-static bool is_copy_of(const struct catalog_code *host, const struct catalog_code *function)
+static bool is_copy_of(const struct symbolizer_code *host, const struct symbolizer_code *function)
 {
 	size_t length = strlen(function->name);
 
@@ -118,30 +120,32 @@ static bool is_copy_of(const struct catalog_code *host, const struct catalog_cod
 	       !strstr(host->name + length, ".part");
 }
 
-static uint64_t key_by_address(const struct catalog_module *module, const struct catalog_code *code)
+static uint64_t key_by_address(const struct symbolizer_module *module,
+			       const struct symbolizer_code *code)
 {
 	return ftr_address_make(module->number, code->start);
 }
 
-static uint64_t key_by_name(const struct catalog_module *module, const struct catalog_code *code)
+static uint64_t key_by_name(const struct symbolizer_module *module,
+			    const struct symbolizer_code *code)
 {
 	return XXH3_64bits_withSeed(code->name, strlen(code->name), key_by_address(module, code));
 }
 
-uint32_t catalog_add_site(struct catalog *catalog, const struct trace_site *site)
+uint32_t symbolizer_add_site(struct symbolizer *symbolizer, const struct trace_site *site)
 {
-	uint32_t number = trace_writer_add(catalog->writer, BLOCK_SITES, site);
+	uint32_t number = trace_writer_add(symbolizer->writer, BLOCK_SITES, site);
 
-	vector_grow(&catalog->styles, (size_t)number + 1);
-	vector_grow(&catalog->site_functions, (size_t)number + 1);
-	catalog->styles.items[number] = (uint8_t)site->style;
-	catalog->site_functions.items[number] = (uint32_t)site->function;
+	vector_grow(&symbolizer->styles, (size_t)number + 1);
+	vector_grow(&symbolizer->site_functions, (size_t)number + 1);
+	symbolizer->styles.items[number] = (uint8_t)site->style;
+	symbolizer->site_functions.items[number] = (uint32_t)site->function;
 	return number;
 }
 
 /* Replaces the record that has the number, unless that is 0. */
-static uint32_t write_function(struct catalog *catalog, struct catalog_module *module,
-			       const struct catalog_code *code, uint32_t number)
+static uint32_t write_function(struct symbolizer *symbolizer, struct symbolizer_module *module,
+			       const struct symbolizer_code *code, uint32_t number)
 {
 	struct trace_function function = {
 		.module = module->number,
@@ -154,96 +158,98 @@ static uint32_t write_function(struct catalog *catalog, struct catalog_module *m
 	};
 
 	if (number) {
-		trace_writer_replace(catalog->writer, BLOCK_FUNCTIONS, number, &function);
+		trace_writer_replace(symbolizer->writer, BLOCK_FUNCTIONS, number, &function);
 		return number;
 	}
-	number = trace_writer_add(catalog->writer, BLOCK_FUNCTIONS, &function);
-	vector_grow(&catalog->any_site, number + 1);
-	vector_grow(&catalog->functions, number + 1);
+	number = trace_writer_add(symbolizer->writer, BLOCK_FUNCTIONS, &function);
+	vector_grow(&symbolizer->any_site, number + 1);
+	vector_grow(&symbolizer->functions, number + 1);
 	locate_later(module, function.address, LOCATED_FUNCTION, number);
 	return number;
 }
 
-static uint32_t site_function(struct catalog *catalog, const struct catalog_code *code,
+static uint32_t site_function(struct symbolizer *symbolizer, const struct symbolizer_code *code,
 			      bool is_import)
 {
-	struct catalog_module *module = catalog_module(catalog, ftr_address_module(code->start));
-	struct map *numbers = is_import ? &catalog->import_numbers : &catalog->function_numbers;
+	struct symbolizer_module *module =
+		symbolizer_module(symbolizer, ftr_address_module(code->start));
+	struct map *numbers =
+		is_import ? &symbolizer->import_numbers : &symbolizer->function_numbers;
 	uint64_t key = is_import ? key_by_name(module, code) : key_by_address(module, code);
 	uint32_t number = map_get(numbers, key);
 
 	if (!number)
-		map_put(numbers, key, number = write_function(catalog, module, code, 0));
-	/* A spot may have been first. */
-	if (!catalog->functions.items[number].name)
-		catalog->functions.items[number] = *code;
+		map_put(numbers, key, number = write_function(symbolizer, module, code, 0));
+	/* A sampled address may have been first. */
+	if (!symbolizer->functions.items[number].name)
+		symbolizer->functions.items[number] = *code;
 	return number;
 }
 
-static uint32_t function_number(struct catalog *catalog, const struct catalog_code *code)
+static uint32_t function_number(struct symbolizer *symbolizer, const struct symbolizer_code *code)
 {
-	return site_function(catalog, code, false);
+	return site_function(symbolizer, code, false);
 }
 
-uint32_t catalog_sampled_function(struct catalog *catalog, struct catalog_module *module,
-				  struct catalog_code code)
+uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer,
+				     struct symbolizer_module *module, struct symbolizer_code code)
 {
-	catalog_module_number(catalog, module);
+	symbolizer_module_number(symbolizer, module);
 
 	/* Only a file's functions keep their places. */
 	bool is_fixed = module->binary && code.size;
 	uint64_t place = key_by_address(module, &code), name = key_by_name(module, &code);
-	uint32_t number = is_fixed ? map_get(&catalog->function_numbers, place) : 0;
+	uint32_t number = is_fixed ? map_get(&symbolizer->function_numbers, place) : 0;
 
 	if (number)
 		return number;
-	number = map_get(&catalog->import_numbers, name);
+	number = map_get(&symbolizer->import_numbers, name);
 	/* A library call knows no size. */
 	if (!number || is_fixed)
-		number = write_function(catalog, module, &code, number);
-	map_put(&catalog->import_numbers, name, number);
+		number = write_function(symbolizer, module, &code, number);
+	map_put(&symbolizer->import_numbers, name, number);
 	if (is_fixed)
-		map_put(&catalog->function_numbers, place, number);
+		map_put(&symbolizer->function_numbers, place, number);
 	return number;
 }
 
-uint32_t catalog_add_spot(struct catalog *catalog, struct catalog_module *module,
-			  const struct trace_sampled_address *spot)
+uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct symbolizer_module *module,
+				const struct trace_sampled_address *sampled)
 {
-	uint32_t number = trace_writer_add(catalog->writer, BLOCK_SAMPLED_ADDRESSES, spot);
+	uint32_t number = trace_writer_add(symbolizer->writer, BLOCK_SAMPLED_ADDRESSES, sampled);
 
-	vector_grow(&catalog->spots, (size_t)number + 1);
-	catalog->spots.items[number] = *spot;
-	if (!(spot->flags & ADDRESS_IN_TRACER)) {
+	vector_grow(&symbolizer->addresses, (size_t)number + 1);
+	symbolizer->addresses.items[number] = *sampled;
+	if (!(sampled->flags & ADDRESS_IN_TRACER)) {
 		module->has_addresses = module->wants_lines = true;
-		locate_later(module, spot->address, LOCATED_ADDRESS, number);
+		locate_later(module, sampled->address, LOCATED_ADDRESS, number);
 	}
 	return number;
 }
 
 /* By the name that the program used: many may stand for one address. */
-static uint32_t import_number(struct catalog *catalog, const struct ftr_site *site)
+static uint32_t import_number(struct symbolizer *symbolizer, const struct ftr_site *site)
 {
-	const struct catalog_module *importer =
-		catalog_module(catalog, ftr_address_module(site->hook));
+	const struct symbolizer_module *importer =
+		symbolizer_module(symbolizer, ftr_address_module(site->hook));
 	uint32_t offset = map_get(&importer->import_names, ftr_address_offset(site->hook));
-	struct catalog_code code = {
+	struct symbolizer_code code = {
 		.start = site->function,
 		.name = offset ? (const char *)importer->import_text.items + offset - 1 : "",
 		.unit = "",
 	};
 
-	return site_function(catalog, &code, true);
+	return site_function(symbolizer, &code, true);
 }
 
-static uint32_t place_number(struct catalog *catalog, ftr_address hook)
+static uint32_t place_number(struct symbolizer *symbolizer, ftr_address hook)
 {
-	if (!map_get(&catalog->places, hook))
-		map_put(&catalog->places, hook, (uint32_t)catalog->places.count + 1);
-	return map_get(&catalog->places, hook);
+	if (!map_get(&symbolizer->places, hook))
+		map_put(&symbolizer->places, hook, (uint32_t)symbolizer->places.count + 1);
+	return map_get(&symbolizer->places, hook);
 }
 
-static uint32_t write_site(struct catalog *catalog, const struct ftr_site *shared,
+static uint32_t write_site(struct symbolizer *symbolizer, const struct ftr_site *shared,
 			   const struct call_site *site)
 {
 	struct trace_site record = { .function = site->function,
@@ -258,24 +264,25 @@ static uint32_t write_site(struct catalog *catalog, const struct ftr_site *share
 			record.flags = SITE_SIGNAL;
 		if (shared->flags & FTR_SITE_NO_RETURN)
 			record.flags |= SITE_OPEN_ENDED;
-		catalog->has_open_ends |= record.flags & SITE_OPEN_ENDED && !site->is_library_call;
-		catalog->has_stubs |=
+		symbolizer->has_open_ends |=
+			record.flags & SITE_OPEN_ENDED && !site->is_library_call;
+		symbolizer->has_stubs |=
 			site->role == ROLE_STUBBED && !(record.flags & SITE_OPEN_ENDED);
 		record.hook_module =
-			catalog_module(catalog, ftr_address_module(shared->hook))->number;
+			symbolizer_module(symbolizer, ftr_address_module(shared->hook))->number;
 		record.hook_address = ftr_address_offset(shared->hook);
 		record.caller_module =
-			catalog_module(catalog, ftr_address_module(shared->caller))->number;
+			symbolizer_module(symbolizer, ftr_address_module(shared->caller))->number;
 		record.caller_address = ftr_address_offset(shared->caller);
 	}
 
-	uint32_t number = catalog_add_site(catalog, &record);
+	uint32_t number = symbolizer_add_site(symbolizer, &record);
 
 	/* The return address may be the next line's. */
 	if (record.caller_module && !(record.flags & ~SITE_OPEN_ENDED))
-		locate_later(catalog_module(catalog, ftr_address_module(shared->caller)),
+		locate_later(symbolizer_module(symbolizer, ftr_address_module(shared->caller)),
 			     record.caller_address - 1, LOCATED_SITE, number);
-	return catalog->any_site.items[site->function] = number;
+	return symbolizer->any_site.items[site->function] = number;
 }
 
 /* clang splits a coroutine f after it has placed the hooks, so these parts have exit hooks alone.
@@ -294,16 +301,16 @@ static const struct symbol *coroutine_of(const struct symtab *symtab, const char
 }
 
 /* The index of a new shared site that stands for the part's missing entry hook, or 0. */
-static uint32_t add_resumption(struct catalog *catalog, const struct catalog_code *part,
+static uint32_t add_resumption(struct symbolizer *symbolizer, const struct symbolizer_code *part,
 			       bool has_exit_hook)
 {
 	const uint32_t index = ftr_address_module(part->start);
-	const struct catalog_module *module = catalog_module(catalog, index);
+	const struct symbolizer_module *module = symbolizer_module(symbolizer, index);
 
 	/* The search for a name is linear, and with other hooks every site in the part would ask.
 	 */
 	if (!(has_exit_hook || module->has_cyg_hooks) ||
-	    map_get(&catalog->first_places, part->start))
+	    map_get(&symbolizer->first_places, part->start))
 		return 0;
 
 	const struct symbol *whole = coroutine_of(&module->symtab, part->name);
@@ -311,163 +318,168 @@ static uint32_t add_resumption(struct catalog *catalog, const struct catalog_cod
 	if (!whole)
 		return 0;
 
-	const struct catalog_code function = { .start = ftr_address_make(index, whole->address) };
+	const struct symbolizer_code function = { .start =
+							  ftr_address_make(index, whole->address) };
 	const uint32_t number =
-		map_get(&catalog->function_numbers, key_by_address(module, &function));
+		map_get(&symbolizer->function_numbers, key_by_address(module, &function));
 
 	if (!has_exit_hook &&
-	    (!number || catalog->styles.items[catalog->any_site.items[number]] != HOOK_CYG))
+	    (!number || symbolizer->styles.items[symbolizer->any_site.items[number]] != HOOK_CYG))
 		return 0;
 
-	const uint32_t site = __atomic_add_fetch(&catalog->shared->last_site, 1, __ATOMIC_RELAXED);
+	const uint32_t site =
+		__atomic_add_fetch(&symbolizer->shared->last_site, 1, __ATOMIC_RELAXED);
 
 	if (site >= FTR_LENGTH(sites))
 		return 0;
-	FTR_ENTRY(catalog->shared, sites, site) = (struct ftr_site){ .hook = part->start + 1,
-								     .function = function.start,
-								     .kind = FTR_SITE_ENTER };
-	map_put(&catalog->resumptions, part->start, site);
+	FTR_ENTRY(symbolizer->shared, sites, site) = (struct ftr_site){ .hook = part->start + 1,
+									.function = function.start,
+									.kind = FTR_SITE_ENTER };
+	map_put(&symbolizer->resumptions, part->start, site);
 	return site;
 }
 
-static uint32_t resumption_of(struct catalog *catalog, const struct catalog_code *host,
+static uint32_t resumption_of(struct symbolizer *symbolizer, const struct symbolizer_code *host,
 			      bool has_exit_hook)
 {
-	return map_get(&catalog->resumptions, host->start) ?:
-		       add_resumption(catalog, host, has_exit_hook);
+	return map_get(&symbolizer->resumptions, host->start) ?:
+		       add_resumption(symbolizer, host, has_exit_hook);
 }
 
-static void describe_exit(struct catalog *catalog, const struct ftr_site *shared,
+static void describe_exit(struct symbolizer *symbolizer, const struct ftr_site *shared,
 			  struct call_site *site)
 {
-	struct catalog_code function = find_code(catalog, shared->function, true);
+	struct symbolizer_code function = find_code(symbolizer, shared->function, true);
 
 	/* A hook that was jumped to returns where the function would have. */
 	*site = (struct call_site){ .role = ROLE_LEAVE, .caller = shared->hook };
 	site->flags = (uint8_t)shared->flags;
-	site->function = function_number(catalog, &function);
+	site->function = function_number(symbolizer, &function);
 	if (!(shared->flags & FTR_SITE_TAIL)) {
-		const struct catalog_code host = find_code(catalog, shared->hook - 1, true);
+		const struct symbolizer_code host = find_code(symbolizer, shared->hook - 1, true);
 
-		site->within = resumption_of(catalog, &host, is_copy_of(&host, &function));
+		site->within = resumption_of(symbolizer, &host, is_copy_of(&host, &function));
 	}
-	site->output = catalog->any_site.items[site->function] ?: write_site(catalog, shared, site);
+	site->output =
+		symbolizer->any_site.items[site->function] ?: write_site(symbolizer, shared, site);
 }
 
 /* A recursive function may be inlined in itself. Its own hook is the first of them to run. */
-static bool is_first_hook(struct catalog *catalog, const struct call_site *site, ftr_address host)
+static bool is_first_hook(struct symbolizer *symbolizer, const struct call_site *site,
+			  ftr_address host)
 {
-	if (site->opens_host && !map_get(&catalog->first_places, host))
-		map_put(&catalog->first_places, host, site->place);
-	return site->opens_host && map_get(&catalog->first_places, host) == site->place;
+	if (site->opens_host && !map_get(&symbolizer->first_places, host))
+		map_put(&symbolizer->first_places, host, site->place);
+	return site->opens_host && map_get(&symbolizer->first_places, host) == site->place;
 }
 
-static void describe_entry(struct catalog *catalog, const struct ftr_site *shared,
+static void describe_entry(struct symbolizer *symbolizer, const struct ftr_site *shared,
 			   struct call_site *site)
 {
 	*site = (struct call_site){
 		.role = shared->kind == FTR_SITE_ENTER ? ROLE_ENTER : ROLE_STUBBED,
 		.flags = (uint8_t)shared->flags,
 		.is_library_call = shared->kind == FTR_SITE_LIBRARY,
-		.place = place_number(catalog, shared->hook),
+		.place = place_number(symbolizer, shared->hook),
 		.caller = shared->caller,
 	};
 	if (site->is_library_call) {
-		site->function = import_number(catalog, shared);
-		catalog_module(catalog, ftr_address_module(shared->hook))->wants_lines = true;
+		site->function = import_number(symbolizer, shared);
+		symbolizer_module(symbolizer, ftr_address_module(shared->hook))->wants_lines = true;
 	} else {
 		/* A return address may lie just past a function that ends in a call. */
-		struct catalog_code host = find_code(catalog, shared->hook - 1, true);
-		struct catalog_code function = site->role == ROLE_STUBBED ?
-						       host :
-						       find_code(catalog, shared->function, true);
-		struct catalog_module *module =
-			catalog_module(catalog, ftr_address_module(shared->hook));
+		struct symbolizer_code host = find_code(symbolizer, shared->hook - 1, true);
+		struct symbolizer_code function =
+			site->role == ROLE_STUBBED ? host :
+						     find_code(symbolizer, shared->function, true);
+		struct symbolizer_module *module =
+			symbolizer_module(symbolizer, ftr_address_module(shared->hook));
 
 		module->has_hooks = module->wants_lines = true;
 		module->has_cyg_hooks |= site->role == ROLE_ENTER;
 		/* Only a resumption has no caller. */
 		if (site->role == ROLE_ENTER && shared->caller && host.start != function.start)
-			site->within = resumption_of(catalog, &host, false);
+			site->within = resumption_of(symbolizer, &host, false);
 		site->opens_host = !site->within && host.size && is_copy_of(&host, &function);
-		site->function = function_number(catalog, &function);
+		site->function = function_number(symbolizer, &function);
 		site->host = host_of(&host);
 		site->is_inlined = site->role == ROLE_ENTER && site->host &&
-				   !is_first_hook(catalog, site, host.start);
+				   !is_first_hook(symbolizer, site, host.start);
 	}
 
-	struct catalog_code caller = find_code(catalog, shared->caller - 1, false);
+	struct symbolizer_code caller = find_code(symbolizer, shared->caller - 1, false);
 
 	/* A patch has overwritten the call, so the runtime could not see it. */
-	if (map_get(&catalog_module(catalog, ftr_address_module(shared->caller))->moved_calls,
+	if (map_get(&symbolizer_module(symbolizer, ftr_address_module(shared->caller))->moved_calls,
 		    ftr_address_offset(shared->caller)))
 		site->flags &= ~FTR_SITE_UNCALLED;
 	site->caller_host = host_of(&caller);
 	if (!(site->flags & FTR_SITE_TAIL) && caller.size)
-		site->called_within = resumption_of(catalog, &caller, false);
-	site->output = write_site(catalog, shared, site);
+		site->called_within = resumption_of(symbolizer, &caller, false);
+	site->output = write_site(symbolizer, shared, site);
 }
 
-void catalog_describe(void *argument, uint32_t index, struct call_site *site)
+void symbolizer_describe(void *argument, uint32_t index, struct call_site *site)
 {
-	struct catalog *catalog = argument;
-	const struct ftr_site shared = FTR_ENTRY(catalog->shared, sites, index);
+	struct symbolizer *symbolizer = argument;
+	const struct ftr_site shared = FTR_ENTRY(symbolizer->shared, sites, index);
 
 	if (shared.kind == FTR_SITE_LEAVE)
-		describe_exit(catalog, &shared, site);
+		describe_exit(symbolizer, &shared, site);
 	else if (shared.kind >= FTR_SITE_ENTER && shared.kind <= FTR_SITE_LIBRARY)
-		describe_entry(catalog, &shared, site);
+		describe_entry(symbolizer, &shared, site);
 }
 
-uint32_t catalog_source_number(struct catalog *catalog, const char *path)
+uint32_t symbolizer_source_number(struct symbolizer *symbolizer, const char *path)
 {
 	uint64_t hash = XXH3_64bits(path, strlen(path));
 
-	if (!map_get(&catalog->source_numbers, hash))
-		map_put(&catalog->source_numbers, hash,
-			trace_writer_add(catalog->writer, BLOCK_SOURCES,
+	if (!map_get(&symbolizer->source_numbers, hash))
+		map_put(&symbolizer->source_numbers, hash,
+			trace_writer_add(symbolizer->writer, BLOCK_SOURCES,
 					 &(struct trace_source){ (char *)path }));
-	return map_get(&catalog->source_numbers, hash);
+	return map_get(&symbolizer->source_numbers, hash);
 }
 
 static void write_location(void *argument, const struct line_query *query, const char *path)
 {
-	struct catalog *catalog = argument;
-	uint32_t number = query->tag >> LOCATED_BITS, source = catalog_source_number(catalog, path);
+	struct symbolizer *symbolizer = argument;
+	uint32_t number = query->tag >> LOCATED_BITS,
+		 source = symbolizer_source_number(symbolizer, path);
 
 	switch ((enum located)(query->tag & ((1 << LOCATED_BITS) - 1))) {
 	case LOCATED_FUNCTION:
-		trace_writer_add(catalog->writer, BLOCK_LOCATIONS,
+		trace_writer_add(symbolizer->writer, BLOCK_LOCATIONS,
 				 &(struct trace_location){ number, source, query->line });
 		break;
 	case LOCATED_SITE:
-		trace_writer_add(catalog->writer, BLOCK_CALL_LINES,
+		trace_writer_add(symbolizer->writer, BLOCK_CALL_LINES,
 				 &(struct trace_call_line){ number, source, query->line });
 		break;
 	case LOCATED_ADDRESS:
-		catalog->spots.items[number].source = source;
-		catalog->spots.items[number].line = query->line;
-		trace_writer_replace(catalog->writer, BLOCK_SAMPLED_ADDRESSES, number,
-				     &catalog->spots.items[number]);
+		symbolizer->addresses.items[number].source = source;
+		symbolizer->addresses.items[number].line = query->line;
+		trace_writer_replace(symbolizer->writer, BLOCK_SAMPLED_ADDRESSES, number,
+				     &symbolizer->addresses.items[number]);
 		break;
 	}
 }
 
-static void locate_in(struct catalog *catalog, struct catalog_module *module)
+static void locate_in(struct symbolizer *symbolizer, struct symbolizer_module *module)
 {
 	/* libc may just own an inline function, and its debug file is slow to open. */
 	if (!module->wants_lines || !module->unlocated.count)
 		return;
 	if (module->binary && !binary_changed(module->binary))
 		lines_find(module->binary, module->unlocated.items, module->unlocated.count,
-			   write_location, catalog);
+			   write_location, symbolizer);
 	vector_deinit(&module->unlocated);
 }
 
-void catalog_locate_functions(struct catalog *catalog)
+void symbolizer_locate_functions(struct symbolizer *symbolizer)
 {
-	vector_each(module, &catalog->modules)
-		locate_in(catalog, module);
-	vector_each(module, &catalog->sampled)
-		locate_in(catalog, *module);
+	vector_each(module, &symbolizer->modules)
+		locate_in(symbolizer, module);
+	vector_each(module, &symbolizer->sampled)
+		locate_in(symbolizer, *module);
 }

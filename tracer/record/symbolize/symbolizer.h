@@ -10,7 +10,7 @@
 #include "trace/writer.h"
 
 /* A function or a hook, with what the symbol table says of it. */
-struct catalog_code {
+struct symbolizer_code {
 	ftr_address start;
 	uint32_t size;
 	const char *name, *unit;
@@ -18,7 +18,7 @@ struct catalog_code {
 	uint32_t peers; /* as in struct symbol */
 };
 
-struct catalog_module {
+struct symbolizer_module {
 	uint32_t number; /* in the trace */
 	char *path, *build_id;
 	struct binary *binary; /* NULL if the file is gone, or is not the one that was loaded */
@@ -29,14 +29,14 @@ struct catalog_module {
 	bool has_addresses;
 	bool has_hooks; /* or patches, that have run */
 	bool has_cyg_hooks; /* likewise */
-	bool wants_lines; /* it has hooks or spots, or has made library calls */
+	bool wants_lines; /* it has hooks or sampled addresses, or has made library calls */
 	struct map moved_calls; /* by return address */
 	struct map import_names; /* offsets in import_text, plus one, by GOT slot */
 	byte_buffer import_text;
 	VECTOR(struct line_query) unlocated;
 };
 
-struct catalog_named {
+struct synthetic_sites {
 	uint32_t module; /* in the trace; 0 until a Python call has been made */
 	uint32_t region_module; /* likewise */
 	VECTOR(uint32_t) sites; /* the trace's numbers, by shared index */
@@ -45,80 +45,81 @@ struct catalog_named {
 };
 
 /* Zero but for the first two fields to begin with. */
-struct catalog {
+struct symbolizer {
 	struct ftr_shared *shared;
 	struct trace_writer *writer;
-	VECTOR(struct catalog_module) modules; /* by shared index */
-	VECTOR(struct catalog_module *) sampled;
-	VECTOR(struct trace_sampled_address) spots; /* by number */
+	VECTOR(struct symbolizer_module) modules; /* by shared index */
+	VECTOR(struct symbolizer_module *) sampled;
+	VECTOR(struct trace_sampled_address) addresses; /* by number */
 	struct map function_numbers; /* by module number and address */
 	struct map import_numbers; /* of functions that library calls name, by hash */
-	VECTOR(struct catalog_code) functions; /* by number */
+	VECTOR(struct symbolizer_code) functions; /* by number */
 	VECTOR(uint32_t) any_site; /* by function number */
 	VECTOR(uint8_t) styles; /* by site number */
 	VECTOR(uint32_t) site_functions; /* likewise */
 	struct map first_places; /* by host */
 	struct map places; /* by hook address */
 	struct map source_numbers; /* by hash of the path */
-	struct catalog_named named;
+	struct synthetic_sites synthetic;
 	struct map resumptions; /* shared sites, by the start of a coroutine's resumed part */
 	bool has_stubs; /* some call's return address has been changed */
 	bool has_open_ends; /* some function's has not, though its hook has no exit */
 };
 
-void catalog_deinit(struct catalog *catalog);
+void symbolizer_deinit(struct symbolizer *symbolizer);
 /* Parts of that. */
-void catalog_forget_named(struct catalog *catalog);
-void catalog_close_modules(struct catalog *catalog);
+void symbolizer_forget_synthetic(struct symbolizer *symbolizer);
+void symbolizer_close_modules(struct symbolizer *symbolizer);
 
 /* The file at the place, known by the path; or NULL, as when it has another build id than one
  * given. */
-struct binary *catalog_open_binary(const char *place, const char *path, const char *build_id);
+struct binary *symbolizer_open_binary(const char *place, const char *path, const char *build_id);
 
 /* The module with this shared index, opened; or a blank one. It never moves. */
-struct catalog_module *catalog_module(struct catalog *catalog, uint32_t index);
+struct symbolizer_module *symbolizer_module(struct symbolizer *symbolizer, uint32_t index);
 
 /* Reads the symbols, once, unless the file has changed since it was opened. */
-void catalog_load_symbols(struct catalog_module *module);
-/* The same for spots, which must not change what sites become. */
-void catalog_read_symbols(struct catalog_module *module);
+void symbolizer_load_symbols(struct symbolizer_module *module);
+/* The same for sampled addresses, which must not change what sites become. */
+void symbolizer_read_symbols(struct symbolizer_module *module);
 
 /* For a file that a sampled process has mapped. Takes over the binary, which may be NULL. */
-uint32_t catalog_add_sampled_module(struct catalog *catalog, const char *path, const char *build_id,
-				    struct binary *binary);
+uint32_t symbolizer_add_sampled_module(struct symbolizer *symbolizer, const char *path,
+				       const char *build_id, struct binary *binary);
 
 /* By what that returned. It moves if the runtime tells of it. */
-static inline struct catalog_module *catalog_sampled_module(const struct catalog *catalog,
-							    uint32_t index)
+static inline struct symbolizer_module *symbolizer_sampled_module(
+	const struct symbolizer *symbolizer, uint32_t index)
 {
-	return catalog->sampled.items[index];
+	return symbolizer->sampled.items[index];
 }
 
 /* These write the record if it is new, and return its number. The code's start is the file's own.
  */
-uint32_t catalog_module_number(struct catalog *catalog, struct catalog_module *module);
-uint32_t catalog_sampled_function(struct catalog *catalog, struct catalog_module *module,
-				  struct catalog_code code);
-uint32_t catalog_add_spot(struct catalog *catalog, struct catalog_module *module,
-			  const struct trace_sampled_address *spot);
+uint32_t symbolizer_module_number(struct symbolizer *symbolizer, struct symbolizer_module *module);
+uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer,
+				     struct symbolizer_module *module, struct symbolizer_code code);
+uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct symbolizer_module *module,
+				const struct trace_sampled_address *sampled);
 
 /* Keeps what describing sites will need, since the file may change before they are reached. */
-void catalog_learn_plan(struct catalog_module *module, const struct ftr_plan *plan);
+void symbolizer_learn_plan(struct symbolizer_module *module, const struct ftr_plan *plan);
 
 /* The symbol of the function that begins at the address, or NULL. */
-const char *catalog_function_at(struct catalog *catalog, ftr_address address);
+const char *symbolizer_function_at(struct symbolizer *symbolizer, ftr_address address);
 
 /* Writes a site's record, and returns its number. */
-uint32_t catalog_add_site(struct catalog *catalog, const struct trace_site *site);
+uint32_t symbolizer_add_site(struct symbolizer *symbolizer, const struct trace_site *site);
 
 /* A site_describer. */
-void catalog_describe(void *catalog, uint32_t index, struct call_site *site);
+void symbolizer_describe(void *symbolizer, uint32_t index, struct call_site *site);
 
 /* Returns the trace's site, or 0 if the shared one is not a named one. The unit is its file. */
-uint32_t catalog_describe_named(struct catalog *catalog, uint32_t index, struct catalog_code *code);
+uint32_t symbolizer_describe_synthetic(struct symbolizer *symbolizer, uint32_t index,
+				       struct symbolizer_code *code);
 
 /* Writes the record if it is new. */
-uint32_t catalog_source_number(struct catalog *catalog, const char *path);
+uint32_t symbolizer_source_number(struct symbolizer *symbolizer, const char *path);
 
-/* Writes the source locations of the functions, calls and spots so far. */
-void catalog_locate_functions(struct catalog *catalog);
+/* Writes the source locations of the functions, calls and sampled addresses so far. */
+void symbolizer_locate_functions(struct symbolizer *symbolizer);
