@@ -17,22 +17,27 @@ struct run {
 	struct shadow_context context;
 	struct shadow shadow;
 	struct interleaver interleaver;
+	struct stage sink;
 	uint64_t calls[SITES];
 	VECTOR(struct event) output;
 	VECTOR(uint32_t) expected; /* entries' sites, and 0 for exits, without the machinery */
 };
 
-static void collect(void *argument, struct event *events, size_t count)
+static void collect(struct stage *stage, struct event *events, size_t count,
+		    struct cursor *annotations)
 {
 	for (size_t i = 0; i < count; i++)
-		vector_push(&((struct run *)argument)->output, events[i]);
+		vector_push(&STAGE_OWNER(stage, struct run, sink)->output, events[i]);
 }
 
 static void run_init(struct run *run, uint64_t seed)
 {
 	random_seed(seed);
-	*run = (struct run){ .shadow = { &run->context, .sink = collect, .sink_argument = run } };
-	shadow_init(&run->shadow);
+	*run = (struct run){ .sink.take = collect };
+	shadow_init(&run->shadow, &run->context, NULL);
+	interleaver_init(&run->interleaver, &run->shadow);
+	run->shadow.out.stage.next = &run->interleaver.out.stage;
+	run->interleaver.out.stage.next = &run->sink;
 	for (uint32_t site = 0; site < FIRST_SYNTHETIC; site++)
 		vector_push(&run->context.sites, (struct call_site){ .output = site });
 }
@@ -48,19 +53,19 @@ static void run_deinit(struct run *run)
 
 static void step(struct run *run, uint32_t site, bool enters)
 {
-	run->shadow.time += random_below(3);
+	run->shadow.out.time += random_below(3);
 	run->calls[site] += enters;
 	if (site >= FIRST_SYNTHETIC)
-		(enters ? interleaver_enter : interleaver_leave)(&run->interleaver, &run->shadow,
-								 site);
+		interleaver_add(&run->interleaver, enters ? SYNTHETIC_ENTER : SYNTHETIC_LEAVE,
+				site);
 	else if (enters)
 		shadow_push(&run->shadow, (struct frame){ KEY_FRAME, site }, 0);
 	else
 		shadow_pop(&run->shadow, 0);
 	if (one_in(20))
-		shadow_emit(&run->shadow, random_below(2), EVENT_PAUSE);
+		emit(&run->shadow.out, random_below(2), EVENT_PAUSE);
 	if (one_in(200))
-		shadow_flush(&run->shadow);
+		emitter_flush(&run->shadow.out);
 }
 
 /* From inside some frames, each of which may make another call before it returns. */
@@ -87,8 +92,8 @@ static void finish(struct run *run)
 	uint64_t time = 0;
 	size_t kept = 0;
 
-	interleaver_unwind(&run->interleaver, &run->shadow);
-	shadow_flush(&run->shadow);
+	interleaver_unwind(&run->interleaver);
+	emitter_flush(&run->shadow.out);
 	vector_reserve(&open, run->output.count + 1);
 	vector_each(event, &run->output) {
 		assert_true(event->time >= time);
@@ -120,7 +125,7 @@ static void an_interpreter_gives_its_true_tree(void **state)
 			uint32_t site =
 				!enters ? open.items[--open.count] :
 				one_in((uint32_t)seed) ?
-					  FIRST_SYNTHETIC + random_below(SITES - FIRST_NAMED) :
+					  FIRST_SYNTHETIC + random_below(SITES - FIRST_SYNTHETIC) :
 					  SITE_WORK;
 
 			if (enters)
@@ -144,7 +149,7 @@ static void any_sequence_gives_balanced_calls_and_exact_counts(void **state)
 		run_init(&run, (uint64_t)seed);
 		for (int i = 0; i < STEPS; i++) {
 			if (one_in((uint32_t)seed % 16 + 2))
-				step(&run, FIRST_SYNTHETIC + random_below(SITES - FIRST_NAMED),
+				step(&run, FIRST_SYNTHETIC + random_below(SITES - FIRST_SYNTHETIC),
 				     !one_in((uint32_t)seed % 5 + 2));
 			else if (shadow_top(&run.shadow) && one_in(30))
 				shadow_pop(&run.shadow,
@@ -152,7 +157,7 @@ static void any_sequence_gives_balanced_calls_and_exact_counts(void **state)
 			else
 				step(&run, SITE_WORK, !shadow_top(&run.shadow) || one_in(2));
 			if (one_in(500))
-				interleaver_settle(&run.interleaver, &run.shadow);
+				interleaver_settle(&run.interleaver);
 		}
 		finish(&run);
 		run_deinit(&run);

@@ -10,7 +10,8 @@ static void describe(void *argument, uint32_t index, struct call_site *site)
 		*site = machine.sites.items[index];
 }
 
-static void collect(void *argument, struct event *events, size_t count)
+static void collect(struct stage *stage, struct event *events, size_t count,
+		    struct cursor *annotations)
 {
 	for (size_t i = 0; i < count; i++)
 		vector_push(&machine.output, events[i]);
@@ -21,13 +22,13 @@ static uint64_t run_repair(void)
 {
 	struct repair repair = { .describe = describe };
 	struct suspended suspended = { 0 };
-	struct shadow shadow = { .context = &repair.context,
-				 .suspended = &suspended,
-				 .sink = collect };
+	struct stage sink = { .take = collect };
+	struct shadow shadow;
 	size_t count = machine.events.count;
 
 	machine_emit(0, 0);
-	shadow_init(&shadow);
+	shadow_init(&shadow, &repair.context, &suspended);
+	shadow.out.stage.next = &sink;
 	for (size_t at = 0, part; at < count; at += part) {
 		part = 1 + random_below(2 * EVENT_BATCH);
 		part = MIN(part, count - at);
@@ -35,7 +36,7 @@ static uint64_t run_repair(void)
 				 part);
 	}
 	shadow_unwind(&shadow);
-	shadow_flush(&shadow);
+	emitter_flush(&shadow.out);
 	shadow_deinit(&shadow);
 	suspended_deinit(&suspended);
 	repair_deinit(&repair);

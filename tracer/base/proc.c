@@ -9,6 +9,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/bytes.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -61,6 +62,17 @@ pid_list proc_threads(pid_t pid)
 	if (directory)
 		closedir(directory);
 	return threads;
+}
+
+pid_list proc_own_children(void)
+{
+	AUTO_FREE byte_buffer text = read_all(fopen("/proc/thread-self/children", "re"));
+	char *rest = (char *)text.items;
+	pid_list children = { 0 };
+
+	for (pid_t pid; (pid = (pid_t)strtol(rest, &rest, 10));)
+		vector_push(&children, pid);
+	return children;
 }
 
 char *proc_name(pid_t tid)
@@ -156,11 +168,11 @@ ssize_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)
 	return got;
 }
 
-static uint64_t status_field(const byte_buffer *status, const char *label)
+static uint64_t status_field(const byte_buffer *status, const char *label, int base)
 {
 	const char *line = strstr((const char *)status->items, label);
 
-	return line ? strtoull(line + strlen(label), NULL, 16) : 0;
+	return line ? strtoull(line + strlen(label), NULL, base) : 0;
 }
 
 struct proc_signals proc_signals(pid_t tid)
@@ -170,11 +182,11 @@ struct proc_signals proc_signals(pid_t tid)
 	AUTO_FREE byte_buffer status = read_all(open_entry(tid, "status"));
 
 	return (struct proc_signals){
-		.pending =
-			(status_field(&status, "\nSigPnd:") | status_field(&status, "\nShdPnd:")) &
-			~status_field(&status, "\nSigBlk:"),
-		.ignored = status_field(&status, "\nSigIgn:") |
-			   (harmless & ~status_field(&status, "\nSigCgt:")),
+		.pending = (status_field(&status, "\nSigPnd:", 16) |
+			    status_field(&status, "\nShdPnd:", 16)) &
+			   ~status_field(&status, "\nSigBlk:", 16),
+		.ignored = status_field(&status, "\nSigIgn:", 16) |
+			   (harmless & ~status_field(&status, "\nSigCgt:", 16)),
 	};
 }
 
@@ -182,29 +194,18 @@ bool proc_has_own_filter(pid_t tid)
 {
 	AUTO_FREE byte_buffer theirs = read_all(open_entry(tid, "status"));
 	AUTO_FREE byte_buffer ours = read_all(open_entry(getpid(), "status"));
-	const uint64_t count = status_field(&theirs, "\nSeccomp_filters:");
+	const uint64_t count = status_field(&theirs, "\nSeccomp_filters:", 16);
 
 	/* Before Linux 5.9 there is no count. */
-	return status_field(&theirs, "\nSeccomp:") &&
-	       (!count || count != status_field(&ours, "\nSeccomp_filters:"));
+	return status_field(&theirs, "\nSeccomp:", 16) &&
+	       (!count || count != status_field(&ours, "\nSeccomp_filters:", 16));
 }
 
 struct proc_lineage proc_lineage(pid_t tid)
 {
-	FILE *file = open_entry(tid, "status");
-	struct proc_lineage lineage = { 0 };
-	char line[256];
+	AUTO_FREE byte_buffer status = read_all(open_entry(tid, "status"));
 
-	while (file && fgets(line, sizeof(line), file)) {
-		pid_t *field = text_starts_with(line, "Tgid:")	    ? &lineage.process :
-			       text_starts_with(line, "PPid:")	    ? &lineage.parent :
-			       text_starts_with(line, "TracerPid:") ? &lineage.tracer :
-								      NULL;
-
-		if (field)
-			*field = (pid_t)strtol(strchr(line, ':') + 1, NULL, 10);
-	}
-	if (file)
-		fclose(file);
-	return lineage;
+	return (struct proc_lineage){ (pid_t)status_field(&status, "\nTgid:", 10),
+				      (pid_t)status_field(&status, "\nPPid:", 10),
+				      (pid_t)status_field(&status, "\nTracerPid:", 10) };
 }

@@ -1,8 +1,23 @@
 /* What /proc says of a process, which may end at any moment. Nothing here prints. */
 #pragma once
 
-#include "record/launch/children.h"
-#include "record/perf/sample_rings.h"
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "base/memory.h"
+
+typedef VECTOR(pid_t) pid_list;
+
+#define KERNEL_BUILD_ID_SIZE 20
+
+/* A file is known by its build id if that has a size, and else by its inode. */
+struct mapped_code {
+	uint64_t start, end, offset;
+	uint64_t inode;
+	uint8_t build_id[KERNEL_BUILD_ID_SIZE], build_id_size;
+	const char *path;
+};
 
 /* A number in /proc/sys/kernel. */
 long proc_kernel_setting(const char *name, long otherwise);
@@ -12,6 +27,7 @@ bool proc_may_inspect(pid_t pid);
 
 /* The caller frees each of these. They are empty if the process is gone. */
 pid_list proc_threads(pid_t pid);
+pid_list proc_own_children(void);
 char *proc_name(pid_t tid);
 char **proc_command(pid_t tid);
 

@@ -25,6 +25,11 @@ enum link_request {
 	REQUEST_FIGURES,
 };
 
+/* A function's figures since the watching began. Times are ticks. */
+struct function_figures {
+	uint64_t calls, self, total;
+};
+
 enum tracing_state {
 	TRACING_ON,
 	TRACING_OFF,

@@ -20,7 +20,7 @@ void monitor_deinit(struct monitor *monitor)
 static void take_row(struct monitor *monitor, struct cursor *answer, double ns_per_tick)
 {
 	uint64_t number = take_varint(answer);
-	struct tally_row now;
+	struct function_figures now;
 
 	now.calls = take_varint(answer);
 	now.self = take_varint(answer);
@@ -33,7 +33,7 @@ static void take_row(struct monitor *monitor, struct cursor *answer, double ns_p
 	vector_grow(&monitor->functions, number + 1);
 
 	struct watched_function *function = &monitor->functions.items[number];
-	const struct tally_row before = function->so_far;
+	const struct function_figures before = function->so_far;
 
 	function->name = function->name ?: demangle(symbol, DEMANGLE_SIMPLE);
 	function->so_far = now;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "control/link.h"
-#include "record/pipeline/tally.h"
 
 enum monitor_order {
 	MONITOR_BY_SELF,
@@ -18,7 +17,7 @@ struct monitor_row {
 
 struct watched_function {
 	char *name;
-	struct tally_row so_far;
+	struct function_figures so_far;
 };
 
 /* All zero but for the link to begin with. */

@@ -9,27 +9,47 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "patch/late_hooks.h"
-#include "record/attach.h"
-#include "record/core/notes.h"
 #include "record/diagnose/diagnose.h"
-#include "record/diagnose/sampling.h"
+#include "record/launch/attach.h"
 #include "record/launch/input.h"
-#include "record/launch/orphans.h"
 #include "record/launch/python.h"
 #include "record/launch/signals.h"
-#include "record/output/destination.h"
+#include "record/launch/supervise.h"
+#include "record/loop.h"
+#include "record/output/aggregate.h"
+#include "record/output/file.h"
 #include "record/output/ring.h"
-#include "record/run.h"
 
 #define FILLED "filled the trace"
 
-struct job {
+/* Owns the parts of a recording. Each part is given what it needs, and none sees this struct. */
+struct recorder {
 	struct record_request *request;
+	struct record_result *result;
 	struct program program;
 	struct launch launch;
 	struct destination destination;
-	bool in_place; /* the finished trace has its name */
+	struct shared_segment segment;
+	struct timebase timebase;
+	struct trace_writer writer;
+	struct notes notes;
+	struct toggles toggles;
+	struct costs costs;
+	struct processes processes;
+	struct symbolizer symbolizer;
+	struct actions actions;
+	struct plans plans;
+	struct output *output;
+	struct sampler *sampler;
+	struct waiters *waiters;
+	struct streams streams;
+	struct drain *drain;
+	struct tracees tracees;
+	struct requests requests;
+	struct run_parts run_parts;
 	struct trace_end end; /* of the last run, not yet written */
+	pid_t survivor; /* the program, if `ftr control` has finished its trace */
+	bool in_place; /* the finished trace has its name */
 };
 
 static int refuse_program(const char *name)
@@ -48,72 +68,74 @@ static int refuse_program(const char *name)
 	return error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_RUN;
 }
 
-static struct recording *recording_create(struct record_request *request, int fd)
+static struct output *create_output(struct recorder *r)
 {
-	enum ftr_clock clock = request->clock		    ?:
-				       counter_is_trusted() ? FTR_CLOCK_COUNTER :
-							      FTR_CLOCK_MONOTONIC;
-	struct recording *recording = NEW(struct recording);
+	const struct record_request *request = r->request;
+	const struct output base = { &r->destination, &r->writer, &r->processes, &r->toggles,
+				     .notes = &r->notes };
+	const struct ring_settings ring = { request->ring_size, request->max_snapshots,
+					    request->counters.count };
 
-	if (!segment_init(&recording->segment, clock)) {
-		free(recording);
-		return NULL;
-	}
-	recording->segment.shared->planning = planning_for(&request->patching);
-	recording->segment.shared->keeps_returns = request->patching.keeps_returns;
-	recording->tracees.were_wanted = request->syscalls;
-	recording->plans.choice = &request->patching;
-	recording->plans.actions = &recording->actions;
 	if (request->aggregates)
-		aggregate_init(recording, request->max_paths ?: DEFAULT_MAX_PATHS);
-	else if (request->ring_size)
-		trace_writer_init_in_memory(&recording->writer);
-	else
-		trace_writer_init(&recording->writer, fd);
-	recording->limit.max_size = request->max_size;
-	limit_is_reached(recording, monotonic_ns());
-	recording->symbolizer.shared = recording->segment.shared;
-	recording->symbolizer.writer = &recording->writer;
-	actions_init(&recording->actions, &request->rules, &recording->symbolizer);
-	recording->repair.describe = actions_describe;
-	recording->repair.describe_argument = &recording->actions;
-	timebase_init(&recording->timebase, clock);
-	if (recording->actions.starts_dormant)
-		ftr_toggle(recording->segment.shared, false, 0);
-	control_open(&recording->control);
-	recording->waiters.writer = &recording->writer;
-	recording->waiters.origin = recording->timebase.origin;
-	sampler_init(&recording->sampler, recording, &request->counters);
-	recording->segment.shared->is_sampled = request->counters.count;
-	return recording;
+		return aggregate_output_create(base, request->max_paths);
+	return ring.size ? ring_output_create(base, ring, &r->actions) :
+			   file_output_create(base, request->max_size);
 }
 
-static void recording_destroy(struct recording *recording)
+/* From the bottom up, in the order of the folders. The segment exists. */
+static void create_parts(struct recorder *r)
 {
-	if (!recording)
-		return;
-	snapshots_destroy(recording->snapshots);
-	vector_deinit(&recording->streams);
-	vector_deinit(&recording->posts);
-	control_close(&recording->control);
-	vector_deinit(&recording->turns.times);
-	vector_deinit(&recording->tally.rows);
-	aggregate_deinit(&recording->aggregate);
-	sampler_deinit(&recording->sampler);
-	syscall_kinds_deinit(&recording->tracees.kinds);
-	waiters_deinit(&recording->waiters);
-	forks_deinit(&recording->forks);
-	processes_deinit(&recording->processes);
-	repair_deinit(&recording->repair);
-	vector_deinit(&recording->payload);
-	vector_deinit(&recording->annotations);
-	actions_deinit(&recording->actions);
-	plans_deinit(&recording->plans);
-	symbolizer_deinit(&recording->symbolizer);
-	trace_writer_deinit(&recording->writer);
-	timebase_deinit(&recording->timebase);
-	segment_deinit(&recording->segment);
-	free(recording);
+	struct record_request *request = r->request;
+	struct ftr_shared *shared = r->segment.shared;
+
+	timebase_init(&r->timebase, shared->clock);
+	r->notes = (struct notes){ .writer = &r->writer };
+	r->toggles = (struct toggles){ &r->segment, .timebase = &r->timebase };
+	r->costs = (struct costs){ shared, .timebase = &r->timebase };
+	r->processes = (struct processes){ &r->writer, .timebase = &r->timebase };
+	r->symbolizer = (struct symbolizer){ shared, .writer = &r->writer };
+	actions_init(&r->actions, &request->rules, &r->symbolizer);
+	r->plans = (struct plans){ &request->patching, &r->actions, &r->symbolizer,
+				   .segment = &r->segment };
+	r->output = create_output(r);
+	r->sampler = sampler_create(&request->counters, &r->processes, &r->symbolizer, &r->toggles);
+	r->waiters = waiters_create(&r->toggles);
+	r->streams.shared =
+		(struct pipeline_shared){ &r->timebase, &r->toggles,
+					  &r->actions,	&r->costs,
+					  r->output,	.tally.symbolizer = &r->symbolizer };
+	streams_init(&r->streams, &r->segment, r->sampler, r->waiters);
+	r->drain = drain_create(&r->streams,
+				(struct notice_receivers){ &r->processes, r->sampler, &r->plans,
+							   r->output, &r->notes });
+	r->tracees = (struct tracees){ r->drain, &r->streams, &r->processes, .notes = &r->notes };
+	r->requests = (struct requests){ server_create(), .streams = &r->streams };
+	r->run_parts = (struct run_parts){ &r->segment, &r->timebase, &r->processes, r->sampler,
+					   r->waiters,	&r->tracees,  r->drain,	     r->output };
+
+	shared->planning = planning_for(&request->patching);
+	shared->keeps_returns = request->patching.keeps_returns;
+	shared->is_sampled = request->counters.count;
+	if (r->actions.starts_dormant)
+		ftr_toggle(shared, false, 0);
+}
+
+static void destroy_parts(struct recorder *r)
+{
+	server_destroy(r->requests.server);
+	syscall_kinds_deinit(&r->tracees.kinds);
+	drain_destroy(r->drain);
+	streams_deinit(&r->streams);
+	waiters_destroy(r->waiters);
+	sampler_destroy(r->sampler);
+	output_destroy(r->output);
+	plans_deinit(&r->plans);
+	actions_deinit(&r->actions);
+	symbolizer_deinit(&r->symbolizer);
+	processes_deinit(&r->processes);
+	vector_deinit(&r->toggles.times);
+	timebase_deinit(&r->timebase);
+	segment_deinit(&r->segment);
 }
 
 /* Every module's file stays open. Returns the old limit, which the program is to keep. */
@@ -126,13 +148,31 @@ static struct rlimit allow_many_files(void)
 	return old;
 }
 
-static void explain_asked_finish(struct recording *recording, uint64_t time)
+static void explain(struct recorder *r, const char *program)
 {
-	note(recording,
+	const struct evidence evidence = {
+		.program = program,
+		.kind = r->program.kind,
+		.wants_python = r->request->python,
+		.wants_syscalls = r->request->syscalls,
+		.counters = &r->request->counters,
+		.plans = &r->plans,
+		.processes = &r->processes,
+		.sampled = sampler_totals(r->sampler),
+		.threads = r->streams.hooked_threads,
+		.was_toggled = r->toggles.times.count,
+		.lost_switches = r->result->end.lost_switches + r->end.lost_switches,
+		.lost_samples = r->result->end.lost_samples + r->end.lost_samples,
+	};
+
+	diagnose(&r->notes, &evidence);
+	if (!r->survivor || output_is_cut(r->output))
+		return;
+	note(&r->notes,
 	     "the trace ends early: ftr control finished it after %s, and the program ran on",
-	     duration_text(time).text);
-	trace_writer_add(&recording->writer, BLOCK_GAPS,
-			 &(struct trace_gap){ GAP_CONTROL, .start = time });
+	     duration_text(r->end.time).text);
+	trace_writer_add(&r->writer, BLOCK_GAPS,
+			 &(struct trace_gap){ GAP_CONTROL, .start = r->end.time });
 }
 
 /* An abrupt end may have been any of these. */
@@ -146,180 +186,201 @@ static bool has_faulted(const struct trace_process *process)
 		faults >> process->signal & 1);
 }
 
-static void finish(struct recording *recording, struct job *job, struct record_result *result)
+static void fill_result(const struct recorder *r, struct output_result written)
 {
-	struct trace_writer *writer = &recording->writer;
+	const struct sampler_totals sampled = sampler_totals(r->sampler);
+	struct record_result *result = r->result;
 
-	symbolizer_locate_functions(&recording->symbolizer);
-	resolver_name_kernel(&recording->sampler.resolver);
-	/* The Python library's own warning names the cause better. */
-	if (job->request->python && !recording->symbolizer.synthetic.module &&
-	    !recording->warnings[0])
-		note(recording,
-		     "no Python calls: no process ran CPython 3.9 to 3.13, unless it loaded libpython with dlopen; then name that file in LD_PRELOAD");
-	diagnose(recording, job->request->command[0], job->program.kind);
-	if (job->request->syscalls && job->program.kind == PROGRAM_PRIVILEGED)
-		note(recording,
-		     "no system calls: under ptrace, %s would run without its privileges",
-		     job->request->command[0]);
-
-	uint64_t lost_switches = result->end.lost_switches + job->end.lost_switches;
-
-	if (lost_switches)
-		note(recording,
-		     "lost at least %s context-switch record%s, so some waits count as time on the CPU",
-		     count_text(lost_switches).text, plural(lost_switches));
-	diagnose_samples(recording, result->end.lost_samples + job->end.lost_samples);
-	if (!limit_explain(recording) && recording->control.survivor)
-		explain_asked_finish(recording, job->end.time);
-	if (job->request->aggregates)
-		aggregate_save_last(recording, &job->end);
-	else if (recording->snapshots)
-		snapshots_finish(recording, &job->end);
-	else
-		trace_writer_finish(writer, &job->end);
-	end_add(&result->end, &job->end);
-	result->runs = recording->run;
-	result->calls = writer->calls_written;
-	result->threads =
-		recording->threads + recording->sampler.threads + recording->tracees.bare_threads;
-	result->faults = recording->sampler.faults;
-	result->samples = recording->sampler.samples - result->faults;
-	result->processes = recording->processes.all.count;
-	result->size = writer->size;
-	result->is_unsaved = writer->error && writer->records;
-	vector_each(process, &recording->processes.all) {
+	end_add(&result->end, &r->end);
+	result->runs = r->processes.run;
+	result->calls = written.calls;
+	result->threads = r->streams.threads + sampled.threads;
+	result->faults = sampled.faults;
+	result->samples = sampled.samples - sampled.faults;
+	result->processes = r->processes.all.count;
+	result->size = written.size;
+	result->is_unsaved = !written.is_saved;
+	vector_each(process, &r->processes.all) {
 		result->crashed |= (*process)->record.ending >= ENDING_SIGNAL;
 		result->crashed_with_stubs |=
-			recording->symbolizer.has_stubs && has_faulted(&(*process)->record);
+			r->symbolizer.has_stubs && has_faulted(&(*process)->record);
 	}
-	if (writer->was_overwritten)
+}
+
+static void finish(struct recorder *r, const char *program)
+{
+	const char *path = r->request->path;
+	int *status = &r->result->status;
+
+	symbolizer_locate_functions(&r->symbolizer);
+	sampler_name_kernel(r->sampler);
+	explain(r, program);
+	const struct output_result written = r->output->ops->finish(r->output, &r->end);
+
+	fill_result(r, written);
+	if (r->writer.was_overwritten)
 		log_message("the trace is lost: another program wrote to %s during the recording",
-			    job->request->path);
-	else if (writer->error)
-		log_message("cannot write %s: %s%s", job->request->path, strerror(writer->error),
-			    writer->records ? "" : "; the trace ends early");
-	job->in_place = destination_settle(&job->destination) && !writer->was_overwritten;
-	if (!result->status && (writer->error || !job->in_place))
-		result->status = STATUS_TRACER_FAILED;
-	control_conclude(&recording->control, job->request->path, !writer->error && job->in_place);
-	if (recording->control.survivor)
-		result->status = supervise_survivor(recording) ?: result->status;
+			    path);
+	else if (written.error)
+		log_message("cannot write %s: %s%s", path, strerror(written.error),
+			    written.is_saved ? "; the trace ends early" : "");
+	r->in_place = destination_settle(&r->destination) && !r->writer.was_overwritten;
+	if (!*status && (written.error || !r->in_place))
+		*status = STATUS_TRACER_FAILED;
+	requests_conclude(&r->requests, path, !written.error && r->in_place);
+	if (r->survivor)
+		*status = supervise_survivor(&r->run_parts, r->survivor) ?: *status;
+}
+
+static struct run new_run(const struct recorder *r)
+{
+	const struct record_request *request = r->request;
+
+	return (struct run){ .parts = r->run_parts,
+			     .record = { .command = request->command,
+					 .filters = request->filters,
+					 .waits = WAITS_OFF,
+					 .warmups = request->warmups,
+					 .pinned = (char *)request->pinning.text } };
+}
+
+static void end_run(struct recorder *r, struct run *run, bool is_last)
+{
+	r->end = run->end;
+	drain_end_run(r->drain, &r->end, run->all_gone, is_last);
+	if (run->record.waits == WAITS_RECORDED && r->streams.has_foreigners) {
+		free(run->record.waits_remark);
+		run->record.waits_remark = text_copy("threads in another PID namespace have none");
+		run_write_record(run);
+	}
+	if (!is_last)
+		drain_restart(r->drain);
 }
 
 /* Why no run can follow this one, or NULL. */
-static const char *obstacle_after(const struct program_run *run, const struct recording *recording)
+static const char *obstacle_after(const struct recorder *r, const struct supervision *supervision)
 {
-	if (run->supervision.asked_to_end || signals_relay(0))
+	if (supervision->asked_to_end || signals_relay(0))
 		return "was interrupted";
-	if (recording->control.finish_asked_at)
+	if (r->requests.finish_asked_at)
 		return "was finished by ftr control";
-	if (run->supervision.wait_status)
+	if (supervision->wait_status)
 		return "failed";
-	if (!segment_is_intact(&recording->segment))
+	if (!segment_is_intact(&r->segment))
 		return "overwrote the tracer's memory";
-	if (recording->limit.stopped_at)
+	if (r->output->stopped_at)
 		return FILLED;
-	return recording->writer.error ? "could not be written" : NULL;
+	return r->writer.error ? "could not be written" : NULL;
 }
 
-/* Counts from 0, with the warm-ups. False if it is the last. */
-static bool run_once(struct recording *recording, struct job *job, uint32_t index,
-		     struct record_result *result)
+/* The index counts from 0, with the warm-ups. False if this run is the last. */
+static bool run_once(struct recorder *r, uint32_t index)
 {
-	const struct record_request *request = job->request;
+	const struct record_request *request = r->request;
 	const uint32_t repeats = request->repeats ?: 1;
 	const bool warms_up = index < request->warmups;
-	CLEANUP(run_deinit) struct program_run run = { 0 };
-	enum launch_outcome outcome =
-		input_begin_run() ? run_launch(&run, recording, &job->launch, request, warms_up) :
+	const struct kernel_events events = { !request->no_waits && !warms_up,
+					      request->counters.count && !warms_up,
+					      request->syscalls && !warms_up };
+	struct record_result *result = r->result;
+	CLEANUP(supervision_deinit) struct supervision supervision = { .run = new_run(r) };
+	const enum launch_outcome outcome =
+		input_begin_run() ? supervision_launch(&supervision, &r->launch, events) :
 				    LAUNCH_REFUSED;
 
 	if (outcome != LAUNCHED) {
-		result->status = outcome == LAUNCH_FAILED ? refuse_program(job->launch.path) :
+		result->status = outcome == LAUNCH_FAILED ? refuse_program(r->launch.path) :
 							    STATUS_TRACER_FAILED;
 		return false;
 	}
 	/* An end is written only now, so that a series that is cut short never looks whole. */
-	if (recording->run) {
-		trace_writer_add(&recording->writer, BLOCK_ENDS, &job->end);
-		end_add(&result->end, &job->end);
+	if (r->processes.run) {
+		trace_writer_add(&r->writer, BLOCK_ENDS, &r->end);
+		end_add(&result->end, &r->end);
 	} else if (!warms_up) {
-		destination_commit(&job->destination);
-		aggregate_set_destination(&recording->aggregate, &job->destination);
+		destination_commit(&r->destination);
 	}
-	recording->writer.is_warming_up = warms_up;
-	run_follow(&run, recording, request);
+	r->writer.is_warming_up = warms_up;
+	processes_begin_run(&r->processes, r->processes.run + !warms_up);
+	run_write_record(&supervision.run);
+	supervision_begin(&supervision);
+	loop_follow(&supervision.run, r->output, &r->requests);
+	r->survivor = supervision.program;
 
-	bool wants_more = warms_up || recording->run < repeats;
-	const char *obstacle = wants_more ? obstacle_after(&run, recording) : NULL;
+	const bool wants_more = warms_up || r->processes.run < repeats;
+	const char *obstacle = wants_more ? obstacle_after(r, &supervision) : NULL;
 
-	job->end = run_finish(&run, recording, request, !wants_more || obstacle);
-	/* Its last blocks may have done that. */
-	if (wants_more && !obstacle && !warms_up && recording->writer.is_full)
+	end_run(r, &supervision.run, !wants_more || obstacle);
+	/* The run's last blocks may have filled the trace. */
+	if (wants_more && !obstacle && !warms_up && r->writer.is_full)
 		obstacle = FILLED;
-	result->status = (int)job->end.status + (job->end.ending == ENDING_SIGNAL ? 128 : 0);
+	result->status = (int)r->end.status + (r->end.ending == ENDING_SIGNAL ? 128 : 0);
 	if (obstacle && warms_up) {
 		log_message("warm-up run %" PRIu32 " %s, so nothing was recorded", index + 1,
 			    obstacle);
 		result->status = result->status ?: STATUS_TRACER_FAILED;
 	} else if (obstacle) {
-		note(recording, "run %" PRIu32 " of %" PRIu32 " %s, so it is the last",
-		     recording->run, repeats, obstacle);
+		note(&r->notes, "run %" PRIu32 " of %" PRIu32 " %s, so it is the last",
+		     r->processes.run, repeats, obstacle);
 	}
 	return wants_more && !obstacle;
 }
 
-static void run_all(struct recording *recording, struct job *job, struct record_result *result)
+static void run_all(struct recorder *r)
 {
-	orphans_adopt();
-	pinning_keep_off(&job->request->pinning);
-	if (job->request->repeats > 1 || job->request->warmups)
+	pinning_keep_off(&r->request->pinning);
+	if (r->request->repeats > 1 || r->request->warmups)
 		input_keep();
-	for (uint32_t index = 0; run_once(recording, job, index, result); index++)
+	for (uint32_t index = 0; run_once(r, index); index++)
 		continue;
-	if (recording->run)
-		finish(recording, job, result);
+	if (r->processes.run)
+		finish(r, r->request->command[0]);
 	input_end_run();
 }
 
-static void run_attached(struct recording *recording, struct job *job, struct record_result *result)
+static void run_attached(struct recorder *r)
 {
-	CLEANUP(attachment_deinit) struct attachment attachment;
+	CLEANUP(attachment_deinit)
+	struct attachment attachment = { new_run(r), r->request->pid,
+					 .duration = r->request->duration };
 
-	if (!attachment_init(&attachment, recording, job->request))
+	if (!attachment_start(&attachment))
 		return;
-	destination_commit(&job->destination);
-	job->end = attachment_follow(&attachment, recording, job->request);
-	result->status = 0;
-	finish(recording, job, result);
-	job->request->command = NULL;
+	destination_commit(&r->destination);
+	run_write_record(&attachment.run);
+	loop_follow(&attachment.run, r->output, &r->requests);
+	end_run(r, &attachment.run, true);
+	r->result->status = 0;
+	finish(r, attachment.run.record.command[0]);
 }
 
-static bool do_job(struct job *job, struct record_result *result)
+static bool record(struct recorder *r)
 {
-	struct record_request *request = job->request;
-	struct recording *recording = NULL;
+	const struct record_request *request = r->request;
+	const enum ftr_clock clock =
+		request->clock ?: (counter_is_trusted() ? FTR_CLOCK_COUNTER : FTR_CLOCK_MONOTONIC);
 
 	signals_init(request->syscalls);
-	job->launch.files = allow_many_files();
-	if (destination_init(&job->destination, request->path))
-		recording = recording_create(request, job->destination.fd);
-	if (recording && request->ring_size)
-		snapshots_start(recording, &job->destination, request->ring_size,
-				request->max_snapshots);
-	if (recording && recording->writer.error)
-		log_message("cannot write %s: %s", request->path,
-			    strerror(recording->writer.error));
-	else if (recording)
-		(request->pid ? run_attached : run_all)(recording, job, result);
-	destination_deinit(&job->destination);
+	r->launch.files = allow_many_files();
+	const bool is_ready = destination_init(&r->destination, request->path) &&
+			      segment_init(&r->segment, clock);
+
+	if (is_ready) {
+		create_parts(r);
+		if (r->writer.error)
+			log_message("cannot write %s: %s", request->path,
+				    strerror(r->writer.error));
+		else
+			(request->pid ? run_attached : run_all)(r);
+	}
+	destination_deinit(&r->destination);
 	signals_deinit();
-	recording_destroy(recording);
-	return job->in_place;
+	if (is_ready)
+		destroy_parts(r);
+	return r->in_place;
 }
 
-/* The loaders of the others would complain of the runtime, or refuse to start. */
+/* The loaders of these kinds would complain of the runtime, or refuse to start. */
 static bool is_preloadable(enum program_kind kind)
 {
 	return kind != PROGRAM_32_BIT && kind != PROGRAM_OTHER_LIBC && kind != PROGRAM_PRIVILEGED;
@@ -332,49 +393,52 @@ void record_request_deinit(struct record_request *request)
 	words_destroy(request->filters);
 }
 
-static bool record_command(struct record_request *request, bool is_python,
-			   struct record_result *result)
+static bool record_command(struct recorder *r, bool is_python)
 {
+	struct record_request *request = r->request;
 	AUTO_FREE char *path = program_find(request->command[0]);
 
 	if (!path) {
-		result->status = refuse_program(request->command[0]);
+		r->result->status = refuse_program(request->command[0]);
 		return false;
 	}
 
-	struct job job = { .request = request, .program = program_inspect(path) };
-
+	r->program = program_inspect(path);
 	/* execvp would give it to the shell as a script. */
-	if (job.program.kind == PROGRAM_OTHER_CPU) {
-		result->status = STATUS_CANNOT_RUN;
+	if (r->program.kind == PROGRAM_OTHER_CPU) {
+		r->result->status = STATUS_CANNOT_RUN;
 		return fail("cannot run %s: it %s", request->command[0],
-			    program_obstacle(job.program.kind));
+			    program_obstacle(r->program.kind));
 	}
 
 	AUTO_FREE char *preload =
-		launch_find_runtime(&job.program, is_python || python_is_script(path));
+		launch_find_runtime(&r->program, is_python || python_is_script(path));
 
 	if (!preload)
 		return false;
 	request->patching.expects_late_hooks = program_may_have_late_hooks(path);
-	job.launch = (struct launch){ .path = path,
-				      .command = request->command,
-				      .preload = is_preloadable(job.program.kind) ? preload : NULL,
-				      .pinning = &request->pinning };
-	return do_job(&job, result);
+	r->launch = (struct launch){ .path = path,
+				     .command = request->command,
+				     .preload = is_preloadable(r->program.kind) ? preload : NULL,
+				     .pinning = &request->pinning };
+	return record(r);
 }
 
 bool record_program(struct record_request *request, struct record_result *result)
 {
+	AUTO_FREE struct recorder *r = NEW(struct recorder);
+
+	r->request = request;
+	r->result = result;
 	*result = (struct record_result){ .status = STATUS_TRACER_FAILED };
 	if (request->pid)
-		return do_job(&(struct job){ .request = request }, result);
+		return record(r);
 
 	char **given = request->command, **for_script = python_command(given);
 
 	request->command = for_script ?: given;
 
-	bool recorded = record_command(request, request->python || for_script, result);
+	bool recorded = record_command(r, request->python || for_script);
 
 	request->command = given;
 	words_destroy(for_script);

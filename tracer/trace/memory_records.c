@@ -65,22 +65,3 @@ void memory_table_sift(struct memory_table *table,
 	}
 	table->records.count = count;
 }
-
-int trace_save(const struct trace_writer *memory, struct trace_saving *saving, int fd)
-{
-	CLEANUP(trace_writer_deinit) struct trace_writer file;
-
-	trace_writer_init(&file, fd);
-	for (int type = BLOCK_RUNS; type < BLOCK_TABLES; type++) {
-		if (saving->own_types >> type & 1)
-			continue;
-		file.last_number[type] = memory->last_number[type];
-		vector_each(entry, &memory->records[type].records)
-			trace_writer_put_encoded(&file, type, entry->bytes, entry->size);
-	}
-	saving->put_blocks(&file, saving->context);
-	trace_writer_finish(&file, saving->end);
-	saving->size = file.size;
-	saving->calls = file.calls_written;
-	return file.error;
-}

@@ -1,10 +1,8 @@
-/*
- * The records of a writer that has no file (see trace_writer_init_in_memory), and saving whole
- * traces from them, any number of times.
+/* The latest form of each record, for a writer that has no file; see trace_writer_init_in_memory.
  */
 #pragma once
 
-#include "trace/writer.h"
+#include "trace/records.h"
 
 struct memory_record {
 	uint32_t number, size;
@@ -31,14 +29,3 @@ void memory_record_take(const struct memory_record *entry, enum block_type type,
 void memory_table_sift(struct memory_table *table,
 		       bool (*is_wanted)(const struct memory_record *entry, void *context),
 		       void *context);
-
-struct trace_saving {
-	uint32_t own_types; /* a bit for each type of record that is left to put_blocks */
-	void (*put_blocks)(struct trace_writer *file, void *context); /* after the records */
-	void *context;
-	struct trace_end *end; /* written last, so put_blocks may change it */
-	uint64_t size, calls; /* of the file, once it is saved */
-};
-
-/* Writes a whole trace to an empty file. Returns 0 or an errno. */
-int trace_save(const struct trace_writer *memory, struct trace_saving *saving, int fd);

@@ -206,6 +206,15 @@ uint32_t trace_writer_add(struct trace_writer *writer, enum block_type type, con
 	return writer->last_number[type];
 }
 
+void trace_writer_put(struct trace_writer *writer, enum block_type type, uint32_t *number,
+		      const void *record)
+{
+	if (*number)
+		trace_writer_replace(writer, type, *number, record);
+	else
+		*number = trace_writer_add(writer, type, record);
+}
+
 void trace_writer_add_last(struct trace_writer *writer, enum block_type type, const void *record)
 {
 	encode_record(writer, type, ++writer->last_admitted[type], record);
@@ -337,4 +346,23 @@ void trace_writer_finish(struct trace_writer *writer, struct trace_end *end)
 
 	if (copy >= 0 && close(copy))
 		writer->error = writer->error ?: errno;
+}
+
+int trace_save(const struct trace_writer *memory, struct trace_saving *saving, int fd)
+{
+	CLEANUP(trace_writer_deinit) struct trace_writer file;
+
+	trace_writer_init(&file, fd);
+	for (int type = BLOCK_RUNS; type < BLOCK_TABLES; type++) {
+		if (saving->own_types >> type & 1)
+			continue;
+		file.last_number[type] = memory->last_number[type];
+		vector_each(entry, &memory->records[type].records)
+			trace_writer_put_encoded(&file, type, entry->bytes, entry->size);
+	}
+	saving->put_blocks(&file, saving->context);
+	trace_writer_finish(&file, saving->end);
+	saving->size = file.size;
+	saving->calls = file.calls_written;
+	return file.error;
 }

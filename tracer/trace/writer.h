@@ -52,6 +52,9 @@ void trace_writer_deinit(struct trace_writer *writer);
 uint32_t trace_writer_add(struct trace_writer *writer, enum block_type type, const void *record);
 void trace_writer_replace(struct trace_writer *writer, enum block_type type, uint32_t number,
 			  const void *record);
+/* Replaces the record with that number; or, if the number is 0, adds one and sets the number. */
+void trace_writer_put(struct trace_writer *writer, enum block_type type, uint32_t *number,
+		      const void *record);
 void trace_writer_flush(struct trace_writer *writer);
 
 /* For copying from another writer: a record with its number, and a block's head and body. */
@@ -96,3 +99,14 @@ void trace_writer_add_last(struct trace_writer *writer, enum block_type type, co
 
 /* Completes end with what the writer dropped, and writes it. Without one, it is incomplete. */
 void trace_writer_finish(struct trace_writer *writer, struct trace_end *end);
+
+struct trace_saving {
+	uint32_t own_types; /* a bit for each type of record that is left to put_blocks */
+	void (*put_blocks)(struct trace_writer *file, void *context); /* after the records */
+	void *context;
+	struct trace_end *end; /* written last, so put_blocks may change it */
+	uint64_t size, calls; /* of the file, once it is saved */
+};
+
+/* Writes a whole trace from a writer in memory to an empty file. Returns 0 or an errno. */
+int trace_save(const struct trace_writer *memory, struct trace_saving *saving, int fd);

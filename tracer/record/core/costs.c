@@ -7,7 +7,8 @@
 /* A sample of more than twice the median was interrupted. */
 #define OUTLIER_BUCKETS BUCKETS_PER_OCTAVE
 #define SAMPLES_PER_WINDOW 32
-/* Each this many make the later ones longer, so that a day's trace does not have millions. */
+/* After each this many windows the later ones are longer, so that a day's trace does not have
+ * millions. */
 #define WINDOWS_PER_STEP 4096
 
 enum hook_style style_of_site_kind(unsigned kind)
@@ -62,10 +63,10 @@ static struct trace_cost summarise(const struct cost_bucket *buckets, double ps_
 }
 
 static void add_to_window(struct costs *costs, enum hook_style style,
-			  const struct ftr_cost_sample *sample, struct timebase *timebase)
+			  const struct ftr_cost_sample *sample)
 {
 	struct cost_window *window = &costs->windows[style];
-	double ps = 1000 * timebase_ns_per_tick(timebase) / FTR_CALLS_PER_SAMPLE;
+	double ps = 1000 * timebase_ns_per_tick(costs->timebase) / FTR_CALLS_PER_SAMPLE;
 
 	if (sample->whole * ps > 2 * (double)costs->current[style].whole)
 		return;
@@ -74,7 +75,7 @@ static void add_to_window(struct costs *costs, enum hook_style style,
 	if (++window->count < SAMPLES_PER_WINDOW * (1 + costs->windows_closed / WINDOWS_PER_STEP))
 		return;
 	costs->last_window_time =
-		MAX(costs->last_window_time, timebase_ns(timebase, window->start));
+		MAX(costs->last_window_time, timebase_ns(costs->timebase, window->start));
 	costs->windows_closed++;
 	vector_push(&costs->cost_samples,
 		    (struct trace_cost_sample){
@@ -83,8 +84,9 @@ static void add_to_window(struct costs *costs, enum hook_style style,
 	*window = (struct cost_window){ .start = sample->time };
 }
 
-void costs_update(struct costs *costs, const struct ftr_shared *shared, struct timebase *timebase)
+void costs_update(struct costs *costs)
 {
+	const struct ftr_shared *shared = costs->shared;
 	uint32_t last = __atomic_load_n(&shared->last_cost_sample, __ATOMIC_ACQUIRE);
 	unsigned changed = 0;
 
@@ -100,7 +102,7 @@ void costs_update(struct costs *costs, const struct ftr_shared *shared, struct t
 
 		if (style && sample.whole && sample.inside <= sample.whole) {
 			add_sample(costs->buckets[style], &sample);
-			add_to_window(costs, style, &sample, timebase);
+			add_to_window(costs, style, &sample);
 			changed |= 1U << style;
 		}
 	}
@@ -108,8 +110,8 @@ void costs_update(struct costs *costs, const struct ftr_shared *shared, struct t
 	for (; changed; changed &= changed - 1) {
 		enum hook_style style = __builtin_ctz(changed);
 
-		costs->current[style] =
-			summarise(costs->buckets[style], 1000 * timebase_ns_per_tick(timebase));
+		costs->current[style] = summarise(costs->buckets[style],
+						  1000 * timebase_ns_per_tick(costs->timebase));
 		costs->current[style].style = style;
 	}
 }
@@ -123,10 +125,8 @@ void costs_write(struct costs *costs, struct trace_writer *writer, uint32_t run)
 		struct trace_cost *cost = &costs->current[style];
 
 		cost->run = run;
-		if (cost->samples && costs->numbers[style])
-			trace_writer_replace(writer, BLOCK_COSTS, costs->numbers[style], cost);
-		else if (cost->samples)
-			costs->numbers[style] = trace_writer_add(writer, BLOCK_COSTS, cost);
+		if (cost->samples)
+			trace_writer_put(writer, BLOCK_COSTS, &costs->numbers[style], cost);
 	}
 }
 

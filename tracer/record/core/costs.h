@@ -1,4 +1,4 @@
-/* What a traced call costs, from the samples that the runtime takes. All zero is empty. */
+/* What a traced call costs, from the samples that the runtime takes. */
 #pragma once
 
 #include "record/core/timebase.h"
@@ -18,7 +18,10 @@ struct cost_window {
 	uint64_t count, whole;
 };
 
+/* Zero but for the first two fields to begin with. */
 struct costs {
+	const struct ftr_shared *shared;
+	struct timebase *timebase;
 	struct cost_window windows[HOOK_STYLES];
 	VECTOR(struct trace_cost_sample) cost_samples; /* not yet written */
 	uint64_t windows_closed, last_window_time;
@@ -31,9 +34,9 @@ struct costs {
 enum hook_style style_of_site_kind(unsigned kind);
 
 /* Takes the new samples, and updates the current figures. */
-void costs_update(struct costs *costs, const struct ftr_shared *shared, struct timebase *timebase);
+void costs_update(struct costs *costs);
 
-/* Also frees what it holds, so it is all that the end needs. */
+/* Writes the current figures, and writes and frees the cost samples that have gathered. */
 void costs_write(struct costs *costs, struct trace_writer *writer, uint32_t run);
 
 /* Forgets the samples, for the next run. */

@@ -1,8 +1,6 @@
 #include "record/core/processes.h"
-#include "record/output/ring.h"
-#include "record/stream/api.h"
-#include "record/stream/named.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <seccomp.h>
@@ -12,8 +10,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/core/notes.h"
-#include "record/recording.h"
 
 void processes_retire(struct processes *processes, uint32_t number)
 {
@@ -21,10 +17,10 @@ void processes_retire(struct processes *processes, uint32_t number)
 
 	if (process == &processes->retired)
 		return;
+	assert(!process->streams);
 	processes->retired = (struct process){ .module = process->module, .gone = true };
 	processes->all.items[number - 1] = &processes->retired;
 	words_destroy(process->record.command);
-	suspended_deinit(&process->suspended);
 	thread_names_deinit(&process->thread_names);
 	free(process);
 }
@@ -41,6 +37,13 @@ void processes_deinit(struct processes *processes)
 	map_deinit(&processes->by_id);
 	map_deinit(&processes->by_pid);
 	map_deinit(&processes->exec_numbers);
+	*processes = (struct processes){ processes->writer, .timebase = processes->timebase };
+}
+
+void processes_begin_run(struct processes *processes, uint32_t run)
+{
+	processes->run = run;
+	processes->first_of_run = processes->all.count;
 }
 
 static struct process *find(const struct processes *processes, const struct map *map, uint32_t key)
@@ -51,33 +54,25 @@ static struct process *find(const struct processes *processes, const struct map 
 	return process == &processes->retired ? NULL : process;
 }
 
-static struct process *add(struct recording *recording, struct trace_process record)
+struct process *processes_find(const struct processes *processes, uint32_t id)
+{
+	return find(processes, &processes->by_id, id);
+}
+
+struct process *processes_find_pid(const struct processes *processes, pid_t pid)
+{
+	return find(processes, &processes->by_pid, (uint32_t)pid);
+}
+
+struct process *processes_add(struct processes *processes, struct trace_process record)
 {
 	struct process *process = NEW(struct process);
 
 	process->record = record;
-	process->record.run = recording->run;
+	process->record.run = processes->run;
 	process->record.command = words_copy(record.command);
-	process->number = trace_writer_add(&recording->writer, BLOCK_PROCESSES, &process->record);
-	vector_push(&recording->processes.all, process);
-	return process;
-}
-
-struct process *processes_get(struct recording *recording, uint32_t id, pid_t pid,
-			      bool foreign_pids)
-{
-	struct processes *processes = &recording->processes;
-	struct process *process = find(processes, &processes->by_id, id);
-
-	if (process)
-		return process;
-	if (!foreign_pids)
-		process = tracees_claim_process(&recording->tracees, pid) ?:
-				  sampler_claim_process(&recording->sampler, pid);
-	if (!process)
-		process = add(recording, (struct trace_process){ .pid = (uint32_t)pid });
-	recording->sampler.has_foreigners |= foreign_pids;
-	map_put(&processes->by_id, id, process->number);
+	process->number = trace_writer_add(processes->writer, BLOCK_PROCESSES, &process->record);
+	vector_push(&processes->all, process);
 	return process;
 }
 
@@ -128,8 +123,7 @@ static void settle_exec(struct exec_count *exec, bool started)
 /* A pid runs one image at a time, so its last one is over. */
 static void take_over_pid(struct processes *processes, struct process *process, bool by_exec)
 {
-	struct process *previous =
-		find(processes, &processes->by_pid, (uint32_t)process->record.pid);
+	struct process *previous = processes_find_pid(processes, (pid_t)process->record.pid);
 
 	if (previous && previous != process) {
 		previous->gone = true;
@@ -139,28 +133,25 @@ static void take_over_pid(struct processes *processes, struct process *process, 
 	map_put(&processes->by_pid, process->record.pid, process->number);
 }
 
-struct process *processes_add_sampled(struct recording *recording, struct trace_process record)
+struct process *processes_add_from_kernel(struct processes *processes, struct trace_process record)
 {
-	const struct processes *processes = &recording->processes;
-	const struct process *previous = find(processes, &processes->by_pid, (uint32_t)record.pid);
+	const struct process *previous = processes_find_pid(processes, (pid_t)record.pid);
 	bool by_exec = previous && previous->record.parent_pid == record.parent_pid;
-	struct process *process = add(recording, record);
+	struct process *process = processes_add(processes, record);
 
-	take_over_pid(&recording->processes, process, by_exec);
+	process->is_from_kernel = true;
+	take_over_pid(processes, process, by_exec);
 	return process;
 }
 
-static void take_start(struct recording *recording, const struct ftr_notice *notice, char **words)
+void processes_take_start(struct processes *processes, struct process *process,
+			  const struct ftr_notice *notice, char **words, uint32_t module)
 {
-	struct processes *processes = &recording->processes;
-	struct process *process =
-		processes_get(recording, notice->process, notice->pid, notice->foreign_pids);
-	const struct process *parent = notice->kind == FTR_NOTICE_FORKED ?
-					       find(processes, &processes->by_id, notice->value) :
-					       NULL;
+	const bool is_fork = notice->kind == FTR_NOTICE_FORKED;
+	const struct process *parent = is_fork ? processes_find(processes, notice->value) : NULL;
 	char **command = words_copy(parent ? parent->record.command : words);
 
-	if (notice->kind == FTR_NOTICE_STARTED) {
+	if (!is_fork) {
 		process->module = notice->value;
 		settle_exec(execs_of(processes, notice->pid), true);
 	} else if (parent) {
@@ -169,13 +160,12 @@ static void take_start(struct recording *recording, const struct ftr_notice *not
 	words_destroy(process->record.command);
 	process->record.command = command;
 	process->record.parent_pid = (uint32_t)notice->id;
-	process->record.module = symbolizer_module(&recording->symbolizer, process->module)->number;
-	process->record.start = timebase_ns(&recording->timebase, notice->time);
+	process->record.module = parent ? parent->record.module : module;
+	process->record.start = timebase_ns(processes->timebase, notice->time);
 	process->foreign_pids = notice->foreign_pids;
 	if (!process->foreign_pids)
-		take_over_pid(processes, process, notice->kind == FTR_NOTICE_STARTED);
-	trace_writer_replace(&recording->writer, BLOCK_PROCESSES, process->number,
-			     &process->record);
+		take_over_pid(processes, process, !is_fork);
+	trace_writer_replace(processes->writer, BLOCK_PROCESSES, process->number, &process->record);
 }
 
 static void note_ending(struct process *process, enum ending ending, uint64_t ticks)
@@ -186,39 +176,24 @@ static void note_ending(struct process *process, enum ending ending, uint64_t ti
 	}
 }
 
-static void note_trampoline_area(struct recording *recording, const struct ftr_notice *notice)
+bool processes_take_notice(struct processes *processes, const struct ftr_notice *notice,
+			   const char *text)
 {
-	struct ftr_span span;
-
-	memcpy(&span, notice->text, sizeof(span));
-	if (!notice->foreign_pids)
-		sampler_note_trampoline_area(&recording->sampler, notice->pid, span.start,
-					     span.size);
-}
-
-void processes_take_notice(struct recording *recording, const struct ftr_notice *notice)
-{
-	struct processes *processes = &recording->processes;
-	struct process *process = find(processes, &processes->by_id, notice->process);
-	char **words = words_split(notice->text, MIN(notice->text_length, sizeof(notice->text)));
+	struct process *process = processes_find(processes, notice->process);
 
 	/* A child that shares its parent's memory quotes its parent's id. */
 	if (process && process->record.pid != (uint32_t)notice->pid)
 		process = NULL;
 	switch (notice->kind) {
-	case FTR_NOTICE_STARTED:
-	case FTR_NOTICE_FORKED:
-		take_start(recording, notice, words);
-		break;
 	case FTR_NOTICE_EXITING:
 		note_ending(process, ENDING_EXIT, notice->time);
 		break;
 	case FTR_NOTICE_EXEC:
-		processes_expect_exec(processes, notice->pid, words[0] ?: "");
+		processes_expect_exec(processes, notice->pid, text);
 		note_ending(process, ENDING_EXEC, notice->time);
 		break;
 	case FTR_NOTICE_SPAWNED:
-		expect_spawn(execs_of(processes, notice->id), words[0] ?: "");
+		expect_spawn(execs_of(processes, notice->id), text);
 		break;
 	case FTR_NOTICE_EXEC_FAILED:
 		settle_exec(execs_of(processes, notice->pid), false);
@@ -226,24 +201,11 @@ void processes_take_notice(struct recording *recording, const struct ftr_notice 
 		break;
 	case FTR_NOTICE_THREAD_NAME:
 		if (process)
-			process_name_thread(process, notice->id, words[0] ?: "", notice->time);
-		break;
-	case FTR_NOTICE_SNAPSHOT:
-		snapshot_request_soon(recording, "by ftr_snapshot()",
-				      timebase_ns(&recording->timebase, notice->time));
-		break;
-	case FTR_NOTICE_REGION:
-		api_answer_region(recording, notice->value);
-		break;
-	case FTR_NOTICE_WARNING:
-		named_warn(recording, words[0] ?: "");
+			thread_names_add(&process->thread_names, notice->id, text, notice->time);
 		break;
 	case FTR_NOTICE_ISOLATED:
 		if (!processes->isolated_library)
-			processes->isolated_library = text_copy(words[0] ?: "");
-		break;
-	case FTR_NOTICE_UNAPPLIED:
-		plans_note_failure(&recording->plans, notice->value, (uint32_t)notice->id);
+			processes->isolated_library = text_copy(text);
 		break;
 	case FTR_NOTICE_SANDBOXED:
 	case FTR_NOTICE_SANDBOX_FAILED:
@@ -253,19 +215,15 @@ void processes_take_notice(struct recording *recording, const struct ftr_notice 
 			process->ended_at = process->is_sandboxed ? notice->time : 0;
 		}
 		break;
-	case FTR_NOTICE_TRAMPOLINE_AREA:
-		note_trampoline_area(recording, notice);
-		break;
 	default:
-		recording->overwritten++;
+		return false;
 	}
-	words_destroy(words);
+	return true;
 }
 
-void processes_note_reaped(struct recording *recording, pid_t pid, int status, uint64_t ticks)
+void processes_note_reaped(struct processes *processes, pid_t pid, int status, uint64_t ticks)
 {
-	struct processes *processes = &recording->processes;
-	struct process *process = find(processes, &processes->by_pid, (uint32_t)pid);
+	struct process *process = processes_find_pid(processes, pid);
 
 	if (!process || process->gone)
 		return;
@@ -282,41 +240,46 @@ void processes_note_reaped(struct recording *recording, pid_t pid, int status, u
 	}
 }
 
-static void explain_sandbox(struct recording *recording, const struct process *process)
+static void explain_sandbox(struct notes *notes, const struct process *process)
 {
 	AUTO_FREE char *call =
 		seccomp_syscall_resolve_num_arch(seccomp_arch_native(), process->forbidden_call);
 
-	if (recording->processes.sandboxes++ < MAX_WARNINGS_OF_A_KIND)
-		note(recording,
-		     "tracing of %s (pid %" PRIu64
-		     ") stopped after %s, and it ran on: it entered a sandbox that forbids %s",
-		     process->record.command[0] ?: "a process", process->record.pid,
-		     duration_text(process->record.end - process->record.start).text,
-		     call && process->forbidden_call >= 0 ? call : "the clock");
+	note(notes,
+	     "tracing of %s (pid %" PRIu64
+	     ") stopped after %s, and it ran on: it entered a sandbox that forbids %s",
+	     process->record.command[0] ?: "a process", process->record.pid,
+	     duration_text(process->record.end - process->record.start).text,
+	     call && process->forbidden_call >= 0 ? call : "the clock");
 }
 
-void processes_finish(struct recording *recording, bool all_gone)
+void process_check_gone(struct process *process)
 {
-	const struct processes *processes = &recording->processes;
+	if (!process->gone && !process->foreign_pids)
+		process->gone = kill((pid_t)process->record.pid, 0) && errno == ESRCH;
+}
 
+void processes_write_end(struct processes *processes, struct process *process, bool expects_notice)
+{
+	if (!process->record.ending && process->gone && expects_notice && !process->is_sandboxed)
+		process->record.ending = ENDING_ABRUPT;
+	if (process->ended_at)
+		process->record.end = timebase_ns(processes->timebase, process->ended_at);
+	trace_writer_replace(processes->writer, BLOCK_PROCESSES, process->number, &process->record);
+}
+
+void processes_finish(struct processes *processes, struct notes *notes, bool all_gone,
+		      bool expects_notice)
+{
 	for (size_t i = processes->first_of_run; i < processes->all.count; i++) {
 		struct process *process = processes->all.items[i];
 
 		if (process == &processes->retired)
 			continue;
-		process->gone |=
-			all_gone || (!process->foreign_pids &&
-				     kill((pid_t)process->record.pid, 0) && errno == ESRCH);
-		/* Past the limit, the kernel no longer tells of those that have no runtime. */
-		if (!process->record.ending && process->gone && !recording->limit.stopped_at &&
-		    !process->is_sandboxed)
-			process->record.ending = ENDING_ABRUPT;
-		if (process->ended_at)
-			process->record.end = timebase_ns(&recording->timebase, process->ended_at);
-		if (process->is_sandboxed)
-			explain_sandbox(recording, process);
-		trace_writer_replace(&recording->writer, BLOCK_PROCESSES, process->number,
-				     &process->record);
+		process->gone |= all_gone;
+		process_check_gone(process);
+		processes_write_end(processes, process, expects_notice);
+		if (process->is_sandboxed && processes->sandboxes++ < MAX_WARNINGS_OF_A_KIND)
+			explain_sandbox(notes, process);
 	}
 }

@@ -1,27 +1,26 @@
 /* The traced processes, as their notices and exit statuses describe them. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "base/map.h"
-#include "record/pipeline/suspended.h"
+#include "record/core/notes.h"
 #include "record/core/thread_names.h"
-#include "trace/records.h"
 
-struct recording;
+struct suspended;
 
 /* One program image in one pid. */
 struct process {
 	uint32_t number; /* in the trace */
 	struct trace_process record;
 	uint32_t module; /* shared index of its executable */
-	bool foreign_pids;
+	bool foreign_pids; /* it is in another PID namespace, so its ids are not the kernel's */
+	bool is_from_kernel; /* perf or ptrace told of it first, and may still point to it */
+	bool awaits_runtime; /* ptrace holds it, and its runtime has yet to tell of it */
 	bool is_sandboxed; /* so its tracing ended at ended_at, and it cannot tell of its exit */
 	int forbidden_call; /* if so: the system call's number, or -1 for all */
 	bool gone; /* so its threads write no more */
 	uint64_t ended_at; /* ticks; 0 while there is no sign of an end */
 	size_t streams; /* that have not ended */
-	struct suspended suspended;
+	struct suspended *suspended; /* the stacks of its fibers, while it has streams */
+	bool switches_stacks; /* as its last stream left that */
 	struct thread_names thread_names;
 };
 
@@ -34,35 +33,58 @@ struct exec_count {
 	char *program; /* the last */
 };
 
-/* All zero is empty. */
+/* Zero but for the first two fields to begin with, and after deinit. */
 struct processes {
+	struct trace_writer *writer;
+	struct timebase *timebase;
+	uint32_t run; /* its number in the trace; 0 for a warm-up */
 	VECTOR(struct process *) all;
 	struct process retired; /* stands in that list for each that has been forgotten */
 	size_t first_of_run;
 	struct map by_id, by_pid; /* values are numbers; the latest for a pid */
 	VECTOR(struct exec_count) execs;
 	struct map exec_numbers; /* by pid */
+	bool has_foreigners; /* some process has foreign_pids */
 	size_t sandboxes; /* that have stopped tracing */
 	char *isolated_library; /* the first that was loaded so as not to see the hooks, or NULL */
 };
 
 void processes_deinit(struct processes *processes);
 
-/* Frees one that has ended, and that nothing points to any more. */
+/* Frees a process that has ended, and that nothing points to any more. */
 void processes_retire(struct processes *processes, uint32_t number);
 
-/* The process with the runtime's id, made if need be. */
-struct process *processes_get(struct recording *recording, uint32_t id, pid_t pid,
-			      bool foreign_pids);
+/* Later processes belong to the run with this number. */
+void processes_begin_run(struct processes *processes, uint32_t run);
 
-/* One that the kernel has told of. The record is copied. */
-struct process *processes_add_sampled(struct recording *recording, struct trace_process record);
+/* The process with the runtime's id, and the latest one with the pid; or NULL. */
+struct process *processes_find(const struct processes *processes, uint32_t id);
+struct process *processes_find_pid(const struct processes *processes, pid_t pid);
 
-void processes_take_notice(struct recording *recording, const struct ftr_notice *notice);
+/* These copy the record and write it. A process from the kernel ends the last one with its pid. */
+struct process *processes_add(struct processes *processes, struct trace_process record);
+struct process *processes_add_from_kernel(struct processes *processes, struct trace_process record);
+
+/* Takes a notice of a start or a fork. The module is the executable's number, for a start. */
+void processes_take_start(struct processes *processes, struct process *process,
+			  const struct ftr_notice *notice, char **words, uint32_t module);
+
+/* Takes any other notice about a process's life. False if the notice is of no such kind. */
+bool processes_take_notice(struct processes *processes, const struct ftr_notice *notice,
+			   const char *text);
+
 void processes_expect_exec(struct processes *processes, pid_t pid, const char *program);
 
 /* The recorder has waited for this pid. */
-void processes_note_reaped(struct recording *recording, pid_t pid, int status, uint64_t ticks);
+void processes_note_reaped(struct processes *processes, pid_t pid, int status, uint64_t ticks);
 
-/* Writes how each of this run ended. With all_gone, those that gave no notice ended abruptly. */
-void processes_finish(struct recording *recording, bool all_gone);
+/* Asks the kernel whether the process is gone. */
+void process_check_gone(struct process *process);
+
+/* Writes how the process ended. With expects_notice, one that is gone without any ended abruptly.
+ */
+void processes_write_end(struct processes *processes, struct process *process, bool expects_notice);
+
+/* Does that for each process of this run. */
+void processes_finish(struct processes *processes, struct notes *notes, bool all_gone,
+		      bool expects_notice);

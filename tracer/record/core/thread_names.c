@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "base/text.h"
-#include "record/recording.h"
 
 /* A thread may take a new name for each job, and a reader takes no longer list than twice this. */
 #define MAX_NAMES 2048
@@ -20,19 +19,19 @@ struct name_history {
 	VECTOR(struct thread_name) names;
 };
 
-void thread_names_deinit(struct thread_names *names)
+void thread_names_deinit(struct thread_names *known)
 {
-	vector_each(history, &names->all)
+	vector_each(history, &known->all)
 		vector_deinit(&history->names);
-	map_deinit(&names->numbers);
-	vector_deinit(&names->all);
+	map_deinit(&known->numbers);
+	vector_deinit(&known->all);
 }
 
-static struct name_history *history_of(const struct process *process, pid_t tid)
+static struct name_history *history_of(const struct thread_names *known, pid_t tid)
 {
-	uint32_t number = map_get(&process->thread_names.numbers, (uint32_t)tid);
+	uint32_t number = map_get(&known->numbers, (uint32_t)tid);
 
-	return number ? &process->thread_names.all.items[number - 1] : NULL;
+	return number ? &known->all.items[number - 1] : NULL;
 }
 
 /* One empty name stands for the older half. */
@@ -45,11 +44,10 @@ static void forget_oldest(struct name_history *history)
 	*names = (struct thread_name){ 0 };
 }
 
-void process_name_thread(struct process *process, pid_t tid, const char *name, uint64_t ticks)
+void thread_names_add(struct thread_names *known, pid_t tid, const char *name, uint64_t ticks)
 {
-	struct thread_names *known = &process->thread_names;
 	struct thread_name entry = { .set_at = ticks };
-	struct name_history *history = history_of(process, tid);
+	struct name_history *history = history_of(known, tid);
 
 	if (!history) {
 		vector_grow(&known->all, known->all.count + 1);
@@ -68,36 +66,29 @@ void process_name_thread(struct process *process, pid_t tid, const char *name, u
 	}
 }
 
-const char *process_thread_name(const struct process *process, pid_t tid)
+void thread_names_describe(const struct thread_names *known, struct timebase *timebase,
+			   uint64_t max_bytes, struct trace_thread *thread)
 {
-	const struct name_history *history = history_of(process, tid);
-
-	return history ? vector_last(&history->names).text : "";
-}
-
-void describe_earlier_names(struct recording *recording, const struct process *process,
-			    struct trace_thread *thread)
-{
-	const struct name_history *history = history_of(process, (pid_t)thread->tid);
+	const struct name_history *history = history_of(known, (pid_t)thread->tid);
 	const size_t count = history ? history->names.count : 0;
-	const size_t most = trace_writer_quota(&recording->writer) / NAME_BYTES + 2;
-	const size_t first = count - MIN(count, most);
+	const size_t first = count - MIN(count, max_bytes / NAME_BYTES + 2);
 	VECTOR(char *) names = { 0 };
 	VECTOR(uint64_t) times = { 0 };
 
 	for (size_t i = first; i + 1 < count; i++) {
 		const struct thread_name *name = &history->names.items[i];
 		const char *text = first && i == first ? "" : name->text;
-		uint64_t end = timebase_ns(&recording->timebase, name[1].set_at);
+		uint64_t end = timebase_ns(timebase, name[1].set_at);
 
-		/* A name may be from before tracing began, or that of an earlier thread with this
-		 * id. */
+		/* A name may be from before tracing, or of an earlier thread with this id. */
 		if (end <= thread->start || !strcmp(text, name[1].text))
 			continue;
 		vector_push(&names, text_copy(text));
 		vector_push(&times, end);
 	}
 	vector_push(&names, NULL);
+	free(thread->name);
+	thread->name = text_copy(history ? vector_last(&history->names).text : "");
 	words_destroy(thread->earlier_names);
 	free(thread->renamed_at.items);
 	thread->earlier_names = names.items;

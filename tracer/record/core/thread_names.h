@@ -4,11 +4,8 @@
 #include <sys/types.h>
 
 #include "base/map.h"
-#include "base/memory.h"
-
-struct process;
-struct recording;
-struct trace_thread;
+#include "record/core/timebase.h"
+#include "trace/records.h"
 
 /* All zero is empty. */
 struct thread_names {
@@ -16,13 +13,12 @@ struct thread_names {
 	VECTOR(struct name_history) all;
 };
 
-void thread_names_deinit(struct thread_names *names);
+void thread_names_deinit(struct thread_names *known);
 
 /* The names may come in any order. */
-void process_name_thread(struct process *process, pid_t tid, const char *name, uint64_t ticks);
-/* The one that was set last. It is valid until the thread is named again. */
-const char *process_thread_name(const struct process *process, pid_t tid);
+void thread_names_add(struct thread_names *known, pid_t tid, const char *name, uint64_t ticks);
 
-/* Frees and replaces the record's two lists of them, with as many as the trace has room for. */
-void describe_earlier_names(struct recording *recording, const struct process *process,
-			    struct trace_thread *thread);
+/* Frees and replaces the record's name and its lists of earlier names, which get at most max_bytes.
+ */
+void thread_names_describe(const struct thread_names *known, struct timebase *timebase,
+			   uint64_t max_bytes, struct trace_thread *thread);

@@ -43,6 +43,11 @@ uint64_t timebase_now(const struct timebase *timebase);
 /* Ticks from before the run or after the present count as those limits. */
 uint64_t timebase_ns(struct timebase *timebase, uint64_t ticks);
 
+static inline uint64_t timebase_now_ns(struct timebase *timebase)
+{
+	return timebase_ns(timebase, timebase_now(timebase));
+}
+
 /* Converts in place. No time comes out below *latest, which is updated. */
 void timebase_convert(struct timebase *timebase, struct event *events, size_t count,
 		      uint64_t *latest);

@@ -1,41 +1,36 @@
-/* When tracing was off: by `ftr control`, by the program itself, or from the start. */
+/*
+ * The times at which tracing was turned off and on: by `ftr control`, by the program itself, or
+ * from the start. This is the recorder's copy of the ring that <ftr/toggles.h> fills.
+ */
 #pragma once
 
 #include <ftr/toggles.h>
 
-#include "base/memory.h"
+#include "record/core/segment.h"
+#include "record/core/timebase.h"
 
-struct recording;
-
-/* All zero is on, and always has been. */
-struct turns {
+/* Zero but for the first two fields to begin with. */
+struct toggles {
+	struct shared_segment *segment;
+	struct timebase *timebase;
 	VECTOR(uint64_t) times; /* ticks, rising; the first is an off, and they alternate */
 	uint32_t taken; /* the shared count, which may have wrapped round */
-	size_t heeded; /* how many have been applied to context switches */
-	uint64_t last_ns; /* when the last heeded one was, by CLOCK_MONOTONIC */
 };
 
-static inline bool turns_are_off(const struct turns *turns)
+static inline bool toggles_are_off(const struct toggles *toggles)
 {
-	return ftr_is_off_after(turns->times.count);
+	return ftr_is_off_after(toggles->times.count);
 }
 
-/* Learns of new turns. Events that were complete before this call follow no other. */
-void turns_update(struct recording *recording);
+/* Copies the new toggles. An event that was complete before this call follows no other toggle. */
+void toggles_update(struct toggles *toggles);
 
-/* How many there were up to the time, in ticks. */
-size_t turns_until(const struct turns *turns, uint64_t time);
+/* How many toggles there were up to a time in ticks, or in the trace's nanoseconds. */
+size_t toggles_until(struct toggles *toggles, uint64_t ticks);
+size_t toggles_until_ns(struct toggles *toggles, uint64_t ns);
 
-/* These three are in the trace's nanoseconds. Turns count from 0. */
-uint64_t turns_ns(struct recording *recording, size_t turn);
-size_t turns_until_ns(struct recording *recording, uint64_t ns);
-bool turns_were_off(struct recording *recording, uint64_t ns);
+/* The time of a toggle in the trace. Toggles count from 0. */
+uint64_t toggles_ns(const struct toggles *toggles, size_t index);
 
-/* False if tracing was that way already. */
-bool turns_set(struct recording *recording, bool on);
-
-/* Takes the context switches up to each new turn before the CLOCK_MONOTONIC time. */
-void turns_heed(struct recording *recording, uint64_t until);
-
-/* Stops the kernel's context-switch records if tracing has been off for a while, and says so. */
-bool turns_rest(struct recording *recording, uint64_t now);
+/* Turns tracing on or off. False if it was that way already. */
+bool toggles_set(struct toggles *toggles, bool on);

@@ -1,10 +1,9 @@
 #include "record/diagnose/diagnose.h"
 
 #include "base/text.h"
-#include "record/core/notes.h"
+#include "base/units.h"
 #include "record/diagnose/patching.h"
 #include "record/diagnose/patterns.h"
-#include "survey/advice.h"
 #include "survey/survey.h"
 #include "symbols/demangle/demangle.h"
 #include "symbols/program/libraries.h"
@@ -13,26 +12,26 @@
 /* Where source files are unknown, fewer functions without hooks may just have opted out. */
 #define FEWEST_MISSING 8
 
-static void explain_untraced(struct recording *recording, const char *program)
+static void explain_untraced(struct notes *notes, const char *program)
 {
 	AUTO_FREE char *path = program_find(program);
 	const char *obstacle = path ? program_obstacle(program_inspect(path).kind) : NULL;
 
 	if (obstacle)
-		note(recording, "not traced: %s %s", program, obstacle);
+		note(notes, "not traced: %s %s", program, obstacle);
 	else
-		note(recording,
+		note(notes,
 		     "not traced: %s did not load the runtime; it may have failed to start, or run as another user, in another root or IPC namespace, or under a tight 'ulimit -v'",
 		     program);
 }
 
 /* Returns how many programs ran untraced. */
-static size_t explain_missing_programs(struct recording *recording)
+static size_t explain_missing_programs(struct notes *notes, const struct evidence *evidence)
 {
 	const char *named[MAX_WARNINGS_OF_A_KIND];
 	size_t distinct = 0, count = 0, unnamed = 0;
 
-	vector_each(exec, &recording->processes.execs) {
+	vector_each(exec, &evidence->processes->execs) {
 		size_t i = 0;
 
 		if (exec->missing <= 0 || !exec->program)
@@ -43,75 +42,74 @@ static size_t explain_missing_programs(struct recording *recording)
 		if (i == COUNT_OF(named))
 			unnamed++;
 		else if (i == distinct)
-			explain_untraced(recording, named[distinct++] = exec->program);
+			explain_untraced(notes, named[distinct++] = exec->program);
 	}
 	if (unnamed)
-		note(recording, "not traced: %zu more program%s", unnamed, plural(unnamed));
+		note(notes, "not traced: %zu more program%s", unnamed, plural(unnamed));
 	return count;
 }
 
-static void explain_bare_program(struct recording *recording, const char *program,
-				 enum program_kind kind, size_t processes)
+static void explain_bare_program(struct notes *notes, const struct evidence *evidence,
+				 size_t processes)
 {
-	AUTO_FREE char *path = program_find(program) ?: text_copy(program);
+	AUTO_FREE char *path = program_find(evidence->program) ?: text_copy(evidence->program);
 	const char *remedies = advise_on_hooks_at(path);
 
-	if (kind == PROGRAM_SCRIPT)
-		note(recording,
+	if (evidence->kind == PROGRAM_SCRIPT)
+		note(notes,
 		     "no calls: %s is a script, and neither its interpreter nor any program that it ran has instrumentation; %s",
-		     program, remedies);
+		     evidence->program, remedies);
 	else if (processes > 1)
-		note(recording,
+		note(notes,
 		     "no calls: neither %s nor any program that it ran has instrumentation; %s",
-		     program, remedies);
+		     evidence->program, remedies);
 	else
-		note(recording,
+		note(notes,
 		     "no calls: %s has no instrumentation, or none of it ran; %s (see 'ftr check')",
-		     program, remedies);
-	if (kind != PROGRAM_DYNAMIC)
+		     evidence->program, remedies);
+	if (evidence->kind != PROGRAM_DYNAMIC)
 		return;
 
 	char **libraries = libraries_of(path);
-	AUTO_FREE char *advice = advise_on_libraries(path, libraries, recording->plans.choice);
+	AUTO_FREE char *advice = advise_on_libraries(path, libraries, evidence->plans->choice);
 
 	if (advice)
 		log_message("%s", advice);
 	words_destroy(libraries);
 }
 
-static void explain_empty(struct recording *recording, const char *program, enum program_kind kind,
-			  size_t untraced)
+static void explain_empty(struct notes *notes, const struct evidence *evidence, size_t untraced)
 {
-	size_t processes = recording->processes.all.count - recording->processes.first_of_run;
+	size_t processes = evidence->processes->all.count - evidence->processes->first_of_run;
 
-	if (recording->plans.choice->rules.count)
-		note(recording,
+	if (evidence->plans->choice->rules.count)
+		note(notes,
 		     "no calls: no function of %s that has a hook or was patched has run (see 'ftr check')",
-		     program);
+		     evidence->program);
 	else if (untraced)
-		note(recording,
+		note(notes,
 		     "no calls: what %s ran either could not be traced, or has no instrumentation",
-		     program);
+		     evidence->program);
 	else
-		explain_bare_program(recording, program, kind, processes);
+		explain_bare_program(notes, evidence, processes);
 }
 
 /* Rust's standard library comes built, and outnumbers the functions of most programs. */
 static void leave_out_rust(struct coverage *coverage, const struct symtab *symtab)
 {
-	size_t kept = 0;
+	size_t count = 0;
 
 	vector_each(function, &coverage->functions) {
 		const char *name = symbol_name(symtab, function->symbol);
 
 		if (function->hooks || !(is_rust_symbol(name) || text_starts_with(name, "rust_")))
-			coverage->functions.items[kept++] = *function;
+			coverage->functions.items[count++] = *function;
 	}
-	coverage->functions.count = kept;
+	coverage->functions.count = count;
 }
 
 /* A function without hooks in a file that has some has opted out, and is no mistake. */
-static bool explain_thin(struct recording *recording, struct symbolizer_module *module)
+static bool explain_thin(struct notes *notes, struct symbolizer_module *module)
 {
 	const struct symtab *symtab = &module->symtab;
 	CLEANUP(coverage_deinit) struct coverage coverage;
@@ -143,7 +141,7 @@ static bool explain_thin(struct recording *recording, struct symbolizer_module *
 	bool by_functions = missing > all / 2, by_files = bare_files > files / 2;
 
 	if (by_functions || by_files)
-		note(recording,
+		note(notes,
 		     "most of %s is not instrumented (about %zu%% of its %s), and that time shows in their callers or not at all; 'ftr check' lists the source files",
 		     module->path,
 		     by_functions ? 100 * missing / (all ?: 1) : 100 * bare_files / (files ?: 1),
@@ -151,19 +149,19 @@ static bool explain_thin(struct recording *recording, struct symbolizer_module *
 	return by_functions || by_files;
 }
 
-static void explain_libraries_only(struct recording *recording, const char *program)
+static void explain_libraries_only(struct notes *notes, const struct evidence *evidence)
 {
-	vector_each(process, &recording->processes.all) {
+	vector_each(process, &evidence->processes->all) {
 		const struct symbolizer_module *module =
-			symbolizer_module(&recording->symbolizer, (*process)->module);
+			symbolizer_module(evidence->plans->symbolizer, (*process)->module);
 
 		if (!module->path || module->has_hooks || module->symbols_wanted ||
 		    module->import_names.count)
 			return;
 	}
-	note(recording,
+	note(notes,
 	     "%s is not instrumented, so only calls in libraries were traced; see 'ftr check'",
-	     program);
+	     evidence->program);
 }
 
 /* Why a file's functions go by their addresses. */
@@ -176,9 +174,9 @@ static const char *why_nameless(const struct symbolizer_module *module)
 	return " if its symbol table leaves them out";
 }
 
-static void explain_modules(struct recording *recording)
+static void explain_modules(struct notes *notes, const struct evidence *evidence)
 {
-	struct symbolizer *symbolizer = &recording->symbolizer;
+	struct symbolizer *symbolizer = evidence->plans->symbolizer;
 	AUTO_FREE bool *has_nameless = NEW_ARRAY(bool, symbolizer->modules.count);
 	size_t unnamed = 0, thin = 0;
 
@@ -188,41 +186,42 @@ static void explain_modules(struct recording *recording)
 			has_nameless[ftr_address_module(function->start)] = true;
 	for (size_t i = 1; i < symbolizer->modules.count; i++) {
 		struct symbolizer_module *module = &symbolizer->modules.items[i];
-		bool is_patched = i < recording->plans.modules.count &&
-				  recording->plans.modules.items[i].outcome.patched;
+		bool is_patched = i < evidence->plans->modules.count &&
+				  evidence->plans->modules.items[i].outcome.patched;
 		GElf_Phdr loader;
 
 		if (!module->has_hooks)
 			continue;
 		if (has_nameless[i]) {
 			if (unnamed++ < MAX_WARNINGS_OF_A_KIND)
-				note(recording, "functions of %s are shown by address%s",
-				     module->path, why_nameless(module));
+				note(notes, "functions of %s are shown by address%s", module->path,
+				     why_nameless(module));
 		} else if (module->is_executable && !is_patched && module->symtab.symbols.count &&
 			   !module->symtab.stripped && thin < MAX_WARNINGS_OF_A_KIND &&
 			   !binary_changed(module->binary) &&
 			   /* A static program is mostly libc. */
 			   binary_find_segment(module->binary, PT_INTERP, &loader)) {
-			thin += explain_thin(recording, module);
+			thin += explain_thin(notes, module);
 		}
 	}
 	if (unnamed > MAX_WARNINGS_OF_A_KIND)
-		note(recording,
+		note(notes,
 		     "functions of %zu more file%s are shown by address, for want of symbols",
 		     unnamed - MAX_WARNINGS_OF_A_KIND, plural(unnamed - MAX_WARNINGS_OF_A_KIND));
 }
 
-static void explain_open_ends(struct recording *recording)
+static void explain_open_ends(struct notes *notes, const struct evidence *evidence)
 {
-	const struct ftr_module *shared = recording->segment.shared->modules;
+	const struct ftr_module *shared = evidence->plans->segment->shared->modules;
 
-	for (size_t i = 1;
-	     recording->symbolizer.has_open_ends && i < recording->symbolizer.modules.count; i++) {
-		const char *path = recording->symbolizer.modules.items[i].path;
+	for (size_t i = 1; evidence->plans->symbolizer->has_open_ends &&
+			   i < evidence->plans->symbolizer->modules.count;
+	     i++) {
+		const char *path = evidence->plans->symbolizer->modules.items[i].path;
 
 		if (!path || !(shared[i].traits.is_sanitized || shared[i].traits.managed_size))
 			continue;
-		note(recording,
+		note(notes,
 		     "calls marked [end inferred] last until the next traced event: the %s in %s reads their return addresses, so ftr left those alone%s",
 		     shared[i].traits.is_sanitized ? "sanitizer" : "language runtime", path,
 		     shared[i].traits.is_sanitized ? "; -finstrument-functions gives exact times" :
@@ -231,40 +230,98 @@ static void explain_open_ends(struct recording *recording)
 	}
 }
 
-void diagnose(struct recording *recording, const char *program, enum program_kind kind)
+static void explain_calls(struct notes *notes, const struct evidence *evidence)
 {
-	const struct patch_choice *choice = recording->plans.choice;
+	const struct patch_choice *choice = evidence->plans->choice;
 	/* Samples and system calls are all that can be expected of a program as it is. */
-	bool wants_calls =
-		(!recording->sampler.rings.counters->count && !recording->tracees.were_wanted) ||
-		choice->force || choice->rules.count;
-	size_t untraced = wants_calls || recording->threads || kind == PROGRAM_PRIVILEGED ?
-				  explain_missing_programs(recording) :
+	bool wants_calls = (!evidence->counters->count && !evidence->wants_syscalls) ||
+			   choice->force || choice->rules.count;
+	size_t untraced = wants_calls || evidence->threads || evidence->kind == PROGRAM_PRIVILEGED ?
+				  explain_missing_programs(notes, evidence) :
 				  0;
 
-	explain_plans(recording, kind);
+	explain_plans(notes, evidence->plans, evidence->kind);
 	/* Nothing follows from the calls that are missing. */
-	if (wants_calls && recording->turns.times.count && !recording->writer.calls_written &&
-	    !recording->threads) {
+	if (wants_calls && evidence->was_toggled && !notes->writer->calls_written &&
+	    !evidence->threads) {
 		warning("no calls: tracing was off, or the program made none while it was on");
 		return;
 	}
-	if (recording->processes.isolated_library)
-		note(recording,
+	if (evidence->processes->isolated_library)
+		note(notes,
 		     "not traced: %s, if it was built with hooks; a library loaded with dlmopen cannot see them",
-		     recording->processes.isolated_library);
-	if (recording->actions.filters && !recording->writer.calls_written &&
-	    !recording->writer.calls_dropped && recording->segment.shared->last_site)
-		note(recording, "no calls: the filters dropped them all");
-	else if (wants_calls && !recording->threads &&
-		 (recording->processes.all.count || !untraced))
-		explain_empty(recording, program, kind, untraced);
-	if (recording->threads && !recording->turns.times.count &&
-	    !recording->symbolizer.synthetic.module &&
-	    !recording->symbolizer.synthetic.region_module && !choice->force &&
+		     evidence->processes->isolated_library);
+	if (evidence->plans->actions->filters && !notes->writer->calls_written &&
+	    !notes->writer->calls_dropped && evidence->plans->segment->shared->last_site)
+		note(notes, "no calls: the filters dropped them all");
+	else if (wants_calls && !evidence->threads && (evidence->processes->all.count || !untraced))
+		explain_empty(notes, evidence, untraced);
+	if (evidence->threads && !evidence->was_toggled &&
+	    !evidence->plans->symbolizer->synthetic.module &&
+	    !evidence->plans->symbolizer->synthetic.region_module && !choice->force &&
 	    !choice->rules.count)
-		explain_libraries_only(recording, program);
-	explain_modules(recording);
-	explain_open_ends(recording);
-	explain_rules(recording);
+		explain_libraries_only(notes, evidence);
+	explain_modules(notes, evidence);
+	explain_open_ends(notes, evidence);
+	explain_rules(notes, evidence->plans->actions);
+}
+
+static void explain_unnamed(struct notes *notes, const struct evidence *evidence)
+{
+	size_t count = 0;
+
+	vector_each(entry, &evidence->plans->symbolizer->sampled) {
+		const struct symbolizer_module *module = *entry;
+
+		if (module->has_addresses && !module->has_hooks && *module->path == '/' &&
+		    !text_starts_with(module->path, "/memfd:") && !module->symtab.strings.count &&
+		    count++ < MAX_WARNINGS_OF_A_KIND)
+			note(notes,
+			     "samples in %s have no names: the file could not be read, or is no longer the one that was loaded",
+			     module->path);
+	}
+}
+
+static void explain_samples(struct notes *notes, const struct evidence *evidence)
+{
+	const uint64_t lost = evidence->lost_samples;
+
+	if (!evidence->counters->count)
+		return;
+	if (lost)
+		note(notes,
+		     "lost at least %s sample%s: the kernel's buffer was full; try a lower --hz, or a higher 'ulimit -l'",
+		     count_text(lost).text, plural(lost));
+	if (evidence->sampled.throttles)
+		note(notes,
+		     "the kernel throttled sampling %s time%s, so some samples were never taken; try a lower --hz, or a higher kernel.perf_event_max_sample_rate",
+		     count_text(evidence->sampled.throttles).text,
+		     plural(evidence->sampled.throttles));
+	if (!evidence->sampled.samples && !lost && !notes->writer->calls_written)
+		note(notes, "no samples: the program %s",
+		     evidence->counters->items->kind->is_time ?
+			     "hardly ran where it could be sampled; try a longer run, or a higher --hz" :
+			     "caused too few of those events");
+	if (evidence->processes->has_foreigners && evidence->threads)
+		note(notes,
+		     "threads in another PID namespace are listed twice, with their samples apart from their calls");
+	explain_unnamed(notes, evidence);
+}
+
+void diagnose(struct notes *notes, const struct evidence *evidence)
+{
+	/* The Python library's own warning names the cause better. */
+	if (evidence->wants_python && !evidence->plans->symbolizer->synthetic.module &&
+	    !notes->runtime_warnings)
+		note(notes,
+		     "no Python calls: no process ran CPython 3.9 to 3.13, unless it loaded libpython with dlopen; then name that file in LD_PRELOAD");
+	explain_calls(notes, evidence);
+	if (evidence->wants_syscalls && evidence->kind == PROGRAM_PRIVILEGED)
+		note(notes, "no system calls: under ptrace, %s would run without its privileges",
+		     evidence->program);
+	if (evidence->lost_switches)
+		note(notes,
+		     "lost at least %s context-switch record%s, so some waits count as time on the CPU",
+		     count_text(evidence->lost_switches).text, plural(evidence->lost_switches));
+	explain_samples(notes, evidence);
 }

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/core/notes.h"
 #include "record/diagnose/patterns.h"
 #include "survey/advice.h"
 
@@ -16,8 +15,7 @@ static const char *const failures[FTR_PLAN_FAILURES] = {
 	[FTR_FAILED_UNANSWERED] = "the recorder did not answer in time, so the program went on",
 };
 
-static void explain_failures(struct recording *recording, const struct module_plan *plan,
-			     const char *path)
+static void explain_failures(struct notes *notes, const struct module_plan *plan, const char *path)
 {
 	const char *cause = plan->unreadable ?
 				    "the file could not be read, or changed during the run" :
@@ -28,22 +26,22 @@ static void explain_failures(struct recording *recording, const struct module_pl
 		if (plan->failures & 1U << failure)
 			cause = failures[failure];
 	if (cause)
-		note(recording, "patches or library calls of %s are missing: %s", path, cause);
+		note(notes, "patches or library calls of %s are missing: %s", path, cause);
 }
 
-static void explain_outcome(struct recording *recording, const struct patch_outcome *outcome,
+static void explain_outcome(struct notes *notes, const struct patch_outcome *outcome,
 			    const char *path)
 {
 	if (outcome->late_untraced)
-		note(recording,
+		note(notes,
 		     "not traced: %s function%s of %s, in which gcc has moved the -pg hook away from the entry; rebuild with -mfentry",
 		     count_text(outcome->late_untraced).text, plural(outcome->late_untraced), path);
 	if (outcome->keeps_own_hooks)
-		note(recording,
+		note(notes,
 		     "calls are missing: %s has __cyg_profile hooks of its own, which cannot be patched; build it without them",
 		     path);
 	if (outcome->still_hooked)
-		note(recording,
+		note(notes,
 		     "-U left the hooks of %s function%s in %s: it can remove only those of -pg",
 		     count_text(outcome->still_hooked).text, plural(outcome->still_hooked), path);
 }
@@ -58,71 +56,70 @@ static void summarise(const struct patch_outcome *outcome, const char *where)
 		    skipped ? " ('ftr check' with the same -P says why)" : "");
 }
 
-static bool any_stripped(const struct recording *recording, const struct patch_rule *rule)
+static bool any_stripped(const struct plans *plans, const struct patch_rule *rule)
 {
-	for (size_t i = 1;
-	     i < recording->plans.modules.count && i < recording->symbolizer.modules.count; i++) {
-		const struct symbolizer_module *module = &recording->symbolizer.modules.items[i];
+	for (size_t i = 1; i < plans->modules.count && i < plans->symbolizer->modules.count; i++) {
+		const struct symbolizer_module *module = &plans->symbolizer->modules.items[i];
 
-		if (recording->plans.modules.items[i].outcome.stripped &&
+		if (plans->modules.items[i].outcome.stripped &&
 		    patch_rule_covers(rule, module->path, module->is_executable))
 			return true;
 	}
 	return false;
 }
 
-static void explain_pattern(struct recording *recording, const char *option,
+static void explain_pattern(struct notes *notes, struct plans *plans, const char *option,
 			    const struct patch_rule *rule)
 {
-	AUTO_FREE char *text = explain_unmatched_in(recording, option, &rule->pattern, false);
+	AUTO_FREE char *text = explain_unmatched_in(plans->actions, option, &rule->pattern, false);
 
-	note(recording, "%s%s", text,
+	note(notes, "%s%s", text,
 	     rule->patches && !rule->pattern.module ?
 		     " (without @MODULE, -P looks only in the executable)" :
 		     "");
 }
 
 /* Paths that are the symbolizer's, in a list that ends with NULL and that the caller frees. */
-static char **loaded_libraries(const struct recording *recording)
+static char **loaded_libraries(const struct plans *plans)
 {
 	VECTOR(char *) paths = { 0 };
 
-	vector_each(module, &recording->symbolizer.modules)
+	vector_each(module, &plans->symbolizer->modules)
 		if (module->binary && !module->is_executable)
 			vector_push(&paths, module->path);
 	vector_push(&paths, NULL);
 	return paths.items;
 }
 
-static void explain_rule(struct recording *recording, const struct patch_rule *rule)
+static void explain_rule(struct notes *notes, struct plans *plans, const struct patch_rule *rule)
 {
 	AUTO_FREE char *text = patch_rule_text(rule);
-	AUTO_FREE char **libraries = loaded_libraries(recording);
+	AUTO_FREE char **libraries = loaded_libraries(plans);
 	AUTO_FREE char *cure = advise_on_module(rule, libraries);
 	bool covered = false;
 
-	vector_each(module, &recording->symbolizer.modules)
+	vector_each(module, &plans->symbolizer->modules)
 		covered |= module->path &&
 			   patch_rule_covers(rule, module->path, module->is_executable);
 	if (!covered && rule->pattern.module)
-		note(recording, "%s matched nothing: no such module was loaded", text);
+		note(notes, "%s matched nothing: no such module was loaded", text);
 	else if (cure)
-		note(recording, "%s matched no function: %s", text, cure);
-	else if (any_stripped(recording, rule) && !rule->pattern.may_be_address)
-		note(recording,
+		note(notes, "%s matched no function: %s", text, cure);
+	else if (any_stripped(plans, rule) && !rule->pattern.may_be_address)
+		note(notes,
 		     "%s matched no function: the file is stripped, and has no debug file, so only its exports have names; the pattern '.' matches the rest too",
 		     text);
 	else
-		explain_pattern(recording, text, rule);
+		explain_pattern(notes, plans, text, rule);
 }
 
-static void explain_shells(const struct recording *recording)
+static void explain_shells(const struct plans *plans)
 {
-	const struct patch_choice *choice = recording->plans.choice;
-	AUTO_FREE char **libraries = loaded_libraries(recording);
+	const struct patch_choice *choice = plans->choice;
+	AUTO_FREE char **libraries = loaded_libraries(plans);
 	size_t count = 0;
 
-	vector_each(module, &recording->symbolizer.modules) {
+	vector_each(module, &plans->symbolizer->modules) {
 		AUTO_FREE char *advice =
 			choice->rules.count && module->is_executable &&
 					count < MAX_WARNINGS_OF_A_KIND ?
@@ -135,24 +132,24 @@ static void explain_shells(const struct recording *recording)
 	}
 }
 
-void explain_plans(struct recording *recording, enum program_kind kind)
+void explain_plans(struct notes *notes, struct plans *plans, enum program_kind kind)
 {
 	struct patch_outcome others = { 0 };
 	size_t patched = 0, troubled = 0;
 
-	for (uint32_t i = 1; i < recording->plans.modules.count; i++) {
-		const struct module_plan *plan = &recording->plans.modules.items[i];
+	for (uint32_t i = 1; i < plans->modules.count; i++) {
+		const struct module_plan *plan = &plans->modules.items[i];
 		const char *path = plan->answered || plan->failures ?
-					   symbolizer_module(&recording->symbolizer, i)->path :
+					   symbolizer_module(plans->symbolizer, i)->path :
 					   NULL;
 
 		if (!path)
 			continue;
 		if ((plan->failures || plan->unreadable || plan->too_large) &&
 		    troubled++ < MAX_WARNINGS_OF_A_KIND)
-			explain_failures(recording, plan, path);
+			explain_failures(notes, plan, path);
 		if (patched < MAX_WARNINGS_OF_A_KIND)
-			explain_outcome(recording, &plan->outcome, path);
+			explain_outcome(notes, &plan->outcome, path);
 		if (!plan->outcome.matched || plan->too_large)
 			continue;
 		if (patched++ < MAX_WARNINGS_OF_A_KIND) {
@@ -164,10 +161,10 @@ void explain_plans(struct recording *recording, enum program_kind kind)
 	}
 	if (others.matched)
 		summarise(&others, "other files");
-	explain_shells(recording);
-	if (kind == PROGRAM_STATIC && recording->plans.choice->rules.count)
-		note(recording, "-P and -U need a dynamically linked program");
-	vector_each(rule, &recording->plans.choice->rules)
-		if (!rule->matched && recording->plans.modules.count)
-			explain_rule(recording, rule);
+	explain_shells(plans);
+	if (kind == PROGRAM_STATIC && plans->choice->rules.count)
+		note(notes, "-P and -U need a dynamically linked program");
+	vector_each(rule, &plans->choice->rules)
+		if (!rule->matched && plans->modules.count)
+			explain_rule(notes, plans, rule);
 }

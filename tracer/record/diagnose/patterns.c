@@ -3,39 +3,38 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "filter/unmatched.h"
-#include "record/core/notes.h"
 #include "symbols/demangle/demangle.h"
 
 #define MAX_CAVEATS 10
 
-char *explain_unmatched_in(struct recording *recording, const char *option,
+char *explain_unmatched_in(const struct actions *actions, const char *option,
 			   const struct pattern *pattern, bool of_sources)
 {
 	struct known_names known = { 0 };
 
-	vector_each(function, &recording->symbolizer.functions) {
+	vector_each(function, &actions->symbolizer->functions) {
 		if (function->name && *function->name)
 			vector_push(&known.symbols, function->name);
 		if (function->name && !function->start && *function->unit)
 			vector_push(&known.sources, function->unit);
 	}
-	vector_each(module, &recording->actions.modules)
+	vector_each(module, &actions->modules)
 		vector_each(source, &module->sources)
 			vector_push(&known.sources, *source);
-	vector_each(module, &recording->symbolizer.modules)
+	vector_each(module, &actions->symbolizer->modules)
 		if (module->path)
 			vector_push(&known.files,
 				    (struct known_file){ module->path, module->build_id,
 							 module->symbols_wanted,
 							 module->has_addresses });
-	vector_each(module, &recording->symbolizer.sampled)
+	vector_each(module, &actions->symbolizer->sampled)
 		if ((*module)->has_addresses && !(*module)->is_shared)
 			vector_push(&known.files,
 				    (struct known_file){ (*module)->path, (*module)->build_id,
 							 false, true });
-	if (recording->symbolizer.synthetic.module)
+	if (actions->symbolizer->synthetic.module)
 		vector_push(&known.files, (struct known_file){ PYTHON_MODULE, "", true, false });
-	if (recording->symbolizer.synthetic.region_module)
+	if (actions->symbolizer->synthetic.region_module)
 		vector_push(&known.files, (struct known_file){ REGION_MODULE, "", true, false });
 
 	char *text = explain_unmatched(option, pattern, of_sources, &known);
@@ -46,46 +45,39 @@ char *explain_unmatched_in(struct recording *recording, const char *option,
 	return text;
 }
 
-static void explain_caveat(struct recording *recording, const struct caveat *caveat)
+static void explain_caveat(struct notes *notes, struct actions *actions,
+			   const struct caveat *caveat)
 {
-	const struct symbolizer_code *code =
-		&recording->symbolizer.functions.items[caveat->function];
-	const char *path =
-		symbolizer_module(&recording->symbolizer, ftr_address_module(code->start))->path;
-	AUTO_FREE char *name = *code->name ?
-				       demangle(code->name, DEMANGLE_SIMPLE) :
-				       name_by_address(path ?: "", ftr_address_offset(code->start));
+	AUTO_FREE char *symbol = symbolizer_function_name(actions->symbolizer, caveat->function);
+	AUTO_FREE char *name = demangle(symbol, DEMANGLE_SIMPLE);
 	AUTO_FREE char *others = caveat->others ? text_format(" and %s more function%s",
 							      count_text(caveat->others).text,
 							      plural(caveat->others)) :
 						  NULL;
 
-	note(recording, "values of %s%s: %s", name, others ?: "", caveat->text);
+	note(notes, "values of %s%s: %s", name, others ?: "", caveat->text);
 }
 
-void explain_rules(struct recording *recording)
+void explain_rules(struct notes *notes, struct actions *actions)
 {
-	struct actions *actions = &recording->actions;
-
 	actions_match_ignored(actions);
 	vector_each(rule, &actions->rules->all) {
 		if (rule->matched)
 			continue;
 
 		AUTO_FREE char *option = rule_text(rule);
-		AUTO_FREE char *text = explain_unmatched_in(recording, option, &rule->pattern,
-							    rule->letter == 'L');
+		AUTO_FREE char *text =
+			explain_unmatched_in(actions, option, &rule->pattern, rule->letter == 'L');
 
-		note(recording, "%s", text);
+		note(notes, "%s", text);
 	}
 	if (actions->synthetic_switch)
-		note(recording,
+		note(notes,
 		     "trace_on, trace_off and finish did not act at %s: for Python calls they work only when reading; record without them, and give them to replay, report or graph",
 		     actions->synthetic_switch);
 	if (actions->synthetic_values)
-		note(recording,
-		     "values of %s: those of Python calls and regions cannot be recorded",
+		note(notes, "values of %s: those of Python calls and regions cannot be recorded",
 		     actions->synthetic_values);
 	for (size_t i = 0; i < actions->caveats.count && i < MAX_CAVEATS; i++)
-		explain_caveat(recording, &actions->caveats.items[i]);
+		explain_caveat(notes, actions, &actions->caveats.items[i]);
 }

@@ -135,11 +135,16 @@ void launch_abandon(const struct held_child *child)
 	waitpid(child->pid, NULL, 0);
 }
 
+void launch_start(const struct held_child *child)
+{
+	send(child->socket, "", 1, MSG_NOSIGNAL);
+}
+
 bool launch_release(const struct held_child *child)
 {
 	int error = 0;
 
-	send(child->socket, "", 1, MSG_NOSIGNAL);
+	launch_start(child);
 	if (read(child->socket, &error, sizeof(error)) > 0)
 		waitpid(child->pid, NULL, 0);
 	close(child->socket);

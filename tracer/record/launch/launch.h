@@ -4,8 +4,8 @@
 #include <sys/resource.h>
 #include <sys/types.h>
 
-#include "record/launch/pinning.h"
 #include "record/core/segment.h"
+#include "record/launch/pinning.h"
 #include "symbols/program/program.h"
 
 /* What to put in LD_PRELOAD for the program, which the caller frees; or NULL. */
@@ -29,5 +29,9 @@ struct held_child {
 bool launch_hold(struct held_child *child, const struct launch *launch,
 		 const struct shared_segment *segment);
 bool launch_release(const struct held_child *child);
+/* Between the two, for a process that ptrace holds: lets it go ahead to its exec without waiting.
+ */
+void launch_start(const struct held_child *child);
+
 /* Instead of the second: ends the process, which has run nothing. */
 void launch_abandon(const struct held_child *child);

@@ -2,27 +2,20 @@
 
 #include <errno.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "base/error.h"
+#include "base/text.h"
 #include "base/units.h"
-#include "record/stream/drain.h"
-#include "record/launch/orphans.h"
-#include "base/proc.h"
 #include "record/launch/signals.h"
-#include "record/output/ring.h"
 #include "record/ptrace/stops.h"
 
 /* How long the program's descendants may outlive it before we say so, or obey a request to end. */
 #define LINGER_NS (500 * NS_PER_MS)
-
-/* Times are CLOCK_MONOTONIC. */
-struct schedule {
-	uint64_t worked_at, checked_at, flushed_at, program_ended_at;
-	bool dozing, announced_wait, is_childless;
-};
+/* Nothing tells when an orphan ends that is not our child, or when that time is up. */
+#define CHECK_ORPHANS_NS (100 * NS_PER_MS)
+#define MAX_NAMED 5
 
 struct change {
 	pid_t pid;
@@ -32,25 +25,6 @@ struct change {
 static uint64_t timeval_ns(struct timeval time)
 {
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
-}
-
-static bool only_strangers_remain(const pid_list *strangers)
-{
-	AUTO_FREE pid_list children = children_list();
-	bool listed = children.count;
-
-	vector_each(pid, strangers)
-		pid_list_remove(&children, *pid);
-	return listed && !children.count;
-}
-
-static char *describe_survivors(const pid_list *strangers)
-{
-	AUTO_FREE pid_list children = children_list();
-
-	vector_each(pid, strangers)
-		pid_list_remove(&children, *pid);
-	return children_describe(&children);
 }
 
 /* wait4 would also give that of a traced process which its own parent has yet to wait for. */
@@ -63,68 +37,125 @@ static struct trace_end usage_so_far(void)
 				   .system_time = timeval_ns(usage.ru_stime) };
 }
 
-static void take_end(struct recording *recording, struct supervision *supervision,
-		     pid_list *strangers, struct change end, const struct rusage *usage)
+static bool remove_pid(pid_list *list, pid_t pid)
 {
-	struct trace_end *total = &supervision->usage, before = supervision->reaped;
+	vector_each(entry, list) {
+		if (*entry == pid) {
+			*entry = list->items[--list->count];
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Our children but the strangers. The kernel may list none at all, and then they are unknown. */
+static pid_list list_descendants(const struct supervision *supervision, bool *are_known)
+{
+	pid_list children = proc_own_children();
+
+	*are_known = children.count;
+	vector_each(pid, &supervision->strangers)
+		remove_pid(&children, *pid);
+	return children;
+}
+
+static bool only_strangers_remain(const struct supervision *supervision)
+{
+	bool are_known;
+	AUTO_FREE pid_list children = list_descendants(supervision, &are_known);
+
+	return are_known && !children.count;
+}
+
+/* Such as "sleep (pid 12), cat (pid 14)", or "a process". The caller frees it. */
+static char *describe_descendants(const struct supervision *supervision)
+{
+	bool are_known;
+	AUTO_FREE pid_list children = list_descendants(supervision, &are_known);
+	char *text = text_copy(children.count ? "" : "a process");
+
+	for (size_t i = 0; i < children.count && i <= MAX_NAMED; i++) {
+		AUTO_FREE char *before = text, *name = proc_name(children.items[i]);
+
+		text = i == MAX_NAMED ? text_format("%s and %zu more", before, children.count - i) :
+					text_format("%s%s%s (pid %d)", before, i ? ", " : "",
+						    *name ? name : "a process", children.items[i]);
+	}
+	return text;
+}
+
+static void take_end(struct supervision *supervision, struct change end, const struct rusage *usage)
+{
+	const struct run_parts *parts = &supervision->run.parts;
+	struct trace_end *total = &supervision->run.end, before = supervision->reaped;
 
 	supervision->reaped = usage_so_far();
-	if (pid_list_remove(strangers, end.pid))
+	if (remove_pid(&supervision->strangers, end.pid))
 		return;
-	supervision->ended_at = timebase_now(&recording->timebase);
-	drain_news(recording);
-	stops_take(recording, end.pid, end.status, 0);
-	processes_note_reaped(recording, end.pid, end.status, supervision->ended_at);
+	const uint64_t ticks = timebase_now(parts->timebase);
+
+	drain_notices(parts->drain);
+	stops_take(parts->tracees, end.pid, end.status, 0);
+	processes_note_reaped(parts->processes, end.pid, end.status, ticks);
+	total->time = timebase_ns(parts->timebase, ticks);
 	total->user_time += supervision->reaped.user_time - before.user_time;
 	total->system_time += supervision->reaped.system_time - before.system_time;
 	total->peak_memory = MAX(total->peak_memory, (uint64_t)usage->ru_maxrss * 1024);
 	if (end.pid == supervision->program) {
 		supervision->program = 0;
 		supervision->wait_status = end.status;
+		total->ending = WIFSIGNALED(end.status) ? ENDING_SIGNAL : ENDING_EXIT;
+		total->status = (uint64_t)(WIFSIGNALED(end.status) ? WTERMSIG(end.status) :
+								     WEXITSTATUS(end.status));
 	}
 }
 
-/* True if no child of the program's is left. */
-static bool reap(struct recording *recording, struct supervision *supervision, pid_list *strangers,
-		 uint64_t noticed_at)
+static void reap(struct supervision *supervision, uint64_t noticed_at)
 {
 	AUTO_FREE VECTOR(struct change) stops = { 0 };
 	struct rusage usage;
 	int status;
 	pid_t pid;
 
-	/* None is resumed until all are known, or the first could keep the rest from their turns.
-	 */
+	/* No thread is resumed until all stops are known, or the first could starve the rest. */
 	while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
 		if (WIFSTOPPED(status))
 			vector_push(&stops, (struct change){ pid, status });
 		else
-			take_end(recording, supervision, strangers, (struct change){ pid, status },
-				 &usage);
+			take_end(supervision, (struct change){ pid, status }, &usage);
 	}
-
-	bool is_childless = pid < 0 ? errno == ECHILD :
-				      !supervision->program && only_strangers_remain(strangers);
-
+	supervision->is_childless =
+		pid < 0 ? errno == ECHILD :
+			  !supervision->program && only_strangers_remain(supervision);
 	vector_each(stop, &stops)
-		stops_take(recording, stop->pid, stop->status, noticed_at);
-	return is_childless;
+		stops_take(supervision->run.parts.tracees, stop->pid, stop->status, noticed_at);
 }
 
-/* Whether to stop although processes remain. */
-static bool stop_waiting(struct supervision *supervision, const pid_list *strangers,
-			 struct schedule *schedule, uint64_t now)
+/* Whether a descendant that could not be adopted is still traced, or is between two programs. */
+static bool has_lost_orphans(const struct run_parts *parts)
 {
-	bool asked = signals_relay(supervision->program);
+	/* An exec is announced before it detaches, and the new program attaches before it says so.
+	 */
+	if (segment_has_guests(parts->segment))
+		return true;
+	drain_notices(parts->drain);
+	vector_each(exec, &parts->processes->execs)
+		if (exec->missing && proc_status(exec->pid).is_alive)
+			return true;
+	return segment_has_guests(parts->segment);
+}
 
-	supervision->asked_to_end |= asked;
+/* Whether to stop although descendants of the program remain. */
+static bool stops_waiting(struct supervision *supervision, uint64_t now)
+{
+	supervision->asked_to_end |= signals_relay(supervision->program);
 	if (supervision->program)
 		return false;
-	schedule->program_ended_at = schedule->program_ended_at ?: now;
-	if (now - schedule->program_ended_at < LINGER_NS)
+	supervision->program_ended_at = supervision->program_ended_at ?: now;
+	if (now - supervision->program_ended_at < LINGER_NS)
 		return false;
-	if (!schedule->announced_wait) {
-		AUTO_FREE char *survivors = describe_survivors(strangers);
+	if (!supervision->has_announced_wait) {
+		AUTO_FREE char *survivors = describe_descendants(supervision);
 
 		if (supervision->asked_to_end)
 			log_message(
@@ -135,106 +166,117 @@ static bool stop_waiting(struct supervision *supervision, const pid_list *strang
 				"the program has ended; waiting for %s, which it left running (Ctrl-C finishes the trace and leaves that alone)",
 				survivors);
 	}
-	schedule->announced_wait = true;
+	supervision->has_announced_wait = true;
 	return supervision->asked_to_end;
 }
 
-static void do_chores(struct recording *recording, struct schedule *schedule, uint64_t now)
-{
-	if (limit_is_reached(recording, now))
-		limit_stop(recording);
-	if (now - schedule->checked_at >= CHECK_THREADS_NS) {
-		drain_dead_threads(recording);
-		schedule->checked_at = now;
-	}
-	if (now - schedule->flushed_at >= FLUSH_NS) {
-		drain_everything(recording);
-		aggregate_save_if_due(recording, now);
-		schedule->flushed_at = now;
-	}
-	snapshots_tend(recording, now);
-}
-
-/* Threads that are held for their system calls are let go first, so that no exit is missed. */
-static bool is_finished(struct recording *recording, uint64_t now)
-{
-	const uint64_t asked_at = recording->control.finish_asked_at;
-
-	if (!asked_at)
-		return false;
-	stops_let_go(recording);
-	return !recording->tracees.living || now > asked_at + NS_PER_SECOND;
-}
-
-static void leave_running(struct recording *recording, struct supervision *supervision)
+static void leave_running(struct supervision *supervision)
 {
 	const struct proc_status so_far = proc_status(supervision->program);
+	struct run *run = &supervision->run;
 
-	__atomic_store_n(&recording->segment.shared->finished, 1, __ATOMIC_RELAXED);
-	recording->control.survivor = supervision->program;
-	supervision->usage.user_time += so_far.user_time;
-	supervision->usage.system_time += so_far.system_time;
+	__atomic_store_n(&run->parts.segment->shared->finished, 1, __ATOMIC_RELAXED);
+	run->end.ending = ENDING_DETACHED;
+	run->end.user_time += so_far.user_time;
+	run->end.system_time += so_far.system_time;
 }
 
-static uint64_t doze_time(struct recording *recording, const struct supervision *supervision,
-			  uint64_t now)
+static bool is_over(struct run *run, uint64_t now, uint64_t finish_asked_at)
 {
-	bool rests = turns_rest(recording, now);
+	struct supervision *supervision = (struct supervision *)run;
+	struct tracees *tracees = run->parts.tracees;
+	const uint64_t changed_at = signals_take_child();
 
-	if (sampler_is_on(&recording->sampler) ||
-	    (waiters_are_watched(&recording->waiters) && !rests))
-		return CHECK_RINGS_NS;
-	return rests && supervision->program ? FLUSH_NS : CHECK_THREADS_NS;
-}
-
-void supervise(struct recording *recording, struct supervision *supervision, pid_list *strangers)
-{
-	uint64_t now = monotonic_ns();
-	struct schedule schedule = { .worked_at = now, .checked_at = now, .flushed_at = now };
-
-	supervision->reaped = usage_so_far();
-	for (;; now = monotonic_ns()) {
-		uint32_t ticket = segment_ticket(&recording->segment);
-		uint64_t changed_at = signals_take_child();
-
-		if (changed_at)
-			schedule.is_childless = reap(recording, supervision, strangers, changed_at);
-		signals_obey_stop();
-		if (schedule.is_childless && !orphans_are_at_large(recording)) {
-			/* Nothing tells when an orphan at large ends. */
-			if (!changed_at)
-				supervision->ended_at = timebase_now(&recording->timebase);
-			supervision->all_gone = true;
-			return;
-		}
-		control_serve(recording);
-		if (stop_waiting(supervision, strangers, &schedule, now) ||
-		    is_finished(recording, now))
-			break;
-		do_chores(recording, &schedule, now);
-		schedule.dozing = now - schedule.worked_at >= DOZE_AFTER_NS;
-		segment_set_dozing(&recording->segment, schedule.dozing);
-		if (drain_round(recording))
-			schedule.worked_at = monotonic_ns();
-		else
-			segment_sleep(&recording->segment, ticket,
-				      schedule.dozing ? doze_time(recording, supervision, now) :
-							POLL_NS);
-	}
-	supervision->ended_at = timebase_now(&recording->timebase);
+	if (finish_asked_at || run->parts.output->stopped_at)
+		stops_let_go(tracees);
+	if (changed_at)
+		reap(supervision, changed_at);
+	signals_obey_stop();
+	run->all_gone = supervision->is_childless &&
+			(supervision->adopts_orphans || !has_lost_orphans(&run->parts));
+	/* A finish waits until ptrace has let go of the threads, so that no exit is missed. */
+	if (!run->all_gone && !stops_waiting(supervision, now) &&
+	    !(finish_asked_at && (!tracees->living || now > finish_asked_at + NS_PER_SECOND)))
+		return false;
+	if (!run->all_gone || !changed_at)
+		run->end.time = timebase_now_ns(run->parts.timebase);
 	if (supervision->program)
-		leave_running(recording, supervision);
+		leave_running(supervision);
+	stops_finish(tracees);
+	return true;
 }
 
-int supervise_survivor(struct recording *recording)
+static void sleep_on_doorbell(struct run *run, uint32_t ticket, uint64_t ns)
 {
-	const pid_t program = recording->control.survivor;
+	segment_sleep(run->parts.segment, ticket,
+		      ((struct supervision *)run)->program ? ns : MIN(ns, CHECK_ORPHANS_NS));
+}
+
+enum launch_outcome supervision_launch(struct supervision *supervision, const struct launch *launch,
+				       struct kernel_events events)
+{
+	struct run *run = &supervision->run;
+	const struct run_parts *parts = &run->parts;
+	const bool is_held = events.syscalls && !program_is_privileged(launch->path);
+	struct held_child child;
+
+	run->is_over = is_over;
+	run->sleep = sleep_on_doorbell;
+	supervision->adopts_orphans = !prctl(PR_SET_CHILD_SUBREAPER, 1);
+	supervision->strangers = proc_own_children();
+	signals_block();
+	if (!launch_hold(&child, launch, parts->segment))
+		return LAUNCH_FAILED;
+	/* Samples come before waits, in case locked memory is too short for both. */
+	if ((is_held && !stops_seize(parts->tracees, child.pid, launch->preload)) ||
+	    (events.samples && !sampler_await(parts->sampler, child.pid, launch->command))) {
+		launch_abandon(&child);
+		return LAUNCH_REFUSED;
+	}
+	if (events.waits)
+		run->record.waits =
+			waiters_open(parts->waiters, child.pid, &run->record.waits_remark) ?
+				WAITS_RECORDED :
+				WAITS_REFUSED;
+	/* The kernel can take milliseconds over that, which are no part of the run. */
+	run->record.start = monotonic_ns() - parts->timebase->origin;
+	if (is_held) {
+		launch_start(&child);
+		supervision->loaded_at = stops_await_exec(child.pid);
+	}
+	if (!launch_release(&child))
+		return LAUNCH_FAILED;
+	signals_start(parts->segment);
+	supervision->program = child.pid;
+	supervision->reaped = usage_so_far();
+	processes_expect_exec(parts->processes, child.pid, launch->path);
+	return LAUNCHED;
+}
+
+void supervision_begin(struct supervision *supervision)
+{
+	const struct run *run = &supervision->run;
+
+	if (supervision->loaded_at)
+		stops_begin(run->parts.tracees, supervision->program,
+			    run->parts.timebase->origin + run->record.start,
+			    supervision->loaded_at);
+}
+
+void supervision_deinit(struct supervision *supervision)
+{
+	vector_deinit(&supervision->strangers);
+	run_deinit(&supervision->run);
+}
+
+int supervise_survivor(const struct run_parts *parts, pid_t program)
+{
 	int status = 0;
 
 	/* Dormant hooks cost less than those that find the recording over. */
-	ftr_toggle(recording->segment.shared, false, timebase_now(&recording->timebase));
+	ftr_toggle(parts->segment->shared, false, timebase_now(parts->timebase));
 	for (;;) {
-		uint32_t ticket = segment_ticket(&recording->segment);
+		uint32_t ticket = segment_ticket(parts->segment);
 		pid_t pid = waitpid(-1, &status, WNOHANG);
 
 		if (pid < 0 || (pid == program && !WIFSTOPPED(status)))
@@ -244,7 +286,7 @@ int supervise_survivor(struct recording *recording)
 		signals_obey_stop();
 		signals_relay(program);
 		if (!pid)
-			segment_sleep(&recording->segment, ticket, FLUSH_NS);
+			segment_sleep(parts->segment, ticket, NS_PER_SECOND);
 	}
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -1,34 +1,48 @@
-/* The recorder's main loop: drains until the program and all that it started have ended. */
+/* A run of a program that the recorder launches. It lasts until all that the program started has
+ * ended. */
 #pragma once
 
-#include "base/units.h"
-#include "record/launch/children.h"
-#include "record/recording.h"
+#include "base/proc.h"
+#include "record/launch/launch.h"
+#include "record/launch/run.h"
 
-/* Waking the recorder costs a thread microseconds, so while chunks keep coming it polls. */
-#define POLL_NS (250 * NS_PER_US)
-#define DOZE_AFTER_NS (20 * NS_PER_MS)
-#define CHECK_THREADS_NS (100 * NS_PER_MS)
-/* The kernel's records ring no doorbell, and can fill a ring in twice this time. */
-#define CHECK_RINGS_NS (10 * NS_PER_MS)
-#define FLUSH_NS NS_PER_SECOND
+/* What the kernel is to record, beside the runtime. */
+struct kernel_events {
+	bool waits, samples, syscalls;
+};
 
+/* Zero but for the run's parts and record to begin with. */
 struct supervision {
-	pid_t program; /* 0 once it has been waited for */
+	struct run run;
+	pid_t program; /* 0 once it has been waited for; it may outlive its trace */
 	int wait_status;
-	bool all_gone; /* false if the user ended the wait for a daemon */
 	bool asked_to_end; /* by a signal */
-	uint64_t ended_at; /* ticks: when the last process was waited for, or the wait ended */
-	struct trace_end usage; /* only the times and the memory */
+	/*
+	 * Our children from before the launch, which are not waited for. A shell that replaces
+	 * itself with the recorder leaves it its background jobs, and the reader of a process
+	 * substitution.
+	 */
+	pid_list strangers;
+	bool adopts_orphans; /* emulators and sandboxes may refuse that */
+	bool is_childless, has_announced_wait;
+	uint64_t loaded_at; /* when its exec ended, if ptrace holds it; otherwise 0 */
+	uint64_t program_ended_at;
 	struct trace_end reaped; /* the times of all our children so far, strangers too */
 };
 
-/*
- * Strangers are the children from before the launch, which are not waited for. A shell that
- * replaces itself with the recorder leaves it its background jobs, and the reader in "> >(tee
- * log)".
- */
-void supervise(struct recording *recording, struct supervision *supervision, pid_list *strangers);
+enum launch_outcome {
+	LAUNCHED,
+	LAUNCH_FAILED, /* errno says why */
+	LAUNCH_REFUSED, /* the reason has been given, and nothing was run */
+};
+
+/* Needs deinit either way. */
+enum launch_outcome supervision_launch(struct supervision *supervision, const struct launch *launch,
+				       struct kernel_events events);
+void supervision_deinit(struct supervision *supervision);
+
+/* After the run's record has been written, and before the main loop. */
+void supervision_begin(struct supervision *supervision);
 
 /* Waits for a program whose trace has been finished, and returns its status as a shell would. */
-int supervise_survivor(struct recording *recording);
+int supervise_survivor(const struct run_parts *parts, pid_t program);

@@ -2,17 +2,34 @@
 
 #include <sys/param.h>
 
-#include "base/error.h"
 #include "base/units.h"
-#include "record/stream/stream.h"
+#include "record/output/aggregate_save.h"
 #include "trace/memory_records.h"
 
-/* Of the ended threads of a run: this many brief ones and as many long ones keep their own paths.
- */
+/* Of a run's ended threads, this many brief ones and as many long ones keep their own paths. */
 #define THREADS_APART 100
 #define LONG_THREAD_NS NS_PER_SECOND
 /* A thread with no more paths is not worth pruning. */
 #define FEW_PATHS 32
+#define FIRST_SAVE_NS NS_PER_SECOND
+#define SAVE_NS (3 * NS_PER_SECOND)
+/* Saving takes at most one part in this many of the recorder's time. */
+#define SAVE_SHARE 20
+
+struct aggregate {
+	struct output output;
+	uint32_t max_paths; /* in each run */
+	counted_list threads; /* of all runs */
+	uint64_t waits_known; /* until this time */
+	uint64_t next_save; /* CLOCK_MONOTONIC; 0 until the first run has begun */
+	int error; /* of the last save */
+	bool has_merged;
+	/* The rest are of this run. */
+	uint32_t run;
+	uint32_t first; /* the number of its first thread */
+	size_t size, next_pruning; /* in paths */
+	uint32_t brief_threads, long_threads; /* that have ended, and keep their own paths */
+};
 
 static void thread_destroy(struct counted_thread *thread)
 {
@@ -21,22 +38,23 @@ static void thread_destroy(struct counted_thread *thread)
 	free(thread);
 }
 
-void aggregate_deinit(struct aggregate *aggregate)
+static void deinit(struct output *output)
 {
+	struct aggregate *aggregate = (struct aggregate *)output;
+
 	vector_each(thread, &aggregate->threads)
 		thread_destroy(*thread);
 	vector_deinit(&aggregate->threads);
-	vector_deinit(&aggregate->live);
 }
 
 /* Blank if there is none. It needs record_deinit. */
 static void find_record(const struct trace_writer *writer, enum block_type type, uint64_t number,
 			void *record)
 {
-	const struct memory_record *kept =
+	const struct memory_record *entry =
 		memory_table_find(&writer->records[type], (uint32_t)number);
 
-	memory_record_take(kept ?: &(struct memory_record){ 0 }, type, record);
+	memory_record_take(entry ?: &(struct memory_record){ 0 }, type, record);
 }
 
 static struct site_identity describe_site(void *context, uint32_t number)
@@ -53,33 +71,32 @@ static struct site_identity describe_site(void *context, uint32_t number)
 	return identity;
 }
 
-static struct counted_thread *add_thread(struct recording *recording, uint32_t process)
+static struct counted_thread *add_thread(struct aggregate *aggregate, uint32_t process)
 {
 	struct counted_thread *thread = NEW(struct counted_thread);
 
 	path_counter_init(&thread->counter,
-			  (struct site_source){ describe_site, &recording->writer });
+			  (struct site_source){ describe_site, aggregate->output.writer });
 	thread->process = process;
-	thread->run = recording->run;
-	vector_push(&recording->aggregate.threads, thread);
+	thread->run = aggregate->run;
+	vector_push(&aggregate->threads, thread);
 	return thread;
 }
 
-void aggregate_begin_thread(struct stream *stream)
+static void begin_thread(struct output_thread *live)
 {
-	struct recording *recording = stream->recording;
-	struct aggregate *aggregate = &recording->aggregate;
+	struct aggregate *aggregate = (struct aggregate *)live->output;
 
-	if (aggregate->run != recording->run) {
-		aggregate->run = recording->run;
-		aggregate->first = stream->number;
+	if (aggregate->run != live->output->processes->run) {
+		aggregate->run = live->output->processes->run;
+		aggregate->first = live->number;
 		aggregate->size = aggregate->next_pruning = 0;
 		aggregate->brief_threads = aggregate->long_threads = 0;
 	}
-	stream->counted = add_thread(recording, stream->process->number);
-	stream->counted->stream = stream;
-	stream->counted->number = stream->number;
-	vector_push(&aggregate->live, stream->counted);
+	struct counted_thread *thread = live->state = add_thread(aggregate, live->process->number);
+
+	thread->live = live;
+	thread->number = live->number;
 }
 
 /* Every thread gives up the same share. */
@@ -140,16 +157,20 @@ static void release(struct aggregate *aggregate, struct counted_thread *thread, 
 		vector_deinit(&thread->held);
 }
 
-void aggregate_add(struct stream *stream, const struct event *events, size_t count)
+static bool admit_batch(struct output_thread *live)
 {
-	struct recording *recording = stream->recording;
-	struct counted_thread *thread = stream->counted;
+	return !live->output->writer->is_warming_up;
+}
 
-	if (recording->writer.is_warming_up || !count)
-		return;
-	if (!thread->held.count && (!waiters_are_watched(&recording->waiters) ||
-				    events[count - 1].time <= recording->aggregate.waits_known)) {
-		count_events(&recording->aggregate, thread, events, count);
+/* A wait must be counted before the events that follow it, so events may have to be held. */
+static void write_events(struct output_thread *live, const struct event *events, size_t count,
+			 struct cursor *annotations)
+{
+	struct aggregate *aggregate = (struct aggregate *)live->output;
+	struct counted_thread *thread = live->state;
+
+	if (!thread->held.count && events[count - 1].time <= aggregate->waits_known) {
+		count_events(aggregate, thread, events, count);
 		return;
 	}
 	vector_reserve(&thread->held, count);
@@ -157,50 +178,28 @@ void aggregate_add(struct stream *stream, const struct event *events, size_t cou
 	thread->held.count += count;
 }
 
-void aggregate_note_waits_known(struct aggregate *aggregate, uint64_t time)
+static void note_waits_known(struct output *output, uint64_t time)
 {
+	struct aggregate *aggregate = (struct aggregate *)output;
+
 	aggregate->waits_known = time;
-	vector_each(thread, &aggregate->live)
-		release(aggregate, *thread, time);
+	vector_each(live, &output->threads)
+		release(aggregate, (*live)->state, time);
 }
 
-static int by_number(const void *key, const void *item)
+static void write_wait(struct output_thread *live, struct wait wait)
 {
-	return COMPARE(*(const uint32_t *)key, (*(struct counted_thread *const *)item)->number);
+	path_counter_add_wait(&((struct counted_thread *)live->state)->counter, wait);
 }
 
-static struct counted_thread **find_live(const struct aggregate *aggregate, uint32_t number)
-{
-	return aggregate->live.count ?
-		       bsearch(&number, aggregate->live.items, aggregate->live.count,
-			       sizeof(struct counted_thread *), by_number) :
-		       NULL;
-}
-
-static void take_wait(void *context, uint32_t thread, struct wait wait)
-{
-	struct counted_thread **found = find_live(context, thread);
-
-	if (found)
-		path_counter_add_wait(&(*found)->counter, wait);
-}
-
-void aggregate_init(struct recording *recording, uint32_t max_paths)
-{
-	trace_writer_init_in_memory(&recording->writer);
-	recording->aggregate.max_paths = max_paths;
-	recording->waiters.divert = take_wait;
-	recording->waiters.divert_context = &recording->aggregate;
-}
-
-/* One for each process that has a thread apart, and one for all other processes. */
-static struct counted_thread *find_crowd(struct recording *recording,
-					 const struct counted_thread *member)
+/* A process has a pool of its own if one of its threads keeps its paths. All others share one. */
+static struct counted_thread *find_pool(struct aggregate *aggregate,
+					const struct counted_thread *member)
 {
 	struct counted_thread *own = NULL, *strangers = NULL;
 	bool is_apart = false;
 
-	vector_each(entry, &recording->aggregate.threads) {
+	vector_each(entry, &aggregate->threads) {
 		struct counted_thread *thread = *entry;
 
 		if (thread->run != member->run)
@@ -210,24 +209,24 @@ static struct counted_thread *find_crowd(struct recording *recording,
 		else if (!thread->process)
 			strangers = thread;
 		else if (thread->process == member->process)
-			is_apart |= !thread->stream || thread->number == recording->aggregate.first;
+			is_apart |= !thread->live || thread->number == aggregate->first;
 	}
 	if (own || is_apart)
-		return own ?: add_thread(recording, member->process);
-	return strangers ?: add_thread(recording, 0);
+		return own ?: add_thread(aggregate, member->process);
+	return strangers ?: add_thread(aggregate, 0);
 }
 
-static void join_crowd(struct recording *recording, const struct counted_thread *thread,
-		       const struct trace_thread *record)
+static void join_pool(struct aggregate *aggregate, const struct counted_thread *thread,
+		      const struct trace_thread *record)
 {
-	struct counted_thread *crowd = find_crowd(recording, thread);
-	const size_t before = crowd->counter.paths.count;
+	struct counted_thread *pool = find_pool(aggregate, thread);
+	const size_t before = pool->counter.paths.count;
 
-	path_counter_join(&crowd->counter, &thread->counter);
-	crowd->start = crowd->joined++ ? MIN(crowd->start, record->start) : record->start;
-	crowd->tracer_time += record->tracer_time;
-	recording->aggregate.size -= thread->counter.paths.count - 1;
-	note_growth(&recording->aggregate, crowd->counter.paths.count - before);
+	path_counter_join(&pool->counter, &thread->counter);
+	pool->start = pool->joined++ ? MIN(pool->start, record->start) : record->start;
+	pool->tracer_time += record->tracer_time;
+	aggregate->size -= thread->counter.paths.count - 1;
+	note_growth(aggregate, pool->counter.paths.count - before);
 }
 
 static bool stays_apart(struct aggregate *aggregate, const struct counted_thread *thread,
@@ -245,35 +244,82 @@ static bool stays_apart(struct aggregate *aggregate, const struct counted_thread
 
 static void forget(struct aggregate *aggregate, const struct counted_thread *thread)
 {
-	size_t kept = 0;
+	size_t count = 0;
 
 	vector_each(entry, &aggregate->threads)
 		if (*entry != thread)
-			aggregate->threads.items[kept++] = *entry;
-	aggregate->threads.count = kept;
+			aggregate->threads.items[count++] = *entry;
+	aggregate->threads.count = count;
 }
 
-void aggregate_end_thread(struct stream *stream)
+static void end_thread(struct output_thread *live)
 {
-	struct recording *recording = stream->recording;
-	struct aggregate *aggregate = &recording->aggregate;
-	struct counted_thread *thread = stream->counted;
-	struct counted_thread **place = find_live(aggregate, thread->number);
+	struct aggregate *aggregate = (struct aggregate *)live->output;
+	struct trace_writer *writer = live->output->writer;
+	struct counted_thread *thread = live->state;
 
 	release(aggregate, thread, UINT64_MAX);
 	path_counter_end(&thread->counter, 0);
 	vector_each(path, &thread->counter.paths)
-		recording->writer.calls_written += path->figures.calls;
-	aggregate->live.count--;
-	memmove(place, place + 1,
-		(size_t)(aggregate->live.items + aggregate->live.count - place) *
-			sizeof(struct counted_thread *));
-	if (!recording->writer.is_warming_up && stays_apart(aggregate, thread, stream->process)) {
-		thread->stream = NULL;
+		writer->calls_written += path->figures.calls;
+	thread->live = NULL;
+	if (!writer->is_warming_up && stays_apart(aggregate, thread, live->process))
 		return;
-	}
 	forget(aggregate, thread);
-	if (!recording->writer.is_warming_up)
-		join_crowd(recording, thread, &stream->record);
+	if (!writer->is_warming_up)
+		join_pool(aggregate, thread, &live->record);
 	thread_destroy(thread);
+}
+
+static unsigned poll_aggregate(struct output *output, uint64_t now)
+{
+	struct aggregate *aggregate = (struct aggregate *)output;
+
+	if (!output->destination->is_committed)
+		return 0;
+	aggregate->next_save = aggregate->next_save ?: now + FIRST_SAVE_NS;
+	return now >= aggregate->next_save ? DRAIN_FLUSH | DRAIN_WAITS | DRAIN_LINES : 0;
+}
+
+static void save_so_far(struct output *output, unsigned needs, uint64_t now)
+{
+	struct aggregate *aggregate = (struct aggregate *)output;
+	const uint64_t start = monotonic_ns(), time = now - output->processes->timebase->origin;
+	const int error = aggregate_save(output, &aggregate->threads, time, NULL).error;
+	const uint64_t took = monotonic_ns() - start;
+
+	if (error && error != aggregate->error)
+		warning("cannot save %s: %s; still counting, and will try again",
+			output->destination->path, strerror(error));
+	aggregate->error = error;
+	aggregate->next_save = now + MAX(SAVE_NS, SAVE_SHARE * took);
+}
+
+static struct output_result finish(struct output *output, struct trace_end *end)
+{
+	return aggregate_save(output, &((struct aggregate *)output)->threads, 0, end);
+}
+
+static const struct output_ops aggregate_ops = {
+	.begin_thread = begin_thread,
+	.admit_batch = admit_batch,
+	.write_events = write_events,
+	.write_wait = write_wait,
+	.end_thread = end_thread,
+	.note_waits_known = note_waits_known,
+	.write_toggles = output_write_toggles,
+	.poll = poll_aggregate,
+	.act = save_so_far,
+	.finish = finish,
+	.deinit = deinit,
+};
+
+struct output *aggregate_output_create(struct output base, uint32_t max_paths)
+{
+	struct aggregate *aggregate = NEW(struct aggregate);
+
+	*aggregate = (struct aggregate){ base, .max_paths = max_paths ?: DEFAULT_MAX_PATHS };
+	aggregate->output.ops = &aggregate_ops;
+	trace_writer_init_in_memory(base.writer);
+	return &aggregate->output;
 }

@@ -4,9 +4,11 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/un.h>
 #include <unistd.h>
 #include <xxhash.h>
@@ -16,6 +18,11 @@
 #include "trace/loader.h"
 
 #define COPY_STEP (1 << 30)
+/* What is left free for others: this much, or this share of a small file system. */
+#define DISK_RESERVE 100000000
+#define DISK_RESERVE_SHARE 20
+/* Even where less than that is free, a trace may take this much, or half of what there is. */
+#define SMALL_TRACE 1000000
 
 /* An empty file holds nothing to lose, and is what mktemp makes. */
 static bool may_replace(const char *path)
@@ -288,6 +295,21 @@ bool destination_settle(struct destination *destination)
 
 	release_claim(destination);
 	return is_in_place;
+}
+
+uint64_t destination_max_size(const struct destination *destination, uint64_t size,
+			      uint64_t *reserve)
+{
+	struct statvfs disk;
+
+	/* Some file systems, such as ramfs, give no size. */
+	if (fstatvfs(destination->fd, &disk) || !disk.f_blocks)
+		return UINT64_MAX;
+
+	const uint64_t space = size + disk.f_bavail * disk.f_frsize;
+
+	*reserve = MIN(DISK_RESERVE, disk.f_blocks * disk.f_frsize / DISK_RESERVE_SHARE);
+	return MAX(space - MIN(space, *reserve), MIN(SMALL_TRACE, space / 2));
 }
 
 void destination_deinit(struct destination *destination)

@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "trace/memory_records.h"
+#include "trace/writer.h"
 
 struct destination {
 	int fd; /* of the trace; each save changes it */
@@ -40,6 +40,11 @@ int destination_save_as(const char *path, const struct trace_writer *memory,
  * trace cannot have the path, says where it is, and returns false.
  */
 bool destination_settle(struct destination *destination);
+
+/* How large a file of this size may grow on the trace's disk, and what that leaves free for others.
+ */
+uint64_t destination_max_size(const struct destination *destination, uint64_t size,
+			      uint64_t *reserve);
 
 /* Removes the new file unless it has been committed. */
 void destination_deinit(struct destination *destination);

@@ -1,132 +1,88 @@
 #include "record/output/disabled_intervals.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "base/text.h"
 #include "base/units.h"
-#include "record/recording.h"
 
-#define MAX_STRETCHES_SHOWN 8
+#define MAX_INTERVALS_SHOWN 8
 
-struct telling {
-	struct recording *recording;
-	struct trace_writer *writer;
-	struct stretches *told;
-	size_t turns; /* that the trace is to know of */
-};
-
-static uint64_t ns_of(const struct telling *telling, size_t turn)
+/* Intervals count from 0. In each function, count is the number of toggles that are known. */
+static struct trace_gap gap_of(const struct toggles *toggles, size_t count, size_t interval)
 {
-	return turns_ns(telling->recording, turn);
-}
+	struct trace_gap gap = { GAP_OFF, .start = toggles_ns(toggles, 2 * interval) };
 
-static char *stretch_text(const struct telling *telling, size_t off)
-{
-	struct short_text start = duration_text(ns_of(telling, off));
-	const char *from = ns_of(telling, off) ? start.text : "the start";
-
-	if (off + 1 == telling->turns)
-		return text_format("from %s to the end", from);
-	return text_format("from %s to %s", from, duration_text(ns_of(telling, off + 1)).text);
-}
-
-static char *describe(const struct telling *telling)
-{
-	const size_t stretches = (telling->turns + 1) / 2;
-	char *text = text_copy("tracing was off");
-
-	for (size_t i = 0; i < MIN(stretches, MAX_STRETCHES_SHOWN); i++) {
-		AUTO_FREE char *before = text;
-		AUTO_FREE char *stretch = stretch_text(telling, 2 * i);
-
-		text = text_format("%s%s %s", before, i ? "," : "", stretch);
-	}
-	if (stretches <= MAX_STRETCHES_SHOWN)
-		return text;
-
-	AUTO_FREE char *first = text;
-	AUTO_FREE char *last = stretch_text(telling, 2 * (stretches - 1));
-
-	return text_format("%s and so on: %s times, for %s%s in all, last %s", first,
-			   count_text(stretches).text,
-			   ftr_is_off_after(telling->turns) ? "over " : "",
-			   duration_text(telling->told->off_ns).text, last);
-}
-
-static struct trace_gap gap_of(const struct telling *telling, size_t stretch)
-{
-	struct trace_gap gap = { GAP_OFF, .start = ns_of(telling, 2 * stretch) };
-
-	if (2 * stretch + 1 < telling->turns)
-		gap.end = MAX(ns_of(telling, 2 * stretch + 1), 1);
+	if (2 * interval + 1 < count)
+		gap.end = MAX(toggles_ns(toggles, 2 * interval + 1), 1);
 	return gap;
 }
 
-/* Adds the record if its number is 0, and otherwise replaces it. */
-static void put_record(const struct telling *telling, enum block_type type, uint32_t *number,
-		       const void *record)
+static char *gap_text(struct trace_gap gap)
 {
-	if (*number)
-		trace_writer_replace(telling->writer, type, *number, record);
-	else
-		*number = trace_writer_add(telling->writer, type, record);
+	const struct short_text start = duration_text(gap.start), end = duration_text(gap.end);
+
+	return text_format("from %s to %s", gap.start ? start.text : "the start",
+			   gap.end ? end.text : "the end");
 }
 
-static void put_gap(const struct telling *telling, size_t place, struct trace_gap gap)
+static char *describe(const struct toggles *toggles, size_t count, uint64_t off_ns)
 {
-	put_record(telling, BLOCK_GAPS, &telling->told->gaps[place], &gap);
+	const size_t intervals = (count + 1) / 2;
+	char *text = text_copy("tracing was off");
+
+	for (size_t i = 0; i < MIN(intervals, MAX_INTERVALS_SHOWN); i++) {
+		AUTO_FREE char *before = text;
+		AUTO_FREE char *interval = gap_text(gap_of(toggles, count, i));
+
+		text = text_format("%s%s %s", before, i ? "," : "", interval);
+	}
+	if (intervals <= MAX_INTERVALS_SHOWN)
+		return text;
+	AUTO_FREE char *first = text;
+	AUTO_FREE char *last = gap_text(gap_of(toggles, count, intervals - 1));
+
+	return text_format("%s and so on: %s times, for %s%s in all, last %s", first,
+			   count_text(intervals).text, ftr_is_off_after(count) ? "over " : "",
+			   duration_text(off_ns).text, last);
 }
 
-/* The place after those listed holds one stretch, until there is a later one to be the last. */
-static void write_gaps(const struct telling *telling)
+/* The record after the listed ones holds the last interval, until a later one joins it. */
+static void write_gaps(struct disabled_intervals *told, struct trace_writer *writer,
+		       const struct toggles *toggles, size_t count)
 {
-	struct trace_gap *joined = &telling->told->joined;
-	const size_t last = (telling->turns - 1) / 2;
+	struct trace_gap *joined = &told->joined, gap;
+	const size_t last = (count - 1) / 2;
 
-	for (size_t i = telling->told->turns / 2; i < MIN(last, STRETCHES_LISTED); i++)
-		put_gap(telling, i, gap_of(telling, i));
-	for (; STRETCHES_LISTED + joined->joined < last; joined->joined++) {
-		const struct trace_gap gap = gap_of(telling, STRETCHES_LISTED + joined->joined);
-
+	for (size_t i = told->toggles / 2; i < MIN(last, INTERVALS_LISTED); i++) {
+		gap = gap_of(toggles, count, i);
+		trace_writer_put(writer, BLOCK_GAPS, &told->gaps[i], &gap);
+	}
+	for (; INTERVALS_LISTED + joined->joined < last; joined->joined++) {
+		gap = gap_of(toggles, count, INTERVALS_LISTED + joined->joined);
 		joined->cause = GAP_OFF;
 		joined->start = joined->joined ? joined->start : gap.start;
 		joined->end = gap.end;
 		joined->joined_time += gap.end - gap.start;
 	}
 	if (joined->joined)
-		put_gap(telling, STRETCHES_LISTED, *joined);
-	put_gap(telling, MIN(last, STRETCHES_LISTED + 1), gap_of(telling, last));
+		trace_writer_put(writer, BLOCK_GAPS, &told->gaps[INTERVALS_LISTED], joined);
+	gap = gap_of(toggles, count, last);
+	trace_writer_put(writer, BLOCK_GAPS, &told->gaps[MIN(last, INTERVALS_LISTED + 1)], &gap);
 }
 
-static void tell(const struct telling *telling)
+void disabled_intervals_write(struct disabled_intervals *told, struct trace_writer *writer,
+			      const struct toggles *toggles, size_t count)
 {
-	struct stretches *told = telling->told;
-
-	if (told->turns == telling->turns)
+	assert(told->toggles <= count);
+	if (told->toggles == count)
 		return;
-	write_gaps(telling);
-	for (; told->turns < telling->turns; told->turns++)
-		if (ftr_is_off_after(told->turns))
-			told->off_ns +=
-				ns_of(telling, told->turns) - ns_of(telling, told->turns - 1);
+	write_gaps(told, writer, toggles, count);
+	for (; told->toggles < count; told->toggles++)
+		if (ftr_is_off_after(told->toggles))
+			told->off_ns += toggles_ns(toggles, told->toggles) -
+					toggles_ns(toggles, told->toggles - 1);
+	AUTO_FREE char *text = describe(toggles, count, told->off_ns);
 
-	AUTO_FREE char *text = describe(telling);
-
-	put_record(telling, BLOCK_NOTES, &told->note, &(struct trace_note){ text });
-}
-
-void stretches_write(struct recording *recording)
-{
-	turns_update(recording);
-	if (!recording->writer.is_warming_up && !recording->writer.ring &&
-	    !recording->limit.stopped_at)
-		tell(&(struct telling){ recording, &recording->writer, &recording->stretches,
-					recording->turns.times.count });
-}
-
-void stretches_write_until(struct recording *recording, struct trace_writer *file, uint64_t until)
-{
-	struct stretches told = { 0 };
-
-	tell(&(struct telling){ recording, file, &told, turns_until_ns(recording, until) });
+	trace_writer_put(writer, BLOCK_NOTES, &told->note, &(struct trace_note){ text });
 }

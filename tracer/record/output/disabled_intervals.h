@@ -1,24 +1,21 @@
-/* The stretches in which tracing was off, as a trace tells of them: its gaps, and one note. */
+/* The intervals in which tracing was off, as a trace tells of them: its gaps, and one note. */
 #pragma once
 
+#include "record/core/toggles.h"
 #include "trace/writer.h"
 
-struct recording;
+/* Later intervals share one gap in the trace, all but the last, so that its size has a bound. */
+#define INTERVALS_LISTED 64
 
-/* Later stretches share one gap in the trace, all but the last, so that its size has a bound. */
-#define STRETCHES_LISTED 64
-
-/* What one trace has been told. All zero is nothing. */
-struct stretches {
-	size_t turns;
-	uint64_t off_ns; /* in the whole stretches among those */
+/* What one trace has been told so far. All zero is nothing. */
+struct disabled_intervals {
+	size_t toggles;
+	uint64_t off_ns; /* in the intervals that have ended */
 	uint32_t note; /* its number, or 0 */
-	uint32_t gaps[STRETCHES_LISTED + 2]; /* likewise */
+	uint32_t gaps[INTERVALS_LISTED + 2]; /* likewise */
 	struct trace_gap joined;
 };
 
-/* Brings the recording's own trace up to date. A ring has none. */
-void stretches_write(struct recording *recording);
-
-/* Tells a snapshot of those that had begun by its end, in nanoseconds. */
-void stretches_write_until(struct recording *recording, struct trace_writer *file, uint64_t until);
+/* Brings the trace up to date with the first count toggles. */
+void disabled_intervals_write(struct disabled_intervals *told, struct trace_writer *writer,
+			      const struct toggles *toggles, size_t count);

@@ -1,104 +1,69 @@
 #include "record/output/file.h"
 
+#include <assert.h>
 #include <sys/param.h>
-#include <sys/statvfs.h>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "record/stream/drain.h"
-#include "record/ptrace/stops.h"
-#include "record/stream/stream.h"
+#include "record/output/blocks.h"
 
-/* What is left free for others: this much, or this share of a small file system. */
-#define DISK_RESERVE 100000000
-#define DISK_RESERVE_SHARE 20
-/* Even where less than that is free, a trace may take this much, or half of what there is. */
-#define SMALL_TRACE 1000000
-#define LOOK_NS (100 * NS_PER_MS)
-#define LOOK_BYTES (4 << 20)
+/* The disk's free space is checked after this long, or after this many bytes. */
+#define CHECK_NS (100 * NS_PER_MS)
+#define CHECK_BYTES (4 << 20)
 
-/* How large a file that has this size may grow. */
-static uint64_t allowed_by_disk(int fd, uint64_t size, uint64_t *reserve)
+struct file_output {
+	struct output output;
+	uint64_t max_size; /* 0 for none */
+	uint64_t disk_reserve; /* 0 unless the disk is what limits the trace */
+	uint64_t checked_at, size_then;
+};
+
+static void update_limit(struct file_output *file, uint64_t now)
 {
-	struct statvfs disk;
-
-	/* Some file systems, such as ramfs, give no size. */
-	if (fstatvfs(fd, &disk) || !disk.f_blocks)
-		return UINT64_MAX;
-
-	const uint64_t space = size + disk.f_bavail * disk.f_frsize;
-
-	*reserve = MIN(DISK_RESERVE, disk.f_blocks * disk.f_frsize / DISK_RESERVE_SHARE);
-	return MAX(space - MIN(space, *reserve), MIN(SMALL_TRACE, space / 2));
-}
-
-bool limit_disk_has_room(int fd, uint64_t bytes)
-{
-	uint64_t reserve;
-
-	return bytes <= allowed_by_disk(fd, 0, &reserve);
-}
-
-static void look_at_disk(struct size_limit *limit, struct trace_writer *writer)
-{
+	struct trace_writer *writer = file->output.writer;
 	uint64_t reserve = 0;
-	const uint64_t most = limit->max_size ?: UINT64_MAX;
-	const uint64_t allowed = allowed_by_disk(writer->fd, writer->size, &reserve);
+	const uint64_t by_user = file->max_size ?: UINT64_MAX;
+	const uint64_t by_disk =
+		destination_max_size(file->output.destination, writer->size, &reserve);
 
-	limit->disk_reserve = allowed < most ? reserve : 0;
-	trace_writer_set_limit(writer, MIN(allowed, most));
+	file->disk_reserve = by_disk < by_user ? reserve : 0;
+	file->checked_at = now;
+	file->size_then = writer->size;
+	trace_writer_set_limit(writer, MIN(by_disk, by_user));
 }
 
-bool limit_is_reached(struct recording *recording, uint64_t now)
+static unsigned poll_file(struct output *output, uint64_t now)
 {
-	struct size_limit *limit = &recording->limit;
-	struct trace_writer *writer = &recording->writer;
+	struct file_output *file = (struct file_output *)output;
+	struct trace_writer *writer = output->writer;
 
-	if (!writer->is_full && (!limit->looked_at || now - limit->looked_at >= LOOK_NS ||
-				 writer->size - limit->size_then >= LOOK_BYTES)) {
-		look_at_disk(limit, writer);
-		limit->looked_at = now;
-		limit->size_then = writer->size;
-	}
-	return writer->is_full && !writer->is_warming_up;
-}
-
-void limit_stop(struct recording *recording)
-{
-	struct size_limit *limit = &recording->limit;
-
-	if (limit->stopped_at)
-		return;
-	stretches_write(recording);
-	limit->stopped_at = timebase_ns(&recording->timebase, timebase_now(&recording->timebase));
-	__atomic_store_n(&recording->segment.shared->finished, 1, __ATOMIC_RELAXED);
-	recording->writer.uses_margin = true;
-	drain_news(recording);
+	if (!writer->is_full &&
+	    (now - file->checked_at >= CHECK_NS || writer->size - file->size_then >= CHECK_BYTES))
+		update_limit(file, now);
+	if (!output_is_full(output))
+		return 0;
+	assert(!output->stopped_at);
+	output_write_toggles(output);
+	output->stopped_at = timebase_now_ns(output->processes->timebase);
+	writer->uses_margin = true;
 	/* Quiet threads get the margin first: they have little, but it may be a second old. */
-	drain_everything(recording);
-	vector_each(stream, &recording->streams)
-		waiters_remove(&recording->waiters, (*stream)->number);
-	limit->lost_switches = switch_rings_close(&recording->waiters.rings);
-	limit->lost_samples = sampler_finish(&recording->sampler);
-	stops_let_go(recording);
-	trace_writer_seal(&recording->writer);
+	return DRAIN_STOP | DRAIN_FLUSH;
 }
 
-bool limit_explain(struct recording *recording)
+static void seal(struct output *output, unsigned needs, uint64_t now)
 {
-	const struct size_limit *limit = &recording->limit;
-	struct trace_writer *writer = &recording->writer;
-	const uint64_t end = MIN(writer->whole_until, limit->stopped_at ?: UINT64_MAX);
+	trace_writer_seal(output->writer);
+}
 
-	if (end == UINT64_MAX && !writer->lacks_records)
-		return false;
-
+static void explain_cut(const struct file_output *file)
+{
+	struct trace_writer *writer = file->output.writer;
+	const uint64_t end = MIN(writer->whole_until, file->output.stopped_at ?: UINT64_MAX);
 	AUTO_FREE char *cause =
-		limit->disk_reserve ?
+		file->disk_reserve ?
 			text_format("the disk is nearly full (%s is kept free)",
-				    size_text(limit->disk_reserve).text) :
-			text_format("it reached --max-size %s", size_text(limit->max_size).text);
+				    size_text(file->disk_reserve).text) :
+			text_format("it reached --max-size %s", size_text(file->max_size).text);
 	AUTO_FREE char *when =
 		end == UINT64_MAX ?
 			text_copy("") :
@@ -114,7 +79,40 @@ bool limit_explain(struct recording *recording)
 	if (end != UINT64_MAX)
 		trace_writer_add_last(
 			writer, BLOCK_GAPS,
-			&(struct trace_gap){ .cause = limit->disk_reserve ? GAP_DISK : GAP_MAX_SIZE,
+			&(struct trace_gap){ .cause = file->disk_reserve ? GAP_DISK : GAP_MAX_SIZE,
 					     .start = end });
-	return true;
+}
+
+static struct output_result finish(struct output *output, struct trace_end *end)
+{
+	struct trace_writer *writer = output->writer;
+
+	if (output_is_cut(output))
+		explain_cut((struct file_output *)output);
+	trace_writer_finish(writer, end);
+	return (struct output_result){ writer->calls_written, writer->size, writer->error, true };
+}
+
+static const struct output_ops file_ops = {
+	.begin_thread = blocks_begin_thread,
+	.admit_batch = blocks_admit_batch,
+	.write_events = blocks_write_events,
+	.write_wait = blocks_write_wait,
+	.flush_thread = blocks_flush_thread,
+	.end_thread = blocks_end_thread,
+	.write_toggles = output_write_toggles,
+	.poll = poll_file,
+	.act = seal,
+	.finish = finish,
+};
+
+struct output *file_output_create(struct output base, uint64_t max_size)
+{
+	struct file_output *file = NEW(struct file_output);
+
+	*file = (struct file_output){ base, .max_size = max_size };
+	file->output.ops = &file_ops;
+	trace_writer_init(base.writer, base.destination->fd);
+	update_limit(file, monotonic_ns());
+	return &file->output;
 }

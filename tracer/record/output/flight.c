@@ -1,13 +1,10 @@
 #include "record/output/flight.h"
 
-#include <errno.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/param.h>
 
-#include "record/core/thread_names.h"
-#include "record/stream/drain.h"
-#include "record/stream/stream.h"
+#include "record/output/blocks.h"
+#include "trace/memory_records.h"
 #include "trace/ring_snapshot.h"
 
 /* So many of the latest are kept although no block needs them. */
@@ -21,69 +18,64 @@ void flight_deinit(struct flight *flight)
 	vector_deinit(&flight->living);
 }
 
-static void note_live_threads(struct flight *flight, const struct recording *recording)
+static void note_live_threads(struct flight *flight)
 {
 	AUTO_FREE index_list threads = { 0 };
 
-	vector_each(stream, &recording->streams)
-		vector_push(&threads, (*stream)->number);
+	vector_each(thread, &flight->output->threads)
+		vector_push(&threads, (*thread)->number);
 	ring_set_live(&flight->ring, threads.items, threads.count);
 }
 
-const struct process *flight_note_ends(struct flight *flight, struct recording *recording,
-				       bool is_over)
+void flight_check_processes(struct flight *flight)
+{
+	const struct processes *processes = flight->output->processes;
+
+	while (flight->processes_seen < processes->all.count)
+		vector_push(&flight->living, processes->all.items[flight->processes_seen++]);
+	vector_each(process, &flight->living)
+		if (!(*process)->streams)
+			process_check_gone(*process);
+}
+
+const struct process *flight_note_ends(struct flight *flight)
 {
 	const struct process *crashed = NULL;
-	size_t kept = 0;
+	size_t count = 0;
 
-	note_live_threads(flight, recording);
-	while (flight->processes_seen < recording->processes.all.count)
-		vector_push(&flight->living,
-			    recording->processes.all.items[flight->processes_seen++]);
-	vector_each(process, &flight->living)
-		(*process)->gone |= !(*process)->streams && !(*process)->foreign_pids &&
-				    kill((pid_t)(*process)->record.pid, 0) && errno == ESRCH;
-	/* Their last notices say whether they exited. */
-	if (!is_over)
-		drain_news(recording);
+	note_live_threads(flight);
 	vector_each(entry, &flight->living) {
 		struct process *process = *entry;
-		struct trace_process *record = &process->record;
 
 		if (process->streams || !process->gone) {
-			flight->living.items[kept++] = process;
+			flight->living.items[count++] = process;
 			continue;
 		}
-		if (!record->ending && !process->is_sandboxed)
-			record->ending = ENDING_ABRUPT;
-		if (process->ended_at)
-			record->end = timebase_ns(&recording->timebase, process->ended_at);
-		trace_writer_replace(&recording->writer, BLOCK_PROCESSES, process->number, record);
-		if (!crashed &&
-		    (record->ending == ENDING_SIGNAL || record->ending == ENDING_ABRUPT))
+		processes_write_end(flight->output->processes, process, true);
+		if (!crashed && (process->record.ending == ENDING_SIGNAL ||
+				 process->record.ending == ENDING_ABRUPT))
 			crashed = process;
 	}
-	flight->living.count = kept;
+	flight->living.count = count;
 	return crashed;
 }
 
 struct sifting {
 	const struct flight *flight;
-	struct recording *recording;
 	struct map needed; /* processes */
 };
 
-static bool is_thread_wanted(const struct memory_record *kept, void *context)
+static bool is_thread_wanted(const struct memory_record *entry, void *context)
 {
 	struct sifting *sifting = context;
 	struct trace_thread thread;
 
-	memory_record_take(kept, BLOCK_THREADS, &thread);
+	memory_record_take(entry, BLOCK_THREADS, &thread);
 
 	/* A thread that is only sampled has no stream to say that it lives. */
-	const bool is_wanted = ring_find_track(&sifting->flight->ring, kept->number) ||
-			       (sampler_is_on(&sifting->recording->sampler) &&
-				sched_getscheduler((pid_t)thread.tid) >= 0);
+	const bool is_wanted =
+		ring_find_track(&sifting->flight->ring, entry->number) ||
+		(sifting->flight->has_samples && sched_getscheduler((pid_t)thread.tid) >= 0);
 
 	if (is_wanted)
 		map_put(&sifting->needed, thread.process, 1);
@@ -91,118 +83,114 @@ static bool is_thread_wanted(const struct memory_record *kept, void *context)
 	return is_wanted;
 }
 
-static bool is_process_wanted(const struct memory_record *kept, void *context)
+static bool is_process_wanted(const struct memory_record *entry, void *context)
 {
 	struct sifting *sifting = context;
-	struct recording *recording = sifting->recording;
-	struct process *process = recording->processes.all.items[kept->number - 1];
+	struct processes *processes = sifting->flight->output->processes;
+	struct process *process = processes->all.items[entry->number - 1];
 
-	if (map_get(&sifting->needed, kept->number) ||
-	    kept->number > sifting->flight->processes_seen ||
-	    (kept->number + RECENT_PROCESSES > recording->processes.all.count &&
+	if (map_get(&sifting->needed, entry->number) ||
+	    entry->number > sifting->flight->processes_seen ||
+	    (entry->number + RECENT_PROCESSES > processes->all.count &&
 	     process->record.end >= sifting->flight->ring.whole_from))
 		return true;
-	/* The sampler and the tracees keep pointers to processes. */
-	if (!recording->sampler.rings.counters->count && !recording->tracees.were_wanted)
-		processes_retire(&recording->processes, kept->number);
+	if (!process->is_from_kernel)
+		processes_retire(processes, entry->number);
 	return false;
 }
 
-static bool is_cost_sample_wanted(const struct memory_record *kept, void *context)
+static bool is_cost_sample_wanted(const struct memory_record *entry, void *context)
 {
 	const struct sifting *sifting = context;
 	struct trace_cost_sample sample;
 
-	memory_record_take(kept, BLOCK_COST_SAMPLES, &sample);
+	memory_record_take(entry, BLOCK_COST_SAMPLES, &sample);
 	return sample.time >= sifting->flight->ring.whole_from ||
-	       kept->number + RECENT_COST_SAMPLES >
-		       sifting->recording->writer.last_number[BLOCK_COST_SAMPLES];
+	       entry->number + RECENT_COST_SAMPLES >
+		       sifting->flight->output->writer->last_number[BLOCK_COST_SAMPLES];
 }
 
-static uint64_t count_records(const struct memory_table *kept)
+static uint64_t count_records(const struct memory_table *tables)
 {
-	return kept[BLOCK_THREADS].records.count + kept[BLOCK_PROCESSES].records.count +
-	       kept[BLOCK_COST_SAMPLES].records.count;
+	return tables[BLOCK_THREADS].records.count + tables[BLOCK_PROCESSES].records.count +
+	       tables[BLOCK_COST_SAMPLES].records.count;
 }
 
-static void sift(struct flight *flight, struct recording *recording)
+static void sift(struct flight *flight)
 {
-	struct memory_table *kept = recording->writer.records;
-	struct sifting sifting = { flight, .recording = recording };
+	struct memory_table *tables = flight->output->writer->records;
+	struct sifting sifting = { .flight = flight };
 
-	note_live_threads(flight, recording);
+	note_live_threads(flight);
 	vector_each(process, &flight->living)
 		map_put(&sifting.needed, (*process)->number, 1);
-	memory_table_sift(&kept[BLOCK_THREADS], is_thread_wanted, &sifting);
-	memory_table_sift(&kept[BLOCK_PROCESSES], is_process_wanted, &sifting);
-	memory_table_sift(&kept[BLOCK_COST_SAMPLES], is_cost_sample_wanted, &sifting);
+	memory_table_sift(&tables[BLOCK_THREADS], is_thread_wanted, &sifting);
+	memory_table_sift(&tables[BLOCK_PROCESSES], is_process_wanted, &sifting);
+	memory_table_sift(&tables[BLOCK_COST_SAMPLES], is_cost_sample_wanted, &sifting);
 	map_deinit(&sifting.needed);
-	flight->sift_at = count_records(kept) * 5 / 4 + MIN_SIFTED;
+	flight->sift_at = count_records(tables) * 5 / 4 + MIN_SIFTED;
 }
 
-void flight_forget(struct flight *flight, struct recording *recording)
+void flight_forget(struct flight *flight)
 {
-	if (count_records(recording->writer.records) >= flight->sift_at)
-		sift(flight, recording);
+	if (count_records(flight->output->writer->records) >= flight->sift_at)
+		sift(flight);
 }
 
 struct copying {
 	const struct flight *flight;
-	struct recording *recording;
 	struct trace_snapshot *snapshot;
 	struct trace_end *end;
 	struct trace_writer *file;
 	struct map processes; /* the file's numbers, by the recording's */
-	struct map streams; /* places in the recording's list, plus one, by thread */
+	struct map live; /* indices in the output's list of threads, plus one, by number */
 	uint64_t first_time;
 };
 
-static void copy_process(struct copying *copying, const struct memory_record *kept)
+static void copy_process(struct copying *copying, const struct memory_record *entry)
 {
 	const uint64_t until = copying->snapshot->until;
 	struct trace_process process;
 
-	memory_record_take(kept, BLOCK_PROCESSES, &process);
+	memory_record_take(entry, BLOCK_PROCESSES, &process);
 	if (process.end > until)
 		process.end = process.ending = process.signal = 0;
 	if (process.start <= until)
-		map_put(&copying->processes, kept->number,
+		map_put(&copying->processes, entry->number,
 			trace_writer_add(copying->file, BLOCK_PROCESSES, &process));
 	record_deinit(BLOCK_PROCESSES, &process);
 }
 
-static void describe_live(struct ring_snapshot *part, struct trace_thread *thread,
-			  const struct stream *stream)
+static void describe_live(struct ring_snapshot *part, struct trace_thread *record,
+			  const struct output_thread *thread)
 {
-	const struct filter *filter = &stream->filter;
+	const struct output *output = thread->output;
+	const struct encoder *encoder = blocks_encoder(thread);
+	const struct filter *filter = thread->filter;
 
-	part->open = stream->encoder.stack.items;
-	part->open_count = stream->encoder.stack.count;
+	part->open = encoder->stack.items;
+	part->open_count = encoder->stack.count;
 	part->undecided_count = filter->events.count - filter->firm;
 	part->undecided = part->undecided_count ? filter->events.items + filter->firm : NULL;
 	part->annotations = filter_held_annotations(filter);
-	part->is_waiting = waiters_ongoing(&stream->recording->waiters, stream->number, part->until,
-					   &part->wait);
-	thread->tracer_time = stream->recording->actions.filters ?
-				      stream->spent_after - stream->spent_before :
-				      stream->spent.hooks_ps / 1000 + stream->spent.pauses_ns;
-	free(thread->name);
-	thread->name = must(strdup(process_thread_name(stream->process, (pid_t)thread->tid)));
-	describe_earlier_names(stream->recording, stream->process, thread);
+	part->is_waiting = output_ongoing_wait(thread, part->until, &part->wait);
+	record->tracer_time = thread->record.tracer_time;
+	thread_names_describe(&thread->process->thread_names, output->processes->timebase,
+			      trace_writer_quota(output->writer), record);
 }
 
-static void copy_thread(struct copying *copying, const struct memory_record *kept)
+static void copy_thread(struct copying *copying, const struct memory_record *entry)
 {
-	const uint32_t place = map_get(&copying->streams, kept->number);
-	struct ring_snapshot part = { ring_find_track(&copying->flight->ring, kept->number),
+	const uint32_t place = map_get(&copying->live, entry->number);
+	struct ring_snapshot part = { ring_find_track(&copying->flight->ring, entry->number),
 				      .until = copying->snapshot->until };
 	struct trace_thread thread;
 
 	if (!part.track)
 		return;
-	memory_record_take(kept, BLOCK_THREADS, &thread);
+	memory_record_take(entry, BLOCK_THREADS, &thread);
 	if (place)
-		describe_live(&part, &thread, copying->recording->streams.items[place - 1]);
+		describe_live(&part, &thread, copying->flight->output->threads.items[place - 1]);
 	thread.process = map_get(&copying->processes, thread.process);
 	if (!ring_snapshot_is_empty(&part)) {
 		const uint32_t number = trace_writer_add(copying->file, BLOCK_THREADS, &thread);
@@ -220,63 +208,65 @@ static void copy_thread(struct copying *copying, const struct memory_record *kep
 	record_deinit(BLOCK_THREADS, &thread);
 }
 
-static void copy_run(const struct copying *copying, const struct memory_record *kept)
+static void copy_run(const struct copying *copying, const struct memory_record *entry)
 {
 	struct trace_run run;
 
-	memory_record_take(kept, BLOCK_RUNS, &run);
+	memory_record_take(entry, BLOCK_RUNS, &run);
 
 	struct trace_run changed = run;
 
 	changed.snapshot = *copying->snapshot;
 	if (changed.snapshot.from)
 		changed.start = MIN(copying->first_time, changed.snapshot.from);
-	trace_writer_replace(copying->file, BLOCK_RUNS, kept->number, &changed);
+	trace_writer_replace(copying->file, BLOCK_RUNS, entry->number, &changed);
 	record_deinit(BLOCK_RUNS, &run);
 }
 
 static void put_blocks(struct trace_writer *file, void *context)
 {
 	struct copying *copying = context;
-	const struct memory_table *tables = copying->recording->writer.records;
+	struct toggles *toggles = copying->flight->output->toggles;
+	const struct memory_table *tables = copying->flight->output->writer->records;
 
 	copying->file = file;
-	vector_each(kept, &tables[BLOCK_COST_SAMPLES].records) {
+	vector_each(entry, &tables[BLOCK_COST_SAMPLES].records) {
 		struct trace_cost_sample sample;
 
-		memory_record_take(kept, BLOCK_COST_SAMPLES, &sample);
+		memory_record_take(entry, BLOCK_COST_SAMPLES, &sample);
 		trace_writer_add(file, BLOCK_COST_SAMPLES, &sample);
 	}
-	vector_each(kept, &tables[BLOCK_PROCESSES].records)
-		copy_process(copying, kept);
-	vector_each(kept, &tables[BLOCK_THREADS].records)
-		copy_thread(copying, kept);
-	vector_each(kept, &tables[BLOCK_RUNS].records)
-		copy_run(copying, kept);
-	stretches_write_until(copying->recording, file, copying->snapshot->until);
+	vector_each(entry, &tables[BLOCK_PROCESSES].records)
+		copy_process(copying, entry);
+	vector_each(entry, &tables[BLOCK_THREADS].records)
+		copy_thread(copying, entry);
+	vector_each(entry, &tables[BLOCK_RUNS].records)
+		copy_run(copying, entry);
+	disabled_intervals_write(&(struct disabled_intervals){ 0 }, file, toggles,
+				 toggles_until_ns(toggles, copying->snapshot->until));
 }
 
-int flight_save(struct flight *flight, struct recording *recording, struct trace_snapshot *snapshot,
-		struct trace_saving *saving, struct destination *destination, const char *path)
+int flight_save(struct flight *flight, struct trace_snapshot *snapshot, struct trace_saving *saving,
+		const char *path)
 {
-	struct copying copying = { flight, recording, snapshot, saving->end,
-				   .first_time = UINT64_MAX };
+	const struct output *output = flight->output;
+	struct copying copying = { flight, snapshot, saving->end, .first_time = UINT64_MAX };
 
-	sift(flight, recording);
+	sift(flight);
 	snapshot->ring_size = flight->ring.size;
 	snapshot->from = MIN(flight->ring.whole_from, snapshot->until);
 	snapshot->overwritten = flight->ring.lost_calls;
-	for (size_t i = 0; i < recording->streams.count; i++)
-		map_put(&copying.streams, recording->streams.items[i]->number, (uint32_t)i + 1);
+	vector_each(thread, &output->threads)
+		map_put(&copying.live, (*thread)->number, (uint32_t)(*thread)->index + 1);
 	saving->own_types = 1 << BLOCK_PROCESSES | 1 << BLOCK_THREADS | 1 << BLOCK_COST_SAMPLES;
 	saving->put_blocks = put_blocks;
 	saving->context = &copying;
 
-	int error = path ? destination_save_as(path, &recording->writer, saving) :
-			   destination_save(destination, &recording->writer, saving);
+	int error = path ? destination_save_as(path, output->writer, saving) :
+			   destination_save(output->destination, output->writer, saving);
 
 	saving->context = NULL;
 	map_deinit(&copying.processes);
-	map_deinit(&copying.streams);
+	map_deinit(&copying.live);
 	return error;
 }

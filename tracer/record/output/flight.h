@@ -1,15 +1,17 @@
 /*
- * The flight recorder's memory: the ring, and the records that its blocks still need. The rest is
- * forgotten as threads and processes come and go. snapshot.h says when it is saved.
+ * The flight recorder's memory: the ring of blocks, and the records that those blocks still need.
+ * Other records are forgotten as threads and processes come and go. ring.h decides when it is
+ * saved.
  */
 #pragma once
 
-#include "record/output/destination.h"
-#include "record/recording.h"
-#include "trace/memory_records.h"
+#include "record/output/output.h"
 #include "trace/ring.h"
 
+/* Zero but for the first two fields and the ring's size to begin with. */
 struct flight {
+	struct output *output;
+	bool has_samples; /* so a thread may live without a stream */
 	struct block_ring ring;
 	VECTOR(struct process *) living;
 	size_t processes_seen;
@@ -18,20 +20,20 @@ struct flight {
 
 void flight_deinit(struct flight *flight);
 
-/*
- * Notes which threads and processes have ended. Gives one that has crashed since, or NULL. It takes
- * the news, unless the run is over.
+/* Asks the kernel which processes are gone. Their last notices must be taken before the next step.
  */
-const struct process *flight_note_ends(struct flight *flight, struct recording *recording,
-				       bool is_over);
+void flight_check_processes(struct flight *flight);
+
+/* Writes the ends of those processes. Returns one of them that has crashed, or NULL. */
+const struct process *flight_note_ends(struct flight *flight);
 
 /* Forgets what no block needs, if enough has gathered. Pointers to ended processes may lapse. */
-void flight_forget(struct flight *flight, struct recording *recording);
+void flight_forget(struct flight *flight);
 
 /*
  * Saves the ring up to the snapshot's time, and completes the snapshot. The saving needs its end.
- * The file is a new one at the path, or the destination's if that is NULL. Every stream must have
- * been flushed. Returns an errno, or 0.
+ * The file is a new one at the path, or the destination's if the path is NULL. Every thread must
+ * have been flushed. Returns an errno, or 0.
  */
-int flight_save(struct flight *flight, struct recording *recording, struct trace_snapshot *snapshot,
-		struct trace_saving *saving, struct destination *destination, const char *path);
+int flight_save(struct flight *flight, struct trace_snapshot *snapshot, struct trace_saving *saving,
+		const char *path);

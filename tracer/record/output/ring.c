@@ -1,297 +1,228 @@
 #include "record/output/ring.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <sys/param.h>
 #include <sys/stat.h>
 
 #include "base/text.h"
-#include "record/core/notes.h"
-#include "record/launch/supervise.h"
+#include "base/units.h"
+#include "record/output/blocks.h"
 #include "record/output/flight.h"
-#include "record/run.h"
-#include "record/stream/drain.h"
-#include "record/stream/stream.h"
 #include "symbols/demangle/demangle.h"
 #include "trace/snapshot_text.h"
-
-#define NO_RING "the recording has no --ring"
 
 /* Unless the user gives a number: so many at once, one more for each pause, and so many in all. */
 #define BURST 10
 #define PAUSE_NS (60 * NS_PER_SECOND)
 #define MAX_IN_ALL 100
+/* How often to look for crashes, and for triggers in the chunks that threads have not finished. */
+#define CHECK_NS (100 * NS_PER_MS)
 
-struct snapshots {
+struct due_snapshot {
+	struct trace_snapshot snapshot;
+	struct answer *answer; /* NULL if nobody waits for it */
+};
+
+struct ring_output {
+	struct output output;
 	struct flight flight;
-	struct destination *destination;
-	VECTOR(struct trace_snapshot) due; /* the ring is held until they are saved */
-	uint32_t most; /* or 0 */
+	struct symbolizer *symbolizer;
+	VECTOR(struct due_snapshot) due; /* the ring loses no block until they are saved */
+	uint32_t max_snapshots; /* or 0 */
 	uint64_t granted, skipped;
 	uint64_t longest_skipped; /* of the calls */
 	uint64_t paid_until; /* the time by which the pauses will have made up for those granted */
 	uint64_t last_number; /* in a name */
-	uint64_t looked_at; /* CLOCK_MONOTONIC */
-	uint64_t ended_threads; /* by then */
+	uint64_t next_check; /* CLOCK_MONOTONIC */
 };
 
-static uint64_t time_now(struct recording *recording)
+/* Whether the limits allow one more snapshot that nobody is waiting for. */
+static bool grant(struct ring_output *ring, uint64_t time)
 {
-	return timebase_ns(&recording->timebase, timebase_now(&recording->timebase));
-}
+	const uint64_t paid_until = MAX(ring->paid_until, time) + PAUSE_NS;
 
-/* For one that nobody is waiting for. */
-static bool grant(struct snapshots *snapshots, uint64_t time)
-{
-	const uint64_t paid_until = MAX(snapshots->paid_until, time) + PAUSE_NS;
-
-	if (snapshots->most ?
-		    snapshots->granted < snapshots->most :
-		    snapshots->granted < MAX_IN_ALL && paid_until - time <= BURST * PAUSE_NS) {
-		snapshots->paid_until = paid_until;
-		snapshots->granted++;
+	if (ring->max_snapshots ?
+		    ring->granted < ring->max_snapshots :
+		    ring->granted < MAX_IN_ALL && paid_until - time <= BURST * PAUSE_NS) {
+		ring->paid_until = paid_until;
+		ring->granted++;
 		return true;
 	}
-	if (snapshots->skipped++)
+	if (ring->skipped++)
 		return false;
-	if (snapshots->most)
-		warning("skipping further snapshots: --max-snapshots is %" PRIu32, snapshots->most);
+	if (ring->max_snapshots)
+		warning("skipping further snapshots: --max-snapshots is %" PRIu32,
+			ring->max_snapshots);
 	else
 		warning("skipping snapshots: after %d in a row there is one a minute, and %d in all; --max-snapshots changes that",
 			BURST, MAX_IN_ALL);
 	return false;
 }
 
-/* Takes over the texts. */
-static void add_due(struct recording *recording, struct trace_snapshot snapshot)
+/* Takes over the snapshot's texts. */
+static void add_due(struct ring_output *ring, struct trace_snapshot snapshot, struct answer *answer)
 {
-	vector_push(&recording->snapshots->due, snapshot);
-	recording->snapshots->flight.ring.is_held = true;
+	vector_push(&ring->due, (struct due_snapshot){ snapshot, answer });
+	ring->flight.ring.is_held = true;
 }
 
 /* A snapshot takes whole blocks, by their times in the file's unit. */
-static void end_block_at(struct stream *stream, uint64_t time)
+static void end_block_at(const struct output_thread *thread, uint64_t time)
 {
-	encoder_break_after(&stream->encoder, time | ((1 << TRACE_TIME_SHIFT) - 1));
+	encoder_break_after(blocks_encoder(thread), time | ((1 << TRACE_TIME_SHIFT) - 1));
 }
 
+/* A call with a snapshot trigger has returned. */
 static void take_return(void *context, struct filter *filter, const struct filter_return *call)
 {
-	struct recording *recording = context;
-	struct snapshots *snapshots = recording->snapshots;
-	struct stream *stream = (struct stream *)((char *)filter - offsetof(struct stream, filter));
-	/* As a reader of the file will find them. */
+	struct ring_output *ring = context;
+	struct output_thread **thread = ring->output.threads.items;
+	/* A reader of the file will find these times. */
 	const uint64_t start = call->start & -(1ULL << TRACE_TIME_SHIFT);
 	const uint64_t end = call->end & -(1ULL << TRACE_TIME_SHIFT), duration = end - start;
 
-	if (!grant(snapshots, call->end)) {
-		snapshots->longest_skipped = MAX(snapshots->longest_skipped, duration);
+	if (!grant(ring, call->end)) {
+		ring->longest_skipped = MAX(ring->longest_skipped, duration);
 		return;
 	}
+	while ((*thread)->filter != filter)
+		thread++;
+	const struct ring_track *track = ring_find_track(&ring->flight.ring, (*thread)->number);
+	AUTO_FREE char *symbol = symbolizer_function_name(
+		ring->symbolizer, ring->symbolizer->site_functions.items[call->site]);
+	char *name = demangle(symbol, DEMANGLE_SIMPLE);
+	const struct trace_snapshot snapshot = {
+		.reason = SNAPSHOT_TRIGGER,
+		.cause = text_format("when %s returned after %s in thread %" PRIu64, name,
+				     duration_text(duration).text, (*thread)->record.tid),
+		.until = end,
+		.function = name,
+		.tid = (*thread)->record.tid,
+		.call_start = start,
+		.lacks_call_start = track && track->has_lost && track->lost_until >= start,
+	};
 
-	const struct ring_track *track = ring_find_track(&snapshots->flight.ring, stream->number);
-	const struct memory_table *kept = recording->writer.records;
-	struct trace_site site;
-	struct trace_function function;
-	struct trace_module module = { 0 };
-
-	memory_record_take(memory_table_find(&kept[BLOCK_SITES], call->site), BLOCK_SITES, &site);
-	memory_record_take(memory_table_find(&kept[BLOCK_FUNCTIONS], (uint32_t)site.function),
-			   BLOCK_FUNCTIONS, &function);
-	if (function.module)
-		memory_record_take(
-			memory_table_find(&kept[BLOCK_MODULES], (uint32_t)function.module),
-			BLOCK_MODULES, &module);
-
-	char *name = *function.name ? demangle(function.name, DEMANGLE_SIMPLE) :
-				      name_by_address(module.path ?: "", function.address);
-
-	record_deinit(BLOCK_MODULES, &module);
-	record_deinit(BLOCK_FUNCTIONS, &function);
-	end_block_at(stream, end);
-	add_due(recording,
-		(struct trace_snapshot){
-			.reason = SNAPSHOT_TRIGGER,
-			.cause = text_format("when %s returned after %s in thread %" PRIu64, name,
-					     duration_text(duration).text, stream->record.tid),
-			.until = end,
-			.function = name,
-			.tid = stream->record.tid,
-			.call_start = start,
-			.lacks_call_start = track && track->has_lost && track->lost_until >= start,
-		});
+	end_block_at(*thread, end);
+	add_due(ring, snapshot, NULL);
 }
 
-void snapshots_start(struct recording *recording, struct destination *destination,
-		     uint64_t ring_size, uint32_t most)
+static void request_snapshot(struct output *output, const char *cause, uint64_t time,
+			     struct answer *answer)
 {
-	struct snapshots *snapshots = recording->snapshots = NEW(struct snapshots);
+	struct ring_output *ring = (struct ring_output *)output;
 
-	snapshots->flight.ring.size = ring_size;
-	snapshots->destination = destination;
-	snapshots->most = most;
-	recording->writer.ring = &snapshots->flight.ring;
-	recording->actions.setup.take_return = take_return;
-	recording->actions.setup.return_context = recording;
-}
-
-void snapshots_destroy(struct snapshots *snapshots)
-{
-	if (!snapshots)
+	if (!answer && !grant(ring, time))
 		return;
-	flight_deinit(&snapshots->flight);
-	vector_deinit(&snapshots->due);
-	free(snapshots);
+	if (!answer)
+		vector_each(thread, &output->threads)
+			end_block_at(*thread, time);
+	add_due(ring, (struct trace_snapshot){ SNAPSHOT_REQUEST, text_copy(cause), .until = time },
+		answer);
 }
 
-static char *next_path(struct snapshots *snapshots)
+/* Processes that die together share a snapshot. */
+static void look_for_crash(struct ring_output *ring)
+{
+	const struct process *process = flight_note_ends(&ring->flight);
+	const uint64_t time = timebase_now_ns(ring->output.processes->timebase);
+
+	if (!process || !grant(ring, time))
+		return;
+	const struct trace_process *record = &process->record;
+	AUTO_FREE char *name = record->signal ? signal_text((int)record->signal) : NULL;
+	char *cause =
+		text_format("when process %" PRIu64 " %s%s", record->pid,
+			    name ? "was killed by " : "ended without exit or exec", name ?: "");
+
+	add_due(ring, (struct trace_snapshot){ SNAPSHOT_CRASH, cause, .until = time }, NULL);
+}
+
+static char *next_path(struct ring_output *ring)
 {
 	for (;;) {
-		char *path = text_format("%s.%" PRIu64, snapshots->destination->path,
-					 snapshots->last_number + 1);
+		char *path = text_format("%s.%" PRIu64, ring->output.destination->path,
+					 ring->last_number + 1);
 		struct stat status;
 
 		if (lstat(path, &status))
 			return path;
-		snapshots->last_number++;
+		ring->last_number++;
 		free(path);
 	}
 }
 
-/* The answer is as for snapshot_request. */
-static bool save_numbered(struct recording *recording, struct trace_snapshot *snapshot,
-			  char **answer)
+static struct answer save_numbered(struct ring_output *ring, struct trace_snapshot *snapshot)
 {
-	struct snapshots *snapshots = recording->snapshots;
-	AUTO_FREE char *path = next_path(snapshots);
-	struct trace_end end = { .time = snapshot->until, .ending = ENDING_DETACHED };
-	struct trace_saving saving = { .end = &end };
+	AUTO_FREE char *path = next_path(ring);
+	struct trace_end end = ring->output.losses;
+	uint64_t reserve;
 
-	run_count_losses(recording, &end);
-	if (!limit_disk_has_room(snapshots->destination->fd, snapshots->flight.ring.bytes)) {
-		*answer = text_copy("the disk is nearly full");
-		return false;
-	}
+	end.time = snapshot->until;
+	end.ending = ENDING_DETACHED;
+	if (ring->flight.ring.bytes > destination_max_size(ring->output.destination, 0, &reserve))
+		return (struct answer){ false, text_copy("the disk is nearly full") };
+	const int error =
+		flight_save(&ring->flight, snapshot, &(struct trace_saving){ .end = &end }, path);
 
-	int error = flight_save(&snapshots->flight, recording, snapshot, &saving, NULL, path);
+	if (error)
+		return (struct answer){ false,
+					text_format("cannot write %s: %s", path, strerror(error)) };
+	AUTO_FREE char *absolute = realpath(path, NULL);
 
-	if (error) {
-		*answer = text_format("cannot write %s: %s", path, strerror(error));
-		return false;
-	}
-	snapshots->last_number++;
+	ring->last_number++;
 	log_snapshot(path, snapshot);
-	*answer = realpath(path, NULL) ?: text_copy(path);
-	return true;
+	return (struct answer){ true, text_format("saved a snapshot in %s", absolute ?: path) };
 }
 
-/* Brings the ring and the names up to now, and loses nothing meanwhile. */
-static void catch_up(struct recording *recording)
+static void save_due(struct ring_output *ring)
 {
-	recording->snapshots->flight.ring.is_held = true;
-	drain_news(recording);
-	vector_each(stream, &recording->streams)
-		if ((*stream)->ready)
-			stream_drain_all(*stream);
-	drain_everything(recording);
-	symbolizer_locate_functions(&recording->symbolizer);
-}
+	vector_each(due, &ring->due) {
+		const struct answer answer = save_numbered(ring, &due->snapshot);
 
-static void save_due(struct recording *recording)
-{
-	struct snapshots *snapshots = recording->snapshots;
-
-	vector_each(snapshot, &snapshots->due) {
-		AUTO_FREE char *answer = NULL;
-
-		if (!save_numbered(recording, snapshot, &answer))
-			warning("no snapshot %s: %s", snapshot->cause, answer);
-		free(snapshot->cause);
-		free(snapshot->function);
+		if (!due->answer && !answer.succeeded)
+			warning("no snapshot %s: %s", due->snapshot.cause, answer.text);
+		if (due->answer)
+			*due->answer = answer;
+		else
+			free(answer.text);
+		free(due->snapshot.cause);
+		free(due->snapshot.function);
 	}
-	snapshots->due.count = 0;
-	snapshots->flight.ring.is_held = false;
-	ring_trim(&snapshots->flight.ring);
+	ring->due.count = 0;
+	ring->flight.ring.is_held = false;
+	ring_trim(&ring->flight.ring);
 }
 
-bool snapshot_request(struct recording *recording, const char *cause, char **answer)
+/* The blocks of a thread that has died have no share of the ring, so a crash cannot wait. */
+static void end_thread(struct output_thread *thread)
 {
-	if (!recording->snapshots) {
-		*answer = text_copy(NO_RING);
-		return false;
-	}
-
-	struct trace_snapshot snapshot = { SNAPSHOT_REQUEST, (char *)cause,
-					   .until = time_now(recording) };
-
-	catch_up(recording);
-
-	bool saved = save_numbered(recording, &snapshot, answer);
-
-	save_due(recording);
-	return saved;
+	((struct ring_output *)thread->output)->next_check = 0;
+	blocks_end_thread(thread);
 }
 
-void snapshot_request_soon(struct recording *recording, const char *cause, uint64_t time)
+static unsigned poll_ring(struct output *output, uint64_t now)
 {
-	if (!recording->snapshots && !recording->has_refused_snapshot)
-		note(recording, "no snapshot was taken %s: " NO_RING, cause);
-	recording->has_refused_snapshot |= !recording->snapshots;
-	if (!recording->snapshots || !grant(recording->snapshots, time))
+	struct ring_output *ring = (struct ring_output *)output;
+
+	if (now < ring->next_check)
+		return ring->due.count ? DRAIN_BACKLOG | DRAIN_FLUSH | DRAIN_LINES : 0;
+	ring->next_check = now + CHECK_NS;
+	flight_check_processes(&ring->flight);
+	/* A thread may fall idle after its slow call, with its chunk unfinished. */
+	return DRAIN_OPEN_CHUNKS;
+}
+
+static void act(struct output *output, unsigned needs, uint64_t now)
+{
+	struct ring_output *ring = (struct ring_output *)output;
+
+	if (needs & DRAIN_FLUSH) {
+		save_due(ring);
 		return;
-	vector_each(stream, &recording->streams)
-		end_block_at(*stream, time);
-	add_due(recording,
-		(struct trace_snapshot){ SNAPSHOT_REQUEST, text_copy(cause), .until = time });
-}
-
-/* Those that die together share a snapshot. */
-static void look_for_crash(struct recording *recording, bool is_over)
-{
-	struct snapshots *snapshots = recording->snapshots;
-	const struct process *process = flight_note_ends(&snapshots->flight, recording, is_over);
-
-	if (!process || !grant(snapshots, time_now(recording)))
-		return;
-
-	const struct trace_process *record = &process->record;
-	AUTO_FREE char *name = record->signal ? signal_text((int)record->signal) : NULL;
-
-	add_due(recording,
-		(struct trace_snapshot){
-			SNAPSHOT_CRASH,
-			text_format("when process %" PRIu64 " %s%s", record->pid,
-				    name ? "was killed by " : "ended without exit or exec",
-				    name ?: ""),
-			.until = time_now(recording) });
-}
-
-void snapshots_tend(struct recording *recording, uint64_t now)
-{
-	struct snapshots *snapshots = recording->snapshots;
-
-	if (!snapshots)
-		return;
-
-	const uint64_t ended = recording->threads - recording->streams.count;
-
-	/* The blocks of a thread that has died have no share, so a crash cannot wait. */
-	if (now - snapshots->looked_at >= CHECK_THREADS_NS || ended != snapshots->ended_threads) {
-		snapshots->looked_at = now;
-		snapshots->ended_threads = ended;
-		drain_news(recording);
-		/* A thread may fall idle after its slow call, with its chunk unfinished. */
-		vector_each(stream, &recording->streams)
-			if (!(*stream)->ready)
-				stream_drain_all(*stream);
-		look_for_crash(recording, false);
-		flight_forget(&snapshots->flight, recording);
 	}
-	if (snapshots->due.count) {
-		catch_up(recording);
-		save_due(recording);
-	}
+	look_for_crash(ring);
+	flight_forget(&ring->flight);
 }
 
 static struct trace_snapshot describe_last(const struct trace_end *end)
@@ -312,37 +243,75 @@ static struct trace_snapshot describe_last(const struct trace_end *end)
 							     name) };
 }
 
-static void explain_skipped(struct recording *recording)
+static void explain_skipped(const struct ring_output *ring)
 {
-	const struct snapshots *snapshots = recording->snapshots;
 	AUTO_FREE char *longest = text_format("; the longest of their calls took %s",
-					      duration_text(snapshots->longest_skipped).text);
+					      duration_text(ring->longest_skipped).text);
 
-	if (snapshots->skipped)
-		note(recording, "skipped %s snapshot%s (see --max-snapshots)%s",
-		     count_text(snapshots->skipped).text, plural(snapshots->skipped),
-		     snapshots->longest_skipped ? longest : "");
+	if (ring->skipped)
+		note(ring->output.notes, "skipped %s snapshot%s (see --max-snapshots)%s",
+		     count_text(ring->skipped).text, plural(ring->skipped),
+		     ring->longest_skipped ? longest : "");
 }
 
-void snapshots_finish(struct recording *recording, struct trace_end *end)
+static struct output_result finish(struct output *output, struct trace_end *end)
 {
-	struct snapshots *snapshots = recording->snapshots;
-	struct trace_writer *writer = &recording->writer;
+	struct ring_output *ring = (struct ring_output *)output;
 	struct trace_saving saving = { .end = end };
 	struct trace_snapshot last = describe_last(end);
 
-	/* Children that go down with the program are in its snapshot. */
-	if (end->ending == ENDING_EXIT)
-		look_for_crash(recording, true);
-	save_due(recording);
-	explain_skipped(recording);
-	last.until = MAX(end->time, snapshots->flight.ring.latest);
-	writer->error = flight_save(&snapshots->flight, recording, &last, &saving,
-				    snapshots->destination, NULL);
-	writer->size = saving.size;
-	writer->calls_written = saving.calls;
-	if (!writer->error)
-		log_snapshot(snapshots->destination->other_path ?: snapshots->destination->path,
-			     &last);
+	/* Children that go down with the program are in the program's snapshot. */
+	if (end->ending == ENDING_EXIT) {
+		flight_check_processes(&ring->flight);
+		look_for_crash(ring);
+	}
+	save_due(ring);
+	explain_skipped(ring);
+	last.until = MAX(end->time, ring->flight.ring.latest);
+	const int error = flight_save(&ring->flight, &last, &saving, NULL);
+
+	if (!error)
+		log_snapshot(output->destination->other_path ?: output->destination->path, &last);
 	free(last.cause);
+	return (struct output_result){ saving.calls, saving.size, error, !error };
+}
+
+static void deinit(struct output *output)
+{
+	struct ring_output *ring = (struct ring_output *)output;
+
+	flight_deinit(&ring->flight);
+	vector_deinit(&ring->due);
+}
+
+static const struct output_ops ring_ops = {
+	.begin_thread = blocks_begin_thread,
+	.admit_batch = blocks_admit_batch,
+	.write_events = blocks_write_events,
+	.write_wait = blocks_write_wait,
+	.flush_thread = blocks_flush_thread,
+	.end_thread = end_thread,
+	.request_snapshot = request_snapshot,
+	.poll = poll_ring,
+	.act = act,
+	.finish = finish,
+	.deinit = deinit,
+};
+
+struct output *ring_output_create(struct output base, struct ring_settings settings,
+				  struct actions *actions)
+{
+	struct ring_output *ring = NEW(struct ring_output);
+
+	*ring = (struct ring_output){ base,
+				      { &ring->output, settings.has_samples,
+					.ring.size = settings.size },
+				      actions->symbolizer,
+				      .max_snapshots = settings.max_snapshots };
+	ring->output.ops = &ring_ops;
+	trace_writer_init_in_memory(base.writer);
+	base.writer->ring = &ring->flight.ring;
+	actions->setup.take_return = take_return;
+	actions->setup.return_context = ring;
+	return &ring->output;
 }

@@ -10,6 +10,7 @@
 #include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "record/symbolize/mapped_file.h"
 
 #define VDSO "[vdso]"
 #define ANONYMOUS "[anon]"
@@ -96,7 +97,7 @@ static struct binary *open_mapped(pid_t tid, const struct mapped_code *code, con
 		    (!*build_id && status.st_ino != code->inode))
 			continue;
 
-		struct binary *binary = symbolizer_open_binary(places[i], path, build_id);
+		struct binary *binary = mapped_file_open_at(places[i], path, build_id);
 
 		if (binary)
 			return binary;
@@ -320,21 +321,16 @@ static uint32_t user_address(struct resolver *resolver, struct code_space *space
 	return address_number(resolver, range->owner, code, code.start, 0);
 }
 
-struct symbolizer_module *resolver_kernel_module(struct resolver *resolver)
-{
-	return module_of(resolver,
-			 file_number(resolver, 0, &(struct mapped_code){ .path = KERNEL_MODULE }));
-}
-
 /* It has no address, since a trace may be read by those who must not know the kernel's. */
 static struct trace_sampled_address kernel_record(struct resolver *resolver, const char *name)
 {
 	struct symbolizer_code code = { .name = name, .unit = "" };
 
-	return (struct trace_sampled_address){ symbolizer_sampled_function(
-						       resolver->symbolizer,
-						       resolver_kernel_module(resolver), code),
-					       .flags = ADDRESS_IN_KERNEL };
+	return (struct trace_sampled_address){
+		symbolizer_sampled_function(resolver->symbolizer,
+					    symbolizer_kernel_module(resolver->symbolizer), code),
+		.flags = ADDRESS_IN_KERNEL
+	};
 }
 
 static uint32_t kernel_address(struct resolver *resolver, uint64_t address)
@@ -345,7 +341,8 @@ static uint32_t kernel_address(struct resolver *resolver, uint64_t address)
 		struct trace_sampled_address sampled = kernel_record(resolver, KERNEL_MODULE);
 
 		number = symbolizer_add_address(resolver->symbolizer,
-						resolver_kernel_module(resolver), &sampled);
+						symbolizer_kernel_module(resolver->symbolizer),
+						&sampled);
 		map_put(&resolver->kernel_numbers, address, number);
 		vector_push(&resolver->in_kernel,
 			    (struct kernel_query){ address, .number = number });

@@ -48,6 +48,3 @@ uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
 /* Once all are found and located. Until then, the sampled addresses in the kernel are of one
  * function. */
 void resolver_name_kernel(struct resolver *resolver);
-
-/* The one that holds the kernel's functions, and system calls too. */
-struct symbolizer_module *resolver_kernel_module(struct resolver *resolver);

@@ -3,17 +3,8 @@
 #pragma once
 
 #include "base/map.h"
+#include "base/proc.h"
 #include "record/perf/counters.h"
-
-#define KERNEL_BUILD_ID_SIZE 20
-
-/* A file is known by its build id if that has a size, and else by its inode. */
-struct mapped_code {
-	uint64_t start, end, offset;
-	uint64_t inode;
-	uint8_t build_id[KERNEL_BUILD_ID_SIZE], build_id_size;
-	const char *path;
-};
 
 enum perf_record_kind {
 	RECORD_SAMPLE,

@@ -5,10 +5,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "record/recording.h"
+#include "record/perf/resolver.h"
 #include "trace/samples.h"
 
 /* This many records between two looks would soon fill a ring if the recorder dozed. */
@@ -42,13 +41,27 @@ struct task {
 	struct sideband_encoder encoder;
 };
 
-void sampler_init(struct sampler *sampler, struct recording *recording,
-		  const struct counters *counters)
+struct sampler {
+	struct processes *processes;
+	struct toggles *toggles;
+	struct sample_rings rings;
+	struct resolver resolver;
+	struct sampler_totals totals;
+	/* The rest are of this run. An id keeps its place for the next that has it. */
+	VECTOR(struct task *) tasks;
+	VECTOR(struct image *) images;
+	struct map task_numbers, image_numbers; /* by id */
+	pid_t program;
+	char *const *command; /* the program's, until its exec */
+};
+
+struct sampler *sampler_create(const struct counters *counters, struct processes *processes,
+			       struct symbolizer *symbolizer, struct toggles *toggles)
 {
-	*sampler = (struct sampler){ .recording = recording,
-				     .rings.counters = counters,
-				     .resolver = { .symbolizer = &recording->symbolizer,
-						   .counters = counters } };
+	struct sampler *sampler = NEW(struct sampler);
+
+	*sampler = (struct sampler){ processes, toggles, .rings.counters = counters,
+				     .resolver = { symbolizer, .counters = counters } };
 	for (size_t i = 0; i < counters->count; i++) {
 		const struct counter *counter = &counters->items[i];
 		struct trace_counter record = {
@@ -59,19 +72,36 @@ void sampler_init(struct sampler *sampler, struct recording *recording,
 			counter->hz
 		};
 
-		trace_writer_add(&recording->writer, BLOCK_COUNTERS, &record);
+		trace_writer_add(processes->writer, BLOCK_COUNTERS, &record);
 	}
+	return sampler;
 }
 
-void sampler_deinit(struct sampler *sampler)
+void sampler_destroy(struct sampler *sampler)
 {
 	sampler_finish(sampler);
 	resolver_deinit(&sampler->resolver);
+	free(sampler);
+}
+
+bool sampler_is_on(const struct sampler *sampler)
+{
+	return sampler->rings.kernel.all.count;
+}
+
+struct sampler_totals sampler_totals(const struct sampler *sampler)
+{
+	return sampler->totals;
+}
+
+void sampler_name_kernel(struct sampler *sampler)
+{
+	resolver_name_kernel(&sampler->resolver);
 }
 
 static uint64_t trace_time(const struct sampler *sampler, uint64_t time)
 {
-	return time - MIN(time, sampler->recording->timebase.origin);
+	return time - MIN(time, sampler->processes->timebase->origin);
 }
 
 static void set_name(char name[FTR_THREAD_NAME_SIZE], const char *text)
@@ -122,7 +152,7 @@ static struct image *begin_image(struct sampler *sampler, pid_t pid, pid_t paren
 
 static void flush_task(struct sampler *sampler, struct task *task)
 {
-	sideband_encoder_flush(&task->encoder, &sampler->recording->writer, BLOCK_SAMPLES,
+	sideband_encoder_flush(&task->encoder, sampler->processes->writer, BLOCK_SAMPLES,
 			       task->thread);
 }
 
@@ -206,8 +236,8 @@ static struct process *process_of(struct sampler *sampler, struct image *image)
 	if (image->process)
 		return image->process;
 	learn_command(image);
-	image->process = processes_add_sampled(
-		sampler->recording,
+	image->process = processes_add_from_kernel(
+		sampler->processes,
 		(struct trace_process){
 			.pid = (uint32_t)image->pid,
 			.parent_pid = (uint32_t)image->parent,
@@ -219,18 +249,14 @@ static struct process *process_of(struct sampler *sampler, struct image *image)
 
 static void write_thread(struct sampler *sampler, struct task *task)
 {
-	struct trace_writer *writer = &sampler->recording->writer;
+	struct trace_writer *writer = sampler->processes->writer;
 	struct trace_thread record = { .process = process_of(sampler, task->image)->number,
 				       .tid = (uint32_t)task->tid,
 				       .name = task->name,
 				       .start = trace_time(sampler, task->start) };
 
-	if (task->thread) {
-		trace_writer_replace(writer, BLOCK_THREADS, task->thread, &record);
-	} else {
-		task->thread = trace_writer_add(writer, BLOCK_THREADS, &record);
-		sampler->threads++;
-	}
+	sampler->totals.threads += !task->thread;
+	trace_writer_put(writer, BLOCK_THREADS, &task->thread, &record);
 }
 
 static void take_sample(struct sampler *sampler, const struct perf_record *record)
@@ -238,7 +264,7 @@ static void take_sample(struct sampler *sampler, const struct perf_record *recor
 	struct task *task = task_of(sampler, record->pid, record->tid, record->time);
 
 	if (record->sample.root < task->root ||
-	    turns_were_off(sampler->recording, trace_time(sampler, record->time)))
+	    ftr_is_off_after(toggles_until_ns(sampler->toggles, trace_time(sampler, record->time))))
 		return;
 	task->root = record->sample.root;
 	if (!task->thread)
@@ -247,8 +273,9 @@ static void take_sample(struct sampler *sampler, const struct perf_record *recor
 		   (struct sample){ trace_time(sampler, record->time),
 				    resolver_find(&sampler->resolver, &task->image->space, record),
 				    record->sample.counter, record->sample.weight });
-	sampler->samples++;
-	sampler->faults += sampler->rings.counters->items[record->sample.counter - 1].is_faults;
+	sampler->totals.samples++;
+	sampler->totals.faults +=
+		sampler->rings.counters->items[record->sample.counter - 1].is_faults;
 	if (sideband_encoder_is_full(&task->encoder))
 		flush_task(sampler, task);
 }
@@ -331,7 +358,7 @@ static void take_record(void *context, const struct perf_record *record)
 			end_image(sampler, task->image, ENDING_EXIT, record->time);
 		break;
 	case RECORD_THROTTLE:
-		sampler->throttles++;
+		sampler->totals.throttles++;
 		break;
 	}
 }
@@ -356,7 +383,7 @@ bool sampler_await(struct sampler *sampler, pid_t pid, char *const *command)
 
 /*
  * A thread that is born meanwhile inherits events only if its parent has them yet. If it did, its
- * birth is records; and once a look finds no other kind, there can be no more.
+ * birth is among the perf records; and once a look finds no other kind, there can be no more.
  */
 bool sampler_attach(struct sampler *sampler, pid_t pid)
 {
@@ -412,7 +439,6 @@ uint64_t sampler_finish(struct sampler *sampler)
 	vector_deinit(&sampler->images);
 	map_deinit(&sampler->task_numbers);
 	map_deinit(&sampler->image_numbers);
-	sampler->task_numbers = sampler->image_numbers = (struct map){ 0 };
 	return sample_rings_close(&sampler->rings);
 }
 
@@ -449,9 +475,9 @@ uint32_t sampler_claim_thread(struct sampler *sampler, pid_t pid, pid_t tid)
 	if (task->is_claimed)
 		task = begin_task(sampler, task->image, tid, task->name, task->start);
 	if (task->thread)
-		sampler->threads--;
+		sampler->totals.threads--;
 	else
-		task->thread = trace_writer_add(&sampler->recording->writer, BLOCK_THREADS,
+		task->thread = trace_writer_add(sampler->processes->writer, BLOCK_THREADS,
 						&(struct trace_thread){ .name = task->name });
 	task->is_claimed = true;
 	return task->thread;

@@ -1,41 +1,34 @@
 /*
- * Writes samples as their threads'. The kernel's records says which threads and program images
- * there are. Each gets a record with its first sample, and the runtime's first word of it claims
- * that.
+ * Writes samples as their threads'. The kernel's perf records say which threads and program images
+ * there are. Each gets a record in the trace with its first sample, and the runtime claims that
+ * record when it tells of the same thread or process. It does nothing between runs. Times are
+ * CLOCK_MONOTONIC.
  */
 #pragma once
 
-#include "record/perf/resolver.h"
+#include "record/core/processes.h"
+#include "record/core/toggles.h"
+#include "record/perf/counters.h"
+#include "record/symbolize/symbolizer.h"
 
-struct recording;
-struct process;
+struct sampler;
 
-/* It does nothing while its rings are closed. Times are CLOCK_MONOTONIC. */
-struct sampler {
-	struct recording *recording;
-	struct sample_rings rings;
-	struct resolver resolver;
-	uint64_t samples, faults, throttles; /* of all runs */
+/* Of all runs. */
+struct sampler_totals {
+	uint64_t samples, faults, throttles;
 	uint64_t threads; /* that have records, and that no stream has claimed */
-	bool has_foreigners; /* processes whose pids are not those that the kernel reports */
-
-	/* The rest are of this run. An id keeps its place for the next that has it. */
-	VECTOR(struct task *) tasks;
-	VECTOR(struct image *) images;
-	struct map task_numbers, image_numbers; /* by id */
-	pid_t program;
-	char *const *command; /* the program's, until its exec */
 };
 
-/* The counters must outlive it. */
-void sampler_init(struct sampler *sampler, struct recording *recording,
-		  const struct counters *counters);
-void sampler_deinit(struct sampler *sampler);
+/* The arguments must outlive the sampler. */
+struct sampler *sampler_create(const struct counters *counters, struct processes *processes,
+			       struct symbolizer *symbolizer, struct toggles *toggles);
+void sampler_destroy(struct sampler *sampler);
 
-static inline bool sampler_is_on(const struct sampler *sampler)
-{
-	return sampler->rings.kernel.all.count;
-}
+bool sampler_is_on(const struct sampler *sampler);
+struct sampler_totals sampler_totals(const struct sampler *sampler);
+
+/* After the last run: names the sampled addresses in the kernel. */
+void sampler_name_kernel(struct sampler *sampler);
 
 /* Each begins a run: of a process that has yet to exec the command, or of one that is running. */
 bool sampler_await(struct sampler *sampler, pid_t pid, char *const *command);
@@ -51,7 +44,7 @@ uint64_t sampler_finish(struct sampler *sampler);
 bool sampler_drain(struct sampler *sampler, uint64_t until);
 void sampler_flush(struct sampler *sampler);
 
-/* For the runtime's word of a process or a thread, once the records up to that has been taken. */
+/* For a process or a thread that the runtime tells of, once the records up to then are taken. */
 struct process *sampler_claim_process(struct sampler *sampler, pid_t pid);
 /* The number of its record, for the caller to write; or 0 if nothing is sampled. */
 uint32_t sampler_claim_thread(struct sampler *sampler, pid_t pid, pid_t tid);

@@ -1,29 +1,71 @@
 #include "record/perf/waiters.h"
 
+#include <assert.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 
 #include "base/units.h"
+#include "record/perf/switch_rings.h"
 
 /* This many switches between two looks would soon fill a ring if the recorder dozed. */
 #define MANY_SWITCHES 256
+/* A program that toggles tracing all the time should not miss any context switch. */
+#define SUSPEND_AFTER_NS (100 * NS_PER_MS)
 
-/* Times are CLOCK_MONOTONIC. */
 struct waiter {
-	uint32_t thread;
+	struct output_thread *thread;
 	uint32_t previous; /* the thread that had the tid before, as before an exec; or 0 */
 	uint64_t start;
 	struct context_switch last;
-	bool is_stopped;
-	bool is_unseen; /* since the kernel's records were stopped */
-	struct sideband_encoder encoder;
+	bool is_stopped; /* by the recorder */
+	bool is_unseen; /* since the kernel's records were suspended */
 };
 
-void waiters_deinit(struct waiters *waiters)
+struct waiters {
+	struct toggles *toggles;
+	uint64_t origin; /* of the trace's times */
+	struct switch_rings rings;
+	VECTOR(struct waiter *) by_thread; /* NULL once it has ended */
+	struct map by_tid; /* the latest thread */
+	size_t toggles_applied; /* no wait is written while these leave tracing off */
+	uint64_t toggled_at, on_since;
+	bool is_suspended; /* the kernel makes no records */
+	resume_observer *observer;
+	void *context;
+};
+
+struct waiters *waiters_create(struct toggles *toggles)
 {
-	switch_rings_close(&waiters->rings);
+	struct waiters *waiters = NEW(struct waiters);
+
+	waiters->toggles = toggles;
+	waiters->origin = toggles->timebase->origin;
+	return waiters;
+}
+
+void waiters_destroy(struct waiters *waiters)
+{
+	waiters_close(waiters);
 	vector_deinit(&waiters->by_thread);
 	map_deinit(&waiters->by_tid);
+	free(waiters);
+}
+
+bool waiters_open(struct waiters *waiters, pid_t pid, char **remark)
+{
+	return switch_rings_open(&waiters->rings, pid, remark);
+}
+
+bool waiters_are_open(const struct waiters *waiters)
+{
+	return waiters->rings.kernel.all.count;
+}
+
+uint64_t waiters_close(struct waiters *waiters)
+{
+	for (uint32_t thread = 0; thread < waiters->by_thread.count; thread++)
+		waiters_remove(waiters, thread);
+	return switch_rings_close(&waiters->rings);
 }
 
 static struct waiter *waiter_of(const struct waiters *waiters, uint32_t thread)
@@ -31,19 +73,19 @@ static struct waiter *waiter_of(const struct waiters *waiters, uint32_t thread)
 	return thread < waiters->by_thread.count ? waiters->by_thread.items[thread] : NULL;
 }
 
-void waiters_add(struct waiters *waiters, uint32_t thread, const struct trace_thread *record)
+void waiters_add(struct waiters *waiters, struct output_thread *thread)
 {
-	if (!waiters_are_watched(waiters))
+	if (!waiters_are_open(waiters))
 		return;
-
 	struct waiter *waiter = NEW(struct waiter);
 
+	assert(!waiter_of(waiters, thread->number));
 	*waiter = (struct waiter){ .thread = thread,
-				   .previous = map_get(&waiters->by_tid, record->tid),
-				   .start = waiters->origin + record->start };
-	vector_grow(&waiters->by_thread, (size_t)thread + 1);
-	waiters->by_thread.items[thread] = waiter;
-	map_put(&waiters->by_tid, record->tid, thread);
+				   .previous = map_get(&waiters->by_tid, thread->record.tid),
+				   .start = waiters->origin + thread->record.start };
+	vector_grow(&waiters->by_thread, (size_t)thread->number + 1);
+	waiters->by_thread.items[thread->number] = waiter;
+	map_put(&waiters->by_tid, thread->record.tid, thread->number);
 }
 
 /* Across lost records, the thread may have run in between. */
@@ -55,7 +97,8 @@ static bool find_wait(const struct waiters *waiters, const struct waiter *waiter
 
 	*wait = (struct wait){ start - waiters->origin, time - waiters->origin,
 			       out->kind == SWITCH_BLOCKED ? PAUSE_BLOCKED : PAUSE_PREEMPTED };
-	return out->kind != SWITCH_IN && !waiter->is_stopped && !waiters->is_off && start < time &&
+	return out->kind != SWITCH_IN && !waiter->is_stopped &&
+	       !ftr_is_off_after(waiters->toggles_applied) && start < time &&
 	       !switch_rings_may_lack(&waiters->rings, out->time, time);
 }
 
@@ -63,22 +106,16 @@ static void end_wait(struct waiters *waiters, struct waiter *waiter, uint64_t ti
 {
 	struct wait wait;
 
-	if (!find_wait(waiters, waiter, time, &wait))
-		return;
-	if (waiters->divert)
-		waiters->divert(waiters->divert_context, waiter->thread, wait);
-	else
-		wait_put(&waiter->encoder, wait);
-	if (sideband_encoder_is_full(&waiter->encoder))
-		waiters_flush(waiters, waiter->thread);
+	if (find_wait(waiters, waiter, time, &wait))
+		waiter->thread->output->ops->write_wait(waiter->thread, wait);
 }
 
-bool waiters_ongoing(const struct waiters *waiters, uint32_t thread, uint64_t until,
-		     struct wait *wait)
+struct wait waiters_ongoing(const struct waiters *waiters, uint32_t thread, uint64_t now)
 {
 	const struct waiter *waiter = waiter_of(waiters, thread);
+	struct wait wait;
 
-	return waiter && find_wait(waiters, waiter, waiters->origin + until, wait);
+	return waiter && find_wait(waiters, waiter, now, &wait) ? wait : (struct wait){ 0 };
 }
 
 void waiters_remove(struct waiters *waiters, uint32_t thread)
@@ -88,13 +125,11 @@ void waiters_remove(struct waiters *waiters, uint32_t thread)
 	if (!waiter)
 		return;
 	end_wait(waiters, waiter, monotonic_ns());
-	waiters_flush(waiters, thread);
-	sideband_encoder_deinit(&waiter->encoder);
 	free(waiter);
 	waiters->by_thread.items[thread] = NULL;
 }
 
-bool waiters_drain(struct waiters *waiters, uint64_t until)
+static void take_switches(struct waiters *waiters, uint64_t until)
 {
 	switch_rings_take(&waiters->rings, until);
 	vector_each(change, &waiters->rings.taken) {
@@ -111,11 +146,10 @@ bool waiters_drain(struct waiters *waiters, uint64_t until)
 		if (change->kind == SWITCH_IN)
 			end_wait(waiters, waiter, change->time);
 		if (change->kind == SWITCH_IN && waiter->is_stopped)
-			waiters->runs(waiters->context, (pid_t)change->tid, change->time);
+			waiters->observer(waiters->context, (pid_t)change->tid, change->time);
 		waiter->is_stopped &= change->kind != SWITCH_IN;
 		waiter->last = *change;
 	}
-	return waiters->rings.taken.count >= MANY_SWITCHES;
 }
 
 uint64_t waiters_take_stop(struct waiters *waiters, uint32_t thread)
@@ -128,43 +162,64 @@ uint64_t waiters_take_stop(struct waiters *waiters, uint32_t thread)
 	return waiter->last.kind == SWITCH_IN ? 0 : waiter->last.time;
 }
 
-static void ask_kernel(struct waiters *waiters, bool rests)
+void waiters_observe(struct waiters *waiters, resume_observer *observer, void *context)
 {
-	if (waiters->is_resting == rests)
-		return;
-	waiters->is_resting = rests;
-	vector_each(event, &waiters->rings.kernel.events)
-		ioctl(*event, rests ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+	waiters->observer = observer;
+	waiters->context = context;
 }
 
-void waiters_turn(struct waiters *waiters, bool on, uint64_t time)
+static void set_suspended(struct waiters *waiters, bool suspends)
 {
-	if (on && waiters->is_resting)
-		time = monotonic_ns();
+	if (waiters->is_suspended == suspends)
+		return;
+	waiters->is_suspended = suspends;
+	vector_each(event, &waiters->rings.kernel.events)
+		ioctl(*event, suspends ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, 0);
+}
+
+/* The switches have been taken up to the time of the next toggle. */
+static void apply_toggle(struct waiters *waiters, uint64_t time)
+{
+	const bool on = ftr_is_off_after(waiters->toggles_applied);
+
 	vector_each(entry, &waiters->by_thread) {
 		if (*entry && !on) {
 			end_wait(waiters, *entry, time);
-		} else if (*entry && waiters->is_resting) {
+		} else if (*entry && waiters->is_suspended) {
 			(*entry)->last.kind = SWITCH_IN;
 			(*entry)->is_unseen = true;
 		}
 	}
-	waiters->is_off = !on;
+	waiters->toggles_applied++;
+	waiters->toggled_at = time;
 	if (on) {
-		waiters->on_since = time;
-		ask_kernel(waiters, false);
+		waiters->on_since = waiters->is_suspended ? monotonic_ns() : time;
+		set_suspended(waiters, false);
 	}
 }
 
-void waiters_rest(struct waiters *waiters)
+bool waiters_drain(struct waiters *waiters, uint64_t until)
 {
-	ask_kernel(waiters, true);
+	toggles_update(waiters->toggles);
+	while (waiters->toggles_applied < waiters->toggles->times.count) {
+		const uint64_t time =
+			waiters->origin + toggles_ns(waiters->toggles, waiters->toggles_applied);
+
+		if (time > until)
+			break;
+		take_switches(waiters, time);
+		apply_toggle(waiters, time);
+	}
+	take_switches(waiters, until);
+	return waiters->rings.taken.count >= MANY_SWITCHES;
 }
 
-void waiters_flush(struct waiters *waiters, uint32_t thread)
+bool waiters_suspend(struct waiters *waiters, uint64_t now)
 {
-	struct waiter *waiter = waiter_of(waiters, thread);
-
-	if (waiter)
-		sideband_encoder_flush(&waiter->encoder, waiters->writer, BLOCK_WAITS, thread);
+	if (!toggles_are_off(waiters->toggles) ||
+	    waiters->toggles_applied < waiters->toggles->times.count ||
+	    now < waiters->toggled_at + SUSPEND_AFTER_NS)
+		return false;
+	set_suspended(waiters, true);
+	return true;
 }

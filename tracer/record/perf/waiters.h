@@ -1,60 +1,44 @@
-/* Pairs context switches into waits, and writes each as the traced thread's that had its tid. */
+/*
+ * Pairs the kernel's context switches into waits, and gives each wait to the output of the traced
+ * thread that had its tid. It does nothing while it is closed. Times are CLOCK_MONOTONIC.
+ */
 #pragma once
 
-#include "base/map.h"
-#include "record/perf/switch_rings.h"
-#include "trace/waits.h"
+#include "record/output/output.h"
 
-/* Zero but for the first two fields to begin with. It does nothing while the rings are closed. */
-struct waiters {
-	struct trace_writer *writer;
-	uint64_t origin; /* CLOCK_MONOTONIC at the trace's time 0 */
-	struct switch_rings rings;
-	VECTOR(struct waiter *) by_thread; /* NULL once it has ended */
-	struct map by_tid; /* the latest thread */
-	bool has_foreigners; /* threads whose tids are not those that the kernel reports */
-	bool is_off; /* tracing is, so no wait is written */
-	bool is_resting; /* and the kernel makes no records */
-	uint64_t on_since;
-	/* Told when a stop ends; see waiters_take_stop. */
-	void (*runs)(void *context, pid_t tid, uint64_t time);
-	void *context;
-	/* If set, it gets the waits in place of the writer. */
-	void (*divert)(void *context, uint32_t thread, struct wait wait);
-	void *divert_context;
-};
+struct waiters;
 
-void waiters_deinit(struct waiters *waiters);
+struct waiters *waiters_create(struct toggles *toggles);
+void waiters_destroy(struct waiters *waiters);
 
-static inline bool waiters_are_watched(const struct waiters *waiters)
-{
-	return waiters->rings.kernel.all.count;
-}
+/* Begins a run, as switch_rings_open does. */
+bool waiters_open(struct waiters *waiters, pid_t pid, char **remark);
+bool waiters_are_open(const struct waiters *waiters);
 
-/* From the record's start, its tid means this thread. Each that is added must be removed. */
-void waiters_add(struct waiters *waiters, uint32_t thread, const struct trace_thread *record);
+/* Removes every thread, and returns how many records were lost, at least. */
+uint64_t waiters_close(struct waiters *waiters);
+
+/* From the start in the thread's record, its tid means this thread. Removing it ends its wait. */
+void waiters_add(struct waiters *waiters, struct output_thread *thread);
 void waiters_remove(struct waiters *waiters, uint32_t thread);
 
 /*
- * Takes the switches up to a CLOCK_MONOTONIC time. All threads that began before it must have been
- * added. True if they came fast enough to need polling for.
+ * Takes the switches up to the time. All threads that began before it must have been added. True if
+ * the switches came fast enough to need polling for.
  */
 bool waiters_drain(struct waiters *waiters, uint64_t until);
 
+/* Stops the kernel's records if tracing has been off for a while, and says whether they are
+ * stopped. */
+bool waiters_suspend(struct waiters *waiters, uint64_t now);
+
+/* The thread's wait that has not ended yet, up to now; or all zero. Its times are the trace's. */
+struct wait waiters_ongoing(const struct waiters *waiters, uint32_t thread, uint64_t now);
+
 /*
  * The thread is off the CPU because the recorder has stopped it, which is no wait of its own.
- * Returns since when, or 0.
+ * Returns since when, or 0. The observer is told when such a thread runs again.
  */
+typedef void resume_observer(void *context, pid_t tid, uint64_t time);
 uint64_t waiters_take_stop(struct waiters *waiters, uint32_t thread);
-
-/* Tracing was turned on or off at the time, up to which the switches have been taken. */
-void waiters_turn(struct waiters *waiters, bool on, uint64_t time);
-
-/* Stops the kernel's records until tracing is on again. */
-void waiters_rest(struct waiters *waiters);
-
-/* The part until a time of the trace of a wait that has not ended; or false. */
-bool waiters_ongoing(const struct waiters *waiters, uint32_t thread, uint64_t until,
-		     struct wait *wait);
-
-void waiters_flush(struct waiters *waiters, uint32_t thread);
+void waiters_observe(struct waiters *waiters, resume_observer *observer, void *context);

@@ -1,92 +1,150 @@
 #include "record/pipeline/accounting.h"
 
-#include <sys/param.h>
+#include "base/error.h"
 
 /* A few entries tell the batch's mix of hooks. */
 #define SAMPLED_ENTRIES 8
+/* In a shorter gap between two events, a pause would cost more space than it is worth. */
+#define MIN_PAUSE_GAP 256
 
-void accounting_deinit(struct spent *spent)
+void accounting_deinit(struct accounting *accounting)
 {
-	vector_deinit(&spent->marks);
+	vector_deinit(&accounting->marks);
 }
 
-static uint64_t cost_of(const struct site_costs *costs, uint32_t site)
-{
-	return costs->costs->current[costs->styles[site]].whole;
-}
-
-static uint64_t typical_cost(const struct site_costs *costs, const struct event *events,
+static uint64_t typical_cost(const struct accounting *accounting, const struct event *events,
 			     size_t count)
 {
+	const struct trace_cost *current = accounting->costs->current;
+	const uint8_t *styles = accounting->actions->symbolizer->styles.items;
 	uint64_t sum = 0, entries = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		if (events[i].site && !events[i].flags) {
-			sum += cost_of(costs, events[i].site);
+			sum += current[styles[events[i].site]].whole;
 			entries++;
 			i += count / SAMPLED_ENTRIES;
 		}
 	}
 	for (int style = 0; !sum && style < HOOK_STYLES; style++)
-		sum = costs->costs->current[style].whole;
+		sum = current[style].whole;
 	return sum / (entries ?: 1);
 }
 
-void accounting_add(struct spent *spent, const struct site_costs *costs, const struct event *events,
-		    size_t count, bool with_marks)
+static void add_mark(struct accounting *accounting, uint64_t time)
 {
-	bool is_lone_pause = count == 1 && events->flags & EVENT_PAUSE;
-
-	spent->event_ps = is_lone_pause ? 0 : typical_cost(costs, events, count) / 2;
-	if (with_marks)
-		vector_push(&spent->marks, (struct overhead_mark){ events->time, spent->hooks_ps,
-								   spent->pauses_ns });
-	spent->hooks_ps += count * spent->event_ps;
-	if (with_marks)
-		vector_push(&spent->marks,
-			    (struct overhead_mark){ events[count - 1].time, spent->hooks_ps,
-						    spent->pauses_ns });
+	if (accounting->actions->filters)
+		vector_push(&accounting->marks, (struct overhead_mark){ time, accounting->hooks_ps,
+									accounting->pauses_ns });
 }
 
-/* Nothing earlier will be asked for. */
-static void skip_to(struct spent *spent, uint64_t time)
+static void count_hooks(struct stage *stage, struct event *events, size_t count,
+			struct cursor *annotations)
 {
-	struct overhead_mark *marks = spent->marks.items;
+	struct accounting *accounting = STAGE_OWNER(stage, struct accounting, counting);
+	const bool is_lone_pause = count == 1 && events->flags & EVENT_PAUSE;
 
-	while (spent->first_mark + 1 < spent->marks.count &&
-	       marks[spent->first_mark + 1].time <= time)
-		spent->first_mark++;
-	if (spent->first_mark > spent->marks.count / 2) {
-		spent->marks.count -= spent->first_mark;
-		memmove(marks, marks + spent->first_mark, spent->marks.count * sizeof(*marks));
-		spent->first_mark = 0;
+	accounting->event_ps = is_lone_pause ? 0 : typical_cost(accounting, events, count) / 2;
+	add_mark(accounting, events->time);
+	accounting->hooks_ps += count * accounting->event_ps;
+	add_mark(accounting, events[count - 1].time);
+	stage_pass_on(stage, events, count, annotations);
+}
+
+/* Drops the marks before the time, since no earlier time will be asked for. */
+static void skip_to(struct accounting *accounting, uint64_t time)
+{
+	struct overhead_mark *marks = accounting->marks.items;
+
+	while (accounting->first_mark + 1 < accounting->marks.count &&
+	       marks[accounting->first_mark + 1].time <= time)
+		accounting->first_mark++;
+	if (accounting->first_mark > accounting->marks.count / 2) {
+		accounting->marks.count -= accounting->first_mark;
+		memmove(marks, marks + accounting->first_mark,
+			accounting->marks.count * sizeof(*marks));
+		accounting->first_mark = 0;
 	}
 }
 
 /* Within a batch, the cost is taken to be spread evenly. */
-static uint64_t hooks_until(struct spent *spent, uint64_t time)
+static uint64_t hooks_until(struct accounting *accounting, uint64_t time)
 {
-	skip_to(spent, time);
+	skip_to(accounting, time);
 
-	const struct overhead_mark *mark = &spent->marks.items[spent->first_mark];
+	const struct overhead_mark *mark = &accounting->marks.items[accounting->first_mark];
 
-	if (spent->first_mark + 1 == spent->marks.count || time <= mark->time)
+	if (accounting->first_mark + 1 == accounting->marks.count || time <= mark->time)
 		return mark->ps;
 	return mark->ps + (uint64_t)((double)(mark[1].ps - mark->ps) * (double)(time - mark->time) /
 				     (double)(mark[1].time - mark->time));
 }
 
-uint64_t accounting_between(struct spent *spent, uint64_t start, uint64_t end)
+/* Nanoseconds in the hooks of the calls that were dropped between two events. */
+static uint64_t dropped_between(struct accounting *accounting, uint64_t start, uint64_t end)
 {
-	uint64_t before = hooks_until(spent, start) + spent->event_ps,
-		 after = hooks_until(spent, end);
+	uint64_t before = hooks_until(accounting, start) + accounting->event_ps,
+		 after = hooks_until(accounting, end);
 
 	return after > before ? (after - before) / 1000 : 0;
 }
 
-uint64_t accounting_until(struct spent *spent, uint64_t time)
+/* Nanoseconds in hooks and pauses up to an event. */
+static uint64_t overhead_until(struct accounting *accounting, uint64_t time)
 {
-	uint64_t ps = hooks_until(spent, time);
+	uint64_t ps = hooks_until(accounting, time);
 
-	return ps / 1000 + spent->marks.items[spent->first_mark].pauses_ns;
+	return ps / 1000 + accounting->marks.items[accounting->first_mark].pauses_ns;
+}
+
+/* Puts a pause before each event that follows dropped calls. */
+static void restore_dropped(struct stage *stage, struct event *events, size_t count,
+			    struct cursor *annotations)
+{
+	struct accounting *accounting = STAGE_OWNER(stage, struct accounting, restoring);
+	struct event *first = events, *end = events + count;
+	uint64_t last = accounting->last_passed;
+
+	/* A pause before the thread's first call would only move the thread's start. */
+	while (!last && first < end && (first->flags & (EVENT_PAUSE | EVENT_MARK)) == EVENT_PAUSE)
+		first++;
+	if (first == end)
+		return;
+	if (!last)
+		accounting->before_first = overhead_until(accounting, first->time);
+	/* Under a filter that keeps many calls, most batches follow no dropped call. */
+	for (struct event *event = accounting->last_drop > last ? first : end; event < end;
+	     last = event++->time) {
+		if (likely(event->time - last < MIN_PAUSE_GAP) || !last)
+			continue;
+		uint64_t ns = dropped_between(accounting, last, event->time);
+
+		if (ns < MIN_PAUSE_GAP / 2)
+			continue;
+		if (event > first)
+			stage_pass_on(stage, first, (size_t)(event - first), annotations);
+		first = event;
+		for (struct event pause; ns; ns -= pause.paused) {
+			pause = event_pause(PAUSE_IN_TRACER, event->time, ns);
+			stage_pass_on(stage, &pause, 1, annotations);
+		}
+	}
+	stage_pass_on(stage, first, (size_t)(end - first), annotations);
+	accounting->last_passed = end[-1].time;
+	accounting->before_last = overhead_until(accounting, accounting->last_passed);
+}
+
+void accounting_init(struct accounting *accounting, const struct costs *costs,
+		     const struct actions *actions)
+{
+	*accounting = (struct accounting){ .counting.take = count_hooks,
+					   .restoring.take = restore_dropped,
+					   .costs = costs,
+					   .actions = actions };
+}
+
+uint64_t accounting_tracer_time(const struct accounting *accounting)
+{
+	return accounting->actions->filters ? accounting->before_last - accounting->before_first :
+					      accounting->hooks_ps / 1000 + accounting->pauses_ns;
 }

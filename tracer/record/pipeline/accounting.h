@@ -1,43 +1,39 @@
 /*
- * The tracer's own time in one thread. A reader works that out from the events, so what the
- * recording's filters have dropped is put back among them as pauses.
+ * Overhead accounting: an estimate of the tracer's own time in one thread. It is two stages. The
+ * first adds up the cost of every hook. A reader works the overhead out from the events that it
+ * finds, so the second stage, after the filter, puts the cost of the dropped calls back among them
+ * as pauses.
  */
 #pragma once
 
 #include "record/core/costs.h"
-#include "trace/event.h"
+#include "record/pipeline/stage.h"
+#include "record/symbolize/actions.h"
 
+/* The overhead so far, at one end of a batch. */
 struct overhead_mark {
-	uint64_t time; /* nanoseconds */
+	uint64_t time;
 	uint64_t ps, pauses_ns;
 };
 
-/* All zero is empty. */
-struct spent {
-	uint64_t hooks_ps, pauses_ns;
-	/* Only under filters: both at each batch's ends. */
+struct accounting {
+	struct stage counting, restoring;
+	const struct costs *costs;
+	const struct actions *actions;
+	uint64_t hooks_ps;
+	uint64_t pauses_ns; /* whoever emits a pause adds it here */
+	/* The rest are used only if the recording has filters. */
 	VECTOR(struct overhead_mark) marks;
 	size_t first_mark;
-	uint64_t event_ps; /* lately */
+	uint64_t event_ps; /* the cost of an event in the last batch */
+	uint64_t last_drop; /* the filter has dropped no event after this time */
+	uint64_t last_passed; /* the time of the last event that passed the filter, or 0 */
+	uint64_t before_first, before_last; /* the overhead until the first and the last of those */
 };
 
-/* What a call costs, in picoseconds, by the trace's site number. */
-struct site_costs {
-	const struct costs *costs;
-	const uint8_t *styles;
-};
+void accounting_init(struct accounting *accounting, const struct costs *costs,
+		     const struct actions *actions);
+void accounting_deinit(struct accounting *accounting);
 
-void accounting_deinit(struct spent *spent);
-
-/* For each batch before it is filtered; with_marks if it will be. */
-void accounting_add(struct spent *spent, const struct site_costs *costs, const struct event *events,
-		    size_t count, bool with_marks);
-
-/* In a shorter gap between kept events, a pause would cost more space than it is worth. */
-#define MIN_PAUSE_GAP 256
-
-/* Nanoseconds in the hooks of dropped calls, between two kept events. Times must not fall. */
-uint64_t accounting_between(struct spent *spent, uint64_t start, uint64_t end);
-
-/* Nanoseconds in hooks and pauses up to a kept event. */
-uint64_t accounting_until(struct spent *spent, uint64_t time);
+/* Nanoseconds in hooks and pauses, between the thread's first and last event in the trace. */
+uint64_t accounting_tracer_time(const struct accounting *accounting);

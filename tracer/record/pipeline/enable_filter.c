@@ -1,224 +1,181 @@
 #include "record/pipeline/enable_filter.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "base/error.h"
-#include "record/stream/stream.h"
+#include "record/pipeline/forks.h"
 
 #define MAX_HELD_EVENTS 16384
 
-static bool is_off(const struct stream *stream)
+static bool is_off(const struct enable_filter *filter)
 {
-	return ftr_is_off_after(stream->gate.turns);
-}
-
-static bool misses_events(const struct stream *stream)
-{
-	return stream->recording->actions.hooks_may_sleep;
-}
-
-/* An event_sink, as is take_batch. */
-static void pass_on(void *argument, struct event *events, size_t count)
-{
-	struct stream *stream = argument;
-	struct recording *recording = stream->recording;
-
-	if (unlikely(recording->tally.is_on))
-		tally_add(&recording->tally, &stream->gate.tally, events, count);
-	stream->gate.sink(stream, events, count);
+	return ftr_is_off_after(filter->passed);
 }
 
 /* Repair gives an exit with no entry as a call of no length. Stubs miss no entry. */
-static bool ends_unseen_call(const struct stream *stream, const struct event *event)
+static bool ends_unseen_call(const struct enable_filter *filter, const struct event *event)
 {
-	if (event->flags != EVENT_RESUMED || event == &vector_last(&stream->gate.held) ||
+	if (event->flags != EVENT_RESUMED || event == &vector_last(&filter->held.events) ||
 	    event[1].plain_site || event[1].time != event->time)
 		return false;
 
-	uint8_t style = stream->recording->symbolizer.styles.items[event->site];
+	uint8_t style = filter->actions->symbolizer->styles.items[event->site];
 
 	return style == HOOK_CYG || style >= HOOK_PYTHON;
 }
 
-/* Among the held events. */
+/* The calls that end among the held events, and began before them. Both fields are indices. */
 struct enclosing {
 	index_list entries; /* innermost first */
 	size_t start; /* the first before which no call is open, so that they can begin there */
 };
 
-static struct enclosing find_enclosing(struct stream *stream)
+static struct enclosing find_enclosing(struct enable_filter *filter)
 {
-	struct gate *gate = &stream->gate;
 	struct enclosing found = { .start = SIZE_MAX };
 
 	/* Such a call may lie on another stack. */
-	gate->is_unsure |= stream->shadow.suspended->switches_stacks;
-	for (size_t i = 0; i < gate->held.count && !gate->is_unsure; i++) {
-		const struct event *event = &gate->held.items[i];
+	filter->is_unsure |= filter->calls->shadow->suspended->switches_stacks;
+	for (size_t i = 0; i < filter->held.events.count && !filter->is_unsure; i++) {
+		const struct event *event = &filter->held.events.items[i];
 
-		if (!gate->depth)
+		if (!filter->depth)
 			found.start = MIN(found.start, i);
 		if (event->flags & EVENT_PAUSE)
 			continue;
-		gate->is_unsure = event->flags & EVENT_SUSPENDED;
-		if (!gate->depth && ends_unseen_call(stream, event))
+		filter->is_unsure = event->flags & EVENT_SUSPENDED;
+		if (!filter->depth && ends_unseen_call(filter, event))
 			vector_push(&found.entries, (uint32_t)i);
-		gate->depth += event->site ? 1 : -1;
+		filter->depth += event->site ? 1 : -1;
 	}
 	return found;
 }
 
-/* Later events are held again, up to the limit. The shadow's context must be empty. */
-static void release(struct stream *stream)
+/* Passes the held events on. Later events are held again, up to the limit. */
+static void release(struct enable_filter *filter)
 {
-	struct gate *gate = &stream->gate;
-	struct enclosing found = find_enclosing(stream);
-	struct cursor annotations = cursor_over(gate->annotations.items, gate->annotations.count);
-	struct shadow output = { .context = stream->shadow.context,
-				 .sink = pass_on,
-				 .sink_argument = stream,
-				 .time = gate->holds_since };
+	const struct held_events *held = &filter->held;
+	struct enclosing found = find_enclosing(filter);
+	struct cursor annotations = cursor_over(held->annotations.items, held->annotations.count);
 
-	for (size_t i = 0, moved = 0; i < gate->held.count; i++) {
-		const struct event *event = &gate->held.items[i];
-
+	assert(!filter->out.batch->count);
+	for (size_t i = 0, moved = 0; i < held->events.count; i++) {
 		for (size_t left = i == found.start ? found.entries.count : 0; left--;)
-			shadow_emit(&output, gate->held.items[found.entries.items[left]].site,
-				    EVENT_RESUMED);
-		if (moved < found.entries.count && found.entries.items[moved] == i) {
+			emit(&filter->out, held->events.items[found.entries.items[left]].site,
+			     EVENT_RESUMED);
+		if (moved < found.entries.count && found.entries.items[moved] == i)
 			moved++;
-			continue;
-		}
-		output.time = event->time;
-		shadow_emit(&output, event->site, event->flags);
-		if (event->flags & EVENT_ANNOTATED) {
-			struct cursor items = take_counted(&annotations);
-
-			put_counted(&output.context->annotations, items.at, cursor_left(&items));
-		}
+		else
+			emit_copy(&filter->out, &held->events.items[i], &annotations);
 	}
-	shadow_flush(&output);
-	gate->holds_since = output.time;
+	emitter_flush(&filter->out);
 	vector_deinit(&found.entries);
-	vector_deinit(&gate->held);
-	vector_deinit(&gate->annotations);
+	held_events_deinit(&filter->held);
 }
 
-static void hold(struct stream *stream, const struct event *events, size_t count)
+static void take_batch(struct stage *stage, struct event *events, size_t count,
+		       struct cursor *annotations)
 {
-	struct shadow_context *context = stream->shadow.context;
-	struct gate *gate = &stream->gate;
+	struct enable_filter *filter = STAGE_OWNER(stage, struct enable_filter, out.stage);
 
-	for (size_t i = 0; i < count; i++)
-		vector_push(&gate->held, events[i]);
-	put_bytes(&gate->annotations, context->annotations.items, context->annotations.count);
-	context->event_count = context->annotations.count = 0;
-	gate->to_hold -= MIN(gate->to_hold, count);
-	if (!gate->to_hold)
-		release(stream);
-}
-
-static void take_batch(void *argument, struct event *events, size_t count)
-{
-	struct stream *stream = argument;
-
-	if (unlikely(is_off(stream)))
+	if (unlikely(is_off(filter)))
 		return;
-	if (unlikely(stream->gate.to_hold))
-		hold(stream, events, count);
-	else
-		pass_on(stream, events, count);
+	if (likely(!filter->to_hold)) {
+		stage_pass_on(stage, events, count, annotations);
+		return;
+	}
+	held_events_take(&filter->held, filter->out.batch);
+	filter->to_hold -= MIN(filter->to_hold, count);
+	if (!filter->to_hold)
+		release(filter);
 }
 
-static void set_turns(struct stream *stream, size_t turns, uint64_t time)
+static void set_passed(struct enable_filter *filter, size_t passed, uint64_t time)
 {
-	struct gate *gate = &stream->gate;
-
-	gate->turns = turns;
-	gate->to_hold = turns && !is_off(stream) && misses_events(stream) ? MAX_HELD_EVENTS : 0;
-	gate->holds_since = time;
-	gate->depth = 0;
-	gate->is_unsure = false;
+	filter->passed = passed;
+	filter->to_hold =
+		passed && !is_off(filter) && filter->actions->hooks_may_sleep ? MAX_HELD_EVENTS : 0;
+	filter->out.time = time;
+	filter->depth = 0;
+	filter->is_unsure = false;
 }
 
-void gate_rewind(struct stream *stream, uint64_t time)
+void enable_filter_start(struct enable_filter *filter, uint64_t time)
 {
-	turns_update(stream->recording);
-	if (stream->gate.held.count)
-		release(stream);
-	set_turns(stream, turns_until(&stream->recording->turns, time), time);
+	if (filter->held.events.count)
+		release(filter);
+	set_passed(filter, toggles_until(filter->toggles, time), time);
 }
 
-void gate_init(struct stream *stream, uint64_t time)
+void enable_filter_init(struct enable_filter *filter, struct interleaver *calls,
+			struct toggles *toggles, const struct actions *actions)
 {
-	stream->gate.sink = stream->shadow.sink;
-	stream->shadow.sink = take_batch;
-	gate_rewind(stream, time);
-}
-
-void gate_deinit(struct gate *gate)
-{
-	tally_thread_deinit(&gate->tally);
+	*filter = (struct enable_filter){ { .stage.take = take_batch, .batch = calls->out.batch },
+					  calls,
+					  toggles,
+					  .actions = actions };
 }
 
 /* Keeps the calls whose ends would have been seen while the hooks were dormant. */
-static void forget_unsure(struct stream *stream, struct fork_point *open)
+static void forget_unsure(struct enable_filter *filter, struct fork_point *open)
 {
-	const struct call_site *sites = stream->shadow.context->sites.items;
-	size_t kept = 0;
+	const struct call_site *sites = filter->calls->shadow->context->sites.items;
+	size_t count = 0;
 
 	vector_each(frame, &open->stack.frames)
 		if (!frame->site || frame->key & KEY_SILENT ||
 		    (sites[frame->site].role == ROLE_STUBBED &&
 		     !(sites[frame->site].flags & FTR_SITE_NO_RETURN)))
-			open->stack.frames.items[kept++] = *frame;
+			open->stack.frames.items[count++] = *frame;
 
 	size_t regions = 0;
 
 	/* A region's place is a depth, which holds only if all the calls do. */
 	vector_each(call, &open->synthetic)
-		if (call->is_region && kept == open->stack.frames.count)
+		if (call->is_region && count == open->stack.frames.count)
 			open->synthetic.items[regions++] = *call;
-	open->stack.frames.count = kept;
+	open->stack.frames.count = count;
 	open->synthetic.count = regions;
-	suspended_deinit(stream->shadow.suspended);
+	suspended_deinit(filter->calls->shadow->suspended);
 }
 
-/* Ends all calls as things were, and resumes them as things are after so many turns. */
-static void reopen(struct stream *stream, size_t turns, uint64_t time)
+/* Ends all open calls, moves on to this many toggles, and resumes the calls if tracing is then on.
+ */
+static void reopen(struct enable_filter *filter, size_t passed, uint64_t time)
 {
-	struct shadow *shadow = &stream->shadow;
+	struct shadow *shadow = filter->calls->shadow;
 	CLEANUP(fork_point_deinit) struct fork_point open = { 0 };
 
-	shadow->time = time;
-	interleaver_settle(&stream->interleaver, shadow);
-	fork_point_set(&open, shadow, &stream->interleaver.open);
-	if (is_off(stream) && misses_events(stream))
-		forget_unsure(stream, &open);
-	if (stream->gate.leaf)
-		shadow_emit(shadow, 0, EVENT_INFERRED | EVENT_UNFINISHED);
-	interleaver_unwind(&stream->interleaver, shadow);
-	shadow_flush(shadow);
-	release(stream);
-	set_turns(stream, turns, time);
-	interleaver_inherit(&stream->interleaver, shadow, &open.stack, &open.synthetic);
-	if (stream->gate.leaf)
-		shadow_emit(shadow, stream->gate.leaf, EVENT_RESUMED);
-	shadow_flush(shadow);
+	shadow->out.time = time;
+	interleaver_settle(filter->calls);
+	fork_point_set(&open, filter->calls);
+	if (is_off(filter) && filter->actions->hooks_may_sleep)
+		forget_unsure(filter, &open);
+	if (filter->system_call)
+		emit(&shadow->out, 0, EVENT_INFERRED | EVENT_UNFINISHED);
+	interleaver_unwind(filter->calls);
+	emitter_flush(&shadow->out);
+	release(filter);
+	set_passed(filter, passed, time);
+	interleaver_inherit(filter->calls, &open.stack, &open.synthetic);
+	if (filter->system_call)
+		emit(&shadow->out, filter->system_call, EVENT_RESUMED);
+	emitter_flush(&shadow->out);
 }
 
-static uint64_t next_turn(const struct stream *stream)
+static uint64_t next_toggle(const struct enable_filter *filter)
 {
-	const struct turns *turns = &stream->recording->turns;
+	const struct toggles *toggles = filter->toggles;
 
-	return stream->gate.turns < turns->times.count ? turns->times.items[stream->gate.turns] :
-							 UINT64_MAX;
+	return filter->passed < toggles->times.count ? toggles->times.items[filter->passed] :
+						       UINT64_MAX;
 }
 
-static void pass_turns(struct stream *stream, uint64_t time)
+static void pass_toggles(struct enable_filter *filter, uint64_t time)
 {
-	while (next_turn(stream) <= time && next_turn(stream) != UINT64_MAX)
-		reopen(stream, stream->gate.turns + 1, next_turn(stream));
+	while (next_toggle(filter) <= time && next_toggle(filter) != UINT64_MAX)
+		reopen(filter, filter->passed + 1, next_toggle(filter));
 }
 
 /* The first slot from this one that has a time, or else end. */
@@ -230,81 +187,72 @@ static uint32_t timed_slot(const struct ftr_event *events, uint32_t slot, uint32
 	return slot;
 }
 
-uint32_t gate_admit(struct stream *stream, uint32_t end)
+uint32_t enable_filter_admit(struct enable_filter *filter, const struct ftr_event *events,
+			     uint32_t slot, uint32_t end, bool is_chunk_closed)
 {
-	struct ftr_shared *shared = stream->recording->segment.shared;
-	const struct ftr_event *events = ftr_chunk_events(shared, stream->chunk);
-	bool is_closed = __atomic_load_n(&shared->chunks[stream->chunk].next, __ATOMIC_ACQUIRE);
-	uint32_t filled = is_closed ? end : stream->slot, slot = stream->slot;
+	const uint32_t first = slot;
+	uint32_t filled = is_chunk_closed ? end : slot;
 
-	turns_update(stream->recording);
-	if (likely(is_closed && next_turn(stream) == UINT64_MAX))
+	toggles_update(filter->toggles);
+	if (likely(is_chunk_closed && next_toggle(filter) == UINT64_MAX))
 		return end;
-	/* The thread may still be writing, so turns are looked for after the events. */
+	/* The thread may still be writing, so toggles are looked for after the events. */
 	while (filled < end && __atomic_load_n(&events[filled].tag, __ATOMIC_ACQUIRE))
 		filled++;
-	turns_update(stream->recording);
+	toggles_update(filter->toggles);
 	/* Captured values stay with their event. */
 	for (uint32_t timed; (timed = timed_slot(events, slot, filled)) < filled;
 	     slot = timed + 1) {
 		if (!__atomic_load_n(&events[timed].tag, __ATOMIC_ACQUIRE))
 			return timed;
-		if (slot == stream->slot)
-			pass_turns(stream, events[timed].time);
-		else if (events[timed].time >= next_turn(stream))
+		if (slot == first)
+			pass_toggles(filter, events[timed].time);
+		else if (events[timed].time >= next_toggle(filter))
 			return slot;
 	}
 	return filled;
 }
 
-void gate_expect(struct stream *stream, const struct event *event)
+void enable_filter_expect(struct enable_filter *filter, const struct event *event)
 {
-	turns_update(stream->recording);
-	pass_turns(stream, event->time);
+	toggles_update(filter->toggles);
+	pass_toggles(filter, event->time);
 	if (!(event->flags & EVENT_PAUSE))
-		stream->gate.leaf = event->site;
+		filter->system_call = event->site;
 }
 
-void gate_catch_up(struct stream *stream, uint64_t time)
+void enable_filter_catch_up(struct enable_filter *filter, uint64_t time)
 {
-	if (stream->ready)
-		return;
-	turns_update(stream->recording);
-	pass_turns(stream, time);
-	if (stream->gate.held.count)
-		release(stream);
+	toggles_update(filter->toggles);
+	pass_toggles(filter, time);
+	if (filter->held.events.count)
+		release(filter);
 }
 
-void gate_finish(struct stream *stream, uint64_t time)
+void enable_filter_finish(struct enable_filter *filter, uint64_t time)
 {
-	turns_update(stream->recording);
-	pass_turns(stream, time);
-	/* Or its last stack would show calls that ended long before. */
-	if (is_off(stream))
-		reopen(stream, stream->gate.turns, time);
-	interleaver_settle(&stream->interleaver, &stream->shadow);
-	shadow_flush(&stream->shadow);
-	release(stream);
-	stream->gate.to_hold = 0;
+	toggles_update(filter->toggles);
+	pass_toggles(filter, time);
+	/* Otherwise the thread's last stack would show calls that ended long before. */
+	if (is_off(filter))
+		reopen(filter, filter->passed, time);
+	interleaver_settle(filter->calls);
+	emitter_flush(&filter->calls->shadow->out);
+	release(filter);
+	filter->to_hold = 0;
 }
 
-void gate_start_tally(struct stream *stream, uint64_t time)
+index_list enable_filter_open_calls(struct enable_filter *filter)
 {
-	struct gate *gate = &stream->gate;
-	size_t count = is_off(stream) ?
-			       0 :
-			       interleaver_stack(&stream->interleaver, &stream->shadow, NULL, 0);
-	AUTO_FREE uint64_t *sites = NEW_ARRAY(uint64_t, count);
-	struct event entry = { .time = time, .flags = EVENT_RESUMED };
+	const size_t count = interleaver_stack(filter->calls, NULL, 0);
+	AUTO_FREE uint64_t *stack = NEW_ARRAY(uint64_t, count);
+	index_list sites = { 0 };
 
-	interleaver_stack(&stream->interleaver, &stream->shadow, sites, count);
-	release(stream);
-	tally_thread_deinit(&gate->tally);
-	while (count--) {
-		entry.site = (uint32_t)sites[count];
-		tally_add(&stream->recording->tally, &gate->tally, &entry, 1);
-	}
-	entry.site = is_off(stream) ? 0 : gate->leaf;
-	if (entry.site)
-		tally_add(&stream->recording->tally, &gate->tally, &entry, 1);
+	interleaver_stack(filter->calls, stack, count);
+	release(filter);
+	if (filter->system_call && !is_off(filter))
+		vector_push(&sites, filter->system_call);
+	for (size_t i = 0; i < count && !is_off(filter); i++)
+		vector_push(&sites, (uint32_t)stack[i]);
+	return sites;
 }

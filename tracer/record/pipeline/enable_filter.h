@@ -1,50 +1,55 @@
 /*
- * Applies the turns to one thread's calls, between stack repair and the stream's own sink. At an
- * off, the open calls end as unfinished. Repair goes on unseen, and at an on, the calls that are
- * known to be open still are resumed.
+ * The stage that applies the toggles to one thread. When tracing is turned off, the open calls end
+ * as unfinished, and later events are dropped. Stack repair goes on all the same, so when tracing
+ * is turned on again, the calls that are known to be still open are resumed.
  *
- * Dormant hooks miss entries, so the first events after an on are held back: a call that ends among
+ * Dormant hooks miss entries. So the first events after an on are held back: a call that ends among
  * them without having begun has enclosed all that came before. Times are ticks.
  */
 #pragma once
 
-#include "record/pipeline/shadow.h"
-#include "record/pipeline/tally.h"
+#include "record/core/toggles.h"
+#include "record/pipeline/interleaver.h"
+#include "record/symbolize/actions.h"
 
-struct stream;
-
-struct gate {
-	event_sink *sink;
-	size_t turns; /* that the thread has been taken through */
-	uint32_t leaf; /* the site of an open system call, or 0 */
+struct enable_filter {
+	struct emitter
+		out; /* its time is the on's, or that of the last held event that was released */
+	struct interleaver *calls; /* the stage before, which knows the open calls */
+	struct toggles *toggles;
+	const struct actions *actions;
+	size_t passed; /* how many toggles the thread has been taken through */
+	uint32_t system_call; /* the site of an open one, or 0 */
 	size_t to_hold; /* how many more events are to be held back */
-	uint64_t holds_since; /* the on, or the last event that has been passed on since */
-	size_t depth; /* after that */
+	size_t depth; /* of the calls that have been released since the on */
 	bool is_unsure; /* whether all calls since the on lie on one stack */
-	VECTOR(struct event) held;
-	byte_buffer annotations; /* of those */
-	struct tally_thread tally;
+	struct held_events held;
 };
 
-/* Takes the place of the shadow's sink. The stream begins at the time. */
-void gate_init(struct stream *stream, uint64_t time);
-/* For a stream that turns out to begin earlier, at a fork. No call may be open. */
-void gate_rewind(struct stream *stream, uint64_t time);
-/* Before the calls that are open at the thread's end are unwound. */
-void gate_finish(struct stream *stream, uint64_t time);
-void gate_deinit(struct gate *gate);
+void enable_filter_init(struct enable_filter *filter, struct interleaver *calls,
+			struct toggles *toggles, const struct actions *actions);
+
+/* Says when the stream begins. A forked child's turns out to begin earlier, so it may come twice.
+ */
+void enable_filter_start(struct enable_filter *filter, uint64_t time);
+
+/* Comes before the calls that are open at the thread's end are unwound. It frees all memory. */
+void enable_filter_finish(struct enable_filter *filter, uint64_t time);
 
 /*
- * Passes the turns before the stream's next slot, and returns up to which slot no other comes: at
- * most end, and the next slot itself if that is free.
+ * For the raw events from slot to end: passes the toggles that come before the first event, and
+ * returns the slot up to which no other toggle comes. That is the first slot itself if it is free.
  */
-uint32_t gate_admit(struct stream *stream, uint32_t end);
+uint32_t enable_filter_admit(struct enable_filter *filter, const struct ftr_event *events,
+			     uint32_t slot, uint32_t end, bool is_chunk_closed);
 
-/* Before the event, a system call's or a pause, is put in the stream. */
-void gate_expect(struct stream *stream, const struct event *event);
+/* Comes before the recorder adds an event of its own, which is a system call's or a pause. */
+void enable_filter_expect(struct enable_filter *filter, const struct event *event);
 
-/* For a stream that has been drained up to the time: passes the turns, and what is held. */
-void gate_catch_up(struct stream *stream, uint64_t time);
+/* For a stream that has been drained up to the time: passes the toggles, and releases what is held.
+ */
+void enable_filter_catch_up(struct enable_filter *filter, uint64_t time);
 
-/* Tells the tally of the open calls, when it starts. */
-void gate_start_tally(struct stream *stream, uint64_t time);
+/* Releases what is held, and gives the sites of the calls that later stages have open, innermost
+ * first. */
+index_list enable_filter_open_calls(struct enable_filter *filter);

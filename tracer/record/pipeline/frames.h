@@ -1,4 +1,4 @@
-/* What stack repair knows of sites and of open calls, and how it matches an event to a call. */
+/* What stack repair knows of open calls, and how it matches an event to a call. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,30 +7,7 @@
 #include <ftr/protocol.h>
 
 #include "base/memory.h"
-
-enum site_role {
-	ROLE_ENTER = 1, /* a __cyg hook, whose exit has a site of its own */
-	ROLE_LEAVE,
-	ROLE_STUBBED, /* an entry whose exit comes from its return stub */
-};
-
-/* A host is the machine function that holds some address, with its cold part; 0 if unknown. */
-struct call_site {
-	uint8_t role; /* 0 if the site makes no sense */
-	uint8_t flags; /* enum ftr_site_flag */
-	bool opens_host; /* every call of the host begins with a hook for this function */
-	bool is_library_call, is_inlined;
-	bool suspends; /* learned: a stack that began with such a call was left, and came back */
-	uint32_t place; /* the same for all sites of one hook; from 1 */
-	uint32_t function;
-	uint32_t output; /* the site's number in the trace */
-	/* The sites that stand for the entry hooks that the host and the caller's host lack; or 0.
-	 */
-	uint32_t within, called_within;
-	uint64_t host; /* of the hook */
-	uint64_t caller_host;
-	ftr_address caller; /* the function's return address, where known */
-};
+#include "record/symbolize/call_site.h"
 
 /* A frame's key is its position above its place and these bits, so one comparison checks all. */
 #define KEY_FRAME (1U << 31) /* always set, so that no key equals an event */

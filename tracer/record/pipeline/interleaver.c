@@ -1,14 +1,9 @@
 #include "record/pipeline/interleaver.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "base/error.h"
-
-/* Flags that carry synthetic events through the shadow's batches. They go no further. */
-#define REGION_BEGIN (1U << 28)
-#define REGION_END (1U << 29)
-#define SYNTHETIC_ENTER (1U << 30)
-#define SYNTHETIC_LEAVE (1U << 31)
 
 /* These keep time and output linear when a program leaves its calls unbalanced. */
 #define DEEPEST_SEARCH 4096
@@ -22,22 +17,22 @@ void interleaver_deinit(struct interleaver *interleaver)
 	vector_deinit(&interleaver->open);
 	vector_deinit(&interleaver->waiting);
 	vector_deinit(&interleaver->displaced);
-	vector_deinit(&interleaver->held);
-	vector_deinit(&interleaver->annotations);
+	held_events_deinit(&interleaver->held);
 }
 
 static void open_call(struct interleaver *interleaver, struct synthetic_frame call, uint32_t flags)
 {
 	call.host = interleaver->depth;
 	vector_push(&interleaver->open, call);
-	shadow_emit(&interleaver->output, call.site, flags);
+	emit(&interleaver->out, call.site, flags);
 }
 
 static void close_call(struct interleaver *interleaver, uint32_t flags)
 {
+	assert(interleaver->open.count);
 	struct synthetic_frame call = interleaver->open.items[--interleaver->open.count];
 
-	shadow_emit(&interleaver->output, 0, call.is_left ? call.exit_flags : flags);
+	emit(&interleaver->out, 0, call.is_left ? call.exit_flags : flags);
 }
 
 static bool has_guest(const struct interleaver *interleaver)
@@ -115,7 +110,7 @@ static uint32_t find_host(struct interleaver *interleaver, const struct event *e
 						       &vector_last(&interleaver->waiting) :
 						       find_open(interleaver, 0);
 	const struct event *event = entry + 1,
-			   *end = interleaver->held.items + interleaver->held.count;
+			   *end = interleaver->held.events.items + interleaver->held.events.count;
 	uint32_t floor = parent ? parent->host : 0, depth = interleaver->depth, least = depth;
 
 	for (; least > floor && event - entry <= HOST_LOOKAHEAD; event++) {
@@ -138,8 +133,8 @@ static struct synthetic_frame *leave_call(struct interleaver *interleaver, uint3
 	if (call) {
 		call->is_left = true;
 	} else {
-		shadow_emit(&interleaver->output, site, EVENT_RESUMED);
-		shadow_emit(&interleaver->output, 0, 0);
+		emit(&interleaver->out, site, EVENT_RESUMED);
+		emit(&interleaver->out, 0, 0);
 	}
 	return call;
 }
@@ -179,18 +174,6 @@ static void end_region(struct interleaver *interleaver, uint32_t site)
 		leave_by_inference(inner);
 }
 
-static void pass_on(struct interleaver *interleaver, const struct event *event,
-		    struct cursor *annotations)
-{
-	shadow_emit(&interleaver->output, event->site, event->flags);
-	if (event->flags & EVENT_ANNOTATED) {
-		struct cursor items = take_counted(annotations);
-
-		put_counted(&interleaver->output.context->annotations, items.at,
-			    cursor_left(&items));
-	}
-}
-
 /* False if it must wait for more events. */
 static bool take_event(struct interleaver *interleaver, const struct event *event,
 		       struct cursor *annotations, bool is_final)
@@ -201,7 +184,7 @@ static bool take_event(struct interleaver *interleaver, const struct event *even
 	if (!is_exit ||
 	    (interleaver->displaced.count && vector_last(&interleaver->displaced).is_region))
 		resume_displaced(interleaver);
-	interleaver->output.time = event->time;
+	interleaver->out.time = event->time;
 	if (event->flags & SYNTHETIC_ENTER) {
 		struct synthetic_frame call = { event->site,
 						.host = find_host(interleaver, event, is_final) };
@@ -219,7 +202,7 @@ static bool take_event(struct interleaver *interleaver, const struct event *even
 	} else {
 		if (is_exit)
 			evict_guests(interleaver, event->flags);
-		pass_on(interleaver, event, annotations);
+		emit_copy(&interleaver->out, event, annotations);
 		if (!(event->flags & EVENT_PAUSE))
 			interleaver->depth += is_exit ? -1 : 1;
 	}
@@ -229,36 +212,39 @@ static bool take_event(struct interleaver *interleaver, const struct event *even
 
 static void take_held(struct interleaver *interleaver, bool is_final)
 {
-	struct cursor annotations =
-		cursor_over(interleaver->annotations.items, interleaver->annotations.count);
+	struct held_events *held = &interleaver->held;
+	struct cursor annotations = cursor_over(held->annotations.items, held->annotations.count);
 	size_t taken = 0;
 
-	while (taken < interleaver->held.count &&
-	       take_event(interleaver, &interleaver->held.items[taken], &annotations, is_final))
+	while (taken < held->events.count &&
+	       take_event(interleaver, &held->events.items[taken], &annotations, is_final))
 		taken++;
-	shadow_flush(&interleaver->output);
-	if ((interleaver->held.count -= taken))
-		memmove(interleaver->held.items, interleaver->held.items + taken,
-			interleaver->held.count * sizeof(struct event));
-	if ((interleaver->annotations.count = cursor_left(&annotations)))
-		memmove(interleaver->annotations.items, annotations.at,
-			interleaver->annotations.count);
+	emitter_flush(&interleaver->out);
+	if ((held->events.count -= taken))
+		memmove(held->events.items, held->events.items + taken,
+			held->events.count * sizeof(struct event));
+	if ((held->annotations.count = cursor_left(&annotations)))
+		memmove(held->annotations.items, annotations.at, held->annotations.count);
 }
 
-/* An event_sink. The batch's room is used again for the output. */
-static void take_batch(void *argument, struct event *events, size_t count)
+static void take_batch(struct stage *stage, struct event *events, size_t count,
+		       struct cursor *annotations)
 {
-	struct interleaver *interleaver = argument;
-	struct shadow_context *context = interleaver->output.context;
+	struct interleaver *interleaver = STAGE_OWNER(stage, struct interleaver, out.stage);
 
-	vector_reserve(&interleaver->held, count);
-	memcpy(interleaver->held.items + interleaver->held.count, events, count * sizeof(*events));
-	interleaver->held.count += count;
-	if (context->annotations.count)
-		put_bytes(&interleaver->annotations, context->annotations.items,
-			  context->annotations.count);
-	context->event_count = context->annotations.count = 0;
+	if (likely(!interleaver->is_active)) {
+		stage_pass_on(stage, events, count, annotations);
+		return;
+	}
+	held_events_take(&interleaver->held, interleaver->out.batch);
 	take_held(interleaver, false);
+}
+
+void interleaver_init(struct interleaver *interleaver, struct shadow *shadow)
+{
+	*interleaver = (struct interleaver){
+		.out = { .stage.take = take_batch, .batch = shadow->out.batch }, .shadow = shadow
+	};
 }
 
 static bool is_output(const struct frame *frame)
@@ -266,85 +252,63 @@ static bool is_output(const struct frame *frame)
 	return frame->site && !(frame->key & KEY_SILENT);
 }
 
-static void step_in(struct interleaver *interleaver, struct shadow *shadow)
+static void activate(struct interleaver *interleaver)
 {
-	if (likely(interleaver->output.sink))
+	if (likely(interleaver->is_active))
 		return;
-	shadow_flush(shadow);
-	interleaver->output = (struct shadow){ .context = shadow->context,
-					       .sink = shadow->sink,
-					       .sink_argument = shadow->sink_argument,
-					       .time = shadow->time };
-	shadow->sink = take_batch;
-	shadow->sink_argument = interleaver;
-	vector_each(frame, &shadow->frames)
+	emitter_flush(&interleaver->shadow->out);
+	interleaver->is_active = true;
+	interleaver->out.time = interleaver->shadow->out.time;
+	vector_each(frame, &interleaver->shadow->frames)
 		interleaver->depth += is_output(frame);
 }
 
-void interleaver_enter(struct interleaver *interleaver, struct shadow *shadow, uint32_t site)
+void interleaver_add(struct interleaver *interleaver, enum synthetic_event kind, uint32_t site)
 {
-	step_in(interleaver, shadow);
-	shadow_emit(shadow, site, SYNTHETIC_ENTER);
+	activate(interleaver);
+	emit(&interleaver->shadow->out, site, kind);
 }
 
-void interleaver_leave(struct interleaver *interleaver, struct shadow *shadow, uint32_t site)
+void interleaver_settle(struct interleaver *interleaver)
 {
-	step_in(interleaver, shadow);
-	shadow_emit(shadow, site, SYNTHETIC_LEAVE);
-}
-
-void interleaver_begin_region(struct interleaver *interleaver, struct shadow *shadow, uint32_t site)
-{
-	step_in(interleaver, shadow);
-	shadow_emit(shadow, site, REGION_BEGIN);
-}
-
-void interleaver_end_region(struct interleaver *interleaver, struct shadow *shadow, uint32_t site)
-{
-	step_in(interleaver, shadow);
-	shadow_emit(shadow, site, REGION_END);
-}
-
-void interleaver_settle(struct interleaver *interleaver, struct shadow *shadow)
-{
-	if (!interleaver->output.sink)
+	if (!interleaver->is_active)
 		return;
-	shadow_flush(shadow);
+	emitter_flush(&interleaver->shadow->out);
 	take_held(interleaver, true);
 	resume_displaced(interleaver);
-	shadow_flush(&interleaver->output);
+	emitter_flush(&interleaver->out);
 }
 
-void interleaver_inherit(struct interleaver *interleaver, struct shadow *shadow,
-			 const struct shadow *parent, const synthetic_stack *synthetic)
+void interleaver_inherit(struct interleaver *interleaver, const struct shadow *parent,
+			 const synthetic_stack *synthetic)
 {
 	if (synthetic->count)
-		step_in(interleaver, shadow);
+		activate(interleaver);
 	for (size_t i = synthetic->count; i--;)
 		if (!synthetic->items[i].is_left)
 			vector_push(&interleaver->displaced, synthetic->items[i]);
-	shadow_inherit(shadow, parent);
-	interleaver_settle(interleaver, shadow);
+	shadow_inherit(interleaver->shadow, parent);
+	interleaver_settle(interleaver);
 }
 
-void interleaver_unwind(struct interleaver *interleaver, struct shadow *shadow)
+void interleaver_unwind(struct interleaver *interleaver)
 {
-	interleaver_settle(interleaver, shadow);
-	shadow_unwind(shadow);
-	if (!interleaver->output.sink)
+	interleaver_settle(interleaver);
+	shadow_unwind(interleaver->shadow);
+	if (!interleaver->is_active)
 		return;
-	shadow_flush(shadow);
-	interleaver->output.time = shadow->time;
+	emitter_flush(&interleaver->shadow->out);
+	interleaver->out.time = interleaver->shadow->out.time;
 	evict_guests(interleaver, EVENT_UNFINISHED);
-	shadow_flush(&interleaver->output);
+	emitter_flush(&interleaver->out);
 }
 
-size_t interleaver_stack(struct interleaver *interleaver, struct shadow *shadow, uint64_t *sites,
-			 size_t most)
+size_t interleaver_stack(struct interleaver *interleaver, uint64_t *sites, size_t max_sites)
 {
-	interleaver_settle(interleaver, shadow);
+	interleaver_settle(interleaver);
 
-	size_t count = 0, synthetic = interleaver->open.count, frame = shadow_top(shadow);
+	size_t count = 0, synthetic = interleaver->open.count,
+	       frame = shadow_top(interleaver->shadow);
 	uint32_t depth = interleaver->depth;
 
 	while (synthetic || frame) {
@@ -355,11 +319,11 @@ size_t interleaver_stack(struct interleaver *interleaver, struct shadow *shadow,
 			site = interleaver->open.items[synthetic].is_left ?
 				       0 :
 				       interleaver->open.items[synthetic].site;
-		} else if (is_output(&shadow->frames.items[frame--])) {
-			site = shadow_site(shadow, frame + 1)->output;
+		} else if (is_output(&interleaver->shadow->frames.items[frame--])) {
+			site = shadow_site(interleaver->shadow, frame + 1)->output;
 			depth--;
 		}
-		if (site && count++ < most)
+		if (site && count++ < max_sites)
 			sites[count - 1] = site;
 	}
 	return count;

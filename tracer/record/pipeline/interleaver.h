@@ -1,6 +1,6 @@
 /*
- * Nests a thread's synthetic calls among its machine calls. It stands between stack repair and that
- * one's sink, from the thread's first synthetic call on, so other threads pay nothing.
+ * The stage that nests a thread's synthetic frames, which are Python calls and regions, among its
+ * machine calls. It passes batches on untouched until the thread's first synthetic frame.
  *
  * An interpreter announces a call from inside some functions of its own, and the return from
  * inside others. So the call's host is the innermost machine call that outlives it, which shows
@@ -27,34 +27,38 @@ struct synthetic_frame {
 
 typedef VECTOR(struct synthetic_frame) synthetic_stack;
 
-/* All zero is idle. */
+/* Flags that carry synthetic events through the shadow's batches. They go no further. */
+enum synthetic_event {
+	REGION_BEGIN = 1 << 27,
+	REGION_END = 1 << 28,
+	SYNTHETIC_ENTER = 1 << 29,
+	SYNTHETIC_LEAVE = 1 << 30,
+};
+
 struct interleaver {
-	struct shadow output; /* only its context, sink and time */
+	struct emitter out;
+	struct shadow *shadow; /* the stage before */
+	bool is_active;
 	uint32_t depth; /* of machine calls, in the output */
 	synthetic_stack open; /* in the output, outermost first */
 	synthetic_stack waiting; /* entries that have been put off, outermost first */
 	synthetic_stack displaced; /* to be resumed, innermost first */
-	VECTOR(struct event) held; /* input, from an entry whose host is not known yet */
-	byte_buffer annotations; /* of those */
+	struct held_events held; /* from an entry whose host is not known yet */
 };
 
+void interleaver_init(struct interleaver *interleaver, struct shadow *shadow);
 void interleaver_deinit(struct interleaver *interleaver);
 
-/* At the shadow's time. The interleaver and the shadow must not move from then on. */
-void interleaver_enter(struct interleaver *interleaver, struct shadow *shadow, uint32_t site);
-void interleaver_leave(struct interleaver *interleaver, struct shadow *shadow, uint32_t site);
-void interleaver_begin_region(struct interleaver *interleaver, struct shadow *shadow,
-			      uint32_t site);
-void interleaver_end_region(struct interleaver *interleaver, struct shadow *shadow, uint32_t site);
+/* Adds the event at the shadow's time. */
+void interleaver_add(struct interleaver *interleaver, enum synthetic_event kind, uint32_t site);
 
-/* Outputs all that is held back, so that the open calls are up to date. */
-void interleaver_settle(struct interleaver *interleaver, struct shadow *shadow);
+/* Outputs all that is held back, so that the open frames are up to date. */
+void interleaver_settle(struct interleaver *interleaver);
 
-/* As shadow_inherit and shadow_unwind, for both kinds of call. */
-void interleaver_inherit(struct interleaver *interleaver, struct shadow *shadow,
-			 const struct shadow *parent, const synthetic_stack *synthetic);
-void interleaver_unwind(struct interleaver *interleaver, struct shadow *shadow);
+/* As shadow_inherit and shadow_unwind, for machine calls and synthetic frames together. */
+void interleaver_inherit(struct interleaver *interleaver, const struct shadow *parent,
+			 const synthetic_stack *synthetic);
+void interleaver_unwind(struct interleaver *interleaver);
 
-/* Gives the sites of the innermost open calls of both kinds, and returns how many are open. */
-size_t interleaver_stack(struct interleaver *interleaver, struct shadow *shadow, uint64_t *sites,
-			 size_t most);
+/* Gives the sites of the innermost open frames of both kinds, and returns how many are open. */
+size_t interleaver_stack(struct interleaver *interleaver, uint64_t *sites, size_t max_sites);

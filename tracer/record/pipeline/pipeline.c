@@ -1,127 +1,143 @@
 #include "record/pipeline/pipeline.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
-#include "base/error.h"
-#include "record/stream/stream.h"
-
-/* Shared among the live streams: many threads make smaller blocks, not a larger recorder. */
-#define BUFFERED_EVENTS (4 << 20)
-#define MIN_BLOCK_EVENTS 1024
-/* Blocks shrink with the room in the file, so that what is buffered still fits. */
-#define ROOM_PER_EVENT 8
-
-static void cut(struct stream *stream, uint64_t time)
+static void convert_times(struct stage *stage, struct event *events, size_t count,
+			  struct cursor *annotations)
 {
-	struct event exit = { .time = time, .flags = EVENT_INFERRED | EVENT_UNFINISHED };
-	struct cursor none = cursor_over(NULL, 0);
+	struct pipeline *pipeline = STAGE_OWNER(stage, struct pipeline, clock);
 
-	for (size_t open = stream->encoder.stack.count; open; open--)
-		encoder_add(&stream->encoder, &exit, 1, &none, MIN_BLOCK_EVENTS);
-	encoder_flush(&stream->encoder);
-	stream->is_cut = true;
+	if (!pipeline->shared->output->ops->admit_batch(&pipeline->thread))
+		return;
+	timebase_convert(pipeline->shared->timebase, events, count, &pipeline->latest);
+	stage_pass_on(stage, events, count, annotations);
 }
 
-static void encode(struct stream *stream, const struct event *events, size_t count,
-		   struct cursor *annotations)
+static void filter_events(struct stage *stage, struct event *events, size_t count,
+			  struct cursor *annotations)
 {
-	const struct recording *recording = stream->recording;
-	const uint64_t end = recording->limit.stopped_at;
-	size_t share = MIN(BUFFERED_EVENTS, stream->room / ROOM_PER_EVENT) /
-		       (recording->streams.count + 1);
-	size_t kept = count;
+	struct pipeline *pipeline = STAGE_OWNER(stage, struct pipeline, filtering);
+	struct actions *actions = pipeline->shared->actions;
+	struct event_batch *batch = pipeline->shadow.out.batch;
 
-	if (stream->counted) {
-		aggregate_add(stream, events, count);
-		return;
-	}
-	if (stream->is_cut)
-		return;
-	while (end && kept && events[kept - 1].time > end)
-		kept--;
-	if (kept)
-		encoder_add(&stream->encoder, events, kept, annotations,
-			    MAX(share, MIN_BLOCK_EVENTS));
-	if (kept < count)
-		cut(stream, end);
-}
-
-/* Puts a pause before each event that follows dropped calls. */
-static void encode_kept(struct stream *stream, const struct event *events, size_t count)
-{
-	const byte_buffer *bytes = &stream->recording->annotations;
-	struct cursor annotations = cursor_over(bytes->items, bytes->count);
-	const struct event *first = events, *end = events + count;
-
-	while (!stream->last_kept && first < end &&
-	       (first->flags & (EVENT_PAUSE | EVENT_MARK)) == EVENT_PAUSE)
-		first++;
-
-	if (first == end)
-		return;
-
-	uint64_t last = stream->last_kept;
-
-	if (!last)
-		stream->spent_before = accounting_until(&stream->spent, first->time);
-
-	/* Most batches follow no dropped call, under a filter that keeps many. */
-	if (stream->last_drop <= last) {
-		encode(stream, first, (size_t)(end - first), &annotations);
-		stream->last_kept = end[-1].time;
-		stream->spent_after = accounting_until(&stream->spent, stream->last_kept);
-		return;
-	}
-
-	for (const struct event *event = first; event < end; last = event++->time) {
-		if (likely(event->time - last < MIN_PAUSE_GAP) || !last)
-			continue;
-
-		uint64_t ns = accounting_between(&stream->spent, last, event->time);
-
-		if (ns < MIN_PAUSE_GAP / 2)
-			continue;
-		encode(stream, first, (size_t)(event - first), &annotations);
-		first = event;
-		for (struct event pause; ns; ns -= pause.paused) {
-			pause = event_pause(PAUSE_IN_TRACER, event->time, ns);
-			encode(stream, &pause, 1, &annotations);
-		}
-	}
-	encode(stream, first, (size_t)(end - first), &annotations);
-	stream->last_kept = last;
-	stream->spent_after = accounting_until(&stream->spent, last);
-}
-
-void stream_write_events(void *argument, struct event *events, size_t count)
-{
-	struct stream *stream = argument;
-	struct recording *recording = stream->recording;
-	const byte_buffer *bytes = &recording->repair.context.annotations;
-	struct cursor annotations = cursor_over(bytes->items, bytes->count);
-	struct site_costs costs = { &recording->costs, recording->symbolizer.styles.items };
-
-	if (stream->is_cut || trace_writer_has_refused(&recording->writer, stream->number))
-		return;
-	stream->room = trace_writer_quota(&recording->writer);
-	timebase_convert(&recording->timebase, events, count, &stream->latest);
-	accounting_add(&stream->spent, &costs, events, count, recording->actions.filters);
-	if (!recording->actions.filters) {
-		encode(stream, events, count, &annotations);
-		return;
-	}
+	assert(events == batch->events);
 	/* A time filter must judge the durations that a reader would. */
-	if (recording->actions.setup.time || recording->actions.setup.actions & ACTION_TIME)
+	if (actions->setup.time || actions->setup.actions & ACTION_TIME)
 		for (size_t i = 0; i < count; i++)
 			events[i].time &= -(1ULL << TRACE_TIME_SHIFT);
-	actions_take_switches(&recording->actions, &recording->timebase);
-	filter_feed(&stream->filter, events, count, annotations);
+	actions_take_switches(actions, pipeline->shared->timebase);
+	filter_feed(&pipeline->filter, events, count, *annotations);
+	if (filter_dropped(&pipeline->filter) != pipeline->dropped)
+		pipeline->accounting.last_drop = events[count - 1].time;
+	pipeline->dropped = filter_dropped(&pipeline->filter);
+	while ((count = filter_take(&pipeline->filter, events, &batch->annotations))) {
+		*annotations = cursor_over(batch->annotations.items, batch->annotations.count);
+		stage_pass_on(stage, events, count, annotations);
+	}
+}
 
-	uint64_t last_fed = events[count - 1].time, dropped = filter_dropped(&stream->filter);
+static void write_events(struct stage *stage, struct event *events, size_t count,
+			 struct cursor *annotations)
+{
+	struct output_thread *thread = &STAGE_OWNER(stage, struct pipeline, writing)->thread;
 
-	if (dropped != stream->dropped)
-		stream->last_drop = last_fed;
-	stream->dropped = dropped;
-	while ((count = filter_take(&stream->filter, events, &recording->annotations)))
-		encode_kept(stream, events, count);
+	thread->output->ops->write_events(thread, events, count, annotations);
+}
+
+static void connect_stages(struct pipeline *pipeline)
+{
+	const bool filters = pipeline->shared->actions->filters;
+	struct stage *last = &pipeline->shadow.out.stage; /* stack repair's output */
+	struct stage *const stages[] = {
+		&pipeline->interleaver.out.stage,
+		&pipeline->enable.out.stage,
+		&pipeline->tally.stage,
+		&pipeline->clock,
+		&pipeline->accounting.counting,
+		filters ? &pipeline->filtering : NULL,
+		filters ? &pipeline->accounting.restoring : NULL,
+		&pipeline->writing,
+	};
+
+	for (size_t i = 0; i < COUNT_OF(stages); i++)
+		if (stages[i])
+			last = last->next = stages[i];
+}
+
+void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
+		   struct shadow_context *context, struct process *process,
+		   const struct ftr_chunk *first, uint32_t number)
+{
+	struct actions *actions = shared->actions;
+
+	*pipeline = (struct pipeline){
+		.shared = shared,
+		.clock.take = convert_times,
+		.filtering.take = filter_events,
+		.writing.take = write_events,
+		.thread = { shared->output, process, &pipeline->filter, number,
+			    .record = { .process = process->number,
+					.tid = (uint32_t)first->tid,
+					.start = timebase_ns(shared->timebase, first->taken_at) } },
+	};
+	shadow_init(&pipeline->shadow, context, process->suspended);
+	interleaver_init(&pipeline->interleaver, &pipeline->shadow);
+	enable_filter_init(&pipeline->enable, &pipeline->interleaver, shared->toggles, actions);
+	tally_thread_init(&pipeline->tally, &shared->tally);
+	accounting_init(&pipeline->accounting, shared->costs, actions);
+	if (actions->filters)
+		filter_init(&pipeline->filter, &actions->setup, first->stream,
+			    actions->rules->depth ?: UINT32_MAX, true);
+	pipeline->filter.keeps_tracer_work = true;
+	connect_stages(pipeline);
+	output_begin_thread(&pipeline->thread);
+	enable_filter_start(&pipeline->enable, first->taken_at);
+}
+
+void pipeline_inherit(struct pipeline *pipeline, const struct fork_point *parent)
+{
+	pipeline->shadow.out.time = parent->stack.out.time;
+	enable_filter_start(&pipeline->enable, parent->stack.out.time);
+	interleaver_inherit(&pipeline->interleaver, &parent->stack, &parent->synthetic);
+}
+
+void pipeline_insert(struct pipeline *pipeline, struct event event, const byte_buffer *items)
+{
+	struct emitter *out = &pipeline->shadow.out;
+	const bool is_annotated = items && items->count;
+
+	enable_filter_expect(&pipeline->enable, &event);
+	if (event.flags & EVENT_PAUSE)
+		pipeline->accounting.pauses_ns += event.paused;
+	out->time = event.time;
+	emit(out, event.site, event.flags | (is_annotated ? EVENT_ANNOTATED : 0));
+	if (is_annotated)
+		put_counted(&out->batch->annotations, items->items, items->count);
+	emitter_flush(out);
+}
+
+void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack)
+{
+	struct trace_thread *record = &pipeline->thread.record;
+	uint64_t sites[LAST_STACK_FRAMES];
+
+	enable_filter_finish(&pipeline->enable, time);
+	if (shows_stack)
+		record->open_calls =
+			interleaver_stack(&pipeline->interleaver, sites, COUNT_OF(sites));
+	pipeline->shadow.out.time = time;
+	interleaver_unwind(&pipeline->interleaver);
+	emitter_flush(&pipeline->shadow.out);
+	record->last_stack =
+		(struct number_list){ sites, MIN(record->open_calls, COUNT_OF(sites)) };
+	record->tracer_time = accounting_tracer_time(&pipeline->accounting);
+	output_end_thread(&pipeline->thread);
+	record->last_stack = (struct number_list){ 0 };
+
+	filter_deinit(&pipeline->filter);
+	accounting_deinit(&pipeline->accounting);
+	tally_thread_stop(&pipeline->tally);
+	interleaver_deinit(&pipeline->interleaver);
+	shadow_deinit(&pipeline->shadow);
 }

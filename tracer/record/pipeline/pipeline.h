@@ -1,7 +1,58 @@
-/* A stream's repaired events, on their way through the filter to the encoder or the aggregate. */
+/*
+ * The way of one thread's calls from stack repair to the output. connect_stages lists the stages.
+ * Batches move along it by one indirect call for each stage, and a stage that has nothing to do
+ * passes a batch on without reading it. Times that are given to it are ticks.
+ */
 #pragma once
 
-#include "trace/event.h"
+#include "record/output/output.h"
+#include "record/pipeline/accounting.h"
+#include "record/pipeline/enable_filter.h"
+#include "record/pipeline/forks.h"
+#include "record/pipeline/tally.h"
 
-/* The sink of a stream's shadow; the argument is the stream. It takes a batch at a time. */
-void stream_write_events(void *argument, struct event *events, size_t count);
+/* All that the pipelines of different threads share, apart from their shadow_context. */
+struct pipeline_shared {
+	struct timebase *timebase;
+	struct toggles *toggles;
+	struct actions *actions;
+	struct costs *costs;
+	struct output *output;
+	struct tally tally;
+	struct forks forks;
+};
+
+struct pipeline {
+	struct pipeline_shared *shared;
+	struct shadow shadow;
+	struct interleaver interleaver;
+	struct enable_filter enable;
+	struct tally_thread tally;
+	struct stage clock;
+	uint64_t latest; /* the clock's last time, in nanoseconds */
+	struct accounting accounting;
+	struct stage filtering;
+	struct filter filter;
+	uint64_t dropped; /* events, by the filter */
+	struct stage writing;
+	struct output_thread thread;
+};
+
+/*
+ * For the thread that a first chunk's header describes. The number is that of its record in the
+ * trace, or 0 if it has none yet. The pipeline must not move.
+ */
+void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
+		   struct shadow_context *context, struct process *process,
+		   const struct ftr_chunk *first, uint32_t number);
+
+/* Ends the open calls at the time, and frees all. With shows_stack, the thread's record lists them.
+ */
+void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack);
+
+/* Resumes the calls that were open at a fork, in a child that has made none yet. */
+void pipeline_inherit(struct pipeline *pipeline, const struct fork_point *parent);
+
+/* Adds an event of the recorder's own after those so far. The items, or NULL, are its annotations.
+ */
+void pipeline_insert(struct pipeline *pipeline, struct event event, const byte_buffer *items);

@@ -21,7 +21,7 @@ struct step {
 void repair_deinit(struct repair *repair)
 {
 	vector_deinit(&repair->context.sites);
-	vector_deinit(&repair->context.annotations);
+	vector_deinit(&repair->context.batch.annotations);
 	vector_deinit(&repair->context.items);
 	vector_deinit(&repair->verdicts);
 	map_deinit(&repair->opened_hosts);
@@ -286,8 +286,8 @@ static void leave(const struct step *step)
 			return;
 		if (step->site->is_library_call)
 			place_library_return(step);
-		shadow_emit(shadow, step->site->output, EVENT_RESUMED);
-		shadow_emit(shadow, 0, 0);
+		emit(&shadow->out, step->site->output, EVENT_RESUMED);
+		emit(&shadow->out, 0, 0);
 		shadow_annotate(shadow, (uint32_t)step->word / 2, true);
 		return;
 	}
@@ -354,7 +354,7 @@ static void take_slowly(struct repair *repair, struct shadow *shadow, const stru
 	shadow_trim(shadow);
 	if (unlikely(site && (site->within || (site->called_within && word % 2 == 0)))) {
 		/* It was resumed just after the last event, as a rule the entry of resume(). */
-		shadow->time = shadow->time ?: event->time;
+		shadow->out.time = shadow->out.time ?: event->time;
 		resume_coroutine(repair, shadow, site->within ?: site->called_within,
 				 (uint32_t)(word >> 32) + !site->within);
 		site = site_of(repair, (uint32_t)word);
@@ -362,7 +362,7 @@ static void take_slowly(struct repair *repair, struct shadow *shadow, const stru
 
 	const struct step step = { repair, shadow, site, word };
 
-	shadow->time = event->time;
+	shadow->out.time = event->time;
 	if (!makes_sense(step.site, (uint32_t)word))
 		repair->nonsense++;
 	else if (word % 2)
@@ -385,13 +385,13 @@ __attribute__((noinline)) static size_t take_quickly(struct repair *repair, stru
 {
 	struct shadow_context *context = &repair->context;
 
-	count = MIN(count, EVENT_BATCH - context->event_count);
+	count = MIN(count, EVENT_BATCH - context->batch.count);
 	vector_reserve(&shadow->frames, count);
 
 	const struct verdict *verdicts = repair->verdicts.items;
 	const size_t tags = repair->verdicts.count;
 	struct frame *top = &vector_last(&shadow->frames);
-	struct event *output = context->events + context->event_count;
+	struct event *output = context->batch.events + context->batch.count;
 	size_t i = 0;
 
 	/*
@@ -421,9 +421,9 @@ __attribute__((noinline)) static size_t take_quickly(struct repair *repair, stru
 		__builtin_prefetch(&events[i + PREFETCH_EVENTS]);
 	}
 	shadow->frames.count = (size_t)(top - shadow->frames.items) + 1;
-	context->event_count += i;
+	context->batch.count += i;
 	if (i)
-		shadow->time = output[i - 1].time;
+		shadow->out.time = output[i - 1].time;
 	return i;
 }
 
@@ -433,8 +433,8 @@ size_t repair_feed(struct repair *repair, struct shadow *shadow, const struct ft
 	size_t taken = 0;
 
 	while ((taken += take_quickly(repair, shadow, events + taken, count - taken)) < count) {
-		if (repair->context.event_count == EVENT_BATCH) {
-			shadow_flush(shadow);
+		if (repair->context.batch.count == EVENT_BATCH) {
+			emitter_flush(&shadow->out);
 			continue;
 		}
 
@@ -455,8 +455,8 @@ bool repair_knows(struct repair *repair, uint32_t tag)
 size_t repair_feed_expected(struct repair *repair, struct shadow *shadow,
 			    const struct ftr_event *events, size_t count)
 {
-	if (repair->context.event_count == EVENT_BATCH)
-		shadow_flush(shadow);
+	if (repair->context.batch.count == EVENT_BATCH)
+		emitter_flush(&shadow->out);
 	return take_quickly(repair, shadow, events, count);
 }
 
@@ -474,7 +474,7 @@ void repair_feed_late(struct repair *repair, struct shadow *shadow, uint32_t tag
 	const struct call_site *site = tag < TAG_LIMIT ? site_of(repair, tag) : NULL;
 
 	if (makes_sense(site, tag) && tag % 2 == 0) {
-		shadow_emit(shadow, site->output, 0);
-		shadow_emit(shadow, 0, EVENT_INFERRED);
+		emit(&shadow->out, site->output, 0);
+		emit(&shadow->out, 0, EVENT_INFERRED);
 	}
 }

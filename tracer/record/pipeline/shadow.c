@@ -1,5 +1,7 @@
 #include "record/pipeline/shadow.h"
 
+#include <assert.h>
+
 /* How far above its outermost open call a thread may run and still be on the same stack. */
 #define HOME_HEADROOM STACK_BYTES(128 << 10)
 
@@ -9,8 +11,9 @@ static void push_marker(struct shadow *shadow, enum segment_kind kind)
 	vector_push(&shadow->frames, (struct frame){ .key = KEY_FRAME });
 }
 
-void shadow_init(struct shadow *shadow)
+void shadow_init(struct shadow *shadow, struct shadow_context *context, struct suspended *suspended)
 {
+	*shadow = (struct shadow){ context, suspended, .out.batch = &context->batch };
 	push_marker(shadow, SEGMENT_HOME);
 	/* Unlike any other marker, so that verdicts can name it. */
 	vector_last(&shadow->frames).key |= KEY_PLACE;
@@ -22,25 +25,6 @@ void shadow_deinit(struct shadow *shadow)
 	vector_deinit(&shadow->segments);
 }
 
-void shadow_flush(struct shadow *shadow)
-{
-	struct shadow_context *context = shadow->context;
-
-	if (context->event_count)
-		shadow->sink(shadow->sink_argument, context->events, context->event_count);
-	context->event_count = context->annotations.count = 0;
-}
-
-void shadow_emit(struct shadow *shadow, uint32_t site, uint32_t flags)
-{
-	struct shadow_context *context = shadow->context;
-
-	if (context->event_count == EVENT_BATCH)
-		shadow_flush(shadow);
-	context->events[context->event_count++] =
-		(struct event){ .time = shadow->time, .site = site, .flags = flags };
-}
-
 void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit)
 {
 	struct shadow_context *context = shadow->context;
@@ -50,8 +34,9 @@ void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit)
 	context->items.count = 0;
 	context->annotate(context->annotate_argument, site, at_exit, &context->items);
 	if (context->items.count) {
-		put_counted(&context->annotations, context->items.items, context->items.count);
-		context->events[context->event_count - 1].flags |= EVENT_ANNOTATED;
+		put_counted(&context->batch.annotations, context->items.items,
+			    context->items.count);
+		context->batch.events[context->batch.count - 1].flags |= EVENT_ANNOTATED;
 	}
 }
 
@@ -60,20 +45,21 @@ void shadow_push(struct shadow *shadow, struct frame frame, uint32_t flags)
 	vector_push(&shadow->frames, frame);
 	if (frame.key & KEY_SILENT)
 		return;
-	shadow_emit(shadow, shadow->context->sites.items[frame.site].output, flags);
+	emit(&shadow->out, shadow->context->sites.items[frame.site].output, flags);
 	if (!flags)
 		shadow_annotate(shadow, frame.site, false);
 }
 
 void shadow_pop(struct shadow *shadow, uint32_t flags)
 {
+	assert(shadow_top(shadow));
 	const struct frame *frame = &shadow->frames.items[--shadow->frames.count];
 
 	if (!frame->site)
 		shadow->segments.count--;
 	if (!frame->site || frame->key & KEY_SILENT)
 		return;
-	shadow_emit(shadow, 0, flags);
+	emit(&shadow->out, 0, flags);
 	if (!flags)
 		shadow_annotate(shadow, frame->site, true);
 }
@@ -225,6 +211,7 @@ bool shadow_resume(struct shadow *shadow, const struct query *query, int64_t lim
 
 void shadow_inherit(struct shadow *shadow, const struct shadow *parent)
 {
+	assert(!shadow_top(shadow));
 	for (size_t i = 1, segment = 1; i < parent->frames.count; i++) {
 		if (parent->frames.items[i].site)
 			shadow_push(shadow, parent->frames.items[i], EVENT_RESUMED);

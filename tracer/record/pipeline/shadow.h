@@ -1,6 +1,6 @@
 /*
- * The recorder's picture of one thread's open calls. Every change to it is output as an event, so
- * the output is balanced whatever is done here.
+ * The shadow stack: the recorder's picture of one thread's open calls. Every change to it is output
+ * as an event, so the output is balanced whatever is done here.
  *
  * It is made of segments, each on one machine stack: the thread's own, at most one fiber's, and
  * those of signal handlers. A marker frame begins each, so positions are never compared across
@@ -8,19 +8,16 @@
  */
 #pragma once
 
-#include "base/bytes.h"
+#include "record/pipeline/stage.h"
 #include "record/pipeline/suspended.h"
-#include "trace/event.h"
 
 /* Appends the annotations of a call's entry or exit, if it has any. The site is a shared index. */
 typedef void annotator(void *argument, uint32_t site, bool at_exit, byte_buffer *items);
 
-/* What all threads of a recording share. */
+/* What the shadow stacks of all threads share. */
 struct shadow_context {
 	VECTOR(struct call_site) sites; /* by shared index */
-	struct event events[EVENT_BATCH]; /* output that awaits shadow_flush */
-	size_t event_count;
-	byte_buffer annotations; /* of those events; the sink reads them here */
+	struct event_batch batch;
 	annotator *annotate; /* for the event in hand; or NULL */
 	void *annotate_argument;
 	byte_buffer items;
@@ -37,29 +34,20 @@ struct segment {
 	enum segment_kind kind;
 };
 
-/* May change the events, and use all EVENT_BATCH of them. */
-typedef void event_sink(void *argument, struct event *events, size_t count);
-
 struct shadow {
 	struct shadow_context *context;
 	struct suspended *suspended;
-	event_sink *sink;
-	void *sink_argument;
-	uint64_t time; /* given to the output */
+	struct emitter out; /* the first stage of the pipeline */
 	frame_list frames;
 	VECTOR(struct segment) segments;
 };
 
-/* The first four fields are the caller's to set. */
-void shadow_init(struct shadow *shadow);
+void shadow_init(struct shadow *shadow, struct shadow_context *context,
+		 struct suspended *suspended);
 void shadow_deinit(struct shadow *shadow);
 
-void shadow_emit(struct shadow *shadow, uint32_t site, uint32_t flags);
 /* Adds any values to the event that was output last. The site is a shared index. */
 void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit);
-/* Needed before another shadow of the same context is used. */
-void shadow_flush(struct shadow *shadow);
-
 static inline size_t shadow_top(const struct shadow *shadow)
 {
 	return shadow->frames.count - 1;

@@ -1,71 +1,87 @@
 #include "record/pipeline/tally.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
-#include "record/symbolize/symbolizer.h"
-
-void tally_thread_deinit(struct tally_thread *thread)
+void tally_thread_stop(struct tally_thread *thread)
 {
 	vector_deinit(&thread->frames);
 	vector_deinit(&thread->is_open);
 	thread->time = 0;
 }
 
-static void advance(struct running_tally *tally, struct tally_thread *thread, uint64_t time)
+static void advance(struct tally_thread *thread, uint64_t time)
 {
 	time = MAX(time, thread->time);
 	if (thread->frames.count)
-		tally->rows.items[vector_last(&thread->frames).function].self +=
+		thread->tally->rows.items[vector_last(&thread->frames).function].self +=
 			time - thread->time;
 	thread->time = time;
 }
 
-static void enter(struct running_tally *tally, struct tally_thread *thread,
-		  const struct event *event)
+static void enter(struct tally_thread *thread, const struct event *event)
 {
-	uint32_t function = tally->symbolizer->site_functions.items[event->site];
+	uint32_t function = thread->tally->symbolizer->site_functions.items[event->site];
 
 	if (function >= thread->is_open.count) {
 		vector_grow(&thread->is_open, (size_t)function + 1);
-		vector_grow(&tally->rows, (size_t)function + 1);
+		vector_grow(&thread->tally->rows, (size_t)function + 1);
 	}
-	tally->rows.items[function].calls += !(event->flags & EVENT_RESUMED);
+	thread->tally->rows.items[function].calls += !(event->flags & EVENT_RESUMED);
 	vector_push(
 		&thread->frames,
 		(struct tally_frame){ function, !thread->is_open.items[function], thread->time });
 	thread->is_open.items[function] = true;
 }
 
-static void leave(struct running_tally *tally, struct tally_thread *thread)
+static void leave(struct tally_thread *thread)
 {
 	const struct tally_frame *frame = &thread->frames.items[--thread->frames.count];
 
 	if (!frame->is_outermost)
 		return;
 	thread->is_open.items[frame->function] = false;
-	tally->rows.items[frame->function].total += thread->time - frame->since;
+	thread->tally->rows.items[frame->function].total += thread->time - frame->since;
 }
 
-void tally_add(struct running_tally *tally, struct tally_thread *thread, const struct event *events,
-	       size_t count)
+static void take_batch(struct stage *stage, struct event *events, size_t count,
+		       struct cursor *annotations)
 {
-	for (const struct event *event = events; event < events + count; event++) {
+	struct tally_thread *thread = STAGE_OWNER(stage, struct tally_thread, stage);
+
+	for (const struct event *event = events; thread->tally->is_on && event < events + count;
+	     event++) {
 		if (event->flags & EVENT_PAUSE)
 			continue;
-		advance(tally, thread, event->time);
+		advance(thread, event->time);
 		if (event->site)
-			enter(tally, thread, event);
+			enter(thread, event);
 		else if (thread->frames.count)
-			leave(tally, thread);
+			leave(thread);
 	}
+	stage_pass_on(stage, events, count, annotations);
 }
 
-void tally_settle(struct running_tally *tally, struct tally_thread *thread, uint64_t time)
+void tally_thread_init(struct tally_thread *thread, struct tally *tally)
 {
-	advance(tally, thread, time);
+	*thread = (struct tally_thread){ .stage.take = take_batch, .tally = tally };
+}
+
+void tally_thread_start(struct tally_thread *thread, const index_list *sites, uint64_t time)
+{
+	assert(!thread->frames.count);
+	thread->time = sites->count ? time : 0;
+	for (size_t i = sites->count; i--;)
+		enter(thread, &(struct event){ .site = sites->items[i], .flags = EVENT_RESUMED });
+}
+
+void tally_settle(struct tally_thread *thread, uint64_t time)
+{
+	advance(thread, time);
 	vector_each(frame, &thread->frames) {
 		if (frame->is_outermost)
-			tally->rows.items[frame->function].total += thread->time - frame->since;
+			thread->tally->rows.items[frame->function].total +=
+				thread->time - frame->since;
 		frame->since = thread->time;
 	}
 }

@@ -1,19 +1,20 @@
-/* Running totals for each function, kept only while `ftr top` watches. Times are ticks. */
+/*
+ * The stage that keeps running totals for each function while `ftr top` watches, and otherwise
+ * costs one test for each batch. It comes before the filter, and works with any output. Times are
+ * ticks.
+ */
 #pragma once
 
-#include "base/bytes.h"
-#include "trace/event.h"
+#include "control/link.h"
+#include "record/core/segment.h"
+#include "record/pipeline/stage.h"
+#include "record/symbolize/symbolizer.h"
 
-struct symbolizer;
-
-struct tally_row {
-	uint64_t calls, self, total;
-};
-
-struct running_tally {
-	bool is_on;
+/* The totals of all threads. Zero but for the symbolizer to begin with. */
+struct tally {
 	const struct symbolizer *symbolizer;
-	VECTOR(struct tally_row) rows; /* by function number */
+	bool is_on;
+	VECTOR(struct function_figures) rows; /* by function number */
 };
 
 struct tally_frame {
@@ -22,17 +23,21 @@ struct tally_frame {
 	uint64_t since;
 };
 
-/* All zero has no open call. */
 struct tally_thread {
+	struct stage stage;
+	struct tally *tally;
 	VECTOR(struct tally_frame) frames;
 	VECTOR(bool) is_open; /* by function number */
 	uint64_t time; /* up to which it has been counted */
 };
 
-void tally_thread_deinit(struct tally_thread *thread);
+void tally_thread_init(struct tally_thread *thread, struct tally *tally);
 
-void tally_add(struct running_tally *tally, struct tally_thread *thread, const struct event *events,
-	       size_t count);
+/* Tells of the calls that are open when the watching begins. The sites are innermost first. */
+void tally_thread_start(struct tally_thread *thread, const index_list *sites, uint64_t time);
+
+/* Forgets the open calls, and frees all memory. */
+void tally_thread_stop(struct tally_thread *thread);
 
 /* Counts the open calls up to the time. */
-void tally_settle(struct running_tally *tally, struct tally_thread *thread, uint64_t time);
+void tally_settle(struct tally_thread *thread, uint64_t time);

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
-#include "record/symbolize/symbolizer.h"
+#include "record/symbolize/mapped_file.h"
 
 #define RUNTIME_SECTION "ftr_runtime"
 
@@ -26,7 +26,7 @@ static uint64_t entry_point(pid_t pid)
 void own_code_init(struct own_code *own, pid_t pid)
 {
 	AUTO_FREE char *path = text_format("/proc/%d/exe", pid);
-	struct binary *binary = symbolizer_open_binary(path, path, "");
+	struct binary *binary = mapped_file_open_at(path, path, "");
 	struct section section = { 0 };
 	GElf_Ehdr header;
 

@@ -6,7 +6,6 @@
 #include <seccomp.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -14,9 +13,8 @@
 #include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "record/core/notes.h"
 #include "record/ptrace/call_registers.h"
-#include "record/stream/stream.h"
+#include "symbols/program/program.h"
 
 #define SYSCALL_STOP (SIGTRAP | 0x80)
 #define OPTIONS                                                                                  \
@@ -54,10 +52,10 @@ static bool explain_refusal(pid_t pid)
 		strerror(error));
 }
 
-bool stops_seize(struct recording *recording, pid_t pid)
+bool stops_seize(struct tracees *tracees, pid_t pid, const char *libraries)
 {
-	recording->waiters.runs = tracee_runs;
-	recording->waiters.context = recording;
+	tracees->libraries = libraries;
+	waiters_observe(tracees->streams->waiters, tracee_runs, tracees);
 	return !request(PTRACE_SEIZE, pid, 0, OPTIONS) || explain_refusal(pid);
 }
 
@@ -73,28 +71,26 @@ static int signal_of(int status)
 	return status >> 16 || WSTOPSIG(status) == SYSCALL_STOP ? 0 : WSTOPSIG(status);
 }
 
-uint64_t stops_await_exec(const struct held_child *child)
+uint64_t stops_await_exec(pid_t pid)
 {
 	siginfo_t child_state;
 	int status;
 
-	send(child->socket, "", 1, MSG_NOSIGNAL);
-	while (!waitid(P_PID, (id_t)child->pid, &child_state, WEXITED | WNOWAIT) &&
+	while (!waitid(P_PID, (id_t)pid, &child_state, WEXITED | WNOWAIT) &&
 	       child_state.si_code == CLD_TRAPPED &&
-	       child_state.si_status >> 8 != PTRACE_EVENT_EXEC &&
-	       waitpid(child->pid, &status, 0) > 0)
-		request(is_group_stop(status) ? PTRACE_LISTEN : PTRACE_CONT, child->pid, 0,
+	       child_state.si_status >> 8 != PTRACE_EVENT_EXEC && waitpid(pid, &status, 0) > 0)
+		request(is_group_stop(status) ? PTRACE_LISTEN : PTRACE_CONT, pid, 0,
 			signal_of(status));
 	return monotonic_ns();
 }
 
-static void resume(struct recording *recording, struct tracee *tracee, int signal)
+static void resume(struct tracees *tracees, struct tracee *tracee, int signal)
 {
-	tracee_resuming(recording, tracee);
+	tracee_resuming(tracees, tracee);
 	request(PTRACE_SYSCALL, tracee->tid, 0, signal);
 }
 
-void stops_begin(struct recording *recording, pid_t pid, uint64_t start, uint64_t end)
+void stops_begin(struct tracees *tracees, pid_t pid, uint64_t start, uint64_t end)
 {
 	siginfo_t child_state = { 0 };
 
@@ -102,17 +98,16 @@ void stops_begin(struct recording *recording, pid_t pid, uint64_t start, uint64_
 	    child_state.si_code != CLD_TRAPPED)
 		return;
 
-	struct tracee *tracee = tracees_add_image(recording, pid, start);
+	struct tracee *tracee = tracees_add_image(tracees, pid, start);
 
-	tracee->call.kind =
-		syscall_kind_of(&recording->tracees.kinds, seccomp_arch_native(), SYS_execve);
+	tracee->call.kind = syscall_kind_of(&tracees->kinds, seccomp_arch_native(), SYS_execve);
 	tracee->stopped_at = start;
-	tracee_enter(recording, tracee);
+	tracee_enter(tracees, tracee);
 	/* Its arguments went with the old image. */
 	tracee->items.count = 0;
-	tracee_stopped(recording, tracee, end);
-	tracee_leave(recording, tracee, 0, false);
-	resume(recording, tracee, 0);
+	tracee_stopped(tracees, tracee, end);
+	tracee_leave(tracees, tracee, 0, false);
+	resume(tracees, tracee, 0);
 }
 
 /* Whether the thread with the id, or any of the process with it, has yet to be let go. */
@@ -128,16 +123,14 @@ static bool is_leaving(const struct tracees *tracees, pid_t id)
 	return false;
 }
 
-static void detach(struct recording *recording, struct tracee *tracee, int signal)
+static void detach(struct tracees *tracees, struct tracee *tracee, int signal)
 {
 	request(PTRACE_DETACH, tracee->tid, 0, signal);
-	tracees_remove(recording, tracee);
+	tracees_remove(tracees, tracee);
 }
 
-static void release_held(struct recording *recording)
+static void release_held(struct tracees *tracees)
 {
-	struct tracees *tracees = &recording->tracees;
-
 	for (size_t i = 0; tracees->held && i < tracees->all.count; i++) {
 		struct tracee *tracee = tracees->all.items[i];
 
@@ -146,9 +139,9 @@ static void release_held(struct recording *recording)
 		tracee->awaits = 0;
 		tracees->held--;
 		if (tracee->is_leaving)
-			detach(recording, tracee, 0);
+			detach(tracees, tracee, 0);
 		else
-			resume(recording, tracee, 0);
+			resume(tracees, tracee, 0);
 	}
 }
 
@@ -158,19 +151,19 @@ static void ask_to_leave(struct tracee *tracee)
 	request(PTRACE_INTERRUPT, tracee->tid, 0, 0);
 }
 
-static void tell_of_leaving(struct recording *recording, pid_t tid, const char *reason)
+static void tell_of_leaving(struct tracees *tracees, pid_t tid, const char *reason)
 {
 	AUTO_FREE char *name = proc_name(tid);
 
-	if (recording->tracees.warnings++ < MAX_WARNINGS_OF_A_KIND)
-		note(recording, "no more system calls of %s (tid %d) or of what it starts: %s",
+	if (tracees->warnings++ < MAX_WARNINGS_OF_A_KIND)
+		note(tracees->notes, "no more system calls of %s (tid %d) or of what it starts: %s",
 		     name, tid, reason);
 }
 
-static void hold(struct recording *recording, struct tracee *tracee, pid_t awaited)
+static void hold(struct tracees *tracees, struct tracee *tracee, pid_t awaited)
 {
 	tracee->awaits = awaited;
-	recording->tracees.held++;
+	tracees->held++;
 }
 
 /* The kernel would run it without its privileges. */
@@ -194,7 +187,7 @@ static bool execs_privileged(const struct tracee *tracee)
 }
 
 /* A thread can have only one tracer. */
-static void make_way(struct recording *recording, struct tracee *tracee)
+static void make_way(struct tracees *tracees, struct tracee *tracee)
 {
 	const uint64_t *arguments = tracee->call.arguments;
 	const enum syscall_role role = tracee->call.kind->role;
@@ -202,32 +195,32 @@ static void make_way(struct recording *recording, struct tracee *tracee)
 
 	if (role == SYSCALL_EXEC && execs_privileged(tracee)) {
 		tell_of_leaving(
-			recording, tracee->tid,
+			tracees, tracee->tid,
 			"it runs a program that may be setuid, setgid or have capabilities");
 		tracee->is_leaving = true;
 	} else if (role == SYSCALL_PTRACE && arguments[0] == PTRACE_TRACEME) {
-		tell_of_leaving(recording, tracee->tid, "it asks to be traced by its parent");
+		tell_of_leaving(tracees, tracee->tid, "it asks to be traced by its parent");
 		tracee->is_leaving = true;
 	} else if (role == SYSCALL_PTRACE &&
 		   (arguments[0] == PTRACE_ATTACH || arguments[0] == PTRACE_SEIZE) &&
-		   (target = tracees_find(&recording->tracees, (pid_t)arguments[1])) &&
+		   (target = tracees_find(tracees, (pid_t)arguments[1])) &&
 		   target->image != tracee->image) {
-		tell_of_leaving(recording, target->tid, "the program traces it itself");
+		tell_of_leaving(tracees, target->tid, "the program traces it itself");
 		ask_to_leave(target);
-		hold(recording, tracee, target->tid);
+		hold(tracees, tracee, target->tid);
 	} else if (role == SYSCALL_CLONE && arguments[0] & CLONE_UNTRACED) {
-		tell_of_leaving(recording, tracee->tid,
+		tell_of_leaving(tracees, tracee->tid,
 				"it starts a tracer of its own, as LeakSanitizer does");
-		vector_each(other, &recording->tracees.all)
+		vector_each(other, &tracees->all)
 			if ((*other)->image == tracee->image && *other != tracee)
 				ask_to_leave(*other);
 		tracee->is_leaving = true;
-		hold(recording, tracee, tracee->image->pid);
+		hold(tracees, tracee, tracee->image->pid);
 	}
 }
 
 /* It is left empty if the thread has been killed. */
-static void read_call(struct recording *recording, struct tracee *tracee,
+static void read_call(struct tracees *tracees, struct tracee *tracee,
 		      struct __ptrace_syscall_info *info)
 {
 	if (request(PTRACE_GET_SYSCALL_INFO, tracee->tid, sizeof(*info), (uintptr_t)info) >= 0 ||
@@ -237,15 +230,13 @@ static void read_call(struct recording *recording, struct tracee *tracee,
 	AUTO_FREE char *reason =
 		text_format("the kernel does not let ptrace read them: %s", strerror(errno));
 
-	tell_of_leaving(recording, tracee->tid, reason);
+	tell_of_leaving(tracees, tracee->tid, reason);
 	tracee->is_leaving = true;
 }
 
-static void take_call(struct recording *recording, struct tracee *tracee,
+static void take_call(struct tracees *tracees, struct tracee *tracee,
 		      struct __ptrace_syscall_info *info, uint64_t noticed_at)
 {
-	struct tracees *tracees = &recording->tracees;
-
 	if (info->op == PTRACE_SYSCALL_INFO_ENTRY) {
 		tracee->call.kind = syscall_kind_of(&tracees->kinds, info->arch, info->entry.nr);
 		tracee->call.number = info->entry.nr;
@@ -254,15 +245,15 @@ static void take_call(struct recording *recording, struct tracee *tracee,
 			own_code_judge(&tracee->image->own, tracees->libraries, &tracee->call,
 				       tracee->tid, info->instruction_pointer);
 	}
-	tracee_stopped(recording, tracee, noticed_at);
+	tracee_stopped(tracees, tracee, noticed_at);
 	if (info->op == PTRACE_SYSCALL_INFO_ENTRY) {
 		restart_enter(&tracee->restart, &tracee->call, tracee->tid);
-		tracee_enter(recording, tracee);
-		make_way(recording, tracee);
+		tracee_enter(tracees, tracee);
+		make_way(tracees, tracee);
 	} else if (info->op == PTRACE_SYSCALL_INFO_EXIT && tracee->call.kind) {
 		call_info_set_exit(info, restart_leave(&tracee->restart, &tracee->call, tracee->tid,
 						       info->exit.rval));
-		tracee_leave(recording, tracee, info->exit.rval, info->exit.is_error);
+		tracee_leave(tracees, tracee, info->exit.rval, info->exit.is_error);
 	}
 }
 
@@ -276,32 +267,32 @@ static pid_t event_subject(pid_t tid)
 }
 
 /* The thread that called exec has taken the leader's id. Returns what it has become. */
-static struct tracee *take_exec(struct recording *recording, pid_t pid, uint64_t noticed_at)
+static struct tracee *take_exec(struct tracees *tracees, pid_t pid, uint64_t noticed_at)
 {
-	struct tracee *caller = tracees_find(&recording->tracees, event_subject(pid));
+	struct tracee *caller = tracees_find(tracees, event_subject(pid));
 	bool was_leaving = caller && caller->is_leaving;
 	uint64_t start = monotonic_ns();
 
 	if (caller) {
 		struct process *process = caller->image->process;
 
-		tracee_stopped(recording, caller, noticed_at);
+		tracee_stopped(tracees, caller, noticed_at);
 		start = caller->stopped_at;
 		if (caller->call.kind)
-			tracee_leave(recording, caller, 0, false);
+			tracee_leave(tracees, caller, 0, false);
 		caller->stopped_at = 0;
 		process->record.ending = ENDING_EXEC;
-		process->ended_at = timebase_now(&recording->timebase);
-		tracees_remove(recording, caller);
+		process->ended_at = timebase_now(tracees->processes->timebase);
+		tracees_remove(tracees, caller);
 	}
 
-	struct tracee *tracee = tracees_add_image(recording, pid, start);
+	struct tracee *tracee = tracees_add_image(tracees, pid, start);
 
 	tracee->is_leaving = was_leaving;
 	return tracee;
 }
 
-static void take_stop(struct recording *recording, struct tracee *tracee, int status,
+static void take_stop(struct tracees *tracees, struct tracee *tracee, int status,
 		      uint64_t noticed_at)
 {
 	const int event = status >> 16;
@@ -309,8 +300,8 @@ static void take_stop(struct recording *recording, struct tracee *tracee, int st
 
 	/* Either request returns only once the thread is off its CPU. */
 	if (WSTOPSIG(status) == SYSCALL_STOP) {
-		read_call(recording, tracee, &info);
-		take_call(recording, tracee, &info, noticed_at);
+		read_call(tracees, tracee, &info);
+		take_call(tracees, tracee, &info, noticed_at);
 		return;
 	}
 
@@ -318,12 +309,12 @@ static void take_stop(struct recording *recording, struct tracee *tracee, int st
 
 	/* That time is the program's own. */
 	if (event == PTRACE_EVENT_STOP) {
-		tracee_runs(recording, tracee->tid, tracee->resumed_at);
+		tracee_runs(tracees, tracee->tid, tracee->resumed_at);
 		return;
 	}
-	tracee_stopped(recording, tracee, noticed_at);
-	if (event && child && !tracees_find(&recording->tracees, child))
-		tracees_add_child(recording, child, tracee);
+	tracee_stopped(tracees, tracee, noticed_at);
+	if (event && child && !tracees_find(tracees, child))
+		tracees_add_child(tracees, child, tracee);
 }
 
 void stops_release(pid_t tid, int status)
@@ -331,56 +322,57 @@ void stops_release(pid_t tid, int status)
 	request(PTRACE_DETACH, tid, 0, signal_of(status));
 }
 
-void stops_take(struct recording *recording, pid_t tid, int status, uint64_t noticed_at)
+void stops_take(struct tracees *tracees, pid_t tid, int status, uint64_t noticed_at)
 {
-	struct tracee *tracee = tracees_find(&recording->tracees, tid);
+	struct tracee *tracee = tracees_find(tracees, tid);
 
 	if (!WIFSTOPPED(status)) {
 		if (tracee) {
-			if (tracee->stream)
-				tracee->stream->gone = true;
-			tracees_remove(recording, tracee);
-			release_held(recording);
+			tracee->stream->chunks.gone = true;
+			tracees_remove(tracees, tracee);
+			release_held(tracees);
 		}
 		return;
 	}
 	if (status >> 16 == PTRACE_EVENT_EXEC) {
-		tracee = take_exec(recording, tid, noticed_at);
+		tracee = take_exec(tracees, tid, noticed_at);
 	} else {
 		/* A child may stop before its creator does. */
-		tracee = tracee ?: tracees_add_child(recording, tid, NULL);
+		tracee = tracee ?: tracees_add_child(tracees, tid, NULL);
 		if (!tracee) {
 			stops_release(tid, status);
 			return;
 		}
-		take_stop(recording, tracee, status, noticed_at);
+		take_stop(tracees, tracee, status, noticed_at);
 	}
-	tracee->is_leaving |= recording->limit.stopped_at != 0;
+	tracee->is_leaving |= tracees->is_letting_go;
 	if (tracee->awaits) {
-		release_held(recording);
+		release_held(tracees);
 		return;
 	}
 	if (tracee->is_leaving && tracee->restart.state == RESTART_CONTINUING)
 		ask_to_leave(tracee);
 	if (tracee->is_leaving && !restart_is_midway(&tracee->restart))
-		detach(recording, tracee, signal_of(status));
+		detach(tracees, tracee, signal_of(status));
 	else if (is_group_stop(status))
 		request(PTRACE_LISTEN, tid, 0, 0);
 	else
-		resume(recording, tracee, signal_of(status));
-	release_held(recording);
+		resume(tracees, tracee, signal_of(status));
+	release_held(tracees);
 }
 
-void stops_let_go(struct recording *recording)
+void stops_let_go(struct tracees *tracees)
 {
-	vector_each(tracee, &recording->tracees.all)
+	if (tracees->is_letting_go)
+		return;
+	tracees->is_letting_go = true;
+	vector_each(tracee, &tracees->all)
 		if ((*tracee)->tid && !(*tracee)->is_leaving)
 			ask_to_leave(*tracee);
 }
 
-void stops_finish(struct recording *recording)
+void stops_finish(struct tracees *tracees)
 {
-	struct tracees *tracees = &recording->tracees;
 	const uint64_t start = monotonic_ns();
 	int status;
 
@@ -389,11 +381,11 @@ void stops_finish(struct recording *recording)
 
 		if (tid < 0)
 			break;
-		stops_let_go(recording);
+		stops_let_go(tracees);
 		if (tid)
-			stops_take(recording, tid, status, 0);
+			stops_take(tracees, tid, status, 0);
 		else
 			usleep(100);
 	}
-	tracees_finish(recording);
+	tracees_finish(tracees);
 }

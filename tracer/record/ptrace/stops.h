@@ -4,26 +4,25 @@
  */
 #pragma once
 
-#include "record/launch/launch.h"
-#include "record/recording.h"
+#include "record/ptrace/tracees.h"
 
-/* Takes hold of the process before its exec, or says why the kernel refuses. */
-bool stops_seize(struct recording *recording, pid_t pid);
+/* Takes hold of the process before its exec, or says why not. The libraries are the tracer's. */
+bool stops_seize(struct tracees *tracees, pid_t pid, const char *libraries);
 
-/* Lets the process that was seized go ahead, as far as the end of its exec; returns that time. */
-uint64_t stops_await_exec(const struct held_child *child);
+/* Lets the process that was seized run as far as the end of its exec, and returns that time. */
+uint64_t stops_await_exec(pid_t pid);
 
 /* That exec is the first call. */
-void stops_begin(struct recording *recording, pid_t pid, uint64_t start, uint64_t end);
+void stops_begin(struct tracees *tracees, pid_t pid, uint64_t start, uint64_t end);
 
 /* For each status that wait gives. The time is when it was first signalled, or 0. */
-void stops_take(struct recording *recording, pid_t tid, int status, uint64_t noticed_at);
+void stops_take(struct tracees *tracees, pid_t tid, int status, uint64_t noticed_at);
 
 /* Lets go of all that still run. */
-void stops_finish(struct recording *recording);
+void stops_finish(struct tracees *tracees);
 
 /* Asks every thread to stop once more, to be let go by stops_take. Does not wait. */
-void stops_let_go(struct recording *recording);
+void stops_let_go(struct tracees *tracees);
 
 /* Lets go of a stopped thread that has no place in the recording. */
 void stops_release(pid_t tid, int status);

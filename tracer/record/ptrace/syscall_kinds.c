@@ -8,8 +8,8 @@
 #include "base/proc.h"
 #include "base/text.h"
 #include "record/ptrace/fragile_calls.h"
-#include "record/recording.h"
 #include "trace/annotation.h"
+#include "trace/records.h"
 #include "values/string_writer.h"
 
 #define X32_BIT 0x40000000
@@ -96,32 +96,6 @@ struct syscall_kind *syscall_kind_of(struct syscall_kinds *kinds, uint32_t archi
 		map_put(&kinds->numbers, key, (uint32_t)kinds->all.count);
 	}
 	return kinds->all.items[map_get(&kinds->numbers, key) - 1];
-}
-
-void syscall_kind_describe(struct syscall_kind *kind, struct recording *recording)
-{
-	struct symbolizer *symbolizer = &recording->symbolizer;
-	struct actions *actions = &recording->actions;
-
-	if (kind->site)
-		return;
-
-	struct symbolizer_code code = { .name = kind->name, .unit = "" };
-	struct function_facts facts = {
-		.symbol = kind->name, .module = KERNEL_MODULE, .file = "", .is_system_call = true
-	};
-	struct effect effect = rules_apply(actions->rules, &facts, true, NULL);
-	struct trace_site site = {
-		.function = symbolizer_sampled_function(
-			symbolizer, resolver_kernel_module(&recording->sampler.resolver), code),
-		.style = HOOK_SYSCALL,
-	};
-
-	kind->site = symbolizer_add_site(symbolizer, &site);
-	kind->shows_arguments = actions->rules->auto_args || effect.actions & ACTION_ARGUMENTS;
-	symbolizer->functions.items[site.function] = code;
-	if (actions->filters || actions->captures)
-		filter_setup_site(&actions->setup, kind->site, effect);
 }
 
 /* NULL unless it can be read. The read stops short at a page that is not there. */

@@ -11,8 +11,6 @@
 #define ERESTARTSYS 512
 #define ERESTARTNOHAND 514
 
-struct recording;
-
 enum syscall_role {
 	SYSCALL_PLAIN,
 	SYSCALL_TRIVIAL, /* takes next to no time, so it measures the stops around it */
@@ -52,9 +50,6 @@ void syscall_kinds_deinit(struct syscall_kinds *kinds);
 /* The architecture is an AUDIT_ARCH_ value: one process can use several tables. */
 struct syscall_kind *syscall_kind_of(struct syscall_kinds *kinds, uint32_t architecture,
 				     uint64_t number);
-
-/* Writes its records, and tells the filter of it, unless that has been done. */
-void syscall_kind_describe(struct syscall_kind *kind, struct recording *recording);
 
 /* The call's first path, from the stopped thread's memory; or NULL. The caller frees it. */
 char *syscall_path(const struct syscall *call, pid_t tid);

@@ -1,31 +1,28 @@
 /*
  * The threads that the recorder holds with ptrace, and what their stops add to their streams. A
- * leaf lasts from when the thread runs again after its entry stop until its exit stop, and each
- * stop is a pause. Times are CLOCK_MONOTONIC.
+ * system call is a leaf call that lasts from when the thread runs again after its entry stop until
+ * its exit stop, and each stop is a pause. Times are CLOCK_MONOTONIC.
  */
 #pragma once
 
 #include "record/ptrace/own_calls.h"
 #include "record/ptrace/restarts.h"
+#include "record/stream/drain.h"
 
 #define STOP_SAMPLES 255
-
-struct recording;
-struct stream;
 
 /* One program image in one pid, which its tracees share. */
 struct tracee_image {
 	pid_t pid;
 	uint32_t tracees;
 	struct process *process;
-	bool is_claimed; /* by the runtime */
 	struct own_code own;
 };
 
 struct tracee {
 	pid_t tid; /* 0 once it is gone, or let go */
 	struct tracee_image *image;
-	struct stream *stream; /* or NULL, if that has ended first */
+	struct stream *stream;
 
 	struct syscall call; /* with no kind between calls */
 	enum call_owner owner;
@@ -41,18 +38,20 @@ struct tracee {
 	pid_t awaits; /* it is held until the thread or process with this id has been let go */
 };
 
-/* All zero is off. */
+/* Zero but for the first four fields to begin with. Only stops.h is for other folders. */
 struct tracees {
+	struct drain *drain;
+	struct streams *streams;
+	struct processes *processes;
+	struct notes *notes;
 	const char *libraries; /* the tracer's, as in LD_PRELOAD; or NULL */
 	struct syscall_kinds kinds;
-	uint64_t bare_threads; /* that have records and no hooks, in all runs */
 	uint32_t warnings;
-	bool were_wanted;
-
 	/* The rest are of this run. An id keeps its place for the next that has it. */
 	VECTOR(struct tracee *) all;
 	struct map numbers; /* by tid */
 	size_t living, held;
+	bool is_letting_go; /* of every thread, at its next stop */
 	uint32_t samples[STOP_SAMPLES]; /* a ring: nanoseconds that trivial calls took */
 	uint64_t sample_count;
 };
@@ -61,26 +60,19 @@ struct tracees {
 struct tracee *tracees_find(const struct tracees *tracees, pid_t tid);
 
 /* A new thread or process. NULL if it has come and gone already. The creator may be NULL. */
-struct tracee *tracees_add_child(struct recording *recording, pid_t tid,
-				 const struct tracee *creator);
+struct tracee *tracees_add_child(struct tracees *tracees, pid_t tid, const struct tracee *creator);
 /* The only thread of a program that has just been loaded, in place of any with its id. */
-struct tracee *tracees_add_image(struct recording *recording, pid_t pid, uint64_t start);
-void tracees_remove(struct recording *recording, struct tracee *tracee);
+struct tracee *tracees_add_image(struct tracees *tracees, pid_t pid, uint64_t start);
+void tracees_remove(struct tracees *tracees, struct tracee *tracee);
 /* Removes all, and works out what their stops have cost. */
-void tracees_finish(struct recording *recording);
-
-/* For the runtime's first word of a process or a thread: what has been made for it, or NULL. */
-struct process *tracees_claim_process(struct tracees *tracees, pid_t pid);
-struct stream *tracees_claim_stream(struct tracees *tracees, pid_t tid);
-/* Before a stream is destroyed. */
-void tracees_forget_stream(struct recording *recording, const struct stream *stream);
+void tracees_finish(struct tracees *tracees);
 
 /* It has been found stopped. Brings its stream up to date, if something is to be added. */
-void tracee_stopped(struct recording *recording, struct tracee *tracee, uint64_t noticed_at);
+void tracee_stopped(struct tracees *tracees, struct tracee *tracee, uint64_t noticed_at);
 /* After that, for its call. */
-void tracee_enter(struct recording *recording, struct tracee *tracee);
-void tracee_leave(struct recording *recording, struct tracee *tracee, int64_t result, bool failed);
+void tracee_enter(struct tracees *tracees, struct tracee *tracee);
+void tracee_leave(struct tracees *tracees, struct tracee *tracee, int64_t result, bool failed);
 /* Just before it is resumed. */
-void tracee_resuming(struct recording *recording, struct tracee *tracee);
-/* A waiters' callback, whose context is the recording: the kernel says that it runs again. */
+void tracee_resuming(struct tracees *tracees, struct tracee *tracee);
+/* A resume_observer, whose context is the tracees. */
 void tracee_runs(void *context, pid_t tid, uint64_t time);

@@ -7,29 +7,29 @@
 #define NO_PAYLOAD UINT32_MAX
 
 struct captured {
-	struct recording *recording;
+	struct value_decoder *decoder;
 	const struct capture_list *list; /* that gave the bytes */
 	const uint8_t *bytes;
 };
 
 static const char *name_function(void *argument, ftr_address address)
 {
-	return symbolizer_function_at(&((struct recording *)argument)->symbolizer, address);
+	return symbolizer_function_at(((struct actions *)argument)->symbolizer, address);
 }
 
 /* A file that no values have been planned for gets its planner here. */
 static const char *name_variable(void *argument, ftr_address address, uint64_t *offset)
 {
-	struct recording *recording = argument;
+	struct actions *actions = argument;
 	const uint32_t index = ftr_address_module(address);
 
-	if (!symbolizer_module(&recording->symbolizer, index)->binary)
+	if (!symbolizer_module(actions->symbolizer, index)->binary)
 		return NULL;
-	return value_planner_variable(actions_planner(&recording->actions, index),
-				      ftr_address_offset(address), offset);
+	return value_planner_variable(actions_planner(actions, index), ftr_address_offset(address),
+				      offset);
 }
 
-#define NAMER(recording) (&(struct address_namer){ name_function, name_variable, recording })
+#define NAMER(decoder) (&(struct address_namer){ name_function, name_variable, (decoder)->actions })
 
 static const struct site_values *values_of(const struct actions *actions, uint32_t site)
 {
@@ -48,7 +48,7 @@ static bool are_alike(const struct capture_list *a, const struct capture_list *b
 static void annotate(void *argument, uint32_t site, bool at_exit, byte_buffer *items)
 {
 	const struct captured *captured = argument;
-	const struct site_values *values = values_of(&captured->recording->actions, site);
+	const struct site_values *values = values_of(captured->decoder->actions, site);
 	const struct capture_list *list = !values ? NULL :
 					  at_exit ? &values->plan->exit :
 						    &values->plan->entry;
@@ -59,37 +59,36 @@ static void annotate(void *argument, uint32_t site, bool at_exit, byte_buffer *i
 	bool known = are_alike(list, captured->list) && !(at_exit && values->result_is_unknown);
 
 	values_format(values->plan, at_exit, known ? captured->bytes : NULL,
-		      NAMER(captured->recording), items);
+		      NAMER(captured->decoder), items);
 }
 
 /* Events with their captured bytes, copied so that the program cannot change them meanwhile. */
 struct batch {
 	struct ftr_event events[BATCH_EVENTS + 1];
-	uint32_t payloads[BATCH_EVENTS]; /* offsets in recording.payload; NO_PAYLOAD for none */
+	uint32_t payloads[BATCH_EVENTS]; /* offsets in the payload; NO_PAYLOAD for none */
 	size_t count;
 };
 
-static bool has_slots(struct recording *recording, uint32_t tag, uint32_t slots)
+static bool has_slots(struct value_decoder *decoder, uint32_t tag, uint32_t slots)
 {
-	const struct site_values *values = values_of(&recording->actions, tag / 2);
+	const struct site_values *values = values_of(decoder->actions, tag / 2);
 
-	if (unlikely(!values) && repair_knows(&recording->repair, tag))
-		values = values_of(&recording->actions, tag / 2);
+	if (unlikely(!values) && repair_knows(decoder->repair, tag))
+		values = values_of(decoder->actions, tag / 2);
 	return values && values->slots[tag % 2] == slots;
 }
 
 /* Returns how many slots it has used. */
-static uint32_t gather(struct stream *stream, uint32_t end, struct batch *batch)
+static uint32_t gather(struct value_decoder *decoder, struct chunk_cursor at, uint32_t end,
+		       struct batch *batch)
 {
-	struct recording *recording = stream->recording;
-	const struct ftr_event *chunk = ftr_chunk_events(recording->segment.shared, stream->chunk);
-	const uint32_t capacity = ftr_chunk_capacity(stream->chunk);
-	uint32_t slot = stream->slot, used = 0;
+	const struct ftr_event *chunk = at.events;
+	uint32_t slot = at.slot, used = 0;
 	size_t count = 0;
 
-	vector_grow(&recording->payload, (size_t)FTR_LARGE_EVENTS * FTR_PAYLOAD_PER_SLOT);
+	vector_grow(&decoder->payload, (size_t)FTR_LARGE_EVENTS * FTR_PAYLOAD_PER_SLOT);
 
-	uint8_t *payload = recording->payload.items;
+	uint8_t *payload = decoder->payload.items;
 
 	for (; count < BATCH_EVENTS && slot < end; count++) {
 		uint32_t tag = __atomic_load_n(&chunk[slot].tag, __ATOMIC_ACQUIRE);
@@ -97,7 +96,7 @@ static uint32_t gather(struct stream *stream, uint32_t end, struct batch *batch)
 
 		/* The chunk was written by another core. */
 		__builtin_prefetch(&chunk[slot + PREFETCH_SLOTS]);
-		if (slots >= capacity - slot)
+		if (slots >= at.capacity - slot)
 			break;
 		batch->events[count] = chunk[slot + slots];
 		tag = slots ? batch->events[count].tag : tag;
@@ -105,7 +104,7 @@ static uint32_t gather(struct stream *stream, uint32_t end, struct batch *batch)
 			break;
 		batch->events[count].tag = tag;
 		batch->payloads[count] =
-			slots && has_slots(recording, tag, slots) ? used : NO_PAYLOAD;
+			slots && has_slots(decoder, tag, slots) ? used : NO_PAYLOAD;
 		for (; slots; slots--, slot++, used += FTR_PAYLOAD_PER_SLOT) {
 			memcpy(payload + used, &chunk[slot].time, sizeof(chunk->time));
 			memcpy(payload + used + sizeof(chunk->time), &chunk[slot].position,
@@ -114,27 +113,27 @@ static uint32_t gather(struct stream *stream, uint32_t end, struct batch *batch)
 		slot++;
 	}
 	batch->count = count;
-	return slot - stream->slot;
+	return slot - at.slot;
 }
 
-static struct captured captured_of(struct recording *recording, const struct batch *batch,
+static struct captured captured_of(struct value_decoder *decoder, const struct batch *batch,
 				   size_t index)
 {
 	uint32_t tag = batch->events[index].tag;
-	const struct value_plan *plan = recording->actions.sites.items[tag / 2].plan;
+	const struct value_plan *plan = decoder->actions->sites.items[tag / 2].plan;
 
-	return (struct captured){ recording, tag % 2 ? &plan->exit : &plan->entry,
-				  recording->payload.items + batch->payloads[index] };
+	return (struct captured){ decoder, tag % 2 ? &plan->exit : &plan->entry,
+				  decoder->payload.items + batch->payloads[index] };
 }
 
-static void put_values(struct recording *recording, uint32_t tag, const uint8_t *payload)
+static void put_values(struct value_decoder *decoder, uint32_t tag, const uint8_t *payload)
 {
-	const struct site_values *values = &recording->actions.sites.items[tag / 2];
-	byte_buffer *annotations = &recording->repair.context.annotations;
+	const struct site_values *values = &decoder->actions->sites.items[tag / 2];
+	byte_buffer *annotations = &decoder->repair->context.batch.annotations;
 	bool at_exit = tag % 2, known = !(at_exit && values->result_is_unknown);
 	size_t start = begin_counted(annotations);
 
-	values_format(values->plan, at_exit, known ? payload : NULL, NAMER(recording), annotations);
+	values_format(values->plan, at_exit, known ? payload : NULL, NAMER(decoder), annotations);
 	end_counted(annotations, start);
 }
 
@@ -149,10 +148,10 @@ static const struct ftr_capture *lone_word(const struct site_values *values, boo
 
 /* Descriptors, flags, sizes and results come again and again, so the text of a lone word is kept.
  */
-static inline void put_word(struct recording *recording, uint32_t tag, const uint8_t *payload,
+static inline void put_word(struct value_decoder *decoder, uint32_t tag, const uint8_t *payload,
 			    bool has_page)
 {
-	byte_buffer *annotations = &recording->repair.context.annotations;
+	byte_buffer *annotations = &decoder->repair->context.batch.annotations;
 	size_t start = annotations->count;
 	ftr_file_page page = 0;
 	uint64_t word;
@@ -162,8 +161,8 @@ static inline void put_word(struct recording *recording, uint32_t tag, const uin
 		memcpy(&page, payload + sizeof(word), sizeof(page));
 
 	struct known_word *known =
-		&recording->known_words[(word + ((uint64_t)tag << 32)) * 0x9e3779b97f4a7c15 >>
-					(64 - KNOWN_WORD_BITS)];
+		&decoder->known_words[(word + ((uint64_t)tag << 32)) * 0x9e3779b97f4a7c15 >>
+				      (64 - KNOWN_WORD_BITS)];
 
 	if (known->word == word && known->tag == tag && known->page == page) {
 		vector_reserve(annotations, sizeof(known->annotations));
@@ -171,7 +170,7 @@ static inline void put_word(struct recording *recording, uint32_t tag, const uin
 		annotations->count = start + 1 + *known->annotations;
 		return;
 	}
-	put_values(recording, tag, payload);
+	put_values(decoder, tag, payload);
 	if (annotations->count - start <= sizeof(known->annotations)) {
 		*known = (struct known_word){ .word = word, .tag = tag, .page = page };
 		memcpy(known->annotations, annotations->items + start, annotations->count - start);
@@ -179,11 +178,11 @@ static inline void put_word(struct recording *recording, uint32_t tag, const uin
 }
 
 /* For events that went through repair one for one, and are the last of its output. */
-static void annotate_run(struct recording *recording, const struct batch *batch, size_t first,
+static void annotate_run(struct value_decoder *decoder, const struct batch *batch, size_t first,
 			 size_t end)
 {
-	struct shadow_context *context = &recording->repair.context;
-	struct event *output = context->events + context->event_count - (end - first);
+	struct shadow_context *context = &decoder->repair->context;
+	struct event *output = context->batch.events + context->batch.count - (end - first);
 
 	for (size_t i = first; i < end; i++, output++) {
 		uint32_t tag = batch->events[i].tag;
@@ -192,38 +191,38 @@ static void annotate_run(struct recording *recording, const struct batch *batch,
 			continue;
 
 		const struct ftr_capture *word =
-			lone_word(&recording->actions.sites.items[tag / 2], tag % 2);
+			lone_word(&decoder->actions->sites.items[tag / 2], tag % 2);
 
 		if (word)
-			put_word(recording, tag, recording->payload.items + batch->payloads[i],
+			put_word(decoder, tag, decoder->payload.items + batch->payloads[i],
 				 word->flags & FTR_CAPTURE_DATA);
 		else
-			put_values(recording, tag, recording->payload.items + batch->payloads[i]);
+			put_values(decoder, tag, decoder->payload.items + batch->payloads[i]);
 		output->flags = EVENT_ANNOTATED;
 	}
 }
 
-uint32_t take_captured(struct stream *stream, uint32_t end)
+uint32_t take_captured(struct value_decoder *decoder, struct shadow *shadow, struct chunk_cursor at,
+		       uint32_t end)
 {
-	struct recording *recording = stream->recording;
 	struct batch batch;
-	uint32_t slots = gather(stream, end, &batch);
+	uint32_t slots = gather(decoder, at, end, &batch);
 
 	batch.events[batch.count].tag = 0;
 	for (size_t i = 0; i < batch.count;) {
-		size_t taken = repair_feed_expected(&recording->repair, &stream->shadow,
-						    batch.events + i, batch.count - i);
+		size_t taken = repair_feed_expected(decoder->repair, shadow, batch.events + i,
+						    batch.count - i);
 
-		annotate_run(recording, &batch, i, i + taken);
+		annotate_run(decoder, &batch, i, i + taken);
 		i += taken;
 		if (taken)
 			continue;
 
 		bool has_payload = batch.payloads[i] != NO_PAYLOAD;
 		struct captured captured =
-			has_payload ? captured_of(recording, &batch, i) : (struct captured){ 0 };
+			has_payload ? captured_of(decoder, &batch, i) : (struct captured){ 0 };
 
-		repair_feed_annotated(&recording->repair, &stream->shadow, &batch.events[i++],
+		repair_feed_annotated(decoder->repair, shadow, &batch.events[i++],
 				      has_payload ? annotate : NULL, &captured);
 	}
 	return slots;

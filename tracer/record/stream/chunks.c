@@ -1,10 +1,8 @@
 #include "record/stream/chunks.h"
 
-#include "base/error.h"
+#include <assert.h>
+
 #include "base/units.h"
-#include "record/stream/api.h"
-#include "record/stream/captured.h"
-#include "record/stream/named.h"
 
 /* The handler that left a hole usually returns at once, so wait a little before going round it. */
 #define HOLE_PATIENCE_CHUNKS 8
@@ -14,262 +12,195 @@
 /* Holes come singly, one for each nested handler. */
 #define LONGEST_HOLE_RUN 64
 
-static struct ftr_shared *shared_of(const struct stream *stream)
+static void enter_chunk(struct chunk_reader *reader, uint32_t chunk)
 {
-	return stream->recording->segment.shared;
+	struct shared_segment *segment = reader->table->segment;
+
+	assert(!reader->table->readers[chunk]);
+	reader->chunk = chunk;
+	reader->at = (struct chunk_cursor){ ftr_chunk_events(segment->shared, chunk), 0,
+					    ftr_chunk_capacity(chunk) };
+	reader->table->readers[chunk] = reader;
+	segment->held[ftr_chunk_pool(chunk)]++;
+	slot_decoder_begin_chunk(reader->decoder, reader->pipeline,
+				 &segment->shared->chunks[chunk]);
 }
 
-/* Returns its length in nanoseconds. */
-static uint64_t note_pause(struct stream *stream, enum pause_kind kind, uint64_t end,
-			   uint64_t ticks)
+void chunks_begin(struct chunk_reader *reader, uint32_t chunk)
 {
-	struct timebase *timebase = &stream->recording->timebase;
-
-	/* What comes before a thread's first call is no part of any. */
-	if (!ticks || ticks > end || (kind == PAUSE_IN_TRACER && !stream->shadow.time))
-		return 0;
-
-	uint64_t start = timebase_ns(timebase, end - ticks),
-		 ns = timebase_ns(timebase, end) - start;
-	struct event pause = event_pause(kind, end, ns);
-
-	stream->spent.pauses_ns += ns;
-	stream->shadow.time = end;
-	shadow_emit(&stream->shadow, pause.paused, pause.flags);
-	return ns;
+	assert(!chunks_have_begun(reader));
+	/* If a hole keeps the chunk from being cleared, a late post must not begin it again. */
+	reader->table->segment->shared->chunks[chunk].kind = 0;
+	reader->ready = true;
+	enter_chunk(reader, chunk);
 }
 
-void stream_move_to_chunk(struct stream *stream, uint32_t chunk)
+static void leave_chunk(struct chunk_reader *reader)
 {
-	stream->chunk = chunk;
-	stream->slot = 0;
-	stream->recording->owners[chunk] = stream;
-	stream->recording->segment.held[ftr_chunk_pool(chunk)]++;
-
-	const struct ftr_chunk *header = &shared_of(stream)->chunks[chunk];
-
-	stream->recording->paused +=
-		note_pause(stream, PAUSE_FOR_RECORDER, header->taken_at, header->waited);
-	costs_update(&stream->recording->costs, shared_of(stream), &stream->recording->timebase);
+	reader->table->readers[reader->chunk] = NULL;
+	reader->table->segment->held[ftr_chunk_pool(reader->chunk)]--;
 }
 
-static void leave_chunk(struct stream *stream)
+/* Counts the calls of holes that have been filled, and gives up on the oldest beyond max_holes. */
+static void settle_holes(struct chunk_reader *reader, size_t max_holes)
 {
-	stream->recording->owners[stream->chunk] = NULL;
-	stream->recording->segment.held[ftr_chunk_pool(stream->chunk)]--;
-}
-
-/* Counts the calls of holes that have been filled, and gives up on the oldest beyond keep. */
-static void settle_holes(struct stream *stream, size_t keep)
-{
-	struct hole *holes = stream->holes.items;
-	size_t count = stream->holes.count, kept = 0;
+	struct hole *holes = reader->holes.items;
+	size_t count = reader->holes.count, left = 0;
 
 	for (size_t i = 0; i < count; i++) {
 		struct hole hole = holes[i];
 		const struct ftr_event *event =
-			&ftr_chunk_events(shared_of(stream), hole.chunk)[hole.slot];
+			&ftr_chunk_events(reader->table->segment->shared, hole.chunk)[hole.slot];
 		uint32_t tag = __atomic_load_n(&event->tag, __ATOMIC_ACQUIRE);
 
-		if (tag == FTR_TAG_SYNTHETIC_ENTER)
-			named_take_late(stream, event->position);
-		else if (api_is_region(tag) && tag % 2 == 0)
-			named_take_late(stream, (tag - FTR_TAG_REGION) / 2);
-		else if (tag)
-			repair_feed_late(&stream->recording->repair, &stream->shadow, tag);
-		else if (count - i <= keep)
-			holes[kept++] = hole;
+		if (tag)
+			slot_decoder_take_late(reader->decoder, reader->pipeline, *event);
+		else if (count - i <= max_holes)
+			holes[left++] = hole;
 
 		/* A chunk's holes are neighbours in the list. */
-		bool pinned = (kept && holes[kept - 1].chunk == hole.chunk) ||
+		bool pinned = (left && holes[left - 1].chunk == hole.chunk) ||
 			      (i + 1 < count && holes[i + 1].chunk == hole.chunk);
 
-		if (!pinned && hole.chunk != stream->chunk)
-			segment_release(&stream->recording->segment, hole.chunk,
+		if (!pinned && hole.chunk != reader->chunk)
+			segment_release(reader->table->segment, hole.chunk,
 					ftr_chunk_capacity(hole.chunk));
 	}
-	stream->holes.count = kept;
+	reader->holes.count = left;
 }
 
 /* Steps over a free slot, or over a run of them that is too long to be holes. */
-static void pass_hole(struct stream *stream, uint32_t capacity)
+static void pass_hole(struct chunk_reader *reader, uint32_t capacity)
 {
-	const struct ftr_event *events = ftr_chunk_events(shared_of(stream), stream->chunk);
-	uint32_t end = stream->slot + 1;
+	const struct ftr_event *events = reader->at.events;
+	uint32_t end = reader->at.slot + 1;
 
 	while (end < capacity && !__atomic_load_n(&events[end].tag, __ATOMIC_RELAXED))
 		end++;
-	if (end - stream->slot > LONGEST_HOLE_RUN) {
-		stream->recording->overwritten += (end - stream->slot) / 2;
-		stream->slot = end;
+	if (end - reader->at.slot > LONGEST_HOLE_RUN) {
+		reader->decoder->overwritten += (end - reader->at.slot) / 2;
+		reader->at.slot = end;
 	} else {
-		vector_push(&stream->holes, (struct hole){ stream->chunk, stream->slot++ });
+		vector_push(&reader->holes, (struct hole){ reader->chunk, reader->at.slot++ });
 	}
 }
 
-static bool is_blank(uint32_t tag)
+/* Takes the events up to end, and the toggles between them. False if it stops at a free slot first.
+ */
+static bool take_events(struct chunk_reader *reader, uint32_t end)
 {
-	return tag == FTR_TAG_FILLER || (tag & ~1U) == FTR_TAG_PROBE;
-}
+	const struct ftr_chunk *header = &reader->table->segment->shared->chunks[reader->chunk];
+	struct chunk_cursor *at = &reader->at;
 
-static void take_mark(struct stream *stream, struct ftr_event event)
-{
-	if (event.tag == FTR_TAG_SYNTHETIC_ENTER || event.tag == FTR_TAG_SYNTHETIC_LEAVE) {
-		named_take(stream, event);
-		return;
-	}
-	if (event.tag == FTR_TAG_OVERHEAD)
-		note_pause(stream, PAUSE_IN_TRACER, event.time, event.position);
-	if (event.tag == FTR_TAG_OVERHEAD || is_blank(event.tag))
-		return;
-	if (event.tag != FTR_TAG_FORK && event.tag != FTR_TAG_THREAD_END) {
-		stream->recording->overwritten += !api_take(stream, event);
-		return;
-	}
-	stream->shadow.time = event.time;
-	interleaver_settle(&stream->interleaver, &stream->shadow);
-	if (event.tag == FTR_TAG_FORK)
-		forks_add(&stream->recording->forks, event.position, &stream->shadow,
-			  &stream->interleaver.open);
-	else
-		interleaver_unwind(&stream->interleaver, &stream->shadow);
-}
+	while (at->slot < end) {
+		const uint32_t admitted =
+			enable_filter_admit(&reader->pipeline->enable, at->events, at->slot, end,
+					    __atomic_load_n(&header->next, __ATOMIC_ACQUIRE));
 
-/* Takes events up to end. False if it stops at a free slot first. */
-static bool take_admitted(struct stream *stream, uint32_t end)
-{
-	const struct ftr_event *events = ftr_chunk_events(shared_of(stream), stream->chunk);
-
-	while (stream->slot < end) {
-		stream->slot += (uint32_t)repair_feed(&stream->recording->repair, &stream->shadow,
-						      events + stream->slot, end - stream->slot);
-		if (stream->slot == end)
-			break;
-
-		uint32_t tag = __atomic_load_n(&events[stream->slot].tag, __ATOMIC_ACQUIRE);
-
-		if (!tag)
-			return false;
-
-		uint32_t taken = tag >= FTR_TAG_VALUES ? take_captured(stream, end) : 0;
-
-		stream->slot += taken;
-		/* A lower tag was filled in just now, and is repair's to take. */
-		if (!taken && tag >= 2 * FTR_MAX_SITES)
-			take_mark(stream, events[stream->slot++]);
-		while (stream->slot < end &&
-		       is_blank(__atomic_load_n(&events[stream->slot].tag, __ATOMIC_RELAXED)))
-			stream->slot++;
-	}
-	return true;
-}
-
-/* The same, with any turns between them. */
-static bool take_events(struct stream *stream, uint32_t end)
-{
-	while (stream->slot < end) {
-		uint32_t admitted = gate_admit(stream, end);
-
-		if (admitted == stream->slot || !take_admitted(stream, admitted))
+		if (admitted == at->slot ||
+		    !slot_decoder_take(reader->decoder, reader->pipeline, at, admitted))
 			return false;
 	}
 	return true;
 }
 
-static uint32_t chunk_after(const struct stream *stream, uint32_t chunk)
+static uint32_t chunk_after(const struct chunk_reader *reader, uint32_t chunk)
 {
-	uint32_t next =
-		__atomic_load_n(&shared_of(stream)->chunks[chunk].next, __ATOMIC_ACQUIRE) - 1;
+	uint32_t next = __atomic_load_n(&reader->table->segment->shared->chunks[chunk].next,
+					__ATOMIC_ACQUIRE) -
+			1;
 
-	return next < FTR_CHUNKS && !stream->recording->owners[next] ? next : FTR_NO_CHUNK;
+	return next < FTR_CHUNKS && !reader->table->readers[next] ? next : FTR_NO_CHUNK;
 }
 
-static bool should_wait_at_hole(struct stream *stream)
+static bool should_wait_at_hole(struct chunk_reader *reader)
 {
-	uint32_t chunk = stream->chunk;
+	uint32_t chunk = reader->chunk;
 	uint64_t now = monotonic_ns();
 
 	for (int i = 0; i < HOLE_PATIENCE_CHUNKS && chunk != FTR_NO_CHUNK; i++)
-		chunk = chunk_after(stream, chunk);
-	stream->stalled_since = stream->stalled_since ?: now;
-	return !stream->gone && chunk == FTR_NO_CHUNK &&
-	       now - stream->stalled_since < HOLE_PATIENCE_NS;
+		chunk = chunk_after(reader, chunk);
+	reader->stalled_since = reader->stalled_since ?: now;
+	return !reader->gone && chunk == FTR_NO_CHUNK &&
+	       now - reader->stalled_since < HOLE_PATIENCE_NS;
 }
 
-static bool drain_closed_chunk(struct stream *stream)
+static bool drain_closed_chunk(struct chunk_reader *reader)
 {
-	uint32_t chunk = stream->chunk, next = chunk_after(stream, chunk);
+	uint32_t chunk = reader->chunk, next = chunk_after(reader, chunk);
 	uint32_t capacity = ftr_chunk_capacity(chunk);
 
-	stream->ready = next != FTR_NO_CHUNK;
-	if (!stream->ready)
+	reader->ready = next != FTR_NO_CHUNK;
+	if (!reader->ready)
 		return false;
-	while (!take_events(stream, capacity)) {
-		if (should_wait_at_hole(stream))
+	while (!take_events(reader, capacity)) {
+		if (should_wait_at_hole(reader))
 			return false;
-		pass_hole(stream, capacity);
+		pass_hole(reader, capacity);
 	}
-	stream->stalled_since = 0;
-	stream->recording->drained_chunks++;
-	leave_chunk(stream);
-	if (!stream->holes.count || vector_last(&stream->holes).chunk != chunk)
-		segment_release(&stream->recording->segment, chunk, capacity);
-	stream_move_to_chunk(stream, next);
-	settle_holes(stream, MAX_HOLES);
+	reader->stalled_since = 0;
+	reader->table->drained++;
+	leave_chunk(reader);
+	if (!reader->holes.count || vector_last(&reader->holes).chunk != chunk)
+		segment_release(reader->table->segment, chunk, capacity);
+	enter_chunk(reader, next);
+	settle_holes(reader, MAX_HOLES);
 	return true;
 }
 
-size_t stream_drain_closed(struct stream *stream, size_t limit)
+size_t chunks_drain_closed(struct chunk_reader *reader, size_t limit)
 {
 	size_t drained = 0;
 
-	while (drained < limit && drain_closed_chunk(stream))
+	while (drained < limit && drain_closed_chunk(reader))
 		drained++;
-	shadow_flush(&stream->shadow);
+	emitter_flush(&reader->pipeline->shadow.out);
 	return drained;
 }
 
-void stream_drain_all(struct stream *stream)
+void chunks_drain_all(struct chunk_reader *reader)
 {
-	if (!stream_has_hooks(stream))
+	if (!chunks_have_begun(reader))
 		return;
-	/* With a limit, or a thread that is faster than the recorder would keep it here. */
-	stream_drain_closed(stream, stream->gone ?
-					    FTR_CHUNKS :
-					    stream->recording->segment.granted[FTR_POOL_LARGE]);
-	if (!stream->ready)
-		take_events(stream, ftr_chunk_capacity(stream->chunk));
-	shadow_flush(&stream->shadow);
+	/* Without a limit, a thread that is faster than the recorder would keep it here. */
+	chunks_drain_closed(reader, reader->gone ? FTR_CHUNKS :
+						   reader->table->segment->granted[FTR_POOL_LARGE]);
+	if (!reader->ready)
+		take_events(reader, reader->at.capacity);
+	emitter_flush(&reader->pipeline->shadow.out);
 }
 
 /* Returns how many slots of the chunk have been touched. */
-static uint32_t take_last_chunk(struct stream *stream)
+static uint32_t take_last_chunk(struct chunk_reader *reader)
 {
-	const struct ftr_event *events = ftr_chunk_events(shared_of(stream), stream->chunk);
-	uint32_t capacity = ftr_chunk_capacity(stream->chunk), used = stream->slot;
+	const struct ftr_event *events = reader->at.events;
+	uint32_t capacity = reader->at.capacity, used = reader->at.slot;
 
 	/* A long run of free slots is the end. */
 	for (uint32_t slot = used; slot < capacity && slot <= used + LONGEST_HOLE_RUN; slot++)
 		if (events[slot].tag || events[slot].position)
 			used = slot + 1;
-	while (!take_events(stream, used))
-		stream->slot++;
+	while (!take_events(reader, used))
+		reader->at.slot++;
 	return used;
 }
 
-void stream_take_last_events(struct stream *stream)
+void chunks_finish(struct chunk_reader *reader)
 {
-	bool recycle = stream->gone;
+	bool recycle = reader->gone;
 
-	stream->gone = true;
-	costs_update(&stream->recording->costs, shared_of(stream), &stream->recording->timebase);
-	stream_drain_all(stream);
+	if (!chunks_have_begun(reader))
+		return;
+	reader->gone = true;
+	costs_update(reader->pipeline->shared->costs);
+	chunks_drain_all(reader);
 
-	uint32_t used = take_last_chunk(stream);
+	uint32_t used = take_last_chunk(reader);
 
 	if (recycle) {
-		settle_holes(stream, 0);
-		segment_release(&stream->recording->segment, stream->chunk, used);
+		settle_holes(reader, 0);
+		segment_release(reader->table->segment, reader->chunk, used);
 	}
-	leave_chunk(stream);
+	leave_chunk(reader);
+	vector_deinit(&reader->holes);
 }

@@ -1,10 +1,46 @@
-/* Follows a stream's chain of chunks, round any holes, and hands the events to repair. */
+/* Follows one thread's chain of chunks, round any holes, and hands the slots to the decoder. */
 #pragma once
 
-#include "record/stream/stream.h"
+#include "record/stream/decoder.h"
 
-/* Makes it the stream's current chunk, and notes how long the thread waited for it. */
-void stream_move_to_chunk(struct stream *stream, uint32_t chunk);
+/* Which reader is at each chunk. Zero but for the segment to begin with. */
+struct chunk_table {
+	struct shared_segment *segment;
+	struct chunk_reader *readers[FTR_CHUNKS];
+	uint64_t drained; /* closed chunks, in this run */
+};
 
-/* Takes all that is left. The chunks are recycled only if the thread is gone. */
-void stream_take_last_events(struct stream *stream);
+/* A slot that was taken by a hook that a signal interrupted, and has not been filled since. */
+struct hole {
+	uint32_t chunk, slot;
+};
+
+/* Zero but for the first three fields until it has a chunk. */
+struct chunk_reader {
+	struct chunk_table *table;
+	struct slot_decoder *decoder;
+	struct pipeline *pipeline;
+	uint32_t chunk;
+	struct chunk_cursor at; /* what comes next */
+	VECTOR(struct hole) holes; /* oldest first; their chunks are not recycled */
+	uint64_t stalled_since; /* CLOCK_MONOTONIC; 0 unless it waits at a hole */
+	bool ready; /* a closed chunk may be waiting */
+	bool gone; /* the thread writes no more */
+};
+
+/* Gives the reader the thread's first chunk. The caller then flushes the shadow's emitter. */
+void chunks_begin(struct chunk_reader *reader, uint32_t chunk);
+
+static inline bool chunks_have_begun(const struct chunk_reader *reader)
+{
+	return reader->at.events;
+}
+
+/* Drains up to this many closed chunks, and returns how many. Leaves ready set if more wait. */
+size_t chunks_drain_closed(struct chunk_reader *reader, size_t limit);
+
+/* Drains the closed chunks, and then what the thread has put in its current one. */
+void chunks_drain_all(struct chunk_reader *reader);
+
+/* Takes all that is left, and frees all. The chunks are recycled only if the thread is gone. */
+void chunks_finish(struct chunk_reader *reader);

@@ -1,20 +1,43 @@
 #include "record/stream/drain.h"
 
-#include <errno.h>
-#include <signal.h>
+#include <assert.h>
 
 #include "base/units.h"
-#include "patch/late_hooks.h"
-#include "record/stream/stream.h"
-#include "record/symbolize/mapped_file.h"
-#include "symbols/program/stack_readers.h"
 
-#define CHUNKS_PER_TURN 16
+#define CHUNKS_PER_STEP 16
 
+struct drain {
+	struct streams *streams;
+	struct shared_segment *segment;
+	struct timebase *timebase;
+	struct output *output;
+	struct notice_receivers receivers;
+	index_list posts; /* the last that were collected */
+	/* The rest are of this run. */
+	bool header_overwritten; /* so the counters there mean nothing */
+	uint64_t lost_switches, lost_samples;
+};
+
+/* A post that is no stream's: a notice, or a thread's first chunk. */
 struct arrival {
 	uint64_t taken_at;
 	uint32_t chunk;
 };
+
+struct drain *drain_create(struct streams *streams, struct notice_receivers receivers)
+{
+	struct drain *drain = NEW(struct drain);
+
+	*drain = (struct drain){ streams, streams->chunks.segment, streams->shared.timebase,
+				 receivers.output, .receivers = receivers };
+	return drain;
+}
+
+void drain_destroy(struct drain *drain)
+{
+	vector_deinit(&drain->posts);
+	free(drain);
+}
 
 static int by_time(const void *a, const void *b)
 {
@@ -22,232 +45,211 @@ static int by_time(const void *a, const void *b)
 		       ((const struct arrival *)b)->taken_at);
 }
 
-struct stream *drain_begin_stream(struct recording *recording, struct process *process,
-				  const struct ftr_chunk *first)
+static void take_arrival(struct drain *drain, uint32_t chunk)
 {
-	struct stream *stream = stream_create(recording, process, first);
+	struct ftr_shared *shared = drain->segment->shared;
+	const uint32_t kind = __atomic_load_n(&shared->chunks[chunk].kind, __ATOMIC_ACQUIRE);
 
-	vector_push(&recording->streams, stream);
-	if (stream->foreign_pids)
-		recording->waiters.has_foreigners = true;
-	else
-		waiters_add(&recording->waiters, stream->number, &stream->record);
-	return stream;
-}
-
-static void take_first_chunk(struct recording *recording, uint32_t chunk)
-{
-	const struct ftr_chunk first = recording->segment.shared->chunks[chunk];
-	struct process *process =
-		processes_get(recording, first.process, first.pid, first.foreign_pids);
-	struct stream *begun =
-		first.foreign_pids ? NULL : tracees_claim_stream(&recording->tracees, first.tid);
-
-	stream_attach(begun ?: drain_begin_stream(recording, process, &first), chunk, &first);
-}
-
-static void take_arrival(struct recording *recording, uint32_t chunk)
-{
-	struct ftr_shared *shared = recording->segment.shared;
-	uint32_t kind = __atomic_load_n(&shared->chunks[chunk].kind, __ATOMIC_ACQUIRE);
-
-	if (recording->owners[chunk])
+	if (drain->streams->chunks.readers[chunk])
 		return;
 	if (kind == FTR_CHUNK_FIRST) {
-		take_first_chunk(recording, chunk);
-	} else if (kind == FTR_CHUNK_NOTICE) {
-		struct ftr_notice notice = FTR_ENTRY(shared, small, chunk).notice;
+		const struct ftr_chunk first = shared->chunks[chunk];
+		struct process *process = notices_claim_process(&drain->receivers, first.process,
+								first.pid, first.foreign_pids);
 
-		processes_take_notice(recording, &notice);
-		segment_release(&recording->segment, chunk, FTR_SMALL_EVENTS);
+		streams_attach(drain->streams, process, chunk, &first);
+	} else if (kind == FTR_CHUNK_NOTICE) {
+		const struct ftr_notice notice = FTR_ENTRY(shared, small, chunk).notice;
+
+		drain->streams->decoder.overwritten += !notices_take(&drain->receivers, &notice);
+		segment_release(drain->segment, chunk, FTR_SMALL_EVENTS);
 	}
 }
 
-static void drain_posts(struct recording *recording)
+static void take_posts(struct drain *drain)
 {
-	const struct ftr_shared *shared = recording->segment.shared;
+	struct streams *streams = drain->streams;
 	AUTO_FREE VECTOR(struct arrival) arrivals = { 0 };
 
 	/* The second look finds whatever was posted before something that the first one found. */
-	recording->posts.count = 0;
-	segment_collect_posts(&recording->segment, &recording->posts);
-	if (recording->posts.count)
-		segment_collect_posts(&recording->segment, &recording->posts);
-	vector_each(chunk, &recording->posts) {
-		if (recording->owners[*chunk])
-			recording->owners[*chunk]->ready = true;
+	drain->posts.count = 0;
+	segment_collect_posts(drain->segment, &drain->posts);
+	if (drain->posts.count)
+		segment_collect_posts(drain->segment, &drain->posts);
+	vector_each(chunk, &drain->posts) {
+		if (streams->chunks.readers[*chunk])
+			streams->chunks.readers[*chunk]->ready = true;
 		else if (ftr_chunk_pool(*chunk) == FTR_POOL_SMALL)
-			vector_push(&arrivals,
-				    (struct arrival){ shared->chunks[*chunk].taken_at, *chunk });
+			vector_push(
+				&arrivals,
+				(struct arrival){ drain->segment->shared->chunks[*chunk].taken_at,
+						  *chunk });
 	}
 	vector_sort(&arrivals, by_time);
 	vector_each(arrival, &arrivals) {
-		/* So that its pid and its tid mean what they did then. */
-		if (sampler_is_on(&recording->sampler))
-			sampler_drain(&recording->sampler,
-				      recording->timebase.origin +
-					      timebase_ns(&recording->timebase, arrival->taken_at));
-		take_arrival(recording, arrival->chunk);
+		/* The arrival's pid and tid must mean to the sampler what they meant at the time.
+		 */
+		if (sampler_is_on(streams->sampler))
+			sampler_drain(streams->sampler,
+				      drain->timebase->origin +
+					      timebase_ns(drain->timebase, arrival->taken_at));
+		take_arrival(drain, arrival->chunk);
 	}
 }
 
-/* Posts come first, so that each switch and each sample finds its thread. */
-bool drain_news(struct recording *recording)
+bool drain_notices(struct drain *drain)
 {
-	uint64_t now = monotonic_ns();
+	struct waiters *waiters = drain->streams->waiters;
+	const uint64_t now = monotonic_ns();
 
-	drain_posts(recording);
-	turns_heed(recording, now);
+	take_posts(drain);
+	const bool switching = waiters_drain(waiters, now);
 
-	bool switching = waiters_drain(&recording->waiters, now);
-
-	aggregate_note_waits_known(&recording->aggregate, now - recording->timebase.origin);
-	return sampler_drain(&recording->sampler, now) || switching;
+	if (drain->output->ops->note_waits_known)
+		drain->output->ops->note_waits_known(
+			drain->output,
+			waiters_are_open(waiters) ? now - drain->timebase->origin : UINT64_MAX);
+	return sampler_drain(drain->streams->sampler, now) || switching;
 }
 
-static struct ftr_traits traits_of(const struct symbolizer_module *module)
-{
-	if (!module->binary || binary_changed(module->binary))
-		return (struct ftr_traits){ 0 };
-
-	const struct stack_readers readers = find_stack_readers(module->binary);
-
-	return (struct ftr_traits){
-		.managed_start = readers.managed_start,
-		.managed_size = readers.managed_size,
-		.is_sanitized = readers.has_sanitizer,
-		.needs_libunwind = readers.needs_libunwind,
-		.has_actions = may_have_late_hooks(module->binary) ||
-			       (module->is_executable && defines_hooks(module->binary)),
-	};
-}
-
-/* The program runs on as soon as a file is open, and waits for its symbols only to unload it. */
-static void read_modules(struct recording *recording)
-{
-	struct ftr_module *shared = recording->segment.shared->modules;
-	AUTO_FREE index_list modules = { 0 };
-
-	segment_collect_modules(&recording->segment, &modules);
-	vector_each(index, &modules) {
-		if (shared[*index].state)
-			continue;
-		shared[*index].traits =
-			traits_of(mapped_file_retry(&recording->symbolizer, *index));
-		segment_set_module_state(&recording->segment, *index, FTR_MODULE_OPENED);
-	}
-	vector_each(index, &modules) {
-		if (!__atomic_load_n(&shared[*index].has_traced_code, __ATOMIC_SEQ_CST))
-			continue;
-		symbolizer_load_symbols(symbolizer_module(&recording->symbolizer, *index));
-		segment_set_module_state(&recording->segment, *index, FTR_MODULE_SYMBOLIZED);
-	}
-}
-
-bool drain_round(struct recording *recording)
+bool drain_step(struct drain *drain)
 {
 	size_t drained = 0;
 	bool stalled = false;
 
-	plans_answer(&recording->plans, &recording->symbolizer, &recording->segment);
-	read_modules(recording);
+	plans_answer(drain->receivers.plans);
+	const bool rushed = drain_notices(drain), posted = drain->posts.count;
 
-	bool rushed = drain_news(recording);
-	bool posted = recording->posts.count;
+	vector_each(stream, &drain->streams->all) {
+		struct chunk_reader *chunks = &(*stream)->chunks;
 
-	vector_each(stream, &recording->streams) {
-		/* Once the trace is full, the limit is to act before more blocks are refused. */
-		if (!(*stream)->ready ||
-		    (recording->writer.is_full && !recording->writer.uses_margin &&
-		     !recording->writer.is_warming_up))
+		if (!chunks->ready || output_is_full(drain->output))
 			continue;
-		drained += stream_drain_closed(*stream, CHUNKS_PER_TURN);
-		stalled |= (*stream)->stalled_since != 0;
-		segment_answer(&recording->segment, false);
+		drained += chunks_drain_closed(chunks, CHUNKS_PER_STEP);
+		stalled |= chunks->stalled_since != 0;
+		segment_answer(drain->segment, false);
 	}
-	if (!drained && segment_is_starved(&recording->segment))
-		drain_dead_threads(recording);
-	segment_answer(&recording->segment,
-		       !drained && !posted && !recording->posts.count && !stalled);
+	if (!drained && segment_is_starved(drain->segment))
+		drain_catch_up(drain, DRAIN_DEAD_THREADS);
+	segment_answer(drain->segment, !drained && !posted && !drain->posts.count && !stalled);
 	return drained || posted || rushed;
 }
 
-static void destroy_streams(struct recording *recording, bool all)
+static void count_losses(const struct drain *drain, struct trace_end *end)
 {
-	size_t kept = 0;
+	const struct ftr_shared *shared = drain->segment->shared;
+	const struct slot_decoder *decoder = &drain->streams->decoder;
 
-	vector_each(entry, &recording->streams) {
-		struct stream *stream = *entry;
-
-		if (stream->gone || all) {
-			tracees_forget_stream(recording, stream);
-			waiters_remove(&recording->waiters, stream->number);
-			stream_destroy(stream);
-		} else {
-			recording->streams.items[kept++] = stream;
-		}
+	end->paused = decoder->paused;
+	end->lost[LOSS_OVERWRITTEN] = decoder->overwritten + decoder->repair.nonsense;
+	if (drain->header_overwritten) {
+		/* How many calls were lost is unknown, but the trace must not pass for whole. */
+		end->lost[LOSS_OVERWRITTEN]++;
+	} else {
+		end->lost[LOSS_NO_BUFFER] = shared->lost_calls[FTR_LOSS_NO_CHUNK];
+		end->lost[LOSS_NO_SITE] = shared->lost_calls[FTR_LOSS_NO_SITE];
 	}
-	recording->streams.count = kept;
 }
 
-static void look_for_threads(struct recording *recording)
+static void write_records(struct drain *drain)
 {
-	uint64_t now = timebase_now(&recording->timebase);
+	struct output *output = drain->output;
 
-	vector_each(entry, &recording->streams) {
-		struct stream *stream = *entry;
+	if (output->ops->write_toggles)
+		output->ops->write_toggles(output);
+	costs_write(drain->streams->shared.costs, output->writer, output->processes->run);
+}
 
-		stream->gone |= stream->process->gone;
-		if (stream->foreign_pids || stream->gone)
-			continue;
-		if (tgkill(stream->pid, (pid_t)stream->record.tid, 0) && errno == ESRCH)
-			stream->gone = true;
-		else
-			stream->alive_at = now;
+void drain_catch_up(struct drain *drain, unsigned needs)
+{
+	struct streams *streams = drain->streams;
+
+	if (needs & DRAIN_STOP) {
+		__atomic_store_n(&drain->segment->shared->finished, 1, __ATOMIC_RELAXED);
+		/* The main loop must not sleep before the run has heard of this. */
+		segment_ring(drain->segment);
 	}
-	/* Their last notices say when they ended. */
-	drain_news(recording);
-}
-
-void drain_dead_threads(struct recording *recording)
-{
-	look_for_threads(recording);
-	destroy_streams(recording, false);
-}
-
-void drain_everything(struct recording *recording)
-{
-	vector_each(stream, &recording->streams) {
-		if (!(*stream)->ready)
-			stream_drain_all(*stream);
-		gate_catch_up(*stream, (*stream)->alive_at);
-		encoder_flush(&(*stream)->encoder);
-		waiters_flush(&recording->waiters, (*stream)->number);
+	if (needs & DRAIN_DEAD_THREADS)
+		streams_check_threads(streams);
+	/* The last notices of a thread that is gone say when it ended. */
+	drain_notices(drain);
+	if (needs & DRAIN_DEAD_THREADS)
+		streams_end(streams, false);
+	if (needs & DRAIN_STOP)
+		drain->lost_switches += waiters_close(streams->waiters);
+	if (needs & (DRAIN_BACKLOG | DRAIN_OPEN_CHUNKS))
+		vector_each(stream, &streams->all)
+			if (needs & ((*stream)->chunks.ready ? DRAIN_BACKLOG : DRAIN_OPEN_CHUNKS))
+				chunks_drain_all(&(*stream)->chunks);
+	if (needs & DRAIN_FLUSH) {
+		streams_flush(streams);
+		sampler_flush(streams->sampler);
+		write_records(drain);
+		trace_writer_flush(drain->output->writer);
+		if (needs & DRAIN_WAITS)
+			drain_notices(drain);
+		streams_describe(streams, monotonic_ns());
+		count_losses(drain, &drain->output->losses);
 	}
-	sampler_flush(&recording->sampler);
-	stretches_write(recording);
-	costs_write(&recording->costs, &recording->writer, recording->run);
-	trace_writer_flush(&recording->writer);
+	if (needs & DRAIN_LINES)
+		symbolizer_locate_functions(drain->receivers.plans->symbolizer);
+	if (needs & DRAIN_STOP)
+		drain->lost_samples += sampler_finish(streams->sampler);
 }
 
-void drain_finish(struct recording *recording, bool all_gone, bool is_last)
+void drain_end_run(struct drain *drain, struct trace_end *end, bool all_gone, bool is_last)
 {
-	uint64_t closed =
-		__atomic_load_n(&recording->segment.shared->closed_chunks, __ATOMIC_ACQUIRE);
+	struct streams *streams = drain->streams;
+	struct output *output = drain->output;
+	const uint64_t closed =
+		__atomic_load_n(&drain->segment->shared->closed_chunks, __ATOMIC_ACQUIRE);
 
-	recording->header_overwritten = !segment_is_intact(&recording->segment);
+	output->writer->uses_margin = true;
+	drain->header_overwritten = !segment_is_intact(drain->segment);
 	if (is_last)
-		segment_stop(&recording->segment);
-	drain_news(recording);
-	if (!all_gone)
-		look_for_threads(recording);
-	vector_each(stream, &recording->streams)
-		(*stream)->gone |= !is_last || (*stream)->process->gone;
-	destroy_streams(recording, true);
-	stretches_write(recording);
-	costs_write(&recording->costs, &recording->writer, recording->run);
-	/* Chunks that no chain led to. Each held at least this many calls. */
-	if (!recording->header_overwritten && closed > recording->drained_chunks)
-		recording->overwritten +=
-			(closed - recording->drained_chunks) * (FTR_SMALL_EVENTS / 2);
+		segment_stop(drain->segment);
+	drain_notices(drain);
+	if (!all_gone) {
+		streams_check_threads(streams);
+		drain_notices(drain);
+	}
+	/* The chunks of a stream that is gone are recycled, which the next run needs. */
+	vector_each(stream, &streams->all)
+		(*stream)->chunks.gone |= !is_last || (*stream)->pipeline.thread.process->gone;
+	streams_end(streams, true);
+	write_records(drain);
+	/* No chain led to these chunks. Each held at least this many calls. */
+	if (!drain->header_overwritten && closed > streams->chunks.drained)
+		streams->decoder.overwritten +=
+			(closed - streams->chunks.drained) * (FTR_SMALL_EVENTS / 2);
+	/* After a stop, the kernel no longer tells of the processes that have no runtime. */
+	processes_finish(output->processes, output->notes, all_gone, !output->stopped_at);
+	count_losses(drain, &output->losses);
+	count_losses(drain, end);
+	end->lost_switches = drain->lost_switches + waiters_close(streams->waiters);
+	end->lost_samples = drain->lost_samples + sampler_finish(streams->sampler);
+	if (!output->writer->is_warming_up)
+		actions_write_finish(streams->shared.actions, drain->timebase, end->time);
+}
+
+void drain_restart(struct drain *drain)
+{
+	struct streams *streams = drain->streams;
+	struct ftr_shared *shared = drain->segment->shared;
+	struct trace_writer *writer = drain->output->writer;
+
+	assert(!streams->all.count && !drain->output->stopped_at);
+	actions_restart(streams->shared.actions);
+	ftr_toggle(shared, !streams->shared.actions->starts_dormant, timebase_now(drain->timebase));
+	costs_restart(streams->shared.costs);
+	memset(shared->lost_calls, 0, sizeof(shared->lost_calls));
+	shared->closed_chunks = streams->chunks.drained = 0;
+	streams->decoder.paused = streams->decoder.overwritten = streams->decoder.repair.nonsense =
+		0;
+	writer->uses_margin = false;
+	if (writer->is_warming_up) {
+		processes_deinit(drain->output->processes);
+		streams->threads = streams->hooked_threads = 0;
+		trace_writer_end_warm_up(writer);
+	}
 }

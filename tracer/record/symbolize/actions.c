@@ -324,6 +324,26 @@ uint32_t actions_synthetic_site(struct actions *actions, uint32_t index)
 	return site;
 }
 
+uint32_t actions_system_call_site(struct actions *actions, const char *name, bool *shows_arguments)
+{
+	struct symbolizer *symbolizer = actions->symbolizer;
+	const struct symbolizer_code code = { .name = name, .unit = "" };
+	struct function_facts facts = {
+		.symbol = name, .module = KERNEL_MODULE, .file = "", .is_system_call = true
+	};
+	const struct effect effect = rules_apply(actions->rules, &facts, true, NULL);
+	const uint32_t function =
+		symbolizer_sampled_function(symbolizer, symbolizer_kernel_module(symbolizer), code);
+	const uint32_t site = symbolizer_add_site(
+		symbolizer, &(struct trace_site){ .function = function, .style = HOOK_SYSCALL });
+
+	*shows_arguments = actions->rules->auto_args || effect.actions & ACTION_ARGUMENTS;
+	symbolizer->functions.items[function] = code;
+	if (actions->filters || actions->captures)
+		filter_setup_site(&actions->setup, site, effect);
+	return site;
+}
+
 uint32_t actions_of_region(struct actions *actions, uint32_t index)
 {
 	uint32_t site = actions_synthetic_site(actions, index);
@@ -389,4 +409,26 @@ void actions_take_switches(struct actions *actions, struct timebase *timebase)
 			    entry->stream_and_flag);
 		actions->last_switch = next;
 	}
+}
+
+void actions_write_finish(struct actions *actions, struct timebase *timebase, uint64_t run_end)
+{
+	actions_take_switches(actions, timebase);
+	const uint64_t finish = actions->setup.finish;
+
+	if (finish != FILTER_FOREVER)
+		trace_writer_add(actions->symbolizer->writer, BLOCK_GAPS,
+				 &(struct trace_gap){ GAP_TRIGGER, .start = finish,
+						      .end = MAX(finish, run_end) });
+}
+
+void actions_restart(struct actions *actions)
+{
+	struct ftr_shared *shared = actions->symbolizer->shared;
+
+	shared->finished = 0;
+	shared->triggered_off = actions->setup.starts_off;
+	actions->last_switch = shared->last_trigger;
+	actions->setup.finish = FILTER_FOREVER;
+	actions->setup.switches.count = actions->setup.switches_dropped = 0;
 }

@@ -44,7 +44,7 @@ struct actions {
 	struct map first_sites; /* by function number */
 	struct map caveats_given; /* by function number */
 	VECTOR(struct caveat) caveats;
-	/* The first named calls that rules wanted more of than the runtime can do; or NULL. */
+	/* The first synthetic frames that rules wanted more of than the runtime can do; or NULL. */
 	const char *synthetic_switch, *synthetic_values;
 };
 
@@ -56,17 +56,26 @@ void actions_deinit(struct actions *actions);
 struct planned_action actions_plan(struct actions *actions, uint32_t module,
 				   const struct symbol *function, const struct import *import);
 
-/* A site_describer, in place of the symbolizer's. */
+/* Stack repair's site_describer: the symbolizer describes the site, and the rules are applied. */
 void actions_describe(void *actions, uint32_t index, struct call_site *site);
 
-/* The trace's site for a named one, or 0 if there is no such site. */
+/* The trace's site for the shared site of a synthetic frame, or 0 if there is no such site. */
 uint32_t actions_synthetic_site(struct actions *actions, uint32_t index);
+
+/* Writes the site of a system call, and returns its number. The name must outlive the actions. */
+uint32_t actions_system_call_site(struct actions *actions, const char *name, bool *shows_arguments);
 
 /* Marks the rules that matched functions whose calls the runtime has dropped. */
 void actions_match_ignored(struct actions *actions);
 
 /* Brings the filter's setup up to date with what triggers have done. */
 void actions_take_switches(struct actions *actions, struct timebase *timebase);
+
+/* If a trigger has finished the run that ended at this time, writes the gap that this left. */
+void actions_write_finish(struct actions *actions, struct timebase *timebase, uint64_t run_end);
+
+/* Forgets what triggers have done, for the next run. */
+void actions_restart(struct actions *actions);
 
 /* What the runtime must do when the region with this shared site begins: enum ftr_action_flag. */
 uint32_t actions_of_region(struct actions *actions, uint32_t index);

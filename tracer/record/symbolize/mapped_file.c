@@ -1,17 +1,29 @@
 #include "record/symbolize/mapped_file.h"
 
+#include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "base/text.h"
-#include "record/symbolize/symbolizer.h"
 
 /* A line of /proc/PID/maps. */
 struct mapping {
 	uint64_t start, end, inode;
 	char *path;
 };
+
+struct binary *mapped_file_open_at(const char *place, const char *path, const char *build_id)
+{
+	int fd = open(place, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	struct binary *binary = fd < 0 ? NULL : binary_create(fd, path);
+	AUTO_FREE char *found = binary ? binary_build_id(binary) : NULL;
+
+	if (found && (!*build_id || !strcmp(found, build_id)))
+		return binary;
+	binary_destroy(binary);
+	return NULL;
+}
 
 /* NSpid lists a process's ids from our namespace inwards. */
 static pid_t innermost_pid(const char *folder)
@@ -80,7 +92,7 @@ static struct binary *open_if_mapped(const char *place, const struct mapping *ma
 	if (stat(place, &status) || !S_ISREG(status.st_mode) ||
 	    (!*build_id && status.st_ino != mapping->inode))
 		return NULL;
-	return symbolizer_open_binary(place, path, build_id);
+	return mapped_file_open_at(place, path, build_id);
 }
 
 /* The first place always has it, but takes a privilege. The last is for a file that is still open.
@@ -113,7 +125,7 @@ static struct binary *search(const char *process, const struct mapping *mapping,
 
 struct binary *mapped_file_open(struct ftr_mapping where, const char *path, const char *build_id)
 {
-	struct binary *binary = *build_id ? symbolizer_open_binary(path, path, build_id) : NULL;
+	struct binary *binary = *build_id ? mapped_file_open_at(path, path, build_id) : NULL;
 
 	if (binary)
 		return binary;
@@ -124,19 +136,9 @@ struct binary *mapped_file_open(struct ftr_mapping where, const char *path, cons
 
 	/* If the process is gone, or keeps its maps from us, the path is all there is to go by. */
 	if (!mapping.path || !mapping.inode)
-		binary = symbolizer_open_binary(path, path, build_id);
+		binary = mapped_file_open_at(path, path, build_id);
 	else
 		binary = search(process, &mapping, path, build_id);
 	free(mapping.path);
 	return binary;
-}
-
-struct symbolizer_module *mapped_file_retry(struct symbolizer *symbolizer, uint32_t index)
-{
-	struct symbolizer_module *module = symbolizer_module(symbolizer, index);
-
-	if (module->path && !module->binary && !module->symbols_wanted)
-		module->binary = mapped_file_open(symbolizer->shared->modules[index].mapping,
-						  module->path, module->build_id);
-	return module;
 }

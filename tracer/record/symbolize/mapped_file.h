@@ -11,6 +11,5 @@
 /* The file, known by the path; or NULL. The build id is empty if it has none. */
 struct binary *mapped_file_open(struct ftr_mapping where, const char *path, const char *build_id);
 
-/* For a module that was asked about again. A process that waits has it mapped, unlike the last. */
-struct symbolizer;
-struct symbolizer_module *mapped_file_retry(struct symbolizer *symbolizer, uint32_t index);
+/* The file at the place, known by the path; or NULL, also if a build id is given and differs. */
+struct binary *mapped_file_open_at(const char *place, const char *path, const char *build_id);

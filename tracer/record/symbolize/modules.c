@@ -1,5 +1,4 @@
 /* The symbolizer's files. One that both the runtime and the sampler tell of is one module. */
-#include <fcntl.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -30,18 +29,6 @@ void symbolizer_close_modules(struct symbolizer *symbolizer)
 		module_deinit(module);
 	vector_deinit(&symbolizer->sampled);
 	vector_deinit(&symbolizer->modules);
-}
-
-struct binary *symbolizer_open_binary(const char *place, const char *path, const char *build_id)
-{
-	int fd = open(place, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	struct binary *binary = fd < 0 ? NULL : binary_create(fd, path);
-	AUTO_FREE char *found = binary ? binary_build_id(binary) : NULL;
-
-	if (found && (!*build_id || !strcmp(found, build_id)))
-		return binary;
-	binary_destroy(binary);
-	return NULL;
 }
 
 /* The loader's path and the kernel's differ by symbolic links. */
@@ -114,10 +101,8 @@ static bool open_module(struct symbolizer *symbolizer, uint32_t index)
 	adopt_sampled(symbolizer, module);
 	module->is_shared = true;
 	module->is_executable = file.is_executable;
-	if (module->number)
-		trace_writer_replace(symbolizer->writer, BLOCK_MODULES, module->number,
-				     &(struct trace_module){ module->path, module->build_id });
-	symbolizer_module_number(symbolizer, module);
+	trace_writer_put(symbolizer->writer, BLOCK_MODULES, &module->number,
+			 &(struct trace_module){ module->path, module->build_id });
 	return true;
 }
 
@@ -131,6 +116,16 @@ struct symbolizer_module *symbolizer_module(struct symbolizer *symbolizer, uint3
 		vector_grow(&symbolizer->modules, 1);
 	}
 	return &symbolizer->modules.items[index];
+}
+
+struct symbolizer_module *symbolizer_retry_module(struct symbolizer *symbolizer, uint32_t index)
+{
+	struct symbolizer_module *module = symbolizer_module(symbolizer, index);
+
+	if (module->path && !module->binary && !module->symbols_wanted)
+		module->binary = mapped_file_open(symbolizer->shared->modules[index].mapping,
+						  module->path, module->build_id);
+	return module;
 }
 
 uint32_t symbolizer_add_sampled_module(struct symbolizer *symbolizer, const char *path,
@@ -159,6 +154,15 @@ uint32_t symbolizer_add_sampled_module(struct symbolizer *symbolizer, const char
 	}
 	vector_push(&symbolizer->sampled, known);
 	return (uint32_t)symbolizer->sampled.count - 1;
+}
+
+struct symbolizer_module *symbolizer_kernel_module(struct symbolizer *symbolizer)
+{
+	if (!symbolizer->kernel)
+		symbolizer->kernel = symbolizer_sampled_module(
+			symbolizer,
+			symbolizer_add_sampled_module(symbolizer, KERNEL_MODULE, "", NULL));
+	return symbolizer->kernel;
 }
 
 void symbolizer_read_symbols(struct symbolizer_module *module)

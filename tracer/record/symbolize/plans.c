@@ -1,6 +1,7 @@
 #include "record/symbolize/plans.h"
 
-#include "record/symbolize/mapped_file.h"
+#include "patch/late_hooks.h"
+#include "symbols/imports.h"
 
 void plans_deinit(struct plans *plans)
 {
@@ -48,9 +49,10 @@ static uint32_t share(struct plans *plans, struct ftr_shared *shared, const stru
 	return (uint32_t)start;
 }
 
-static uint32_t make_plan(struct plans *plans, struct symbolizer *symbolizer, uint32_t index)
+static uint32_t make_plan(struct plans *plans, uint32_t index)
 {
-	struct symbolizer_module *module = mapped_file_retry(symbolizer, index);
+	struct symbolizer *symbolizer = plans->symbolizer;
+	struct symbolizer_module *module = symbolizer_retry_module(symbolizer, index);
 	struct module_plan *result = &plans->modules.items[index];
 	struct planned_file file = { module->binary,
 				     module->path ?: "",
@@ -78,9 +80,9 @@ static uint32_t make_plan(struct plans *plans, struct symbolizer *symbolizer, ui
 	return start;
 }
 
-void plans_answer(struct plans *plans, struct symbolizer *symbolizer,
-		  struct shared_segment *segment)
+static void answer_plans(struct plans *plans)
 {
+	struct shared_segment *segment = plans->segment;
 	AUTO_FREE index_list wanted = { 0 };
 
 	segment_collect_plans(segment, &wanted);
@@ -91,11 +93,56 @@ void plans_answer(struct plans *plans, struct symbolizer *symbolizer,
 
 		/* A second request may be just late, or the program may have erased the answer. */
 		if (!module->answered)
-			segment_set_plan(segment, *index, make_plan(plans, symbolizer, *index));
+			segment_set_plan(segment, *index, make_plan(plans, *index));
 		else if (!segment->shared->modules[*index].plan)
 			segment_set_plan(segment, *index, FTR_NO_PLAN);
 		module->answered = true;
 	}
+}
+
+static struct ftr_traits traits_of(const struct symbolizer_module *module)
+{
+	if (!module->binary || binary_changed(module->binary))
+		return (struct ftr_traits){ 0 };
+
+	const struct stack_readers readers = find_stack_readers(module->binary);
+
+	return (struct ftr_traits){
+		.managed_start = readers.managed_start,
+		.managed_size = readers.managed_size,
+		.is_sanitized = readers.has_sanitizer,
+		.needs_libunwind = readers.needs_libunwind,
+		.has_actions = may_have_late_hooks(module->binary) ||
+			       (module->is_executable && defines_hooks(module->binary)),
+	};
+}
+
+/* The program runs on as soon as a file is open, and waits for its symbols only to unload it. */
+static void answer_modules(struct plans *plans)
+{
+	struct ftr_module *shared = plans->segment->shared->modules;
+	AUTO_FREE index_list modules = { 0 };
+
+	segment_collect_modules(plans->segment, &modules);
+	vector_each(index, &modules) {
+		if (shared[*index].state)
+			continue;
+		shared[*index].traits =
+			traits_of(symbolizer_retry_module(plans->symbolizer, *index));
+		segment_set_module_state(plans->segment, *index, FTR_MODULE_OPENED);
+	}
+	vector_each(index, &modules) {
+		if (!__atomic_load_n(&shared[*index].has_traced_code, __ATOMIC_SEQ_CST))
+			continue;
+		symbolizer_load_symbols(symbolizer_module(plans->symbolizer, *index));
+		segment_set_module_state(plans->segment, *index, FTR_MODULE_SYMBOLIZED);
+	}
+}
+
+void plans_answer(struct plans *plans)
+{
+	answer_plans(plans);
+	answer_modules(plans);
 }
 
 void plans_note_failure(struct plans *plans, uint32_t module, uint32_t failure)

@@ -1,4 +1,5 @@
-/* Answers the runtime's requests for plans, and remembers what came of them. */
+/* Answers the runtime's requests about a file, for its plan or its traits, and keeps the outcome.
+ */
 #pragma once
 
 #include "record/core/segment.h"
@@ -12,10 +13,12 @@ struct module_plan {
 	struct patch_outcome outcome;
 };
 
-/* Zero but for the first two fields to begin with. */
+/* Zero but for the first four fields to begin with. */
 struct plans {
 	struct patch_choice *choice;
 	struct actions *actions;
+	struct symbolizer *symbolizer;
+	struct shared_segment *segment;
 	VECTOR(struct module_plan) modules; /* by shared index */
 	size_t words_used;
 };
@@ -24,6 +27,6 @@ void plans_deinit(struct plans *plans);
 
 enum ftr_planning planning_for(const struct patch_choice *choice);
 
-void plans_answer(struct plans *plans, struct symbolizer *symbolizer,
-		  struct shared_segment *segment);
+/* Answers every request that has been posted. The threads that asked are waiting. */
+void plans_answer(struct plans *plans);
 void plans_note_failure(struct plans *plans, uint32_t module, uint32_t failure);

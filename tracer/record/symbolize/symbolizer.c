@@ -2,7 +2,9 @@
 
 #include <xxhash.h>
 
+#include "base/text.h"
 #include "record/core/costs.h"
+#include "symbols/demangle/demangle.h"
 
 /* A line query's tag is a record's number, shifted, and one of these. */
 enum located {
@@ -25,7 +27,11 @@ static void locate_later(struct symbolizer_module *module, uint64_t address, enu
 void symbolizer_deinit(struct symbolizer *symbolizer)
 {
 	symbolizer_close_modules(symbolizer);
-	symbolizer_forget_synthetic(symbolizer);
+	vector_each(text, &symbolizer->synthetic.texts)
+		free(*text);
+	vector_deinit(&symbolizer->synthetic.texts);
+	vector_deinit(&symbolizer->synthetic.sites);
+	map_deinit(&symbolizer->synthetic.first_sites);
 	vector_deinit(&symbolizer->addresses);
 	vector_deinit(&symbolizer->functions);
 	vector_deinit(&symbolizer->any_site);
@@ -92,6 +98,15 @@ const char *symbolizer_function_at(struct symbolizer *symbolizer, ftr_address ad
 	struct symbolizer_code code = find_code(symbolizer, address, true);
 
 	return code.start == address && *code.name ? code.name : NULL;
+}
+
+char *symbolizer_function_name(struct symbolizer *symbolizer, uint32_t function)
+{
+	const struct symbolizer_code code = symbolizer->functions.items[function];
+	const char *path = symbolizer_module(symbolizer, ftr_address_module(code.start))->path;
+
+	return *code.name ? text_copy(code.name) :
+			    name_by_address(path ?: "", ftr_address_offset(code.start));
 }
 
 /* By name, so that f.cold is the same host as f. */
@@ -419,9 +434,8 @@ static void describe_entry(struct symbolizer *symbolizer, const struct ftr_site 
 	site->output = write_site(symbolizer, shared, site);
 }
 
-void symbolizer_describe(void *argument, uint32_t index, struct call_site *site)
+void symbolizer_describe(struct symbolizer *symbolizer, uint32_t index, struct call_site *site)
 {
-	struct symbolizer *symbolizer = argument;
 	const struct ftr_site shared = FTR_ENTRY(symbolizer->shared, sites, index);
 
 	if (shared.kind == FTR_SITE_LEAVE)

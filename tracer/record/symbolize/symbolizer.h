@@ -4,7 +4,7 @@
 #include <ftr/plan.h>
 
 #include "base/map.h"
-#include "record/pipeline/frames.h"
+#include "record/symbolize/call_site.h"
 #include "symbols/lines.h"
 #include "symbols/symtab.h"
 #include "trace/writer.h"
@@ -50,6 +50,7 @@ struct symbolizer {
 	struct trace_writer *writer;
 	VECTOR(struct symbolizer_module) modules; /* by shared index */
 	VECTOR(struct symbolizer_module *) sampled;
+	struct symbolizer_module *kernel; /* among those; NULL until it is needed */
 	VECTOR(struct trace_sampled_address) addresses; /* by number */
 	struct map function_numbers; /* by module number and address */
 	struct map import_numbers; /* of functions that library calls name, by hash */
@@ -67,16 +68,17 @@ struct symbolizer {
 };
 
 void symbolizer_deinit(struct symbolizer *symbolizer);
-/* Parts of that. */
-void symbolizer_forget_synthetic(struct symbolizer *symbolizer);
+/* The part of that which closes the files. */
 void symbolizer_close_modules(struct symbolizer *symbolizer);
-
-/* The file at the place, known by the path; or NULL, as when it has another build id than one
- * given. */
-struct binary *symbolizer_open_binary(const char *place, const char *path, const char *build_id);
 
 /* The module with this shared index, opened; or a blank one. It never moves. */
 struct symbolizer_module *symbolizer_module(struct symbolizer *symbolizer, uint32_t index);
+
+/* The same, but looks for a missing file again: the process that asks now has it mapped. */
+struct symbolizer_module *symbolizer_retry_module(struct symbolizer *symbolizer, uint32_t index);
+
+/* The module of the kernel's functions and of system calls. */
+struct symbolizer_module *symbolizer_kernel_module(struct symbolizer *symbolizer);
 
 /* Reads the symbols, once, unless the file has changed since it was opened. */
 void symbolizer_load_symbols(struct symbolizer_module *module);
@@ -108,13 +110,17 @@ void symbolizer_learn_plan(struct symbolizer_module *module, const struct ftr_pl
 /* The symbol of the function that begins at the address, or NULL. */
 const char *symbolizer_function_at(struct symbolizer *symbolizer, ftr_address address);
 
+/* A function's symbol, or a name made of its address. The caller frees it. */
+char *symbolizer_function_name(struct symbolizer *symbolizer, uint32_t function);
+
 /* Writes a site's record, and returns its number. */
 uint32_t symbolizer_add_site(struct symbolizer *symbolizer, const struct trace_site *site);
 
-/* A site_describer. */
-void symbolizer_describe(void *symbolizer, uint32_t index, struct call_site *site);
+/* Fills in the shared site with this index, or leaves it zero if there is no such site. */
+void symbolizer_describe(struct symbolizer *symbolizer, uint32_t index, struct call_site *site);
 
-/* Returns the trace's site, or 0 if the shared one is not a named one. The unit is its file. */
+/* Returns the trace's site, or 0 if the shared one is not a synthetic frame's. The unit is its
+ * file. */
 uint32_t symbolizer_describe_synthetic(struct symbolizer *symbolizer, uint32_t index,
 				       struct symbolizer_code *code);
 

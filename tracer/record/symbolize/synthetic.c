@@ -5,15 +5,6 @@
 
 #include "record/symbolize/symbolizer.h"
 
-void symbolizer_forget_synthetic(struct symbolizer *symbolizer)
-{
-	vector_each(text, &symbolizer->synthetic.texts)
-		free(*text);
-	vector_deinit(&symbolizer->synthetic.texts);
-	vector_deinit(&symbolizer->synthetic.sites);
-	map_deinit(&symbolizer->synthetic.first_sites);
-}
-
 /* Moves the offset on to the next text. */
 static char *copy_text(struct symbolizer *symbolizer, uint64_t *offset)
 {

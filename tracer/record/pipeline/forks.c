@@ -1,16 +1,15 @@
-#include "record/stream/forks.h"
+#include "record/pipeline/forks.h"
 
 #define MAX_FRAMES (1 << 20)
 
-void fork_point_set(struct fork_point *point, const struct shadow *shadow,
-		    const synthetic_stack *synthetic)
+void fork_point_set(struct fork_point *point, const struct interleaver *calls)
 {
-	point->stack.time = shadow->time;
-	vector_each(frame, &shadow->frames)
+	point->stack.out.time = calls->shadow->out.time;
+	vector_each(frame, &calls->shadow->frames)
 		vector_push(&point->stack.frames, *frame);
-	vector_each(segment, &shadow->segments)
+	vector_each(segment, &calls->shadow->segments)
 		vector_push(&point->stack.segments, *segment);
-	vector_each(call, synthetic)
+	vector_each(call, &calls->open)
 		vector_push(&point->synthetic, *call);
 }
 
@@ -28,8 +27,7 @@ void forks_deinit(struct forks *forks)
 	*forks = (struct forks){ 0 };
 }
 
-void forks_add(struct forks *forks, uint32_t token, const struct shadow *parent,
-	       const synthetic_stack *synthetic)
+void forks_add(struct forks *forks, uint32_t token, const struct interleaver *calls)
 {
 	if (forks->frames > MAX_FRAMES)
 		forks_deinit(forks);
@@ -38,11 +36,11 @@ void forks_add(struct forks *forks, uint32_t token, const struct shadow *parent,
 
 	struct fork_point *point = &forks->points[token % MAX_FORKS];
 
-	forks->frames += parent->frames.count - point->stack.frames.count;
-	forks->frames += synthetic->count - point->synthetic.count;
+	forks->frames += calls->shadow->frames.count - point->stack.frames.count;
+	forks->frames += calls->open.count - point->synthetic.count;
 	fork_point_deinit(point);
 	point->token = token;
-	fork_point_set(point, parent, synthetic);
+	fork_point_set(point, calls);
 }
 
 const struct fork_point *forks_find(const struct forks *forks, uint32_t token)

@@ -12,8 +12,7 @@ struct fork_point {
 };
 
 /* Copies the open calls into a point that is all zero, or has been through deinit. */
-void fork_point_set(struct fork_point *point, const struct shadow *shadow,
-		    const synthetic_stack *synthetic);
+void fork_point_set(struct fork_point *point, const struct interleaver *calls);
 void fork_point_deinit(struct fork_point *point);
 
 /* All zero is empty. */
@@ -23,8 +22,7 @@ struct forks {
 };
 
 void forks_deinit(struct forks *forks);
-void forks_add(struct forks *forks, uint32_t token, const struct shadow *parent,
-	       const synthetic_stack *synthetic);
+void forks_add(struct forks *forks, uint32_t token, const struct interleaver *calls);
 
 /* NULL if it has not been added yet, or has been dropped to make room. */
 const struct fork_point *forks_find(const struct forks *forks, uint32_t token);

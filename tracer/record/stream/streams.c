@@ -1,0 +1,218 @@
+#include "record/stream/streams.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <signal.h>
+
+void streams_init(struct streams *streams, struct shared_segment *segment, struct sampler *sampler,
+		  struct waiters *waiters)
+{
+	streams->chunks.segment = segment;
+	streams->sampler = sampler;
+	streams->waiters = waiters;
+	slot_decoder_init(&streams->decoder, streams->shared.actions);
+}
+
+void streams_deinit(struct streams *streams)
+{
+	assert(!streams->all.count);
+	vector_deinit(&streams->all);
+	vector_deinit(&streams->held);
+	map_deinit(&streams->held_places);
+	vector_deinit(&streams->shared.tally.rows);
+	forks_deinit(&streams->shared.forks);
+	slot_decoder_deinit(&streams->decoder);
+}
+
+static struct stream *add_stream(struct streams *streams, struct process *process,
+				 const struct ftr_chunk *first)
+{
+	struct stream *stream = NEW(struct stream);
+	const uint32_t number = first->foreign_pids ? 0 :
+						      sampler_claim_thread(streams->sampler,
+									   first->pid, first->tid);
+
+	if (!process->streams++) {
+		process->suspended = NEW(struct suspended);
+		process->suspended->switches_stacks = process->switches_stacks;
+	}
+	thread_names_add(&process->thread_names, first->tid, first->name, first->taken_at);
+	*stream = (struct stream){ .chunks = { &streams->chunks, &streams->decoder,
+					       .pipeline = &stream->pipeline },
+				   .pid = first->pid,
+				   .foreign_pids = first->foreign_pids };
+	pipeline_init(&stream->pipeline, &streams->shared, &streams->decoder.repair.context,
+		      process, first, number);
+	if (!first->foreign_pids)
+		waiters_add(streams->waiters, &stream->pipeline.thread);
+	streams->has_foreigners |= first->foreign_pids;
+	streams->threads++;
+	vector_push(&streams->all, stream);
+	return stream;
+}
+
+static void inherit_calls(struct streams *streams, struct stream *stream,
+			  const struct ftr_chunk *first)
+{
+	if (!forks_find(&streams->shared.forks, first->fork_token))
+		vector_each(parent, &streams->all)
+			if ((*parent)->id == first->fork_stream)
+				chunks_drain_all(&(*parent)->chunks);
+	const struct fork_point *parent = forks_find(&streams->shared.forks, first->fork_token);
+
+	if (parent)
+		pipeline_inherit(&stream->pipeline, parent);
+}
+
+void streams_attach(struct streams *streams, struct process *process, uint32_t chunk,
+		    const struct ftr_chunk *first)
+{
+	const uint32_t place =
+		first->foreign_pids ? 0 : map_get(&streams->held_places, (uint32_t)first->tid);
+	struct stream *stream = place ? streams->held.items[place - 1] : NULL;
+
+	if (!stream || chunks_have_begun(&stream->chunks))
+		stream = add_stream(streams, process, first);
+	stream->id = stream->pipeline.filter.thread = first->stream;
+	thread_names_add(&stream->pipeline.thread.process->thread_names, first->tid, first->name,
+			 first->taken_at);
+	if (first->fork_stream)
+		inherit_calls(streams, stream, first);
+	/* Draining the parent may have led here, if the program has overwritten a link. */
+	if (!streams->chunks.readers[chunk])
+		chunks_begin(&stream->chunks, chunk);
+	emitter_flush(&stream->pipeline.shadow.out);
+	streams->hooked_threads++;
+}
+
+struct stream *streams_hold(struct streams *streams, struct process *process,
+			    const struct ftr_chunk *first)
+{
+	struct stream *stream = add_stream(streams, process, first);
+
+	if (!map_get(&streams->held_places, (uint32_t)first->tid)) {
+		vector_push(&streams->held, NULL);
+		map_put(&streams->held_places, (uint32_t)first->tid, (uint32_t)streams->held.count);
+	}
+	streams->held.items[map_get(&streams->held_places, (uint32_t)first->tid) - 1] = stream;
+	streams->held_count++;
+	stream->is_held = true;
+	return stream;
+}
+
+void streams_release(struct streams *streams, struct stream *stream)
+{
+	assert(stream->is_held);
+	streams->held
+		.items[map_get(&streams->held_places, stream->pipeline.thread.record.tid) - 1] =
+		NULL;
+	streams->held_count--;
+	stream->is_held = false;
+	stream->alive_at = timebase_now(streams->shared.timebase);
+}
+
+void streams_check_threads(struct streams *streams)
+{
+	const uint64_t now = timebase_now(streams->shared.timebase);
+
+	vector_each(entry, &streams->all) {
+		struct stream *stream = *entry;
+		const struct output_thread *thread = &stream->pipeline.thread;
+
+		stream->chunks.gone |= thread->process->gone;
+		if (stream->foreign_pids || stream->chunks.gone)
+			continue;
+		if (tgkill(stream->pid, (pid_t)thread->record.tid, 0) && errno == ESRCH)
+			stream->chunks.gone = true;
+		else
+			stream->alive_at = now;
+	}
+}
+
+static void end_stream(struct streams *streams, struct stream *stream)
+{
+	struct process *process = stream->pipeline.thread.process;
+
+	assert(!stream->is_held);
+	waiters_remove(streams->waiters, stream->pipeline.thread.number);
+	chunks_finish(&stream->chunks);
+	/* After a finish trigger or the size limit, nothing is known of the open calls. */
+	pipeline_finish(&stream->pipeline, process->ended_at ?: stream->alive_at,
+			!streams->chunks.segment->shared->finished);
+	if (!--process->streams) {
+		process->switches_stacks = process->suspended->switches_stacks;
+		suspended_deinit(process->suspended);
+		free(process->suspended);
+	}
+	free(stream);
+}
+
+void streams_end(struct streams *streams, bool all)
+{
+	size_t count = 0;
+
+	vector_each(stream, &streams->all) {
+		if (all || ((*stream)->chunks.gone && !(*stream)->is_held))
+			end_stream(streams, *stream);
+		else
+			streams->all.items[count++] = *stream;
+	}
+	streams->all.count = count;
+}
+
+void streams_flush(struct streams *streams)
+{
+	const struct output_ops *ops = streams->shared.output->ops;
+
+	vector_each(entry, &streams->all) {
+		struct stream *stream = *entry;
+
+		if (!stream->chunks.ready)
+			chunks_drain_all(&stream->chunks);
+		if (!stream->chunks.ready)
+			enable_filter_catch_up(&stream->pipeline.enable, stream->alive_at);
+		if (ops->flush_thread)
+			ops->flush_thread(&stream->pipeline.thread);
+	}
+}
+
+void streams_describe(struct streams *streams, uint64_t now)
+{
+	vector_each(stream, &streams->all) {
+		struct output_thread *thread = &(*stream)->pipeline.thread;
+
+		thread->is_current = !(*stream)->chunks.ready && !(*stream)->chunks.gone;
+		thread->ongoing = waiters_ongoing(streams->waiters, thread->number, now);
+		thread->record.tracer_time =
+			accounting_tracer_time(&(*stream)->pipeline.accounting);
+	}
+}
+
+void streams_tally(struct streams *streams, uint64_t time, bool goes_on)
+{
+	vector_each(stream, &streams->all) {
+		struct pipeline *pipeline = &(*stream)->pipeline;
+		/* The rest of a backlog is counted the next time. */
+		const bool is_current = !(*stream)->chunks.ready;
+
+		if (is_current)
+			enable_filter_catch_up(&pipeline->enable, time);
+		if (streams->shared.tally.is_on) {
+			tally_settle(&pipeline->tally, is_current && goes_on ? time : 0);
+			continue;
+		}
+		AUTO_FREE index_list sites = enable_filter_open_calls(&pipeline->enable);
+
+		tally_thread_start(&pipeline->tally, &sites,
+				   is_current ? time : pipeline->shadow.out.time);
+	}
+	streams->shared.tally.is_on = true;
+}
+
+void streams_stop_tally(struct streams *streams)
+{
+	streams->shared.tally.is_on = false;
+	vector_deinit(&streams->shared.tally.rows);
+	vector_each(stream, &streams->all)
+		tally_thread_stop(&(*stream)->pipeline.tally);
+}
