@@ -60,7 +60,7 @@ include tests/systems/systems.mk
 C_FILES = $(shell find include libmcount libpython-hooks tracer tests bench examples -name '*.[ch]')
 SHELL_FILES = tests/arm64/run tests/systems/in-debian configure .ci/run $(wildcard scripts/install-* examples/*/run) examples/cpython/build completion/ftr.bash \
 	packaging/installer tests/traces/record
-PYTHON_SCRIPTS = scripts/check-layers
+PYTHON_SCRIPTS = scripts/check-layers scripts/check-cycles
 TIDY = $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 
 # How many states the analyser explores in each function. Its own default, 225000, takes minutes more.
@@ -86,11 +86,17 @@ lint-web:
 format-web:
 	$(BIOME) check --write --no-errors-on-unmatched tracer
 
-lint: $(TIDY) lint-web
+# No two of these objects may call each other, directly or through others.
+ACYCLIC = $(call objects,$(filter tracer/record/% tracer/control/% tracer/trace/% tracer/base/%, \
+	$(TRACER_SOURCES)))
+
+lint: $(TIDY) lint-web $(ACYCLIC)
 	scripts/check-layers
+	@scripts/check-cycles $(ACYCLIC)
 	clang-format --dry-run -Werror $(C_FILES)
 	$(PYTHON) -m flake8 --max-line-length 100 tests bench examples $(PYTHON_SCRIPTS)
-	$(PYTHON) -m mypy --strict --cache-dir $(BUILD)/mypy bench examples $(PYTHON_SCRIPTS)
+	$(PYTHON) -m mypy --strict --scripts-are-modules --cache-dir $(BUILD)/mypy bench examples \
+		$(PYTHON_SCRIPTS)
 	shellcheck $(SHELL_FILES)
 
 format: format-web
