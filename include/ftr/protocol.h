@@ -262,16 +262,16 @@ enum ftr_notice_kind {
 	FTR_NOTICE_EXITING,
 	FTR_NOTICE_EXEC, /* text: the program */
 	FTR_NOTICE_EXEC_FAILED,
-	FTR_NOTICE_SPAWNED, /* id: the child's pid, or 0 if it cannot be traced; text: its program
-			     */
+	/* id: the child's pid, or 0 if it cannot be traced; text: its program */
+	FTR_NOTICE_SPAWNED,
 	FTR_NOTICE_THREAD_NAME, /* id: tid; text: the name */
 	FTR_NOTICE_ISOLATED, /* text: a library that is loaded so as not to see the hooks */
 	FTR_NOTICE_UNAPPLIED, /* value: a module whose plan failed; id: enum ftr_plan_failure */
 	FTR_NOTICE_TRAMPOLINE_AREA, /* text: a struct ftr_span of trampolines; only if is_sampled */
 	FTR_NOTICE_WARNING, /* text: for the user */
 	FTR_NOTICE_SNAPSHOT,
-	FTR_NOTICE_SANDBOXED, /* tracing ends in this process; id: the forbidden system call, or -1
-			       */
+	/* Tracing ends in this process. id: the forbidden system call, or -1 */
+	FTR_NOTICE_SANDBOXED,
 	FTR_NOTICE_SANDBOX_FAILED, /* the filter was not installed, so tracing goes on */
 	FTR_NOTICE_REGION, /* value: a site whose entry in region_actions is awaited */
 };
@@ -393,8 +393,8 @@ struct ftr_shared {
 	_Alignas(FTR_CACHE_LINE) uint32_t doorbell; /* incremented to wake the recorder */
 	/* The recorder is not polling, so ring the doorbell for every chunk. */
 	uint32_t needs_wakeup;
-	uint32_t module_answers; /* incremented by the recorder when a module's state or plan is set
-				  */
+	/* The recorder increments this when it sets a module's state or plan. */
+	uint32_t module_answers;
 	struct ftr_pool pools[FTR_POOLS];
 
 	/* The runtime increments these counters. Ids start at 1. */

@@ -15,7 +15,7 @@ struct environment {
 };
 
 /*
- * The environment to start a program with: a copy with our variables, or the original if the
+ * The environment to start a program with: a copy with those variables, or the original if the
  * program could not load the runtime. Safe after vfork.
  */
 struct environment environment_extend(char *const *entries, struct target target);

@@ -83,7 +83,7 @@ void filter_deinit(struct filter *filter)
 
 static void commit(struct filter *filter)
 {
-	filter->firm = filter->events.count;
+	filter->committed = filter->events.count;
 }
 
 static void put_callers(struct filter *filter)
@@ -120,10 +120,10 @@ static size_t pending_entry(const struct filter *filter)
 {
 	size_t at = filter->events.count;
 
-	for (; at > filter->firm && filter->events.items[at - 1].flags & EVENT_PAUSE; at--)
+	for (; at > filter->committed && filter->events.items[at - 1].flags & EVENT_PAUSE; at--)
 		if (filter->events.items[at - 1].flags & EVENT_MARK)
 			return vector_last(&filter->marked).entry - filter->removed;
-	return at > filter->firm ? at - 1 : SIZE_MAX;
+	return at > filter->committed ? at - 1 : SIZE_MAX;
 }
 
 static bool has_marks(const struct filter *filter, size_t entry)
@@ -178,7 +178,7 @@ static void drop_entry(struct filter *filter, size_t entry, size_t annotations)
 {
 	size_t end = filter->events.count;
 
-	assert(entry >= filter->firm && entry < end);
+	assert(entry >= filter->committed && entry < end);
 	if (has_marks(filter, entry)) {
 		annotations = MIN(annotations, vector_last(&filter->marked).annotations);
 		filter->marked.count--;
@@ -279,7 +279,7 @@ static bool is_wait_visible(const struct filter *filter, uint64_t waited)
 	uint64_t minimum = filter->setup->time;
 
 	return filter->on && vector_last(&filter->frames).state >= LEVEL &&
-	       (filter->firm == filter->events.count || (minimum && waited >= minimum));
+	       (filter->committed == filter->events.count || (minimum && waited >= minimum));
 }
 
 /* A mark stays where a call would. It has no length, so it passes -t if the call around it does. */
@@ -301,7 +301,7 @@ static void put_mark(struct filter *filter, struct event mark, struct cursor tex
 		return;
 	}
 	if (filter->marked.count &&
-	    vector_last(&filter->marked).entry < filter->removed + filter->firm)
+	    vector_last(&filter->marked).entry < filter->removed + filter->committed)
 		filter->marked.count = 0;
 	if (!has_marks(filter, entry))
 		vector_push(&filter->marked, marked);
@@ -393,13 +393,13 @@ static void drop_taken(struct filter *filter)
 			filter->annotations.items + filter->annotations_taken,
 			filter->annotations.count);
 	filter->annotations_removed += filter->annotations_taken;
-	filter->taken = filter->firm = filter->annotations_taken = 0;
+	filter->taken = filter->committed = filter->annotations_taken = 0;
 }
 
 void filter_feed(struct filter *filter, const struct event *events, size_t count,
 		 struct cursor annotations)
 {
-	assert(filter->taken == filter->firm);
+	assert(filter->taken == filter->committed);
 	drop_taken(filter);
 	if (count && !filter->fed)
 		find_run(filter, events->time);
@@ -422,10 +422,10 @@ void filter_feed(struct filter *filter, const struct event *events, size_t count
 size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH],
 		   byte_buffer *annotations)
 {
-	size_t count = MIN(filter->firm - filter->taken, EVENT_BATCH);
+	size_t count = MIN(filter->committed - filter->taken, EVENT_BATCH);
 	struct cursor rest = cursor_over(filter->annotations.items, filter->annotations.count);
 
-	assert(filter->taken <= filter->firm && filter->firm <= filter->events.count);
+	assert(filter->taken <= filter->committed && filter->committed <= filter->events.count);
 	if (!count)
 		return 0;
 	memcpy(events, filter->events.items + filter->taken, count * sizeof(*events));

@@ -98,7 +98,7 @@ struct filter {
 
 	/* The output. After the committed events come the entries that may yet be dropped. */
 	VECTOR(struct event) events;
-	size_t taken, firm;
+	size_t taken, committed;
 	uint64_t fed, removed; /* how many events have come in, and have left the output */
 	byte_buffer annotations, items;
 	size_t annotations_taken, annotations_removed;

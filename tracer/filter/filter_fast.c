@@ -147,21 +147,21 @@ static void put_timed(struct filter *filter, const struct event *events, size_t 
 		      const uint8_t *states, const uint64_t minimum[2])
 {
 	struct event *output = filter->events.items;
-	size_t end = filter->events.count, firm = filter->firm;
+	size_t end = filter->events.count, committed = filter->committed;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct event event = events[i];
 		const size_t shown = states[i] & SHOWN, ends = shown & (event.site == 0);
-		const size_t dropped = ends & (end > firm) &
+		const size_t dropped = ends & (end > committed) &
 				       (event.time - output[end - (end > 0)].time <
 					minimum[!!(states[i] & WANTED)]);
 
 		output[end] = event;
 		end += shown - 2 * dropped;
-		firm += (end - firm) & -(ends & ~dropped);
+		committed += (end - committed) & -(ends & ~dropped);
 	}
 	filter->events.count = end;
-	filter->firm = firm;
+	filter->committed = committed;
 }
 
 /*
@@ -199,7 +199,7 @@ static void put_plain(struct filter *filter, const struct event *events, size_t 
 		put_timed(filter, events++, 1, states++, minimum);
 
 	struct event *output = filter->events.items;
-	size_t start = filter->events.count, end = start, firm = 0;
+	size_t start = filter->events.count, end = start, committed = 0;
 
 	if (whole) {
 		memcpy(output + start, events, count * sizeof(*events));
@@ -209,10 +209,10 @@ static void put_plain(struct filter *filter, const struct event *events, size_t 
 		output[end] = events[i];
 		end += states[i] & SHOWN;
 	}
-	for (firm = end; timed && firm > start && output[firm - 1].site;)
-		firm--;
+	for (committed = end; timed && committed > start && output[committed - 1].site;)
+		committed--;
 	filter->events.count = end;
-	filter->firm = firm > start || !timed ? firm : filter->firm;
+	filter->committed = committed > start || !timed ? committed : filter->committed;
 }
 
 size_t filter_take_plain(struct filter *filter, const struct event *events, size_t count)

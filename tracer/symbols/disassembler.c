@@ -1,21 +1,37 @@
 #include "symbols/disassembler.h"
 
+#include "symbols/asm_text.h"
+#include "symbols/imports.h"
 #include "symbols/stubs.h"
 
-void disassembler_init(struct disassembler *disassembler, const struct binary *binary,
-		       const struct symtab *symtab)
+struct disassembler {
+	const struct binary *binary;
+	const struct symtab *symtab;
+	import_list imports;
+	struct map import_numbers; /* by GOT slot */
+	struct decoder decoder;
+	struct asm_writer writer;
+};
+
+struct disassembler *disassembler_create(const struct binary *binary, const struct symtab *symtab)
 {
+	struct disassembler *disassembler = NEW(struct disassembler);
+
 	*disassembler = (struct disassembler){ binary, symtab, .imports = imports_of(binary) };
 	for (uint32_t i = 0; i < disassembler->imports.count; i++)
 		map_put(&disassembler->import_numbers, disassembler->imports.items[i].slot, i + 1);
+	return disassembler;
 }
 
-void disassembler_deinit(struct disassembler *disassembler)
+void disassembler_destroy(struct disassembler *disassembler)
 {
+	if (!disassembler)
+		return;
 	decoder_deinit(&disassembler->decoder);
 	asm_writer_deinit(&disassembler->writer);
 	vector_deinit(&disassembler->imports);
 	map_deinit(&disassembler->import_numbers);
+	free(disassembler);
 }
 
 static bool name_function(const struct symtab *symtab, uint64_t address,

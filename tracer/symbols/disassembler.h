@@ -1,19 +1,11 @@
 /* A file's instructions as text for people to read, and where they lead. */
 #pragma once
 
-#include "symbols/asm_text.h"
-#include "symbols/imports.h"
+#include "symbols/decoder.h"
 #include "symbols/symtab.h"
 
 /* A disassembler is for one thread. It must not outlive the binary or the symbols. */
-struct disassembler {
-	const struct binary *binary;
-	const struct symtab *symtab;
-	import_list imports;
-	struct map import_numbers; /* by GOT slot */
-	struct decoder decoder;
-	struct asm_writer writer;
-};
+struct disassembler;
 
 struct disassembled {
 	uint64_t address;
@@ -26,9 +18,8 @@ struct disassembled {
 	char text[INSTRUCTION_TEXT_SIZE];
 };
 
-void disassembler_init(struct disassembler *disassembler, const struct binary *binary,
-		       const struct symtab *symtab);
-void disassembler_deinit(struct disassembler *disassembler);
+struct disassembler *disassembler_create(const struct binary *binary, const struct symtab *symtab);
+void disassembler_destroy(struct disassembler *disassembler);
 
 /* Returns false at the code's end. Data, and what is not understood, is given as a directive. */
 bool disassemble_next(struct disassembler *disassembler, struct code *code,

@@ -117,17 +117,16 @@
 
 /*
  * Compilers merge calls of the hook that differ in the function alone, so the function is a key
- * too.
+ * too. The hook's return address is in %r8, and the spread in %eax.
  */
-BEGIN __cyg_profile_func_enter
-	RETURN_IF_OFF
-	mov (%rsp), %r8
-	SPREAD_BY_CALLER %esi
+.macro CYG_HOOK handler, caller
 	FIRST_SITE %r8, %r9
 1:	cmp SITE_HOOK(%r9, %rax), %r8
 	jne 2f
-	cmp SITE_CALLER(%r9, %rax), %rsi
+	.ifnb \caller
+	cmp SITE_CALLER(%r9, %rax), \caller
 	jne 2f
+	.endif
 	cmp SITE_VALUE(%r9, %rax), %rdi
 	jne 2f
 	cmpl $TAG_IGNORED, SITE_TAG(%r9, %rax)
@@ -142,7 +141,14 @@ BEGIN __cyg_profile_func_enter
 2:	NEXT_SITE %r9, 1b
 3:	mov %r8, %rdx
 	lea 8(%rsp), %rcx
-	jmp hook_enter
+	jmp \handler
+.endm
+
+BEGIN __cyg_profile_func_enter
+	RETURN_IF_OFF
+	mov (%rsp), %r8
+	SPREAD_BY_CALLER %esi
+	CYG_HOOK hook_enter, %rsi
 END __cyg_profile_func_enter
 
 BEGIN __cyg_profile_func_exit
@@ -150,24 +156,7 @@ BEGIN __cyg_profile_func_exit
 	mov (%rsp), %r8
 	mov %edi, %eax
 	and $FUNCTION_SPREAD_MASK, %eax
-	FIRST_SITE %r8, %r9
-1:	cmp SITE_HOOK(%r9, %rax), %r8
-	jne 2f
-	cmp SITE_VALUE(%r9, %rax), %rdi
-	jne 2f
-	cmpl $TAG_IGNORED, SITE_TAG(%r9, %rax)
-	jle 4f
-	TAKE_SLOT 3f
-	mov SITE_TAG(%r9, %rax), %edi
-	lea 8(%rsp), %rsi
-	FILL_SLOT
-	ret
-4:	jne 3f
-	ret
-2:	NEXT_SITE %r9, 1b
-3:	mov %r8, %rdx
-	lea 8(%rsp), %rcx
-	jmp hook_leave
+	CYG_HOOK hook_leave
 END __cyg_profile_func_exit
 
 /* A site's value is what belongs in the return slot, which for a tail call is what is there. */

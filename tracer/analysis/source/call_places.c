@@ -47,7 +47,7 @@ static const struct symbol *search_jumps(struct jump_search *search, uint64_t st
 	struct code code = code_at(image->binary, start, size);
 	const struct symbol *cold = NULL;
 
-	for (struct disassembled jump; disassemble_next(&image->disassembler, &code, &jump);) {
+	for (struct disassembled jump; disassemble_next(image->disassembler, &code, &jump);) {
 		if (!jump.is_jump)
 			continue;
 		if (jump.symbol && strstr(jump.symbol, ".cold") && jump.target - start >= size)

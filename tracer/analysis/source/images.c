@@ -18,7 +18,7 @@ void images_deinit(struct images *images)
 
 		if (!image)
 			continue;
-		disassembler_deinit(&image->disassembler);
+		disassembler_destroy(image->disassembler);
 		scopes_deinit(&image->scopes);
 		symtab_deinit(&image->symtab);
 		binary_destroy(image->binary);
@@ -77,7 +77,7 @@ static char *open_image(const struct trace *trace, struct image *image)
 			"%s has no build id, and has been written since it was recorded; record again",
 			path);
 	scopes_init(&image->scopes, image->binary);
-	disassembler_init(&image->disassembler, image->binary, &image->symtab);
+	image->disassembler = disassembler_create(image->binary, &image->symtab);
 	return NULL;
 }
 

@@ -11,7 +11,7 @@ struct image {
 	char *obstacle; /* why not, in a sentence that names it */
 	struct symtab symtab;
 	struct scopes scopes;
-	struct disassembler disassembler;
+	struct disassembler *disassembler;
 };
 
 /* It must not outlive its trace. */

@@ -146,7 +146,7 @@ static void add_instructions(struct builder *builder)
 		struct code code =
 			code_at(body->image->binary, part->start, part->end - part->start);
 
-		while (disassemble_next(&body->image->disassembler, &code, &decoded))
+		while (disassemble_next(body->image->disassembler, &code, &decoded))
 			add_instruction(builder, part, &decoded);
 	}
 }

@@ -170,8 +170,8 @@ static void describe_live(struct ring_snapshot *part, struct trace_thread *recor
 
 	part->open = encoder->stack.items;
 	part->open_count = encoder->stack.count;
-	part->undecided_count = filter->events.count - filter->firm;
-	part->undecided = part->undecided_count ? filter->events.items + filter->firm : NULL;
+	part->undecided_count = filter->events.count - filter->committed;
+	part->undecided = part->undecided_count ? filter->events.items + filter->committed : NULL;
 	part->annotations = filter_held_annotations(filter);
 	part->is_waiting = output_ongoing_wait(thread, part->until, &part->wait);
 	record->tracer_time = thread->record.tracer_time;

@@ -9,7 +9,7 @@
 /* NOLINTBEGIN(misc-no-recursion): the tree is recursive, and descend() bounds the depth. */
 
 /*
- * What template parameters stand for at a place in the tree. The parser cannot set_answer that,
+ * What template parameters stand for at a place in the tree. The parser cannot settle that,
  * because one substituted T_ serves every template in the symbol.
  */
 struct context {
