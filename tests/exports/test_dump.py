@@ -7,7 +7,6 @@ import re
 import resource
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -162,31 +161,23 @@ def test_links_modes_and_standard_output_are_kept(ftr):
     assert Path("real").read_text() == 2 * text
 
 
-def start_long_dump(ftr, **options):
-    """Returns once it is writing."""
-    ftr("record", "--no-libcall", build(ROOT / "bench/fib.c"), "27")
-    process = subprocess.Popen([ftr.path, "dump", "-o", "a.json.gz"], env=environment(), **options)
-    while not any(path.stat().st_size for path in Path().glob(".ftr-*")):
-        assert process.poll() is None
-        time.sleep(0.001)
-    return process
+def disturbed_dump(ftr, disturbance, **options):
+    """strace causes the disturbance in the dump's first write, when it has more to read."""
+    ftr("record", "--no-libcall", build(ROOT / "bench/fib.c"), "24")
+    return subprocess.run(["strace", "-f", "-o", os.devnull, "-e", "trace=write", "-e",
+                           f"inject=write:{disturbance}:when=1", ftr.path, "dump", "-o",
+                           "a.json.gz"], env=environment(), timeout=TIME_LIMIT, **options)
 
 
 def test_an_interrupted_dump_leaves_nothing(optimised_ftr):
-    process = start_long_dump(optimised_ftr)
-    process.terminate()
-    assert process.wait(TIME_LIMIT) == -signal.SIGTERM
+    assert disturbed_dump(optimised_ftr, "signal=SIGTERM").returncode == -signal.SIGTERM
     assert sorted(os.listdir()) == ["fib", "ftr.data", "ftr.data.old"]
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])
 def test_long_work_shows_progress_on_a_terminal(optimised_ftr, is_terminal):
     screen, terminal = os.openpty() if is_terminal else os.pipe()
-    process = start_long_dump(optimised_ftr, stderr=terminal)
-    process.send_signal(signal.SIGSTOP)
-    time.sleep(1.1)
-    process.send_signal(signal.SIGCONT)
-    assert process.wait(TIME_LIMIT) == 0
+    disturbed_dump(optimised_ftr, "delay_exit=1100000", stderr=terminal, check=True)
     os.write(terminal, b"$")
     shown = b""
     while not shown.endswith(b"$"):

@@ -252,7 +252,9 @@ def test_hiding_in_the_hooks_does_not_mislead_stack_repair(optimised_ftr, case, 
 
     program = build(ROOT / "tests/cases" / case, style=style, flags=["-O2"])
     optimised_ftr("record", "-d", "plain", "--no-libcall", program)
-    for name in optimised_ftr.calls("-d", "plain"):
+    names = optimised_ftr.calls("-d", "plain")
+    assert len(names) > 1
+    for name in names:
         optimised_ftr("record", "--no-libcall", "-H", name, program)
         assert paths() == paths("-d", "plain", "-H", name), name
 

@@ -25,7 +25,6 @@ WRITTEN = [Function("main", "/src/app/main.c", 1), Function("parse", "/src/app/p
 SCRIPTED = {"a": "alpha", "b": "beta", "g": "gamma_ray", "d": "delta", "e": "epsilon", "z": "zeta"}
 IN_LIBRARY = "epsilon", "zeta", "warm_up"
 SLEEP, THRESHOLD = 4 * MS, 3 * MS
-ATTEMPTS = 4
 
 
 class TraceInBlocks(tracefile.Trace):
@@ -185,21 +184,30 @@ def test_recording_agrees_with_reading_and_the_model(ftr, style):
     def shapes(threads):
         return [outline(nodes) for nodes in threads if nodes]
 
+    def options_for(case, scale):
+        options = random_options(Random(f"options {style} {case}"), functions,
+                                 [*SCRIPTED.values(), "main", "worker"],
+                                 [scale * THRESHOLD, scale * THRESHOLD, 1000 * SECOND])
+        return options, f"case {case}: {shlex.join([*options.words, './scripted', *scripts])}"
+
+    def record_unstalled(case):
+        """After a stall, a call without a sleep may rightly pass the threshold. The sleeps and the
+        threshold then grow alike, which leaves the right answer as it is."""
+        for power in itertools.count():
+            options, _ = options_for(case, 2**power)
+            awake = int(ftr("record", *hooks, *options.words, "./scripted", "+" * power,
+                            *scripts).stdout)
+            if awake < 2**power * THRESHOLD * 0.8 or not (options.time or options.has("time")):
+                return
+
     for case in cases(ftr, 30):
-        random = Random(f"{style} {case}")
         if case % 5 == 0:
-            scripts, threads = random_scripts(random)
-            ftr("record", "-d", "plain", *hooks, "./scripted", *scripts)
+            scripts, threads = random_scripts(Random(f"{style} {case}"))
+            ftr("record", "-d", "plain", *hooks, "./scripted", "", *scripts)
             recorded = list(replayed(ftr, "-d", "plain").values())
             assert shapes(recorded) == shapes(threads)
-        options = random_options(random, functions, [*SCRIPTED.values(), "main", "worker"],
-                                 [THRESHOLD, THRESHOLD, 1000 * SECOND])
-        context = f"case {case}: {shlex.join([*options.words, './scripted', *scripts])}"
+        options, context = options_for(case, 1)
         assert outlines(ftr, "-d", "plain", *options.words) == shapes(
             apply(options, functions, recorded)), context
-        for _ in range(ATTEMPTS):
-            awake = int(ftr("record", *hooks, *options.words, "./scripted", *scripts).stdout)
-            # After a stall, a call without a sleep may rightly have passed the threshold.
-            if awake < THRESHOLD * 0.8 or not (options.time or options.has("time")):
-                assert outlines(ftr) == shapes(apply(options, functions, threads)), context
-                break
+        record_unstalled(case)
+        assert outlines(ftr) == shapes(apply(options, functions, threads)), context

@@ -3,7 +3,6 @@
 import json
 import random
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -11,7 +10,7 @@ import pytest
 from support import trace_bytes as tb, tracefile as tf
 from support.building import build
 from support.paths import BUILD
-from support.running import TIME_LIMIT, Ftr
+from support.running import Ftr, wait_until
 
 VIEWS = ["replay", "report", "graph", "info"]
 OTHER_VIEWS = ["annotate main", "callers leaf", "pairs", "view -o -"]
@@ -141,11 +140,8 @@ def test_still_being_written(optimised_ftr):
     """)
     truth = {"main": 1, "step": 100000, "read": 1}
     command = [optimised_ftr.path, "record", build(Path("wait.c"))]
-    with subprocess.Popen(command, stdin=subprocess.PIPE) as recorder:
-        deadline = time.monotonic() + TIME_LIMIT
-        while "step" not in optimised_ftr("report", status=None).stdout:
-            assert recorder.poll() is None and time.monotonic() < deadline
-            time.sleep(0.02)
+    with subprocess.Popen(command, stdin=subprocess.PIPE):
+        wait_until(lambda: "step" in optimised_ftr("report", status=None).stdout)
         for view in VIEWS:
             assert 0 < count_calls(optimised_ftr, view, truth) <= sum(truth.values())
     assert count_calls(optimised_ftr, "report", {}, warnings=0) == sum(truth.values())

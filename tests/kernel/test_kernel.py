@@ -8,12 +8,11 @@ from pathlib import Path
 import pytest
 
 from support.building import build
-from support.marks import needs_perf
+from support.marks import needs_perf, perf_refusal
 from support.tracefile import (ADDRESS_IN_TRACER, EVERY_FAULT, US, Function, Sample, Trace, call,
                                write)
 
 MEMSET = Function("memset", module="/lib/libc.so")
-PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
 
 
 def fault(time, function, **more):
@@ -92,23 +91,33 @@ def test_recorded_faults_are_exact(ftr, options):
                                               "touch_pages").stdout)
 
 
-@needs_perf
-def test_the_kernel_is_sampled_or_the_setting_is_named(ftr):
+def sample_dd(ftr):
+    """What record said, whether it sampled the kernel, and the kernel's samples by module."""
     said = ftr("record", "--sample", "--faults", "--no-libcall", "dd", "if=/dev/zero",
                "of=/dev/null", "bs=4M", "count=200").stderr
     report = ftr.json("report", "--group-by", "module")
-    kernel = [row for row in report["modules"] if row["name"] == "[kernel]"]
-    assert report["sampling"]["kernel"] or PARANOID > 1
-    if not report["sampling"]["kernel"]:
-        assert not kernel and said.count("kernel.perf_event_paranoid") == 1
-        return
-    assert len(kernel) == 1 and kernel[0]["samples"] and "paranoid" not in said
+    return said, report["sampling"]["kernel"], [
+        row["samples"] for row in report["modules"] if row["name"] == "[kernel]"]
+
+
+@needs_perf
+@pytest.mark.skipif(not perf_refusal(with_kernel=True), reason="this user may sample the kernel")
+def test_the_setting_that_hides_the_kernel_is_named(ftr):
+    said, has_kernel, samples = sample_dd(ftr)
+    assert not has_kernel and not samples and said.count("kernel.perf_event_paranoid") == 1
+
+
+@pytest.mark.skipif(bool(perf_refusal(with_kernel=True)), reason="the kernel may not be sampled")
+def test_the_kernel_is_sampled(ftr):
+    said, has_kernel, [samples] = sample_dd(ftr)
+    assert has_kernel and samples and "paranoid" not in said
     rows = ftr.json("report", "-s", "self-faults")["functions"]
     # The kernel's faults on the buffer count for who gave it. Since 2.41, glibc has one such place.
     assert re.search("read|syscall_cancel", rows[0]["name"])
     with open("/proc/kallsyms") as symbols:
-        if int(symbols.readline().split()[0], 16):
-            assert {row["name"] for row in rows if row["module"] == "[kernel]"} - {"[kernel]"}
+        has_addresses = int(symbols.readline().split()[0], 16) > 0
+    names = {row["name"] for row in rows if row["module"] == "[kernel]"} - {"[kernel]"}
+    assert bool(names) == has_addresses
 
 
 @pytest.mark.parametrize("option", ["--sample", "--faults"])

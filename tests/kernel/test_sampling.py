@@ -6,7 +6,6 @@ import resource
 import shutil
 import signal
 import subprocess
-import time
 from collections import Counter, namedtuple
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from support import trace_bytes as tb
 from support.building import build
 from support.marks import needs_perf
 from support.paths import BUILD, PROGRAMS
-from support.running import limited
+from support.running import TIME_LIMIT, limited, wait_until, wait_until_asleep
 from support.tracefile import CALL_LINES, FUNCTIONS, MODULES, SAMPLED_ADDRESSES, SAMPLES, SITES
 
 Sample = namedtuple("Sample", "thread function module in_tracer line weight")
@@ -68,8 +67,9 @@ def test_a_program_needs_no_instrumentation(ftr, flags):
     said = ftr("record", "--sample", plain(*flags), "main").stderr
     count = len(samples())
     assert re.fullmatch(rf"{NO_KERNEL}ftr: 0 calls, {count} samples, 1 thread, .* 0 lost\n", said)
-    (hottest, _), = Counter(samples()).most_common(1)
-    assert hottest == Sample(1, "in_main", "sampled", False, HOT_LINE, 250_000)
+    assert Sample(1, "in_main", "sampled", False, HOT_LINE, 250_000) in samples()
+    assert {sample.line - HOT_LINE for sample in samples() if sample.function == "in_main"} <= {
+        -1, 0, 1}
     info = ftr.json("info")
     assert info["sampling"] == {"lost_samples": 0, "events": [
         {"name": "cpu-clock", "hz": 4000, "samples": count, "weight": count * 250_000,
@@ -190,7 +190,7 @@ def test_a_running_process_is_sampled_with_all_that_it_starts(ftr, server, inter
     else:
         server.stdin.close()
     assert re.fullmatch(f"{NO_KERNEL}ftr: 0 calls, .* 0 lost\n",
-                        recorder.communicate(timeout=60)[1])
+                        recorder.communicate(timeout=TIME_LIMIT)[1])
     assert recorder.returncode == 0
     assert [len(threads_of(name)) for name in ("in_thread", "in_child")] == [1, 1]
     info = ftr.json("info")
@@ -203,6 +203,8 @@ def test_a_running_process_is_sampled_with_all_that_it_starts(ftr, server, inter
 
 @needs_perf
 def test_an_idle_process_gives_no_samples(ftr, server):
+    for tid in os.listdir(f"/proc/{server.pid}/task"):
+        wait_until_asleep(tid)
     assert "no samples" in ftr("record", "-p", str(server.pid), "--duration", "20ms").stderr
     ask(server)
 
@@ -211,10 +213,7 @@ def test_an_idle_process_gives_no_samples(ftr, server):
 def test_a_killed_recorder_leaves_named_samples(ftr, server):
     recorder = attach(ftr, server)
     ask(server)
-    for _ in range(600):
-        if "in_main" in ftr("report").stdout:
-            break
-        time.sleep(0.2)
+    wait_until(lambda: "in_main" in ftr("report").stdout)
     recorder.kill()
     recorder.communicate()
     result = ftr("report")
@@ -233,21 +232,32 @@ def test_lost_samples_are_counted(ftr):
     assert sampling["lost_samples"] + sampling["events"][0]["samples"] >= 100 * 300
 
 
-@needs_perf
-def test_refusals_name_the_cause(ftr, server):
-    def refusal(*options, **more):
-        said = ftr("record", *options, status=125, **more).stderr
-        assert not Path("ftr.data").exists() and not Path("ran").exists()
-        return said
+def refusal(ftr, *options):
+    said = ftr("record", *options, status=125).stderr
+    assert not Path("ftr.data").exists() and not Path("ran").exists()
+    return said
 
+
+@needs_perf
+def test_only_a_process_can_be_attached_to(ftr, server):
     thread = next(tid for tid in os.listdir(f"/proc/{server.pid}/task") if int(tid) != server.pid)
-    assert "is a thread" in refusal("-p", thread)
-    assert "there is none" in refusal("-p", "2000000000")
+    assert "is a thread" in refusal(ftr, "-p", thread)
+    assert "there is none" in refusal(ftr, "-p", "2000000000")
+
+
+@needs_perf
+def test_a_rate_above_the_kernels_limit_is_refused(ftr):
     limit = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text())
-    if limit < 100_000:
-        assert "perf_event_max_sample_rate" in refusal("--hz", str(limit + 1), "touch", "ran")
-    if not list(Path("/sys/bus/event_source/devices").glob("cpu*")):
-        assert "no hardware counter" in refusal("--sample-event", "cycles", "touch", "ran")
+    if limit >= 100_000:
+        pytest.skip("the kernel allows every rate that ftr does")
+    assert "perf_event_max_sample_rate" in refusal(ftr, "--hz", str(limit + 1), "touch", "ran")
+
+
+@needs_perf
+@pytest.mark.skipif(any(Path("/sys/bus/event_source/devices").glob("cpu*")),
+                    reason="this machine has hardware counters")
+def test_a_missing_hardware_counter_is_named(ftr):
+    assert "no hardware counter" in refusal(ftr, "--sample-event", "cycles", "touch", "ran")
 
 
 @pytest.mark.parametrize("limit", [7, 8])

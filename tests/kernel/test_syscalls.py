@@ -19,6 +19,8 @@ from support.running import TIME_LIMIT, wait_until
 from support.tracefile import SYSCALL, UNFINISHED, US, Function, Trace, TracerWork, call
 
 PYTHON = "/usr/bin/python3"
+TRANSFERS = ["write-part", "writev-socket", "writev-pipe", "writev-terminal", "sendmsg-part",
+             "recvmsg-part"]
 SAMPLED = pytest.param(["--sample"], marks=needs_perf)
 
 
@@ -145,7 +147,8 @@ def test_signals_act_as_usual(ftr, program, way):
     ("epoll", "0 -"), ("sigtimedwait", "-1 EAGAIN"), ("read", "-1 EAGAIN"),
     ("recvmsg", "-1 EAGAIN"), ("write", "-1 EAGAIN"), ("accept", "-1 EAGAIN"),
     ("connect", "-1 EAGAIN"), ("aio", "0 -"), ("aio-part", "1 -"), ("uring", "-1 ETIME"),
-    ("uring-part", "1 -"), ("write-part", "1048576 -"), ("recv-part", "1048576 -")])
+    ("uring-part", "1 -"), ("terminal", "0 -"), ("master", "1 -"),
+    *((way, "1048576 -") for way in [*TRANSFERS, "recv-part", "sendfile-part"])])
 def test_ignored_signals_neither_cut_a_call_short_nor_prolong_it(ftr, way, ending):
     """The signals never stop, so a limit that began again with each would not be reached."""
     built = build("kernel/ignored_signals.c", style=None)
@@ -155,11 +158,17 @@ def test_ignored_signals_neither_cut_a_call_short_nor_prolong_it(ftr, way, endin
     assert ftr("record", "--syscalls", built, way).stdout == alone.stdout == f"{ending} waited\n"
 
 
-@pytest.mark.parametrize("way", ["epoll", "read", "connect", "write-part"])
-def test_a_signal_with_a_handler_still_interrupts(ftr, way):
+@pytest.mark.parametrize("way", ["epoll", "read", "connect", "terminal"])
+def test_a_signal_with_a_handler_still_interrupts_a_wait(ftr, way):
     built = build("kernel/ignored_signals.c", style=None)
-    result, error, _ = ftr("record", "--syscalls", built, way, "handled").stdout.split()
-    assert error == "EINTR" or 0 < int(result) < 1 << 20
+    assert ftr("record", "--syscalls", built, way, "handled").stdout == "-1 EINTR early\n"
+
+
+@pytest.mark.parametrize("way", TRANSFERS)
+def test_a_signal_with_a_handler_still_cuts_a_transfer_short(ftr, way):
+    built = build("kernel/ignored_signals.c", style=None)
+    count, *ending = ftr("record", "--syscalls", built, way, "handled").stdout.split()
+    assert 0 < int(count) < 1 << 20 and ending == ["-", "early"]
 
 
 @pytest.mark.parametrize("way", ["plain", "thread_exec", "narrow"])
@@ -218,10 +227,9 @@ def test_statuses(ftr):
     assert "interpreter is missing" in ftr("record", "--syscalls", "./script", status=127).stderr
 
 
+@needs_perf
 def test_the_stops_are_no_waits(optimised_ftr, program):
     optimised_ftr("record", "--syscalls", program, "family")
-    if optimised_ftr("report", "-f", "total-blocked", status=None).returncode:
-        pytest.skip("context switches are not recorded here")
     rows = optimised_ftr.json("report", "-F", "^work$", "-f", "total-blocked")["functions"]
     assert {row["name"]: row["total_blocked_ns"] for row in rows}["sys_getpgid"] == 0
 
@@ -343,21 +351,6 @@ def test_bad_requests(ftr):
     assert "record with --syscalls" in ftr("report", "--group-by", "syscall", status=1).stderr
     for options in ["-f", "self"], ["--task"], ["--srcline"], ["-s", "self"]:
         ftr("report", "--group-by", "syscall", *options, status=2)
-
-
-VECTOR_WAYS = ["writev-socket", "writev-pipe", "writev-terminal", "sendmsg-part", "recvmsg-part"]
-
-
-@pytest.mark.parametrize("way, ending", [
-    *((way, "1048576 -") for way in [*VECTOR_WAYS, "sendfile-part"]),
-    ("terminal", "0 -"), ("master", "1 -")])
-def test_ignored_signals_leave_vectors_files_and_terminals_alone(ftr, way, ending):
-    test_ignored_signals_neither_cut_a_call_short_nor_prolong_it(ftr, way, ending)
-
-
-@pytest.mark.parametrize("way", [*VECTOR_WAYS, "terminal"])
-def test_a_handler_still_interrupts_vectors_and_terminals(ftr, way):
-    test_a_signal_with_a_handler_still_interrupts(ftr, way)
 
 
 def test_no_call_is_made_that_the_programs_filter_may_forbid(ftr):

@@ -53,13 +53,14 @@ every_clock = pytest.mark.parametrize("clock", ["auto", "mono"])
 def test_calls_have_their_durations(record, clock):
     rows, longest = record("--clock", clock)
     assert 99 * MS < rows["nap"]["total_ns"] < longest
-    assert 10 * MS < rows["spin"]["total_ns"] < longest
+    assert 49 * MS < rows["spin"]["total_ns"] < longest
 
 
 @needs_perf
 @every_clock
 def test_waits_and_samples_fall_into_their_calls(ftr, record, clock):
+    """The offsets are much longer than the calls, so one that was overlooked would leave none."""
     record("--clock", clock, "--sample")
-    nap, = ftr.json("report", "-F", "nap", "--time", "cpu", "--no-samples")["functions"]
-    assert nap["total_ns"] < 50 * MS
-    assert ftr.json("annotate", "-F", "spin", "spin")["functions"][0]["samples"] > 10
+    nap, = ftr.json("report", "-F", "nap", "-f", "total-blocked", "--no-samples")["functions"]
+    assert nap["total_blocked_ns"] > 0
+    assert ftr.json("annotate", "-F", "spin", "spin")["functions"][0]["samples"] > 0

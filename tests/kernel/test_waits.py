@@ -9,9 +9,11 @@ import pytest
 
 from support import tracefile as tf
 from support.building import build
+from support.marks import needs_perf
 from support.tracefile import MS, SECOND, US, Blocked, Pause, Preempted, Trace, call, write
 
-CPU = str(min(os.sched_getaffinity(0)))
+# The kernel dates switches by this clock, so even the shortest wait falls into its own call.
+ONE_CPU = ["--cpu", str(min(os.sched_getaffinity(0))), "--clock", "mono"]
 
 
 def replay(ftr, *options):
@@ -139,10 +141,7 @@ def test_inlined_calls_are_marked(ftr):
 
 def record(ftr, *options, mode):
     result = ftr("record", "--no-libcall", *options, build("kernel/waiting.c"), mode)
-    waits = ftr.json("info")["waits"]
-    if waits["state"] == "refused":
-        pytest.skip(waits["remark"])
-    return result, waits
+    return result, ftr.json("info")["waits"]
 
 
 def waits_in(ftr, function):
@@ -156,6 +155,7 @@ def waits_in(ftr, function):
     return [one for calls in kinds.values() for one in calls]
 
 
+@needs_perf
 @pytest.mark.parametrize("options", [[], ["--clock", "mono"], ["--repeat", "2", "--warmup", "1"]])
 def test_waits_follow_threads_forks_and_execs(ftr, options):
     record(ftr, *options, mode="spread")
@@ -164,20 +164,33 @@ def test_waits_follow_threads_forks_and_execs(ftr, options):
     assert all("blocked" in kinds for kinds in naps)
 
 
+@needs_perf
 def test_preemption(ftr):
-    record(ftr, "--cpu", CPU, mode="compete")
+    record(ftr, *ONE_CPU, mode="compete")
     assert "preempted" in waits_in(ftr, "give_way")[0]
 
 
-def test_many_switches(ftr):
-    _, waits = record(ftr, "--cpu", CPU, mode="rally")
-    assert waits["lost_switches"] or os.path.getsize("ftr.data") > 10000
-    assert ftr.json("info")["complete"]
+def exchanges_without_a_wait(ftr, count):
+    """In each exchange the thread has to give its CPU to its partner."""
+    exchanges = waits_in(ftr, "exchange")
+    assert len(exchanges) == count and ftr.json("info")["complete"]
+    return exchanges.count(set())
 
 
+@needs_perf
+def test_every_switch_is_recorded_or_counted_as_lost(ftr):
+    result, waits = record(ftr, *ONE_CPU, mode="rally")
+    missing = exchanges_without_a_wait(ftr, 5000)
+    assert missing <= waits["lost_switches"] and missing < 5000
+    assert ("context-switch record" in result.stderr) == (waits["lost_switches"] > 0)
+
+
+@needs_perf
 def test_lost_switches_are_reported(optimised_ftr):
-    result, waits = record(optimised_ftr, "--cpu", CPU, mode="flood")
-    assert waits["lost_switches"] and "context-switch record" in result.stderr
+    """The program stops the recorder, and then switches more often than the buffer holds."""
+    result, waits = record(optimised_ftr, *ONE_CPU, mode="flood")
+    assert 0 < exchanges_without_a_wait(optimised_ftr, 20000) <= waits["lost_switches"]
+    assert f"lost at least {waits['lost_switches']:,} context-switch records" in result.stderr
 
 
 @pytest.mark.parametrize("option", ["--no-sched", "--no-event"])

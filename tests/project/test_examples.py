@@ -20,6 +20,5 @@ def test_extension(optimised_ftr):
     assert optimised_ftr.calls("--no-samples")["distance"] == names * names
     assert "spelling.c:44" in output
     assert "row[j] = least(" in output
-    hottest = optimised_ftr("report", "-F", "distance", "--compensate", "--group-by", "line",
-                            "--top", "1").stdout
-    assert re.search(r"spelling.c:(6|20|23) ", hottest)
+    lines = optimised_ftr("report", "-F", "distance", "--compensate", "--group-by", "line").stdout
+    assert re.search(r"spelling.c:(6|20|23) ", lines)

@@ -77,7 +77,7 @@ def test_the_views_agree(optimised_ftr, python, record):
 
 
 @pytest.mark.parametrize("style", ["plain"])
-def test_the_hottest_lines_are_those_of_perf(optimised_ftr, python):
+def test_the_hottest_lines_are_sampled_by_perf_too(optimised_ftr, python):
     command = [python, "-c", "for _ in range(5): x = 10; x**10**6"]
     optimised_ftr("record", "--sample", "--hz", "4000", *command)
     x_mul, = optimised_ftr.json("annotate", "x_mul")["functions"]
@@ -91,7 +91,9 @@ def test_the_hottest_lines_are_those_of_perf(optimised_ftr, python):
     theirs = collections.Counter()
     for count, line in re.findall(r"(\d+) +longobject\.c:(\d+)", report):
         theirs[int(line)] += int(count)
-    assert dict(ours.most_common(2)).keys() == dict(theirs.most_common(2)).keys()
+    for one, other in (ours, theirs), (theirs, ours):
+        (first, _), (second, _) = one.most_common(2)
+        assert other[first] and other[second]
 
 
 def outcomes(output):

@@ -5,14 +5,13 @@ import os
 import random
 import re
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from support.building import build
 from support.paths import ROOT
-from support.running import TIME_LIMIT
+from support.running import wait_until
 from support.tracefile import (RESUMED, US, Blocked, From, Function, Pause, Preempted, Sum, Trace,
                                call, write_sample)
 
@@ -214,12 +213,10 @@ def test_a_thread_or_a_child_for_each_request(ftr, kind):
 
 
 def test_a_killed_recorder_leaves_its_last_save(optimised_ftr):
-    ftr, deadline = optimised_ftr, time.monotonic() + TIME_LIMIT
+    ftr = optimised_ftr
     with subprocess.Popen([ftr.path, "record", "--aggregate", build("record/per_request.c")],
                           stdin=subprocess.PIPE) as recorder:
-        while " read\n" not in ftr("report", status=None).stdout:
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
+        wait_until(lambda: " read\n" in ftr("report", status=None).stdout)
         recorder.kill()
     assert ftr.own_calls() == {"main": 1, "serve": 1, "handle": 1, "parse": 2}
     assert not ftr.json("report")["complete"]

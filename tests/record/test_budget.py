@@ -9,11 +9,14 @@ from pathlib import Path
 import pytest
 
 from support.building import build
+from support.running import TIME_LIMIT
 from support.tracefile import (CYG, LIBCALL, MCOUNT, MS, PATCH, US, Function, Preempted, Trace,
                                TracerWork, call)
 
 HOOK = 100
 LIBC = "/lib/libc.so.6"
+# What a pilot finds depends on the machine. These budgets are so far out that the choice does not.
+AMPLE, SCANT = "1000%", "0.00001%"
 
 
 def write(*callees, style=PATCH, main=None, **thread):
@@ -132,27 +135,36 @@ def test_record_keeps_the_long_functions(optimised_ftr, temporary, style):
     Path("input").write_text("skipped\nread\n")
     with open("input", "rb", buffering=0) as file:
         file.seek(len("skipped\n"))
-        result = ftr("record", "--max-overhead", "10%", program, stdin=file)
+        result = ftr("record", "--max-overhead", AMPLE, program, stdin=file)
     assert result.stdout == "read\n"
     assert Path("runs").read_text() == "run\n" * 2
     assert "runs the program twice" in result.stderr
     assert re.search(r"kept \d+ of \d+ functions; measured overhead: [\d.]+%", result.stderr)
     assert "% of the program's own time" in result.stderr
     assert "matched no" not in result.stderr
-    calls = ftr.own_calls()
-    assert calls["main"] == 1 and "tiny" not in calls
-    assert ftr.json("info")["recorded_with"] == ["--max-overhead", "10%"]
+    assert ftr.own_calls().items() >= {"main": 1, "phase": 1, "rest": 1}.items()
+    assert ftr.json("info")["recorded_with"] == ["--max-overhead", AMPLE]
+
+
+@pytest.mark.parametrize("style", [None, "pg", "cyg"])
+def test_record_drops_the_short_function(optimised_ftr, temporary, style):
+    optimised_ftr("record", "--max-overhead", SCANT, "-F", "phase",
+                  build("record/budget.c", style=style))
+    calls = optimised_ftr.own_calls()
+    assert calls["phase"] == 1 and "tiny" not in calls
 
 
 def test_with_repeats_and_filters(ftr, temporary):
     program = build("record/budget.c", style=None)
-    ftr("record", "--max-overhead", "10", "--repeat", "2", "-F", "phase", "-U", "rest", program)
+    ftr("record", "--max-overhead", SCANT[:-1], "--repeat", "2", "-F", "phase", "-U", "rest",
+        program)
     assert Path("runs").read_text() == "run\n" * 3
     assert list(ftr.own_calls()) == ["phase"] and ftr.json("graph")["runs"] == 2
 
 
 def test_live(ftr, temporary):
-    result = ftr("live", "--max-overhead", "10%", build("record/budget.c", style=None), input="")
+    result = ftr("live", "--max-overhead", SCANT, "-F", "phase",
+                 build("record/budget.c", style=None), input="")
     assert "phase()" in result.stdout and "tiny" not in result.stdout
 
 
@@ -168,12 +180,12 @@ def test_a_request_to_end_reaches_the_pilot(ftr, temporary):
     with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         assert b"up\n" in process.stderr
         process.terminate()
-        assert process.wait(30) == 128 + signal.SIGTERM
+        assert process.wait(TIME_LIMIT) == 128 + signal.SIGTERM
     assert not Path("ftr.data").exists()
 
 
 def test_an_excess_is_not_rounded_away(ftr):
-    messages = ftr("record", "--max-overhead", "0.00001%", build("record/budget.c", style="pg"),
+    messages = ftr("record", "--max-overhead", SCANT, build("record/budget.c", style="pg"),
                    stdin=subprocess.DEVNULL).stderr
     assert "over the budget" in messages
     assert any(map(float, re.findall(r"([\d.]+)% (?:of the program's|more)", messages)))

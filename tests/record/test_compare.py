@@ -3,13 +3,12 @@
 import json
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
 
 from support.building import build
-from support.running import TIME_LIMIT
+from support.running import TIME_LIMIT, wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -61,8 +60,7 @@ def test_a_failing_run_stops_it(ftr):
 
 def test_a_signal_ends_it(ftr):
     with subprocess.Popen([ftr.path, "compare", "./turns a 0", "./turns b 1"]) as process:
-        while process.poll() is None and not Path("log").exists():
-            time.sleep(0.01)
+        wait_until(Path("log").exists)
         process.terminate()
         assert process.wait(TIME_LIMIT) == -signal.SIGTERM
 

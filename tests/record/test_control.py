@@ -103,11 +103,11 @@ def test_calls_that_return_after_the_on_enclose_what_came_before(ftr):
 def test_no_dormant_time_is_charged(optimised_ftr, style):
     record(optimised_ftr, "l off WWW on w)", style=style)
     report = optimised_ftr.json("report")
-    units = {"us": 1e3, "ms": 1e6, "s": 1e9}
-    off, on = (float(number) * units[unit]
-               for number, unit in re.findall(r"([\d.]+) (\w?s)", report["warnings"][0]))
-    whole = optimised_ftr.json("info")["times"]["wall_ns"]
-    assert sum(row["self_ns"] for row in report["functions"]) <= whole - (on - off) + on / 500
+    info = optimised_ftr.json("info")
+    [gap] = info["gaps"]
+    assert gap["duration_ns"] > 0
+    assert sum(row["self_ns"] for row in report["functions"]) <= (
+        info["times"]["wall_ns"] - gap["duration_ns"])
 
 
 @pytest.mark.parametrize("style", ["cyg", "pg"])
@@ -153,7 +153,8 @@ def test_busy_threads_lose_nothing(optimised_ftr, style):
     record(optimised_ftr, "s" + " on w off" * 5, "--trace", "off", "-D", "1", style=style)
     info = optimised_ftr.json("info")
     assert info["complete"] and not info["lost_calls"]
-    assert set(counted(optimised_ftr)) <= {"work", "spin"}
+    calls = counted(optimised_ftr)
+    assert calls.pop("work") >= 5 and set(calls) <= {"spin"}
 
 
 @pytest.mark.parametrize("options", [[], ["--syscalls"], ["--repeat", "3"], ["--ring", "1M"],

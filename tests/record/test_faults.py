@@ -197,16 +197,12 @@ def test_programs_signal_to_its_parent_reaches_ours(run):
 
 # The recorder dies
 
-def calls_so_far(ftr):
-    return ftr.json("info")["calls"]
-
-
 def test_killed_recorder(ftr, run):
     run.tell("work", 1000)
     [segment] = segments_made_by(run.recorder.pid)
     assert int(segment["perms"], 8) & 0o777 == 0o600
     wait_until(lambda: ftr("info", status=None).returncode == 0 and
-               calls_so_far(ftr) == 1000 + OTHER_CALLS)
+               ftr.json("info")["calls"] == 1000 + OTHER_CALLS)
     run.recorder.kill()
     run.recorder.wait()
     # More than the buffers hold.

@@ -150,9 +150,9 @@ def test_ftr_saves_when_asked_and_when_told_to_end(ftr):
     with subprocess.Popen([ftr.path, "record", "--ring", "64k", build("record/flight.c"), "stay"],
                           stdout=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
-        answer = ftr("control", str(recorder.pid), "snapshot", status=None)
+        answer = ftr("control", str(recorder.pid), "snapshot")
         recorder.terminate()
-    assert str(Path("ftr.data.1").resolve()) in answer.stdout + answer.stderr
+    assert str(Path("ftr.data.1").resolve()) in answer.stdout
     assert info(ftr, "ftr.data.1")["snapshot"]["reason"] == "request"
     assert ftr.calls("-d", "ftr.data.1")["tick"] > 0
     assert recorder.returncode == 143

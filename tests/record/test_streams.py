@@ -87,14 +87,12 @@ def test_input_that_cannot_be_kept_is_an_error_only_if_it_is_read(ftr):
 
 @pytest.mark.parametrize("command, status", [
     ("record ./leaves", 0), ("record false", 1), ("record ./absent", 127), ("record --what", 2),
-    ("record --max-overhead 10% ./leaves", 0), ("live ./leaves", 0), ("report -F absent", None),
+    ("record --max-overhead 10% ./leaves", 0), ("live ./leaves", 0), ("report -F absent", 0),
     ("report -d absent", 1), ("view --no-open", 0), ("merge -o all ftr.data", 0),
     ("compare -n 2 ./leaves false", 1)])
 @pytest.mark.parametrize("how", ["unread", "closed"])
 def test_status_does_not_depend_on_stderr(optimised_ftr, command, status, how):
     optimised_ftr("record", build("leaves.c"))
-    if status is None:
-        status = optimised_ftr(*command.split(), status=None).returncode
     reader, writer = channel("pipe")
     reader.close()
     with writer:

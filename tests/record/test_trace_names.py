@@ -5,12 +5,14 @@ import subprocess
 
 import pytest
 
+from support.running import TIME_LIMIT
+
 
 @pytest.mark.parametrize("command", ["record", "live"])
 def test_codes_are_expanded_once(ftr, command):
     with subprocess.Popen([ftr.path, command, "-d", "%h.%p.%q{RANK}.100%%", "true"],
                           env={**os.environ, "RANK": "7%p"}, stdin=subprocess.DEVNULL) as process:
-        assert process.wait(60) == 0
+        assert process.wait(TIME_LIMIT) == 0
     name = f"{os.uname().nodename}.{process.pid}.7%p.100%"
     assert os.listdir() == [name]
     assert ftr.json("report", "-d", name)["command"] == ["true"]

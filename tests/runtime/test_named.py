@@ -97,7 +97,7 @@ def test_switches_work_only_when_reading(ftr, toys):
 def test_values_stay_with_their_calls(ftr, toys):
     warnings = record(ftr, toys, "a.b.B.A" * 200, "-A", "work;a", "-R", "work", style="pg")
     assert "values of a: those of Python calls and regions cannot be recorded" in warnings
-    assert ftr("replay", "--no-sched").stdout.count("work(7) = 8") == 600
+    assert ftr("replay", "--no-comment").stdout.count("work(7) = 8") == 600
 
 
 def test_a_warning_is_given_once(ftr, toys):
@@ -116,9 +116,9 @@ def test_runs_share_their_sites(ftr, toys):
 
 
 def test_a_budget_keeps_python_calls(ftr, toys):
-    record(ftr, toys, "a" + "b.B" * 1000 + "A", "--max-overhead", "1%")
+    record(ftr, toys, "a" + "b.B" * 20000 + "A", "--max-overhead", "0.00001%")
     calls = ftr.calls()
-    assert (calls["a"], calls["b"]) == (1, 1000) and "tidy" not in calls
+    assert (calls["a"], calls["b"]) == (1, 20000) and "tidy" not in calls
 
 
 def test_annotate_shows_a_python_function(ftr):

@@ -9,7 +9,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-TIME_LIMIT = 60
+from support.running import TIME_LIMIT
+
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update",
          "--remote-debugging-pipe"]

@@ -16,12 +16,13 @@ runtime_only = pytest.mark.parametrize("ftr", ["optimised"], indirect=True)
 
 
 @functools.cache
-def perf_refusal():
+def perf_refusal(with_kernel=False):
     """Why the kernel lets this user open no perf event, or None. It is asked without ftr."""
     libc = ctypes.CDLL(None, use_errno=True)
     number = {"x86_64": 298, "aarch64": 241}[platform.machine()]
-    software, exclude_kernel_and_hypervisor = 1, 0x60
-    event = struct.pack("=II32xQ16x", software, 64, exclude_kernel_and_hypervisor)
+    software, exclude_kernel, exclude_hypervisor = 1, 0x20, 0x40
+    event = struct.pack("=II32xQ16x", software, 64,
+                        exclude_hypervisor | (0 if with_kernel else exclude_kernel))
     descriptor = libc.syscall(number, event, 0, -1, -1, ctypes.c_ulong(0))
     if descriptor < 0:
         return os.strerror(ctypes.get_errno())

@@ -9,7 +9,7 @@ import time
 import tty
 from pathlib import Path
 
-PATIENCE = 60
+from support.running import TIME_LIMIT
 
 
 class Terminal:
@@ -23,7 +23,7 @@ class Terminal:
         environment = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "SHELL": "/bin/sh"}
         return subprocess.run(["tmux", "-u", "-S", "tmux.socket", *arguments], env=environment,
                               check=True, stdout=subprocess.PIPE, encoding="utf-8",
-                              timeout=PATIENCE).stdout
+                              timeout=TIME_LIMIT).stdout
 
     def close(self):
         self.tmux("kill-server")
@@ -32,7 +32,7 @@ class Terminal:
         return self.tmux("capture-pane", "-p", *options)
 
     def until(self, is_done):
-        deadline = time.monotonic() + PATIENCE
+        deadline = time.monotonic() + TIME_LIMIT
         while not (result := is_done()):
             assert time.monotonic() < deadline, self.screen()
             time.sleep(0.01)

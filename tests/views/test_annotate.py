@@ -281,16 +281,16 @@ def test_shares_are_by_weight_and_leave_out_the_tracer(ftr):
 @needs_perf
 @pytest.mark.parametrize("style", ["pg", None])
 def test_a_planted_loop_has_its_share(optimised_ftr, style):
+    """Every page fault is a sample, so the shares are exact."""
     program = build("views/planted_loop.c", style=style, flags=["-O1"])
-    optimised_ftr("record", "--sample", "--hz", "4000", program, "5000")
-    planted = optimised_ftr.json("annotate", "--disassemble")["functions"][0]
+    optimised_ftr("record", "--sample-event", "page-faults", "--no-libcall", program)
+    planted = annotated(optimised_ftr, "planted", "--disassemble")
     lines = by_mark(planted)
-    assert planted["name"] == "planted" and planted["samples"] > 300
-    assert 70 <= lines["most"]["percent"] <= 90 and 10 <= lines["rest"]["percent"] <= 30
+    assert [(lines[mark]["samples"], round(lines[mark]["percent"])) for mark in ("most", "rest")
+            ] == [(400, 80), (100, 20)]
     for rows in planted["lines"], planted["instructions"]:
         assert sum(row["samples"] for row in rows) == planted["samples"]
     lesser = annotated(optimised_ftr, "lesser")
-    assert lesser["samples"] == lines["rest"]["inlined"][0]["samples"]
-    assert by_mark(lesser)["within"]["percent"] > 90
-    assert re.search(r"^ [78]\d\.\d\d% .*most", optimised_ftr("annotate").stdout, re.M)
-    assert annotated(optimised_ftr, "planted", "-r", "~20ms")["samples"] < planted["samples"] / 2
+    assert lesser["samples"] == lines["rest"]["inlined"][0]["samples"] == 100
+    assert by_mark(lesser)["within"]["percent"] == 100
+    assert re.search(r"^ (79|80)\.\d\d% .*most", optimised_ftr("annotate", "planted").stdout, re.M)

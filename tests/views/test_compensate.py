@@ -128,9 +128,8 @@ def test_record_measures_the_hooks_in_use(optimised_ftr, style, options, name):
 @pytest.mark.parametrize("options", [[], ["-D", "1"], ["-N", "leaf"]])
 def test_dropped_calls_are_compensated_too(optimised_ftr, options):
     optimised_ftr("record", "--no-libcall", *options, build("views/many_leaves.c", flags=["-O2"]))
-    cost = optimised_ftr.json("info")["hook_costs"][0]["call_ps"] / 1000
     removed = times(optimised_ftr)["main"][0] - times(optimised_ftr, "--compensate")["main"][0]
-    assert removed > 0.5 * cost * 200_000
+    assert removed > 200_000  # No call of two hooks takes less than a nanosecond.
 
 
 def test_no_inline_gives_the_time_to_the_host(ftr):

@@ -1,6 +1,7 @@
 /*
  * Makes one blocking call while a child sends SIGWINCH, which is ignored, again and again. Prints
- * how the call ended. With a second argument, the signal has a handler.
+ * how the call ended. With a second argument, the signal has a handler and comes only while the
+ * call sleeps, and the call has so long a limit that the signal is sure to come first.
  */
 #include <errno.h>
 #include <linux/aio_abi.h>
@@ -27,11 +28,11 @@
 #include <time.h>
 #include <unistd.h>
 
-#define LIMIT_MS 100
 #define LARGE (1 << 20)
 #define UNSUPPORTED 77
 
-static const struct timespec limit = { 0, LIMIT_MS * 1000000L };
+static long limit_ms = 100;
+static struct timespec limit;
 static int ends[2];
 static unsigned char data[LARGE];
 
@@ -42,9 +43,21 @@ static long need(long result)
 	return result;
 }
 
+/* The child ends with its parent. */
+static bool is_child_of_fork(void)
+{
+	const pid_t parent = getpid();
+
+	if (fork())
+		return false;
+	if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != parent)
+		_exit(0);
+	return true;
+}
+
 static int limited(int socket)
 {
-	const struct timeval time = { 0, LIMIT_MS * 1000L };
+	const struct timeval time = { limit.tv_sec, limit.tv_nsec / 1000 };
 
 	setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &time, sizeof(time));
 	setsockopt(socket, SOL_SOCKET, SO_SNDTIMEO, &time, sizeof(time));
@@ -57,7 +70,7 @@ static long wait_in_epoll(void)
 	sigset_t none;
 
 	sigemptyset(&none);
-	return epoll_pwait(epoll_create1(0), &event, 1, LIMIT_MS, &none);
+	return epoll_pwait(epoll_create1(0), &event, 1, (int)limit_ms, &none);
 }
 
 static long wait_for_signal(void)
@@ -192,11 +205,13 @@ static struct msghdr message = { .msg_iov = pieces,
 /* Returns the end to write to. */
 static int slow_reader(void)
 {
-	if (!fork()) {
+	if (is_child_of_fork()) {
 		long got = 0, more;
 
 		close(ends[1]);
 		nanosleep(&limit, NULL);
+		/* The writer may end before the last of its data has been checked. */
+		prctl(PR_SET_PDEATHSIG, 0);
 		while ((more = read(ends[0], data + got, LARGE - got)) > 0)
 			got += more;
 		if (got == LARGE && !is_filled())
@@ -259,16 +274,16 @@ static long write_vector_to_terminal(void)
 
 static long read_terminal(void)
 {
-	open_raw_terminal(0, LIMIT_MS / 100);
+	open_raw_terminal(0, (int)limit_ms / 100);
 	return read(ends[1], data, 1);
 }
 
 /* The other end's limit is not the master's. */
 static long read_master(void)
 {
-	open_raw_terminal(0, LIMIT_MS / 100);
+	open_raw_terminal(0, (int)limit_ms / 100);
 	if (!fork()) {
-		usleep(3 * LIMIT_MS * 1000);
+		usleep(3000 * (unsigned)limit_ms);
 		_exit(write(ends[1], "x", 1) < 0);
 	}
 	return read(ends[0], data, 1);
@@ -290,13 +305,14 @@ static long send_file(void)
 /* Returns the end to read from. */
 static int slow_writer(void)
 {
-	if (!fork()) {
+	fill();
+	send(ends[1], data, 1000, 0);
+	if (is_child_of_fork()) {
 		close(ends[0]);
-		fill();
-		send(ends[1], data, 1000, 0);
 		nanosleep(&limit, NULL);
 		_exit(send(ends[1], data + 1000, LARGE - 1000, 0) < 0);
 	}
+	memset(data, 0, LARGE);
 	return ends[0];
 }
 
@@ -355,19 +371,35 @@ static void handle(int number)
 {
 }
 
+static bool is_asleep(pid_t pid)
+{
+	char path[64], state = 0;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", pid);
+
+	FILE *file = fopen(path, "r");
+
+	if (!file || fscanf(file, "%*s %*s %c", &state) != 1)
+		_exit(0);
+	fclose(file);
+	return state == 'S';
+}
+
 int main(int argc, char **argv)
 {
 	const pid_t self = getpid();
+	const bool is_handled = argc > 2;
 	sigset_t mask;
 
-	if (argc > 2)
+	if (is_handled) {
+		limit_ms = 25000; /* nearly the longest that a terminal takes */
 		sigaction(SIGWINCH, &(struct sigaction){ .sa_handler = handle }, NULL);
-	if (!fork()) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		while (getppid() == self && !kill(self, SIGWINCH))
-			usleep(5000);
-		_exit(0);
 	}
+	limit = (struct timespec){ limit_ms / 1000, limit_ms % 1000 * 1000000 };
+	if (is_child_of_fork())
+		for (;; usleep(5000))
+			if (!is_handled || is_asleep(self))
+				kill(self, SIGWINCH);
 	need(socketpair(AF_UNIX, SOCK_STREAM, 0, ends));
 	for (size_t i = 0; i < sizeof(calls) / sizeof(*calls); i++) {
 		if (strcmp(argv[1], calls[i].name) != 0)
@@ -377,7 +409,7 @@ int main(int argc, char **argv)
 
 		/* A socket's limit is in the kernel's ticks, so it may end a little sooner. */
 		printf("%ld %s %s\n", result, result < 0 ? strerrorname_np(errno) : "-",
-		       milliseconds() - start >= LIMIT_MS - 20 ? "waited" : "early");
+		       milliseconds() - start >= limit_ms - 20 ? "waited" : "early");
 	}
 	sigprocmask(SIG_BLOCK, NULL, &mask);
 	return !sigisemptyset(&mask);

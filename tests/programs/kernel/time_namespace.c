@@ -12,7 +12,7 @@
 
 static void spin(void)
 {
-	while (clock() < CLOCKS_PER_SEC / 20)
+	for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 20;)
 		for (volatile int i = 0; i < 100000; i++)
 			;
 }

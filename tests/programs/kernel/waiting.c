@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdio.h>
 #include <string.h>
@@ -63,6 +64,13 @@ static void spread(char *self)
 	wait(NULL);
 }
 
+static bool exchange(int there, int back)
+{
+	char ball = 0;
+
+	return write(there, &ball, 1) > 0 && read(back, &ball, 1) > 0;
+}
+
 static void rally(int count)
 {
 	int there[2], back[2];
@@ -75,7 +83,7 @@ static void rally(int count)
 			continue;
 		_exit(0);
 	}
-	while (count-- && write(there[1], &ball, 1) > 0 && read(back[0], &ball, 1) > 0)
+	while (count-- && exchange(there[1], back[0]))
 		continue;
 	wait(NULL);
 }

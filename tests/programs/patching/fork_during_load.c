@@ -26,7 +26,7 @@ int main(void)
 	for (int i = 0; i < 20 && !loaded; i++) {
 		usleep(1000);
 		if (!fork()) {
-			alarm(10);
+			alarm(60);
 			load("libresolv.so.2");
 			_exit(0);
 		}

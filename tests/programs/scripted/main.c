@@ -1,4 +1,7 @@
-/* scripted SCRIPT...: each script after the first gets a thread, in turn. Prints the time awake. */
+/*
+ * scripted SCALE SCRIPT...: each character of SCALE doubles the sleeps. Each script after the first
+ * gets a thread, in turn. Prints the time awake.
+ */
 #include <pthread.h>
 #include <stdio.h>
 
@@ -8,6 +11,7 @@ step *const steps[26] = { ['a' - 'a'] = alpha,	['b' - 'a'] = beta,    ['g' - 'a'
 			  ['d' - 'a'] = delta,	['e' - 'a'] = epsilon, ['z' - 'a'] = zeta,
 			  ['w' - 'a'] = warm_up };
 int (*volatile read_clock)(clockid_t, struct timespec *) = clock_gettime;
+unsigned sleep_us = 4000;
 long awake, woke_at;
 
 static __typeof__(pthread_create) *volatile create = pthread_create;
@@ -27,10 +31,12 @@ static void *worker(void *argument)
 
 int main(int argc, char **argv)
 {
-	const char *script = argv[1];
+	const char *script = argv[2];
 
+	for (const char *doubling = argv[1]; *doubling; doubling++)
+		sleep_us *= 2;
 	RUN(script)
-	for (int i = 2; i < argc; i++) {
+	for (int i = 3; i < argc; i++) {
 		pthread_t thread;
 
 		if (create(&thread, NULL, worker, argv[i]) || join(thread, NULL))

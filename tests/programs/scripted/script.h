@@ -7,8 +7,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SLEEP_US 4000
-
 typedef const char *step(const char *script);
 
 step alpha, beta, gamma_ray, delta, epsilon, zeta, warm_up;
@@ -17,6 +15,8 @@ step alpha, beta, gamma_ray, delta, epsilon, zeta, warm_up;
  */
 extern step *const steps[26];
 extern int (*volatile read_clock)(clockid_t, struct timespec *);
+
+extern unsigned sleep_us;
 
 /* Nanoseconds outside sleeps, from the end of the first. */
 extern long awake, woke_at;
@@ -32,7 +32,7 @@ extern long awake, woke_at;
 	for (char letter; (letter = *(script)++) && letter != '.';) { \
 		if (letter == '~') {                                  \
 			awake += woke_at ? NOW() - woke_at : 0;       \
-			usleep(SLEEP_US);                             \
+			usleep(sleep_us);                             \
 			woke_at = NOW();                              \
 		} else {                                              \
 			(script) = steps[letter - 'a'](script);       \

@@ -1,30 +1,27 @@
-/* The same steps in two loops, in the ratio 4 to 1, by short turns so that noise hits both alike.
- */
-#include <stdlib.h>
+/* Takes 400 page faults on one line and then, after a sleep, 100 in an inlined function. */
+#include <stddef.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-#define STEPS(count)                                 \
-	for (int step = 0; step < (count); step++) { \
-		state = state * state + 12345;       \
-		state ^= state >> 7;                 \
-		__asm__ volatile("" : "+r"(state));  \
-	}
+#define PAGE 4096L
+#define TOUCH(pages, count)                        \
+	for (int page = 0; page < (count); page++) \
+		(pages)[page * PAGE] = 1;
 
-static inline __attribute__((always_inline)) unsigned long lesser(unsigned long state)
+static inline __attribute__((always_inline)) void lesser(volatile char *pages)
 {
-	STEPS(7001) /* within */
-	return state;
+	TOUCH(pages, 100) /* within */
 }
 
-static __attribute__((noinline, used)) unsigned long planted(unsigned long state, int turns)
+static __attribute__((noinline, used)) void planted(volatile char *pages)
 {
-	while (turns--) {
-		STEPS(4 * 7001) /* most */
-		state = lesser(state); /* rest */
-	}
-	return state;
+	TOUCH(pages, 400) /* most */
+	usleep(20000);
+	lesser(pages + 400 * PAGE); /* rest */
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
-	return planted((unsigned long)argc, (int)strtol(argv[1], NULL, 10)) == 42;
+	planted(mmap(NULL, 500 * PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+	return 0;
 }
