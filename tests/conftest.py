@@ -30,10 +30,13 @@ def pytest_addoption(parser):
 def pytest_collection_modifyitems(config, items):
     if step := config.getoption("sample"):
         items[:] = [item for item in items if not re.search("sanitized|fuzz", item.nodeid)][::step]
+    # A long test that began last would leave the other workers idle.
+    items.sort(key=lambda item: not item.get_closest_marker("slow"))
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "loader: rests on the loader, so it runs on old glibc too")
+    config.addinivalue_line("markers", "slow: takes many seconds, so it starts first")
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -2,10 +2,13 @@
 
 import subprocess
 
+import pytest
+
 from support.paths import BUILD
 from support.running import TIME_LIMIT
 
 
+@pytest.mark.slow
 def test_seeded_round():
     result = subprocess.run(
         [BUILD / "fuzz/tests/fuzz/fuzz_readers", "-seed=1", "-runs=5000", "-max_len=600",

@@ -103,6 +103,7 @@ def check_main_job(prefix, public):
     assert "FTR-RECORD(1)" in run("man", "-M", prefix / "share/man", "ftr-record", **options).stdout
 
 
+@pytest.mark.slow
 def test_release(origin, public):
     """One test, so that the sources are compiled once."""
     git("clone", "-q", origin, "clone")

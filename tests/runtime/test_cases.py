@@ -18,6 +18,7 @@ def run_cases(ftr, *arguments):
     assert result.returncode == 0, result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
 def test_case(case):
     run_cases(BUILD / "ftr", case)

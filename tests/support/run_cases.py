@@ -7,6 +7,7 @@ the declarations. Works with any tracer that has uftrace's record, report and re
 """
 
 import argparse
+import atexit
 import collections
 import concurrent.futures
 import contextlib
@@ -95,17 +96,21 @@ def compiler_command(machine, compiler, is_cpp):
 
 
 def build(case, machine, compiler, level, style_flags, folder):
-    """Compiles with the style's flags but links without them, so no gprof runtime starts."""
+    """Compiles with the style's flags but links without them, so no gprof runtime starts.
+
+    Both compilers would call the same linker, and gcc does so in less than half the time.
+    """
     declared = declarations(case.read_text())
     cc = compiler_command(machine, compiler, case.suffix == ".cpp")
+    link = compiler_command(machine, "gcc", case.suffix == ".cpp")
     flags = shlex.split(" ".join(declared["flags"] + declared[f"flags on {machine}"]))
     compile_ = [*cc, "-g", f"-{level}", "-pthread", *style_flags, *flags, "-c", str(case)]
     folder.mkdir()
     must([*compile_, "-o", "prog.o"], folder)
-    must([*cc, "-pthread", "prog.o", "-o", "prog", *flags, "-lm"], folder)
+    must([*link, "-pthread", "prog.o", "-o", "prog", *flags, "-lm"], folder)
     for name in declared["plugin"]:
         must([*compile_, "-fPIC", f"-DPLUGIN_{name.upper()}", "-o", f"{name}.o"], folder)
-        must([*cc, "-shared", f"{name}.o", "-o", f"lib{name}.so"], folder)
+        must([*link, "-shared", f"{name}.o", "-o", f"lib{name}.so"], folder)
 
 
 def call_paths(replay, names):
@@ -132,11 +137,19 @@ def compare(kind, wanted, got):
 
 
 @functools.cache
+def bare_build(case, machine, compiler, level):
+    """The folder of a build without hooks, which lasts as long as this process."""
+    parent = tempfile.mkdtemp(prefix=f"case-{case.stem}-")
+    atexit.register(shutil.rmtree, parent, ignore_errors=True)
+    build(case, machine, compiler, level, [], Path(parent, "bare"))
+    return Path(parent, "bare")
+
+
+@functools.cache
 def untraced(case, machine, compiler, level):
     """The exit status and the output that every style must match."""
-    with tempfile.TemporaryDirectory(prefix=f"case-{case.stem}-") as parent:
-        folder = Path(parent, "bare")
-        build(case, machine, compiler, level, [], folder)
+    with tempfile.TemporaryDirectory(prefix=f"case-{case.stem}-") as folder:
+        shutil.copytree(bare_build(case, machine, compiler, level), folder, dirs_exist_ok=True)
         status, out, _ = run(["./prog"], folder)
     if not out:
         raise Misbehaved("the case printed nothing untraced")
@@ -147,9 +160,12 @@ def check(options, case, compiler, level, style, folder):
     declared = declarations(case.read_text())
     flags, record_options = MACHINES[options.machine][style]
     wanted_status, wanted_out = untraced(case, options.machine, compiler, level)
-    build(case, options.machine, compiler, level, flags + options.flags.split(), folder / "traced")
-
     folder /= "traced"
+    if flags := flags + options.flags.split():
+        build(case, options.machine, compiler, level, flags, folder)
+    else:
+        shutil.copytree(bare_build(case, options.machine, compiler, level), folder)
+
     record_options = record_options + shlex.split(" ".join(declared["record"]))
     record = [options.tracer, "record", "-d", "trace", *record_options, "./prog"]
     status, out, err = run(record, folder)
