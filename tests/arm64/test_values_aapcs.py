@@ -151,5 +151,5 @@ def test_libc_is_known_with_this_machines_constants():
 @pytest.mark.parametrize("spec, reason", [
     ("arg1%rdi", "x0 to x8"), ("fparg1/80", "32, 64 or 128"), ("fparg1/128%x0", "does not fit")])
 def test_bad_specs_are_refused(spec, reason):
-    result = arm64("record", "-A", f"f@{spec}", "true", status=None)
-    assert result.returncode and spec in result.stderr and reason in result.stderr
+    result = arm64("record", "-A", f"f@{spec}", "true", status=2)
+    assert spec in result.stderr and reason in result.stderr

@@ -162,7 +162,12 @@ def test_other_views_survive_damage_to_any_block(ftr, small, view):
         data[block.end - 1] ^= 1
         Path("ftr.data").write_bytes(data)
         result = ftr(*view.split(), status=None)
-        assert result.returncode in (0, 1) and "ftr: warning: " in result.stderr, block
+        assert "ftr: warning: " in result.stderr, block
+        # A view of one function is refused once the damage has taken that function, or its code.
+        function = view.split()[-1]
+        is_refused = (function in small.calls and function not in ftr.calls()
+                      or view == "annotate main" and block.type == tf.MODULES)
+        assert result.returncode == is_refused, block
 
 
 @pytest.mark.parametrize("view", VIEWS + OTHER_VIEWS)

@@ -20,18 +20,15 @@ def sample(in_empty_folder):
     tracefile.write_sample()
 
 
-@pytest.mark.parametrize("command", READERS)
+@pytest.mark.parametrize("command", [*READERS, "annotate main"])
 def test_only_a_terminal_gets_pager_and_colour(ftr, command):
+    if command.startswith("annotate"):
+        ftr("record", build("three_calls.c"), "0")
     plain = ftr(*command.split(), env=environment()).stdout
     assert "\033" not in plain and not Path("paged").exists()
     assert on_terminal(ftr, *command.split()) == ""
     paged = Path("paged").read_text()
     assert paged != plain and COLOUR.sub("", paged) == plain
-
-
-def test_annotate_too_is_paged_in_colour(ftr):
-    ftr("record", build("three_calls.c"), "0")
-    test_only_a_terminal_gets_pager_and_colour(ftr, "annotate main")
 
 
 def test_ways_to_have_no_pager(ftr):

@@ -86,10 +86,11 @@ def test_a_name_longer_than_the_output_buffer(ftr):
 def test_messages_stay_on_one_line(ftr):
     tracefile.write_sample()
     odd = b"a\n\033\xff"
-    for arguments in (["report", "-d", odd], ["report", b"--" + odd], ["report", "-s", odd],
-                      ["graph", odd], ["record", odd], ["check", odd], [odd]):
-        result = ftr(*arguments, status=None)
-        assert result.returncode and result.stderr.count("\n") == 1
+    for status, *arguments in [(1, "report", "-d", odd), (2, "report", b"--" + odd),
+                               (2, "report", "-s", odd), (1, "graph", odd), (127, "record", odd),
+                               (1, "check", odd), (127, odd)]:
+        result = ftr(*arguments, status=status)
+        assert result.stderr.count("\n") == 1
         assert r"a\n\x1b\xff" in result.stderr
 
 

@@ -62,7 +62,7 @@ def test_check_and_live_take_patterns_too(ftr):
     options = ["--match", "glob", "-P", "*get*", "-U", "get"]
     executable, *libraries = ftr.json("check", *options, program)["modules"]
     assert executable["patching"] == {"matched": 2, "patched": 2, "skipped": []}
-    assert all(library["patching"] is None for library in libraries)
+    assert {library["patching"] for library in libraries} == {None}
     output = ftr("live", "--no-libcall", "--no-comment", *options, program).stdout
     assert re.findall(r"(\w+)\(\);", output) == ["get_all", "forget"]
 

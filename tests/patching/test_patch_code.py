@@ -63,6 +63,7 @@ def test_check_lists_what_record_counts(ftr):
     text = ftr("check", *EVERYTHING, program).stdout
     listing = map(str.split, untraced("nm", "-S", "--defined-only", program).splitlines())
     symbols = {row[3]: (int(row[0], 16), int(row[1], 16)) for row in listing if len(row) == 4}
+    assert {row["name"] for row in patching["skipped"]} - START_UP
     for row in patching["skipped"]:
         assert re.search(rf"\b{row['name']}\b", text)
         if row["name"] not in START_UP:

@@ -87,6 +87,6 @@ def test_program_with_gigabytes_of_data_is_patched(optimised_ftr, flags):
 
 @pytest.mark.parametrize("descriptors", range(9, 16))
 def test_few_descriptors_cut_no_trace_short(optimised_ftr, descriptors):
-    result = optimised_ftr("record", build("three_calls.c"), status=None,
+    result = optimised_ftr("record", build("three_calls.c"),
                            preexec_fn=limited(resource.RLIMIT_NOFILE, descriptors))
-    assert "ends early" not in result.stderr
+    assert "ends early" not in result.stderr and optimised_ftr.json("info")["calls"] == 3

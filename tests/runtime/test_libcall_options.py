@@ -124,7 +124,7 @@ def test_sqlite(optimised_ftr):
         select count(*), sum(x), max(text), avg(x) from t;""")
     assert output == "1000|500500|00999|500.5\n"
     assert calls["malloc"]
-    assert "sqlite3_step" in calls or "libsqlite3" not in untraced("ldd", shutil.which("sqlite3"))
+    assert ("sqlite3_step" in calls) == ("libsqlite3" in untraced("ldd", shutil.which("sqlite3")))
 
 
 def test_git(optimised_ftr):

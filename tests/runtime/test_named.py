@@ -1,6 +1,7 @@
 """Named calls, as an interpreter makes them: their nesting, and what the commands make of them."""
 
 import re
+import signal
 from pathlib import Path
 
 import pytest
@@ -66,7 +67,7 @@ def test_awkward_sequences(ftr, toys, script, expected):
 
 
 def test_the_last_stack_has_both_kinds(ftr, toys):
-    stack = re.findall(r"#\d+ +(\S+)", record(ftr, toys, "ab(cC(d!", status=None))
+    stack = re.findall(r"#\d+ +(\S+)", record(ftr, toys, "ab(cC(d!", status=128 + signal.SIGKILL))
     assert stack == ["d", "eval", "eval", "b", "a", "eval", "main"]
 
 
@@ -105,7 +106,7 @@ def test_a_warning_is_given_once(ftr, toys):
 
 
 def test_calls_without_room_for_their_names_are_counted(optimised_ftr, toys):
-    record(optimised_ftr, toys, "a#A", style=None, status=None)
+    record(optimised_ftr, toys, "a#A", style=None)
     assert optimised_ftr.json("info")["lost_calls"] == 1
     assert optimised_ftr.calls() == {"a": 1}
 

@@ -38,7 +38,9 @@ def test_both_sets_of_hooks_run(ftr, where, options):
     program = build(Path("app.c"), flags=[hooks])
     result = ftr("record", "--no-libcall", *options, program)
     assert result.stdout == untraced(program) == "40001 40000 0\n"
-    if "off" not in options:
+    if "off" in options:
+        assert ftr.calls() == {}
+    else:
         assert "warning" not in result.stderr
         shown = {} if "-H" in options else {"work": 20000}
         assert ftr.calls() == {"main": 1, "inlined": 20000, **shown}

@@ -12,8 +12,7 @@ EVERYTHING = ["-P", "."]
 
 def record(ftr, *arguments, may_warn=False):
     """Records a run that must end well and lose nothing, and returns the program's output."""
-    result = ftr("record", *arguments, status=None)
-    assert result.returncode == 0, result.stdout[-200:] + result.stderr
+    result = ftr("record", *arguments)
     assert result.stderr.endswith(" 0 lost\n") and "ended without" not in result.stderr
     assert may_warn or "warning" not in result.stderr, result.stderr
     return result.stdout

@@ -104,7 +104,8 @@ def assert_explained(ftr, reason):
         said = ftr("record", *options, "./app").stderr.splitlines()
         about_values = [line for line in said if "values of" in line]
         assert all(reason in line for line in about_values)
-        assert about_values or "area" not in ftr.calls()
+        # A pattern cannot match a function that has lost its name with the debug file.
+        assert bool(about_values) == (options == ["-a"] or "area" in ftr.calls())
     ftr("record", "./app")
     assert reason in ftr("check", "./app").stderr
     assert reason in ftr("annotate", "--top", "1").stdout

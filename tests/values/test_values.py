@@ -211,5 +211,5 @@ def test_many_long_strings_stay_within_bounds(ftr):
     ("arg1/s+8", "the order is"),
 ])
 def test_bad_specs_are_refused(ftr, spec, reason):
-    result = ftr("record", "-A", f"f@{spec}", "true", status=None)
-    assert result.returncode and spec in result.stderr and reason in result.stderr
+    result = ftr("record", "-A", f"f@{spec}", "true", status=2)
+    assert spec in result.stderr and reason in result.stderr

@@ -7,6 +7,7 @@ import subprocess
 import pytest
 
 from support.building import LIBRARY
+from support.running import untraced
 from support.values import (ADDRESS, VALUES, assert_nothing_false, every_rustc, expected, make,
                             patching, trace, trace_rust, without_addresses)
 
@@ -67,7 +68,8 @@ def test_types_that_compilers_differ_over(optimised_ftr, compiler, level):
     truths = expected("newer.c")
     assert calls[:3] == truths[:3]
     if compiler == "gcc":
-        assert calls[3:] in ([], truths[3:])
+        has_bit_int = "__BITINT_MAXWIDTH__" in untraced("gcc", "-dM", "-E", "-xc", "-")
+        assert calls[3:] == truths[3:] * has_bit_int
     else:
         assert_nothing_false(calls, truths)
         assert calls[3].endswith(", 9) = 9") and calls[4] == truths[4]

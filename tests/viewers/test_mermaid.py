@@ -34,7 +34,9 @@ def draw(browser):  # noqa: F811
 def test_figures_are_the_reports(optimised_ftr, draw):
     write_recursive()
     boxes, arrows = draw(optimised_ftr("dump", "--mermaid").stdout)
-    for row in optimised_ftr.json("report")["functions"]:
+    rows = optimised_ftr.json("report")["functions"]
+    assert {"main", "even", "odd"} <= {row["name"] for row in rows}
+    for row in rows:
         total, own, calls = boxes[row["name"]]
         assert total.startswith(f"total {row['total_ns'] / US:.3f} us")
         assert own.startswith(f"self {row['self_ns'] / US:.3f} us")

@@ -201,7 +201,8 @@ def test_the_runtimes_functions_are_not_the_programs(ftr):
     assert ftr.json("info")["sampling"]["events"][0]["tracer_samples"]
     assert "Self time includes code with no hooks" in ftr("annotate", "main").stdout
     for name in "mcount", "dlclose":
-        assert "libmcount" not in ftr("annotate", name, status=None).stdout
+        [function] = ftr.json("annotate", name)["functions"]
+        assert function["module"].endswith("libc.so.6")
 
 
 def test_namesakes(ftr):

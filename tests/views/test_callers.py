@@ -82,7 +82,9 @@ def random_call(chance, start, depth=0):
 def test_sums_are_the_reports(ftr, options):
     chance = random.Random(options)
     Trace().cost(2, 1).thread(random_call(chance, 0)).thread(random_call(chance, 0), tid=7).write()
-    for row in ftr.json("report", *options.split())["functions"]:
+    report = ftr.json("report", *options.split())["functions"]
+    assert len(report) >= 3
+    for row in report:
         [found] = ftr.json("callers", row["name"], *options.split())["functions"]
         assert all(found[key] == row[key] for key in ("calls", "total_ns", "self_ns"))
         assert sum(callee["time_ns"] for callee in found["callees"]) == (

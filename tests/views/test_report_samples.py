@@ -79,7 +79,7 @@ def test_layout(ftr):
 def test_filters(ftr, options, expected):
     tracefile.write(*program())
     assert own(ftr, *options.split()) == expected
-    if "--group-by" not in options:
+    if "--group-by" not in options:  # diff has no such option.
         assert compared(ftr, "self", *options.split()) == expected
 
 
