@@ -163,10 +163,9 @@ def test_other_views_survive_damage_to_any_block(ftr, small, view):
         Path("ftr.data").write_bytes(data)
         result = ftr(*view.split(), status=None)
         assert "ftr: warning: " in result.stderr, block
-        # A view of one function is refused once the damage has taken that function, or its code.
-        function = view.split()[-1]
-        is_refused = (function in small.calls and function not in ftr.calls()
-                      or view == "annotate main" and block.type == tf.MODULES)
+        # A view of one function is refused once the damage has taken its code, or its calls.
+        is_refused = (view == "annotate main" and block.type == tf.MODULES
+                      or view == "callers leaf" and "leaf" not in ftr.calls())
         assert result.returncode == is_refused, block
 
 
