@@ -19,7 +19,7 @@ uint32_t sandbox_action(struct seccomp_data call, uint32_t length)
 
 	call.arch = ARCH_AUDIT;
 	call.instruction_pointer = (uintptr_t)sandbox_syscall;
-	for (uint32_t at = 0; at < length; at += 1 + filters[at].k) {
+	for (uint32_t at = 0; filters && at < length; at += 1 + filters[at].k) {
 		const int32_t action =
 			(int32_t)seccomp_filter_run(filters + at + 1, filters[at].k, &call);
 
