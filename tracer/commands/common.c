@@ -1,5 +1,4 @@
 /* The list of commands, and the options that several of them take. */
-#include "base/text.h"
 #include "commands/commands.h"
 
 const struct command *const all_commands[] = {

@@ -1,6 +1,5 @@
 /* Opens traces, and selects from them what the options ask for. */
 #include "analysis/read/trace_rules.h"
-#include "base/text.h"
 #include "commands/commands.h"
 
 static void make_words(struct selection_request *request, const struct chosen *chosen,

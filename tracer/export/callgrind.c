@@ -4,9 +4,7 @@
 
 #include "analysis/profile/arcs.h"
 #include "analysis/profile/tree_samples.h"
-#include "base/text.h"
 #include "export/sums.h"
-#include "output/output.h"
 
 /* Readers take a function's total from its callers, so the outermost calls need one too. */
 #define ROOT_NAME "<program>"
@@ -148,10 +146,8 @@ static void join_callees(struct costs *costs)
 static void write_name(const char *prefix, const char *key, uint32_t function, const char *text)
 {
 	out_format("%s%s=(%" PRIu32 ")", prefix, key, function + 1);
-	if (text) {
-		out_text(" ");
-		out_printable(text[strspn(text, " ")] ? text : UNKNOWN);
-	}
+	if (text)
+		out_safe(" %s", text[strspn(text, " ")] ? text : UNKNOWN);
 	out_text("\n");
 }
 
@@ -198,16 +194,15 @@ static void write_costs(struct costs *costs)
 
 static void write_heading(const struct costs *costs, const struct export_request *request)
 {
-	AUTO_FREE char *title = command_title(costs->selection->trace);
-	AUTO_CAVEATS caveats = { 0 };
+	AUTO_SUMS sums = { 0 };
 	uint64_t time = 0;
 
 	for (size_t i = 1; i < costs->selection->names.functions.count; i++)
 		time += costs->self[i];
+	sums_describe(&sums, costs->selection, request, costs->runs);
 	out_format("# callgrind format\nversion: 1\ncreator: ftr " FTR_VERSION "\ncmd: %s\n",
-		   title);
-	add_caveats_of_sums(&caveats, costs->selection, request, costs->runs);
-	vector_each(caveat, &caveats)
+		   sums.title);
+	vector_each(caveat, &sums.caveats)
 		out_format("desc: Note: %s\n", caveat->text);
 	out_format("positions: line\nevent: ns : Time (ns)\nevents: ns\nsummary: %" PRIu64 "\n",
 		   time);
@@ -232,9 +227,4 @@ static bool export_callgrind(struct selection *selection, const struct export_re
 	return true;
 }
 
-const struct export_format callgrind_export = {
-	.name = "callgrind",
-	.write = export_callgrind,
-	.patterns = { "*.callgrind", "callgrind.out*" },
-	.takes = "no-samples",
-};
+DEFINE_EXPORT(callgrind, .patterns = { "*.callgrind", "callgrind.out*" }, .takes = "no-samples");

@@ -5,11 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/text.h"
-#include "export/export.h"
 #include "export/slices.h"
-#include "output/output.h"
-#include "view/heading.h"
 
 /* So that the file stays under the 512 MB that a browser can hold as one string. */
 #define MAX_SLICES 2000000
@@ -43,11 +39,6 @@ static void put_member(byte_buffer *json, const char *key, const void *text, siz
 	vector_push(json, '"');
 }
 
-static void print_bytes(const byte_buffer *json)
-{
-	out_bytes((const char *)json->items, json->count);
-}
-
 static void print_metadata(struct chrome *chrome, const struct track *track, const char *kind,
 			   const char *name)
 {
@@ -56,7 +47,7 @@ static void print_metadata(struct chrome *chrome, const struct track *track, con
 	out_format("{\"pid\":%" PRIu32 ",\"tid\":%" PRIu32
 		   ",\"ts\":0,\"ph\":\"M\",\"name\":\"%s\",\"args\":{",
 		   track->pid, track->tid, kind);
-	print_bytes(&chrome->text);
+	out_buffer(&chrome->text);
 	out_text("}}");
 }
 
@@ -81,7 +72,7 @@ static void print_details(struct chrome *chrome, struct cursor details)
 		put_text(&chrome->text, chrome->text.count ? "," : ",\"args\":{");
 		put_member(&chrome->text, key, text.at, cursor_left(&text));
 	}
-	print_bytes(&chrome->text);
+	out_buffer(&chrome->text);
 	out_text("}");
 }
 
@@ -120,7 +111,7 @@ static inline void print_edge(struct chrome *chrome, const struct edge *edge)
 	at[2] = (char)('0' + ns % 10);
 	at[strcspn(middle, "B")] = edge->begins ? 'B' : 'E';
 	output.used = (size_t)(at - output.buffer) + strlen(middle);
-	print_bytes(members);
+	out_buffer(members);
 	if (unlikely(edge->details))
 		print_details(chrome, slices_details(chrome->slices, edge));
 	out_text("}");
@@ -136,7 +127,7 @@ static void print_mark(struct chrome *chrome, const struct edge *edge)
 		   (unsigned)(edge->time % NS_PER_US), category_names[CATEGORY_MARK]);
 	chrome->text.count = 0;
 	put_member(&chrome->text, "name", text.at, cursor_left(&text));
-	print_bytes(&chrome->text);
+	out_buffer(&chrome->text);
 	out_text("}");
 }
 
@@ -205,9 +196,4 @@ static bool export_chrome(struct selection *selection, const struct export_reque
 	return true;
 }
 
-const struct export_format chrome_export = {
-	.name = "chrome",
-	.write = export_chrome,
-	.patterns = { "*.json" },
-	.needs = CAP_TIMELINE | CAP_CALLS,
-};
+DEFINE_EXPORT(chrome, .patterns = { "*.json" }, .needs = CAP_TIMELINE | CAP_CALLS);

@@ -2,9 +2,6 @@
 
 #include <sys/param.h>
 
-#include "base/text.h"
-#include "base/units.h"
-
 #define READABLE_BOXES 30
 #define READABLE_ARROWS 48
 #define LONGEST_LABEL 80
@@ -192,72 +189,63 @@ static size_t choose_arrows(struct diagram *diagram, bool is_unlimited, uint64_t
 bool diagram_init(struct diagram *diagram, struct selection *selection,
 		  const struct export_request *request)
 {
-	AUTO_PATHS paths;
-
-	*diagram = (struct diagram){ .title = command_title(selection->trace) };
-	if (!sums_init_paths(&paths, selection, request))
+	*diagram = (struct diagram){ 0 };
+	if (!sums_init(&diagram->sums, selection, request))
 		return false;
-	diagram->time = paths.shown->nodes.items[0].total;
+
+	const struct tree *tree = diagram->sums.paths.shown;
+
+	diagram->time = tree->nodes.items[0].total;
 
 	bool is_unlimited = request->all || request->min_percent >= 0;
 	uint64_t cut = sums_cut(request, diagram->time);
-	size_t functions = choose_boxes(diagram, paths.shown, &selection->names,
+	size_t functions = choose_boxes(diagram, tree, &selection->names,
 					is_unlimited ? SIZE_MAX : READABLE_BOXES, cut);
 
-	draw_arrows(diagram, paths.shown, selection->names.functions.count);
+	draw_arrows(diagram, tree, selection->names.functions.count);
 
 	size_t left_out = choose_arrows(diagram, is_unlimited, cut),
 	       shown = diagram->boxes.count - 1;
 
 	if (left_out || shown < functions) {
 		add_remark(
-			&diagram->caveats,
+			&diagram->sums.caveats,
 			"Showing %zu of %s functions, and %zu of the %zu arrows between them (see --min-percent and --all).",
 			shown, count_text(functions).text, diagram->arrows.count,
 			diagram->arrows.count + left_out);
-		log_message("%s", vector_last(&diagram->caveats).text);
+		log_message("%s", vector_last(&diagram->sums.caveats).text);
 	}
 	if (shown < functions)
 		add_remark(
-			&diagram->caveats,
+			&diagram->sums.caveats,
 			"A dashed arrow has calls that pass through functions that are left out.");
-	add_caveats_of_sums(&diagram->caveats, selection, request, paths.runs);
 	return true;
 }
 
 void diagram_deinit(struct diagram *diagram)
 {
-	free(diagram->title);
-	caveats_deinit(&diagram->caveats);
+	sums_deinit(&diagram->sums);
 	vector_each(box, &diagram->boxes)
 		free(box->label);
 	vector_deinit(&diagram->boxes);
 	vector_deinit(&diagram->arrows);
 }
 
-static char *calls_text(uint64_t calls)
-{
-	return text_format("%s call%s", count_text(calls).text, plural(calls));
-}
-
 char *box_figures(const struct diagram *diagram, const struct box *box, const char *line_break)
 {
-	AUTO_FREE char *calls = box->is_sampled ? text_copy("sampled") : calls_text(box->calls);
-
 	return text_format("total %s (%s)%sself %s (%s)%s%s", duration_text(box->total).text,
 			   percent_text(box->total, diagram->time).text, line_break,
 			   duration_text(box->self).text,
-			   percent_text(box->self, diagram->time).text, line_break, calls);
+			   percent_text(box->self, diagram->time).text, line_break,
+			   box->is_sampled ? "sampled" : counted(box->calls, "call").text);
 }
 
 char *arrow_figures(const struct arrow *arrow, const char *line_break)
 {
 	if (!arrow->calls)
 		return text_copy(duration_text(arrow->time).text);
-
-	AUTO_FREE char *calls = calls_text(arrow->calls);
-
-	return text_format("%s%s%s", duration_text(arrow->time).text, line_break, calls);
+	return text_format("%s%s%s", duration_text(arrow->time).text, line_break,
+			   counted(arrow->calls, "call").text);
 }
 
 unsigned box_heat(const struct diagram *diagram, const struct box *box)

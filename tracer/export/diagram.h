@@ -24,8 +24,7 @@ struct arrow {
 };
 
 struct diagram {
-	char *title;
-	caveat_list caveats; /* they say what was pruned */
+	struct sums sums; /* its last caveats say what was pruned */
 	uint64_t time;
 	VECTOR(struct box) boxes; /* 0 is blank */
 	VECTOR(struct arrow) arrows; /* longest first */

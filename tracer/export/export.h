@@ -1,11 +1,12 @@
 /*
- * The formats of `ftr dump`. To add one, write a file that defines `NAME_export`, and add NAME to
- * EXPORTS: its --format, its help, its completion and its refusals all follow from those two.
+ * The formats of `ftr dump`. To add one, write a file that ends in DEFINE_EXPORT, and add its name
+ * to EXPORTS: its --format, its help, its completion and its refusals all follow from those two.
  */
 #pragma once
 
 #include "analysis/read/capabilities.h"
 #include "output/output_file.h"
+#include "view/heading.h"
 
 /* Besides raw, which is the default. */
 #define EXPORTS(X) \
@@ -35,6 +36,10 @@ struct export_format {
 	unsigned needs; /* capabilities */
 	const char *takes; /* the options of the request that it heeds, with blanks between */
 };
+
+/* Ends the file that has the function export_NAME. The rest are members of the struct. */
+#define DEFINE_EXPORT(name, ...) \
+	const struct export_format name##_export = { #name, export_##name, __VA_ARGS__ }
 
 #define DECLARE_EXPORT(name) extern const struct export_format name##_export;
 DECLARE_EXPORT(raw)

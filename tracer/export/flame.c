@@ -5,10 +5,7 @@
 
 #include "analysis/profile/outline.h"
 #include "base/embed.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "export/xml.h"
-#include "output/output.h"
 
 EMBED(flame_script, "tracer/export/flame.js");
 EMBED(flame_style, "tracer/export/flame.css");

@@ -2,11 +2,7 @@
 #include <inttypes.h>
 
 #include "analysis/profile/outline.h"
-#include "base/bytes.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "export/sums.h"
-#include "output/output.h"
 
 /* A browser's strings end at 512 MB, and its viewers read the file as one. */
 #define VIEWABLE_BYTES 500000000
@@ -82,7 +78,7 @@ static void write_stacks(const struct tree *tree, const struct frame_name *names
 			put_bytes(&stack, SAMPLED_MARK, strlen(SAMPLED_MARK));
 		carried += node->self;
 		if (carried >= unit) {
-			out_bytes((const char *)stack.items, stack.count);
+			out_buffer(&stack);
 			out_text(" ");
 			out_number(carried / unit, 0);
 			out_text("\n");
@@ -96,27 +92,22 @@ static void write_stacks(const struct tree *tree, const struct frame_name *names
 static bool export_folded(struct selection *selection, const struct export_request *request)
 {
 	size_t count = selection->names.functions.count;
-	AUTO_PATHS paths;
+	AUTO_SUMS sums = { 0 };
 
-	if (!sums_init_stacks(&paths, selection, request))
+	if (!sums_init_stacks(&sums, selection, request))
 		return false;
 
 	AUTO_FREE struct frame_name *names = NEW_ARRAY(struct frame_name, count);
-	AUTO_CAVEATS caveats = caveats_of(selection, sums_excepts(request, selection->trace));
 
 	for (size_t i = 1; i < count; i++)
 		names[i] = frame_name_of(selection->names.functions.items[i].label);
-	log_caveats(&caveats, selection->trace->path);
-	warn_of_size(paths.shown, names, request->sample_time ?: 1);
-	write_stacks(paths.shown, names, request->sample_time ?: 1);
+	log_caveats(&sums.caveats, selection->trace->path);
+	warn_of_size(sums.paths.shown, names, request->sample_time ?: 1);
+	write_stacks(sums.paths.shown, names, request->sample_time ?: 1);
 	for (size_t i = 1; i < count; i++)
 		free(names[i].text);
 	return true;
 }
 
-const struct export_format folded_export = {
-	.name = "folded",
-	.write = export_folded,
-	.patterns = { "*.folded", "*.collapsed" },
-	.takes = TREE_OPTIONS " merge-recursion sample-time",
-};
+DEFINE_EXPORT(folded, .patterns = { "*.folded", "*.collapsed" },
+	      .takes = TREE_OPTIONS " merge-recursion sample-time");

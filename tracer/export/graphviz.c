@@ -1,10 +1,8 @@
 /* The call graph in Graphviz's DOT language. */
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "export/diagram.h"
 #include "export/xml.h"
-#include "output/output.h"
 
 /* dot reads no string of more than 16,384 bytes, but joins strings with a plus. */
 #define LONGEST_STRING 2000
@@ -39,8 +37,8 @@ static void out_markup(const char *text)
 static void write_heading(const struct diagram *diagram)
 {
 	out_text("digraph calls {\n\tlabel=\"");
-	out_escaped(diagram->title);
-	vector_each(caveat, &diagram->caveats) {
+	out_escaped(diagram->sums.title);
+	vector_each(caveat, &diagram->sums.caveats) {
 		out_text("\\l\"\n\t\t+ \"");
 		out_escaped(caveat->text);
 	}
@@ -82,9 +80,4 @@ static bool export_graphviz(struct selection *selection, const struct export_req
 	return true;
 }
 
-const struct export_format graphviz_export = {
-	.name = "graphviz",
-	.write = export_graphviz,
-	.patterns = { "*.dot", "*.gv" },
-	.takes = TREE_OPTIONS,
-};
+DEFINE_EXPORT(graphviz, .patterns = { "*.dot", "*.gv" }, .takes = TREE_OPTIONS);

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "export/diagram.h"
-#include "output/output.h"
 
 /* Mermaid's defaults, which a diagram cannot raise for itself. */
 #define MAX_EDGES 500
@@ -66,9 +65,9 @@ static bool export_mermaid(struct selection *selection, const struct export_requ
 		"flowchart ");
 	out_text(diagram.arrows.count ? "TD" : "LR");
 	out_text("\n  about[\"<b>");
-	out_escaped(diagram.title);
+	out_escaped(diagram.sums.title);
 	out_text("</b>");
-	vector_each(caveat, &diagram.caveats) {
+	vector_each(caveat, &diagram.sums.caveats) {
 		out_text("<br>");
 		out_escaped(caveat->text);
 	}
@@ -88,9 +87,4 @@ static bool export_mermaid(struct selection *selection, const struct export_requ
 	return true;
 }
 
-const struct export_format mermaid_export = {
-	.name = "mermaid",
-	.write = export_mermaid,
-	.patterns = { "*.mmd", "*.mermaid" },
-	.takes = TREE_OPTIONS,
-};
+DEFINE_EXPORT(mermaid, .patterns = { "*.mmd", "*.mermaid" }, .takes = TREE_OPTIONS);

@@ -2,10 +2,8 @@
  * Perfetto's protobuf. Each thread is a sequence of packets, whose defaults name its track and a
  * clock that counts from the last packet, so that an event is a dozen bytes.
  */
-#include "export/export.h"
 #include "export/protobuf.h"
 #include "export/slices.h"
-#include "output/output.h"
 
 /* So that the trace processor stays within the 2 GB that browsers give it. */
 #define MAX_SLICES 5000000
@@ -115,7 +113,7 @@ static inline size_t begin_packet(struct perfetto *perfetto)
 static void print_packets(struct perfetto *perfetto)
 {
 	if (perfetto->bytes.count)
-		out_bytes((const char *)perfetto->bytes.items, perfetto->bytes.count);
+		out_buffer(&perfetto->bytes);
 	perfetto->bytes.count = 0;
 }
 
@@ -320,10 +318,5 @@ static bool export_perfetto(struct selection *selection, const struct export_req
 	return true;
 }
 
-const struct export_format perfetto_export = {
-	.name = "perfetto",
-	.write = export_perfetto,
-	.patterns = { "*.pftrace", "*.perfetto-trace", "*.perfetto" },
-	.traits = OUTPUT_BINARY,
-	.needs = CAP_TIMELINE | CAP_CALLS,
-};
+DEFINE_EXPORT(perfetto, .patterns = { "*.pftrace", "*.perfetto-trace", "*.perfetto" },
+	      .traits = OUTPUT_BINARY, .needs = CAP_TIMELINE | CAP_CALLS);

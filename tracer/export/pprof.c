@@ -1,9 +1,7 @@
 /* pprof's profile.proto: a sample for each path, with its calls and its self time. */
 #include "analysis/profile/outline.h"
-#include "base/text.h"
 #include "export/protobuf.h"
 #include "export/sums.h"
-#include "output/output.h"
 
 enum profile_field {
 	PROFILE_SAMPLE_TYPE = 1,
@@ -50,7 +48,7 @@ struct profile_writer {
 
 static void send_field(struct profile_writer *writer)
 {
-	out_bytes((const char *)writer->field.items, writer->field.count);
+	out_buffer(&writer->field);
 	writer->field.count = 0;
 }
 
@@ -77,12 +75,10 @@ static uint64_t write_sample_type(struct profile_writer *writer, const char *nam
 	return name_index;
 }
 
-static void write_heading(struct profile_writer *writer, const struct selection *selection,
-			  const struct export_request *request, size_t runs)
+static void write_heading(struct profile_writer *writer, const struct trace *trace,
+			  const struct sums *sums)
 {
-	const struct trace *trace = selection->trace;
-	AUTO_FREE char *title = command_title(trace);
-	AUTO_CAVEATS caveats = { 0 };
+	AUTO_FREE char *command = text_format("Command: %s", sums->title);
 
 	write_string(writer, "");
 	write_sample_type(writer, "calls", "count");
@@ -91,9 +87,8 @@ static void write_heading(struct profile_writer *writer, const struct selection 
 	proto_number(&writer->field, PROFILE_TIME, trace->run->wall_start);
 	if (trace->runs.count == 2)
 		proto_number(&writer->field, PROFILE_DURATION, trace_run_time(trace, 1));
-	add_remark(&caveats, "Command: %s", title);
-	add_caveats_of_sums(&caveats, selection, request, runs);
-	vector_each(caveat, &caveats)
+	proto_number(&writer->field, PROFILE_COMMENT, write_string(writer, command));
+	vector_each(caveat, &sums->caveats)
 		proto_number(&writer->field, PROFILE_COMMENT, write_string(writer, caveat->text));
 }
 
@@ -200,23 +195,18 @@ static void write_samples(struct profile_writer *writer, const struct tree *tree
 static bool export_pprof(struct selection *selection, const struct export_request *request)
 {
 	struct profile_writer writer = { 0 };
-	AUTO_PATHS paths;
+	AUTO_SUMS sums = { 0 };
 
-	if (!sums_init_stacks(&paths, selection, request))
+	if (!sums_init_stacks(&sums, selection, request))
 		return false;
-	write_heading(&writer, selection, request, paths.runs);
+	write_heading(&writer, selection->trace, &sums);
 
-	AUTO_FREE uint32_t *ids = write_functions(&writer, selection, paths.shown);
+	AUTO_FREE uint32_t *ids = write_functions(&writer, selection, sums.paths.shown);
 
-	write_samples(&writer, paths.shown, ids);
+	write_samples(&writer, sums.paths.shown, ids);
 	vector_deinit(&writer.field);
 	return true;
 }
 
-const struct export_format pprof_export = {
-	.name = "pprof",
-	.write = export_pprof,
-	.patterns = { "*.pprof", "*.pb", "*.prof" },
-	.traits = OUTPUT_GZIP,
-	.takes = TREE_OPTIONS " merge-recursion",
-};
+DEFINE_EXPORT(pprof, .patterns = { "*.pprof", "*.pb", "*.prof" }, .traits = OUTPUT_GZIP,
+	      .takes = TREE_OPTIONS " merge-recursion");

@@ -2,11 +2,8 @@
 #include <inttypes.h>
 
 #include "analysis/read/marks.h"
-#include "base/text.h"
 #include "export/export.h"
-#include "output/output.h"
 #include "trace/samples.h"
-#include "view/heading.h"
 #include "view/values.h"
 
 static const struct {
@@ -64,12 +61,11 @@ static void print_samples(struct raw *raw, uint64_t before)
 
 	for (; raw->has_sample && raw->sample.time < before && !output.closed; next_sample(raw)) {
 		begin_line(raw, raw->sample.time, " sample ");
-		out_text(label_of(raw,
-				  raw->selection->names.by_address[raw->sample.sampled_address]));
-		out_format(" at 0x%" PRIx64 ", ",
-			   trace->sampled_addresses.items[raw->sample.sampled_address].address);
-		out_printable(trace->counters.items[raw->sample.counter].name);
-		out_format(" %" PRIu64 "\n", raw->sample.weight);
+		out_line("%s at 0x%" PRIx64 ", %s %" PRIu64,
+			 label_of(raw,
+				  raw->selection->names.by_address[raw->sample.sampled_address]),
+			 trace->sampled_addresses.items[raw->sample.sampled_address].address,
+			 trace->counters.items[raw->sample.counter].name, raw->sample.weight);
 	}
 }
 
@@ -82,7 +78,7 @@ static void print_values(struct raw *raw, struct cursor items)
 	else
 		raw->text.count = 0;
 	put_result(&raw->text, " = ", items);
-	out_bytes((const char *)raw->text.items, raw->text.count);
+	out_buffer(&raw->text);
 }
 
 static void print_event(struct raw *raw, const struct event *event, struct cursor items)
@@ -119,9 +115,8 @@ static void print_thread_title(const struct trace *trace, uint32_t thread)
 {
 	const struct trace_process *process = trace_thread_process(trace, thread);
 
-	out_format("# Thread %" PRIu64 " (", trace->threads.items[thread].tid);
-	out_printable(trace->threads.items[thread].name);
-	out_format(") of process %" PRIu64, process->pid);
+	out_safe("# Thread %" PRIu64 " (%s) of process %" PRIu64, trace->threads.items[thread].tid,
+		 trace->threads.items[thread].name, process->pid);
 	if (trace_has_several_runs(trace))
 		out_format(", run %" PRIu64, process->run);
 	out_text("\n");
@@ -174,10 +169,4 @@ static bool export_raw(struct selection *selection, const struct export_request 
 	return true;
 }
 
-const struct export_format raw_export = {
-	.name = "raw",
-	.write = export_raw,
-	.patterns = { "*.txt" },
-	.needs = CAP_TIMELINE,
-	.takes = "no-samples",
-};
+DEFINE_EXPORT(raw, .patterns = { "*.txt" }, .needs = CAP_TIMELINE, .takes = "no-samples");

@@ -3,9 +3,6 @@
 #include <sys/param.h>
 
 #include "analysis/read/marks.h"
-#include "base/text.h"
-#include "output/output.h"
-#include "view/heading.h"
 #include "view/values.h"
 
 const char *const category_names[CATEGORIES] = {
@@ -37,20 +34,14 @@ static void make_names(struct slices *slices)
 		[HOOK_REGION] = CATEGORY_REGION,
 	};
 	const struct names *names = &slices->selection->names;
-	const struct trace *trace = slices->selection->trace;
+	AUTO_FREE uint8_t *styles = hook_styles_of(slices->selection);
 
-	vector_each(function, &names->functions)
-		vector_push(&slices->names, (struct slice_name){ function->label, CATEGORY_NONE });
+	for (size_t i = 0; i < names->functions.count; i++)
+		vector_push(&slices->names, (struct slice_name){ names->functions.items[i].label,
+								 by_style[styles[i]] });
 	for (int kind = 0; kind < PAUSE_KINDS; kind++)
 		vector_push(&slices->names,
 			    (struct slice_name){ pause_names[kind], CATEGORY_WAIT });
-	for (size_t site = 1; site < trace->sites.count; site++) {
-		enum category category = by_style[trace->sites.items[site].style];
-		uint32_t function = names->by_site[site];
-
-		if (category != CATEGORY_LIBRARY || !names->functions.items[function].has_hooks)
-			slices->names.items[function].category = category;
-	}
 }
 
 void slices_init(struct slices *slices, struct selection *selection)
@@ -271,8 +262,8 @@ void slices_finish(struct slices *slices, uint64_t max_slices)
 	if (deep)
 		add_remark(
 			caveats,
-			"left out %s call%s nested over %s deep, which Perfetto would misplace; a greater -D keeps more",
-			count_text(deep).text, plural(deep), count_text(slices->most_levels).text);
+			"left out %s nested over %s deep, which Perfetto would misplace; a greater -D keeps more",
+			counted(deep, "call").text, count_text(slices->most_levels).text);
 	if (slices->deepest > MAX_SLICE_LEVELS)
 		add_remark(caveats, "calls nest %s deep, and Perfetto may misplace those beyond %d",
 			   count_text(slices->deepest).text, MAX_SLICE_LEVELS);

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "export/capacity.h"
+#include "export/export.h"
 #include "export/tracks.h"
-#include "view/caveats.h"
 
 /* Perfetto 47 misplaces slices once 256 are open, and a wait needs a level too. */
 #define MAX_SLICE_LEVELS 254

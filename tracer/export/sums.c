@@ -3,14 +3,11 @@
 #include <math.h>
 
 #include "analysis/profile/subject.h"
-#include "base/text.h"
-#include "view/heading.h"
 
 /* Over all stacks. CPython's start-up has up to 14 million. */
 #define MAX_FRAMES 50000000
 
-bool sums_init_paths(struct paths *paths, struct selection *selection,
-		     const struct export_request *request)
+bool sums_init(struct sums *sums, struct selection *selection, const struct export_request *request)
 {
 	AUTO_FREE bool *roots = subject_functions(&selection->names, request->function);
 	struct paths_request wanted = { .roots = roots,
@@ -20,9 +17,11 @@ bool sums_init_paths(struct paths *paths, struct selection *selection,
 	if (wanted.with_samples)
 		selection_include_samples(selection);
 	selection->with_waits = selection->has_waits && wanted.with_samples;
-	return paths_init(paths, selection, &wanted) &&
-	       (!roots || paths->shown->nodes.count > 1 ||
-		subject_refuse(selection, request->function));
+	if (!paths_init(&sums->paths, selection, &wanted))
+		return false;
+	sums_describe(sums, selection, request, sums->paths.runs);
+	return !roots || sums->paths.shown->nodes.count > 1 ||
+	       subject_refuse(selection, request->function);
 }
 
 uint64_t sums_cut(const struct export_request *request, uint64_t whole)
@@ -30,16 +29,16 @@ uint64_t sums_cut(const struct export_request *request, uint64_t whole)
 	return (uint64_t)fmin(ceil((double)whole * fmax(request->min_percent, 0) / 100), 0x1p63);
 }
 
-static bool init_pruned(struct paths *paths, struct selection *selection,
+static bool init_pruned(struct sums *sums, struct selection *selection,
 			const struct export_request *request)
 {
-	if (!sums_init_paths(paths, selection, request))
+	if (!sums_init(sums, selection, request))
 		return false;
 
-	struct node *nodes = paths->shown->nodes.items;
+	struct node *nodes = sums->paths.shown->nodes.items;
 	uint64_t cut = sums_cut(request, nodes[0].total);
 
-	for (size_t i = paths->shown->nodes.count; cut && --i;) {
+	for (size_t i = sums->paths.shown->nodes.count; cut && --i;) {
 		if (nodes[i].parent && nodes[i].total < cut) {
 			nodes[nodes[i].parent].self += nodes[i].self;
 			nodes[i].self = nodes[i].calls = 0;
@@ -67,38 +66,42 @@ static uint32_t depth_that_fits(const struct tree *tree)
 	return DEPTH_UNLIMITED;
 }
 
-bool sums_init_stacks(struct paths *paths, struct selection *selection,
+bool sums_init_stacks(struct sums *sums, struct selection *selection,
 		      const struct export_request *request)
 {
 	struct export_request merging = *request;
 
-	if (!init_pruned(paths, selection, request))
+	if (!init_pruned(sums, selection, request))
 		return false;
-	if (request->all || depth_that_fits(paths->shown) == DEPTH_UNLIMITED)
+	if (request->all || depth_that_fits(sums->paths.shown) == DEPTH_UNLIMITED)
 		return true;
 	merging.merges_recursion = true;
 	if (!request->merges_recursion) {
 		warning("the stacks would hold over %s frames, so recursion is merged; --all keeps it",
 			count_text(MAX_FRAMES).text);
-		paths_deinit(paths);
-		if (!init_pruned(paths, selection, &merging))
+		sums_deinit(sums);
+		if (!init_pruned(sums, selection, &merging))
 			return false;
 	}
 
-	uint32_t depth = depth_that_fits(paths->shown);
+	uint32_t depth = depth_that_fits(sums->paths.shown);
 
 	if (depth == DEPTH_UNLIMITED)
 		return true;
 	warning("the stacks are too long even with recursion merged, so calls below depth %s count as their callers' own time; --all keeps them",
 		count_text(depth).text);
-	paths_deinit(paths);
+	sums_deinit(sums);
 	selection->depth = depth;
-	return init_pruned(paths, selection, &merging);
+	return init_pruned(sums, selection, &merging);
 }
 
-void add_caveats_of_sums(caveat_list *caveats, const struct selection *selection,
-			 const struct export_request *request, size_t runs)
+void sums_describe(struct sums *sums, const struct selection *selection,
+		   const struct export_request *request, size_t runs)
 {
+	caveat_list *caveats = &sums->caveats;
+	AUTO_FREE char *command = abridged_command(selection->trace->run->command);
+
+	sums->title = text_printable(command);
 	if (request->function)
 		add_remark(caveats, "Only the calls of %s, and what is under them.",
 			   request->function);
@@ -110,12 +113,14 @@ void add_caveats_of_sums(caveat_list *caveats, const struct selection *selection
 			"Recursion is merged: a call of a function that is already on the path counts there.");
 	if (sums_use_samples(request, selection->trace))
 		add_remark(caveats, "The time of code with no hooks is estimated from samples.");
-	add_caveats(caveats, selection, sums_excepts(request, selection->trace));
+	add_caveats(caveats, selection,
+		    sums_use_samples(request, selection->trace) ? CAVEAT_UNUSED_SAMPLES : 0);
 }
 
-char *command_title(const struct trace *trace)
+void sums_deinit(struct sums *sums)
 {
-	AUTO_FREE char *command = abridged_command(trace->run->command);
-
-	return text_printable(command);
+	paths_deinit(&sums->paths);
+	free(sums->title);
+	caveats_deinit(&sums->caveats);
+	*sums = (struct sums){ 0 };
 }

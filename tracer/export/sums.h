@@ -3,7 +3,6 @@
 
 #include "analysis/profile/paths.h"
 #include "export/export.h"
-#include "view/caveats.h"
 
 #define SAMPLED_MARK " [sampled]"
 
@@ -12,31 +11,32 @@ static inline bool sums_use_samples(const struct export_request *request, const 
 	return !request->no_samples && time_counter(trace);
 }
 
-static inline unsigned sums_excepts(const struct export_request *request, const struct trace *trace)
-{
-	return sums_use_samples(request, trace) ? CAVEAT_UNUSED_SAMPLES : 0;
-}
+/* It must not move. */
+struct sums {
+	struct paths paths; /* under the request's function, if it has one */
+	char *title; /* the traced command, safe to print */
+	caveat_list caveats; /* how the figures were summed, and then the selection's */
+};
 
-#define AUTO_PATHS CLEANUP(paths_deinit) struct paths
+void sums_deinit(struct sums *sums);
 
-/* As paths_init, under the request's function if it has one. */
-bool sums_init_paths(struct paths *paths, struct selection *selection,
-		     const struct export_request *request);
+/* Each function that fills one needs it to be zero at first. */
+#define AUTO_SUMS CLEANUP(sums_deinit) struct sums
+
+bool sums_init(struct sums *sums, struct selection *selection,
+	       const struct export_request *request);
 
 /*
  * The same for a format that spells out every stack, and so grows as the square of the depth. If
  * that would be vast, it merges recursion, then limits the depth, and warns. A path below the
  * request's min_percent gives its time to its caller, and is left with no calls and no self time.
  */
-bool sums_init_stacks(struct paths *paths, struct selection *selection,
+bool sums_init_stacks(struct sums *sums, struct selection *selection,
 		      const struct export_request *request);
+
+/* Fills only the title and the caveats, for a format that sums so many runs by itself. */
+void sums_describe(struct sums *sums, const struct selection *selection,
+		   const struct export_request *request, size_t runs);
 
 /* The least time that is the request's min_percent of the whole; 0 if it has none. */
 uint64_t sums_cut(const struct export_request *request, uint64_t whole);
-
-/* Says how the figures of so many runs were summed, and then adds the selection's caveats. */
-void add_caveats_of_sums(caveat_list *caveats, const struct selection *selection,
-			 const struct export_request *request, size_t runs);
-
-/* The traced command, safe to print. The caller frees it. */
-char *command_title(const struct trace *trace);

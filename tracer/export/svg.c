@@ -1,7 +1,6 @@
 /* The call tree as a flame graph. */
 #include <xxhash.h>
 
-#include "base/text.h"
 #include "export/flame.h"
 
 /* By function. A name has the same shade in every graph. The caller frees them. */
@@ -11,18 +10,14 @@ static struct paint *paint_functions(const struct selection *selection)
 						   [HOOK_PYTHON] = HUE_PYTHON,
 						   [HOOK_SYSCALL] = HUE_SYSCALL };
 	const struct names *names = &selection->names;
+	AUTO_FREE uint8_t *styles = hook_styles_of(selection);
 	struct paint *paints = NEW_ARRAY(struct paint, names->functions.count);
 
-	for (size_t site = 1; site < selection->trace->sites.count; site++) {
-		uint64_t style = selection->trace->sites.items[site].style;
-
-		paints[names->by_site[site]].hue =
-			(style < HOOK_STYLES ? hues[style] : 0) ?: HUE_PROGRAM;
-	}
 	for (size_t i = 1; i < names->functions.count; i++) {
 		const char *name = names->functions.items[i].name;
 
-		paints[i].shade = (uint8_t)(XXH3_64bits(name, strlen(name)) % SHADES);
+		paints[i] = (struct paint){ hues[styles[i]] ?: HUE_PROGRAM,
+					    (uint8_t)(XXH3_64bits(name, strlen(name)) % SHADES) };
 	}
 	return paints;
 }
@@ -30,17 +25,15 @@ static struct paint *paint_functions(const struct selection *selection)
 static bool export_svg(struct selection *selection, const struct export_request *request)
 {
 	const struct names *names = &selection->names;
-	AUTO_PATHS paths;
+	AUTO_SUMS sums = { 0 };
 
-	if (!sums_init_paths(&paths, selection, request))
+	if (!sums_init(&sums, selection, request))
 		return false;
 
-	const struct tree *tree = paths.shown;
-	AUTO_FREE char *title = command_title(selection->trace);
+	const struct tree *tree = sums.paths.shown;
 	AUTO_FREE char **labels = NEW_ARRAY(char *, names->functions.count);
 	AUTO_FREE struct paint *by_function = paint_functions(selection);
 	AUTO_FREE struct paint *paints = NEW_ARRAY(struct paint, tree->nodes.count);
-	AUTO_CAVEATS caveats = { 0 };
 
 	for (size_t i = 0; i < names->functions.count; i++)
 		labels[i] = i ? names->functions.items[i].label : "all";
@@ -49,9 +42,8 @@ static bool export_svg(struct selection *selection, const struct export_request 
 		if (tree->nodes.items[i].kinds == CALLS_SAMPLED)
 			paints[i].hue = HUE_SAMPLED;
 	}
-	add_caveats_of_sums(&caveats, selection, request, paths.runs);
-	write_flame(&(struct flame){ .title = title,
-				     .caveats = &caveats,
+	write_flame(&(struct flame){ .title = sums.title,
+				     .caveats = &sums.caveats,
 				     .legend = { [HUE_PROGRAM] = "function",
 						 [HUE_LIBRARY] = "library call",
 						 [HUE_SYSCALL] = "system call",
@@ -65,9 +57,4 @@ static bool export_svg(struct selection *selection, const struct export_request 
 	return true;
 }
 
-const struct export_format svg_export = {
-	.name = "svg",
-	.write = export_svg,
-	.patterns = { "*.svg" },
-	.takes = TREE_OPTIONS " merge-recursion",
-};
+DEFINE_EXPORT(svg, .patterns = { "*.svg" }, .takes = TREE_OPTIONS " merge-recursion");

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
-#include "base/units.h"
 #include "export/flame.h"
 
 /* Each shade begins at a ratio of the longer time to the shorter. */
@@ -31,12 +29,12 @@ static void add_caveats_of_side(caveat_list *caveats, const char *title, const s
 				const struct series *series, bool is_of_commands)
 {
 	const struct trace *trace = series->latest.trace;
-	AUTO_FREE char *command = command_title(trace);
+	AUTO_FREE char *command = abridged_command(trace->run->command);
 	AUTO_CAVEATS own = caveats_of_side(diff, series, is_of_commands);
 
-	add_remark(caveats, "%s: %s (%s run%s%s%s)", title, command,
-		   count_text(series->runs.count).text, plural(series->runs.count),
-		   is_of_commands ? "" : " in ", is_of_commands ? "" : trace->path);
+	add_remark(caveats, "%s: %s (%s%s%s)", title, command,
+		   counted(series->runs.count, "run").text, is_of_commands ? "" : " in ",
+		   is_of_commands ? "" : trace->path);
 	vector_each(caveat, &own)
 		add_remark(caveats, "\u2003%s", caveat->text);
 }
@@ -62,12 +60,12 @@ static void add_caveats_of_diff(caveat_list *caveats, const struct diff *diff, b
 
 static char *title_of(const struct change *whole)
 {
-	AUTO_FREE char *percent =
-		whole->old > 0 ? text_format(" (%+.1f%%)", 100 * change_size(whole) / whole->old) :
-				 NULL;
+	char *title = text_format("%s \u2192 %s", duration_text(whole_number(whole->old)).text,
+				  duration_text(whole_number(whole->new)).text);
 
-	return text_format("%s \u2192 %s%s", duration_text(whole_number(whole->old)).text,
-			   duration_text(whole_number(whole->new)).text, percent ?: "");
+	if (whole->old > 0)
+		text_append(&title, " (%+.1f%%)", 100 * change_size(whole) / whole->old);
+	return title;
 }
 
 /* Numbers the old identities, and then the new. */

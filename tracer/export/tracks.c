@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/map.h"
-#include "base/text.h"
 #include "view/heading.h"
 
 /* Linux stops at 4,194,304. */
@@ -41,14 +40,13 @@ static char *process_name(const struct trace *trace, const struct trace_process 
 	AUTO_FREE char *command = abridged_command(process->command);
 	const char *name =
 		*command ? command : text_basename(trace->modules.items[process->module].path);
-	AUTO_FREE char *in_run = trace_has_several_runs(trace) ?
-					 text_format("run %" PRIu64 ": %s", process->run, name) :
-					 NULL;
-	AUTO_FREE char *on_host =
+	AUTO_FREE char *text =
 		process->part ? text_format("%s (%s on %s)", name, process->origin, process->host) :
+		trace_has_several_runs(trace) ?
+				text_format("run %" PRIu64 ": %s", process->run, name) :
 				NULL;
 
-	return name_with_id(on_host ?: in_run ?: name, "pid", process->pid, shown_pid);
+	return name_with_id(text ?: name, "pid", process->pid, shown_pid);
 }
 
 track_list tracks_of(const struct selection *selection)

@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 
-#include "base/text.h"
 #include "output/output.h"
 
 void out_xml(const char *text, size_t most)

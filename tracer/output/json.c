@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/text.h"
-#include "base/units.h"
 #include "output/output.h"
 
 #define DEEPEST_ON_OWN_LINE 2
@@ -14,8 +12,11 @@ static void new_line(unsigned depth)
 	out_repeat(' ', 2 * (size_t)depth);
 }
 
-static void begin_value(struct json *json, const char *key)
+/* False if there is no writer. */
+static bool begin_value(struct json *json, const char *key)
 {
+	if (!json)
+		return false;
 	if (json->has_member)
 		out_text(json->depth > DEEPEST_ON_OWN_LINE ? ", " : ",");
 	if (json->depth && json->depth <= DEEPEST_ON_OWN_LINE)
@@ -26,11 +27,13 @@ static void begin_value(struct json *json, const char *key)
 		out_text(key);
 		out_text("\": ");
 	}
+	return true;
 }
 
 void json_open(struct json *json, const char *key, char bracket)
 {
-	begin_value(json, key);
+	if (!begin_value(json, key))
+		return;
 	out_bytes(&bracket, 1);
 	json->depth++;
 	json->has_member = false;
@@ -38,6 +41,8 @@ void json_open(struct json *json, const char *key, char bracket)
 
 void json_close(struct json *json, char bracket)
 {
+	if (!json)
+		return;
 	if (json->depth-- <= DEEPEST_ON_OWN_LINE && json->has_member)
 		new_line(json->depth);
 	out_bytes(&bracket, 1);
@@ -48,7 +53,8 @@ void json_close(struct json *json, char bracket)
 
 void json_string(struct json *json, const char *key, const char *text)
 {
-	begin_value(json, key);
+	if (!begin_value(json, key))
+		return;
 	out_text("\"");
 	while (*text) {
 		size_t length = 0;
@@ -79,14 +85,14 @@ void json_string(struct json *json, const char *key, const char *text)
 
 void json_number(struct json *json, const char *key, uint64_t number)
 {
-	begin_value(json, key);
-	out_number(number, 0);
+	if (begin_value(json, key))
+		out_number(number, 0);
 }
 
 void json_decimal(struct json *json, const char *key, double number)
 {
-	begin_value(json, key);
-	out_text(isfinite(number) ? decimal_text(number).text : "null");
+	if (begin_value(json, key))
+		out_text(isfinite(number) ? decimal_text(number).text : "null");
 }
 
 void json_percent(struct json *json, const char *key, uint64_t part, uint64_t whole)
@@ -94,19 +100,20 @@ void json_percent(struct json *json, const char *key, uint64_t part, uint64_t wh
 	uint64_t hundredths = percent_hundredths(part, whole);
 
 	json_number(json, key, hundredths / 100);
-	out_format(".%02u", (unsigned)(hundredths % 100));
+	if (json)
+		out_format(".%02u", (unsigned)(hundredths % 100));
 }
 
 void json_bool(struct json *json, const char *key, bool value)
 {
-	begin_value(json, key);
-	out_text(value ? "true" : "false");
+	if (begin_value(json, key))
+		out_text(value ? "true" : "false");
 }
 
 void json_null(struct json *json, const char *key)
 {
-	begin_value(json, key);
-	out_text("null");
+	if (begin_value(json, key))
+		out_text("null");
 }
 
 void json_words(struct json *json, const char *key, char *const *words)

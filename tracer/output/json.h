@@ -1,6 +1,9 @@
 /*
  * Streams JSON to the output: the members of the outer two levels each on a line. A key is NULL
  * within an array. Bytes that are not UTF-8 become the four characters \xNN.
+ *
+ * The writer may be NULL, and then nothing is written. So one function can describe a thing for
+ * text and for JSON, with no test of the format.
  */
 #pragma once
 

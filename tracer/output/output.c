@@ -10,13 +10,9 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "base/memory.h"
 #include "base/progress.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "output/output_file.h"
 #include "output/replacement.h"
-#include "output/transcript.h"
 
 /* Quit if one screen is enough, pass colours on, do not wrap, and leave the text on the screen. */
 #define LESS_OPTIONS "FRSX"
@@ -129,8 +125,10 @@ static void note_write_error(void)
 
 void output_flush(void)
 {
-	if (transcript_take_output())
-		return;
+	if (output.capture) {
+		put_bytes(output.capture, output.buffer, output.used);
+		output.used = 0;
+	}
 	if (!has_begun && output.used)
 		begin_writing();
 	for (size_t done = 0; done < output.used && !output.closed;) {
@@ -201,12 +199,29 @@ void out_repeat(char c, size_t count)
 
 void out_format(const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	AUTO_FREE char *text = text_vformat(format, arguments);
-	va_end(arguments);
+	AUTO_FORMATTED(text, format);
 	out_text(text);
+}
+
+void out_safe(const char *format, ...)
+{
+	AUTO_FORMATTED(text, format);
+	out_printable(text);
+}
+
+void out_line(const char *format, ...)
+{
+	AUTO_FORMATTED(text, format);
+	out_printable(text);
+	out_text("\n");
+}
+
+void out_styled(const char *style, const char *format, ...)
+{
+	AUTO_FORMATTED(text, format);
+	out_style(style);
+	out_text(text);
+	out_style(STYLE_PLAIN);
 }
 
 void out_printable(const char *text)

@@ -4,7 +4,8 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "base/error.h"
+#include "base/bytes.h"
+#include "output/phrase.h"
 
 enum color_choice {
 	COLOR_AUTO,
@@ -24,6 +25,7 @@ extern struct output {
 	bool color;
 	bool closed; /* by the reader, or by an error: long loops should stop */
 	size_t used;
+	byte_buffer *capture; /* if it is not NULL, it gets the output instead */
 	char buffer[OUTPUT_BUFFER];
 } output;
 
@@ -56,11 +58,23 @@ static inline void out_text(const char *text)
 	out_bytes(text, strlen(text));
 }
 
+static inline void out_buffer(const byte_buffer *buffer)
+{
+	out_bytes((const char *)buffer->items, buffer->count);
+}
+
 void out_repeat(char c, size_t count);
 PRINTF_LIKE(1) void out_format(const char *format, ...);
 
 /* For text that came from the traced program or from a file. */
 void out_printable(const char *text);
+
+/* These two make all that they format safe to print. The second adds a newline. */
+PRINTF_LIKE(1) void out_safe(const char *format, ...);
+PRINTF_LIKE(1) void out_line(const char *format, ...);
+
+/* As out_format, in one of the styles below. */
+PRINTF_LIKE(2) void out_styled(const char *style, const char *format, ...);
 
 /* Aligned to the right of width columns. */
 void out_right(const char *text, size_t width);

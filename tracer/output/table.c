@@ -4,10 +4,6 @@
 #include <math.h>
 #include <sys/param.h>
 
-#include "base/bytes.h"
-#include "base/text.h"
-#include "base/units.h"
-
 #define NUMBER_WIDTH 10
 #define LAST_RULE 20
 /* One long name must not push the next column of every row off the screen. */
@@ -22,24 +18,33 @@ struct held_cell {
 };
 
 struct shown_column {
-	const struct column *column;
-	size_t place; /* among the cells of a row */
+	struct column column;
 	size_t width;
 };
 
 struct table {
 	enum output_format format;
 	enum table_look look;
-	size_t cell_count;
-	VECTOR(struct shown_column) shown; /* the columns that this format has */
+	const char *key;
+	size_t rows, cells; /* begun so far; put in the last row, of those that this format has */
+	bool has_title_row;
 
 	struct json *json; /* or NULL */
-	bool is_in_row, has_cells; /* a row's object stays open until the next row begins */
+	const char *group; /* that is open; or NULL */
 
-	bool has_titles; /* once they are printed, the widths are settled */
+	VECTOR(struct shown_column) shown; /* in text, from the first row */
+	bool has_printed_titles; /* and so the widths are settled */
 	VECTOR(struct held_cell) held;
+	size_t row_start; /* among those */
 	byte_buffer bytes;
 };
+
+void document_line(const struct document *document, const char *format, ...)
+{
+	AUTO_FORMATTED(text, format);
+	if (document->format == FORMAT_TEXT)
+		out_line("%s", text);
+}
 
 static size_t count_characters(const char *text)
 {
@@ -93,19 +98,27 @@ static const char *cell_text(enum column_type type, const struct cell *cell,
 	return buffer->text;
 }
 
-static bool has_value(enum column_type type, const struct cell *cell)
+/* What text shows in place of a value that the cell lacks; or NULL if it has one. */
+static const char *stand_in(const struct column *column, const struct cell *cell)
 {
-	return !cell->is_missing && !cell->is_blank &&
-	       (type != COLUMN_DECIMAL || !isnan(cell->decimal));
+	const bool is_string = column->type >= COLUMN_FIGURE;
+
+	if (cell->is_blank || (is_string && !cell->text))
+		return "";
+	if (column->is_optional && (is_string ? !*cell->text : !cell->number))
+		return "-";
+	return cell->is_missing || (column->type == COLUMN_DECIMAL && isnan(cell->decimal)) ? "-" :
+											      NULL;
 }
 
-void print_cell(enum column_type type, const struct cell *cell, size_t width)
+void print_cell(const struct column *column, const struct cell *cell, size_t width)
 {
+	const enum column_type type = column->type;
 	struct short_text buffer;
 
 	assert(type != COLUMN_TEXT && (type != COLUMN_DURATION || width >= DURATION_WIDTH));
-	if (!has_value(type, cell)) {
-		out_right(cell->is_blank ? "" : "-", width);
+	if (stand_in(column, cell)) {
+		out_right(stand_in(column, cell), width);
 	} else if (type == COLUMN_DURATION) {
 		out_repeat(' ', width - DURATION_WIDTH);
 		out_duration(cell->number);
@@ -132,19 +145,19 @@ static void hold(struct table *table, const char *text, const char *style, bool 
 					.is_doubtful = is_doubtful });
 }
 
-static void hold_cell(struct table *table, enum column_type type, const struct cell *cell)
+static void hold_cell(struct table *table, const struct column *column, const struct cell *cell)
 {
 	struct short_text buffer;
+	const char *absent = stand_in(column, cell);
+	AUTO_FREE char *printable =
+		!absent && column->type == COLUMN_TEXT ? text_printable(cell->text) : NULL;
 
-	if (!has_value(type, cell)) {
-		hold(table, cell->is_blank ? "" : "-", NULL, false);
-		return;
-	}
-
-	AUTO_FREE char *printable = type == COLUMN_TEXT ? text_printable(cell->text) : NULL;
-
-	hold(table, printable ?: cell_text(type, cell, &buffer),
-	     type == COLUMN_DURATION ? duration_style(cell->number) : cell->style,
+	hold(table,
+	     absent	       ?:
+		     printable ?:
+				 cell_text(column->type, cell, &buffer),
+	     column->type == COLUMN_DURATION && !absent ? duration_style(cell->number) :
+							  cell->style,
 	     cell->is_doubtful);
 }
 
@@ -156,7 +169,7 @@ static void widen_for_row(struct table *table, const struct held_cell *cells)
 	for (size_t i = table->shown.count; i--; is_followed |= cells[i].width > 0) {
 		struct shown_column *shown = &table->shown.items[i];
 
-		if (shown->column->type != COLUMN_TEXT)
+		if (shown->column.type != COLUMN_TEXT)
 			shown->width = MAX(shown->width, cells[i].width);
 		else if (is_followed)
 			shown->width = MAX(shown->width, MIN(cells[i].width, WIDEST_ALIGNED_TEXT));
@@ -168,9 +181,9 @@ static void print_aligned(const struct shown_column *shown, const struct held_ce
 			  const char *bytes, size_t *owed)
 {
 	const size_t padding = shown->width - MIN(shown->width, cell->width);
-	const size_t after = shown->column->type == COLUMN_TEXT ? padding : 0;
+	const size_t after = shown->column.type == COLUMN_TEXT ? padding : 0;
 
-	*owed += padding - after - shown->column->is_tight;
+	*owed += padding - after - shown->column.is_tight;
 	if (cell->size) {
 		out_repeat(' ', *owed);
 		out_bytes(bytes, cell->size);
@@ -194,7 +207,7 @@ static void print_titles(const struct table *table)
 
 	out_style(is_bold ? STYLE_BOLD : "");
 	vector_each(shown, &table->shown) {
-		const char *title = shown->column->title;
+		const char *title = shown->column.title;
 		const struct held_cell cell = { .size = (uint32_t)strlen(title),
 						.width = (uint32_t)count_characters(title) };
 
@@ -206,9 +219,9 @@ static void print_titles(const struct table *table)
 		return;
 	vector_each(shown, &table->shown) {
 		const bool is_last =
-			shown == &vector_last(&table->shown) && shown->column->type == COLUMN_TEXT;
+			shown == &vector_last(&table->shown) && shown->column.type == COLUMN_TEXT;
 
-		if (!*shown->column->title)
+		if (!*shown->column.title)
 			continue;
 		out_text("  ");
 		out_repeat('=', is_last ? MAX(shown->width, LAST_RULE) : shown->width);
@@ -220,9 +233,9 @@ static void print_held(struct table *table)
 {
 	const char *bytes = (const char *)table->bytes.items;
 
-	if (!table->has_titles)
+	if (!table->has_printed_titles && table->shown.count)
 		print_titles(table);
-	table->has_titles = true;
+	table->has_printed_titles = true;
 	for (size_t i = 0; i < table->held.count; out_text("\n")) {
 		const struct held_cell *cell = &table->held.items[i];
 
@@ -240,26 +253,6 @@ static void print_held(struct table *table)
 		}
 	}
 	table->held.count = table->bytes.count = 0;
-}
-
-static void hold_row(struct table *table, const struct cell *cells)
-{
-	const size_t first = table->held.count;
-
-	vector_each(shown, &table->shown)
-		hold_cell(table, shown->column->type, &cells[shown->place]);
-	if (!table->has_titles)
-		widen_for_row(table, table->held.items + first);
-	if (table->has_titles || table->bytes.count > MAX_HELD_BYTES)
-		print_held(table);
-}
-
-void table_add_line(struct table *table, const char *text)
-{
-	if (table->format != FORMAT_TEXT)
-		return;
-	hold(table, text, NULL, false);
-	vector_last(&table->held).is_line = true;
 }
 
 /* A spreadsheet takes a cell that starts with one of =+-@ for a formula, even in quotes. */
@@ -284,9 +277,13 @@ static bool is_negative_number(const char *text)
 	return *text == '-' && !*end && !text[strspn(text, "+-.0123456789e")];
 }
 
-static void print_csv_cell(enum column_type type, const struct cell *cell)
+static void print_csv_cell(const struct column *column, const struct cell *cell)
 {
+	if (stand_in(column, cell))
+		return;
+
 	struct short_text buffer;
+	const enum column_type type = column->type;
 	const char *text = cell_text(type <= COLUMN_DURATION ? COLUMN_NUMBER : type, cell, &buffer);
 
 	if (type == COLUMN_TEXT || (type == COLUMN_FIGURE && !is_negative_number(text)))
@@ -295,24 +292,9 @@ static void print_csv_cell(enum column_type type, const struct cell *cell)
 		out_bytes(text, strcspn(text, "%"));
 }
 
-static void print_csv_row(const struct table *table, const struct cell *cells)
-{
-	vector_each(shown, &table->shown) {
-		const struct column *column = shown->column;
-
-		out_bytes(",", shown > table->shown.items);
-		if (!cells)
-			out_format("%s%s%s", column->group ?: "", column->group ? "_" : "",
-				   column->key);
-		else if (has_value(column->type, &cells[shown->place]))
-			print_csv_cell(column->type, &cells[shown->place]);
-	}
-	out_text("\n");
-}
-
 static void json_cell(struct json *json, const struct column *column, const struct cell *cell)
 {
-	if (!has_value(column->type, cell))
+	if (stand_in(column, cell))
 		json_null(json, column->key);
 	else if (column->type <= COLUMN_DURATION)
 		json_number(json, column->key, cell->number);
@@ -326,101 +308,101 @@ static void json_cell(struct json *json, const struct column *column, const stru
 		json_string(json, column->key, cell->text);
 }
 
-/* The columns of a group stand together, and share one pointer to its name. */
-static void json_cells(const struct table *table, const struct cell *cells)
+static void enter_group(struct table *table, const char *group)
 {
-	const char *group = NULL;
-
-	vector_each(shown, &table->shown) {
-		if (group && group != shown->column->group)
-			json_close(table->json, '}');
-		if (shown->column->group && group != shown->column->group)
-			json_open(table->json, shown->column->group, '{');
-		group = shown->column->group;
-		json_cell(table->json, shown->column, &cells[shown->place]);
-	}
-	if (group)
+	if (table->group && table->group != group)
 		json_close(table->json, '}');
+	if (group && table->group != group)
+		json_open(table->json, group, '{');
+	table->group = group;
 }
 
-static struct table *create(struct document *document, const struct column *columns, size_t count)
+static bool is_in_titles(const struct table *table)
+{
+	return table->has_title_row && table->rows == 1;
+}
+
+void table_put(struct table *table, const struct column *column, const struct cell *cell)
+{
+	if (!(table->format == FORMAT_TEXT ? column->title : column->key) ||
+	    column->except & 1U << table->format)
+		return;
+	if (table->format == FORMAT_TEXT && table->rows == 1)
+		vector_push(&table->shown, (struct shown_column){ *column, column_width(column) });
+	out_bytes(",", table->cells++ && table->format == FORMAT_CSV);
+	if (is_in_titles(table)) {
+		if (table->format == FORMAT_CSV)
+			out_format("%s%s%s", column->group ?: "", column->group ? "_" : "",
+				   column->key);
+	} else if (table->format == FORMAT_JSON) {
+		enter_group(table, column->group);
+		json_cell(table->json, column, cell);
+	} else if (table->format == FORMAT_CSV) {
+		print_csv_cell(column, cell);
+	} else {
+		hold_cell(table, column, cell);
+	}
+}
+
+static void end_row(struct table *table)
+{
+	assert(table->format != FORMAT_TEXT || table->cells == table->shown.count);
+	assert(table->format != FORMAT_CSV || table->has_title_row);
+	out_bytes("\n", table->format == FORMAT_CSV);
+	if (is_in_titles(table))
+		return;
+	enter_group(table, NULL);
+	json_close(table->json, '}');
+	if (table->cells && table->format == FORMAT_TEXT && !table->has_printed_titles)
+		widen_for_row(table, table->held.items + table->row_start);
+	if (table->has_printed_titles || table->bytes.count > MAX_HELD_BYTES)
+		print_held(table);
+}
+
+struct json *table_row(struct table *table)
+{
+	if (table->rows)
+		end_row(table);
+	table->rows++;
+	table->cells = 0;
+	table->row_start = table->held.count;
+
+	struct json *json = is_in_titles(table) ? NULL : table->json;
+
+	json_open(json, table->look == TABLE_RECORD ? table->key : NULL, '{');
+	return json;
+}
+
+void table_add_line(struct table *table, const char *text)
+{
+	if (table->format != FORMAT_TEXT)
+		return;
+	hold(table, text, NULL, false);
+	vector_last(&table->held).is_line = true;
+}
+
+void table_titles(struct table *table)
+{
+	assert(!table->rows);
+	table->has_title_row = true;
+}
+
+struct table *table_open(struct document *document, const char *key, enum table_look look)
 {
 	struct table *table = NEW(struct table);
-	const bool is_text = document->format == FORMAT_TEXT;
 
-	*table = (struct table){ .format = document->format,
-				 .cell_count = count,
-				 .json = document_json(document) };
-	for (size_t i = 0; i < count; i++) {
-		const struct column *column = &columns[i];
-
-		if ((is_text ? column->title : column->key) &&
-		    !(column->except & 1U << table->format))
-			vector_push(&table->shown,
-				    (struct shown_column){ column, i,
-							   is_text ? column_width(column) : 0 });
-	}
+	*table = (struct table){ document->format, look, key, .json = document_json(document) };
+	vector_reserve(&table->bytes, 1);
+	json_open(look == TABLE_RECORD ? NULL : table->json, key, '[');
 	return table;
-}
-
-struct table *table_open(struct document *document, const char *key, const struct column *columns,
-			 size_t count, enum table_look look)
-{
-	struct table *table = create(document, columns, count);
-
-	table->look = look;
-	if (table->json)
-		json_open(table->json, key, '[');
-	else if (table->format == FORMAT_CSV)
-		print_csv_row(table, NULL);
-	else
-		vector_reserve(&table->bytes, 1);
-	return table;
-}
-
-struct json *table_begin_row(struct table *table)
-{
-	if (table->json && table->has_cells)
-		json_close(table->json, '}');
-	if (table->json && (table->has_cells || !table->is_in_row))
-		json_open(table->json, NULL, '{');
-	table->is_in_row = true;
-	table->has_cells = false;
-	return table->json;
-}
-
-struct json *table_row(struct table *table, const struct cell *cells, size_t count)
-{
-	assert(count == table->cell_count);
-	if (table_begin_row(table))
-		json_cells(table, cells);
-	else if (table->format == FORMAT_CSV)
-		print_csv_row(table, cells);
-	else
-		hold_row(table, cells);
-	table->has_cells = true;
-	return table->json;
-}
-
-void json_record(struct document *document, const struct column *columns, const struct cell *cells,
-		 size_t count)
-{
-	struct table *table = create(document, columns, count);
-
-	assert(table->json);
-	json_cells(table, cells);
-	vector_deinit(&table->shown);
-	free(table);
 }
 
 void table_close(struct table *table)
 {
-	if (table->json && table->is_in_row)
-		json_close(table->json, '}');
-	if (table->json)
-		json_close(table->json, ']');
-	else if (table->format == FORMAT_TEXT)
-		print_held(table);
+	if (table->rows)
+		end_row(table);
+	json_close(table->look == TABLE_RECORD ? NULL : table->json, ']');
+	print_held(table);
 	vector_deinit(&table->shown);
 	vector_deinit(&table->held);
 	vector_deinit(&table->bytes);

@@ -1,6 +1,12 @@
 /*
- * One table, rendered as text, JSON or CSV. A view lists its columns once, and hands over rows of
- * typed cells; widths, rules, quoting and units are this module's.
+ * One table, rendered as text, JSON or CSV. A view writes a function that puts the typed cells of a
+ * row, each with the title and the key of its column, so a column is one line:
+ *
+ *	table_row(table);
+ *	table_duration(table, row->time, "Total time", "total_ns");
+ *	table_text(table, row->name, "Function", "name");
+ *
+ * Every row must put the same columns. Widths, rules, quoting and units are this module's.
  *
  * Memory is bounded, so a table may have a row for each call. JSON and CSV are written as the rows
  * come. Text is held back until the widths are known, which are those of the first few thousand
@@ -8,7 +14,6 @@
  */
 #pragma once
 
-#include "base/memory.h"
 #include "output/json.h"
 #include "output/output.h"
 
@@ -24,6 +29,9 @@ static inline struct json *document_json(struct document *document)
 	return document->format == FORMAT_JSON ? &document->json : NULL;
 }
 
+/* In text, prints a line that is made safe. Other formats ignore it. */
+PRINTF_LIKE(2) void document_line(const struct document *document, const char *format, ...);
+
 enum column_type {
 	COLUMN_NUMBER,
 	COLUMN_COUNT, /* a number that text shows with commas */
@@ -38,6 +46,7 @@ enum column_type {
 #define NOT_IN_JSON (1U << FORMAT_JSON)
 #define NOT_IN_CSV (1U << FORMAT_CSV)
 
+/* The columns of a group stand together, and share one pointer to its name. */
 struct column {
 	enum column_type type;
 	const char *title; /* in text; NULL leaves the column out there */
@@ -45,6 +54,7 @@ struct column {
 	const char *group; /* the JSON object that holds it, and the prefix of its name in CSV */
 	unsigned except; /* NOT_IN_JSON or NOT_IN_CSV, for a column that has a key */
 	unsigned width; /* the least in text; 0 for its type's usual one */
+	bool is_optional; /* 0 or an empty string stands for a missing value */
 	bool is_tight; /* one blank goes before it in text, not two */
 };
 
@@ -52,7 +62,7 @@ struct cell {
 	union {
 		uint64_t number; /* also a share's part, and a flag */
 		double decimal;
-		const char *text; /* it is not kept */
+		const char *text; /* it is not kept; NULL is blank */
 	};
 	uint64_t whole; /* of a share */
 	/* Text shows a missing cell as "-". Both kinds are null in JSON, and empty in CSV. */
@@ -63,61 +73,58 @@ struct cell {
 
 #define WITHIN_ERROR_MARK "?"
 
-#define NUMBER_CELL(value) ((struct cell){ .number = (value) })
-#define SHARE_CELL(part, all) ((struct cell){ .number = (part), .whole = (all) })
-#define DECIMAL_CELL(value) ((struct cell){ .decimal = (value) })
-#define TEXT_CELL(value) ((struct cell){ .text = (value) })
-#define BLANK_CELL ((struct cell){ .is_blank = true })
-
-/* These two are missing if the value is 0 or empty. */
-static inline struct cell known_number_cell(uint64_t number)
-{
-	return (struct cell){ .number = number, .is_missing = !number };
-}
-
-static inline struct cell known_text_cell(const char *text)
-{
-	return (struct cell){ .text = text, .is_missing = !*text };
-}
-
 /* How text sets off the titles. */
 enum table_look {
 	TABLE_RULED, /* bold, with a rule under them */
 	TABLE_BOLD,
 	TABLE_PLAIN,
 	TABLE_COMMENTED, /* plain, and each line begins with # */
+	TABLE_RECORD, /* for JSON: the one row is an object with no array around it */
 };
 
 struct table;
 
-/* In JSON the table is an array of objects, under the key. The columns must outlive the table. */
-struct table *table_open(struct document *document, const char *key, const struct column *columns,
-			 size_t count, enum table_look look);
+/* In JSON the table is an array of objects, under the key. */
+struct table *table_open(struct document *document, const char *key, enum table_look look);
 
 /* Prints what was held back, and frees the table. Until then, print nothing else in text. */
 void table_close(struct table *table);
 
 /*
- * Adds a row, with a cell for every column. In JSON it returns the writer, which is still within
- * the row's object, for members that no cell can hold. In other formats it returns NULL.
+ * The next row, which must be the first, gives only the titles: its values are ignored. CSV needs
+ * such a row. Text needs one only to show the titles of a table that has no rows.
  */
-struct json *table_row(struct table *table, const struct cell *cells, size_t count);
+void table_titles(struct table *table);
 
-#define TABLE_ROW(table, ...) \
-	table_row(table, (struct cell[]){ __VA_ARGS__ }, COUNT_OF(((struct cell[]){ __VA_ARGS__ })))
+/* Begins a row. Returns a writer within its JSON object, for what no cell can hold; or NULL. */
+struct json *table_row(struct table *table);
 
-/* Likewise returns the writer, for members that go before the cells of the next row. */
-struct json *table_begin_row(struct table *table);
+/* The column's title must outlive the table. */
+void table_put(struct table *table, const struct column *column, const struct cell *cell);
+
+/* After the value come the members of a struct column, from its title on. */
+#define TABLE_PUT(table, kind, value, ...)                                       \
+	table_put(table, &(struct column){ .type = COLUMN_##kind, __VA_ARGS__ }, \
+		  &(struct cell)value)
+#define CELL(...)           \
+	{                   \
+		__VA_ARGS__ \
+	}
+#define table_number(table, n, ...) TABLE_PUT(table, NUMBER, CELL(.number = (n)), __VA_ARGS__)
+#define table_count(table, n, ...) TABLE_PUT(table, COUNT, CELL(.number = (n)), __VA_ARGS__)
+#define table_duration(table, n, ...) TABLE_PUT(table, DURATION, CELL(.number = (n)), __VA_ARGS__)
+#define table_decimal(table, n, ...) TABLE_PUT(table, DECIMAL, CELL(.decimal = (n)), __VA_ARGS__)
+#define table_flag(table, n, ...) TABLE_PUT(table, FLAG, CELL(.number = (n)), __VA_ARGS__)
+#define table_figure(table, s, ...) TABLE_PUT(table, FIGURE, CELL(.text = (s)), __VA_ARGS__)
+#define table_text(table, s, ...) TABLE_PUT(table, TEXT, CELL(.text = (s)), __VA_ARGS__)
+#define table_share(table, part, all, ...) \
+	TABLE_PUT(table, SHARE, CELL(.number = (part), .whole = (all)), __VA_ARGS__)
 
 /* Adds a line of printable text under the last row. JSON and CSV ignore it. */
 void table_add_line(struct table *table, const char *text);
-
-/* Writes one row's cells as members of the JSON object that is open, with no table around it. */
-void json_record(struct document *document, const struct column *columns, const struct cell *cells,
-		 size_t count);
 
 /* The least width of a column in text, which is at least that of its title. */
 size_t column_width(const struct column *column);
 
 /* For the margin of a tree: prints a cell of a type before COLUMN_TEXT, aligned to the right. */
-void print_cell(enum column_type type, const struct cell *cell, size_t width);
+void print_cell(const struct column *column, const struct cell *cell, size_t width);

@@ -8,6 +8,7 @@ void transcript_begin(struct transcript *transcript, bool color)
 {
 	*transcript = (struct transcript){ 0 };
 	current = transcript;
+	output.capture = &transcript->text;
 	output.color = color;
 }
 
@@ -16,6 +17,7 @@ void transcript_end(void)
 	out_bytes("", 1);
 	output_flush();
 	current = NULL;
+	output.capture = NULL;
 }
 
 void transcript_deinit(struct transcript *transcript)
@@ -40,13 +42,4 @@ void transcript_mark(uint32_t function, uint64_t heat)
 void transcript_mark_titles(void)
 {
 	add_mark((struct transcript_mark){ .is_titles = true });
-}
-
-bool transcript_take_output(void)
-{
-	if (!current)
-		return false;
-	put_bytes(&current->text, output.buffer, output.used);
-	output.used = 0;
-	return true;
 }

@@ -23,6 +23,3 @@ void transcript_deinit(struct transcript *transcript);
 /* For views: describes the line that is being printed. Does nothing outside a transcript. */
 void transcript_mark(uint32_t function, uint64_t heat);
 void transcript_mark_titles(void);
-
-/* For output_flush: empties the output's buffer, unless no transcript is being made. */
-bool transcript_take_output(void);

@@ -1,20 +1,15 @@
 /* A function between its callers and its callees, by call site. */
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "tui/page.h"
 #include "view/callers.h"
 
 #define WIDTH_FOR_CALLS 60
 #define WIDEST_ALIGNED_NAME 40
 
+/* A heading, a caller or callee, or with neither the row of self time. */
 struct callers_row {
-	enum {
-		ROW_HEADING,
-		ROW_NEIGHBOUR,
-		ROW_SELF
-	} kind;
-	const char *text; /* of a heading */
+	const char *heading;
 	const struct neighbour *neighbour;
 };
 
@@ -23,7 +18,7 @@ struct callers_page {
 	struct callers_style style;
 	struct callers callers;
 	VECTOR(struct callers_row) rows;
-	uint64_t calls, total, self;
+	struct callers_entry entry;
 	size_t name_width;
 };
 
@@ -56,15 +51,15 @@ static void draw_row(const struct page *page, size_t number, struct row_pen *pen
 	const struct callers_page *list = (const struct callers_page *)page;
 	const struct callers_row *row = row_of(page, number);
 
-	if (row->kind == ROW_HEADING) {
-		draw_text(pen, row->text, INK_BOLD | INK_CYAN);
+	if (row->heading) {
+		draw_text(pen, row->heading, INK_BOLD | INK_CYAN);
 		return;
 	}
 
-	uint64_t time = row->neighbour ? row->neighbour->time : list->self;
+	uint64_t time = row->neighbour ? row->neighbour->time : list->entry.self;
 
-	draw_time(pen, time, false);
-	draw_share(pen, time, list->total);
+	draw_time(pen, time, false, TIME_WIDTH);
+	draw_share(pen, time, list->entry.total);
 	if (terminal_width() >= WIDTH_FOR_CALLS)
 		draw_cell(pen, row->neighbour ? count_text(row->neighbour->calls).text : "",
 			  COUNT_WIDTH, INK_PLAIN);
@@ -95,20 +90,19 @@ static void draw_detail(const struct page *page, struct row_pen *pen)
 	}
 
 	AUTO_FREE char *site = neighbour_site(&list->callers, neighbour);
-	AUTO_FREE char *nested = text_format("%s with nested calls, at ",
-					     duration_text(neighbour->with_nested).text);
 
-	draw_text(pen, neighbour->with_nested != neighbour->time ? nested : "Called at ",
-		  INK_PLAIN);
+	if (neighbour->with_nested != neighbour->time)
+		draw_format(pen, INK_PLAIN, "%s with nested calls, at ",
+			    duration_text(neighbour->with_nested).text);
+	else
+		draw_text(pen, "Called at ", INK_PLAIN);
 	draw_path(pen, site);
 }
 
-static void add_rows(struct callers_page *list, bool callees)
+static void add_rows(struct callers_page *list, struct arc_range rows)
 {
-	vector_each(neighbour, &list->callers.neighbours.all) {
-		if (neighbour->is_callee != callees || neighbour->subject != list->page.subject)
-			continue;
-		vector_push(&list->rows, (struct callers_row){ ROW_NEIGHBOUR, NULL, neighbour });
+	for (const struct neighbour *neighbour = rows.first; neighbour < rows.end; neighbour++) {
+		vector_push(&list->rows, (struct callers_row){ NULL, neighbour });
 		list->name_width = MAX(list->name_width,
 				       MIN(strlen(neighbour_label(&list->callers, neighbour)),
 					   WIDEST_ALIGNED_NAME));
@@ -118,11 +112,11 @@ static void add_rows(struct callers_page *list, bool callees)
 static void make_rows(struct callers_page *list)
 {
 	list->rows.count = 0;
-	vector_push(&list->rows, (struct callers_row){ ROW_HEADING, "Callers", NULL });
-	add_rows(list, false);
-	vector_push(&list->rows, (struct callers_row){ ROW_HEADING, "Callees", NULL });
-	vector_push(&list->rows, (struct callers_row){ .kind = ROW_SELF });
-	add_rows(list, true);
+	vector_push(&list->rows, (struct callers_row){ "Callers", NULL });
+	add_rows(list, list->entry.callers);
+	vector_push(&list->rows, (struct callers_row){ "Callees", NULL });
+	vector_push(&list->rows, (struct callers_row){ 0 });
+	add_rows(list, list->entry.callees);
 	list->page.count = list->rows.count;
 	list->page.cursor = 0;
 }
@@ -179,17 +173,13 @@ struct page *callers_page_create(struct selection *selection, uint32_t function)
 		page_destroy(&list->page);
 		return NULL;
 	}
-	vector_each(neighbour, &list->callers.neighbours.all) {
-		if (neighbour->is_callee || neighbour->subject != function)
-			continue;
-		list->calls += neighbour->calls;
-		list->total += neighbour->time;
-		list->self += neighbour->self;
-	}
-	list->page.title =
-		text_format("%s: %s call%s, total %s, self %s", list->style.function,
-			    count_text(list->calls).text, plural(list->calls),
-			    duration_text(list->total).text, duration_text(list->self).text);
+	while (callers_next_entry(&list->callers, &list->entry) &&
+	       list->entry.function != page_function(&list->page, function))
+		continue;
+	list->page.title = text_format("%s: %s, total %s, self %s", list->style.function,
+				       counted(list->entry.calls, "call").text,
+				       duration_text(list->entry.total).text,
+				       duration_text(list->entry.self).text);
 	warn_of_obstacles(&list->callers);
 	make_rows(list);
 	return &list->page;

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "analysis/overhead/overhead.h"
-#include "base/text.h"
 #include "view/heading.h"
 
 #define HEIGHT_FOR_TITLES 6
@@ -44,13 +43,12 @@ static void draw_overhead(const struct selection *selection, struct row_pen *pen
 {
 	struct overhead overhead = overhead_of(selection);
 	double share = (double)overhead.tracer / (double)(overhead.span ?: 1);
-	AUTO_FREE char *text = text_format(" %.0f%% overhead ", 100 * share);
 
 	if (selection->clock.compensates)
 		draw_text(pen, overhead.is_uncertain ? " compensated? " : " compensated ",
 			  INK_CYAN);
 	else if (share >= NOTABLE_OVERHEAD)
-		draw_text(pen, text, INK_YELLOW);
+		draw_format(pen, INK_YELLOW, " %.0f%% overhead ", 100 * share);
 }
 
 static void draw_tabs(const struct page *page)
@@ -76,11 +74,8 @@ static void draw_tabs(const struct page *page)
 	/* The program's folder would leave no room for its arguments. */
 	draw_text(&pen, command + (*command == '\'' ? 0 : text_basename(program) - program),
 		  INK_FAINT);
-	if (trace_is_merged(trace)) {
-		AUTO_FREE char *hosts = text_format(" on %s", trace->run->host);
-
-		draw_text(&pen, hosts, INK_FAINT);
-	}
+	if (trace_is_merged(trace))
+		draw_format(&pen, INK_FAINT, " on %s", trace->run->host);
 }
 
 /* After a jump, the cursor goes to the middle. */

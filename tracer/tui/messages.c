@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "output/phrase.h"
 #include "tui/terminal.h"
 
 #define PREFIX "ftr: "
@@ -55,11 +55,9 @@ char *messages_take(void)
 
 	taken_size = said_size;
 	for (char *line = strtok_r(news, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
-		AUTO_FREE char *earlier = joined;
-
 		line += text_starts_with(line, PREFIX) ? strlen(PREFIX) : 0;
 		remember(line);
-		joined = earlier ? text_format("%s; %s", earlier, line) : text_copy(line);
+		text_append(&joined, "%s%s", joined ? "; " : "", line);
 	}
 	return joined;
 }

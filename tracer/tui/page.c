@@ -1,6 +1,5 @@
 #include "tui/page.h"
 
-#include "base/text.h"
 #include "view/heading.h"
 
 void page_destroy(struct page *page)
@@ -42,12 +41,12 @@ bool page_search(struct page *page, const char *sought, bool backwards)
 	return false;
 }
 
-void draw_time(struct row_pen *pen, uint64_t ns, bool is_doubtful)
+void draw_time(struct row_pen *pen, uint64_t ns, bool is_doubtful, size_t width)
 {
 	char text[DURATION_WIDTH + 1] = { 0 };
 
 	duration_write(text, ns);
-	draw_cell(pen, text, TIME_WIDTH - 1, INK_PLAIN);
+	draw_cell(pen, text, width - 1, INK_PLAIN);
 	draw_text(pen, is_doubtful ? WITHIN_ERROR_MARK : " ", INK_PLAIN);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/source/listings.h"
-#include "base/units.h"
 #include "tui/painter.h"
 
 /* In the order of their keys. */
@@ -42,7 +41,7 @@ struct page_kind {
 
 	/* Moves to the function's row, if it has one. */
 	bool (*choose)(struct page *page, uint32_t function);
-	/* To come back to the cursor's row after the rows have changed. */
+	/* To come back to the cursor's row after the rows have changed. The default is `choose`. */
 	uint32_t (*bookmark)(const struct page *page);
 	void (*go_to)(struct page *page, uint32_t bookmark);
 	void (*deinit)(struct page *page);
@@ -67,7 +66,7 @@ static inline const struct logical_function *page_function(const struct page *pa
 #define COUNT_WIDTH 11
 
 /* A doubtful time is within the calibration's error. Its mark goes where the blank would. */
-void draw_time(struct row_pen *pen, uint64_t ns, bool is_doubtful);
+void draw_time(struct row_pen *pen, uint64_t ns, bool is_doubtful, size_t width);
 void draw_share(struct row_pen *pen, uint64_t part, uint64_t whole);
 void draw_count(struct row_pen *pen, uint64_t count);
 void draw_title(struct row_pen *pen, const char *title, size_t width, bool is_sorted);

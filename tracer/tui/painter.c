@@ -5,9 +5,6 @@
 #include <sys/param.h>
 #include <wchar.h>
 
-#include "base/memory.h"
-#include "base/text.h"
-
 #define HOT_PERCENT 20
 #define WARM_PERCENT 5
 #define PLUS_MINUS 0xb1
@@ -92,6 +89,12 @@ static void draw_part(struct row_pen *pen, const char *text, const char *end, un
 void draw_text(struct row_pen *pen, const char *text, unsigned ink)
 {
 	draw_part(pen, text, text + strlen(text), ink);
+}
+
+void draw_format(struct row_pen *pen, unsigned ink, const char *format, ...)
+{
+	AUTO_FORMATTED(text, format);
+	draw_text(pen, text, ink);
 }
 
 void draw_searched(struct row_pen *pen, const char *text, unsigned ink)

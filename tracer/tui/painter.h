@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include <stdint.h>
-
+#include "output/phrase.h"
 #include "tui/terminal.h"
 
 struct row_pen {
@@ -19,6 +18,7 @@ struct row_pen {
 struct row_pen pen_on_row(size_t row, unsigned ink);
 
 void draw_text(struct row_pen *pen, const char *text, unsigned ink);
+PRINTF_LIKE(3) void draw_format(struct row_pen *pen, unsigned ink, const char *format, ...);
 void draw_blanks(struct row_pen *pen, size_t count);
 
 /* For text that a search looks in. */

@@ -1,5 +1,4 @@
 /* The pages that are printed as text: annotated source, the summary and the help. */
-#include "base/text.h"
 #include "tui/messages.h"
 #include "tui/text_page.h"
 #include "view/annotate.h"

@@ -2,7 +2,6 @@
 #include <sys/param.h>
 
 #include "analysis/profile/attribution.h"
-#include "base/text.h"
 #include "tui/page.h"
 #include "view/heading.h"
 #include "view/report_rows.h"
@@ -28,7 +27,6 @@ struct report_page {
 	struct report_style style;
 	struct report report;
 	size_t set;
-	int key; /* a field */
 };
 
 static const struct report_row *row_of(const struct page *page, size_t row)
@@ -39,11 +37,6 @@ static const struct report_row *row_of(const struct page *page, size_t row)
 static uint32_t function_at(const struct page *page, size_t row)
 {
 	return (uint32_t)(row_of(page, row)->function - page_function(page, 0));
-}
-
-static uint32_t bookmark(const struct page *page)
-{
-	return page_chosen(page);
 }
 
 static bool choose(struct page *page, uint32_t function)
@@ -57,9 +50,9 @@ static bool choose(struct page *page, uint32_t function)
 	return false;
 }
 
-static void go_to(struct page *page, uint32_t function)
+static int key_of(const struct report_page *table)
 {
-	choose(page, function);
+	return table->style.keys[0];
 }
 
 static size_t width_of(int field)
@@ -73,8 +66,8 @@ static size_t width_of(int field)
 /* Those that leave room for the names, and the sort key in any case. */
 static uint64_t fitting_fields(const struct report_page *table)
 {
-	uint64_t fields = table->key == REPORT_NAME ? 0 : 1ULL << table->key;
-	size_t used = NAME_ROOM + (fields ? width_of(table->key) : 0);
+	uint64_t fields = key_of(table) == REPORT_NAME ? 0 : 1ULL << key_of(table);
+	size_t used = NAME_ROOM + (fields ? width_of(key_of(table)) : 0);
 
 	for (int field = 0; field < REPORT_NAME; field++) {
 		if (table->style.fields & ~fields & 1ULL << field &&
@@ -91,28 +84,28 @@ static void draw_titles(const struct page *page, struct row_pen *pen)
 	for (uint64_t fields = fitting_fields(table); fields; fields &= fields - 1) {
 		int field = __builtin_ctzll(fields);
 
-		draw_title(pen, report_fields[field].title, width_of(field), field == table->key);
+		draw_title(pen, report_fields[field].title, width_of(field),
+			   field == key_of(table));
 	}
 	draw_blanks(pen, 1);
-	draw_title(pen, "Function", 0, table->key == REPORT_NAME);
+	draw_title(pen, "Function", 0, key_of(table) == REPORT_NAME);
 }
 
 static void draw_figure(const struct report *report, const struct report_row *row, int field,
 			struct row_pen *pen)
 {
 	const struct cell cell = report_cell(report, row, field);
+	const enum column_type type = report_fields[field].type;
 
-	if (cell.is_missing) {
+	if (cell.is_missing)
 		draw_cell(pen, "-", width_of(field), INK_FAINT);
-	} else if (report_fields[field].type == COLUMN_SHARE) {
-		draw_blanks(pen, width_of(field) - SHARE_WIDTH);
-		draw_share(pen, cell.number, cell.whole);
-	} else if (report_fields[field].type == COLUMN_DURATION) {
-		draw_blanks(pen, width_of(field) - TIME_WIDTH);
-		draw_time(pen, cell.number, cell.is_doubtful);
-	} else {
+	else if (type == COLUMN_SHARE)
+		draw_cell(pen, share_text(cell.number, cell.whole).text, width_of(field),
+			  ink_of_share(cell.number, cell.whole));
+	else if (type == COLUMN_DURATION)
+		draw_time(pen, cell.number, cell.is_doubtful, width_of(field));
+	else
 		draw_cell(pen, count_text(cell.number).text, width_of(field), INK_PLAIN);
-	}
 }
 
 static void draw_row(const struct page *page, size_t number, struct row_pen *pen)
@@ -137,42 +130,30 @@ static void draw_detail(const struct page *page, struct row_pen *pen)
 	draw_origin(pen, page, page_chosen(page));
 }
 
-/* Functions are numbered in the order of their names. */
-static int compare_rows(const void *left, const void *right, void *key)
-{
-	const struct report_row *a = left, *b = right;
-	int field = *(int *)key;
-
-	return (field == REPORT_NAME ? 0 : COMPARE(b->values[field], a->values[field])) ?:
-		       COMPARE(a->function, b->function);
-}
-
 static void sort_by(struct report_page *table, int key)
 {
 	struct page *page = &table->page;
 	const struct summary *summary = &table->report.summary;
-	AUTO_FREE char *runs =
-		summary->runs > 1 ? text_format("; %s runs", count_text(summary->runs).text) : NULL;
 
-	table->key = key;
+	table->style.keys[0] = key;
+	report_sort(&table->report);
 	page->count = table->report.rows.count;
 	page->cursor = 0;
-	if (page->count)
-		qsort_r(table->report.rows.items, page->count, sizeof(struct report_row),
-			compare_rows, &key);
 	free(page->title);
-	page->title =
-		text_format("%s function%s, %s call%s, %s, by %s%s", count_text(page->count).text,
-			    plural(page->count), count_text(summary->calls.median).text,
-			    plural(summary->calls.median), duration_text(summary->time.median).text,
-			    key == REPORT_NAME ? "name" : report_fields[key].name, runs ?: "");
+	page->title = text_format("%s, %s, %s, by %s", counted(page->count, "function").text,
+				  counted(summary->calls.median, "call").text,
+				  duration_text(summary->time.median).text,
+				  key == REPORT_NAME ? "name" : report_fields[key].name);
+	if (summary->runs > 1)
+		text_append(&page->title, "; %s runs", count_text(summary->runs).text);
 }
 
 /* A percentage sorts as its time does. */
 static int next_key(const struct report_page *table, int key, bool backwards)
 {
 	uint64_t keys = (table->style.fields | FIELD(NAME)) &
-			~(TWIN_FIELDS(PERCENT) | FIELD(CALLS_PERCENT) | FIELD(COUNT_PERCENT));
+			~(TWIN_FIELDS(PERCENT) | FIELD(RUNNING_PERCENT) | FIELD(CALLS_PERCENT) |
+			  FIELD(COUNT_PERCENT));
 
 	do
 		key = (key + (backwards ? REPORT_FIELDS - 1 : 1)) % REPORT_FIELDS;
@@ -182,9 +163,7 @@ static int next_key(const struct report_page *table, int key, bool backwards)
 
 static uint64_t fields_of_set(size_t set)
 {
-	/* The running share follows an order that this page does not keep, and so is left out. */
-	uint64_t rest =
-		report_fields_for(GROUP_BY_FUNCTION) & ~(FIELD(NAME) | FIELD(RUNNING_PERCENT));
+	uint64_t rest = report_fields_for(GROUP_BY_FUNCTION) & ~FIELD(NAME);
 
 	for (size_t i = 0; i < COUNT_OF(field_sets); i++)
 		rest &= ~field_sets[i];
@@ -201,6 +180,7 @@ static void load_set(struct report_page *table, size_t set)
 		set++;
 	table->set = set % sets;
 	table->style.fields = fields_of_set(table->set) & ~lacking;
+	table->style.keys[0] = REPORT_NAME;
 	report_deinit(&table->report);
 	report_init(&table->report, table->page.selection, &table->style);
 	sort_by(table, next_key(table, REPORT_NAME, false));
@@ -211,7 +191,7 @@ static bool press(struct page *page, int key)
 	struct report_page *table = (struct report_page *)page;
 
 	if (key == 's' || key == 'S')
-		sort_by(table, next_key(table, table->key, key == 'S'));
+		sort_by(table, next_key(table, key_of(table), key == 'S'));
 	else if (key == 'f')
 		load_set(table, table->set + 1);
 	else
@@ -230,8 +210,6 @@ static const struct page_kind kind = { .draw_titles = draw_titles,
 				       .press = press,
 				       .function_at = function_at,
 				       .choose = choose,
-				       .bookmark = bookmark,
-				       .go_to = go_to,
 				       .deinit = deinit };
 
 struct page *report_page_create(struct selection *selection)
@@ -244,6 +222,7 @@ struct page *report_page_create(struct selection *selection)
 				     .selection = selection,
 				     .hints = "s sort  f columns  Enter callers  a source" };
 	table->style = (struct report_style){ .group_by = GROUP_BY_FUNCTION,
+					      .key_count = 1,
 					      .counter = trace_is_sampled(trace) ?
 								 choose_counter(trace, NULL) :
 								 0 };

@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "base/text.h"
-
 #define HANGING_INDENT 4
 
 struct text_line {

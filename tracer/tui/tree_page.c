@@ -1,5 +1,4 @@
 /* The call tree: whole, under one function, or turned over. */
-#include "base/text.h"
 #include "tui/tree_rows.h"
 #include "view/graph.h"
 
@@ -31,16 +30,14 @@ static void set_title(struct tree_page *tree)
 				   *name ? "Paths that reach " : "Self time, and the paths to it" :
 			   *name ? "Call tree under " :
 				   "Call tree";
-	AUTO_FREE char *runs =
-		tree->paths.runs > 1 ?
-			text_format("; medians of %s runs", count_text(tree->paths.runs).text) :
-			NULL;
 
 	free(tree->page.title);
 	tree->page.title = text_format(
-		"%s%s%s, by %s%s", what, name, tree->shape.is_merged ? ", recursion merged" : "",
-		tree->shape.is_reversed && !tree->order ? "time" : orders[tree->order].name,
-		runs ?: "");
+		"%s%s%s, by %s", what, name, tree->shape.is_merged ? ", recursion merged" : "",
+		tree->shape.is_reversed && !tree->order ? "time" : orders[tree->order].name);
+	if (tree->paths.runs > 1)
+		text_append(&tree->page.title, "; medians of %s runs",
+			    count_text(tree->paths.runs).text);
 }
 
 /* It ends at a node that spends more itself than in any callee, but always takes one step. */

@@ -2,7 +2,6 @@
 
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "view/graph.h"
 
 #define INDENT 2
@@ -71,12 +70,9 @@ void tree_rows_draw_titles(const struct page *page, struct row_pen *pen)
 		draw_title(pen, "Faults", COUNT_WIDTH, false);
 	draw_blanks(pen, 1);
 	draw_title(pen, "Function", 0, is_sorted_by(tree, ORDER_NAME));
-	if (page->shift) {
-		AUTO_FREE char *remark =
-			text_format("  (scrolled %s columns)", count_text(page->shift).text);
-
-		draw_text(pen, remark, INK_PLAIN);
-	}
+	if (page->shift)
+		draw_format(pen, INK_PLAIN, "  (scrolled %s columns)",
+			    count_text(page->shift).text);
 }
 
 static void draw_figures(const struct tree_page *tree, uint32_t number, struct row_pen *pen)
@@ -86,11 +82,11 @@ static void draw_figures(const struct tree_page *tree, uint32_t number, struct r
 		tree->paths.errors ? tree->paths.errors[number] : (struct path_error){ 0 };
 	struct layout layout = layout_of(tree);
 
-	draw_time(pen, node->total, is_within_error(node->total, error.total));
+	draw_time(pen, node->total, is_within_error(node->total, error.total), TIME_WIDTH);
 	if (layout.has_share)
 		draw_share(pen, node->total, tree->paths.base_time);
 	if (layout.has_self)
-		draw_time(pen, node->self, is_within_error(node->self, error.self));
+		draw_time(pen, node->self, is_within_error(node->self, error.self), TIME_WIDTH);
 	if (layout.has_calls && !node->calls && node->total)
 		draw_cell(pen, "-", COUNT_WIDTH, INK_FAINT);
 	else if (layout.has_calls)
@@ -126,12 +122,11 @@ static void draw_marks(const struct tree_page *tree, uint32_t number, struct row
 {
 	const struct node *node = node_of(tree, number);
 	uint64_t recursive = paths_figure(&tree->paths, number, FIGURE_RECURSIVE_CALLS).median;
-	AUTO_FREE char *recursion =
-		recursive ? text_format(" [%s recursive]", count_text(recursive).text) : NULL;
 
 	draw_text(pen, node_marks_of(node, page_function(&tree->page, node->function)).text,
 		  INK_FAINT);
-	draw_text(pen, recursion ?: "", INK_FAINT);
+	if (recursive)
+		draw_format(pen, INK_FAINT, " [%s recursive]", count_text(recursive).text);
 	if (tree->is_cut[number])
 		draw_text(pen, " [callers left out]", INK_FAINT);
 }
@@ -173,13 +168,10 @@ void tree_rows_draw_detail(const struct page *page, struct row_pen *pen)
 		return;
 	for (const struct node *above = node; above->function; above = node_of(tree, above->parent))
 		depth++;
-
-	AUTO_FREE char *self = tree->shape.is_reversed ?
-				       NULL :
-				       text_format("self %s, ", duration_text(node->self).text);
-	AUTO_FREE char *text = text_format(": %sdepth %s, ", self ?: "", count_text(depth).text);
-
 	draw_text(pen, page_function(page, node->function)->label, INK_BOLD);
-	draw_text(pen, text, INK_PLAIN);
+	draw_text(pen, ": ", INK_PLAIN);
+	if (!tree->shape.is_reversed)
+		draw_format(pen, INK_PLAIN, "self %s, ", duration_text(node->self).text);
+	draw_format(pen, INK_PLAIN, "depth %s, ", count_text(depth).text);
 	draw_origin(pen, page, node->function);
 }

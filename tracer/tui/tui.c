@@ -2,7 +2,6 @@
 
 #include "analysis/profile/subject.h"
 #include "base/progress.h"
-#include "base/text.h"
 #include "output/output.h"
 #include "tui/frame.h"
 #include "tui/messages.h"
@@ -43,11 +42,12 @@ static void show_busy(void)
 	frame_show_progress("Reading the trace...");
 }
 
-/* Unlike what is said, this is not kept for the summary. Takes over the text. */
-static void remark(struct tui *tui, char *text)
+/* Unlike a logged message, this is not kept for the summary. */
+PRINTF_LIKE(2) static void remark(struct tui *tui, const char *format, ...)
 {
+	AUTO_FORMATTED(text, format);
 	free(tui->message);
-	tui->message = text;
+	tui->message = text_copy(text);
 }
 
 static void drop(struct tui *tui, struct page *page)
@@ -72,7 +72,9 @@ static bool enter(struct tui *tui, struct page *page)
 			--tui->visits.count * sizeof(struct visit));
 	}
 	vector_push(&tui->visits,
-		    (struct visit){ left, left->kind->bookmark ? left->kind->bookmark(left) : 0,
+		    (struct visit){ left,
+				    left->kind->bookmark ? left->kind->bookmark(left) :
+							   page_chosen(left),
 				    left->top });
 	return true;
 }
@@ -91,6 +93,8 @@ static void go_back(struct tui *tui)
 	tui->page->top = visit.top;
 	if (tui->page->kind->go_to)
 		tui->page->kind->go_to(tui->page, visit.bookmark);
+	else if (tui->page->kind->choose)
+		tui->page->kind->choose(tui->page, visit.bookmark);
 }
 
 static struct page *make_tree(struct tui *tui, struct tree_shape shape)
@@ -122,8 +126,7 @@ static void enter_at(struct tui *tui, struct page *page, uint32_t function)
 {
 	if (page && (page == tui->page || enter(tui, page)) && function &&
 	    !page->kind->choose(page, function))
-		remark(tui, text_format("'%s' is not in this view",
-					page_function(page, function)->label));
+		remark(tui, "'%s' is not in this view", page_function(page, function)->label);
 }
 
 static struct tree_shape current_shape(const struct tui *tui)
@@ -154,7 +157,7 @@ static void enter_function_view(struct tui *tui, int key, uint32_t function)
 	bool is_callers = key == '3' || key == 'w';
 
 	if (!function) {
-		remark(tui, text_copy("Move the cursor to a function first"));
+		remark(tui, "Move the cursor to a function first");
 		return;
 	}
 	show_busy();
@@ -236,7 +239,7 @@ static void search(struct tui *tui, bool backwards)
 	if (!*tui->sought)
 		remark(tui, text_copy("Nothing is being sought; / starts a search"));
 	else if (!page_search(tui->page, tui->sought, backwards))
-		remark(tui, text_format("No match for '%s'", tui->sought));
+		remark(tui, "No match for '%s'", tui->sought);
 }
 
 static void press_to_type(struct tui *tui, int key)
@@ -284,21 +287,16 @@ static void press(struct tui *tui, int key)
 		press_to_move(page, key);
 }
 
-static void take_messages(struct tui *tui)
-{
-	char *said = messages_take();
-
-	if (said)
-		remark(tui, said);
-}
-
 static void interact(struct tui *tui)
 {
 	if (!tui->selection->threads.count || (tui->page == tui->tree && tui->page->count == 1))
 		remark(tui, text_copy("There are no calls to show; 5 gives the summary"));
 	while (!tui->is_done) {
+		AUTO_FREE char *logged = messages_take();
+
 		progress_end();
-		take_messages(tui);
+		if (logged)
+			remark(tui, "%s", logged);
 		show(tui);
 
 		int key = terminal_press();
@@ -306,7 +304,7 @@ static void interact(struct tui *tui)
 		if (key == PRESS_HANG_UP)
 			break;
 		if (key != PRESS_NOTHING) {
-			remark(tui, NULL);
+			remark(tui, "%s", "");
 			press(tui, key);
 		}
 	}

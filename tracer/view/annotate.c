@@ -4,7 +4,6 @@
 
 #include "analysis/profile/attribution.h"
 #include "analysis/read/aggregates.h"
-#include "base/text.h"
 #include "output/transcript.h"
 #include "symbols/debug_info.h"
 #include "view/heading.h"
@@ -47,9 +46,7 @@ static void print_symbol(const struct printer *printer, const char *symbol)
 
 static void print_place(const struct printer *printer, struct place place)
 {
-	AUTO_FREE char *text = definition_text(
-		printer->selection->trace,
-		&(struct logical_function){ .file = place.file, .line = place.line });
+	AUTO_FREE char *text = place_text(printer->selection->trace, place.file, place.line);
 
 	out_text(text ?: "");
 }
@@ -95,28 +92,18 @@ char *listed_file_remark(const struct listing *listing, const struct listed_file
 	return NULL;
 }
 
-static void print_file_remarks(const struct listing *listing, const struct listed_file *file)
-{
-	AUTO_FREE char *remark = listed_file_remark(listing, file);
-	AUTO_FREE char *printable = text_printable(remark ?: "");
-
-	if (remark)
-		out_format("# %s\n", printable);
-}
-
 static void print_debug_remark(const struct listing *listing)
 {
 	const char *obstacle =
 		listing->is_python ? NULL : debug_info_obstacle(listing->body.image->binary);
 
-	if (obstacle) {
-		out_text(listing->lines.count ? "# Inlined code may not be told apart: " :
-						"# Its source cannot be shown: ");
-		out_printable(obstacle);
-		out_text(".\n");
-	} else if (!listing->lines.count) {
+	if (obstacle)
+		out_line("# %s: %s.",
+			 listing->lines.count ? "Inlined code may not be told apart" :
+						"Its source cannot be shown",
+			 obstacle);
+	else if (!listing->lines.count)
 		out_text("# It has no debug information; build with -g to see its source.\n");
-	}
 }
 
 static void print_title(const struct printer *printer)
@@ -133,17 +120,14 @@ static void print_title(const struct printer *printer)
 		print_place(printer, listing->body.definition);
 		out_text(" in ");
 	}
-	out_printable(text_basename(listing->body.image->module->path));
-	out_text("]\n");
+	out_line("%s]", text_basename(listing->body.image->module->path));
 	print_hosts(printer, "Compiled as", false);
 	print_hosts(printer, "Inlined in", true);
 	if (listing->is_traced)
-		out_format("# %s call%s: %s in all, %s self\n", count_text(listing->calls).text,
-			   plural(listing->calls), duration_text(listing->total).text,
-			   duration_text(listing->self).text);
+		out_format("# %s: %s in all, %s self\n", counted(listing->calls, "call").text,
+			   duration_text(listing->total).text, duration_text(listing->self).text);
 	if (printer->listings->counter && !listing->is_python)
-		out_format("# %s sample%s in its code: %s of all\n",
-			   count_text(sampled.samples).text, plural(sampled.samples),
+		out_format("# %s in its code: %s of all\n", counted(sampled.samples, "sample").text,
 			   percent_text(sampled.weight, printer->listings->sampled.weight).text);
 	if (listing->is_resolver)
 		out_text(
@@ -152,8 +136,12 @@ static void print_title(const struct printer *printer)
 		out_text(
 			"# It recurses: time in a nested call counts for that call's lines alone.\n");
 	print_debug_remark(listing);
-	vector_each(file, &listing->files)
-		print_file_remarks(listing, file);
+	vector_each(file, &listing->files) {
+		AUTO_FREE char *remark = listed_file_remark(listing, file);
+
+		if (remark)
+			out_line("# %s", remark);
+	}
 }
 
 static void print_columns(const struct printer *printer, const char *last)
@@ -222,12 +210,11 @@ static void print_callee_rows(const struct printer *printer, const struct activi
 		out_repeat(' ', printer->has_shares ? PERCENT_WIDTH : 0);
 		print_calls(printer, true, call->calls, call->time);
 		out_repeat(' ', PLACE_WIDTH + 3);
-		out_style(STYLE_FAINT);
 		if (i < shown)
-			out_format("-> %s", callee_label(printer, call));
+			out_styled(STYLE_FAINT, "-> %s", callee_label(printer, call));
 		else
-			out_format("-> %s more functions", count_text(count - shown).text);
-		out_style(STYLE_PLAIN);
+			out_styled(STYLE_FAINT, "-> %s more functions",
+				   count_text(count - shown).text);
 		out_text("\n");
 		rest.calls -= call->calls;
 		rest.time -= call->time;
@@ -278,16 +265,15 @@ static void print_inlined(const struct printer *printer, const struct listed_lin
 	out_text("]");
 }
 
-static void print_remark_start(const struct printer *printer)
+/* A row with no figures. Its text is made safe. */
+PRINTF_LIKE(2) static void print_remark(const struct printer *printer, const char *format, ...)
 {
+	AUTO_FORMATTED(text, format);
+	AUTO_FREE char *printable = text_printable(text);
+
 	print_no_figures(printer);
 	out_repeat(' ', PLACE_WIDTH + 3);
-	out_style(STYLE_FAINT);
-}
-
-static void print_remark_end(void)
-{
-	out_style(STYLE_PLAIN);
+	out_styled(STYLE_FAINT, "%s", printable);
 	out_text("\n");
 }
 
@@ -295,12 +281,11 @@ static void print_file_change(const struct printer *printer, const char **file, 
 {
 	if (*file == place.file)
 		return;
+
+	AUTO_FREE char *path = place_text(printer->selection->trace, place.file, 0);
+
 	*file = place.file;
-	print_remark_start(printer);
-	out_text("in ");
-	print_place(printer, (struct place){ place.file, 0 });
-	out_text(":");
-	print_remark_end();
+	print_remark(printer, "in %s:", path ?: "");
 }
 
 /* Which of the rows to show. Their activities lie stride bytes apart. The caller frees it. */
@@ -329,9 +314,7 @@ static size_t skip_rows(const struct printer *printer, const bool *shown, size_t
 
 	while (end < count && !shown[end])
 		end++;
-	print_remark_start(printer);
-	out_format("... %s %s", count_text(end - first).text, noun);
-	print_remark_end();
+	print_remark(printer, "... %s %s", count_text(end - first).text, noun);
 	return end - 1;
 }
 
@@ -369,11 +352,8 @@ static void print_instruction(const struct printer *printer,
 	print_figures(printer, &instruction->activity);
 	out_format(" %*s    %" PRIx64 ":  %s", PLACE_WIDTH, "", instruction->address,
 		   instruction->text);
-	if (target) {
-		out_text(" <");
-		out_printable(target);
-		out_text(">");
-	}
+	if (target)
+		out_safe(" <%s>", target);
 	out_style(STYLE_FAINT);
 	if (instruction->inlined) {
 		out_text("  [");
@@ -391,15 +371,12 @@ static void print_instruction(const struct printer *printer,
 static void print_part_change(const struct printer *printer, const struct body_part *last,
 			      const struct body_part *part)
 {
-	print_remark_start(printer);
-	if (last && last->host == part->host) {
-		out_text("...");
-	} else {
-		out_text(part->is_inlined ? "inlined in " : "in ");
-		print_symbol(printer, part->host);
-		out_text(":");
-	}
-	print_remark_end();
+	AUTO_FREE char *host = demangle(part->host, printer->selection->names.style);
+
+	if (last && last->host == part->host)
+		print_remark(printer, "...");
+	else
+		print_remark(printer, "%sin %s:", part->is_inlined ? "inlined " : "", host);
 }
 
 static void print_instructions(const struct printer *printer)
@@ -432,7 +409,8 @@ static void print_instructions(const struct printer *printer)
 			print_no_figures(printer);
 			out_style(STYLE_BOLD);
 			print_line_text(line);
-			print_remark_end();
+			out_style(STYLE_PLAIN);
+			out_text("\n");
 		}
 		print_instruction(printer, instruction);
 	}
@@ -471,9 +449,8 @@ static void print_heading(const struct listings *listings)
 	if (selection->trace->runs.count > 2)
 		out_text("# Figures are sums over the runs.\n");
 	if (listings->counter) {
-		out_format("# Samples: %s of ", count_text(listings->sampled.samples).text);
-		out_printable(listings->counter->name);
-		out_text("; a share is of those in the function's code.\n");
+		out_line("# Samples: %s of %s; a share is of those in the function's code.",
+			 count_text(listings->sampled.samples).text, listings->counter->name);
 		if (listings->inputs.arcs.all.count > 1 && time_counter(selection->trace))
 			out_text(
 				"# Self time includes code with no hooks, which 'ftr report' shows apart.\n");

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "analysis/source/listings.h"
-#include "output/output.h"
 #include "view/caveats.h"
 
 /* A listing uses any samples, and sums over the runs, so these caveats do not apply to it. */

@@ -4,21 +4,10 @@
 #include <sys/param.h>
 
 #include "analysis/profile/subject.h"
-#include "base/text.h"
 #include "view/heading.h"
 
+#define NO_CALLS UINT64_MAX
 #define NO_CALLER "<no traced caller>"
-
-struct rows {
-	const struct neighbour *first, *end;
-};
-
-struct entry {
-	const struct logical_function *function;
-	struct rows callers, callees;
-	uint64_t calls, total, self;
-	bool is_recursive;
-};
 
 static int compare_places(const struct neighbour *a, const struct neighbour *b)
 {
@@ -99,16 +88,15 @@ static const struct logical_function *function_of(const struct callers *callers,
 	return &callers->selection->names.functions.items[number];
 }
 
-/* Moves on from the entry before, which is all zero at first. */
-static bool next_entry(const struct callers *callers, struct entry *entry)
+bool callers_next_entry(const struct callers *callers, struct callers_entry *entry)
 {
 	const struct neighbour *first = entry->callees.end ?: callers->neighbours.all.items;
 	const struct neighbour *last = &vector_last(&callers->neighbours.all), *row = first;
 
 	if (!first || first > last)
 		return false;
-	*entry = (struct entry){ .function = function_of(callers, first->subject),
-				 .callers = { first, first } };
+	*entry = (struct callers_entry){ .function = function_of(callers, first->subject),
+					 .callers = { first, first } };
 	for (; row <= last && row->subject == first->subject; row++) {
 		entry->is_recursive |= row->time != row->with_nested;
 		if (row->is_callee)
@@ -118,15 +106,8 @@ static bool next_entry(const struct callers *callers, struct entry *entry)
 		entry->total += row->time;
 		entry->self += row->self;
 	}
-	entry->callees = (struct rows){ entry->callers.end, row };
+	entry->callees = (struct arc_range){ entry->callers.end, row };
 	return true;
-}
-
-static struct rows shown_rows(const struct callers *callers, struct rows rows)
-{
-	if (callers->style->top && callers->style->top < (uint64_t)(rows.end - rows.first))
-		rows.end = rows.first + callers->style->top;
-	return rows;
 }
 
 static const char *kind_of(const struct neighbour *row)
@@ -145,9 +126,7 @@ const char *neighbour_label(const struct callers *callers, const struct neighbou
 char *neighbour_site(const struct callers *callers, const struct neighbour *row)
 {
 	const struct trace *trace = callers->selection->trace;
-	AUTO_FREE char *source =
-		definition_text(trace, &(struct logical_function){ .file = row->place.file ?: "",
-								   .line = row->place.line });
+	AUTO_FREE char *source = place_text(trace, row->place.file, row->place.line);
 
 	if (row->is_pooled)
 		return text_copy("several sites");
@@ -173,104 +152,95 @@ static void json_site(const struct callers *callers, struct json *json, const st
 	json_close(json, '}');
 }
 
-static void add_row(struct table *table, const struct callers *callers, const struct entry *entry,
-		    const struct neighbour *row)
-{
-	struct json *json = table_begin_row(table);
-	AUTO_FREE char *site =
-		json || callers->style->no_sites ? NULL : neighbour_site(callers, row);
-	static const char *const identity[] = { "name", "file", "line", "module" };
+/* A row of text that sums other rows, or stands for self time, has no arc. */
+struct table_line {
+	const struct neighbour *arc;
+	uint64_t time, calls;
+	const char *label;
+};
 
-	if (json && row->function)
-		json_function(json, function_of(callers, row->function));
-	for (size_t i = 0; json && !row->function && i < COUNT_OF(identity); i++)
+static void put_row(struct table *table, const struct callers *callers,
+		    const struct callers_entry *entry, const char *title, struct table_line line)
+{
+	static const char *const identity[] = { "name", "file", "line", "module" };
+	const struct neighbour *arc = line.arc;
+	const bool has_sites = !callers->style->no_sites;
+	struct json *json = table_row(table);
+	AUTO_FREE char *site = arc && has_sites && !json ? neighbour_site(callers, arc) : NULL;
+
+	if (arc && arc->function)
+		json_function(json, function_of(callers, arc->function));
+	for (size_t i = 0; arc && !arc->function && i < COUNT_OF(identity); i++)
 		json_null(json, identity[i]);
-	TABLE_ROW(table, NUMBER_CELL(row->time),
-		  SHARE_CELL(MIN(row->time, entry->total), entry->total),
-		  NUMBER_CELL(row->with_nested), NUMBER_CELL(row->calls),
-		  TEXT_CELL(neighbour_label(callers, row)), TEXT_CELL(site));
-	if (json && !callers->style->no_sites)
-		json_site(callers, json, row);
+	table_duration(table, line.time, "Time", "time_ns");
+	table_share(table, MIN(line.time, entry->total), entry->total, "Time %");
+	TABLE_PUT(table, DURATION, CELL(.number = arc ? arc->with_nested : 0, .is_blank = !arc),
+		  entry->is_recursive ? "With nested" : NULL, "with_nested_ns");
+	TABLE_PUT(table, NUMBER, CELL(.number = line.calls, .is_blank = line.calls == NO_CALLS),
+		  "Calls", "calls");
+	table_text(table, line.label, title);
+	table_text(table, site, has_sites ? "Call site" : NULL);
+	if (arc && has_sites)
+		json_site(callers, json, arc);
 }
 
 /* Text ends with rows for what was left out and for self time, so that the times add up. */
-static void add_sum(struct table *table, const struct entry *entry, uint64_t time,
-		    struct cell calls, const char *label)
-{
-	TABLE_ROW(table, NUMBER_CELL(time), SHARE_CELL(MIN(time, entry->total), entry->total),
-		  BLANK_CELL, calls, TEXT_CELL(label), BLANK_CELL);
-}
-
-static void add_rest(struct table *table, const struct entry *entry, struct rows rest)
-{
-	AUTO_FREE char *label =
-		text_format("... %s more", count_text((uint64_t)(rest.end - rest.first)).text);
-	uint64_t time = 0, calls = 0;
-
-	for (const struct neighbour *row = rest.first; row < rest.end; row++) {
-		time += row->time;
-		calls += row->calls;
-	}
-	add_sum(table, entry, time, NUMBER_CELL(calls), label);
-}
-
 static void print_table(const struct callers *callers, struct document *document,
-			const struct entry *entry, bool of_callees)
+			const struct callers_entry *entry, bool of_callees)
 {
-	const struct column columns[] = {
-		{ COLUMN_DURATION, "Time", .key = "time_ns" },
-		{ COLUMN_SHARE, .title = "Time %" },
-		{ COLUMN_DURATION, entry->is_recursive ? "With nested" : NULL,
-		  .key = "with_nested_ns" },
-		{ COLUMN_NUMBER, "Calls", .key = "calls" },
-		{ COLUMN_TEXT, .title = of_callees ? "Callee" : "Caller" },
-		{ COLUMN_TEXT, .title = callers->style->no_sites ? NULL : "Call site" },
-	};
-	const struct rows rows = of_callees ? entry->callees : entry->callers;
-	const struct rows shown = shown_rows(callers, rows);
+	const struct arc_range rows = of_callees ? entry->callees : entry->callers;
+	const uint64_t count = (uint64_t)(rows.end - rows.first),
+		       shown = MIN(count, callers->style->top ?: count);
+	const char *title = of_callees ? "Callee" : "Caller";
 	const bool is_text = document->format == FORMAT_TEXT;
+	AUTO_FREE char *more = text_format("... %s more", count_text(count - shown).text);
+	struct table_line rest = { .label = more };
 
-	if (is_text && of_callees && rows.first == rows.end)
-		return;
-	out_text(is_text ? "\n" : "");
+	out_text(is_text && count ? "\n" : "");
 
-	struct table *table = table_open(document, of_callees ? "callees" : "callers", columns,
-					 COUNT_OF(columns), TABLE_RULED);
+	struct table *table = table_open(document, of_callees ? "callees" : "callers", TABLE_RULED);
 
-	for (const struct neighbour *row = shown.first; row < shown.end && !output.closed; row++)
-		add_row(table, callers, entry, row);
-	if (is_text && shown.end < rows.end)
-		add_rest(table, entry, (struct rows){ shown.end, rows.end });
-	if (is_text && of_callees)
-		add_sum(table, entry, entry->self, BLANK_CELL, "<self>");
+	for (const struct neighbour *arc = rows.first; arc < rows.end && !output.closed; arc++) {
+		if (arc < rows.first + shown) {
+			put_row(table, callers, entry, title,
+				(struct table_line){ arc, arc->time, arc->calls,
+						     neighbour_label(callers, arc) });
+		} else {
+			rest.time += arc->time;
+			rest.calls += arc->calls;
+		}
+	}
+	if (is_text && shown < count)
+		put_row(table, callers, entry, title, rest);
+	if (is_text && count && of_callees)
+		put_row(table, callers, entry, title,
+			(struct table_line){ NULL, entry->self, NO_CALLS, "<self>" });
 	table_close(table);
 }
 
 static void print_entry(const struct callers *callers, struct document *document,
-			const struct entry *entry)
+			const struct callers_entry *entry)
 {
 	struct json *json = document_json(document);
+	AUTO_FREE char *source = definition_text(callers->selection->trace, entry->function);
 
-	if (json) {
-		json_open(json, NULL, '{');
-		json_function(json, entry->function);
-		json_number(json, "calls", entry->calls);
-		json_number(json, "total_ns", entry->total);
-		json_number(json, "self_ns", entry->self);
-	} else {
-		out_format("\n%s", entry->function->label);
-		print_source(callers->selection->trace, entry->function);
-		out_format(": %s call%s, total %s, self %s\n", count_text(entry->calls).text,
-			   plural(entry->calls), duration_text(entry->total).text,
-			   duration_text(entry->self).text);
-		if (entry->is_recursive)
-			out_text(
-				"# Time leaves out nested calls of this function, so that the rows add up.\n");
-	}
+	json_open(json, NULL, '{');
+	json_function(json, entry->function);
+	json_number(json, "calls", entry->calls);
+	json_number(json, "total_ns", entry->total);
+	json_number(json, "self_ns", entry->self);
+	out_text(json ? "" : "\n");
+	document_line(document, "%s%s%s%s: %s, total %s, self %s", entry->function->label,
+		      source ? " [" : "", source ?: "", source ? "]" : "",
+		      counted(entry->calls, "call").text, duration_text(entry->total).text,
+		      duration_text(entry->self).text);
+	if (entry->is_recursive)
+		document_line(
+			document,
+			"# Time leaves out nested calls of this function, so that the rows add up.");
 	print_table(callers, document, entry, false);
 	print_table(callers, document, entry, true);
-	if (json)
-		json_close(json, '}');
+	json_close(json, '}');
 }
 
 static void print_summary(const struct callers *callers)
@@ -295,11 +265,8 @@ static void print_obstacles(const struct callers *callers)
 	for (size_t i = 1; i < trace->modules.count; i++) {
 		const struct image *image = callers->neighbours.images.by_module[i];
 
-		if (image && image->obstacle) {
-			out_text("# Some call sites have no line: ");
-			out_printable(image->obstacle);
-			out_text("\n");
-		}
+		if (image && image->obstacle)
+			out_line("# Some call sites have no line: %s", image->obstacle);
 	}
 }
 
@@ -311,15 +278,12 @@ void print_callers(const struct callers *callers)
 	if (!json)
 		print_summary(callers);
 	document_heading(&document, callers->selection, 0);
-	if (json) {
-		json_number(json, "runs", callers->neighbours.runs);
-		json_open(json, "functions", '[');
-	} else {
+	if (!json)
 		print_obstacles(callers);
-	}
-	for (struct entry entry = { 0 }; next_entry(callers, &entry);)
+	json_number(json, "runs", callers->neighbours.runs);
+	json_open(json, "functions", '[');
+	for (struct callers_entry entry = { 0 }; callers_next_entry(callers, &entry);)
 		print_entry(callers, &document, &entry);
-	if (json)
-		json_close(json, ']');
+	json_close(json, ']');
 	document_end(&document);
 }

@@ -25,10 +25,25 @@ struct callers {
 	struct neighbours neighbours; /* in the order of display */
 };
 
+struct arc_range {
+	const struct neighbour *first, *end;
+};
+
+/* One function of that name, with its callers and its callees. */
+struct callers_entry {
+	const struct logical_function *function;
+	struct arc_range callers, callees;
+	uint64_t calls, total, self;
+	bool is_recursive;
+};
+
 /* Fails if the function was not called. Needs deinit either way. */
 bool callers_init(struct callers *callers, const struct selection *selection,
 		  const struct callers_style *style);
 void callers_deinit(struct callers *callers);
+
+/* Moves on from the entry before, which is all zero at first. False after the last. */
+bool callers_next_entry(const struct callers *callers, struct callers_entry *entry);
 
 /* Again, after the style's order has changed. */
 void callers_sort(struct callers *callers);

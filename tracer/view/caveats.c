@@ -1,12 +1,8 @@
 #include "view/caveats.h"
 
 #include "analysis/read/runs.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "filter/name_list.h"
-#include "output/output.h"
 #include "trace/snapshot_text.h"
-#include "view/labels.h"
 
 #define MAX_NAMELESS_FILES 8
 #define WARNING_TITLE "Warning: "
@@ -17,7 +13,7 @@
  */
 #define QUIET_CAVEATS                                                                      \
 	(CAVEAT_UNUSED_SAMPLES | CAVEAT_SHOWN_WITH | OVERHEAD_CAVEATS | CAVEAT_AGGREGATE | \
-	 CAVEAT_INCOMPLETE | CAVEAT_NAMELESS_SAMPLES)
+	 CAVEAT_INCOMPLETE | CAVEAT_NAMELESS_SAMPLES | CAVEAT_OF_VIEW)
 
 /* Takes over the text. */
 static struct caveat *add_text(caveat_list *caveats, enum caveat_kind kind, char *text)
@@ -32,12 +28,8 @@ static struct caveat *add_text(caveat_list *caveats, enum caveat_kind kind, char
 
 void add_remark(caveat_list *caveats, const char *format, ...)
 {
-	va_list arguments;
-
-	va_start(arguments, format);
-	struct caveat *caveat = add_text(caveats, CAVEAT_OF_VIEW, text_vformat(format, arguments));
-	va_end(arguments);
-	caveat->note = text_copy(caveat->text);
+	AUTO_FORMATTED(text, format);
+	ADD(caveats, CAVEAT_OF_VIEW, "%s", text)->note = text_printable(text);
 }
 
 static void add_idle_runs(caveat_list *caveats, const struct selection *selection)
@@ -94,16 +86,16 @@ static void add_aggregate(caveat_list *caveats, const struct trace *trace)
 
 	for (size_t i = 1; i < trace->threads.count; i++)
 		has_joined |= !trace->threads.items[i].tid;
-	ADD(caveats, CAVEAT_AGGREGATE, "An aggregate of %s call path%s, with no timeline.",
-	    count_text(totals->paths).text, plural(totals->paths));
+	ADD(caveats, CAVEAT_AGGREGATE, "An aggregate of %s, with no timeline.",
+	    counted(totals->paths, "call path").text);
 	if (has_joined)
 		ADD(caveats, CAVEAT_JOINED_THREADS,
 		    "Threads and processes with id 0 each stand for many that ended, and count as one.");
 	if (totals->merged_site)
 		ADD(caveats, CAVEAT_MERGED_PATHS,
-		    "The rarest paths, with %s call%s, are flattened under " MERGED_PATHS_NAME
+		    "The rarest paths, with %s, are flattened under " MERGED_PATHS_NAME
 		    ": calls and self times are exact, and so are totals in an unfiltered report by function; other totals lack their callees.",
-		    count_text(totals->merged_calls).text, plural(totals->merged_calls));
+		    counted(totals->merged_calls, "call").text);
 }
 
 /* The recorder warns of a file with calls, but nearly every run has samples in a stripped one. */
@@ -145,15 +137,14 @@ static void add_losses(caveat_list *caveats, const struct trace *trace)
 
 	for (int loss = 0; loss < LOSSES; loss++)
 		if (lost[loss])
-			ADD(caveats, CAVEAT_LOST_CALLS, "Lost %s call%s: %s.",
-			    count_text(lost[loss]).text, plural(lost[loss]), loss_cause(loss));
+			ADD(caveats, CAVEAT_LOST_CALLS, "Lost %s: %s.",
+			    counted(lost[loss], "call").text, loss_cause(loss));
 	if (first < caveats->count)
-		caveats->items[first].note =
-			text_format("the recording lost %s call%s; 'ftr info' says why",
-				    count_text(all).text, plural(all));
+		caveats->items[first].note = text_format(
+			"the recording lost %s; 'ftr info' says why", counted(all, "call").text);
 	if (trace->end->lost_samples)
-		ADD(caveats, CAVEAT_LOST_SAMPLES, "Lost %s sample%s.",
-		    count_text(trace->end->lost_samples).text, plural(trace->end->lost_samples));
+		ADD(caveats, CAVEAT_LOST_SAMPLES, "Lost %s.",
+		    counted(trace->end->lost_samples, "sample").text);
 }
 
 static void caveat_deinit(struct caveat *caveat)

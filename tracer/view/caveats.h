@@ -5,7 +5,8 @@
 #pragma once
 
 #include "analysis/diff/diff.h"
-#include "base/error.h"
+#include "output/output.h"
+#include "view/labels.h"
 
 /* In the order of the list. A set of kinds has these bits. */
 enum caveat_kind {

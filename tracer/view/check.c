@@ -2,10 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <sys/param.h>
 
-#include "base/text.h"
-#include "base/units.h"
 #include "output/table.h"
 #include "symbols/demangle/demangle.h"
 #include "view/labels.h"
@@ -14,12 +11,12 @@ static const char *const kind_names[HOOK_KINDS] = { "cyg", "mcount", "fentry" };
 
 static void print_api_use(const struct module_survey *module)
 {
+	const bool has_more = module->hooks || module->patching.patched;
+
 	out_text("\n");
-	out_printable(module->path);
-	out_format(" uses ftr.h, so 'ftr record' gives its regions, as calls, and its marks%s.\n",
-		   module->hooks || module->patching.patched ?
-			   " too" :
-			   ".\nIts functions need hooks, or -P");
+	out_line("%s uses ftr.h, so 'ftr record' gives its regions, as calls, and its marks%s.",
+		 module->path, has_more ? " too" : "");
+	out_text(has_more ? "" : "Its functions need hooks, or -P.\n");
 }
 
 /* Functions of unknown source come from many files, with hooks or not. */
@@ -29,24 +26,22 @@ static void print_api_use(const struct module_survey *module)
 /* JSON has every source file, and text those with no hooks. */
 static void list_sources(struct document *document, const struct module_survey *module)
 {
-	static const struct column columns[] = {
-		{ COLUMN_NUMBER, "Functions", .width = 9 },
-		{ COLUMN_TEXT, .title = "File" },
-		{ COLUMN_TEXT, .key = "path" },
-		{ COLUMN_NUMBER, .key = "functions" },
-		{ COLUMN_NUMBER, .key = "instrumented" },
-	};
-	struct table *table =
-		table_open(document, "sources", columns, COUNT_OF(columns), TABLE_PLAIN);
+	struct table *table = table_open(document, "sources", TABLE_PLAIN);
 
-	vector_each(source, &module->sources)
-		if (document->format == FORMAT_JSON || IS_BARE(source))
-			TABLE_ROW(table, NUMBER_CELL(source->functions - source->instrumented),
-				  TEXT_CELL(*source->path ?
-						    source->path :
-						    "(unknown: stripped, or built without -g)"),
-				  known_text_cell(source->path), NUMBER_CELL(source->functions),
-				  NUMBER_CELL(source->instrumented));
+	vector_each(source, &module->sources) {
+		if (document->format == FORMAT_TEXT && !IS_BARE(source))
+			continue;
+		table_row(table);
+		table_number(table, source->functions - source->instrumented, "Functions",
+			     .width = 9);
+		table_text(table,
+			   *source->path ? source->path :
+					   "(unknown: stripped, or built without -g)",
+			   "File");
+		table_text(table, source->path, NULL, "path", .is_optional = true);
+		table_number(table, source->functions, NULL, "functions");
+		table_number(table, source->instrumented, NULL, "instrumented");
+	}
 	table_close(table);
 }
 
@@ -58,38 +53,31 @@ static void print_bare_sources(struct document *document, const struct module_su
 		any_bare |= IS_BARE(source);
 	if (module->language != LANGUAGE_C_FAMILY && !module->hooks) {
 		out_text("\n");
-		out_printable(module->path);
-		out_format(" has no hooks: %s.\n", advise_on_hooks(module->language));
+		out_line("%s has no hooks: %s.", module->path, advise_on_hooks(module->language));
 	} else if (module->language == LANGUAGE_C_FAMILY && any_bare) {
-		out_text("\nSource files of ");
-		out_printable(module->path);
-		out_format(" without hooks; compile them with %s%s:\n", survey_flags(module),
-			   module->hooks ? "" : " or -pg");
+		out_text("\n");
+		out_line("Source files of %s without hooks; compile them with %s%s:", module->path,
+			 survey_flags(module), module->hooks ? "" : " or -pg");
 		list_sources(document, module);
 	}
 }
 
 static void list_skipped(struct document *document, const struct patch_outcome *outcome)
 {
-	static const struct column columns[] = {
-		{ COLUMN_TEXT, .key = "name" },
-		{ COLUMN_NUMBER, .key = "address" },
-		{ COLUMN_FIGURE, "Address", .width = 10 },
-		{ COLUMN_NUMBER, "Size", "size", .width = 7 },
-		{ COLUMN_TEXT, .title = "Skipped function: reason" },
-		{ COLUMN_TEXT, .key = "reason" },
-	};
-	struct table *table =
-		table_open(document, "skipped", columns, COUNT_OF(columns), TABLE_PLAIN);
+	struct table *table = table_open(document, "skipped", TABLE_PLAIN);
 
 	vector_each(function, &outcome->skipped) {
 		AUTO_FREE char *name = demangle(function->name, DEMANGLE_SIMPLE);
 		AUTO_FREE char *address = text_format("%#" PRIx64, function->address);
 		AUTO_FREE char *label = text_format("%s: %s", name, skip_cause(function->reason));
 
-		TABLE_ROW(table, TEXT_CELL(name), NUMBER_CELL(function->address),
-			  TEXT_CELL(address), NUMBER_CELL(function->size), TEXT_CELL(label),
-			  TEXT_CELL(skip_key(function->reason)));
+		table_row(table);
+		table_text(table, name, NULL, "name");
+		table_number(table, function->address, NULL, "address");
+		table_figure(table, address, "Address", .width = 10);
+		table_number(table, function->size, "Size", "size", .width = 7);
+		table_text(table, label, "Skipped function: reason");
+		table_text(table, skip_key(function->reason), NULL, "reason");
 	}
 	table_close(table);
 }
@@ -98,14 +86,13 @@ static void print_patching(struct document *document, const struct module_survey
 {
 	const struct patch_outcome *outcome = &module->patching;
 
-	out_format("\nCan patch %s of %s chosen function%s in ", count_text(outcome->patched).text,
-		   count_text(outcome->matched).text, plural(outcome->matched));
-	out_printable(module->path);
-	out_text(outcome->stripped ?
-			 ", which is stripped: those that it does not export go by address.\n" :
-			 ".\n");
-	if (outcome->skipped.count)
-		list_skipped(document, outcome);
+	out_text("\n");
+	out_line("Can patch %s of %s in %s%s.", count_text(outcome->patched).text,
+		 counted(outcome->matched, "chosen function").text, module->path,
+		 outcome->stripped ?
+			 ", which is stripped: those that it does not export go by address" :
+			 "");
+	list_skipped(document, outcome);
 }
 
 static void json_details(struct document *document, const struct module_survey *module)
@@ -129,27 +116,22 @@ static void json_details(struct document *document, const struct module_survey *
 
 static void list_modules(struct document *document, const struct survey *survey)
 {
-	static const struct column columns[] = {
-		{ COLUMN_TEXT, "Hooks", .width = 10 },
-		{ COLUMN_NUMBER, "Instrumented", .key = "instrumented" },
-		{ COLUMN_NUMBER, "Functions", "functions", .width = 9 },
-		{ COLUMN_SHARE, .title = "Share" },
-		{ COLUMN_TEXT, "Module", .key = "path" },
-	};
-	struct table *table =
-		table_open(document, "modules", columns, COUNT_OF(columns), TABLE_RULED);
+	struct table *table = table_open(document, "modules", TABLE_RULED);
 
 	vector_each(module, &survey->modules) {
 		AUTO_FREE char *hooks = names_text(kind_names, module->hooks);
 
-		if (TABLE_ROW(table,
-			      TEXT_CELL(*hooks		 ? hooks :
-					module->uses_api ? "ftr.h" :
-							   "none"),
-			      NUMBER_CELL(module->instrumented), NUMBER_CELL(module->functions),
-			      SHARE_CELL(MIN(module->instrumented, module->functions),
-					 module->functions),
-			      TEXT_CELL(module->path)))
+		table_row(table);
+		table_text(table,
+			   *hooks	    ? hooks :
+			   module->uses_api ? "ftr.h" :
+					      "none",
+			   "Hooks", .width = 10);
+		table_number(table, module->instrumented, "Instrumented", "instrumented");
+		table_number(table, module->functions, "Functions", "functions", .width = 9);
+		table_share(table, module->instrumented, module->functions, "Share");
+		table_text(table, module->path, "Module", "path");
+		if (document->format == FORMAT_JSON)
 			json_details(document, module);
 	}
 	table_close(table);
@@ -172,13 +154,11 @@ static void print_advice(struct document *document, const struct survey *survey)
 	}
 	if (survey->library_advice) {
 		out_format("\n%c", toupper(*survey->library_advice));
-		out_printable(survey->library_advice + 1);
-		out_text("\n");
+		out_line("%s", survey->library_advice + 1);
 	}
 	if (program_obstacle(survey->kind)) {
 		out_text("\nCannot be traced: ");
-		out_printable(survey->modules.items[0].path);
-		out_format(" %s.\n", program_obstacle(survey->kind));
+		out_line("%s %s.", survey->modules.items[0].path, program_obstacle(survey->kind));
 	}
 }
 
@@ -187,13 +167,10 @@ void print_check(const struct survey *survey, enum output_format format)
 	struct document document = { .format = format };
 	struct json *json = document_json(&document);
 
-	if (json) {
-		json_open(json, NULL, '{');
-		json_known_string(json, "obstacle", program_obstacle(survey->kind) ?: "");
-	}
+	json_open(json, NULL, '{');
+	json_known_string(json, "obstacle", program_obstacle(survey->kind) ?: "");
 	list_modules(&document, survey);
-	if (json)
-		json_close(json, '}');
-	else
+	json_close(json, '}');
+	if (!json)
 		print_advice(&document, survey);
 }

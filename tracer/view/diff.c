@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "base/text.h"
-#include "base/units.h"
 #include "view/heading.h"
 
 #define DEEPEST_INDENT 40
@@ -13,39 +11,6 @@
 
 #define STYLE_WORSE "\033[31m"
 #define STYLE_BETTER "\033[32m"
-
-/* The columns of each measure. Those before AT_OLD are for text, and the rest for JSON and CSV. */
-enum {
-	AT_OLD_TEXT,
-	AT_CHANGE_TEXT,
-	AT_PERCENT_TEXT,
-	AT_MARGIN_TEXT,
-	AT_MARK,
-	AT_OLD,
-	AT_NEW,
-	AT_CHANGE,
-	AT_LOW,
-	AT_HIGH,
-	AT_PERCENT,
-	AT_PERCENT_LOW,
-	AT_PERCENT_HIGH,
-	AT_VERDICT,
-	AT_FAILS,
-	PER_MEASURE
-};
-
-/* The columns that follow those of the measures. */
-enum {
-	AT_LABEL = MEASURES * PER_MEASURE,
-	AT_PRESENCE,
-	AT_NAME,
-	AT_FILE,
-	AT_MODULE,
-	AT_PATH,
-	AT_ID,
-	AT_PARENT,
-	COLUMNS
-};
 
 static const struct {
 	const char *key, *clause;
@@ -102,14 +67,9 @@ static void print_side(const char *title, const struct diff *diff, const struct 
 	AUTO_FREE char *command = text_command(selection->trace->run->command);
 	AUTO_CAVEATS caveats = caveats_of_side(diff, series, style->is_of_commands);
 
-	out_format("# %s: ", title);
-	out_printable(command);
-	out_format(" (%s run%s", count_text(series->runs.count).text, plural(series->runs.count));
-	if (!style->is_of_commands) {
-		out_text(" in ");
-		out_printable(selection->trace->path);
-	}
-	out_text(")\n");
+	out_line("# %s: %s (%s%s%s)", title, command, counted(series->runs.count, "run").text,
+		 style->is_of_commands ? "" : " in ",
+		 style->is_of_commands ? "" : selection->trace->path);
 	print_caveat_list(&caveats);
 }
 
@@ -218,162 +178,129 @@ static void print_summary(const struct diff *diff, const struct diff_style *styl
 	print_limits(diff);
 }
 
-static void list_measure_columns(struct column *columns, const struct diff *diff,
-				 const struct diff_style *style, enum measure measure)
+/* For JSON and CSV. A figure that there is not is NAN. */
+static void put_figures(struct table *table, const struct diff_row *row)
+{
+	for (int measure = 0; measure < MEASURES; measure++) {
+		const struct change *change = &row->of[measure];
+		const char *group = measure_name(measure);
+		bool judged = change->verdict != VERDICT_UNJUDGED;
+		double size = change_size(change), margin = judged ? change->margin : NAN;
+		double percent = change->old > 0 ? 100 * size / change->old : size == 0 ? 0 : NAN;
+		double points = judged ? 100 * change->ratio_margin : NAN;
+
+		table_decimal(table, change->old, NULL, "old", group);
+		table_decimal(table, change->new, NULL, "new", group);
+		table_decimal(table, size, NULL, "change", group);
+		table_decimal(table, size - margin, NULL, "change_low", group);
+		table_decimal(table, size + margin, NULL, "change_high", group);
+		table_decimal(table, percent, NULL, "percent", group);
+		table_decimal(table, percent - points < -100 ? -100 : percent - points, NULL,
+			      "percent_low", group);
+		table_decimal(table, percent + points, NULL, "percent_high", group);
+		table_text(table, verdicts[change->verdict].key, NULL, "verdict", group);
+		table_flag(table, change->fails, NULL, "fails", group);
+	}
+}
+
+static void put_data_row(struct table *table, const struct diff *diff, uint32_t number)
+{
+	static const struct identity whole = { "<whole program>", "", "", "", false };
+	const struct diff_row *row = &diff->rows.items[number];
+	const struct identity *identity = row->identity ?: &whole;
+	struct json *json = table_row(table);
+	AUTO_FREE char *path = diff->old->by_path && !json ? diff_path_text(diff, row) : NULL;
+	const char *names[MAX_NAMES_IN_PATH + 1];
+
+	json_string(json, "name", identity->name);
+	put_figures(table, row);
+	table_text(table,
+		   diff_row_is_in(row, DIFF_NEW)  ? "new" :
+		   diff_row_is_in(row, DIFF_GONE) ? "gone" :
+						    "both",
+		   NULL, "presence");
+	table_text(table, identity->name, NULL, "name", .except = NOT_IN_JSON);
+	table_text(table, identity->file, NULL, "file", .is_optional = true);
+	table_text(table, identity->module, NULL, "module", .is_optional = true);
+	if (!diff->old->by_path)
+		return;
+	table_text(table, path, NULL, "path", .except = NOT_IN_JSON);
+	table_number(table, number, NULL, "id", .is_optional = true);
+	table_number(table, row->parent, NULL, "parent", .is_optional = true);
+	json_open(json, "path", '[');
+	for (size_t count = json ? diff_path_names(diff, row, names) : 0; count--;)
+		json_string(json, NULL, names[count]);
+	json_close(json, ']');
+}
+
+/* For text, which has the change as one figure, and marks it if it stands out. */
+static void put_change(struct table *table, const struct diff *diff, const struct diff_style *style,
+		       const struct diff_row *row, enum measure measure)
 {
 	static const char *const titles[MEASURES][2] = {
 		[MEASURE_TOTAL] = { "Old total", "Total diff" },
 		[MEASURE_SELF] = { "Old self", "Self diff" },
 		[MEASURE_CALLS] = { "Old calls", "Calls diff" },
 	};
-	static const char *const keys[PER_MEASURE] = { [AT_OLD] = "old", "new",		 "change",
-						       "change_low",	 "change_high",	 "percent",
-						       "percent_low",	 "percent_high", "verdict",
-						       "fails" };
+	const struct change *change = &row->of[measure];
+	const char *mark = change->fails ? "!" : change->verdict == VERDICT_REAL ? "*" : "";
+	const char *color = !*mark ? NULL : change_size(change) > 0 ? STYLE_WORSE : STYLE_BETTER;
+	struct short_text old = amount_text(change->old, measure),
+			  size = size_of_change(change, measure);
+	struct short_text percent = percent_of_change(row, measure), margin = { "" };
 
-	for (int i = AT_OLD; i < PER_MEASURE; i++)
-		columns[i] = (struct column){ i == AT_FAILS   ? COLUMN_FLAG :
-					      i == AT_VERDICT ? COLUMN_TEXT :
-								COLUMN_DECIMAL,
-					      .key = keys[i], .group = measure_name(measure) };
-	if (!(style->fields & 1U << measure))
-		return;
+	if (change->ratio_margin > 0 && !diff_row_is_in(row, DIFF_GONE))
+		snprintf(margin.text, sizeof(margin.text), "%.*f%%", change->ratio_margin < 1,
+			 100 * change->ratio_margin);
 	/* All three old figures would not fit on a line. */
 	if (measure == MEASURE_TOTAL || style->fields != (1U << MEASURES) - 1)
-		columns[AT_OLD_TEXT] =
-			(struct column){ COLUMN_FIGURE, titles[measure][0], .width = 10 };
-	columns[AT_CHANGE_TEXT] = (struct column){ COLUMN_FIGURE, titles[measure][1], .width = 11 };
-	columns[AT_PERCENT_TEXT] = (struct column){ COLUMN_FIGURE, "%", .width = PERCENT_WIDTH };
+		table_figure(table, diff_row_is_in(row, DIFF_NEW) ? "" : old.text,
+			     titles[measure][0], .width = 10);
+	TABLE_PUT(table, FIGURE, CELL(.text = size.text, .style = color), titles[measure][1],
+		  .width = 11);
+	TABLE_PUT(table, FIGURE, CELL(.text = percent.text, .style = color), "%", .width = 7);
 	if (diff->is_judged && measure != MEASURE_CALLS)
-		columns[AT_MARGIN_TEXT] = (struct column){ COLUMN_FIGURE, "+-", .width = 5 };
-	columns[AT_MARK] = (struct column){ COLUMN_FIGURE, "", .width = 1, .is_tight = true };
+		TABLE_PUT(table, FIGURE, CELL(.text = margin.text, .style = color), "+-",
+			  .width = 5);
+	TABLE_PUT(table, FIGURE, CELL(.text = mark, .style = color), "", .width = 1,
+		  .is_tight = true);
 }
 
-static void list_columns(struct column *columns, const struct diff *diff,
-			 const struct diff_style *style)
+static void put_text_row(struct table *table, const struct diff *diff,
+			 const struct diff_style *style, const struct diff_row *row)
 {
-	for (size_t measure = 0; measure < MEASURES; measure++)
-		list_measure_columns(columns + measure * PER_MEASURE, diff, style, measure);
-	columns[AT_LABEL] =
-		(struct column){ COLUMN_TEXT,
-				 .title = diff->old->by_path ? "Call path" : "Function" };
-	columns[AT_PRESENCE] = (struct column){ COLUMN_TEXT, .key = "presence" };
-	columns[AT_NAME] = (struct column){ COLUMN_TEXT, .key = "name", .except = NOT_IN_JSON };
-	columns[AT_FILE] = (struct column){ COLUMN_TEXT, .key = "file" };
-	columns[AT_MODULE] = (struct column){ COLUMN_TEXT, .key = "module" };
-	if (!diff->old->by_path)
-		return;
-	columns[AT_PATH] = (struct column){ COLUMN_TEXT, .key = "path", .except = NOT_IN_JSON };
-	columns[AT_ID] = (struct column){ COLUMN_NUMBER, .key = "id" };
-	columns[AT_PARENT] = (struct column){ COLUMN_NUMBER, .key = "parent" };
-}
-
-/* A figure that there is not is NAN. */
-static void set_figures(struct cell *cells, const struct change *change)
-{
-	bool judged = change->verdict != VERDICT_UNJUDGED;
-	double size = change_size(change), margin = judged ? change->margin : NAN;
-	double percent = change->old > 0 ? 100 * size / change->old : size == 0 ? 0 : NAN;
-	double points = judged ? 100 * change->ratio_margin : NAN;
-
-	cells[AT_OLD] = DECIMAL_CELL(change->old);
-	cells[AT_NEW] = DECIMAL_CELL(change->new);
-	cells[AT_CHANGE] = DECIMAL_CELL(size);
-	cells[AT_LOW] = DECIMAL_CELL(size - margin);
-	cells[AT_HIGH] = DECIMAL_CELL(size + margin);
-	cells[AT_PERCENT] = DECIMAL_CELL(percent);
-	cells[AT_PERCENT_LOW] = DECIMAL_CELL(percent - points < -100 ? -100 : percent - points);
-	cells[AT_PERCENT_HIGH] = DECIMAL_CELL(percent + points);
-	cells[AT_VERDICT] = TEXT_CELL(verdicts[change->verdict].key);
-	cells[AT_FAILS] = NUMBER_CELL(change->fails);
-}
-
-/* The cells point to the texts, which are empty at first. */
-static void set_texts(struct cell *cells, struct short_text texts[AT_OLD],
-		      const struct diff_row *row, enum measure measure)
-{
-	const struct change *change = &row->of[measure];
-	const bool stands_out = change->verdict == VERDICT_REAL || change->fails;
-
-	if (!diff_row_is_in(row, DIFF_NEW))
-		texts[AT_OLD_TEXT] = amount_text(change->old, measure);
-	texts[AT_CHANGE_TEXT] = size_of_change(change, measure);
-	texts[AT_PERCENT_TEXT] = percent_of_change(row, measure);
-	if (change->ratio_margin > 0 && !diff_row_is_in(row, DIFF_GONE))
-		snprintf(texts[AT_MARGIN_TEXT].text, sizeof(texts->text), "%.*f%%",
-			 change->ratio_margin < 1, 100 * change->ratio_margin);
-	if (stands_out)
-		*texts[AT_MARK].text = change->fails ? '!' : '*';
-	for (int i = 0; i < AT_OLD; i++) {
-		cells[i] = TEXT_CELL(texts[i].text);
-		if (stands_out && i != AT_OLD_TEXT)
-			cells[i].style = change_size(change) > 0 ? STYLE_WORSE : STYLE_BETTER;
-	}
-}
-
-static void add_text_row(struct table *table, const struct diff_row *row)
-{
-	const int indent = 2 * ((int)MIN(row->depth, DEEPEST_INDENT) - 1);
 	AUTO_FREE char *name = identity_label(row->identity);
-	AUTO_FREE char *label = row->depth > DEEPEST_INDENT ?
-					text_format("%*s[%u] %s", indent, "", row->depth, name) :
-					text_format("%*s%s", indent, "", name);
-	struct short_text texts[MEASURES][AT_OLD] = { 0 };
-	struct cell cells[COLUMNS];
+	AUTO_FREE char *label =
+		text_format("%*s", 2 * ((int)MIN(row->depth, DEEPEST_INDENT) - 1), "");
 
-	for (size_t measure = 0; measure < MEASURES; measure++)
-		set_texts(cells + measure * PER_MEASURE, texts[measure], row, measure);
-	cells[AT_LABEL] = TEXT_CELL(label);
-	table_row(table, cells, COLUMNS);
-}
-
-static void add_data_row(struct table *table, const struct diff *diff, uint32_t number)
-{
-	static const struct identity whole = { "<whole program>", "", "", "", false };
-	const struct diff_row *row = &diff->rows.items[number];
-	const struct identity *identity = row->identity ?: &whole;
-	struct json *json = table_begin_row(table);
-	AUTO_FREE char *path = diff->old->by_path && !json ? diff_path_text(diff, row) : NULL;
-	struct cell cells[COLUMNS];
-
-	for (size_t measure = 0; measure < MEASURES; measure++)
-		set_figures(cells + measure * PER_MEASURE, &row->of[measure]);
-	cells[AT_PRESENCE] = TEXT_CELL(diff_row_is_in(row, DIFF_NEW)  ? "new" :
-				       diff_row_is_in(row, DIFF_GONE) ? "gone" :
-									"both");
-	cells[AT_NAME] = TEXT_CELL(identity->name);
-	cells[AT_FILE] = known_text_cell(identity->file);
-	cells[AT_MODULE] = known_text_cell(identity->module);
-	cells[AT_PATH] = TEXT_CELL(path);
-	cells[AT_ID] = known_number_cell(number);
-	cells[AT_PARENT] = known_number_cell(row->parent);
-	if (json)
-		json_string(json, "name", identity->name);
-	if (json && diff->old->by_path) {
-		const char *names[MAX_NAMES_IN_PATH + 1];
-
-		json_open(json, "path", '[');
-		for (size_t count = diff_path_names(diff, row, names); count--;)
-			json_string(json, NULL, names[count]);
-		json_close(json, ']');
-	}
-	table_row(table, cells, COLUMNS);
+	if (row->depth > DEEPEST_INDENT)
+		text_append(&label, "[%u] ", row->depth);
+	text_append(&label, "%s", name);
+	table_row(table);
+	for (int measure = 0; measure < MEASURES; measure++)
+		if (style->fields & 1U << measure)
+			put_change(table, diff, style, row, measure);
+	table_text(table, label, diff->old->by_path ? "Call path" : "Function");
 }
 
 static void print_table(struct document *document, const struct diff *diff,
-			const struct column *columns, const diff_order *order)
+			const struct diff_style *style, const diff_order *order)
 {
-	struct table *table = table_open(document, diff->old->by_path ? "paths" : "functions",
-					 columns, COLUMNS, TABLE_BOLD);
+	struct table *table =
+		table_open(document, diff->old->by_path ? "paths" : "functions", TABLE_BOLD);
 
-	/* Text and JSON have the whole program in their headings. */
-	if (document->format == FORMAT_CSV)
-		add_data_row(table, diff, 0);
+	/* CSV has its titles and then the whole program, which text and JSON have in their
+	 * headings. */
+	if (style->format == FORMAT_CSV) {
+		table_titles(table);
+		put_data_row(table, diff, 0);
+		put_data_row(table, diff, 0);
+	}
 	for (size_t i = 0; i < order->count && !output.closed; i++) {
-		if (document->format == FORMAT_TEXT)
-			add_text_row(table, &diff->rows.items[order->items[i]]);
+		if (style->format == FORMAT_TEXT)
+			put_text_row(table, diff, style, &diff->rows.items[order->items[i]]);
 		else
-			add_data_row(table, diff, order->items[i]);
+			put_data_row(table, diff, order->items[i]);
 	}
 	table_close(table);
 }
@@ -397,10 +324,9 @@ static void json_side(struct json *json, const char *key, const struct diff *dif
 }
 
 static void json_summary(struct document *document, const struct diff *diff,
-			 const struct diff_style *style, const struct column *columns, size_t shown)
+			 const struct diff_style *style, size_t shown)
 {
 	struct json *json = &document->json;
-	struct cell cells[AT_LABEL];
 
 	json_open(json, NULL, '{');
 	json_side(json, "old", diff, diff->old, style);
@@ -411,31 +337,29 @@ static void json_summary(struct document *document, const struct diff *diff,
 	json_decimal(json, "drift_percent", diff->is_judged ? 100 * diff->drift : NAN);
 	json_number(json, "failures", diff->failures);
 	json_number(json, "left_out", diff->rows.count - 1 - shown);
-	for (size_t measure = 0; measure < MEASURES; measure++)
-		set_figures(cells + measure * PER_MEASURE, &diff->rows.items[0].of[measure]);
-	json_open(json, "whole", '{');
-	json_record(document, columns, cells, AT_LABEL);
-	json_close(json, '}');
+
+	struct table *whole = table_open(document, "whole", TABLE_RECORD);
+
+	table_row(whole);
+	put_figures(whole, diff->rows.items);
+	table_close(whole);
 }
 
 void print_diff(const struct diff *diff, const struct diff_style *style)
 {
 	struct document document = { .format = style->format };
 	const bool is_text = style->format == FORMAT_TEXT;
-	struct column columns[COLUMNS] = { 0 };
 	struct census census = { 0 };
 	AUTO_FREE diff_order order = { 0 };
 
 	choose_diff_rows(&order, diff, style);
-	list_columns(columns, diff, style);
 	for (size_t i = 1; i < diff->rows.count; i++)
 		count_row(&census, &diff->rows.items[i], 1);
 	if (is_text)
 		print_summary(diff, style, &census);
 	else if (style->format == FORMAT_JSON)
-		json_summary(&document, diff, style, columns, order.count);
-	if (order.count || !is_text)
-		print_table(&document, diff, columns, &order);
+		json_summary(&document, diff, style, order.count);
+	print_table(&document, diff, style, &order);
 	vector_each(row, &order)
 		count_row(&census, &diff->rows.items[*row], -1);
 	if (is_text && census.of[DIFF_ANY]) {

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "base/bytes.h"
-
 struct sorting {
 	const struct diff *diff;
 	int key;

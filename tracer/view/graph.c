@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "base/text.h"
-#include "base/units.h"
 #include "view/heading.h"
 
 #define READABLE_PATHS 10
@@ -41,37 +39,44 @@ static void print_titles(const struct graph *graph)
 	out_text("\n");
 }
 
+/* Whether the field, which is total or self time, is shown with WITHIN_ERROR_MARK. */
+static bool is_doubtful(const struct graph *graph, enum graph_field field, size_t number)
+{
+	const struct node *node = &graph->paths.shown->nodes.items[number];
+	const struct path_error *errors = graph->paths.errors;
+
+	return errors && graph->fields & 1U << field &&
+	       (field == GRAPH_TOTAL ? is_within_error(node->total, errors[number].total) :
+				       is_within_error(node->self, errors[number].self));
+}
+
 /* A fold has only its two times. The cell of an address points to the buffer. */
 static struct cell cell_of(const struct graph *graph, enum graph_field field,
 			   const struct outline_line *line, struct short_text *buffer)
 {
 	const struct graph_column *column = &graph_columns[field];
-	const struct path_error *errors = graph->paths.errors;
 	const uint64_t time = column->figure == FIGURE_TOTAL ? line->total : line->self;
 	const uint64_t base = graph->paths.base_time;
 
 	if (column->column.type == COLUMN_SHARE)
-		return SHARE_CELL(graph->style->relative_to ? time : MIN(time, base), base);
+		return (struct cell){ .number = graph->style->relative_to ? time : MIN(time, base),
+				      .whole = base };
 	if (field == GRAPH_TOTAL || field == GRAPH_SELF)
-		return (struct cell){
-			.number = time,
-			.is_doubtful = errors && !line->folded &&
-				       is_within_error(time, field == GRAPH_TOTAL ?
-								     errors[line->node].total :
-								     errors[line->node].self)
-		};
+		return (struct cell){ .number = time,
+				      .is_doubtful = !line->folded &&
+						     is_doubtful(graph, field, line->node) };
 	if (line->folded || (field == GRAPH_ADDR && !line->node))
-		return BLANK_CELL;
+		return (struct cell){ .is_blank = true };
 	if (field == GRAPH_ADDR) {
 		snprintf(
 			buffer->text, sizeof(buffer->text), "%" PRIx64,
 			graph_function(graph, graph->paths.shown, line->node)->first_copy->address);
-		return TEXT_CELL(buffer->text);
+		return (struct cell){ .text = buffer->text };
 	}
 
 	const struct typical figure = paths_figure(&graph->paths, line->node, column->figure);
 
-	return NUMBER_CELL(column->needs & CAP_RUNS ? figure.spread : figure.median);
+	return (struct cell){ .number = column->needs & CAP_RUNS ? figure.spread : figure.median };
 }
 
 /* With no line, it leaves the columns blank. A tree may be vast, so no table holds its lines. */
@@ -89,7 +94,7 @@ static void print_margin(const struct graph *graph, const struct outline_line *l
 		}
 		out_bytes(cell.is_doubtful ? WITHIN_ERROR_MARK " " : "  ", 2);
 		cell = cell_of(graph, field, line, &buffer);
-		print_cell(graph_columns[field].column.type, &cell, graph->widths[field]);
+		print_cell(&graph_columns[field].column, &cell, graph->widths[field]);
 	}
 	if (graph->fields)
 		out_bytes(cell.is_doubtful ? WITHIN_ERROR_MARK ": " : " : ", 3);
@@ -235,17 +240,10 @@ static void print_lines(const struct graph *graph, struct outline *outline)
 
 static bool has_marks(const struct graph *graph, uint64_t cut)
 {
-	const struct paths *paths = &graph->paths;
-
-	for (size_t i = 0; paths->errors && i < paths->shown->nodes.count; i++) {
-		const struct node *node = &paths->shown->nodes.items[i];
-
-		if (node->total >= cut && ((graph->fields & 1U << GRAPH_TOTAL &&
-					    is_within_error(node->total, paths->errors[i].total)) ||
-					   (graph->fields & 1U << GRAPH_SELF &&
-					    is_within_error(node->self, paths->errors[i].self))))
+	for (size_t i = 0; graph->paths.errors && i < graph->paths.shown->nodes.count; i++)
+		if (graph->paths.shown->nodes.items[i].total >= cut &&
+		    (is_doubtful(graph, GRAPH_TOTAL, i) || is_doubtful(graph, GRAPH_SELF, i)))
 			return true;
-	}
 	return false;
 }
 
@@ -265,9 +263,7 @@ static void print_summary(const struct graph *graph)
 	const struct selection *selection = graph->selection;
 	const struct graph_style *style = graph->style;
 
-	out_text("# Function Call Graph for '");
-	out_printable(style->function ?: program_name(graph));
-	out_text("'\n");
+	out_line("# Function Call Graph for '%s'", style->function ?: program_name(graph));
 	if (style->reverse)
 		out_format(
 			"# Reversed: under a function are its callers, each with its part of the top one's %s.\n",
@@ -285,7 +281,7 @@ static void print_summary(const struct graph *graph)
 		out_format("# Medians of %s runs; half of the runs lie within \u00b1 of each.\n",
 			   count_text(graph->paths.runs).text);
 	print_rare(count_rare(&graph->paths), "path");
-	print_relative_to(style->relative_to, graph->paths.base_time);
+	print_relative_to(NULL, graph->style->relative_to, graph->paths.base_time);
 }
 
 static void print_text(const struct graph *graph, struct outline *outline)
@@ -295,13 +291,9 @@ static void print_text(const struct graph *graph, struct outline *outline)
 
 	if (has_marks(graph, outline->cut))
 		print_error_legend();
-	if (graph->style->fields & graph_fields_needing(CAP_WAITS) &&
-	    !graph->selection->has_waits) {
-		out_text("# No columns for time on and off the CPU: ");
-		out_printable(trace_has_waits(trace) ? "it was left out" :
-						       trace_why_no_waits(trace));
-		out_text(".\n");
-	}
+	if (graph->style->fields & graph_fields_needing(CAP_WAITS) && !graph->selection->has_waits)
+		out_line("# No columns for time on and off the CPU: %s.",
+			 trace_has_waits(trace) ? "it was left out" : trace_why_no_waits(trace));
 	if (graph->style->srcline)
 		print_lack_of_sources(trace);
 	if (graph->paths.origins.count)
@@ -397,12 +389,7 @@ static void print_json(const struct graph *graph, struct json *json, struct outl
 		json_number(json, "runs", graph->paths.runs);
 		json_number(json, "total_spread_ns", graph->paths.total_spread);
 	}
-	if (graph->style->relative_to) {
-		json_open(json, "relative_to", '{');
-		json_string(json, "name", graph->style->relative_to);
-		json_number(json, "total_ns", graph->paths.base_time);
-		json_close(json, '}');
-	}
+	print_relative_to(json, graph->style->relative_to, graph->paths.base_time);
 	if (graph->style->reverse)
 		json_number(json, "cut_ns", outline->cut);
 	else if (graph->style->function)

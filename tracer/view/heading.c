@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "base/text.h"
-
 static const char *const reasons[SNAPSHOT_REASONS] = { "", "exit", "crash", "trigger", "request" };
 
 static void json_snapshot(struct json *json, const struct trace_snapshot *snapshot)
@@ -91,34 +89,33 @@ void document_heading(struct document *document, const struct selection *selecti
 
 void document_end(struct document *document)
 {
-	if (document->format == FORMAT_JSON)
-		json_close(&document->json, '}');
+	json_close(document_json(document), '}');
 }
 
 void print_command(const struct trace *trace)
 {
 	AUTO_FREE char *command = text_command(trace->run->command);
 
-	out_text("# Command: ");
-	out_printable(command);
-	out_text("\n");
+	out_line("# Command: %s", command);
 }
 
 void print_rare(size_t count, const char *noun)
 {
 	if (count)
-		out_format(
-			"# Most runs lack %s %s%s, so the median there is 0; --tid chooses one run.\n",
-			count_text(count).text, noun, plural(count));
+		out_line("# Most runs lack %s, so the median there is 0; --tid chooses one run.",
+			 counted(count, noun).text);
 }
 
-void print_relative_to(const char *function, uint64_t time)
+void print_relative_to(struct json *json, const char *function, uint64_t time)
 {
 	if (!function)
 		return;
-	out_text("# Relative to ");
-	out_printable(function);
-	out_format(": 100%% is %s.\n", duration_text(time).text);
+	if (!json)
+		out_line("# Relative to %s: 100%% is %s.", function, duration_text(time).text);
+	json_open(json, "relative_to", '{');
+	json_string(json, "name", function);
+	json_number(json, "total_ns", time);
+	json_close(json, '}');
 }
 
 void print_error_legend(void)

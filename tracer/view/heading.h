@@ -1,10 +1,8 @@
 /* What every view says of the trace as a whole, before its own figures. */
 #pragma once
 
-#include "base/units.h"
 #include "output/table.h"
 #include "view/caveats.h"
-#include "view/labels.h"
 
 /*
  * Gives a document the selection's caveats, but for the kinds in `except`. Text gets "#" lines. A
@@ -19,14 +17,14 @@ void document_end(struct document *document);
 void json_heading(struct json *json, const struct selection *selection,
 		  const struct overhead *overhead, const caveat_list *caveats);
 
+/* For --relative-to, if it was given: the member "relative_to", or with no writer a "#" line. */
+void print_relative_to(struct json *json, const char *function, uint64_t time);
+
 /* The rest are "#" lines for text alone, since JSON has the same facts as members. */
 void print_command(const struct trace *trace);
 
 /* Counts the rows or paths, if any, whose medians are 0 because most runs lack them. */
 void print_rare(size_t count, const char *noun);
-
-/* For --relative-to, if the function is not NULL. */
-void print_relative_to(const char *function, uint64_t time);
 
 /* Explains WITHIN_ERROR_MARK. */
 void print_error_legend(void);

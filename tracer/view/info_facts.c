@@ -48,6 +48,7 @@ void info_init(struct info *info, const struct selection *selection)
 	const struct trace *trace = selection->trace;
 
 	*info = (struct info){ .trace = trace,
+			       .has_timeline = selection_can(selection, CAP_TIMELINE),
 			       .phases = phases_of(selection),
 			       .usage = usage_of(selection->trace),
 			       .overhead = overhead_of(selection),

@@ -4,6 +4,7 @@
 #include "analysis/overhead/overhead.h"
 #include "analysis/overhead/phases.h"
 #include "analysis/overhead/usage.h"
+#include "analysis/read/capabilities.h"
 #include "base/units.h"
 
 extern const char *const style_names[HOOK_STYLES];
@@ -30,6 +31,7 @@ struct info {
 	struct phases phases;
 	struct usage usage;
 	struct overhead overhead;
+	bool has_timeline;
 	uint64_t calls;
 	uint64_t *run_calls; /* by run */
 	struct module_use *modules;

@@ -3,8 +3,6 @@
 #include <inttypes.h>
 
 #include "base/path.h"
-#include "base/text.h"
-#include "base/units.h"
 #include "output/output.h"
 
 #define MAX_WORDS_SHOWN 24
@@ -23,19 +21,16 @@ char *abridged_command(char *const *words)
 	if (count <= MAX_WORDS_SHOWN)
 		return text_copy(text);
 	count -= MAX_WORDS_SHOWN;
-	return text_format("%s and %s more word%s", text, count_text(count).text, plural(count));
+	return text_format("%s and %s", text, counted(count, "more word").text);
 }
 
-char *definition_text(const struct trace *trace, const struct logical_function *function)
+char *place_text(const struct trace *trace, const char *file, uint64_t line)
 {
-	const char *file = function->file, *directory = trace->run->directory;
-
-	if (!*file)
+	if (!file || !*file)
 		return NULL;
-	file = path_within(file, directory) ?: file;
+	file = path_within(file, trace->run->directory) ?: file;
 
-	AUTO_FREE char *place =
-		function->line ? text_format("%s:%" PRIu64, file, function->line) : NULL;
+	AUTO_FREE char *place = line ? text_format("%s:%" PRIu64, file, line) : NULL;
 
 	return text_printable(place ?: file);
 }
@@ -89,12 +84,8 @@ char *names_text(const char *const *names, unsigned bits)
 {
 	char *text = text_copy("");
 
-	for (; bits; bits &= bits - 1) {
-		AUTO_FREE char *before = text;
-
-		text = text_format("%s%s%s", before, *before ? "," : "",
-				   names[__builtin_ctz(bits)]);
-	}
+	for (; bits; bits &= bits - 1)
+		text_append(&text, "%s%s", *text ? "," : "", names[__builtin_ctz(bits)]);
 	return text;
 }
 
@@ -104,4 +95,18 @@ void json_names(struct json *json, const char *key, const char *const *names, un
 	for (; bits; bits &= bits - 1)
 		json_string(json, NULL, names[__builtin_ctz(bits)]);
 	json_close(json, ']');
+}
+
+uint8_t *hook_styles_of(const struct selection *selection)
+{
+	uint8_t *styles = NEW_ARRAY(uint8_t, selection->names.functions.count);
+
+	for (size_t site = 1; site < selection->trace->sites.count; site++) {
+		const uint64_t style = selection->trace->sites.items[site].style;
+		const uint32_t function = selection->names.by_site[site];
+
+		if (style != HOOK_LIBRARY || !selection->names.functions.items[function].has_hooks)
+			styles[function] = style < HOOK_STYLES ? (uint8_t)style : 0;
+	}
+	return styles;
 }

@@ -1,7 +1,7 @@
 /* How every view names a command, a function, a place in the source, and the end of a process. */
 #pragma once
 
-#include "analysis/read/names.h"
+#include "analysis/read/selection.h"
 #include "output/json.h"
 
 /* After the name of a function that is_open_ended. */
@@ -14,7 +14,14 @@ char *abridged_command(char *const *words);
  * "src/a.c:12", safe to print, and relative if it is under the run's directory; or NULL if the file
  * is not known. The caller frees it.
  */
-char *definition_text(const struct trace *trace, const struct logical_function *function);
+char *place_text(const struct trace *trace, const char *file, uint64_t line);
+
+/* The same for the place where a function is defined. */
+static inline char *definition_text(const struct trace *trace,
+				    const struct logical_function *function)
+{
+	return place_text(trace, function->file, function->line);
+}
 
 /* " [src/a.c:12]", or nothing. */
 void print_source(const struct trace *trace, const struct logical_function *function);
@@ -28,3 +35,9 @@ char *ending_text(uint64_t ending, uint64_t status);
 /* The names whose bits are set: as "cyg,libcall", which the caller frees, and as a JSON list. */
 char *names_text(const char *const *names, unsigned bits);
 void json_names(struct json *json, const char *key, const char *const *names, unsigned bits);
+
+/*
+ * By function: the enum hook_style that decides its colour or its category. A function with hooks
+ * of its own is no library call, even where another module calls it. The caller frees them.
+ */
+uint8_t *hook_styles_of(const struct selection *selection);

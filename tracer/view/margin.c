@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "base/text.h"
-
 #define TASK_WIDTH 15
 #define MODULE_WIDTH 16
 #define DEFAULT_COLUMN_OFFSET 8

@@ -1,7 +1,6 @@
 /* What stands before the text of each line of a replay: its columns and its indentation. */
 #pragma once
 
-#include "base/units.h"
 #include "output/output.h"
 #include "view/replay.h"
 

@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "analysis/profile/subject.h"
-#include "base/text.h"
 #include "view/heading.h"
 
 /* Some of the pairs of two calls, the most frequent first. */
@@ -70,39 +69,37 @@ static void print_table(const struct pairs_view *view, struct document *document
 			const struct pair_list *list, enum members members, const char *title,
 			const char *key)
 {
-	const struct column columns[] = {
-		{ COLUMN_NUMBER, "Count", .key = "count" },
-		{ COLUMN_SHARE, "Share", .key = "percent" },
-		{ COLUMN_SHARE, "Cum %", .key = "cum_percent" },
-		{ COLUMN_TEXT, .title = title },
-		{ COLUMN_TEXT, .title = members == BOTH ? "Then" : NULL },
-	};
-	struct table *table = table_open(document, key, columns, COUNT_OF(columns), TABLE_RULED);
+	struct table *table = table_open(document, key, TABLE_RULED);
 	const size_t shown = MIN(list->rows.count, view->style->top);
+	const struct pair blank = { 0 };
 	uint64_t running = 0;
 
-	for (size_t i = 0; i < shown && !output.closed; i++) {
-		const struct pair *pair = &list->rows.items[i];
+	table_titles(table);
+	for (size_t i = 0; i <= shown && !output.closed; i++) {
+		const struct pair *pair = i ? &list->rows.items[i - 1] : &blank;
 		const struct logical_function *named =
 			function_of(view, members & FIRST ? pair->first : pair->second);
-		struct json *json = table_begin_row(table);
+		struct json *json = table_row(table);
 
-		if (json && members == BOTH) {
+		if (members == BOTH) {
 			json_member(view, json, "first", pair->first);
 			json_member(view, json, "second", pair->second);
-		} else if (json) {
+		} else {
 			json_function(json, named);
 		}
 		running += pair->count;
-		TABLE_ROW(table, NUMBER_CELL(pair->count), SHARE_CELL(pair->count, list->count),
-			  SHARE_CELL(running, list->count), TEXT_CELL(named->label),
-			  TEXT_CELL(function_of(view, pair->second)->label));
+		table_number(table, pair->count, "Count", "count");
+		table_share(table, pair->count, list->count, "Share", "percent");
+		table_share(table, running, list->count, "Cum %", "cum_percent");
+		table_text(table, named->label, title);
+		table_text(table, function_of(view, pair->second)->label,
+			   members == BOTH ? "Then" : NULL);
 	}
 	table_close(table);
-	if (document->format == FORMAT_TEXT && shown < list->rows.count)
-		out_format("# %s more, with %s; --top N or --all shows them.\n",
-			   count_text(list->rows.count - shown).text,
-			   percent_text(list->count - running, list->count).text);
+	if (shown < list->rows.count)
+		document_line(document, "# %s more, with %s; --top N or --all shows them.",
+			      count_text(list->rows.count - shown).text,
+			      percent_text(list->count - running, list->count).text);
 }
 
 static void print_all(const struct pairs_view *view, struct document *document)
@@ -112,14 +109,10 @@ static void print_all(const struct pairs_view *view, struct document *document)
 
 	vector_each(pair, &view->pairs.all)
 		list_add(&list, *pair);
-	if (json) {
-		json_number(json, "count", list.count);
-		json_number(json, "distinct", list.rows.count);
-	} else {
-		out_format("# %s pair%s of consecutive calls under one parent, %s distinct\n",
-			   count_text(list.count).text, plural(list.count),
-			   count_text(list.rows.count).text);
-	}
+	json_number(json, "count", list.count);
+	json_number(json, "distinct", list.rows.count);
+	document_line(document, "# %s of consecutive calls under one parent, %s distinct",
+		      counted(list.count, "pair").text, count_text(list.rows.count).text);
 	print_table(view, document, &list, BOTH, "First", "pairs");
 }
 
@@ -139,22 +132,19 @@ static void print_subject(const struct pairs_view *view, struct document *docume
 
 	uint64_t calls = before.count + before.alone;
 
-	if (json) {
-		json_open(json, NULL, '{');
-		json_function(json, function_of(view, subject));
-		json_number(json, "calls", calls);
-		json_number(json, "first_calls", before.alone);
-		json_number(json, "last_calls", after.alone);
-	} else {
-		out_format("\n%s: %s call%s; %s came first under the parent, and %s last\n\n",
-			   function_of(view, subject)->label, count_text(calls).text, plural(calls),
+	json_open(json, NULL, '{');
+	json_function(json, function_of(view, subject));
+	json_number(json, "calls", calls);
+	json_number(json, "first_calls", before.alone);
+	json_number(json, "last_calls", after.alone);
+	if (!json)
+		out_format("\n%s: %s; %s came first under the parent, and %s last\n\n",
+			   function_of(view, subject)->label, counted(calls, "call").text,
 			   count_text(before.alone).text, count_text(after.alone).text);
-	}
 	print_table(view, document, &before, FIRST, "Predecessor", "predecessors");
 	out_text(json ? "" : "\n");
 	print_table(view, document, &after, SECOND, "Successor", "successors");
-	if (json)
-		json_close(json, '}');
+	json_close(json, '}');
 }
 
 static void print_summary(const struct pairs_view *view)
@@ -178,15 +168,14 @@ void print_pairs(const struct pairs_view *view)
 		print_summary(view);
 	document_heading(&document, view->selection,
 			 OVERHEAD_CAVEATS | unmissed_samples(view->selection));
-	if (json)
-		json_number(json, "runs", view->pairs.runs);
+	json_number(json, "runs", view->pairs.runs);
 	if (!view->style->function)
 		print_all(view, &document);
-	else if (json)
+	else
 		json_open(json, "functions", '[');
 	vector_each(subject, &view->subjects)
 		print_subject(view, &document, *subject);
-	if (json && view->style->function)
+	if (view->style->function)
 		json_close(json, ']');
 	document_end(&document);
 }

@@ -6,7 +6,6 @@
 #include "analysis/read/marks.h"
 #include "analysis/read/repeats.h"
 #include "analysis/read/timeline.h"
-#include "base/text.h"
 #include "view/heading.h"
 #include "view/margin.h"
 #include "view/stacks.h"
@@ -161,7 +160,7 @@ static bool print_arguments(struct replay *replay)
 	if (replay->style.no_args || !put_arguments(&replay->text, held_annotations(replay)))
 		return false;
 	vector_push(&replay->text, ')');
-	out_bytes((const char *)replay->text.items, replay->text.count);
+	out_buffer(&replay->text);
 	return true;
 }
 
@@ -173,7 +172,7 @@ static bool print_result(struct replay *replay, struct lane *lane)
 	replay->text.count = 0;
 	if (replay->style.no_args || !put_result(&replay->text, " = ", items))
 		return false;
-	out_bytes((const char *)replay->text.items, replay->text.count);
+	out_buffer(&replay->text);
 	return true;
 }
 
@@ -350,9 +349,7 @@ static void print_mark(struct replay *replay, struct lane *lane, uint64_t time)
 	AUTO_FREE char *text = mark_text(lane_take_annotations(lane));
 
 	print_margin(&replay->margin, &line);
-	out_style(STYLE_BOLD);
-	out_format("/* mark: %s */", text);
-	out_style(STYLE_PLAIN);
+	out_styled(STYLE_BOLD, "/* mark: %s */", text);
 	out_text("\n");
 }
 
@@ -378,9 +375,7 @@ static void announce_run(struct replay *replay, const struct lane *lane)
 	if (run <= replay->run)
 		return;
 	replay->run = run;
-	out_style(STYLE_BOLD);
-	out_format("# Run %" PRIu64 " of %zu", run, trace->runs.count - 1);
-	out_style(STYLE_PLAIN);
+	out_styled(STYLE_BOLD, "# Run %" PRIu64 " of %zu", run, trace->runs.count - 1);
 	out_text("\n");
 }
 

@@ -2,36 +2,8 @@
 
 #include <ctype.h>
 
-#include "base/text.h"
 #include "view/heading.h"
 #include "view/values.h"
-
-/* After the fields come the columns that say what a row is of. Text has the first alone. */
-enum {
-	AT_LABEL = REPORT_NAME,
-	AT_NAME,
-	AT_FILE,
-	AT_LINE,
-	AT_MODULE,
-	AT_PATH,
-	AT_HOST,
-	AT_TRACE,
-	AT_RUN,
-	AT_SAMPLED,
-	AT_SAMPLED_TIME,
-	AT_ARGUMENTS,
-	AT_RESULT,
-	AT_OTHER_VALUES,
-	AT_FOLDED,
-	AT_TOTAL_IN_ERROR,
-	AT_SELF_IN_ERROR,
-	COLUMNS
-};
-
-static bool is_shown(const struct report *report, int field)
-{
-	return report->style->fields & 1ULL << field;
-}
 
 static bool has_marks(const struct report *report)
 {
@@ -82,11 +54,10 @@ static void print_totals(const struct report *report)
 	out_format("# Total: %s", duration_text(summary->time.median).text);
 	if (has_medians(summary))
 		out_format(" \u00b1 %s", duration_text(summary->time.spread).text);
-	out_format(", %s call%s", count_text(summary->calls.median).text,
-		   plural(summary->calls.median));
+	out_format(", %s", counted(summary->calls.median, "call").text);
 	if (report->style->group_by != GROUP_BY_THREAD)
 		out_format(", %s %s", count_text(rows).text, rows_noun(report, rows));
-	out_format(", %s thread%s", count_text(threads).text, plural(threads));
+	out_format(", %s", counted(threads, "thread").text);
 	if (has_medians(summary))
 		out_format(
 			" in all\n# Medians of %s runs; half of the runs lie within \u00b1 of each.",
@@ -115,8 +86,7 @@ static void print_sampling(const struct report *report)
 	const struct trace_counter *counter = &trace->counters.items[report->style->counter];
 	uint64_t in_rows = 0;
 
-	out_format("# Samples: %s of ", count_text(summary->samples).text);
-	out_printable(counter->name);
+	out_safe("# Samples: %s of %s", count_text(summary->samples).text, counter->name);
 	if (counter->hz)
 		out_format(" at %s Hz", count_text(counter->hz).text);
 	if (!(counter->flags & COUNTER_IS_TIME))
@@ -129,7 +99,7 @@ static void print_sampling(const struct report *report)
 	out_text(".\n");
 	vector_each(row, &report->rows)
 		in_rows += row->values[REPORT_SELF];
-	if (report->style->group_by == GROUP_BY_LINE && is_shown(report, REPORT_SELF) &&
+	if (report->style->group_by == GROUP_BY_LINE && report->style->fields & FIELD(SELF) &&
 	    summary->runs == 1 && in_rows < summary->time.median)
 		out_format(
 			"# No line has the other %s: time off the CPU, or where no sample fell.\n",
@@ -154,7 +124,7 @@ static void print_summary(const struct report *report)
 	if (report->style->counter)
 		print_sampling(report);
 	print_rare(count_rare(report), "row");
-	print_relative_to(report->style->relative_to, report->wholes[WHOLE_TIME]);
+	print_relative_to(NULL, report->style->relative_to, report->wholes[WHOLE_TIME]);
 }
 
 static void print_legend(const struct report *report)
@@ -176,9 +146,8 @@ static void print_left_out(const struct report *report)
 	bool by_samples = report->style->counter && !report->calls_left_out;
 	uint64_t count = by_samples ? report->samples_left_out : report->calls_left_out;
 
-	out_format("# Left out: %s %s, with %s %s%s", count_text(rows).text,
-		   rows_noun(report, rows), count_text(count).text, by_samples ? "sample" : "call",
-		   plural(count));
+	out_format("# Left out: %s %s, with %s", count_text(rows).text, rows_noun(report, rows),
+		   counted(count, by_samples ? "sample" : "call").text);
 	if (report->self_left_out || !by_samples)
 		out_format(" and %s of self time (%s)", duration_text(report->self_left_out).text,
 			   share_text(report->self_left_out, report->wholes[WHOLE_TIME]).text);
@@ -238,12 +207,7 @@ static void json_totals(struct json *json, const struct report *report)
 		json_sampling(json, report);
 	if (report->style->group_by == GROUP_BY_PROCESS)
 		json_imbalance(json, &report->processes);
-	if (report->style->relative_to) {
-		json_open(json, "relative_to", '{');
-		json_string(json, "name", report->style->relative_to);
-		json_number(json, "total_ns", report->wholes[WHOLE_TIME]);
-		json_close(json, '}');
-	}
+	print_relative_to(json, report->style->relative_to, report->wholes[WHOLE_TIME]);
 	if (report->style->top) {
 		json_open(json, "left_out", '{');
 		json_number(json, "rows", report->rows.count - report->shown);
@@ -253,198 +217,139 @@ static void json_totals(struct json *json, const struct report *report)
 	}
 }
 
-static bool has_folded(const struct report *report)
-{
-	vector_each(row, &report->rows)
-		if (row->function && row->function->folded.count)
-			return true;
-	return false;
-}
-
-static void list_columns(const struct report *report, const char *title, struct column *columns)
-{
-	const struct report_style *style = report->style;
-	const unsigned rows = 1U << style->group_by;
-	const bool is_function = rows & (ROWS(FUNCTION) | ROWS(VALUE) | ROWS(LINE));
-	const bool is_process = rows & ROWS(PROCESS), is_value = rows & ROWS(VALUE);
-	/* All lines are sampled, and no thread or process is. */
-	const bool marks_sampled = style->counter && rows & CALL_ROWS;
-	const bool has_errors = report->known & TWIN_FIELDS(ERROR);
-	/* JSON has more to say of a function and its values, so add_row writes those members. */
-	const struct {
-		bool is_there;
-		struct column column;
-	} others[COLUMNS - AT_LABEL] = {
-		{ true, { COLUMN_TEXT, .title = title } },
-		{ true, { COLUMN_TEXT, .key = "name", .except = NOT_IN_JSON } },
-		{ is_function, { COLUMN_TEXT, .key = "file", .except = NOT_IN_JSON } },
-		{ is_function, { COLUMN_NUMBER, .key = "line", .except = NOT_IN_JSON } },
-		{ is_function, { COLUMN_TEXT, .key = "module", .except = NOT_IN_JSON } },
-		{ joins_functions(style->group_by), { COLUMN_TEXT, .key = "path" } },
-		{ is_process, { COLUMN_TEXT, .key = "host" } },
-		{ is_process, { COLUMN_TEXT, .key = "trace" } },
-		{ is_process, { COLUMN_NUMBER, .key = "run" } },
-		{ marks_sampled, { COLUMN_FLAG, .key = "sampled" } },
-		{ marks_sampled, { COLUMN_DURATION, .key = "sampled_ns", .except = NOT_IN_CSV } },
-		{ is_value, { COLUMN_FIGURE, .key = "arguments", .except = NOT_IN_JSON } },
-		{ is_value, { COLUMN_FIGURE, .key = "result", .except = NOT_IN_JSON } },
-		{ is_value, { COLUMN_FLAG, .key = "other_values" } },
-		{ has_folded(report), { COLUMN_TEXT, .key = "folded", .except = NOT_IN_JSON } },
-		{ has_errors, { COLUMN_FLAG, .key = "total_within_error", .except = NOT_IN_CSV } },
-		{ has_errors, { COLUMN_FLAG, .key = "self_within_error", .except = NOT_IN_CSV } },
-	};
-	const uint64_t fields = style->format == FORMAT_JSON ? report->known : style->fields;
-
-	for (int field = 0; field < REPORT_NAME; field++)
-		if (fields & 1ULL << field)
-			columns[field] = report_column(field);
-	for (size_t i = 0; i < COUNT_OF(others); i++)
-		if (others[i].is_there)
-			columns[AT_LABEL + i] = others[i].column;
-}
-
-static void put_text(byte_buffer *buffer, const char *text)
-{
-	put_bytes(buffer, text, strlen(text));
-}
-
-static void put_marks(byte_buffer *label, const struct report_row *row)
+static void add_marks(char **label, const struct report_row *row)
 {
 	const char *module = row->function ? text_basename(row->function->module) : "";
 
 	if (row->is_always_inlined)
-		put_text(label, " [inlined]");
+		text_append(label, " [inlined]");
 	if (row->function && row->function->is_open_ended && !row->line)
-		put_text(label, OPEN_ENDED_MARK);
-	if (!row->is_sampled || (row->line && (row->line->number || !*module)))
-		return;
-	put_text(label, row->line ? " [no line" : " [sampled");
-	put_text(label, *module ? " in " : "");
-	put_text(label, module);
-	put_text(label, "]");
+		text_append(label, OPEN_ENDED_MARK);
+	if (row->is_sampled && !(row->line && (row->line->number || !*module)))
+		text_append(label, " [%s%s%s]", row->line ? "no line" : "sampled",
+			    *module ? " in " : "", module);
 }
 
-static void put_label(byte_buffer *label, const struct report *report, const struct report_row *row)
+/* The caller frees it. */
+static char *label_of(const struct report *report, const struct report_row *row)
 {
+	char *label = text_copy(row->label);
 	AUTO_FREE char *source = report->style->srcline && row->function ?
 					 definition_text(report->selection->trace, row->function) :
 					 NULL;
 
-	put_text(label, row->label);
 	if (!report->style->bare_names)
-		put_marks(label, row);
-	if (source) {
-		put_text(label, " [");
-		put_text(label, source);
-		put_text(label, "]");
+		add_marks(&label, row);
+	if (source)
+		text_append(&label, " [%s]", source);
+	return label;
+}
+
+/* The columns that JSON and CSV have for what a row is of. The function is placed at its line. */
+static void put_subject(struct table *table, const struct report *report,
+			const struct report_row *row, const struct logical_function *function)
+{
+	static const struct trace_process no_process = { .origin = "", .host = "" };
+	const struct trace_process *process = row->process ?: &no_process;
+	const unsigned rows = 1U << report->style->group_by;
+
+	table_text(table, row->name, NULL, "name", .except = NOT_IN_JSON);
+	if (rows & (ROWS(FUNCTION) | ROWS(VALUE) | ROWS(LINE))) {
+		table_text(table, function->file, NULL, "file", .except = NOT_IN_JSON);
+		table_number(table, function->line, NULL, "line", .except = NOT_IN_JSON,
+			     .is_optional = true);
+		table_text(table, function->module, NULL, "module", .except = NOT_IN_JSON);
+	} else if (rows & ROWS(PROCESS)) {
+		table_text(table, process_host(report->selection->trace, process), NULL, "host",
+			   .is_optional = true);
+		table_text(table, process->origin, NULL, "trace", .is_optional = true);
+		table_number(table, process->run, NULL, "run");
+	} else if (rows & CODE_ROWS) {
+		table_text(table, row->group ? row->group->path : "", NULL, "path",
+			   .is_optional = true);
+	}
+	/* All lines are sampled, and no thread or process is. */
+	if (report->style->counter && rows & CALL_ROWS) {
+		table_flag(table, row->is_sampled, NULL, "sampled");
+		table_duration(table, row->sampled, NULL, "sampled_ns", .except = NOT_IN_CSV);
 	}
 }
 
-/* Ends the string in the buffer, and empties the buffer for the next row. */
-static struct cell finish_cell(byte_buffer *buffer)
+/* JSON has the arguments as a list, and CSV as text. */
+static void put_values(struct table *table, struct json *json, const struct value_row *row)
 {
-	vector_push(buffer, '\0');
-	buffer->count = 0;
-	return TEXT_CELL((const char *)buffer->items);
+	AUTO_FREE byte_buffer arguments = { 0 };
+	AUTO_FREE byte_buffer result = { 0 };
+
+	json_values(json, report_values(row));
+	put_arguments(&arguments, report_values(row));
+	put_result(&result, "", report_values(row));
+	vector_push(&arguments, '\0');
+	vector_push(&result, '\0');
+	table_figure(table, (char *)arguments.items, NULL, "arguments", .except = NOT_IN_JSON);
+	table_figure(table, (char *)result.items, NULL, "result", .except = NOT_IN_JSON);
+	table_flag(table, row->is_rest, NULL, "other_values");
 }
 
-/* What the rows are put together in, one after another. */
-struct row_buffers {
-	struct cell cells[COLUMNS];
-	byte_buffer label, arguments, result, folded;
-};
-
-static void set_subject(struct cell *cells, const struct trace *trace, const struct report_row *row,
-			const struct logical_function *function)
+static void put_row(struct table *table, const struct report *report, const struct report_row *row,
+		    const char *title, bool with_folded)
 {
-	cells[AT_NAME] = TEXT_CELL(row->name);
-	if (row->function) {
-		cells[AT_FILE] = TEXT_CELL(function->file);
-		cells[AT_LINE] = known_number_cell(function->line);
-		cells[AT_MODULE] = TEXT_CELL(function->module);
-	} else if (row->group) {
-		cells[AT_PATH] = known_text_cell(row->group->path);
-	} else if (row->process) {
-		cells[AT_HOST] = known_text_cell(process_host(trace, row->process));
-		cells[AT_TRACE] = known_text_cell(row->process->origin);
-		cells[AT_RUN] = NUMBER_CELL(row->process->run);
-	}
-	cells[AT_SAMPLED] = NUMBER_CELL(row->is_sampled);
-	cells[AT_SAMPLED_TIME] = NUMBER_CELL(row->sampled);
-	cells[AT_OTHER_VALUES] = NUMBER_CELL(row->by_value && row->by_value->is_rest);
-}
-
-/* CSV has a row's values as text, and its folded names as a list of patterns. */
-static void set_csv_texts(struct row_buffers *buffers, const struct report_row *row,
-			  const name_list *folded)
-{
-	if (row->by_value) {
-		put_arguments(&buffers->arguments, report_values(row->by_value));
-		put_result(&buffers->result, "", report_values(row->by_value));
-	}
-	vector_each(name, folded) {
-		put_bytes(&buffers->folded, ";", name > folded->items);
-		put_text(&buffers->folded, *name);
-	}
-	buffers->cells[AT_ARGUMENTS] = finish_cell(&buffers->arguments);
-	buffers->cells[AT_RESULT] = finish_cell(&buffers->result);
-	buffers->cells[AT_FOLDED] = finish_cell(&buffers->folded);
-}
-
-static void add_row(struct table *table, const struct report *report, const struct report_row *row,
-		    struct row_buffers *buffers)
-{
-	struct cell *cells = buffers->cells;
+	struct json *json = table_row(table);
 	struct logical_function function =
 		row->function ? *row->function : (struct logical_function){ 0 };
-	struct json *json = table_begin_row(table);
+	AUTO_FREE char *label = report->style->format == FORMAT_TEXT ? label_of(report, row) : NULL;
+	AUTO_FREE char *folded = NULL; /* as a list of patterns */
 
 	if (row->line) {
 		function.file = row->line->file;
 		function.line = row->line->number;
 	}
-	for (uint64_t rest = (report->known | report->style->fields) & ~FIELD(NAME); rest;
-	     rest &= rest - 1)
-		cells[__builtin_ctzll(rest)] = report_cell(report, row, __builtin_ctzll(rest));
-	set_subject(cells, report->selection->trace, row, &function);
-	cells[AT_TOTAL_IN_ERROR] = NUMBER_CELL(report_is_within_error(report, row, REPORT_TOTAL));
-	cells[AT_SELF_IN_ERROR] = NUMBER_CELL(report_is_within_error(report, row, REPORT_SELF));
-	if (report->style->format == FORMAT_TEXT) {
-		put_label(&buffers->label, report, row);
-		cells[AT_LABEL] = finish_cell(&buffers->label);
-	} else if (!json) {
-		set_csv_texts(buffers, row, &function.folded);
-	} else if (!row->function) {
-		json_string(json, "name", row->name);
-	} else {
+	if (row->function)
 		json_function(json, &function);
-		if (!row->line)
-			json_bool(json, "always_inlined", row->is_always_inlined);
-		if (row->by_value)
-			json_values(json, report_values(row->by_value));
+	else
+		json_string(json, "name", row->name);
+	if (row->function && !row->line)
+		json_bool(json, "always_inlined", row->is_always_inlined);
+	for (uint64_t rest = (json ? report->known : report->style->fields) & ~FIELD(NAME); rest;
+	     rest &= rest - 1) {
+		const struct column column = report_column(__builtin_ctzll(rest));
+		const struct cell cell = report_cell(report, row, __builtin_ctzll(rest));
+
+		table_put(table, &column, &cell);
 	}
-	table_row(table, cells, COLUMNS);
+	table_text(table, label, title);
+	put_subject(table, report, row, &function);
+	if (report->values)
+		put_values(table, json, row->by_value);
+	vector_each(name, &function.folded)
+		text_append(&folded, "%s%s", folded ? ";" : "", *name);
+	table_text(table, folded, NULL, with_folded ? "folded" : NULL, .except = NOT_IN_JSON);
+	if (report->known & TWIN_FIELDS(ERROR)) {
+		json_bool(json, "total_within_error",
+			  report_is_within_error(report, row, REPORT_TOTAL));
+		json_bool(json, "self_within_error",
+			  report_is_within_error(report, row, REPORT_SELF));
+	}
 }
 
 static void print_table(struct document *document, const struct report *report)
 {
 	const enum group_by by = report->style->group_by;
+	const struct report_row blank = { .name = "",
+					  .label = "",
+					  .by_value = &(struct value_row){ 0 } };
 	AUTO_FREE char *title = text_copy(by == GROUP_BY_THREAD ? "task name" : group_noun(by));
-	struct column columns[COLUMNS] = { 0 };
-	struct row_buffers buffers = { 0 };
+	struct table *table = table_open(document, group_plural(by), TABLE_RULED);
+	bool with_folded = false;
 
 	*title = (char)toupper(*title);
-	list_columns(report, title, columns);
-
-	struct table *table = table_open(document, group_plural(by), columns, COLUMNS, TABLE_RULED);
-
+	vector_each(row, &report->rows)
+		with_folded |= row->function && row->function->folded.count;
+	table_titles(table);
+	put_row(table, report, &blank, title, with_folded);
 	for (size_t i = 0; i < report->shown && !output.closed; i++)
-		add_row(table, report, &report->rows.items[i], &buffers);
+		put_row(table, report, &report->rows.items[i], title, with_folded);
 	table_close(table);
-	vector_deinit(&buffers.label);
-	vector_deinit(&buffers.arguments);
-	vector_deinit(&buffers.result);
-	vector_deinit(&buffers.folded);
 }
 
 void print_report(const struct report *report)
@@ -458,10 +363,10 @@ void print_report(const struct report *report)
 			 report->style->counter ? CAVEAT_UNUSED_SAMPLES : 0);
 	if (is_text)
 		print_legend(report);
-	else if (document.format == FORMAT_JSON)
-		json_totals(&document.json, report);
-	else
+	else if (document.format == FORMAT_CSV)
 		log_summary(report);
+	else
+		json_totals(&document.json, report);
 	print_table(&document, report);
 	if (is_text && report->shown < report->rows.count)
 		print_left_out(report);

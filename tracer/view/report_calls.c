@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "analysis/read/runs.h"
-#include "base/text.h"
 #include "view/heading.h"
 
 #define LONGEST_BAR 40
@@ -48,9 +47,8 @@ static void print_summary(const struct selection *selection, const struct distri
 
 	runs_init(&runs, selection);
 	print_command(selection->trace);
-	out_format("# %s time of ", style->by_self ? "Self" : "Total");
-	out_printable(style->function);
-	out_format(": %s call%s", count_text(durations->count).text, plural(durations->count));
+	out_safe("# %s time of %s: %s", style->by_self ? "Self" : "Total", style->function,
+		 counted(durations->count, "call").text);
 	if (runs.count > 1)
 		out_format(" in %s runs", count_text(runs.count).text);
 	for (size_t i = 0; i < COUNT_OF(figures.items); i++)
@@ -76,14 +74,7 @@ static void json_summary(struct json *json, const struct distribution *durations
 
 static void print_histogram(struct document *document, const struct distribution *durations)
 {
-	static const struct column columns[] = {
-		{ COLUMN_DURATION, "From", .key = "from_ns" },
-		{ COLUMN_DURATION, "To", .key = "to_ns" },
-		{ COLUMN_NUMBER, "Calls", .key = "calls" },
-		{ COLUMN_SHARE, .title = "Calls %" },
-		{ COLUMN_TEXT, .title = "" },
-	};
-	struct table *table = table_open(document, "bins", columns, COUNT_OF(columns), TABLE_RULED);
+	struct table *table = table_open(document, "bins", TABLE_RULED);
 	AUTO_FREE bin_list bins = distribution_bins(durations, MAX_HISTOGRAM_BINS);
 	uint64_t tallest = 1;
 
@@ -95,9 +86,12 @@ static void print_histogram(struct document *document, const struct distribution
 		/* The bar is rounded up, so that a lone outlier shows. */
 		memset(bar, '#',
 		       MIN((bin->count * LONGEST_BAR + tallest - 1) / tallest, LONGEST_BAR));
-		TABLE_ROW(table, NUMBER_CELL(bin->from), NUMBER_CELL(bin->to),
-			  NUMBER_CELL(bin->count), SHARE_CELL(bin->count, durations->count),
-			  TEXT_CELL(bar));
+		table_row(table);
+		table_duration(table, bin->from, "From", "from_ns");
+		table_duration(table, bin->to, "To", "to_ns");
+		table_number(table, bin->count, "Calls", "calls");
+		table_share(table, bin->count, durations->count, "Calls %");
+		table_text(table, bar, "");
 	}
 	table_close(table);
 }
@@ -106,41 +100,25 @@ static void print_histogram(struct document *document, const struct distribution
 static void add_path(struct table *table, struct json *json, const struct names *names,
 		     const struct slow_call *call)
 {
-	AUTO_FREE char *line =
-		call->depth > MAX_PATH ?
-			text_format("      (%s more) > ", count_text(call->depth - MAX_PATH).text) :
-			text_copy("      ");
+	AUTO_FREE char *line = text_copy("      ");
 
-	if (json)
-		json_open(json, "path", '[');
+	if (call->depth > MAX_PATH)
+		text_append(&line, "(%s more) > ", count_text(call->depth - MAX_PATH).text);
+	json_open(json, "path", '[');
 	for (size_t i = 0; i < MIN(call->depth, MAX_PATH); i++) {
 		const struct logical_function *function = &names->functions.items[call->path[i]];
-		AUTO_FREE char *before = line;
 
-		line = text_format("%s%s%s", before, i ? " > " : "", function->label);
-		if (json)
-			json_string(json, NULL, function->name);
+		text_append(&line, "%s%s", i ? " > " : "", function->label);
+		json_string(json, NULL, function->name);
 	}
-	if (json)
-		json_close(json, ']');
+	json_close(json, ']');
 	table_add_line(table, line);
 }
 
 static void print_slowest(struct document *document, const struct selection *selection,
 			  const struct subject_calls *calls)
 {
-	static const struct column columns[] = {
-		{ COLUMN_DURATION, "Total time", .key = "total_ns" },
-		{ COLUMN_DURATION, "Self time", .key = "self_ns" },
-		{ COLUMN_TEXT, .title = "Options for replay, and call path" },
-		{ COLUMN_DURATION, .key = "start_ns" },
-		{ COLUMN_NUMBER, .key = "run" },
-		{ COLUMN_NUMBER, .key = "tid" },
-		{ COLUMN_TEXT, .key = "range" },
-		{ COLUMN_NUMBER, .key = "depth" },
-	};
-	struct table *table =
-		table_open(document, "slowest", columns, COUNT_OF(columns), TABLE_RULED);
+	struct table *table = table_open(document, "slowest", TABLE_RULED);
 
 	vector_each(call, &calls->slowest) {
 		const uint64_t tid = selection->trace->threads.items[call->thread].tid;
@@ -149,12 +127,17 @@ static void print_slowest(struct document *document, const struct selection *sel
 			text_format("%s%s--tid %" PRIu64 " -r %s",
 				    selection->clock.compensates ? "--compensate " : "",
 				    selection->clock.cpu_only ? "--time cpu " : "", tid, range);
-		struct json *json = TABLE_ROW(
-			table, NUMBER_CELL(call->total), NUMBER_CELL(call->self),
-			TEXT_CELL(options), NUMBER_CELL(call->start - selection->origin),
-			NUMBER_CELL(trace_thread_process(selection->trace, call->thread)->run),
-			NUMBER_CELL(tid), TEXT_CELL(range), NUMBER_CELL(call->depth));
+		struct json *json = table_row(table);
 
+		table_duration(table, call->total, "Total time", "total_ns");
+		table_duration(table, call->self, "Self time", "self_ns");
+		table_text(table, options, "Options for replay, and call path");
+		table_duration(table, call->start - selection->origin, NULL, "start_ns");
+		table_number(table, trace_thread_process(selection->trace, call->thread)->run, NULL,
+			     "run");
+		table_number(table, tid, NULL, "tid");
+		table_text(table, range, NULL, "range");
+		table_number(table, call->depth, NULL, "depth");
 		add_path(table, json, &selection->names, call);
 	}
 	table_close(table);
@@ -168,8 +151,7 @@ void print_subject_calls(const struct selection *selection, const struct subject
 	if (style->format == FORMAT_TEXT)
 		print_summary(selection, &calls->durations, style);
 	document_heading(&document, selection, 0);
-	if (style->format == FORMAT_JSON)
-		json_summary(&document.json, &calls->durations, style);
+	json_summary(document_json(&document), &calls->durations, style);
 	if (style->slowest)
 		print_slowest(&document, selection, calls);
 	else

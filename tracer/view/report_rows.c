@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "analysis/profile/subject.h"
-#include "base/text.h"
 #include "view/labels.h"
 #include "view/values.h"
 
@@ -84,9 +83,7 @@ static void name_line(struct report *report, struct report_row *row, const struc
 {
 	const struct logical_function *function =
 		&report->selection->names.functions.items[line->function];
-	AUTO_FREE char *place = definition_text(
-		report->selection->trace,
-		&(struct logical_function){ .file = line->file, .line = line->number });
+	AUTO_FREE char *place = place_text(report->selection->trace, line->file, line->number);
 
 	row->line = line;
 	row->function = function;
@@ -174,12 +171,13 @@ static int compare_rows(const void *left, const void *right, void *argument)
 	return COMPARE(a->position, b->position);
 }
 
-static void order_rows(struct report *report)
+void report_sort(struct report *report)
 {
 	struct report_row *rows = report->rows.items;
 	size_t count = report->rows.count;
 	uint64_t running = 0;
 
+	report->calls_left_out = report->self_left_out = report->samples_left_out = 0;
 	if (report->values) {
 		vector_sort(&report->rows, by_function_then_values);
 		for (size_t i = 0; i < count; i++)
@@ -274,7 +272,7 @@ bool report_init(struct report *report, const struct selection *selection,
 	report->wholes[WHOLE_COUNT] = report->summary.count;
 	report->wholes[WHOLE_MEAN] = report->processes.mean;
 	add_rows(report);
-	order_rows(report);
+	report_sort(report);
 	return true;
 }
 

@@ -59,6 +59,9 @@ bool report_init(struct report *report, const struct selection *selection,
 		 const struct report_style *style);
 void report_deinit(struct report *report);
 
+/* Sorts the rows again, after the keys of the style have changed. */
+void report_sort(struct report *report);
+
 /* The field must be known, or among the style's. */
 struct cell report_cell(const struct report *report, const struct report_row *row, int field);
 

@@ -3,28 +3,15 @@
 #include <inttypes.h>
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "view/heading.h"
-
-static const struct column columns[] = {
-	{ COLUMN_TEXT, .key = "name" },
-	{ COLUMN_DURATION, "Total time", .key = "total_ns" },
-	{ COLUMN_SHARE, .title = "Total %" },
-	{ COLUMN_DURATION, .title = "Avg time" },
-	{ COLUMN_NUMBER, "Calls", .key = "calls" },
-	{ COLUMN_NUMBER, .title = "Errors" },
-	{ COLUMN_NUMBER, .key = "errors" },
-	{ COLUMN_NUMBER, .key = "unfinished" },
-	{ COLUMN_TEXT, "System call", "errors_by_name", .except = NOT_IN_JSON },
-};
 
 static void print_summary(const struct selection *selection, const struct syscall_table *syscalls)
 {
 	const uint64_t *totals = syscalls->totals;
 
 	print_command(selection->trace);
-	out_format("# %s system call%s in %s, of which %s failed",
-		   count_text(totals[SYSCALL_CALLS]).text, plural(totals[SYSCALL_CALLS]),
+	out_format("# %s in %s, of which %s failed",
+		   counted(totals[SYSCALL_CALLS], "system call").text,
 		   duration_text(totals[SYSCALL_TIME]).text,
 		   count_text(totals[SYSCALL_ERRORS]).text);
 	if (syscalls->runs > 1)
@@ -38,54 +25,50 @@ static char *errors_text(const struct syscall_row *row, bool is_text)
 	char *text = text_copy(is_text ? row->name : "");
 
 	vector_each(error, &row->errors) {
-		AUTO_FREE char *before = text;
-		const bool is_first = error == row->errors.items;
-
-		text = is_text ? text_format("%s%s%s %s%s", before, is_first ? "  (" : ", ",
-					     count_text(error->count).text, error->name,
-					     error == &vector_last(&row->errors) ? ")" : "") :
-				 text_format("%s%s%s=%" PRIu64, before, is_first ? "" : " ",
-					     error->name, error->count);
+		if (is_text)
+			text_append(&text, "%s%s %s", error == row->errors.items ? "  (" : ", ",
+				    count_text(error->count).text, error->name);
+		else
+			text_append(&text, "%s%s=%" PRIu64, *text ? " " : "", error->name,
+				    error->count);
 	}
+	text_append(&text, "%s", is_text && row->errors.count ? ")" : "");
 	return text;
 }
 
-static void add_row(struct table *table, const struct syscall_row *row, uint64_t whole,
+static void put_row(struct table *table, const struct syscall_row *row, uint64_t whole,
 		    bool is_text)
 {
 	const uint64_t time = row->figures[SYSCALL_TIME], calls = row->figures[SYSCALL_CALLS];
 	const uint64_t errors = row->figures[SYSCALL_ERRORS];
 	AUTO_FREE char *text = errors_text(row, is_text);
+	struct json *json = table_row(table);
 
-	if (is_text && !calls && !time)
-		return;
-
-	struct json *json = TABLE_ROW(
-		table, TEXT_CELL(row->name), NUMBER_CELL(time), SHARE_CELL(MIN(time, whole), whole),
-		NUMBER_CELL(time / (calls ?: 1)), NUMBER_CELL(calls),
-		errors ? NUMBER_CELL(errors) : BLANK_CELL, NUMBER_CELL(errors),
-		NUMBER_CELL(row->figures[SYSCALL_UNFINISHED]), TEXT_CELL(text));
-
-	if (!json)
-		return;
+	table_text(table, row->name, NULL, "name");
+	table_duration(table, time, "Total time", "total_ns");
+	table_share(table, MIN(time, whole), whole, "Total %");
+	table_duration(table, time / (calls ?: 1), "Avg time");
+	table_number(table, calls, "Calls", "calls");
+	TABLE_PUT(table, NUMBER, CELL(.number = errors, .is_blank = is_text && !errors), "Errors",
+		  "errors");
+	table_number(table, row->figures[SYSCALL_UNFINISHED], NULL, "unfinished");
+	table_text(table, text, "System call", "errors_by_name", .except = NOT_IN_JSON);
 	json_open(json, "errors_by_name", '{');
 	vector_each(error, &row->errors)
 		json_number(json, error->name, error->count);
 	json_close(json, '}');
 }
 
-static void print_unfinished(const struct syscall_table *syscalls)
+static void print_unfinished(const struct document *document, const struct syscall_table *syscalls)
 {
-	const char *before = "# Not counted, since they never returned: ";
+	AUTO_FREE char *list = NULL;
 
-	vector_each(row, &syscalls->rows) {
-		if (!row->figures[SYSCALL_UNFINISHED])
-			continue;
-		out_format("%s%s ", before, count_text(row->figures[SYSCALL_UNFINISHED]).text);
-		out_printable(row->name);
-		before = ", ";
-	}
-	out_text(syscalls->totals[SYSCALL_UNFINISHED] ? "\n" : "");
+	vector_each(row, &syscalls->rows)
+		if (row->figures[SYSCALL_UNFINISHED])
+			text_append(&list, "%s%s %s", list ? ", " : "",
+				    count_text(row->figures[SYSCALL_UNFINISHED]).text, row->name);
+	if (list)
+		document_line(document, "# Not counted, since they never returned: %s", list);
 }
 
 void print_syscalls(const struct selection *selection, const struct syscall_table *syscalls,
@@ -99,22 +82,24 @@ void print_syscalls(const struct selection *selection, const struct syscall_tabl
 	else if (format == FORMAT_CSV && syscalls->runs > 1)
 		log_message("these are medians of %zu runs", syscalls->runs);
 	document_heading(&document, selection, 0);
-	if (json) {
-		json_number(json, "runs", syscalls->runs);
-		json_number(json, "total_ns", syscalls->totals[SYSCALL_TIME]);
-		json_number(json, "calls", syscalls->totals[SYSCALL_CALLS]);
-		json_number(json, "errors", syscalls->totals[SYSCALL_ERRORS]);
-		json_number(json, "unfinished", syscalls->totals[SYSCALL_UNFINISHED]);
+	json_number(json, "runs", syscalls->runs);
+	json_number(json, "total_ns", syscalls->totals[SYSCALL_TIME]);
+	json_number(json, "calls", syscalls->totals[SYSCALL_CALLS]);
+	json_number(json, "errors", syscalls->totals[SYSCALL_ERRORS]);
+	json_number(json, "unfinished", syscalls->totals[SYSCALL_UNFINISHED]);
+
+	struct table *table = table_open(&document, "syscalls", TABLE_RULED);
+
+	table_titles(table);
+	put_row(table, &(struct syscall_row){ .name = "" }, 0, false);
+	for (size_t i = 0; i < MIN(syscalls->rows.count, top ?: SIZE_MAX); i++) {
+		const struct syscall_row *row = &syscalls->rows.items[i];
+
+		if (format != FORMAT_TEXT || row->figures[SYSCALL_CALLS] ||
+		    row->figures[SYSCALL_TIME])
+			put_row(table, row, syscalls->totals[SYSCALL_TIME], format == FORMAT_TEXT);
 	}
-
-	struct table *table =
-		table_open(&document, "syscalls", columns, COUNT_OF(columns), TABLE_RULED);
-
-	for (size_t i = 0; i < MIN(syscalls->rows.count, top ?: SIZE_MAX); i++)
-		add_row(table, &syscalls->rows.items[i], syscalls->totals[SYSCALL_TIME],
-			format == FORMAT_TEXT);
 	table_close(table);
-	if (format == FORMAT_TEXT)
-		print_unfinished(syscalls);
+	print_unfinished(&document, syscalls);
 	document_end(&document);
 }

@@ -4,8 +4,6 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "base/text.h"
-#include "base/units.h"
 #include "view/heading.h"
 
 static void describe_thread(FILE *text, const struct selection *selection, uint32_t number,
@@ -27,9 +25,8 @@ static void describe_thread(FILE *text, const struct selection *selection, uint3
 		fprintf(text, "  #%-2zu %s\n", i, function->label);
 	}
 	if (thread->open_calls > shown)
-		fprintf(text, "  ... and %s outer call%s\n",
-			count_text(thread->open_calls - shown).text,
-			plural(thread->open_calls - shown));
+		fprintf(text, "  ... and %s\n",
+			counted(thread->open_calls - shown, "outer call").text);
 }
 
 char *describe_deaths(const struct selection *selection, size_t most_threads, size_t most_frames)

@@ -3,9 +3,6 @@
 #include <sys/param.h>
 
 #include "analysis/overhead/budget.h"
-#include "base/text.h"
-#include "base/units.h"
-#include "output/output.h"
 #include "view/heading.h"
 
 #define COMMENT_COLUMN 44
@@ -30,15 +27,12 @@ static void print_summary(const struct selection *selection, const struct budget
 	double least = budget_percent(budget, budget->least_cost);
 	double expected = budget_percent(budget, budget->cost);
 
-	out_format("# Options for 'ftr record --opt-file FILE', to trace within %g%%: ",
-		   100 * share);
-	out_printable(command);
-	out_text("\n");
+	out_line("# Options for 'ftr record --opt-file FILE', to trace within %g%%: %s",
+		 100 * share, command);
 	print_caveats(selection, SUMMARY_CAVEATS | CAVEAT_UNUSED_SAMPLES);
-	out_format("# Keeps %s of %s function%s, with %s of %s call%s.\n",
-		   count_text(budget->kept).text, count_text(budget->candidates.count).text,
-		   plural(budget->candidates.count), count_text(budget->kept_calls).text,
-		   count_text(budget->calls).text, plural(budget->calls));
+	out_format("# Keeps %s of %s, with %s of %s.\n", count_text(budget->kept).text,
+		   counted(budget->candidates.count, "function").text,
+		   count_text(budget->kept_calls).text, counted(budget->calls, "call").text);
 	out_format("# Expected overhead: %.1f%% of %s, with costs taken %g times for a margin.\n",
 		   expected, duration_text(budget->own_time).text, BUDGET_MARGIN);
 	out_format("# A first visit to a call site costs %s.\n",
@@ -85,11 +79,9 @@ static void print_rule(const struct budget_rule *rule)
 
 	out_repeat(' ', COMMENT_COLUMN - MIN(width, COMMENT_COLUMN - 1));
 	out_text("# ");
-	if (strcmp(rule->pattern, candidate->name) != 0) {
-		out_printable(candidate->name);
-		out_text(": ");
-	}
-	out_format("%s call%s of %s\n", count_text(candidate->calls).text, plural(candidate->calls),
+	if (strcmp(rule->pattern, candidate->name) != 0)
+		out_safe("%s: ", candidate->name);
+	out_format("%s of %s\n", counted(candidate->calls, "call").text,
 		   duration_text(candidate->time / candidate->calls).text);
 }
 

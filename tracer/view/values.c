@@ -1,6 +1,5 @@
 #include "view/values.h"
 
-#include "base/text.h"
 #include "output/output.h"
 
 static const struct {

@@ -1,6 +1,5 @@
 #include "view/annotate.h"
-#include "commands/commands.h"
-#include "commands/reading/annotate.h"
+#include "commands/reading/reading.h"
 
 #define DEFAULT_TOP 3
 
@@ -41,34 +40,24 @@ static void request_deinit(struct listing_request *request)
 
 static int run(int argc, char **argv)
 {
-	struct common_options common = { 0 };
-	struct selection_options wanted = { 0 };
+	AUTO_READING reading = { 0 };
 	struct annotate_style style = { 0 };
 	CLEANUP(request_deinit) struct listing_request request = { 0 };
 	const struct option_group groups[] = {
-		{ data_specs, &common },
-		{ style_specs, &style },
-		{ source_map_specs, &request.maps },
-		DEBUG_GROUP,
-		{ request_specs, &request },
-		{ format_specs, &style.format },
-		SELECTION_GROUPS(&wanted),
-		{ output_specs, &common },
-		{ 0 },
+		{ style_specs, &style },     { source_map_specs, &request.maps }, DEBUG_GROUP,
+		{ request_specs, &request }, { format_specs, &style.format },	  { 0 }
 	};
-	AUTO_SELECTION selection = { 0 };
 	CLEANUP(listings_deinit) struct listings listings = { 0 };
 
 	request.function =
-		options_parse(&annotate_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
+		reading_parse(&reading, &annotate_command, groups, OPERANDS_OPTIONAL, argc, argv);
 	if (request.function && (!options_exclude("a function's name", "top") ||
 				 (!*request.function && !fail("the function's name is empty"))))
 		exit(STATUS_USAGE);
 	request.top = request.top ?: DEFAULT_TOP;
-	if (!open_selection(&selection, data_path(&common), &wanted) ||
-	    !listings_init(&listings, &selection, &request))
+	if (!reading_open(&reading) || !listings_init(&listings, &reading.selection, &request))
 		return EXIT_FAILURE;
-	output_open(!common.no_pager, common.color);
+	reading_begin_output(&reading);
 	if (style.format == FORMAT_JSON)
 		print_listings_json(&listings, &style);
 	else

@@ -1,5 +1,5 @@
 #include "view/callers.h"
-#include "commands/commands.h"
+#include "commands/reading/reading.h"
 
 static const struct choice orders[] = {
 	{ "total", NEIGHBOURS_BY_TIME },
@@ -23,30 +23,22 @@ static const struct option_spec specs[] = {
 
 static int run(int argc, char **argv)
 {
-	struct common_options common = { 0 };
-	struct selection_options wanted = { 0 };
+	AUTO_READING reading = { 0 };
 	struct callers_style style = { 0 };
 	const struct option_group groups[] = {
-		{ data_specs, &common },
-		{ specs, &style },
-		{ format_specs, &style.format },
-		SELECTION_GROUPS(&wanted),
-		{ output_specs, &common },
-		DEBUG_GROUP,
-		{ 0 },
+		{ specs, &style }, { format_specs, &style.format }, DEBUG_GROUP, { 0 }
 	};
-	AUTO_SELECTION selection = { 0 };
 	CLEANUP(callers_deinit) struct callers callers = { 0 };
 
-	style.function = options_parse(&callers_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
+	style.function =
+		reading_parse(&reading, &callers_command, groups, OPERANDS_OPTIONAL, argc, argv);
 	if (!style.function) {
 		log_message("callers needs a function; 'ftr report' lists them");
 		exit(STATUS_USAGE);
 	}
-	if (!open_selection(&selection, data_path(&common), &wanted) ||
-	    !callers_init(&callers, &selection, &style))
+	if (!reading_open(&reading) || !callers_init(&callers, &reading.selection, &style))
 		return EXIT_FAILURE;
-	output_open(!common.no_pager, common.color);
+	reading_begin_output(&reading);
 	print_callers(&callers);
 	return finish_output();
 }

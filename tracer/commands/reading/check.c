@@ -1,5 +1,4 @@
 #include "view/check.h"
-#include "base/text.h"
 #include "commands/commands.h"
 
 static int run(int argc, char **argv)

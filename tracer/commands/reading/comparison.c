@@ -2,7 +2,6 @@
 
 #include <fnmatch.h>
 
-#include "base/text.h"
 #include "export/svg_diff.h"
 #include "output/output_file.h"
 

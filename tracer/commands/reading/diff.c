@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include "analysis/profile/attribution.h"
-#include "base/text.h"
 #include "commands/reading/comparison.h"
 
 static int diff_traces(const char *old_path, const char *new_path, struct diff_options *options,

@@ -1,8 +1,6 @@
 #include <fnmatch.h>
 
-#include "base/text.h"
-#include "base/units.h"
-#include "commands/commands.h"
+#include "commands/reading/reading.h"
 #include "export/export.h"
 
 #define GZIP_ENDING ".gz"
@@ -132,17 +130,14 @@ static bool check_request(const struct dump_options *options, const char *subjec
 
 static int run(int argc, char **argv)
 {
-	struct common_options common = { 0 };
-	struct selection_options wanted = { 0 };
+	AUTO_READING reading = { 0 };
 	struct dump_options options = { .request.min_percent = -1 };
-	const struct option_group groups[] = {
-		{ data_specs, &common },   { specs, &options },	      { request_specs, &options },
-		SELECTION_GROUPS(&wanted), { output_specs, &common }, { 0 },
-	};
-	AUTO_SELECTION selection = { 0 };
+	const struct option_group groups[] = { { specs, &options },
+					       { request_specs, &options },
+					       { 0 } };
 
 	options.request.function =
-		options_parse(&dump_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
+		reading_parse(&reading, &dump_command, groups, OPERANDS_OPTIONAL, argc, argv);
 	if (options.path && !strcmp(options.path, "-"))
 		options.path = NULL;
 	if (!settle_format(&options))
@@ -152,14 +147,13 @@ static int run(int argc, char **argv)
 
 	if (!check_request(&options, subject))
 		exit(STATUS_USAGE);
-	if (!open_selection(&selection, data_path(&common), &wanted) ||
-	    !require(&selection, options.format->needs, subject))
+	if (!reading_open(&reading) || !require(&reading.selection, options.format->needs, subject))
 		return EXIT_FAILURE;
 	if (!options.path && !options.format->traits)
-		output_open(!common.no_pager, COLOR_NO);
+		output_open(!reading.common.no_pager, COLOR_NO);
 	else if (!output_open_file(options.path, options.format->traits))
 		return EXIT_FAILURE;
-	if (options.format->write(&selection, &options.request))
+	if (options.format->write(&reading.selection, &options.request))
 		return finish_output();
 	output_abandon();
 	return EXIT_FAILURE;

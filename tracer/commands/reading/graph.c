@@ -1,5 +1,5 @@
 #include "view/graph.h"
-#include "commands/commands.h"
+#include "commands/reading/reading.h"
 
 #define DEFAULT_FIELDS (1U << GRAPH_TOTAL | 1U << GRAPH_TOTAL_PERCENT | GRAPH_FAULT_FIELDS)
 
@@ -90,37 +90,30 @@ static bool check_fields(const struct graph_style *style, const struct selection
 
 static int run(int argc, char **argv)
 {
-	struct common_options common = { 0 };
-	struct selection_options wanted = { 0 };
+	AUTO_READING reading = { 0 };
 	struct graph_style style = { .fields = DEFAULT_FIELDS,
 				     .order = ORDER_UNCHOSEN,
 				     .min_percent = -1 };
-	const struct option_group groups[] = {
-		{ data_specs, &common },
-		{ specs, &style },
-		SELECTION_GROUPS(&wanted),
-		{ output_specs, &common },
-		{ 0 },
-	};
-	AUTO_SELECTION selection = { 0 };
+	const struct option_group groups[] = { { specs, &style }, { 0 } };
 	CLEANUP(graph_deinit) struct graph graph = { 0 };
 
-	style.function = options_parse(&graph_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
+	style.function =
+		reading_parse(&reading, &graph_command, groups, OPERANDS_OPTIONAL, argc, argv);
 	if (graph_gives_all(&style) && !options_exclude("--format json", "min-percent"))
 		exit(STATUS_USAGE);
-	if (!open_selection(&selection, data_path(&common), &wanted))
+	if (!reading_open(&reading))
 		return EXIT_FAILURE;
-	if (!check_fields(&style, &selection))
+	if (!check_fields(&style, &reading.selection))
 		return EXIT_FAILURE;
 	/* With samples alone, there are no first calls to go by. */
 	if (style.order == ORDER_UNCHOSEN)
-		style.order =
-			style.reverse || !selection.threads.count ? ORDER_TOTAL : ORDER_FIRST_CALL;
-	if (graph_uses_samples(&style, selection.trace))
-		selection_include_samples(&selection);
-	if (!graph_init(&graph, &selection, &style))
+		style.order = style.reverse || !reading.selection.threads.count ? ORDER_TOTAL :
+										  ORDER_FIRST_CALL;
+	if (graph_uses_samples(&style, reading.selection.trace))
+		selection_include_samples(&reading.selection);
+	if (!graph_init(&graph, &reading.selection, &style))
 		return EXIT_FAILURE;
-	output_open(!common.no_pager, common.color);
+	reading_begin_output(&reading);
 	print_graph(&graph);
 	return finish_output();
 }

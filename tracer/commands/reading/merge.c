@@ -3,8 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "base/units.h"
 #include "commands/commands.h"
 #include "output/replacement.h"
 
@@ -67,9 +65,8 @@ static int run(int argc, char **argv)
 		exit(STATUS_USAGE);
 	if (!write_merged(path, inputs, options.aggregates, &result))
 		return EXIT_FAILURE;
-	log_message("%s call%s, %s thread%s, %s host%s, %s in %s", count_text(result.calls).text,
-		    plural(result.calls), count_text(result.threads).text, plural(result.threads),
-		    count_text(result.hosts).text, plural(result.hosts),
+	log_message("%s, %s, %s, %s in %s", counted(result.calls, "call").text,
+		    counted(result.threads, "thread").text, counted(result.hosts, "host").text,
 		    size_text(result.size).text, path);
 	return EXIT_SUCCESS;
 }

@@ -1,5 +1,5 @@
 #include "view/pairs.h"
-#include "commands/commands.h"
+#include "commands/reading/reading.h"
 
 #define TOP_PAIRS 100
 #define TOP_NEIGHBOURS 5
@@ -19,27 +19,23 @@ static const struct option_spec specs[] = {
 
 static int run(int argc, char **argv)
 {
-	struct common_options common = { 0 };
-	struct selection_options wanted = { 0 };
+	AUTO_READING reading = { 0 };
 	struct pairs_options options = { 0 };
 	struct pairs_style *style = &options.style;
-	const struct option_group groups[] = {
-		{ data_specs, &common },	  { specs, &options },
-		{ format_specs, &style->format }, SELECTION_GROUPS(&wanted),
-		{ output_specs, &common },	  { 0 },
-	};
-	AUTO_SELECTION selection = { 0 };
+	const struct option_group groups[] = { { specs, &options },
+					       { format_specs, &style->format },
+					       { 0 } };
 	CLEANUP(pairs_view_deinit) struct pairs_view view = { 0 };
 
-	style->function = options_parse(&pairs_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
+	style->function =
+		reading_parse(&reading, &pairs_command, groups, OPERANDS_OPTIONAL, argc, argv);
 	if (!style->top)
 		style->top = options.all     ? UINT64_MAX :
 			     style->function ? TOP_NEIGHBOURS :
 					       TOP_PAIRS;
-	if (!open_selection(&selection, data_path(&common), &wanted) ||
-	    !pairs_view_init(&view, &selection, style))
+	if (!reading_open(&reading) || !pairs_view_init(&view, &reading.selection, style))
 		return EXIT_FAILURE;
-	output_open(!common.no_pager, common.color);
+	reading_begin_output(&reading);
 	print_pairs(&view);
 	return finish_output();
 }

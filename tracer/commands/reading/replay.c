@@ -1,4 +1,4 @@
-#include "commands/commands.h"
+#include "commands/reading/reading.h"
 
 static const struct choice fields[] = {
 	{ "duration", REPLAY_DURATION }, { "tid", REPLAY_TID },	      { "addr", REPLAY_ADDR },
@@ -37,23 +37,15 @@ const struct option_spec replay_specs[] = {
 
 static int run(int argc, char **argv)
 {
-	struct common_options common = { 0 };
-	struct selection_options wanted = { 0 };
+	AUTO_READING reading = { 0 };
 	struct replay_style style = REPLAY_DEFAULTS;
-	const struct option_group groups[] = {
-		{ data_specs, &common },
-		SELECTION_GROUPS(&wanted),
-		{ replay_specs, &style },
-		{ output_specs, &common },
-		{ 0 },
-	};
-	AUTO_SELECTION selection = { 0 };
+	const struct option_group groups[] = { { replay_specs, &style }, { 0 } };
 
-	options_parse(&replay_command, groups, OPERANDS_NONE, argc, argv);
-	if (!open_selection(&selection, data_path(&common), &wanted))
+	reading_parse(&reading, &replay_command, groups, OPERANDS_NONE, argc, argv);
+	if (!reading_open(&reading))
 		return EXIT_FAILURE;
-	output_open(!common.no_pager, common.color);
-	print_replay(&selection, &style);
+	reading_begin_output(&reading);
+	print_replay(&reading.selection, &style);
 	return finish_output();
 }
 

@@ -1,8 +1,8 @@
 #include "view/report.h"
-#include "commands/commands.h"
-#include "commands/reading/report_syscalls.h"
+#include "commands/reading/reading.h"
 #include "commands/reading/report_table.h"
 #include "view/report_calls.h"
+#include "view/report_syscalls.h"
 #include "view/suggest.h"
 
 #define BY_SYSCALL (-2) /* a table of its own */
@@ -14,6 +14,11 @@
 static const struct choice no_choices[] = { { 0 } };
 
 static const struct choice times[] = { { "total", false }, { "self", true }, { 0 } };
+
+static const struct choice syscall_keys[] = {
+	{ "total", SYSCALL_TIME },    { "calls", SYSCALL_CALLS },  { "call", SYSCALL_CALLS },
+	{ "errors", SYSCALL_ERRORS }, { "name", SYSCALL_FIGURES }, { 0 },
+};
 
 static const struct choice groupings[] = {
 	{ "function", GROUP_BY_FUNCTION }, { "module", GROUP_BY_MODULE },
@@ -127,9 +132,8 @@ static bool check_usage(const struct report_options *options, const char *operan
 }
 
 static int show_calls(const struct report_options *options, const char *function,
-		      const struct common_options *common, struct selection_options *wanted)
+		      struct reading *reading)
 {
-	AUTO_SELECTION selection = { 0 };
 	CLEANUP(subject_calls_deinit) struct subject_calls calls = { 0 };
 	int by_self = false;
 
@@ -138,63 +142,71 @@ static int show_calls(const struct report_options *options, const char *function
 
 	struct calls_style style = { options->format, function, by_self, options->slowest };
 
-	if (!open_selection(&selection, data_path(common), wanted))
+	if (!reading_open(reading))
 		return EXIT_FAILURE;
-	if (!subject_calls_init(&calls, &selection, function, by_self, options->slowest)) {
+	if (!subject_calls_init(&calls, &reading->selection, function, by_self, options->slowest)) {
 		if (strpbrk(function, "*?[|^$"))
 			log_message("--%s needs an exact name, not a pattern",
 				    options->slowest ? "slowest" : "histogram");
 		return EXIT_FAILURE;
 	}
-	output_open(!common->no_pager, common->color);
-	print_subject_calls(&selection, &calls, &style);
+	reading_begin_output(reading);
+	print_subject_calls(&reading->selection, &calls, &style);
 	return finish_output();
 }
 
-static int show_suggestion(double share, const struct common_options *common,
-			   struct selection_options *wanted)
+static int show_suggestion(double share, struct reading *reading)
 {
-	AUTO_SELECTION selection = { 0 };
-
-	if (!open_selection(&selection, data_path(common), wanted))
+	if (!reading_open(reading))
 		return EXIT_FAILURE;
-	output_open(!common->no_pager, common->color);
+	reading_begin_output(reading);
 
-	bool printed = print_suggestion(&selection, share);
+	bool printed = print_suggestion(&reading->selection, share);
 
 	return finish_output() == EXIT_SUCCESS && printed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
+static int show_syscalls(const struct report_options *options, struct reading *reading)
+{
+	CLEANUP(syscall_table_deinit) struct syscall_table table = { 0 };
+	int key = SYSCALL_TIME;
+
+	if (options->sort &&
+	    !choose("sort", syscall_keys, options->sort, strlen(options->sort), &key))
+		exit(STATUS_USAGE);
+	if (!reading_open(reading) ||
+	    !require(&reading->selection, CAP_TIMELINE | CAP_SYSCALLS, "--group-by syscall"))
+		return EXIT_FAILURE;
+	syscall_table_init(&table, &reading->selection);
+	syscall_table_sort(&table, key);
+	reading_begin_output(reading);
+	print_syscalls(&reading->selection, &table, options->format, options->top);
+	return finish_output();
+}
+
 static int run(int argc, char **argv)
 {
-	struct common_options common = { 0 };
-	struct selection_options wanted = { 0 };
+	AUTO_READING reading = { 0 };
 	struct report_options options = { .group_by = NOT_GIVEN };
-	const struct option_group groups[] = {
-		{ data_specs, &common },
-		{ specs, &options },
-		SELECTION_GROUPS(&wanted),
-		{ output_specs, &common },
-		{ 0 },
-	};
+	const struct option_group groups[] = { { specs, &options }, { 0 } };
 	const char *operand =
-		options_parse(&report_command, groups, OPERANDS_OPTIONAL, argc, argv)[0];
+		reading_parse(&reading, &report_command, groups, OPERANDS_OPTIONAL, argc, argv);
 
 	if (!check_usage(&options, operand))
 		exit(STATUS_USAGE);
 	if (options.diff)
-		return run_report_diff(data_path(&common), options.diff, &common, &wanted,
-				       options.format, options.sort, options.no_samples);
+		return run_report_diff(data_path(&reading.common), options.diff, &reading.common,
+				       &reading.wanted, options.format, options.sort,
+				       options.no_samples);
 	if (options.suggest > 0)
 		return show_suggestion(options.max_overhead > 0 ? options.max_overhead :
 								  options.suggest,
-				       &common, &wanted);
+				       &reading);
 	if (options.histogram || options.slowest)
-		return show_calls(&options, options.histogram ?: operand, &common, &wanted);
+		return show_calls(&options, options.histogram ?: operand, &reading);
 	if (options.group_by == BY_SYSCALL)
-		return run_report_syscalls(&common, &wanted, options.format, options.sort,
-					   options.top);
-	return run_report_table(&options, &common, &wanted);
+		return show_syscalls(&options, &reading);
+	return run_report_table(&options, &reading);
 }
 
 const struct command report_command = {

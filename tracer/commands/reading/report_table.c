@@ -2,7 +2,6 @@
 
 #include "analysis/profile/attribution.h"
 #include "analysis/profile/faults.h"
-#include "base/text.h"
 #include "view/report.h"
 
 /* What each kind of row needs of the trace, and the options that it cannot go with. */
@@ -197,11 +196,9 @@ static bool fit_fields(const struct report_options *options, const struct select
 			      entry->name);
 }
 
-int run_report_table(const struct report_options *options, const struct common_options *common,
-		     struct selection_options *wanted)
+int run_report_table(const struct report_options *options, struct reading *reading)
 {
 	struct report_style style;
-	AUTO_SELECTION selection = { 0 };
 	CLEANUP(report_deinit) struct report report = { 0 };
 
 	if (!make_style(options, &style))
@@ -209,12 +206,13 @@ int run_report_table(const struct report_options *options, const struct common_o
 
 	AUTO_FREE char *subject = text_format("a report by %s", group_noun(style.group_by));
 
-	if (!open_selection(&selection, data_path(common), wanted) ||
-	    !require(&selection, groupings[style.group_by].needs, subject) ||
-	    !choose_samples(options, &selection, &style) ||
-	    !fit_fields(options, &selection, &style) || !report_init(&report, &selection, &style))
+	if (!reading_open(reading) ||
+	    !require(&reading->selection, groupings[style.group_by].needs, subject) ||
+	    !choose_samples(options, &reading->selection, &style) ||
+	    !fit_fields(options, &reading->selection, &style) ||
+	    !report_init(&report, &reading->selection, &style))
 		return EXIT_FAILURE;
-	output_open(!common->no_pager, common->color);
+	reading_begin_output(reading);
 	print_report(&report);
 	return finish_output();
 }

@@ -1,7 +1,7 @@
 /* `report`'s options, and the table that it shows unless they ask for something else. */
 #pragma once
 
-#include "commands/commands.h"
+#include "commands/reading/reading.h"
 
 #define NOT_GIVEN (-1)
 
@@ -15,5 +15,4 @@ struct report_options {
 };
 
 /* Chooses the columns and the order, by the options and the trace. Returns the exit status. */
-int run_report_table(const struct report_options *options, const struct common_options *common,
-		     struct selection_options *wanted);
+int run_report_table(const struct report_options *options, struct reading *reading);

@@ -3,9 +3,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/text.h"
-#include "base/units.h"
-#include "commands/commands.h"
+#include "commands/reading/reading.h"
 #include "output/output_file.h"
 #include "view/page/page.h"
 
@@ -110,31 +108,22 @@ static bool suits_page(const char *path)
 
 static int run(int argc, char **argv)
 {
-	struct common_options common = { 0 };
-	struct selection_options wanted = { 0 };
+	AUTO_READING reading = { 0 };
 	struct view_options options = { .output = DEFAULT_PAGE };
-	const struct option_group groups[] = {
-		{ data_specs, &common },
-		{ specs, &options },
-		SELECTION_GROUPS(&wanted),
-		{ output_specs, &common },
-		{ 0 },
-	};
-	AUTO_SELECTION selection = { 0 };
+	const struct option_group groups[] = { { specs, &options }, { 0 } };
 	CLEANUP(web_page_deinit) struct web_page page = { 0 };
 
-	options_parse(&view_command, groups, OPERANDS_NONE, argc, argv);
+	reading_parse(&reading, &view_command, groups, OPERANDS_NONE, argc, argv);
 	if (!suits_page(options.output))
 		exit(STATUS_USAGE);
-	if (!open_selection(&selection, data_path(&common), &wanted) ||
-	    !output_open_file(options.output, 0))
+	if (!reading_open(&reading) || !output_open_file(options.output, 0))
 		return EXIT_FAILURE;
 
-	bool with_samples = !options.no_samples && time_counter(selection.trace);
+	bool with_samples = !options.no_samples && time_counter(reading.selection.trace);
 
 	if (with_samples)
-		selection_include_samples(&selection);
-	if (!web_page_init(&page, &selection, with_samples)) {
+		selection_include_samples(&reading.selection);
+	if (!web_page_init(&page, &reading.selection, with_samples)) {
 		output_abandon();
 		return EXIT_FAILURE;
 	}

@@ -21,25 +21,18 @@
 
 EMBED(page_html, "tracer/view/page/page.html");
 EMBED(page_css, "tracer/view/page/page.css");
-EMBED(page_units, "tracer/view/page/units.js");
-EMBED(page_dom, "tracer/view/page/dom.js");
-EMBED(page_model, "tracer/view/page/model.js");
-EMBED(page_state, "tracer/view/page/state.js");
-EMBED(page_summary, "tracer/view/page/summary.js");
-EMBED(page_flame, "tracer/view/page/flame.js");
-EMBED(page_timeline, "tracer/view/page/timeline.js");
-EMBED(page_paint, "tracer/view/page/paint.js");
-EMBED(page_chart, "tracer/view/page/chart.js");
-EMBED(page_controls, "tracer/view/page/controls.js");
-EMBED(page_table, "tracer/view/page/table.js");
-EMBED(page_details, "tracer/view/page/details.js");
-EMBED(page_main, "tracer/view/page/main.js");
 
-/* Each comes after those that it imports. */
-static const char *const modules[] = {
-	page_units, page_dom,	page_model,    page_state, page_summary, page_flame, page_timeline,
-	page_paint, page_chart, page_controls, page_table, page_details, page_main,
-};
+/* Each script comes after those that it imports. */
+#define SCRIPTS(X)                                                                                 \
+	X(units)                                                                                   \
+	X(dom)                                                                                     \
+	X(model)                                                                                   \
+	X(state) X(summary) X(flame) X(timeline) X(paint) X(chart) X(controls) X(table) X(details) \
+		X(main)
+#define EMBED_SCRIPT(name) EMBED(page_##name, "tracer/view/page/" #name ".js");
+#define PRINT_SCRIPT(name) print_module(page_##name);
+
+SCRIPTS(EMBED_SCRIPT)
 
 /*
  * The medians of a derived tree need each run's own. Otherwise it comes from the top-down tree,
@@ -145,8 +138,7 @@ void print_web_page(const struct web_page *page)
 	out_text("<script id=\"data\" type=\"application/json\">\n");
 	print_web_page_data(page);
 	out_text("</script>\n<script type=\"module\">\n");
-	for (size_t i = 0; i < COUNT_OF(modules); i++)
-		print_module(modules[i]);
+	SCRIPTS(PRINT_SCRIPT)
 	out_text("</script>");
 	out_text(rest);
 }

@@ -1,9 +1,17 @@
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "view/heading.h"
 #include "view/page/page.h"
 #include "view/report_calls.h"
+
+/* The page shows its strings as they are, so they are made safe here. */
+PRINTF_LIKE(3) static void json_label(struct json *json, const char *key, const char *format, ...)
+{
+	AUTO_FORMATTED(text, format);
+	AUTO_FREE char *printable = text_printable(text);
+
+	json_string(json, key, printable);
+}
 
 static void json_numbers(struct json *json, const uint64_t *numbers, size_t count)
 {
@@ -32,22 +40,18 @@ static void json_summary(struct json *json, const struct web_page *page)
 	const struct summary *summary = &page->report.summary;
 	AUTO_FREE char *ending = ending_text(trace->end->ending, trace->end->status);
 	AUTO_FREE char *command = text_command(trace->run->command);
-	AUTO_FREE char *printable = text_printable(command);
 	AUTO_CAVEATS caveats =
 		caveats_of(selection, page->style.counter ? CAVEAT_UNUSED_SAMPLES : 0);
 	const struct overhead overhead = overhead_of(selection);
 
 	json_open(json, "summary", '{');
 	json_heading(json, selection, &overhead, &caveats);
-	json_string(json, "command_text", printable);
+	json_label(json, "command_text", "%s", command);
 	json_texts(json, "filter_caveats", &caveats, FILTER_CAVEATS);
 	json_texts(json, "overhead_caveats", &caveats, CAVEAT_OVERHEAD);
 	json_texts(json, "other_caveats", &caveats, ~(FILTER_CAVEATS | CAVEAT_OVERHEAD));
-	if (trace_is_merged(trace)) {
-		AUTO_FREE char *hosts = text_printable(trace->run->host);
-
-		json_string(json, "merged_hosts", hosts);
-	}
+	if (trace_is_merged(trace))
+		json_label(json, "merged_hosts", "%s", trace->run->host);
 	json_string(json, "ending", ending);
 	json_bool(json, "killed", trace->end->ending == ENDING_SIGNAL);
 	json_number(json, "total_ns", summary->time.median);
@@ -62,25 +66,13 @@ static void json_summary(struct json *json, const struct web_page *page)
 	json_close(json, '}');
 }
 
-/* By function. The caller frees them. */
-static uint64_t *find_hook_styles(const struct selection *selection)
+static const char *kind_of(const struct report_row *row, enum hook_style style)
 {
-	uint64_t *styles = NEW_ARRAY(uint64_t, selection->names.functions.count);
+	static const char *const kinds[HOOK_STYLES] = {
+		[HOOK_LIBRARY] = "library", [HOOK_PYTHON] = "python", [HOOK_SYSCALL] = "syscall"
+	};
 
-	for (size_t site = 1; site < selection->trace->sites.count; site++)
-		styles[selection->names.by_site[site]] = selection->trace->sites.items[site].style;
-	return styles;
-}
-
-static const char *kind_of(const struct report_row *row, uint64_t style)
-{
-	if (row->is_sampled)
-		return "sampled";
-	if (style == HOOK_PYTHON)
-		return "python";
-	if (style == HOOK_SYSCALL)
-		return "syscall";
-	return style == HOOK_REGION || row->function->has_hooks ? "native" : "library";
+	return row->is_sampled ? "sampled" : kinds[style] ?: "native";
 }
 
 static void json_histogram(struct json *json, const struct summary *summary, size_t function)
@@ -97,19 +89,18 @@ static void json_histogram(struct json *json, const struct summary *summary, siz
 }
 
 static void json_page_function(struct json *json, const struct web_page *page,
-			       const struct report_row *row, const uint64_t *styles)
+			       const struct report_row *row, const uint8_t *styles)
 {
 	const struct logical_function *function = row->function;
 	size_t number = (size_t)(function - page->selection->names.functions.items);
 	AUTO_FREE char *source = definition_text(page->selection->trace, function);
-	AUTO_FREE char *module = text_printable(text_basename(function->module));
 
 	json_open(json, NULL, '[');
 	json_number(json, NULL, number);
 	json_string(json, NULL, function->label);
 	json_string(json, NULL, kind_of(row, styles[number]));
 	json_string(json, NULL, source ?: "");
-	json_string(json, NULL, module);
+	json_label(json, NULL, "%s", text_basename(function->module));
 	json_bool(json, NULL, row->is_always_inlined);
 	json_bool(json, NULL, function->is_open_ended);
 	json_histogram(json, &page->report.summary, number);
@@ -129,7 +120,7 @@ static void json_functions(struct json *json, const struct web_page *page)
 	static char *const first_columns[] = { "id",	       "name",	    "kind",
 					       "source",       "module",    "inlined",
 					       "end_inferred", "histogram", NULL };
-	AUTO_FREE uint64_t *styles = find_hook_styles(page->selection);
+	AUTO_FREE uint8_t *styles = hook_styles_of(page->selection);
 
 	json_open(json, "columns", '[');
 	for (char *const *column = first_columns; *column; column++)
@@ -210,19 +201,14 @@ static void json_thread(struct json *json, const struct trace *trace, uint32_t n
 {
 	const struct trace_thread *thread = &trace->threads.items[number];
 	const struct trace_process *process = &trace->processes.items[thread->process];
-	AUTO_FREE char *name = text_printable(thread->name);
 
 	json_open(json, NULL, '{');
-	json_string(json, "name", name);
+	json_label(json, "name", "%s", thread->name);
 	json_number(json, "tid", thread->tid);
 	json_number(json, "pid", process->pid);
 	json_number(json, "run", process->run);
-	if (process->part) {
-		AUTO_FREE char *origin = text_format("%s on %s", process->origin, process->host);
-		AUTO_FREE char *printable = text_printable(origin);
-
-		json_string(json, "origin", printable);
-	}
+	if (process->part)
+		json_label(json, "origin", "%s on %s", process->origin, process->host);
 	json_close(json, '}');
 }
 
