@@ -90,8 +90,8 @@ static void show_graph(const struct selection *selection, enum output_format for
 		print_graph(&graph);
 }
 
-static void show_neighbours(const struct selection *selection, enum output_format format,
-			    uint8_t choice)
+static void show_callers_and_pairs(const struct selection *selection, enum output_format format,
+				   uint8_t choice)
 {
 	struct callers_style callers_style = { format, "g", choice % 4, choice >> 6, choice & 4 };
 	struct pairs_style pairs_style = { format, choice & 2 ? "g" : NULL, 5 };
@@ -163,7 +163,7 @@ void show_all(struct selection *selection, uint8_t choice, uint8_t more)
 	check_selection(selection);
 	print_replay(selection, &replay);
 	show_graph(selection, format, choice, more);
-	show_neighbours(selection, format, choice);
+	show_callers_and_pairs(selection, format, choice);
 	print_info(selection, format);
 	/* Last, since the views above expect only threads with calls. */
 	if (selection->trace->counters.count > 1)

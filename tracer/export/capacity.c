@@ -29,27 +29,27 @@ static char *step_text(uint64_t ns)
 	return text_format("%" PRIu64 "%s", ns, units[unit]);
 }
 
-void census_warn(const struct census *census, uint64_t most)
+void census_warn(const struct census *census, uint64_t limit)
 {
 	uint64_t all = census->waits;
 
 	for (unsigned step = 0; step < CENSUS_STEPS; step++)
 		all += census->calls[step];
-	if (all <= most)
+	if (all <= limit)
 		return;
 
 	/* No -t drops a wait. */
-	bool drops_waits = census->waits > most / 2;
+	bool drops_waits = census->waits > limit / 2;
 	uint64_t left = all - (drops_waits ? census->waits : 0);
 	unsigned step = 0;
 
-	while (left > most && step + 1 < CENSUS_STEPS)
+	while (left > limit && step + 1 < CENSUS_STEPS)
 		left -= census->calls[step++];
 
 	AUTO_FREE char *time = step_text(census->steps[step]);
 
 	warning("%s slices are more than a browser is likely to open (about %s); %s%s%s%s would leave %s",
-		count_text(all).text, count_text(most).text, drops_waits ? "--no-sched" : "",
+		count_text(all).text, count_text(limit).text, drops_waits ? "--no-sched" : "",
 		drops_waits && step ? " " : "", step ? "-t " : "", step ? time : "",
 		count_text(left).text);
 }

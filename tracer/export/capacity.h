@@ -24,4 +24,4 @@ static inline void census_add(struct census *census, uint64_t ns)
 }
 
 /* Says nothing unless there are more slices than the most. */
-void census_warn(const struct census *census, uint64_t most);
+void census_warn(const struct census *census, uint64_t limit);

@@ -46,7 +46,7 @@ static double interest(const struct candidate *candidate)
 	return (double)MIN(candidate->parting, candidate->total) + 4 * (double)candidate->self;
 }
 
-static int most_telling_first(const void *left, const void *right)
+static int by_interest(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
@@ -68,15 +68,15 @@ static char *short_label(const char *label)
 
 /* Returns how many functions the tree has. */
 static size_t choose_boxes(struct diagram *diagram, const struct tree *tree,
-			   const struct names *names, size_t most, uint64_t cut)
+			   const struct names *names, size_t limit, uint64_t cut)
 {
 	AUTO_FREE struct candidate *all = sum_functions(tree, names->functions.count);
 	size_t count = 0;
 
-	qsort(all, names->functions.count, sizeof(*all), most_telling_first);
+	qsort(all, names->functions.count, sizeof(*all), by_interest);
 	vector_grow(&diagram->boxes, 1);
 	for (const struct candidate *next = all; next->function; next++)
-		if (++count <= most && next->total >= cut)
+		if (++count <= limit && next->total >= cut)
 			vector_push(
 				&diagram->boxes,
 				(struct box){

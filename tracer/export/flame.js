@@ -6,8 +6,8 @@ const CHARACTER = 6.7;
 const BAR = 54;
 const SHADES = 5;
 const NARROWEST = 0.7;
-const MOST_ROWS = 400;
-const MOST_CALLERS = 4;
+const MAX_ROWS = 400;
+const MAX_CALLERS = 4;
 
 const root = document.documentElement;
 const canvas = document.getElementById("frames");
@@ -163,7 +163,7 @@ function drawCallers(width) {
 	const callers = [];
 	for (let frame = state.zoomed.parent; frame; frame = frame.parent) callers.push(frame);
 	callers.reverse();
-	const skipped = callers.length > MOST_CALLERS + 2 ? callers.length - MOST_CALLERS - 1 : 0;
+	const skipped = callers.length > MAX_CALLERS + 2 ? callers.length - MAX_CALLERS - 1 : 0;
 	if (skipped) callers.splice(1, skipped, null);
 	callers.forEach((frame, row) => {
 		if (frame) drawFrame(frame, MARGIN, row, width, true);
@@ -184,7 +184,7 @@ function drawCallees(firstRow, width) {
 	while (pending.length) {
 		const [frame, left, row] = pending.pop();
 		rows = Math.max(rows, row + 1);
-		if (row === MOST_ROWS) continue;
+		if (row === MAX_ROWS) continue;
 		drawFrame(frame, left, row, frame === state.zoomed ? width : frame.width * scale, false);
 		let x = left;
 		let hidden = 0;
@@ -201,7 +201,7 @@ function drawCallees(firstRow, width) {
 			add(canvas, "rect", { class: "hidden-match", ...place });
 		}
 	}
-	if (rows > MOST_ROWS) drawNote(MOST_ROWS, "Click a frame to go deeper.");
+	if (rows > MAX_ROWS) drawNote(MAX_ROWS, "Click a frame to go deeper.");
 	return rows;
 }
 
@@ -271,7 +271,7 @@ function zoom(frame) {
 	draw();
 }
 
-function neighbour(frame, key) {
+function nextFrame(frame, key) {
 	const shown = (list) => list.filter((other) => other.width > 0);
 	if (key === "ArrowUp") return frame.parent;
 	if (key === "ArrowDown") return shown(frame.children)[0];
@@ -280,7 +280,7 @@ function neighbour(frame, key) {
 }
 
 function move(key) {
-	state.chosen = state.chosen ? (neighbour(state.chosen, key) ?? state.chosen) : state.zoomed;
+	state.chosen = state.chosen ? (nextFrame(state.chosen, key) ?? state.chosen) : state.zoomed;
 	if (state.chosen.depth < state.zoomed.depth) zoom(state.chosen);
 	else draw();
 	details.textContent = describe(state.chosen);

@@ -50,7 +50,7 @@ void slices_init(struct slices *slices, struct selection *selection)
 
 	*slices = (struct slices){
 		.selection = selection,
-		.most_levels = MAX(MAX_SLICE_LEVELS, is_depth_chosen ? selection->depth : 0),
+		.max_levels = MAX(MAX_SLICE_LEVELS, is_depth_chosen ? selection->depth : 0),
 	};
 	selection->with_annotations = selection->with_waits = selection->with_marks = true;
 	slices->tracks = tracks_of(selection);
@@ -217,7 +217,7 @@ static inline void take_event(struct slices *slices, const struct event *event,
 			take_pause(slices, event, time);
 		return;
 	}
-	if (unlikely(slices->stack.count == slices->most_levels) &&
+	if (unlikely(slices->stack.count == slices->max_levels) &&
 	    pass_over_deep_call(slices, event))
 		return;
 	if (unlikely(slices->wait.end))
@@ -263,7 +263,7 @@ void slices_finish(struct slices *slices, uint64_t max_slices)
 		add_remark(
 			caveats,
 			"left out %s nested over %s deep, which Perfetto would misplace; a greater -D keeps more",
-			counted(deep, "call").text, count_text(slices->most_levels).text);
+			counted(deep, "call").text, count_text(slices->max_levels).text);
 	if (slices->deepest > MAX_SLICE_LEVELS)
 		add_remark(caveats, "calls nest %s deep, and Perfetto may misplace those beyond %d",
 			   count_text(slices->deepest).text, MAX_SLICE_LEVELS);

@@ -64,7 +64,7 @@ struct slices {
 	const struct selection *selection;
 	struct selection_reader reader;
 	bool is_reading;
-	uint64_t most_levels, deepest, now;
+	uint64_t max_levels, deepest, now;
 	VECTOR(struct open_slice) stack;
 	uint64_t levels_too_deep, calls_too_deep, all_calls_too_deep;
 	struct {

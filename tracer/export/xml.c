@@ -4,9 +4,9 @@
 
 #include "output/output.h"
 
-void out_xml(const char *text, size_t most)
+void out_xml(const char *text, size_t limit)
 {
-	for (size_t length; *text && most--; text += length) {
+	for (size_t length; *text && limit--; text += length) {
 		uint32_t code = 0;
 
 		length = text_decode(text, &code) ?: 1;

@@ -72,11 +72,11 @@ bool set_size(void *field, const char *text, const struct option_spec *spec)
 	       fail("--%s must be at least %dkB, not '%s'", spec->name, LEAST_SIZE / 1000, text);
 }
 
-static bool parse_percent(const char *text, double most, double *percent)
+static bool parse_percent(const char *text, double limit, double *percent)
 {
 	const char *rest = take_decimal(text, percent);
 
-	return rest && (!*rest || !strcmp(rest, "%")) && *percent <= most;
+	return rest && (!*rest || !strcmp(rest, "%")) && *percent <= limit;
 }
 
 bool set_percent(void *field, const char *text, const struct option_spec *spec)

@@ -10,7 +10,7 @@
 /* A heading, a caller or callee, or with neither the row of self time. */
 struct callers_row {
 	const char *heading;
-	const struct neighbour *neighbour;
+	const struct neighbour *arc;
 };
 
 struct callers_page {
@@ -29,83 +29,82 @@ static const struct callers_row *row_of(const struct page *page, size_t row)
 
 static uint32_t function_at(const struct page *page, size_t row)
 {
-	return row_of(page, row)->neighbour ? row_of(page, row)->neighbour->function : 0;
+	return row_of(page, row)->arc ? row_of(page, row)->arc->function : 0;
 }
 
-static void draw_titles(const struct page *page, struct row_pen *pen)
+static void draw_titles(const struct page *page, struct painter *painter)
 {
-	enum neighbour_order order = ((const struct callers_page *)page)->style.order;
+	enum arc_order order = ((const struct callers_page *)page)->style.order;
 
-	draw_title(pen, "Time", TIME_WIDTH, order == NEIGHBOURS_BY_TIME);
-	draw_title(pen, "Time %", SHARE_WIDTH, false);
+	draw_title(painter, "Time", TIME_WIDTH, order == ARCS_BY_TIME);
+	draw_title(painter, "Time %", SHARE_WIDTH, false);
 	if (terminal_width() >= WIDTH_FOR_CALLS)
-		draw_title(pen, "Calls", COUNT_WIDTH, order == NEIGHBOURS_BY_CALLS);
-	draw_blanks(pen, 1);
-	draw_title(pen, "Function", 0, order == NEIGHBOURS_BY_NAME);
-	draw_text(pen, ",", INK_PLAIN);
-	draw_title(pen, "call site", 0, order == NEIGHBOURS_BY_SITE);
+		draw_title(painter, "Calls", COUNT_WIDTH, order == ARCS_BY_CALLS);
+	draw_blanks(painter, 1);
+	draw_title(painter, "Function", 0, order == ARCS_BY_NAME);
+	draw_text(painter, ",", INK_PLAIN);
+	draw_title(painter, "call site", 0, order == ARCS_BY_SITE);
 }
 
-static void draw_row(const struct page *page, size_t number, struct row_pen *pen)
+static void draw_row(const struct page *page, size_t number, struct painter *painter)
 {
 	const struct callers_page *list = (const struct callers_page *)page;
 	const struct callers_row *row = row_of(page, number);
 
 	if (row->heading) {
-		draw_text(pen, row->heading, INK_BOLD | INK_CYAN);
+		draw_text(painter, row->heading, INK_BOLD | INK_CYAN);
 		return;
 	}
 
-	uint64_t time = row->neighbour ? row->neighbour->time : list->entry.self;
+	uint64_t time = row->arc ? row->arc->time : list->entry.self;
 
-	draw_time(pen, time, false, TIME_WIDTH);
-	draw_share(pen, time, list->entry.total);
+	draw_time(painter, time, false, TIME_WIDTH);
+	draw_share(painter, time, list->entry.total);
 	if (terminal_width() >= WIDTH_FOR_CALLS)
-		draw_cell(pen, row->neighbour ? count_text(row->neighbour->calls).text : "",
-			  COUNT_WIDTH, INK_PLAIN);
-	draw_blanks(pen, 2);
-	pen->skip = page->shift;
-	if (!row->neighbour) {
-		draw_text(pen, "<self>", INK_FAINT);
+		draw_cell(painter, row->arc ? count_text(row->arc->calls).text : "", COUNT_WIDTH,
+			  INK_PLAIN);
+	draw_blanks(painter, 2);
+	painter->skip = page->shift;
+	if (!row->arc) {
+		draw_text(painter, "<self>", INK_FAINT);
 		return;
 	}
 
-	const char *label = neighbour_label(&list->callers, row->neighbour);
-	AUTO_FREE char *site = neighbour_site(&list->callers, row->neighbour);
+	const char *label = arc_label(&list->callers, row->arc);
+	AUTO_FREE char *site = arc_site(&list->callers, row->arc);
 	size_t width = MIN(list->name_width, terminal_width() / 3);
 
-	draw_searched(pen, label, INK_PLAIN);
-	draw_blanks(pen, 2 + width - MIN(width, strlen(label)));
-	draw_text(pen, text_basename(site), INK_FAINT);
+	draw_searched(painter, label, INK_PLAIN);
+	draw_blanks(painter, 2 + width - MIN(width, strlen(label)));
+	draw_text(painter, text_basename(site), INK_FAINT);
 }
 
-static void draw_detail(const struct page *page, struct row_pen *pen)
+static void draw_detail(const struct page *page, struct painter *painter)
 {
 	const struct callers_page *list = (const struct callers_page *)page;
-	const struct neighbour *neighbour = row_of(page, page->cursor)->neighbour;
+	const struct neighbour *arc = row_of(page, page->cursor)->arc;
 
-	if (!neighbour) {
-		draw_origin(pen, page, page->subject);
+	if (!arc) {
+		draw_origin(painter, page, page->subject);
 		return;
 	}
 
-	AUTO_FREE char *site = neighbour_site(&list->callers, neighbour);
+	AUTO_FREE char *site = arc_site(&list->callers, arc);
 
-	if (neighbour->with_nested != neighbour->time)
-		draw_format(pen, INK_PLAIN, "%s with nested calls, at ",
-			    duration_text(neighbour->with_nested).text);
+	if (arc->with_nested != arc->time)
+		draw_format(painter, INK_PLAIN, "%s with nested calls, at ",
+			    duration_text(arc->with_nested).text);
 	else
-		draw_text(pen, "Called at ", INK_PLAIN);
-	draw_path(pen, site);
+		draw_text(painter, "Called at ", INK_PLAIN);
+	draw_path(painter, site);
 }
 
 static void add_rows(struct callers_page *list, struct arc_range rows)
 {
-	for (const struct neighbour *neighbour = rows.first; neighbour < rows.end; neighbour++) {
-		vector_push(&list->rows, (struct callers_row){ NULL, neighbour });
-		list->name_width = MAX(list->name_width,
-				       MIN(strlen(neighbour_label(&list->callers, neighbour)),
-					   WIDEST_ALIGNED_NAME));
+	for (const struct neighbour *arc = rows.first; arc < rows.end; arc++) {
+		vector_push(&list->rows, (struct callers_row){ NULL, arc });
+		list->name_width = MAX(list->name_width, MIN(strlen(arc_label(&list->callers, arc)),
+							     WIDEST_ALIGNED_NAME));
 	}
 }
 
@@ -124,7 +123,7 @@ static void make_rows(struct callers_page *list)
 static bool press(struct page *page, int key)
 {
 	struct callers_page *list = (struct callers_page *)page;
-	const unsigned orders = NEIGHBOURS_BY_SITE + 1;
+	const unsigned orders = ARCS_BY_SITE + 1;
 
 	if (key != 's' && key != 'S')
 		return false;

@@ -39,43 +39,43 @@ size_t frame_rows(const struct page *page)
 	return parts_for(page).rows;
 }
 
-static void draw_overhead(const struct selection *selection, struct row_pen *pen)
+static void draw_overhead(const struct selection *selection, struct painter *painter)
 {
 	struct overhead overhead = overhead_of(selection);
 	double share = (double)overhead.tracer / (double)(overhead.span ?: 1);
 
 	if (selection->clock.compensates)
-		draw_text(pen, overhead.is_uncertain ? " compensated? " : " compensated ",
+		draw_text(painter, overhead.is_uncertain ? " compensated? " : " compensated ",
 			  INK_CYAN);
 	else if (share >= NOTABLE_OVERHEAD)
-		draw_format(pen, INK_YELLOW, " %.0f%% overhead ", 100 * share);
+		draw_format(painter, INK_YELLOW, " %.0f%% overhead ", 100 * share);
 }
 
 static void draw_tabs(const struct page *page)
 {
 	const struct selection *selection = page->selection;
 	const struct trace *trace = selection->trace;
-	struct row_pen pen = pen_on_row(0, INK_PLAIN);
+	struct painter painter = painter_on_row(0, INK_PLAIN);
 	const char *program = trace->run->command[0] ?: "";
 	AUTO_FREE char *command = text_command(trace->run->command);
 	AUTO_FREE char *filters = abridged_command(selection->filters);
 	AUTO_CAVEATS losses = caveats_of(selection, ~LOSS_CAVEATS);
 
 	for (enum tab tab = 0; tab < TAB_NONE; tab++)
-		draw_text(&pen, tab_names[tab],
+		draw_text(&painter, tab_names[tab],
 			  tab == page->tab ? INK_CYAN | INK_REVERSE | INK_BOLD : INK_PLAIN);
 	if (losses.count)
-		draw_text(&pen, "(warnings) ", INK_YELLOW | INK_BOLD);
-	draw_overhead(selection, &pen);
-	draw_text(&pen, selection->clock.cpu_only ? " CPU time " : "", INK_CYAN);
-	draw_blanks(&pen, *filters != '\0');
-	draw_text(&pen, filters, INK_CYAN);
-	draw_blanks(&pen, 1);
+		draw_text(&painter, "(warnings) ", INK_YELLOW | INK_BOLD);
+	draw_overhead(selection, &painter);
+	draw_text(&painter, selection->clock.cpu_only ? " CPU time " : "", INK_CYAN);
+	draw_blanks(&painter, *filters != '\0');
+	draw_text(&painter, filters, INK_CYAN);
+	draw_blanks(&painter, 1);
 	/* The program's folder would leave no room for its arguments. */
-	draw_text(&pen, command + (*command == '\'' ? 0 : text_basename(program) - program),
+	draw_text(&painter, command + (*command == '\'' ? 0 : text_basename(program) - program),
 		  INK_FAINT);
 	if (trace_is_merged(trace))
-		draw_format(&pen, INK_FAINT, " on %s", trace->run->host);
+		draw_format(&painter, INK_FAINT, " on %s", trace->run->host);
 }
 
 /* After a jump, the cursor goes to the middle. */
@@ -99,39 +99,41 @@ static void draw_page(struct page *page, struct parts parts, const char *sought)
 	if (parts.tabs)
 		draw_tabs(page);
 	if (parts.title) {
-		struct row_pen pen = pen_on_row(row++, INK_BOLD);
+		struct painter painter = painter_on_row(row++, INK_BOLD);
 
-		draw_text(&pen, page->title, INK_PLAIN);
+		draw_text(&painter, page->title, INK_PLAIN);
 	}
 	if (parts.titles) {
-		struct row_pen pen = pen_on_row(row++, INK_BOLD);
+		struct painter painter = painter_on_row(row++, INK_BOLD);
 
-		page->kind->draw_titles(page, &pen);
+		page->kind->draw_titles(page, &painter);
 	}
 	scroll_to_cursor(page, parts.rows);
 	for (size_t i = page->top; i < MIN(page->count, page->top + parts.rows); i++) {
-		struct row_pen pen = pen_on_row(row++, i == page->cursor ? INK_REVERSE : INK_PLAIN);
+		struct painter painter =
+			painter_on_row(row++, i == page->cursor ? INK_REVERSE : INK_PLAIN);
 
-		pen.sought = sought;
-		page->kind->draw_row(page, i, &pen);
-		draw_rest(&pen);
+		painter.sought = sought;
+		page->kind->draw_row(page, i, &painter);
+		draw_rest(&painter);
 	}
 	if (parts.detail && page->count) {
-		struct row_pen pen = pen_on_row(terminal_height() - 2, INK_PLAIN);
+		struct painter painter = painter_on_row(terminal_height() - 2, INK_PLAIN);
 
-		page->kind->draw_detail(page, &pen);
+		page->kind->draw_detail(page, &painter);
 	}
 }
 
 static void draw_status(const struct page *page, const char *typed)
 {
-	struct row_pen pen = pen_on_row(terminal_height() - 1, typed ? INK_PLAIN : INK_REVERSE);
+	struct painter painter =
+		painter_on_row(terminal_height() - 1, typed ? INK_PLAIN : INK_REVERSE);
 
 	if (typed) {
-		pen.skip = strlen(typed) + 2 - MIN(strlen(typed) + 2, pen.end);
-		draw_text(&pen, "/", INK_BOLD);
-		draw_text(&pen, typed, INK_PLAIN);
-		draw_text(&pen, " ", INK_REVERSE);
+		painter.skip = strlen(typed) + 2 - MIN(strlen(typed) + 2, painter.end);
+		draw_text(&painter, "/", INK_BOLD);
+		draw_text(&painter, typed, INK_PLAIN);
+		draw_text(&painter, " ", INK_REVERSE);
 		return;
 	}
 
@@ -139,20 +141,20 @@ static void draw_status(const struct page *page, const char *typed)
 		text_format(" %s/%s ", count_text(MIN(page->cursor + 1, page->count)).text,
 			    count_text(page->count).text);
 
-	pen.end -= MIN(pen.end, strlen(place));
-	draw_text(&pen, " ? help  ", INK_BOLD);
-	draw_text(&pen, page->hints, INK_PLAIN);
-	draw_rest(&pen);
-	pen.column = pen.end;
-	pen.end = terminal_width();
-	draw_text(&pen, place, INK_PLAIN);
+	painter.end -= MIN(painter.end, strlen(place));
+	draw_text(&painter, " ? help  ", INK_BOLD);
+	draw_text(&painter, page->hints, INK_PLAIN);
+	draw_rest(&painter);
+	painter.column = painter.end;
+	painter.end = terminal_width();
+	draw_text(&painter, place, INK_PLAIN);
 }
 
 static size_t count_message_rows(const char *message)
 {
-	size_t rows = 0, most = MIN(MAX_MESSAGE_ROWS, MAX(terminal_height() / 2, 1));
+	size_t rows = 0, max_rows = MIN(MAX_MESSAGE_ROWS, MAX(terminal_height() / 2, 1));
 
-	for (; message && *message && rows < most; rows++)
+	for (; message && *message && rows < max_rows; rows++)
 		message += wrap_length(message, terminal_width());
 	return rows;
 }
@@ -163,10 +165,10 @@ static void draw_message(const char *message, size_t first, size_t rows, unsigne
 		size_t length =
 			i + 1 < rows ? wrap_length(message, terminal_width()) : strlen(message);
 		AUTO_FREE char *part = must(strndup(message, length));
-		struct row_pen pen = pen_on_row(first + i, ink);
+		struct painter painter = painter_on_row(first + i, ink);
 
-		draw_text(&pen, part, INK_PLAIN);
-		draw_rest(&pen);
+		draw_text(&painter, part, INK_PLAIN);
+		draw_rest(&painter);
 		message += length;
 	}
 }

@@ -9,8 +9,8 @@
 #define PREFIX "ftr: "
 
 static FILE *real_stderr;
-static char *said;
-static size_t said_size, taken_size;
+static char *logged;
+static size_t logged_size, taken_size;
 static message_list taken;
 
 void messages_end(void)
@@ -21,8 +21,8 @@ void messages_end(void)
 	fclose(stderr);
 	stderr = real_stderr;
 	real_stderr = NULL;
-	fputs(said + taken_size, stderr);
-	free(said);
+	fputs(logged + taken_size, stderr);
+	free(logged);
 	vector_each(message, &taken)
 		free(*message);
 	vector_deinit(&taken);
@@ -31,7 +31,7 @@ void messages_end(void)
 /* glibc documents stderr as a variable that may be assigned. */
 void messages_begin(void)
 {
-	FILE *memory = must(open_memstream(&said, &said_size));
+	FILE *memory = must(open_memstream(&logged, &logged_size));
 
 	real_stderr = stderr;
 	stderr = memory;
@@ -50,11 +50,11 @@ char *messages_take(void)
 {
 	fflush(stderr);
 
-	AUTO_FREE char *news = text_copy(said + taken_size);
+	AUTO_FREE char *fresh = text_copy(logged + taken_size);
 	char *joined = NULL, *rest;
 
-	taken_size = said_size;
-	for (char *line = strtok_r(news, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
+	taken_size = logged_size;
+	for (char *line = strtok_r(fresh, "\n", &rest); line; line = strtok_r(NULL, "\n", &rest)) {
 		line += text_starts_with(line, PREFIX) ? strlen(PREFIX) : 0;
 		remember(line);
 		text_append(&joined, "%s%s", joined ? "; " : "", line);

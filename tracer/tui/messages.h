@@ -1,4 +1,4 @@
-/* Holds back what is said on stderr, so that it can be shown in the screen and not over it. */
+/* Holds back what is logged on stderr, so that it can be shown in the screen and not over it. */
 #pragma once
 
 #include "base/memory.h"
@@ -9,7 +9,7 @@ typedef VECTOR(char *) message_list;
 void messages_begin(void);
 void messages_end(void);
 
-/* What has been said since the last call, joined; or NULL. The caller frees it. */
+/* What has been logged since the last call, joined; or NULL. The caller frees it. */
 char *messages_take(void);
 
 /* All that has been taken, each once. */

@@ -41,37 +41,38 @@ bool page_search(struct page *page, const char *sought, bool backwards)
 	return false;
 }
 
-void draw_time(struct row_pen *pen, uint64_t ns, bool is_doubtful, size_t width)
+void draw_time(struct painter *painter, uint64_t ns, bool is_doubtful, size_t width)
 {
 	char text[DURATION_WIDTH + 1] = { 0 };
 
 	duration_write(text, ns);
-	draw_cell(pen, text, width - 1, INK_PLAIN);
-	draw_text(pen, is_doubtful ? WITHIN_ERROR_MARK : " ", INK_PLAIN);
+	draw_cell(painter, text, width - 1, INK_PLAIN);
+	draw_text(painter, is_doubtful ? WITHIN_ERROR_MARK : " ", INK_PLAIN);
 }
 
-void draw_share(struct row_pen *pen, uint64_t part, uint64_t whole)
+void draw_share(struct painter *painter, uint64_t part, uint64_t whole)
 {
-	draw_cell(pen, share_text(part, whole).text, SHARE_WIDTH, ink_of_share(part, whole));
+	draw_cell(painter, share_text(part, whole).text, SHARE_WIDTH, ink_of_share(part, whole));
 }
 
-void draw_count(struct row_pen *pen, uint64_t count)
+void draw_count(struct painter *painter, uint64_t count)
 {
-	draw_cell(pen, count_text(count).text, COUNT_WIDTH, INK_PLAIN);
+	draw_cell(painter, count_text(count).text, COUNT_WIDTH, INK_PLAIN);
 }
 
-void draw_title(struct row_pen *pen, const char *title, size_t width, bool is_sorted)
+void draw_title(struct painter *painter, const char *title, size_t width, bool is_sorted)
 {
 	bool is_time = width == TIME_WIDTH;
 
-	draw_cell(pen, title, width - is_time, is_sorted ? INK_CYAN | INK_UNDERLINE : INK_PLAIN);
-	draw_blanks(pen, is_time);
+	draw_cell(painter, title, width - is_time,
+		  is_sorted ? INK_CYAN | INK_UNDERLINE : INK_PLAIN);
+	draw_blanks(painter, is_time);
 }
 
-void draw_origin(struct row_pen *pen, const struct page *page, uint32_t function)
+void draw_origin(struct painter *painter, const struct page *page, uint32_t function)
 {
 	AUTO_FREE char *source =
 		definition_text(page->selection->trace, page_function(page, function));
 
-	draw_path(pen, source ?: text_basename(page_function(page, function)->module));
+	draw_path(painter, source ?: text_basename(page_function(page, function)->module));
 }

@@ -28,10 +28,10 @@ struct page {
 /* Those may be NULL that a page has no use for: fit, and from row_matches to go_to. */
 struct page_kind {
 	void (*fit)(struct page *page); /* before drawing, since the screen may have changed */
-	void (*draw_titles)(const struct page *page, struct row_pen *pen);
-	void (*draw_row)(const struct page *page, size_t row, struct row_pen *pen);
+	void (*draw_titles)(const struct page *page, struct painter *painter);
+	void (*draw_row)(const struct page *page, size_t row, struct painter *painter);
 	/* More about the cursor's row. */
-	void (*draw_detail)(const struct page *page, struct row_pen *pen);
+	void (*draw_detail)(const struct page *page, struct painter *painter);
 	bool (*press)(struct page *page, int press); /* false leaves it to the common keys */
 
 	uint32_t (*function_at)(const struct page *page, size_t row); /* or 0 */
@@ -66,13 +66,13 @@ static inline const struct logical_function *page_function(const struct page *pa
 #define COUNT_WIDTH 11
 
 /* A doubtful time is within the calibration's error. Its mark goes where the blank would. */
-void draw_time(struct row_pen *pen, uint64_t ns, bool is_doubtful, size_t width);
-void draw_share(struct row_pen *pen, uint64_t part, uint64_t whole);
-void draw_count(struct row_pen *pen, uint64_t count);
-void draw_title(struct row_pen *pen, const char *title, size_t width, bool is_sorted);
+void draw_time(struct painter *painter, uint64_t ns, bool is_doubtful, size_t width);
+void draw_share(struct painter *painter, uint64_t part, uint64_t whole);
+void draw_count(struct painter *painter, uint64_t count);
+void draw_title(struct painter *painter, const char *title, size_t width, bool is_sorted);
 
 /* Its file and line, or else its module. */
-void draw_origin(struct row_pen *pen, const struct page *page, uint32_t function);
+void draw_origin(struct painter *painter, const struct page *page, uint32_t function);
 
 /* Those that can fail say why, and return NULL. */
 struct tree_shape {

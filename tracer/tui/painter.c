@@ -44,73 +44,75 @@ static struct shape shape_of(const char *text)
 	return shape;
 }
 
-struct row_pen pen_on_row(size_t row, unsigned ink)
+struct painter painter_on_row(size_t row, unsigned ink)
 {
-	return (struct row_pen){ .row = row, .end = terminal_width(), .ink = ink };
+	return (struct painter){ .row = row, .end = terminal_width(), .ink = ink };
 }
 
-static void put(struct row_pen *pen, uint32_t code, size_t width, unsigned ink)
+static void put(struct painter *painter, uint32_t code, size_t width, unsigned ink)
 {
 	/* In a reversed row, a colour would be a patch of background. */
-	ink = pen->ink & INK_REVERSE ? pen->ink ^ (ink & (INK_BOLD | INK_REVERSE)) : pen->ink | ink;
-	if (pen->skip >= width && pen->skip) {
-		pen->skip -= width;
+	ink = painter->ink & INK_REVERSE ? painter->ink ^ (ink & (INK_BOLD | INK_REVERSE)) :
+					   painter->ink | ink;
+	if (painter->skip >= width && painter->skip) {
+		painter->skip -= width;
 		return;
 	}
-	if (pen->skip) {
+	if (painter->skip) {
 		/* Half of a wide character. */
-		pen->skip = 0;
+		painter->skip = 0;
 		code = ' ';
 		width = 1;
 	}
-	if (pen->column + width <= pen->end) {
+	if (painter->column + width <= painter->end) {
 		/* A combining mark joins the character before it. */
-		if (width || (pen->column && pen->column < pen->end))
-			terminal_put(pen->row, pen->column, (wchar_t)code, ink);
-	} else if (pen->column <= pen->end && pen->end) {
-		terminal_put(pen->row, pen->end - 1, terminal_has_unicode() ? ELLIPSIS : '>', ink);
+		if (width || (painter->column && painter->column < painter->end))
+			terminal_put(painter->row, painter->column, (wchar_t)code, ink);
+	} else if (painter->column <= painter->end && painter->end) {
+		terminal_put(painter->row, painter->end - 1,
+			     terminal_has_unicode() ? ELLIPSIS : '>', ink);
 	}
-	pen->column += width;
+	painter->column += width;
 }
 
-static void draw_part(struct row_pen *pen, const char *text, const char *end, unsigned ink)
+static void draw_part(struct painter *painter, const char *text, const char *end, unsigned ink)
 {
-	while (text < end && pen->column <= pen->end) {
+	while (text < end && painter->column <= painter->end) {
 		struct shape shape = shape_of(text);
 
 		if (!*shape.escape)
-			put(pen, shape.code, shape.width, ink);
+			put(painter, shape.code, shape.width, ink);
 		for (const char *letter = shape.escape; *letter; letter++)
-			put(pen, (uint8_t)*letter, 1, ink);
+			put(painter, (uint8_t)*letter, 1, ink);
 		text += shape.length;
 	}
 }
 
-void draw_text(struct row_pen *pen, const char *text, unsigned ink)
+void draw_text(struct painter *painter, const char *text, unsigned ink)
 {
-	draw_part(pen, text, text + strlen(text), ink);
+	draw_part(painter, text, text + strlen(text), ink);
 }
 
-void draw_format(struct row_pen *pen, unsigned ink, const char *format, ...)
+void draw_format(struct painter *painter, unsigned ink, const char *format, ...)
 {
 	AUTO_FORMATTED(text, format);
-	draw_text(pen, text, ink);
+	draw_text(painter, text, ink);
 }
 
-void draw_searched(struct row_pen *pen, const char *text, unsigned ink)
+void draw_searched(struct painter *painter, const char *text, unsigned ink)
 {
-	for (const char *found; pen->sought && (found = find_sought(text, pen->sought));) {
-		draw_part(pen, text, found, ink);
-		text = found + strlen(pen->sought);
-		draw_part(pen, found, text, INK_YELLOW | INK_REVERSE);
+	for (const char *found; painter->sought && (found = find_sought(text, painter->sought));) {
+		draw_part(painter, text, found, ink);
+		text = found + strlen(painter->sought);
+		draw_part(painter, found, text, INK_YELLOW | INK_REVERSE);
 	}
-	draw_text(pen, text, ink);
+	draw_text(painter, text, ink);
 }
 
-void draw_blanks(struct row_pen *pen, size_t count)
+void draw_blanks(struct painter *painter, size_t count)
 {
-	for (; count && pen->column < pen->end; count--)
-		put(pen, ' ', 1, INK_PLAIN);
+	for (; count && painter->column < painter->end; count--)
+		put(painter, ' ', 1, INK_PLAIN);
 }
 
 static size_t width_of(const char *text)
@@ -122,31 +124,32 @@ static size_t width_of(const char *text)
 	return width;
 }
 
-void draw_path(struct row_pen *pen, const char *path)
+void draw_path(struct painter *painter, const char *path)
 {
 	const char *rest = path, *dots = glyph("…", "...");
 	size_t width = width_of(path);
 
-	for (const char *next; *rest && (next = strchr(rest + 1, '/')) &&
-			       pen->column + width + (rest > path) * width_of(dots) > pen->end;)
+	for (const char *next;
+	     *rest && (next = strchr(rest + 1, '/')) &&
+	     painter->column + width + (rest > path) * width_of(dots) > painter->end;)
 		for (; rest < next; rest += shape_of(rest).length)
 			width -= shape_of(rest).width;
-	draw_text(pen, rest > path ? dots : "", INK_PLAIN);
-	draw_text(pen, rest, INK_PLAIN);
+	draw_text(painter, rest > path ? dots : "", INK_PLAIN);
+	draw_text(painter, rest, INK_PLAIN);
 }
 
-void draw_cell(struct row_pen *pen, const char *text, size_t width, unsigned ink)
+void draw_cell(struct painter *painter, const char *text, size_t width, unsigned ink)
 {
 	size_t used = width_of(text);
 
-	draw_blanks(pen, used < width ? width - used : 1);
-	draw_text(pen, text, ink);
+	draw_blanks(painter, used < width ? width - used : 1);
+	draw_text(painter, text, ink);
 }
 
-void draw_rest(struct row_pen *pen)
+void draw_rest(struct painter *painter)
 {
-	pen->skip = 0;
-	draw_blanks(pen, pen->end);
+	painter->skip = 0;
+	draw_blanks(painter, painter->end);
 }
 
 unsigned ink_of_share(uint64_t part, uint64_t whole)

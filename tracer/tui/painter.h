@@ -7,7 +7,7 @@
 #include "output/phrase.h"
 #include "tui/terminal.h"
 
-struct row_pen {
+struct painter {
 	size_t row, column;
 	size_t end; /* the first column that is not its own */
 	size_t skip; /* how many of the next columns have scrolled out of sight */
@@ -15,23 +15,23 @@ struct row_pen {
 	const char *sought; /* is made to stand out; or NULL */
 };
 
-struct row_pen pen_on_row(size_t row, unsigned ink);
+struct painter painter_on_row(size_t row, unsigned ink);
 
-void draw_text(struct row_pen *pen, const char *text, unsigned ink);
-PRINTF_LIKE(3) void draw_format(struct row_pen *pen, unsigned ink, const char *format, ...);
-void draw_blanks(struct row_pen *pen, size_t count);
+void draw_text(struct painter *painter, const char *text, unsigned ink);
+PRINTF_LIKE(3) void draw_format(struct painter *painter, unsigned ink, const char *format, ...);
+void draw_blanks(struct painter *painter, size_t count);
 
 /* For text that a search looks in. */
-void draw_searched(struct row_pen *pen, const char *text, unsigned ink);
+void draw_searched(struct painter *painter, const char *text, unsigned ink);
 
 /* Aligned to the right of width columns, and after at least one blank. */
-void draw_cell(struct row_pen *pen, const char *text, size_t width, unsigned ink);
+void draw_cell(struct painter *painter, const char *text, size_t width, unsigned ink);
 
 /* Leaves out as many folders from its start as it must to fit. */
-void draw_path(struct row_pen *pen, const char *path);
+void draw_path(struct painter *painter, const char *path);
 
 /* Blanks up to the end. */
-void draw_rest(struct row_pen *pen);
+void draw_rest(struct painter *painter);
 
 /* The colour for a share of the time. */
 unsigned ink_of_share(uint64_t part, uint64_t whole);

@@ -6,7 +6,7 @@
 #include "view/heading.h"
 #include "view/report_rows.h"
 
-#define NAME_ROOM 24
+#define NAME_WIDTH 24
 #define PERCENTILES (FIELD(TOTAL_P50) | FIELD(TOTAL_P90) | FIELD(TOTAL_P99))
 #define PER_CALL (FIELD(TOTAL_AVG) | FIELD(TOTAL_MIN) | FIELD(TOTAL_MAX))
 
@@ -67,7 +67,7 @@ static size_t width_of(int field)
 static uint64_t fitting_fields(const struct report_page *table)
 {
 	uint64_t fields = key_of(table) == REPORT_NAME ? 0 : 1ULL << key_of(table);
-	size_t used = NAME_ROOM + (fields ? width_of(key_of(table)) : 0);
+	size_t used = NAME_WIDTH + (fields ? width_of(key_of(table)) : 0);
 
 	for (int field = 0; field < REPORT_NAME; field++) {
 		if (table->style.fields & ~fields & 1ULL << field &&
@@ -77,57 +77,57 @@ static uint64_t fitting_fields(const struct report_page *table)
 	return fields;
 }
 
-static void draw_titles(const struct page *page, struct row_pen *pen)
+static void draw_titles(const struct page *page, struct painter *painter)
 {
 	const struct report_page *table = (const struct report_page *)page;
 
 	for (uint64_t fields = fitting_fields(table); fields; fields &= fields - 1) {
 		int field = __builtin_ctzll(fields);
 
-		draw_title(pen, report_fields[field].title, width_of(field),
+		draw_title(painter, report_fields[field].title, width_of(field),
 			   field == key_of(table));
 	}
-	draw_blanks(pen, 1);
-	draw_title(pen, "Function", 0, key_of(table) == REPORT_NAME);
+	draw_blanks(painter, 1);
+	draw_title(painter, "Function", 0, key_of(table) == REPORT_NAME);
 }
 
 static void draw_figure(const struct report *report, const struct report_row *row, int field,
-			struct row_pen *pen)
+			struct painter *painter)
 {
 	const struct cell cell = report_cell(report, row, field);
 	const enum column_type type = report_fields[field].type;
 
 	if (cell.is_missing)
-		draw_cell(pen, "-", width_of(field), INK_FAINT);
+		draw_cell(painter, "-", width_of(field), INK_FAINT);
 	else if (type == COLUMN_SHARE)
-		draw_cell(pen, share_text(cell.number, cell.whole).text, width_of(field),
+		draw_cell(painter, share_text(cell.number, cell.whole).text, width_of(field),
 			  ink_of_share(cell.number, cell.whole));
 	else if (type == COLUMN_DURATION)
-		draw_time(pen, cell.number, cell.is_doubtful, width_of(field));
+		draw_time(painter, cell.number, cell.is_doubtful, width_of(field));
 	else
-		draw_cell(pen, count_text(cell.number).text, width_of(field), INK_PLAIN);
+		draw_cell(painter, count_text(cell.number).text, width_of(field), INK_PLAIN);
 }
 
-static void draw_row(const struct page *page, size_t number, struct row_pen *pen)
+static void draw_row(const struct page *page, size_t number, struct painter *painter)
 {
 	const struct report_page *table = (const struct report_page *)page;
 	const struct report_row *row = row_of(page, number);
 
 	for (uint64_t fields = fitting_fields(table); fields; fields &= fields - 1)
-		draw_figure(&table->report, row, __builtin_ctzll(fields), pen);
-	draw_blanks(pen, 2);
-	pen->skip = page->shift;
-	draw_searched(pen, row->label, INK_PLAIN);
-	draw_text(pen, row->is_always_inlined ? " [inlined]" : "", INK_FAINT);
-	draw_text(pen, row->function->is_open_ended ? OPEN_ENDED_MARK : "", INK_FAINT);
-	draw_text(pen, row->is_sampled ? " [sampled]" : "", INK_FAINT);
+		draw_figure(&table->report, row, __builtin_ctzll(fields), painter);
+	draw_blanks(painter, 2);
+	painter->skip = page->shift;
+	draw_searched(painter, row->label, INK_PLAIN);
+	draw_text(painter, row->is_always_inlined ? " [inlined]" : "", INK_FAINT);
+	draw_text(painter, row->function->is_open_ended ? OPEN_ENDED_MARK : "", INK_FAINT);
+	draw_text(painter, row->is_sampled ? " [sampled]" : "", INK_FAINT);
 }
 
-static void draw_detail(const struct page *page, struct row_pen *pen)
+static void draw_detail(const struct page *page, struct painter *painter)
 {
-	draw_text(pen, row_of(page, page->cursor)->label, INK_BOLD);
-	draw_text(pen, ": ", INK_PLAIN);
-	draw_origin(pen, page, page_chosen(page));
+	draw_text(painter, row_of(page, page->cursor)->label, INK_BOLD);
+	draw_text(painter, ": ", INK_PLAIN);
+	draw_origin(painter, page, page_chosen(page));
 }
 
 static void sort_by(struct report_page *table, int key)

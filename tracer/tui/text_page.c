@@ -127,15 +127,15 @@ static const struct text_line *line_at(const struct page *page, size_t row)
 	return &text->lines.items[text->rows.items[row].line];
 }
 
-static void draw_row(const struct page *page, size_t number, struct row_pen *pen)
+static void draw_row(const struct page *page, size_t number, struct painter *painter)
 {
 	const struct text_page *text = (const struct text_page *)page;
 	const struct text_row *row = &text->rows.items[number];
 	const struct text_line *line = line_at(page, number);
 	size_t at = row->start;
 
-	pen->skip = page->shift;
-	draw_blanks(pen, at ? HANGING_INDENT : 0);
+	painter->skip = page->shift;
+	draw_blanks(painter, at ? HANGING_INDENT : 0);
 	for (size_t i = 0; i < line->spans; i++) {
 		const struct span *span = &text->spans.items[line->first_span + i];
 		size_t end = MIN(span->end, row->end);
@@ -145,21 +145,21 @@ static void draw_row(const struct page *page, size_t number, struct row_pen *pen
 
 		AUTO_FREE char *part = must(strndup(line->text + at, end - at));
 
-		draw_searched(pen, part, span->ink);
+		draw_searched(painter, part, span->ink);
 		at = end;
 	}
 }
 
 /* They stay above the rows. At a function's heading, they are those that come next. */
-static void draw_titles(const struct page *page, struct row_pen *pen)
+static void draw_titles(const struct page *page, struct painter *painter)
 {
 	const struct text_page *text = (const struct text_page *)page;
 	size_t titles = 0;
 
 	for (size_t row = page->cursor; row < page->count && !titles; row++)
 		titles = text->rows.items[row].titles;
-	pen->skip = page->shift;
-	draw_text(pen, titles ? text->lines.items[titles - 1].text : "", INK_PLAIN);
+	painter->skip = page->shift;
+	draw_text(painter, titles ? text->lines.items[titles - 1].text : "", INK_PLAIN);
 }
 
 static uint32_t function_at(const struct page *page, size_t row)
@@ -167,13 +167,13 @@ static uint32_t function_at(const struct page *page, size_t row)
 	return line_at(page, row)->mark.function;
 }
 
-static void draw_detail(const struct page *page, struct row_pen *pen)
+static void draw_detail(const struct page *page, struct painter *painter)
 {
 	uint32_t function = function_at(page, page->cursor);
 
 	if (function) {
-		draw_text(pen, "Enter goes on to ", INK_PLAIN);
-		draw_text(pen, page_function(page, function)->label, INK_BOLD);
+		draw_text(painter, "Enter goes on to ", INK_PLAIN);
+		draw_text(painter, page_function(page, function)->label, INK_BOLD);
 	}
 }
 
@@ -187,22 +187,22 @@ static bool row_matches(const struct page *page, size_t row, const char *sought)
 static void go_to_next_hottest(struct page *page)
 {
 	uint64_t here = page->count ? line_at(page, page->cursor)->mark.heat : 0;
-	uint64_t most = 0, most_cooler = 0;
+	uint64_t top_heat = 0, next_heat = 0;
 	size_t hottest = page->cursor, cooler = 0;
 
 	for (size_t row = 0; row < page->count; row++) {
 		uint64_t heat = line_at(page, row)->mark.heat;
 
-		if (heat > most) {
-			most = heat;
+		if (heat > top_heat) {
+			top_heat = heat;
 			hottest = row;
 		}
-		if (heat > most_cooler && (heat < here || (heat == here && row > page->cursor))) {
-			most_cooler = heat;
+		if (heat > next_heat && (heat < here || (heat == here && row > page->cursor))) {
+			next_heat = heat;
 			cooler = row;
 		}
 	}
-	page->cursor = most_cooler ? cooler : hottest;
+	page->cursor = next_heat ? cooler : hottest;
 }
 
 static bool press(struct page *page, int key)

@@ -30,13 +30,13 @@ char *top_figures(const struct monitor *monitor, const struct monitor_row *row)
 
 static void draw_keys(enum monitor_order order)
 {
-	struct row_pen pen = pen_on_row(terminal_height() - 1, INK_PLAIN);
+	struct painter painter = painter_on_row(terminal_height() - 1, INK_PLAIN);
 
-	draw_text(&pen, "q quit   sort by:", INK_FAINT);
+	draw_text(&painter, "q quit   sort by:", INK_FAINT);
 	for (size_t i = 0; i < COUNT_OF(orders); i++) {
 		AUTO_FREE char *text = text_format("  %c %s", orders[i].key, orders[i].name);
 
-		draw_text(&pen, text, i == order ? INK_BOLD : INK_FAINT);
+		draw_text(&painter, text, i == order ? INK_BOLD : INK_FAINT);
 	}
 }
 
@@ -45,21 +45,21 @@ static void draw(struct monitor *monitor, const struct top_request *request)
 	const size_t max_rows = terminal_height() - MIN(terminal_height(), HEAD_ROWS + 1);
 	const size_t count = MIN(MIN(max_rows, monitor->rows.count), request->rows ?: SIZE_MAX);
 	AUTO_FREE char *summary = monitor_summary(monitor);
-	struct row_pen pen = pen_on_row(0, INK_BOLD);
+	struct painter painter = painter_on_row(0, INK_BOLD);
 
 	monitor_sort(monitor, request->order);
 	terminal_erase();
-	draw_text(&pen, monitor->length ? summary : "Counting...", INK_PLAIN);
-	pen = pen_on_row(1, INK_REVERSE);
-	draw_text(&pen, TOP_TITLES "Function", INK_PLAIN);
-	draw_rest(&pen);
+	draw_text(&painter, monitor->length ? summary : "Counting...", INK_PLAIN);
+	painter = painter_on_row(1, INK_REVERSE);
+	draw_text(&painter, TOP_TITLES "Function", INK_PLAIN);
+	draw_rest(&painter);
 	for (size_t i = 0; i < count; i++) {
 		const struct monitor_row *row = &monitor->rows.items[i];
 		AUTO_FREE char *figures = top_figures(monitor, row);
 
-		pen = pen_on_row(HEAD_ROWS + i, INK_PLAIN);
-		draw_text(&pen, figures, ink_of_share(row->self, monitor->time));
-		draw_text(&pen, row->name, INK_PLAIN);
+		painter = painter_on_row(HEAD_ROWS + i, INK_PLAIN);
+		draw_text(&painter, figures, ink_of_share(row->self, monitor->time));
+		draw_text(&painter, row->name, INK_PLAIN);
 	}
 	if (terminal_height() > HEAD_ROWS)
 		draw_keys(request->order);

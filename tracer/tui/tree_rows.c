@@ -5,7 +5,7 @@
 #include "view/graph.h"
 
 #define INDENT 2
-#define NAME_ROOM 24 /* that scrolling sideways keeps for the cursor's name */
+#define NAME_WIDTH 24 /* that scrolling sideways keeps for the cursor's name */
 #define WIDTH_FOR_CALLS 64
 #define WIDTH_FOR_SELF 100
 #define WIDTH_FOR_SHARE 40
@@ -42,7 +42,7 @@ void tree_rows_fit(struct page *page)
 	struct tree_page *tree = (struct tree_page *)page;
 	const struct fold_row *row = &tree->folds.rows.items[page->cursor];
 	size_t width = terminal_width(), room = width - MIN(width, layout_of(tree).margin);
-	size_t start = (size_t)row->indent * INDENT, slack = room - MIN(room, NAME_ROOM);
+	size_t start = (size_t)row->indent * INDENT, slack = room - MIN(room, NAME_WIDTH);
 
 	if (tree->followed == row->node && tree->followed_width == width)
 		return;
@@ -52,65 +52,66 @@ void tree_rows_fit(struct page *page)
 		page->shift = start <= slack ? 0 : (start - slack * 3 / 4) / INDENT * INDENT;
 }
 
-void tree_rows_draw_titles(const struct page *page, struct row_pen *pen)
+void tree_rows_draw_titles(const struct page *page, struct painter *painter)
 {
 	const struct tree_page *tree = (const struct tree_page *)page;
 	struct layout layout = layout_of(tree);
 	bool is_self = tree->shape.is_reversed && !tree->shape.function;
 
-	draw_title(pen, is_self ? "Self time" : "Total time", TIME_WIDTH,
+	draw_title(painter, is_self ? "Self time" : "Total time", TIME_WIDTH,
 		   is_sorted_by(tree, ORDER_TOTAL));
 	if (layout.has_share)
-		draw_title(pen, is_self ? "Self %" : "Total %", SHARE_WIDTH, false);
+		draw_title(painter, is_self ? "Self %" : "Total %", SHARE_WIDTH, false);
 	if (layout.has_self)
-		draw_title(pen, "Self time", TIME_WIDTH, is_sorted_by(tree, ORDER_SELF));
+		draw_title(painter, "Self time", TIME_WIDTH, is_sorted_by(tree, ORDER_SELF));
 	if (layout.has_calls)
-		draw_title(pen, "Calls", COUNT_WIDTH, is_sorted_by(tree, ORDER_CALLS));
+		draw_title(painter, "Calls", COUNT_WIDTH, is_sorted_by(tree, ORDER_CALLS));
 	if (layout.has_faults)
-		draw_title(pen, "Faults", COUNT_WIDTH, false);
-	draw_blanks(pen, 1);
-	draw_title(pen, "Function", 0, is_sorted_by(tree, ORDER_NAME));
+		draw_title(painter, "Faults", COUNT_WIDTH, false);
+	draw_blanks(painter, 1);
+	draw_title(painter, "Function", 0, is_sorted_by(tree, ORDER_NAME));
 	if (page->shift)
-		draw_format(pen, INK_PLAIN, "  (scrolled %s columns)",
+		draw_format(painter, INK_PLAIN, "  (scrolled %s columns)",
 			    count_text(page->shift).text);
 }
 
-static void draw_figures(const struct tree_page *tree, uint32_t number, struct row_pen *pen)
+static void draw_figures(const struct tree_page *tree, uint32_t number, struct painter *painter)
 {
 	const struct node *node = node_of(tree, number);
 	struct path_error error =
 		tree->paths.errors ? tree->paths.errors[number] : (struct path_error){ 0 };
 	struct layout layout = layout_of(tree);
 
-	draw_time(pen, node->total, is_within_error(node->total, error.total), TIME_WIDTH);
+	draw_time(painter, node->total, is_within_error(node->total, error.total), TIME_WIDTH);
 	if (layout.has_share)
-		draw_share(pen, node->total, tree->paths.base_time);
+		draw_share(painter, node->total, tree->paths.base_time);
 	if (layout.has_self)
-		draw_time(pen, node->self, is_within_error(node->self, error.self), TIME_WIDTH);
+		draw_time(painter, node->self, is_within_error(node->self, error.self), TIME_WIDTH);
 	if (layout.has_calls && !node->calls && node->total)
-		draw_cell(pen, "-", COUNT_WIDTH, INK_FAINT);
+		draw_cell(painter, "-", COUNT_WIDTH, INK_FAINT);
 	else if (layout.has_calls)
-		draw_count(pen, node->calls);
+		draw_count(painter, node->calls);
 	if (layout.has_faults)
-		draw_count(pen, paths_figure(&tree->paths, number, FIGURE_TOTAL_FAULTS).median);
-	draw_blanks(pen, 2);
+		draw_count(painter, paths_figure(&tree->paths, number, FIGURE_TOTAL_FAULTS).median);
+	draw_blanks(painter, 2);
 }
 
-static void draw_guides(const struct folds *folds, const struct fold_row *row, struct row_pen *pen)
+static void draw_guides(const struct folds *folds, const struct fold_row *row,
+			struct painter *painter)
 {
-	size_t first = MIN(pen->skip / INDENT, row->indent);
-	size_t count = MIN(row->indent - first, pen->end);
+	size_t first = MIN(painter->skip / INDENT, row->indent);
+	size_t count = MIN(row->indent - first, painter->end);
 	AUTO_FREE bool *goes_on = NEW_ARRAY(bool, count);
 
 	for (const struct fold_row *above = row; above->indent > first;
 	     above = &folds->rows.items[above->outer])
 		if (above->has_siblings && above->indent - first <= count)
 			goes_on[above->indent - first - 1] = !above->is_last;
-	pen->skip -= first * INDENT;
+	painter->skip -= first * INDENT;
 	for (size_t i = 0; i < count; i++) {
 		bool is_own = row->has_siblings && first + i + 1 == row->indent;
 
-		draw_text(pen,
+		draw_text(painter,
 			  is_own ? row->is_last ? glyph("└─", "`-") : glyph("├─", "|-") :
 			  goes_on[i] ? glyph("│ ", "| ") :
 				       "  ",
@@ -118,47 +119,47 @@ static void draw_guides(const struct folds *folds, const struct fold_row *row, s
 	}
 }
 
-static void draw_marks(const struct tree_page *tree, uint32_t number, struct row_pen *pen)
+static void draw_marks(const struct tree_page *tree, uint32_t number, struct painter *painter)
 {
 	const struct node *node = node_of(tree, number);
 	uint64_t recursive = paths_figure(&tree->paths, number, FIGURE_RECURSIVE_CALLS).median;
 
-	draw_text(pen, node_marks_of(node, page_function(&tree->page, node->function)).text,
+	draw_text(painter, node_marks_of(node, page_function(&tree->page, node->function)).text,
 		  INK_FAINT);
 	if (recursive)
-		draw_format(pen, INK_FAINT, " [%s recursive]", count_text(recursive).text);
+		draw_format(painter, INK_FAINT, " [%s recursive]", count_text(recursive).text);
 	if (tree->is_cut[number])
-		draw_text(pen, " [callers left out]", INK_FAINT);
+		draw_text(painter, " [callers left out]", INK_FAINT);
 }
 
-void tree_rows_draw_row(const struct page *page, size_t number, struct row_pen *pen)
+void tree_rows_draw_row(const struct page *page, size_t number, struct painter *painter)
 {
 	const struct tree_page *tree = (const struct tree_page *)page;
 	const struct fold_row *row = &tree->folds.rows.items[number];
 	size_t start = (size_t)row->indent * INDENT;
 
-	draw_figures(tree, row->node, pen);
+	draw_figures(tree, row->node, painter);
 	/* A row that starts to the left of the window is still worth reading. */
-	pen->skip = number == page->cursor ? page->shift : MIN(page->shift, start);
-	draw_guides(&tree->folds, row, pen);
+	painter->skip = number == page->cursor ? page->shift : MIN(page->shift, start);
+	draw_guides(&tree->folds, row, painter);
 	if (start < page->shift && number != page->cursor)
-		draw_text(pen, glyph("«", "<"), INK_FAINT);
-	draw_text(pen,
+		draw_text(painter, glyph("«", "<"), INK_FAINT);
+	draw_text(painter,
 		  !folds_children(&tree->folds, row->node) ? glyph("· ", ". ") :
 		  tree->folds.is_open[row->node]	   ? glyph("▾ ", "- ") :
 							     glyph("▸ ", "+ "),
 		  INK_CYAN);
 	if (!row->node) {
-		draw_text(pen, text_basename(page->selection->trace->run->command[0] ?: ""),
+		draw_text(painter, text_basename(page->selection->trace->run->command[0] ?: ""),
 			  INK_BOLD);
 		return;
 	}
-	draw_searched(pen, page_function(page, node_of(tree, row->node)->function)->label,
+	draw_searched(painter, page_function(page, node_of(tree, row->node)->function)->label,
 		      INK_PLAIN);
-	draw_marks(tree, row->node, pen);
+	draw_marks(tree, row->node, painter);
 }
 
-void tree_rows_draw_detail(const struct page *page, struct row_pen *pen)
+void tree_rows_draw_detail(const struct page *page, struct painter *painter)
 {
 	const struct tree_page *tree = (const struct tree_page *)page;
 	const struct node *node = node_of(tree, node_at_cursor(page));
@@ -168,10 +169,10 @@ void tree_rows_draw_detail(const struct page *page, struct row_pen *pen)
 		return;
 	for (const struct node *above = node; above->function; above = node_of(tree, above->parent))
 		depth++;
-	draw_text(pen, page_function(page, node->function)->label, INK_BOLD);
-	draw_text(pen, ": ", INK_PLAIN);
+	draw_text(painter, page_function(page, node->function)->label, INK_BOLD);
+	draw_text(painter, ": ", INK_PLAIN);
 	if (!tree->shape.is_reversed)
-		draw_format(pen, INK_PLAIN, "self %s, ", duration_text(node->self).text);
-	draw_format(pen, INK_PLAIN, "depth %s, ", count_text(depth).text);
-	draw_origin(pen, page, node->function);
+		draw_format(painter, INK_PLAIN, "self %s, ", duration_text(node->self).text);
+	draw_format(painter, INK_PLAIN, "depth %s, ", count_text(depth).text);
+	draw_origin(painter, page, node->function);
 }

@@ -29,6 +29,6 @@ static inline uint32_t node_at_cursor(const struct page *page)
 
 /* As in struct page_kind. */
 void tree_rows_fit(struct page *page);
-void tree_rows_draw_titles(const struct page *page, struct row_pen *pen);
-void tree_rows_draw_row(const struct page *page, size_t number, struct row_pen *pen);
-void tree_rows_draw_detail(const struct page *page, struct row_pen *pen);
+void tree_rows_draw_titles(const struct page *page, struct painter *painter);
+void tree_rows_draw_row(const struct page *page, size_t number, struct painter *painter);
+void tree_rows_draw_detail(const struct page *page, struct painter *painter);

@@ -17,15 +17,14 @@ static int compare_places(const struct neighbour *a, const struct neighbour *b)
 							       COMPARE(a->address, b->address);
 }
 
-static int compare_keys(const struct neighbour *a, const struct neighbour *b,
-			enum neighbour_order order)
+static int compare_keys(const struct neighbour *a, const struct neighbour *b, enum arc_order order)
 {
 	switch (order) {
-	case NEIGHBOURS_BY_TIME:
+	case ARCS_BY_TIME:
 		return COMPARE(b->time, a->time);
-	case NEIGHBOURS_BY_CALLS:
+	case ARCS_BY_CALLS:
 		return COMPARE(b->calls, a->calls);
-	case NEIGHBOURS_BY_SITE:
+	case ARCS_BY_SITE:
 		return compare_places(a, b);
 	default:
 		return 0;
@@ -37,12 +36,12 @@ static int compare_rows(const void *left, const void *right, void *order)
 {
 	const struct neighbour *a = left, *b = right;
 
-	return COMPARE(a->subject, b->subject)				  ?:
-		       COMPARE(a->is_callee, b->is_callee)		  ?:
-		       compare_keys(a, b, *(enum neighbour_order *)order) ?:
-		       COMPARE(a->function, b->function)		  ?:
-		       compare_places(a, b)				  ?:
-		       COMPARE(a->flags, b->flags);
+	return COMPARE(a->subject, b->subject)			    ?:
+		       COMPARE(a->is_callee, b->is_callee)	    ?:
+		       compare_keys(a, b, *(enum arc_order *)order) ?:
+		       COMPARE(a->function, b->function)	    ?:
+		       compare_places(a, b)			    ?:
+								      COMPARE(a->flags, b->flags);
 }
 
 static bool refuse(const struct selection *selection, const char *name, const bool *wanted)
@@ -57,7 +56,7 @@ static bool refuse(const struct selection *selection, const char *name, const bo
 
 void callers_sort(struct callers *callers)
 {
-	enum neighbour_order order = callers->style->order;
+	enum arc_order order = callers->style->order;
 
 	qsort_r(callers->neighbours.all.items, callers->neighbours.all.count,
 		sizeof(struct neighbour), compare_rows, &order);
@@ -118,12 +117,12 @@ static const char *kind_of(const struct neighbour *row)
 					   "";
 }
 
-const char *neighbour_label(const struct callers *callers, const struct neighbour *row)
+const char *arc_label(const struct callers *callers, const struct neighbour *row)
 {
 	return row->function ? function_of(callers, row->function)->label : NO_CALLER;
 }
 
-char *neighbour_site(const struct callers *callers, const struct neighbour *row)
+char *arc_site(const struct callers *callers, const struct neighbour *row)
 {
 	const struct trace *trace = callers->selection->trace;
 	AUTO_FREE char *source = place_text(trace, row->place.file, row->place.line);
@@ -166,7 +165,7 @@ static void put_row(struct table *table, const struct callers *callers,
 	const struct neighbour *arc = line.arc;
 	const bool has_sites = !callers->style->no_sites;
 	struct json *json = table_row(table);
-	AUTO_FREE char *site = arc && has_sites && !json ? neighbour_site(callers, arc) : NULL;
+	AUTO_FREE char *site = arc && has_sites && !json ? arc_site(callers, arc) : NULL;
 
 	if (arc && arc->function)
 		json_function(json, function_of(callers, arc->function));
@@ -204,7 +203,7 @@ static void print_table(const struct callers *callers, struct document *document
 		if (arc < rows.first + shown) {
 			put_row(table, callers, entry, title,
 				(struct table_line){ arc, arc->time, arc->calls,
-						     neighbour_label(callers, arc) });
+						     arc_label(callers, arc) });
 		} else {
 			rest.time += arc->time;
 			rest.calls += arc->calls;

@@ -4,17 +4,17 @@
 #include "analysis/source/callers.h"
 #include "output/output.h"
 
-enum neighbour_order {
-	NEIGHBOURS_BY_TIME,
-	NEIGHBOURS_BY_CALLS,
-	NEIGHBOURS_BY_NAME,
-	NEIGHBOURS_BY_SITE,
+enum arc_order {
+	ARCS_BY_TIME,
+	ARCS_BY_CALLS,
+	ARCS_BY_NAME,
+	ARCS_BY_SITE,
 };
 
 struct callers_style {
 	enum output_format format;
 	const char *function;
-	enum neighbour_order order;
+	enum arc_order order;
 	uint64_t top; /* rows of each table; 0 for all */
 	bool no_sites;
 };
@@ -49,7 +49,7 @@ bool callers_next_entry(const struct callers *callers, struct callers_entry *ent
 void callers_sort(struct callers *callers);
 
 /* Both are safe to print. The caller frees the site: "src/a.c:12 [tail call]". */
-const char *neighbour_label(const struct callers *callers, const struct neighbour *row);
-char *neighbour_site(const struct callers *callers, const struct neighbour *row);
+const char *arc_label(const struct callers *callers, const struct neighbour *row);
+char *arc_site(const struct callers *callers, const struct neighbour *row);
 
 void print_callers(const struct callers *callers);

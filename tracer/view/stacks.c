@@ -7,13 +7,13 @@
 #include "view/heading.h"
 
 static void describe_thread(FILE *text, const struct selection *selection, uint32_t number,
-			    size_t most_frames)
+			    size_t max_frames)
 {
 	const struct trace_thread *thread = &selection->trace->threads.items[number];
 	const struct trace_process *process = trace_thread_process(selection->trace, number);
 	AUTO_FREE char *name = text_printable(thread->name);
 	AUTO_FREE char *ending = ending_text(process->ending, process->signal);
-	size_t shown = MIN(thread->last_stack.count, most_frames);
+	size_t shown = MIN(thread->last_stack.count, max_frames);
 
 	fprintf(text, "process %" PRIu64 " %s%s; thread %" PRIu64 " (%s) was in:\n", process->pid,
 		process->ending == ENDING_SIGNAL ? "was " : "", ending, thread->tid, name);
@@ -29,7 +29,7 @@ static void describe_thread(FILE *text, const struct selection *selection, uint3
 			counted(thread->open_calls - shown, "outer call").text);
 }
 
-char *describe_deaths(const struct selection *selection, size_t most_threads, size_t most_frames)
+char *describe_deaths(const struct selection *selection, size_t max_threads, size_t max_frames)
 {
 	const struct trace *trace = selection->trace;
 	char *result = NULL;
@@ -39,11 +39,11 @@ char *describe_deaths(const struct selection *selection, size_t most_threads, si
 	vector_each(thread, &selection->threads)
 		if (trace->threads.items[*thread].open_calls &&
 		    trace_thread_process(trace, *thread)->ending >= ENDING_SIGNAL &&
-		    dead++ < most_threads)
-			describe_thread(text, selection, *thread, most_frames);
-	if (dead > most_threads)
+		    dead++ < max_threads)
+			describe_thread(text, selection, *thread, max_frames);
+	if (dead > max_threads)
 		fprintf(text, "... and %zu more thread%s, which 'ftr replay' lists at its end\n",
-			dead - most_threads, plural(dead - most_threads));
+			dead - max_threads, plural(dead - max_threads));
 	fclose(text);
 	return must(result);
 }

@@ -14,7 +14,7 @@ static bool add_map(void *field, const char *text, const struct option_spec *spe
 static const struct option_spec style_specs[] = {
 	{ "disassemble", 0, NULL, "show the instructions, with the source between", set_flag,
 	  .offset = offsetof(struct annotate_style, disassembles) },
-	{ "all", 0, NULL, "keep the stretches with no calls and no samples", set_flag,
+	{ "all", 0, NULL, "keep the lines with no calls and no samples", set_flag,
 	  .offset = offsetof(struct annotate_style, all) },
 	{ 0 },
 };

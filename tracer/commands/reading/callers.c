@@ -2,12 +2,12 @@
 #include "commands/reading/reading.h"
 
 static const struct choice orders[] = {
-	{ "total", NEIGHBOURS_BY_TIME },
-	{ "calls", NEIGHBOURS_BY_CALLS },
-	{ "call", NEIGHBOURS_BY_CALLS },
-	{ "name", NEIGHBOURS_BY_NAME },
-	{ "func", NEIGHBOURS_BY_NAME },
-	{ "site", NEIGHBOURS_BY_SITE },
+	{ "total", ARCS_BY_TIME },
+	{ "calls", ARCS_BY_CALLS },
+	{ "call", ARCS_BY_CALLS },
+	{ "name", ARCS_BY_NAME },
+	{ "func", ARCS_BY_NAME },
+	{ "site", ARCS_BY_SITE },
 	{ 0 },
 };
 

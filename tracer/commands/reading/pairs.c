@@ -2,7 +2,7 @@
 #include "commands/reading/reading.h"
 
 #define TOP_PAIRS 100
-#define TOP_NEIGHBOURS 5
+#define TOP_AROUND_FUNCTION 5
 
 struct pairs_options {
 	struct pairs_style style;
@@ -31,7 +31,7 @@ static int run(int argc, char **argv)
 		reading_parse(&reading, &pairs_command, groups, OPERANDS_OPTIONAL, argc, argv);
 	if (!style->top)
 		style->top = options.all     ? UINT64_MAX :
-			     style->function ? TOP_NEIGHBOURS :
+			     style->function ? TOP_AROUND_FUNCTION :
 					       TOP_PAIRS;
 	if (!reading_open(&reading) || !pairs_view_init(&view, &reading.selection, style))
 		return EXIT_FAILURE;
