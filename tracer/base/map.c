@@ -33,3 +33,10 @@ void map_deinit(struct map *map)
 	free(map->entries);
 	*map = (struct map){ 0 };
 }
+
+uint32_t map_place(struct map *map, uint64_t key)
+{
+	if (!map_get(map, key))
+		map_put(map, key, (uint32_t)map->count + 1);
+	return map_get(map, key);
+}

@@ -39,3 +39,25 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
 
 void map_put(struct map *map, uint64_t key, uint32_t value);
 void map_deinit(struct map *map);
+
+/* Numbers keys from 1, in the order in which they first come. */
+uint32_t map_place(struct map *map, uint64_t key);
+
+/* A vector whose items can also be found by a key. All zero is empty. */
+#define KEYED_VECTOR(type)              \
+	struct {                        \
+		type *items;            \
+		size_t count, capacity; \
+		struct map places;      \
+	}
+
+/* The address of the item with the key, or NULL. */
+#define keyed_find(vector, key)                                                                    \
+	(map_get(&(vector)->places, key) ? &(vector)->items[map_get(&(vector)->places, key) - 1] : \
+					   NULL)
+
+/* The same, but an item that is all zero is appended if there is none. */
+#define keyed_get(vector, key) \
+	(vector_grow(vector, map_place(&(vector)->places, key)), keyed_find(vector, key))
+
+#define keyed_deinit(vector) (vector_deinit(vector), map_deinit(&(vector)->places))

@@ -3,6 +3,7 @@
 
 #include <stddef.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -48,6 +49,35 @@ void *vector_extend(void *items, size_t *count, size_t *capacity, size_t wanted,
 #define vector_grow(vector, wanted)                                                              \
 	((vector)->items = vector_extend((vector)->items, &(vector)->count, &(vector)->capacity, \
 					 wanted, sizeof(*(vector)->items)))
+
+/* Sets an item, and grows the vector to hold it. */
+#define vector_set(vector, index, ...) \
+	(vector_grow(vector, (size_t)(index) + 1), (vector)->items[index] = (__VA_ARGS__))
+
+/* Appends copies of this many items. */
+#define vector_append(vector, from, more)                          \
+	((more) ? (vector_reserve(vector, more),                   \
+		   memcpy((vector)->items + (vector)->count, from, \
+			  (more) * sizeof(*(vector)->items)),      \
+		   (void)((vector)->count += (more))) :            \
+		  (void)0)
+
+/* Removes this many items from the front. */
+#define vector_drop(vector, dropped)                                         \
+	(((vector)->count -= (dropped)) ?                                    \
+		 (void)memmove((vector)->items, (vector)->items + (dropped), \
+			       (vector)->count * sizeof(*(vector)->items)) : \
+		 (void)0)
+
+/* Removes the items for which the condition is false, and keeps the order of the others. */
+#define vector_filter(item, vector, condition)                      \
+	do {                                                        \
+		size_t left_ = 0;                                   \
+		vector_each(item, vector)                           \
+			if (condition)                              \
+				(vector)->items[left_++] = *(item); \
+		(vector)->count = left_;                            \
+	} while (0)
 
 #define vector_last(vector) ((vector)->items[(vector)->count - 1])
 

@@ -1,6 +1,7 @@
 #include "base/proc.h"
 
 #include <dirent.h>
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -112,39 +113,52 @@ struct proc_status proc_status(pid_t pid)
 				     fields[SYSTEM_TIME] * tick, is_alive, is_stopped };
 }
 
-/* "START-END rwxp OFFSET DEVICE INODE   PATH" */
-static bool parse_mapping(char *line, struct mapped_code *code)
+struct proc_maps proc_maps(pid_t tid)
 {
-	enum {
-		RANGE,
-		RIGHTS,
-		OFFSET,
-		DEVICE,
-		INODE,
-		FIELDS
-	};
-	char *fields[FIELDS], *dash;
+	struct proc_maps maps = { .text = (char *)read_all(open_entry(tid, "maps")).items };
 
-	for (int i = 0; i < FIELDS; i++)
-		if (!(fields[i] = strsep(&line, " ")))
-			return false;
-	*code = (struct mapped_code){ .start = strtoull(fields[RANGE], &dash, 16),
-				      .offset = strtoull(fields[OFFSET], NULL, 16),
-				      .inode = strtoull(fields[INODE], NULL, 10),
-				      .path = line ? line + strspn(line, " ") : "" };
-	code->end = strtoull(dash + (*dash == '-'), NULL, 16);
-	return strchr(fields[RIGHTS], 'x');
+	for (char *rest = maps.text, *line; (line = strsep(&rest, "\n"));) {
+		struct mapped_code code = { 0 };
+		char rights[5];
+		int path = 0;
+
+		/* NOLINTNEXTLINE(cert-err34-c): the kernel writes these numbers */
+		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n",
+			   &code.start, &code.end, rights, &code.offset, &code.inode, &path) != 5)
+			continue;
+		code.is_executable = strchr(rights, 'x');
+		code.path = line + path;
+		vector_push(&maps.all, code);
+	}
+	return maps;
 }
 
-void proc_each_mapping(pid_t tid, void (*found)(void *context, const struct mapped_code *code),
-		       void *context)
+void proc_maps_deinit(struct proc_maps *maps)
 {
-	AUTO_FREE byte_buffer text = read_all(open_entry(tid, "maps"));
-	struct mapped_code code;
+	vector_deinit(&maps->all);
+	free(maps->text);
+}
 
-	for (char *rest = (char *)text.items, *line; (line = strsep(&rest, "\n"));)
-		if (parse_mapping(line, &code))
-			found(context, &code);
+/* NSpid lists a process's ids from our namespace inwards. */
+pid_t proc_innermost_pid(pid_t pid)
+{
+	AUTO_FREE byte_buffer status = read_all(open_entry(pid, "status"));
+	char *rest = strstr((char *)status.items, "\nNSpid:\t");
+
+	if (rest)
+		*strchrnul(rest + 1, '\n') = '\0';
+	return rest ? (pid_t)strtol(strrchr(rest, '\t'), NULL, 10) : 0;
+}
+
+uint64_t proc_entry_point(pid_t pid)
+{
+	AUTO_FREE byte_buffer bytes = read_all(open_entry(pid, "auxv"));
+	const Elf64_auxv_t *pairs = (const Elf64_auxv_t *)bytes.items;
+
+	for (size_t i = 0; i < bytes.count / sizeof(*pairs); i++)
+		if (pairs[i].a_type == AT_ENTRY)
+			return pairs[i].a_un.a_val;
+	return 0;
 }
 
 ssize_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size)

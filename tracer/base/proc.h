@@ -16,6 +16,7 @@ struct mapped_code {
 	uint64_t start, end, offset;
 	uint64_t inode;
 	uint8_t build_id[KERNEL_BUILD_ID_SIZE], build_id_size;
+	bool is_executable;
 	const char *path;
 };
 
@@ -41,9 +42,19 @@ struct proc_status {
 /* All zero if it is gone. */
 struct proc_status proc_status(pid_t pid);
 
-/* Calls found for each executable mapping. The path is valid during the call. */
-void proc_each_mapping(pid_t tid, void (*found)(void *context, const struct mapped_code *code),
-		       void *context);
+struct proc_maps {
+	VECTOR(struct mapped_code) all;
+	char *text; /* which the paths point into */
+};
+
+struct proc_maps proc_maps(pid_t tid);
+void proc_maps_deinit(struct proc_maps *maps);
+
+/* The pid that the process has in its own PID namespace, or 0. */
+pid_t proc_innermost_pid(pid_t pid);
+
+/* Where the process's executable began to run, or 0. */
+uint64_t proc_entry_point(pid_t pid);
 
 /* Reads as much as is mapped. Returns how much, or -1 with errno set. */
 ssize_t proc_read_memory(pid_t tid, uint64_t address, void *bytes, size_t size);

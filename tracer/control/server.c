@@ -72,7 +72,7 @@ static void send_more(struct client *client)
 				drop(client);
 			return;
 		}
-		memmove(unsent->items, unsent->items + size, unsent->count -= (size_t)size);
+		vector_drop(unsent, (size_t)size);
 	}
 }
 
@@ -126,8 +126,6 @@ static enum link_request read_request(struct client *client)
 
 enum link_request server_take_request(struct server *server)
 {
-	size_t count = 0;
-
 	assert(!server->asker);
 	admit_clients(server);
 	vector_each(client, &server->clients) {
@@ -139,10 +137,7 @@ enum link_request server_take_request(struct server *server)
 			return request;
 		}
 	}
-	vector_each(client, &server->clients)
-		if (client->fd >= 0)
-			server->clients.items[count++] = *client;
-	server->clients.count = count;
+	vector_filter(client, &server->clients, client->fd >= 0);
 	return 0;
 }
 

@@ -156,6 +156,7 @@ static void explain(struct recorder *r, const char *program)
 		.wants_python = r->request->python,
 		.wants_syscalls = r->request->syscalls,
 		.counters = &r->request->counters,
+		.symbolizer = &r->symbolizer,
 		.plans = &r->plans,
 		.processes = &r->processes,
 		.sampled = sampler_totals(r->sampler),

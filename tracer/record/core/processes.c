@@ -33,10 +33,9 @@ void processes_deinit(struct processes *processes)
 		free(exec->program);
 	free(processes->isolated_library);
 	vector_deinit(&processes->all);
-	vector_deinit(&processes->execs);
+	keyed_deinit(&processes->execs);
 	map_deinit(&processes->by_id);
 	map_deinit(&processes->by_pid);
-	map_deinit(&processes->exec_numbers);
 	*processes = (struct processes){ processes->writer, .timebase = processes->timebase };
 }
 
@@ -78,16 +77,10 @@ struct process *processes_add(struct processes *processes, struct trace_process 
 
 static struct exec_count *execs_of(struct processes *processes, pid_t pid)
 {
-	if (!map_get(&processes->exec_numbers, (uint32_t)pid)) {
-		vector_push(&processes->execs, (struct exec_count){ .pid = pid });
-		map_put(&processes->exec_numbers, (uint32_t)pid, (uint32_t)processes->execs.count);
-	}
-	return &processes->execs.items[map_get(&processes->exec_numbers, (uint32_t)pid) - 1];
-}
+	struct exec_count *exec = keyed_get(&processes->execs, (uint32_t)pid);
 
-static void count_missing(struct exec_count *exec)
-{
-	exec->missing = exec->awaited + MAX(exec->spawns, 0);
+	exec->pid = pid;
+	return exec;
 }
 
 static void name_program(struct exec_count *exec, const char *program)
@@ -102,7 +95,6 @@ void processes_expect_exec(struct processes *processes, pid_t pid, const char *p
 
 	exec->awaited = true;
 	name_program(exec, program);
-	count_missing(exec);
 }
 
 static void expect_spawn(struct exec_count *exec, const char *program)
@@ -110,14 +102,12 @@ static void expect_spawn(struct exec_count *exec, const char *program)
 	exec->spawns++;
 	if (!exec->awaited)
 		name_program(exec, program);
-	count_missing(exec);
 }
 
 static void settle_exec(struct exec_count *exec, bool started)
 {
 	exec->spawns -= started && !exec->awaited;
 	exec->awaited = false;
-	count_missing(exec);
 }
 
 /* A pid runs one image at a time, so its last one is over. */

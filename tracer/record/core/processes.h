@@ -27,11 +27,15 @@ struct process {
 /* The programs that a pid was to run. They are untraced if they were announced and never came. */
 struct exec_count {
 	pid_t pid;
-	int64_t missing;
 	bool awaited; /* the pid itself has announced one, and nothing has come since */
 	int64_t spawns; /* announced by a parent, perhaps late, less those that came unannounced */
 	char *program; /* the last */
 };
+
+static inline bool exec_is_missing(const struct exec_count *exec)
+{
+	return exec->awaited || exec->spawns > 0;
+}
 
 /* Zero but for the first two fields to begin with, and after deinit. */
 struct processes {
@@ -42,8 +46,7 @@ struct processes {
 	struct process retired; /* stands in that list for each that has been forgotten */
 	size_t first_of_run;
 	struct map by_id, by_pid; /* values are numbers; the latest for a pid */
-	VECTOR(struct exec_count) execs;
-	struct map exec_numbers; /* by pid */
+	KEYED_VECTOR(struct exec_count) execs; /* by pid */
 	bool has_foreigners; /* some process has foreign_pids */
 	size_t sandboxes; /* that have stopped tracing */
 	char *isolated_library; /* the first that was loaded so as not to see the hooks, or NULL */

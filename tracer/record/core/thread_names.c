@@ -23,15 +23,7 @@ void thread_names_deinit(struct thread_names *known)
 {
 	vector_each(history, &known->all)
 		vector_deinit(&history->names);
-	map_deinit(&known->numbers);
-	vector_deinit(&known->all);
-}
-
-static struct name_history *history_of(const struct thread_names *known, pid_t tid)
-{
-	uint32_t number = map_get(&known->numbers, (uint32_t)tid);
-
-	return number ? &known->all.items[number - 1] : NULL;
+	keyed_deinit(&known->all);
 }
 
 /* One empty name stands for the older half. */
@@ -47,13 +39,8 @@ static void forget_oldest(struct name_history *history)
 void thread_names_add(struct thread_names *known, pid_t tid, const char *name, uint64_t ticks)
 {
 	struct thread_name entry = { .set_at = ticks };
-	struct name_history *history = history_of(known, tid);
+	struct name_history *history = keyed_get(&known->all, (uint32_t)tid);
 
-	if (!history) {
-		vector_grow(&known->all, known->all.count + 1);
-		map_put(&known->numbers, (uint32_t)tid, (uint32_t)known->all.count);
-		history = &vector_last(&known->all);
-	}
 	if (history->names.count == (size_t)2 * MAX_NAMES)
 		forget_oldest(history);
 	memcpy(entry.text, name, strnlen(name, sizeof(entry.text) - 1));
@@ -69,7 +56,7 @@ void thread_names_add(struct thread_names *known, pid_t tid, const char *name, u
 void thread_names_describe(const struct thread_names *known, struct timebase *timebase,
 			   uint64_t max_bytes, struct trace_thread *thread)
 {
-	const struct name_history *history = history_of(known, (pid_t)thread->tid);
+	const struct name_history *history = keyed_find(&known->all, thread->tid);
 	const size_t count = history ? history->names.count : 0;
 	const size_t first = count - MIN(count, max_bytes / NAME_BYTES + 2);
 	VECTOR(char *) names = { 0 };

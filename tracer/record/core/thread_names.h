@@ -9,8 +9,7 @@
 
 /* All zero is empty. */
 struct thread_names {
-	struct map numbers; /* by tid */
-	VECTOR(struct name_history) all;
+	KEYED_VECTOR(struct name_history) all; /* by tid */
 };
 
 void thread_names_deinit(struct thread_names *known);

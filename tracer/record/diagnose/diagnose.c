@@ -34,7 +34,7 @@ static size_t explain_missing_programs(struct notes *notes, const struct evidenc
 	vector_each(exec, &evidence->processes->execs) {
 		size_t i = 0;
 
-		if (exec->missing <= 0 || !exec->program)
+		if (!exec_is_missing(exec) || !exec->program)
 			continue;
 		count++;
 		while (i < distinct && strcmp(named[i], exec->program) != 0)
@@ -95,21 +95,13 @@ static void explain_empty(struct notes *notes, const struct evidence *evidence, 
 }
 
 /* Rust's standard library comes built, and outnumbers the functions of most programs. */
-static void leave_out_rust(struct coverage *coverage, const struct symtab *symtab)
+static bool is_rust(const char *name)
 {
-	size_t count = 0;
-
-	vector_each(function, &coverage->functions) {
-		const char *name = symbol_name(symtab, function->symbol);
-
-		if (function->hooks || !(is_rust_symbol(name) || text_starts_with(name, "rust_")))
-			coverage->functions.items[count++] = *function;
-	}
-	coverage->functions.count = count;
+	return is_rust_symbol(name) || text_starts_with(name, "rust_");
 }
 
 /* A function without hooks in a file that has some has opted out, and is no mistake. */
-static bool explain_thin(struct notes *notes, struct symbolizer_module *module)
+static bool explain_thin(struct notes *notes, struct object_file *module)
 {
 	const struct symtab *symtab = &module->symtab;
 	CLEANUP(coverage_deinit) struct coverage coverage;
@@ -117,7 +109,8 @@ static bool explain_thin(struct notes *notes, struct symbolizer_module *module)
 	size_t files = 0, bare_files = 0, missing = 0, unplaced = 0;
 
 	coverage_init(&coverage, module->binary, symtab, COVERAGE_SAMPLE);
-	leave_out_rust(&coverage, symtab);
+	vector_filter(function, &coverage.functions,
+		      function->hooks || !is_rust(symbol_name(symtab, function->symbol)));
 
 	size_t all = coverage.functions.count;
 
@@ -152,8 +145,8 @@ static bool explain_thin(struct notes *notes, struct symbolizer_module *module)
 static void explain_libraries_only(struct notes *notes, const struct evidence *evidence)
 {
 	vector_each(process, &evidence->processes->all) {
-		const struct symbolizer_module *module =
-			symbolizer_module(evidence->plans->symbolizer, (*process)->module);
+		const struct object_file *module =
+			symbolizer_module(evidence->symbolizer, (*process)->module);
 
 		if (!module->path || module->has_hooks || module->symbols_wanted ||
 		    module->import_names.count)
@@ -165,7 +158,7 @@ static void explain_libraries_only(struct notes *notes, const struct evidence *e
 }
 
 /* Why a file's functions go by their addresses. */
-static const char *why_nameless(const struct symbolizer_module *module)
+static const char *why_nameless(const struct object_file *module)
 {
 	if (!module->symtab.strings.count)
 		return ": the file could not be read, or changed during the run";
@@ -176,7 +169,7 @@ static const char *why_nameless(const struct symbolizer_module *module)
 
 static void explain_modules(struct notes *notes, const struct evidence *evidence)
 {
-	struct symbolizer *symbolizer = evidence->plans->symbolizer;
+	struct symbolizer *symbolizer = evidence->symbolizer;
 	AUTO_FREE bool *has_nameless = NEW_ARRAY(bool, symbolizer->modules.count);
 	size_t unnamed = 0, thin = 0;
 
@@ -185,7 +178,7 @@ static void explain_modules(struct notes *notes, const struct evidence *evidence
 		    ftr_address_module(function->start) < symbolizer->modules.count)
 			has_nameless[ftr_address_module(function->start)] = true;
 	for (size_t i = 1; i < symbolizer->modules.count; i++) {
-		struct symbolizer_module *module = &symbolizer->modules.items[i];
+		struct object_file *module = &symbolizer->modules.items[i];
 		bool is_patched = i < evidence->plans->modules.count &&
 				  evidence->plans->modules.items[i].outcome.patched;
 		GElf_Phdr loader;
@@ -210,14 +203,12 @@ static void explain_modules(struct notes *notes, const struct evidence *evidence
 		     unnamed - MAX_WARNINGS_OF_A_KIND, plural(unnamed - MAX_WARNINGS_OF_A_KIND));
 }
 
-static void explain_open_ends(struct notes *notes, const struct evidence *evidence)
+static void explain_open_ends(struct notes *notes, const struct symbolizer *symbolizer)
 {
-	const struct ftr_module *shared = evidence->plans->segment->shared->modules;
+	const struct ftr_module *shared = symbolizer->shared->modules;
 
-	for (size_t i = 1; evidence->plans->symbolizer->has_open_ends &&
-			   i < evidence->plans->symbolizer->modules.count;
-	     i++) {
-		const char *path = evidence->plans->symbolizer->modules.items[i].path;
+	for (size_t i = 1; symbolizer->has_open_ends && i < symbolizer->modules.count; i++) {
+		const char *path = symbolizer->modules.items[i].path;
 
 		if (!path || !(shared[i].traits.is_sanitized || shared[i].traits.managed_size))
 			continue;
@@ -252,26 +243,26 @@ static void explain_calls(struct notes *notes, const struct evidence *evidence)
 		     "not traced: %s, if it was built with hooks; a library loaded with dlmopen cannot see them",
 		     evidence->processes->isolated_library);
 	if (evidence->plans->actions->filters && !notes->writer->calls_written &&
-	    !notes->writer->calls_dropped && evidence->plans->segment->shared->last_site)
+	    !notes->writer->calls_dropped && evidence->symbolizer->shared->last_site)
 		note(notes, "no calls: the filters dropped them all");
 	else if (wants_calls && !evidence->threads && (evidence->processes->all.count || !untraced))
 		explain_empty(notes, evidence, untraced);
 	if (evidence->threads && !evidence->was_toggled &&
-	    !evidence->plans->symbolizer->synthetic.module &&
-	    !evidence->plans->symbolizer->synthetic.region_module && !choice->force &&
+	    !evidence->symbolizer->synthetic.module &&
+	    !evidence->symbolizer->synthetic.region_module && !choice->force &&
 	    !choice->rules.count)
 		explain_libraries_only(notes, evidence);
 	explain_modules(notes, evidence);
-	explain_open_ends(notes, evidence);
+	explain_open_ends(notes, evidence->symbolizer);
 	explain_rules(notes, evidence->plans->actions);
 }
 
-static void explain_unnamed(struct notes *notes, const struct evidence *evidence)
+static void explain_unnamed(struct notes *notes, const struct symbolizer *symbolizer)
 {
 	size_t count = 0;
 
-	vector_each(entry, &evidence->plans->symbolizer->sampled) {
-		const struct symbolizer_module *module = *entry;
+	vector_each(entry, &symbolizer->sampled) {
+		const struct object_file *module = *entry;
 
 		if (module->has_addresses && !module->has_hooks && *module->path == '/' &&
 		    !text_starts_with(module->path, "/memfd:") && !module->symtab.strings.count &&
@@ -305,13 +296,13 @@ static void explain_samples(struct notes *notes, const struct evidence *evidence
 	if (evidence->processes->has_foreigners && evidence->threads)
 		note(notes,
 		     "threads in another PID namespace are listed twice, with their samples apart from their calls");
-	explain_unnamed(notes, evidence);
+	explain_unnamed(notes, evidence->symbolizer);
 }
 
 void diagnose(struct notes *notes, const struct evidence *evidence)
 {
 	/* The Python library's own warning names the cause better. */
-	if (evidence->wants_python && !evidence->plans->symbolizer->synthetic.module &&
+	if (evidence->wants_python && !evidence->symbolizer->synthetic.module &&
 	    !notes->runtime_warnings)
 		note(notes,
 		     "no Python calls: no process ran CPython 3.9 to 3.13, unless it loaded libpython with dlopen; then name that file in LD_PRELOAD");

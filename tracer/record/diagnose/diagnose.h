@@ -11,6 +11,7 @@ struct evidence {
 	enum program_kind kind;
 	bool wants_python, wants_syscalls;
 	const struct counters *counters;
+	struct symbolizer *symbolizer;
 	struct plans *plans;
 	const struct processes *processes;
 	struct sampler_totals sampled;

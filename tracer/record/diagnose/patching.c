@@ -59,7 +59,7 @@ static void summarise(const struct patch_outcome *outcome, const char *where)
 static bool any_stripped(const struct plans *plans, const struct patch_rule *rule)
 {
 	for (size_t i = 1; i < plans->modules.count && i < plans->symbolizer->modules.count; i++) {
-		const struct symbolizer_module *module = &plans->symbolizer->modules.items[i];
+		const struct object_file *module = &plans->symbolizer->modules.items[i];
 
 		if (plans->modules.items[i].outcome.stripped &&
 		    patch_rule_covers(rule, module->path, module->is_executable))

@@ -140,7 +140,7 @@ static bool has_lost_orphans(const struct run_parts *parts)
 		return true;
 	drain_notices(parts->drain);
 	vector_each(exec, &parts->processes->execs)
-		if (exec->missing && proc_status(exec->pid).is_alive)
+		if (exec_is_missing(exec) && proc_status(exec->pid).is_alive)
 			return true;
 	return segment_has_guests(parts->segment);
 }

@@ -150,9 +150,7 @@ static void release(struct aggregate *aggregate, struct counted_thread *thread, 
 	if (!count)
 		return;
 	count_events(aggregate, thread, thread->held.items, count);
-	thread->held.count -= count;
-	memmove(thread->held.items, thread->held.items + count,
-		thread->held.count * sizeof(struct event));
+	vector_drop(&thread->held, count);
 	if (!thread->held.count)
 		vector_deinit(&thread->held);
 }
@@ -169,13 +167,10 @@ static void write_events(struct output_thread *live, const struct event *events,
 	struct aggregate *aggregate = (struct aggregate *)live->output;
 	struct counted_thread *thread = live->state;
 
-	if (!thread->held.count && events[count - 1].time <= aggregate->waits_known) {
+	if (!thread->held.count && events[count - 1].time <= aggregate->waits_known)
 		count_events(aggregate, thread, events, count);
-		return;
-	}
-	vector_reserve(&thread->held, count);
-	memcpy(thread->held.items + thread->held.count, events, count * sizeof(*events));
-	thread->held.count += count;
+	else
+		vector_append(&thread->held, events, count);
 }
 
 static void note_waits_known(struct output *output, uint64_t time)
@@ -242,16 +237,6 @@ static bool stays_apart(struct aggregate *aggregate, const struct counted_thread
 	return true;
 }
 
-static void forget(struct aggregate *aggregate, const struct counted_thread *thread)
-{
-	size_t count = 0;
-
-	vector_each(entry, &aggregate->threads)
-		if (*entry != thread)
-			aggregate->threads.items[count++] = *entry;
-	aggregate->threads.count = count;
-}
-
 static void end_thread(struct output_thread *live)
 {
 	struct aggregate *aggregate = (struct aggregate *)live->output;
@@ -265,7 +250,7 @@ static void end_thread(struct output_thread *live)
 	thread->live = NULL;
 	if (!writer->is_warming_up && stays_apart(aggregate, thread, live->process))
 		return;
-	forget(aggregate, thread);
+	vector_filter(entry, &aggregate->threads, *entry != thread);
 	if (!writer->is_warming_up)
 		join_pool(aggregate, thread, &live->record);
 	thread_destroy(thread);
@@ -300,12 +285,11 @@ static struct output_result finish(struct output *output, struct trace_end *end)
 	return aggregate_save(output, &((struct aggregate *)output)->threads, 0, end);
 }
 
+static const struct thread_ops thread_ops = { begin_thread, admit_batch, write_events, write_wait,
+					      .end = end_thread };
+
 static const struct output_ops aggregate_ops = {
-	.begin_thread = begin_thread,
-	.admit_batch = admit_batch,
-	.write_events = write_events,
-	.write_wait = write_wait,
-	.end_thread = end_thread,
+	.thread = &thread_ops,
 	.note_waits_known = note_waits_known,
 	.write_toggles = output_write_toggles,
 	.poll = poll_aggregate,

@@ -20,11 +20,6 @@ static bool is_listed_thread(const struct memory_record *entry, void *context)
 	return map_get(&((struct save *)context)->threads, entry->number);
 }
 
-static bool is_never_wanted(const struct memory_record *entry, void *context)
-{
-	return false;
-}
-
 static void put_processes(struct trace_writer *file, struct save *save)
 {
 	const struct processes *processes = save->output->processes;
@@ -122,8 +117,8 @@ struct output_result aggregate_save(const struct output *output, const counted_l
 
 	if (!error)
 		memory_table_sift(&writer->records[BLOCK_THREADS], is_listed_thread, &save);
-	memory_table_sift(&writer->records[BLOCK_PROCESSES], is_never_wanted, NULL);
-	memory_table_sift(&writer->records[BLOCK_COST_SAMPLES], is_never_wanted, NULL);
+	memory_table_deinit(&writer->records[BLOCK_PROCESSES]);
+	memory_table_deinit(&writer->records[BLOCK_COST_SAMPLES]);
 	map_deinit(&save.threads);
 	map_deinit(&save.processes);
 	return (struct output_result){ writer->calls_written, saving.size, error, !error };

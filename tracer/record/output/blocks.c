@@ -16,7 +16,7 @@ struct encoded_thread {
 	bool is_cut; /* its calls have been ended where the output stopped */
 };
 
-void blocks_begin_thread(struct output_thread *thread)
+static void begin_thread(struct output_thread *thread)
 {
 	thread->state = NEW(struct encoded_thread);
 	encoder_init(blocks_encoder(thread), thread->output->writer, thread->number);
@@ -27,7 +27,7 @@ struct encoder *blocks_encoder(const struct output_thread *thread)
 	return &((struct encoded_thread *)thread->state)->encoder;
 }
 
-bool blocks_admit_batch(struct output_thread *thread)
+static bool admit_batch(struct output_thread *thread)
 {
 	const struct output *output = thread->output;
 	struct encoded_thread *state = thread->state;
@@ -49,7 +49,7 @@ static void cut(struct encoded_thread *state, uint64_t time)
 	state->is_cut = true;
 }
 
-void blocks_write_events(struct output_thread *thread, const struct event *events, size_t count,
+static void write_events(struct output_thread *thread, const struct event *events, size_t count,
 			 struct cursor *annotations)
 {
 	struct encoded_thread *state = thread->state;
@@ -66,7 +66,7 @@ void blocks_write_events(struct output_thread *thread, const struct event *event
 		cut(state, end);
 }
 
-void blocks_write_wait(struct output_thread *thread, struct wait wait)
+static void write_wait(struct output_thread *thread, struct wait wait)
 {
 	struct sideband_encoder *waits = &((struct encoded_thread *)thread->state)->waits;
 
@@ -75,7 +75,7 @@ void blocks_write_wait(struct output_thread *thread, struct wait wait)
 		sideband_encoder_flush(waits, thread->output->writer, BLOCK_WAITS, thread->number);
 }
 
-void blocks_flush_thread(struct output_thread *thread)
+static void flush_thread(struct output_thread *thread)
 {
 	struct encoded_thread *state = thread->state;
 
@@ -83,12 +83,15 @@ void blocks_flush_thread(struct output_thread *thread)
 	sideband_encoder_flush(&state->waits, thread->output->writer, BLOCK_WAITS, thread->number);
 }
 
-void blocks_end_thread(struct output_thread *thread)
+static void end_thread(struct output_thread *thread)
 {
 	struct encoded_thread *state = thread->state;
 
-	blocks_flush_thread(thread);
+	flush_thread(thread);
 	encoder_deinit(&state->encoder);
 	sideband_encoder_deinit(&state->waits);
 	free(state);
 }
+
+const struct thread_ops block_thread_ops = { begin_thread, admit_batch,	 write_events,
+					     write_wait,   flush_thread, end_thread };

@@ -94,12 +94,7 @@ static struct output_result finish(struct output *output, struct trace_end *end)
 }
 
 static const struct output_ops file_ops = {
-	.begin_thread = blocks_begin_thread,
-	.admit_batch = blocks_admit_batch,
-	.write_events = blocks_write_events,
-	.write_wait = blocks_write_wait,
-	.flush_thread = blocks_flush_thread,
-	.end_thread = blocks_end_thread,
+	.thread = &block_thread_ops,
 	.write_toggles = output_write_toggles,
 	.poll = poll_file,
 	.act = seal,

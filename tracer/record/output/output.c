@@ -36,7 +36,8 @@ void output_begin_thread(struct output_thread *thread)
 	write_record(thread);
 	thread->index = output->threads.count;
 	vector_push(&output->threads, thread);
-	output->ops->begin_thread(thread);
+	thread->ops = output->ops->thread;
+	thread->ops->begin(thread);
 }
 
 void output_end_thread(struct output_thread *thread)
@@ -45,7 +46,8 @@ void output_end_thread(struct output_thread *thread)
 
 	assert(output->threads.items[thread->index] == thread);
 	write_record(thread);
-	output->ops->end_thread(thread);
+	thread->ops->end(thread);
+	output->ended_threads++;
 	vector_last(&output->threads)->index = thread->index;
 	output->threads.items[thread->index] = vector_last(&output->threads);
 	output->threads.count--;

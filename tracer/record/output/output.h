@@ -33,6 +33,7 @@ struct output_thread {
 	const struct filter *filter; /* it may hold events back */
 	uint32_t number; /* of its record */
 	struct trace_thread record; /* without names, which are the process's */
+	const struct thread_ops *ops;
 	size_t index; /* in the output's list */
 	void *state; /* the output's own */
 	/* DRAIN_FLUSH brings these and the record's tracer time up to date. */
@@ -52,16 +53,20 @@ struct output_result {
 	bool is_saved; /* the counts are of a file, although an error may have cut that short */
 };
 
-struct output_ops {
-	/* These use only the thread's own state, until a block is written or paths are pruned. */
-	void (*begin_thread)(struct output_thread *thread);
+/* What an output does for one thread. */
+struct thread_ops {
+	void (*begin)(struct output_thread *thread);
 	/* Comes before each batch. False if the thread's events are no longer wanted. */
 	bool (*admit_batch)(struct output_thread *thread);
 	void (*write_events)(struct output_thread *thread, const struct event *events, size_t count,
 			     struct cursor *annotations);
 	void (*write_wait)(struct output_thread *thread, struct wait wait);
-	void (*flush_thread)(struct output_thread *thread); /* may be NULL */
-	void (*end_thread)(struct output_thread *thread);
+	void (*flush)(struct output_thread *thread); /* may be NULL */
+	void (*end)(struct output_thread *thread);
+};
+
+struct output_ops {
+	const struct thread_ops *thread;
 
 	/* These three may be NULL. The first says that all waits up to the time have been written.
 	 */
@@ -90,6 +95,7 @@ struct output {
 
 	const struct output_ops *ops;
 	VECTOR(struct output_thread *) threads; /* in no order */
+	uint64_t ended_threads;
 	struct disabled_intervals intervals;
 	struct trace_end losses; /* of this run, as of the last DRAIN_FLUSH */
 	uint64_t stopped_at; /* when it asked for DRAIN_STOP, or 0 */

@@ -35,6 +35,7 @@ struct ring_output {
 	uint64_t paid_until; /* the time by which the pauses will have made up for those granted */
 	uint64_t last_number; /* in a name */
 	uint64_t next_check; /* CLOCK_MONOTONIC */
+	uint64_t ended_threads; /* by the last check */
 };
 
 /* Whether the limits allow one more snapshot that nobody is waiting for. */
@@ -194,20 +195,16 @@ static void save_due(struct ring_output *ring)
 	ring_trim(&ring->flight.ring);
 }
 
-/* The blocks of a thread that has died have no share of the ring, so a crash cannot wait. */
-static void end_thread(struct output_thread *thread)
-{
-	((struct ring_output *)thread->output)->next_check = 0;
-	blocks_end_thread(thread);
-}
-
 static unsigned poll_ring(struct output *output, uint64_t now)
 {
 	struct ring_output *ring = (struct ring_output *)output;
 
-	if (now < ring->next_check)
+	/* The blocks of a thread that has died have no share of the ring, so a crash cannot wait.
+	 */
+	if (now < ring->next_check && ring->ended_threads == output->ended_threads)
 		return ring->due.count ? DRAIN_BACKLOG | DRAIN_FLUSH | DRAIN_LINES : 0;
 	ring->next_check = now + CHECK_NS;
+	ring->ended_threads = output->ended_threads;
 	flight_check_processes(&ring->flight);
 	/* A thread may fall idle after its slow call, with its chunk unfinished. */
 	return DRAIN_OPEN_CHUNKS;
@@ -285,12 +282,7 @@ static void deinit(struct output *output)
 }
 
 static const struct output_ops ring_ops = {
-	.begin_thread = blocks_begin_thread,
-	.admit_batch = blocks_admit_batch,
-	.write_events = blocks_write_events,
-	.write_wait = blocks_write_wait,
-	.flush_thread = blocks_flush_thread,
-	.end_thread = end_thread,
+	.thread = &block_thread_ops,
 	.request_snapshot = request_snapshot,
 	.poll = poll_ring,
 	.act = act,

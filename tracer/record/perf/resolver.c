@@ -1,7 +1,6 @@
 #include "record/perf/resolver.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -16,8 +15,6 @@
 #define ANONYMOUS "[anon]"
 #define TRAMPOLINE_AREA "[ftr]"
 #define DELETED " (deleted)"
-/* Where libmcount.a keeps its code in a static program. */
-#define RUNTIME_SECTION "ftr_runtime"
 #define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
 
 struct mapped_file {
@@ -51,8 +48,9 @@ void code_space_deinit(struct code_space *space)
 
 void code_space_inherit(struct code_space *space, const struct code_space *parent)
 {
-	ranges_copy(&space->code, &parent->code);
-	ranges_copy(&space->trampoline_areas, &parent->trampoline_areas);
+	vector_append(&space->code, parent->code.items, parent->code.count);
+	vector_append(&space->trampoline_areas, parent->trampoline_areas.items,
+		      parent->trampoline_areas.count);
 	space->executable = parent->executable;
 }
 
@@ -61,7 +59,7 @@ static struct mapped_file *file_of(const struct resolver *resolver, uint32_t num
 	return &resolver->files.items[number - 1];
 }
 
-static struct symbolizer_module *module_of(const struct resolver *resolver, uint32_t file)
+static struct object_file *module_of(const struct resolver *resolver, uint32_t file)
 {
 	return symbolizer_sampled_module(resolver->symbolizer, file_of(resolver, file)->module);
 }
@@ -80,32 +78,7 @@ static struct binary *open_vdso(void)
 	return NULL;
 }
 
-/* It may have been replaced or deleted, or be in another mount namespace. */
-static struct binary *open_mapped(pid_t tid, const struct mapped_code *code, const char *path,
-				  const char *build_id)
-{
-	AUTO_FREE char *rooted = text_format("/proc/%d/root%s", tid, path);
-	AUTO_FREE char *executable = text_format("/proc/%d/exe", tid);
-	AUTO_FREE char *mapped =
-		text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, tid, code->start, code->end);
-	const char *const places[] = { path, rooted, executable, mapped };
-
-	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		struct stat status;
-
-		if (stat(places[i], &status) || !S_ISREG(status.st_mode) ||
-		    (!*build_id && status.st_ino != code->inode))
-			continue;
-
-		struct binary *binary = mapped_file_open_at(places[i], path, build_id);
-
-		if (binary)
-			return binary;
-	}
-	return NULL;
-}
-
-static void find_runtime(struct mapped_file *file, const struct symbolizer_module *module)
+static void find_runtime(struct mapped_file *file, const struct object_file *module)
 {
 	GElf_Phdr segment;
 
@@ -113,9 +86,9 @@ static void find_runtime(struct mapped_file *file, const struct symbolizer_modul
 		file->tracer_end = UINT64_MAX;
 	if (!module->binary || binary_changed(module->binary))
 		return;
-	for (struct section section = { 0 }; binary_next_section(module->binary, &section);) {
-		if (strcmp(section.name, RUNTIME_SECTION) != 0)
-			continue;
+	const struct section section = binary_find_section(module->binary, RUNTIME_SECTION);
+
+	if (section.header.sh_size) {
 		file->tracer_start = section.header.sh_addr;
 		file->tracer_end = section.header.sh_addr + section.header.sh_size;
 	}
@@ -142,7 +115,7 @@ static uint32_t add_file(struct resolver *resolver, pid_t tid, const struct mapp
 	struct binary *binary = NULL;
 
 	if (*path == '/')
-		binary = open_mapped(tid, code, path, build_id);
+		binary = mapped_file_search(tid, code, path, build_id);
 	else if (!strcmp(path, VDSO) && code->start > UINT32_MAX)
 		binary = open_vdso();
 
@@ -165,7 +138,7 @@ static uint32_t file_number(struct resolver *resolver, pid_t tid, const struct m
 	AUTO_FREE char *path = text_copy(anonymous ? ANONYMOUS : code->path);
 	size_t length = strlen(path);
 
-	if (length > strlen(DELETED) && !strcmp(path + length - strlen(DELETED), DELETED))
+	if (length > strlen(DELETED) && text_ends_with(path, DELETED))
 		path[length -= strlen(DELETED)] = '\0';
 
 	uint64_t identity = *path == '/' ? XXH3_64bits_withSeed(code->build_id, code->build_id_size,
@@ -181,7 +154,7 @@ static uint32_t file_number(struct resolver *resolver, pid_t tid, const struct m
 }
 
 /* Where address 0 of the file lies, if the mapping holds code; else where its offset 0 does. */
-static uint64_t base_of(const struct symbolizer_module *module, const struct mapped_code *code)
+static uint64_t base_of(const struct object_file *module, const struct mapped_code *code)
 {
 	const struct binary *binary = module->binary;
 	uint64_t base = code->start - code->offset;
@@ -208,24 +181,15 @@ void resolver_map(struct resolver *resolver, struct code_space *space, pid_t tid
 		space->executable = file;
 }
 
-struct search {
-	struct resolver *resolver;
-	struct code_space *space;
-	pid_t tid;
-	uint64_t address; /* 0 for any */
-};
-
-static void map_found(void *context, const struct mapped_code *code)
+void resolver_map_from_proc(struct resolver *resolver, struct code_space *space, pid_t tid,
+			    uint64_t address)
 {
-	const struct search *search = context;
+	CLEANUP(proc_maps_deinit) struct proc_maps maps = proc_maps(tid);
 
-	if (!search->address || (search->address >= code->start && search->address < code->end))
-		resolver_map(search->resolver, search->space, search->tid, code);
-}
-
-void resolver_map_all(struct resolver *resolver, struct code_space *space, pid_t tid)
-{
-	proc_each_mapping(tid, map_found, &(struct search){ resolver, space, tid, 0 });
+	vector_each(code, &maps.all)
+		if (code->is_executable &&
+		    (!address || (address >= code->start && address < code->end)))
+			resolver_map(resolver, space, tid, code);
 }
 
 uint32_t resolver_executable(struct resolver *resolver, const struct code_space *space)
@@ -237,21 +201,18 @@ uint32_t resolver_executable(struct resolver *resolver, const struct code_space 
 }
 
 /* Frees the name. */
-static uint32_t address_number(struct resolver *resolver, uint32_t file, struct code_name code,
+static uint32_t address_number(struct resolver *resolver, uint32_t file, struct code_symbol code,
 			       uint64_t address, uint64_t flags)
 {
-	struct symbolizer_module *module = module_of(resolver, file);
+	struct object_file *module = module_of(resolver, file);
 	struct trace_sampled_address sampled = {
-		.function = symbolizer_sampled_function(
-			resolver->symbolizer, module,
-			(struct symbolizer_code){ code.start, code.size, code.name, code.unit,
-						  code.aliases, code.peers }),
+		.function = symbolizer_sampled_function(resolver->symbolizer, module, code),
 		.address = address,
 		.flags = flags,
 	};
 	uint64_t key = XXH3_64bits(&sampled, sizeof(sampled));
 
-	free(code.name);
+	free((char *)code.name);
 	if (!map_get(&resolver->numbers, key))
 		map_put(&resolver->numbers, key,
 			symbolizer_add_address(resolver->symbolizer, module, &sampled));
@@ -264,7 +225,7 @@ static uint32_t whole_address(struct resolver *resolver, const char *path, const
 {
 	return address_number(resolver,
 			      file_number(resolver, 0, &(struct mapped_code){ .path = path }),
-			      (struct code_name){ .name = text_copy(name), .unit = "" }, 0, flags);
+			      code_named(0, 0, name), 0, flags);
 }
 
 static uint32_t address_in_file(struct resolver *resolver, uint32_t number, uint64_t address,
@@ -274,8 +235,8 @@ static uint32_t address_in_file(struct resolver *resolver, uint32_t number, uint
 	bool is_tracer = is_stub || (address >= file->tracer_start && address < file->tracer_end);
 
 	if (!map_get(&file->addresses, address)) {
-		struct code_name code =
-			is_stub ? (struct code_name){ .name = text_copy("[stubs]"), .unit = "" } :
+		struct code_symbol code =
+			is_stub ? code_named(0, 0, "[stubs]") :
 				  code_name_in_file(module_of(resolver, number), address);
 
 		map_put(&file->addresses, address,
@@ -304,8 +265,7 @@ static uint32_t user_address(struct resolver *resolver, struct code_space *space
 	if ((!range || address >= range->end) && address &&
 	    sample->time >= space->searched_at + SEARCH_INTERVAL_NS) {
 		space->searched_at = sample->time;
-		proc_each_mapping(sample->tid, map_found,
-				  &(struct search){ resolver, space, sample->tid, address });
+		resolver_map_from_proc(resolver, space, sample->tid, address);
 	}
 	range = ranges_find(&space->code, address);
 	if (!range)
@@ -315,38 +275,31 @@ static uint32_t user_address(struct resolver *resolver, struct code_space *space
 	if (ranges_find(&space->trampoline_areas, address))
 		return whole_address(resolver, TRAMPOLINE_AREA, "[trampolines]", ADDRESS_IN_TRACER);
 
-	struct code_name code = code_name_in_jit(&space->jit, sample->pid, address, sample->time);
+	struct code_symbol code = code_name_in_jit(&space->jit, sample->pid, address, sample->time);
 
 	/* There is nothing to annotate, and such addresses are without number. */
 	return address_number(resolver, range->owner, code, code.start, 0);
 }
 
 /* It has no address, since a trace may be read by those who must not know the kernel's. */
-static struct trace_sampled_address kernel_record(struct resolver *resolver, const char *name)
+static struct trace_sampled_address kernel_record(struct symbolizer *symbolizer, const char *name)
 {
-	struct symbolizer_code code = { .name = name, .unit = "" };
-
-	return (struct trace_sampled_address){
-		symbolizer_sampled_function(resolver->symbolizer,
-					    symbolizer_kernel_module(resolver->symbolizer), code),
-		.flags = ADDRESS_IN_KERNEL
-	};
+	return (struct trace_sampled_address){ symbolizer_kernel_function(symbolizer, name),
+					       .flags = ADDRESS_IN_KERNEL };
 }
 
 static uint32_t kernel_address(struct resolver *resolver, uint64_t address)
 {
+	struct symbolizer *symbolizer = resolver->symbolizer;
 	uint32_t number = map_get(&resolver->kernel_numbers, address);
 
-	if (!number) {
-		struct trace_sampled_address sampled = kernel_record(resolver, KERNEL_MODULE);
+	if (number)
+		return number;
+	const struct trace_sampled_address sampled = kernel_record(symbolizer, KERNEL_MODULE);
 
-		number = symbolizer_add_address(resolver->symbolizer,
-						symbolizer_kernel_module(resolver->symbolizer),
-						&sampled);
-		map_put(&resolver->kernel_numbers, address, number);
-		vector_push(&resolver->in_kernel,
-			    (struct kernel_query){ address, .number = number });
-	}
+	number = symbolizer_add_address(symbolizer, symbolizer->kernel, &sampled);
+	map_put(&resolver->kernel_numbers, address, number);
+	vector_push(&resolver->in_kernel, (struct kernel_query){ address, .number = number });
 	return number;
 }
 
@@ -382,7 +335,8 @@ void resolver_name_kernel(struct resolver *resolver)
 		if (!query->name)
 			continue;
 
-		struct trace_sampled_address sampled = kernel_record(resolver, query->name);
+		struct trace_sampled_address sampled =
+			kernel_record(resolver->symbolizer, query->name);
 
 		trace_writer_replace(resolver->symbolizer->writer, BLOCK_SAMPLED_ADDRESSES,
 				     query->number, &sampled);

@@ -29,14 +29,16 @@ struct code_space {
 };
 
 void code_space_deinit(struct code_space *space);
+/* For a space that is empty. */
 void code_space_inherit(struct code_space *space, const struct code_space *parent);
 
 /* Opens the file at once, since it may soon be gone. The first is taken for the executable. */
 void resolver_map(struct resolver *resolver, struct code_space *space, pid_t tid,
 		  const struct mapped_code *code);
 
-/* Likewise for all that a running process has mapped. */
-void resolver_map_all(struct resolver *resolver, struct code_space *space, pid_t tid);
+/* Likewise for the code that a running process has at the address, or for all its code with 0. */
+void resolver_map_from_proc(struct resolver *resolver, struct code_space *space, pid_t tid,
+			    uint64_t address);
 
 /* Its module's number in the trace, or 0. */
 uint32_t resolver_executable(struct resolver *resolver, const struct code_space *space);

@@ -145,7 +145,6 @@ static bool decode_sample(const struct sample_rings *rings, struct cursor body, 
 
 	uint32_t origin = map_get(&rings->origins, sample.id);
 
-	record->kind = RECORD_SAMPLE;
 	record->pid = (pid_t)sample.pid;
 	record->tid = (pid_t)sample.tid;
 	record->sample.address = sample.address;
@@ -187,37 +186,31 @@ static bool decode(const struct sample_rings *rings, const struct taken_record *
 	struct cursor body =
 		cursor_over(rings->bodies.items + taken->offset, header->size - sizeof(*header));
 
-	*record = (struct perf_record){ .time = taken->time };
+	*record = (struct perf_record){ header->type, .time = taken->time };
 	switch (header->type) {
 	case PERF_RECORD_SAMPLE:
 		return decode_sample(rings, body, header->misc & PERF_RECORD_MISC_CPUMODE_MASK,
 				     record);
 	case PERF_RECORD_MMAP2:
-		record->kind = RECORD_MAPPING;
 		record->pid = take_pid(&body);
 		record->tid = take_pid(&body);
 		decode_mapping(&body, header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID, &record->code);
 		return !body.overrun;
 	case PERF_RECORD_COMM:
-		record->kind =
-			header->misc & PERF_RECORD_MISC_COMM_EXEC ? RECORD_EXEC : RECORD_NAME;
+		record->is_exec = header->misc & PERF_RECORD_MISC_COMM_EXEC;
 		record->pid = take_pid(&body);
 		record->tid = take_pid(&body);
 		record->name = take_string(&body);
 		return true;
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
-		record->kind = header->type == PERF_RECORD_FORK ? RECORD_BIRTH : RECORD_DEATH;
 		record->pid = take_pid(&body);
 		record->parent.pid = take_pid(&body);
 		record->tid = take_pid(&body);
 		record->parent.tid = take_pid(&body);
 		return true;
-	case PERF_RECORD_THROTTLE:
-		record->kind = RECORD_THROTTLE;
-		return true;
 	default:
-		return false;
+		return true;
 	}
 }
 

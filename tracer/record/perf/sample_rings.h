@@ -6,18 +6,10 @@
 #include "base/proc.h"
 #include "record/perf/counters.h"
 
-enum perf_record_kind {
-	RECORD_SAMPLE,
-	RECORD_MAPPING,
-	RECORD_NAME,
-	RECORD_EXEC, /* with a name */
-	RECORD_BIRTH,
-	RECORD_DEATH,
-	RECORD_THROTTLE,
-};
-
+/* A decoded record. A COMM has a name, and a FORK or an EXIT has a parent. */
 struct perf_record {
-	enum perf_record_kind kind;
+	enum perf_event_type type;
+	bool is_exec; /* of a COMM */
 	uint64_t time; /* CLOCK_MONOTONIC */
 	pid_t pid, tid;
 	union {

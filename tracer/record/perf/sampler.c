@@ -48,9 +48,8 @@ struct sampler {
 	struct resolver resolver;
 	struct sampler_totals totals;
 	/* The rest are of this run. An id keeps its place for the next that has it. */
-	VECTOR(struct task *) tasks;
-	VECTOR(struct image *) images;
-	struct map task_numbers, image_numbers; /* by id */
+	KEYED_VECTOR(struct task *) tasks; /* by tid */
+	KEYED_VECTOR(struct image *) images; /* by pid */
 	pid_t program;
 	char *const *command; /* the program's, until its exec */
 };
@@ -111,16 +110,16 @@ static void set_name(char name[FTR_THREAD_NAME_SIZE], const char *text)
 
 static struct image *find_image(const struct sampler *sampler, pid_t pid)
 {
-	uint32_t number = map_get(&sampler->image_numbers, (uint32_t)pid);
+	struct image **place = keyed_find(&sampler->images, (uint32_t)pid);
 
-	return number ? sampler->images.items[number - 1] : NULL;
+	return place ? *place : NULL;
 }
 
 static struct task *find_task(const struct sampler *sampler, pid_t tid)
 {
-	uint32_t number = map_get(&sampler->task_numbers, (uint32_t)tid);
+	struct task **place = keyed_find(&sampler->tasks, (uint32_t)tid);
 
-	return number ? sampler->tasks.items[number - 1] : NULL;
+	return place ? *place : NULL;
 }
 
 static void end_image(struct sampler *sampler, struct image *image, enum ending ending,
@@ -141,10 +140,8 @@ static struct image *begin_image(struct sampler *sampler, pid_t pid, pid_t paren
 {
 	struct image *image = find_image(sampler, pid);
 
-	if (!image) {
-		vector_push(&sampler->images, image = NEW(struct image));
-		map_put(&sampler->image_numbers, (uint32_t)pid, (uint32_t)sampler->images.count);
-	}
+	if (!image)
+		*keyed_get(&sampler->images, (uint32_t)pid) = image = NEW(struct image);
 	end_image(sampler, image, ENDING_EXIT, time);
 	*image = (struct image){ pid, parent, image->generation + 1, .start = time };
 	return image;
@@ -179,10 +176,8 @@ static struct task *begin_task(struct sampler *sampler, struct image *image, pid
 	struct task fresh = { tid, image, image->generation, .start = time, .lives = true };
 
 	set_name(fresh.name, name);
-	if (!task) {
-		vector_push(&sampler->tasks, task = NEW(struct task));
-		map_put(&sampler->task_numbers, (uint32_t)tid, (uint32_t)sampler->tasks.count);
-	}
+	if (!task)
+		*keyed_get(&sampler->tasks, (uint32_t)tid) = task = NEW(struct task);
 	end_task(sampler, task);
 	*task = fresh;
 	image->tasks++;
@@ -199,7 +194,7 @@ static struct image *image_of(struct sampler *sampler, pid_t pid, pid_t tid, uin
 
 		image = begin_image(sampler, pid, proc_status(pid).parent, time);
 		set_name(image->name, name);
-		resolver_map_all(&sampler->resolver, &image->space, tid);
+		resolver_map_from_proc(&sampler->resolver, &image->space, tid, 0);
 	}
 	return image;
 }
@@ -334,32 +329,28 @@ static void take_record(void *context, const struct perf_record *record)
 	struct sampler *sampler = context;
 	struct task *task;
 
-	switch (record->kind) {
-	case RECORD_SAMPLE:
+	switch (record->type) {
+	case PERF_RECORD_SAMPLE:
 		take_sample(sampler, record);
 		break;
-	case RECORD_MAPPING:
+	case PERF_RECORD_MMAP2:
 		resolver_map(&sampler->resolver,
 			     &image_of(sampler, record->pid, record->tid, record->time)->space,
 			     record->tid, &record->code);
 		break;
-	case RECORD_NAME:
-		take_name(sampler, record);
+	case PERF_RECORD_COMM:
+		(record->is_exec ? take_exec : take_name)(sampler, record);
 		break;
-	case RECORD_EXEC:
-		take_exec(sampler, record);
-		break;
-	case RECORD_BIRTH:
+	case PERF_RECORD_FORK:
 		take_birth(sampler, record);
 		break;
-	case RECORD_DEATH:
+	case PERF_RECORD_EXIT:
 		task = find_task(sampler, record->tid);
 		if (task && end_task(sampler, task))
 			end_image(sampler, task->image, ENDING_EXIT, record->time);
 		break;
-	case RECORD_THROTTLE:
-		sampler->totals.throttles++;
-		break;
+	default:
+		sampler->totals.throttles += record->type == PERF_RECORD_THROTTLE;
 	}
 }
 
@@ -435,10 +426,8 @@ uint64_t sampler_finish(struct sampler *sampler)
 		end_image(sampler, *image, ENDING_UNKNOWN, 0);
 		free(*image);
 	}
-	vector_deinit(&sampler->tasks);
-	vector_deinit(&sampler->images);
-	map_deinit(&sampler->task_numbers);
-	map_deinit(&sampler->image_numbers);
+	keyed_deinit(&sampler->tasks);
+	keyed_deinit(&sampler->images);
 	return sample_rings_close(&sampler->rings);
 }
 

@@ -83,8 +83,7 @@ void waiters_add(struct waiters *waiters, struct output_thread *thread)
 	*waiter = (struct waiter){ .thread = thread,
 				   .previous = map_get(&waiters->by_tid, thread->record.tid),
 				   .start = waiters->origin + thread->record.start };
-	vector_grow(&waiters->by_thread, (size_t)thread->number + 1);
-	waiters->by_thread.items[thread->number] = waiter;
+	vector_set(&waiters->by_thread, thread->number, waiter);
 	map_put(&waiters->by_tid, thread->record.tid, thread->number);
 }
 
@@ -107,7 +106,7 @@ static void end_wait(struct waiters *waiters, struct waiter *waiter, uint64_t ti
 	struct wait wait;
 
 	if (find_wait(waiters, waiter, time, &wait))
-		waiter->thread->output->ops->write_wait(waiter->thread, wait);
+		waiter->thread->ops->write_wait(waiter->thread, wait);
 }
 
 struct wait waiters_ongoing(const struct waiters *waiters, uint32_t thread, uint64_t now)

@@ -60,9 +60,7 @@ static void skip_to(struct accounting *accounting, uint64_t time)
 	       marks[accounting->first_mark + 1].time <= time)
 		accounting->first_mark++;
 	if (accounting->first_mark > accounting->marks.count / 2) {
-		accounting->marks.count -= accounting->first_mark;
-		memmove(marks, marks + accounting->first_mark,
-			accounting->marks.count * sizeof(*marks));
+		vector_drop(&accounting->marks, accounting->first_mark);
 		accounting->first_mark = 0;
 	}
 }

@@ -117,27 +117,23 @@ void enable_filter_init(struct enable_filter *filter, struct interleaver *calls,
 					  .actions = actions };
 }
 
-/* Keeps the calls whose ends would have been seen while the hooks were dormant. */
-static void forget_unsure(struct enable_filter *filter, struct fork_point *open)
+/* Whether the call's end would have been seen while the hooks were dormant. */
+static bool is_sure(const struct frame *frame, const struct call_site *sites)
 {
-	const struct call_site *sites = filter->calls->shadow->context->sites.items;
-	size_t count = 0;
+	return !frame->site || frame->key & KEY_SILENT ||
+	       (sites[frame->site].role == ROLE_STUBBED &&
+		!(sites[frame->site].flags & FTR_SITE_NO_RETURN));
+}
 
-	vector_each(frame, &open->stack.frames)
-		if (!frame->site || frame->key & KEY_SILENT ||
-		    (sites[frame->site].role == ROLE_STUBBED &&
-		     !(sites[frame->site].flags & FTR_SITE_NO_RETURN)))
-			open->stack.frames.items[count++] = *frame;
+static void forget_unsure(const struct shadow *shadow, struct fork_point *open)
+{
+	frame_list *frames = &open->stack.frames;
+	const size_t before = frames->count;
 
-	size_t regions = 0;
-
+	vector_filter(frame, frames, is_sure(frame, shadow->context->sites.items));
 	/* A region's place is a depth, which holds only if all the calls do. */
-	vector_each(call, &open->synthetic)
-		if (call->is_region && count == open->stack.frames.count)
-			open->synthetic.items[regions++] = *call;
-	open->stack.frames.count = count;
-	open->synthetic.count = regions;
-	suspended_deinit(filter->calls->shadow->suspended);
+	vector_filter(call, &open->synthetic, call->is_region && frames->count == before);
+	suspended_deinit(shadow->suspended);
 }
 
 /* Ends all open calls, moves on to this many toggles, and resumes the calls if tracing is then on.
@@ -151,7 +147,7 @@ static void reopen(struct enable_filter *filter, size_t passed, uint64_t time)
 	interleaver_settle(filter->calls);
 	fork_point_set(&open, filter->calls);
 	if (is_off(filter) && filter->actions->hooks_may_sleep)
-		forget_unsure(filter, &open);
+		forget_unsure(shadow, &open);
 	if (filter->system_call)
 		emit(&shadow->out, 0, EVENT_INFERRED | EVENT_UNFINISHED);
 	interleaver_unwind(filter->calls);

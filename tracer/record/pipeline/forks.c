@@ -5,12 +5,11 @@
 void fork_point_set(struct fork_point *point, const struct interleaver *calls)
 {
 	point->stack.out.time = calls->shadow->out.time;
-	vector_each(frame, &calls->shadow->frames)
-		vector_push(&point->stack.frames, *frame);
-	vector_each(segment, &calls->shadow->segments)
-		vector_push(&point->stack.segments, *segment);
-	vector_each(call, &calls->open)
-		vector_push(&point->synthetic, *call);
+	vector_append(&point->stack.frames, calls->shadow->frames.items,
+		      calls->shadow->frames.count);
+	vector_append(&point->stack.segments, calls->shadow->segments.items,
+		      calls->shadow->segments.count);
+	vector_append(&point->synthetic, calls->open.items, calls->open.count);
 }
 
 void fork_point_deinit(struct fork_point *point)

@@ -220,11 +220,10 @@ static void take_held(struct interleaver *interleaver, bool is_final)
 	       take_event(interleaver, &held->events.items[taken], &annotations, is_final))
 		taken++;
 	emitter_flush(&interleaver->out);
-	if ((held->events.count -= taken))
-		memmove(held->events.items, held->events.items + taken,
-			held->events.count * sizeof(struct event));
-	if ((held->annotations.count = cursor_left(&annotations)))
-		memmove(held->annotations.items, annotations.at, held->annotations.count);
+	const size_t bytes_taken = held->annotations.count - cursor_left(&annotations);
+
+	vector_drop(&held->events, taken);
+	vector_drop(&held->annotations, bytes_taken);
 }
 
 static void take_batch(struct stage *stage, struct event *events, size_t count,

@@ -8,7 +8,7 @@ static void convert_times(struct stage *stage, struct event *events, size_t coun
 {
 	struct pipeline *pipeline = STAGE_OWNER(stage, struct pipeline, clock);
 
-	if (!pipeline->shared->output->ops->admit_batch(&pipeline->thread))
+	if (!pipeline->thread.ops->admit_batch(&pipeline->thread))
 		return;
 	timebase_convert(pipeline->shared->timebase, events, count, &pipeline->latest);
 	stage_pass_on(stage, events, count, annotations);
@@ -42,7 +42,7 @@ static void write_events(struct stage *stage, struct event *events, size_t count
 {
 	struct output_thread *thread = &STAGE_OWNER(stage, struct pipeline, writing)->thread;
 
-	thread->output->ops->write_events(thread, events, count, annotations);
+	thread->ops->write_events(thread, events, count, annotations);
 }
 
 static void connect_stages(struct pipeline *pipeline)

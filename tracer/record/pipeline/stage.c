@@ -37,12 +37,8 @@ void emit_copy(struct emitter *emitter, const struct event *event, struct cursor
 void held_events_take(struct held_events *held, struct event_batch *batch)
 {
 	assert(batch->count);
-	vector_reserve(&held->events, batch->count);
-	memcpy(held->events.items + held->events.count, batch->events,
-	       batch->count * sizeof(struct event));
-	held->events.count += batch->count;
-	if (batch->annotations.count)
-		put_bytes(&held->annotations, batch->annotations.items, batch->annotations.count);
+	vector_append(&held->events, batch->events, batch->count);
+	vector_append(&held->annotations, batch->annotations.items, batch->annotations.count);
 	batch->count = batch->annotations.count = 0;
 }
 

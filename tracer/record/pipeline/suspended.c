@@ -22,22 +22,7 @@ void suspended_deinit(struct suspended *set)
 {
 	vector_each(region, &set->regions)
 		forget_from(set, region);
-	vector_deinit(&set->regions);
-	map_deinit(&set->region_numbers);
-}
-
-static struct suspended_stack **find_region(const struct suspended *set, uint32_t region)
-{
-	uint32_t number = map_get(&set->region_numbers, region % REGIONS);
-
-	return number ? &set->regions.items[number - 1] : NULL;
-}
-
-static struct suspended_stack **add_region(struct suspended *set, uint32_t region)
-{
-	vector_grow(&set->regions, set->regions.count + 1);
-	map_put(&set->region_numbers, region, (uint32_t)set->regions.count);
-	return &vector_last(&set->regions);
+	keyed_deinit(&set->regions);
 }
 
 static struct suspended_stack *stack_create(const struct frame *frames, size_t count, bool fiber)
@@ -70,7 +55,7 @@ void suspended_add(struct suspended *set, const struct frame *frames, size_t cou
 	if (set->frames + count > MAX_FRAMES)
 		suspended_deinit(set);
 
-	struct suspended_stack **head = find_region(set, region) ?: add_region(set, region);
+	struct suspended_stack **head = keyed_get(&set->regions, region);
 	struct suspended_stack **link = head, *stack;
 
 	for (int seen = 1; *link && !same_frames(*link, frames, count); seen++) {
@@ -97,8 +82,8 @@ struct suspended_stack *suspended_take(struct suspended *set, const struct call_
 	struct match best = { .distance = limit };
 
 	for (uint32_t i = 0; i < 3; i++) {
-		struct suspended_stack **link =
-			find_region(set, query->position / REGION_SIZE + REGIONS + i - 1);
+		const uint32_t region = (query->position / REGION_SIZE + REGIONS + i - 1) % REGIONS;
+		struct suspended_stack **link = keyed_find(&set->regions, region);
 
 		for (; link && *link && best.distance; link = &(*link)->next) {
 			struct match match =

@@ -17,8 +17,7 @@ struct suspended_stack {
 };
 
 struct suspended {
-	struct map region_numbers;
-	VECTOR(struct suspended_stack *) regions;
+	KEYED_VECTOR(struct suspended_stack *) regions;
 	size_t frames;
 	bool switches_stacks; /* the process has been seen to */
 };

@@ -1,42 +1,23 @@
 #include "record/ptrace/own_calls.h"
 
-#include <fcntl.h>
 #include <sys/auxv.h>
-#include <unistd.h>
 
 #include "base/text.h"
 #include "record/symbolize/mapped_file.h"
-
-#define RUNTIME_SECTION "ftr_runtime"
-
-static uint64_t entry_point(pid_t pid)
-{
-	AUTO_FREE char *path = text_format("/proc/%d/auxv", pid);
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	Elf64_auxv_t pair = { 0 };
-
-	if (fd < 0)
-		return 0;
-	while (read(fd, &pair, sizeof(pair)) == sizeof(pair) && pair.a_type != AT_ENTRY)
-		;
-	close(fd);
-	return pair.a_un.a_val;
-}
 
 void own_code_init(struct own_code *own, pid_t pid)
 {
 	AUTO_FREE char *path = text_format("/proc/%d/exe", pid);
 	struct binary *binary = mapped_file_open_at(path, path, "");
-	struct section section = { 0 };
+	const struct section section =
+		binary ? binary_find_section(binary, RUNTIME_SECTION) : (struct section){ 0 };
 	GElf_Ehdr header;
 
 	*own = (struct own_code){ 0 };
-	while (binary && !own->span_count && binary_next_section(binary, &section))
-		if (!strcmp(section.name, RUNTIME_SECTION) && gelf_getehdr(binary->elf, &header))
-			own->spans[own->span_count++] =
-				(struct ftr_span){ section.header.sh_addr + entry_point(pid) -
-							   header.e_entry,
-						   section.header.sh_size };
+	if (section.header.sh_size && gelf_getehdr(binary->elf, &header)) {
+		own->spans->start = section.header.sh_addr + proc_entry_point(pid) - header.e_entry;
+		own->spans[own->span_count++].size = section.header.sh_size;
+	}
 	binary_destroy(binary);
 }
 

@@ -55,8 +55,7 @@ void syscall_kinds_deinit(struct syscall_kinds *kinds)
 		free((*kind)->name);
 		free(*kind);
 	}
-	vector_deinit(&kinds->all);
-	map_deinit(&kinds->numbers);
+	keyed_deinit(&kinds->all);
 }
 
 static struct syscall_kind *make_kind(uint32_t architecture, uint32_t number)
@@ -89,13 +88,10 @@ static struct syscall_kind *make_kind(uint32_t architecture, uint32_t number)
 struct syscall_kind *syscall_kind_of(struct syscall_kinds *kinds, uint32_t architecture,
 				     uint64_t number)
 {
-	uint64_t key = (uint64_t)architecture << 32 | (uint32_t)number;
+	struct syscall_kind **kind =
+		keyed_get(&kinds->all, map_key(architecture, (uint32_t)number));
 
-	if (!map_get(&kinds->numbers, key)) {
-		vector_push(&kinds->all, make_kind(architecture, (uint32_t)number));
-		map_put(&kinds->numbers, key, (uint32_t)kinds->all.count);
-	}
-	return kinds->all.items[map_get(&kinds->numbers, key) - 1];
+	return *kind = *kind ?: make_kind(architecture, (uint32_t)number);
 }
 
 /* NULL unless it can be read. The read stops short at a page that is not there. */

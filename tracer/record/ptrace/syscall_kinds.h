@@ -36,8 +36,7 @@ struct syscall_kind {
 
 /* All zero is empty. */
 struct syscall_kinds {
-	VECTOR(struct syscall_kind *) all;
-	struct map numbers; /* by architecture and number */
+	KEYED_VECTOR(struct syscall_kind *) all; /* by architecture and number */
 };
 
 struct syscall {

@@ -11,10 +11,9 @@
 
 struct tracee *tracees_find(const struct tracees *tracees, pid_t tid)
 {
-	uint32_t number = map_get(&tracees->numbers, (uint32_t)tid);
+	struct tracee **place = keyed_find(&tracees->all, (uint32_t)tid);
 
-	return number && tracees->all.items[number - 1]->tid ? tracees->all.items[number - 1] :
-							       NULL;
+	return place && (*place)->tid ? *place : NULL;
 }
 
 static uint64_t ticks_at(struct tracees *tracees, uint64_t time)
@@ -217,13 +216,8 @@ static struct tracee *add(struct tracees *tracees, pid_t tid, struct tracee_imag
 				   .tid = tid,
 				   .taken_at = ticks_at(tracees, start) };
 	AUTO_FREE char *name = proc_name(tid);
-
-	if (!map_get(&tracees->numbers, (uint32_t)tid)) {
-		vector_push(&tracees->all, NEW(struct tracee));
-		map_put(&tracees->numbers, (uint32_t)tid, (uint32_t)tracees->all.count);
-	}
-
-	struct tracee *tracee = tracees->all.items[map_get(&tracees->numbers, (uint32_t)tid) - 1];
+	struct tracee **place = keyed_get(&tracees->all, (uint32_t)tid);
+	struct tracee *tracee = *place = *place ?: NEW(struct tracee);
 
 	snprintf(first.name, sizeof(first.name), "%s", name);
 	*tracee = (struct tracee){ .tid = tid,
@@ -296,8 +290,7 @@ void tracees_finish(struct tracees *tracees)
 			tracees_remove(tracees, *tracee);
 	vector_each(tracee, &tracees->all)
 		free(*tracee);
-	vector_deinit(&tracees->all);
-	map_deinit(&tracees->numbers);
+	keyed_deinit(&tracees->all);
 	tracees->is_letting_go = false;
 	update_cost(tracees);
 	tracees->sample_count = 0;

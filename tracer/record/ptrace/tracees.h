@@ -48,8 +48,7 @@ struct tracees {
 	struct syscall_kinds kinds;
 	uint32_t warnings;
 	/* The rest are of this run. An id keeps its place for the next that has it. */
-	VECTOR(struct tracee *) all;
-	struct map numbers; /* by tid */
+	KEYED_VECTOR(struct tracee *) all; /* by tid */
 	size_t living, held;
 	bool is_letting_go; /* of every thread, at its next stop */
 	uint32_t samples[STOP_SAMPLES]; /* a ring: nanoseconds that trivial calls took */

@@ -17,8 +17,7 @@ void streams_deinit(struct streams *streams)
 {
 	assert(!streams->all.count);
 	vector_deinit(&streams->all);
-	vector_deinit(&streams->held);
-	map_deinit(&streams->held_places);
+	keyed_deinit(&streams->held);
 	vector_deinit(&streams->shared.tally.rows);
 	forks_deinit(&streams->shared.forks);
 	slot_decoder_deinit(&streams->decoder);
@@ -67,9 +66,8 @@ static void inherit_calls(struct streams *streams, struct stream *stream,
 void streams_attach(struct streams *streams, struct process *process, uint32_t chunk,
 		    const struct ftr_chunk *first)
 {
-	const uint32_t place =
-		first->foreign_pids ? 0 : map_get(&streams->held_places, (uint32_t)first->tid);
-	struct stream *stream = place ? streams->held.items[place - 1] : NULL;
+	struct stream **held = keyed_find(&streams->held, (uint32_t)first->tid);
+	struct stream *stream = held && !first->foreign_pids ? *held : NULL;
 
 	if (!stream || chunks_have_begun(&stream->chunks))
 		stream = add_stream(streams, process, first);
@@ -90,12 +88,7 @@ struct stream *streams_hold(struct streams *streams, struct process *process,
 {
 	struct stream *stream = add_stream(streams, process, first);
 
-	if (!map_get(&streams->held_places, (uint32_t)first->tid)) {
-		vector_push(&streams->held, NULL);
-		map_put(&streams->held_places, (uint32_t)first->tid, (uint32_t)streams->held.count);
-	}
-	streams->held.items[map_get(&streams->held_places, (uint32_t)first->tid) - 1] = stream;
-	streams->held_count++;
+	*keyed_get(&streams->held, (uint32_t)first->tid) = stream;
 	stream->is_held = true;
 	return stream;
 }
@@ -103,10 +96,7 @@ struct stream *streams_hold(struct streams *streams, struct process *process,
 void streams_release(struct streams *streams, struct stream *stream)
 {
 	assert(stream->is_held);
-	streams->held
-		.items[map_get(&streams->held_places, stream->pipeline.thread.record.tid) - 1] =
-		NULL;
-	streams->held_count--;
+	*keyed_get(&streams->held, stream->pipeline.thread.record.tid) = NULL;
 	stream->is_held = false;
 	stream->alive_at = timebase_now(streams->shared.timebase);
 }
@@ -162,8 +152,6 @@ void streams_end(struct streams *streams, bool all)
 
 void streams_flush(struct streams *streams)
 {
-	const struct output_ops *ops = streams->shared.output->ops;
-
 	vector_each(entry, &streams->all) {
 		struct stream *stream = *entry;
 
@@ -171,8 +159,8 @@ void streams_flush(struct streams *streams)
 			chunks_drain_all(&stream->chunks);
 		if (!stream->chunks.ready)
 			enable_filter_catch_up(&stream->pipeline.enable, stream->alive_at);
-		if (ops->flush_thread)
-			ops->flush_thread(&stream->pipeline.thread);
+		if (stream->pipeline.thread.ops->flush)
+			stream->pipeline.thread.ops->flush(&stream->pipeline.thread);
 	}
 }
 

@@ -22,9 +22,7 @@ struct streams {
 	struct chunk_table chunks;
 	struct slot_decoder decoder;
 	VECTOR(struct stream *) all;
-	VECTOR(struct stream *) held; /* a place for each tid; NULL once it is released */
-	struct map held_places; /* indices plus one, by tid */
-	size_t held_count;
+	KEYED_VECTOR(struct stream *) held; /* by tid; NULL once it is released */
 	/* These are of all runs but warm-ups. */
 	uint64_t threads,
 		hooked_threads; /* that have had a stream, and that have had a chunk too */

@@ -66,7 +66,7 @@ static void note_source(void *argument, const struct line_query *query, const ch
 	map_put(&module->source_numbers, query->address, (uint32_t)module->sources.count);
 }
 
-static void locate_all(struct module_actions *module, const struct symbolizer_module *file)
+static void locate_all(struct module_actions *module, const struct object_file *file)
 {
 	AUTO_FREE VECTOR(struct line_query) queries = { 0 };
 
@@ -89,7 +89,7 @@ static const char *source_of(const struct module_actions *module, uint64_t addre
 
 struct value_planner *actions_planner(struct actions *actions, uint32_t index)
 {
-	struct symbolizer_module *file = symbolizer_module(actions->symbolizer, index);
+	struct object_file *file = symbolizer_module(actions->symbolizer, index);
 	struct module_actions *module = module_at(actions, index);
 
 	if (!module->planner)
@@ -135,7 +135,7 @@ static uint32_t runtime_flags(const struct actions *actions, uint32_t wanted)
 struct planned_action actions_plan(struct actions *actions, uint32_t index,
 				   const struct symbol *function, const struct import *import)
 {
-	const struct symbolizer_module *file = symbolizer_module(actions->symbolizer, index);
+	const struct object_file *file = symbolizer_module(actions->symbolizer, index);
 	struct module_actions *module = module_at(actions, index);
 	struct function_facts facts = { .file = "", .is_library_call = import };
 	AUTO_FREE spec_list specs = { 0 };
@@ -182,10 +182,10 @@ struct planned_action actions_plan(struct actions *actions, uint32_t index,
 static struct effect effect_of(struct actions *actions, const struct call_site *site,
 			       spec_list *specs)
 {
-	const struct symbolizer_code *code = &actions->symbolizer->functions.items[site->function];
+	const struct code_symbol *code = &actions->symbolizer->functions.items[site->function];
 	uint32_t index = ftr_address_module(code->start);
 	uint64_t address = ftr_address_offset(code->start);
-	const struct symbolizer_module *file = symbolizer_module(actions->symbolizer, index);
+	const struct object_file *file = symbolizer_module(actions->symbolizer, index);
 	struct function_facts facts = {
 		.symbol = code->name,
 		.aliases = code->aliases,
@@ -255,8 +255,7 @@ static void find_values(struct actions *actions, uint32_t index, const struct ca
 	values.slots[1] = slots_for(&values.plan->exit);
 	if (values.plan->doubts_result && site->role == ROLE_STUBBED) {
 		const struct binary *caller =
-			symbolizer_module(actions->symbolizer, ftr_address_module(site->caller))
-				->binary;
+			symbolizer_module_at(actions->symbolizer, site->caller)->binary;
 
 		values.result_is_unknown =
 			!caller || binary_changed(caller) ||
@@ -267,8 +266,7 @@ static void find_values(struct actions *actions, uint32_t index, const struct ca
 			   values.result_is_unknown ? doubtful_result_caveat :
 						      NULL,
 		   site->function);
-	vector_grow(&actions->sites, (size_t)index + 1);
-	actions->sites.items[index] = values;
+	vector_set(&actions->sites, index, values);
 }
 
 void actions_describe(void *argument, uint32_t index, struct call_site *site)
@@ -281,8 +279,7 @@ void actions_describe(void *argument, uint32_t index, struct call_site *site)
 
 	uint32_t first = map_get(&actions->first_sites, 2ULL * site->function + site->is_inlined);
 
-	vector_grow(&actions->described, (size_t)index + 1);
-	actions->described.items[index] = true;
+	vector_set(&actions->described, index, true);
 	/* An exit hook borrows some entry's site, which must keep its own effect. */
 	if (site->output < actions->setup.effects.count)
 		return;
@@ -301,7 +298,7 @@ uint32_t actions_synthetic_site(struct actions *actions, uint32_t index)
 	if (likely(index < named->sites.count && named->sites.items[index]))
 		return named->sites.items[index];
 
-	struct symbolizer_code code;
+	struct code_symbol code;
 	uint32_t site = symbolizer_describe_synthetic(actions->symbolizer, index, &code);
 
 	if (!site || (!actions->filters && !actions->captures))
@@ -327,18 +324,16 @@ uint32_t actions_synthetic_site(struct actions *actions, uint32_t index)
 uint32_t actions_system_call_site(struct actions *actions, const char *name, bool *shows_arguments)
 {
 	struct symbolizer *symbolizer = actions->symbolizer;
-	const struct symbolizer_code code = { .name = name, .unit = "" };
 	struct function_facts facts = {
 		.symbol = name, .module = KERNEL_MODULE, .file = "", .is_system_call = true
 	};
 	const struct effect effect = rules_apply(actions->rules, &facts, true, NULL);
-	const uint32_t function =
-		symbolizer_sampled_function(symbolizer, symbolizer_kernel_module(symbolizer), code);
+	const uint32_t function = symbolizer_kernel_function(symbolizer, name);
 	const uint32_t site = symbolizer_add_site(
 		symbolizer, &(struct trace_site){ .function = function, .style = HOOK_SYSCALL });
 
 	*shows_arguments = actions->rules->auto_args || effect.actions & ACTION_ARGUMENTS;
-	symbolizer->functions.items[function] = code;
+	symbolizer->functions.items[function] = (struct code_symbol){ .name = name, .unit = "" };
 	if (actions->filters || actions->captures)
 		filter_setup_site(&actions->setup, site, effect);
 	return site;
@@ -378,10 +373,8 @@ static void take_switch(struct filter_setup *setup, uint64_t time, uint32_t stre
 		return;
 	}
 	if (setup->switches.count == MAX_SWITCHES) {
-		setup->switches.count -= MAX_SWITCHES / 2;
+		vector_drop(&setup->switches, MAX_SWITCHES / 2);
 		setup->switches_dropped += MAX_SWITCHES / 2;
-		memcpy(setup->switches.items, setup->switches.items + setup->switches.count,
-		       setup->switches.count * sizeof(*setup->switches.items));
 	}
 	if (setup->switches.count)
 		time = MAX(time, vector_last(&setup->switches).time);

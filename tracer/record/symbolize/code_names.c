@@ -16,6 +16,11 @@
 #define JUMP_SIZE 5
 #define MAX_JIT_TEXT (256 << 20)
 
+struct code_symbol code_named(uint64_t start, uint64_t size, const char *name)
+{
+	return (struct code_symbol){ start, (uint32_t)size, text_copy(name), .unit = "" };
+}
+
 /* Where the displacement at an address leads, if it ends its instruction. */
 static uint64_t destination(const struct binary *binary, uint64_t address)
 {
@@ -42,7 +47,7 @@ static char *plt_entry_name(const struct binary *binary, uint64_t start, uint64_
 	return NULL;
 }
 
-static bool name_in_plt(const struct binary *binary, uint64_t address, struct code_name *code)
+static bool name_in_plt(const struct binary *binary, uint64_t address, struct code_symbol *code)
 {
 	for (struct section section = { 0 }; binary_next_section(binary, &section);) {
 		const GElf_Shdr *header = &section.header;
@@ -54,15 +59,14 @@ static bool name_in_plt(const struct binary *binary, uint64_t address, struct co
 		code->start = address - (address - header->sh_addr) % code->size;
 		code->name = plt_entry_name(binary, code->start, code->size);
 		if (!code->name)
-			*code = (struct code_name){ header->sh_addr, 0, text_copy("[plt]"),
-						    .unit = "" };
+			*code = code_named(header->sh_addr, 0, "[plt]");
 		return true;
 	}
 	return false;
 }
 
 /* An exported function may be only a jump to the stripped one that works, as in the vDSO. */
-static const char *name_of_jumper(const struct symbolizer_module *module, uint64_t start)
+static const char *name_of_jumper(const struct object_file *module, uint64_t start)
 {
 	vector_each(symbol, &module->symtab.symbols) {
 		const uint8_t *bytes = symbol->size == JUMP_SIZE ?
@@ -77,7 +81,7 @@ static const char *name_of_jumper(const struct symbolizer_module *module, uint64
 }
 
 /* Assembly may have labels with no type or size, as the loader's entry point does. */
-static bool name_by_label(const struct binary *binary, uint64_t address, struct code_name *code)
+static bool name_by_label(const struct binary *binary, uint64_t address, struct code_symbol *code)
 {
 	GElf_Off offset;
 	GElf_Sym label;
@@ -86,18 +90,18 @@ static bool name_by_label(const struct binary *binary, uint64_t address, struct 
 
 	if (!name || !*name || GELF_ST_TYPE(label.st_info) != STT_NOTYPE)
 		return false;
-	*code = (struct code_name){ address - offset, 0, text_copy(name), .unit = "" };
+	*code = code_named(address - offset, 0, name);
 	return true;
 }
 
-struct code_name code_name_in_file(struct symbolizer_module *module, uint64_t address)
+struct code_symbol code_name_in_file(struct object_file *module, uint64_t address)
 {
 	symbolizer_read_symbols(module);
 
 	const struct symtab *symtab = &module->symtab;
 	const struct symbol *symbol = symtab_find(symtab, address);
 	const char *name = symbol ? symbol_name(symtab, symbol) : "";
-	struct code_name code = { .unit = "" };
+	struct code_symbol code = { .unit = "" };
 
 	if (!*name && module->binary && !binary_changed(module->binary)) {
 		if (name_in_plt(module->binary, address, &code))
@@ -109,20 +113,18 @@ struct code_name code_name_in_file(struct symbolizer_module *module, uint64_t ad
 		if (entry.size && *module->path == '[')
 			name = name_of_jumper(module, entry.start);
 		if (entry.size && !symbol)
-			return (struct code_name){ entry.start, entry.size, text_copy(name),
-						   .unit = "" };
+			return code_named(entry.start, entry.size, name);
 		if (!symbol && !symtab->stripped && name_by_label(module->binary, address, &code))
 			return code;
 	}
 	if (symbol)
-		return (struct code_name){ symbol->address,
-					   symbol->size,
-					   text_copy(name),
-					   symbol_unit(symtab, symbol),
-					   symbol_aliases(symtab, symbol),
-					   symbol->peers };
-	code.name = text_copy(UNKNOWN_CODE);
-	return code;
+		return (struct code_symbol){ symbol->address,
+					     symbol->size,
+					     text_copy(name),
+					     symbol_unit(symtab, symbol),
+					     symbol_aliases(symtab, symbol),
+					     symbol->peers };
+	return code_named(0, 0, UNKNOWN_CODE);
 }
 
 void jit_names_deinit(struct jit_names *names)
@@ -177,8 +179,8 @@ static void read_new_jit_lines(struct jit_names *names, pid_t pid)
 	fclose(file);
 }
 
-struct code_name code_name_in_jit(struct jit_names *names, pid_t pid, uint64_t address,
-				  uint64_t time)
+struct code_symbol code_name_in_jit(struct jit_names *names, pid_t pid, uint64_t address,
+				    uint64_t time)
 {
 	if (time >= names->checked_at) {
 		names->checked_at = monotonic_ns();
@@ -188,8 +190,7 @@ struct code_name code_name_in_jit(struct jit_names *names, pid_t pid, uint64_t a
 	const struct range *range = ranges_find(&names->ranges, address);
 
 	if (!range)
-		return (struct code_name){ .name = text_copy("[anonymous code]"), .unit = "" };
-	return (struct code_name){ range->base, (uint32_t)(range->end - range->base),
-				   text_copy((const char *)names->text.items + range->owner),
-				   .unit = "" };
+		return code_named(0, 0, "[anonymous code]");
+	return code_named(range->base, range->end - range->base,
+			  (const char *)names->text.items + range->owner);
 }

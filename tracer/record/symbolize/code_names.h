@@ -6,18 +6,11 @@
 
 #define UNKNOWN_CODE "[unknown]"
 
-/* The name is the caller's to free. */
-struct code_name {
-	uint64_t start;
-	uint32_t size;
-	char *name;
-	const char *unit;
-	char **aliases; /* ended by NULL; or NULL */
-	uint32_t peers; /* as in struct symbol */
-};
+/* Code of no known source file. Here and below, the name is a copy, which the caller frees. */
+struct code_symbol code_named(uint64_t start, uint64_t size, const char *name);
 
 /* What holds an address of a file: a function, a PLT entry, or all the rest as one. */
-struct code_name code_name_in_file(struct symbolizer_module *module, uint64_t address);
+struct code_symbol code_name_in_file(struct object_file *module, uint64_t address);
 
 /* What a JIT compiler has listed in /tmp/perf-PID.map. All zero is nothing yet. */
 struct jit_names {
@@ -30,5 +23,5 @@ struct jit_names {
 void jit_names_deinit(struct jit_names *names);
 
 /* What held an address of anonymous memory, at a time that has passed. */
-struct code_name code_name_in_jit(struct jit_names *names, pid_t pid, uint64_t address,
-				  uint64_t time);
+struct code_symbol code_name_in_jit(struct jit_names *names, pid_t pid, uint64_t address,
+				    uint64_t time);

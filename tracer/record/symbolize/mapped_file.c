@@ -3,15 +3,8 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "base/text.h"
-
-/* A line of /proc/PID/maps. */
-struct mapping {
-	uint64_t start, end, inode;
-	char *path;
-};
 
 struct binary *mapped_file_open_at(const char *place, const char *path, const char *build_id)
 {
@@ -25,101 +18,69 @@ struct binary *mapped_file_open_at(const char *place, const char *path, const ch
 	return NULL;
 }
 
-/* NSpid lists a process's ids from our namespace inwards. */
-static pid_t innermost_pid(const char *folder)
+/* The process's pid in our namespace, or 0. */
+static pid_t find_process(struct ftr_mapping mapping)
 {
-	AUTO_FREE char *path = text_format("%s/status", folder), *line = NULL;
-	FILE *file = fopen(path, "re");
-	size_t size = 0;
-	pid_t pid = 0;
+	CLEANUP(globfree) glob_t links = { 0 };
+	struct stat status;
 
-	while (file && getline(&line, &size, file) > 0)
-		if (text_starts_with(line, "NSpid:\t"))
-			pid = (pid_t)strtol(strrchr(line, '\t'), NULL, 10);
-	if (file)
-		fclose(file);
-	return pid;
-}
-
-/* The process's folder in /proc, which the caller frees; or NULL. */
-static char *find_process(struct ftr_mapping mapping)
-{
 	if (!mapping.pid_namespace)
-		return text_format("/proc/%d", mapping.pid);
+		return mapping.pid;
+	glob("/proc/[0-9]*/ns/pid", GLOB_NOSORT, NULL, &links);
+	for (size_t i = 0; i < links.gl_pathc; i++) {
+		const pid_t pid = (pid_t)strtol(links.gl_pathv[i] + strlen("/proc/"), NULL, 10);
 
-	CLEANUP(globfree) glob_t folders = { 0 };
-
-	glob("/proc/[0-9]*", GLOB_NOSORT, NULL, &folders);
-	for (size_t i = 0; i < folders.gl_pathc; i++) {
-		AUTO_FREE char *link = text_format("%s/ns/pid", folders.gl_pathv[i]);
-		struct stat status;
-
-		if (!stat(link, &status) && status.st_ino == mapping.pid_namespace &&
-		    innermost_pid(folders.gl_pathv[i]) == mapping.pid)
-			return text_copy(folders.gl_pathv[i]);
+		if (!stat(links.gl_pathv[i], &status) && status.st_ino == mapping.pid_namespace &&
+		    proc_innermost_pid(pid) == mapping.pid)
+			return pid;
 	}
-	return NULL;
-}
-
-/* Its path is NULL if there is none. */
-static struct mapping find_mapping(const char *process, uint64_t address)
-{
-	AUTO_FREE char *path = text_format("%s/maps", process), *line = NULL;
-	FILE *file = fopen(path, "re");
-	struct mapping mapping = { 0 };
-	size_t size = 0;
-
-	while (file && !mapping.path && getline(&line, &size, file) > 0) {
-		int name = 0;
-
-		/* NOLINTNEXTLINE(cert-err34-c): the kernel writes these numbers */
-		if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %*s %*s %*s %" SCNu64 " %n",
-			   &mapping.start, &mapping.end, &mapping.inode, &name) == 3 &&
-		    address >= mapping.start && address < mapping.end)
-			mapping.path = text_copy(text_trim(line + name));
-	}
-	if (file)
-		fclose(file);
-	return mapping;
+	return 0;
 }
 
 /* A build id is proof enough. The device's number is not compared, since some systems have two. */
-static struct binary *open_if_mapped(const char *place, const struct mapping *mapping,
-				     const char *path, const char *build_id)
+static struct binary *open_if_mapped(const char *place, uint64_t inode, const char *path,
+				     const char *build_id)
 {
 	struct stat status;
 
 	if (stat(place, &status) || !S_ISREG(status.st_mode) ||
-	    (!*build_id && status.st_ino != mapping->inode))
+	    (!*build_id && status.st_ino != inode))
 		return NULL;
 	return mapped_file_open_at(place, path, build_id);
 }
 
-/* The first place always has it, but takes a privilege. The last is for a file that is still open.
- */
-static struct binary *search(const char *process, const struct mapping *mapping, const char *path,
-			     const char *build_id)
+struct binary *mapped_file_search(pid_t pid, const struct mapped_code *code, const char *path,
+				  const char *build_id)
 {
+	/* The first place always has the file, but takes a privilege. */
 	char *places[] = {
-		text_format("%s/map_files/%" PRIx64 "-%" PRIx64, process, mapping->start,
-			    mapping->end),
-		text_copy(mapping->path),
-		text_format("%s/root%s", process, mapping->path),
-		text_format("%s/root%s", process, path),
-		text_format("%s/exe", process),
+		text_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, pid, code->start, code->end),
+		text_copy(code->path),
+		text_copy(path),
+		text_format("/proc/%d/root%s", pid, code->path),
+		text_format("/proc/%d/root%s", pid, path),
+		text_format("/proc/%d/exe", pid),
 	};
-	AUTO_FREE char *descriptors = text_format("%s/fd/*", process);
-	CLEANUP(globfree) glob_t open_files = { 0 };
 	struct binary *binary = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(places); i++) {
-		binary = binary ?: open_if_mapped(places[i], mapping, path, build_id);
+		binary = binary ?: open_if_mapped(places[i], code->inode, path, build_id);
 		free(places[i]);
 	}
-	if (!binary)
-		glob(descriptors, GLOB_NOSORT, NULL, &open_files);
-	for (size_t i = 0; i < open_files.gl_pathc && !binary; i++)
-		binary = open_if_mapped(open_files.gl_pathv[i], mapping, path, build_id);
+	return binary;
+}
+
+/* A file that has no name may still be open in the process. */
+static struct binary *search_descriptors(pid_t pid, uint64_t inode, const char *path,
+					 const char *build_id)
+{
+	AUTO_FREE char *pattern = text_format("/proc/%d/fd/*", pid);
+	CLEANUP(globfree) glob_t files = { 0 };
+	struct binary *binary = NULL;
+
+	glob(pattern, GLOB_NOSORT, NULL, &files);
+	for (size_t i = 0; i < files.gl_pathc && !binary; i++)
+		binary = open_if_mapped(files.gl_pathv[i], inode, path, build_id);
 	return binary;
 }
 
@@ -129,16 +90,13 @@ struct binary *mapped_file_open(struct ftr_mapping where, const char *path, cons
 
 	if (binary)
 		return binary;
+	const pid_t pid = find_process(where);
+	CLEANUP(proc_maps_deinit) struct proc_maps maps = proc_maps(pid);
 
-	AUTO_FREE char *process = find_process(where);
-	struct mapping mapping =
-		process ? find_mapping(process, where.address) : (struct mapping){ 0 };
-
+	vector_each(code, &maps.all)
+		if (where.address >= code->start && where.address < code->end && code->inode)
+			return mapped_file_search(pid, code, path, build_id) ?:
+				       search_descriptors(pid, code->inode, path, build_id);
 	/* If the process is gone, or keeps its maps from us, the path is all there is to go by. */
-	if (!mapping.path || !mapping.inode)
-		binary = mapped_file_open_at(path, path, build_id);
-	else
-		binary = search(process, &mapping, path, build_id);
-	free(mapping.path);
-	return binary;
+	return mapped_file_open_at(path, path, build_id);
 }

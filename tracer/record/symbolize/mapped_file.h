@@ -6,10 +6,18 @@
 
 #include <ftr/protocol.h>
 
+#include "base/proc.h"
 #include "symbols/binary.h"
 
 /* The file, known by the path; or NULL. The build id is empty if it has none. */
 struct binary *mapped_file_open(struct ftr_mapping where, const char *path, const char *build_id);
+
+/* The same for a mapping that is known. */
+struct binary *mapped_file_search(pid_t pid, const struct mapped_code *code, const char *path,
+				  const char *build_id);
+
+/* Where libmcount.a keeps its code in a static program. */
+#define RUNTIME_SECTION "ftr_runtime"
 
 /* The file at the place, known by the path; or NULL, also if a build id is given and differs. */
 struct binary *mapped_file_open_at(const char *place, const char *path, const char *build_id);

@@ -5,7 +5,7 @@
 #include "record/symbolize/mapped_file.h"
 #include "record/symbolize/symbolizer.h"
 
-static void module_deinit(struct symbolizer_module *module)
+static void module_deinit(struct object_file *module)
 {
 	free(module->path);
 	free(module->build_id);
@@ -32,7 +32,7 @@ void symbolizer_close_modules(struct symbolizer *symbolizer)
 }
 
 /* The loader's path and the kernel's differ by symbolic links. */
-static bool is_same_file(const struct symbolizer_module *a, const struct symbolizer_module *b)
+static bool is_same_file(const struct object_file *a, const struct object_file *b)
 {
 	if (!a->path || strcmp(a->build_id, b->build_id) != 0)
 		return false;
@@ -46,7 +46,7 @@ static bool is_same_file(const struct symbolizer_module *a, const struct symboli
 	       !binary_changed(a->binary);
 }
 
-static void take_binary(struct symbolizer_module *to, struct symbolizer_module *from)
+static void take_binary(struct object_file *to, struct object_file *from)
 {
 	if (!to->binary) {
 		to->binary = from->binary;
@@ -55,10 +55,10 @@ static void take_binary(struct symbolizer_module *to, struct symbolizer_module *
 }
 
 /* Takes over all that the sampler has made of the same file. */
-static void adopt_sampled(struct symbolizer *symbolizer, struct symbolizer_module *module)
+static void adopt_sampled(struct symbolizer *symbolizer, struct object_file *module)
 {
 	vector_each(entry, &symbolizer->sampled) {
-		struct symbolizer_module *sampled = *entry, fresh = *module;
+		struct object_file *sampled = *entry, fresh = *module;
 
 		if (sampled->is_shared || !is_same_file(sampled, module))
 			continue;
@@ -73,7 +73,7 @@ static void adopt_sampled(struct symbolizer *symbolizer, struct symbolizer_modul
 	}
 }
 
-uint32_t symbolizer_module_number(struct symbolizer *symbolizer, struct symbolizer_module *module)
+uint32_t symbolizer_module_number(struct symbolizer *symbolizer, struct object_file *module)
 {
 	if (!module->number)
 		module->number =
@@ -90,7 +90,7 @@ static bool open_module(struct symbolizer *symbolizer, uint32_t index)
 		return false;
 	vector_grow(&symbolizer->modules, index + 1);
 
-	struct symbolizer_module *module = &symbolizer->modules.items[index];
+	struct object_file *module = &symbolizer->modules.items[index];
 	struct ftr_module file = *shared;
 
 	file.path = MIN(file.path, FTR_LENGTH(paths));
@@ -106,7 +106,7 @@ static bool open_module(struct symbolizer *symbolizer, uint32_t index)
 	return true;
 }
 
-struct symbolizer_module *symbolizer_module(struct symbolizer *symbolizer, uint32_t index)
+struct object_file *symbolizer_module(struct symbolizer *symbolizer, uint32_t index)
 {
 	/* Untouched room costs nothing, and others keep pointers into these. */
 	vector_reserve(&symbolizer->modules, FTR_MAX_MODULES - symbolizer->modules.count);
@@ -118,9 +118,9 @@ struct symbolizer_module *symbolizer_module(struct symbolizer *symbolizer, uint3
 	return &symbolizer->modules.items[index];
 }
 
-struct symbolizer_module *symbolizer_retry_module(struct symbolizer *symbolizer, uint32_t index)
+struct object_file *symbolizer_retry_module(struct symbolizer *symbolizer, uint32_t index)
 {
-	struct symbolizer_module *module = symbolizer_module(symbolizer, index);
+	struct object_file *module = symbolizer_module(symbolizer, index);
 
 	if (module->path && !module->binary && !module->symbols_wanted)
 		module->binary = mapped_file_open(symbolizer->shared->modules[index].mapping,
@@ -131,7 +131,7 @@ struct symbolizer_module *symbolizer_retry_module(struct symbolizer *symbolizer,
 uint32_t symbolizer_add_sampled_module(struct symbolizer *symbolizer, const char *path,
 				       const char *build_id, struct binary *binary)
 {
-	struct symbolizer_module *known = NULL, fresh = {
+	struct object_file *known = NULL, fresh = {
 		.path = text_copy(path),
 		.build_id = binary ? binary_build_id(binary) : text_copy(build_id),
 		.binary = binary,
@@ -150,28 +150,19 @@ uint32_t symbolizer_add_sampled_module(struct symbolizer *symbolizer, const char
 		take_binary(known, &fresh);
 		module_deinit(&fresh);
 	} else {
-		*(known = NEW(struct symbolizer_module)) = fresh;
+		*(known = NEW(struct object_file)) = fresh;
 	}
 	vector_push(&symbolizer->sampled, known);
 	return (uint32_t)symbolizer->sampled.count - 1;
 }
 
-struct symbolizer_module *symbolizer_kernel_module(struct symbolizer *symbolizer)
-{
-	if (!symbolizer->kernel)
-		symbolizer->kernel = symbolizer_sampled_module(
-			symbolizer,
-			symbolizer_add_sampled_module(symbolizer, KERNEL_MODULE, "", NULL));
-	return symbolizer->kernel;
-}
-
-void symbolizer_read_symbols(struct symbolizer_module *module)
+void symbolizer_read_symbols(struct object_file *module)
 {
 	if (!module->symtab.strings.count && module->binary && !binary_changed(module->binary))
 		symtab_init(&module->symtab, module->binary);
 }
 
-void symbolizer_load_symbols(struct symbolizer_module *module)
+void symbolizer_load_symbols(struct object_file *module)
 {
 	if (!module->symbols_wanted)
 		symbolizer_read_symbols(module);

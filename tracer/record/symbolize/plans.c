@@ -23,7 +23,7 @@ struct subject {
 static const struct symtab *read_symbols(void *argument)
 {
 	const struct subject *subject = argument;
-	struct symbolizer_module *module =
+	struct object_file *module =
 		symbolizer_module(subject->actions->symbolizer, subject->index);
 
 	symbolizer_load_symbols(module);
@@ -52,7 +52,7 @@ static uint32_t share(struct plans *plans, struct ftr_shared *shared, const stru
 static uint32_t make_plan(struct plans *plans, uint32_t index)
 {
 	struct symbolizer *symbolizer = plans->symbolizer;
-	struct symbolizer_module *module = symbolizer_retry_module(symbolizer, index);
+	struct object_file *module = symbolizer_retry_module(symbolizer, index);
 	struct module_plan *result = &plans->modules.items[index];
 	struct planned_file file = { module->binary,
 				     module->path ?: "",
@@ -100,7 +100,7 @@ static void answer_plans(struct plans *plans)
 	}
 }
 
-static struct ftr_traits traits_of(const struct symbolizer_module *module)
+static struct ftr_traits traits_of(const struct object_file *module)
 {
 	if (!module->binary || binary_changed(module->binary))
 		return (struct ftr_traits){ 0 };

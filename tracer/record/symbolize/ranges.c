@@ -35,13 +35,6 @@ void ranges_put(range_list *ranges, struct range range)
 	ranges->count = ranges->count + count - (end - first);
 }
 
-void ranges_copy(range_list *to, const range_list *from)
-{
-	to->count = 0;
-	vector_each(range, from)
-		vector_push(to, *range);
-}
-
 const struct range *ranges_before(const range_list *ranges, uint64_t address)
 {
 	size_t count = count_up_to(ranges, address);

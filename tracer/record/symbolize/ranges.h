@@ -14,7 +14,6 @@ struct range {
 typedef VECTOR(struct range) range_list; /* in order */
 
 void ranges_put(range_list *ranges, struct range range);
-void ranges_copy(range_list *to, const range_list *from);
 
 /* The last that starts at or before the address, or NULL. Valid until the next change. */
 const struct range *ranges_before(const range_list *ranges, uint64_t address);

@@ -15,7 +15,7 @@ enum located {
 
 #define LOCATED_BITS 2
 
-static void locate_later(struct symbolizer_module *module, uint64_t address, enum located kind,
+static void locate_later(struct object_file *module, uint64_t address, enum located kind,
 			 uint32_t number)
 {
 	vector_push(&module->unlocated,
@@ -45,7 +45,7 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
 	map_deinit(&symbolizer->source_numbers);
 }
 
-void symbolizer_learn_plan(struct symbolizer_module *module, const struct ftr_plan *plan)
+void symbolizer_learn_plan(struct object_file *module, const struct ftr_plan *plan)
 {
 	for (uint32_t i = 0; i < plan->fixups; i++) {
 		const struct ftr_fixup *fixup = &ftr_plan_fixups(plan)[i];
@@ -68,11 +68,9 @@ void symbolizer_learn_plan(struct symbolizer_module *module, const struct ftr_pl
 }
 
 /* Without load, finds only what is in modules that have been needed for more than a caller. */
-static struct symbolizer_code find_code(struct symbolizer *symbolizer, ftr_address address,
-					bool load)
+static struct code_symbol find_code(struct symbolizer *symbolizer, ftr_address address, bool load)
 {
-	struct symbolizer_module *module =
-		symbolizer_module(symbolizer, ftr_address_module(address));
+	struct object_file *module = symbolizer_module_at(symbolizer, address);
 
 	if (load)
 		symbolizer_load_symbols(module);
@@ -82,8 +80,8 @@ static struct symbolizer_code find_code(struct symbolizer *symbolizer, ftr_addre
 					 NULL;
 
 	if (!symbol)
-		return (struct symbolizer_code){ .start = address, .name = "", .unit = "" };
-	return (struct symbolizer_code){
+		return (struct code_symbol){ .start = address, .name = "", .unit = "" };
+	return (struct code_symbol){
 		.start = ftr_address_make(ftr_address_module(address), symbol->address),
 		.size = symbol->size,
 		.name = symbol_name(&module->symtab, symbol),
@@ -95,22 +93,22 @@ static struct symbolizer_code find_code(struct symbolizer *symbolizer, ftr_addre
 
 const char *symbolizer_function_at(struct symbolizer *symbolizer, ftr_address address)
 {
-	struct symbolizer_code code = find_code(symbolizer, address, true);
+	struct code_symbol code = find_code(symbolizer, address, true);
 
 	return code.start == address && *code.name ? code.name : NULL;
 }
 
 char *symbolizer_function_name(struct symbolizer *symbolizer, uint32_t function)
 {
-	const struct symbolizer_code code = symbolizer->functions.items[function];
-	const char *path = symbolizer_module(symbolizer, ftr_address_module(code.start))->path;
+	const struct code_symbol code = symbolizer->functions.items[function];
+	const char *path = symbolizer_module_at(symbolizer, code.start)->path;
 
 	return *code.name ? text_copy(code.name) :
 			    name_by_address(path ?: "", ftr_address_offset(code.start));
 }
 
 /* By name, so that f.cold is the same host as f. */
-static uint64_t host_of(const struct symbolizer_code *code)
+static uint64_t host_of(const struct code_symbol *code)
 {
 	if (!*code->name)
 		return code->size ? code->start : 0;
@@ -124,7 +122,7 @@ static uint64_t host_of(const struct symbolizer_code *code)
 }
 
 /* Whether host is the function itself or a whole clone of it, such as f.isra.0 but not f.part.0. */
-static bool is_copy_of(const struct symbolizer_code *host, const struct symbolizer_code *function)
+static bool is_copy_of(const struct code_symbol *host, const struct code_symbol *function)
 {
 	size_t length = strlen(function->name);
 
@@ -135,14 +133,12 @@ static bool is_copy_of(const struct symbolizer_code *host, const struct symboliz
 	       !strstr(host->name + length, ".part");
 }
 
-static uint64_t key_by_address(const struct symbolizer_module *module,
-			       const struct symbolizer_code *code)
+static uint64_t key_by_address(const struct object_file *module, const struct code_symbol *code)
 {
 	return ftr_address_make(module->number, code->start);
 }
 
-static uint64_t key_by_name(const struct symbolizer_module *module,
-			    const struct symbolizer_code *code)
+static uint64_t key_by_name(const struct object_file *module, const struct code_symbol *code)
 {
 	return XXH3_64bits_withSeed(code->name, strlen(code->name), key_by_address(module, code));
 }
@@ -151,16 +147,14 @@ uint32_t symbolizer_add_site(struct symbolizer *symbolizer, const struct trace_s
 {
 	uint32_t number = trace_writer_add(symbolizer->writer, BLOCK_SITES, site);
 
-	vector_grow(&symbolizer->styles, (size_t)number + 1);
-	vector_grow(&symbolizer->site_functions, (size_t)number + 1);
-	symbolizer->styles.items[number] = (uint8_t)site->style;
-	symbolizer->site_functions.items[number] = (uint32_t)site->function;
+	vector_set(&symbolizer->styles, number, (uint8_t)site->style);
+	vector_set(&symbolizer->site_functions, number, (uint32_t)site->function);
 	return number;
 }
 
 /* Replaces the record that has the number, unless that is 0. */
-static uint32_t write_function(struct symbolizer *symbolizer, struct symbolizer_module *module,
-			       const struct symbolizer_code *code, uint32_t number)
+static uint32_t write_function(struct symbolizer *symbolizer, struct object_file *module,
+			       const struct code_symbol *code, uint32_t number)
 {
 	struct trace_function function = {
 		.module = module->number,
@@ -183,11 +177,10 @@ static uint32_t write_function(struct symbolizer *symbolizer, struct symbolizer_
 	return number;
 }
 
-static uint32_t site_function(struct symbolizer *symbolizer, const struct symbolizer_code *code,
+static uint32_t site_function(struct symbolizer *symbolizer, const struct code_symbol *code,
 			      bool is_import)
 {
-	struct symbolizer_module *module =
-		symbolizer_module(symbolizer, ftr_address_module(code->start));
+	struct object_file *module = symbolizer_module_at(symbolizer, code->start);
 	struct map *numbers =
 		is_import ? &symbolizer->import_numbers : &symbolizer->function_numbers;
 	uint64_t key = is_import ? key_by_name(module, code) : key_by_address(module, code);
@@ -201,13 +194,8 @@ static uint32_t site_function(struct symbolizer *symbolizer, const struct symbol
 	return number;
 }
 
-static uint32_t function_number(struct symbolizer *symbolizer, const struct symbolizer_code *code)
-{
-	return site_function(symbolizer, code, false);
-}
-
-uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer,
-				     struct symbolizer_module *module, struct symbolizer_code code)
+uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer, struct object_file *module,
+				     struct code_symbol code)
 {
 	symbolizer_module_number(symbolizer, module);
 
@@ -228,13 +216,23 @@ uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer,
 	return number;
 }
 
-uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct symbolizer_module *module,
+uint32_t symbolizer_kernel_function(struct symbolizer *symbolizer, const char *name)
+{
+	const struct code_symbol code = { .name = name, .unit = "" };
+
+	if (!symbolizer->kernel) {
+		symbolizer_add_sampled_module(symbolizer, KERNEL_MODULE, "", NULL);
+		symbolizer->kernel = vector_last(&symbolizer->sampled);
+	}
+	return symbolizer_sampled_function(symbolizer, symbolizer->kernel, code);
+}
+
+uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct object_file *module,
 				const struct trace_sampled_address *sampled)
 {
 	uint32_t number = trace_writer_add(symbolizer->writer, BLOCK_SAMPLED_ADDRESSES, sampled);
 
-	vector_grow(&symbolizer->addresses, (size_t)number + 1);
-	symbolizer->addresses.items[number] = *sampled;
+	vector_set(&symbolizer->addresses, number, *sampled);
 	if (!(sampled->flags & ADDRESS_IN_TRACER)) {
 		module->has_addresses = module->wants_lines = true;
 		locate_later(module, sampled->address, LOCATED_ADDRESS, number);
@@ -245,23 +243,15 @@ uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct symbolizer
 /* By the name that the program used: many may stand for one address. */
 static uint32_t import_number(struct symbolizer *symbolizer, const struct ftr_site *site)
 {
-	const struct symbolizer_module *importer =
-		symbolizer_module(symbolizer, ftr_address_module(site->hook));
+	const struct object_file *importer = symbolizer_module_at(symbolizer, site->hook);
 	uint32_t offset = map_get(&importer->import_names, ftr_address_offset(site->hook));
-	struct symbolizer_code code = {
+	struct code_symbol code = {
 		.start = site->function,
 		.name = offset ? (const char *)importer->import_text.items + offset - 1 : "",
 		.unit = "",
 	};
 
 	return site_function(symbolizer, &code, true);
-}
-
-static uint32_t place_number(struct symbolizer *symbolizer, ftr_address hook)
-{
-	if (!map_get(&symbolizer->places, hook))
-		map_put(&symbolizer->places, hook, (uint32_t)symbolizer->places.count + 1);
-	return map_get(&symbolizer->places, hook);
 }
 
 static uint32_t write_site(struct symbolizer *symbolizer, const struct ftr_site *shared,
@@ -283,11 +273,9 @@ static uint32_t write_site(struct symbolizer *symbolizer, const struct ftr_site 
 			record.flags & SITE_OPEN_ENDED && !site->is_library_call;
 		symbolizer->has_stubs |=
 			site->role == ROLE_STUBBED && !(record.flags & SITE_OPEN_ENDED);
-		record.hook_module =
-			symbolizer_module(symbolizer, ftr_address_module(shared->hook))->number;
+		record.hook_module = symbolizer_module_at(symbolizer, shared->hook)->number;
 		record.hook_address = ftr_address_offset(shared->hook);
-		record.caller_module =
-			symbolizer_module(symbolizer, ftr_address_module(shared->caller))->number;
+		record.caller_module = symbolizer_module_at(symbolizer, shared->caller)->number;
 		record.caller_address = ftr_address_offset(shared->caller);
 	}
 
@@ -295,13 +283,12 @@ static uint32_t write_site(struct symbolizer *symbolizer, const struct ftr_site 
 
 	/* The return address may be the next line's. */
 	if (record.caller_module && !(record.flags & ~SITE_OPEN_ENDED))
-		locate_later(symbolizer_module(symbolizer, ftr_address_module(shared->caller)),
+		locate_later(symbolizer_module_at(symbolizer, shared->caller),
 			     record.caller_address - 1, LOCATED_SITE, number);
 	return symbolizer->any_site.items[site->function] = number;
 }
 
-/* clang splits a coroutine f after it has placed the hooks, so these parts have exit hooks alone.
- */
+/* clang splits a coroutine after placing its hooks, so these parts have only exit hooks. */
 static const struct symbol *coroutine_of(const struct symtab *symtab, const char *part)
 {
 	const char *suffix = strrchr(part, '.');
@@ -316,14 +303,13 @@ static const struct symbol *coroutine_of(const struct symtab *symtab, const char
 }
 
 /* The index of a new shared site that stands for the part's missing entry hook, or 0. */
-static uint32_t add_resumption(struct symbolizer *symbolizer, const struct symbolizer_code *part,
+static uint32_t add_resumption(struct symbolizer *symbolizer, const struct code_symbol *part,
 			       bool has_exit_hook)
 {
 	const uint32_t index = ftr_address_module(part->start);
-	const struct symbolizer_module *module = symbolizer_module(symbolizer, index);
+	const struct object_file *module = symbolizer_module(symbolizer, index);
 
-	/* The search for a name is linear, and with other hooks every site in the part would ask.
-	 */
+	/* The search by name is linear, and with other hooks every site in the part would ask. */
 	if (!(has_exit_hook || module->has_cyg_hooks) ||
 	    map_get(&symbolizer->first_places, part->start))
 		return 0;
@@ -333,8 +319,7 @@ static uint32_t add_resumption(struct symbolizer *symbolizer, const struct symbo
 	if (!whole)
 		return 0;
 
-	const struct symbolizer_code function = { .start =
-							  ftr_address_make(index, whole->address) };
+	const struct code_symbol function = { .start = ftr_address_make(index, whole->address) };
 	const uint32_t number =
 		map_get(&symbolizer->function_numbers, key_by_address(module, &function));
 
@@ -354,7 +339,7 @@ static uint32_t add_resumption(struct symbolizer *symbolizer, const struct symbo
 	return site;
 }
 
-static uint32_t resumption_of(struct symbolizer *symbolizer, const struct symbolizer_code *host,
+static uint32_t resumption_of(struct symbolizer *symbolizer, const struct code_symbol *host,
 			      bool has_exit_hook)
 {
 	return map_get(&symbolizer->resumptions, host->start) ?:
@@ -364,14 +349,14 @@ static uint32_t resumption_of(struct symbolizer *symbolizer, const struct symbol
 static void describe_exit(struct symbolizer *symbolizer, const struct ftr_site *shared,
 			  struct call_site *site)
 {
-	struct symbolizer_code function = find_code(symbolizer, shared->function, true);
+	struct code_symbol function = find_code(symbolizer, shared->function, true);
 
 	/* A hook that was jumped to returns where the function would have. */
 	*site = (struct call_site){ .role = ROLE_LEAVE, .caller = shared->hook };
 	site->flags = (uint8_t)shared->flags;
-	site->function = function_number(symbolizer, &function);
+	site->function = site_function(symbolizer, &function, false);
 	if (!(shared->flags & FTR_SITE_TAIL)) {
-		const struct symbolizer_code host = find_code(symbolizer, shared->hook - 1, true);
+		const struct code_symbol host = find_code(symbolizer, shared->hook - 1, true);
 
 		site->within = resumption_of(symbolizer, &host, is_copy_of(&host, &function));
 	}
@@ -395,20 +380,19 @@ static void describe_entry(struct symbolizer *symbolizer, const struct ftr_site 
 		.role = shared->kind == FTR_SITE_ENTER ? ROLE_ENTER : ROLE_STUBBED,
 		.flags = (uint8_t)shared->flags,
 		.is_library_call = shared->kind == FTR_SITE_LIBRARY,
-		.place = place_number(symbolizer, shared->hook),
+		.place = map_place(&symbolizer->places, shared->hook),
 		.caller = shared->caller,
 	};
 	if (site->is_library_call) {
 		site->function = import_number(symbolizer, shared);
-		symbolizer_module(symbolizer, ftr_address_module(shared->hook))->wants_lines = true;
+		symbolizer_module_at(symbolizer, shared->hook)->wants_lines = true;
 	} else {
 		/* A return address may lie just past a function that ends in a call. */
-		struct symbolizer_code host = find_code(symbolizer, shared->hook - 1, true);
-		struct symbolizer_code function =
-			site->role == ROLE_STUBBED ? host :
-						     find_code(symbolizer, shared->function, true);
-		struct symbolizer_module *module =
-			symbolizer_module(symbolizer, ftr_address_module(shared->hook));
+		struct code_symbol host = find_code(symbolizer, shared->hook - 1, true);
+		struct code_symbol function = site->role == ROLE_STUBBED ?
+						      host :
+						      find_code(symbolizer, shared->function, true);
+		struct object_file *module = symbolizer_module_at(symbolizer, shared->hook);
 
 		module->has_hooks = module->wants_lines = true;
 		module->has_cyg_hooks |= site->role == ROLE_ENTER;
@@ -416,16 +400,16 @@ static void describe_entry(struct symbolizer *symbolizer, const struct ftr_site 
 		if (site->role == ROLE_ENTER && shared->caller && host.start != function.start)
 			site->within = resumption_of(symbolizer, &host, false);
 		site->opens_host = !site->within && host.size && is_copy_of(&host, &function);
-		site->function = function_number(symbolizer, &function);
+		site->function = site_function(symbolizer, &function, false);
 		site->host = host_of(&host);
 		site->is_inlined = site->role == ROLE_ENTER && site->host &&
 				   !is_first_hook(symbolizer, site, host.start);
 	}
 
-	struct symbolizer_code caller = find_code(symbolizer, shared->caller - 1, false);
+	struct code_symbol caller = find_code(symbolizer, shared->caller - 1, false);
 
 	/* A patch has overwritten the call, so the runtime could not see it. */
-	if (map_get(&symbolizer_module(symbolizer, ftr_address_module(shared->caller))->moved_calls,
+	if (map_get(&symbolizer_module_at(symbolizer, shared->caller)->moved_calls,
 		    ftr_address_offset(shared->caller)))
 		site->flags &= ~FTR_SITE_UNCALLED;
 	site->caller_host = host_of(&caller);
@@ -479,7 +463,7 @@ static void write_location(void *argument, const struct line_query *query, const
 	}
 }
 
-static void locate_in(struct symbolizer *symbolizer, struct symbolizer_module *module)
+static void locate_in(struct symbolizer *symbolizer, struct object_file *module)
 {
 	/* libc may just own an inline function, and its debug file is slow to open. */
 	if (!module->wants_lines || !module->unlocated.count)

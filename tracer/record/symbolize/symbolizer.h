@@ -10,7 +10,7 @@
 #include "trace/writer.h"
 
 /* A function or a hook, with what the symbol table says of it. */
-struct symbolizer_code {
+struct code_symbol {
 	ftr_address start;
 	uint32_t size;
 	const char *name, *unit;
@@ -18,7 +18,7 @@ struct symbolizer_code {
 	uint32_t peers; /* as in struct symbol */
 };
 
-struct symbolizer_module {
+struct object_file {
 	uint32_t number; /* in the trace */
 	char *path, *build_id;
 	struct binary *binary; /* NULL if the file is gone, or is not the one that was loaded */
@@ -48,13 +48,13 @@ struct synthetic_sites {
 struct symbolizer {
 	struct ftr_shared *shared;
 	struct trace_writer *writer;
-	VECTOR(struct symbolizer_module) modules; /* by shared index */
-	VECTOR(struct symbolizer_module *) sampled;
-	struct symbolizer_module *kernel; /* among those; NULL until it is needed */
+	VECTOR(struct object_file) modules; /* by shared index */
+	VECTOR(struct object_file *) sampled;
+	struct object_file *kernel; /* among those; NULL until it is needed */
 	VECTOR(struct trace_sampled_address) addresses; /* by number */
 	struct map function_numbers; /* by module number and address */
 	struct map import_numbers; /* of functions that library calls name, by hash */
-	VECTOR(struct symbolizer_code) functions; /* by number */
+	VECTOR(struct code_symbol) functions; /* by number */
 	VECTOR(uint32_t) any_site; /* by function number */
 	VECTOR(uint8_t) styles; /* by site number */
 	VECTOR(uint32_t) site_functions; /* likewise */
@@ -72,40 +72,46 @@ void symbolizer_deinit(struct symbolizer *symbolizer);
 void symbolizer_close_modules(struct symbolizer *symbolizer);
 
 /* The module with this shared index, opened; or a blank one. It never moves. */
-struct symbolizer_module *symbolizer_module(struct symbolizer *symbolizer, uint32_t index);
+struct object_file *symbolizer_module(struct symbolizer *symbolizer, uint32_t index);
+
+static inline struct object_file *symbolizer_module_at(struct symbolizer *symbolizer,
+						       ftr_address address)
+{
+	return symbolizer_module(symbolizer, ftr_address_module(address));
+}
 
 /* The same, but looks for a missing file again: the process that asks now has it mapped. */
-struct symbolizer_module *symbolizer_retry_module(struct symbolizer *symbolizer, uint32_t index);
-
-/* The module of the kernel's functions and of system calls. */
-struct symbolizer_module *symbolizer_kernel_module(struct symbolizer *symbolizer);
+struct object_file *symbolizer_retry_module(struct symbolizer *symbolizer, uint32_t index);
 
 /* Reads the symbols, once, unless the file has changed since it was opened. */
-void symbolizer_load_symbols(struct symbolizer_module *module);
+void symbolizer_load_symbols(struct object_file *module);
 /* The same for sampled addresses, which must not change what sites become. */
-void symbolizer_read_symbols(struct symbolizer_module *module);
+void symbolizer_read_symbols(struct object_file *module);
 
 /* For a file that a sampled process has mapped. Takes over the binary, which may be NULL. */
 uint32_t symbolizer_add_sampled_module(struct symbolizer *symbolizer, const char *path,
 				       const char *build_id, struct binary *binary);
 
 /* By what that returned. It moves if the runtime tells of it. */
-static inline struct symbolizer_module *symbolizer_sampled_module(
-	const struct symbolizer *symbolizer, uint32_t index)
+static inline struct object_file *symbolizer_sampled_module(const struct symbolizer *symbolizer,
+							    uint32_t index)
 {
 	return symbolizer->sampled.items[index];
 }
 
 /* These write the record if it is new, and return its number. The code's start is the file's own.
  */
-uint32_t symbolizer_module_number(struct symbolizer *symbolizer, struct symbolizer_module *module);
-uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer,
-				     struct symbolizer_module *module, struct symbolizer_code code);
-uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct symbolizer_module *module,
+uint32_t symbolizer_module_number(struct symbolizer *symbolizer, struct object_file *module);
+uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer, struct object_file *module,
+				     struct code_symbol code);
+uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct object_file *module,
 				const struct trace_sampled_address *sampled);
 
+/* The number of a function of the kernel, or of a system call. */
+uint32_t symbolizer_kernel_function(struct symbolizer *symbolizer, const char *name);
+
 /* Keeps what describing sites will need, since the file may change before they are reached. */
-void symbolizer_learn_plan(struct symbolizer_module *module, const struct ftr_plan *plan);
+void symbolizer_learn_plan(struct object_file *module, const struct ftr_plan *plan);
 
 /* The symbol of the function that begins at the address, or NULL. */
 const char *symbolizer_function_at(struct symbolizer *symbolizer, ftr_address address);
@@ -122,7 +128,7 @@ void symbolizer_describe(struct symbolizer *symbolizer, uint32_t index, struct c
 /* Returns the trace's site, or 0 if the shared one is not a synthetic frame's. The unit is its
  * file. */
 uint32_t symbolizer_describe_synthetic(struct symbolizer *symbolizer, uint32_t index,
-				       struct symbolizer_code *code);
+				       struct code_symbol *code);
 
 /* Writes the record if it is new. */
 uint32_t symbolizer_source_number(struct symbolizer *symbolizer, const char *path);

@@ -1,4 +1,4 @@
-/* The symbolizer's synthetic calls, which are functions of a module that is no file. */
+/* The symbolizer's synthetic frames, which are functions of a module that is no file. */
 #include <ftr/synthetic.h>
 #include <sys/param.h>
 #include <xxhash.h>
@@ -40,15 +40,13 @@ static uint32_t write_synthetic(struct symbolizer *symbolizer, char *name, char 
 			writer, BLOCK_LOCATIONS,
 			&(struct trace_location){
 				function, symbolizer_source_number(symbolizer, file), line });
-	vector_grow(&symbolizer->any_site, (size_t)function + 1);
-	vector_grow(&symbolizer->functions, (size_t)function + 1);
-	symbolizer->functions.items[function] =
-		(struct symbolizer_code){ .name = name, .unit = file };
-	return symbolizer->any_site.items[function] = site;
+	vector_set(&symbolizer->functions, function,
+		   (struct code_symbol){ .name = name, .unit = file });
+	return vector_set(&symbolizer->any_site, function, site);
 }
 
 uint32_t symbolizer_describe_synthetic(struct symbolizer *symbolizer, uint32_t index,
-				       struct symbolizer_code *code)
+				       struct code_symbol *code)
 {
 	if (!index || index >= FTR_MAX_SITES)
 		return 0;
@@ -68,8 +66,7 @@ uint32_t symbolizer_describe_synthetic(struct symbolizer *symbolizer, uint32_t i
 	if (!map_get(&symbolizer->synthetic.first_sites, key))
 		map_put(&symbolizer->synthetic.first_sites, key,
 			write_synthetic(symbolizer, name, file, (uint32_t)shared.caller, style));
-	*code = (struct symbolizer_code){ .name = name, .unit = file };
-	vector_grow(&symbolizer->synthetic.sites, (size_t)index + 1);
-	return symbolizer->synthetic.sites.items[index] =
-		       map_get(&symbolizer->synthetic.first_sites, key);
+	*code = (struct code_symbol){ .name = name, .unit = file };
+	return vector_set(&symbolizer->synthetic.sites, index,
+			  map_get(&symbolizer->synthetic.first_sites, key));
 }
