@@ -30,7 +30,7 @@ struct selection_options {
 	struct selection_request request;
 };
 
-/* For the commands that read binaries. It stores nothing, but offsets need a base. */
+/* The group for commands that read binaries. It stores nothing, but its offsets need a base. */
 #define DEBUG_GROUP             \
 	{                       \
 		debug_specs, "" \
@@ -43,7 +43,7 @@ struct selection_options {
 		selection_specs, &(options)->request                               \
 	}
 
-/* Likewise for what to record: a struct chosen and a struct record_request. */
+/* The groups that say what to record. They fill a struct chosen and a struct record_request. */
 #define RECORD_GROUPS(chosen, request)                                                \
 	{ patch_specs, chosen }, { record_specs, request }, { filter_specs, chosen }, \
 		{ value_specs, chosen }, DEBUG_GROUP,                                 \
@@ -73,7 +73,7 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 bool open_selection(struct selection *selection, const char *path,
 		    struct selection_options *options);
 
-/* The same for two traces. A pattern or a tid need be in only one of them. */
+/* Opens two traces in that way. A pattern or a tid need be in only one of them. */
 bool open_selections(struct selection *old, const char *old_path, struct selection *new,
 		     const char *new_path, struct selection_options *options);
 

@@ -18,7 +18,7 @@ void census_init(struct census *census)
 	}
 }
 
-/* As an option takes it. The caller frees it. */
+/* A time in the form that -t takes. The caller frees it. */
 static char *step_text(uint64_t ns)
 {
 	static const char *const units[] = { "ns", "us", "ms", "s" };

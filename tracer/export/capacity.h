@@ -23,5 +23,5 @@ static inline void census_add(struct census *census, uint64_t ns)
 	census->calls[ns ? step + (ns > census->steps[step + 1] - 1) : 0]++;
 }
 
-/* Says nothing unless there are more slices than the most. */
+/* Says nothing unless there are more slices than the limit. */
 void census_warn(const struct census *census, uint64_t limit);

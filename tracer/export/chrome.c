@@ -7,7 +7,7 @@
 
 #include "export/slices.h"
 
-/* So that the file stays under the 512 MB that a browser can hold as one string. */
+/* With so many slices the file stays under the 512 MB that a browser can hold as one string. */
 #define MAX_SLICES 2000000
 
 struct chrome {
@@ -155,7 +155,7 @@ static void print_track(struct chrome *chrome, struct slices *slices, const stru
 
 static void print_ending(const struct slices *slices)
 {
-	/* It is that of the recorder, like the facts beside it. */
+	/* The version is that of the recorder, like the facts beside it. */
 	AUTO_FREE char *version = text_format("ftr %s", slices->selection->trace->run->version);
 	const struct overhead overhead = overhead_of(slices->selection);
 	struct json json = { 0 };

@@ -16,7 +16,7 @@ struct candidate {
 	unsigned kinds;
 };
 
-/* By function. The caller frees them. */
+/* Returns a candidate for each function. The caller frees them. */
 static struct candidate *sum_functions(const struct tree *tree, size_t functions)
 {
 	const struct node *nodes = tree->nodes.items;
@@ -87,7 +87,7 @@ static size_t choose_boxes(struct diagram *diagram, const struct tree *tree,
 	return count;
 }
 
-/* Those from box 0 lead to the outermost boxes. */
+/* The arrows from box 0 lead to the outermost boxes. */
 static void draw_arrows(struct diagram *diagram, const struct tree *tree, size_t functions)
 {
 	const struct node *nodes = tree->nodes.items;
@@ -132,7 +132,7 @@ static int longest_first(const void *left, const void *right)
 	return COMPARE(b->time, a->time) ?: COMPARE(a->from, b->from) ?: COMPARE(a->to, b->to);
 }
 
-/* So that no box floats free: each gets the longest arrow from those that are reached already. */
+/* No box may float free, so each keeps the longest arrow from the boxes that are reached. */
 static size_t keep_spanning_arrows(struct diagram *diagram)
 {
 	AUTO_FREE bool *is_reached = NEW_ARRAY(bool, diagram->boxes.count);
@@ -151,7 +151,7 @@ static size_t keep_spanning_arrows(struct diagram *diagram)
 	return kept;
 }
 
-/* The same in linear time, for any number of boxes; but a cycle may float free. */
+/* Each box keeps its longest arrow. That takes linear time, but a cycle may float free. */
 static void keep_longest_arrows(struct diagram *diagram)
 {
 	AUTO_FREE bool *is_reached = NEW_ARRAY(bool, diagram->boxes.count);

@@ -13,7 +13,7 @@ EMBED(flame_style, "tracer/export/flame.css");
 /* About 8 MB of them. */
 #define MAX_FRAMES 400000
 
-/* In pixels. The script has the same. */
+/* These sizes are in pixels, and must agree with those in flame.js. */
 #define WIDTH 1200
 #define MARGIN 12
 #define ROW 18
@@ -21,7 +21,7 @@ EMBED(flame_style, "tracer/export/flame.css");
 #define LINE 16
 #define REMARKS_TOP 42
 
-/* Of the picture that is there before the script runs. */
+/* These limits are for the picture that is there before the script runs. */
 #define NARROWEST 1.0
 #define MAX_ROWS 200
 

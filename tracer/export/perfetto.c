@@ -5,7 +5,7 @@
 #include "export/protobuf.h"
 #include "export/slices.h"
 
-/* So that the trace processor stays within the 2 GB that browsers give it. */
+/* With so many slices the trace processor stays within the 2 GB that browsers give it. */
 #define MAX_SLICES 5000000
 
 /* Field numbers, by message, from perfetto_trace.proto. */
@@ -276,7 +276,7 @@ static void print_track(struct perfetto *perfetto, struct slices *slices, const 
 	print_packets(perfetto);
 }
 
-/* As instants at time 0, on a track of their own. */
+/* The caveats are instants at time 0, on a track of their own. */
 static void print_notes(struct perfetto *perfetto)
 {
 	byte_buffer *bytes = &perfetto->bytes;

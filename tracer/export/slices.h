@@ -54,7 +54,7 @@ struct open_slice {
 	uint32_t name;
 };
 
-/* It must not move. */
+/* The struct must not move, since its reader points into itself. */
 struct slices {
 	VECTOR(struct slice_name) names;
 	track_list tracks;

@@ -11,7 +11,7 @@ static inline bool sums_use_samples(const struct export_request *request, const 
 	return !request->no_samples && time_counter(trace);
 }
 
-/* It must not move. */
+/* The struct must not move, since its paths point into themselves. */
 struct sums {
 	struct paths paths; /* under the request's function, if it has one */
 	char *title; /* the traced command, safe to print */

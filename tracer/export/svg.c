@@ -3,7 +3,7 @@
 
 #include "export/flame.h"
 
-/* By function. A name has the same shade in every graph. The caller frees them. */
+/* Returns a paint for each function, which the caller frees. A name always has one shade. */
 static struct paint *paint_functions(const struct selection *selection)
 {
 	static const uint8_t hues[HOOK_STYLES] = { [HOOK_LIBRARY] = HUE_LIBRARY,

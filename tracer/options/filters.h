@@ -10,7 +10,7 @@ struct argument {
 	const char *text;
 };
 
-/* They wait until all options are known, since --match may follow a pattern. All zero is none. */
+/* Patterns wait here until all options are known, as --match may follow. All zero is none. */
 struct chosen {
 	VECTOR(struct argument) arguments;
 	enum pattern_syntax syntax;

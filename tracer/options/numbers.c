@@ -24,8 +24,7 @@ bool set_runs(void *field, const char *text, const struct option_spec *spec)
 	return parse_positive32(spec->name, text, MAX_RUNS, field);
 }
 
-/* Digits and a point, with none of strtod's signs, exponents or words. Returns the rest, or NULL.
- */
+/* Reads digits and a point, but no sign, exponent or word. Returns the rest, or NULL. */
 static const char *take_decimal(const char *text, double *number)
 {
 	char *rest;
@@ -40,7 +39,7 @@ bool set_warmups(void *field, const char *text, const struct option_spec *spec)
 	return !strcmp(text, "0") || set_runs(field, text, spec);
 }
 
-/* In bytes, or 0. Without an i they are powers of 1000, as ftr prints them. */
+/* Returns bytes, or 0. A unit without an i is a power of 1000, as ftr prints them. */
 static double size_unit(const char *name)
 {
 	static const char prefixes[] = "kKmMgGtT";

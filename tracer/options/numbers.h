@@ -7,7 +7,7 @@
 bool parse_positive32(const char *option, const char *text, uint64_t limit, uint32_t *value);
 
 option_setter set_runs; /* uint32_t, from 1 */
-option_setter set_warmups; /* likewise, from 0 */
+option_setter set_warmups; /* the same type, from 0 */
 option_setter set_size; /* uint64_t: the bytes of a trace or a ring, as in "1.5GB" */
 
 /* Each reads "10" or "10%" into a double. */

@@ -46,7 +46,7 @@ static bool check_nesting(const struct option_file *file)
 	       fail("option files are nested more than %d deep", MAX_NESTING);
 }
 
-/* It may be a pipe, so its size is not asked for. */
+/* The file may be a pipe, so its size is not asked for. */
 static bool read_bytes(struct option_file *file, byte_buffer *bytes)
 {
 	FILE *stream = fopen(file->path, "re");

@@ -93,7 +93,7 @@ void list_choice_names(const struct choice *choices, choice_names *names);
 /* The choice that the first length characters of text name, or NULL. */
 const struct choice *find_choice(const struct choice *choices, const char *text, size_t length);
 
-/* Likewise, or fails and lists the choices. */
+/* Sets the value to that of such a choice, or fails and lists the option's choices. */
 bool choose(const char *option, const struct choice *choices, const char *text, size_t length,
 	    int *value);
 

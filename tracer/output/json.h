@@ -23,9 +23,9 @@ void json_close(struct json *json, char bracket);
 
 void json_string(struct json *json, const char *key, const char *text);
 void json_number(struct json *json, const char *key, uint64_t number);
-/* With two decimals at most; null if it is not finite. */
+/* The number has two decimals at most, and is null if it is not finite. */
 void json_decimal(struct json *json, const char *key, double number);
-/* With exactly two; it may exceed 100. */
+/* The percentage has exactly two decimals, and may exceed 100. */
 void json_percent(struct json *json, const char *key, uint64_t part, uint64_t whole);
 void json_bool(struct json *json, const char *key, bool value);
 void json_null(struct json *json, const char *key);

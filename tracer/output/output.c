@@ -62,7 +62,7 @@ void output_open(bool may_page, enum color_choice color)
 	wants_pager = may_page && capable;
 }
 
-/* As /dev/stdout is. Replacing that would lose what the shell has put there. */
+/* /dev/stdout is such a path. Replacing its file would lose what the shell has put there. */
 static bool is_standard_output(const char *path)
 {
 	struct stat named, standard;
@@ -82,7 +82,7 @@ bool output_open_file(const char *path, unsigned traits)
 	if (path && text_ends_with(path, ".gz"))
 		traits |= OUTPUT_GZIP;
 	output_open(false, COLOR_NO);
-	/* So that a limit on the file's size is an error like any other. */
+	/* Without this signal, a limit on the file's size is an error like any other. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (path && !is_standard_output(path)) {
 		int opened = replacement_open(path);
@@ -104,7 +104,7 @@ bool output_open_file(const char *path, unsigned traits)
 	return true;
 }
 
-/* Not until there is something to show, so that progress has the terminal until then. */
+/* The pager starts with the first output, so that progress has the terminal until then. */
 static void begin_writing(void)
 {
 	struct stat status;

@@ -86,7 +86,7 @@ void out_percent(uint64_t part, uint64_t whole);
 /* DURATION_WIDTH columns, coloured by magnitude. */
 void out_duration(uint64_t ns);
 
-/* That colour; NULL for a short time. */
+/* The style that colours a duration by its magnitude; NULL for a short time. */
 const char *duration_style(uint64_t ns);
 
 #define STYLE_PLAIN "\033[0m"

@@ -14,7 +14,7 @@ enum output_trait {
 /* NULL and "-" are standard output, unpaged. Devices and pipes are written in place. */
 bool output_open_file(const char *path, unsigned traits);
 
-/* For before long work: fails where that plainly would. It opens and changes nothing. */
+/* Call this before long work. It fails where output_open_file plainly would, and opens nothing. */
 bool output_check_file(const char *path);
 
 /* In place of output_close, after a failure. */

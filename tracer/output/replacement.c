@@ -51,7 +51,7 @@ static void discard_at_any_end(void)
 
 static bool may_replace(const char *path)
 {
-	/* For writing too: a rename would pass over a file's protection. */
+	/* The file must be writable too, since a rename would pass over a file's protection. */
 	int fd = open(path, O_RDWR | O_CLOEXEC);
 
 	if (fd < 0)
@@ -89,7 +89,7 @@ static int open_temporary(const char *path, const struct stat *old)
 	wanted_mode = old ? old->st_mode & ACCESSPERMS : default_mode();
 	target = realpath(path, NULL) ?: text_copy(path);
 
-	/* Not after the target, whose name may be as long as a name can be. */
+	/* The file is not named after the target, whose name may be as long as a name can be. */
 	char *name = text_format("%.*s.ftr-XXXXXX", (int)(text_basename(target) - target), target);
 
 	discard_at_any_end();

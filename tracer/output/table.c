@@ -8,7 +8,7 @@
 #define LAST_RULE 20
 /* One long name must not push the next column of every row off the screen. */
 #define WIDEST_ALIGNED_TEXT 48
-#define MAX_HELD_BYTES (128 << 10)
+#define MAX_HELD_BYTES (32 << 10)
 
 /* A cell of text that waits for its column's width. Its bytes follow those of the one before. */
 struct held_cell {

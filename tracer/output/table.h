@@ -9,7 +9,7 @@
  * Every row must put the same columns. Widths, rules, quoting and units are this module's.
  *
  * Memory is bounded, so a table may have a row for each call. JSON and CSV are written as the rows
- * come. Text is held back until the widths are known, which are those of the first few thousand
+ * come. Text is held back until the widths are known, which are those of the first few hundred
  * rows; a later cell that is wider pushes the rest of its row to the right.
  */
 #pragma once

@@ -25,7 +25,7 @@ struct page {
 	size_t top, shift; /* how far it has scrolled: down, and sideways */
 };
 
-/* Those may be NULL that a page has no use for: fit, and from row_matches to go_to. */
+/* A page may leave out fit, and the members from row_matches to go_to. */
 struct page_kind {
 	void (*fit)(struct page *page); /* before drawing, since the screen may have changed */
 	void (*draw_titles)(const struct page *page, struct painter *painter);
@@ -36,7 +36,7 @@ struct page_kind {
 
 	uint32_t (*function_at)(const struct page *page, size_t row); /* or 0 */
 	bool (*row_matches)(const struct page *page, size_t row, const char *sought);
-	/* Instead of that, if there are rows out of sight. As page_search. */
+	/* A page with rows out of sight has this in place of row_matches. See page_search. */
 	bool (*search)(struct page *page, const char *sought, bool backwards);
 
 	/* Moves to the function's row, if it has one. */
@@ -49,7 +49,7 @@ struct page_kind {
 
 void page_destroy(struct page *page);
 
-/* That of the cursor's row, or else the subject. */
+/* The function of the cursor's row, or else the page's subject. */
 uint32_t page_chosen(const struct page *page);
 
 /* Moves to the next match, going round the end. False if there is none. */
@@ -71,15 +71,15 @@ void draw_share(struct painter *painter, uint64_t part, uint64_t whole);
 void draw_count(struct painter *painter, uint64_t count);
 void draw_title(struct painter *painter, const char *title, size_t width, bool is_sorted);
 
-/* Its file and line, or else its module. */
+/* Draws the function's file and line, or else its module. */
 void draw_origin(struct painter *painter, const struct page *page, uint32_t function);
 
-/* Those that can fail say why, and return NULL. */
 struct tree_shape {
 	uint32_t function; /* at the top; 0 for all */
 	bool is_reversed, is_merged;
 };
 
+/* If one of these cannot make its page, it logs why and returns NULL. */
 struct page *tree_page_create(struct selection *selection, struct tree_shape shape, size_t rows);
 struct tree_shape tree_page_shape(const struct page *page);
 struct page *report_page_create(struct selection *selection);

@@ -63,7 +63,7 @@ static size_t width_of(int field)
 	       (column.type == COLUMN_DURATION ? TIME_WIDTH - DURATION_WIDTH : 1);
 }
 
-/* Those that leave room for the names, and the sort key in any case. */
+/* The fields that leave room for the names, and the sort key in any case. */
 static uint64_t fitting_fields(const struct report_page *table)
 {
 	uint64_t fields = key_of(table) == REPORT_NAME ? 0 : 1ULL << key_of(table);

@@ -54,6 +54,6 @@ void terminal_show(void);
 /* The next terminal_show sends everything, in case another program has written there. */
 void terminal_forget(void);
 
-/* It waits for half a second at most, or for less after this. */
+/* terminal_press waits for half a second at most. This sets a shorter limit. */
 void terminal_limit_wait(uint64_t ns);
 int terminal_press(void);

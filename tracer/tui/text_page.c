@@ -45,7 +45,7 @@ static char *read_style(char *at, unsigned *ink)
 	return at + (*at == 'm');
 }
 
-/* In place. Returns the next line. */
+/* Takes the styles out of a line, in place. Returns the start of the next line. */
 static char *add_line(struct text_page *text, char *start)
 {
 	struct text_line line = { .text = start, .first_span = text->spans.count };
@@ -150,7 +150,7 @@ static void draw_row(const struct page *page, size_t number, struct painter *pai
 	}
 }
 
-/* They stay above the rows. At a function's heading, they are those that come next. */
+/* The titles stay above the rows. At a function's heading, they are those of its listing. */
 static void draw_titles(const struct page *page, struct painter *painter)
 {
 	const struct text_page *text = (const struct text_page *)page;

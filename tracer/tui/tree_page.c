@@ -40,7 +40,7 @@ static void set_title(struct tree_page *tree)
 			    count_text(tree->paths.runs).text);
 }
 
-/* It ends at a node that spends more itself than in any callee, but always takes one step. */
+/* The path has at least one step, and ends at a node that spends more itself than in any callee. */
 static uint32_t end_of_hottest_path(const struct tree_page *tree, uint32_t start)
 {
 	uint32_t node = folds_hottest_child(&tree->folds, start);
@@ -140,7 +140,7 @@ static bool search(struct page *page, const char *sought, bool backwards)
 	return false;
 }
 
-/* Its costliest node, unless the cursor is on one of them. */
+/* Goes to the function's costliest node, unless the cursor is on one of its nodes. */
 static bool choose(struct page *page, uint32_t function)
 {
 	const struct tree_page *tree = (const struct tree_page *)page;
@@ -178,7 +178,7 @@ static const struct page_kind kind = { .fit = tree_rows_fit,
 				       .go_to = go_to,
 				       .deinit = deinit };
 
-/* As `ftr graph` does by default. */
+/* Reads the tree that `ftr graph` shows by default. */
 static bool find_paths(struct paths *paths, struct selection selection, struct tree_shape shape)
 {
 	const struct graph_style style = { .reverse = shape.is_reversed };

@@ -1,5 +1,4 @@
-/* The state of the call tree's page, and how it is drawn. tree_page.c makes it and takes its keys.
- */
+/* The call tree's page, and how it is drawn. tree_page.c makes it and takes its keys. */
 #pragma once
 
 #include "analysis/profile/paths.h"

@@ -323,7 +323,7 @@ static void tui_deinit(struct tui *tui)
 	free(tui->message);
 }
 
-/* Of several with that name, the first. */
+/* If several functions have the name, this finds the first. */
 static bool find_function(const struct selection *selection, const char *name, uint32_t *function)
 {
 	for (*function = 1; *function < selection->names.functions.count; ++*function)

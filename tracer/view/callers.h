@@ -45,7 +45,7 @@ void callers_deinit(struct callers *callers);
 /* Moves on from the entry before, which is all zero at first. False after the last. */
 bool callers_next_entry(const struct callers *callers, struct callers_entry *entry);
 
-/* Again, after the style's order has changed. */
+/* Sorts the rows again, after the style's order has changed. */
 void callers_sort(struct callers *callers);
 
 /* Both are safe to print. The caller frees the site: "src/a.c:12 [tail call]". */

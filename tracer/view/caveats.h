@@ -79,7 +79,7 @@ void add_caveats(caveat_list *caveats, const struct selection *selection, unsign
 /* Appends a CAVEAT_OF_VIEW. Its arguments need not be safe to print. */
 PRINTF_LIKE(2) void add_remark(caveat_list *caveats, const char *format, ...);
 
-/* As "#" lines. */
+/* These print each caveat as a "#" line. */
 void print_caveat_list(const caveat_list *caveats);
 void print_caveats(const struct selection *selection, unsigned except);
 

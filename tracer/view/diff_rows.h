@@ -25,7 +25,7 @@ struct diff_style {
 	bool is_of_commands; /* the traces were temporary */
 };
 
-/* Or deep recursion would make the output quadratic. */
+/* Without this limit, deep recursion would make the output quadratic. */
 #define MAX_NAMES_IN_PATH 100
 
 typedef VECTOR(uint32_t) diff_order;

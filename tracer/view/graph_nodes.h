@@ -43,7 +43,7 @@ struct graph_style {
 	uint32_t fields; /* a bit for each */
 	enum tree_order order;
 	const char *function; /* or NULL */
-	const char *relative_to; /* likewise */
+	const char *relative_to; /* or NULL */
 	bool phases; /* hides all but the matches of -C, and the functions named above */
 	bool reverse, merge_recursion;
 	bool no_samples;

@@ -94,7 +94,7 @@ void margin_change_thread(struct margin *margin, struct margin_thread *thread)
 	margin->last_thread = thread;
 	if (thread->has_column)
 		return;
-	/* Or the output would grow with the square of the number of threads. */
+	/* Columns start again, or the output would grow with the square of the thread count. */
 	if (margin->next_column > MAX_INDENTED_LEVELS)
 		margin->next_column = 0;
 	thread->has_column = true;

@@ -72,7 +72,7 @@ static inline const char *exit_remark(const struct replay *replay, uint32_t site
 	return is_inlined ? "inlined" : NULL;
 }
 
-/* Those that there are, after the separator and with commas between them. */
+/* Prints the remarks that there are, after the separator and with commas between them. */
 static void print_remarks(const char *separator, uint64_t count, const char *source,
 			  const char *remark)
 {
@@ -446,7 +446,7 @@ void print_replay(const struct selection *selection, const struct replay_style *
 	struct replay replay;
 
 	annotated.with_annotations = annotated.with_marks = true;
-	/* They differ from run to run, so they would spoil output that is meant for diff. */
+	/* Waits differ from run to run, so they would spoil output that is meant for diff. */
 	annotated.with_waits = style->fields && !style->no_comment;
 	replay_init(&replay, &annotated, style);
 	timeline_init(&timeline, &annotated);
@@ -463,8 +463,7 @@ void print_replay(const struct selection *selection, const struct replay_style *
 
 	if (*deaths)
 		out_format("\n%s", deaths);
-	/* Like the titles: with no columns the output is for diff and grep, and names no filters.
-	 */
+	/* With no columns the output is for diff and grep, so it names no filters. */
 	print_caveats(selection, SUMMARY_CAVEATS | unmissed_samples(selection) |
 					 (style->fields ? 0 : FILTER_CAVEATS));
 	if (style->srcline)

@@ -33,8 +33,7 @@ uint64_t report_fields_for(enum group_by by)
 {
 	const uint64_t fields = fields_matching(1U << by, 0, 0) | FIELD(NAME);
 
-	/* A line has no callees, and a thread's total is its lifetime, which is no share of calls.
-	 */
+	/* A line has no total, and a thread's total is a span, which is no part of the whole. */
 	if (by == GROUP_BY_LINE)
 		return fields & ~(FIELD(SELF) - 1);
 	return is_by_task(by) ? fields & ~FIELD(TOTAL_PERCENT) : fields;

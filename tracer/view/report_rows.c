@@ -52,7 +52,7 @@ static char *label_with_values(const struct logical_function *function, const st
 		function->qualifiers);
 }
 
-/* So that f(9) comes before f(10) where the keys leave it open. */
+/* Rows that the keys leave equal keep this order, in which f(9) comes before f(10). */
 static int by_function_then_values(const void *left, const void *right)
 {
 	const struct report_row *a = left, *b = right;

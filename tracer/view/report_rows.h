@@ -27,9 +27,9 @@ struct report_row {
 	uint64_t values[REPORT_NAME]; /* for a percentage, its part */
 	const char *name, *label;
 	const struct logical_function *function; /* if the row is one */
-	const struct group *group; /* likewise */
-	const struct trace_thread *thread; /* likewise */
-	const struct trace_process *process; /* likewise */
+	const struct group *group; /* if the row is one */
+	const struct trace_thread *thread; /* if the row is one */
+	const struct trace_process *process; /* if the row is one */
 	const struct value_row *by_value; /* if it has only some of the function's calls */
 	const struct line *line; /* if the row is one; it then has a function too */
 	uint64_t sampled; /* the part of its self time that rests on samples */

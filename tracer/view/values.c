@@ -10,7 +10,7 @@ static const struct {
 	{ "bold", STYLE_BOLD }, { "gray", "\033[90m" },
 };
 
-/* With \x00 for each zero byte. The caller frees it. */
+/* The bytes as a string, with \x00 for each zero byte. The caller frees it. */
 static char *terminated(struct cursor bytes)
 {
 	byte_buffer text = { 0 };

@@ -22,7 +22,7 @@ struct diff_options {
 
 extern const struct option_spec diff_specs[];
 
-/* As --sort does. */
+/* Sets the sort key from a value of --sort. */
 bool parse_diff_key(const char *text, struct diff_options *options);
 
 /* After parsing. Exits with STATUS_USAGE at a mistake. */

@@ -33,7 +33,7 @@ static bool write_merged(const char *path, char *const *inputs, bool aggregates,
 {
 	struct stat status;
 
-	/* In "-o run.*.ftr" it would be the first of the inputs. */
+	/* In "-o run.*.ftr" the output would be the first of the inputs. */
 	if (!stat(path, &status))
 		return fail(
 			"%s exists, and merge replaces nothing; remove it, or give -o another name",

@@ -22,7 +22,7 @@ const char *reading_parse(struct reading *reading, const struct command *command
 			  const struct option_group *own, enum operands operands, int argc,
 			  char **argv);
 
-/* As open_selection. */
+/* Opens the trace and fills the selection, or refuses, as open_selection does. */
 bool reading_open(struct reading *reading);
 
 /* Opens the output. finish_output ends it. */

@@ -109,7 +109,7 @@ static bool make_style(const struct report_options *options, struct report_style
 	list_choices(options, by, 0, choices);
 	if (options->fields && !parse_fields(choices, options->fields, &style->fields))
 		return false;
-	/* It follows from the order. */
+	/* The running share follows from the order, so it cannot be a key. */
 	list_choices(options, by, FIELD(RUNNING_PERCENT), choices);
 	return parse_keys(choices,
 			  options->sort					?:

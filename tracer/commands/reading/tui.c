@@ -12,7 +12,7 @@ static int run(int argc, char **argv)
 	const char *function =
 		reading_parse(&reading, &tui_command, groups, OPERANDS_OPTIONAL, argc, argv);
 
-	/* It would be held back with the messages. The screen has its own. */
+	/* Progress on stderr would be held back with the messages. The screen shows its own. */
 	progress_set_display(NULL);
 	output_open(false, reading.common.color);
 	messages_begin();

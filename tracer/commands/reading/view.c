@@ -8,7 +8,7 @@
 #include "view/page/page.h"
 
 #define DEFAULT_PAGE "ftr.html"
-/* It may not return until the browser ends, and the browser must outlive the terminal. */
+/* xdg-open may not return until the browser ends, and the browser must outlive the terminal. */
 #define DESKTOP_OPENER \
 	"command -v xdg-open >/dev/null || exit 0; setsid -f xdg-open \"$1\" </dev/null >/dev/null 2>&1"
 
@@ -50,7 +50,7 @@ static char *browser_script(const char *command)
 			   mark + 2 + quoted);
 }
 
-/* It waits, since the browser may be one that runs in the terminal. */
+/* This waits for the script, since the browser may be one that runs in the terminal. */
 static bool run_script(char *script, char *path)
 {
 	char *arguments[] = { "sh", "-c", script, "sh", path, NULL };

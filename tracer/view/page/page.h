@@ -18,7 +18,7 @@ struct page_flame {
 	uint64_t threshold; /* paths with less time are merged; 0 if none is */
 };
 
-/* It must not move. */
+/* The struct must not move, since its report points to its style. */
 struct web_page {
 	const struct selection *selection;
 	struct report_style style;
