@@ -21,7 +21,7 @@ def steady(report):
     lines = [line for line in report.splitlines()
              if not line.startswith("ftr: ") and "<unknown module>" not in line]
     text = re.split("Shadow bytes", "\n".join(lines))[0]
-    return re.sub(r"(?<!\+)0x[0-9a-f]+|==\d+==|[pt]id=\d+", "", text)
+    return re.sub(r"(?<!\+)0x[0-9a-f]+|==\d+==|[pt]id=\d+(, running|, finished)?", "", text)
 
 
 def check_same_report(ftr, options, command, expected, **variables):
