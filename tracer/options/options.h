@@ -30,7 +30,8 @@ struct option_spec;
 /* Stores the text's value in the field, or fails. The text stays valid until the process ends. */
 typedef bool option_setter(void *field, const char *text, const struct option_spec *spec);
 
-struct option_spec {
+/* The members are in the order in which the tables give them, whatever padding that takes. */
+struct option_spec { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 	const char *name; /* NULL ends a table */
 	char letter; /* or 0 */
 	const char *argument; /* its name in the help; NULL for a flag */

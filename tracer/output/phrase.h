@@ -16,8 +16,8 @@ struct phrase counted(uint64_t count, const char *noun);
 PRINTF_LIKE(2) void text_append(char **text, const char *format, ...);
 
 /* Within a function like printf: declares a string that holds its formatted arguments. */
-#define AUTO_FORMATTED(name, format)                            \
-	va_list arguments;                                      \
-	va_start(arguments, format);                            \
-	AUTO_FREE char *name = text_vformat(format, arguments); \
+#define AUTO_FORMATTED(name, format)                              \
+	va_list arguments;                                        \
+	va_start(arguments, format);                              \
+	AUTO_FREE char *(name) = text_vformat(format, arguments); \
 	va_end(arguments)

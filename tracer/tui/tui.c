@@ -82,7 +82,7 @@ static bool enter(struct tui *tui, struct page *page)
 static void go_back(struct tui *tui)
 {
 	if (!tui->visits.count) {
-		remark(tui, text_copy("This is the first view; q quits"));
+		remark(tui, "This is the first view; q quits");
 		return;
 	}
 
@@ -237,7 +237,7 @@ static bool press_for_view(struct tui *tui, int key)
 static void search(struct tui *tui, bool backwards)
 {
 	if (!*tui->sought)
-		remark(tui, text_copy("Nothing is being sought; / starts a search"));
+		remark(tui, "Nothing is being sought; / starts a search");
 	else if (!page_search(tui->page, tui->sought, backwards))
 		remark(tui, "No match for '%s'", tui->sought);
 }
@@ -290,7 +290,7 @@ static void press(struct tui *tui, int key)
 static void interact(struct tui *tui)
 {
 	if (!tui->selection->threads.count || (tui->page == tui->tree && tui->page->count == 1))
-		remark(tui, text_copy("There are no calls to show; 5 gives the summary"));
+		remark(tui, "There are no calls to show; 5 gives the summary");
 	while (!tui->is_done) {
 		AUTO_FREE char *logged = messages_take();
 
