@@ -10,25 +10,28 @@
 #define MAX_REVERSED_PATHS 20000
 #define MAX_SPANS 100000
 
+/* The fields of self time, from its average on. */
+#define LATER_SELF_FIELDS ((1ULL << 2 * REPORT_SELF) - SELF_FIELD(AVG))
+
 /*
  * The page has every field of a report but these. It works out shares by itself, and of self time
  * it shows only the time, its spread and its error.
  */
-#define UNSHOWN_FIELDS                                                                           \
-	(TWIN_FIELDS(PERCENT) | FIELD(RUNNING_PERCENT) | FIELD(CALLS_PERCENT) |                  \
-	 FIELD(COUNT_PERCENT) | (FIELD(RUNNING_PERCENT) - SELF_FIELD(AVG)) | FIELD(TOTAL_STDV) | \
-	 FIELD(TOTAL_CPU) | FIELD(CALLS_SPREAD) | FIELD(INLINED) | FIELD(SIZE) | FIELD(NAME))
+#define UNSHOWN_FIELDS                                                                     \
+	(TWIN_FIELDS(PERCENT) | FIELD(RUNNING_PERCENT) | FIELD(CALLS_PERCENT) |            \
+	 FIELD(COUNT_PERCENT) | LATER_SELF_FIELDS | FIELD(TOTAL_STDV) | FIELD(TOTAL_CPU) | \
+	 FIELD(CALLS_SPREAD) | FIELD(INLINED) | FIELD(SIZE) | FIELD(NAME))
 
 EMBED(page_html, "tracer/view/page/page.html");
 EMBED(page_css, "tracer/view/page/page.css");
 
 /* Each script comes after those that it imports. */
-#define SCRIPTS(X)                                                                                 \
-	X(units)                                                                                   \
-	X(dom)                                                                                     \
-	X(model)                                                                                   \
-	X(state) X(summary) X(flame) X(timeline) X(paint) X(chart) X(controls) X(table) X(details) \
-		X(main)
+#define SCRIPTS(X) \
+	X(units)   \
+	X(dom)     \
+	X(model)   \
+	X(state)   \
+	X(summary) X(flame) X(timeline) X(paint) X(chart) X(controls) X(table) X(details) X(main)
 #define EMBED_SCRIPT(name) EMBED(page_##name, "tracer/view/page/" #name ".js");
 #define PRINT_SCRIPT(name) print_module(page_##name);
 
