@@ -258,3 +258,13 @@ def test_a_merged_trace_shows_its_hosts(ftr, terminal):
     terminal.wait("app on east, west")
     terminal.press("5 End", "(a, pid 100 on east)", "(b, pid 100 on west)")
     terminal.quit()
+
+
+def test_the_last_set_of_columns_has_the_fields_of_no_other(terminal):
+    tracefile.write_sample()
+    terminal.resize(250, 24)
+    terminal.start()
+    terminal.press("2 f f f", "Total p50")
+    terminal.press("f", "Total stdv", "Self p99", "Inlined", "Size", without="Total p50")
+    terminal.press("f", "Total time", without="Inlined")
+    terminal.quit()
