@@ -35,9 +35,10 @@ static void run_init(struct run *run, uint64_t seed)
 	random_seed(seed);
 	*run = (struct run){ .sink.take = collect };
 	shadow_init(&run->shadow, &run->context, NULL);
-	interleaver_init(&run->interleaver, &run->shadow);
+	run->interleaver.shadow = &run->shadow;
+	run->interleaver.out =
+		(struct emitter){ { interleaver_take, &run->sink }, .batch = &run->context.batch };
 	run->shadow.out.stage.next = &run->interleaver.out.stage;
-	run->interleaver.out.stage.next = &run->sink;
 	for (uint32_t site = 0; site < FIRST_SYNTHETIC; site++)
 		vector_push(&run->context.sites, (struct call_site){ .output = site });
 }

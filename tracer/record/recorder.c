@@ -71,15 +71,15 @@ static int refuse_program(const char *name)
 static struct output *create_output(struct recorder *r)
 {
 	const struct record_request *request = r->request;
-	const struct output base = { &r->destination, &r->writer, &r->processes, &r->toggles,
-				     .notes = &r->notes };
-	const struct ring_settings ring = { request->ring_size, request->max_snapshots,
-					    request->counters.count };
+	const struct output base = { &r->destination, &r->writer,     &r->processes,
+				     &r->toggles,     &r->symbolizer, .notes = &r->notes };
 
 	if (request->aggregates)
 		return aggregate_output_create(base, request->max_paths);
-	return ring.size ? ring_output_create(base, ring, &r->actions) :
-			   file_output_create(base, request->max_size);
+	if (request->ring_size)
+		return ring_output_create(base, request->ring_size, request->max_snapshots,
+					  &r->actions.setup);
+	return file_output_create(base, request->max_size);
 }
 
 /* From the bottom up, in the order of the folders. The segment exists. */
@@ -100,14 +100,13 @@ static void create_parts(struct recorder *r)
 	r->output = create_output(r);
 	r->sampler = sampler_create(&request->counters, &r->processes, &r->symbolizer, &r->toggles);
 	r->waiters = waiters_create(&r->toggles);
-	r->streams.shared =
-		(struct pipeline_shared){ &r->timebase, &r->toggles,
-					  &r->actions,	&r->costs,
-					  r->output,	.tally.symbolizer = &r->symbolizer };
-	streams_init(&r->streams, &r->segment, r->sampler, r->waiters);
-	r->drain = drain_create(&r->streams,
-				(struct notice_receivers){ &r->processes, r->sampler, &r->plans,
-							   r->output, &r->notes });
+	const struct pipeline_shared pipelines = { &r->timebase, &r->toggles, &r->actions,
+						   &r->costs, .output = r->output };
+	const struct notice_receivers receivers = { &r->processes, r->sampler, &r->plans,
+						    r->output };
+
+	streams_init(&r->streams, pipelines, r->sampler, r->waiters);
+	r->drain = drain_create(&r->streams, receivers);
 	r->tracees = (struct tracees){ r->drain, &r->streams, &r->processes, .notes = &r->notes };
 	r->requests = (struct requests){ server_create(), .streams = &r->streams };
 	r->run_parts = (struct run_parts){ &r->segment, &r->timebase, &r->processes, r->sampler,
@@ -192,7 +191,6 @@ static void fill_result(const struct recorder *r, struct output_result written)
 	const struct sampler_totals sampled = sampler_totals(r->sampler);
 	struct record_result *result = r->result;
 
-	end_add(&result->end, &r->end);
 	result->runs = r->processes.run;
 	result->calls = written.calls;
 	result->threads = r->streams.threads + sampled.threads;
@@ -218,6 +216,7 @@ static void finish(struct recorder *r, const char *program)
 	explain(r, program);
 	const struct output_result written = r->output->ops->finish(r->output, &r->end);
 
+	end_add(&r->result->end, &r->end);
 	fill_result(r, written);
 	if (r->writer.was_overwritten)
 		log_message("the trace is lost: another program wrote to %s during the recording",
@@ -280,14 +279,14 @@ static bool run_once(struct recorder *r, uint32_t index)
 	const struct record_request *request = r->request;
 	const uint32_t repeats = request->repeats ?: 1;
 	const bool warms_up = index < request->warmups;
-	const struct kernel_events events = { !request->no_waits && !warms_up,
-					      request->counters.count && !warms_up,
-					      request->syscalls && !warms_up };
 	struct record_result *result = r->result;
 	CLEANUP(supervision_deinit) struct supervision supervision = { .run = new_run(r) };
+
+	r->launch.waits = !request->no_waits && !warms_up;
+	r->launch.samples = request->counters.count && !warms_up;
+	r->launch.syscalls = request->syscalls && !warms_up;
 	const enum launch_outcome outcome =
-		input_begin_run() ? supervision_launch(&supervision, &r->launch, events) :
-				    LAUNCH_REFUSED;
+		input_begin_run() ? supervision_launch(&supervision, &r->launch) : LAUNCH_REFUSED;
 
 	if (outcome != LAUNCHED) {
 		result->status = outcome == LAUNCH_FAILED ? refuse_program(r->launch.path) :

@@ -103,9 +103,7 @@ void ring_trim(struct block_ring *ring)
 			drop_first(ring, track);
 	}
 	if (ring->queue_head > ring->queue.count / 2) {
-		ring->queue.count -= ring->queue_head;
-		memmove(ring->queue.items, ring->queue.items + ring->queue_head,
-			ring->queue.count * sizeof(*ring->queue.items));
+		vector_drop(&ring->queue, ring->queue_head);
 		ring->queue_head = 0;
 	}
 }

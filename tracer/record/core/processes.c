@@ -21,6 +21,7 @@ void processes_retire(struct processes *processes, uint32_t number)
 	processes->retired = (struct process){ .module = process->module, .gone = true };
 	processes->all.items[number - 1] = &processes->retired;
 	words_destroy(process->record.command);
+	free(process->suspended);
 	thread_names_deinit(&process->thread_names);
 	free(process);
 }

@@ -19,8 +19,7 @@ struct process {
 	bool gone; /* so its threads write no more */
 	uint64_t ended_at; /* ticks; 0 while there is no sign of an end */
 	size_t streams; /* that have not ended */
-	struct suspended *suspended; /* the stacks of its fibers, while it has streams */
-	bool switches_stacks; /* as its last stream left that */
+	struct suspended *suspended; /* its fibers' stacks; NULL or empty while it has no streams */
 	struct thread_names thread_names;
 };
 

@@ -145,7 +145,7 @@ void segment_deinit(struct shared_segment *segment)
 	shmdt(segment->shared);
 }
 
-static void collect(uint64_t *bitmap, uint32_t size, index_list *posts)
+void segment_collect(uint64_t *bitmap, uint32_t size, index_list *posts)
 {
 	for (uint32_t i = 0; i < size / 64; i++) {
 		if (!__atomic_load_n(&bitmap[i], __ATOMIC_SEQ_CST))
@@ -154,16 +154,6 @@ static void collect(uint64_t *bitmap, uint32_t size, index_list *posts)
 		     bits &= bits - 1)
 			vector_push(posts, i * 64 + (uint32_t)__builtin_ctzll(bits));
 	}
-}
-
-void segment_collect_posts(struct shared_segment *segment, index_list *posts)
-{
-	collect(segment->shared->posted_chunks, FTR_CHUNKS, posts);
-}
-
-void segment_collect_modules(struct shared_segment *segment, index_list *modules)
-{
-	collect(segment->shared->posted_modules, FTR_MAX_MODULES, modules);
 }
 
 void segment_set_module_state(struct shared_segment *segment, uint32_t index,
@@ -178,11 +168,6 @@ void segment_set_region_actions(struct shared_segment *segment, uint32_t index, 
 	__atomic_store_n(&segment->shared->region_actions[index], FTR_REGION_ANSWERED | flags,
 			 __ATOMIC_SEQ_CST);
 	wake(&segment->shared->module_answers, INT_MAX);
-}
-
-void segment_collect_plans(struct shared_segment *segment, index_list *modules)
-{
-	collect(segment->shared->posted_plans, FTR_MAX_MODULES, modules);
 }
 
 void segment_set_plan(struct shared_segment *segment, uint32_t index, uint32_t plan)

@@ -29,16 +29,15 @@ void segment_deinit(struct shared_segment *segment);
 
 typedef VECTOR(uint32_t) index_list;
 
-/* Appends the chunks posted since the last call. A post may be stale, so it is only a hint. */
-void segment_collect_posts(struct shared_segment *segment, index_list *posts);
+/*
+ * Clears one of the segment's bitmaps of posts, of this many bits, and appends what was posted in
+ * it. A chunk's post may be stale, so it is only a hint.
+ */
+void segment_collect(uint64_t *bitmap, uint32_t size, index_list *posts);
 
-/* Appends the modules that threads wait for. Setting a state wakes those threads. */
-void segment_collect_modules(struct shared_segment *segment, index_list *modules);
+/* These answer a module's post, and wake the threads that wait for that. */
 void segment_set_module_state(struct shared_segment *segment, uint32_t index,
 			      enum ftr_module_state state);
-
-/* Likewise for plans. */
-void segment_collect_plans(struct shared_segment *segment, index_list *modules);
 void segment_set_plan(struct shared_segment *segment, uint32_t index, uint32_t plan);
 
 /* Clears a chunk, of which only the first used events have been touched, and frees it. */

@@ -18,9 +18,8 @@ char *explain_unmatched_in(const struct actions *actions, const char *option,
 		if (function->name && !function->start && *function->unit)
 			vector_push(&known.sources, function->unit);
 	}
-	vector_each(module, &actions->modules)
-		vector_each(source, &module->sources)
-			vector_push(&known.sources, *source);
+	vector_each(source, &actions->sources)
+		vector_push(&known.sources, *source);
 	vector_each(module, &actions->symbolizer->modules)
 		if (module->path)
 			vector_push(&known.files,

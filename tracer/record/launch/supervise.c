@@ -37,41 +37,31 @@ static struct trace_end usage_so_far(void)
 				   .system_time = timeval_ns(usage.ru_stime) };
 }
 
-static bool remove_pid(pid_list *list, pid_t pid)
+static bool is_stranger(const struct supervision *supervision, pid_t pid)
 {
-	vector_each(entry, list) {
-		if (*entry == pid) {
-			*entry = list->items[--list->count];
+	vector_each(stranger, &supervision->strangers)
+		if (*stranger == pid)
 			return true;
-		}
-	}
 	return false;
 }
 
-/* Our children but the strangers. The kernel may list none at all, and then they are unknown. */
-static pid_list list_descendants(const struct supervision *supervision, bool *are_known)
-{
-	pid_list children = proc_own_children();
-
-	*are_known = children.count;
-	vector_each(pid, &supervision->strangers)
-		remove_pid(&children, *pid);
-	return children;
-}
-
+/* If the kernel lists no children at all, they are unknown. */
 static bool only_strangers_remain(const struct supervision *supervision)
 {
-	bool are_known;
-	AUTO_FREE pid_list children = list_descendants(supervision, &are_known);
+	AUTO_FREE pid_list children = proc_own_children();
 
-	return are_known && !children.count;
+	vector_each(pid, &children)
+		if (!is_stranger(supervision, *pid))
+			return false;
+	return children.count;
 }
 
 /* Such as "sleep (pid 12), cat (pid 14)", or "a process". The caller frees it. */
 static char *describe_descendants(const struct supervision *supervision)
 {
-	bool are_known;
-	AUTO_FREE pid_list children = list_descendants(supervision, &are_known);
+	AUTO_FREE pid_list children = proc_own_children();
+
+	vector_filter(pid, &children, !is_stranger(supervision, *pid));
 	char *text = text_copy(children.count ? "" : "a process");
 
 	for (size_t i = 0; i < children.count && i <= MAX_NAMED; i++) {
@@ -90,8 +80,10 @@ static void take_end(struct supervision *supervision, struct change end, const s
 	struct trace_end *total = &supervision->run.end, before = supervision->reaped;
 
 	supervision->reaped = usage_so_far();
-	if (remove_pid(&supervision->strangers, end.pid))
+	if (is_stranger(supervision, end.pid)) {
+		vector_filter(pid, &supervision->strangers, *pid != end.pid);
 		return;
+	}
 	const uint64_t ticks = timebase_now(parts->timebase);
 
 	drain_notices(parts->drain);
@@ -134,8 +126,7 @@ static void reap(struct supervision *supervision, uint64_t noticed_at)
 /* Whether a descendant that could not be adopted is still traced, or is between two programs. */
 static bool has_lost_orphans(const struct run_parts *parts)
 {
-	/* An exec is announced before it detaches, and the new program attaches before it says so.
-	 */
+	/* An exec is announced before it detaches, and a program attaches before it says so. */
 	if (segment_has_guests(parts->segment))
 		return true;
 	drain_notices(parts->drain);
@@ -212,12 +203,11 @@ static void sleep_on_doorbell(struct run *run, uint32_t ticket, uint64_t ns)
 		      ((struct supervision *)run)->program ? ns : MIN(ns, CHECK_ORPHANS_NS));
 }
 
-enum launch_outcome supervision_launch(struct supervision *supervision, const struct launch *launch,
-				       struct kernel_events events)
+enum launch_outcome supervision_launch(struct supervision *supervision, const struct launch *launch)
 {
 	struct run *run = &supervision->run;
 	const struct run_parts *parts = &run->parts;
-	const bool is_held = events.syscalls && !program_is_privileged(launch->path);
+	const bool is_held = launch->syscalls && !program_is_privileged(launch->path);
 	struct held_child child;
 
 	run->is_over = is_over;
@@ -229,15 +219,14 @@ enum launch_outcome supervision_launch(struct supervision *supervision, const st
 		return LAUNCH_FAILED;
 	/* Samples come before waits, in case locked memory is too short for both. */
 	if ((is_held && !stops_seize(parts->tracees, child.pid, launch->preload)) ||
-	    (events.samples && !sampler_await(parts->sampler, child.pid, launch->command))) {
+	    (launch->samples && !sampler_await(parts->sampler, child.pid, launch->command))) {
 		launch_abandon(&child);
 		return LAUNCH_REFUSED;
 	}
-	if (events.waits)
-		run->record.waits =
-			waiters_open(parts->waiters, child.pid, &run->record.waits_remark) ?
-				WAITS_RECORDED :
-				WAITS_REFUSED;
+	if (launch->waits)
+		run->record.waits = WAITS_REFUSED;
+	if (launch->waits && waiters_open(parts->waiters, child.pid, &run->record.waits_remark))
+		run->record.waits = WAITS_RECORDED;
 	/* The kernel can take milliseconds over that, which are no part of the run. */
 	run->record.start = monotonic_ns() - parts->timebase->origin;
 	if (is_held) {

@@ -6,11 +6,6 @@
 #include "record/launch/launch.h"
 #include "record/launch/run.h"
 
-/* What the kernel is to record, beside the runtime. */
-struct kernel_events {
-	bool waits, samples, syscalls;
-};
-
 /* Zero but for the run's parts and record to begin with. */
 struct supervision {
 	struct run run;
@@ -37,8 +32,8 @@ enum launch_outcome {
 };
 
 /* Needs deinit either way. */
-enum launch_outcome supervision_launch(struct supervision *supervision, const struct launch *launch,
-				       struct kernel_events events);
+enum launch_outcome supervision_launch(struct supervision *supervision,
+				       const struct launch *launch);
 void supervision_deinit(struct supervision *supervision);
 
 /* After the run's record has been written, and before the main loop. */

@@ -4,7 +4,6 @@
 
 #include "base/units.h"
 #include "record/output/aggregate_save.h"
-#include "trace/memory_records.h"
 
 /* Of a run's ended threads, this many brief ones and as many long ones keep their own paths. */
 #define THREADS_APART 100
@@ -47,28 +46,14 @@ static void deinit(struct output *output)
 	vector_deinit(&aggregate->threads);
 }
 
-/* Blank if there is none. It needs record_deinit. */
-static void find_record(const struct trace_writer *writer, enum block_type type, uint64_t number,
-			void *record)
-{
-	const struct memory_record *entry =
-		memory_table_find(&writer->records[type], (uint32_t)number);
-
-	memory_record_take(entry ?: &(struct memory_record){ 0 }, type, record);
-}
-
 static struct site_identity describe_site(void *context, uint32_t number)
 {
-	struct trace_function function;
-	struct trace_site site;
+	const struct symbolizer *symbolizer = context;
+	const struct trace_site site = { .function = symbolizer->site_functions.items[number],
+					 .style = symbolizer->styles.items[number] };
+	const char *name = symbolizer->functions.items[site.function].name;
 
-	find_record(context, BLOCK_SITES, number, &site);
-	find_record(context, BLOCK_FUNCTIONS, site.function, &function);
-
-	const struct site_identity identity = site_identity_of(&site, &function);
-
-	record_deinit(BLOCK_FUNCTIONS, &function);
-	return identity;
+	return site_identity_of(&site, &(struct trace_function){ .name = (char *)name });
 }
 
 static struct counted_thread *add_thread(struct aggregate *aggregate, uint32_t process)
@@ -76,7 +61,7 @@ static struct counted_thread *add_thread(struct aggregate *aggregate, uint32_t p
 	struct counted_thread *thread = NEW(struct counted_thread);
 
 	path_counter_init(&thread->counter,
-			  (struct site_source){ describe_site, aggregate->output.writer });
+			  (struct site_source){ describe_site, aggregate->output.symbolizer });
 	thread->process = process;
 	thread->run = aggregate->run;
 	vector_push(&aggregate->threads, thread);

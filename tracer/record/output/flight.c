@@ -73,9 +73,9 @@ static bool is_thread_wanted(const struct memory_record *entry, void *context)
 	memory_record_take(entry, BLOCK_THREADS, &thread);
 
 	/* A thread that is only sampled has no stream to say that it lives. */
-	const bool is_wanted =
-		ring_find_track(&sifting->flight->ring, entry->number) ||
-		(sifting->flight->has_samples && sched_getscheduler((pid_t)thread.tid) >= 0);
+	const bool has_samples = sifting->flight->output->writer->last_number[BLOCK_COUNTERS];
+	const bool is_wanted = ring_find_track(&sifting->flight->ring, entry->number) ||
+			       (has_samples && sched_getscheduler((pid_t)thread.tid) >= 0);
 
 	if (is_wanted)
 		map_put(&sifting->needed, thread.process, 1);

@@ -8,10 +8,9 @@
 #include "record/output/output.h"
 #include "trace/ring.h"
 
-/* Zero but for the first two fields and the ring's size to begin with. */
+/* Zero but for the output and the ring's size to begin with. */
 struct flight {
 	struct output *output;
-	bool has_samples; /* so a thread may live without a stream */
 	struct block_ring ring;
 	VECTOR(struct process *) living;
 	size_t processes_seen;

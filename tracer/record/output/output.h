@@ -11,6 +11,7 @@
 #include "record/core/processes.h"
 #include "record/output/destination.h"
 #include "record/output/disabled_intervals.h"
+#include "record/symbolize/symbolizer.h"
 #include "trace/waits.h"
 
 /* What the main loop is asked to do first. Each need implies the first. */
@@ -91,6 +92,7 @@ struct output {
 	struct trace_writer *writer; /* which the output initialises, on the file or in memory */
 	struct processes *processes;
 	struct toggles *toggles;
+	struct symbolizer *symbolizer;
 	struct notes *notes;
 
 	const struct output_ops *ops;

@@ -27,7 +27,6 @@ struct due_snapshot {
 struct ring_output {
 	struct output output;
 	struct flight flight;
-	struct symbolizer *symbolizer;
 	VECTOR(struct due_snapshot) due; /* the ring loses no block until they are saved */
 	uint32_t max_snapshots; /* or 0 */
 	uint64_t granted, skipped;
@@ -78,6 +77,7 @@ static void end_block_at(const struct output_thread *thread, uint64_t time)
 static void take_return(void *context, struct filter *filter, const struct filter_return *call)
 {
 	struct ring_output *ring = context;
+	struct symbolizer *symbolizer = ring->output.symbolizer;
 	struct output_thread **thread = ring->output.threads.items;
 	/* A reader of the file will find these times. */
 	const uint64_t start = call->start & -(1ULL << TRACE_TIME_SHIFT);
@@ -90,8 +90,8 @@ static void take_return(void *context, struct filter *filter, const struct filte
 	while ((*thread)->filter != filter)
 		thread++;
 	const struct ring_track *track = ring_find_track(&ring->flight.ring, (*thread)->number);
-	AUTO_FREE char *symbol = symbolizer_function_name(
-		ring->symbolizer, ring->symbolizer->site_functions.items[call->site]);
+	AUTO_FREE char *symbol =
+		symbolizer_function_name(symbolizer, symbolizer->site_functions.items[call->site]);
 	char *name = demangle(symbol, DEMANGLE_SIMPLE);
 	const struct trace_snapshot snapshot = {
 		.reason = SNAPSHOT_TRIGGER,
@@ -290,20 +290,17 @@ static const struct output_ops ring_ops = {
 	.deinit = deinit,
 };
 
-struct output *ring_output_create(struct output base, struct ring_settings settings,
-				  struct actions *actions)
+struct output *ring_output_create(struct output base, uint64_t size, uint32_t max_snapshots,
+				  struct filter_setup *setup)
 {
 	struct ring_output *ring = NEW(struct ring_output);
 
-	*ring = (struct ring_output){ base,
-				      { &ring->output, settings.has_samples,
-					.ring.size = settings.size },
-				      actions->symbolizer,
-				      .max_snapshots = settings.max_snapshots };
+	*ring = (struct ring_output){ base, .max_snapshots = max_snapshots };
+	ring->flight = (struct flight){ &ring->output, .ring.size = size };
 	ring->output.ops = &ring_ops;
 	trace_writer_init_in_memory(base.writer);
 	base.writer->ring = &ring->flight.ring;
-	actions->setup.take_return = take_return;
-	actions->setup.return_context = ring;
+	setup->take_return = take_return;
+	setup->return_context = ring;
 	return &ring->output;
 }

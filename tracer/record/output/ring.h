@@ -6,14 +6,10 @@
 #pragma once
 
 #include "record/output/output.h"
-#include "record/symbolize/actions.h"
 
-struct ring_settings {
-	uint64_t size;
-	uint32_t max_snapshots; /* of triggers, crashes and the program; 0 for the default limits */
-	bool has_samples;
-};
-
-/* It takes over the snapshot triggers of the actions. */
-struct output *ring_output_create(struct output base, struct ring_settings settings,
-				  struct actions *actions);
+/*
+ * The limit on snapshots is for those of triggers, crashes and the program; 0 gives the defaults.
+ * The output takes over the snapshot triggers of the filter's setup.
+ */
+struct output *ring_output_create(struct output base, uint64_t size, uint32_t max_snapshots,
+				  struct filter_setup *setup);

@@ -31,8 +31,7 @@ struct task {
 	pid_t tid;
 	struct image *image;
 	uint32_t generation; /* the image's */
-	uint32_t
-		root; /* whose samples count: a thread that is born during an attach may have two */
+	uint32_t root; /* whose samples count: a thread born during an attach may have two */
 	uint32_t thread; /* its number in the trace; 0 until it is needed */
 	uint64_t start;
 	char name[FTR_THREAD_NAME_SIZE];
@@ -231,27 +230,26 @@ static struct process *process_of(struct sampler *sampler, struct image *image)
 	if (image->process)
 		return image->process;
 	learn_command(image);
-	image->process = processes_add_from_kernel(
-		sampler->processes,
-		(struct trace_process){
-			.pid = (uint32_t)image->pid,
-			.parent_pid = (uint32_t)image->parent,
-			.module = resolver_executable(&sampler->resolver, &image->space),
-			.command = image->command,
-			.start = trace_time(sampler, image->start) });
-	return image->process;
+	const struct trace_process record = {
+		.pid = (uint32_t)image->pid,
+		.parent_pid = (uint32_t)image->parent,
+		.module = resolver_executable(&sampler->resolver, &image->space),
+		.command = image->command,
+		.start = trace_time(sampler, image->start),
+	};
+
+	return image->process = processes_add_from_kernel(sampler->processes, record);
 }
 
 static void write_thread(struct sampler *sampler, struct task *task)
 {
-	struct trace_writer *writer = sampler->processes->writer;
 	struct trace_thread record = { .process = process_of(sampler, task->image)->number,
 				       .tid = (uint32_t)task->tid,
 				       .name = task->name,
 				       .start = trace_time(sampler, task->start) };
 
 	sampler->totals.threads += !task->thread;
-	trace_writer_put(writer, BLOCK_THREADS, &task->thread, &record);
+	trace_writer_put(sampler->processes->writer, BLOCK_THREADS, &task->thread, &record);
 }
 
 static void take_sample(struct sampler *sampler, const struct perf_record *record)
@@ -454,15 +452,15 @@ struct process *sampler_claim_process(struct sampler *sampler, pid_t pid)
 	return process_of(sampler, image);
 }
 
-uint32_t sampler_claim_thread(struct sampler *sampler, pid_t pid, pid_t tid)
+uint32_t sampler_claim_thread(struct sampler *sampler, const struct ftr_chunk *first)
 {
-	if (!sampler_is_on(sampler))
+	if (!sampler_is_on(sampler) || first->foreign_pids)
 		return 0;
 
-	struct task *task = claimable_task(sampler, pid, tid);
+	struct task *task = claimable_task(sampler, first->pid, first->tid);
 
 	if (task->is_claimed)
-		task = begin_task(sampler, task->image, tid, task->name, task->start);
+		task = begin_task(sampler, task->image, task->tid, task->name, task->start);
 	if (task->thread)
 		sampler->totals.threads--;
 	else

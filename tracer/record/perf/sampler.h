@@ -47,6 +47,6 @@ void sampler_flush(struct sampler *sampler);
 /* For a process or a thread that the runtime tells of, once the records up to then are taken. */
 struct process *sampler_claim_process(struct sampler *sampler, pid_t pid);
 /* The number of its record, for the caller to write; or 0 if nothing is sampled. */
-uint32_t sampler_claim_thread(struct sampler *sampler, pid_t pid, pid_t tid);
+uint32_t sampler_claim_thread(struct sampler *sampler, const struct ftr_chunk *first);
 void sampler_note_trampoline_area(struct sampler *sampler, pid_t pid, uint64_t start,
 				  uint64_t size);

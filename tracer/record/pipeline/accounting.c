@@ -38,8 +38,8 @@ static void add_mark(struct accounting *accounting, uint64_t time)
 									accounting->pauses_ns });
 }
 
-static void count_hooks(struct stage *stage, struct event *events, size_t count,
-			struct cursor *annotations)
+void accounting_count_hooks(struct stage *stage, struct event *events, size_t count,
+			    struct cursor *annotations)
 {
 	struct accounting *accounting = STAGE_OWNER(stage, struct accounting, counting);
 	const bool is_lone_pause = count == 1 && events->flags & EVENT_PAUSE;
@@ -95,9 +95,8 @@ static uint64_t overhead_until(struct accounting *accounting, uint64_t time)
 	return ps / 1000 + accounting->marks.items[accounting->first_mark].pauses_ns;
 }
 
-/* Puts a pause before each event that follows dropped calls. */
-static void restore_dropped(struct stage *stage, struct event *events, size_t count,
-			    struct cursor *annotations)
+void accounting_add_pauses(struct stage *stage, struct event *events, size_t count,
+			   struct cursor *annotations)
 {
 	struct accounting *accounting = STAGE_OWNER(stage, struct accounting, restoring);
 	struct event *first = events, *end = events + count;
@@ -130,15 +129,6 @@ static void restore_dropped(struct stage *stage, struct event *events, size_t co
 	stage_pass_on(stage, first, (size_t)(end - first), annotations);
 	accounting->last_passed = end[-1].time;
 	accounting->before_last = overhead_until(accounting, accounting->last_passed);
-}
-
-void accounting_init(struct accounting *accounting, const struct costs *costs,
-		     const struct actions *actions)
-{
-	*accounting = (struct accounting){ .counting.take = count_hooks,
-					   .restoring.take = restore_dropped,
-					   .costs = costs,
-					   .actions = actions };
 }
 
 uint64_t accounting_tracer_time(const struct accounting *accounting)

@@ -16,6 +16,7 @@ struct overhead_mark {
 	uint64_t ps, pauses_ns;
 };
 
+/* Zero but for the costs and the actions to begin with. */
 struct accounting {
 	struct stage counting, restoring;
 	const struct costs *costs;
@@ -31,8 +32,8 @@ struct accounting {
 	uint64_t before_first, before_last; /* the overhead until the first and the last of those */
 };
 
-void accounting_init(struct accounting *accounting, const struct costs *costs,
-		     const struct actions *actions);
+stage_function accounting_count_hooks, accounting_add_pauses;
+
 void accounting_deinit(struct accounting *accounting);
 
 /* Nanoseconds in hooks and pauses, between the thread's first and last event in the trace. */

@@ -74,8 +74,8 @@ static void release(struct enable_filter *filter)
 	held_events_deinit(&filter->held);
 }
 
-static void take_batch(struct stage *stage, struct event *events, size_t count,
-		       struct cursor *annotations)
+void enable_filter_take(struct stage *stage, struct event *events, size_t count,
+			struct cursor *annotations)
 {
 	struct enable_filter *filter = STAGE_OWNER(stage, struct enable_filter, out.stage);
 
@@ -106,15 +106,6 @@ void enable_filter_start(struct enable_filter *filter, uint64_t time)
 	if (filter->held.events.count)
 		release(filter);
 	set_passed(filter, toggles_until(filter->toggles, time), time);
-}
-
-void enable_filter_init(struct enable_filter *filter, struct interleaver *calls,
-			struct toggles *toggles, const struct actions *actions)
-{
-	*filter = (struct enable_filter){ { .stage.take = take_batch, .batch = calls->out.batch },
-					  calls,
-					  toggles,
-					  .actions = actions };
 }
 
 /* Whether the call's end would have been seen while the hooks were dormant. */

@@ -12,6 +12,7 @@
 #include "record/pipeline/interleaver.h"
 #include "record/symbolize/actions.h"
 
+/* Zero but for the emitter's batch and the next three fields to begin with. */
 struct enable_filter {
 	struct emitter
 		out; /* its time is the on's, or that of the last held event that was released */
@@ -26,8 +27,7 @@ struct enable_filter {
 	struct held_events held;
 };
 
-void enable_filter_init(struct enable_filter *filter, struct interleaver *calls,
-			struct toggles *toggles, const struct actions *actions);
+stage_function enable_filter_take;
 
 /* Says when the stream begins. A forked child's turns out to begin earlier, so it may come twice.
  */

@@ -102,8 +102,7 @@ static struct synthetic_frame *find_open(struct interleaver *interleaver, uint32
 	return NULL;
 }
 
-/* The least depth from the entry until a synthetic call ends. Inferred exits come late, and
- * mislead. */
+/* The least depth until a synthetic frame ends. Inferred exits come late, and would mislead. */
 static uint32_t find_host(struct interleaver *interleaver, const struct event *entry, bool is_final)
 {
 	const struct synthetic_frame *parent = interleaver->waiting.count ?
@@ -226,8 +225,8 @@ static void take_held(struct interleaver *interleaver, bool is_final)
 	vector_drop(&held->annotations, bytes_taken);
 }
 
-static void take_batch(struct stage *stage, struct event *events, size_t count,
-		       struct cursor *annotations)
+void interleaver_take(struct stage *stage, struct event *events, size_t count,
+		      struct cursor *annotations)
 {
 	struct interleaver *interleaver = STAGE_OWNER(stage, struct interleaver, out.stage);
 
@@ -237,13 +236,6 @@ static void take_batch(struct stage *stage, struct event *events, size_t count,
 	}
 	held_events_take(&interleaver->held, interleaver->out.batch);
 	take_held(interleaver, false);
-}
-
-void interleaver_init(struct interleaver *interleaver, struct shadow *shadow)
-{
-	*interleaver = (struct interleaver){
-		.out = { .stage.take = take_batch, .batch = shadow->out.batch }, .shadow = shadow
-	};
 }
 
 static bool is_output(const struct frame *frame)
@@ -314,10 +306,9 @@ size_t interleaver_stack(struct interleaver *interleaver, uint64_t *sites, size_
 		uint32_t site = 0;
 
 		if (synthetic && interleaver->open.items[synthetic - 1].host >= depth) {
-			synthetic--;
-			site = interleaver->open.items[synthetic].is_left ?
-				       0 :
-				       interleaver->open.items[synthetic].site;
+			const struct synthetic_frame *call = &interleaver->open.items[--synthetic];
+
+			site = call->is_left ? 0 : call->site;
 		} else if (is_output(&interleaver->shadow->frames.items[frame--])) {
 			site = shadow_site(interleaver->shadow, frame + 1)->output;
 			depth--;

@@ -35,6 +35,7 @@ enum synthetic_event {
 	SYNTHETIC_LEAVE = 1 << 30,
 };
 
+/* Zero but for the shadow and the emitter's batch to begin with. */
 struct interleaver {
 	struct emitter out;
 	struct shadow *shadow; /* the stage before */
@@ -46,7 +47,7 @@ struct interleaver {
 	struct held_events held; /* from an entry whose host is not known yet */
 };
 
-void interleaver_init(struct interleaver *interleaver, struct shadow *shadow);
+stage_function interleaver_take;
 void interleaver_deinit(struct interleaver *interleaver);
 
 /* Adds the event at the shadow's time. */

@@ -45,24 +45,27 @@ static void write_events(struct stage *stage, struct event *events, size_t count
 	thread->ops->write_events(thread, events, count, annotations);
 }
 
+static struct stage *append(struct stage *last, struct stage *stage, stage_function *take)
+{
+	stage->take = take;
+	return last->next = stage;
+}
+
 static void connect_stages(struct pipeline *pipeline)
 {
-	const bool filters = pipeline->shared->actions->filters;
-	struct stage *last = &pipeline->shadow.out.stage; /* stack repair's output */
-	struct stage *const stages[] = {
-		&pipeline->interleaver.out.stage,
-		&pipeline->enable.out.stage,
-		&pipeline->tally.stage,
-		&pipeline->clock,
-		&pipeline->accounting.counting,
-		filters ? &pipeline->filtering : NULL,
-		filters ? &pipeline->accounting.restoring : NULL,
-		&pipeline->writing,
-	};
+	/* The first stage is stack repair, which the decoder feeds. */
+	struct stage *last = &pipeline->shadow.out.stage;
 
-	for (size_t i = 0; i < COUNT_OF(stages); i++)
-		if (stages[i])
-			last = last->next = stages[i];
+	last = append(last, &pipeline->interleaver.out.stage, interleaver_take);
+	last = append(last, &pipeline->enable.out.stage, enable_filter_take);
+	last = append(last, &pipeline->tally.stage, tally_take);
+	last = append(last, &pipeline->clock, convert_times);
+	last = append(last, &pipeline->accounting.counting, accounting_count_hooks);
+	if (pipeline->shared->actions->filters) {
+		last = append(last, &pipeline->filtering, filter_events);
+		last = append(last, &pipeline->accounting.restoring, accounting_add_pauses);
+	}
+	append(last, &pipeline->writing, write_events);
 }
 
 void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
@@ -73,19 +76,19 @@ void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
 
 	*pipeline = (struct pipeline){
 		.shared = shared,
-		.clock.take = convert_times,
-		.filtering.take = filter_events,
-		.writing.take = write_events,
+		.interleaver = { .out.batch = &context->batch, .shadow = &pipeline->shadow },
+		.enable = { { .batch = &context->batch },
+			    &pipeline->interleaver,
+			    shared->toggles,
+			    .actions = actions },
+		.tally.tally = &shared->tally,
+		.accounting = { .costs = shared->costs, .actions = actions },
 		.thread = { shared->output, process, &pipeline->filter, number,
 			    .record = { .process = process->number,
 					.tid = (uint32_t)first->tid,
 					.start = timebase_ns(shared->timebase, first->taken_at) } },
 	};
 	shadow_init(&pipeline->shadow, context, process->suspended);
-	interleaver_init(&pipeline->interleaver, &pipeline->shadow);
-	enable_filter_init(&pipeline->enable, &pipeline->interleaver, shared->toggles, actions);
-	tally_thread_init(&pipeline->tally, &shared->tally);
-	accounting_init(&pipeline->accounting, shared->costs, actions);
 	if (actions->filters)
 		filter_init(&pipeline->filter, &actions->setup, first->stream,
 			    actions->rules->depth ?: UINT32_MAX, true);

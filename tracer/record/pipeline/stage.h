@@ -6,15 +6,19 @@
 #include "base/bytes.h"
 #include "trace/event.h"
 
+struct stage;
+
+/*
+ * The count is never 0. The annotations are those of the annotated events, in order. Up to the
+ * filter, the events lie at the start of the event_batch, which the stage may overwrite.
+ */
+typedef void stage_function(struct stage *stage, struct event *events, size_t count,
+			    struct cursor *annotations);
+
+/* Only connect_stages in pipeline.c sets these. */
 struct stage {
-	/*
-	 * The count is never 0. The annotations are those of the annotated events, in order. Up to
-	 * the filter, the events lie at the start of the event_batch, which the stage may
-	 * overwrite.
-	 */
-	void (*take)(struct stage *stage, struct event *events, size_t count,
-		     struct cursor *annotations);
-	struct stage *next; /* only connect_stages in pipeline.c sets it */
+	stage_function *take;
+	struct stage *next;
 };
 
 /* The struct that has the stage as this member. */

@@ -44,8 +44,7 @@ static void leave(struct tally_thread *thread)
 	thread->tally->rows.items[frame->function].total += thread->time - frame->since;
 }
 
-static void take_batch(struct stage *stage, struct event *events, size_t count,
-		       struct cursor *annotations)
+void tally_take(struct stage *stage, struct event *events, size_t count, struct cursor *annotations)
 {
 	struct tally_thread *thread = STAGE_OWNER(stage, struct tally_thread, stage);
 
@@ -60,11 +59,6 @@ static void take_batch(struct stage *stage, struct event *events, size_t count,
 			leave(thread);
 	}
 	stage_pass_on(stage, events, count, annotations);
-}
-
-void tally_thread_init(struct tally_thread *thread, struct tally *tally)
-{
-	*thread = (struct tally_thread){ .stage.take = take_batch, .tally = tally };
 }
 
 void tally_thread_start(struct tally_thread *thread, const index_list *sites, uint64_t time)

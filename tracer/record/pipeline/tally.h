@@ -23,6 +23,7 @@ struct tally_frame {
 	uint64_t since;
 };
 
+/* Zero but for the tally to begin with. */
 struct tally_thread {
 	struct stage stage;
 	struct tally *tally;
@@ -31,7 +32,7 @@ struct tally_thread {
 	uint64_t time; /* up to which it has been counted */
 };
 
-void tally_thread_init(struct tally_thread *thread, struct tally *tally);
+stage_function tally_take;
 
 /* Tells of the calls that are open when the watching begins. The sites are innermost first. */
 void tally_thread_start(struct tally_thread *thread, const index_list *sites, uint64_t time);

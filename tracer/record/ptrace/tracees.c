@@ -16,9 +16,8 @@ struct tracee *tracees_find(const struct tracees *tracees, pid_t tid)
 	return place && (*place)->tid ? *place : NULL;
 }
 
-static uint64_t ticks_at(struct tracees *tracees, uint64_t time)
+static uint64_t ticks_at(struct timebase *timebase, uint64_t time)
 {
-	struct timebase *timebase = tracees->processes->timebase;
 	uint64_t ticks = timebase_now(timebase), then = timebase_ns(timebase, ticks);
 	double back =
 		((double)then - (double)(time - timebase->origin)) / timebase_ns_per_tick(timebase);
@@ -26,57 +25,53 @@ static uint64_t ticks_at(struct tracees *tracees, uint64_t time)
 	return back > 0 ? ticks - (uint64_t)back : ticks;
 }
 
-static void insert(struct tracees *tracees, struct tracee *tracee, struct event event,
-		   const byte_buffer *items)
+static void insert(struct tracee *tracee, struct event event, const byte_buffer *items)
 {
-	event.time = ticks_at(tracees, event.time);
+	event.time = ticks_at(tracee->stream->pipeline.shared->timebase, event.time);
 	pipeline_insert(&tracee->stream->pipeline, event, items);
 }
 
 /* Writes the last stop, which ended at the time, and the entry that waited for that. */
-static void settle(struct tracees *tracees, struct tracee *tracee, uint64_t time)
+static void settle(struct tracee *tracee, uint64_t time)
 {
 	if (!tracee->stopped_at)
 		return;
 	time = MAX(time, tracee->stopped_at);
 	/* A pause before a thread's first call would only move its start. */
 	if (!tracee->is_booked && tracee->stream->pipeline.shadow.out.time)
-		insert(tracees, tracee,
-		       event_pause(PAUSE_IN_TRACER, time, time - tracee->stopped_at), NULL);
+		insert(tracee, event_pause(PAUSE_IN_TRACER, time, time - tracee->stopped_at), NULL);
 	tracee->stopped_at = 0;
 	if (!tracee->is_entering)
 		return;
-	insert(tracees, tracee, (struct event){ .time = time, .site = tracee->call.kind->site },
+	insert(tracee, (struct event){ .time = time, .site = tracee->call.kind->site },
 	       &tracee->items);
 	tracee->entered_at = time;
 	tracee->is_entering = false;
 	tracee->is_in_leaf = true;
 }
 
-static void abandon_call(struct tracees *tracees, struct tracee *tracee)
+static void abandon_call(struct tracee *tracee)
 {
-	settle(tracees, tracee, tracee->resumed_at);
+	const uint32_t unfinished = EVENT_INFERRED | EVENT_UNFINISHED;
+
+	settle(tracee, tracee->resumed_at);
 	if (tracee->is_in_leaf)
-		insert(tracees, tracee,
-		       (struct event){ .time = monotonic_ns(),
-				       .flags = EVENT_INFERRED | EVENT_UNFINISHED },
-		       NULL);
+		insert(tracee, (struct event){ monotonic_ns(), .flags = unfinished }, NULL);
 	tracee->is_in_leaf = false;
 }
 
 void tracee_runs(void *context, pid_t tid, uint64_t time)
 {
-	struct tracees *tracees = context;
-	struct tracee *tracee = tracees_find(tracees, tid);
+	struct tracee *tracee = tracees_find(context, tid);
 
 	if (tracee && tracee->resumed_at >= tracee->stopped_at)
-		settle(tracees, tracee, time);
+		settle(tracee, time);
 }
 
 void tracee_stopped(struct tracees *tracees, struct tracee *tracee, uint64_t noticed_at)
 {
 	drain_notices(tracees->drain);
-	settle(tracees, tracee, tracee->resumed_at);
+	settle(tracee, tracee->resumed_at);
 
 	struct stream *stream = tracee->stream;
 	uint64_t switched =
@@ -99,7 +94,7 @@ void tracee_resuming(struct tracees *tracees, struct tracee *tracee)
 {
 	tracee->resumed_at = monotonic_ns();
 	if (!waiters_are_open(tracees->streams->waiters))
-		settle(tracees, tracee, tracee->resumed_at);
+		settle(tracee, tracee->resumed_at);
 }
 
 void tracee_enter(struct tracees *tracees, struct tracee *tracee)
@@ -160,8 +155,7 @@ void tracee_leave(struct tracees *tracees, struct tracee *tracee, int64_t result
 	if (tracee->is_in_leaf) {
 		tracee->items.count = 0;
 		syscall_put_result(&tracee->call, result, failed, &tracee->items);
-		insert(tracees, tracee, (struct event){ .time = tracee->stopped_at },
-		       &tracee->items);
+		insert(tracee, (struct event){ .time = tracee->stopped_at }, &tracee->items);
 		if (tracee->call.kind->role == SYSCALL_TRIVIAL &&
 		    tracee->stopped_at > tracee->entered_at)
 			take_sample(tracees, tracee->stopped_at - tracee->entered_at);
@@ -214,7 +208,7 @@ static struct tracee *add(struct tracees *tracees, pid_t tid, struct tracee_imag
 {
 	struct ftr_chunk first = { .pid = image->pid,
 				   .tid = tid,
-				   .taken_at = ticks_at(tracees, start) };
+				   .taken_at = ticks_at(tracees->processes->timebase, start) };
 	AUTO_FREE char *name = proc_name(tid);
 	struct tracee **place = keyed_get(&tracees->all, (uint32_t)tid);
 	struct tracee *tracee = *place = *place ?: NEW(struct tracee);
@@ -252,9 +246,9 @@ struct tracee *tracees_add_child(struct tracees *tracees, pid_t tid, const struc
 		creator = any_thread_of(tracees, is_thread ? lineage.process : lineage.parent);
 	if (is_thread)
 		return creator ? add(tracees, tid, creator->image, now) : NULL;
-	return add(tracees, tid,
-		   make_image(tracees, tid, lineage.parent, creator ? creator->image : NULL, now),
-		   now);
+	const struct tracee_image *original = creator ? creator->image : NULL;
+
+	return add(tracees, tid, make_image(tracees, tid, lineage.parent, original, now), now);
 }
 
 struct tracee *tracees_add_image(struct tracees *tracees, pid_t pid, uint64_t start)
@@ -270,7 +264,7 @@ struct tracee *tracees_add_image(struct tracees *tracees, pid_t pid, uint64_t st
 
 void tracees_remove(struct tracees *tracees, struct tracee *tracee)
 {
-	abandon_call(tracees, tracee);
+	abandon_call(tracee);
 	streams_release(tracees->streams, tracee->stream);
 	if (!--tracee->image->tracees) {
 		tracee->image->process->awaits_runtime = false;

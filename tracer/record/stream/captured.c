@@ -21,11 +21,11 @@ static const char *name_function(void *argument, ftr_address address)
 static const char *name_variable(void *argument, ftr_address address, uint64_t *offset)
 {
 	struct actions *actions = argument;
-	const uint32_t index = ftr_address_module(address);
+	struct object_file *file = symbolizer_module_at(actions->symbolizer, address);
 
-	if (!symbolizer_module(actions->symbolizer, index)->binary)
+	if (!file->binary)
 		return NULL;
-	return value_planner_variable(actions_planner(actions, index), ftr_address_offset(address),
+	return value_planner_variable(actions_planner(actions, file), ftr_address_offset(address),
 				      offset);
 }
 

@@ -85,8 +85,7 @@ static void pass_hole(struct chunk_reader *reader, uint32_t capacity)
 	}
 }
 
-/* Takes the events up to end, and the toggles between them. False if it stops at a free slot first.
- */
+/* Takes the events up to end, with any toggles. False if it stops at a free slot first. */
 static bool take_events(struct chunk_reader *reader, uint32_t end)
 {
 	const struct ftr_chunk *header = &reader->table->segment->shared->chunks[reader->chunk];
@@ -106,9 +105,8 @@ static bool take_events(struct chunk_reader *reader, uint32_t end)
 
 static uint32_t chunk_after(const struct chunk_reader *reader, uint32_t chunk)
 {
-	uint32_t next = __atomic_load_n(&reader->table->segment->shared->chunks[chunk].next,
-					__ATOMIC_ACQUIRE) -
-			1;
+	const struct ftr_chunk *header = &reader->table->segment->shared->chunks[chunk];
+	const uint32_t next = __atomic_load_n(&header->next, __ATOMIC_ACQUIRE) - 1;
 
 	return next < FTR_CHUNKS && !reader->table->readers[next] ? next : FTR_NO_CHUNK;
 }

@@ -69,30 +69,27 @@ static void take_arrival(struct drain *drain, uint32_t chunk)
 static void take_posts(struct drain *drain)
 {
 	struct streams *streams = drain->streams;
+	struct ftr_shared *shared = drain->segment->shared;
 	AUTO_FREE VECTOR(struct arrival) arrivals = { 0 };
 
 	/* The second look finds whatever was posted before something that the first one found. */
 	drain->posts.count = 0;
-	segment_collect_posts(drain->segment, &drain->posts);
+	segment_collect(shared->posted_chunks, FTR_CHUNKS, &drain->posts);
 	if (drain->posts.count)
-		segment_collect_posts(drain->segment, &drain->posts);
+		segment_collect(shared->posted_chunks, FTR_CHUNKS, &drain->posts);
 	vector_each(chunk, &drain->posts) {
 		if (streams->chunks.readers[*chunk])
 			streams->chunks.readers[*chunk]->ready = true;
 		else if (ftr_chunk_pool(*chunk) == FTR_POOL_SMALL)
-			vector_push(
-				&arrivals,
-				(struct arrival){ drain->segment->shared->chunks[*chunk].taken_at,
-						  *chunk });
+			vector_push(&arrivals,
+				    (struct arrival){ shared->chunks[*chunk].taken_at, *chunk });
 	}
 	vector_sort(&arrivals, by_time);
 	vector_each(arrival, &arrivals) {
-		/* The arrival's pid and tid must mean to the sampler what they meant at the time.
-		 */
-		if (sampler_is_on(streams->sampler))
-			sampler_drain(streams->sampler,
-				      drain->timebase->origin +
-					      timebase_ns(drain->timebase, arrival->taken_at));
+		const uint64_t time = timebase_ns(drain->timebase, arrival->taken_at);
+
+		/* The arrival's pid and tid must mean to the sampler what they meant then. */
+		sampler_drain(streams->sampler, drain->timebase->origin + time);
 		take_arrival(drain, arrival->chunk);
 	}
 }
@@ -104,11 +101,11 @@ bool drain_notices(struct drain *drain)
 
 	take_posts(drain);
 	const bool switching = waiters_drain(waiters, now);
+	const uint64_t known =
+		waiters_are_open(waiters) ? now - drain->timebase->origin : UINT64_MAX;
 
 	if (drain->output->ops->note_waits_known)
-		drain->output->ops->note_waits_known(
-			drain->output,
-			waiters_are_open(waiters) ? now - drain->timebase->origin : UINT64_MAX);
+		drain->output->ops->note_waits_known(drain->output, known);
 	return sampler_drain(drain->streams->sampler, now) || switching;
 }
 
@@ -192,7 +189,7 @@ void drain_catch_up(struct drain *drain, unsigned needs)
 		count_losses(drain, &drain->output->losses);
 	}
 	if (needs & DRAIN_LINES)
-		symbolizer_locate_functions(drain->receivers.plans->symbolizer);
+		symbolizer_locate_functions(drain->output->symbolizer);
 	if (needs & DRAIN_STOP)
 		drain->lost_samples += sampler_finish(streams->sampler);
 }
@@ -244,8 +241,8 @@ void drain_restart(struct drain *drain)
 	costs_restart(streams->shared.costs);
 	memset(shared->lost_calls, 0, sizeof(shared->lost_calls));
 	shared->closed_chunks = streams->chunks.drained = 0;
-	streams->decoder.paused = streams->decoder.overwritten = streams->decoder.repair.nonsense =
-		0;
+	streams->decoder.paused = streams->decoder.overwritten = 0;
+	streams->decoder.repair.nonsense = 0;
 	writer->uses_margin = false;
 	if (writer->is_warming_up) {
 		processes_deinit(drain->output->processes);

@@ -31,7 +31,7 @@ static void take_start(const struct notice_receivers *to, const struct ftr_notic
 	const uint32_t module = notice->kind == FTR_NOTICE_STARTED ? notice->value : 0;
 
 	processes_take_start(to->processes, process, notice, words,
-			     symbolizer_module(to->plans->symbolizer, module)->number);
+			     symbolizer_module(to->output->symbolizer, module)->number);
 }
 
 bool notices_take(const struct notice_receivers *to, const struct ftr_notice *notice)
@@ -56,7 +56,7 @@ bool notices_take(const struct notice_receivers *to, const struct ftr_notice *no
 				actions_of_region(to->plans->actions, notice->value));
 		break;
 	case FTR_NOTICE_WARNING:
-		note_from_runtime(to->notes, words[0] ?: "");
+		note_from_runtime(to->output->notes, words[0] ?: "");
 		break;
 	case FTR_NOTICE_UNAPPLIED:
 		plans_note_failure(to->plans, notice->value, (uint32_t)notice->id);

@@ -10,7 +10,6 @@ struct notice_receivers {
 	struct sampler *sampler;
 	struct plans *plans;
 	struct output *output;
-	struct notes *notes;
 };
 
 /* The process with the runtime's id. A new one may have a record already, from ptrace or perf. */

@@ -4,10 +4,12 @@
 #include <errno.h>
 #include <signal.h>
 
-void streams_init(struct streams *streams, struct shared_segment *segment, struct sampler *sampler,
+void streams_init(struct streams *streams, struct pipeline_shared shared, struct sampler *sampler,
 		  struct waiters *waiters)
 {
-	streams->chunks.segment = segment;
+	streams->shared = shared;
+	streams->shared.tally.symbolizer = shared.actions->symbolizer;
+	streams->chunks.segment = shared.toggles->segment;
 	streams->sampler = sampler;
 	streams->waiters = waiters;
 	slot_decoder_init(&streams->decoder, streams->shared.actions);
@@ -27,19 +29,15 @@ static struct stream *add_stream(struct streams *streams, struct process *proces
 				 const struct ftr_chunk *first)
 {
 	struct stream *stream = NEW(struct stream);
-	const uint32_t number = first->foreign_pids ? 0 :
-						      sampler_claim_thread(streams->sampler,
-									   first->pid, first->tid);
+	const uint32_t number = sampler_claim_thread(streams->sampler, first);
 
-	if (!process->streams++) {
-		process->suspended = NEW(struct suspended);
-		process->suspended->switches_stacks = process->switches_stacks;
-	}
+	process->streams++;
+	process->suspended = process->suspended ?: NEW(struct suspended);
 	thread_names_add(&process->thread_names, first->tid, first->name, first->taken_at);
-	*stream = (struct stream){ .chunks = { &streams->chunks, &streams->decoder,
-					       .pipeline = &stream->pipeline },
-				   .pid = first->pid,
-				   .foreign_pids = first->foreign_pids };
+	stream->chunks = (struct chunk_reader){ &streams->chunks, &streams->decoder,
+						.pipeline = &stream->pipeline };
+	stream->pid = first->pid;
+	stream->foreign_pids = first->foreign_pids;
 	pipeline_init(&stream->pipeline, &streams->shared, &streams->decoder.repair.context,
 		      process, first, number);
 	if (!first->foreign_pids)
@@ -129,11 +127,8 @@ static void end_stream(struct streams *streams, struct stream *stream)
 	/* After a finish trigger or the size limit, nothing is known of the open calls. */
 	pipeline_finish(&stream->pipeline, process->ended_at ?: stream->alive_at,
 			!streams->chunks.segment->shared->finished);
-	if (!--process->streams) {
-		process->switches_stacks = process->suspended->switches_stacks;
+	if (!--process->streams)
 		suspended_deinit(process->suspended);
-		free(process->suspended);
-	}
 	free(stream);
 }
 

@@ -29,8 +29,8 @@ struct streams {
 	bool has_foreigners; /* some thread's tid is not the one that the kernel reports */
 };
 
-/* The streams must be zero but for what the pipelines share, and must not move. */
-void streams_init(struct streams *streams, struct shared_segment *segment, struct sampler *sampler,
+/* The streams must be all zero, and must not move. */
+void streams_init(struct streams *streams, struct pipeline_shared shared, struct sampler *sampler,
 		  struct waiters *waiters);
 void streams_deinit(struct streams *streams);
 

@@ -1,5 +1,6 @@
 #include "record/symbolize/actions.h"
 
+#include <assert.h>
 #include <sys/param.h>
 
 #include "base/text.h"
@@ -32,18 +33,12 @@ void actions_init(struct actions *actions, struct rules *rules, struct symbolize
 
 void actions_deinit(struct actions *actions)
 {
-	vector_each(module, &actions->modules) {
-		if (module->planner)
-			value_planner_destroy(module->planner);
-		map_deinit(&module->value_numbers);
-		map_deinit(&module->source_numbers);
-		vector_each(source, &module->sources)
-			free(*source);
-		vector_deinit(&module->sources);
-	}
+	vector_each(source, &actions->sources)
+		free(*source);
+	vector_deinit(&actions->sources);
+	map_deinit(&actions->source_numbers);
 	filter_setup_deinit(&actions->setup);
-	vector_deinit(&actions->modules);
-	vector_deinit(&actions->values);
+	keyed_deinit(&actions->values);
 	vector_deinit(&actions->sites);
 	vector_deinit(&actions->described);
 	map_deinit(&actions->first_sites);
@@ -51,74 +46,55 @@ void actions_deinit(struct actions *actions)
 	vector_deinit(&actions->caveats);
 }
 
-static struct module_actions *module_at(struct actions *actions, uint32_t index)
-{
-	vector_grow(&actions->modules, (size_t)index + 1);
-	return &actions->modules.items[index];
-}
-
+/* A query's tag is its module's shared index. */
 static void note_source(void *argument, const struct line_query *query, const char *path)
 {
-	struct module_actions *module = argument;
+	struct actions *actions = argument;
 
-	if (!module->sources.count || strcmp(vector_last(&module->sources), path) != 0)
-		vector_push(&module->sources, text_copy(path));
-	map_put(&module->source_numbers, query->address, (uint32_t)module->sources.count);
+	if (!actions->sources.count || strcmp(vector_last(&actions->sources), path) != 0)
+		vector_push(&actions->sources, text_copy(path));
+	map_put(&actions->source_numbers, ftr_address_make(query->tag, query->address),
+		(uint32_t)actions->sources.count);
 }
 
-static void locate_all(struct module_actions *module, const struct object_file *file)
+static void list_sources(struct actions *actions, struct object_file *file, uint32_t index)
 {
 	AUTO_FREE VECTOR(struct line_query) queries = { 0 };
 
-	module->located = true;
+	file->has_listed_sources = true;
 	vector_each(symbol, &file->symtab.symbols)
-		vector_push(&queries,
-			    (struct line_query){ .address = symbol->address, .is_function = true });
+		vector_push(&queries, (struct line_query){ .address = symbol->address,
+							   .tag = index,
+							   .is_function = true });
 	if (queries.count && !binary_changed(file->binary))
-		lines_find(file->binary, queries.items, queries.count, note_source, module);
+		lines_find(file->binary, queries.items, queries.count, note_source, actions);
 }
 
-/* As a reader of the trace will find it. */
-static const char *source_of(const struct module_actions *module, uint64_t address,
-			     const char *unit)
+/* The facts must be those that a reader of the trace will find. */
+static struct function_facts facts_of(const struct actions *actions, struct code_symbol code)
 {
-	uint32_t number = map_get(&module->source_numbers, address);
+	const struct object_file *file = symbolizer_module_at(actions->symbolizer, code.start);
+	const uint32_t source = map_get(&actions->source_numbers, code.start);
 
-	return number ? module->sources.items[number - 1] : unit;
+	return (struct function_facts){
+		.symbol = code.name,
+		.aliases = code.aliases,
+		.address = ftr_address_offset(code.start),
+		.binary = file->binary,
+		.module = file->path ?: "",
+		.file = source ? actions->sources.items[source - 1] : code.unit,
+		.size = code.size,
+	};
 }
 
-struct value_planner *actions_planner(struct actions *actions, uint32_t index)
+struct value_planner *actions_planner(struct actions *actions, struct object_file *file)
 {
-	struct object_file *file = symbolizer_module(actions->symbolizer, index);
-	struct module_actions *module = module_at(actions, index);
+	const size_t string_limit = actions->rules->string_limit ?: DEFAULT_STRING_LIMIT;
 
-	if (!module->planner)
-		module->planner =
-			value_planner_create(file->binary, &file->symtab,
-					     actions->rules->string_limit ?: DEFAULT_STRING_LIMIT);
-	return module->planner;
-}
-
-static const struct value_plan *plan_values(struct actions *actions, uint32_t index,
-					    const struct value_request *request,
-					    const struct symbol *function,
-					    const struct import *import)
-{
-	if (!request->spec_count && !request->all_arguments && !request->result)
-		return NULL;
-
-	struct value_planner *planner = actions_planner(actions, index);
-	struct module_actions *module = module_at(actions, index);
-	const struct value_plan *plan = function ?
-						plan_function_values(planner, function, request) :
-						plan_import_values(planner, import->name, request);
-
-	if (plan) {
-		vector_push(&actions->values, plan);
-		map_put(&module->value_numbers, function ? function->address : import->slot,
-			(uint32_t)actions->values.count);
-	}
-	return plan;
+	assert(file->binary);
+	if (!file->planner)
+		file->planner = value_planner_create(file->binary, &file->symtab, string_limit);
+	return file->planner;
 }
 
 static uint32_t runtime_flags(const struct actions *actions, uint32_t wanted)
@@ -135,42 +111,38 @@ static uint32_t runtime_flags(const struct actions *actions, uint32_t wanted)
 struct planned_action actions_plan(struct actions *actions, uint32_t index,
 				   const struct symbol *function, const struct import *import)
 {
-	const struct object_file *file = symbolizer_module(actions->symbolizer, index);
-	struct module_actions *module = module_at(actions, index);
-	struct function_facts facts = { .file = "", .is_library_call = import };
+	struct object_file *file = symbolizer_module(actions->symbolizer, index);
+	const ftr_address address =
+		ftr_address_make(index, function ? function->address : import->slot);
+	struct function_facts facts = { .file = "", .is_library_call = true };
 	AUTO_FREE spec_list specs = { 0 };
 
-	if (function && !module->located && rules_need_sources(actions->rules))
-		locate_all(module, file);
+	if (function && !file->has_listed_sources && rules_need_sources(actions->rules))
+		list_sources(actions, file, index);
 	if (function)
-		facts = (struct function_facts){
-			.symbol = symbol_name(&file->symtab, function),
-			.aliases = symbol_aliases(&file->symtab, function),
-			.module = file->path,
-			.address = function->address,
-			.binary = file->binary,
-			.file = source_of(module, function->address,
-					  symbol_unit(&file->symtab, function)),
-			.size = function->size,
-		};
+		facts = facts_of(actions, object_file_code(file, function, address));
 	else
 		facts.symbol = import->name;
-
-	struct effect effect = rules_apply(actions->rules, &facts, false, &specs);
-	struct planned_action action = { .flags = runtime_flags(actions, effect.actions) };
-	struct value_request request = {
+	const uint32_t wanted = rules_apply(actions->rules, &facts, false, &specs).actions;
+	const bool is_unseen = wanted & (ACTION_HIDE | ACTION_NOTRACE) && !(wanted & ACTION_UNSURE);
+	struct planned_action action = { .flags = runtime_flags(actions, wanted) };
+	const struct value_request request = {
 		.specs = specs.items,
 		.spec_count = specs.count,
-		.all_arguments = actions->rules->auto_args || effect.actions & ACTION_ARGUMENTS,
-		.result = actions->rules->auto_args || effect.actions & ACTION_RESULT,
-		.named = specs.count || effect.actions & ACTIONS_VALUES,
+		.all_arguments = actions->rules->auto_args || wanted & ACTION_ARGUMENTS,
+		.result = actions->rules->auto_args || wanted & ACTION_RESULT,
+		.named = specs.count || wanted & ACTIONS_VALUES,
 	};
-	bool unseen = effect.actions & (ACTION_HIDE | ACTION_NOTRACE) &&
-		      !(effect.actions & ACTION_UNSURE);
-	const struct value_plan *plan =
-		unseen ? NULL : plan_values(actions, index, &request, function, import);
+
+	if (is_unseen || (!request.spec_count && !request.all_arguments && !request.result))
+		return action;
+	struct value_planner *planner = actions_planner(actions, file);
+	const struct value_plan *plan = function ?
+						plan_function_values(planner, function, &request) :
+						plan_import_values(planner, import->name, &request);
 
 	if (plan) {
+		*keyed_get(&actions->values, address) = plan;
 		action.captures[0] = plan->entry.items;
 		action.counts[0] = plan->entry.count;
 		action.captures[1] = plan->exit.items;
@@ -182,30 +154,17 @@ struct planned_action actions_plan(struct actions *actions, uint32_t index,
 static struct effect effect_of(struct actions *actions, const struct call_site *site,
 			       spec_list *specs)
 {
-	const struct code_symbol *code = &actions->symbolizer->functions.items[site->function];
-	uint32_t index = ftr_address_module(code->start);
-	uint64_t address = ftr_address_offset(code->start);
-	const struct object_file *file = symbolizer_module(actions->symbolizer, index);
-	struct function_facts facts = {
-		.symbol = code->name,
-		.aliases = code->aliases,
-		.address = address,
-		.binary = file->binary,
-		.module = file->path ?: "",
-		.file = index < actions->modules.count ?
-				source_of(&actions->modules.items[index], address, code->unit) :
-				code->unit,
-		.size = code->size,
-		.is_library_call = site->is_library_call,
-		.is_inlined = site->is_inlined,
-	};
+	struct function_facts facts =
+		facts_of(actions, actions->symbolizer->functions.items[site->function]);
 
+	facts.is_library_call = site->is_library_call;
+	facts.is_inlined = site->is_inlined;
 	return rules_apply(actions->rules, &facts, true, specs);
 }
 
 static void add_caveat(struct actions *actions, const char *text, uint32_t function)
 {
-	if (!text || map_get(&actions->caveats_given, function))
+	if (map_get(&actions->caveats_given, function))
 		return;
 	map_put(&actions->caveats_given, function, 1);
 	vector_each(caveat, &actions->caveats) {
@@ -240,16 +199,11 @@ static void find_values(struct actions *actions, uint32_t index, const struct ca
 	ftr_address address = site->is_library_call ?
 				      FTR_ENTRY(actions->symbolizer->shared, sites, index).hook :
 				      actions->symbolizer->functions.items[site->function].start;
-	uint32_t module = ftr_address_module(address);
-	uint32_t number = module < actions->modules.count ?
-				  map_get(&actions->modules.items[module].value_numbers,
-					  ftr_address_offset(address)) :
-				  0;
+	const struct value_plan **plan = keyed_find(&actions->values, address);
 
-	if (!number || !wants_values(actions, site))
+	if (!plan || !wants_values(actions, site))
 		return;
-
-	struct site_values values = { .plan = actions->values.items[number - 1] };
+	struct site_values values = { .plan = *plan };
 
 	values.slots[0] = slots_for(&values.plan->entry);
 	values.slots[1] = slots_for(&values.plan->exit);
@@ -261,11 +215,8 @@ static void find_values(struct actions *actions, uint32_t index, const struct ca
 			!caller || binary_changed(caller) ||
 			!caller_uses_result(caller, ftr_address_offset(site->caller), values.plan);
 	}
-	add_caveat(actions,
-		   values.plan->caveat		    ?:
-			   values.result_is_unknown ? doubtful_result_caveat :
-						      NULL,
-		   site->function);
+	if (values.plan->caveat || values.result_is_unknown)
+		add_caveat(actions, values.plan->caveat ?: doubtful_result_caveat, site->function);
 	vector_set(&actions->sites, index, values);
 }
 
@@ -293,10 +244,10 @@ void actions_describe(void *argument, uint32_t index, struct call_site *site)
 
 uint32_t actions_synthetic_site(struct actions *actions, uint32_t index)
 {
-	const struct synthetic_sites *named = &actions->symbolizer->synthetic;
+	const struct synthetic_sites *synthetic = &actions->symbolizer->synthetic;
 
-	if (likely(index < named->sites.count && named->sites.items[index]))
-		return named->sites.items[index];
+	if (likely(index < synthetic->sites.count && synthetic->sites.items[index]))
+		return synthetic->sites.items[index];
 
 	struct code_symbol code;
 	uint32_t site = symbolizer_describe_synthetic(actions->symbolizer, index, &code);

@@ -9,14 +9,6 @@
 #include "record/core/timebase.h"
 #include "record/symbolize/symbolizer.h"
 
-struct module_actions {
-	struct value_planner *planner;
-	struct map value_numbers; /* in actions.values, by function address or GOT slot */
-	bool located;
-	struct map source_numbers; /* in sources, by function address */
-	VECTOR(char *) sources;
-};
-
 struct site_values {
 	const struct value_plan *plan; /* or NULL */
 	uint32_t slots[2]; /* that the captures take, at the entry and at the exit */
@@ -37,8 +29,9 @@ struct actions {
 	bool starts_dormant; /* that is how --trace off is done if they may; else by the filter */
 	struct filter_setup setup; /* by the trace's site numbers */
 	uint32_t last_switch;
-	VECTOR(struct module_actions) modules; /* by shared index */
-	VECTOR(const struct value_plan *) values;
+	VECTOR(char *) sources; /* of functions, if a rule needs them */
+	struct map source_numbers; /* indices plus one, by function address */
+	KEYED_VECTOR(const struct value_plan *) values; /* by function address or GOT slot */
 	VECTOR(struct site_values) sites; /* by shared index */
 	VECTOR(bool) described; /* likewise */
 	struct map first_sites; /* by function number */
@@ -80,5 +73,5 @@ void actions_restart(struct actions *actions);
 /* What the runtime must do when the region with this shared site begins: enum ftr_action_flag. */
 uint32_t actions_of_region(struct actions *actions, uint32_t index);
 
-/* For the module with this shared index, which must have a file. */
-struct value_planner *actions_planner(struct actions *actions, uint32_t index);
+/* The file must have a binary. */
+struct value_planner *actions_planner(struct actions *actions, struct object_file *file);

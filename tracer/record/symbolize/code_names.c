@@ -117,14 +117,11 @@ struct code_symbol code_name_in_file(struct object_file *module, uint64_t addres
 		if (!symbol && !symtab->stripped && name_by_label(module->binary, address, &code))
 			return code;
 	}
-	if (symbol)
-		return (struct code_symbol){ symbol->address,
-					     symbol->size,
-					     text_copy(name),
-					     symbol_unit(symtab, symbol),
-					     symbol_aliases(symtab, symbol),
-					     symbol->peers };
-	return code_named(0, 0, UNKNOWN_CODE);
+	if (!symbol)
+		return code_named(0, 0, UNKNOWN_CODE);
+	code = object_file_code(module, symbol, symbol->address);
+	code.name = text_copy(name);
+	return code;
 }
 
 void jit_names_deinit(struct jit_names *names)

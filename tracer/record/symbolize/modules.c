@@ -4,9 +4,12 @@
 #include "base/text.h"
 #include "record/symbolize/mapped_file.h"
 #include "record/symbolize/symbolizer.h"
+#include "values/values.h"
 
 static void module_deinit(struct object_file *module)
 {
+	if (module->planner)
+		value_planner_destroy(module->planner);
 	free(module->path);
 	free(module->build_id);
 	binary_destroy(module->binary);
@@ -154,6 +157,19 @@ uint32_t symbolizer_add_sampled_module(struct symbolizer *symbolizer, const char
 	}
 	vector_push(&symbolizer->sampled, known);
 	return (uint32_t)symbolizer->sampled.count - 1;
+}
+
+struct code_symbol object_file_code(const struct object_file *module, const struct symbol *symbol,
+				    ftr_address start)
+{
+	const struct symtab *symtab = &module->symtab;
+
+	return (struct code_symbol){ start,
+				     symbol->size,
+				     symbol_name(symtab, symbol),
+				     symbol_unit(symtab, symbol),
+				     symbol_aliases(symtab, symbol),
+				     symbol->peers };
 }
 
 void symbolizer_read_symbols(struct object_file *module)

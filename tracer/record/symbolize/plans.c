@@ -85,7 +85,7 @@ static void answer_plans(struct plans *plans)
 	struct shared_segment *segment = plans->segment;
 	AUTO_FREE index_list wanted = { 0 };
 
-	segment_collect_plans(segment, &wanted);
+	segment_collect(segment->shared->posted_plans, FTR_MAX_MODULES, &wanted);
 	vector_each(index, &wanted) {
 		vector_grow(&plans->modules, *index + 1);
 
@@ -123,7 +123,7 @@ static void answer_modules(struct plans *plans)
 	struct ftr_module *shared = plans->segment->shared->modules;
 	AUTO_FREE index_list modules = { 0 };
 
-	segment_collect_modules(plans->segment, &modules);
+	segment_collect(plans->segment->shared->posted_modules, FTR_MAX_MODULES, &modules);
 	vector_each(index, &modules) {
 		if (shared[*index].state)
 			continue;

@@ -81,14 +81,8 @@ static struct code_symbol find_code(struct symbolizer *symbolizer, ftr_address a
 
 	if (!symbol)
 		return (struct code_symbol){ .start = address, .name = "", .unit = "" };
-	return (struct code_symbol){
-		.start = ftr_address_make(ftr_address_module(address), symbol->address),
-		.size = symbol->size,
-		.name = symbol_name(&module->symtab, symbol),
-		.unit = symbol_unit(&module->symtab, symbol),
-		.aliases = symbol_aliases(&module->symtab, symbol),
-		.peers = symbol->peers,
-	};
+	return object_file_code(module, symbol,
+				ftr_address_make(ftr_address_module(address), symbol->address));
 }
 
 const char *symbolizer_function_at(struct symbolizer *symbolizer, ftr_address address)

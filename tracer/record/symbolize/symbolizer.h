@@ -34,6 +34,9 @@ struct object_file {
 	struct map import_names; /* offsets in import_text, plus one, by GOT slot */
 	byte_buffer import_text;
 	VECTOR(struct line_query) unlocated;
+	/* These two are for actions.h. */
+	struct value_planner *planner; /* NULL until it is needed */
+	bool has_listed_sources;
 };
 
 struct synthetic_sites {
@@ -82,6 +85,10 @@ static inline struct object_file *symbolizer_module_at(struct symbolizer *symbol
 
 /* The same, but looks for a missing file again: the process that asks now has it mapped. */
 struct object_file *symbolizer_retry_module(struct symbolizer *symbolizer, uint32_t index);
+
+/* One of the module's symbols, whose start is given as this. */
+struct code_symbol object_file_code(const struct object_file *module, const struct symbol *symbol,
+				    ftr_address start);
 
 /* Reads the symbols, once, unless the file has changed since it was opened. */
 void symbolizer_load_symbols(struct object_file *module);
