@@ -7,7 +7,7 @@
 
 #include <time.h>
 
-#include "record/ptrace/fragile_calls.h"
+#include "record/ptrace/interruptible.h"
 
 enum restart_state {
 	RESTART_NONE,

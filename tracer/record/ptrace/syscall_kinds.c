@@ -7,7 +7,7 @@
 
 #include "base/proc.h"
 #include "base/text.h"
-#include "record/ptrace/fragile_calls.h"
+#include "record/ptrace/interruptible.h"
 #include "trace/annotation.h"
 #include "trace/records.h"
 #include "values/string_writer.h"

@@ -1,4 +1,4 @@
-#include "record/ptrace/fragile_calls.h"
+#include "record/ptrace/interruptible.h"
 
 #include <errno.h>
 #include <linux/aio_abi.h>
