@@ -1,4 +1,4 @@
-/* What a running recording's functions have done from one look to the next, for `ftr top`. */
+/* What a running recording's functions have done in each refresh interval, for `ftr top`. */
 #pragma once
 
 #include "control/link.h"
@@ -26,7 +26,7 @@ struct monitor {
 	VECTOR(struct watched_function) functions; /* by number */
 	uint64_t ticks;
 
-	/* The last round. */
+	/* The last interval. */
 	uint64_t end, length; /* nanoseconds */
 	enum tracing_state state;
 	uint64_t threads;
@@ -36,14 +36,14 @@ struct monitor {
 
 void monitor_deinit(struct monitor *monitor);
 
-/* The first has no rows, and only starts the counting. False if the recorder gave no answer. */
+/* Ends an interval. The first call only starts the counting. False if no answer came. */
 bool monitor_refresh(struct monitor *monitor);
 void monitor_sort(struct monitor *monitor, enum monitor_order order);
 
-/* For a count in the last round. */
+/* For a count in the last interval. */
 double monitor_per_second(const struct monitor *monitor, uint64_t count);
 
 const char *monitor_state_name(const struct monitor *monitor);
 
-/* One line on the last round, which the caller frees. */
+/* One line on the last interval, which the caller frees. */
 char *monitor_summary(const struct monitor *monitor);

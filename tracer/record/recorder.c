@@ -46,7 +46,6 @@ struct recorder {
 	struct drain *drain;
 	struct tracees tracees;
 	struct requests requests;
-	struct run_parts run_parts;
 	struct trace_end end; /* of the last run, not yet written */
 	pid_t survivor; /* the program, if `ftr control` has finished its trace */
 	bool in_place; /* the finished trace has its name */
@@ -109,8 +108,6 @@ static void create_parts(struct recorder *r)
 	r->drain = drain_create(&r->streams, receivers);
 	r->tracees = (struct tracees){ r->drain, &r->streams, &r->processes, .notes = &r->notes };
 	r->requests = (struct requests){ server_create(), .streams = &r->streams };
-	r->run_parts = (struct run_parts){ &r->segment, &r->timebase, &r->processes, r->sampler,
-					   r->waiters,	&r->tracees,  r->drain,	     r->output };
 
 	shared->planning = planning_for(&request->patching);
 	shared->keeps_returns = request->patching.keeps_returns;
@@ -229,14 +226,16 @@ static void finish(struct recorder *r, const char *program)
 		*status = STATUS_TRACER_FAILED;
 	requests_conclude(&r->requests, path, !written.error && r->in_place);
 	if (r->survivor)
-		*status = supervise_survivor(&r->run_parts, r->survivor) ?: *status;
+		*status = supervise_survivor(&r->toggles, r->survivor) ?: *status;
 }
 
-static struct run new_run(const struct recorder *r)
+static struct run new_run(struct recorder *r)
 {
 	const struct record_request *request = r->request;
+	const struct run_parts parts = { &r->segment, &r->timebase, &r->processes, r->sampler,
+					 r->waiters,  &r->tracees,  r->drain,	   r->output };
 
-	return (struct run){ .parts = r->run_parts,
+	return (struct run){ .parts = parts,
 			     .record = { .command = request->command,
 					 .filters = request->filters,
 					 .waits = WAITS_OFF,

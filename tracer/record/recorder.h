@@ -5,8 +5,8 @@
 
 #include "filter/rules.h"
 #include "patch/choice.h"
-#include "record/perf/counters.h"
 #include "record/launch/pinning.h"
+#include "record/perf/counters.h"
 #include "trace/records.h"
 
 /* Exit statuses of our own, as env and timeout use them. */
@@ -27,7 +27,7 @@ struct record_request {
 	enum ftr_clock clock; /* 0 for the best there is */
 	bool no_waits;
 	bool syscalls;
-	bool samples, faults; /* these four are as given, and the counters are made of them */
+	bool samples, faults; /* these, hz and sample_event are the options behind the counters */
 	bool python; /* a Python script implies it */
 	uint32_t hz;
 	const struct counter_kind *sample_event;
@@ -46,8 +46,7 @@ struct record_result {
 	int status; /* the program's as a shell gives it, or one of the above */
 	bool crashed_with_stubs; /* by a fault or an abort, and return addresses had been changed */
 	bool crashed; /* a traced process was killed by a signal, or ended without notice */
-	bool is_unsaved; /* a ring or an aggregate could not be written, so the counts are of no
-			    file */
+	bool is_unsaved; /* no file could be written, so the counts describe none */
 	uint64_t runs, calls, samples, faults, threads, processes, size;
 	struct trace_end end; /* the total of all runs */
 };

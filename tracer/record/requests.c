@@ -40,7 +40,8 @@ unsigned requests_begin_next(struct requests *requests)
 	case REQUEST_ON:
 	case REQUEST_OFF:
 		requests->answer = toggle(shared->output, requests->kind == REQUEST_ON);
-		/* By the answer, context switches are recorded again, or the file has all so far.
+		/*
+		 * By the answer, context switches are recorded again, or the file has all so far.
 		 */
 		return DRAIN_DEAD_THREADS | (requests->kind == REQUEST_OFF ? DRAIN_FLUSH : 0);
 	case REQUEST_SNAPSHOT:

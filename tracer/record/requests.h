@@ -1,5 +1,7 @@
-/* Obeys `ftr control` and informs `ftr top`. Like an output, it leaves the draining to the main
- * loop. */
+/*
+ * Obeys `ftr control` and informs `ftr top`. Like an output, it leaves the draining to the main
+ * loop.
+ */
 #pragma once
 
 #include "control/server.h"
@@ -22,6 +24,7 @@ unsigned requests_begin_next(struct requests *requests);
 /* Once those needs have been met, and the output has acted. */
 void requests_answer(struct requests *requests);
 
-/* Tells whoever asked for the finish whether the trace at the path is complete, and takes no more.
+/*
+ * Tells whoever asked for the finish whether the trace at the path is complete, and takes no more.
  */
 void requests_conclude(struct requests *requests, const char *path, bool is_written);

@@ -188,7 +188,7 @@ static size_t add_to_block(struct encoder *encoder, const struct event *events, 
 
 	uint8_t *extra = columns->extra.items + columns->extra.count;
 	struct cursor rest = *annotations;
-	const size_t room = ENCODED_EXTRA_BYTES - encoder->annotation_bytes;
+	const size_t space = ENCODED_EXTRA_BYTES - encoder->annotation_bytes;
 
 	for (size_t i = 0; i < count; i++) {
 		if (!events[i].flags && (i += add_usual(&progress, events + i, count - i,
@@ -213,7 +213,7 @@ static size_t add_to_block(struct encoder *encoder, const struct event *events, 
 		else
 			follow_depth(&progress, event.site);
 		resumed += !!(event.flags & EVENT_RESUMED);
-		if (cursor_left(annotations) - cursor_left(&rest) >= room)
+		if (cursor_left(annotations) - cursor_left(&rest) >= space)
 			count = i + 1;
 	}
 	columns->extra.count = (size_t)(extra - columns->extra.items);

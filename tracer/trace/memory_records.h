@@ -1,4 +1,5 @@
-/* The latest form of each record, for a writer that has no file; see trace_writer_init_in_memory.
+/*
+ * The latest form of each record, for a writer that has no file; see trace_writer_init_in_memory.
  */
 #pragma once
 
@@ -25,7 +26,7 @@ const struct memory_record *memory_table_find(const struct memory_table *table, 
 /* The record needs record_deinit. */
 void memory_record_take(const struct memory_record *entry, enum block_type type, void *record);
 
-/* Forgets unwanted records. A file's numbers have no gaps, so the type must be in own_types. */
+/* Forgets unwanted records. Numbers in a file have no gaps, so saving must renumber the rest. */
 void memory_table_sift(struct memory_table *table,
 		       bool (*is_wanted)(const struct memory_record *entry, void *context),
 		       void *context);

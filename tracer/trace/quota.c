@@ -8,7 +8,7 @@
 #define LAST_BYTES 1024
 #define NOTES_BYTES 4096 /* for other notes, and costs */
 #define MARGIN_SHARE 16
-#define LARGEST_MARGIN (16 << 20)
+#define MAX_MARGIN (16 << 20)
 /* Blocks are sized by the quota, and a ring loses a whole one at a time. */
 #define RING_QUOTA_SHARE 4
 
@@ -48,7 +48,7 @@ static uint64_t size_when_ended(const struct trace_writer *writer)
 
 static uint64_t margin_of(uint64_t limit)
 {
-	return MIN(limit / MARGIN_SHARE, LARGEST_MARGIN);
+	return MIN(limit / MARGIN_SHARE, MAX_MARGIN);
 }
 
 uint64_t trace_writer_quota(const struct trace_writer *writer)

@@ -141,7 +141,7 @@ void ring_add_sideband(struct block_ring *ring, enum block_type type,
 
 void ring_set_live(struct block_ring *ring, const uint32_t *threads, size_t count)
 {
-	size_t kept = 0;
+	size_t left = 0;
 
 	vector_each(track, &ring->tracks)
 		(*track)->is_live = false;
@@ -150,9 +150,9 @@ void ring_set_live(struct block_ring *ring, const uint32_t *threads, size_t coun
 	ring->live_tracks = count;
 	vector_each(track, &ring->tracks) {
 		if ((*track)->is_live || (*track)->first)
-			ring->tracks.items[kept++] = *track;
+			ring->tracks.items[left++] = *track;
 		else
 			track_destroy(*track);
 	}
-	ring->tracks.count = kept;
+	ring->tracks.count = left;
 }

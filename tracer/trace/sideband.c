@@ -59,9 +59,9 @@ bool sideband_reader_has_item(struct sideband_reader *reader, uint64_t from)
 bool sideband_reader_advance(struct sideband_reader *reader, uint64_t gap, uint64_t length)
 {
 	const struct sideband_block *block = &reader->blocks->items[reader->next_block - 1];
-	uint64_t room = block->summary.last_time - reader->time;
+	uint64_t time_left = block->summary.last_time - reader->time;
 
-	if (reader->rest.overrun || gap > room || length > room - gap) {
+	if (reader->rest.overrun || gap > time_left || length > time_left - gap) {
 		trace_note_damage(reader->trace, block->body_offset);
 		reader->rest = cursor_over(NULL, 0);
 		return false;

@@ -175,8 +175,8 @@ static void encode_record(struct trace_writer *writer, enum block_type type, uin
 	record_put(&writer->body, type, record);
 }
 
-void trace_writer_put_encoded(struct trace_writer *writer, enum block_type type, const void *bytes,
-			      size_t size)
+static void put_encoded(struct trace_writer *writer, enum block_type type, const void *bytes,
+			size_t size)
 {
 	put_counted(&writer->pending[type], bytes, size);
 	if (writer->pending[type].count >= RECORD_BLOCK_SIZE)
@@ -195,7 +195,7 @@ void trace_writer_replace(struct trace_writer *writer, enum block_type type, uin
 		memory_table_put(&writer->records[type], number, &writer->body);
 	} else if (type == BLOCK_ENDS || quota_admit_record(writer)) {
 		writer->last_admitted[type] = MAX(writer->last_admitted[type], number);
-		trace_writer_put_encoded(writer, type, writer->body.items, writer->body.count);
+		put_encoded(writer, type, writer->body.items, writer->body.count);
 	}
 }
 
@@ -354,11 +354,11 @@ int trace_save(const struct trace_writer *memory, struct trace_saving *saving, i
 
 	trace_writer_init(&file, fd);
 	for (int type = BLOCK_RUNS; type < BLOCK_TABLES; type++) {
-		if (saving->own_types >> type & 1)
+		if (type == BLOCK_PROCESSES || type == BLOCK_THREADS || type == BLOCK_COST_SAMPLES)
 			continue;
 		file.last_number[type] = memory->last_number[type];
 		vector_each(entry, &memory->records[type].records)
-			trace_writer_put_encoded(&file, type, entry->bytes, entry->size);
+			put_encoded(&file, type, entry->bytes, entry->size);
 	}
 	saving->put_blocks(&file, saving->context);
 	trace_writer_finish(&file, saving->end);

@@ -21,21 +21,21 @@ struct trace_writer {
 	struct block_ring *ring; /* takes the blocks if there is no file; the caller sets it */
 	int error; /* errno of the first failure, or 0 */
 	bool was_overwritten; /* the failure is that another process has written to the file */
-	uint64_t size, file_size; /* the second includes room that is reserved */
+	uint64_t size, file_size; /* the file is longer by the bytes that are claimed for its end */
 	uint64_t calls_written, calls_dropped;
 	bool is_warming_up; /* the caller's to set before the first run: only names are written */
 
 	uint64_t limit; /* of the size */
 	uint64_t reserved; /* an estimate of the records that the end will add */
-	uint64_t whole_until; /* nanoseconds: where the earliest block that had no room began */
+	uint64_t whole_until; /* nanoseconds: where the earliest refused block began */
 	bool is_full; /* the margin has been reached, so the caller should stop */
 	bool uses_margin; /* the caller lets blocks go into the margin */
 	bool lacks_records; /* a record did not fit, so only the end is still written */
 	bool is_sealed; /* later processes and threads are left out */
 	uint32_t sealed_processes, sealed_threads;
-	uint32_t last_admitted[BLOCK_TABLES]; /* the highest number that had room */
+	uint32_t last_admitted[BLOCK_TABLES]; /* the highest number of a record that fitted */
 	uint64_t closing_bytes; /* for ending the calls that the written blocks leave open */
-	struct map refused; /* the threads and types of the blocks that had no room */
+	struct map refused; /* the threads and types of the blocks that did not fit */
 
 	uint32_t last_number[BLOCK_TABLES];
 	byte_buffer pending[BLOCK_TABLES];
@@ -57,9 +57,7 @@ void trace_writer_put(struct trace_writer *writer, enum block_type type, uint32_
 		      const void *record);
 void trace_writer_flush(struct trace_writer *writer);
 
-/* For copying from another writer: a record with its number, and a block's head and body. */
-void trace_writer_put_encoded(struct trace_writer *writer, enum block_type type, const void *bytes,
-			      size_t size);
+/* Copies a block's head and body from another writer. */
 void trace_writer_put_block(struct trace_writer *writer, enum block_type type,
 			    const byte_buffer *head, const byte_buffer *body);
 
@@ -101,8 +99,8 @@ void trace_writer_add_last(struct trace_writer *writer, enum block_type type, co
 void trace_writer_finish(struct trace_writer *writer, struct trace_end *end);
 
 struct trace_saving {
-	uint32_t own_types; /* a bit for each type of record that is left to put_blocks */
-	void (*put_blocks)(struct trace_writer *file, void *context); /* after the records */
+	/* Follows the other records. It writes the processes, threads and cost samples as well. */
+	void (*put_blocks)(struct trace_writer *file, void *context);
 	void *context;
 	struct trace_end *end; /* written last, so put_blocks may change it */
 	uint64_t size, calls; /* of the file, once it is saved */

@@ -54,16 +54,13 @@ void widen_for_pilot(struct record_request *request)
 	struct rules *rules = &request->rules;
 	/* A hidden function may be one that another rule acts on, and then it must be seen. */
 	bool hides = !(rules_actions(rules) & ACTIONS_NEEDING_HOOK);
-	size_t kept = 0;
 
 	vector_each(rule, &rules->all) {
 		rule->effect.actions &= ACTIONS_VALUES | (hides ? ACTION_HIDE : 0);
 		/* The recording will warn of those that match nothing. */
 		rule->matched = true;
-		if (hides || rule->letter != 'L')
-			rules->all.items[kept++] = *rule;
 	}
-	rules->all.count = kept;
+	vector_filter(rule, &rules->all, hides || rule->letter != 'L');
 	rules->size = hides ? rules->size : 0;
 	request->repeats = request->warmups = 0;
 	request->ring_size = 0;

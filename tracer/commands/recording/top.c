@@ -29,9 +29,9 @@ static const struct choice orders[] = {
 };
 
 static const struct option_spec specs[] = {
-	{ "interval", 'i', "TIME", "the length of a round (default 1s)", set_interval,
+	{ "interval", 'i', "TIME", "the refresh interval (default 1s)", set_interval,
 	  .offset = offsetof(struct top_request, interval) },
-	{ "count", 'n', "N", "end after N rounds", set_count,
+	{ "count", 'n', "N", "end after N intervals", set_count,
 	  .offset = offsetof(struct top_request, count) },
 	{ "sort", 's', "KEY", "self (the default), total, calls or name", set_choice,
 	  .offset = offsetof(struct top_request, order), .choices = orders },

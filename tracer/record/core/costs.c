@@ -7,8 +7,10 @@
 /* A sample of more than twice the median was interrupted. */
 #define OUTLIER_BUCKETS BUCKETS_PER_OCTAVE
 #define SAMPLES_PER_WINDOW 32
-/* After each this many windows the later ones are longer, so that a day's trace does not have
- * millions. */
+/*
+ * After each this many windows the later ones are longer, so that a day's trace does not have
+ * millions.
+ */
 #define WINDOWS_PER_STEP 4096
 
 enum hook_style style_of_site_kind(unsigned kind)

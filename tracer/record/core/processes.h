@@ -14,9 +14,9 @@ struct process {
 	bool foreign_pids; /* it is in another PID namespace, so its ids are not the kernel's */
 	bool is_from_kernel; /* perf or ptrace told of it first, and may still point to it */
 	bool awaits_runtime; /* ptrace holds it, and its runtime has yet to tell of it */
-	bool is_sandboxed; /* so its tracing ended at ended_at, and it cannot tell of its exit */
-	int forbidden_call; /* if so: the system call's number, or -1 for all */
-	bool gone; /* so its threads write no more */
+	bool is_sandboxed; /* its tracing ended at ended_at, and it cannot tell of its exit */
+	int forbidden_call; /* in a sandbox: the system call's number, or -1 for all */
+	bool gone; /* its threads write no more */
 	uint64_t ended_at; /* ticks; 0 while there is no sign of an end */
 	size_t streams; /* that have not ended */
 	struct suspended *suspended; /* its fibers' stacks; NULL or empty while it has no streams */
@@ -42,7 +42,7 @@ struct processes {
 	struct timebase *timebase;
 	uint32_t run; /* its number in the trace; 0 for a warm-up */
 	VECTOR(struct process *) all;
-	struct process retired; /* stands in that list for each that has been forgotten */
+	struct process retired; /* takes the place of each process that has been forgotten */
 	size_t first_of_run;
 	struct map by_id, by_pid; /* values are numbers; the latest for a pid */
 	KEYED_VECTOR(struct exec_count) execs; /* by pid */
@@ -83,7 +83,8 @@ void processes_note_reaped(struct processes *processes, pid_t pid, int status, u
 /* Asks the kernel whether the process is gone. */
 void process_check_gone(struct process *process);
 
-/* Writes how the process ended. With expects_notice, one that is gone without any ended abruptly.
+/*
+ * Writes how the process ended. With expects_notice, one that is gone without any ended abruptly.
  */
 void processes_write_end(struct processes *processes, struct process *process, bool expects_notice);
 

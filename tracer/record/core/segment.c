@@ -25,7 +25,7 @@ static uint32_t backlog(enum ftr_pool_size pool)
 	return ftr_pool_chunks(pool) / 8;
 }
 
-/* Whole words of the bitmap at a time. */
+/* Puts more chunks in circulation, a whole word of the bitmap at a time. */
 static void grant(struct shared_segment *segment, enum ftr_pool_size pool, uint32_t wanted)
 {
 	uint32_t before = segment->granted[pool];
@@ -123,7 +123,7 @@ bool segment_is_intact(const struct shared_segment *segment)
 	       !shared->stopped && !(shared->lifeline.__data.__lock & FUTEX_OWNER_DIED);
 }
 
-bool segment_has_guests(const struct shared_segment *segment)
+bool segment_is_attached(const struct shared_segment *segment)
 {
 	struct shmid_ds status;
 
@@ -234,7 +234,7 @@ static void answer_pool(struct shared_segment *segment, enum ftr_pool_size size,
 	if (!threads)
 		return;
 	__atomic_store_n(&pool->wanted, 0, __ATOMIC_SEQ_CST);
-	/* Those that are left asleep cannot ask again. */
+	/* Threads that are left asleep cannot ask again, so their request is renewed. */
 	if (wake(&pool->answers, threads) == threads)
 		__atomic_store_n(&pool->wanted, 1, __ATOMIC_SEQ_CST);
 }

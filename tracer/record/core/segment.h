@@ -22,7 +22,7 @@ bool segment_init(struct shared_segment *segment, enum ftr_clock clock);
 bool segment_is_intact(const struct shared_segment *segment);
 
 /* Whether any other process has it mapped. */
-bool segment_has_guests(const struct shared_segment *segment);
+bool segment_is_attached(const struct shared_segment *segment);
 /* Tells any runtime that is still attached to stop tracing. */
 void segment_stop(struct shared_segment *segment);
 void segment_deinit(struct shared_segment *segment);

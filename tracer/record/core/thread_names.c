@@ -6,7 +6,7 @@
 
 /* A thread may take a new name for each job, and a reader takes no longer list than twice this. */
 #define MAX_NAMES 2048
-/* At most, in the trace: the text and a time. */
+/* The most that a name takes in the trace: its text and a time. */
 #define NAME_BYTES (FTR_THREAD_NAME_SIZE + 10)
 
 struct thread_name {
@@ -26,23 +26,16 @@ void thread_names_deinit(struct thread_names *known)
 	keyed_deinit(&known->all);
 }
 
-/* One empty name stands for the older half. */
-static void forget_oldest(struct name_history *history)
-{
-	struct thread_name *names = history->names.items;
-
-	history->names.count -= MAX_NAMES;
-	memmove(names + 1, names + 1 + MAX_NAMES, (history->names.count - 1) * sizeof(*names));
-	*names = (struct thread_name){ 0 };
-}
-
 void thread_names_add(struct thread_names *known, pid_t tid, const char *name, uint64_t ticks)
 {
 	struct thread_name entry = { .set_at = ticks };
 	struct name_history *history = keyed_get(&known->all, (uint32_t)tid);
 
-	if (history->names.count == (size_t)2 * MAX_NAMES)
-		forget_oldest(history);
+	if (history->names.count == (size_t)2 * MAX_NAMES) {
+		/* One empty name stands for the older half. */
+		vector_drop(&history->names, MAX_NAMES);
+		*history->names.items = (struct thread_name){ 0 };
+	}
 	memcpy(entry.text, name, strnlen(name, sizeof(entry.text) - 1));
 	vector_push(&history->names, entry);
 	/* Notices may come out of order. */

@@ -10,7 +10,7 @@
 
 #define COVERAGE_SAMPLE 200
 /* Where source files are unknown, fewer functions without hooks may just have opted out. */
-#define FEWEST_MISSING 8
+#define MIN_MISSING 8
 
 static void explain_untraced(struct notes *notes, const char *program)
 {
@@ -49,8 +49,7 @@ static size_t explain_missing_programs(struct notes *notes, const struct evidenc
 	return count;
 }
 
-static void explain_bare_program(struct notes *notes, const struct evidence *evidence,
-				 size_t processes)
+static void explain_bare_program(struct notes *notes, const struct evidence *evidence)
 {
 	AUTO_FREE char *path = program_find(evidence->program) ?: text_copy(evidence->program);
 	const char *remedies = advise_on_hooks_at(path);
@@ -59,7 +58,7 @@ static void explain_bare_program(struct notes *notes, const struct evidence *evi
 		note(notes,
 		     "no calls: %s is a script, and neither its interpreter nor any program that it ran has instrumentation; %s",
 		     evidence->program, remedies);
-	else if (processes > 1)
+	else if (evidence->processes->all.count > evidence->processes->first_of_run + 1)
 		note(notes,
 		     "no calls: neither %s nor any program that it ran has instrumentation; %s",
 		     evidence->program, remedies);
@@ -80,8 +79,6 @@ static void explain_bare_program(struct notes *notes, const struct evidence *evi
 
 static void explain_empty(struct notes *notes, const struct evidence *evidence, size_t untraced)
 {
-	size_t processes = evidence->processes->all.count - evidence->processes->first_of_run;
-
 	if (evidence->plans->choice->rules.count)
 		note(notes,
 		     "no calls: no function of %s that has a hook or was patched has run (see 'ftr check')",
@@ -91,7 +88,7 @@ static void explain_empty(struct notes *notes, const struct evidence *evidence, 
 		     "no calls: what %s ran either could not be traced, or has no instrumentation",
 		     evidence->program);
 	else
-		explain_bare_program(notes, evidence, processes);
+		explain_bare_program(notes, evidence);
 }
 
 /* Rust's standard library comes built, and outnumbers the functions of most programs. */
@@ -128,7 +125,7 @@ static bool explain_thin(struct notes *notes, struct object_file *module)
 	/* clang links in a sanitizer's wrappers for much of libc. */
 	if (unplaced && symtab_lookup(symtab, "__sanitizer_print_stack_trace"))
 		unplaced = 0;
-	if (unplaced >= FEWEST_MISSING || symtab->source_files > 1)
+	if (unplaced >= MIN_MISSING || symtab->source_files > 1)
 		missing += unplaced;
 
 	bool by_functions = missing > all / 2, by_files = bare_files > files / 2;
@@ -224,6 +221,7 @@ static void explain_open_ends(struct notes *notes, const struct symbolizer *symb
 static void explain_calls(struct notes *notes, const struct evidence *evidence)
 {
 	const struct patch_choice *choice = evidence->plans->choice;
+	const struct synthetic_sites *synthetic = &evidence->symbolizer->synthetic;
 	/* Samples and system calls are all that can be expected of a program as it is. */
 	bool wants_calls = (!evidence->counters->count && !evidence->wants_syscalls) ||
 			   choice->force || choice->rules.count;
@@ -247,10 +245,8 @@ static void explain_calls(struct notes *notes, const struct evidence *evidence)
 		note(notes, "no calls: the filters dropped them all");
 	else if (wants_calls && !evidence->threads && (evidence->processes->all.count || !untraced))
 		explain_empty(notes, evidence, untraced);
-	if (evidence->threads && !evidence->was_toggled &&
-	    !evidence->symbolizer->synthetic.module &&
-	    !evidence->symbolizer->synthetic.region_module && !choice->force &&
-	    !choice->rules.count)
+	if (evidence->threads && !evidence->was_toggled && !synthetic->module &&
+	    !synthetic->region_module && !choice->force && !choice->rules.count)
 		explain_libraries_only(notes, evidence);
 	explain_modules(notes, evidence);
 	explain_open_ends(notes, evidence->symbolizer);

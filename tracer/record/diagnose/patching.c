@@ -5,6 +5,8 @@
 #include "record/diagnose/patterns.h"
 #include "survey/advice.h"
 
+#define ONLY_EXECUTABLE " (without @MODULE, -P looks only in the executable)"
+
 static const char *const failures[FTR_PLAN_FAILURES] = {
 	[FTR_FAILED_NO_ROOM] = "no executable memory could be mapped for it",
 	[FTR_FAILED_PROTECTED] = "the system forbids changing its code",
@@ -68,17 +70,6 @@ static bool any_stripped(const struct plans *plans, const struct patch_rule *rul
 	return false;
 }
 
-static void explain_pattern(struct notes *notes, struct plans *plans, const char *option,
-			    const struct patch_rule *rule)
-{
-	AUTO_FREE char *text = explain_unmatched_in(plans->actions, option, &rule->pattern, false);
-
-	note(notes, "%s%s", text,
-	     rule->patches && !rule->pattern.module ?
-		     " (without @MODULE, -P looks only in the executable)" :
-		     "");
-}
-
 /* Paths that are the symbolizer's, in a list that ends with NULL and that the caller frees. */
 static char **loaded_libraries(const struct plans *plans)
 {
@@ -110,7 +101,8 @@ static void explain_rule(struct notes *notes, struct plans *plans, const struct 
 		     "%s matched no function: the file is stripped, and has no debug file, so only its exports have names; the pattern '.' matches the rest too",
 		     text);
 	else
-		explain_pattern(notes, plans, text, rule);
+		explain_pattern(notes, plans->actions, text, &rule->pattern, false,
+				rule->patches && !rule->pattern.module ? ONLY_EXECUTABLE : "");
 }
 
 static void explain_shells(const struct plans *plans)
@@ -120,11 +112,10 @@ static void explain_shells(const struct plans *plans)
 	size_t count = 0;
 
 	vector_each(module, &plans->symbolizer->modules) {
-		AUTO_FREE char *advice =
-			choice->rules.count && module->is_executable &&
-					count < MAX_WARNINGS_OF_A_KIND ?
-				advise_on_libraries(module->path, libraries, choice) :
-				NULL;
+		if (!choice->rules.count || !module->is_executable ||
+		    count == MAX_WARNINGS_OF_A_KIND)
+			continue;
+		AUTO_FREE char *advice = advise_on_libraries(module->path, libraries, choice);
 
 		if (advice)
 			log_message("%s", advice);

@@ -7,8 +7,8 @@
 
 #define MAX_CAVEATS 10
 
-char *explain_unmatched_in(const struct actions *actions, const char *option,
-			   const struct pattern *pattern, bool of_sources)
+void explain_pattern(struct notes *notes, const struct actions *actions, const char *option,
+		     const struct pattern *pattern, bool of_sources, const char *hint)
 {
 	struct known_names known = { 0 };
 
@@ -36,12 +36,12 @@ char *explain_unmatched_in(const struct actions *actions, const char *option,
 	if (actions->symbolizer->synthetic.region_module)
 		vector_push(&known.files, (struct known_file){ REGION_MODULE, "", true, false });
 
-	char *text = explain_unmatched(option, pattern, of_sources, &known);
+	AUTO_FREE char *text = explain_unmatched(option, pattern, of_sources, &known);
 
 	vector_deinit(&known.symbols);
 	vector_deinit(&known.sources);
 	vector_deinit(&known.files);
-	return text;
+	note(notes, "%s%s", text, hint);
 }
 
 static void explain_caveat(struct notes *notes, struct actions *actions,
@@ -65,10 +65,8 @@ void explain_rules(struct notes *notes, struct actions *actions)
 			continue;
 
 		AUTO_FREE char *option = rule_text(rule);
-		AUTO_FREE char *text =
-			explain_unmatched_in(actions, option, &rule->pattern, rule->letter == 'L');
 
-		note(notes, "%s", text);
+		explain_pattern(notes, actions, option, &rule->pattern, rule->letter == 'L', "");
 	}
 	if (actions->synthetic_switch)
 		note(notes,

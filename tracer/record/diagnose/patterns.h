@@ -6,6 +6,6 @@
 
 void explain_rules(struct notes *notes, struct actions *actions);
 
-/* A warning for a pattern of any option, which the caller frees. */
-char *explain_unmatched_in(const struct actions *actions, const char *option,
-			   const struct pattern *pattern, bool of_sources);
+/* Warns that the pattern of any option matched nothing. The hint ends the warning. */
+void explain_pattern(struct notes *notes, const struct actions *actions, const char *option,
+		     const struct pattern *pattern, bool of_sources, const char *hint);

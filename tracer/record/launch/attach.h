@@ -1,4 +1,5 @@
-/* A run that samples a process which is running already. It is never stopped, traced or signalled.
+/*
+ * A run that samples a process which is running already. It is never stopped, traced or signalled.
  */
 #pragma once
 

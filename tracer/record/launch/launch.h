@@ -26,13 +26,12 @@ struct held_child {
 	int socket;
 };
 
-/* The second must follow the first. Each returns false with errno set if the program cannot run. */
+/* Holding forks the child, and releasing lets it exec. Each returns false with errno set. */
 bool launch_hold(struct held_child *child, const struct launch *launch,
 		 const struct shared_segment *segment);
 bool launch_release(const struct held_child *child);
-/* Between the two, for a process that ptrace holds: lets it go ahead to its exec without waiting.
- */
+/* For a child that ptrace holds: lets it go ahead to its exec, before it is released. */
 void launch_start(const struct held_child *child);
 
-/* Instead of the second: ends the process, which has run nothing. */
+/* Ends a child that was held and not released, and so has run nothing. */
 void launch_abandon(const struct held_child *child);

@@ -20,10 +20,13 @@ struct run_parts {
 };
 
 struct run {
-	/* Deals with what has happened to the processes. The last argument is 0 unless the user has
-	 * asked. */
+	/*
+	 * Deals with what has happened to the processes. The last argument is 0 unless the user has
+	 * asked.
+	 */
 	bool (*is_over)(struct run *run, uint64_t now, uint64_t finish_asked_at);
-	/* Sleeps for at most so long, and less if the doorbell has rung since the ticket was taken.
+	/*
+	 * Sleeps for at most so long, and less if the doorbell has rung since the ticket was taken.
 	 */
 	void (*sleep)(struct run *run, uint32_t ticket, uint64_t ns);
 	struct run_parts parts;

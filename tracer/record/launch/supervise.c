@@ -13,7 +13,7 @@
 
 /* How long the program's descendants may outlive it before we say so, or obey a request to end. */
 #define LINGER_NS (500 * NS_PER_MS)
-/* Nothing tells when an orphan ends that is not our child, or when that time is up. */
+/* Nothing tells when an orphan ends that is not our child, or when the lingering is over. */
 #define CHECK_ORPHANS_NS (100 * NS_PER_MS)
 #define MAX_NAMED 5
 
@@ -27,7 +27,7 @@ static uint64_t timeval_ns(struct timeval time)
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * NS_PER_US;
 }
 
-/* wait4 would also give that of a traced process which its own parent has yet to wait for. */
+/* wait4 would also give the usage of a tracee that its own parent has yet to wait for. */
 static struct trace_end usage_so_far(void)
 {
 	struct rusage usage = { 0 };
@@ -127,13 +127,13 @@ static void reap(struct supervision *supervision, uint64_t noticed_at)
 static bool has_lost_orphans(const struct run_parts *parts)
 {
 	/* An exec is announced before it detaches, and a program attaches before it says so. */
-	if (segment_has_guests(parts->segment))
+	if (segment_is_attached(parts->segment))
 		return true;
 	drain_notices(parts->drain);
 	vector_each(exec, &parts->processes->execs)
 		if (exec_is_missing(exec) && proc_status(exec->pid).is_alive)
 			return true;
-	return segment_has_guests(parts->segment);
+	return segment_is_attached(parts->segment);
 }
 
 /* Whether to stop although descendants of the program remain. */
@@ -227,7 +227,7 @@ enum launch_outcome supervision_launch(struct supervision *supervision, const st
 		run->record.waits = WAITS_REFUSED;
 	if (launch->waits && waiters_open(parts->waiters, child.pid, &run->record.waits_remark))
 		run->record.waits = WAITS_RECORDED;
-	/* The kernel can take milliseconds over that, which are no part of the run. */
+	/* The kernel can take milliseconds to open the rings, which are no part of the run. */
 	run->record.start = monotonic_ns() - parts->timebase->origin;
 	if (is_held) {
 		launch_start(&child);
@@ -258,14 +258,14 @@ void supervision_deinit(struct supervision *supervision)
 	run_deinit(&supervision->run);
 }
 
-int supervise_survivor(const struct run_parts *parts, pid_t program)
+int supervise_survivor(const struct toggles *toggles, pid_t program)
 {
 	int status = 0;
 
 	/* Dormant hooks cost less than those that find the recording over. */
-	ftr_toggle(parts->segment->shared, false, timebase_now(parts->timebase));
+	ftr_toggle(toggles->segment->shared, false, timebase_now(toggles->timebase));
 	for (;;) {
-		uint32_t ticket = segment_ticket(parts->segment);
+		uint32_t ticket = segment_ticket(toggles->segment);
 		pid_t pid = waitpid(-1, &status, WNOHANG);
 
 		if (pid < 0 || (pid == program && !WIFSTOPPED(status)))
@@ -275,7 +275,7 @@ int supervise_survivor(const struct run_parts *parts, pid_t program)
 		signals_obey_stop();
 		signals_relay(program);
 		if (!pid)
-			segment_sleep(parts->segment, ticket, NS_PER_SECOND);
+			segment_sleep(toggles->segment, ticket, NS_PER_SECOND);
 	}
 	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

@@ -1,5 +1,7 @@
-/* A run of a program that the recorder launches. It lasts until all that the program started has
- * ended. */
+/*
+ * A run of a program that the recorder launches. It lasts until all that the program started has
+ * ended.
+ */
 #pragma once
 
 #include "base/proc.h"
@@ -40,4 +42,4 @@ void supervision_deinit(struct supervision *supervision);
 void supervision_begin(struct supervision *supervision);
 
 /* Waits for a program whose trace has been finished, and returns its status as a shell would. */
-int supervise_survivor(const struct run_parts *parts, pid_t program);
+int supervise_survivor(const struct toggles *toggles, pid_t program);

@@ -84,7 +84,7 @@ static void begin_thread(struct output_thread *live)
 	thread->number = live->number;
 }
 
-/* Every thread gives up the same share. */
+/* Halves the run's paths. Every thread gives up the same share of its paths. */
 static void prune(struct aggregate *aggregate)
 {
 	const double share = aggregate->max_paths / 2.0 / (double)aggregate->size;

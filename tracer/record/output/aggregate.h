@@ -1,5 +1,7 @@
-/* The output of --aggregate: each thread's call paths in place of its events, saved every few
- * seconds. */
+/*
+ * The output of --aggregate: each thread's call paths in place of its events, saved every few
+ * seconds.
+ */
 #pragma once
 
 #include "record/output/output.h"

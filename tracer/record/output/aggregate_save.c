@@ -5,7 +5,7 @@
 #include "trace/memory_records.h"
 #include "trace/path_blocks.h"
 
-/* In each run, besides those that have a thread of their own in the file. */
+/* How many processes of a run are listed, besides those whose threads are in the file. */
 #define PROCESSES_LISTED 100
 
 struct save {
@@ -107,12 +107,7 @@ struct output_result aggregate_save(const struct output *output, const counted_l
 {
 	struct trace_writer *writer = output->writer;
 	struct save save = { output, threads, .time = time };
-	struct trace_saving saving = {
-		.own_types = 1U << BLOCK_PROCESSES | 1U << BLOCK_THREADS | 1U << BLOCK_COST_SAMPLES,
-		.put_blocks = put_blocks,
-		.context = &save,
-		.end = end,
-	};
+	struct trace_saving saving = { put_blocks, &save, .end = end };
 	const int error = destination_save(output->destination, writer, &saving);
 
 	if (!error)

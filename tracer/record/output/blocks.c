@@ -2,7 +2,8 @@
 
 #include <sys/param.h>
 
-/* The live threads share this many, so more threads make smaller blocks and not a larger recorder.
+/*
+ * The live threads share this many, so more threads make smaller blocks and not a larger recorder.
  */
 #define BUFFERED_EVENTS (4 << 20)
 #define MIN_BLOCK_EVENTS 1024

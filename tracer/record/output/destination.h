@@ -31,7 +31,7 @@ void destination_commit(struct destination *destination);
 int destination_save(struct destination *destination, const struct trace_writer *memory,
 		     struct trace_saving *saving);
 
-/* Likewise, but to a new file of this name. */
+/* Saves a trace to a new file of this name, and returns 0 or an errno. */
 int destination_save_as(const char *path, const struct trace_writer *memory,
 			struct trace_saving *saving);
 
@@ -41,7 +41,8 @@ int destination_save_as(const char *path, const struct trace_writer *memory,
  */
 bool destination_settle(struct destination *destination);
 
-/* How large a file of this size may grow on the trace's disk, and what that leaves free for others.
+/*
+ * How large a file of this size may grow on the trace's disk, and what that leaves free for others.
  */
 uint64_t destination_max_size(const struct destination *destination, uint64_t size,
 			      uint64_t *reserve);

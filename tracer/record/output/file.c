@@ -59,6 +59,7 @@ static void explain_cut(const struct file_output *file)
 {
 	struct trace_writer *writer = file->output.writer;
 	const uint64_t end = MIN(writer->whole_until, file->output.stopped_at ?: UINT64_MAX);
+	const struct trace_gap gap = { file->disk_reserve ? GAP_DISK : GAP_MAX_SIZE, .start = end };
 	AUTO_FREE char *cause =
 		file->disk_reserve ?
 			text_format("the disk is nearly full (%s is kept free)",
@@ -77,10 +78,7 @@ static void explain_cut(const struct file_output *file)
 	warning("%s", text);
 	trace_writer_add_last(writer, BLOCK_NOTES, &(struct trace_note){ text });
 	if (end != UINT64_MAX)
-		trace_writer_add_last(
-			writer, BLOCK_GAPS,
-			&(struct trace_gap){ .cause = file->disk_reserve ? GAP_DISK : GAP_MAX_SIZE,
-					     .start = end });
+		trace_writer_add_last(writer, BLOCK_GAPS, &gap);
 }
 
 static struct output_result finish(struct output *output, struct trace_end *end)

@@ -7,7 +7,7 @@
 #include "trace/memory_records.h"
 #include "trace/ring_snapshot.h"
 
-/* So many of the latest are kept although no block needs them. */
+/* This many of the latest records stay although no block needs them. */
 #define RECENT_PROCESSES 256
 #define RECENT_COST_SAMPLES 64
 #define MIN_SIFTED 256
@@ -60,39 +60,33 @@ const struct process *flight_note_ends(struct flight *flight)
 	return crashed;
 }
 
-struct sifting {
-	const struct flight *flight;
-	struct map needed; /* processes */
-};
-
 static bool is_thread_wanted(const struct memory_record *entry, void *context)
 {
-	struct sifting *sifting = context;
+	struct flight *flight = context;
 	struct trace_thread thread;
 
 	memory_record_take(entry, BLOCK_THREADS, &thread);
 
 	/* A thread that is only sampled has no stream to say that it lives. */
-	const bool has_samples = sifting->flight->output->writer->last_number[BLOCK_COUNTERS];
-	const bool is_wanted = ring_find_track(&sifting->flight->ring, entry->number) ||
+	const bool has_samples = flight->output->writer->last_number[BLOCK_COUNTERS];
+	const bool is_wanted = ring_find_track(&flight->ring, entry->number) ||
 			       (has_samples && sched_getscheduler((pid_t)thread.tid) >= 0);
 
 	if (is_wanted)
-		map_put(&sifting->needed, thread.process, 1);
+		map_put(&flight->needed, thread.process, 1);
 	record_deinit(BLOCK_THREADS, &thread);
 	return is_wanted;
 }
 
 static bool is_process_wanted(const struct memory_record *entry, void *context)
 {
-	struct sifting *sifting = context;
-	struct processes *processes = sifting->flight->output->processes;
+	struct flight *flight = context;
+	struct processes *processes = flight->output->processes;
 	struct process *process = processes->all.items[entry->number - 1];
 
-	if (map_get(&sifting->needed, entry->number) ||
-	    entry->number > sifting->flight->processes_seen ||
+	if (map_get(&flight->needed, entry->number) || entry->number > flight->processes_seen ||
 	    (entry->number + RECENT_PROCESSES > processes->all.count &&
-	     process->record.end >= sifting->flight->ring.whole_from))
+	     process->record.end >= flight->ring.whole_from))
 		return true;
 	if (!process->is_from_kernel)
 		processes_retire(processes, entry->number);
@@ -101,13 +95,13 @@ static bool is_process_wanted(const struct memory_record *entry, void *context)
 
 static bool is_cost_sample_wanted(const struct memory_record *entry, void *context)
 {
-	const struct sifting *sifting = context;
+	const struct flight *flight = context;
 	struct trace_cost_sample sample;
 
 	memory_record_take(entry, BLOCK_COST_SAMPLES, &sample);
-	return sample.time >= sifting->flight->ring.whole_from ||
+	return sample.time >= flight->ring.whole_from ||
 	       entry->number + RECENT_COST_SAMPLES >
-		       sifting->flight->output->writer->last_number[BLOCK_COST_SAMPLES];
+		       flight->output->writer->last_number[BLOCK_COST_SAMPLES];
 }
 
 static uint64_t count_records(const struct memory_table *tables)
@@ -119,15 +113,14 @@ static uint64_t count_records(const struct memory_table *tables)
 static void sift(struct flight *flight)
 {
 	struct memory_table *tables = flight->output->writer->records;
-	struct sifting sifting = { .flight = flight };
 
 	note_live_threads(flight);
 	vector_each(process, &flight->living)
-		map_put(&sifting.needed, (*process)->number, 1);
-	memory_table_sift(&tables[BLOCK_THREADS], is_thread_wanted, &sifting);
-	memory_table_sift(&tables[BLOCK_PROCESSES], is_process_wanted, &sifting);
-	memory_table_sift(&tables[BLOCK_COST_SAMPLES], is_cost_sample_wanted, &sifting);
-	map_deinit(&sifting.needed);
+		map_put(&flight->needed, (*process)->number, 1);
+	memory_table_sift(&tables[BLOCK_THREADS], is_thread_wanted, flight);
+	memory_table_sift(&tables[BLOCK_PROCESSES], is_process_wanted, flight);
+	memory_table_sift(&tables[BLOCK_COST_SAMPLES], is_cost_sample_wanted, flight);
+	map_deinit(&flight->needed);
 	flight->sift_at = count_records(tables) * 5 / 4 + MIN_SIFTED;
 }
 
@@ -258,7 +251,6 @@ int flight_save(struct flight *flight, struct trace_snapshot *snapshot, struct t
 	snapshot->overwritten = flight->ring.lost_calls;
 	vector_each(thread, &output->threads)
 		map_put(&copying.live, (*thread)->number, (uint32_t)(*thread)->index + 1);
-	saving->own_types = 1 << BLOCK_PROCESSES | 1 << BLOCK_THREADS | 1 << BLOCK_COST_SAMPLES;
 	saving->put_blocks = put_blocks;
 	saving->context = &copying;
 

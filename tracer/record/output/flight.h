@@ -14,12 +14,14 @@ struct flight {
 	struct block_ring ring;
 	VECTOR(struct process *) living;
 	size_t processes_seen;
-	uint64_t sift_at; /* this many records */
+	uint64_t sift_at; /* records are next sifted when there are this many */
+	struct map needed; /* while they are: the processes that must stay */
 };
 
 void flight_deinit(struct flight *flight);
 
-/* Asks the kernel which processes are gone. Their last notices must be taken before the next step.
+/*
+ * Asks the kernel which processes are gone. Their last notices must be taken before the next step.
  */
 void flight_check_processes(struct flight *flight);
 

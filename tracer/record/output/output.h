@@ -69,15 +69,18 @@ struct thread_ops {
 struct output_ops {
 	const struct thread_ops *thread;
 
-	/* These three may be NULL. The first says that all waits up to the time have been written.
+	/*
+	 * These three may be NULL. The first says that all waits up to the time have been written.
 	 */
 	void (*note_waits_known)(struct output *output, uint64_t time);
 	void (*write_toggles)(struct output *output);
 	void (*request_snapshot)(struct output *output, const char *cause, uint64_t time,
 				 struct answer *answer);
 
-	/* Returns the drain needs of some work that is due, or 0. Then act follows, with those
-	 * needs. */
+	/*
+	 * Returns the drain needs of some work that is due, or 0. Then act follows, with those
+	 * needs.
+	 */
 	unsigned (*poll)(struct output *output, uint64_t now);
 	void (*act)(struct output *output, unsigned needs, uint64_t now);
 

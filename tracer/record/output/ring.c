@@ -199,7 +199,8 @@ static unsigned poll_ring(struct output *output, uint64_t now)
 {
 	struct ring_output *ring = (struct ring_output *)output;
 
-	/* The blocks of a thread that has died have no share of the ring, so a crash cannot wait.
+	/*
+	 * The blocks of a thread that has died have no share of the ring, so a crash cannot wait.
 	 */
 	if (now < ring->next_check && ring->ended_threads == output->ended_threads)
 		return ring->due.count ? DRAIN_BACKLOG | DRAIN_FLUSH | DRAIN_LINES : 0;

@@ -64,7 +64,7 @@ static struct object_file *module_of(const struct resolver *resolver, uint32_t f
 	return symbolizer_sampled_module(resolver->symbolizer, file_of(resolver, file)->module);
 }
 
-/* Every 64-bit process has the same as ours. */
+/* Every 64-bit process has the same vDSO as ours. */
 static struct binary *open_vdso(void)
 {
 	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
@@ -172,9 +172,8 @@ void resolver_map(struct resolver *resolver, struct code_space *space, pid_t tid
 		  const struct mapped_code *code)
 {
 	uint32_t file = file_number(resolver, tid, code);
-	uint64_t base = file_of(resolver, file)->is_anonymous ?
-				0 :
-				base_of(module_of(resolver, file), code);
+	const bool has_no_file = file_of(resolver, file)->is_anonymous;
+	const uint64_t base = has_no_file ? 0 : base_of(module_of(resolver, file), code);
 
 	ranges_put(&space->code, (struct range){ code->start, code->end, base, file });
 	if (!space->executable && *module_of(resolver, file)->path == '/')
@@ -194,22 +193,19 @@ void resolver_map_from_proc(struct resolver *resolver, struct code_space *space,
 
 uint32_t resolver_executable(struct resolver *resolver, const struct code_space *space)
 {
-	return space->executable ?
-		       symbolizer_module_number(resolver->symbolizer,
-						module_of(resolver, space->executable)) :
-		       0;
+	if (!space->executable)
+		return 0;
+	return symbolizer_module_number(resolver->symbolizer,
+					module_of(resolver, space->executable));
 }
 
-/* Frees the name. */
+/* Returns the number of the sampled address, which is written if it is new. Frees the name. */
 static uint32_t address_number(struct resolver *resolver, uint32_t file, struct code_symbol code,
 			       uint64_t address, uint64_t flags)
 {
 	struct object_file *module = module_of(resolver, file);
-	struct trace_sampled_address sampled = {
-		.function = symbolizer_sampled_function(resolver->symbolizer, module, code),
-		.address = address,
-		.flags = flags,
-	};
+	const uint32_t function = symbolizer_sampled_function(resolver->symbolizer, module, code);
+	struct trace_sampled_address sampled = { function, .address = address, .flags = flags };
 	uint64_t key = XXH3_64bits(&sampled, sizeof(sampled));
 
 	free((char *)code.name);
@@ -261,7 +257,7 @@ static uint32_t user_address(struct resolver *resolver, struct code_space *space
 
 	if (is_stub(resolver, range, address))
 		return address_in_file(resolver, range->owner, address - range->base, true);
-	/* Its record was lost, or it has been moved. */
+	/* The mapping's perf record was lost, or the code has been moved. */
 	if ((!range || address >= range->end) && address &&
 	    sample->time >= space->searched_at + SEARCH_INTERVAL_NS) {
 		space->searched_at = sample->time;
@@ -277,7 +273,7 @@ static uint32_t user_address(struct resolver *resolver, struct code_space *space
 
 	struct code_symbol code = code_name_in_jit(&space->jit, sample->pid, address, sample->time);
 
-	/* There is nothing to annotate, and such addresses are without number. */
+	/* JIT code has no source to annotate and endless addresses, so a function gets only one. */
 	return address_number(resolver, range->owner, code, code.start, 0);
 }
 

@@ -1,5 +1,4 @@
-/* From an address in a sampled process to a sampled address in the trace, by way of the file mapped
- * there. */
+/* Resolves an address in a sampled process to a record in the trace, by the file mapped there. */
 #pragma once
 
 #include "record/perf/sample_rings.h"
@@ -21,7 +20,7 @@ void resolver_deinit(struct resolver *resolver);
 
 /* The code of one process. All zero is empty. */
 struct code_space {
-	range_list code; /* owned by files, and based where their address 0 lies */
+	range_list code; /* a range's owner is a file, and its base is the file's address 0 */
 	range_list trampoline_areas; /* the runtime's, which look like any anonymous code */
 	struct jit_names jit;
 	uint32_t executable; /* a file number */
@@ -32,7 +31,7 @@ void code_space_deinit(struct code_space *space);
 /* For a space that is empty. */
 void code_space_inherit(struct code_space *space, const struct code_space *parent);
 
-/* Opens the file at once, since it may soon be gone. The first is taken for the executable. */
+/* Opens the file at once, since it may soon be gone. The first file counts as the executable. */
 void resolver_map(struct resolver *resolver, struct code_space *space, pid_t tid,
 		  const struct mapped_code *code);
 
@@ -47,6 +46,5 @@ uint32_t resolver_executable(struct resolver *resolver, const struct code_space 
 uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
 		       const struct perf_record *sample);
 
-/* Once all are found and located. Until then, the sampled addresses in the kernel are of one
- * function. */
+/* Names the kernel's addresses at the end. Until then they all belong to one function. */
 void resolver_name_kernel(struct resolver *resolver);

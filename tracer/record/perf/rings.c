@@ -18,11 +18,6 @@
 /* PERF_FORMAT_LOST, which Linux and its headers have since 6.0. */
 #define FORMAT_LOST (1U << 4)
 
-static size_t page_size(void)
-{
-	return (size_t)sysconf(_SC_PAGESIZE);
-}
-
 struct perf_event_attr rings_attributes(uint32_t type, uint64_t config, bool at_exec)
 {
 	return (struct perf_event_attr){
@@ -112,7 +107,7 @@ static void unmap_rings(struct rings *rings)
 {
 	vector_each(ring, &rings->all) {
 		if (ring->page)
-			munmap(ring->page, page_size() + rings->size);
+			munmap(ring->page, (size_t)getpagesize() + rings->size);
 		ring->page = NULL;
 	}
 }
@@ -120,7 +115,7 @@ static void unmap_rings(struct rings *rings)
 static bool map_rings(struct rings *rings)
 {
 	vector_each(ring, &rings->all) {
-		void *page = mmap(NULL, page_size() + rings->size, PROT_READ | PROT_WRITE,
+		void *page = mmap(NULL, (size_t)getpagesize() + rings->size, PROT_READ | PROT_WRITE,
 				  MAP_SHARED, ring->fd, 0);
 
 		if (page == MAP_FAILED) {
@@ -137,7 +132,7 @@ bool rings_map(struct rings *rings, size_t size)
 	while (size > MIN_WANTED_RING && size * rings->all.count > ALL_RINGS)
 		size /= 2;
 	rings->wanted_size = size;
-	for (rings->size = size; rings->size >= page_size(); rings->size /= 2)
+	for (rings->size = size; rings->size >= (size_t)getpagesize(); rings->size /= 2)
 		if (map_rings(rings))
 			return true;
 	return false;
@@ -194,7 +189,7 @@ static struct cursor body_at(struct rings *rings, const uint8_t *data, uint64_t 
 
 bool ring_take(struct rings *rings, struct ring *ring, record_taker *take, void *context)
 {
-	const uint8_t *data = (const uint8_t *)ring->page + page_size();
+	const uint8_t *data = (const uint8_t *)ring->page + (size_t)getpagesize();
 	const uint64_t head = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE);
 	const uint64_t first = ring->page->data_tail;
 	uint64_t tail = first;
@@ -219,7 +214,8 @@ bool ring_take(struct rings *rings, struct ring *ring, record_taker *take, void 
 	/* Pairs with the kernel's read, before it writes over these records. */
 	__atomic_store_n(&ring->page->data_tail, tail, __ATOMIC_RELEASE);
 
-	/* The kernel tells of a loss only with its next record here, which may be long in coming.
+	/*
+	 * The kernel tells of a loss only with its next record here, which may be long in coming.
 	 */
 	bool full =
 		__atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) - first + FULL_MARGIN >

@@ -1,4 +1,5 @@
-/* Perf events that follow threads and all that they start, and their records: a ring for each CPU.
+/*
+ * Perf events that follow threads and all that they start, and their records: a ring for each CPU.
  */
 #pragma once
 
@@ -8,7 +9,7 @@
 #include "base/bytes.h"
 
 /* By default a user may lock this much for each CPU, before RLIMIT_MEMLOCK is drawn on. */
-#define LARGEST_RING (512 << 10)
+#define MAX_RING (512 << 10)
 
 struct ring {
 	int cpu, fd;

@@ -49,8 +49,8 @@ static size_t ring_size(const struct counters *counters)
 {
 	for (size_t i = 0; i < counters->count; i++)
 		if (!counters->items[i].hz || counters->items[i].hz > DEFAULT_HZ)
-			return LARGEST_RING;
-	return LARGEST_RING / 2;
+			return MAX_RING;
+	return MAX_RING / 2;
 }
 
 enum following sample_rings_follow(struct sample_rings *rings, pid_t tid, bool is_running)
@@ -179,9 +179,9 @@ static void decode_mapping(struct cursor *body, bool has_build_id, struct mapped
 	code->path = take_string(body);
 }
 
-static bool decode(const struct sample_rings *rings, const struct taken_record *taken,
-		   struct perf_record *record)
+bool sample_rings_decode(const struct sample_rings *rings, size_t index, struct perf_record *record)
 {
+	const struct taken_record *taken = &rings->taken.items[index];
 	const struct perf_event_header *header = &taken->header;
 	struct cursor body =
 		cursor_over(rings->bodies.items + taken->offset, header->size - sizeof(*header));
@@ -221,18 +221,10 @@ static int by_time(const void *left, const void *right)
 	return COMPARE(a->time, b->time) ?: COMPARE(a->offset, b->offset);
 }
 
-size_t sample_rings_take(struct sample_rings *rings, uint64_t until,
-			 void (*take_record)(void *context, const struct perf_record *record),
-			 void *context)
+void sample_rings_take(struct sample_rings *rings, uint64_t until)
 {
-	struct perf_record record;
-
 	rings->taken.count = rings->bodies.count = 0;
 	vector_each(ring, &rings->kernel.all)
 		ring_take(&rings->kernel, ring, copy_record, &(struct taking){ rings, until });
 	vector_sort(&rings->taken, by_time);
-	vector_each(taken, &rings->taken)
-		if (decode(rings, taken, &record))
-			take_record(context, &record);
-	return rings->taken.count;
 }

@@ -1,5 +1,4 @@
-/* The kernel's samples of a program, with its records of the threads and the code that they are in.
- */
+/* The kernel's samples of a program, with its perf records of threads and of mapped code. */
 #pragma once
 
 #include "base/map.h"
@@ -14,8 +13,7 @@ struct perf_record {
 	pid_t pid, tid;
 	union {
 		struct {
-			uint64_t address; /* in user space; 0 for a thread that has left it for good
-					   */
+			uint64_t address; /* in user space; 0 if the thread is exiting */
 			uint64_t kernel_address; /* 0 if it was not in the kernel */
 			uint64_t weight;
 			uint32_t counter; /* its number */
@@ -51,7 +49,9 @@ enum following sample_rings_follow(struct sample_rings *rings, pid_t tid, bool i
 /* Returns how many records were lost, at least. */
 uint64_t sample_rings_close(struct sample_rings *rings);
 
-/* Gives the records up to a time that has passed, in order, and returns how much there was. */
-size_t sample_rings_take(struct sample_rings *rings, uint64_t until,
-			 void (*take_record)(void *context, const struct perf_record *record),
-			 void *context);
+/* Replaces the records that were taken by those up to a time that has passed, in order of time. */
+void sample_rings_take(struct sample_rings *rings, uint64_t until);
+
+/* Decodes one of the records that were taken. False if it is to be ignored. */
+bool sample_rings_decode(const struct sample_rings *rings, size_t index,
+			 struct perf_record *record);

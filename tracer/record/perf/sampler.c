@@ -157,7 +157,7 @@ static bool is_current(const struct task *task)
 	return task->generation == task->image->generation;
 }
 
-/* True if it was its image's last. */
+/* True if the task was the last of its image. */
 static bool end_task(struct sampler *sampler, struct task *task)
 {
 	bool lived = task->lives;
@@ -183,7 +183,7 @@ static struct task *begin_task(struct sampler *sampler, struct image *image, pid
 	return task;
 }
 
-/* Asks /proc about one that was running already, or whose birth was lost. */
+/* Asks /proc about a process that was running already, or whose birth was lost. */
 static struct image *image_of(struct sampler *sampler, pid_t pid, pid_t tid, uint64_t time)
 {
 	struct image *image = find_image(sampler, pid);
@@ -322,9 +322,8 @@ static void take_birth(struct sampler *sampler, const struct perf_record *record
 	begin_task(sampler, image, record->tid, parent->name, record->time);
 }
 
-static void take_record(void *context, const struct perf_record *record)
+static void take_record(struct sampler *sampler, const struct perf_record *record)
 {
-	struct sampler *sampler = context;
 	struct task *task;
 
 	switch (record->type) {
@@ -354,7 +353,13 @@ static void take_record(void *context, const struct perf_record *record)
 
 bool sampler_drain(struct sampler *sampler, uint64_t until)
 {
-	return sample_rings_take(&sampler->rings, until, take_record, sampler) >= MANY_RECORDS;
+	struct perf_record record;
+
+	sample_rings_take(&sampler->rings, until);
+	for (size_t i = 0; i < sampler->rings.taken.count; i++)
+		if (sample_rings_decode(&sampler->rings, i, &record))
+			take_record(sampler, &record);
+	return sampler->rings.taken.count >= MANY_RECORDS;
 }
 
 void sampler_flush(struct sampler *sampler)
@@ -372,7 +377,7 @@ bool sampler_await(struct sampler *sampler, pid_t pid, char *const *command)
 
 /*
  * A thread that is born meanwhile inherits events only if its parent has them yet. If it did, its
- * birth is among the perf records; and once a look finds no other kind, there can be no more.
+ * birth is among the perf records; so once a look finds no thread without them, no more can come.
  */
 bool sampler_attach(struct sampler *sampler, pid_t pid)
 {
@@ -390,7 +395,10 @@ bool sampler_attach(struct sampler *sampler, pid_t pid)
 			return false;
 		}
 		found = 0;
-		/* The first look's may have inherited for only some CPUs, so they get their own. */
+		/*
+		 * Threads born during the first look may lack some CPUs' events, so they get their
+		 * own.
+		 */
 		if (look > 1)
 			sampler_drain(sampler, monotonic_ns());
 		vector_each(tid, &threads) {

@@ -21,7 +21,7 @@ bool switch_rings_open(struct switch_rings *rings, pid_t pid, char **remark)
 				"");
 		return false;
 	}
-	if (!rings_map(&rings->kernel, LARGEST_RING)) {
+	if (!rings_map(&rings->kernel, MAX_RING)) {
 		*remark = text_format("the kernel refused memory for them: %s (see 'ulimit -l')",
 				      strerror(errno));
 		switch_rings_close(rings);

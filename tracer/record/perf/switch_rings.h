@@ -19,7 +19,7 @@ struct context_switch {
 struct switch_rings {
 	struct rings kernel;
 	VECTOR(struct context_switch) taken;
-	uint64_t gap_start, gap_end; /* the latest stretch that records may be missing from */
+	uint64_t gap_start, gap_end; /* the latest interval that records may be missing from */
 	uint64_t earlier_gap_end;
 };
 
@@ -29,7 +29,7 @@ struct switch_rings {
  */
 bool switch_rings_open(struct switch_rings *rings, pid_t pid, char **remark);
 
-/* Whether records may be missing from a stretch that ends among those last taken. */
+/* Whether records may be missing from an interval that ends among those last taken. */
 static inline bool switch_rings_may_lack(const struct switch_rings *rings, uint64_t start,
 					 uint64_t end)
 {

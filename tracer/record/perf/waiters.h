@@ -28,8 +28,10 @@ void waiters_remove(struct waiters *waiters, uint32_t thread);
  */
 bool waiters_drain(struct waiters *waiters, uint64_t until);
 
-/* Stops the kernel's records if tracing has been off for a while, and says whether they are
- * stopped. */
+/*
+ * Stops the kernel's records if tracing has been off for a while, and says whether they are
+ * stopped.
+ */
 bool waiters_suspend(struct waiters *waiters, uint64_t now);
 
 /* The thread's wait that has not ended yet, up to now; or all zero. Its times are the trace's. */

@@ -13,7 +13,7 @@ static bool is_off(const struct enable_filter *filter)
 	return ftr_is_off_after(filter->passed);
 }
 
-/* Repair gives an exit with no entry as a call of no length. Stubs miss no entry. */
+/* Stack repair shows an exit without an entry as a call of no length. Stubs miss no entry. */
 static bool ends_unseen_call(const struct enable_filter *filter, const struct event *event)
 {
 	if (event->flags != EVENT_RESUMED || event == &vector_last(&filter->held.events) ||
@@ -35,7 +35,7 @@ static struct enclosing find_enclosing(struct enable_filter *filter)
 {
 	struct enclosing found = { .start = SIZE_MAX };
 
-	/* Such a call may lie on another stack. */
+	/* In a process with fibers, a call that ends here may have lain on another stack. */
 	filter->is_unsure |= filter->calls->shadow->suspended->switches_stacks;
 	for (size_t i = 0; i < filter->held.events.count && !filter->is_unsure; i++) {
 		const struct event *event = &filter->held.events.items[i];
@@ -95,7 +95,7 @@ static void set_passed(struct enable_filter *filter, size_t passed, uint64_t tim
 {
 	filter->passed = passed;
 	filter->to_hold =
-		passed && !is_off(filter) && filter->actions->hooks_may_sleep ? MAX_HELD_EVENTS : 0;
+		passed && !is_off(filter) && filter->actions->hooks_may_skip ? MAX_HELD_EVENTS : 0;
 	filter->out.time = time;
 	filter->depth = 0;
 	filter->is_unsure = false;
@@ -127,7 +127,8 @@ static void forget_unsure(const struct shadow *shadow, struct fork_point *open)
 	suspended_deinit(shadow->suspended);
 }
 
-/* Ends all open calls, moves on to this many toggles, and resumes the calls if tracing is then on.
+/*
+ * Ends all open calls, moves on to this many toggles, and resumes the calls if tracing is then on.
  */
 static void reopen(struct enable_filter *filter, size_t passed, uint64_t time)
 {
@@ -137,7 +138,7 @@ static void reopen(struct enable_filter *filter, size_t passed, uint64_t time)
 	shadow->out.time = time;
 	interleaver_settle(filter->calls);
 	fork_point_set(&open, filter->calls);
-	if (is_off(filter) && filter->actions->hooks_may_sleep)
+	if (is_off(filter) && filter->actions->hooks_may_skip)
 		forget_unsure(shadow, &open);
 	if (filter->system_call)
 		emit(&shadow->out, 0, EVENT_INFERRED | EVENT_UNFINISHED);

@@ -29,8 +29,7 @@ struct enable_filter {
 
 stage_function enable_filter_take;
 
-/* Says when the stream begins. A forked child's turns out to begin earlier, so it may come twice.
- */
+/* Says when the stream begins. A forked child's stream gets a second, earlier time. */
 void enable_filter_start(struct enable_filter *filter, uint64_t time);
 
 /* Comes before the calls that are open at the thread's end are unwound. It frees all memory. */
@@ -46,10 +45,13 @@ uint32_t enable_filter_admit(struct enable_filter *filter, const struct ftr_even
 /* Comes before the recorder adds an event of its own, which is a system call's or a pause. */
 void enable_filter_expect(struct enable_filter *filter, const struct event *event);
 
-/* For a stream that has been drained up to the time: passes the toggles, and releases what is held.
+/*
+ * For a stream that has been drained up to the time: passes the toggles, and releases what is held.
  */
 void enable_filter_catch_up(struct enable_filter *filter, uint64_t time);
 
-/* Releases what is held, and gives the sites of the calls that later stages have open, innermost
- * first. */
+/*
+ * Releases what is held, and gives the sites of the calls that later stages have open, innermost
+ * first.
+ */
 index_list enable_filter_open_calls(struct enable_filter *filter);

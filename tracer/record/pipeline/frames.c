@@ -1,12 +1,12 @@
 #include "record/pipeline/frames.h"
 
-#define DEEPEST_INLINING 64
-/* Dead frames look alive only where a later, larger frame covers them, so there are few. */
+#define MAX_INLINING 64
+/* A dead frame looks alive only where a later, larger frame covers it, which is rare. */
 #define MAX_LIVE_MISSES 256
 
 uint32_t frame_base(const struct frame *frames, size_t index)
 {
-	for (int steps = 0; index && frames[index].key & KEY_INLINED && steps < DEEPEST_INLINING;
+	for (int steps = 0; index && frames[index].key & KEY_INLINED && steps < MAX_INLINING;
 	     steps++)
 		index--;
 	return frame_position(&frames[index]);

@@ -6,7 +6,7 @@
 #include "base/error.h"
 
 /* These keep time and output linear when a program leaves its calls unbalanced. */
-#define DEEPEST_SEARCH 4096
+#define MAX_SEARCH_DEPTH 4096
 #define MAX_RESUMPTIONS 16
 #define MAX_REGION_RESUMPTIONS 64
 
@@ -35,7 +35,7 @@ static void close_call(struct interleaver *interleaver, uint32_t flags)
 	emit(&interleaver->out, 0, call.is_left ? call.exit_flags : flags);
 }
 
-static bool has_guest(const struct interleaver *interleaver)
+static bool has_hosted_frame(const struct interleaver *interleaver)
 {
 	return interleaver->open.count &&
 	       vector_last(&interleaver->open).host == interleaver->depth;
@@ -51,7 +51,7 @@ static void open_waiting(struct interleaver *interleaver)
 /* Outputs the exits and entries that were put off until this depth. */
 static void catch_up(struct interleaver *interleaver)
 {
-	while (has_guest(interleaver) && vector_last(&interleaver->open).is_left)
+	while (has_hosted_frame(interleaver) && vector_last(&interleaver->open).is_left)
 		close_call(interleaver, 0);
 	if (interleaver->waiting.count && interleaver->waiting.items[0].host >= interleaver->depth)
 		open_waiting(interleaver);
@@ -70,14 +70,16 @@ static bool may_resume(struct synthetic_frame *call)
 	return call->resumptions++ < (call->is_region ? MAX_REGION_RESUMPTIONS : MAX_RESUMPTIONS);
 }
 
-/* Before their host's exit, which has the flags. */
-static void evict_guests(struct interleaver *interleaver, uint32_t flags)
+/*
+ * Ends the synthetic frames whose host is about to exit with these flags. Some are resumed later.
+ */
+static void displace_hosted_frames(struct interleaver *interleaver, uint32_t flags)
 {
-	/* What jumps over a host's end jumps over its regions' too. */
+	/* A jump over the host's end has also jumped over the ends of its regions. */
 	const bool has_jumped = flags & EVENT_INFERRED;
 
 	flags &= EVENT_SUSPENDED | EVENT_UNFINISHED;
-	while (has_guest(interleaver)) {
+	while (has_hosted_frame(interleaver)) {
 		struct synthetic_frame call = vector_last(&interleaver->open);
 		bool goes_on = !call.is_left && !flags && !(call.is_region && has_jumped) &&
 			       may_resume(&call);
@@ -92,8 +94,8 @@ static void evict_guests(struct interleaver *interleaver, uint32_t flags)
 /* The innermost call that has not been left, of the site unless that is 0; or NULL. */
 static struct synthetic_frame *find_open(struct interleaver *interleaver, uint32_t site)
 {
-	for (size_t i = interleaver->open.count; i && interleaver->open.count - i < DEEPEST_SEARCH;
-	     i--) {
+	for (size_t i = interleaver->open.count;
+	     i && interleaver->open.count - i < MAX_SEARCH_DEPTH; i--) {
 		struct synthetic_frame *call = &interleaver->open.items[i - 1];
 
 		if (!call->is_left && (!site || call->site == site))
@@ -162,7 +164,7 @@ static void take_leave(struct interleaver *interleaver, uint32_t site)
 	}
 }
 
-/* The calls within it go on, and so do their own regions. */
+/* The machine calls inside the region go on, and so do the regions that those have begun. */
 static void end_region(struct interleaver *interleaver, uint32_t site)
 {
 	struct synthetic_frame *region = leave_call(interleaver, site);
@@ -173,13 +175,13 @@ static void end_region(struct interleaver *interleaver, uint32_t site)
 		leave_by_inference(inner);
 }
 
-/* False if it must wait for more events. */
+/* False if the event is an entry whose host cannot be known until more events come. */
 static bool take_event(struct interleaver *interleaver, const struct event *event,
 		       struct cursor *annotations, bool is_final)
 {
 	bool is_exit = !event->site && !(event->flags & EVENT_PAUSE);
 
-	/* Once for a whole run of exits; but a region must lose none of its time. */
+	/* Frames are resumed after a whole run of exits, but a region must lose no time. */
 	if (!is_exit ||
 	    (interleaver->displaced.count && vector_last(&interleaver->displaced).is_region))
 		resume_displaced(interleaver);
@@ -200,7 +202,7 @@ static bool take_event(struct interleaver *interleaver, const struct event *even
 		end_region(interleaver, event->site);
 	} else {
 		if (is_exit)
-			evict_guests(interleaver, event->flags);
+			displace_hosted_frames(interleaver, event->flags);
 		emit_copy(&interleaver->out, event, annotations);
 		if (!(event->flags & EVENT_PAUSE))
 			interleaver->depth += is_exit ? -1 : 1;
@@ -290,7 +292,7 @@ void interleaver_unwind(struct interleaver *interleaver)
 		return;
 	emitter_flush(&interleaver->shadow->out);
 	interleaver->out.time = interleaver->shadow->out.time;
-	evict_guests(interleaver, EVENT_UNFINISHED);
+	displace_hosted_frames(interleaver, EVENT_UNFINISHED);
 	emitter_flush(&interleaver->out);
 }
 

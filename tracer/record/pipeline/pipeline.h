@@ -46,13 +46,15 @@ void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
 		   struct shadow_context *context, struct process *process,
 		   const struct ftr_chunk *first, uint32_t number);
 
-/* Ends the open calls at the time, and frees all. With shows_stack, the thread's record lists them.
+/*
+ * Ends the open calls at the time, and frees all. With shows_stack, the thread's record lists them.
  */
 void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack);
 
 /* Resumes the calls that were open at a fork, in a child that has made none yet. */
 void pipeline_inherit(struct pipeline *pipeline, const struct fork_point *parent);
 
-/* Adds an event of the recorder's own after those so far. The items, or NULL, are its annotations.
+/*
+ * Adds an event of the recorder's own after those so far. The items, or NULL, are its annotations.
  */
 void pipeline_insert(struct pipeline *pipeline, struct event event, const byte_buffer *items);

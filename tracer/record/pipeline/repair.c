@@ -7,7 +7,7 @@
 #define TAG_LIMIT (2 * FTR_MAX_SITES)
 #define PREFETCH_EVENTS 64
 #define POSITION_BITS 0xffffffff00000000
-/* How far down to look for the frame that a site's last verdict named. */
+/* How far down to look for the frame that a site's last prediction named. */
 #define REMEMBERED_DEPTH 32
 
 /* One event on the slow path. */
@@ -23,7 +23,7 @@ void repair_deinit(struct repair *repair)
 	vector_deinit(&repair->context.sites);
 	vector_deinit(&repair->context.batch.annotations);
 	vector_deinit(&repair->context.items);
-	vector_deinit(&repair->verdicts);
+	vector_deinit(&repair->predictions);
 	map_deinit(&repair->opened_hosts);
 	map_deinit(&repair->fiber_starters);
 }
@@ -40,7 +40,7 @@ static const struct call_site *site_of(struct repair *repair, uint32_t tag)
 		if (!site.role)
 			return NULL;
 		vector_grow(&repair->context.sites, index + 1);
-		vector_grow(&repair->verdicts, 2 * (size_t)index + 2);
+		vector_grow(&repair->predictions, 2 * (size_t)index + 2);
 		repair->context.sites.items[index] = site;
 		if (site.opens_host)
 			map_put(&repair->opened_hosts, site.host, 1);
@@ -53,9 +53,9 @@ static uint32_t position_of(const struct step *step)
 	return (uint32_t)(step->word >> 32);
 }
 
-static struct verdict *verdict_of(const struct step *step)
+static struct prediction *prediction_of(const struct step *step)
 {
-	return &step->repair->verdicts.items[(uint32_t)step->word];
+	return &step->repair->predictions.items[(uint32_t)step->word];
 }
 
 static struct frame *top_of(const struct step *step)
@@ -102,7 +102,7 @@ static bool go_to_related(const struct step *step, enum relation relation, bool 
 static bool go_to_remembered(const struct step *step)
 {
 	const struct shadow *shadow = step->shadow;
-	uint64_t key = step->word + verdict_of(step)->to_top;
+	uint64_t key = step->word + prediction_of(step)->to_top;
 
 	for (size_t i = shadow_top(shadow); i && shadow_top(shadow) - i < REMEMBERED_DEPTH; i--) {
 		if (shadow->frames.items[i].key == key) {
@@ -201,7 +201,7 @@ static void place_call(const struct step *step)
 
 	bool certain = always_has_frame(step, site->caller_host);
 
-	/* Among recursive calls of the caller, the last verdict knows the right distance. */
+	/* Among recursive calls of the caller, the last prediction knows the right distance. */
 	if (certain && go_to_remembered(step))
 		return;
 	if (site->caller_host && go_to_related(step, CALLED_FROM, !certain))
@@ -229,8 +229,8 @@ static void enter(const struct step *step)
 					       frame_position(parent) == position_of(step));
 
 	if ((parent->site || !shadow_top(step->shadow)) && repeatable && !(bits & KEY_SILENT))
-		*verdict_of(step) =
-			(struct verdict){ parent->key - step->word, place, site->output };
+		*prediction_of(step) =
+			(struct prediction){ parent->key - step->word, place, site->output };
 	shadow_push(
 		step->shadow,
 		(struct frame){ (step->word & POSITION_BITS) | place, (uint32_t)step->word / 2 },
@@ -297,7 +297,7 @@ static void leave(const struct step *step)
 	uint32_t flags = step->site->flags & FTR_SITE_NO_RETURN ? EVENT_INFERRED : 0;
 
 	if (!flags && !(key & (KEY_SILENT | KEY_TAIL)))
-		*verdict_of(step) = (struct verdict){ .to_top = key - step->word };
+		*prediction_of(step) = (struct prediction){ .to_top = key - step->word };
 	shadow_pop(shadow, flags);
 	/* One return ends a whole chain of tail calls. */
 	while (key & KEY_TAIL && top_of(step)->site &&
@@ -379,7 +379,7 @@ static inline uint64_t load_word(const struct ftr_event *event)
 	return __atomic_load_n((const word *)&event->tag, __ATOMIC_ACQUIRE);
 }
 
-/* Takes events for as long as their verdicts hold, with no branch between entries and exits. */
+/* Takes events for as long as their predictions hold, with no branch between entries and exits. */
 __attribute__((noinline)) static size_t take_quickly(struct repair *repair, struct shadow *shadow,
 						     const struct ftr_event *events, size_t count)
 {
@@ -388,8 +388,8 @@ __attribute__((noinline)) static size_t take_quickly(struct repair *repair, stru
 	count = MIN(count, EVENT_BATCH - context->batch.count);
 	vector_reserve(&shadow->frames, count);
 
-	const struct verdict *verdicts = repair->verdicts.items;
-	const size_t tags = repair->verdicts.count;
+	const struct prediction *predictions = repair->predictions.items;
+	const size_t tags = repair->predictions.count;
 	struct frame *top = &vector_last(&shadow->frames);
 	struct event *output = context->batch.events + context->batch.count;
 	size_t i = 0;
@@ -407,14 +407,14 @@ __attribute__((noinline)) static size_t take_quickly(struct repair *repair, stru
 		if (unlikely(tag >= tags))
 			break;
 
-		struct verdict verdict = verdicts[tag];
+		struct prediction prediction = predictions[tag];
 
-		if (unlikely(top->key != word + verdict.to_top))
+		if (unlikely(top->key != word + prediction.to_top))
 			break;
 		next = load_word(&events[i + 1]);
 		output[i].time = events[i].time;
-		output[i].plain_site = verdict.output;
-		top[1].key = word - tag + verdict.place;
+		output[i].plain_site = prediction.output;
+		top[1].key = word - tag + prediction.place;
 		top[1].site = tag / 2;
 		top += 1 - 2 * (ptrdiff_t)(tag % 2);
 		/* The chunk was written by another core. */

@@ -15,7 +15,7 @@ void shadow_init(struct shadow *shadow, struct shadow_context *context, struct s
 {
 	*shadow = (struct shadow){ context, suspended, .out.batch = &context->batch };
 	push_marker(shadow, SEGMENT_HOME);
-	/* Unlike any other marker, so that verdicts can name it. */
+	/* The first marker's key is unlike any other marker's, so that predictions can name it. */
 	vector_last(&shadow->frames).key |= KEY_PLACE;
 }
 

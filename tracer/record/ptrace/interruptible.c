@@ -10,9 +10,9 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/proc.h"
 
 /* The flags of io_uring_enter, most of which are newer than some systems' headers. */
 enum {
@@ -48,7 +48,7 @@ enum progress {
 	PROGRESS_SUBMITTED,
 };
 
-struct fragility {
+struct restart_rule {
 	const char *names; /* each between blanks */
 	enum limit_place limit;
 	unsigned argument;
@@ -56,7 +56,7 @@ struct fragility {
 	enum progress progress; /* what a result counts, if there may be more to do */
 };
 
-static const struct fragility fragilities[] = {
+static const struct restart_rule restart_rules[] = {
 	{ " semop semtimedop_time64 rt_sigtimedwait_time64 ", LIMIT_NONE, 0, 0, PROGRESS_NONE },
 	{ " epoll_wait epoll_pwait ", LIMIT_MILLISECONDS, 3, 0, PROGRESS_NONE },
 	{ " epoll_pwait2 ", LIMIT_TIMESPEC, 3, 0, PROGRESS_NONE },
@@ -77,11 +77,11 @@ static const struct fragility fragilities[] = {
 	{ " splice ", LIMIT_SPLICING, 0, -EAGAIN, PROGRESS_NONE },
 };
 
-const struct fragility *fragility_of(const char *word)
+const struct restart_rule *restart_rule_of(const char *word)
 {
-	for (size_t i = 0; i < COUNT_OF(fragilities); i++)
-		if (strstr(fragilities[i].names, word))
-			return &fragilities[i];
+	for (size_t i = 0; i < COUNT_OF(restart_rules); i++)
+		if (strstr(restart_rules[i].names, word))
+			return &restart_rules[i];
 	return NULL;
 }
 
@@ -149,9 +149,9 @@ static bool has_option(pid_t tid, uint64_t descriptor, int name, int wanted)
 	return get_option(tid, descriptor, name, &value, sizeof(value)) && value == wanted;
 }
 
-bool fragile_was_interrupted(const struct syscall *call, pid_t tid, int64_t result)
+bool syscall_was_interrupted(const struct syscall *call, pid_t tid, int64_t result)
 {
-	const enum limit_place limit = call->kind->fragility->limit;
+	const enum limit_place limit = call->kind->rule->limit;
 
 	/* io_pgetevents begins again by itself, but so does its limit. */
 	if (result == -ERESTARTNOHAND)
@@ -204,10 +204,10 @@ static uint64_t socket_limit(pid_t tid, uint64_t descriptor, int name)
 
 static uint64_t length_of_limit(const struct syscall *call, pid_t tid)
 {
-	const struct fragility *fragility = call->kind->fragility;
-	const uint64_t argument = call->arguments[fragility->argument];
+	const struct restart_rule *rule = call->kind->rule;
+	const uint64_t argument = call->arguments[rule->argument];
 
-	switch (fragility->limit) {
+	switch (rule->limit) {
 	case LIMIT_MILLISECONDS:
 		return (int)argument > 0 ? (uint64_t)(int)argument * NS_PER_MS : 0;
 	case LIMIT_TIMESPEC:
@@ -227,19 +227,19 @@ static uint64_t length_of_limit(const struct syscall *call, pid_t tid)
 	}
 }
 
-struct time_limit fragile_time_limit(const struct syscall *call, pid_t tid)
+struct time_limit syscall_time_limit(const struct syscall *call, pid_t tid)
 {
-	const struct fragility *fragility = call->kind->fragility;
-	const bool connects_locally = fragility->limit == LIMIT_CONNECTING &&
+	const struct restart_rule *rule = call->kind->rule;
+	const bool connects_locally = rule->limit == LIMIT_CONNECTING &&
 				      has_option(tid, call->arguments[0], SO_DOMAIN, AF_UNIX);
-	const uint64_t of_terminal = fragility->limit == LIMIT_RECEIVING ?
+	const uint64_t of_terminal = rule->limit == LIMIT_RECEIVING ?
 					     terminal_of(tid, call->arguments[0]).read_limit :
 					     0;
 
 	if (of_terminal)
 		return (struct time_limit){ of_terminal, 0 };
 	return (struct time_limit){ length_of_limit(call, tid),
-				    connects_locally ? -EAGAIN : fragility->timed_out };
+				    connects_locally ? -EAGAIN : rule->timed_out };
 }
 
 /* The next datagram must not be joined to this one. */
@@ -296,7 +296,7 @@ static bool rest_of_vector(const struct syscall *call, pid_t tid, uint64_t done,
 static bool rest_of_message(const struct syscall *call, pid_t tid, uint64_t done,
 			    struct syscall *rest)
 {
-	const bool sends = call->kind->fragility->progress == PROGRESS_SENT_MESSAGE;
+	const bool sends = call->kind->rule->progress == PROGRESS_SENT_MESSAGE;
 	const uint32_t flags = (uint32_t)call->arguments[2];
 	struct msghdr message;
 
@@ -311,10 +311,10 @@ static bool rest_of_message(const struct syscall *call, pid_t tid, uint64_t done
 		       !message.msg_control && waits_for_all(tid, call->arguments[0], flags);
 }
 
-bool fragile_rest(const struct syscall *call, pid_t tid, int64_t result, uint64_t done,
+bool syscall_rest(const struct syscall *call, pid_t tid, int64_t result, uint64_t done,
 		  struct syscall *rest)
 {
-	const enum progress progress = call->kind->fragility->progress;
+	const enum progress progress = call->kind->rule->progress;
 	const uint64_t descriptor = call->arguments[0];
 	uint64_t *arguments = rest->arguments;
 
@@ -344,8 +344,10 @@ bool fragile_rest(const struct syscall *call, pid_t tid, int64_t result, uint64_
 		arguments[3] += done * sizeof(struct io_event);
 		return done < call->arguments[1];
 	case PROGRESS_SUBMITTED: /* ring, to submit, to wait for, flags */
-		/* It waits only once all are submitted, and its result does not tell how that
-		 * ended. */
+		/*
+		 * It waits only once all are submitted, and its result does not tell how that
+		 * ended.
+		 */
 		arguments[1] = 0;
 		return done == (uint32_t)call->arguments[1] && (uint32_t)call->arguments[2] &&
 		       call->arguments[3] & URING_WAITS;

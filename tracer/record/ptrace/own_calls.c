@@ -58,11 +58,11 @@ enum call_owner own_code_judge(const struct own_code *own, const char *libraries
 
 	const char *letter = strchr(call->kind->arguments, 'd');
 
-	return own->is_loading && letter &&
-			       (int)call->arguments[letter - call->kind->arguments] ==
-				       own->descriptor ?
-		       OWNER_LOADER :
-		       OWNER_PROGRAM;
+	if (!own->is_loading || !letter)
+		return OWNER_PROGRAM;
+	const int descriptor = (int)call->arguments[letter - call->kind->arguments];
+
+	return descriptor == own->descriptor ? OWNER_LOADER : OWNER_PROGRAM;
 }
 
 void own_code_learn(struct own_code *own, const struct syscall *call, int64_t result)

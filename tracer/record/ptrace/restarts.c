@@ -4,9 +4,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/proc.h"
 #include "base/units.h"
 #include "record/ptrace/call_registers.h"
-#include "base/proc.h"
 
 /* The recorder has no other use for it, and does not pass it on. */
 #define TIMER_SIGNAL SIGPROF
@@ -16,7 +16,7 @@
 static unsigned timers;
 static struct sigaction inherited;
 
-/* In a handler, so that the call ends on time even if the recorder is busy. */
+/* This is a signal handler, so that the call ends on time even if the recorder is busy. */
 static void interrupt(int number, siginfo_t *details, void *context)
 {
 	const int error = errno;
@@ -83,9 +83,8 @@ void restart_enter(struct restart *restart, const struct syscall *call, pid_t ti
 		restart->state = RESTART_CONTINUING;
 	} else if (restart->state != RESTART_ASKED ||
 		   memcmp(call, &restart->first, sizeof(*call)) != 0) {
-		*restart =
-			(struct restart){ .first = *call,
-					  .began_at = call->kind->fragility ? monotonic_ns() : 0 };
+		*restart = (struct restart){ .first = *call,
+					     .began_at = call->kind->rule ? monotonic_ns() : 0 };
 	}
 	start_timer(restart, tid);
 }
@@ -93,7 +92,7 @@ void restart_enter(struct restart *restart, const struct syscall *call, pid_t ti
 static bool has_time_left(struct restart *restart, pid_t tid)
 {
 	if (restart->state == RESTART_NONE)
-		restart->limit = fragile_time_limit(&restart->first, tid);
+		restart->limit = syscall_time_limit(&restart->first, tid);
 	return monotonic_ns() < deadline_of(restart);
 }
 
@@ -137,17 +136,17 @@ int64_t restart_leave(struct restart *restart, const struct syscall *call, pid_t
 	struct syscall rest;
 
 	stop_timer(restart);
-	if (!call->kind->fragility)
+	if (!call->kind->rule)
 		return result;
 	restart->done += MAX(result, 0);
-	if ((fragile_rest(&restart->first, tid, result, restart->done, &rest) &&
+	if ((syscall_rest(&restart->first, tid, result, restart->done, &rest) &&
 	     go_on(restart, tid, &rest, ends_piece)) ||
 	    (restart->done && is_interruption(result) && go_on(restart, tid, call, false)))
 		return result;
 
 	enum restart_state next = RESTART_NONE;
 
-	if (!restart->done && fragile_was_interrupted(call, tid, result)) {
+	if (!restart->done && syscall_was_interrupted(call, tid, result)) {
 		next = has_time_left(restart, tid) ? RESTART_ASKED : RESTART_NONE;
 		if (next == RESTART_NONE)
 			result = restart->limit.result;

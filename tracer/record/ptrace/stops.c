@@ -59,7 +59,9 @@ bool stops_seize(struct tracees *tracees, pid_t pid, const char *libraries)
 	return !request(PTRACE_SEIZE, pid, 0, OPTIONS) || explain_refusal(pid);
 }
 
-/* With a job-control signal; others are for a new thread, an interruption, or the end of one. */
+/*
+ * A group stop has a job-control signal. Such an event with SIGTRAP is a new or interrupted thread.
+ */
 static bool is_group_stop(int status)
 {
 	return status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP;
@@ -166,7 +168,7 @@ static void hold(struct tracees *tracees, struct tracee *tracee, pid_t awaited)
 	tracees->held++;
 }
 
-/* The kernel would run it without its privileges. */
+/* Under ptrace, the kernel would run such a program without its privileges. */
 static bool execs_privileged(const struct tracee *tracee)
 {
 	const struct syscall *call = &tracee->call;
@@ -186,7 +188,7 @@ static bool execs_privileged(const struct tracee *tracee)
 	return program_is_privileged(place);
 }
 
-/* A thread can have only one tracer. */
+/* Lets go of the threads that the call needs to be free: a thread can have only one tracer. */
 static void make_way(struct tracees *tracees, struct tracee *tracee)
 {
 	const uint64_t *arguments = tracee->call.arguments;
@@ -219,7 +221,7 @@ static void make_way(struct tracees *tracees, struct tracee *tracee)
 	}
 }
 
-/* It is left empty if the thread has been killed. */
+/* The info is left empty if the thread has been killed. */
 static void read_call(struct tracees *tracees, struct tracee *tracee,
 		      struct __ptrace_syscall_info *info)
 {
@@ -307,7 +309,7 @@ static void take_stop(struct tracees *tracees, struct tracee *tracee, int status
 
 	const pid_t child = event_subject(tracee->tid);
 
-	/* That time is the program's own. */
+	/* The time in a group stop is the program's own. */
 	if (event == PTRACE_EVENT_STOP) {
 		tracee_runs(tracees, tracee->tid, tracee->resumed_at);
 		return;

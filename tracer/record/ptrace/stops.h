@@ -12,10 +12,10 @@ bool stops_seize(struct tracees *tracees, pid_t pid, const char *libraries);
 /* Lets the process that was seized run as far as the end of its exec, and returns that time. */
 uint64_t stops_await_exec(pid_t pid);
 
-/* That exec is the first call. */
+/* Records that exec as the first system call, and resumes the process. */
 void stops_begin(struct tracees *tracees, pid_t pid, uint64_t start, uint64_t end);
 
-/* For each status that wait gives. The time is when it was first signalled, or 0. */
+/* Takes each status that wait gives. The time is when it was first signalled, or 0. */
 void stops_take(struct tracees *tracees, pid_t tid, int status, uint64_t noticed_at);
 
 /* Lets go of all that still run. */

@@ -73,7 +73,7 @@ static struct syscall_kind *make_kind(uint32_t architecture, uint32_t number)
 	kind->name = known ? text_format(SYSCALL_PREFIX "%s", known) :
 			     text_format(SYSCALL_PREFIX "%" PRIu32, number);
 	kind->arguments = "";
-	kind->fragility = fragility_of(word);
+	kind->rule = restart_rule_of(word);
 	kind->is_native = architecture == seccomp_arch_native();
 	kind->gives_address = strstr(" mmap mmap2 mremap brk shmat ", word);
 	for (size_t role = SYSCALL_PLAIN + 1; role < COUNT_OF(roles); role++)

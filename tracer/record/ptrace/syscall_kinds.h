@@ -6,7 +6,8 @@
 #include "base/bytes.h"
 #include "base/map.h"
 
-/* The kernel's own errors. The second is EINTR if a handler runs; otherwise the call begins again.
+/*
+ * The kernel's own errors. The second is EINTR if a handler runs; otherwise the call begins again.
  */
 #define ERESTARTSYS 512
 #define ERESTARTNOHAND 514
@@ -28,7 +29,7 @@ struct syscall_kind {
 	char *name; /* as the trace has it */
 	const char *arguments; /* a letter for each: p a path, d a descriptor, - anything else */
 	enum syscall_role role;
-	const struct fragility *fragility; /* NULL if an ignored signal does it no harm */
+	const struct restart_rule *rule; /* NULL if an ignored signal does it no harm */
 	bool is_native; /* of our own table, so that its structures are as ours */
 	bool gives_address, shows_arguments;
 	uint32_t site; /* 0 until it is needed */

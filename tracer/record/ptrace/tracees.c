@@ -38,7 +38,7 @@ static void settle(struct tracee *tracee, uint64_t time)
 		return;
 	time = MAX(time, tracee->stopped_at);
 	/* A pause before a thread's first call would only move its start. */
-	if (!tracee->is_booked && tracee->stream->pipeline.shadow.out.time)
+	if (!tracee->is_runtimes && tracee->stream->pipeline.shadow.out.time)
 		insert(tracee, event_pause(PAUSE_IN_TRACER, time, time - tracee->stopped_at), NULL);
 	tracee->stopped_at = 0;
 	if (!tracee->is_entering)
@@ -81,9 +81,9 @@ void tracee_stopped(struct tracees *tracees, struct tracee *tracee, uint64_t not
 			     noticed_at > tracee->resumed_at ? noticed_at :
 							       monotonic_ns();
 	/* The runtime may be halfway through an event. */
-	tracee->is_booked = chunks_have_begun(&stream->chunks) && tracee->call.kind &&
-			    tracee->owner == OWNER_RUNTIME;
-	if (tracee->is_booked)
+	tracee->is_runtimes = chunks_have_begun(&stream->chunks) && tracee->call.kind &&
+			      tracee->owner == OWNER_RUNTIME;
+	if (tracee->is_runtimes)
 		return;
 	do
 		chunks_drain_all(&stream->chunks);
@@ -117,8 +117,8 @@ static int by_size(const void *a, const void *b)
 }
 
 /*
- * The way out of one stop and into the next is in no pause. A call has one such interval within it,
- * and one around it.
+ * The time from leaving one stop to entering the next is in no pause. A system call has one such
+ * interval inside it and one outside it, and the trivial calls measure that interval.
  */
 static void update_cost(struct tracees *tracees)
 {

@@ -33,7 +33,7 @@ struct tracee {
 
 	uint64_t stopped_at; /* 0 once the last stop has been written */
 	uint64_t resumed_at;
-	bool is_booked; /* the runtime times this stop as its own */
+	bool is_runtimes; /* the runtime made the call, and counts the stop in its own overhead */
 	bool is_leaving; /* to be let go at its next stop */
 	pid_t awaits; /* it is held until the thread or process with this id has been let go */
 };
@@ -66,12 +66,12 @@ void tracees_remove(struct tracees *tracees, struct tracee *tracee);
 /* Removes all, and works out what their stops have cost. */
 void tracees_finish(struct tracees *tracees);
 
-/* It has been found stopped. Brings its stream up to date, if something is to be added. */
+/* The tracee has been found stopped. Drains its stream, if an event is to be added. */
 void tracee_stopped(struct tracees *tracees, struct tracee *tracee, uint64_t noticed_at);
-/* After that, for its call. */
+/* These follow tracee_stopped, at a system call's entry or exit. */
 void tracee_enter(struct tracees *tracees, struct tracee *tracee);
 void tracee_leave(struct tracees *tracees, struct tracee *tracee, int64_t result, bool failed);
-/* Just before it is resumed. */
+/* Comes just before the tracee is resumed. */
 void tracee_resuming(struct tracees *tracees, struct tracee *tracee);
 /* A resume_observer, whose context is the tracees. */
 void tracee_runs(void *context, pid_t tid, uint64_t time);

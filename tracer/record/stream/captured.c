@@ -146,8 +146,7 @@ static const struct ftr_capture *lone_word(const struct site_values *values, boo
 	return values->slots[at_exit] == 1 && !first->steps ? first : NULL;
 }
 
-/* Descriptors, flags, sizes and results come again and again, so the text of a lone word is kept.
- */
+/* Descriptors, flags, sizes and results come again and again, so a lone word's text is cached. */
 static inline void put_word(struct value_decoder *decoder, uint32_t tag, const uint8_t *payload,
 			    bool has_page)
 {
@@ -177,7 +176,7 @@ static inline void put_word(struct value_decoder *decoder, uint32_t tag, const u
 	}
 }
 
-/* For events that went through repair one for one, and are the last of its output. */
+/* Annotates events that went through stack repair one for one, and are the last in its batch. */
 static void annotate_run(struct value_decoder *decoder, const struct batch *batch, size_t first,
 			 size_t end)
 {

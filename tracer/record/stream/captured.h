@@ -1,5 +1,4 @@
-/* Turns the bytes that the runtime has captured, arguments and results, into annotations of events.
- */
+/* Turns the arguments and results that the runtime has captured into annotations of events. */
 #pragma once
 
 #include "record/pipeline/repair.h"

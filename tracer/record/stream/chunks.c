@@ -7,10 +7,10 @@
 /* The handler that left a hole usually returns at once, so wait a little before going round it. */
 #define HOLE_PATIENCE_CHUNKS 8
 #define HOLE_PATIENCE_NS (200 * NS_PER_MS)
-/* Beyond this many, the oldest are taken to belong to handlers that jumped away. */
+/* Beyond this many holes, the oldest are taken to belong to handlers that jumped away. */
 #define MAX_HOLES 256
 /* Holes come singly, one for each nested handler. */
-#define LONGEST_HOLE_RUN 64
+#define MAX_HOLE_RUN 64
 
 static void enter_chunk(struct chunk_reader *reader, uint32_t chunk)
 {
@@ -77,7 +77,7 @@ static void pass_hole(struct chunk_reader *reader, uint32_t capacity)
 
 	while (end < capacity && !__atomic_load_n(&events[end].tag, __ATOMIC_RELAXED))
 		end++;
-	if (end - reader->at.slot > LONGEST_HOLE_RUN) {
+	if (end - reader->at.slot > MAX_HOLE_RUN) {
 		reader->decoder->overwritten += (end - reader->at.slot) / 2;
 		reader->at.slot = end;
 	} else {
@@ -175,7 +175,7 @@ static uint32_t take_last_chunk(struct chunk_reader *reader)
 	uint32_t capacity = reader->at.capacity, used = reader->at.slot;
 
 	/* A long run of free slots is the end. */
-	for (uint32_t slot = used; slot < capacity && slot <= used + LONGEST_HOLE_RUN; slot++)
+	for (uint32_t slot = used; slot < capacity && slot <= used + MAX_HOLE_RUN; slot++)
 		if (events[slot].tag || events[slot].position)
 			used = slot + 1;
 	while (!take_events(reader, used))

@@ -174,10 +174,10 @@ void drain_catch_up(struct drain *drain, unsigned needs)
 		streams_end(streams, false);
 	if (needs & DRAIN_STOP)
 		drain->lost_switches += waiters_close(streams->waiters);
-	if (needs & (DRAIN_BACKLOG | DRAIN_OPEN_CHUNKS))
-		vector_each(stream, &streams->all)
-			if (needs & ((*stream)->chunks.ready ? DRAIN_BACKLOG : DRAIN_OPEN_CHUNKS))
-				chunks_drain_all(&(*stream)->chunks);
+	vector_each(stream, &streams->all)
+		if (needs &
+		    ((*stream)->chunks.ready ? DRAIN_BACKLOG : DRAIN_OPEN_CHUNKS | DRAIN_FLUSH))
+			chunks_drain_all(&(*stream)->chunks);
 	if (needs & DRAIN_FLUSH) {
 		streams_flush(streams);
 		sampler_flush(streams->sampler);

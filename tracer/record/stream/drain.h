@@ -19,7 +19,8 @@ void drain_destroy(struct drain *drain);
  */
 bool drain_notices(struct drain *drain);
 
-/* Serves the threads that wait, and takes some closed chunks of each stream. False if it was idle.
+/*
+ * Serves the threads that wait, and takes some closed chunks of each stream. False if it was idle.
  */
 bool drain_step(struct drain *drain);
 

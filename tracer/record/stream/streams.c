@@ -151,8 +151,6 @@ void streams_flush(struct streams *streams)
 		struct stream *stream = *entry;
 
 		if (!stream->chunks.ready)
-			chunks_drain_all(&stream->chunks);
-		if (!stream->chunks.ready)
 			enable_filter_catch_up(&stream->pipeline.enable, stream->alive_at);
 		if (stream->pipeline.thread.ops->flush)
 			stream->pipeline.thread.ops->flush(&stream->pipeline.thread);

@@ -38,8 +38,10 @@ void streams_deinit(struct streams *streams);
 void streams_attach(struct streams *streams, struct process *process, uint32_t chunk,
 		    const struct ftr_chunk *first);
 
-/* A stream for a thread that ptrace holds. It has no chunk yet, and lasts at least until its
- * release. */
+/*
+ * A stream for a thread that ptrace holds. It has no chunk yet, and lasts at least until its
+ * release.
+ */
 struct stream *streams_hold(struct streams *streams, struct process *process,
 			    const struct ftr_chunk *first);
 void streams_release(struct streams *streams, struct stream *stream);
@@ -50,7 +52,8 @@ void streams_check_threads(struct streams *streams);
 /* Ends the streams of the threads that are gone, or all streams. */
 void streams_end(struct streams *streams, bool all);
 
-/* Leaves nothing in the buffers of any pipeline or of the output's threads. */
+/* For streams that have been drained: leaves nothing in the buffers of any pipeline or of the
+ * output's threads. */
 void streams_flush(struct streams *streams);
 
 /* Brings what the output knows of each thread up to date. The time is CLOCK_MONOTONIC. */

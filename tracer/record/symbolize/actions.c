@@ -6,25 +6,25 @@
 #include "base/text.h"
 #include "symbols/imports.h"
 
-/* Only a thread that has been idle this long could still need the oldest. */
+/* Only a thread that has been idle this long could still need the oldest switch. */
 #define MAX_SWITCHES (1 << 20)
 
 void actions_init(struct actions *actions, struct rules *rules, struct symbolizer *symbolizer)
 {
-	const bool may_sleep = !(rules_actions(rules) & (ACTION_ON | ACTION_FINISH));
-	const bool starts_dormant = may_sleep && rules->starts_off;
+	const bool may_skip = !(rules_actions(rules) & (ACTION_ON | ACTION_FINISH));
+	const bool starts_dormant = may_skip && rules->starts_off;
 	struct rules filtering = *rules;
 
 	filtering.starts_off &= !starts_dormant;
 	*actions = (struct actions){ .rules = rules,
 				     .symbolizer = symbolizer,
-				     .hooks_may_sleep = may_sleep,
+				     .hooks_may_skip = may_skip,
 				     .starts_dormant = starts_dormant,
 				     .filters = rules_need_filter(&filtering) || rules->depth,
 				     .captures = rules_want_values(rules) };
 	filter_setup_init(&actions->setup, &filtering);
 	symbolizer->shared->triggered_off = filtering.starts_off;
-	symbolizer->shared->hooks_may_skip = may_sleep;
+	symbolizer->shared->hooks_may_skip = may_skip;
 	symbolizer->shared->has_actions = actions->captures || rules->size ||
 					  rules->frames == FRAMES_PYTHON ||
 					  rules_need_sources(rules) ||
@@ -343,7 +343,7 @@ void actions_take_switches(struct actions *actions, struct timebase *timebase)
 	uint32_t last = __atomic_load_n(&shared->last_trigger, __ATOMIC_ACQUIRE);
 	uint32_t next = last - MIN(last - actions->last_switch, FTR_LENGTH(triggers) - 1) + 1;
 
-	/* One that is not yet written is waited for, until a later one is there. */
+	/* A trigger that is not yet written is waited for, until a later trigger is there. */
 	for (; next != last + 1; next++) {
 		const struct ftr_trigger *entry = &FTR_ENTRY(shared, triggers, next);
 

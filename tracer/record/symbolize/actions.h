@@ -25,16 +25,16 @@ struct actions {
 	struct rules *rules;
 	struct symbolizer *symbolizer;
 	bool filters, captures;
-	bool hooks_may_sleep; /* while tracing is off, since no trigger has to act then */
-	bool starts_dormant; /* that is how --trace off is done if they may; else by the filter */
+	bool hooks_may_skip; /* while tracing is off, because no trigger has to act then */
+	bool starts_dormant; /* --trace off is a toggle, and is not left to the filter */
 	struct filter_setup setup; /* by the trace's site numbers */
 	uint32_t last_switch;
 	VECTOR(char *) sources; /* of functions, if a rule needs them */
 	struct map source_numbers; /* indices plus one, by function address */
 	KEYED_VECTOR(const struct value_plan *) values; /* by function address or GOT slot */
 	VECTOR(struct site_values) sites; /* by shared index */
-	VECTOR(bool) described; /* likewise */
-	struct map first_sites; /* by function number */
+	VECTOR(bool) described; /* by shared index */
+	struct map first_sites; /* by function number, and whether it is inlined */
 	struct map caveats_given; /* by function number */
 	VECTOR(struct caveat) caveats;
 	/* The first synthetic frames that rules wanted more of than the runtime can do; or NULL. */

@@ -20,7 +20,8 @@ struct call_site {
 	uint32_t place; /* the same for all sites of one hook; from 1 */
 	uint32_t function;
 	uint32_t output; /* the site's number in the trace */
-	/* The sites that stand for the entry hooks that the host and the caller's host lack; or 0.
+	/*
+	 * The sites that stand for the entry hooks that the host and the caller's host lack; or 0.
 	 */
 	uint32_t within, called_within;
 	uint64_t host; /* of the hook */

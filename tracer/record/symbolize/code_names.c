@@ -128,7 +128,6 @@ void jit_names_deinit(struct jit_names *names)
 {
 	vector_deinit(&names->ranges);
 	vector_deinit(&names->text);
-	*names = (struct jit_names){ 0 };
 }
 
 /* "START SIZE NAME", the first two in hexadecimal. */

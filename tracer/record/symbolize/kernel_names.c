@@ -13,16 +13,11 @@ static int by_address(const void *left, const void *right)
 	return COMPARE(a->address, b->address);
 }
 
-static size_t count_below(const kernel_queries *queries, uint64_t address)
-{
-	return vector_count_leading(query, queries, query->address < address);
-}
-
 /* "ADDRESS TYPE NAME", in no sure order. Addresses are 0 for those who may not see them. */
 static void offer_to_next_query(kernel_queries *queries, char *line)
 {
 	uint64_t start = strtoull(line, &line, 16);
-	size_t next = count_below(queries, start);
+	size_t next = vector_count_leading(entry, queries, entry->address < start);
 
 	if (next == queries->count || start <= queries->items[next].start ||
 	    strlen(line) <= strlen(" t ") || !strchr("tTwW", line[1]))

@@ -111,7 +111,10 @@ static bool open_module(struct symbolizer *symbolizer, uint32_t index)
 
 struct object_file *symbolizer_module(struct symbolizer *symbolizer, uint32_t index)
 {
-	/* Untouched room costs nothing, and others keep pointers into these. */
+	/*
+	 * Untouched memory costs nothing, and callers keep pointers to modules, which must not
+	 * move.
+	 */
 	vector_reserve(&symbolizer->modules, FTR_MAX_MODULES - symbolizer->modules.count);
 	if (index >= symbolizer->modules.count || !symbolizer->modules.items[index].path) {
 		if (!index || index >= FTR_MAX_MODULES || !open_module(symbolizer, index))

@@ -117,7 +117,9 @@ static struct ftr_traits traits_of(const struct object_file *module)
 	};
 }
 
-/* The program runs on as soon as a file is open, and waits for its symbols only to unload it. */
+/*
+ * The program runs on as soon as a file is open. It waits for the symbols only to unload the file.
+ */
 static void answer_modules(struct plans *plans)
 {
 	struct ftr_module *shared = plans->segment->shared->modules;

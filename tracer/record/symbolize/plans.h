@@ -1,4 +1,5 @@
-/* Answers the runtime's requests about a file, for its plan or its traits, and keeps the outcome.
+/*
+ * Answers the runtime's requests about a file, for its plan or its traits, and keeps the outcome.
  */
 #pragma once
 

@@ -7,7 +7,7 @@
 
 struct range {
 	uint64_t start, end;
-	uint64_t base; /* the caller's, like the next; they stay as they are if it is cut */
+	uint64_t base; /* this and the owner are the caller's, and stay when a range is cut */
 	uint32_t owner;
 };
 

@@ -67,7 +67,7 @@ void symbolizer_learn_plan(struct object_file *module, const struct ftr_plan *pl
 	}
 }
 
-/* Without load, finds only what is in modules that have been needed for more than a caller. */
+/* Without load, no symbols are read: a module that only holds a caller is not worth the time. */
 static struct code_symbol find_code(struct symbolizer *symbolizer, ftr_address address, bool load)
 {
 	struct object_file *module = symbolizer_module_at(symbolizer, address);
@@ -101,18 +101,16 @@ char *symbolizer_function_name(struct symbolizer *symbolizer, uint32_t function)
 			    name_by_address(path ?: "", ftr_address_offset(code.start));
 }
 
-/* By name, so that f.cold is the same host as f. */
+/* A host is known by its name, so that f.cold is the same host as f. */
 static uint64_t host_of(const struct code_symbol *code)
 {
 	if (!*code->name)
 		return code->size ? code->start : 0;
 
 	const char *cold = strstr(code->name, ".cold");
+	const size_t length = cold ? (size_t)(cold - code->name) : strlen(code->name);
 
-	return XXH3_64bits_withSeed(code->name,
-				    cold ? (size_t)(cold - code->name) : strlen(code->name),
-				    ftr_address_module(code->start)) |
-	       1;
+	return XXH3_64bits_withSeed(code->name, length, ftr_address_module(code->start)) | 1;
 }
 
 /* Whether host is the function itself or a whole clone of it, such as f.isra.0 but not f.part.0. */
@@ -193,7 +191,7 @@ uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer, struct objec
 {
 	symbolizer_module_number(symbolizer, module);
 
-	/* Only a file's functions keep their places. */
+	/* Only the functions of a file keep their addresses; a JIT compiler reuses them. */
 	bool is_fixed = module->binary && code.size;
 	uint64_t place = key_by_address(module, &code), name = key_by_name(module, &code);
 	uint32_t number = is_fixed ? map_get(&symbolizer->function_numbers, place) : 0;
@@ -201,7 +199,7 @@ uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer, struct objec
 	if (number)
 		return number;
 	number = map_get(&symbolizer->import_numbers, name);
-	/* A library call knows no size. */
+	/* A record that a library call has written lacks the size, so it is written again. */
 	if (!number || is_fixed)
 		number = write_function(symbolizer, module, &code, number);
 	map_put(&symbolizer->import_numbers, name, number);
@@ -234,16 +232,13 @@ uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct object_fil
 	return number;
 }
 
-/* By the name that the program used: many may stand for one address. */
+/* A library function goes by the name that the program used, since many may share an address. */
 static uint32_t import_number(struct symbolizer *symbolizer, const struct ftr_site *site)
 {
 	const struct object_file *importer = symbolizer_module_at(symbolizer, site->hook);
 	uint32_t offset = map_get(&importer->import_names, ftr_address_offset(site->hook));
-	struct code_symbol code = {
-		.start = site->function,
-		.name = offset ? (const char *)importer->import_text.items + offset - 1 : "",
-		.unit = "",
-	};
+	const char *name = offset ? (const char *)importer->import_text.items + offset - 1 : "";
+	const struct code_symbol code = { site->function, .name = name, .unit = "" };
 
 	return site_function(symbolizer, &code, true);
 }
@@ -275,7 +270,7 @@ static uint32_t write_site(struct symbolizer *symbolizer, const struct ftr_site 
 
 	uint32_t number = symbolizer_add_site(symbolizer, &record);
 
-	/* The return address may be the next line's. */
+	/* The return address may belong to the next line, so the byte before it is looked up. */
 	if (record.caller_module && !(record.flags & ~SITE_OPEN_ENDED))
 		locate_later(symbolizer_module_at(symbolizer, shared->caller),
 			     record.caller_address - 1, LOCATED_SITE, number);

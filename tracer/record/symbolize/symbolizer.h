@@ -1,4 +1,8 @@
-/* Gives names to what the runtime shares, and writes them to the trace as they are first needed. */
+/*
+ * The symbolizer names the modules, functions and sites that the runtime tells of, and writes each
+ * record to the trace when it is first needed. An index is a place in a table of the shared memory,
+ * and a number is that of a record in the trace.
+ */
 #pragma once
 
 #include <ftr/plan.h>
@@ -25,12 +29,12 @@ struct object_file {
 	struct symtab symtab;
 	bool is_executable;
 	bool is_shared; /* the runtime has told of it, and not just the sampler */
-	bool symbols_wanted; /* for sites */
-	bool has_addresses;
-	bool has_hooks; /* or patches, that have run */
-	bool has_cyg_hooks; /* likewise */
+	bool symbols_wanted; /* sites may be named by its symbols */
+	bool has_addresses; /* a sample has fallen in it */
+	bool has_hooks; /* a hook or a patch in it has run */
+	bool has_cyg_hooks; /* a __cyg hook in it has run */
 	bool wants_lines; /* it has hooks or sampled addresses, or has made library calls */
-	struct map moved_calls; /* by return address */
+	struct map moved_calls; /* the calls that patches have moved, by return address */
 	struct map import_names; /* offsets in import_text, plus one, by GOT slot */
 	byte_buffer import_text;
 	VECTOR(struct line_query) unlocated;
@@ -41,7 +45,7 @@ struct object_file {
 
 struct synthetic_sites {
 	uint32_t module; /* in the trace; 0 until a Python call has been made */
-	uint32_t region_module; /* likewise */
+	uint32_t region_module; /* 0 until a region has been entered */
 	VECTOR(uint32_t) sites; /* the trace's numbers, by shared index */
 	struct map first_sites; /* by hash */
 	VECTOR(char *) texts;
@@ -52,7 +56,7 @@ struct symbolizer {
 	struct ftr_shared *shared;
 	struct trace_writer *writer;
 	VECTOR(struct object_file) modules; /* by shared index */
-	VECTOR(struct object_file *) sampled;
+	VECTOR(struct object_file *) sampled; /* the modules that perf or ptrace has told of */
 	struct object_file *kernel; /* among those; NULL until it is needed */
 	VECTOR(struct trace_sampled_address) addresses; /* by number */
 	struct map function_numbers; /* by module number and address */
@@ -60,18 +64,18 @@ struct symbolizer {
 	VECTOR(struct code_symbol) functions; /* by number */
 	VECTOR(uint32_t) any_site; /* by function number */
 	VECTOR(uint8_t) styles; /* by site number */
-	VECTOR(uint32_t) site_functions; /* likewise */
+	VECTOR(uint32_t) site_functions; /* by site number */
 	struct map first_places; /* by host */
 	struct map places; /* by hook address */
 	struct map source_numbers; /* by hash of the path */
 	struct synthetic_sites synthetic;
 	struct map resumptions; /* shared sites, by the start of a coroutine's resumed part */
 	bool has_stubs; /* some call's return address has been changed */
-	bool has_open_ends; /* some function's has not, though its hook has no exit */
+	bool has_open_ends; /* some function's end is inferred, as its return address was kept */
 };
 
 void symbolizer_deinit(struct symbolizer *symbolizer);
-/* The part of that which closes the files. */
+/* Closes the modules' files, as a part of symbolizer_deinit. */
 void symbolizer_close_modules(struct symbolizer *symbolizer);
 
 /* The module with this shared index, opened; or a blank one. It never moves. */
@@ -83,7 +87,7 @@ static inline struct object_file *symbolizer_module_at(struct symbolizer *symbol
 	return symbolizer_module(symbolizer, ftr_address_module(address));
 }
 
-/* The same, but looks for a missing file again: the process that asks now has it mapped. */
+/* Like symbolizer_module, but looks again for a missing file, which a new process has mapped. */
 struct object_file *symbolizer_retry_module(struct symbolizer *symbolizer, uint32_t index);
 
 /* One of the module's symbols, whose start is given as this. */
@@ -92,22 +96,21 @@ struct code_symbol object_file_code(const struct object_file *module, const stru
 
 /* Reads the symbols, once, unless the file has changed since it was opened. */
 void symbolizer_load_symbols(struct object_file *module);
-/* The same for sampled addresses, which must not change what sites become. */
+/* Reads the symbols for samples only. Sampling must not change how sites are named. */
 void symbolizer_read_symbols(struct object_file *module);
 
 /* For a file that a sampled process has mapped. Takes over the binary, which may be NULL. */
 uint32_t symbolizer_add_sampled_module(struct symbolizer *symbolizer, const char *path,
 				       const char *build_id, struct binary *binary);
 
-/* By what that returned. It moves if the runtime tells of it. */
+/* The module at an index that was returned there. It moves if the runtime tells of the file. */
 static inline struct object_file *symbolizer_sampled_module(const struct symbolizer *symbolizer,
 							    uint32_t index)
 {
 	return symbolizer->sampled.items[index];
 }
 
-/* These write the record if it is new, and return its number. The code's start is the file's own.
- */
+/* These write the record if it is new, and return its number. Addresses are the file's own. */
 uint32_t symbolizer_module_number(struct symbolizer *symbolizer, struct object_file *module);
 uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer, struct object_file *module,
 				     struct code_symbol code);
@@ -132,8 +135,7 @@ uint32_t symbolizer_add_site(struct symbolizer *symbolizer, const struct trace_s
 /* Fills in the shared site with this index, or leaves it zero if there is no such site. */
 void symbolizer_describe(struct symbolizer *symbolizer, uint32_t index, struct call_site *site);
 
-/* Returns the trace's site, or 0 if the shared one is not a synthetic frame's. The unit is its
- * file. */
+/* Returns the site's number, or 0 if it is no synthetic frame's. The code's unit is its file. */
 uint32_t symbolizer_describe_synthetic(struct symbolizer *symbolizer, uint32_t index,
 				       struct code_symbol *code);
 
