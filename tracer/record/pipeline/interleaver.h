@@ -5,7 +5,7 @@
  * An interpreter announces a call from inside some functions of its own, and the return from
  * inside others. So the call's host is the innermost machine call that outlives it, which shows
  * within a few events, and both ends are put off until the calls above the host have returned. If
- * the host returns first after all, the synthetic call is suspended, and resumed further out.
+ * the host returns first after all, the frame is suspended, and resumed further out.
  *
  * A region needs no search: its host is the call that begins it.
  */
