@@ -1,6 +1,6 @@
 #include "every_view.h"
 
-#include "analysis/profile/value_profile.h"
+#include "analysis/profile/value_rows.h"
 #include "export/export.h"
 #include "view/annotate.h"
 #include "view/callers.h"
@@ -13,7 +13,7 @@
 #include "view/report_calls.h"
 
 /* What the views rely on. Returns the time in calls. */
-static uint64_t check_events(const struct selection *selection, uint32_t thread)
+static uint64_t check_events(const struct selection *selection, uint32_t thread, unsigned flags)
 {
 	struct event events[EVENT_BATCH];
 	uint64_t depth = 0, time = 0, in_calls = 0;
@@ -22,7 +22,7 @@ static uint64_t check_events(const struct selection *selection, uint32_t thread)
 	bool may_go_deeper =
 		selection->setup && selection->setup->actions & (ACTION_FILTER | ACTION_DEPTH);
 
-	selection_reader_init(&reader, selection, thread);
+	selection_reader_init(&reader, selection, thread, flags);
 	for (size_t count; (count = selection_read_sites(&reader, events));) {
 		struct cursor annotations =
 			cursor_over(reader.annotations.items, reader.annotations.count);
@@ -50,25 +50,19 @@ static uint64_t check_events(const struct selection *selection, uint32_t thread)
 /* However the calls are split, their self times add up to the time in calls. */
 static void check_selection(const struct selection *selection)
 {
-	struct selection annotated = *selection;
-	struct profile profile;
 	struct value_table *table = value_table_create(&selection->names);
+	AUTO_METRICS rows = { 0 };
 	uint64_t time = 0;
 
-	annotated.with_annotations = true;
 	vector_each(thread, &selection->threads)
-		time += check_events(&annotated, *thread);
+		time += check_events(selection, *thread, READ_ANNOTATIONS);
 	/* Marks keep the calls around them, so the times need not agree. */
-	annotated.with_marks = true;
 	vector_each(thread, &selection->threads)
-		check_events(&annotated, *thread);
-	value_profile_init(&profile, selection, table, NULL);
-	for (size_t i = 0; i < profile.count; i++)
-		time -= profile.functions[i].self;
-	if (time)
+		check_events(selection, *thread, READ_ANNOTATIONS | READ_MARKS);
+	value_table_read(table, selection, NULL, &rows);
+	if (time != self_of(&rows, 0))
 		abort();
 	value_table_destroy(table);
-	profile_deinit(&profile);
 }
 
 static void show_graph(const struct selection *selection, enum output_format format, uint8_t choice,
@@ -100,24 +94,24 @@ static void show_callers_and_pairs(const struct selection *selection, enum outpu
 
 	if (callers_init(&callers, selection, &callers_style))
 		print_callers(&callers);
-	if (pairs_view_init(&pairs, selection, &pairs_style))
+	if (selection_can(selection, CAP_TIMELINE) &&
+	    pairs_view_init(&pairs, selection, &pairs_style))
 		print_pairs(&pairs);
 }
 
 static void show_report(const struct selection *selection, enum output_format format,
 			uint8_t choice, uint8_t more)
 {
-	enum group_by by = more % (selection->trace->counters.count > 1 ? GROUP_BY_LINE + 1 :
-									  GROUP_BY_VALUE + 1);
-	uint32_t counter =
-		by == GROUP_BY_VALUE ? 0 : (uint32_t)selection->trace->counters.count - 1;
+	enum group_by by = more % (selection->counter ? GROUP_BY_LINE + 1 : GROUP_BY_VALUE + 1);
+
+	if (by == GROUP_BY_VALUE && !selection_can(selection, CAP_TIMELINE))
+		by = GROUP_BY_FUNCTION;
+
 	struct report_style style = {
 		.format = choice & 16 ? FORMAT_CSV : format,
 		.group_by = by,
-		.counter = counter,
 		.srcline = more & 4,
-		.fields = choice & 32 ? report_fields_for(by) &
-						~report_fields_lacking(selection, counter) :
+		.fields = choice & 32 ? report_fields_for(by) & ~report_fields_lacking(selection) :
 					FIELD(TOTAL),
 		.keys = { REPORT_TOTAL, REPORT_NAME },
 		.key_count = 2,
@@ -135,7 +129,8 @@ static void show_report(const struct selection *selection, enum output_format fo
 		print_subject_calls(selection, &calls, &calls_style);
 }
 
-static void show_listings(struct selection *selection, enum output_format format, uint8_t choice)
+static void show_listings(const struct selection *selection, enum output_format format,
+			  uint8_t choice)
 {
 	struct listing_request request = { .function = choice & 1 ? "g" : NULL, .top = 3 };
 	struct annotate_style style = { choice & 2, choice & 4, .format = format };
@@ -145,7 +140,7 @@ static void show_listings(struct selection *selection, enum output_format format
 		(format == FORMAT_JSON ? print_listings_json : print_listings)(&listings, &style);
 }
 
-void show_all(struct selection *selection, uint8_t choice, uint8_t more)
+void show_all(const struct selection *selection, uint8_t choice, uint8_t more)
 {
 	enum output_format format = choice & 8 ? FORMAT_JSON : FORMAT_TEXT;
 	struct replay_style replay = {
@@ -160,27 +155,23 @@ void show_all(struct selection *selection, uint8_t choice, uint8_t more)
 	};
 
 	output.color = choice & 128;
-	check_selection(selection);
-	print_replay(selection, &replay);
+	if (selection_can(selection, CAP_TIMELINE)) {
+		check_selection(selection);
+		print_replay(selection, &replay);
+	}
 	show_graph(selection, format, choice, more);
 	show_callers_and_pairs(selection, format, choice);
 	print_info(selection, format);
-	/* Last, since the views above expect only threads with calls. */
-	if (selection->trace->counters.count > 1)
-		selection_include_samples(selection);
 	show_report(selection, format, choice, more);
 	show_listings(selection, format, more);
 	output_flush();
 }
 
-static bool export_page(struct selection *selection, const struct export_request *request)
+static bool export_page(const struct selection *selection, const struct export_request *request)
 {
 	CLEANUP(web_page_deinit) struct web_page page = { 0 };
-	bool with_samples = !request->no_samples && time_counter(selection->trace);
 
-	if (with_samples)
-		selection_include_samples(selection);
-	if (!web_page_init(&page, selection, with_samples))
+	if (!web_page_init(&page, selection))
 		return false;
 	print_web_page(&page);
 	return true;
@@ -188,7 +179,7 @@ static bool export_page(struct selection *selection, const struct export_request
 
 #define ADDRESS_OF(name) &name##_export,
 
-void export_one(struct selection *selection, uint8_t choice, uint8_t more)
+void export_one(const struct selection *selection, uint8_t choice, uint8_t more)
 {
 	static const struct export_format page = { .write = export_page };
 	static const struct export_format *const formats[] = { &raw_export,
@@ -199,7 +190,6 @@ void export_one(struct selection *selection, uint8_t choice, uint8_t more)
 		.sample_time = more & 2 ? 7 : 0,
 		.min_percent = (more & 12) == 4 ? 10 : -1,
 		.all = (more & 12) == 8,
-		.no_samples = more & 16,
 		.merges_recursion = more & 32,
 	};
 

@@ -29,6 +29,7 @@ static void choose_options(struct selection_options *wanted, struct cursor *inpu
 		"--demangle=full",
 		"--demangle=no",
 		"--no-libcall",
+		"--compensate",
 		"--filter=g",
 		"--filter=f|h",
 		"--notrace=h",
@@ -104,11 +105,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct cursor input = cursor_over(data, size);
 	uint8_t views = take_byte(&input), styles = take_byte(&input), merging = take_byte(&input);
 	const char *path = first.path;
-	struct cursor same_options = input;
-	struct selection_options wanted = { 0 }, wanted_again = { 0 };
-	/* Two, since views and exports each change their selection. */
+	struct selection_options wanted = { .request.samples = merging / MERGED_SHARE %
+							       (SAMPLES_OF_ANY_EVENT + 1) };
 	AUTO_SELECTION selection = { 0 };
-	AUTO_SELECTION exported = { 0 };
 
 	choose_options(&wanted, &input);
 	write_fuzzed_trace(first.fd, input);
@@ -117,8 +116,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!open_selection(&selection, path, &wanted))
 		return 0;
 	show_all(&selection, views, styles);
-	choose_options(&wanted_again, &same_options);
-	if (open_selection(&exported, path, &wanted_again))
-		export_one(&exported, views, styles);
+	export_one(&selection, views, styles);
 	return 0;
 }

@@ -46,8 +46,9 @@ def test_a_report_counts_each_fault_once_and_none_of_the_tracers(ftr):
 
 @pytest.mark.parametrize("options, nodes", [
     ([], [("main", 6, 1), ("quiet", 0, 0), ("f", 5, 1), ("f", 4, 1), ("memset", 3, 3)]),
-    (["-D", "2", "-s", "total-faults"], [("main", 6, 1), ("f", 5, 5), ("quiet", 0, 0)]),
-    (["-D", "1", "f"], [("f", 5, 5)]),
+    (["-D", "2", "-s", "total-faults"], [("main", 6, 1), ("f", 5, 2), ("memset", 3, 3),
+                                         ("quiet", 0, 0)]),
+    (["-D", "1", "f"], [("f", 5, 2), ("memset", 3, 3)]),
     (["--no-samples", "f"], [("f", 5, 1), ("f", 4, 4)]),
     (["--merge-recursion", "f"], [("f", 5, 2), ("memset", 3, 3)])])
 def test_a_graph_has_them_by_path(ftr, options, nodes):

@@ -124,10 +124,11 @@ def test_sampled_leaves(ftr):
     assert ftr.json("graph")["total_ns"] == 107
     assert shape(ftr, "--reverse", "memcpy") == ["memcpy [sampled]", "work", "main"]
     assert "backtrace #0: time 0.030 us" in ftr("graph", "memcpy").stdout
-    assert "Samples are left out here" in ftr("callers", "work").stdout
+    assert "0.030 us   37.50%           -  memcpy  [sampled]" in ftr("callers", "work").stdout
+    assert "memcpy" not in ftr("callers", "work", "--no-samples").stdout
     assert list(paths(ftr, "--no-samples")) == ["main", "main work"]
-    assert paths(ftr, "-D", "2")["main work"] == (1, 80, 80)
-    assert "has no hooks" in ftr("callers", "memcpy", status=1).stderr
+    assert paths(ftr, "-D", "2") == paths(ftr)
+    assert "has no hooks" in ftr("callers", "memcpy", "--no-samples", status=1).stderr
 
 
 def test_samples_alone(ftr):

@@ -1,5 +1,7 @@
 #include "base/map.h"
 
+#include <xxhash.h>
+
 #include <assert.h>
 
 #include "base/memory.h"
@@ -39,4 +41,10 @@ uint32_t map_place(struct map *map, uint64_t key)
 	if (!map_get(map, key))
 		map_put(map, key, (uint32_t)map->count + 1);
 	return map_get(map, key);
+}
+
+/* XXH3 merely adds its seed to a short input, so a small seed and a short input can cancel out. */
+uint64_t map_key_of(const void *bytes, size_t size, uint64_t number)
+{
+	return XXH3_64bits_withSeed(bytes, size, XXH3_64bits(&number, sizeof(number)));
 }

@@ -21,6 +21,9 @@ static inline uint64_t map_key(uint32_t high, uint32_t low)
 	return (uint64_t)high << 32 | low;
 }
 
+/* Makes one key of some bytes and a number, by hashing them. */
+uint64_t map_key_of(const void *bytes, size_t size, uint64_t number);
+
 static inline struct map_entry *map_probe(const struct map *map, uint64_t key)
 {
 	size_t mask = ((size_t)1 << map->bits) - 1;

@@ -53,6 +53,7 @@ struct selection_options {
 
 extern const struct option_spec data_specs[], output_specs[]; /* struct common_options */
 extern const struct option_spec selection_specs[]; /* struct selection_request */
+extern const struct option_spec sample_specs[], counter_specs[]; /* struct selection_request */
 extern const struct option_spec record_specs[]; /* struct record_request */
 extern const struct option_spec replay_specs[]; /* struct replay_style, from REPLAY_DEFAULTS */
 extern const struct option_spec format_specs[]; /* enum output_format */
@@ -79,8 +80,7 @@ bool open_selections(struct selection *old, const char *old_path, struct selecti
 
 /* `ftr diff` for `report --diff`. The sort key may be NULL. Returns the exit status. */
 int run_report_diff(const char *old_path, const char *new_path, struct common_options *common,
-		    struct selection_options *wanted, enum output_format format, const char *sort,
-		    bool no_samples);
+		    struct selection_options *wanted, enum output_format format, const char *sort);
 
 /* The format that `ftr dump` would write to a file of this name, or NULL. */
 const char *dump_format_for(const char *path);

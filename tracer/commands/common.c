@@ -57,6 +57,20 @@ const struct option_spec format_specs[] = {
 	{ 0 },
 };
 
+const struct option_spec sample_specs[] = {
+	{ "no-samples", 0, NULL, "leave the time of code with no hooks in its\ncallers' self time",
+	  set_flag, .offset = offsetof(struct selection_request, no_samples) },
+	{ 0 },
+};
+
+const struct option_spec counter_specs[] = {
+	{ "sample-event", 0, "EVENT",
+	  "show the samples of this event, if the trace has\nseveral (default: the CPU's clock)",
+	  set_text, .offset = offsetof(struct selection_request, counter), .needs = CAP_SAMPLES,
+	  .excludes = "no-samples" },
+	{ 0 },
+};
+
 const struct option_spec selection_specs[] = {
 	{ "time-range", 'r', "A~B",
 	  "show only this stretch, as in 1.5ms~2ms from the\nfirst event; either end may be left out",

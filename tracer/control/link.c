@@ -8,9 +8,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "base/proc.h"
 
 #define LOOK_MS 250
 /* A recorder may be reading a large file's symbols. Once it has a request, there is no limit. */

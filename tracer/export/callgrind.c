@@ -3,7 +3,6 @@
 #include <sys/param.h>
 
 #include "analysis/profile/arcs.h"
-#include "analysis/profile/tree_samples.h"
 #include "export/sums.h"
 
 /* Readers take a function's total from its callers, so the outermost calls need one too. */
@@ -17,7 +16,7 @@ struct callee {
 
 struct costs {
 	const struct selection *selection;
-	uint64_t *self; /* by function */
+	struct arcs arcs;
 	VECTOR(struct callee) callees;
 	size_t runs;
 	bool *is_named; /* by function: later mentions need only its number */
@@ -25,95 +24,48 @@ struct costs {
 
 static void costs_deinit(struct costs *costs)
 {
-	free(costs->self);
+	arcs_deinit(&costs->arcs);
 	free(costs->is_named);
 	vector_deinit(&costs->callees);
 }
 
-/* By site: the first that enters the same function from the same line. The caller frees them. */
-static uint32_t *join_sites(const struct selection *selection, const struct trace_call_line *lines)
+static uint64_t place_by_line(void *lines, uint32_t caller, uint32_t site)
 {
-	size_t count = selection->trace->sites.count;
-	uint32_t *alike = NEW_ARRAY(uint32_t, count);
-	CLEANUP(map_deinit) struct map firsts = { 0 };
+	const struct trace_call_line *line = (const struct trace_call_line *)lines + site;
 
-	for (uint32_t site = 1; site < count; site++) {
-		uint32_t function = selection->names.by_site[site];
-		uint64_t key = map_key(function, (uint32_t)lines[site].line);
-		uint32_t first = map_get(&firsts, key);
-
-		alike[site] = first && lines[first].source == lines[site].source ? first : site;
-		if (!first)
-			map_put(&firsts, key, site);
-	}
-	return alike;
+	return map_key((uint32_t)line->source + 1, (uint32_t)line->line);
 }
 
-static void add_calls(struct costs *costs)
+static bool add_calls(struct costs *costs)
 {
-	const struct selection *selection = costs->selection;
-	const struct trace *trace = selection->trace;
+	const struct trace *trace = costs->selection->trace;
 	AUTO_FREE struct trace_call_line *lines =
 		NEW_ARRAY(struct trace_call_line, trace->sites.count);
-	AUTO_ARCS arcs;
+	AUTO_RUNS runs;
 
 	vector_each(line, &trace->call_lines)
 		lines[line->site] = *line;
-
-	AUTO_FREE uint32_t *alike = join_sites(selection, lines);
-
-	arcs_init_medians(&arcs, selection, alike);
-	costs->runs = arcs.runs;
-	for (size_t i = 1; i < arcs.all.count; i++) {
-		const struct arc *arc = &arcs.all.items[i];
-		const struct logical_function *caller =
-			&selection->names.functions.items[arc->caller];
-		const struct trace_call_line *line = &lines[arc->site];
-		uint32_t function = selection->names.by_site[arc->site];
-		/* A line of another file would make readers split the caller in two. */
-		bool is_in_caller = arc->caller && line->source &&
-				    !strcmp(trace->sources.items[line->source].path, caller->file);
-
-		costs->self[function] += arc->figures.self;
-		vector_push(&costs->callees,
-			    (struct callee){ arc->caller, function,
-					     is_in_caller ? line->line : caller->line,
-					     arc->figures.calls, arc->figures.of_chain });
-	}
-}
-
-/* One run has too few samples for a median, so each share is the mean of the runs. */
-static bool add_samples(struct costs *costs)
-{
-	struct selection reading = *costs->selection;
-	CLEANUP(tree_deinit) struct tree tree;
-	AUTO_SHARES shares = { 0 };
-
-	reading.with_waits = reading.has_waits;
-	if (!tree_init(&tree, &reading))
+	runs_init(&runs, costs->selection);
+	costs->runs = runs.count;
+	if (!arcs_init(&costs->arcs, &runs, place_by_line, lines))
 		return false;
-	tree_gather_samples(&shares, &tree, &reading);
-	tree_add_samples(&tree, &shares, &tree, 1);
+	vector_each(arc, &costs->arcs.all) {
+		const struct logical_function *caller =
+			&costs->selection->names.functions.items[arc->caller];
+		const struct trace_call_line *line = &lines[arc->site];
+		/* A line of another file would make readers split the caller in two. */
+		const bool is_in_caller =
+			arc->caller && arc->site && line->source &&
+			!strcmp(trace->sources.items[line->source].path, caller->file);
+		/* Sampled code needs a count, or readers would take its time for the caller's own.
+		 */
+		const uint64_t calls =
+			arc->is_sampled ? arc->figures.samples / runs.count : arc->figures.calls;
 
-	AUTO_FREE bool *is_nested = tree_find_recursive(&tree, reading.names.functions.count);
-
-	vector_each(share, &shares.all) {
-		uint32_t owner = tree.nodes.items[share->owner].function;
-		uint64_t time =
-			MIN(share->time / costs->runs, owner ? costs->self[owner] : UINT64_MAX);
-
-		if (!time || share->part == owner)
-			continue;
-		costs->self[owner] -= owner ? time : 0;
-		costs->self[share->part] += time;
-		/* With no calls, readers would take the time for the caller's own. */
 		vector_push(&costs->callees,
-			    (struct callee){
-				    owner, share->part, reading.names.functions.items[owner].line,
-				    MAX(share->samples / costs->runs, 1),
-				    is_nested[tree_find_child(&tree, share->owner, share->part)] ?
-					    0 :
-					    time });
+			    (struct callee){ arc->caller, arc->callee,
+					     is_in_caller ? line->line : caller->line, calls,
+					     arc->figures.of_chain });
 	}
 	return true;
 }
@@ -169,13 +121,13 @@ static void write_costs(struct costs *costs)
 	size_t next = 0;
 
 	for (uint32_t i = 0; i < names->functions.count; i++) {
-		if (!costs->self[i] &&
+		if (!self_of(&costs->arcs.functions, i) &&
 		    (next == costs->callees.count || costs->callees.items[next].caller != i))
 			continue;
 		out_text("\n");
 		write_function(costs, "", i);
 		out_format("%" PRIu64 " %" PRIu64 "\n", names->functions.items[i].line,
-			   costs->self[i]);
+			   self_of(&costs->arcs.functions, i));
 		for (; next < costs->callees.count && costs->callees.items[next].caller == i;
 		     next++) {
 			const struct callee *callee = &costs->callees.items[next];
@@ -198,7 +150,7 @@ static void write_heading(const struct costs *costs, const struct export_request
 	uint64_t time = 0;
 
 	for (size_t i = 1; i < costs->selection->names.functions.count; i++)
-		time += costs->self[i];
+		time += self_of(&costs->arcs.functions, i);
 	sums_describe(&sums, costs->selection, request, costs->runs);
 	out_format("# callgrind format\nversion: 1\ncreator: ftr " FTR_VERSION "\ncmd: %s\n",
 		   sums.title);
@@ -208,18 +160,14 @@ static void write_heading(const struct costs *costs, const struct export_request
 		   time);
 }
 
-static bool export_callgrind(struct selection *selection, const struct export_request *request)
+static bool export_callgrind(const struct selection *selection,
+			     const struct export_request *request)
 {
 	size_t functions = selection->names.functions.count;
 	CLEANUP(costs_deinit)
-	struct costs costs = { .selection = selection,
-			       .self = NEW_ARRAY(uint64_t, functions),
-			       .is_named = NEW_ARRAY(bool, functions) };
+	struct costs costs = { .selection = selection, .is_named = NEW_ARRAY(bool, functions) };
 
-	if (sums_use_samples(request, selection->trace))
-		selection_include_samples(selection);
-	add_calls(&costs);
-	if (sums_use_samples(request, selection->trace) && !add_samples(&costs))
+	if (!add_calls(&costs))
 		return false;
 	join_callees(&costs);
 	write_heading(&costs, request);
@@ -227,4 +175,5 @@ static bool export_callgrind(struct selection *selection, const struct export_re
 	return true;
 }
 
-DEFINE_EXPORT(callgrind, .patterns = { "*.callgrind", "callgrind.out*" }, .takes = "no-samples");
+DEFINE_EXPORT(callgrind, .patterns = { "*.callgrind", "callgrind.out*" },
+	      .samples = SAMPLES_OF_TIME, .takes = "no-samples");

@@ -173,7 +173,7 @@ static void print_ending(const struct slices *slices)
 	out_text("}\n");
 }
 
-static bool export_chrome(struct selection *selection, const struct export_request *request)
+static bool export_chrome(const struct selection *selection, const struct export_request *request)
 {
 	AUTO_SLICES slices;
 

@@ -21,22 +21,26 @@ static struct candidate *sum_functions(const struct tree *tree, size_t functions
 {
 	const struct node *nodes = tree->nodes.items;
 	struct candidate *all = NEW_ARRAY(struct candidate, functions);
-	AUTO_FREE bool *is_nested = tree_find_recursive(tree, functions);
-	AUTO_FREE uint64_t *longest = NEW_ARRAY(uint64_t, tree->nodes.count);
+	AUTO_FREE uint32_t *images = tree_images_by_key(tree, NULL);
+	AUTO_FREE uint64_t *longest = NEW_ARRAY(uint64_t, tree->nodes.count); /* callee, by node */
+	AUTO_METRICS rows = { 0 };
 
-	for (size_t i = 1; i < tree->nodes.count; i++)
-		longest[nodes[i].parent] = MAX(longest[nodes[i].parent], nodes[i].total);
-	for (size_t i = 1; i < tree->nodes.count; i++) {
-		struct candidate *sum = &all[nodes[i].function];
+	tree_project(tree, images, functions, &rows);
+	for (size_t i = tree->nodes.count; --i;) {
+		const uint32_t function = nodes[i].function;
+		const uint64_t total = total_of(&tree->metrics, i);
 
-		sum->function = nodes[i].function;
-		sum->calls += nodes[i].calls;
-		sum->total += is_nested[i] ? 0 : nodes[i].total;
-		sum->self += nodes[i].self;
-		sum->kinds |= nodes[i].kinds;
-		/* The outermost calls are where a reader starts. */
-		sum->parting +=
-			nodes[i].total - (nodes[i].parent ? MIN(longest[i], nodes[i].total) : 0);
+		longest[nodes[i].parent] = MAX(longest[nodes[i].parent], total);
+		/* The outermost calls are where a reader starts, so all their time counts as
+		 * parting. */
+		all[function] =
+			(struct candidate){ function,
+					    calls_of(&rows, function),
+					    total_of(&rows, function),
+					    self_of(&rows, function),
+					    all[function].parting + total -
+						    (nodes[i].parent ? MIN(longest[i], total) : 0),
+					    all[function].kinds | nodes[i].kinds };
 	}
 	return all;
 }
@@ -93,35 +97,29 @@ static void draw_arrows(struct diagram *diagram, const struct tree *tree, size_t
 	const struct node *nodes = tree->nodes.items;
 	AUTO_FREE uint32_t *box_of = NEW_ARRAY(uint32_t, functions);
 	AUTO_FREE uint32_t *nearest_box = NEW_ARRAY(uint32_t, tree->nodes.count);
-	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, tree->nodes.count); /* from 1 */
-	CLEANUP(map_deinit) struct map by_ends = { 0 };
+	AUTO_FREE uint32_t *images = NEW_ARRAY(uint32_t, tree->nodes.count); /* arrows */
+	CLEANUP(map_deinit) struct map by_ends = { 0 }; /* an arrow's place plus one */
+	AUTO_METRICS rows = { 0 };
 
 	for (uint32_t i = 1; i < diagram->boxes.count; i++)
 		box_of[diagram->boxes.items[i].function] = i;
-	for (size_t i = 1; i < tree->nodes.count; i++) {
-		uint32_t from = nearest_box[nodes[i].parent], to = box_of[nodes[i].function];
-		uint64_t ends = map_key(from, to);
+	for (size_t i = 0; i < tree->nodes.count; i++) {
+		const uint32_t from = nearest_box[nodes[i].parent], to = box_of[nodes[i].function];
 
 		nearest_box[i] = to ?: from;
-		numbers[i] = to ? map_get(&by_ends, ends) : 0;
-		if (to && !numbers[i]) {
+		if (to && !map_get(&by_ends, map_key(from, to))) {
 			vector_push(&diagram->arrows, (struct arrow){ .from = from, .to = to });
-			numbers[i] = (uint32_t)diagram->arrows.count;
-			map_put(&by_ends, ends, numbers[i]);
+			map_put(&by_ends, map_key(from, to), (uint32_t)diagram->arrows.count);
 		}
+		images[i] = to ? map_get(&by_ends, map_key(from, to)) - 1 : NO_IMAGE;
+		if (to)
+			diagram->arrows.items[images[i]].is_indirect |=
+				!box_of[nodes[nodes[i].parent].function];
 	}
-
-	AUTO_FREE bool *is_nested = tree_find_nested(tree, numbers, diagram->arrows.count + 1);
-
-	for (size_t i = 1; i < tree->nodes.count; i++) {
-		if (!numbers[i])
-			continue;
-
-		struct arrow *arrow = &diagram->arrows.items[numbers[i] - 1];
-
-		arrow->calls += nodes[i].calls;
-		arrow->time += is_nested[i] ? 0 : nodes[i].total;
-		arrow->is_indirect |= !box_of[nodes[nodes[i].parent].function];
+	tree_project(tree, images, diagram->arrows.count, &rows);
+	for (size_t i = 0; i < diagram->arrows.count; i++) {
+		diagram->arrows.items[i].calls = calls_of(&rows, i);
+		diagram->arrows.items[i].time = total_of(&rows, i);
 	}
 }
 
@@ -186,7 +184,7 @@ static size_t choose_arrows(struct diagram *diagram, bool is_unlimited, uint64_t
 	return left_out;
 }
 
-bool diagram_init(struct diagram *diagram, struct selection *selection,
+bool diagram_init(struct diagram *diagram, const struct selection *selection,
 		  const struct export_request *request)
 {
 	*diagram = (struct diagram){ 0 };
@@ -195,7 +193,7 @@ bool diagram_init(struct diagram *diagram, struct selection *selection,
 
 	const struct tree *tree = diagram->sums.paths.shown;
 
-	diagram->time = tree->nodes.items[0].total;
+	diagram->time = total_of(&tree->metrics, 0);
 
 	bool is_unlimited = request->all || request->min_percent >= 0;
 	uint64_t cut = sums_cut(request, diagram->time);

@@ -31,7 +31,7 @@ struct diagram {
 };
 
 /* Says on stderr too if it prunes. Needs deinit either way. */
-bool diagram_init(struct diagram *diagram, struct selection *selection,
+bool diagram_init(struct diagram *diagram, const struct selection *selection,
 		  const struct export_request *request);
 void diagram_deinit(struct diagram *diagram);
 

@@ -17,7 +17,6 @@ struct export_request {
 	uint64_t sample_time; /* nanoseconds to a unit of folded stacks; 0 if not given */
 	double min_percent; /* negative if not given */
 	bool all; /* prune nothing */
-	bool no_samples;
 	bool merges_recursion;
 };
 
@@ -26,13 +25,12 @@ struct export_request {
 
 struct export_format {
 	const char *name;
-	/*
-	 * Writes to the output, which is open, and compressed if need be. It may set the members
-	 * of the selection that are the caller's to set. If it fails, no file is left.
-	 */
-	bool (*write)(struct selection *selection, const struct export_request *request);
+	/* Writes to the output, which is open, and compressed if need be. If it fails, no file is
+	 * left. */
+	bool (*write)(const struct selection *selection, const struct export_request *request);
 	const char *patterns[4]; /* of the names of its files, without .gz; NULL ends them */
 	unsigned traits; /* enum output_trait */
+	enum sample_use samples;
 	unsigned needs; /* capabilities */
 	const char *takes; /* the options of the request that it heeds, with blanks between */
 };

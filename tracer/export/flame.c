@@ -37,12 +37,12 @@ struct frame {
 typedef VECTOR(struct frame) frame_list;
 
 /* Medians need not add up, so a frame is widened if its callees would not fit. */
-static void place_frames(frame_list *frames, const struct node *figures)
+static void place_frames(frame_list *frames, const struct metrics *figures)
 {
 	for (size_t i = frames->count; i--;) {
 		struct frame *frame = &frames->items[i];
 
-		frame->width = MAX(frame->width, (double)figures[frame->node].total);
+		frame->width = MAX(frame->width, (double)total_of(figures, frame->node));
 		if (i)
 			frames->items[frame->parent].width += frame->width;
 	}
@@ -59,7 +59,7 @@ static void list_frames(frame_list *frames, const struct flame *flame)
 	const struct tree *tree = flame->tree;
 	const struct export_request *request = flame->request;
 	uint64_t cut = request->all || request->min_percent >= 0 ?
-			       sums_cut(request, tree->nodes.items[0].total) :
+			       sums_cut(request, total_of(&tree->metrics, 0)) :
 			       tree_cut_for(tree, MAX_FRAMES);
 	AUTO_FREE uint32_t *by_node = NEW_ARRAY(uint32_t, tree->nodes.count);
 	CLEANUP(outline_deinit) struct outline outline;
@@ -127,17 +127,17 @@ static void draw_frame(const struct flame *flame, const struct frame *frame, dou
 	struct paint paint = flame->paints[frame->node];
 	double x = MARGIN + frame->start * scale, width = frame->width * scale;
 	size_t room = (size_t)(MAX(width - 6, 0) / CHARACTER);
-	uint64_t total = flame->figures[frame->node].total;
+	uint64_t total = total_of(flame->figures, frame->node);
 
 	out_text("<g><title>");
 	out_xml(label, SIZE_MAX);
 	if (flame->old_figures)
 		out_format(": %s \u2192 %s",
-			   duration_text(flame->old_figures[frame->node].total).text,
+			   duration_text(total_of(flame->old_figures, frame->node)).text,
 			   duration_text(total).text);
 	else
 		out_format(": %s (%s)", duration_text(total).text,
-			   percent_text(total, flame->figures[0].total).text);
+			   percent_text(total, total_of(flame->figures, 0)).text);
 	out_format("</title><rect class=\"%s s%d\" x=\"%.1f\" y=\"%" PRIu32
 		   "\" width=\"%.1f\" height=\"%d\" rx=\"2\"/>",
 		   hue_names[paint.hue], paint.shade, x, frame->depth * ROW, width - 0.5, ROW - 1);
@@ -186,19 +186,18 @@ static void write_data(const struct flame *flame, const frame_list *frames)
 		out_format("%s\n", hue_names[hue]);
 	out_text("</metadata>\n<metadata id=\"paths\">");
 	vector_each(frame, frames) {
-		const struct node *new = &flame->figures[frame->node];
-		const struct node *old = &(flame->old_figures ?: flame->figures)[frame->node];
+		const struct metrics *new = flame->figures, *old = flame->old_figures ?: new;
 		struct paint paint = flame->paints[frame->node];
 		const uint64_t numbers[] = {
 			frame->depth,
 			names.items[flame->tree->nodes.items[frame->node].function] - 1,
 			(uint64_t)paint.hue * SHADES + paint.shade,
-			new->calls,
-			new->total,
-			new->self,
-			old->calls,
-			old->total,
-			old->self
+			calls_of(new, frame->node),
+			total_of(new, frame->node),
+			self_of(new, frame->node),
+			calls_of(old, frame->node),
+			total_of(old, frame->node),
+			self_of(old, frame->node)
 		};
 
 		write_numbers(numbers, COUNT_OF(numbers) - (flame->old_figures ? 0 : 3));

@@ -32,8 +32,8 @@ struct flame {
 	const struct tree *tree; /* its totals decide the order, and what is pruned */
 	char *const *labels; /* by function, and safe to print; 0 is the root's */
 	const struct paint *paints; /* by node, as are the next two */
-	const struct node *figures;
-	const struct node *old_figures; /* NULL unless it is a comparison */
+	const struct metrics *figures;
+	const struct metrics *old_figures; /* NULL unless it is a comparison */
 	const struct export_request *request; /* for pruning */
 };
 

@@ -31,7 +31,7 @@ static uint64_t size_above(const struct tree *tree, const uint64_t *lengths, uin
 	uint64_t size = 0;
 
 	for (size_t i = 1; i < tree->nodes.count; i++)
-		if (tree->nodes.items[i].self && tree->nodes.items[i].total >= least_total)
+		if (self_of(&tree->metrics, i) && total_of(&tree->metrics, i) >= least_total)
 			size += lengths[i] + USUAL_DIGITS;
 	return size;
 }
@@ -76,7 +76,7 @@ static void write_stacks(const struct tree *tree, const struct frame_name *names
 		put_bytes(&stack, names[node->function].text, names[node->function].length);
 		if (node->kinds == CALLS_SAMPLED)
 			put_bytes(&stack, SAMPLED_MARK, strlen(SAMPLED_MARK));
-		carried += node->self;
+		carried += line.self;
 		if (carried >= unit) {
 			out_buffer(&stack);
 			out_text(" ");
@@ -89,7 +89,7 @@ static void write_stacks(const struct tree *tree, const struct frame_name *names
 	}
 }
 
-static bool export_folded(struct selection *selection, const struct export_request *request)
+static bool export_folded(const struct selection *selection, const struct export_request *request)
 {
 	size_t count = selection->names.functions.count;
 	AUTO_SUMS sums = { 0 };
@@ -109,5 +109,5 @@ static bool export_folded(struct selection *selection, const struct export_reque
 	return true;
 }
 
-DEFINE_EXPORT(folded, .patterns = { "*.folded", "*.collapsed" },
+DEFINE_EXPORT(folded, .patterns = { "*.folded", "*.collapsed" }, .samples = SAMPLES_OF_TIME,
 	      .takes = TREE_OPTIONS " merge-recursion sample-time");

@@ -49,7 +49,7 @@ static void write_heading(const struct diagram *diagram)
 		"\tedge [color=\"#77726d\", fontcolor=\"#55504b\", fontname=Helvetica, fontsize=9, arrowsize=0.8];\n");
 }
 
-static bool export_graphviz(struct selection *selection, const struct export_request *request)
+static bool export_graphviz(const struct selection *selection, const struct export_request *request)
 {
 	AUTO_DIAGRAM diagram;
 
@@ -80,4 +80,5 @@ static bool export_graphviz(struct selection *selection, const struct export_req
 	return true;
 }
 
-DEFINE_EXPORT(graphviz, .patterns = { "*.dot", "*.gv" }, .takes = TREE_OPTIONS);
+DEFINE_EXPORT(graphviz, .patterns = { "*.dot", "*.gv" }, .samples = SAMPLES_OF_TIME,
+	      .takes = TREE_OPTIONS);

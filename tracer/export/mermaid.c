@@ -53,7 +53,7 @@ static void write_arrows(const struct diagram *diagram)
 	}
 }
 
-static bool export_mermaid(struct selection *selection, const struct export_request *request)
+static bool export_mermaid(const struct selection *selection, const struct export_request *request)
 {
 	AUTO_DIAGRAM diagram;
 
@@ -87,4 +87,5 @@ static bool export_mermaid(struct selection *selection, const struct export_requ
 	return true;
 }
 
-DEFINE_EXPORT(mermaid, .patterns = { "*.mmd", "*.mermaid" }, .takes = TREE_OPTIONS);
+DEFINE_EXPORT(mermaid, .patterns = { "*.mmd", "*.mermaid" }, .samples = SAMPLES_OF_TIME,
+	      .takes = TREE_OPTIONS);

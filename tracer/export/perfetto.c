@@ -298,7 +298,7 @@ static void print_notes(struct perfetto *perfetto)
 	print_packets(perfetto);
 }
 
-static bool export_perfetto(struct selection *selection, const struct export_request *request)
+static bool export_perfetto(const struct selection *selection, const struct export_request *request)
 {
 	AUTO_SLICES slices;
 

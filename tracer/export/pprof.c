@@ -192,7 +192,7 @@ static void write_samples(struct profile_writer *writer, const struct tree *tree
 	}
 }
 
-static bool export_pprof(struct selection *selection, const struct export_request *request)
+static bool export_pprof(const struct selection *selection, const struct export_request *request)
 {
 	struct profile_writer writer = { 0 };
 	AUTO_SUMS sums = { 0 };
@@ -209,4 +209,4 @@ static bool export_pprof(struct selection *selection, const struct export_reques
 }
 
 DEFINE_EXPORT(pprof, .patterns = { "*.pprof", "*.pb", "*.prof" }, .traits = OUTPUT_GZIP,
-	      .takes = TREE_OPTIONS " merge-recursion");
+	      .samples = SAMPLES_OF_TIME, .takes = TREE_OPTIONS " merge-recursion");

@@ -133,7 +133,7 @@ static void print_thread(const struct selection *selection, uint32_t thread, boo
 	sideband_reader_init(&raw.samples, trace, &trace->events.items[thread].samples);
 	if (with_samples)
 		next_sample(&raw);
-	selection_reader_init(&reader, selection, thread);
+	selection_reader_init(&reader, selection, thread, READ_ALL);
 	for (size_t count; !output.closed && (count = selection_read(&reader, events));) {
 		struct cursor batch =
 			cursor_over(reader.annotations.items, reader.annotations.count);
@@ -150,16 +150,12 @@ static void print_thread(const struct selection *selection, uint32_t thread, boo
 	vector_deinit(&raw.text);
 }
 
-static bool export_raw(struct selection *selection, const struct export_request *request)
+static bool export_raw(const struct selection *selection, const struct export_request *request)
 {
-	bool wants_samples = !request->no_samples && selection_has_samples(selection);
-	bool with_samples = wants_samples && !selection_is_retimed(selection);
+	const bool with_samples = selection->counter && !selection_is_retimed(selection);
 
-	selection->with_annotations = selection->with_waits = selection->with_marks = true;
-	if (with_samples)
-		selection_include_samples(selection);
 	print_caveats(selection, ~FILTER_CAVEATS);
-	if (wants_samples && !with_samples)
+	if (selection->counter && selection->has_samples && !with_samples)
 		out_text(
 			"# Samples are left out, since they are not on the clock of these times.\n");
 	out_text("#    TIME (ns)     TID EVENT  DEPTH WHAT\n");
@@ -169,4 +165,5 @@ static bool export_raw(struct selection *selection, const struct export_request 
 	return true;
 }
 
-DEFINE_EXPORT(raw, .patterns = { "*.txt" }, .needs = CAP_TIMELINE, .takes = "no-samples");
+DEFINE_EXPORT(raw, .patterns = { "*.txt" }, .needs = CAP_TIMELINE, .samples = SAMPLES_OF_ANY_EVENT,
+	      .takes = "no-samples");

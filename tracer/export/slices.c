@@ -44,7 +44,7 @@ static void make_names(struct slices *slices)
 			    (struct slice_name){ pause_names[kind], CATEGORY_WAIT });
 }
 
-void slices_init(struct slices *slices, struct selection *selection)
+void slices_init(struct slices *slices, const struct selection *selection)
 {
 	bool is_depth_chosen = selection->depth != DEPTH_UNLIMITED;
 
@@ -52,7 +52,6 @@ void slices_init(struct slices *slices, struct selection *selection)
 		.selection = selection,
 		.max_levels = MAX(MAX_SLICE_LEVELS, is_depth_chosen ? selection->depth : 0),
 	};
-	selection->with_annotations = selection->with_waits = selection->with_marks = true;
 	slices->tracks = tracks_of(selection);
 	make_names(slices);
 	census_init(&slices->census);
@@ -79,7 +78,7 @@ void slices_deinit(struct slices *slices)
 void slices_start_track(struct slices *slices, const struct track *track)
 {
 	stop_reading(slices);
-	selection_reader_init(&slices->reader, slices->selection, track->thread);
+	selection_reader_init(&slices->reader, slices->selection, track->thread, READ_ALL);
 	slices->is_reading = true;
 	slices->now = 0;
 }

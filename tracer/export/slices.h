@@ -76,7 +76,7 @@ struct slices {
 };
 
 /* The selection must have CAP_TIMELINE and CAP_CALLS. */
-void slices_init(struct slices *slices, struct selection *selection);
+void slices_init(struct slices *slices, const struct selection *selection);
 void slices_deinit(struct slices *slices);
 
 #define AUTO_SLICES CLEANUP(slices_deinit) struct slices

@@ -7,19 +7,16 @@
 /* Over all stacks. CPython's start-up has up to 14 million. */
 #define MAX_FRAMES 50000000
 
-bool sums_init(struct sums *sums, struct selection *selection, const struct export_request *request)
+bool sums_init(struct sums *sums, const struct selection *selection,
+	       const struct export_request *request)
 {
 	AUTO_FREE bool *roots = subject_functions(&selection->names, request->function);
 	struct paths_request wanted = { .roots = roots,
-					.with_samples = sums_use_samples(request, selection->trace),
 					.merges_recursion = request->merges_recursion };
 
-	if (wanted.with_samples)
-		selection_include_samples(selection);
-	selection->with_waits = selection->has_waits && wanted.with_samples;
 	if (!paths_init(&sums->paths, selection, &wanted))
 		return false;
-	sums_describe(sums, selection, request, sums->paths.runs);
+	sums_describe(sums, selection, request, sums->paths.runs.count);
 	return !roots || sums->paths.shown->nodes.count > 1 ||
 	       subject_refuse(selection, request->function);
 }
@@ -29,20 +26,23 @@ uint64_t sums_cut(const struct export_request *request, uint64_t whole)
 	return (uint64_t)fmin(ceil((double)whole * fmax(request->min_percent, 0) / 100), 0x1p63);
 }
 
-static bool init_pruned(struct sums *sums, struct selection *selection,
+static bool init_pruned(struct sums *sums, const struct selection *selection,
 			const struct export_request *request)
 {
 	if (!sums_init(sums, selection, request))
 		return false;
 
-	struct node *nodes = sums->paths.shown->nodes.items;
-	uint64_t cut = sums_cut(request, nodes[0].total);
+	struct metrics *metrics = &sums->paths.shown->metrics;
+	const uint64_t cut = sums_cut(request, total_of(metrics, 0));
 
 	for (size_t i = sums->paths.shown->nodes.count; cut && --i;) {
-		if (nodes[i].parent && nodes[i].total < cut) {
-			nodes[nodes[i].parent].self += nodes[i].self;
-			nodes[i].self = nodes[i].calls = 0;
-		}
+		const uint32_t parent = sums->paths.shown->nodes.items[i].parent;
+
+		if (!parent || total_of(metrics, i) >= cut)
+			continue;
+		metrics_add(metrics, METRIC_TIME, FIGURE_SELF, parent, self_of(metrics, i));
+		metrics_add(metrics, METRIC_TIME, FIGURE_SELF, i, -self_of(metrics, i));
+		metrics_add(metrics, METRIC_CALLS, FIGURE_SELF, i, -calls_of(metrics, i));
 	}
 	return true;
 }
@@ -56,7 +56,7 @@ static uint32_t depth_that_fits(const struct tree *tree)
 
 	for (size_t i = 1; i < tree->nodes.count; i++) {
 		depths[i] = depths[tree->nodes.items[i].parent] + 1;
-		nodes_at[depths[i]] += tree->nodes.items[i].self || tree->nodes.items[i].calls;
+		nodes_at[depths[i]] += self_of(&tree->metrics, i) || calls_of(&tree->metrics, i);
 	}
 	for (uint32_t depth = 1; depth < tree->nodes.count; depth++) {
 		frames += (uint64_t)depth * nodes_at[depth];
@@ -66,10 +66,11 @@ static uint32_t depth_that_fits(const struct tree *tree)
 	return DEPTH_UNLIMITED;
 }
 
-bool sums_init_stacks(struct sums *sums, struct selection *selection,
+bool sums_init_stacks(struct sums *sums, const struct selection *selection,
 		      const struct export_request *request)
 {
 	struct export_request merging = *request;
+	struct selection shallow = *selection;
 
 	if (!init_pruned(sums, selection, request))
 		return false;
@@ -91,8 +92,8 @@ bool sums_init_stacks(struct sums *sums, struct selection *selection,
 	warning("the stacks are too long even with recursion merged, so calls below depth %s count as their callers' own time; --all keeps them",
 		count_text(depth).text);
 	sums_deinit(sums);
-	selection->depth = depth;
-	return init_pruned(sums, selection, &merging);
+	shallow.depth = depth;
+	return init_pruned(sums, &shallow, &merging);
 }
 
 void sums_describe(struct sums *sums, const struct selection *selection,
@@ -111,10 +112,9 @@ void sums_describe(struct sums *sums, const struct selection *selection,
 		add_remark(
 			caveats,
 			"Recursion is merged: a call of a function that is already on the path counts there.");
-	if (sums_use_samples(request, selection->trace))
+	if (selection->counter)
 		add_remark(caveats, "The time of code with no hooks is estimated from samples.");
-	add_caveats(caveats, selection,
-		    sums_use_samples(request, selection->trace) ? CAVEAT_UNUSED_SAMPLES : 0);
+	add_caveats(caveats, selection, 0);
 }
 
 void sums_deinit(struct sums *sums)

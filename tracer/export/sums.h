@@ -6,11 +6,6 @@
 
 #define SAMPLED_MARK " [sampled]"
 
-static inline bool sums_use_samples(const struct export_request *request, const struct trace *trace)
-{
-	return !request->no_samples && time_counter(trace);
-}
-
 /* The struct must not move, since its paths point into themselves. */
 struct sums {
 	struct paths paths; /* under the request's function, if it has one */
@@ -23,7 +18,7 @@ void sums_deinit(struct sums *sums);
 /* Each function that fills one needs it to be zero at first. */
 #define AUTO_SUMS CLEANUP(sums_deinit) struct sums
 
-bool sums_init(struct sums *sums, struct selection *selection,
+bool sums_init(struct sums *sums, const struct selection *selection,
 	       const struct export_request *request);
 
 /*
@@ -31,7 +26,7 @@ bool sums_init(struct sums *sums, struct selection *selection,
  * that would be vast, it merges recursion, then limits the depth, and warns. A path below the
  * request's min_percent gives its time to its caller, and is left with no calls and no self time.
  */
-bool sums_init_stacks(struct sums *sums, struct selection *selection,
+bool sums_init_stacks(struct sums *sums, const struct selection *selection,
 		      const struct export_request *request);
 
 /* Fills only the title and the caveats, for a format that sums so many runs by itself. */

@@ -22,7 +22,7 @@ static struct paint *paint_functions(const struct selection *selection)
 	return paints;
 }
 
-static bool export_svg(struct selection *selection, const struct export_request *request)
+static bool export_svg(const struct selection *selection, const struct export_request *request)
 {
 	const struct names *names = &selection->names;
 	AUTO_SUMS sums = { 0 };
@@ -52,9 +52,10 @@ static bool export_svg(struct selection *selection, const struct export_request 
 				     .tree = tree,
 				     .labels = labels,
 				     .paints = paints,
-				     .figures = tree->nodes.items,
+				     .figures = &tree->metrics,
 				     .request = request });
 	return true;
 }
 
-DEFINE_EXPORT(svg, .patterns = { "*.svg" }, .takes = TREE_OPTIONS " merge-recursion");
+DEFINE_EXPORT(svg, .patterns = { "*.svg" }, .samples = SAMPLES_OF_TIME,
+	      .takes = TREE_OPTIONS " merge-recursion");

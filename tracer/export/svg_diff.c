@@ -1,6 +1,7 @@
 #include "export/svg_diff.h"
 
 #include <math.h>
+#include <sys/param.h>
 
 #include "export/flame.h"
 
@@ -78,18 +79,26 @@ static uint32_t number_of(const struct diff *diff, const struct diff_row *row)
 				  (size_t)(row->identity - new->all.items) + old->all.count);
 }
 
+static void add_figures(struct metrics *metrics, size_t node, double calls, double total,
+			double self)
+{
+	metrics_add(metrics, METRIC_CALLS, FIGURE_SELF, node, whole_number(calls));
+	metrics_add(metrics, METRIC_TIME, FIGURE_TOTAL, node, whole_number(total));
+	metrics_add(metrics, METRIC_TIME, FIGURE_SELF, node, node ? whole_number(self) : 0);
+}
+
 void write_diff_svg(const struct diff *diff, bool is_of_commands, bool all)
 {
 	size_t count = diff->rows.count;
 	size_t names = 1 + diff->old->identities.all.count + diff->new->identities.all.count;
 	AUTO_FREE char **labels = NEW_ARRAY(char *, names);
-	AUTO_FREE struct node *old = NEW_ARRAY(struct node, count);
-	AUTO_FREE struct node *new = NEW_ARRAY(struct node, count);
+	AUTO_METRICS old = { 0 }, new = { 0 };
 	AUTO_FREE struct paint *paints = NEW_ARRAY(struct paint, count);
 	AUTO_FREE char *title = title_of(&diff->rows.items[0].of[MEASURE_TOTAL]);
 	AUTO_CAVEATS caveats = { 0 };
-	CLEANUP(tree_deinit) struct tree tree = { 0 };
+	AUTO_TREE tree;
 
+	tree_init(&tree);
 	for (size_t i = 0; i < count; i++) {
 		const struct diff_row *row = &diff->rows.items[i];
 		const struct change *of = row->of;
@@ -97,18 +106,15 @@ void write_diff_svg(const struct diff *diff, bool is_of_commands, bool all)
 
 		if (!labels[name])
 			labels[name] = i ? identity_label(row->identity) : text_copy("all");
-		old[i] = (struct node){ .calls = whole_number(of[MEASURE_CALLS].old),
-					.total = whole_number(of[MEASURE_TOTAL].old),
-					.self = i ? whole_number(of[MEASURE_SELF].old) : 0 };
-		new[i] = (struct node){ .calls = whole_number(of[MEASURE_CALLS].new),
-					.total = whole_number(of[MEASURE_TOTAL].new),
-					.self = i ? whole_number(of[MEASURE_SELF].new) : 0 };
+		add_figures(&old, i, of[MEASURE_CALLS].old, of[MEASURE_TOTAL].old,
+			    of[MEASURE_SELF].old);
+		add_figures(&new, i, of[MEASURE_CALLS].new, of[MEASURE_TOTAL].new,
+			    of[MEASURE_SELF].new);
+		metrics_add(&tree.metrics, METRIC_TIME, FIGURE_TOTAL, i,
+			    MAX(total_of(&old, i), total_of(&new, i)));
 		paints[i] = paint_change(diff, &of[MEASURE_TOTAL]);
-		vector_push(&tree.nodes,
-			    (struct node){ .parent = row->parent,
-					   .function = name,
-					   .total = old[i].total > new[i].total ? old[i].total :
-										  new[i].total });
+		if (i)
+			tree_add_child(&tree, row->parent, name);
 	}
 	add_caveats_of_diff(&caveats, diff, is_of_commands);
 	write_flame(&(struct flame){
@@ -120,8 +126,8 @@ void write_diff_svg(const struct diff *diff, bool is_of_commands, bool all)
 		.tree = &tree,
 		.labels = labels,
 		.paints = paints,
-		.figures = new,
-		.old_figures = old,
+		.figures = &new,
+		.old_figures = &old,
 		.request = &(struct export_request){ .min_percent = -1, .all = all } });
 	for (size_t i = 0; i < names; i++)
 		free(labels[i]);

@@ -65,10 +65,9 @@ void filter_init(struct filter *filter, const struct filter_setup *setup, uint32
 		.before_window = setup->from != 0,
 		.time = setup->time,
 	};
-	vector_push(&filter->frames,
-		    (struct filter_frame){ .state = setup->actions & ACTION_FILTER ?
-							    0 :
-							    filter->depth * LEVEL | ADMITTED });
+	vector_push(
+		&filter->frames,
+		(struct filter_frame){ .state = outermost_state(setup->actions, filter->depth) });
 }
 
 void filter_deinit(struct filter *filter)

@@ -38,6 +38,12 @@ static inline uint32_t only_if(bool condition, uint32_t bits)
 	return bits & -(uint32_t)condition;
 }
 
+/* The state of a thread outside all calls. Any -F leaves it no levels. */
+static inline uint32_t outermost_state(uint32_t actions, uint32_t depth)
+{
+	return actions & ACTION_FILTER ? 0 : depth * LEVEL | ADMITTED;
+}
+
 /* The state of a call's frame. Entries and exits alternate unpredictably, so this has no branch. */
 static inline uint32_t state_under(uint32_t parent, uint32_t kind, bool on, uint32_t depth)
 {

@@ -23,8 +23,6 @@ enum event_flag {
  */
 #define EVENT_MARK_FLAGS (EVENT_MARK | EVENT_PAUSE | EVENT_ANNOTATED)
 #define EVENT_PAUSE_KIND_SHIFT 9
-/* From this bit up, an entry that is read from an aggregate has the number of its path. */
-#define EVENT_PATH_SHIFT 12
 
 /*
  * A pause is time in which a thread was not running its own code. Readers give the kinds after the

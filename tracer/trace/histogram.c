@@ -1,5 +1,6 @@
 #include "trace/histogram.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "base/error.h"
@@ -63,6 +64,73 @@ void histogram_join(struct histogram *histogram, const struct histogram *more)
 	histogram->count += more->count;
 	histogram->sum += more->sum;
 	histogram->squares += more->squares;
+}
+
+/* Past the last bucket it wraps to 0, so that one less is still where that bucket ends. */
+static uint64_t start_of(unsigned bucket)
+{
+	const unsigned shift = MAX(bucket / DOUBLING_BUCKETS, 1) - 1;
+
+	return (uint64_t)(bucket - shift * DOUBLING_BUCKETS) << shift;
+}
+
+static struct bin bin_at(const struct histogram *histogram, size_t index)
+{
+	const unsigned bucket = bucket_of(histogram->min) + (unsigned)index;
+
+	return (struct bin){ MAX(start_of(bucket), histogram->min),
+			     MIN(start_of(bucket + 1) - 1, histogram->max),
+			     histogram->counts[index] };
+}
+
+uint64_t histogram_percentile(const struct histogram *histogram, unsigned percent)
+{
+	const uint64_t rank =
+		(uint64_t)(((unsigned __int128)histogram->count * percent + 99) / 100);
+	size_t index = 0;
+
+	if (rank <= 1 || rank == histogram->count)
+		return rank <= 1 ? histogram->min : histogram->max;
+	for (uint64_t seen = 0;
+	     (seen += histogram->counts[index]) < rank && index + 1 < width_of(histogram);)
+		index++;
+
+	const struct bin bin = bin_at(histogram, index);
+
+	return bin.from + (bin.to - bin.from) / 2;
+}
+
+uint64_t histogram_deviation(const struct histogram *histogram)
+{
+	const uint64_t count = histogram->count ?: 1, whole_mean = histogram->sum / count,
+		       rest = histogram->sum % count;
+	/* This is exact, about the whole part of the mean, so that a small deviation is not lost.
+	 */
+	const unsigned __int128 squares =
+		histogram->squares - (unsigned __int128)whole_mean * (histogram->sum + rest);
+	const double variance =
+		((double)squares - (double)rest * (double)rest / (double)count) / (double)count;
+
+	return (uint64_t)round(fmin(sqrt(fmax(variance, 0)), 0x1p63));
+}
+
+bin_list histogram_bins(const struct histogram *histogram, unsigned max_bins)
+{
+	const unsigned first = bucket_of(histogram->min), last = bucket_of(histogram->max);
+	unsigned step = 1;
+	bin_list bins = { 0 };
+
+	while (last / step - first / step >= max_bins)
+		step *= 2;
+	for (size_t i = 0; i < width_of(histogram); i++) {
+		const struct bin bin = bin_at(histogram, i);
+
+		if (!i || (first + i) % step == 0)
+			vector_push(&bins, (struct bin){ .from = bin.from });
+		vector_last(&bins).to = bin.to;
+		vector_last(&bins).count += bin.count;
+	}
+	return bins;
 }
 
 void histogram_put(byte_buffer *buffer, const struct histogram *histogram)

@@ -405,7 +405,7 @@ void trace_unload(struct trace *trace)
 		vector_deinit(&events->waits);
 		vector_deinit(&events->samples);
 		vector_deinit(&events->paths);
-		vector_deinit(&events->lengths);
+		vector_deinit(&events->histograms);
 	}
 	vector_deinit(&trace->events);
 }

@@ -18,8 +18,8 @@ enum path_flag {
 /* In place of a site: the children are rare paths that began here, flattened. */
 #define SITE_OF_MERGED 0
 
-/* A path's number must fit in an event's flags. */
-#define MAX_THREAD_PATHS (1U << (32 - EVENT_PATH_SHIFT))
+/* Readers refuse more, so that a tiny file cannot take vast memory. */
+#define MAX_THREAD_PATHS (1U << 20)
 
 enum wait_kind {
 	WAIT_BLOCKED,
@@ -27,7 +27,7 @@ enum wait_kind {
 	WAIT_KINDS
 };
 
-/* Times are nanoseconds, and all are parts of the first. */
+/* Times are nanoseconds. Those after the self time are parts of it. */
 struct path_sums {
 	uint64_t calls, callees;
 	uint64_t self;
@@ -40,7 +40,7 @@ struct path_sums {
 
 struct path {
 	uint32_t parent, site, flags;
-	uint32_t host, lengths; /* only while it is counted; see path_counter.h */
+	uint32_t host, function; /* only while it is counted; see path_counter.h */
 	union {
 		struct path_sums figures;
 		uint64_t numbered[PATH_FIGURES];

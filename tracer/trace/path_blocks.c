@@ -5,7 +5,7 @@
 #include "base/text.h"
 
 #define PATH_BLOCK_SIZE 65536
-/* Of a whole trace. Nine years of waits are as many events as a reader can give out in a second. */
+/* These bound a whole trace, so that no sum overflows. */
 #define MAX_TIME (1ULL << 58)
 #define MAX_CALLS (1ULL << 55)
 
@@ -43,14 +43,15 @@ void path_encoder_add(struct path_encoder *encoder, uint32_t number, const struc
 	encoder->writer->calls_written += path->figures.calls;
 }
 
-void path_encoder_add_lengths(struct path_encoder *encoder, const struct stored_lengths *lengths)
+void path_encoder_add_histograms(struct path_encoder *encoder,
+				 const struct stored_histograms *stored)
 {
-	const size_t start = begin_item(encoder, ITEM_LENGTHS);
+	const size_t start = begin_item(encoder, ITEM_HISTOGRAMS);
 
-	put_varint(&encoder->body, lengths->site);
-	histogram_put(&encoder->body, &lengths->total);
-	histogram_put(&encoder->body, &lengths->self);
-	put_varint(&encoder->body, lengths->outermost);
+	put_varint(&encoder->body, stored->site);
+	histogram_put(&encoder->body, &stored->total);
+	histogram_put(&encoder->body, &stored->self);
+	put_varint(&encoder->body, stored->outermost);
 	end_counted(&encoder->body, start);
 }
 
@@ -61,18 +62,18 @@ void path_encoder_finish(struct path_encoder *encoder)
 	vector_deinit(&encoder->body);
 }
 
-static void add_all_lengths(struct path_encoder *encoder, const struct path_counter *counter)
+static void add_all_histograms(struct path_encoder *encoder, const struct path_counter *counter)
 {
-	for (size_t i = 1; i < counter->lengths.count; i++) {
-		const struct function_lengths *lengths = &counter->lengths.items[i];
-		CLEANUP(stored_lengths_deinit)
-		struct stored_lengths stored = { lengths->site,
-						 lengths->outermost << TRACE_TIME_SHIFT,
-						 lengths_histogram(&lengths->total),
-						 lengths_histogram(&lengths->self) };
+	for (size_t i = 1; i < counter->functions.count; i++) {
+		const struct counted_function *function = &counter->functions.items[i];
+		CLEANUP(stored_histograms_deinit)
+		struct stored_histograms stored = { function->site,
+						    function->outermost << TRACE_TIME_SHIFT,
+						    durations_histogram(&function->total),
+						    durations_histogram(&function->self) };
 
 		if (stored.total.count)
-			path_encoder_add_lengths(encoder, &stored);
+			path_encoder_add_histograms(encoder, &stored);
 	}
 }
 
@@ -94,8 +95,8 @@ void path_counter_write(const struct path_counter *counter, uint64_t time,
 
 	for (uint32_t i = 0; i < ended.paths.count; i++)
 		path_encoder_add(&encoder, i, &ended.paths.items[i]);
-	add_all_lengths(&encoder, counter);
-	add_all_lengths(&encoder, &ended);
+	add_all_histograms(&encoder, counter);
+	add_all_histograms(&encoder, &ended);
 	path_encoder_finish(&encoder);
 }
 
@@ -149,37 +150,37 @@ static bool load_path(struct trace *trace, struct thread_events *thread, struct 
 	return true;
 }
 
-void stored_lengths_deinit(struct stored_lengths *lengths)
+void stored_histograms_deinit(struct stored_histograms *stored)
 {
-	histogram_deinit(&lengths->total);
-	histogram_deinit(&lengths->self);
+	histogram_deinit(&stored->total);
+	histogram_deinit(&stored->self);
 }
 
-bool stored_lengths_take(const struct trace *trace, struct cursor *bytes,
-			 struct stored_lengths *lengths)
+bool stored_histograms_take(const struct trace *trace, struct cursor *bytes,
+			    struct stored_histograms *stored)
 {
 	struct cursor item = take_counted(bytes);
 	const uint64_t site = take_varint(&item);
 
-	stored_lengths_deinit(lengths);
-	lengths->site = (uint32_t)MIN(site ?: UINT32_MAX, trace->sites.count - 1);
-	if (!histogram_take(&item, &lengths->total) || !histogram_take(&item, &lengths->self))
+	stored_histograms_deinit(stored);
+	stored->site = (uint32_t)MIN(site ?: UINT32_MAX, trace->sites.count - 1);
+	if (!histogram_take(&item, &stored->total) || !histogram_take(&item, &stored->self))
 		return false;
-	lengths->outermost = take_varint(&item);
-	return lengths->total.count == lengths->self.count;
+	stored->outermost = take_varint(&item);
+	return stored->total.count == stored->self.count;
 }
 
-static bool load_lengths(struct trace *trace, struct thread_events *thread, struct cursor item)
+static bool load_histograms(struct trace *trace, struct thread_events *thread, struct cursor item)
 {
-	CLEANUP(stored_lengths_deinit) struct stored_lengths lengths = { 0 };
-	const size_t start = thread->lengths.count;
+	CLEANUP(stored_histograms_deinit) struct stored_histograms stored = { 0 };
+	const size_t start = thread->histograms.count;
 
-	put_counted(&thread->lengths, item.at, cursor_left(&item));
-	item = cursor_over(thread->lengths.items + start, thread->lengths.count - start);
-	if (stored_lengths_take(trace, &item, &lengths) &&
-	    add_within(&trace->aggregate.timed_calls, lengths.total.count, MAX_CALLS))
+	put_counted(&thread->histograms, item.at, cursor_left(&item));
+	item = cursor_over(thread->histograms.items + start, thread->histograms.count - start);
+	if (stored_histograms_take(trace, &item, &stored) &&
+	    add_within(&trace->aggregate.timed_calls, stored.total.count, MAX_CALLS))
 		return true;
-	thread->lengths.count = start;
+	thread->histograms.count = start;
 	return false;
 }
 
@@ -198,7 +199,7 @@ bool path_block_load(struct trace *trace, struct thread_events *thread,
 		const struct cursor item = take_counted(&body);
 
 		if (body.overrun || (kind == ITEM_PATH && !load_path(trace, thread, item)) ||
-		    (kind == ITEM_LENGTHS && !load_lengths(trace, thread, item)))
+		    (kind == ITEM_HISTOGRAMS && !load_histograms(trace, thread, item)))
 			return false;
 	}
 	thread->path_blocks++;

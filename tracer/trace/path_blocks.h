@@ -5,11 +5,11 @@
 
 enum item_kind {
 	ITEM_PATH = 1,
-	ITEM_LENGTHS,
+	ITEM_HISTOGRAMS,
 };
 
 /* One function's histograms. */
-struct stored_lengths {
+struct stored_histograms {
 	uint32_t site;
 	uint64_t outermost; /* nanoseconds in it, with nested calls counted once */
 	struct histogram total, self;
@@ -26,7 +26,8 @@ struct path_encoder {
 void path_encoder_add(struct path_encoder *encoder, uint32_t number, const struct path *path);
 
 /* A function may have any number of these, which add up. */
-void path_encoder_add_lengths(struct path_encoder *encoder, const struct stored_lengths *lengths);
+void path_encoder_add_histograms(struct path_encoder *encoder,
+				 const struct stored_histograms *stored);
 
 /* Writes what it holds, and gives back its buffer. */
 void path_encoder_finish(struct path_encoder *encoder);
@@ -42,8 +43,8 @@ bool path_block_load(struct trace *trace, struct thread_events *thread,
 /* After the last block and the last record. False if some path or histogram had no site. */
 bool path_blocks_settle(struct trace *trace);
 
-void stored_lengths_deinit(struct stored_lengths *lengths);
+void stored_histograms_deinit(struct stored_histograms *stored);
 
-/* Replaces the lengths with the next of a thread's, or returns false. They are zero at first. */
-bool stored_lengths_take(const struct trace *trace, struct cursor *bytes,
-			 struct stored_lengths *lengths);
+/* Replaces the histograms with the next of a thread's, or returns false. They are zero at first. */
+bool stored_histograms_take(const struct trace *trace, struct cursor *bytes,
+			    struct stored_histograms *stored);

@@ -8,7 +8,7 @@
 /* Below this, a recursive call is counted in the path of a caller from the same site. */
 #define DEEPEST_RECURSION 100000
 #define LONGEST_CYCLE 256
-/* Of a thread that waits again and again within one call. */
+/* A thread may wait again and again within one call, and those waits must not pile up. */
 #define MAX_QUEUED_WAITS 8192
 
 _Static_assert((int)PATH_RESUMED == (int)EVENT_RESUMED, "an entry's flag serves as its path's");
@@ -17,24 +17,24 @@ void path_counter_init(struct path_counter *counter, struct site_source sites)
 {
 	*counter = (struct path_counter){ .sites = sites };
 	vector_grow(&counter->paths, 1);
-	vector_grow(&counter->lengths, 1);
+	vector_grow(&counter->functions, 1);
 }
 
 void path_counter_deinit(struct path_counter *counter)
 {
-	vector_each(lengths, &counter->lengths) {
-		histogram_deinit(&lengths->total.rest);
-		histogram_deinit(&lengths->self.rest);
+	vector_each(function, &counter->functions) {
+		histogram_deinit(&function->total.rest);
+		histogram_deinit(&function->self.rest);
 	}
-	vector_deinit(&counter->lengths);
+	vector_deinit(&counter->functions);
 	vector_deinit(&counter->paths);
 	vector_deinit(&counter->stack);
 	vector_deinit(&counter->waits);
 	map_deinit(&counter->children);
 	map_deinit(&counter->hosts);
-	map_deinit(&counter->lengths_numbers);
+	map_deinit(&counter->function_numbers);
 	map_deinit(&counter->namesakes);
-	map_deinit(&counter->site_lengths);
+	map_deinit(&counter->site_functions);
 }
 
 struct site_identity site_identity_of(const struct trace_site *site,
@@ -46,26 +46,26 @@ struct site_identity site_identity_of(const struct trace_site *site,
 					       site->function };
 }
 
-uint32_t path_counter_lengths(struct path_counter *counter, uint32_t site)
+uint32_t path_counter_function(struct path_counter *counter, uint32_t site)
 {
-	if (map_get(&counter->site_lengths, site))
-		return map_get(&counter->site_lengths, site);
+	if (map_get(&counter->site_functions, site))
+		return map_get(&counter->site_functions, site);
 
 	const struct site_identity identity = counter->sites.describe(counter->sites.context, site);
 	const uint64_t key = identity.function * HOOK_STYLES + identity.style;
-	uint32_t number = map_get(&counter->lengths_numbers, key);
+	uint32_t number = map_get(&counter->function_numbers, key);
 
 	if (!number) {
-		number = (uint32_t)counter->lengths.count;
+		number = (uint32_t)counter->functions.count;
 
 		const uint32_t namesake = map_get(&counter->namesakes, identity.name) ?: number;
 
-		map_put(&counter->lengths_numbers, key, number);
+		map_put(&counter->function_numbers, key, number);
 		map_put(&counter->namesakes, identity.name, namesake);
-		vector_push(&counter->lengths,
-			    (struct function_lengths){ .site = site, .namesake = namesake });
+		vector_push(&counter->functions,
+			    (struct counted_function){ .site = site, .namesake = namesake });
 	}
-	map_put(&counter->site_lengths, site, number);
+	map_put(&counter->site_functions, site, number);
 	return number;
 }
 
@@ -90,8 +90,8 @@ uint32_t path_counter_child(struct path_counter *counter, uint32_t parent, const
 			     .site = like->site,
 			     .flags = like->flags,
 			     .host = child,
-			     .lengths = like->lengths };
-	const uint64_t host_key = child_key(parent, like->lengths, like->flags);
+			     .function = like->function };
+	const uint64_t host_key = child_key(parent, like->function, like->flags);
 
 	if (like->flags & PATH_RECURSIVE) {
 		path.host = map_get(&counter->hosts, host_key) ?: child;
@@ -108,11 +108,12 @@ __attribute__((noinline)) static uint32_t find_path(struct path_counter *counter
 	const size_t depth = (size_t)(top - counter->stack.items);
 	struct path like = { .site = entry.site,
 			     .flags = entry.flags & PATH_RESUMED,
-			     .lengths = path_counter_lengths(counter, entry.site) };
+			     .function = path_counter_function(counter, entry.site) };
 
-	like.flags |= counter->lengths.items[counter->lengths.items[like.lengths].namesake].open ?
-			      PATH_RECURSIVE :
-			      0;
+	like.flags |=
+		counter->functions.items[counter->functions.items[like.function].namesake].open ?
+			PATH_RECURSIVE :
+			0;
 	for (size_t up = 0; depth >= DEEPEST_RECURSION && up < LONGEST_CYCLE; up++) {
 		const struct path *caller = &counter->paths.items[(top - up)->path];
 
@@ -127,22 +128,22 @@ __attribute__((noinline)) static uint32_t find_path(struct path_counter *counter
 	return path;
 }
 
-static inline void count_length(struct lengths *lengths, uint64_t units)
+static inline void count_duration(struct durations *durations, uint64_t units)
 {
-	if (unlikely(units >= BRIEF_LENGTHS))
-		histogram_add(&lengths->rest, units << TRACE_TIME_SHIFT, 1);
-	else if (unlikely(!++lengths->brief[units]))
-		histogram_add(&lengths->rest, units << TRACE_TIME_SHIFT, UINT8_MAX + 1);
+	if (unlikely(units >= BRIEF_UNITS))
+		histogram_add(&durations->rest, units << TRACE_TIME_SHIFT, 1);
+	else if (unlikely(!++durations->brief[units]))
+		histogram_add(&durations->rest, units << TRACE_TIME_SHIFT, UINT8_MAX + 1);
 }
 
-struct histogram lengths_histogram(const struct lengths *lengths)
+struct histogram durations_histogram(const struct durations *durations)
 {
 	struct histogram all = { 0 };
 
-	histogram_join(&all, &lengths->rest);
-	for (uint64_t units = 0; units < BRIEF_LENGTHS; units++)
-		if (lengths->brief[units])
-			histogram_add(&all, units << TRACE_TIME_SHIFT, lengths->brief[units]);
+	histogram_join(&all, &durations->rest);
+	for (uint64_t units = 0; units < BRIEF_UNITS; units++)
+		if (durations->brief[units])
+			histogram_add(&all, units << TRACE_TIME_SHIFT, durations->brief[units]);
 	return all;
 }
 
@@ -159,7 +160,7 @@ static size_t count_calls(struct path_counter *counter, const struct event *even
 	struct open_path *top = &vector_last(&counter->stack);
 	/* Copies, which the stores to byte counters cannot be taken to change. */
 	struct path *paths = counter->paths.items;
-	struct function_lengths *lengths = counter->lengths.items;
+	struct counted_function *functions = counter->functions.items;
 	struct map children = counter->children;
 	size_t i = 0;
 
@@ -173,10 +174,10 @@ static size_t count_calls(struct path_counter *counter, const struct event *even
 
 			top->in_callees += total;
 			paths[call.path].figures.self += self << TRACE_TIME_SHIFT;
-			lengths[call.lengths].outermost +=
-				--lengths[call.namesake].open ? 0 : total;
-			count_length(&lengths[call.timed].total, total);
-			count_length(&lengths[call.timed].self, self);
+			functions[call.function].outermost +=
+				--functions[call.namesake].open ? 0 : total;
+			count_duration(&functions[call.timed].total, total);
+			count_duration(&functions[call.timed].self, self);
 			continue;
 		}
 
@@ -186,17 +187,17 @@ static size_t count_calls(struct path_counter *counter, const struct event *even
 		if (unlikely(!path)) {
 			path = find_path(counter, top, event);
 			paths = counter->paths.items;
-			lengths = counter->lengths.items;
+			functions = counter->functions.items;
 			children = counter->children;
 		}
 		paths[top->path].figures.callees += is_call;
 		paths[path].figures.calls += is_call;
 
-		const uint32_t own = paths[path].lengths;
+		const uint32_t own = paths[path].function;
 
-		*++top = (struct open_path){ time,	   0, path, own, lengths[own].namesake,
+		*++top = (struct open_path){ time,	   0, path, own, functions[own].namesake,
 					     own * is_call };
-		lengths[top->namesake].open++;
+		functions[top->namesake].open++;
 	}
 	counter->stack.count = (size_t)(top - counter->stack.items) + 1;
 	return i;
@@ -335,21 +336,22 @@ void path_counter_end(struct path_counter *counter, uint64_t time)
 	counter->waits_placed = 0;
 }
 
-/* The copy's number for the counter's lengths, which is made if need be. */
-static uint32_t copy_lengths(struct path_counter *copy, const struct path_counter *counter,
-			     uint32_t *numbers, uint32_t lengths)
+/* The copy's number for one of the counter's functions, which is added if need be. */
+static uint32_t copy_function(struct path_counter *copy, const struct path_counter *counter,
+			      uint32_t *numbers, uint32_t function)
 {
-	if (lengths && !numbers[lengths]) {
-		numbers[lengths] = (uint32_t)copy->lengths.count;
-		vector_push(&copy->lengths, (struct function_lengths){
-						    .site = counter->lengths.items[lengths].site });
+	if (function && !numbers[function]) {
+		numbers[function] = (uint32_t)copy->functions.count;
+		vector_push(&copy->functions,
+			    (struct counted_function){
+				    .site = counter->functions.items[function].site });
 	}
-	return numbers[lengths];
+	return numbers[function];
 }
 
 void path_counter_init_copy(struct path_counter *copy, const struct path_counter *counter)
 {
-	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, counter->lengths.count);
+	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, counter->functions.count);
 
 	path_counter_init(copy, counter->sites);
 	copy->first = counter->first;
@@ -361,10 +363,10 @@ void path_counter_init_copy(struct path_counter *copy, const struct path_counter
 	vector_each(call, &counter->stack) {
 		struct open_path open = *call;
 
-		open.lengths = copy_lengths(copy, counter, numbers, call->lengths);
-		open.namesake = copy_lengths(copy, counter, numbers, call->namesake);
+		open.function = copy_function(copy, counter, numbers, call->function);
+		open.namesake = copy_function(copy, counter, numbers, call->namesake);
 		open.timed = numbers[call->timed];
-		copy->lengths.items[open.namesake].open++;
+		copy->functions.items[open.namesake].open++;
 		vector_push(&copy->stack, open);
 	}
 }

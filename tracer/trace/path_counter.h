@@ -1,4 +1,8 @@
-/* Turns one thread's events into paths, and into histograms for each function. */
+/*
+ * Counts one thread's events into the paths and histograms that an aggregate stores. Unlike the
+ * tree of analysis/, it runs while recording, so it knows sites and no names, and it can prune
+ * itself.
+ */
 #pragma once
 
 #include "base/map.h"
@@ -10,8 +14,8 @@
 #define LEAST_MAX_PATHS 100
 #define GREATEST_MAX_PATHS 500000
 
-/* In the file's time unit. */
-#define BRIEF_LENGTHS 64
+/* Durations below this many of the file's time units are brief. */
+#define BRIEF_UNITS 64
 
 struct site_identity {
 	uint64_t function, style;
@@ -27,40 +31,40 @@ struct site_source {
 };
 
 /* Most calls are brief, and cost one increment until that wraps. */
-struct lengths {
-	uint8_t brief[BRIEF_LENGTHS];
+struct durations {
+	uint8_t brief[BRIEF_UNITS];
 	struct histogram rest;
 };
 
-struct function_lengths {
-	uint64_t outermost; /* the time in it, in the file's unit: merged paths cannot tell that */
-	uint32_t namesake; /* the first with its name: copies of a function are shown as one */
-	uint32_t open; /* calls, of all for which it is that */
-	uint32_t site; /* any one of the function's */
-	struct lengths total, self;
+struct counted_function {
+	uint64_t outermost; /* its total in the file's unit, which merged paths cannot tell */
+	uint32_t namesake; /* the first function with its name; copies are shown as one */
+	uint32_t open; /* the open calls of all functions whose namesake it is */
+	uint32_t site; /* any one of its sites */
+	struct durations total, self;
 };
 
 /* Times are in the file's unit. */
 struct open_path {
 	uint64_t start, in_callees;
-	uint32_t path, lengths;
+	uint32_t path, function;
 	uint32_t namesake;
-	uint32_t timed; /* the same as lengths, or 0 if it was resumed */
+	uint32_t timed; /* the same as function, or 0 if it was resumed */
 };
 
 /*
- * A path's lengths are the number of its function's. Its host is the sibling that holds its
- * recursive callees, or itself.
+ * A path's function is an index in the counter's functions. A path's host is the sibling that holds
+ * its recursive callees, or the path itself.
  */
 struct path_counter {
 	struct site_source sites;
 	path_list paths;
 	struct map children; /* by parent, site and whether resumed */
-	struct map hosts; /* by parent and lengths */
-	VECTOR(struct function_lengths) lengths; /* the first is for resumed calls, and unused */
-	struct map lengths_numbers; /* by function and style */
+	struct map hosts; /* by parent and function */
+	VECTOR(struct counted_function) functions; /* the first is for resumed calls, and unused */
+	struct map function_numbers; /* by function and style */
 	struct map namesakes; /* by name */
-	struct map site_lengths;
+	struct map site_functions;
 	VECTOR(struct open_path) stack; /* above an entry for the thread; empty before any event */
 	uint64_t first, time; /* nanoseconds */
 	size_t last_kept; /* how many paths the last pruning could leave as they were */
@@ -92,12 +96,13 @@ void path_counter_init_copy(struct path_counter *copy, const struct path_counter
 /* Adds another thread's paths and histograms, as if it ran afterwards. Both must have ended. */
 void path_counter_join(struct path_counter *counter, const struct path_counter *more);
 
-/* Merges the rarest paths, aiming to leave this many. Open calls' stay. False if none is merged. */
+/* Merges the rarest paths, aiming to leave this many. The paths of open calls stay. False if none
+ * is merged. */
 bool path_counter_prune(struct path_counter *counter, size_t wanted);
 
-/* All of its durations. The caller deinits it. */
-struct histogram lengths_histogram(const struct lengths *lengths);
+/* A histogram of all the durations, which the caller deinits. */
+struct histogram durations_histogram(const struct durations *durations);
 
 /* For path_pruning.c. The first adds the path if it is new. */
 uint32_t path_counter_child(struct path_counter *counter, uint32_t parent, const struct path *like);
-uint32_t path_counter_lengths(struct path_counter *counter, uint32_t site);
+uint32_t path_counter_function(struct path_counter *counter, uint32_t site);

@@ -22,34 +22,34 @@ static uint32_t add_path(struct path_counter *counter, uint32_t parent, const st
 	return child;
 }
 
-static void join_lengths(struct lengths *lengths, const struct lengths *more)
+static void join_durations(struct durations *durations, const struct durations *more)
 {
-	CLEANUP(histogram_deinit) struct histogram all = lengths_histogram(more);
+	CLEANUP(histogram_deinit) struct histogram all = durations_histogram(more);
 
-	histogram_join(&lengths->rest, &all);
+	histogram_join(&durations->rest, &all);
 }
 
 void path_counter_join(struct path_counter *counter, const struct path_counter *more)
 {
 	AUTO_FREE uint32_t *images = NEW_ARRAY(uint32_t, more->paths.count);
-	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, more->lengths.count);
+	AUTO_FREE uint32_t *numbers = NEW_ARRAY(uint32_t, more->functions.count);
 
 	if (counter->paths.count == 1)
 		counter->first = counter->time = more->first;
 	counter->time += more->time - more->first;
-	for (size_t i = 1; i < more->lengths.count; i++) {
-		const struct function_lengths *lengths = &more->lengths.items[i];
+	for (size_t i = 1; i < more->functions.count; i++) {
+		const struct counted_function *function = &more->functions.items[i];
 
-		numbers[i] = path_counter_lengths(counter, lengths->site);
-		counter->lengths.items[numbers[i]].outermost += lengths->outermost;
-		join_lengths(&counter->lengths.items[numbers[i]].total, &lengths->total);
-		join_lengths(&counter->lengths.items[numbers[i]].self, &lengths->self);
+		numbers[i] = path_counter_function(counter, function->site);
+		counter->functions.items[numbers[i]].outermost += function->outermost;
+		join_durations(&counter->functions.items[numbers[i]].total, &function->total);
+		join_durations(&counter->functions.items[numbers[i]].self, &function->self);
 	}
 	add_figures(counter->paths.items, more->paths.items);
 	for (size_t i = 1; i < more->paths.count; i++) {
 		struct path path = more->paths.items[i];
 
-		path.lengths = numbers[path.lengths];
+		path.function = numbers[path.function];
 		images[i] = add_path(counter, images[path.parent], &path);
 	}
 }

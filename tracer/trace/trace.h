@@ -34,7 +34,7 @@ struct thread_events {
 	struct sideband_summary path_span;
 	uint64_t path_blocks;
 	path_list paths;
-	byte_buffer lengths; /* for stored_lengths_take */
+	byte_buffer histograms; /* for stored_histograms_take */
 };
 
 #define MERGED_PATHS_NAME "<merged paths>"
@@ -117,6 +117,18 @@ static inline bool trace_is_sampled(const struct trace *trace)
 {
 	return trace->counters.count > 1;
 }
+
+/* The first counter that has the flag, or 0. */
+static inline uint32_t trace_counter_with(const struct trace *trace, enum counter_flag flag)
+{
+	for (uint32_t i = 1; i < trace->counters.count; i++)
+		if (trace->counters.items[i].flags & flag)
+			return i;
+	return 0;
+}
+
+#define time_counter(trace) trace_counter_with(trace, COUNTER_IS_TIME)
+#define fault_counter(trace) trace_counter_with(trace, COUNTER_IS_FAULTS)
 
 /* From a run's launch to its end; 0 if it has none. */
 uint64_t trace_run_time(const struct trace *trace, size_t run);

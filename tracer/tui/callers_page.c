@@ -10,7 +10,7 @@
 /* A heading, a caller or callee, or with neither the row of self time. */
 struct callers_row {
 	const char *heading;
-	const struct neighbour *arc;
+	const struct call_edge *arc;
 };
 
 struct callers_page {
@@ -82,7 +82,7 @@ static void draw_row(const struct page *page, size_t number, struct painter *pai
 static void draw_detail(const struct page *page, struct painter *painter)
 {
 	const struct callers_page *list = (const struct callers_page *)page;
-	const struct neighbour *arc = row_of(page, page->cursor)->arc;
+	const struct call_edge *arc = row_of(page, page->cursor)->arc;
 
 	if (!arc) {
 		draw_origin(painter, page, page->subject);
@@ -101,7 +101,7 @@ static void draw_detail(const struct page *page, struct painter *painter)
 
 static void add_rows(struct callers_page *list, struct arc_range rows)
 {
-	for (const struct neighbour *arc = rows.first; arc < rows.end; arc++) {
+	for (const struct call_edge *arc = rows.first; arc < rows.end; arc++) {
 		vector_push(&list->rows, (struct callers_row){ NULL, arc });
 		list->name_width = MAX(list->name_width, MIN(strlen(arc_label(&list->callers, arc)),
 							     WIDEST_ALIGNED_NAME));
@@ -151,14 +151,14 @@ static const struct page_kind kind = { .draw_titles = draw_titles,
 static void warn_of_obstacles(const struct callers *callers)
 {
 	for (size_t i = 1; i < callers->selection->trace->modules.count; i++) {
-		const struct image *image = callers->neighbours.images.by_module[i];
+		const struct image *image = callers->edges.images.by_module[i];
 
 		if (image && image->obstacle)
 			warning("some call sites have no line: %s", image->obstacle);
 	}
 }
 
-struct page *callers_page_create(struct selection *selection, uint32_t function)
+struct page *callers_page_create(const struct selection *selection, uint32_t function)
 {
 	struct callers_page *list = NEW(struct callers_page);
 

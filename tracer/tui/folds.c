@@ -2,17 +2,27 @@
 
 void folds_sort(struct folds *folds, enum tree_order order)
 {
+	CLEANUP(outline_deinit) struct outline outline;
+	uint32_t place = 0;
+
 	folds->order = order;
-	outline_deinit(&folds->outline);
-	outline_init(&folds->outline, folds->tree, order, 0);
-	for (uint32_t place = 0; place + 1 < folds->tree->nodes.count; place++)
-		folds->places[folds->outline.children[place]] = place;
+	outline_init(&outline, folds->tree, order, 0);
+	for (uint32_t node = 0; node < folds->tree->nodes.count; node++) {
+		outline_list_children(&outline, node);
+		for (size_t i = outline.children.count; i--; place++) {
+			folds->children[place] = outline.children.items[i];
+			folds->places[outline.children.items[i]] = place;
+		}
+		folds->first_child[node + 1] = place;
+	}
 }
 
 void folds_init(struct folds *folds, const struct tree *tree, uint32_t top, enum tree_order order)
 {
 	*folds = (struct folds){ .tree = tree,
 				 .top = top,
+				 .children = NEW_ARRAY(uint32_t, tree->nodes.count),
+				 .first_child = NEW_ARRAY(uint32_t, tree->nodes.count + 1),
 				 .places = NEW_ARRAY(uint32_t, tree->nodes.count),
 				 .is_open = NEW_ARRAY(bool, tree->nodes.count) };
 	folds_sort(folds, order);
@@ -20,7 +30,8 @@ void folds_init(struct folds *folds, const struct tree *tree, uint32_t top, enum
 
 void folds_deinit(struct folds *folds)
 {
-	outline_deinit(&folds->outline);
+	free(folds->children);
+	free(folds->first_child);
 	free(folds->places);
 	free(folds->is_open);
 	vector_deinit(&folds->rows);
@@ -31,17 +42,13 @@ static uint32_t parent_of(const struct folds *folds, uint32_t node)
 	return folds->tree->nodes.items[node].parent;
 }
 
-static uint64_t total_of(const struct folds *folds, uint32_t node)
-{
-	return folds->tree->nodes.items[node].total;
-}
-
 uint32_t folds_hottest_child(const struct folds *folds, uint32_t node)
 {
 	uint32_t hottest = node;
 
 	for (size_t i = 0; i < folds_children(folds, node); i++)
-		if (!i || total_of(folds, folds_child(folds, node, i)) > total_of(folds, hottest))
+		if (!i || total_of(&folds->tree->metrics, folds_child(folds, node, i)) >
+				  total_of(&folds->tree->metrics, hottest))
 			hottest = folds_child(folds, node, i);
 	return hottest;
 }
@@ -52,7 +59,7 @@ uint32_t folds_sibling(const struct folds *folds, uint32_t node, bool backwards)
 		return node;
 
 	uint32_t parent = parent_of(folds, node);
-	size_t index = folds->places[node] - folds->outline.first_child[parent];
+	size_t index = folds->places[node] - folds->first_child[parent];
 
 	index = backwards ? index - 1 : index + 1;
 	return index < folds_children(folds, parent) ? folds_child(folds, parent, index) : node;
@@ -97,15 +104,16 @@ void folds_set_all(struct folds *folds, uint32_t node, bool open)
 
 void folds_fill(struct folds *folds, size_t rows)
 {
-	for (uint32_t best = folds->top; best != NO_NODE;) {
+	for (uint32_t best = folds->top; best != NO_IMAGE;) {
 		folds->is_open[best] = true;
 		folds_show(folds, best);
-		best = NO_NODE;
+		best = NO_IMAGE;
 		vector_each(row, &folds->rows)
 			if (!folds->is_open[row->node] && folds_children(folds, row->node) &&
-			    (best == NO_NODE || total_of(folds, row->node) > total_of(folds, best)))
+			    (best == NO_IMAGE || total_of(&folds->tree->metrics, row->node) >
+							 total_of(&folds->tree->metrics, best)))
 				best = row->node;
-		if (best != NO_NODE && folds->rows.count + folds_children(folds, best) > rows)
+		if (best != NO_IMAGE && folds->rows.count + folds_children(folds, best) > rows)
 			break;
 	}
 }

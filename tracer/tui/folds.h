@@ -15,8 +15,9 @@ struct folds {
 	const struct tree *tree;
 	uint32_t top; /* the node of the first row */
 	enum tree_order order;
-	struct outline outline;
-	uint32_t *places; /* by node: where it is in outline.children */
+	uint32_t *children; /* all nodes but the root, by parent and then in order */
+	uint32_t *first_child; /* by node, with one more at the end: a place in children */
+	uint32_t *places; /* by node: its own place in children */
 	bool *is_open; /* by node */
 	VECTOR(struct fold_row) rows; /* as of the last folds_show */
 };
@@ -27,12 +28,12 @@ void folds_sort(struct folds *folds, enum tree_order order);
 
 static inline size_t folds_children(const struct folds *folds, uint32_t node)
 {
-	return folds->outline.first_child[node + 1] - folds->outline.first_child[node];
+	return folds->first_child[node + 1] - folds->first_child[node];
 }
 
 static inline uint32_t folds_child(const struct folds *folds, uint32_t node, size_t index)
 {
-	return folds->outline.children[folds->outline.first_child[node] + index];
+	return folds->children[folds->first_child[node] + index];
 }
 
 /* These two give the node itself if there is none. */

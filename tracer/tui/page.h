@@ -17,7 +17,7 @@ enum tab {
 struct page {
 	const struct page_kind *kind;
 	enum tab tab;
-	struct selection *selection;
+	const struct selection *selection;
 	uint32_t subject; /* the function that it is all about; or 0 */
 	char *title;
 	const char *hints; /* its most useful keys */
@@ -80,11 +80,12 @@ struct tree_shape {
 };
 
 /* If one of these cannot make its page, it logs why and returns NULL. */
-struct page *tree_page_create(struct selection *selection, struct tree_shape shape, size_t rows);
+struct page *tree_page_create(const struct selection *selection, struct tree_shape shape,
+			      size_t rows);
 struct tree_shape tree_page_shape(const struct page *page);
-struct page *report_page_create(struct selection *selection);
-struct page *callers_page_create(struct selection *selection, uint32_t function);
-struct page *source_page_create(struct selection *selection, uint32_t function,
+struct page *report_page_create(const struct selection *selection);
+struct page *callers_page_create(const struct selection *selection, uint32_t function);
+struct page *source_page_create(const struct selection *selection, uint32_t function,
 				const source_map *maps, bool disassembles);
-struct page *summary_page_create(struct selection *selection);
-struct page *help_page_create(struct selection *selection);
+struct page *summary_page_create(const struct selection *selection);
+struct page *help_page_create(const struct selection *selection);

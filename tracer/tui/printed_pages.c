@@ -5,7 +5,7 @@
 #include "view/heading.h"
 #include "view/info.h"
 
-struct page *source_page_create(struct selection *selection, uint32_t function,
+struct page *source_page_create(const struct selection *selection, uint32_t function,
 				const source_map *maps, bool disassembles)
 {
 	const char *label = selection->names.functions.items[function].label;
@@ -45,7 +45,7 @@ static void print_section(const char *title)
 	out_format(STYLE_BOLD "\033[36m%s" STYLE_PLAIN "\n", title);
 }
 
-struct page *summary_page_create(struct selection *selection)
+struct page *summary_page_create(const struct selection *selection)
 {
 	struct transcript transcript;
 
@@ -106,7 +106,7 @@ static const char *const help[][2] = {
 	{ "Esc", "stop seeking" },
 };
 
-struct page *help_page_create(struct selection *selection)
+struct page *help_page_create(const struct selection *selection)
 {
 	struct transcript transcript;
 

@@ -1,7 +1,6 @@
 /* The table of functions, with one set of columns at a time. */
 #include <sys/param.h>
 
-#include "analysis/profile/attribution.h"
 #include "tui/page.h"
 #include "view/heading.h"
 #include "view/report_rows.h"
@@ -140,10 +139,11 @@ static void sort_by(struct report_page *table, int key)
 	page->count = table->report.rows.count;
 	page->cursor = 0;
 	free(page->title);
-	page->title = text_format("%s, %s, %s, by %s", counted(page->count, "function").text,
-				  counted(summary->calls.median, "call").text,
-				  duration_text(summary->time.median).text,
-				  key == REPORT_NAME ? "name" : report_fields[key].name);
+	page->title = text_format(
+		"%s, %s, %s, by %s", counted(page->count, "function").text,
+		counted(report_sum(&table->report, METRIC_CALLS, FIGURE_SELF), "call").text,
+		duration_text(report_sum(&table->report, METRIC_TIME, FIGURE_SELF)).text,
+		key == REPORT_NAME ? "name" : report_fields[key].name);
 	if (summary->runs > 1)
 		text_append(&page->title, "; %s runs", count_text(summary->runs).text);
 }
@@ -173,7 +173,7 @@ static uint64_t fields_of_set(size_t set)
 /* Loads the first set, from that one on, for which the trace has something new to say. */
 static void load_set(struct report_page *table, size_t set)
 {
-	const uint64_t lacking = report_fields_lacking(table->page.selection, table->style.counter);
+	const uint64_t lacking = report_fields_lacking(table->page.selection);
 	const size_t sets = COUNT_OF(field_sets) + 1;
 
 	while (!(fields_of_set(set % sets) & ~lacking & ~FIELD(CALLS)))
@@ -212,20 +212,15 @@ static const struct page_kind kind = { .draw_titles = draw_titles,
 				       .choose = choose,
 				       .deinit = deinit };
 
-struct page *report_page_create(struct selection *selection)
+struct page *report_page_create(const struct selection *selection)
 {
 	struct report_page *table = NEW(struct report_page);
-	const struct trace *trace = selection->trace;
 
 	table->page = (struct page){ .kind = &kind,
 				     .tab = TAB_REPORT,
 				     .selection = selection,
 				     .hints = "s sort  f columns  Enter callers  a source" };
-	table->style = (struct report_style){ .group_by = GROUP_BY_FUNCTION,
-					      .key_count = 1,
-					      .counter = trace_is_sampled(trace) ?
-								 choose_counter(trace, NULL) :
-								 0 };
+	table->style = (struct report_style){ .group_by = GROUP_BY_FUNCTION, .key_count = 1 };
 	load_set(table, 0);
 	return &table->page;
 }

@@ -1,8 +1,8 @@
 /* A page of what a view has printed. */
 #pragma once
 
-#include "tui/page.h"
 #include "output/transcript.h"
+#include "tui/page.h"
 
 /*
  * Takes over the transcript. The model gives all but the kind and the rows. Lines that start with

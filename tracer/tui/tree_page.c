@@ -35,9 +35,9 @@ static void set_title(struct tree_page *tree)
 	tree->page.title = text_format(
 		"%s%s%s, by %s", what, name, tree->shape.is_merged ? ", recursion merged" : "",
 		tree->shape.is_reversed && !tree->order ? "time" : orders[tree->order].name);
-	if (tree->paths.runs > 1)
+	if (tree->paths.runs.count > 1)
 		text_append(&tree->page.title, "; medians of %s runs",
-			    count_text(tree->paths.runs).text);
+			    count_text(tree->paths.runs.count).text);
 }
 
 /* The path has at least one step, and ends at a node that spends more itself than in any callee. */
@@ -46,9 +46,11 @@ static uint32_t end_of_hottest_path(const struct tree_page *tree, uint32_t start
 	uint32_t node = folds_hottest_child(&tree->folds, start);
 
 	for (uint32_t next; (next = folds_hottest_child(&tree->folds, node)) != node; node = next)
-		if (node_of(tree, next)->total < node_of(tree, start)->total / HOT_PATH_PARTS ||
+		if (total_of(&tree->paths.shown->metrics, next) <
+			    total_of(&tree->paths.shown->metrics, start) / HOT_PATH_PARTS ||
 		    (!tree->shape.is_reversed &&
-		     node_of(tree, next)->total < node_of(tree, node)->self))
+		     total_of(&tree->paths.shown->metrics, next) <
+			     self_of(&tree->paths.shown->metrics, node)))
 			break;
 	return node;
 }
@@ -150,7 +152,8 @@ static bool choose(struct page *page, uint32_t function)
 		return true;
 	for (uint32_t i = 1; i < tree->paths.shown->nodes.count; i++)
 		if (node_of(tree, i)->function == function &&
-		    (!best || node_of(tree, i)->total > node_of(tree, best)->total))
+		    (!best || total_of(&tree->paths.shown->metrics, i) >
+				      total_of(&tree->paths.shown->metrics, best)))
 			best = i;
 	if (best)
 		go_to(page, best);
@@ -179,30 +182,27 @@ static const struct page_kind kind = { .fit = tree_rows_fit,
 				       .deinit = deinit };
 
 /* Reads the tree that `ftr graph` shows by default. */
-static bool find_paths(struct paths *paths, struct selection selection, struct tree_shape shape)
+static bool find_paths(struct paths *paths, const struct selection *selection,
+		       struct tree_shape shape)
 {
-	const struct graph_style style = { .reverse = shape.is_reversed };
-	AUTO_FREE bool *roots = NEW_ARRAY(bool, selection.names.functions.count);
+	AUTO_FREE bool *roots = NEW_ARRAY(bool, selection->names.functions.count);
 	struct paths_request request = { .roots = shape.function ? roots : NULL,
-					 .with_samples =
-						 graph_uses_samples(&style, selection.trace),
-					 .with_faults = graph_has_faults(&style, selection.trace),
+					 .with_faults = !shape.is_reversed,
+					 .with_errors = true,
 					 .merges_recursion = shape.is_merged,
 					 .reverses = shape.is_reversed,
-					 .most_nodes = MAX_REVERSED_NODES };
+					 .max_nodes = MAX_REVERSED_NODES };
 
 	roots[shape.function] = true;
-	selection.with_waits = selection.has_waits && request.with_samples;
-	if (!paths_init(paths, &selection, &request))
+	if (!paths_init(paths, selection, &request))
 		return false;
-	if (paths->shown != &paths->whole)
-		tree_deinit(&paths->whole);
 	return !shape.function || paths->shown->nodes.count > 1 ||
 	       fail("'%s' is not in the call tree",
-		    selection.names.functions.items[shape.function].label);
+		    selection->names.functions.items[shape.function].label);
 }
 
-struct page *tree_page_create(struct selection *selection, struct tree_shape shape, size_t rows)
+struct page *tree_page_create(const struct selection *selection, struct tree_shape shape,
+			      size_t rows)
 {
 	struct tree_page *tree = NEW(struct tree_page);
 
@@ -212,7 +212,7 @@ struct page *tree_page_create(struct selection *selection, struct tree_shape sha
 				    .subject = shape.function,
 				    .hints = "Enter fold  H hottest path  g zoom  b bottom-up" };
 	tree->shape = shape;
-	if (!find_paths(&tree->paths, *selection, shape)) {
+	if (!find_paths(&tree->paths, selection, shape)) {
 		page_destroy(&tree->page);
 		return NULL;
 	}

@@ -28,7 +28,8 @@ static struct layout layout_of(const struct tree_page *tree)
 		.has_self = !tree->shape.is_reversed &&
 			    (width >= WIDTH_FOR_SELF || is_sorted_by(tree, ORDER_SELF)),
 		.has_calls = width >= WIDTH_FOR_CALLS || is_sorted_by(tree, ORDER_CALLS),
-		.has_faults = width >= WIDTH_FOR_SELF && tree->paths.shown->faults.count,
+		.has_faults = width >= WIDTH_FOR_SELF && !tree->shape.is_reversed &&
+			      fault_counter(tree->page.selection->trace),
 	};
 
 	layout.margin = TIME_WIDTH * (1 + layout.has_self) + SHARE_WIDTH * layout.has_share +
@@ -77,22 +78,22 @@ void tree_rows_draw_titles(const struct page *page, struct painter *painter)
 
 static void draw_figures(const struct tree_page *tree, uint32_t number, struct painter *painter)
 {
-	const struct node *node = node_of(tree, number);
-	struct path_error error =
-		tree->paths.errors ? tree->paths.errors[number] : (struct path_error){ 0 };
+	const struct metrics *metrics = &tree->paths.shown->metrics;
 	struct layout layout = layout_of(tree);
 
-	draw_time(painter, node->total, is_within_error(node->total, error.total), TIME_WIDTH);
+	draw_time(painter, total_of(metrics, number),
+		  is_within_error(metrics, FIGURE_TOTAL, number), TIME_WIDTH);
 	if (layout.has_share)
-		draw_share(painter, node->total, tree->paths.base_time);
+		draw_share(painter, total_of(metrics, number), tree->paths.base_time);
 	if (layout.has_self)
-		draw_time(painter, node->self, is_within_error(node->self, error.self), TIME_WIDTH);
-	if (layout.has_calls && !node->calls && node->total)
+		draw_time(painter, self_of(metrics, number),
+			  is_within_error(metrics, FIGURE_SELF, number), TIME_WIDTH);
+	if (layout.has_calls && number && !calls_of(metrics, number) && total_of(metrics, number))
 		draw_cell(painter, "-", COUNT_WIDTH, INK_FAINT);
 	else if (layout.has_calls)
-		draw_count(painter, node->calls);
+		draw_count(painter, number ? calls_of(metrics, number) : 1);
 	if (layout.has_faults)
-		draw_count(painter, paths_figure(&tree->paths, number, FIGURE_TOTAL_FAULTS).median);
+		draw_count(painter, metrics_get(metrics, METRIC_FAULTS, FIGURE_TOTAL, number));
 	draw_blanks(painter, 2);
 }
 
@@ -122,7 +123,8 @@ static void draw_guides(const struct folds *folds, const struct fold_row *row,
 static void draw_marks(const struct tree_page *tree, uint32_t number, struct painter *painter)
 {
 	const struct node *node = node_of(tree, number);
-	uint64_t recursive = paths_figure(&tree->paths, number, FIGURE_RECURSIVE_CALLS).median;
+	uint64_t recursive = metrics_get(&tree->paths.shown->metrics, METRIC_RECURSIVE_CALLS,
+					 FIGURE_SELF, number);
 
 	draw_text(painter, node_marks_of(node, page_function(&tree->page, node->function)).text,
 		  INK_FAINT);
@@ -172,7 +174,10 @@ void tree_rows_draw_detail(const struct page *page, struct painter *painter)
 	draw_text(painter, page_function(page, node->function)->label, INK_BOLD);
 	draw_text(painter, ": ", INK_PLAIN);
 	if (!tree->shape.is_reversed)
-		draw_format(painter, INK_PLAIN, "self %s, ", duration_text(node->self).text);
+		draw_format(
+			painter, INK_PLAIN, "self %s, ",
+			duration_text(self_of(&tree->paths.shown->metrics, node_at_cursor(page)))
+				.text);
 	draw_format(painter, INK_PLAIN, "depth %s, ", count_text(depth).text);
 	draw_origin(painter, page, node->function);
 }

@@ -18,7 +18,7 @@ struct visit {
 };
 
 struct tui {
-	struct selection *selection;
+	const struct selection *selection;
 	const source_map *maps;
 	struct page *page;
 	struct page *tree, *report; /* of everything; each is made when first asked for */
@@ -332,13 +332,12 @@ static bool find_function(const struct selection *selection, const char *name, u
 	return subject_refuse(selection, name);
 }
 
-bool tui_run(struct selection *selection, const char *function, const source_map *maps)
+bool tui_run(const struct selection *selection, const char *function, const source_map *maps)
 {
 	CLEANUP(tui_deinit) struct tui tui = { .selection = selection, .maps = maps };
 	struct tree_shape shape = { 0 };
 
 	progress_end();
-	selection_include_samples(selection);
 	if ((function && !find_function(selection, function, &shape.function)) ||
 	    !terminal_open(output.color))
 		return false;

@@ -8,4 +8,4 @@
  * the function, if that is not NULL. It has colours if the output does. Fails if it has nothing to
  * show.
  */
-bool tui_run(struct selection *selection, const char *function, const source_map *maps);
+bool tui_run(const struct selection *selection, const char *function, const source_map *maps);

@@ -2,8 +2,7 @@
 
 #include <inttypes.h>
 
-#include "analysis/profile/attribution.h"
-#include "analysis/read/aggregates.h"
+#include "analysis/read/aggregate.h"
 #include "output/transcript.h"
 #include "symbols/debug_info.h"
 #include "view/heading.h"
@@ -64,7 +63,7 @@ static bool print_separator(const struct printer *printer, size_t i, size_t coun
 
 static void print_hosts(const struct printer *printer, const char *title, bool inlined)
 {
-	AUTO_FREE symbol_list hosts = body_hosts(&printer->listing->body, inlined);
+	AUTO_FREE symbol_list hosts = function_code_hosts(&printer->listing->code, inlined);
 	enum demangling style = printer->selection->names.style;
 
 	if (!hosts.count || (!inlined && hosts.count == 1))
@@ -95,7 +94,7 @@ char *listed_file_remark(const struct listing *listing, const struct listed_file
 static void print_debug_remark(const struct listing *listing)
 {
 	const char *obstacle =
-		listing->is_python ? NULL : debug_info_obstacle(listing->body.image->binary);
+		listing->is_python ? NULL : debug_info_obstacle(listing->code.image->binary);
 
 	if (obstacle)
 		out_line("# %s: %s.",
@@ -113,14 +112,14 @@ static void print_title(const struct printer *printer)
 
 	out_text(printer->style->is_bare && listing == printer->listings->all.items ? "" : "\n");
 	out_style(STYLE_BOLD);
-	out_printable(listing->body.name);
+	out_printable(listing->code.name);
 	out_style(STYLE_PLAIN);
 	out_text(" [");
-	if (listing->body.definition.file) {
-		print_place(printer, listing->body.definition);
+	if (listing->code.definition.file) {
+		print_place(printer, listing->code.definition);
 		out_text(" in ");
 	}
-	out_line("%s]", text_basename(listing->body.image->module->path));
+	out_line("%s]", text_basename(listing->code.image->module->path));
 	print_hosts(printer, "Compiled as", false);
 	print_hosts(printer, "Inlined in", true);
 	if (listing->is_traced)
@@ -321,7 +320,7 @@ static size_t skip_rows(const struct printer *printer, const bool *shown, size_t
 static void print_lines(const struct printer *printer)
 {
 	const struct listed_line *lines = printer->listing->lines.items;
-	const char *file = printer->listing->body.definition.file;
+	const char *file = printer->listing->code.definition.file;
 	size_t count = printer->listing->lines.count;
 	AUTO_FREE bool *shown = choose_rows(printer, &lines->activity, sizeof(*lines), count);
 
@@ -368,8 +367,8 @@ static void print_instruction(const struct printer *printer,
 	print_callees(printer, &instruction->activity, target);
 }
 
-static void print_part_change(const struct printer *printer, const struct body_part *last,
-			      const struct body_part *part)
+static void print_part_change(const struct printer *printer, const struct code_range *last,
+			      const struct code_range *part)
 {
 	AUTO_FREE char *host = demangle(part->host, printer->selection->names.style);
 
@@ -383,9 +382,9 @@ static void print_instructions(const struct printer *printer)
 {
 	const struct listing *listing = printer->listing;
 	const struct listed_instruction *instructions = listing->instructions.items;
-	const struct body_part *part = listing->body.parts.items;
+	const struct code_range *part = listing->code.ranges.items;
 	const struct listed_line *line = NULL;
-	const char *file = listing->body.definition.file;
+	const char *file = listing->code.definition.file;
 	size_t count = listing->instructions.count;
 	AUTO_FREE bool *shown =
 		choose_rows(printer, &instructions->activity, sizeof(*instructions), count);
@@ -399,7 +398,7 @@ static void print_instructions(const struct printer *printer)
 			line = NULL;
 			continue;
 		}
-		if (instruction->part != part || (!i && listing->body.parts.count > 1)) {
+		if (instruction->part != part || (!i && listing->code.ranges.count > 1)) {
 			print_part_change(printer, i ? part : NULL, instruction->part);
 			part = instruction->part;
 		}
@@ -441,8 +440,7 @@ static void print_heading(const struct listings *listings)
 
 	print_command(selection->trace);
 	print_caveats(selection,
-		      LISTING_EXCEPTS |
-			      (listings->inputs.arcs.all.count > 1 ? 0 : OVERHEAD_CAVEATS));
+		      LISTING_EXCEPTS | (listings->inputs.arcs.all.count ? 0 : OVERHEAD_CAVEATS));
 	if (has_pooled_sites(selection->trace))
 		out_text(
 			"# Where functions recurse through each other from several lines, an aggregate may time one line for another.\n");
@@ -451,7 +449,7 @@ static void print_heading(const struct listings *listings)
 	if (listings->counter) {
 		out_line("# Samples: %s of %s; a share is of those in the function's code.",
 			 count_text(listings->sampled.samples).text, listings->counter->name);
-		if (listings->inputs.arcs.all.count > 1 && time_counter(selection->trace))
+		if (listings->inputs.arcs.all.count && time_counter(selection->trace))
 			out_text(
 				"# Self time includes code with no hooks, which 'ftr report' shows apart.\n");
 	} else {

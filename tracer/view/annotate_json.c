@@ -100,7 +100,7 @@ static void json_instruction(struct printer *printer, const struct listed_instru
 
 static void json_hosts(struct printer *printer, const char *key, bool inlined)
 {
-	AUTO_FREE symbol_list hosts = body_hosts(&printer->listing->body, inlined);
+	AUTO_FREE symbol_list hosts = function_code_hosts(&printer->listing->code, inlined);
 
 	json_open(&printer->json, key, '[');
 	vector_each(host, &hosts)
@@ -128,9 +128,9 @@ static void json_listing(struct printer *printer, uint64_t all_weight, bool disa
 	struct json *json = &printer->json;
 
 	json_open(json, NULL, '{');
-	json_string(json, "name", listing->body.name);
-	json_place(json, listing->body.definition);
-	json_string(json, "module", listing->body.image->module->path);
+	json_string(json, "name", listing->code.name);
+	json_place(json, listing->code.definition);
+	json_string(json, "module", listing->code.image->module->path);
 	json_hosts(printer, "symbols", false);
 	json_hosts(printer, "inlined_in", true);
 	json_bool(json, "resolver", listing->is_resolver);

@@ -9,15 +9,15 @@
 #define NO_CALLS UINT64_MAX
 #define NO_CALLER "<no traced caller>"
 
-static int compare_places(const struct neighbour *a, const struct neighbour *b)
+static int compare_places(const struct call_edge *a, const struct call_edge *b)
 {
-	return strcmp(a->place.file ?: "", b->place.file ?: "") ?:
-		       COMPARE(a->place.line, b->place.line) ?:
-		       COMPARE(a->module, b->module)	     ?:
-							       COMPARE(a->address, b->address);
+	return strcmp(a->origin.place.file ?: "", b->origin.place.file ?: "") ?:
+		       COMPARE(a->origin.place.line, b->origin.place.line) ?:
+		       COMPARE(a->origin.module, b->origin.module)	   ?:
+		       COMPARE(a->origin.address, b->origin.address);
 }
 
-static int compare_keys(const struct neighbour *a, const struct neighbour *b, enum arc_order order)
+static int compare_keys(const struct call_edge *a, const struct call_edge *b, enum arc_order order)
 {
 	switch (order) {
 	case ARCS_BY_TIME:
@@ -34,14 +34,14 @@ static int compare_keys(const struct neighbour *a, const struct neighbour *b, en
 /* Functions are numbered in the order of their names. */
 static int compare_rows(const void *left, const void *right, void *order)
 {
-	const struct neighbour *a = left, *b = right;
+	const struct call_edge *a = left, *b = right;
 
 	return COMPARE(a->subject, b->subject)			    ?:
 		       COMPARE(a->is_callee, b->is_callee)	    ?:
 		       compare_keys(a, b, *(enum arc_order *)order) ?:
 		       COMPARE(a->function, b->function)	    ?:
 		       compare_places(a, b)			    ?:
-								      COMPARE(a->flags, b->flags);
+		       COMPARE(a->origin.flags, b->origin.flags);
 }
 
 static bool refuse(const struct selection *selection, const char *name, const bool *wanted)
@@ -58,19 +58,20 @@ void callers_sort(struct callers *callers)
 {
 	enum arc_order order = callers->style->order;
 
-	qsort_r(callers->neighbours.all.items, callers->neighbours.all.count,
-		sizeof(struct neighbour), compare_rows, &order);
+	qsort_r(callers->edges.all.items, callers->edges.all.count, sizeof(struct call_edge),
+		compare_rows, &order);
 }
 
 bool callers_init(struct callers *callers, const struct selection *selection,
 		  const struct callers_style *style)
 {
 	AUTO_FREE bool *wanted = subject_functions(&selection->names, style->function);
-	struct neighbours *neighbours = &callers->neighbours;
+	struct call_edges *edges = &callers->edges;
 
 	*callers = (struct callers){ .selection = selection, .style = style };
-	neighbours_init(neighbours, selection, wanted, !style->no_sites);
-	if (!neighbours->all.count)
+	if (!call_edges_init(edges, selection, wanted, !style->no_sites))
+		return false;
+	if (!edges->all.count)
 		return refuse(selection, style->function, wanted);
 	callers_sort(callers);
 	return true;
@@ -79,7 +80,7 @@ bool callers_init(struct callers *callers, const struct selection *selection,
 void callers_deinit(struct callers *callers)
 {
 	if (callers->selection)
-		neighbours_deinit(&callers->neighbours);
+		call_edges_deinit(&callers->edges);
 }
 
 static const struct logical_function *function_of(const struct callers *callers, uint32_t number)
@@ -89,71 +90,71 @@ static const struct logical_function *function_of(const struct callers *callers,
 
 bool callers_next_entry(const struct callers *callers, struct callers_entry *entry)
 {
-	const struct neighbour *first = entry->callees.end ?: callers->neighbours.all.items;
-	const struct neighbour *last = &vector_last(&callers->neighbours.all), *row = first;
+	const struct call_edge *first = entry->callees.end ?: callers->edges.all.items;
+	const struct call_edge *last = &vector_last(&callers->edges.all), *row = first;
+	const struct metrics *figures = &callers->edges.arcs.functions;
 
 	if (!first || first > last)
 		return false;
 	*entry = (struct callers_entry){ .function = function_of(callers, first->subject),
-					 .callers = { first, first } };
+					 .callers = { first, first },
+					 .calls = calls_of(figures, first->subject),
+					 .total = total_of(figures, first->subject),
+					 .self = self_of(figures, first->subject) };
 	for (; row <= last && row->subject == first->subject; row++) {
 		entry->is_recursive |= row->time != row->with_nested;
-		if (row->is_callee)
-			continue;
-		entry->callers.end++;
-		entry->calls += row->calls;
-		entry->total += row->time;
-		entry->self += row->self;
+		entry->callers.end += !row->is_callee;
 	}
 	entry->callees = (struct arc_range){ entry->callers.end, row };
 	return true;
 }
 
-static const char *kind_of(const struct neighbour *row)
+static const char *kind_of(const struct call_edge *row)
 {
-	return row->flags & SITE_INLINED ? "inlined" :
-	       row->flags & SITE_TAIL	 ? "tail call" :
-	       row->flags & SITE_SIGNAL	 ? "signal" :
-					   "";
+	return row->is_sampled			? "sampled" :
+	       row->origin.flags & SITE_INLINED ? "inlined" :
+	       row->origin.flags & SITE_TAIL	? "tail call" :
+	       row->origin.flags & SITE_SIGNAL	? "signal" :
+						  "";
 }
 
-const char *arc_label(const struct callers *callers, const struct neighbour *row)
+const char *arc_label(const struct callers *callers, const struct call_edge *row)
 {
 	return row->function ? function_of(callers, row->function)->label : NO_CALLER;
 }
 
-char *arc_site(const struct callers *callers, const struct neighbour *row)
+char *arc_site(const struct callers *callers, const struct call_edge *row)
 {
 	const struct trace *trace = callers->selection->trace;
-	AUTO_FREE char *source = place_text(trace, row->place.file, row->place.line);
+	AUTO_FREE char *source = place_text(trace, row->origin.place.file, row->origin.place.line);
 
-	if (row->is_pooled)
-		return text_copy("several sites");
-	if (!source && row->module) {
-		AUTO_FREE char *module =
-			text_printable(text_basename(trace->modules.items[row->module].path));
+	if (row->origin.is_pooled || row->is_sampled)
+		return text_copy(row->is_sampled ? "[sampled]" : "several sites");
+	if (!source && row->origin.module) {
+		AUTO_FREE char *module = text_printable(
+			text_basename(trace->modules.items[row->origin.module].path));
 
-		source = text_format("%s+0x%" PRIx64, module, row->address);
+		source = text_format("%s+0x%" PRIx64, module, row->origin.address);
 	}
 	return *kind_of(row) ? text_format("%s [%s]", source ?: "?", kind_of(row)) :
 			       text_copy(source ?: "?");
 }
 
-static void json_site(const struct callers *callers, struct json *json, const struct neighbour *row)
+static void json_site(const struct callers *callers, struct json *json, const struct call_edge *row)
 {
 	json_open(json, "site", '{');
-	json_known_string(json, "file", row->place.file ?: "");
-	json_known_number(json, "line", row->place.line);
+	json_known_string(json, "file", row->origin.place.file ?: "");
+	json_known_number(json, "line", row->origin.place.line);
 	json_known_string(json, "module",
-			  callers->selection->trace->modules.items[row->module].path);
-	json_known_number(json, "address", row->address);
+			  callers->selection->trace->modules.items[row->origin.module].path);
+	json_known_number(json, "address", row->origin.address);
 	json_known_string(json, "kind", kind_of(row));
 	json_close(json, '}');
 }
 
 /* A row of text that sums other rows, or stands for self time, has no arc. */
 struct table_line {
-	const struct neighbour *arc;
+	const struct call_edge *arc;
 	uint64_t time, calls;
 	const char *label;
 };
@@ -162,7 +163,7 @@ static void put_row(struct table *table, const struct callers *callers,
 		    const struct callers_entry *entry, const char *title, struct table_line line)
 {
 	static const char *const identity[] = { "name", "file", "line", "module" };
-	const struct neighbour *arc = line.arc;
+	const struct call_edge *arc = line.arc;
 	const bool has_sites = !callers->style->no_sites;
 	struct json *json = table_row(table);
 	AUTO_FREE char *site = arc && has_sites && !json ? arc_site(callers, arc) : NULL;
@@ -175,7 +176,9 @@ static void put_row(struct table *table, const struct callers *callers,
 	table_share(table, MIN(line.time, entry->total), entry->total, "Time %");
 	TABLE_PUT(table, DURATION, CELL(.number = arc ? arc->with_nested : 0, .is_blank = !arc),
 		  entry->is_recursive ? "With nested" : NULL, "with_nested_ns");
-	TABLE_PUT(table, NUMBER, CELL(.number = line.calls, .is_blank = line.calls == NO_CALLS),
+	TABLE_PUT(table, NUMBER,
+		  CELL(.number = line.calls, .is_blank = line.calls == NO_CALLS,
+		       .is_missing = arc && arc->is_sampled),
 		  "Calls", "calls");
 	table_text(table, line.label, title);
 	table_text(table, site, has_sites ? "Call site" : NULL);
@@ -199,7 +202,7 @@ static void print_table(const struct callers *callers, struct document *document
 
 	struct table *table = table_open(document, of_callees ? "callees" : "callers", TABLE_RULED);
 
-	for (const struct neighbour *arc = rows.first; arc < rows.end && !output.closed; arc++) {
+	for (const struct call_edge *arc = rows.first; arc < rows.end && !output.closed; arc++) {
 		if (arc < rows.first + shown) {
 			put_row(table, callers, entry, title,
 				(struct table_line){ arc, arc->time, arc->calls,
@@ -246,11 +249,12 @@ static void print_summary(const struct callers *callers)
 {
 	size_t rare = 0;
 
-	vector_each(row, &callers->neighbours.all)
-		rare += callers->neighbours.runs > 1 && !row->calls && !row->with_nested;
+	vector_each(row, &callers->edges.all)
+		rare += callers->edges.runs > 1 && !row->is_sampled && !row->calls &&
+			!row->with_nested;
 	print_command(callers->selection->trace);
-	if (callers->neighbours.runs > 1)
-		out_format("# Medians of %s runs.\n", count_text(callers->neighbours.runs).text);
+	if (callers->edges.runs > 1)
+		out_format("# Medians of %s runs.\n", count_text(callers->edges.runs).text);
 	print_rare(rare, "row");
 }
 
@@ -262,7 +266,7 @@ static void print_obstacles(const struct callers *callers)
 	if (!callers->style->no_sites && trace->call_lines.count <= 1)
 		print_lack_of_sources(trace);
 	for (size_t i = 1; i < trace->modules.count; i++) {
-		const struct image *image = callers->neighbours.images.by_module[i];
+		const struct image *image = callers->edges.images.by_module[i];
 
 		if (image && image->obstacle)
 			out_line("# Some call sites have no line: %s", image->obstacle);
@@ -279,7 +283,7 @@ void print_callers(const struct callers *callers)
 	document_heading(&document, callers->selection, 0);
 	if (!json)
 		print_obstacles(callers);
-	json_number(json, "runs", callers->neighbours.runs);
+	json_number(json, "runs", callers->edges.runs);
 	json_open(json, "functions", '[');
 	for (struct callers_entry entry = { 0 }; callers_next_entry(callers, &entry);)
 		print_entry(callers, &document, &entry);

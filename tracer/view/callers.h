@@ -22,11 +22,11 @@ struct callers_style {
 struct callers {
 	const struct selection *selection;
 	const struct callers_style *style;
-	struct neighbours neighbours; /* in the order of display */
+	struct call_edges edges; /* in the order of display */
 };
 
 struct arc_range {
-	const struct neighbour *first, *end;
+	const struct call_edge *first, *end;
 };
 
 /* One function of that name, with its callers and its callees. */
@@ -49,7 +49,7 @@ bool callers_next_entry(const struct callers *callers, struct callers_entry *ent
 void callers_sort(struct callers *callers);
 
 /* Both are safe to print. The caller frees the site: "src/a.c:12 [tail call]". */
-const char *arc_label(const struct callers *callers, const struct neighbour *row);
-char *arc_site(const struct callers *callers, const struct neighbour *row);
+const char *arc_label(const struct callers *callers, const struct call_edge *row);
+char *arc_site(const struct callers *callers, const struct call_edge *row);
 
 void print_callers(const struct callers *callers);

@@ -172,7 +172,7 @@ static void add_all(caveat_list *caveats, const struct selection *selection, uns
 {
 	const struct trace *trace = selection->trace;
 
-	if (selection_has_samples(selection))
+	if (selection->has_samples && !selection->counter)
 		ADD(caveats, CAVEAT_UNUSED_SAMPLES,
 		    "%s; 'ftr report' and 'ftr annotate' show them.",
 		    selection->threads.count ? "Samples are left out here" :
@@ -257,8 +257,7 @@ caveat_list caveats_of_side(const struct diff *diff, const struct series *side, 
 	AUTO_FREE char *name = side_name(side, is_of_commands);
 	caveat_list caveats = { 0 };
 
-	add_all(&caveats, &side->latest, side->with_samples ? CAVEAT_UNUSED_SAMPLES : 0,
-		&side->overhead, side->runs.count > 1);
+	add_all(&caveats, &side->latest, 0, &side->overhead, side->runs.count > 1);
 	if (side->has_gaps && (is_of_commands || trace->complete))
 		ADD(&caveats, CAVEAT_COMPARISON,
 		    WARNING_TITLE "calls of %s were lost, so its figures are too low", name);

@@ -164,7 +164,7 @@ static void print_summary(const struct diff *diff, const struct diff_style *styl
 {
 	print_side("Old", diff, diff->old, style);
 	print_side("New", diff, diff->new, style);
-	if (diff->old->with_samples || diff->new->with_samples)
+	if (diff->old->latest.counter || diff->new->latest.counter)
 		out_text(
 			"# Samples give code with no hooks its own rows; --no-samples leaves them out.\n");
 	out_text("#\n");
@@ -314,7 +314,7 @@ static void json_side(struct json *json, const char *key, const struct diff *dif
 	json_known_string(json, "trace", style->is_of_commands ? "" : series->latest.trace->path);
 	json_number(json, "runs", series->runs.count);
 	json_heading(json, &series->latest, &series->overhead, &caveats);
-	json_bool(json, "sampled", series->with_samples);
+	json_bool(json, "sampled", series->latest.counter);
 	json_decimal(json, "overhead_percent",
 		     series->overhead.is_known && series->overhead.span ?
 			     100 * (double)series->overhead.tracer / (double)series->overhead.span :

@@ -42,12 +42,8 @@ static void print_titles(const struct graph *graph)
 /* Whether the field, which is total or self time, is shown with WITHIN_ERROR_MARK. */
 static bool is_doubtful(const struct graph *graph, enum graph_field field, size_t number)
 {
-	const struct node *node = &graph->paths.shown->nodes.items[number];
-	const struct path_error *errors = graph->paths.errors;
-
-	return errors && graph->fields & 1U << field &&
-	       (field == GRAPH_TOTAL ? is_within_error(node->total, errors[number].total) :
-				       is_within_error(node->self, errors[number].self));
+	return graph->has_errors && graph->fields & 1U << field &&
+	       is_within_error(graph->metrics, graph_columns[field].figure, number);
 }
 
 /* A fold has only its two times. The cell of an address points to the buffer. */
@@ -73,10 +69,8 @@ static struct cell cell_of(const struct graph *graph, enum graph_field field,
 			graph_function(graph, graph->paths.shown, line->node)->first_copy->address);
 		return (struct cell){ .text = buffer->text };
 	}
-
-	const struct typical figure = paths_figure(&graph->paths, line->node, column->figure);
-
-	return (struct cell){ .number = column->needs & CAP_RUNS ? figure.spread : figure.median };
+	return (struct cell){ .number = metrics_get(graph->metrics, column->metric, column->figure,
+						    line->node) };
 }
 
 /* With no line, it leaves the columns blank. A tree may be vast, so no table holds its lines. */
@@ -113,26 +107,25 @@ static void print_function(const struct graph *graph, const struct tree *tree, u
 static void print_paths(const struct graph *graph)
 {
 	AUTO_FREE node_list path = { 0 };
-	struct node rest = { 0 };
+	struct origin rest = { 0 };
 
 	out_text("=============== BACKTRACE ===============\n");
 	for (size_t i = 0; i < graph->paths.origins.count; i++) {
-		const struct node *node =
-			&graph->paths.whole.nodes.items[graph->paths.origins.items[i]];
+		const struct origin *origin = &graph->paths.origins.items[i];
 
 		if (i >= READABLE_PATHS && !graph->style->all) {
-			rest.calls += node->calls;
-			rest.total += node->total;
+			rest.calls += origin->calls;
+			rest.total += origin->total;
 			continue;
 		}
 		out_format(" backtrace #%zu: ", i);
-		if (node->kinds != CALLS_SAMPLED)
-			out_format("hit %" PRIu64 ", ", node->calls);
-		out_format("time %s\n", duration_text(node->total).text);
-		tree_path(&graph->paths.whole, graph->paths.origins.items[i], &path);
+		if (graph->paths.whole->nodes.items[origin->node].kinds != CALLS_SAMPLED)
+			out_format("hit %" PRIu64 ", ", origin->calls);
+		out_format("time %s\n", duration_text(origin->total).text);
+		tree_path(graph->paths.whole, origin->node, &path);
 		for (size_t level = 0; level < path.count; level++) {
 			out_format("   [%zu] ", level);
-			print_function(graph, &graph->paths.whole,
+			print_function(graph, graph->paths.whole,
 				       path.items[path.count - 1 - level]);
 			out_text("\n");
 		}
@@ -153,11 +146,11 @@ static void print_recursion(const struct graph *graph, uint32_t node)
 {
 	const struct tree *tree = graph->paths.shown;
 
-	if (!tree->recursions.count)
+	if (!tree->back_edges.count)
 		return;
 
-	uint64_t calls = paths_figure(&graph->paths, node, FIGURE_RECURSIVE_CALLS).median;
-	uint32_t back_to = tree->recursions.items[node].back_to;
+	uint64_t calls = metrics_get(graph->metrics, METRIC_RECURSIVE_CALLS, FIGURE_SELF, node);
+	uint32_t back_to = tree->back_edges.items[node];
 
 	if (calls)
 		out_format(" [%" PRIu64 " recursive]", calls);
@@ -168,9 +161,8 @@ static void print_recursion(const struct graph *graph, uint32_t node)
 /* A reversed tree counts the calls of the function at its top, and sampled code has none. */
 static bool is_above_samples(const struct graph *graph, const struct outline_line *line)
 {
-	return graph->style->reverse && line->node && !line->calls &&
-	       graph->paths.shown->nodes.items[line->node].total &&
-	       graph_uses_samples(graph->style, graph->selection->trace);
+	return graph->style->reverse && line->node && !line->calls && line->total &&
+	       graph->selection->counter;
 }
 
 static void print_label(const struct graph *graph, const struct outline_line *line)
@@ -240,8 +232,8 @@ static void print_lines(const struct graph *graph, struct outline *outline)
 
 static bool has_marks(const struct graph *graph, uint64_t cut)
 {
-	for (size_t i = 0; graph->paths.errors && i < graph->paths.shown->nodes.count; i++)
-		if (graph->paths.shown->nodes.items[i].total >= cut &&
+	for (size_t i = 0; graph->has_errors && i < graph->paths.shown->nodes.count; i++)
+		if (total_of(graph->metrics, i) >= cut &&
 		    (is_doubtful(graph, GRAPH_TOTAL, i) || is_doubtful(graph, GRAPH_SELF, i)))
 			return true;
 	return false;
@@ -251,10 +243,10 @@ static size_t count_rare(const struct paths *paths)
 {
 	size_t count = 0;
 
-	for (size_t i = 1; paths->runs > 1 && i < paths->shown->nodes.count; i++)
-		count += !paths->shown->nodes.items[i].calls &&
-			 !paths->shown->nodes.items[i].total &&
-			 !paths_figure(paths, (uint32_t)i, FIGURE_TOTAL_FAULTS).median;
+	for (size_t i = 1; paths->runs.count > 1 && i < paths->shown->nodes.count; i++)
+		count += !calls_of(&paths->shown->metrics, i) &&
+			 !total_of(&paths->shown->metrics, i) &&
+			 !metrics_get(&paths->shown->metrics, METRIC_FAULTS, FIGURE_TOTAL, i);
 	return count;
 }
 
@@ -271,15 +263,15 @@ static void print_summary(const struct graph *graph)
 	if (style->merge_recursion)
 		out_text(
 			"# Recursion is merged: a call of a function that is already on the path counts there.\n");
-	if (graph->paths.shares.all.count)
+	if (selection->counter && selection->has_samples && time_counter(selection->trace))
 		out_text(
 			"# [sampled] is code with no hooks; its time is estimated from samples (--no-samples).\n");
-	else if (graph->paths.shown->faults.count && graph_uses_samples(style, selection->trace))
+	else if (selection->counter && graph->has_faults)
 		out_text(
 			"# [sampled] is code with no hooks where page faults fell (--no-samples).\n");
-	if (graph->paths.runs > 1)
+	if (graph->paths.runs.count > 1)
 		out_format("# Medians of %s runs; half of the runs lie within \u00b1 of each.\n",
-			   count_text(graph->paths.runs).text);
+			   count_text(graph->paths.runs.count).text);
 	print_rare(count_rare(&graph->paths), "path");
 	print_relative_to(NULL, graph->style->relative_to, graph->paths.base_time);
 }
@@ -318,12 +310,12 @@ static void print_json_paths(const struct graph *graph, struct json *json)
 	json_open(json, "paths", '[');
 	vector_each(origin, &graph->paths.origins) {
 		json_open(json, NULL, '{');
-		json_number(json, "calls", graph->paths.whole.nodes.items[*origin].calls);
-		json_number(json, "total_ns", graph->paths.whole.nodes.items[*origin].total);
+		json_number(json, "calls", origin->calls);
+		json_number(json, "total_ns", origin->total);
 		json_open(json, "path", '[');
-		for (tree_path(&graph->paths.whole, *origin, &path); path.count; path.count--)
+		for (tree_path(graph->paths.whole, origin->node, &path); path.count; path.count--)
 			json_string(json, NULL,
-				    graph_function(graph, &graph->paths.whole, vector_last(&path))
+				    graph_function(graph, graph->paths.whole, vector_last(&path))
 					    ->name);
 		json_close(json, ']');
 		json_close(json, '}');
@@ -333,45 +325,59 @@ static void print_json_paths(const struct graph *graph, struct json *json)
 
 static void print_json_figures(const struct graph *graph, struct json *json, uint32_t number)
 {
-	static const char *const keys[FIGURE_RECURSIVE_CALLS][2] = {
-		{ "calls", "calls_spread" },
-		{ "total_ns", "total_spread_ns" },
-		{ "self_ns", "self_spread_ns" },
-		{ "total_cpu_ns", "total_cpu_spread_ns" },
-		{ "total_blocked_ns", "total_blocked_spread_ns" },
-		{ "total_preempted_ns", "total_preempted_spread_ns" },
+	static const struct {
+		const char *key, *spread_key;
+		enum metric metric;
+		int figure;
+		bool is_of_waits;
+	} members[] = {
+		{ "calls", "calls_spread", METRIC_CALLS, FIGURE_SELF, false },
+		{ "total_ns", "total_spread_ns", METRIC_TIME, FIGURE_TOTAL, false },
+		{ "self_ns", "self_spread_ns", METRIC_TIME, FIGURE_SELF, false },
+		{ "total_cpu_ns", "total_cpu_spread_ns", METRIC_ON_CPU, FIGURE_TOTAL, true },
+		{ "total_blocked_ns", "total_blocked_spread_ns", METRIC_BLOCKED, FIGURE_TOTAL,
+		  true },
+		{ "total_preempted_ns", "total_preempted_spread_ns", METRIC_PREEMPTED, FIGURE_TOTAL,
+		  true },
 	};
 	const struct paths *paths = &graph->paths;
+	const struct metrics *metrics = graph->metrics;
 	const struct node *node = &paths->shown->nodes.items[number];
 
-	for (int i = 0; i < (graph->selection->has_waits ? FIGURE_RECURSIVE_CALLS : FIGURE_ON_CPU);
+	for (size_t i = 0;
+	     i < COUNT_OF(members) && (!members[i].is_of_waits || graph->selection->has_waits);
 	     i++) {
-		struct typical figure = paths_figure(paths, number, i);
-
-		json_number(json, keys[i][0], figure.median);
-		if (paths->runs > 1)
-			json_number(json, keys[i][1], figure.spread);
+		json_number(json, members[i].key,
+			    metrics_get(metrics, members[i].metric, members[i].figure, number));
+		if (paths->runs.count > 1)
+			json_number(json, members[i].spread_key,
+				    metrics_get(metrics, members[i].metric,
+						members[i].figure | FIGURE_SPREAD, number));
 	}
-	if (paths->shown->faults.count) {
-		json_number(json, "total_faults", paths->shown->faults.items[number].total);
-		json_number(json, "self_faults", paths->shown->faults.items[number].self);
+	if (graph->has_faults) {
+		json_number(json, "total_faults",
+			    metrics_get(metrics, METRIC_FAULTS, FIGURE_TOTAL, number));
+		json_number(json, "self_faults",
+			    metrics_get(metrics, METRIC_FAULTS, FIGURE_SELF, number));
 	}
 	if (graph->style->relative_to) {
-		json_percent(json, "total_percent", node->total, paths->base_time);
-		json_percent(json, "self_percent", node->self, paths->base_time);
+		json_percent(json, "total_percent", total_of(metrics, number), paths->base_time);
+		json_percent(json, "self_percent", self_of(metrics, number), paths->base_time);
 	}
-	if (paths->errors) {
-		struct path_error error = paths->errors[number];
-
-		json_number(json, "total_error_ns", error.total);
-		json_number(json, "self_error_ns", error.self);
-		json_bool(json, "total_within_error", is_within_error(node->total, error.total));
-		json_bool(json, "self_within_error", is_within_error(node->self, error.self));
+	if (graph->has_errors) {
+		json_number(json, "total_error_ns",
+			    metrics_get(metrics, METRIC_TIME, FIGURE_TOTAL | FIGURE_ERROR, number));
+		json_number(json, "self_error_ns",
+			    metrics_get(metrics, METRIC_TIME, FIGURE_ERROR, number));
+		json_bool(json, "total_within_error",
+			  is_within_error(metrics, FIGURE_TOTAL, number));
+		json_bool(json, "self_within_error", is_within_error(metrics, FIGURE_SELF, number));
 	}
-	if (paths->shown->recursions.count) {
-		json_number(json, "recursive_calls",
-			    paths_figure(paths, number, FIGURE_RECURSIVE_CALLS).median);
-		json_known_number(json, "back_to", paths->shown->recursions.items[number].back_to);
+	if (paths->shown->back_edges.count) {
+		json_number(
+			json, "recursive_calls",
+			metrics_get(graph->metrics, METRIC_RECURSIVE_CALLS, FIGURE_SELF, number));
+		json_known_number(json, "back_to", paths->shown->back_edges.items[number]);
 	}
 	if (node->kinds & CALLS_SAMPLED)
 		json_bool(json, "sampled", true);
@@ -382,12 +388,16 @@ static void print_json_figures(const struct graph *graph, struct json *json, uin
 /* A flat list, since JSON parsers refuse the nesting that real call trees have. */
 static void print_json(const struct graph *graph, struct json *json, struct outline *outline)
 {
-	json_number(json, "total_ns", graph->paths.whole.nodes.items[0].total);
-	if (graph->paths.whole.faults.count)
-		json_number(json, "total_faults", graph->paths.whole.faults.items->total);
-	if (graph->paths.runs > 1) {
-		json_number(json, "runs", graph->paths.runs);
-		json_number(json, "total_spread_ns", graph->paths.total_spread);
+	const struct metrics *whole = &graph->paths.of_whole;
+
+	json_number(json, "total_ns", total_of(whole, 0));
+	if (graph->has_faults)
+		json_number(json, "total_faults",
+			    metrics_get(whole, METRIC_FAULTS, FIGURE_TOTAL, 0));
+	if (graph->paths.runs.count > 1) {
+		json_number(json, "runs", graph->paths.runs.count);
+		json_number(json, "total_spread_ns",
+			    metrics_get(whole, METRIC_TIME, FIGURE_TOTAL | FIGURE_SPREAD, 0));
 	}
 	print_relative_to(json, graph->style->relative_to, graph->paths.base_time);
 	if (graph->style->reverse)
@@ -413,13 +423,12 @@ static void print_json(const struct graph *graph, struct json *json, struct outl
 void print_graph(const struct graph *graph)
 {
 	struct document document = { .format = graph->style->format };
-	const bool uses_samples = graph_uses_samples(graph->style, graph->selection->trace);
 	CLEANUP(outline_deinit) struct outline outline;
 
 	outline_init(&outline, graph->paths.shown, graph->style->order, graph_cut(graph));
 	if (document.format == FORMAT_TEXT)
 		print_summary(graph);
-	document_heading(&document, graph->selection, uses_samples ? CAVEAT_UNUSED_SAMPLES : 0);
+	document_heading(&document, graph->selection, 0);
 	if (document.format == FORMAT_TEXT)
 		print_text(graph, &outline);
 	else

@@ -6,27 +6,29 @@
 
 #define READABLE_NODES 1000
 
-#define COLUMN(name, type, title, figure, needs)                                    \
-	{                                                                           \
-		name, { COLUMN_##type, title, .key = NULL }, FIGURE_##figure, needs \
+#define COLUMN(name, type, title, metric, figure, needs)                                    \
+	{                                                                                   \
+		name, { COLUMN_##type, title, .key = NULL }, METRIC_##metric, figure, needs \
 	}
 
 const struct graph_column graph_columns[GRAPH_FIELDS] = {
-	[GRAPH_TOTAL] = COLUMN("total", DURATION, "TOTAL TIME", TOTAL, 0),
-	[GRAPH_TOTAL_SPREAD] = COLUMN(NULL, DURATION, "TOTAL \u00b1", TOTAL, CAP_RUNS),
-	[GRAPH_TOTAL_PERCENT] = COLUMN("total-pct", SHARE, "TOTAL %", TOTAL, 0),
-	[GRAPH_ON_CPU] = COLUMN("total-cpu", DURATION, "ON CPU", ON_CPU, CAP_WAITS),
-	[GRAPH_BLOCKED] =
-		COLUMN("total-blocked", DURATION, "BLOCKED", BLOCKED, CAP_WAITS | CAP_OFF_CPU),
+	[GRAPH_TOTAL] = COLUMN("total", DURATION, "TOTAL TIME", TIME, FIGURE_TOTAL, 0),
+	[GRAPH_TOTAL_SPREAD] = COLUMN(NULL, DURATION, "TOTAL \u00b1", TIME,
+				      FIGURE_TOTAL | FIGURE_SPREAD, CAP_RUNS),
+	[GRAPH_TOTAL_PERCENT] = COLUMN("total-pct", SHARE, "TOTAL %", TIME, FIGURE_TOTAL, 0),
+	[GRAPH_ON_CPU] = COLUMN("total-cpu", DURATION, "ON CPU", ON_CPU, FIGURE_TOTAL, CAP_WAITS),
+	[GRAPH_BLOCKED] = COLUMN("total-blocked", DURATION, "BLOCKED", BLOCKED, FIGURE_TOTAL,
+				 CAP_WAITS | CAP_OFF_CPU),
 	[GRAPH_PREEMPTED] = COLUMN("total-preempted", DURATION, "PREEMPTED", PREEMPTED,
-				   CAP_WAITS | CAP_OFF_CPU),
-	[GRAPH_SELF] = COLUMN("self", DURATION, "SELF TIME", SELF, 0),
-	[GRAPH_SELF_SPREAD] = COLUMN(NULL, DURATION, "SELF \u00b1", SELF, CAP_RUNS),
-	[GRAPH_SELF_PERCENT] = COLUMN("self-pct", SHARE, "SELF %", SELF, 0),
+				   FIGURE_TOTAL, CAP_WAITS | CAP_OFF_CPU),
+	[GRAPH_SELF] = COLUMN("self", DURATION, "SELF TIME", TIME, FIGURE_SELF, 0),
+	[GRAPH_SELF_SPREAD] = COLUMN(NULL, DURATION, "SELF \u00b1", TIME, FIGURE_SPREAD, CAP_RUNS),
+	[GRAPH_SELF_PERCENT] = COLUMN("self-pct", SHARE, "SELF %", TIME, FIGURE_SELF, 0),
 	[GRAPH_TOTAL_FAULTS] =
-		COLUMN("total-faults", NUMBER, "TOTAL FAULTS", TOTAL_FAULTS, CAP_FAULTS),
-	[GRAPH_SELF_FAULTS] = COLUMN("self-faults", NUMBER, "SELF FAULTS", SELF_FAULTS, CAP_FAULTS),
-	[GRAPH_ADDR] = { "addr", { COLUMN_FIGURE, "ADDRESS", .width = 12 }, FIGURE_CALLS, 0 },
+		COLUMN("total-faults", NUMBER, "TOTAL FAULTS", FAULTS, FIGURE_TOTAL, CAP_FAULTS),
+	[GRAPH_SELF_FAULTS] =
+		COLUMN("self-faults", NUMBER, "SELF FAULTS", FAULTS, FIGURE_SELF, CAP_FAULTS),
+	[GRAPH_ADDR] = { "addr", .column = { COLUMN_FIGURE, "ADDRESS", .width = 12 } },
 };
 
 uint32_t graph_fields_needing(unsigned needs)
@@ -36,14 +38,6 @@ uint32_t graph_fields_needing(unsigned needs)
 	for (int field = 0; field < GRAPH_FIELDS; field++)
 		fields |= graph_columns[field].needs & needs ? 1U << field : 0;
 	return fields;
-}
-
-static int costliest_first(const void *left, const void *right, void *argument)
-{
-	const struct node *a = (const struct node *)argument + *(const uint32_t *)left;
-	const struct node *b = (const struct node *)argument + *(const uint32_t *)right;
-
-	return COMPARE(b->total, a->total) ?: COMPARE(a, b);
 }
 
 /* Borrows all but the sites' tables from the selection's setup. */
@@ -82,20 +76,19 @@ static uint32_t with_self_for_total(uint32_t fields)
 static void choose_columns(struct graph *graph)
 {
 	const struct paths *paths = &graph->paths;
-	const unsigned lacking =
-		lacking_capabilities(graph->selection, CAP_WAITS | CAP_OFF_CPU) |
-		(graph_has_faults(graph->style, graph->selection->trace) ? 0 : CAP_FAULTS);
+	const unsigned lacking = lacking_capabilities(graph->selection, CAP_WAITS | CAP_OFF_CPU) |
+				 (graph->has_faults ? 0 : CAP_FAULTS);
 	uint32_t fields = graph->style->fields & ~graph_fields_needing(lacking | CAP_RUNS);
 	size_t more_digits = 0;
 
 	if (graph->style->reverse && !graph->style->function)
 		fields = with_self_for_total(fields);
-	if (paths->runs > 1)
+	if (paths->runs.count > 1)
 		fields |= (fields & 1U << GRAPH_TOTAL ? 1U << GRAPH_TOTAL_SPREAD : 0) |
 			  (fields & 1U << GRAPH_SELF ? 1U << GRAPH_SELF_SPREAD : 0);
 	graph->fields = fields;
 	/* Relative to a short function, a percentage can have any number of digits. */
-	for (uint64_t times = paths->shown->nodes.items[0].total / (paths->base_time ?: 1);
+	for (uint64_t times = total_of(&paths->shown->metrics, 0) / (paths->base_time ?: 1);
 	     graph->style->relative_to && times >= 10; times /= 10)
 		more_digits++;
 	for (int field = 0; field < GRAPH_FIELDS; field++) {
@@ -115,26 +108,27 @@ bool graph_init(struct graph *graph, const struct selection *selection,
 	struct paths_request request = {
 		.roots = roots,
 		.base = base,
-		.with_samples = graph_uses_samples(style, selection->trace),
-		.with_faults = graph_has_faults(style, selection->trace),
+		.with_waits = style->fields & graph_fields_needing(CAP_WAITS) ||
+			      style->format == FORMAT_JSON,
+		.with_errors = true,
+		.with_faults = !style->reverse && fault_counter(selection->trace),
 		.merges_recursion = style->merge_recursion,
 		.reverses = style->reverse,
-		.most_nodes = style->all || style->min_percent >= 0 ? 0 : READABLE_NODES,
+		.max_nodes = style->all || style->min_percent >= 0 ? 0 : READABLE_NODES,
 		.least_share = MAX(style->min_percent, 0) / 100
 	};
 	struct selection reading = *selection;
 	CLEANUP(phases_deinit) struct filter_setup phases = { 0 };
 
-	*graph = (struct graph){ .selection = selection, .style = style };
+	*graph = (struct graph){ selection, style,
+				 .has_errors = selection_can(selection, CAP_ERRORS),
+				 .has_faults = request.with_faults };
 	if (style->phases) {
 		if (!selection->setup || !(selection->setup->actions & ACTION_CALLER))
 			return fail("--phases needs -C to name them, as in -C parse -C run");
 		init_phases(&phases, selection, &request);
 		reading.setup = &phases;
 	}
-	reading.with_waits =
-		selection->has_waits && (style->fields & graph_fields_needing(CAP_WAITS) ||
-					 style->format == FORMAT_JSON || request.with_samples);
 	if (!paths_init(paths, &reading, &request))
 		return false;
 	if (roots && paths->shown->nodes.count == 1)
@@ -144,9 +138,7 @@ bool graph_init(struct graph *graph, const struct selection *selection,
 	if (base && !paths->base_time)
 		return fail("'%s' has no time among the selected calls, so it cannot be 100%%",
 			    style->relative_to);
-	if (paths->origins.count)
-		qsort_r(paths->origins.items, paths->origins.count, sizeof(uint32_t),
-			costliest_first, paths->whole.nodes.items);
+	graph->metrics = &paths->shown->metrics;
 	choose_columns(graph);
 	return true;
 }
@@ -170,7 +162,7 @@ static uint64_t choose_cut(const struct graph *graph)
 	if (graph_gives_all(style))
 		return 0;
 	return MIN(tree_cut_for(tree, READABLE_NODES),
-		   style->reverse ? tree->nodes.items[0].total : UINT64_MAX);
+		   style->reverse ? total_of(&tree->metrics, 0) : UINT64_MAX);
 }
 
 uint64_t graph_cut(const struct graph *graph)

@@ -1,7 +1,6 @@
 /* What `ftr graph` shows: the call tree, whole or under one function, and its columns. */
 #pragma once
 
-#include "analysis/profile/faults.h"
 #include "analysis/profile/outline.h"
 #include "analysis/profile/paths.h"
 #include "analysis/read/capabilities.h"
@@ -27,7 +26,8 @@ enum graph_field {
 struct graph_column {
 	const char *name; /* in options; NULL for a spread */
 	struct column column;
-	enum figure figure;
+	enum metric metric;
+	int figure;
 	unsigned needs; /* capabilities */
 };
 
@@ -46,7 +46,6 @@ struct graph_style {
 	const char *relative_to; /* or NULL */
 	bool phases; /* hides all but the matches of -C, and the functions named above */
 	bool reverse, merge_recursion;
-	bool no_samples;
 	bool all;
 	bool srcline;
 	double min_percent; /* negative to fold only what is too large to read */
@@ -58,21 +57,12 @@ static inline bool graph_gives_all(const struct graph_style *style)
 	return style->all || (style->format == FORMAT_JSON && !style->reverse);
 }
 
-static inline bool graph_has_faults(const struct graph_style *style, const struct trace *trace)
-{
-	return !style->reverse && fault_counter(trace);
-}
-
-static inline bool graph_uses_samples(const struct graph_style *style, const struct trace *trace)
-{
-	return !style->no_samples && !style->phases &&
-	       (time_counter(trace) || graph_has_faults(style, trace));
-}
-
 struct graph {
 	const struct selection *selection;
 	const struct graph_style *style;
-	struct paths paths; /* with the costliest origins first */
+	struct paths paths;
+	const struct metrics *metrics; /* of the shown tree */
+	bool has_errors, has_faults;
 	uint32_t fields; /* those of the style's that the trace can fill */
 	size_t widths[GRAPH_FIELDS];
 };

@@ -20,7 +20,7 @@ struct shown_name {
 
 struct shown_call {
 	uint64_t start;
-	struct run run;
+	struct repeat repeat;
 	uint32_t site;
 	const char *color; /* or NULL */
 };
@@ -246,13 +246,13 @@ static void pass_over_calls(struct replay *replay, struct lane *lane, uint64_t c
 	print_pauses(replay, lane, paused, time);
 }
 
-static struct run find_run(struct replay *replay, const struct lane *lane)
+static struct repeat find_repeat(struct replay *replay, const struct lane *lane)
 {
 	struct shown_thread *thread = &replay->threads[lane->index];
 
 	if (!thread->repeats)
-		thread->repeats =
-			repeats_create(replay->selection, lane->thread, !replay->style.no_args);
+		thread->repeats = repeats_create(replay->selection, lane->thread,
+						 lane->reader.flags, !replay->style.no_args);
 	return repeats_next(thread->repeats);
 }
 
@@ -269,19 +269,19 @@ static void end_run(struct replay *replay, struct lane *lane, uint64_t count, ui
 
 static inline uint64_t duration_of(const struct shown_call *call, uint64_t end)
 {
-	return call->run.time == RUN_TIME_UNKNOWN ? end - call->start : call->run.time;
+	return call->repeat.time == REPEAT_TIME_UNKNOWN ? end - call->start : call->repeat.time;
 }
 
 static void print_entry(struct replay *replay, struct lane *lane, struct event entry)
 {
-	struct shown_call call = { entry.time, { 1, RUN_TIME_UNKNOWN }, entry.site, NULL };
+	struct shown_call call = { entry.time, { 1, REPEAT_TIME_UNKNOWN }, entry.site, NULL };
 	const struct shown_name *name = name_of(replay, entry.site);
 	bool is_annotated = entry.flags & EVENT_ANNOTATED;
 
 	if (unlikely(is_annotated))
 		hold_annotations(replay, lane);
 	if (unlikely(replay->style.collapse_repeats))
-		call.run = find_run(replay, lane);
+		call.repeat = find_repeat(replay, lane);
 
 	const struct event *next = replay->style.no_merge ? NULL : lane_peek(lane);
 	bool is_leaf = next && !next->site && !(next->flags & EVENT_PAUSE);
@@ -300,7 +300,7 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 		out_text("()");
 	if (!is_leaf) {
 		out_text(" {");
-		end_first_line(call.run.count, name->comment, NULL);
+		end_first_line(call.repeat.count, name->comment, NULL);
 		vector_push(&replay->threads[lane->index].stack, call);
 		return;
 	}
@@ -310,9 +310,10 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 	if (unlikely(exit.flags & EVENT_ANNOTATED))
 		print_result(replay, lane);
 	out_text(";");
-	end_first_line(call.run.count, name->comment, exit_remark(replay, entry.site, exit.flags));
+	end_first_line(call.repeat.count, name->comment,
+		       exit_remark(replay, entry.site, exit.flags));
 	if (unlikely(replay->style.collapse_repeats))
-		end_run(replay, lane, call.run.count, exit.time);
+		end_run(replay, lane, call.repeat.count, exit.time);
 }
 
 static void print_exit(struct replay *replay, struct lane *lane, struct event exit)
@@ -333,14 +334,14 @@ static void print_exit(struct replay *replay, struct lane *lane, struct event ex
 
 		const char *remark = exit_remark(replay, call->site, exit.flags);
 
-		if (unlikely(call->run.count > 1 || remark))
-			print_remarks(": ", call->run.count, NULL, remark);
+		if (unlikely(call->repeat.count > 1 || remark))
+			print_remarks(": ", call->repeat.count, NULL, remark);
 		out_text(" */");
 		out_style(STYLE_PLAIN);
 	}
 	out_text("\n");
 	if (unlikely(replay->style.collapse_repeats))
-		end_run(replay, lane, call->run.count, exit.time);
+		end_run(replay, lane, call->repeat.count, exit.time);
 }
 
 static void print_mark(struct replay *replay, struct lane *lane, uint64_t time)
@@ -441,15 +442,14 @@ static void replay_deinit(struct replay *replay)
 void print_replay(const struct selection *selection, const struct replay_style *style)
 {
 	const bool has_runs = trace_has_several_runs(selection->trace);
-	struct selection annotated = *selection;
+	/* Waits differ from run to run, so they would spoil output that is meant for diff. */
+	const unsigned flags = READ_ANNOTATIONS | READ_MARKS |
+			       (style->fields && !style->no_comment ? READ_WAITS : 0);
 	struct timeline timeline;
 	struct replay replay;
 
-	annotated.with_annotations = annotated.with_marks = true;
-	/* Waits differ from run to run, so they would spoil output that is meant for diff. */
-	annotated.with_waits = style->fields && !style->no_comment;
-	replay_init(&replay, &annotated, style);
-	timeline_init(&timeline, &annotated);
+	replay_init(&replay, selection, style);
+	timeline_init(&timeline, selection, flags);
 	print_margin_titles(&replay.margin);
 	for (struct lane *lane; !output.closed && (lane = timeline_next(&timeline));) {
 		if (unlikely(has_runs))

@@ -1,6 +1,7 @@
 #include "view/report.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #include "view/heading.h"
 #include "view/values.h"
@@ -41,9 +42,12 @@ static void print_value_caveats(const struct report *report)
 }
 
 /* Without calls there are only samples, which give means. */
-static bool has_medians(const struct summary *summary)
+static bool has_medians(const struct report *report)
 {
-	return summary->runs > 1 && (!summary->samples || summary->time.median > summary->outside);
+	return report->summary.runs > 1 &&
+	       (!report_sum(report, METRIC_SAMPLES, FIGURE_SELF) ||
+		report_sum(report, METRIC_TIME, FIGURE_SELF) >
+			report_sum(report, METRIC_SAMPLED_TIME, FIGURE_SELF));
 }
 
 static void print_totals(const struct report *report)
@@ -51,14 +55,15 @@ static void print_totals(const struct report *report)
 	const struct summary *summary = &report->summary;
 	size_t threads = report->selection->threads.count, rows = report->rows.count;
 
-	out_format("# Total: %s", duration_text(summary->time.median).text);
-	if (has_medians(summary))
-		out_format(" \u00b1 %s", duration_text(summary->time.spread).text);
-	out_format(", %s", counted(summary->calls.median, "call").text);
+	out_format("# Total: %s", duration_text(report_sum(report, METRIC_TIME, FIGURE_SELF)).text);
+	if (has_medians(report))
+		out_format(" \u00b1 %s",
+			   duration_text(report_sum(report, METRIC_TIME, FIGURE_SPREAD)).text);
+	out_format(", %s", counted(report_sum(report, METRIC_CALLS, FIGURE_SELF), "call").text);
 	if (report->style->group_by != GROUP_BY_THREAD)
 		out_format(", %s %s", count_text(rows).text, rows_noun(report, rows));
 	out_format(", %s", counted(threads, "thread").text);
-	if (has_medians(summary))
+	if (has_medians(report))
 		out_format(
 			" in all\n# Medians of %s runs; half of the runs lie within \u00b1 of each.",
 			count_text(summary->runs).text);
@@ -83,45 +88,64 @@ static void print_sampling(const struct report *report)
 {
 	const struct summary *summary = &report->summary;
 	const struct trace *trace = report->selection->trace;
-	const struct trace_counter *counter = &trace->counters.items[report->style->counter];
+	const struct trace_counter *counter = &trace->counters.items[report->selection->counter];
+	const uint64_t time = report_sum(report, METRIC_TIME, FIGURE_SELF);
+	const uint64_t outside = report_sum(report, METRIC_SAMPLED_TIME, FIGURE_SELF);
 	uint64_t in_rows = 0;
 
-	out_safe("# Samples: %s of %s", count_text(summary->samples).text, counter->name);
+	out_safe("# Samples: %s of %s",
+		 count_text(report_sum(report, METRIC_SAMPLES, FIGURE_SELF)).text, counter->name);
 	if (counter->hz)
 		out_format(" at %s Hz", count_text(counter->hz).text);
 	if (!(counter->flags & COUNTER_IS_TIME))
-		out_format(", which count %s%s", count_text(summary->count).text,
+		out_format(", which count %s%s",
+			   count_text(report_sum(report, METRIC_SAMPLE_WEIGHT, FIGURE_SELF)).text,
 			   summary->runs > 1 ? " a run" : "");
 	if (!(counter->flags & COUNTER_HAS_KERNEL))
 		out_text(", in user space");
-	if (summary->outside && summary->outside < summary->time.median)
-		out_format("; they add %s outside any call", duration_text(summary->outside).text);
+	if (outside && outside < time)
+		out_format("; they add %s outside any call", duration_text(outside).text);
 	out_text(".\n");
 	vector_each(row, &report->rows)
 		in_rows += row->values[REPORT_SELF];
 	if (report->style->group_by == GROUP_BY_LINE && report->style->fields & FIELD(SELF) &&
-	    summary->runs == 1 && in_rows < summary->time.median)
+	    summary->runs == 1 && in_rows < time)
 		out_format(
 			"# No line has the other %s: time off the CPU, or where no sample fell.\n",
-			duration_text(summary->time.median - in_rows).text);
+			duration_text(time - in_rows).text);
 }
 
-static void print_imbalance(const struct process_rows *processes)
+/* How evenly the time is spread over the processes. It prints text unless there is a writer. */
+static void print_imbalance(struct json *json, const struct report *report)
 {
-	if (processes->images.count > 1 && processes->mean)
+	const uint64_t mean = report->wholes[WHOLE_MEAN];
+	uint64_t least = mean, most = mean;
+
+	if (report->style->group_by != GROUP_BY_PROCESS)
+		return;
+	vector_each(row, &report->rows) {
+		least = MIN(least, row->values[REPORT_SELF]);
+		most = MAX(most, row->values[REPORT_SELF]);
+	}
+	json_open(json, "imbalance", '{');
+	json_number(json, "min_ns", least);
+	json_number(json, "avg_ns", mean);
+	json_number(json, "max_ns", most);
+	json_percent(json, "max_of_mean_percent", most, mean);
+	json_close(json, '}');
+	if (!json && report->rows.count > 1 && mean)
 		out_format(
 			"# Imbalance: the most self time is %s of the mean (least %s, mean %s, most %s).\n",
-			share_text(processes->most, processes->mean).text,
-			duration_text(processes->least).text, duration_text(processes->mean).text,
-			duration_text(processes->most).text);
+			share_text(most, mean).text, duration_text(least).text,
+			duration_text(mean).text, duration_text(most).text);
 }
 
 static void print_summary(const struct report *report)
 {
 	print_command(report->selection->trace);
 	print_totals(report);
-	print_imbalance(&report->processes);
-	if (report->style->counter)
+	print_imbalance(NULL, report);
+	if (report->selection->counter)
 		print_sampling(report);
 	print_rare(count_rare(report), "row");
 	print_relative_to(NULL, report->style->relative_to, report->wholes[WHOLE_TIME]);
@@ -143,7 +167,7 @@ static void print_legend(const struct report *report)
 static void print_left_out(const struct report *report)
 {
 	size_t rows = report->rows.count - report->shown;
-	bool by_samples = report->style->counter && !report->calls_left_out;
+	bool by_samples = report->selection->counter && !report->calls_left_out;
 	uint64_t count = by_samples ? report->samples_left_out : report->calls_left_out;
 
 	out_format("# Left out: %s %s, with %s", count_text(rows).text, rows_noun(report, rows),
@@ -159,7 +183,8 @@ static void log_summary(const struct report *report)
 {
 	if (report->summary.runs > 1)
 		log_message("these are medians of %zu runs%s", report->summary.runs,
-			    report->style->counter ? ", or means where they rest on samples" : "");
+			    report->selection->counter ? ", or means where they rest on samples" :
+							 "");
 	if (report->shown < report->rows.count)
 		log_message("these are the first %zu of %zu rows", report->shown,
 			    report->rows.count);
@@ -168,27 +193,17 @@ static void log_summary(const struct report *report)
 static void json_sampling(struct json *json, const struct report *report)
 {
 	const struct trace *trace = report->selection->trace;
-	const struct trace_counter *counter = &trace->counters.items[report->style->counter];
+	const struct trace_counter *counter = &trace->counters.items[report->selection->counter];
 
 	json_open(json, "sampling", '{');
 	json_string(json, "event", counter->name);
 	json_known_number(json, "hz", counter->hz);
 	json_bool(json, "kernel", counter->flags & COUNTER_HAS_KERNEL);
-	json_number(json, "samples", report->summary.samples);
+	json_number(json, "samples", report_sum(report, METRIC_SAMPLES, FIGURE_SELF));
 	json_number(json, "lost_samples", trace->end->lost_samples);
-	json_number(json, "outside_ns", report->summary.outside);
+	json_number(json, "outside_ns", report_sum(report, METRIC_SAMPLED_TIME, FIGURE_SELF));
 	if (!(counter->flags & COUNTER_IS_TIME))
-		json_number(json, "count", report->summary.count);
-	json_close(json, '}');
-}
-
-static void json_imbalance(struct json *json, const struct process_rows *processes)
-{
-	json_open(json, "imbalance", '{');
-	json_number(json, "min_ns", processes->least);
-	json_number(json, "avg_ns", processes->mean);
-	json_number(json, "max_ns", processes->most);
-	json_percent(json, "max_of_mean_percent", processes->most, processes->mean);
+		json_number(json, "count", report_sum(report, METRIC_SAMPLE_WEIGHT, FIGURE_SELF));
 	json_close(json, '}');
 }
 
@@ -196,17 +211,17 @@ static void json_totals(struct json *json, const struct report *report)
 {
 	const struct summary *summary = &report->summary;
 
-	json_number(json, "total_ns", summary->time.median);
-	json_number(json, "calls", summary->calls.median);
+	json_number(json, "total_ns", report_sum(report, METRIC_TIME, FIGURE_SELF));
+	json_number(json, "calls", report_sum(report, METRIC_CALLS, FIGURE_SELF));
 	if (summary->runs > 1) {
 		json_number(json, "runs", summary->runs);
-		json_number(json, "total_spread_ns", summary->time.spread);
-		json_number(json, "calls_spread", summary->calls.spread);
+		json_number(json, "total_spread_ns",
+			    report_sum(report, METRIC_TIME, FIGURE_SPREAD));
+		json_number(json, "calls_spread", report_sum(report, METRIC_CALLS, FIGURE_SPREAD));
 	}
-	if (report->style->counter)
+	if (report->selection->counter)
 		json_sampling(json, report);
-	if (report->style->group_by == GROUP_BY_PROCESS)
-		json_imbalance(json, &report->processes);
+	print_imbalance(json, report);
 	print_relative_to(json, report->style->relative_to, report->wholes[WHOLE_TIME]);
 	if (report->style->top) {
 		json_open(json, "left_out", '{');
@@ -269,7 +284,7 @@ static void put_subject(struct table *table, const struct report *report,
 			   .is_optional = true);
 	}
 	/* All lines are sampled, and no thread or process is. */
-	if (report->style->counter && rows & CALL_ROWS) {
+	if (report->selection->counter && rows & CALL_ROWS) {
 		table_flag(table, row->is_sampled, NULL, "sampled");
 		table_duration(table, row->sampled, NULL, "sampled_ns", .except = NOT_IN_CSV);
 	}
@@ -359,8 +374,7 @@ void print_report(const struct report *report)
 
 	if (is_text)
 		print_summary(report);
-	document_heading(&document, report->selection,
-			 report->style->counter ? CAVEAT_UNUSED_SAMPLES : 0);
+	document_heading(&document, report->selection, 0);
 	if (is_text)
 		print_legend(report);
 	else if (document.format == FORMAT_CSV)

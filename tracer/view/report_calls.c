@@ -8,25 +8,26 @@
 
 #define LONGEST_BAR 40
 
-struct figure {
+struct statistic {
 	const char *name;
 	uint64_t ns;
 };
 
 struct figures {
-	struct figure items[7];
+	struct statistic items[7];
 };
 
-static struct figures figures_of(const struct distribution *durations)
+static struct figures figures_of(const struct histogram *durations)
 {
 	return (struct figures){ {
 		{ "min", durations->min },
-		{ "p50", distribution_percentile(durations, 50) },
-		{ "p90", distribution_percentile(durations, 90) },
-		{ "p99", distribution_percentile(durations, 99) },
+		{ "p50", histogram_percentile(durations, 50) },
+		{ "p90", histogram_percentile(durations, 90) },
+		{ "p99", histogram_percentile(durations, 99) },
 		{ "max", durations->max },
-		{ "avg", (uint64_t)MIN(durations->mean + 0.5, (double)INT64_MAX) },
-		{ "stdv", distribution_deviation(durations) },
+		{ "avg", durations->sum / durations->count +
+				 (durations->sum % durations->count * 2 >= durations->count) },
+		{ "stdv", histogram_deviation(durations) },
 	} };
 }
 
@@ -39,7 +40,7 @@ static char *range_of(const struct selection *selection, const struct slow_call 
 			   (unsigned)(from % 1000), to / 1000, (unsigned)(to % 1000));
 }
 
-static void print_summary(const struct selection *selection, const struct distribution *durations,
+static void print_summary(const struct selection *selection, const struct histogram *durations,
 			  const struct calls_style *style)
 {
 	struct figures figures = figures_of(durations);
@@ -57,7 +58,7 @@ static void print_summary(const struct selection *selection, const struct distri
 	out_text("\n");
 }
 
-static void json_summary(struct json *json, const struct distribution *durations,
+static void json_summary(struct json *json, const struct histogram *durations,
 			 const struct calls_style *style)
 {
 	struct figures figures = figures_of(durations);
@@ -72,10 +73,10 @@ static void json_summary(struct json *json, const struct distribution *durations
 	}
 }
 
-static void print_histogram(struct document *document, const struct distribution *durations)
+static void print_histogram(struct document *document, const struct histogram *durations)
 {
 	struct table *table = table_open(document, "bins", TABLE_RULED);
-	AUTO_FREE bin_list bins = distribution_bins(durations, MAX_HISTOGRAM_BINS);
+	AUTO_FREE bin_list bins = histogram_bins(durations, MAX_HISTOGRAM_BINS);
 	uint64_t tallest = 1;
 
 	vector_each(bin, &bins)

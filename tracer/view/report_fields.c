@@ -49,27 +49,24 @@ uint64_t report_fields_needing(unsigned needs)
 	return fields_matching(0, 0, needs);
 }
 
-unsigned report_field_lacks(const struct selection *selection, uint32_t counter, int field)
+unsigned report_field_lacks(const struct selection *selection, int field)
 {
-	unsigned needs = report_fields[field].needs, unchosen = counter ? 0 : CAP_SAMPLES;
+	unsigned needs = report_fields[field].needs;
 
 	/* The waits in a total are summed along the paths under it. */
 	if (needs & CAP_WAITS && field < REPORT_SELF)
 		needs |= CAP_WHOLE_PATHS;
-	if (counter && selection->trace->counters.items[counter].flags & COUNTER_IS_TIME)
-		unchosen |= CAP_EVENT_COUNTS;
-	return lacking_capabilities(selection, needs) | (needs & unchosen);
+	return lacking_capabilities(selection, needs);
 }
 
-uint64_t report_fields_lacking(const struct selection *selection, uint32_t counter)
+uint64_t report_fields_lacking(const struct selection *selection)
 {
 	/* CAP_RUNS may take a reading, so it is looked for once. */
 	const uint64_t spreads = report_fields_needing(CAP_RUNS);
 	uint64_t fields = selection_can(selection, CAP_RUNS) ? 0 : spreads;
 
 	for (int field = 0; field < REPORT_NAME; field++)
-		if (report_fields[field].needs != CAP_RUNS &&
-		    report_field_lacks(selection, counter, field))
+		if (report_fields[field].needs != CAP_RUNS && report_field_lacks(selection, field))
 			fields |= 1ULL << field;
 	return fields;
 }

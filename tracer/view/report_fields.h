@@ -16,69 +16,78 @@
 
 /* Each of these is a pair of columns, as in total-max and self-max. */
 #define TIME_FIELDS(X) \
-	X(, time->time.median, "", "time", "ns", COLUMN_DURATION, \
-	  .rows = ALL_ROWS, .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE | MAY_BE_DOUBTFUL) \
-	X(_SPREAD, time->time.spread, "-spread", "\u00b1", "spread_ns", COLUMN_DURATION, \
-	  .rows = CALL_ROWS, .needs = CAP_RUNS, .traits = ALWAYS_IN_JSON) \
-	X(_ERROR, time->error, "-error", "err", "error_ns", COLUMN_DURATION, \
+	X(, FIGURE(TIME, 0), "", "time", "ns", COLUMN_DURATION, .rows = ALL_ROWS, \
+	  .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE | MAY_BE_DOUBTFUL) \
+	X(_SPREAD, FIGURE(TIME, FIGURE_SPREAD), "-spread", "\u00b1", "spread_ns", \
+	  COLUMN_DURATION, .rows = CALL_ROWS, .needs = CAP_RUNS, .traits = ALWAYS_IN_JSON) \
+	X(_ERROR, FIGURE(TIME, FIGURE_ERROR), "-error", "err", "error_ns", COLUMN_DURATION, \
 	  .rows = CALL_ROWS | TASK_ROWS, .needs = CAP_ERRORS) \
-	X(_PERCENT, time->time.median, "-pct", "%", "percent", COLUMN_SHARE, \
-	  .rows = ALL_ROWS, .traits = OF_SAMPLED_CODE) \
-	X(_AVG, time->pooled.sum / (calls ?: 1), "-avg", "avg", "avg_ns", COLUMN_DURATION, \
-	  .rows = CALL_ROWS, .traits = ALWAYS_IN_JSON | MAY_BE_DOUBTFUL) \
-	X(_MIN, time->pooled.min, "-min", "min", "min_ns", COLUMN_DURATION, \
-	  .rows = CALL_ROWS, .needs = CAP_DURATIONS, .traits = ALWAYS_IN_JSON | READS_EXTREMES) \
-	X(_MAX, time->pooled.max, "-max", "max", "max_ns", COLUMN_DURATION, \
-	  .rows = CALL_ROWS, .needs = CAP_DURATIONS, .traits = ALWAYS_IN_JSON | READS_EXTREMES) \
-	X(_P50, PERCENTILE(50), "-p50", "p50", "p50_ns", COLUMN_DURATION, \
-	  .rows = CALL_ROWS, .needs = CAP_DURATIONS, .traits = READS_HISTOGRAMS) \
-	X(_P90, PERCENTILE(90), "-p90", "p90", "p90_ns", COLUMN_DURATION, \
-	  .rows = CALL_ROWS, .needs = CAP_DURATIONS, .traits = READS_HISTOGRAMS) \
-	X(_P99, PERCENTILE(99), "-p99", "p99", "p99_ns", COLUMN_DURATION, \
-	  .rows = CALL_ROWS, .needs = CAP_DURATIONS, .traits = READS_HISTOGRAMS) \
-	X(_STDV, durations ? distribution_deviation(durations) : 0, "-stdv", "stdv", "stdv_ns", \
-	  COLUMN_DURATION, .rows = CALL_ROWS, .needs = CAP_DURATIONS, .traits = READS_HISTOGRAMS) \
-	X(_CPU, time->on_cpu, "-cpu", "CPU", "cpu_ns", COLUMN_DURATION, \
+	X(_PERCENT, FIGURE(TIME, 0), "-pct", "%", "percent", COLUMN_SHARE, .rows = ALL_ROWS, \
+	  .traits = OF_SAMPLED_CODE) \
+	X(_AVG, times->of[figure].sum / (times->calls ?: 1), "-avg", "avg", "avg_ns", \
+	  COLUMN_DURATION, .rows = CALL_ROWS, \
+	  .traits = ALWAYS_IN_JSON | READS_CALL_TIMES | MAY_BE_DOUBTFUL) \
+	X(_MIN, times->of[figure].min, "-min", "min", "min_ns", COLUMN_DURATION, \
+	  .rows = CALL_ROWS, .needs = CAP_DURATIONS, \
+	  .traits = ALWAYS_IN_JSON | READS_CALL_TIMES) \
+	X(_MAX, times->of[figure].max, "-max", "max", "max_ns", COLUMN_DURATION, \
+	  .rows = CALL_ROWS, .needs = CAP_DURATIONS, \
+	  .traits = ALWAYS_IN_JSON | READS_CALL_TIMES) \
+	X(_P50, PERCENTILE(50), "-p50", "p50", "p50_ns", COLUMN_DURATION, .rows = CALL_ROWS, \
+	  .needs = CAP_DURATIONS, .traits = READS_HISTOGRAMS) \
+	X(_P90, PERCENTILE(90), "-p90", "p90", "p90_ns", COLUMN_DURATION, .rows = CALL_ROWS, \
+	  .needs = CAP_DURATIONS, .traits = READS_HISTOGRAMS) \
+	X(_P99, PERCENTILE(99), "-p99", "p99", "p99_ns", COLUMN_DURATION, .rows = CALL_ROWS, \
+	  .needs = CAP_DURATIONS, .traits = READS_HISTOGRAMS) \
+	X(_STDV, histogram_deviation(&times->of[figure].histogram), "-stdv", "stdv", "stdv_ns", \
+	  COLUMN_DURATION, .rows = CALL_ROWS, .needs = CAP_DURATIONS, \
+	  .traits = READS_HISTOGRAMS) \
+	X(_CPU, FIGURE(ON_CPU, 0), "-cpu", "CPU", "cpu_ns", COLUMN_DURATION, \
 	  .rows = CODE_ROWS | TASK_ROWS, .needs = CAP_WAITS, .traits = OF_SAMPLED_CODE) \
-	X(_BLOCKED, time->blocked, "-blocked", "blocked", "blocked_ns", COLUMN_DURATION, \
+	X(_BLOCKED, FIGURE(BLOCKED, 0), "-blocked", "blocked", "blocked_ns", COLUMN_DURATION, \
 	  .width = 13, .rows = CODE_ROWS | TASK_ROWS, .needs = CAP_WAITS | CAP_OFF_CPU) \
-	X(_PREEMPTED, time->preempted, "-preempted", "preempted", "preempted_ns", COLUMN_DURATION, \
-	  .width = 15, .rows = CODE_ROWS | TASK_ROWS, .needs = CAP_WAITS | CAP_OFF_CPU)
+	X(_PREEMPTED, FIGURE(PREEMPTED, 0), "-preempted", "preempted", "preempted_ns", \
+	  COLUMN_DURATION, .width = 15, .rows = CODE_ROWS | TASK_ROWS, \
+	  .needs = CAP_WAITS | CAP_OFF_CPU)
 
 #define OTHER_FIELDS(X) \
 	X(RUNNING_PERCENT, 0 /* until the rows are sorted */, "cum-pct", "Cum %", "cum_percent", \
 	  COLUMN_SHARE, .rows = ALL_ROWS, .traits = OF_SAMPLED_CODE) \
-	X(OF_MEAN, figures->self.time.median, "of-mean", "Of mean", "of_mean_percent", \
-	  COLUMN_SHARE, .whole = WHOLE_MEAN, .rows = ROWS(PROCESS), \
+	X(OF_MEAN, FIGURE(TIME, 0), "of-mean", "Of mean", "of_mean_percent", COLUMN_SHARE, \
+	  .whole = WHOLE_MEAN, .rows = ROWS(PROCESS), \
 	  .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE) \
 	X(PID, row->process ? row->process->pid : 0, "pid", "PID", "pid", COLUMN_NUMBER, \
-	  .width = 7, .rows = ROWS(PROCESS), .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE | ASCENDS) \
+	  .width = 7, .rows = ROWS(PROCESS), \
+	  .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE | ASCENDS) \
 	X(TID, row->thread ? row->thread->tid : 0, "tid", "TID", "tid", COLUMN_NUMBER, \
-	  .width = 7, .rows = ROWS(THREAD), .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE | ASCENDS) \
-	X(CALLS, figures->calls.median, "calls", "Calls", "calls", COLUMN_NUMBER, \
+	  .width = 7, .rows = ROWS(THREAD), \
+	  .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE | ASCENDS) \
+	X(CALLS, FIGURE(CALLS, 0), "calls", "Calls", "calls", COLUMN_NUMBER, \
 	  .rows = CALL_ROWS | TASK_ROWS, .traits = ALWAYS_IN_JSON) \
-	X(CALLS_SPREAD, figures->calls.spread, "calls-spread", "Calls \u00b1", "calls_spread", \
-	  COLUMN_NUMBER, .rows = CALL_ROWS, .needs = CAP_RUNS, .traits = ALWAYS_IN_JSON) \
-	X(CALLS_PERCENT, figures->calls.median, "calls-pct", "Calls %", "calls_percent", \
+	X(CALLS_SPREAD, FIGURE(CALLS, FIGURE_SPREAD), "calls-spread", "Calls \u00b1", \
+	  "calls_spread", COLUMN_NUMBER, .rows = CALL_ROWS, .needs = CAP_RUNS, \
+	  .traits = ALWAYS_IN_JSON) \
+	X(CALLS_PERCENT, FIGURE(CALLS, 0), "calls-pct", "Calls %", "calls_percent", \
 	  COLUMN_SHARE, .whole = WHOLE_CALLS, .rows = CALL_ROWS | TASK_ROWS) \
-	X(INLINED, figures->inlined, "inlined", "Inlined", "inlined_calls", COLUMN_NUMBER, \
-	  .rows = CODE_ROWS) \
-	X(SAMPLES, figures->samples, "samples", "Samples", "samples", COLUMN_NUMBER, \
-	  .rows = SAMPLED_ROWS, .needs = CAP_SAMPLES, .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE) \
-	X(COUNT, figures->count, "count", "Count", "count", COLUMN_NUMBER, .width = 14, \
-	  .rows = SAMPLED_ROWS, .needs = CAP_SAMPLES | CAP_EVENT_COUNTS, \
+	X(INLINED, FIGURE(INLINED_CALLS, 0), "inlined", "Inlined", "inlined_calls", \
+	  COLUMN_NUMBER, .rows = CODE_ROWS) \
+	X(SAMPLES, FIGURE(SAMPLES, 0), "samples", "Samples", "samples", COLUMN_NUMBER, \
+	  .rows = SAMPLED_ROWS, .needs = CAP_SAMPLES, \
 	  .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE) \
-	X(COUNT_PERCENT, figures->count, "count-pct", "Count %", "count_percent", COLUMN_SHARE, \
-	  .whole = WHOLE_COUNT, .rows = SAMPLED_ROWS, .needs = CAP_SAMPLES | CAP_EVENT_COUNTS, \
-	  .traits = OF_SAMPLED_CODE) \
-	X(TOTAL_FAULTS, figures->faults.total, "total-faults", "Total faults", "total_faults", \
-	  COLUMN_NUMBER, .rows = CODE_ROWS | TASK_ROWS, .needs = CAP_SAMPLES | CAP_FAULTS, \
+	X(COUNT, FIGURE(SAMPLE_WEIGHT, 0), "count", "Count", "count", COLUMN_NUMBER, \
+	  .width = 14, .rows = SAMPLED_ROWS, .needs = CAP_SAMPLES | CAP_EVENT_COUNTS, \
 	  .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE) \
-	X(SELF_FAULTS, figures->faults.self, "self-faults", "Self faults", "self_faults", \
+	X(COUNT_PERCENT, FIGURE(SAMPLE_WEIGHT, 0), "count-pct", "Count %", "count_percent", \
+	  COLUMN_SHARE, .whole = WHOLE_COUNT, .rows = SAMPLED_ROWS, \
+	  .needs = CAP_SAMPLES | CAP_EVENT_COUNTS, .traits = OF_SAMPLED_CODE) \
+	X(TOTAL_FAULTS, FIGURE(FAULTS, FIGURE_TOTAL), "total-faults", "Total faults", \
+	  "total_faults", COLUMN_NUMBER, .rows = CODE_ROWS | TASK_ROWS, \
+	  .needs = CAP_SAMPLES | CAP_FAULTS, .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE) \
+	X(SELF_FAULTS, FIGURE(FAULTS, 0), "self-faults", "Self faults", "self_faults", \
 	  COLUMN_NUMBER, .rows = SAMPLED_ROWS, .needs = CAP_SAMPLES | CAP_FAULTS, \
 	  .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE) \
-	X(SIZE, row->function && !row->line ? row->function->first_copy->size : 0, "size", "Size", \
-	  "size", COLUMN_NUMBER, .rows = ROWS(FUNCTION) | ROWS(VALUE), \
+	X(SIZE, row->function && !row->line ? row->function->first_copy->size : 0, "size", \
+	  "Size", "size", COLUMN_NUMBER, .rows = ROWS(FUNCTION) | ROWS(VALUE), \
 	  .traits = ALWAYS_IN_JSON | OF_SAMPLED_CODE)
 
 #define TOTAL_ID(id, ...) REPORT_TOTAL##id,
@@ -115,7 +124,7 @@ enum field_trait {
 	OF_SAMPLED_CODE = 1 << 1, /* a row has it even if only samples know of the row */
 	MAY_BE_DOUBTFUL = 1 << 2, /* it is marked if its row's time is within the error */
 	ASCENDS = 1 << 3, /* as a sort key; the others put the greatest first */
-	READS_EXTREMES = 1 << 4, /* these two ask for a slower reading of the trace */
+	READS_CALL_TIMES = 1 << 4, /* these two ask for a slower reading of the trace */
 	READS_HISTOGRAMS = 1 << 5,
 };
 
@@ -148,8 +157,8 @@ uint64_t report_fields_for(enum group_by by);
 uint64_t report_fields_with(unsigned traits);
 uint64_t report_fields_needing(unsigned needs);
 
-/* The field's needs that are not met. The counter is 0 if samples are not used. */
-unsigned report_field_lacks(const struct selection *selection, uint32_t counter, int field);
+/* The field's needs that are not met. */
+unsigned report_field_lacks(const struct selection *selection, int field);
 
 /* The fields that have such needs. */
-uint64_t report_fields_lacking(const struct selection *selection, uint32_t counter);
+uint64_t report_fields_lacking(const struct selection *selection);

@@ -7,29 +7,24 @@
 #include "view/labels.h"
 #include "view/values.h"
 
-#define PERCENTILE(percent) (durations ? distribution_percentile(durations, percent) : 0)
-#define SET_TIME(id, value, ...) values[REPORT_TOTAL##id] = (value);
+/* The values in TIME_FIELDS and OTHER_FIELDS may use these two, and the arguments of set_values. */
+#define FIGURE(metric, variant) \
+	metrics_get(&summary->rows, METRIC_##metric, figure | (variant), number)
+#define PERCENTILE(percent) histogram_percentile(&times->of[figure].histogram, percent)
+
+#define SET_TIME(id, value, ...) \
+	row->values[figure == FIGURE_TOTAL ? REPORT_TOTAL##id : REPORT_SELF##id] = (value);
 #define SET_OTHER(id, value, ...) row->values[REPORT_##id] = (value);
 
-/* The values of TIME_FIELDS use these arguments. The durations are NULL unless they were read. */
-static void set_times(uint64_t *values, const struct time_summary *time,
-		      const struct distribution *durations, uint64_t calls)
+/* The row has its subject by now. */
+static void set_values(struct report_row *row, const struct summary *summary, size_t number,
+		       const struct call_times *times)
 {
+	int figure = FIGURE_TOTAL;
+
 	TIME_FIELDS(SET_TIME)
-}
-
-/* The values of OTHER_FIELDS use the row, which has its subject by now, and its figures. */
-static void set_values(struct report_row *row, const struct summary *summary, size_t number)
-{
-	const struct summary_row *figures = &summary->rows.items[number];
-	const bool has_durations = summary->durations.count;
-
-	set_times(row->values, &figures->total,
-		  has_durations ? &summary->durations.items[number].total : NULL,
-		  figures->pooled_calls);
-	set_times(row->values + REPORT_SELF, &figures->self,
-		  has_durations ? &summary->durations.items[number].self : NULL,
-		  figures->pooled_calls);
+	figure = FIGURE_SELF;
+	TIME_FIELDS(SET_TIME)
 	OTHER_FIELDS(SET_OTHER)
 }
 
@@ -120,34 +115,41 @@ static bool *find_own_calls(const struct selection *selection)
 static void add_rows(struct report *report)
 {
 	const struct selection *selection = report->selection;
+	const struct summary *summary = &report->summary;
+	const struct call_times none = { 0 };
 	AUTO_FREE bool *has_own_calls = find_own_calls(selection);
 
-	for (size_t i = 0; i < report->summary.rows.count; i++) {
-		const struct summary_row *figures = &report->summary.rows.items[i];
+	for (size_t i = 1; i < summary->is_measured.count; i++) {
+		struct report_row row = {
+			.sampled = metrics_get(&summary->rows, METRIC_SAMPLED_TIME, FIGURE_SELF, i),
+			.is_sampled = !summary->is_measured.items[i],
+			.position = report->rows.count
+		};
 
-		if (!figures->is_present && !figures->samples && !figures->sampled &&
-		    !figures->faults.total)
+		if (row.is_sampled && !row.sampled &&
+		    !metrics_get(&summary->rows, METRIC_SAMPLES, FIGURE_SELF, i) &&
+		    !metrics_get(&summary->rows, METRIC_FAULTS, FIGURE_TOTAL, i))
 			continue;
-
-		struct report_row row = { .sampled = figures->sampled,
-					  .is_sampled = !figures->is_present,
-					  .position = report->rows.count };
-
 		if (report->style->group_by == GROUP_BY_THREAD) {
-			row.thread = &selection->trace->threads.items[selection->threads.items[i]];
+			row.thread =
+				&selection->trace->threads.items[report->tasks.threads.items[i]];
 			row.name = row.label = row.thread->name;
 		} else if (report->style->group_by == GROUP_BY_PROCESS) {
-			name_process(report, &row, report->processes.images.items[i]);
+			name_process(report, &row,
+				     trace_thread_process(selection->trace,
+							  report->tasks.threads.items[i]));
 		} else if (joins_functions(report->style->group_by)) {
 			row.group = &report->grouping.groups.items[i];
 			row.name = row.group->name;
 			row.label = row.group->label;
 		} else if (report->style->group_by == GROUP_BY_LINE) {
-			name_line(report, &row, &report->lines.all.items[i]);
+			name_line(report, &row, &report->lines.all.items[i - 1]);
 		} else {
 			name_function(report, &row, i, has_own_calls);
 		}
-		set_values(&row, &report->summary, i);
+		set_values(&row, summary, i,
+			   summary->call_times.rows.count ? &summary->call_times.rows.items[i] :
+							    &none);
 		vector_push(&report->rows, row);
 	}
 }
@@ -204,18 +206,8 @@ static uint64_t fields_to_know(const struct selection *selection, const struct r
 		always |= report_fields_with(ALWAYS_IN_JSON);
 	for (size_t i = 0; i < style->key_count; i++)
 		fields |= 1ULL << style->keys[i];
-	return (fields | (always & ~report_fields_lacking(selection, style->counter))) &
+	return (fields | (always & ~report_fields_lacking(selection))) &
 	       report_fields_for(style->group_by);
-}
-
-static void summarise(struct summary *summary, const struct report *report,
-		      const struct summary_request *request, struct lines *lines)
-{
-	if (report->style->counter)
-		sampled_summary_init(summary, report->selection, request, report->style->counter,
-				     lines);
-	else
-		summary_init(summary, report->selection, request);
 }
 
 /* A reading of its own, since the rows may be groups, or the name that of several. */
@@ -223,16 +215,16 @@ static bool find_whole(struct report *report, const char *name)
 {
 	CLEANUP(grouping_deinit) struct grouping subject = { 0 };
 	CLEANUP(summary_deinit) struct summary summary = { 0 };
-	struct summary_request request = { .grouping = &subject };
 
-	if (!subject_init(&subject, report->selection, name))
+	if (!subject_init(&subject, report->selection, name) ||
+	    !summary_init(&summary, report->selection,
+			  &(struct summary_request){ .grouping = &subject }))
 		return false;
-	summarise(&summary, report, &request, NULL);
 	if (is_by_task(report->style->group_by) && summary.runs > 1)
 		return fail(
 			"%s have no medians, so with several runs they cannot be relative to '%s'; choose one with --tid",
 			group_plural(report->style->group_by), name);
-	report->wholes[WHOLE_TIME] = summary.rows.items[SUBJECT_GROUP].total.time.median;
+	report->wholes[WHOLE_TIME] = total_of(&summary.rows, SUBJECT_GROUP);
 	return report->wholes[WHOLE_TIME] ||
 	       fail("'%s' has no time among the selected calls, so it cannot be 100%%", name);
 }
@@ -251,27 +243,30 @@ bool report_init(struct report *report, const struct selection *selection,
 		report->values = value_table_create(&selection->names);
 	if (style->group_by == GROUP_BY_LINE)
 		lines_init(&report->lines, selection->trace, &selection->names);
+	if (is_by_task(style->group_by))
+		tasks_init(&report->tasks, selection, style->group_by == GROUP_BY_PROCESS);
 
 	struct summary_request request = {
 		.grouping = joins_functions(style->group_by) ? &report->grouping : NULL,
 		.values = report->values,
-		.by_thread = is_by_task(style->group_by),
-		.with_extremes = known & report_fields_with(READS_EXTREMES),
+		.lines = style->group_by == GROUP_BY_LINE ? &report->lines : NULL,
+		.tasks = report->tasks.rows,
+		.with_call_times = known & report_fields_with(READS_CALL_TIMES),
 		.with_inlined = known & FIELD(INLINED),
 		.with_waits = known & report_fields_needing(CAP_WAITS),
-		.with_distributions = known & report_fields_with(READS_HISTOGRAMS),
+		.with_histograms = known & report_fields_with(READS_HISTOGRAMS),
 		.with_errors = known & TWIN_FIELDS(ERROR),
 	};
 
-	summarise(&report->summary, report, &request,
-		  style->group_by == GROUP_BY_LINE ? &report->lines : NULL);
-	if (style->group_by == GROUP_BY_PROCESS)
-		process_rows_init(&report->processes, &report->summary, selection);
-	report->wholes[WHOLE_TIME] = report->wholes[WHOLE_TIME] ?: report->summary.time.median;
-	report->wholes[WHOLE_CALLS] = report->summary.calls.median;
-	report->wholes[WHOLE_COUNT] = report->summary.count;
-	report->wholes[WHOLE_MEAN] = report->processes.mean;
+	if (!summary_init(&report->summary, selection, &request))
+		return false;
 	add_rows(report);
+	report->wholes[WHOLE_TIME] =
+		report->wholes[WHOLE_TIME] ?: report_sum(report, METRIC_TIME, FIGURE_SELF);
+	report->wholes[WHOLE_CALLS] = report_sum(report, METRIC_CALLS, FIGURE_SELF);
+	report->wholes[WHOLE_COUNT] = report_sum(report, METRIC_SAMPLE_WEIGHT, FIGURE_SELF);
+	report->wholes[WHOLE_MEAN] =
+		report_sum(report, METRIC_TIME, FIGURE_SELF) / (report->rows.count ?: 1);
 	report_sort(report);
 	return true;
 }
@@ -285,7 +280,7 @@ void report_deinit(struct report *report)
 	summary_deinit(&report->summary);
 	value_table_destroy(report->values);
 	grouping_deinit(&report->grouping);
-	process_rows_deinit(&report->processes);
+	tasks_deinit(&report->tasks);
 	lines_deinit(&report->lines);
 }
 

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "analysis/profile/process_summary.h"
-#include "analysis/profile/sampled_summary.h"
+#include "analysis/profile/summary.h"
+#include "analysis/profile/tasks.h"
 #include "view/report_fields.h"
 
 #define REPORT_MAX_KEYS 16
@@ -20,7 +20,6 @@ struct report_style {
 	size_t key_count;
 	uint64_t top; /* how many rows to show; 0 for all */
 	const char *relative_to; /* the function whose total is 100%; or NULL */
-	uint32_t counter; /* whose samples are shown; 0 to leave all samples out */
 };
 
 struct report_row {
@@ -46,13 +45,19 @@ struct report {
 	struct value_table *values; /* or NULL */
 	struct lines lines; /* empty unless the rows are lines */
 	VECTOR(char *) labels; /* that were made for values, lines or processes */
-	struct process_rows processes; /* empty unless the rows are processes */
+	struct tasks tasks; /* empty unless the rows are threads or processes */
 	struct summary summary;
 	uint64_t wholes[WHOLES];
 	VECTOR(struct report_row) rows; /* sorted */
 	size_t shown; /* of those */
 	uint64_t calls_left_out, self_left_out, samples_left_out;
 };
+
+/* A figure of all the calls together. */
+static inline uint64_t report_sum(const struct report *report, enum metric metric, int figure)
+{
+	return metrics_get(&report->summary.rows, metric, figure, 0);
+}
 
 /* Fails if the function for 100% has no time. Needs deinit either way. */
 bool report_init(struct report *report, const struct selection *selection,

@@ -21,19 +21,20 @@ static void add_row(struct diff *diff, const struct identity *identity, uint32_t
 static void join_places(struct diff *diff, const uint32_t *partners)
 {
 	const struct series *old = diff->old, *new = diff->new;
-	AUTO_FREE uint32_t *rows = NEW_ARRAY(uint32_t, new->places.count);
+	AUTO_FREE uint32_t *rows = NEW_ARRAY(uint32_t, new->places.nodes.count);
 
 	add_row(diff, NULL, 0, 0);
 	diff->rows.items[0].new_place = 0;
-	for (uint32_t i = 1; i < old->places.count; i++)
-		add_row(diff, &old->identities.all.items[old->places.items[i].identity],
-			old->places.items[i].parent, i);
-	for (uint32_t i = 1; i < new->places.count; i++) {
-		struct series_place place = new->places.items[i];
-		const struct identity *identity = &new->identities.all.items[place.identity];
+	for (uint32_t i = 1; i < old->places.nodes.count; i++)
+		add_row(diff, &old->identities.all.items[old->places.nodes.items[i].key],
+			old->places.nodes.items[i].parent, i);
+	for (uint32_t i = 1; i < new->places.nodes.count; i++) {
+		const struct node place = new->places.nodes.items[i];
+		const struct identity *identity = &new->identities.all.items[place.key];
 
-		rows[i] = map_get(&old->by_parent_and_identity,
-				  map_key(rows[place.parent], partners[place.identity]));
+		if (rows[place.parent] < old->places.nodes.count)
+			rows[i] = tree_find_child(&old->places, rows[place.parent],
+						  partners[place.key]);
 		if (!rows[i]) {
 			rows[i] = (uint32_t)diff->rows.count;
 			add_row(diff, identity, rows[place.parent], NO_PLACE);
@@ -41,37 +42,6 @@ static void join_places(struct diff *diff, const uint32_t *partners)
 		diff->rows.items[rows[i]].identity = identity;
 		diff->rows.items[rows[i]].new_place = i;
 	}
-}
-
-static double amount_of(const struct amounts *amounts, enum measure measure, bool calm)
-{
-	double preempted =
-		calm && measure != MEASURE_CALLS ? (double)amounts->preempted[measure] : 0;
-
-	return fmax((double)amounts->of[measure] - preempted, 0);
-}
-
-void diff_gather(const struct diff *diff, const struct diff_row *row, enum measure measure,
-		 bool calm, double *values)
-{
-	const struct series *sides[] = { diff->old, diff->new };
-	const uint32_t places[] = { row->old_place, row->new_place };
-
-	for (int side = 0; side < 2; side++)
-		vector_each(run, &sides[side]->runs)
-			*values++ = places[side] < run->count ?
-					    amount_of(&run->items[places[side]], measure, calm) :
-					    0;
-}
-
-struct contrast diff_contrast(const struct diff *diff, const double *values, enum measure measure)
-{
-	size_t old_count = diff->old->runs.count;
-	struct two_series samples = { values, values + old_count, old_count, diff->new->runs.count,
-				      diff->request.paired };
-
-	/* Trimmed, a count that flips between two values would often seem constant. */
-	return contrast_of(&samples, measure != MEASURE_CALLS);
 }
 
 static void measure_changes(struct diff *diff)

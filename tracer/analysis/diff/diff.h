@@ -13,27 +13,27 @@ enum verdict {
 };
 
 struct change {
-	double old, new; /* for a typical run */
+	double old, new; /* the figure of a typical run */
 	double calm_old, calm_new; /* the same, without the time that it was preempted */
 	double margin, ratio_margin; /* see statistics.h */
 	enum verdict verdict;
-	bool fails; /* a limit */
+	bool fails; /* the change exceeds a limit */
 };
 
 #define NO_PLACE UINT32_MAX
 
 struct diff_row {
 	const struct identity *identity; /* the new one, if there is one; NULL for the whole */
-	uint32_t parent, depth; /* an earlier row; 0 and 1 unless they are paths */
+	uint32_t parent, depth; /* an earlier row; 0 and 1 unless rows are paths */
 	uint32_t old_place, new_place; /* or NO_PLACE */
 	struct change of[MEASURES];
 };
 
-/* All are fractions. */
+/* The growths and the share are fractions. */
 struct diff_limits {
 	bool given[MEASURES];
 	double growth[MEASURES];
-	double least_share; /* of the whole, for a row to be held to them */
+	double least_share; /* a row with less of the whole is not held to the limits */
 };
 
 struct diff_request {
@@ -42,7 +42,7 @@ struct diff_request {
 	struct diff_limits limits;
 };
 
-/* Must not outlive its series. */
+/* A diff must not outlive its series. */
 struct diff {
 	const struct series *old, *new;
 	struct diff_request request; /* with the default filled in */
@@ -55,18 +55,6 @@ struct diff {
 void diff_init(struct diff *diff, struct series *old, struct series *new,
 	       const struct diff_request *request);
 void diff_deinit(struct diff *diff);
-
-/* What a row had in each run, the old ones first; if calm, less the time that it was preempted. */
-void diff_gather(const struct diff *diff, const struct diff_row *row, enum measure measure,
-		 bool calm, double *values);
-
-static inline size_t diff_run_count(const struct diff *diff)
-{
-	return diff->old->runs.count + diff->new->runs.count;
-}
-
-/* Of values as diff_gather gives them. */
-struct contrast diff_contrast(const struct diff *diff, const double *values, enum measure measure);
 
 static inline double change_size(const struct change *change)
 {

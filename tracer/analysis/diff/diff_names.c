@@ -63,7 +63,10 @@ static int by_name_then_module(const void *left, const void *right)
 	return strcmp(a->name, b->name) ?: strcmp(a->module, b->module);
 }
 
-/* Without debug information a clone is known by its file, being local, and its original is not. */
+/*
+ * Without debug information a clone is known by its file, since it is local, but its original is
+ * not.
+ */
 static const char *file_of_clone(const struct names *names, const struct logical_function *clone,
 				 char *name)
 {
@@ -177,7 +180,9 @@ static void mark_namesakes(candidate_list *candidates)
 	}
 }
 
-/* Pairs those that are like each other and like no third, and leaves the rest in the list. */
+/*
+ * Pairs the candidates that are like each other and like no third, and leaves the rest in the list.
+ */
 static void match_alike(candidate_list *candidates, struct likeness likeness, uint32_t *partners)
 {
 	struct candidate *items = candidates->items;

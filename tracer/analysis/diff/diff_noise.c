@@ -5,7 +5,8 @@
 /* The chance of a false alarm in one kind of test, over all rows. There are seven kinds. */
 #define FALSE_ALARMS 0.007
 
-/* Of the whole: a time that moves by less is of no interest. Among many rows, each is smaller. */
+/* A time that moves by less of the whole is of no interest. Among many rows, each row is smaller.
+ */
 #define LEAST_SHARE 0.001
 #define LEAST_SHARE_AMONG_MANY 0.0002
 #define MANY_ROWS 200
@@ -26,16 +27,37 @@
 
 struct judge {
 	struct diff *diff;
-	double *values; /* room for a row's */
+	double *values; /* room for one row's figure in every run */
 	double *speeds; /* by run: about 1, and more for a slow one; NULL without witnesses */
 	double possible_drift; /* these three are logarithms of ratios */
 	double least_against_speed;
-	double speed_jitter; /* its standard deviation within a series */
-	double stray_share; /* of the whole: so much may have strayed into any one row */
+	double speed_jitter; /* the speed's standard deviation within a series */
+	double stray_share; /* so much of the whole may have strayed into any one row */
 	double sums[MEASURES]; /* of all rows' weights */
 };
 
 typedef VECTOR(const struct diff_row *) row_list;
+
+void diff_gather(const struct diff *diff, const struct diff_row *row, enum measure measure,
+		 bool calm, double *values)
+{
+	const struct series *sides[] = { diff->old, diff->new };
+	const uint32_t places[] = { row->old_place, row->new_place };
+
+	for (int side = 0; side < 2; side++)
+		vector_each(run, &sides[side]->runs)
+			*values++ = (double)series_amount(run, places[side], measure, calm);
+}
+
+struct contrast diff_contrast(const struct diff *diff, const double *values, enum measure measure)
+{
+	size_t old_count = diff->old->runs.count;
+	struct two_series samples = { values, values + old_count, old_count, diff->new->runs.count,
+				      diff->request.paired };
+
+	/* Trimmed, a count that flips between two values would often seem constant. */
+	return contrast_of(&samples, measure != MEASURE_CALLS);
+}
 
 static double weight_of(const struct diff_row *row, enum measure measure)
 {
@@ -54,7 +76,7 @@ static int by_self_time(const void *left, const void *right)
 	return COMPARE(weight_of(*b, MEASURE_SELF), weight_of(*a, MEASURE_SELF)) ?: COMPARE(*a, *b);
 }
 
-/* Those that take some time, and were called as often as before. */
+/* Witnesses take some time, and were called as often as before. */
 static void find_witnesses(const struct diff *diff, row_list *witnesses)
 {
 	double share =
@@ -85,7 +107,7 @@ static double jitter_of(const struct diff *diff, const struct contrast *contrast
 }
 
 /* A run's speed is the median of what the witnesses took in it, each against its usual time. */
-static void find_paces(struct judge *judge, const row_list *witnesses)
+static void find_speeds(struct judge *judge, const row_list *witnesses)
 {
 	size_t runs = diff_run_count(judge->diff), count = witnesses->count;
 	AUTO_FREE double *ratios = NEW_ARRAY(double, runs *count);
@@ -189,12 +211,12 @@ static bool moved_against_speed(struct judge *judge, double direction, double ch
 	for (size_t run = 0; run < diff_run_count(judge->diff); run++)
 		judge->values[run] /= judge->speeds[run];
 
-	struct contrast paced = diff_contrast(judge->diff, judge->values, MEASURE_SELF);
-	double shift = log_ratio(paced.old, paced.new);
+	struct contrast relative = diff_contrast(judge->diff, judge->values, MEASURE_SELF);
+	double shift = log_ratio(relative.old, relative.new);
 
 	return shift * direction > 0 && fabs(shift) >= judge->least_against_speed &&
-	       is_enough(judge->diff, paced.old, paced.new) &&
-	       contrast_is_significant(&paced, chance);
+	       is_enough(judge->diff, relative.old, relative.new) &&
+	       contrast_is_significant(&relative, chance);
 }
 
 static enum verdict judge_change(struct judge *judge, const struct diff_row *row,
@@ -238,7 +260,7 @@ void judge_changes(struct diff *diff)
 	judge.possible_drift =
 		possible_drift(&judge, witnesses.count > 1 ? MAX_DRIFT : MAX_UNWITNESSED_DRIFT);
 	if (witnesses.count > 1) {
-		find_paces(&judge, &witnesses);
+		find_speeds(&judge, &witnesses);
 		find_drift(&judge, &witnesses);
 	}
 	for (size_t i = 1; i < diff->rows.count; i++)

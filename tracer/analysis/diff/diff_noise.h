@@ -7,5 +7,17 @@
 
 #include "analysis/diff/diff.h"
 
+/* Gives a row's figure in each run, the old runs first. If calm, preempted time is left out. */
+void diff_gather(const struct diff *diff, const struct diff_row *row, enum measure measure,
+		 bool calm, double *values);
+
+static inline size_t diff_run_count(const struct diff *diff)
+{
+	return diff->old->runs.count + diff->new->runs.count;
+}
+
+/* Contrasts the values that diff_gather gives. */
+struct contrast diff_contrast(const struct diff *diff, const double *values, enum measure measure);
+
 /* Sets the drift, and every verdict. Each side must have two runs or more. */
 void judge_changes(struct diff *diff);

@@ -3,6 +3,7 @@
 
 #include "analysis/diff/diff_names.h"
 #include "analysis/overhead/overhead.h"
+#include "analysis/profile/tree.h"
 
 enum measure {
 	MEASURE_TOTAL,
@@ -14,27 +15,14 @@ enum measure {
 /* "total", "self" or "calls". */
 const char *measure_name(enum measure measure);
 
-struct series_place {
-	uint32_t parent; /* an earlier place; always 0 unless they are paths */
-	uint32_t identity;
-};
-
-struct amounts {
-	uint64_t of[MEASURES];
-	uint64_t preempted[MEASURE_CALLS]; /* the part of each time */
-};
-
-/* By place, up to the last that was known by then. */
-typedef VECTOR(struct amounts) run_amounts;
-
-/* All zero but the first two to begin with. */
+/* It starts as all zero, but for the first member. */
 struct series {
 	bool by_path;
-	bool with_samples; /* they split self time as in a report; cleared if a trace has none */
 	struct identities identities;
-	VECTOR(struct series_place) places; /* 0 is the whole program */
-	struct map by_parent_and_identity;
-	VECTOR(run_amounts) runs;
+	/* Its keys are identities, and its root is the whole program. It is flat unless it is by
+	 * path. */
+	struct tree places;
+	VECTOR(struct metrics) runs; /* each with a row for each place */
 	size_t cells; /* in all of those */
 	struct selection latest; /* describes the series */
 	struct overhead overhead; /* of all its traces */
@@ -45,6 +33,9 @@ struct series {
 /* Adds each of its runs, and takes it over, leaving it zero. Fails if there is too much to hold. */
 bool series_add(struct series *series, struct selection *selection);
 void series_deinit(struct series *series);
+
+/* What a place had in a run. If calm, the time for which it was preempted is left out. */
+uint64_t series_amount(const struct metrics *run, uint32_t place, enum measure measure, bool calm);
 
 double series_preempted_share(const struct series *series);
 

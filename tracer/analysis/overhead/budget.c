@@ -5,19 +5,22 @@
 #include "base/text.h"
 #include "symbols/program/program.h"
 
-/* To keep one library call, all the others must be hidden, which may take this much at most. */
+/*
+ * To keep one library call, all the others must be hidden. That may take this share of the budget
+ * at most.
+ */
 #define MAX_FOR_HIDING_LIBCALLS 0.5
 
 #define PATTERN_CHARACTERS ".?*+^$|()[]{}\\"
-/* These end a pattern before it is parsed, so nothing escapes them. */
+/* These characters end a pattern before it is parsed, so they cannot be escaped. */
 #define SEPARATORS ";@"
 
 struct price {
 	double kept, dropped;
-	double unseen; /* the part of dropped that is not a pause */
+	double unseen; /* the part of the dropped cost that is not a pause */
 };
 
-/* All the sites of one name. */
+/* A bid covers all the sites of one name. */
 struct bid {
 	struct candidate candidate;
 	VECTOR(uint32_t) sites;
@@ -27,13 +30,13 @@ struct bid {
 
 struct auction {
 	const struct selection *selection;
-	struct demand demand;
+	struct estimate estimate;
 	VECTOR(struct bid) bids;
 	bool *executables; /* by module */
 	bool is_static;
 	double allowance, spent;
 	bool with_libcalls;
-	double libcall_cost; /* what they would add, while they are left out */
+	double libcall_cost; /* what library calls would add, while they are left out */
 };
 
 struct named_site {
@@ -82,25 +85,25 @@ static void add_site(struct auction *auction, struct bid *bid, uint32_t number)
 	const struct trace *trace = auction->selection->trace;
 	const struct filter_setup *setup = auction->selection->setup;
 	const struct trace_site *site = &trace->sites.items[number];
-	const struct site_demand *demand = &auction->demand.sites[number];
+	const struct site_estimate *estimate = &auction->estimate.sites[number];
 	struct price *price = site->style == HOOK_LIBRARY ? &bid->library : &bid->own;
 	struct price *hiding = is_only_hidden(auction, site)  ? price :
 			       becomes_libcall(auction, site) ? &bid->library :
 								NULL;
-	double calls = (double)demand->calls;
-	double visits = (double)demand->first_visits * auction->demand.first_visit_cost;
-	double call_cost = auction->demand.call_cost[site->style] + COLD_CALL_COST;
+	double calls = (double)estimate->calls;
+	double visits = (double)estimate->first_visits * auction->estimate.first_visit_cost;
+	double call_cost = auction->estimate.call_cost[site->style] + COLD_CALL_COST;
 
 	vector_push(&bid->sites, number);
-	bid->candidate.calls += demand->calls;
-	bid->candidate.time += demand->time;
+	bid->candidate.calls += estimate->calls;
+	bid->candidate.time += estimate->time;
 	bid->has_own |= site->style != HOOK_LIBRARY;
 	price->kept += BUDGET_MARGIN * (calls * call_cost + visits);
 	if (hiding) {
 		hiding->dropped += BUDGET_MARGIN * (calls * HIDDEN_CALL_COST + visits);
 		hiding->unseen += calls * HIDDEN_CALL_COST;
 	}
-	/* These cost as much when they are hidden. */
+	/* These calls cost as much when they are hidden, so leaving them out gains nothing. */
 	bid->is_needed |= site->style == HOOK_PYTHON || site->style == HOOK_SYSCALL ||
 			  site->style == HOOK_REGION;
 	/* No rule reaches the hook of a function whose extent is unknown. */
@@ -109,7 +112,7 @@ static void add_site(struct auction *auction, struct bid *bid, uint32_t number)
 			  (setup && setup->effects.items[number].actions & ACTIONS_NEEDING_HOOK);
 }
 
-/* By site; the caller frees it. */
+/* By site: whether the selection shows any call of it. The caller frees them. */
 static bool *find_shown(const struct selection *selection)
 {
 	bool *shown = NEW_ARRAY(bool, selection->trace->sites.count);
@@ -117,7 +120,7 @@ static bool *find_shown(const struct selection *selection)
 	struct selection_reader reader;
 
 	vector_each(thread, &selection->threads) {
-		selection_reader_init(&reader, selection, *thread);
+		selection_reader_init(&reader, selection, *thread, 0);
 		for (size_t count; (count = selection_read_sites(&reader, events));)
 			for (size_t i = 0; i < count; i++)
 				if (!(events[i].flags & EVENT_PAUSE))
@@ -150,7 +153,7 @@ static void collect_bids(struct auction *auction)
 	for (size_t i = 0; i < trace->functions.count; i++)
 		names[i] = name_of(trace, &trace->functions.items[i]);
 	for (uint32_t i = 1; i < trace->sites.count; i++)
-		if (auction->demand.sites[i].calls)
+		if (auction->estimate.sites[i].calls)
 			vector_push(&sites, (struct named_site){
 						    names[trace->sites.items[i].function], i });
 	vector_sort(&sites, by_name);
@@ -215,7 +218,7 @@ static bool is_plain(const char *text)
 	       *text != ' ' && text[strlen(text) - 1] != ' ';
 }
 
-/* What cannot be written becomes the wildcard. */
+/* A character that a pattern cannot hold becomes the wildcard. */
 static char *escape(const char *text, char wildcard)
 {
 	byte_buffer escaped = { 0 };
@@ -232,7 +235,10 @@ static char *escape(const char *text, char wildcard)
 	return (char *)escaped.items;
 }
 
-/* A plain pattern is much quicker to match than an expression, and a mangled symbol is one. */
+/*
+ * A plain pattern is much quicker to match than an expression, and a mangled symbol is a plain
+ * pattern.
+ */
 static char *pattern_for(const char *name, const char *symbol)
 {
 	if (is_plain(name) || (!*symbol && !strpbrk(name, SEPARATORS)))
@@ -332,10 +338,11 @@ bool budget_init(struct budget *budget, const struct selection *selection, doubl
 	struct trace *trace = selection->trace;
 	AUTO_FREE bool *executables = NEW_ARRAY(bool, trace->modules.count);
 	struct auction auction = { .selection = selection, .executables = executables };
-	bool is_known = demand_init(&auction.demand, trace);
+	bool is_known = estimate_init(&auction.estimate, trace);
 
-	*budget = (struct budget){ .own_time = auction.demand.own_time - auction.demand.own_error,
-				   .first_visit_cost = auction.demand.first_visit_cost };
+	*budget =
+		(struct budget){ .own_time = auction.estimate.own_time - auction.estimate.own_error,
+				 .first_visit_cost = auction.estimate.first_visit_cost };
 	vector_each(process, &trace->processes) {
 		if (!process->module || executables[process->module])
 			continue;
@@ -350,7 +357,7 @@ bool budget_init(struct budget *budget, const struct selection *selection, doubl
 		choose_bids(&auction, budget);
 		settle(&auction, budget);
 	}
-	demand_deinit(&auction.demand);
+	estimate_deinit(&auction.estimate);
 	return is_known && (budget->kept || fail("the filters leave no calls to choose from"));
 }
 

@@ -38,14 +38,14 @@ struct budget_rule {
 /* Times are nanoseconds. */
 struct budget {
 	VECTOR(struct candidate) candidates; /* longest first */
-	VECTOR(struct budget_rule) rules; /* in that order */
+	VECTOR(struct budget_rule) rules; /* in the order of the candidates */
 	bool no_libcall, nest_libcall, force;
 	size_t kept;
 	uint64_t kept_calls, calls;
 	uint64_t own_time; /* the least that the program may take untraced */
 	double first_visit_cost;
-	double cost; /* of the choice, with the margin */
-	double least_cost; /* the part of it that no choice avoids */
+	double cost; /* the cost of the choice, with the margin */
+	double least_cost; /* the part of the cost that no choice avoids */
 	double unseen_cost; /* hidden calls and cache misses, which no trace shows; no margin */
 };
 

@@ -8,7 +8,10 @@
 #include "base/map.h"
 #include "base/units.h"
 
-/* The rest of a longer pause is a preemption, or set-up that does not grow with the sites. */
+/*
+ * The rest of a longer pause is a preemption, or set-up that does not grow with the number of
+ * sites.
+ */
 #define LONGEST_FIRST_VISIT (50 * NS_PER_US)
 
 /*
@@ -29,12 +32,12 @@ struct timed_call {
 };
 
 struct census {
-	struct demand *demand;
+	struct estimate *estimate;
 	uint64_t calls, early_visits, early_pauses, other_pauses;
 	uint64_t *visits; /* by process */
 	struct map visited; /* by process and site */
 
-	/* Of the thread in hand. */
+	/* These describe the thread that is being read. */
 	uint64_t process, pause, preempted;
 	VECTOR(enum visit) open_visits;
 	VECTOR(struct timed_call) open;
@@ -45,11 +48,11 @@ static enum visit count_call(struct census *census, uint32_t site)
 	uint64_t key = census->process << 32 | site;
 
 	census->calls++;
-	census->demand->sites[site].calls++;
+	census->estimate->sites[site].calls++;
 	if (map_get(&census->visited, key))
 		return VISIT_AGAIN;
 	map_put(&census->visited, key, 1);
-	census->demand->sites[site].first_visits++;
+	census->estimate->sites[site].first_visits++;
 	if (census->visits[census->process]++ >= EARLY_SITES)
 		return VISIT_LATE;
 	census->early_visits++;
@@ -83,7 +86,10 @@ static void count_events(struct census *census, const struct event *events, size
 	}
 }
 
-/* Time lost to other programs would swell the budget, and will not be lost alike next time. */
+/*
+ * Time that was lost to other programs would swell the budget, and the next run will not lose the
+ * same.
+ */
 static void time_events(struct census *census, const struct event *events, size_t count)
 {
 	vector_reserve(&census->open, EVENT_BATCH);
@@ -102,9 +108,9 @@ static void time_events(struct census *census, const struct event *events, size_
 
 		struct timed_call call = census->open.items[--census->open.count];
 
-		census->demand->sites[call.site].time += time - call.start;
+		census->estimate->sites[call.site].time += time - call.start;
 		if (!census->open.count)
-			census->demand->own_time += time - call.start;
+			census->estimate->own_time += time - call.start;
 	}
 }
 
@@ -132,8 +138,8 @@ static void count_thread(struct census *census, struct trace *trace, uint32_t th
 	reader_deinit(&reader);
 }
 
-/* The mean over the runs. A style that was not measured is taken to be the dearest. */
-static void find_call_costs(struct demand *demand, const struct trace *trace, double extra)
+/* Each cost is the mean over the runs. A style that was not measured is taken to be the dearest. */
+static void find_call_costs(struct estimate *estimate, const struct trace *trace, double extra)
 {
 	double sums[HOOK_STYLES] = { 0 }, counts[HOOK_STYLES] = { 0 }, dearest = 0;
 
@@ -145,25 +151,27 @@ static void find_call_costs(struct demand *demand, const struct trace *trace, do
 		dearest = MAX(dearest, ns);
 	}
 	for (int style = 0; style < HOOK_STYLES; style++)
-		demand->call_cost[style] =
+		estimate->call_cost[style] =
 			extra + (counts[style] > 0 ? sums[style] / counts[style] : dearest);
 }
 
-static uint64_t find_own_error(const struct demand *demand, const struct trace *trace)
+static uint64_t find_own_error(const struct estimate *estimate, const struct trace *trace)
 {
 	double tracer_time = 0;
 
 	vector_each(thread, &trace->threads)
 		tracer_time += (double)thread->tracer_time;
-	return (uint64_t)MIN(calibration_error(trace) * tracer_time, (double)demand->own_time / 2);
+	return (uint64_t)MIN(calibration_error(trace) * tracer_time,
+			     (double)estimate->own_time / 2);
 }
 
-bool demand_init(struct demand *demand, struct trace *trace)
+bool estimate_init(struct estimate *estimate, struct trace *trace)
 {
 	AUTO_FREE uint64_t *visits = NEW_ARRAY(uint64_t, trace->processes.count);
-	struct census census = { .demand = demand, .visits = visits };
+	struct census census = { .estimate = estimate, .visits = visits };
 
-	*demand = (struct demand){ .sites = NEW_ARRAY(struct site_demand, trace->sites.count) };
+	*estimate =
+		(struct estimate){ .sites = NEW_ARRAY(struct site_estimate, trace->sites.count) };
 	for (uint32_t thread = 1; thread < trace->threads.count; thread++)
 		count_thread(&census, trace, thread);
 	map_deinit(&census.visited);
@@ -173,13 +181,13 @@ bool demand_init(struct demand *demand, struct trace *trace)
 		return fail("there are no calls to choose from");
 	if (!calibration_error(trace))
 		return fail("the trace does not say what its hooks cost; record it again");
-	demand->own_error = find_own_error(demand, trace);
-	demand->first_visit_cost = (double)census.early_pauses / (double)census.early_visits;
-	find_call_costs(demand, trace, (double)census.other_pauses / (double)census.calls);
+	estimate->own_error = find_own_error(estimate, trace);
+	estimate->first_visit_cost = (double)census.early_pauses / (double)census.early_visits;
+	find_call_costs(estimate, trace, (double)census.other_pauses / (double)census.calls);
 	return true;
 }
 
-void demand_deinit(struct demand *demand)
+void estimate_deinit(struct estimate *estimate)
 {
-	free(demand->sites);
+	free(estimate->sites);
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <sys/param.h>
 
-/* As a share of the program's own time. */
+/* An error is large if it exceeds this share of the program's own time. */
 #define LARGE_ERROR 0.1
 
 /* How long the thread's recording was off between two times. Joined gaps count in proportion. */

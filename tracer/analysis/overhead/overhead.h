@@ -7,7 +7,7 @@
 struct overhead {
 	uint64_t span; /* from each thread's first event to its last, while tracing was on */
 	uint64_t tracer; /* at most the span */
-	uint64_t error; /* of that */
+	uint64_t error; /* how far the tracer's time may be wrong */
 	bool is_known;
 	bool is_uncertain; /* the error is large beside the program's own time */
 };

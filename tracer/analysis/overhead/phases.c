@@ -8,7 +8,7 @@ struct progress {
 	const struct trace *trace;
 	struct phases phases;
 	struct gaps gaps;
-	bool has_early_gap; /* before a run's first call */
+	bool has_early_gap; /* a gap came before some run's first call */
 	size_t run;
 	uint64_t last; /* the time that is accounted for */
 	bool begun; /* this run has had a call */
@@ -45,7 +45,9 @@ static void move_to_run(struct progress *progress, size_t run)
 	}
 }
 
-/* A launcher with no hooks, or a program that has them only in a library, may run for long first.
+/*
+ * A launcher with no hooks, or a program that has them only in a library, may run for long before
+ * its first call.
  */
 static bool is_programs_start(const struct selection *selection, uint32_t thread, uint32_t function)
 {
@@ -80,8 +82,7 @@ static struct phases phases_of_aggregate(const struct trace *trace)
 		phases.wall += time;
 		gaps_take(&gaps, start, start + time);
 	}
-	/* The last run may have no end yet. Joined threads have no tid, and a sum for their time.
-	 */
+	/* The last run may have no end yet. Joined threads have no tid, and their time is a sum. */
 	for (size_t i = 1; i < trace->threads.count && !trace->end->ending; i++)
 		if (trace->threads.items[i].tid)
 			last = MAX(last,
@@ -107,9 +108,8 @@ struct phases phases_of(const struct selection *selection)
 	uint64_t open = 0, starts = 0;
 
 	outermost.depth = 1;
-	outermost.with_waits = true;
 	gaps_init(&progress.gaps, trace);
-	timeline_init(&timeline, &outermost);
+	timeline_init(&timeline, &outermost, READ_WAITS);
 	for (struct lane *lane; (lane = timeline_next(&timeline));) {
 		struct event event = lane_take(lane);
 
@@ -117,7 +117,7 @@ struct phases phases_of(const struct selection *selection)
 			*(event_pause_kind(&event) == PAUSE_BLOCKED ? &phases->blocked :
 								      &phases->preempted) +=
 				event.paused;
-		/* The loader's system calls are no traced code, and nor are those of exit. */
+		/* The system calls of the loader and of exit are not traced code. */
 		if (event.flags & EVENT_PAUSE ||
 		    (event.site ? trace->sites.items[event.site].style == HOOK_SYSCALL :
 				  !in_call[lane->index]))

@@ -12,7 +12,7 @@ struct usage {
 	uint64_t user, system;
 	uint64_t blocked, preempted;
 	uint64_t other; /* off the CPU, where no context switch was recorded to say why */
-	uint64_t parallel; /* no part: the CPU time that does not fit in them */
+	uint64_t parallel; /* the CPU time that does not fit in the five parts */
 };
 
 /* Runs that have no end count for nothing. */

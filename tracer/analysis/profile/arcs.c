@@ -1,180 +1,181 @@
 #include "analysis/profile/arcs.h"
 
-#include "analysis/read/runs.h"
-#include "analysis/statistics/medians.h"
+#include "analysis/profile/medians.h"
+#include "analysis/profile/profile.h"
 #include "base/error.h"
 
-#define ARC_FIGURES (sizeof(struct arc_figures) / sizeof(uint64_t))
-
-struct open_call {
-	uint64_t start, in_callees;
-	uint64_t in_namesakes; /* nested calls of its own function */
-	uint64_t caller_in_namesakes; /* when it began */
-	uint32_t arc, function;
-	uint32_t chain; /* the arc of the nearest call that its function did not make itself */
-	uint32_t outer; /* the depth of the enclosing call of its function, or 0 */
+/* Most keys have one caller, so this spares nearly every look in a map. */
+struct memo {
+	uint32_t caller, row;
 };
 
-/* Most sites have one caller, so this spares nearly every look in the map. */
-struct site_memo {
-	uint32_t function, caller, arc;
-};
-
-struct counting {
+/* The rows are the functions, and then the arcs. */
+struct graphing {
 	struct arcs *arcs;
-	struct site_memo *memos; /* by site */
-	uint32_t *innermost; /* by function: the depth of its innermost open call, or 0 */
-	VECTOR(uint32_t) nesting; /* by arc */
-	VECTOR(struct open_call) stack; /* above an entry that stands for the thread */
+	const struct selection *selection;
+	struct profile *profile;
+	place_finder *find_place;
+	void *context;
+	struct memo *memos; /* by key */
+	struct map by_caller_and_key, by_place; /* rows */
+	uint32_t *innermost; /* by function: the depth of its innermost open node, or 0 */
+	VECTOR(uint32_t) nesting; /* by row */
 };
 
-static uint32_t find_arc(struct arcs *arcs, uint32_t caller, uint32_t site)
-{
-	uint64_t key = map_key(caller, site);
-	uint32_t number = map_get(&arcs->numbers, key);
+/* A node that the walk is in. */
+struct open_node {
+	uint32_t function, row;
+	uint32_t chain; /* the row of the nearest call that its function did not make itself */
+	uint32_t outer; /* the depth of the enclosing node of its function, or 0 */
+};
 
-	if (!number) {
-		number = (uint32_t)arcs->all.count;
-		vector_push(&arcs->all, (struct arc){ .caller = caller, .site = site });
-		map_put(&arcs->numbers, key, number);
+static size_t first_arc_row(const struct graphing *graphing)
+{
+	return graphing->selection->names.functions.count;
+}
+
+static uint32_t find_row(struct graphing *graphing, uint32_t caller, uint32_t key)
+{
+	const uint32_t sites =
+		graphing->find_place ? (uint32_t)graphing->selection->trace->sites.count : 0;
+	const struct arc arc = { caller,
+				 key < sites ? graphing->selection->names.by_site[key] :
+					       key - sites,
+				 .site = key < sites ? key : 0, .is_sampled = true };
+	const uint64_t place = arc.site ? graphing->find_place(graphing->context, caller, key) : 0;
+	const uint64_t hash = map_key_of(&place, sizeof(place), map_key(caller, arc.callee));
+
+	if (!map_get(&graphing->by_place, hash)) {
+		map_put(&graphing->by_place, hash,
+			(uint32_t)(first_arc_row(graphing) + graphing->arcs->all.count));
+		vector_push(&graphing->arcs->all, arc);
+		vector_grow(&graphing->nesting,
+			    first_arc_row(graphing) + graphing->arcs->all.count);
 	}
-	return number;
+	map_put(&graphing->by_caller_and_key, map_key(caller, key),
+		map_get(&graphing->by_place, hash));
+	return map_get(&graphing->by_place, hash);
 }
 
-static inline void enter(struct counting *counting, struct open_call *call,
-			 const struct event *event, uint64_t calls)
+static uint32_t row_of(struct graphing *graphing, uint32_t caller, uint32_t key)
 {
-	struct arcs *arcs = counting->arcs;
-	struct site_memo *memo = &counting->memos[event->site];
+	struct memo *memo = &graphing->memos[key];
 
-	if (unlikely(!memo->arc || memo->caller != call[-1].function)) {
-		memo->caller = call[-1].function;
-		memo->arc = find_arc(arcs, memo->caller,
-				     arcs->alike ? arcs->alike[event->site] : event->site);
-		vector_grow(&counting->nesting, arcs->all.count);
-	}
-	*call = (struct open_call){ .start = event->time,
-				    .caller_in_namesakes = call[-1].in_namesakes,
-				    .arc = memo->arc,
-				    .function = memo->function,
-				    .chain = memo->function == memo->caller ? call[-1].chain :
-									      memo->arc,
-				    .outer = counting->innermost[memo->function] };
-	counting->innermost[call->function] = (uint32_t)(call - counting->stack.items);
-	counting->nesting.items[call->arc]++;
-	arcs->all.items[call->arc].figures.calls += calls;
+	if (unlikely(!memo->row || memo->caller != caller))
+		*memo = (struct memo){
+			caller, map_get(&graphing->by_caller_and_key, map_key(caller, key)) ?:
+					find_row(graphing, caller, key)
+		};
+	return memo->row;
 }
 
-static inline void leave(struct counting *counting, struct open_call *call, uint64_t time)
+/* The time is that of the path's last node. The enclosing node of its function has counted it too.
+ */
+static void add_time(struct metrics *rows, const struct open_node *path,
+		     const struct open_node *node, uint64_t time)
 {
-	struct arc_figures *figures = &counting->arcs->all.items[call->arc].figures;
-	uint64_t total = time - call->start;
+	const struct open_node *outer = &path[node->outer];
 
-	call[-1].in_callees += total;
-	counting->innermost[call->function] = call->outer;
-	counting->stack.items[call->outer].in_namesakes += call->outer ? total : 0;
-	figures->total += --counting->nesting.items[call->arc] ? 0 : total;
-	figures->self += total - call->in_callees;
-	figures->of_callee += total - call->in_namesakes;
-	counting->arcs->all.items[call->chain].figures.of_chain += total - call->in_namesakes;
-	figures->of_caller += total - (call[-1].in_namesakes - call->caller_in_namesakes);
+	metrics_add(rows, METRIC_OF_CALLEE, FIGURE_SELF, node->row, time);
+	metrics_add(rows, METRIC_OF_CALLER, FIGURE_SELF, node->row, time);
+	metrics_add(rows, METRIC_OF_CHAIN, FIGURE_SELF, node->chain, time);
+	if (!node->outer)
+		return;
+	metrics_add(rows, METRIC_OF_CALLEE, FIGURE_SELF, outer->row, -time);
+	metrics_add(rows, METRIC_OF_CALLER, FIGURE_SELF, outer[1].row, -time);
+	metrics_add(rows, METRIC_OF_CHAIN, FIGURE_SELF, outer->chain, -time);
 }
 
-static void count_thread(struct counting *counting, const struct selection *selection,
-			 uint32_t thread)
+static bool project_arcs(void *context, const struct tree *tree, struct metrics *rows)
 {
-	struct event events[EVENT_BATCH];
-	struct selection_reader reader;
+	struct graphing *graphing = context;
+	AUTO_FREE uint32_t *images = NEW_ARRAY(uint32_t, tree->nodes.count);
+	AUTO_FREE struct open_node *path = NEW_ARRAY(struct open_node, tree->nodes.count);
+	struct open_node *top = path;
 
-	selection_reader_init(&reader, selection, thread);
-	for (size_t count; (count = selection_read_sites(&reader, events));) {
-		vector_reserve(&counting->stack, count);
-
-		struct open_call *top = &vector_last(&counting->stack);
-
-		for (const struct event *event = events; event < events + count; event++) {
-			if (unlikely(event->flags & EVENT_PAUSE))
-				continue;
-			if (event->site)
-				enter(counting, ++top, event,
-				      selection_calls(&reader, event->flags));
-			else
-				leave(counting, top--, event->time);
+	images[0] = NO_IMAGE;
+	for (struct tree_step step = { 0 }; tree_walk(tree, &step);) {
+		if (step.is_leaving) {
+			graphing->innermost[top->function] = top->outer;
+			graphing->nesting.items[top--->row]--;
+			continue;
 		}
-		counting->stack.count = (size_t)(top - counting->stack.items) + 1;
+
+		const uint32_t row =
+			row_of(graphing, top->function, tree->nodes.items[step.node].key);
+		struct arc *arc = &graphing->arcs->all.items[row - first_arc_row(graphing)];
+		const uint32_t function = arc->callee;
+		const uint64_t time = total_of(&tree->metrics, step.node);
+
+		top[1] = (struct open_node){ function, row,
+					     function == top->function ? top->chain : row,
+					     graphing->innermost[function] };
+		graphing->innermost[function] = (uint32_t)(++top - path);
+		arc->is_sampled &= tree->nodes.items[step.node].kinds == CALLS_SAMPLED;
+		images[step.node] = row;
+		add_time(rows, path, top, time);
+		metrics_add(rows, METRIC_TIME, FIGURE_TOTAL, row,
+			    graphing->nesting.items[row]++ ? 0 : time);
 	}
-	selection_reader_deinit(&reader);
+	metrics_add_figures(rows, &tree->metrics, images, FIGURE_SELF);
+	return true;
 }
 
-void arcs_init(struct arcs *arcs, const struct selection *selection, const uint32_t *alike)
+static bool measure_run(void *context, const struct run *run, struct metrics *rows)
 {
-	size_t sites = selection->trace->sites.count;
-	struct counting counting = {
-		.arcs = arcs,
-		.memos = NEW_ARRAY(struct site_memo, sites),
-		.innermost = NEW_ARRAY(uint32_t, selection->names.functions.count),
+	struct graphing *graphing = context;
+	size_t row = first_arc_row(graphing);
+
+	profile_project(graphing->profile, run, project_arcs, context, rows);
+	vector_each(arc, &graphing->arcs->all) {
+		metrics_add(rows, METRIC_CALLS, FIGURE_SELF, arc->callee, calls_of(rows, row));
+		metrics_add(rows, METRIC_TIME, FIGURE_SELF, arc->callee, self_of(rows, row));
+		metrics_add(rows, METRIC_TIME, FIGURE_TOTAL, arc->callee,
+			    metrics_get(rows, METRIC_OF_CALLEE, FIGURE_SELF, row++));
+	}
+	return true;
+}
+
+static struct arc_figures figures_of(const struct metrics *rows, size_t row)
+{
+	return (struct arc_figures){
+		.calls = calls_of(rows, row),
+		.samples = metrics_get(rows, METRIC_SAMPLES, FIGURE_SELF, row),
+		.total = total_of(rows, row),
+		.self = self_of(rows, row),
+		.of_callee = metrics_get(rows, METRIC_OF_CALLEE, FIGURE_SELF, row),
+		.of_caller = metrics_get(rows, METRIC_OF_CALLER, FIGURE_SELF, row),
+		.of_chain = metrics_get(rows, METRIC_OF_CHAIN, FIGURE_SELF, row)
+	};
+}
+
+bool arcs_init(struct arcs *arcs, const struct runs *runs, place_finder *find_place, void *context)
+{
+	const size_t functions = runs->all.names.functions.count;
+	AUTO_PROFILE *profile =
+		profile_create(runs, &(struct profile_request){ .samples.with_counts = true,
+								.by_site = find_place });
+	AUTO_FREE struct memo *memos =
+		NEW_ARRAY(struct memo, runs->all.trace->sites.count + functions);
+	AUTO_FREE uint32_t *innermost = NEW_ARRAY(uint32_t, functions);
+	struct graphing graphing = {
+		arcs, &runs->all, profile, find_place, context, memos, .innermost = innermost
 	};
 
-	*arcs = (struct arcs){ .alike = alike, .runs = 1 };
-	vector_grow(&arcs->all, 1);
-	vector_grow(&counting.stack, 1);
-	for (size_t site = 1; site < sites; site++)
-		counting.memos[site].function = selection->names.by_site[site];
-	vector_each(thread, &selection->threads)
-		count_thread(&counting, selection, *thread);
-	free(counting.memos);
-	free(counting.innermost);
-	vector_deinit(&counting.nesting);
-	vector_deinit(&counting.stack);
-}
-
-union figure_list {
-	struct arc_figures named;
-	uint64_t numbered[ARC_FIGURES];
-};
-
-static void add_run(struct arcs *arcs, struct medians *medians, const struct selection *selection)
-{
-	AUTO_ARCS run;
-
-	arcs_init(&run, selection, arcs->alike);
-	for (size_t i = 1; i < run.all.count; i++) {
-		const struct arc *arc = &run.all.items[i];
-		union figure_list figures = { arc->figures };
-		size_t first = find_arc(arcs, arc->caller, arc->site) * ARC_FIGURES;
-
-		for (size_t figure = 0; figure < ARC_FIGURES; figure++)
-			medians_add(medians, first + figure, figures.numbered[figure]);
-	}
-}
-
-void arcs_init_medians(struct arcs *arcs, const struct selection *selection, const uint32_t *alike)
-{
-	AUTO_RUNS runs;
-
-	runs_init(&runs, selection);
-
-	AUTO_MEDIANS medians = { .runs = runs.count };
-
-	*arcs = (struct arcs){ .alike = alike, .runs = runs.count };
-	vector_grow(&arcs->all, 1);
-	for (size_t i = 0; i < runs.count; i++) {
-		struct selection part = selection_of_run(selection, &runs, i);
-
-		add_run(arcs, &medians, &part);
-	}
-	for (size_t i = 1; i < arcs->all.count; i++) {
-		union figure_list figures;
-
-		for (size_t figure = 0; figure < ARC_FIGURES; figure++)
-			figures.numbered[figure] =
-				medians_get(&medians, i * ARC_FIGURES + figure).median;
-		arcs->all.items[i].figures = figures.named;
-	}
+	*arcs = (struct arcs){ 0 };
+	if (profile)
+		take_medians(&arcs->functions, runs, measure_run, &graphing);
+	for (size_t i = 0; i < arcs->all.count; i++)
+		arcs->all.items[i].figures = figures_of(&arcs->functions, functions + i);
+	metrics_truncate(&arcs->functions, functions);
+	map_deinit(&graphing.by_caller_and_key);
+	map_deinit(&graphing.by_place);
+	vector_deinit(&graphing.nesting);
+	return profile;
 }
 
 void arcs_deinit(struct arcs *arcs)
 {
 	vector_deinit(&arcs->all);
-	map_deinit(&arcs->numbers);
+	metrics_deinit(&arcs->functions);
 }

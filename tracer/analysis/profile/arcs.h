@@ -1,12 +1,15 @@
-/* Counts and times for each arc: the calls that one function made through one site. */
+/* The call graph, as a projection of the tree. An arc is the calls of one function by another, from
+ * one place. */
 #pragma once
 
-#include "analysis/read/selection.h"
+#include "analysis/profile/metrics.h"
+#include "analysis/read/runs.h"
 #include "base/map.h"
 
 /* No time counts twice in any of these, however the calls recurse. */
 struct arc_figures {
 	uint64_t calls;
+	uint64_t samples; /* of sampled code, in all runs */
 	uint64_t total; /* during which a call of this arc was open; arcs may overlap */
 	uint64_t self;
 	/* Without nested calls of the callee, so that a function's arcs add up to its total. */
@@ -19,26 +22,28 @@ struct arc_figures {
 
 struct arc {
 	uint32_t caller; /* the function that is shown above the call, or 0 if none is */
-	uint32_t site;
+	uint32_t callee;
+	uint32_t site; /* the first of its place; 0 for sampled code, and if places are not told
+			  apart */
+	bool is_sampled; /* it has no call at all: only samples know of it */
 	struct arc_figures figures;
 };
 
+/* With several runs, each figure is their median. */
 struct arcs {
-	VECTOR(struct arc) all; /* 0 is blank; the rest are in order of first call */
-	struct map numbers; /* by caller and site */
-	const uint32_t *alike;
-	size_t runs; /* that the figures are medians of; 1 if they are sums */
+	VECTOR(struct arc) all;
+	struct metrics functions; /* calls, self times and totals, as in a summary */
 };
 
+/* A number that is the same for the sites of one place, and never 0. It is asked once for each
+ * caller and site. */
+typedef uint64_t place_finder(void *context, uint32_t caller, uint32_t site);
+
 /*
- * Sums over all selected threads and runs. If alike is not NULL, it gives for each site the site to
- * count it as (never 0), so that the calls of one source line can be one arc. It is not copied.
+ * With no finder, all the calls of one function by another are one arc. Fails if samples need a
+ * tree that is too large. Needs deinit either way.
  */
-void arcs_init(struct arcs *arcs, const struct selection *selection, const uint32_t *alike);
-
-/* The same with the median of the runs for each figure. An arc that a run lacks is 0 there. */
-void arcs_init_medians(struct arcs *arcs, const struct selection *selection, const uint32_t *alike);
-
+bool arcs_init(struct arcs *arcs, const struct runs *runs, place_finder *find_place, void *context);
 void arcs_deinit(struct arcs *arcs);
 
 #define AUTO_ARCS CLEANUP(arcs_deinit) struct arcs

@@ -1,109 +1,461 @@
 #include "analysis/profile/attribution.h"
 
+#include <assert.h>
 #include <math.h>
 #include <sys/param.h>
 
-#include "base/text.h"
+#include "analysis/read/sampled.h"
 
 /* By chance alone, n samples seldom miss the time by more than this many times sqrt(n) of them. */
 #define PLAUSIBLE_DEVIATIONS 3
 /* Leaves room to add up the weights of an absurd trace. */
 #define MAX_WEIGHT (1ULL << 62)
+/* A node is short if it is expected to have fewer samples than this. */
+#define SHORT_NODE_SAMPLES 2
 
-struct owner {
-	uint64_t samples, weight;
-	uint64_t weight_given, time_given;
+/* The samples of one owner that fell in one part: the owner's own function, or a leaf's key. */
+struct share {
+	uint32_t owner; /* a node of the model; for the short nodes together, a function */
+	uint32_t part;
+	uint32_t run; /* only where the samples are counted for each run */
+	uint32_t order; /* of its first sample */
+	uint64_t samples, weight, faults;
+	uint64_t time;
 };
 
-void shares_add(struct shares *shares, uint32_t owner, uint32_t part, uint64_t weight)
+struct shares {
+	VECTOR(struct share) all;
+	struct map numbers; /* by owner and part: the place plus one */
+	uint64_t weight; /* of all */
+};
+
+/* Takes a fraction of one amount after another. The running sum is rounded, so nothing is lost. */
+struct fraction {
+	uint64_t numerator, denominator;
+	uint64_t seen, taken;
+};
+
+/* A leaf's claim on its parent's time, of what the leaves before it have left. */
+struct claim {
+	uint32_t owner, part;
+	struct fraction fraction;
+};
+
+struct attribution {
+	const struct tree *model;
+	const struct runs *runs;
+	struct sample_request request;
+	VECTOR(struct claim) claims; /* those of one owner are together */
+	uint32_t *first_claims; /* by node of the model: the place plus one, or 0 */
+	struct shares counts; /* by owner, then by run */
+	uint32_t *next_counts; /* by node of the model, likewise */
+	size_t nodes; /* that the model had before it got leaves */
+};
+
+static uint64_t fraction_take(struct fraction *fraction, uint64_t amount)
 {
-	uint64_t key = map_key(owner, part);
-	uint32_t number = map_get(&shares->by_owner_and_part, key);
+	const uint64_t before = fraction->taken;
+
+	assert(fraction->numerator <= fraction->denominator);
+	fraction->seen += amount;
+	fraction->taken = (uint64_t)((unsigned __int128)fraction->seen * fraction->numerator /
+				     (fraction->denominator ?: 1));
+	return MIN(fraction->taken - before, amount);
+}
+
+static struct share *share_of(struct shares *shares, uint32_t owner, uint32_t part)
+{
+	uint32_t number = map_get(&shares->numbers, map_key(owner, part));
 
 	if (!number) {
-		vector_push(&shares->all, (struct share){ .owner = owner, .part = part });
-		number = (uint32_t)shares->all.count;
-		map_put(&shares->by_owner_and_part, key, number);
-		shares->owners = MAX(shares->owners, (size_t)owner + 1);
+		number = (uint32_t)shares->all.count + 1;
+		vector_push(&shares->all, (struct share){ owner, part, .order = number });
+		map_put(&shares->numbers, map_key(owner, part), number);
 	}
+	return &shares->all.items[number - 1];
+}
+
+static void add_samples(struct shares *shares, struct share *share, uint64_t samples,
+			uint64_t weight)
+{
 	weight = MIN(weight, MAX_WEIGHT - shares->weight);
 	shares->weight += weight;
-	shares->all.items[number - 1].samples++;
-	shares->all.items[number - 1].weight += weight;
+	share->weight += weight;
+	share->samples += samples;
 }
 
-void shares_deinit(struct shares *shares)
+static void shares_deinit(struct shares *shares)
 {
 	vector_deinit(&shares->all);
-	map_deinit(&shares->by_owner_and_part);
+	map_deinit(&shares->numbers);
 }
 
-static bool accounts_for(const struct owner *owner, double time)
+static int by_owner(const void *left, const void *right)
 {
-	return time <=
-	       (double)owner->weight * (1 + PLAUSIBLE_DEVIATIONS / sqrt((double)owner->samples));
+	const struct share *a = left, *b = right;
+
+	return COMPARE(a->owner, b->owner) ?: COMPARE(a->order, b->order);
 }
 
-void shares_split(struct shares *shares, const uint64_t *self_by_owner, size_t runs)
+/* The sampled function if it has no hooks, or the tracer; otherwise that of the innermost call. */
+static uint32_t part_of(const struct attribution *attribution, const struct sample *sample,
+			uint32_t innermost)
 {
-	AUTO_FREE struct owner *owners = NEW_ARRAY(struct owner, shares->owners);
-
-	vector_each(share, &shares->all) {
-		owners[share->owner].samples += share->samples;
-		owners[share->owner].weight += share->weight;
-	}
-	vector_each(share, &shares->all) {
-		struct owner *owner = &owners[share->owner];
-		uint64_t time = share->owner ? self_by_owner[share->owner] : 0;
-
-		if (!share->owner || !accounts_for(owner, (double)time * (double)runs))
-			time = owner->weight / runs;
-		/* Running sums are rounded, so that no nanosecond is lost. */
-		owner->weight_given += share->weight;
-		share->time = (uint64_t)((unsigned __int128)time * owner->weight_given /
-					 (owner->weight ?: 1)) -
-			      owner->time_given;
-		owner->time_given += share->time;
-	}
-}
-
-uint32_t time_counter(const struct trace *trace)
-{
-	for (uint32_t i = 1; i < trace->counters.count; i++)
-		if (trace->counters.items[i].flags & COUNTER_IS_TIME)
-			return i;
-	return 0;
-}
-
-uint32_t choose_counter(const struct trace *trace, const char *name)
-{
-	AUTO_FREE byte_buffer names = { 0 };
-
-	if (!trace_is_sampled(trace))
-		return fail("%s has no samples: record with --sample", trace->path);
-	if (!name)
-		return time_counter(trace) ?: 1;
-	for (uint32_t i = 1; i < trace->counters.count; i++) {
-		const char *known = trace->counters.items[i].name;
-
-		if (!strcmp(known, name))
-			return i;
-		put_bytes(&names, ", ", i > 1 ? 2 : 0);
-		put_bytes(&names, known, strlen(known));
-	}
-	vector_push(&names, '\0');
-	return fail("%s has no samples of '%s', only of %s", trace->path, name,
-		    (char *)names.items);
-}
-
-uint32_t sample_function(const struct selection *selection, const struct sample *sample,
-			 uint32_t site)
-{
-	const struct names *names = &selection->names;
-	uint32_t function = names->by_address[sample->sampled_address];
-	bool stays =
-		names->functions.items[function].has_hooks ||
+	const struct selection *selection = &attribution->runs->all;
+	const uint32_t function = selection->names.by_address[sample->sampled_address];
+	const bool stays =
+		selection->names.functions.items[function].has_hooks ||
 		selection_address_actions(selection, sample->sampled_address) & ACTIONS_CONCEAL;
 
-	return site && stays ? names->by_site[site] : function;
+	if (attribution->request.lines)
+		return (uint32_t)selection->names.functions.count +
+		       attribution->request.lines->by_address[sample->sampled_address];
+	return !selection->counter || (innermost && stays) ? innermost : function;
+}
+
+/*
+ * Follows the sample's stack down the model. Samples are on the recorded clock, where -t may show
+ * a call that the model lacks; the sample then goes to its caller, as its time does.
+ */
+static uint32_t find_node(const struct tree *model, const struct sample_reader *reader,
+			  node_list *path)
+{
+	const uint32_t *functions = reader->selection.names.by_site;
+
+	path->count = MIN(path->count, reader->unchanged + 1);
+	for (uint32_t child;
+	     path->count <= reader->stack.count &&
+	     (child = tree_find_child(model, vector_last(path),
+				      functions[reader->stack.items[path->count - 1]]));)
+		vector_push(path, child);
+	return vector_last(path);
+}
+
+static void read_run(struct attribution *attribution, struct shares *times, uint32_t run)
+{
+	const struct sample_request *request = &attribution->request;
+	const struct selection selection = runs_select(attribution->runs, run);
+	const uint32_t clock = selection.counter ? time_counter(selection.trace) : 0;
+	const uint32_t counted = request->with_counts ? selection.counter : 0;
+	const uint32_t faults = request->with_faults ? fault_counter(selection.trace) : 0;
+	AUTO_FREE node_list path = { 0 };
+	AUTO_SAMPLE_READER reader;
+
+	vector_push(&path, 0);
+	map_deinit(&attribution->counts.numbers);
+	sample_reader_init(&reader, &selection);
+	for (struct sample sample; sample_reader_next(&reader, &sample);) {
+		const uint32_t node = find_node(attribution->model, &reader, &path);
+		const uint32_t part = part_of(attribution, &sample,
+					      attribution->model->nodes.items[node].function);
+
+		if (!sample.counter || (reader.stack.count && !node))
+			continue;
+
+		struct share *count = share_of(&attribution->counts, node, part);
+
+		count->run = run;
+		count->faults += sample.counter == faults;
+		if (sample.counter == counted)
+			add_samples(&attribution->counts, count, 1, sample.weight);
+		if (sample.counter == counted && request->lines)
+			lines_count_sample(request->lines, &selection.names,
+					   sample.sampled_address);
+		if (sample.counter == clock) {
+			const uint64_t before = times->weight;
+
+			add_samples(times, share_of(times, node, part), 1, sample.weight);
+			count->time += node ? 0 : times->weight - before;
+		}
+	}
+}
+
+/* Without waits, all the time counts as on the CPU. */
+static uint64_t time_on_cpu(const struct tree *tree, uint32_t node)
+{
+	return self_of(&tree->metrics, node) -
+	       metrics_get(&tree->metrics, METRIC_BLOCKED, FIGURE_SELF, node) -
+	       metrics_get(&tree->metrics, METRIC_PREEMPTED, FIGURE_SELF, node);
+}
+
+/*
+ * Splits one owner's time among its shares, which begin at first, and returns their end. The part
+ * that is settled has been split already. If the time is far more than the samples account for, as
+ * when it was spent in a kernel that was not sampled, each sample moves only its own weight.
+ */
+static struct share *split(const struct shares *shares, struct share *first, uint64_t time,
+			   uint64_t settled)
+{
+	struct share *end = first;
+	uint64_t samples = 0, weight = 0, weight_given = 0, time_given = 0;
+
+	for (; end < shares->all.items + shares->all.count && end->owner == first->owner; end++) {
+		samples += end->samples;
+		weight += end->weight;
+	}
+	if ((double)time > (double)weight * (1 + PLAUSIBLE_DEVIATIONS / sqrt((double)samples)))
+		time = weight;
+	time -= MIN(time, settled);
+	for (struct share *share = first; share < end; share++) {
+		weight_given += share->weight;
+		share->time = (uint64_t)((unsigned __int128)time * weight_given / (weight ?: 1)) -
+			      time_given;
+		time_given += share->time;
+	}
+	return end;
+}
+
+/* The claims on one node must be made together. Left is its time that is yet unclaimed. */
+static void claim(struct attribution *attribution, uint32_t node, uint32_t part, uint64_t time,
+		  uint64_t *left)
+{
+	if (!time || part == attribution->model->nodes.items[node].function)
+		return;
+	assert(time <= *left);
+	vector_push(&attribution->claims,
+		    (struct claim){ node, part, { time, .denominator = *left } });
+	if (!attribution->first_claims[node])
+		attribution->first_claims[node] = (uint32_t)attribution->claims.count;
+	*left -= time;
+}
+
+/* The short nodes of one function. */
+struct short_nodes {
+	uint64_t time, sampled_time; /* of all, and of those that have samples */
+	struct share *next; /* the share that is being handed out */
+	struct fraction moved; /* from each of the others */
+};
+
+/* Each node gives up the same fraction, to one share after another, so that leaves stay few. */
+static void claim_short_nodes(struct attribution *attribution, struct shares *shares,
+			      struct short_nodes *functions, const bool *is_candidate)
+{
+	const struct tree *model = attribution->model;
+
+	vector_sort(&shares->all, by_owner);
+	for (struct share *share = shares->all.items, *end;
+	     share && share <= &vector_last(&shares->all);) {
+		struct short_nodes *nodes = &functions[share->owner];
+
+		nodes->next = share;
+		nodes->moved.denominator = nodes->time - nodes->sampled_time;
+		for (end = split(shares, share, nodes->time, nodes->sampled_time); share < end;
+		     share++) {
+			share->time = share->part == share->owner ? 0 : share->time;
+			nodes->moved.numerator += share->time;
+		}
+	}
+	for (uint32_t i = 1; i < model->nodes.count; i++) {
+		struct short_nodes *nodes = &functions[model->nodes.items[i].function];
+		uint64_t left = time_on_cpu(model, i);
+
+		for (uint64_t due = is_candidate[i] ? fraction_take(&nodes->moved, left) : 0;
+		     due;) {
+			const uint64_t time = MIN(due, nodes->next->time);
+
+			claim(attribution, i, nodes->next->part, time, &left);
+			due -= time;
+			nodes->next->time -= time;
+			nodes->next += !nodes->next->time;
+		}
+	}
+}
+
+static void make_claims(struct attribution *attribution, struct shares *times)
+{
+	const struct tree *model = attribution->model;
+	AUTO_FREE struct short_nodes *functions =
+		NEW_ARRAY(struct short_nodes, attribution->runs->all.names.functions.count);
+	AUTO_FREE bool *is_candidate = NEW_ARRAY(bool, model->nodes.count);
+	CLEANUP(shares_deinit) struct shares of_short_nodes = { 0 };
+	uint64_t samples = 0;
+
+	vector_each(share, &times->all)
+		samples += share->samples;
+	for (uint32_t i = 1; i < model->nodes.count; i++) {
+		is_candidate[i] =
+			time_on_cpu(model, i) < times->weight / samples * SHORT_NODE_SAMPLES;
+		functions[model->nodes.items[i].function].time +=
+			is_candidate[i] ? time_on_cpu(model, i) : 0;
+	}
+	vector_sort(&times->all, by_owner);
+	for (struct share *share = times->all.items; share <= &vector_last(&times->all);) {
+		const uint32_t node = share->owner, function = model->nodes.items[node].function;
+		/* Outside any call there is no measured time, and the samples' weight stands for
+		 * it. */
+		uint64_t left = node ? time_on_cpu(model, node) : UINT64_MAX;
+
+		functions[function].sampled_time += is_candidate[node] ? left : 0;
+		for (struct share *end = split(times, share, left, 0); share < end; share++) {
+			claim(attribution, node, share->part, share->time, &left);
+			if (is_candidate[node])
+				add_samples(&of_short_nodes,
+					    share_of(&of_short_nodes, function, share->part),
+					    share->samples, share->weight);
+		}
+		is_candidate[node] = false;
+	}
+	claim_short_nodes(attribution, &of_short_nodes, functions, is_candidate);
+}
+
+struct attribution *attribution_create(const struct tree *model, const struct runs *runs,
+				       const struct sample_request *request)
+{
+	struct attribution *attribution = NEW(struct attribution);
+	CLEANUP(shares_deinit) struct shares times = { 0 };
+
+	*attribution =
+		(struct attribution){ model,
+				      runs,
+				      *request,
+				      .first_claims = NEW_ARRAY(uint32_t, model->nodes.count),
+				      .next_counts = NEW_ARRAY(uint32_t, model->nodes.count),
+				      .nodes = model->nodes.count };
+	for (uint32_t run = 0; run < runs->count; run++)
+		read_run(attribution, &times, run);
+	vector_sort(&attribution->counts.all, by_owner);
+	if (times.all.count)
+		make_claims(attribution, &times);
+	return attribution;
+}
+
+void attribution_destroy(struct attribution *attribution)
+{
+	if (!attribution)
+		return;
+	vector_deinit(&attribution->claims);
+	shares_deinit(&attribution->counts);
+	free(attribution->first_claims);
+	free(attribution->next_counts);
+	free(attribution);
+}
+
+void attribution_rewind(struct attribution *attribution)
+{
+	vector_each(claim, &attribution->claims)
+		claim->fraction.seen = claim->fraction.taken = 0;
+	for (size_t i = attribution->counts.all.count; i; i--)
+		attribution->next_counts[attribution->counts.all.items[i - 1].owner] = (uint32_t)i;
+}
+
+/* A tree that is getting its leaves. */
+struct target {
+	struct tree *tree;
+	size_t run;
+	uint32_t first_leaf_key;
+	bool has_calls, has_waits;
+};
+
+static uint32_t leaf_of(const struct target *target, uint32_t node, uint32_t part)
+{
+	return tree_child(target->tree, node, target->first_leaf_key + part);
+}
+
+static void add_time(const struct target *target, uint32_t node, uint64_t time)
+{
+	metrics_add(&target->tree->metrics, METRIC_TIME, FIGURE_SELF, node, time);
+	metrics_add(&target->tree->metrics, METRIC_ON_CPU, FIGURE_SELF, node,
+		    target->has_waits ? time : 0);
+}
+
+static void add_leaf_time(const struct target *target, uint32_t node, uint32_t part, uint64_t time)
+{
+	if (!time)
+		return;
+
+	const uint32_t leaf = leaf_of(target, node, part);
+
+	target->tree->nodes.items[leaf].kinds |= CALLS_SAMPLED;
+	metrics_add(&target->tree->metrics, METRIC_SAMPLED_TIME, FIGURE_SELF, leaf, time);
+	add_time(target, leaf, time);
+	add_time(target, node, node ? -time : 0);
+}
+
+static void apply_claims(struct attribution *attribution, const struct target *target,
+			 uint32_t node, uint32_t owner)
+{
+	const uint64_t runs = attribution->runs->count;
+
+	for (size_t i = attribution->first_claims[owner];
+	     i && i <= attribution->claims.count && attribution->claims.items[i - 1].owner == owner;
+	     i++) {
+		struct claim *claim = &attribution->claims.items[i - 1];
+		struct fraction *fraction = &claim->fraction;
+
+		if (node) {
+			add_leaf_time(target, node, claim->part,
+				      fraction_take(fraction, time_on_cpu(target->tree, node)));
+		} else if (!attribution->runs->are_threads && fraction->seen <= target->run) {
+			/* Each run gets the mean, once: most runs lack any one sampled function. */
+			fraction->seen = target->run + 1;
+			add_leaf_time(target, 0, claim->part,
+				      fraction->numerator / (target->run == ALL_RUNS ? 1 : runs));
+		}
+	}
+}
+
+static uint32_t node_for_counts(const struct attribution *attribution, const struct target *target,
+				uint32_t node, const struct share *count)
+{
+	struct tree *tree = target->tree;
+
+	if (count->part == attribution->model->nodes.items[count->owner].function)
+		return node;
+	/* The loader's faults alone would give the root dozens of leaves that have no time. */
+	if (!node && target->has_calls && !attribution->request.with_counts) {
+		const uint32_t leaf =
+			tree_find_child(tree, 0, target->first_leaf_key + count->part);
+
+		return tree->nodes.items[leaf].kinds & CALLS_SAMPLED ? leaf : 0;
+	}
+
+	const uint32_t leaf = leaf_of(target, node, count->part);
+
+	tree->nodes.items[leaf].kinds = tree->nodes.items[leaf].kinds ?: CALLS_SAMPLED;
+	return leaf;
+}
+
+static void apply_counts(struct attribution *attribution, const struct target *target,
+			 uint32_t node, uint32_t owner)
+{
+	struct metrics *metrics = &target->tree->metrics;
+
+	for (uint32_t *next = &attribution->next_counts[owner];
+	     *next && *next <= attribution->counts.all.count; ++*next) {
+		const struct share *count = &attribution->counts.all.items[*next - 1];
+
+		if (count->owner != owner || count->run > target->run)
+			break;
+		if (attribution->runs->are_threads)
+			add_leaf_time(target, node, count->part, count->time);
+		if (!count->samples && !count->faults)
+			continue;
+
+		const uint32_t row = node_for_counts(attribution, target, node, count);
+
+		metrics_add(metrics, METRIC_FAULTS, FIGURE_SELF, row, count->faults);
+		metrics_add(metrics, METRIC_SAMPLES, FIGURE_SELF, row, count->samples);
+		metrics_add(metrics, METRIC_SAMPLE_WEIGHT, FIGURE_SELF, row, count->weight);
+	}
+}
+
+void attribution_apply(struct attribution *attribution, struct tree *tree, size_t run,
+		       bool is_by_site)
+{
+	const struct selection *selection = &attribution->runs->all;
+	const struct target target = { tree, run,
+				       is_by_site ? (uint32_t)selection->trace->sites.count : 0,
+				       .has_calls = attribution->nodes > 1,
+				       .has_waits = selection->has_waits };
+	AUTO_FREE uint32_t *owners =
+		tree_match(attribution->model, tree, is_by_site ? selection->names.by_site : NULL);
+	const uint32_t nodes = (uint32_t)tree->nodes.count;
+
+	/* Children come first: a leaf may be a called child too, and must not split that time. */
+	for (uint32_t node = nodes; node--;)
+		if (owners[node] < attribution->nodes)
+			apply_claims(attribution, &target, node, owners[node]);
+	for (uint32_t node = 0; node < nodes; node++)
+		if (owners[node] < attribution->nodes)
+			apply_counts(attribution, &target, node, owners[node]);
 }

@@ -15,8 +15,8 @@
 uint8_t *rank_hubs(const struct tree *tree, size_t functions);
 
 /*
- * Time below the depth counts as self time. Returns, for each node of whole, the one that has its
- * self time; the caller frees them.
+ * Time below the depth counts as self time. Returns the images of the whole tree's nodes, which the
+ * caller frees.
  */
 uint32_t *tree_init_merged(struct tree *tree, const struct tree *whole, const uint8_t *ranks,
 			   uint32_t depth);

@@ -8,7 +8,7 @@ enum tree_order {
 	ORDER_TOTAL,
 	ORDER_SELF,
 	ORDER_CALLS,
-	ORDER_TOTAL_FAULTS, /* these two need tree.faults */
+	ORDER_TOTAL_FAULTS,
 	ORDER_SELF_FAULTS,
 	ORDER_NAME,
 	ORDER_UNCHOSEN, /* for options; no outline takes it */
@@ -18,16 +18,16 @@ struct outline_line {
 	uint32_t node; /* for a fold, one of the siblings */
 	uint32_t depth; /* 0 for the root */
 	uint32_t folded; /* how many siblings the line stands for; 0 for an ordinary node */
-	bool is_first,
-		is_last; /* among its siblings; a fold that comes before them does not count */
+	/* Among its siblings. A fold that comes before them does not count. */
+	bool is_first, is_last;
 	uint64_t calls, total, self;
 };
 
 struct outline {
 	const struct tree *tree;
+	enum tree_order order;
 	uint64_t cut;
-	uint32_t *first_child; /* offsets in children, with one more at the end */
-	uint32_t *children;
+	node_list children; /* see outline_list_children */
 	VECTOR(struct outline_line) pending;
 	size_t nodes_given;
 };
@@ -37,6 +37,12 @@ void outline_init(struct outline *outline, const struct tree *tree, enum tree_or
 		  uint64_t cut);
 void outline_deinit(struct outline *outline);
 
-/* Parents come before their children. A fold comes after its siblings, unless there is just one.
- * False at the end. */
+/*
+ * Gives the next line, or false at the end. Parents come before their children. A fold comes after
+ * its siblings, unless there is just one.
+ */
 bool outline_next(struct outline *outline, struct outline_line *line);
+
+/* Fills outline.children with the node's children that are shown, the last first. Returns the line
+ * of the others. */
+struct outline_line outline_list_children(struct outline *outline, uint32_t node);

@@ -1,13 +1,12 @@
 #include "analysis/profile/pairs.h"
 
-#include "analysis/read/runs.h"
-#include "analysis/statistics/medians.h"
+#include "analysis/profile/medians.h"
 #include "base/error.h"
 
 struct counting {
 	struct pairs *pairs;
 	struct map numbers; /* by both functions: the pair's place plus one */
-	VECTOR(uint32_t) counted; /* the places of the pairs that this run has */
+	struct metrics *counts; /* by place */
 	VECTOR(uint32_t) latest; /* for the thread and each open call: its last callee, or 0 */
 };
 
@@ -22,8 +21,7 @@ static inline void count_pair(struct counting *counting, uint32_t first, uint32_
 		number = (uint32_t)pairs->all.count;
 		map_put(&counting->numbers, key, number);
 	}
-	if (unlikely(!pairs->all.items[number - 1].count++))
-		vector_push(&counting->counted, number - 1);
+	metrics_add(counting->counts, METRIC_CALLS, FIGURE_SELF, number - 1, 1);
 }
 
 static inline void count_event(struct counting *counting, const struct event *event)
@@ -53,7 +51,7 @@ static void count_thread(struct counting *counting, const struct selection *sele
 
 	counting->latest.count = 0;
 	vector_push(&counting->latest, 0);
-	selection_reader_init(&reader, selection, thread);
+	selection_reader_init(&reader, selection, thread, 0);
 	for (size_t count; (count = selection_read(&reader, events));)
 		for (const struct event *event = events; event < events + count; event++)
 			if (likely(!(event->flags & EVENT_PAUSE)))
@@ -73,32 +71,29 @@ static int most_frequent_first(const void *left, const void *right)
 						     COMPARE(a->second, b->second);
 }
 
+static bool count_run(void *context, const struct run *run, struct metrics *rows)
+{
+	struct counting *counting = context;
+
+	counting->counts = rows;
+	vector_each(thread, &run->selection.threads)
+		count_thread(counting, &run->selection, *thread);
+	return true;
+}
+
 void pairs_init(struct pairs *pairs, const struct selection *selection)
 {
 	struct counting counting = { .pairs = pairs };
+	AUTO_METRICS counts = { 0 };
 	AUTO_RUNS runs;
 
 	runs_init(&runs, selection);
-
-	AUTO_MEDIANS medians = { .runs = runs.count };
-
 	*pairs = (struct pairs){ .runs = runs.count };
-	for (size_t i = 0; i < runs.count; i++) {
-		struct selection part = selection_of_run(selection, &runs, i);
-
-		vector_each(thread, &part.threads)
-			count_thread(&counting, &part, *thread);
-		vector_each(place, &counting.counted) {
-			medians_add(&medians, *place, pairs->all.items[*place].count);
-			pairs->all.items[*place].count = 0;
-		}
-		counting.counted.count = 0;
-	}
+	take_medians(&counts, &runs, count_run, &counting);
 	for (size_t i = 0; i < pairs->all.count; i++)
-		pairs->all.items[i].count = medians_get(&medians, i).median;
+		pairs->all.items[i].count = calls_of(&counts, i);
 	vector_sort(&pairs->all, most_frequent_first);
 	map_deinit(&counting.numbers);
-	vector_deinit(&counting.counted);
 	vector_deinit(&counting.latest);
 }
 

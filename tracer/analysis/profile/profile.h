@@ -1,43 +1,41 @@
-/* Counts and times for each function or group of functions, and for each thread. */
+/*
+ * Reads a selection into calling-context trees, one for each run, with the samples applied.
+ *
+ * A projection is a function that adds such a tree to rows of its own: functions, call sites,
+ * threads. All figures are sums over time, so a projection can take the tree in pieces, and memory
+ * stays constant however many paths there are. Only samples need the whole tree at once.
+ */
 #pragma once
 
-#include "analysis/read/grouping.h"
-#include "analysis/read/selection.h"
+#include "analysis/profile/attribution.h"
 
-/* Over the calls that are counted. A call that was suspended gives its first stretch. */
-struct spread {
-	uint64_t sum, min, max;
+struct profile_request {
+	bool with_waits; /* fills METRIC_ON_CPU, METRIC_BLOCKED and METRIC_PREEMPTED */
+	bool with_inlined; /* fills METRIC_INLINED_CALLS */
+	struct sample_request samples;
+	bool by_site; /* projections get trees whose keys are sites, which can be vast */
+	bool needs_whole; /* profile_whole will be called, and projections get whole trees */
 };
 
-struct off_cpu {
-	uint64_t blocked, preempted;
-};
+struct profile;
 
-struct tally {
-	uint64_t calls;
-	uint64_t total; /* calls nested within one function or group count once */
-	uint64_t self;
-	struct spread total_spread, self_spread;
-	struct off_cpu total_waited, self_waited; /* only in a detailed profile, as is the next */
-	uint64_t inlined; /* calls */
-};
+/* The runs must outlive it. Fails if it needs a tree that is out of all proportion to the file. */
+struct profile *profile_create(const struct runs *runs, const struct profile_request *request);
+void profile_destroy(struct profile *profile);
 
-/* Adds one to the calls and to the spreads. */
-void tally_count_call(struct tally *tally, uint64_t total, uint64_t self);
+static inline void profile_destroy_pointee(struct profile **profile)
+{
+	profile_destroy(*profile);
+}
 
-struct profile {
-	struct tally *functions; /* as in selection.names, or as the grouping's groups */
-	size_t count; /* of those */
-	struct tally *threads; /* as in selection.threads: total is first to last event, self is
-				  time in calls */
-	uint64_t calls;
-	uint64_t time; /* the sum of all self times */
-};
+#define AUTO_PROFILE CLEANUP(profile_destroy_pointee) struct profile
 
-/*
- * Not for an aggregate. The grouping may be NULL. Without with_extremes, which costs time, every
- * min and max is 0.
- */
-void profile_init(struct profile *profile, const struct selection *selection,
-		  const struct grouping *grouping, bool with_extremes);
-void profile_deinit(struct profile *profile);
+/* The tree of all runs together, by function. The caller may change its metrics. */
+struct tree *profile_whole(struct profile *profile);
+
+/* Returns false to stop the reading. */
+typedef bool projection(void *context, const struct tree *tree, struct metrics *rows);
+
+/* The runs must be read in order, from the first. False if the projection stopped it. */
+bool profile_project(struct profile *profile, const struct run *run, projection *project,
+		     void *context, struct metrics *rows);

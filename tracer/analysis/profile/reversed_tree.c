@@ -1,6 +1,7 @@
 #include "analysis/profile/reversed_tree.h"
 
 #include "analysis/profile/merged_tree.h"
+#include "analysis/read/selection.h"
 #include "base/error.h"
 
 /* Deep recursion would take quadratic time, and a wide tree vast memory. */
@@ -11,8 +12,6 @@
 
 /* The calls of a topmost function by one path, on their way up that path. */
 struct climber {
-	uint64_t calls, total, self;
-	struct waited waited;
 	uint32_t at; /* the next node of the path; 0 at its end */
 	uint32_t next; /* in the same reversed node, or 0 */
 };
@@ -27,8 +26,14 @@ struct exploration {
 	struct tree *tree;
 	const struct reversal *reversal;
 	const struct node *paths;
-	bool with_waits;
 	VECTOR(struct climber) climbers; /* 0 is blank */
+	/* The tree's columns that are in use. Each climber has a value for each, and those lie
+	 * together. */
+	VECTOR(struct used_column {
+		enum metric metric;
+		int figure;
+	}) columns;
+	metric_column values;
 	VECTOR(struct frontier) frontiers; /* as the tree's nodes */
 	node_list heap; /* of nodes that have climbers, the costliest on top */
 	uint64_t steps;
@@ -36,9 +41,7 @@ struct exploration {
 
 static bool is_costlier(const struct exploration *exploration, uint32_t a, uint32_t b)
 {
-	const struct node *nodes = exploration->tree->nodes.items;
-
-	return nodes[a].total > nodes[b].total;
+	return total_of(&exploration->tree->metrics, a) > total_of(&exploration->tree->metrics, b);
 }
 
 static void heap_add(struct exploration *exploration, uint32_t node)
@@ -70,47 +73,63 @@ static uint32_t heap_take(struct exploration *exploration)
 	return top;
 }
 
+static uint64_t *values_of(const struct exploration *exploration, uint32_t climber)
+{
+	return exploration->values.items + climber * exploration->columns.count;
+}
+
+/* A climber has its own node's self figures. Its totals are the self figures of all that it owns.
+ */
+static void gather_values(struct exploration *exploration, const struct tree *whole, uint32_t node,
+			  uint32_t owner, bool is_own)
+{
+	uint64_t *values = values_of(exploration, owner);
+
+	vector_each(column, &exploration->columns)
+		*values++ +=
+			is_own || column->figure == FIGURE_TOTAL ?
+				metrics_get(&whole->metrics, column->metric, FIGURE_SELF, node) :
+				0;
+}
+
 /* The images, if not NULL, give the nodes to set out from. */
 static void gather_climbers(struct exploration *exploration, const struct tree *whole,
 			    const uint32_t *images)
 {
 	const bool *wanted = exploration->reversal->wanted;
-	AUTO_FREE struct waited *waits = tree_own_waits(whole);
 	AUTO_FREE uint32_t *owners = NEW_ARRAY(uint32_t, whole->nodes.count);
 
+	for (int metric = 0; metric < METRICS; metric++)
+		for (int figure = FIGURE_SELF; figure <= FIGURE_TOTAL; figure++)
+			if (metric == METRIC_TIME || whole->metrics.columns[metric][figure].count)
+				vector_push(&exploration->columns,
+					    (struct used_column){ metric, figure });
 	vector_grow(&exploration->climbers, 1);
 	for (uint32_t i = 1; i < whole->nodes.count; i++) {
 		const struct node *node = &whole->nodes.items[i];
+		const bool is_wanted = !wanted || wanted[node->function];
 
-		owners[i] = owners[node->parent];
-		if (!wanted || wanted[node->function]) {
-			owners[i] = (uint32_t)exploration->climbers.count;
+		owners[i] =
+			is_wanted ? (uint32_t)exploration->climbers.count : owners[node->parent];
+		if (is_wanted) {
 			vector_last(&exploration->climbers).next = owners[i];
 			vector_push(&exploration->climbers,
-				    (struct climber){ .calls = node->calls,
-						      .self = node->self,
-						      .at = images ? images[i] : i });
+				    (struct climber){ .at = images ? images[i] : i });
+			vector_grow(&exploration->values,
+				    exploration->climbers.count * exploration->columns.count);
 		}
-		exploration->climbers.items[owners[i]].total += node->self;
-		if (waits)
-			waited_add(&exploration->climbers.items[owners[i]].waited, waits[i]);
+		if (owners[i])
+			gather_values(exploration, whole, i, owners[i], is_wanted);
 	}
 }
 
-static void add_climber(struct exploration *exploration, uint32_t number,
-			const struct climber *climber)
+static void add_climber(struct exploration *exploration, uint32_t node, uint32_t climber)
 {
-	struct tree *tree = exploration->tree;
-	struct node *node = &tree->nodes.items[number];
+	const uint64_t *values = values_of(exploration, climber);
 
-	node->calls += climber->calls;
-	node->total += climber->total;
-	node->self += climber->self;
-	node->kinds |= exploration->paths[climber->at].kinds;
-	if (exploration->with_waits) {
-		vector_grow(&tree->waits, tree->nodes.count);
-		waited_add(&tree->waits.items[number], climber->waited);
-	}
+	vector_each(column, &exploration->columns)
+		metrics_add(&exploration->tree->metrics, column->metric, column->figure, node,
+			    *values++);
 }
 
 static void queue_child(struct exploration *exploration, struct frontier parent, uint32_t child)
@@ -124,7 +143,7 @@ static void queue_child(struct exploration *exploration, struct frontier parent,
 			tree_find_child(reversal->shape, parent.in_shape,
 					exploration->tree->nodes.items[child].function);
 		if (!frontier->in_shape ||
-		    !reversal->shape->links.items[frontier->in_shape].last_child)
+		    !reversal->shape->nodes.items[frontier->in_shape].last_child)
 			return;
 	}
 	if (frontier->climbers && frontier->depth < reversal->depth)
@@ -141,9 +160,9 @@ static void explore(struct exploration *exploration, uint32_t node)
 	for (uint32_t number = frontier.climbers, next; number; number = next) {
 		struct climber *climber = &exploration->climbers.items[number];
 		const struct node *step = &exploration->paths[climber->at];
-		uint32_t child = tree_child(tree, node, step->function);
+		uint32_t child = tree_image_under(tree, node, step, false);
 
-		add_climber(exploration, child, climber);
+		add_climber(exploration, child, number);
 		if (exploration->frontiers.count <= child)
 			vector_push(&exploration->frontiers, (struct frontier){ 0 });
 		next = climber->next;
@@ -173,30 +192,20 @@ static void restore_order(struct exploration *exploration, uint32_t node)
 	}
 }
 
-static void sum_root(struct tree *tree)
-{
-	for (size_t i = 1; i < tree->nodes.count; i++) {
-		tree->nodes.items[0].total += tree->nodes.items[i].total;
-		tree->nodes.items[0].self += tree->nodes.items[i].self;
-		if (tree->waits.count)
-			waited_add(&tree->waits.items[0], tree->waits.items[i]);
-	}
-}
-
 /* The callers by a single path all tie, so a count alone could leave nothing to show. */
 static bool is_needed(const struct exploration *exploration, size_t explored)
 {
 	const struct reversal *reversal = exploration->reversal;
-	const struct node *nodes = exploration->tree->nodes.items;
+	const struct metrics *metrics = &exploration->tree->metrics;
 
 	if (!exploration->heap.count || reversal->shape)
 		return exploration->heap.count;
 
-	uint64_t total = nodes[exploration->heap.items[0]].total;
+	uint64_t total = total_of(metrics, exploration->heap.items[0]);
 
 	return total >= reversal->least_total &&
-	       (!reversal->most_nodes || explored < reversal->most_nodes ||
-		total == nodes[0].total);
+	       (!reversal->max_nodes || explored < reversal->max_nodes ||
+		total == total_of(metrics, 0));
 }
 
 static bool explore_all(struct exploration *exploration, size_t whole_nodes)
@@ -206,13 +215,14 @@ static bool explore_all(struct exploration *exploration, size_t whole_nodes)
 	vector_push(&exploration->frontiers,
 		    (struct frontier){ .climbers = exploration->climbers.items[0].next });
 	explore(exploration, 0);
-	sum_root(exploration->tree);
+	for (uint32_t climber = 1; climber < exploration->climbers.count; climber++)
+		add_climber(exploration, 0, climber);
 	for (size_t explored = 0; is_needed(exploration, explored); explored++) {
 		if (!reversal->shape &&
 		    (exploration->steps > STEPS_FOR_ANY_TREE + STEPS_PER_NODE * whole_nodes ||
 		     exploration->tree->nodes.count >
 			     NODES_FOR_ANY_TREE + NODES_PER_NODE * whole_nodes))
-			return reversal->most_nodes ||
+			return reversal->max_nodes ||
 			       fail("the reversed tree is too large; limit it with --depth, --merge-recursion or a higher --min-percent");
 
 		uint32_t node = heap_take(exploration);
@@ -233,11 +243,10 @@ bool tree_init_reversed(struct tree *tree, const struct tree *whole,
 			NULL;
 	struct exploration exploration = { .tree = tree,
 					   .reversal = reversal,
-					   .paths =
-						   images ? merged.nodes.items : whole->nodes.items,
-					   .with_waits = whole->waits.count };
+					   .paths = images ? merged.nodes.items :
+							     whole->nodes.items };
 
-	tree_init_empty(tree);
+	tree_init(tree);
 	tree->is_reversed = true;
 	gather_climbers(&exploration, whole, images);
 
@@ -246,6 +255,8 @@ bool tree_init_reversed(struct tree *tree, const struct tree *whole,
 	vector_each(node, &exploration.heap)
 		vector_push(unexplored, *node);
 	vector_deinit(&exploration.climbers);
+	vector_deinit(&exploration.columns);
+	vector_deinit(&exploration.values);
 	vector_deinit(&exploration.frontiers);
 	vector_deinit(&exploration.heap);
 	return fits;

@@ -17,13 +17,13 @@ struct reversal {
 	const bool *wanted;
 	const uint8_t *hub_ranks; /* if not NULL, paths are those of the merged tree */
 	uint32_t depth;
-	size_t most_nodes; /* to explore; 0 for any number */
+	size_t max_nodes; /* to explore; 0 for any number */
 	uint64_t least_total; /* that a node needs to be explored */
 	const struct tree *shape; /* if not NULL, explore what was explored there instead */
 };
 
 /*
- * Appends the nodes that lack their callers to unexplored. Without most_nodes, it fails if the tree
+ * Appends the nodes that lack their callers to unexplored. Without max_nodes, it fails if the tree
  * is out of all proportion to the whole. Needs deinit either way.
  */
 bool tree_init_reversed(struct tree *tree, const struct tree *whole,

@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "analysis/read/aggregates.h"
+#include "analysis/profile/call_times.h"
 #include "analysis/read/calls.h"
 #include "base/error.h"
 #include "filter/nearest.h"
@@ -83,26 +83,25 @@ static int slowest_first(const void *left, const void *right)
 		       COMPARE(b->depth, a->depth);
 }
 
-static void keep_slowest(struct subject_calls *calls, size_t most)
+static void keep_slowest(struct subject_calls *calls, size_t count)
 {
 	vector_sort(&calls->slowest, slowest_first);
-	while (calls->slowest.count > most)
+	while (calls->slowest.count > count)
 		free(calls->slowest.items[--calls->slowest.count].path);
 }
 
 static struct slow_call describe(const struct call_reader *reader, const struct call *call,
 				 uint64_t time)
 {
-	const uint32_t *functions = reader->selection->names.by_site;
 	size_t depth = reader->callers.count + 1, length = MIN(depth, MAX_PATH);
 	uint32_t *path = NEW_ARRAY(uint32_t, length);
 
 	for (size_t i = 0; i + 1 < length; i++)
-		path[i] = functions[reader->callers.items[depth - length + i].site];
-	path[length - 1] = functions[call->site];
-	return (struct slow_call){ .start = call->start.time,
-				   .total = call->total.time,
-				   .self = call->self.time,
+		path[i] = reader->callers.items[depth - length + i].function;
+	path[length - 1] = call->function;
+	return (struct slow_call){ .start = call->start,
+				   .total = call->total,
+				   .self = call->self,
 				   .time = time,
 				   .thread = reader->selection->threads.items[reader->thread],
 				   .depth = depth,
@@ -112,21 +111,21 @@ static struct slow_call describe(const struct call_reader *reader, const struct 
 static bool take_histogram(struct subject_calls *calls, const struct selection *selection,
 			   const struct grouping *subject, bool by_self)
 {
-	CLEANUP(duration_table_deinit) duration_table table = { 0 };
+	CLEANUP(call_time_table_deinit) struct call_time_table table = { 0 };
+	AUTO_FREE uint32_t *rows = NEW_ARRAY(uint32_t, selection->trace->sites.count);
 
-	add_stored_durations(&table, selection, subject->by_function);
-	vector_grow(&table, SUBJECT_GROUP + 1);
-
-	struct durations *row = &table.items[SUBJECT_GROUP];
-	struct distribution *wanted = by_self ? &row->self : &row->total;
-
-	calls->durations = *wanted;
-	*wanted = (struct distribution){ 0 };
+	for (size_t site = 0; site < selection->trace->sites.count; site++)
+		rows[site] = subject->by_function[selection->names.by_site[site]];
+	load_call_times(selection, rows, &table, NULL);
+	vector_grow(&table.rows, SUBJECT_GROUP + 1);
+	histogram_join(&calls->durations, &table.rows.items[SUBJECT_GROUP]
+						   .of[by_self ? FIGURE_SELF : FIGURE_TOTAL]
+						   .histogram);
 	return calls->durations.count;
 }
 
 bool subject_calls_init(struct subject_calls *calls, const struct selection *selection,
-			const char *name, bool by_self, size_t most_slowest)
+			const char *name, bool by_self, size_t max_slowest)
 {
 	CLEANUP(grouping_deinit) struct grouping subject = { 0 };
 	AUTO_CALL_READER reader = { 0 };
@@ -138,22 +137,23 @@ bool subject_calls_init(struct subject_calls *calls, const struct selection *sel
 	if (selection->trace->is_aggregate)
 		return take_histogram(calls, selection, &subject, by_self) ||
 		       fail("no call of '%s' is among those selected", name);
-	call_reader_init(&reader, selection, &subject);
+	call_reader_init(&reader, selection, 0);
 	for (struct call call; call_reader_next(&reader, &call);) {
-		uint64_t time = by_self ? call.self.time : call.total.time;
+		uint64_t time = by_self ? call.self : call.total;
 
-		if (call.row != SUBJECT_GROUP || call.flags & EVENT_RESUMED)
+		if (subject.by_function[call.function] != SUBJECT_GROUP ||
+		    call.flags & EVENT_RESUMED)
 			continue;
-		distribution_add(&calls->durations, time);
-		if (!most_slowest || time < least)
+		histogram_add(&calls->durations, time, 1);
+		if (!max_slowest || time < least)
 			continue;
 		vector_push(&calls->slowest, describe(&reader, &call, time));
-		if (calls->slowest.count == 2 * most_slowest) {
-			keep_slowest(calls, most_slowest);
+		if (calls->slowest.count == 2 * max_slowest) {
+			keep_slowest(calls, max_slowest);
 			least = vector_last(&calls->slowest).time + 1;
 		}
 	}
-	keep_slowest(calls, most_slowest);
+	keep_slowest(calls, max_slowest);
 	return calls->durations.count || fail("no call of '%s' is among those selected", name);
 }
 
@@ -161,5 +161,5 @@ void subject_calls_deinit(struct subject_calls *calls)
 {
 	keep_slowest(calls, 0);
 	vector_deinit(&calls->slowest);
-	distribution_deinit(&calls->durations);
+	histogram_deinit(&calls->durations);
 }

@@ -3,11 +3,11 @@
 
 #include "analysis/read/grouping.h"
 #include "analysis/read/selection.h"
-#include "analysis/statistics/distribution.h"
+#include "trace/histogram.h"
 
 #define SUBJECT_GROUP 2
 #define MAX_SLOWEST 10000
-/* Or deep recursion would take quadratic time. */
+/* A slow call keeps no more of its path, or deep recursion would take quadratic time. */
 #define MAX_PATH 256
 
 /* Puts the functions of that name in SUBJECT_GROUP. Fails if there are none; needs deinit anyway.
@@ -28,13 +28,13 @@ struct slow_call {
 	uint32_t *path; /* functions, ending with its own: the last MAX_PATH at most */
 };
 
-/* Over all runs. A call that was suspended gives its first stretch. */
+/* Over all runs. A call that was suspended counts until then. */
 struct subject_calls {
-	struct distribution durations;
+	struct histogram durations;
 	VECTOR(struct slow_call) slowest; /* slowest first; of equal ones, those that ended first */
 };
 
 /* Fails if none of its calls is selected; needs deinit anyway. */
 bool subject_calls_init(struct subject_calls *calls, const struct selection *selection,
-			const char *name, bool by_self, size_t most_slowest);
+			const char *name, bool by_self, size_t max_slowest);
 void subject_calls_deinit(struct subject_calls *calls);

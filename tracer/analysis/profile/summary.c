@@ -2,194 +2,181 @@
 
 #include <sys/param.h>
 
-#include "analysis/profile/detailed_profile.h"
-#include "analysis/read/runs.h"
+#include "analysis/profile/medians.h"
+#include "analysis/profile/profile.h"
 
-enum part {
-	PART_ALL,
-	PART_ON_CPU,
-	PART_BLOCKED,
-	PART_PREEMPTED,
-	PARTS
+struct flattening {
+	struct summary *summary;
+	const struct summary_request *request;
+	size_t rows;
+	uint32_t *rows_by_key; /* of the tree */
+	uint32_t *rows_by_site;
+	struct profile *profile; /* NULL if read_call_times has all that is asked for */
+	const struct runs *threads; /* if the rows are tasks */
+	struct call_time_table *call_times; /* NULL if they are not wanted, or have been read */
+	bool is_finding_errors; /* so the figures are not those that are shown */
 };
 
-enum measure {
-	MEASURE_TOTAL,
-	MEASURE_SELF = MEASURE_TOTAL + PARTS,
-	MEASURE_CALLS = MEASURE_SELF + PARTS,
-	MEASURE_INLINED,
-	MEASURES
-};
-
-/* One row in one run. */
-struct sample {
-	uint64_t values[MEASURES];
-};
-
-typedef VECTOR(struct sample) sample_list;
-
-struct sampling {
-	VECTOR(sample_list) rows; /* each with only the runs that have it */
-	uint64_t *scratch; /* a value for each run */
-	size_t runs;
-};
-
-static void split_time(uint64_t parts[PARTS], uint64_t time, struct off_cpu waited)
+static void choose_rows(struct flattening *flattening, const struct selection *selection)
 {
-	parts[PART_ALL] = time;
-	parts[PART_ON_CPU] = time - waited.blocked - waited.preempted;
-	parts[PART_BLOCKED] = waited.blocked;
-	parts[PART_PREEMPTED] = waited.preempted;
+	const struct summary_request *request = flattening->request;
+	const size_t functions = selection->names.functions.count;
+	const size_t lines = request->lines ? request->lines->all.count : 0;
+	uint32_t *by_key = NEW_ARRAY(uint32_t, functions + lines);
+
+	for (uint32_t i = 0; i < functions; i++)
+		by_key[i] = request->grouping ? request->grouping->by_function[i] :
+			    request->lines    ? NO_IMAGE :
+			    request->tasks    ? !!i :
+						i;
+	for (uint32_t i = 0; i < lines; i++)
+		by_key[functions + i] = i + 1;
+	flattening->rows_by_key = by_key;
+	flattening->rows = request->grouping ? request->grouping->groups.count :
+			   request->lines    ? lines + 1 :
+			   request->tasks    ? 2 :
+					       functions;
+	flattening->rows_by_site = NEW_ARRAY(uint32_t, selection->trace->sites.count);
+	for (size_t site = 1; site < selection->trace->sites.count; site++)
+		flattening->rows_by_site[site] = by_key[selection->names.by_site[site]];
 }
 
-static void pool(struct spread *all, struct spread more, bool is_first)
+/* Gives row 0 what read_call_times would. */
+static void add_whole(const struct tree *tree, struct metrics *rows)
 {
-	all->sum += more.sum;
-	all->min = is_first ? more.min : MIN(all->min, more.min);
-	all->max = MAX(all->max, more.max);
-}
+	for (int metric = 0; metric < METRICS; metric++) {
+		const metric_column *selves = &tree->metrics.columns[metric][FIGURE_SELF];
+		uint64_t sum = 0;
 
-static void add_sample(struct summary_row *row, sample_list *samples, const struct tally *tally)
-{
-	struct sample sample = {
-		.values = { [MEASURE_CALLS] = tally->calls, [MEASURE_INLINED] = tally->inlined }
-	};
-
-	split_time(sample.values + MEASURE_TOTAL, tally->total, tally->total_waited);
-	split_time(sample.values + MEASURE_SELF, tally->self, tally->self_waited);
-	/* Most traces have one run, and a vector would begin with room for many. */
-	if (!samples->items)
-		*samples = (sample_list){ .items = NEW(struct sample), .capacity = 1 };
-	vector_push(samples, sample);
-	row->is_present = true;
-	if (tally->calls) {
-		pool(&row->total.pooled, tally->total_spread, !row->pooled_calls);
-		pool(&row->self.pooled, tally->self_spread, !row->pooled_calls);
+		for (size_t i = 0; i < selves->count; i++)
+			if (metric != METRIC_SAMPLED_TIME || !tree->nodes.items[i].parent)
+				sum += selves->items[i];
+		metrics_add(rows, metric, FIGURE_SELF, 0, sum);
+		if (metric_kinds[metric].has_total)
+			metrics_add(rows, metric, FIGURE_TOTAL, 0,
+				    sum + tree->between_calls[metric]);
 	}
-	row->pooled_calls += tally->calls;
 }
 
-static struct typical typical_measure(const struct sampling *sampling, const sample_list *samples,
-				      int measure)
+static bool flatten(void *context, const struct tree *tree, struct metrics *rows)
 {
-	if (sampling->runs == 1)
-		return (struct typical){ .median = samples->items->values[measure] };
-	for (size_t i = 0; i < sampling->runs; i++)
-		sampling->scratch[i] = i < samples->count ? samples->items[i].values[measure] : 0;
-	return typical_of(sampling->scratch, sampling->runs);
+	const struct flattening *flattening = context;
+	AUTO_FREE uint32_t *images = tree_images_by_key(tree, flattening->rows_by_key);
+
+	tree_project(tree, images, flattening->rows, rows);
+	add_whole(tree, rows);
+	return true;
 }
 
-static void settle_time(struct time_summary *time, const struct sampling *sampling,
-			const sample_list *samples, int first)
+static bool measure_run(void *context, const struct run *run, struct metrics *rows)
 {
-	time->time = typical_measure(sampling, samples, first + PART_ALL);
-	time->on_cpu = typical_measure(sampling, samples, first + PART_ON_CPU).median;
-	time->blocked = typical_measure(sampling, samples, first + PART_BLOCKED).median;
-	time->preempted = typical_measure(sampling, samples, first + PART_PREEMPTED).median;
+	const struct flattening *flattening = context;
+	const struct selection *selection = &run->selection;
+	struct summary *summary = flattening->summary;
+
+	if (flattening->profile)
+		profile_project(flattening->profile, run, flatten, context, rows);
+	if (flattening->request->values)
+		value_table_read(flattening->request->values, selection, flattening->call_times,
+				 rows);
+	else if (selection->trace->is_aggregate)
+		load_call_times(selection, flattening->rows_by_site, flattening->call_times, rows);
+	else if (!flattening->profile || flattening->call_times)
+		read_call_times(selection, flattening->rows_by_site, flattening->rows,
+				flattening->call_times, flattening->profile ? NULL : rows);
+	vector_grow(&summary->is_measured, MAX(rows->columns[METRIC_CALLS][FIGURE_SELF].count,
+					       rows->columns[METRIC_TIME][FIGURE_TOTAL].count));
+	for (size_t row = 1; !flattening->is_finding_errors && row < summary->is_measured.count;
+	     row++)
+		summary->is_measured.items[row] |=
+			calls_of(rows, row) ||
+			total_of(rows, row) >
+				metrics_get(rows, METRIC_SAMPLED_TIME, FIGURE_SELF, row);
+	return true;
 }
 
-static void settle_row(struct summary_row *row, const struct sampling *sampling,
-		       const sample_list *samples)
+static bool measure_tasks(void *context, const struct run *all, struct metrics *rows)
 {
-	settle_time(&row->total, sampling, samples, MEASURE_TOTAL);
-	settle_time(&row->self, sampling, samples, MEASURE_SELF);
-	row->calls = typical_measure(sampling, samples, MEASURE_CALLS);
-	row->inlined = typical_measure(sampling, samples, MEASURE_INLINED).median;
-}
+	const struct flattening *flattening = context;
 
-static void read_run(struct profile *profile, struct selection run,
-		     const struct summary_request *request, duration_table *durations)
-{
-	run.with_waits = request->with_waits;
-	if (request->values)
-		value_profile_init(profile, &run, request->values, durations);
-	else if (durations || request->with_waits || request->with_inlined ||
-		 run.trace->is_aggregate)
-		detailed_profile_init(profile, &run, request->grouping, durations);
-	else
-		profile_init(profile, &run, request->grouping, request->with_extremes);
-}
+	for (size_t i = 0; i < flattening->threads->count; i++) {
+		const uint32_t row = flattening->request->tasks[i];
+		struct run thread = { runs_select(flattening->threads, i), i };
+		AUTO_METRICS whole = { 0 };
 
-static void add_run(struct summary *summary, struct sampling *sampling, const struct tally *tallies,
-		    size_t count, bool keeps_empty)
-{
-	vector_grow(&summary->rows, count);
-	vector_grow(&sampling->rows, count);
-	for (size_t i = 0; i < count; i++)
-		if (keeps_empty || tallies[i].calls || tallies[i].total)
-			add_sample(&summary->rows.items[i], &sampling->rows.items[i], &tallies[i]);
-}
+		thread.selection.clock = all->selection.clock;
+		measure_run(context, &thread, &whole);
 
-static void summarise(struct summary *summary, const struct selection *selection,
-		      const struct summary_request *request)
-{
-	AUTO_RUNS runs = { 0 };
+		/* Samples outside any call mostly fall between calls, which the total has already.
+		 */
+		const uint64_t twice = MIN(metrics_get(&whole, METRIC_SAMPLED_TIME, FIGURE_SELF, 0),
+					   total_of(&whole, 0) - self_of(&whole, 0));
 
-	runs_init(&runs, selection);
-
-	size_t count = request->by_thread ? 1 : runs.count;
-	AUTO_FREE uint64_t *times = NEW_ARRAY(uint64_t, count);
-	AUTO_FREE uint64_t *calls = NEW_ARRAY(uint64_t, count);
-	struct sampling sampling = { .scratch = NEW_ARRAY(uint64_t, count), .runs = count };
-
-	*summary = (struct summary){ .runs = count };
-	for (size_t i = 0; i < count; i++) {
-		struct profile profile;
-
-		read_run(&profile, count > 1 ? selection_of_run(selection, &runs, i) : *selection,
-			 request, request->with_distributions ? &summary->durations : NULL);
-		if (request->by_thread)
-			add_run(summary, &sampling, profile.threads, selection->threads.count,
-				true);
-		else
-			add_run(summary, &sampling, profile.functions, profile.count, false);
-		times[i] = profile.time;
-		calls[i] = profile.calls;
-		profile_deinit(&profile);
+		metrics_add(&whole, METRIC_TIME, FIGURE_TOTAL, 0, -twice);
+		metrics_add(&whole, METRIC_ON_CPU, FIGURE_TOTAL, 0,
+			    all->selection.has_waits ? -twice : 0);
+		metrics_add_row(rows, row, &whole, 0);
+		metrics_add_row(rows, 0, &whole, 0);
+		vector_grow(&flattening->summary->is_measured, (size_t)row + 1);
+		flattening->summary->is_measured.items[row] = true;
 	}
-	summary->time = typical_of(times, count);
-	summary->calls = typical_of(calls, count);
-	for (size_t i = 0; i < sampling.rows.count; i++) {
-		if (sampling.rows.items[i].count)
-			settle_row(&summary->rows.items[i], &sampling, &sampling.rows.items[i]);
-		vector_deinit(&sampling.rows.items[i]);
-	}
-	vector_deinit(&sampling.rows);
-	free(sampling.scratch);
+	return true;
 }
 
-static void set_error(struct time_summary *time, const struct time_summary *other)
+static bool measure(struct flattening *flattening, const struct runs *runs)
 {
-	time->error = MAX(time->time.median, other->time.median) -
-		      MIN(time->time.median, other->time.median);
+	const struct summary_request *request = flattening->request;
+	const struct selection *selection = &runs->all;
+	struct summary *summary = flattening->summary;
+	run_measurer *measurer = request->tasks ? measure_tasks : measure_run;
+	const struct profile_request wanted = { request->with_waits, request->with_inlined,
+						.samples = { .with_faults = selection->counter,
+							     .with_counts = true,
+							     .lines = request->lines } };
+
+	if (!request->values &&
+	    (request->with_waits || request->with_inlined || selection->counter ||
+	     selection->trace->is_aggregate) &&
+	    !(flattening->profile = profile_create(flattening->threads ?: runs, &wanted)))
+		return false;
+	take_medians(&summary->rows, runs, measurer, flattening);
+	flattening->call_times = NULL;
+	flattening->is_finding_errors = true;
+	if (request->with_errors)
+		find_errors(&summary->rows, runs, measurer, flattening);
+	profile_destroy(flattening->profile);
+	return true;
 }
 
-void summary_init(struct summary *summary, const struct selection *selection,
+bool summary_init(struct summary *summary, const struct selection *selection,
 		  const struct summary_request *request)
 {
-	summarise(summary, selection, request);
-	if (request->with_distributions)
-		vector_grow(&summary->durations, summary->rows.count);
-	if (!request->with_errors)
-		return;
+	const bool with_call_times = (request->with_call_times || request->with_histograms) &&
+				     !request->tasks && !request->lines;
+	AUTO_RUNS runs, threads;
+	struct flattening flattening = { summary, request,
+					 .threads = request->tasks ? &threads : NULL,
+					 .call_times =
+						 with_call_times ? &summary->call_times : NULL };
 
-	struct summary_request plain = { .grouping = request->grouping,
-					 .values = request->values,
-					 .by_thread = request->by_thread };
-	struct selection cheaper = *selection;
-	struct summary other;
+	(request->tasks ? runs_init_joined : runs_init)(&runs, selection);
+	runs_init_threads(&threads, selection);
+	*summary = (struct summary){ .call_times.with_histograms = request->with_histograms,
+				     .runs = runs.count };
+	choose_rows(&flattening, selection);
 
-	cheaper.clock.hook_share = 1 - calibration_error(selection->trace);
-	summarise(&other, &cheaper, &plain);
-	for (size_t i = 0; i < MIN(summary->rows.count, other.rows.count); i++) {
-		set_error(&summary->rows.items[i].total, &other.rows.items[i].total);
-		set_error(&summary->rows.items[i].self, &other.rows.items[i].self);
-	}
-	summary_deinit(&other);
+	const bool fits = measure(&flattening, &runs);
+
+	vector_grow(&summary->is_measured, request->tasks || request->values ? 1 : flattening.rows);
+	vector_grow(&summary->call_times.rows, with_call_times ? summary->is_measured.count : 0);
+	free(flattening.rows_by_key);
+	free(flattening.rows_by_site);
+	return fits;
 }
 
 void summary_deinit(struct summary *summary)
 {
-	vector_deinit(&summary->rows);
-	duration_table_deinit(&summary->durations);
+	metrics_deinit(&summary->rows);
+	vector_deinit(&summary->is_measured);
+	call_time_table_deinit(&summary->call_times);
 }

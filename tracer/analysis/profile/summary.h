@@ -1,48 +1,38 @@
-/* The figures of a report's rows: per run where the trace has several, and with their errors. */
+/* The flat profile that `report` shows: a row for each function, group, line, value or thread. */
 #pragma once
 
-#include "analysis/profile/tree.h"
-#include "analysis/profile/value_profile.h"
-#include "analysis/statistics/statistics.h"
-
-struct time_summary {
-	struct typical time;
-	uint64_t on_cpu, blocked, preempted; /* medians */
-	uint64_t error; /* by how much the median would differ if hooks were at their cheapest */
-	struct spread pooled;
-};
-
-/* A run that lacks the row counts as 0 in each median. */
-struct summary_row {
-	bool is_present; /* by its calls, in any run */
-	struct time_summary total, self;
-	struct typical calls;
-	uint64_t inlined; /* a median */
-	uint64_t pooled_calls;
-	/* Only in a sampled summary. */
-	uint64_t samples; /* of all runs */
-	uint64_t count; /* their weight, as a mean over the runs */
-	uint64_t sampled; /* the part of its self time that samples have brought it */
-	struct faults faults; /* medians */
-};
+#include "analysis/profile/call_times.h"
+#include "analysis/profile/value_rows.h"
+#include "analysis/read/grouping.h"
+#include "analysis/read/lines.h"
 
 struct summary_request {
-	const struct grouping *grouping; /* at most one of these three */
-	struct value_table *values;
-	bool by_thread; /* a thread is in one run, so these rows have no medians */
-	bool with_extremes, with_inlined, with_waits, with_distributions;
+	/* At most one of these four is not NULL. With none, the rows are functions. */
+	const struct grouping *grouping;
+	struct lines *lines; /* a line's row is its place plus one */
+	struct value_table *values; /* such rows have no samples and no waits */
+	const uint32_t *tasks; /* by selected thread, its row; a thread is in one run, so these have
+				  no medians */
+
+	bool with_waits, with_inlined;
+	bool with_call_times, with_histograms;
 	bool with_errors; /* which takes a second reading */
 };
 
+/*
+ * Row 0 is the whole: its self figures are the sums of all calls, and its sampled time is what
+ * samples found outside any call. A thread's row is such a whole. Its total time runs from its
+ * first call to its last.
+ */
 struct summary {
-	VECTOR(struct summary_row) rows; /* by function, group, value row or selected thread */
-	duration_table durations; /* likewise; of all runs */
-	struct typical time, calls;
+	struct metrics rows;
+	VECTOR(bool) is_measured; /* by row, for all rows: it has calls in some run, and not only
+				     samples */
+	struct call_time_table call_times; /* of all runs; it has all rows if it was asked for */
 	size_t runs;
-	uint64_t samples, count; /* as in a row */
-	uint64_t outside; /* the part of the time that samples have found outside any call */
 };
 
-void summary_init(struct summary *summary, const struct selection *selection,
+/* Fails if samples need a tree that is too large. Needs deinit either way. */
+bool summary_init(struct summary *summary, const struct selection *selection,
 		  const struct summary_request *request);
 void summary_deinit(struct summary *summary);

@@ -3,10 +3,17 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "analysis/profile/medians.h"
 #include "analysis/read/annotations.h"
-#include "analysis/read/runs.h"
-#include "analysis/statistics/medians.h"
+#include "analysis/read/calls.h"
 #include "base/text.h"
+
+/* Each figure of each system call is a row of counts. The rows of named errors follow those. */
+struct counting {
+	struct syscall_table *table;
+	uint32_t *places; /* by function: one more than its index in the table, or 0 */
+	size_t rows;
+};
 
 /* A failure's result is its error's name after a minus sign. */
 static bool find_error(struct cursor items, char name[ERROR_NAME_SIZE])
@@ -27,101 +34,70 @@ static bool find_error(struct cursor items, char name[ERROR_NAME_SIZE])
 	return false;
 }
 
-static void count_error(struct syscall_row *row, struct cursor items)
+static void count_error(struct counting *counting, struct syscall_row *row,
+			struct syscall_error found, struct metrics *counts)
 {
-	struct syscall_error found = { .count = 1 };
+	size_t i = 0;
 
-	if (!find_error(items, found.name))
+	while (i < row->errors.count && strcmp(row->errors.items[i].name, found.name) != 0)
+		i++;
+	if (i == MAX_ERROR_NAMES)
 		return;
-	row->figures[SYSCALL_ERRORS]++;
-	vector_each(error, &row->errors) {
-		if (!strcmp(error->name, found.name)) {
-			error->count++;
-			return;
-		}
-	}
-	if (row->errors.count < MAX_ERROR_NAMES)
+	if (i == row->errors.count) {
+		found.row = counting->rows++;
 		vector_push(&row->errors, found);
-}
-
-static void count_call(struct syscall_row *row, const struct event *entry, const struct event *exit,
-		       struct cursor items)
-{
-	if (exit->flags & EVENT_UNFINISHED) {
-		row->figures[SYSCALL_UNFINISHED]++;
-		return;
 	}
-	row->figures[SYSCALL_TIME] += exit->time - entry->time;
-	row->figures[SYSCALL_CALLS] += !(entry->flags & EVENT_RESUMED);
-	count_error(row, items);
+	metrics_add(counts, METRIC_CALLS, FIGURE_SELF, row->errors.items[i].row, 1);
 }
 
-/* The places are by site: one more than a row's index, or 0 for any other call. */
-static void count_thread(struct syscall_table *table, const uint32_t *places,
-			 const struct selection *selection, uint32_t thread)
+static bool count_run(void *context, const struct run *run, struct metrics *counts)
 {
-	struct event events[EVENT_BATCH], entry = { 0 };
-	struct selection_reader reader;
+	struct counting *counting = context;
+	AUTO_CALL_READER reader;
 
-	selection_reader_init(&reader, selection, thread);
-	for (size_t count; (count = selection_read_sites(&reader, events));) {
-		struct cursor annotations =
-			cursor_over(reader.annotations.items, reader.annotations.count);
+	call_reader_init(&reader, &run->selection, READ_ANNOTATIONS);
+	for (struct call call; call_reader_next(&reader, &call);) {
+		const size_t place = counting->places[call.function];
+		struct syscall_error error = { 0 };
 
-		for (const struct event *event = events; event < events + count; event++) {
-			if (event->flags & EVENT_PAUSE)
-				continue;
+		if (!place)
+			continue;
 
-			struct cursor items = annotations_of(event, &annotations);
+		const bool has_returned = !(call.flags & EVENT_UNFINISHED);
+		const uint64_t figures[SYSCALL_FIGURES] = {
+			[SYSCALL_TIME] = has_returned ? call.total : 0,
+			[SYSCALL_CALLS] = has_returned && !(call.flags & EVENT_RESUMED),
+			[SYSCALL_ERRORS] =
+				has_returned && find_error(reader.exit_items, error.name),
+			[SYSCALL_UNFINISHED] = !has_returned,
+		};
 
-			if (!event->site && places[entry.site])
-				count_call(&table->rows.items[places[entry.site] - 1], &entry,
-					   event, items);
-			entry = *event;
-		}
+		for (int i = 0; i < SYSCALL_FIGURES; i++)
+			metrics_add(counts, METRIC_CALLS, FIGURE_SELF,
+				    (place - 1) * SYSCALL_FIGURES + i, figures[i]);
+		if (figures[SYSCALL_ERRORS])
+			count_error(counting, &counting->table->rows.items[place - 1], error,
+				    counts);
 	}
-	selection_reader_deinit(&reader);
+	return true;
 }
 
+/* Returns the places. The caller frees them. */
 static uint32_t *make_rows(struct syscall_table *table, const struct selection *selection)
 {
-	const struct trace *trace = selection->trace;
-	uint32_t *places = NEW_ARRAY(uint32_t, trace->sites.count);
-	AUTO_FREE uint32_t *by_function = NEW_ARRAY(uint32_t, selection->names.functions.count);
+	uint32_t *places = NEW_ARRAY(uint32_t, selection->names.functions.count);
 
-	for (size_t site = 1; site < trace->sites.count; site++) {
+	for (size_t site = 1; site < selection->trace->sites.count; site++) {
 		uint32_t function = selection->names.by_site[site];
 		const char *name = selection->names.functions.items[function].name;
 
-		if (trace->sites.items[site].style != HOOK_SYSCALL)
+		if (selection->trace->sites.items[site].style != HOOK_SYSCALL || places[function])
 			continue;
-		if (!by_function[function]) {
-			name += text_starts_with(name, SYSCALL_PREFIX) ? strlen(SYSCALL_PREFIX) : 0;
-			vector_push(&table->rows, (struct syscall_row){ .name = name });
-			by_function[function] = (uint32_t)table->rows.count;
-		}
-		places[site] = by_function[function];
+		name += text_starts_with(name, SYSCALL_PREFIX) ? strlen(SYSCALL_PREFIX) : 0;
+		vector_push(&table->rows, (struct syscall_row){ .name = name });
+		places[function] = (uint32_t)table->rows.count;
 	}
 	return places;
-}
-
-/* Moves a run's figures to the medians. Those of errors are numbered as they come. */
-static void end_run(struct syscall_table *table, struct medians *medians, size_t *last_figure)
-{
-	size_t figure = 0;
-
-	vector_each(row, &table->rows) {
-		for (int i = 0; i < SYSCALL_FIGURES; i++, figure++)
-			if (row->figures[i])
-				medians_add(medians, figure, row->figures[i]);
-		memset(row->figures, 0, sizeof(row->figures));
-		vector_each(error, &row->errors) {
-			error->figure = error->figure ?: ++*last_figure;
-			if (error->count)
-				medians_add(medians, error->figure, error->count);
-			error->count = 0;
-		}
-	}
 }
 
 static int by_count(const void *left, const void *right)
@@ -131,7 +107,8 @@ static int by_count(const void *left, const void *right)
 	return COMPARE(b->count, a->count) ?: strcmp(a->name, b->name);
 }
 
-static void take_medians(struct syscall_table *table, struct medians *medians)
+/* Leaves out the rows and the errors whose counts are all 0. */
+static void fill_rows(struct syscall_table *table, const struct metrics *counts)
 {
 	size_t figure = 0, kept = 0;
 
@@ -139,11 +116,11 @@ static void take_medians(struct syscall_table *table, struct medians *medians)
 		uint64_t any = 0;
 
 		for (int i = 0; i < SYSCALL_FIGURES; i++) {
-			any |= row->figures[i] = medians_get(medians, figure++).median;
+			any |= row->figures[i] = calls_of(counts, figure++);
 			table->totals[i] += row->figures[i];
 		}
 		vector_each(error, &row->errors)
-			error->count = medians_get(medians, error->figure).median;
+			error->count = calls_of(counts, error->row);
 		vector_sort(&row->errors, by_count);
 		while (row->errors.count && !vector_last(&row->errors).count)
 			row->errors.count--;
@@ -163,18 +140,11 @@ void syscall_table_init(struct syscall_table *table, const struct selection *sel
 	*table = (struct syscall_table){ .runs = runs.count };
 
 	AUTO_FREE uint32_t *places = make_rows(table, selection);
-	AUTO_MEDIANS medians = { .runs = runs.count };
-	size_t last_figure = table->rows.count * SYSCALL_FIGURES;
+	AUTO_METRICS counts = { 0 };
 
-	for (size_t run = 0; run < runs.count; run++) {
-		struct selection part = selection_of_run(selection, &runs, run);
-
-		part.with_annotations = true;
-		vector_each(thread, &part.threads)
-			count_thread(table, places, &part, *thread);
-		end_run(table, &medians, &last_figure);
-	}
-	take_medians(table, &medians);
+	take_medians(&counts, &runs, count_run,
+		     &(struct counting){ table, places, table->rows.count * SYSCALL_FIGURES });
+	fill_rows(table, &counts);
 }
 
 void syscall_table_deinit(struct syscall_table *table)

@@ -18,7 +18,7 @@ enum syscall_figure {
 struct syscall_error {
 	char name[ERROR_NAME_SIZE]; /* of capitals, digits and underscores */
 	uint64_t count;
-	size_t figure; /* its number among the medians */
+	size_t row; /* of the counts, while they are taken */
 };
 
 struct syscall_row {

@@ -1,276 +1,69 @@
 #include "analysis/profile/tree.h"
 
-#include <sys/param.h>
-
-#include "base/error.h"
-#include "base/units.h"
-
-/* Compression lets a tiny file hold a vast tree. Real traces have far fewer nodes than bytes. */
-#define NODES_FOR_ANY_FILE 1500000
-#define NODES_PER_BYTE 4
+#include <assert.h>
 
 #define MAX_LISTED_CHILDREN 6
-/* In link.last_child: the children are in the map. */
-#define MANY_CHILDREN UINT32_MAX
 
-static uint32_t add_node(struct tree *tree, uint32_t parent, uint32_t function)
-{
-	vector_push(&tree->nodes, (struct node){ .parent = parent, .function = function });
-	vector_push(&tree->links, (struct node_link){ .function = function });
-	return (uint32_t)tree->nodes.count - 1;
-}
-
-static uint32_t add_child(struct tree *tree, uint32_t parent, uint32_t function, size_t listed)
-{
-	uint32_t child = add_node(tree, parent, function);
-	struct node_link *links = tree->links.items;
-
-	if (links[parent].last_child != MANY_CHILDREN) {
-		links[child].earlier_sibling = links[parent].last_child;
-		links[parent].last_child = listed < MAX_LISTED_CHILDREN ? child : MANY_CHILDREN;
-	}
-	for (uint32_t at = child; at && links[parent].last_child == MANY_CHILDREN;
-	     at = links[at].earlier_sibling)
-		map_put(&tree->children, map_key(parent, links[at].function), at);
-	return child;
-}
-
-/* 0 if there is none. Counts the children that it passes. */
-static inline uint32_t find_child(const struct tree *tree, uint32_t parent, uint32_t function,
-				  size_t *listed)
-{
-	const struct node_link *links = tree->links.items;
-	uint32_t child = links[parent].last_child;
-
-	if (child == MANY_CHILDREN)
-		child = map_get(&tree->children, map_key(parent, function));
-	else
-		for (; child && links[child].function != function; ++*listed)
-			child = links[child].earlier_sibling;
-	return child;
-}
-
-static inline uint32_t child_of(struct tree *tree, uint32_t parent, uint32_t function)
-{
-	size_t listed = 0;
-
-	return find_child(tree, parent, function, &listed) ?:
-		       add_child(tree, parent, function, listed);
-}
-
-void tree_init_empty(struct tree *tree)
+void tree_init(struct tree *tree)
 {
 	*tree = (struct tree){ 0 };
-	add_node(tree, 0, 0);
-	tree->nodes.items[0].calls = 1;
-}
-
-uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t function)
-{
-	return child_of(tree, parent, function);
-}
-
-uint32_t tree_find_child(const struct tree *tree, uint32_t parent, uint32_t function)
-{
-	size_t listed = 0;
-
-	return find_child(tree, parent, function, &listed);
-}
-
-/* By site: its function, above its kind of call. The caller frees them. */
-static uint32_t *tag_sites(const struct selection *selection)
-{
-	const struct trace *trace = selection->trace;
-	uint32_t *tags = NEW_ARRAY(uint32_t, trace->sites.count);
-
-	for (size_t site = 1; site < trace->sites.count; site++)
-		tags[site] = selection->names.by_site[site] << CALL_KIND_BITS |
-			     (trace->sites.items[site].flags & SITE_INLINED ? CALLS_INLINED :
-									      CALLS_REAL);
-	return tags;
-}
-
-/* As selection_read, with tags for functions. */
-static size_t read_tagged(struct selection_reader *reader, const uint32_t *tags,
-			  struct event events[EVENT_BATCH])
-{
-	size_t count = selection_read_sites(reader, events);
-
-	for (struct event *event = events; event < events + count; event++)
-		if (likely(!(event->flags & EVENT_PAUSE)))
-			event->site = tags[event->site];
-	return count;
-}
-
-static void add_wait(struct tree *tree, uint32_t node, const struct event *event)
-{
-	if (!node || !event_is_wait(event))
-		return;
-	vector_grow(&tree->waits, (size_t)node + 1);
-	if (event_pause_kind(event) == PAUSE_BLOCKED)
-		tree->waits.items[node].blocked += event->paused;
-	else
-		tree->waits.items[node].preempted += event->paused;
-}
-
-void tree_pass_waits_up(struct tree *tree)
-{
-	vector_grow(&tree->waits, tree->nodes.count);
-	for (size_t i = tree->nodes.count; --i;)
-		waited_add(&tree->waits.items[tree->nodes.items[i].parent], tree->waits.items[i]);
-}
-
-void tree_pass_faults_up(struct tree *tree)
-{
-	vector_grow(&tree->faults, tree->nodes.count);
-
-	struct faults *faults = tree->faults.items;
-
-	for (size_t i = tree->nodes.count; i--;) {
-		faults[i].total += faults[i].self;
-		if (i)
-			faults[tree->nodes.items[i].parent].total += faults[i].total;
-	}
-}
-
-void tree_inherit_faults(struct tree *tree, const struct tree *whole, const uint32_t *images)
-{
-	if (!whole->faults.count)
-		return;
-	vector_grow(&tree->faults, tree->nodes.count);
-	for (size_t i = 0; i < whole->faults.count; i++)
-		tree->faults.items[images[i]].self += whole->faults.items[i].self;
-	tree_pass_faults_up(tree);
-}
-
-struct waited *tree_own_waits(const struct tree *tree)
-{
-	struct waited *own = tree->waits.count ? NEW_ARRAY(struct waited, tree->nodes.count) : NULL;
-
-	for (size_t i = 1; i < tree->waits.count; i++) {
-		own[i] = tree->waits.items[i];
-		own[tree->nodes.items[i].parent].blocked -= own[i].blocked;
-		own[tree->nodes.items[i].parent].preempted -= own[i].preempted;
-	}
-	return own;
-}
-
-/* Gives up once the tree has more nodes than limit. */
-static void add_thread(struct tree *tree, const struct selection *selection, uint32_t thread,
-		       const uint32_t *tags, size_t limit)
-{
-	AUTO_FREE node_list path = { 0 };
-	struct event events[EVENT_BATCH];
-	struct selection_reader reader;
-
-	vector_push(&path, 0);
-	selection_reader_init(&reader, selection, thread);
-	for (size_t count;
-	     tree->nodes.count <= limit && (count = read_tagged(&reader, tags, events));) {
-		vector_reserve(&path, count);
-
-		uint32_t *top = &vector_last(&path);
-
-		for (const struct event *event = events; event < events + count; event++) {
-			if (unlikely(event->flags & EVENT_PAUSE)) {
-				add_wait(tree, *top, event);
-			} else if (event->site) {
-				top[1] = child_of(tree, top[0], event->site >> CALL_KIND_BITS);
-
-				struct node *node = &tree->nodes.items[*++top];
-
-				node->kinds |= event->site & (CALLS_REAL | CALLS_INLINED);
-				node->total -= event->time;
-				node->calls += selection_calls(&reader, event->flags);
-			} else {
-				tree->nodes.items[*top--].total += event->time;
-			}
-		}
-		path.count = (size_t)(top - path.items) + 1;
-	}
-	selection_reader_deinit(&reader);
-}
-
-static void derive_self_times(struct tree *tree)
-{
-	struct node *nodes = tree->nodes.items;
-
-	for (size_t i = 1; i < tree->nodes.count; i++) {
-		nodes[i].self = nodes[i].total;
-		if (nodes[i].parent)
-			nodes[nodes[i].parent].self -= nodes[i].total;
-		else
-			nodes[0].total += nodes[i].total;
-	}
-}
-
-bool tree_init(struct tree *tree, const struct selection *selection)
-{
-	const struct trace *trace = selection->trace;
-	size_t limit = MIN(NODES_FOR_ANY_FILE + NODES_PER_BYTE * trace->size, INT32_MAX);
-	AUTO_FREE uint32_t *tags = tag_sites(selection);
-
-	tree_init_empty(tree);
-	vector_each(thread, &selection->threads)
-		add_thread(tree, selection, *thread, tags, limit);
-	if (tree->nodes.count > limit)
-		return fail(
-			"%s has more than %s distinct call paths; choose fewer with --depth or --tid",
-			trace->path, count_text(limit).text);
-	derive_self_times(tree);
-	if (selection->with_waits)
-		tree_pass_waits_up(tree);
-	return true;
+	vector_grow(&tree->nodes, 1);
 }
 
 void tree_deinit(struct tree *tree)
 {
 	vector_deinit(&tree->nodes);
-	vector_deinit(&tree->links);
-	vector_deinit(&tree->waits);
-	vector_deinit(&tree->recursions);
-	vector_deinit(&tree->faults);
+	metrics_deinit(&tree->metrics);
 	map_deinit(&tree->children);
+	vector_deinit(&tree->back_edges);
 }
 
-void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wanted,
-		     uint32_t depth, node_list *origins)
+static void hash_children_if_many(struct tree *tree, uint32_t parent)
 {
-	struct image {
-		uint32_t node, depth; /* depth is 0 outside the wanted subtrees */
-	};
-	AUTO_FREE struct image *images = NEW_ARRAY(struct image, whole->nodes.count);
+	struct node *nodes = tree->nodes.items;
+	size_t count = 0;
 
-	tree_init_empty(tree);
-	for (uint32_t i = 1; i < whole->nodes.count; i++) {
-		const struct node *node = &whole->nodes.items[i];
-		struct image parent = images[node->parent];
+	for (uint32_t child = nodes[parent].last_child; child; child = nodes[child].earlier_sibling)
+		count++;
+	if (count <= MAX_LISTED_CHILDREN)
+		return;
+	nodes[parent].is_hashed = true;
+	for (uint32_t child = nodes[parent].last_child; child; child = nodes[child].earlier_sibling)
+		map_put(&tree->children, map_key(parent, nodes[child].key), child);
+}
 
-		if (!parent.depth && !wanted[node->function])
-			continue;
-		if (!parent.depth)
-			vector_push(origins, i);
-		images[i].depth = parent.depth + 1;
-		images[i].node = images[i].depth > depth ?
-					 parent.node :
-					 child_of(tree, parent.node, node->function);
-		if (whole->faults.count) {
-			vector_grow(&tree->faults, tree->nodes.count);
-			tree->faults.items[images[i].node].self += whole->faults.items[i].self;
-		}
-		if (images[i].depth > depth)
-			continue;
-		tree->nodes.items[images[i].node].calls += node->calls;
-		tree->nodes.items[images[i].node].total += node->total;
-		tree->nodes.items[images[i].node].kinds |= node->kinds;
-		if (whole->waits.count) {
-			vector_grow(&tree->waits, tree->nodes.count);
-			waited_add(&tree->waits.items[images[i].node], whole->waits.items[i]);
+uint32_t tree_add_child(struct tree *tree, uint32_t parent, uint32_t key)
+{
+	const uint32_t child = (uint32_t)tree->nodes.count;
+	const uint32_t sibling = tree->nodes.items[parent].last_child;
+
+	assert(parent < child && !tree_find_child(tree, parent, key));
+	vector_push(&tree->nodes,
+		    (struct node){ .key = key, .parent = parent, .earlier_sibling = sibling });
+	tree->nodes.items[parent].last_child = child;
+	if (tree->nodes.items[parent].is_hashed)
+		map_put(&tree->children, map_key(parent, key), child);
+	else if (sibling)
+		hash_children_if_many(tree, parent);
+	return child;
+}
+
+void tree_sum_totals(struct tree *tree)
+{
+	assert(!tree->is_reversed);
+	for (int metric = 0; metric < METRICS; metric++) {
+		const metric_column *selves = &tree->metrics.columns[metric][FIGURE_SELF];
+		metric_column *totals = &tree->metrics.columns[metric][FIGURE_TOTAL];
+
+		assert(selves->count <= tree->nodes.count);
+		totals->count = 0;
+		vector_grow(totals, metric_kinds[metric].has_total ? selves->count : 0);
+		for (size_t i = totals->count; i--;) {
+			totals->items[i] += selves->items[i];
+			if (i)
+				totals->items[tree->nodes.items[i].parent] += totals->items[i];
 		}
 	}
-	derive_self_times(tree);
-	if (whole->faults.count)
-		tree_pass_faults_up(tree);
 }
 
 void tree_path(const struct tree *tree, uint32_t node, node_list *path)
@@ -279,54 +72,103 @@ void tree_path(const struct tree *tree, uint32_t node, node_list *path)
 		vector_push(path, node);
 }
 
-bool *tree_find_nested(const struct tree *tree, const uint32_t *keys, size_t limit)
+/* By node: whether it has an image, and no ancestor has the same. The caller frees them. */
+static bool *find_outermost(const struct tree *tree, const uint32_t *images, size_t limit)
 {
-	const struct node *nodes = tree->nodes.items;
-	AUTO_FREE uint32_t *first_child = NEW_ARRAY(uint32_t, tree->nodes.count);
-	AUTO_FREE uint32_t *next_sibling = NEW_ARRAY(uint32_t, tree->nodes.count);
 	AUTO_FREE uint32_t *open = NEW_ARRAY(uint32_t, limit);
-	bool *is_nested = NEW_ARRAY(bool, tree->nodes.count);
+	bool *is_outermost = NEW_ARRAY(bool, tree->nodes.count);
 
-	for (uint32_t i = 1; i < tree->nodes.count; i++) {
-		next_sibling[i] = first_child[nodes[i].parent];
-		first_child[nodes[i].parent] = i;
+	for (struct tree_step step = { 0 }; tree_walk(tree, &step);) {
+		const uint32_t row = images[step.node] & ~IMAGE_FOLDED;
+
+		if (images[step.node] == NO_IMAGE)
+			continue;
+		assert(row < limit);
+		if (step.is_leaving)
+			open[row]--;
+		else
+			is_outermost[step.node] = !open[row]++;
 	}
-	for (uint32_t parent = 0, node = first_child[0]; node || parent;) {
-		if (node) {
-			is_nested[node] = open[keys[node]]++;
-			parent = node;
-			node = first_child[node];
-		} else {
-			open[keys[parent]]--;
-			node = next_sibling[parent];
-			parent = nodes[parent].parent;
-		}
-	}
-	return is_nested;
+	return is_outermost;
 }
 
-bool *tree_find_recursive(const struct tree *tree, size_t functions)
+void tree_project(const struct tree *tree, const uint32_t *images, size_t limit,
+		  struct metrics *rows)
 {
-	AUTO_FREE uint32_t *keys = NEW_ARRAY(uint32_t, tree->nodes.count);
+	AUTO_FREE bool *is_outermost = find_outermost(tree, images, limit);
 
-	for (size_t i = 1; i < tree->nodes.count; i++)
-		keys[i] = tree->nodes.items[i].function;
-	return tree_find_nested(tree, keys, functions);
+	assert(images[0] == NO_IMAGE);
+	metrics_add_figures(rows, &tree->metrics, images, FIGURE_SELF);
+	for (int metric = 0; metric < METRICS; metric++) {
+		const metric_column *totals = &tree->metrics.columns[metric][FIGURE_TOTAL];
+
+		for (size_t i = 1; i < totals->count; i++)
+			if (is_outermost[i])
+				metrics_add(rows, metric, FIGURE_TOTAL, images[i] & ~IMAGE_FOLDED,
+					    totals->items[i]);
+	}
 }
 
-uint32_t *tree_match(const struct tree *tree, const struct tree *other)
+uint32_t *tree_images_by_key(const struct tree *tree, const uint32_t *table)
+{
+	uint32_t *images = NEW_ARRAY(uint32_t, tree->nodes.count);
+
+	images[0] = NO_IMAGE;
+	for (size_t i = 1; i < tree->nodes.count; i++)
+		images[i] = table ? table[tree->nodes.items[i].key] : tree->nodes.items[i].key;
+	return images;
+}
+
+uint32_t *tree_match(const struct tree *tree, const struct tree *other, const uint32_t *table)
 {
 	uint32_t *images = NEW_ARRAY(uint32_t, other->nodes.count);
 
 	for (size_t i = 1; i < other->nodes.count; i++) {
 		const struct node *node = &other->nodes.items[i];
-		uint32_t parent = images[node->parent];
+		const uint32_t parent = images[node->parent];
+		const uint32_t key = table ? table[node->key] : node->key;
 
-		images[i] = parent == NO_NODE				  ? NO_NODE :
-			    tree_find_child(tree, parent, node->function) ?:
-									    NO_NODE;
+		images[i] =
+			(parent == NO_IMAGE ? 0 : tree_find_child(tree, parent, key)) ?: NO_IMAGE;
 	}
 	return images;
+}
+
+uint32_t tree_image_under(struct tree *tree, uint32_t parent, const struct node *node,
+			  bool is_too_deep)
+{
+	if (is_too_deep && node->kinds != CALLS_SAMPLED)
+		return parent | IMAGE_FOLDED;
+
+	const uint32_t image = tree_child(tree, parent & ~IMAGE_FOLDED, node->key);
+
+	tree->nodes.items[image].kinds |= node->kinds;
+	return image;
+}
+
+void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wanted,
+		     uint32_t depth, node_list *origins)
+{
+	AUTO_FREE uint32_t *images = NEW_ARRAY(uint32_t, whole->nodes.count);
+	AUTO_FREE uint32_t *depths = NEW_ARRAY(uint32_t, whole->nodes.count); /* 0 outside */
+
+	tree_init(tree);
+	images[0] = NO_IMAGE;
+	for (uint32_t i = 1; i < whole->nodes.count; i++) {
+		const struct node *node = &whole->nodes.items[i];
+		const bool is_inside = depths[node->parent];
+
+		images[i] = NO_IMAGE;
+		if (!is_inside && !wanted[node->function])
+			continue;
+		if (!is_inside)
+			vector_push(origins, i);
+		depths[i] = depths[node->parent] + 1;
+		images[i] = tree_image_under(tree, is_inside ? images[node->parent] : 0, node,
+					     depths[i] > depth);
+	}
+	metrics_add_figures(&tree->metrics, &whole->metrics, images, FIGURE_SELF);
+	tree_sum_totals(tree);
 }
 
 static int descending(const void *a, const void *b)
@@ -336,15 +178,15 @@ static int descending(const void *a, const void *b)
 
 uint64_t tree_cut_for(const struct tree *tree, size_t count)
 {
-	AUTO_FREE VECTOR(uint64_t) totals = { 0 };
+	AUTO_FREE metric_column totals = { 0 };
 	uint64_t cut = 0;
 
 	/* Keeping only what beats the cut so far spares sorting the many small nodes. */
-	vector_each(node, &tree->nodes) {
-		if (node->total >= cut)
-			vector_push(&totals, node->total);
+	for (size_t i = 0; i < tree->nodes.count; i++) {
+		if (total_of(&tree->metrics, i) >= cut)
+			vector_push(&totals, total_of(&tree->metrics, i));
 		if (totals.count > count &&
-		    (totals.count > 4 * count || node == &vector_last(&tree->nodes))) {
+		    (totals.count > 4 * count || i + 1 == tree->nodes.count)) {
 			vector_sort(&totals, descending);
 			cut = totals.items[count] + 1;
 			totals.count = count;

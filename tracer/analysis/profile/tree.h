@@ -1,89 +1,123 @@
-/* The call tree: one node for each distinct path of functions, over all selected threads. */
+/*
+ * The calling-context tree: a node for each distinct path of calls, and columns of metrics with a
+ * row for each node. Every sum that ftr shows is a projection of this tree; see profile.h.
+ */
 #pragma once
 
-#include "analysis/read/selection.h"
+#include "analysis/profile/metrics.h"
 #include "base/map.h"
 
 enum call_kind {
 	CALLS_REAL = 1 << 0,
 	CALLS_INLINED = 1 << 1,
-	CALLS_SAMPLED = 1 << 2, /* time that samples found there, with no call */
+	CALLS_SAMPLED = 1 << 2, /* no call, but code that samples found there */
 };
 
 #define CALL_KIND_BITS 3
+#define NODE_BITS 28
+#define MAX_NODES (1U << (NODE_BITS - 1))
 
 struct node {
-	uint32_t parent;
-	uint32_t kinds : CALL_KIND_BITS; /* of its calls */
-	uint32_t function : 32 - CALL_KIND_BITS;
-	uint64_t calls;
-	uint64_t total, self;
+	union {
+		uint32_t key; /* tells it from its siblings */
+		uint32_t function; /* the usual key; see struct profile_request for the others */
+	};
+	uint32_t parent : NODE_BITS;
+	uint32_t kinds : CALL_KIND_BITS;
+	uint32_t is_hashed : 1; /* its children are too many to search as a list */
+	uint32_t last_child, earlier_sibling; /* or 0 */
 };
 
-/* Time off the CPU, callees included. */
-struct waited {
-	uint64_t blocked, preempted;
-};
-
-static inline void waited_add(struct waited *sum, struct waited more)
-{
-	sum->blocked += more.blocked;
-	sum->preempted += more.preempted;
-}
-
-struct faults {
-	uint64_t total, self;
-};
-
-/* What merging its cycles did to a node. */
-struct recursion {
-	uint64_t calls; /* those of its calls that were made within it */
-	uint64_t back_time;
-	uint32_t back_to; /* the ancestor that its costliest recursive call went to, or 0 */
-};
-
-/* All that finding a child touches. Relatives are made together, so they lie close in memory. */
-struct node_link {
-	uint32_t function;
-	uint32_t last_child, earlier_sibling;
-};
-
-/* Node 0 is the root, and stands for the whole. The rest are in order of first call. */
+/*
+ * Node 0 is the root, and stands for the whole. The others are in order of first call, so each
+ * comes after its parent.
+ */
 struct tree {
 	VECTOR(struct node) nodes;
-	VECTOR(struct node_link) links; /* as nodes */
-	VECTOR(struct waited) waits; /* as nodes, if the selection is with_waits; else empty */
-	VECTOR(struct recursion) recursions; /* as nodes, if cycles were merged; else empty */
-	VECTOR(struct faults) faults; /* as nodes, after tree_add_faults; else empty */
+	struct metrics metrics;
+	struct map children; /* of hashed nodes, by parent and key */
+	/* The times between a thread's outermost calls, which no node and no total has. */
+	uint64_t between_calls[METRICS];
+	/* If recursion is merged, by node: the ancestor that its costliest recursive call went to.
+	 */
+	VECTOR(uint32_t) back_edges;
 	bool is_reversed; /* children are callers */
-	struct map children; /* of nodes that have many, by parent and function */
 };
 
-/* Fails if the tree is out of all proportion to the file. Needs deinit either way. */
-bool tree_init(struct tree *tree, const struct selection *selection);
+typedef VECTOR(uint32_t) node_list;
+
+/* Makes a tree that has only its root. */
+void tree_init(struct tree *tree);
 void tree_deinit(struct tree *tree);
 
-typedef VECTOR(uint32_t) node_list;
+#define AUTO_TREE CLEANUP(tree_deinit) struct tree
+
+/* The child with the key, or 0. */
+static inline uint32_t tree_find_child(const struct tree *tree, uint32_t parent, uint32_t key)
+{
+	const struct node *nodes = tree->nodes.items;
+	uint32_t child = nodes[parent].last_child;
+
+	if (nodes[parent].is_hashed)
+		return map_get(&tree->children, map_key(parent, key));
+	while (child && nodes[child].key != key)
+		child = nodes[child].earlier_sibling;
+	return child;
+}
+
+/* The parent must have no child with the key. */
+uint32_t tree_add_child(struct tree *tree, uint32_t parent, uint32_t key);
+
+static inline uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t key)
+{
+	return tree_find_child(tree, parent, key) ?: tree_add_child(tree, parent, key);
+}
+
+/* Makes every total anew from the self figures. */
+void tree_sum_totals(struct tree *tree);
 
 /* Replaces the path with the nodes from this one outwards. */
 void tree_path(const struct tree *tree, uint32_t node, node_list *path);
 
-/* For making one tree from another. The first gives only a root. */
-void tree_init_empty(struct tree *tree);
-uint32_t tree_child(struct tree *tree, uint32_t parent, uint32_t function); /* adds it if need be */
-uint32_t tree_find_child(const struct tree *tree, uint32_t parent, uint32_t function); /* or 0 */
+/* A depth-first walk without recursion. It starts as all zero, and leaves the root out. */
+struct tree_step {
+	uint32_t node;
+	bool is_leaving; /* the node, which was entered before its children */
+};
 
-/* Gives each node the waits of all that is under it, besides its own. */
-void tree_pass_waits_up(struct tree *tree);
+static inline bool tree_walk(const struct tree *tree, struct tree_step *step)
+{
+	const struct node *node = &tree->nodes.items[step->node];
+	const uint32_t next = step->is_leaving ? node->earlier_sibling : node->last_child;
 
-/* Makes each node's total of faults from its own and those under it. */
-void tree_pass_faults_up(struct tree *tree);
+	step->node = next ?: step->is_leaving ? node->parent : step->node;
+	step->is_leaving = !next;
+	return step->node;
+}
 
-/* Gives a tree the faults of the one that it was made from, whose nodes have these images. */
-void tree_inherit_faults(struct tree *tree, const struct tree *whole, const uint32_t *images);
+/*
+ * Projects the tree: adds each node's metrics to the row that is its image. The images are by node,
+ * and below the limit. The root is left out.
+ */
+void tree_project(const struct tree *tree, const uint32_t *images, size_t limit,
+		  struct metrics *rows);
 
-/* By node, its waits without its children's; or NULL if there are none. The caller frees them. */
-struct waited *tree_own_waits(const struct tree *tree);
+/* By node, its key's entry in the table; or the key itself, with no table. The caller frees them.
+ */
+uint32_t *tree_images_by_key(const struct tree *tree, const uint32_t *table);
+
+/*
+ * For each node of other, the node with the same path in tree, or NO_IMAGE. A table, which may be
+ * NULL, turns the other's keys into the tree's. The caller frees the result.
+ */
+uint32_t *tree_match(const struct tree *tree, const struct tree *other, const uint32_t *table);
+
+/*
+ * For making a tree from another: the image of a node of the other, under its parent's image. A
+ * call that is too deep is folded into that image, but sampled code stays a leaf.
+ */
+uint32_t tree_image_under(struct tree *tree, uint32_t parent, const struct node *node,
+			  bool is_too_deep);
 
 /*
  * Merges the subtrees at the outermost nodes of the wanted functions, cut at a depth that counts
@@ -91,18 +125,6 @@ struct waited *tree_own_waits(const struct tree *tree);
  */
 void tree_init_under(struct tree *tree, const struct tree *whole, const bool *wanted,
 		     uint32_t depth, node_list *origins);
-
-/* By node: whether an ancestor has its key. Keys are by node, and below the limit. The caller frees
- * them. */
-bool *tree_find_nested(const struct tree *tree, const uint32_t *keys, size_t limit);
-
-/* The same with functions as keys. */
-bool *tree_find_recursive(const struct tree *tree, size_t functions);
-
-#define NO_NODE UINT32_MAX
-
-/* For each node of other, the one with the same path in tree, or NO_NODE. The caller frees them. */
-uint32_t *tree_match(const struct tree *tree, const struct tree *other);
 
 /* The least total that a node needs if about count nodes are to have it; 0 if there are no more. */
 uint64_t tree_cut_for(const struct tree *tree, size_t count);

@@ -5,7 +5,7 @@
 #include "trace/event.h"
 #include "trace/trace.h"
 
-/* Takes an event's items, if it has any, from those of its batch. */
+/* Takes the event's annotation items, if it has any, from the annotations of its batch. */
 static inline struct cursor annotations_of(const struct event *event, struct cursor *batch)
 {
 	return event->flags & EVENT_ANNOTATED ? take_counted(batch) : cursor_over(NULL, 0);
@@ -21,7 +21,10 @@ static inline bool annotation_find(struct cursor *items, enum annotation_kind ki
 	return false;
 }
 
-/* The next site of an ANNOTATION_CALLERS, which the trace is sure to have. False at the end. */
+/*
+ * Takes the next site of an ANNOTATION_CALLERS item, or returns false. The site is always one of
+ * the trace's.
+ */
 static inline bool take_caller(struct cursor *sites, const struct trace *trace, uint32_t *site)
 {
 	uint64_t number = take_varint(sites), stand_in = trace->sites.count - 1;

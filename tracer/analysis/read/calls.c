@@ -1,18 +1,17 @@
 #include "analysis/read/calls.h"
 
-#include <sys/param.h>
+#include <assert.h>
 
+#include "analysis/read/annotations.h"
 #include "base/error.h"
 
-void call_reader_init(struct call_reader *reader, const struct selection *selection,
-		      const struct grouping *grouping)
+void call_reader_init(struct call_reader *reader, const struct selection *selection, unsigned flags)
 {
-	*reader = (struct call_reader){
-		.selection = selection,
-		.groups = grouping ? grouping->by_function : NULL,
-		.nesting = NEW_ARRAY(uint32_t, grouping ? grouping->groups.count :
-							  selection->names.functions.count),
-	};
+	*reader = (struct call_reader){ .selection = selection,
+					.flags = flags,
+					.nesting = NEW_ARRAY(uint32_t,
+							     selection->names.functions.count) };
+	vector_reserve(&reader->arguments, 1);
 }
 
 void call_reader_deinit(struct call_reader *reader)
@@ -20,6 +19,7 @@ void call_reader_deinit(struct call_reader *reader)
 	if (reader->is_reading)
 		selection_reader_deinit(&reader->reader);
 	vector_deinit(&reader->callers);
+	vector_deinit(&reader->arguments);
 	free(reader->nesting);
 }
 
@@ -30,52 +30,48 @@ static bool refill(struct call_reader *reader)
 	for (; reader->thread < selection->threads.count; reader->thread++) {
 		if (!reader->is_reading)
 			selection_reader_init(&reader->reader, selection,
-					      selection->threads.items[reader->thread]);
+					      selection->threads.items[reader->thread],
+					      reader->flags);
 		reader->next = 0;
 		reader->count = selection_read_sites(&reader->reader, reader->events);
+		reader->annotations = cursor_over(reader->reader.annotations.items,
+						  reader->reader.annotations.count);
 		reader->is_reading = reader->count;
 		if (reader->count)
 			return true;
+		assert(!reader->callers.count);
 		selection_reader_deinit(&reader->reader);
-		reader->now = (struct stretch){ 0 };
-		memset(reader->waits, 0, sizeof(reader->waits));
 	}
 	return false;
 }
 
-/* Waits are timed by the kernel and calls by the hooks, so a wait may seem not to fit its gap. */
-static void advance(struct call_reader *reader, uint64_t time)
+static void enter(struct call_reader *reader, const struct event *event, struct cursor items)
 {
-	uint64_t gap = time - reader->now.time, blocked = MIN(reader->waits[PAUSE_BLOCKED], gap);
+	const uint32_t function = reader->selection->names.by_site[event->site];
 
-	reader->now.time = time;
-	reader->now.blocked += blocked;
-	reader->now.preempted += MIN(reader->waits[PAUSE_PREEMPTED], gap - blocked);
-	reader->waits[PAUSE_BLOCKED] = reader->waits[PAUSE_PREEMPTED] = 0;
-}
-
-static void enter(struct call_reader *reader, const struct event *event)
-{
-	uint32_t function = reader->selection->names.by_site[event->site];
-	uint32_t row = reader->groups ? reader->groups[function] : function;
-
-	vector_push(&reader->callers, (struct call){ .site = event->site,
+	vector_push(&reader->callers, (struct call){ .number = ++reader->entries,
+						     .site = event->site,
+						     .function = function,
 						     .flags = event->flags,
-						     .row = row,
-						     .is_outermost = !reader->nesting[row]++,
-						     .start = reader->now });
+						     .is_outermost = !reader->nesting[function]++,
+						     .start = event->time,
+						     .arguments = reader->arguments.count });
+	if (cursor_left(&items))
+		put_bytes(&reader->arguments, items.at, cursor_left(&items));
 }
 
-/* While a call is open, its self holds what its callees have taken. */
-static void leave(struct call_reader *reader, struct call *call)
+static void leave(struct call_reader *reader, const struct event *event, struct call *call)
 {
 	*call = reader->callers.items[--reader->callers.count];
-	call->total = stretch_minus(reader->now, call->start);
-	call->self = stretch_minus(call->total, call->self);
-	reader->nesting[call->row]--;
+	call->flags |= event->flags;
+	call->total = event->time - call->start;
+	call->self += call->total;
 	if (reader->callers.count)
-		vector_last(&reader->callers).self =
-			stretch_plus(vector_last(&reader->callers).self, call->total);
+		vector_last(&reader->callers).self -= call->total;
+	reader->nesting[call->function]--;
+	reader->entry_items = cursor_over(reader->arguments.items + call->arguments,
+					  reader->arguments.count - call->arguments);
+	reader->arguments.count = call->arguments;
 }
 
 bool call_reader_next(struct call_reader *reader, struct call *call)
@@ -83,16 +79,14 @@ bool call_reader_next(struct call_reader *reader, struct call *call)
 	while (reader->next < reader->count || refill(reader)) {
 		const struct event *event = &reader->events[reader->next++];
 
-		if (unlikely(event->flags & EVENT_PAUSE)) {
-			reader->waits[event_pause_kind(event)] += event->paused;
+		if (unlikely(event->flags & EVENT_PAUSE))
 			continue;
-		}
-		advance(reader, event->time);
+		reader->exit_items = annotations_of(event, &reader->annotations);
 		if (!event->site) {
-			leave(reader, call);
+			leave(reader, event, call);
 			return true;
 		}
-		enter(reader, event);
+		enter(reader, event, reader->exit_items);
 	}
 	return false;
 }

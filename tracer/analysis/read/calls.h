@@ -1,53 +1,39 @@
-/* The selected calls one at a time, each as it ends. Slower than a profile, and knows more. */
+/* The selected calls one at a time, each as it ends. Sums come quicker from a profile. */
 #pragma once
 
-#include "analysis/read/grouping.h"
 #include "analysis/read/selection.h"
 
-/* A time, and the parts of it that were spent off the CPU. They never exceed it. */
-struct stretch {
-	uint64_t time, blocked, preempted;
-};
-
-static inline struct stretch stretch_plus(struct stretch a, struct stretch b)
-{
-	return (struct stretch){ a.time + b.time, a.blocked + b.blocked,
-				 a.preempted + b.preempted };
-}
-
-static inline struct stretch stretch_minus(struct stretch a, struct stretch b)
-{
-	return (struct stretch){ a.time - b.time, a.blocked - b.blocked,
-				 a.preempted - b.preempted };
-}
-
 struct call {
-	uint32_t site, flags; /* of its entry */
-	uint32_t row; /* its function, or that one's group */
-	bool is_outermost; /* of the open calls in its row */
-	struct stretch start; /* with all the thread's waits until then */
-	struct stretch total, self;
+	uint64_t number; /* from 1, in the order of entry */
+	uint32_t site, function;
+	uint32_t flags; /* of its entry and its exit */
+	bool is_outermost; /* of the open calls of its function */
+	uint64_t start, total, self;
+	size_t arguments; /* where the items of its entry begin in the reader's buffer */
 };
 
 /* It must not move. */
 struct call_reader {
-	VECTOR(struct call) callers; /* of the call that was given, outermost first */
-	size_t thread; /* likewise its place in selection.threads */
+	/* These describe the call that was given last. */
+	VECTOR(struct call) callers; /* outermost first; they have no times but their starts */
+	size_t thread; /* its place in selection.threads */
+	struct cursor entry_items, exit_items; /* its annotations, if the flags ask for them */
 
 	const struct selection *selection;
-	const uint32_t *groups;
-	uint32_t *nesting;
+	unsigned flags;
+	uint64_t entries;
+	uint32_t *nesting; /* by function: how many calls are open */
+	byte_buffer arguments; /* the annotations of the open calls' entries */
 	struct selection_reader reader;
 	bool is_reading;
-	struct stretch now;
-	uint64_t waits[PAUSE_KINDS]; /* since then */
 	struct event events[EVENT_BATCH];
 	size_t next, count;
+	struct cursor annotations; /* of the events from next on */
 };
 
-/* The grouping may be NULL. */
+/* The flags may be READ_ANNOTATIONS. */
 void call_reader_init(struct call_reader *reader, const struct selection *selection,
-		      const struct grouping *grouping);
+		      unsigned flags);
 void call_reader_deinit(struct call_reader *reader);
 
 #define AUTO_CALL_READER CLEANUP(call_reader_deinit) struct call_reader

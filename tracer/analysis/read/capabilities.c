@@ -15,7 +15,7 @@ static bool has_calls(const struct selection *selection)
 	vector_each(thread, &selection->threads)
 		if (selection->trace->events.items[*thread].blocks.count)
 			return true;
-	return !selection_has_samples(selection);
+	return !selection->has_samples;
 }
 
 /* An aggregate has a histogram for each thread and function, of the times as they were recorded. */
@@ -60,28 +60,20 @@ static bool has_errors(const struct selection *selection)
 	return selection->clock.compensates && calibration_error(selection->trace) > 0;
 }
 
-/* Whether the trace has a counter whose flags, under the mask, are as given. */
-static bool has_counter(const struct trace *trace, uint64_t mask, uint64_t flags)
-{
-	for (size_t i = 1; i < trace->counters.count; i++)
-		if ((trace->counters.items[i].flags & mask) == flags)
-			return true;
-	return false;
-}
-
 static bool has_faults(const struct selection *selection)
 {
-	return has_counter(selection->trace, COUNTER_IS_FAULTS, COUNTER_IS_FAULTS);
+	return fault_counter(selection->trace);
 }
 
 static bool has_samples(const struct selection *selection)
 {
-	return trace_is_sampled(selection->trace);
+	return selection->counter;
 }
 
 static bool has_event_counts(const struct selection *selection)
 {
-	return has_counter(selection->trace, COUNTER_IS_TIME, 0);
+	return selection->counter &&
+	       !(selection->trace->counters.items[selection->counter].flags & COUNTER_IS_TIME);
 }
 
 static bool has_syscalls(const struct selection *selection)

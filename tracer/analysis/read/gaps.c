@@ -50,7 +50,10 @@ void gaps_init(struct gaps *gaps, const struct trace *trace)
 		gap.end = gap.end ?: UINT64_MAX;
 		if (gap.end <= MAX(gap.start, first))
 			continue;
-		/* A snapshot may begin among joined gaps. They are taken to be spread evenly. */
+		/*
+		 * A snapshot may begin among joined gaps, so those gaps are taken to be spread
+		 * evenly.
+		 */
 		if (!gap.joined)
 			gap.joined_time = UINT64_MAX;
 		else if (gap.start < first)

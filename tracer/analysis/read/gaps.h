@@ -1,4 +1,4 @@
-/* The time that a trace's gaps take, for a reader that goes through it in order. */
+/* The time in which nothing was recorded, for a reader that goes through a trace in order. */
 #pragma once
 
 #include "trace/trace.h"
@@ -18,14 +18,14 @@ void gaps_init(struct gaps *gaps, const struct trace *trace);
 void gaps_deinit(struct gaps *gaps);
 
 /*
- * How much of a span lies in gaps; that is added to what has been taken. Spans must come in order.
- * It is not known where joined gaps lay, so they take the first spans that they can.
+ * Returns how much of a span lies in gaps, and adds that to the time taken. Spans must come in
+ * order. The trace does not say where joined gaps lay, so they take the first spans that they can.
  */
 uint64_t gaps_take(struct gaps *gaps, uint64_t from, uint64_t until);
 
-/* A word for machines, and a phrase for people that completes "ended early ...". */
+/* These give a word for machines, and a phrase for people that completes "ended early ...". */
 const char *gap_key(enum gap_cause cause);
 const char *gap_phrase(enum gap_cause cause);
 
-/* A gap that cut the trace at a point that neither the program nor a filter chose, or NULL. */
+/* The gap that cut the trace where neither the program nor a filter chose to; or NULL. */
 const struct trace_gap *gap_that_cut(const struct trace *trace);

@@ -8,13 +8,13 @@ enum group_by {
 	GROUP_BY_MODULE,
 	GROUP_BY_FILE,
 	GROUP_BY_DIRECTORY,
-	GROUP_BY_THREAD, /* no set of functions: a profile has these anyway */
-	GROUP_BY_PROCESS, /* sums of threads: see process_summary.h */
-	GROUP_BY_VALUE, /* splits functions instead: see value_profile.h */
-	GROUP_BY_LINE, /* of samples: see lines.h */
+	GROUP_BY_THREAD, /* this and the next need no grouping: see tasks.h */
+	GROUP_BY_PROCESS,
+	GROUP_BY_VALUE, /* splits functions instead of joining them: see value_rows.h */
+	GROUP_BY_LINE, /* the lines of samples: see lines.h */
 };
 
-/* Whether there is a grouping to make. */
+/* Whether such rows need a struct grouping. */
 static inline bool joins_functions(enum group_by by)
 {
 	return by == GROUP_BY_MODULE || by == GROUP_BY_FILE || by == GROUP_BY_DIRECTORY;

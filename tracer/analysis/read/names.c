@@ -19,7 +19,7 @@ static char *display_name(const struct logical_function *function, enum demangli
 	return name_by_address(function->module, copy->address);
 }
 
-/* 0 for copies of one source function. */
+/* Compares equal for the copies of one source function. */
 static int compare_functions(const void *left, const void *right)
 {
 	const struct logical_function *a = left, *b = right;
@@ -49,7 +49,7 @@ enum qualifier {
 	BY_ADDRESS,
 };
 
-/* Empty if the function has nothing of the kind. */
+/* Returns the qualifier's text, which is empty if the function has none of that kind. */
 static char *qualify(const struct logical_function *function, enum qualifier qualifier)
 {
 	switch (qualifier) {
@@ -88,7 +88,10 @@ static bool tells_apart(const struct logical_function *group, size_t count,
 	return distinct;
 }
 
-/* Such as __libc_malloc or _IO_puts. Mangled names and those in Fortran's modules only look so. */
+/*
+ * Reserved names are such as __libc_malloc. Mangled names, and those in Fortran's modules, only
+ * look so.
+ */
 static bool is_reserved(const char *symbol)
 {
 	return symbol[0] == '_' && (symbol[1] == '_' || isupper((unsigned char)symbol[1])) &&
@@ -157,7 +160,7 @@ static void label_namesakes(struct logical_function *group, size_t count)
 		qualifier++;
 	for (struct logical_function *function = group; function < group + count; function++) {
 		AUTO_FREE char *detail = count > 1 ? qualify(function, qualifier) : text_copy("");
-		/* A signature has the name in it. */
+		/* A signature contains the name, so it replaces the name. */
 		bool is_signature = qualifier == BY_SIGNATURE;
 		char *label = text_printable(is_signature ? detail : function->name);
 		size_t length = strlen(label);
@@ -221,7 +224,10 @@ static bool is_import_of(const struct logical_function *import,
 	       !strcmp(import->name, sampled->name) && !strcmp(import->module, sampled->module);
 }
 
-/* Returns false if they are different functions. Otherwise the other one is used up. */
+/*
+ * Merges the other function into the kept one, and uses it up. False if they are different
+ * functions.
+ */
 static bool merge_functions(struct logical_function *kept, struct logical_function *other)
 {
 	if (is_import_of(other, kept))

@@ -7,7 +7,7 @@ struct instant {
 };
 
 struct search {
-	uint64_t *marks[2]; /* in order */
+	uint64_t *marks[2]; /* the ends of the range, in order */
 	size_t found;
 	struct instant last;
 };
@@ -33,7 +33,7 @@ static void advance(struct search *search, struct instant next)
 	search->last = next;
 }
 
-/* The retimer gives each entry and exit back in its order, with or without the pauses between. */
+/* The retimer gives back each entry and exit in order, with or without the pauses between them. */
 static void follow_batch(struct search *search, const struct event *events, size_t count,
 			 const struct event *retimed, bool cpu_only)
 {
@@ -61,7 +61,7 @@ void find_raw_window(const struct selection *selection, uint32_t thread, uint64_
 	struct search search = { .marks = { from, until } };
 	struct selection_reader reader;
 
-	selection_reader_init(&reader, selection, thread);
+	selection_reader_init(&reader, selection, thread, 0);
 	for (size_t count; !is_over(&search) &&
 			   (count = wait_merger_next(&reader.merger, &reader.reader, events));) {
 		retime(&reader.retimer, events, count, retimed);

@@ -4,14 +4,14 @@
 
 #include "analysis/read/annotations.h"
 
-/* Room for a call and its repeat. */
+/* The window has room for a call and for its repeat. */
 #define WINDOW (2 * MAX_COMPARED_CALLS + 1)
 
-/* Runs are numbered from 1, in the order of their entries. */
+/* Repeats are numbered from 1, in the order of their entries. */
 struct open_call {
-	uint64_t run, start;
-	XXH128_hash_t hash; /* of all that it has done so far */
-	uint64_t last_callee; /* its run, or 0 */
+	uint64_t repeat, start;
+	XXH128_hash_t hash; /* a hash of all that the call has done so far */
+	uint64_t last_callee; /* that callee's repeat, or 0 */
 	XXH128_hash_t last_callee_hash;
 };
 
@@ -22,16 +22,18 @@ struct repeats {
 	VECTOR(struct event) events;
 	size_t next_event;
 	struct cursor annotations; /* of the events still to come */
-	VECTOR(struct run) ring; /* no larger than need be, since thousands may be open */
-	uint64_t first, end; /* the runs that have not been given out, and so may still change */
+	/* The ring is no larger than need be, since thousands of threads may be open. */
+	VECTOR(struct repeat) ring;
+	/* These bound the repeats that have not been given out, and so may still change. */
+	uint64_t first, end;
 };
 
-struct repeats *repeats_create(const struct selection *selection, uint32_t thread,
+struct repeats *repeats_create(const struct selection *selection, uint32_t thread, unsigned flags,
 			       bool compare_values)
 {
 	struct repeats *repeats = NEW(struct repeats);
 
-	selection_reader_init(&repeats->reader, selection, thread);
+	selection_reader_init(&repeats->reader, selection, thread, flags);
 	repeats->compare_values = compare_values;
 	repeats->first = repeats->end = 1;
 	vector_grow(&repeats->stack, 1);
@@ -49,7 +51,7 @@ void repeats_destroy(struct repeats *repeats)
 	free(repeats);
 }
 
-static struct run *run_at(struct repeats *repeats, uint64_t number)
+static struct repeat *repeat_at(struct repeats *repeats, uint64_t number)
 {
 	return &repeats->ring.items[number % WINDOW];
 }
@@ -73,10 +75,9 @@ static void mix_annotations(struct repeats *repeats, XXH128_hash_t *hash)
 			for (uint32_t site; take_caller(&item.bytes, selection->trace, &site);)
 				mix(hash, item.kind, selection->names.by_site[site]);
 		} else if (is_value ? repeats->compare_values : item.kind == ANNOTATION_COLOR) {
-			XXH128_hash_t text = XXH3_128bits_withSeed(
-				item.bytes.at, cursor_left(&item.bytes), item.kind);
+			XXH128_hash_t text = XXH3_128bits(item.bytes.at, cursor_left(&item.bytes));
 
-			mix(hash, text.low64, text.high64);
+			mix(hash, text.low64 + item.kind, text.high64);
 		}
 	}
 }
@@ -84,21 +85,21 @@ static void mix_annotations(struct repeats *repeats, XXH128_hash_t *hash)
 static void enter(struct repeats *repeats, const struct event *event)
 {
 	vector_push(&repeats->stack,
-		    (struct open_call){ .run = repeats->end,
+		    (struct open_call){ .repeat = repeats->end,
 					.start = event->time,
 					.hash = { event->site, event->flags & ~EVENT_ANNOTATED } });
 	if (event->flags & EVENT_ANNOTATED)
 		mix_annotations(repeats, &vector_last(&repeats->stack).hash);
 	vector_grow(&repeats->ring, repeats->end % WINDOW + 1);
-	*run_at(repeats, repeats->end++) = (struct run){ 1, RUN_TIME_UNKNOWN };
+	*repeat_at(repeats, repeats->end++) = (struct repeat){ 1, REPEAT_TIME_UNKNOWN };
 }
 
-/* Takes as long as the runs that it removes took to add, so the whole is linear. */
+/* A merge takes as long as it took to add the repeats that it removes, so the whole is linear. */
 static void merge(struct repeats *repeats, uint64_t earlier, uint64_t later)
 {
 	for (uint64_t i = 0; later + i < repeats->end; i++)
-		run_at(repeats, earlier + i)->time += run_at(repeats, later + i)->time;
-	run_at(repeats, earlier)->count++;
+		repeat_at(repeats, earlier + i)->time += repeat_at(repeats, later + i)->time;
+	repeat_at(repeats, earlier)->count++;
 	repeats->end = later;
 }
 
@@ -111,18 +112,18 @@ static void leave(struct repeats *repeats, const struct event *event)
 	if (event->flags & EVENT_ANNOTATED)
 		mix_annotations(repeats, &call->hash);
 	mix(&parent->hash, call->hash.low64, call->hash.high64);
-	if (call->run >= repeats->first)
-		run_at(repeats, call->run)->time = event->time - call->start;
+	if (call->repeat >= repeats->first)
+		repeat_at(repeats, call->repeat)->time = event->time - call->start;
 	if (parent->last_callee >= repeats->first &&
 	    XXH128_isEqual(parent->last_callee_hash, call->hash)) {
-		merge(repeats, parent->last_callee, call->run);
+		merge(repeats, parent->last_callee, call->repeat);
 	} else {
-		parent->last_callee = call->run;
+		parent->last_callee = call->repeat;
 		parent->last_callee_hash = call->hash;
 	}
 }
 
-/* It ends a run of calls, and is part of what its own call has done. */
+/* A mark ends a repeat, and is part of what the call around it has done. */
 static void take_mark(struct repeats *repeats)
 {
 	struct cursor text = take_counted(&repeats->annotations);
@@ -147,7 +148,7 @@ static bool refill(struct repeats *repeats)
 	return true;
 }
 
-struct run repeats_next(struct repeats *repeats)
+struct repeat repeats_next(struct repeats *repeats)
 {
 	while (repeats->end - repeats->first < WINDOW &&
 	       (repeats->next_event < repeats->events.count || refill(repeats))) {
@@ -164,6 +165,6 @@ struct run repeats_next(struct repeats *repeats)
 	}
 	/* The two readings differ if the file changes between them. */
 	if (repeats->first == repeats->end)
-		return (struct run){ 1, RUN_TIME_UNKNOWN };
-	return *run_at(repeats, repeats->first++);
+		return (struct repeat){ 1, REPEAT_TIME_UNKNOWN };
+	return *repeat_at(repeats, repeats->first++);
 }

@@ -6,8 +6,9 @@
 #include "base/error.h"
 
 /*
- * A gap can be shorter than its hooks' mean cost, by noise or by the time unit. Dropping the rest
- * would bias all times upwards, so it is owed; but not for long, or it would eat unrelated work.
+ * The gap between two events can be shorter than their hooks' mean cost, by noise or by the time
+ * unit. Dropping the excess would bias all times upwards, so it is carried over as a debt. The debt
+ * is limited, or it would eat unrelated work.
  */
 #define MAX_DEBT_IN_CALLS 8
 /*
@@ -16,17 +17,17 @@
  */
 #define LEAST_ERROR 0.5
 
-static void set_halves(struct retimer *retimer, double cost_sample)
+static void set_halves(struct retimer *retimer, double scale)
 {
 	for (int style = 0; style < HOOK_STYLES; style++) {
 		const struct trace_cost *cost = retimer->costs[style];
-		double share = retimer->choice.hook_share * cost_sample;
+		double share = retimer->choice.hook_share * scale;
 		double whole = cost ? MIN((double)cost->whole * share, INT32_MAX) : 0;
 		double inside = cost ? MIN((double)cost->inside * share, whole) : 0;
 
 		retimer->halves[style][0] = (uint32_t)((whole - inside) / 2);
 		retimer->halves[style][1] = (uint32_t)(inside / 2);
-		retimer->most_debt = MAX(retimer->most_debt, (uint64_t)whole * MAX_DEBT_IN_CALLS);
+		retimer->max_debt = MAX(retimer->max_debt, (uint64_t)whole * MAX_DEBT_IN_CALLS);
 	}
 }
 
@@ -78,8 +79,8 @@ static void follow_cost_samples(struct retimer *retimer, uint64_t time)
 				    1);
 }
 
-/* The first event, and those after it that come before the next cost sample. */
-static size_t count_at_this_pace(const struct retimer *retimer, const struct event *events,
+/* Counts the first event, and those after it that come before the next cost sample. */
+static size_t count_at_this_cost(const struct retimer *retimer, const struct event *events,
 				 size_t count)
 {
 	size_t last = 0;
@@ -143,7 +144,7 @@ static struct event *settle_pauses(struct retimer *retimer, uint64_t *gap, struc
 	return output;
 }
 
-/* One event holds four seconds, so a longer wait goes out in pieces. */
+/* One event holds four seconds at most, so a longer wait goes out in pieces. */
 static struct event *settle_early(struct retimer *retimer, struct event *output)
 {
 	uint64_t gap = retimer->last_wait_end - retimer->raw;
@@ -166,12 +167,12 @@ static struct event *pass_pause(struct retimer *retimer, const struct event *pau
 	return output;
 }
 
-/* Takes entries and exits, with no branch between the two. Returns how many. */
+/* Takes entries and exits, with no branch between the two, and returns how many it took. */
 static size_t take_calls(struct retimer *retimer, const struct event *events, size_t count,
 			 struct event *output)
 {
 	const struct trace_site *sites = retimer->trace->sites.items;
-	const uint64_t most_debt = retimer->most_debt;
+	const uint64_t max_debt = retimer->max_debt;
 	uint8_t *top = &vector_last(&retimer->styles);
 	uint64_t raw = retimer->raw, time = retimer->time, debt = retimer->debt;
 	size_t i = 0;
@@ -192,7 +193,7 @@ static size_t take_calls(struct retimer *retimer, const struct event *events, si
 			*top = 0;
 		top[1] = (uint8_t)site->style;
 		top += 1 - 2 * (ptrdiff_t)leaving;
-		debt = MIN(owed - paid * 1000, most_debt) + halves[!leaving];
+		debt = MIN(owed - paid * 1000, max_debt) + halves[!leaving];
 		raw = event.time;
 		time += gap - paid;
 		output[i].time = time;
@@ -216,7 +217,7 @@ static struct event take_mark(struct retimer *retimer, struct event mark)
 	return mark;
 }
 
-/* The clocks agree at the first event, so what its hook took before that is not owed. */
+/* The two clocks agree at the first event, so the part of its hook before that is no debt. */
 static void begin(struct retimer *retimer, const struct event *first)
 {
 	follow_cost_samples(retimer, first->time);
@@ -259,7 +260,7 @@ size_t retime(struct retimer *retimer, const struct event *events, size_t count,
 		follow_cost_samples(retimer, events[i].time);
 
 		size_t taken = take_calls(retimer, events + i,
-					  count_at_this_pace(retimer, events + i, count - i), end);
+					  count_at_this_cost(retimer, events + i, count - i), end);
 
 		i += taken;
 		end += taken;

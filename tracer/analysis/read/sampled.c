@@ -9,7 +9,6 @@ void sample_reader_init(struct sample_reader *reader, const struct selection *se
 {
 	*reader = (struct sample_reader){ .chosen = selection, .selection = *selection };
 	reader->selection.clock = (struct clock_choice){ 0 };
-	reader->selection.with_waits = reader->selection.with_annotations = false;
 }
 
 static void open_thread(struct sample_reader *reader, uint32_t thread)
@@ -25,7 +24,7 @@ static void open_thread(struct sample_reader *reader, uint32_t thread)
 	}
 	sideband_reader_init(&reader->samples, selection->trace,
 			     &selection->trace->events.items[thread].samples);
-	selection_reader_init(&reader->shown, selection, thread);
+	selection_reader_init(&reader->shown, selection, thread, 0);
 	reader_init(&reader->outermost, selection->trace, thread, 1);
 	reader->shown_queue.next = reader->shown_queue.count = 0;
 	reader->outermost_queue.next = reader->outermost_queue.count = 0;
@@ -115,7 +114,7 @@ static bool is_tracing_on(struct sample_reader *reader, uint64_t time)
 	return reader->is_on && time <= finish;
 }
 
-/* For a sample that no shown call holds. */
+/* Whether to keep a sample that no shown call holds. */
 static bool is_kept_outside(struct sample_reader *reader, const struct sample *sample)
 {
 	const struct selection *selection = &reader->selection;

@@ -2,9 +2,8 @@
  * The selected samples one at a time, each with the calls that were shown at its instant.
  *
  * A sample goes where self time goes: to the innermost call that is shown, or nowhere if calls were
- * open and none is shown. One outside any call is kept unless a filter excludes it. Filters
- * see a sampled function with no hooks as a call, so -F can choose its samples. Threads that have
- * no calls at all are read only after selection_include_samples.
+ * open and none is shown. A sample outside any call is kept unless a filter excludes it. Filters
+ * see a sampled function with no hooks as a call, so -F can choose its samples.
  */
 #pragma once
 
@@ -13,17 +12,17 @@
 
 /* It must not move. */
 struct sample_reader {
-	VECTOR(uint32_t) stack; /* of the sample that was given: sites, outermost first */
+	VECTOR(uint32_t) stack; /* the sites of the last sample's calls, outermost first */
 	size_t unchanged; /* how many of those calls have been open since the sample before */
-	size_t thread; /* its place in selection.threads */
+	size_t thread; /* the place of that sample's thread in selection.threads */
 
 	const struct selection *chosen;
-	struct selection selection; /* a copy on the samples' own clock */
-	struct filter_setup setup; /* likewise */
+	struct selection selection; /* a copy of the chosen one, on the recorded clock */
+	struct filter_setup setup; /* the copy's setup, with its range on that clock */
 	bool is_reading;
 	struct sideband_reader samples;
 	struct selection_reader shown;
-	struct reader outermost; /* tells hidden calls from none */
+	struct reader outermost; /* tells a sample in hidden calls from one in no call */
 	struct event_queue {
 		struct event events[EVENT_BATCH];
 		size_t next, count;
@@ -39,8 +38,8 @@ void sample_reader_deinit(struct sample_reader *reader);
 #define AUTO_SAMPLE_READER CLEANUP(sample_reader_deinit) struct sample_reader
 
 /*
- * Goes through one thread after another, with the samples of all counters. If the selection
- * compensates, those in the tracer are left out; its page faults always are.
+ * Goes through one thread after another, with the samples of all counters. Samples in the tracer
+ * are left out if the selection compensates. The tracer's page faults are always left out.
  */
 bool sample_reader_next(struct sample_reader *reader, struct sample *sample);
 

@@ -1,11 +1,11 @@
 #include "analysis/read/selection.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <sys/param.h>
 
 #include "analysis/read/capabilities.h"
 #include "analysis/read/trace_rules.h"
-#include "base/order.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -67,28 +67,41 @@ static bool choose_threads(struct selection *selection, const tid_list *tids)
 
 		vector_each(tid, tids)
 			wanted |= *tid == trace->threads.items[thread].tid;
-		if (wanted && trace->events.items[thread].blocks.count)
+
+		const bool has_samples = wanted && trace->events.items[thread].samples.count;
+
+		selection->has_samples |= has_samples;
+		if ((wanted && trace->events.items[thread].blocks.count) ||
+		    (has_samples && selection->counter))
 			vector_push(&selection->threads, thread);
-		else if (wanted && trace->events.items[thread].samples.count)
-			vector_push(&selection->sampled_threads, thread);
 	}
 	return true;
 }
 
-void selection_include_samples(struct selection *selection)
+static bool choose_counter(struct selection *selection, const struct selection_request *request)
 {
-	vector_each(thread, &selection->sampled_threads)
-		vector_push(&selection->threads, *thread);
-	selection->sampled_threads.count = 0;
-	vector_sort(&selection->threads, compare_uint32);
-}
+	const char *name = request->counter;
+	const struct trace *trace = selection->trace;
+	AUTO_FREE byte_buffer names = { 0 };
 
-bool selection_has_samples(const struct selection *selection)
-{
-	vector_each(thread, &selection->threads)
-		if (selection->trace->events.items[*thread].samples.count)
+	if (!request->samples || request->no_samples || !trace_is_sampled(trace))
+		return true;
+	selection->counter = time_counter(trace)			      ?:
+				     request->samples == SAMPLES_OF_ANY_EVENT ? 1 :
+			     request->samples == SAMPLES_OF_TIME_OR_FAULTS ? fault_counter(trace) :
+									     0;
+	for (uint32_t i = 1; name && i < trace->counters.count; i++) {
+		const char *known = trace->counters.items[i].name;
+
+		selection->counter = i;
+		if (!strcmp(known, name))
 			return true;
-	return selection->sampled_threads.count;
+		put_bytes(&names, ", ", i > 1 ? 2 : 0);
+		put_bytes(&names, known, strlen(known));
+	}
+	vector_push(&names, '\0');
+	return !name || fail("%s has no samples of '%s', only of %s", trace->path, name,
+			     (char *)names.items);
 }
 
 bool selection_init(struct selection *selection, struct trace *trace,
@@ -103,7 +116,8 @@ bool selection_init(struct selection *selection, struct trace *trace,
 	selection->has_waits = trace_has_waits(trace) && !request->no_waits;
 	if (request->time == TIME_CPU && request->no_waits)
 		return fail("--time cpu cannot go with --no-sched or --no-event");
-	if (!require_for_request(selection, request) || !choose_threads(selection, &request->tids))
+	if (!require_for_request(selection, request) || !choose_counter(selection, request) ||
+	    !choose_threads(selection, &request->tids))
 		return false;
 	names_init(&selection->names, trace, request->demangling);
 
@@ -128,7 +142,6 @@ void selection_deinit(struct selection *selection)
 {
 	names_deinit(&selection->names);
 	vector_deinit(&selection->threads);
-	vector_deinit(&selection->sampled_threads);
 	words_destroy(selection->filters);
 	if (selection->setup)
 		filter_setup_deinit(selection->setup);
@@ -137,39 +150,36 @@ void selection_deinit(struct selection *selection)
 }
 
 void selection_reader_init(struct selection_reader *reader, const struct selection *selection,
-			   uint32_t thread)
+			   uint32_t thread, unsigned flags)
 {
 	const struct filter_setup *setup = selection->setup;
 	/* On another clock, a block's times are known only by reading all before it. */
 	uint64_t from = setup && !selection_is_retimed(selection) ? setup->from : 0;
 
-	*reader = (struct selection_reader){ .selection = selection };
+	assert(!selection->trace->is_aggregate);
+	*reader = (struct selection_reader){ selection, .flags = flags };
 	reader_init(&reader->reader, selection->trace, thread,
 		    setup ? DEPTH_UNLIMITED : selection->depth);
-	if (selection->with_annotations)
+	if (flags & READ_ANNOTATIONS)
 		reader->reader.annotations = &reader->annotations;
 	if (setup) {
 		filter_init(&reader->filter, setup, thread, selection->depth,
-			    selection->with_annotations);
+			    flags & READ_ANNOTATIONS);
 		reader_skip_to(&reader->reader, from);
 	}
-	if (selection->trace->is_aggregate) {
-		unfolding_init(&reader->unfolding, selection->trace, thread, &selection->clock,
-			       selection->has_waits && selection->with_waits,
-			       reader->reader.max_depth);
-		return;
-	}
-	/* No hook's cost is taken out of a wait, so the other clock needs them, wanted or not. */
-	if (selection->has_waits && (selection->with_waits || selection_is_retimed(selection)))
+	/*
+	 * No hook's cost is taken out of a wait, so the retimer needs the waits even if the caller
+	 * does not.
+	 */
+	if (selection->has_waits && (flags & READ_WAITS || selection_is_retimed(selection)))
 		wait_merger_init(&reader->merger, selection->trace, thread, from);
 	retimer_init(&reader->retimer, selection->trace, thread, &selection->clock);
-	reader->reader.with_marks = selection->with_marks;
+	reader->reader.with_marks = flags & READ_MARKS;
 	reader->reader.with_tracer_work = selection->clock.compensates;
 }
 
 void selection_reader_deinit(struct selection_reader *reader)
 {
-	unfolding_deinit(&reader->unfolding);
 	wait_merger_deinit(&reader->merger);
 	retimer_deinit(&reader->retimer);
 	filter_deinit(&reader->filter);
@@ -181,21 +191,15 @@ static void feed_filter(struct selection_reader *reader, struct event *events, s
 {
 	struct event retimed[EVENT_BATCH + RETIME_SLACK];
 
-	if (selection_is_retimed(reader->selection) && !reader->unfolding.trace) {
+	if (selection_is_retimed(reader->selection)) {
 		count = retime(&reader->retimer, events, count, retimed);
 		events = retimed;
-		if (reader->selection->has_waits && !reader->selection->with_waits)
+		if (reader->selection->has_waits && !(reader->flags & READ_WAITS))
 			count = drop_waits(events, count);
 	}
 	clip_waits(events, count, MIN(reader->filter.setup->until, reader->filter.setup->finish));
 	filter_feed(&reader->filter, events, count,
 		    cursor_over(reader->annotations.items, reader->annotations.count));
-}
-
-static size_t read_unfiltered(struct selection_reader *reader, struct event events[EVENT_BATCH])
-{
-	return reader->unfolding.trace ? unfolding_next(&reader->unfolding, events) :
-					 wait_merger_next(&reader->merger, &reader->reader, events);
 }
 
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH])
@@ -204,20 +208,20 @@ size_t selection_read_sites(struct selection_reader *reader, struct event events
 	size_t count;
 
 	if (!filter->setup)
-		return read_unfiltered(reader, events);
+		return wait_merger_next(&reader->merger, &reader->reader, events);
 	while (!(count = filter_take(filter, events, &reader->annotations)) && !filter->ended &&
-	       (count = read_unfiltered(reader, events)))
+	       (count = wait_merger_next(&reader->merger, &reader->reader, events)))
 		feed_filter(reader, events, count);
 	return count;
 }
 
-size_t selection_read(struct selection_reader *reader, struct event events[EVENT_BATCH])
+size_t selection_read_as(struct selection_reader *reader, const uint32_t *by_site,
+			 struct event events[EVENT_BATCH])
 {
-	const uint32_t *functions = reader->selection->names.by_site;
 	size_t count = selection_read_sites(reader, events);
 
 	for (struct event *event = events; event < events + count; event++)
 		if (likely(!(event->flags & EVENT_PAUSE)))
-			event->site = functions[event->site];
+			event->site = by_site[event->site];
 	return count;
 }

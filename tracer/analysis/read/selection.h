@@ -1,9 +1,12 @@
-/* The part of a trace that a command looks at, with the names to show it by. */
+/*
+ * The part of a trace that a command looks at, with the names to show it by. It does not change
+ * once it is made, and a copy with other threads, another depth or another clock is as good as the
+ * original.
+ */
 #pragma once
 
 #include "analysis/read/names.h"
 #include "analysis/read/retime.h"
-#include "analysis/read/unfold.h"
 #include "analysis/read/waiting.h"
 #include "filter/filter.h"
 
@@ -24,13 +27,24 @@ struct time_range {
 	const char *text; /* as it was given */
 };
 
-/* All zero is everything. */
+/* The samples that a command can show. If the trace has none of that kind, none are used. */
+enum sample_use {
+	SAMPLES_UNUSED,
+	SAMPLES_OF_TIME,
+	SAMPLES_OF_TIME_OR_FAULTS,
+	SAMPLES_OF_ANY_EVENT
+};
+
+/* All zero is every call. */
 struct selection_request {
 	struct rules rules;
 	struct time_range range;
 	tid_list tids;
 	bool compensates;
 	bool no_waits;
+	enum sample_use samples;
+	bool no_samples;
+	const char *counter; /* the event to show; NULL for time, or else the first */
 	enum {
 		TIME_WALL,
 		TIME_CPU
@@ -42,17 +56,15 @@ struct selection_request {
 struct selection {
 	struct trace *trace;
 	struct names names;
-	VECTOR(uint32_t) threads; /* those that have events */
-	VECTOR(uint32_t) sampled_threads; /* those that have only samples */
+	VECTOR(uint32_t) threads; /* those that have events, or samples that are used */
+	uint32_t counter; /* the event whose samples are shown; 0 if no samples are used */
+	bool has_samples; /* some chosen thread has, whether they are used or not */
 	uint32_t depth; /* the time of deeper calls counts as their callers' own */
-	uint64_t origin; /* the time of the trace's first event; with none, its first sample */
-	char **filters; /* words; never NULL */
-	struct filter_setup *setup; /* NULL if only the depth limits it */
+	uint64_t origin; /* the time of the trace's first event, or else of its first sample */
+	char **filters; /* the filters' words; never NULL */
+	struct filter_setup *setup; /* NULL if no filter but the depth applies */
 	struct clock_choice clock;
-	bool has_waits; /* the trace has them, and the user has not left them out */
-	bool with_waits; /* to get blocked and preempted pauses; as the next, the caller's to set */
-	bool with_marks; /* likewise; it needs the next */
-	bool with_annotations; /* the caller's to set, before reading */
+	bool has_waits; /* the trace has waits, and the user has not left them out */
 };
 
 /*
@@ -68,12 +80,6 @@ static inline bool selection_is_retimed(const struct selection *selection)
 	return selection->clock.compensates || selection->clock.cpu_only;
 }
 
-/* Makes the threads that have only samples part of threads. */
-void selection_include_samples(struct selection *selection);
-
-/* Whether any of the chosen threads has samples, included or not. */
-bool selection_has_samples(const struct selection *selection);
-
 /* What the rules make of the function that a sampled address is in. */
 static inline uint32_t selection_address_actions(const struct selection *selection,
 						 uint32_t sampled_address)
@@ -83,34 +89,43 @@ static inline uint32_t selection_address_actions(const struct selection *selecti
 				  0;
 }
 
+/* What a reader gives besides entries, exits and waits for the recorder. */
+enum read_flag {
+	READ_WAITS = 1 << 0, /* blocked and preempted pauses, if the selection has them */
+	READ_ANNOTATIONS = 1 << 1,
+	READ_MARKS = 1 << 2, /* needs READ_ANNOTATIONS, since a mark's text is one */
+	READ_ALL = READ_WAITS | READ_ANNOTATIONS | READ_MARKS
+};
+
 /* Reads the selected calls of one thread. It must not move. */
 struct selection_reader {
 	const struct selection *selection;
+	unsigned flags;
 	struct reader reader;
 	struct wait_merger merger;
 	struct retimer retimer;
-	struct unfolding unfolding; /* of an aggregate, in place of those three */
 	struct filter filter;
-	byte_buffer annotations; /* of the last batch */
+	byte_buffer annotations; /* the annotations of the last batch */
 };
 
+/* The trace must not be an aggregate, which has no events; see aggregate.h. */
 void selection_reader_init(struct selection_reader *reader, const struct selection *selection,
-			   uint32_t thread);
+			   uint32_t thread, unsigned flags);
 void selection_reader_deinit(struct selection_reader *reader);
 
-/* How many calls an entry with these flags stands for. */
-static inline uint64_t selection_calls(const struct selection_reader *reader, uint32_t flags)
-{
-	if (__builtin_expect(flags >> EVENT_PATH_SHIFT, 0))
-		return reader->unfolding.paths[flags >> EVENT_PATH_SHIFT].figures.calls;
-	return !(flags & EVENT_RESUMED);
-}
-
-/* Like reader_next. */
+/* Reads a batch of events, as reader_next does. */
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH]);
 
 /*
- * The same, but each entry's site is replaced by its function, which is never 0. In a pass of their
- * own the look-ups overlap, instead of each holding up the work that depends on it.
+ * The same, but each entry's site is replaced by its item in the table, which must not be 0. In a
+ * pass of their own the look-ups overlap, instead of each holding up the work that depends on it.
  */
-size_t selection_read(struct selection_reader *reader, struct event events[EVENT_BATCH]);
+size_t selection_read_as(struct selection_reader *reader, const uint32_t *by_site,
+			 struct event events[EVENT_BATCH]);
+
+/* The same, with functions for sites. */
+static inline size_t selection_read(struct selection_reader *reader,
+				    struct event events[EVENT_BATCH])
+{
+	return selection_read_as(reader, reader->selection->names.by_site, events);
+}

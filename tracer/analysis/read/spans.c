@@ -7,7 +7,7 @@
 
 #define FIRST_THRESHOLD 10
 
-/* Its callees, and the sibling before it, are at the end of the list. */
+/* The call's callees, and the sibling before it, are at the end of the list. */
 static void add_call(struct spans *spans, struct span span)
 {
 	if (span.end - span.start < spans->threshold)
@@ -34,7 +34,7 @@ static void add_wait(struct spans *spans, struct wait_span wait)
 		vector_push(&spans->waits, wait);
 }
 
-/* 10, 20, 50, 100 and so on. */
+/* The thresholds go 10, 20, 50, 100 and so on. */
 static uint64_t next_threshold(uint64_t threshold)
 {
 	uint64_t digit = threshold;
@@ -46,7 +46,7 @@ static uint64_t next_threshold(uint64_t threshold)
 	return digit == 2 ? threshold / 2 * 5 : MAX(2 * threshold, FIRST_THRESHOLD);
 }
 
-/* In place: no list grows past the item that is being added again. */
+/* This works in place, since no list grows past the item that is being added again. */
 static void coarsen(struct spans *spans)
 {
 	size_t calls = spans->calls.count, waits = spans->waits.count;
@@ -59,7 +59,7 @@ static void coarsen(struct spans *spans)
 		add_wait(spans, spans->waits.items[i]);
 }
 
-/* A long wait comes in pieces, so each is held until the next is seen. */
+/* A long wait comes in pieces, so each piece is held until the next is seen. */
 static void take_pause(struct spans *spans, struct wait_span *held, const struct event *event)
 {
 	enum pause_kind kind = event_pause_kind(event);
@@ -92,7 +92,9 @@ static void add_thread(struct spans *spans, const struct selection *selection, u
 	struct wait_span held = { .thread = thread };
 	uint32_t level = 0;
 
-	selection_reader_init(&reader, selection, selection->threads.items[thread]);
+	selection_reader_init(&reader, selection, selection->threads.items[thread],
+			      READ_ANNOTATIONS | READ_MARKS |
+				      (selection->clock.cpu_only ? 0 : READ_WAITS));
 	for (size_t count; (count = selection_read(&reader, events));) {
 		struct cursor batch =
 			cursor_over(reader.annotations.items, reader.annotations.count);
@@ -129,15 +131,11 @@ static void add_thread(struct spans *spans, const struct selection *selection, u
 
 void spans_init(struct spans *spans, const struct selection *selection, size_t most)
 {
-	struct selection reading = *selection;
-
 	*spans = (struct spans){ 0 };
-	reading.with_annotations = reading.with_marks = true;
-	reading.with_waits = selection->has_waits && !selection->clock.cpu_only;
 	if (selection->trace->is_aggregate)
 		return;
 	for (uint32_t thread = 0; thread < selection->threads.count; thread++)
-		add_thread(spans, &reading, thread, most + thread + SPAN_LEVELS);
+		add_thread(spans, selection, thread, most + thread + SPAN_LEVELS);
 }
 
 void spans_deinit(struct spans *spans)

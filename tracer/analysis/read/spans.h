@@ -1,7 +1,7 @@
 /*
- * Each thread's calls and waits in time, as few enough spans to draw. Calls below a threshold are
- * merged with their neighbours, and shorter waits are left out. The threshold rises while the trace
- * is read, so memory does not grow with its length.
+ * Each thread's calls and waits in time, as few enough spans to draw. Calls that are shorter than a
+ * threshold are merged with their neighbours, and shorter waits are left out. The threshold rises
+ * while the trace is read, so memory does not grow with the trace's length.
  */
 #pragma once
 
@@ -12,7 +12,8 @@
 
 struct span {
 	uint64_t start, end;
-	uint64_t calls; /* 1, or 0 if it was resumed; if it is merged, all within it */
+	/* A call counts 1, or 0 if it was resumed. A merged span counts all the calls in it. */
+	uint64_t calls;
 	uint32_t thread; /* its place in selection.threads */
 	uint32_t level; /* from 0 */
 	uint32_t function; /* 0 if it is merged */
@@ -31,9 +32,10 @@ struct span_mark {
 };
 
 struct spans {
-	VECTOR(struct span) calls; /* by thread, then by end: callees come before their caller */
-	VECTOR(struct wait_span) waits; /* likewise */
-	VECTOR(struct span_mark) marks; /* likewise; the first MAX_SPAN_MARKS */
+	/* Each list is ordered by thread and then by end, so callees come before their caller. */
+	VECTOR(struct span) calls;
+	VECTOR(struct wait_span) waits;
+	VECTOR(struct span_mark) marks; /* only the first MAX_SPAN_MARKS */
 	uint64_t further_marks;
 	uint64_t threshold; /* 0 if nothing is merged */
 	uint64_t too_deep; /* calls beyond SPAN_LEVELS, which are left out */

@@ -7,11 +7,11 @@ static int by_time(const void *left, const void *right)
 	return COMPARE(a->time, b->time) ?: COMPARE(a->index, b->index);
 }
 
-void timeline_init(struct timeline *timeline, const struct selection *selection)
+void timeline_init(struct timeline *timeline, const struct selection *selection, unsigned flags)
 {
 	const struct trace *trace = selection->trace;
 
-	*timeline = (struct timeline){ .selection = selection };
+	*timeline = (struct timeline){ selection, .flags = flags };
 	for (uint32_t i = 0; i < selection->threads.count; i++) {
 		const struct event_block *first =
 			trace->events.items[selection->threads.items[i]].blocks.items;
@@ -57,17 +57,17 @@ void timeline_deinit(struct timeline *timeline)
 	vector_deinit(&timeline->heap);
 }
 
-static struct lane *lane_create(const struct selection *selection, uint32_t index)
+static struct lane *lane_create(const struct timeline *timeline, uint32_t index)
 {
 	struct lane *lane = NEW(struct lane);
 
 	lane->index = index;
-	lane->thread = selection->threads.items[index];
-	selection_reader_init(&lane->reader, selection, lane->thread);
+	lane->thread = timeline->selection->threads.items[index];
+	selection_reader_init(&lane->reader, timeline->selection, lane->thread, timeline->flags);
 	return lane;
 }
 
-/* True if the first entry moved. */
+/* Returns true if the first entry moved. */
 static bool sift_down(struct lane_entry *heap, size_t count)
 {
 	size_t at = 0;
@@ -91,7 +91,7 @@ struct lane *timeline_next(struct timeline *timeline)
 
 	while (timeline->heap.count) {
 		if (!first->lane)
-			first->lane = lane_create(timeline->selection, first->index);
+			first->lane = lane_create(timeline, first->index);
 
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): no two entries share a lane. */
 		const struct event *event = lane_peek(first->lane);

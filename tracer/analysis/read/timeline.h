@@ -9,22 +9,24 @@ struct lane {
 	struct selection_reader reader;
 	struct event *next, *end;
 	struct cursor annotations;
-	/* No larger than need be, since thousands of lanes may be open. */
+	/* The buffer is no larger than need be, since thousands of lanes may be open. */
 	VECTOR(struct event) events;
 };
 
 struct lane_entry {
-	uint64_t time; /* of its next event */
+	uint64_t time; /* the time of the lane's next event */
 	uint32_t index;
 	struct lane *lane; /* NULL until it is first needed */
 };
 
 struct timeline {
 	const struct selection *selection;
+	unsigned flags;
 	VECTOR(struct lane_entry) heap;
 };
 
-void timeline_init(struct timeline *timeline, const struct selection *selection);
+/* The flags are those of selection_reader_init. */
+void timeline_init(struct timeline *timeline, const struct selection *selection, unsigned flags);
 void timeline_deinit(struct timeline *timeline);
 
 /* The lane with the earliest event, or NULL at the end. Valid until the next call. */
@@ -40,13 +42,16 @@ static inline const struct event *lane_peek(struct lane *lane)
 	return lane->next != lane->end ? lane->next : NULL;
 }
 
-/* After timeline_next, or a lane_peek that gave an event. */
+/* Takes the event that timeline_next or lane_peek has found. */
 static inline struct event lane_take(struct lane *lane)
 {
 	return *lane->next++;
 }
 
-/* Those of the event just taken. Needed for each that has some, and valid until the next peek. */
+/*
+ * Takes the annotations of the event that was just taken. It must be called for each event that has
+ * some. They are valid until the next peek.
+ */
 static inline struct cursor lane_take_annotations(struct lane *lane)
 {
 	return take_counted(&lane->annotations);

@@ -2,7 +2,10 @@
 
 #include <sys/param.h>
 
-/* Three days. A few bytes can claim a wait of centuries, which would take hours to give out. */
+/*
+ * This is three days. A few bytes can claim a wait of centuries, which would take hours to give
+ * out.
+ */
 #define LONGEST_WAIT (1ULL << 48)
 
 static void fetch(struct wait_merger *merger)

@@ -8,14 +8,14 @@
 #include "trace/reader.h"
 #include "trace/waits.h"
 
-/* All zero has no waits. */
+/* A merger that is all zero has no waits. */
 struct wait_merger {
 	struct sideband_reader waits;
 	struct wait next;
 	bool has_next, begun;
 	uint64_t from; /* waits that end by this time are not wanted */
 	uint64_t time; /* of the last event that was given out */
-	/* A batch that waits fall in, and what is left of it. */
+	/* A batch that waits fall in is held here, and given out in parts. */
 	VECTOR(struct event) held;
 	size_t given;
 	byte_buffer held_annotations;
@@ -26,14 +26,14 @@ void wait_merger_init(struct wait_merger *merger, struct trace *trace, uint32_t 
 		      uint64_t from);
 void wait_merger_deinit(struct wait_merger *merger);
 
-/* Like reader_next. */
+/* Reads a batch as reader_next does, with the waits among its events. */
 size_t wait_merger_next(struct wait_merger *merger, struct reader *reader,
 			struct event events[EVENT_BATCH]);
 
 /* Makes a wait that spans the time end there. */
 void clip_waits(struct event *events, size_t count, uint64_t end);
 
-/* Returns how many events are left. */
+/* Removes the waits, and returns how many events are left. */
 size_t drop_waits(struct event *events, size_t count);
 
 static inline bool event_is_wait(const struct event *event)

@@ -8,7 +8,9 @@ static struct call_place place_of_address(struct images *images, uint64_t module
 				    address };
 }
 
-/* The hook is the first thing in the inlined copy, so that copy is the innermost there. */
+/*
+ * The hook is the first thing in the inlined copy, so that copy is the innermost scope at the hook.
+ */
 static struct call_place place_of_copy(struct images *images, const struct trace_site *site)
 {
 	struct scopes *scopes = &image_of(images, site->hook_module)->scopes;

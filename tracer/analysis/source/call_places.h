@@ -1,18 +1,21 @@
 /*
- * Where a site's calls are made from, by the binary, if that is still there and unchanged. A site
- * has only a return address, which for inlined calls and tail calls is that of some other call.
+ * Finds where a site's calls are made from, if the binary is still there and unchanged. A site has
+ * only a return address, which for inlined calls and tail calls belongs to some other call.
  */
 #pragma once
 
 #include "analysis/source/images.h"
 
-/* All zero is unknown. Valid as long as the images. */
+/* A place that is all zero is unknown. It is valid as long as the images are. */
 struct call_place {
-	struct place place; /* the innermost: in an inlined function, if the call is in one */
+	struct place place; /* in the inlined function, if the call is made in one */
 	const struct scope *scope; /* the function that the place is in; or NULL */
 	uint64_t module;
-	uint64_t address; /* within the instruction that calls or jumps; or of an inlined call's
-			     hook */
+	/*
+	 * The address lies in the instruction that calls or jumps. For an inlined call it is that
+	 * of the hook.
+	 */
+	uint64_t address;
 };
 
 /* The caller, which may be NULL, is the function above the call. Only tail calls need it. */

@@ -1,6 +1,8 @@
 #include "analysis/source/callers.h"
 
-#include "analysis/read/aggregates.h"
+#include <xxhash.h>
+
+#include "analysis/read/aggregate.h"
 #include "analysis/source/call_places.h"
 
 struct locator {
@@ -8,11 +10,7 @@ struct locator {
 	struct images *images;
 	struct place *lines; /* by site: those that the trace has */
 	const bool *pooled; /* by site */
-};
-
-struct located_site {
-	uint32_t site;
-	struct neighbour callee;
+	const bool *wanted; /* by function */
 };
 
 static struct place *recorded_lines(const struct trace *trace)
@@ -26,15 +24,15 @@ static struct place *recorded_lines(const struct trace *trace)
 	return lines;
 }
 
-/* Sets only the place. A tail call's depends on its caller. */
-static struct neighbour locate(const struct locator *locator, uint32_t number, uint32_t caller)
+/* The place of a tail call depends on its caller. */
+static struct call_origin locate(const struct locator *locator, uint32_t number, uint32_t caller)
 {
 	const struct trace_site *site = &locator->selection->trace->sites.items[number];
 	const struct logical_function *functions = locator->selection->names.functions.items;
-	struct neighbour found = { .place = locator->lines[number], .flags = site->flags };
+	struct call_origin found = { .place = locator->lines[number], .flags = site->flags };
 
 	if (locator->pooled[number])
-		return (struct neighbour){ .is_pooled = true };
+		return (struct call_origin){ .is_pooled = true };
 	if (found.place.file)
 		return found;
 
@@ -50,103 +48,69 @@ static struct neighbour locate(const struct locator *locator, uint32_t number, u
 	return found;
 }
 
-static int by_callee_and_place(const void *left, const void *right)
-{
-	const struct neighbour *a = &((const struct located_site *)left)->callee;
-	const struct neighbour *b = &((const struct located_site *)right)->callee;
-
-	return COMPARE(a->function, b->function)	     ?:
-		       COMPARE(a->is_pooled, b->is_pooled)   ?:
-		       COMPARE(a->flags, b->flags)	     ?:
-		       COMPARE(a->place.line, b->place.line) ?:
-		       COMPARE(a->module, b->module)	     ?:
-		       COMPARE(a->address, b->address)	     ?:
-		       strcmp(a->place.file ?: "", b->place.file ?: "");
-}
-
 /* Only the sites that matter are located, since that may take reading debug information. */
-static void join_by_place(uint32_t *alike, const struct locator *locator, const bool *wanted)
+static uint64_t find_place(void *context, uint32_t caller, uint32_t site)
 {
-	const struct selection *selection = locator->selection;
-	AUTO_FREE VECTOR(struct located_site) sites = { 0 };
-	AUTO_ARCS arcs;
+	const struct locator *locator = context;
 
-	arcs_init(&arcs, selection, NULL);
-	vector_each(arc, &arcs.all) {
-		uint32_t callee = selection->names.by_site[arc->site];
+	if (!locator->wanted[caller] && !locator->wanted[locator->selection->names.by_site[site]])
+		return 1;
 
-		if (!wanted[arc->caller] && !wanted[callee])
-			continue;
-		vector_push(&sites,
-			    (struct located_site){ arc->site, locate(locator, arc->site, 0) });
-		vector_last(&sites).callee.function = callee;
-	}
-	vector_sort(&sites, by_callee_and_place);
-	for (size_t i = 0, first = 0; i < sites.count; i++) {
-		if (by_callee_and_place(&sites.items[first], &sites.items[i]))
-			first = i;
-		alike[sites.items[i].site] = sites.items[first].site;
-	}
+	const struct call_origin origin = locate(locator, site, 0);
+	const char *file = origin.place.file ?: "";
+	const uint64_t numbers[] = { origin.place.line, origin.module, origin.address, origin.flags,
+				     origin.is_pooled };
+
+	return map_key_of(file, strlen(file), XXH3_64bits(numbers, sizeof(numbers))) ?: 1;
 }
 
-static void join_by_function(uint32_t *alike, const struct selection *selection)
+static void add_edge(struct call_edges *edges, const struct arc *arc, struct call_origin origin,
+		     bool is_callee)
 {
-	AUTO_FREE uint32_t *firsts = NEW_ARRAY(uint32_t, selection->names.functions.count);
-
-	for (uint32_t site = 1; site < selection->trace->sites.count; site++) {
-		uint32_t *first = &firsts[selection->names.by_site[site]];
-
-		alike[site] = *first = *first ?: site;
-	}
+	vector_push(&edges->all,
+		    (struct call_edge){ .subject = is_callee ? arc->caller : arc->callee,
+					.is_callee = is_callee,
+					.function = is_callee ? arc->callee : arc->caller,
+					.is_sampled = arc->is_sampled,
+					.calls = arc->figures.calls,
+					.time = is_callee ? arc->figures.of_caller :
+							    arc->figures.of_callee,
+					.with_nested = arc->figures.total,
+					.origin = origin });
 }
 
-static void add_row(struct neighbours *neighbours, struct neighbour row, const struct arc *arc,
-		    uint32_t callee, bool is_callee)
-{
-	row.subject = is_callee ? arc->caller : callee;
-	row.function = is_callee ? callee : arc->caller;
-	row.is_callee = is_callee;
-	row.calls = arc->figures.calls;
-	row.time = is_callee ? arc->figures.of_caller : arc->figures.of_callee;
-	row.with_nested = arc->figures.total;
-	row.self = arc->figures.self;
-	vector_push(&neighbours->all, row);
-}
-
-void neighbours_init(struct neighbours *neighbours, const struct selection *selection,
+bool call_edges_init(struct call_edges *edges, const struct selection *selection,
 		     const bool *wanted, bool by_place)
 {
 	AUTO_FREE struct place *lines = recorded_lines(selection->trace);
-	AUTO_FREE uint32_t *alike = NEW_ARRAY(uint32_t, selection->trace->sites.count);
 	AUTO_FREE bool *pooled = find_pooled_sites(selection->trace);
-	struct locator locator = { selection, &neighbours->images, lines, pooled };
-	AUTO_ARCS arcs;
+	struct locator locator = { selection, &edges->images, lines, pooled, wanted };
+	AUTO_RUNS runs;
 
-	*neighbours = (struct neighbours){ 0 };
-	images_init(&neighbours->images, selection->trace);
-	join_by_function(alike, selection);
-	if (by_place)
-		join_by_place(alike, &locator, wanted);
-	arcs_init_medians(&arcs, selection, alike);
-	neighbours->runs = arcs.runs;
-	vector_each(arc, &arcs.all) {
-		uint32_t callee = selection->names.by_site[arc->site];
-
-		if (!wanted[arc->caller] && !wanted[callee])
+	runs_init(&runs, selection);
+	*edges = (struct call_edges){ .runs = runs.count };
+	images_init(&edges->images, selection->trace);
+	if (!arcs_init(&edges->arcs, &runs, by_place ? find_place : NULL, &locator))
+		return false;
+	vector_each(arc, &edges->arcs.all) {
+		if (!wanted[arc->caller] && !wanted[arc->callee])
 			continue;
 
-		struct neighbour row = by_place ? locate(&locator, arc->site, arc->caller) :
-						  (struct neighbour){ 0 };
+		const struct call_origin origin = arc->site ?
+							  locate(&locator, arc->site, arc->caller) :
+							  (struct call_origin){ 0 };
 
-		if (wanted[callee])
-			add_row(neighbours, row, arc, callee, false);
+		if (wanted[arc->callee])
+			add_edge(edges, arc, origin, false);
 		if (wanted[arc->caller])
-			add_row(neighbours, row, arc, callee, true);
+			add_edge(edges, arc, origin, true);
 	}
+	return true;
 }
 
-void neighbours_deinit(struct neighbours *neighbours)
+void call_edges_deinit(struct call_edges *edges)
 {
-	vector_deinit(&neighbours->all);
-	images_deinit(&neighbours->images);
+	vector_deinit(&edges->all);
+	arcs_deinit(&edges->arcs);
+	images_deinit(&edges->images);
 }

@@ -6,34 +6,36 @@
 #include "base/text.h"
 #include "filter/nearest.h"
 
-/* In one module. */
+/* A search for a function's code in one module. */
 struct search {
 	struct images *images;
 	uint64_t module;
 	struct image *image;
-	body_list found;
+	code_list found;
 };
 
-void body_deinit(struct body *body)
+void function_code_deinit(struct function_code *code)
 {
-	free(body->name);
-	vector_deinit(&body->parts);
+	free(code->name);
+	vector_deinit(&code->ranges);
 }
 
-const struct body_part *body_part_at(const struct body *body, uint64_t module, uint64_t address)
+const struct code_range *code_range_at(const struct function_code *code, uint64_t module,
+				       uint64_t address)
 {
-	const struct body_part *part = body->parts.items;
+	const struct code_range *part = code->ranges.items;
 
-	if (module != body->module || !part)
+	if (module != code->module || !part)
 		return NULL;
-	for (size_t left = body->parts.count; left > 1; left -= left / 2)
+	for (size_t left = code->ranges.count; left > 1; left -= left / 2)
 		part += part[left / 2].start <= address ? left / 2 : 0;
 	return address >= part->start && address < part->end ? part : NULL;
 }
 
-bool body_has_function(const struct body *body, const struct trace_function *function)
+bool function_code_has_function(const struct function_code *code,
+				const struct trace_function *function)
 {
-	const struct body_part *part = body_part_at(body, function->module, function->address);
+	const struct code_range *part = code_range_at(code, function->module, function->address);
 
 	return part && !part->is_inlined;
 }
@@ -44,31 +46,31 @@ static bool is_same_place(struct place a, struct place b)
 }
 
 /* One macro may define several functions on one line. */
-bool body_has_scope(const struct body *body, const struct scope *scope)
+bool function_code_has_scope(const struct function_code *code, const struct scope *scope)
 {
-	if (!is_same_place(scope_definition(&body->image->scopes, scope), body->definition))
+	if (!is_same_place(scope_definition(&code->image->scopes, scope), code->definition))
 		return false;
 
 	CLEANUP(spellings_deinit) struct spellings spellings = { .symbol = scope_symbol(scope) };
 
-	return name_ends_with(body->name, spellings_stem(&spellings));
+	return name_ends_with(code->name, spellings_stem(&spellings));
 }
 
 static void add_part(struct search *search, const char *name, struct place definition,
-		     const char *unit, struct body_part part)
+		     const char *unit, struct code_range part)
 {
-	vector_each(body, &search->found)
-		if (is_same_place(body->definition, definition) &&
-		    (definition.file ? name_ends_with(body->name, name) :
-				       !strcmp(body->name, name) && !strcmp(body->unit, unit))) {
-			vector_push(&body->parts, part);
+	vector_each(code, &search->found)
+		if (is_same_place(code->definition, definition) &&
+		    (definition.file ? name_ends_with(code->name, name) :
+				       !strcmp(code->name, name) && !strcmp(code->unit, unit))) {
+			vector_push(&code->ranges, part);
 			return;
 		}
 	vector_push(
 		&search->found,
-		(struct body){
+		(struct function_code){
 			search->module, search->image, text_copy(name), definition, unit, { 0 } });
-	vector_push(&vector_last(&search->found).parts, part);
+	vector_push(&vector_last(&search->found).ranges, part);
 }
 
 /* The clones and the cold part of a global function are local, but have no namesakes. */
@@ -96,11 +98,11 @@ static void add_symbol(struct search *search, const struct symbol *symbol)
 		scope ? scope_definition(&image->scopes, scope) : (struct place){ 0 };
 
 	/* Assembly, and functions that the compiler makes, have lines but no definition. */
-	add_part(
-		search, *name ? spellings_stem(&spellings) : unnamed,
-		definition.file ? definition : place_at(&image->scopes, symbol->address),
-		scope ? "" : unit_of(&image->symtab, symbol),
-		(struct body_part){ symbol->address, symbol->address + symbol->size, name, false });
+	add_part(search, *name ? spellings_stem(&spellings) : unnamed,
+		 definition.file ? definition : place_at(&image->scopes, symbol->address),
+		 scope ? "" : unit_of(&image->symtab, symbol),
+		 (struct code_range){ symbol->address, symbol->address + symbol->size, name,
+				      false });
 }
 
 static void add_copy(void *context, const struct scope *copy, uint64_t start, uint64_t end)
@@ -111,8 +113,8 @@ static void add_copy(void *context, const struct scope *copy, uint64_t start, ui
 	const struct symbol *host = symtab_find(&image->symtab, start);
 
 	add_part(search, spellings_stem(&spellings), scope_definition(&image->scopes, copy), "",
-		 (struct body_part){ start, end, host ? symbol_name(&image->symtab, host) : "",
-				     true });
+		 (struct code_range){ start, end, host ? symbol_name(&image->symtab, host) : "",
+				      true });
 }
 
 typedef VECTOR(uint64_t) address_list;
@@ -135,27 +137,27 @@ static address_list visited_addresses(const struct trace *trace, uint64_t module
 
 static int by_start(const void *left, const void *right)
 {
-	const struct body_part *a = left, *b = right;
+	const struct code_range *a = left, *b = right;
 
 	return COMPARE(a->start, b->start) ?: COMPARE(a->is_inlined, b->is_inlined);
 }
 
 /* A function may be inlined in itself. */
-static void merge_parts(struct body *body)
+static void merge_parts(struct function_code *code)
 {
 	size_t kept = 0;
 
-	vector_sort(&body->parts, by_start);
-	vector_each(part, &body->parts) {
-		struct body_part *last = kept ? &body->parts.items[kept - 1] : NULL;
+	vector_sort(&code->ranges, by_start);
+	vector_each(part, &code->ranges) {
+		struct code_range *last = kept ? &code->ranges.items[kept - 1] : NULL;
 
 		if (last &&
 		    part->start < last->end + (part->is_inlined && part->host == last->host))
 			last->end = MAX(last->end, part->end);
 		else
-			body->parts.items[kept++] = *part;
+			code->ranges.items[kept++] = *part;
 	}
-	body->parts.count = kept;
+	code->ranges.count = kept;
 }
 
 static void search_by_name(struct search *search, const char *name, bool in_all_units)
@@ -176,8 +178,8 @@ static void search_by_name(struct search *search, const char *name, bool in_all_
 		scopes_find_copies(&image->scopes, &pattern, in_all_units ? NULL : visited.items,
 				   in_all_units ? 0 : visited.count, add_copy, search);
 	pattern_deinit(&pattern);
-	vector_each(body, &search->found)
-		merge_parts(body);
+	vector_each(code, &search->found)
+		merge_parts(code);
 }
 
 static struct search search_in(struct images *images, uint64_t module)
@@ -185,25 +187,25 @@ static struct search search_in(struct images *images, uint64_t module)
 	return (struct search){ images, module, image_of(images, module), { 0 } };
 }
 
-void bodies_add(body_list *bodies, struct images *images, const struct trace_function *function)
+void code_list_add(code_list *codes, struct images *images, const struct trace_function *function)
 {
 	struct search search = search_in(images, function->module);
 	const struct symbol *symbol = symtab_find(&search.image->symtab, function->address);
 
-	vector_each(body, bodies)
-		if (body_has_function(body, function))
+	vector_each(code, codes)
+		if (function_code_has_function(code, function))
 			return;
 	if (!symbol)
 		return;
 	add_symbol(&search, symbol);
 	search_by_name(&search, search.found.items->name, false);
-	vector_push(bodies, *search.found.items);
+	vector_push(codes, *search.found.items);
 	for (size_t i = 1; i < search.found.count; i++)
-		body_deinit(&search.found.items[i]);
+		function_code_deinit(&search.found.items[i]);
 	vector_deinit(&search.found);
 }
 
-/* Its functions have everyday names, and are never the ones that a user means. */
+/* The runtime's functions have everyday names, and are never the ones that a user means. */
 static bool is_runtime(const struct trace *trace, uint64_t module)
 {
 	return is_tracer_library(trace->modules.items[module].path);
@@ -219,8 +221,8 @@ static bool function_answers_to(const struct logical_function *function, const c
 	       (function_is_called(function, name) || !strcmp(spellings_stem(&spellings), name));
 }
 
-/* Returns whether there was any. Files that the trace has not been in are left closed. */
-static bool add_untraced(body_list *bodies, struct images *images, const char *name,
+/* Returns whether it found any. Files that the trace has not been in are left closed. */
+static bool add_untraced(code_list *codes, struct images *images, const char *name,
 			 bool in_all_units)
 {
 	const struct trace *trace = images->trace;
@@ -234,11 +236,11 @@ static bool add_untraced(body_list *bodies, struct images *images, const char *n
 		struct search search = search_in(images, module);
 
 		search_by_name(&search, name, in_all_units);
-		vector_each(body, &search.found)
-			vector_push(bodies, *body);
+		vector_each(code, &search.found)
+			vector_push(codes, *code);
 		vector_deinit(&search.found);
 	}
-	return bodies->count;
+	return codes->count;
 }
 
 static bool fail_to_find(struct images *images, const struct names *names, const char *name)
@@ -261,8 +263,8 @@ static bool fail_to_find(struct images *images, const struct names *names, const
 		    name);
 }
 
-bool bodies_find(body_list *bodies, struct images *images, const struct names *names,
-		 const char *name)
+bool code_list_find(code_list *codes, struct images *images, const struct names *names,
+		    const char *name)
 {
 	vector_each(function, &names->functions) {
 		if (!function_answers_to(function, name) ||
@@ -273,18 +275,18 @@ bool bodies_find(body_list *bodies, struct images *images, const struct names *n
 
 		if (image->obstacle)
 			return fail("%s", image->obstacle);
-		bodies_add(bodies, images, function->first_copy);
+		code_list_add(codes, images, function->first_copy);
 	}
-	return bodies->count || add_untraced(bodies, images, name, false) ||
-	       add_untraced(bodies, images, name, true) || fail_to_find(images, names, name);
+	return codes->count || add_untraced(codes, images, name, false) ||
+	       add_untraced(codes, images, name, true) || fail_to_find(images, names, name);
 }
 
-symbol_list body_hosts(const struct body *body, bool inlined)
+symbol_list function_code_hosts(const struct function_code *code, bool inlined)
 {
 	symbol_list hosts = { 0 };
 	size_t kept = 0;
 
-	vector_each(part, &body->parts)
+	vector_each(part, &code->ranges)
 		if (part->is_inlined == inlined && *part->host)
 			vector_push(&hosts, part->host);
 	vector_sort(&hosts, compare_texts);

@@ -7,14 +7,14 @@
 
 struct image {
 	const struct trace_module *module;
-	struct binary *binary; /* NULL if it cannot be used, and then the rest is empty */
-	char *obstacle; /* why not, in a sentence that names it */
+	struct binary *binary; /* NULL if the file cannot be used; the rest is then empty */
+	char *obstacle; /* why the file cannot be used, in a sentence that names it */
 	struct symtab symtab;
 	struct scopes scopes;
 	struct disassembler *disassembler;
 };
 
-/* It must not outlive its trace. */
+/* The images must not outlive their trace. */
 struct images {
 	const struct trace *trace;
 	struct image **by_module;
@@ -24,7 +24,8 @@ void images_init(struct images *images, const struct trace *trace);
 void images_deinit(struct images *images);
 
 /*
- * Says nothing. A file is used only if it has the recorded build id; or, where none was recorded,
- * if it has none, is older than the run's end and has the trace's functions where they were.
+ * Opens the module's file if need be, and prints nothing. A file is used only if it has the
+ * recorded build id. Where none was recorded, the file must have none either, be older than the
+ * run's end, and have the trace's functions where they were.
  */
 struct image *image_of(struct images *images, uint64_t module);

@@ -9,28 +9,28 @@ struct builder {
 	struct listing *listing;
 	struct listing_inputs *inputs;
 	struct scopes *scopes;
-	struct map verdicts; /* by scope: 1 for another function's, 2 for the body's */
+	struct map verdicts; /* by scope: 1 if it is another function's, 2 if this one's */
 	struct map line_numbers; /* by file and line, from 1 */
 };
 
 /* A place as the listed function's own source has it. */
 struct own_place {
 	struct place place;
-	const struct scope *callee; /* what is inlined there, if the code is that one's */
+	const struct scope *callee; /* the function that is inlined there, if the code is its */
 };
 
 static bool is_own_scope(struct builder *builder, const struct scope *scope)
 {
 	if (!map_get(&builder->verdicts, (uintptr_t)scope))
 		map_put(&builder->verdicts, (uintptr_t)scope,
-			1 + body_has_scope(&builder->listing->body, scope));
+			1 + function_code_has_scope(&builder->listing->code, scope));
 	return map_get(&builder->verdicts, (uintptr_t)scope) == 2;
 }
 
 /* gcc's line table gives some instructions of an inlined copy a line of the function around it. */
 static bool is_hosts_line(struct builder *builder, const struct scope *copy, struct place place)
 {
-	struct place own = builder->listing->body.definition;
+	struct place own = builder->listing->code.definition;
 
 	if (place.file == own.file && place.line < own.line)
 		return true;
@@ -52,7 +52,7 @@ static struct own_place own_place(struct builder *builder, const struct scope *s
 	for (; scope && scope->outer && !is_own_scope(builder, scope); scope = scope->outer)
 		own = (struct own_place){ scope_call(builder->scopes, scope), scope };
 	if (!own.place.line || (scope && scope->outer && is_hosts_line(builder, scope, own.place)))
-		own.place = (struct place){ builder->listing->body.definition.file, 0 };
+		own.place = (struct place){ builder->listing->code.definition.file, 0 };
 	return own;
 }
 
@@ -65,7 +65,7 @@ static struct own_place own_place_at(struct builder *builder, uint64_t address)
 static size_t file_number(struct builder *builder, const char *path)
 {
 	struct listing *listing = builder->listing;
-	const struct timespec *built = &listing->body.image->binary->status.st_mtim;
+	const struct timespec *built = &listing->code.image->binary->status.st_mtim;
 	struct listed_file file = { .path = path };
 
 	vector_each(known, &listing->files)
@@ -84,7 +84,7 @@ static uint64_t line_key(struct builder *builder, struct place place)
 	return (uint64_t)file_number(builder, place.file) << 32 | place.line;
 }
 
-/* NULL if it has no file. Adding a line moves the others. */
+/* Finds or adds the place's line; NULL if the place has no file. Adding a line moves the others. */
 static struct listed_line *line_at(struct builder *builder, struct place place)
 {
 	struct listing *listing = builder->listing;
@@ -115,7 +115,7 @@ static struct inlined_code *inlined_at(struct listed_line *line, const struct sc
 	return &vector_last(&line->inlined);
 }
 
-static void add_instruction(struct builder *builder, const struct body_part *part,
+static void add_instruction(struct builder *builder, const struct code_range *part,
 			    const struct disassembled *decoded)
 {
 	struct own_place own = own_place_at(builder, decoded->address);
@@ -139,14 +139,14 @@ static void add_instruction(struct builder *builder, const struct body_part *par
 
 static void add_instructions(struct builder *builder)
 {
-	const struct body *body = &builder->listing->body;
+	const struct function_code *code = &builder->listing->code;
 	struct disassembled decoded;
 
-	vector_each(part, &body->parts) {
-		struct code code =
-			code_at(body->image->binary, part->start, part->end - part->start);
+	vector_each(part, &code->ranges) {
+		struct code bytes =
+			code_at(code->image->binary, part->start, part->end - part->start);
 
-		while (disassemble_next(body->image->disassembler, &code, &decoded))
+		while (disassemble_next(code->image->disassembler, &bytes, &decoded))
 			add_instruction(builder, part, &decoded);
 	}
 }
@@ -163,7 +163,7 @@ static int holds_address(const void *key, const void *item)
 static struct listed_instruction *instruction_at(const struct listing *listing, uint64_t module,
 						 uint64_t address)
 {
-	if (module != listing->body.module || !listing->instructions.count)
+	if (module != listing->code.module || !listing->instructions.count)
 		return NULL;
 	return bsearch(&address, listing->instructions.items, listing->instructions.count,
 		       sizeof(*listing->instructions.items), holds_address);
@@ -216,15 +216,15 @@ void activity_add_call(struct activity *activity, uint32_t function,
 }
 
 /* Finding a place reads its unit, so most arcs must be ruled out without that. */
-static bool may_be_made_here(const struct body *body, const struct trace_site *site,
+static bool may_be_made_here(const struct function_code *code, const struct trace_site *site,
 			     const struct trace_function *caller)
 {
 	if (site->flags & SITE_INLINED)
-		return body_part_at(body, site->hook_module, site->hook_address - 1);
+		return code_range_at(code, site->hook_module, site->hook_address - 1);
 	if (!(site->flags & SITE_TAIL))
-		return body_part_at(body, site->caller_module, site->caller_address - 1);
-	vector_each(part, &body->parts)
-		if (caller->module == body->module && part->start - caller->address < caller->size)
+		return code_range_at(code, site->caller_module, site->caller_address - 1);
+	vector_each(part, &code->ranges)
+		if (caller->module == code->module && part->start - caller->address < caller->size)
 			return true;
 	return false;
 }
@@ -244,7 +244,9 @@ static bool is_inlined_callers(struct builder *builder, const struct scope *scop
 	return false;
 }
 
-/* Whether the scope is the function's, or inlined in it: not one that the function is inlined in.
+/*
+ * Whether the scope is the function's own or is inlined in it, and not one that the function is
+ * inlined in.
  */
 static bool is_within(struct builder *builder, const struct scope *scope)
 {
@@ -259,7 +261,7 @@ static bool place_arc(struct builder *builder, const struct arc *arc, uint32_t c
 	struct listing *listing = builder->listing;
 	struct images *images = &builder->inputs->images;
 
-	if (!may_be_made_here(&listing->body, &images->trace->sites.items[arc->site], caller))
+	if (!may_be_made_here(&listing->code, &images->trace->sites.items[arc->site], caller))
 		return false;
 
 	struct call_place call = call_place_of(images, arc->site, caller);
@@ -267,7 +269,7 @@ static bool place_arc(struct builder *builder, const struct arc *arc, uint32_t c
 
 	if (!instruction || (instruction->part->is_inlined && !is_within(builder, call.scope)))
 		return false;
-	if (!body_has_function(&listing->body, caller) &&
+	if (!function_code_has_function(&listing->code, caller) &&
 	    is_inlined_callers(builder, call.scope, caller))
 		return true;
 
@@ -289,18 +291,17 @@ static void add_calls(struct builder *builder)
 	struct listing *listing = builder->listing;
 
 	vector_each(site, &selection->trace->sites)
-		listing->is_traced |= body_has_function(
-			&listing->body, &selection->trace->functions.items[site->function]);
-	for (size_t i = 1; i < builder->inputs->arcs.all.count; i++) {
-		const struct arc *arc = &builder->inputs->arcs.all.items[i];
-		uint32_t callee = selection->names.by_site[arc->site];
+		listing->is_traced |= function_code_has_function(
+			&listing->code, &selection->trace->functions.items[site->function]);
+	vector_each(arc, &builder->inputs->arcs.all) {
+		const uint32_t callee = arc->callee;
 		const struct trace_function *caller = functions[arc->caller].first_copy;
-		bool is_under = body_has_function(&listing->body, caller);
+		bool is_under = function_code_has_function(&listing->code, caller);
 
 		if (!place_arc(builder, arc, callee, caller) && is_under)
 			activity_add_call(&listing->unplaced, callee, &arc->figures);
-		if (!body_has_function(&listing->body,
-				       trace_site_function(selection->trace, arc->site)))
+		if (!function_code_has_function(&listing->code,
+						trace_site_function(selection->trace, arc->site)))
 			continue;
 		listing->self += arc->figures.self;
 		/* Going on in f.part.0 is no new call of f. */
@@ -311,10 +312,13 @@ static void add_calls(struct builder *builder)
 	}
 }
 
-/* From the definition to the last code. Any code before it is a stray, and stands alone. */
+/*
+ * Lists the source from the definition to the last code. A line of code before the definition
+ * stands alone.
+ */
 static void add_source_between(struct builder *builder, const struct listed_file *file)
 {
-	struct place definition = builder->listing->body.definition;
+	struct place definition = builder->listing->code.definition;
 	uint32_t first = UINT32_MAX, last = 0;
 
 	vector_each(line, &builder->listing->lines)
@@ -382,18 +386,19 @@ static void put_in_order(struct builder *builder)
 	activity_sort(&listing->unplaced);
 }
 
-void listing_init(struct listing *listing, const struct body *body, struct listing_inputs *inputs)
+void listing_init(struct listing *listing, const struct function_code *code,
+		  struct listing_inputs *inputs)
 {
 	struct builder builder = { .listing = listing,
 				   .inputs = inputs,
-				   .scopes = &body->image->scopes };
+				   .scopes = &code->image->scopes };
 
-	*listing = (struct listing){ .body = *body };
-	vector_each(part, &body->parts)
+	*listing = (struct listing){ .code = *code };
+	vector_each(part, &code->ranges)
 		listing->is_resolver |=
-			!part->is_inlined && is_resolver(body->image->binary, part->start);
-	if (body->definition.line)
-		line_at(&builder, body->definition);
+			!part->is_inlined && is_resolver(code->image->binary, part->start);
+	if (code->definition.line)
+		line_at(&builder, code->definition);
 	add_instructions(&builder);
 	add_samples(&builder);
 	add_calls(&builder);
@@ -421,5 +426,5 @@ void listing_deinit(struct listing *listing)
 	vector_deinit(&listing->instructions);
 	vector_deinit(&listing->activity.callees);
 	vector_deinit(&listing->unplaced.callees);
-	body_deinit(&listing->body);
+	function_code_deinit(&listing->code);
 }

@@ -1,7 +1,7 @@
 /*
  * A function's source lines and instructions, each with the calls made there and the samples taken
  * there, summed over the selected threads and runs. Code that was inlined into the function counts
- * for the function's own line that calls it.
+ * for the line of the function that calls it.
  */
 #pragma once
 
@@ -16,8 +16,10 @@ struct sample_count {
 struct listed_call {
 	uint32_t function;
 	uint64_t calls;
-	uint64_t
-		time; /* without nested calls of the caller, so that lines add up under recursion */
+	/*
+	 * The time leaves out nested calls of the caller, so that the lines add up under recursion.
+	 */
+	uint64_t time;
 };
 
 /* What happened at a line, at an instruction, or in a whole function. */
@@ -46,33 +48,44 @@ struct listed_instruction {
 	char *text;
 	const char *target; /* the symbol that it leads to or names; or NULL */
 	uint64_t target_offset;
-	const struct body_part *part;
+	const struct code_range *part;
 	const struct listed_line *line; /* NULL without debug information */
-	const char *inlined; /* the symbol of the innermost function, if that is another */
-	struct place inner; /* then, the place within that */
+	const char *inlined; /* the innermost function's symbol, if that is another one */
+	struct place inner; /* the place within that inlined function */
 	struct activity activity;
 };
 
 struct listed_file {
 	const char *path; /* as it was compiled */
 	struct source_text source;
-	bool is_newer; /* than the binary; for Python, than the recording */
+	/* The source is newer than the binary, or for Python than the recording. */
+	bool is_newer;
 };
 
 struct listing {
-	struct body body;
+	struct function_code code;
 	bool is_traced; /* the trace has sites that enter it */
-	uint64_t calls, total, self; /* then, its own figures */
-	bool is_python; /* so its body has no parts, and all its calls are unplaced */
-	bool is_resolver; /* of an ifunc: its calls ran other code, which this chose */
-	bool recurses; /* so some time is left out of its calls' */
+	uint64_t calls, total, self; /* the function's own figures, if it is traced */
+	/* A Python function has no code ranges, so all its calls are unplaced. */
+	bool is_python;
+	/* An ifunc's resolver chose the code that its calls ran. */
+	bool is_resolver;
+	bool recurses; /* nested calls are left out of its calls' times */
 	struct activity activity; /* the sum of all instructions */
-	struct activity
-		unplaced; /* calls shown under it that none of its instructions is known to make */
+	/*
+	 * These calls are shown under the function, but none of its instructions is known to make
+	 * them.
+	 */
+	struct activity unplaced;
+	/* The definition's file comes first. There are no files without debug information. */
 	VECTOR(struct listed_file)
-	files; /* the definition's first; none without debug information */
+	files;
+	/*
+	 * The lines are ordered by file and number, and include the source between those that have
+	 * code.
+	 */
 	VECTOR(struct listed_line)
-	lines; /* by file and line, with the source between those with code */
+	lines;
 	VECTOR(struct listed_instruction) instructions; /* by address */
 };
 
@@ -81,12 +94,14 @@ struct listing_inputs {
 	const struct selection *selection;
 	struct images images;
 	struct arcs arcs;
-	struct sample_count *by_address; /* none in the tracer or the kernel */
+	/* Samples in the tracer and in the kernel are left out. */
+	struct sample_count *by_address;
 	const source_map *maps;
 };
 
-/* Takes over the body. The listing must not outlive the inputs. */
-void listing_init(struct listing *listing, const struct body *body, struct listing_inputs *inputs);
+/* Takes over the code. The listing must not outlive the inputs. */
+void listing_init(struct listing *listing, const struct function_code *code,
+		  struct listing_inputs *inputs);
 void listing_init_python(struct listing *listing, const struct logical_function *function,
 			 struct listing_inputs *inputs);
 void listing_deinit(struct listing *listing);

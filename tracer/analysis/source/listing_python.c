@@ -8,7 +8,10 @@ static size_t indent_of(const char *line)
 	return strspn(line, " \t");
 }
 
-/* The triple quote that is open after the line, given the one that was before it; or NULL. */
+/*
+ * Returns the triple quote that is open after the line, given the one that was open before it; or
+ * NULL.
+ */
 static const char *open_quote(const char *line, const char *quote)
 {
 	for (; *line && (quote || *line != '#'); line++) {
@@ -20,12 +23,14 @@ static const char *open_quote(const char *line, const char *quote)
 	return quote;
 }
 
-/* The trace has only the first line, which may be a decorator's. Indentation gives the last. */
+/*
+ * The trace has only the first line, which may be a decorator's. Indentation gives the last line.
+ */
 static size_t last_line(const struct source_text *source, size_t first)
 {
 	const char *line = source_text_line(source, first), *quote = NULL;
 	size_t indent = line ? indent_of(line) : 0, last = first;
-	bool is_awaited = true; /* the statement that decorators belong to */
+	bool is_awaited = true; /* the statement that the decorators belong to is yet to come */
 
 	for (size_t number = first; (line = source_text_line(source, number)); number++) {
 		char start = line[indent_of(line)];
@@ -46,7 +51,7 @@ static size_t last_line(const struct source_text *source, size_t first)
 static void add_source(struct listing *listing, const struct listing_inputs *inputs)
 {
 	const struct trace *trace = inputs->selection->trace;
-	struct place place = listing->body.definition;
+	struct place place = listing->code.definition;
 	struct listed_file file = { .path = place.file };
 
 	source_text_init(&file.source, place.file, inputs->maps, trace->run->directory);
@@ -54,7 +59,7 @@ static void add_source(struct listing *listing, const struct listing_inputs *inp
 				(uint64_t)file.source.written.tv_nsec >
 			trace->run->wall_start + trace->end->time;
 
-	size_t last = strcmp(listing->body.name, "<module>") != 0 ?
+	size_t last = strcmp(listing->code.name, "<module>") != 0 ?
 			      last_line(&file.source, place.line) :
 			      file.source.lines.count;
 
@@ -74,7 +79,7 @@ void listing_init_python(struct listing *listing, const struct logical_function 
 	uint32_t number = (uint32_t)(function - names->functions.items);
 
 	*listing = (struct listing){
-		.body = { .module = function->first_copy->module,
+		.code = { .module = function->first_copy->module,
 			  .image = image_of(&inputs->images, function->first_copy->module),
 			  .name = text_copy(function->name),
 			  .definition = { function->file, (uint32_t)function->line },
@@ -83,13 +88,10 @@ void listing_init_python(struct listing *listing, const struct logical_function 
 		.is_python = true,
 	};
 	add_source(listing, inputs);
-	for (size_t i = 1; i < inputs->arcs.all.count; i++) {
-		const struct arc *arc = &inputs->arcs.all.items[i];
-
+	vector_each(arc, &inputs->arcs.all) {
 		if (arc->caller == number)
-			activity_add_call(&listing->unplaced, names->by_site[arc->site],
-					  &arc->figures);
-		if (names->by_site[arc->site] != number)
+			activity_add_call(&listing->unplaced, arc->callee, &arc->figures);
+		if (arc->callee != number)
 			continue;
 		listing->calls += arc->figures.calls;
 		listing->total += arc->figures.of_callee;

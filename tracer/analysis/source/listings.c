@@ -1,6 +1,5 @@
 #include "analysis/source/listings.h"
 
-#include "analysis/profile/attribution.h"
 #include "analysis/read/sampled.h"
 #include "base/error.h"
 
@@ -37,7 +36,7 @@ static int hottest_first(const void *left, const void *right)
 						   COMPARE(a->function, b->function);
 }
 
-/* One for each function of the trace. */
+/* Returns a candidate for each function of the trace, the hottest first. */
 static struct candidate *rank_functions(const struct listing_inputs *inputs)
 {
 	const struct trace *trace = inputs->selection->trace;
@@ -68,7 +67,7 @@ static bool is_python(const struct logical_function *function)
 	return !strcmp(function->module, PYTHON_MODULE);
 }
 
-static bool find_named(struct listings *listings, body_list *bodies, const char *name)
+static bool find_named(struct listings *listings, code_list *codes, const char *name)
 {
 	const struct names *names = &listings->inputs.selection->names;
 	bool has_python = false, has_native = false;
@@ -82,19 +81,19 @@ static bool find_named(struct listings *listings, body_list *bodies, const char 
 			add_python(listings, function);
 	}
 	if (has_native || !has_python)
-		return bodies_find(bodies, &listings->inputs.images, names, name);
+		return code_list_find(codes, &listings->inputs.images, names, name);
 	return listings->all.count ||
 	       fail("'%s' has no source of its own; 'ftr graph' shows what it calls", name);
 }
 
-static bool find_hottest(struct listings *listings, body_list *bodies, uint64_t top)
+static bool find_hottest(struct listings *listings, code_list *codes, uint64_t top)
 {
 	struct listing_inputs *inputs = &listings->inputs;
 	const struct trace *trace = inputs->selection->trace;
 	AUTO_FREE struct candidate *candidates = rank_functions(inputs);
 
 	log_drop_repeats();
-	for (size_t i = 0; i < trace->functions.count && bodies->count + listings->all.count < top;
+	for (size_t i = 0; i < trace->functions.count && codes->count + listings->all.count < top;
 	     i++) {
 		const struct trace_function *copy = candidates[i].function;
 
@@ -109,13 +108,13 @@ static bool find_hottest(struct listings *listings, body_list *bodies, uint64_t 
 
 		const char *obstacle = image_of(&inputs->images, copy->module)->obstacle;
 
-		if (obstacle && !bodies->count && !listings->all.count)
+		if (obstacle && !codes->count && !listings->all.count)
 			return fail("%s", obstacle);
 		if (obstacle)
 			warning("%s", obstacle);
-		bodies_add(bodies, &inputs->images, copy);
+		code_list_add(codes, &inputs->images, copy);
 	}
-	return bodies->count || listings->all.count ||
+	return codes->count || listings->all.count ||
 	       fail("nothing that is selected has samples or time in its own code; name a function");
 }
 
@@ -126,8 +125,8 @@ static bool has_run(const struct listing *listing)
 
 static uint64_t start_of(const struct listing *listing)
 {
-	return listing->is_python ? listing->body.definition.line :
-				    listing->body.parts.items->start;
+	return listing->is_python ? listing->code.definition.line :
+				    listing->code.ranges.items->start;
 }
 
 static int by_heat(const void *left, const void *right)
@@ -137,39 +136,47 @@ static int by_heat(const void *left, const void *right)
 	return COMPARE(has_run(b), has_run(a))					       ?:
 		       COMPARE(b->activity.sampled.weight, a->activity.sampled.weight) ?:
 		       COMPARE(b->self, a->self)				       ?:
-		       COMPARE(a->body.module, b->body.module)			       ?:
+		       COMPARE(a->code.module, b->code.module)			       ?:
 		       COMPARE(start_of(a), start_of(b));
 }
 
-bool listings_init(struct listings *listings, struct selection *selection,
+static uint64_t place_by_site(void *context, uint32_t caller, uint32_t site)
+{
+	return site;
+}
+
+/* A listing has the sums of all runs, and shows the samples beside the measured times. */
+static void read_arcs(struct arcs *arcs, const struct selection *selection)
+{
+	AUTO_RUNS all;
+
+	runs_init_joined(&all, selection);
+	all.all.counter = 0;
+	arcs_init(arcs, &all, place_by_site, NULL);
+}
+
+bool listings_init(struct listings *listings, const struct selection *selection,
 		   const struct listing_request *request)
 {
 	struct listing_inputs *inputs = &listings->inputs;
 	const struct trace *trace = selection->trace;
-	AUTO_FREE body_list bodies = { 0 };
+	AUTO_FREE code_list codes = { 0 };
 
 	*listings =
 		(struct listings){ .inputs = { .selection = selection, .maps = &request->maps } };
 	images_init(&inputs->images, trace);
 	inputs->by_address = NEW_ARRAY(struct sample_count, trace->sampled_addresses.count);
-	if (request->counter || trace->counters.count > 1) {
-		uint32_t counter = choose_counter(trace, request->counter);
-
-		if (!counter)
-			return false;
-		listings->counter = &trace->counters.items[counter];
-	}
-	arcs_init(&inputs->arcs, selection, NULL);
-	selection_include_samples(selection);
+	listings->counter = selection->counter ? &trace->counters.items[selection->counter] : NULL;
+	read_arcs(&inputs->arcs, selection);
 	if (listings->counter)
 		count_samples(listings);
 
-	bool found = request->function ? find_named(listings, &bodies, request->function) :
-					 find_hottest(listings, &bodies, request->top);
+	bool found = request->function ? find_named(listings, &codes, request->function) :
+					 find_hottest(listings, &codes, request->top);
 
-	vector_each(body, &bodies) {
+	vector_each(code, &codes) {
 		vector_grow(&listings->all, listings->all.count + 1);
-		listing_init(&vector_last(&listings->all), body, inputs);
+		listing_init(&vector_last(&listings->all), code, inputs);
 	}
 	vector_sort(&listings->all, by_heat);
 	/* Namesakes that never ran are of no interest beside one that did. */

@@ -4,23 +4,25 @@
 #include "analysis/source/listing.h"
 
 struct listing_request {
-	const char *
-		function; /* NULL for the hottest: by samples if there are any, else by self time */
-	uint64_t top; /* how many of those */
-	const char *counter; /* NULL for the first that measures time, or else the first */
+	/*
+	 * NULL asks for the hottest functions: by samples if there are any, and otherwise by self
+	 * time.
+	 */
+	const char *function;
+	uint64_t top; /* how many of the hottest */
 	source_map maps;
 };
 
-/* It must not move, or outlive the selection or the request. */
+/* The listings must not move, or outlive the selection or the request. */
 struct listings {
 	VECTOR(struct listing) all; /* the hottest first */
 	const struct trace_counter *counter; /* NULL if the trace has no samples */
-	struct sample_count
-		sampled; /* all of the counter's that are selected, wherever they fell */
+	/* These are all the selected samples of the counter, wherever they fell. */
+	struct sample_count sampled;
 	struct listing_inputs inputs;
 };
 
 /* Fails if there is nothing to list, or its file cannot be used. Needs deinit either way. */
-bool listings_init(struct listings *listings, struct selection *selection,
+bool listings_init(struct listings *listings, const struct selection *selection,
 		   const struct listing_request *request);
 void listings_deinit(struct listings *listings);

@@ -14,7 +14,7 @@
 #define TAB_WIDTH 8
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* As compilers do, it takes LF, CRLF and a lone CR for line ends. */
+/* As compilers do, this takes LF, CRLF and a lone CR for line ends. */
 static void split_lines(struct source_text *source, size_t size)
 {
 	char *at = source->bytes, *end = at + size;
@@ -34,7 +34,7 @@ static void split_lines(struct source_text *source, size_t size)
 	}
 }
 
-/* Each of these two returns the error, if there is one. */
+/* This function and the next return an error, or NULL. */
 static const char *read_lines(struct source_text *source, int fd)
 {
 	struct stat status;
@@ -88,7 +88,7 @@ static bool try_path(struct source_text *source, char *path)
 	return !error;
 }
 
-/* NULL if the map does not apply. "." stands before every relative path. */
+/* Returns NULL if the map does not apply. "." stands before every relative path. */
 static char *mapped_path(const char *path, const char *map)
 {
 	const char *new = strchr(map, '=') + 1;

@@ -6,11 +6,15 @@
 
 #include "base/memory.h"
 
-/* "OLD=NEW" each. OLD stands for whole components at the start of a path. */
+/* Each entry is "OLD=NEW", where OLD stands for whole components at the start of a path. */
 typedef VECTOR(const char *) source_map;
 
 struct source_text {
-	char *path; /* where it was found; or, if it was not, the first mapped path or its own */
+	/*
+	 * This is where the file was found. If it was not, it is the first mapped path, or else the
+	 * file's own.
+	 */
+	char *path;
 	const char *error; /* NULL if it was read */
 	struct timespec written;
 	VECTOR(char *) lines; /* without their ends; not safe to print */
@@ -18,8 +22,9 @@ struct source_text {
 };
 
 /*
- * Tries each map that applies to the path, or to its part within the directory, which views show.
- * Then the path itself: if relative, from the directory and from ours.
+ * Tries each map that applies to the path, or to the part of the path within the directory, which
+ * is what views show. Then tries the path itself: a relative one from the directory, and then from
+ * the current directory.
  */
 void source_text_init(struct source_text *source, const char *path, const source_map *maps,
 		      const char *directory);
@@ -31,5 +36,5 @@ static inline const char *source_text_line(const struct source_text *source, siz
 	return line && line <= source->lines.count ? source->lines.items[line - 1] : NULL;
 }
 
-/* A new string, with spaces for tabs, since a margin would put their stops out of step. */
+/* Returns a new string with spaces for tabs, since a margin would put the tab stops out of step. */
 char *source_line_printable(const char *line);

@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/order.h"
 
-/* With more, the t distribution hardly changes. */
+/* With more degrees of freedom, the t distribution hardly changes. */
 #define MAX_FREEDOM 200
 
 uint64_t median_of(uint64_t *values, size_t count)
@@ -39,8 +39,9 @@ double median_of_reals(double *values, size_t count)
 
 struct trimmed {
 	double mean;
-	double kept; /* how many values it is of */
-	double *deviations; /* from their own mean, of the values with the outer ones pulled in */
+	double kept; /* how many values the mean is taken over */
+	/* These are the deviations of the winsorized values from their own mean. */
+	double *deviations;
 };
 
 static struct trimmed trim(const double *values, size_t count, bool trims)
@@ -84,7 +85,7 @@ struct contrast contrast_of(const struct two_series *samples, bool trims)
 
 		if (samples->paired)
 			contrast.covariance = covariance_of(&old, &new, samples->old_count);
-		else if (a + b > 0) /* Welch's */
+		else if (a + b > 0) /* Welch's approximation */
 			freedom = (a + b) * (a + b) /
 				  (a * a / (old.kept - 1) + b * b / (new.kept - 1));
 		contrast.freedom = (unsigned)lround(fmin(freedom, MAX_FREEDOM));
@@ -94,7 +95,7 @@ struct contrast contrast_of(const struct two_series *samples, bool trims)
 	return contrast;
 }
 
-/* The chance that Student's t is further than that from 0, by its finite series. */
+/* The chance that Student's t is further than this t from 0, by its finite series. */
 static double chance_beyond(double t, unsigned freedom)
 {
 	double angle = atan(t / sqrt(freedom)), cosine = cos(angle);

@@ -28,8 +28,6 @@ const struct option_spec source_map_specs[] = {
 static const struct option_spec request_specs[] = {
 	{ "top", 0, "N", "with no FUNC, how many functions (default: 3)", set_count,
 	  .offset = offsetof(struct listing_request, top) },
-	{ "sample-event", 0, "EVENT", "which samples, if the trace has several kinds", set_text,
-	  .offset = offsetof(struct listing_request, counter) },
 	{ 0 },
 };
 
@@ -40,13 +38,16 @@ static void request_deinit(struct listing_request *request)
 
 static int run(int argc, char **argv)
 {
-	AUTO_READING reading = { 0 };
+	AUTO_READING reading = { .wanted.request.samples = SAMPLES_OF_ANY_EVENT };
 	struct annotate_style style = { 0 };
 	CLEANUP(request_deinit) struct listing_request request = { 0 };
-	const struct option_group groups[] = {
-		{ style_specs, &style },     { source_map_specs, &request.maps }, DEBUG_GROUP,
-		{ request_specs, &request }, { format_specs, &style.format },	  { 0 }
-	};
+	const struct option_group groups[] = { { style_specs, &style },
+					       { source_map_specs, &request.maps },
+					       DEBUG_GROUP,
+					       { request_specs, &request },
+					       { counter_specs, &reading.wanted.request },
+					       { format_specs, &style.format },
+					       { 0 } };
 	CLEANUP(listings_deinit) struct listings listings = { 0 };
 
 	request.function =

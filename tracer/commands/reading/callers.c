@@ -23,11 +23,13 @@ static const struct option_spec specs[] = {
 
 static int run(int argc, char **argv)
 {
-	AUTO_READING reading = { 0 };
+	AUTO_READING reading = { .wanted.request.samples = SAMPLES_OF_TIME };
 	struct callers_style style = { 0 };
-	const struct option_group groups[] = {
-		{ specs, &style }, { format_specs, &style.format }, DEBUG_GROUP, { 0 }
-	};
+	const struct option_group groups[] = { { specs, &style },
+					       { sample_specs, &reading.wanted.request },
+					       { format_specs, &style.format },
+					       DEBUG_GROUP,
+					       { 0 } };
 	CLEANUP(callers_deinit) struct callers callers = { 0 };
 
 	style.function =

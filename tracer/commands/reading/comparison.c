@@ -71,8 +71,6 @@ static bool add_limits(void *field, const char *text, const struct option_spec *
 const struct option_spec diff_specs[] = {
 	{ "graph", 0, NULL, "compare call paths, not functions", set_flag,
 	  .offset = offsetof(struct diff_options, by_path) },
-	{ "no-samples", 0, NULL, "leave the time of code with no hooks in its\ncallers' self time",
-	  set_flag, .offset = offsetof(struct diff_options, no_samples) },
 	{ "output-fields", 'f', "LIST", "columns: total, self, calls (default: all)", set_fields,
 	  .offset = offsetof(struct diff_options, style.fields), .choices = measures },
 	{ "sort", 's', "KEY",
@@ -140,7 +138,7 @@ void complete_diff_options(struct diff_options *options)
 static bool can_check_limits(const struct diff *diff)
 {
 	const struct change *whole =
-		&diff->rows.items[0].of[diff->old->with_samples ? MEASURE_TOTAL : MEASURE_CALLS];
+		&diff->rows.items[0].of[diff->old->latest.counter ? MEASURE_TOTAL : MEASURE_CALLS];
 
 	if (diff->old->has_gaps || diff->new->has_gaps || diff->old->cut || diff->new->cut)
 		return fail("--fail-above needs whole traces, and part of one is missing");

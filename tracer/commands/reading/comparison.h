@@ -12,7 +12,7 @@ struct diff_options {
 	struct diff_style style;
 	int format; /* the style's, or a flame graph; -1 to go by the output's name */
 	const char *output; /* or NULL */
-	bool by_path, all, no_samples;
+	bool by_path, all;
 };
 
 #define DIFF_DEFAULTS                                                                          \

@@ -1,6 +1,5 @@
 #include <unistd.h>
 
-#include "analysis/profile/attribution.h"
 #include "commands/reading/comparison.h"
 
 static int diff_traces(const char *old_path, const char *new_path, struct diff_options *options,
@@ -12,27 +11,24 @@ static int diff_traces(const char *old_path, const char *new_path, struct diff_o
 	AUTO_SERIES new = { 0 };
 
 	complete_diff_options(options);
+	wanted->request.samples = SAMPLES_OF_TIME;
 	old.by_path = new.by_path = options->by_path;
 	if (!open_selections(&old_selection, old_path, &new_selection, new_path, wanted))
 		return EXIT_FAILURE;
-
-	const bool with_samples = !options->no_samples && time_counter(old_selection.trace) &&
-				  time_counter(new_selection.trace);
-
-	old.with_samples = new.with_samples = with_samples;
+	/* Both sides must be split by samples, or neither. */
+	if (!old_selection.counter || !new_selection.counter)
+		old_selection.counter = new_selection.counter = 0;
 	if (!series_add(&old, &old_selection) || !series_add(&new, &new_selection))
 		return EXIT_FAILURE;
 	return show_diff(&old, &new, options, common);
 }
 
 int run_report_diff(const char *old_path, const char *new_path, struct common_options *common,
-		    struct selection_options *wanted, enum output_format format, const char *sort,
-		    bool no_samples)
+		    struct selection_options *wanted, enum output_format format, const char *sort)
 {
 	struct diff_options options = DIFF_DEFAULTS;
 
 	options.format = format;
-	options.no_samples = no_samples;
 	if (sort && !parse_diff_key(sort, &options))
 		exit(STATUS_USAGE);
 	return diff_traces(old_path, new_path, &options, wanted, common);
@@ -45,6 +41,7 @@ static int run(int argc, char **argv)
 	struct diff_options options = DIFF_DEFAULTS;
 	const struct option_group groups[] = {
 		{ diff_specs, &options },
+		{ sample_specs, &wanted.request },
 		SELECTION_GROUPS(&wanted),
 		{ output_specs, &common },
 		{ 0 },

@@ -15,6 +15,7 @@ struct dump_options {
 	const struct export_format *format;
 	const char *path;
 	struct export_request request;
+	bool no_samples;
 };
 
 static bool choose_format(const struct export_format **format, const char *name)
@@ -80,7 +81,7 @@ static const struct option_spec request_specs[] = {
 	{ "merge-recursion", 0, NULL,
 	  "count a call of a function that is already\non the path there", set_flag,
 	  FIELD(request.merges_recursion) },
-	{ "no-samples", 0, NULL, "leave out samples", set_flag, FIELD(request.no_samples) },
+	{ "no-samples", 0, NULL, "leave out samples", set_flag, FIELD(no_samples) },
 	{ 0 },
 };
 
@@ -147,6 +148,8 @@ static int run(int argc, char **argv)
 
 	if (!check_request(&options, subject))
 		exit(STATUS_USAGE);
+	reading.wanted.request.samples = options.format->samples;
+	reading.wanted.request.no_samples = options.no_samples;
 	if (!reading_open(&reading) || !require(&reading.selection, options.format->needs, subject))
 		return EXIT_FAILURE;
 	if (!options.path && !options.format->traits)

@@ -50,8 +50,6 @@ static const struct option_spec specs[] = {
 	{ "merge-recursion", 0, NULL,
 	  "count a call of a function that is already\non the path there", set_flag,
 	  .offset = offsetof(struct graph_style, merge_recursion) },
-	{ "no-samples", 0, NULL, "leave sampled code without hooks in its caller's\nself time",
-	  set_flag, .offset = offsetof(struct graph_style, no_samples) },
 	{ "all", 0, NULL, "fold nothing", set_flag, .offset = offsetof(struct graph_style, all) },
 	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
 	  .offset = offsetof(struct graph_style, srcline) },
@@ -94,23 +92,25 @@ static int run(int argc, char **argv)
 	struct graph_style style = { .fields = DEFAULT_FIELDS,
 				     .order = ORDER_UNCHOSEN,
 				     .min_percent = -1 };
-	const struct option_group groups[] = { { specs, &style }, { 0 } };
+	const struct option_group groups[] = { { specs, &style },
+					       { sample_specs, &reading.wanted.request },
+					       { 0 } };
 	CLEANUP(graph_deinit) struct graph graph = { 0 };
 
 	style.function =
 		reading_parse(&reading, &graph_command, groups, OPERANDS_OPTIONAL, argc, argv);
 	if (graph_gives_all(&style) && !options_exclude("--format json", "min-percent"))
 		exit(STATUS_USAGE);
-	if (!reading_open(&reading))
-		return EXIT_FAILURE;
-	if (!check_fields(&style, &reading.selection))
+	if (!style.phases)
+		reading.wanted.request.samples =
+			style.reverse ? SAMPLES_OF_TIME : SAMPLES_OF_TIME_OR_FAULTS;
+	if (!reading_open(&reading) || !check_fields(&style, &reading.selection))
 		return EXIT_FAILURE;
 	/* With samples alone, there are no first calls to go by. */
 	if (style.order == ORDER_UNCHOSEN)
-		style.order = style.reverse || !reading.selection.threads.count ? ORDER_TOTAL :
-										  ORDER_FIRST_CALL;
-	if (graph_uses_samples(&style, reading.selection.trace))
-		selection_include_samples(&reading.selection);
+		style.order = style.reverse || !selection_can(&reading.selection, CAP_CALLS) ?
+				      ORDER_TOTAL :
+				      ORDER_FIRST_CALL;
 	if (!graph_init(&graph, &reading.selection, &style))
 		return EXIT_FAILURE;
 	reading_begin_output(&reading);

@@ -85,12 +85,6 @@ static const struct option_spec specs[] = {
 	  .offset = offsetof(struct report_options, by_thread) },
 	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
 	  .offset = offsetof(struct report_options, srcline) },
-	{ "no-samples", 0, NULL, "leave the time of code with no hooks in its\ncallers' self time",
-	  set_flag, .offset = offsetof(struct report_options, no_samples),
-	  .excludes = "sample-event" },
-	{ "sample-event", 0, "EVENT",
-	  "show the samples of this event, if the trace has\nseveral (default: the CPU's clock)",
-	  set_text, .offset = offsetof(struct report_options, counter), .needs = CAP_SAMPLES },
 	{ "histogram", 0, "FUNC",
 	  "draw how long its calls took; -s self for their\nself time; FUNC is an exact name, not a pattern",
 	  set_text, .offset = offsetof(struct report_options, histogram),
@@ -188,7 +182,10 @@ static int run(int argc, char **argv)
 {
 	AUTO_READING reading = { 0 };
 	struct report_options options = { .group_by = NOT_GIVEN };
-	const struct option_group groups[] = { { specs, &options }, { 0 } };
+	const struct option_group groups[] = { { specs, &options },
+					       { sample_specs, &reading.wanted.request },
+					       { counter_specs, &reading.wanted.request },
+					       { 0 } };
 	const char *operand =
 		reading_parse(&reading, &report_command, groups, OPERANDS_OPTIONAL, argc, argv);
 
@@ -196,8 +193,7 @@ static int run(int argc, char **argv)
 		exit(STATUS_USAGE);
 	if (options.diff)
 		return run_report_diff(data_path(&reading.common), options.diff, &reading.common,
-				       &reading.wanted, options.format, options.sort,
-				       options.no_samples);
+				       &reading.wanted, options.format, options.sort);
 	if (options.suggest > 0)
 		return show_suggestion(options.max_overhead > 0 ? options.max_overhead :
 								  options.suggest,

@@ -1,7 +1,5 @@
 #include "commands/reading/report_table.h"
 
-#include "analysis/profile/attribution.h"
-#include "analysis/profile/faults.h"
 #include "view/report.h"
 
 /* What each kind of row needs of the trace, and the options that it cannot go with. */
@@ -123,14 +121,14 @@ static bool make_style(const struct report_options *options, struct report_style
 static void fit_defaults_to_samples(const struct report_options *options,
 				    const struct selection *selection, struct report_style *style)
 {
-	bool is_time = selection->trace->counters.items[style->counter].flags & COUNTER_IS_TIME;
+	bool is_time = selection->trace->counters.items[selection->counter].flags & COUNTER_IS_TIME;
 	bool is_measured = selection_can(selection, CAP_CALLS) && style->group_by != GROUP_BY_LINE;
 	uint64_t empty = is_measured ? 0 :
 				       FIELD(TOTAL) | FIELD(TOTAL_PERCENT) | FIELD(CALLS) |
 					       report_fields_needing(CAP_RUNS | CAP_ERRORS);
 	uint32_t faults = fault_counter(selection->trace);
 	uint64_t added =
-		style->counter == faults ?
+		selection->counter == faults ?
 			0 :
 			FIELD(SAMPLES) | (is_time ? 0 : report_fields_needing(CAP_EVENT_COUNTS));
 
@@ -143,30 +141,17 @@ static void fit_defaults_to_samples(const struct report_options *options,
 			 ~(is_measured ? 0 : FIELD(TOTAL_FAULTS));
 	if (!options->fields || *options->fields == '+')
 		style->fields = (style->fields & ~(options->fields ? 0 : empty)) | added;
-	if (!options->sort && style->counter == faults)
+	if (!options->sort && selection->counter == faults)
 		style->keys[0] = REPORT_SELF_FAULTS;
 	else if (!options->sort && !is_time)
 		style->keys[0] = REPORT_COUNT;
-}
-
-static bool choose_samples(const struct report_options *options, struct selection *selection,
-			   struct report_style *style)
-{
-	bool is_needed = options->counter || style->group_by == GROUP_BY_LINE;
-
-	if (!is_needed && (options->no_samples || style->group_by == GROUP_BY_VALUE ||
-			   !trace_is_sampled(selection->trace)))
-		return true;
-	selection_include_samples(selection);
-	style->counter = choose_counter(selection->trace, options->counter);
-	return style->counter;
 }
 
 /* Which fields there are, and which of them a default has, depends on the trace. */
 static bool fit_fields(const struct report_options *options, const struct selection *selection,
 		       struct report_style *style)
 {
-	uint64_t lacking = report_fields_lacking(selection, style->counter),
+	uint64_t lacking = report_fields_lacking(selection),
 		 times_shown = style->fields & (FIELD(TOTAL) | FIELD(SELF));
 
 	if (options->fields && !strcmp(options->fields, "all"))
@@ -178,7 +163,7 @@ static bool fit_fields(const struct report_options *options, const struct select
 			more |= times_shown << REPORT_TOTAL_ERROR;
 		style->fields |= more & ~lacking & report_fields_for(style->group_by);
 	}
-	if (style->counter)
+	if (selection->counter)
 		fit_defaults_to_samples(options, selection, style);
 
 	uint64_t used = style->fields;
@@ -192,8 +177,7 @@ static bool fit_fields(const struct report_options *options, const struct select
 	const struct report_field *entry = &report_fields[field];
 
 	return (!(entry->needs & CAP_SAMPLES) || options_exclude(entry->name, "no-samples")) &&
-	       refuse_lacking(selection, report_field_lacks(selection, style->counter, field),
-			      entry->name);
+	       refuse_lacking(selection, report_field_lacks(selection, field), entry->name);
 }
 
 int run_report_table(const struct report_options *options, struct reading *reading)
@@ -206,9 +190,10 @@ int run_report_table(const struct report_options *options, struct reading *readi
 
 	AUTO_FREE char *subject = text_format("a report by %s", group_noun(style.group_by));
 
+	if (style.group_by != GROUP_BY_VALUE)
+		reading->wanted.request.samples = SAMPLES_OF_ANY_EVENT;
 	if (!reading_open(reading) ||
 	    !require(&reading->selection, groupings[style.group_by].needs, subject) ||
-	    !choose_samples(options, &reading->selection, &style) ||
 	    !fit_fields(options, &reading->selection, &style) ||
 	    !report_init(&report, &reading->selection, &style))
 		return EXIT_FAILURE;

@@ -6,8 +6,8 @@
 #define NOT_GIVEN (-1)
 
 struct report_options {
-	const char *fields, *sort, *relative_to, *histogram, *diff, *counter;
-	bool avg_total, avg_self, by_thread, srcline, no_samples;
+	const char *fields, *sort, *relative_to, *histogram, *diff;
+	bool avg_total, avg_self, by_thread, srcline;
 	int group_by; /* or NOT_GIVEN */
 	enum output_format format;
 	uint64_t top, slowest;

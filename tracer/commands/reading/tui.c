@@ -6,7 +6,7 @@
 
 static int run(int argc, char **argv)
 {
-	AUTO_READING reading = { 0 };
+	AUTO_READING reading = { .wanted.request.samples = SAMPLES_OF_ANY_EVENT };
 	AUTO_FREE source_map maps = { 0 };
 	const struct option_group groups[] = { { source_map_specs, &maps }, DEBUG_GROUP, { 0 } };
 	const char *function =

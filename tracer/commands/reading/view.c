@@ -14,7 +14,7 @@
 
 struct view_options {
 	const char *output;
-	bool no_open, no_samples;
+	bool no_open;
 };
 
 static const struct option_spec specs[] = {
@@ -23,8 +23,6 @@ static const struct option_spec specs[] = {
 	  set_text, .offset = offsetof(struct view_options, output) },
 	{ "no-open", 0, NULL, "do not open it in a browser", set_flag,
 	  .offset = offsetof(struct view_options, no_open) },
-	{ "no-samples", 0, NULL, "leave sampled code without hooks in its caller's\nself time",
-	  set_flag, .offset = offsetof(struct view_options, no_samples) },
 	{ 0 },
 };
 
@@ -108,9 +106,11 @@ static bool suits_page(const char *path)
 
 static int run(int argc, char **argv)
 {
-	AUTO_READING reading = { 0 };
+	AUTO_READING reading = { .wanted.request.samples = SAMPLES_OF_TIME };
 	struct view_options options = { .output = DEFAULT_PAGE };
-	const struct option_group groups[] = { { specs, &options }, { 0 } };
+	const struct option_group groups[] = { { specs, &options },
+					       { sample_specs, &reading.wanted.request },
+					       { 0 } };
 	CLEANUP(web_page_deinit) struct web_page page = { 0 };
 
 	reading_parse(&reading, &view_command, groups, OPERANDS_NONE, argc, argv);
@@ -118,12 +118,7 @@ static int run(int argc, char **argv)
 		exit(STATUS_USAGE);
 	if (!reading_open(&reading) || !output_open_file(options.output, 0))
 		return EXIT_FAILURE;
-
-	bool with_samples = !options.no_samples && time_counter(reading.selection.trace);
-
-	if (with_samples)
-		selection_include_samples(&reading.selection);
-	if (!web_page_init(&page, &reading.selection, with_samples)) {
+	if (!web_page_init(&page, &reading.selection)) {
 		output_abandon();
 		return EXIT_FAILURE;
 	}

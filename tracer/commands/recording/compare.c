@@ -63,7 +63,7 @@ static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
 	struct record_request recording = { 0 };
-	struct selection_request reading = { 0 };
+	struct selection_request reading = { .samples = SAMPLES_OF_TIME };
 	struct chosen chosen = { 0 };
 	struct pilot pilot = { .is_for_comparison = true };
 	struct diff_options options = DIFF_DEFAULTS;
@@ -75,6 +75,7 @@ static int run(int argc, char **argv)
 		{ diff_specs, &options },
 		RECORD_GROUPS(&chosen, &recording),
 		{ budget_specs, &pilot },
+		{ sample_specs, &reading },
 		{ selection_specs, &reading },
 		{ output_specs, &common },
 		{ 0 },
@@ -95,10 +96,8 @@ static int run(int argc, char **argv)
 	contest.commands[1] = words[1].we_wordv;
 	options.request.paired = options.style.is_of_commands = true;
 
-	struct series series[2] = {
-		{ .by_path = options.by_path, .with_samples = !options.no_samples },
-		{ .by_path = options.by_path, .with_samples = !options.no_samples }
-	};
+	struct series series[2] = { { .by_path = options.by_path },
+				    { .by_path = options.by_path } };
 	int status = output_check_file(options.output) && fit_budget(&pilot, &contest) &&
 				     alternate_runs(&contest, series) ?
 			     show_diff(&series[0], &series[1], &options, &common) :

@@ -141,10 +141,10 @@ static uint32_t file_number(struct resolver *resolver, pid_t tid, const struct m
 	if (length > strlen(DELETED) && text_ends_with(path, DELETED))
 		path[length -= strlen(DELETED)] = '\0';
 
-	uint64_t identity = *path == '/' ? XXH3_64bits_withSeed(code->build_id, code->build_id_size,
-								code->inode) :
-					   !anonymous && code->start > UINT32_MAX;
-	uint64_t key = XXH3_64bits_withSeed(path, length, identity);
+	uint64_t identity = *path == '/' ?
+				    map_key_of(code->build_id, code->build_id_size, code->inode) :
+				    !anonymous && code->start > UINT32_MAX;
+	uint64_t key = map_key_of(path, length, identity);
 	uint32_t number = map_get(&resolver->file_numbers, key);
 	const struct binary *known = number ? module_of(resolver, number)->binary : NULL;
 

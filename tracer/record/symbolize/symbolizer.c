@@ -110,7 +110,7 @@ static uint64_t host_of(const struct code_symbol *code)
 	const char *cold = strstr(code->name, ".cold");
 	const size_t length = cold ? (size_t)(cold - code->name) : strlen(code->name);
 
-	return XXH3_64bits_withSeed(code->name, length, ftr_address_module(code->start)) | 1;
+	return map_key_of(code->name, length, ftr_address_module(code->start)) | 1;
 }
 
 /* Whether host is the function itself or a whole clone of it, such as f.isra.0 but not f.part.0. */
@@ -132,7 +132,7 @@ static uint64_t key_by_address(const struct object_file *module, const struct co
 
 static uint64_t key_by_name(const struct object_file *module, const struct code_symbol *code)
 {
-	return XXH3_64bits_withSeed(code->name, strlen(code->name), key_by_address(module, code));
+	return map_key_of(code->name, strlen(code->name), key_by_address(module, code));
 }
 
 uint32_t symbolizer_add_site(struct symbolizer *symbolizer, const struct trace_site *site)

@@ -1,7 +1,6 @@
 /* The symbolizer's synthetic frames, which are functions of a module that is no file. */
 #include <ftr/synthetic.h>
 #include <sys/param.h>
-#include <xxhash.h>
 
 #include "record/symbolize/symbolizer.h"
 
@@ -60,8 +59,7 @@ uint32_t symbolizer_describe_synthetic(struct symbolizer *symbolizer, uint32_t i
 	char *file = copy_text(symbolizer, &shared.function);
 	enum hook_style style = shared.flags == FTR_SYNTHETIC_REGION ? HOOK_REGION : HOOK_PYTHON;
 	/* Racing threads may have made the site twice. */
-	uint64_t key =
-		XXH3_64bits_withSeed(&shared.caller, sizeof(shared.caller), shared.hook + style);
+	uint64_t key = map_key_of(&shared.caller, sizeof(shared.caller), shared.hook + style);
 
 	if (!map_get(&symbolizer->synthetic.first_sites, key))
 		map_put(&symbolizer->synthetic.first_sites, key,

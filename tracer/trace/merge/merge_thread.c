@@ -120,8 +120,8 @@ static void copy_paths(struct merge_input *input, uint32_t thread, uint32_t new_
 	const struct trace *trace = input->trace;
 	const struct thread_events *old = &trace->events.items[thread];
 	const uint64_t unit = trace->time_unit;
-	struct cursor bytes = cursor_over(old->lengths.items, old->lengths.count);
-	CLEANUP(stored_lengths_deinit) struct stored_lengths lengths = { 0 };
+	struct cursor bytes = cursor_over(old->histograms.items, old->histograms.count);
+	CLEANUP(stored_histograms_deinit) struct stored_histograms stored = { 0 };
 	struct path_encoder encoder = {
 		.writer = input->tables->writer,
 		.summary = { .thread = new_thread,
@@ -137,9 +137,9 @@ static void copy_paths(struct merge_input *input, uint32_t thread, uint32_t new_
 		path.site = new_site(input, path.site);
 		path_encoder_add(&encoder, i, &path);
 	}
-	while (stored_lengths_take(trace, &bytes, &lengths)) {
-		lengths.site = new_site(input, lengths.site);
-		path_encoder_add_lengths(&encoder, &lengths);
+	while (stored_histograms_take(trace, &bytes, &stored)) {
+		stored.site = new_site(input, stored.site);
+		path_encoder_add_histograms(&encoder, &stored);
 	}
 	path_encoder_finish(&encoder);
 }
@@ -188,8 +188,8 @@ static void aggregate_events(struct merge_input *input, uint32_t thread, uint32_
 	counter.time += input->shift;
 	vector_each(path, &counter.paths)
 		path->site = new_site(input, path->site);
-	vector_each(lengths, &counter.lengths)
-		lengths->site = new_site(input, lengths->site);
+	vector_each(function, &counter.functions)
+		function->site = new_site(input, function->site);
 	path_counter_write(&counter, 0, input->tables->writer, new_thread);
 }
 

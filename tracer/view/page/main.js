@@ -5,7 +5,7 @@ import { controlByKeys, controlByMouse } from "./controls.js";
 import { showDetails } from "./details.js";
 import { byId, element, onKeys } from "./dom.js";
 import { flameScene } from "./flame.js";
-import { addSampledCallers, data } from "./model.js";
+import { data } from "./model.js";
 import { colorOf, readTheme } from "./paint.js";
 import { choose, listen, search, state } from "./state.js";
 import { showSummary } from "./summary.js";
@@ -147,7 +147,6 @@ TABS.forEach((tab, index) => {
 	);
 	byId("tabs").append(tab.button);
 });
-addSampledCallers();
 showSummary();
 showTable(zoomToChosen);
 showDetails();

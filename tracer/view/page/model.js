@@ -2,7 +2,7 @@
 // with so many numbers to an item:
 //
 //   histogram          from, to, calls
-//   callers, callees   function, its caller or callee (0 for none), calls, time
+//   callers, callees   function, its caller or callee (0 for none), calls, time, whether it is sampled
 //   a flame's nodes    parent, function, calls, total, self; parents come first, and 0 is the root.
 //                      Function 0 stands for merged paths, and its calls are their count.
 //   timeline.calls     thread, level, function (0 for merged calls), calls, start, duration
@@ -30,24 +30,9 @@ export const functions = data.functions.map((values) => {
 export const functionsById = new Map(functions.map((fn) => [fn.id, fn]));
 
 for (const side of ["callers", "callees"]) {
-	for (const [id, other, calls, time] of items(data[side], 4)) {
-		functionsById.get(id)?.[side].push({ fn: functionsById.get(other), calls, time });
-	}
-}
-
-// Sampled code has no calls, so only the call tree knows where it ran.
-export function addSampledCallers() {
-	const nodes = [...items(data.top_down.nodes, 5)];
-	const times = new Map();
-	for (const [parent, id, , total] of nodes) {
-		if (functionsById.get(id)?.kind !== "sampled") continue;
-		const key = `${nodes[parent][1]} ${id}`;
-		times.set(key, (times.get(key) ?? 0) + total);
-	}
-	for (const [key, time] of times) {
-		const [caller, callee] = key.split(" ").map((id) => functionsById.get(Number(id)));
-		callee.callers.push({ fn: caller, calls: null, time });
-		caller?.callees.push({ fn: callee, calls: null, time });
+	for (const [id, other, calls, time, isSampled] of items(data[side], 5)) {
+		const fn = functionsById.get(other);
+		functionsById.get(id)?.[side].push({ fn, calls: isSampled ? null : calls, time });
 	}
 }
 

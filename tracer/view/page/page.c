@@ -2,7 +2,6 @@
 
 #include <sys/param.h>
 
-#include "analysis/profile/merged_tree.h"
 #include "base/embed.h"
 
 /* Together, about 8 MB at most. */
@@ -41,38 +40,23 @@ SCRIPTS(EMBED_SCRIPT)
  * The medians of a derived tree need each run's own. Otherwise it comes from the top-down tree,
  * which saves a reading, and keeps --depth what it is in the table: the depth of the calls.
  */
-static bool derive(struct web_page *page, const struct selection *reading, enum flame_kind kind,
-		   struct paths_request request)
+static bool derive(struct web_page *page, enum flame_kind kind)
 {
 	const struct paths *top_down = &page->flames[FLAME_TOP_DOWN].paths;
-	struct paths *paths = &page->flames[kind].paths;
+	const struct paths_request request = { .merges_recursion = kind == FLAME_MERGED,
+					       .reverses = kind == FLAME_BOTTOM_UP,
+					       .max_nodes = MAX_REVERSED_PATHS };
 
-	request.merges_recursion = kind == FLAME_MERGED;
-	request.reverses = kind == FLAME_BOTTOM_UP;
-	request.most_nodes = MAX_REVERSED_PATHS;
-	if (top_down->runs > 1 && page->selection->depth == DEPTH_UNLIMITED)
-		return paths_init(paths, reading, &request);
-	paths->shown = &paths->derived;
-	if (request.reverses)
-		return tree_init_reversed(paths->shown, top_down->shown,
-					  &(struct reversal){ .depth = DEPTH_UNLIMITED,
-							      .most_nodes = request.most_nodes },
-					  &paths->unexplored);
-	paths->hub_ranks = rank_hubs(top_down->shown, page->selection->names.functions.count);
-	free(tree_init_merged(paths->shown, top_down->shown, paths->hub_ranks, DEPTH_UNLIMITED));
-	return true;
+	if (top_down->runs.count > 1 && page->selection->depth == DEPTH_UNLIMITED)
+		return paths_init(&page->flames[kind].paths, page->selection, &request);
+	return paths_init_from(&page->flames[kind].paths, top_down, &request);
 }
 
 static bool init_flames(struct web_page *page)
 {
-	struct selection reading = *page->selection;
-	struct paths_request request = { .with_samples = page->style.counter };
-
-	/* Samples share out only the time on the CPU. */
-	reading.with_waits = reading.has_waits && request.with_samples;
-	if (!paths_init(&page->flames[FLAME_TOP_DOWN].paths, &reading, &request) ||
-	    !derive(page, &reading, FLAME_MERGED, request) ||
-	    !derive(page, &reading, FLAME_BOTTOM_UP, request))
+	if (!paths_init(&page->flames[FLAME_TOP_DOWN].paths, page->selection,
+			&(struct paths_request){ 0 }) ||
+	    !derive(page, FLAME_MERGED) || !derive(page, FLAME_BOTTOM_UP))
 		return false;
 	for (struct page_flame *flame = page->flames; flame < page->flames + FLAME_KINDS; flame++)
 		flame->threshold = MAX(tree_cut_for(flame->paths.shown, MAX_PATHS),
@@ -80,34 +64,31 @@ static bool init_flames(struct web_page *page)
 	return true;
 }
 
-bool web_page_init(struct web_page *page, const struct selection *selection, bool with_samples)
+bool web_page_init(struct web_page *page, const struct selection *selection)
 {
 	size_t functions = selection->names.functions.count;
-	uint32_t counter = with_samples ? time_counter(selection->trace) : 0;
 	AUTO_FREE bool *all = NEW_ARRAY(bool, functions);
 
 	*page = (struct web_page){
 		.selection = selection,
 		.style = { .group_by = GROUP_BY_FUNCTION,
 			   .fields = report_fields_for(GROUP_BY_FUNCTION) & ~UNSHOWN_FIELDS &
-				     ~report_fields_lacking(selection, counter),
+				     ~report_fields_lacking(selection),
 			   .keys = { REPORT_TOTAL },
-			   .key_count = 1,
-			   .counter = counter },
+			   .key_count = 1 },
 	};
 	if (!init_flames(page) || !report_init(&page->report, selection, &page->style))
 		return false;
 	for (size_t i = 1; i < functions; i++)
 		all[i] = true;
-	neighbours_init(&page->neighbours, selection, all, false);
 	spans_init(&page->spans, selection, MAX_SPANS);
-	return true;
+	return call_edges_init(&page->edges, selection, all, false);
 }
 
 void web_page_deinit(struct web_page *page)
 {
 	spans_deinit(&page->spans);
-	neighbours_deinit(&page->neighbours);
+	call_edges_deinit(&page->edges);
 	report_deinit(&page->report);
 	for (int kind = 0; kind < FLAME_KINDS; kind++)
 		paths_deinit(&page->flames[kind].paths);

@@ -23,13 +23,13 @@ struct web_page {
 	const struct selection *selection;
 	struct report_style style;
 	struct report report;
-	struct neighbours neighbours;
+	struct call_edges edges;
 	struct page_flame flames[FLAME_KINDS];
 	struct spans spans;
 };
 
-/* With samples, the selection must include them. Needs deinit even if it fails. */
-bool web_page_init(struct web_page *page, const struct selection *selection, bool with_samples);
+/* Needs deinit even if it fails. */
+bool web_page_init(struct web_page *page, const struct selection *selection);
 void web_page_deinit(struct web_page *page);
 
 void print_web_page(const struct web_page *page);

@@ -40,8 +40,7 @@ static void json_summary(struct json *json, const struct web_page *page)
 	const struct summary *summary = &page->report.summary;
 	AUTO_FREE char *ending = ending_text(trace->end->ending, trace->end->status);
 	AUTO_FREE char *command = text_command(trace->run->command);
-	AUTO_CAVEATS caveats =
-		caveats_of(selection, page->style.counter ? CAVEAT_UNUSED_SAMPLES : 0);
+	AUTO_CAVEATS caveats = caveats_of(selection, 0);
 	const struct overhead overhead = overhead_of(selection);
 
 	json_open(json, "summary", '{');
@@ -54,12 +53,12 @@ static void json_summary(struct json *json, const struct web_page *page)
 		json_label(json, "merged_hosts", "%s", trace->run->host);
 	json_string(json, "ending", ending);
 	json_bool(json, "killed", trace->end->ending == ENDING_SIGNAL);
-	json_number(json, "total_ns", summary->time.median);
-	json_number(json, "total_spread_ns", summary->time.spread);
-	json_number(json, "calls", summary->calls.median);
+	json_number(json, "total_ns", report_sum(&page->report, METRIC_TIME, FIGURE_SELF));
+	json_number(json, "total_spread_ns", report_sum(&page->report, METRIC_TIME, FIGURE_SPREAD));
+	json_number(json, "calls", report_sum(&page->report, METRIC_CALLS, FIGURE_SELF));
 	json_number(json, "threads", selection->threads.count);
 	json_number(json, "runs", summary->runs);
-	json_number(json, "samples", summary->samples);
+	json_number(json, "samples", report_sum(&page->report, METRIC_SAMPLES, FIGURE_SELF));
 	json_bool(json, "retimed", selection_is_retimed(selection));
 	json_bool(json, "has_waits", selection->has_waits && !selection->clock.cpu_only);
 	json_bool(json, "cpu_only", selection->clock.cpu_only);
@@ -78,9 +77,10 @@ static const char *kind_of(const struct report_row *row, enum hook_style style)
 static void json_histogram(struct json *json, const struct summary *summary, size_t function)
 {
 	json_open(json, NULL, '[');
-	if (function < summary->durations.count) {
-		AUTO_FREE bin_list bins = distribution_bins(
-			&summary->durations.items[function].total, MAX_HISTOGRAM_BINS);
+	if (function < summary->call_times.rows.count) {
+		AUTO_FREE bin_list bins = histogram_bins(
+			&summary->call_times.rows.items[function].of[FIGURE_TOTAL].histogram,
+			MAX_HISTOGRAM_BINS);
 
 		vector_each(bin, &bins)
 			JSON_NUMBERS(json, bin->from, bin->to, bin->count);
@@ -146,14 +146,14 @@ static void json_functions(struct json *json, const struct web_page *page)
 	json_close(json, ']');
 }
 
-static void json_callers_and_callees(struct json *json, const struct neighbours *neighbours)
+static void json_callers_and_callees(struct json *json, const struct call_edges *edges)
 {
 	for (int is_callee = 0; is_callee < 2; is_callee++) {
 		json_open(json, is_callee ? "callees" : "callers", '[');
-		vector_each(row, &neighbours->all)
+		vector_each(row, &edges->all)
 			if (row->is_callee == is_callee)
 				JSON_NUMBERS(json, row->subject, row->function, row->calls,
-					     row->time);
+					     row->time, row->is_sampled);
 		json_close(json, ']');
 	}
 }
@@ -177,17 +177,18 @@ static void json_flame(struct json *json, const char *key, const struct page_fla
 		const struct node *node = &tree->nodes.items[i];
 		uint32_t parent = i ? places[node->parent] : 0;
 
-		places[i] = NO_NODE;
-		if (parent == NO_NODE)
+		places[i] = NO_IMAGE;
+		if (parent == NO_IMAGE)
 			continue;
-		if (i && node->total < flame->threshold) {
+		if (i && total_of(&tree->metrics, i) < flame->threshold) {
 			remainders.items[parent].paths++;
-			remainders.items[parent].total += node->total;
+			remainders.items[parent].total += total_of(&tree->metrics, i);
 			continue;
 		}
 		places[i] = (uint32_t)remainders.count;
 		vector_push(&remainders, (struct remainder){ 0 });
-		JSON_NUMBERS(json, parent, node->function, node->calls, node->total, node->self);
+		JSON_NUMBERS(json, parent, node->function, calls_of(&tree->metrics, i),
+			     total_of(&tree->metrics, i), self_of(&tree->metrics, i));
 	}
 	for (size_t place = 0; place < remainders.count; place++)
 		if (remainders.items[place].paths)
@@ -255,7 +256,7 @@ void print_web_page_data(const struct web_page *page)
 	json_open(&json, NULL, '{');
 	json_summary(&json, page);
 	json_functions(&json, page);
-	json_callers_and_callees(&json, &page->neighbours);
+	json_callers_and_callees(&json, &page->edges);
 	json_flame(&json, "top_down", &page->flames[FLAME_TOP_DOWN]);
 	json_flame(&json, "merged", &page->flames[FLAME_MERGED]);
 	json_flame(&json, "bottom_up", &page->flames[FLAME_BOTTOM_UP]);

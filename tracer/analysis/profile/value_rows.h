@@ -1,8 +1,7 @@
-/* A profile that counts a function's calls apart by the values that were captured for them. */
+/* Rows that count a function's calls apart by the values that were captured for them. */
 #pragma once
 
-#include "analysis/profile/profile.h"
-#include "analysis/statistics/distribution.h"
+#include "analysis/profile/call_times.h"
 
 /* Past either limit, a function's calls with new values share one row. */
 #define MAX_VALUE_ROWS 10000 /* for each function */
@@ -24,8 +23,8 @@ void value_table_destroy(struct value_table *table);
 const struct value_row *value_table_row(const struct value_table *table, size_t number);
 
 /*
- * The profile has a tally for each row, whose total is the time with any of its calls on the stack,
- * and none for threads. It needs profile_deinit. The durations are added to, unless NULL.
+ * Reads a timeline, and adds to the sums and the call times as read_call_times does. A row's total
+ * is the time with any of its calls on the stack.
  */
-void value_profile_init(struct profile *profile, const struct selection *selection,
-			struct value_table *table, duration_table *durations);
+void value_table_read(struct value_table *table, const struct selection *selection,
+		      struct call_time_table *call_times, struct metrics *sums);
