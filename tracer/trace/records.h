@@ -100,6 +100,8 @@ enum site_flag {
 	SITE_INLINED = 1 << 1,
 	SITE_SIGNAL = 1 << 2,
 	SITE_OPEN_ENDED = 1 << 3, /* a call that lasts until the next traced event */
+	/* Its calls read no clock, so each entry and exit has the time of the event before it. */
+	SITE_UNTIMED = 1 << 4,
 };
 
 enum hook_style {
@@ -111,6 +113,7 @@ enum hook_style {
 	HOOK_PYTHON, /* the interpreter's profiling: a Python function, or an import */
 	HOOK_SYSCALL,
 	HOOK_REGION, /* of <ftr.h> */
+	HOOK_UNTIMED, /* only in costs: the __cyg hooks at a site that is SITE_UNTIMED */
 	HOOK_STYLES
 };
 

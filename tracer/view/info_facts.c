@@ -5,8 +5,9 @@
 
 #include "trace/samples.h"
 
-const char *const style_names[HOOK_STYLES] = { "",	  "cyg",    "mcount",  "fentry", "patch",
-					       "libcall", "python", "syscall", "region" };
+const char *const style_names[HOOK_STYLES] = {
+	"", "cyg", "mcount", "fentry", "patch", "libcall", "python", "syscall", "region", "untimed"
+};
 const char *const ending_names[ENDINGS] = { "unknown", "exit",	 "exec",
 					    "signal",  "abrupt", "detached" };
 
