@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#define MOST_THREADS 64
+#define MAX_THREADS 64
 
 static __attribute__((noinline)) long fib(long n)
 {
@@ -22,10 +22,10 @@ static void *work(void *number)
 
 int main(int argc, char **argv)
 {
-	long count = argc > 2 ? strtol(argv[2], NULL, 10) : 1, numbers[MOST_THREADS];
-	pthread_t threads[MOST_THREADS];
+	long count = argc > 2 ? strtol(argv[2], NULL, 10) : 1, numbers[MAX_THREADS];
+	pthread_t threads[MAX_THREADS];
 
-	if (argc < 2 || count < 1 || count > MOST_THREADS)
+	if (argc < 2 || count < 1 || count > MAX_THREADS)
 		return 2;
 	for (long i = 0; i < count; i++) {
 		numbers[i] = strtol(argv[1], NULL, 10);

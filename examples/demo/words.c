@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_WORDS 32
+#define MAX_WORDS 32
 
 static int compare_words(const void *a, const void *b)
 {
@@ -14,7 +14,7 @@ static size_t split(char *text, char **words)
 {
 	size_t count = 0;
 
-	for (char *word = strtok(text, " "); word && count < MOST_WORDS; word = strtok(NULL, " "))
+	for (char *word = strtok(text, " "); word && count < MAX_WORDS; word = strtok(NULL, " "))
 		words[count++] = word;
 	return count;
 }
@@ -50,7 +50,7 @@ static const char *commonest(char **words, size_t count)
 
 int main(void)
 {
-	char text[] = "to trace or not to guess", *words[MOST_WORDS];
+	char text[] = "to trace or not to guess", *words[MAX_WORDS];
 	size_t count = split(text, words);
 
 	printf("the commonest word is \"%s\"\n", commonest(words, count));

@@ -1,4 +1,4 @@
-"""ftr control, and recordings that lie dormant."""
+"""ftr control, and recordings with tracing off."""
 
 import os
 import re
@@ -100,7 +100,7 @@ def test_calls_that_return_after_the_on_enclose_what_came_before(ftr):
 
 
 @pytest.mark.parametrize("style", ["cyg", "pg"])
-def test_no_dormant_time_is_charged(optimised_ftr, style):
+def test_no_disabled_time_is_charged(optimised_ftr, style):
     record(optimised_ftr, "l off WWW on w)", style=style)
     report = optimised_ftr.json("report")
     info = optimised_ftr.json("info")
@@ -111,7 +111,7 @@ def test_no_dormant_time_is_charged(optimised_ftr, style):
 
 
 @pytest.mark.parametrize("style", ["cyg", "pg"])
-def test_forks_and_execs_stay_dormant(ftr, style):
+def test_forks_and_execs_stay_disabled(ftr, style):
     record(ftr, "l off fw on ww off xw on wq w", style=style)
     assert counted(ftr) == {"main": 1, "serve": 2, "left": 1, "work": 4}
 
@@ -258,7 +258,7 @@ def test_refusals(ftr, arguments, status, cause):
     assert cause in ftr(*arguments.format(me=os.getpid()).split(), status=status).stderr
 
 
-def test_dormant_time_does_not_dilute_the_overhead(ftr):
+def test_disabled_time_does_not_dilute_the_overhead(ftr):
     def write(path, *gaps):
         trace = Trace().cost(200).thread(call("f", 16 * US, 24 * US), call("f", 104 * US, 112 * US),
                                          tracer_time=4 * US)
@@ -274,7 +274,7 @@ def test_dormant_time_does_not_dilute_the_overhead(ftr):
         assert f" us of {span}.000 us)" in ftr("report", "-d", path).stdout
 
 
-def test_dormant_program_does_not_wait_for_a_stopped_recorder(optimised_ftr):
+def test_disabled_program_does_not_wait_for_a_stopped_recorder(optimised_ftr):
     plain = build("leaves.c", style=None)
     script = f"echo $$; read go; {plain}; {plain}; {build('three_calls.c')}; echo done; exit 7"
     with Steered(optimised_ftr, "--trace", "off", "-P", ".", "sh", "-c", script) as run:

@@ -73,7 +73,7 @@ const struct option_spec counter_specs[] = {
 
 const struct option_spec selection_specs[] = {
 	{ "time-range", 'r', "A~B",
-	  "show only this stretch, as in 1.5ms~2ms from the\nfirst event; either end may be left out",
+	  "show only this interval, as in 1.5ms~2ms from the\nfirst event; either end may be left out",
 	  set_time_range, .offset = offsetof(struct selection_request, range) },
 	{ "compensate", 0, NULL, "take the tracer's own cost out of all times", set_flag,
 	  .offset = offsetof(struct selection_request, compensates) },

@@ -51,7 +51,7 @@ static void add_caveats_of_diff(caveat_list *caveats, const struct diff *diff, b
 			caveats,
 			"With one run on a side, noise cannot be judged: use 'record --repeat' or 'ftr compare'.");
 	vector_each(row, &diff->rows)
-		gone += row->new_place == NO_PLACE ? row->of[MEASURE_SELF].old : 0;
+		gone += row->new_node == ABSENT_NODE ? row->of[MEASURE_SELF].old : 0;
 	if (gone > 0)
 		add_remark(
 			caveats,
@@ -74,7 +74,7 @@ static uint32_t number_of(const struct diff *diff, const struct diff_row *row)
 {
 	const struct identities *old = &diff->old->identities, *new = &diff->new->identities;
 
-	return (uint32_t)(row->new_place == NO_PLACE ?
+	return (uint32_t)(row->new_node == ABSENT_NODE ?
 				  (size_t)(row->identity - old->all.items) :
 				  (size_t)(row->identity - new->all.items) + old->all.count);
 }

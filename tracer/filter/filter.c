@@ -25,7 +25,7 @@ void filter_setup_deinit(struct filter_setup *setup)
 {
 	vector_deinit(&setup->kinds);
 	vector_deinit(&setup->effects);
-	vector_deinit(&setup->switches);
+	vector_deinit(&setup->toggles);
 	vector_deinit(&setup->finishes);
 	vector_deinit(&setup->sampled_actions);
 }
@@ -46,11 +46,11 @@ void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect 
 		MIN(effect.depth, MAX_LEVELS) * LEVEL;
 }
 
-void filter_setup_switch(struct filter_setup *setup, struct filter_switch change)
+void filter_setup_toggle(struct filter_setup *setup, struct filter_toggle change)
 {
 	if (change.on !=
-	    (setup->switches.count ? vector_last(&setup->switches).on : !setup->starts_off))
-		vector_push(&setup->switches, change);
+	    (setup->toggles.count ? vector_last(&setup->toggles).on : !setup->starts_off))
+		vector_push(&setup->toggles, change);
 }
 
 void filter_init(struct filter *filter, const struct filter_setup *setup, uint32_t thread,
@@ -247,15 +247,15 @@ static void enter(struct filter *filter, struct event event, struct cursor items
 	const struct filter_setup *setup = filter->setup;
 	const uint32_t site = event.site < setup->effects.count ? event.site : 0;
 	const struct effect *effect = &setup->effects.items[site];
-	uint32_t switches = event.flags & EVENT_RESUMED ? 0 : effect->actions & ACTIONS_SWITCH;
+	uint32_t toggles = event.flags & EVENT_RESUMED ? 0 : effect->actions & ACTIONS_TOGGLE;
 	struct filter_match match = { .outer_time = filter->time,
 				      .start = event.time,
 				      .annotations = filter->annotations_removed +
 						     filter->annotations.count,
 				      .is_forced = effect->actions & ACTION_TRACE };
 
-	if (switches & (ACTION_ON | ACTION_OFF))
-		filter->on = switches & ACTION_ON;
+	if (toggles & (ACTION_ON | ACTION_OFF))
+		filter->on = toggles & ACTION_ON;
 
 	uint32_t state = state_under(vector_last(&filter->frames).state, setup->kinds.items[site],
 				     filter->on, filter->depth);
@@ -268,7 +268,7 @@ static void enter(struct filter *filter, struct event event, struct cursor items
 		commit(filter);
 	vector_push(&filter->matches, match);
 	vector_push(&filter->frames, (struct filter_frame){ state | HAS_MATCH, event.site });
-	if (switches & ACTION_FINISH)
+	if (toggles & ACTION_FINISH)
 		end_all(filter, event.time, EVENT_INFERRED | EVENT_UNFINISHED);
 }
 
@@ -340,7 +340,7 @@ static void find_run(struct filter *filter, uint64_t time)
 }
 
 /*
- * Acts on all switches and limits before the time. Returns the last time until which nothing else
+ * Acts on all toggles and limits before the time. Returns the last time until which nothing else
  * changes.
  */
 static uint64_t advance(struct filter *filter, uint64_t time)
@@ -348,11 +348,11 @@ static uint64_t advance(struct filter *filter, uint64_t time)
 	const struct filter_setup *setup = filter->setup;
 	uint64_t finish = *filter->finish, end = MIN(setup->until, finish), limit = end;
 
-	filter->next_switch = MAX(filter->next_switch, setup->switches_dropped);
-	for (; filter->next_switch - setup->switches_dropped < setup->switches.count;
-	     filter->next_switch++) {
-		const struct filter_switch *next =
-			&setup->switches.items[filter->next_switch - setup->switches_dropped];
+	filter->next_toggle = MAX(filter->next_toggle, setup->toggles_dropped);
+	for (; filter->next_toggle - setup->toggles_dropped < setup->toggles.count;
+	     filter->next_toggle++) {
+		const struct filter_toggle *next =
+			&setup->toggles.items[filter->next_toggle - setup->toggles_dropped];
 
 		/*
 		 * A thread meets its own triggers in their exact place, unless the reader has

@@ -14,7 +14,7 @@
 #define FILTER_FOREVER UINT64_MAX
 
 /* A trigger in some thread has turned tracing on or off. */
-struct filter_switch {
+struct filter_toggle {
 	uint64_t time;
 	uint32_t thread;
 	bool on;
@@ -33,7 +33,7 @@ struct filter_return {
 
 struct filter;
 
-/* What all threads' filters share. Sites and switches may be added between batches. */
+/* What all threads' filters share. Sites and toggles may be added between batches. */
 struct filter_setup {
 	uint32_t actions; /* all the actions that any rule has */
 	uint64_t time;
@@ -41,8 +41,8 @@ struct filter_setup {
 	VECTOR(uint32_t) kinds; /* by site; see filter_fast.h */
 	VECTOR(struct effect) effects;
 	uint32_t min_levels; /* the fewest levels that any site's depth action allows */
-	VECTOR(struct filter_switch) switches; /* by time */
-	size_t switches_dropped; /* how many have been removed from the front */
+	VECTOR(struct filter_toggle) toggles; /* by time */
+	size_t toggles_dropped; /* how many have been removed from the front */
 	uint64_t from, until; /* the window of time, including both ends */
 	uint64_t finish; /* the time of a finish trigger, while recording */
 	VECTOR(struct filter_finish) finishes; /* while reading, by run */
@@ -57,8 +57,8 @@ void filter_setup_init(struct filter_setup *setup, const struct rules *rules);
 void filter_setup_deinit(struct filter_setup *setup);
 void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect effect);
 
-/* Adds the switch if it changes the state. Times must not fall. */
-void filter_setup_switch(struct filter_setup *setup, struct filter_switch change);
+/* Adds the toggle if it changes the state. Times must not fall. */
+void filter_setup_toggle(struct filter_setup *setup, struct filter_toggle change);
 
 struct filter_frame {
 	uint32_t state;
@@ -88,7 +88,7 @@ struct filter {
 	bool annotates;
 	bool keeps_tracer_work; /* the caller may set this */
 	bool on, before_window, ended;
-	size_t next_switch;
+	size_t next_toggle;
 	const uint64_t *finish; /* points into the setup */
 	uint64_t time; /* how long a call must take to be kept, at this point */
 	/* One for the thread, and then one for each open call. */
@@ -105,7 +105,7 @@ struct filter {
 };
 
 /*
- * The thread is numbered as in the switches. Unless annotates is set, triggers add no annotations.
+ * The thread is numbered as in the toggles. Unless annotates is set, triggers add no annotations.
  */
 void filter_init(struct filter *filter, const struct filter_setup *setup, uint32_t thread,
 		 uint32_t depth, bool annotates);

@@ -27,7 +27,7 @@ enum action {
 
 #define ACTIONS_VALUES (ACTION_ARGUMENTS | ACTION_RESULT)
 #define ACTIONS_CONCEAL (ACTION_HIDE | ACTION_NOTRACE)
-#define ACTIONS_SWITCH (ACTION_ON | ACTION_OFF | ACTION_FINISH)
+#define ACTIONS_TOGGLE (ACTION_ON | ACTION_OFF | ACTION_FINISH)
 
 /* All zero means that the call is shown like any other. */
 struct effect {

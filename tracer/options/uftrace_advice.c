@@ -51,7 +51,7 @@ static const struct advice options[] = {
 	{ "no-pltbind", 0, NEEDLESS },
 	{ "no-randomize-addr", 0, "run ftr under 'setarch -R'" },
 	{ "no-sched-preempt", 0, "--no-sched leaves out waits of both kinds" },
-	{ "nop", 0, "'ftr record --trace off' runs the program with dormant hooks" },
+	{ "nop", 0, "'ftr record --trace off' runs the program with disabled hooks" },
 	{ "num-thread", 0, NEEDLESS },
 	{ "port", 0, NETWORK },
 	{ "record", 0, RECORD_FIRST },

@@ -112,7 +112,7 @@ static void create_parts(struct recorder *r)
 	shared->planning = planning_for(&request->patching);
 	shared->keeps_returns = request->patching.keeps_returns;
 	shared->is_sampled = request->counters.count;
-	if (r->actions.starts_dormant)
+	if (r->actions.starts_disabled)
 		ftr_toggle(shared, false, 0);
 }
 

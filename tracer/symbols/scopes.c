@@ -181,11 +181,11 @@ static uint32_t add_path(struct scopes *scopes, struct scope_unit *unit, const c
 	return map_get(&scopes->path_numbers, hash);
 }
 
-static struct place make_place(struct scopes *scopes, struct scope_unit *unit, const char *name,
-			       uint32_t line)
+static struct source_location make_location(struct scopes *scopes, struct scope_unit *unit,
+					    const char *name, uint32_t line)
 {
 	if (!name)
-		return (struct place){ 0 };
+		return (struct source_location){ 0 };
 
 	uint32_t number = map_get(&scopes->name_numbers, (uintptr_t)name);
 
@@ -193,18 +193,18 @@ static struct place make_place(struct scopes *scopes, struct scope_unit *unit, c
 		number = add_path(scopes, unit, name);
 		map_put(&scopes->name_numbers, (uintptr_t)name, number);
 	}
-	return (struct place){ scopes->paths.items[number - 1], line };
+	return (struct source_location){ scopes->paths.items[number - 1], line };
 }
 
-struct place place_at(struct scopes *scopes, uint64_t address)
+struct source_location source_location_at(struct scopes *scopes, uint64_t address)
 {
 	struct scope_unit *unit = unit_at(scopes, address);
 	Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->root, address) : NULL;
 	int line;
 
 	if (!row || dwarf_lineno(row, &line))
-		return (struct place){ 0 };
-	return make_place(scopes, unit, dwarf_linesrc(row, NULL, NULL), (uint32_t)line);
+		return (struct source_location){ 0 };
+	return make_location(scopes, unit, dwarf_linesrc(row, NULL, NULL), (uint32_t)line);
 }
 
 const char *scope_symbol(const struct scope *scope)
@@ -215,8 +215,8 @@ const char *scope_symbol(const struct scope *scope)
 }
 
 /* This avoids dwarf_decl_file, which takes DWARF 5's file 0 for no file. */
-static struct place named_place(struct scopes *scopes, const struct scope *scope,
-				unsigned file_name, unsigned line_name)
+static struct source_location named_location(struct scopes *scopes, const struct scope *scope,
+					     unsigned file_name, unsigned line_name)
 {
 	Dwarf_Die die = scope->die, unit;
 	Dwarf_Attribute attribute;
@@ -228,19 +228,19 @@ static struct place named_place(struct scopes *scopes, const struct scope *scope
 	if (dwarf_formudata(dwarf_attr_integrate(&die, file_name, &attribute), &file) ||
 	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
 	    dwarf_getsrcfiles(&unit, &files, NULL))
-		return (struct place){ 0 };
-	return make_place(scopes, scope->unit, dwarf_filesrc(files, file, NULL, NULL),
-			  (uint32_t)line);
+		return (struct source_location){ 0 };
+	return make_location(scopes, scope->unit, dwarf_filesrc(files, file, NULL, NULL),
+			     (uint32_t)line);
 }
 
-struct place scope_definition(struct scopes *scopes, const struct scope *scope)
+struct source_location scope_definition(struct scopes *scopes, const struct scope *scope)
 {
-	return named_place(scopes, scope, DW_AT_decl_file, DW_AT_decl_line);
+	return named_location(scopes, scope, DW_AT_decl_file, DW_AT_decl_line);
 }
 
-struct place scope_call(struct scopes *scopes, const struct scope *scope)
+struct source_location scope_call(struct scopes *scopes, const struct scope *scope)
 {
-	return named_place(scopes, scope, DW_AT_call_file, DW_AT_call_line);
+	return named_location(scopes, scope, DW_AT_call_file, DW_AT_call_line);
 }
 
 void scopes_find_copies(struct scopes *scopes, const struct pattern *pattern,

@@ -12,7 +12,7 @@
 /*
  * All zero is unknown. A line of 0 in a known file is code that the compiler attributes to no line.
  */
-struct place {
+struct source_location {
 	const char *file;
 	uint32_t line;
 };
@@ -40,14 +40,14 @@ void scopes_deinit(struct scopes *scopes);
 const struct scope *scope_at(struct scopes *scopes, uint64_t address);
 
 /* The source line within the innermost scope. */
-struct place place_at(struct scopes *scopes, uint64_t address);
+struct source_location source_location_at(struct scopes *scopes, uint64_t address);
 
 /* The linkage name, or else the name, or an empty string. */
 const char *scope_symbol(const struct scope *scope);
 
 /* Where the function is defined, and where the outer scope calls it. */
-struct place scope_definition(struct scopes *scopes, const struct scope *scope);
-struct place scope_call(struct scopes *scopes, const struct scope *scope);
+struct source_location scope_definition(struct scopes *scopes, const struct scope *scope);
+struct source_location scope_call(struct scopes *scopes, const struct scope *scope);
 
 /* This is called for each range of a copy's code. */
 typedef void copy_found(void *context, const struct scope *copy, uint64_t start, uint64_t end);

@@ -12,7 +12,7 @@
 #define MAX_NAMES 4
 #define MAX_CALLEES 8
 #define CALLS_WIDTH 12
-#define PLACE_WIDTH 8
+#define LOCATION_WIDTH 8
 #define HOT_PERCENT 5
 #define STYLE_HOT "\033[1;31m"
 
@@ -43,9 +43,10 @@ static void print_symbol(const struct printer *printer, const char *symbol)
 	out_printable(name);
 }
 
-static void print_place(const struct printer *printer, struct place place)
+static void print_location(const struct printer *printer, struct source_location location)
 {
-	AUTO_FREE char *text = place_text(printer->selection->trace, place.file, place.line);
+	AUTO_FREE char *text =
+		location_text(printer->selection->trace, location.file, location.line);
 
 	out_text(text ?: "");
 }
@@ -116,7 +117,7 @@ static void print_title(const struct printer *printer)
 	out_style(STYLE_PLAIN);
 	out_text(" [");
 	if (listing->code.definition.file) {
-		print_place(printer, listing->code.definition);
+		print_location(printer, listing->code.definition);
 		out_text(" in ");
 	}
 	out_line("%s]", text_basename(listing->code.image->module->path));
@@ -153,7 +154,7 @@ static void print_columns(const struct printer *printer, const char *last)
 		out_right("CALLS", CALLS_WIDTH);
 		out_right("TIME", DURATION_WIDTH + 2);
 	}
-	out_right(last, PLACE_WIDTH + 1);
+	out_right(last, LOCATION_WIDTH + 1);
 	out_style(STYLE_PLAIN);
 	out_text("\n");
 }
@@ -208,7 +209,7 @@ static void print_callee_rows(const struct printer *printer, const struct activi
 		transcript_mark(call->function, 0);
 		out_repeat(' ', printer->has_shares ? PERCENT_WIDTH : 0);
 		print_calls(printer, true, call->calls, call->time);
-		out_repeat(' ', PLACE_WIDTH + 3);
+		out_repeat(' ', LOCATION_WIDTH + 3);
 		if (i < shown)
 			out_styled(STYLE_FAINT, "-> %s", callee_label(printer, call));
 		else
@@ -237,10 +238,10 @@ static void print_callees(const struct printer *printer, const struct activity *
 
 static void print_line_text(const struct listed_line *line)
 {
-	AUTO_FREE char *text = source_line_printable(line->place.line ? line->text ?: "" :
-									"(code that has no line)");
+	AUTO_FREE char *text = source_line_printable(
+		line->location.line ? line->text ?: "" : "(code that has no line)");
 
-	out_number(line->place.line, PLACE_WIDTH + 1);
+	out_number(line->location.line, LOCATION_WIDTH + 1);
 	out_text(*text ? "  " : "");
 	out_text(text);
 }
@@ -271,19 +272,20 @@ PRINTF_LIKE(2) static void print_remark(const struct printer *printer, const cha
 	AUTO_FREE char *printable = text_printable(text);
 
 	print_no_figures(printer);
-	out_repeat(' ', PLACE_WIDTH + 3);
+	out_repeat(' ', LOCATION_WIDTH + 3);
 	out_styled(STYLE_FAINT, "%s", printable);
 	out_text("\n");
 }
 
-static void print_file_change(const struct printer *printer, const char **file, struct place place)
+static void print_file_change(const struct printer *printer, const char **file,
+			      struct source_location location)
 {
-	if (*file == place.file)
+	if (*file == location.file)
 		return;
 
-	AUTO_FREE char *path = place_text(printer->selection->trace, place.file, 0);
+	AUTO_FREE char *path = location_text(printer->selection->trace, location.file, 0);
 
-	*file = place.file;
+	*file = location.file;
 	print_remark(printer, "in %s:", path ?: "");
 }
 
@@ -305,7 +307,7 @@ static bool *choose_rows(const struct printer *printer, const struct activity *f
 	return shown;
 }
 
-/* Marks a stretch that is left out, and returns its last row. */
+/* Marks a run of lines that is left out, and returns its last row. */
 static size_t skip_rows(const struct printer *printer, const bool *shown, size_t first,
 			size_t count, const char *noun)
 {
@@ -331,10 +333,10 @@ static void print_lines(const struct printer *printer)
 				i = skip_rows(printer, shown, i, count, "lines");
 			continue;
 		}
-		if (!(lines[i].place.line && lines[i].text) &&
+		if (!(lines[i].location.line && lines[i].text) &&
 		    !activity_is_any(&lines[i].activity) && !lines[i].inlined.count)
 			continue;
-		print_file_change(printer, &file, lines[i].place);
+		print_file_change(printer, &file, lines[i].location);
 		print_figures(printer, &lines[i].activity);
 		print_line_text(&lines[i]);
 		out_style(STYLE_FAINT);
@@ -349,7 +351,7 @@ static void print_instruction(const struct printer *printer,
 	AUTO_FREE char *target = target_text(instruction, printer->selection->names.style);
 
 	print_figures(printer, &instruction->activity);
-	out_format(" %*s    %" PRIx64 ":  %s", PLACE_WIDTH, "", instruction->address,
+	out_format(" %*s    %" PRIx64 ":  %s", LOCATION_WIDTH, "", instruction->address,
 		   instruction->text);
 	if (target)
 		out_safe(" <%s>", target);
@@ -359,8 +361,9 @@ static void print_instruction(const struct printer *printer,
 		print_symbol(printer, instruction->inlined);
 		if (instruction->inner.line) {
 			out_text(" ");
-			print_place(printer, (struct place){ text_basename(instruction->inner.file),
-							     instruction->inner.line });
+			print_location(printer, (struct source_location){
+							text_basename(instruction->inner.file),
+							instruction->inner.line });
 		}
 		out_text("]");
 	}
@@ -404,7 +407,7 @@ static void print_instructions(const struct printer *printer)
 		}
 		if (instruction->line && instruction->line != line) {
 			line = instruction->line;
-			print_file_change(printer, &file, line->place);
+			print_file_change(printer, &file, line->location);
 			print_no_figures(printer);
 			out_style(STYLE_BOLD);
 			print_line_text(line);

@@ -9,7 +9,7 @@
 
 struct annotate_style {
 	bool disassembles; /* a function with no lines is disassembled anyway */
-	bool all; /* or else the cold stretches of long functions are left out of text */
+	bool all; /* or else text leaves out the cold lines of long functions */
 	bool is_bare; /* text says nothing of the trace as a whole */
 	enum output_format format;
 };

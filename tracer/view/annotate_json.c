@@ -15,10 +15,10 @@ static void json_symbol(struct printer *printer, const char *key, const char *sy
 	json_known_string(&printer->json, key, name);
 }
 
-static void json_place(struct json *json, struct place place)
+static void json_location(struct json *json, struct source_location location)
 {
-	json_known_string(json, "file", place.file ?: "");
-	json_known_number(json, "line", place.line);
+	json_known_string(json, "file", location.file ?: "");
+	json_known_number(json, "line", location.line);
 }
 
 static void json_samples(struct json *json, struct sample_count count, uint64_t whole)
@@ -56,7 +56,7 @@ static void json_line(struct printer *printer, const struct listed_line *line)
 	struct json *json = &printer->json;
 
 	json_open(json, NULL, '{');
-	json_place(json, line->place);
+	json_location(json, line->location);
 	if (line->text)
 		json_string(json, "text", line->text);
 	else
@@ -85,12 +85,13 @@ static void json_instruction(struct printer *printer, const struct listed_instru
 	json_string(json, "text", instruction->text);
 	json_known_string(json, "target", target ?: "");
 	json_symbol(printer, "symbol", instruction->part->host);
-	json_place(json, instruction->line ? instruction->line->place : (struct place){ 0 });
+	json_location(json, instruction->line ? instruction->line->location :
+						(struct source_location){ 0 });
 	json_activity(printer, &instruction->activity);
 	if (instruction->inlined) {
 		json_open(json, "inlined", '{');
 		json_symbol(printer, "name", instruction->inlined);
-		json_place(json, instruction->inner);
+		json_location(json, instruction->inner);
 		json_close(json, '}');
 	} else {
 		json_null(json, "inlined");
@@ -129,7 +130,7 @@ static void json_listing(struct printer *printer, uint64_t all_weight, bool disa
 
 	json_open(json, NULL, '{');
 	json_string(json, "name", listing->code.name);
-	json_place(json, listing->code.definition);
+	json_location(json, listing->code.definition);
 	json_string(json, "module", listing->code.image->module->path);
 	json_hosts(printer, "symbols", false);
 	json_hosts(printer, "inlined_in", true);

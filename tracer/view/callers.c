@@ -9,11 +9,11 @@
 #define NO_CALLS UINT64_MAX
 #define NO_CALLER "<no traced caller>"
 
-static int compare_places(const struct call_edge *a, const struct call_edge *b)
+static int compare_locations(const struct call_edge *a, const struct call_edge *b)
 {
-	return strcmp(a->origin.place.file ?: "", b->origin.place.file ?: "") ?:
-		       COMPARE(a->origin.place.line, b->origin.place.line) ?:
-		       COMPARE(a->origin.module, b->origin.module)	   ?:
+	return strcmp(a->origin.location.file ?: "", b->origin.location.file ?: "") ?:
+		       COMPARE(a->origin.location.line, b->origin.location.line) ?:
+		       COMPARE(a->origin.module, b->origin.module)		 ?:
 		       COMPARE(a->origin.address, b->origin.address);
 }
 
@@ -25,7 +25,7 @@ static int compare_keys(const struct call_edge *a, const struct call_edge *b, en
 	case ARCS_BY_CALLS:
 		return COMPARE(b->calls, a->calls);
 	case ARCS_BY_SITE:
-		return compare_places(a, b);
+		return compare_locations(a, b);
 	default:
 		return 0;
 	}
@@ -40,7 +40,7 @@ static int compare_rows(const void *left, const void *right, void *order)
 		       COMPARE(a->is_callee, b->is_callee)	    ?:
 		       compare_keys(a, b, *(enum arc_order *)order) ?:
 		       COMPARE(a->function, b->function)	    ?:
-		       compare_places(a, b)			    ?:
+		       compare_locations(a, b)			    ?:
 		       COMPARE(a->origin.flags, b->origin.flags);
 }
 
@@ -126,7 +126,8 @@ const char *arc_label(const struct callers *callers, const struct call_edge *row
 char *arc_site(const struct callers *callers, const struct call_edge *row)
 {
 	const struct trace *trace = callers->selection->trace;
-	AUTO_FREE char *source = place_text(trace, row->origin.place.file, row->origin.place.line);
+	AUTO_FREE char *source =
+		location_text(trace, row->origin.location.file, row->origin.location.line);
 
 	if (row->origin.is_pooled || row->is_sampled)
 		return text_copy(row->is_sampled ? "[sampled]" : "several sites");
@@ -143,8 +144,8 @@ char *arc_site(const struct callers *callers, const struct call_edge *row)
 static void json_site(const struct callers *callers, struct json *json, const struct call_edge *row)
 {
 	json_open(json, "site", '{');
-	json_known_string(json, "file", row->origin.place.file ?: "");
-	json_known_number(json, "line", row->origin.place.line);
+	json_known_string(json, "file", row->origin.location.file ?: "");
+	json_known_number(json, "line", row->origin.location.line);
 	json_known_string(json, "module",
 			  callers->selection->trace->modules.items[row->origin.module].path);
 	json_known_number(json, "address", row->origin.address);

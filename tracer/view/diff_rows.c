@@ -13,9 +13,9 @@ bool diff_row_is_in(const struct diff_row *row, enum diff_subset subset)
 	case DIFF_REAL:
 		return diff_row_is_real(row);
 	case DIFF_NEW:
-		return row->old_place == NO_PLACE;
+		return row->old_node == ABSENT_NODE;
 	case DIFF_GONE:
-		return row->new_place == NO_PLACE;
+		return row->new_node == ABSENT_NODE;
 	default:
 		return true;
 	}
@@ -26,7 +26,7 @@ static bool has_changed(const struct diff_row *row)
 	for (int measure = 0; measure < MEASURES; measure++)
 		if (change_size(&row->of[measure]) != 0)
 			return true;
-	return row->old_place == NO_PLACE || row->new_place == NO_PLACE;
+	return row->old_node == ABSENT_NODE || row->new_node == ABSENT_NODE;
 }
 
 static double rank_of(const struct diff_row *row, int key)

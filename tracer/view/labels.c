@@ -24,15 +24,15 @@ char *abridged_command(char *const *words)
 	return text_format("%s and %s", text, counted(count, "more word").text);
 }
 
-char *place_text(const struct trace *trace, const char *file, uint64_t line)
+char *location_text(const struct trace *trace, const char *file, uint64_t line)
 {
 	if (!file || !*file)
 		return NULL;
 	file = path_within(file, trace->run->directory) ?: file;
 
-	AUTO_FREE char *place = line ? text_format("%s:%" PRIu64, file, line) : NULL;
+	AUTO_FREE char *location = line ? text_format("%s:%" PRIu64, file, line) : NULL;
 
-	return text_printable(place ?: file);
+	return text_printable(location ?: file);
 }
 
 void print_source(const struct trace *trace, const struct logical_function *function)

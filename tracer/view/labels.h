@@ -1,4 +1,5 @@
-/* How every view names a command, a function, a place in the source, and the end of a process. */
+/* How every view names a command, a function, a location in the source, and the end of a process.
+ */
 #pragma once
 
 #include "analysis/read/selection.h"
@@ -14,13 +15,13 @@ char *abridged_command(char *const *words);
  * "src/a.c:12", safe to print, and relative if it is under the run's directory; or NULL if the file
  * is not known. The caller frees it.
  */
-char *place_text(const struct trace *trace, const char *file, uint64_t line);
+char *location_text(const struct trace *trace, const char *file, uint64_t line);
 
-/* The same for the place where a function is defined. */
+/* The same for the location where a function is defined. */
 static inline char *definition_text(const struct trace *trace,
 				    const struct logical_function *function)
 {
-	return place_text(trace, function->file, function->line);
+	return location_text(trace, function->file, function->line);
 }
 
 /* " [src/a.c:12]", or nothing. */

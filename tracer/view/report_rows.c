@@ -78,14 +78,15 @@ static void name_line(struct report *report, struct report_row *row, const struc
 {
 	const struct logical_function *function =
 		&report->selection->names.functions.items[line->function];
-	AUTO_FREE char *place = place_text(report->selection->trace, line->file, line->number);
+	AUTO_FREE char *location =
+		location_text(report->selection->trace, line->file, line->number);
 
 	row->line = line;
 	row->function = function;
 	row->name = function->name;
-	row->label = place ? vector_push(&report->labels,
-					 text_format("%s (%s)", place, function->label)) :
-			     function->label;
+	row->label = location ? vector_push(&report->labels,
+					    text_format("%s (%s)", location, function->label)) :
+				function->label;
 }
 
 static void name_process(struct report *report, struct report_row *row,

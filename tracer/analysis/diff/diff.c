@@ -9,38 +9,38 @@
 #define LEAST_PAIRED_CHANGE 0.02
 
 static void add_row(struct diff *diff, const struct identity *identity, uint32_t parent,
-		    uint32_t old_place)
+		    uint32_t old_node)
 {
 	uint32_t depth = identity ? diff->rows.items[parent].depth + 1 : 0;
 
-	vector_push(&diff->rows,
-		    (struct diff_row){ identity, parent, depth, old_place, .new_place = NO_PLACE });
+	vector_push(&diff->rows, (struct diff_row){ identity, parent, depth, old_node,
+						    .new_node = ABSENT_NODE });
 }
 
-/* The old places keep their numbers as rows. */
-static void join_places(struct diff *diff, const uint32_t *partners)
+/* The old nodes keep their numbers as rows. */
+static void join_trees(struct diff *diff, const uint32_t *partners)
 {
 	const struct series *old = diff->old, *new = diff->new;
-	AUTO_FREE uint32_t *rows = NEW_ARRAY(uint32_t, new->places.nodes.count);
+	AUTO_FREE uint32_t *rows = NEW_ARRAY(uint32_t, new->tree.nodes.count);
 
 	add_row(diff, NULL, 0, 0);
-	diff->rows.items[0].new_place = 0;
-	for (uint32_t i = 1; i < old->places.nodes.count; i++)
-		add_row(diff, &old->identities.all.items[old->places.nodes.items[i].key],
-			old->places.nodes.items[i].parent, i);
-	for (uint32_t i = 1; i < new->places.nodes.count; i++) {
-		const struct node place = new->places.nodes.items[i];
-		const struct identity *identity = &new->identities.all.items[place.key];
+	diff->rows.items[0].new_node = 0;
+	for (uint32_t i = 1; i < old->tree.nodes.count; i++)
+		add_row(diff, &old->identities.all.items[old->tree.nodes.items[i].key],
+			old->tree.nodes.items[i].parent, i);
+	for (uint32_t i = 1; i < new->tree.nodes.count; i++) {
+		const struct node node = new->tree.nodes.items[i];
+		const struct identity *identity = &new->identities.all.items[node.key];
 
-		if (rows[place.parent] < old->places.nodes.count)
-			rows[i] = tree_find_child(&old->places, rows[place.parent],
-						  partners[place.key]);
+		if (rows[node.parent] < old->tree.nodes.count)
+			rows[i] =
+				tree_find_child(&old->tree, rows[node.parent], partners[node.key]);
 		if (!rows[i]) {
 			rows[i] = (uint32_t)diff->rows.count;
-			add_row(diff, identity, rows[place.parent], NO_PLACE);
+			add_row(diff, identity, rows[node.parent], ABSENT_NODE);
 		}
 		diff->rows.items[rows[i]].identity = identity;
-		diff->rows.items[rows[i]].new_place = i;
+		diff->rows.items[rows[i]].new_node = i;
 	}
 }
 
@@ -86,7 +86,7 @@ static bool fails_limit(const struct diff *diff, const struct diff_row *row, enu
 	const struct diff_limits *limits = &diff->request.limits;
 	const struct change *change = &row->of[measure];
 
-	if (!limits->given[measure] || row->old_place == NO_PLACE ||
+	if (!limits->given[measure] || row->old_node == ABSENT_NODE ||
 	    (diff->is_judged && change->verdict != VERDICT_REAL))
 		return false;
 	if (!is_large(diff, row, measure) &&
@@ -116,7 +116,7 @@ void diff_init(struct diff *diff, struct series *old, struct series *new,
 	diff->request.paired &= old->runs.count == new->runs.count;
 	if (request->least_change < 0)
 		diff->request.least_change = default_least_change(request);
-	join_places(diff, partners);
+	join_trees(diff, partners);
 	measure_changes(diff);
 	if (diff->is_judged)
 		judge_changes(diff);

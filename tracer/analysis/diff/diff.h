@@ -20,12 +20,12 @@ struct change {
 	bool fails; /* the change exceeds a limit */
 };
 
-#define NO_PLACE UINT32_MAX
+#define ABSENT_NODE UINT32_MAX
 
 struct diff_row {
 	const struct identity *identity; /* the new one, if there is one; NULL for the whole */
 	uint32_t parent, depth; /* an earlier row; 0 and 1 unless rows are paths */
-	uint32_t old_place, new_place; /* or NO_PLACE */
+	uint32_t old_node, new_node; /* or ABSENT_NODE */
 	struct change of[MEASURES];
 };
 

@@ -42,11 +42,11 @@ void diff_gather(const struct diff *diff, const struct diff_row *row, enum measu
 		 bool calm, double *values)
 {
 	const struct series *sides[] = { diff->old, diff->new };
-	const uint32_t places[] = { row->old_place, row->new_place };
+	const uint32_t nodes[] = { row->old_node, row->new_node };
 
 	for (int side = 0; side < 2; side++)
 		vector_each(run, &sides[side]->runs)
-			*values++ = (double)series_amount(run, places[side], measure, calm);
+			*values++ = (double)series_amount(run, nodes[side], measure, calm);
 }
 
 struct contrast diff_contrast(const struct diff *diff, const double *values, enum measure measure)

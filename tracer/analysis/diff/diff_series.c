@@ -6,10 +6,10 @@
 #include "base/units.h"
 
 /* Compression lets a tiny file hold a vast tree. These keep a comparison within about 2 GB. */
-#define MAX_PLACES 2000000
+#define MAX_COMPARED_NODES 2000000
 #define MAX_CELLS 30000000
 
-struct placing {
+struct projecting {
 	struct series *series;
 	const struct function_identity *identities; /* by function */
 };
@@ -21,27 +21,27 @@ const char *measure_name(enum measure measure)
 	return names[measure];
 }
 
-static bool project_places(void *context, const struct tree *tree, struct metrics *rows)
+static bool project_nodes(void *context, const struct tree *tree, struct metrics *rows)
 {
-	const struct placing *placing = context;
-	struct tree *places = &placing->series->places;
+	const struct projecting *projecting = context;
+	struct tree *merged = &projecting->series->tree;
 	AUTO_FREE uint32_t *images = NEW_ARRAY(uint32_t, tree->nodes.count);
 
 	for (size_t i = 1; i < tree->nodes.count; i++) {
 		const struct node *node = &tree->nodes.items[i];
-		const struct function_identity *identity = &placing->identities[node->function];
+		const struct function_identity *identity = &projecting->identities[node->function];
 		const uint32_t caller = images[node->parent] & ~IMAGE_FOLDED;
 
-		if (identity->number == places->nodes.items[caller].key &&
+		if (identity->number == merged->nodes.items[caller].key &&
 		    (identity->is_piece || node->kinds == CALLS_SAMPLED))
 			images[i] = caller | IMAGE_FOLDED;
 		else
-			images[i] = tree_child(places, placing->series->by_path ? caller : 0,
+			images[i] = tree_child(merged, projecting->series->by_path ? caller : 0,
 					       identity->number);
 	}
 	images[0] = NO_IMAGE;
-	tree_project(tree, images, places->nodes.count, rows);
-	return places->nodes.count <= MAX_PLACES;
+	tree_project(tree, images, merged->nodes.count, rows);
+	return merged->nodes.count <= MAX_COMPARED_NODES;
 }
 
 /* Fills row 0, and frees the columns that no comparison reads. */
@@ -76,13 +76,13 @@ static bool add_run(struct series *series, struct selection selection,
 	if (!profile)
 		return false;
 	vector_grow(&series->runs, series->runs.count + 1);
-	profile_project(profile, &(struct run){ .selection = selection }, project_places,
-			&(struct placing){ series, identities }, &vector_last(&series->runs));
+	profile_project(profile, &(struct run){ .selection = selection }, project_nodes,
+			&(struct projecting){ series, identities }, &vector_last(&series->runs));
 	sum_up(&vector_last(&series->runs));
-	series->cells += series->places.nodes.count;
-	return (series->places.nodes.count <= MAX_PLACES && series->cells <= MAX_CELLS) ||
+	series->cells += series->tree.nodes.count;
+	return (series->tree.nodes.count <= MAX_COMPARED_NODES && series->cells <= MAX_CELLS) ||
 	       fail("%s %s in %s run%s are too many to compare; choose fewer with --depth or --filter",
-		    count_text(series->places.nodes.count - 1).text,
+		    count_text(series->tree.nodes.count - 1).text,
 		    series->by_path ? "call paths" : "functions",
 		    count_text(series->runs.count).text, plural(series->runs.count));
 }
@@ -101,8 +101,8 @@ bool series_add(struct series *series, struct selection *selection)
 	selection_deinit(&series->latest);
 	series->latest = *selection;
 	*selection = (struct selection){ 0 };
-	if (!series->places.nodes.count)
-		tree_init(&series->places);
+	if (!series->tree.nodes.count)
+		tree_init(&series->tree);
 
 	const struct selection *whole = &series->latest;
 	AUTO_FREE struct function_identity *functions =
@@ -126,21 +126,21 @@ bool series_add(struct series *series, struct selection *selection)
 void series_deinit(struct series *series)
 {
 	identities_deinit(&series->identities);
-	tree_deinit(&series->places);
+	tree_deinit(&series->tree);
 	vector_each(run, &series->runs)
 		metrics_deinit(run);
 	vector_deinit(&series->runs);
 	selection_deinit(&series->latest);
 }
 
-uint64_t series_amount(const struct metrics *run, uint32_t place, enum measure measure, bool calm)
+uint64_t series_amount(const struct metrics *run, uint32_t node, enum measure measure, bool calm)
 {
 	const int figure = measure == MEASURE_TOTAL ? FIGURE_TOTAL : FIGURE_SELF;
 
 	if (measure == MEASURE_CALLS)
-		return calls_of(run, place);
-	return metrics_get(run, METRIC_TIME, figure, place) -
-	       (calm ? metrics_get(run, METRIC_PREEMPTED, figure, place) : 0);
+		return calls_of(run, node);
+	return metrics_get(run, METRIC_TIME, figure, node) -
+	       (calm ? metrics_get(run, METRIC_PREEMPTED, figure, node) : 0);
 }
 
 double series_preempted_share(const struct series *series)

@@ -21,8 +21,8 @@ struct series {
 	struct identities identities;
 	/* Its keys are identities, and its root is the whole program. It is flat unless it is by
 	 * path. */
-	struct tree places;
-	VECTOR(struct metrics) runs; /* each with a row for each place */
+	struct tree tree;
+	VECTOR(struct metrics) runs; /* each with a row for each node */
 	size_t cells; /* in all of those */
 	struct selection latest; /* describes the series */
 	struct overhead overhead; /* of all its traces */
@@ -34,8 +34,8 @@ struct series {
 bool series_add(struct series *series, struct selection *selection);
 void series_deinit(struct series *series);
 
-/* What a place had in a run. If calm, the time for which it was preempted is left out. */
-uint64_t series_amount(const struct metrics *run, uint32_t place, enum measure measure, bool calm);
+/* What a node had in a run. If calm, the time for which it was preempted is left out. */
+uint64_t series_amount(const struct metrics *run, uint32_t node, enum measure measure, bool calm);
 
 double series_preempted_share(const struct series *series);
 

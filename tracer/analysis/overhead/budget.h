@@ -18,7 +18,7 @@
 /* The actions that would stop working if their function were not traced. */
 #define ACTIONS_NEEDING_HOOK                                                           \
 	(ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH | ACTION_TIME | \
-	 ACTION_TRACE | ACTION_BACKTRACE | ACTION_SNAPSHOT | ACTIONS_SWITCH)
+	 ACTION_TRACE | ACTION_BACKTRACE | ACTION_SNAPSHOT | ACTIONS_TOGGLE)
 
 /* A name stands for its clones and namesakes, as it does in a pattern. */
 struct candidate {

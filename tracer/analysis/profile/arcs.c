@@ -14,10 +14,10 @@ struct graphing {
 	struct arcs *arcs;
 	const struct selection *selection;
 	struct profile *profile;
-	place_finder *find_place;
+	location_finder *find_location;
 	void *context;
 	struct memo *memos; /* by key */
-	struct map by_caller_and_key, by_place; /* rows */
+	struct map by_caller_and_key, by_location; /* rows */
 	uint32_t *innermost; /* by function: the depth of its innermost open node, or 0 */
 	VECTOR(uint32_t) nesting; /* by row */
 };
@@ -37,24 +37,25 @@ static size_t first_arc_row(const struct graphing *graphing)
 static uint32_t find_row(struct graphing *graphing, uint32_t caller, uint32_t key)
 {
 	const uint32_t sites =
-		graphing->find_place ? (uint32_t)graphing->selection->trace->sites.count : 0;
+		graphing->find_location ? (uint32_t)graphing->selection->trace->sites.count : 0;
 	const struct arc arc = { caller,
 				 key < sites ? graphing->selection->names.by_site[key] :
 					       key - sites,
 				 .site = key < sites ? key : 0, .is_sampled = true };
-	const uint64_t place = arc.site ? graphing->find_place(graphing->context, caller, key) : 0;
-	const uint64_t hash = map_key_of(&place, sizeof(place), map_key(caller, arc.callee));
+	const uint64_t location =
+		arc.site ? graphing->find_location(graphing->context, caller, key) : 0;
+	const uint64_t hash = map_key_of(&location, sizeof(location), map_key(caller, arc.callee));
 
-	if (!map_get(&graphing->by_place, hash)) {
-		map_put(&graphing->by_place, hash,
+	if (!map_get(&graphing->by_location, hash)) {
+		map_put(&graphing->by_location, hash,
 			(uint32_t)(first_arc_row(graphing) + graphing->arcs->all.count));
 		vector_push(&graphing->arcs->all, arc);
 		vector_grow(&graphing->nesting,
 			    first_arc_row(graphing) + graphing->arcs->all.count);
 	}
 	map_put(&graphing->by_caller_and_key, map_key(caller, key),
-		map_get(&graphing->by_place, hash));
-	return map_get(&graphing->by_place, hash);
+		map_get(&graphing->by_location, hash));
+	return map_get(&graphing->by_location, hash);
 }
 
 static uint32_t row_of(struct graphing *graphing, uint32_t caller, uint32_t key)
@@ -149,17 +150,18 @@ static struct arc_figures figures_of(const struct metrics *rows, size_t row)
 	};
 }
 
-bool arcs_init(struct arcs *arcs, const struct runs *runs, place_finder *find_place, void *context)
+bool arcs_init(struct arcs *arcs, const struct runs *runs, location_finder *find_location,
+	       void *context)
 {
 	const size_t functions = runs->all.names.functions.count;
 	AUTO_PROFILE *profile =
 		profile_create(runs, &(struct profile_request){ .samples.with_counts = true,
-								.by_site = find_place });
+								.by_site = find_location });
 	AUTO_FREE struct memo *memos =
 		NEW_ARRAY(struct memo, runs->all.trace->sites.count + functions);
 	AUTO_FREE uint32_t *innermost = NEW_ARRAY(uint32_t, functions);
 	struct graphing graphing = {
-		arcs, &runs->all, profile, find_place, context, memos, .innermost = innermost
+		arcs, &runs->all, profile, find_location, context, memos, .innermost = innermost
 	};
 
 	*arcs = (struct arcs){ 0 };
@@ -169,7 +171,7 @@ bool arcs_init(struct arcs *arcs, const struct runs *runs, place_finder *find_pl
 		arcs->all.items[i].figures = figures_of(&arcs->functions, functions + i);
 	metrics_truncate(&arcs->functions, functions);
 	map_deinit(&graphing.by_caller_and_key);
-	map_deinit(&graphing.by_place);
+	map_deinit(&graphing.by_location);
 	vector_deinit(&graphing.nesting);
 	return profile;
 }

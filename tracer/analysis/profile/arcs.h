@@ -1,5 +1,5 @@
 /* The call graph, as a projection of the tree. An arc is the calls of one function by another, from
- * one place. */
+ * one location. */
 #pragma once
 
 #include "analysis/profile/metrics.h"
@@ -23,8 +23,8 @@ struct arc_figures {
 struct arc {
 	uint32_t caller; /* the function that is shown above the call, or 0 if none is */
 	uint32_t callee;
-	uint32_t site; /* the first of its place; 0 for sampled code, and if places are not told
-			  apart */
+	uint32_t site; /* the first of its location; 0 for sampled code, and if locations are not
+			  told apart */
 	bool is_sampled; /* it has no call at all: only samples know of it */
 	struct arc_figures figures;
 };
@@ -35,15 +35,16 @@ struct arcs {
 	struct metrics functions; /* calls, self times and totals, as in a summary */
 };
 
-/* A number that is the same for the sites of one place, and never 0. It is asked once for each
+/* A number that is the same for the sites of one location, and never 0. It is asked once for each
  * caller and site. */
-typedef uint64_t place_finder(void *context, uint32_t caller, uint32_t site);
+typedef uint64_t location_finder(void *context, uint32_t caller, uint32_t site);
 
 /*
  * With no finder, all the calls of one function by another are one arc. Fails if samples need a
  * tree that is too large. Needs deinit either way.
  */
-bool arcs_init(struct arcs *arcs, const struct runs *runs, place_finder *find_place, void *context);
+bool arcs_init(struct arcs *arcs, const struct runs *runs, location_finder *find_location,
+	       void *context);
 void arcs_deinit(struct arcs *arcs);
 
 #define AUTO_ARCS CLEANUP(arcs_deinit) struct arcs

@@ -170,7 +170,7 @@ bool require_for_request(const struct selection *selection, const struct selecti
 		{ "a time= trigger", actions & ACTION_TIME, CAP_TIMELINE },
 		/* Of the calls on one path, only some may have led to the function. */
 		{ "-C", actions & ACTION_CALLER, CAP_TIMELINE },
-		{ "turning tracing on or off", rules->starts_off || actions & ACTIONS_SWITCH,
+		{ "turning tracing on or off", rules->starts_off || actions & ACTIONS_TOGGLE,
 		  CAP_TIMELINE },
 		{ "--no-inline, where recursive calls were inlined,",
 		  rules->no_inline && has_inlined_recursion(selection->trace), CAP_TIMELINE },

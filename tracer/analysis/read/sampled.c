@@ -29,7 +29,7 @@ static void open_thread(struct sample_reader *reader, uint32_t thread)
 	reader->shown_queue.next = reader->shown_queue.count = 0;
 	reader->outermost_queue.next = reader->outermost_queue.count = 0;
 	reader->shown_queue.ended = reader->outermost_queue.ended = false;
-	reader->stack.count = reader->unchanged = reader->next_switch = 0;
+	reader->stack.count = reader->unchanged = reader->next_toggle = 0;
 	reader->is_in_call = false;
 	reader->is_on = !selection->setup || !selection->setup->starts_off;
 	reader->is_reading = true;
@@ -105,9 +105,9 @@ static bool is_tracing_on(struct sample_reader *reader, uint64_t time)
 	const struct filter_setup *setup = reader->selection.setup;
 	uint64_t finish = FILTER_FOREVER;
 
-	while (reader->next_switch < setup->switches.count &&
-	       setup->switches.items[reader->next_switch].time <= time)
-		reader->is_on = setup->switches.items[reader->next_switch++].on;
+	while (reader->next_toggle < setup->toggles.count &&
+	       setup->toggles.items[reader->next_toggle].time <= time)
+		reader->is_on = setup->toggles.items[reader->next_toggle++].on;
 	vector_each(run, &setup->finishes)
 		if (run->run_start <= time)
 			finish = run->time;

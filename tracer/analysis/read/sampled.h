@@ -29,7 +29,7 @@ struct sample_reader {
 		bool ended;
 	} shown_queue, outermost_queue;
 	bool is_in_call, is_on;
-	size_t next_switch;
+	size_t next_toggle;
 };
 
 void sample_reader_init(struct sample_reader *reader, const struct selection *selection);

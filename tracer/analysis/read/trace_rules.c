@@ -69,15 +69,15 @@ static void set_effects(struct filter_setup *setup, struct rules *rules, const s
 	set_sampled_actions(setup, rules, trace, names);
 }
 
-struct found_switch {
-	struct filter_switch change;
+struct found_toggle {
+	struct filter_toggle change;
 	size_t order;
 };
 
-typedef VECTOR(struct found_switch) switch_list;
+typedef VECTOR(struct found_toggle) toggle_list;
 
-static void find_switches_of(struct filter_setup *setup, struct trace *trace, uint32_t thread,
-			     switch_list *found)
+static void find_toggles_of(struct filter_setup *setup, struct trace *trace, uint32_t thread,
+			    toggle_list *found)
 {
 	struct event events[EVENT_BATCH];
 	struct reader reader;
@@ -90,12 +90,12 @@ static void find_switches_of(struct filter_setup *setup, struct trace *trace, ui
 						   0 :
 						   setup->effects.items[event->site].actions;
 
-			if (likely(!(actions & ACTIONS_SWITCH)))
+			if (likely(!(actions & ACTIONS_TOGGLE)))
 				continue;
 			if (actions & ACTION_FINISH)
 				*finish = MIN(*finish, event->time);
 
-			struct found_switch next = { { event->time, thread, actions & ACTION_ON },
+			struct found_toggle next = { { event->time, thread, actions & ACTION_ON },
 						     found->count };
 
 			if (actions & (ACTION_ON | ACTION_OFF))
@@ -107,27 +107,27 @@ static void find_switches_of(struct filter_setup *setup, struct trace *trace, ui
 
 static int by_time(const void *left, const void *right)
 {
-	const struct found_switch *a = left, *b = right;
+	const struct found_toggle *a = left, *b = right;
 
 	return COMPARE(a->change.time, b->change.time) ?: COMPARE(a->order, b->order);
 }
 
-static void find_switches(struct filter_setup *setup, struct trace *trace)
+static void find_toggles(struct filter_setup *setup, struct trace *trace)
 {
-	AUTO_FREE switch_list found = { 0 };
+	AUTO_FREE toggle_list found = { 0 };
 
 	/* Each run starts afresh. */
 	vector_each(run, &trace->runs) {
 		vector_push(&setup->finishes, (struct filter_finish){ run->start, FILTER_FOREVER });
 		if (run->start)
-			vector_push(&found, (struct found_switch){
+			vector_push(&found, (struct found_toggle){
 						    { run->start - 1, 0, !setup->starts_off }, 0 });
 	}
 	for (uint32_t thread = 1; setup->finishes.items && thread < trace->threads.count; thread++)
-		find_switches_of(setup, trace, thread, &found);
+		find_toggles_of(setup, trace, thread, &found);
 	vector_sort(&found, by_time);
 	vector_each(next, &found)
-		filter_setup_switch(setup, next->change);
+		filter_setup_toggle(setup, next->change);
 }
 
 static void list_known(struct known_names *known, const struct trace *trace,
@@ -164,8 +164,8 @@ void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struc
 	struct known_names known = { 0 };
 
 	set_effects(setup, rules, trace, names);
-	if (setup->actions & ACTIONS_SWITCH)
-		find_switches(setup, trace);
+	if (setup->actions & ACTIONS_TOGGLE)
+		find_toggles(setup, trace);
 	vector_each(rule, &rules->all) {
 		if (rule->matched)
 			continue;

@@ -3,53 +3,54 @@
 #include <xxhash.h>
 
 #include "analysis/read/aggregate.h"
-#include "analysis/source/call_places.h"
+#include "analysis/source/call_locations.h"
 
 struct locator {
 	const struct selection *selection;
 	struct images *images;
-	struct place *lines; /* by site: those that the trace has */
+	struct source_location *lines; /* by site: those that the trace has */
 	const bool *pooled; /* by site */
 	const bool *wanted; /* by function */
 };
 
-static struct place *recorded_lines(const struct trace *trace)
+static struct source_location *recorded_lines(const struct trace *trace)
 {
-	struct place *lines = NEW_ARRAY(struct place, trace->sites.count);
+	struct source_location *lines = NEW_ARRAY(struct source_location, trace->sites.count);
 
 	vector_each(line, &trace->call_lines)
 		if (line->source)
-			lines[line->site] = (struct place){ trace->sources.items[line->source].path,
-							    (uint32_t)line->line };
+			lines[line->site] =
+				(struct source_location){ trace->sources.items[line->source].path,
+							  (uint32_t)line->line };
 	return lines;
 }
 
-/* The place of a tail call depends on its caller. */
+/* The location of a tail call depends on its caller. */
 static struct call_origin locate(const struct locator *locator, uint32_t number, uint32_t caller)
 {
 	const struct trace_site *site = &locator->selection->trace->sites.items[number];
 	const struct logical_function *functions = locator->selection->names.functions.items;
-	struct call_origin found = { .place = locator->lines[number], .flags = site->flags };
+	struct call_origin found = { .location = locator->lines[number], .flags = site->flags };
 
 	if (locator->pooled[number])
 		return (struct call_origin){ .is_pooled = true };
-	if (found.place.file)
+	if (found.location.file)
 		return found;
 
-	struct call_place place = call_place_of(locator->images, number,
-						caller ? functions[caller].first_copy : NULL);
+	struct call_location location = call_location_of(
+		locator->images, number, caller ? functions[caller].first_copy : NULL);
 
-	if (place.place.file && place.place.line) {
-		found.place = place.place;
-	} else if (place.module) {
-		found.module = place.module;
-		found.address = place.address;
+	if (location.location.file && location.location.line) {
+		found.location = location.location;
+	} else if (location.module) {
+		found.module = location.module;
+		found.address = location.address;
 	}
 	return found;
 }
 
 /* Only the sites that matter are located, since that may take reading debug information. */
-static uint64_t find_place(void *context, uint32_t caller, uint32_t site)
+static uint64_t find_location(void *context, uint32_t caller, uint32_t site)
 {
 	const struct locator *locator = context;
 
@@ -57,9 +58,9 @@ static uint64_t find_place(void *context, uint32_t caller, uint32_t site)
 		return 1;
 
 	const struct call_origin origin = locate(locator, site, 0);
-	const char *file = origin.place.file ?: "";
-	const uint64_t numbers[] = { origin.place.line, origin.module, origin.address, origin.flags,
-				     origin.is_pooled };
+	const char *file = origin.location.file ?: "";
+	const uint64_t numbers[] = { origin.location.line, origin.module, origin.address,
+				     origin.flags, origin.is_pooled };
 
 	return map_key_of(file, strlen(file), XXH3_64bits(numbers, sizeof(numbers))) ?: 1;
 }
@@ -80,9 +81,9 @@ static void add_edge(struct call_edges *edges, const struct arc *arc, struct cal
 }
 
 bool call_edges_init(struct call_edges *edges, const struct selection *selection,
-		     const bool *wanted, bool by_place)
+		     const bool *wanted, bool by_location)
 {
-	AUTO_FREE struct place *lines = recorded_lines(selection->trace);
+	AUTO_FREE struct source_location *lines = recorded_lines(selection->trace);
 	AUTO_FREE bool *pooled = find_pooled_sites(selection->trace);
 	struct locator locator = { selection, &edges->images, lines, pooled, wanted };
 	AUTO_RUNS runs;
@@ -90,7 +91,7 @@ bool call_edges_init(struct call_edges *edges, const struct selection *selection
 	runs_init(&runs, selection);
 	*edges = (struct call_edges){ .runs = runs.count };
 	images_init(&edges->images, selection->trace);
-	if (!arcs_init(&edges->arcs, &runs, by_place ? find_place : NULL, &locator))
+	if (!arcs_init(&edges->arcs, &runs, by_location ? find_location : NULL, &locator))
 		return false;
 	vector_each(arc, &edges->arcs.all) {
 		if (!wanted[arc->caller] && !wanted[arc->callee])

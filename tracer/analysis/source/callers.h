@@ -1,4 +1,4 @@
-/* A function's direct callers and callees, by the place of the call. */
+/* A function's direct callers and callees, by the location of the call. */
 #pragma once
 
 #include "analysis/profile/arcs.h"
@@ -6,8 +6,8 @@
 
 /* Where calls are made. Whatever is not known is 0. */
 struct call_origin {
-	struct place place;
-	uint64_t module, address; /* only if the place is not known */
+	struct source_location location;
+	uint64_t module, address; /* only if the location is not known */
 	uint64_t flags; /* of the site */
 	bool is_pooled; /* several sites of recursion, which an aggregate times together */
 };
@@ -33,9 +33,9 @@ struct call_edges {
 };
 
 /*
- * The wanted are by function. Without by_place, two functions have one edge, with no origin. Fails
- * as arcs_init does, and needs deinit either way.
+ * The wanted are by function. Without by_location, two functions have one edge, with no origin.
+ * Fails as arcs_init does, and needs deinit either way.
  */
 bool call_edges_init(struct call_edges *edges, const struct selection *selection,
-		     const bool *wanted, bool by_place);
+		     const bool *wanted, bool by_location);
 void call_edges_deinit(struct call_edges *edges);

@@ -40,7 +40,7 @@ bool function_code_has_function(const struct function_code *code,
 	return part && !part->is_inlined;
 }
 
-static bool is_same_place(struct place a, struct place b)
+static bool is_same_location(struct source_location a, struct source_location b)
 {
 	return a.file == b.file && a.line == b.line;
 }
@@ -48,7 +48,7 @@ static bool is_same_place(struct place a, struct place b)
 /* One macro may define several functions on one line. */
 bool function_code_has_scope(const struct function_code *code, const struct scope *scope)
 {
-	if (!is_same_place(scope_definition(&code->image->scopes, scope), code->definition))
+	if (!is_same_location(scope_definition(&code->image->scopes, scope), code->definition))
 		return false;
 
 	CLEANUP(spellings_deinit) struct spellings spellings = { .symbol = scope_symbol(scope) };
@@ -56,11 +56,11 @@ bool function_code_has_scope(const struct function_code *code, const struct scop
 	return name_ends_with(code->name, spellings_stem(&spellings));
 }
 
-static void add_part(struct search *search, const char *name, struct place definition,
+static void add_part(struct search *search, const char *name, struct source_location definition,
 		     const char *unit, struct code_range part)
 {
 	vector_each(code, &search->found)
-		if (is_same_place(code->definition, definition) &&
+		if (is_same_location(code->definition, definition) &&
 		    (definition.file ? name_ends_with(code->name, name) :
 				       !strcmp(code->name, name) && !strcmp(code->unit, unit))) {
 			vector_push(&code->ranges, part);
@@ -94,12 +94,12 @@ static void add_symbol(struct search *search, const struct symbol *symbol)
 	while (scope && scope->outer)
 		scope = scope->outer;
 
-	struct place definition =
-		scope ? scope_definition(&image->scopes, scope) : (struct place){ 0 };
+	struct source_location definition =
+		scope ? scope_definition(&image->scopes, scope) : (struct source_location){ 0 };
 
 	/* Assembly, and functions that the compiler makes, have lines but no definition. */
 	add_part(search, *name ? spellings_stem(&spellings) : unnamed,
-		 definition.file ? definition : place_at(&image->scopes, symbol->address),
+		 definition.file ? definition : source_location_at(&image->scopes, symbol->address),
 		 scope ? "" : unit_of(&image->symtab, symbol),
 		 (struct code_range){ symbol->address, symbol->address + symbol->size, name,
 				      false });

@@ -18,7 +18,7 @@ struct function_code {
 	uint64_t module;
 	struct image *image;
 	char *name; /* demangled simply, with no clone's suffix; not safe to print */
-	struct place definition; /* unknown without debug information */
+	struct source_location definition; /* unknown without debug information */
 	const char *unit; /* without debug information, this tells static namesakes apart */
 	VECTOR(struct code_range) ranges; /* by address, and disjoint */
 };

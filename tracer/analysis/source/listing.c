@@ -2,7 +2,7 @@
 
 #include <sys/param.h>
 
-#include "analysis/source/call_places.h"
+#include "analysis/source/call_locations.h"
 #include "base/text.h"
 
 struct builder {
@@ -13,9 +13,9 @@ struct builder {
 	struct map line_numbers; /* by file and line, from 1 */
 };
 
-/* A place as the listed function's own source has it. */
-struct own_place {
-	struct place place;
+/* A location as the listed function's own source has it. */
+struct own_location {
+	struct source_location location;
 	const struct scope *callee; /* the function that is inlined there, if the code is its */
 };
 
@@ -28,38 +28,41 @@ static bool is_own_scope(struct builder *builder, const struct scope *scope)
 }
 
 /* gcc's line table gives some instructions of an inlined copy a line of the function around it. */
-static bool is_hosts_line(struct builder *builder, const struct scope *copy, struct place place)
+static bool is_hosts_line(struct builder *builder, const struct scope *copy,
+			  struct source_location location)
 {
-	struct place own = builder->listing->code.definition;
+	struct source_location own = builder->listing->code.definition;
 
-	if (place.file == own.file && place.line < own.line)
+	if (location.file == own.file && location.line < own.line)
 		return true;
 	for (const struct scope *outer = copy->outer; outer; outer = outer->outer) {
-		struct place host = scope_definition(builder->scopes, outer);
+		struct source_location host = scope_definition(builder->scopes, outer);
 
-		if (place.file == host.file && place.line >= host.line &&
+		if (location.file == host.file && location.line >= host.line &&
 		    (host.file != own.file || host.line > own.line))
 			return true;
 	}
 	return false;
 }
 
-static struct own_place own_place(struct builder *builder, const struct scope *scope,
-				  struct place place)
+static struct own_location own_location(struct builder *builder, const struct scope *scope,
+					struct source_location location)
 {
-	struct own_place own = { place, NULL };
+	struct own_location own = { location, NULL };
 
 	for (; scope && scope->outer && !is_own_scope(builder, scope); scope = scope->outer)
-		own = (struct own_place){ scope_call(builder->scopes, scope), scope };
-	if (!own.place.line || (scope && scope->outer && is_hosts_line(builder, scope, own.place)))
-		own.place = (struct place){ builder->listing->code.definition.file, 0 };
+		own = (struct own_location){ scope_call(builder->scopes, scope), scope };
+	if (!own.location.line ||
+	    (scope && scope->outer && is_hosts_line(builder, scope, own.location)))
+		own.location =
+			(struct source_location){ builder->listing->code.definition.file, 0 };
 	return own;
 }
 
-static struct own_place own_place_at(struct builder *builder, uint64_t address)
+static struct own_location own_location_at(struct builder *builder, uint64_t address)
 {
-	return own_place(builder, scope_at(builder->scopes, address),
-			 place_at(builder->scopes, address));
+	return own_location(builder, scope_at(builder->scopes, address),
+			    source_location_at(builder->scopes, address));
 }
 
 static size_t file_number(struct builder *builder, const char *path)
@@ -79,26 +82,28 @@ static size_t file_number(struct builder *builder, const char *path)
 	return listing->files.count - 1;
 }
 
-static uint64_t line_key(struct builder *builder, struct place place)
+static uint64_t line_key(struct builder *builder, struct source_location location)
 {
-	return (uint64_t)file_number(builder, place.file) << 32 | place.line;
+	return (uint64_t)file_number(builder, location.file) << 32 | location.line;
 }
 
-/* Finds or adds the place's line; NULL if the place has no file. Adding a line moves the others. */
-static struct listed_line *line_at(struct builder *builder, struct place place)
+/* Finds or adds the location's line; NULL if the location has no file. Adding a line moves the
+ * others. */
+static struct listed_line *line_at(struct builder *builder, struct source_location location)
 {
 	struct listing *listing = builder->listing;
 
-	if (!place.file)
+	if (!location.file)
 		return NULL;
 
-	uint64_t key = line_key(builder, place);
+	uint64_t key = line_key(builder, location);
 
 	if (!map_get(&builder->line_numbers, key)) {
 		const char *text =
-			source_text_line(&listing->files.items[key >> 32].source, place.line);
+			source_text_line(&listing->files.items[key >> 32].source, location.line);
 
-		vector_push(&listing->lines, (struct listed_line){ .place = place, .text = text });
+		vector_push(&listing->lines,
+			    (struct listed_line){ .location = location, .text = text });
 		map_put(&builder->line_numbers, key, (uint32_t)listing->lines.count);
 	}
 	return &listing->lines.items[map_get(&builder->line_numbers, key) - 1];
@@ -118,8 +123,8 @@ static struct inlined_code *inlined_at(struct listed_line *line, const struct sc
 static void add_instruction(struct builder *builder, const struct code_range *part,
 			    const struct disassembled *decoded)
 {
-	struct own_place own = own_place_at(builder, decoded->address);
-	struct listed_line *line = line_at(builder, own.place);
+	struct own_location own = own_location_at(builder, decoded->address);
+	struct listed_line *line = line_at(builder, own.location);
 	struct listed_instruction instruction = { .address = decoded->address,
 						  .size = decoded->size,
 						  .text = text_copy(decoded->text),
@@ -132,7 +137,7 @@ static void add_instruction(struct builder *builder, const struct code_range *pa
 	if (line && own.callee) {
 		inlined_at(line, own.callee);
 		instruction.inlined = scope_symbol(scope_at(builder->scopes, decoded->address));
-		instruction.inner = place_at(builder->scopes, decoded->address);
+		instruction.inner = source_location_at(builder->scopes, decoded->address);
 	}
 	vector_push(&builder->listing->instructions, instruction);
 }
@@ -185,8 +190,8 @@ static void add_samples(struct builder *builder)
 		if (!count.samples || !instruction)
 			continue;
 
-		struct own_place own = own_place_at(builder, instruction->address);
-		struct listed_line *line = line_at(builder, own.place);
+		struct own_location own = own_location_at(builder, instruction->address);
+		struct listed_line *line = line_at(builder, own.location);
 
 		sample_count_add(&listing->activity.sampled, count);
 		sample_count_add(&instruction->activity.sampled, count);
@@ -215,7 +220,7 @@ void activity_add_call(struct activity *activity, uint32_t function,
 	activity->time += figures->of_caller;
 }
 
-/* Finding a place reads its unit, so most arcs must be ruled out without that. */
+/* Finding a location reads its unit, so most arcs must be ruled out without that. */
 static bool may_be_made_here(const struct function_code *code, const struct trace_site *site,
 			     const struct trace_function *caller)
 {
@@ -255,8 +260,8 @@ static bool is_within(struct builder *builder, const struct scope *scope)
 	return scope;
 }
 
-static bool place_arc(struct builder *builder, const struct arc *arc, uint32_t callee,
-		      const struct trace_function *caller)
+static bool location_arc(struct builder *builder, const struct arc *arc, uint32_t callee,
+			 const struct trace_function *caller)
 {
 	struct listing *listing = builder->listing;
 	struct images *images = &builder->inputs->images;
@@ -264,7 +269,7 @@ static bool place_arc(struct builder *builder, const struct arc *arc, uint32_t c
 	if (!may_be_made_here(&listing->code, &images->trace->sites.items[arc->site], caller))
 		return false;
 
-	struct call_place call = call_place_of(images, arc->site, caller);
+	struct call_location call = call_location_of(images, arc->site, caller);
 	struct listed_instruction *instruction = instruction_at(listing, call.module, call.address);
 
 	if (!instruction || (instruction->part->is_inlined && !is_within(builder, call.scope)))
@@ -274,7 +279,7 @@ static bool place_arc(struct builder *builder, const struct arc *arc, uint32_t c
 		return true;
 
 	struct listed_line *line =
-		line_at(builder, own_place(builder, call.scope, call.place).place);
+		line_at(builder, own_location(builder, call.scope, call.location).location);
 
 	activity_add_call(&listing->activity, callee, &arc->figures);
 	activity_add_call(&instruction->activity, callee, &arc->figures);
@@ -298,7 +303,7 @@ static void add_calls(struct builder *builder)
 		const struct trace_function *caller = functions[arc->caller].first_copy;
 		bool is_under = function_code_has_function(&listing->code, caller);
 
-		if (!place_arc(builder, arc, callee, caller) && is_under)
+		if (!location_arc(builder, arc, callee, caller) && is_under)
 			activity_add_call(&listing->unplaced, callee, &arc->figures);
 		if (!function_code_has_function(&listing->code,
 						trace_site_function(selection->trace, arc->site)))
@@ -318,13 +323,13 @@ static void add_calls(struct builder *builder)
  */
 static void add_source_between(struct builder *builder, const struct listed_file *file)
 {
-	struct place definition = builder->listing->code.definition;
+	struct source_location definition = builder->listing->code.definition;
 	uint32_t first = UINT32_MAX, last = 0;
 
 	vector_each(line, &builder->listing->lines)
-		if (line->place.file == file->path && line->place.line) {
-			first = MIN(first, line->place.line);
-			last = MAX(last, line->place.line);
+		if (line->location.file == file->path && line->location.line) {
+			first = MIN(first, line->location.line);
+			last = MAX(last, line->location.line);
 		}
 	if (file->path == definition.file && definition.line)
 		first = definition.line;
@@ -334,13 +339,13 @@ static void add_source_between(struct builder *builder, const struct listed_file
 
 	last += next && next[strspn(next, " \t")] == '}';
 	for (uint32_t line = first; line <= last && line <= file->source.lines.count; line++)
-		line_at(builder, (struct place){ file->path, line });
+		line_at(builder, (struct source_location){ file->path, line });
 }
 
-static int by_place(const void *left, const void *right, void *builder)
+static int by_location(const void *left, const void *right, void *builder)
 {
-	uint64_t a = line_key(builder, ((const struct listed_line *)left)->place);
-	uint64_t b = line_key(builder, ((const struct listed_line *)right)->place);
+	uint64_t a = line_key(builder, ((const struct listed_line *)left)->location);
+	uint64_t b = line_key(builder, ((const struct listed_line *)right)->location);
 
 	return COMPARE(a, b);
 }
@@ -370,16 +375,16 @@ static void put_in_order(struct builder *builder)
 
 	if (listing->lines.count)
 		qsort_r(listing->lines.items, listing->lines.count, sizeof(*listing->lines.items),
-			by_place, builder);
+			by_location, builder);
 	vector_each(line, &listing->lines) {
-		map_put(&builder->line_numbers, line_key(builder, line->place),
+		map_put(&builder->line_numbers, line_key(builder, line->location),
 			(uint32_t)(line - listing->lines.items) + 1);
 		activity_sort(&line->activity);
 		vector_sort(&line->inlined, heaviest_first);
 	}
 	vector_each(instruction, &listing->instructions) {
 		instruction->line =
-			line_at(builder, own_place_at(builder, instruction->address).place);
+			line_at(builder, own_location_at(builder, instruction->address).location);
 		activity_sort(&instruction->activity);
 	}
 	activity_sort(&listing->activity);

@@ -35,7 +35,7 @@ struct inlined_code {
 };
 
 struct listed_line {
-	struct place place; /* line 0 is for code that has no line */
+	struct source_location location; /* line 0 is for code that has no line */
 	const char *text; /* or NULL; not safe to print */
 	bool has_code;
 	struct activity activity;
@@ -51,7 +51,7 @@ struct listed_instruction {
 	const struct code_range *part;
 	const struct listed_line *line; /* NULL without debug information */
 	const char *inlined; /* the innermost function's symbol, if that is another one */
-	struct place inner; /* the place within that inlined function */
+	struct source_location inner; /* the location within that inlined function */
 	struct activity activity;
 };
 

@@ -51,24 +51,24 @@ static size_t last_line(const struct source_text *source, size_t first)
 static void add_source(struct listing *listing, const struct listing_inputs *inputs)
 {
 	const struct trace *trace = inputs->selection->trace;
-	struct place place = listing->code.definition;
-	struct listed_file file = { .path = place.file };
+	struct source_location location = listing->code.definition;
+	struct listed_file file = { .path = location.file };
 
-	source_text_init(&file.source, place.file, inputs->maps, trace->run->directory);
+	source_text_init(&file.source, location.file, inputs->maps, trace->run->directory);
 	file.is_newer = (uint64_t)file.source.written.tv_sec * NS_PER_SECOND +
 				(uint64_t)file.source.written.tv_nsec >
 			trace->run->wall_start + trace->end->time;
 
 	size_t last = strcmp(listing->code.name, "<module>") != 0 ?
-			      last_line(&file.source, place.line) :
+			      last_line(&file.source, location.line) :
 			      file.source.lines.count;
 
 	do {
-		vector_push(
-			&listing->lines,
-			(struct listed_line){ .place = place,
-					      .text = source_text_line(&file.source, place.line) });
-	} while (++place.line <= last && place.line);
+		vector_push(&listing->lines,
+			    (struct listed_line){
+				    .location = location,
+				    .text = source_text_line(&file.source, location.line) });
+	} while (++location.line <= last && location.line);
 	vector_push(&listing->files, file);
 }
 

@@ -140,7 +140,7 @@ static int by_heat(const void *left, const void *right)
 		       COMPARE(start_of(a), start_of(b));
 }
 
-static uint64_t place_by_site(void *context, uint32_t caller, uint32_t site)
+static uint64_t location_by_site(void *context, uint32_t caller, uint32_t site)
 {
 	return site;
 }
@@ -152,7 +152,7 @@ static void read_arcs(struct arcs *arcs, const struct selection *selection)
 
 	runs_init_joined(&all, selection);
 	all.all.counter = 0;
-	arcs_init(arcs, &all, place_by_site, NULL);
+	arcs_init(arcs, &all, location_by_site, NULL);
 }
 
 bool listings_init(struct listings *listings, const struct selection *selection,

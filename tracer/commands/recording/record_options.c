@@ -53,7 +53,7 @@ static bool set_sample_event(void *field, const char *text, const struct option_
 
 const struct option_spec record_specs[] = {
 	{ "nest-libcall", 'l', NULL, "also trace the library calls that libraries make", set_flag,
-	  FIELD(patching.nest_libcall) },
+	  FIELD(patching.nest_libcall), .excludes = "no-libcall" },
 	{ "force", 0, NULL, "trace library calls even in a program that has\nno instrumentation",
 	  set_flag, FIELD(patching.force) },
 	{ "estimate-return", 'e', NULL,
@@ -155,8 +155,4 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 	request->rules.no_libcall = false;
 	if (!check_aggregate(request))
 		exit(STATUS_USAGE);
-	if (request->patching.no_libcall && request->patching.nest_libcall) {
-		log_message("--no-libcall cannot go with --nest-libcall");
-		exit(STATUS_USAGE);
-	}
 }

@@ -262,7 +262,7 @@ int supervise_survivor(const struct toggles *toggles, pid_t program)
 {
 	int status = 0;
 
-	/* Dormant hooks cost less than those that find the recording over. */
+	/* Disabled hooks cost less than those that find the recording over. */
 	ftr_toggle(toggles->segment->shared, false, timebase_now(toggles->timebase));
 	for (;;) {
 		uint32_t ticket = segment_ticket(toggles->segment);

@@ -108,7 +108,7 @@ void enable_filter_start(struct enable_filter *filter, uint64_t time)
 	set_passed(filter, toggles_until(filter->toggles, time), time);
 }
 
-/* Whether the call's end would have been seen while the hooks were dormant. */
+/* Whether the call's end would have been seen while the hooks were disabled. */
 static bool is_sure(const struct frame *frame, const struct call_site *sites)
 {
 	return !frame->site || frame->key & KEY_SILENT ||

@@ -3,8 +3,8 @@
  * as unfinished, and later events are dropped. Stack repair goes on all the same, so when tracing
  * is turned on again, the calls that are known to be still open are resumed.
  *
- * Dormant hooks miss entries. So the first events after an on are held back: a call that ends among
- * them without having begun has enclosed all that came before. Times are ticks.
+ * Disabled hooks miss entries. So the first events after an on are held back: a call that ends
+ * among them without having begun has enclosed all that came before. Times are ticks.
  */
 #pragma once
 

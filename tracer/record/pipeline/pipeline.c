@@ -26,7 +26,7 @@ static void filter_events(struct stage *stage, struct event *events, size_t coun
 	if (actions->setup.time || actions->setup.actions & ACTION_TIME)
 		for (size_t i = 0; i < count; i++)
 			events[i].time &= -(1ULL << TRACE_TIME_SHIFT);
-	actions_take_switches(actions, pipeline->shared->timebase);
+	actions_take_toggles(actions, pipeline->shared->timebase);
 	filter_feed(&pipeline->filter, events, count, *annotations);
 	if (filter_dropped(&pipeline->filter) != pipeline->dropped)
 		pipeline->accounting.last_drop = events[count - 1].time;

@@ -237,7 +237,8 @@ void drain_restart(struct drain *drain)
 
 	assert(!streams->all.count && !drain->output->stopped_at);
 	actions_restart(streams->shared.actions);
-	ftr_toggle(shared, !streams->shared.actions->starts_dormant, timebase_now(drain->timebase));
+	ftr_toggle(shared, !streams->shared.actions->starts_disabled,
+		   timebase_now(drain->timebase));
 	costs_restart(streams->shared.costs);
 	memset(shared->lost_calls, 0, sizeof(shared->lost_calls));
 	shared->closed_chunks = streams->chunks.drained = 0;

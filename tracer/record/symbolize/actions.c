@@ -6,20 +6,20 @@
 #include "base/text.h"
 #include "symbols/imports.h"
 
-/* Only a thread that has been idle this long could still need the oldest switch. */
-#define MAX_SWITCHES (1 << 20)
+/* Only a thread that has been idle this long could still need the oldest toggle. */
+#define MAX_TOGGLES (1 << 20)
 
 void actions_init(struct actions *actions, struct rules *rules, struct symbolizer *symbolizer)
 {
 	const bool may_skip = !(rules_actions(rules) & (ACTION_ON | ACTION_FINISH));
-	const bool starts_dormant = may_skip && rules->starts_off;
+	const bool starts_disabled = may_skip && rules->starts_off;
 	struct rules filtering = *rules;
 
-	filtering.starts_off &= !starts_dormant;
+	filtering.starts_off &= !starts_disabled;
 	*actions = (struct actions){ .rules = rules,
 				     .symbolizer = symbolizer,
 				     .hooks_may_skip = may_skip,
-				     .starts_dormant = starts_dormant,
+				     .starts_disabled = starts_disabled,
 				     .filters = rules_need_filter(&filtering) || rules->depth,
 				     .captures = rules_want_values(rules) };
 	filter_setup_init(&actions->setup, &filtering);
@@ -28,7 +28,7 @@ void actions_init(struct actions *actions, struct rules *rules, struct symbolize
 	symbolizer->shared->has_actions = actions->captures || rules->size ||
 					  rules->frames == FRAMES_PYTHON ||
 					  rules_need_sources(rules) ||
-					  actions->setup.actions & (ACTION_HIDE | ACTIONS_SWITCH);
+					  actions->setup.actions & (ACTION_HIDE | ACTIONS_TOGGLE);
 }
 
 void actions_deinit(struct actions *actions)
@@ -263,11 +263,11 @@ uint32_t actions_synthetic_site(struct actions *actions, uint32_t index)
 					.is_python = is_python };
 	struct effect effect = rules_apply(actions->rules, &facts, true, &specs);
 
-	if (is_python && effect.actions & ACTIONS_SWITCH)
-		actions->synthetic_switch = actions->synthetic_switch ?: code.name;
+	if (is_python && effect.actions & ACTIONS_TOGGLE)
+		actions->synthetic_toggle = actions->synthetic_toggle ?: code.name;
 	if (effect.actions & ACTIONS_VALUES || specs.count)
 		actions->synthetic_values = actions->synthetic_values ?: code.name;
-	effect.actions &= ~((is_python ? ACTIONS_SWITCH : 0) | ACTIONS_VALUES);
+	effect.actions &= ~((is_python ? ACTIONS_TOGGLE : 0) | ACTIONS_VALUES);
 	filter_setup_site(&actions->setup, site, effect);
 	return site;
 }
@@ -317,31 +317,31 @@ void actions_match_ignored(struct actions *actions)
 	}
 }
 
-static void take_switch(struct filter_setup *setup, uint64_t time, uint32_t stream_and_flag)
+static void take_toggle(struct filter_setup *setup, uint64_t time, uint32_t stream_and_flag)
 {
 	if (stream_and_flag & FTR_ACTION_FINISH) {
 		setup->finish = MIN(setup->finish, time);
 		return;
 	}
-	if (setup->switches.count == MAX_SWITCHES) {
-		vector_drop(&setup->switches, MAX_SWITCHES / 2);
-		setup->switches_dropped += MAX_SWITCHES / 2;
+	if (setup->toggles.count == MAX_TOGGLES) {
+		vector_drop(&setup->toggles, MAX_TOGGLES / 2);
+		setup->toggles_dropped += MAX_TOGGLES / 2;
 	}
-	if (setup->switches.count)
-		time = MAX(time, vector_last(&setup->switches).time);
-	filter_setup_switch(setup, (struct filter_switch){ time, stream_and_flag >> FTR_ACTION_BITS,
+	if (setup->toggles.count)
+		time = MAX(time, vector_last(&setup->toggles).time);
+	filter_setup_toggle(setup, (struct filter_toggle){ time, stream_and_flag >> FTR_ACTION_BITS,
 							   stream_and_flag & FTR_ACTION_ON });
 }
 
-void actions_take_switches(struct actions *actions, struct timebase *timebase)
+void actions_take_toggles(struct actions *actions, struct timebase *timebase)
 {
 	const struct ftr_shared *shared = actions->symbolizer->shared;
 
-	if (!(actions->setup.actions & ACTIONS_SWITCH))
+	if (!(actions->setup.actions & ACTIONS_TOGGLE))
 		return;
 
 	uint32_t last = __atomic_load_n(&shared->last_trigger, __ATOMIC_ACQUIRE);
-	uint32_t next = last - MIN(last - actions->last_switch, FTR_LENGTH(triggers) - 1) + 1;
+	uint32_t next = last - MIN(last - actions->last_toggle, FTR_LENGTH(triggers) - 1) + 1;
 
 	/* A trigger that is not yet written is waited for, until a later trigger is there. */
 	for (; next != last + 1; next++) {
@@ -349,15 +349,15 @@ void actions_take_switches(struct actions *actions, struct timebase *timebase)
 
 		if (__atomic_load_n(&entry->number, __ATOMIC_ACQUIRE) != next)
 			continue;
-		take_switch(&actions->setup, timebase_ns(timebase, entry->time),
+		take_toggle(&actions->setup, timebase_ns(timebase, entry->time),
 			    entry->stream_and_flag);
-		actions->last_switch = next;
+		actions->last_toggle = next;
 	}
 }
 
 void actions_write_finish(struct actions *actions, struct timebase *timebase, uint64_t run_end)
 {
-	actions_take_switches(actions, timebase);
+	actions_take_toggles(actions, timebase);
 	const uint64_t finish = actions->setup.finish;
 
 	if (finish != FILTER_FOREVER)
@@ -372,7 +372,7 @@ void actions_restart(struct actions *actions)
 
 	shared->finished = 0;
 	shared->triggered_off = actions->setup.starts_off;
-	actions->last_switch = shared->last_trigger;
+	actions->last_toggle = shared->last_trigger;
 	actions->setup.finish = FILTER_FOREVER;
-	actions->setup.switches.count = actions->setup.switches_dropped = 0;
+	actions->setup.toggles.count = actions->setup.toggles_dropped = 0;
 }

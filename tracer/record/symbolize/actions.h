@@ -26,9 +26,9 @@ struct actions {
 	struct symbolizer *symbolizer;
 	bool filters, captures;
 	bool hooks_may_skip; /* while tracing is off, because no trigger has to act then */
-	bool starts_dormant; /* --trace off is a toggle, and is not left to the filter */
+	bool starts_disabled; /* --trace off is a toggle, and is not left to the filter */
 	struct filter_setup setup; /* by the trace's site numbers */
-	uint32_t last_switch;
+	uint32_t last_toggle;
 	VECTOR(char *) sources; /* of functions, if a rule needs them */
 	struct map source_numbers; /* indices plus one, by function address */
 	KEYED_VECTOR(const struct value_plan *) values; /* by function address or GOT slot */
@@ -38,7 +38,7 @@ struct actions {
 	struct map caveats_given; /* by function number */
 	VECTOR(struct caveat) caveats;
 	/* The first synthetic frames that rules wanted more of than the runtime can do; or NULL. */
-	const char *synthetic_switch, *synthetic_values;
+	const char *synthetic_toggle, *synthetic_values;
 };
 
 /* Comes before the program starts. */
@@ -62,7 +62,7 @@ uint32_t actions_system_call_site(struct actions *actions, const char *name, boo
 void actions_match_ignored(struct actions *actions);
 
 /* Brings the filter's setup up to date with what triggers have done. */
-void actions_take_switches(struct actions *actions, struct timebase *timebase);
+void actions_take_toggles(struct actions *actions, struct timebase *timebase);
 
 /* If a trigger has finished the run that ended at this time, writes the gap that this left. */
 void actions_write_finish(struct actions *actions, struct timebase *timebase, uint64_t run_end);

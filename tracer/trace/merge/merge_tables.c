@@ -8,15 +8,15 @@ struct source_line {
 	uint64_t source, line;
 };
 
-static uint32_t add_placed(struct merged_tables *tables, enum block_type type, const void *record,
-			   struct source_line place)
+static uint32_t add_located(struct merged_tables *tables, enum block_type type, const void *record,
+			    struct source_line location)
 {
 	byte_buffer *keys = &tables->keys;
 	const size_t start = keys->count;
 
 	put_varint(keys, type);
-	put_varint(keys, place.source);
-	put_varint(keys, place.line);
+	put_varint(keys, location.source);
+	put_varint(keys, location.line);
 	record_put(keys, type, record);
 
 	const size_t size = keys->count - start;
@@ -42,7 +42,7 @@ static uint32_t add_placed(struct merged_tables *tables, enum block_type type, c
 
 uint32_t merged_tables_add(struct merged_tables *tables, enum block_type type, const void *record)
 {
-	return add_placed(tables, type, record, (struct source_line){ 0 });
+	return add_located(tables, type, record, (struct source_line){ 0 });
 }
 
 void merged_tables_deinit(struct merged_tables *tables)
@@ -67,12 +67,12 @@ static uint32_t *copy_table(struct merged_tables *tables, enum block_type type, 
 static void copy_functions(struct renumbering *numbers, struct merged_tables *tables,
 			   const struct trace *input)
 {
-	AUTO_FREE struct source_line *places =
+	AUTO_FREE struct source_line *locations =
 		NEW_ARRAY(struct source_line, input->functions.count);
 
 	vector_each(location, &input->locations)
 		if (location->source)
-			places[location->function] =
+			locations[location->function] =
 				(struct source_line){ numbers->sources[location->source],
 						      location->line };
 	numbers->functions = NEW_ARRAY(uint32_t, input->functions.count);
@@ -80,10 +80,11 @@ static void copy_functions(struct renumbering *numbers, struct merged_tables *ta
 		struct trace_function function = input->functions.items[i];
 
 		function.module = numbers->modules[function.module];
-		numbers->functions[i] = add_placed(tables, BLOCK_FUNCTIONS, &function, places[i]);
+		numbers->functions[i] =
+			add_located(tables, BLOCK_FUNCTIONS, &function, locations[i]);
 
-		struct trace_location location = { numbers->functions[i], places[i].source,
-						   places[i].line };
+		struct trace_location location = { numbers->functions[i], locations[i].source,
+						   locations[i].line };
 
 		if (location.source)
 			merged_tables_add(tables, BLOCK_LOCATIONS, &location);
@@ -94,10 +95,10 @@ static void copy_functions(struct renumbering *numbers, struct merged_tables *ta
 static void copy_sites(struct renumbering *numbers, struct merged_tables *tables,
 		       const struct trace *input)
 {
-	AUTO_FREE struct source_line *places = NEW_ARRAY(struct source_line, input->sites.count);
+	AUTO_FREE struct source_line *locations = NEW_ARRAY(struct source_line, input->sites.count);
 
 	vector_each(line, &input->call_lines)
-		places[line->site] =
+		locations[line->site] =
 			(struct source_line){ numbers->sources[line->source], line->line };
 	numbers->sites = NEW_ARRAY(uint32_t, input->sites.count);
 	for (size_t i = 1; i + 1 < input->sites.count; i++) {
@@ -106,10 +107,10 @@ static void copy_sites(struct renumbering *numbers, struct merged_tables *tables
 		site.function = numbers->functions[site.function];
 		site.hook_module = numbers->modules[site.hook_module];
 		site.caller_module = numbers->modules[site.caller_module];
-		numbers->sites[i] = add_placed(tables, BLOCK_SITES, &site, places[i]);
+		numbers->sites[i] = add_located(tables, BLOCK_SITES, &site, locations[i]);
 
-		struct trace_call_line line = { numbers->sites[i], places[i].source,
-						places[i].line };
+		struct trace_call_line line = { numbers->sites[i], locations[i].source,
+						locations[i].line };
 
 		if (line.source || line.line)
 			merged_tables_add(tables, BLOCK_CALL_LINES, &line);

@@ -49,8 +49,8 @@ export function firstAfter(boxes, position) {
 	return low;
 }
 
-function paintBox(pen, box, left, right, y) {
-	const { context, theme } = pen;
+function paintBox(painter, box, left, right, y) {
+	const { context, theme } = painter;
 	const isChosen = box.fn === state.chosen;
 	const width = right - left;
 	context.globalAlpha = !isChosen && state.matches && !state.matches.has(box.fn) ? 0.25 : 1;
@@ -62,7 +62,7 @@ function paintBox(pen, box, left, right, y) {
 		context.fillRect(left, y, width > 3 ? width - 1 : Math.max(width, 1), ROW - 1);
 	}
 	if (width < LEAST_LABEL) return;
-	const room = Math.floor((width - 8) / pen.letter);
+	const room = Math.floor((width - 8) / painter.letter);
 	const isStrong = isChosen || box.kind === "blocked" || box.kind === "preempted";
 	context.globalAlpha = Math.max(context.globalAlpha, 0.5);
 	if (box.kind !== "mark") context.fillStyle = isStrong ? theme["on-accent"] : theme["on-box"];
@@ -71,7 +71,7 @@ function paintBox(pen, box, left, right, y) {
 }
 
 // Of the boxes within one pixel only the first is drawn, but those that stand out go on top.
-function paintBoxes(pen, chart, boxes, y, isWanted) {
+function paintBoxes(painter, chart, boxes, y, isWanted) {
 	let painted = -1;
 	for (
 		let i = firstAfter(boxes, chart.from - 1);
@@ -80,23 +80,23 @@ function paintBoxes(pen, chart, boxes, y, isWanted) {
 	) {
 		const [left, right] = chart.edgesOf(boxes[i]);
 		if (right <= painted || right < 0 || !isWanted(boxes[i])) continue;
-		paintBox(pen, boxes[i], left, right, y);
+		paintBox(painter, boxes[i], left, right, y);
 		painted = Math.max(right, left + 1);
 	}
-	pen.context.globalAlpha = 1;
+	painter.context.globalAlpha = 1;
 }
 
-function paintRow(pen, chart, row, y) {
-	const { context, theme } = pen;
+function paintRow(painter, chart, row, y) {
+	const { context, theme } = painter;
 	if (row.title) {
 		context.fillStyle = theme.hover;
 		context.fillRect(0, y, chart.width, ROW - 1);
 		context.fillStyle = theme.text;
 		context.fillText(row.title, 4, y + ROW / 2);
 	}
-	paintBoxes(pen, chart, row.boxes, y, () => true);
-	if (state.matches) paintBoxes(pen, chart, row.boxes, y, (box) => state.matches.has(box.fn));
-	if (state.chosen) paintBoxes(pen, chart, row.boxes, y, (box) => box.fn === state.chosen);
+	paintBoxes(painter, chart, row.boxes, y, () => true);
+	if (state.matches) paintBoxes(painter, chart, row.boxes, y, (box) => state.matches.has(box.fn));
+	if (state.chosen) paintBoxes(painter, chart, row.boxes, y, (box) => box.fn === state.chosen);
 }
 
 function paintAxis({ context, theme }, chart) {
@@ -126,7 +126,7 @@ export function paint(canvas, chart) {
 	context.scale(devicePixelRatio, devicePixelRatio);
 	context.font = `11px ${theme.mono}`;
 	context.textBaseline = "middle";
-	const pen = { context, theme, letter: context.measureText("m").width };
+	const painter = { context, theme, letter: context.measureText("m").width };
 	if (!scene.rows.length) {
 		context.fillStyle = theme.faint;
 		context.textAlign = "center";
@@ -135,12 +135,12 @@ export function paint(canvas, chart) {
 	}
 	const last = Math.min(chart.rowAt(height), scene.rows.length - 1);
 	for (let row = Math.max(chart.rowAt(0), 0); row <= last; row++)
-		paintRow(pen, chart, scene.rows[row], chart.yOf(row));
+		paintRow(painter, chart, scene.rows[row], chart.yOf(row));
 	if (cursor) {
 		const [left, right] = chart.edgesOf(cursor.box);
 		context.strokeStyle = theme.text;
 		context.lineWidth = 2;
 		context.strokeRect(left, chart.yOf(cursor.row), Math.max(right - left - 1, 1), ROW - 1);
 	}
-	if (scene.hasAxis) paintAxis(pen, chart);
+	if (scene.hasAxis) paintAxis(painter, chart);
 }

@@ -1,4 +1,4 @@
-"""Named calls, as an interpreter makes them: their nesting, and what the commands make of them."""
+"""Synthetic frames, as an interpreter makes them: their nesting, and how commands show them."""
 
 import re
 import signal
@@ -17,12 +17,13 @@ MACHINERY = "trace_call;trace_return;announce;tidy"
 def toys(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toys")
     for style in "cyg", "pg", None:
-        build("runtime/named.c", style=style, flags=["-rdynamic"], output=folder / str(style))
+        build("runtime/synthetic_frames.c", style=style, flags=["-rdynamic"],
+              output=folder / str(style))
     return folder
 
 
 def record(ftr, toys, script, *options, style="cyg", **more):
-    """Returns the warnings. See tests/programs/runtime/named.c for the script."""
+    """Returns the warnings. See tests/programs/runtime/synthetic_frames.c for the script."""
     result = ftr("record", "--no-libcall", *options, toys / str(style), script, **more)
     return re.sub(r"ftr: \S+ calls?, .*\n", "", result.stderr)
 

@@ -6,10 +6,10 @@
 
 #include "analysis/source/images.h"
 
-/* A place that is all zero is unknown. It is valid as long as the images are. */
-struct call_place {
-	struct place place; /* in the inlined function, if the call is made in one */
-	const struct scope *scope; /* the function that the place is in; or NULL */
+/* A location that is all zero is unknown. It is valid as long as the images are. */
+struct call_location {
+	struct source_location location; /* in the inlined function, if the call is made in one */
+	const struct scope *scope; /* the function that the location is in; or NULL */
 	uint64_t module;
 	/*
 	 * The address lies in the instruction that calls or jumps. For an inlined call it is that
@@ -19,5 +19,5 @@ struct call_place {
 };
 
 /* The caller, which may be NULL, is the function above the call. Only tail calls need it. */
-struct call_place call_place_of(struct images *images, uint32_t site,
-				const struct trace_function *caller);
+struct call_location call_location_of(struct images *images, uint32_t site,
+				      const struct trace_function *caller);

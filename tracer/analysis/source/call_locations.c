@@ -1,25 +1,26 @@
-#include "analysis/source/call_places.h"
+#include "analysis/source/call_locations.h"
 
-static struct call_place place_of_address(struct images *images, uint64_t module, uint64_t address)
+static struct call_location location_of_address(struct images *images, uint64_t module,
+						uint64_t address)
 {
 	struct scopes *scopes = &image_of(images, module)->scopes;
 
-	return (struct call_place){ place_at(scopes, address), scope_at(scopes, address), module,
-				    address };
+	return (struct call_location){ source_location_at(scopes, address),
+				       scope_at(scopes, address), module, address };
 }
 
 /*
  * The hook is the first thing in the inlined copy, so that copy is the innermost scope at the hook.
  */
-static struct call_place place_of_copy(struct images *images, const struct trace_site *site)
+static struct call_location location_of_copy(struct images *images, const struct trace_site *site)
 {
 	struct scopes *scopes = &image_of(images, site->hook_module)->scopes;
-	struct call_place found = { .module = site->hook_module,
-				    .address = site->hook_address - 1 };
+	struct call_location found = { .module = site->hook_module,
+				       .address = site->hook_address - 1 };
 	const struct scope *copy = scope_at(scopes, found.address);
 
 	if (copy && copy->outer) {
-		found.place = scope_call(scopes, copy);
+		found.location = scope_call(scopes, copy);
 		found.scope = copy->outer;
 	}
 	return found;
@@ -29,7 +30,7 @@ struct jump_search {
 	struct images *images;
 	uint64_t module;
 	const struct trace_function *callee;
-	struct call_place found;
+	struct call_location found;
 	bool is_ambiguous;
 };
 
@@ -57,25 +58,26 @@ static const struct symbol *search_jumps(struct jump_search *search, uint64_t st
 		if (!leads_to_callee(search, &jump))
 			continue;
 
-		struct call_place here =
-			place_of_address(search->images, search->module, jump.address);
+		struct call_location here =
+			location_of_address(search->images, search->module, jump.address);
 
 		if (!search->found.address) {
 			search->found = here;
 			continue;
 		}
-		search->is_ambiguous |= !here.place.line ||
-					here.place.file != search->found.place.file ||
-					here.place.line != search->found.place.line;
+		search->is_ambiguous |= !here.location.line ||
+					here.location.file != search->found.location.file ||
+					here.location.line != search->found.location.line;
 	}
 	return cold;
 }
 
-static struct call_place place_of_jump(struct images *images, const struct trace_function *caller,
-				       const struct trace_function *callee)
+static struct call_location location_of_jump(struct images *images,
+					     const struct trace_function *caller,
+					     const struct trace_function *callee)
 {
 	if (!caller || !image_of(images, caller->module)->binary)
-		return (struct call_place){ 0 };
+		return (struct call_location){ 0 };
 
 	struct jump_search search = { .images = images,
 				      .module = caller->module,
@@ -84,19 +86,19 @@ static struct call_place place_of_jump(struct images *images, const struct trace
 
 	if (cold)
 		search_jumps(&search, cold->address, cold->size);
-	return search.is_ambiguous ? (struct call_place){ 0 } : search.found;
+	return search.is_ambiguous ? (struct call_location){ 0 } : search.found;
 }
 
-struct call_place call_place_of(struct images *images, uint32_t number,
-				const struct trace_function *caller)
+struct call_location call_location_of(struct images *images, uint32_t number,
+				      const struct trace_function *caller)
 {
 	const struct trace_site *site = &images->trace->sites.items[number];
 
 	if (site->flags & SITE_INLINED)
-		return place_of_copy(images, site);
+		return location_of_copy(images, site);
 	if (site->flags & SITE_TAIL)
-		return place_of_jump(images, caller, trace_site_function(images->trace, number));
+		return location_of_jump(images, caller, trace_site_function(images->trace, number));
 	if (site->flags & SITE_SIGNAL || !site->caller_module)
-		return (struct call_place){ 0 };
-	return place_of_address(images, site->caller_module, site->caller_address - 1);
+		return (struct call_location){ 0 };
+	return location_of_address(images, site->caller_module, site->caller_address - 1);
 }
