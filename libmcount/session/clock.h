@@ -1,4 +1,5 @@
-/* The clock that the recorder chose, the same in every time namespace. The session must be active.
+/*
+ * The clock that the recorder chose, the same in every time namespace. The session must be active.
  */
 #pragma once
 

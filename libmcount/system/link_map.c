@@ -35,7 +35,8 @@ static struct loaded_file describe_executable(void)
 	const size_t count = getauxval(AT_PHNUM);
 	struct loaded_file file = { .name = "" };
 
-	/* PT_PHDR comes first, and wins. A static program may lack it, but begins with its headers.
+	/*
+	 * PT_PHDR comes first, and wins. A static program may lack it, but begins with its headers.
 	 */
 	for (size_t i = count; i--;)
 		if (segments[i].p_type == PT_PHDR)

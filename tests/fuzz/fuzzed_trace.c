@@ -210,7 +210,8 @@ static void put_side(struct builder *builder, enum block_type type, struct sideb
 	put_block(&builder->file, type, cursor_over(head.items, head.count), body);
 }
 
-/* Each byte is a path with its histograms, unless the choice makes the bytes an item as they are.
+/*
+ * Each byte is a path with its histograms, unless the choice makes the bytes an item as they are.
  */
 static void put_paths(struct builder *builder, uint8_t choice, struct cursor bytes)
 {

@@ -57,7 +57,8 @@ static bool add_calls(struct costs *costs)
 		const bool is_in_caller =
 			arc->caller && arc->site && line->source &&
 			!strcmp(trace->sources.items[line->source].path, caller->file);
-		/* Sampled code needs a count, or readers would take its time for the caller's own.
+		/*
+		 * Sampled code needs a count, or readers would take its time for the caller's own.
 		 */
 		const uint64_t calls =
 			arc->is_sampled ? arc->figures.samples / runs.count : arc->figures.calls;

@@ -31,8 +31,10 @@ static struct candidate *sum_functions(const struct tree *tree, size_t functions
 		const uint64_t total = total_of(&tree->metrics, i);
 
 		longest[nodes[i].parent] = MAX(longest[nodes[i].parent], total);
-		/* The outermost calls are where a reader starts, so all their time counts as
-		 * parting. */
+		/*
+		 * The outermost calls are where a reader starts, so all their time counts as
+		 * parting.
+		 */
 		all[function] =
 			(struct candidate){ function,
 					    calls_of(&rows, function),

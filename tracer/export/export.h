@@ -25,8 +25,10 @@ struct export_request {
 
 struct export_format {
 	const char *name;
-	/* Writes to the output, which is open, and compressed if need be. If it fails, no file is
-	 * left. */
+	/*
+	 * Writes to the output, which is open, and compressed if need be. If it fails, no file is
+	 * left.
+	 */
 	bool (*write)(const struct selection *selection, const struct export_request *request);
 	const char *patterns[4]; /* of the names of its files, without .gz; NULL ends them */
 	unsigned traits; /* enum output_trait */

@@ -14,8 +14,8 @@ int replacement_open(const char *path);
 
 enum replacement_kind {
 	REPLACEMENT_TRACE, /* only its owner may read it */
-	REPLACEMENT_EXPORT, /* it gets the old file's mode or the usual one, limited as privacy.h
-			       says */
+	/* It gets the old file's mode or the usual one, limited as privacy.h says. */
+	REPLACEMENT_EXPORT,
 };
 
 /* Closes the descriptor, and gives the file its name. It sets errno if it fails. */

@@ -1,5 +1,7 @@
-/* Unwind tables for the code in a trampoline area: a CIE, its FDEs, and an .eh_frame_hdr that lists
- * them. */
+/*
+ * Unwind tables for the code in a trampoline area: a CIE, its FDEs, and an .eh_frame_hdr that lists
+ * them.
+ */
 #pragma once
 
 #include "patch/plan_builder.h"

@@ -315,7 +315,8 @@ static void scan_section(struct scan *scan, uint64_t start, uint64_t end)
 			continue;
 		if (symbol->address > start)
 			scan_gap(scan, start, symbol->address);
-		/* A symbol without a size counts as one byte, which is no place to begin decoding.
+		/*
+		 * A symbol without a size counts as one byte, which is no place to begin decoding.
 		 */
 		start = symbol->address + (symbol->size > 1 ? symbol->size : 0);
 	}

@@ -7,8 +7,10 @@
 #include "base/map.h"
 #include "symbols/decoder.h"
 
-/* On x86-64, a call, jump or load that is to use a cell of the trampoline area in place of its GOT
- * slot. */
+/*
+ * On x86-64, a call, jump or load that is to use a cell of the trampoline area in place of its GOT
+ * slot.
+ */
 struct redirection {
 	struct instruction instruction;
 	uint32_t cell;

@@ -7,7 +7,8 @@
 /* The longest stub is: bti, adrp, ldr, add, autia1716, br. */
 #define MAX_STUB_LENGTH 6
 
-/* lld's -z retpolineplt loads the slot into r11, and calls or jumps to code that returns to there.
+/*
+ * lld's -z retpolineplt loads the slot into r11, and calls or jumps to code that returns to there.
  */
 static bool is_retpoline(struct decoder *decoder, struct code rest, const struct instruction *load)
 {

@@ -1,4 +1,5 @@
-/* The global and static variables of one ELF file, by address. It keeps no reference to the file.
+/*
+ * The global and static variables of one ELF file, by address. It keeps no reference to the file.
  */
 #pragma once
 

@@ -12,8 +12,8 @@ enum annotation_kind {
 		1, /* text, as it is shown: 3, "abc" or O_RDONLY; ? if it is not known */
 	ANNOTATION_RESULT, /* text, like an argument */
 	ANNOTATION_COLOR, /* text: the colour's name */
-	ANNOTATION_CALLERS, /* varints: the sites of enclosing calls, shown or not, outermost first
-			     */
+	/* Varints: the sites of enclosing calls, shown or not, outermost first. */
+	ANNOTATION_CALLERS,
 };
 
 /* The limit for one event. */

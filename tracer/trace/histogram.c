@@ -104,7 +104,8 @@ uint64_t histogram_deviation(const struct histogram *histogram)
 {
 	const uint64_t count = histogram->count ?: 1, whole_mean = histogram->sum / count,
 		       rest = histogram->sum % count;
-	/* This is exact, about the whole part of the mean, so that a small deviation is not lost.
+	/*
+	 * This is exact, about the whole part of the mean, so that a small deviation is not lost.
 	 */
 	const unsigned __int128 squares =
 		histogram->squares - (unsigned __int128)whole_mean * (histogram->sum + rest);

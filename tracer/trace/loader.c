@@ -259,7 +259,8 @@ bool trace_is_empty(int fd)
 	for (off_t offset = sizeof(header); (size = pread(fd, &start, sizeof(start), offset));
 	     offset +=
 	     (off_t)sizeof(start.header) + start.header.head_size + start.header.body_size) {
-		/* A recording that was killed ends in zeroes. Past other damage there may be calls.
+		/*
+		 * A recording that was killed ends in zeroes. Past other damage there may be calls.
 		 */
 		if (size < 0 || !is_block_start(&start, (size_t)size))
 			return size > 0 && size < (ssize_t)sizeof(start) && !start.header.marker[0];

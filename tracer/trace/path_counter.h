@@ -96,8 +96,10 @@ void path_counter_init_copy(struct path_counter *copy, const struct path_counter
 /* Adds another thread's paths and histograms, as if it ran afterwards. Both must have ended. */
 void path_counter_join(struct path_counter *counter, const struct path_counter *more);
 
-/* Merges the rarest paths, aiming to leave this many. The paths of open calls stay. False if none
- * is merged. */
+/*
+ * Merges the rarest paths, aiming to leave this many. The paths of open calls stay. False if none
+ * is merged.
+ */
 bool path_counter_prune(struct path_counter *counter, size_t wanted);
 
 /* A histogram of all the durations, which the caller deinits. */

@@ -14,6 +14,7 @@ struct top_request {
 #define TOP_TITLES "     Calls/s     Self    Total  "
 char *top_figures(const struct monitor *monitor, const struct monitor_row *row);
 
-/* On the open terminal, until the user quits or the count is reached. False if the link ends first.
+/*
+ * On the open terminal, until the user quits or the count is reached. False if the link ends first.
  */
 bool top_show(struct monitor *monitor, struct top_request request);

@@ -289,8 +289,10 @@ static void print_table(struct document *document, const struct diff *diff,
 	struct table *table =
 		table_open(document, diff->old->by_path ? "paths" : "functions", TABLE_BOLD);
 
-	/* CSV has its titles and then the whole program, which text and JSON have in their
-	 * headings. */
+	/*
+	 * CSV has its titles and then the whole program, which text and JSON have in their
+	 * headings.
+	 */
 	if (style->format == FORMAT_CSV) {
 		table_titles(table);
 		put_data_row(table, diff, 0);

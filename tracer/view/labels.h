@@ -1,4 +1,5 @@
-/* How every view names a command, a function, a location in the source, and the end of a process.
+/*
+ * How every view names a command, a function, a location in the source, and the end of a process.
  */
 #pragma once
 

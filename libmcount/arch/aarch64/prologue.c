@@ -26,7 +26,8 @@ typedef uint32_t instruction;
 /* Stack addresses are depths: bytes below the stack pointer at entry. */
 struct prologue {
 	int64_t depth, record_depth;
-	/* The scratch register that was set last: to a constant, or to a depth for a probing loop.
+	/*
+	 * The scratch register that was set last: to a constant, or to a depth for a probing loop.
 	 */
 	unsigned scratch;
 	int64_t scratch_value;

@@ -1,5 +1,7 @@
-/* Reading a hooked function's registers. The runtime never touches the vector ones, so they are
- * live. */
+/*
+ * Reading a hooked function's registers. The runtime never touches the vector ones, so they are
+ * live.
+ */
 #include <ftr/capture.h>
 
 #include "arch.h"

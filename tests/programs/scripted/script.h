@@ -11,7 +11,8 @@ typedef const char *step(const char *script);
 
 step alpha, beta, gamma_ray, delta, epsilon, zeta, warm_up;
 
-/* Calls through these pointers are no library calls, so the trace holds only what the script says.
+/*
+ * Calls through these pointers are no library calls, so the trace holds only what the script says.
  */
 extern step *const steps[26];
 extern int (*volatile read_clock)(clockid_t, struct timespec *);

@@ -5,7 +5,8 @@
 /* The chance of a false alarm in one kind of test, over all rows. There are seven kinds. */
 #define FALSE_ALARMS 0.007
 
-/* A time that moves by less of the whole is of no interest. Among many rows, each row is smaller.
+/*
+ * A time that moves by less of the whole is of no interest. Among many rows, each row is smaller.
  */
 #define LEAST_SHARE 0.001
 #define LEAST_SHARE_AMONG_MANY 0.0002

@@ -19,8 +19,10 @@ const char *measure_name(enum measure measure);
 struct series {
 	bool by_path;
 	struct identities identities;
-	/* Its keys are identities, and its root is the whole program. It is flat unless it is by
-	 * path. */
+	/*
+	 * Its keys are identities, and its root is the whole program. It is flat unless it is by
+	 * path.
+	 */
 	struct tree tree;
 	VECTOR(struct metrics) runs; /* each with a row for each node */
 	size_t cells; /* in all of those */

@@ -1,4 +1,5 @@
-/* Estimates what tracing each site costs a program. It reads all of a trace, whatever is selected.
+/*
+ * Estimates what tracing each site costs a program. It reads all of a trace, whatever is selected.
  */
 #pragma once
 

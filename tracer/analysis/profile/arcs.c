@@ -70,7 +70,8 @@ static uint32_t row_of(struct graphing *graphing, uint32_t caller, uint32_t key)
 	return memo->row;
 }
 
-/* The time is that of the path's last node. The enclosing node of its function has counted it too.
+/*
+ * The time is that of the path's last node. The enclosing node of its function has counted it too.
  */
 static void add_time(struct metrics *rows, const struct open_node *path,
 		     const struct open_node *node, uint64_t time)

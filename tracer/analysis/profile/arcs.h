@@ -1,5 +1,7 @@
-/* The call graph, as a projection of the tree. An arc is the calls of one function by another, from
- * one location. */
+/*
+ * The call graph, as a projection of the tree. An arc is the calls of one function by another, from
+ * one location.
+ */
 #pragma once
 
 #include "analysis/profile/metrics.h"
@@ -23,8 +25,8 @@ struct arc_figures {
 struct arc {
 	uint32_t caller; /* the function that is shown above the call, or 0 if none is */
 	uint32_t callee;
-	uint32_t site; /* the first of its location; 0 for sampled code, and if locations are not
-			  told apart */
+	/* The first of its location; 0 for sampled code, and if locations are not told apart. */
+	uint32_t site;
 	bool is_sampled; /* it has no call at all: only samples know of it */
 	struct arc_figures figures;
 };
@@ -35,8 +37,10 @@ struct arcs {
 	struct metrics functions; /* calls, self times and totals, as in a summary */
 };
 
-/* A number that is the same for the sites of one location, and never 0. It is asked once for each
- * caller and site. */
+/*
+ * A number that is the same for the sites of one location, and never 0. It is asked once for each
+ * caller and site.
+ */
 typedef uint64_t location_finder(void *context, uint32_t caller, uint32_t site);
 
 /*

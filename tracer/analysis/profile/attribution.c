@@ -281,8 +281,10 @@ static void make_claims(struct attribution *attribution, struct shares *times)
 	vector_sort(&times->all, by_owner);
 	for (struct share *share = times->all.items; share <= &vector_last(&times->all);) {
 		const uint32_t node = share->owner, function = model->nodes.items[node].function;
-		/* Outside any call there is no measured time, and the samples' weight stands for
-		 * it. */
+		/*
+		 * Outside any call there is no measured time, and the samples' weight stands for
+		 * it.
+		 */
 		uint64_t left = node ? time_on_cpu(model, node) : UINT64_MAX;
 
 		functions[function].sampled_time += is_candidate[node] ? left : 0;

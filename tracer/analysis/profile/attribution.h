@@ -17,8 +17,8 @@
 /* Leaves need selection.counter. Without one no time moves, and faults stay with their calls. */
 struct sample_request {
 	bool with_faults; /* fills METRIC_FAULTS */
-	bool with_counts; /* fills METRIC_SAMPLES and METRIC_SAMPLE_WEIGHT, from selection.counter
-			   */
+	/* Fills METRIC_SAMPLES and METRIC_SAMPLE_WEIGHT, from selection.counter. */
+	bool with_counts;
 	/* If not NULL, the leaves are these lines, with keys that follow those of the functions. */
 	struct lines *lines;
 };

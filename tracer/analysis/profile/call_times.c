@@ -135,7 +135,8 @@ void read_call_times(const struct selection *selection, const uint32_t *rows_by_
 	vector_deinit(&counting.stack);
 }
 
-/* The paths have the sums, also under filters. Where paths were merged, histograms have the totals.
+/*
+ * The paths have the sums, also under filters. Where paths were merged, histograms have the totals.
  */
 static void add_paths(struct call_time_table *table, const struct selection *selection,
 		      const uint32_t *rows_by_site, uint32_t thread, bool with_totals)

@@ -43,6 +43,8 @@ void outline_deinit(struct outline *outline);
  */
 bool outline_next(struct outline *outline, struct outline_line *line);
 
-/* Fills outline.children with the node's children that are shown, the last first. Returns the line
- * of the others. */
+/*
+ * Fills outline.children with the node's children that are shown, the last first. Returns the line
+ * of the others.
+ */
 struct outline_line outline_list_children(struct outline *outline, uint32_t node);

@@ -27,8 +27,10 @@ struct exploration {
 	const struct reversal *reversal;
 	const struct node *paths;
 	VECTOR(struct climber) climbers; /* 0 is blank */
-	/* The tree's columns that are in use. Each climber has a value for each, and those lie
-	 * together. */
+	/*
+	 * The tree's columns that are in use. Each climber has a value for each, and those lie
+	 * together.
+	 */
 	VECTOR(struct used_column {
 		enum metric metric;
 		int figure;
@@ -78,7 +80,8 @@ static uint64_t *values_of(const struct exploration *exploration, uint32_t climb
 	return exploration->values.items + climber * exploration->columns.count;
 }
 
-/* A climber has its own node's self figures. Its totals are the self figures of all that it owns.
+/*
+ * A climber has its own node's self figures. Its totals are the self figures of all that it owns.
  */
 static void gather_values(struct exploration *exploration, const struct tree *whole, uint32_t node,
 			  uint32_t owner, bool is_own)

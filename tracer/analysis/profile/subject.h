@@ -10,8 +10,7 @@
 /* A slow call keeps no more of its path, or deep recursion would take quadratic time. */
 #define MAX_PATH 256
 
-/* Puts the functions of that name in SUBJECT_GROUP. Fails if there are none; needs deinit anyway.
- */
+/* Puts the functions of that name in SUBJECT_GROUP, or fails. Needs deinit either way. */
 bool subject_init(struct grouping *subject, const struct selection *selection, const char *name);
 
 /* By function, whether it has that name; or NULL for no name. The caller frees it. */

@@ -107,7 +107,8 @@ static bool measure_tasks(void *context, const struct run *all, struct metrics *
 		thread.selection.clock = all->selection.clock;
 		measure_run(context, &thread, &whole);
 
-		/* Samples outside any call mostly fall between calls, which the total has already.
+		/*
+		 * Samples outside any call mostly fall between calls, which the total has already.
 		 */
 		const uint64_t twice = MIN(metrics_get(&whole, METRIC_SAMPLED_TIME, FIGURE_SELF, 0),
 					   total_of(&whole, 0) - self_of(&whole, 0));

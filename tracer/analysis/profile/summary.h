@@ -11,8 +11,8 @@ struct summary_request {
 	const struct grouping *grouping;
 	struct lines *lines; /* a line's row is its place plus one */
 	struct value_table *values; /* such rows have no samples and no waits */
-	const uint32_t *tasks; /* by selected thread, its row; a thread is in one run, so these have
-				  no medians */
+	/* By selected thread, its row; a thread is in one run, so these have no medians. */
+	const uint32_t *tasks;
 
 	bool with_waits, with_inlined;
 	bool with_call_times, with_histograms;
@@ -26,8 +26,8 @@ struct summary_request {
  */
 struct summary {
 	struct metrics rows;
-	VECTOR(bool) is_measured; /* by row, for all rows: it has calls in some run, and not only
-				     samples */
+	/* By row, for all rows: it has calls in some run, and not only samples. */
+	VECTOR(bool) is_measured;
 	struct call_time_table call_times; /* of all runs; it has all rows if it was asked for */
 	size_t runs;
 };

@@ -38,7 +38,8 @@ struct tree {
 	struct map children; /* of hashed nodes, by parent and key */
 	/* The times between a thread's outermost calls, which no node and no total has. */
 	uint64_t between_calls[METRICS];
-	/* If recursion is merged, by node: the ancestor that its costliest recursive call went to.
+	/*
+	 * If recursion is merged, by node: the ancestor that its costliest recursive call went to.
 	 */
 	VECTOR(uint32_t) back_edges;
 	bool is_reversed; /* children are callers */
@@ -102,7 +103,8 @@ static inline bool tree_walk(const struct tree *tree, struct tree_step *step)
 void tree_project(const struct tree *tree, const uint32_t *images, size_t limit,
 		  struct metrics *rows);
 
-/* By node, its key's entry in the table; or the key itself, with no table. The caller frees them.
+/*
+ * By node, its key's entry in the table; or the key itself, with no table. The caller frees them.
  */
 uint32_t *tree_images_by_key(const struct tree *tree, const uint32_t *table);
 

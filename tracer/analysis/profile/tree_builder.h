@@ -18,8 +18,10 @@ struct tree_builder {
 	void *context;
 };
 
-/* What the builder needs of each site, whose key is in the table, or else is the site itself. The
- * caller frees them. */
+/*
+ * What the builder needs of each site, whose key is in the table, or else is the site itself. The
+ * caller frees them.
+ */
 uint32_t *tag_sites(const struct trace *trace, const uint32_t *keys);
 
 /* Adds self figures, and no totals. False if it stopped. */

@@ -22,7 +22,8 @@ static double *find_hook_times(const struct selection *selection, uint32_t threa
 			trace->sites.items[paths->items[path->parent].site].style;
 		const double calls = (double)path->figures.calls;
 
-		/* Callees are not all children, so each is first taken to have its caller's style.
+		/*
+		 * Callees are not all children, so each is first taken to have its caller's style.
 		 */
 		times[i] +=
 			calls * retimer_call_cost(&retimer, style, true) +

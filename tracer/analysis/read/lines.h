@@ -1,4 +1,5 @@
-/* The source lines of a trace's sampled addresses. Addresses with no line go together by function.
+/*
+ * The source lines of a trace's sampled addresses. Addresses with no line go together by function.
  */
 #pragma once
 
@@ -7,7 +8,8 @@
 struct line {
 	const char *file; /* empty if unknown */
 	uint64_t number; /* or 0 */
-	/* Inlining can put a line in several functions. This is that of its most sampled address.
+	/*
+	 * Inlining can put a line in several functions. This is that of its most sampled address.
 	 */
 	uint32_t function, address;
 };

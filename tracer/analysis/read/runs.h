@@ -23,7 +23,8 @@ struct run {
 /* With filters and several runs, it reads each run as far as its first selected call. */
 void runs_init(struct runs *runs, const struct selection *selection);
 
-/* These make one run of everything, for sums; and a run of each thread, in the selection's order.
+/*
+ * These make one run of everything, for sums; and a run of each thread, in the selection's order.
  */
 void runs_init_joined(struct runs *runs, const struct selection *selection);
 void runs_init_threads(struct runs *runs, const struct selection *selection);

@@ -87,8 +87,10 @@ static uint64_t line_key(struct builder *builder, struct source_location locatio
 	return (uint64_t)file_number(builder, location.file) << 32 | location.line;
 }
 
-/* Finds or adds the location's line; NULL if the location has no file. Adding a line moves the
- * others. */
+/*
+ * Finds or adds the location's line; NULL if the location has no file. Adding a line moves the
+ * others.
+ */
 static struct listed_line *line_at(struct builder *builder, struct source_location location)
 {
 	struct listing *listing = builder->listing;

@@ -90,7 +90,8 @@ static bool add_rule(struct record_request *request, const struct budget_rule *r
 bool narrow_to_budget(struct record_request *request, const struct budget *budget, double share)
 {
 	struct patch_choice *choice = &request->patching;
-	/* A later -P would undo a -U, which may be there for safety. So then -U does the rest too.
+	/*
+	 * A later -P would undo a -U, which may be there for safety. So then -U does the rest too.
 	 */
 	bool subtracts = has_patch_rule(choice, false);
 

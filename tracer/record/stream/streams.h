@@ -52,8 +52,10 @@ void streams_check_threads(struct streams *streams);
 /* Ends the streams of the threads that are gone, or all streams. */
 void streams_end(struct streams *streams, bool all);
 
-/* For streams that have been drained: leaves nothing in the buffers of any pipeline or of the
- * output's threads. */
+/*
+ * For streams that have been drained: leaves nothing in the buffers of any pipeline or of the
+ * output's threads.
+ */
 void streams_flush(struct streams *streams);
 
 /* Brings what the output knows of each thread up to date. The time is CLOCK_MONOTONIC. */

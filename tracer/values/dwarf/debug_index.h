@@ -15,8 +15,8 @@ void debug_index_destroy(struct debug_index *index);
 struct debug_function {
 	Dwarf_Die die, unit;
 	uint64_t entry; /* the function's address, as DWARF has it */
-	unsigned entry_padding; /* The bytes at the entry that change nothing. The caller sets this.
-				 */
+	/* The bytes at the entry that change nothing. The caller sets this. */
+	unsigned entry_padding;
 };
 
 bool debug_index_function(struct debug_index *index, uint64_t address, const char *name,

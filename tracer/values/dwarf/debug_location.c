@@ -201,8 +201,10 @@ struct location locate_parameter(struct debug_function *function, Dwarf_Die *par
 			continue;
 		if (!expression.count)
 			return missing;
-		/* LLVM leaves out empty ranges, so its constant may be one that the function
-		 * assigned. */
+		/*
+		 * LLVM leaves out empty ranges, so its constant may be one that the function
+		 * assigned.
+		 */
 		if (is_constant(expression.steps, expression.count, &value))
 			return is_llvm ? missing : constant_of(value, type);
 

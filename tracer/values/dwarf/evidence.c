@@ -103,8 +103,10 @@ static struct place located_place(const struct evidence *evidence, size_t index,
 		if (i != index &&
 		    place_registers(&place) & place_registers(&evidence->locations.items[i].place))
 			return place_unknown(caveat);
-	/* Microsoft's convention has the function itself put its registers above the return
-	 * address. */
+	/*
+	 * Microsoft's convention has the function itself put its registers above the return
+	 * address.
+	 */
 	if (place_is_on_stack(&place) && parameter->value.place.piece_count)
 		return place_unknown(caveat);
 	if (!parameter->value.type->size && type_has_fields(parameter->value.type))

@@ -89,8 +89,10 @@ static void read_enum(struct type_reader *reader, Dwarf_Die *part, struct type *
 			continue;
 		variant.is_default |= !printer.first.type;
 		vector_push(&fields, variant.payload);
-		/* Once a coroutine has begun, its arguments are still listed but may have been
-		 * moved. */
+		/*
+		 * Once a coroutine has begun, its arguments are still listed but may have been
+		 * moved.
+		 */
 		if (type->is_coroutine && variant.tag)
 			variant.payload.type = NULL;
 		defaults += variant.is_default && !variant.is_impossible;
