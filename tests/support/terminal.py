@@ -15,6 +15,7 @@ from support.running import TIME_LIMIT
 class Terminal:
     def __init__(self, ftr, width=80, height=24):
         self.ftr = ftr
+        self.answers = 0
         self.tmux("-f", "/dev/null", "new-session", "-d", "-x", str(width), "-y", str(height),
                   "PS1='ready> ' HISTFILE= exec bash --norc --noprofile --noediting")
 
@@ -72,8 +73,11 @@ class Terminal:
         flags = "#{alternate_on}#{cursor_flag}#{keypad_cursor_flag}"
         self.until(lambda: self.tmux("display-message", "-p", flags) == "010\n")
         self.until(lambda: self.screen().rstrip().endswith("ready>"))
-        screen = self.run("s=$?; clear; stty -g | cmp - modes && echo status=$s=$((6*7))", "=42")
-        return int(re.search(r"status=(\d+)=42", screen)[1])
+        # The last answer stays on the screen until the shell clears it, so each has a number.
+        self.answers += 1
+        echo = f"echo status=$s/$(({self.answers}))."
+        screen = self.run(f"s=$?; clear; stty -g | cmp - modes && {echo}", f"/{self.answers}.")
+        return int(re.search(rf"status=(\d+)/{self.answers}", screen)[1])
 
     def quit(self):
         self.tmux("send-keys", "q")
