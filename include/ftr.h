@@ -60,6 +60,7 @@ extern "C" {
  * glibc's __argz_count counts the strings in so many bytes, so for no bytes it reads nothing and
  * gives 0. The runtime's version answers the key with the address of ftr_request. A weak reference
  * would be plainer, but mold resolves those to 0, as all linkers do for clang's -fno-pie.
+ * dlsym and getauxval would change dlerror or errno, and a system call could meet a sandbox.
  */
 extern size_t ftr_find_(const char *, size_t) __asm__("__argz_count")
 	__attribute__((__visibility__("default"), __nothrow__));

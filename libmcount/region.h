@@ -1,6 +1,10 @@
 /*
  * The regions and marks of <ftr.h>. Safe in signal handlers; the session must be active. Each
  * position is that of the program's stack, so the calls below it have ended.
+ *
+ * A region's site is found by a hash of its name. A mark's text travels in the thread's chunk, so
+ * it needs no table, and goes wherever the calls around it go. Both carry a position because either
+ * may be the first sign of a longjmp or a throw.
  */
 #pragma once
 

@@ -4,6 +4,15 @@
  *
  * The traced program can overwrite any of the segment. So the recorder checks every index and
  * string that it reads, and the runtime never follows an index out of bounds.
+ *
+ * The recorder maps the segment too, so SIGKILL loses no event. The segment is marked for removal
+ * from the start, and needs no descriptor, no space in /dev/shm and no clean-up. It is one sparse
+ * mapping and not a growing set, because a program that has changed user or entered a sandbox could
+ * not attach another.
+ *
+ * Exit hooks have sites too, so that each event is a small number that means the same in every
+ * process. The runtime describes a new site as modules and offsets, and never waits for the
+ * recorder to name it.
  */
 #pragma once
 

@@ -1,4 +1,10 @@
-/* Keeps the loaded files' plans applied as files come and go. Not for hooks. */
+/*
+ * Keeps the loaded files' plans applied as files come and go. Not for hooks.
+ *
+ * The runtime exports __gmon_start__, which each file's _init calls after relocation and before any
+ * constructor. So no other thread runs the code that a plan changes. The work is done under
+ * dl_iterate_phdr's lock, and a fork waits for it.
+ */
 #pragma once
 
 /* Does nothing if no file has been loaded or unloaded, or if the recorder makes no plans. */

@@ -2,6 +2,10 @@
  * Measures what the hooks cost, by timing calls of a probe: an empty function with one kind of
  * hook. A CPU's speed changes with its load, so this is done in the traced thread and all through
  * the run.
+ *
+ * The probe is reached through the same jumps as a program's functions, and its events go to the
+ * thread's chunk. Writing lines that another core has just read is a tenth of the cost, and a probe
+ * in private memory would miss that.
  */
 #pragma once
 

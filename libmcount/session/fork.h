@@ -1,4 +1,10 @@
-/* Lets a child's stream start with the calls that were open in its parent. */
+/*
+ * Lets a child's stream start with the calls that were open in its parent.
+ *
+ * Each hook compares a thread-local word with one in a page that a fork wipes, so a child notices
+ * any kind of fork. The parent marks the fork in its stream, and the calls that were open at that
+ * mark are resumed in the child.
+ */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,11 @@
-/* Each thread's stream of events. Everything here is safe in signal handlers. */
+/*
+ * Each thread's stream of events. Everything here is safe in signal handlers.
+ *
+ * A signal can land on any instruction of a hook, run traced code and never return. So a slot is
+ * reserved in one step, whose result alone says whether the slot is valid, and its tag is stored
+ * last. On x86-64 that step is an unlocked xadd. record/stream/chunks.h deals with slots that stay
+ * empty.
+ */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,9 @@
-/* Copies arguments and return values into a thread's stream. Safe in hooks, and never faults. */
+/*
+ * Copies arguments and return values into a thread's stream. Safe in hooks, and never faults.
+ *
+ * Memory other than the stack's top page is read with process_vm_readv, which cannot fault. The
+ * recorder turns the bytes into text, since only the recorder is sure to have the DWARF.
+ */
 #pragma once
 
 #include <ftr/capture.h>

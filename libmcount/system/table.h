@@ -3,6 +3,11 @@
  * and the sites, in a read-only segment that is made writable piece by piece. So a conservative
  * garbage collector does not scan it for pointers, and only the part in use counts against
  * RLIMIT_DATA. All of this is safe in hooks.
+ *
+ * Code is written elsewhere and then moved into place, so no page is writable and executable at
+ * once. Under a low limit on address space, a second build of the library with fewer sites is
+ * preloaded. Unmapping a part of this one would not do: an unwinder would take whatever was loaded
+ * there for stubs.
  */
 #pragma once
 

@@ -4,6 +4,9 @@
  *
  * The recorder greets with its version, and then answers each request, which is one byte. An answer
  * is a 4-byte size, and that many bytes: 1 for success or 0, then a terminated text or the figures.
+ *
+ * The client looks for the recorder among the ancestors of the process that it is given, and each
+ * end checks the other's credentials.
  */
 #pragma once
 

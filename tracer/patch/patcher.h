@@ -1,4 +1,11 @@
-/* What planning needs to know of each CPU, beyond symbols/machine.h. */
+/*
+ * What planning needs to know of each CPU, beyond symbols/machine.h.
+ *
+ * A patch is a jump to a trampoline, which calls the hook, runs the moved instructions and jumps
+ * back. A sled is a prologue with nothing to move. The jump has five bytes and reaches 2 GB on
+ * x86-64, and is one b that reaches 128 MB on Arm64. A signal may land in a trampoline and its
+ * handler may unwind, so trampolines have unwind rules that lead back to the original instruction.
+ */
 #pragma once
 
 #include "patch/plan_builder.h"

@@ -1,6 +1,9 @@
 /*
  * Searches for calls through GOT slots that may also give a function's address. Such a slot keeps
  * its value, and the calls go through a cell of the trampoline area instead.
+ *
+ * On x86-64 a load from the slot is redirected too, if its register is only ever called: clang and
+ * rustc hoist such loads out of loops.
  */
 #pragma once
 

@@ -1,4 +1,9 @@
-/* The recorder's main loop, which alone decides when to drain and how far. */
+/*
+ * The recorder's main loop, which alone decides when to drain and how far.
+ *
+ * The loop polls while chunks keep coming, and otherwise sleeps on the segment's doorbell, a futex.
+ * Signals ring the doorbell too, so requests and ptrace stops need no other thread.
+ */
 #pragma once
 
 #include "record/launch/run.h"

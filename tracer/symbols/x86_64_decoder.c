@@ -1,3 +1,8 @@
+/*
+ * Safe patching needs every jump in a file, which for CPython is half a million instructions. So
+ * capstone is asked once for each shape, which is an instruction without its displacement and its
+ * immediate. The rest is table look-up.
+ */
 #include <capstone/capstone.h>
 
 #include "base/error.h"

@@ -3,6 +3,8 @@
  * function was entered with, and a signature is made with that pointer too. But the hook sees only
  * the frame record, which gcc puts at the far end of the frame. Unwind tables would give the
  * distance, but may be absent.
+ *
+ * Patches and thunks need none of this: they run before the prologue, and replace x30 itself.
  */
 #pragma once
 

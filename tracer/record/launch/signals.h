@@ -1,6 +1,8 @@
 /*
  * The recorder's signals. Those meant for the program reach it exactly once: a signal sent to the
  * whole process group has reached it already, and one sent to the recorder alone is passed on.
+ *
+ * A small process in the same group tells the two apart.
  */
 #pragma once
 

@@ -1,4 +1,9 @@
-/* Resolves an address in a sampled process to a record in the trace, by the file mapped there. */
+/*
+ * Resolves an address in a sampled process to a record in the trace, by the file mapped there.
+ *
+ * A file is known by its inode, so samples and hooks share the records of its module and its
+ * functions.
+ */
 #pragma once
 
 #include "record/perf/sample_rings.h"

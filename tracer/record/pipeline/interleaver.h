@@ -8,6 +8,9 @@
  * the host returns first after all, the frame is suspended, and resumed further out.
  *
  * A region needs no search: its host is the call that begins it.
+ *
+ * Leaving a synthetic frame ends the synthetic frames within it. One that is left without having
+ * been entered is a resumed call, and is not counted.
  */
 #pragma once
 

@@ -1,6 +1,15 @@
 /*
  * Stack repair: turns a thread's raw events, in which exits go missing and stacks switch, into
  * balanced calls. Every entry becomes exactly one call; only its nesting and its end are inferred.
+ *
+ * A call's parent is the nearest open frame whose function holds the return address. The position
+ * on the stack breaks ties, and covers callers without hooks. Position alone is not enough: with
+ * -finstrument-functions it depends on the callee's own frame size, inlined calls share their
+ * host's frame, and the exit hook can be reached by a jump. A function that returns to the signal
+ * restorer nests under what it interrupted.
+ *
+ * Each site keeps a prediction: which frame was on top last time, and how far away. While the
+ * prediction holds, an event costs one comparison.
  */
 #pragma once
 

@@ -1,6 +1,9 @@
 /*
  * Follows the program's system calls with ptrace. There is no seccomp filter, so a thread that is
  * let go, or whose recorder dies, runs on as if it had never been held. Times are CLOCK_MONOTONIC.
+ *
+ * The main loop serves the stops, and SIGCHLD rings its doorbell. So a runtime that waits for the
+ * recorder cannot deadlock with it.
  */
 #pragma once
 

@@ -2,6 +2,9 @@
  * The threads that the recorder holds with ptrace, and what their stops add to their streams. A
  * system call is a leaf call that lasts from when the thread runs again after its entry stop until
  * its exit stop, and each stop is a pause. Times are CLOCK_MONOTONIC.
+ *
+ * A stopped thread's events are complete, so its stream is drained before the leaf is appended. The
+ * stream begins when the thread is born, and takes its first chunk if a hook ever runs.
  */
 #pragma once
 

@@ -1,4 +1,10 @@
-/* Follows one thread's chain of chunks, round any holes, and hands the slots to the decoder. */
+/*
+ * Follows one thread's chain of chunks, round any holes, and hands the slots to the decoder.
+ *
+ * A hole is a slot that a hook had reserved when a signal came. The recorder waits briefly at a
+ * hole, then goes round it and keeps its chunk out of circulation. If the hole is filled later, its
+ * call is counted then.
+ */
 #pragma once
 
 #include "record/stream/decoder.h"

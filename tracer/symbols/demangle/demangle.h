@@ -1,4 +1,10 @@
-/* C++ and Rust symbol names, as their programmers wrote them. */
+/*
+ * C++ and Rust symbol names, as their programmers wrote them.
+ *
+ * The demangler is ftr's own. The libiberty of most systems cannot read C++20's constraints or
+ * Rust's non-ASCII names, and takes exponential time on a symbol that refers back to itself. LLVM's
+ * demangler is as bound to its version, and spells names differently. ftr follows GNU's spelling.
+ */
 #pragma once
 
 #include <stdbool.h>
