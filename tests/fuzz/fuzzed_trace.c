@@ -232,22 +232,22 @@ static void put_paths(struct builder *builder, uint8_t choice, struct cursor byt
 					   7,
 					   byte % 9,
 					   byte % 5 };
-		CLEANUP(histogram_deinit) struct histogram lengths = { 0 };
+		CLEANUP(histogram_deinit) struct histogram durations = { 0 };
 
 		vector_push(&body, ITEM_PATH);
 		put_counted(&body, fields, sizeof(fields));
-		histogram_add(&lengths, 1ULL << byte % 64, 1);
-		histogram_add(&lengths, byte, 1 + byte % 3);
-		vector_push(&body, ITEM_LENGTHS);
+		histogram_add(&durations, 1ULL << byte % 64, 1);
+		histogram_add(&durations, byte, 1 + byte % 3);
+		vector_push(&body, ITEM_HISTOGRAMS);
 
 		const size_t start = begin_counted(&body);
 
 		put_varint(&body, site);
-		histogram_put(&body, &lengths);
-		histogram_put(&body, &lengths);
+		histogram_put(&body, &durations);
+		histogram_put(&body, &durations);
 		end_counted(&body, start);
 	}
-	vector_push(&body, choice & 64 ? ITEM_PATH : choice & 32 ? ITEM_LENGTHS : 0);
+	vector_push(&body, choice & 64 ? ITEM_PATH : choice & 32 ? ITEM_HISTOGRAMS : 0);
 	put_counted(&body, bytes.at, cursor_left(&bytes));
 	sideband_summary_put(&head, &summary);
 	put_block(&builder->file, BLOCK_PATHS, cursor_over(head.items, head.count),
