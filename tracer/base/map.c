@@ -36,7 +36,7 @@ void map_deinit(struct map *map)
 	*map = (struct map){ 0 };
 }
 
-uint32_t map_place(struct map *map, uint64_t key)
+uint32_t map_number(struct map *map, uint64_t key)
 {
 	if (!map_get(map, key))
 		map_put(map, key, (uint32_t)map->count + 1);

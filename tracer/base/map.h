@@ -44,23 +44,28 @@ void map_put(struct map *map, uint64_t key, uint32_t value);
 void map_deinit(struct map *map);
 
 /* Numbers keys from 1, in the order in which they first come. */
-uint32_t map_place(struct map *map, uint64_t key);
+uint32_t map_number(struct map *map, uint64_t key);
 
 /* A vector whose items can also be found by a key. All zero is empty. */
 #define KEYED_VECTOR(type)              \
 	struct {                        \
 		type *items;            \
 		size_t count, capacity; \
-		struct map places;      \
+		struct map numbers;     \
 	}
 
 /* The address of the item with the key, or NULL. */
-#define keyed_find(vector, key)                                                                    \
-	(map_get(&(vector)->places, key) ? &(vector)->items[map_get(&(vector)->places, key) - 1] : \
-					   NULL)
+#define keyed_find(vector, key)                                           \
+	(map_get(&(vector)->numbers, key) ?                               \
+		 &(vector)->items[map_get(&(vector)->numbers, key) - 1] : \
+		 NULL)
 
 /* The same, but an item that is all zero is appended if there is none. */
-#define keyed_get(vector, key) \
-	(vector_grow(vector, map_place(&(vector)->places, key)), keyed_find(vector, key))
+#define keyed_get(vector, key)                                                \
+	({                                                                    \
+		const uint32_t number_ = map_number(&(vector)->numbers, key); \
+		vector_grow(vector, number_);                                 \
+		&(vector)->items[number_ - 1];                                \
+	})
 
-#define keyed_deinit(vector) (vector_deinit(vector), map_deinit(&(vector)->places))
+#define keyed_deinit(vector) (vector_deinit(vector), map_deinit(&(vector)->numbers))

@@ -29,7 +29,7 @@ static void costs_deinit(struct costs *costs)
 	vector_deinit(&costs->callees);
 }
 
-static uint64_t place_by_line(void *lines, uint32_t caller, uint32_t site)
+static uint64_t location_by_line(void *lines, uint32_t caller, uint32_t site)
 {
 	const struct trace_call_line *line = (const struct trace_call_line *)lines + site;
 
@@ -47,7 +47,7 @@ static bool add_calls(struct costs *costs)
 		lines[line->site] = *line;
 	runs_init(&runs, costs->selection);
 	costs->runs = runs.count;
-	if (!arcs_init(&costs->arcs, &runs, place_by_line, lines))
+	if (!arcs_init(&costs->arcs, &runs, location_by_line, lines))
 		return false;
 	vector_each(arc, &costs->arcs.all) {
 		const struct logical_function *caller =

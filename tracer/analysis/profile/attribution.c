@@ -272,9 +272,11 @@ static void make_claims(struct attribution *attribution, struct shares *times)
 
 	vector_each(share, &times->all)
 		samples += share->samples;
+
+	const uint64_t short_time = times->weight / (samples ?: 1) * SHORT_NODE_SAMPLES;
+
 	for (uint32_t i = 1; i < model->nodes.count; i++) {
-		is_candidate[i] =
-			time_on_cpu(model, i) < times->weight / samples * SHORT_NODE_SAMPLES;
+		is_candidate[i] = time_on_cpu(model, i) < short_time;
 		functions[model->nodes.items[i].function].time +=
 			is_candidate[i] ? time_on_cpu(model, i) : 0;
 	}

@@ -369,7 +369,7 @@ static void describe_entry(struct symbolizer *symbolizer, const struct ftr_site 
 		.role = shared->kind == FTR_SITE_ENTER ? ROLE_ENTER : ROLE_STUBBED,
 		.flags = (uint8_t)shared->flags,
 		.is_library_call = shared->kind == FTR_SITE_LIBRARY,
-		.place = map_place(&symbolizer->places, shared->hook),
+		.place = map_number(&symbolizer->places, shared->hook),
 		.caller = shared->caller,
 	};
 	if (site->is_library_call) {
