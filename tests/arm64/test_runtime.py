@@ -185,5 +185,5 @@ def test_the_runtime_calls_only_libc_and_has_no_vector_code_but_its_saves():
                                                         runtime), re.S)
     users = {name for name, code in functions if re.search(r"\t\w+\t[qvz]\d+[.,]", code)}
     assert users - {"arch_read_register"} == {"arch_call_saving_vectors",
-                                              "call_keeping_scalable_vectors"}
+                                              "call_saving_scalable_vectors"}
     assert "BTI" in tool("readelf", "-n", BUILD / "libmcount.a")

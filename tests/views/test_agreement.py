@@ -1,4 +1,4 @@
-"""Every view gives a function the same calls, self time and total, on random traces of each kind."""
+"""Every view gives a function the same calls, self time and total, on random traces."""
 
 import json
 import random
@@ -185,7 +185,7 @@ def test_all_views_agree(ftr, kind, seed):
     assert by_report(ftr, *options, "-f", "all") == report
     assert by_callers(ftr, report, *options) == report
     assert by_callers(ftr, report, *options, "--no-sites") == report
-    assert by_callgrind(ftr, *options) == {name: each[1] for name, each in report.items() if each[1]}
+    assert by_callgrind(ftr, *options) == {name: row[1] for name, row in report.items() if row[1]}
 
     graph, (table, flame) = by_graph(ftr, *options), by_page(ftr, *options)
     assert table == report and flame == graph
