@@ -15,24 +15,24 @@ enum measure {
 /* "total", "self" or "calls". */
 const char *measure_name(enum measure measure);
 
-/* It starts as all zero, but for the first member. */
+/* A series starts as all zero, but for by_path. */
 struct series {
 	bool by_path;
 	struct identities identities;
 	/*
-	 * Its keys are identities, and its root is the whole program. It is flat unless it is by
-	 * path.
+	 * The tree's keys are identities, and its root is the whole program. Without by_path,
+	 * every node is a child of the root.
 	 */
 	struct tree tree;
 	VECTOR(struct metrics) runs; /* each with a row for each node */
-	size_t cells; /* in all of those */
+	size_t cells; /* the rows of all runs together */
 	struct selection latest; /* describes the series */
 	struct overhead overhead; /* of all its traces */
 	bool has_gaps; /* a trace was incomplete, or had lost calls */
 	const char *cut; /* why one ended early, as gap_phrase says; or NULL */
 };
 
-/* Adds each of its runs, and takes it over, leaving it zero. Fails if there is too much to hold. */
+/* Adds the selection's runs, and takes the selection over. Fails if there is too much to hold. */
 bool series_add(struct series *series, struct selection *selection);
 void series_deinit(struct series *series);
 

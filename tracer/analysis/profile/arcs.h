@@ -16,7 +16,7 @@ struct arc_figures {
 	uint64_t self;
 	/* Without nested calls of the callee, so that a function's arcs add up to its total. */
 	uint64_t of_callee;
-	/* Without nested calls of the caller: with its self time, its arcs add up likewise. */
+	/* Without nested calls of the caller: its arcs and its self time add up to its total. */
 	uint64_t of_caller;
 	/* As of_callee, but a function's calls of itself count for the arc that led to them. */
 	uint64_t of_chain;
@@ -25,9 +25,9 @@ struct arc_figures {
 struct arc {
 	uint32_t caller; /* the function that is shown above the call, or 0 if none is */
 	uint32_t callee;
-	/* The first of its location; 0 for sampled code, and if locations are not told apart. */
+	/* The first site that was seen at the location; 0 for sampled code, or with no finder. */
 	uint32_t site;
-	bool is_sampled; /* it has no call at all: only samples know of it */
+	bool is_sampled; /* the arc has no calls, and only samples know of it */
 	struct arc_figures figures;
 };
 

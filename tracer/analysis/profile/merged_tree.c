@@ -34,7 +34,7 @@ struct level {
 
 /* What it takes to undo a step down the whole tree. */
 struct step {
-	uint32_t depth, place;
+	uint32_t depth, last_level;
 	struct level overwritten;
 };
 
@@ -44,25 +44,26 @@ struct walk {
 	const uint8_t *ranks;
 	struct level *path; /* those past depth are stale */
 	uint32_t depth;
-	uint32_t *places; /* by function: the level where it was last put */
+	uint32_t *last_levels; /* by function: the level where it was last put */
 	VECTOR(struct step) steps;
 };
 
 /* Returns the ancestor that the node merges into, or 0. */
 static uint32_t step_down(struct walk *walk, uint32_t node)
 {
-	uint32_t function = walk->nodes[node].function, place = walk->places[function];
+	uint32_t function = walk->nodes[node].function, last_level = walk->last_levels[function];
 	uint32_t hub = walk->depth;
 	struct level *path = walk->path;
 
-	vector_push(&walk->steps, (struct step){ walk->depth, place, path[walk->depth + 1] });
+	vector_push(&walk->steps, (struct step){ walk->depth, last_level, path[walk->depth + 1] });
 	while (hub && walk->ranks[path[hub].function] <= walk->ranks[function])
 		hub = path[hub].hub;
-	if (place > hub && place <= walk->depth && path[place].function == function) {
-		walk->depth = place;
-		return path[place].node;
+	if (last_level > hub && last_level <= walk->depth &&
+	    path[last_level].function == function) {
+		walk->depth = last_level;
+		return path[last_level].node;
 	}
-	walk->places[function] = ++walk->depth;
+	walk->last_levels[function] = ++walk->depth;
 	path[walk->depth] = (struct level){ node, function, hub };
 	return 0;
 }
@@ -73,7 +74,7 @@ static void step_up(struct walk *walk, uint32_t node)
 
 	walk->depth = step.depth;
 	walk->path[step.depth + 1] = step.overwritten;
-	walk->places[walk->nodes[node].function] = step.place;
+	walk->last_levels[walk->nodes[node].function] = step.last_level;
 }
 
 /* By node: the ancestor that it merges into, or 0. The caller frees them. */
@@ -88,7 +89,7 @@ static uint32_t *find_cycles(const struct tree *whole, const uint8_t *ranks)
 	struct walk walk = { .nodes = whole->nodes.items,
 			     .ranks = ranks,
 			     .path = NEW_ARRAY(struct level, whole->nodes.count + 1),
-			     .places = NEW_ARRAY(uint32_t, functions) };
+			     .last_levels = NEW_ARRAY(uint32_t, functions) };
 
 	for (struct tree_step step = { 0 }; tree_walk(whole, &step);) {
 		if (step.is_leaving)
@@ -97,7 +98,7 @@ static uint32_t *find_cycles(const struct tree *whole, const uint8_t *ranks)
 			targets[step.node] = step_down(&walk, step.node);
 	}
 	free(walk.path);
-	free(walk.places);
+	free(walk.last_levels);
 	vector_deinit(&walk.steps);
 	return targets;
 }

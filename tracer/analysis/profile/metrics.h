@@ -4,7 +4,8 @@
  * memory, and reads as zeros.
  *
  * A new metric needs an entry here, one in metrics.c, and code that adds it to a tree's nodes. It
- * then reaches every derived tree and projection, with its totals and its medians.
+ * then reaches every derived tree and projection, with its totals and its medians. A plain report
+ * builds no tree, so summary.c must know which columns need one.
  */
 #pragma once
 
@@ -15,7 +16,7 @@
 
 enum metric {
 	METRIC_TIME,
-	METRIC_ON_CPU, /* this and the next two divide the time */
+	METRIC_ON_CPU, /* on the CPU, blocked and preempted add up to the time */
 	METRIC_BLOCKED,
 	METRIC_PREEMPTED,
 	METRIC_SAMPLED_TIME, /* the part of the self time that rests on samples */
@@ -25,7 +26,7 @@ enum metric {
 	METRIC_CALLS,
 	METRIC_INLINED_CALLS,
 	METRIC_RECURSIVE_CALLS, /* in a tree whose recursion is merged */
-	METRIC_OF_CALLEE, /* this and the next two are times of arcs; see arcs.h */
+	METRIC_OF_CALLEE, /* the three METRIC_OF_ times are those of struct arc_figures */
 	METRIC_OF_CALLER,
 	METRIC_OF_CHAIN,
 	METRICS

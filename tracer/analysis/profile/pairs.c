@@ -5,8 +5,8 @@
 
 struct counting {
 	struct pairs *pairs;
-	struct map numbers; /* by both functions: the pair's place plus one */
-	struct metrics *counts; /* by place */
+	struct map numbers; /* by both functions: the pair's index plus one */
+	struct metrics *counts; /* by the pair's index */
 	VECTOR(uint32_t) latest; /* for the thread and each open call: its last callee, or 0 */
 };
 

@@ -10,7 +10,7 @@
 
 struct paths_request {
 	const bool *roots; /* by function, to get the tree under or above these; or NULL */
-	const bool *base; /* likewise: the time in these is 100%; otherwise, all the time */
+	const bool *base; /* by function, those whose time is 100%; or NULL for all the time */
 	bool with_waits, with_faults;
 	bool with_errors; /* which takes a second reading */
 	bool merges_recursion;
@@ -32,7 +32,7 @@ struct paths {
 	VECTOR(struct origin) origins; /* the costliest first */
 	node_list unexplored; /* shown nodes of a reversed tree whose callers were not needed */
 	uint64_t base_time;
-	bool has_base; /* it was called */
+	bool has_base; /* one of the base functions was called */
 	struct metrics of_whole; /* row 0 has the figures of the whole tree's root */
 	struct runs runs;
 
@@ -41,13 +41,13 @@ struct paths {
 	uint8_t *hub_ranks; /* by function, if recursion is merged */
 };
 
-/* It must not move. Needs deinit even if it fails. */
+/* The struct must not move afterwards. Needs deinit even if it fails. */
 bool paths_init(struct paths *paths, const struct selection *selection,
 		const struct paths_request *request);
 
 /*
- * The same from another's shown tree, with no new reading, and so with no depth and no medians of
- * its own. The request may only merge recursion or reverse.
+ * Derives paths from the tree that the other shows. Nothing is read, so there is no new depth and
+ * there are no new medians. The request may only merge recursion or reverse.
  */
 bool paths_init_from(struct paths *paths, const struct paths *other,
 		     const struct paths_request *request);

@@ -18,7 +18,7 @@ struct reversal {
 	const uint8_t *hub_ranks; /* if not NULL, paths are those of the merged tree */
 	uint32_t depth;
 	size_t max_nodes; /* to explore; 0 for any number */
-	uint64_t least_total; /* that a node needs to be explored */
+	uint64_t least_total; /* a node with a smaller total is not explored */
 	const struct tree *shape; /* if not NULL, explore what was explored there instead */
 };
 

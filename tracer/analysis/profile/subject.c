@@ -129,7 +129,7 @@ bool subject_calls_init(struct subject_calls *calls, const struct selection *sel
 {
 	CLEANUP(grouping_deinit) struct grouping subject = { 0 };
 	AUTO_CALL_READER reader = { 0 };
-	uint64_t least = 0; /* that a call needs to be among the slowest */
+	uint64_t least = 0; /* a shorter call is not among the slowest */
 
 	*calls = (struct subject_calls){ 0 };
 	if (!subject_init(&subject, selection, name))

@@ -11,7 +11,7 @@
 /* Each figure of each system call is a row of counts. The rows of named errors follow those. */
 struct counting {
 	struct syscall_table *table;
-	uint32_t *places; /* by function: one more than its index in the table, or 0 */
+	uint32_t *row_numbers; /* by function: one more than its index in the table, or 0 */
 	size_t rows;
 };
 
@@ -57,10 +57,10 @@ static bool count_run(void *context, const struct run *run, struct metrics *coun
 
 	call_reader_init(&reader, &run->selection, READ_ANNOTATIONS);
 	for (struct call call; call_reader_next(&reader, &call);) {
-		const size_t place = counting->places[call.function];
+		const size_t row_number = counting->row_numbers[call.function];
 		struct syscall_error error = { 0 };
 
-		if (!place)
+		if (!row_number)
 			continue;
 
 		const bool has_returned = !(call.flags & EVENT_UNFINISHED);
@@ -74,30 +74,31 @@ static bool count_run(void *context, const struct run *run, struct metrics *coun
 
 		for (int i = 0; i < SYSCALL_FIGURES; i++)
 			metrics_add(counts, METRIC_CALLS, FIGURE_SELF,
-				    (place - 1) * SYSCALL_FIGURES + i, figures[i]);
+				    (row_number - 1) * SYSCALL_FIGURES + i, figures[i]);
 		if (figures[SYSCALL_ERRORS])
-			count_error(counting, &counting->table->rows.items[place - 1], error,
+			count_error(counting, &counting->table->rows.items[row_number - 1], error,
 				    counts);
 	}
 	return true;
 }
 
-/* Returns the places. The caller frees them. */
+/* Returns each function's row number, which counts from 1. The caller frees them. */
 static uint32_t *make_rows(struct syscall_table *table, const struct selection *selection)
 {
-	uint32_t *places = NEW_ARRAY(uint32_t, selection->names.functions.count);
+	uint32_t *row_numbers = NEW_ARRAY(uint32_t, selection->names.functions.count);
 
 	for (size_t site = 1; site < selection->trace->sites.count; site++) {
 		uint32_t function = selection->names.by_site[site];
 		const char *name = selection->names.functions.items[function].name;
 
-		if (selection->trace->sites.items[site].style != HOOK_SYSCALL || places[function])
+		if (selection->trace->sites.items[site].style != HOOK_SYSCALL ||
+		    row_numbers[function])
 			continue;
 		name += text_starts_with(name, SYSCALL_PREFIX) ? strlen(SYSCALL_PREFIX) : 0;
 		vector_push(&table->rows, (struct syscall_row){ .name = name });
-		places[function] = (uint32_t)table->rows.count;
+		row_numbers[function] = (uint32_t)table->rows.count;
 	}
-	return places;
+	return row_numbers;
 }
 
 static int by_count(const void *left, const void *right)
@@ -139,11 +140,11 @@ void syscall_table_init(struct syscall_table *table, const struct selection *sel
 	runs_init(&runs, selection);
 	*table = (struct syscall_table){ .runs = runs.count };
 
-	AUTO_FREE uint32_t *places = make_rows(table, selection);
+	AUTO_FREE uint32_t *row_numbers = make_rows(table, selection);
 	AUTO_METRICS counts = { 0 };
 
 	take_medians(&counts, &runs, count_run,
-		     &(struct counting){ table, places, table->rows.count * SYSCALL_FIGURES });
+		     &(struct counting){ table, row_numbers, table->rows.count * SYSCALL_FIGURES });
 	fill_rows(table, &counts);
 }
 

@@ -5,7 +5,7 @@
 
 enum syscall_figure {
 	SYSCALL_TIME,
-	SYSCALL_CALLS, /* that returned; the time is theirs too */
+	SYSCALL_CALLS, /* the calls that returned, which alone have time */
 	SYSCALL_ERRORS,
 	SYSCALL_UNFINISHED, /* calls that the thread or the trace ended in, as exit_group always */
 	SYSCALL_FIGURES

@@ -12,11 +12,11 @@ struct call {
 	size_t arguments; /* where the items of its entry begin in the reader's buffer */
 };
 
-/* It must not move. */
+/* A reader must not move. */
 struct call_reader {
 	/* These describe the call that was given last. */
 	VECTOR(struct call) callers; /* outermost first; they have no times but their starts */
-	size_t thread; /* its place in selection.threads */
+	size_t thread; /* its index in selection.threads */
 	struct cursor entry_items, exit_items; /* its annotations, if the flags ask for them */
 
 	const struct selection *selection;

@@ -8,7 +8,7 @@ enum group_by {
 	GROUP_BY_MODULE,
 	GROUP_BY_FILE,
 	GROUP_BY_DIRECTORY,
-	GROUP_BY_THREAD, /* this and the next need no grouping: see tasks.h */
+	GROUP_BY_THREAD, /* threads and processes need no grouping: see tasks.h */
 	GROUP_BY_PROCESS,
 	GROUP_BY_VALUE, /* splits functions instead of joining them: see value_rows.h */
 	GROUP_BY_LINE, /* the lines of samples: see lines.h */

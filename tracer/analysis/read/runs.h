@@ -3,12 +3,12 @@
 
 #include "analysis/read/selection.h"
 
-/* It borrows from its selection, and must not outlive it. */
+/* The runs borrow from their selection, and must not outlive it. */
 struct runs {
 	struct selection all; /* a copy with the threads of these runs, in order of run */
-	size_t count; /* of those that have a selected call; 1 if none has */
+	size_t count; /* of the runs that have a selected call; 1 if none has */
 	size_t idle; /* how many more have a selected thread, but no such call */
-	size_t *starts; /* of each run among the threads, and then their count */
+	size_t *starts; /* the index of each run's first thread, and then the number of threads */
 	bool are_threads; /* each thread is taken for a run */
 };
 

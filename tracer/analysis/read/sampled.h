@@ -10,11 +10,11 @@
 #include "analysis/read/selection.h"
 #include "trace/samples.h"
 
-/* It must not move. */
+/* A reader must not move. */
 struct sample_reader {
 	VECTOR(uint32_t) stack; /* the sites of the last sample's calls, outermost first */
 	size_t unchanged; /* how many of those calls have been open since the sample before */
-	size_t thread; /* the place of that sample's thread in selection.threads */
+	size_t thread; /* the index of that sample's thread in selection.threads */
 
 	const struct selection *chosen;
 	struct selection selection; /* a copy of the chosen one, on the recorded clock */

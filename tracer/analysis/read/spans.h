@@ -14,7 +14,7 @@ struct span {
 	uint64_t start, end;
 	/* A call counts 1, or 0 if it was resumed. A merged span counts all the calls in it. */
 	uint64_t calls;
-	uint32_t thread; /* its place in selection.threads */
+	uint32_t thread; /* its index in selection.threads */
 	uint32_t level; /* from 0 */
 	uint32_t function; /* 0 if it is merged */
 };
