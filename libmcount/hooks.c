@@ -8,6 +8,7 @@
 #include "site/action.h"
 #include "site/capture.h"
 #include "site/probe.h"
+#include "site/step.h"
 #include "site/stub.h"
 #include "site/thunk.h"
 #include "system/chained.h"
@@ -45,7 +46,7 @@ static bool is_muted(uintptr_t caller)
 
 static const struct ftr_action *action_of(const struct site *site)
 {
-	return site && site->tag & TAG_HAS_ACTION ? site_action(site) : NULL;
+	return site && site_tag(site) & TAG_HAS_ACTION ? site_action(site) : NULL;
 }
 
 /* The registers are NULL for the __cyg hooks. */
@@ -53,9 +54,10 @@ static bool record(const struct site *site, bool returning, const struct hook_re
 		   uintptr_t stack)
 {
 	const struct ftr_action *action = registers ? action_of(site) : NULL;
-	uint32_t tag = (site->tag & ~TAG_HAS_ACTION) + returning;
+	uint32_t tag = (site_tag(site) & ~TAG_HAS_ACTION) + returning;
 	size_t count = !action ? 0 : returning ? action->exit_captures : action->entry_captures;
 
+	step_catch_up();
 	polled_exit_check(stack);
 	if (!count)
 		return thread_record(tag, ftr_position(stack));
@@ -174,7 +176,7 @@ void hook_leave(uintptr_t function, uintptr_t caller, uintptr_t hook, uintptr_t 
 static void poll_unless_stubbed(const struct site *site, uintptr_t position)
 {
 	if (!stub_site(site->value))
-		polled_exit_add(site->tag & ~TAG_HAS_ACTION, position, site->value);
+		polled_exit_add(site_tag(site) & ~TAG_HAS_ACTION, position, site->value);
 }
 
 static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind kind)

@@ -128,7 +128,10 @@ enum ftr_site_kind {
 	 * ftr_tables.names, caller is the line, and flags is an enum ftr_synthetic_kind.
 	 */
 	FTR_SITE_SYNTHETIC,
-	FTR_SITE_REGION, /* only in cost samples, since a region's site is FTR_SITE_SYNTHETIC */
+	/* The others are only in cost samples. A region's site is FTR_SITE_SYNTHETIC. */
+	FTR_SITE_REGION,
+	FTR_SITE_UNTIMED, /* the __cyg hooks at FTR_STEP_UNTIMED */
+	FTR_SITE_KINDS
 };
 
 enum ftr_site_flag {
@@ -150,6 +153,36 @@ struct ftr_site {
 	uint16_t flags;
 	uint32_t next; /* the next site in the hash bucket */
 };
+
+/* ---- Steps ---- */
+
+/* Every site begins timed. The recorder sees the durations, so it decides which go down a step. */
+enum ftr_step_kind {
+	FTR_STEP_TIMED,
+	FTR_STEP_UNTIMED, /* the fast path leaves an event's time 0 */
+};
+
+/* Which steps a recording takes. */
+enum ftr_stepping {
+	FTR_STEPS_NONE,
+	FTR_STEPS_UNTIME,
+};
+
+/* Moves all sites that have the key, now or later. Each process applies it at some slow path. */
+struct ftr_step {
+	uint64_t key;
+	uint32_t kind;
+};
+
+/* Returns 0 if the site takes no steps. */
+static inline uint64_t ftr_step_key(enum ftr_stepping stepping, const struct ftr_site *site)
+{
+	const int is_cyg = site->kind == FTR_SITE_ENTER || site->kind == FTR_SITE_LEAVE;
+
+	return stepping == FTR_STEPS_UNTIME && is_cyg ?
+		       site->hook + site->function * 0x9e3779b97f4a7c15 :
+		       0;
+}
 
 /* ---- Events ---- */
 
@@ -395,6 +428,8 @@ struct ftr_shared {
 	int32_t recorder_pid;
 	/* There are no robust mutexes, so threads watch recorder_pid instead. */
 	uint32_t lacks_lifeline;
+	uint32_t stepping; /* set before the program starts */
+	uint32_t last_step; /* how many there are; stored (release) after each new one */
 	/* The recorder's CPU time when a thread found that it was not running. */
 	uint64_t stalled_at;
 
@@ -456,6 +491,7 @@ struct ftr_tables {
 	uint64_t plans[8 << 20]; /* written by the recorder; no plan begins at index 0 */
 	struct ftr_trigger triggers[1 << 19]; /* a ring, by number */
 	uint64_t toggle_times[1 << 19]; /* a ring, by the count of earlier toggles */
+	struct ftr_step steps[1 << 18]; /* the recorder appends them */
 	struct ftr_site sites[FTR_MAX_SITES];
 	union ftr_small_chunk small[FTR_SMALL_CHUNKS];
 	struct ftr_event large[FTR_LARGE_CHUNKS][FTR_LARGE_EVENTS];

@@ -1,6 +1,7 @@
 #include "session/calibrate.h"
 
 #include "arch.h"
+#include "session/clock.h"
 #include "session/process.h"
 #include "session/session.h"
 #include "session/thread.h"
@@ -16,7 +17,7 @@ static _Alignas(16) char stack[8192];
 /* A process's id, so that a forked child finds the scratch space free. */
 static uint32_t scratch_owner;
 static unsigned kinds_known, kinds_measurable, last_kind;
-static void (*probes[FTR_SITE_REGION + 1])(void);
+static void (*probes[FTR_SITE_KINDS])(void);
 static uint32_t callers_whole, callers_inside; /* see calibrate_set_callers_cost */
 
 static bool take_scratch(void)
@@ -31,19 +32,52 @@ static void release_scratch(void)
 	__atomic_store_n(&scratch_owner, 0, __ATOMIC_RELEASE);
 }
 
-static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
+/* Runs the probe, and gives the ticks of FTR_CALLS_PER_SAMPLE calls by their own events. */
+static struct ftr_cost_sample measure_by_events(enum ftr_site_kind kind,
+						const struct ftr_event *slots)
 {
 	const struct ftr_event *first = &slots[2 * (size_t)WARM_UP_CALLS];
 	const struct ftr_event *last = first + 2 * (size_t)FTR_CALLS_PER_SAMPLE;
-	const struct thread saved = this_thread;
 	uint64_t inside = 0;
+
+	arch_run_probe(probes[kind], CALLS, stack + sizeof(stack));
+	for (const struct ftr_event *entry = first; entry < last; entry += 2)
+		inside += entry[1].time - entry->time;
+	return (struct ftr_cost_sample){ last->time, kind, (uint32_t)(last->time - first->time),
+					 .inside = (uint32_t)inside };
+}
+
+static uint64_t time_calls(enum ftr_site_kind kind, unsigned calls)
+{
+	const uint64_t start = clock_now();
+
+	arch_run_probe(probes[kind], calls, stack + sizeof(stack));
+	return clock_now() - start;
+}
+
+/* For a probe whose hooks read no clock. The difference of two runs leaves out the clock's cost. */
+static struct ftr_cost_sample measure_from_outside(enum ftr_site_kind kind)
+{
+	time_calls(kind, WARM_UP_CALLS - 1);
+
+	const uint64_t one = time_calls(kind, 1), more = time_calls(kind, 1 + FTR_CALLS_PER_SAMPLE);
+	const uint32_t whole = more > one ? (uint32_t)(more - one) : 0;
+
+	return (struct ftr_cost_sample){ clock_now(), kind, whole, .inside = whole / 2 };
+}
+
+static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
+{
+	const struct thread saved = this_thread;
 
 	this_thread.cursor = thread_cursor_over(slots, 2 * CALLS);
 	this_thread.in_runtime = true;
 	this_thread.is_muted = false;
 	thread_allow_fast_paths(true);
-	arch_run_probe(probes[kind], CALLS, stack + sizeof(stack));
 
+	const struct ftr_cost_sample taken = kind >= FTR_SITE_UNTIMED ?
+						     measure_from_outside(kind) :
+						     measure_by_events(kind, slots);
 	bool is_whole = true;
 
 	/* While tracing is off the hooks take no slots, and the sample is discarded. */
@@ -52,16 +86,11 @@ static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 	this_thread = saved;
 	if (!is_whole)
 		return;
-	for (const struct ftr_event *entry = first; entry < last; entry += 2)
-		inside += entry[1].time - entry->time;
 
 	uint32_t number = session_new_id(&shared->last_cost_sample);
 	struct ftr_cost_sample *sample = &shared->cost_samples[number % FTR_COST_SAMPLES];
 
-	sample->time = last->time;
-	sample->kind = kind;
-	sample->inside = (uint32_t)inside;
-	sample->whole = (uint32_t)(last->time - first->time);
+	*sample = taken;
 	if (kind == FTR_SITE_SYNTHETIC) {
 		sample->whole += __atomic_load_n(&callers_whole, __ATOMIC_RELAXED);
 		sample->inside += __atomic_load_n(&callers_inside, __ATOMIC_RELAXED);

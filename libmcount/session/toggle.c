@@ -2,6 +2,7 @@
 
 #include "session/clock.h"
 #include "session/session.h"
+#include "session/thread.h"
 #include "system/kernel.h"
 
 _Static_assert(offsetof(struct ftr_shared, toggles) == SHARED_TOGGLES, "layout.h");
@@ -29,4 +30,7 @@ void toggle_set_tracing(bool on)
 
 	if (ftr_set_tracing(shared, on, clock_after(overrules ? FTR_TRIGGER_LEAD : 1)))
 		session_wake_if_sleeping();
+	/* An untimed event counts as following the last one that has a time. */
+	if (shared->stepping && thread_has_stream())
+		thread_record(FTR_TAG_OVERHEAD, 0);
 }

@@ -7,6 +7,7 @@
 #include "session/thread.h"
 #include "site/action.h"
 #include "site/probe.h"
+#include "site/step.h"
 #include "site/stub.h"
 #include "system/kernel.h"
 #include "system/table.h"
@@ -16,8 +17,6 @@
  */
 #define HOOK_IRREGULAR (1ULL << 63)
 #define HOOK_FORGOTTEN (1ULL << 62)
-
-#define SITES_PER_BATCH 4096
 
 _Static_assert(sizeof(struct site) == SITE_SIZE, "layout.h");
 _Static_assert(offsetof(struct site, hook) == SITE_HOOK, "layout.h");
@@ -29,7 +28,7 @@ _Static_assert(offsetof(struct site, next) == SITE_NEXT, "layout.h");
 extern uint32_t site_buckets[] __attribute__((visibility("hidden")));
 
 static uint32_t last_local;
-static bool batch_is_open[LOCAL_SITES / SITES_PER_BATCH];
+static bool batch_is_open[LOCAL_SITES / TABLE_BATCH];
 
 /*
  * Hooks that run together lie close together, so their buckets do too, and share cache lines. An
@@ -64,7 +63,8 @@ static struct site *search(const struct site_key *key, uintptr_t hook, uint32_t 
 		struct site *site = &local_sites[offset / SITE_SIZE];
 
 		if (site->hook == hook && site->caller == key->caller &&
-		    (!key->function || site->value == key->function) && (!tag || site->tag == tag))
+		    (!key->function || site->value == key->function) &&
+		    (!tag || site_tag(site) == tag))
 			return site;
 		offset = site->next;
 	}
@@ -76,27 +76,17 @@ const struct site *site_find(const struct site_key *key)
 	return search(key, marked_hook(key), 0);
 }
 
-/* Takes the next id, unless they have run out. */
-static uint32_t take_id(uint32_t *counter, uint32_t limit)
-{
-	if (__atomic_load_n(counter, __ATOMIC_RELAXED) >= limit)
-		return 0;
-
-	uint32_t id = session_new_id(counter);
-
-	return id < limit ? id : 0;
-}
-
 /* The index of a new site that can be written, or 0. */
 static uint32_t take_local(void)
 {
-	const uint32_t index = take_id(&last_local, LOCAL_SITES), batch = index / SITES_PER_BATCH;
-	const size_t first = (size_t)batch * SITES_PER_BATCH;
+	const uint32_t index = table_take_index(&last_local, LOCAL_SITES),
+		       batch = index / TABLE_BATCH;
+	const size_t first = (size_t)batch * TABLE_BATCH;
 
 	if (__atomic_load_n(&batch_is_open[batch], __ATOMIC_ACQUIRE))
 		return index;
-	if (!table_open(&local_sites[first], SITES_PER_BATCH * sizeof(struct site)) ||
-	    !table_open(&site_actions[first], SITES_PER_BATCH * sizeof(uintptr_t)) ||
+	if (!table_open(&local_sites[first], TABLE_BATCH * sizeof(struct site)) ||
+	    !table_open(&site_actions[first], TABLE_BATCH * sizeof(uintptr_t)) ||
 	    (!batch && !table_open(site_buckets, BUCKETS_SIZE + ARCH_SITE_FRAMES_SIZE)))
 		return 0;
 	/* Map the buckets now, or each of the first few hundred sites would take page faults. */
@@ -106,14 +96,6 @@ static uint32_t take_local(void)
 	}
 	__atomic_store_n(&batch_is_open[batch], true, __ATOMIC_RELEASE);
 	return index;
-}
-
-static void link_into(uint32_t *bucket, uint32_t *next, uint32_t entry)
-{
-	*next = __atomic_load_n(bucket, __ATOMIC_RELAXED);
-	while (!__atomic_compare_exchange_n(bucket, next, entry, false, __ATOMIC_RELEASE,
-					    __ATOMIC_RELAXED))
-		;
 }
 
 static uint32_t *shared_bucket_of(const struct ftr_site *site)
@@ -145,11 +127,11 @@ uint32_t site_find_shared(const struct ftr_site *site)
 
 uint32_t site_add_shared(const struct ftr_site *site)
 {
-	uint32_t index = take_id(&shared->last_site, FTR_LENGTH(sites));
+	uint32_t index = table_take_index(&shared->last_site, FTR_LENGTH(sites));
 
 	if (index) {
 		FTR_ENTRY(shared, sites, index) = *site;
-		link_into(shared_bucket_of(site), &FTR_ENTRY(shared, sites, index).next, index);
+		table_link(shared_bucket_of(site), &FTR_ENTRY(shared, sites, index).next, index);
 	}
 	return index;
 }
@@ -269,10 +251,10 @@ static void publish(struct site *site, const struct site_key *key)
 	arch_set_site_frame((size_t)(site - local_sites), key->frame);
 	site->caller = key->caller;
 	site->hook = marked_hook(key);
-	link_into(bucket_of(key), &site->next, (uint32_t)(site - local_sites) * SITE_SIZE);
+	table_link(bucket_of(key), &site->next, (uint32_t)(site - local_sites) * SITE_SIZE);
 }
 
-bool site_add_private(const struct site_key *key)
+bool site_add_private(const struct site_key *key, uint32_t tag)
 {
 	if (site_find(key))
 		return true;
@@ -282,7 +264,7 @@ bool site_add_private(const struct site_key *key)
 
 	if (!index)
 		return false;
-	site->tag = FTR_TAG_PROBE;
+	site->tag = tag;
 	site->value = key->function ?: stub_prepare(index, key->caller);
 	if (site->value)
 		publish(site, key);
@@ -309,6 +291,8 @@ static const struct site *add(const struct site_key *key)
 	if (action)
 		site_actions[index] = action;
 	site->tag = set_value(site, key, &description, tag);
+	step_catch_up();
+	step_follow(site, &description);
 	publish(site, key);
 	return site;
 }

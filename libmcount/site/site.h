@@ -18,7 +18,7 @@ struct site {
 	uintptr_t hook;
 	uintptr_t caller; /* for FTR_SITE_LEAVE, the function */
 	uintptr_t value; /* for the __cyg hooks, the function; else what goes in the return slot */
-	uint32_t tag; /* perhaps with TAG_HAS_ACTION; or TAG_IGNORED */
+	uint32_t tag; /* perhaps with TAG_HAS_ACTION; or TAG_IGNORED; or as a step has left it */
 	uint32_t next; /* the next site in the bucket, as a byte offset in local_sites; or 0 */
 };
 
@@ -57,7 +57,7 @@ uint32_t site_find_shared(const struct ftr_site *site);
 uint32_t site_add_shared(const struct ftr_site *site);
 
 /* Adds a probe's site, whose events the recorder skips, unless the site is there already. */
-bool site_add_private(const struct site_key *key);
+bool site_add_private(const struct site_key *key, uint32_t tag);
 
 /* Drops the sites that name an address in the range. */
 void site_forget(uintptr_t start, uintptr_t end);

@@ -55,6 +55,9 @@
 	CODE_TABLE thunk_code, (THUNKS_SIZE), THUNK_UNWIND_RULES
 	TABLE thunks, (THUNKS_SIZE)
 	TABLE site_actions, (8 * LOCAL_SITES)
+	TABLE step_groups, (STEP_GROUP_SIZE * STEP_GROUPS)
+	TABLE step_members, (STEP_MEMBER_SIZE * LOCAL_SITES)
+	TABLE step_buckets, (STEP_BUCKETS_SIZE)
 	TABLE table_arena, (ARENA_SIZE)
 	TABLE tables_end, 0
 .endm

@@ -28,6 +28,15 @@
 /* Set in a site's tag if the site has an action, which the assembly leaves to C. */
 #define TAG_HAS_ACTION 0x80000000
 #define TAG_IGNORED 0xffffffff
+/* A step sets that bit and one more; see step.h. */
+#define TAG_UNTIMED_BIT 28
+#define TAG_UNTIMED (TAG_HAS_ACTION | 1 << TAG_UNTIMED_BIT)
+
+#define STEP_GROUPS (LOCAL_SITES / 4)
+#define STEP_GROUP_SIZE 24
+#define STEP_MEMBER_SIZE 8
+#define STEP_BUCKET_BITS 14
+#define STEP_BUCKETS_SIZE (4 << STEP_BUCKET_BITS)
 
 /* A thunk's description lies at a fixed distance from its code. */
 #define THUNK_SIZE 32

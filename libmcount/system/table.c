@@ -15,6 +15,34 @@ bool table_open(void *start, size_t size)
 			PROT_READ | PROT_WRITE);
 }
 
+bool table_open_once(void *start, size_t size, bool *is_open)
+{
+	if (__atomic_load_n(is_open, __ATOMIC_ACQUIRE))
+		return true;
+	if (!table_open(start, size))
+		return false;
+	__atomic_store_n(is_open, true, __ATOMIC_RELEASE);
+	return true;
+}
+
+uint32_t table_take_index(uint32_t *last, uint32_t limit)
+{
+	if (__atomic_load_n(last, __ATOMIC_RELAXED) >= limit)
+		return 0;
+
+	const uint32_t index = __atomic_add_fetch(last, 1, __ATOMIC_RELAXED);
+
+	return index < limit ? index : 0;
+}
+
+void table_link(uint32_t *head, uint32_t *next, uint32_t entry)
+{
+	*next = __atomic_load_n(head, __ATOMIC_RELAXED);
+	while (!__atomic_compare_exchange_n(head, next, entry, false, __ATOMIC_SEQ_CST,
+					    __ATOMIC_RELAXED))
+		;
+}
+
 void *table_take(size_t size)
 {
 	size = align_up(size, FTR_CACHE_LINE);

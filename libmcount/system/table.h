@@ -21,6 +21,25 @@ void *table_take(size_t size);
 /* Makes part of one of the arrays that asm_common.h defines writable. */
 bool table_open(void *start, size_t size);
 
+/* The same, unless the flag says that it has been done. */
+bool table_open_once(void *start, size_t size, bool *is_open);
+
+#define TABLE_BATCH 4096
+
+/* Opens the batch that holds one item of an array. There is a flag for each batch. */
+static inline bool table_open_item(void *items, size_t item_size, size_t index, bool *are_open)
+{
+	const size_t batch = index / TABLE_BATCH, size = TABLE_BATCH * item_size;
+
+	return table_open_once((char *)items + batch * size, size, &are_open[batch]);
+}
+
+/* Takes the next index, from 1. Returns 0 once they have run out. */
+uint32_t table_take_index(uint32_t *last, uint32_t limit);
+
+/* Puts an entry, whose link is next, at the head of a list that other threads may be reading. */
+void table_link(uint32_t *head, uint32_t *next, uint32_t entry);
+
 /*
  * Fills whole pages of those arrays with pieces of code, each of which is written for its own
  * address. Returns false if the system refuses to make them executable.

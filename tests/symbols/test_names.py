@@ -108,8 +108,8 @@ def test_statics_are_apart_and_a_headers_copies_are_one(ftr, compiler, flags):
     a, b, header = map(os.path.abspath, ["a.c", "sub/b.c", "both.h"])
     assert places(rows) == [("b", b, 4, 1), ("main", a, 4, 1), ("own", a, 2, 1), ("own", b, 3, 2),
                             ("shared", header, 3, 2)]
-    text = ftr("report").stdout.replace(" [inlined]", "")
-    assert " 1  own (a.c)\n" in text and " 2  own (b.c)\n" in text
+    text = ftr("report").stdout
+    assert " 1  own (a.c)" in text and " 2  own (b.c)" in text
 
 
 def test_statics_are_apart_without_debug_information(ftr):

@@ -121,7 +121,7 @@ def test_record_measures_the_hooks_in_use(optimised_ftr, style, options, name):
     optimised_ftr("record", *options, build("throws.cpp", style=style))
     costs = {cost["hook"]: cost for cost in optimised_ftr.json("info")["hook_costs"]}
     name = "fentry" if (name, pg_style()) == ("mcount", "fentry") else name
-    assert set(costs) == {name, "libcall"}
+    assert set(costs) == {name, "libcall", *["untimed"] * (name == "cyg")}
     assert all(cost["samples"] and cost["inside_ps"] <= cost["call_ps"] for cost in costs.values())
 
 

@@ -63,6 +63,7 @@ struct rules {
 	bool no_libcall, no_inline;
 	enum frames frames;
 	bool auto_args;
+	bool times_inlined; /* a recording leaves no inlined body untimed */
 	unsigned string_limit; /* or 0 */
 };
 

@@ -35,8 +35,6 @@ static inline struct code function_code_from(const struct function_code *functio
 	return code_at(function->binary, address, function->start + function->size - address);
 }
 
-typedef VECTOR(uint64_t) address_list;
-
 struct slot_search;
 
 struct patcher {

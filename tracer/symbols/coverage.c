@@ -11,13 +11,16 @@
 #define MAX_PROLOGUE_LENGTH 1024
 #define MAX_CALLS_IN_PROLOGUE 3
 
+/* The finder's maps have this bit beside HOOKS_CYG for the exit hook. */
+#define IS_EXIT (1U << HOOK_KINDS)
+
 static const struct {
 	const char *name;
-	enum hook_kind kind;
+	unsigned kind;
 } hooks[] = {
 	{ "__cyg_profile_func_enter", HOOKS_CYG },
 	/* In a static libc the two hooks are one function, which may go by either name. */
-	{ "__cyg_profile_func_exit", HOOKS_CYG },
+	{ "__cyg_profile_func_exit", HOOKS_CYG | IS_EXIT },
 	{ "mcount", HOOKS_MCOUNT },
 	{ "_mcount", HOOKS_MCOUNT },
 	{ "__fentry__", HOOKS_FENTRY },
@@ -30,12 +33,17 @@ const char *hook_flags(unsigned kinds)
 				      "-pg -mfentry";
 }
 
-unsigned hook_named(const char *name)
+static unsigned look_up(const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(hooks); i++)
 		if (!strcmp(name, hooks[i].name))
 			return hooks[i].kind;
 	return 0;
+}
+
+unsigned hook_named(const char *name)
+{
+	return look_up(name) & ~IS_EXIT;
 }
 
 bool binary_imports_hooks(const struct binary *binary)
@@ -56,19 +64,19 @@ void hook_finder_init(struct hook_finder *finder, const struct binary *binary,
 	*finder = (struct hook_finder){ .binary = binary,
 					.got = binary_dynamic_value(binary, DT_PLTGOT) };
 	vector_each(import, &imports) {
-		unsigned kind = hook_named(import->name);
+		unsigned kind = look_up(import->name);
 
 		if (kind)
 			map_put(&finder->slots, import->slot, kind);
-		finder->kinds |= kind;
+		finder->kinds |= kind & ~IS_EXIT;
 	}
 	/* A static program has the hooks themselves. */
 	vector_each(symbol, &symtab->symbols) {
-		unsigned kind = hook_named(symbol_name(symtab, symbol));
+		unsigned kind = look_up(symbol_name(symtab, symbol));
 
 		if (kind)
 			map_put(&finder->targets, symbol->address, kind);
-		finder->kinds |= kind;
+		finder->kinds |= kind & ~IS_EXIT;
 	}
 }
 
@@ -92,7 +100,7 @@ static unsigned hook_at(struct hook_finder *finder, uint64_t address)
 		       map_get(&finder->slots, destination.slot);
 }
 
-unsigned hook_finder_called(struct hook_finder *finder, const struct instruction *instruction)
+static unsigned find_called(struct hook_finder *finder, const struct instruction *instruction)
 {
 	uint64_t constant = instruction->constant;
 
@@ -111,6 +119,16 @@ unsigned hook_finder_called(struct hook_finder *finder, const struct instruction
 	default:
 		return 0;
 	}
+}
+
+unsigned hook_finder_called(struct hook_finder *finder, const struct instruction *instruction)
+{
+	return find_called(finder, instruction) & ~IS_EXIT;
+}
+
+bool hook_finder_calls_exit(struct hook_finder *finder, const struct instruction *instruction)
+{
+	return find_called(finder, instruction) & IS_EXIT;
 }
 
 struct hook_use hook_finder_look(struct hook_finder *finder, const struct symbol *symbol)

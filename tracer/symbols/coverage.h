@@ -43,6 +43,9 @@ struct hook_use hook_finder_look(struct hook_finder *finder, const struct symbol
 /* The hook that the instruction calls, or loads for a call through a register; or 0. */
 unsigned hook_finder_called(struct hook_finder *finder, const struct instruction *instruction);
 
+/* Whether that hook is __cyg_profile_func_exit. */
+bool hook_finder_calls_exit(struct hook_finder *finder, const struct instruction *instruction);
+
 struct covered_function {
 	const struct symbol *symbol;
 	unsigned hooks;

@@ -59,6 +59,8 @@ struct instruction {
 	uint64_t constant;
 };
 
+typedef VECTOR(uint64_t) address_list;
+
 struct shape;
 
 /* A cache of x86-64's encodings. All zero is ready to use. A decoder is for one thread. */

@@ -15,8 +15,9 @@ struct node_marks node_marks_of(const struct node *node, const struct logical_fu
 	struct node_marks marks = { "" };
 	char *end = marks.text;
 
-	if (kinds & CALLS_INLINED)
+	if (kinds & CALLS_IN_HOST)
 		end = stpcpy(end, kinds & CALLS_REAL ? " [partly inlined]" : " [inlined]");
+	end = stpcpy(end, untimed_mark(untimed_of(kinds)));
 	if (function->is_open_ended && kinds != CALLS_SAMPLED)
 		end = stpcpy(end, OPEN_ENDED_MARK);
 	if (kinds & CALLS_SAMPLED)
@@ -381,8 +382,9 @@ static void print_json_figures(const struct graph *graph, struct json *json, uin
 	}
 	if (node->kinds & CALLS_SAMPLED)
 		json_bool(json, "sampled", true);
-	if (node->kinds & CALLS_INLINED)
-		json_string(json, "inlined", node->kinds & CALLS_REAL ? "partly" : "always");
+	json_extent(json, "inlined",
+		    extent_of(node->kinds & CALLS_IN_HOST, node->kinds & CALLS_REAL));
+	json_extent(json, "untimed", untimed_of(node->kinds));
 }
 
 /* A flat list, since JSON parsers refuse the nesting that real call trees have. */

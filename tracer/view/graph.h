@@ -6,7 +6,7 @@
 void print_graph(const struct graph *graph);
 
 struct node_marks {
-	char text[64];
+	char text[96];
 };
 
 /* What follows a node's name, such as " [partly inlined]"; most have nothing. */

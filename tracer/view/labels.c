@@ -7,6 +7,22 @@
 
 #define MAX_WORDS_SHOWN 24
 
+const char *extent_word(enum extent extent)
+{
+	return extent == EXTENT_ALWAYS ? "always" : extent ? "partly" : "";
+}
+
+void json_extent(struct json *json, const char *key, enum extent extent)
+{
+	if (extent)
+		json_string(json, key, extent_word(extent));
+}
+
+const char *untimed_mark(enum extent extent)
+{
+	return extent == EXTENT_ALWAYS ? " [untimed]" : extent ? " [partly untimed]" : "";
+}
+
 char *abridged_command(char *const *words)
 {
 	char *first[MAX_WORDS_SHOWN + 1] = { 0 };

@@ -3,11 +3,37 @@
  */
 #pragma once
 
+#include "analysis/profile/tree.h"
 #include "analysis/read/selection.h"
 #include "output/json.h"
 
 /* After the name of a function that is_open_ended. */
 #define OPEN_ENDED_MARK " [end inferred]"
+
+/* How many of some calls are of one kind. */
+enum extent {
+	EXTENT_NONE,
+	EXTENT_PARTLY,
+	EXTENT_ALWAYS,
+};
+
+static inline enum extent extent_of(bool has_such, bool has_others)
+{
+	return !has_such ? EXTENT_NONE : has_others ? EXTENT_PARTLY : EXTENT_ALWAYS;
+}
+
+/* The kinds are of enum call_kind. */
+static inline enum extent untimed_of(unsigned kinds)
+{
+	return extent_of(kinds & CALLS_UNTIMED, kinds & (CALLS_REAL | CALLS_INLINED));
+}
+
+/* "partly", "always" or nothing. JSON has no member for nothing. */
+const char *extent_word(enum extent extent);
+void json_extent(struct json *json, const char *key, enum extent extent);
+
+/* What follows a name: " [untimed]", " [partly untimed]" or nothing. */
+const char *untimed_mark(enum extent extent);
 
 /* The words as a command, cut short if they are many. The caller frees it. */
 char *abridged_command(char *const *words);

@@ -30,12 +30,19 @@ struct shown_thread {
 	struct repeats *repeats; /* only while the thread has events, and they are wanted */
 };
 
+enum inlining {
+	NOT_INLINED,
+	INLINED,
+	UNTIMED,
+	INLININGS
+};
+
 struct replay {
 	const struct selection *selection;
 	struct replay_style style;
 	struct margin margin;
 	struct shown_name *names; /* by function */
-	bool *is_inlined; /* by site */
+	uint8_t *inlining; /* by site */
 	uint64_t run; /* the last that was announced */
 	struct shown_thread *threads; /* as in selection.threads */
 	/* The entry's annotations: looking at the next event may replace the lane's. */
@@ -57,19 +64,22 @@ static inline struct replay_line line_at(const struct replay *replay, const stru
 
 static inline const char *exit_remark(const struct replay *replay, uint32_t site, uint32_t flags)
 {
-	bool is_inlined = replay->is_inlined[site];
+#define REMARKS(end)                                           \
+	{                                                      \
+		end, "inlined, " end, "inlined, untimed, " end \
+	}
+	static const char *const remarks[][INLININGS] = { { NULL, "inlined", "inlined, untimed" },
+							  REMARKS("clipped"),
+							  REMARKS("unfinished"),
+							  REMARKS("suspended"),
+							  REMARKS("inferred") };
+	const size_t end = flags & EVENT_CLIPPED    ? 1 :
+			   flags & EVENT_UNFINISHED ? 2 :
+			   flags & EVENT_SUSPENDED  ? 3 :
+			   flags & EVENT_INFERRED   ? 4 :
+						      0;
 
-	if (likely(!(flags | is_inlined)) || replay->style.no_comment)
-		return NULL;
-	if (flags & EVENT_CLIPPED)
-		return is_inlined ? "inlined, clipped" : "clipped";
-	if (flags & EVENT_UNFINISHED)
-		return is_inlined ? "inlined, unfinished" : "unfinished";
-	if (flags & EVENT_SUSPENDED)
-		return is_inlined ? "inlined, suspended" : "suspended";
-	if (flags & EVENT_INFERRED)
-		return is_inlined ? "inlined, inferred" : "inferred";
-	return is_inlined ? "inlined" : NULL;
+	return replay->style.no_comment ? NULL : remarks[end][replay->inlining[site]];
 }
 
 /* Prints the remarks that there are, after the separator and with commas between them. */
@@ -285,8 +295,10 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 
 	const struct event *next = replay->style.no_merge ? NULL : lane_peek(lane);
 	bool is_leaf = next && !next->site && !(next->flags & EVENT_PAUSE);
-	struct replay_line line = line_at(replay, lane, entry.site, entry.time,
-					  is_leaf ? duration_of(&call, next->time) : NO_DURATION);
+	const bool has_duration = is_leaf && replay->inlining[entry.site] != UNTIMED;
+	struct replay_line line =
+		line_at(replay, lane, entry.site, entry.time,
+			has_duration ? duration_of(&call, next->time) : NO_DURATION);
 
 	if (unlikely(is_annotated)) {
 		print_callers(replay, line, held_annotations(replay));
@@ -395,6 +407,13 @@ static char *comment_on(const struct trace *trace, const struct logical_function
 	return comment;
 }
 
+static enum inlining inlining_of(const struct trace_site *site)
+{
+	return site->flags & SITE_UNTIMED ? UNTIMED :
+	       site->flags & SITE_INLINED ? INLINED :
+					    NOT_INLINED;
+}
+
 static void replay_init(struct replay *replay, const struct selection *selection,
 			const struct replay_style *style)
 {
@@ -402,12 +421,12 @@ static void replay_init(struct replay *replay, const struct selection *selection
 		.selection = selection,
 		.style = *style,
 		.names = NEW_ARRAY(struct shown_name, selection->names.functions.count),
-		.is_inlined = NEW_ARRAY(bool, selection->trace->sites.count),
+		.inlining = NEW_ARRAY(uint8_t, selection->trace->sites.count),
 		.threads = NEW_ARRAY(struct shown_thread, selection->threads.count),
 	};
 	margin_init(&replay->margin, selection, style);
 	for (size_t i = 0; i < selection->trace->sites.count; i++)
-		replay->is_inlined[i] = selection->trace->sites.items[i].flags & SITE_INLINED;
+		replay->inlining[i] = inlining_of(&selection->trace->sites.items[i]);
 	for (size_t i = 0; i < selection->names.functions.count; i++) {
 		const struct logical_function *function = &selection->names.functions.items[i];
 		char *text = text_printable(function->name);
@@ -433,7 +452,7 @@ static void replay_deinit(struct replay *replay)
 	}
 	margin_deinit(&replay->margin);
 	free(replay->names);
-	free(replay->is_inlined);
+	free(replay->inlining);
 	free(replay->threads);
 	vector_deinit(&replay->held);
 	vector_deinit(&replay->text);

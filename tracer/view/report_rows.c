@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/profile/subject.h"
+#include "analysis/profile/tree_builder.h"
 #include "view/labels.h"
 #include "view/values.h"
 
@@ -59,7 +60,7 @@ static int by_function_then_values(const void *left, const void *right)
 }
 
 static void name_function(struct report *report, struct report_row *row, size_t number,
-			  const bool *has_own_calls)
+			  const uint8_t *kinds)
 {
 	if (report->values) {
 		row->by_value = value_table_row(report->values, number);
@@ -68,7 +69,9 @@ static void name_function(struct report *report, struct report_row *row, size_t 
 	row->function = &report->selection->names.functions.items[number];
 	row->name = row->function->name;
 	row->label = row->function->label;
-	row->is_always_inlined = row->function->is_called && !has_own_calls[number];
+	row->is_always_inlined = row->function->is_called && !(kinds[number] & CALLS_REAL);
+	row->untimed = untimed_of(kinds[number]);
+	report->has_untimed |= row->untimed != EXTENT_NONE;
 	if (row->by_value)
 		row->label = vector_push(&report->labels,
 					 label_with_values(row->function, row->by_value));
@@ -102,15 +105,15 @@ static void name_process(struct report *report, struct report_row *row,
 								 process->origin, process->host));
 }
 
-/* Which functions were ever entered other than inlined. The sites say so without a count. */
-static bool *find_own_calls(const struct selection *selection)
+/* By function: the kinds of its calls. The sites say so without a count. */
+static uint8_t *find_kinds(const struct selection *selection)
 {
-	bool *found = NEW_ARRAY(bool, selection->names.functions.count);
+	uint8_t *kinds = NEW_ARRAY(uint8_t, selection->names.functions.count);
 
 	for (size_t site = 1; site < selection->trace->sites.count; site++)
-		if (!(selection->trace->sites.items[site].flags & SITE_INLINED))
-			found[selection->names.by_site[site]] = true;
-	return found;
+		kinds[selection->names.by_site[site]] |=
+			call_kind_of(&selection->trace->sites.items[site]);
+	return kinds;
 }
 
 static void add_rows(struct report *report)
@@ -118,7 +121,7 @@ static void add_rows(struct report *report)
 	const struct selection *selection = report->selection;
 	const struct summary *summary = &report->summary;
 	const struct call_times none = { 0 };
-	AUTO_FREE bool *has_own_calls = find_own_calls(selection);
+	AUTO_FREE uint8_t *kinds = find_kinds(selection);
 
 	for (size_t i = 1; i < summary->is_measured.count; i++) {
 		struct report_row row = {
@@ -146,7 +149,7 @@ static void add_rows(struct report *report)
 		} else if (report->style->group_by == GROUP_BY_LINE) {
 			name_line(report, &row, &report->lines.all.items[i - 1]);
 		} else {
-			name_function(report, &row, i, has_own_calls);
+			name_function(report, &row, i, kinds);
 		}
 		set_values(&row, summary, i,
 			   summary->call_times.rows.count ? &summary->call_times.rows.items[i] :

@@ -6,6 +6,7 @@
 
 #include "analysis/profile/summary.h"
 #include "analysis/profile/tasks.h"
+#include "view/labels.h"
 #include "view/report_fields.h"
 
 #define REPORT_MAX_KEYS 16
@@ -34,6 +35,7 @@ struct report_row {
 	uint64_t sampled; /* the part of its self time that rests on samples */
 	bool is_sampled; /* only samples know of it */
 	bool is_always_inlined;
+	enum extent untimed;
 	size_t position; /* keeps the sort stable */
 };
 
@@ -49,6 +51,7 @@ struct report {
 	struct summary summary;
 	uint64_t wholes[WHOLES];
 	VECTOR(struct report_row) rows; /* sorted */
+	bool has_untimed; /* some row has */
 	size_t shown; /* of those */
 	uint64_t calls_left_out, self_left_out, samples_left_out;
 };

@@ -23,7 +23,7 @@
 /*
  * The first site in the bucket of the hook in x30, given a spread in x12; hash_site in site.c is the
  * same hash. Leaves the sites' base in x10 and an offset in x14. Each later load depends on that
- * offset, which orders it after the release in link_into.
+ * offset, which orders it after the release in table_link.
  */
 .macro FIRST_SITE
 	add x12, x12, x30
@@ -72,11 +72,13 @@
 .endm
 
 /* The tag is in w12 and the stack address in x13. The release pairs with repair.c's load_word. */
-.macro FILL_SLOT
+.macro FILL_SLOT untimed
 	lsr x13, x13, #POSITION_SHIFT
 	bfi x12, x13, #(8 * (EVENT_POSITION - EVENT_TAG)), #32
+	.ifb \untimed
 	mrs x13, cntvct_el0
 	str x13, [x14, #EVENT_TIME]
+	.endif
 	add x14, x14, #EVENT_TAG
 	stlr x12, [x14]
 .endm
@@ -163,8 +165,14 @@
 	FILL_SLOT
 	ret
 4:	cmn w12, #1 /* TAG_IGNORED */
-	b.ne 3f
-	ret
+	b.eq 6f
+	tbz w12, #TAG_UNTIMED_BIT, 3f
+	TAKE_SLOT 3f
+	mov w13, #TAG_UNTIMED
+	bic w12, w12, w13
+	mov x13, sp
+	FILL_SLOT untimed
+6:	ret
 2:	NEXT_SITE 1b
 3:	mov x2, x30
 	mov x3, sp

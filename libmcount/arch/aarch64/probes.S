@@ -25,21 +25,26 @@ BEGIN \name
 	BTI_C
 .endm
 
-PROBE probe_cyg
+.macro CYG_PROBE name
+PROBE \name
 	PUSH_FRAME 16
-	adr x0, probe_cyg
+	adr x0, \name
 	mov x1, x30
 	bl plt_enter
-probe_cyg_hook:
-	adr x0, probe_cyg
+\name\()_hook:
+	adr x0, \name
 	ldr x1, [sp, #8]
 	bl plt_exit
-	.globl probe_cyg_exit
-	.hidden probe_cyg_exit
-probe_cyg_exit:
+	.globl \name\()_exit
+	.hidden \name\()_exit
+\name\()_exit:
 	POP_FRAME 16
 	ret
-END probe_cyg
+END \name
+.endm
+
+CYG_PROBE probe_cyg
+CYG_PROBE probe_untimed
 
 PROBE probe_mcount
 	PUSH_FRAME 16

@@ -129,15 +129,25 @@
 	.endif
 	cmp SITE_VALUE(%r9, %rax), %rdi
 	jne 2f
-	cmpl $TAG_IGNORED, SITE_TAG(%r9, %rax)
-	jle 4f
+	mov SITE_TAG(%r9, %rax), %r10d
+	test %r10d, %r10d
+	js 4f
 	TAKE_SLOT 3f
-	mov SITE_TAG(%r9, %rax), %edi
+	mov %r10d, %edi
 	lea 8(%rsp), %rsi
 	FILL_SLOT
 	ret
-4:	jne 3f
-	ret
+4:	cmp $TAG_IGNORED, %r10d
+	je 5f
+	btr $TAG_UNTIMED_BIT, %r10d
+	jnc 3f
+	TAKE_SLOT 3f
+	lea 8(%rsp), %rsi
+	shr $POSITION_SHIFT, %rsi
+	mov %esi, EVENT_POSITION(%rcx)
+	btr $31, %r10d
+	mov %r10d, EVENT_TAG(%rcx)
+5:	ret
 2:	NEXT_SITE %r9, 1b
 3:	mov %r8, %rdx
 	lea 8(%rsp), %rcx

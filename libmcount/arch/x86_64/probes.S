@@ -21,22 +21,27 @@
 BEGIN \name
 .endm
 
-PROBE probe_cyg
+.macro CYG_PROBE name
+PROBE \name
 	SAVE rbx
-	lea probe_cyg(%rip), %rbx
+	lea \name(%rip), %rbx
 	mov 8(%rsp), %rsi
 	mov %rbx, %rdi
 	call plt_enter
-probe_cyg_hook:
+\name\()_hook:
 	mov 8(%rsp), %rsi
 	mov %rbx, %rdi
 	call plt_exit
-	.globl probe_cyg_exit
-	.hidden probe_cyg_exit
-probe_cyg_exit:
+	.globl \name\()_exit
+	.hidden \name\()_exit
+\name\()_exit:
 	RESTORE rbx
 	ret
-END probe_cyg
+END \name
+.endm
+
+CYG_PROBE probe_cyg
+CYG_PROBE probe_untimed
 
 PROBE probe_mcount
 	SAVE rbp

@@ -9,12 +9,15 @@
 
 enum call_kind {
 	CALLS_REAL = 1 << 0,
-	CALLS_INLINED = 1 << 1,
+	CALLS_INLINED = 1 << 1, /* and timed */
 	CALLS_SAMPLED = 1 << 2, /* no call, but code that samples found there */
+	CALLS_UNTIMED = 1 << 3, /* inlined, and with no time of their own */
 };
 
-#define CALL_KIND_BITS 3
-#define NODE_BITS 28
+#define CALLS_IN_HOST (CALLS_INLINED | CALLS_UNTIMED)
+
+#define CALL_KIND_BITS 4
+#define NODE_BITS 27
 #define MAX_NODES (1U << (NODE_BITS - 1))
 
 struct node {

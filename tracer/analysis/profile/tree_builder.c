@@ -13,6 +13,13 @@ struct position {
 	uint64_t waited[WAIT_KINDS]; /* since then */
 };
 
+enum call_kind call_kind_of(const struct trace_site *site)
+{
+	return site->flags & SITE_UNTIMED ? CALLS_UNTIMED :
+	       site->flags & SITE_INLINED ? CALLS_INLINED :
+					    CALLS_REAL;
+}
+
 /* A tag is the site's key, above its kind of call. */
 uint32_t *tag_sites(const struct trace *trace, const uint32_t *keys)
 {
@@ -20,8 +27,7 @@ uint32_t *tag_sites(const struct trace *trace, const uint32_t *keys)
 
 	for (uint32_t site = 1; site < trace->sites.count; site++)
 		tags[site] = (keys ? keys[site] : site) << CALL_KIND_BITS |
-			     (trace->sites.items[site].flags & SITE_INLINED ? CALLS_INLINED :
-									      CALLS_REAL);
+			     call_kind_of(&trace->sites.items[site]);
 	return tags;
 }
 
@@ -29,7 +35,7 @@ static inline uint32_t enter(struct tree *tree, uint32_t parent, uint32_t tag)
 {
 	const uint32_t node = tree_child(tree, parent, tag >> CALL_KIND_BITS);
 
-	tree->nodes.items[node].kinds |= tag & (CALLS_REAL | CALLS_INLINED);
+	tree->nodes.items[node].kinds |= tag & (CALLS_REAL | CALLS_IN_HOST);
 	return node;
 }
 
@@ -93,7 +99,7 @@ static void add_events(const struct tree_builder *builder, struct position *posi
 		top[1] = enter(tree, top[0], event->site);
 		calls[*++top] += is_call;
 		if (unlikely(inlined))
-			inlined[*top] += is_call && event->site & CALLS_INLINED;
+			inlined[*top] += is_call && event->site & CALLS_IN_HOST;
 	}
 	position->path.count = (size_t)(top - position->path.items) + 1;
 	position->time = time;
@@ -173,7 +179,7 @@ static bool add_aggregate(const struct tree_builder *builder, const struct selec
 			nodes[i] = enter(tree, nodes[path->parent], tag);
 		metrics_add(&tree->metrics, METRIC_TIME, FIGURE_SELF, nodes[i], path->self);
 		metrics_add(&tree->metrics, METRIC_CALLS, FIGURE_SELF, nodes[i], path->calls);
-		if (builder->with_inlined && tag & CALLS_INLINED)
+		if (builder->with_inlined && tag & CALLS_IN_HOST)
 			metrics_add(&tree->metrics, METRIC_INLINED_CALLS, FIGURE_SELF, nodes[i],
 				    path->calls);
 		if (builder->with_waits)

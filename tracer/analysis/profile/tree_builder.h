@@ -26,3 +26,5 @@ uint32_t *tag_sites(const struct trace *trace, const uint32_t *keys);
 
 /* Adds self figures, and no totals. False if it stopped. */
 bool tree_builder_add(const struct tree_builder *builder, const struct selection *selection);
+
+enum call_kind call_kind_of(const struct trace_site *site);

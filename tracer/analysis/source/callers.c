@@ -30,7 +30,8 @@ static struct call_origin locate(const struct locator *locator, uint32_t number,
 {
 	const struct trace_site *site = &locator->selection->trace->sites.items[number];
 	const struct logical_function *functions = locator->selection->names.functions.items;
-	struct call_origin found = { .location = locator->lines[number], .flags = site->flags };
+	struct call_origin found = { .location = locator->lines[number],
+				     .flags = site->flags & ~SITE_UNTIMED };
 
 	if (locator->pooled[number])
 		return (struct call_origin){ .is_pooled = true };

@@ -117,8 +117,6 @@ static void add_copy(void *context, const struct scope *copy, uint64_t start, ui
 				      true });
 }
 
-typedef VECTOR(uint64_t) address_list;
-
 static address_list visited_addresses(const struct trace *trace, uint64_t module)
 {
 	address_list addresses = { 0 };

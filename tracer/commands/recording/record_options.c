@@ -59,6 +59,9 @@ const struct option_spec record_specs[] = {
 	{ "estimate-return", 'e', NULL,
 	  "change no return address, for debuggers and\nprofilers; calls last until the next traced event",
 	  set_flag, FIELD(patching.keeps_returns) },
+	{ "time-inlined", 0, NULL,
+	  "time every inlined call; by default short ones\nare untimed, and their time is their host's",
+	  set_flag, FIELD(times_inlined) },
 	{ "python", 0, NULL,
 	  "also trace Python functions and imports; a Python\nscript as the program implies it",
 	  set_flag, FIELD(python) },
@@ -141,6 +144,7 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 		words_add(&request->filters, "-l");
 	if (request->patching.force)
 		words_add(&request->filters, "--force");
+	request->rules.times_inlined = request->times_inlined;
 	if (request->python)
 		words_add(&request->filters, "--python");
 	if (request->samples || request->hz || request->sample_event)

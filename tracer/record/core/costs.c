@@ -20,6 +20,7 @@ enum hook_style style_of_site_kind(unsigned kind)
 		[FTR_SITE_MCOUNT] = HOOK_MCOUNT,    [FTR_SITE_FENTRY] = HOOK_FENTRY,
 		[FTR_SITE_PATCH] = HOOK_PATCH,	    [FTR_SITE_LIBRARY] = HOOK_LIBRARY,
 		[FTR_SITE_SYNTHETIC] = HOOK_PYTHON, [FTR_SITE_REGION] = HOOK_REGION,
+		[FTR_SITE_UNTIMED] = HOOK_UNTIMED,
 	};
 
 	return kind < COUNT_OF(styles) ? styles[kind] : 0;

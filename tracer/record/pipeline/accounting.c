@@ -19,9 +19,13 @@ static uint64_t typical_cost(const struct accounting *accounting, const struct e
 	const uint8_t *styles = accounting->actions->symbolizer->styles.items;
 	uint64_t sum = 0, entries = 0;
 
-	for (size_t i = 0; i < count; i++) {
+	for (size_t i = count > 2; i < count; i++) {
 		if (events[i].site && !events[i].flags) {
-			sum += current[styles[events[i].site]].whole;
+			const bool read_no_clock =
+				i && events[i].time == events[i - 1].time &&
+				untimer_has_untimed(accounting->untimer, events[i].site);
+
+			sum += current[read_no_clock ? HOOK_UNTIMED : styles[events[i].site]].whole;
 			entries++;
 			i += count / SAMPLED_ENTRIES;
 		}

@@ -8,6 +8,7 @@
 
 #include "record/core/costs.h"
 #include "record/pipeline/stage.h"
+#include "record/pipeline/untimer.h"
 #include "record/symbolize/actions.h"
 
 /* The overhead so far, at one end of a batch. */
@@ -16,11 +17,12 @@ struct overhead_mark {
 	uint64_t ps, pauses_ns;
 };
 
-/* Zero but for the costs and the actions to begin with. */
+/* Zero but for the costs, the actions and the untimer to begin with. */
 struct accounting {
 	struct stage counting, restoring;
 	const struct costs *costs;
 	const struct actions *actions;
+	const struct untimer *untimer;
 	uint64_t hooks_ps;
 	uint64_t pauses_ns; /* whoever emits a pause adds it here */
 	/* The rest are used only if the recording has filters. */

@@ -175,6 +175,17 @@ static uint32_t timed_slot(const struct ftr_event *events, uint32_t slot, uint32
 	return slot;
 }
 
+/* Hooks that skip record no untimed event while tracing is off, so one shows that it is on again.
+ */
+static uint64_t time_of(const struct enable_filter *filter, const struct ftr_event *event)
+{
+	return event->time ?:
+		       is_off(filter) && filter->actions->hooks_may_skip &&
+			       next_toggle(filter) != UINT64_MAX ?
+		       next_toggle(filter) :
+		       0;
+}
+
 uint32_t enable_filter_admit(struct enable_filter *filter, const struct ftr_event *events,
 			     uint32_t slot, uint32_t end, bool is_chunk_closed)
 {
@@ -194,8 +205,8 @@ uint32_t enable_filter_admit(struct enable_filter *filter, const struct ftr_even
 		if (!__atomic_load_n(&events[timed].tag, __ATOMIC_ACQUIRE))
 			return timed;
 		if (slot == first)
-			pass_toggles(filter, events[timed].time);
-		else if (events[timed].time >= next_toggle(filter))
+			pass_toggles(filter, time_of(filter, &events[timed]));
+		else if (time_of(filter, &events[timed]) >= next_toggle(filter))
 			return slot;
 	}
 	return filled;

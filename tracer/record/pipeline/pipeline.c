@@ -65,6 +65,8 @@ static void connect_stages(struct pipeline *pipeline)
 		last = append(last, &pipeline->filtering, filter_events);
 		last = append(last, &pipeline->accounting.restoring, accounting_add_pauses);
 	}
+	if (pipeline->shared->actions->untimes)
+		last = append(last, &pipeline->untiming.stage, untimer_take);
 	append(last, &pipeline->writing, write_events);
 }
 
@@ -82,7 +84,10 @@ void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
 			    shared->toggles,
 			    .actions = actions },
 		.tally.tally = &shared->tally,
-		.accounting = { .costs = shared->costs, .actions = actions },
+		.accounting = { .costs = shared->costs,
+				.actions = actions,
+				.untimer = &shared->untimer },
+		.untiming.untimer = &shared->untimer,
 		.thread = { shared->output, process, &pipeline->filter, number,
 			    .record = { .process = process->number,
 					.tid = (uint32_t)first->tid,
@@ -140,6 +145,7 @@ void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack)
 
 	filter_deinit(&pipeline->filter);
 	accounting_deinit(&pipeline->accounting);
+	untimer_thread_deinit(&pipeline->untiming);
 	tally_thread_stop(&pipeline->tally);
 	interleaver_deinit(&pipeline->interleaver);
 	shadow_deinit(&pipeline->shadow);

@@ -10,6 +10,7 @@
 #include "record/pipeline/enable_filter.h"
 #include "record/pipeline/forks.h"
 #include "record/pipeline/tally.h"
+#include "record/pipeline/untimer.h"
 
 /* All that the pipelines of different threads share, apart from their shadow_context. */
 struct pipeline_shared {
@@ -20,6 +21,7 @@ struct pipeline_shared {
 	struct output *output;
 	struct tally tally;
 	struct forks forks;
+	struct untimer untimer;
 };
 
 struct pipeline {
@@ -34,6 +36,7 @@ struct pipeline {
 	struct stage filtering;
 	struct filter filter;
 	uint64_t dropped; /* events, by the filter */
+	struct untimer_thread untiming;
 	struct stage writing;
 	struct output_thread thread;
 };

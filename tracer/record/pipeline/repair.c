@@ -362,7 +362,7 @@ static void take_slowly(struct repair *repair, struct shadow *shadow, const stru
 
 	const struct step step = { repair, shadow, site, word };
 
-	shadow->out.time = event->time;
+	shadow->out.time = event->time ?: shadow->out.time;
 	if (!makes_sense(step.site, (uint32_t)word))
 		repair->nonsense++;
 	else if (word % 2)
@@ -392,6 +392,7 @@ __attribute__((noinline)) static size_t take_quickly(struct repair *repair, stru
 	const size_t tags = repair->predictions.count;
 	struct frame *top = &vector_last(&shadow->frames);
 	struct event *output = context->batch.events + context->batch.count;
+	uint64_t time = shadow->out.time;
 	size_t i = 0;
 
 	/*
@@ -412,7 +413,8 @@ __attribute__((noinline)) static size_t take_quickly(struct repair *repair, stru
 		if (unlikely(top->key != word + prediction.to_top))
 			break;
 		next = load_word(&events[i + 1]);
-		output[i].time = events[i].time;
+		/* An untimed event takes the time of the one before. */
+		output[i].time = time = events[i].time ? events[i].time : time;
 		output[i].plain_site = prediction.output;
 		top[1].key = word - tag + prediction.place;
 		top[1].site = tag / 2;
@@ -422,8 +424,7 @@ __attribute__((noinline)) static size_t take_quickly(struct repair *repair, stru
 	}
 	shadow->frames.count = (size_t)(top - shadow->frames.items) + 1;
 	context->batch.count += i;
-	if (i)
-		shadow->out.time = output[i - 1].time;
+	shadow->out.time = time;
 	return i;
 }
 

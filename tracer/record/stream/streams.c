@@ -9,6 +9,8 @@ void streams_init(struct streams *streams, struct pipeline_shared shared, struct
 {
 	streams->shared = shared;
 	streams->shared.tally.symbolizer = shared.actions->symbolizer;
+	streams->shared.untimer = (struct untimer){ shared.actions, shared.costs,
+						    .context = &streams->decoder.repair.context };
 	streams->chunks.segment = shared.toggles->segment;
 	streams->sampler = sampler;
 	streams->waiters = waiters;
@@ -21,6 +23,7 @@ void streams_deinit(struct streams *streams)
 	vector_deinit(&streams->all);
 	keyed_deinit(&streams->held);
 	vector_deinit(&streams->shared.tally.rows);
+	untimer_deinit(&streams->shared.untimer);
 	forks_deinit(&streams->shared.forks);
 	slot_decoder_deinit(&streams->decoder);
 }

@@ -23,6 +23,11 @@ void actions_init(struct actions *actions, struct rules *rules, struct symbolize
 				     .filters = rules_need_filter(&filtering) || rules->depth,
 				     .captures = rules_want_values(rules) };
 	filter_setup_init(&actions->setup, &filtering);
+	/* A time filter judges each call by its duration. */
+	actions->untimes =
+		!rules->times_inlined && !rules->time && !(actions->setup.actions & ACTION_TIME);
+	actions->stepping = actions->untimes ? FTR_STEPS_UNTIME : FTR_STEPS_NONE;
+	symbolizer->shared->stepping = actions->stepping;
 	symbolizer->shared->triggered_off = filtering.starts_off;
 	symbolizer->shared->hooks_may_skip = may_skip;
 	symbolizer->shared->has_actions = actions->captures || rules->size ||
@@ -160,6 +165,25 @@ static struct effect effect_of(struct actions *actions, const struct call_site *
 	facts.is_library_call = site->is_library_call;
 	facts.is_inlined = site->is_inlined;
 	return rules_apply(actions->rules, &facts, true, specs);
+}
+
+bool actions_name(struct actions *actions, const struct call_site *site)
+{
+	AUTO_FREE spec_list specs = { 0 };
+
+	return actions->rules->all.count &&
+	       (effect_of(actions, site, &specs).actions & ~ACTION_HIDE || specs.count);
+}
+
+bool actions_add_step(struct actions *actions, struct ftr_step step)
+{
+	struct ftr_shared *shared = actions->symbolizer->shared;
+
+	if (actions->steps == FTR_LENGTH(steps))
+		return false;
+	FTR_ENTRY(shared, steps, actions->steps) = step;
+	__atomic_store_n(&shared->last_step, ++actions->steps, __ATOMIC_RELEASE);
+	return true;
 }
 
 static void add_caveat(struct actions *actions, const char *text, uint32_t function)

@@ -25,6 +25,9 @@ struct actions {
 	struct rules *rules;
 	struct symbolizer *symbolizer;
 	bool filters, captures;
+	bool untimes; /* short inlined bodies lose their times */
+	enum ftr_stepping stepping;
+	uint32_t steps; /* how many the runtime has been given */
 	bool hooks_may_skip; /* while tracing is off, because no trigger has to act then */
 	bool starts_disabled; /* --trace off is a toggle, and is not left to the filter */
 	struct filter_setup setup; /* by the trace's site numbers */
@@ -44,6 +47,13 @@ struct actions {
 /* Comes before the program starts. */
 void actions_init(struct actions *actions, struct rules *rules, struct symbolizer *symbolizer);
 void actions_deinit(struct actions *actions);
+
+/* Whether a rule is about the site's function, which must then stay timed. Hiding does not count.
+ */
+bool actions_name(struct actions *actions, const struct call_site *site);
+
+/* Returns false if the table of steps is full. */
+bool actions_add_step(struct actions *actions, struct ftr_step step);
 
 /* What the runtime is to do for a function of the module, or for a library call that it makes. */
 struct planned_action actions_plan(struct actions *actions, uint32_t module,

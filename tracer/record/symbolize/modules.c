@@ -8,6 +8,9 @@
 
 static void module_deinit(struct object_file *module)
 {
+	if (module->hooks)
+		hook_finder_deinit(module->hooks);
+	free(module->hooks);
 	if (module->planner)
 		value_planner_destroy(module->planner);
 	free(module->path);
@@ -186,4 +189,16 @@ void symbolizer_load_symbols(struct object_file *module)
 	if (!module->symbols_wanted)
 		symbolizer_read_symbols(module);
 	module->symbols_wanted = true;
+}
+
+bool object_file_hooks(struct object_file *module)
+{
+	if (!module->binary || binary_changed(module->binary))
+		return false;
+	if (!module->hooks) {
+		symbolizer_load_symbols(module);
+		module->hooks = NEW(struct hook_finder);
+		hook_finder_init(module->hooks, module->binary, &module->symtab);
+	}
+	return true;
 }

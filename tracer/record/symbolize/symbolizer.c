@@ -39,6 +39,7 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
 	map_deinit(&symbolizer->import_numbers);
 	vector_deinit(&symbolizer->styles);
 	vector_deinit(&symbolizer->site_functions);
+	vector_deinit(&symbolizer->site_indices);
 	map_deinit(&symbolizer->first_places);
 	map_deinit(&symbolizer->resumptions);
 	map_deinit(&symbolizer->places);
@@ -141,6 +142,7 @@ uint32_t symbolizer_add_site(struct symbolizer *symbolizer, const struct trace_s
 
 	vector_set(&symbolizer->styles, number, (uint8_t)site->style);
 	vector_set(&symbolizer->site_functions, number, (uint32_t)site->function);
+	vector_set(&symbolizer->site_indices, number, 0);
 	return number;
 }
 
@@ -243,38 +245,56 @@ static uint32_t import_number(struct symbolizer *symbolizer, const struct ftr_si
 	return site_function(symbolizer, &code, true);
 }
 
-static uint32_t write_site(struct symbolizer *symbolizer, const struct ftr_site *shared,
-			   const struct call_site *site)
+static struct trace_site record_of(struct symbolizer *symbolizer, const struct ftr_site *shared,
+				   const struct call_site *site)
 {
 	struct trace_site record = { .function = site->function,
 				     .style = style_of_site_kind(shared->kind) };
 
-	if (site->role != ROLE_LEAVE) {
-		if (site->is_inlined)
-			record.flags = SITE_INLINED;
-		else if (shared->flags & FTR_SITE_TAIL)
-			record.flags = SITE_TAIL;
-		else if (shared->flags & FTR_SITE_SIGNAL)
-			record.flags = SITE_SIGNAL;
-		if (shared->flags & FTR_SITE_NO_RETURN)
-			record.flags |= SITE_OPEN_ENDED;
-		symbolizer->has_open_ends |=
-			record.flags & SITE_OPEN_ENDED && !site->is_library_call;
-		symbolizer->has_stubs |=
-			site->role == ROLE_STUBBED && !(record.flags & SITE_OPEN_ENDED);
-		record.hook_module = symbolizer_module_at(symbolizer, shared->hook)->number;
-		record.hook_address = ftr_address_offset(shared->hook);
-		record.caller_module = symbolizer_module_at(symbolizer, shared->caller)->number;
-		record.caller_address = ftr_address_offset(shared->caller);
-	}
+	if (site->role == ROLE_LEAVE)
+		return record;
+	if (site->is_inlined)
+		record.flags = SITE_INLINED;
+	else if (shared->flags & FTR_SITE_TAIL)
+		record.flags = SITE_TAIL;
+	else if (shared->flags & FTR_SITE_SIGNAL)
+		record.flags = SITE_SIGNAL;
+	if (shared->flags & FTR_SITE_NO_RETURN)
+		record.flags |= SITE_OPEN_ENDED;
+	record.hook_module = symbolizer_module_at(symbolizer, shared->hook)->number;
+	record.hook_address = ftr_address_offset(shared->hook);
+	record.caller_module = symbolizer_module_at(symbolizer, shared->caller)->number;
+	record.caller_address = ftr_address_offset(shared->caller);
+	return record;
+}
 
-	uint32_t number = symbolizer_add_site(symbolizer, &record);
+static uint32_t write_site(struct symbolizer *symbolizer, const struct ftr_site *shared,
+			   const struct call_site *site)
+{
+	const struct trace_site record = record_of(symbolizer, shared, site);
+	const uint32_t number = symbolizer_add_site(symbolizer, &record);
 
+	symbolizer->has_inlined_calls |= site->is_inlined;
+	symbolizer->has_open_ends |= record.flags & SITE_OPEN_ENDED && !site->is_library_call;
+	symbolizer->has_stubs |= site->role == ROLE_STUBBED && !(record.flags & SITE_OPEN_ENDED);
 	/* The return address may belong to the next line, so the byte before it is looked up. */
 	if (record.caller_module && !(record.flags & ~SITE_OPEN_ENDED))
 		locate_later(symbolizer_module_at(symbolizer, shared->caller),
 			     record.caller_address - 1, LOCATED_SITE, number);
 	return symbolizer->any_site.items[site->function] = number;
+}
+
+uint32_t symbolizer_write_variant(struct symbolizer *symbolizer, uint32_t index,
+				  const struct call_site *site, unsigned flags, uint32_t number)
+{
+	const struct ftr_site shared = FTR_ENTRY(symbolizer->shared, sites, index);
+	struct trace_site record = record_of(symbolizer, &shared, site);
+
+	record.flags |= flags;
+	if (!number)
+		return symbolizer_add_site(symbolizer, &record);
+	trace_writer_replace(symbolizer->writer, BLOCK_SITES, number, &record);
+	return number;
 }
 
 /* clang splits a coroutine after placing its hooks, so these parts have only exit hooks. */
@@ -411,10 +431,12 @@ void symbolizer_describe(struct symbolizer *symbolizer, uint32_t index, struct c
 {
 	const struct ftr_site shared = FTR_ENTRY(symbolizer->shared, sites, index);
 
-	if (shared.kind == FTR_SITE_LEAVE)
+	if (shared.kind == FTR_SITE_LEAVE) {
 		describe_exit(symbolizer, &shared, site);
-	else if (shared.kind >= FTR_SITE_ENTER && shared.kind <= FTR_SITE_LIBRARY)
+	} else if (shared.kind >= FTR_SITE_ENTER && shared.kind <= FTR_SITE_LIBRARY) {
 		describe_entry(symbolizer, &shared, site);
+		symbolizer->site_indices.items[site->output] = index;
+	}
 }
 
 uint32_t symbolizer_source_number(struct symbolizer *symbolizer, const char *path)

@@ -9,6 +9,7 @@
 
 #include "base/map.h"
 #include "record/symbolize/call_site.h"
+#include "symbols/coverage.h"
 #include "symbols/lines.h"
 #include "symbols/symtab.h"
 #include "trace/writer.h"
@@ -34,6 +35,7 @@ struct object_file {
 	bool has_hooks; /* a hook or a patch in it has run */
 	bool has_cyg_hooks; /* a __cyg hook in it has run */
 	bool wants_lines; /* it has hooks or sampled addresses, or has made library calls */
+	struct hook_finder *hooks; /* NULL until object_file_hooks is called */
 	struct map moved_calls; /* the calls that patches have moved, by return address */
 	struct map import_names; /* offsets in import_text, plus one, by GOT slot */
 	byte_buffer import_text;
@@ -65,11 +67,14 @@ struct symbolizer {
 	VECTOR(uint32_t) any_site; /* by function number */
 	VECTOR(uint8_t) styles; /* by site number */
 	VECTOR(uint32_t) site_functions; /* by site number */
+	VECTOR(uint32_t)
+	site_indices; /* likewise: the shared index of an entry hook's site, or 0 */
 	struct map first_places; /* by host */
 	struct map places; /* by hook address */
 	struct map source_numbers; /* by hash of the path */
 	struct synthetic_sites synthetic;
 	struct map resumptions; /* shared sites, by the start of a coroutine's resumed part */
+	bool has_inlined_calls;
 	bool has_stubs; /* some call's return address has been changed */
 	bool has_open_ends; /* some function's end is inferred, as its return address was kept */
 };
@@ -93,6 +98,9 @@ struct object_file *symbolizer_retry_module(struct symbolizer *symbolizer, uint3
 /* One of the module's symbols, whose start is given as this. */
 struct code_symbol object_file_code(const struct object_file *module, const struct symbol *symbol,
 				    ftr_address start);
+
+/* Makes the module ready for its code to be read. False if its file is gone or has changed. */
+bool object_file_hooks(struct object_file *module);
 
 /* Reads the symbols, once, unless the file has changed since it was opened. */
 void symbolizer_load_symbols(struct object_file *module);
@@ -131,6 +139,13 @@ char *symbolizer_function_name(struct symbolizer *symbolizer, uint32_t function)
 
 /* Writes a site's record, and returns its number. */
 uint32_t symbolizer_add_site(struct symbolizer *symbolizer, const struct trace_site *site);
+
+/*
+ * Writes a described site again, with these enum site_flag bits besides its own. The record
+ * replaces the one with the number, unless that is 0. Returns its number.
+ */
+uint32_t symbolizer_write_variant(struct symbolizer *symbolizer, uint32_t index,
+				  const struct call_site *site, unsigned flags, uint32_t number);
 
 /* Fills in the shared site with this index, or leaves it zero if there is no such site. */
 void symbolizer_describe(struct symbolizer *symbolizer, uint32_t index, struct call_site *site);

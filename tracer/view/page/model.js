@@ -45,6 +45,7 @@ export function errorMark(fn, time) {
 export function marksOf(fn) {
 	return [
 		fn.inlined && "inlined",
+		fn.untimed && (fn.untimed === "always" ? "untimed" : "partly untimed"),
 		fn.end_inferred && "end inferred",
 		fn.kind === "sampled" && "sampled",
 	]

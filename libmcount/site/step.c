@@ -1,0 +1,125 @@
+#include "site/step.h"
+
+#include "session/session.h"
+#include "system/layout.h"
+#include "system/table.h"
+
+/* The sites that have one key. Entry 0 is unused, so that 0 ends a list. */
+struct group {
+	uint64_t key;
+	uint32_t next; /* in the bucket */
+	uint32_t sites; /* the index of the first */
+	uint32_t kind; /* enum ftr_step_kind, which only rises */
+};
+
+struct member {
+	uint32_t tag;
+	uint32_t next; /* site of the group */
+};
+
+_Static_assert(sizeof(struct group) == STEP_GROUP_SIZE, "layout.h");
+_Static_assert(sizeof(struct member) == STEP_MEMBER_SIZE, "layout.h");
+
+#pragma GCC visibility push(hidden)
+extern struct group step_groups[];
+extern struct member step_members[]; /* by site */
+extern uint32_t step_buckets[];
+#pragma GCC visibility pop
+
+static uint32_t last_group, last_applied;
+static bool groups_are_open[STEP_GROUPS / TABLE_BATCH], members_are_open[LOCAL_SITES / TABLE_BATCH];
+static bool buckets_are_open;
+
+static struct group *find_group(uint32_t index, uint64_t key)
+{
+	while (index && step_groups[index].key != key)
+		index = step_groups[index].next;
+	return index ? &step_groups[index] : NULL;
+}
+
+static struct group *new_group(void)
+{
+	const uint32_t index = table_take_index(&last_group, STEP_GROUPS);
+
+	return index && table_open_item(step_groups, sizeof(struct group), index, groups_are_open) ?
+		       &step_groups[index] :
+		       NULL;
+}
+
+/* Finds or adds the key's one group. Returns NULL if there is no room. */
+static struct group *group_of(uint64_t key)
+{
+	uint32_t *bucket = &step_buckets[key * 0x9e3779b97f4a7c15 >> (64 - STEP_BUCKET_BITS)];
+	struct group *added = NULL, *found;
+
+	if (!table_open_once(step_buckets, STEP_BUCKETS_SIZE, &buckets_are_open))
+		return NULL;
+
+	uint32_t first = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
+
+	do {
+		found = find_group(first, key);
+		if (found || !(added = added ?: new_group()))
+			return found;
+		*added = (struct group){ key, .next = first };
+	} while (!__atomic_compare_exchange_n(bucket, &first, (uint32_t)(added - step_groups),
+					      false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE));
+	return added;
+}
+
+static void move_site(uint32_t index, const struct group *group)
+{
+	if (__atomic_load_n(&group->kind, __ATOMIC_SEQ_CST) == FTR_STEP_UNTIMED)
+		__atomic_store_n(&local_sites[index].tag, step_members[index].tag | TAG_UNTIMED,
+				 __ATOMIC_RELEASE);
+}
+
+/* This stores the kind and then reads the list; step_follow joins the list and then reads the kind.
+ */
+static void apply(struct ftr_step step)
+{
+	struct group *group = group_of(step.key);
+
+	if (!group)
+		return;
+	__atomic_store_n(&group->kind, step.kind, __ATOMIC_SEQ_CST);
+	for (uint32_t site = __atomic_load_n(&group->sites, __ATOMIC_SEQ_CST); site;
+	     site = step_members[site].next)
+		move_site(site, group);
+}
+
+void step_catch_up(void)
+{
+	const uint32_t last = __atomic_load_n(&shared->last_step, __ATOMIC_ACQUIRE);
+	uint32_t done = __atomic_load_n(&last_applied, __ATOMIC_RELAXED);
+
+	while (done < last && done < FTR_LENGTH(steps))
+		if (__atomic_compare_exchange_n(&last_applied, &done, done + 1, false,
+						__ATOMIC_RELAXED, __ATOMIC_RELAXED))
+			apply(FTR_ENTRY(shared, steps, done++));
+}
+
+void step_follow(struct site *site, const struct ftr_site *description)
+{
+	const uint32_t index = (uint32_t)(site - local_sites);
+	const uint64_t key = ftr_step_key(shared->stepping, description);
+
+	if (!key || site->tag & TAG_HAS_ACTION)
+		return;
+
+	struct group *group = group_of(key);
+
+	if (!group ||
+	    !table_open_item(step_members, sizeof(struct member), index, members_are_open))
+		return;
+	step_members[index].tag = site->tag;
+	table_link(&group->sites, &step_members[index].next, index);
+	move_site(index, group);
+}
+
+uint32_t site_tag(const struct site *site)
+{
+	const uint32_t tag = __atomic_load_n(&site->tag, __ATOMIC_ACQUIRE);
+
+	return tag != TAG_IGNORED && (tag & TAG_UNTIMED) == TAG_UNTIMED ? tag & ~TAG_UNTIMED : tag;
+}

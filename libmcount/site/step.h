@@ -1,0 +1,21 @@
+/*
+ * Applies the recorder's steps to this process's sites; see struct ftr_step. A site is moved by one
+ * aligned store to its tag, which a hook reads once, and a call is recorded or counted whichever
+ * tag it finds. So any thread may do this while others run. It is lock-free and safe in hooks.
+ */
+#pragma once
+
+#include "site/site.h"
+
+#pragma GCC visibility push(hidden)
+
+/* Puts a new site on the step that its key has, and keeps it there from now on. */
+void step_follow(struct site *site, const struct ftr_site *description);
+
+/* Applies the steps that the recorder has added since the last call. */
+void step_catch_up(void);
+
+/* The tag that the site had before any step, which is the one that slow paths go by. */
+uint32_t site_tag(const struct site *site);
+
+#pragma GCC visibility pop
