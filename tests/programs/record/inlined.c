@@ -55,7 +55,7 @@ __attribute__((noinline)) static void host(int number)
 
 int main(int argc, char **argv)
 {
-	const int count = atoi(argv[1]);
+	const int count = (int)strtol(argv[1], NULL, 10);
 
 	for (int i = 0; i < count; i++)
 		host(i);
