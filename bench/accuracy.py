@@ -5,20 +5,16 @@ import os
 import statistics
 import subprocess
 import sys
-from typing import Any, NamedTuple
+from typing import Any
 
-from harness import ROOT, build, build_cpython, ms, row
+from harness import ROOT, build, build_cpython, ms, quietly, row
+from overlap import Profile, agreement, sampled
 
 PHASES = {"core initialisation": "pyinit_core", "encodings": "_PyUnicode_InitEncodings",
           "finalisation": "Py_FinalizeEx", "garbage collection": "gc_collect_main"}
 PERF_RUNS = 300
 TRIES = 10
-LEAST_SCRIPT_SECONDS = 0.25
-
-
-def quietly(*command: str) -> str:
-    return subprocess.run(command, check=True, text=True, stdout=subprocess.PIPE,
-                          stderr=subprocess.DEVNULL).stdout
+LEAST_SCRIPT_SECONDS = 0.3
 
 
 def untraced_main(timer: str, *program: str) -> float:
@@ -47,14 +43,13 @@ def near(figure: str, ours: float, truth: float, share: float) -> None:
         abs(ours / truth - 1) <= share)
 
 
-def within_stated_error(difference: float, error: float) -> None:
-    row("its error, beside the one that ftr states", ms(abs(difference)), f"(stated: {ms(error)})",
-        f"{abs(difference) / error:.2f}x", "at most 1x", abs(difference) <= error)
-
-
-class Total(NamedTuple):
-    seconds: float
-    error: float  # as ftr states it, with --compensate
+def long_script() -> list[str]:
+    """The CPU-bound script, with work for long enough."""
+    timer, plain = build("main_timer.c", "-fPIC"), build_cpython("plain")
+    script = [str(ROOT / "bench/workload.py"), "25000"]
+    while min(untraced_main(timer, plain, *script) for _ in range(3)) < LEAST_SCRIPT_SECONDS:
+        script[1] = str(int(script[1]) * 5 // 4)
+    return script
 
 
 class Accuracy:
@@ -64,13 +59,12 @@ class Accuracy:
     def json(self, *arguments: str) -> Any:
         return json.loads(quietly(self.ftr, arguments[0], "--format=json", *arguments[1:]))
 
-    def totals(self, *options: str) -> dict[str, Total]:
-        """By name. A clone lies inside its function, or stands in for it."""
-        totals: dict[str, Total] = {}
+    def totals(self, *options: str) -> dict[str, float]:
+        """Seconds by name. A clone lies inside its function, or stands in for it."""
+        totals: dict[str, float] = {}
         for function in self.json("report", *options)["functions"]:
             name = function["name"].split(".")[0]
-            total = Total(function["total_ns"] / 1e9, function.get("total_error_ns", 0) / 1e9)
-            totals[name] = max(totals.get(name, total), total)
+            totals[name] = max(totals.get(name, 0), function["total_ns"] / 1e9)
         return totals
 
     def budget(self) -> None:
@@ -81,7 +75,7 @@ class Accuracy:
             truths += [untraced_main(timer, *program) for _ in range(15)]
             quietly(self.ftr, "record", "--max-overhead", "10%", "--repeat", "30", *program)
             truths += [untraced_main(timer, *program) for _ in range(15)]
-            ours.append({name: total.seconds for name, total in self.totals().items()})
+            ours.append(self.totals())
         near("CPython `-c pass`, `--max-overhead 10% --repeat 30`: `main`",
              statistics.median(totals["main"] for totals in ours), statistics.median(truths), 0.15)
         shares = perf_shares(*program)
@@ -90,42 +84,53 @@ class Accuracy:
             row(f"its share in {phase}", f"{share:.1f}%", f"{shares[name]:.1f}% (perf)",
                 f"{share - shares[name]:+.1f} points", "within 3", abs(share - shares[name]) <= 3)
 
-    def compensated(self) -> None:
-        timer, plain = build("main_timer.c", "-fPIC"), build_cpython("plain")
-        script = [str(ROOT / "bench/workload.py"), "25000"]
-        while min(untraced_main(timer, plain, *script) for _ in range(3)) < LEAST_SCRIPT_SECONDS:
-            script[1] = str(int(script[1]) * 5 // 4)
-        for style, flag, rounds in ("pg", "-pg", 5), ("cyg", "-finstrument-functions", 3):
-            python, ours, truths = build_cpython(style), [], []
-            for _ in range(rounds):
-                truths.append(untraced_main(timer, plain, *script))
-                quietly(self.ftr, "record", python, *script)
-                truths.append(untraced_main(timer, plain, *script))
-                ours.append(self.totals("--compensate", "-D", "1")["main"])
-            figure = f"a CPU-bound script, `{flag}` CPython: compensated `main`"
-            (mine, error), truth = statistics.median_low(ours), statistics.median(truths)
-            if style == "pg":
-                near(figure, mine, truth, 0.3)
-            else:
-                row(figure, ms(mine), ms(truth), f"{mine / truth:.2f}x", "within 2x",
-                    0.5 <= mine / truth <= 2)
-            within_stated_error(mine - truth, error)
+    def overlap(self, figure: str, truth: Profile, target: int, *record: str,
+                rounds: int = 3) -> None:
+        """Each recording is judged alone, and the middle one is shown."""
+        tries = []
+        for _ in range(rounds):
+            quietly(self.ftr, "record", *record)
+            tries.append(agreement(truth, self.ftr))
+        found = statistics.median_low(tries)
+        row(f"{figure}: overlap with perf", f"{found.overlap:.1f}", "",
+            f"{found.time:.2f}x the time", str(target), found.overlap >= target)
+        if "--no-samples" not in record:
+            row("its ten hottest that are not among perf's thirty", str(len(found.strangers)), "",
+                " ".join(found.strangers), "at most 2", len(found.strangers) <= 2)
+
+    def start_up(self) -> None:
+        truth = sampled([build_cpython("plain"), "-c", "pass"], 200)
+        for style, flag, target, unsampled in (("cyg", "-finstrument-functions", 62, 56),
+                                               ("pg", "-pg", 74, 72)):
+            program = build_cpython(style), "-c", "pass"
+            self.overlap(f"CPython `-c pass`, `{flag}`", truth, target, *program, rounds=5)
+            self.overlap("the same with no samples", truth, unsampled, "--no-samples", *program,
+                         rounds=5)
+
+    def script(self) -> None:
+        script = long_script()
+        truth = sampled([build_cpython("plain"), *script], 10)
+        for style, flag, target in ("cyg", "-finstrument-functions", 68), ("pg", "-pg", 80):
+            self.overlap(f"a CPU-bound script, `{flag}`", truth, target, build_cpython(style),
+                         *script, rounds=1)
+
+    def sqlite(self) -> None:
+        program = build("queries.c", libraries=("-l:libsqlite3.a", "-lm"))
+        self.overlap("SQLite, `-P .`", sampled([program], 20), 80, "-P", ".", program)
 
     def halves(self) -> None:
         plain = build("equal_halves.c")
         untraced = statistics.median(int(calls) / int(loop) for loop, calls in
                                      (quietly(plain).split() for _ in range(TRIES)))
         for flag in "-pg", "-finstrument-functions":
-            program, tries = build("equal_halves.c", flag), []
+            program, ratios = build("equal_halves.c", flag), []
             for _ in range(TRIES):
                 quietly(self.ftr, "record", program)
-                totals = self.totals("--compensate")
-                (calls, error), (loop, _) = totals["through_calls"], totals["in_a_loop"]
-                tries.append((calls / loop, calls - loop * untraced, error))
-            ratio, difference, error = statistics.median_low(tries)
-            row(f"a million calls beside one loop, compensated, `{flag}`", f"{ratio:.2f}x",
-                f"{untraced:.2f}x", f"{ratio - 1:+.0%}", "within 20%", abs(ratio - 1) <= 0.2)
-            within_stated_error(difference, error)
+                totals = self.totals()
+                ratios.append(totals["through_calls"] / totals["in_a_loop"])
+            ratio = statistics.median_low(ratios)
+            row(f"a million calls beside one loop, `{flag}`", f"{ratio:.2f}x", f"{untraced:.2f}x",
+                f"{ratio - 1:+.0%}", "within 20%", abs(ratio - 1) <= 0.2)
 
     def flagged(self, old: str, new: str) -> set[str]:
         for data, command in ("old.data", old), ("new.data", new):

@@ -23,6 +23,11 @@ class Job:
     environment: dict[str, str] = field(default_factory=dict)
 
 
+def quietly(*command: str) -> str:
+    return subprocess.run(command, check=True, text=True, errors="replace", stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL).stdout
+
+
 def remove(path: str) -> None:
     if os.path.isdir(path):
         shutil.rmtree(path)
@@ -76,12 +81,12 @@ def row(work: str, ours: str, theirs: str, result: str, target: str, met: bool) 
     print(f"| {work} | {ours} | {theirs} | {result} | {target} | {verdict} |", flush=True)
 
 
-def build(source: str, *flags: str) -> str:
+def build(source: str, *flags: str, libraries: tuple[str, ...] = ()) -> str:
     program = f"./{Path(source).stem}{''.join(flags)}"
     compile_ = ["gcc", "-O2", "-g", f"-I{ROOT}/include", *flags, "-c", f"{ROOT}/bench/{source}"]
     subprocess.run([*compile_, "-o", "program.o"], check=True)
     link = ["-shared"] if "-fPIC" in flags else ["-pthread"]
-    subprocess.run(["gcc", *link, "program.o", "-o", program], check=True)
+    subprocess.run(["gcc", *link, "program.o", *libraries, "-o", program], check=True)
     return program
 
 

@@ -5,7 +5,7 @@ usage: run.py FTR [GROUP]...
 
 speed:     fib threads short cpython libcall patch dropped filters values scale python
            exports tui page window crowd aggregate dormant
-accuracy:  budget compensated halves noise
+accuracy:  start_up script sqlite halves budget noise
 """
 
 import json
@@ -325,8 +325,8 @@ def main() -> None:
                                  bench.tui,
                                  bench.page, bench.window, bench.crowd,
                                  bench.aggregate, bench.dormant],
-        "figure | ftr | untraced": [accuracy.budget, accuracy.compensated, accuracy.halves,
-                                    accuracy.noise],
+        "figure | ftr | untraced": [accuracy.start_up, accuracy.script, accuracy.sqlite,
+                                    accuracy.halves, accuracy.budget, accuracy.noise],
     }
     known = {group.__name__ for groups in tables.values() for group in groups}
     wanted = set(sys.argv[2:]) or known

@@ -18,7 +18,7 @@ FLAMEGRAPH = "/usr/share/perl5/Devel/NYTProf/flamegraph.pl"
 SVG = "{http://www.w3.org/2000/svg}"
 FORMATS = ["folded", "svg", "callgrind", "pprof", "graphviz", "mermaid"]
 CASES = pytest.mark.parametrize("write, options", [
-    (write_recursive, []), (write_recursive, ["--compensate", "-N", "odd", "-D", "3"]),
+    (write_recursive, []), (lambda: write_recursive(cost=200), ["-N", "odd", "-D", "3"]),
     (write_repeated, []), (write_sampled, [])], ids=["plain", "filtered", "repeated", "sampled"])
 
 

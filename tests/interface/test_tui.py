@@ -140,13 +140,15 @@ def test_every_view_of_threads_that_have_only_samples(terminal, ftr):
 
 def test_compensation_is_the_reports(terminal, ftr):
     Trace().cost(1000, 400).thread(call("main", 0, 100 * US, call("f", 10 * US, 20 * US))).write()
-    time = re.search(r"([\d.]+ us).* f$", ftr("report", "--compensate").stdout, re.M)[1]
+    time = re.search(r"([\d.]+ us).* f$", ftr("report").stdout, re.M)[1]
     assert time == "9.600 us"
-    terminal.start("--compensate", "compensated", time)
+    terminal.start("", time)
     terminal.press("R", "2 functions", time)
     terminal.quit()
     Trace().cost(1000, 400).thread(call("main", 0, 4 * US), tracer_time=US).write()
-    terminal.start("", " 25% overhead")
+    terminal.start("", " 25% taken out")
+    terminal.quit()
+    terminal.start("--no-compensate", " 25% overhead")
     terminal.quit()
 
 

@@ -147,7 +147,8 @@ def record(ftr, *options, mode):
 def waits_in(ftr, function):
     """For each call, the kinds of its waits."""
     kinds = {}
-    for tid, text in re.findall(r"\[ *(\d+)\] \| +(.*)", ftr("replay", "-F", function).stdout):
+    replay = ftr("replay", "--no-compensate", "-F", function).stdout
+    for tid, text in re.findall(r"\[ *(\d+)\] \| +(.*)", replay):
         if text.startswith(function):
             kinds.setdefault(tid, []).append(set())
         elif text.startswith("/*") and tid in kinds:

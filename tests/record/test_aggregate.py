@@ -64,10 +64,12 @@ SAME = ["report -f all", "report --task", "report --group-by module -f all", "re
         "report --relative-to step",
         "graph --all", "graph --all --reverse read", "graph --all --merge-recursion",
         "callers walk", "callers read", "dump --format folded --all"]
-COMPENSATED = ["report --compensate -f +total-blocked", "graph --compensate --time cpu -F walk"]
+COMPENSATED = ["report -f +total-blocked", "report -H step", "graph --all", "callers read",
+               "graph --compensate --time cpu -F walk"]
 
 
-@pytest.mark.parametrize("commands, resumed", [(SAME, 0.05), (COMPENSATED, 0)])
+@pytest.mark.parametrize("commands, resumed", [
+    ([f"{command} --no-compensate" for command in SAME], 0.05), (COMPENSATED, 0)])
 def test_commands_give_the_same_numbers(optimised_ftr, commands, resumed):
     write_both(optimised_ftr, resumed)
     for command in commands:
@@ -85,7 +87,8 @@ def test_other_commands_take_an_aggregate(ftr):
     old, new = (ftr.json("info", "-d", path) for path in ("timeline", "aggregate"))
     assert (new["calls"], new["waits"]) == (old["calls"], old["waits"])
     assert "inside_ns" not in new["times"] and "aggregate" not in old
-    same, mixed = (ftr.json("diff", "timeline", path) for path in ("timeline", "aggregate"))
+    same, mixed = (ftr.json("diff", "--no-compensate", "timeline", path)
+                   for path in ("timeline", "aggregate"))
     assert mixed["functions"] == same["functions"]
 
 
@@ -183,9 +186,11 @@ def test_merged_functions_keep_their_totals(optimised_ftr):
     ftr("record", "-d", "given", "--no-libcall", build("record/many_paths.c"), "18")
     ftr("merge", "--aggregate", "-o", "ftr.data", "given")
     assert ftr.json("report")["aggregate"]["merged_calls"]
-    report = "report -f total,total-avg,total-p90,self,self-max,call --format csv"
+    report = "report -f total,total-avg,total-p90,self,self-max,call --format csv --no-compensate"
     assert [line for line in lines(ftr, "ftr.data", report) if "<merged" not in line] == \
         lines(ftr, "given", report)
+    rows = {row["name"]: row for row in ftr.json("report")["functions"]}
+    assert rows["main"]["total_ns"] >= sum(row["self_ns"] for row in rows.values()) * 0.99
     assert "has merged paths" in ftr("report", "-f", "total-cpu", status=1).stderr
 
 

@@ -271,7 +271,8 @@ def test_disabled_time_does_not_dilute_the_overhead(ftr):
     write("joined", (24 * US, 104 * US, 5, 56 * US))
     ftr("merge", "-o", "both", "plain", "off")
     for path, span in ("plain", 96), ("off", 16), ("joined", 40), ("both", 112):
-        assert f" us of {span}.000 us)" in ftr("report", "-d", path).stdout
+        assert f"Overhead: {400 * (1 + (path == 'both')) / span:.2f}%" in ftr(
+            "report", "-d", path).stdout
 
 
 def test_disabled_program_does_not_wait_for_a_stopped_recorder(optimised_ftr):
@@ -283,3 +284,13 @@ def test_disabled_program_does_not_wait_for_a_stopped_recorder(optimised_ftr):
         assert run.recorder.stdout.readline() == "done\n"
         run.recorder.send_signal(signal.SIGCONT)
         assert re.search(r"/leaves are missing: the recorder did not answer", run.end())
+
+
+def test_the_times_of_a_gap_can_be_given_to_a_range(ftr):
+    Path("late.c").write_text("#include <ftr.h>\n#include <unistd.h>\n"
+                              "void late(void) { usleep(1000); }\n"
+                              "int main(void) { usleep(50000); ftr_on(); late(); }\n")
+    ftr("record", "--trace", "off", build(Path("late.c").absolute(), flags=[f"-I{ROOT}/include"]))
+    end = ftr.json("info")["gaps"][0]["end_ns"]
+    assert "late" in ftr.calls("-r", f"{end}ns~")
+    assert "late" not in ftr.calls("-r", f"~{end - 99}ns")

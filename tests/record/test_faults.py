@@ -9,6 +9,7 @@ import select
 import signal
 import subprocess
 import termios
+import time
 from pathlib import Path
 
 import pytest
@@ -222,6 +223,17 @@ def test_recorder_killed_while_the_program_waits_for_it(run):
     wait_until_asleep(pid)
     run.recorder.kill()
     assert run.finish(-signal.SIGKILL)[0] == f"done {pid}\nend\n"
+
+
+def test_a_long_wait_for_the_recorder_is_told(run):
+    pid = run.tell("work", 1)
+    run.recorder.send_signal(signal.SIGSTOP)
+    run.send("work", 2_000_000)
+    wait_until(lambda: fcntl.ioctl(run.recorder.stdin, termios.FIONREAD, bytes(4)) == bytes(4))
+    wait_until_asleep(pid)
+    time.sleep(0.3)
+    run.recorder.send_signal(signal.SIGCONT)
+    assert "in all for the recorder" in run.finish(0)[1]
 
 
 # Daemons

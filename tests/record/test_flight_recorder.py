@@ -26,7 +26,8 @@ def info(ftr, path="ftr.data"):
 
 
 def row(ftr, path, name):
-    return next(row for row in ftr.json("report", "-d", path)["functions"] if row["name"] == name)
+    rows = ftr.json("report", "--no-compensate", "-d", path)["functions"]
+    return next(row for row in rows if row["name"] == name)
 
 
 def numbered():

@@ -94,10 +94,16 @@ def unified_diff(saved, given, name):
     return "\n".join(lines)
 
 
+def as_released(command):
+    """The words of the command that gives times as they were recorded, unless it compensates."""
+    words = command.split()
+    return words + ["--no-compensate"] * (words[0] != "info" and "--compensate" not in words)
+
+
 def check_answers(ftr, trace, data, answers):
     """Gives ftr the data under the trace's name."""
     Path(trace.name).write_bytes(data)
-    given = {command: json.loads(ftr(*command.split(), "-d", trace.name).stdout)
+    given = {command: json.loads(ftr(*as_released(command), "-d", trace.name).stdout)
              for command in answers}
     if diff := unified_diff(answers, given, str(answers_path(trace))):
         raise AssertionError(f"the answers have changed:\n{diff}")
@@ -108,7 +114,7 @@ def present_answers(ftr, trace):
 
     def ask(command):
         """Not every report suits every trace; status 1 is the refusal."""
-        result = subprocess.run([ftr, *command.split(), "-d", trace.name], cwd=trace.parent,
+        result = subprocess.run([ftr, *as_released(command), "-d", trace.name], cwd=trace.parent,
                                 capture_output=True)
         if result.returncode != 1:
             result.check_returncode()

@@ -6,7 +6,8 @@ import pytest
 
 both_returns = pytest.mark.parametrize("style", ["cyg", "pg"])
 
-SUMMARY = r"ftr: [\d,]+ calls?, [\d,]+ threads?, [\d.]+ \w+ in ftr\.data, 0 lost\n"
+SUMMARY = (r"(ftr: threads waited .* for the recorder.*\n)?"  # on a busy machine
+           r"ftr: [\d,]+ calls?, [\d,]+ threads?, [\d.]+ \w+ in ftr\.data, 0 lost\n")
 
 
 def record(ftr, *command, **options):

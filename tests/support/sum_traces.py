@@ -24,9 +24,9 @@ def recursive_calls(start=0, scale=1):
               at("fact", 70, 90, at("fact", 72, 88, at("fact", 75, 80, at("leaf", 76, 77)))))
 
 
-def write_recursive(path="ftr.data"):
+def write_recursive(path="ftr.data", cost=0):
     """The second thread starts in a function that the first one calls."""
-    Trace().cost(200, 100).thread(recursive_calls()).thread(
+    Trace().cost(cost, cost / 2).thread(recursive_calls()).thread(
         call("leaf", 0, 10 * US), tid=101).write(path)
 
 

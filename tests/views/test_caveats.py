@@ -22,8 +22,7 @@ WORDS = {
     "IDLE_RUNS": "Only 1 of 2 runs had selected calls",
     "RECORDED_WITH": "Recorded with: -N boring",
     "SHOWN_WITH": "Shown with: -F main",
-    "OVERHEAD": "of the recorded time is the tracer's",
-    "UNCERTAIN_OVERHEAD": "that estimate may be off by",
+    "OVERHEAD": "of the CPU time was the tracer's",
     "AGGREGATE": "call paths, with no timeline",
     "JOINED_THREADS": "each stand for many that ended",
     "MERGED_PATHS": "other totals lack their callees",
@@ -35,11 +34,10 @@ WORDS = {
     "RECORDER": "the moon was full",
     "COMPARISON": "was ended early by --max-size",
 }
-IMPLIES = {"IDLE_RUNS": "SHOWN_WITH", "UNCERTAIN_OVERHEAD": "OVERHEAD",
-           "JOINED_THREADS": "AGGREGATE", "MERGED_PATHS": "AGGREGATE"}
+IMPLIES = {"IDLE_RUNS": "SHOWN_WITH", "JOINED_THREADS": "AGGREGATE", "MERGED_PATHS": "AGGREGATE"}
 OF_SAMPLES = {"UNUSED_SAMPLES", "LOST_SAMPLES", "NAMELESS_SAMPLES"}
 OF_AGGREGATES = {"AGGREGATE", "JOINED_THREADS", "MERGED_PATHS"}
-OF_TIMES = {"OVERHEAD", "UNCERTAIN_OVERHEAD"}
+OF_TIMES = {"OVERHEAD"}
 
 # The ways to run each command. Each is run in every format that the command has.
 READERS = {
@@ -90,7 +88,7 @@ def write(kinds):
     trace = Trace()
     if "OVERHEAD" in kinds:
         trace.cost(20, deviation=10)
-    write_calls(trace, kinds, 900 * US if "UNCERTAIN_OVERHEAD" in kinds else US)
+    write_calls(trace, kinds, 900 * US)
     if "IDLE_RUNS" in kinds and "AGGREGATE" in kinds:
         trace.next_run().paths(Sum("other", [MS], [MS]))
     elif "IDLE_RUNS" in kinds:

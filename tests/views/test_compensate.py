@@ -1,4 +1,4 @@
-"""--compensate and --no-inline: the arithmetic on written traces, and what record measures."""
+"""Compensation and --no-inline: the arithmetic on written traces, and what record measures."""
 
 import random
 
@@ -21,8 +21,9 @@ def test_each_part_of_a_hook_comes_out_of_its_owner(ftr):
     Trace().cost(40, 10).thread(
         call("main", 0, 1000, call("f", 100, 300, call("g", 150, 250)),
              call("g", 500, 520))).write()
-    assert times(ftr) == {"main": (1000, 780), "f": (200, 100), "g": (120, 120)}
-    assert times(ftr, "--compensate") == {"main": (870, 710), "f": (150, 60), "g": (100, 100)}
+    assert times(ftr, "--no-compensate") == {"main": (1000, 780), "f": (200, 100), "g": (120, 120)}
+    assert times(ftr) == times(ftr, "--compensate")
+    assert times(ftr) == {"main": (870, 710), "f": (150, 60), "g": (100, 100)}
 
 
 def test_each_style_has_its_own_cost(ftr):
@@ -65,7 +66,7 @@ def test_pauses_come_out_where_they_were(ftr):
         call("main", 0, 9000, TracerWork(100, 2100),
              call("f", 3000, 8000, Pause(4000, 7000)))).write()
     assert times(ftr, "--compensate") == {"main": (4000, 2000), "f": (2000, 2000)}
-    assert times(ftr) == {"main": (9000, 4000), "f": (5000, 5000)}
+    assert times(ftr, "--no-compensate") == {"main": (9000, 4000), "f": (5000, 5000)}
 
 
 def test_a_wait_inside_a_pause_comes_out_once(ftr):
@@ -103,7 +104,7 @@ def test_nothing_is_negative_and_sums_add_up(optimised_ftr, seed):
     calls = [call("top", at, at + 2999, *random_calls(rng, at, at + 2999, 5))
              for at in range(0, 120_000, 3000)]
     Trace().cost(rng.choice([3, 30, 300]), 2).thread(call("main", 0, 120_000, *calls)).write()
-    raw, compensated = times(optimised_ftr), times(optimised_ftr, "--compensate")
+    raw, compensated = times(optimised_ftr, "--no-compensate"), times(optimised_ftr)
     assert sum(own for _, own in compensated.values()) == compensated["main"][0] < raw["main"][0]
     assert all(0 <= own <= total <= raw[name][0] for name, (total, own) in compensated.items())
 
@@ -128,7 +129,8 @@ def test_record_measures_the_hooks_in_use(optimised_ftr, style, options, name):
 @pytest.mark.parametrize("options", [[], ["-D", "1"], ["-N", "leaf"]])
 def test_dropped_calls_are_compensated_too(optimised_ftr, options):
     optimised_ftr("record", "--no-libcall", *options, build("views/many_leaves.c", flags=["-O2"]))
-    removed = times(optimised_ftr)["main"][0] - times(optimised_ftr, "--compensate")["main"][0]
+    removed = (times(optimised_ftr, "--no-compensate")["main"][0]
+               - times(optimised_ftr, "--no-samples")["main"][0])
     assert removed > 200_000  # No call of two hooks takes less than a nanosecond.
 
 

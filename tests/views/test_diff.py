@@ -156,8 +156,8 @@ def test_clocks_apply_to_both(ftr):
     for path, cost, blocked in [("old", 10, 100), ("new", 20, 300)]:
         Trace().cost(cost).thread(
             call("main", 0, 1000, call("f", 100, 200), Blocked(500, 500 + blocked))).write(path)
-    assert brief(rows(ftr, "--time", "cpu")["main"]["total"])[:2] == (900, 700)
-    assert brief(rows(ftr, "--compensate")["main"]["total"])[:2] == tuple(
+    assert brief(rows(ftr, "--time", "cpu", "--no-compensate")["main"]["total"])[:2] == (900, 700)
+    assert brief(rows(ftr)["main"]["total"])[:2] == tuple(
         ftr.json("report", "--compensate", "-d", path)["total_ns"] for path in PAIR[1:])
 
 

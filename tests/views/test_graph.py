@@ -197,7 +197,7 @@ def test_times_within_the_error_are_marked(ftr):
     Trace().cost(100, 50).thread(
         call("main", 0, 10 * US, call("tiny", 1000, 1055), call("long", 2000, 3050)),
         tracer_time=300).write()
-    assert "# Overhead: 3.00% of the recorded time" in ftr("graph").stdout
+    assert "# Overhead: 3.00% of the CPU time" in ftr("graph").stdout
     assert "?" not in ftr("graph").stdout
     assert [line for line in tree(ftr, "--compensate", "-f", "total") if "?" in line] == [
         "    0.005 us?:  +-(1) tiny"]

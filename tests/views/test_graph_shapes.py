@@ -98,7 +98,7 @@ def test_medians_and_compensation(ftr):
         trace.cost(1, deviation=0.2).thread(nest(names, 100 * run))
     trace.write()
     assert paths(ftr, "--merge-recursion", keys=("calls", "recursive_calls"))["m f"] == (3, 2)
-    assert paths(ftr, "--reverse", "f")["f f"] == (2, 4, 4)
+    assert paths(ftr, "--reverse", "f", "--no-compensate")["f f"] == (2, 4, 4)
     total = ftr.json("graph", "--compensate")["total_ns"]
     assert paths(ftr, "--compensate", "--merge-recursion")["m"][1] == total
     assert paths(ftr, "--compensate", "--reverse", "m")["m"][1] == total

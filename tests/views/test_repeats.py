@@ -62,7 +62,7 @@ def test_waits_do_not_end_a_run_and_are_not_lost(ftr):
     tracefile.write(call("f", 0, 10), call("f", 20, 40, Pause(25, 30)), Pause(41, 43),
                     call("f", 50, 60))
     assert lines(ftr, fields="duration") == [
-        "   0.040 us | f(); /* 3 times */", "   0.007 us | /* waiting for the recorder */"]
+        "   0.035 us | f(); /* 3 times */", "   0.007 us | /* waiting for the recorder */"]
 
 
 def test_threads_collapse_apart_and_stay_merged_by_time(ftr):

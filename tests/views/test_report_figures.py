@@ -23,23 +23,6 @@ def write_costly(tracer_time=1000):
         tracer_time=tracer_time).write()
 
 
-def test_overhead(ftr):
-    write_costly()
-    text = ftr("report").stdout
-    assert ("# Overhead: 10.00% of the recorded time is the tracer's (1.000 us of 10.000 us); "
-            "--compensate takes it out.") in text
-    assert "Uncertain" not in text and "?" not in text
-    assert ftr.json("report", "--compensate")["overhead"] == {
-        "recorded_ns": 10 * US, "tracer_ns": 1000, "tracer_percent": 10, "error_ns": 500,
-        "compensated": True, "uncertain": False}
-    for tracer_time, doubt in ((5000, "2.500 us, or 50.00% of the 5.000 us"),
-                               (8000, "4.000 us, as much as all the 2.000 us")):
-        write_costly(tracer_time)
-        assert f"off by {doubt}" in ftr("report", "--compensate").stdout
-    tracefile.write_sample()
-    assert "overhead" not in ftr.json("report")
-
-
 def test_rows_within_their_error(ftr):
     write_costly()
     found = rows(ftr, "--compensate")
@@ -196,12 +179,6 @@ def test_runs_without_selected_calls_do_not_count(ftr):
         assert "# Only 1 of 3 runs had selected calls" in text and "0.030 us" in text
     assert "# Most runs lack 1 row, so the median there is 0" in ftr("report").stdout
     assert "# Most runs lack 1 path, so the median there is 0" in ftr("graph").stdout
-
-
-def test_compensation_does_not_claim_too_much(ftr):
-    write_costly()
-    for command in ["report"], ["diff", "ftr.data", "ftr.data"]:
-        assert "some stays where a time would fall below" in ftr(*command, "--compensate").stdout
 
 
 def test_time_on_the_cpu_has_no_waits_to_show(ftr):

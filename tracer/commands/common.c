@@ -58,8 +58,8 @@ const struct option_spec format_specs[] = {
 };
 
 const struct option_spec sample_specs[] = {
-	{ "no-samples", 0, NULL, "leave the time of code with no hooks in its\ncallers' self time",
-	  set_flag, .offset = offsetof(struct selection_request, no_samples) },
+	{ "no-samples", 0, NULL, "go by the calls' timestamps alone", set_flag,
+	  .offset = offsetof(struct selection_request, no_samples) },
 	{ 0 },
 };
 
@@ -75,8 +75,11 @@ const struct option_spec selection_specs[] = {
 	{ "time-range", 'r', "A~B",
 	  "show only this interval, as in 1.5ms~2ms from the\nfirst event; either end may be left out",
 	  set_time_range, .offset = offsetof(struct selection_request, range) },
-	{ "compensate", 0, NULL, "take the tracer's own cost out of all times", set_flag,
-	  .offset = offsetof(struct selection_request, compensates) },
+	{ "compensate", 0, NULL,
+	  "take the tracer's own cost out of timestamps, -r and\n-t too, and not only out of durations",
+	  set_flag, .offset = offsetof(struct selection_request, compensates) },
+	{ "no-compensate", 0, NULL, "show all times as they were recorded", set_flag,
+	  .offset = offsetof(struct selection_request, no_compensation), .excludes = "compensate" },
 	{ "time", 0, "KIND", "wall (default), or cpu for time on the CPU alone", set_choice,
 	  .offset = offsetof(struct selection_request, time), .choices = times },
 	{ "no-sched", 0, NULL, "leave out when threads were off the CPU", set_flag,

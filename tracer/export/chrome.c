@@ -158,12 +158,14 @@ static void print_ending(const struct slices *slices)
 	/* The version is that of the recorder, like the facts beside it. */
 	AUTO_FREE char *version = text_format("ftr %s", slices->selection->trace->run->version);
 	const struct overhead overhead = overhead_of(slices->selection);
+	struct selection timeline = *slices->selection;
 	struct json json = { 0 };
 
+	timeline.clock = timeline.timeline;
 	out_text("\n],\n\"displayTimeUnit\":\"ns\",\n\"metadata\":");
 	json_open(&json, NULL, '{');
 	json_string(&json, "version", version);
-	json_heading(&json, slices->selection, &overhead, &slices->caveats);
+	json_heading(&json, &timeline, &overhead, &slices->caveats);
 	json_open(&json, "notes", '[');
 	vector_each(caveat, &slices->caveats)
 		if (caveat->note)

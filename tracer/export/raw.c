@@ -51,8 +51,11 @@ static void next_sample(struct raw *raw)
 {
 	const struct filter_setup *setup = raw->selection->setup;
 
-	raw->has_sample = sample_take(&raw->samples, setup ? setup->from : 0, &raw->sample) &&
-			  (!setup || raw->sample.time <= setup->until);
+	do
+		raw->has_sample =
+			sample_take(&raw->samples, setup ? setup->from : 0, &raw->sample) &&
+			(!setup || raw->sample.time <= setup->until);
+	while (raw->has_sample && !was_asked_for(raw->selection->trace, raw->sample.counter));
 }
 
 static void print_samples(struct raw *raw, uint64_t before)

@@ -272,7 +272,7 @@ void slices_finish(struct slices *slices, uint64_t max_slices)
 	vector_each(caveat, caveats)
 		if (caveat->kind == CAVEAT_LOST_CALLS && caveat->note)
 			warning("%s", caveat->note);
-	if (selection->clock.compensates)
+	if (selection->timeline.compensates)
 		add_remark(caveats, "the tracer's time is taken out of each thread");
 	if (selection->clock.cpu_only)
 		add_remark(caveats, "time off the CPU is taken out of each thread");

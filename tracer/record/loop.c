@@ -34,7 +34,7 @@ static uint64_t doze_time(const struct run_parts *parts, uint64_t now)
 	/* The stops for system calls are timed by context switches, even while tracing is off. */
 	const bool is_suspended = !parts->tracees->living && waiters_suspend(parts->waiters, now);
 
-	if (sampler_is_on(parts->sampler) || (waiters_are_open(parts->waiters) && !is_suspended))
+	if (!sampler_suspend(parts->sampler) || (waiters_are_open(parts->waiters) && !is_suspended))
 		return CHECK_RINGS_NS;
 	return is_suspended ? FLUSH_NS : CHECK_THREADS_NS;
 }

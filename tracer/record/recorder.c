@@ -40,6 +40,7 @@ struct recorder {
 	struct actions actions;
 	struct plans plans;
 	struct output *output;
+	struct counters counters; /* the request's, and those that it has by default */
 	struct sampler *sampler;
 	struct waiters *waiters;
 	struct streams streams;
@@ -97,7 +98,11 @@ static void create_parts(struct recorder *r)
 	r->plans = (struct plans){ &request->patching, &r->actions, &r->symbolizer,
 				   .segment = &r->segment };
 	r->output = create_output(r);
-	r->sampler = sampler_create(&request->counters, &r->processes, &r->symbolizer, &r->toggles);
+	r->counters = request->counters;
+	if (!request->no_samples && !request->pid)
+		counters_add_default(&r->counters);
+	r->sampler = sampler_create(&r->counters, &r->processes, &r->symbolizer, &r->toggles,
+				    request->aggregates);
 	r->waiters = waiters_create(&r->toggles);
 	const struct pipeline_shared pipelines = { &r->timebase, &r->toggles, &r->actions,
 						   &r->costs, .output = r->output };
@@ -111,7 +116,7 @@ static void create_parts(struct recorder *r)
 
 	shared->planning = planning_for(&request->patching);
 	shared->keeps_returns = request->patching.keeps_returns;
-	shared->is_sampled = request->counters.count;
+	shared->is_sampled = r->counters.count;
 	if (r->actions.starts_disabled)
 		ftr_toggle(shared, false, 0);
 }
@@ -282,7 +287,7 @@ static bool run_once(struct recorder *r, uint32_t index)
 	CLEANUP(supervision_deinit) struct supervision supervision = { .run = new_run(r) };
 
 	r->launch.waits = !request->no_waits && !warms_up;
-	r->launch.samples = request->counters.count && !warms_up;
+	r->launch.samples = r->counters.count && !warms_up;
 	r->launch.syscalls = request->syscalls && !warms_up;
 	const enum launch_outcome outcome =
 		input_begin_run() ? supervision_launch(&supervision, &r->launch) : LAUNCH_REFUSED;

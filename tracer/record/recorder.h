@@ -25,7 +25,7 @@ struct record_request {
 	uint64_t ring_size; /* 0 to keep every event */
 	uint32_t max_snapshots; /* 0 for the default limits */
 	enum ftr_clock clock; /* 0 for the best there is */
-	bool no_waits;
+	bool no_waits, no_samples;
 	bool times_inlined;
 	bool syscalls;
 	bool samples, faults; /* these, hz and sample_event are the options behind the counters */

@@ -37,7 +37,7 @@ static const struct schema {
 			      F(warmups), F(pinned), F(snapshot.reason), F(snapshot.cause),
 			      F(snapshot.ring_size), F(snapshot.from), F(snapshot.until),
 			      F(snapshot.overwritten), F(snapshot.function), F(snapshot.tid),
-			      F(snapshot.call_start), F(snapshot.lacks_call_start)),
+			      F(snapshot.call_start), F(snapshot.lacks_call_start), F(is_origin)),
 #undef RECORD
 #define RECORD struct trace_module
 	[BLOCK_MODULES] = FIELDS(F(path), F(build_id)),
@@ -86,6 +86,9 @@ static const struct schema {
 #undef RECORD
 #define RECORD struct trace_gap
 	[BLOCK_GAPS] = FIELDS(F(cause), F(start), F(end), F(joined), F(joined_time), F(origin)),
+#undef RECORD
+#define RECORD struct trace_sample_sum
+	[BLOCK_SAMPLE_SUMS] = FIELDS(F(run), F(part), F(sampled_address), F(samples), F(weight)),
 #undef RECORD
 #define RECORD struct trace_end
 	[BLOCK_ENDS] = FIELDS(F(time), F(ending), F(status), F(user_time), F(system_time),

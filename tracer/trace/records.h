@@ -64,6 +64,7 @@ struct trace_run {
 	uint64_t warmups; /* runs before the first, which are not in the trace */
 	char *pinned; /* the list of CPUs that the program was pinned to */
 	struct trace_snapshot snapshot;
+	uint64_t is_origin; /* if the trace has gaps or is a snapshot, elapsed times count from 0 */
 };
 
 #define RUNTIME "libmcount.so" /* the runtime's own module */
@@ -114,6 +115,7 @@ enum hook_style {
 	HOOK_SYSCALL,
 	HOOK_REGION, /* of <ftr.h> */
 	HOOK_UNTIMED, /* only in costs: the __cyg hooks at a site that is SITE_UNTIMED */
+	HOOK_INTERRUPT, /* only in costs: no hook, but the taking of one sample */
 	HOOK_STYLES
 };
 
@@ -147,6 +149,7 @@ enum counter_flag {
 	COUNTER_IS_TIME = 1 << 0, /* its weights are nanoseconds on the CPU */
 	COUNTER_HAS_KERNEL = 1 << 1, /* it was sampled in the kernel too */
 	COUNTER_IS_FAULTS = 1 << 2, /* each sample is one page fault, and none is left out */
+	COUNTER_ONLY_APPORTIONS = 1 << 3, /* nobody asked for its samples, so they add no rows */
 };
 
 /* Something that was sampled, such as the CPU's clock. All runs share the counters. */
@@ -167,6 +170,13 @@ struct trace_sampled_address {
 	uint64_t address; /* as in the ELF file */
 	uint64_t flags;
 	uint64_t source, line; /* by the line table, so within inlined code if there is any */
+};
+
+/* An aggregate has these in place of the samples that apportion time. */
+struct trace_sample_sum {
+	uint64_t run, part;
+	uint64_t sampled_address;
+	uint64_t samples, weight;
 };
 
 enum ending {

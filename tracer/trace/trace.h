@@ -73,6 +73,7 @@ struct trace {
 	VECTOR(struct trace_counter) counters;
 	VECTOR(struct trace_sampled_address) sampled_addresses;
 	VECTOR(struct trace_gap) gaps;
+	VECTOR(struct trace_sample_sum) sample_sums;
 
 	VECTOR(struct thread_events) events; /* by thread */
 	const struct trace_run *run; /* the last, or blank */
@@ -113,22 +114,28 @@ static inline bool trace_has_several_runs(const struct trace *trace)
 	return trace->runs.count > 2;
 }
 
-static inline bool trace_is_sampled(const struct trace *trace)
-{
-	return trace->counters.count > 1;
-}
-
-/* The first counter that has the flag, or 0. */
-static inline uint32_t trace_counter_with(const struct trace *trace, enum counter_flag flag)
+/* The first counter that has all the flags and none of the others, or 0. */
+static inline uint32_t trace_counter_with(const struct trace *trace, unsigned flags,
+					  unsigned others)
 {
 	for (uint32_t i = 1; i < trace->counters.count; i++)
-		if (trace->counters.items[i].flags & flag)
+		if ((trace->counters.items[i].flags & (flags | others)) == flags)
 			return i;
 	return 0;
 }
 
-#define time_counter(trace) trace_counter_with(trace, COUNTER_IS_TIME)
-#define fault_counter(trace) trace_counter_with(trace, COUNTER_IS_FAULTS)
+static inline bool was_asked_for(const struct trace *trace, size_t counter)
+{
+	return !(trace->counters.items[counter].flags & COUNTER_ONLY_APPORTIONS);
+}
+
+/* These count only the samples that were asked for. */
+#define trace_is_sampled(trace) trace_counter_with(trace, 0, COUNTER_ONLY_APPORTIONS)
+#define time_counter(trace) trace_counter_with(trace, COUNTER_IS_TIME, COUNTER_ONLY_APPORTIONS)
+#define fault_counter(trace) trace_counter_with(trace, COUNTER_IS_FAULTS, 0)
+
+/* This one may be the counter that every recording has by default. */
+#define clock_counter(trace) trace_counter_with(trace, COUNTER_IS_TIME, 0)
 
 /* From a run's launch to its end; 0 if it has none. */
 uint64_t trace_run_time(const struct trace *trace, size_t run);

@@ -42,13 +42,12 @@ size_t frame_rows(const struct page *page)
 static void draw_overhead(const struct selection *selection, struct painter *painter)
 {
 	struct overhead overhead = overhead_of(selection);
-	double share = (double)overhead.tracer / (double)(overhead.span ?: 1);
+	double share = (double)overhead.tracer_on_cpu / (double)(overhead.on_cpu ?: 1);
 
-	if (selection->clock.compensates)
-		draw_text(painter, overhead.is_uncertain ? " compensated? " : " compensated ",
-			  INK_CYAN);
-	else if (share >= NOTABLE_OVERHEAD)
-		draw_format(painter, INK_YELLOW, " %.0f%% overhead ", 100 * share);
+	if (share >= NOTABLE_OVERHEAD)
+		draw_format(painter, selection->clock.compensates ? INK_CYAN : INK_YELLOW,
+			    " %.0f%% %s ", 100 * share,
+			    selection->clock.compensates ? "taken out" : "overhead");
 }
 
 static void draw_tabs(const struct page *page)

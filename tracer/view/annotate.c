@@ -443,7 +443,7 @@ static void print_heading(const struct listings *listings)
 
 	print_command(selection->trace);
 	print_caveats(selection,
-		      LISTING_EXCEPTS | (listings->inputs.arcs.all.count ? 0 : OVERHEAD_CAVEATS));
+		      LISTING_EXCEPTS | (listings->inputs.arcs.all.count ? 0 : CAVEAT_OVERHEAD));
 	if (has_pooled_sites(selection->trace))
 		out_text(
 			"# Where functions recurse through each other from several lines, an aggregate may time one line for another.\n");

@@ -1,8 +1,10 @@
 #include "view/caveats.h"
 
+#include "analysis/read/capabilities.h"
 #include "analysis/read/runs.h"
 #include "filter/name_list.h"
 #include "trace/snapshot_text.h"
+#include "view/overhead_text.h"
 
 #define MAX_NAMELESS_FILES 8
 #define WARNING_TITLE "Warning: "
@@ -11,8 +13,8 @@
  * These are not worth a line on stderr: the user has typed the cause, or nearly every trace has
  * it, or the rows show it. Whoever opens an incomplete trace has warned of that already.
  */
-#define QUIET_CAVEATS                                                                      \
-	(CAVEAT_UNUSED_SAMPLES | CAVEAT_SHOWN_WITH | OVERHEAD_CAVEATS | CAVEAT_AGGREGATE | \
+#define QUIET_CAVEATS                                                                     \
+	(CAVEAT_UNUSED_SAMPLES | CAVEAT_SHOWN_WITH | CAVEAT_OVERHEAD | CAVEAT_AGGREGATE | \
 	 CAVEAT_INCOMPLETE | CAVEAT_NAMELESS_SAMPLES | CAVEAT_OF_VIEW)
 
 /* Takes over the text. */
@@ -53,41 +55,26 @@ static void add_filters(caveat_list *caveats, enum caveat_kind kind, const char 
 }
 
 static void add_overhead(caveat_list *caveats, const struct selection *selection,
-			 const struct overhead *overhead, bool has_runs)
+			 const struct overhead *overhead)
 {
-	const uint64_t rest = overhead->span - overhead->tracer;
-	const bool is_partial = overhead->error < rest;
-
 	if (overhead->is_known)
-		ADD(caveats, CAVEAT_OVERHEAD,
-		    "Overhead: %s of the recorded time is the tracer's (%s of %s%s); %s.",
-		    percent_text(overhead->tracer, overhead->span).text,
-		    duration_text(overhead->tracer).text, duration_text(overhead->span).text,
-		    has_runs ? " over all runs" : "",
-		    selection->clock.compensates ?
-			    "it is taken out, but some stays where a time would fall below zero" :
-			    "--compensate takes it out");
-	if (!overhead->is_uncertain)
-		return;
-	ADD(caveats, CAVEAT_UNCERTAIN_OVERHEAD,
-	    "Uncertain: that estimate may be off by %s, %s%s%s the %s that it leaves; trace fewer calls.",
-	    duration_text(overhead->error).text, is_partial ? "or " : "as much as all",
-	    is_partial ? percent_text(overhead->error, rest).text : "", is_partial ? " of" : "",
-	    duration_text(rest).text);
-	/* Compensated figures rest on the estimate, so then both sentences are worth a warning. */
-	for (size_t i = caveats->count - 1 - overhead->is_known; i < caveats->count; i++)
-		caveats->items[i].is_logged = selection->clock.compensates;
+		add_text(caveats, CAVEAT_OVERHEAD, overhead_text(selection, overhead))->is_logged =
+			selection->timeline.compensates && overhead->is_uncertain;
 }
 
-static void add_aggregate(caveat_list *caveats, const struct trace *trace)
+static void add_aggregate(caveat_list *caveats, const struct selection *selection)
 {
+	const struct trace *trace = selection->trace;
+	const bool is_raw = selection->clock.compensates && calibration_error(trace) &&
+			    selection_can(selection, CAP_DURATIONS);
 	const struct aggregate_totals *totals = &trace->aggregate;
 	bool has_joined = false;
 
 	for (size_t i = 1; i < trace->threads.count; i++)
 		has_joined |= !trace->threads.items[i].tid;
-	ADD(caveats, CAVEAT_AGGREGATE, "An aggregate of %s, with no timeline.",
-	    counted(totals->paths, "call path").text);
+	ADD(caveats, CAVEAT_AGGREGATE, "An aggregate of %s, with no timeline%s.",
+	    counted(totals->paths, "call path").text,
+	    is_raw ? "; figures of single calls include the tracer's time" : "");
 	if (has_joined)
 		ADD(caveats, CAVEAT_JOINED_THREADS,
 		    "Threads and processes with id 0 each stand for many that ended, and count as one.");
@@ -168,7 +155,7 @@ static void drop_kinds(caveat_list *caveats, unsigned kinds)
 
 /* The two kinds that take time to find are not looked for if they would be dropped. */
 static void add_all(caveat_list *caveats, const struct selection *selection, unsigned except,
-		    const struct overhead *overhead, bool has_runs)
+		    const struct overhead *overhead)
 {
 	const struct trace *trace = selection->trace;
 
@@ -181,9 +168,9 @@ static void add_all(caveat_list *caveats, const struct selection *selection, uns
 		add_idle_runs(caveats, selection);
 	add_filters(caveats, CAVEAT_RECORDED_WITH, "Recorded", trace->run->filters);
 	add_filters(caveats, CAVEAT_SHOWN_WITH, "Shown", selection->filters);
-	add_overhead(caveats, selection, overhead, has_runs);
+	add_overhead(caveats, selection, overhead);
 	if (trace->is_aggregate)
-		add_aggregate(caveats, trace);
+		add_aggregate(caveats, selection);
 	if (trace->run->snapshot.reason) {
 		AUTO_FREE char *raw = snapshot_text(&trace->run->snapshot);
 		AUTO_FREE char *text = text_printable(raw);
@@ -208,7 +195,7 @@ void add_caveats(caveat_list *caveats, const struct selection *selection, unsign
 {
 	const struct overhead overhead = overhead_of(selection);
 
-	add_all(caveats, selection, except, &overhead, trace_has_several_runs(selection->trace));
+	add_all(caveats, selection, except, &overhead);
 }
 
 caveat_list caveats_of(const struct selection *selection, unsigned except)
@@ -257,7 +244,7 @@ caveat_list caveats_of_side(const struct diff *diff, const struct series *side, 
 	AUTO_FREE char *name = side_name(side, is_of_commands);
 	caveat_list caveats = { 0 };
 
-	add_all(&caveats, &side->latest, 0, &side->overhead, side->runs.count > 1);
+	add_all(&caveats, &side->latest, 0, &side->overhead);
 	if (side->has_gaps && (is_of_commands || trace->complete))
 		ADD(&caveats, CAVEAT_COMPARISON,
 		    WARNING_TITLE "calls of %s were lost, so its figures are too low", name);

@@ -14,8 +14,7 @@ enum caveat_kind {
 	CAVEAT_IDLE_RUNS = 1 << 1,
 	CAVEAT_RECORDED_WITH = 1 << 2,
 	CAVEAT_SHOWN_WITH = 1 << 3,
-	CAVEAT_OVERHEAD = 1 << 4,
-	CAVEAT_UNCERTAIN_OVERHEAD = 1 << 5,
+	CAVEAT_OVERHEAD = 1 << 4, /* a view that shows no times leaves this out */
 	CAVEAT_AGGREGATE = 1 << 6,
 	CAVEAT_JOINED_THREADS = 1 << 7,
 	CAVEAT_MERGED_PATHS = 1 << 8,
@@ -31,11 +30,8 @@ enum caveat_kind {
 
 #define FILTER_CAVEATS (CAVEAT_RECORDED_WITH | CAVEAT_SHOWN_WITH)
 
-/* A view that shows no times leaves these out. */
-#define OVERHEAD_CAVEATS (CAVEAT_OVERHEAD | CAVEAT_UNCERTAIN_OVERHEAD)
-
 /* A view that lists single events, and sums nothing, leaves these out. */
-#define SUMMARY_CAVEATS (OVERHEAD_CAVEATS | CAVEAT_IDLE_RUNS)
+#define SUMMARY_CAVEATS (CAVEAT_OVERHEAD | CAVEAT_IDLE_RUNS)
 
 /* These say that a part of the run is missing from the trace. */
 #define LOSS_CAVEATS                                                                     \

@@ -38,6 +38,9 @@ static void json_overhead(struct json *json, const struct overhead *overhead, bo
 	json_number(json, "tracer_ns", overhead->tracer);
 	json_percent(json, "tracer_percent", overhead->tracer, overhead->span);
 	json_number(json, "error_ns", overhead->error);
+	json_number(json, "cpu_ns", overhead->on_cpu);
+	json_number(json, "tracer_cpu_ns", overhead->tracer_on_cpu);
+	json_number(json, "preempted_ns", overhead->preempted);
 	json_bool(json, "compensated", is_compensated);
 	json_bool(json, "uncertain", overhead->is_uncertain);
 	json_close(json, '}');

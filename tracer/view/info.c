@@ -232,7 +232,7 @@ static void print_samples(const struct info *info, struct document *document)
 
 	json_open(json, "sampling", '{');
 	json_open(json, "events", '[');
-	for (size_t i = 1; i < trace->counters.count; i++) {
+	for (size_t i = 1; i < trace->counters.count && was_asked_for(trace, i); i++) {
 		const struct trace_counter *counter = &trace->counters.items[i];
 		const struct sample_total *total = &info->samples.by_counter[i];
 		AUTO_FREE char *rest =
@@ -447,7 +447,7 @@ void print_info(const struct selection *selection, enum output_format format)
 {
 	struct document document = { .format = format };
 	/* Text has items of its own for these. */
-	const unsigned itemized = FILTER_CAVEATS | OVERHEAD_CAVEATS | CAVEAT_LOST_SAMPLES;
+	const unsigned itemized = FILTER_CAVEATS | CAVEAT_OVERHEAD | CAVEAT_LOST_SAMPLES;
 	CLEANUP(info_deinit) struct info info;
 
 	info_init(&info, selection);

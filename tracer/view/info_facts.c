@@ -31,6 +31,8 @@ static void sample_totals_init(struct sample_totals *totals, struct trace *trace
 			struct sample_total *total = &totals->by_counter[sample.counter];
 
 			total->samples++;
+			if (!was_asked_for(trace, sample.counter))
+				continue;
 			total->weight += MIN(sample.weight, UINT64_MAX - total->weight);
 			total->in_tracer += !!(sampled_address->flags & ADDRESS_IN_TRACER);
 			if (sampled_address->flags & ADDRESS_IN_TRACER &&

@@ -167,7 +167,7 @@ void print_pairs(const struct pairs_view *view)
 	if (!json)
 		print_summary(view);
 	document_heading(&document, view->selection,
-			 OVERHEAD_CAVEATS | unmissed_samples(view->selection));
+			 CAVEAT_OVERHEAD | unmissed_samples(view->selection));
 	json_number(json, "runs", view->pairs.runs);
 	if (!view->style->function)
 		print_all(view, &document);

@@ -19,7 +19,7 @@ struct shown_name {
 };
 
 struct shown_call {
-	uint64_t start;
+	uint64_t start; /* on the clock of durations */
 	struct repeat repeat;
 	uint32_t site;
 	const char *color; /* or NULL */
@@ -211,7 +211,8 @@ static void print_pause(struct replay *replay, struct lane *lane, enum pause_kin
 static void print_pauses(struct replay *replay, struct lane *lane,
 			 const uint64_t paused[PAUSE_KINDS], uint64_t time)
 {
-	uint64_t shown_later = paused[PAUSE_FOR_RECORDER];
+	uint64_t shown_later =
+		replay->selection->clock.compensates ? 0 : paused[PAUSE_FOR_RECORDER];
 
 	for (enum pause_kind kind = PAUSE_BLOCKED; kind <= PAUSE_PREEMPTED; kind++) {
 		uint64_t part = MIN(shown_later, paused[kind]);
@@ -228,7 +229,7 @@ static void print_pauses_from(struct replay *replay, struct lane *lane, struct e
 	uint64_t paused[PAUSE_KINDS] = { 0 };
 
 	for (const struct event *next;; pause = lane_take(lane)) {
-		paused[event_pause_kind(&pause)] += pause.paused;
+		paused[event_pause_kind(&pause)] += selection_wait_duration(&lane->reader, pause);
 		if (!event_is_wait(&pause) || !(next = lane_peek(lane)) ||
 		    (next->flags & (EVENT_PAUSE | EVENT_MARK)) != EVENT_PAUSE)
 			break;
@@ -243,7 +244,8 @@ static void pass_over_calls(struct replay *replay, struct lane *lane, uint64_t c
 
 	for (const struct event *next; count && (next = lane_peek(lane));) {
 		if (next->flags & EVENT_PAUSE)
-			paused[event_pause_kind(next)] += next->paused;
+			paused[event_pause_kind(next)] +=
+				selection_wait_duration(&lane->reader, *next);
 		else if (next->site)
 			depth++;
 		else if (depth)
@@ -277,14 +279,28 @@ static void end_run(struct replay *replay, struct lane *lane, uint64_t count, ui
 	}
 }
 
-static inline uint64_t duration_of(const struct shown_call *call, uint64_t end)
+/* Without a column for durations, nothing has to be read for them. */
+static inline uint64_t duration_time(const struct replay *replay, struct lane *lane, uint64_t time)
 {
-	return call->repeat.time == REPEAT_TIME_UNKNOWN ? end - call->start : call->repeat.time;
+	return replay->style.fields & 1U << REPLAY_DURATION ?
+		       selection_duration_time(&lane->reader, time) :
+		       time;
+}
+
+static inline uint64_t duration_of(const struct replay *replay, struct lane *lane,
+				   const struct shown_call *call, uint64_t end)
+{
+	return call->repeat.time == REPEAT_TIME_UNKNOWN ?
+		       duration_time(replay, lane, end) - call->start :
+		       call->repeat.time;
 }
 
 static void print_entry(struct replay *replay, struct lane *lane, struct event entry)
 {
-	struct shown_call call = { entry.time, { 1, REPEAT_TIME_UNKNOWN }, entry.site, NULL };
+	struct shown_call call = { duration_time(replay, lane, entry.time),
+				   { 1, REPEAT_TIME_UNKNOWN },
+				   entry.site,
+				   NULL };
 	const struct shown_name *name = name_of(replay, entry.site);
 	bool is_annotated = entry.flags & EVENT_ANNOTATED;
 
@@ -298,7 +314,7 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 	const bool has_duration = is_leaf && replay->inlining[entry.site] != UNTIMED;
 	struct replay_line line =
 		line_at(replay, lane, entry.site, entry.time,
-			has_duration ? duration_of(&call, next->time) : NO_DURATION);
+			has_duration ? duration_of(replay, lane, &call, next->time) : NO_DURATION);
 
 	if (unlikely(is_annotated)) {
 		print_callers(replay, line, held_annotations(replay));
@@ -332,8 +348,8 @@ static void print_exit(struct replay *replay, struct lane *lane, struct event ex
 {
 	struct shown_thread *thread = &replay->threads[lane->index];
 	const struct shown_call *call = &thread->stack.items[--thread->stack.count];
-	struct replay_line line =
-		line_at(replay, lane, call->site, exit.time, duration_of(call, exit.time));
+	struct replay_line line = line_at(replay, lane, call->site, exit.time,
+					  duration_of(replay, lane, call, exit.time));
 
 	print_margin(&replay->margin, &line);
 	out_text("}");

@@ -34,7 +34,7 @@ static struct figures figures_of(const struct histogram *durations)
 /* To the nanosecond. The times are on the selection's clock, which is the one that -r goes by. */
 static char *range_of(const struct selection *selection, const struct slow_call *call)
 {
-	uint64_t from = call->start - selection->origin, to = from + call->total;
+	uint64_t from = call->start - selection->origin, to = call->end - selection->origin;
 
 	return text_format("%" PRIu64 ".%03uus~%" PRIu64 ".%03uus", from / 1000,
 			   (unsigned)(from % 1000), to / 1000, (unsigned)(to % 1000));
@@ -126,7 +126,7 @@ static void print_slowest(struct document *document, const struct selection *sel
 		AUTO_FREE char *range = range_of(selection, call);
 		AUTO_FREE char *options =
 			text_format("%s%s--tid %" PRIu64 " -r %s",
-				    selection->clock.compensates ? "--compensate " : "",
+				    selection->timeline.compensates ? "--compensate " : "",
 				    selection->clock.cpu_only ? "--time cpu " : "", tid, range);
 		struct json *json = table_row(table);
 

@@ -87,15 +87,6 @@ static bool add_run(struct series *series, struct selection selection,
 		    count_text(series->runs.count).text, plural(series->runs.count));
 }
 
-static void add_overhead(struct overhead *sum, struct overhead more)
-{
-	sum->span += more.span;
-	sum->tracer += more.tracer;
-	sum->error += more.error;
-	sum->is_known |= more.is_known;
-	sum->is_uncertain |= more.is_uncertain;
-}
-
 bool series_add(struct series *series, struct selection *selection)
 {
 	selection_deinit(&series->latest);
@@ -113,7 +104,10 @@ bool series_add(struct series *series, struct selection *selection)
 	for (size_t i = 0; i < runs.count; i++)
 		if (!add_run(series, runs_select(&runs, i), functions))
 			return false;
-	add_overhead(&series->overhead, overhead_of(whole));
+
+	const struct overhead overhead = overhead_of(whole);
+
+	overhead_add(&series->overhead, &overhead);
 	series->has_gaps |= !whole->trace->complete || total_lost(whole->trace->end);
 
 	const struct trace_gap *cut = gap_that_cut(whole->trace);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "analysis/profile/tree_builder.h"
 #include "analysis/read/aggregate.h"
 #include "analysis/read/capabilities.h"
 #include "base/error.h"
@@ -96,7 +97,8 @@ static uint64_t count_thread(struct counting *counting, const struct selection *
 	struct selection_reader reader;
 	uint64_t first = UINT64_MAX, last = 0;
 
-	selection_reader_init(&reader, selection, thread, 0);
+	selection_reader_init(&reader, selection, thread,
+			      counting->table ? READ_DURATIONS : READ_SUMS);
 	for (size_t count; (count = selection_read_as(&reader, rows_by_site, events));) {
 		size_t start = 0;
 
@@ -112,8 +114,8 @@ static uint64_t count_thread(struct counting *counting, const struct selection *
 	return last - MIN(first, last);
 }
 
-void read_call_times(const struct selection *selection, const uint32_t *rows_by_site, size_t limit,
-		     struct call_time_table *table, struct metrics *sums)
+static void read_once(const struct selection *selection, const uint32_t *rows_by_site, size_t limit,
+		      struct call_time_table *table, struct metrics *sums)
 {
 	struct counting counting = { NEW_ARRAY(struct sums, limit), NEW_ARRAY(uint32_t, limit),
 				     .table = table };
@@ -133,6 +135,17 @@ void read_call_times(const struct selection *selection, const uint32_t *rows_by_
 	free(counting.sums);
 	free(counting.nesting);
 	vector_deinit(&counting.stack);
+}
+
+void read_call_times(const struct selection *selection, const uint32_t *rows_by_site, size_t limit,
+		     struct call_time_table *table, struct metrics *sums)
+{
+	/* Samples correct the sums, and not single calls. */
+	const bool has_two_clocks = table && sums && selection->corrector;
+
+	if (has_two_clocks)
+		read_once(selection, rows_by_site, limit, table, NULL);
+	read_once(selection, rows_by_site, limit, has_two_clocks ? NULL : table, sums);
 }
 
 /*
@@ -223,24 +236,55 @@ static void add_histograms(struct call_time_table *table, struct metrics *totals
 	add_stored_totals(totals, &all);
 }
 
-void load_call_times(const struct selection *selection, const uint32_t *rows_by_site,
+/*
+ * The stored totals are on the recorded clock, so what the paths lack of them is found there. That
+ * time is taken to have had as much of the tracer's in it as the whole.
+ */
+static void restore_totals(struct metrics *sums, const struct metrics *stored,
+			   const struct selection *recorded, const uint32_t *rows_by_site,
+			   size_t limit)
+{
+	AUTO_FREE uint32_t *tags = tag_sites(recorded->trace, rows_by_site);
+	AUTO_METRICS of_paths = { 0 };
+	AUTO_TREE tree;
+
+	tree_init(&tree);
+	tree_builder_add(&(struct tree_builder){ &tree, tags, .max_nodes = MAX_NODES }, recorded);
+	tree_sum_totals(&tree);
+
+	AUTO_FREE uint32_t *images = tree_images_by_key(&tree, NULL);
+
+	tree_project(&tree, images, limit, &of_paths);
+	for (size_t row = 1; row < limit; row++) {
+		const uint64_t lacking = total_of(stored, row) -
+					 MIN(total_of(stored, row), total_of(&of_paths, row));
+		const uint64_t room = self_of(sums, 0) - MIN(self_of(sums, 0), total_of(sums, row));
+
+		metrics_add(sums, METRIC_TIME, FIGURE_TOTAL, row,
+			    (uint64_t)MIN((unsigned __int128)lacking * self_of(sums, 0) /
+						  (total_of(&tree.metrics, 0) ?: 1),
+					  room));
+	}
+}
+
+void load_call_times(const struct selection *selection, const uint32_t *rows_by_site, size_t limit,
 		     struct call_time_table *table, struct metrics *sums)
 {
 	const bool has_histograms = selection_can(selection, CAP_DURATIONS);
 	const bool restores = has_histograms && !selection_can(selection, CAP_WHOLE_PATHS);
+	struct selection single = *selection;
 	AUTO_METRICS stored = { 0 };
 
+	/* Histograms have the times as they were recorded, and an average must lie within its
+	 * extremes. */
+	single.corrector = NULL;
+	single.clock.compensates &= !has_histograms;
 	vector_each(thread, &selection->threads) {
 		if (table)
-			add_paths(table, selection, rows_by_site, *thread, !restores);
+			add_paths(table, &single, rows_by_site, *thread, !restores);
 		if (table ? has_histograms : restores)
 			add_histograms(table, &stored, selection->trace, rows_by_site, *thread);
 	}
-	for (size_t row = 1;
-	     sums && restores && row < stored.columns[METRIC_TIME][FIGURE_TOTAL].count; row++) {
-		const uint64_t total = MIN(total_of(&stored, row), self_of(sums, 0));
-
-		metrics_add(sums, METRIC_TIME, FIGURE_TOTAL, row,
-			    total - MIN(total, total_of(sums, row)));
-	}
+	if (sums && restores)
+		restore_totals(sums, &stored, &single, rows_by_site, limit);
 }

@@ -45,5 +45,5 @@ void read_call_times(const struct selection *selection, const uint32_t *rows_by_
  * merged have lost their callees, so this raises the totals of the sums to those that the file has
  * stored.
  */
-void load_call_times(const struct selection *selection, const uint32_t *rows_by_site,
+void load_call_times(const struct selection *selection, const uint32_t *rows_by_site, size_t limit,
 		     struct call_time_table *table, struct metrics *sums);

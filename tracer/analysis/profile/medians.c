@@ -91,8 +91,9 @@ bool find_errors(struct metrics *rows, const struct runs *runs, run_measurer *me
 	struct runs cheaper = *runs;
 	AUTO_METRICS other = { 0 };
 
-	cheaper.all.clock.hook_share = 1 - calibration_error(runs->all.trace);
-	if (!runs->all.clock.compensates || cheaper.all.clock.hook_share == 1)
+	cheaper.all.timeline.hook_share = cheaper.all.clock.hook_share =
+		1 - calibration_error(runs->all.trace);
+	if (!runs->all.timeline.compensates || cheaper.all.clock.hook_share == 1)
 		return true;
 	if (!take_medians(&other, &cheaper, measure, context))
 		return false;

@@ -100,6 +100,7 @@ static struct slow_call describe(const struct call_reader *reader, const struct 
 		path[i] = reader->callers.items[depth - length + i].function;
 	path[length - 1] = call->function;
 	return (struct slow_call){ .start = call->start,
+				   .end = call->end,
 				   .total = call->total,
 				   .self = call->self,
 				   .time = time,
@@ -116,7 +117,7 @@ static bool take_histogram(struct subject_calls *calls, const struct selection *
 
 	for (size_t site = 0; site < selection->trace->sites.count; site++)
 		rows[site] = subject->by_function[selection->names.by_site[site]];
-	load_call_times(selection, rows, &table, NULL);
+	load_call_times(selection, rows, SUBJECT_GROUP + 1, &table, NULL);
 	vector_grow(&table.rows, SUBJECT_GROUP + 1);
 	histogram_join(&calls->durations, &table.rows.items[SUBJECT_GROUP]
 						   .of[by_self ? FIGURE_SELF : FIGURE_TOTAL]

@@ -20,7 +20,8 @@ bool *subject_functions(const struct names *names, const char *name);
 bool subject_refuse(const struct selection *selection, const char *name);
 
 struct slow_call {
-	uint64_t start, total, self;
+	uint64_t start, end; /* on the timeline's clock */
+	uint64_t total, self;
 	uint64_t time; /* the one of those two that it is ranked by */
 	uint32_t thread;
 	size_t depth; /* 1 for a call with no caller */

@@ -80,7 +80,8 @@ static bool measure_run(void *context, const struct run *run, struct metrics *ro
 		value_table_read(flattening->request->values, selection, flattening->call_times,
 				 rows);
 	else if (selection->trace->is_aggregate)
-		load_call_times(selection, flattening->rows_by_site, flattening->call_times, rows);
+		load_call_times(selection, flattening->rows_by_site, flattening->rows,
+				flattening->call_times, rows);
 	else if (!flattening->profile || flattening->call_times)
 		read_call_times(selection, flattening->rows_by_site, flattening->rows,
 				flattening->call_times, flattening->profile ? NULL : rows);
@@ -105,6 +106,7 @@ static bool measure_tasks(void *context, const struct run *all, struct metrics *
 		AUTO_METRICS whole = { 0 };
 
 		thread.selection.clock = all->selection.clock;
+		thread.selection.timeline = all->selection.timeline;
 		measure_run(context, &thread, &whole);
 
 		/*

@@ -154,7 +154,8 @@ static bool add_timeline(const struct tree_builder *builder, const struct select
 	bool has_room = true;
 
 	vector_push(&position.path, 0);
-	selection_reader_init(&reader, selection, thread, builder->with_waits ? READ_WAITS : 0);
+	selection_reader_init(&reader, selection, thread,
+			      READ_SUMS | (builder->with_waits ? READ_WAITS : 0));
 	for (size_t count;
 	     has_room && (count = selection_read_as(&reader, builder->tags, events));) {
 		add_events(builder, &position, events, count);

@@ -3,59 +3,23 @@
 #include <assert.h>
 #include <sys/param.h>
 
+#include "analysis/read/path_times.h"
 #include "base/map.h"
 #include "filter/filter_fast.h"
 
-/* By path: the nanoseconds that hooks took within its self time. The caller frees them. */
-static double *find_hook_times(const struct selection *selection, uint32_t thread)
+static void add_self_time(struct shown_path *sum, const struct trace *trace,
+			  const struct path *path, const struct path_time *time,
+			  const struct correction *corrections)
 {
-	const struct trace *trace = selection->trace;
-	const path_list *paths = &trace->events.items[thread].paths;
-	double *times = NEW_ARRAY(double, paths->count);
-	CLEANUP(retimer_deinit) struct retimer retimer;
+	const uint64_t function = trace->sites.items[path->site].function;
 
-	retimer_init(&retimer, trace, thread, &selection->clock);
-	for (size_t i = 0; i < paths->count; i++) {
-		const struct path *path = &paths->items[i];
-		const uint64_t style = trace->sites.items[path->site].style;
-		const uint64_t parent_style =
-			trace->sites.items[paths->items[path->parent].site].style;
-		const double calls = (double)path->figures.calls;
-
-		/*
-		 * Callees are not all children, so each is first taken to have its caller's style.
-		 */
-		times[i] +=
-			calls * retimer_call_cost(&retimer, style, true) +
-			(double)path->figures.callees * retimer_call_cost(&retimer, style, false);
-		if (i)
-			times[path->parent] +=
-				calls * (retimer_call_cost(&retimer, style, false) -
-					 retimer_call_cost(&retimer, parent_style, false));
-	}
-	return times;
-}
-
-static void add_self_time(struct shown_path *sum, const struct path_sums *figures,
-			  const struct clock_choice *clock, double hooks)
-{
-	uint64_t running = figures->self, paused = figures->paused;
-
+	sum->self += corrections ? corrected(corrections[function], time->running,
+					     path_doubt(trace, path, time), time->hooks) :
+				   time->running;
 	for (int kind = 0; kind < WAIT_KINDS; kind++) {
-		const uint64_t in_pause = clock->compensates ? figures->waited_in_pause[kind] : 0;
-		const uint64_t waited = clock->cpu_only ? 0 : figures->waited[kind] - in_pause;
-
-		running -= figures->waited[kind];
-		paused -= MIN(paused, in_pause);
-		sum->waited[kind] += waited;
-		sum->self += waited;
+		sum->waited[kind] += time->waited[kind];
+		sum->self += time->waited[kind];
 	}
-	if (clock->compensates) {
-		running -= MIN(running, paused);
-		running -=
-			hooks < (double)running ? MIN((uint64_t)MAX(hooks, 0), running) : running;
-	}
-	sum->self += running;
 }
 
 shown_path_list aggregate_paths(const struct selection *selection, uint32_t thread)
@@ -63,7 +27,12 @@ shown_path_list aggregate_paths(const struct selection *selection, uint32_t thre
 	const path_list *paths = &selection->trace->events.items[thread].paths;
 	const struct filter_setup *setup = selection->setup;
 	const uint32_t depth = MIN(selection->depth, MAX_LEVELS);
-	AUTO_FREE double *hook_times = find_hook_times(selection, thread);
+	const struct correction *corrections =
+		selection->corrector ?
+			corrections_for(selection->corrector, thread, &selection->clock) :
+			NULL;
+	AUTO_FREE struct path_time *times =
+		find_path_times(selection->trace, thread, &selection->clock);
 	AUTO_FREE uint32_t *states = NEW_ARRAY(uint32_t, paths->count); /* of the filter */
 	AUTO_FREE uint32_t *images = NEW_ARRAY(uint32_t, paths->count);
 	shown_path_list shown = { 0 };
@@ -84,8 +53,8 @@ shown_path_list aggregate_paths(const struct selection *selection, uint32_t thre
 			vector_push(&shown, (struct shown_path){ images[path->parent], site,
 								 path->flags & PATH_RESUMED,
 								 .calls = path->figures.calls });
-		add_self_time(&shown.items[images[i]], &path->figures, &selection->clock,
-			      hook_times[i]);
+		add_self_time(&shown.items[images[i]], selection->trace, path, &times[i],
+			      corrections);
 	}
 	return shown;
 }

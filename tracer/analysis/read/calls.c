@@ -49,13 +49,15 @@ static void enter(struct call_reader *reader, const struct event *event, struct 
 {
 	const uint32_t function = reader->selection->names.by_site[event->site];
 
-	vector_push(&reader->callers, (struct call){ .number = ++reader->entries,
-						     .site = event->site,
-						     .function = function,
-						     .flags = event->flags,
-						     .is_outermost = !reader->nesting[function]++,
-						     .start = event->time,
-						     .arguments = reader->arguments.count });
+	vector_push(&reader->callers,
+		    (struct call){ .number = ++reader->entries,
+				   .site = event->site,
+				   .function = function,
+				   .flags = event->flags,
+				   .is_outermost = !reader->nesting[function]++,
+				   .start = event->time,
+				   .total = -selection_duration_time(&reader->reader, event->time),
+				   .arguments = reader->arguments.count });
 	if (cursor_left(&items))
 		put_bytes(&reader->arguments, items.at, cursor_left(&items));
 }
@@ -64,7 +66,8 @@ static void leave(struct call_reader *reader, const struct event *event, struct 
 {
 	*call = reader->callers.items[--reader->callers.count];
 	call->flags |= event->flags;
-	call->total = event->time - call->start;
+	call->end = event->time;
+	call->total += selection_duration_time(&reader->reader, event->time);
 	call->self += call->total;
 	if (reader->callers.count)
 		vector_last(&reader->callers).self -= call->total;

@@ -8,7 +8,8 @@ struct call {
 	uint32_t site, function;
 	uint32_t flags; /* of its entry and its exit */
 	bool is_outermost; /* of the open calls of its function */
-	uint64_t start, total, self;
+	uint64_t start, end; /* on the timeline's clock */
+	uint64_t total, self;
 	size_t arguments; /* where the items of its entry begin in the reader's buffer */
 };
 

@@ -57,7 +57,7 @@ static bool has_waits(const struct selection *selection)
 
 static bool has_errors(const struct selection *selection)
 {
-	return selection->clock.compensates && calibration_error(selection->trace) > 0;
+	return selection->timeline.compensates && calibration_error(selection->trace) > 0;
 }
 
 static bool has_faults(const struct selection *selection)

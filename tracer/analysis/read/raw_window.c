@@ -65,7 +65,7 @@ void find_raw_window(const struct selection *selection, uint32_t thread, uint64_
 	for (size_t count; !is_over(&search) &&
 			   (count = wait_merger_next(&reader.merger, &reader.reader, events));) {
 		retime(&reader.retimer, events, count, retimed);
-		follow_batch(&search, events, count, retimed, selection->clock.cpu_only);
+		follow_batch(&search, events, count, retimed, selection->timeline.cpu_only);
 	}
 	selection_reader_deinit(&reader);
 	/* After the last event, the two clocks keep their distance. */

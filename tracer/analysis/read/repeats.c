@@ -33,7 +33,7 @@ struct repeats *repeats_create(const struct selection *selection, uint32_t threa
 {
 	struct repeats *repeats = NEW(struct repeats);
 
-	selection_reader_init(&repeats->reader, selection, thread, flags);
+	selection_reader_init(&repeats->reader, selection, thread, flags | READ_DURATIONS);
 	repeats->compare_values = compare_values;
 	repeats->first = repeats->end = 1;
 	vector_grow(&repeats->stack, 1);

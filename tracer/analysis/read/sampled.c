@@ -8,7 +8,8 @@
 void sample_reader_init(struct sample_reader *reader, const struct selection *selection)
 {
 	*reader = (struct sample_reader){ .chosen = selection, .selection = *selection };
-	reader->selection.clock = (struct clock_choice){ 0 };
+	reader->drops_tracer = selection->clock.compensates && calibration_error(selection->trace);
+	reader->selection.timeline = (struct clock_choice){ 0 };
 }
 
 static void open_thread(struct sample_reader *reader, uint32_t thread)
@@ -140,8 +141,7 @@ static bool next_of_thread(struct sample_reader *reader, struct sample *sample)
 	while (sample_take(&reader->samples, setup ? setup->from : 0, sample) &&
 	       (!setup || sample->time <= setup->until)) {
 		if (sampled_addresses[sample->sampled_address].flags & ADDRESS_IN_TRACER &&
-		    (reader->chosen->clock.compensates ||
-		     counters[sample->counter].flags & COUNTER_IS_FAULTS))
+		    (reader->drops_tracer || counters[sample->counter].flags & COUNTER_IS_FAULTS))
 			continue;
 		follow_shown_calls(reader, sample->time);
 		if (reader->stack.count || is_kept_outside(reader, sample))

@@ -19,6 +19,7 @@ struct sample_reader {
 	const struct selection *chosen;
 	struct selection selection; /* a copy of the chosen one, on the recorded clock */
 	struct filter_setup setup; /* the copy's setup, with its range on that clock */
+	bool drops_tracer; /* its hooks' time has been taken out */
 	bool is_reading;
 	struct sideband_reader samples;
 	struct selection_reader shown;

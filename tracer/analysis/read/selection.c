@@ -68,7 +68,8 @@ static bool choose_threads(struct selection *selection, const tid_list *tids)
 		vector_each(tid, tids)
 			wanted |= *tid == trace->threads.items[thread].tid;
 
-		const bool has_samples = wanted && trace->events.items[thread].samples.count;
+		const bool has_samples = wanted && trace->events.items[thread].samples.count &&
+					 trace_is_sampled(trace);
 
 		selection->has_samples |= has_samples;
 		if ((wanted && trace->events.items[thread].blocks.count) ||
@@ -93,6 +94,8 @@ static bool choose_counter(struct selection *selection, const struct selection_r
 	for (uint32_t i = 1; name && i < trace->counters.count; i++) {
 		const char *known = trace->counters.items[i].name;
 
+		if (!was_asked_for(trace, i))
+			continue;
 		selection->counter = i;
 		if (!strcmp(known, name))
 			return true;
@@ -102,6 +105,23 @@ static bool choose_counter(struct selection *selection, const struct selection_r
 	vector_push(&names, '\0');
 	return !name || fail("%s has no samples of '%s', only of %s", trace->path, name,
 			     (char *)names.items);
+}
+
+static void choose_clocks(struct selection *selection, const struct selection_request *request)
+{
+	const struct trace *trace = selection->trace;
+
+	selection->clock = (struct clock_choice){ 1, !request->no_compensation,
+						  .cpu_only = request->time == TIME_CPU };
+	selection->timeline = (struct clock_choice){ 1, request->compensates,
+						     .cpu_only = request->time == TIME_CPU };
+	vector_each(site, &trace->sites)
+		selection->clock.has_untimed |= site->flags & SITE_UNTIMED;
+	selection->timeline.has_untimed =
+		selection->clock.has_untimed && selection_is_retimed(selection);
+	if (request->compensates && !calibration_error(trace))
+		warning("%s does not say what its hooks cost, so only the tracer's pauses are taken out",
+			trace->path);
 }
 
 bool selection_init(struct selection *selection, struct trace *trace,
@@ -123,18 +143,20 @@ bool selection_init(struct selection *selection, struct trace *trace,
 
 	uint64_t last = find_span(trace, &selection->origin);
 
-	selection->clock =
-		(struct clock_choice){ 1, request->compensates, request->time == TIME_CPU };
-	if (request->compensates && !calibration_error(trace))
-		warning("%s does not say what its hooks cost, so only the tracer's pauses are taken out",
-			trace->path);
-	if (!rules_need_filter(rules) && !request->range.text && !selection_is_retimed(selection))
-		return true;
-	selection->setup = NEW(struct filter_setup);
-	filter_setup_init(selection->setup, rules);
-	if (request->range.text)
-		set_window(selection, &request->range, last);
-	apply_rules_to_trace(selection->setup, rules, trace, &selection->names);
+	/* The times of gaps and snapshots are told as they happen, when no first event may be
+	 * known. */
+	if (trace->run->is_origin && (trace->gaps.count > 1 || trace->run->snapshot.reason))
+		selection->origin = 0;
+	choose_clocks(selection, request);
+	if (rules_need_filter(rules) || request->range.text || selection_is_retimed(selection)) {
+		selection->setup = NEW(struct filter_setup);
+		filter_setup_init(selection->setup, rules);
+		if (request->range.text)
+			set_window(selection, &request->range, last);
+		apply_rules_to_trace(selection->setup, rules, trace, &selection->names);
+	}
+	if (selection->clock.compensates && !request->no_samples)
+		selection->corrector = corrector_create(selection);
 	return true;
 }
 
@@ -146,18 +168,61 @@ void selection_deinit(struct selection *selection)
 	if (selection->setup)
 		filter_setup_deinit(selection->setup);
 	free(selection->setup);
+	corrector_destroy(selection->corrector);
 	trace_close(selection->trace);
+}
+
+/* On another clock, a block's times are known only by reading all before it. */
+static uint64_t start_of(const struct selection *selection)
+{
+	return selection->setup && !selection_is_retimed(selection) ? selection->setup->from : 0;
+}
+
+static bool has_two_clocks(const struct selection *selection)
+{
+	return selection->clock.compensates != selection->timeline.compensates ||
+	       selection->clock.has_untimed != selection->timeline.has_untimed;
+}
+
+static bool filters_by_time(const struct filter_setup *setup)
+{
+	return setup->time || setup->actions & ACTION_TIME || setup->from ||
+	       setup->until != FILTER_FOREVER || setup->toggles.count || setup->finishes.count;
+}
+
+static struct clock_map *map_of(struct selection_reader *reader)
+{
+	const struct selection *selection = reader->selection;
+
+	if (!reader->map)
+		clock_map_init(reader->map = NEW(struct clock_map), selection->trace,
+			       reader->thread,
+			       (struct clock_choice[]){ selection->timeline, selection->clock },
+			       selection->has_waits, start_of(selection));
+	return reader->map;
 }
 
 void selection_reader_init(struct selection_reader *reader, const struct selection *selection,
 			   uint32_t thread, unsigned flags)
 {
 	const struct filter_setup *setup = selection->setup;
-	/* On another clock, a block's times are known only by reading all before it. */
-	uint64_t from = setup && !selection_is_retimed(selection) ? setup->from : 0;
+	const struct correction *corrections =
+		flags & READ_SUMS && selection->corrector ?
+			corrections_for(selection->corrector, thread, &selection->clock) :
+			NULL;
+	const bool leaves_timeline =
+		corrections || (flags & (READ_DURATIONS | READ_SUMS) && has_two_clocks(selection));
+	/*
+	 * Unless a filter needs the timeline's clock, one reading will do. A reader with no filter
+	 * cuts the depth before anything could be retimed, and cannot split a batch of annotations.
+	 */
+	const bool is_direct = leaves_timeline && (setup ? !filters_by_time(setup) :
+							   selection->depth == DEPTH_UNLIMITED &&
+								   !(flags & READ_ANNOTATIONS));
 
 	assert(!selection->trace->is_aggregate);
-	*reader = (struct selection_reader){ selection, .flags = flags };
+	*reader = (struct selection_reader){ selection, thread, flags,
+					     .converts = leaves_timeline && !is_direct };
 	reader_init(&reader->reader, selection->trace, thread,
 		    setup ? DEPTH_UNLIMITED : selection->depth);
 	if (flags & READ_ANNOTATIONS)
@@ -165,21 +230,25 @@ void selection_reader_init(struct selection_reader *reader, const struct selecti
 	if (setup) {
 		filter_init(&reader->filter, setup, thread, selection->depth,
 			    flags & READ_ANNOTATIONS);
-		reader_skip_to(&reader->reader, from);
+		reader_skip_to(&reader->reader, start_of(selection));
 	}
-	/*
-	 * No hook's cost is taken out of a wait, so the retimer needs the waits even if the caller
-	 * does not.
-	 */
-	if (selection->has_waits && (flags & READ_WAITS || selection_is_retimed(selection)))
-		wait_merger_init(&reader->merger, selection->trace, thread, from);
-	retimer_init(&reader->retimer, selection->trace, thread, &selection->clock);
+	retimer_init(&reader->retimer, selection->trace, thread,
+		     is_direct ? &selection->clock : &selection->timeline);
+	(reader->converts ? &map_of(reader)->to : &reader->retimer)->corrections = corrections;
+	/* No hook's cost is taken out of a wait, so a retimer needs them even if the caller does
+	 * not. */
+	if (selection->has_waits &&
+	    (flags & READ_WAITS || !clock_is_recorded(&reader->retimer.choice)))
+		wait_merger_init(&reader->merger, selection->trace, thread, start_of(selection));
 	reader->reader.with_marks = flags & READ_MARKS;
-	reader->reader.with_tracer_work = selection->clock.compensates;
+	reader->reader.with_tracer_work = reader->retimer.choice.compensates;
 }
 
 void selection_reader_deinit(struct selection_reader *reader)
 {
+	if (reader->map)
+		clock_map_deinit(reader->map);
+	free(reader->map);
 	wait_merger_deinit(&reader->merger);
 	retimer_deinit(&reader->retimer);
 	filter_deinit(&reader->filter);
@@ -187,32 +256,75 @@ void selection_reader_deinit(struct selection_reader *reader)
 	vector_deinit(&reader->annotations);
 }
 
-static void feed_filter(struct selection_reader *reader, struct event *events, size_t count)
+/* Gives a batch on the retimer's clock, before any filter. It may be empty before the end. */
+static bool read_retimed(struct selection_reader *reader,
+			 struct event events[EVENT_BATCH + RETIME_SLACK], size_t *count)
+{
+	if (clock_is_recorded(&reader->retimer.choice))
+		return (*count = wait_merger_next(&reader->merger, &reader->reader, events));
+
+	struct event raw[EVENT_BATCH];
+	const size_t read = wait_merger_next(&reader->merger, &reader->reader, raw);
+
+	*count = retime(&reader->retimer, raw, read, events);
+	if (reader->retimer.has_put_waits && !(reader->flags & READ_WAITS))
+		*count = drop_waits(events, *count);
+	return read;
+}
+
+static size_t read_filtered(struct selection_reader *reader, struct event events[EVENT_BATCH])
+{
+	struct event unfiltered[EVENT_BATCH + RETIME_SLACK];
+	struct filter *filter = &reader->filter;
+	size_t count, read;
+
+	while (!(count = filter_take(filter, events, &reader->annotations)) && !filter->ended &&
+	       read_retimed(reader, unfiltered, &read)) {
+		clip_waits(unfiltered, read, MIN(filter->setup->until, filter->setup->finish));
+		filter_feed(filter, unfiltered, read,
+			    cursor_over(reader->annotations.items, reader->annotations.count));
+	}
+	return count;
+}
+
+static size_t read_direct(struct selection_reader *reader, struct event events[EVENT_BATCH])
 {
 	struct event retimed[EVENT_BATCH + RETIME_SLACK];
+	size_t count = reader->spilt_count;
 
-	if (selection_is_retimed(reader->selection)) {
-		count = retime(&reader->retimer, events, count, retimed);
-		events = retimed;
-		if (reader->selection->has_waits && !(reader->flags & READ_WAITS))
-			count = drop_waits(events, count);
-	}
-	clip_waits(events, count, MIN(reader->filter.setup->until, reader->filter.setup->finish));
-	filter_feed(&reader->filter, events, count,
-		    cursor_over(reader->annotations.items, reader->annotations.count));
+	memcpy(retimed, reader->spilt, sizeof(reader->spilt));
+	while (!count && read_retimed(reader, retimed, &count))
+		continue;
+	reader->spilt_count = count - MIN(count, EVENT_BATCH);
+	memcpy(reader->spilt, retimed + EVENT_BATCH, reader->spilt_count * sizeof(*retimed));
+	memcpy(events, retimed, (count - reader->spilt_count) * sizeof(*retimed));
+	return count - reader->spilt_count;
 }
 
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH])
 {
-	struct filter *filter = &reader->filter;
-	size_t count;
+	const size_t count = reader->filter.setup ?
+				     read_filtered(reader, events) :
+			     clock_is_recorded(&reader->retimer.choice) ?
+				     wait_merger_next(&reader->merger, &reader->reader, events) :
+				     read_direct(reader, events);
 
-	if (!filter->setup)
-		return wait_merger_next(&reader->merger, &reader->reader, events);
-	while (!(count = filter_take(filter, events, &reader->annotations)) && !filter->ended &&
-	       (count = wait_merger_next(&reader->merger, &reader->reader, events)))
-		feed_filter(reader, events, count);
+	if (reader->converts)
+		clock_map_convert(reader->map, events, count);
 	return count;
+}
+
+uint64_t selection_duration_time(struct selection_reader *reader, uint64_t time)
+{
+	assert(!(reader->flags & (READ_DURATIONS | READ_SUMS)));
+	return has_two_clocks(reader->selection) ? clock_map_time(map_of(reader), time) : time;
+}
+
+uint64_t selection_wait_duration(struct selection_reader *reader, struct event wait)
+{
+	if (has_two_clocks(reader->selection))
+		clock_map_convert(map_of(reader), &wait, 1);
+	return wait.paused;
 }
 
 size_t selection_read_as(struct selection_reader *reader, const uint32_t *by_site,

@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "analysis/read/clock_map.h"
+#include "analysis/read/corrections.h"
 #include "analysis/read/names.h"
-#include "analysis/read/retime.h"
-#include "analysis/read/waiting.h"
 #include "filter/filter.h"
 
 typedef VECTOR(uint64_t) tid_list;
@@ -40,7 +40,8 @@ struct selection_request {
 	struct rules rules;
 	struct time_range range;
 	tid_list tids;
-	bool compensates;
+	bool compensates; /* timelines and filters too, and not only durations */
+	bool no_compensation;
 	bool no_waits;
 	enum sample_use samples;
 	bool no_samples;
@@ -60,10 +61,13 @@ struct selection {
 	uint32_t counter; /* the event whose samples are shown; 0 if no samples are used */
 	bool has_samples; /* some chosen thread has, whether they are used or not */
 	uint32_t depth; /* the time of deeper calls counts as their callers' own */
-	uint64_t origin; /* the time of the trace's first event, or else of its first sample */
+	uint64_t origin; /* of elapsed times: as a rule, that of the first event or else sample */
 	char **filters; /* the filters' words; never NULL */
 	struct filter_setup *setup; /* NULL if no filter but the depth applies */
-	struct clock_choice clock;
+	struct clock_choice clock; /* of durations */
+	struct clock_choice
+		timeline; /* the clock of timestamps, and of the filters that go by time */
+	struct corrector *corrector; /* of sums; NULL if no samples correct them */
 	bool has_waits; /* the trace has waits, and the user has not left them out */
 };
 
@@ -75,9 +79,10 @@ bool selection_init(struct selection *selection, struct trace *trace,
 		    struct selection_request *request);
 void selection_deinit(struct selection *selection);
 
+/* Whether timestamps and filters have left the recorded clock. */
 static inline bool selection_is_retimed(const struct selection *selection)
 {
-	return selection->clock.compensates || selection->clock.cpu_only;
+	return !clock_is_recorded(&selection->timeline);
 }
 
 /* What the rules make of the function that a sampled address is in. */
@@ -89,22 +94,30 @@ static inline uint32_t selection_address_actions(const struct selection *selecti
 				  0;
 }
 
-/* What a reader gives besides entries, exits and waits for the recorder. */
+/* What a reader gives besides entries and exits, and on which clock if not the timeline's. */
 enum read_flag {
 	READ_WAITS = 1 << 0, /* blocked and preempted pauses, if the selection has them */
 	READ_ANNOTATIONS = 1 << 1,
 	READ_MARKS = 1 << 2, /* needs READ_ANNOTATIONS, since a mark's text is one */
-	READ_ALL = READ_WAITS | READ_ANNOTATIONS | READ_MARKS
+	READ_ALL = READ_WAITS | READ_ANNOTATIONS | READ_MARKS,
+	READ_DURATIONS = 1 << 3, /* the clock of durations */
+	/* That clock as the samples correct it. Only one such reader may be open at a time. */
+	READ_SUMS = 1 << 4,
 };
 
 /* Reads the selected calls of one thread. It must not move. */
 struct selection_reader {
 	const struct selection *selection;
+	uint32_t thread;
 	unsigned flags;
 	struct reader reader;
 	struct wait_merger merger;
 	struct retimer retimer;
 	struct filter filter;
+	struct clock_map *map; /* to the clock of durations; NULL until it is needed */
+	bool converts; /* its events go through the map, after the filter */
+	struct event spilt[RETIME_SLACK]; /* the end of a batch that the retimer made too long */
+	size_t spilt_count;
 	byte_buffer annotations; /* the annotations of the last batch */
 };
 
@@ -117,8 +130,19 @@ void selection_reader_deinit(struct selection_reader *reader);
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH]);
 
 /*
- * The same, but each entry's site is replaced by its item in the table, which must not be 0. In a
- * pass of their own the look-ups overlap, instead of each holding up the work that depends on it.
+ * For a reader on the timeline's clock: what the clock of durations read at the time of an event
+ * that it gave. The times that are asked for must not fall.
+ */
+uint64_t selection_duration_time(struct selection_reader *reader, uint64_t time);
+
+/* Likewise, what is left of a pause that it gave. A wait within the tracer is none of the
+ * program's. */
+uint64_t selection_wait_duration(struct selection_reader *reader, struct event wait);
+
+/*
+ * As selection_read_sites, but each entry's site is replaced by its item in the table, which must
+ * not be 0. In a pass of their own the look-ups overlap, instead of each holding up the work that
+ * depends on it.
  */
 size_t selection_read_as(struct selection_reader *reader, const uint32_t *by_site,
 			 struct event events[EVENT_BATCH]);

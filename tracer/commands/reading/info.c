@@ -14,7 +14,8 @@ static int run(int argc, char **argv)
 	AUTO_SELECTION selection = { 0 };
 
 	options_parse(&info_command, groups, OPERANDS_NONE, argc, argv);
-	if (!open_selection(&selection, data_path(&common), &(struct selection_options){ 0 }))
+	if (!open_selection(&selection, data_path(&common),
+			    &(struct selection_options){ .request.no_compensation = true }))
 		return EXIT_FAILURE;
 	output_open(!common.no_pager, common.color);
 	print_info(&selection, format);

@@ -10,6 +10,8 @@
 #define THREADS_SHOWN 4
 #define FRAMES_SHOWN 16
 
+#define LONG_WAIT_FOR_RECORDER (250 * NS_PER_MS)
+
 static bool set_pid(void *field, const char *text, const struct option_spec *spec)
 {
 	return parse_positive32(spec->name, text, INT32_MAX, field);
@@ -91,6 +93,10 @@ static void summarise(const struct record_result *result, const struct record_re
 		if (result->end.lost[loss])
 			warning("lost %s call%s: %s", count_text(result->end.lost[loss]).text,
 				plural(result->end.lost[loss]), loss_cause(loss));
+	if (result->end.paused >= LONG_WAIT_FOR_RECORDER)
+		log_message(
+			"threads waited %s in all for the recorder, which was short of CPU or disk; durations leave that out",
+			duration_text(result->end.paused).text);
 	/* The counts of threads and samples are the whole run's. */
 	if (request->ring_size) {
 		log_message("%s call%s, %s in %s, %s lost", count_text(result->calls).text,

@@ -90,6 +90,8 @@ const struct option_spec record_specs[] = {
 	  FIELD(pinning) },
 	{ "sample", 0, NULL, "also sample the instruction pointer, which needs\nno instrumentation",
 	  set_flag, FIELD(samples) },
+	{ "no-samples", 0, NULL, "do not take the samples that make self times true", set_flag,
+	  FIELD(no_samples), .excludes = "sample hz sample-event" },
 	{ "hz", 0, "N", "sample N times in a second of CPU (default: 4000)", set_hz, FIELD(hz) },
 	{ "sample-event", 0, "EVENT",
 	  "sample cpu-clock (default), page-faults,\nmajor-faults, cycles, instructions, branches,\nbranch-misses, cache-references or cache-misses",

@@ -42,6 +42,7 @@ void run_write_record(const struct run *run)
 
 	record.wall_start = wall_ns - (monotonic_ns() - timebase->origin);
 	record.monotonic_start = timebase->origin;
+	record.is_origin = true;
 	record.version = FTR_VERSION;
 	record.directory = record.directory ?: directory;
 	record.host = system.nodename;

@@ -11,6 +11,8 @@
 
 #define MAX_PARANOID 2
 #define MAX_PARANOID_FOR_KERNEL 1
+#define STEADY_HZ 1000
+#define BURST_HZ 11000
 #define PAGE_FAULTS (&counter_kinds[1])
 
 const struct counter_kind counter_kinds[] = {
@@ -46,6 +48,28 @@ void counters_add_faults(struct counters *counters)
 	if (!counters->count || counters->items->kind != PAGE_FAULTS || counters->items->hz)
 		counters_add(counters, PAGE_FAULTS, 0);
 	counters->items[counters->count - 1].is_faults = true;
+}
+
+void counters_add_default(struct counters *counters)
+{
+	static const struct counter_kind nothing = { "dummy", PERF_COUNT_SW_DUMMY,
+						     .type = PERF_TYPE_SOFTWARE };
+
+	if (counters->count && counters->items->kind->is_time)
+		return;
+
+	/* At the kernel's very limit it would throttle, and leave holes. */
+	const uint32_t most = (uint32_t)MAX(max_hz() / 2, 1);
+	const bool has_kernel = rings_may_see_kernel();
+
+	assert(counters->count + 2 <= MAX_COUNTERS);
+	if (!counters->count)
+		counters->items[counters->count++] =
+			(struct counter){ &nothing, .role = ROLE_BOOKKEEPING };
+	counters->items[counters->count++] = (struct counter){ counter_kinds, MIN(STEADY_HZ, most),
+							       has_kernel, .role = ROLE_STEADY };
+	counters->items[counters->count++] = (struct counter){ counter_kinds, MIN(BURST_HZ, most),
+							       has_kernel, .role = ROLE_BURST };
 }
 
 void counters_explain_limits(const struct counters *counters)

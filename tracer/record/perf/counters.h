@@ -19,14 +19,28 @@ struct counter_kind {
 /* The first is the default. */
 extern const struct counter_kind counter_kinds[];
 
+/* Unless the CPU's clock was asked for, a recording samples it with the last two of these. */
+enum counter_role {
+	ROLE_ASKED,
+	ROLE_BOOKKEEPING, /* gives no samples, but the records of threads and code while the others
+			     rest */
+	ROLE_STEADY,
+	/*
+	 * Adds to the steady rate at first, for the sake of short runs. It is an event of its own,
+	 * because a new period would not reach the threads that have inherited the old one.
+	 */
+	ROLE_BURST,
+};
+
 struct counter {
 	const struct counter_kind *kind;
 	uint32_t hz; /* 0 for every occurrence */
 	bool has_kernel; /* we may sample there too */
 	bool is_faults; /* see COUNTER_IS_FAULTS */
+	enum counter_role role;
 };
 
-/* All zero is no sampling. A counter's number in the trace is its index plus one. */
+/* All zero is no sampling. Those that were asked for come first. */
 struct counters {
 	struct counter items[MAX_COUNTERS];
 	size_t count;
@@ -37,6 +51,9 @@ void counters_add(struct counters *counters, const struct counter_kind *kind, ui
 
 /* Every page fault. If there is such a counter already, it serves. */
 void counters_add_faults(struct counters *counters);
+
+/* The samples that only apportion time, unless there are samples of time already. */
+void counters_add_default(struct counters *counters);
 
 /* Says what is missed, if the kernel may not be sampled. */
 void counters_explain_limits(const struct counters *counters);

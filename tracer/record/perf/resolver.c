@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/symbolize/mapped_file.h"
+#include "symbols/coverage.h"
 
 #define VDSO "[vdso]"
 #define ANONYMOUS "[anon]"
@@ -22,13 +23,15 @@ struct mapped_file {
 	bool is_anonymous;
 	uint64_t tracer_start, tracer_end; /* the runtime's code in it */
 	uint64_t end; /* of its memory, as an address in the file */
-	struct map addresses; /* by address */
+	struct map addresses, functions; /* sampled addresses, and coarse ones, by address */
 };
 
 void resolver_deinit(struct resolver *resolver)
 {
-	vector_each(file, &resolver->files)
+	vector_each(file, &resolver->files) {
 		map_deinit(&file->addresses);
+		map_deinit(&file->functions);
+	}
 	vector_deinit(&resolver->files);
 	map_deinit(&resolver->file_numbers);
 	map_deinit(&resolver->numbers);
@@ -224,6 +227,16 @@ static uint32_t whole_address(struct resolver *resolver, const char *path, const
 			      code_named(0, 0, name), 0, flags);
 }
 
+static bool leads_to_hook(const char *name)
+{
+	AUTO_FREE char *import = text_copy(name);
+	char *suffix = strstr(import, "@plt");
+
+	if (suffix)
+		*suffix = '\0';
+	return suffix && hook_named(import);
+}
+
 static uint32_t address_in_file(struct resolver *resolver, uint32_t number, uint64_t address,
 				bool is_stub)
 {
@@ -235,6 +248,7 @@ static uint32_t address_in_file(struct resolver *resolver, uint32_t number, uint
 			is_stub ? code_named(0, 0, "[stubs]") :
 				  code_name_in_file(module_of(resolver, number), address);
 
+		is_tracer |= leads_to_hook(code.name);
 		map_put(&file->addresses, address,
 			address_number(resolver, number, code, is_stub ? 0 : address,
 				       is_tracer ? ADDRESS_IN_TRACER : 0));
@@ -316,12 +330,52 @@ uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
 {
 	const uint64_t address = sample->sample.address;
 	/* Of a fault, what matters is the code that handed the kernel that memory. */
-	const bool is_fault = resolver->counters->items[sample->sample.counter - 1].kind->is_rare;
+	const bool is_fault = resolver->counters->items[sample->sample.counter].kind->is_rare;
 
 	if (!sample->sample.kernel_address || is_tracers(resolver, space, address) ||
 	    (is_fault && ranges_find(&space->code, address)))
 		return user_address(resolver, space, sample);
 	return kernel_address(resolver, sample->sample.kernel_address);
+}
+
+/* One sampled address for all of a function, or for all of the tracer. It has no source line. */
+static uint32_t coarse_address(struct resolver *resolver, uint32_t function, uint64_t flags)
+{
+	const struct trace_sampled_address sampled = { function, .flags = flags };
+	const uint64_t key = XXH3_64bits(&sampled, sizeof(sampled));
+
+	if (!map_get(&resolver->numbers, key))
+		map_put(&resolver->numbers, key,
+			symbolizer_add_address(resolver->symbolizer, NULL, &sampled));
+	return map_get(&resolver->numbers, key);
+}
+
+uint32_t resolver_find_function(struct resolver *resolver, const struct code_space *space,
+				const struct perf_record *sample)
+{
+	const uint64_t address = sample->sample.address;
+	const struct range *range = ranges_find(&space->code, address);
+
+	if (is_tracers(resolver, space, address))
+		return coarse_address(resolver, 0, ADDRESS_IN_TRACER);
+	if (!range || !module_of(resolver, range->owner)->symbols_wanted)
+		return 0;
+
+	struct map *known = &file_of(resolver, range->owner)->functions;
+	struct object_file *module = module_of(resolver, range->owner);
+	const uint64_t offset = address - range->base;
+
+	if (map_get(known, offset))
+		return map_get(known, offset);
+
+	const struct code_symbol code = code_name_in_file(module, offset);
+	const uint32_t function = symbolizer_known_function(resolver->symbolizer, module, &code);
+
+	if (function || leads_to_hook(code.name))
+		map_put(known, offset,
+			coarse_address(resolver, function, function ? 0 : ADDRESS_IN_TRACER));
+	free((char *)code.name);
+	return map_get(known, offset);
 }
 
 void resolver_name_kernel(struct resolver *resolver)

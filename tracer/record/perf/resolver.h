@@ -51,5 +51,13 @@ uint32_t resolver_executable(struct resolver *resolver, const struct code_space 
 uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
 		       const struct perf_record *sample);
 
+/*
+ * The same for a sample that only apportions time, which tells no more than the tracer from the
+ * program, and one traced function from another. Time in the kernel is that of the code that
+ * entered it. All other code is 0, so no symbols are read and no function is added to the trace.
+ */
+uint32_t resolver_find_function(struct resolver *resolver, const struct code_space *space,
+				const struct perf_record *sample);
+
 /* Names the kernel's addresses at the end. Until then they all belong to one function. */
 void resolver_name_kernel(struct resolver *resolver);

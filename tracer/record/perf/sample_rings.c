@@ -48,7 +48,8 @@ static struct perf_event_attr attributes_of(const struct counters *counters, siz
 static size_t ring_size(const struct counters *counters)
 {
 	for (size_t i = 0; i < counters->count; i++)
-		if (!counters->items[i].hz || counters->items[i].hz > DEFAULT_HZ)
+		if (counters->items[i].role == ROLE_ASKED &&
+		    (!counters->items[i].hz || counters->items[i].hz > DEFAULT_HZ))
 			return MAX_RING;
 	return MAX_RING / 2;
 }
@@ -65,11 +66,17 @@ enum following sample_rings_follow(struct sample_rings *rings, pid_t tid, bool i
 
 		if (!added && is_running && errno == ESRCH)
 			return FOLLOWING_TOO_LATE;
+		if (counters->items[i].role != ROLE_ASKED &&
+		    !(added && (first || rings_map(kernel, ring_size(counters))))) {
+			if (counters->items->role != ROLE_ASKED)
+				sample_rings_close(rings);
+			return FOLLOWING;
+		}
 		if (!added) {
 			counter_explain_refusal(&counters->items[i], errno, is_running ? tid : 0);
 			return FOLLOWING_REFUSED;
 		}
-		if (!first && !rings_map(kernel, ring_size(counters))) {
+		if (!kernel->all.items->page && !rings_map(kernel, ring_size(counters))) {
 			log_message(
 				"cannot sample: the kernel refused memory for the samples: %m (see 'ulimit -l' and kernel.perf_event_mlock_kb)");
 			return FOLLOWING_REFUSED;
@@ -78,8 +85,19 @@ enum following sample_rings_follow(struct sample_rings *rings, pid_t tid, bool i
 			if (!ioctl(kernel->events.items[first], PERF_EVENT_IOC_ID, &id))
 				map_put(&rings->origins, id,
 					rings->roots * MAX_COUNTERS + (uint32_t)i);
+		rings->opened = i + 1;
 	}
 	return FOLLOWING;
+}
+
+void sample_rings_enable(const struct sample_rings *rings, enum counter_role role, bool enables)
+{
+	const size_t cpus = rings->kernel.all.count;
+
+	for (size_t i = 0; i < rings->opened * cpus; i++)
+		if (rings->counters->items[i / cpus].role == role)
+			ioctl(rings->kernel.events.items[i],
+			      enables ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 uint64_t sample_rings_close(struct sample_rings *rings)
@@ -149,7 +167,7 @@ static bool decode_sample(const struct sample_rings *rings, struct cursor body, 
 	record->tid = (pid_t)sample.tid;
 	record->sample.address = sample.address;
 	record->sample.weight = sample.period;
-	record->sample.counter = origin % MAX_COUNTERS + 1;
+	record->sample.counter = origin % MAX_COUNTERS;
 	record->sample.root = origin / MAX_COUNTERS;
 	if (mode != PERF_RECORD_MISC_KERNEL)
 		return origin && mode == PERF_RECORD_MISC_USER;

@@ -16,7 +16,7 @@ struct perf_record {
 			uint64_t address; /* in user space; 0 if the thread is exiting */
 			uint64_t kernel_address; /* 0 if it was not in the kernel */
 			uint64_t weight;
-			uint32_t counter; /* its number */
+			uint32_t counter; /* its index */
 			uint32_t root; /* which call of sample_rings_follow it is due to, from 1 */
 		} sample;
 		struct mapped_code code;
@@ -32,6 +32,7 @@ struct sample_rings {
 	const struct counters *counters;
 	struct rings kernel;
 	uint32_t roots;
+	size_t opened; /* of the counters; the kernel may refuse those that nobody asked for */
 	struct map origins; /* by event id: a root times MAX_COUNTERS, plus a counter's index */
 	VECTOR(struct taken_record) taken;
 	byte_buffer bodies;
@@ -40,11 +41,14 @@ struct sample_rings {
 enum following {
 	FOLLOWING,
 	FOLLOWING_TOO_LATE, /* the thread has ended */
-	FOLLOWING_REFUSED, /* and the reason has been given */
+	FOLLOWING_REFUSED, /* a counter that was asked for, and the reason has been given */
 };
 
 /* Samples a thread and all that it starts: at once if it runs, and else from its exec. */
 enum following sample_rings_follow(struct sample_rings *rings, pid_t tid, bool is_running);
+
+/* Starts or stops the counter with that role, in all threads. */
+void sample_rings_enable(const struct sample_rings *rings, enum counter_role role, bool enables);
 
 /* Returns how many records were lost, at least. */
 uint64_t sample_rings_close(struct sample_rings *rings);

@@ -7,11 +7,14 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/perf/interrupt_cost.h"
 #include "record/perf/resolver.h"
 #include "trace/samples.h"
 
 /* This many records between two looks would soon fill a ring if the recorder dozed. */
 #define MANY_RECORDS 512
+/* After so many samples of the program's own code, a run goes on at the steady rate. */
+#define BURST_SAMPLES 5000
 
 /* One program in one pid. */
 struct image {
@@ -46,32 +49,52 @@ struct sampler {
 	struct sample_rings rings;
 	struct resolver resolver;
 	struct sampler_totals totals;
+	bool only_sums;
+	uint32_t clock; /* the number of the default counter, once it has a sample */
+	uint64_t interrupt_ns; /* 0 until it has been measured */
 	/* The rest are of this run. An id keeps its place for the next that has it. */
 	KEYED_VECTOR(struct task *) tasks; /* by tid */
 	KEYED_VECTOR(struct image *) images; /* by pid */
 	pid_t program;
 	char *const *command; /* the program's, until its exec */
+	uint64_t own_samples; /* that only apportion time, and are not the tracer's */
+	uint64_t burst_end; /* 0 until it has ended */
+	bool is_suspended, has_cost;
+	sample_sums sums;
 };
 
+/* Whether any counter was asked for. If none was, the sampler adds no thread or process. */
+static bool is_asked(const struct sampler *sampler)
+{
+	return sampler->rings.counters->items->role == ROLE_ASKED;
+}
+
+static uint32_t write_counter(struct sampler *sampler, const struct counter *counter)
+{
+	const bool only_apportions = counter->role != ROLE_ASKED;
+	const struct trace_counter record = {
+		(char *)counter->kind->name,
+		(counter->kind->is_time ? COUNTER_IS_TIME : 0) |
+			(counter->has_kernel ? COUNTER_HAS_KERNEL : 0) |
+			(counter->is_faults ? COUNTER_IS_FAULTS : 0) |
+			(only_apportions ? COUNTER_ONLY_APPORTIONS : 0),
+		only_apportions ? 0 : counter->hz
+	};
+
+	return trace_writer_add(sampler->processes->writer, BLOCK_COUNTERS, &record);
+}
+
 struct sampler *sampler_create(const struct counters *counters, struct processes *processes,
-			       struct symbolizer *symbolizer, struct toggles *toggles)
+			       struct symbolizer *symbolizer, struct toggles *toggles,
+			       bool only_sums)
 {
 	struct sampler *sampler = NEW(struct sampler);
 
 	*sampler = (struct sampler){ processes, toggles, .rings.counters = counters,
-				     .resolver = { symbolizer, .counters = counters } };
-	for (size_t i = 0; i < counters->count; i++) {
-		const struct counter *counter = &counters->items[i];
-		struct trace_counter record = {
-			(char *)counter->kind->name,
-			(counter->kind->is_time ? COUNTER_IS_TIME : 0) |
-				(counter->has_kernel ? COUNTER_HAS_KERNEL : 0) |
-				(counter->is_faults ? COUNTER_IS_FAULTS : 0),
-			counter->hz
-		};
-
-		trace_writer_add(processes->writer, BLOCK_COUNTERS, &record);
-	}
+				     .resolver = { symbolizer, .counters = counters },
+				     .only_sums = only_sums };
+	for (size_t i = 0; i < counters->count && counters->items[i].role == ROLE_ASKED; i++)
+		write_counter(sampler, &counters->items[i]);
 	return sampler;
 }
 
@@ -252,23 +275,82 @@ static void write_thread(struct sampler *sampler, struct task *task)
 	trace_writer_put(sampler->processes->writer, BLOCK_THREADS, &task->thread, &record);
 }
 
+/* What a sample stands for: one period of the rates that were in force together. */
+static uint64_t default_weight(const struct sampler *sampler, uint64_t time)
+{
+	uint64_t hz = 0;
+
+	for (size_t i = 0; i < sampler->rings.opened; i++) {
+		const struct counter *counter = &sampler->rings.counters->items[i];
+
+		if (counter->role == ROLE_STEADY ||
+		    (counter->role == ROLE_BURST &&
+		     (!sampler->burst_end || time < sampler->burst_end)))
+			hz += counter->hz;
+	}
+	return NS_PER_SECOND / (hz ?: 1);
+}
+
+static struct sample default_sample(struct sampler *sampler, struct task *task,
+				    const struct perf_record *record)
+{
+	const uint32_t address =
+		resolver_find_function(&sampler->resolver, &task->image->space, record);
+
+	sampler->own_samples +=
+		!address || sampler->resolver.symbolizer->addresses.items[address].function;
+	if (sampler->own_samples >= BURST_SAMPLES && !sampler->burst_end) {
+		sample_rings_enable(&sampler->rings, ROLE_BURST, false);
+		sampler->burst_end = monotonic_ns();
+	}
+	return (struct sample){ trace_time(sampler, record->time), address, sampler->clock,
+				default_weight(sampler, record->time) };
+}
+
+static struct sample asked_sample(struct sampler *sampler, struct task *task,
+				  const struct perf_record *record)
+{
+	if (!task->thread)
+		write_thread(sampler, task);
+	sampler->totals.samples++;
+	sampler->totals.faults += sampler->rings.counters->items[record->sample.counter].is_faults;
+	return (struct sample){ trace_time(sampler, record->time),
+				resolver_find(&sampler->resolver, &task->image->space, record),
+				record->sample.counter + 1, record->sample.weight };
+}
+
+static void write_cost(struct sampler *sampler)
+{
+	sampler->interrupt_ns = sampler->interrupt_ns ?: measure_interrupt_cost();
+	sampler->has_cost = true;
+	trace_writer_add(sampler->processes->writer, BLOCK_COSTS,
+			 &(struct trace_cost){ .run = sampler->processes->run,
+					       .style = HOOK_INTERRUPT,
+					       .whole = sampler->interrupt_ns * 1000 });
+}
+
 static void take_sample(struct sampler *sampler, const struct perf_record *record)
 {
+	const struct counter *counter = &sampler->rings.counters->items[record->sample.counter];
+	const bool was_asked = counter->role == ROLE_ASKED;
 	struct task *task = task_of(sampler, record->pid, record->tid, record->time);
 
-	if (record->sample.root < task->root ||
+	if (record->sample.root < task->root || (!was_asked && !task->is_claimed) ||
 	    ftr_is_off_after(toggles_until_ns(sampler->toggles, trace_time(sampler, record->time))))
 		return;
 	task->root = record->sample.root;
-	if (!task->thread)
-		write_thread(sampler, task);
-	sample_put(&task->encoder,
-		   (struct sample){ trace_time(sampler, record->time),
-				    resolver_find(&sampler->resolver, &task->image->space, record),
-				    record->sample.counter, record->sample.weight });
-	sampler->totals.samples++;
-	sampler->totals.faults +=
-		sampler->rings.counters->items[record->sample.counter - 1].is_faults;
+	if (!was_asked && !sampler->clock)
+		sampler->clock = write_counter(sampler, counter);
+	if (counter->kind->is_time && !sampler->has_cost)
+		write_cost(sampler);
+
+	const struct sample sample =
+		(was_asked ? asked_sample : default_sample)(sampler, task, record);
+
+	if (sampler->only_sums)
+		sample_sums_add(&sampler->sums, 0, &sample);
+	else
+		sample_put(&task->encoder, sample);
 	if (sideband_encoder_is_full(&task->encoder))
 		flush_task(sampler, task);
 }
@@ -351,10 +433,27 @@ static void take_record(struct sampler *sampler, const struct perf_record *recor
 	}
 }
 
+static void set_suspended(struct sampler *sampler, bool suspends)
+{
+	if (sampler->is_suspended == suspends)
+		return;
+	sampler->is_suspended = suspends;
+	sample_rings_enable(&sampler->rings, ROLE_STEADY, !suspends);
+	sample_rings_enable(&sampler->rings, ROLE_BURST, !suspends && !sampler->burst_end);
+}
+
+bool sampler_suspend(struct sampler *sampler)
+{
+	set_suspended(sampler, toggles_are_off(sampler->toggles));
+	return !sampler_is_on(sampler) || (sampler->is_suspended && !is_asked(sampler));
+}
+
 bool sampler_drain(struct sampler *sampler, uint64_t until)
 {
 	struct perf_record record;
 
+	if (sampler->is_suspended)
+		sampler_suspend(sampler);
 	sample_rings_take(&sampler->rings, until);
 	for (size_t i = 0; i < sampler->rings.taken.count; i++)
 		if (sample_rings_decode(&sampler->rings, i, &record))
@@ -366,6 +465,7 @@ void sampler_flush(struct sampler *sampler)
 {
 	vector_each(task, &sampler->tasks)
 		flush_task(sampler, *task);
+	sample_sums_write(&sampler->sums, sampler->processes->writer, sampler->processes->run);
 }
 
 bool sampler_await(struct sampler *sampler, pid_t pid, char *const *command)
@@ -424,6 +524,8 @@ bool sampler_attach(struct sampler *sampler, pid_t pid)
 
 uint64_t sampler_finish(struct sampler *sampler)
 {
+	sampler_flush(sampler);
+	keyed_deinit(&sampler->sums);
 	vector_each(task, &sampler->tasks) {
 		end_task(sampler, *task);
 		free(*task);
@@ -434,7 +536,13 @@ uint64_t sampler_finish(struct sampler *sampler)
 	}
 	keyed_deinit(&sampler->tasks);
 	keyed_deinit(&sampler->images);
-	return sample_rings_close(&sampler->rings);
+	sampler->own_samples = sampler->burst_end = 0;
+	sampler->is_suspended = sampler->has_cost = false;
+
+	const uint64_t lost = sample_rings_close(&sampler->rings);
+
+	/* Readers allow for those that nobody asked for, and that are missing. */
+	return is_asked(sampler) ? lost : 0;
 }
 
 /* The two clocks may disagree by more than a new thread takes to reach its first hook. */
@@ -449,7 +557,7 @@ static struct task *claimable_task(struct sampler *sampler, pid_t pid, pid_t tid
 
 struct process *sampler_claim_process(struct sampler *sampler, pid_t pid)
 {
-	if (!sampler_is_on(sampler))
+	if (!sampler_is_on(sampler) || !is_asked(sampler))
 		return NULL;
 
 	struct image *image = find_image(sampler, pid) ?: claimable_task(sampler, pid, pid)->image;

@@ -19,9 +19,10 @@ struct sampler_totals {
 	uint64_t threads; /* that have records, and that no stream has claimed */
 };
 
-/* The arguments must outlive the sampler. */
+/* The arguments must outlive the sampler. An aggregate has room only for the samples' sums. */
 struct sampler *sampler_create(const struct counters *counters, struct processes *processes,
-			       struct symbolizer *symbolizer, struct toggles *toggles);
+			       struct symbolizer *symbolizer, struct toggles *toggles,
+			       bool only_sums);
 void sampler_destroy(struct sampler *sampler);
 
 bool sampler_is_on(const struct sampler *sampler);
@@ -42,6 +43,10 @@ uint64_t sampler_finish(struct sampler *sampler);
  * been taken. True if it came fast enough to need polling for.
  */
 bool sampler_drain(struct sampler *sampler, uint64_t until);
+
+/* Stops the default samples while tracing is off. True if nothing is being sampled now. */
+bool sampler_suspend(struct sampler *sampler);
+
 void sampler_flush(struct sampler *sampler);
 
 /* For a process or a thread that the runtime tells of, once the records up to then are taken. */

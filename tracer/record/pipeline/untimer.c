@@ -9,6 +9,8 @@
 #define CALLS_PER_LONG_CALL 8
 /* A call is long if its own code takes more than this, besides twice the cost of its hooks. */
 #define LONG_CALL_NS 1000
+/* No thread leaves the CPU and comes back in less. */
+#define LONG_GAP_NS 2000
 
 /* A verdict is the number of the site to write, above these bits. */
 enum {
@@ -196,6 +198,24 @@ static void prepare(struct untimer_thread *thread, const struct event *events, s
 	vector_reserve(&thread->is_untimed, count);
 }
 
+/*
+ * A long gap before a timed callee is the host's, and may hold a wait. So the untimed calls that
+ * are still open begin after it. The events from first on are untimed.
+ */
+static void begin_after_gap(struct event *first, struct event *end, uint64_t time)
+{
+	struct event *outermost = end;
+	ptrdiff_t depth = 0, deepest = 0;
+
+	for (struct event *event = end; event-- > first;) {
+		depth += event->site ? 1 : -1;
+		outermost = depth > deepest ? event : outermost;
+		deepest = MAX(deepest, depth);
+	}
+	while (outermost < end)
+		outermost++->time = time;
+}
+
 /* Writes at most twice as many events as it reads, with no branch between entries and exits. */
 static struct event *rewrite(struct untimer_thread *thread, const struct event *events,
 			     size_t count, struct event *output)
@@ -207,6 +227,7 @@ static struct event *rewrite(struct untimer_thread *thread, const struct event *
 	const uint32_t *verdicts = untimer->verdicts.items;
 	uint64_t read = thread->last_read, written = thread->last_written ?: events->time;
 	uint64_t readings = thread->readings;
+	struct event *untimed = output; /* the first since the last timed event */
 	bool *top = &vector_last(&thread->is_untimed), is_judged = false;
 
 	for (size_t i = 0; i < count; i++) {
@@ -228,6 +249,12 @@ static struct event *rewrite(struct untimer_thread *thread, const struct event *
 			top += 1 - 2 * (ptrdiff_t)leaves;
 			event.site = verdict >> VERDICT_BITS;
 		}
+		if (unlikely(event.time - written >= LONG_GAP_NS) && !is_untimed) {
+			const uint64_t paused = event.flags & EVENT_PAUSE ? event.paused : 0;
+
+			begin_after_gap(untimed, output,
+					MAX(event.time - MIN(event.time, paused), written));
+		}
 		if (unlikely(readings) && !is_untimed) {
 			if (readings * reading_ps >= 1000)
 				*output++ = event_pause(PAUSE_IN_TRACER, event.time,
@@ -238,6 +265,7 @@ static struct event *rewrite(struct untimer_thread *thread, const struct event *
 		read = event.time;
 		event.time = written = is_untimed ? written : read;
 		*output++ = event;
+		untimed = is_untimed ? untimed : output;
 	}
 	thread->is_untimed.count = (size_t)(top - thread->is_untimed.items) + 1;
 	thread->last_read = read;

@@ -210,6 +210,14 @@ uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer, struct objec
 	return number;
 }
 
+uint32_t symbolizer_known_function(const struct symbolizer *symbolizer,
+				   const struct object_file *module, const struct code_symbol *code)
+{
+	return module->number && code->size ?
+		       map_get(&symbolizer->function_numbers, key_by_address(module, code)) :
+		       0;
+}
+
 uint32_t symbolizer_kernel_function(struct symbolizer *symbolizer, const char *name)
 {
 	const struct code_symbol code = { .name = name, .unit = "" };
@@ -227,7 +235,7 @@ uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct object_fil
 	uint32_t number = trace_writer_add(symbolizer->writer, BLOCK_SAMPLED_ADDRESSES, sampled);
 
 	vector_set(&symbolizer->addresses, number, *sampled);
-	if (!(sampled->flags & ADDRESS_IN_TRACER)) {
+	if (module && !(sampled->flags & ADDRESS_IN_TRACER)) {
 		module->has_addresses = module->wants_lines = true;
 		locate_later(module, sampled->address, LOCATED_ADDRESS, number);
 	}

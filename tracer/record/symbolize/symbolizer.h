@@ -122,8 +122,14 @@ static inline struct object_file *symbolizer_sampled_module(const struct symboli
 uint32_t symbolizer_module_number(struct symbolizer *symbolizer, struct object_file *module);
 uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer, struct object_file *module,
 				     struct code_symbol code);
+/* With no module, the address gets no source line. */
 uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct object_file *module,
 				const struct trace_sampled_address *sampled);
+
+/* The number of a file's function, or 0 if it has no record yet. */
+uint32_t symbolizer_known_function(const struct symbolizer *symbolizer,
+				   const struct object_file *module,
+				   const struct code_symbol *code);
 
 /* The number of a function of the kernel, or of a system call. */
 uint32_t symbolizer_kernel_function(struct symbolizer *symbolizer, const char *name);

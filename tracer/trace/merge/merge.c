@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "trace/merge/merge_thread.h"
+#include "trace/samples.h"
 #include "trace/snapshot_text.h"
 
 /* Linux's pids stop at 4,194,304. */
@@ -44,12 +45,12 @@ static bool has_counter(const struct trace *trace, const struct trace_counter *w
 }
 
 /* A report shows one counter, so it would silently leave out the samples of another. */
-static bool is_sampled_alike(const struct trace *a, const struct trace *b)
+static bool has_counters_of(const struct trace *b, const struct trace *a)
 {
-	vector_each(counter, &a->counters)
-		if (!has_counter(b, counter))
+	for (size_t i = 1; i < a->counters.count; i++)
+		if (was_asked_for(a, i) && !has_counter(b, &a->counters.items[i]))
 			return false;
-	return a->counters.count == b->counters.count;
+	return true;
 }
 
 static bool check_input(const struct trace *trace)
@@ -200,6 +201,34 @@ static uint64_t copy_costs(struct merger *merger, const struct merge_input *inpu
 	return last_part;
 }
 
+/* The samples of a timeline that becomes an aggregate are added up. */
+static void copy_sample_sums(struct merger *merger, const struct merge_input *input)
+{
+	struct trace *trace = input->trace;
+	sample_sums sums = { 0 };
+
+	for (size_t i = 1; i < trace->sample_sums.count; i++) {
+		struct trace_sample_sum sum = trace->sample_sums.items[i];
+
+		sum.part = new_part(merger, sum.part);
+		sum.sampled_address = input->numbers.sampled_addresses[sum.sampled_address];
+		trace_writer_add(&merger->writer, BLOCK_SAMPLE_SUMS, &sum);
+	}
+	for (uint32_t thread = 1; input->aggregates && thread < trace->threads.count; thread++) {
+		const uint64_t part = new_part(merger, trace_thread_process(trace, thread)->part);
+		CLEANUP(sideband_reader_deinit) struct sideband_reader reader;
+
+		sideband_reader_init(&reader, trace, &trace->events.items[thread].samples);
+		for (struct sample sample; sample_take(&reader, 0, &sample);) {
+			sample.sampled_address =
+				input->numbers.sampled_addresses[sample.sampled_address];
+			sample_sums_add(&sums, (uint32_t)part, &sample);
+		}
+	}
+	sample_sums_write(&sums, &merger->writer, 1);
+	keyed_deinit(&sums);
+}
+
 static void copy_threads(struct merger *merger, struct merge_input *input, struct map *ids,
 			 uint32_t processes_before)
 {
@@ -326,7 +355,7 @@ static bool add_input(struct merger *merger, const char *path)
 	if (shift > MAX_SHIFT)
 		return fail("%s and %s began decades apart, by their clocks",
 			    merger->earliest->path, path);
-	if (!is_sampled_alike(trace, merger->earliest))
+	if (!has_counters_of(trace, merger->earliest) || !has_counters_of(merger->earliest, trace))
 		return fail(
 			"%s and %s were not sampled alike; record both with the same events and rate",
 			merger->earliest->path, path);
@@ -343,6 +372,7 @@ static bool add_input(struct merger *merger, const char *path)
 	const uint64_t last_with_process = copy_processes(merger, &input, &ids);
 	const uint64_t last_with_cost = copy_costs(merger, &input);
 
+	copy_sample_sums(merger, &input);
 	merger->parts = MAX(last_with_process, last_with_cost);
 	copy_threads(merger, &input, &ids, processes_before);
 	add_ending(merger, &input);

@@ -9,7 +9,7 @@ function overheadFigure({ overhead, overhead_caveats }) {
 		return figure("Overhead", "unknown", "The trace does not say what its hooks cost.");
 	return figure(
 		overhead.compensated ? "Overhead, taken out" : "Overhead, included",
-		percentText(overhead.tracer_ns, overhead.recorded_ns),
+		percentText(overhead.tracer_cpu_ns, overhead.cpu_ns),
 		overhead_caveats.join(" "),
 	);
 }

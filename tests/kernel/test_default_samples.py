@@ -1,0 +1,67 @@
+"""The samples that every recording takes, to apportion time."""
+
+import re
+import subprocess
+
+import pytest
+
+from support.building import build
+from support.marks import needs_perf, runtime_only
+
+pytestmark = runtime_only
+
+
+def busy():
+    return build("views/many_leaves.c", style="pg", flags=["-O2"])
+
+
+def is_corrected(ftr, *options):
+    def selves(*more):
+        rows = ftr.json("report", *options, *more)["functions"]
+        return {row["name"]: row["self_ns"] for row in rows}
+
+    return selves() != selves("--no-samples")
+
+
+@needs_perf
+@pytest.mark.parametrize("mode", [[], ["--aggregate"], ["--ring", "16M"], ["--faults"],
+                                  ["--repeat", "2"]])
+def test_every_kind_of_recording_has_them(ftr, mode):
+    assert "sample" not in ftr("record", *mode, busy()).stderr
+    assert is_corrected(ftr)
+    assert "--faults" in mode or set(ftr.calls()) == {
+        row["name"] for row in ftr.json("report")["functions"] if row["calls"]}
+
+
+@needs_perf
+def test_they_add_no_function_module_process_or_thread(ftr):
+    def facts(*options):
+        ftr("record", *options, "sh", "-c", f"{busy()}; env -i /bin/sleep 0.01")
+        info = ftr.json("info")
+        return ([row["name"] for row in ftr.json("report", "-s", "name")["functions"]],
+                [len(info[key]) for key in ("modules", "processes", "threads")], "sampling" in info)
+
+    assert facts() == facts("--no-samples")
+    assert not is_corrected(ftr)
+
+
+def test_a_refusal_is_no_error(ftr):
+    result = subprocess.run([build("kernel/waiting.c"), "without-perf", ftr.path, "record", busy()],
+                            check=True, capture_output=True, encoding="utf-8")
+    assert not re.search("sampl|warning", result.stderr) and not is_corrected(ftr)
+
+
+@needs_perf
+def test_traces_with_and_without_them_merge(ftr):
+    ftr("record", "-d", "with", busy())
+    ftr("record", "-d", "without", "--no-samples", busy())
+    ftr("merge", "-o", "ftr.data", "with", "without")
+
+    def leaf(path):
+        return ftr.json("report", "-d", path, "-F", "leaf")["total_ns"]
+
+    assert leaf("ftr.data") == pytest.approx(leaf("with") + leaf("without"), abs=1000)
+
+
+def test_no_samples_excludes_asking_for_them(ftr):
+    assert "cannot go with" in ftr("record", "--no-samples", "--sample", "true", status=2).stderr

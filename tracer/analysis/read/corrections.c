@@ -1,0 +1,163 @@
+#include "analysis/read/corrections.h"
+
+#include <sys/param.h>
+
+#include "analysis/read/path_times.h"
+#include "analysis/read/selection.h"
+#include "base/units.h"
+
+struct corrector {
+	struct trace *trace;
+	VECTOR(uint32_t) threads; /* in order */
+	uint64_t from, until; /* on the recorded clock */
+	bool has_waits;
+	/* These are of the run that was read last. */
+	struct correction *corrections;
+	size_t first, end; /* its places among the threads */
+	double hook_share;
+};
+
+struct corrector *corrector_create(const struct selection *selection)
+{
+	if (!clock_counter(selection->trace) || !calibration_error(selection->trace))
+		return NULL;
+
+	const struct filter_setup *window =
+		selection_is_retimed(selection) ? NULL : selection->setup;
+	struct corrector *corrector = NEW(struct corrector);
+
+	*corrector = (struct corrector){
+		selection->trace, .from = window ? window->from : 0,
+		.until = window ? window->until : FILTER_FOREVER, .has_waits = selection->has_waits,
+		.corrections = NEW_ARRAY(struct correction, selection->trace->functions.count)
+	};
+	/* An aggregate's samples are those of all threads together. */
+	for (uint32_t i = 1; selection->trace->is_aggregate && i < selection->trace->threads.count;
+	     i++)
+		vector_push(&corrector->threads, i);
+	if (!selection->trace->is_aggregate)
+		vector_append(&corrector->threads, selection->threads.items,
+			      selection->threads.count);
+	return corrector;
+}
+
+void corrector_destroy(struct corrector *corrector)
+{
+	if (!corrector)
+		return;
+	vector_deinit(&corrector->threads);
+	free(corrector->corrections);
+	free(corrector);
+}
+
+static void gather_events(const struct corrector *corrector, uint32_t thread,
+			  const struct clock_choice *clock, struct estimates *estimates)
+{
+	struct event events[EVENT_BATCH], retimed[EVENT_BATCH + RETIME_SLACK];
+	struct wait_merger merger = { 0 };
+	struct retimer retimer;
+	struct reader reader;
+
+	reader_init(&reader, corrector->trace, thread, DEPTH_UNLIMITED);
+	reader_skip_to(&reader, corrector->from);
+	reader.with_tracer_work = true;
+	if (corrector->has_waits)
+		wait_merger_init(&merger, corrector->trace, thread, corrector->from);
+	retimer_init(&retimer, corrector->trace, thread, clock);
+	retimer.estimates = estimates;
+	for (size_t count; (count = wait_merger_next(&merger, &reader, events)) &&
+			   events->time <= corrector->until;)
+		retime(&retimer, events, count, retimed);
+	retimer_deinit(&retimer);
+	wait_merger_deinit(&merger);
+	reader_deinit(&reader);
+}
+
+static void gather_paths(struct trace *trace, uint32_t thread, const struct clock_choice *clock,
+			 struct estimates *estimates)
+{
+	const path_list *paths = &trace->events.items[thread].paths;
+	AUTO_FREE struct path_time *times = find_path_times(trace, thread, clock);
+
+	for (size_t i = 0; i < paths->count; i++) {
+		struct estimates *own =
+			&estimates[trace->sites.items[paths->items[i].site].function];
+
+		own->measured += times[i].running * PS_PER_NS;
+		own->doubtful += path_doubt(trace, &paths->items[i], &times[i]) * PS_PER_NS;
+		own->hooks += times[i].hooks * PS_PER_NS;
+	}
+}
+
+/* An aggregate's samples have no stack, so those in code without hooks count as missing. */
+static void gather_sums(const struct trace *trace, uint32_t thread, struct estimates *estimates)
+{
+	const struct trace_process *process = trace_thread_process(trace, thread);
+	const struct trace_cost *costs[HOOK_STYLES] = { 0 };
+
+	find_costs(trace, thread, costs);
+	vector_each(sum, &trace->sample_sums) {
+		const struct trace_sampled_address *address =
+			&trace->sampled_addresses.items[sum->sampled_address];
+		const uint64_t time =
+			(sum->weight - MIN(sum->weight, sum->samples * interrupt_cost(costs))) *
+			PS_PER_NS;
+
+		if (sum->run != process->run || sum->part != process->part)
+			continue;
+		if (address->flags & ADDRESS_IN_TRACER) {
+			estimates->sampled_hooks += time;
+		} else if (address->function) {
+			estimates[address->function].sampled += time;
+			estimates[address->function].samples += sum->samples;
+		}
+	}
+}
+
+static bool are_of_one_run(const struct corrector *corrector, size_t a, size_t b)
+{
+	const struct trace_process *one =
+		trace_thread_process(corrector->trace, corrector->threads.items[a]);
+	const struct trace_process *other =
+		trace_thread_process(corrector->trace, corrector->threads.items[b]);
+
+	return one->run == other->run && one->part == other->part;
+}
+
+static int by_number(const void *left, const void *right)
+{
+	return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+const struct correction *corrections_for(struct corrector *corrector, uint32_t thread,
+					 const struct clock_choice *clock)
+{
+	const uint32_t *threads = corrector->threads.items;
+	const uint32_t *found =
+		bsearch(&thread, threads, corrector->threads.count, sizeof(thread), by_number);
+	const size_t place = (size_t)(found - threads),
+		     functions = corrector->trace->functions.count;
+
+	if (place >= corrector->first && place < corrector->end &&
+	    clock->hook_share == corrector->hook_share)
+		return corrector->corrections;
+
+	AUTO_FREE struct estimates *estimates = NEW_ARRAY(struct estimates, functions);
+
+	corrector->hook_share = clock->hook_share;
+	corrector->first = corrector->end = place;
+	while (corrector->first && are_of_one_run(corrector, corrector->first - 1, place))
+		corrector->first--;
+	while (corrector->end < corrector->threads.count &&
+	       are_of_one_run(corrector, corrector->end, place))
+		corrector->end++;
+	for (size_t i = corrector->first; i < corrector->end; i++) {
+		if (corrector->trace->is_aggregate)
+			gather_paths(corrector->trace, threads[i], clock, estimates);
+		else
+			gather_events(corrector, threads[i], clock, estimates);
+	}
+	gather_sums(corrector->trace, thread, estimates);
+	combine_estimates(estimates, functions, corrector->corrections);
+	return corrector->corrections;
+}

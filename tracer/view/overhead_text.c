@@ -1,0 +1,70 @@
+#include "view/overhead_text.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "output/phrase.h"
+#include "view/labels.h"
+
+/* These are shares of the time on the CPU. Above the second, the program's own code is slowed. */
+#define SLIGHT_OVERHEAD 0.1
+#define HEAVY_OVERHEAD 0.5
+#define MUCH_PREEMPTED 0.1
+/* So little is mostly first visits and cold caches, which no budget can spare. */
+#define BRIEF_NS (5 * NS_PER_MS)
+
+static bool has_style(const struct trace *trace, enum hook_style style)
+{
+	vector_each(site, &trace->sites)
+		if (site->style == style)
+			return true;
+	return false;
+}
+
+static bool has_option(char *const *words, const char *option)
+{
+	while (*words && !text_starts_with(*words, option))
+		words++;
+	return *words;
+}
+
+/* A budget counts a machine function's calls, and can do nothing about Python's. */
+static void add_advice(char **text, const struct trace *trace)
+{
+	AUTO_FREE char *command = abridged_command(trace->run->command);
+
+	if (has_option(trace->run->filters, "--max-overhead") || has_style(trace, HOOK_PYTHON))
+		return;
+	text_append(text, " For true times%s: ftr record --max-overhead 40%% %s",
+		    has_style(trace, HOOK_CYG) ? ", on an ordinary build" : "", command);
+}
+
+char *overhead_text(const struct selection *selection, const struct overhead *overhead)
+{
+	const double share = (double)overhead->tracer_on_cpu / (double)(overhead->on_cpu ?: 1);
+	const uint64_t runnable = overhead->on_cpu + overhead->preempted;
+	const bool is_brief = overhead->on_cpu < BRIEF_NS;
+	char *text = text_format(
+		"Overhead: %s of the CPU time was the tracer's%s.",
+		percent_text(overhead->tracer_on_cpu, overhead->on_cpu).text,
+		!selection->clock.compensates ?
+			", and is in these times" :
+		share < SLIGHT_OVERHEAD ?
+			", and is taken out" :
+		is_brief ?
+			"; it is taken out, but the times of so short a run are rough" :
+		!selection->corrector ?
+			"; it is taken out, but with no samples short functions' times are rough" :
+		share < HEAVY_OVERHEAD ?
+			"; it is taken out, and short functions' times are estimates" :
+			"; it is taken out, but slowed the program too, so trust shares more than times");
+
+	if (!selection->clock.cpu_only &&
+	    (double)overhead->preempted > MUCH_PREEMPTED * (double)runnable)
+		text_append(&text, " %s of the run was preempted, which --time cpu leaves out.",
+			    percent_text(overhead->preempted, runnable).text);
+	if (has_style(selection->trace, HOOK_PYTHON))
+		text_append(&text, " Python ran in its slower tracing mode, which stays in.");
+	if (share >= HEAVY_OVERHEAD && !is_brief)
+		add_advice(&text, selection->trace);
+	return text;
+}
