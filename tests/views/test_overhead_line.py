@@ -73,7 +73,7 @@ def test_the_advice_fits_the_recording(ftr):
 
 def test_preemption_is_told_unless_it_is_left_out(ftr):
     write(Preempted(10 * MS, 40 * MS), tracer_time=MS)
-    assert line(ftr).endswith(" 30.00% of the run was preempted, which --time cpu leaves out.")
+    assert line(ftr).endswith(" was preempted for 30.000 ms, which --time cpu leaves out.")
     assert "preempted" not in line(ftr, "--time", "cpu")
 
 

@@ -8,6 +8,7 @@
 /* These are shares of the time on the CPU. Above the second, the program's own code is slowed. */
 #define SLIGHT_OVERHEAD 0.1
 #define HEAVY_OVERHEAD 0.5
+/* This is a share of the program's own time. */
 #define MUCH_PREEMPTED 0.1
 /* So little is mostly first visits and cold caches, which no budget can spare. */
 #define BRIEF_NS (5 * NS_PER_MS)
@@ -41,7 +42,7 @@ static void add_advice(char **text, const struct trace *trace)
 char *overhead_text(const struct selection *selection, const struct overhead *overhead)
 {
 	const double share = (double)overhead->tracer_on_cpu / (double)(overhead->on_cpu ?: 1);
-	const uint64_t runnable = overhead->on_cpu + overhead->preempted;
+	const uint64_t own = overhead->on_cpu - overhead->tracer_on_cpu;
 	const bool is_brief = overhead->on_cpu < BRIEF_NS;
 	char *text = text_format(
 		"Overhead: %s of the CPU time was the tracer's%s.",
@@ -59,9 +60,10 @@ char *overhead_text(const struct selection *selection, const struct overhead *ov
 			"; it is taken out, but slowed the program too, so trust shares more than times");
 
 	if (!selection->clock.cpu_only &&
-	    (double)overhead->preempted > MUCH_PREEMPTED * (double)runnable)
-		text_append(&text, " %s of the run was preempted, which --time cpu leaves out.",
-			    percent_text(overhead->preempted, runnable).text);
+	    (double)overhead->preempted > MUCH_PREEMPTED * (double)own)
+		text_append(&text,
+			    " The program was preempted for %s, which --time cpu leaves out.",
+			    duration_text(overhead->preempted).text);
 	if (has_style(selection->trace, HOOK_PYTHON))
 		text_append(&text, " Python ran in its slower tracing mode, which stays in.");
 	if (share >= HEAVY_OVERHEAD && !is_brief)
