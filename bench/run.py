@@ -76,7 +76,8 @@ class Bench:
         self.ftr = ftr
 
     def ours(self, *program: str, options: Options = NO_LIBCALL, data: str = "ftr.data") -> Job:
-        return Job([self.ftr, "record", "--no-event", "-d", data, *options, *program], data)
+        return Job([self.ftr, "record", "--no-event", "--no-samples", "-d", data, *options,
+                    *program], data)
 
     def theirs(self, *program: str, options: Options = NO_LIBCALL) -> Job:
         return Job(["uftrace", "record", "--no-event", *options, *program], "uftrace.data")

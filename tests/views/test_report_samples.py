@@ -119,7 +119,7 @@ def test_compensation_has_no_tracer(ftr):
         call("main", 0, 20 * US, *samples(0, 8, HOOK, flags=ADDRESS_IN_TRACER),
              *samples(8, 9, STRLEN), *samples(17, 3, "main"))).write()
     assert own(ftr, "--no-compensate") == {"main": 3, "strlen": 9, "<tracer>": 8}
-    assert own(ftr) == own(ftr, "--compensate") == pytest.approx({"main": 3, "strlen": 9}, rel=0.1)
+    assert own(ftr) == own(ftr, "--compensate") == {"main": 3, "strlen": 9}
 
 
 def test_groups_count_nested_time_once(ftr):

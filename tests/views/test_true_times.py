@@ -138,8 +138,8 @@ def test_samples_correct_short_calls_and_leave_long_ones(ftr):
     write_mixed().write()
     measured, corrected = times(ftr, "--no-samples"), times(ftr)
     assert measured["cheap"][1] == measured["dear"][1] == pytest.approx(1200 * US, abs=100)
-    assert corrected["cheap"][1] == pytest.approx(460 * US, rel=0.15)
-    assert corrected["dear"][1] == pytest.approx(1860 * US, rel=0.05)
+    assert corrected["cheap"][1] == pytest.approx(400 * US, rel=0.15)
+    assert corrected["dear"][1] == pytest.approx(1800 * US, rel=0.05)
     assert corrected["long"][1] == pytest.approx(measured["long"][1], abs=500)
     assert corrected["a"][0] == corrected["a"][1] + corrected["cheap"][0]
     assert corrected["main"][0] == sum(own for _, own in corrected.values())

@@ -158,6 +158,8 @@ const struct correction *corrections_for(struct corrector *corrector, uint32_t t
 			gather_events(corrector, threads[i], clock, estimates);
 	}
 	gather_sums(corrector->trace, thread, estimates);
+	vector_each(site, &corrector->trace->sites)
+		estimates[site->function].is_patched |= site->style == HOOK_PATCH;
 	combine_estimates(estimates, functions, corrector->corrections);
 	return corrector->corrections;
 }

@@ -3,13 +3,12 @@
 #include <sys/param.h>
 
 /* The standard error of a compensated time, as a multiple of the hooks' cost that was taken out. */
-#define ERROR_IN_HOOKS 2
+#define ERROR_IN_HOOKS 1
 /*
- * A processor does part of a short function's work while a hook waits for the clock, and the
- * samples give that to the hook. This share of the hooks' cost comes to a nanosecond or two for
- * each call.
+ * A patched function's first instructions run in its trampoline, where samples count as the
+ * tracer's. This share of the hooks' cost comes to a nanosecond or two for each call.
  */
-#define HIDDEN_SHARE 0.08
+#define MOVED_SHARE 0.08
 
 /* What all functions have in common. */
 struct pool {
@@ -21,7 +20,8 @@ struct pool {
 
 static double sampled_time(const struct estimates *estimates)
 {
-	return (double)estimates->sampled + HIDDEN_SHARE * (double)estimates->hooks;
+	return (double)estimates->sampled +
+	       (estimates->is_patched ? MOVED_SHARE * (double)estimates->hooks : 0);
 }
 
 static double shortfall(const struct estimates *estimates)

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,6 +24,7 @@ struct estimates {
 	uint64_t hooks; /* the cost that was taken out for them */
 	uint64_t sampled, samples;
 	uint64_t sampled_hooks; /* what the samples in the tracer stand for */
+	bool is_patched;
 };
 
 #define CORRECTION_ONE (1 << 16)

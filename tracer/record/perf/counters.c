@@ -12,7 +12,7 @@
 #define MAX_PARANOID 2
 #define MAX_PARANOID_FOR_KERNEL 1
 #define STEADY_HZ 1000
-#define BURST_HZ 11000
+#define BURST_HZ 19000
 #define PAGE_FAULTS (&counter_kinds[1])
 
 const struct counter_kind counter_kinds[] = {

@@ -13,8 +13,9 @@
 
 /* This many records between two looks would soon fill a ring if the recorder dozed. */
 #define MANY_RECORDS 512
-/* After so many samples of the program's own code, a run goes on at the steady rate. */
-#define BURST_SAMPLES 5000
+/* After so many samples of the program's own code, or so many in all, the rate drops. */
+#define BURST_OWN_SAMPLES 3000
+#define BURST_SAMPLES 30000
 
 /* One program in one pid. */
 struct image {
@@ -57,7 +58,8 @@ struct sampler {
 	KEYED_VECTOR(struct image *) images; /* by pid */
 	pid_t program;
 	char *const *command; /* the program's, until its exec */
-	uint64_t own_samples; /* that only apportion time, and are not the tracer's */
+	uint64_t samples,
+		own_samples; /* that only apportion time; the latter are not the tracer's */
 	uint64_t burst_end; /* 0 until it has ended */
 	bool is_suspended, has_cost;
 	sample_sums sums;
@@ -299,7 +301,9 @@ static struct sample default_sample(struct sampler *sampler, struct task *task,
 
 	sampler->own_samples +=
 		!address || sampler->resolver.symbolizer->addresses.items[address].function;
-	if (sampler->own_samples >= BURST_SAMPLES && !sampler->burst_end) {
+	sampler->samples++;
+	if ((sampler->own_samples >= BURST_OWN_SAMPLES || sampler->samples >= BURST_SAMPLES) &&
+	    !sampler->burst_end) {
 		sample_rings_enable(&sampler->rings, ROLE_BURST, false);
 		sampler->burst_end = monotonic_ns();
 	}
@@ -536,7 +540,7 @@ uint64_t sampler_finish(struct sampler *sampler)
 	}
 	keyed_deinit(&sampler->tasks);
 	keyed_deinit(&sampler->images);
-	sampler->own_samples = sampler->burst_end = 0;
+	sampler->samples = sampler->own_samples = sampler->burst_end = 0;
 	sampler->is_suspended = sampler->has_cost = false;
 
 	const uint64_t lost = sample_rings_close(&sampler->rings);
