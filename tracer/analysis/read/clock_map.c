@@ -33,7 +33,9 @@ static size_t drop_pauses(struct event *events, size_t count, uint64_t waited[WA
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < count; i++) {
+	while (kept < count && likely(!(events[kept].flags & EVENT_PAUSE)))
+		kept++;
+	for (size_t i = kept; i < count; i++) {
 		if (likely(!(events[i].flags & EVENT_PAUSE)))
 			events[kept++] = events[i];
 		else if (waited && event_is_wait(&events[i]))

@@ -73,9 +73,12 @@ void retimer_init(struct retimer *retimer, struct trace *trace, uint32_t thread,
 		  const struct clock_choice *choice);
 void retimer_deinit(struct retimer *retimer);
 
+/* It has no branch, since timed and untimed sites alternate unpredictably. */
 static inline uint8_t hook_style_of(const struct trace_site *site)
 {
-	return site->flags & SITE_UNTIMED ? HOOK_UNTIMED : (uint8_t)site->style;
+	const uint64_t is_untimed = -(uint64_t)!!(site->flags & SITE_UNTIMED);
+
+	return (uint8_t)((site->style & ~is_untimed) | (HOOK_UNTIMED & is_untimed));
 }
 
 /* Nanoseconds that the hooks of one call take at present: inside the call, or around it. */
