@@ -204,6 +204,18 @@ def test_each_run_is_corrected_by_its_own_samples(ftr):
     assert times(ftr, "--tid", "7")["cheap"][1] > 1700 * US
 
 
+def test_a_comparison_corrects_both_sides_or_neither(ftr):
+    write_mixed().write()
+    Trace().cost(40, 40).thread(call("cheap", 0, 100)).write("unsampled")
+
+    def cheap(old):
+        rows = ftr.json("diff", old, "ftr.data", "--all")["functions"]
+        return next(row["self"]["new"] for row in rows if row["name"] == "cheap")
+
+    assert cheap("ftr.data") == times(ftr)["cheap"][1]
+    assert cheap("unsampled") == times(ftr, "--no-samples")["cheap"][1]
+
+
 def random_call(chance, start, depth):
     """With untimed calls, pauses and waits. Returns the call, whose end is its last time."""
     inside, now = [], start

@@ -15,9 +15,13 @@ static int diff_traces(const char *old_path, const char *new_path, struct diff_o
 	old.by_path = new.by_path = options->by_path;
 	if (!open_selections(&old_selection, old_path, &new_selection, new_path, wanted))
 		return EXIT_FAILURE;
-	/* Both sides must be split by samples, or neither. */
+	/* Both sides must be split by samples, or neither; and corrected by them likewise. */
 	if (!old_selection.counter || !new_selection.counter)
 		old_selection.counter = new_selection.counter = 0;
+	if (!old_selection.corrector || !new_selection.corrector) {
+		corrector_destroy(old_selection.corrector ?: new_selection.corrector);
+		old_selection.corrector = new_selection.corrector = NULL;
+	}
 	if (!series_add(&old, &old_selection) || !series_add(&new, &new_selection))
 		return EXIT_FAILURE;
 	return show_diff(&old, &new, options, common);
