@@ -2,9 +2,11 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from support import trace_bytes as tb, tracefile as tf
 from support.building import build
 from support.marks import needs_perf, runtime_only
 
@@ -15,12 +17,12 @@ def busy():
     return build("views/many_leaves.c", style="pg", flags=["-O2"])
 
 
-def is_corrected(ftr, *options):
-    def selves(*more):
-        rows = ftr.json("report", *options, *more)["functions"]
-        return {row["name"]: row["self_ns"] for row in rows}
-
-    return selves() != selves("--no-samples")
+def has_samples():
+    """Of the counter that only apportions time, which is written with its first sample."""
+    data = Path("ftr.data").read_bytes()
+    return (any(counter[1] & tf.COUNTER_ONLY_APPORTIONS
+                for counter in tb.table(data, tf.COUNTERS).values())
+            and any(block.type in (tf.SAMPLES, tf.SAMPLE_SUMS) for block in tb.blocks_of(data)))
 
 
 @needs_perf
@@ -28,7 +30,7 @@ def is_corrected(ftr, *options):
                                   ["--repeat", "2"]])
 def test_every_kind_of_recording_has_them(ftr, mode):
     assert "sample" not in ftr("record", *mode, busy()).stderr
-    assert is_corrected(ftr)
+    assert has_samples()
     assert "--faults" in mode or set(ftr.calls()) == {
         row["name"] for row in ftr.json("report")["functions"] if row["calls"]}
 
@@ -42,13 +44,13 @@ def test_they_add_no_function_module_process_or_thread(ftr):
                 [len(info[key]) for key in ("modules", "processes", "threads")], "sampling" in info)
 
     assert facts() == facts("--no-samples")
-    assert not is_corrected(ftr)
+    assert not has_samples()
 
 
 def test_a_refusal_is_no_error(ftr):
     result = subprocess.run([build("kernel/waiting.c"), "without-perf", ftr.path, "record", busy()],
                             check=True, capture_output=True, encoding="utf-8")
-    assert not re.search("sampl|warning", result.stderr) and not is_corrected(ftr)
+    assert not re.search("sampl|warning", result.stderr) and not has_samples()
 
 
 @needs_perf

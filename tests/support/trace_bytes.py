@@ -9,11 +9,11 @@ from support import tracefile as tf
 HEADER_SIZE = BLOCK_HEADER_SIZE = 20
 # Each record's fields: n for a varint, t for counted bytes.
 LAYOUTS = {
-    tf.RUNS: "tttttttnntnntnntnt" "ntnnnntnnn", tf.MODULES: "tt", tf.FUNCTIONS: "nnntttn",
+    tf.RUNS: "tttttttnntnntnntnt" "ntnnnntnnnn", tf.MODULES: "tt", tf.FUNCTIONS: "nnntttn",
     tf.SITES: "n" * 7, tf.SOURCES: "t", tf.LOCATIONS: "nnn", tf.PROCESSES: "nnnntnnnn" "nttnnn",
     tf.THREADS: "nntnntntt", tf.NOTES: "t", tf.ENDS: "n" * 13, tf.COSTS: "n" * 7,
     tf.COST_SAMPLES: "nnn", tf.CALL_LINES: "nnn", tf.COUNTERS: "tnn", tf.SAMPLED_ADDRESSES: "n" * 5,
-    tf.GAPS: "nnnnnt"}
+    tf.GAPS: "nnnnnt", tf.SAMPLE_SUMS: "n" * 5}
 
 Block = namedtuple("Block", "type start body end head")
 # An entry has a site. A note has its kind, and its payload as the text.
