@@ -5,14 +5,12 @@ import os
 import statistics
 import subprocess
 import sys
+from collections import Counter
 from typing import Any
 
 from harness import ROOT, build, build_cpython, ms, quietly, row
 from overlap import Profile, agreement, sampled
 
-PHASES = {"core initialisation": "pyinit_core", "encodings": "_PyUnicode_InitEncodings",
-          "finalisation": "Py_FinalizeEx", "garbage collection": "gc_collect_main"}
-PERF_RUNS = 300
 TRIES = 10
 LEAST_SCRIPT_SECONDS = 0.3
 
@@ -21,21 +19,6 @@ def untraced_main(timer: str, *program: str) -> float:
     result = subprocess.run(program, env=os.environ | {"LD_PRELOAD": timer}, check=True, text=True,
                             stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
     return int(result.stderr) / 1e9
-
-
-def perf_shares(*program: str) -> dict[str, float]:
-    """Of the samples under main, the percentage that is under each phase."""
-    loop = f'for i in $(seq {PERF_RUNS}); do "$@"; done'
-    quietly("perf", "record", "-q", "-o", "perf.data", "-e", "cpu-clock", "-F", "1000", "-m", "8M",
-            "--call-graph", "dwarf,65528", "sh", "-c", loop, "sh", *program)
-    listing = quietly("perf", "script", "-i", "perf.data", "--no-inline", "--max-stack", "1024",
-                      "-F", "ip,sym")
-    stacks = [{line.split()[-1].split(".")[0] for line in sample.splitlines() if line.strip()}
-              for sample in listing.split("\n\n")]
-    stacks = [stack for stack in stacks if "Py_BytesMain" in stack or "Py_RunMain" in stack
-              or "pymain_init" in stack]
-    return {name: 100 * sum(name in stack for stack in stacks) / len(stacks)
-            for name in PHASES.values()}
 
 
 def near(figure: str, ours: float, truth: float, share: float) -> None:
@@ -67,22 +50,37 @@ class Accuracy:
             totals[name] = max(totals.get(name, 0), function["total_ns"] / 1e9)
         return totals
 
+    def calls(self, *record: str) -> dict[tuple[str, str], int]:
+        quietly(self.ftr, "record", *record)
+        calls: Counter[tuple[str, str]] = Counter()
+        for function in self.json("report")["functions"]:
+            calls[function["module"], function["name"]] += function["calls"] or 0
+        return calls
+
     def budget(self) -> None:
-        program = build_cpython("plain"), "-c", "pass"
+        program = [build_cpython("plain"), *long_script()]
+        record = "--max-overhead", "40%", *program
+        self.overlap("a CPU-bound script, `--max-overhead 40%`", sampled(program, 10), 85, *record)
+
         timer = build("main_timer.c", "-fPIC")
-        ours, truths = [], []
-        for _ in range(5):
-            truths += [untraced_main(timer, *program) for _ in range(15)]
-            quietly(self.ftr, "record", "--max-overhead", "10%", "--repeat", "30", *program)
-            truths += [untraced_main(timer, *program) for _ in range(15)]
-            ours.append(self.totals())
-        near("CPython `-c pass`, `--max-overhead 10% --repeat 30`: `main`",
-             statistics.median(totals["main"] for totals in ours), statistics.median(truths), 0.15)
-        shares = perf_shares(*program)
-        for phase, name in PHASES.items():
-            share = statistics.median(100 * totals.get(name, 0) / totals["main"] for totals in ours)
-            row(f"its share in {phase}", f"{share:.1f}%", f"{shares[name]:.1f}% (perf)",
-                f"{share - shares[name]:+.1f} points", "within 3", abs(share - shares[name]) <= 3)
+        truths, shown, taken = [], [], []
+        for _ in range(TRIES):
+            truths.append(untraced_main(timer, *program))
+            quietly(self.ftr, "record", *record)
+            shown.append(self.totals()["main"])
+            taken.append(self.totals("--no-compensate")["main"])
+        truth = statistics.median(truths)
+        near("its `main`", statistics.median(shown), truth, 0.2)
+        near("its `main` with the tracer's time", statistics.median(taken), truth, 0.4)
+
+        # The interpreter's calls depend on its hash seed and on its addresses.
+        steady = "--", "env", "PYTHONHASHSEED=0", "setarch", "-R", *program
+        timed, again = (self.calls("--aggregate", "-P", ".@python", *steady) for _ in range(2))
+        counted = self.calls("--max-overhead", "40%", "-P", ".@python", *steady)
+        stable = [key for key in timed if timed[key] == again[key]]
+        exact = sum(counted[key] == timed[key] for key in stable)
+        row("its functions with exact counts", f"{exact:,}", f"{len(stable):,}", "", "all",
+            exact == len(stable) > 0)
 
     def overlap(self, figure: str, truth: Profile, target: int, *record: str,
                 rounds: int = 3) -> None:

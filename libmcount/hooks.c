@@ -30,8 +30,10 @@ static bool tracing(void)
 	if (session_is_recording())
 		return true;
 	/* Every failed attempt counts the cursor down, and it must not wrap round. */
-	if (shared)
+	if (shared) {
 		this_thread.cursor = 0;
+		this_thread.counts = process_page.count_blocks;
+	}
 	return false;
 }
 
@@ -57,7 +59,6 @@ static bool record(const struct site *site, bool returning, const struct hook_re
 	uint32_t tag = (site_tag(site) & ~TAG_HAS_ACTION) + returning;
 	size_t count = !action ? 0 : returning ? action->exit_captures : action->entry_captures;
 
-	step_catch_up();
 	polled_exit_check(stack);
 	if (!count)
 		return thread_record(tag, ftr_position(stack));
@@ -66,12 +67,14 @@ static bool record(const struct site *site, bool returning, const struct hook_re
 			      count, registers, tag, stack);
 }
 
-static bool record_entry(const struct site *site, const struct hook_registers *registers,
-			 uintptr_t stack)
+/* Returns whether the call is timed, so that its return is wanted. */
+static bool record_entry(const struct site *site, const struct site_key *key,
+			 const struct hook_registers *registers, uintptr_t stack)
 {
+	step_catch_up();
 	if (!site)
 		session_count_loss(FTR_LOSS_NO_SITE);
-	if (!site || site->tag == TAG_IGNORED)
+	if (!site || site->tag == TAG_IGNORED || step_count_entry(site, key))
 		return false;
 	if (action_of(site))
 		action_before_entry(action_of(site));
@@ -79,6 +82,7 @@ static bool record_entry(const struct site *site, const struct hook_registers *r
 		session_count_loss(FTR_LOSS_NO_CHUNK);
 		return false;
 	}
+	this_thread.has_entered = true;
 	if (action_of(site) && action_of(site)->flags)
 		action_after_entry(action_of(site));
 	return true;
@@ -128,7 +132,7 @@ __attribute__((noinline)) static void record_cyg_entry(uintptr_t function, uintp
 	};
 
 	if (tracing() && !is_muted(caller))
-		record_entry(site_get(&key), NULL, stack);
+		record_entry(site_get(&key), &key, NULL, stack);
 }
 
 __attribute__((noinline)) static void record_cyg_exit(uintptr_t function, uintptr_t caller,
@@ -147,7 +151,8 @@ __attribute__((noinline)) static void record_cyg_exit(uintptr_t function, uintpt
 	};
 	const struct site *site = site_get(&key);
 
-	if (site && site->tag != TAG_IGNORED)
+	step_catch_up();
+	if (site && site->tag != TAG_IGNORED && !step_count_exit(site))
 		record(site, false, NULL, stack);
 }
 
@@ -207,7 +212,8 @@ static void enter_with_stub(struct hook_registers *registers, enum ftr_site_kind
 	const bool has_slot = !(key.flags & FTR_SITE_NO_RETURN);
 	const uintptr_t position = arch_call_position(slot, key.frame);
 
-	if (is_muted(site && has_slot ? key.caller : 0) || !record_entry(site, registers, position))
+	if (is_muted(site && has_slot ? key.caller : 0) ||
+	    !record_entry(site, &key, registers, position))
 		return;
 	arch_write_return(slot, key.frame, return_address_for(site, &key));
 	if (has_slot)
@@ -275,7 +281,7 @@ void hook_planned(struct hook_registers *registers)
 	const struct site *site = site_get(&key);
 
 	if (record_own_hook(site, registers, slot) ||
-	    !record_entry(site, registers, (uintptr_t)slot))
+	    !record_entry(site, &key, registers, (uintptr_t)slot))
 		return;
 	*slot = return_address_for(site, &key);
 	poll_unless_stubbed(site, (uintptr_t)slot);
@@ -283,7 +289,8 @@ void hook_planned(struct hook_registers *registers)
 
 void hook_return(struct hook_registers *registers)
 {
-	if (tracing())
-		record(stub_site(registers->hook), true, registers,
-		       arch_returned_position(registers));
+	if (!tracing())
+		return;
+	step_catch_up();
+	record(stub_site(registers->hook), true, registers, arch_returned_position(registers));
 }

@@ -54,6 +54,20 @@ enum ftr_fixup_kind {
 	FTR_FIXUP_DISPLACEMENT, /* four bytes: a displacement to the file */
 	FTR_FIXUP_ADDRESS, /* eight bytes: an address in the file */
 	FTR_FIXUP_HOOK, /* eight bytes: the address of the runtime's hook */
+	FTR_FIXUP_TOGGLES, /* eight bytes: the address of the count of toggles */
+	FTR_FIXUP_COUNTS, /* four bytes: the thread-local offset of the link to a thread's counts */
+};
+
+/*
+ * Under a budget, each trampoline on x86-64 can count its function's calls by itself, for little
+ * more than the cost of its two jumps. It does so once its count cell holds the offset of a struct
+ * ftr_count. The count cells are writable, and lie just before the trampoline area. This comes just
+ * before the trampoline's call of the hook, and its displacements are from its own end.
+ */
+struct __attribute__((packed)) ftr_counting_head {
+	uint8_t original[5]; /* what the patch has overwritten */
+	uint8_t may_be_restored;
+	int32_t cell, function;
 };
 
 /* A word of the trampoline area that depends on where things are loaded. */
@@ -117,7 +131,7 @@ struct ftr_plan {
 	uint32_t trampoline_area_size; /* a multiple of 8 */
 	/* The offset of the trampoline area's .eh_frame_hdr, or 0 if there are no trampolines. */
 	uint32_t unwind_table;
-	uint32_t unused;
+	uint32_t count_cells;
 };
 
 static inline const struct ftr_import *ftr_plan_imports(const struct ftr_plan *plan)

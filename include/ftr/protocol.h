@@ -131,6 +131,8 @@ enum ftr_site_kind {
 	/* The others are only in cost samples. A region's site is FTR_SITE_SYNTHETIC. */
 	FTR_SITE_REGION,
 	FTR_SITE_UNTIMED, /* the __cyg hooks at FTR_STEP_UNTIMED */
+	FTR_SITE_COUNTED, /* one hook at FTR_STEP_COUNTED */
+	FTR_SITE_COUNTED_PATCH, /* a trampoline that counts by itself */
 	FTR_SITE_KINDS
 };
 
@@ -160,18 +162,22 @@ struct ftr_site {
 enum ftr_step_kind {
 	FTR_STEP_TIMED,
 	FTR_STEP_UNTIMED, /* the fast path leaves an event's time 0 */
+	FTR_STEP_COUNTED, /* a call makes no event and gets no stub; see struct ftr_count */
+	FTR_STEP_OFF, /* counted, until the runtime has taken the hook out of the code */
 };
 
 /* Which steps a recording takes. */
 enum ftr_stepping {
 	FTR_STEPS_NONE,
-	FTR_STEPS_UNTIME,
+	FTR_STEPS_UNTIME, /* a key is one inlined place's entry hook, or one of its exit hooks */
+	FTR_STEPS_COUNT, /* a key is a function's hooks, or a GOT slot */
 };
 
 /* Moves all sites that have the key, now or later. Each process applies it at some slow path. */
 struct ftr_step {
 	uint64_t key;
 	uint32_t kind;
+	uint32_t count; /* the index in each thread's block, from 1; or 0 */
 };
 
 /* Returns 0 if the site takes no steps. */
@@ -179,10 +185,46 @@ static inline uint64_t ftr_step_key(enum ftr_stepping stepping, const struct ftr
 {
 	const int is_cyg = site->kind == FTR_SITE_ENTER || site->kind == FTR_SITE_LEAVE;
 
+	if (stepping == FTR_STEPS_COUNT)
+		return is_cyg ? site->function : site->hook;
 	return stepping == FTR_STEPS_UNTIME && is_cyg ?
 		       site->hook + site->function * 0x9e3779b97f4a7c15 :
 		       0;
 }
+
+#define FTR_MAX_COUNTS 8192
+#define FTR_COUNT_BLOCKS 512
+#define FTR_COUNT_BATCH 4096
+
+/*
+ * One thread's counted calls of one function. They lie in the segment, so SIGKILL loses none. Only
+ * that thread writes them, until it is gone and the recorder clears them.
+ */
+struct ftr_count {
+	/*
+	 * The low half is how many more calls a fast path may count, each by subtracting 1 from the
+	 * word. The slow path then grants a batch, and adds 1 to the high half. So a thread that
+	 * only counts still comes to a slow path now and then.
+	 */
+	uint64_t word;
+	/* With __cyg hooks, the counted calls that are open. Any other exit is a timed call's. */
+	uint64_t open;
+};
+
+static inline uint64_t ftr_counted_calls(uint64_t word)
+{
+	const int64_t left = (int32_t)word;
+	const int64_t calls = (int64_t)((word - (uint64_t)left) >> 32) * FTR_COUNT_BATCH - left;
+
+	return calls > 0 ? (uint64_t)calls : 0;
+}
+
+/* Whether a patch's trampoline counts its calls without calling the hook; see plan.h. */
+#if defined(__x86_64__)
+#define FTR_TRAMPOLINES_COUNT 1
+#else
+#define FTR_TRAMPOLINES_COUNT 0
+#endif
 
 /* ---- Events ---- */
 
@@ -208,6 +250,11 @@ static inline uint32_t ftr_position(uintptr_t stack)
 #define FTR_TAG_FILLER 0x80000002U
 #define FTR_TAG_SYNTHETIC_ENTER 0x80000010U /* the position is a site's index; see synthetic.h */
 #define FTR_TAG_SYNTHETIC_LEAVE 0x80000011U
+/* These four are only for FTR_STEPS_COUNT. */
+#define FTR_TAG_CPU_TIME 0x80000020U /* the position is the thread's, in microseconds; or 0 */
+#define FTR_TAG_COUNT_BLOCK 0x80000021U /* the position is the block that the thread has taken */
+#define FTR_TAG_COUNT_BATCH 0x80000022U /* the position is the tag of an entry that is counted */
+#define FTR_TAG_UNHOOKED 0x80000023U /* likewise */
 #define FTR_TAG_REGION 0x20000000U /* plus twice a site's index, plus one for its end */
 /*
  * The text's length is added to this tag. Filler slots follow, which hold the text in all but their
@@ -463,6 +510,7 @@ struct ftr_shared {
 	 * (acquire).
 	 */
 	_Alignas(FTR_CACHE_LINE) uint64_t free_chunks[FTR_CHUNKS / 64];
+	uint64_t free_counts[FTR_COUNT_BLOCKS / 64]; /* likewise, for each block of counts */
 	/*
 	 * A thread sets a bit (release) for a first chunk, a closed chunk or a notice. The recorder
 	 * clears it.
@@ -492,6 +540,7 @@ struct ftr_tables {
 	struct ftr_trigger triggers[1 << 19]; /* a ring, by number */
 	uint64_t toggle_times[1 << 19]; /* a ring, by the count of earlier toggles */
 	struct ftr_step steps[1 << 18]; /* the recorder appends them */
+	struct ftr_count counts[FTR_COUNT_BLOCKS][FTR_MAX_COUNTS];
 	struct ftr_site sites[FTR_MAX_SITES];
 	union ftr_small_chunk small[FTR_SMALL_CHUNKS];
 	struct ftr_event large[FTR_LARGE_CHUNKS][FTR_LARGE_EVENTS];

@@ -5,6 +5,7 @@
 #include "arch.h"
 #include "edits.h"
 #include "plan/callee.h"
+#include "site/unhook.h"
 #include "system/bytes.h"
 
 /* Makes some of the file's bytes writable. If that fails, notes the failure and returns NULL. */
@@ -189,6 +190,8 @@ void plan_apply(struct apply_context *context)
 		make_edit(context, &ftr_plan_edits(plan)[i]);
 	image_protect(context->image);
 	changes->canary_value = read_word(context->image, changes->canary);
+	if (changes->canary)
+		unhook_spare(context->image->bias + changes->canary);
 	if (obstacle || context->failure)
 		plan_report(image_index(context->image), obstacle ?: context->failure);
 }

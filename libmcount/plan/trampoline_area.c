@@ -3,6 +3,8 @@
 #include "edits.h"
 #include "session/process.h"
 #include "session/session.h"
+#include "session/thread.h"
+#include "session/toggle.h"
 #include "site/site.h"
 #include "system/bytes.h"
 #include "system/kernel.h"
@@ -84,6 +86,12 @@ static void fill(uint8_t *start, const struct image *image, const struct ftr_pla
 				*(unaligned_displacement *)word, image->bias - (uintptr_t)start);
 		else if (fixup->kind == FTR_FIXUP_ADDRESS)
 			*(unaligned_word *)word += image->bias;
+		else if (fixup->kind == FTR_FIXUP_TOGGLES)
+			*(unaligned_word *)word = (uintptr_t)&toggle_page.bytes[SHARED_TOGGLES];
+		else if (fixup->kind == FTR_FIXUP_COUNTS)
+			*(unaligned_displacement *)word =
+				(uint32_t)((char *)&own_thread.counts -
+					   (char *)__builtin_thread_pointer());
 		else
 			*(unaligned_word *)word = (uintptr_t)planned_hook;
 	}
@@ -93,6 +101,7 @@ struct trampoline_area *trampoline_area_create(const struct image *image,
 					       const struct ftr_plan *plan)
 {
 	size_t index = 0, size = align_up(plan->trampoline_area_size, arch_page_size());
+	const size_t cells = align_up(plan->count_cells * sizeof(uint64_t), arch_page_size());
 
 	areas = areas ?: table_take(MAX_IMAGES * sizeof(*areas));
 	if (!areas)
@@ -100,16 +109,19 @@ struct trampoline_area *trampoline_area_create(const struct image *image,
 	while (index < areas_used && areas[index].start)
 		index++;
 
-	uint8_t *start =
-		index < MAX_IMAGES ? map_near(image, find_far_end(image, plan), size) : NULL;
+	uint8_t *start = index < MAX_IMAGES ?
+				 map_near(image, find_far_end(image, plan), cells + size) :
+				 NULL;
 
 	if (!start)
 		return NULL;
+	start += cells;
 	fill(start, image, plan);
 
 	struct trampoline_area *area = &areas[index];
 
 	area->size = size;
+	area->count_cells_size = cells;
 	area->has_code = plan->flags & FTR_PLAN_TRAMPOLINE_AREA_HAS_CODE;
 	area->unwind_table = plan->unwind_table ? start + plan->unwind_table : NULL;
 	area->file = image->start;
@@ -141,7 +153,7 @@ void trampoline_area_destroy(struct trampoline_area *area)
 
 	if (area->unwind_table)
 		site_forget((uintptr_t)start, (uintptr_t)start + area->size);
-	kernel_free(start, area->size);
+	kernel_free(start - area->count_cells_size, area->count_cells_size + area->size);
 }
 
 /* The trampoline area whose trampolines hold the address, or NULL. */

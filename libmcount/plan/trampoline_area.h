@@ -12,6 +12,7 @@
 struct trampoline_area {
 	uint8_t *start; /* NULL if this entry is free; stored (release) after the rest */
 	size_t size;
+	size_t count_cells_size; /* they lie before the start */
 	bool has_code;
 	void *unwind_table;
 	uintptr_t file; /* an address in the area's file */

@@ -10,6 +10,8 @@
 #define CALLS (CALIBRATION_SLOTS / 2)
 #define WARM_UP_CALLS (CALLS - FTR_CALLS_PER_SAMPLE - 1)
 #define FIRST_SAMPLES 5
+/* A counted call takes about a tick, so a sample is the mean of several. */
+#define COUNTING_ROUNDS 8
 
 static struct ftr_event scratch[2 * CALLS];
 /* The hook that is measuring may be near the end of a small stack. */
@@ -47,23 +49,40 @@ static struct ftr_cost_sample measure_by_events(enum ftr_site_kind kind,
 					 .inside = (uint32_t)inside };
 }
 
-static uint64_t time_calls(enum ftr_site_kind kind, unsigned calls)
+static uint64_t time_calls(void (*probe)(void), unsigned calls)
 {
 	const uint64_t start = clock_now();
 
-	arch_run_probe(probes[kind], calls, stack + sizeof(stack));
+	arch_run_probe(probe, calls, stack + sizeof(stack));
 	return clock_now() - start;
 }
 
-/* For a probe whose hooks read no clock. The difference of two runs leaves out the clock's cost. */
-static struct ftr_cost_sample measure_from_outside(enum ftr_site_kind kind)
+/*
+ * For a probe whose hooks read no clock. It makes twice as many calls as the rounds of a sample
+ * have, the first of them to warm up. The difference of two runs leaves out the cost of the clock.
+ */
+static struct ftr_cost_sample measure_from_outside(enum ftr_site_kind kind, unsigned rounds)
 {
-	time_calls(kind, WARM_UP_CALLS - 1);
+	const unsigned calls = rounds * FTR_CALLS_PER_SAMPLE;
 
-	const uint64_t one = time_calls(kind, 1), more = time_calls(kind, 1 + FTR_CALLS_PER_SAMPLE);
-	const uint32_t whole = more > one ? (uint32_t)(more - one) : 0;
+	time_calls(probes[kind], calls - 2);
+
+	const uint64_t one = time_calls(probes[kind], 1),
+		       more = time_calls(probes[kind], 1 + calls);
+	const uint32_t whole = more > one ? (uint32_t)((more - one) / rounds) : 0;
 
 	return (struct ftr_cost_sample){ clock_now(), kind, whole, .inside = whole / 2 };
+}
+
+/* Returns false if the hooks did not count, as while tracing is off. */
+static bool measure_counting(enum ftr_site_kind kind, struct ftr_cost_sample *sample)
+{
+	static struct ftr_count count, *const block = &count;
+
+	count.word = 2ULL * COUNTING_ROUNDS * FTR_CALLS_PER_SAMPLE;
+	this_thread.counts = &block;
+	*sample = measure_from_outside(kind, COUNTING_ROUNDS);
+	return !count.word;
 }
 
 static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
@@ -75,13 +94,18 @@ static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 	this_thread.is_muted = false;
 	thread_allow_fast_paths(true);
 
-	const struct ftr_cost_sample taken = kind >= FTR_SITE_UNTIMED ?
-						     measure_from_outside(kind) :
-						     measure_by_events(kind, slots);
+	const bool counts = kind >= FTR_SITE_COUNTED;
+	struct ftr_cost_sample taken;
 	bool is_whole = true;
 
+	if (counts)
+		is_whole = measure_counting(kind, &taken);
+	else if (kind == FTR_SITE_UNTIMED)
+		taken = measure_from_outside(kind, 1);
+	else
+		taken = measure_by_events(kind, slots);
 	/* While tracing is off the hooks take no slots, and the sample is discarded. */
-	for (struct ftr_event *unused; (unused = thread_try_reserve(1)); is_whole = false)
+	for (struct ftr_event *unused; (unused = thread_try_reserve(1)); is_whole &= counts)
 		__atomic_store_n(&unused->tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
 	this_thread = saved;
 	if (!is_whole)

@@ -9,18 +9,7 @@
 /* Takes the lowest number, so that few chunks circulate and they stay in the cache. */
 static uint32_t take_free(enum ftr_pool_size size)
 {
-	uint32_t first = ftr_pool_first(size) / 64, end = first + ftr_pool_chunks(size) / 64;
-
-	for (uint32_t i = first; i < end; i++) {
-		uint64_t *word = &shared->free_chunks[i];
-		uint64_t bits = __atomic_load_n(word, __ATOMIC_SEQ_CST);
-
-		while (bits)
-			if (__atomic_compare_exchange_n(word, &bits, bits & (bits - 1), false,
-							__ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
-				return i * 64 + (uint32_t)__builtin_ctzll(bits);
-	}
-	return FTR_NO_CHUNK;
+	return session_take_bit(shared->free_chunks, ftr_pool_first(size), ftr_pool_chunks(size));
 }
 
 static uint32_t wait_for_free(enum ftr_pool_size size)

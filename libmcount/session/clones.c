@@ -63,6 +63,7 @@ struct clone *clones_add(bool is_process)
 	if (!own_thread.clones)
 		return NULL;
 	own_thread.fast_path_id = own_thread.unmuted_fast_path_id = FAST_PATH_CLOSED;
+	own_thread.counts = process_page.count_blocks;
 	for (struct clone *clone = own_thread.clones->items;
 	     clone < own_thread.clones->items + MAX_CLONES; clone++) {
 		pid_t tid = __atomic_load_n(&clone->tid, __ATOMIC_RELAXED);

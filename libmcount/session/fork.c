@@ -38,8 +38,10 @@ void fork_finish_parent(void)
 void fork_finish_child(void)
 {
 	/* A hook may have run first, and given the child an id of its own. */
-	if (process_id() == parent_id)
+	if (process_id() == parent_id) {
 		process_page.id = 0;
+		thread_drop_counts();
+	}
 }
 
 void fork_init(void)
@@ -64,6 +66,7 @@ uint64_t vfork_prepare(void)
 		vfork_parent.sandbox = sandbox;
 		this_thread.cursor = 0;
 		this_thread.stream = 0;
+		thread_drop_counts();
 	}
 	return mask;
 }

@@ -84,6 +84,7 @@ void process_check_for_fork(void)
 	    unwiped_pid == SYSCALL(SYS_getpid))
 		return;
 	process_page.id = 0;
+	thread_drop_counts();
 	process_notify_text(
 		FTR_NOTICE_WARNING, 0,
 		"a process was made by clone or a raw system call, and this system ignores MADV_WIPEONFORK; some of its first calls, and of its parent's, may be lost or misplaced");
@@ -131,8 +132,10 @@ static bool have_page_wiped(void)
 void process_notify_exit(void)
 {
 	process_check_for_fork();
-	if (session_active() && thread_has_stream())
+	if (session_active() && thread_has_stream()) {
 		polled_exit_check((uintptr_t)__builtin_frame_address(0));
+		thread_record_cpu_time();
+	}
 	process_notify(&(struct notice){ .kind = FTR_NOTICE_EXITING });
 	module_wait_until_symbolized();
 }

@@ -14,6 +14,11 @@ struct process_page {
 	int32_t sandbox_holds; /* see process_hold_sandbox */
 	/* The large chunks whose pages are mapped, which a child does not inherit. */
 	bool populated[FTR_LARGE_CHUNKS];
+	/*
+	 * The blocks of counts that its threads have, by number plus one. Fast paths reach a block
+	 * only through here, so a child does not count in its parent's.
+	 */
+	struct ftr_count *count_blocks[1 + FTR_COUNT_BLOCKS];
 };
 
 extern struct process_page process_page;

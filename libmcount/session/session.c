@@ -185,3 +185,17 @@ void session_count_loss(enum ftr_loss cause)
 	if (!sandbox_has_stopped_tracing())
 		__atomic_add_fetch(&shared->lost_calls[cause], 1, __ATOMIC_RELAXED);
 }
+
+uint32_t session_take_bit(uint64_t *bits, uint32_t first, uint32_t count)
+{
+	for (uint32_t at = first; at < first + count; at += 64) {
+		uint64_t *word = &bits[at / 64];
+		uint64_t free = __atomic_load_n(word, __ATOMIC_SEQ_CST);
+
+		while (free)
+			if (__atomic_compare_exchange_n(word, &free, free & (free - 1), false,
+							__ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+				return at + (uint32_t)__builtin_ctzll(free);
+	}
+	return UINT32_MAX;
+}

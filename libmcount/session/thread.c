@@ -21,12 +21,13 @@
 
 _Static_assert(offsetof(struct thread, cursor) == THREAD_CURSOR, "layout.h");
 _Static_assert(offsetof(struct thread, fast_path_id) == THREAD_FAST_PATH_ID, "layout.h");
+_Static_assert(offsetof(struct thread, counts) == THREAD_COUNTS, "layout.h");
 _Static_assert(offsetof(struct ftr_event, time) == EVENT_TIME, "layout.h");
 _Static_assert(offsetof(struct ftr_event, tag) == EVENT_TAG, "layout.h");
 _Static_assert(offsetof(struct ftr_event, position) == EVENT_POSITION, "layout.h");
 _Static_assert(FTR_POSITION_SHIFT == POSITION_SHIFT, "layout.h");
 
-THREAD_LOCAL struct thread own_thread;
+THREAD_LOCAL struct thread own_thread = { .counts = process_page.count_blocks };
 
 static pthread_key_t end_key = KEYS_WITHOUT_MALLOC;
 
@@ -45,12 +46,27 @@ void thread_allow_fast_paths(bool allowed)
 	thread_mute(this_thread.is_muted);
 }
 
+static uint32_t cpu_microseconds(void)
+{
+	struct timespec time = { 0 };
+
+	SYSCALL(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, &time);
+	return (uint32_t)(time.tv_sec * 1000000 + time.tv_nsec / 1000);
+}
+
+void thread_record_cpu_time(void)
+{
+	if (shared->stepping == FTR_STEPS_COUNT)
+		thread_record(FTR_TAG_CPU_TIME, cpu_microseconds());
+}
+
 static void note_end(void *unused)
 {
 	if (!session_active() || !thread_has_stream())
 		return;
 	polled_exit_check((uintptr_t)__builtin_frame_address(0));
 	thread_record(FTR_TAG_THREAD_END, 0);
+	thread_record_cpu_time();
 }
 
 void thread_watch_ends(void)
@@ -74,6 +90,8 @@ static uint32_t begin_stream(void)
 	this_thread.process = process_id();
 	this_thread.stream = session_new_id(&shared->last_stream);
 	this_thread.chunks_taken = 0;
+	this_thread.has_entered = false;
+	thread_drop_counts();
 	thread_allow_fast_paths(true);
 	chunk->stream = this_thread.stream;
 	chunk->process = process;
@@ -126,6 +144,10 @@ static void move_to_chunk(uint32_t chunk, bool continues, uint64_t start)
 	this_thread.chunk = chunk;
 	this_thread.chunks_taken += this_thread.chunks_taken < SMALL_CHUNKS_PER_THREAD;
 	chunk_populate(chunk);
+	if (shared->stepping == FTR_STEPS_COUNT) {
+		thread_fill(slots++, FTR_TAG_CPU_TIME, cpu_microseconds());
+		count--;
+	}
 	if (continues) {
 		/*
 		 * Any wait for the recorder is not counted here, since the chunk's header has it.
@@ -202,7 +224,7 @@ void thread_record_overhead(uint64_t start)
 struct ftr_event *thread_reserve(uint32_t count)
 {
 	/* Only a large chunk can hold so many slots, and there may be no large chunk to take. */
-	unsigned tries = count >= FTR_SMALL_EVENTS ? SMALL_CHUNKS_PER_THREAD + 2 : UINT_MAX;
+	unsigned tries = count >= FTR_SMALL_EVENTS - 1 ? SMALL_CHUNKS_PER_THREAD + 2 : UINT_MAX;
 
 	do {
 		struct ftr_event *slots = thread_has_stream() ? thread_try_reserve(count) : NULL;

@@ -14,14 +14,19 @@
 #include <ftr/protocol.h>
 
 #include "arch.h"
+#include "session/process.h"
 
 #pragma GCC visibility push(hidden)
 
-/* A new thread's state is all zero, so its set-up is just the first refill. */
+/* A new thread's state is all zero but for its link, so its set-up is just the first refill. */
 struct thread {
 	uint64_t cursor; /* see CURSOR_STEP */
 	uint32_t fast_path_id; /* the fast paths run while this equals process_page.id */
 	uint32_t process; /* process_page.id when the stream began */
+	struct ftr_count *const
+		*counts; /* a link in process_page.count_blocks, which may be NULL */
+	uint32_t count_block; /* the place of the thread's own link there, or 0 */
+	uint32_t count_batches;
 	uint32_t stream; /* 0 until the stream begins */
 	uint32_t chunk;
 	uint32_t chunks_taken;
@@ -37,6 +42,7 @@ struct thread {
 		vfork_process;
 	uint32_t unmuted_fast_path_id;
 	bool in_runtime; /* the runtime is calling libc, so those calls are not the program's */
+	bool has_entered; /* a slow path has recorded an entry in this stream */
 	bool is_muted; /* see ftr_synthetic_mute; the fast paths are closed meanwhile */
 	struct clones *clones; /* only in own_thread; see clones.h */
 };
@@ -94,7 +100,20 @@ static inline void thread_mute(bool muted)
 {
 	this_thread.is_muted = muted;
 	this_thread.fast_path_id = muted ? FAST_PATH_CLOSED : this_thread.unmuted_fast_path_id;
+	this_thread.counts =
+		&process_page
+			 .count_blocks[muted || own_thread.clones ? 0 : this_thread.count_block];
 }
+
+/* Sends the thread's counted calls down their slow paths, which find it another block or none. */
+static inline void thread_drop_counts(void)
+{
+	this_thread.count_block = 0;
+	this_thread.counts = process_page.count_blocks;
+}
+
+/* Does nothing unless the recording has a budget. */
+void thread_record_cpu_time(void);
 
 /* This is false in a newly forked child too, whose this_thread still describes its parent. */
 bool thread_has_stream(void);

@@ -8,13 +8,19 @@
 _Static_assert(offsetof(struct ftr_shared, toggles) == SHARED_TOGGLES, "layout.h");
 
 union toggle_page toggle_page;
+static bool is_mapped;
 
 void toggle_init(struct ftr_shared *segment)
 {
 	/* With an old size of 0, mremap leaves the first mapping and makes a second. */
-	if (segment->hooks_may_skip)
-		SYSCALL(SYS_mremap, segment, 0, sizeof(toggle_page), MREMAP_MAYMOVE | MREMAP_FIXED,
-			&toggle_page);
+	is_mapped = segment->hooks_may_skip &&
+		    !kernel_failed(SYSCALL(SYS_mremap, segment, 0, sizeof(toggle_page),
+					   MREMAP_MAYMOVE | MREMAP_FIXED, &toggle_page));
+}
+
+bool toggle_passes_hooks_by(void)
+{
+	return !is_mapped && __atomic_load_n(&shared->toggles, __ATOMIC_RELAXED);
 }
 
 void toggle_set_tracing(bool on)
@@ -30,6 +36,8 @@ void toggle_set_tracing(bool on)
 
 	if (ftr_set_tracing(shared, on, clock_after(overrules ? FTR_TRIGGER_LEAD : 1)))
 		session_wake_if_sleeping();
+	if (toggle_passes_hooks_by())
+		thread_drop_counts();
 	/* An untimed event counts as following the last one that has a time. */
 	if (shared->stepping && thread_has_stream())
 		thread_record(FTR_TAG_OVERHEAD, 0);

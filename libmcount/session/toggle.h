@@ -32,6 +32,9 @@ static inline bool toggle_is_off(void)
 	return ftr_is_off_after(__atomic_load_n(toggles, __ATOMIC_RELAXED));
 }
 
+/* Whether there have been toggles that the hooks cannot see. */
+bool toggle_passes_hooks_by(void);
+
 /* Acts at once, on all threads and processes. Does nothing without a recorder. */
 void toggle_set_tracing(bool on);
 

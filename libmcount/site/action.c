@@ -48,6 +48,7 @@ void action_after_entry(const struct ftr_action *action)
 		announce(off ? FTR_ACTION_OFF : FTR_ACTION_ON);
 	if (action->flags & FTR_ACTION_FINISH) {
 		announce(FTR_ACTION_FINISH);
+		thread_drop_counts();
 		__atomic_store_n(&shared->finished, 1, __ATOMIC_RELAXED);
 	}
 }

@@ -7,8 +7,8 @@
 #include "session/process.h"
 #include "session/thread.h"
 #include "site/globals.h"
-#include "site/site.h"
 #include "site/stash.h"
+#include "site/step.h"
 #include "system/bytes.h"
 #include "system/kernel.h"
 
@@ -269,7 +269,7 @@ bool capture_entry_fast(const struct hook_registers *registers, uintptr_t *retur
 	/* A tail call may have to take over its chain's stub. */
 	if (action->flags || site->value == site->caller ||
 	    !capture_fast(ftr_action_captures(action), action->entry_captures, registers,
-			  site->tag & ~TAG_HAS_ACTION, (uintptr_t)return_slot))
+			  site_tag(site) & ~TAG_HAS_ACTION, (uintptr_t)return_slot))
 		return false;
 	*return_slot = site->value;
 	return true;
@@ -280,7 +280,8 @@ bool capture_return_fast(const struct hook_registers *registers, uintptr_t retur
 {
 	const struct ftr_action *action = site_action(site);
 
-	return capture_fast(ftr_action_captures(action) + action->entry_captures,
-			    action->exit_captures, registers, (site->tag & ~TAG_HAS_ACTION) + 1,
-			    return_slot);
+	/* A call that began timed may end after its site, which has no action, has been counted. */
+	return action && capture_fast(ftr_action_captures(action) + action->entry_captures,
+				      action->exit_captures, registers,
+				      (site_tag(site) & ~TAG_HAS_ACTION) + 1, return_slot);
 }

@@ -265,7 +265,9 @@ bool site_add_private(const struct site_key *key, uint32_t tag)
 	if (!index)
 		return false;
 	site->tag = tag;
-	site->value = key->function ?: stub_prepare(index, key->caller);
+	site->value = key->function		 ?:
+			      tag == TAG_COUNTED ? key->caller :
+						   stub_prepare(index, key->caller);
 	if (site->value)
 		publish(site, key);
 	return site->value;
@@ -292,7 +294,9 @@ static const struct site *add(const struct site_key *key)
 		site_actions[index] = action;
 	site->tag = set_value(site, key, &description, tag);
 	step_catch_up();
-	step_follow(site, &description);
+	/* Such a library call must take any stub out of its return slot. */
+	if (!(key->kind == FTR_SITE_LIBRARY && key->irregular))
+		step_follow(site, &description);
 	publish(site, key);
 	return site;
 }

@@ -1,6 +1,7 @@
 #include "site/thunk.h"
 
 #include "arch.h"
+#include "session/session.h"
 #include "site/site.h"
 #include "system/table.h"
 
@@ -53,6 +54,10 @@ void thunk_drop_all(struct thunk_set *set)
 		if (owners[group] == set) {
 			site_forget(code, code + GROUP_SIZE);
 			owners[group] = NULL;
+			/* A budget may have taken hooks out, and the next owner needs them. */
+			if (shared->stepping == FTR_STEPS_COUNT)
+				table_install_code((uint8_t *)(code & -arch_page_size()),
+						   arch_page_size(), THUNK_SIZE, arch_write_thunk);
 		}
 	}
 	set->next = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct hook_registers;
@@ -35,6 +36,22 @@ void planned_hook(void) __attribute__((visibility("hidden")));
 
 /* The patched function that a trampoline's hook belongs to. */
 uintptr_t arch_patched_function(uintptr_t hook);
+
+/* The count cell of that trampoline, or NULL; see struct ftr_counting_head. */
+uint64_t *arch_count_cell(uintptr_t hook);
+
+struct code_change {
+	uintptr_t address;
+	uint64_t bytes;
+	size_t size;
+};
+
+/* What stops a patch, or a call, from reaching the hook that returns here. Size 0 if nothing can.
+ */
+struct code_change arch_change_to_unhook(bool is_patch, uintptr_t hook);
+
+/* Makes such a change as one store. Only one thread at a time may do so. */
+bool arch_change_code(const struct code_change *change);
 
 /* Calls a probe that many times, on another stack; see probes.S. */
 void arch_run_probe(void (*function)(void), unsigned calls, void *stack_end)

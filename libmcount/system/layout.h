@@ -31,10 +31,17 @@
 /* A step sets that bit and one more; see step.h. */
 #define TAG_UNTIMED_BIT 28
 #define TAG_UNTIMED (TAG_HAS_ACTION | 1 << TAG_UNTIMED_BIT)
+/* A counted site has the offset of its count in place of its own tag. */
+#define TAG_COUNTED_BIT 27
+#define TAG_COUNTED (TAG_HAS_ACTION | 1 << TAG_COUNTED_BIT)
+#define TAG_COUNT_OFFSET 0x1fff0
+
+#define COUNT_SIZE 16
+#define COUNT_OPEN 8
 
 #define STEP_GROUPS (LOCAL_SITES / 4)
 #define STEP_GROUP_SIZE 24
-#define STEP_MEMBER_SIZE 8
+#define STEP_MEMBER_SIZE 12
 #define STEP_BUCKET_BITS 14
 #define STEP_BUCKETS_SIZE (4 << STEP_BUCKET_BITS)
 
@@ -55,6 +62,7 @@
 
 #define THREAD_CURSOR 0
 #define THREAD_FAST_PATH_ID 8
+#define THREAD_COUNTS 16
 
 /*
  * A cursor holds the number of free slots in its high bits, and the next slot's address in its low

@@ -42,6 +42,8 @@ static bool read_entry(struct reader *reader, struct maps_entry *entry)
 {
 	entry->start = read_number(reader, 16, '-');
 	entry->end = read_number(reader, 16, ' ');
+	next_character(reader);
+	entry->is_writable = next_character(reader) == 'w';
 	skip_past(reader, ' ');
 	skip_past(reader, ' ');
 	entry->device = read_number(reader, 16, ':') << 32;

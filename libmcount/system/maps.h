@@ -6,6 +6,7 @@
 
 struct maps_entry {
 	uintptr_t start, end;
+	bool is_writable;
 	/* These identify the file, even one that has been deleted; or are 0. */
 	uint64_t device, inode;
 };

@@ -13,10 +13,10 @@ ALL_CASES = sorted(ROOT.glob("tests/cases/[!.]*.c*"))
 STYLES = "cyg,pg,patchable"
 
 
-def options_for(machine, protection="none"):
+def options_for(machine, protection="none", *more):
     return run_cases.parse_options([arm64.path, f"--reader={native.path}", f"--machine={machine}",
                                     f"--styles={STYLES}",
-                                    f"--flags=-mbranch-protection={protection}"])
+                                    f"--flags=-mbranch-protection={protection}", *more])
 
 
 def variants_of(case, machine="aarch64"):
@@ -61,6 +61,15 @@ def test_case(case):
     skip_unless_emulated_faithfully(case, *chosen[0][0][:2])
     problems = [run_cases.attempt(options_for("aarch64", protection), case, *variant)
                 for variant, protection in chosen]
+    assert not any(problems), "\n".join(filter(None, problems))
+
+
+@pytest.mark.parametrize("name", ["fork", "recursion", "signal_storm", "tail_calls"])
+def test_case_under_a_tight_budget(name):
+    case = ROOT / f"tests/cases/{name}.c"
+    skip_unless_emulated_faithfully(case, "gcc", "O2")
+    options = options_for("aarch64", "standard", "--budget=0.01%", "--warmups=1")
+    problems = [run_cases.attempt(options, case, "gcc", "O2", style) for style in STYLES.split(",")]
     assert not any(problems), "\n".join(filter(None, problems))
 
 

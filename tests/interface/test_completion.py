@@ -127,7 +127,7 @@ def test_choices_are_those_that_a_refusal_lists(optimised_ftr):
     (["record", "--color", "app", "-"], ("arguments 2", "", [])),
     (["record", "--color", "no", "app", "a", ""], ("arguments 3", "", [])),
     (["record", "--bogus", "-é", "--bogus=x"], ("words", "", [])),
-    (["report", "--suggest", "--no-p"], ("words", "", ["--no-pager"])),
+    (["report", "--color", "--no-p"], ("words", "", ["--no-pager"])),
     (["replay", "-f", "n"], ("words", "", ["none"])),
     (["replay", "-f", "tid,n"], ("words", "tid,", [])),
     (["compare", "old", ""], ("programs", "", [])),

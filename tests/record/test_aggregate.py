@@ -94,7 +94,7 @@ def test_other_commands_take_an_aggregate(ftr):
 
 @pytest.mark.parametrize("command", [
     "replay", "pairs", "dump", "dump --chrome", "dump -o out.pftrace", "report -t 1us",
-    "graph -r 1us~2us", "report -T run@time=1us", "report -T run@trace_off", "report --suggest",
+    "graph -r 1us~2us", "report -T run@time=1us", "report -T run@trace_off",
     "report --slowest 1 run", "report --group-by value", "report --group-by syscall",
     "graph -C read", "report --task -F run", "report --task -H main"])
 def test_what_needs_a_timeline_says_so(optimised_ftr, command):

@@ -65,12 +65,11 @@ def test_a_signal_ends_it(ftr):
         assert process.wait(TIME_LIMIT) == -signal.SIGTERM
 
 
-def test_one_pilot_serves_both(ftr):
+def test_a_budget_needs_one_warm_up(ftr):
     result = ftr("compare", "-n2", "--warmup=0", "--max-overhead", "50%", "./turns a 10",
                  "./turns b 15")
-    assert log() == ["a", "a", "b", "b", "a"]
+    assert log() == ["a", "b", "b", "a", "a", "b"]
     assert result.stdout.count("# Recorded with: --max-overhead 50%") == 2
-    assert "only seem" not in result.stderr
     ftr("compare", "--max-overhead", "50%", "./turns a -1", "./turns b 1", status=1)
 
 

@@ -178,10 +178,9 @@ def test_snapshots_are_private(ftr):
     assert mode_of("ftr.data.1") == 0o600
 
 
-@pytest.mark.parametrize("command", [["live"], ["record", "--max-overhead", "10%"]])
-def test_temporary_traces_are_private(ftr, command):
+def test_temporary_traces_are_private(ftr):
     os.mkdir("tmp")
-    ftr(*command, "sh", "-c", f"{build('leaves.c')}; find tmp -type f -printf '%m\\n' >>modes",
+    ftr("live", "sh", "-c", f"{build('leaves.c')}; find tmp -type f -printf '%m\\n' >>modes",
         env={**os.environ, "TMPDIR": "tmp"}, umask=0)
     assert set(Path("modes").read_text().split()) == {"600"}
 

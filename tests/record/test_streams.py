@@ -13,13 +13,12 @@ import pytest
 from support.building import build
 
 # Each makes three runs.
-SERIES = {"repeat": ["--repeat", "3"], "warmup": ["--warmup", "2"],
-          "pilot": ["--max-overhead", "10%", "--repeat", "2"]}
+SERIES = {"repeat": ["--repeat", "3"], "warmup": ["--warmup", "2"]}
 each_series = pytest.mark.parametrize("series", SERIES.values(), ids=SERIES)
 
 
 def script(text):
-    """A command that also makes calls, which a pilot needs."""
+    """A command that also makes calls, so that its trace is not empty."""
     return ["sh", "-c", f"{build('leaves.c')}; {text}"]
 
 

@@ -28,3 +28,12 @@ def test_case(case):
 def test_case_with_sanitized_ftr(case):
     run_cases(BUILD / "sanitized/ftr", case, "--compilers=gcc", "--levels=O2",
               "--styles=cyg,pg,plain")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("warmups", [0, 16])
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.stem)
+def test_case_under_a_tight_budget(case, warmups):
+    """With no warm-up, steps are taken in mid-run. After many, nearly every function is counted."""
+    run_cases(BUILD / "ftr", case, "--budget=0.01%", f"--warmups={warmups}", "--compilers=gcc",
+              "--levels=O2", "--styles=cyg,pg,plain")

@@ -119,8 +119,8 @@ def test_runs_share_their_sites(ftr, toys):
 
 def test_a_budget_keeps_python_calls(ftr, toys):
     record(ftr, toys, "a" + "b.B" * 20000 + "A", "--max-overhead", "0.00001%")
-    calls = ftr.calls()
-    assert (calls["a"], calls["b"]) == (1, 20000) and "tidy" not in calls
+    rows = {row["name"]: row for row in ftr.json("report")["functions"]}
+    assert (rows["a"]["calls"], rows["b"]["calls"]) == (1, 20000) and "step" not in rows["b"]
 
 
 def test_annotate_shows_a_python_function(ftr):

@@ -12,6 +12,7 @@ import collections
 import concurrent.futures
 import contextlib
 import functools
+import json
 import os
 import platform
 import re
@@ -167,6 +168,11 @@ def check(options, case, compiler, level, style, folder):
         shutil.copytree(bare_build(case, options.machine, compiler, level), folder)
 
     record_options = record_options + shlex.split(" ".join(declared["record"]))
+    if options.budget:
+        # Warm-ups put functions on their steps before the run, but only if they succeed.
+        warmups = 0 if wanted_status else options.warmups
+        record_options += ["--max-overhead", options.budget, "--warmup", str(warmups)]
+        wanted_out *= warmups + 1
     record = [options.tracer, "record", "-d", "trace", *record_options, "./prog"]
     status, out, err = run(record, folder)
     if out != wanted_out:
@@ -178,6 +184,14 @@ def check(options, case, compiler, level, style, folder):
     wanted_paths = counts(declared["path"])
     if not wanted_calls and not wanted_paths:
         raise Failure("the case declared no calls")
+    if options.budget:
+        # A counted call has no path, and the calls of a function that is off are a lower bound.
+        rows = json.loads(must([options.reader, "report", "-d", "trace", "--format=json"],
+                               folder))["functions"]
+        steps = {row["name"]: row["step"] for row in rows if "step" in row}
+        wanted_calls = {name: n for name, n in wanted_calls.items() if steps.get(name) != "off"}
+        if any(name in steps for path in wanted_paths for name in path.split("/")):
+            wanted_paths = {}
     if wanted_calls:
         report = must([options.reader, "report", "-d", "trace", "-f", "call"], folder)
         got = collections.Counter()
@@ -230,6 +244,8 @@ def parse_options(arguments):
     parser.add_argument("--reader", help="another ftr, to read the traces with")
     parser.add_argument("--any-status", action="store_true",
                         help="for a tracer that does not pass the exit status on")
+    parser.add_argument("--budget", help="record with this --max-overhead")
+    parser.add_argument("--warmups", type=int, default=0, help="with --budget")
     parser.add_argument("--keep", action="store_true", help="keep the folders of failed runs")
     options = parser.parse_intermixed_args(arguments)
     options.tracer = os.path.abspath(shutil.which(options.tracer) or parser.error("no such tracer"))

@@ -19,7 +19,7 @@ PATHS, ITEM_PATH, ITEM_DURATIONS = 80, 1, 2
 COUNTER_IS_TIME, ADDRESS_IN_TRACER, ADDRESS_IN_KERNEL = 1, 1, 2
 CYG, MCOUNT, FENTRY, PATCH, LIBCALL, PYTHON, SYSCALL, REGION = range(1, 9)
 SITE_INLINED = 2
-SITE_UNTIMED = 16
+SITE_UNTIMED, SITE_COUNTED, SITE_OFF = 16, 32, 64
 COUNTER_ONLY_APPORTIONS = 8
 UNTIMED, INTERRUPT = 9, 10  # as styles of costs
 WAITS_RECORDED, WAITS_OFF, WAITS_REFUSED = 1, 2, 3
@@ -340,13 +340,16 @@ class Trace:
             else:
                 yield item
 
-    def thread(self, *calls, tid=None, name="app", died_in=(), tracer_time=0):
-        """died_in lists the functions that were open at the end, innermost first."""
+    def thread(self, *calls, tid=None, name="app", died_in=(), tracer_time=0, counts=None):
+        """died_in lists the functions that were open at the end, innermost first.
+
+        counts gives the calls of counted functions, which need SITE_COUNTED.
+        """
         items = list(self.events(calls))
         events = [item for item in items if not isinstance(item, (Blocked, Sample))]
         stack = pack(*map(self.site, died_in))
         number = self.add(THREADS, len(self.runs), self.runs[-1][1] if tid is None else tid, name,
-                          0, len(died_in), stack, tracer_time)
+                          0, len(died_in), stack, tracer_time, *self.counts(counts))
         self.waits(number, [item for item in items if isinstance(item, Blocked)])
         self.samples(number, [item for item in items if isinstance(item, Sample)])
         if not events:
@@ -357,6 +360,11 @@ class Trace:
                                  head=pack(number, 0, len(events), count, first, last, 0, 0, 0)))
         self.last_time = max(self.last_time, last)
         return self
+
+    def counts(self, counts):
+        """The last fields of a thread's record."""
+        pairs = [pack(self.site(function), calls) for function, calls in (counts or {}).items()]
+        return (b"", b"", b"".join(pairs)) if pairs else ()
 
     def paths(self, *sums):
         """A thread of an aggregate."""

@@ -33,6 +33,7 @@ WORDS = {
     "NAMELESS_SAMPLES": "sampled functions of libbare.so",
     "RECORDER": "the moon was full",
     "COMPARISON": "was ended early by --max-size",
+    "COUNTED": "the budget stopped timing 1 function",
 }
 IMPLIES = {"IDLE_RUNS": "SHOWN_WITH", "JOINED_THREADS": "AGGREGATE", "MERGED_PATHS": "AGGREGATE"}
 OF_SAMPLES = {"UNUSED_SAMPLES", "LOST_SAMPLES", "NAMELESS_SAMPLES"}
@@ -42,7 +43,7 @@ OF_TIMES = {"OVERHEAD"}
 # The ways to run each command. Each is run in every format that the command has.
 READERS = {
     "report": ["", "--group-by thread", "--group-by syscall", "--histogram main",
-               "--slowest 1 main", "--suggest"],
+               "--slowest 1 main"],
     "graph": ["", "--reverse"], "callers": ["main"], "pairs": [""], "annotate": ["script"],
     "replay": [""], "info": [""], "dump": [""], "view": ["-o -"], "diff": ["ftr.data ftr.data"],
 }
@@ -54,7 +55,7 @@ EXCEPTIONS = {
     # These have only stderr, which is kept for what the user has not typed and cannot see.
     "csv|folded": {"UNUSED_SAMPLES", "SHOWN_WITH", "AGGREGATE", "NAMELESS_SAMPLES", *OF_TIMES},
     # These list events as they were recorded, and have no medians.
-    "replay|raw|chrome|perfetto|--suggest": {"UNUSED_SAMPLES", "IDLE_RUNS", *OF_TIMES},
+    "replay|raw|chrome|perfetto": {"UNUSED_SAMPLES", "IDLE_RUNS", *OF_TIMES},
     "pairs": {"UNUSED_SAMPLES", *OF_TIMES},  # it shows no times
     "annotate": {"UNUSED_SAMPLES", "IDLE_RUNS"},  # it uses all samples, and sums over the runs
     "info": {"UNUSED_SAMPLES", "IDLE_RUNS", "SHOWN_WITH"},  # it takes no filters
@@ -62,8 +63,8 @@ EXCEPTIONS = {
     "tui": {"UNUSED_SAMPLES"},
     "^(?!diff)": {"COMPARISON"},
 }
-NEEDS_A_TIMELINE = "replay|pairs|raw|chrome|perfetto|syscall|--slowest|--suggest"
-NO_SUCH_FORMAT = "(--histogram|--slowest).*csv|--suggest.*(csv|json)"
+NEEDS_A_TIMELINE = "replay|pairs|raw|chrome|perfetto|syscall|--slowest"
+NO_SUCH_FORMAT = "(--histogram|--slowest).*csv"
 
 
 def write_calls(trace, kinds, tracer_time):
@@ -89,6 +90,8 @@ def write(kinds):
     if "OVERHEAD" in kinds:
         trace.cost(20, deviation=10)
     write_calls(trace, kinds, 900 * US)
+    if "COUNTED" in kinds:
+        trace.site(Function("brief", site_flags=tracefile.SITE_COUNTED))
     if "IDLE_RUNS" in kinds and "AGGREGATE" in kinds:
         trace.next_run().paths(Sum("other", [MS], [MS]))
     elif "IDLE_RUNS" in kinds:
@@ -144,8 +147,7 @@ def outputs(ftr, kinds):
                     re.search(NEEDS_A_TIMELINE, line)
                     or "SHOWN_WITH" in kinds and re.search("--histogram|thread", line)):
                 continue
-            if "--suggest" not in line or "OVERHEAD" in kinds:
-                yield line + " --no-samples" * (unsampled and not re.search("chrome|perf", line))
+            yield line + " --no-samples" * (unsampled and not re.search("chrome|perf", line))
 
 
 def words_of(result):

@@ -284,12 +284,6 @@ def test_one_run_on_a_side_is_not_judged(ftr):
     assert "cannot open new" in ftr(*PAIR, status=1).stderr
 
 
-def test_a_budget_makes_traces_unlike(ftr):
-    write(call("main", 0, US), filters=["--max-overhead", "10%"])
-    warnings = ftr("diff", "ftr.data", "ftr.data").stderr
-    assert "may only seem new or gone" in warnings and "compare --opt-file" in warnings
-
-
 def test_long_lists_of_options_are_cut_but_compared_whole(ftr):
     for name in "ab":
         write(call("main", 0, US), path=name, filters=["-P", "f"] * 20 + ["-U", name])

@@ -28,6 +28,10 @@ enum action {
 #define ACTIONS_VALUES (ACTION_ARGUMENTS | ACTION_RESULT)
 #define ACTIONS_CONCEAL (ACTION_HIDE | ACTION_NOTRACE)
 #define ACTIONS_TOGGLE (ACTION_ON | ACTION_OFF | ACTION_FINISH)
+/* These choose other calls than their function's own, by where or when those are made. */
+#define ACTIONS_BY_CONTEXT                                                             \
+	(ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH | ACTION_TIME | \
+	 ACTIONS_TOGGLE)
 
 /* All zero means that the call is shown like any other. */
 struct effect {

@@ -14,10 +14,14 @@ struct patch_choice {
 	VECTOR(struct patch_rule) rules; /* the last that matches decides */
 	bool no_libcall, nest_libcall, force;
 	bool keeps_returns; /* no return address is changed */
+	bool counts; /* there is a budget, so functions may come to be counted */
 	bool expects_late_hooks; /* functions that no rule names may be patched */
 };
 
 void patch_choice_deinit(struct patch_choice *choice);
+
+/* Puts -P . before any -U, if there is no -P and the program at the path has no hooks. */
+void patch_choice_cover_bare(struct patch_choice *choice, const char *path);
 
 static inline bool choice_may_patch(const struct patch_choice *choice)
 {

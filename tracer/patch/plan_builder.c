@@ -113,6 +113,7 @@ struct ftr_plan *plan_builder_finish(struct plan_builder *builder)
 		.captures = (uint32_t)builder->captures.count,
 		.trampoline_area_size = (uint32_t)builder->area.count,
 		.unwind_table = builder->unwind_table,
+		.count_cells = builder->count_cells,
 	};
 
 	put_bytes(&bytes, &header, sizeof(header));

@@ -31,6 +31,8 @@ struct plan_builder {
 
 	byte_buffer area;
 	uint32_t unwind_table;
+	bool counts; /* trampolines are to count, where they can */
+	uint32_t count_cells;
 };
 
 void plan_builder_deinit(struct plan_builder *builder);

@@ -169,9 +169,14 @@ static void plan_import_actions(struct planner *planner, const import_list *impo
 
 	vector_each(import, &planner->builder.imports)
 		map_put(&traced, import->slot, 1);
-	vector_each(import, imports)
-		if (map_get(&traced, import->slot))
-			plan_action(planner, NULL, import);
+	vector_each(import, imports) {
+		if (!map_get(&traced, import->slot))
+			continue;
+		plan_action(planner, NULL, import);
+		if (planner->file->note_hook)
+			planner->file->note_hook(planner->file->context, import->name, true,
+						 import->slot);
+	}
 	map_deinit(&traced);
 }
 
@@ -229,6 +234,19 @@ static bool patch_own_hook(struct planner *planner, const struct symbol *symbol)
 	return true;
 }
 
+/* What a traced function's sites have in common. */
+static uint64_t hook_address(const struct planner *planner, const struct symbol *symbol,
+			     const struct hook_use *use)
+{
+	const uint64_t patch = planner->prologues.count ?
+				       vector_last(&planner->prologues).instructions->address :
+				       0;
+
+	if (use->kinds & HOOKS_CYG)
+		return symbol->address;
+	return patch - symbol->address < symbol->size ? patch + 1 : instruction_end(&use->call);
+}
+
 static void plan_function(struct planner *planner, const struct symbol *symbol)
 {
 	if (planner->has_own_hooks && patch_own_hook(planner, symbol))
@@ -251,6 +269,10 @@ static void plan_function(struct planner *planner, const struct symbol *symbol)
 		hooked = patch(planner, symbol);
 	else if (rule && !rule->patches && hooked)
 		hooked = !unhook(planner, &use);
+	if (hooked && planner->file->note_hook)
+		planner->file->note_hook(planner->file->context,
+					 symbol_name(planner->symtab, symbol), false,
+					 hook_address(planner, symbol, &use));
 	if (hooked && symbol_is_global(symbol))
 		vector_push(&planner->builder.hooked, symbol->address);
 	/* A hook can lie too far into a function to be found. */
@@ -315,6 +337,7 @@ struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice 
 				   .patcher = patcher_of(file->binary),
 				   .choice = choice,
 				   .outcome = outcome,
+				   .builder.counts = choice->counts,
 				   .patches = has_rules(file, choice, true) };
 	struct plan_builder *builder = &planner.builder;
 	AUTO_FREE import_list imports = imports_of(file->binary);

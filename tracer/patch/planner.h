@@ -52,6 +52,11 @@ struct planned_file {
 	struct planned_action (*plan_action)(void *context, const struct symbol *function,
 					     const struct import *import);
 	void *context;
+	/*
+	 * Told of each function or import that is traced, with the address that ftr_step_key goes
+	 * by. It may be NULL, and needs plan_action.
+	 */
+	void (*note_hook)(void *context, const char *name, bool is_import, uint64_t address);
 };
 
 /* The caller frees the plan. Marks the rules that match. */

@@ -3,6 +3,12 @@
  *
  *	.long function - .; call *hook(%rip); the moved instructions; jmp back
  *
+ * Under a budget it has a struct ftr_counting_head, and the patch leads to the label "count":
+ *
+ *	head; hook: call *hook(%rip); jmp moved; slow: pop %rax; jmp hook
+ *	count: push %rax; if tracing is on, count the call or else go to slow; pop %rax
+ *	moved: the moved instructions; jmp back
+ *
  * One FDE covers all trampolines. It finds the original of the current instruction by two tables,
  * each with a byte for each byte of code: the distance back to the trampoline's entry, and the
  * origin, which is the original instruction's offset from the patch.
@@ -13,7 +19,8 @@
 #include "patch/eh_frame.h"
 #include "patch/x86_64.h"
 
-/* In an origin, above the offset from the patch: a moved call has pushed its return address. */
+/* In an origin, above the offset from the patch: one word has been pushed, such as a moved call's
+ * return address. */
 #define ORIGIN_PUSHED 0x80
 #define DWARF_RSP 7
 #define DWARF_RIP 16
@@ -121,17 +128,96 @@ static void put_moved(struct trampolines *all, const struct instruction *instruc
 	note_origin(all, origin);
 }
 
+static void put_hook_call(struct trampolines *all, uint64_t function)
+{
+	struct plan_builder *builder = all->builder;
+
+	put_displacement(builder, function);
+	all->entry = builder->area.count;
+	PUT(&builder->area, 0xff, 0x15);
+	put_long(&builder->area, all->hook_cell - (builder->area.count + sizeof(uint32_t)));
+	note_origin(all, 0);
+}
+
+/* Appends a short jump whose target is set later, and returns the offset of its end. */
+static size_t put_short_jump(byte_buffer *area, uint8_t opcode)
+{
+	PUT(area, opcode, 0);
+	return area->count;
+}
+
+static void aim_short_jump(byte_buffer *area, size_t end, size_t target)
+{
+	area->items[end - 1] = (uint8_t)(target - end);
+}
+
+/* With its bytes back, a function would make its library calls past their thunks. */
+static bool has_redirection(const struct plan_builder *builder, const struct moved_code *prologue)
+{
+	for (size_t i = 0; i < prologue->count; i++)
+		if (map_get(&builder->redirection_numbers, prologue->instructions[i].address))
+			return true;
+	return false;
+}
+
+/* Appends all that comes before the moved instructions, and returns the offset of "count". */
+static size_t put_counting(struct trampolines *all, const struct moved_code *prologue)
+{
+	struct plan_builder *builder = all->builder;
+	byte_buffer *area = &builder->area;
+	const size_t cell = -sizeof(uint64_t) * ++builder->count_cells;
+
+	put_bytes(area, prologue->instructions->bytes, X86_64_PATCH_SIZE);
+	PUT(area, !has_redirection(builder, prologue));
+	put_long(area, cell - (area->count + 2 * sizeof(uint32_t)));
+	put_hook_call(all, prologue->instructions->address);
+
+	const size_t after_hook = put_short_jump(area, 0xeb), slow = area->count;
+
+	note_origin(all, 0);
+	PUT(area, 0x58); /* pop %rax */
+	note_origin(all, ORIGIN_PUSHED);
+	aim_short_jump(area, put_short_jump(area, 0xeb), all->entry);
+
+	const size_t count = area->count;
+
+	PUT(area, 0x50); /* push %rax */
+	note_origin(all, 0);
+	PUT(area, 0xa1); /* mov toggles, %eax */
+	plan_add_fixup(builder, area->count, FTR_FIXUP_TOGGLES);
+	plan_add_cell(builder, 0);
+	PUT(area, 0xa8, 1); /* test $1, %al */
+
+	const size_t if_off = put_short_jump(area, 0x75);
+
+	PUT(area, 0x64, 0x48, 0x8b, 0x04, 0x25); /* mov %fs:link, %rax */
+	plan_add_fixup(builder, area->count, FTR_FIXUP_COUNTS);
+	put_long(area, 0);
+	PUT(area, 0x48, 0x8b, 0x00, 0x48, 0x85, 0xc0); /* mov (%rax), %rax; test %rax, %rax */
+	aim_short_jump(area, put_short_jump(area, 0x74), slow);
+	PUT(area, 0x48, 0x03, 0x05); /* add cell(%rip), %rax */
+	put_long(area, cell - (area->count + sizeof(uint32_t)));
+	PUT(area, 0x83, 0x38, 0); /* cmpl $0, (%rax) */
+	aim_short_jump(area, put_short_jump(area, 0x7e), slow);
+	PUT(area, 0x48, 0xff, 0x08); /* decq (%rax) */
+	aim_short_jump(area, if_off, area->count);
+	PUT(area, 0x58); /* pop %rax */
+	note_origin(all, ORIGIN_PUSHED);
+	aim_short_jump(area, after_hook, area->count);
+	return count;
+}
+
 static void put_trampoline(struct trampolines *all, const struct moved_code *prologue)
 {
 	struct plan_builder *builder = all->builder;
 	const struct instruction *first = prologue->instructions,
 				 *last = first + prologue->count - 1;
 
-	put_displacement(builder, first->address);
-	all->entry = builder->area.count;
-	PUT(&builder->area, 0xff, 0x15);
-	put_long(&builder->area, all->hook_cell - (builder->area.count + sizeof(uint32_t)));
-	note_origin(all, 0);
+	if (!builder->counts)
+		put_hook_call(all, first->address);
+
+	const size_t start = builder->counts ? put_counting(all, prologue) : all->entry;
+
 	for (const struct instruction *instruction = first; instruction <= last; instruction++)
 		put_moved(all, instruction, instruction->address - first->address);
 	/*
@@ -145,7 +231,7 @@ static void put_trampoline(struct trampolines *all, const struct moved_code *pro
 
 	uint8_t jump[X86_64_PATCH_SIZE] = { 0xe9 };
 
-	memcpy(jump + 1, &(uint32_t){ (uint32_t)(all->entry - first->address - sizeof(jump)) },
+	memcpy(jump + 1, &(uint32_t){ (uint32_t)(start - first->address - sizeof(jump)) },
 	       sizeof(uint32_t));
 	plan_add_edit(builder, first->address, first->bytes, jump, sizeof(jump), true);
 }

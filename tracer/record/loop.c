@@ -12,6 +12,9 @@
 /* Even unfinished chunks are written this often, so that the file is never far behind. */
 #define FLUSH_NS NS_PER_SECOND
 
+/* A thread that only counts fills no chunk, and a budget must hear from it all the same. */
+#define CHECK_BUDGET_NS (5 * NS_PER_MS)
+
 static void serve_output(struct drain *drain, struct output *output, uint64_t now)
 {
 	for (unsigned needs; (needs = output->ops->poll(output, now));) {
@@ -43,6 +46,7 @@ void loop_follow(struct run *run, struct output *output, struct requests *reques
 {
 	struct drain *drain = run->parts.drain;
 	uint64_t now = monotonic_ns(), worked_at = now, checked_at = now, flushed_at = now;
+	uint64_t metered_at = now;
 
 	for (;; now = monotonic_ns()) {
 		const uint32_t ticket = segment_ticket(run->parts.segment);
@@ -61,6 +65,10 @@ void loop_follow(struct run *run, struct output *output, struct requests *reques
 		if (now - flushed_at >= FLUSH_NS) {
 			drain_catch_up(drain, DRAIN_FLUSH);
 			flushed_at = now;
+		}
+		if (run->parts.has_budget && now - metered_at >= CHECK_BUDGET_NS) {
+			drain_catch_up(drain, DRAIN_OPEN_CHUNKS);
+			metered_at = now;
 		}
 		const bool dozes = now - worked_at >= DOZE_AFTER_NS;
 

@@ -19,6 +19,7 @@
 #include "record/output/aggregate.h"
 #include "record/output/file.h"
 #include "record/output/ring.h"
+#include "record/perf/interrupt_cost.h"
 
 #define FILLED "filled the trace"
 
@@ -39,6 +40,7 @@ struct recorder {
 	struct symbolizer symbolizer;
 	struct actions actions;
 	struct plans plans;
+	struct budget budget;
 	struct output *output;
 	struct counters counters; /* the request's, and those that it has by default */
 	struct sampler *sampler;
@@ -82,6 +84,28 @@ static struct output *create_output(struct recorder *r)
 	return file_output_create(base, request->max_size);
 }
 
+static void take_preset(void *budget, uint64_t key, enum ftr_step_kind step)
+{
+	budget_preset(budget, key, step);
+}
+
+static void create_budget(struct recorder *r)
+{
+	const struct record_request *request = r->request;
+
+	r->budget = (struct budget){ request->max_overhead, &r->actions, &r->costs,
+				     &r->streams.decoder.repair,
+				     .is_settled = request->steps_are_settled };
+	if (!request->steps.count)
+		return;
+	r->plans.presets = &request->steps;
+	r->plans.take_preset = take_preset;
+	r->plans.preset_context = &r->budget;
+	/* Each process then waits for a file's plan, and so for its steps, before it runs a hook
+	 * there. */
+	r->segment.shared->has_actions = true;
+}
+
 /* From the bottom up, in the order of the folders. The segment exists. */
 static void create_parts(struct recorder *r)
 {
@@ -94,18 +118,22 @@ static void create_parts(struct recorder *r)
 	r->costs = (struct costs){ shared, .timebase = &r->timebase };
 	r->processes = (struct processes){ &r->writer, .timebase = &r->timebase };
 	r->symbolizer = (struct symbolizer){ shared, .writer = &r->writer };
-	actions_init(&r->actions, &request->rules, &r->symbolizer);
+	actions_init(&r->actions, &request->rules, &r->symbolizer, request->max_overhead > 0);
 	r->plans = (struct plans){ &request->patching, &r->actions, &r->symbolizer,
 				   .segment = &r->segment };
+	create_budget(r);
 	r->output = create_output(r);
 	r->counters = request->counters;
 	if (!request->no_samples && !request->pid)
 		counters_add_default(&r->counters);
+	if (request->max_overhead > 0)
+		budget_fit_samples(&r->budget, &r->counters, measure_interrupt_cost());
 	r->sampler = sampler_create(&r->counters, &r->processes, &r->symbolizer, &r->toggles,
 				    request->aggregates);
 	r->waiters = waiters_create(&r->toggles);
-	const struct pipeline_shared pipelines = { &r->timebase, &r->toggles, &r->actions,
-						   &r->costs, .output = r->output };
+	const struct pipeline_shared pipelines = {
+		&r->timebase, &r->toggles, &r->actions, &r->costs, r->output, .budget = &r->budget
+	};
 	const struct notice_receivers receivers = { &r->processes, r->sampler, &r->plans,
 						    r->output };
 
@@ -130,6 +158,7 @@ static void destroy_parts(struct recorder *r)
 	waiters_destroy(r->waiters);
 	sampler_destroy(r->sampler);
 	output_destroy(r->output);
+	budget_deinit(&r->budget);
 	plans_deinit(&r->plans);
 	actions_deinit(&r->actions);
 	symbolizer_deinit(&r->symbolizer);
@@ -151,6 +180,7 @@ static struct rlimit allow_many_files(void)
 
 static void explain(struct recorder *r, const char *program)
 {
+	const struct rules *rules = &r->request->rules;
 	const struct evidence evidence = {
 		.program = program,
 		.kind = r->program.kind,
@@ -168,6 +198,10 @@ static void explain(struct recorder *r, const char *program)
 	};
 
 	diagnose(&r->notes, &evidence);
+	if (r->budget.last_count && (rules->depth || rules->time ||
+				     rules_actions(rules) & ACTIONS_BY_CONTEXT & ~ACTION_FINISH))
+		note(&r->notes,
+		     "the calls of [counted] functions include those that the recording's filters would have dropped");
 	if (!r->survivor || output_is_cut(r->output))
 		return;
 	note(&r->notes,
@@ -237,8 +271,9 @@ static void finish(struct recorder *r, const char *program)
 static struct run new_run(struct recorder *r)
 {
 	const struct record_request *request = r->request;
-	const struct run_parts parts = { &r->segment, &r->timebase, &r->processes, r->sampler,
-					 r->waiters,  &r->tracees,  r->drain,	   r->output };
+	const struct run_parts parts = { &r->segment, &r->timebase, &r->processes,
+					 r->sampler,  r->waiters,   &r->tracees,
+					 r->drain,    r->output,    request->max_overhead > 0 };
 
 	return (struct run){ .parts = parts,
 			     .record = { .command = request->command,
@@ -315,6 +350,9 @@ static bool run_once(struct recorder *r, uint32_t index)
 	const char *obstacle = wants_more ? obstacle_after(r, &supervision) : NULL;
 
 	end_run(r, &supervision.run, !wants_more || obstacle);
+	/* The runs that count must be alike, so steps are taken only in the warm-ups or the first.
+	 */
+	r->budget.is_settled |= index + 1 >= request->warmups;
 	/* The run's last blocks may have filled the trace. */
 	if (wants_more && !obstacle && !warms_up && r->writer.is_full)
 		obstacle = FILLED;
@@ -395,6 +433,20 @@ void record_request_deinit(struct record_request *request)
 	patch_choice_deinit(&request->patching);
 	rules_deinit(&request->rules);
 	words_destroy(request->filters);
+	map_deinit(&request->steps);
+}
+
+void record_request_take_steps(struct record_request *request, const struct trace *trace)
+{
+	vector_each(site, &trace->sites) {
+		const char *name = trace->functions.items[site->function].name;
+		const uint64_t key = step_name_key(name, site->style == HOOK_LIBRARY);
+
+		if (site->flags & SITE_COUNTED && *name &&
+		    map_get(&request->steps, key) != FTR_STEP_OFF)
+			map_put(&request->steps, key,
+				site->flags & SITE_OFF ? FTR_STEP_OFF : FTR_STEP_COUNTED);
+	}
 }
 
 static bool record_command(struct recorder *r, bool is_python)
@@ -420,6 +472,9 @@ static bool record_command(struct recorder *r, bool is_python)
 
 	if (!preload)
 		return false;
+	request->patching.counts = request->max_overhead > 0;
+	if (request->patching.counts)
+		patch_choice_cover_bare(&request->patching, path);
 	request->patching.expects_late_hooks = program_may_have_late_hooks(path);
 	r->launch = (struct launch){ .path = path,
 				     .command = request->command,

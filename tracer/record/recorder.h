@@ -3,11 +3,12 @@
 
 #include <ftr/protocol.h>
 
+#include "base/map.h"
 #include "filter/rules.h"
 #include "patch/choice.h"
 #include "record/launch/pinning.h"
 #include "record/perf/counters.h"
-#include "trace/records.h"
+#include "trace/trace.h"
 
 /* Exit statuses of our own, as env and timeout use them. */
 #define STATUS_TRACER_FAILED 125
@@ -35,6 +36,11 @@ struct record_request {
 	struct counters counters;
 	uint32_t repeats; /* 0 is 1 */
 	uint32_t warmups;
+	double max_overhead; /* a share of the program's own time; 0 for no budget */
+	/* The steps that functions begin on, by step_name_key. If they are settled, no more are
+	 * taken. */
+	struct map steps;
+	bool steps_are_settled;
 	struct pinning pinning;
 	struct patch_choice patching;
 	struct rules rules;
@@ -42,6 +48,9 @@ struct record_request {
 };
 
 void record_request_deinit(struct record_request *request);
+
+/* Adds the steps that a recording has taken to those that the request begins with. */
+void record_request_take_steps(struct record_request *request, const struct trace *trace);
 
 struct record_result {
 	int status; /* the program's as a shell gives it, or one of the above */

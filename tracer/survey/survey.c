@@ -124,7 +124,7 @@ static bool survey_module(struct survey *survey, const char *path, struct patch_
 	}
 	if (choice->rules.count)
 		free(plan_file(&(struct planned_file){ binary, path, !survey->modules.count,
-						       given_symbols, NULL, &symtab },
+						       given_symbols, .context = &symtab },
 			       choice, &module.patching));
 	vector_push(&survey->modules, module);
 	coverage_deinit(&coverage);

@@ -38,8 +38,8 @@ struct pattern {
 	regex_t regex;
 	bool may_be_signature, may_be_address;
 	/*
-	 * Of the text. A budget makes thousands of plain patterns, and each is tried on every
-	 * symbol.
+	 * Of the text. An option file may hold thousands of plain patterns, and each is tried on
+	 * every symbol.
 	 */
 	uint32_t hash;
 };

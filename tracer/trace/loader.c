@@ -14,6 +14,7 @@
 /* Events before this offset are checked at once, so that even a view that skips them can warn. */
 #define CHECKED_ON_OPENING (32 << 20)
 #define LATEST_TIME (1ULL << 62)
+#define MAX_COUNTED_CALLS (1ULL << 46)
 
 /* Any of the trace's tables. */
 typedef VECTOR(char) __attribute__((may_alias)) any_table;
@@ -322,6 +323,33 @@ static void keep_within(uint64_t *number, size_t count)
 		*number = 0;
 }
 
+/* Leaves pairs of a counted site and a number of calls that sums can hold. False if any was not. */
+static bool settle_counts(struct trace *trace)
+{
+	bool is_sound = true, has_counts = false;
+
+	vector_each(thread, &trace->threads) {
+		uint64_t *numbers = thread->counts.items;
+		size_t kept = 0;
+
+		for (size_t i = 0; i + 1 < thread->counts.count; i += 2) {
+			if (numbers[i] >= trace->sites.count ||
+			    numbers[i + 1] > MAX_COUNTED_CALLS ||
+			    !(trace->sites.items[numbers[i]].flags & SITE_COUNTED))
+				continue;
+			numbers[kept++] = numbers[i];
+			numbers[kept++] = numbers[i + 1];
+		}
+		is_sound &= kept == thread->counts.count;
+		thread->counts.count = kept;
+	}
+	vector_each(site, &trace->sites)
+		has_counts |= site->flags & SITE_COUNTED;
+	if (has_counts)
+		trace->counts_site = trace_make_up_site(trace, COUNTED_CALLS_NAME);
+	return is_sound;
+}
+
 static void check_references(struct trace *trace)
 {
 	vector_each(run, &trace->runs)
@@ -378,6 +406,8 @@ uint64_t trace_load(struct trace *trace)
 	if (lacks_something(trace))
 		found_damage(&loader);
 	if (trace->is_aggregate && !path_blocks_settle(trace) && trace_has_ended(trace))
+		found_damage(&loader);
+	if (!settle_counts(trace))
 		found_damage(&loader);
 	add_blanks(&loader, BLOCK_SITES, trace->sites.count + 1);
 	check_references(trace);

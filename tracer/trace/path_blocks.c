@@ -206,16 +206,6 @@ bool path_block_load(struct trace *trace, struct thread_events *thread,
 	return true;
 }
 
-static uint32_t add_merged_site(struct trace *trace)
-{
-	vector_push(&trace->functions,
-		    (struct trace_function){ .name = text_copy(MERGED_PATHS_NAME),
-					     .unit = text_copy(""),
-					     .aliases = words_copy(NULL) });
-	vector_push(&trace->sites, (struct trace_site){ .function = trace->functions.count - 1 });
-	return (uint32_t)trace->sites.count - 1;
-}
-
 bool path_blocks_settle(struct trace *trace)
 {
 	const size_t sites = trace->sites.count;
@@ -224,7 +214,8 @@ bool path_blocks_settle(struct trace *trace)
 	vector_each(thread, &trace->events)
 		for (size_t i = 1; i < thread->paths.count && !trace->aggregate.merged_site; i++)
 			if (thread->paths.items[i].site == SITE_OF_MERGED)
-				trace->aggregate.merged_site = add_merged_site(trace);
+				trace->aggregate.merged_site =
+					trace_make_up_site(trace, MERGED_PATHS_NAME);
 	vector_each(thread, &trace->events) {
 		/* A trace is of one kind or the other. */
 		is_sound &= !thread->blocks.count && !thread->waits.count && !thread->samples.count;

@@ -3,6 +3,7 @@
 #include <assert.h>
 #include <sys/param.h>
 
+#include "base/map.h"
 #include "base/text.h"
 
 enum field_type {
@@ -63,7 +64,7 @@ static const struct schema {
 #undef RECORD
 #define RECORD struct trace_thread
 	[BLOCK_THREADS] = FIELDS(F(process), F(tid), F(name), F(start), F(open_calls),
-				 F(last_stack), F(tracer_time), F(earlier_names), F(renamed_at)),
+				 F(last_stack), F(tracer_time), F(earlier_names), F(renamed_at), F(counts)),
 #undef RECORD
 #define RECORD struct trace_note
 	[BLOCK_NOTES] = FIELDS(F(text)),
@@ -105,7 +106,7 @@ static const struct schema {
  */
 #define MAX_WORD_BYTES (1 << 21)
 #define MAX_WORDS (1 << 18)
-#define MAX_NUMBERS 4096
+#define MAX_NUMBERS 16384
 #define ALLOCATION_OVERHEAD 32
 
 static const struct {
@@ -149,6 +150,30 @@ void end_add(struct trace_end *total, const struct trace_end *end)
 		total->lost[loss] += end->lost[loss];
 	total->lost_switches += end->lost_switches;
 	total->lost_samples += end->lost_samples;
+}
+
+void counts_set(struct number_list *counts, struct number_list others)
+{
+	counts->count = 0;
+	counts_add(counts, others);
+}
+
+void counts_add(struct number_list *counts, struct number_list others)
+{
+	CLEANUP(map_deinit) struct map places = { 0 };
+	const struct number_list parts[] = { *counts, others };
+	uint64_t *sums = NEW_ARRAY(uint64_t, counts->count + others.count);
+
+	for (const struct number_list *part = parts; part < parts + COUNT_OF(parts); part++) {
+		for (size_t i = 0; i < part->count; i += 2) {
+			const size_t at = 2 * (size_t)(map_number(&places, part->items[i]) - 1);
+
+			sums[at] = part->items[i];
+			sums[at + 1] += part->items[i + 1];
+		}
+	}
+	free(counts->items);
+	*counts = (struct number_list){ sums, 2 * places.count };
 }
 
 size_t record_size(enum block_type type)

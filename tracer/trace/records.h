@@ -103,6 +103,9 @@ enum site_flag {
 	SITE_OPEN_ENDED = 1 << 3, /* a call that lasts until the next traced event */
 	/* Its calls read no clock, so each entry and exit has the time of the event before it. */
 	SITE_UNTIMED = 1 << 4,
+	SITE_COUNTED =
+		1 << 5, /* it is in no event, but in the threads' counts, and has no caller */
+	SITE_OFF = 1 << 6, /* it was counted and then turned off, so its counts are lower bounds */
 };
 
 enum hook_style {
@@ -116,6 +119,8 @@ enum hook_style {
 	HOOK_REGION, /* of <ftr.h> */
 	HOOK_UNTIMED, /* only in costs: the __cyg hooks at a site that is SITE_UNTIMED */
 	HOOK_INTERRUPT, /* only in costs: no hook, but the taking of one sample */
+	HOOK_COUNTED, /* only in costs: one hook of a counted call */
+	HOOK_COUNTED_PATCH, /* only in costs: a patch that counts without a hook */
 	HOOK_STYLES
 };
 
@@ -226,7 +231,13 @@ struct trace_thread {
 	uint64_t tracer_time; /* an estimate of the tracer's overhead, pauses included */
 	char **earlier_names; /* in order */
 	struct number_list renamed_at; /* when each of the earlier names ended */
+	struct number_list counts; /* pairs of a SITE_COUNTED site and its calls */
 };
+
+/* These replace a thread's counts, which are allocated, by a copy of others; or add others to them.
+ */
+void counts_set(struct number_list *counts, struct number_list others);
+void counts_add(struct number_list *counts, struct number_list others);
 
 /* What tracing a call cost in one run, in picoseconds. */
 struct trace_cost {

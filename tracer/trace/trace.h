@@ -38,6 +38,7 @@ struct thread_events {
 };
 
 #define MERGED_PATHS_NAME "<merged paths>"
+#define COUNTED_CALLS_NAME "<counted calls>"
 
 /* Over all threads. */
 struct aggregate_totals {
@@ -56,6 +57,8 @@ struct trace {
 	bool complete; /* false if it is unfinished, or once damage has been found */
 	bool is_aggregate; /* it has paths in place of events, so no timeline */
 	struct aggregate_totals aggregate;
+	uint32_t counts_site; /* made up, to stand for the callers of counted calls; 0 if there are
+				 none */
 
 	VECTOR(struct trace_run) runs;
 	VECTOR(struct trace_module) modules;
@@ -97,6 +100,9 @@ static inline void trace_close_pointee(struct trace **trace)
 }
 
 #define AUTO_CLOSE CLEANUP(trace_close_pointee)
+
+/* While the trace is loaded: adds a function that the file does not have, and returns its site. */
+uint32_t trace_make_up_site(struct trace *trace, const char *name);
 
 /* Whether the file begins as a trace does, of any version. */
 bool trace_has_magic(int fd);

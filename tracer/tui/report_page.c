@@ -118,6 +118,7 @@ static void draw_row(const struct page *page, size_t number, struct painter *pai
 	painter->skip = page->shift;
 	draw_searched(painter, row->label, INK_PLAIN);
 	draw_text(painter, row->is_always_inlined ? " [inlined]" : "", INK_FAINT);
+	draw_text(painter, step_mark(row->function->step), INK_FAINT);
 	draw_text(painter, untimed_mark(row->untimed), INK_FAINT);
 	draw_text(painter, row->function->is_open_ended ? OPEN_ENDED_MARK : "", INK_FAINT);
 	draw_text(painter, row->is_sampled ? " [sampled]" : "", INK_FAINT);

@@ -1,6 +1,7 @@
 #include "view/caveats.h"
 
 #include "analysis/read/capabilities.h"
+#include "analysis/read/counts.h"
 #include "analysis/read/runs.h"
 #include "filter/name_list.h"
 #include "trace/snapshot_text.h"
@@ -83,6 +84,30 @@ static void add_aggregate(caveat_list *caveats, const struct selection *selectio
 		    "The rarest paths, with %s, are flattened under " MERGED_PATHS_NAME
 		    ": calls and self times are exact, and so are totals in an unfiltered report by function; other totals lack their callees.",
 		    counted(totals->merged_calls, "call").text);
+}
+
+static void add_counted(caveat_list *caveats, const struct selection *selection)
+{
+	const struct step_totals steps = step_totals_of(selection);
+	char *text = text_format(
+		"Counted: the budget stopped timing %s, whose callees are under their callers; %s",
+		counted(steps.counted + steps.off, "function").text,
+		selection->counted_clock ? "their self time is from samples" :
+					   "so are their self time and the cost of counting");
+
+	if (steps.off)
+		text_append(&text, ". The calls of the %s marked [off] are a lower bound",
+			    count_text(steps.off).text);
+	if (selection_narrows_counts(selection))
+		text_append(
+			&text,
+			". These filters cannot choose among counted calls, and leave them out");
+	else if (selection->trace->run->snapshot.overwritten)
+		text_append(&text, ". Their counts run from the start of each thread");
+	text_append(&text, ".");
+	add_text(caveats, CAVEAT_COUNTED, text)->note =
+		text_format("the budget stopped timing %s",
+			    counted(steps.counted + steps.off, "function").text);
 }
 
 /* The recorder warns of a file with calls, but nearly every run has samples in a stripped one. */
@@ -169,6 +194,8 @@ static void add_all(caveat_list *caveats, const struct selection *selection, uns
 	add_filters(caveats, CAVEAT_RECORDED_WITH, "Recorded", trace->run->filters);
 	add_filters(caveats, CAVEAT_SHOWN_WITH, "Shown", selection->filters);
 	add_overhead(caveats, selection, overhead);
+	if (trace->counts_site)
+		add_counted(caveats, selection);
 	if (trace->is_aggregate)
 		add_aggregate(caveats, selection);
 	if (trace->run->snapshot.reason) {
@@ -206,13 +233,6 @@ caveat_list caveats_of(const struct selection *selection, unsigned except)
 	return caveats;
 }
 
-static bool had_budget(char *const *words)
-{
-	while (*words && strcmp(*words, "--max-overhead") != 0)
-		words++;
-	return *words;
-}
-
 static void add_unlike_recordings(caveat_list *caveats, char *const *old, char *const *new)
 {
 	AUTO_FREE char *whole_old = text_command(old);
@@ -220,10 +240,6 @@ static void add_unlike_recordings(caveat_list *caveats, char *const *old, char *
 	AUTO_FREE char *short_old = abridged_command(old);
 	AUTO_FREE char *short_new = abridged_command(new);
 
-	if (had_budget(old) || had_budget(new))
-		ADD(caveats, CAVEAT_COMPARISON,
-		    WARNING_TITLE
-		    "--max-overhead chooses functions anew for each recording, so some may only seem new or gone; to trace the same on both sides, give 'ftr compare --opt-file' what 'ftr report --suggest' writes");
 	if (strcmp(whole_old, whole_new) != 0)
 		ADD(caveats, CAVEAT_COMPARISON,
 		    WARNING_TITLE

@@ -26,6 +26,7 @@ enum caveat_kind {
 	CAVEAT_RECORDER = 1 << 14, /* a warning that the recorder left in the trace */
 	CAVEAT_COMPARISON = 1 << 15, /* why the two sides of a comparison may differ falsely */
 	CAVEAT_OF_VIEW = 1 << 16, /* what one output adds of itself, such as what it has pruned */
+	CAVEAT_COUNTED = 1 << 17, /* a budget has counted functions instead of timing them */
 };
 
 #define FILTER_CAVEATS (CAVEAT_RECORDED_WITH | CAVEAT_SHOWN_WITH)

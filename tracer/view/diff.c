@@ -19,6 +19,7 @@ static const struct {
 	[VERDICT_NOISE] = { "noise", ": within the noise" },
 	[VERDICT_SMALL] = { "small", ": too small to count" },
 	[VERDICT_DRIFT] = { "drift", ": the machine may account for it" },
+	[VERDICT_STEP] = { "step", ": the budget's steps may account for it" },
 	[VERDICT_REAL] = { "real", ": a real change" },
 };
 
@@ -184,7 +185,7 @@ static void put_figures(struct table *table, const struct diff_row *row)
 	for (int measure = 0; measure < MEASURES; measure++) {
 		const struct change *change = &row->of[measure];
 		const char *group = measure_name(measure);
-		bool judged = change->verdict != VERDICT_UNJUDGED;
+		bool judged = change->verdict != VERDICT_UNJUDGED && isfinite(change->margin);
 		double size = change_size(change), margin = judged ? change->margin : NAN;
 		double percent = change->old > 0 ? 100 * size / change->old : size == 0 ? 0 : NAN;
 		double points = judged ? 100 * change->ratio_margin : NAN;
@@ -205,7 +206,7 @@ static void put_figures(struct table *table, const struct diff_row *row)
 
 static void put_data_row(struct table *table, const struct diff *diff, uint32_t number)
 {
-	static const struct identity whole = { "<whole program>", "", "", "", false };
+	static const struct identity whole = { "<whole program>", "", "", .build_id = "" };
 	const struct diff_row *row = &diff->rows.items[number];
 	const struct identity *identity = row->identity ?: &whole;
 	struct json *json = table_row(table);

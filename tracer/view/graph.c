@@ -20,7 +20,9 @@ struct node_marks node_marks_of(const struct node *node, const struct logical_fu
 	end = stpcpy(end, untimed_mark(untimed_of(kinds)));
 	if (function->is_open_ended && kinds != CALLS_SAMPLED)
 		end = stpcpy(end, OPEN_ENDED_MARK);
-	if (kinds & CALLS_SAMPLED)
+	if (function->step && kinds & (CALLS_COUNTED | CALLS_SAMPLED))
+		stpcpy(end, step_mark(function->step));
+	else if (kinds & CALLS_SAMPLED)
 		stpcpy(end, kinds == CALLS_SAMPLED ? " [sampled]" : " [partly sampled]");
 	return marks;
 }
@@ -163,7 +165,7 @@ static void print_recursion(const struct graph *graph, uint32_t node)
 static bool is_above_samples(const struct graph *graph, const struct outline_line *line)
 {
 	return graph->style->reverse && line->node && !line->calls && line->total &&
-	       graph->selection->counter;
+	       (graph->selection->counter || graph->selection->counted_clock);
 }
 
 static void print_label(const struct graph *graph, const struct outline_line *line)

@@ -6,7 +6,8 @@
 #include "trace/samples.h"
 
 const char *const style_names[HOOK_STYLES] = {
-	"", "cyg", "mcount", "fentry", "patch", "libcall", "python", "syscall", "region", "untimed"
+	"",	   "cyg",    "mcount",	"fentry",    "patch",	"libcall",	"python",
+	"syscall", "region", "untimed", "interrupt", "counted", "counted patch"
 };
 const char *const ending_names[ENDINGS] = { "unknown", "exit",	 "exec",
 					    "signal",  "abrupt", "detached" };

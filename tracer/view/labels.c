@@ -23,6 +23,16 @@ const char *untimed_mark(enum extent extent)
 	return extent == EXTENT_ALWAYS ? " [untimed]" : extent ? " [partly untimed]" : "";
 }
 
+const char *step_word(enum function_step step)
+{
+	return step == STEP_OFF ? "off" : step ? "counted" : "";
+}
+
+const char *step_mark(enum function_step step)
+{
+	return step == STEP_OFF ? " [off]" : step ? " [counted]" : "";
+}
+
 char *abridged_command(char *const *words)
 {
 	char *first[MAX_WORDS_SHOWN + 1] = { 0 };
@@ -67,6 +77,8 @@ void json_function(struct json *json, const struct logical_function *function)
 	json_known_string(json, "module", function->module);
 	if (function->is_open_ended)
 		json_bool(json, "end_inferred", true);
+	if (function->step)
+		json_string(json, "step", step_word(function->step));
 	if (!function->folded.count)
 		return;
 	json_open(json, "folded", '[');

@@ -35,6 +35,10 @@ void json_extent(struct json *json, const char *key, enum extent extent);
 /* What follows a name: " [untimed]", " [partly untimed]" or nothing. */
 const char *untimed_mark(enum extent extent);
 
+/* "counted", "off" or nothing; and the same as it follows a name. */
+const char *step_word(enum function_step step);
+const char *step_mark(enum function_step step);
+
 /* The words as a command, cut short if they are many. The caller frees it. */
 char *abridged_command(char *const *words);
 

@@ -239,6 +239,8 @@ static void add_marks(char **label, const struct report_row *row)
 	if (row->is_always_inlined)
 		text_append(label, " [inlined]");
 	text_append(label, "%s", untimed_mark(row->untimed));
+	if (row->function && !row->line)
+		text_append(label, "%s", step_mark(row->function->step));
 	if (row->function && row->function->is_open_ended && !row->line)
 		text_append(label, OPEN_ENDED_MARK);
 	if (row->is_sampled && !(row->line && (row->line->number || !*module)))
@@ -342,6 +344,8 @@ static void put_row(struct table *table, const struct report *report, const stru
 	table_text(table, folded, NULL, with_folded ? "folded" : NULL, .except = NOT_IN_JSON);
 	json_extent(json, "untimed", row->untimed);
 	table_text(table, extent_word(row->untimed), NULL, report->has_untimed ? "untimed" : NULL,
+		   .except = NOT_IN_JSON);
+	table_text(table, step_word(function.step), NULL, report->has_steps ? "step" : NULL,
 		   .except = NOT_IN_JSON);
 	if (report->known & TWIN_FIELDS(ERROR)) {
 		json_bool(json, "total_within_error",

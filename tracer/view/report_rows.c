@@ -71,6 +71,7 @@ static void name_function(struct report *report, struct report_row *row, size_t 
 	row->label = row->function->label;
 	row->is_always_inlined = row->function->is_called && !(kinds[number] & CALLS_REAL);
 	row->untimed = untimed_of(kinds[number]);
+	report->has_steps |= row->function->step != STEP_TIMED;
 	report->has_untimed |= row->untimed != EXTENT_NONE;
 	if (row->by_value)
 		row->label = vector_push(&report->labels,

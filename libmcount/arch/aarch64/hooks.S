@@ -83,6 +83,29 @@
 	stlr x12, [x14]
 .endm
 
+/* The tag is in w12. Leaves the address of a counted site's struct ftr_count in x13. */
+.macro FIND_COUNT slow
+	mrs x13, tpidr_el0
+	adrp x14, :gottprel:own_thread
+	ldr x14, [x14, #:gottprel_lo12:own_thread]
+	add x13, x13, x14
+	ldr x13, [x13, #THREAD_COUNTS]
+	ldr x13, [x13]
+	cbz x13, \slow
+	and w12, w12, #TAG_COUNT_OFFSET
+	add x13, x13, x12
+.endm
+
+/* A signal handler may count in the same word, so the store is exclusive. */
+.macro COUNT_CALL slow
+9:	ldxr x14, [x13]
+	cmp w14, #0
+	b.le \slow
+	sub x14, x14, #1
+	stxr w15, x14, [x13]
+	cbnz w15, 9b
+.endm
+
 /* Makes room for a struct hook_registers, and saves the fast path's registers there. */
 .macro OPEN_SAVED
 	sub sp, sp, #SAVED_SIZE
@@ -152,7 +175,7 @@
  * Compilers merge calls of the hook that differ in the function alone, so the function is a key
  * too.
  */
-.macro CYG_HOOK caller, handler
+.macro CYG_HOOK caller, handler, enters
 	FIRST_SITE
 1:	COMPARE_SITE \caller
 	ldr x13, [x11, #SITE_VALUE]
@@ -166,13 +189,26 @@
 	ret
 4:	cmn w12, #1 /* TAG_IGNORED */
 	b.eq 6f
-	tbz w12, #TAG_UNTIMED_BIT, 3f
+	tbz w12, #TAG_UNTIMED_BIT, 7f
 	TAKE_SLOT 3f
 	mov w13, #TAG_UNTIMED
 	bic w12, w12, w13
 	mov x13, sp
 	FILL_SLOT untimed
 6:	ret
+7:	tbz w12, #TAG_COUNTED_BIT, 3f
+	FIND_COUNT 3f
+	.if \enters
+	COUNT_CALL 3f
+	ldr x14, [x13, #COUNT_OPEN]
+	add x14, x14, #1
+	.else
+	ldr x14, [x13, #COUNT_OPEN]
+	cbz x14, 3f
+	sub x14, x14, #1
+	.endif
+	str x14, [x13, #COUNT_OPEN]
+	ret
 2:	NEXT_SITE 1b
 3:	mov x2, x30
 	mov x3, sp
@@ -184,7 +220,7 @@ BEGIN __cyg_profile_func_enter
 	IF_ON 10, 5f
 	ret
 5:	SPREAD_BY_CALLER w1
-	CYG_HOOK x1, hook_enter
+	CYG_HOOK x1, hook_enter, 1
 END __cyg_profile_func_enter
 
 BEGIN __cyg_profile_func_exit
@@ -192,7 +228,7 @@ BEGIN __cyg_profile_func_exit
 	IF_ON 10, 5f
 	ret
 5:	and x12, x0, #FUNCTION_SPREAD_MASK
-	CYG_HOOK x0, hook_leave
+	CYG_HOOK x0, hook_leave, 0
 END __cyg_profile_func_exit
 
 /*
@@ -228,8 +264,11 @@ BEGIN _mcount
 	FILL_SLOT
 	ret
 4:	cmn w12, #1 /* TAG_IGNORED */
-	b.ne 3f
-	ret
+	b.eq 8f
+	tbz w12, #TAG_COUNTED_BIT, 3f
+	FIND_COUNT 3f
+	COUNT_CALL 3f
+8:	ret
 2:	NEXT_SITE 1b
 3:	OPEN_SAVED
 	SAVE_REST x30
@@ -275,7 +314,10 @@ BEGIN planned_hook
 	.cfi_restore_state
 4:	cmn w12, #1 /* TAG_IGNORED */
 	b.eq 5b
-	b 10f
+	tbz w12, #TAG_COUNTED_BIT, 10f
+	FIND_COUNT 3f
+	COUNT_CALL 3f
+	b 5b
 2:	NEXT_SITE 1b
 3:	mov x11, #0
 10:	SAVE_REST x17

@@ -79,6 +79,13 @@ empty:
 	ret
 END probe_library
 
+PROBE probe_counted
+	mov x17, x30
+	bl planned_hook
+probe_counted_hook:
+	ret
+END probe_counted
+
 	.cfi_startproc
 PLT_ENTRY plt_enter, own_enter_hook
 PLT_ENTRY plt_exit, own_exit_hook

@@ -1,8 +1,8 @@
 /*
  * The hooks' fast paths: find the site, take a slot, fill it. Whatever else is needed is left to
  * hooks.c, which starts over. The __cyg hooks are ordinary functions; the others preserve every
- * register but the flags. As signed numbers, the tags of sites that have an action are less than
- * TAG_IGNORED.
+ * register but the flags. Another thread may change a site's tag at any time, so a hook reads
+ * it once.
  */
 #include "asm.h"
 #include "system/layout.h"
@@ -65,6 +65,23 @@
 	mov %eax, EVENT_TIME(%rcx)
 	mov %edx, EVENT_TIME + 4(%rcx)
 	mov %edi, EVENT_TAG(%rcx)
+.endm
+
+/* Leaves the address of a counted site's struct ftr_count in %rcx. The tag is lost. */
+.macro FIND_COUNT tag, slow
+	mov own_thread@gottpoff(%rip), %rcx
+	mov %fs:THREAD_COUNTS(%rcx), %rcx
+	mov (%rcx), %rcx
+	test %rcx, %rcx
+	jz \slow
+	and $TAG_COUNT_OFFSET, \tag
+	add \tag, %rcx
+.endm
+
+.macro COUNT_CALL slow
+	cmpl $0, (%rcx)
+	jle \slow
+	decq (%rcx)
 .endm
 
 /* Calls handler(struct hook_registers *) and returns from the hook. */
@@ -140,7 +157,7 @@
 4:	cmp $TAG_IGNORED, %r10d
 	je 5f
 	btr $TAG_UNTIMED_BIT, %r10d
-	jnc 3f
+	jnc 6f
 	TAKE_SLOT 3f
 	lea 8(%rsp), %rsi
 	shr $POSITION_SHIFT, %rsi
@@ -148,6 +165,18 @@
 	btr $31, %r10d
 	mov %r10d, EVENT_TAG(%rcx)
 5:	ret
+6:	bt $TAG_COUNTED_BIT, %r10d
+	jnc 3f
+	FIND_COUNT %r10, 3f
+	.ifnb \caller
+	COUNT_CALL 3f
+	incq COUNT_OPEN(%rcx)
+	.else
+	cmpq $0, COUNT_OPEN(%rcx)
+	je 3f
+	decq COUNT_OPEN(%rcx)
+	.endif
+	ret
 2:	NEXT_SITE %r9, 1b
 3:	mov %r8, %rdx
 	lea 8(%rsp), %rcx
@@ -183,19 +212,26 @@ BEGIN \name
 	jne 2f
 	cmp SITE_CALLER(%rdi, %rax), %rdx
 	jne 2f
-	cmpl $TAG_IGNORED, SITE_TAG(%rdi, %rax)
-	jle 4f
+	add %rdi, %rax
+	mov SITE_TAG(%rax), %edi
+	test %edi, %edi
+	js 4f
 	TAKE_SLOT 3f
-	mov SITE_VALUE(%rdi, %rax), %rdx
+	mov SITE_VALUE(%rax), %rdx
 	mov %rdx, (%rsi)
-	mov SITE_TAG(%rdi, %rax), %edi
 	FILL_SLOT
 5:	.cfi_remember_state
 	RESTORE rdi, rsi, rdx, rcx, rax
 	ret
 	.cfi_restore_state
-4:	je 5b
-	lea (%rdi, %rax), %rdx
+4:	cmp $TAG_IGNORED, %edi
+	je 5b
+	bt $TAG_COUNTED_BIT, %edi
+	jnc 6f
+	FIND_COUNT %rdi, 3f
+	COUNT_CALL 3f
+	jmp 5b
+6:	mov %rax, %rdx
 	TRY_CAPTURE capture_entry_fast
 	jnz 5b
 	jmp 3f
@@ -228,8 +264,9 @@ BEGIN return_hook
 	lea 40(%rsp), %rsi
 	mov (%rsi), %rdi
 	mov STUBS_SIZE - STUB_AFTER_CALL + SITE_TAG(%rdi), %edi
-	inc %edi
+	test %edi, %edi
 	js 3f
+	inc %edi
 	TAKE_SLOT 1f
 	FILL_SLOT
 2:	.cfi_remember_state

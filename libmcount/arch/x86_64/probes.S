@@ -76,6 +76,34 @@ empty:
 	ret
 END probe_library
 
+PROBE probe_counted
+	call *plt_planned_slot(%rip)
+probe_counted_hook:
+	ret
+END probe_counted
+
+/* As x86_64_trampoline.c writes it, with a count cell that holds 0. */
+	.hidden probe_counted_patch
+BEGIN probe_counted_patch
+	jmp 2f
+1:	ret
+	.p2align 6
+2:	SAVE rax
+	mov toggle_page + SHARED_TOGGLES(%rip), %eax
+	test $1, %al
+	jnz 3f
+	mov own_thread@gottpoff(%rip), %rax
+	mov %fs:THREAD_COUNTS(%rax), %rax
+	mov (%rax), %rax
+	test %rax, %rax
+	jz 3f
+	cmpl $0, (%rax)
+	jle 3f
+	decq (%rax)
+3:	RESTORE rax
+	jmp 1b
+END probe_counted_patch
+
 	.cfi_startproc
 PLT_ENTRY plt_enter, own_enter_hook
 PLT_ENTRY plt_exit, own_exit_hook

@@ -72,6 +72,50 @@ static void measure_changes(struct diff *diff)
 	}
 }
 
+static enum function_step step_on(const struct series *side, uint32_t node)
+{
+	return side->identities.all.items[side->tree.nodes.items[node].key].step;
+}
+
+/* The part of a run's compensation error that comes from calls which the other side only counted.
+ */
+static double doubt_from_steps(const struct diff *diff, const struct series *side)
+{
+	double timed = 0, only_here = 0;
+
+	vector_each(row, &diff->rows) {
+		const uint32_t node = side == diff->old ? row->old_node : row->new_node;
+		const struct change *calls = &row->of[MEASURE_CALLS];
+
+		if (!row->identity || node == ABSENT_NODE || step_on(side, node))
+			continue;
+		timed += side == diff->old ? calls->old : calls->new;
+		only_here += !row->changes_step ? 0 : side == diff->old ? calls->old : calls->new;
+	}
+	return only_here > 0 ?
+		       (double)side->overhead.error / (double)side->runs.count * only_here / timed :
+		       0;
+}
+
+/* A measured time and a sampled one are not held against each other. */
+static void excuse_steps(struct diff *diff)
+{
+	vector_each(row, &diff->rows)
+		row->changes_step =
+			row->identity && row->old_node != ABSENT_NODE &&
+			row->new_node != ABSENT_NODE &&
+			!step_on(diff->old, row->old_node) != !step_on(diff->new, row->new_node);
+
+	const double doubt = doubt_from_steps(diff, diff->old) + doubt_from_steps(diff, diff->new);
+
+	vector_each(row, &diff->rows) {
+		for (struct change *time = row->of; time < &row->of[MEASURE_CALLS]; time++)
+			if ((time->verdict == VERDICT_REAL || !diff->is_judged) &&
+			    (row->changes_step || (doubt > 0 && fabs(change_size(time)) <= doubt)))
+				time->verdict = VERDICT_STEP;
+	}
+}
+
 static bool is_large(const struct diff *diff, const struct diff_row *row, enum measure measure)
 {
 	const struct change *part = &row->of[measure], *whole = &diff->rows.items[0].of[measure];
@@ -87,7 +131,7 @@ static bool fails_limit(const struct diff *diff, const struct diff_row *row, enu
 	const struct change *change = &row->of[measure];
 
 	if (!limits->given[measure] || row->old_node == ABSENT_NODE ||
-	    (diff->is_judged && change->verdict != VERDICT_REAL))
+	    change->verdict == VERDICT_STEP || (diff->is_judged && change->verdict != VERDICT_REAL))
 		return false;
 	if (!is_large(diff, row, measure) &&
 	    !(measure == MEASURE_CALLS && is_large(diff, row, MEASURE_TOTAL)))
@@ -120,6 +164,7 @@ void diff_init(struct diff *diff, struct series *old, struct series *new,
 	measure_changes(diff);
 	if (diff->is_judged)
 		judge_changes(diff);
+	excuse_steps(diff);
 	vector_each(row, &diff->rows)
 		for (int measure = 0; measure < MEASURES; measure++)
 			diff->failures += row->of[measure].fails = fails_limit(diff, row, measure);

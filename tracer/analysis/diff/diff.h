@@ -9,6 +9,7 @@ enum verdict {
 	VERDICT_NOISE,
 	VERDICT_SMALL, /* more than noise, but less than the least change that counts */
 	VERDICT_DRIFT, /* more than noise, but the machine's speed may account for it */
+	VERDICT_STEP, /* a budget took other steps on each side, which may account for it */
 	VERDICT_REAL,
 };
 
@@ -26,6 +27,7 @@ struct diff_row {
 	const struct identity *identity; /* the new one, if there is one; NULL for the whole */
 	uint32_t parent, depth; /* an earlier row; 0 and 1 unless rows are paths */
 	uint32_t old_node, new_node; /* or ABSENT_NODE */
+	bool changes_step; /* a budget has put its function on another step on each side */
 	struct change of[MEASURES];
 };
 

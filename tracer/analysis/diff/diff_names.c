@@ -1,6 +1,7 @@
 #include "analysis/diff/diff_names.h"
 
 #include <limits.h>
+#include <sys/param.h>
 #include <xxhash.h>
 
 #include "base/text.h"
@@ -33,7 +34,7 @@ static uint32_t intern(struct identities *identities, const char *name, const ch
 	number = (uint32_t)identities->all.count;
 	vector_push(&identities->all,
 		    (struct identity){ text_copy(name), text_copy(file), text_copy(module),
-				       text_copy(build_id), false });
+				       .build_id = text_copy(build_id) });
 	if (number)
 		map_put(&identities->by_hash, hash, number);
 	return number;
@@ -92,6 +93,7 @@ struct function_identity *identify_functions(struct identities *identities,
 
 	if (!identities->all.count)
 		intern(identities, "", "", "", "");
+	found[0].number = intern(identities, COUNTED_CALLS_NAME, "", "", "");
 	for (size_t i = 1; i < names->functions.count; i++) {
 		const struct logical_function *function = &names->functions.items[i];
 		bool has_symbol = *function->first_copy->name;
@@ -106,6 +108,10 @@ struct function_identity *identify_functions(struct identities *identities,
 			function->module,
 			has_symbol ? "" :
 				     trace->modules.items[function->first_copy->module].build_id);
+
+		enum function_step *step = &identities->all.items[found[i].number].step;
+
+		*step = MAX(*step, function->step);
 	}
 	return found;
 }

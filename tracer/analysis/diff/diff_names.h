@@ -12,6 +12,7 @@ struct identity {
 	char *file, *module; /* may be empty */
 	char *build_id; /* empty unless it has no symbol, so that its name holds for one build */
 	bool has_namesake;
+	enum function_step step; /* the lowest in any of the traces */
 };
 
 /* All zero is empty. They outlive the traces that they came from. */
@@ -27,7 +28,10 @@ struct function_identity {
 	bool is_piece; /* such as f.part.0: a call of it from f is no further call of f */
 };
 
-/* Adds those that are new. The result is by function, and the caller frees it. */
+/*
+ * Adds those that are new. The result is by function, and the caller frees it. Function 0 stands
+ * for <counted calls>.
+ */
 struct function_identity *identify_functions(struct identities *identities,
 					     const struct trace *trace, const struct names *names);
 

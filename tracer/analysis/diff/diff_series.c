@@ -32,8 +32,9 @@ static bool project_nodes(void *context, const struct tree *tree, struct metrics
 		const struct function_identity *identity = &projecting->identities[node->function];
 		const uint32_t caller = images[node->parent] & ~IMAGE_FOLDED;
 
-		if (identity->number == merged->nodes.items[caller].key &&
-		    (identity->is_piece || node->kinds == CALLS_SAMPLED))
+		if ((!node->function && !projecting->series->by_path) ||
+		    (identity->number == merged->nodes.items[caller].key &&
+		     (identity->is_piece || node->kinds == CALLS_SAMPLED)))
 			images[i] = caller | IMAGE_FOLDED;
 		else
 			images[i] = tree_child(merged, projecting->series->by_path ? caller : 0,
@@ -42,6 +43,20 @@ static bool project_nodes(void *context, const struct tree *tree, struct metrics
 	images[0] = NO_IMAGE;
 	tree_project(tree, images, merged->nodes.count, rows);
 	return merged->nodes.count <= MAX_COMPARED_NODES;
+}
+
+static bool project_levelled(void *context, const struct tree *tree, struct metrics *rows)
+{
+	const struct series *series = ((const struct projecting *)context)->series;
+	const struct selection *selection = &series->latest;
+	const struct levelling levelling = {
+		&series->steps, &selection->names,
+		selection->names.by_site[selection->trace->counts_site], !series->lacks_samples
+	};
+	AUTO_TREE levelled;
+
+	tree_init_levelled(&levelled, tree, &levelling);
+	return project_nodes(context, &levelled, rows);
 }
 
 /* Fills row 0, and frees the columns that no comparison reads. */
@@ -76,7 +91,8 @@ static bool add_run(struct series *series, struct selection selection,
 	if (!profile)
 		return false;
 	vector_grow(&series->runs, series->runs.count + 1);
-	profile_project(profile, &(struct run){ .selection = selection }, project_nodes,
+	profile_project(profile, &(struct run){ .selection = selection },
+			series->steps.count ? project_levelled : project_nodes,
 			&(struct projecting){ series, identities }, &vector_last(&series->runs));
 	sum_up(&vector_last(&series->runs));
 	series->cells += series->tree.nodes.count;
@@ -100,6 +116,7 @@ bool series_add(struct series *series, struct selection *selection)
 		identify_functions(&series->identities, whole->trace, &whole->names);
 	AUTO_RUNS runs;
 
+	note_steps(&series->steps, &whole->names);
 	runs_init(&runs, whole);
 	for (size_t i = 0; i < runs.count; i++)
 		if (!add_run(series, runs_select(&runs, i), functions))
@@ -120,6 +137,7 @@ bool series_add(struct series *series, struct selection *selection)
 void series_deinit(struct series *series)
 {
 	identities_deinit(&series->identities);
+	map_deinit(&series->steps);
 	tree_deinit(&series->tree);
 	vector_each(run, &series->runs)
 		metrics_deinit(run);

@@ -12,6 +12,8 @@
 #define MAX_WEIGHT (1ULL << 62)
 /* A node is short if it is expected to have fewer samples than this. */
 #define SHORT_NODE_SAMPLES 2
+/* The part of the samples in the tracer, where calls were counted. Its time goes to no leaf. */
+#define COUNTING UINT32_MAX
 
 /* The samples of one owner that fell in one part: the owner's own function, or a leaf's key. */
 struct share {
@@ -27,6 +29,7 @@ struct shares {
 	VECTOR(struct share) all;
 	struct map numbers; /* by owner and part: the place plus one */
 	uint64_t weight; /* of all */
+	uint64_t interrupt; /* how much of each sample's weight is missing from the nodes' times */
 };
 
 /* Takes a fraction of one amount after another. The running sum is rounded, so nothing is lost. */
@@ -45,6 +48,7 @@ struct attribution {
 	const struct tree *model;
 	const struct runs *runs;
 	struct sample_request request;
+	uint32_t counted_clock; /* the counter that gives leaves to counted functions alone; or 0 */
 	VECTOR(struct claim) claims; /* those of one owner are together */
 	uint32_t *first_claims; /* by node of the model: the place plus one, or 0 */
 	struct shares counts; /* by owner, then by run */
@@ -97,16 +101,19 @@ static int by_owner(const void *left, const void *right)
 	return COMPARE(a->owner, b->owner) ?: COMPARE(a->order, b->order);
 }
 
-/* The sampled function if it has no hooks, or the tracer; otherwise that of the innermost call. */
+/* The sampled function if it is not timed, or the tracer; otherwise that of the innermost call. */
 static uint32_t part_of(const struct attribution *attribution, const struct sample *sample,
 			uint32_t innermost)
 {
 	const struct selection *selection = &attribution->runs->all;
 	const uint32_t function = selection->names.by_address[sample->sampled_address];
+	const struct logical_function *sampled = &selection->names.functions.items[function];
 	const bool stays =
-		selection->names.functions.items[function].has_hooks ||
+		is_timed(sampled) ||
 		selection_address_actions(selection, sample->sampled_address) & ACTIONS_CONCEAL;
 
+	if (sample->counter == attribution->counted_clock)
+		return sampled->step && !stays ? function : innermost;
 	if (attribution->request.lines)
 		return (uint32_t)selection->names.functions.count +
 		       attribution->request.lines->by_address[sample->sampled_address];
@@ -131,11 +138,16 @@ static uint32_t find_node(const struct tree *model, const struct sample_reader *
 	return vector_last(path);
 }
 
+static uint32_t shown_clock(const struct selection *selection)
+{
+	return selection->counter ? time_counter(selection->trace) : 0;
+}
+
 static void read_run(struct attribution *attribution, struct shares *times, uint32_t run)
 {
 	const struct sample_request *request = &attribution->request;
 	const struct selection selection = runs_select(attribution->runs, run);
-	const uint32_t clock = selection.counter ? time_counter(selection.trace) : 0;
+	const uint32_t clock = attribution->counted_clock ?: shown_clock(&selection);
 	const uint32_t counted = request->with_counts ? selection.counter : 0;
 	const uint32_t faults = request->with_faults ? fault_counter(selection.trace) : 0;
 	AUTO_FREE node_list path = { 0 };
@@ -144,12 +156,27 @@ static void read_run(struct attribution *attribution, struct shares *times, uint
 	vector_push(&path, 0);
 	map_deinit(&attribution->counts.numbers);
 	sample_reader_init(&reader, &selection);
+
+	const bool finds_counting = reader.drops_tracer && selection.counted_clock;
+
+	reader.drops_tracer &= !finds_counting;
 	for (struct sample sample; sample_reader_next(&reader, &sample);) {
 		const uint32_t node = find_node(attribution->model, &reader, &path);
+
+		if (finds_counting &&
+		    selection.trace->sampled_addresses.items[sample.sampled_address].flags &
+			    ADDRESS_IN_TRACER) {
+			if (node && sample.counter == clock)
+				add_samples(times, share_of(times, node, COUNTING), 1,
+					    sample.weight);
+			continue;
+		}
+
 		const uint32_t part = part_of(attribution, &sample,
 					      attribution->model->nodes.items[node].function);
 
-		if (!sample.counter || (reader.stack.count && !node))
+		if (!sample.counter || (reader.stack.count && !node) ||
+		    (sample.counter == attribution->counted_clock && !part))
 			continue;
 
 		struct share *count = share_of(&attribution->counts, node, part);
@@ -178,6 +205,16 @@ static uint64_t time_on_cpu(const struct tree *tree, uint32_t node)
 	       metrics_get(&tree->metrics, METRIC_PREEMPTED, FIGURE_SELF, node);
 }
 
+/* The cost of timed hooks is out already, so counting gets only the time that nothing else
+ * explains. */
+static uint64_t counting_time(const struct shares *shares, const struct share *counting,
+			      uint64_t time, uint64_t samples, uint64_t weight)
+{
+	const uint64_t explained = weight - MIN(weight, samples * shares->interrupt);
+
+	return counting ? MIN(counting->weight, time - MIN(time, explained)) : 0;
+}
+
 /*
  * Splits one owner's time among its shares, which begin at first, and returns their end. The part
  * that is settled has been split already. If the time is far more than the samples account for, as
@@ -186,18 +223,24 @@ static uint64_t time_on_cpu(const struct tree *tree, uint32_t node)
 static struct share *split(const struct shares *shares, struct share *first, uint64_t time,
 			   uint64_t settled)
 {
-	struct share *end = first;
+	struct share *end = first, *counting = NULL;
 	uint64_t samples = 0, weight = 0, weight_given = 0, time_given = 0;
 
 	for (; end < shares->all.items + shares->all.count && end->owner == first->owner; end++) {
-		samples += end->samples;
-		weight += end->weight;
+		counting = end->part == COUNTING ? end : counting;
+		samples += end == counting ? 0 : end->samples;
+		weight += end == counting ? 0 : end->weight;
 	}
+
+	const uint64_t lost = counting_time(shares, counting, time, samples, weight);
+
+	weight += lost;
+	samples += counting ? counting->samples : 0;
 	if ((double)time > (double)weight * (1 + PLAUSIBLE_DEVIATIONS / sqrt((double)samples)))
 		time = weight;
 	time -= MIN(time, settled);
 	for (struct share *share = first; share < end; share++) {
-		weight_given += share->weight;
+		weight_given += share == counting ? lost : share->weight;
 		share->time = (uint64_t)((unsigned __int128)time * weight_given / (weight ?: 1)) -
 			      time_given;
 		time_given += share->time;
@@ -267,7 +310,7 @@ static void make_claims(struct attribution *attribution, struct shares *times)
 	AUTO_FREE struct short_nodes *functions =
 		NEW_ARRAY(struct short_nodes, attribution->runs->all.names.functions.count);
 	AUTO_FREE bool *is_candidate = NEW_ARRAY(bool, model->nodes.count);
-	CLEANUP(shares_deinit) struct shares of_short_nodes = { 0 };
+	CLEANUP(shares_deinit) struct shares of_short_nodes = { .interrupt = times->interrupt };
 	uint64_t samples = 0;
 
 	vector_each(share, &times->all)
@@ -315,6 +358,14 @@ struct attribution *attribution_create(const struct tree *model, const struct ru
 				      .first_claims = NEW_ARRAY(uint32_t, model->nodes.count),
 				      .next_counts = NEW_ARRAY(uint32_t, model->nodes.count),
 				      .nodes = model->nodes.count };
+	if (!shown_clock(&runs->all) && !request->lines)
+		attribution->counted_clock = runs->all.counted_clock;
+	if (runs->all.counted_clock && runs->all.threads.count) {
+		const struct trace_cost *costs[HOOK_STYLES] = { 0 };
+
+		find_costs(runs->all.trace, runs->all.threads.items[0], costs);
+		times.interrupt = interrupt_cost(costs);
+	}
 	for (uint32_t run = 0; run < runs->count; run++)
 		read_run(attribution, &times, run);
 	vector_sort(&attribution->counts.all, by_owner);
@@ -364,7 +415,9 @@ static void add_time(const struct target *target, uint32_t node, uint64_t time)
 
 static void add_leaf_time(const struct target *target, uint32_t node, uint32_t part, uint64_t time)
 {
-	if (!time)
+	if (part == COUNTING)
+		add_time(target, node, -time);
+	if (!time || part == COUNTING)
 		return;
 
 	const uint32_t leaf = leaf_of(target, node, part);

@@ -1,6 +1,7 @@
 /*
  * Sample attribution: gives a calling-context tree leaves for the code without hooks that samples
- * found, and moves self time on the CPU into them. Totals stay as they were measured.
+ * found, and moves self time on the CPU into them. Totals stay as they were measured, but for
+ * the time of counting calls under a budget, which only samples can find and take out.
  *
  * A node's time is split in proportion to the samples that fell in it. Most nodes of a large tree
  * are too short to be sampled, so the short nodes of a function that have no sample are split as
@@ -14,7 +15,10 @@
 #include "analysis/read/lines.h"
 #include "analysis/read/runs.h"
 
-/* Leaves need selection.counter. Without one no time moves, and faults stay with their calls. */
+/*
+ * Leaves need selection.counter. Without one faults stay with their calls, and time moves only to
+ * counted functions, by selection.counted_clock.
+ */
 struct sample_request {
 	bool with_faults; /* fills METRIC_FAULTS */
 	/* Fills METRIC_SAMPLES and METRIC_SAMPLE_WEIGHT, from selection.counter. */

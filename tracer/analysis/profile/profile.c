@@ -64,8 +64,9 @@ static bool read_whole(struct profile *profile, bool with_samples)
 struct profile *profile_create(const struct runs *runs, const struct profile_request *request)
 {
 	const struct selection *selection = &runs->all;
-	const bool with_samples = selection->counter ||
-				  (request->samples.with_faults && fault_counter(selection->trace));
+	const bool has_leaves = selection->counter || selection->counted_clock;
+	const bool with_samples =
+		has_leaves || (request->samples.with_faults && fault_counter(selection->trace));
 	struct profile *profile = NEW(struct profile);
 
 	assert(!request->by_site || !request->needs_whole);
@@ -74,8 +75,7 @@ struct profile *profile_create(const struct runs *runs, const struct profile_req
 					     selection->trace,
 					     request->by_site ? NULL : selection->names.by_site) };
 	/* Samples share out only the time on the CPU. */
-	profile->request.with_waits =
-		selection->has_waits && (request->with_waits || selection->counter);
+	profile->request.with_waits = selection->has_waits && (request->with_waits || has_leaves);
 	if ((!with_samples && !request->needs_whole) || read_whole(profile, with_samples))
 		return profile;
 	profile_destroy(profile);

@@ -139,7 +139,7 @@ static bool measure(struct flattening *flattening, const struct runs *runs)
 
 	if (!request->values &&
 	    (request->with_waits || request->with_inlined || selection->counter ||
-	     selection->trace->is_aggregate) &&
+	     selection->trace->is_aggregate || selection->trace->counts_site) &&
 	    !(flattening->profile = profile_create(flattening->threads ?: runs, &wanted)))
 		return false;
 	take_medians(&summary->rows, runs, measurer, flattening);

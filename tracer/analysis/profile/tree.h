@@ -12,12 +12,13 @@ enum call_kind {
 	CALLS_INLINED = 1 << 1, /* and timed */
 	CALLS_SAMPLED = 1 << 2, /* no call, but code that samples found there */
 	CALLS_UNTIMED = 1 << 3, /* inlined, and with no time of their own */
+	CALLS_COUNTED = 1 << 4, /* with no time and no known caller; see counts.h */
 };
 
 #define CALLS_IN_HOST (CALLS_INLINED | CALLS_UNTIMED)
 
-#define CALL_KIND_BITS 4
-#define NODE_BITS 27
+#define CALL_KIND_BITS 5
+#define NODE_BITS 26
 #define MAX_NODES (1U << (NODE_BITS - 1))
 
 struct node {

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/read/aggregate.h"
+#include "analysis/read/counts.h"
 #include "base/error.h"
 
 /* Where the builder is in one thread's events. */
@@ -15,7 +16,8 @@ struct position {
 
 enum call_kind call_kind_of(const struct trace_site *site)
 {
-	return site->flags & SITE_UNTIMED ? CALLS_UNTIMED :
+	return site->flags & SITE_COUNTED ? CALLS_COUNTED :
+	       site->flags & SITE_UNTIMED ? CALLS_UNTIMED :
 	       site->flags & SITE_INLINED ? CALLS_INLINED :
 					    CALLS_REAL;
 }
@@ -35,7 +37,7 @@ static inline uint32_t enter(struct tree *tree, uint32_t parent, uint32_t tag)
 {
 	const uint32_t node = tree_child(tree, parent, tag >> CALL_KIND_BITS);
 
-	tree->nodes.items[node].kinds |= tag & (CALLS_REAL | CALLS_IN_HOST);
+	tree->nodes.items[node].kinds |= tag & ((1 << CALL_KIND_BITS) - 1);
 	return node;
 }
 
@@ -189,8 +191,30 @@ static bool add_aggregate(const struct tree_builder *builder, const struct selec
 	return make_room(builder, &(node_list){ 0 });
 }
 
+static void add_counts(const struct tree_builder *builder, const struct selection *selection,
+		       uint32_t thread)
+{
+	const struct number_list *counts = &selection->trace->threads.items[thread].counts;
+	struct tree *tree = builder->tree;
+
+	for (size_t i = 0; i < counts->count; i += 2) {
+		const uint32_t site = (uint32_t)counts->items[i];
+
+		if (!selection_has_counts_of(selection, site))
+			continue;
+
+		const uint32_t callers =
+			enter(tree, 0, builder->tags[selection->trace->counts_site]);
+
+		metrics_add(&tree->metrics, METRIC_CALLS, FIGURE_SELF,
+			    enter(tree, callers, builder->tags[site]), counts->items[i + 1]);
+	}
+}
+
 bool tree_builder_add(const struct tree_builder *builder, const struct selection *selection)
 {
+	vector_each(thread, &selection->threads)
+		add_counts(builder, selection, *thread);
 	vector_each(thread, &selection->threads)
 		if (!(selection->trace->is_aggregate ? add_aggregate :
 						       add_timeline)(builder, selection, *thread))

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <sys/param.h>
 
 #include "base/order.h"
 #include "base/text.h"
@@ -212,6 +213,9 @@ static void list_functions(struct names *names, const struct trace *trace, enum 
 
 		function->is_called = true;
 		function->is_open_ended |= site->flags & SITE_OPEN_ENDED;
+		if (site->flags & SITE_COUNTED)
+			function->step = MAX(function->step,
+					     site->flags & SITE_OFF ? STEP_OFF : STEP_COUNTED);
 		function->has_hooks |= site->function && site->style != HOOK_LIBRARY;
 	}
 }
@@ -236,6 +240,7 @@ static bool merge_functions(struct logical_function *kept, struct logical_functi
 		return false;
 	kept->is_called |= other->is_called;
 	kept->is_open_ended |= other->is_open_ended;
+	kept->step = MAX(kept->step, other->step);
 	kept->has_hooks |= other->has_hooks;
 	free(other->name);
 	return true;

@@ -11,6 +11,13 @@
 
 #define TRACER_NAME "<tracer>"
 
+/* The lowest that a budget took a function to. */
+enum function_step {
+	STEP_TIMED,
+	STEP_COUNTED,
+	STEP_OFF,
+};
+
 struct logical_function {
 	char *name; /* demangled, and not safe to print */
 	/*
@@ -30,7 +37,14 @@ struct logical_function {
 	bool is_called; /* some site enters it; otherwise only samples know of it */
 	bool has_hooks; /* false if only library calls enter it */
 	bool is_open_ended; /* some site of it is SITE_OPEN_ENDED */
+	enum function_step step;
 };
+
+/* Whether each of its calls has a frame, so that a sample in its code belongs to that frame. */
+static inline bool is_timed(const struct logical_function *function)
+{
+	return function->has_hooks && !function->step;
+}
 
 /* The names must not outlive their trace. */
 struct names {

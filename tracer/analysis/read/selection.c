@@ -85,7 +85,11 @@ static bool choose_counter(struct selection *selection, const struct selection_r
 	const struct trace *trace = selection->trace;
 	AUTO_FREE byte_buffer names = { 0 };
 
-	if (!request->samples || request->no_samples || !trace_is_sampled(trace))
+	if (!request->samples || request->no_samples)
+		return true;
+	if (trace->counts_site && !trace->is_aggregate)
+		selection->counted_clock = clock_counter(trace);
+	if (!trace_is_sampled(trace))
 		return true;
 	selection->counter = time_counter(trace)			      ?:
 				     request->samples == SAMPLES_OF_ANY_EVENT ? 1 :

@@ -59,6 +59,9 @@ struct selection {
 	struct names names;
 	VECTOR(uint32_t) threads; /* those that have events, or samples that are used */
 	uint32_t counter; /* the event whose samples are shown; 0 if no samples are used */
+	/* The samples of time that give counted functions their self time, asked for or not; or 0.
+	 */
+	uint32_t counted_clock;
 	bool has_samples; /* some chosen thread has, whether they are used or not */
 	uint32_t depth; /* the time of deeper calls counts as their callers' own */
 	uint64_t origin; /* of elapsed times: as a rule, that of the first event or else sample */

@@ -35,7 +35,7 @@ static void set_sampled_actions(struct filter_setup *setup, struct rules *rules,
 		seen[number] = true;
 		setup->sampled_actions.items[number] =
 			rules_apply(rules, &facts, true, NULL).actions &
-			(function->has_hooks ? ACTIONS_CONCEAL : UINT32_MAX);
+			(is_timed(function) ? ACTIONS_CONCEAL : UINT32_MAX);
 	}
 }
 

@@ -22,6 +22,16 @@ static int diff_traces(const char *old_path, const char *new_path, struct diff_o
 		corrector_destroy(old_selection.corrector ?: new_selection.corrector);
 		old_selection.corrector = new_selection.corrector = NULL;
 	}
+	for (const struct selection *const *side =
+		     (const struct selection *[]){ &old_selection, &new_selection, NULL };
+	     *side; side++) {
+		note_steps(&old.steps, &(*side)->names);
+		note_steps(&new.steps, &(*side)->names);
+		old.lacks_samples = new.lacks_samples |=
+			(*side)->trace->counts_site && !(*side)->counted_clock;
+	}
+	if (old.lacks_samples)
+		old_selection.counted_clock = new_selection.counted_clock = 0;
 	if (!series_add(&old, &old_selection) || !series_add(&new, &new_selection))
 		return EXIT_FAILURE;
 	return show_diff(&old, &new, options, common);

@@ -3,15 +3,12 @@
 #include "commands/reading/report_table.h"
 #include "view/report_calls.h"
 #include "view/report_syscalls.h"
-#include "view/suggest.h"
 
 #define BY_SYSCALL (-2) /* a table of its own */
 
 /* The options that only the table of functions, or of their groups, has a use for. */
 #define COLUMN_OPTIONS "output-fields relative-to avg-total avg-self task srcline sample-event"
 #define TABLE_OPTIONS COLUMN_OPTIONS " top group-by"
-
-static const struct choice no_choices[] = { { 0 } };
 
 static const struct choice times[] = { { "total", false }, { "self", true }, { 0 } };
 
@@ -88,21 +85,14 @@ static const struct option_spec specs[] = {
 	{ "histogram", 0, "FUNC",
 	  "draw how long its calls took; -s self for their\nself time; FUNC is an exact name, not a pattern",
 	  set_text, .offset = offsetof(struct report_options, histogram),
-	  .excludes = TABLE_OPTIONS " slowest diff suggest", .needs = CAP_DURATIONS },
+	  .excludes = TABLE_OPTIONS " slowest diff", .needs = CAP_DURATIONS },
 	{ "slowest", 0, "N FUNC",
 	  "list its N slowest calls, each with its path and\nthe options that replay it; also takes -s self;\nFUNC is an exact name",
 	  set_slowest, .offset = offsetof(struct report_options, slowest),
-	  .excludes = TABLE_OPTIONS " diff suggest", .needs = CAP_TIMELINE },
+	  .excludes = TABLE_OPTIONS " diff", .needs = CAP_TIMELINE },
 	{ "diff", 0, "NEW",
 	  "compare with a newer trace, as 'ftr diff' does;\nthat has more options, such as --fail-above",
-	  set_text, .offset = offsetof(struct report_options, diff),
-	  .excludes = TABLE_OPTIONS " suggest" },
-	{ "suggest", 0, "[=P%]",
-	  "write an option file for record that keeps its\noverhead within P% (default: 10%)",
-	  set_share, .offset = offsetof(struct report_options, suggest), .choices = no_choices,
-	  .implied = "10%", .excludes = TABLE_OPTIONS " sort", .needs = CAP_TIMELINE },
-	{ "max-overhead", 0, "P%", "another way to give --suggest its budget", set_share,
-	  .offset = offsetof(struct report_options, max_overhead) },
+	  set_text, .offset = offsetof(struct report_options, diff), .excludes = TABLE_OPTIONS },
 	{ "format", 0, "FORMAT", "text (default), json or csv", set_choice,
 	  .offset = offsetof(struct report_options, format), .choices = formats },
 	{ 0 },
@@ -111,16 +101,13 @@ static const struct option_spec specs[] = {
 static bool check_usage(const struct report_options *options, const char *operand)
 {
 	if (operand && !options->slowest)
-		return fail("unexpected argument '%s' (%s); see 'ftr report --help'", operand,
-			    options->suggest > 0 ? "a budget is given as --suggest=5%" :
-						   "a trace is named with -d");
+		return fail(
+			"unexpected argument '%s' (a trace is named with -d); see 'ftr report --help'",
+			operand);
 	if (options->slowest && !operand)
 		return fail("--slowest needs a number and a function, as in --slowest 5 main");
-	if (options->max_overhead > 0 && options->suggest <= 0)
-		return fail("--max-overhead needs --suggest here");
-	return (options->format != FORMAT_JSON || options_exclude("--format json", "suggest")) &&
-	       (options->format != FORMAT_CSV ||
-		options_exclude("--format csv", "suggest histogram slowest")) &&
+	return (options->format != FORMAT_CSV ||
+		options_exclude("--format csv", "histogram slowest")) &&
 	       (options->group_by != BY_SYSCALL ||
 		options_exclude("--group-by syscall", COLUMN_OPTIONS));
 }
@@ -147,17 +134,6 @@ static int show_calls(const struct report_options *options, const char *function
 	reading_begin_output(reading);
 	print_subject_calls(&reading->selection, &calls, &style);
 	return finish_output();
-}
-
-static int show_suggestion(double share, struct reading *reading)
-{
-	if (!reading_open(reading))
-		return EXIT_FAILURE;
-	reading_begin_output(reading);
-
-	bool printed = print_suggestion(&reading->selection, share);
-
-	return finish_output() == EXIT_SUCCESS && printed ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 static int show_syscalls(const struct report_options *options, struct reading *reading)
@@ -194,10 +170,6 @@ static int run(int argc, char **argv)
 	if (options.diff)
 		return run_report_diff(data_path(&reading.common), options.diff, &reading.common,
 				       &reading.wanted, options.format, options.sort);
-	if (options.suggest > 0)
-		return show_suggestion(options.max_overhead > 0 ? options.max_overhead :
-								  options.suggest,
-				       &reading);
 	if (options.histogram || options.slowest)
 		return show_calls(&options, options.histogram ?: operand, &reading);
 	if (options.group_by == BY_SYSCALL)

@@ -11,7 +11,6 @@ struct report_options {
 	int group_by; /* or NOT_GIVEN */
 	enum output_format format;
 	uint64_t top, slowest;
-	double suggest, max_overhead; /* shares, or 0 */
 };
 
 /* Chooses the columns and the order, by the options and the trace. Returns the exit status. */

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "commands/reading/comparison.h"
 #include "commands/recording/compare_runs.h"
-#include "commands/recording/pilot.h"
 #include "output/output_file.h"
 
 #define DEFAULT_TURNS 10
@@ -18,23 +17,6 @@ static const struct option_spec specs[] = {
 	  .offset = offsetof(struct contest, shows_output) },
 	{ 0 },
 };
-
-static const struct option_spec budget_specs[] = {
-	{ "max-overhead", 0, "P%",
-	  "a pilot of OLD picks, for both, the long\nfunctions that can be traced within P% of its time",
-	  set_share, .offset = offsetof(struct pilot, share) },
-	{ 0 },
-};
-
-/* The pilot's input is empty, like that of every other run. */
-static bool fit_budget(struct pilot *pilot, const struct contest *contest)
-{
-	if (pilot->share <= 0)
-		return true;
-	contest->recording->command = contest->commands[0];
-	return (freopen("/dev/null", "r", stdin) || fail("cannot open /dev/null: %m")) &&
-	       !pilot_run(pilot, contest->recording);
-}
 
 static bool split_command(const char *text, wordexp_t *words)
 {
@@ -65,7 +47,6 @@ static int run(int argc, char **argv)
 	struct record_request recording = { 0 };
 	struct selection_request reading = { .samples = SAMPLES_OF_TIME };
 	struct chosen chosen = { 0 };
-	struct pilot pilot = { .is_for_comparison = true };
 	struct diff_options options = DIFF_DEFAULTS;
 	struct contest contest = {
 		.count = DEFAULT_TURNS, .warmups = 1, .recording = &recording, .reading = &reading
@@ -74,7 +55,6 @@ static int run(int argc, char **argv)
 		{ specs, &contest },
 		{ diff_specs, &options },
 		RECORD_GROUPS(&chosen, &recording),
-		{ budget_specs, &pilot },
 		{ sample_specs, &reading },
 		{ selection_specs, &reading },
 		{ output_specs, &common },
@@ -98,8 +78,7 @@ static int run(int argc, char **argv)
 
 	struct series series[2] = { { .by_path = options.by_path },
 				    { .by_path = options.by_path } };
-	int status = output_check_file(options.output) && fit_budget(&pilot, &contest) &&
-				     alternate_runs(&contest, series) ?
+	int status = output_check_file(options.output) && alternate_runs(&contest, series) ?
 			     show_diff(&series[0], &series[1], &options, &common) :
 			     EXIT_FAILURE;
 

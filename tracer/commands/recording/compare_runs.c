@@ -125,20 +125,38 @@ static bool add_trace(struct series *series, const char *path,
 	return open_selection(&selection, path, &options) && series_add(series, &selection);
 }
 
+/* A run that is to no account passes its steps on, so that both sides have those of either. */
+static bool warm_up(const struct contest *contest, char **command, const char *path)
+{
+	if (!record_one(contest, command, path))
+		return false;
+	if (contest->recording->max_overhead <= 0)
+		return true;
+
+	AUTO_CLOSE struct trace *trace = trace_open(path);
+
+	if (trace)
+		record_request_take_steps(contest->recording, trace);
+	return trace;
+}
+
 static bool alternate_runs_in(const char *directory, const struct contest *contest,
 			      struct series series[2])
 {
 	AUTO_FREE char *old_path = text_format("%s/old", directory);
 	AUTO_FREE char *new_path = text_format("%s/new", directory);
 	const char *paths[] = { old_path, new_path };
+	const uint32_t warmups = contest->warmups ?: contest->recording->max_overhead > 0;
 
-	for (uint32_t pair = 0; pair < contest->warmups + contest->count; pair++) {
+	for (uint32_t pair = 0; pair < warmups + contest->count; pair++) {
+		contest->recording->steps_are_settled = pair >= warmups;
 		/* Each goes first in every other pair, in case going second is an advantage. */
 		for (uint32_t i = pair; i < pair + 2; i++)
-			if (!record_one(contest, contest->commands[i % 2], paths[i % 2]))
+			if (!(pair < warmups ? warm_up : record_one)(
+				    contest, contest->commands[i % 2], paths[i % 2]))
 				return false;
 		for (int side = 0; side < 2; side++) {
-			if (pair >= contest->warmups &&
+			if (pair >= warmups &&
 			    !add_trace(&series[side], paths[side], contest->reading))
 				return false;
 			unlink(paths[side]);

@@ -3,7 +3,7 @@
 #include "base/temporary.h"
 #include "base/text.h"
 #include "commands/commands.h"
-#include "commands/recording/pilot.h"
+#include "commands/recording/budget_summary.h"
 #include "options/path_pattern.h"
 
 static const struct option_spec specs[] = {
@@ -18,13 +18,11 @@ static int run(int argc, char **argv)
 	struct common_options common = { 0 };
 	struct record_request request = { 0 };
 	struct chosen chosen = { 0 };
-	struct pilot pilot = { 0 };
 	struct selection_options wanted = { 0 };
 	struct replay_style style = REPLAY_DEFAULTS;
 	const struct option_group groups[] = {
 		{ specs, &common },
 		RECORD_GROUPS(&chosen, &request),
-		{ pilot_specs, &pilot },
 		{ selection_specs, &wanted.request },
 		{ replay_specs, &style },
 		{ output_specs, &common },
@@ -49,12 +47,6 @@ static int run(int argc, char **argv)
 		exit(STATUS_USAGE);
 	}
 	complete_record_request(&request, &chosen);
-	result.status = pilot_run(&pilot, &request);
-	if (result.status) {
-		vector_deinit(&wanted.request.tids);
-		record_request_deinit(&request);
-		return result.status;
-	}
 
 	AUTO_FREE char *temporary = kept ? NULL : temporary_create("live");
 
@@ -66,7 +58,7 @@ static int run(int argc, char **argv)
 		      open_selection(&selection, request.path, &wanted);
 
 	if (opened)
-		pilot_report(&pilot, request.path);
+		summarise_budget(&request);
 	vector_deinit(&wanted.request.tids);
 	record_request_deinit(&request);
 	if (temporary)

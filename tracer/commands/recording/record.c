@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "commands/commands.h"
-#include "commands/recording/pilot.h"
+#include "commands/recording/budget_summary.h"
 #include "options/path_pattern.h"
 #include "view/stacks.h"
 
@@ -39,7 +39,7 @@ static const struct option_spec attach_specs[] = {
 };
 
 /* The first option that only a program which we start can obey, or NULL. */
-static const char *launch_option(const struct record_request *request, const struct pilot *pilot)
+static const char *launch_option(const struct record_request *request)
 {
 	if (request->repeats || request->warmups)
 		return request->repeats ? "--repeat" : "--warmup";
@@ -47,14 +47,12 @@ static const char *launch_option(const struct record_request *request, const str
 		return "--cpu";
 	if (request->syscalls)
 		return "--syscalls";
-	if (pilot->share > 0)
-		return "--max-overhead";
 	return request->filters ? request->filters[0] : NULL;
 }
 
-static bool check_subject(const struct record_request *request, const struct pilot *pilot)
+static bool check_subject(const struct record_request *request)
 {
-	const char *option = launch_option(request, pilot);
+	const char *option = launch_option(request);
 
 	if (!request->pid && !request->command[0])
 		return fail("record needs a program; see 'ftr record --help'");
@@ -116,12 +114,13 @@ static int run(int argc, char **argv)
 	struct common_options common = { 0 };
 	struct record_request request = { 0 };
 	struct chosen chosen = { 0 };
-	struct pilot pilot = { 0 };
 	struct record_result result;
 	const struct option_group groups[] = {
-		{ specs, &common },	    RECORD_GROUPS(&chosen, &request),
-		{ attach_specs, &request }, { pilot_specs, &pilot },
-		{ output_specs, &common },  { 0 },
+		{ specs, &common },
+		RECORD_GROUPS(&chosen, &request),
+		{ attach_specs, &request },
+		{ output_specs, &common },
+		{ 0 },
 	};
 
 	request.command =
@@ -131,18 +130,17 @@ static int run(int argc, char **argv)
 
 	request.samples |= request.pid != 0;
 	complete_record_request(&request, &chosen);
-	if (!check_subject(&request, &pilot))
+	if (!check_subject(&request))
 		exit(STATUS_USAGE);
 	request.path = path;
-	result.status = pilot_run(&pilot, &request);
-	if (!result.status && record_program(&request, &result) && !result.is_unsaved) {
+	if (record_program(&request, &result) && !result.is_unsaved) {
 		if (result.crashed)
 			show_deaths(request.path);
 		if (result.crashed_with_stubs)
 			log_message(
 				"if it crashes only when traced, try -e, which changes no return address");
 		summarise(&result, &request);
-		pilot_report(&pilot, request.path);
+		summarise_budget(&request);
 	}
 	record_request_deinit(&request);
 	return result.status;
@@ -155,7 +153,7 @@ const struct command record_command = {
 	.examples = "  cc -pg -o app app.c && ftr record ./app\n"
 		    "  ftr record -P . -U 'hash_.*' ./app    # an ordinary build\n"
 		    "  ftr record -F parse -t 10us -A 'parse@arg1/s' ./app\n"
-		    "  ftr record --max-overhead 10% ./app   # only the long functions\n"
+		    "  ftr record --max-overhead 40% ./app   # count the short functions\n"
 		    "  ftr record --ring 16M -T 'serve@snapshot,time=20ms' ./server\n"
 		    "  ftr record --sample ./app             # any build: lines, libc\n"
 		    "  ftr record script.py                  # Python functions, imports\n"

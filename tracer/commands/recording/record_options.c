@@ -69,6 +69,9 @@ const struct option_spec record_specs[] = {
 	  FTR_COUNTER_CLOCKSOURCE
 	  ", or mono for clock_gettime (default: auto,\nthe former where the kernel trusts it)",
 	  set_choice, FIELD(clock), .choices = clocks },
+	{ "max-overhead", 0, "P%",
+	  "slow the program by at most P%: short, frequent\nfunctions come to be counted instead of timed",
+	  set_share, FIELD(max_overhead) },
 	{ "max-size", 0, "SIZE",
 	  "end the trace at this size, as in 100M, and let\nthe program run on", set_size,
 	  FIELD(max_size) },
@@ -146,6 +149,12 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 		words_add(&request->filters, "-l");
 	if (request->patching.force)
 		words_add(&request->filters, "--force");
+	if (request->max_overhead > 0) {
+		AUTO_FREE char *percent = text_format("%g%%", 100 * request->max_overhead);
+
+		words_add(&request->filters, "--max-overhead");
+		words_add(&request->filters, percent);
+	}
 	request->rules.times_inlined = request->times_inlined;
 	if (request->python)
 		words_add(&request->filters, "--python");

@@ -112,7 +112,14 @@ bool segment_init(struct shared_segment *segment, enum ftr_clock clock)
 	hold_lifeline(shared);
 	for (int pool = 0; pool < FTR_POOLS; pool++)
 		grant(segment, pool, backlog(pool));
+	for (uint32_t block = 0; block < FTR_LENGTH(counts); block++)
+		segment_free_counts(shared, block);
 	return true;
+}
+
+void segment_free_counts(struct ftr_shared *shared, uint32_t block)
+{
+	__atomic_or_fetch(&shared->free_counts[block / 64], 1ULL << block % 64, __ATOMIC_RELEASE);
 }
 
 bool segment_is_intact(const struct shared_segment *segment)

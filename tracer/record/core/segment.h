@@ -43,6 +43,9 @@ void segment_set_plan(struct shared_segment *segment, uint32_t index, uint32_t p
 /* Clears a chunk, of which only the first used events have been touched, and frees it. */
 void segment_release(struct shared_segment *segment, uint32_t chunk, size_t used);
 
+/* Lets a thread take a block of counts, which must be all zero. */
+void segment_free_counts(struct ftr_shared *shared, uint32_t block);
+
 /* Whether threads wait for a pool that has nothing free and nothing more to grant. */
 bool segment_is_starved(const struct shared_segment *segment);
 

@@ -17,6 +17,7 @@ struct run_parts {
 	struct tracees *tracees;
 	struct drain *drain;
 	const struct output *output;
+	bool has_budget;
 };
 
 struct run {

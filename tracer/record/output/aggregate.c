@@ -34,6 +34,7 @@ static void thread_destroy(struct counted_thread *thread)
 {
 	path_counter_deinit(&thread->counter);
 	vector_deinit(&thread->held);
+	free(thread->counts.items);
 	free(thread);
 }
 
@@ -204,6 +205,7 @@ static void join_pool(struct aggregate *aggregate, const struct counted_thread *
 
 	path_counter_join(&pool->counter, &thread->counter);
 	pool->start = pool->joined++ ? MIN(pool->start, record->start) : record->start;
+	counts_add(&pool->counts, record->counts);
 	pool->tracer_time += record->tracer_time;
 	aggregate->size -= thread->counter.paths.count - 1;
 	note_growth(aggregate, pool->counter.paths.count - before);

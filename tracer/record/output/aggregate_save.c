@@ -53,7 +53,8 @@ static uint32_t put_pool(struct trace_writer *file, const struct save *save,
 				&(struct trace_thread){ .process = process,
 							.name = name,
 							.start = pool->start,
-							.tracer_time = pool->tracer_time });
+							.tracer_time = pool->tracer_time,
+							.counts = pool->counts });
 }
 
 static uint32_t put_thread(struct trace_writer *file, struct save *save,
@@ -64,8 +65,10 @@ static uint32_t put_thread(struct trace_writer *file, struct save *save,
 
 	memory_record_take(memory_table_find(table, thread->number), BLOCK_THREADS, &record);
 	record.process = map_get(&save->processes, record.process);
-	if (thread->live)
+	if (thread->live) {
 		record.tracer_time = thread->live->record.tracer_time;
+		counts_set(&record.counts, thread->live->record.counts);
+	}
 
 	const uint32_t number = trace_writer_add(file, BLOCK_THREADS, &record);
 

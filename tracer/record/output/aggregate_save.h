@@ -13,6 +13,7 @@ struct counted_thread {
 	uint32_t process; /* likewise; 0 for a pool of many processes */
 	uint32_t run;
 	uint64_t joined, tracer_time, start; /* of a pool */
+	struct number_list counts; /* likewise; as in struct trace_thread */
 };
 
 typedef VECTOR(struct counted_thread *) counted_list;

@@ -168,6 +168,7 @@ static void describe_live(struct ring_snapshot *part, struct trace_thread *recor
 	part->annotations = filter_held_annotations(filter);
 	part->is_waiting = output_ongoing_wait(thread, part->until, &part->wait);
 	record->tracer_time = thread->record.tracer_time;
+	counts_set(&record->counts, thread->record.counts);
 	thread_names_describe(&thread->process->thread_names, output->processes->timebase,
 			      trace_writer_quota(output->writer), record);
 }

@@ -160,6 +160,11 @@ static uint64_t next_toggle(const struct enable_filter *filter)
 						       UINT64_MAX;
 }
 
+uint64_t enable_filter_on_since(const struct enable_filter *filter)
+{
+	return filter->passed ? filter->toggles->times.items[filter->passed - 1] : 0;
+}
+
 static void pass_toggles(struct enable_filter *filter, uint64_t time)
 {
 	while (next_toggle(filter) <= time && next_toggle(filter) != UINT64_MAX)

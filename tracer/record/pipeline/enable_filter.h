@@ -42,6 +42,9 @@ void enable_filter_finish(struct enable_filter *filter, uint64_t time);
 uint32_t enable_filter_admit(struct enable_filter *filter, const struct ftr_event *events,
 			     uint32_t slot, uint32_t end, bool is_chunk_closed);
 
+/* The time of the last toggle that the thread has been taken through, or 0. */
+uint64_t enable_filter_on_since(const struct enable_filter *filter);
+
 /* Comes before the recorder adds an event of its own, which is a system call's or a pause. */
 void enable_filter_expect(struct enable_filter *filter, const struct event *event);
 

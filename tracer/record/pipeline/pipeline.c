@@ -58,6 +58,8 @@ static void connect_stages(struct pipeline *pipeline)
 
 	last = append(last, &pipeline->interleaver.out.stage, interleaver_take);
 	last = append(last, &pipeline->enable.out.stage, enable_filter_take);
+	if (pipeline->shared->budget->share > 0)
+		last = append(last, &pipeline->meter.stage, meter_take);
 	last = append(last, &pipeline->tally.stage, tally_take);
 	last = append(last, &pipeline->clock, convert_times);
 	last = append(last, &pipeline->accounting.counting, accounting_count_hooks);
@@ -83,6 +85,7 @@ void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
 			    &pipeline->interleaver,
 			    shared->toggles,
 			    .actions = actions },
+		.meter.budget = shared->budget,
 		.tally.tally = &shared->tally,
 		.accounting = { .costs = shared->costs,
 				.actions = actions,
@@ -125,6 +128,12 @@ void pipeline_insert(struct pipeline *pipeline, struct event event, const byte_b
 	emitter_flush(out);
 }
 
+void pipeline_describe(struct pipeline *pipeline)
+{
+	pipeline->thread.record.tracer_time = accounting_tracer_time(&pipeline->accounting);
+	meter_describe(&pipeline->meter, &pipeline->thread.record);
+}
+
 void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack)
 {
 	struct trace_thread *record = &pipeline->thread.record;
@@ -139,7 +148,7 @@ void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack)
 	emitter_flush(&pipeline->shadow.out);
 	record->last_stack =
 		(struct number_list){ sites, MIN(record->open_calls, COUNT_OF(sites)) };
-	record->tracer_time = accounting_tracer_time(&pipeline->accounting);
+	pipeline_describe(pipeline);
 	output_end_thread(&pipeline->thread);
 	record->last_stack = (struct number_list){ 0 };
 

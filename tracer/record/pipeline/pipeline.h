@@ -9,6 +9,7 @@
 #include "record/pipeline/accounting.h"
 #include "record/pipeline/enable_filter.h"
 #include "record/pipeline/forks.h"
+#include "record/pipeline/meter.h"
 #include "record/pipeline/tally.h"
 #include "record/pipeline/untimer.h"
 
@@ -19,6 +20,7 @@ struct pipeline_shared {
 	struct actions *actions;
 	struct costs *costs;
 	struct output *output;
+	struct budget *budget;
 	struct tally tally;
 	struct forks forks;
 	struct untimer untimer;
@@ -29,6 +31,7 @@ struct pipeline {
 	struct shadow shadow;
 	struct interleaver interleaver;
 	struct enable_filter enable;
+	struct meter meter;
 	struct tally_thread tally;
 	struct stage clock;
 	uint64_t latest; /* the clock's last time, in nanoseconds */
@@ -53,6 +56,9 @@ void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
  * Ends the open calls at the time, and frees all. With shows_stack, the thread's record lists them.
  */
 void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack);
+
+/* Brings the figures in the thread's record up to date. */
+void pipeline_describe(struct pipeline *pipeline);
 
 /* Resumes the calls that were open at a fork, in a child that has made none yet. */
 void pipeline_inherit(struct pipeline *pipeline, const struct fork_point *parent);

@@ -10,6 +10,11 @@
 /* How far down to look for the frame that a site's last prediction named. */
 #define REMEMBERED_DEPTH 32
 
+enum {
+	HOST_ALWAYS_OPENED = 1,
+	HOST_NO_LONGER_OPENED,
+};
+
 /* One event on the slow path. */
 struct step {
 	struct repair *repair;
@@ -42,8 +47,8 @@ static const struct call_site *site_of(struct repair *repair, uint32_t tag)
 		vector_grow(&repair->context.sites, index + 1);
 		vector_grow(&repair->predictions, 2 * (size_t)index + 2);
 		repair->context.sites.items[index] = site;
-		if (site.opens_host)
-			map_put(&repair->opened_hosts, site.host, 1);
+		if (site.opens_host && !map_get(&repair->opened_hosts, site.host))
+			map_put(&repair->opened_hosts, site.host, HOST_ALWAYS_OPENED);
 	}
 	return &repair->context.sites.items[index];
 }
@@ -66,7 +71,12 @@ static struct frame *top_of(const struct step *step)
 /* Only then must a running call of the host have a frame, so that frames above it are dead. */
 static bool always_has_frame(const struct step *step, uint64_t host)
 {
-	return map_get(&step->repair->opened_hosts, host);
+	return map_get(&step->repair->opened_hosts, host) == HOST_ALWAYS_OPENED;
+}
+
+void repair_forget_host(struct repair *repair, uint64_t host)
+{
+	map_put(&repair->opened_hosts, host, HOST_NO_LONGER_OPENED);
 }
 
 static struct query query_for(const struct step *step, enum relation relation, bool innermost_only)

@@ -48,6 +48,9 @@ size_t repair_feed(struct repair *repair, struct shadow *shadow, const struct ft
 /* Whether the tag is that of an entry or exit at a site, which has then been described. */
 bool repair_knows(struct repair *repair, uint32_t tag);
 
+/* From now on, the host may be called without an event. */
+void repair_forget_host(struct repair *repair, uint64_t host);
+
 /* Like repair_feed, but only while predictions hold, so each event gives one event in the batch. */
 size_t repair_feed_expected(struct repair *repair, struct shadow *shadow,
 			    const struct ftr_event *events, size_t count);

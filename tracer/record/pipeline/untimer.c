@@ -149,7 +149,8 @@ static void judge(struct untimer *untimer, uint32_t site)
 	untimer->verdicts.items[site] = number_for(untimer, site, is_untimed) << VERDICT_BITS |
 					(is_final ? VERDICT_FINAL : 0) |
 					(is_untimed ? VERDICT_UNTIMED : 0);
-	if (is_final && is_untimed)
+	/* Under a budget the frequent ones come to be counted instead. */
+	if (is_final && is_untimed && untimer->actions->stepping == FTR_STEPS_UNTIME)
 		tell_runtime(untimer, site);
 }
 

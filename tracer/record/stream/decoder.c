@@ -122,6 +122,15 @@ static bool take_special(struct pipeline *pipeline, struct chunk_cursor *at)
 	case FTR_TAG_OVERHEAD:
 		take_pause(pipeline, PAUSE_IN_TRACER, event.time, event.position);
 		return true;
+	case FTR_TAG_CPU_TIME:
+		/* The calls that this time includes must have been measured. */
+		emitter_flush(&pipeline->shadow.out);
+		__attribute__((fallthrough));
+	case FTR_TAG_COUNT_BLOCK:
+	case FTR_TAG_COUNT_BATCH:
+	case FTR_TAG_UNHOOKED:
+		return meter_take_report(&pipeline->meter, event,
+					 enable_filter_on_since(&pipeline->enable));
 	case FTR_TAG_FORK:
 		pipeline->shadow.out.time = event.time;
 		interleaver_settle(&pipeline->interleaver);

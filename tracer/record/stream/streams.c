@@ -123,6 +123,7 @@ void streams_check_threads(struct streams *streams)
 static void end_stream(struct streams *streams, struct stream *stream)
 {
 	struct process *process = stream->pipeline.thread.process;
+	const bool is_gone = stream->chunks.gone;
 
 	assert(!stream->is_held);
 	waiters_remove(streams->waiters, stream->pipeline.thread.number);
@@ -130,6 +131,7 @@ static void end_stream(struct streams *streams, struct stream *stream)
 	/* After a finish trigger or the size limit, nothing is known of the open calls. */
 	pipeline_finish(&stream->pipeline, process->ended_at ?: stream->alive_at,
 			!streams->chunks.segment->shared->finished);
+	meter_deinit(&stream->pipeline.meter, is_gone);
 	if (!--process->streams)
 		suspended_deinit(process->suspended);
 	free(stream);
@@ -167,8 +169,7 @@ void streams_describe(struct streams *streams, uint64_t now)
 
 		thread->is_current = !(*stream)->chunks.ready && !(*stream)->chunks.gone;
 		thread->ongoing = waiters_ongoing(streams->waiters, thread->number, now);
-		thread->record.tracer_time =
-			accounting_tracer_time(&(*stream)->pipeline.accounting);
+		pipeline_describe(&(*stream)->pipeline);
 	}
 }
 

@@ -9,7 +9,8 @@
 /* Only a thread that has been idle this long could still need the oldest toggle. */
 #define MAX_TOGGLES (1 << 20)
 
-void actions_init(struct actions *actions, struct rules *rules, struct symbolizer *symbolizer)
+void actions_init(struct actions *actions, struct rules *rules, struct symbolizer *symbolizer,
+		  bool has_budget)
 {
 	const bool may_skip = !(rules_actions(rules) & (ACTION_ON | ACTION_FINISH));
 	const bool starts_disabled = may_skip && rules->starts_off;
@@ -26,7 +27,9 @@ void actions_init(struct actions *actions, struct rules *rules, struct symbolize
 	/* A time filter judges each call by its duration. */
 	actions->untimes =
 		!rules->times_inlined && !rules->time && !(actions->setup.actions & ACTION_TIME);
-	actions->stepping = actions->untimes ? FTR_STEPS_UNTIME : FTR_STEPS_NONE;
+	actions->stepping = has_budget	     ? FTR_STEPS_COUNT :
+			    actions->untimes ? FTR_STEPS_UNTIME :
+					       FTR_STEPS_NONE;
 	symbolizer->shared->stepping = actions->stepping;
 	symbolizer->shared->triggered_off = filtering.starts_off;
 	symbolizer->shared->hooks_may_skip = may_skip;

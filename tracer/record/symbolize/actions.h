@@ -45,7 +45,8 @@ struct actions {
 };
 
 /* Comes before the program starts. */
-void actions_init(struct actions *actions, struct rules *rules, struct symbolizer *symbolizer);
+void actions_init(struct actions *actions, struct rules *rules, struct symbolizer *symbolizer,
+		  bool has_budget);
 void actions_deinit(struct actions *actions);
 
 /* Whether a rule is about the site's function, which must then stay timed. Hiding does not count.

@@ -15,16 +15,17 @@ enum ftr_planning planning_for(const struct patch_choice *choice)
 	return choice_concerns_libraries(choice) ? FTR_PLAN_EVERYTHING : FTR_PLAN_EXECUTABLE;
 }
 
-struct subject {
+struct planned_module {
 	struct actions *actions;
 	uint32_t index;
+	const struct plans *plans;
 };
 
 static const struct symtab *read_symbols(void *argument)
 {
-	const struct subject *subject = argument;
+	const struct planned_module *planned = argument;
 	struct object_file *module =
-		symbolizer_module(subject->actions->symbolizer, subject->index);
+		symbolizer_module(planned->actions->symbolizer, planned->index);
 
 	symbolizer_load_symbols(module);
 	return &module->symtab;
@@ -33,9 +34,20 @@ static const struct symtab *read_symbols(void *argument)
 static struct planned_action plan_action(void *argument, const struct symbol *function,
 					 const struct import *import)
 {
-	const struct subject *subject = argument;
+	const struct planned_module *planned = argument;
 
-	return actions_plan(subject->actions, subject->index, function, import);
+	return actions_plan(planned->actions, planned->index, function, import);
+}
+
+static void note_hook(void *argument, const char *name, bool is_import, uint64_t address)
+{
+	const struct planned_module *planned = argument;
+	const struct plans *plans = planned->plans;
+	const enum ftr_step_kind step = map_get(plans->presets, step_name_key(name, is_import));
+
+	if (step)
+		plans->take_preset(plans->preset_context, ftr_address_make(planned->index, address),
+				   step);
 }
 
 static uint32_t share(struct plans *plans, struct ftr_shared *shared, const struct ftr_plan *plan)
@@ -59,7 +71,8 @@ static uint32_t make_plan(struct plans *plans, uint32_t index)
 				     module->is_executable,
 				     read_symbols,
 				     symbolizer->shared->has_actions ? plan_action : NULL,
-				     &(struct subject){ plans->actions, index } };
+				     &(struct planned_module){ plans->actions, index, plans },
+				     plans->presets ? note_hook : NULL };
 
 	if (is_tracer_library(file.path))
 		return FTR_NO_PLAN;

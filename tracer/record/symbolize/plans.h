@@ -20,9 +20,19 @@ struct plans {
 	struct actions *actions;
 	struct symbolizer *symbolizer;
 	struct shared_segment *segment;
+	/* If not NULL, the steps that functions begin on, by step_name_key; and who takes them. */
+	const struct map *presets;
+	void (*take_preset)(void *context, uint64_t key, enum ftr_step_kind step);
+	void *preset_context;
 	VECTOR(struct module_plan) modules; /* by shared index */
 	size_t words_used;
 };
+
+/* What a function is known by from one recording to the next. */
+static inline uint64_t step_name_key(const char *symbol, bool is_library_call)
+{
+	return map_key_of(symbol, strlen(symbol), is_library_call);
+}
 
 void plans_deinit(struct plans *plans);
 

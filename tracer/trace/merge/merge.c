@@ -236,10 +236,15 @@ static void copy_threads(struct merger *merger, struct merge_input *input, struc
 		struct trace_thread thread = input->trace->threads.items[i];
 		AUTO_FREE uint64_t *stack = NEW_ARRAY(uint64_t, thread.last_stack.count);
 		AUTO_FREE uint64_t *times = NEW_ARRAY(uint64_t, thread.renamed_at.count);
+		AUTO_FREE uint64_t *counts = NEW_ARRAY(uint64_t, thread.counts.count);
 
 		for (size_t frame = 0; frame < thread.last_stack.count; frame++)
 			stack[frame] = input->numbers.sites[thread.last_stack.items[frame]];
 		thread.last_stack.items = stack;
+		for (size_t at = 0; at < thread.counts.count; at++)
+			counts[at] = at % 2 ? thread.counts.items[at] :
+					      input->numbers.sites[thread.counts.items[at]];
+		thread.counts.items = counts;
 		thread.process += thread.process ? processes_before : 0;
 		thread.tid = new_id(merger, ids, thread.tid);
 		thread.start += input->shift;

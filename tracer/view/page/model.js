@@ -46,6 +46,7 @@ export function marksOf(fn) {
 	return [
 		fn.inlined && "inlined",
 		fn.untimed && (fn.untimed === "always" ? "untimed" : "partly untimed"),
+		fn.step,
 		fn.end_inferred && "end inferred",
 		fn.kind === "sampled" && "sampled",
 	]

@@ -103,6 +103,7 @@ static void json_page_function(struct json *json, const struct web_page *page,
 	json_label(json, NULL, "%s", text_basename(function->module));
 	json_bool(json, NULL, row->is_always_inlined);
 	json_string(json, NULL, extent_word(row->untimed));
+	json_string(json, NULL, step_word(function->step));
 	json_bool(json, NULL, function->is_open_ended);
 	json_histogram(json, &page->report.summary, number);
 	for (uint64_t rest = page->style.fields; rest; rest &= rest - 1) {
@@ -118,9 +119,9 @@ static void json_page_function(struct json *json, const struct web_page *page,
 
 static void json_functions(struct json *json, const struct web_page *page)
 {
-	static char *const first_columns[] = { "id",	    "name",    "kind",	  "source",
-					       "module",    "inlined", "untimed", "end_inferred",
-					       "histogram", NULL };
+	static char *const first_columns[] = { "id",	       "name",	    "kind",    "source",
+					       "module",       "inlined",   "untimed", "step",
+					       "end_inferred", "histogram", NULL };
 	AUTO_FREE uint8_t *styles = hook_styles_of(page->selection);
 
 	json_open(json, "columns", '[');
