@@ -42,19 +42,19 @@ static void add_waits(uint64_t waited[WAIT_KINDS], struct trace *trace, uint32_t
 }
 
 /* What samples of time say of the tracer. */
-struct tally {
+struct sampled_cost {
 	uint64_t samples, in_hooks, interrupts;
 };
 
-static void add_samples(struct tally *tally, const struct trace *trace, uint64_t address,
+static void add_samples(struct sampled_cost *sum, const struct trace *trace, uint64_t address,
 			uint64_t samples, uint64_t weight, uint64_t cost)
 {
 	const uint64_t interrupts = MIN(samples * cost, weight);
 
-	tally->samples += samples;
-	tally->interrupts += interrupts;
+	sum->samples += samples;
+	sum->interrupts += interrupts;
 	if (trace->sampled_addresses.items[address].flags & ADDRESS_IN_TRACER)
-		tally->in_hooks += weight - interrupts;
+		sum->in_hooks += weight - interrupts;
 }
 
 /* The tracer's time on the CPU: that of its hooks or of the samples in them, and the interrupts'.
@@ -64,30 +64,30 @@ static uint64_t with_samples(uint64_t hooks, struct trace *trace, uint32_t threa
 {
 	CLEANUP(sideband_reader_deinit) struct sideband_reader reader;
 	const struct trace_cost *costs[HOOK_STYLES] = { 0 };
-	struct tally tally = { 0 };
+	struct sampled_cost sum = { 0 };
 
 	sideband_reader_init(&reader, trace, &trace->events.items[thread].samples);
 	if (reader.blocks->count)
 		find_costs(trace, thread, costs);
 	for (struct sample sample; sample_take(&reader, first, &sample) && sample.time <= last;)
 		if (trace->counters.items[sample.counter].flags & COUNTER_IS_TIME)
-			add_samples(&tally, trace, sample.sampled_address, 1, sample.weight,
+			add_samples(&sum, trace, sample.sampled_address, 1, sample.weight,
 				    interrupt_cost(costs));
-	return (tally.samples >= ENOUGH_SAMPLES ? tally.in_hooks : hooks) + tally.interrupts;
+	return (sum.samples >= ENOUGH_SAMPLES ? sum.in_hooks : hooks) + sum.interrupts;
 }
 
 /* An aggregate's samples are those of all threads together. */
 static void apply_sample_sums(struct overhead *overhead, const struct trace *trace, uint32_t thread)
 {
 	const struct trace_cost *costs[HOOK_STYLES] = { 0 };
-	struct tally tally = { 0 };
+	struct sampled_cost sum = { 0 };
 
 	find_costs(trace, thread, costs);
-	vector_each(sum, &trace->sample_sums)
-		add_samples(&tally, trace, sum->sampled_address, sum->samples, sum->weight,
+	vector_each(each, &trace->sample_sums)
+		add_samples(&sum, trace, each->sampled_address, each->samples, each->weight,
 			    interrupt_cost(costs));
-	if (tally.samples >= ENOUGH_SAMPLES)
-		overhead->tracer_on_cpu = MIN(tally.in_hooks + tally.interrupts, overhead->on_cpu);
+	if (sum.samples >= ENOUGH_SAMPLES)
+		overhead->tracer_on_cpu = MIN(sum.in_hooks + sum.interrupts, overhead->on_cpu);
 }
 
 static void add_thread(struct overhead *sum, struct trace *trace, uint32_t thread)

@@ -76,7 +76,7 @@ void retimer_deinit(struct retimer *retimer);
 /* It has no branch, since timed and untimed sites alternate unpredictably. */
 static inline uint8_t hook_style_of(const struct trace_site *site)
 {
-	const uint64_t is_untimed = -(uint64_t)!!(site->flags & SITE_UNTIMED);
+	const uint64_t is_untimed = -(uint64_t) !!(site->flags & SITE_UNTIMED);
 
 	return (uint8_t)((site->style & ~is_untimed) | (HOOK_UNTIMED & is_untimed));
 }

@@ -3,34 +3,45 @@
 #include <assert.h>
 #include <sys/param.h>
 
+#include "base/units.h"
+
 void tally_thread_stop(struct tally_thread *thread)
 {
 	vector_deinit(&thread->frames);
 	vector_deinit(&thread->is_open);
-	thread->time = 0;
+	thread->raw = thread->time = 0;
+	thread->debt = 0;
 }
 
-static void advance(struct tally_thread *thread, uint64_t time)
+static void advance(struct tally_thread *thread, uint64_t raw)
 {
-	time = MAX(time, thread->time);
+	const uint64_t gap = raw - MIN(raw, thread->raw), paid = MIN(gap, (uint64_t)thread->debt);
+
 	if (thread->frames.count)
-		thread->tally->rows.items[vector_last(&thread->frames).function].self +=
-			time - thread->time;
-	thread->time = time;
+		thread->tally->rows.items[vector_last(&thread->frames).host].self += gap - paid;
+	thread->raw += gap;
+	thread->time += gap - paid;
+	/* What does not fit was overestimated. An untimed event has no gap to fit it in. */
+	thread->debt = gap ? 0 : thread->debt;
 }
 
 static void enter(struct tally_thread *thread, const struct event *event)
 {
 	uint32_t function = thread->tally->symbolizer->site_functions.items[event->site];
+	const bool is_untimed =
+		thread->frames.count && untimer_has_untimed(thread->tally->untimer, event->site);
+	const uint32_t host = is_untimed ? vector_last(&thread->frames).host : function;
+	const uint8_t style =
+		is_untimed ? HOOK_UNTIMED : thread->tally->symbolizer->styles.items[event->site];
 
 	if (function >= thread->is_open.count) {
 		vector_grow(&thread->is_open, (size_t)function + 1);
 		vector_grow(&thread->tally->rows, (size_t)function + 1);
 	}
 	thread->tally->rows.items[function].calls += !(event->flags & EVENT_RESUMED);
-	vector_push(
-		&thread->frames,
-		(struct tally_frame){ function, !thread->is_open.items[function], thread->time });
+	vector_push(&thread->frames,
+		    (struct tally_frame){ function, host, style, !thread->is_open.items[function],
+					  thread->time });
 	thread->is_open.items[function] = true;
 }
 
@@ -48,14 +59,31 @@ void tally_take(struct stage *stage, struct event *events, size_t count, struct 
 {
 	struct tally_thread *thread = STAGE_OWNER(stage, struct tally_thread, stage);
 
+	const struct costs *costs = thread->tally->untimer->costs;
+	const double ticks_per_ns =
+		thread->tally->is_on ? 1 / timebase_ns_per_tick(costs->timebase) : 0;
+
 	for (const struct event *event = events; thread->tally->is_on && event < events + count;
 	     event++) {
-		if (event->flags & EVENT_PAUSE)
+		if (event->flags & EVENT_PAUSE) {
+			thread->debt += event->paused * ticks_per_ns;
 			continue;
+		}
 		advance(thread, event->time);
 		if (event->site)
 			enter(thread, event);
-		else if (thread->frames.count)
+		if (!thread->frames.count)
+			continue;
+
+		/* Up to the next event lies a half of two hooks, which are taken to be of this
+		 * style. */
+		const struct trace_cost *cost = &costs->current[vector_last(&thread->frames).style];
+
+		thread->debt +=
+			(double)(event->site ? cost->inside :
+					       cost->whole - MIN(cost->inside, cost->whole)) /
+			PS_PER_NS * ticks_per_ns;
+		if (!event->site)
 			leave(thread);
 	}
 	stage_pass_on(stage, events, count, annotations);
@@ -64,7 +92,7 @@ void tally_take(struct stage *stage, struct event *events, size_t count, struct 
 void tally_thread_start(struct tally_thread *thread, const index_list *sites, uint64_t time)
 {
 	assert(!thread->frames.count);
-	thread->time = sites->count ? time : 0;
+	thread->raw = sites->count ? time : 0;
 	for (size_t i = sites->count; i--;)
 		enter(thread, &(struct event){ .site = sites->items[i], .flags = EVENT_RESUMED });
 }

@@ -1,24 +1,26 @@
 /*
  * The stage that keeps running totals for each function while `ftr top` watches, and otherwise
  * costs one test for each batch. It comes before the filter, and works with any output. Times are
- * ticks.
+ * ticks, on a clock that leaves out hooks and pauses.
  */
 #pragma once
 
 #include "control/link.h"
 #include "record/core/segment.h"
-#include "record/pipeline/stage.h"
-#include "record/symbolize/symbolizer.h"
+#include "record/pipeline/untimer.h"
 
-/* The totals of all threads. Zero but for the symbolizer to begin with. */
+/* The totals of all threads. Zero but for the first two fields to begin with. */
 struct tally {
 	const struct symbolizer *symbolizer;
+	const struct untimer *untimer;
 	bool is_on;
 	VECTOR(struct function_figures) rows; /* by function number */
 };
 
 struct tally_frame {
 	uint32_t function;
+	uint32_t host; /* the function that gets its self time */
+	uint8_t style;
 	bool is_outermost; /* of its function, so that recursion counts once */
 	uint64_t since;
 };
@@ -29,7 +31,8 @@ struct tally_thread {
 	struct tally *tally;
 	VECTOR(struct tally_frame) frames;
 	VECTOR(bool) is_open; /* by function number */
-	uint64_t time; /* up to which it has been counted */
+	uint64_t raw, time; /* up to which it has been counted, as recorded and on its own clock */
+	double debt; /* of the tracer's time that is yet to be taken out */
 };
 
 stage_function tally_take;

@@ -8,7 +8,8 @@ void streams_init(struct streams *streams, struct pipeline_shared shared, struct
 		  struct waiters *waiters)
 {
 	streams->shared = shared;
-	streams->shared.tally.symbolizer = shared.actions->symbolizer;
+	streams->shared.tally =
+		(struct tally){ shared.actions->symbolizer, .untimer = &streams->shared.untimer };
 	streams->shared.untimer = (struct untimer){ shared.actions, shared.costs,
 						    .context = &streams->decoder.repair.context };
 	streams->chunks.segment = shared.toggles->segment;
