@@ -47,6 +47,14 @@ def test_they_add_no_function_module_process_or_thread(ftr):
     assert not has_samples()
 
 
+@needs_perf
+def test_the_hooks_reading_of_the_clock_is_the_tracers(ftr):
+    ftr("record", "--clock", "mono", "--hz", "10000", busy())
+    rows = ftr.json("report", "--no-compensate")["functions"]
+    assert "<tracer>" in {row["name"] for row in rows}
+    assert "[vdso]" not in {row["module"] for row in rows}
+
+
 def test_a_refusal_is_no_error(ftr):
     result = subprocess.run([build("kernel/waiting.c"), "without-perf", ftr.path, "record", busy()],
                             check=True, capture_output=True, encoding="utf-8")

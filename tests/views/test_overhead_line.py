@@ -62,9 +62,13 @@ def test_many_samples_tell_the_share_with_their_own_cost(ftr, in_tracer, share, 
 
 def test_the_advice_fits_the_recording(ftr):
     write(tracer_time=80 * MS, waits=1)
-    assert "with no samples" in line(ftr) and "For true times: ftr record" in line(ftr)
+    assert "by timestamps alone" in line(ftr) and "For true times: ftr record" in line(ftr)
     write(tracer_time=80 * MS, waits=1, function="main")
     assert "For true times, on an ordinary build: ftr record" in line(ftr)
+    write(tracer_time=80 * MS, waits=1, filters=["-N", "a b"])
+    assert line(ftr).endswith("ftr record --max-overhead 40% -N 'a b' app")
+    write(tracer_time=80 * MS, waits=1, filters=["-N", "a\nb"])
+    assert line(ftr).endswith("ftr record --max-overhead 40% ...")
     write(tracer_time=80 * MS, waits=1, filters=["--max-overhead", "10%"])
     assert "For true times" not in line(ftr)
     write(tracer_time=80 * US, waits=1, length=100 * US)
@@ -73,7 +77,7 @@ def test_the_advice_fits_the_recording(ftr):
 
 def test_preemption_is_told_unless_it_is_left_out(ftr):
     write(Preempted(10 * MS, 40 * MS), tracer_time=MS)
-    assert line(ftr).endswith(" was preempted for 30.000 ms, which --time cpu leaves out.")
+    assert line(ftr).endswith(" 30.00% of the run was preempted, which --time cpu leaves out.")
     assert "preempted" not in line(ftr, "--time", "cpu")
 
 

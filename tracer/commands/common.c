@@ -76,7 +76,7 @@ const struct option_spec selection_specs[] = {
 	  "show only this interval, as in 1.5ms~2ms from the\nfirst event; either end may be left out",
 	  set_time_range, .offset = offsetof(struct selection_request, range) },
 	{ "compensate", 0, NULL,
-	  "take the tracer's own cost out of timestamps, -r and\n-t too, and not only out of durations",
+	  "take the tracer's own cost out of timestamps,\n-r and -t too, and not only out of durations",
 	  set_flag, .offset = offsetof(struct selection_request, compensates) },
 	{ "no-compensate", 0, NULL, "show all times as they were recorded", set_flag,
 	  .offset = offsetof(struct selection_request, no_compensation), .excludes = "compensate" },

@@ -34,7 +34,13 @@ struct raw {
 
 static void begin_line(const struct raw *raw, uint64_t time, const char *kind)
 {
-	out_number(time, 14);
+	const uint64_t origin = raw->selection->origin;
+
+	/* Only a sample can come before the first event. */
+	if (time >= origin)
+		out_number(time - origin, 14);
+	else
+		out_format("%14" PRId64, -(int64_t)(origin - time));
 	out_text(" ");
 	out_number(raw->tid, 7);
 	out_text(kind);

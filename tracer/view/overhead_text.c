@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "output/phrase.h"
-#include "view/labels.h"
 
 /* These are shares of the time on the CPU. Above the second, the program's own code is slowed. */
 #define SLIGHT_OVERHEAD 0.1
@@ -12,6 +11,8 @@
 #define MUCH_PREEMPTED 0.1
 /* So little is mostly first visits and cold caches, which no budget can spare. */
 #define BRIEF_NS (5 * NS_PER_MS)
+/* A command is given whole or not at all, since it is meant to be pasted. */
+#define MAX_ADVICE 200
 
 static bool has_style(const struct trace *trace, enum hook_style style)
 {
@@ -31,12 +32,16 @@ static bool has_option(char *const *words, const char *option)
 /* A budget counts a machine function's calls, and can do nothing about Python's. */
 static void add_advice(char **text, const struct trace *trace)
 {
-	AUTO_FREE char *command = abridged_command(trace->run->command);
+	AUTO_FREE char *filters = text_command(trace->run->filters);
+	AUTO_FREE char *command = text_command(trace->run->command);
+	AUTO_FREE char *rest = text_format("%s%s%s", filters, *filters ? " " : "", command);
+	AUTO_FREE char *printable = text_printable(rest);
 
 	if (has_option(trace->run->filters, "--max-overhead") || has_style(trace, HOOK_PYTHON))
 		return;
 	text_append(text, " For true times%s: ftr record --max-overhead 40%% %s",
-		    has_style(trace, HOOK_CYG) ? ", on an ordinary build" : "", command);
+		    has_style(trace, HOOK_CYG) ? ", on an ordinary build" : "",
+		    strlen(rest) <= MAX_ADVICE && !strcmp(rest, printable) ? rest : "...");
 }
 
 char *overhead_text(const struct selection *selection, const struct overhead *overhead)
@@ -54,16 +59,17 @@ char *overhead_text(const struct selection *selection, const struct overhead *ov
 		is_brief ?
 			"; it is taken out, but the times of so short a run are rough" :
 		!selection->corrector ?
-			"; it is taken out, but with no samples short functions' times are rough" :
+			"; it is taken out, but by timestamps alone short functions' times are rough" :
 		share < HEAVY_OVERHEAD ?
 			"; it is taken out, and short functions' times are estimates" :
 			"; it is taken out, but slowed the program too, so trust shares more than times");
 
 	if (!selection->clock.cpu_only &&
 	    (double)overhead->preempted > MUCH_PREEMPTED * (double)own)
-		text_append(&text,
-			    " The program was preempted for %s, which --time cpu leaves out.",
-			    duration_text(overhead->preempted).text);
+		text_append(
+			&text, " %s of the run was preempted, which --time cpu leaves out.",
+			percent_text(overhead->preempted, overhead->preempted + overhead->on_cpu)
+				.text);
 	if (has_style(selection->trace, HOOK_PYTHON))
 		text_append(&text, " Python ran in its slower tracing mode, which stays in.");
 	if (share >= HEAVY_OVERHEAD && !is_brief)

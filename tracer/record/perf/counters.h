@@ -26,7 +26,7 @@ enum counter_role {
 			     rest */
 	ROLE_STEADY,
 	/*
-	 * Adds to the steady rate at first, for the sake of short runs. It is an event of its own,
+	 * Adds to the steady rate at times; see burst.h. It is an event of its own,
 	 * because a new period would not reach the threads that have inherited the old one.
 	 */
 	ROLE_BURST,
@@ -44,6 +44,7 @@ struct counter {
 struct counters {
 	struct counter items[MAX_COUNTERS];
 	size_t count;
+	bool times_counted_calls; /* so samples are wanted even where few fall in hooks */
 };
 
 /* With an hz of 0, at the usual rate for its kind, or at the kernel's limit if that is lower. */

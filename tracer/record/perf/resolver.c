@@ -338,8 +338,7 @@ uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
 	return kernel_address(resolver, sample->sample.kernel_address);
 }
 
-/* One sampled address for all of a function, or for all of the tracer. It has no source line. */
-static uint32_t coarse_address(struct resolver *resolver, uint32_t function, uint64_t flags)
+uint32_t resolver_coarse_address(struct resolver *resolver, uint32_t function, uint64_t flags)
 {
 	const struct trace_sampled_address sampled = { function, .flags = flags };
 	const uint64_t key = XXH3_64bits(&sampled, sizeof(sampled));
@@ -357,7 +356,7 @@ uint32_t resolver_find_function(struct resolver *resolver, const struct code_spa
 	const struct range *range = ranges_find(&space->code, address);
 
 	if (is_tracers(resolver, space, address))
-		return coarse_address(resolver, 0, ADDRESS_IN_TRACER);
+		return resolver_coarse_address(resolver, 0, ADDRESS_IN_TRACER);
 	if (!range || !module_of(resolver, range->owner)->symbols_wanted)
 		return 0;
 
@@ -373,9 +372,23 @@ uint32_t resolver_find_function(struct resolver *resolver, const struct code_spa
 
 	if (function || leads_to_hook(code.name))
 		map_put(known, offset,
-			coarse_address(resolver, function, function ? 0 : ADDRESS_IN_TRACER));
+			resolver_coarse_address(resolver, function,
+						function ? 0 : ADDRESS_IN_TRACER));
 	free((char *)code.name);
 	return map_get(known, offset);
+}
+
+bool resolver_is_in_vdso(const struct resolver *resolver, const struct code_space *space,
+			 const struct perf_record *sample)
+{
+	const struct range *range = ranges_find(&space->code, sample->sample.address);
+
+	return range && !strcmp(module_of(resolver, range->owner)->path, VDSO);
+}
+
+uint32_t resolver_hooks_clock(struct resolver *resolver)
+{
+	return whole_address(resolver, TRAMPOLINE_AREA, "[clock]", ADDRESS_IN_TRACER);
 }
 
 void resolver_name_kernel(struct resolver *resolver)

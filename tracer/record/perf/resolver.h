@@ -59,5 +59,15 @@ uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
 uint32_t resolver_find_function(struct resolver *resolver, const struct code_space *space,
 				const struct perf_record *sample);
 
+/* One such address for all of a function, or with 0 for all of the tracer. It has no source line.
+ */
+uint32_t resolver_coarse_address(struct resolver *resolver, uint32_t function, uint64_t flags);
+
+bool resolver_is_in_vdso(const struct resolver *resolver, const struct code_space *space,
+			 const struct perf_record *sample);
+
+/* The sampled address that stands for the hooks' reading of the clock. */
+uint32_t resolver_hooks_clock(struct resolver *resolver);
+
 /* Names the kernel's addresses at the end. Until then they all belong to one function. */
 void resolver_name_kernel(struct resolver *resolver);

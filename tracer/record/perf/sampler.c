@@ -7,15 +7,13 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/perf/burst.h"
 #include "record/perf/interrupt_cost.h"
 #include "record/perf/resolver.h"
 #include "trace/samples.h"
 
 /* This many records between two looks would soon fill a ring if the recorder dozed. */
 #define MANY_RECORDS 512
-/* After so many samples of the program's own code, or so many in all, the rate drops. */
-#define BURST_OWN_SAMPLES 3000
-#define BURST_SAMPLES 30000
 
 /* One program in one pid. */
 struct image {
@@ -58,9 +56,7 @@ struct sampler {
 	KEYED_VECTOR(struct image *) images; /* by pid */
 	pid_t program;
 	char *const *command; /* the program's, until its exec */
-	uint64_t samples,
-		own_samples; /* that only apportion time; the latter are not the tracer's */
-	uint64_t burst_end; /* 0 until it has ended */
+	struct burst burst;
 	bool is_suspended, has_cost;
 	sample_sums sums;
 };
@@ -286,29 +282,40 @@ static uint64_t default_weight(const struct sampler *sampler, uint64_t time)
 		const struct counter *counter = &sampler->rings.counters->items[i];
 
 		if (counter->role == ROLE_STEADY ||
-		    (counter->role == ROLE_BURST &&
-		     (!sampler->burst_end || time < sampler->burst_end)))
+		    (counter->role == ROLE_BURST && burst_was_on(&sampler->burst, time)))
 			hz += counter->hz;
 	}
 	return NS_PER_SECOND / (hz ?: 1);
 }
 
+/* With no counter that it can trust, each hook reads the clock in the vDSO. */
+static bool is_hooks_clock(const struct sampler *sampler, const struct task *task,
+			   const struct perf_record *record)
+{
+	return sampler->processes->timebase->clock == FTR_CLOCK_MONOTONIC && task->is_claimed &&
+	       resolver_is_in_vdso(&sampler->resolver, &task->image->space, record);
+}
+
 static struct sample default_sample(struct sampler *sampler, struct task *task,
 				    const struct perf_record *record)
 {
+	struct resolver *resolver = &sampler->resolver;
 	const uint32_t address =
-		resolver_find_function(&sampler->resolver, &task->image->space, record);
+		is_hooks_clock(sampler, task, record) ?
+			resolver_coarse_address(resolver, 0, ADDRESS_IN_TRACER) :
+			resolver_find_function(resolver, &task->image->space, record);
+	const struct sample sample = { trace_time(sampler, record->time), address, sampler->clock,
+				       default_weight(sampler, record->time) };
+	const bool is_tracers =
+		address && resolver->symbolizer->addresses.items[address].flags & ADDRESS_IN_TRACER;
 
-	sampler->own_samples +=
-		!address || sampler->resolver.symbolizer->addresses.items[address].function;
-	sampler->samples++;
-	if ((sampler->own_samples >= BURST_OWN_SAMPLES || sampler->samples >= BURST_SAMPLES) &&
-	    !sampler->burst_end) {
-		sample_rings_enable(&sampler->rings, ROLE_BURST, false);
-		sampler->burst_end = monotonic_ns();
+	if (burst_take(&sampler->burst, record->time, is_tracers,
+		       sampler->rings.counters->times_counted_calls)) {
+		sample_rings_enable(&sampler->rings, ROLE_BURST,
+				    !sampler->burst.is_off && !sampler->is_suspended);
+		sampler->burst.changed_at = monotonic_ns();
 	}
-	return (struct sample){ trace_time(sampler, record->time), address, sampler->clock,
-				default_weight(sampler, record->time) };
+	return sample;
 }
 
 static struct sample asked_sample(struct sampler *sampler, struct task *task,
@@ -319,7 +326,10 @@ static struct sample asked_sample(struct sampler *sampler, struct task *task,
 	sampler->totals.samples++;
 	sampler->totals.faults += sampler->rings.counters->items[record->sample.counter].is_faults;
 	return (struct sample){ trace_time(sampler, record->time),
-				resolver_find(&sampler->resolver, &task->image->space, record),
+				is_hooks_clock(sampler, task, record) ?
+					resolver_hooks_clock(&sampler->resolver) :
+					resolver_find(&sampler->resolver, &task->image->space,
+						      record),
 				record->sample.counter + 1, record->sample.weight };
 }
 
@@ -443,7 +453,7 @@ static void set_suspended(struct sampler *sampler, bool suspends)
 		return;
 	sampler->is_suspended = suspends;
 	sample_rings_enable(&sampler->rings, ROLE_STEADY, !suspends);
-	sample_rings_enable(&sampler->rings, ROLE_BURST, !suspends && !sampler->burst_end);
+	sample_rings_enable(&sampler->rings, ROLE_BURST, !suspends && !sampler->burst.is_off);
 }
 
 bool sampler_suspend(struct sampler *sampler)
@@ -540,7 +550,7 @@ uint64_t sampler_finish(struct sampler *sampler)
 	}
 	keyed_deinit(&sampler->tasks);
 	keyed_deinit(&sampler->images);
-	sampler->samples = sampler->own_samples = sampler->burst_end = 0;
+	sampler->burst = (struct burst){ 0 };
 	sampler->is_suspended = sampler->has_cost = false;
 
 	const uint64_t lost = sample_rings_close(&sampler->rings);
