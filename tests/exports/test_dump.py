@@ -40,10 +40,10 @@ def test_raw_events(ftr):
                                 call("a\nb", 20, 60, Blocked(30, 50), arguments=[1, 2], result=3),
                                 exit_flags=tracefile.UNFINISHED))
     trace.thread(Sample(70, "spin"), tid=101).write()
-    lines = ["10 100 entry 0 main", "15 100 sample 1 main at 0x1004, cpu-clock 7",
-             "20 100 entry 1 a\\nb(1, 2)", "50 100 wait 2 blocked for 20 ns",
-             "60 100 exit 1 a\\nb = 3", "90 100 exit 0 main [unfinished]",
-             "70 101 sample 0 spin at 0x3000, cpu-clock 1"]
+    lines = ["0 100 entry 0 main", "5 100 sample 1 main at 0x1004, cpu-clock 7",
+             "10 100 entry 1 a\\nb(1, 2)", "40 100 wait 2 blocked for 20 ns",
+             "50 100 exit 1 a\\nb = 3", "80 100 exit 0 main [unfinished]",
+             "60 101 sample 0 spin at 0x3000, cpu-clock 1"]
     assert raw(ftr) == lines
     assert raw(ftr, "--tid", "101") == lines[-1:]
     assert raw(ftr, "-D", "1", "--no-samples", "--no-sched") == [lines[0], lines[5]]

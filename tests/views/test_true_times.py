@@ -4,12 +4,13 @@ import json
 import random
 import re
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
-from support.tracefile import (ADDRESS_IN_TRACER, DEFAULT_CLOCK, INTERRUPT, MS, SITE_INLINED,
-                               SITE_UNTIMED, UNTIMED, US, Blocked, Function, Pause, Sample, Trace,
-                               TracerWork, call)
+from support.tracefile import (ADDRESS_IN_TRACER, COUNTER_HAS_KERNEL, DEFAULT_CLOCK, INTERRUPT, MS,
+                               SITE_INLINED, SITE_UNTIMED, UNTIMED, US, Blocked, Function, Pause,
+                               Sample, Trace, TracerWork, call)
 from support.views import nodes_by_path
 
 GET = Function("get", site_flags=SITE_INLINED | SITE_UNTIMED)
@@ -193,6 +194,14 @@ def test_time_that_no_sample_could_see_is_not_taken_away(ftr):
     Trace().cost(40, 40).thread(call("main", 0, 5 * MS, *calls, *seen, *(
         sample(at, "main") for at in range(4 * MS + 5, 5 * MS, PERIOD)))).write()
     assert times(ftr)["getpid"][1] == pytest.approx(3200 * US, rel=0.02)
+
+
+def test_samples_that_are_missing_at_random_are_made_up_for(ftr):
+    calls = short_calls("cheap", 0, 80_000, 0.2)
+    everywhere = replace(DEFAULT_CLOCK, flags=DEFAULT_CLOCK.flags | COUNTER_HAS_KERNEL)
+    kept = [replace(each, counter=everywhere) for each in calls[80_000::2]]
+    Trace().cost(40, 40).thread(call("main", 0, 8 * MS, *calls[:80_000], *kept)).write()
+    assert times(ftr)["cheap"][1] == pytest.approx(1600 * US, rel=0.2)
 
 
 def test_each_run_is_corrected_by_its_own_samples(ftr):

@@ -160,6 +160,9 @@ const struct correction *corrections_for(struct corrector *corrector, uint32_t t
 	gather_sums(corrector->trace, thread, estimates);
 	vector_each(site, &corrector->trace->sites)
 		estimates[site->function].is_patched |= site->style == HOOK_PATCH;
-	combine_estimates(estimates, functions, corrector->corrections);
+	combine_estimates(
+		estimates, functions,
+		trace_counter_with(corrector->trace, COUNTER_IS_TIME | COUNTER_HAS_KERNEL, 0),
+		corrector->corrections);
 	return corrector->corrections;
 }

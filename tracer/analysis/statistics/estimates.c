@@ -13,44 +13,51 @@
 /* What all functions have in common. */
 struct pool {
 	double period; /* the mean weight of a sample */
+	double scale; /* makes up for samples that are missing at random */
 	double unsampled_share; /* of each function's shortfall, the part that no sample could see
 				 */
 	double excess, doubtful, hooks; /* sums, weighted by the trust in each function's samples */
 };
 
-static double sampled_time(const struct estimates *estimates)
+static double sampled_time(const struct estimates *estimates, double scale)
 {
-	return (double)estimates->sampled +
+	return scale * (double)estimates->sampled +
 	       (estimates->is_patched ? MOVED_SHARE * (double)estimates->hooks : 0);
 }
 
 static double shortfall(const struct estimates *estimates)
 {
-	return MAX((double)estimates->measured - sampled_time(estimates), 0);
+	return MAX((double)estimates->measured - sampled_time(estimates, 1), 0);
 }
 
 /*
- * Samples miss some time: in a kernel that may not be sampled, and when they are lost. That shows
- * in the sum, and must not be taken for an error of the measured times.
+ * Samples miss some time, which shows in the sum and must not be taken for an error of the measured
+ * times. If the kernel may not be sampled, it is in the functions whose samples fall short.
+ * Otherwise samples were lost, or a hypervisor took the CPU away, and that may have hit any
+ * function.
  */
-static double find_unsampled_share(const struct estimates *all, size_t functions)
+static void allow_for_unsampled(struct pool *pool, const struct estimates *all, size_t functions,
+				bool has_kernel)
 {
-	double unsampled = 0, in_doubt = 0;
+	double unsampled = 0, sampled = 0, in_doubt = 0;
 
 	for (const struct estimates *each = all; each < all + functions; each++) {
 		const double doubted = MIN(shortfall(each), (double)each->doubtful);
 
-		unsampled += (double)each->measured + (double)each->hooks - (double)each->sampled -
-			     (double)each->sampled_hooks - (shortfall(each) - doubted);
+		sampled += (double)each->sampled + (double)each->sampled_hooks;
+		unsampled +=
+			(double)each->measured + (double)each->hooks - (shortfall(each) - doubted);
 		in_doubt += doubted;
 	}
-	return unsampled > 0 ? MIN(unsampled / MAX(in_doubt, 1), 1) : 0;
+	unsampled = MAX(unsampled - sampled, 0);
+	pool->scale = has_kernel ? 1 + unsampled / MAX(sampled, 1) : 1;
+	pool->unsampled_share = has_kernel ? 0 : MIN(unsampled / MAX(in_doubt, 1), 1);
 }
 
 /* By how much the samples exceed the measured time. */
 static double excess_of(const struct estimates *estimates, const struct pool *pool)
 {
-	const double excess = sampled_time(estimates) - (double)estimates->measured;
+	const double excess = sampled_time(estimates, pool->scale) - (double)estimates->measured;
 
 	return excess > 0 ? MIN(excess, (double)doubt_of_hooks(estimates->hooks)) :
 			    MAX(excess, -(double)estimates->doubtful) * (1 - pool->unsampled_share);
@@ -81,12 +88,13 @@ static struct correction correction_of(const struct estimates *estimates, const 
 									    DOUBT_IN_HOOKS)) };
 }
 
-void combine_estimates(const struct estimates *estimates, size_t functions,
+void combine_estimates(const struct estimates *estimates, size_t functions, bool has_kernel,
 		       struct correction *corrections)
 {
-	struct pool pool = { .unsampled_share = find_unsampled_share(estimates, functions) };
+	struct pool pool = { 0 };
 	double sampled = 0, samples = 0;
 
+	allow_for_unsampled(&pool, estimates, functions, has_kernel);
 	for (size_t i = 0; i < functions; i++) {
 		sampled += (double)estimates[i].sampled;
 		samples += (double)estimates[i].samples;

@@ -48,6 +48,6 @@ static inline uint64_t corrected(struct correction correction, uint64_t own, uin
 	       (uint64_t)((unsigned __int128)doubtful * correction.less / CORRECTION_ONE);
 }
 
-/* Makes a correction for each function. */
-void combine_estimates(const struct estimates *estimates, size_t functions,
+/* Makes a correction for each function. With has_kernel, the kernel was sampled too. */
+void combine_estimates(const struct estimates *estimates, size_t functions, bool has_kernel,
 		       struct correction *corrections);
