@@ -45,6 +45,7 @@ void budget_fit_samples(const struct budget *budget, struct counters *counters,
 	double left =
 		PART_FOR_SAMPLES * budget->share * NS_PER_SECOND / (double)(interrupt_ns ?: 1);
 
+	counters->times_counted_calls = true;
 	for (struct counter *each = counters->items; each < counters->items + counters->count;
 	     each++) {
 		if (each->role != ROLE_STEADY && each->role != ROLE_BURST)
