@@ -197,11 +197,11 @@ def test_time_that_no_sample_could_see_is_not_taken_away(ftr):
 
 
 def test_samples_that_are_missing_at_random_are_made_up_for(ftr):
-    calls = short_calls("cheap", 0, 80_000, 0.2)
+    calls = short_calls("cheap", 0, 60_000, 0.2)
     everywhere = replace(DEFAULT_CLOCK, flags=DEFAULT_CLOCK.flags | COUNTER_HAS_KERNEL)
-    kept = [replace(each, counter=everywhere) for each in calls[80_000::2]]
-    Trace().cost(40, 40).thread(call("main", 0, 8 * MS, *calls[:80_000], *kept)).write()
-    assert times(ftr)["cheap"][1] == pytest.approx(1600 * US, rel=0.2)
+    kept = [replace(each, counter=everywhere) for each in calls[60_000::2]]
+    Trace().cost(40, 40).thread(call("main", 0, 6 * MS, *calls[:60_000], *kept)).write()
+    assert times(ftr)["cheap"][1] == pytest.approx(1200 * US, rel=0.2)
 
 
 def test_each_run_is_corrected_by_its_own_samples(ftr):
