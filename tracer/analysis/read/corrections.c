@@ -6,6 +6,9 @@
 #include "analysis/read/selection.h"
 #include "base/units.h"
 
+/* A patched function's first instructions run in its trampoline, and take about so long. */
+#define MOVED_PS 2000
+
 struct corrector {
 	struct trace *trace;
 	VECTOR(uint32_t) threads; /* in order */
@@ -114,6 +117,20 @@ static void gather_sums(const struct trace *trace, uint32_t thread, struct estim
 	}
 }
 
+/* The hooks' cost tells how many calls a function had. */
+static void allow_for_patches(const struct trace *trace, uint32_t thread,
+			      struct estimates *estimates)
+{
+	const struct trace_cost *costs[HOOK_STYLES] = { 0 };
+
+	find_costs(trace, thread, costs);
+	vector_each(site, &trace->sites)
+		if (site->style == HOOK_PATCH && costs[HOOK_PATCH])
+			estimates[site->function].moved = estimates[site->function].hooks /
+							  MAX(costs[HOOK_PATCH]->whole, MOVED_PS) *
+							  MOVED_PS;
+}
+
 static bool are_of_one_run(const struct corrector *corrector, size_t a, size_t b)
 {
 	const struct trace_process *one =
@@ -158,8 +175,7 @@ const struct correction *corrections_for(struct corrector *corrector, uint32_t t
 			gather_events(corrector, threads[i], clock, estimates);
 	}
 	gather_sums(corrector->trace, thread, estimates);
-	vector_each(site, &corrector->trace->sites)
-		estimates[site->function].is_patched |= site->style == HOOK_PATCH;
+	allow_for_patches(corrector->trace, thread, estimates);
 	combine_estimates(
 		estimates, functions,
 		trace_counter_with(corrector->trace, COUNTER_IS_TIME | COUNTER_HAS_KERNEL, 0),

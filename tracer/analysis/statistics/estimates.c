@@ -4,12 +4,6 @@
 
 /* The standard error of a compensated time, as a multiple of the hooks' cost that was taken out. */
 #define ERROR_IN_HOOKS 1
-/*
- * A patched function's first instructions run in its trampoline, where samples count as the
- * tracer's. This share of the hooks' cost comes to a nanosecond or two for each call.
- */
-#define MOVED_SHARE 0.08
-
 /* What all functions have in common. */
 struct pool {
 	double period; /* the mean weight of a sample */
@@ -21,8 +15,7 @@ struct pool {
 
 static double sampled_time(const struct estimates *estimates, double scale)
 {
-	return scale * (double)estimates->sampled +
-	       (estimates->is_patched ? MOVED_SHARE * (double)estimates->hooks : 0);
+	return scale * (double)estimates->sampled + (double)estimates->moved;
 }
 
 static double shortfall(const struct estimates *estimates)

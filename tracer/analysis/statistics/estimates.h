@@ -24,7 +24,7 @@ struct estimates {
 	uint64_t hooks; /* the cost that was taken out for them */
 	uint64_t sampled, samples;
 	uint64_t sampled_hooks; /* what the samples in the tracer stand for */
-	bool is_patched;
+	uint64_t moved; /* its own work that ran in the tracer's code, and so has no samples */
 };
 
 #define CORRECTION_ONE (1 << 16)
