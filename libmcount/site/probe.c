@@ -18,18 +18,18 @@ static const struct probe {
 	const char *hook, *exit_hook;
 	uint32_t tag; /* of its sites; 0 for FTR_TAG_PROBE */
 } probes[FTR_SITE_KINDS] = {
-	[FTR_SITE_ENTER] = { probe_cyg, probe_cyg_hook, probe_cyg_exit },
-	[FTR_SITE_MCOUNT] = { probe_mcount, probe_mcount_hook },
+	[FTR_SITE_ENTER] = { probe_cyg, probe_cyg_hook, .exit_hook = probe_cyg_exit },
+	[FTR_SITE_MCOUNT] = { probe_mcount, .hook = probe_mcount_hook },
 #if ARCH_HAS_FENTRY
-	[FTR_SITE_FENTRY] = { probe_fentry, probe_fentry_hook },
+	[FTR_SITE_FENTRY] = { probe_fentry, .hook = probe_fentry_hook },
 #endif
-	[FTR_SITE_PATCH] = { probe_patch, probe_patch_hook },
-	[FTR_SITE_LIBRARY] = { probe_library, probe_library_hook },
+	[FTR_SITE_PATCH] = { probe_patch, .hook = probe_patch_hook },
+	[FTR_SITE_LIBRARY] = { probe_library, .hook = probe_library_hook },
 	[FTR_SITE_UNTIMED] = { probe_untimed, probe_untimed_hook, probe_untimed_exit,
 			       FTR_TAG_PROBE | TAG_UNTIMED },
 	[FTR_SITE_COUNTED] = { probe_counted, probe_counted_hook, .tag = TAG_COUNTED },
 #if FTR_TRAMPOLINES_COUNT
-	[FTR_SITE_COUNTED_PATCH] = { probe_counted_patch },
+	[FTR_SITE_COUNTED_PATCH] = { .function = probe_counted_patch },
 #endif
 };
 

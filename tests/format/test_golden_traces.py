@@ -142,6 +142,11 @@ def test_the_description_is_enough_to_count_and_time_calls(trace):
             _, site, _, count, *_ = tb.varints(item) + [0]
             if kind == tf.ITEM_PATH and site:
                 calls[name(site)] += count
+    for thread in tb.table(data, tf.THREADS).values():
+        counts = tb.varints(b"".join(thread[9:]))
+        for site, count in zip(counts[::2], counts[1::2], strict=True):
+            calls[name(site)] += count
+            totals.clear()  # Samples give a counted function its time.
     rows, runs = saved_answers(trace)[REPORT]["functions"], len(tb.table(data, tf.RUNS))
 
     def saved(function, member):

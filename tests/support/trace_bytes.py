@@ -11,7 +11,7 @@ HEADER_SIZE = BLOCK_HEADER_SIZE = 20
 LAYOUTS = {
     tf.RUNS: "tttttttnntnntnntnt" "ntnnnntnnnn", tf.MODULES: "tt", tf.FUNCTIONS: "nnntttn",
     tf.SITES: "n" * 7, tf.SOURCES: "t", tf.LOCATIONS: "nnn", tf.PROCESSES: "nnnntnnnn" "nttnnn",
-    tf.THREADS: "nntnntntt", tf.NOTES: "t", tf.ENDS: "n" * 13, tf.COSTS: "n" * 7,
+    tf.THREADS: "nntnntnttt", tf.NOTES: "t", tf.ENDS: "n" * 13, tf.COSTS: "n" * 7,
     tf.COST_SAMPLES: "nnn", tf.CALL_LINES: "nnn", tf.COUNTERS: "tnn", tf.SAMPLED_ADDRESSES: "n" * 5,
     tf.GAPS: "nnnnnt", tf.SAMPLE_SUMS: "n" * 5}
 

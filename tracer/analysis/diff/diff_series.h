@@ -19,9 +19,9 @@ const char *measure_name(enum measure measure);
 /* A series starts as all zero, but for by_path. */
 struct series {
 	bool by_path;
+	bool lacks_samples; /* a side that has counted functions has none for them */
 	/* See diff_steps.h. A caller may note the other side's steps before it adds any run. */
 	struct map steps;
-	bool lacks_samples; /* a side that has counted functions has none for them */
 	struct identities identities;
 	/*
 	 * The tree's keys are identities, and its root is the whole program. Without by_path,
