@@ -68,8 +68,8 @@ def saved_answers(trace):
 def comparable(saved, given, place=""):
     """What is given, without the members that were added after the answer was saved."""
     # The version is that of the ftr which reads. A site in libc is read from the system's libc, if
-    # that is the very one that ran.
-    if place.endswith(".metadata.version") or (
+    # that is the very one that ran. Caveats are sentences for people.
+    if place.endswith((".metadata.version", ".caveats")) or (
             place.endswith(".site") and saved and (saved["file"] or "").startswith("sysdeps/")):
         return saved
     if isinstance(saved, dict) and isinstance(given, dict):

@@ -2,15 +2,26 @@
 
 #include <sys/param.h>
 
-/* The standard error of a compensated time, as a multiple of the hooks' cost that was taken out. */
-#define ERROR_IN_HOOKS 1
+/* Hooks that seldom run are cold, and cost more. So functions are pooled by how often theirs run.
+ */
+#define CLASSES 3
+#define PERIODS_OF_HOT_HOOKS 64
+/* A function says nothing of its class if less than this share of its time is in doubt. */
+#define LEAST_DOUBT 0.3
+/* Less would only make a few calls' sum differ from their durations by nanoseconds. */
+#define LEAST_TRUST 0.01
+
+/* Sums over the functions of one class. */
+struct peers {
+	double measured, sampled, doubtful, hooks;
+};
+
 /* What all functions have in common. */
 struct pool {
 	double period; /* the mean weight of a sample */
 	double scale; /* makes up for samples that are missing at random */
-	double unsampled_share; /* of each function's shortfall, the part that no sample could see
-				 */
-	double excess, doubtful, hooks; /* sums, weighted by the trust in each function's samples */
+	double unsampled_share; /* of each shortfall, the part that no sample could see */
+	struct peers classes[CLASSES];
 };
 
 static double sampled_time(const struct estimates *estimates, double scale)
@@ -56,23 +67,47 @@ static double excess_of(const struct estimates *estimates, const struct pool *po
 			    MAX(excess, -(double)estimates->doubtful) * (1 - pool->unsampled_share);
 }
 
-/* The weight of the samples, from 0 to 1. The variance of n samples' time is n periods squared. */
-static double trust_in(const struct estimates *estimates, const struct pool *pool)
+/*
+ * The weight of the samples, from 0 to 1. The variance of n samples' time is n periods squared. The
+ * error of a compensated time is about as large as the hooks' cost that was taken out.
+ */
+static double trust_in(double sampled, double measured, double error, const struct pool *pool)
 {
-	const double error = ERROR_IN_HOOKS * (double)estimates->hooks;
-	const double time = MAX((double)MAX(estimates->sampled, estimates->measured), pool->period);
+	const double trust =
+		error * error /
+		(error * error + pool->period * MAX(MAX(sampled, measured), pool->period));
 
-	return error * error / (error * error + pool->period * time);
+	return trust >= LEAST_TRUST ? trust : 0;
+}
+
+static size_t class_of(const struct estimates *estimates, const struct pool *pool)
+{
+	const double periods = (double)estimates->hooks / pool->period;
+
+	return (periods >= 1) + (periods >= PERIODS_OF_HOT_HOOKS);
+}
+
+/* A function with few samples is taken to err as its whole class does. */
+static double usual_excess(const struct estimates *estimates, const struct pool *pool)
+{
+	const struct peers *peers = &pool->classes[class_of(estimates, pool)];
+	const double excess = peers->sampled - peers->measured;
+	const double trust =
+		trust_in(peers->sampled, peers->measured, MAX(peers->doubtful, peers->hooks), pool);
+
+	if (excess >= 0)
+		return trust * excess / MAX(peers->hooks, 1) * (double)estimates->hooks;
+	return trust * MAX(excess / MAX(peers->doubtful, 1), -1) * (double)estimates->doubtful *
+	       (1 - pool->unsampled_share);
 }
 
 static struct correction correction_of(const struct estimates *estimates, const struct pool *pool)
 {
-	const double trust = trust_in(estimates, pool);
 	const double doubtful = (double)estimates->doubtful, hooks = (double)estimates->hooks;
-	/* A function with few samples is taken to err as those with many do. */
-	const double usual =
-		pool->excess * (pool->excess < 0 ? doubtful / pool->doubtful : hooks / pool->hooks);
-	const double change = trust * excess_of(estimates, pool) + (1 - trust) * usual;
+	const double trust =
+		trust_in((double)estimates->sampled, (double)estimates->measured, hooks, pool);
+	const double change =
+		trust * excess_of(estimates, pool) + (1 - trust) * usual_excess(estimates, pool);
 
 	if (change < 0)
 		return (struct correction){ .less = (uint32_t)(CORRECTION_ONE *
@@ -93,14 +128,16 @@ void combine_estimates(const struct estimates *estimates, size_t functions, bool
 		samples += (double)estimates[i].samples;
 	}
 	pool.period = sampled / MAX(samples, 1);
-	/* As if one more period had been measured rightly, so that a few samples move little. */
-	pool.doubtful = pool.hooks = pool.period;
-	for (size_t i = 0; sampled > 0 && i < functions; i++) {
-		const double trust = trust_in(&estimates[i], &pool);
+	for (const struct estimates *each = estimates; sampled > 0 && each < estimates + functions;
+	     each++) {
+		struct peers *peers = &pool.classes[class_of(each, &pool)];
 
-		pool.excess += trust * excess_of(&estimates[i], &pool);
-		pool.doubtful += trust * (double)estimates[i].doubtful;
-		pool.hooks += trust * (double)estimates[i].hooks;
+		if (!each->hooks || (double)each->doubtful < LEAST_DOUBT * (double)each->measured)
+			continue;
+		peers->measured += (double)each->measured;
+		peers->sampled += sampled_time(each, pool.scale);
+		peers->doubtful += (double)each->doubtful;
+		peers->hooks += (double)each->hooks;
 	}
 	for (size_t i = 0; i < functions; i++)
 		corrections[i] = sampled > 0 ? correction_of(&estimates[i], &pool) :
