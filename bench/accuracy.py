@@ -68,10 +68,10 @@ class Accuracy:
             truths.append(untraced_main(timer, *program))
             quietly(self.ftr, "record", *record)
             shown.append(self.totals()["main"])
-            taken.append(self.totals("--no-compensate")["main"])
+            taken.append(self.totals("--no-compensate", "--time=cpu")["main"])
         truth = statistics.median(truths)
         near("its `main`", statistics.median(shown), truth, 0.2)
-        near("its `main` with the tracer's time", statistics.median(taken), truth, 0.4)
+        near("its `main` on the CPU, with the tracer's time", statistics.median(taken), truth, 0.4)
 
         # The interpreter's calls depend on its hash seed and on its addresses.
         steady = "--", "env", "PYTHONHASHSEED=0", "setarch", "-R", *program
