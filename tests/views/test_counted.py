@@ -102,6 +102,8 @@ def test_the_time_of_counting_is_taken_out(ftr):
     write_with_default_samples(in_tracer=20, in_main=40)
     assert rows(ftr) == {"main": (1, 500, 800), "tiny": (1000, 300, 300)}
     assert max(node["total_ns"] for node in ftr.json("graph")["nodes"]) // US == 800
+    phases = ftr.json("graph", "--phases", "-C", "main")["nodes"]
+    assert [(node["name"], node["total_ns"] // US) for node in phases] == [("main", 800)]
     assert rows(ftr, "--no-compensate") == {"main": (1, 700, 1000), "tiny": (1000, 300, 300)}
 
 

@@ -92,8 +92,9 @@ static void add_counted(caveat_list *caveats, const struct selection *selection)
 	char *text = text_format(
 		"Counted: the budget stopped timing %s, whose callees are under their callers; %s",
 		counted(steps.counted + steps.off, "function").text,
-		selection->counted_clock ? "their self time is from samples" :
-					   "so are their self time and the cost of counting");
+		!selection->counted_clock ? "so are their self time and the cost of counting" :
+		selection->hides_counted  ? "so is their self time" :
+					    "their self time is from samples");
 
 	if (steps.off)
 		text_append(&text, ". The calls of the %s marked [off] are a lower bound",

@@ -113,7 +113,7 @@ static uint32_t part_of(const struct attribution *attribution, const struct samp
 		selection_address_actions(selection, sample->sampled_address) & ACTIONS_CONCEAL;
 
 	if (sample->counter == attribution->counted_clock)
-		return sampled->step && !stays ? function : innermost;
+		return sampled->step && !stays && !selection->hides_counted ? function : innermost;
 	if (attribution->request.lines)
 		return (uint32_t)selection->names.functions.count +
 		       attribution->request.lines->by_address[sample->sampled_address];

@@ -89,7 +89,8 @@ static bool choose_counter(struct selection *selection, const struct selection_r
 		return true;
 	if (trace->counts_site && !trace->is_aggregate)
 		selection->counted_clock = clock_counter(trace);
-	if (!trace_is_sampled(trace))
+	selection->hides_counted = request->samples == SAMPLES_OF_COUNTING;
+	if (!trace_is_sampled(trace) || selection->hides_counted)
 		return true;
 	selection->counter = time_counter(trace)			      ?:
 				     request->samples == SAMPLES_OF_ANY_EVENT ? 1 :

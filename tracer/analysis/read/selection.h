@@ -30,6 +30,7 @@ struct time_range {
 /* The samples that a command can show. If the trace has none of that kind, none are used. */
 enum sample_use {
 	SAMPLES_UNUSED,
+	SAMPLES_OF_COUNTING, /* none, but the time of counting calls is taken out by them */
 	SAMPLES_OF_TIME,
 	SAMPLES_OF_TIME_OR_FAULTS,
 	SAMPLES_OF_ANY_EVENT
@@ -62,6 +63,7 @@ struct selection {
 	/* The samples of time that give counted functions their self time, asked for or not; or 0.
 	 */
 	uint32_t counted_clock;
+	bool hides_counted; /* those samples only take the time of counting out */
 	bool has_samples; /* some chosen thread has, whether they are used or not */
 	uint32_t depth; /* the time of deeper calls counts as their callers' own */
 	uint64_t origin; /* of elapsed times: as a rule, that of the first event or else sample */

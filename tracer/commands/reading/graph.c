@@ -101,9 +101,9 @@ static int run(int argc, char **argv)
 		reading_parse(&reading, &graph_command, groups, OPERANDS_OPTIONAL, argc, argv);
 	if (graph_gives_all(&style) && !options_exclude("--format json", "min-percent"))
 		exit(STATUS_USAGE);
-	if (!style.phases)
-		reading.wanted.request.samples =
-			style.reverse ? SAMPLES_OF_TIME : SAMPLES_OF_TIME_OR_FAULTS;
+	reading.wanted.request.samples = style.phases  ? SAMPLES_OF_COUNTING :
+					 style.reverse ? SAMPLES_OF_TIME :
+							 SAMPLES_OF_TIME_OR_FAULTS;
 	if (!reading_open(&reading) || !check_fields(&style, &reading.selection))
 		return EXIT_FAILURE;
 	/* With samples alone, there are no first calls to go by. */
