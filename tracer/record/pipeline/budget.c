@@ -16,6 +16,9 @@
 /* The calibration's error can exceed all that the hooks leave, so this much is taken to be left. */
 #define LEAST_OWN_PART 0.05
 
+#define CERTAIN_PART_OF_PATCH (1.0 / 3)
+#define CERTAIN_PART_OF_HOOK 0.75
+
 #define FIRST_CREDIT_NS (200.0 * NS_PER_US)
 /* Savings are limited, or a quiet hour would pay for a slow minute. */
 #define MAX_CREDIT_NS (20.0 * NS_PER_MS)
@@ -149,6 +152,12 @@ uint64_t budget_counting_cost(const struct budget *budget, const struct subject 
 	return hooks * budget->costs->current[subject->counted_style].whole;
 }
 
+double budget_certain_part(const struct subject *subject)
+{
+	return subject->counted_style == HOOK_COUNTED_PATCH ? CERTAIN_PART_OF_PATCH :
+							      CERTAIN_PART_OF_HOOK;
+}
+
 struct candidate {
 	struct subject *subject;
 	double rank; /* the least goes first */
@@ -213,10 +222,8 @@ static void count_short_functions(struct budget *budget)
 	save(budget, &candidates, timing - for_timing, FTR_STEP_COUNTED);
 }
 
-static bool is_too_dear(const struct budget *budget, double counting, double cpu)
+static bool is_too_dear(const struct budget *budget, double certain, double cpu)
 {
-	const double certain = CERTAIN_PART_OF_COUNTING * counting;
-
 	return certain > budget->share * (cpu - certain);
 }
 
@@ -225,7 +232,7 @@ static void turn_off_frequent_functions(struct budget *budget)
 {
 	const double allowed = budget->share * budget->recent_own;
 	AUTO_FREE candidate_list candidates = { 0 };
-	double counting = 0;
+	double counting = 0, certain = 0;
 
 	vector_each(subject, &budget->subjects) {
 		const double cost = recent_counting(budget, subject);
@@ -234,8 +241,9 @@ static void turn_off_frequent_functions(struct budget *budget)
 			continue;
 		vector_push(&candidates, (struct candidate){ subject, -cost, cost });
 		counting += cost;
+		certain += budget_certain_part(subject) * cost;
 	}
-	if (is_too_dear(budget, counting, budget->recent_cpu))
+	if (is_too_dear(budget, certain, budget->recent_cpu))
 		save(budget, &candidates, counting - AIM * allowed / 2, FTR_STEP_OFF);
 }
 
@@ -257,14 +265,14 @@ void budget_spend(struct budget *budget, struct usage_report used)
 	budget->recent_cpu += used.cpu;
 	budget->recent_own += own;
 	budget->cpu += used.cpu;
-	budget->counting += used.counted;
+	budget->surely_counted += used.surely_counted;
 	budget->credit +=
 		AIM * budget->share * own - TIMED_MARGIN * used.timed - used.counted - paused;
 	budget->credit = MIN(budget->credit, MAX_CREDIT_NS);
 	if (!budget->is_settled && budget->credit < -FIRST_CREDIT_NS) {
 		count_short_functions(budget);
 		if (budget->cpu >= LEAST_NS_FOR_OFF &&
-		    is_too_dear(budget, budget->counting, budget->cpu))
+		    is_too_dear(budget, budget->surely_counted, budget->cpu))
 			turn_off_frequent_functions(budget);
 	}
 	if (budget->recent_cpu > RECENT_NS)

@@ -14,9 +14,6 @@
 #include "record/pipeline/repair.h"
 #include "record/symbolize/actions.h"
 
-/* A CPU hides much of a count behind other work, so only this part of its cost is certain. */
-#define CERTAIN_PART_OF_COUNTING (1.0 / 3)
-
 /* The hooks that take their steps together: those of a function, or of one file's calls of it. */
 struct subject {
 	uint64_t key;
@@ -35,6 +32,7 @@ struct subject {
 /* Nanoseconds that one thread has spent on the CPU, and the tracer's parts of them. */
 struct usage_report {
 	double cpu, timed, counted, paused;
+	double surely_counted; /* see budget_certain_part */
 };
 
 /* Zero but for the first four fields to begin with. */
@@ -50,7 +48,7 @@ struct budget {
 	struct map host_subjects; /* likewise, by host */
 	uint32_t last_count;
 	/* The rest are nanoseconds. What is recent is halved from time to time. */
-	double cpu, counting;
+	double cpu, surely_counted;
 	double recent_cpu, recent_own;
 	double credit; /* what has been earned and not spent; it may be negative */
 };
@@ -78,6 +76,9 @@ static inline struct subject *budget_subject(const struct budget *budget, uint32
 /* Picoseconds for one call. */
 uint64_t budget_timing_cost(const struct budget *budget, enum hook_style style);
 uint64_t budget_counting_cost(const struct budget *budget, const struct subject *subject);
+
+/* A CPU hides some of a count behind other work, so only this part of its cost is certain. */
+double budget_certain_part(const struct subject *subject);
 
 /* Enters what a thread has used since its last report, and takes any steps that are due. */
 void budget_spend(struct budget *budget, struct usage_report used);

@@ -126,6 +126,7 @@ static void take_batch(struct meter *meter, struct subject *subject)
 
 	subject->recent_calls += FTR_COUNT_BATCH;
 	meter->used.counted += (double)ps / 1000;
+	meter->used.surely_counted += budget_certain_part(subject) * (double)ps / 1000;
 	meter->tracer_ps += ps;
 }
 
@@ -163,7 +164,7 @@ void meter_describe(struct meter *meter, struct trace_thread *record)
 		vector_push(&meter->counts, subject->counted_site);
 		vector_push(&meter->counts, calls);
 		record->tracer_time +=
-			(uint64_t)(CERTAIN_PART_OF_COUNTING * (double)calls *
+			(uint64_t)(budget_certain_part(subject) * (double)calls *
 				   (double)budget_counting_cost(budget, subject) / 1000);
 	}
 	record->counts = (struct number_list){ meter->counts.items, meter->counts.count };
