@@ -50,7 +50,6 @@ struct sampler {
 	struct sampler_totals totals;
 	bool only_sums;
 	uint32_t clock; /* the number of the default counter, once it has a sample */
-	uint64_t interrupt_ns; /* 0 until it has been measured */
 	/* The rest are of this run. An id keeps its place for the next that has it. */
 	KEYED_VECTOR(struct task *) tasks; /* by tid */
 	KEYED_VECTOR(struct image *) images; /* by pid */
@@ -333,14 +332,14 @@ static struct sample asked_sample(struct sampler *sampler, struct task *task,
 				record->sample.counter + 1, record->sample.weight };
 }
 
+/* Each run measures it anew, so that its error shows as noise between runs, and not as a change. */
 static void write_cost(struct sampler *sampler)
 {
-	sampler->interrupt_ns = sampler->interrupt_ns ?: measure_interrupt_cost();
 	sampler->has_cost = true;
 	trace_writer_add(sampler->processes->writer, BLOCK_COSTS,
 			 &(struct trace_cost){ .run = sampler->processes->run,
 					       .style = HOOK_INTERRUPT,
-					       .whole = sampler->interrupt_ns * 1000 });
+					       .whole = measure_interrupt_cost() * PS_PER_NS });
 }
 
 static void take_sample(struct sampler *sampler, const struct perf_record *record)
