@@ -143,7 +143,14 @@ static void find_drift(struct judge *judge, const row_list *witnesses)
 		shifts[i] = log_ratio(witnesses->items[i]->of[MEASURE_SELF].calm_old,
 				      witnesses->items[i]->of[MEASURE_SELF].calm_new);
 
-	double drift = median_of_reals(shifts, count);
+	/* Two cannot outvote each other, but the machine has moved the one that moved less, too. */
+	if (count == 2)
+		judge->possible_drift = fmin(judge->possible_drift,
+					     fmax(log1p(MAX_UNWITNESSED_DRIFT),
+						  2 * fmin(fabs(shifts[0]), fabs(shifts[1]))));
+
+	double drift = count == 2 ? shifts[fabs(shifts[1]) < fabs(shifts[0])] :
+				    median_of_reals(shifts, count);
 
 	for (size_t i = 0; i < count; i++)
 		shifts[i] = fabs(shifts[i] - drift);
