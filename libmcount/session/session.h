@@ -49,7 +49,8 @@ static inline void session_post(uint64_t *bits, uint32_t index)
 	__atomic_or_fetch(&bits[index / 64], 1ULL << (index % 64), __ATOMIC_SEQ_CST);
 }
 
-/* Clears the lowest bit of a range in one of the free_ arrays. Returns its number, or UINT32_MAX.
+/*
+ * Clears the lowest bit of a range in one of the free_ arrays. Returns its number, or UINT32_MAX.
  */
 uint32_t session_take_bit(uint64_t *bits, uint32_t first, uint32_t count);
 

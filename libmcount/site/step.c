@@ -86,7 +86,8 @@ static void move_site(uint32_t index, const struct group *group)
 				 __ATOMIC_RELEASE);
 }
 
-/* This stores the kind and then reads the list; step_follow joins the list and then reads the kind.
+/*
+ * This stores the kind and then reads the list; step_follow joins the list and then reads the kind.
  */
 static void apply(struct ftr_step step)
 {

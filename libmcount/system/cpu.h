@@ -46,7 +46,8 @@ struct code_change {
 	size_t size;
 };
 
-/* What stops a patch, or a call, from reaching the hook that returns here. Size 0 if nothing can.
+/*
+ * What stops a patch, or a call, from reaching the hook that returns here. Size 0 if nothing can.
  */
 struct code_change arch_change_to_unhook(bool is_patch, uintptr_t hook);
 

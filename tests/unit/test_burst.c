@@ -4,7 +4,8 @@
 
 static uint64_t now;
 
-/* One in every so many samples is the tracer's, or none with 0. Returns how often the rate changed.
+/*
+ * One in every so many samples is the tracer's, or none with 0. Returns how often the rate changed.
  */
 static int feed(struct burst *burst, int samples, int every, bool is_always_wanted)
 {

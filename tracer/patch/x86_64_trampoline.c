@@ -19,8 +19,10 @@
 #include "patch/eh_frame.h"
 #include "patch/x86_64.h"
 
-/* In an origin, above the offset from the patch: one word has been pushed, such as a moved call's
- * return address. */
+/*
+ * In an origin, above the offset from the patch: one word has been pushed, such as a moved call's
+ * return address.
+ */
 #define ORIGIN_PUSHED 0x80
 #define DWARF_RSP 7
 #define DWARF_RIP 16

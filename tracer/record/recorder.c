@@ -101,8 +101,10 @@ static void create_budget(struct recorder *r)
 	r->plans.presets = &request->steps;
 	r->plans.take_preset = take_preset;
 	r->plans.preset_context = &r->budget;
-	/* Each process then waits for a file's plan, and so for its steps, before it runs a hook
-	 * there. */
+	/*
+	 * Each process then waits for a file's plan, and so for its steps, before it runs a hook
+	 * there.
+	 */
 	r->segment.shared->has_actions = true;
 }
 
@@ -350,7 +352,8 @@ static bool run_once(struct recorder *r, uint32_t index)
 	const char *obstacle = wants_more ? obstacle_after(r, &supervision) : NULL;
 
 	end_run(r, &supervision.run, !wants_more || obstacle);
-	/* The runs that count must be alike, so steps are taken only in the warm-ups or the first.
+	/*
+	 * The runs that count must be alike, so steps are taken only in the warm-ups or the first.
 	 */
 	r->budget.is_settled |= index + 1 >= request->warmups;
 	/* The run's last blocks may have filled the trace. */

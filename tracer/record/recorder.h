@@ -37,8 +37,10 @@ struct record_request {
 	uint32_t repeats; /* 0 is 1 */
 	uint32_t warmups;
 	double max_overhead; /* a share of the program's own time; 0 for no budget */
-	/* The steps that functions begin on, by step_name_key. If they are settled, no more are
-	 * taken. */
+	/*
+	 * The steps that functions begin on, by step_name_key. If they are settled, no more are
+	 * taken.
+	 */
 	struct map steps;
 	bool steps_are_settled;
 	struct pinning pinning;

@@ -234,7 +234,8 @@ struct trace_thread {
 	struct number_list counts; /* pairs of a SITE_COUNTED site and its calls */
 };
 
-/* These replace a thread's counts, which are allocated, by a copy of others; or add others to them.
+/*
+ * These replace a thread's counts, which are allocated, by a copy of others; or add others to them.
  */
 void counts_set(struct number_list *counts, struct number_list others);
 void counts_add(struct number_list *counts, struct number_list others);

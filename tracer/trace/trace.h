@@ -57,8 +57,8 @@ struct trace {
 	bool complete; /* false if it is unfinished, or once damage has been found */
 	bool is_aggregate; /* it has paths in place of events, so no timeline */
 	struct aggregate_totals aggregate;
-	uint32_t counts_site; /* made up, to stand for the callers of counted calls; 0 if there are
-				 none */
+	/* Made up, to stand for the callers of counted calls; 0 if there are none. */
+	uint32_t counts_site;
 
 	VECTOR(struct trace_run) runs;
 	VECTOR(struct trace_module) modules;

@@ -42,7 +42,8 @@ struct code_change arch_change_to_unhook(bool is_patch, uintptr_t hook)
 
 	if (is_patch)
 		return change_to_unpatch(hook);
-	/* A call through a register is shorter, and the bytes before it could look like anything.
+	/*
+	 * A call through a register is shorter, and the bytes before it could look like anything.
 	 */
 	for (int length = 2; length < 5; length++)
 		if (end[-length] == 0xff && (end[1 - length] & 0x38) == 0x10)

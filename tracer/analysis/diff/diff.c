@@ -77,7 +77,8 @@ static enum function_step step_on(const struct series *side, uint32_t node)
 	return side->identities.all.items[side->tree.nodes.items[node].key].step;
 }
 
-/* The part of a run's compensation error that comes from calls which the other side only counted.
+/*
+ * The part of a run's compensation error that comes from calls which the other side only counted.
  */
 static double doubt_from_steps(const struct diff *diff, const struct series *side)
 {

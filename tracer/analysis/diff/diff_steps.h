@@ -18,8 +18,8 @@ struct levelling {
 	const struct map *steps;
 	const struct names *names;
 	uint32_t callers; /* the function <counted calls>, or 0; in the new tree its key is 0 */
-	bool keeps_times; /* false if a side has no samples, so that the time is the caller's there
-			   */
+	/* False if a side has no samples, so that the time is the caller's there. */
+	bool keeps_times;
 };
 
 /* The calls of a function that was turned off are left out, since they are only a lower bound. */

@@ -57,7 +57,8 @@ static void add_samples(struct sampled_cost *sum, const struct trace *trace, uin
 		sum->in_hooks += weight - interrupts;
 }
 
-/* The tracer's time on the CPU: that of its hooks or of the samples in them, and the interrupts'.
+/*
+ * The tracer's time on the CPU: that of its hooks or of the samples in them, and the interrupts'.
  */
 static uint64_t with_samples(uint64_t hooks, struct trace *trace, uint32_t thread, uint64_t first,
 			     uint64_t last)
@@ -104,8 +105,10 @@ static void add_thread(struct overhead *sum, struct trace *trace, uint32_t threa
 	const uint64_t tracer = MIN(trace->threads.items[thread].tracer_time, span);
 	const uint64_t awake = span - MIN(span, waited[WAIT_BLOCKED]);
 	const uint64_t preempted = MIN(awake, waited[WAIT_PREEMPTED]);
-	/* The tracer's time includes waits for the recorder, of which only the trace's sum is
-	 * known. */
+	/*
+	 * The tracer's time includes waits for the recorder, of which only the trace's sum is
+	 * known.
+	 */
 	const uint64_t working =
 		tracer - MIN(tracer, MIN(trace->end->paused, waited[WAIT_BLOCKED]));
 	/* And a pause may have been preempted, as any other code. */

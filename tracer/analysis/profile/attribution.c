@@ -205,8 +205,10 @@ static uint64_t time_on_cpu(const struct tree *tree, uint32_t node)
 	       metrics_get(&tree->metrics, METRIC_PREEMPTED, FIGURE_SELF, node);
 }
 
-/* The cost of timed hooks is out already, so counting gets only the time that nothing else
- * explains. */
+/*
+ * The cost of timed hooks is out already, so counting gets only the time that nothing else
+ * explains.
+ */
 static uint64_t counting_time(const struct shares *shares, const struct share *counting,
 			      uint64_t time, uint64_t samples, uint64_t weight)
 {

@@ -275,8 +275,10 @@ void load_call_times(const struct selection *selection, const uint32_t *rows_by_
 	struct selection single = *selection;
 	AUTO_METRICS stored = { 0 };
 
-	/* Histograms have the times as they were recorded, and an average must lie within its
-	 * extremes. */
+	/*
+	 * Histograms have the times as they were recorded, and an average must lie within its
+	 * extremes.
+	 */
 	single.corrector = NULL;
 	single.clock.compensates &= !has_histograms;
 	vector_each(thread, &selection->threads) {

@@ -29,7 +29,8 @@ static double *find_hook_times(struct retimer *retimer, const path_list *paths)
 	return times;
 }
 
-/* Nothing tells which paths the samples interrupted, so each gives up the same share of its time.
+/*
+ * Nothing tells which paths the samples interrupted, so each gives up the same share of its time.
  */
 static double interrupted_share(const struct retimer *retimer, const struct trace_process *process)
 {

@@ -179,7 +179,8 @@ static bool take_pause(struct retimer *retimer, const struct event *event)
 	if (!retimer->choice.compensates)
 		return false;
 
-	/* A sample within the pause is the tracer's wherever it fell, and has been timed with it.
+	/*
+	 * A sample within the pause is the tracer's wherever it fell, and has been timed with it.
 	 */
 	take_samples(retimer, event->time - MIN(event->time, event->paused), 0);
 	if (retimer->sample.time <= event->time)
@@ -244,7 +245,8 @@ static struct event *pass_pause(struct retimer *retimer, const struct event *pau
 	return output;
 }
 
-/* Gives the picoseconds of a function's self time between two timed events, as they are to count.
+/*
+ * Gives the picoseconds of a function's self time between two timed events, as they are to count.
  */
 static inline uint64_t weigh(struct estimates *estimates, const struct correction *corrections,
 			     uint32_t function, uint64_t own, uint64_t hooks, uint64_t doubt)
@@ -286,7 +288,8 @@ static inline __attribute__((always_inline)) size_t take_calls_as(
 				     !(event.flags & (EVENT_RESUMED | EVENT_INFERRED));
 		const uint32_t *halves = retimer->halves[style];
 		const bool enters_untimed = has_untimed && entered == HOOK_UNTIMED;
-		/* Each is a mask: of an event that has a time, and of one at which time may pass.
+		/*
+		 * Each is a mask: of an event that has a time, and of one at which time may pass.
 		 */
 		const uint64_t timed =
 			-(uint64_t)(!has_untimed || (style != HOOK_UNTIMED) | (event.time != raw));

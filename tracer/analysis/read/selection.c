@@ -148,8 +148,10 @@ bool selection_init(struct selection *selection, struct trace *trace,
 
 	uint64_t last = find_span(trace, &selection->origin);
 
-	/* The times of gaps and snapshots are told as they happen, when no first event may be
-	 * known. */
+	/*
+	 * The times of gaps and snapshots are told as they happen, when no first event may be
+	 * known.
+	 */
 	if (trace->run->is_origin && (trace->gaps.count > 1 || trace->run->snapshot.reason))
 		selection->origin = 0;
 	choose_clocks(selection, request);
@@ -240,8 +242,10 @@ void selection_reader_init(struct selection_reader *reader, const struct selecti
 	retimer_init(&reader->retimer, selection->trace, thread,
 		     is_direct ? &selection->clock : &selection->timeline);
 	(reader->converts ? &map_of(reader)->to : &reader->retimer)->corrections = corrections;
-	/* No hook's cost is taken out of a wait, so a retimer needs them even if the caller does
-	 * not. */
+	/*
+	 * No hook's cost is taken out of a wait, so a retimer needs them even if the caller does
+	 * not.
+	 */
 	if (selection->has_waits &&
 	    (flags & READ_WAITS || !clock_is_recorded(&reader->retimer.choice)))
 		wait_merger_init(&reader->merger, selection->trace, thread, start_of(selection));

@@ -60,7 +60,8 @@ struct selection {
 	struct names names;
 	VECTOR(uint32_t) threads; /* those that have events, or samples that are used */
 	uint32_t counter; /* the event whose samples are shown; 0 if no samples are used */
-	/* The samples of time that give counted functions their self time, asked for or not; or 0.
+	/*
+	 * The samples of time that give counted functions their self time, asked for or not; or 0.
 	 */
 	uint32_t counted_clock;
 	bool hides_counted; /* those samples only take the time of counting out */
@@ -140,8 +141,10 @@ size_t selection_read_sites(struct selection_reader *reader, struct event events
  */
 uint64_t selection_duration_time(struct selection_reader *reader, uint64_t time);
 
-/* Likewise, what is left of a pause that it gave. A wait within the tracer is none of the
- * program's. */
+/*
+ * Likewise, what is left of a pause that it gave. A wait within the tracer is none of the
+ * program's.
+ */
 uint64_t selection_wait_duration(struct selection_reader *reader, struct event wait);
 
 /*

@@ -2,7 +2,8 @@
 
 #include <sys/param.h>
 
-/* Hooks that seldom run are cold, and cost more. So functions are pooled by how often theirs run.
+/*
+ * Hooks that seldom run are cold, and cost more. So functions are pooled by how often theirs run.
  */
 #define CLASSES 3
 #define PERIODS_OF_HOT_HOOKS 64

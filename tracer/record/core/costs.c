@@ -111,8 +111,10 @@ void costs_update(struct costs *costs)
 
 		if (style && sample.whole && sample.inside <= sample.whole) {
 			add_sample(costs->buckets[style], &sample);
-			/* A hook that reads no clock is too short to show how the CPU's speed
-			 * drifts. */
+			/*
+			 * A hook that reads no clock is too short to show how the CPU's speed
+			 * drifts.
+			 */
 			if (style < HOOK_UNTIMED)
 				add_to_window(costs, style, &sample);
 			changed |= 1U << style;

@@ -2,7 +2,8 @@
 
 #define ENOUGH_OWN_SAMPLES 3000
 #define ENOUGH_SAMPLES 30000
-/* The hooks' share is judged by so many samples, which is 2 ms at the high rate and 8 at the low.
+/*
+ * The hooks' share is judged by so many samples, which is 2 ms at the high rate and 8 at the low.
  */
 #define FAST_WINDOW 40
 #define SLOW_WINDOW 8

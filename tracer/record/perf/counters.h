@@ -22,8 +22,8 @@ extern const struct counter_kind counter_kinds[];
 /* Unless the CPU's clock was asked for, a recording samples it with the last two of these. */
 enum counter_role {
 	ROLE_ASKED,
-	ROLE_BOOKKEEPING, /* gives no samples, but the records of threads and code while the others
-			     rest */
+	/* Gives no samples, but the records of threads and code while the others rest. */
+	ROLE_BOOKKEEPING,
 	ROLE_STEADY,
 	/*
 	 * Adds to the steady rate at times; see burst.h. It is an event of its own,

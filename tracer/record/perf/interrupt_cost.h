@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
-/* In nanoseconds, or 0 if that cannot be told. It samples the calling thread for about a
- * millisecond. */
+/*
+ * In nanoseconds, or 0 if that cannot be told. It samples the calling thread for about a
+ * millisecond.
+ */
 uint64_t measure_interrupt_cost(void);

@@ -59,7 +59,8 @@ uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
 uint32_t resolver_find_function(struct resolver *resolver, const struct code_space *space,
 				const struct perf_record *sample);
 
-/* One such address for all of a function, or with 0 for all of the tracer. It has no source line.
+/*
+ * One such address for all of a function, or with 0 for all of the tracer. It has no source line.
  */
 uint32_t resolver_coarse_address(struct resolver *resolver, uint32_t function, uint64_t flags);
 

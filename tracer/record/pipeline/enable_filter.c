@@ -180,7 +180,8 @@ static uint32_t timed_slot(const struct ftr_event *events, uint32_t slot, uint32
 	return slot;
 }
 
-/* Hooks that skip record no untimed event while tracing is off, so one shows that it is on again.
+/*
+ * Hooks that skip record no untimed event while tracing is off, so one shows that it is on again.
  */
 static uint64_t time_of(const struct enable_filter *filter, const struct ftr_event *event)
 {

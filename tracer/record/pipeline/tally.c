@@ -75,8 +75,10 @@ void tally_take(struct stage *stage, struct event *events, size_t count, struct 
 		if (!thread->frames.count)
 			continue;
 
-		/* Up to the next event lies a half of two hooks, which are taken to be of this
-		 * style. */
+		/*
+		 * Up to the next event lies a half of two hooks, which are taken to be of this
+		 * style.
+		 */
 		const struct trace_cost *cost = &costs->current[vector_last(&thread->frames).style];
 
 		thread->debt +=

@@ -49,7 +49,8 @@ void actions_init(struct actions *actions, struct rules *rules, struct symbolize
 		  bool has_budget);
 void actions_deinit(struct actions *actions);
 
-/* Whether a rule is about the site's function, which must then stay timed. Hiding does not count.
+/*
+ * Whether a rule is about the site's function, which must then stay timed. Hiding does not count.
  */
 bool actions_name(struct actions *actions, const struct call_site *site);
 
