@@ -206,6 +206,15 @@ bool path_block_load(struct trace *trace, struct thread_events *thread,
 	return true;
 }
 
+uint32_t trace_make_up_site(struct trace *trace, const char *name)
+{
+	vector_push(&trace->functions, (struct trace_function){ .name = text_copy(name),
+								.unit = text_copy(""),
+								.aliases = words_copy(NULL) });
+	vector_push(&trace->sites, (struct trace_site){ .function = trace->functions.count - 1 });
+	return (uint32_t)trace->sites.count - 1;
+}
+
 bool path_blocks_settle(struct trace *trace)
 {
 	const size_t sites = trace->sites.count;

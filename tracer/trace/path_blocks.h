@@ -40,6 +40,9 @@ void path_counter_write(const struct path_counter *counter, uint64_t time,
 bool path_block_load(struct trace *trace, struct thread_events *thread,
 		     const struct sideband_summary *summary);
 
+/* While the trace is loaded: adds a function that the file does not have, and returns its site. */
+uint32_t trace_make_up_site(struct trace *trace, const char *name);
+
 /* After the last block and the last record. False if some path or histogram had no site. */
 bool path_blocks_settle(struct trace *trace);
 

@@ -97,15 +97,6 @@ void trace_close(struct trace *trace)
 	free(trace);
 }
 
-uint32_t trace_make_up_site(struct trace *trace, const char *name)
-{
-	vector_push(&trace->functions, (struct trace_function){ .name = text_copy(name),
-								.unit = text_copy(""),
-								.aliases = words_copy(NULL) });
-	vector_push(&trace->sites, (struct trace_site){ .function = trace->functions.count - 1 });
-	return (uint32_t)trace->sites.count - 1;
-}
-
 bool trace_has_waits(const struct trace *trace)
 {
 	return trace->run->waits == WAITS_RECORDED;

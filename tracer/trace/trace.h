@@ -101,9 +101,6 @@ static inline void trace_close_pointee(struct trace **trace)
 
 #define AUTO_CLOSE CLEANUP(trace_close_pointee)
 
-/* While the trace is loaded: adds a function that the file does not have, and returns its site. */
-uint32_t trace_make_up_site(struct trace *trace, const char *name);
-
 /* Whether the file begins as a trace does, of any version. */
 bool trace_has_magic(int fd);
 
