@@ -70,7 +70,8 @@ def test_calls_are_exact_and_time_is_sampled(ftr):
     assert rows(ftr) == {"main": (1, 160, 300), "parse": (1, 40, 100), "tiny": (1000, 100, 100)}
     assert " tiny [counted]\n" in ftr("report").stdout
     table = csv.DictReader(ftr("report", "--format", "csv").stdout.splitlines())
-    assert {row["name"]: row["step"] for row in table} == {"main": "", "parse": "", "tiny": "counted"}
+    assert {row["name"]: row["step"] for row in table} == \
+        {"main": "", "parse": "", "tiny": "counted"}
 
 
 def test_without_samples_the_time_stays_with_the_caller(ftr):
