@@ -17,6 +17,7 @@ static uint64_t check_events(const struct selection *selection, uint32_t thread,
 {
 	struct event events[EVENT_BATCH];
 	uint64_t depth = 0, time = 0, in_calls = 0;
+	uint64_t last_own = 0;
 	struct selection_reader reader;
 	/* These two give a call levels of its own. */
 	bool may_go_deeper =
@@ -28,7 +29,14 @@ static uint64_t check_events(const struct selection *selection, uint32_t thread,
 			cursor_over(reader.annotations.items, reader.annotations.count);
 
 		for (const struct event *event = events; event < events + count; event++) {
-			in_calls += depth ? event->time - time : 0;
+			const uint64_t own = flags & READ_SUMS ?
+						     event->time :
+						     selection_duration_time(&reader, event->time);
+
+			if (own < last_own)
+				abort();
+			in_calls += depth ? own - last_own : 0;
+			last_own = own;
 			if (!(event->flags & EVENT_PAUSE))
 				depth += event->site ? 1 : -1;
 			if (event->time < time ||
@@ -59,6 +67,8 @@ static void check_selection(const struct selection *selection)
 	/* Marks keep the calls around them, so the times need not agree. */
 	vector_each(thread, &selection->threads)
 		check_events(selection, *thread, READ_ANNOTATIONS | READ_MARKS);
+	vector_each(thread, &selection->threads)
+		check_events(selection, *thread, READ_SUMS | READ_WAITS);
 	value_table_read(table, selection, NULL, &rows);
 	if (time != self_of(&rows, 0))
 		abort();

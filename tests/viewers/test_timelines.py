@@ -33,7 +33,7 @@ def test_a_recording_agrees_with_report(optimised_ftr, path, options, ending):
         ftr, path + ending, f"select s.name, count(*) from {calls} group by 1",
         "select s.name, sum(dur - (select coalesce(sum(c.dur), 0) from slice c where c.parent_id"
         f" = s.id and c.category is not 'wait')) from {calls} group by 1", options=options)
-    rows = ftr.json("report", *options)["functions"]
+    rows = ftr.json("report", "--no-samples", *(options or ["--no-compensate"]))["functions"]
     assert dict(counts) == {row["name"]: row["calls"] for row in rows} and "fib" in dict(counts)
     assert dict(selves) == {row["name"]: row["self_ns"] for row in rows}
 
