@@ -25,11 +25,18 @@ for number in signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP:
 def pytest_addoption(parser):
     parser.addoption("--sample", type=int, metavar="N",
                      help="run one in N of the tests that need only the optimised build")
+    parser.addoption("--sample-sanitized", type=int, metavar="N",
+                     help="run one in N of the sanitized repeats, but all those of the readers")
 
 
 def pytest_collection_modifyitems(config, items):
     if step := config.getoption("sample"):
         items[:] = [item for item in items if not re.search("sanitized|fuzz", item.nodeid)][::step]
+    if step := config.getoption("sample_sanitized"):
+        repeats = [item for item in items if re.search(r"[\[-]sanitized[]-]", item.nodeid)
+                   and not re.search("(format|views|exports|unit)/", item.nodeid)]
+        left_out = set(repeats) - set(repeats[::step])
+        items[:] = [item for item in items if item not in left_out]
     # A long test that began last would leave the other workers idle.
     items.sort(key=lambda item: not item.get_closest_marker("slow"))
 

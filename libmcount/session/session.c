@@ -5,6 +5,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
+#include "arch.h"
 #include "session/module.h"
 #include "session/toggle.h"
 #include "system/bytes.h"
@@ -64,6 +65,24 @@ static const char *parse_field(const char *text, uint64_t *value)
 	return text && *text == ':' ? text + 1 : NULL;
 }
 
+/*
+ * The libraries lie between the runtime's tables and the segment. Where a jump cannot cross either,
+ * their trampolines need a hole beside them.
+ */
+static long attach_apart(uint64_t id, size_t size)
+{
+	const long hole = size < ARCH_REACH ? -1 :
+					      SYSCALL(SYS_mmap, NULL, ARCH_REACH / 4, PROT_NONE,
+						      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const long address = SYSCALL(SYS_shmat, id, NULL, 0);
+
+	if (kernel_failed(hole))
+		return address;
+	kernel_free((void *)hole, ARCH_REACH / 4);
+	/* A limit on address space may not have had room for both. */
+	return kernel_failed(address) ? SYSCALL(SYS_shmat, id, NULL, 0) : address;
+}
+
 static struct ftr_shared *attach_segment(uint64_t id, uint64_t nonce)
 {
 	struct shmid_ds status = { 0 };
@@ -76,7 +95,7 @@ static struct ftr_shared *attach_segment(uint64_t id, uint64_t nonce)
 		if (++halvings > FTR_MAX_HALVINGS)
 			return NULL;
 
-	long address = SYSCALL(SYS_shmat, id, NULL, 0);
+	const long address = attach_apart(id, status.shm_segsz);
 	struct ftr_shared *segment = (struct ftr_shared *)address;
 
 	if (kernel_failed(address))
