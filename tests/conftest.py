@@ -3,6 +3,7 @@
 import os
 import re
 import resource
+import shutil
 import signal
 
 import pytest
@@ -15,6 +16,8 @@ from support.running import Ftr
 # These need the emulator, and run only when they are named.
 collect_ignore = ["arm64"]
 
+# The user's cache of plans is no place for fixtures that outlive a test, either.
+os.environ["FTR_CACHE_DIR"] = ""
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 # A shell's background jobs inherit these as ignored, and so would the programs under test.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -56,6 +59,15 @@ def shared_builds(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def plan_cache(tmp_path_factory, monkeypatch):
+    """Each test begins with an empty cache of its own, which ftr makes if it has use for one."""
+    folder = tmp_path_factory.getbasetemp() / "plan-cache"
+    monkeypatch.setenv("FTR_CACHE_DIR", str(folder))
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
 
 
 @pytest.fixture

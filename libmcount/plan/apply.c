@@ -7,6 +7,7 @@
 #include "plan/callee.h"
 #include "site/unhook.h"
 #include "system/bytes.h"
+#include "system/kernel.h"
 
 /* Makes some of the file's bytes writable. If that fails, notes the failure and returns NULL. */
 static void *open_bytes(struct apply_context *context, uint64_t address, size_t size)
@@ -155,6 +156,40 @@ static void make_edit(struct apply_context *context, const struct ftr_edit *edit
 	context->changes->canary = context->changes->canary ?: edit->address;
 }
 
+/*
+ * The first write to each page of code copies it, and a fault for each costs more than the copy. So
+ * the pages of a run of edits that leaves none out are copied at once. Returns the run's end.
+ */
+static const struct ftr_edit *copy_pages(struct apply_context *context,
+					 const struct ftr_edit *first, const struct ftr_edit *end)
+{
+	const uint64_t page = arch_page_size();
+	const struct ftr_edit *last = first;
+
+	while (last + 1 < end && (last[1].address & -page) - (last->address & -page) <= page)
+		last++;
+
+	const uint64_t size = last->address - first->address;
+	void *bytes = (last->address ^ first->address) & -page ?
+			      image_bytes(context->image, first->address, size) :
+			      NULL;
+
+	if (bytes && image_unprotect(context->image, bytes))
+		kernel_populate(bytes, size);
+	return last + 1;
+}
+
+static void make_edits(struct apply_context *context)
+{
+	const struct ftr_edit *edit = ftr_plan_edits(context->plan);
+	const struct ftr_edit *end = edit + context->plan->edits;
+
+	while (edit < end)
+		for (const struct ftr_edit *run_end = copy_pages(context, edit, end);
+		     edit < run_end; edit++)
+			make_edit(context, edit);
+}
+
 static enum ftr_plan_failure prepare_edits(struct apply_context *context)
 {
 	const struct ftr_plan *plan = context->plan;
@@ -186,8 +221,8 @@ void plan_apply(struct apply_context *context)
 	for (const struct ftr_import *import = imports; import < imports + plan->imports; import++)
 		if (import->relocation)
 			replace_slot(context, import);
-	for (uint32_t i = 0; i < plan->edits && !obstacle; i++)
-		make_edit(context, &ftr_plan_edits(plan)[i]);
+	if (!obstacle)
+		make_edits(context);
 	image_protect(context->image);
 	changes->canary_value = read_word(context->image, changes->canary);
 	if (changes->canary)

@@ -90,3 +90,12 @@ def test_a_program_that_has_changed_is_not_believed(ftr):
     assert reason(ftr("replay", "-F", "tiny")) == ""
     program.unlink()
     assert reason(ftr("replay", "-F", "tiny")) == ""
+
+
+def test_only_the_first_ten_get_a_reason(ftr):
+    tracefile.write(call("parse", 0, 10))
+    typed = [f"parse{letter}" for letter in "abcdefghijkl"]
+    lines = [line for line in ftr("report", "-N", ";".join(typed)).stderr.splitlines()
+             if " matches no " in line]
+    assert [line.split("'")[1] for line in lines] == typed
+    assert ["did you mean parse?" in line for line in lines] == [True] * 10 + [False] * 2

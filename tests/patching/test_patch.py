@@ -275,3 +275,15 @@ def test_stripped_program_has_names_only_for_its_exports(optimised_ftr, debug_fi
     calls = own_calls(optimised_ftr)
     assert calls.pop("main") == 1 and 3 in calls.values()
     assert all(name.startswith("leaves+0x") for name in calls)
+
+
+def test_among_thousands_of_names_the_last_that_matches_decides(ftr):
+    names = [f"f{number}" for number in range(2000)]
+    Path("many.c").write_text(
+        "".join(f"volatile int {name}_; void {name}(void) {{ {name}_++; }}\n" for name in names)
+        + "int main(void) {" + "".join(f"{name}();" for name in names) + "}")
+    record(ftr, "-P", ";".join(names[::2]), "-U", "0$", "-P", ";".join(names[::100]),
+           "-U", ";".join(f"^{name}$" for name in names[::200]),
+           plain(Path("many.c").resolve()))
+    assert own_calls(ftr) == {name: 1 for n, name in enumerate(names)
+                              if n % 2 == 0 and (n % 10 or n % 200 == 100)}

@@ -13,6 +13,22 @@ void rules_deinit(struct rules *rules)
 		vector_deinit(&rule->specs);
 	}
 	vector_deinit(&rules->all);
+	pattern_index_deinit(&rules->by_name);
+	pattern_index_deinit(&rules->by_source);
+}
+
+void rules_add(struct rules *rules, const struct rule *rule)
+{
+	const uint32_t number = (uint32_t)rules->all.count;
+
+	vector_push(&rules->all, *rule);
+	if (rule->letter != 'L') {
+		pattern_index_add(&rules->by_name, &rule->pattern, number);
+		return;
+	}
+	pattern_index_add_path(&rules->by_source, &rule->pattern, number);
+	rules->source_rules++;
+	rules->selecting_source_rules += !(rule->effect.actions & ACTION_HIDE);
 }
 
 uint32_t rules_actions(const struct rules *rules)
@@ -26,10 +42,7 @@ uint32_t rules_actions(const struct rules *rules)
 
 bool rules_need_sources(const struct rules *rules)
 {
-	vector_each(rule, &rules->all)
-		if (rule->letter == 'L')
-			return true;
-	return false;
+	return rules->source_rules;
 }
 
 bool rules_need_filter(const struct rules *rules)
@@ -49,21 +62,19 @@ bool rules_want_values(const struct rules *rules)
 
 static bool is_hidden_by_source(struct rules *rules, const char *file, bool mark)
 {
-	bool selects = false, selected = false, hidden = false;
+	AUTO_FREE pattern_numbers candidates = pattern_index_find_path(&rules->by_source, file);
+	bool selected = false, hidden = false;
 
-	vector_each(rule, &rules->all) {
-		if (rule->letter != 'L')
-			continue;
-
+	vector_each(number, &candidates) {
+		struct rule *rule = &rules->all.items[*number];
 		bool matches = *file && pattern_matches_path(&rule->pattern, file);
 		bool hides = rule->effect.actions & ACTION_HIDE;
 
 		rule->matched |= mark && matches;
-		selects |= !hides;
 		selected |= !hides && matches;
 		hidden |= hides && matches;
 	}
-	return hidden || (selects && !selected);
+	return hidden || (rules->selecting_source_rules && !selected);
 }
 
 static bool is_hidden_by_kind(const struct rules *rules, const struct function_facts *function)
@@ -96,11 +107,13 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 						  function->file, function->line,
 						  function->binary },
 				       .has_no_clones = function->is_python };
+	AUTO_FREE pattern_numbers candidates = pattern_index_find(&rules->by_name, &spellings);
 	struct effect effect = { 0 };
 
-	vector_each(rule, &rules->all) {
-		if (rule->letter == 'L' ||
-		    (function->module &&
+	vector_each(number, &candidates) {
+		struct rule *rule = &rules->all.items[*number];
+
+		if ((function->module &&
 		     !pattern_covers_module(&rule->pattern, function->module)) ||
 		    !pattern_matches(&rule->pattern, &spellings))
 			continue;

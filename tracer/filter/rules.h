@@ -3,7 +3,7 @@
 
 #include <stdint.h>
 
-#include "symbols/pattern.h"
+#include "symbols/pattern_index.h"
 #include "values/values.h"
 
 enum action {
@@ -60,6 +60,8 @@ enum frames {
 /* All zero lets everything through. */
 struct rules {
 	VECTOR(struct rule) all; /* where two rules set one thing, the later decides */
+	struct pattern_index by_name, by_source; /* of all: the second is of -L */
+	size_t source_rules, selecting_source_rules;
 	uint32_t depth; /* or 0 */
 	uint64_t time;
 	uint64_t size;
@@ -72,6 +74,9 @@ struct rules {
 };
 
 void rules_deinit(struct rules *rules);
+
+/* Takes over the rule. */
+void rules_add(struct rules *rules, const struct rule *rule);
 
 /* All the actions that any rule has. */
 uint32_t rules_actions(const struct rules *rules);

@@ -335,10 +335,13 @@ static char *find_reason(const struct pattern *pattern, bool of_sources,
 }
 
 char *explain_unmatched(const char *option, const struct pattern *pattern, bool of_sources,
-			const struct known_names *known)
+			struct known_names *known)
 {
-	AUTO_FREE char *reason =
-		explain_missing_module(pattern, known) ?: find_reason(pattern, of_sources, known);
+	AUTO_FREE char *reason = NULL;
+
+	if (known->explained++ < MAX_EXPLAINED_PATTERNS)
+		reason = explain_missing_module(pattern, known) ?:
+				 find_reason(pattern, of_sources, known);
 
 	return text_format("%s matches no %s in the trace%s%s", option,
 			   of_sources ? "source file" : "function", reason ? "; " : "",

@@ -120,7 +120,7 @@ static bool add_rules(struct rules *rules, const struct argument *argument,
 
 		if (!parse_rule(&rule, argument->spec, item, syntax))
 			return false;
-		vector_push(&rules->all, rule);
+		rules_add(rules, &rule);
 		if (!recording && rule.effect.actions & ACTION_SNAPSHOT)
 			return fail(
 				"snapshots are taken when recording: give -T '%s' to 'ftr record --ring SIZE'",

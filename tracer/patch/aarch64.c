@@ -107,6 +107,7 @@ const struct patcher aarch64_patcher = {
 	.patch_size = A64_SIZE,
 	.needs_unwind_rules = true,
 	.scratch = 1U << REGISTER_IP0 | 1U << REGISTER_IP1,
+	.decode_notable = decode_next,
 	.guess_jumps = guess_jumps,
 	.may_jump_to = aarch64_may_jump_to,
 	.reads_return_address = reads_return_address,

@@ -25,7 +25,7 @@ struct scan {
 	const struct patcher *patcher;
 	bool fixed_addresses; /* the file is not PIC, so any number may be a pointer */
 	struct map starts; /* symbols' numbers by address */
-	uint64_t got_start, got_end;
+	const struct symbol *last_found;
 
 	/* These are for the current function. */
 	const struct symbol *symbol;
@@ -89,6 +89,17 @@ static bool holds(const struct symbol *symbol, uint64_t address)
 	return address - symbol->address < symbol->size;
 }
 
+/* The entries of a table mostly lead into one function, so the last one is tried first. */
+static const struct symbol *function_at(struct scan *scan, uint64_t address)
+{
+	const struct symbol *last = scan->last_found;
+
+	if (last && holds(last, address) &&
+	    (last == &vector_last(&scan->symtab->symbols) || address < last[1].address))
+		return last;
+	return scan->last_found = symtab_find(scan->symtab, address);
+}
+
 /* Whether the current function is a part of the other. */
 static bool is_part_of(const struct scan *scan, const struct symbol *other)
 {
@@ -111,8 +122,7 @@ static bool is_in_plt(const struct flow *flow, uint64_t address)
 static void note_jump(struct scan *scan, uint64_t target, const struct instruction *jump)
 {
 	const struct symbol *symbol = scan->symbol;
-	const struct symbol *other =
-		holds(symbol, target) ? symbol : symtab_find(scan->symtab, target);
+	const struct symbol *other = holds(symbol, target) ? symbol : function_at(scan, target);
 
 	mark(scan->flow, target);
 	if (other && other != symbol && target == other->address) {
@@ -143,8 +153,8 @@ static void note_pointer(struct scan *scan, uint64_t address)
 static bool take_got_offset(struct scan *scan, uint64_t address)
 {
 	vector_each(constant, &scan->constants) {
-		if (address + *constant >= scan->got_start &&
-		    address + *constant <= scan->got_end) {
+		if (address + *constant >= scan->flow->got_start &&
+		    address + *constant <= scan->flow->got_end) {
 			*constant = vector_last(&scan->constants);
 			scan->constants.count--;
 			return true;
@@ -216,7 +226,7 @@ static void follow_table(struct scan *scan, uint64_t table, uint64_t next_table,
 
 		/* An unreachable case may point just past the end. */
 		if (target - scan->symbol->address > scan->symbol->size) {
-			const struct symbol *other = symtab_find(scan->symtab, target);
+			const struct symbol *other = function_at(scan, target);
 
 			if (!other || !may_be_related(scan, other))
 				return;
@@ -276,7 +286,7 @@ static void scan_function(struct scan *scan, const struct symbol *symbol)
 	scan->jumps_indirectly = scan->takes_label = false;
 	scan->tables.count = scan->own_addresses.count = scan->constants.count = 0;
 	mark(scan->flow, symbol->address);
-	while (decode_next(scan->decoder, &code, &instruction)) {
+	while (scan->patcher->decode_notable(scan->decoder, &code, &instruction)) {
 		note_instruction(scan, &instruction);
 		used |= instruction.uses;
 	}
@@ -383,25 +393,23 @@ static void mark_landing_pads(struct scan *scan)
 	}
 }
 
-static void find_linker_tables(struct scan *scan)
+static void find_linker_tables(struct flow *flow, const struct binary *binary)
 {
-	scan->got_start = UINT64_MAX;
-	for (struct section section = { 0 }; binary_next_section(scan->binary, &section);) {
+	flow->got_start = UINT64_MAX;
+	for (struct section section = { 0 }; binary_next_section(binary, &section);) {
 		const uint64_t start = section.header.sh_addr, size = section.header.sh_size;
 
 		if (text_starts_with(section.name, ".plt") || !strcmp(section.name, ".iplt"))
-			vector_push(&scan->flow->plts, (struct plt_section){ start, size });
+			vector_push(&flow->plts, (struct plt_section){ start, size });
 		if (text_starts_with(section.name, ".got")) {
-			scan->got_start = MIN(scan->got_start, start);
-			scan->got_end = MAX(scan->got_end, start + size);
+			flow->got_start = MIN(flow->got_start, start);
+			flow->got_end = MAX(flow->got_end, start + size);
 		}
 	}
 }
 
-void flow_init(struct flow *flow, const struct binary *binary, const struct symtab *symtab,
-	       struct decoder *decoder)
+void flow_init(struct flow *flow, const struct binary *binary, const struct symtab *symtab)
 {
-	struct scan scan = { flow, binary, symtab, decoder, .patcher = patcher_of(binary) };
 	uint64_t end = 0;
 	GElf_Ehdr header;
 
@@ -413,13 +421,23 @@ void flow_init(struct flow *flow, const struct binary *binary, const struct symt
 		}
 	}
 	flow->size = end > flow->start ? MIN(end - flow->start, INT32_MAX) : 0;
-	flow->targets = NEW_ARRAY(uint8_t, flow->size / 8 + 1);
+	flow->targets_size = flow->size / 8 + 1;
+	flow->traits_size = symtab->symbols.count * sizeof(*flow->traits);
+	flow->targets = NEW_ARRAY(uint8_t, flow->targets_size);
 	flow->traits = NEW_ARRAY(uint16_t, symtab->symbols.count);
-	if (gelf_getehdr(binary->elf, &header)) {
-		scan.fixed_addresses = header.e_type == ET_EXEC;
-		flow->entry_point = header.e_entry;
-	}
-	find_linker_tables(&scan);
+	flow->entry_point = gelf_getehdr(binary->elf, &header) ? header.e_entry : 0;
+	flow->init = binary_dynamic_value(binary, DT_INIT);
+	flow->fini = binary_dynamic_value(binary, DT_FINI);
+	find_linker_tables(flow, binary);
+}
+
+void flow_scan(struct flow *flow, const struct binary *binary, const struct symtab *symtab,
+	       struct decoder *decoder)
+{
+	struct scan scan = { flow, binary, symtab, decoder, .patcher = patcher_of(binary) };
+	GElf_Ehdr header;
+
+	scan.fixed_addresses = gelf_getehdr(binary->elf, &header) && header.e_type == ET_EXEC;
 	vector_each(symbol, &symtab->symbols)
 		map_put(&scan.starts, symbol->address,
 			(uint32_t)(symbol - symtab->symbols.items) + 1);
@@ -447,9 +465,8 @@ enum nameless_kind flow_classify(const struct flow *flow, const struct binary *b
 	const unsigned traits = flow->traits[symbol - symtab->symbols.items];
 	const uint64_t address = symbol->address;
 
-	if (is_in_plt(flow, address) || address == flow->entry_point ||
-	    address == binary_dynamic_value(binary, DT_INIT) ||
-	    address == binary_dynamic_value(binary, DT_FINI))
+	if (is_in_plt(flow, address) || address == flow->entry_point || address == flow->init ||
+	    address == flow->fini)
 		return NAMELESS_OTHER;
 	if (traits & TRAIT_CALLED)
 		return NAMELESS_FUNCTION;

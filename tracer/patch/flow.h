@@ -30,11 +30,15 @@ struct flow {
 	uint64_t start, size; /* of the code */
 	uint8_t *targets; /* a bit for each byte of the code */
 	uint16_t *traits; /* by symbol */
-	uint64_t entry_point;
+	size_t targets_size, traits_size; /* in bytes */
+	uint64_t entry_point, init, fini;
 	VECTOR(struct plt_section) plts;
+	uint64_t got_start, got_end;
 };
 
-void flow_init(struct flow *flow, const struct binary *binary, const struct symtab *symtab,
+/* The targets and the traits are empty until flow_scan, which decodes the whole file. */
+void flow_init(struct flow *flow, const struct binary *binary, const struct symtab *symtab);
+void flow_scan(struct flow *flow, const struct binary *binary, const struct symtab *symtab,
 	       struct decoder *decoder);
 void flow_deinit(struct flow *flow);
 

@@ -43,6 +43,12 @@ struct patcher {
 	bool needs_unwind_rules;
 	uint32_t scratch; /* the general registers that a patch changes, at entry and at return */
 
+	/*
+	 * Like decode_next, but may pass over instructions that neither lead anywhere, nor name an
+	 * address, nor use a scratch register.
+	 */
+	bool (*decode_notable)(struct decoder *decoder, struct code *code,
+			       struct instruction *instruction);
 	/* Appends every address that undecodable code may jump to. */
 	void (*guess_jumps)(struct code code, address_list *targets);
 	/*

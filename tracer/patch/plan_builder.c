@@ -8,8 +8,6 @@ void plan_builder_deinit(struct plan_builder *builder)
 	vector_deinit(&builder->edits);
 	vector_deinit(&builder->fixups);
 	vector_deinit(&builder->hooked);
-	vector_deinit(&builder->actions);
-	vector_deinit(&builder->captures);
 	vector_deinit(&builder->redirections);
 	map_deinit(&builder->redirection_numbers);
 	vector_deinit(&builder->area);
@@ -84,13 +82,22 @@ static int by_address(const void *a, const void *b)
 		       ((const struct ftr_action *)b)->address);
 }
 
-static void arrange_actions(struct plan_builder *builder)
+static void arrange_actions(struct plan_actions *all)
 {
-	vector_sort(&builder->actions, by_address);
-	for (size_t i = 0; i < builder->actions.count; i++)
-		builder->actions.items[i].captures =
-			(uint32_t)((builder->actions.count - i) * sizeof(struct ftr_action) +
-				   builder->actions.items[i].captures * sizeof(struct ftr_capture));
+	vector_sort(&all->actions, by_address);
+	for (size_t i = 0; i < all->actions.count; i++)
+		all->actions.items[i].captures =
+			(uint32_t)((all->actions.count - i) * sizeof(struct ftr_action) +
+				   all->actions.items[i].captures * sizeof(struct ftr_capture));
+}
+
+static struct ftr_plan *seal(byte_buffer bytes)
+{
+	struct ftr_plan *plan = (struct ftr_plan *)bytes.items;
+
+	assert(ftr_plan_size(plan) == bytes.count);
+	plan->checksum = ftr_plan_checksum(plan);
+	return plan;
 }
 
 #define PUT_ALL(buffer, vector) \
@@ -99,7 +106,6 @@ static void arrange_actions(struct plan_builder *builder)
 struct ftr_plan *plan_builder_finish(struct plan_builder *builder)
 {
 	edit_redirections(builder);
-	arrange_actions(builder);
 	plan_align(builder);
 
 	byte_buffer bytes = { 0 };
@@ -109,8 +115,6 @@ struct ftr_plan *plan_builder_finish(struct plan_builder *builder)
 		.edits = (uint32_t)builder->edits.count,
 		.fixups = (uint32_t)builder->fixups.count,
 		.hooked = (uint32_t)builder->hooked.count,
-		.actions = (uint32_t)builder->actions.count,
-		.captures = (uint32_t)builder->captures.count,
 		.trampoline_area_size = (uint32_t)builder->area.count,
 		.unwind_table = builder->unwind_table,
 		.count_cells = builder->count_cells,
@@ -121,13 +125,24 @@ struct ftr_plan *plan_builder_finish(struct plan_builder *builder)
 	PUT_ALL(&bytes, &builder->edits);
 	PUT_ALL(&bytes, &builder->fixups);
 	PUT_ALL(&bytes, &builder->hooked);
-	PUT_ALL(&bytes, &builder->actions);
-	PUT_ALL(&bytes, &builder->captures);
 	PUT_ALL(&bytes, &builder->area);
+	return seal(bytes);
+}
 
-	struct ftr_plan *plan = (struct ftr_plan *)bytes.items;
+struct ftr_plan *plan_add_actions(struct ftr_plan *plan, struct plan_actions *all)
+{
+	byte_buffer bytes = { 0 };
 
-	assert(ftr_plan_size(plan) == bytes.count);
-	plan->checksum = ftr_plan_checksum(plan);
-	return plan;
+	assert(!plan->actions && !plan->captures);
+	if (!all->actions.count)
+		return plan;
+	arrange_actions(all);
+	put_bytes(&bytes, plan, ftr_plan_size(plan) - plan->trampoline_area_size);
+	PUT_ALL(&bytes, &all->actions);
+	PUT_ALL(&bytes, &all->captures);
+	put_bytes(&bytes, ftr_plan_trampoline_area(plan), plan->trampoline_area_size);
+	free(plan);
+	((struct ftr_plan *)bytes.items)->actions = (uint32_t)all->actions.count;
+	((struct ftr_plan *)bytes.items)->captures = (uint32_t)all->captures.count;
+	return seal(bytes);
 }

@@ -24,8 +24,6 @@ struct plan_builder {
 	VECTOR(struct ftr_edit) edits;
 	VECTOR(struct ftr_fixup) fixups;
 	VECTOR(uint64_t) hooked;
-	VECTOR(struct ftr_action) actions; /* their captures are indexes until the end */
-	VECTOR(struct ftr_capture) captures;
 	VECTOR(struct redirection) redirections;
 	struct map redirection_numbers; /* by address */
 
@@ -68,5 +66,13 @@ void plan_redirect(struct plan_builder *builder, const struct instruction *instr
 void plan_add_edit(struct plan_builder *builder, uint64_t address, const uint8_t *before,
 		   const uint8_t *after, size_t size, bool ends_in_displacement);
 
-/* Returns the whole plan, which the caller frees. */
+/* Returns the plan, which has no actions, and which the caller frees. */
 struct ftr_plan *plan_builder_finish(struct plan_builder *builder);
+
+struct plan_actions {
+	VECTOR(struct ftr_action) actions; /* in any order; their captures are indexes */
+	VECTOR(struct ftr_capture) captures;
+};
+
+/* Takes over a plan that has no actions, and returns one that has these. They are rearranged. */
+struct ftr_plan *plan_add_actions(struct ftr_plan *plan, struct plan_actions *all);

@@ -1,10 +1,12 @@
 #include "patch/planner.h"
 
 #include "base/text.h"
+#include "patch/draft.h"
 #include "patch/late_hooks.h"
 #include "patch/libcalls.h"
 #include "symbols/coverage.h"
 #include "symbols/demangle/demangle.h"
+#include "symbols/pattern_index.h"
 #include "symbols/stubs.h"
 
 #define START_HOOK "__gmon_start__"
@@ -14,18 +16,25 @@
 struct planner {
 	const struct planned_file *file;
 	const struct patcher *patcher;
-	struct patch_choice *choice;
-	struct patch_outcome *outcome;
+	const struct patch_choice *choice;
+	VECTOR(struct patch_rule *) rules; /* those that cover the file */
+	struct pattern_index index; /* of those */
+	import_list imports;
+	struct plan_cache cache;
+	struct draft draft;
 	const struct symtab *symtab;
 	struct plan_builder builder;
 	struct hook_finder hooks;
 	struct inspector inspector;
 	VECTOR(struct moved_code) prologues;
 	bool is_static;
+	bool has_hooks;
+	bool may_have_late_hooks;
+	bool reads_functions;
 	bool has_own_hooks;
 	/* The file's own hooks were inlined, so every function is patched instead. */
 	bool has_inlined_hooks;
-	bool patches; /* some -P covers the file */
+	bool patches, unpatches; /* some -P covers the file; some -U does */
 	bool *late_hooks; /* by symbol; or NULL */
 };
 
@@ -42,42 +51,22 @@ bool choice_concerns_libraries(const struct patch_choice *choice)
 	return choice_may_patch(choice) || (choice->nest_libcall && !choice->no_libcall);
 }
 
-static bool has_rules(const struct planned_file *file, const struct patch_choice *choice,
-		      bool patches)
+static void find_rules(struct planner *planner, struct patch_choice *choice)
 {
-	vector_each(rule, &choice->rules)
-		if (rule->patches == patches &&
-		    patch_rule_covers(rule, file->path, file->is_executable))
-			return true;
-	return false;
-}
-
-/* The rule that decides, or NULL. */
-static const struct patch_rule *rule_for(const struct planner *planner, const struct symbol *symbol)
-{
-	static const struct patch_rule everything = { .patches = true };
-	CLEANUP(spellings_deinit)
-	struct spellings spellings =
-		spellings_of(planner->symtab, symbol, planner->file->path, planner->file->binary);
-	const struct patch_rule *last = planner->has_inlined_hooks ? &everything : NULL;
-
-	vector_each(rule, &planner->choice->rules) {
-		if (patch_rule_covers(rule, planner->file->path, planner->file->is_executable) &&
-		    pattern_matches(&rule->pattern, &spellings)) {
-			rule->matched = true;
-			last = rule;
-		}
+	vector_each(rule, &choice->rules) {
+		if (!patch_rule_covers(rule, planner->file->path, planner->file->is_executable))
+			continue;
+		pattern_index_add(&planner->index, &rule->pattern, (uint32_t)planner->rules.count);
+		vector_push(&planner->rules, rule);
+		planner->patches |= rule->patches;
+		planner->unpatches |= !rule->patches;
 	}
-	return last;
 }
 
 static enum nameless_kind classify(struct planner *planner, const struct symbol *symbol)
 {
-	struct flow *flow = &planner->inspector.flow;
-
-	if (!flow->targets)
-		flow_init(flow, planner->file->binary, planner->symtab, &planner->hooks.decoder);
-	return flow_classify(flow, planner->file->binary, planner->symtab, symbol);
+	return flow_classify(inspector_flow(&planner->inspector), planner->file->binary,
+			     planner->symtab, symbol);
 }
 
 /* False for the toolchain's start-up code, a PLT entry, or a part of another function. */
@@ -97,6 +86,25 @@ static bool is_function(struct planner *planner, const struct symbol *symbol)
 	       strcmp(symbol_unit(planner->symtab, symbol), "crtstuff.c") != 0;
 }
 
+/* The rule that decides, or NULL. */
+static const struct patch_rule *rule_for(struct planner *planner, const struct symbol *symbol)
+{
+	static const struct patch_rule everything = { .patches = true };
+	CLEANUP(spellings_deinit)
+	struct spellings spellings =
+		spellings_of(planner->symtab, symbol, planner->file->path, planner->file->binary);
+	AUTO_FREE pattern_numbers matches = pattern_index_find(&planner->index, &spellings);
+
+	vector_filter(number, &matches,
+		      pattern_matches(&planner->rules.items[*number]->pattern, &spellings));
+	/* This comes last, since for a function with no name it needs the whole file's flow. */
+	if ((!matches.count && !planner->has_inlined_hooks) || !is_function(planner, symbol))
+		return NULL;
+	vector_each(number, &matches)
+		planner->draft.matched.items[*number] = true;
+	return matches.count ? planner->rules.items[vector_last(&matches)] : &everything;
+}
+
 static bool patch(struct planner *planner, const struct symbol *symbol)
 {
 	const char *name = symbol_name(planner->symtab, symbol);
@@ -105,16 +113,16 @@ static bool patch(struct planner *planner, const struct symbol *symbol)
 					  SKIP_NOT_CALLED :
 					  inspect_function(&planner->inspector, symbol, &prologue);
 
-	planner->outcome->matched++;
+	planner->draft.outcome.matched++;
 	if (reason) {
-		vector_push(&planner->outcome->skipped,
+		vector_push(&planner->draft.outcome.skipped,
 			    (struct skipped_function){
 				    *name ? text_copy(name) :
 					    name_by_address(planner->file->path, symbol->address),
 				    symbol->address, symbol->size, reason });
 		return false;
 	}
-	planner->outcome->patched++;
+	planner->draft.outcome.patched++;
 	vector_push(&planner->prologues, prologue);
 	return true;
 }
@@ -123,10 +131,10 @@ static bool unhook(struct planner *planner, const struct hook_use *use)
 {
 	if (use->kinds & HOOKS_CYG || !use->call.size ||
 	    !planner->patcher->remove_call(&planner->builder, &use->call)) {
-		planner->outcome->still_hooked++;
+		planner->draft.outcome.still_hooked++;
 		return false;
 	}
-	planner->outcome->unhooked++;
+	planner->draft.outcome.unhooked++;
 	return true;
 }
 
@@ -134,50 +142,6 @@ static bool has_late_hook(const struct planner *planner, const struct symbol *sy
 {
 	return symbol && planner->late_hooks &&
 	       planner->late_hooks[symbol - planner->symtab->symbols.items];
-}
-
-static void plan_action(struct planner *planner, const struct symbol *symbol,
-			const struct import *import)
-{
-	struct plan_builder *builder = &planner->builder;
-	struct planned_action wanted = { 0 };
-
-	if (planner->file->plan_action)
-		wanted = planner->file->plan_action(planner->file->context, symbol, import);
-	if (has_late_hook(planner, symbol))
-		wanted.flags |= FTR_ACTION_IGNORE_MCOUNT;
-
-	struct ftr_action action = {
-		.address = symbol ? symbol->address : import->slot,
-		.size = symbol ? symbol->size : 1,
-		.flags = wanted.flags,
-		.captures = (uint32_t)builder->captures.count,
-		.entry_captures = (uint16_t)wanted.counts[0],
-		.exit_captures = (uint16_t)wanted.counts[1],
-	};
-
-	for (size_t side = 0; side < COUNT_OF(wanted.counts); side++)
-		for (size_t i = 0; i < wanted.counts[side]; i++)
-			vector_push(&builder->captures, wanted.captures[side][i]);
-	if (action.flags || action.entry_captures || action.exit_captures)
-		vector_push(&builder->actions, action);
-}
-
-static void plan_import_actions(struct planner *planner, const import_list *imports)
-{
-	struct map traced = { 0 };
-
-	vector_each(import, &planner->builder.imports)
-		map_put(&traced, import->slot, 1);
-	vector_each(import, imports) {
-		if (!map_get(&traced, import->slot))
-			continue;
-		plan_action(planner, NULL, import);
-		if (planner->file->note_hook)
-			planner->file->note_hook(planner->file->context, import->name, true,
-						 import->slot);
-	}
-	map_deinit(&traced);
 }
 
 /* Returns whether the function is traced. */
@@ -191,7 +155,7 @@ static bool replace_late_hook(struct planner *planner, const struct symbol *symb
 		return false;
 	if (planner->is_static || !choice_may_patch(planner->choice) ||
 	    inspect_function(&planner->inspector, symbol, &prologue)) {
-		planner->outcome->late_untraced++;
+		planner->draft.outcome.late_untraced++;
 		return false;
 	}
 	vector_push(&planner->prologues, prologue);
@@ -225,12 +189,13 @@ static bool patch_own_hook(struct planner *planner, const struct symbol *symbol)
 	/* Two empty hooks may have been folded into one. Neither ever gets a return stub. */
 	if (flags == (FTR_ACTION_OWN_ENTER | FTR_ACTION_OWN_LEAVE) ||
 	    (reason && reason != SKIP_READS_RETURN_ADDRESS)) {
-		planner->outcome->keeps_own_hooks = !planner->has_inlined_hooks;
+		planner->draft.outcome.keeps_own_hooks = !planner->has_inlined_hooks;
 		return true;
 	}
 	vector_push(&planner->prologues, prologue);
-	vector_push(&planner->builder.actions,
-		    (struct ftr_action){ symbol->address, symbol->size, .flags = flags });
+	vector_push(
+		&planner->draft.functions,
+		(struct draft_function){ symbol->address, .size = symbol->size, .flags = flags });
 	return true;
 }
 
@@ -253,13 +218,7 @@ static void plan_function(struct planner *planner, const struct symbol *symbol)
 		return;
 
 	const bool is_late = has_late_hook(planner, symbol);
-	const struct patch_rule *rule = !planner->is_static && is_function(planner, symbol) ?
-						rule_for(planner, symbol) :
-						NULL;
-
-	if (!rule && !is_late && !symbol_is_global(symbol) && !planner->file->plan_action)
-		return;
-
+	const struct patch_rule *rule = planner->is_static ? NULL : rule_for(planner, symbol);
 	struct hook_use use = hook_finder_look(&planner->hooks, symbol);
 	bool hooked = use.kinds;
 
@@ -269,15 +228,18 @@ static void plan_function(struct planner *planner, const struct symbol *symbol)
 		hooked = patch(planner, symbol);
 	else if (rule && !rule->patches && hooked)
 		hooked = !unhook(planner, &use);
-	if (hooked && planner->file->note_hook)
-		planner->file->note_hook(planner->file->context,
-					 symbol_name(planner->symtab, symbol), false,
-					 hook_address(planner, symbol, &use));
 	if (hooked && symbol_is_global(symbol))
 		vector_push(&planner->builder.hooked, symbol->address);
 	/* A hook can lie too far into a function to be found. */
-	if (is_late || (planner->file->plan_action && (hooked || planner->hooks.kinds)))
-		plan_action(planner, symbol, NULL);
+	if (is_late || hooked || planner->hooks.kinds)
+		vector_push(&planner->draft.functions,
+			    (struct draft_function){
+				    .address = symbol->address,
+				    .hook = hooked ? hook_address(planner, symbol, &use) : 0,
+				    .size = symbol->size,
+				    .flags = is_late ? FTR_ACTION_IGNORE_MCOUNT : 0,
+				    .takes_filters = true,
+			    });
 }
 
 static bool calls_hooks(struct planner *planner)
@@ -288,21 +250,21 @@ static bool calls_hooks(struct planner *planner)
 	return false;
 }
 
-static void plan_functions(struct planner *planner, bool with_late_hooks)
+static void plan_functions(struct planner *planner)
 {
 	const struct binary *binary = planner->file->binary;
 
-	planner->symtab = planner->file->read_symbols(planner->file->context);
-	planner->outcome->stripped = planner->symtab->stripped;
+	planner->draft.outcome.stripped = planner->symtab->stripped;
 	hook_finder_init(&planner->hooks, binary, planner->symtab);
-	inspector_init(&planner->inspector, binary, planner->symtab, &planner->hooks.decoder);
+	inspector_init(&planner->inspector, binary, planner->symtab, &planner->hooks.decoder,
+		       &planner->cache);
 	planner->inspector.keeps_returns =
 		planner->choice->keeps_returns ||
 		(planner->file->is_executable && planner->inspector.stack_readers.has_sanitizer);
 	planner->has_inlined_hooks =
 		planner->has_own_hooks && !planner->patches && !calls_hooks(planner);
 	planner->patches |= planner->has_inlined_hooks;
-	if (with_late_hooks)
+	if (planner->may_have_late_hooks)
 		planner->late_hooks = find_late_hooks(&planner->hooks, planner->symtab);
 	vector_each(symbol, &planner->symtab->symbols)
 		plan_function(planner, symbol);
@@ -330,60 +292,145 @@ bool defines_hooks(const struct binary *binary)
 	return export_entry(binary, CYG_ENTER) || export_entry(binary, CYG_LEAVE);
 }
 
-struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice *choice,
-			   struct patch_outcome *outcome)
+static void planner_init(struct planner *planner, const struct planned_file *file,
+			 struct patch_choice *choice)
 {
-	struct planner planner = { .file = file,
-				   .patcher = patcher_of(file->binary),
-				   .choice = choice,
-				   .outcome = outcome,
-				   .builder.counts = choice->counts,
-				   .patches = has_rules(file, choice, true) };
-	struct plan_builder *builder = &planner.builder;
-	AUTO_FREE import_list imports = imports_of(file->binary);
+	struct binary *binary = file->binary;
+	/* Calls into this file may be traced as library calls, and must not show twice. */
+	const bool is_callee =
+		!choice->no_libcall && (choice->nest_libcall || !file->is_executable);
 	GElf_Phdr loader;
 
-	planner.is_static = file->is_executable &&
-			    !binary_find_segment(file->binary, PT_INTERP, &loader) &&
-			    !imports.count;
-	planner.has_own_hooks = file->is_executable && defines_hooks(file->binary);
+	*planner = (struct planner){ .file = file,
+				     .patcher = patcher_of(binary),
+				     .choice = choice,
+				     .imports = imports_of(binary),
+				     .builder.counts = choice->counts,
+				     .may_have_late_hooks = may_have_late_hooks(binary) };
+	find_rules(planner, choice);
+	planner->is_static = file->is_executable &&
+			     !binary_find_segment(binary, PT_INTERP, &loader) &&
+			     !planner->imports.count;
+	planner->has_own_hooks = file->is_executable && defines_hooks(binary);
+	planner->has_hooks =
+		planner->is_static || planner->has_own_hooks || binary_imports_hooks(binary);
+	planner->reads_functions =
+		planner->patches || planner->may_have_late_hooks || planner->has_own_hooks ||
+		(planner->has_hooks && (is_callee || file->plan_action || planner->unpatches));
+}
 
-	bool has_hooks =
-		planner.is_static || planner.has_own_hooks || binary_imports_hooks(file->binary);
-	/* Calls into this file may be traced as library calls, and must not show twice. */
-	bool is_callee = !choice->no_libcall && (choice->nest_libcall || !file->is_executable);
+static void planner_deinit(struct planner *planner)
+{
+	vector_deinit(&planner->rules);
+	pattern_index_deinit(&planner->index);
+	vector_deinit(&planner->imports);
+	plan_cache_deinit(&planner->cache);
+	draft_deinit(&planner->draft);
+	plan_builder_deinit(&planner->builder);
+	vector_deinit(&planner->prologues);
+}
 
-	*outcome = (struct patch_outcome){ 0 };
-	if (!has_patcher(file->binary))
-		return plan_builder_finish(builder);
+static bool is_traced(const struct planner *planner)
+{
+	return planner->has_hooks || planner->draft.outcome.patched || planner->choice->force;
+}
 
-	const bool with_late_hooks = may_have_late_hooks(file->binary);
+static bool traces_libcalls(const struct planner *planner)
+{
+	return !planner->choice->no_libcall &&
+	       (planner->file->is_executable ? is_traced(planner) : planner->choice->nest_libcall);
+}
 
-	if (planner.patches || with_late_hooks || planner.has_own_hooks ||
-	    (has_hooks && (is_callee || file->plan_action || has_rules(file, choice, false))))
-		plan_functions(&planner, with_late_hooks);
-	if (has_hooks || outcome->patched || choice->force)
+/* Whatever this reads, besides the file and its symbols, must be in put_options. */
+static void make_draft(struct planner *planner)
+{
+	const struct planned_file *file = planner->file;
+	struct plan_builder *builder = &planner->builder;
+
+	vector_grow(&planner->draft.matched, planner->rules.count);
+	if (planner->reads_functions)
+		plan_functions(planner);
+	if (is_traced(planner))
 		builder->flags |= FTR_PLAN_TRACED;
-	libcalls_plan(builder, file->binary, &imports,
-		      !choice->no_libcall &&
-			      (file->is_executable ? builder->flags & FTR_PLAN_TRACED :
-						     choice->nest_libcall),
-		      choice_may_patch(choice));
-	if (file->plan_action)
-		plan_import_actions(&planner, &imports);
-	if (planner.prologues.count)
-		planner.patcher->add_trampolines(builder, planner.prologues.items,
-						 planner.prologues.count);
-	if (file->is_executable && imports_name(&imports, "__monstartup"))
+	libcalls_plan(builder, file->binary, &planner->imports, traces_libcalls(planner),
+		      choice_may_patch(planner->choice));
+	if (planner->prologues.count)
+		planner->patcher->add_trampolines(builder, planner->prologues.items,
+						  planner->prologues.count);
+	if (file->is_executable && imports_name(&planner->imports, "__monstartup"))
 		hide_start_hook(builder, file->binary);
-	if (!file->is_executable && !imports_name(&imports, START_HOOK) &&
+	if (!file->is_executable && !imports_name(&planner->imports, START_HOOK) &&
 	    (binary_names(file->binary, DT_INIT, NULL) ||
 	     binary_names(file->binary, DT_INIT_ARRAY, NULL)))
 		builder->flags |= FTR_PLAN_RUNS_UNANNOUNCED;
+	planner->draft.plan = plan_builder_finish(builder);
+}
 
-	struct ftr_plan *plan = plan_builder_finish(builder);
+/* The path counts because a function with no name goes by that of its file. */
+static void put_options(const struct planner *planner, byte_buffer *bytes)
+{
+	const struct patch_choice *choice = planner->choice;
+	const char *path = planner->file->path;
+	AUTO_FREE char *real_path = realpath(path, NULL);
 
-	plan_builder_deinit(builder);
-	vector_deinit(&planner.prologues);
-	return plan;
+	PUT(bytes, planner->file->is_executable, planner->reads_functions, choice->no_libcall,
+	    choice->nest_libcall, choice->force, choice->keeps_returns, choice->counts,
+	    choice_may_patch(choice));
+	put_counted(bytes, path, strlen(path));
+	put_counted(bytes, real_path, real_path ? strlen(real_path) : 0);
+	vector_each(rule, &planner->rules) {
+		const struct pattern *pattern = &(*rule)->pattern;
+
+		PUT(bytes, (*rule)->patches, pattern->kind);
+		put_counted(bytes, pattern->text, strlen(pattern->text));
+	}
+}
+
+/* A label such as "f (a.c)" is looked up in DWARF, which is no part of a key. */
+static bool has_labels(const struct planner *planner)
+{
+	vector_each(rule, &planner->rules)
+		if ((*rule)->pattern.qualifier)
+			return true;
+	return false;
+}
+
+static void find_draft(struct planner *planner)
+{
+	AUTO_FREE byte_buffer options = { 0 };
+
+	/* Any other plan takes less time than hashing the file would. */
+	if (planner->file->uses_cache && (planner->reads_functions || traces_libcalls(planner)))
+		plan_cache_init(&planner->cache, planner->file->binary);
+	if (!planner->cache.is_open || has_labels(planner)) {
+		make_draft(planner);
+		return;
+	}
+	put_options(planner, &options);
+	if (plan_cache_load_draft(&planner->cache, &options, &planner->draft))
+		return;
+	make_draft(planner);
+	plan_cache_store_draft(&planner->cache, &options, &planner->draft);
+}
+
+struct ftr_plan *plan_file(const struct planned_file *file, struct patch_choice *choice,
+			   struct patch_outcome *outcome)
+{
+	*outcome = (struct patch_outcome){ 0 };
+	if (!has_patcher(file->binary))
+		return plan_builder_finish(&(struct plan_builder){ 0 });
+
+	CLEANUP(planner_deinit) struct planner planner;
+	struct draft *draft = &planner.draft;
+
+	planner_init(&planner, file, choice);
+	/* Sites are named by the symbols that have been read, so a cached draft needs them too. */
+	if (planner.reads_functions)
+		planner.symtab = file->read_symbols(file->context);
+	find_draft(&planner);
+	for (size_t i = 0; i < planner.rules.count && i < draft->matched.count; i++)
+		planner.rules.items[i]->matched |= draft->matched.items[i];
+	*outcome = draft->outcome;
+	draft->outcome = (struct patch_outcome){ 0 };
+	return draft_finish(draft, file);
 }

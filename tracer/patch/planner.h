@@ -57,6 +57,7 @@ struct planned_file {
 	 * by. It may be NULL, and needs plan_action.
 	 */
 	void (*note_hook)(void *context, const char *name, bool is_import, uint64_t address);
+	bool uses_cache;
 };
 
 /* The caller frees the plan. Marks the rules that match. */

@@ -34,7 +34,8 @@ const char *skip_cause(enum skip_reason reason)
 }
 
 void inspector_init(struct inspector *inspector, const struct binary *binary,
-		    const struct symtab *symtab, struct decoder *decoder)
+		    const struct symtab *symtab, struct decoder *decoder,
+		    const struct plan_cache *cache)
 {
 	GElf_Ehdr header;
 
@@ -42,6 +43,7 @@ void inspector_init(struct inspector *inspector, const struct binary *binary,
 		.binary = binary,
 		.symtab = symtab,
 		.decoder = decoder,
+		.cache = cache,
 		.patcher = patcher_of(binary),
 		.stack_readers = find_stack_readers(binary),
 		.entry_point = gelf_getehdr(binary->elf, &header) ? header.e_entry : 0,
@@ -57,6 +59,20 @@ void inspector_deinit(struct inspector *inspector)
 {
 	flow_deinit(&inspector->flow);
 	free(inspector->readers.verdicts);
+}
+
+const struct flow *inspector_flow(struct inspector *inspector)
+{
+	struct flow *flow = &inspector->flow;
+
+	if (flow->targets)
+		return flow;
+	flow_init(flow, inspector->binary, inspector->symtab);
+	if (!plan_cache_load_flow(inspector->cache, flow)) {
+		flow_scan(flow, inspector->binary, inspector->symtab, inspector->decoder);
+		plan_cache_store_flow(inspector->cache, flow);
+	}
+	return flow;
 }
 
 static bool is_padding(struct inspector *inspector, struct code code, uint64_t end)
@@ -138,15 +154,10 @@ static enum skip_reason check_flow(struct inspector *inspector, const struct sym
 				   const struct moved_code *prologue, bool has_rules)
 {
 	const struct patcher *patcher = inspector->patcher;
-	const struct flow *flow = &inspector->flow;
+	const struct flow *flow = inspector_flow(inspector);
 	struct function_code function = { inspector->binary, inspector->decoder, symbol->address,
 					  symbol->size };
 	uint64_t patch = prologue->instructions->address;
-
-	if (!flow->targets)
-		flow_init(&inspector->flow, inspector->binary, inspector->symtab,
-			  inspector->decoder);
-
 	unsigned traits = flow->traits[symbol - inspector->symtab->symbols.items];
 
 	if (traits & TRAIT_UNDECODED)

@@ -6,6 +6,7 @@
 
 #include "patch/flow.h"
 #include "patch/patcher.h"
+#include "patch/plan_cache.h"
 #include "patch/return_address.h"
 #include "symbols/program/stack_readers.h"
 
@@ -31,6 +32,7 @@ struct inspector {
 	const struct binary *binary;
 	const struct symtab *symtab;
 	struct decoder *decoder;
+	const struct plan_cache *cache;
 	const struct patcher *patcher;
 	bool has_sleds;
 	bool keeps_returns; /* the caller sets this if the runtime will replace no return address */
@@ -42,8 +44,11 @@ struct inspector {
 };
 
 void inspector_init(struct inspector *inspector, const struct binary *binary,
-		    const struct symtab *symtab, struct decoder *decoder);
+		    const struct symtab *symtab, struct decoder *decoder,
+		    const struct plan_cache *cache);
 void inspector_deinit(struct inspector *inspector);
+
+const struct flow *inspector_flow(struct inspector *inspector);
 
 /* Gives the instructions to move, unless it returns a reason to skip the function. */
 enum skip_reason inspect_function(struct inspector *inspector, const struct symbol *symbol,

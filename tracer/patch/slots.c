@@ -19,6 +19,7 @@ void slot_search_deinit(struct slot_search *search)
 	map_deinit(&search->numbers);
 	map_deinit(&search->cells);
 	vector_deinit(&search->candidates);
+	slot_search_forget_landings(search);
 	decoder_deinit(&search->decoder);
 	symtab_deinit(&search->symtab);
 }
@@ -43,6 +44,30 @@ uint32_t slot_cell(struct slot_search *search, uint64_t slot)
 		map_put(&search->cells, slot, import.cell + 1);
 	}
 	return map_get(&search->cells, slot) - 1;
+}
+
+const struct landing_table *slot_search_landings(struct slot_search *search,
+						 const struct unwind_entry *entry)
+{
+	struct landing_table *table = keyed_find(&search->landing_tables, entry->address);
+	uint64_t end = 0;
+
+	if (table)
+		return table;
+	table = keyed_get(&search->landing_tables, entry->address);
+	table->is_readable = unwind_landings(search->binary, entry, &table->landings);
+	vector_each(landing, &table->landings) {
+		table->is_readable &= end <= landing->start && landing->start <= landing->end;
+		end = landing->end;
+	}
+	return table;
+}
+
+void slot_search_forget_landings(struct slot_search *search)
+{
+	vector_each(table, &search->landing_tables)
+		vector_deinit(&table->landings);
+	keyed_deinit(&search->landing_tables);
 }
 
 static struct function_code code_range(struct slot_search *search, uint64_t start, uint64_t size)

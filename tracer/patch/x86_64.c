@@ -47,6 +47,7 @@ static bool remove_call(struct plan_builder *builder, const struct instruction *
 
 const struct patcher x86_64_patcher = {
 	.patch_size = X86_64_PATCH_SIZE,
+	.decode_notable = x86_64_decode_notable,
 	.guess_jumps = guess_jumps,
 	.may_jump_to = may_jump_to,
 	.reads_return_address = x86_64_reads_return_address,

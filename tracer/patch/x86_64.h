@@ -15,5 +15,4 @@ void x86_64_redirect_calls(struct slot_search *search, const struct load *load);
  * Whether the loaded address is surely never stored, passed on or compared, so that a thunk's would
  * do.
  */
-bool x86_64_is_only_called(struct decoder *decoder, const struct unwind_table *unwind,
-			   const struct instruction *load);
+bool x86_64_is_only_called(struct slot_search *search, const struct instruction *load);

@@ -4,13 +4,11 @@
 #define MAX_STEPS 20000
 
 struct walk {
-	struct decoder *decoder;
-	const struct unwind_table *unwind;
+	struct slot_search *search;
 	uint8_t holder;
 	struct map seen;
 	VECTOR(uint64_t) pending;
-	struct unwind_entry function; /* the function that the landings belong to */
-	landing_list landings;
+	struct unwind_entry function; /* that the walk is in */
 	bool called;
 };
 
@@ -25,6 +23,18 @@ static bool is_among(const struct walk *walk, unsigned registers)
 	return registers >> walk->holder & 1;
 }
 
+static enum outcome follow_throw(struct walk *walk, uint64_t call)
+{
+	const struct landing_table *table = slot_search_landings(walk->search, &walk->function);
+	const struct landing *landing = table->landings.items;
+
+	for (size_t left = table->landings.count; left > 1; left -= left / 2)
+		landing += landing[left / 2].start <= call ? left / 2 : 0;
+	if (landing && call >= landing->start && call < landing->end)
+		vector_push(&walk->pending, landing->pad);
+	return table->is_readable ? LIVE : ESCAPES;
+}
+
 static enum outcome pass_call(struct walk *walk, const struct instruction *call)
 {
 	bool through_holder = call->operand == walk->holder;
@@ -37,10 +47,7 @@ static enum outcome pass_call(struct walk *walk, const struct instruction *call)
 	/* gcc knows which registers a function in the same file leaves alone. */
 	if (!is_among(walk, CALLEE_SAVED_REGISTERS))
 		return call->target ? ESCAPES : DEAD;
-	vector_each(landing, &walk->landings)
-		if (call->address >= landing->start && call->address < landing->end)
-			vector_push(&walk->pending, landing->pad);
-	return LIVE;
+	return follow_throw(walk, call->address);
 }
 
 static enum outcome pass(struct walk *walk, const struct instruction *instruction)
@@ -68,23 +75,17 @@ static enum outcome pass(struct walk *walk, const struct instruction *instructio
 	}
 }
 
-static bool enter_function_at(struct walk *walk, uint64_t address)
-{
-	if (address - walk->function.start < walk->function.size)
-		return true;
-	walk->function = unwind_find(walk->unwind, address);
-	walk->landings.count = 0;
-	return walk->function.size &&
-	       unwind_landings(walk->unwind->binary, &walk->function, &walk->landings);
-}
-
 static bool escapes_from(struct walk *walk, uint64_t address)
 {
-	if (!enter_function_at(walk, address))
+	struct slot_search *search = walk->search;
+
+	if (address - walk->function.start >= walk->function.size)
+		walk->function = unwind_find(&search->unwind, address);
+	if (!walk->function.size)
 		return true;
 
 	/* Only a call that never returns can run off the function's end. */
-	struct code code = code_at(walk->unwind->binary, address,
+	struct code code = code_at(search->binary, address,
 				   walk->function.start + walk->function.size - address);
 	enum outcome outcome = LIVE;
 
@@ -93,17 +94,16 @@ static bool escapes_from(struct walk *walk, uint64_t address)
 
 		map_put(&walk->seen, code.address, 1);
 		if (walk->seen.count > MAX_STEPS ||
-		    !decode_next(walk->decoder, &code, &instruction))
+		    !decode_next(&search->decoder, &code, &instruction))
 			return true;
 		outcome = pass(walk, &instruction);
 	}
 	return outcome == ESCAPES;
 }
 
-bool x86_64_is_only_called(struct decoder *decoder, const struct unwind_table *unwind,
-			   const struct instruction *load)
+bool x86_64_is_only_called(struct slot_search *search, const struct instruction *load)
 {
-	struct walk walk = { .decoder = decoder, .unwind = unwind, .holder = load->operand };
+	struct walk walk = { search, .holder = load->operand };
 	bool escapes = false;
 
 	vector_push(&walk.pending, instruction_end(load));
@@ -111,6 +111,5 @@ bool x86_64_is_only_called(struct decoder *decoder, const struct unwind_table *u
 		escapes = escapes_from(&walk, walk.pending.items[--walk.pending.count]);
 	map_deinit(&walk.seen);
 	vector_deinit(&walk.pending);
-	vector_deinit(&walk.landings);
 	return walk.called && !escapes;
 }

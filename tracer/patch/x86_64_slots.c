@@ -12,15 +12,17 @@ static void redirect_within(struct slot_search *search, const struct function_co
 	struct code code = function_code_from(function, function->start);
 	struct plan_builder *builder = search->builder;
 
-	for (struct instruction instruction; decode_next(&search->decoder, &code, &instruction);) {
+	for (struct instruction instruction;
+	     x86_64_decode_notable(&search->decoder, &code, &instruction);) {
 		if (!slot_is_sought(search, instruction.memory) ||
 		    map_get(&builder->redirection_numbers, instruction.address))
 			continue;
 		if (instruction.kind == INSTRUCTION_CALL || instruction.kind == INSTRUCTION_JUMP ||
 		    (instruction.kind == INSTRUCTION_LOAD &&
-		     x86_64_is_only_called(&search->decoder, &search->unwind, &instruction)))
+		     x86_64_is_only_called(search, &instruction)))
 			plan_redirect(builder, &instruction, slot_cell(search, instruction.memory));
 	}
+	slot_search_forget_landings(search);
 }
 
 /*

@@ -42,6 +42,21 @@ const Dwfl_Callbacks debug_search_callbacks = {
 	.debuginfo_path = &search_path,
 };
 
+const char *debug_search_find(const struct binary *binary)
+{
+	const char *path = NULL;
+	Dwarf_Addr bias;
+
+	/* libdw looks only for what the binary lacks, and symbols are quicker to open than DWARF.
+	 */
+	if (!binary_find_section(binary, ".symtab").handle)
+		dwfl_module_getsymtab(binary->module);
+	else if (!binary_find_section(binary, ".debug_info").handle)
+		dwfl_module_getdwarf(binary->module, &bias);
+	dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, &path);
+	return path;
+}
+
 bool debug_search_add_directory(const char *directory)
 {
 	AUTO_FREE char *absolute = realpath(directory, NULL);

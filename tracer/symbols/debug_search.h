@@ -4,10 +4,12 @@
  */
 #pragma once
 
-#include <elfutils/libdwfl.h>
-#include <stdbool.h>
+#include "symbols/binary.h"
 
 extern const Dwfl_Callbacks debug_search_callbacks;
+
+/* The path of the separate debug file that libdw reads, or NULL. It lasts as long as the binary. */
+const char *debug_search_find(const struct binary *binary);
 
 /*
  * The directory is searched before the usual places, and after those added earlier. Fails with a

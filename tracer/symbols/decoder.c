@@ -9,8 +9,7 @@ void decoder_deinit(struct decoder *decoder)
 		cs_free(decoder->scratch, 1);
 		cs_close(&decoder->capstone);
 	}
-	free(decoder->shortest);
-	map_deinit(&decoder->shape_numbers);
+	vector_deinit(&decoder->trie);
 	vector_deinit(&decoder->shapes);
 }
 

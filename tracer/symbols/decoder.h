@@ -65,9 +65,8 @@ struct shape;
 
 /* A cache of x86-64's encodings. All zero is ready to use. A decoder is for one thread. */
 struct decoder {
-	struct map shape_numbers;
 	VECTOR(struct shape) shapes;
-	uint8_t *shortest; /* the length of the shortest known shape, by its first two bytes */
+	VECTOR(uint32_t) trie; /* leads from an instruction's bytes to its shape */
 	size_t capstone;
 	struct cs_insn *scratch;
 };

@@ -40,15 +40,6 @@ static size_t length_of_stem(const char *text)
 	return strlen(text);
 }
 
-static uint32_t hash_of(const char *text)
-{
-	uint32_t hash = 0;
-
-	for (; text && *text; text++)
-		hash = hash * 31 + (unsigned char)*text;
-	return hash;
-}
-
 char *pattern_split(char *text)
 {
 	char *at = strchr(text, '@');
@@ -188,8 +179,7 @@ struct pattern pattern_exact(const char *name)
 	return (struct pattern){ .text = text_copy(name),
 				 .kind = PATTERN_PLAIN,
 				 .may_be_signature = strpbrk(name, "(<[") || strstr(name, "::h"),
-				 .may_be_address = module_before_address(name),
-				 .hash = hash_of(name) };
+				 .may_be_address = module_before_address(name) };
 }
 
 bool pattern_init_path(struct pattern *pattern, const char *option, const char *text,
@@ -250,6 +240,22 @@ char *pattern_text(const struct pattern *pattern)
 			   pattern->module ?: "");
 }
 
+bool pattern_is_anchored_name(const struct pattern *pattern)
+{
+	return pattern->kind == PATTERN_REGEX && *pattern->text == '^' &&
+	       !strcmp(pattern->text + 1 + strcspn(pattern->text + 1, REGEX_CHARACTERS), "$");
+}
+
+static uint64_t address_in(const char *text)
+{
+	return strtoull(text + module_before_address(text) + strlen(ADDRESS_MARK), NULL, 16);
+}
+
+uint64_t pattern_address(const struct pattern *pattern)
+{
+	return address_in(pattern->text);
+}
+
 struct spellings spellings_of(const struct symtab *symtab, const struct symbol *symbol,
 			      const char *path, struct binary *binary)
 {
@@ -293,12 +299,6 @@ static void spell(struct spellings *spellings)
 	spellings->whole =
 		*suffix && !spellings->has_no_clones ? demangle(stem, DEMANGLE_SIMPLE) : NULL;
 	spellings->method = spell_trait_method(stem, spellings->whole ?: spellings->simple);
-	spellings->hashes[0] = hash_of(symbol);
-	spellings->hashes[1] = hash_of(spellings->simple);
-	spellings->hashes[2] = hash_of(spellings->whole);
-	spellings->hashes[3] = hash_of(spellings->method.by_type);
-	spellings->hashes[4] = hash_of(spellings->method.by_trait);
-	spellings->hashes[5] = hash_of(spellings->method.by_home);
 }
 
 const char *spellings_stem(struct spellings *spellings)
@@ -318,20 +318,14 @@ static bool matches_name(const struct pattern *pattern, const char *name)
 	       !strcmp(pattern->text, name);
 }
 
-static bool has_hash(const struct spellings *spellings, uint32_t hash)
+static const char *signature_of(struct spellings *spellings)
 {
-	bool found = false;
-
-	for (size_t i = 0; i < COUNT_OF(spellings->hashes); i++)
-		found |= spellings->hashes[i] == hash;
-	return found;
+	spellings->full = spellings->full ?: demangle(spellings->symbol, DEMANGLE_FULL);
+	return spellings->full;
 }
 
 static bool matches_symbol(const struct pattern *pattern, struct spellings *spellings)
 {
-	if (pattern->kind == PATTERN_PLAIN && !pattern->may_be_signature && spellings->simple &&
-	    !has_hash(spellings, pattern->hash))
-		return false;
 	if (pattern->kind == PATTERN_ANY || !strcmp(pattern->text, spellings->symbol))
 		return true;
 	if (!spellings->simple)
@@ -342,22 +336,51 @@ static bool matches_symbol(const struct pattern *pattern, struct spellings *spel
 	    matches_name(pattern, spellings->method.by_home))
 		return true;
 	/* A signature, as --demangle full shows it, chooses one overload or instance. */
-	if (!pattern->may_be_signature)
-		return false;
-	spellings->full = spellings->full ?: demangle(spellings->symbol, DEMANGLE_FULL);
-	return !strcmp(pattern->text, spellings->full);
+	return pattern->may_be_signature && !strcmp(pattern->text, signature_of(spellings));
+}
+
+/* Valid until the next call. The aliases must be asked for in order; NULL follows the last. */
+static struct spellings *alias_at(struct spellings *spellings, size_t index)
+{
+	if (!spellings->aliases || !spellings->aliases[index])
+		return NULL;
+	if (index == spellings->others.count)
+		vector_push(&spellings->others,
+			    (struct spellings){ .symbol = spellings->aliases[index] });
+	return &spellings->others.items[index];
 }
 
 static bool matches_alias(const struct pattern *pattern, struct spellings *spellings)
 {
-	for (size_t i = 0; spellings->aliases && spellings->aliases[i]; i++) {
-		if (i == spellings->others.count)
-			vector_push(&spellings->others,
-				    (struct spellings){ .symbol = spellings->aliases[i] });
-		if (matches_symbol(pattern, &spellings->others.items[i]))
+	struct spellings *alias;
+
+	for (size_t i = 0; (alias = alias_at(spellings, i)); i++)
+		if (matches_symbol(pattern, alias))
 			return true;
-	}
 	return false;
+}
+
+void spellings_each(struct spellings *spellings, bool with_signatures,
+		    void (*take)(void *context, const char *name), void *context)
+{
+	size_t aliases = 0;
+
+	for (struct spellings *one = spellings; one; one = alias_at(spellings, aliases++)) {
+		if (!one->simple)
+			spell(one);
+
+		const char *const names[] = { one->symbol,
+					      one->simple,
+					      one->whole,
+					      one->method.by_type,
+					      one->method.by_trait,
+					      one->method.by_home,
+					      with_signatures ? signature_of(one) : NULL };
+
+		for (size_t i = 0; i < COUNT_OF(names); i++)
+			if (names[i])
+				take(context, names[i]);
+	}
 }
 
 /*
@@ -396,8 +419,7 @@ static bool is_address_of(const char *text, const struct function_origin *where)
 {
 	size_t length = module_before_address(text);
 
-	return length && where->module &&
-	       strtoull(text + length + strlen(ADDRESS_MARK), NULL, 16) == where->address &&
+	return length && where->module && address_in(text) == where->address &&
 	       is_module_name(text, length, where->module);
 }
 

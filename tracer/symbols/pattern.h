@@ -37,11 +37,6 @@ struct pattern {
 	} kind;
 	regex_t regex;
 	bool may_be_signature, may_be_address;
-	/*
-	 * Of the text. An option file may hold thousands of plain patterns, and each is tried on
-	 * every symbol.
-	 */
-	uint32_t hash;
 };
 
 /* Cuts "NAME@REST" at the end of the name, which may be "memcpy@plt". Returns the rest, or NULL. */
@@ -65,6 +60,12 @@ void pattern_deinit(struct pattern *pattern);
 /* "NAME" or "NAME@MODULE", which the caller frees. */
 char *pattern_text(const struct pattern *pattern);
 
+/* Whether it is a regular expression like ^name$, which matches just what is between its ends. */
+bool pattern_is_anchored_name(const struct pattern *pattern);
+
+/* The 0x3f0 of libz.so.1+0x3f0. The pattern must be one that may be an address. */
+uint64_t pattern_address(const struct pattern *pattern);
+
 /* What is known of where a function is. Any of it may be missing. */
 struct function_origin {
 	const char *module; /* a path; if it is NULL, any qualifier matches */
@@ -87,7 +88,6 @@ struct spellings {
 	char *simple, *whole; /* demangled: with, and without, a clone's suffix */
 	struct method_paths method; /* of Rust's <Type as Trait>::f */
 	char *full;
-	uint32_t hashes[6]; /* of symbol, simple, whole and the three paths of method */
 	VECTOR(struct spellings) others; /* of the aliases */
 };
 
@@ -101,6 +101,10 @@ void spellings_deinit(struct spellings *spellings);
  * spellings_deinit.
  */
 const char *spellings_stem(struct spellings *spellings);
+
+/* Gives every name that a plain pattern may be equal to. Signatures are slow to make. */
+void spellings_each(struct spellings *spellings, bool with_signatures,
+		    void (*take)(void *context, const char *name), void *context);
 
 bool pattern_matches(const struct pattern *pattern, struct spellings *spellings);
 

@@ -10,6 +10,9 @@
 #define RANK_IFUNC (2 * RANK_LOCAL)
 #define RANK_UNNAMED (UINT32_MAX - 1)
 #define RANK_VARIANT UINT32_MAX
+/* The radix sort leaves the lowest bits of addresses to qsort. */
+#define NEAR_BITS 5
+#define DIGIT_BITS 11
 
 static uint32_t add_string(struct symtab *symtab, const char *text, size_t length)
 {
@@ -210,6 +213,49 @@ static int by_address(const void *left, const void *right)
 						   COMPARE(a->name, b->name);
 }
 
+/* Keeps the order of symbols whose addresses have the same digit. */
+static void sort_by_digit(struct symbol *to, const struct symbol *from, size_t count,
+			  unsigned shift)
+{
+	const size_t mask = (1 << DIGIT_BITS) - 1;
+	size_t starts[(1 << DIGIT_BITS) + 1] = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		starts[(from[i].address >> shift & mask) + 1]++;
+	for (size_t digit = 1; digit <= mask; digit++)
+		starts[digit] += starts[digit - 1];
+	for (size_t i = 0; i < count; i++)
+		to[starts[from[i].address >> shift & mask]++] = from[i];
+}
+
+/* The program waits for this, and qsort alone would take as long as reading the symbols does. */
+static void sort_symbols(struct symtab *symtab)
+{
+	const size_t count = symtab->symbols.count;
+	struct symbol *symbols = symtab->symbols.items, *spare = NEW_ARRAY(struct symbol, count);
+	uint64_t differing = 0;
+
+	for (size_t i = 0; i < count; i++)
+		differing |= symbols[i].address ^ symbols->address;
+	for (unsigned shift = NEAR_BITS; shift < 64 && differing >> shift; shift += DIGIT_BITS) {
+		struct symbol *sorted = spare;
+
+		sort_by_digit(sorted, symbols, count, shift);
+		spare = symbols;
+		symbols = sorted;
+	}
+	free(spare);
+	symtab->symbols.items = symbols;
+	symtab->symbols.capacity = count;
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count &&
+		       !((symbols[end].address ^ symbols[first].address) >> NEAR_BITS))
+			end++;
+		if (end - first > 1)
+			qsort(symbols + first, end - first, sizeof(*symbols), by_address);
+	}
+}
+
 /* Where empty data shares its address with code, the code comes last. */
 static int by_mapped_address(const void *left, const void *right)
 {
@@ -226,7 +272,7 @@ void symtab_init(struct symtab *symtab, struct binary *binary)
 	if (symtab->stripped)
 		add_unnamed(symtab, binary);
 	add_variants(symtab, binary);
-	vector_sort(&symtab->symbols, by_address);
+	sort_symbols(symtab);
 	vector_sort(&symtab->mappings, by_mapped_address);
 	merge_aliases(symtab);
 }

@@ -18,3 +18,10 @@ enum {
 
 /* capstone is asked once for each shape: an instruction without its displacement and immediate. */
 bool x86_64_decode(struct decoder *decoder, struct code *code, struct instruction *instruction);
+
+/*
+ * Like x86_64_decode, but may first pass over instructions that are inert: no calls or jumps, and
+ * with nothing in them that could be an address. That is most instructions.
+ */
+bool x86_64_decode_notable(struct decoder *decoder, struct code *code,
+			   struct instruction *instruction);

@@ -4,18 +4,39 @@
  * immediate. The rest is table look-up.
  */
 #include <capstone/capstone.h>
+#include <sys/param.h>
 
 #include "base/error.h"
 #include "symbols/x86_64.h"
 
 #define MAX_SHAPE_LENGTH 7
 #define GENERAL_REGISTERS 16
+/* Enough for the longest instruction, and for a whole word to be read from any byte of it. */
+#define WINDOW_SIZE 24
+
+/*
+ * The trie's root has an entry for each pair of first bytes, and its other nodes have one for each
+ * next byte. An entry is 0, or the offset of a node, or a leaf. A leaf has the index of a shape,
+ * and also its size, so that the CPU can go on to the next instruction before the shape is loaded.
+ */
+#define TRIE_LEAF (1U << 31)
+#define LEAF_IS_INERT (1U << 30)
+#define LEAF_SIZE_BITS 4
+#define TRIE_ROOT_SIZE (1 << 16)
+#define TRIE_NODE_SIZE (1 << 8)
+#define MAX_TRIE_SIZE (1 << 24) /* data among the code has no end of shapes */
+
+/* Where a signed number is in an instruction. All zero reads as 0. */
+struct field {
+	uint8_t at, shift;
+	int8_t mask; /* all ones or 0 */
+};
 
 struct shape {
 	uint8_t size, kind, modrm_at, operand, base;
 	bool indexed, rip_relative, direct;
-	uint8_t displacement_at, displacement_size;
 	uint8_t immediate_size; /* the immediate comes last */
+	struct field displacement, immediate;
 	uint16_t uses, overwrites;
 	uint64_t reads, writes;
 };
@@ -211,11 +232,18 @@ static void note_effects(const cs_insn *instruction, struct shape *shape)
 		shape->writes |= (uint16_t)~CALLEE_SAVED_REGISTERS;
 }
 
+static struct field field_of(size_t at, size_t size)
+{
+	if (size != 1 && size != 4 && size != 8)
+		return (struct field){ 0 };
+	return (struct field){ (uint8_t)at, (uint8_t)(64 - 8 * size), -1 };
+}
+
 /* Finds the displacement and the immediate. Returns the length of what comes before them. */
 static size_t lay_out(const cs_insn *instruction, struct shape *shape)
 {
 	const cs_x86_encoding *encoding = &instruction->detail->x86.encoding;
-	size_t length = encoding->imm_offset ?: instruction->size;
+	size_t length = encoding->imm_offset ?: instruction->size, displacement_size = 0;
 
 	shape->modrm_at = encoding->modrm_offset;
 	if (shape->modrm_at) {
@@ -226,41 +254,37 @@ static size_t lay_out(const cs_insn *instruction, struct shape *shape)
 		shape->rip_relative = mode == 0 && base == REGISTER_RBP;
 		if (mode != 3 && base == REGISTER_RSP)
 			base = instruction->bytes[length++] & 7;
-		shape->displacement_at = (uint8_t)length;
-		shape->displacement_size = mode == 1					    ? 1 :
-					   mode == 2 || (mode == 0 && base == REGISTER_RBP) ? 4 :
-											      0;
+		displacement_size = mode == 1					     ? 1 :
+				    mode == 2 || (mode == 0 && base == REGISTER_RBP) ? 4 :
+										       0;
 	}
-	shape->immediate_size = (uint8_t)(instruction->size - length - shape->displacement_size);
+	shape->immediate_size = (uint8_t)(instruction->size - length - displacement_size);
+	shape->displacement = field_of(length, displacement_size);
+	shape->immediate = field_of(length + displacement_size, shape->immediate_size);
 	return length;
 }
 
-static inline int64_t read_signed(const uint8_t *bytes, size_t size)
+/* The CPU cannot predict the sizes of fields, so this has no branch. */
+static inline int64_t read_field(const uint8_t *window, struct field field)
 {
-	int32_t half;
-	int64_t whole;
+	uint64_t word;
 
-	switch (size) {
-	case 1:
-		return (int8_t)*bytes;
-	case 4:
-		return memcpy(&half, bytes, sizeof(half)), half;
-	case 8:
-		return memcpy(&whole, bytes, sizeof(whole)), whole;
-	default:
-		return 0;
-	}
+	memcpy(&word, window + field.at, sizeof(word));
+	return (int64_t)(word << field.shift) >> field.shift & field.mask;
+}
+
+static inline uint64_t zero_unless(bool condition, uint64_t value)
+{
+	return value & -(uint64_t)condition;
 }
 
 static inline void instantiate(const struct shape *shape, const struct code *code,
-			       struct instruction *instruction)
+			       const uint8_t *window, struct instruction *instruction)
 {
 	const uint8_t *bytes = code->bytes.at;
 	uint64_t end = code->address + shape->size;
-	int64_t displacement =
-		read_signed(bytes + shape->displacement_at, shape->displacement_size);
-	int64_t immediate =
-		read_signed(bytes + shape->size - shape->immediate_size, shape->immediate_size);
+	int64_t displacement = read_field(window, shape->displacement);
+	int64_t immediate = read_field(window, shape->immediate);
 
 	*instruction = (struct instruction){
 		.address = code->address,
@@ -276,15 +300,16 @@ static inline void instantiate(const struct shape *shape, const struct code *cod
 		.reads = shape->reads,
 		.writes = shape->writes,
 		.displacement = (int32_t)displacement,
-		.memory = shape->rip_relative ? end + (uint64_t)displacement : 0,
-		.target = shape->direct ? end + (uint64_t)immediate : 0,
-		.constant = !shape->direct && shape->immediate_size > 1 ? (uint64_t)immediate : 0,
+		.memory = zero_unless(shape->rip_relative, end + (uint64_t)displacement),
+		.target = zero_unless(shape->direct, end + (uint64_t)immediate),
+		.constant = zero_unless(shape->immediate_size > 1, (uint64_t)immediate) &
+			    zero_unless(!shape->direct, UINT64_MAX),
 	};
 }
 
 /* Whether capstone's operands say the same as the bytes do. */
 static bool is_consistent(const cs_insn *original, const struct shape *shape,
-			  const struct code *code)
+			  const struct code *code, const uint8_t *window)
 {
 	const cs_x86 *x86 = &original->detail->x86;
 	struct instruction ours;
@@ -292,7 +317,7 @@ static bool is_consistent(const cs_insn *original, const struct shape *shape,
 
 	if (shape->immediate_size > sizeof(uint64_t))
 		return false;
-	instantiate(shape, code, &ours);
+	instantiate(shape, code, window, &ours);
 	for (int i = 0; i < x86->op_count; i++)
 		if (x86->operands[i].type == X86_OP_MEM && x86->operands[i].mem.base == X86_REG_RIP)
 			memory = instruction_end(&ours) +
@@ -317,28 +342,48 @@ static bool is_trusted(const cs_insn *instruction)
 	       (instruction->id == X86_INS_UD2 || !is_among(instruction->mnemonic, "ud "));
 }
 
-static uint64_t key_of(uint64_t bytes, size_t length)
+static size_t root_entry(const uint8_t *window)
 {
-	return bytes << (64 - 8 * length) | length;
+	return (size_t)window[0] << 8 | window[1];
 }
 
-static void remember_shape(struct decoder *decoder, const struct shape *shape, uint64_t bytes,
-			   size_t length)
+static bool is_inert(const struct shape *shape)
 {
-	decoder->shortest = decoder->shortest ?: NEW_ARRAY(uint8_t, 1 << 16);
+	return (shape->kind < INSTRUCTION_CALL || shape->kind > INSTRUCTION_ODD_BRANCH) &&
+	       !shape->rip_relative && shape->immediate_size <= 1 &&
+	       !(shape->indexed && shape->displacement.mask);
+}
 
-	uint8_t *shortest = &decoder->shortest[(uint16_t)bytes];
+/* No shape is a prefix of another. */
+static void remember_shape(struct decoder *decoder, const struct shape *shape,
+			   const uint8_t *window, size_t length)
+{
+	const uint32_t leaf = TRIE_LEAF | (is_inert(shape) ? LEAF_IS_INERT : 0) |
+			      (uint32_t)decoder->shapes.count << LEAF_SIZE_BITS | shape->size;
+	size_t entry = root_entry(window);
 
+	/* Most of the root is never touched, and so costs nothing. */
+	if (!decoder->trie.items) {
+		decoder->trie.items = NEW_ARRAY(uint32_t, TRIE_ROOT_SIZE);
+		decoder->trie.count = decoder->trie.capacity = TRIE_ROOT_SIZE;
+	}
+	for (size_t i = 2; i < length; i++) {
+		if (decoder->trie.count >= MAX_TRIE_SIZE)
+			return;
+		if (!decoder->trie.items[entry]) {
+			decoder->trie.items[entry] = (uint32_t)decoder->trie.count;
+			vector_grow(&decoder->trie, decoder->trie.count + TRIE_NODE_SIZE);
+		}
+		entry = decoder->trie.items[entry] + window[i];
+	}
 	vector_push(&decoder->shapes, *shape);
-	map_put(&decoder->shape_numbers, key_of(bytes, length), (uint32_t)decoder->shapes.count);
-	if (!*shortest || length < *shortest)
-		*shortest = (uint8_t)length;
-	for (unsigned second = 0; length == 1 && second <= UINT8_MAX; second++)
-		decoder->shortest[second << 8 | (uint8_t)bytes] = 1;
+	decoder->trie.items[entry] = leaf;
+	for (size_t second = 0; length == 1 && second <= UINT8_MAX; second++)
+		decoder->trie.items[(size_t)window[0] << 8 | second] = leaf;
 }
 
 static const struct shape *learn_shape(struct decoder *decoder, const struct code *code,
-				       uint64_t first_bytes, struct shape *shape)
+				       const uint8_t *window, struct shape *shape)
 {
 	const uint8_t *bytes = code->bytes.at;
 	size_t left = cursor_left(&code->bytes);
@@ -366,37 +411,86 @@ static const struct shape *learn_shape(struct decoder *decoder, const struct cod
 
 	size_t length = lay_out(instruction, shape);
 
-	if (!is_consistent(instruction, shape, code))
+	if (!is_consistent(instruction, shape, code, window))
 		return NULL;
 	if (length <= MAX_SHAPE_LENGTH)
-		remember_shape(decoder, shape, first_bytes, length);
+		remember_shape(decoder, shape, window, length);
 	return shape;
+}
+
+/* Returns 0 if the shape is not known. */
+static inline uint32_t find_leaf(const struct decoder *decoder, const uint8_t *window)
+{
+	const uint32_t *trie = decoder->trie.items;
+	uint32_t entry = likely(trie) ? trie[root_entry(window)] : 0;
+
+	for (const uint8_t *next = window + 2; entry && !(entry & TRIE_LEAF); next++)
+		entry = trie[entry + *next];
+	return entry;
+}
+
+static inline const struct shape *shape_of(const struct decoder *decoder, uint32_t leaf)
+{
+	return &decoder->shapes.items[(leaf & (LEAF_IS_INERT - 1)) >> LEAF_SIZE_BITS];
+}
+
+static inline size_t size_of(uint32_t leaf)
+{
+	return leaf & ((1 << LEAF_SIZE_BITS) - 1);
+}
+
+/* For a new shape, or near the end of the code, beyond which nothing may be read. */
+static __attribute__((noinline)) bool decode_slowly(struct decoder *decoder, struct code *code,
+						    struct instruction *instruction)
+{
+	const size_t left = cursor_left(&code->bytes);
+	uint8_t window[WINDOW_SIZE] = { 0 };
+	struct shape learned;
+
+	if (!left)
+		return false;
+	memcpy(window, code->bytes.at, MIN(left, sizeof(window)));
+
+	const uint32_t leaf = find_leaf(decoder, window);
+	const struct shape *shape =
+		leaf ? shape_of(decoder, leaf) : learn_shape(decoder, code, window, &learned);
+
+	if (!shape || shape->size > left)
+		return false;
+	instantiate(shape, code, window, instruction);
+	code_skip(code, shape->size);
+	return true;
+}
+
+static inline bool take_leaf(struct decoder *decoder, uint32_t leaf, struct code *code,
+			     struct instruction *instruction)
+{
+	if (unlikely(!leaf))
+		return decode_slowly(decoder, code, instruction);
+	instantiate(shape_of(decoder, leaf), code, code->bytes.at, instruction);
+	code_skip(code, size_of(leaf));
+	return true;
 }
 
 bool x86_64_decode(struct decoder *decoder, struct code *code, struct instruction *instruction)
 {
-	size_t left = cursor_left(&code->bytes);
-	uint64_t first_bytes = 0;
-	uint32_t number = 0;
-	struct shape learned;
+	const bool has_window = cursor_left(&code->bytes) >= WINDOW_SIZE;
 
-	if (likely(left >= sizeof(first_bytes)))
-		memcpy(&first_bytes, code->bytes.at, sizeof(first_bytes));
-	else if (left)
-		memcpy(&first_bytes, code->bytes.at, left);
-	else
-		return false;
-	/* No shape is a prefix of another. */
-	for (size_t length = decoder->shortest ? decoder->shortest[(uint16_t)first_bytes] : 0;
-	     length && length <= MAX_SHAPE_LENGTH && !number; length++)
-		number = map_get(&decoder->shape_numbers, key_of(first_bytes, length));
+	return take_leaf(decoder, likely(has_window) ? find_leaf(decoder, code->bytes.at) : 0, code,
+			 instruction);
+}
 
-	const struct shape *shape = number ? &decoder->shapes.items[number - 1] :
-					     learn_shape(decoder, code, first_bytes, &learned);
+bool x86_64_decode_notable(struct decoder *decoder, struct code *code,
+			   struct instruction *instruction)
+{
+	const uint8_t *window = code->bytes.at;
+	uint32_t leaf = 0;
 
-	if (!shape || shape->size > left)
-		return false;
-	instantiate(shape, code, instruction);
-	code_skip(code, shape->size);
-	return true;
+	while (code->bytes.end - window >= WINDOW_SIZE &&
+	       (leaf = find_leaf(decoder, window)) & LEAF_IS_INERT) {
+		window += size_of(leaf);
+		leaf = 0;
+	}
+	code_skip(code, (size_t)(window - code->bytes.at));
+	return take_leaf(decoder, leaf, code, instruction);
 }

@@ -1,10 +1,10 @@
 #include "base/text.h"
 #include "symbols/debug_info.h"
 #include "symbols/demangle/demangle.h"
-#include "symbols/variables.h"
 #include "values/abi/abi.h"
 #include "values/abi/registers.h"
 #include "values/dwarf/debug_signature.h"
+#include "values/dwarf/variables.h"
 #include "values/libc_signatures.h"
 #include "values/spec_lookup.h"
 

@@ -1,5 +1,6 @@
 #include "view/check.h"
 #include "commands/commands.h"
+#include "filter/unmatched.h"
 
 static int run(int argc, char **argv)
 {
@@ -18,13 +19,15 @@ static int run(int argc, char **argv)
 	/* A library need not be executable, nor in PATH. */
 	AUTO_FREE char *path = program_find(name) ?: text_copy(name);
 	CLEANUP(survey_deinit) struct survey survey;
+	size_t unmatched = 0;
 
 	if (!survey_init(&survey, path, &choice))
 		return EXIT_FAILURE;
 	vector_each(rule, &choice.rules) {
 		AUTO_FREE char *text = patch_rule_text(rule);
-		AUTO_FREE char *cure =
-			rule->matched ? NULL : survey_advise_on_module(&survey, rule);
+		AUTO_FREE char *cure = !rule->matched && unmatched++ < MAX_EXPLAINED_PATTERNS ?
+					       survey_advise_on_module(&survey, rule) :
+					       NULL;
 
 		if (cure)
 			warning("%s matches no function of %s: %s", text, path, cure);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "filter/unmatched.h"
 #include "record/diagnose/patterns.h"
 #include "survey/advice.h"
 
@@ -82,11 +83,13 @@ static char **loaded_libraries(const struct plans *plans)
 	return paths.items;
 }
 
-static void explain_rule(struct notes *notes, struct plans *plans, const struct patch_rule *rule)
+static void explain_rule(struct notes *notes, struct plans *plans, const struct patch_rule *rule,
+			 size_t earlier)
 {
 	AUTO_FREE char *text = patch_rule_text(rule);
 	AUTO_FREE char **libraries = loaded_libraries(plans);
-	AUTO_FREE char *cure = advise_on_module(rule, libraries);
+	AUTO_FREE char *cure =
+		earlier < MAX_EXPLAINED_PATTERNS ? advise_on_module(rule, libraries) : NULL;
 	bool covered = false;
 
 	vector_each(module, &plans->symbolizer->modules)
@@ -102,7 +105,8 @@ static void explain_rule(struct notes *notes, struct plans *plans, const struct 
 		     text);
 	else
 		explain_pattern(notes, plans->actions, text, &rule->pattern, false,
-				rule->patches && !rule->pattern.module ? ONLY_EXECUTABLE : "");
+				rule->patches && !rule->pattern.module ? ONLY_EXECUTABLE : "",
+				earlier);
 }
 
 static void explain_shells(const struct plans *plans)
@@ -126,7 +130,7 @@ static void explain_shells(const struct plans *plans)
 void explain_plans(struct notes *notes, struct plans *plans, enum program_kind kind)
 {
 	struct patch_outcome others = { 0 };
-	size_t patched = 0, troubled = 0;
+	size_t patched = 0, troubled = 0, unmatched = 0;
 
 	for (uint32_t i = 1; i < plans->modules.count; i++) {
 		const struct module_plan *plan = &plans->modules.items[i];
@@ -157,5 +161,5 @@ void explain_plans(struct notes *notes, struct plans *plans, enum program_kind k
 		note(notes, "-P and -U need a dynamically linked program");
 	vector_each(rule, &plans->choice->rules)
 		if (!rule->matched && plans->modules.count)
-			explain_rule(notes, plans, rule);
+			explain_rule(notes, plans, rule, unmatched++);
 }

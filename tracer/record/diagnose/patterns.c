@@ -7,8 +7,7 @@
 
 #define MAX_CAVEATS 10
 
-void explain_pattern(struct notes *notes, const struct actions *actions, const char *option,
-		     const struct pattern *pattern, bool of_sources, const char *hint)
+static struct known_names list_known(const struct actions *actions)
 {
 	struct known_names known = { 0 };
 
@@ -35,7 +34,16 @@ void explain_pattern(struct notes *notes, const struct actions *actions, const c
 		vector_push(&known.files, (struct known_file){ PYTHON_MODULE, "", true, false });
 	if (actions->symbolizer->synthetic.region_module)
 		vector_push(&known.files, (struct known_file){ REGION_MODULE, "", true, false });
+	return known;
+}
 
+void explain_pattern(struct notes *notes, const struct actions *actions, const char *option,
+		     const struct pattern *pattern, bool of_sources, const char *hint,
+		     size_t earlier)
+{
+	struct known_names known = earlier < MAX_EXPLAINED_PATTERNS ?
+					   list_known(actions) :
+					   (struct known_names){ .explained = earlier };
 	AUTO_FREE char *text = explain_unmatched(option, pattern, of_sources, &known);
 
 	vector_deinit(&known.symbols);
@@ -59,6 +67,8 @@ static void explain_caveat(struct notes *notes, struct actions *actions,
 
 void explain_rules(struct notes *notes, struct actions *actions)
 {
+	size_t unmatched = 0;
+
 	actions_match_ignored(actions);
 	vector_each(rule, &actions->rules->all) {
 		if (rule->matched)
@@ -66,7 +76,8 @@ void explain_rules(struct notes *notes, struct actions *actions)
 
 		AUTO_FREE char *option = rule_text(rule);
 
-		explain_pattern(notes, actions, option, &rule->pattern, rule->letter == 'L', "");
+		explain_pattern(notes, actions, option, &rule->pattern, rule->letter == 'L', "",
+				unmatched++);
 	}
 	if (actions->synthetic_toggle)
 		note(notes,

@@ -6,6 +6,10 @@
 
 void explain_rules(struct notes *notes, struct actions *actions);
 
-/* Warns that the pattern of any option matched nothing. The hint ends the warning. */
+/*
+ * Warns that the pattern of any option matched nothing, after so many earlier ones. The hint ends
+ * the warning.
+ */
 void explain_pattern(struct notes *notes, const struct actions *actions, const char *option,
-		     const struct pattern *pattern, bool of_sources, const char *hint);
+		     const struct pattern *pattern, bool of_sources, const char *hint,
+		     size_t earlier);

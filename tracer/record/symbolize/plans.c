@@ -72,7 +72,8 @@ static uint32_t make_plan(struct plans *plans, uint32_t index)
 				     read_symbols,
 				     symbolizer->shared->has_actions ? plan_action : NULL,
 				     &(struct planned_module){ plans->actions, index, plans },
-				     plans->presets ? note_hook : NULL };
+				     plans->presets ? note_hook : NULL,
+				     .uses_cache = true };
 
 	if (is_tracer_library(file.path))
 		return FTR_NO_PLAN;

@@ -1,11 +1,15 @@
 #include "symbols/program/stack_readers.h"
 
+#include <assert.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "symbols/unwind.h"
 
 /* V8's built-in functions take more than a megabyte. */
 #define MIN_BUILTINS_SIZE (256 << 10)
+#define STRIDE 8
+#define GRAM_BITS 13
 
 enum reader {
 	READER_LANGUAGE = 1 << 0, /* all of the file's code is managed */
@@ -47,12 +51,47 @@ static const struct evidence constants[] = {
 	{ "SanitizerTool", READER_SANITIZER },
 };
 
-/* A linker may store a string as the end of a longer one, so only the string's end must match. */
-static bool has_string(Elf_Scn *section, const char *text)
+static size_t hash_gram(const char *bytes)
+{
+	uint32_t gram;
+
+	memcpy(&gram, bytes, sizeof(gram));
+	return gram * 0x9e3779b1U >> (32 - GRAM_BITS);
+}
+
+/*
+ * Returns a bit for each text that the section has. A linker may store a string as the end of a
+ * longer one, so only the string's end must match.
+ *
+ * The section may have tens of megabytes, and the program waits. So all the texts are sought in one
+ * pass, which looks at four bytes in every STRIDE, and further only if they may be near a text's
+ * end.
+ */
+static unsigned find_strings(Elf_Scn *section, const struct evidence *wanted, size_t count)
 {
 	const Elf_Data *data = elf_getdata(section, NULL);
+	const char *bytes = data ? data->d_buf : NULL;
+	const size_t size = bytes ? data->d_size : 0, tail = STRIDE + sizeof(uint32_t) - 1;
+	uint16_t candidates[1 << GRAM_BITS] = { 0 };
+	unsigned found = 0;
 
-	return data && data->d_buf && memmem(data->d_buf, data->d_size, text, strlen(text) + 1);
+	for (size_t i = 0; i < count; i++) {
+		const char *end = strchr(wanted[i].text, '\0') + 1;
+
+		assert(i < 16 && (size_t)(end - wanted[i].text) >= tail);
+		for (size_t offset = 0; offset < STRIDE; offset++)
+			candidates[hash_gram(end - tail + offset)] |= 1U << i;
+	}
+	for (size_t at = 0; at + sizeof(uint32_t) <= size; at += STRIDE) {
+		for (unsigned left = candidates[hash_gram(bytes + at)]; left; left &= left - 1) {
+			const char *text = wanted[__builtin_ctz(left)].text;
+			const size_t length = strlen(text) + 1, start = at - MIN(at, length);
+
+			if (memmem(bytes + start, MIN(at + tail, size) - start, text, length))
+				found |= left & -left;
+		}
+	}
+	return found;
 }
 
 /*
@@ -62,9 +101,7 @@ static bool has_string(Elf_Scn *section, const char *text)
 static bool has_symbol(const struct binary *binary, const struct section *table,
 		       const struct evidence *wanted)
 {
-	Elf_Data *data = has_string(elf_getscn(binary->elf, table->header.sh_link), wanted->text) ?
-				 elf_getdata(table->handle, NULL) :
-				 NULL;
+	Elf_Data *data = elf_getdata(table->handle, NULL);
 	GElf_Sym symbol;
 
 	for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
@@ -78,6 +115,18 @@ static bool has_symbol(const struct binary *binary, const struct section *table,
 	return false;
 }
 
+static unsigned find_by_symbols(const struct binary *binary, const struct section *table)
+{
+	const unsigned named = find_strings(elf_getscn(binary->elf, table->header.sh_link),
+					    symbol_names, COUNT_OF(symbol_names));
+	unsigned found = 0;
+
+	for (size_t i = 0; i < COUNT_OF(symbol_names); i++)
+		if (named >> i & 1 && has_symbol(binary, table, &symbol_names[i]))
+			found |= symbol_names[i].reader;
+	return found;
+}
+
 static unsigned find_readers(const struct binary *binary)
 {
 	Elf_Scn *read_only = NULL;
@@ -89,17 +138,15 @@ static unsigned find_readers(const struct binary *binary)
 			if (!strcmp(section.name, section_names[i].text))
 				found |= section_names[i].reader;
 		if (section.header.sh_type == SHT_SYMTAB || section.header.sh_type == SHT_DYNSYM)
-			for (size_t i = 0; i < COUNT_OF(symbol_names); i++)
-				if (has_symbol(binary, &section, &symbol_names[i]))
-					found |= symbol_names[i].reader;
+			found |= find_by_symbols(binary, &section);
 		if (!strcmp(section.name, ".rodata"))
 			read_only = section.handle;
 		has_symbols |= section.header.sh_type == SHT_SYMTAB;
 	}
-	for (size_t i = 0; i < COUNT_OF(constants) && read_only && !has_symbols && !found; i++)
-		if (has_string(read_only, constants[i].text))
-			found = constants[i].reader;
-	return found;
+	if (found || has_symbols)
+		return found;
+	found = find_strings(read_only, constants, COUNT_OF(constants));
+	return found ? constants[__builtin_ctz(found)].reader : 0;
 }
 
 /* Finds the longest range of code that lies between two functions with unwind rules. */

@@ -1,4 +1,4 @@
-#include "symbols/variables.h"
+#include "values/dwarf/variables.h"
 
 #include <ctype.h>
 
