@@ -36,6 +36,12 @@ def test_every_kind_of_recording_has_them(ftr, mode):
 
 
 @needs_perf
+def test_system_calls_rule_them_out(ftr):
+    ftr("record", "--syscalls", busy())
+    assert not has_samples()
+
+
+@needs_perf
 def test_they_add_no_function_module_process_or_thread(ftr):
     def facts(*options):
         ftr("record", *options, "sh", "-c", f"{busy()}; env -i /bin/sleep 0.01")

@@ -126,6 +126,14 @@ def test_threads_and_children(ftr, program, options):
     assert (len(info["processes"]), len(info["threads"])) == (4, 8)
 
 
+@pytest.mark.parametrize("options", [[], ["--no-sched"]])
+def test_a_crowd_of_threads_that_wake_at_once_and_in_turn(ftr, options):
+    ftr("record", "--syscalls", *options, build("kernel/relay.c", style="pg"), "300")
+    assert counts(ftr, "-F", "^ask$") == {"getpgid": (600, 0)}
+    info = ftr.json("info")
+    assert len(info["threads"]) == 301 and info["complete"]
+
+
 def test_exec_from_a_thread(ftr, program):
     ftr("record", "--syscalls", program, "thread_exec")
     assert counts(ftr, "-F", "^replace$") == {"execve": (1, 0)}

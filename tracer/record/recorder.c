@@ -126,7 +126,8 @@ static void create_parts(struct recorder *r)
 	create_budget(r);
 	r->output = create_output(r);
 	r->counters = request->counters;
-	if (!request->no_samples && !request->pid)
+	/* Samples on the way into and out of ptrace's stops would pass for the program's. */
+	if (!request->no_samples && !request->pid && !request->syscalls)
 		counters_add_default(&r->counters);
 	if (request->max_overhead > 0)
 		budget_fit_samples(&r->budget, &r->counters, measure_interrupt_cost());

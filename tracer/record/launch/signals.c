@@ -15,7 +15,7 @@
 
 static struct sigaction inherited[NSIG];
 static sigset_t inherited_mask;
-static volatile sig_atomic_t arrived[NSIG], senders[NSIG];
+static volatile sig_atomic_t arrived[NSIG], senders[NSIG], last_child;
 static struct shared_segment *doorbell;
 static bool delays_stops;
 static uint64_t child_changed_at, stop_asked_at; /* by the handler; 0 for not */
@@ -46,6 +46,8 @@ static void note_signal(int number, siginfo_t *details, void *context)
 {
 	senders[number] = details->si_code <= SI_USER ? details->si_pid : 0;
 	arrived[number] = 1;
+	if (number == SIGCHLD)
+		last_child = details->si_pid;
 	if (number == SIGCHLD && !__atomic_load_n(&child_changed_at, __ATOMIC_SEQ_CST))
 		__atomic_store_n(&child_changed_at, monotonic_ns(), __ATOMIC_SEQ_CST);
 	if (number == SIGTSTP || number == SIGCONT)
@@ -152,6 +154,11 @@ void signals_deinit(void)
 uint64_t signals_take_child(void)
 {
 	return __atomic_exchange_n(&child_changed_at, 0, __ATOMIC_SEQ_CST);
+}
+
+pid_t signals_last_child(void)
+{
+	return last_child;
 }
 
 bool signals_take_urgent(void)

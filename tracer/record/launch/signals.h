@@ -23,6 +23,8 @@ void signals_deinit(void);
 
 /* When a child first changed state since the last call, by CLOCK_MONOTONIC; or 0. */
 uint64_t signals_take_child(void);
+/* The child or tracee that SIGCHLD named last, or 0. */
+pid_t signals_last_child(void);
 
 /* Whether SIGURG has come since the last call. */
 bool signals_take_urgent(void);

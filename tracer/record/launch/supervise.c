@@ -1,6 +1,5 @@
 #include "record/launch/supervise.h"
 
-#include <errno.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -9,6 +8,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "record/launch/signals.h"
+#include "record/ptrace/reaping.h"
 #include "record/ptrace/stops.h"
 
 /* How long the program's descendants may outlive it before we say so, or obey a request to end. */
@@ -16,11 +16,6 @@
 /* Nothing tells when an orphan ends that is not our child, or when the lingering is over. */
 #define CHECK_ORPHANS_NS (100 * NS_PER_MS)
 #define MAX_NAMED 5
-
-struct change {
-	pid_t pid;
-	int status;
-};
 
 static uint64_t timeval_ns(struct timeval time)
 {
@@ -74,7 +69,7 @@ static char *describe_descendants(const struct supervision *supervision)
 	return text;
 }
 
-static void take_end(struct supervision *supervision, struct change end, const struct rusage *usage)
+static void take_end(struct supervision *supervision, struct child_change end)
 {
 	const struct run_parts *parts = &supervision->run.parts;
 	struct trace_end *total = &supervision->run.end, before = supervision->reaped;
@@ -92,7 +87,7 @@ static void take_end(struct supervision *supervision, struct change end, const s
 	total->time = timebase_ns(parts->timebase, ticks);
 	total->user_time += supervision->reaped.user_time - before.user_time;
 	total->system_time += supervision->reaped.system_time - before.system_time;
-	total->peak_memory = MAX(total->peak_memory, (uint64_t)usage->ru_maxrss * 1024);
+	total->peak_memory = MAX(total->peak_memory, end.peak_memory);
 	if (end.pid == supervision->program) {
 		supervision->program = 0;
 		supervision->wait_status = end.status;
@@ -102,25 +97,32 @@ static void take_end(struct supervision *supervision, struct change end, const s
 	}
 }
 
+struct harvest {
+	struct supervision *supervision;
+	VECTOR(struct child_change) stops;
+};
+
+static void take_change(void *context, struct child_change change)
+{
+	struct harvest *harvest = context;
+
+	if (WIFSTOPPED(change.status))
+		vector_push(&harvest->stops, change);
+	else
+		take_end(harvest->supervision, change);
+}
+
 static void reap(struct supervision *supervision, uint64_t noticed_at)
 {
-	AUTO_FREE VECTOR(struct change) stops = { 0 };
-	struct rusage usage;
-	int status;
-	pid_t pid;
+	struct tracees *tracees = supervision->run.parts.tracees;
+	struct harvest harvest = { .supervision = supervision };
 
-	/* No thread is resumed until all stops are known, or the first could starve the rest. */
-	while ((pid = wait4(-1, &status, WNOHANG, &usage)) > 0) {
-		if (WIFSTOPPED(status))
-			vector_push(&stops, (struct change){ pid, status });
-		else
-			take_end(supervision, (struct change){ pid, status }, &usage);
-	}
 	supervision->is_childless =
-		pid < 0 ? errno == ECHILD :
-			  !supervision->program && only_strangers_remain(supervision);
-	vector_each(stop, &stops)
-		stops_take(supervision->run.parts.tracees, stop->pid, stop->status, noticed_at);
+		!reap_changes(tracees, signals_last_child(), take_change, &harvest) ||
+		(!supervision->program && only_strangers_remain(supervision));
+	vector_each(stop, &harvest.stops)
+		stops_take(tracees, stop->pid, stop->status, noticed_at);
+	vector_deinit(&harvest.stops);
 }
 
 /* Whether a descendant that could not be adopted is still traced, or is between two programs. */
@@ -180,7 +182,7 @@ static bool is_over(struct run *run, uint64_t now, uint64_t finish_asked_at)
 
 	if (finish_asked_at || run->parts.output->stopped_at)
 		stops_let_go(tracees);
-	if (changed_at)
+	if (changed_at || !reaping_due_in(tracees, now))
 		reap(supervision, changed_at);
 	signals_obey_stop();
 	run->all_gone = supervision->is_childless &&
@@ -199,6 +201,7 @@ static bool is_over(struct run *run, uint64_t now, uint64_t finish_asked_at)
 
 static void sleep_on_doorbell(struct run *run, uint32_t ticket, uint64_t ns)
 {
+	ns = MIN(ns, reaping_due_in(run->parts.tracees, monotonic_ns()));
 	segment_sleep(run->parts.segment, ticket,
 		      ((struct supervision *)run)->program ? ns : MIN(ns, CHECK_ORPHANS_NS));
 }

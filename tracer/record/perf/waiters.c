@@ -144,7 +144,7 @@ static void take_switches(struct waiters *waiters, uint64_t until)
 		waiter->is_unseen = false;
 		if (change->kind == SWITCH_IN)
 			end_wait(waiters, waiter, change->time);
-		if (change->kind == SWITCH_IN && waiter->is_stopped)
+		if (change->kind == SWITCH_IN && waiters->observer)
 			waiters->observer(waiters->context, (pid_t)change->tid, change->time);
 		waiter->is_stopped &= change->kind != SWITCH_IN;
 		waiter->last = *change;

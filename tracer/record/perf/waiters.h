@@ -39,7 +39,7 @@ struct wait waiters_ongoing(const struct waiters *waiters, uint32_t thread, uint
 
 /*
  * The thread is off the CPU because the recorder has stopped it, which is no wait of its own.
- * Returns since when, or 0. The observer is told when such a thread runs again.
+ * Returns since when, or 0. The observer is told whenever a thread runs again.
  */
 typedef void resume_observer(void *context, pid_t tid, uint64_t time);
 uint64_t waiters_take_stop(struct waiters *waiters, uint32_t thread);

@@ -4,10 +4,14 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "base/order.h"
 #include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "record/symbolize/mapped_file.h"
+
+/* A thread that does not stop within this many looks has probably blocked. */
+#define LOOKS_AT_SUSPECT 4
 
 struct tracee *tracees_find(const struct tracees *tracees, pid_t tid)
 {
@@ -60,11 +64,23 @@ static void abandon_call(struct tracee *tracee)
 	tracee->is_in_leaf = false;
 }
 
+static void suspect(struct tracees *tracees, struct tracee *tracee)
+{
+	if (!tracees_are_crowd(tracees))
+		return;
+	if (!tracee->looks_left)
+		vector_push(&tracees->suspects, tracee);
+	tracee->looks_left = LOOKS_AT_SUSPECT;
+}
+
 void tracee_runs(void *context, pid_t tid, uint64_t time)
 {
 	struct tracee *tracee = tracees_find(context, tid);
 
-	if (tracee && tracee->resumed_at >= tracee->stopped_at)
+	if (!tracee)
+		return;
+	suspect(context, tracee);
+	if (tracee->resumed_at >= tracee->stopped_at)
 		settle(tracee, time);
 }
 
@@ -93,6 +109,7 @@ void tracee_stopped(struct tracees *tracees, struct tracee *tracee, uint64_t not
 void tracee_resuming(struct tracees *tracees, struct tracee *tracee)
 {
 	tracee->resumed_at = monotonic_ns();
+	suspect(tracees, tracee);
 	if (!waiters_are_open(tracees->streams->waiters))
 		settle(tracee, tracee->resumed_at);
 }
@@ -111,24 +128,19 @@ void tracee_enter(struct tracees *tracees, struct tracee *tracee)
 	tracee->is_entering = true;
 }
 
-static int by_size(const void *a, const void *b)
-{
-	return COMPARE(*(const uint32_t *)a, *(const uint32_t *)b);
-}
-
 /*
  * The time from leaving one stop to entering the next is in no pause. A system call has one such
  * interval inside it and one outside it, and the trivial calls measure that interval.
  */
 static void update_cost(struct tracees *tracees)
 {
-	size_t count = MIN(tracees->sample_count, STOP_SAMPLES);
+	const size_t count = tracees->sample_count;
 	uint32_t sorted[STOP_SAMPLES];
 
 	if (!count)
 		return;
 	memcpy(sorted, tracees->samples, sizeof(sorted));
-	qsort(sorted, count, sizeof(*sorted), by_size);
+	qsort(sorted, count, sizeof(*sorted), compare_uint32);
 
 	uint64_t inside = 1000ULL * sorted[(count - 1) / 2];
 
@@ -141,9 +153,19 @@ static void update_cost(struct tracees *tracees)
 	};
 }
 
+/* A stop costs three times as much if it wakes another CPU, so no part of a run may stand for all.
+ */
 static void take_sample(struct tracees *tracees, uint64_t ns)
 {
-	tracees->samples[tracees->sample_count++ % STOP_SAMPLES] = (uint32_t)MIN(ns, UINT32_MAX);
+	if (tracees->trivial_calls++ & ((1ULL << tracees->thinning) - 1))
+		return;
+	if (tracees->sample_count == STOP_SAMPLES) {
+		tracees->sample_count /= 2;
+		tracees->thinning++;
+		for (size_t i = 0; i < tracees->sample_count; i++)
+			tracees->samples[i] = tracees->samples[2 * i];
+	}
+	tracees->samples[tracees->sample_count++] = (uint32_t)MIN(ns, UINT32_MAX);
 	if (powerof2(tracees->sample_count))
 		update_cost(tracees);
 }
@@ -219,6 +241,7 @@ static struct tracee *add(struct tracees *tracees, pid_t tid, struct tracee_imag
 				   .stream = streams_hold(tracees->streams, image->process, &first),
 				   .resumed_at = start };
 	tracees->living++;
+	suspect(tracees, tracee);
 	image->process->awaits_runtime |= !image->tracees++;
 	return tracee;
 }
@@ -285,7 +308,9 @@ void tracees_finish(struct tracees *tracees)
 	vector_each(tracee, &tracees->all)
 		free(*tracee);
 	keyed_deinit(&tracees->all);
-	tracees->is_letting_go = false;
+	vector_deinit(&tracees->suspects);
+	tracees->is_letting_go = tracees->owes_search = false;
 	update_cost(tracees);
-	tracees->sample_count = 0;
+	tracees->sample_count = tracees->thinning = 0;
+	tracees->trivial_calls = 0;
 }

@@ -12,7 +12,8 @@
 #include "record/ptrace/restarts.h"
 #include "record/stream/drain.h"
 
-#define STOP_SAMPLES 255
+#define STOP_SAMPLES 256
+#define CROWD_SIZE 64
 
 /* One program image in one pid, which its tracees share. */
 struct tracee_image {
@@ -39,9 +40,11 @@ struct tracee {
 	bool is_runtimes; /* the runtime made the call, and counts the stop in its own overhead */
 	bool is_leaving; /* to be let go at its next stop */
 	pid_t awaits; /* it is held until the thread or process with this id has been let go */
+	uint8_t looks_left; /* as a suspect */
 };
 
-/* Zero but for the first four fields to begin with. Only stops.h is for other folders. */
+/* Zero but for the first four fields to begin with. Only stops.h and reaping.h are for other
+ * folders. */
 struct tracees {
 	struct drain *drain;
 	struct streams *streams;
@@ -54,9 +57,21 @@ struct tracees {
 	KEYED_VECTOR(struct tracee *) all; /* by tid */
 	size_t living, held;
 	bool is_letting_go; /* of every thread, at its next stop */
-	uint32_t samples[STOP_SAMPLES]; /* a ring: nanoseconds that trivial calls took */
-	uint64_t sample_count;
+	/* These three are for reaping.h. The suspects have run of late, so they may have stopped.
+	 */
+	VECTOR(struct tracee *) suspects;
+	bool owes_search;
+	uint64_t search_due;
+	/* The nanoseconds that trivial calls took: one in 2^thinning, over the whole run. */
+	uint32_t samples[STOP_SAMPLES];
+	uint32_t sample_count, thinning;
+	uint64_t trivial_calls;
 };
+
+static inline bool tracees_are_crowd(const struct tracees *tracees)
+{
+	return tracees->living > CROWD_SIZE;
+}
 
 /* NULL unless it is ours now. */
 struct tracee *tracees_find(const struct tracees *tracees, pid_t tid);
