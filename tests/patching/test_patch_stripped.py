@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from support.building import build
-from support.patching import START_UP, record
+from support.building import build, program
+from support.patching import START_UP, record, skipped
 from support.running import untraced
 
 # The cold part of leaf has no frame of its own, so its unwind rules are those of a function.
@@ -73,3 +73,16 @@ def test_programs_of_the_system(optimised_ftr, command):
     command = [path, *command[1:]]
     assert record(optimised_ftr, "-P", ".", *command, may_warn=True) == untraced(*command)
     assert len(optimised_ftr.own_calls()) > 5
+
+
+def test_a_jump_table_does_not_run_on_into_the_next(ftr):
+    """Read as part of an earlier table, an entry could lead into any function's first bytes."""
+    cases = "".join(f"case {number}: return {number} * n;" for number in range(8))
+    binary = program(
+        "".join(f"int f{i}(int n) {{ switch (n & 7) {{ {cases} }} return 0; }}\n"
+                for i in range(200))
+        + "int main(void) { int sum = 0;" + "".join(f"sum += f{i}({i});" for i in range(200))
+        + f"return sum != {sum(i % 8 * i for i in range(200))}; }}", "-O0", "-s")
+    assert "jump_target" not in skipped(ftr, binary).values()
+    record(ftr, "-P", ".", binary, may_warn=True)
+    assert sum(ftr.own_calls().values()) >= 201

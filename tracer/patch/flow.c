@@ -17,6 +17,12 @@
 #define DT_RELR 36
 #endif
 
+/* An address that a function with an indirect jump takes, so that it may be of a jump table. */
+struct jump_table {
+	const struct symbol *function;
+	uint64_t start, limit; /* the limit is the next address that the function takes */
+};
+
 struct scan {
 	struct flow *flow;
 	const struct binary *binary;
@@ -26,6 +32,8 @@ struct scan {
 	bool fixed_addresses; /* the file is not PIC, so any number may be a pointer */
 	struct map starts; /* symbols' numbers by address */
 	const struct symbol *last_found;
+	VECTOR(struct jump_table) jump_tables;
+	address_list sure_tables; /* those whose first entry leads into their own function */
 
 	/* These are for the current function. */
 	const struct symbol *symbol;
@@ -210,25 +218,49 @@ static bool may_be_related(const struct scan *scan, const struct symbol *other)
 	       !*symbol_name(scan->symtab, scan->symbol);
 }
 
-/*
- * A table's length is unknown, so it ends at the next table, or at an entry that leads to an
- * unrelated function.
- */
-static void follow_table(struct scan *scan, uint64_t table, uint64_t next_table, size_t entry_size)
+static uint64_t take_target(struct cursor *entries, uint64_t table, size_t entry_size)
 {
-	struct cursor entries =
-		code_at(scan->binary, table, MIN(next_table - table, MAX_TABLE_SIZE)).bytes;
+	const uint64_t entry = take_fixed(entries, entry_size);
 
-	while (cursor_left(&entries) >= entry_size) {
-		uint64_t entry = take_fixed(&entries, entry_size);
-		uint64_t target =
-			entry_size == sizeof(entry) ? entry : table + (uint64_t)(int32_t)entry;
+	return entry_size == sizeof(entry) ? entry : table + (uint64_t)(int32_t)entry;
+}
+
+static void list_tables(struct scan *scan)
+{
+	vector_sort(&scan->tables, compare_uint64);
+	vector_each(table, &scan->tables) {
+		const uint64_t next = table < &vector_last(&scan->tables) ? table[1] : UINT64_MAX;
+		struct cursor relative = binary_rest(scan->binary, *table), absolute = relative;
+
+		vector_push(&scan->jump_tables, (struct jump_table){ scan->symbol, *table, next });
+		if (holds(scan->symbol, take_target(&relative, *table, sizeof(int32_t))) ||
+		    holds(scan->symbol, take_target(&absolute, *table, sizeof(uint64_t))))
+			vector_push(&scan->sure_tables, *table);
+	}
+}
+
+/*
+ * A table's length is unknown, so it ends at its limit, or at an entry that leads to an unrelated
+ * function. Without names any function may be related, and the table would run on through all that
+ * follow it. So from the start of a sure table on, only the function itself is.
+ */
+static void follow_table(struct scan *scan, const struct jump_table *table, size_t entry_size)
+{
+	struct cursor entries = code_at(scan->binary, table->start,
+					MIN(table->limit - table->start, MAX_TABLE_SIZE))
+					.bytes;
+	const size_t passed = vector_count_leading(sure, &scan->sure_tables, *sure <= table->start);
+	const uint64_t next_table =
+		passed < scan->sure_tables.count ? scan->sure_tables.items[passed] : UINT64_MAX;
+
+	for (uint64_t at = table->start; cursor_left(&entries) >= entry_size; at += entry_size) {
+		const uint64_t target = take_target(&entries, table->start, entry_size);
 
 		/* An unreachable case may point just past the end. */
 		if (target - scan->symbol->address > scan->symbol->size) {
 			const struct symbol *other = function_at(scan, target);
 
-			if (!other || !may_be_related(scan, other))
+			if (at >= next_table || !other || !may_be_related(scan, other))
 				return;
 		}
 		note_jump(scan, target, NULL);
@@ -237,12 +269,11 @@ static void follow_table(struct scan *scan, uint64_t table, uint64_t next_table,
 
 static void follow_tables(struct scan *scan)
 {
-	vector_sort(&scan->tables, compare_uint64);
-	vector_each(table, &scan->tables) {
-		uint64_t next = table < &vector_last(&scan->tables) ? table[1] : UINT64_MAX;
-
-		follow_table(scan, *table, next, sizeof(int32_t));
-		follow_table(scan, *table, next, sizeof(uint64_t));
+	vector_sort(&scan->sure_tables, compare_uint64);
+	vector_each(table, &scan->jump_tables) {
+		scan->symbol = table->function;
+		follow_table(scan, table, sizeof(int32_t));
+		follow_table(scan, table, sizeof(uint64_t));
 	}
 }
 
@@ -301,7 +332,7 @@ static void scan_function(struct scan *scan, const struct symbol *symbol)
 		return;
 	if (scan->takes_label)
 		*traits_of(scan, symbol) |= TRAIT_COMPUTES_LABELS;
-	follow_tables(scan);
+	list_tables(scan);
 }
 
 /* Code that no symbol covers: padding, start-up code, PLTs, and assembly without sizes. */
@@ -443,10 +474,13 @@ void flow_scan(struct flow *flow, const struct binary *binary, const struct symt
 			(uint32_t)(symbol - symtab->symbols.items) + 1);
 	vector_each(symbol, &symtab->symbols)
 		scan_function(&scan, symbol);
+	follow_tables(&scan);
 	scan_sections(&scan);
 	relocated_pointers(binary, mark_pointer, &scan);
 	mark_landing_pads(&scan);
 	map_deinit(&scan.starts);
+	vector_deinit(&scan.jump_tables);
+	vector_deinit(&scan.sure_tables);
 	vector_deinit(&scan.tables);
 	vector_deinit(&scan.own_addresses);
 	vector_deinit(&scan.constants);
