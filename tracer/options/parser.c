@@ -90,6 +90,15 @@ static const struct option_spec file_spec = { "opt-file", 0, "FILE",
 					      "read options from FILE, as if typed here",
 					      .set = enter_file };
 
+/* Each is listed once, since a file may give one thousands of times, and all pairs are checked. */
+static void note_given(const struct option_spec *spec)
+{
+	vector_each(earlier, &given)
+		if (*earlier == spec)
+			return;
+	vector_push(&given, spec);
+}
+
 /* The value is what was attached to the option, or NULL. */
 static bool take_option(struct parser *parser, const struct known_option *option, const char *value)
 {
@@ -109,7 +118,7 @@ static bool take_option(struct parser *parser, const struct known_option *option
 		print_command_help(parser->command, &parser->known);
 		exit(EXIT_SUCCESS);
 	}
-	vector_push(&given, spec);
+	note_given(spec);
 	return spec->set(option->field, value, spec);
 }
 

@@ -13,7 +13,7 @@ char **options_parse(const struct command *command, const struct option_group *g
 
 typedef VECTOR(const struct option_spec *) option_list;
 
-/* What the last options_parse was called for, and the options that it met, in their order. */
+/* What the last options_parse was called for, and the options that it met, each once, in order. */
 const struct command *running_command(void);
 const option_list *given_options(void);
 

@@ -26,67 +26,90 @@ static struct call_location location_of_copy(struct images *images, const struct
 	return found;
 }
 
-struct jump_search {
-	struct images *images;
-	uint64_t module;
-	const struct trace_function *callee;
-	struct call_location found;
-	bool is_ambiguous;
-};
-
-static bool leads_to_callee(const struct jump_search *search, const struct disassembled *jump)
+static uint64_t key_of_import(const struct trace_function *caller, const char *name)
 {
-	const struct trace_function *callee = search->callee;
-
-	if (jump->symbol && jump->is_import)
-		return !strcmp(jump->symbol, callee->name);
-	return callee->module == search->module && jump->target && jump->target == callee->address;
+	return map_key_of(name, strlen(name), caller->address);
 }
 
-/* Returns the cold part that this code jumps to, if any. */
-static const struct symbol *search_jumps(struct jump_search *search, uint64_t start, uint64_t size)
+static uint64_t key_of_target(const struct trace_function *caller, uint64_t target)
 {
-	struct image *image = image_of(search->images, search->module);
+	return map_key_of(&target, sizeof(target), ~caller->address);
+}
+
+/* Lists the jumps in one part of the caller. Returns the cold part that it jumps to, if any. */
+static const struct symbol *list_jumps(struct image *image, const struct trace_function *caller,
+				       uint64_t start, uint64_t size)
+{
 	struct code code = code_at(image->binary, start, size);
 	const struct symbol *cold = NULL;
 
 	for (struct disassembled jump; disassemble_next(image->disassembler, &code, &jump);) {
-		if (!jump.is_jump)
+		const bool is_import = jump.symbol && jump.is_import;
+
+		if (!jump.is_jump || (!is_import && !jump.target))
 			continue;
 		if (jump.symbol && strstr(jump.symbol, ".cold") && jump.target - start >= size)
 			cold = symtab_find(&image->symtab, jump.target);
-		if (!leads_to_callee(search, &jump))
-			continue;
 
-		struct call_location here =
-			location_of_address(search->images, search->module, jump.address);
+		const uint64_t key = is_import ? key_of_import(caller, jump.symbol) :
+						 key_of_target(caller, jump.target);
+		address_list *addresses = keyed_get(&image->jumps, key);
 
-		if (!search->found.address) {
-			search->found = here;
-			continue;
-		}
-		search->is_ambiguous |= !here.location.line ||
-					here.location.file != search->found.location.file ||
-					here.location.line != search->found.location.line;
+		vector_push(addresses, jump.address);
 	}
 	return cold;
 }
 
+/* A dispatcher may jump to thousands of functions, so its code is read only once. */
+static address_list jumps_between(struct image *image, const struct trace_function *caller,
+				  const struct trace_function *callee)
+{
+	if (!map_get(&image->jumps_listed, caller->address)) {
+		const struct symbol *cold =
+			list_jumps(image, caller, caller->address, caller->size);
+
+		if (cold)
+			list_jumps(image, caller, cold->address, cold->size);
+		map_put(&image->jumps_listed, caller->address, 1);
+	}
+
+	const uint64_t keys[] = { key_of_import(caller, callee->name),
+				  key_of_target(caller, callee->address) };
+	address_list all = { 0 };
+
+	for (size_t i = 0; i <= (callee->module == caller->module); i++) {
+		const address_list *addresses = keyed_find(&image->jumps, keys[i]);
+
+		if (addresses)
+			vector_append(&all, addresses->items, addresses->count);
+	}
+	return all;
+}
+
+/* It is unknown if jumps on different lines lead to the callee. */
 static struct call_location location_of_jump(struct images *images,
 					     const struct trace_function *caller,
 					     const struct trace_function *callee)
 {
-	if (!caller || !image_of(images, caller->module)->binary)
-		return (struct call_location){ 0 };
+	struct call_location found = { 0 };
 
-	struct jump_search search = { .images = images,
-				      .module = caller->module,
-				      .callee = callee };
-	const struct symbol *cold = search_jumps(&search, caller->address, caller->size);
+	if (!caller || !caller->size || !image_of(images, caller->module)->binary)
+		return found;
 
-	if (cold)
-		search_jumps(&search, cold->address, cold->size);
-	return search.is_ambiguous ? (struct call_location){ 0 } : search.found;
+	AUTO_FREE address_list jumps =
+		jumps_between(image_of(images, caller->module), caller, callee);
+
+	vector_each(address, &jumps) {
+		const struct call_location here =
+			location_of_address(images, caller->module, *address);
+
+		if (!found.address)
+			found = here;
+		else if (!here.location.line || here.location.file != found.location.file ||
+			 here.location.line != found.location.line)
+			return (struct call_location){ 0 };
+	}
+	return found;
 }
 
 struct call_location call_location_of(struct images *images, uint32_t number,

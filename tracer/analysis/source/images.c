@@ -18,6 +18,10 @@ void images_deinit(struct images *images)
 
 		if (!image)
 			continue;
+		vector_each(addresses, &image->jumps)
+			vector_deinit(addresses);
+		keyed_deinit(&image->jumps);
+		map_deinit(&image->jumps_listed);
 		disassembler_destroy(image->disassembler);
 		scopes_deinit(&image->scopes);
 		symtab_deinit(&image->symtab);

@@ -12,6 +12,9 @@ struct image {
 	struct symtab symtab;
 	struct scopes scopes;
 	struct disassembler *disassembler;
+	/* For call_locations.h: the addresses of jumps, by their function and where they lead. */
+	KEYED_VECTOR(address_list) jumps;
+	struct map jumps_listed; /* by the address of the function */
 };
 
 /* The images must not outlive their trace. */

@@ -10,6 +10,7 @@ struct builder {
 	struct listing_inputs *inputs;
 	struct scopes *scopes;
 	struct map verdicts; /* by scope: 1 if it is another function's, 2 if this one's */
+	struct map file_numbers; /* by the address of the path, from 1 */
 	struct map line_numbers; /* by file and line, from 1 */
 };
 
@@ -70,16 +71,16 @@ static size_t file_number(struct builder *builder, const char *path)
 	struct listing *listing = builder->listing;
 	const struct timespec *built = &listing->code.image->binary->status.st_mtim;
 	struct listed_file file = { .path = path };
+	const size_t number = map_number(&builder->file_numbers, (uintptr_t)path) - 1;
 
-	vector_each(known, &listing->files)
-		if (known->path == path)
-			return (size_t)(known - listing->files.items);
+	if (number < listing->files.count)
+		return number;
 	source_text_init(&file.source, path, builder->inputs->maps,
 			 builder->inputs->selection->trace->run->directory);
 	file.is_newer = (COMPARE(file.source.written.tv_sec, built->tv_sec) ?:
 				 COMPARE(file.source.written.tv_nsec, built->tv_nsec)) > 0;
 	vector_push(&listing->files, file);
-	return listing->files.count - 1;
+	return number;
 }
 
 static uint64_t line_key(struct builder *builder, struct source_location location)
@@ -207,17 +208,9 @@ static void add_samples(struct builder *builder)
 void activity_add_call(struct activity *activity, uint32_t function,
 		       const struct arc_figures *figures)
 {
-	struct listed_call *call = NULL;
-
-	vector_each(known, &activity->callees)
-		if (known->function == function)
-			call = known;
-	if (!call) {
-		vector_push(&activity->callees, (struct listed_call){ .function = function });
-		call = &vector_last(&activity->callees);
-	}
-	call->calls += figures->calls;
-	call->time += figures->of_caller;
+	vector_push(&activity->callees, (struct listed_call){ .function = function,
+							      .calls = figures->calls,
+							      .time = figures->of_caller });
 	activity->calls += figures->calls;
 	activity->time += figures->of_caller;
 }
@@ -359,8 +352,27 @@ static int longest_first(const void *left, const void *right)
 	return COMPARE(b->time, a->time) ?: COMPARE(a->function, b->function);
 }
 
+static int by_function(const void *left, const void *right)
+{
+	return COMPARE(((const struct listed_call *)left)->function,
+		       ((const struct listed_call *)right)->function);
+}
+
 void activity_sort(struct activity *activity)
 {
+	struct listed_call *callees = activity->callees.items;
+	size_t kept = 0;
+
+	vector_sort(&activity->callees, by_function);
+	vector_each(call, &activity->callees) {
+		if (kept && callees[kept - 1].function == call->function) {
+			callees[kept - 1].calls += call->calls;
+			callees[kept - 1].time += call->time;
+		} else {
+			callees[kept++] = *call;
+		}
+	}
+	activity->callees.count = kept;
 	vector_sort(&activity->callees, longest_first);
 }
 
@@ -413,6 +425,7 @@ void listing_init(struct listing *listing, const struct function_code *code,
 		add_source_between(&builder, file);
 	put_in_order(&builder);
 	map_deinit(&builder.verdicts);
+	map_deinit(&builder.file_numbers);
 	map_deinit(&builder.line_numbers);
 }
 

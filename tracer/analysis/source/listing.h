@@ -108,6 +108,7 @@ void listing_deinit(struct listing *listing);
 
 void activity_add_call(struct activity *activity, uint32_t function,
 		       const struct arc_figures *figures);
+/* Comes after the last call has been added, and leaves one item for each callee. */
 void activity_sort(struct activity *activity);
 
 static inline void sample_count_add(struct sample_count *count, struct sample_count more)

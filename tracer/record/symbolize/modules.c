@@ -17,6 +17,7 @@ static void module_deinit(struct object_file *module)
 	free(module->build_id);
 	binary_destroy(module->binary);
 	symtab_deinit(&module->symtab);
+	map_deinit(&module->symbol_numbers);
 	map_deinit(&module->moved_calls);
 	map_deinit(&module->import_names);
 	vector_deinit(&module->import_text);

@@ -305,18 +305,34 @@ uint32_t symbolizer_write_variant(struct symbolizer *symbolizer, uint32_t index,
 	return number;
 }
 
+/* A program may have thousands of coroutines, so each must not search all the symbols. */
+static const struct symbol *symbol_named(struct object_file *module, const char *name,
+					 size_t length)
+{
+	const struct symtab *symtab = &module->symtab;
+
+	for (size_t number = module->symbol_numbers.count ? 0 : symtab->symbols.count; number;
+	     number--) {
+		const char *known = symbol_name(symtab, &symtab->symbols.items[number - 1]);
+
+		map_put(&module->symbol_numbers, map_key_of(known, strlen(known), 0),
+			(uint32_t)number);
+	}
+
+	const uint32_t number = map_get(&module->symbol_numbers, map_key_of(name, length, 0));
+
+	return number ? &symtab->symbols.items[number - 1] : NULL;
+}
+
 /* clang splits a coroutine after placing its hooks, so these parts have only exit hooks. */
-static const struct symbol *coroutine_of(const struct symtab *symtab, const char *part)
+static const struct symbol *coroutine_of(struct object_file *module, const char *part)
 {
 	const char *suffix = strrchr(part, '.');
 
 	if (!suffix || (strcmp(suffix, ".resume") != 0 && strcmp(suffix, ".destroy") != 0 &&
 			strcmp(suffix, ".cleanup") != 0))
 		return NULL;
-
-	AUTO_FREE char *name = must(strndup(part, (size_t)(suffix - part)));
-
-	return symtab_lookup(symtab, name);
+	return symbol_named(module, part, (size_t)(suffix - part));
 }
 
 /* The index of a new shared site that stands for the part's missing entry hook, or 0. */
@@ -324,14 +340,14 @@ static uint32_t add_resumption(struct symbolizer *symbolizer, const struct code_
 			       bool has_exit_hook)
 {
 	const uint32_t index = ftr_address_module(part->start);
-	const struct object_file *module = symbolizer_module(symbolizer, index);
+	struct object_file *module = symbolizer_module(symbolizer, index);
 
-	/* The search by name is linear, and with other hooks every site in the part would ask. */
+	/* With other hooks, every site in the part would ask in vain. */
 	if (!(has_exit_hook || module->has_cyg_hooks) ||
 	    map_get(&symbolizer->first_places, part->start))
 		return 0;
 
-	const struct symbol *whole = coroutine_of(&module->symtab, part->name);
+	const struct symbol *whole = coroutine_of(module, part->name);
 
 	if (!whole)
 		return 0;

@@ -36,6 +36,7 @@ struct object_file {
 	bool has_cyg_hooks; /* a __cyg hook in it has run */
 	bool wants_lines; /* it has hooks or sampled addresses, or has made library calls */
 	struct hook_finder *hooks; /* NULL until object_file_hooks is called */
+	struct map symbol_numbers; /* by the hash of a name; empty until it is needed */
 	struct map moved_calls; /* the calls that patches have moved, by return address */
 	struct map import_names; /* offsets in import_text, plus one, by GOT slot */
 	byte_buffer import_text;
