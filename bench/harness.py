@@ -48,10 +48,10 @@ def race(*jobs: Job, rounds: int = ROUNDS) -> list[float]:
     return [statistics.median(column) for column in zip(*times)]
 
 
-def time_to_show(command: list[str], text: str) -> float:
+def time_to_show(command: list[str], text: str, rounds: int = ROUNDS) -> float:
     """Until a program has written the text to its terminal. It is then quit with q."""
     times = []
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         master, slave = os.openpty()
         start = time.perf_counter()
         with subprocess.Popen(command, stdin=slave, stdout=slave,

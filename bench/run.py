@@ -5,6 +5,7 @@ usage: run.py FTR [GROUP]...
 
 speed:     fib threads short cpython libcall patch dropped filters values scale python
            exports tui page window crowd aggregate dormant
+size:      big growth
 accuracy:  start_up script sqlite halves budget noise
 """
 
@@ -20,6 +21,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from accuracy import Accuracy
+from growth import Growth
 from harness import (ROOT, ROUNDS, Job, build, build_cpython, ms, peak_memory, race, row,
                      time_to_show)
 
@@ -319,6 +321,9 @@ def main() -> None:
     if len(sys.argv) < 2:
         sys.exit(__doc__)
     bench, accuracy = Bench(os.path.abspath(sys.argv[1])), Accuracy(os.path.abspath(sys.argv[1]))
+    growth = Growth(os.path.abspath(sys.argv[1]))
+    # No row has a cache of plans, but for those that make their own.
+    os.environ["FTR_CACHE_DIR"] = ""
     tables: dict[str, list[Callable[[], None]]] = {
         "work | ftr | uftrace": [bench.fib, bench.threads, bench.short, bench.cpython,
                                  bench.libcall, bench.patch, bench.dropped, bench.filters,
@@ -326,6 +331,7 @@ def main() -> None:
                                  bench.tui,
                                  bench.page, bench.window, bench.crowd,
                                  bench.aggregate, bench.dormant],
+        "work | CPU time | beside": [growth.big, growth.growth],
         "figure | ftr | untraced": [accuracy.start_up, accuracy.script, accuracy.sqlite,
                                     accuracy.halves, accuracy.budget, accuracy.noise],
     }
