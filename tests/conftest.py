@@ -76,10 +76,11 @@ def optimised_ftr():
     return Ftr(BUILD / "ftr", reader=NATIVE_BUILD / "ftr")
 
 
-@pytest.fixture(params=["optimised"] if TRIPLET else ["optimised", "sanitized"])
+@pytest.fixture(params=os.environ.get("FTR_VARIANTS", "optimised" if TRIPLET else
+                                      "optimised sanitized").split())
 def ftr(request, optimised_ftr):
-    """The command as it is shipped, and built with ASan and UBSan."""
-    return optimised_ftr if request.param == "optimised" else Ftr(BUILD / "sanitized/ftr")
+    """The command as it is shipped, and built with ASan and UBSan; or "threads", with TSan."""
+    return optimised_ftr if request.param == "optimised" else Ftr(BUILD / request.param / "ftr")
 
 
 @pytest.fixture(scope="session")

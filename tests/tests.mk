@@ -19,6 +19,11 @@ sanitized:
 	@$(MAKE) --no-print-directory CONFIG=$(CONFIG) BUILD=$(BUILD)/sanitized WERROR= \
 		CFLAGS='$(CFLAGS) -Og -g1' SANITIZE='$(SANITIZERS) $(STATIC_SANITIZERS)' test-programs
 
+.PHONY: thread-sanitized test-threads
+thread-sanitized:
+	@$(MAKE) --no-print-directory CONFIG=$(CONFIG) BUILD=$(BUILD)/threads WERROR= \
+		CFLAGS='$(CFLAGS) -Og -g1' SANITIZE=-fsanitize=thread all
+
 FUZZER = tests/fuzz/fuzz_readers
 FUZZ_SECONDS = 60
 # These folders are linked in but never run, so the ordinary build's objects serve.
@@ -41,8 +46,13 @@ fuzz: fuzzer
 
 # TESTS narrows it, as in: make test TESTS='-k replay'
 # One more worker than CPUs fills the time in which a test waits.
-test: test-programs sanitized fuzzer
+test: test-programs sanitized thread-sanitized fuzzer
 	FTR_BUILD=$(BUILD) $(PYTHON) -m pytest -q -n $$(($$(nproc) + 1)) tests $(TESTS)
+
+# All the recorder's tests under ThreadSanitizer, and not just those that are about its workers.
+test-threads: all thread-sanitized
+	FTR_BUILD=$(BUILD) FTR_VARIANTS=threads $(PYTHON) -m pytest -q -n auto tests/record \
+		tests/runtime tests/kernel -k threads $(TESTS)
 
 .PHONY: test-quick
 test-quick: test-programs

@@ -4,6 +4,7 @@
 
 #include "arch.h"
 #include "session/session.h"
+#include "site/probe.h"
 #include "system/kernel.h"
 #include "system/table.h"
 
@@ -67,7 +68,12 @@ static bool is_managed(uintptr_t caller)
 
 static bool is_allowed(uintptr_t caller)
 {
-	if (shared->keeps_returns || !arch_allows_stubs())
+	if (!arch_allows_stubs())
+		return false;
+	/* No other code runs during a probe, and without it nothing would be known of the hooks. */
+	if (caller == (uintptr_t)probe_caller)
+		return true;
+	if (shared->keeps_returns)
 		return false;
 	traits_of(module_of_executable());
 	return (module_is_ours(caller) || !is_managed(caller)) && !has_sanitizer &&

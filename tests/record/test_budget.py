@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from support.building import STYLES, build, program
+from support.marks import needs_perf
 from support.paths import ROOT
 
 CALLS = 1_000_000
@@ -136,3 +137,25 @@ def test_merged_traces_keep_their_counts(ftr):
         budgeted(ftr, style, "once", "-d", name)
     ftr("merge", "-o", "ftr.data", "a", "b")
     assert steps(ftr) == {"tiny": "counted"} and ftr.calls()["tiny"] == 2 * CALLS
+
+
+def test_a_call_that_keeps_its_return_address_has_a_measured_cost(ftr):
+    budgeted(ftr, "pg", "once", "-e", budget=AMPLE)
+    assert "# Overhead:" in ftr("report").stdout
+
+
+@needs_perf
+def test_a_counted_library_call_gets_the_time_of_its_samples(ftr):
+    app = program("""#include <string.h>
+        #include <time.h>
+        static char text[4000], *volatile pointer = text;
+        static volatile size_t sum;
+        int main(void) {
+            memset(text, 'x', sizeof(text) - 1);
+            while (clock() < CLOCKS_PER_SEC / 3)
+                for (int i = 0; i < 100000; i++)
+                    sum += strlen(pointer);
+        }""", "-O1")
+    ftr("record", "--max-overhead", "20%", app)
+    found = rows(ftr)
+    assert "step" in found["strlen"] and found["strlen"]["self_ns"] > found["main"]["self_ns"]

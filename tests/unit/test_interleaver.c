@@ -14,6 +14,7 @@ enum {
 };
 
 struct run {
+	struct site_table table;
 	struct shadow_context context;
 	struct shadow shadow;
 	struct interleaver interleaver;
@@ -33,19 +34,19 @@ static void collect(struct stage *stage, struct event *events, size_t count,
 static void run_init(struct run *run, uint64_t seed)
 {
 	random_seed(seed);
-	*run = (struct run){ .sink.take = collect };
+	*run = (struct run){ .context.table = &run->table, .sink.take = collect };
 	shadow_init(&run->shadow, &run->context, NULL);
 	run->interleaver.shadow = &run->shadow;
 	run->interleaver.out =
 		(struct emitter){ { interleaver_take, &run->sink }, .batch = &run->context.batch };
 	run->shadow.out.stage.next = &run->interleaver.out.stage;
 	for (uint32_t site = 0; site < FIRST_SYNTHETIC; site++)
-		vector_push(&run->context.sites, (struct call_site){ .output = site });
+		vector_push(&run->table.sites, (struct call_site){ .output = site });
 }
 
 static void run_deinit(struct run *run)
 {
-	vector_deinit(&run->context.sites);
+	vector_deinit(&run->table.sites);
 	vector_deinit(&run->output);
 	vector_deinit(&run->expected);
 	shadow_deinit(&run->shadow);

@@ -20,7 +20,8 @@ static void collect(struct stage *stage, struct event *events, size_t count,
 /* Returns how many events made no sense. */
 static uint64_t run_repair(void)
 {
-	struct repair repair = { .describe = describe };
+	struct site_table table = { .describe = describe };
+	struct repair repair = { .context.table = &table };
 	struct suspended suspended = { 0 };
 	struct stage sink = { .take = collect };
 	struct shadow shadow;
@@ -40,6 +41,7 @@ static uint64_t run_repair(void)
 	shadow_deinit(&shadow);
 	suspended_deinit(&suspended);
 	repair_deinit(&repair);
+	site_table_deinit(&table);
 	return repair.nonsense;
 }
 

@@ -2,9 +2,10 @@
 
 #include "base/units.h"
 #include "record/launch/signals.h"
+#include "record/symbolize/locator.h"
 
 /* Waking the recorder costs a thread microseconds, so while chunks keep coming it polls. */
-#define POLL_NS (250 * NS_PER_US)
+#define POLL_NS (400 * NS_PER_US)
 #define DOZE_AFTER_NS (20 * NS_PER_MS)
 #define CHECK_THREADS_NS (100 * NS_PER_MS)
 /* The kernel's records ring no doorbell, and can fill a ring in twice this time. */
@@ -46,7 +47,7 @@ void loop_follow(struct run *run, struct output *output, struct requests *reques
 {
 	struct drain *drain = run->parts.drain;
 	uint64_t now = monotonic_ns(), worked_at = now, checked_at = now, flushed_at = now;
-	uint64_t metered_at = now;
+	uint64_t metered_at = now, flushes = 0;
 
 	for (;; now = monotonic_ns()) {
 		const uint32_t ticket = segment_ticket(run->parts.segment);
@@ -63,6 +64,9 @@ void loop_follow(struct run *run, struct output *output, struct requests *reques
 			checked_at = now;
 		}
 		if (now - flushed_at >= FLUSH_NS) {
+			/* New functions soon grow rare, so lines are sought ever less often. */
+			flushes++;
+			locator_poll(output->symbolizer, !(flushes & (flushes - 1)));
 			drain_catch_up(drain, DRAIN_FLUSH);
 			flushed_at = now;
 		}

@@ -20,6 +20,7 @@
 #include "record/output/file.h"
 #include "record/output/ring.h"
 #include "record/perf/interrupt_cost.h"
+#include "record/symbolize/locator.h"
 
 #define FILLED "filled the trace"
 
@@ -94,7 +95,7 @@ static void create_budget(struct recorder *r)
 	const struct record_request *request = r->request;
 
 	r->budget = (struct budget){ request->max_overhead, &r->actions, &r->costs,
-				     &r->streams.decoder.repair,
+				     &r->streams.shared.table,
 				     .is_settled = request->steps_are_settled };
 	if (!request->steps.count)
 		return;
@@ -133,6 +134,7 @@ static void create_parts(struct recorder *r)
 		budget_fit_samples(&r->budget, &r->counters, measure_interrupt_cost());
 	r->sampler = sampler_create(&r->counters, &r->processes, &r->symbolizer, &r->toggles,
 				    request->aggregates);
+	r->budget.sampler = r->sampler;
 	r->waiters = waiters_create(&r->toggles);
 	const struct pipeline_shared pipelines = {
 		&r->timebase, &r->toggles, &r->actions, &r->costs, r->output, .budget = &r->budget
@@ -154,6 +156,7 @@ static void create_parts(struct recorder *r)
 
 static void destroy_parts(struct recorder *r)
 {
+	workers_stop();
 	server_destroy(r->requests.server);
 	syscall_kinds_deinit(&r->tracees.kinds);
 	drain_destroy(r->drain);
@@ -250,7 +253,7 @@ static void finish(struct recorder *r, const char *program)
 	const char *path = r->request->path;
 	int *status = &r->result->status;
 
-	symbolizer_locate_functions(&r->symbolizer);
+	locator_catch_up(&r->symbolizer);
 	sampler_name_kernel(r->sampler);
 	explain(r, program);
 	const struct output_result written = r->output->ops->finish(r->output, &r->end);
@@ -290,6 +293,12 @@ static void end_run(struct recorder *r, struct run *run, bool is_last)
 {
 	r->end = run->end;
 	drain_end_run(r->drain, &r->end, run->all_gone, is_last);
+
+	const struct workers_usage usage = workers_take_usage();
+
+	r->end.recorder_time = usage.cpu_time;
+	r->end.serial_time = usage.serial_time;
+	r->end.workers = usage.workers;
 	if (run->record.waits == WAITS_RECORDED && r->streams.has_foreigners) {
 		free(run->record.waits_remark);
 		run->record.waits_remark = text_copy("threads in another PID namespace have none");

@@ -69,6 +69,11 @@ struct binary *binary_open(const char *path)
 	return fd < 0 ? NULL : binary_create(fd, path);
 }
 
+const char *binary_path(const struct binary *binary)
+{
+	return dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
+}
+
 void binary_destroy(struct binary *binary)
 {
 	if (!binary)

@@ -51,6 +51,9 @@ static inline void binary_destroy_pointee(struct binary **binary)
 
 #define AUTO_BINARY CLEANUP(binary_destroy_pointee) struct binary
 
+/* As it was given. */
+const char *binary_path(const struct binary *binary);
+
 /* The build id in hexadecimal, or empty. The caller frees it. */
 char *binary_build_id(const struct binary *binary);
 

@@ -92,11 +92,6 @@ static bool read_zstd(struct debug_info *info, int fd)
 	return true;
 }
 
-static const char *path_of(const struct binary *binary)
-{
-	return dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
-}
-
 /* Returns NULL unless libdw has found a separate debug file. */
 static const char *debug_file_of(const struct binary *binary)
 {
@@ -241,9 +236,9 @@ static char *explain_dwo(const char *path, const char *name)
 
 static char *explain_skeleton(const struct binary *binary, Dwarf_Die *unit, const char *name)
 {
-	AUTO_FREE char *holder = realpath(debug_file_of(binary) ?: path_of(binary), NULL);
-	AUTO_FREE char *package = text_format("%s.dwp", holder ?: path_of(binary));
-	AUTO_FREE char *beside = text_format("%s.dwp", path_of(binary));
+	AUTO_FREE char *holder = realpath(debug_file_of(binary) ?: binary_path(binary), NULL);
+	AUTO_FREE char *package = text_format("%s.dwp", holder ?: binary_path(binary));
+	AUTO_FREE char *beside = text_format("%s.dwp", binary_path(binary));
 	const bool is_in_place = !access(package, R_OK);
 	Dwarf_Attribute attribute;
 
@@ -287,7 +282,7 @@ static char *explain_units(const struct binary *binary, Dwarf *dwarf, const char
 const char *debug_info_obstacle(struct binary *binary)
 {
 	struct debug_info *info = info_of(binary);
-	const char *name = text_basename(path_of(binary));
+	const char *name = text_basename(binary_path(binary));
 
 	if (!info->is_examined && !info->dwarf)
 		info->obstacle = explain_no_dwarf(binary, name);

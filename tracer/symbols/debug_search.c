@@ -18,15 +18,20 @@ static char *added_places; /* each with a colon after it */
 static char *search_path; /* NULL is libdw's default, which is USUAL_PLACES */
 static bool downloads;
 
-static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
-			   const char *path, const char *link, GElf_Word crc, char **found)
+void debug_search_settle(void)
 {
 	/*
 	 * libdw has no other switch for downloads. A program that ftr launches still gets the
 	 * variable.
 	 */
-	if (!downloads)
+	if (!downloads && getenv(SERVERS))
 		unsetenv(SERVERS);
+}
+
+static int find_debug_file(Dwfl_Module *module, void **data, const char *name, Dwarf_Addr base,
+			   const char *path, const char *link, GElf_Word crc, char **found)
+{
+	debug_search_settle();
 
 	/* libdw searches a directory by name only for a binary whose path is absolute. */
 	AUTO_FREE char *absolute = path && *path != '/' ? realpath(".", NULL) : NULL;

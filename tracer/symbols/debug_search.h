@@ -21,3 +21,6 @@ bool debug_search_add_directory(const char *directory);
 bool debug_search_allow_downloads(void);
 
 bool debug_search_downloads(void);
+
+/* The first search changes the environment. This does that now, so that a thread may search. */
+void debug_search_settle(void);

@@ -11,7 +11,7 @@
 /* Apart from annotations: a delta, flags and a site. */
 #define MAX_EXTRA_PER_EVENT (3 * VARINT_MAX_SIZE)
 
-_Static_assert(ENCODER_BLOCK_EVENTS + EVENT_BATCH <= BLOCK_MAX_EVENTS, "readers accept our blocks");
+_Static_assert(ENCODER_BLOCK_EVENTS <= BLOCK_MAX_EVENTS, "readers accept our blocks");
 
 void encoder_init(struct encoder *encoder, struct trace_writer *writer, uint32_t thread)
 {
@@ -31,7 +31,7 @@ static void begin_block(struct encoder *encoder, uint64_t time)
 	size_t depth = encoder->stack.count;
 	size_t first = depth <= BLOCK_WHOLE_STACK ? 0 : encoder->unchanged;
 
-	summary->calls = 0;
+	encoder->other_events = 0;
 	summary->first_time = summary->last_time = time >> TRACE_TIME_SHIFT;
 	summary->opening_depth = summary->least_depth = depth;
 	put_varint(&encoder->columns.opening, first);
@@ -43,17 +43,20 @@ static void begin_block(struct encoder *encoder, uint64_t time)
 static void pack_deltas(byte_buffer *deltas)
 {
 	const uint8_t padding[8] = { 0 };
-	size_t count = deltas->count;
+	const size_t count = deltas->count;
 
 	put_bytes(deltas, padding, sizeof(padding));
+
+	uint8_t *bytes = deltas->items;
+
 	for (size_t i = 0; i < count; i += 8) {
 		uint64_t word;
 
-		memcpy(&word, deltas->items + i, sizeof(word));
+		memcpy(&word, bytes + i, sizeof(word));
 		word = (word | word >> 4) & 0x00ff00ff00ff00ff;
 		word = (word | word >> 8) & 0x0000ffff0000ffff;
 		word |= word >> 16;
-		memcpy(deltas->items + i / 2, &word, sizeof(uint32_t));
+		memcpy(bytes + i / 2, &word, sizeof(uint32_t));
 	}
 	deltas->count = (count + 1) / 2;
 }
@@ -64,6 +67,9 @@ static void write_block(struct encoder *encoder)
 
 	encoder->summary.events = columns->tokens.count;
 	encoder->summary.closing_depth = encoder->stack.count;
+	encoder->summary.calls = (encoder->summary.events + encoder->summary.closing_depth -
+				  encoder->summary.opening_depth - encoder->other_events) /
+				 2;
 	pack_deltas(&columns->deltas);
 	trace_writer_put_events(encoder->writer, &encoder->summary, columns);
 	encoder->summary.sequence++;
@@ -110,119 +116,148 @@ static inline uint8_t *write_unusual(uint8_t *to, const struct event *event,
 	return to + (annotations->at - start);
 }
 
-/* The encoder's state within a batch, where it can stay in registers. */
-struct progress {
-	uint64_t time;
-	size_t depth, least_depth;
+/* What an event does to the depth, plus one. */
+enum {
+	STEP_OUT,
+	STEP_NONE,
+	STEP_IN,
 };
 
-/* Entries and exits alternate unpredictably, so no branch tells them apart. */
-static inline void follow_depth(struct progress *progress, uint64_t site)
-{
-	progress->depth += site ? 1 : -1;
-	progress->least_depth = MIN(progress->least_depth, progress->depth);
-}
+#define EACH_BYTE 0x0101010101010101U
+#define WORD sizeof(uint64_t)
 
-/* Takes events for as long as they need no extra bytes, and returns how many. */
-__attribute__((noinline)) static size_t add_usual(struct progress *state,
-						  const struct event *events, size_t count,
-						  uint16_t *tokens, uint8_t *deltas)
-{
-	struct progress progress = *state;
-	size_t i = 0;
+/* A batch's part of each column, and a step for each event after a word of padding. */
+struct rows {
+	uint16_t *tokens;
+	uint8_t *deltas;
+	uint8_t padded_steps[WORD + EVENT_BATCH];
+};
 
+/*
+ * Takes events from the first for as long as they need no extra bytes, and returns the next.
+ * Entries and exits alternate unpredictably, so no branch tells them apart.
+ */
+__attribute__((noinline)) static size_t add_usual(struct rows *rows, const struct event *events,
+						  size_t first, size_t count)
+{
+	uint16_t *tokens = rows->tokens;
+	uint8_t *deltas = rows->deltas, *steps = rows->padded_steps + WORD;
+	uint64_t last = events[first - 1].time >> TRACE_TIME_SHIFT;
+	size_t i = first;
+
+#pragma GCC unroll 4
 	for (; i < count; i++) {
-		uint64_t time = events[i].time >> TRACE_TIME_SHIFT, site = events[i].plain_site;
-		uint64_t delta = time - progress.time;
+		const uint64_t time = events[i].time >> TRACE_TIME_SHIFT,
+			       site = events[i].plain_site;
 
-		if (unlikely(delta >= DELTA_ESCAPE || site > LAST_TOKEN_SITE))
+		if (unlikely(time - last >= DELTA_ESCAPE || site > LAST_TOKEN_SITE))
 			break;
-		deltas[i] = (uint8_t)delta;
+		deltas[i] = (uint8_t)(time - last);
 		tokens[i] = (uint16_t)(site + TOKEN_EXIT);
-		progress.time = time;
-		follow_depth(&progress, site);
+		steps[i] = (uint8_t)((site != 0) * STEP_IN);
+		last = time;
 	}
-	*state = progress;
 	return i;
 }
 
-/* Finds the entries that are still open, from the end of the batch back. */
-static void update_stack(struct encoder *encoder, const struct event *end,
-			 const struct progress *progress)
+/* Stops early if annotations fill the block. Returns how many it took. */
+static size_t fill_rows(struct encoder *encoder, struct rows *rows, const struct event *events,
+			size_t count, struct cursor *annotations)
 {
-	size_t unmatched_exits = 0;
+	byte_buffer *column = &encoder->columns.extra;
+	const size_t space = ENCODED_EXTRA_BYTES - encoder->annotation_bytes;
+	struct cursor rest = *annotations;
 
-	vector_grow(&encoder->stack, progress->depth);
-	encoder->stack.count = progress->depth;
-	for (size_t depth = progress->depth; depth > progress->least_depth;) {
-		if (unlikely((--end)->flags & EVENT_PAUSE))
+	vector_reserve(column,
+		       count * (size_t)MAX_EXTRA_PER_EVENT + cursor_left(&rest) + SHORT_COPY);
+	memset(rows->padded_steps, STEP_NONE, WORD);
+
+	uint8_t *extra = column->items + column->count;
+
+	for (size_t i = 0; i < count; i++) {
+		if (i && !events[i].flags && (i = add_usual(rows, events, i, count)) == count)
+			break;
+
+		const struct event event = events[i];
+		const uint64_t delta =
+			(event.time >> TRACE_TIME_SHIFT) -
+			(i ? events[i - 1].time >> TRACE_TIME_SHIFT : encoder->summary.last_time);
+		const bool is_pause = event.flags & EVENT_PAUSE;
+
+		rows->deltas[i] = (uint8_t)MIN(delta, DELTA_ESCAPE);
+		if (delta >= DELTA_ESCAPE)
+			extra = write_varint(extra, delta - DELTA_ESCAPE);
+		rows->padded_steps[WORD + i] = is_pause ? STEP_NONE : (event.site != 0) * STEP_IN;
+		rows->tokens[i] = (uint16_t)(event.site + TOKEN_EXIT);
+		if (event.plain_site <= LAST_TOKEN_SITE)
 			continue;
-		unmatched_exits += end->site ? -1 : 1;
-		if (unlikely(unmatched_exits == SIZE_MAX)) {
-			encoder->stack.items[--depth] = end->site;
-			unmatched_exits = 0;
-		}
+		rows->tokens[i] = is_pause ? TOKEN_NOTE : TOKEN_GENERAL;
+		extra = write_unusual(extra, &event, &rest);
+		encoder->other_events += is_pause + 2 * !!(event.flags & EVENT_RESUMED);
+		if (cursor_left(annotations) - cursor_left(&rest) >= space)
+			count = i + 1;
 	}
+	column->count = (size_t)(extra - column->items);
+	encoder->annotation_bytes += cursor_left(annotations) - cursor_left(&rest);
+	*annotations = rest;
+	return count;
 }
 
-/* Stops early if annotations fill the block. Returns how many it took. */
+/*
+ * Goes from the last event back. An entry is still open if it takes the sum of the steps so far to
+ * a new height, and most words of steps can be seen at once to have no such entry.
+ */
+static void update_stack(struct encoder *encoder, const struct rows *rows,
+			 const struct event *events, size_t count)
+{
+	uint32_t open[EVENT_BATCH];
+	size_t opened = 0, below = 0; /* the height, and how far the sum is below it */
+
+	for (ptrdiff_t end = (ptrdiff_t)count; end > 0; end -= WORD) {
+		uint64_t steps;
+
+		memcpy(&steps, rows->padded_steps + end, sizeof(steps));
+
+		const uint64_t sums = __builtin_bswap64(steps) * EACH_BYTE;
+		/* Each byte of the sums has one too many for each step in it. */
+		const uint64_t heights = sums + 0x7778797a7b7c7d7e - MIN(below, WORD) * EACH_BYTE;
+
+		if (likely(!(heights & 0x80 * EACH_BYTE))) {
+			below += WORD - (sums >> 56);
+			continue;
+		}
+		for (ptrdiff_t i = end - 1; i >= MAX(end - (ptrdiff_t)WORD, 0); i--) {
+			const size_t step = rows->padded_steps[WORD + i];
+			const size_t is_open = (step == STEP_IN) & !below;
+
+			open[opened] = events[i].site;
+			opened += is_open;
+			below += STEP_NONE + is_open - step;
+		}
+	}
+	encoder->stack.count -= below;
+	encoder->summary.least_depth = MIN(encoder->summary.least_depth, encoder->stack.count);
+	vector_reserve(&encoder->stack, opened);
+	while (opened)
+		encoder->stack.items[encoder->stack.count++] = open[--opened];
+}
+
+/* Returns how many it took. */
 static size_t add_to_block(struct encoder *encoder, const struct event *events, size_t count,
 			   struct cursor *annotations)
 {
 	struct event_columns *columns = &encoder->columns;
-	struct event_summary *summary = &encoder->summary;
+	struct rows rows;
 
 	if (!columns->tokens.count)
 		begin_block(encoder, events[0].time);
 	vector_reserve(&columns->tokens, count);
 	vector_reserve(&columns->deltas, count);
-
-	uint16_t *tokens = columns->tokens.items + columns->tokens.count;
-	uint8_t *deltas = columns->deltas.items + columns->deltas.count;
-	struct progress progress = { summary->last_time, encoder->stack.count,
-				     encoder->stack.count };
-	size_t notes = 0, resumed = 0;
-
-	vector_reserve(&columns->extra,
-		       count * (size_t)MAX_EXTRA_PER_EVENT + cursor_left(annotations) + SHORT_COPY);
-
-	uint8_t *extra = columns->extra.items + columns->extra.count;
-	struct cursor rest = *annotations;
-	const size_t space = ENCODED_EXTRA_BYTES - encoder->annotation_bytes;
-
-	for (size_t i = 0; i < count; i++) {
-		if (!events[i].flags && (i += add_usual(&progress, events + i, count - i,
-							tokens + i, deltas + i)) == count)
-			break;
-
-		const struct event event = events[i];
-		uint64_t delta = (event.time >> TRACE_TIME_SHIFT) - progress.time;
-
-		progress.time += delta;
-		deltas[i] = (uint8_t)MIN(delta, DELTA_ESCAPE);
-		if (delta >= DELTA_ESCAPE)
-			extra = write_varint(extra, delta - DELTA_ESCAPE);
-		tokens[i] = event.plain_site <= LAST_TOKEN_SITE ?
-				    (uint16_t)(event.site + TOKEN_EXIT) :
-			    event.flags & EVENT_PAUSE ? TOKEN_NOTE :
-							TOKEN_GENERAL;
-		if (event.plain_site > LAST_TOKEN_SITE)
-			extra = write_unusual(extra, &event, &rest);
-		if (event.flags & EVENT_PAUSE)
-			notes++;
-		else
-			follow_depth(&progress, event.site);
-		resumed += !!(event.flags & EVENT_RESUMED);
-		if (cursor_left(annotations) - cursor_left(&rest) >= space)
-			count = i + 1;
-	}
-	columns->extra.count = (size_t)(extra - columns->extra.items);
-	encoder->annotation_bytes += cursor_left(annotations) - cursor_left(&rest);
-	*annotations = rest;
-	summary->calls += (count - notes + progress.depth - encoder->stack.count) / 2 - resumed;
-	summary->least_depth = MIN(summary->least_depth, progress.least_depth);
-	summary->last_time = progress.time;
-	update_stack(encoder, events + count, &progress);
+	rows.tokens = columns->tokens.items + columns->tokens.count;
+	rows.deltas = columns->deltas.items + columns->deltas.count;
+	count = fill_rows(encoder, &rows, events, count, annotations);
+	update_stack(encoder, &rows, events, count);
+	encoder->summary.last_time = events[count - 1].time >> TRACE_TIME_SHIFT;
 	columns->tokens.count += count;
 	columns->deltas.count += count;
 	return count;
@@ -261,6 +296,7 @@ void encoder_add(struct encoder *encoder, const struct event *events, size_t cou
 	for (size_t taken = 0; taken < count;) {
 		size_t next = obey_breaks(encoder, events + taken, count - taken);
 
+		next = MIN(next, ENCODER_BLOCK_EVENTS - encoder->columns.tokens.count);
 		taken += add_to_block(encoder, events + taken, next, annotations);
 		if (encoder->columns.tokens.count >= MIN(block_events, ENCODER_BLOCK_EVENTS) ||
 		    encoder->annotation_bytes >= ENCODED_EXTRA_BYTES)

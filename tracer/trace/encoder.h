@@ -12,6 +12,7 @@ struct encoder {
 	struct event_columns columns; /* with a byte for each delta, until the block is written */
 	VECTOR(uint32_t) stack; /* the sites of the open calls */
 	size_t annotation_bytes; /* in the block so far */
+	size_t other_events; /* likewise: pauses, and both ends of resumed calls */
 	size_t unchanged; /* how much of it the last block left alone */
 	VECTOR(uint64_t) breaks; /* times after which a block ends, in order */
 };

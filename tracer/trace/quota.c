@@ -64,7 +64,8 @@ void trace_writer_set_limit(struct trace_writer *writer, uint64_t limit)
 	uint64_t least = size_when_ended(writer);
 
 	writer->limit = MAX(limit, MIN(least + margin_of(least), writer->limit));
-	writer->is_full |= !trace_writer_quota(writer);
+	if (!trace_writer_quota(writer))
+		writer->is_full = true;
 }
 
 static uint64_t refusal_key(enum block_type type, uint64_t thread)
@@ -99,7 +100,8 @@ bool quota_admit_block(struct trace_writer *writer, enum block_type type, uint64
 	const bool fits = is_within_quota ||
 			  (writer->uses_margin && size_when_ended(writer) + size <= writer->limit);
 
-	writer->is_full |= !is_within_quota;
+	if (!is_within_quota)
+		writer->is_full = true;
 	if (fits && !writer->lacks_records && !quota_is_sealed_out(writer, BLOCK_THREADS, thread) &&
 	    !map_get(&writer->refused, refusal_key(type, thread)))
 		return true;
@@ -114,7 +116,8 @@ bool quota_admit_record(struct trace_writer *writer)
 	uint64_t size = sizeof(struct block_header) + VARINT_MAX_SIZE + writer->body.count;
 
 	writer->lacks_records |= size_when_flushed(writer) + size + LAST_BYTES > writer->limit;
-	writer->is_full |= writer->lacks_records || size > trace_writer_quota(writer);
+	if (writer->lacks_records || size > trace_writer_quota(writer))
+		writer->is_full = true;
 	return !writer->lacks_records;
 }
 
@@ -130,7 +133,7 @@ void quota_reserve_for_closing(struct trace_writer *writer, uint64_t old_depth, 
 	writer->closing_bytes += closing_size(depth) - closing_size(old_depth);
 }
 
-bool quota_admits_closing(const struct trace_writer *writer)
+bool quota_admits_closing(const struct trace_writer *writer, const byte_buffer *body)
 {
-	return writer->size + block_size(writer, &writer->body) + LAST_BYTES <= writer->limit;
+	return writer->size + block_size(writer, body) + LAST_BYTES <= writer->limit;
 }

@@ -12,7 +12,7 @@ bool quota_admit_block(struct trace_writer *writer, enum block_type type, uint64
 bool quota_admit_record(struct trace_writer *writer);
 
 /* For a block that only ends calls, which may use the bytes that were reserved for it. */
-bool quota_admits_closing(const struct trace_writer *writer);
+bool quota_admits_closing(const struct trace_writer *writer, const byte_buffer *body);
 
 /* Whether it is a process or a thread that came after trace_writer_seal. */
 bool quota_is_sealed_out(const struct trace_writer *writer, enum block_type type, uint64_t number);

@@ -95,7 +95,7 @@ static const struct schema {
 	[BLOCK_ENDS] = FIELDS(F(time), F(ending), F(status), F(user_time), F(system_time),
 			      F(peak_memory), F(paused), F(lost[LOSS_NO_BUFFER]),
 			      F(lost[LOSS_NO_SITE]), F(lost[LOSS_OVERWRITTEN]),
-			      F(lost[LOSS_NOT_WRITTEN]), F(lost_switches), F(lost_samples)),
+			      F(lost[LOSS_NOT_WRITTEN]), F(lost_switches), F(lost_samples), F(recorder_time), F(serial_time), F(workers)),
 #undef RECORD
 };
 /* clang-format on */
@@ -150,6 +150,9 @@ void end_add(struct trace_end *total, const struct trace_end *end)
 		total->lost[loss] += end->lost[loss];
 	total->lost_switches += end->lost_switches;
 	total->lost_samples += end->lost_samples;
+	total->recorder_time += end->recorder_time;
+	total->serial_time += end->serial_time;
+	total->workers = MAX(total->workers, end->workers);
 }
 
 void counts_set(struct number_list *counts, struct number_list others)

@@ -304,6 +304,9 @@ struct trace_end {
 	uint64_t paused; /* the time that threads spent waiting for the recorder */
 	uint64_t lost[LOSSES]; /* calls */
 	uint64_t lost_switches, lost_samples;
+	/* The recorder's time on the CPU, the part that only one worker could do, and its workers.
+	 */
+	uint64_t recorder_time, serial_time, workers;
 };
 
 /* A word for machines, and a phrase for people. */

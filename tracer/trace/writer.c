@@ -1,5 +1,3 @@
-/* For ZSTD_c_literalCompressionMode, a parameter that the shared library accepts too. */
-#define ZSTD_STATIC_LINKING_ONLY
 #include "trace/writer.h"
 
 #include <errno.h>
@@ -8,6 +6,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "base/workers.h"
 #include "trace/event.h"
 #include "trace/memory_records.h"
 #include "trace/quota.h"
@@ -96,26 +95,14 @@ void trace_writer_put_block(struct trace_writer *writer, enum block_type type,
 	put_block(writer, type, head, body);
 }
 
-static void init_coders(struct trace_writer *writer, int fd)
+static void init_empty(struct trace_writer *writer, int fd)
 {
-	*writer = (struct trace_writer){
-		.fd = fd,
-		.limit = UINT64_MAX,
-		.whole_until = UINT64_MAX,
-		.matcher = must(ZSTD_createCCtx()),
-		.entropy_coder = must(ZSTD_createCCtx()),
-	};
-	ZSTD_CCtx_setParameter(writer->matcher, ZSTD_c_compressionLevel, 1);
-	/* Shorter matches, of two or three tokens, take twice the time and hide the long ones. */
-	ZSTD_CCtx_setParameter(writer->matcher, ZSTD_c_minMatch, 7);
-	/* Time deltas are noise, in which looking for repeats is slow and gains nothing. */
-	ZSTD_CCtx_setParameter(writer->entropy_coder, ZSTD_c_compressionLevel, -1000);
-	ZSTD_CCtx_setParameter(writer->entropy_coder, ZSTD_c_literalCompressionMode, 1);
+	*writer = (struct trace_writer){ .fd = fd, .limit = UINT64_MAX, .whole_until = UINT64_MAX };
 }
 
 void trace_writer_init_in_memory(struct trace_writer *writer)
 {
-	init_coders(writer, -1);
+	init_empty(writer, -1);
 	writer->records = NEW_ARRAY(struct memory_table, BLOCK_TABLES);
 }
 
@@ -123,7 +110,7 @@ void trace_writer_init(struct trace_writer *writer, int fd)
 {
 	struct file_header header = { TRACE_MAGIC, TRACE_VERSION, 1 << TRACE_TIME_SHIFT, 0 };
 
-	init_coders(writer, fd);
+	init_empty(writer, fd);
 	header.checksum = format_checksum(&header, offsetof(struct file_header, checksum));
 	append(writer, &header, sizeof(header), &writer->body, RESERVE);
 }
@@ -139,8 +126,9 @@ void trace_writer_deinit(struct trace_writer *writer)
 	map_deinit(&writer->refused);
 	vector_deinit(&writer->head);
 	vector_deinit(&writer->body);
-	ZSTD_freeCCtx(writer->matcher);
-	ZSTD_freeCCtx(writer->entropy_coder);
+	vector_each(compressor, &writer->idle_compressors)
+		compressor_destroy(*compressor);
+	vector_deinit(&writer->idle_compressors);
 }
 
 /* Records refer only to types below their own, so this order defines each before its use. */
@@ -221,41 +209,15 @@ void trace_writer_add_last(struct trace_writer *writer, enum block_type type, co
 	put_counted(&writer->pending[type], writer->body.items, writer->body.count);
 }
 
-static void put_compressed(byte_buffer *body, ZSTD_CCtx *context, const void *bytes, size_t size)
+static void set_head(struct trace_writer *writer, const struct event_summary *summary)
 {
-	size_t bound = ZSTD_compressBound(size);
-	uint32_t compressed = 0;
-
-	vector_reserve(body, sizeof(compressed) + bound);
-	if (size) {
-		uint8_t *to = body->items + body->count + sizeof(compressed);
-		size_t result = ZSTD_compress2(context, to, bound, bytes, size);
-
-		/* With room for the worst case, only a failed allocation is left. */
-		must(ZSTD_isError(result) ? NULL : to);
-		compressed = (uint32_t)result;
-	}
-	put_bytes(body, &compressed, sizeof(compressed));
-	body->count += compressed;
-}
-
-static void encode_events(struct trace_writer *writer, const struct event_summary *summary,
-			  const struct event_columns *columns, ZSTD_CCtx *coder)
-{
-	byte_buffer *body = &writer->body;
-
-	writer->head.count = body->count = 0;
+	writer->head.count = 0;
 	event_summary_put(&writer->head, summary);
-	put_counted(body, columns->opening.items, columns->opening.count);
-	put_compressed(body, writer->matcher, columns->tokens.items,
-		       columns->tokens.count * sizeof(uint16_t));
-	put_compressed(body, coder, columns->deltas.items, columns->deltas.count);
-	put_compressed(body, coder, columns->extra.items, columns->extra.count);
 }
 
 /* Ends the calls that were open before a block that had no room, as unfinished. */
-static void put_closing(struct trace_writer *writer, struct event_summary summary,
-			const byte_buffer *opening)
+static void put_closing(struct trace_writer *writer, struct compressor *compressor,
+			struct event_summary summary, const byte_buffer *opening)
 {
 	quota_reserve_for_closing(writer, summary.opening_depth, 0);
 	summary.last_time = summary.first_time;
@@ -276,44 +238,61 @@ static void put_closing(struct trace_writer *writer, struct event_summary summar
 			put_varint(&columns.extra, EVENT_INFERRED | EVENT_UNFINISHED);
 			put_varint(&columns.extra, 0);
 		}
-		encode_events(writer, &summary, &columns, writer->matcher);
+
+		const byte_buffer *body = compress_events(compressor, &columns, false);
+
 		event_columns_deinit(&columns);
-		if (!quota_admits_closing(writer))
+		set_head(writer, &summary);
+		if (!quota_admits_closing(writer, body))
 			return;
-		put_block(writer, BLOCK_EVENTS, &writer->head, &writer->body);
+		put_block(writer, BLOCK_EVENTS, &writer->head, body);
 		summary.sequence++;
 		opening = NULL;
 	}
 }
 
-void trace_writer_put_events(struct trace_writer *writer, const struct event_summary *summary,
-			     const struct event_columns *columns)
+static void put_events(struct trace_writer *writer, struct compressor *compressor,
+		       const struct event_summary *summary, const struct event_columns *columns,
+		       const byte_buffer *body)
 {
-	if (writer->is_warming_up || trace_writer_has_refused(writer, (uint32_t)summary->thread))
+	if (trace_writer_has_refused(writer, (uint32_t)summary->thread))
 		return;
 	trace_writer_flush(writer);
+	set_head(writer, summary);
 	if (writer->ring) {
-		encode_events(writer, summary, columns, writer->entropy_coder);
-		ring_add_events(writer->ring, summary, &writer->body);
+		ring_add_events(writer->ring, summary, body);
 	} else if (!writer->error) {
-		encode_events(writer, summary, columns, writer->entropy_coder);
 		if (!quota_admit_block(writer, BLOCK_EVENTS, summary->thread, summary->first_time,
-				       &writer->body)) {
-			put_closing(writer, *summary, &columns->opening);
+				       body)) {
+			put_closing(writer, compressor, *summary, &columns->opening);
 			return;
 		}
-		put_block(writer, BLOCK_EVENTS, &writer->head, &writer->body);
+		put_block(writer, BLOCK_EVENTS, &writer->head, body);
 		quota_reserve_for_closing(writer, summary->opening_depth, summary->closing_depth);
 	}
 	*(writer->error ? &writer->calls_dropped : &writer->calls_written) += summary->calls;
 }
 
-void event_columns_deinit(struct event_columns *columns)
+void trace_writer_put_events(struct trace_writer *writer, const struct event_summary *summary,
+			     const struct event_columns *columns)
 {
-	vector_deinit(&columns->opening);
-	vector_deinit(&columns->tokens);
-	vector_deinit(&columns->deltas);
-	vector_deinit(&columns->extra);
+	if (writer->is_warming_up)
+		return;
+	workers_lock();
+
+	struct compressor *compressor =
+		writer->idle_compressors.count ?
+			writer->idle_compressors.items[--writer->idle_compressors.count] :
+			compressor_create();
+
+	workers_unlock();
+
+	const byte_buffer *body = compress_events(compressor, columns, true);
+
+	workers_lock();
+	put_events(writer, compressor, summary, columns, body);
+	vector_push(&writer->idle_compressors, compressor);
+	workers_unlock();
 }
 
 void trace_writer_put_sideband(struct trace_writer *writer, enum block_type type,

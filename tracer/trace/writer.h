@@ -1,15 +1,15 @@
 /*
  * Appends blocks to a trace file. After a failed write it keeps the file valid, counts the calls
- * that it drops, and still has room for the final record. For one thread.
+ * that it drops, and still has room for the final record. Workers may put events side
+ * by side; all else needs their lock or an exclusion.
  *
  * The file never passes its limit. The quota for blocks is the limit, less a reserve for the
  * records that end the trace, less a margin for the events that other threads have buffered.
  */
 #pragma once
 
-#include <zstd.h>
-
 #include "base/map.h"
+#include "trace/compressor.h"
 #include "trace/records.h"
 
 struct block_ring;
@@ -28,7 +28,7 @@ struct trace_writer {
 	uint64_t limit; /* of the size */
 	uint64_t reserved; /* an estimate of the records that the end will add */
 	uint64_t whole_until; /* nanoseconds: where the earliest refused block began */
-	bool is_full; /* the margin has been reached, so the caller should stop */
+	_Atomic bool is_full; /* the margin has been reached, so the caller should stop */
 	bool uses_margin; /* the caller lets blocks go into the margin */
 	bool lacks_records; /* a record did not fit, so only the end is still written */
 	bool is_sealed; /* later processes and threads are left out */
@@ -40,7 +40,7 @@ struct trace_writer {
 	uint32_t last_number[BLOCK_TABLES];
 	byte_buffer pending[BLOCK_TABLES];
 	byte_buffer head, body;
-	ZSTD_CCtx *matcher, *entropy_coder;
+	VECTOR(struct compressor *) idle_compressors;
 };
 
 void trace_writer_init(struct trace_writer *writer, int fd);
@@ -63,16 +63,6 @@ void trace_writer_put_block(struct trace_writer *writer, enum block_type type,
 
 /* Forgets the processes, threads and costs that were left out, so that numbers begin again. */
 void trace_writer_end_warm_up(struct trace_writer *writer);
-
-/* An event block's parts, before compression. */
-struct event_columns {
-	byte_buffer opening;
-	VECTOR(uint16_t) tokens;
-	byte_buffer deltas;
-	byte_buffer extra;
-};
-
-void event_columns_deinit(struct event_columns *columns);
 
 void trace_writer_put_events(struct trace_writer *writer, const struct event_summary *summary,
 			     const struct event_columns *columns);

@@ -292,6 +292,22 @@ static void print_costs(const struct info *info, struct document *document)
 			   info->overhead.span);
 }
 
+static void print_recorder(const struct trace_end *end, struct document *document)
+{
+	struct json *json = document_json(document);
+
+	if (!end->workers)
+		return;
+	item(document, "recorder's cpu time", "%s on %s, %s serial",
+	     duration_text(end->recorder_time).text, counted(end->workers, "worker").text,
+	     percent_text(end->serial_time, end->recorder_time).text);
+	json_open(json, "recorder", '{');
+	json_number(json, "cpu_ns", end->recorder_time);
+	json_number(json, "serial_ns", end->serial_time);
+	json_number(json, "workers", end->workers);
+	json_close(json, '}');
+}
+
 static void print_trace(const struct info *info, struct document *document)
 {
 	const struct trace *trace = info->trace;
@@ -318,6 +334,7 @@ static void print_trace(const struct info *info, struct document *document)
 	print_samples(info, document);
 	item(document, "waited for recorder", "%s",
 	     end->ending ? duration_text(end->paused).text : "unknown");
+	print_recorder(end, document);
 	print_costs(info, document);
 	item(document, "processes", "%zu", trace->processes.count - 1);
 	item(document, "threads", "%zu", trace->threads.count - 1);

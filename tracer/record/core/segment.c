@@ -1,6 +1,7 @@
 #include "record/core/segment.h"
 
 #include <linux/futex.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -13,6 +14,7 @@
 
 #include "base/error.h"
 #include "base/units.h"
+#include "base/workers.h"
 
 unsigned ftr_halvings;
 
@@ -193,7 +195,7 @@ void segment_release(struct shared_segment *segment, uint32_t chunk, size_t used
 	memset(&shared->chunks[chunk], 0, sizeof(shared->chunks[chunk]));
 	__atomic_or_fetch(&shared->free_chunks[chunk / 64], 1ULL << (chunk % 64), __ATOMIC_SEQ_CST);
 	segment->fresh[size]++;
-	if (pool->exhausted && !is_crowded(segment, size))
+	if (__atomic_load_n(&pool->exhausted, __ATOMIC_RELAXED) && !is_crowded(segment, size))
 		__atomic_store_n(&pool->exhausted, 0, __ATOMIC_RELAXED);
 }
 
@@ -231,9 +233,9 @@ static void answer_pool(struct shared_segment *segment, enum ftr_pool_size size,
 		grant(segment, size, segment->granted[size] + 1);
 
 	uint32_t available = count_free(segment, size);
-	uint32_t threads = idle ? available : MIN(available, segment->fresh[size]);
+	const uint32_t fresh = atomic_exchange(&segment->fresh[size], 0);
+	uint32_t threads = idle ? available : MIN(available, fresh);
 
-	segment->fresh[size] = 0;
 	if ((idle && all_granted && !available) || is_crowded(segment, size)) {
 		__atomic_store_n(&pool->exhausted, 1, __ATOMIC_RELAXED);
 		threads = INT_MAX;
@@ -248,9 +250,13 @@ static void answer_pool(struct shared_segment *segment, enum ftr_pool_size size,
 
 void segment_answer(struct shared_segment *segment, bool idle)
 {
-	for (int size = 0; size < FTR_POOLS; size++)
-		if (__atomic_load_n(&segment->shared->pools[size].wanted, __ATOMIC_SEQ_CST))
-			answer_pool(segment, size, idle);
+	for (int size = 0; size < FTR_POOLS; size++) {
+		if (!__atomic_load_n(&segment->shared->pools[size].wanted, __ATOMIC_SEQ_CST))
+			continue;
+		workers_lock();
+		answer_pool(segment, size, idle);
+		workers_unlock();
+	}
 }
 
 uint32_t segment_ticket(const struct shared_segment *segment)

@@ -12,8 +12,8 @@ struct shared_segment {
 	int id;
 	uint64_t nonce;
 	uint32_t granted[FTR_POOLS]; /* how many chunks circulate */
-	uint32_t held[FTR_POOLS]; /* how many of them are some thread's current one */
-	uint32_t fresh[FTR_POOLS]; /* how many have become free since threads were last woken */
+	_Atomic uint32_t held[FTR_POOLS]; /* how many of them are some thread's current one */
+	_Atomic uint32_t fresh[FTR_POOLS]; /* how many have been freed since threads were woken */
 };
 
 /* Only this user can attach to it, and it vanishes with the last process that has. */
@@ -42,6 +42,15 @@ void segment_set_plan(struct shared_segment *segment, uint32_t index, uint32_t p
 
 /* Clears a chunk, of which only the first used events have been touched, and frees it. */
 void segment_release(struct shared_segment *segment, uint32_t chunk, size_t used);
+
+/*
+ * One worker may have released the chunk that another is about to read. The program has ordered the
+ * two, and this repeats that within the recorder, where ThreadSanitizer can see it.
+ */
+static inline void segment_acquire(const struct shared_segment *segment, uint32_t chunk)
+{
+	(void)__atomic_load_n(&segment->shared->free_chunks[chunk / 64], __ATOMIC_ACQUIRE);
+}
 
 /* Lets a thread take a block of counts, which must be all zero. */
 void segment_free_counts(struct ftr_shared *shared, uint32_t block);

@@ -9,7 +9,9 @@
 #include <ftr/counter.h>
 #include <ftr/time_namespace.h>
 
+#include "base/error.h"
 #include "base/units.h"
+#include "base/workers.h"
 
 #define RATE_BITS 32
 #define MEASUREMENTS 5
@@ -112,20 +114,28 @@ static void extend(struct timebase *timebase)
 	vector_push(&timebase->spans, span);
 }
 
+static bool is_beyond(const struct timebase *timebase, uint64_t ticks)
+{
+	const struct time_span *last = &vector_last(&timebase->spans);
+
+	return ticks >= last->start.ticks + last->ticks;
+}
+
 /* Moves *ticks into range if need be. */
 static struct time_span span_of(struct timebase *timebase, uint64_t *ticks)
 {
-	const struct time_span *span = &vector_last(&timebase->spans);
+	if (is_beyond(timebase, *ticks)) {
+		workers_exclude();
 
-	if (*ticks >= span->start.ticks + span->ticks) {
-		uint64_t now = timebase_now(timebase);
+		const uint64_t now = timebase_now(timebase);
 
 		*ticks = MIN(*ticks, now);
+		if (is_beyond(timebase, *ticks))
+			extend(timebase);
 	}
-	if (*ticks >= span->start.ticks + span->ticks) {
-		extend(timebase);
-		span = &vector_last(&timebase->spans);
-	}
+
+	const struct time_span *span = &vector_last(&timebase->spans);
+
 	*ticks = MAX(*ticks, timebase->spans.items[0].start.ticks);
 	while (span->start.ticks > *ticks)
 		span--;
@@ -149,12 +159,19 @@ void timebase_convert(struct timebase *timebase, struct event *events, size_t co
 		const struct time_span span = span_of(timebase, &ticks);
 		/* This far into the span, 64 bits hold the product. */
 		const uint64_t reach = MIN(span.ticks, UINT64_MAX / (span.rate | 1));
+		const uint64_t first = within(&span, ticks - span.start.ticks);
 
-		time = MAX(time, within(&span, ticks - span.start.ticks));
-		event++->time = time;
-		for (; event < end && (ticks = event->time - span.start.ticks) < reach; event++) {
-			time = MAX(time, span.start.ns + (ticks * span.rate >> RATE_BITS));
-			event->time = time;
+		event++->time = time = MAX(time, first);
+		if (first < time)
+			continue;
+			/* While the ticks rise, so do the times. No test then waits for a product.
+			 */
+#pragma GCC unroll 4
+		for (uint64_t last = ticks - span.start.ticks; event < end; last = ticks) {
+			ticks = event->time - span.start.ticks;
+			if (unlikely(ticks < last || ticks >= reach))
+				break;
+			event++->time = time = span.start.ns + (ticks * span.rate >> RATE_BITS);
 		}
 	}
 	*latest = time;

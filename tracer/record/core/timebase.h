@@ -48,6 +48,12 @@ static inline uint64_t timebase_now_ns(struct timebase *timebase)
 	return timebase_ns(timebase, timebase_now(timebase));
 }
 
+/* The same for a time by CLOCK_MONOTONIC. */
+static inline uint64_t timebase_since_origin(const struct timebase *timebase, uint64_t ns)
+{
+	return ns > timebase->origin ? ns - timebase->origin : 0;
+}
+
 /* Converts in place. No time comes out below *latest, which is updated. */
 void timebase_convert(struct timebase *timebase, struct event *events, size_t count,
 		      uint64_t *latest);

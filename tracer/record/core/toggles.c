@@ -5,13 +5,19 @@
 
 #include "base/error.h"
 #include "base/order.h"
+#include "base/workers.h"
 
 void toggles_update(struct toggles *toggles)
 {
 	const struct ftr_shared *shared = toggles->segment->shared;
-	uint32_t last = __atomic_load_n(&shared->toggles, __ATOMIC_ACQUIRE);
 
-	if (likely(last == toggles->taken) || !segment_is_intact(toggles->segment))
+	if (likely(__atomic_load_n(&shared->toggles, __ATOMIC_ACQUIRE) == toggles->taken))
+		return;
+	workers_exclude();
+
+	const uint32_t last = __atomic_load_n(&shared->toggles, __ATOMIC_ACQUIRE);
+
+	if (!segment_is_intact(toggles->segment))
 		return;
 	/* The ring has lost the older ones. An even number is skipped, which keeps the state. */
 	if (last - toggles->taken > FTR_LENGTH(toggle_times))

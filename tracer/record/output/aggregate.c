@@ -2,7 +2,9 @@
 
 #include <sys/param.h>
 
+#include "base/order.h"
 #include "base/units.h"
+#include "base/workers.h"
 #include "record/output/aggregate_save.h"
 
 /* Of a run's ended threads, this many brief ones and as many long ones keep their own paths. */
@@ -26,7 +28,8 @@ struct aggregate {
 	/* The rest are of this run. */
 	uint32_t run;
 	uint32_t first; /* the number of its first thread */
-	size_t size, next_pruning; /* in paths */
+	_Atomic size_t size; /* in paths */
+	size_t next_pruning;
 	uint32_t brief_threads, long_threads; /* that have ended, and keep their own paths */
 };
 
@@ -109,10 +112,19 @@ static void prune(struct aggregate *aggregate)
 	aggregate->has_merged |= has_merged;
 }
 
+static bool is_too_large(const struct aggregate *aggregate)
+{
+	return aggregate->size > MAX(aggregate->max_paths, aggregate->next_pruning);
+}
+
 static void note_growth(struct aggregate *aggregate, size_t paths)
 {
-	aggregate->size += paths;
-	if (unlikely(aggregate->size > MAX(aggregate->max_paths, aggregate->next_pruning)))
+	if (paths)
+		aggregate->size += paths;
+	if (likely(!is_too_large(aggregate)))
+		return;
+	workers_exclude();
+	if (is_too_large(aggregate))
 		prune(aggregate);
 }
 
@@ -129,16 +141,12 @@ static void count_events(struct aggregate *aggregate, struct counted_thread *thr
 
 static void release(struct aggregate *aggregate, struct counted_thread *thread, uint64_t until)
 {
-	size_t count = thread->held.count;
+	const size_t count = vector_count_leading(event, &thread->held, event->time <= until);
 
-	while (count && thread->held.items[count - 1].time > until)
-		count--;
 	if (!count)
 		return;
 	count_events(aggregate, thread, thread->held.items, count);
 	vector_drop(&thread->held, count);
-	if (!thread->held.count)
-		vector_deinit(&thread->held);
 }
 
 static bool admit_batch(struct output_thread *live)
@@ -153,6 +161,8 @@ static void write_events(struct output_thread *live, const struct event *events,
 	struct aggregate *aggregate = (struct aggregate *)live->output;
 	struct counted_thread *thread = live->state;
 
+	thread->is_busy = true;
+	release(aggregate, thread, aggregate->waits_known);
 	if (!thread->held.count && events[count - 1].time <= aggregate->waits_known)
 		count_events(aggregate, thread, events, count);
 	else
@@ -164,8 +174,16 @@ static void note_waits_known(struct output *output, uint64_t time)
 	struct aggregate *aggregate = (struct aggregate *)output;
 
 	aggregate->waits_known = time;
-	vector_each(live, &output->threads)
-		release(aggregate, (*live)->state, time);
+	/* A busy thread's events are left to the worker that brings its next. */
+	vector_each(live, &output->threads) {
+		struct counted_thread *thread = (*live)->state;
+
+		if (!thread->is_busy)
+			release(aggregate, thread, time);
+		if (!thread->is_busy && !thread->held.count)
+			vector_deinit(&thread->held);
+		thread->is_busy = false;
+	}
 }
 
 static void write_wait(struct output_thread *live, struct wait wait)
@@ -257,6 +275,10 @@ static void save_so_far(struct output *output, unsigned needs, uint64_t now)
 {
 	struct aggregate *aggregate = (struct aggregate *)output;
 	const uint64_t start = monotonic_ns(), time = now - output->processes->timebase->origin;
+
+	vector_each(live, &output->threads)
+		release(aggregate, (*live)->state, aggregate->waits_known);
+
 	const int error = aggregate_save(output, &aggregate->threads, time, NULL).error;
 	const uint64_t took = monotonic_ns() - start;
 

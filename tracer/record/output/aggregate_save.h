@@ -8,6 +8,7 @@
 struct counted_thread {
 	struct path_counter counter;
 	VECTOR(struct event) held; /* later than the waits that are known */
+	bool is_busy; /* events have come since more waits were last known */
 	const struct output_thread *live; /* NULL once it has ended */
 	uint32_t number; /* of its record in the writer; 0 for a pool */
 	uint32_t process; /* likewise; 0 for a pool of many processes */

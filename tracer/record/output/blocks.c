@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "base/workers.h"
+
 /*
  * The live threads share this many, so more threads make smaller blocks and not a larger recorder.
  */
@@ -13,7 +15,9 @@
 struct encoded_thread {
 	struct encoder encoder;
 	struct sideband_encoder waits;
-	size_t block_events;
+	size_t block_events; /* 0 before the first batch */
+	uint64_t sized_block; /* the number of the block that this size was found for */
+	bool is_refused;
 	bool is_cut; /* its calls have been ended where the output stopped */
 };
 
@@ -28,15 +32,29 @@ struct encoder *blocks_encoder(const struct output_thread *thread)
 	return &((struct encoded_thread *)thread->state)->encoder;
 }
 
-static bool admit_batch(struct output_thread *thread)
+static void consult_writer(const struct output_thread *thread, struct encoded_thread *state)
 {
 	const struct output *output = thread->output;
-	struct encoded_thread *state = thread->state;
 	const size_t all =
 		MIN(BUFFERED_EVENTS, trace_writer_quota(output->writer) / QUOTA_PER_EVENT);
 
 	state->block_events = MAX(all / (output->threads.count + 1), MIN_BLOCK_EVENTS);
-	return !state->is_cut && !trace_writer_has_refused(output->writer, thread->number);
+	state->sized_block = state->encoder.summary.sequence;
+	state->is_refused = trace_writer_has_refused(output->writer, thread->number);
+}
+
+static bool admit_batch(struct output_thread *thread)
+{
+	struct encoded_thread *state = thread->state;
+
+	if (worker_is_alone()) {
+		consult_writer(thread, state);
+	} else if (!state->block_events || state->sized_block != state->encoder.summary.sequence) {
+		workers_lock();
+		consult_writer(thread, state);
+		workers_unlock();
+	}
+	return !state->is_cut && !state->is_refused;
 }
 
 static void cut(struct encoded_thread *state, uint64_t time)

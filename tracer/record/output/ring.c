@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "base/workers.h"
 #include "record/output/blocks.h"
 #include "record/output/flight.h"
 #include "symbols/demangle/demangle.h"
@@ -73,10 +74,9 @@ static void end_block_at(const struct output_thread *thread, uint64_t time)
 	encoder_break_after(blocks_encoder(thread), time | ((1 << TRACE_TIME_SHIFT) - 1));
 }
 
-/* A call with a snapshot trigger has returned. */
-static void take_return(void *context, struct filter *filter, const struct filter_return *call)
+static void add_triggered(struct ring_output *ring, const struct filter *filter,
+			  const struct filter_return *call)
 {
-	struct ring_output *ring = context;
 	struct symbolizer *symbolizer = ring->output.symbolizer;
 	struct output_thread **thread = ring->output.threads.items;
 	/* A reader of the file will find these times. */
@@ -106,6 +106,14 @@ static void take_return(void *context, struct filter *filter, const struct filte
 
 	end_block_at(*thread, end);
 	add_due(ring, snapshot, NULL);
+}
+
+/* A call with a snapshot trigger has returned. The filter is amid a batch, so it cannot exclude. */
+static void take_return(void *ring, struct filter *filter, const struct filter_return *call)
+{
+	workers_lock();
+	add_triggered(ring, filter, call);
+	workers_unlock();
 }
 
 static void request_snapshot(struct output *output, const char *cause, uint64_t time,

@@ -357,14 +357,14 @@ uint32_t resolver_find_function(struct resolver *resolver, const struct code_spa
 
 	if (is_tracers(resolver, space, address))
 		return resolver_coarse_address(resolver, 0, ADDRESS_IN_TRACER);
-	if (!range || !module_of(resolver, range->owner)->symbols_wanted)
+	if (!range)
 		return 0;
 
 	struct map *known = &file_of(resolver, range->owner)->functions;
 	struct object_file *module = module_of(resolver, range->owner);
 	const uint64_t offset = address - range->base;
 
-	if (map_get(known, offset))
+	if (map_get(known, offset) || !(module->symbols_wanted || module->counted_imports.count))
 		return map_get(known, offset);
 
 	const struct code_symbol code = code_name_in_file(module, offset);

@@ -54,7 +54,7 @@ uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
 /*
  * The same for a sample that only apportions time, which tells no more than the tracer from the
  * program, and one traced function from another. Time in the kernel is that of the code that
- * entered it. All other code is 0, so no symbols are read and no function is added to the trace.
+ * entered it. All other code is 0, so no function is added to the trace.
  */
 uint32_t resolver_find_function(struct resolver *resolver, const struct code_space *space,
 				const struct perf_record *sample);

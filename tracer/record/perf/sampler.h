@@ -1,8 +1,6 @@
 /*
- * Writes samples as their threads'. The kernel's perf records say which threads and program images
- * there are. Each gets a record in the trace with its first sample, and the runtime claims that
- * record when it tells of the same thread or process. It does nothing between runs. Times are
- * CLOCK_MONOTONIC.
+ * Takes the kernel's samples, and writes them as their threads'. It does nothing between runs.
+ * Times are CLOCK_MONOTONIC.
  */
 #pragma once
 
@@ -16,6 +14,7 @@ struct sampler;
 /* Of all runs. */
 struct sampler_totals {
 	uint64_t samples, faults, throttles;
+	uint64_t of_time, in_tracer; /* samples, whether asked for or not; and a part of those */
 	uint64_t threads; /* that have records, and that no stream has claimed */
 };
 

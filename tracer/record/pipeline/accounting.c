@@ -3,7 +3,7 @@
 #include "base/error.h"
 
 /* A few entries tell the batch's mix of hooks. */
-#define SAMPLED_ENTRIES 8
+#define SAMPLED_ENTRIES 4
 /* In a shorter gap between two events, a pause would cost more space than it is worth. */
 #define MIN_PAUSE_GAP 256
 

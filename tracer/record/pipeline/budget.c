@@ -1,5 +1,6 @@
 #include "record/pipeline/budget.h"
 
+#include <math.h>
 #include <sys/param.h>
 
 #include "base/units.h"
@@ -25,8 +26,10 @@
 #define RECENT_NS (10.0 * NS_PER_MS)
 /* Losing counts cannot be undone, so it takes this much evidence. */
 #define LEAST_NS_FOR_OFF (20.0 * NS_PER_MS)
+#define LEAST_SAMPLES 50
+#define SURE_DEVIATIONS 2
 
-/* No probe can measure a hook that may not change its return address. It takes the slow path. */
+/* No probe can run where no return address may be changed. Calls then take the slow path. */
 #define UNMEASURED_CALL_PS 100000
 
 #define LEAST_CALLS 16
@@ -69,7 +72,7 @@ static bool take_step(struct budget *budget, struct subject *subject, enum ftr_s
 	subject->count = count;
 	subject->step = step;
 	vector_each(host, &subject->hosts)
-		repair_forget_host(budget->repair, *host);
+		site_table_forget_host(budget->table, *host);
 	return true;
 }
 
@@ -95,7 +98,7 @@ static void add_host(struct budget *budget, struct subject *subject, uint64_t ho
 	map_put(&budget->host_subjects, host, (uint32_t)(subject - budget->subjects.items) + 1);
 	vector_push(&subject->hosts, host);
 	if (subject->step)
-		repair_forget_host(budget->repair, host);
+		site_table_forget_host(budget->table, host);
 }
 
 static enum hook_style counted_style_of(enum hook_style style)
@@ -107,7 +110,7 @@ static enum hook_style counted_style_of(enum hook_style style)
 static uint32_t learn_site(struct budget *budget, uint32_t index)
 {
 	const struct ftr_site shared = FTR_ENTRY(budget->actions->symbolizer->shared, sites, index);
-	const struct call_site *call = &budget->repair->context.sites.items[index];
+	const struct call_site *call = &budget->table->sites.items[index];
 	const uint64_t key = ftr_step_key(FTR_STEPS_COUNT, &shared);
 	struct subject *subject = keyed_get(&budget->subjects, key);
 
@@ -187,7 +190,8 @@ static void save(struct budget *budget, candidate_list *candidates, double exces
 
 static double recent_counting(const struct budget *budget, const struct subject *subject)
 {
-	return subject->recent_calls * (double)budget_counting_cost(budget, subject) / 1000;
+	return subject->recent_calls * (double)budget_counting_cost(budget, subject) / 1000 *
+	       MAX(budget->sampled_part, 1);
 }
 
 static void count_short_functions(struct budget *budget)
@@ -241,7 +245,7 @@ static void turn_off_frequent_functions(struct budget *budget)
 			continue;
 		vector_push(&candidates, (struct candidate){ subject, -cost, cost });
 		counting += cost;
-		certain += budget_certain_part(subject) * cost;
+		certain += MAX(budget_certain_part(subject), MIN(budget->sampled_part, 1)) * cost;
 	}
 	if (is_too_dear(budget, certain, budget->recent_cpu))
 		save(budget, &candidates, counting - AIM * allowed / 2, FTR_STEP_OFF);
@@ -255,24 +259,47 @@ static void forget_half(struct budget *budget)
 		subject->recent_calls = subject->recent_calls < 1 ? 0 : subject->recent_calls / 2;
 }
 
+/*
+ * Where much code is hot, a count misses caches and costs several times what the probe's does. This
+ * gives the time that the samples surely show in the tracer, and that nothing else explains.
+ */
+static double sampled_counting(const struct budget *budget)
+{
+	const struct sampler_totals totals = sampler_totals(budget->sampler);
+	const double samples = (double)totals.of_time,
+		     share = (double)totals.in_tracer / MAX(samples, 1);
+
+	if (samples < LEAST_SAMPLES)
+		return 0;
+	return (share - SURE_DEVIATIONS * sqrt(share * (1 - share) / samples)) * budget->used.cpu -
+	       TIMED_MARGIN * budget->used.timed - budget->used.paused;
+}
+
 void budget_spend(struct budget *budget, struct usage_report used)
 {
+	const double counted = used.counted * MAX(budget->sampled_part, 1);
 	/* A pause may have been spent off the CPU. */
-	const double paused = MIN(used.paused, MAX(used.cpu - used.timed - used.counted, 0));
-	const double own =
-		MAX(used.cpu - used.timed - used.counted - paused, LEAST_OWN_PART * used.cpu);
+	const double paused = MIN(used.paused, MAX(used.cpu - used.timed - counted, 0));
+	const double own = MAX(used.cpu - used.timed - counted - paused, LEAST_OWN_PART * used.cpu);
 
 	budget->recent_cpu += used.cpu;
 	budget->recent_own += own;
-	budget->cpu += used.cpu;
-	budget->surely_counted += used.surely_counted;
-	budget->credit +=
-		AIM * budget->share * own - TIMED_MARGIN * used.timed - used.counted - paused;
+	budget->used.cpu += used.cpu;
+	budget->used.timed += used.timed;
+	budget->used.counted += used.counted;
+	budget->used.paused += paused;
+	budget->used.surely_counted += used.surely_counted;
+
+	const double sampled = sampled_counting(budget);
+
+	budget->sampled_part = budget->used.counted > 0 ? sampled / budget->used.counted : 0;
+	budget->credit += AIM * budget->share * own - TIMED_MARGIN * used.timed - counted - paused;
 	budget->credit = MIN(budget->credit, MAX_CREDIT_NS);
 	if (!budget->is_settled && budget->credit < -FIRST_CREDIT_NS) {
 		count_short_functions(budget);
-		if (budget->cpu >= LEAST_NS_FOR_OFF &&
-		    is_too_dear(budget, budget->surely_counted, budget->cpu))
+		if (budget->used.cpu >= LEAST_NS_FOR_OFF &&
+		    is_too_dear(budget, MAX(budget->used.surely_counted, sampled),
+				budget->used.cpu))
 			turn_off_frequent_functions(budget);
 	}
 	if (budget->recent_cpu > RECENT_NS)
@@ -281,12 +308,14 @@ void budget_spend(struct budget *budget, struct usage_report used)
 
 static void write_counted_site(struct budget *budget, struct subject *subject)
 {
-	const struct call_site *call = &budget->repair->context.sites.items[subject->site];
+	const struct call_site *call = &budget->table->sites.items[subject->site];
 	const struct trace_site record = { call->function, subject->style,
 					   .flags = SITE_COUNTED |
 						    (subject->is_off ? SITE_OFF : 0) };
 	struct symbolizer *symbolizer = budget->actions->symbolizer;
 
+	if (call->is_library_call)
+		symbolizer_note_counted_import(symbolizer, call->function);
 	if (subject->counted_site)
 		trace_writer_replace(symbolizer->writer, BLOCK_SITES, subject->counted_site,
 				     &record);

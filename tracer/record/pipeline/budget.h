@@ -4,14 +4,14 @@
  * The budget is on CPU time, which each thread reports among its events. The tracer's time is the
  * calibrated cost of the calls, and the pauses. Once more has been spent than earned, the functions
  * with the shortest calls are counted instead of timed, until the rest would fit. If counting alone
- * costs more than the whole budget, the most frequent functions are turned off. No function goes
- * back up a step.
+ * costs more than the whole budget, by its calibration or by the samples, the most frequent
+ * functions are turned off. No function goes back up a step.
  */
 #pragma once
 
 #include "record/core/costs.h"
-#include "record/perf/counters.h"
-#include "record/pipeline/repair.h"
+#include "record/perf/sampler.h"
+#include "record/pipeline/site_table.h"
 #include "record/symbolize/actions.h"
 
 /* The hooks that take their steps together: those of a function, or of one file's calls of it. */
@@ -35,20 +35,22 @@ struct usage_report {
 	double surely_counted; /* see budget_certain_part */
 };
 
-/* Zero but for the first four fields to begin with. */
+/* Zero but for the first five fields to begin with. */
 struct budget {
 	double share; /* 0 if there is no budget */
 	struct actions *actions;
 	const struct costs *costs;
-	struct repair *repair;
+	struct site_table *table;
+	const struct sampler *sampler;
 	bool is_settled; /* no more steps are taken, so that the runs that follow are alike */
 	KEYED_VECTOR(struct subject) subjects;
 	VECTOR(uint32_t)
 	site_subjects; /* by site number: a place among the subjects plus one, or 0 */
 	struct map host_subjects; /* likewise, by host */
 	uint32_t last_count;
+	double sampled_part; /* of the calibrated cost of counting, that samples have confirmed */
 	/* The rest are nanoseconds. What is recent is halved from time to time. */
-	double cpu, surely_counted;
+	struct usage_report used; /* by all threads */
 	double recent_cpu, recent_own;
 	double credit; /* what has been earned and not spent; it may be negative */
 };

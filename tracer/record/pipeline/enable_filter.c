@@ -121,7 +121,7 @@ static void forget_unsure(const struct shadow *shadow, struct fork_point *open)
 	frame_list *frames = &open->stack.frames;
 	const size_t before = frames->count;
 
-	vector_filter(frame, frames, is_sure(frame, shadow->context->sites.items));
+	vector_filter(frame, frames, is_sure(frame, shadow->context->table->sites.items));
 	/* A region's place is a depth, which holds only if all the calls do. */
 	vector_filter(call, &open->synthetic, call->is_region && frames->count == before);
 	suspended_deinit(shadow->suspended);

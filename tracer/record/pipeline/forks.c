@@ -1,5 +1,7 @@
 #include "record/pipeline/forks.h"
 
+#include "base/workers.h"
+
 #define MAX_FRAMES (1 << 20)
 
 void fork_point_set(struct fork_point *point, const struct interleaver *calls)
@@ -28,6 +30,7 @@ void forks_deinit(struct forks *forks)
 
 void forks_add(struct forks *forks, uint32_t token, const struct interleaver *calls)
 {
+	workers_exclude();
 	if (forks->frames > MAX_FRAMES)
 		forks_deinit(forks);
 	if (!forks->points)

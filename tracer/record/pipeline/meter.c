@@ -100,12 +100,12 @@ static struct subject *counted_subject(const struct meter *meter, uint32_t tag)
 {
 	struct budget *budget = meter->budget;
 
-	if (tag % 2 || !meter->block || !repair_knows(budget->repair, tag))
+	if (tag % 2 || !meter->block || !site_table_find(budget->table, tag))
 		return NULL;
 	budget_learn_sites(budget);
 
 	struct subject *subject =
-		budget_subject(budget, budget->repair->context.sites.items[tag / 2].output);
+		budget_subject(budget, budget->table->sites.items[tag / 2].output);
 
 	return subject && subject->count ? subject : NULL;
 }

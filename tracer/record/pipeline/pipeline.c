@@ -72,6 +72,20 @@ static void connect_stages(struct pipeline *pipeline)
 	append(last, &pipeline->writing, write_events);
 }
 
+bool pipelines_can_run_together(const struct pipeline_shared *shared)
+{
+	return shared->budget->share <= 0 && !shared->tally.is_on &&
+	       !(shared->actions->setup.actions & ACTIONS_TOGGLE);
+}
+
+void pipeline_move(struct pipeline *pipeline, struct shadow_context *context)
+{
+	assert(!context->batch.count);
+	pipeline->shadow.context = context;
+	pipeline->shadow.out.batch = pipeline->interleaver.out.batch = pipeline->enable.out.batch =
+		&context->batch;
+}
+
 void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
 		   struct shadow_context *context, struct process *process,
 		   const struct ftr_chunk *first, uint32_t number)
@@ -80,11 +94,8 @@ void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
 
 	*pipeline = (struct pipeline){
 		.shared = shared,
-		.interleaver = { .out.batch = &context->batch, .shadow = &pipeline->shadow },
-		.enable = { { .batch = &context->batch },
-			    &pipeline->interleaver,
-			    shared->toggles,
-			    .actions = actions },
+		.interleaver.shadow = &pipeline->shadow,
+		.enable = { .calls = &pipeline->interleaver, shared->toggles, actions },
 		.meter.budget = shared->budget,
 		.tally.tally = &shared->tally,
 		.accounting = { .costs = shared->costs,
@@ -97,6 +108,7 @@ void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
 					.start = timebase_ns(shared->timebase, first->taken_at) } },
 	};
 	shadow_init(&pipeline->shadow, context, process->suspended);
+	pipeline_move(pipeline, context);
 	if (actions->filters)
 		filter_init(&pipeline->filter, &actions->setup, first->stream,
 			    actions->rules->depth ?: UINT32_MAX, true);

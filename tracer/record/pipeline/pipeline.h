@@ -13,7 +13,10 @@
 #include "record/pipeline/tally.h"
 #include "record/pipeline/untimer.h"
 
-/* All that the pipelines of different threads share, apart from their shadow_context. */
+/*
+ * All that the pipelines of different threads share. Workers run pipelines side by side, so a stage
+ * excludes the others before it changes any of this; see base/workers.h.
+ */
 struct pipeline_shared {
 	struct timebase *timebase;
 	struct toggles *toggles;
@@ -21,10 +24,14 @@ struct pipeline_shared {
 	struct costs *costs;
 	struct output *output;
 	struct budget *budget;
+	struct site_table table;
 	struct tally tally;
 	struct forks forks;
 	struct untimer untimer;
 };
+
+/* A budget, `ftr top` and toggling triggers change shared state with every batch. */
+bool pipelines_can_run_together(const struct pipeline_shared *shared);
 
 struct pipeline {
 	struct pipeline_shared *shared;
@@ -51,6 +58,9 @@ struct pipeline {
 void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
 		   struct shadow_context *context, struct process *process,
 		   const struct ftr_chunk *first, uint32_t number);
+
+/* Hands a pipeline that has been flushed to the worker that has the context. */
+void pipeline_move(struct pipeline *pipeline, struct shadow_context *context);
 
 /*
  * Ends the open calls at the time, and frees all. With shows_stack, the thread's record lists them.

@@ -4,53 +4,24 @@
 
 #include "base/error.h"
 
-#define TAG_LIMIT (2 * FTR_MAX_SITES)
-#define PREFETCH_EVENTS 64
+#define PREFETCH_EVENTS 192
 #define POSITION_BITS 0xffffffff00000000
 /* How far down to look for the frame that a site's last prediction named. */
 #define REMEMBERED_DEPTH 32
-
-enum {
-	HOST_ALWAYS_OPENED = 1,
-	HOST_NO_LONGER_OPENED,
-};
 
 /* One event on the slow path. */
 struct step {
 	struct repair *repair;
 	struct shadow *shadow;
-	const struct call_site *site;
+	const struct call_site *site; /* a copy, since the table may move */
 	uint64_t word; /* position and tag */
 };
 
 void repair_deinit(struct repair *repair)
 {
-	vector_deinit(&repair->context.sites);
 	vector_deinit(&repair->context.batch.annotations);
 	vector_deinit(&repair->context.items);
 	vector_deinit(&repair->predictions);
-	map_deinit(&repair->opened_hosts);
-	map_deinit(&repair->fiber_starters);
-}
-
-static const struct call_site *site_of(struct repair *repair, uint32_t tag)
-{
-	uint32_t index = tag / 2;
-
-	if (index >= repair->context.sites.count || !repair->context.sites.items[index].role) {
-		struct call_site site = { 0 };
-
-		if (index)
-			repair->describe(repair->describe_argument, index, &site);
-		if (!site.role)
-			return NULL;
-		vector_grow(&repair->context.sites, index + 1);
-		vector_grow(&repair->predictions, 2 * (size_t)index + 2);
-		repair->context.sites.items[index] = site;
-		if (site.opens_host && !map_get(&repair->opened_hosts, site.host))
-			map_put(&repair->opened_hosts, site.host, HOST_ALWAYS_OPENED);
-	}
-	return &repair->context.sites.items[index];
 }
 
 static uint32_t position_of(const struct step *step)
@@ -68,15 +39,9 @@ static struct frame *top_of(const struct step *step)
 	return &vector_last(&step->shadow->frames);
 }
 
-/* Only then must a running call of the host have a frame, so that frames above it are dead. */
 static bool always_has_frame(const struct step *step, uint64_t host)
 {
-	return map_get(&step->repair->opened_hosts, host) == HOST_ALWAYS_OPENED;
-}
-
-void repair_forget_host(struct repair *repair, uint64_t host)
-{
-	map_put(&repair->opened_hosts, host, HOST_NO_LONGER_OPENED);
+	return site_table_always_opens(step->repair->context.table, host);
 }
 
 static struct query query_for(const struct step *step, enum relation relation, bool innermost_only)
@@ -190,7 +155,7 @@ static bool starts_fiber(const struct step *step)
 
 	if (step->site->flags & FTR_SITE_UNCALLED)
 		return true;
-	return map_get(&step->repair->fiber_starters, step->site->caller) &&
+	return site_table_starts_fibers(step->repair->context.table, step->site->caller) &&
 	       (below <= 0 || below > CLOSE) && !always_has_frame(step, step->site->caller_host);
 }
 
@@ -217,7 +182,7 @@ static void place_call(const struct step *step)
 	if (site->caller_host && go_to_related(step, CALLED_FROM, !certain))
 		return;
 	if (shadow_move_to(step->shadow, position_of(step)) && !certain)
-		map_put(&step->repair->fiber_starters, site->caller, 1);
+		site_table_add_fiber_starter(step->repair->context.table, site->caller);
 }
 
 static void enter(const struct step *step)
@@ -240,7 +205,8 @@ static void enter(const struct step *step)
 
 	if ((parent->site || !shadow_top(step->shadow)) && repeatable && !(bits & KEY_SILENT))
 		*prediction_of(step) =
-			(struct prediction){ parent->key - step->word, place, site->output };
+			(struct prediction){ parent->key - step->word, place - (uint32_t)step->word,
+					     site->output };
 	shadow_push(
 		step->shadow,
 		(struct frame){ (step->word & POSITION_BITS) | place, (uint32_t)step->word / 2 },
@@ -318,12 +284,6 @@ static void leave(const struct step *step)
 	}
 }
 
-/* Whether the site can give such a tag: an odd one is an exit. */
-static bool makes_sense(const struct call_site *site, uint32_t tag)
-{
-	return site && site->role != (tag % 2 ? ROLE_ENTER : ROLE_LEAVE);
-}
-
 /*
  * Resumes the coroutine whose code is running above the position, unless it has a frame. Its own
  * stack pointer is unknown, so it takes all the room below its resumer's.
@@ -331,12 +291,13 @@ static bool makes_sense(const struct call_site *site, uint32_t tag)
 static void resume_coroutine(struct repair *repair, struct shadow *shadow, uint32_t index,
 			     uint32_t position)
 {
-	const struct call_site *site = index ? site_of(repair, 2 * index) : NULL;
+	const struct call_site *site = site_table_find(repair->context.table, 2 * index);
 
 	if (!site)
 		return;
 
 	const struct call_site callee = { .caller_host = site->host };
+	const uint32_t place = site->place;
 
 	if (shadow_match(shadow, &(struct query){ CALLED_FROM, &callee, position - 1, true })
 		    .distance != NO_MATCH)
@@ -351,38 +312,40 @@ static void resume_coroutine(struct repair *repair, struct shadow *shadow, uint3
 	const int64_t room = top->site ? height(frame_position(top), position) - 1 : NEAR;
 
 	position += (uint32_t)MAX(MIN(room, NEAR), 0);
-	shadow_push(shadow,
-		    (struct frame){ (uint64_t)position << 32 | KEY_FRAME | site->place, index },
+	shadow_push(shadow, (struct frame){ (uint64_t)position << 32 | KEY_FRAME | place, index },
 		    EVENT_RESUMED);
 }
 
 static void take_slowly(struct repair *repair, struct shadow *shadow, const struct ftr_event *event,
 			uint64_t word)
 {
-	const struct call_site *site = site_of(repair, (uint32_t)word);
+	const struct call_site *found = site_table_find(repair->context.table, (uint32_t)word);
+	const struct call_site site = found ? *found : (struct call_site){ 0 };
+	const struct step step = { repair, shadow, &site, word };
 
 	shadow_trim(shadow);
-	if (unlikely(site && (site->within || (site->called_within && word % 2 == 0)))) {
+	if (unlikely(site.within || (site.called_within && word % 2 == 0))) {
 		/* It was resumed just after the last event, as a rule the entry of resume(). */
 		shadow->out.time = shadow->out.time ?: event->time;
-		resume_coroutine(repair, shadow, site->within ?: site->called_within,
-				 (uint32_t)(word >> 32) + !site->within);
-		site = site_of(repair, (uint32_t)word);
+		resume_coroutine(repair, shadow, site.within ?: site.called_within,
+				 (uint32_t)(word >> 32) + !site.within);
 	}
-
-	const struct step step = { repair, shadow, site, word };
-
 	shadow->out.time = event->time ?: shadow->out.time;
-	if (!makes_sense(step.site, (uint32_t)word))
+	if (!site.role) {
 		repair->nonsense++;
-	else if (word % 2)
-		leave(&step);
-	else
-		enter(&step);
+		return;
+	}
+	if ((uint32_t)word >= repair->predictions.count)
+		vector_grow(&repair->predictions, (size_t)(uint32_t)word + 1);
+	(word % 2 ? leave : enter)(&step);
 }
 
-/* The runtime stores the tag last, so with a tag comes the rest. */
-static inline uint64_t load_word(const struct ftr_event *event)
+/*
+ * The runtime stores the tag last, so with a tag comes the rest. The word after a chunk is loaded
+ * and not used, though another worker may be clearing it.
+ */
+__attribute__((no_sanitize("thread"))) static inline uint64_t load_word(
+	const struct ftr_event *event)
 {
 	typedef uint64_t __attribute__((may_alias)) word;
 
@@ -410,15 +373,16 @@ __attribute__((noinline)) static size_t take_quickly(struct repair *repair, stru
 	 * addresses of all earlier stores. So top follows from the tag alone, which is loaded
 	 * early.
 	 */
+#pragma GCC unroll 4
 	for (uint64_t word, next = count ? load_word(events) : 0; i < count; i++) {
 		word = next;
 
-		uint32_t tag = (uint32_t)word;
+		const size_t tag = (uint32_t)word;
 
 		if (unlikely(tag >= tags))
 			break;
 
-		struct prediction prediction = predictions[tag];
+		const struct prediction prediction = predictions[tag];
 
 		if (unlikely(top->key != word + prediction.to_top))
 			break;
@@ -426,11 +390,11 @@ __attribute__((noinline)) static size_t take_quickly(struct repair *repair, stru
 		/* An untimed event takes the time of the one before. */
 		output[i].time = time = events[i].time ? events[i].time : time;
 		output[i].plain_site = prediction.output;
-		top[1].key = word - tag + prediction.place;
-		top[1].site = tag / 2;
+		top[1].key = word + prediction.to_key;
+		top[1].site = (uint32_t)tag / 2;
 		top += 1 - 2 * (ptrdiff_t)(tag % 2);
 		/* The chunk was written by another core. */
-		__builtin_prefetch(&events[i + PREFETCH_EVENTS]);
+		__builtin_prefetch(&events[i + PREFETCH_EVENTS], 1);
 	}
 	shadow->frames.count = (size_t)(top - shadow->frames.items) + 1;
 	context->batch.count += i;
@@ -458,11 +422,6 @@ size_t repair_feed(struct repair *repair, struct shadow *shadow, const struct ft
 	return taken;
 }
 
-bool repair_knows(struct repair *repair, uint32_t tag)
-{
-	return tag < TAG_LIMIT && makes_sense(site_of(repair, tag), tag);
-}
-
 size_t repair_feed_expected(struct repair *repair, struct shadow *shadow,
 			    const struct ftr_event *events, size_t count)
 {
@@ -482,9 +441,9 @@ void repair_feed_annotated(struct repair *repair, struct shadow *shadow,
 
 void repair_feed_late(struct repair *repair, struct shadow *shadow, uint32_t tag)
 {
-	const struct call_site *site = tag < TAG_LIMIT ? site_of(repair, tag) : NULL;
+	const struct call_site *site = site_table_find(repair->context.table, tag);
 
-	if (makes_sense(site, tag) && tag % 2 == 0) {
+	if (site && tag % 2 == 0) {
 		emit(&shadow->out, site->output, 0);
 		emit(&shadow->out, 0, EVENT_INFERRED);
 	}

@@ -15,24 +15,17 @@
 
 #include "record/pipeline/shadow.h"
 
-/* Fills in a site that has not been seen before, or leaves it zero if there is no such site. */
-typedef void site_describer(void *argument, uint32_t index, struct call_site *site);
-
 /* What a tag's last event did to the stack. It does the same whenever that frame is on top. */
 struct prediction {
 	uint64_t to_top; /* added to the event's position and tag, gives that frame's key */
-	uint32_t place; /* the low half of the new frame's key */
+	uint32_t to_key; /* added to the same, gives the new frame's key */
 	uint32_t output; /* 0 for an exit */
 };
 
-/* The caches that serve all threads. Zero but for the first two fields to begin with. */
+/* One worker's caches, which serve any thread. Zero but for the context's table to begin with. */
 struct repair {
-	site_describer *describe;
-	void *describe_argument;
 	struct shadow_context context;
 	VECTOR(struct prediction) predictions; /* by tag */
-	struct map opened_hosts;
-	struct map fiber_starters; /* return addresses that were seen at the base of a new stack */
 	uint64_t nonsense; /* events that were dropped because they name no site */
 };
 
@@ -44,12 +37,6 @@ void repair_deinit(struct repair *repair);
  */
 size_t repair_feed(struct repair *repair, struct shadow *shadow, const struct ftr_event *events,
 		   size_t count);
-
-/* Whether the tag is that of an entry or exit at a site, which has then been described. */
-bool repair_knows(struct repair *repair, uint32_t tag);
-
-/* From now on, the host may be called without an event. */
-void repair_forget_host(struct repair *repair, uint64_t host);
 
 /* Like repair_feed, but only while predictions hold, so each event gives one event in the batch. */
 size_t repair_feed_expected(struct repair *repair, struct shadow *shadow,

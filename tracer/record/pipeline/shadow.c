@@ -2,6 +2,8 @@
 
 #include <assert.h>
 
+#include "base/workers.h"
+
 /* How far above its outermost open call a thread may run and still be on the same stack. */
 #define HOME_HEADROOM STACK_BYTES(128 << 10)
 
@@ -45,7 +47,7 @@ void shadow_push(struct shadow *shadow, struct frame frame, uint32_t flags)
 	vector_push(&shadow->frames, frame);
 	if (frame.key & KEY_SILENT)
 		return;
-	emit(&shadow->out, shadow->context->sites.items[frame.site].output, flags);
+	emit(&shadow->out, shadow->context->table->sites.items[frame.site].output, flags);
 	if (!flags)
 		shadow_annotate(shadow, frame.site, false);
 }
@@ -146,7 +148,8 @@ void shadow_begin_segment(struct shadow *shadow, enum segment_kind kind, uint32_
 		if (kind == SEGMENT_FIBER || (reuse >= 0 && reuse < NEAR))
 			shadow_abandon_above(shadow, segment->marker - 1);
 	}
-	shadow->suspended->switches_stacks |= kind == SEGMENT_FIBER;
+	if (kind == SEGMENT_FIBER)
+		shadow->suspended->switches_stacks = true;
 	push_marker(shadow, kind);
 }
 
@@ -174,9 +177,9 @@ struct match shadow_match(const struct shadow *shadow, const struct query *query
 
 	for (size_t segment = shadow->segments.count; segment-- && best.distance;) {
 		size_t first = shadow->segments.items[segment].marker + 1;
-		struct match match =
-			frames_match(shadow->context->sites.items, shadow->frames.items + first,
-				     segment_top(shadow, segment) + 1 - first, query);
+		struct match match = frames_match(shadow->context->table->sites.items,
+						  shadow->frames.items + first,
+						  segment_top(shadow, segment) + 1 - first, query);
 
 		if (match.distance < best.distance)
 			best = (struct match){ first + match.index, match.distance };
@@ -186,8 +189,9 @@ struct match shadow_match(const struct shadow *shadow, const struct query *query
 
 bool shadow_resume(struct shadow *shadow, const struct query *query, int64_t limit)
 {
+	struct site_table *table = shadow->context->table;
 	AUTO_FREE struct suspended_stack *stack =
-		suspended_take(shadow->suspended, shadow->context->sites.items, query, limit);
+		suspended_take(shadow->suspended, table->sites.items, query, limit);
 
 	if (!stack)
 		return false;
@@ -195,7 +199,10 @@ bool shadow_resume(struct shadow *shadow, const struct query *query, int64_t lim
 	uint32_t position = frame_position(&stack->frames[0]);
 
 	shadow->suspended->switches_stacks = true;
-	shadow->context->sites.items[stack->frames[0].site].suspends |= !stack->fiber;
+	if (!stack->fiber && !table->sites.items[stack->frames[0].site].suspends) {
+		workers_exclude();
+		table->sites.items[stack->frames[0].site].suspends = true;
+	}
 	if (stack->fiber)
 		shadow_begin_segment(shadow, SEGMENT_FIBER, position);
 	else

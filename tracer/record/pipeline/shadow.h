@@ -8,15 +8,16 @@
  */
 #pragma once
 
+#include "record/pipeline/site_table.h"
 #include "record/pipeline/stage.h"
 #include "record/pipeline/suspended.h"
 
 /* Appends the annotations of a call's entry or exit, if it has any. The site is a shared index. */
 typedef void annotator(void *argument, uint32_t site, bool at_exit, byte_buffer *items);
 
-/* What the shadow stacks of all threads share. */
+/* What a worker lends to the shadow stack that it is working on. */
 struct shadow_context {
-	VECTOR(struct call_site) sites; /* by shared index */
+	struct site_table *table;
 	struct event_batch batch;
 	annotator *annotate; /* for the event in hand; or NULL */
 	void *annotate_argument;
@@ -55,7 +56,7 @@ static inline size_t shadow_top(const struct shadow *shadow)
 
 static inline const struct call_site *shadow_site(const struct shadow *shadow, size_t index)
 {
-	return &shadow->context->sites.items[shadow->frames.items[index].site];
+	return &shadow->context->table->sites.items[shadow->frames.items[index].site];
 }
 
 void shadow_push(struct shadow *shadow, struct frame frame, uint32_t flags);

@@ -18,11 +18,18 @@ static void forget_from(struct suspended *set, struct suspended_stack **link)
 	}
 }
 
-void suspended_deinit(struct suspended *set)
+static void forget_all(struct suspended *set)
 {
 	vector_each(region, &set->regions)
 		forget_from(set, region);
 	keyed_deinit(&set->regions);
+}
+
+void suspended_deinit(struct suspended *set)
+{
+	pthread_mutex_lock(&set->lock);
+	forget_all(set);
+	pthread_mutex_unlock(&set->lock);
 }
 
 static struct suspended_stack *stack_create(const struct frame *frames, size_t count, bool fiber)
@@ -52,8 +59,9 @@ void suspended_add(struct suspended *set, const struct frame *frames, size_t cou
 
 	if (count > MAX_FRAMES)
 		return;
+	pthread_mutex_lock(&set->lock);
 	if (set->frames + count > MAX_FRAMES)
-		suspended_deinit(set);
+		forget_all(set);
 
 	struct suspended_stack **head = keyed_get(&set->regions, region);
 	struct suspended_stack **link = head, *stack;
@@ -73,10 +81,11 @@ void suspended_add(struct suspended *set, const struct frame *frames, size_t cou
 	}
 	stack->next = *head;
 	*head = stack;
+	pthread_mutex_unlock(&set->lock);
 }
 
-struct suspended_stack *suspended_take(struct suspended *set, const struct call_site *sites,
-				       const struct query *query, int64_t limit)
+static struct suspended_stack *take_closest(struct suspended *set, const struct call_site *sites,
+					    const struct query *query, int64_t limit)
 {
 	struct suspended_stack **best_link = NULL;
 	struct match best = { .distance = limit };
@@ -107,4 +116,15 @@ struct suspended_stack *suspended_take(struct suspended *set, const struct call_
 		forget_from(set, &stack);
 	}
 	return copy;
+}
+
+struct suspended_stack *suspended_take(struct suspended *set, const struct call_site *sites,
+				       const struct query *query, int64_t limit)
+{
+	pthread_mutex_lock(&set->lock);
+
+	struct suspended_stack *stack = take_closest(set, sites, query, limit);
+
+	pthread_mutex_unlock(&set->lock);
+	return stack;
 }

@@ -1,9 +1,12 @@
 /*
  * Frames that left a thread's stack without returning. Nothing tells a longjmp from a switch to
  * another stack, so they are kept, within a fixed budget, in case an event turns up for them.
- * One set serves a whole process, since fibers move between threads. All zero is empty.
+ * One set serves a whole process, since fibers move between threads, and so it has a lock.
+ * All zero is empty.
  */
 #pragma once
+
+#include <pthread.h>
 
 #include "base/map.h"
 #include "record/pipeline/frames.h"
@@ -17,11 +20,13 @@ struct suspended_stack {
 };
 
 struct suspended {
+	pthread_mutex_t lock;
 	KEYED_VECTOR(struct suspended_stack *) regions;
 	size_t frames;
-	bool switches_stacks; /* the process has been seen to */
+	_Atomic bool switches_stacks; /* the process has been seen to */
 };
 
+/* Leaves it empty, and usable. */
 void suspended_deinit(struct suspended *set);
 void suspended_add(struct suspended *set, const struct frame *frames, size_t count, bool fiber);
 

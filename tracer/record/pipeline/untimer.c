@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
+#include "base/workers.h"
 
 #define TRIAL_CALLS 64
 /* A first call may meet a page fault or a lazy binding, so one call in this many may be long. */
@@ -12,31 +13,26 @@
 /* No thread leaves the CPU and comes back in less. */
 #define LONG_GAP_NS 2000
 
-/* A verdict is the number of the site to write, above these bits. */
-enum {
-	VERDICT_UNTIMED = 1 << 0,
-	VERDICT_FINAL = 1 << 1,
-	VERDICT_BITS = 2
-};
+/* The limit of an untimed call, whose events must have the time of the one before. */
+#define NO_GAP 1
 
 void untimer_deinit(struct untimer *untimer)
 {
-	vector_each(place, &untimer->places)
-		vector_deinit(&place->exits);
-	keyed_deinit(&untimer->places);
-	vector_deinit(&untimer->verdicts);
+	vector_each(site, &untimer->sites)
+		vector_deinit(&site->exits);
+	vector_deinit(&untimer->limits);
 	vector_deinit(&untimer->sites);
 	vector_deinit(&untimer->trials);
 }
 
 void untimer_thread_deinit(struct untimer_thread *thread)
 {
-	vector_deinit(&thread->is_untimed);
+	vector_deinit(&thread->limits);
 }
 
 bool untimer_has_untimed(const struct untimer *untimer, uint32_t site)
 {
-	return site < untimer->verdicts.count && untimer->verdicts.items[site] & VERDICT_UNTIMED;
+	return site < untimer->sites.count && untimer->sites.items[site].is_untimed;
 }
 
 static uint32_t index_of(const struct untimer *untimer, uint32_t site)
@@ -57,23 +53,14 @@ static struct trial *trial_of(struct untimer *untimer, uint32_t site)
 	return &untimer->trials.items[function];
 }
 
-static struct untimer_place *place_of(struct untimer *untimer, uint32_t site)
+static bool is_straight(struct untimer *untimer, uint32_t site)
 {
-	const struct ftr_site shared = shared_site(untimer, site);
-	const uint64_t key = ftr_step_key(FTR_STEPS_UNTIME, &shared);
-	struct untimer_place *place = keyed_find(&untimer->places, key);
+	const ftr_address hook = shared_site(untimer, site).hook;
+	struct object_file *file = symbolizer_module_at(untimer->actions->symbolizer, hook);
 
-	if (place)
-		return place;
-
-	struct object_file *file = symbolizer_module_at(untimer->actions->symbolizer, shared.hook);
-
-	place = keyed_get(&untimer->places, key);
-	place->is_straight =
-		object_file_hooks(file) &&
-		inlined_body_is_straight(file->hooks, &file->symtab,
-					 ftr_address_offset(shared.hook), &place->exits);
-	return place;
+	return object_file_hooks(file) &&
+	       inlined_body_is_straight(file->hooks, &file->symtab, ftr_address_offset(hook),
+					&untimer->sites.items[site].exits);
 }
 
 /* A function that is inlined in itself may share its exit hook with the call that it is in. */
@@ -82,10 +69,10 @@ static bool is_candidate(struct untimer *untimer, uint32_t site)
 	if (!index_of(untimer, site))
 		return false;
 
-	const struct call_site *call = &untimer->context->sites.items[index_of(untimer, site)];
+	const struct call_site *call = &untimer->table->sites.items[index_of(untimer, site)];
 
 	return call->is_inlined && !call->opens_host && !actions_name(untimer->actions, call) &&
-	       place_of(untimer, site)->is_straight;
+	       is_straight(untimer, site);
 }
 
 /* A call that ends in a later batch shows nothing. */
@@ -110,7 +97,7 @@ static void try_call(struct untimer *untimer, struct trial *trial, const struct 
 
 static void tell_runtime(struct untimer *untimer, uint32_t site)
 {
-	struct untimer_place *place = place_of(untimer, site);
+	struct untimer_site *place = &untimer->sites.items[site];
 	struct ftr_site hook = shared_site(untimer, site);
 	const uint32_t module = ftr_address_module(hook.hook);
 
@@ -133,146 +120,212 @@ static uint32_t number_for(struct untimer *untimer, uint32_t site, bool is_untim
 
 	if (!numbers[is_untimed] && (is_untimed || numbers[true]))
 		numbers[is_untimed] = symbolizer_write_variant(
-			untimer->actions->symbolizer, index, &untimer->context->sites.items[index],
+			untimer->actions->symbolizer, index, &untimer->table->sites.items[index],
 			is_untimed ? SITE_UNTIMED : 0, numbers[!is_untimed] ? 0 : site);
 	return numbers[is_untimed] = numbers[is_untimed] ?: site;
 }
 
-static void judge(struct untimer *untimer, uint32_t site)
+static void judge(struct untimer *untimer, uint32_t number)
 {
-	const struct trial trial = *trial_of(untimer, site);
-	const bool may_be_untimed = untimer->sites.items[site].is_candidate;
-	const bool is_final = !may_be_untimed || trial.tried == TRIAL_CALLS;
-	const bool is_untimed = may_be_untimed && trial.measured &&
-				trial.long_calls * CALLS_PER_LONG_CALL <= trial.measured;
+	struct untimer_site *site = &untimer->sites.items[number];
+	const struct trial trial =
+		site->is_candidate ? *trial_of(untimer, number) : (struct trial){ 0 };
 
-	untimer->verdicts.items[site] = number_for(untimer, site, is_untimed) << VERDICT_BITS |
-					(is_final ? VERDICT_FINAL : 0) |
-					(is_untimed ? VERDICT_UNTIMED : 0);
+	site->is_settled = !site->is_candidate || trial.tried == TRIAL_CALLS;
+	site->is_untimed =
+		trial.measured && trial.long_calls * CALLS_PER_LONG_CALL <= trial.measured;
+	if (number_for(untimer, number, site->is_untimed) == number && site->is_settled)
+		untimer->limits.items[number] = site->is_untimed ? NO_GAP : LONG_GAP_NS;
 	/* Under a budget the frequent ones come to be counted instead. */
-	if (is_final && is_untimed && untimer->actions->stepping == FTR_STEPS_UNTIME)
-		tell_runtime(untimer, site);
+	if (site->is_settled && site->is_untimed && untimer->actions->stepping == FTR_STEPS_UNTIME)
+		tell_runtime(untimer, number);
 }
 
-static bool is_unsettled(const struct untimer *untimer, const struct event *event)
+/* It has one branch, for both entries and exits. */
+static inline bool is_irregular_entry(const struct untimer *untimer, const struct event *event)
 {
 	return !(event->flags & EVENT_PAUSE) &&
-	       !(untimer->verdicts.items[event->site] & VERDICT_FINAL);
+	       !(untimer->limits.items[event->site] | (event->site == 0));
 }
 
-__attribute__((noinline)) static void judge_batch(struct untimer *untimer,
-						  const struct event *first,
-						  const struct event *end)
+/* Whether the entry's function has more calls to be tried. */
+static bool is_on_trial(struct untimer *untimer, const struct event *event)
 {
-	for (const struct event *event = first; event < end; event++) {
-		if (!is_unsettled(untimer, event))
-			continue;
+	struct untimer_site *site = &untimer->sites.items[event->site];
 
-		struct untimer_site *site = &untimer->sites.items[event->site];
-
-		if (!site->is_known)
-			*site = (struct untimer_site){ true, .is_candidate = is_candidate(
-								     untimer, event->site) };
-		if (site->is_candidate && trial_of(untimer, event->site)->tried < TRIAL_CALLS)
-			try_call(untimer, trial_of(untimer, event->site), event, end);
-	}
-	for (const struct event *event = first; event < end; event++)
-		if (is_unsettled(untimer, event))
-			judge(untimer, event->site);
+	if (!site->is_known)
+		site->is_candidate = is_candidate(untimer, event->site);
+	site->is_known = true;
+	return site->is_candidate && trial_of(untimer, event->site)->tried < TRIAL_CALLS;
 }
 
-static void prepare(struct untimer_thread *thread, const struct event *events, size_t count)
+/* Judges the entry's site. The first that is on trial has all the rest of its batch tried too. */
+static void judge_entry(struct untimer *untimer, const struct event *entry, const struct event *end,
+			bool *has_tried)
+{
+	workers_exclude();
+	if (is_on_trial(untimer, entry) && !*has_tried) {
+		for (const struct event *event = entry; event < end; event++)
+			if (unlikely(is_irregular_entry(untimer, event)) &&
+			    is_on_trial(untimer, event))
+				try_call(untimer, trial_of(untimer, event->site), event, end);
+		*has_tried = true;
+	}
+	if (!untimer->sites.items[entry->site].is_settled)
+		judge(untimer, entry->site);
+}
+
+static void prepare(struct untimer_thread *thread, size_t count)
 {
 	struct untimer *untimer = thread->untimer;
-	const size_t sites = untimer->actions->symbolizer->styles.count,
-		     open = thread->is_untimed.count;
+	const size_t open = thread->limits.count, padding = EVENT_BATCH + 1;
 
-	vector_grow(&untimer->sites, sites);
-	vector_grow(&untimer->verdicts, sites);
-	untimer->verdicts.items[0] = VERDICT_FINAL;
-	/* The padding stands for the calls that began before the first inlined one. */
-	if (open <= EVENT_BATCH) {
-		vector_grow(&thread->is_untimed, open + EVENT_BATCH + 1);
-		memmove(thread->is_untimed.items + EVENT_BATCH + 1, thread->is_untimed.items, open);
-		memset(thread->is_untimed.items, 0, EVENT_BATCH + 1);
+	if (untimer->sites.count < untimer->actions->symbolizer->styles.count) {
+		workers_exclude();
+		vector_grow(&untimer->sites, untimer->actions->symbolizer->styles.count);
+		vector_grow(&untimer->limits, untimer->sites.count);
 	}
-	vector_reserve(&thread->is_untimed, count);
+	/* The padding stands for the calls that began before the first inlined one. */
+	if (open < padding) {
+		vector_grow(&thread->limits, open + padding);
+		memmove(thread->limits.items + padding, thread->limits.items,
+			open * sizeof(*thread->limits.items));
+		for (size_t i = 0; i < padding; i++)
+			thread->limits.items[i] = LONG_GAP_NS;
+	}
+	vector_reserve(&thread->limits, count);
 }
+
+/* Where a batch's rewriting has got to. */
+struct rewriting {
+	const struct event *input, *end;
+	struct event *first, *output;
+	uint16_t *top;
+	uint64_t read, written; /* the last times */
+	uint64_t before_first; /* the time that was written before this batch */
+	bool has_tried;
+};
 
 /*
  * A long gap before a timed callee is the host's, and may hold a wait. So the untimed calls that
- * are still open begin after it. The events from first on are untimed.
+ * are still open begin after it. They follow the first event that has the last time.
  */
-static void begin_after_gap(struct event *first, struct event *end, uint64_t time)
+static void begin_after_gap(const struct rewriting *at, uint64_t time)
 {
-	struct event *outermost = end;
+	struct event *outermost = at->output;
 	ptrdiff_t depth = 0, deepest = 0;
 
-	for (struct event *event = end; event-- > first;) {
+	for (struct event *event = at->output; event-- > at->first && !event->flags;) {
+		if ((event > at->first ? event[-1].time : at->before_first) != at->written)
+			break;
 		depth += event->site ? 1 : -1;
 		outermost = depth > deepest ? event : outermost;
 		deepest = MAX(deepest, depth);
 	}
-	while (outermost < end)
+	while (outermost < at->output)
 		outermost++->time = time;
 }
 
-/* Writes at most twice as many events as it reads, with no branch between entries and exits. */
+/*
+ * Copies the events that need no change, which is all once the runtime has been told. Entries,
+ * exits, timed and untimed events alternate unpredictably, so no branch tells them apart.
+ */
+__attribute__((noinline)) static void copy_usual(struct rewriting *at, const uint16_t *limits)
+{
+	const struct event *event = at->input, *end = at->end;
+	uint64_t last = at->written;
+	uint16_t *top = at->top;
+
+#pragma GCC unroll 2
+	for (; event < end; event++) {
+		if (unlikely(event->flags))
+			break;
+
+		const uint64_t time = event->time, leaves = -(uint64_t)(event->site == 0);
+		const uint64_t limit = limits[event->site] | (*top & leaves);
+
+		if (unlikely(time - last >= limit))
+			break;
+		top[1] = (uint16_t)limit;
+		top += (ptrdiff_t)(leaves | 1);
+		last = time;
+	}
+	at->read = event > at->input ? last : at->read;
+	at->output = mempcpy(at->output, at->input, (size_t)(event - at->input) * sizeof(*event));
+	at->input = event;
+	at->written = last;
+	at->top = top;
+}
+
+/* Gives an entry the site that it is to be written with. Returns whether the event is untimed. */
+static bool follow_call(struct untimer *untimer, struct rewriting *at, struct event *event)
+{
+	if (!event->site)
+		return *at->top-- == NO_GAP;
+	if (!untimer->sites.items[event->site].is_settled)
+		judge_entry(untimer, at->input, at->end, &at->has_tried);
+
+	const struct untimer_site *site = &untimer->sites.items[event->site];
+
+	*++at->top = site->is_untimed ? NO_GAP : LONG_GAP_NS;
+	event->site = site->numbers[site->is_untimed];
+	return site->is_untimed;
+}
+
+/* Writes one event, and perhaps a pause before it. */
+static void rewrite_one(struct untimer_thread *thread, struct rewriting *at)
+{
+	const struct trace_cost *costs = thread->untimer->costs->current;
+	struct event event = *at->input;
+	/* An entry or exit that no hook made has the time of what caused it. */
+	const bool is_untimed = !(event.flags & EVENT_PAUSE) &&
+				follow_call(thread->untimer, at, &event) && !event.flags;
+
+	if (!is_untimed && event.time - at->written >= LONG_GAP_NS) {
+		const uint64_t paused = event.flags & EVENT_PAUSE ? event.paused : 0;
+
+		begin_after_gap(at, MAX(event.time - MIN(event.time, paused), at->written));
+	}
+	if (!is_untimed && thread->readings) {
+		const uint64_t timed = costs[HOOK_CYG].whole;
+		const uint64_t ps =
+			thread->readings * ((timed - MIN(costs[HOOK_UNTIMED].whole, timed)) / 2);
+
+		if (ps >= 1000)
+			*at->output++ = event_pause(PAUSE_IN_TRACER, event.time, (ps + 500) / 1000);
+		thread->readings = 0;
+	}
+	thread->readings += is_untimed && event.time != at->read;
+	at->read = event.time;
+	event.time = at->written = is_untimed ? at->written : event.time;
+	*at->output++ = event;
+	at->input++;
+}
+
+/* Writes at most twice as many events as it reads. */
 static struct event *rewrite(struct untimer_thread *thread, const struct event *events,
 			     size_t count, struct event *output)
 {
-	struct untimer *untimer = thread->untimer;
-	const struct trace_cost *costs = untimer->costs->current;
-	const uint64_t reading_ps =
-		(costs[HOOK_CYG].whole - MIN(costs[HOOK_UNTIMED].whole, costs[HOOK_CYG].whole)) / 2;
-	const uint32_t *verdicts = untimer->verdicts.items;
-	uint64_t read = thread->last_read, written = thread->last_written ?: events->time;
-	uint64_t readings = thread->readings;
-	struct event *untimed = output; /* the first since the last timed event */
-	bool *top = &vector_last(&thread->is_untimed), is_judged = false;
+	const uint64_t last = thread->last_written ?: events->time;
+	struct rewriting at = { events,
+				events + count,
+				output,
+				output,
+				&vector_last(&thread->limits),
+				thread->last_read,
+				last,
+				.before_first = last };
 
-	for (size_t i = 0; i < count; i++) {
-		struct event event = events[i];
-		bool is_untimed = false;
-
-		if (likely(!(event.flags & EVENT_PAUSE))) {
-			if (unlikely(!(verdicts[event.site] & VERDICT_FINAL)) && !is_judged) {
-				judge_batch(untimer, events + i, events + count);
-				is_judged = true;
-			}
-
-			const uint32_t verdict = verdicts[event.site];
-			const bool leaves = !event.site;
-
-			top[1] = verdict & VERDICT_UNTIMED;
-			/* An entry or exit that no hook made has the time of what caused it. */
-			is_untimed = top[!leaves] & !event.flags;
-			top += 1 - 2 * (ptrdiff_t)leaves;
-			event.site = verdict >> VERDICT_BITS;
-		}
-		if (unlikely(event.time - written >= LONG_GAP_NS) && !is_untimed) {
-			const uint64_t paused = event.flags & EVENT_PAUSE ? event.paused : 0;
-
-			begin_after_gap(untimed, output,
-					MAX(event.time - MIN(event.time, paused), written));
-		}
-		if (unlikely(readings) && !is_untimed) {
-			if (readings * reading_ps >= 1000)
-				*output++ = event_pause(PAUSE_IN_TRACER, event.time,
-							(readings * reading_ps + 500) / 1000);
-			readings = 0;
-		}
-		readings += is_untimed & (event.time != read);
-		read = event.time;
-		event.time = written = is_untimed ? written : read;
-		*output++ = event;
-		untimed = is_untimed ? untimed : output;
+	while (at.input < at.end) {
+		if (!thread->readings)
+			copy_usual(&at, thread->untimer->limits.items);
+		if (at.input < at.end)
+			rewrite_one(thread, &at);
 	}
-	thread->is_untimed.count = (size_t)(top - thread->is_untimed.items) + 1;
-	thread->last_read = read;
-	thread->last_written = written;
-	thread->readings = readings;
-	return output;
+	thread->limits.count = (size_t)(at.top - thread->limits.items) + 1;
+	thread->last_read = at.read;
+	thread->last_written = at.written;
+	return at.output;
 }
 
 void untimer_take(struct stage *stage, struct event *events, size_t count,
@@ -286,7 +339,7 @@ void untimer_take(struct stage *stage, struct event *events, size_t count,
 		stage_pass_on(stage, events, count, annotations);
 		return;
 	}
-	prepare(thread, events, count);
+	prepare(thread, count);
 	count = (size_t)(rewrite(thread, events, count, output) - output);
 	for (size_t at = 0; at < count; at += EVENT_BATCH)
 		stage_pass_on(stage, output + at, MIN(count - at, EVENT_BATCH), annotations);

@@ -10,7 +10,8 @@
 #pragma once
 
 #include "record/core/costs.h"
-#include "record/pipeline/shadow.h"
+#include "record/pipeline/site_table.h"
+#include "record/pipeline/stage.h"
 #include "record/symbolize/actions.h"
 #include "record/symbolize/inlined_body.h"
 
@@ -19,13 +20,10 @@ struct trial {
 	uint32_t tried, measured, long_calls;
 };
 
+/* An inlined place has one site. */
 struct untimer_site {
-	bool is_known, is_candidate;
+	bool is_known, is_candidate, is_untimed, is_settled;
 	uint32_t numbers[2]; /* in the trace, when timed and when untimed; or 0 */
-};
-
-struct untimer_place {
-	bool is_straight;
 	address_list exits; /* until the runtime has been told of them */
 };
 
@@ -33,18 +31,21 @@ struct untimer_place {
 struct untimer {
 	struct actions *actions;
 	const struct costs *costs;
-	const struct shadow_context *context;
-	VECTOR(uint32_t) verdicts; /* by site number */
-	VECTOR(struct untimer_site) sites; /* likewise */
+	const struct site_table *table;
+	VECTOR(struct untimer_site) sites; /* by site number */
+	/*
+	 * Likewise. An entry or exit that follows the last by fewer nanoseconds than this is
+	 * written as it comes. It is 0 for an exit, which goes by its entry.
+	 */
+	VECTOR(uint16_t) limits;
 	VECTOR(struct trial) trials; /* by function number */
-	KEYED_VECTOR(struct untimer_place) places; /* by the key of their step */
 };
 
 /* Zero but for the untimer to begin with. */
 struct untimer_thread {
 	struct stage stage;
 	struct untimer *untimer;
-	VECTOR(bool) is_untimed; /* by open call, above some padding */
+	VECTOR(uint16_t) limits; /* by open call, above some padding */
 	uint64_t last_read, last_written; /* times */
 	uint64_t readings; /* of the clock that were discarded, and are in no pause yet */
 };

@@ -1,6 +1,7 @@
 #include "record/stream/captured.h"
 
 #include "base/error.h"
+#include "base/workers.h"
 
 #define BATCH_EVENTS 256
 #define PREFETCH_SLOTS 64
@@ -14,6 +15,7 @@ struct captured {
 
 static const char *name_function(void *argument, ftr_address address)
 {
+	workers_exclude();
 	return symbolizer_function_at(((struct actions *)argument)->symbolizer, address);
 }
 
@@ -21,6 +23,9 @@ static const char *name_function(void *argument, ftr_address address)
 static const char *name_variable(void *argument, ftr_address address, uint64_t *offset)
 {
 	struct actions *actions = argument;
+
+	workers_exclude();
+
 	struct object_file *file = symbolizer_module_at(actions->symbolizer, address);
 
 	if (!file->binary)
@@ -73,7 +78,7 @@ static bool has_slots(struct value_decoder *decoder, uint32_t tag, uint32_t slot
 {
 	const struct site_values *values = values_of(decoder->actions, tag / 2);
 
-	if (unlikely(!values) && repair_knows(decoder->repair, tag))
+	if (unlikely(!values) && site_table_find(decoder->repair->context.table, tag))
 		values = values_of(decoder->actions, tag / 2);
 	return values && values->slots[tag % 2] == slots;
 }

@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/units.h"
+#include "base/workers.h"
 
 /* The handler that left a hole usually returns at once, so wait a little before going round it. */
 #define HOLE_PATIENCE_CHUNKS 8
@@ -108,7 +109,10 @@ static uint32_t chunk_after(const struct chunk_reader *reader, uint32_t chunk)
 	const struct ftr_chunk *header = &reader->table->segment->shared->chunks[chunk];
 	const uint32_t next = __atomic_load_n(&header->next, __ATOMIC_ACQUIRE) - 1;
 
-	return next < FTR_CHUNKS && !reader->table->readers[next] ? next : FTR_NO_CHUNK;
+	if (next >= FTR_CHUNKS || reader->table->readers[next])
+		return FTR_NO_CHUNK;
+	segment_acquire(reader->table->segment, next);
+	return next;
 }
 
 static bool should_wait_at_hole(struct chunk_reader *reader)
@@ -150,8 +154,8 @@ size_t chunks_drain_closed(struct chunk_reader *reader, size_t limit)
 {
 	size_t drained = 0;
 
-	while (drained < limit && drain_closed_chunk(reader))
-		drained++;
+	for (bool goes_on = true; goes_on && drain_closed_chunk(reader);)
+		goes_on = ++drained < limit && workers_safepoint();
 	emitter_flush(&reader->pipeline->shadow.out);
 	return drained;
 }

@@ -12,8 +12,8 @@
 /* Which reader is at each chunk. Zero but for the segment to begin with. */
 struct chunk_table {
 	struct shared_segment *segment;
-	struct chunk_reader *readers[FTR_CHUNKS];
-	uint64_t drained; /* closed chunks, in this run */
+	struct chunk_reader *_Atomic readers[FTR_CHUNKS];
+	_Atomic uint64_t drained; /* closed chunks, in this run */
 };
 
 /* A slot that was taken by a hook that a signal interrupted, and has not been filled since. */
@@ -42,7 +42,10 @@ static inline bool chunks_have_begun(const struct chunk_reader *reader)
 	return reader->at.events;
 }
 
-/* Drains up to this many closed chunks, and returns how many. Leaves ready set if more wait. */
+/*
+ * Drains up to this many closed chunks, with a safepoint after each, and returns how many. Leaves
+ * ready set if more may wait.
+ */
 size_t chunks_drain_closed(struct chunk_reader *reader, size_t limit);
 
 /* Drains the closed chunks, and then what the thread has put in its current one. */

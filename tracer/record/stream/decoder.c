@@ -2,17 +2,25 @@
 
 #include <assert.h>
 
-void slot_decoder_init(struct slot_decoder *decoder, struct actions *actions)
+#include "base/workers.h"
+
+struct slot_decoder *slot_decoder_create(struct pipeline_shared *shared)
 {
-	decoder->repair.describe = actions_describe;
-	decoder->repair.describe_argument = decoder->values.actions = actions;
+	struct slot_decoder *decoder = NEW(struct slot_decoder);
+
+	decoder->repair.context.table = &shared->table;
+	decoder->values.actions = shared->actions;
 	decoder->values.repair = &decoder->repair;
+	return decoder;
 }
 
-void slot_decoder_deinit(struct slot_decoder *decoder)
+void slot_decoder_destroy(struct slot_decoder *decoder)
 {
+	if (!decoder)
+		return;
 	repair_deinit(&decoder->repair);
 	vector_deinit(&decoder->values.payload);
+	free(decoder);
 }
 
 /* Returns the pause's length in nanoseconds. */
@@ -40,7 +48,8 @@ void slot_decoder_begin_chunk(struct slot_decoder *decoder, struct pipeline *pip
 {
 	decoder->paused +=
 		take_pause(pipeline, PAUSE_FOR_RECORDER, header->taken_at, header->waited);
-	costs_update(pipeline->shared->costs);
+	if (worker_is_alone())
+		costs_update(pipeline->shared->costs);
 }
 
 /* After a longjmp or a throw, this event may be the first sign that calls have been left. */

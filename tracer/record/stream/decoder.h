@@ -8,7 +8,7 @@
 #include "record/pipeline/pipeline.h"
 #include "record/stream/captured.h"
 
-/* The caches, buffers and counts of the recorder thread that drains. It must not move. */
+/* The caches, buffers and counts of one worker. */
 struct slot_decoder {
 	struct repair repair;
 	struct value_decoder values;
@@ -17,9 +17,8 @@ struct slot_decoder {
 	uint64_t overwritten; /* calls that were lost, because their events made no sense */
 };
 
-/* The decoder must be all zero. */
-void slot_decoder_init(struct slot_decoder *decoder, struct actions *actions);
-void slot_decoder_deinit(struct slot_decoder *decoder);
+struct slot_decoder *slot_decoder_create(struct pipeline_shared *shared);
+void slot_decoder_destroy(struct slot_decoder *decoder);
 
 /* Notes how long the thread waited for the chunk that has this header. */
 void slot_decoder_begin_chunk(struct slot_decoder *decoder, struct pipeline *pipeline,

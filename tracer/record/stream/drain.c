@@ -3,8 +3,8 @@
 #include <assert.h>
 
 #include "base/units.h"
-
-#define CHUNKS_PER_STEP 16
+#include "record/stream/backlog.h"
+#include "record/symbolize/locator.h"
 
 struct drain {
 	struct streams *streams;
@@ -15,6 +15,7 @@ struct drain {
 	index_list posts; /* the last that were collected */
 	/* The rest are of this run. */
 	bool header_overwritten; /* so the counters there mean nothing */
+	uint64_t overwritten; /* calls, besides those that the decoders know of */
 	uint64_t lost_switches, lost_samples;
 };
 
@@ -61,7 +62,7 @@ static void take_arrival(struct drain *drain, uint32_t chunk)
 	} else if (kind == FTR_CHUNK_NOTICE) {
 		const struct ftr_notice notice = FTR_ENTRY(shared, small, chunk).notice;
 
-		drain->streams->decoder.overwritten += !notices_take(&drain->receivers, &notice);
+		drain->overwritten += !notices_take(&drain->receivers, &notice);
 		segment_release(drain->segment, chunk, FTR_SMALL_EVENTS);
 	}
 }
@@ -78,8 +79,10 @@ static void take_posts(struct drain *drain)
 	if (drain->posts.count)
 		segment_collect(shared->posted_chunks, FTR_CHUNKS, &drain->posts);
 	vector_each(chunk, &drain->posts) {
-		if (streams->chunks.readers[*chunk])
-			streams->chunks.readers[*chunk]->ready = true;
+		struct chunk_reader *reader = streams->chunks.readers[*chunk];
+
+		if (reader)
+			reader->ready = true;
 		else if (ftr_chunk_pool(*chunk) == FTR_POOL_SMALL)
 			vector_push(&arrivals,
 				    (struct arrival){ shared->chunks[*chunk].taken_at, *chunk });
@@ -111,34 +114,29 @@ bool drain_notices(struct drain *drain)
 
 bool drain_step(struct drain *drain)
 {
-	size_t drained = 0;
-	bool stalled = false;
-
 	plans_answer(drain->receivers.plans);
 	const bool rushed = drain_notices(drain), posted = drain->posts.count;
+	const struct backlog_progress progress = backlog_drain(drain->streams);
 
-	vector_each(stream, &drain->streams->all) {
-		struct chunk_reader *chunks = &(*stream)->chunks;
-
-		if (!chunks->ready || output_is_full(drain->output))
-			continue;
-		drained += chunks_drain_closed(chunks, CHUNKS_PER_STEP);
-		stalled |= chunks->stalled_since != 0;
-		segment_answer(drain->segment, false);
-	}
-	if (!drained && segment_is_starved(drain->segment))
+	if (!progress.has_drained && segment_is_starved(drain->segment))
 		drain_catch_up(drain, DRAIN_DEAD_THREADS);
-	segment_answer(drain->segment, !drained && !posted && !drain->posts.count && !stalled);
-	return drained || posted || rushed;
+	segment_answer(drain->segment, !progress.has_drained && !progress.has_stalled && !posted &&
+					       !drain->posts.count);
+	return progress.has_drained || posted || rushed;
 }
 
 static void count_losses(const struct drain *drain, struct trace_end *end)
 {
 	const struct ftr_shared *shared = drain->segment->shared;
-	const struct slot_decoder *decoder = &drain->streams->decoder;
 
-	end->paused = decoder->paused;
-	end->lost[LOSS_OVERWRITTEN] = decoder->overwritten + decoder->repair.nonsense;
+	end->paused = 0;
+	end->lost[LOSS_OVERWRITTEN] = drain->overwritten;
+	for (size_t i = 0; i < MAX_WORKERS && drain->streams->decoders[i]; i++) {
+		const struct slot_decoder *decoder = drain->streams->decoders[i];
+
+		end->paused += decoder->paused;
+		end->lost[LOSS_OVERWRITTEN] += decoder->overwritten + decoder->repair.nonsense;
+	}
 	if (drain->header_overwritten) {
 		/* How many calls were lost is unknown, but the trace must not pass for whole. */
 		end->lost[LOSS_OVERWRITTEN]++;
@@ -189,7 +187,7 @@ void drain_catch_up(struct drain *drain, unsigned needs)
 		count_losses(drain, &drain->output->losses);
 	}
 	if (needs & DRAIN_LINES)
-		symbolizer_locate_functions(drain->output->symbolizer);
+		locator_catch_up(drain->output->symbolizer);
 	if (needs & DRAIN_STOP)
 		drain->lost_samples += sampler_finish(streams->sampler);
 }
@@ -217,8 +215,7 @@ void drain_end_run(struct drain *drain, struct trace_end *end, bool all_gone, bo
 	write_records(drain);
 	/* No chain led to these chunks. Each held at least this many calls. */
 	if (!drain->header_overwritten && closed > streams->chunks.drained)
-		streams->decoder.overwritten +=
-			(closed - streams->chunks.drained) * (FTR_SMALL_EVENTS / 2);
+		drain->overwritten += (closed - streams->chunks.drained) * (FTR_SMALL_EVENTS / 2);
 	/* After a stop, the kernel no longer tells of the processes that have no runtime. */
 	processes_finish(output->processes, output->notes, all_gone, !output->stopped_at);
 	count_losses(drain, &output->losses);
@@ -242,8 +239,12 @@ void drain_restart(struct drain *drain)
 	costs_restart(streams->shared.costs);
 	memset(shared->lost_calls, 0, sizeof(shared->lost_calls));
 	shared->closed_chunks = streams->chunks.drained = 0;
-	streams->decoder.paused = streams->decoder.overwritten = 0;
-	streams->decoder.repair.nonsense = 0;
+	drain->overwritten = 0;
+	for (size_t i = 0; i < MAX_WORKERS && streams->decoders[i]; i++) {
+		struct slot_decoder *decoder = streams->decoders[i];
+
+		decoder->paused = decoder->overwritten = decoder->repair.nonsense = 0;
+	}
 	writer->uses_margin = false;
 	if (writer->is_warming_up) {
 		processes_deinit(drain->output->processes);

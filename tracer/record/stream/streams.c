@@ -10,12 +10,14 @@ void streams_init(struct streams *streams, struct pipeline_shared shared, struct
 	streams->shared = shared;
 	streams->shared.tally =
 		(struct tally){ shared.actions->symbolizer, .untimer = &streams->shared.untimer };
-	streams->shared.untimer = (struct untimer){ shared.actions, shared.costs,
-						    .context = &streams->decoder.repair.context };
+	streams->shared.table =
+		(struct site_table){ actions_describe, .describe_argument = shared.actions };
+	streams->shared.untimer =
+		(struct untimer){ shared.actions, shared.costs, .table = &streams->shared.table };
 	streams->chunks.segment = shared.toggles->segment;
 	streams->sampler = sampler;
 	streams->waiters = waiters;
-	slot_decoder_init(&streams->decoder, streams->shared.actions);
+	streams->decoders[0] = slot_decoder_create(&streams->shared);
 }
 
 void streams_deinit(struct streams *streams)
@@ -26,7 +28,9 @@ void streams_deinit(struct streams *streams)
 	vector_deinit(&streams->shared.tally.rows);
 	untimer_deinit(&streams->shared.untimer);
 	forks_deinit(&streams->shared.forks);
-	slot_decoder_deinit(&streams->decoder);
+	site_table_deinit(&streams->shared.table);
+	for (size_t i = 0; i < MAX_WORKERS; i++)
+		slot_decoder_destroy(streams->decoders[i]);
 }
 
 static struct stream *add_stream(struct streams *streams, struct process *process,
@@ -38,11 +42,11 @@ static struct stream *add_stream(struct streams *streams, struct process *proces
 	process->streams++;
 	process->suspended = process->suspended ?: NEW(struct suspended);
 	thread_names_add(&process->thread_names, first->tid, first->name, first->taken_at);
-	stream->chunks = (struct chunk_reader){ &streams->chunks, &streams->decoder,
+	stream->chunks = (struct chunk_reader){ &streams->chunks, streams->decoders[0],
 						.pipeline = &stream->pipeline };
 	stream->pid = first->pid;
 	stream->foreign_pids = first->foreign_pids;
-	pipeline_init(&stream->pipeline, &streams->shared, &streams->decoder.repair.context,
+	pipeline_init(&stream->pipeline, &streams->shared, &streams->decoders[0]->repair.context,
 		      process, first, number);
 	if (!first->foreign_pids)
 		waiters_add(streams->waiters, &stream->pipeline.thread);

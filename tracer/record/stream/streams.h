@@ -1,6 +1,7 @@
 /* The streams of the live threads. A stream is a thread's chain of chunks with its pipeline. */
 #pragma once
 
+#include "base/workers.h"
 #include "record/perf/sampler.h"
 #include "record/perf/waiters.h"
 #include "record/stream/chunks.h"
@@ -20,7 +21,7 @@ struct streams {
 	struct sampler *sampler;
 	struct waiters *waiters;
 	struct chunk_table chunks;
-	struct slot_decoder decoder;
+	struct slot_decoder *decoders[MAX_WORKERS]; /* by worker; NULL until it has worked */
 	VECTOR(struct stream *) all;
 	KEYED_VECTOR(struct stream *) held; /* by tid; NULL once it is released */
 	/* These are of all runs but warm-ups. */

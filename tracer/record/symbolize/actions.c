@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "base/workers.h"
 #include "symbols/imports.h"
 
 /* Only a thread that has been idle this long could still need the oldest toggle. */
@@ -274,6 +275,9 @@ uint32_t actions_synthetic_site(struct actions *actions, uint32_t index)
 	const struct synthetic_sites *synthetic = &actions->symbolizer->synthetic;
 
 	if (likely(index < synthetic->sites.count && synthetic->sites.items[index]))
+		return synthetic->sites.items[index];
+	workers_exclude();
+	if (index < synthetic->sites.count && synthetic->sites.items[index])
 		return synthetic->sites.items[index];
 
 	struct code_symbol code;

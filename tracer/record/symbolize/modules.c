@@ -16,10 +16,12 @@ static void module_deinit(struct object_file *module)
 	free(module->path);
 	free(module->build_id);
 	binary_destroy(module->binary);
+	binary_destroy(module->for_lines);
 	symtab_deinit(&module->symtab);
 	map_deinit(&module->symbol_numbers);
 	map_deinit(&module->moved_calls);
 	map_deinit(&module->import_names);
+	map_deinit(&module->counted_imports);
 	vector_deinit(&module->import_text);
 	vector_deinit(&module->unlocated);
 }

@@ -4,28 +4,12 @@
 
 #include "base/text.h"
 #include "record/core/costs.h"
+#include "record/symbolize/locator.h"
 #include "symbols/demangle/demangle.h"
-
-/* A line query's tag is a record's number, shifted, and one of these. */
-enum located {
-	LOCATED_FUNCTION,
-	LOCATED_SITE,
-	LOCATED_ADDRESS,
-};
-
-#define LOCATED_BITS 2
-
-static void locate_later(struct object_file *module, uint64_t address, enum located kind,
-			 uint32_t number)
-{
-	vector_push(&module->unlocated,
-		    (struct line_query){ .address = address,
-					 .tag = number << LOCATED_BITS | kind,
-					 .is_function = kind == LOCATED_FUNCTION });
-}
 
 void symbolizer_deinit(struct symbolizer *symbolizer)
 {
+	locator_stop(symbolizer);
 	symbolizer_close_modules(symbolizer);
 	vector_each(text, &symbolizer->synthetic.texts)
 		free(*text);
@@ -42,7 +26,8 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
 	vector_deinit(&symbolizer->site_indices);
 	map_deinit(&symbolizer->first_places);
 	map_deinit(&symbolizer->resumptions);
-	map_deinit(&symbolizer->places);
+	keyed_deinit(&symbolizer->places);
+	map_deinit(&symbolizer->inlined_sites);
 	map_deinit(&symbolizer->source_numbers);
 }
 
@@ -167,7 +152,7 @@ static uint32_t write_function(struct symbolizer *symbolizer, struct object_file
 	number = trace_writer_add(symbolizer->writer, BLOCK_FUNCTIONS, &function);
 	vector_grow(&symbolizer->any_site, number + 1);
 	vector_grow(&symbolizer->functions, number + 1);
-	locate_later(module, function.address, LOCATED_FUNCTION, number);
+	locator_add(module, function.address, LOCATED_FUNCTION, number);
 	return number;
 }
 
@@ -210,12 +195,32 @@ uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer, struct objec
 	return number;
 }
 
+void symbolizer_note_counted_import(struct symbolizer *symbolizer, uint32_t function)
+{
+	const struct code_symbol *code = &symbolizer->functions.items[function];
+
+	map_put(&symbolizer_module_at(symbolizer, code->start)->counted_imports,
+		map_key_of(code->name, strlen(code->name), 0), function);
+}
+
+static uint32_t counted_import(const struct object_file *module, const char *name)
+{
+	return map_get(&module->counted_imports, map_key_of(name, strlen(name), 0));
+}
+
 uint32_t symbolizer_known_function(const struct symbolizer *symbolizer,
 				   const struct object_file *module, const struct code_symbol *code)
 {
-	return module->number && code->size ?
-		       map_get(&symbolizer->function_numbers, key_by_address(module, code)) :
-		       0;
+	if (!module->number || !code->size)
+		return 0;
+
+	uint32_t number = map_get(&symbolizer->function_numbers, key_by_address(module, code)) ?:
+				  counted_import(module, code->name);
+
+	/* Among the aliases are the ifuncs that may choose the code. */
+	for (char **alias = code->aliases; !number && alias && *alias; alias++)
+		number = counted_import(module, *alias);
+	return number;
 }
 
 uint32_t symbolizer_kernel_function(struct symbolizer *symbolizer, const char *name)
@@ -237,7 +242,7 @@ uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct object_fil
 	vector_set(&symbolizer->addresses, number, *sampled);
 	if (module && !(sampled->flags & ADDRESS_IN_TRACER)) {
 		module->has_addresses = module->wants_lines = true;
-		locate_later(module, sampled->address, LOCATED_ADDRESS, number);
+		locator_add(module, sampled->address, LOCATED_ADDRESS, number);
 	}
 	return number;
 }
@@ -271,6 +276,8 @@ static struct trace_site record_of(struct symbolizer *symbolizer, const struct f
 		record.flags |= SITE_OPEN_ENDED;
 	record.hook_module = symbolizer_module_at(symbolizer, shared->hook)->number;
 	record.hook_address = ftr_address_offset(shared->hook);
+	if (site->is_inlined)
+		return record;
 	record.caller_module = symbolizer_module_at(symbolizer, shared->caller)->number;
 	record.caller_address = ftr_address_offset(shared->caller);
 	return record;
@@ -287,8 +294,8 @@ static uint32_t write_site(struct symbolizer *symbolizer, const struct ftr_site 
 	symbolizer->has_stubs |= site->role == ROLE_STUBBED && !(record.flags & SITE_OPEN_ENDED);
 	/* The return address may belong to the next line, so the byte before it is looked up. */
 	if (record.caller_module && !(record.flags & ~SITE_OPEN_ENDED))
-		locate_later(symbolizer_module_at(symbolizer, shared->caller),
-			     record.caller_address - 1, LOCATED_SITE, number);
+		locator_add(symbolizer_module_at(symbolizer, shared->caller),
+			    record.caller_address - 1, LOCATED_SITE, number);
 	return symbolizer->any_site.items[site->function] = number;
 }
 
@@ -406,38 +413,65 @@ static bool is_first_hook(struct symbolizer *symbolizer, const struct call_site 
 	return site->opens_host && map_get(&symbolizer->first_places, host) == site->place;
 }
 
-static void describe_entry(struct symbolizer *symbolizer, const struct ftr_site *shared,
-			   struct call_site *site)
+/* Fills in what does not depend on the caller. */
+static void describe_hook(struct symbolizer *symbolizer, const struct ftr_site *shared,
+			  struct call_site *site)
 {
-	*site = (struct call_site){
-		.role = shared->kind == FTR_SITE_ENTER ? ROLE_ENTER : ROLE_STUBBED,
-		.flags = (uint8_t)shared->flags,
-		.is_library_call = shared->kind == FTR_SITE_LIBRARY,
-		.place = map_number(&symbolizer->places, shared->hook),
-		.caller = shared->caller,
-	};
 	if (site->is_library_call) {
 		site->function = import_number(symbolizer, shared);
 		symbolizer_module_at(symbolizer, shared->hook)->wants_lines = true;
-	} else {
-		/* A return address may lie just past a function that ends in a call. */
-		struct code_symbol host = find_code(symbolizer, shared->hook - 1, true);
-		struct code_symbol function = site->role == ROLE_STUBBED ?
-						      host :
-						      find_code(symbolizer, shared->function, true);
-		struct object_file *module = symbolizer_module_at(symbolizer, shared->hook);
-
-		module->has_hooks = module->wants_lines = true;
-		module->has_cyg_hooks |= site->role == ROLE_ENTER;
-		/* Only a resumption has no caller. */
-		if (site->role == ROLE_ENTER && shared->caller && host.start != function.start)
-			site->within = resumption_of(symbolizer, &host, false);
-		site->opens_host = !site->within && host.size && is_copy_of(&host, &function);
-		site->function = site_function(symbolizer, &function, false);
-		site->host = host_of(&host);
-		site->is_inlined = site->role == ROLE_ENTER && site->host &&
-				   !is_first_hook(symbolizer, site, host.start);
+		return;
 	}
+
+	/* A return address may lie just past a function that ends in a call. */
+	struct code_symbol host = find_code(symbolizer, shared->hook - 1, true);
+	struct code_symbol function =
+		site->role == ROLE_STUBBED ? host : find_code(symbolizer, shared->function, true);
+	struct object_file *module = symbolizer_module_at(symbolizer, shared->hook);
+
+	module->has_hooks = module->wants_lines = true;
+	module->has_cyg_hooks |= site->role == ROLE_ENTER;
+	/* Only a resumption has no caller. */
+	if (site->role == ROLE_ENTER && shared->caller && host.start != function.start)
+		site->within = resumption_of(symbolizer, &host, false);
+	site->opens_host = !site->within && host.size && is_copy_of(&host, &function);
+	site->function = site_function(symbolizer, &function, false);
+	site->host = host_of(&host);
+	site->is_inlined = site->role == ROLE_ENTER && site->host &&
+			   !is_first_hook(symbolizer, site, host.start);
+	/* A part of a function may yet turn out to be a coroutine's. */
+	if (site->within || !strchr(host.name, '.'))
+		symbolizer->places.items[site->place - 1] =
+			(struct hook_place){ shared->function, *site };
+}
+
+/* An inlined call is made where its hook is, whoever called its host. So one record serves all. */
+static uint32_t inlined_site(struct symbolizer *symbolizer, const struct ftr_site *shared,
+			     const struct call_site *site)
+{
+	const uint64_t key = map_key(site->place, site->function);
+
+	if (!map_get(&symbolizer->inlined_sites, key))
+		map_put(&symbolizer->inlined_sites, key, write_site(symbolizer, shared, site));
+	return map_get(&symbolizer->inlined_sites, key);
+}
+
+static void describe_entry(struct symbolizer *symbolizer, const struct ftr_site *shared,
+			   struct call_site *site)
+{
+	const struct hook_place *place = keyed_get(&symbolizer->places, shared->hook);
+
+	*site = (struct call_site){
+		.role = shared->kind == FTR_SITE_ENTER ? ROLE_ENTER : ROLE_STUBBED,
+		.is_library_call = shared->kind == FTR_SITE_LIBRARY,
+		.place = (uint32_t)(place - symbolizer->places.items) + 1,
+	};
+	if (place->site.role == site->role && place->function == shared->function)
+		*site = place->site;
+	else
+		describe_hook(symbolizer, shared, site);
+	site->flags = (uint8_t)shared->flags;
+	site->caller = shared->caller;
 
 	struct code_symbol caller = find_code(symbolizer, shared->caller - 1, false);
 
@@ -448,7 +482,7 @@ static void describe_entry(struct symbolizer *symbolizer, const struct ftr_site 
 	site->caller_host = host_of(&caller);
 	if (!(site->flags & FTR_SITE_TAIL) && caller.size)
 		site->called_within = resumption_of(symbolizer, &caller, false);
-	site->output = write_site(symbolizer, shared, site);
+	site->output = (site->is_inlined ? inlined_site : write_site)(symbolizer, shared, site);
 }
 
 void symbolizer_describe(struct symbolizer *symbolizer, uint32_t index, struct call_site *site)
@@ -461,58 +495,4 @@ void symbolizer_describe(struct symbolizer *symbolizer, uint32_t index, struct c
 		describe_entry(symbolizer, &shared, site);
 		symbolizer->site_indices.items[site->output] = index;
 	}
-}
-
-uint32_t symbolizer_source_number(struct symbolizer *symbolizer, const char *path)
-{
-	uint64_t hash = XXH3_64bits(path, strlen(path));
-
-	if (!map_get(&symbolizer->source_numbers, hash))
-		map_put(&symbolizer->source_numbers, hash,
-			trace_writer_add(symbolizer->writer, BLOCK_SOURCES,
-					 &(struct trace_source){ (char *)path }));
-	return map_get(&symbolizer->source_numbers, hash);
-}
-
-static void write_location(void *argument, const struct line_query *query, const char *path)
-{
-	struct symbolizer *symbolizer = argument;
-	uint32_t number = query->tag >> LOCATED_BITS,
-		 source = symbolizer_source_number(symbolizer, path);
-
-	switch ((enum located)(query->tag & ((1 << LOCATED_BITS) - 1))) {
-	case LOCATED_FUNCTION:
-		trace_writer_add(symbolizer->writer, BLOCK_LOCATIONS,
-				 &(struct trace_location){ number, source, query->line });
-		break;
-	case LOCATED_SITE:
-		trace_writer_add(symbolizer->writer, BLOCK_CALL_LINES,
-				 &(struct trace_call_line){ number, source, query->line });
-		break;
-	case LOCATED_ADDRESS:
-		symbolizer->addresses.items[number].source = source;
-		symbolizer->addresses.items[number].line = query->line;
-		trace_writer_replace(symbolizer->writer, BLOCK_SAMPLED_ADDRESSES, number,
-				     &symbolizer->addresses.items[number]);
-		break;
-	}
-}
-
-static void locate_in(struct symbolizer *symbolizer, struct object_file *module)
-{
-	/* libc may just own an inline function, and its debug file is slow to open. */
-	if (!module->wants_lines || !module->unlocated.count)
-		return;
-	if (module->binary && !binary_changed(module->binary))
-		lines_find(module->binary, module->unlocated.items, module->unlocated.count,
-			   write_location, symbolizer);
-	vector_deinit(&module->unlocated);
-}
-
-void symbolizer_locate_functions(struct symbolizer *symbolizer)
-{
-	vector_each(module, &symbolizer->modules)
-		locate_in(symbolizer, module);
-	vector_each(module, &symbolizer->sampled)
-		locate_in(symbolizer, *module);
 }

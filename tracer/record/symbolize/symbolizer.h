@@ -23,6 +23,8 @@ struct code_symbol {
 	uint32_t peers; /* as in struct symbol */
 };
 
+typedef VECTOR(struct line_query) line_queries;
+
 struct object_file {
 	uint32_t number; /* in the trace */
 	char *path, *build_id;
@@ -34,13 +36,16 @@ struct object_file {
 	bool has_addresses; /* a sample has fallen in it */
 	bool has_hooks; /* a hook or a patch in it has run */
 	bool has_cyg_hooks; /* a __cyg hook in it has run */
+	
 	bool wants_lines; /* it has hooks or sampled addresses, or has made library calls */
 	struct hook_finder *hooks; /* NULL until object_file_hooks is called */
 	struct map symbol_numbers; /* by the hash of a name; empty until it is needed */
 	struct map moved_calls; /* the calls that patches have moved, by return address */
 	struct map import_names; /* offsets in import_text, plus one, by GOT slot */
 	byte_buffer import_text;
-	VECTOR(struct line_query) unlocated;
+	struct map counted_imports; /* its functions whose library calls are counted, by name */
+	line_queries unlocated;
+	struct binary *for_lines; /* the file, opened again for the locator's thread; or NULL */
 	/* These two are for actions.h. */
 	struct value_planner *planner; /* NULL until it is needed */
 	bool has_listed_sources;
@@ -52,6 +57,12 @@ struct synthetic_sites {
 	VECTOR(uint32_t) sites; /* the trace's numbers, by shared index */
 	struct map first_sites; /* by hash */
 	VECTOR(char *) texts;
+};
+
+/* What the sites of one entry hook have in common. It is all zero until that is certain. */
+struct hook_place {
+	ftr_address function; /* as the runtime has it */
+	struct call_site site;
 };
 
 /* Zero but for the first two fields to begin with. */
@@ -71,8 +82,10 @@ struct symbolizer {
 	VECTOR(uint32_t)
 	site_indices; /* likewise: the shared index of an entry hook's site, or 0 */
 	struct map first_places; /* by host */
-	struct map places; /* by hook address */
+	KEYED_VECTOR(struct hook_place) places; /* by hook address */
+	struct map inlined_sites; /* their numbers, by place and function */
 	struct map source_numbers; /* by hash of the path */
+	struct line_search *line_search; /* for lines, in the background; or NULL */
 	struct synthetic_sites synthetic;
 	struct map resumptions; /* shared sites, by the start of a coroutine's resumed part */
 	bool has_inlined_calls;
@@ -127,7 +140,10 @@ uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer, struct objec
 uint32_t symbolizer_add_address(struct symbolizer *symbolizer, struct object_file *module,
 				const struct trace_sampled_address *sampled);
 
-/* The number of a file's function, or 0 if it has no record yet. */
+/* From now on only samples time this function that library calls name, so they must find it. */
+void symbolizer_note_counted_import(struct symbolizer *symbolizer, uint32_t function);
+
+/* The number of a file's function, or of a counted import that leads there; or else 0. */
 uint32_t symbolizer_known_function(const struct symbolizer *symbolizer,
 				   const struct object_file *module,
 				   const struct code_symbol *code);
@@ -160,9 +176,3 @@ void symbolizer_describe(struct symbolizer *symbolizer, uint32_t index, struct c
 /* Returns the site's number, or 0 if it is no synthetic frame's. The code's unit is its file. */
 uint32_t symbolizer_describe_synthetic(struct symbolizer *symbolizer, uint32_t index,
 				       struct code_symbol *code);
-
-/* Writes the record if it is new. */
-uint32_t symbolizer_source_number(struct symbolizer *symbolizer, const char *path);
-
-/* Writes the source locations of the functions, calls and sampled addresses so far. */
-void symbolizer_locate_functions(struct symbolizer *symbolizer);

@@ -2,7 +2,7 @@
 #include <ftr/synthetic.h>
 #include <sys/param.h>
 
-#include "record/symbolize/symbolizer.h"
+#include "record/symbolize/locator.h"
 
 /* Moves the offset on to the next text. */
 static char *copy_text(struct symbolizer *symbolizer, uint64_t *offset)
@@ -35,10 +35,9 @@ static uint32_t write_synthetic(struct symbolizer *symbolizer, char *name, char 
 		symbolizer, &(struct trace_site){ .function = function, .style = style });
 
 	if (*file)
-		trace_writer_add(
-			writer, BLOCK_LOCATIONS,
-			&(struct trace_location){
-				function, symbolizer_source_number(symbolizer, file), line });
+		trace_writer_add(writer, BLOCK_LOCATIONS,
+				 &(struct trace_location){
+					 function, locator_source_number(symbolizer, file), line });
 	vector_set(&symbolizer->functions, function,
 		   (struct code_symbol){ .name = name, .unit = file });
 	return vector_set(&symbolizer->any_site, function, site);

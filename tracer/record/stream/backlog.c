@@ -1,0 +1,70 @@
+#include "record/stream/backlog.h"
+
+#include <sys/param.h>
+
+#include "base/cpus.h"
+
+#define CHUNKS_PER_TURN 16
+/* Waking a helper takes about as long as draining one chunk. */
+#define CHUNKS_PER_WORKER 4
+
+struct phase {
+	struct streams *streams;
+	VECTOR(struct stream *) ready;
+	_Atomic size_t next;
+	_Atomic bool has_drained, has_stalled;
+};
+
+static void drain_streams(void *context, size_t worker)
+{
+	struct phase *phase = context;
+	struct streams *streams = phase->streams;
+	struct slot_decoder **decoder = &streams->decoders[worker];
+
+	*decoder = *decoder ?: slot_decoder_create(&streams->shared);
+	for (size_t next; !output_is_full(streams->shared.output) &&
+			  (next = phase->next++) < phase->ready.count;) {
+		struct stream *stream = phase->ready.items[next];
+
+		stream->chunks.decoder = *decoder;
+		pipeline_move(&stream->pipeline, &(*decoder)->repair.context);
+		if (chunks_drain_closed(&stream->chunks, CHUNKS_PER_TURN))
+			phase->has_drained = true;
+		if (stream->chunks.stalled_since)
+			phase->has_stalled = true;
+		workers_safepoint();
+		segment_answer(streams->chunks.segment, false);
+	}
+}
+
+static size_t workers_wanted(const struct phase *phase)
+{
+	const struct chunk_table *chunks = &phase->streams->chunks;
+	const uint64_t drained = chunks->drained,
+		       closed = __atomic_load_n(&chunks->segment->shared->closed_chunks,
+						__ATOMIC_RELAXED);
+	const size_t wanted =
+		MIN(phase->ready.count, (closed - MIN(closed, drained)) / CHUNKS_PER_WORKER);
+
+	if (wanted < 2 || !pipelines_can_run_together(&phase->streams->shared))
+		return 1;
+
+	const size_t cpus = usable_cpus();
+
+	return MIN(wanted, cpus);
+}
+
+struct backlog_progress backlog_drain(struct streams *streams)
+{
+	struct phase phase = { .streams = streams };
+
+	vector_each(stream, &streams->all)
+		if ((*stream)->chunks.ready)
+			vector_push(&phase.ready, *stream);
+	if (phase.ready.count) {
+		costs_update(streams->shared.costs);
+		workers_run(workers_wanted(&phase) - 1, drain_streams, &phase);
+	}
+	vector_deinit(&phase.ready);
+	return (struct backlog_progress){ phase.has_drained, phase.has_stalled };
+}
