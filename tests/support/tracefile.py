@@ -340,7 +340,8 @@ class Trace:
             else:
                 yield item
 
-    def thread(self, *calls, tid=None, name="app", died_in=(), tracer_time=0, counts=None):
+    def thread(self, *calls, tid=None, name="app", died_in=(), tracer_time=0, counts=None,
+               per_block=2**17):
         """died_in lists the functions that were open at the end, innermost first.
 
         counts gives the calls of counted functions, which need SITE_COUNTED.
@@ -352,14 +353,27 @@ class Trace:
                           0, len(died_in), stack, tracer_time, *self.counts(counts))
         self.waits(number, [item for item in items if isinstance(item, Blocked)])
         self.samples(number, [item for item in items if isinstance(item, Sample)])
-        if not events:
-            return self
+        open_sites = []
+        for sequence, at in enumerate(range(0, len(events), per_block)):
+            self.event_block(number, sequence, events[at:at + per_block], open_sites)
+        return self
+
+    def event_block(self, thread, sequence, events, open_sites):
+        """It keeps the sites of the open calls up to date."""
+        opening, depths = pack(0, *open_sites), [len(open_sites)]
+        for _, site, flags, _ in events:
+            if site:
+                open_sites.append(site)
+            elif isinstance(flags, int):
+                depths.append(len(open_sites) - 1)
+                open_sites.pop()
         first, last = events[0][0], events[-1][0]
         count = sum(1 for _, site, flags, _ in events if site and not flags & RESUMED)
-        self.blocks.append(block(EVENTS, pack(pack(0)) + event_columns(map(encoded, events), first),
-                                 head=pack(number, 0, len(events), count, first, last, 0, 0, 0)))
+        self.blocks.append(block(
+            EVENTS, pack(opening) + event_columns(map(encoded, events), first),
+            head=pack(thread, sequence, len(events), count, first, last, depths[0], min(depths),
+                      len(open_sites))))
         self.last_time = max(self.last_time, last)
-        return self
 
     def counts(self, counts):
         """The last fields of a thread's record."""

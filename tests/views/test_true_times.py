@@ -51,6 +51,15 @@ def test_replay_has_own_durations_at_recorded_times(ftr):
         "3.000us|/*waitingfortherecorder*/", "0.990us|}/*stalled*/"]
 
 
+def test_a_wait_in_the_tracer_takes_nothing_from_a_later_one(ftr):
+    Trace().cost(0).thread(call(
+        "main", 0, 9000, call("first", 1000, 3000, Blocked(1600, 2400), TracerWork(1500, 2500)),
+        call("second", 4000, 8000, Blocked(5000, 7000)))).write()
+    assert replayed(ftr, "-f", "duration")[1:6] == [
+        "|first(){", "1.000us|}/*first*/", "|second(){", "2.000us|/*blocked*/",
+        "4.000us|}/*second*/"]
+
+
 def test_filters_go_by_the_recorded_clock(ftr):
     write_paused()
     assert times(ftr, "-t", "2us") == {"main": (3910, 2920), "stalled": (990, 990)}

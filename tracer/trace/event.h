@@ -23,6 +23,8 @@ enum event_flag {
  */
 #define EVENT_MARK_FLAGS (EVENT_MARK | EVENT_PAUSE | EVENT_ANNOTATED)
 #define EVENT_PAUSE_KIND_SHIFT 9
+/* Only before a retimer: an entry's or exit's flags count the events that were omitted after it. */
+#define EVENT_OMITTED_SHIFT 16
 
 /*
  * A pause is time in which a thread was not running its own code. Readers give the kinds after the

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/progress.h"
+#include "trace/omission.h"
 #include "trace/path_blocks.h"
 
 /* Records are numbered in order, so a jump means lost blocks. This bounds the blanks in a table. */
@@ -396,6 +397,18 @@ static void check_references(struct trace *trace)
 		keep_within(&end->ending, ENDINGS);
 }
 
+static uint32_t *list_site_kinds(const struct trace *trace)
+{
+	uint32_t *kinds = NEW_ARRAY(uint32_t, trace->sites.count);
+
+	vector_each(site, &trace->sites)
+		kinds[site - trace->sites.items] =
+			(uint32_t)site->function << KIND_FUNCTION_SHIFT |
+			(site->flags & SITE_UNTIMED ? HOOK_UNTIMED : (uint32_t)site->style) |
+			(site->flags & SITE_TAIL && site->style != HOOK_CYG ? KIND_TAIL : 0);
+	return kinds;
+}
+
 uint64_t trace_load(struct trace *trace)
 {
 	struct loader loader = { .trace = trace };
@@ -411,6 +424,8 @@ uint64_t trace_load(struct trace *trace)
 		found_damage(&loader);
 	add_blanks(&loader, BLOCK_SITES, trace->sites.count + 1);
 	check_references(trace);
+	trace->site_kinds = list_site_kinds(trace);
+	trace->token_classes = list_token_classes(trace);
 	/* Otherwise a thread whose record is lost would count as a run of its own. */
 	if (loader.first_damage && trace->runs.count == 2)
 		vector_each(process, &trace->processes)
@@ -442,4 +457,6 @@ void trace_unload(struct trace *trace)
 		vector_deinit(&events->histograms);
 	}
 	vector_deinit(&trace->events);
+	free(trace->site_kinds);
+	free(trace->token_classes);
 }

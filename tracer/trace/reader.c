@@ -21,14 +21,17 @@ void reader_init(struct reader *reader, struct trace *trace, uint32_t thread, ui
 		.trace = trace,
 		.thread = &trace->events.items[thread],
 		.max_depth = max_depth,
+		.end_block = SIZE_MAX,
+		.omits_from_depth = DEPTH_UNLIMITED,
 	};
 }
 
 static void count_decoded_bytes(struct reader *reader)
 {
 	reader->trace->decoded_bytes -= reader->decoded_bytes;
-	reader->decoded_bytes =
-		reader->tokens.capacity + reader->deltas.capacity + reader->extra_bytes.capacity;
+	reader->decoded_bytes = reader->tokens.capacity + reader->deltas.capacity +
+				reader->extra_bytes.capacity +
+				reader->places.capacity * sizeof(*reader->places.items);
 	reader->trace->decoded_bytes += reader->decoded_bytes;
 }
 
@@ -37,6 +40,7 @@ static void release_columns(struct reader *reader)
 	vector_deinit(&reader->tokens);
 	vector_deinit(&reader->deltas);
 	vector_deinit(&reader->extra_bytes);
+	vector_deinit(&reader->places);
 	count_decoded_bytes(reader);
 }
 
@@ -101,7 +105,7 @@ static void unpack_deltas(byte_buffer *deltas)
 }
 
 static bool load_columns(struct reader *reader, const struct event_block *block,
-			 struct cursor *opening)
+			 token_list *omitted_entries)
 {
 	struct trace *trace = reader->trace;
 	size_t events = block->summary.events;
@@ -113,7 +117,7 @@ static bool load_columns(struct reader *reader, const struct event_block *block,
 	size_t max_extra = EXTRA_PER_BLOCK + EXTRA_PER_EVENT * events +
 			   EXTRA_PER_BODY_BYTE * trace->body.count;
 
-	*opening = take_counted(&body);
+	reader->opening = take_counted(&body);
 	if (!take_column(trace, &body, &reader->tokens, 2 * events) ||
 	    !take_column(trace, &body, &reader->deltas, (events + 1) / 2) ||
 	    !take_column(trace, &body, &reader->extra_bytes, MIN(max_extra, BLOCK_MAX_EXTRA)) ||
@@ -122,6 +126,13 @@ static bool load_columns(struct reader *reader, const struct event_block *block,
 		return false;
 	}
 	unpack_deltas(&reader->deltas);
+	reader->event_count = events;
+	if (reader->omits) {
+		vector_reserve(&reader->places, events + 1);
+		reader->event_count = omit_untimed(
+			trace->token_classes, (uint16_t *)reader->tokens.items,
+			reader->deltas.items, events, reader->places.items, omitted_entries);
+	}
 	reader->extra = cursor_over(reader->extra_bytes.items, reader->extra_bytes.count);
 	count_decoded_bytes(reader);
 	return true;
@@ -193,33 +204,72 @@ static bool skip_block(struct reader *reader, const struct event_summary *summar
 	return reader->exits_due || reader->entries_due.count;
 }
 
+/* Omission must not move the place at which too great a depth is found. */
+static bool may_omit(const struct reader *reader, const struct event_summary *summary)
+{
+	return reader->trace->token_classes && reader->omits_from_depth != DEPTH_UNLIMITED &&
+	       summary->least_depth >= reader->omits_from_depth &&
+	       reader->max_depth == DEPTH_UNLIMITED && !reader->unseen_depth &&
+	       reader->depth + summary->events <= DEPTH_PLAUSIBLE;
+}
+
 static bool open_next_block(struct reader *reader)
 {
-	while (reader->next_block < reader->thread->blocks.count) {
+	while (reader->next_block < MIN(reader->thread->blocks.count, reader->end_block)) {
 		const struct event_block *block =
 			&reader->thread->blocks.items[reader->next_block++];
 		const struct event_summary *summary = &block->summary;
 		bool follows = summary->sequence == reader->next_sequence &&
 			       summary->opening_depth == reader->depth + reader->unseen_depth;
 		bool in_order = summary->first_time >= reader->time;
-		struct cursor opening;
 
+		reader->omits = follows && may_omit(reader, summary);
 		if (in_order && follows && !reader->unseen_depth &&
 		    (summary->least_depth >= reader->max_depth || is_skippable(reader, summary))) {
 			if (skip_block(reader, summary))
 				return true;
-		} else if (in_order && load_columns(reader, block, &opening)) {
+		} else if (in_order && load_columns(reader, block, reader->omitted_entries)) {
 			reader->block = block;
 			reader->next_event = reader->extra_taken = 0;
 			reader->next_sequence = summary->sequence + 1;
 			if (!follows)
-				resume_after_gap(reader, opening);
+				resume_after_gap(reader, reader->opening);
 			return true;
 		} else {
 			trace_note_damage(reader->trace, block->body_offset);
 		}
 	}
 	return false;
+}
+
+bool reader_is_after(const struct reader *reader, size_t blocks)
+{
+	const struct event_summary *last = &reader->thread->blocks.items[blocks - 1].summary;
+
+	return reader->next_block == blocks && !reader->block && !reader->exits_due &&
+	       !reader->entries_due.count && reader->next_sequence == last->sequence + 1 &&
+	       reader->time == last->last_time && reader->depth == last->closing_depth &&
+	       !reader->unseen_depth && reader->max_depth == DEPTH_UNLIMITED;
+}
+
+void reader_jump_after(struct reader *reader, size_t blocks)
+{
+	const struct event_summary *last = &reader->thread->blocks.items[blocks - 1].summary;
+
+	assert(!reader->block && !reader->exits_due && !reader->entries_due.count);
+	reader->next_block = blocks;
+	reader->next_sequence = last->sequence + 1;
+	reader->time = last->last_time;
+	reader->depth = last->closing_depth;
+}
+
+bool reader_take_opening(struct reader *reader, site_list *sites)
+{
+	if (!open_next_block(reader) || !reader->block || take_varint(&reader->opening))
+		return false;
+	for (sites->count = 0; sites->count < reader->depth;)
+		vector_push(sites, known_site(reader, take_varint(&reader->opening)));
+	return !reader->opening.overrun;
 }
 
 /* Returns false if the event is not wanted, or this version does not know the token. */
@@ -262,13 +312,12 @@ static bool decode_token(struct reader *reader, uint16_t token, struct event *ev
 }
 
 /* Decodes up to end for as long as events need no extra bytes. Returns the end of its output. */
-__attribute__((always_inline)) static inline struct event *decode_usual(struct reader *reader,
-									size_t end,
-									struct event *event,
-									uint64_t max_depth)
+__attribute__((always_inline)) static inline struct event *decode_usual(
+	struct reader *reader, size_t end, struct event *event, uint64_t max_depth, bool omits)
 {
 	const uint16_t *tokens = (const uint16_t *)reader->tokens.items;
 	const uint8_t *deltas = reader->deltas.items;
+	const uint16_t *places = reader->places.items;
 	const uint64_t unit = reader->trace->time_unit, sites = reader->trace->sites.count - 1;
 	uint64_t time = reader->time, depth = reader->depth;
 	size_t i = reader->next_event;
@@ -282,6 +331,9 @@ __attribute__((always_inline)) static inline struct event *decode_usual(struct r
 		time += deltas[i];
 		event->time = time * unit;
 		event->plain_site = site;
+		if (omits)
+			event->plain_site |= (uint64_t)omitted_after(places, i)
+					     << (32 + EVENT_OMITTED_SHIFT);
 		event += max_depth == DEPTH_UNLIMITED || depth - leaving < max_depth;
 		depth += 1 - 2 * leaving;
 	}
@@ -317,6 +369,10 @@ static bool decode_one(struct reader *reader, struct event *event)
 	*event = (struct event){ .time = reader->time * reader->trace->time_unit };
 	if (!decode_token(reader, token, event, &items) || !follow_depth(reader, event))
 		return false;
+	if (reader->omits)
+		event->flags |=
+			(uint32_t)omitted_after(reader->places.items, reader->next_event - 1)
+			<< EVENT_OMITTED_SHIFT;
 	if (!reader->annotations)
 		event->flags &= ~EVENT_ANNOTATED;
 	else if (event->flags & EVENT_ANNOTATED)
@@ -326,9 +382,7 @@ static bool decode_one(struct reader *reader, struct event *event)
 
 static bool reload_columns(struct reader *reader)
 {
-	struct cursor opening;
-
-	if (!load_columns(reader, reader->block, &opening))
+	if (!load_columns(reader, reader->block, NULL))
 		return false;
 	take_part(&reader->extra, reader->extra_taken);
 	return true;
@@ -337,7 +391,7 @@ static bool reload_columns(struct reader *reader)
 static void end_batch(struct reader *reader)
 {
 	const struct event_summary *summary = &reader->block->summary;
-	bool ended = reader->next_event == summary->events;
+	bool ended = reader->next_event == reader->event_count;
 
 	if (reader->extra.overrun ||
 	    (ended && (reader->time != summary->last_time ||
@@ -354,7 +408,7 @@ static void end_batch(struct reader *reader)
 static size_t decode(struct reader *reader, struct event *events)
 {
 	const struct event_summary *summary = &reader->block->summary;
-	const size_t end = MIN(reader->next_event + EVENT_BATCH, summary->events);
+	const size_t end = MIN(reader->next_event + EVENT_BATCH, reader->event_count);
 	struct event *event = events;
 
 	if (!reader->next_event)
@@ -365,10 +419,11 @@ static size_t decode(struct reader *reader, struct event *events)
 	}
 	limit_depth(reader);
 	while (reader->next_event < end) {
-		/* With the constant, the compiler makes a copy of the loop that tests no depth. */
-		event = reader->max_depth == DEPTH_UNLIMITED ?
-				decode_usual(reader, end, event, DEPTH_UNLIMITED) :
-				decode_usual(reader, end, event, reader->max_depth);
+		/* With the constants, the compiler makes copies of the loop that test less. */
+		event = reader->omits ? decode_usual(reader, end, event, DEPTH_UNLIMITED, true) :
+			reader->max_depth == DEPTH_UNLIMITED ?
+					decode_usual(reader, end, event, DEPTH_UNLIMITED, false) :
+					decode_usual(reader, end, event, reader->max_depth, false);
 		if (reader->next_event < end)
 			event += decode_one(reader, event);
 	}
@@ -404,7 +459,7 @@ size_t reader_next(struct reader *reader, struct event events[EVENT_BATCH])
 		if (!count && reader->block)
 			count = decode(reader, events);
 		else if (!count && !open_next_block(reader)) {
-			if (!reader->depth)
+			if (!reader->depth || reader->end_block < reader->thread->blocks.count)
 				return 0;
 			end_open_calls(reader);
 		}

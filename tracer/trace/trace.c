@@ -97,6 +97,21 @@ void trace_close(struct trace *trace)
 	free(trace);
 }
 
+void trace_copy_init(struct trace *copy, const struct trace *original)
+{
+	*copy = *original;
+	copy->is_copy = true;
+	copy->decompressor = must(ZSTD_createDCtx());
+	copy->body = (byte_buffer){ 0 };
+	copy->decoded_bytes = copy->body_bytes_read = 0;
+}
+
+void trace_copy_deinit(struct trace *copy)
+{
+	vector_deinit(&copy->body);
+	ZSTD_freeDCtx(copy->decompressor);
+}
+
 bool trace_has_waits(const struct trace *trace)
 {
 	return trace->run->waits == WAITS_RECORDED;
@@ -134,7 +149,7 @@ uint64_t trace_run_time(const struct trace *trace, size_t run)
 
 void trace_note_damage(struct trace *trace, uint64_t offset)
 {
-	if (trace->complete)
+	if (trace->complete && !trace->is_copy)
 		warning("%s is damaged near byte %" PRIu64
 			"; showing what is sound, so calls or names may be missing",
 			trace->path, offset);
@@ -143,7 +158,7 @@ void trace_note_damage(struct trace *trace, uint64_t offset)
 
 void trace_note_too_deep(struct trace *trace, uint64_t depth)
 {
-	if (trace->complete)
+	if (trace->complete && !trace->is_copy)
 		warning("%s has calls nested over %" PRIu64
 			" deep; deeper ones are left out, unless --depth asks for them",
 			trace->path, depth);
@@ -160,7 +175,7 @@ static uint64_t side_bytes(const sideband_list *blocks)
 }
 
 /* Every command's time goes on the bodies that it reads, so this one place serves them all. */
-static void count_progress(struct trace *trace, uint32_t size)
+static void count_progress(struct trace *trace, uint64_t size)
 {
 	if (!trace->all_body_bytes) {
 		vector_each(thread, &trace->events) {
@@ -174,9 +189,18 @@ static void count_progress(struct trace *trace, uint32_t size)
 	trace->body_bytes_read += size;
 }
 
+void trace_copy_report(struct trace *copy, struct trace *original)
+{
+	count_progress(original, copy->body_bytes_read);
+	copy->body_bytes_read = 0;
+}
+
 bool trace_read_body(struct trace *trace, uint64_t offset, uint32_t size, uint32_t checksum)
 {
-	count_progress(trace, size);
+	if (trace->is_copy)
+		trace->body_bytes_read += size;
+	else
+		count_progress(trace, size);
 	if (trace_load_body(trace, offset, size, checksum))
 		return true;
 	trace_note_damage(trace, offset);

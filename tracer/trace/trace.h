@@ -83,7 +83,11 @@ struct trace {
 	const struct trace_end *end; /* the total */
 	struct trace_end total; /* of all runs; it has no ending unless the last has ended */
 
+	uint32_t *site_kinds; /* by site; see site_kind_function */
+	uint16_t *token_classes; /* see omission.h */
+
 	/* Shared by this trace's readers, which must all be in one thread. */
+	bool is_copy;
 	ZSTD_DCtx *decompressor;
 	byte_buffer body;
 	size_t decoded_bytes; /* that they hold between them */
@@ -100,6 +104,14 @@ static inline void trace_close_pointee(struct trace **trace)
 }
 
 #define AUTO_CLOSE CLEANUP(trace_close_pointee)
+
+/*
+ * A copy lets another thread read. It borrows the tables, and is silent: damage only makes it
+ * incomplete. The third function counts what it has read as the original's progress.
+ */
+void trace_copy_init(struct trace *copy, const struct trace *original);
+void trace_copy_deinit(struct trace *copy);
+void trace_copy_report(struct trace *copy, struct trace *original);
 
 /* Whether the file begins as a trace does, of any version. */
 bool trace_has_magic(int fd);
@@ -150,6 +162,21 @@ bool trace_read_body(struct trace *trace, uint64_t offset, uint32_t size, uint32
 void trace_note_damage(struct trace *trace, uint64_t offset);
 void trace_note_too_deep(struct trace *trace, uint64_t depth);
 
+/*
+ * A site's kind has all that a clock needs of it in four bytes, so that the table stays in a cache.
+ * Its lowest bits are the style of its hooks, which is HOOK_UNTIMED for an untimed site.
+ */
+#define KIND_STYLE 15U
+#define KIND_TAIL 16U /* a tail call, whose return passes through its caller's stub */
+#define KIND_FUNCTION_SHIFT 5
+
+_Static_assert(HOOK_STYLES <= KIND_STYLE + 1, "a kind has room for every style");
+
+static inline uint32_t site_kind_function(uint32_t kind)
+{
+	return kind >> KIND_FUNCTION_SHIFT;
+}
+
 static inline const struct trace_function *trace_site_function(const struct trace *trace,
 							       uint32_t site)
 {
@@ -160,4 +187,13 @@ static inline const struct trace_process *trace_thread_process(const struct trac
 							       uint32_t thread)
 {
 	return &trace->processes.items[trace->threads.items[thread].process];
+}
+
+/* In a merged trace, each part counts as a run. */
+static inline bool trace_threads_share_run(const struct trace *trace, uint32_t a, uint32_t b)
+{
+	const struct trace_process *one = trace_thread_process(trace, a);
+	const struct trace_process *other = trace_thread_process(trace, b);
+
+	return one->run == other->run && one->part == other->part;
 }

@@ -19,10 +19,15 @@ void wait_put(struct sideband_encoder *encoder, struct wait wait);
  */
 bool wait_take(struct sideband_reader *reader, uint64_t after, struct wait *wait);
 
+static inline uint64_t wait_middle(const struct wait *wait)
+{
+	return wait->start + (wait->end - wait->start) / 2;
+}
+
 /* If a thread never ran again, the recorder ends its calls at some time within its last wait. */
 static inline bool wait_comes_before(const struct wait *wait, const struct event *event)
 {
 	if (event->flags & EVENT_UNFINISHED)
 		return wait->start < event->time;
-	return wait->start + (wait->end - wait->start) / 2 < event->time;
+	return wait_middle(wait) < event->time;
 }

@@ -18,6 +18,7 @@ struct open_call {
 };
 
 struct counting {
+	const uint32_t *rows_by_site;
 	struct sums *sums; /* by row */
 	uint32_t *nesting; /* by row: how many calls are open */
 	struct call_time_table *table;
@@ -70,7 +71,9 @@ static void count_events(struct counting *counting, const struct event *events, 
 		if (unlikely(event->flags & EVENT_PAUSE))
 			continue;
 		if (event->site) {
-			*++top = (struct open_call){ event->time, 0, event->site, event->flags };
+			*++top = (struct open_call){ event->time, 0,
+						     tables.rows_by_site[event->site],
+						     event->flags };
 			tables.nesting[top->row]++;
 			continue;
 		}
@@ -91,38 +94,75 @@ static void count_events(struct counting *counting, const struct event *events, 
 
 /* Returns the time from the thread's first entry to its last exit. */
 static uint64_t count_thread(struct counting *counting, const struct selection *selection,
-			     const uint32_t *rows_by_site, uint32_t thread)
+			     uint32_t thread)
 {
 	struct event events[EVENT_BATCH];
 	struct selection_reader reader;
-	uint64_t first = UINT64_MAX, last = 0;
+	struct call_span span = { 0 };
 
 	selection_reader_init(&reader, selection, thread,
 			      counting->table ? READ_DURATIONS : READ_SUMS);
-	for (size_t count; (count = selection_read_as(&reader, rows_by_site, events));) {
-		size_t start = 0;
-
-		while (count && events[count - 1].flags & EVENT_PAUSE)
-			count--;
-		while (start < count && events[start].flags & EVENT_PAUSE)
-			start++;
-		first = count ? MIN(first, events[start].time) : first;
-		last = count ? events[count - 1].time : last;
+	for (size_t count; (count = selection_read_sites(&reader, events));) {
+		call_span_add(&span, events, count);
 		count_events(counting, events, count);
 	}
 	selection_reader_deinit(&reader);
-	return last - MIN(first, last);
+	return span.last - span.first;
+}
+
+static void count_stretch(const void *rows_by_site, struct thread_reader *reader, void *sums,
+			  void *nesting)
+{
+	struct counting counting = { rows_by_site, sums, nesting, .table = NULL };
+	struct event events[RETIMED_BATCH];
+
+	vector_grow(&counting.stack, 1);
+	for (size_t count; (count = thread_reader_next(reader, events));) {
+		count_events(&counting, events, count);
+		vector_each(token, &reader->omitted_entries)
+			counting.sums[counting.rows_by_site[*token - TOKEN_EXIT]].calls++;
+		reader->omitted_entries.count = 0;
+	}
+	vector_deinit(&counting.stack);
+}
+
+/* With no filter and no single calls to tell, any CPU can count any stretch. */
+static uint64_t count_stretches(const struct counting *counting, const struct selection *selection,
+				size_t limit)
+{
+	const struct summing summing = { count_stretch, counting->rows_by_site,
+					 limit * sizeof(*counting->sums),
+					 limit * sizeof(*counting->nesting) };
+	const uint32_t *threads = selection->threads.items;
+	uint64_t spans = 0;
+
+	for (size_t first = 0, end; first < selection->threads.count; first = end) {
+		struct read_plan plan = selection_plan(selection, threads[first], READ_SUMS);
+
+		for (end = first + 1;
+		     end < selection->threads.count &&
+		     trace_threads_share_run(selection->trace, threads[first], threads[end]);)
+			end++;
+		plan.closes_stretches = true;
+		plan.omits_untimed = plan.with_omitted_entries = plan.depth == DEPTH_UNLIMITED;
+		spans += sum_threads(&plan, threads + first, end - first, &summing, counting->sums);
+	}
+	return spans;
 }
 
 static void read_once(const struct selection *selection, const uint32_t *rows_by_site, size_t limit,
 		      struct call_time_table *table, struct metrics *sums)
 {
-	struct counting counting = { NEW_ARRAY(struct sums, limit), NEW_ARRAY(uint32_t, limit),
-				     .table = table };
+	struct counting counting = { rows_by_site, NEW_ARRAY(struct sums, limit),
+				     NEW_ARRAY(uint32_t, limit), .table = table };
 
 	vector_grow(&counting.stack, 1);
-	vector_each(thread, &selection->threads)
-		counting.sums[0].total += count_thread(&counting, selection, rows_by_site, *thread);
+	if (table || selection->setup ||
+	    (clock_is_recorded(&selection->clock) && selection->depth != DEPTH_UNLIMITED))
+		vector_each(thread, &selection->threads)
+			counting.sums[0].total += count_thread(&counting, selection, *thread);
+	else
+		counting.sums[0].total += count_stretches(&counting, selection, limit);
 	for (size_t row = limit; sums && row--;) {
 		const struct sums own = counting.sums[row];
 

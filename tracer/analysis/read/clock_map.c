@@ -1,100 +1,117 @@
 #include "analysis/read/clock_map.h"
 
-#include <assert.h>
 #include <sys/param.h>
 
 #include "base/error.h"
 
-void clock_map_init(struct clock_map *map, struct trace *trace, uint32_t thread,
-		    const struct clock_choice clocks[2], bool has_waits, uint64_t start)
+void clock_map_init(struct clock_map *map, const struct clock_choice *from,
+		    const struct read_plan *to, uint32_t thread)
 {
+	struct read_plan plan = *to;
+
 	*map = (struct clock_map){ 0 };
-	reader_init(&map->reader, trace, thread, DEPTH_UNLIMITED);
-	reader_skip_to(&map->reader, start);
-	map->reader.with_tracer_work = true;
-	if (has_waits)
-		wait_merger_init(&map->merger, trace, thread, start);
-	retimer_init(&map->from, trace, thread, &clocks[0]);
-	retimer_init(&map->to, trace, thread, &clocks[1]);
+	/* Untimed calls have the times of their neighbours on every clock. */
+	plan.omits_untimed = plan.with_waits = true;
+	plan.with_recorded_times = clock_is_recorded(from);
+	event_stream_init(&map->to, &plan, thread);
+	if (plan.with_recorded_times)
+		return;
+	plan.clock = *from;
+	plan.corrections = NULL;
+	plan.with_waits = false;
+	event_stream_init(map->from = NEW(struct event_stream), &plan, thread);
 }
 
 void clock_map_deinit(struct clock_map *map)
 {
-	retimer_deinit(&map->from);
-	retimer_deinit(&map->to);
-	wait_merger_deinit(&map->merger);
-	reader_deinit(&map->reader);
-	vector_deinit(&map->events[0]);
-	vector_deinit(&map->events[1]);
+	event_stream_deinit(&map->to);
+	if (map->from)
+		event_stream_deinit(map->from);
+	free(map->from);
+	vector_deinit(&map->times[0]);
+	vector_deinit(&map->times[1]);
+	vector_deinit(&map->waits);
 }
 
-/* Returns how many are left. */
-static size_t drop_pauses(struct event *events, size_t count, uint64_t waited[WAIT_KINDS])
+/* Appends the times of a batch's entries and exits. False at the end. */
+static bool read_times(struct clock_map *map, struct event_stream *stream, time_list *times)
 {
-	size_t kept = 0;
+	struct event events[RETIMED_BATCH];
+	const size_t count = event_stream_next(stream, events);
 
-	while (kept < count && likely(!(events[kept].flags & EVENT_PAUSE)))
-		kept++;
-	for (size_t i = kept; i < count; i++) {
-		if (likely(!(events[i].flags & EVENT_PAUSE)))
-			events[kept++] = events[i];
-		else if (waited && event_is_wait(&events[i]))
-			waited[event_pause_kind(&events[i]) - PAUSE_BLOCKED] += events[i].paused;
+	vector_reserve(times, count + 1);
+
+	uint64_t *end = times->items + times->count;
+
+	for (const struct event *event = events; event < events + count; event++) {
+		if (likely(!(event->flags & EVENT_PAUSE)))
+			*end++ = event->time;
+		else if (event_is_wait(event))
+			vector_push(&map->waits,
+				    (struct mapped_wait){ (size_t)(end - times->items), *event });
 	}
-	return kept;
+	times->count = (size_t)(end - times->items);
+	return count;
+}
+
+/* Counts the waits that come before the next entry or exit. */
+static void reach_waits(struct clock_map *map)
+{
+	for (; map->next_wait < map->waits.count &&
+	       map->waits.items[map->next_wait].before <= map->next;
+	     map->next_wait++) {
+		const struct event *wait = &map->waits.items[map->next_wait].event;
+
+		map->waited[event_pause_kind(wait) - PAUSE_BLOCKED] += wait->paused;
+	}
 }
 
 static bool refill(struct clock_map *map)
 {
-	struct event raw[EVENT_BATCH];
-	const size_t count = wait_merger_next(&map->merger, &map->reader, raw);
+	const struct thread_reader *reader = &map->to.reader;
 
-	for (int side = 0; count && side < 2; side++) {
-		struct retimer *retimer = side ? &map->to : &map->from;
-		size_t made = count;
-
-		map->events[side].count = 0;
-		vector_reserve(&map->events[side], count + RETIME_SLACK);
-		if (clock_is_recorded(&retimer->choice))
-			memcpy(map->events[side].items, raw, count * sizeof(*raw));
-		else
-			made = retime(retimer, raw, count, map->events[side].items);
-		map->events[side].count =
-			drop_pauses(map->events[side].items, made, side ? map->waited : NULL);
-		map->next = 0;
-	}
-	assert(map->events[0].count == map->events[1].count);
-	return count;
+	reach_waits(map);
+	for (int side = 0; side < 2; side++)
+		vector_drop(&map->times[side], map->count);
+	map->next = map->count = map->next_wait = map->waits.count = 0;
+	if (!read_times(map, &map->to, &map->times[1]))
+		return false;
+	vector_append(&map->times[0], reader->recorded_times.items, reader->recorded_times.count);
+	while (map->from && map->times[0].count < map->times[1].count &&
+	       read_times(map, map->from, &map->times[0]))
+		continue;
+	map->count = MIN(map->times[0].count, map->times[1].count);
+	return true;
 }
 
 static void pass_to(struct clock_map *map, size_t next)
 {
 	if (next > map->next)
 		for (int side = 0; side < 2; side++)
-			map->last[side] = map->events[side].items[next - 1];
+			map->last[side] = map->times[side].items[next - 1];
 	map->next = next;
 }
 
 /* Of events that have one time, the first is the timed one, and the others have its time anyway. */
 uint64_t clock_map_time(struct clock_map *map, uint64_t time)
 {
-	while (map->next == map->events[0].count || vector_last(&map->events[0]).time < time) {
-		pass_to(map, map->events[0].count);
+	while (map->next == map->count || map->times[0].items[map->count - 1] < time) {
+		pass_to(map, map->count);
 		if (!refill(map))
-			return map->last[1].time + time - MIN(time, map->last[0].time);
+			return map->last[1] + time - MIN(time, map->last[0]);
 	}
 
 	size_t next = map->next;
 
-	while (map->events[0].items[next].time < time)
+	while (map->times[0].items[next] < time)
 		next++;
 	pass_to(map, next);
 
-	const uint64_t after = map->events[1].items[next].time;
+	const uint64_t after = map->times[1].items[next];
 
-	return map->events[0].items[next].time == time ?
+	return map->times[0].items[next] == time ?
 		       after :
-		       MIN(after, map->last[1].time + time - MIN(time, map->last[0].time));
+		       MIN(after, map->last[1] + time - MIN(time, map->last[0]));
 }
 
 void clock_map_convert(struct clock_map *map, struct event *events, size_t count)
@@ -103,6 +120,7 @@ void clock_map_convert(struct clock_map *map, struct event *events, size_t count
 		event->time = clock_map_time(map, event->time);
 		if (likely(!event_is_wait(event)))
 			continue;
+		reach_waits(map);
 
 		uint64_t *waited = &map->waited[event_pause_kind(event) - PAUSE_BLOCKED];
 

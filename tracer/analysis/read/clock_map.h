@@ -5,23 +5,32 @@
  */
 #pragma once
 
-#include "analysis/read/retime.h"
-#include "analysis/read/waiting.h"
+#include "analysis/events/event_stream.h"
 
-/* It must not move. The caller may set what the second retimer's header allows. */
+typedef VECTOR(uint64_t) time_list;
+
+/* It must not move. */
 struct clock_map {
-	struct reader reader;
-	struct wait_merger merger;
-	struct retimer from, to;
-	VECTOR(struct event) events[2]; /* the batch on each clock, with entries and exits alone */
-	size_t next;
-	struct event last[2]; /* the one before that, on each clock */
-	uint64_t waited[WAIT_KINDS]; /* by the second clock; see clock_map_convert */
+	struct event_stream to;
+	struct event_stream *from; /* NULL if the first clock is the recorded one */
+	time_list times[2]; /* of entries and exits, on each clock */
+	size_t next, count; /* among those that are known on both */
+	uint64_t last[2]; /* the one before the next, on each clock */
+	/* These are by the second clock: the waits ahead, and what is left of those behind. */
+	VECTOR(struct mapped_wait {
+		size_t before; /* the place of the next entry or exit among the times */
+		struct event event;
+	}) waits;
+	size_t next_wait;
+	uint64_t waited[WAIT_KINDS];
 };
 
-/* No time before the start will be asked for. That is a recorded time, and may be 0. */
-void clock_map_init(struct clock_map *map, struct trace *trace, uint32_t thread,
-		    const struct clock_choice clocks[2], bool has_waits, uint64_t start);
+/*
+ * The plan has the second clock. No time before its start will be asked for, and no event beyond
+ * its depth.
+ */
+void clock_map_init(struct clock_map *map, const struct clock_choice *from,
+		    const struct read_plan *to, uint32_t thread);
 void clock_map_deinit(struct clock_map *map);
 
 /* The times that are asked for must not fall. */

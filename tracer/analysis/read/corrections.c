@@ -53,27 +53,28 @@ void corrector_destroy(struct corrector *corrector)
 	free(corrector);
 }
 
-static void gather_events(const struct corrector *corrector, uint32_t thread,
-			  const struct clock_choice *clock, struct estimates *estimates)
+static void gather_stretch(const void *context, struct thread_reader *reader, void *estimates,
+			   void *scratch)
 {
-	struct event events[EVENT_BATCH], retimed[EVENT_BATCH + RETIME_SLACK];
-	struct wait_merger merger = { 0 };
-	struct retimer retimer;
-	struct reader reader;
+	struct event events[RETIMED_BATCH];
 
-	reader_init(&reader, corrector->trace, thread, DEPTH_UNLIMITED);
-	reader_skip_to(&reader, corrector->from);
-	reader.with_tracer_work = true;
-	if (corrector->has_waits)
-		wait_merger_init(&merger, corrector->trace, thread, corrector->from);
-	retimer_init(&retimer, corrector->trace, thread, clock);
-	retimer.estimates = estimates;
-	for (size_t count; (count = wait_merger_next(&merger, &reader, events)) &&
-			   events->time <= corrector->until;)
-		retime(&retimer, events, count, retimed);
-	retimer_deinit(&retimer);
-	wait_merger_deinit(&merger);
-	reader_deinit(&reader);
+	reader->retimer.estimates = estimates;
+	while (thread_reader_next(reader, events))
+		continue;
+}
+
+static void gather_events(const struct corrector *corrector, const struct clock_choice *clock,
+			  struct estimates *estimates)
+{
+	const struct read_plan plan = { corrector->trace,	  *clock,
+					.from = corrector->from,  .until = corrector->until,
+					.depth = DEPTH_UNLIMITED, .has_waits = corrector->has_waits,
+					.omits_untimed = true };
+	const struct summing summing = { gather_stretch, .size = corrector->trace->functions.count *
+								 sizeof(*estimates) };
+
+	sum_threads(&plan, corrector->threads.items + corrector->first,
+		    corrector->end - corrector->first, &summing, estimates);
 }
 
 static void gather_paths(struct trace *trace, uint32_t thread, const struct clock_choice *clock,
@@ -133,12 +134,8 @@ static void allow_for_patches(const struct trace *trace, uint32_t thread,
 
 static bool are_of_one_run(const struct corrector *corrector, size_t a, size_t b)
 {
-	const struct trace_process *one =
-		trace_thread_process(corrector->trace, corrector->threads.items[a]);
-	const struct trace_process *other =
-		trace_thread_process(corrector->trace, corrector->threads.items[b]);
-
-	return one->run == other->run && one->part == other->part;
+	return trace_threads_share_run(corrector->trace, corrector->threads.items[a],
+				       corrector->threads.items[b]);
 }
 
 static int by_number(const void *left, const void *right)
@@ -168,12 +165,10 @@ const struct correction *corrections_for(struct corrector *corrector, uint32_t t
 	while (corrector->end < corrector->threads.count &&
 	       are_of_one_run(corrector, corrector->end, place))
 		corrector->end++;
-	for (size_t i = corrector->first; i < corrector->end; i++) {
-		if (corrector->trace->is_aggregate)
-			gather_paths(corrector->trace, threads[i], clock, estimates);
-		else
-			gather_events(corrector, threads[i], clock, estimates);
-	}
+	for (size_t i = corrector->first; corrector->trace->is_aggregate && i < corrector->end; i++)
+		gather_paths(corrector->trace, threads[i], clock, estimates);
+	if (!corrector->trace->is_aggregate)
+		gather_events(corrector, clock, estimates);
 	gather_sums(corrector->trace, thread, estimates);
 	allow_for_patches(corrector->trace, thread, estimates);
 	combine_estimates(

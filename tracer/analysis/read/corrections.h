@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "analysis/read/retime.h"
+#include "analysis/events/retime.h"
 
 struct selection;
 struct corrector;

@@ -10,9 +10,9 @@ static double *find_hook_times(struct retimer *retimer, const path_list *paths)
 
 	for (size_t i = 0; i < paths->count; i++) {
 		const struct path *path = &paths->items[i];
-		const uint64_t style = hook_style_of(&trace->sites.items[path->site]);
+		const uint64_t style = trace->site_kinds[path->site] & KIND_STYLE;
 		const uint64_t parent_style =
-			hook_style_of(&trace->sites.items[paths->items[path->parent].site]);
+			trace->site_kinds[paths->items[path->parent].site] & KIND_STYLE;
 		const double calls = (double)path->figures.calls;
 
 		/*

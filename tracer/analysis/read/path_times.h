@@ -1,7 +1,7 @@
 /* Does for an aggregate's paths what the retimer does for events. */
 #pragma once
 
-#include "analysis/read/retime.h"
+#include "analysis/events/retime.h"
 
 /* One path's self time on a chosen clock, in nanoseconds. An untimed path's is its host's. */
 struct path_time {

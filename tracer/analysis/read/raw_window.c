@@ -57,17 +57,20 @@ static void follow_batch(struct search *search, const struct event *events, size
 void find_raw_window(const struct selection *selection, uint32_t thread, uint64_t *from,
 		     uint64_t *until)
 {
-	struct event events[EVENT_BATCH], retimed[EVENT_BATCH + RETIME_SLACK];
+	const struct read_plan plan =
+		selection_plan_on(selection, &selection->timeline, READ_WAITS);
+	struct event retimed[RETIMED_BATCH];
 	struct search search = { .marks = { from, until } };
-	struct selection_reader reader;
+	struct thread_reader reader;
+	struct raw_batch raw;
 
-	selection_reader_init(&reader, selection, thread, 0);
-	for (size_t count; !is_over(&search) &&
-			   (count = wait_merger_next(&reader.merger, &reader.reader, events));) {
-		retime(&reader.retimer, events, count, retimed);
-		follow_batch(&search, events, count, retimed, selection->timeline.cpu_only);
-	}
-	selection_reader_deinit(&reader);
+	thread_reader_init(&reader, &plan, thread);
+	reader.raw = &raw;
+	if (thread_reader_has_more(&reader))
+		thread_reader_begin(&reader, selection->trace->events.items[thread].blocks.count);
+	while (!is_over(&search) && thread_reader_step(&reader, retimed, &(size_t){ 0 }))
+		follow_batch(&search, raw.events, raw.count, retimed, selection->timeline.cpu_only);
+	thread_reader_deinit(&reader);
 	/* After the last event, the two clocks keep their distance. */
 	while (!is_over(&search))
 		*search.marks[search.found++] +=

@@ -197,15 +197,43 @@ static bool filters_by_time(const struct filter_setup *setup)
 	       setup->until != FILTER_FOREVER || setup->toggles.count || setup->finishes.count;
 }
 
+/* A filter cuts the depth by itself. */
+struct read_plan selection_plan_on(const struct selection *selection,
+				   const struct clock_choice *clock, unsigned flags)
+{
+	const bool has_end = selection->setup && !selection_is_retimed(selection);
+
+	return (struct read_plan){ selection->trace,
+				   *clock,
+				   .from = start_of(selection),
+				   .until = has_end ? selection->setup->until : FILTER_FOREVER,
+				   .depth = selection->setup ? DEPTH_UNLIMITED : selection->depth,
+				   .has_waits = selection->has_waits,
+				   .with_waits = flags & READ_WAITS,
+				   .with_annotations = flags & READ_ANNOTATIONS,
+				   .with_marks = flags & READ_MARKS };
+}
+
+struct read_plan selection_plan(const struct selection *selection, uint32_t thread, unsigned flags)
+{
+	struct read_plan plan = selection_plan_on(selection, &selection->clock, flags);
+
+	assert(flags & (READ_DURATIONS | READ_SUMS));
+	if (flags & READ_SUMS && selection->corrector)
+		plan.corrections = corrections_for(selection->corrector, thread, &selection->clock);
+	return plan;
+}
+
 static struct clock_map *map_of(struct selection_reader *reader)
 {
-	const struct selection *selection = reader->selection;
+	if (!reader->map) {
+		const struct read_plan plan =
+			selection_plan(reader->selection, reader->thread,
+				       READ_DURATIONS | (reader->flags & READ_SUMS));
 
-	if (!reader->map)
-		clock_map_init(reader->map = NEW(struct clock_map), selection->trace,
-			       reader->thread,
-			       (struct clock_choice[]){ selection->timeline, selection->clock },
-			       selection->has_waits, start_of(selection));
+		clock_map_init(reader->map = NEW(struct clock_map), &reader->selection->timeline,
+			       &plan, reader->thread);
+	}
 	return reader->map;
 }
 
@@ -213,44 +241,26 @@ void selection_reader_init(struct selection_reader *reader, const struct selecti
 			   uint32_t thread, unsigned flags)
 {
 	const struct filter_setup *setup = selection->setup;
-	const struct correction *corrections =
-		flags & READ_SUMS && selection->corrector ?
-			corrections_for(selection->corrector, thread, &selection->clock) :
-			NULL;
 	const bool leaves_timeline =
-		corrections || (flags & (READ_DURATIONS | READ_SUMS) && has_two_clocks(selection));
+		(flags & READ_SUMS && selection->corrector) ||
+		(flags & (READ_DURATIONS | READ_SUMS) && has_two_clocks(selection));
 	/*
 	 * Unless a filter needs the timeline's clock, one reading will do. A reader with no filter
-	 * cuts the depth before anything could be retimed, and cannot split a batch of annotations.
+	 * cannot split a batch of annotations.
 	 */
-	const bool is_direct = leaves_timeline && (setup ? !filters_by_time(setup) :
-							   selection->depth == DEPTH_UNLIMITED &&
-								   !(flags & READ_ANNOTATIONS));
+	const bool is_direct =
+		leaves_timeline && (setup ? !filters_by_time(setup) : !(flags & READ_ANNOTATIONS));
+	const struct read_plan plan =
+		is_direct ? selection_plan(selection, thread, flags) :
+			    selection_plan_on(selection, &selection->timeline, flags);
 
 	assert(!selection->trace->is_aggregate);
 	*reader = (struct selection_reader){ selection, thread, flags,
 					     .converts = leaves_timeline && !is_direct };
-	reader_init(&reader->reader, selection->trace, thread,
-		    setup ? DEPTH_UNLIMITED : selection->depth);
-	if (flags & READ_ANNOTATIONS)
-		reader->reader.annotations = &reader->annotations;
-	if (setup) {
+	event_stream_init(&reader->stream, &plan, thread);
+	if (setup)
 		filter_init(&reader->filter, setup, thread, selection->depth,
 			    flags & READ_ANNOTATIONS);
-		reader_skip_to(&reader->reader, start_of(selection));
-	}
-	retimer_init(&reader->retimer, selection->trace, thread,
-		     is_direct ? &selection->clock : &selection->timeline);
-	(reader->converts ? &map_of(reader)->to : &reader->retimer)->corrections = corrections;
-	/*
-	 * No hook's cost is taken out of a wait, so a retimer needs them even if the caller does
-	 * not.
-	 */
-	if (selection->has_waits &&
-	    (flags & READ_WAITS || !clock_is_recorded(&reader->retimer.choice)))
-		wait_merger_init(&reader->merger, selection->trace, thread, start_of(selection));
-	reader->reader.with_marks = flags & READ_MARKS;
-	reader->reader.with_tracer_work = reader->retimer.choice.compensates;
 }
 
 void selection_reader_deinit(struct selection_reader *reader)
@@ -258,52 +268,44 @@ void selection_reader_deinit(struct selection_reader *reader)
 	if (reader->map)
 		clock_map_deinit(reader->map);
 	free(reader->map);
-	wait_merger_deinit(&reader->merger);
-	retimer_deinit(&reader->retimer);
+	event_stream_deinit(&reader->stream);
 	filter_deinit(&reader->filter);
-	reader_deinit(&reader->reader);
 	vector_deinit(&reader->annotations);
-}
-
-/* Gives a batch on the retimer's clock, before any filter. It may be empty before the end. */
-static bool read_retimed(struct selection_reader *reader,
-			 struct event events[EVENT_BATCH + RETIME_SLACK], size_t *count)
-{
-	if (clock_is_recorded(&reader->retimer.choice))
-		return (*count = wait_merger_next(&reader->merger, &reader->reader, events));
-
-	struct event raw[EVENT_BATCH];
-	const size_t read = wait_merger_next(&reader->merger, &reader->reader, raw);
-
-	*count = retime(&reader->retimer, raw, read, events);
-	if (reader->retimer.has_put_waits && !(reader->flags & READ_WAITS))
-		*count = drop_waits(events, *count);
-	return read;
 }
 
 static size_t read_filtered(struct selection_reader *reader, struct event events[EVENT_BATCH])
 {
-	struct event unfiltered[EVENT_BATCH + RETIME_SLACK];
+	const byte_buffer *annotations = &reader->stream.reader.annotations;
+	struct event unfiltered[RETIMED_BATCH];
 	struct filter *filter = &reader->filter;
 	size_t count, read;
 
 	while (!(count = filter_take(filter, events, &reader->annotations)) && !filter->ended &&
-	       read_retimed(reader, unfiltered, &read)) {
+	       (read = event_stream_next(&reader->stream, unfiltered))) {
 		clip_waits(unfiltered, read, MIN(filter->setup->until, filter->setup->finish));
 		filter_feed(filter, unfiltered, read,
-			    cursor_over(reader->annotations.items, reader->annotations.count));
+			    cursor_over(annotations->items, annotations->count));
 	}
 	return count;
 }
 
-static size_t read_direct(struct selection_reader *reader, struct event events[EVENT_BATCH])
+static size_t read_recorded(struct selection_reader *reader, struct event events[EVENT_BATCH])
 {
-	struct event retimed[EVENT_BATCH + RETIME_SLACK];
+	const byte_buffer *annotations = &reader->stream.reader.annotations;
+	const size_t count = event_stream_next(&reader->stream, events);
+
+	reader->annotations.count = 0;
+	vector_append(&reader->annotations, annotations->items, annotations->count);
+	return count;
+}
+
+static size_t read_retimed(struct selection_reader *reader, struct event events[EVENT_BATCH])
+{
+	struct event retimed[RETIMED_BATCH];
 	size_t count = reader->spilt_count;
 
 	memcpy(retimed, reader->spilt, sizeof(reader->spilt));
-	while (!count && read_retimed(reader, retimed, &count))
-		continue;
+	count = count ?: event_stream_next(&reader->stream, retimed);
 	reader->spilt_count = count - MIN(count, EVENT_BATCH);
 	memcpy(reader->spilt, retimed + EVENT_BATCH, reader->spilt_count * sizeof(*retimed));
 	memcpy(events, retimed, (count - reader->spilt_count) * sizeof(*retimed));
@@ -312,14 +314,13 @@ static size_t read_direct(struct selection_reader *reader, struct event events[E
 
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH])
 {
-	const size_t count = reader->filter.setup ?
-				     read_filtered(reader, events) :
-			     clock_is_recorded(&reader->retimer.choice) ?
-				     wait_merger_next(&reader->merger, &reader->reader, events) :
-				     read_direct(reader, events);
+	const size_t count = reader->filter.setup ? read_filtered(reader, events) :
+			     clock_is_recorded(&reader->stream.reader.plan.clock) ?
+						    read_recorded(reader, events) :
+						    read_retimed(reader, events);
 
 	if (reader->converts)
-		clock_map_convert(reader->map, events, count);
+		clock_map_convert(map_of(reader), events, count);
 	return count;
 }
 

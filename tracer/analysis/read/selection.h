@@ -116,9 +116,7 @@ struct selection_reader {
 	const struct selection *selection;
 	uint32_t thread;
 	unsigned flags;
-	struct reader reader;
-	struct wait_merger merger;
-	struct retimer retimer;
+	struct event_stream stream;
 	struct filter filter;
 	struct clock_map *map; /* to the clock of durations; NULL until it is needed */
 	bool converts; /* its events go through the map, after the filter */
@@ -131,6 +129,16 @@ struct selection_reader {
 void selection_reader_init(struct selection_reader *reader, const struct selection *selection,
 			   uint32_t thread, unsigned flags);
 void selection_reader_deinit(struct selection_reader *reader);
+
+/* The plan for one of the selection's clocks, before any filter but the depth. */
+struct read_plan selection_plan_on(const struct selection *selection,
+				   const struct clock_choice *clock, unsigned flags);
+
+/*
+ * If no filter but the depth applies, stretches.h can read the selection with no selection_reader.
+ * This gives the plan for a thread and for the others of its run.
+ */
+struct read_plan selection_plan(const struct selection *selection, uint32_t thread, unsigned flags);
 
 /* Reads a batch of events, as reader_next does. */
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH]);

@@ -48,6 +48,13 @@ static inline uint64_t corrected(struct correction correction, uint64_t own, uin
 	       (uint64_t)((unsigned __int128)doubtful * correction.less / CORRECTION_ONE);
 }
 
+/* What that adds, or takes away, where the times have at most 44 bits. It is much quicker. */
+static inline uint64_t short_change(struct correction correction, uint64_t doubtful, uint64_t hooks)
+{
+	return hooks * correction.more / CORRECTION_ONE -
+	       doubtful * correction.less / CORRECTION_ONE;
+}
+
 /* Makes a correction for each function. With has_kernel, the kernel was sampled too. */
 void combine_estimates(const struct estimates *estimates, size_t functions, bool has_kernel,
 		       struct correction *corrections);

@@ -15,6 +15,7 @@ struct wait_merger {
 	bool has_next, begun;
 	uint64_t from; /* waits that end by this time are not wanted */
 	uint64_t time; /* of the last event that was given out */
+	uint64_t last_middle; /* of the last wait that was used up */
 	/* A batch that waits fall in is held here, and given out in parts. */
 	VECTOR(struct event) held;
 	size_t given;
@@ -25,6 +26,9 @@ struct wait_merger {
 void wait_merger_init(struct wait_merger *merger, struct trace *trace, uint32_t thread,
 		      uint64_t from);
 void wait_merger_deinit(struct wait_merger *merger);
+
+/* Goes on as if the last event had been at this later time. */
+void wait_merger_seek(struct wait_merger *merger, uint64_t time);
 
 /* Reads a batch as reader_next does, with the waits among its events. */
 size_t wait_merger_next(struct wait_merger *merger, struct reader *reader,

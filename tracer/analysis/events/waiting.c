@@ -1,4 +1,4 @@
-#include "analysis/read/waiting.h"
+#include "analysis/events/waiting.h"
 
 #include <sys/param.h>
 
@@ -31,6 +31,14 @@ void wait_merger_deinit(struct wait_merger *merger)
 	vector_deinit(&merger->held_annotations);
 }
 
+void wait_merger_seek(struct wait_merger *merger, uint64_t time)
+{
+	merger->time = time;
+	merger->begun = true;
+	while (merger->has_next && wait_middle(&merger->next) < time)
+		fetch(merger);
+}
+
 /* Returns how many events it has put out: 0 or 1. */
 static size_t give_wait(struct wait_merger *merger, uint64_t limit, struct event *event)
 {
@@ -41,8 +49,10 @@ static size_t give_wait(struct wait_merger *merger, uint64_t limit, struct event
 		merger->time = start + length;
 		*event = event_pause(merger->next.kind, merger->time, length);
 	}
-	if (start + length >= end)
+	if (start + length >= end) {
+		merger->last_middle = wait_middle(&merger->next);
 		fetch(merger);
+	}
 	return length != 0;
 }
 

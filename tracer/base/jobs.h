@@ -1,0 +1,30 @@
+/*
+ * Runs jobs on the process's other CPUs. Threads are made as jobs wait for them, and take no
+ * signal. Whoever waits for a job helps with those that are queued, so all is done even if no
+ * thread can be made. Only one thread may use these functions.
+ */
+#pragma once
+
+#include <stddef.h>
+
+/* It must not move between job_start and job_finish or job_cancel. */
+struct job {
+	void (*run)(struct job *job);
+	enum {
+		JOB_IDLE,
+		JOB_QUEUED,
+		JOB_RUNNING
+	} state;
+	struct job *next;
+};
+
+/* How many threads may run jobs beside the caller. With none, a job gains nothing. */
+size_t job_threads(void);
+
+/* Jobs are begun in the order in which they were started. */
+void job_start(struct job *job);
+
+/* After either, the caller sees all that the job wrote. The second drops a job that has not begun.
+ */
+void job_finish(struct job *job);
+void job_cancel(struct job *job);
