@@ -3,10 +3,11 @@
  * records the return and jumps to the site's caller. No per-thread state is involved, so the frame
  * may be unwound, abandoned, copied or moved to another thread.
  *
- * A stub is "call return_hook; jmp *caller". A shadow stack of real return addresses would break
- * coroutines and unwinders. A slot that holds a stub already means a tail call: the slot is left
- * alone, and one exit ends the chain. Where the slot is in doubt, a hardware shadow stack is active
- * or other code reads the stack, the slot is left too, and the exit is inferred.
+ * A stub is "call return_hook; jmp *caller"; on x86-64 it can also call the function, so that the
+ * CPU predicts both returns (see ftr/x86_64_hook.h). A shadow stack of real return addresses would
+ * break coroutines and unwinders. A slot that holds a stub already means a tail call: the slot is
+ * left alone, and one exit ends the chain. Where the slot is in doubt, a hardware shadow stack is
+ * active or other code reads the stack, the slot is left too, and the exit is inferred.
  */
 #pragma once
 

@@ -8,6 +8,8 @@ from support.building import build
 from support.marks import every_style, runtime_only
 from support.recording import SUMMARY, own_calls_by_thread, record
 
+STEPS = 130  # of interrupted_hooks.c
+
 
 def test_thread_names(ftr):
     record(ftr, build("record/named_threads.c"))
@@ -39,15 +41,18 @@ def test_small_signal_stack(ftr, style, clock):
 
 @pytest.mark.parametrize("ftr, style, calls", [
     ("optimised", "cyg", 1), ("optimised", "pg", 1), ("optimised", "pg", 40000),
-    ("sanitized", "cyg", 5000),
+    ("sanitized", "cyg", 5000), ("optimised", None, 1), ("optimised", None, 40000),
 ], indirect=["ftr"])
 @pytest.mark.parametrize("ending", ["return", "jump"])
 def test_handler_at_every_instruction_of_the_hooks(ftr, style, calls, ending):
-    output = record(ftr, build("record/interrupted_hooks.c", style=style), ending, str(calls))
+    patches = [] if style else ["-P", "^(victim|interruption|leaf)$"]
+    app = build("record/interrupted_hooks.c", style=style)
+    # The hooks of raise() would be stepped through too, and a trap in their slow path is fatal.
+    output = ftr("record", "--no-libcall", *patches, app, ending, str(calls)).stdout
     bodies, interruptions = map(int, output.split())
     counts = ftr.calls()
-    assert interruptions == counts["interruption"] == 100
-    assert counts["leaf"] == 100 * calls
+    assert interruptions == counts["interruption"] == STEPS and ftr.json("info")["lost_calls"] == 0
+    assert counts["leaf"] == STEPS * calls
     # A jump may come between the entry hook and the body.
-    assert bodies <= counts["victim"] <= 101
-    assert ending == "jump" or bodies == 101
+    assert bodies <= counts["victim"] <= STEPS + 1
+    assert ending == "jump" or bodies == STEPS + 1

@@ -1,11 +1,11 @@
 /*
  * A trampoline is:
  *
- *	.long function - .; call *hook(%rip); the moved instructions; jmp back
+ *	.long function - .; call *hook(%rip); FTR_AFTER_HOOK; the moved instructions; jmp back
  *
  * Under a budget it has a struct ftr_counting_head, and the patch leads to the label "count":
  *
- *	head; hook: call *hook(%rip); jmp moved; slow: pop %rax; jmp hook
+ *	head; hook: call *hook(%rip); FTR_AFTER_HOOK; jmp moved; slow: pop %rax; jmp hook
  *	count: push %rax; if tracing is on, count the call or else go to slow; pop %rax
  *	moved: the moved instructions; jmp back
  *
@@ -15,6 +15,7 @@
  */
 #include <assert.h>
 #include <dwarf.h>
+#include <ftr/x86_64_hook.h>
 
 #include "patch/eh_frame.h"
 #include "patch/x86_64.h"
@@ -138,6 +139,7 @@ static void put_hook_call(struct trampolines *all, uint64_t function)
 	all->entry = builder->area.count;
 	PUT(&builder->area, 0xff, 0x15);
 	put_long(&builder->area, all->hook_cell - (builder->area.count + sizeof(uint32_t)));
+	PUT(&builder->area, FTR_AFTER_HOOK);
 	note_origin(all, 0);
 }
 

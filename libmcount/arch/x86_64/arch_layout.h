@@ -6,4 +6,7 @@
 
 /* Unwinders look up the byte before a return address, so a stub is entered at its second byte. */
 #define STUB_ENTRY 1
-#define STUB_AFTER_CALL 6
+/* The part of a stub that calls its function; see arch_write_stub. */
+#define STUB_CALLER 12
+/* A bit for each instruction of a stub that finds a return address on the stack. */
+#define STUB_PUSHED_AT ((1 << STUB_CALLER) | (1 << 31))

@@ -1,5 +1,6 @@
 /* Reading the code around a hook, and writing return stubs and thunks. */
 #include <ftr/protocol.h>
+#include <ftr/x86_64_hook.h>
 
 #include "arch.h"
 #include "system/bytes.h"
@@ -108,18 +109,31 @@ static void put_displacement(uint8_t *code, uintptr_t address, size_t end, uintp
 
 void arch_write_stub(uint8_t *code, uintptr_t address)
 {
-	/* nop; call return_hook; jmp *caller(%rip); int3 */
-	static const uint8_t stub[] = { 0x90, 0xe8, 0, 0, 0, 0, 0xff, 0x25, 0, 0, 0, 0, 0xcc };
+	/* clang-format off */
+	static const uint8_t stub[SITE_SIZE] = {
+		0x90,                   /* nop */
+		0xe8, 0, 0, 0, 0,       /* STUB_ENTRY: call return_hook */
+		0xff, 0x25, 0, 0, 0, 0, /* jmp *caller(%rip) */
+		0x48, 0x83, 0xc4, 8,    /* STUB_CALLER: add $8, %rsp, which clears the carry flag */
+		0xff, 0x54, 0x24, 0xf0, /* call *-16(%rsp), to where the entry's hook returned */
+		0xe8, 0, 0, 0, 0,       /* call return_hook */
+		0xff, 0x35, 0, 0, 0, 0, /* push caller(%rip) */
+		0xc3,                   /* ret */
+	};
+	/* clang-format on */
 
 	bytes_copy(code, stub, sizeof(stub));
-	put_displacement(code, address, STUB_AFTER_CALL, (uintptr_t)return_hook);
-	put_displacement(code, address, sizeof(stub) - 1, address + STUBS_SIZE + SITE_CALLER);
+	put_displacement(code, address, 6, (uintptr_t)return_hook);
+	put_displacement(code, address, 12, address + STUBS_SIZE + SITE_CALLER);
+	put_displacement(code, address, 25, (uintptr_t)return_hook);
+	put_displacement(code, address, 31, address + STUBS_SIZE + SITE_CALLER);
 }
 
 void arch_write_thunk(uint8_t *code, uintptr_t address)
 {
-	/* call planned_hook; jmp *target(%rip); int3 */
-	static const uint8_t thunk[] = { 0xe8, 0, 0, 0, 0, 0xff, 0x25, 0, 0, 0, 0, 0xcc };
+	/* call planned_hook; ...; jmp *target(%rip); int3 */
+	static const uint8_t thunk[] = { 0xe8, 0, 0, 0, 0,   FTR_AFTER_HOOK, 0xff, 0x25,
+					 0,    0, 0, 0, 0xcc };
 
 	bytes_copy(code, thunk, sizeof(thunk));
 	put_displacement(code, address, 5, (uintptr_t)planned_hook);

@@ -4,6 +4,8 @@
  * register but the flags. Another thread may change a site's tag at any time, so a hook reads
  * it once.
  */
+#include <ftr/x86_64_hook.h>
+
 #include "asm.h"
 #include "system/layout.h"
 
@@ -32,7 +34,7 @@
 
 /*
  * The count of toggles is odd while tracing is off. No jump is taken then, since a jump would be a
- * measurable part of the cost.
+ * measurable part of the cost. The test clears the carry flag.
  */
 .macro RETURN_IF_OFF
 	testb $1, toggle_page + SHARED_TOGGLES(%rip)
@@ -110,6 +112,7 @@
 	pop %rbp
 	.cfi_def_cfa %rsp, 8
 	.cfi_restore %rbp
+	clc
 	ret
 .endm
 
@@ -198,8 +201,11 @@ BEGIN __cyg_profile_func_exit
 	CYG_HOOK hook_leave
 END __cyg_profile_func_exit
 
-/* A site's value is what belongs in the return slot, which for a tail call is what is there. */
-.macro ENTRY_HOOK name, slot, handler
+/*
+ * A site's value is what belongs in the return slot, which for a tail call is what is there. Only
+ * our own callers can go on to a stub; see x86_64_hook.h.
+ */
+.macro ENTRY_HOOK name, slot, handler, may_call_stub
 BEGIN \name
 	RETURN_IF_OFF
 	SAVE rax, rcx, rdx, rsi, rdi
@@ -217,11 +223,25 @@ BEGIN \name
 	test %edi, %edi
 	js 4f
 	TAKE_SLOT 3f
-	mov SITE_VALUE(%rax), %rdx
-	mov %rdx, (%rsi)
+	mov SITE_VALUE(%rax), %rax
+	.ifnb \may_call_stub
+	cmp %rax, (%rsi)
+	je 7f
+	mov %rax, (%rsi)
+	add $(STUB_CALLER - STUB_ENTRY), %rax
+	mov %rax, 48 - FTR_HOOK_JUMP_CELL(%rsp)
+	FILL_SLOT
+	.cfi_remember_state
+	RESTORE rdi, rsi, rdx, rcx, rax
+	stc
+	ret
+	.cfi_restore_state
+	.endif
+7:	mov %rax, (%rsi)
 	FILL_SLOT
 5:	.cfi_remember_state
 	RESTORE rdi, rsi, rdx, rcx, rax
+	clc
 	ret
 	.cfi_restore_state
 4:	cmp $TAG_IGNORED, %edi
@@ -246,7 +266,7 @@ ENTRY_HOOK __fentry__, 48(%rsp), hook_fentry
 
 /* Called by thunks and by patched functions. */
 	.hidden planned_hook
-ENTRY_HOOK planned_hook, 48(%rsp), hook_planned
+ENTRY_HOOK planned_hook, 48(%rsp), hook_planned, 1
 
 OWN_NAME own_enter_hook, __cyg_profile_func_enter
 OWN_NAME own_exit_hook, __cyg_profile_func_exit
@@ -263,7 +283,8 @@ BEGIN return_hook
 	SAVE rax, rcx, rdx, rsi, rdi
 	lea 40(%rsp), %rsi
 	mov (%rsi), %rdi
-	mov STUBS_SIZE - STUB_AFTER_CALL + SITE_TAG(%rdi), %edi
+	and $-SITE_SIZE, %rdi
+	mov STUBS_SIZE + SITE_TAG(%rdi), %edi
 	test %edi, %edi
 	js 3f
 	inc %edi
@@ -274,7 +295,8 @@ BEGIN return_hook
 	ret
 	.cfi_restore_state
 3:	mov (%rsi), %rdx
-	add $(STUBS_SIZE - STUB_AFTER_CALL), %rdx
+	and $-SITE_SIZE, %rdx
+	add $STUBS_SIZE, %rdx
 	TRY_CAPTURE capture_return_fast
 	jnz 2b
 1:	RESTORE rdi, rsi, rdx, rcx, rax
@@ -285,8 +307,9 @@ END return_hook
 .macro STUB_UNWIND_RULES
 	.cfi_startproc simple
 	.cfi_def_cfa %rsp, 8
-	/* The caller's rsp is rsp. */
-	.cfi_escape 0x16, 7, 2, 0x77, 0
+	/* The caller's rsp is rsp + ((STUB_PUSHED_AT >> (rip & 31) & 1) << 3). */
+	.cfi_escape 0x16, 7, 17, 0x0c, STUB_PUSHED_AT & 0xff, (STUB_PUSHED_AT >> 8) & 0xff, (STUB_PUSHED_AT >> 16) & 0xff, STUB_PUSHED_AT >> 24
+	.cfi_escape 0x80, 0, 0x4f, 0x1a, 0x25, 0x31, 0x1a, 0x33, 0x24, 0x77, 0, 0x22
 	/* The return address is at (rip & -SITE_SIZE) + STUBS_SIZE + SITE_CALLER. */
 	.cfi_escape 0x10, 16, 11, 0x80, 0, 0x09, 256 - SITE_SIZE, 0x1a, 0x0c, SITE_CALLER, 0, (STUBS_SIZE >> 16) & 0xff, STUBS_SIZE >> 24, 0x22
 .endm

@@ -2,6 +2,8 @@
  * Empty functions, one for each kind of hook, that reach it as a compiler, a patch or a PLT would.
  * Calling them measures what tracing a call costs.
  */
+#include <ftr/x86_64_hook.h>
+
 #include "asm.h"
 
 .macro PLT_ENTRY name, hook
@@ -64,6 +66,7 @@ PROBE probe_patch
 	.p2align 6
 2:	call *plt_planned_slot(%rip)
 probe_patch_hook:
+	.byte FTR_AFTER_HOOK
 	jmp 1b
 END probe_patch
 
@@ -71,6 +74,7 @@ END probe_patch
 PROBE probe_library
 	call planned_hook
 probe_library_hook:
+	.byte FTR_AFTER_HOOK
 	jmp *plt_empty_slot(%rip)
 empty:
 	ret

@@ -1,5 +1,6 @@
 /* Takes a hook out of running code. */
 #include <ftr/plan.h>
+#include <ftr/x86_64_hook.h>
 
 #include "arch.h"
 #include "system/kernel.h"
@@ -11,8 +12,9 @@
 /* Only a counting trampoline has a short jump after its call of the hook. */
 static const struct ftr_counting_head *head_of(uintptr_t hook)
 {
-	return *(const uint8_t *)hook == 0xeb ? (const struct ftr_counting_head *)(hook - 6) - 1 :
-						NULL;
+	return ((const uint8_t *)hook)[FTR_AFTER_HOOK_SIZE] == 0xeb ?
+		       (const struct ftr_counting_head *)(hook - 6) - 1 :
+		       NULL;
 }
 
 uint64_t *arch_count_cell(uintptr_t hook)

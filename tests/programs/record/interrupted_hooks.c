@@ -76,7 +76,7 @@ int main(int argc, char **argv)
 	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = on_step, .sa_flags = SA_SIGINFO },
 		  NULL);
 	step_through_victim(false);
-	for (long step = 0; step < 100; step++) {
+	for (long step = 0; step < 130; step++) {
 		steps_left = step;
 		step_through_victim(true);
 	}

@@ -36,7 +36,7 @@ struct object_file {
 	bool has_addresses; /* a sample has fallen in it */
 	bool has_hooks; /* a hook or a patch in it has run */
 	bool has_cyg_hooks; /* a __cyg hook in it has run */
-	
+
 	bool wants_lines; /* it has hooks or sampled addresses, or has made library calls */
 	struct hook_finder *hooks; /* NULL until object_file_hooks is called */
 	struct map symbol_numbers; /* by the hash of a name; empty until it is needed */
