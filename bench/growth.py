@@ -19,8 +19,9 @@ from harness import Job, ms, remove, row, run_once, time_to_show
 
 # Ten times the input, with room for sorting, for caches that it outgrows, and for noise.
 MAX_GROWTH = 25
-# Shorter times are mostly noise, and count as this.
+# Work that takes less than this, or than this share of the start-up, is mostly noise.
 LEAST_TIME = 0.005
+LEAST_SHARE = 0.25
 SMALLEST = 2
 MAX_ROUNDS = 3
 TIME_LIMIT = 60
@@ -191,7 +192,8 @@ class Growth:
         """Prints the command that grows most, and any other that grows too much."""
         start_up, small, large = (self.times(source, each, with_patterns)
                                   for each in (SMALLEST, size, 10 * size))
-        growths = {command: (large[command] - least) / max(small[command] - least, LEAST_TIME)
+        growths = {command: (large[command] - least)
+                   / max(small[command] - least, LEAST_TIME, LEAST_SHARE * least)
                    for command, least in start_up.items()}
         for rank, command in enumerate(sorted(growths, key=growths.__getitem__, reverse=True)):
             if rank and growths[command] <= MAX_GROWTH:
