@@ -22,7 +22,9 @@ def has_samples():
     data = Path("ftr.data").read_bytes()
     return (any(counter[1] & tf.COUNTER_ONLY_APPORTIONS
                 for counter in tb.table(data, tf.COUNTERS).values())
-            and any(block.type in (tf.SAMPLES, tf.SAMPLE_SUMS) for block in tb.blocks_of(data)))
+            and (any(block.type == tf.SAMPLES for block in tb.blocks_of(data))
+                 or any(kind == tf.ITEM_SAMPLES for _, body in tb.bodies(data, tf.PATHS)
+                        for kind, _ in tb.items(body))))
 
 
 @needs_perf

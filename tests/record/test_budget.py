@@ -157,5 +157,14 @@ def test_a_counted_library_call_gets_the_time_of_its_samples(ftr):
                     sum += strlen(pointer);
         }""", "-O1")
     ftr("record", "--max-overhead", "20%", app)
-    found = rows(ftr)
+    found = rows(ftr, "--time=cpu")
     assert "step" in found["strlen"] and found["strlen"]["self_ns"] > found["main"]["self_ns"]
+
+
+@needs_perf
+@pytest.mark.parametrize("options", ["", "--aggregate", "--ring 64M"])
+def test_samples_give_a_counted_function_its_time_under_its_caller(ftr, options):
+    budgeted(ftr, None, "threads", *options.split(), budget="20%")
+    nodes = {node["id"]: node for node in ftr.json("graph", "--time=cpu")["nodes"]}
+    hottest = max(nodes.values(), key=lambda node: node["self_ns"])
+    assert (hottest["name"], nodes[hottest["parent"]]["name"]) == ("tiny", "phase")

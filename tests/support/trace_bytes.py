@@ -11,9 +11,9 @@ HEADER_SIZE = BLOCK_HEADER_SIZE = 20
 LAYOUTS = {
     tf.RUNS: "tttttttnntnntnntnt" "ntnnnntnnnn", tf.MODULES: "tt", tf.FUNCTIONS: "nnntttn",
     tf.SITES: "n" * 7, tf.SOURCES: "t", tf.LOCATIONS: "nnn", tf.PROCESSES: "nnnntnnnn" "nttnnn",
-    tf.THREADS: "nntnntnttt", tf.NOTES: "t", tf.ENDS: "n" * 13, tf.COSTS: "n" * 7,
+    tf.THREADS: "nntnntnttt", tf.NOTES: "t", tf.ENDS: "n" * 16, tf.COSTS: "n" * 7,
     tf.COST_SAMPLES: "nnn", tf.CALL_LINES: "nnn", tf.COUNTERS: "tnn", tf.SAMPLED_ADDRESSES: "n" * 5,
-    tf.GAPS: "nnnnnt", tf.SAMPLE_SUMS: "n" * 5}
+    tf.GAPS: "nnnnnt"}
 
 Block = namedtuple("Block", "type start body end head")
 # An entry has a site. A note has its kind, and its payload as the text.

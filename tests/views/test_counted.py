@@ -186,3 +186,13 @@ def test_diff_does_not_compare_lower_bounds(ftr):
 def test_a_count_that_makes_no_sense_is_damage(ftr, flags, calls):
     write(flags=flags, calls=calls)
     assert "damaged" in ftr("report").stderr and rows(ftr)["tiny"][0] == 2
+
+
+@pytest.mark.parametrize("in_tracer, in_main", [(0, 60), (20, 40)])
+def test_an_aggregate_gives_counted_functions_the_same_time(ftr, in_tracer, in_main):
+    write_with_default_samples(in_tracer, in_main)
+    ftr("merge", "--aggregate", "-o", "once", "ftr.data")
+    ftr("merge", "--aggregate", "-o", "again", "once")
+    assert rows(ftr)["tiny"] == (1000, 300, 300)
+    assert rows(ftr, "-d", "once") == rows(ftr, "-d", "again") == rows(ftr)
+    assert rows(ftr, "-d", "once", "-N", "main") == rows(ftr, "-N", "main")

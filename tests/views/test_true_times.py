@@ -187,6 +187,21 @@ def test_an_aggregate_is_corrected_alike(ftr):
         assert times(ftr, "-d", "sums")[name][1] == pytest.approx(own, rel=0.1, abs=20 * US)
 
 
+@pytest.mark.parametrize("options", [[], ["--no-compensate"]])
+def test_an_aggregate_has_the_same_single_calls(ftr, options):
+    def figures(*more):
+        return {row["name"]: [row[f"{figure}_{kind}_ns"] for figure in ("total", "self")
+                              for kind in ("min", "avg", "max")]
+                for row in ftr.json("report", "-f", "all", *options, *more)["functions"]}
+
+    Trace().cost(48, 16).cost(16, 8, style=UNTIMED).thread(call(
+        "main", 0, 9600, TracerWork(96, 2096), call("leaf", 3200, 3296), call(GET, 3296, 3296),
+        call("outer", 4000, 8000, call("leaf", 4400, 4800), Pause(5600, 7200)))).write()
+    ftr("merge", "--aggregate", "-o", "sums", "ftr.data")
+    assert figures("-d", "sums") == figures()
+    assert figures()["leaf"][:3] == ([96, 248, 400] if options else [80, 232, 384])
+
+
 def test_one_long_call_among_short_ones_keeps_its_time(ftr):
     slow = call("f", 2 * MS, 3 * MS, *(sample(at, "f") for at in range(2 * MS + 5, 3 * MS, PERIOD)))
     Trace().cost(40, 40).thread(

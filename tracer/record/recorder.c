@@ -74,8 +74,8 @@ static int refuse_program(const char *name)
 static struct output *create_output(struct recorder *r)
 {
 	const struct record_request *request = r->request;
-	const struct output base = { &r->destination, &r->writer,     &r->processes,
-				     &r->toggles,     &r->symbolizer, .notes = &r->notes };
+	const struct output base = { &r->destination, &r->writer, &r->processes,     &r->toggles,
+				     &r->symbolizer,  &r->notes,  .costs = &r->costs };
 
 	if (request->aggregates)
 		return aggregate_output_create(base, request->max_paths);
@@ -132,8 +132,7 @@ static void create_parts(struct recorder *r)
 		counters_add_default(&r->counters);
 	if (request->max_overhead > 0)
 		budget_fit_samples(&r->budget, &r->counters, measure_interrupt_cost());
-	r->sampler = sampler_create(&r->counters, &r->processes, &r->symbolizer, &r->toggles,
-				    request->aggregates);
+	r->sampler = sampler_create(&r->counters, r->output);
 	r->budget.sampler = r->sampler;
 	r->waiters = waiters_create(&r->toggles);
 	const struct pipeline_shared pipelines = {

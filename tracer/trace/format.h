@@ -50,7 +50,6 @@ enum block_type {
 	BLOCK_COUNTERS,
 	BLOCK_SAMPLED_ADDRESSES,
 	BLOCK_GAPS,
-	BLOCK_SAMPLE_SUMS,
 	BLOCK_TABLES, /* one more than the last type that holds records */
 	BLOCK_EVENTS = 64,
 	BLOCK_WAITS,

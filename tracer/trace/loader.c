@@ -57,7 +57,6 @@ static any_table *table_of(struct trace *trace, enum block_type type)
 		[BLOCK_COUNTERS] = &trace->counters,
 		[BLOCK_SAMPLED_ADDRESSES] = &trace->sampled_addresses,
 		[BLOCK_GAPS] = &trace->gaps,
-		[BLOCK_SAMPLE_SUMS] = &trace->sample_sums,
 	};
 
 	return tables[type];
@@ -391,8 +390,9 @@ static void check_references(struct trace *trace)
 		keep_within(&cost_sample->style, HOOK_STYLES);
 	vector_each(gap, &trace->gaps)
 		keep_within(&gap->cause, GAP_CAUSES);
-	vector_each(sum, &trace->sample_sums)
-		keep_within(&sum->sampled_address, trace->sampled_addresses.count);
+	vector_each(thread, &trace->events)
+		vector_each(sum, &thread->path_samples)
+			keep_within(&sum->sampled_address, trace->sampled_addresses.count);
 	vector_each(end, &trace->ends)
 		keep_within(&end->ending, ENDINGS);
 }
@@ -454,6 +454,7 @@ void trace_unload(struct trace *trace)
 		vector_deinit(&events->waits);
 		vector_deinit(&events->samples);
 		vector_deinit(&events->paths);
+		vector_deinit(&events->path_samples);
 		vector_deinit(&events->histograms);
 	}
 	vector_deinit(&trace->events);

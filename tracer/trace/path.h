@@ -49,3 +49,10 @@ struct path {
 
 /* Path 0 is the thread outside all calls. Each other follows its parent. */
 typedef VECTOR(struct path) path_list;
+
+/* The samples of time that fell at one sampled address while one path was innermost. */
+struct path_samples {
+	uint32_t path;
+	uint64_t sampled_address;
+	uint64_t count, weight;
+};

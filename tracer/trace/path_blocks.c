@@ -49,9 +49,23 @@ void path_encoder_add_histograms(struct path_encoder *encoder,
 	const size_t start = begin_item(encoder, ITEM_HISTOGRAMS);
 
 	put_varint(&encoder->body, stored->site);
-	histogram_put(&encoder->body, &stored->total);
-	histogram_put(&encoder->body, &stored->self);
+	histogram_put(&encoder->body, &stored->of[DURATION_TOTAL]);
+	histogram_put(&encoder->body, &stored->of[DURATION_SELF]);
 	put_varint(&encoder->body, stored->outermost);
+	put_varint(&encoder->body, true);
+	histogram_put(&encoder->body, &stored->of[DURATION_OWN_TOTAL]);
+	histogram_put(&encoder->body, &stored->of[DURATION_OWN_SELF]);
+	end_counted(&encoder->body, start);
+}
+
+void path_encoder_add_samples(struct path_encoder *encoder, const struct path_samples *sum)
+{
+	const size_t start = begin_item(encoder, ITEM_SAMPLES);
+
+	put_varint(&encoder->body, sum->path);
+	put_varint(&encoder->body, sum->sampled_address);
+	put_varint(&encoder->body, sum->count);
+	put_varint(&encoder->body, sum->weight);
 	end_counted(&encoder->body, start);
 }
 
@@ -68,11 +82,12 @@ static void add_all_histograms(struct path_encoder *encoder, const struct path_c
 		const struct counted_function *function = &counter->functions.items[i];
 		CLEANUP(stored_histograms_deinit)
 		struct stored_histograms stored = { function->site,
-						    function->outermost << TRACE_TIME_SHIFT,
-						    durations_histogram(&function->total),
-						    durations_histogram(&function->self) };
+						    .outermost = function->outermost
+								 << TRACE_TIME_SHIFT };
 
-		if (stored.total.count)
+		for (int kind = 0; kind < DURATION_KINDS; kind++)
+			stored.of[kind] = durations_histogram(&function->of[kind]);
+		if (stored.of[DURATION_TOTAL].count)
 			path_encoder_add_histograms(encoder, &stored);
 	}
 }
@@ -95,6 +110,8 @@ void path_counter_write(const struct path_counter *counter, uint64_t time,
 
 	for (uint32_t i = 0; i < ended.paths.count; i++)
 		path_encoder_add(&encoder, i, &ended.paths.items[i]);
+	vector_each(sum, &counter->samples)
+		path_encoder_add_samples(&encoder, sum);
 	add_all_histograms(&encoder, counter);
 	add_all_histograms(&encoder, &ended);
 	path_encoder_finish(&encoder);
@@ -152,8 +169,8 @@ static bool load_path(struct trace *trace, struct thread_events *thread, struct 
 
 void stored_histograms_deinit(struct stored_histograms *stored)
 {
-	histogram_deinit(&stored->total);
-	histogram_deinit(&stored->self);
+	for (int kind = 0; kind < DURATION_KINDS; kind++)
+		histogram_deinit(&stored->of[kind]);
 }
 
 bool stored_histograms_take(const struct trace *trace, struct cursor *bytes,
@@ -164,10 +181,37 @@ bool stored_histograms_take(const struct trace *trace, struct cursor *bytes,
 
 	stored_histograms_deinit(stored);
 	stored->site = (uint32_t)MIN(site ?: UINT32_MAX, trace->sites.count - 1);
-	if (!histogram_take(&item, &stored->total) || !histogram_take(&item, &stored->self))
+	if (!histogram_take(&item, &stored->of[DURATION_TOTAL]) ||
+	    !histogram_take(&item, &stored->of[DURATION_SELF]))
 		return false;
 	stored->outermost = take_varint(&item);
-	return stored->total.count == stored->self.count;
+
+	const bool has_own = take_varint(&item);
+	bool is_sound = stored->of[DURATION_SELF].count == stored->of[DURATION_TOTAL].count;
+
+	/* ftr 0.1.0 kept only the times as they were recorded. */
+	for (int kind = DURATION_OWN_TOTAL; kind < DURATION_KINDS && is_sound; kind++) {
+		if (!has_own)
+			histogram_join(&stored->of[kind], &stored->of[kind - DURATION_OWN_TOTAL]);
+		is_sound = (!has_own || histogram_take(&item, &stored->of[kind])) &&
+			   stored->of[kind].count == stored->of[DURATION_TOTAL].count;
+	}
+	return is_sound;
+}
+
+static bool load_samples(struct trace *trace, struct thread_events *thread, struct cursor item)
+{
+	const uint64_t path = take_varint(&item);
+	struct path_samples sum = { .path = (uint32_t)path };
+
+	sum.sampled_address = take_varint(&item);
+	sum.count = take_varint(&item);
+	sum.weight = take_varint(&item);
+	if (item.overrun || path >= thread->paths.count || !sum.count || sum.count > sum.weight ||
+	    !add_within(&trace->aggregate.sampled_time, sum.weight, MAX_TIME))
+		return false;
+	vector_push(&thread->path_samples, sum);
+	return true;
 }
 
 static bool load_histograms(struct trace *trace, struct thread_events *thread, struct cursor item)
@@ -178,7 +222,7 @@ static bool load_histograms(struct trace *trace, struct thread_events *thread, s
 	put_counted(&thread->histograms, item.at, cursor_left(&item));
 	item = cursor_over(thread->histograms.items + start, thread->histograms.count - start);
 	if (stored_histograms_take(trace, &item, &stored) &&
-	    add_within(&trace->aggregate.timed_calls, stored.total.count, MAX_CALLS))
+	    add_within(&trace->aggregate.timed_calls, stored.of[DURATION_TOTAL].count, MAX_CALLS))
 		return true;
 	thread->histograms.count = start;
 	return false;
@@ -199,7 +243,8 @@ bool path_block_load(struct trace *trace, struct thread_events *thread,
 		const struct cursor item = take_counted(&body);
 
 		if (body.overrun || (kind == ITEM_PATH && !load_path(trace, thread, item)) ||
-		    (kind == ITEM_HISTOGRAMS && !load_histograms(trace, thread, item)))
+		    (kind == ITEM_HISTOGRAMS && !load_histograms(trace, thread, item)) ||
+		    (kind == ITEM_SAMPLES && !load_samples(trace, thread, item)))
 			return false;
 	}
 	thread->path_blocks++;

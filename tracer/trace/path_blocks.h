@@ -6,13 +6,14 @@
 enum item_kind {
 	ITEM_PATH = 1,
 	ITEM_HISTOGRAMS,
+	ITEM_SAMPLES,
 };
 
 /* One function's histograms. */
 struct stored_histograms {
 	uint32_t site;
 	uint64_t outermost; /* nanoseconds in it, with nested calls counted once */
-	struct histogram total, self;
+	struct histogram of[DURATION_KINDS];
 };
 
 /* Writes one thread. Zero but for the writer and the summary's thread and times. */
@@ -28,6 +29,9 @@ void path_encoder_add(struct path_encoder *encoder, uint32_t number, const struc
 /* A function may have any number of these, which add up. */
 void path_encoder_add_histograms(struct path_encoder *encoder,
 				 const struct stored_histograms *stored);
+
+/* These follow their path. */
+void path_encoder_add_samples(struct path_encoder *encoder, const struct path_samples *sum);
 
 /* Writes what it holds, and gives back its buffer. */
 void path_encoder_finish(struct path_encoder *encoder);

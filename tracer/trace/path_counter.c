@@ -4,12 +4,23 @@
 #include <xxhash.h>
 
 #include "base/error.h"
+#include "base/order.h"
+#include "base/units.h"
 
 /* Below this, a recursive call is counted in the path of a caller from the same site. */
 #define DEEPEST_RECURSION 100000
 #define LONGEST_CYCLE 256
 /* A thread may wait again and again within one call, and those waits must not pile up. */
 #define MAX_QUEUED_WAITS 8192
+
+/* A fine time has so many bits below the nanosecond, and lasts for years. */
+#define FINE_BITS 6
+#define FINE_UNIT_BITS (FINE_BITS + TRACE_TIME_SHIFT)
+
+/* Fine times that the hooks of one call take. */
+struct hook_cost {
+	uint64_t inside, outside;
+};
 
 _Static_assert((int)PATH_RESUMED == (int)EVENT_RESUMED, "an entry's flag serves as its path's");
 
@@ -22,10 +33,11 @@ void path_counter_init(struct path_counter *counter, struct site_source sites)
 
 void path_counter_deinit(struct path_counter *counter)
 {
-	vector_each(function, &counter->functions) {
-		histogram_deinit(&function->total.rest);
-		histogram_deinit(&function->self.rest);
-	}
+	vector_each(function, &counter->functions)
+		for (int kind = 0; kind < DURATION_KINDS; kind++)
+			histogram_deinit(&function->of[kind].rest);
+	vector_deinit(&counter->queued_samples);
+	keyed_deinit(&counter->samples);
 	vector_deinit(&counter->functions);
 	vector_deinit(&counter->paths);
 	vector_deinit(&counter->stack);
@@ -40,7 +52,8 @@ void path_counter_deinit(struct path_counter *counter)
 struct site_identity site_identity_of(const struct trace_site *site,
 				      const struct trace_function *function)
 {
-	return (struct site_identity){ site->function, site->style,
+	return (struct site_identity){ site->function,
+				       site->flags & SITE_UNTIMED ? HOOK_UNTIMED : site->style,
 				       *function->name ?
 					       XXH3_64bits(function->name, strlen(function->name)) :
 					       site->function };
@@ -63,7 +76,9 @@ uint32_t path_counter_function(struct path_counter *counter, uint32_t site)
 		map_put(&counter->function_numbers, key, number);
 		map_put(&counter->namesakes, identity.name, namesake);
 		vector_push(&counter->functions,
-			    (struct counted_function){ .site = site, .namesake = namesake });
+			    (struct counted_function){ .site = site,
+						       .namesake = namesake,
+						       .style = (uint32_t)identity.style });
 	}
 	map_put(&counter->site_functions, site, number);
 	return number;
@@ -152,6 +167,43 @@ static uint64_t whole_units(uint64_t ns)
 	return ns >> TRACE_TIME_SHIFT << TRACE_TIME_SHIFT;
 }
 
+/* One call's error may take it below zero. Sums keep that, so that the errors cancel out. */
+static inline uint64_t own_units(uint64_t fine)
+{
+	return (uint64_t)MAX((int64_t)(fine + (1 << FINE_UNIT_BITS) / 2), 0) >> FINE_UNIT_BITS;
+}
+
+/* The total is in the file's unit. The self time of an untimed call is its host's. */
+static inline void count_call(struct counted_function *functions, const struct hook_cost *costs,
+			      const struct open_path *call, struct open_path *caller,
+			      uint64_t total)
+{
+	const uint32_t style = functions[call->function].style;
+	const struct hook_cost cost = costs[call->timed ? style : 0];
+	const uint64_t self = total - call->in_callees;
+	const uint64_t left = (self << FINE_UNIT_BITS) - cost.inside - call->tracer;
+	const uint64_t own = left & -(uint64_t)(style != HOOK_UNTIMED);
+	struct durations *of = functions[call->timed].of;
+
+	caller->in_callees += total;
+	caller->tracer += cost.outside - (left - own);
+	caller->own_in_callees += own + call->own_in_callees;
+	count_duration(&of[DURATION_TOTAL], total);
+	count_duration(&of[DURATION_SELF], self);
+	count_duration(&of[DURATION_OWN_TOTAL], own_units(own + call->own_in_callees));
+	count_duration(&of[DURATION_OWN_SELF], own_units(own));
+}
+
+static void find_hook_costs(struct hook_cost *fine, const struct trace_cost *costs)
+{
+	for (int style = 0; style < HOOK_STYLES; style++) {
+		const uint64_t whole = (costs[style].whole << FINE_BITS) / PS_PER_NS;
+		const uint64_t inside = (costs[style].inside << FINE_BITS) / PS_PER_NS;
+
+		fine[style] = (struct hook_cost){ inside, whole - inside };
+	}
+}
+
 /* Takes entries and exits up to the first pause, and returns how many. */
 static size_t count_calls(struct path_counter *counter, const struct event *events, size_t count)
 {
@@ -162,8 +214,10 @@ static size_t count_calls(struct path_counter *counter, const struct event *even
 	struct path *paths = counter->paths.items;
 	struct counted_function *functions = counter->functions.items;
 	struct map children = counter->children;
+	struct hook_cost costs[HOOK_STYLES];
 	size_t i = 0;
 
+	find_hook_costs(costs, counter->sites.costs);
 	for (; i < count && likely(!(events[i].flags & EVENT_PAUSE)); i++) {
 		const struct event event = events[i];
 		const uint64_t time = event.time >> TRACE_TIME_SHIFT;
@@ -172,12 +226,10 @@ static size_t count_calls(struct path_counter *counter, const struct event *even
 			const struct open_path call = *top--;
 			const uint64_t total = time - call.start, self = total - call.in_callees;
 
-			top->in_callees += total;
 			paths[call.path].figures.self += self << TRACE_TIME_SHIFT;
 			functions[call.function].outermost +=
 				--functions[call.namesake].open ? 0 : total;
-			count_duration(&functions[call.timed].total, total);
-			count_duration(&functions[call.timed].self, self);
+			count_call(functions, costs, &call, top, total);
 			continue;
 		}
 
@@ -195,7 +247,7 @@ static size_t count_calls(struct path_counter *counter, const struct event *even
 
 		const uint32_t own = paths[path].function;
 
-		*++top = (struct open_path){ time,	   0, path, own, functions[own].namesake,
+		*++top = (struct open_path){ time, .path = path, own, functions[own].namesake,
 					     own * is_call };
 		functions[top->namesake].open++;
 	}
@@ -217,6 +269,7 @@ static void count_pause(struct path_counter *counter, const struct event *pause)
 				   0;
 
 	figures->paused += pause->paused;
+	vector_last(&counter->stack).tracer += (uint64_t)pause->paused << FINE_BITS;
 	for (int kind = 0; kind < WAIT_KINDS; kind++) {
 		const uint64_t part = MIN(overlap, counter->gap_waits[kind]);
 
@@ -298,7 +351,7 @@ static bool is_wait_due(const struct path_counter *counter, struct event event)
 	       wait_comes_before(&counter->waits.items[counter->waits_placed], &event);
 }
 
-void path_counter_add(struct path_counter *counter, const struct event *events, size_t count)
+static void add_among_waits(struct path_counter *counter, const struct event *events, size_t count)
 {
 	if (count && !counter->stack.count) {
 		counter->first = counter->time = whole_units(events->time);
@@ -320,6 +373,72 @@ void path_counter_add(struct path_counter *counter, const struct event *events, 
 	drop_placed_waits(counter);
 }
 
+void path_counter_join_samples(struct path_counter *counter, struct path_samples more)
+{
+	struct path_samples *sum =
+		keyed_get(&counter->samples, map_key(more.path, (uint32_t)more.sampled_address));
+
+	more.count += sum->count;
+	more.weight += sum->weight;
+	*sum = more;
+}
+
+void path_counter_add_sample(struct path_counter *counter, struct sample sample,
+			     uint64_t interrupt_ns)
+{
+	vector_push(&counter->queued_samples, sample);
+	counter->interrupt_ns = interrupt_ns;
+}
+
+/* A sample before the thread's first event is in no call. */
+static void place_sample(struct path_counter *counter, const struct sample *sample)
+{
+	if (!counter->stack.count)
+		return;
+
+	struct open_path *top = &vector_last(&counter->stack);
+
+	top->tracer += MIN(counter->interrupt_ns, sample->weight) << FINE_BITS;
+	path_counter_join_samples(
+		counter,
+		(struct path_samples){ top->path, sample->sampled_address, 1, sample->weight });
+}
+
+void path_counter_place_samples(struct path_counter *counter, uint64_t time)
+{
+	const size_t count =
+		vector_count_leading(sample, &counter->queued_samples, sample->time <= time);
+
+	for (size_t i = 0; i < count; i++)
+		place_sample(counter, &counter->queued_samples.items[i]);
+	vector_drop(&counter->queued_samples, count);
+}
+
+void path_counter_add(struct path_counter *counter, const struct event *events, size_t count)
+{
+	const struct sample *samples = counter->queued_samples.items;
+	size_t placed = 0;
+
+	for (; count && placed < counter->queued_samples.count &&
+	       samples[placed].time < events[count - 1].time;
+	     placed++) {
+		size_t before = 0;
+
+		while (events[before].time <= samples[placed].time)
+			before++;
+		add_among_waits(counter, events, before);
+		events += before;
+		count -= before;
+		/* A pause has timed all that was within it. */
+		if (!(events->flags & EVENT_PAUSE) ||
+		    samples[placed].time + events->paused < events->time)
+			place_sample(counter, &samples[placed]);
+	}
+	if (placed)
+		vector_drop(&counter->queued_samples, placed);
+	add_among_waits(counter, events, count);
+}
+
 void path_counter_end(struct path_counter *counter, uint64_t time)
 {
 	const struct event exit = { .time = MAX(time, counter->time),
@@ -332,6 +451,7 @@ void path_counter_end(struct path_counter *counter, uint64_t time)
 			counter->time - counter->first -
 			(counter->stack.items->in_callees << TRACE_TIME_SHIFT);
 	vector_deinit(&counter->stack);
+	vector_deinit(&counter->queued_samples);
 	vector_deinit(&counter->waits);
 	counter->waits_placed = 0;
 }
@@ -344,7 +464,8 @@ static uint32_t copy_function(struct path_counter *copy, const struct path_count
 		numbers[function] = (uint32_t)copy->functions.count;
 		vector_push(&copy->functions,
 			    (struct counted_function){
-				    .site = counter->functions.items[function].site });
+				    .site = counter->functions.items[function].site,
+				    .style = counter->functions.items[function].style });
 	}
 	return numbers[function];
 }

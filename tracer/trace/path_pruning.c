@@ -29,6 +29,17 @@ static void join_durations(struct durations *durations, const struct durations *
 	histogram_join(&durations->rest, &all);
 }
 
+static void add_samples(struct path_counter *counter, const struct path_samples *sums, size_t count,
+			const uint32_t *images)
+{
+	for (size_t i = 0; i < count; i++) {
+		struct path_samples sum = sums[i];
+
+		sum.path = images[sum.path];
+		path_counter_join_samples(counter, sum);
+	}
+}
+
 void path_counter_join(struct path_counter *counter, const struct path_counter *more)
 {
 	AUTO_FREE uint32_t *images = NEW_ARRAY(uint32_t, more->paths.count);
@@ -42,8 +53,9 @@ void path_counter_join(struct path_counter *counter, const struct path_counter *
 
 		numbers[i] = path_counter_function(counter, function->site);
 		counter->functions.items[numbers[i]].outermost += function->outermost;
-		join_durations(&counter->functions.items[numbers[i]].total, &function->total);
-		join_durations(&counter->functions.items[numbers[i]].self, &function->self);
+		for (int kind = 0; kind < DURATION_KINDS; kind++)
+			join_durations(&counter->functions.items[numbers[i]].of[kind],
+				       &function->of[kind]);
 	}
 	add_figures(counter->paths.items, more->paths.items);
 	for (size_t i = 1; i < more->paths.count; i++) {
@@ -52,6 +64,7 @@ void path_counter_join(struct path_counter *counter, const struct path_counter *
 		path.function = numbers[path.function];
 		images[i] = add_path(counter, images[path.parent], &path);
 	}
+	add_samples(counter, more->samples.items, more->samples.count, images);
 }
 
 /* By path: its share of the calls plus its share of the time, callees included. */
@@ -160,5 +173,11 @@ bool path_counter_prune(struct path_counter *counter, size_t wanted)
 	counter->last_kept = kept;
 	vector_each(call, &counter->stack)
 		call->path = images[call->path];
+
+	__auto_type samples = counter->samples;
+
+	memset(&counter->samples, 0, sizeof(counter->samples));
+	add_samples(counter, samples.items, samples.count, images);
+	keyed_deinit(&samples);
 	return has_mark(counter);
 }

@@ -88,9 +88,6 @@ static const struct schema {
 #define RECORD struct trace_gap
 	[BLOCK_GAPS] = FIELDS(F(cause), F(start), F(end), F(joined), F(joined_time), F(origin)),
 #undef RECORD
-#define RECORD struct trace_sample_sum
-	[BLOCK_SAMPLE_SUMS] = FIELDS(F(run), F(part), F(sampled_address), F(samples), F(weight)),
-#undef RECORD
 #define RECORD struct trace_end
 	[BLOCK_ENDS] = FIELDS(F(time), F(ending), F(status), F(user_time), F(system_time),
 			      F(peak_memory), F(paused), F(lost[LOSS_NO_BUFFER]),

@@ -177,13 +177,6 @@ struct trace_sampled_address {
 	uint64_t source, line; /* by the line table, so within inlined code if there is any */
 };
 
-/* An aggregate has these in place of the samples that apportion time. */
-struct trace_sample_sum {
-	uint64_t run, part;
-	uint64_t sampled_address;
-	uint64_t samples, weight;
-};
-
 enum ending {
 	ENDING_UNKNOWN, /* the process had not ended when this was written */
 	ENDING_EXIT,

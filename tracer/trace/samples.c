@@ -34,22 +34,3 @@ bool sample_take(struct sideband_reader *reader, uint64_t from, struct sample *s
 	}
 	return false;
 }
-
-void sample_sums_add(sample_sums *sums, uint32_t part, const struct sample *sample)
-{
-	struct trace_sample_sum *sum =
-		&keyed_get(sums, map_key(part, sample->sampled_address))->record;
-
-	sum->part = part;
-	sum->sampled_address = sample->sampled_address;
-	sum->samples++;
-	sum->weight += sample->weight;
-}
-
-void sample_sums_write(sample_sums *sums, struct trace_writer *writer, uint64_t run)
-{
-	vector_each(sum, sums) {
-		sum->record.run = run;
-		trace_writer_put(writer, BLOCK_SAMPLE_SUMS, &sum->number, &sum->record);
-	}
-}

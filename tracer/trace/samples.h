@@ -1,7 +1,6 @@
 /* Writes and reads samples: where one thread was each time that a counter overflowed. */
 #pragma once
 
-#include "base/map.h"
 #include "trace/sideband.h"
 
 struct sample {
@@ -20,14 +19,3 @@ void sample_put(struct sideband_encoder *encoder, struct sample sample);
 bool sample_take(struct sideband_reader *reader, uint64_t from, struct sample *sample);
 
 #define MAX_SAMPLE_WEIGHT (1ULL << 36)
-
-/* Adds samples up for an aggregate, by part and sampled address. All zero is empty. */
-typedef KEYED_VECTOR(struct summed_samples {
-	struct trace_sample_sum record;
-	uint32_t number; /* of the record, once it has been written */
-}) sample_sums;
-
-void sample_sums_add(sample_sums *sums, uint32_t part, const struct sample *sample);
-
-/* Writes the records, or replaces those that were written before. */
-void sample_sums_write(sample_sums *sums, struct trace_writer *writer, uint64_t run);

@@ -206,3 +206,13 @@ bool trace_read_body(struct trace *trace, uint64_t offset, uint32_t size, uint32
 	trace_note_damage(trace, offset);
 	return false;
 }
+
+void find_costs(const struct trace *trace, uint32_t thread,
+		const struct trace_cost *costs[HOOK_STYLES])
+{
+	const struct trace_process *process = trace_thread_process(trace, thread);
+
+	vector_each(cost, &trace->costs)
+		if (cost->run == process->run && cost->part == process->part && cost->style)
+			costs[cost->style] = cost;
+}

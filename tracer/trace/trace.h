@@ -34,6 +34,7 @@ struct thread_events {
 	struct sideband_summary path_span;
 	uint64_t path_blocks;
 	path_list paths;
+	VECTOR(struct path_samples) path_samples;
 	byte_buffer histograms; /* for stored_histograms_take */
 };
 
@@ -43,6 +44,7 @@ struct thread_events {
 /* Over all threads. */
 struct aggregate_totals {
 	uint64_t paths, calls, time;
+	uint64_t sampled_time;
 	uint64_t timed_calls; /* in histograms */
 	uint64_t merged_calls; /* whose paths were merged */
 	uint32_t merged_site; /* made up, to stand for SITE_OF_MERGED; or 0 */
@@ -76,7 +78,6 @@ struct trace {
 	VECTOR(struct trace_counter) counters;
 	VECTOR(struct trace_sampled_address) sampled_addresses;
 	VECTOR(struct trace_gap) gaps;
-	VECTOR(struct trace_sample_sum) sample_sums;
 
 	VECTOR(struct thread_events) events; /* by thread */
 	const struct trace_run *run; /* the last, or blank */
@@ -151,6 +152,22 @@ static inline bool was_asked_for(const struct trace *trace, size_t counter)
 
 /* This one may be the counter that every recording has by default. */
 #define clock_counter(trace) trace_counter_with(trace, COUNTER_IS_TIME, 0)
+
+/* Sets the costs, by style, that the trace has for the thread. */
+void find_costs(const struct trace *trace, uint32_t thread,
+		const struct trace_cost *costs[HOOK_STYLES]);
+
+/* Nanoseconds for which one sample usually held the thread up. */
+static inline uint64_t interrupt_cost(const struct trace_cost *const costs[HOOK_STYLES])
+{
+	return costs[HOOK_INTERRUPT] ? costs[HOOK_INTERRUPT]->whole / 1000 : 0;
+}
+
+/* The part of some samples' weight that was their interrupts, of that cost each. */
+static inline uint64_t interrupts_within(uint64_t samples, uint64_t weight, uint64_t cost)
+{
+	return cost && samples > weight / cost ? weight : samples * cost;
+}
 
 /* From a run's launch to its end; 0 if it has none. */
 uint64_t trace_run_time(const struct trace *trace, size_t run);

@@ -45,16 +45,6 @@ static void set_hook_costs(struct retimer *retimer, double scale)
 				retimer->hook_costs[HOOK_UNTIMED]->after;
 }
 
-void find_costs(const struct trace *trace, uint32_t thread,
-		const struct trace_cost *costs[HOOK_STYLES])
-{
-	const struct trace_process *process = trace_thread_process(trace, thread);
-
-	vector_each(cost, &trace->costs)
-		if (cost->run == process->run && cost->part == process->part && cost->style)
-			costs[cost->style] = cost;
-}
-
 void retimer_init(struct retimer *retimer, struct trace *trace, uint32_t thread,
 		  const struct clock_choice *choice)
 {

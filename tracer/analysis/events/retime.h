@@ -84,16 +84,6 @@ static inline double retimer_call_cost(const struct retimer *retimer, uint64_t s
 	return retimer->hook_costs[style][inside].before * 2 / 1000.0;
 }
 
-/* Sets the costs, by style, that the trace has for the thread. */
-void find_costs(const struct trace *trace, uint32_t thread,
-		const struct trace_cost *costs[HOOK_STYLES]);
-
-/* Nanoseconds for which one sample usually held the thread up. */
-static inline uint64_t interrupt_cost(const struct trace_cost *const costs[HOOK_STYLES])
-{
-	return costs[HOOK_INTERRUPT] ? costs[HOOK_INTERRUPT]->whole / 1000 : 0;
-}
-
 /*
  * Returns how many events it has put out. The pauses that it takes out are not among them. While it
  * gathers estimates, it puts out no entry or exit.

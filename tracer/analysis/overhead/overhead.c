@@ -49,7 +49,7 @@ struct sampled_cost {
 static void add_samples(struct sampled_cost *sum, const struct trace *trace, uint64_t address,
 			uint64_t samples, uint64_t weight, uint64_t cost)
 {
-	const uint64_t interrupts = MIN(samples * cost, weight);
+	const uint64_t interrupts = interrupts_within(samples, weight, cost);
 
 	sum->samples += samples;
 	sum->interrupts += interrupts;
@@ -68,27 +68,16 @@ static uint64_t with_samples(uint64_t hooks, struct trace *trace, uint32_t threa
 	struct sampled_cost sum = { 0 };
 
 	sideband_reader_init(&reader, trace, &trace->events.items[thread].samples);
-	if (reader.blocks->count)
+	if (reader.blocks->count || trace->is_aggregate)
 		find_costs(trace, thread, costs);
 	for (struct sample sample; sample_take(&reader, first, &sample) && sample.time <= last;)
 		if (trace->counters.items[sample.counter].flags & COUNTER_IS_TIME)
 			add_samples(&sum, trace, sample.sampled_address, 1, sample.weight,
 				    interrupt_cost(costs));
-	return (sum.samples >= ENOUGH_SAMPLES ? sum.in_hooks : hooks) + sum.interrupts;
-}
-
-/* An aggregate's samples are those of all threads together. */
-static void apply_sample_sums(struct overhead *overhead, const struct trace *trace, uint32_t thread)
-{
-	const struct trace_cost *costs[HOOK_STYLES] = { 0 };
-	struct sampled_cost sum = { 0 };
-
-	find_costs(trace, thread, costs);
-	vector_each(each, &trace->sample_sums)
-		add_samples(&sum, trace, each->sampled_address, each->samples, each->weight,
+	vector_each(each, &trace->events.items[thread].path_samples)
+		add_samples(&sum, trace, each->sampled_address, each->count, each->weight,
 			    interrupt_cost(costs));
-	if (sum.samples >= ENOUGH_SAMPLES)
-		overhead->tracer_on_cpu = MIN(sum.in_hooks + sum.interrupts, overhead->on_cpu);
+	return (sum.samples >= ENOUGH_SAMPLES ? sum.in_hooks : hooks) + sum.interrupts;
 }
 
 static void add_thread(struct overhead *sum, struct trace *trace, uint32_t thread)
@@ -135,8 +124,6 @@ struct overhead overhead_of(const struct selection *selection)
 	vector_each(thread, &selection->threads)
 		if (trace->events.items[*thread].blocks.count)
 			add_thread(&overhead, trace, *thread);
-	if (selection->threads.count + 1 == trace->threads.count && selection->threads.count)
-		apply_sample_sums(&overhead, trace, selection->threads.items[0]);
 	/* With no waits to go by, the kernel's sum for the processes still tells what was idle. */
 	if (!trace_has_waits(trace) && cpu_time)
 		overhead.on_cpu = MIN(overhead.on_cpu, MAX(cpu_time, overhead.tracer_on_cpu));

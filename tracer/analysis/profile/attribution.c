@@ -167,7 +167,7 @@ static void read_run(struct attribution *attribution, struct shares *times, uint
 		    selection.trace->sampled_addresses.items[sample.sampled_address].flags &
 			    ADDRESS_IN_TRACER) {
 			if (node && sample.counter == clock)
-				add_samples(times, share_of(times, node, COUNTING), 1,
+				add_samples(times, share_of(times, node, COUNTING), reader.count,
 					    sample.weight);
 			continue;
 		}
@@ -191,7 +191,8 @@ static void read_run(struct attribution *attribution, struct shares *times, uint
 		if (sample.counter == clock) {
 			const uint64_t before = times->weight;
 
-			add_samples(times, share_of(times, node, part), 1, sample.weight);
+			add_samples(times, share_of(times, node, part), reader.count,
+				    sample.weight);
 			count->time += node ? 0 : times->weight - before;
 		}
 	}
@@ -212,7 +213,7 @@ static uint64_t time_on_cpu(const struct tree *tree, uint32_t node)
 static uint64_t counting_time(const struct shares *shares, const struct share *counting,
 			      uint64_t time, uint64_t samples, uint64_t weight)
 {
-	const uint64_t explained = weight - MIN(weight, samples * shares->interrupt);
+	const uint64_t explained = weight - interrupts_within(samples, weight, shares->interrupt);
 
 	return counting ? MIN(counting->weight, time - MIN(time, explained)) : 0;
 }

@@ -188,11 +188,9 @@ void read_call_times(const struct selection *selection, const uint32_t *rows_by_
 	read_once(selection, rows_by_site, limit, has_two_clocks ? NULL : table, sums);
 }
 
-/*
- * The paths have the sums, also under filters. Where paths were merged, histograms have the totals.
- */
+/* Under a filter or on the CPU's clock, only the paths can tell the averages. */
 static void add_paths(struct call_time_table *table, const struct selection *selection,
-		      const uint32_t *rows_by_site, uint32_t thread, bool with_totals)
+		      const uint32_t *rows_by_site, uint32_t thread)
 {
 	AUTO_FREE shown_path_list paths = aggregate_paths(selection, thread);
 	AUTO_FREE uint64_t *totals = NEW_ARRAY(uint64_t, paths.count);
@@ -206,7 +204,7 @@ static void add_paths(struct call_time_table *table, const struct selection *sel
 			continue;
 		times->calls += path->calls;
 		times->of[FIGURE_SELF].sum += path->self;
-		times->of[FIGURE_TOTAL].sum += with_totals ? totals[i] : 0;
+		times->of[FIGURE_TOTAL].sum += totals[i];
 	}
 }
 
@@ -215,6 +213,7 @@ static void add_histogram(struct call_time *time, const struct histogram *histog
 	histogram_join(&time->histogram, histogram);
 	time->min = time->histogram.min;
 	time->max = time->histogram.max;
+	time->sum = time->histogram.sum;
 }
 
 /* The time in the functions of one name, with nested calls counted once. */
@@ -251,8 +250,11 @@ static void add_stored_totals(struct metrics *totals, stored_total_list *all)
 }
 
 static void add_histograms(struct call_time_table *table, struct metrics *totals,
-			   const struct trace *trace, const uint32_t *rows_by_site, uint32_t thread)
+			   const struct selection *selection, const uint32_t *rows_by_site,
+			   uint32_t thread)
 {
+	const struct trace *trace = selection->trace;
+	const bool is_own = selection->clock.compensates;
 	const byte_buffer *bytes = &trace->events.items[thread].histograms;
 	struct cursor rest = cursor_over(bytes->items, bytes->count);
 	CLEANUP(stored_histograms_deinit) struct stored_histograms stored = { 0 };
@@ -269,9 +271,11 @@ static void add_histograms(struct call_time_table *table, struct metrics *totals
 
 		struct call_times *times = row_of(table, rows_by_site[stored.site]);
 
-		add_histogram(&times->of[FIGURE_TOTAL], &stored.total);
-		add_histogram(&times->of[FIGURE_SELF], &stored.self);
-		times->of[FIGURE_TOTAL].sum += trace->aggregate.merged_site ? stored.total.sum : 0;
+		times->calls += stored.of[DURATION_TOTAL].count;
+		add_histogram(&times->of[FIGURE_TOTAL],
+			      &stored.of[is_own ? DURATION_OWN_TOTAL : DURATION_TOTAL]);
+		add_histogram(&times->of[FIGURE_SELF],
+			      &stored.of[is_own ? DURATION_OWN_SELF : DURATION_SELF]);
 	}
 	add_stored_totals(totals, &all);
 }
@@ -315,18 +319,14 @@ void load_call_times(const struct selection *selection, const uint32_t *rows_by_
 	struct selection single = *selection;
 	AUTO_METRICS stored = { 0 };
 
-	/*
-	 * Histograms have the times as they were recorded, and an average must lie within its
-	 * extremes.
-	 */
 	single.corrector = NULL;
-	single.clock.compensates &= !has_histograms;
 	vector_each(thread, &selection->threads) {
-		if (table)
-			add_paths(table, &single, rows_by_site, *thread, !restores);
-		if (table ? has_histograms : restores)
-			add_histograms(table, &stored, selection->trace, rows_by_site, *thread);
+		if (table && !has_histograms)
+			add_paths(table, &single, rows_by_site, *thread);
+		else if (table || restores)
+			add_histograms(table, &stored, selection, rows_by_site, *thread);
 	}
+	single.clock.compensates = false;
 	if (sums && restores)
 		restore_totals(sums, &stored, &single, rows_by_site, limit);
 }

@@ -13,8 +13,8 @@ static void add_self_time(struct shown_path *sum, const struct trace *trace,
 {
 	const uint64_t function = trace->sites.items[path->site].function;
 
-	sum->self += corrections ? corrected(corrections[function], time->running,
-					     path_doubt(trace, path, time), time->hooks) :
+	sum->self += corrections ? corrected(corrections[function], time->running, path_doubt(time),
+					     time->hooks) :
 				   time->running;
 	for (int kind = 0; kind < WAIT_KINDS; kind++) {
 		sum->waited[kind] += time->waited[kind];
@@ -23,6 +23,15 @@ static void add_self_time(struct shown_path *sum, const struct trace *trace,
 }
 
 shown_path_list aggregate_paths(const struct selection *selection, uint32_t thread)
+{
+	AUTO_FREE uint32_t *images =
+		NEW_ARRAY(uint32_t, selection->trace->events.items[thread].paths.count);
+
+	return aggregate_paths_with_images(selection, thread, images);
+}
+
+shown_path_list aggregate_paths_with_images(const struct selection *selection, uint32_t thread,
+					    uint32_t *images)
 {
 	const path_list *paths = &selection->trace->events.items[thread].paths;
 	const struct filter_setup *setup = selection->setup;
@@ -34,7 +43,6 @@ shown_path_list aggregate_paths(const struct selection *selection, uint32_t thre
 	AUTO_FREE struct path_time *times =
 		find_path_times(selection->trace, thread, &selection->clock);
 	AUTO_FREE uint32_t *states = NEW_ARRAY(uint32_t, paths->count); /* of the filter */
-	AUTO_FREE uint32_t *images = NEW_ARRAY(uint32_t, paths->count);
 	shown_path_list shown = { 0 };
 
 	assert(selection->trace->is_aggregate);

@@ -18,6 +18,10 @@ typedef VECTOR(struct shown_path) shown_path_list;
 /* The caller frees them. */
 shown_path_list aggregate_paths(const struct selection *selection, uint32_t thread);
 
+/* The images, by stored path and zero at first, get the shown path that has its self time. */
+shown_path_list aggregate_paths_with_images(const struct selection *selection, uint32_t thread,
+					    uint32_t *images);
+
 /*
  * By site: whether its calls share their recursive callees with another site's (see
  * PATH_RECURSIVE), so that only such sites together have exact totals. The caller frees it.

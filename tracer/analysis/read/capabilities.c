@@ -18,7 +18,7 @@ static bool has_calls(const struct selection *selection)
 	return !selection->has_samples;
 }
 
-/* An aggregate has a histogram for each thread and function, of the times as they were recorded. */
+/* An aggregate has a histogram for each thread and function. */
 static bool has_durations(const struct selection *selection)
 {
 	return has_timeline(selection) ||

@@ -34,13 +34,7 @@ struct corrector *corrector_create(const struct selection *selection)
 		.until = window ? window->until : FILTER_FOREVER, .has_waits = selection->has_waits,
 		.corrections = NEW_ARRAY(struct correction, selection->trace->functions.count)
 	};
-	/* An aggregate's samples are those of all threads together. */
-	for (uint32_t i = 1; selection->trace->is_aggregate && i < selection->trace->threads.count;
-	     i++)
-		vector_push(&corrector->threads, i);
-	if (!selection->trace->is_aggregate)
-		vector_append(&corrector->threads, selection->threads.items,
-			      selection->threads.count);
+	vector_append(&corrector->threads, selection->threads.items, selection->threads.count);
 	return corrector;
 }
 
@@ -78,44 +72,49 @@ static void gather_events(const struct corrector *corrector, const struct clock_
 }
 
 static void gather_paths(struct trace *trace, uint32_t thread, const struct clock_choice *clock,
-			 struct estimates *estimates)
+			 const bool *is_timed, struct estimates *estimates)
 {
 	const path_list *paths = &trace->events.items[thread].paths;
 	AUTO_FREE struct path_time *times = find_path_times(trace, thread, clock);
+	const struct trace_cost *costs[HOOK_STYLES] = { 0 };
 
+	find_costs(trace, thread, costs);
 	for (size_t i = 0; i < paths->count; i++) {
 		struct estimates *own =
 			&estimates[trace->sites.items[paths->items[i].site].function];
 
 		own->measured += times[i].running * PS_PER_NS;
-		own->doubtful += path_doubt(trace, &paths->items[i], &times[i]) * PS_PER_NS;
+		own->doubtful += path_doubt(&times[i]) * PS_PER_NS;
 		own->hooks += times[i].hooks * PS_PER_NS;
+	}
+	vector_each(sum, &trace->events.items[thread].path_samples) {
+		const struct trace_sampled_address *address =
+			&trace->sampled_addresses.items[sum->sampled_address];
+		const uint32_t site = paths->items[times[sum->path].host].site;
+		/* A function's prologue and epilogue run outside its call. */
+		struct estimates *own =
+			&estimates[is_timed[address->function] ? address->function :
+								 trace->sites.items[site].function];
+		const bool is_tracers = address->flags & ADDRESS_IN_TRACER;
+
+		*(is_tracers ? &own->sampled_hooks : &own->sampled) +=
+			(sum->weight -
+			 interrupts_within(sum->count, sum->weight, interrupt_cost(costs))) *
+			PS_PER_NS;
+		own->samples += is_tracers ? 0 : sum->count;
 	}
 }
 
-/* An aggregate's samples have no stack, so those in code without hooks count as missing. */
-static void gather_sums(const struct trace *trace, uint32_t thread, struct estimates *estimates)
+/* By function: whether all its calls were timed. The caller frees it. */
+static bool *find_timed_functions(const struct trace *trace)
 {
-	const struct trace_process *process = trace_thread_process(trace, thread);
-	const struct trace_cost *costs[HOOK_STYLES] = { 0 };
+	bool *is_timed = NEW_ARRAY(bool, trace->functions.count);
 
-	find_costs(trace, thread, costs);
-	vector_each(sum, &trace->sample_sums) {
-		const struct trace_sampled_address *address =
-			&trace->sampled_addresses.items[sum->sampled_address];
-		const uint64_t time =
-			(sum->weight - MIN(sum->weight, sum->samples * interrupt_cost(costs))) *
-			PS_PER_NS;
-
-		if (sum->run != process->run || sum->part != process->part)
-			continue;
-		if (address->flags & ADDRESS_IN_TRACER) {
-			estimates->sampled_hooks += time;
-		} else if (address->function) {
-			estimates[address->function].sampled += time;
-			estimates[address->function].samples += sum->samples;
-		}
-	}
+	vector_each(site, &trace->sites)
+		is_timed[site->function] = site->function;
+	vector_each(site, &trace->sites)
+		is_timed[site->function] &= !(site->flags & SITE_COUNTED);
+	return is_timed;
 }
 
 /* The hooks' cost tells how many calls a function had. */
@@ -165,11 +164,14 @@ const struct correction *corrections_for(struct corrector *corrector, uint32_t t
 	while (corrector->end < corrector->threads.count &&
 	       are_of_one_run(corrector, corrector->end, place))
 		corrector->end++;
-	for (size_t i = corrector->first; corrector->trace->is_aggregate && i < corrector->end; i++)
-		gather_paths(corrector->trace, threads[i], clock, estimates);
-	if (!corrector->trace->is_aggregate)
+	if (corrector->trace->is_aggregate) {
+		AUTO_FREE bool *is_timed = find_timed_functions(corrector->trace);
+
+		for (size_t i = corrector->first; i < corrector->end; i++)
+			gather_paths(corrector->trace, threads[i], clock, is_timed, estimates);
+	} else {
 		gather_events(corrector, clock, estimates);
-	gather_sums(corrector->trace, thread, estimates);
+	}
 	allow_for_patches(corrector->trace, thread, estimates);
 	combine_estimates(
 		estimates, functions,

@@ -29,22 +29,6 @@ static double *find_hook_times(struct retimer *retimer, const path_list *paths)
 	return times;
 }
 
-/*
- * Nothing tells which paths the samples interrupted, so each gives up the same share of its time.
- */
-static double interrupted_share(const struct retimer *retimer, const struct trace_process *process)
-{
-	double samples = 0, weight = 0;
-
-	vector_each(sum, &retimer->trace->sample_sums) {
-		if (sum->run == process->run && sum->part == process->part) {
-			samples += (double)sum->samples;
-			weight += (double)sum->weight;
-		}
-	}
-	return MIN(samples * (double)interrupt_cost(retimer->costs) / MAX(weight, 1), 1);
-}
-
 static void add_figures(struct path_time *time, const struct path_sums *figures,
 			const struct clock_choice *clock)
 {
@@ -71,7 +55,6 @@ struct path_time *find_path_times(struct trace *trace, uint32_t thread,
 	retimer_init(&retimer, trace, thread, clock);
 
 	AUTO_FREE double *hooks = find_hook_times(&retimer, paths);
-	const double interrupted = interrupted_share(&retimer, trace_thread_process(trace, thread));
 
 	for (uint32_t i = 0; i < paths->count; i++) {
 		const struct path *path = &paths->items[i];
@@ -82,23 +65,18 @@ struct path_time *find_path_times(struct trace *trace, uint32_t thread,
 		add_figures(&times[hosts[i]], &path->figures, clock);
 		hooks[hosts[i]] += hosts[i] != i ? hooks[i] : 0;
 	}
+	vector_each(sum, &trace->events.items[thread].path_samples) {
+		uint64_t *running = &times[hosts[sum->path]].running;
+
+		*running -= MIN(*running, interrupts_within(sum->count, sum->weight,
+							    interrupt_cost(retimer.costs)));
+	}
 	for (size_t i = 0; i < paths->count; i++) {
 		struct path_time *time = &times[i];
 
-		time->running -= (uint64_t)(interrupted * (double)time->running);
+		time->host = hosts[i];
 		time->hooks = hosts[i] == i ? (uint64_t)MIN(MAX(hooks[i], 0), 0x1p58) : 0;
 		time->running -= MIN(time->running, time->hooks);
 	}
 	return times;
-}
-
-/* Samples in a library are not told apart here, so they can cast no doubt on a call into it. */
-uint64_t path_doubt(const struct trace *trace, const struct path *path,
-		    const struct path_time *time)
-{
-	const uint64_t style = trace->sites.items[path->site].style;
-
-	return style >= HOOK_CYG && style <= HOOK_PATCH ?
-		       MIN(time->running, doubt_of_hooks(time->hooks)) :
-		       0;
 }

@@ -7,7 +7,8 @@
 
 void sample_reader_init(struct sample_reader *reader, const struct selection *selection)
 {
-	*reader = (struct sample_reader){ .chosen = selection, .selection = *selection };
+	*reader =
+		(struct sample_reader){ .count = 1, .chosen = selection, .selection = *selection };
 	reader->drops_tracer = selection->clock.compensates && calibration_error(selection->trace);
 	reader->selection.timeline = (struct clock_choice){ 0 };
 }
@@ -50,6 +51,8 @@ void sample_reader_deinit(struct sample_reader *reader)
 {
 	close_thread(reader);
 	vector_deinit(&reader->stack);
+	vector_deinit(&reader->paths);
+	free(reader->images);
 }
 
 /* Whether the queue has an event, once it is refilled if need be. */
@@ -150,6 +153,48 @@ static bool next_of_thread(struct sample_reader *reader, struct sample *sample)
 	return false;
 }
 
+static void set_stack(struct sample_reader *reader, uint32_t path)
+{
+	const struct shown_path *paths = reader->paths.items;
+	size_t depth = 0;
+
+	for (uint32_t outer = path; outer; outer = paths[outer].parent)
+		depth++;
+	reader->stack.count = reader->unchanged = 0;
+	vector_grow(&reader->stack, depth);
+	for (; path; path = paths[path].parent)
+		reader->stack.items[--depth] = paths[path].site;
+}
+
+static bool next_of_aggregate(struct sample_reader *reader, uint32_t thread, struct sample *sample)
+{
+	const struct trace *trace = reader->selection.trace;
+	const struct thread_events *stored = &trace->events.items[thread];
+
+	if (!reader->next_sum && stored->path_samples.count) {
+		vector_deinit(&reader->paths);
+		free(reader->images);
+		reader->images = NEW_ARRAY(uint32_t, stored->paths.count);
+		reader->paths = aggregate_paths_with_images(reader->chosen, thread, reader->images);
+	}
+	while (reader->next_sum < stored->path_samples.count) {
+		const struct path_samples *sum = &stored->path_samples.items[reader->next_sum++];
+
+		if (!reader->images[sum->path] ||
+		    (reader->drops_tracer &&
+		     trace->sampled_addresses.items[sum->sampled_address].flags &
+			     ADDRESS_IN_TRACER))
+			continue;
+		set_stack(reader, reader->images[sum->path]);
+		reader->count = sum->count;
+		*sample = (struct sample){ 0, (uint32_t)sum->sampled_address, clock_counter(trace),
+					   sum->weight };
+		return true;
+	}
+	reader->next_sum = 0;
+	return false;
+}
+
 bool sample_reader_next(struct sample_reader *reader, struct sample *sample)
 {
 	const struct selection *selection = &reader->selection;
@@ -158,6 +203,8 @@ bool sample_reader_next(struct sample_reader *reader, struct sample *sample)
 	for (; reader->thread < selection->threads.count; reader->thread++) {
 		uint32_t thread = selection->threads.items[reader->thread];
 
+		if (next_of_aggregate(reader, thread, sample))
+			return true;
 		if (!selection->trace->events.items[thread].samples.count)
 			continue;
 		if (!reader->is_reading)

@@ -7,13 +7,14 @@
  */
 #pragma once
 
-#include "analysis/read/selection.h"
+#include "analysis/read/aggregate.h"
 #include "trace/samples.h"
 
 /* A reader must not move. */
 struct sample_reader {
 	VECTOR(uint32_t) stack; /* the sites of the last sample's calls, outermost first */
 	size_t unchanged; /* how many of those calls have been open since the sample before */
+	uint64_t count; /* of the samples that it stands for, which in an aggregate may be many */
 	size_t thread; /* the index of that sample's thread in selection.threads */
 
 	const struct selection *chosen;
@@ -31,6 +32,10 @@ struct sample_reader {
 	} shown_queue, outermost_queue;
 	bool is_in_call, is_on;
 	size_t next_toggle;
+	/* These are for an aggregate. */
+	shown_path_list paths;
+	uint32_t *images;
+	size_t next_sum;
 };
 
 void sample_reader_init(struct sample_reader *reader, const struct selection *selection);

@@ -87,7 +87,7 @@ static bool choose_counter(struct selection *selection, const struct selection_r
 
 	if (!request->samples || request->no_samples)
 		return true;
-	if (trace->counts_site && !trace->is_aggregate)
+	if (trace->counts_site)
 		selection->counted_clock = clock_counter(trace);
 	selection->hides_counted = request->samples == SAMPLES_OF_COUNTING;
 	if (!trace_is_sampled(trace) || selection->hides_counted)

@@ -21,6 +21,7 @@ struct aggregate {
 	struct output output;
 	uint32_t max_paths; /* in each run */
 	counted_list threads; /* of all runs */
+	KEYED_VECTOR(struct counted_thread *) living; /* of this run, by number; NULL once ended */
 	uint64_t waits_known; /* until this time */
 	uint64_t next_save; /* CLOCK_MONOTONIC; 0 until the first run has begun */
 	int error; /* of the last save */
@@ -48,13 +49,17 @@ static void deinit(struct output *output)
 	vector_each(thread, &aggregate->threads)
 		thread_destroy(*thread);
 	vector_deinit(&aggregate->threads);
+	keyed_deinit(&aggregate->living);
 }
 
 static struct site_identity describe_site(void *context, uint32_t number)
 {
 	const struct symbolizer *symbolizer = context;
 	const struct trace_site site = { .function = symbolizer->site_functions.items[number],
-					 .style = symbolizer->styles.items[number] };
+					 .style = symbolizer->styles.items[number],
+					 .flags = map_get(&symbolizer->untimed_sites, number) ?
+							  SITE_UNTIMED :
+							  0 };
 	const char *name = symbolizer->functions.items[site.function].name;
 
 	return site_identity_of(&site, &(struct trace_function){ .name = (char *)name });
@@ -65,7 +70,8 @@ static struct counted_thread *add_thread(struct aggregate *aggregate, uint32_t p
 	struct counted_thread *thread = NEW(struct counted_thread);
 
 	path_counter_init(&thread->counter,
-			  (struct site_source){ describe_site, aggregate->output.symbolizer });
+			  (struct site_source){ describe_site, aggregate->output.symbolizer,
+						aggregate->output.costs->current });
 	thread->process = process;
 	thread->run = aggregate->run;
 	vector_push(&aggregate->threads, thread);
@@ -86,6 +92,7 @@ static void begin_thread(struct output_thread *live)
 
 	thread->live = live;
 	thread->number = live->number;
+	*keyed_get(&aggregate->living, live->number) = thread;
 }
 
 /* Halves the run's paths. Every thread gives up the same share of its paths. */
@@ -154,7 +161,7 @@ static bool admit_batch(struct output_thread *live)
 	return !live->output->writer->is_warming_up;
 }
 
-/* A wait must be counted before the events that follow it, so events may have to be held. */
+/* Waits and samples must come before the events that follow them, so events may have to be held. */
 static void write_events(struct output_thread *live, const struct event *events, size_t count,
 			 struct cursor *annotations)
 {
@@ -189,6 +196,15 @@ static void note_waits_known(struct output *output, uint64_t time)
 static void write_wait(struct output_thread *live, struct wait wait)
 {
 	path_counter_add_wait(&((struct counted_thread *)live->state)->counter, wait);
+}
+
+static void write_sample(struct output *output, uint32_t number, struct sample sample,
+			 uint64_t interrupt_ns)
+{
+	struct counted_thread **thread = keyed_find(&((struct aggregate *)output)->living, number);
+
+	if (thread && *thread)
+		path_counter_add_sample(&(*thread)->counter, sample, interrupt_ns);
 }
 
 /* A process has a pool of its own if one of its threads keeps its paths. All others share one. */
@@ -242,6 +258,18 @@ static bool stays_apart(struct aggregate *aggregate, const struct counted_thread
 	return true;
 }
 
+/* A map has no removal, and threads may come and go for ever. */
+static void forget_living(struct aggregate *aggregate, const struct counted_thread *ended)
+{
+	*keyed_get(&aggregate->living, ended->number) = NULL;
+	if (aggregate->living.count <= 2 * aggregate->output.threads.count + THREADS_APART)
+		return;
+	keyed_deinit(&aggregate->living);
+	vector_each(live, &aggregate->output.threads)
+		if ((*live)->state != ended)
+			*keyed_get(&aggregate->living, (*live)->number) = (*live)->state;
+}
+
 static void end_thread(struct output_thread *live)
 {
 	struct aggregate *aggregate = (struct aggregate *)live->output;
@@ -253,6 +281,7 @@ static void end_thread(struct output_thread *live)
 	vector_each(path, &thread->counter.paths)
 		writer->calls_written += path->figures.calls;
 	thread->live = NULL;
+	forget_living(aggregate, thread);
 	if (!writer->is_warming_up && stays_apart(aggregate, thread, live->process))
 		return;
 	vector_filter(entry, &aggregate->threads, *entry != thread);
@@ -300,6 +329,7 @@ static const struct thread_ops thread_ops = { begin_thread, admit_batch, write_e
 static const struct output_ops aggregate_ops = {
 	.thread = &thread_ops,
 	.note_waits_known = note_waits_known,
+	.write_sample = write_sample,
 	.write_toggles = output_write_toggles,
 	.poll = poll_aggregate,
 	.act = save_so_far,

@@ -86,8 +86,10 @@ static void put_paths(struct trace_writer *file, const struct save *save,
 	const bool is_current = thread->live && thread->live->is_current;
 	const bool is_waiting = is_current && output_ongoing_wait(thread->live, save->time, &wait);
 
-	if (is_current)
+	if (is_current) {
 		path_counter_shorten_waits(counter);
+		path_counter_place_samples(counter, thread->held.count ? 0 : save->time);
+	}
 	if (is_waiting)
 		path_counter_add_wait(counter, wait);
 	path_counter_write(counter, is_current ? save->time : 0, file, number);

@@ -8,10 +8,12 @@
 #pragma once
 
 #include "filter/filter.h"
+#include "record/core/costs.h"
 #include "record/core/processes.h"
 #include "record/output/destination.h"
 #include "record/output/disabled_intervals.h"
 #include "record/symbolize/symbolizer.h"
+#include "trace/samples.h"
 #include "trace/waits.h"
 
 /* What the main loop is asked to do first. Each need implies the first. */
@@ -70,9 +72,12 @@ struct output_ops {
 	const struct thread_ops *thread;
 
 	/*
-	 * These three may be NULL. The first says that all waits up to the time have been written.
+	 * These four may be NULL. The first says that all waits and samples up to the time have
+	 * been written. Without the second, samples go to blocks of their own.
 	 */
 	void (*note_waits_known)(struct output *output, uint64_t time);
+	void (*write_sample)(struct output *output, uint32_t thread, struct sample sample,
+			     uint64_t interrupt_ns);
 	void (*write_toggles)(struct output *output);
 	void (*request_snapshot)(struct output *output, const char *cause, uint64_t time,
 				 struct answer *answer);
@@ -97,6 +102,7 @@ struct output {
 	struct toggles *toggles;
 	struct symbolizer *symbolizer;
 	struct notes *notes;
+	const struct costs *costs;
 
 	const struct output_ops *ops;
 	VECTOR(struct output_thread *) threads; /* in no order */

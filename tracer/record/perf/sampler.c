@@ -19,12 +19,11 @@ struct sampler {
 	struct resolver resolver;
 	struct tasks tasks;
 	struct sampler_totals totals;
-	bool only_sums;
+	struct output *output;
 	uint32_t clock; /* the number of the default counter, once it has a sample */
 	/* The rest are of this run. */
 	struct burst burst;
 	bool is_suspended, has_cost;
-	sample_sums sums;
 };
 
 /* Whether any counter was asked for. If none was, the sampler adds no thread or process. */
@@ -48,18 +47,16 @@ static uint32_t write_counter(struct sampler *sampler, const struct counter *cou
 	return trace_writer_add(sampler->processes->writer, BLOCK_COUNTERS, &record);
 }
 
-struct sampler *sampler_create(const struct counters *counters, struct processes *processes,
-			       struct symbolizer *symbolizer, struct toggles *toggles,
-			       bool only_sums)
+struct sampler *sampler_create(const struct counters *counters, struct output *output)
 {
 	struct sampler *sampler = NEW(struct sampler);
 
-	*sampler = (struct sampler){ processes,
-				     toggles,
+	*sampler = (struct sampler){ output->processes,
+				     output->toggles,
 				     .rings.counters = counters,
-				     .resolver = { symbolizer, .counters = counters },
-				     .tasks = { processes, .resolver = &sampler->resolver },
-				     .only_sums = only_sums };
+				     .resolver = { output->symbolizer, .counters = counters },
+				     .tasks = { output->processes, .resolver = &sampler->resolver },
+				     .output = output };
 	for (size_t i = 0; i < counters->count && counters->items[i].role == ROLE_ASKED; i++)
 		write_counter(sampler, &counters->items[i]);
 	return sampler;
@@ -192,8 +189,9 @@ static void take_sample(struct sampler *sampler, const struct perf_record *recor
 		sampler->totals.of_time++;
 		sampler->totals.in_tracer += is_tracers(sampler, &sample);
 	}
-	if (sampler->only_sums)
-		sample_sums_add(&sampler->sums, 0, &sample);
+	if (sampler->output->ops->write_sample)
+		sampler->output->ops->write_sample(sampler->output, task->thread, sample,
+						   sampler->burst.interrupt_ns);
 	else
 		sample_put(&task->encoder, sample);
 	if (sideband_encoder_is_full(&task->encoder))
@@ -241,7 +239,6 @@ bool sampler_drain(struct sampler *sampler, uint64_t until)
 void sampler_flush(struct sampler *sampler)
 {
 	tasks_flush(&sampler->tasks);
-	sample_sums_write(&sampler->sums, sampler->processes->writer, sampler->processes->run);
 }
 
 bool sampler_await(struct sampler *sampler, pid_t pid, char *const *command)
@@ -301,7 +298,6 @@ bool sampler_attach(struct sampler *sampler, pid_t pid)
 uint64_t sampler_finish(struct sampler *sampler)
 {
 	sampler_flush(sampler);
-	keyed_deinit(&sampler->sums);
 	tasks_end(&sampler->tasks);
 	burst_deinit(&sampler->burst);
 	sampler->burst = (struct burst){ 0 };

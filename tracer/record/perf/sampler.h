@@ -4,10 +4,8 @@
  */
 #pragma once
 
-#include "record/core/processes.h"
-#include "record/core/toggles.h"
+#include "record/output/output.h"
 #include "record/perf/counters.h"
-#include "record/symbolize/symbolizer.h"
 
 struct sampler;
 
@@ -18,10 +16,8 @@ struct sampler_totals {
 	uint64_t threads; /* that have records, and that no stream has claimed */
 };
 
-/* The arguments must outlive the sampler. An aggregate has room only for the samples' sums. */
-struct sampler *sampler_create(const struct counters *counters, struct processes *processes,
-			       struct symbolizer *symbolizer, struct toggles *toggles,
-			       bool only_sums);
+/* The arguments must outlive the sampler. */
+struct sampler *sampler_create(const struct counters *counters, struct output *output);
 void sampler_destroy(struct sampler *sampler);
 
 bool sampler_is_on(const struct sampler *sampler);

@@ -104,12 +104,14 @@ bool drain_notices(struct drain *drain)
 
 	take_posts(drain);
 	const bool switching = waiters_drain(waiters, now);
-	const uint64_t known =
-		waiters_are_open(waiters) ? now - drain->timebase->origin : UINT64_MAX;
+	const bool sampling = sampler_drain(drain->streams->sampler, now);
+	const bool more_may_come =
+		waiters_are_open(waiters) || sampler_is_on(drain->streams->sampler);
 
 	if (drain->output->ops->note_waits_known)
-		drain->output->ops->note_waits_known(drain->output, known);
-	return sampler_drain(drain->streams->sampler, now) || switching;
+		drain->output->ops->note_waits_known(
+			drain->output, more_may_come ? now - drain->timebase->origin : UINT64_MAX);
+	return sampling || switching;
 }
 
 bool drain_step(struct drain *drain)

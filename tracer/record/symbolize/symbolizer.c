@@ -28,6 +28,7 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
 	map_deinit(&symbolizer->resumptions);
 	keyed_deinit(&symbolizer->places);
 	map_deinit(&symbolizer->inlined_sites);
+	map_deinit(&symbolizer->untimed_sites);
 	map_deinit(&symbolizer->source_numbers);
 }
 
@@ -306,9 +307,12 @@ uint32_t symbolizer_write_variant(struct symbolizer *symbolizer, uint32_t index,
 	struct trace_site record = record_of(symbolizer, &shared, site);
 
 	record.flags |= flags;
-	if (!number)
-		return symbolizer_add_site(symbolizer, &record);
-	trace_writer_replace(symbolizer->writer, BLOCK_SITES, number, &record);
+	if (number)
+		trace_writer_replace(symbolizer->writer, BLOCK_SITES, number, &record);
+	else
+		number = symbolizer_add_site(symbolizer, &record);
+	if (flags & SITE_UNTIMED)
+		map_put(&symbolizer->untimed_sites, number, 1);
 	return number;
 }
 

@@ -83,6 +83,7 @@ struct symbolizer {
 	site_indices; /* likewise: the shared index of an entry hook's site, or 0 */
 	struct map first_places; /* by host */
 	KEYED_VECTOR(struct hook_place) places; /* by hook address */
+	struct map untimed_sites; /* by number */
 	struct map inlined_sites; /* their numbers, by place and function */
 	struct map source_numbers; /* by hash of the path */
 	struct line_search *line_search; /* for lines, in the background; or NULL */

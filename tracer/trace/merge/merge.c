@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "trace/merge/merge_thread.h"
-#include "trace/samples.h"
 #include "trace/snapshot_text.h"
 
 /* Linux's pids stop at 4,194,304. */
@@ -201,34 +200,6 @@ static uint64_t copy_costs(struct merger *merger, const struct merge_input *inpu
 	return last_part;
 }
 
-/* The samples of a timeline that becomes an aggregate are added up. */
-static void copy_sample_sums(struct merger *merger, const struct merge_input *input)
-{
-	struct trace *trace = input->trace;
-	sample_sums sums = { 0 };
-
-	for (size_t i = 1; i < trace->sample_sums.count; i++) {
-		struct trace_sample_sum sum = trace->sample_sums.items[i];
-
-		sum.part = new_part(merger, sum.part);
-		sum.sampled_address = input->numbers.sampled_addresses[sum.sampled_address];
-		trace_writer_add(&merger->writer, BLOCK_SAMPLE_SUMS, &sum);
-	}
-	for (uint32_t thread = 1; input->aggregates && thread < trace->threads.count; thread++) {
-		const uint64_t part = new_part(merger, trace_thread_process(trace, thread)->part);
-		CLEANUP(sideband_reader_deinit) struct sideband_reader reader;
-
-		sideband_reader_init(&reader, trace, &trace->events.items[thread].samples);
-		for (struct sample sample; sample_take(&reader, 0, &sample);) {
-			sample.sampled_address =
-				input->numbers.sampled_addresses[sample.sampled_address];
-			sample_sums_add(&sums, (uint32_t)part, &sample);
-		}
-	}
-	sample_sums_write(&sums, &merger->writer, 1);
-	keyed_deinit(&sums);
-}
-
 static void copy_threads(struct merger *merger, struct merge_input *input, struct map *ids,
 			 uint32_t processes_before)
 {
@@ -377,7 +348,6 @@ static bool add_input(struct merger *merger, const char *path)
 	const uint64_t last_with_process = copy_processes(merger, &input, &ids);
 	const uint64_t last_with_cost = copy_costs(merger, &input);
 
-	copy_sample_sums(merger, &input);
 	merger->parts = MAX(last_with_process, last_with_cost);
 	copy_threads(merger, &input, &ids, processes_before);
 	add_ending(merger, &input);

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "base/units.h"
 #include "trace/annotation.h"
 #include "trace/encoder.h"
 #include "trace/path_blocks.h"
@@ -137,6 +138,12 @@ static void copy_paths(struct merge_input *input, uint32_t thread, uint32_t new_
 		path.site = new_site(input, path.site);
 		path_encoder_add(&encoder, i, &path);
 	}
+	vector_each(old_sum, &old->path_samples) {
+		struct path_samples sum = *old_sum;
+
+		sum.sampled_address = input->numbers.sampled_addresses[sum.sampled_address];
+		path_encoder_add_samples(&encoder, &sum);
+	}
 	while (stored_histograms_take(trace, &bytes, &stored)) {
 		stored.site = new_site(input, stored.site);
 		path_encoder_add_histograms(&encoder, &stored);
@@ -154,21 +161,31 @@ static struct site_identity describe_site(void *context, uint32_t site)
 static void count_paths(struct path_counter *counter, struct merge_input *input, uint32_t thread)
 {
 	CLEANUP(reader_deinit) struct reader reader;
-	CLEANUP(sideband_reader_deinit) struct sideband_reader waits;
+	CLEANUP(sideband_reader_deinit) struct sideband_reader waits, samples;
 	struct event events[EVENT_BATCH];
 	size_t max_paths = DEFAULT_MAX_PATHS;
+	struct sample sample;
 	struct wait wait;
 
 	reader_init(&reader, input->trace, thread, DEPTH_UNLIMITED);
 	reader.with_tracer_work = true;
 	sideband_reader_init(&waits, input->trace, &input->trace->events.items[thread].waits);
+	sideband_reader_init(&samples, input->trace, &input->trace->events.items[thread].samples);
 
-	bool has_wait = wait_take(&waits, 0, &wait);
+	const uint64_t interrupt_ns = counter->sites.costs[HOOK_INTERRUPT].whole / PS_PER_NS;
+	bool has_wait = wait_take(&waits, 0, &wait), has_sample = sample_take(&samples, 0, &sample);
 
 	for (size_t count; (count = reader_next(&reader, events));) {
 		for (; has_wait && wait.start < events[count - 1].time;
 		     has_wait = wait_take(&waits, 0, &wait))
 			path_counter_add_wait(counter, wait);
+		for (; has_sample && sample.time < events[count - 1].time;
+		     has_sample = sample_take(&samples, 0, &sample)) {
+			sample.sampled_address =
+				input->numbers.sampled_addresses[sample.sampled_address];
+			if (sample.weight)
+				path_counter_add_sample(counter, sample, interrupt_ns);
+		}
 		path_counter_add(counter, events, count);
 		if (counter->paths.count > max_paths) {
 			path_counter_prune(counter, DEFAULT_MAX_PATHS / 2);
@@ -180,8 +197,16 @@ static void count_paths(struct path_counter *counter, struct merge_input *input,
 static void aggregate_events(struct merge_input *input, uint32_t thread, uint32_t new_thread)
 {
 	CLEANUP(path_counter_deinit) struct path_counter counter;
+	const struct trace_cost *found[HOOK_STYLES] = { 0 };
+	struct trace_cost costs[HOOK_STYLES] = { 0 };
 
-	path_counter_init(&counter, (struct site_source){ describe_site, input->trace });
+	find_costs(input->trace, thread, found);
+	for (int style = 0; style < HOOK_STYLES; style++) {
+		costs[style].whole = found[style] ? MIN(found[style]->whole, INT32_MAX) : 0;
+		costs[style].inside =
+			found[style] ? MIN(found[style]->inside, costs[style].whole) : 0;
+	}
+	path_counter_init(&counter, (struct site_source){ describe_site, input->trace, costs });
 	count_paths(&counter, input, thread);
 	path_counter_end(&counter, 0);
 	counter.first += input->shift;
