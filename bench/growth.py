@@ -6,7 +6,6 @@ start-up, and is taken from both sizes, or it would hide the growth.
 """
 
 import os
-import resource
 import shutil
 import statistics
 import subprocess
@@ -15,7 +14,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from harness import Job, ms, remove, row, run_once, time_to_show
+from harness import Job, cpu_time, ms, remove, row, run_once, time_to_show
 
 # Ten times the input, with room for sorting, for caches that it outgrows, and for noise.
 MAX_GROWTH = 25
@@ -123,13 +122,6 @@ def write_patterns(size: int) -> None:
     Path("patches").write_text("".join(f"-P f{i}\n" for i in range(size))
                                + "".join(f"-P missing{i}\n" for i in range(size // 10)))
     Path("values").write_text("".join(f"-A f{i}@arg1\n" for i in range(size)))
-
-
-def cpu_time(work: Callable[[], object]) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    work()
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def least_cpu_time(work: Callable[[], object]) -> float:

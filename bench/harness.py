@@ -5,10 +5,12 @@ whole-process wall times.
 """
 
 import os
+import resource
 import shutil
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -46,6 +48,13 @@ def run_once(job: Job) -> float:
 def race(*jobs: Job, rounds: int = ROUNDS) -> list[float]:
     times = [[run_once(job) for job in jobs] for _ in range(rounds)]
     return [statistics.median(column) for column in zip(*times)]
+
+
+def cpu_time(work: Callable[[], object]) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    work()
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
 def time_to_show(command: list[str], text: str, rounds: int = ROUNDS) -> float:

@@ -3,8 +3,8 @@ docs/performance.md quotes.
 
 usage: run.py FTR [GROUP]...
 
-speed:     fib threads short cpython libcall patch dropped filters values scale python
-           exports tui page window crowd aggregate dormant
+speed:     fib threads short cpython libcall patch budgeted dropped filters values scale
+           python exports tui page window crowd aggregate dormant
 size:      big growth
 accuracy:  start_up script sqlite halves budget noise
 """
@@ -18,12 +18,13 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from accuracy import Accuracy
+from accuracy import Accuracy, long_script
 from growth import Growth
-from harness import (ROOT, ROUNDS, Job, build, build_cpython, ms, peak_memory, race, row,
-                     time_to_show)
+from harness import (ROOT, ROUNDS, Job, build, build_cpython, cpu_time, ms, peak_memory, quietly,
+                     race, remove, row, run_once, time_to_show)
 
 MB = 1e6
 SYSTEM_PYTHON = "/usr/bin/python3"
@@ -78,8 +79,7 @@ class Bench:
         self.ftr = ftr
 
     def ours(self, *program: str, options: Options = NO_LIBCALL, data: str = "ftr.data") -> Job:
-        return Job([self.ftr, "record", "--no-event", "--no-samples", "-d", data, *options,
-                    *program], data)
+        return Job([self.ftr, "record", "--no-event", "-d", data, *options, *program], data)
 
     def theirs(self, *program: str, options: Options = NO_LIBCALL) -> Job:
         return Job(["uftrace", "record", "--no-event", *options, *program], "uftrace.data")
@@ -97,22 +97,48 @@ class Bench:
                             self.theirs(*program, options=options), rounds=rounds)
         faster(f"record {work} ({self.calls():,} calls)", ours, theirs, target)
 
-    def beside_clock(self, program: list[str], limit: float | None, rounds: int = ROUNDS) -> None:
-        floor = Job(program, environment={"LD_PRELOAD": build("clock_only.c", "-fPIC")})
-        ours, least = race(self.ours(*program), floor, rounds=rounds)
-        row("the same, beside hooks that only read the clock", ms(ours), f"(clock: {ms(least)})",
-            f"{ours / least:.2f}x the time", f"at most {limit}x" if limit else "",
-            ours / least <= (limit or 0))
+    def beside_clock(self, program: list[str], limit: float | None, cpu_limit: float | None = None,
+                     rounds: int = 11, floor: list[str] | None = None) -> None:
+        """The floor is a build with -finstrument-functions."""
+        jobs = self.ours(*program), Job(floor or program,
+                                        environment={"LD_PRELOAD": build("clock_only.c", "-fPIC")})
+        figures = [("the same, beside hooks that only read the clock", limit,
+                    race(*jobs, rounds=rounds))]
+        if cpu_limit:
+            times = [[cpu_time(partial(run_once, job)) for job in jobs] for _ in range(rounds)]
+            figures.append(("the CPU time of program and recorder together", cpu_limit,
+                            [statistics.median(column) for column in zip(*times)]))
+        for work, most, (ours, least) in figures:
+            row(work, ms(ours), f"(clock: {ms(least)})", f"{ours / least:.2f}x the time",
+                f"at most {most}x" if most else "", ours / least <= (most or 0))
 
     def fib(self) -> None:
-        program = [build("fib.c", "-finstrument-functions"), "34"]
-        self.record("`fib(34)`, `-finstrument-functions`", 3.5, *program)
-        self.beside_clock(program, 1.3)
-        self.record("`fib(34)`, `-pg`", 3.2, build("fib.c", "-pg"), "34")
+        cyg, pg = ([build("fib.c", hooks), "34"] for hooks in reversed(HOOKS))
+        self.record("`fib(34)`, `-finstrument-functions`", 3.5, *cyg)
+        self.beside_clock(cyg, 1.15, cpu_limit=1.5)
+        self.record("`fib(34)`, `-pg`", 3.2, *pg)
+        self.beside_clock(pg, 1.25, floor=cyg)
 
     def threads(self) -> None:
         program = build("fib.c", "-finstrument-functions")
-        self.record("`fib(33)` on each of two threads", 2.5, program, "33", "2")
+        self.record("`fib(33)` on each of two threads", 3, program, "33", "2")
+        shares, costs = [], []
+        for _ in range(3):
+            run_once(self.ours(program, "33", "8"))
+            usage = json.loads(quietly(self.ftr, "info", "--format=json"))["recorder"]
+            shares.append(usage["serial_ns"] / usage["cpu_ns"])
+            costs.append(usage["cpu_ns"] / self.calls())
+        share = statistics.median(shares)
+        row("the recorder's CPU time under eight such threads",
+            f"{statistics.median(costs):.1f} ns a call", "", f"{share:.1%} serial", "under 10%",
+            share < 0.1)
+
+    def budgeted(self) -> None:
+        program = [build_cpython("plain"), *long_script()]
+        ours, theirs = race(self.ours(*program, options=("--max-overhead", "40%")),
+                            self.theirs(*program, options=("-P", ".")), rounds=3)
+        remove("uftrace.data")
+        faster("record a CPU-bound script, `--max-overhead 40%` beside `-P .`", ours, theirs, 12)
 
     def short(self) -> None:
         self.record("a short program", 1, build("steps.c", "-finstrument-functions"), "10",
@@ -125,13 +151,13 @@ class Bench:
     def cpython(self) -> None:
         program = [build_cpython("cyg"), "-c", "pass"]
         self.record("CPython `-c pass`", 4, *program, rounds=11)
-        self.beside_clock(program, None, rounds=11)
+        self.beside_clock(program, None)
         ours = os.path.getsize("ftr.data")
         theirs = sum(path.stat().st_size for path in Path("uftrace.data").iterdir())
         row("size of that trace", f"{ours / MB:.1f} MB", f"{theirs / MB:.1f} MB",
-            f"{theirs / ours:.1f}x smaller", "25x", theirs / ours >= 25)
-        for command, target in ("report", 25), ("replay -D 5", 25), ("graph --all", 10), \
-                ("replay", 8):
+            f"{theirs / ours:.1f}x smaller", "50x", theirs / ours >= 50)
+        for command, target in ("report", 50), ("replay -D 5", 50), ("graph --all", 15), \
+                ("replay", 15):
             # uftrace never folds.
             other = command.removesuffix(" --all").split()
             times = race(Job([self.ftr, *command.split()]), Job(["uftrace", *other]), rounds=5)
@@ -326,7 +352,8 @@ def main() -> None:
     os.environ["FTR_CACHE_DIR"] = ""
     tables: dict[str, list[Callable[[], None]]] = {
         "work | ftr | uftrace": [bench.fib, bench.threads, bench.short, bench.cpython,
-                                 bench.libcall, bench.patch, bench.dropped, bench.filters,
+                                 bench.libcall, bench.patch, bench.budgeted, bench.dropped,
+                                 bench.filters,
                                  bench.values, bench.scale, bench.python, bench.exports,
                                  bench.tui,
                                  bench.page, bench.window, bench.crowd,
