@@ -55,6 +55,28 @@ static uint64_t check_events(const struct selection *selection, uint32_t thread,
 	return in_calls;
 }
 
+/* What other CPUs read ahead must be what one reader gives. */
+static void check_stream(const struct selection *selection, uint32_t thread)
+{
+	const struct read_plan plan = selection_plan(selection, thread, READ_SUMS | READ_WAITS);
+	struct event streamed[RETIMED_BATCH], alone[RETIMED_BATCH];
+	struct event_stream stream;
+	struct thread_reader reader;
+
+	event_stream_init(&stream, &plan, thread);
+	thread_reader_init(&reader, &plan, thread);
+	if (thread_reader_has_more(&reader))
+		thread_reader_begin(&reader, selection->trace->events.items[thread].blocks.count);
+	for (size_t count = 1; count;) {
+		count = event_stream_next(&stream, streamed);
+		if (count != thread_reader_next(&reader, alone) ||
+		    memcmp(streamed, alone, count * sizeof(*alone)) != 0)
+			abort();
+	}
+	thread_reader_deinit(&reader);
+	event_stream_deinit(&stream);
+}
+
 /* However the calls are split, their self times add up to the time in calls. */
 static void check_selection(const struct selection *selection)
 {
@@ -69,6 +91,8 @@ static void check_selection(const struct selection *selection)
 		check_events(selection, *thread, READ_ANNOTATIONS | READ_MARKS);
 	vector_each(thread, &selection->threads)
 		check_events(selection, *thread, READ_SUMS | READ_WAITS);
+	vector_each(thread, &selection->threads)
+		check_stream(selection, *thread);
 	value_table_read(table, selection, NULL, &rows);
 	if (time != self_of(&rows, 0))
 		abort();

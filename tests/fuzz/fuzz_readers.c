@@ -94,6 +94,8 @@ static bool merge_with_half(struct cursor input, bool aggregates)
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
+	/* The files are tiny, and must still be read ahead. */
+	least_job_events = 1;
 	create_file(&first);
 	create_file(&second);
 	create_file(&merged);

@@ -158,7 +158,14 @@ static void put_events(struct builder *builder, uint8_t thread, enum piece piece
 	AUTO_FREE byte_buffer head = { 0 };
 	AUTO_FREE byte_buffer body = { 0 };
 
-	put_counted(&body, opening.at, cursor_left(&opening));
+	const size_t start = begin_counted(&body);
+
+	/* With no opening from the input, every open call is said to be of the first site. */
+	put_bytes(&body, opening.at, cursor_left(&opening));
+	for (uint64_t i = 0; !any_summary && i <= MIN(summary.opening_depth, BLOCK_WHOLE_STACK);
+	     i++)
+		put_varint(&body, i != 0);
+	end_counted(&body, start);
 	put_event_columns(&body, events, &summary,
 			  piece == PIECE_ANNOTATED_EVENTS ? &annotated : NULL, extra);
 	if (piece == PIECE_ANNOTATED_EVENTS)
@@ -287,19 +294,25 @@ static void put_piece(struct builder *builder)
 }
 
 /* Records that refer to each other, for the input to use or to replace. */
-static void put_tables(byte_buffer *file, uint8_t counters, uint64_t wall_start)
+static void put_tables(byte_buffer *file, uint8_t choice)
 {
+	const uint8_t counters = choice / 64, untimed = choice & 4 ? THREADS : 0;
 	AUTO_FREE byte_buffer run = { 0 };
 
 	/* merge needs a time of day. */
-	record_put(&run, BLOCK_RUNS, &(struct trace_run){ .wall_start = wall_start });
+	record_put(&run, BLOCK_RUNS, &(struct trace_run){ .wall_start = choice });
 	put_record(file, BLOCK_RUNS, 1, cursor_over(run.items, run.count));
 	for (uint8_t i = 1; i <= THREADS; i++) {
 		const uint8_t function[] = { 1, i, 1, 1, 'f' + i / 2 }, reference[] = { i, i };
-		const uint8_t site[] = { i, i % 2 ? HOOK_CYG : HOOK_LIBRARY };
+		const uint8_t site[] = { i, i % 2 ? HOOK_CYG : HOOK_LIBRARY,
+					 i == untimed ? SITE_UNTIMED : 0 };
 		const uint8_t line[] = { i, i, i },
 			      sampled_address[] = { i, i, i == THREADS, i, i };
 		const uint8_t counter[] = { 1, 'a' + i, i % 2, 100 };
+		/* A call takes about 12 ns, of which 4 lie inside it. */
+		const uint8_t cost[] = {
+			1, i == untimed ? HOOK_UNTIMED : HOOK_CYG, 200, 94, 130, 31, 0, 9
+		};
 
 		put_record(file, BLOCK_FUNCTIONS, i, cursor_over(function, sizeof(function)));
 		put_record(file, BLOCK_SITES, i, cursor_over(site, sizeof(site)));
@@ -308,6 +321,8 @@ static void put_tables(byte_buffer *file, uint8_t counters, uint64_t wall_start)
 		put_record(file, BLOCK_CALL_LINES, i, cursor_over(line, sizeof(line)));
 		put_record(file, BLOCK_SAMPLED_ADDRESSES, i,
 			   cursor_over(sampled_address, sizeof(sampled_address)));
+		if (choice & 8)
+			put_record(file, BLOCK_COSTS, i, cursor_over(cost, sizeof(cost)));
 		if (i <= counters)
 			put_record(file, BLOCK_COUNTERS, i, cursor_over(counter, sizeof(counter)));
 	}
@@ -323,7 +338,7 @@ void write_fuzzed_trace(int fd, struct cursor input)
 	header.checksum = format_checksum(&header, offsetof(struct file_header, checksum));
 	put_bytes(&builder.file, &header, sizeof(header));
 	if (choice / 4 % 8)
-		put_tables(&builder.file, choice / 64, choice);
+		put_tables(&builder.file, choice);
 	for (int i = 0; i < MAX_BLOCKS && cursor_left(&builder.input); i++)
 		put_piece(&builder);
 	if (ftruncate(fd, 0) || pwrite(fd, builder.file.items, builder.file.count, 0) < 0)

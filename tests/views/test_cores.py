@@ -75,6 +75,13 @@ class Program:
         end = self.now + events * EVENT_TIME
         return list(iter(lambda: self.timed(7) if self.now < end else None, None))
 
+    def outermost(self, events):
+        """With no main, a stretch may end outside any call, or in one that has no host."""
+        end, made = self.now + events * EVENT_TIME, [self.timed(0)]
+        while self.now < end:
+            made += [self.untimed(3), *self.interruption(), self.timed(1)]
+        return made
+
     def main(self, events):
         """A tenth of it lies too deep for a block to list the open calls."""
         inside, start = self.loop(events * 0.45), self.later()
@@ -94,7 +101,8 @@ def write_threads(path, sizes, per_block, seed=0):
     calls = Counter()
     for tid, events in enumerate(sizes, 1):
         program = Program(100 * seed + tid)
-        trace.thread(program.main(events), tid=tid, per_block=per_block)
+        made = program.outermost(events) if tid == len(sizes) else [program.main(events)]
+        trace.thread(*made, tid=tid, per_block=per_block)
         calls += program.calls
     trace.write(path)
     return calls
@@ -103,7 +111,7 @@ def write_threads(path, sizes, per_block, seed=0):
 @pytest.fixture(scope="module")
 def written(tmp_path_factory):
     path = tmp_path_factory.mktemp("cores") / "ftr.data"
-    return path, write_threads(path, [300_000, 100, 60_000, 20_000], EVENTS_PER_BLOCK)
+    return path, write_threads(path, [300_000, 100, 20_000, 300_000], EVENTS_PER_BLOCK)
 
 
 @pytest.fixture
@@ -149,6 +157,15 @@ def test_sums_by_stretch_agree_with_those_of_events_in_order(ftr, calls, options
     for path, node in nodes_by_path(ftr, *options):
         own[path[-1]] += node["self_ns"]
     assert {name: row[1] for name, row in report.items()} == own
+
+
+def test_a_threads_time_between_calls_is_whole(ftr, calls):
+    """A column of waits needs the tree."""
+    def totals(*options):
+        return {row["tid"]: row["total_ns"]
+                for row in ftr.json("report", "--group-by", "thread", *options)["threads"]}
+
+    assert totals() == totals("-H", "nothing") == totals("-f", "total,total-blocked")
 
 
 def test_a_shallow_replay_has_the_durations_of_a_whole_one(ftr, calls):
@@ -202,6 +219,6 @@ def test_limits_that_leave_no_room_for_threads(optimised_ftr, calls, command):
 
 
 def test_a_small_trace_makes_no_thread(optimised_ftr):
-    write_threads("ftr.data", [40_000, 40_000], EVENTS_PER_BLOCK)
+    write_threads("ftr.data", [30_000, 30_000], EVENTS_PER_BLOCK)
     for command in "report", "graph", "replay":
         assert not optimised_ftr(command, env=refusing_threads()).stderr

@@ -132,6 +132,8 @@ static inline uint64_t take_leb128(struct cursor *cursor, bool is_signed)
 
 static inline uint64_t take_varint(struct cursor *cursor)
 {
+	if (cursor->at < cursor->end && *cursor->at < 0x80)
+		return *cursor->at++;
 	return take_leb128(cursor, false);
 }
 

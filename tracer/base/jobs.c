@@ -1,15 +1,11 @@
 #include "base/jobs.h"
 
-#include <pthread.h>
-#include <signal.h>
-#include <stdbool.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
 #include "base/cpus.h"
+#include "base/workers.h"
 
-#define MAX_THREADS 63
-#define STACK_SIZE (512 << 10)
 /*
  * malloc reserves up to 128 MB of addresses for each thread. Under a limit, most must be left for
  * the command itself.
@@ -31,7 +27,7 @@ size_t job_threads(void)
 	struct rlimit addresses;
 
 	if (!with_caller) {
-		with_caller = MIN(usable_cpus(), 1 + MAX_THREADS);
+		with_caller = MIN(usable_cpus(), MAX_WORKERS);
 		if (!getrlimit(RLIMIT_AS, &addresses))
 			with_caller =
 				MIN(with_caller, 1 + addresses.rlim_cur / ADDRESSES_PER_THREAD);
@@ -85,24 +81,14 @@ static void *serve(void *unused)
 
 static bool add_thread(void)
 {
-	pthread_attr_t attributes;
 	pthread_t thread;
-	sigset_t all, own;
 
-	if (pthread_attr_init(&attributes))
+	if (!start_thread(&thread, serve, NULL))
 		return false;
-	pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-	pthread_attr_setstacksize(&attributes, STACK_SIZE);
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &own);
-
-	const bool is_made = !pthread_create(&thread, &attributes, serve, NULL);
-
-	pthread_sigmask(SIG_SETMASK, &own, NULL);
-	pthread_attr_destroy(&attributes);
-	pool.threads += is_made;
-	pool.idle += is_made;
-	return is_made;
+	pthread_detach(thread);
+	pool.threads++;
+	pool.idle++;
+	return true;
 }
 
 void job_start(struct job *job)

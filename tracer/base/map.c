@@ -30,6 +30,13 @@ void map_put(struct map *map, uint64_t key, uint32_t value)
 	*entry = (struct map_entry){ key, value };
 }
 
+void map_clear(struct map *map)
+{
+	if (map->count)
+		memset(map->entries, 0, sizeof(*map->entries) << map->bits);
+	map->count = 0;
+}
+
 void map_deinit(struct map *map)
 {
 	free(map->entries);

@@ -41,6 +41,8 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
 }
 
 void map_put(struct map *map, uint64_t key, uint32_t value);
+/* Empties it, and keeps its memory. */
+void map_clear(struct map *map);
 void map_deinit(struct map *map);
 
 /* Numbers keys from 1, in the order in which they first come. */

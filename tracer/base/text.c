@@ -104,7 +104,12 @@ static char *finish(byte_buffer *buffer)
 char *text_printable(const char *text)
 {
 	byte_buffer result = { 0 };
+	size_t plain = 0;
 
+	while (text[plain] >= ' ' && text[plain] <= '~')
+		plain++;
+	if (!text[plain])
+		return text_copy(text);
 	vector_reserve(&result, strlen(text) + 1);
 	while (*text) {
 		uint32_t code;

@@ -189,7 +189,7 @@ void out_long(const char *bytes, size_t size)
 	}
 }
 
-void out_repeat(char c, size_t count)
+void out_long_repeat(char c, size_t count)
 {
 	for (size_t part; count; count -= part) {
 		part = MIN(count, OUTPUT_BUFFER);

@@ -20,13 +20,14 @@ enum output_format {
 };
 
 #define OUTPUT_BUFFER 65536
+#define OUT_STEP 32
 
 extern struct output {
 	bool color;
 	bool closed; /* by the reader, or by an error: long loops should stop */
 	size_t used;
 	byte_buffer *capture; /* if it is not NULL, it gets the output instead */
-	char buffer[OUTPUT_BUFFER];
+	char buffer[OUTPUT_BUFFER + OUT_STEP];
 } output;
 
 void output_open(bool may_page, enum color_choice color);
@@ -35,6 +36,7 @@ bool output_close(void);
 
 void output_flush(void);
 void out_long(const char *bytes, size_t size);
+void out_long_repeat(char c, size_t count);
 
 /* Room for size bytes, at most OUTPUT_BUFFER, which the caller fills. */
 static inline char *out_claim(size_t size)
@@ -63,7 +65,23 @@ static inline void out_buffer(const byte_buffer *buffer)
 	out_bytes((const char *)buffer->items, buffer->count);
 }
 
-void out_repeat(char c, size_t count);
+static inline void out_repeat(char c, size_t count)
+{
+	if (unlikely(count > OUTPUT_BUFFER))
+		out_long_repeat(c, count);
+	else if (count)
+		memset(out_claim(count), c, count);
+}
+
+/* For at most OUTPUT_BUFFER bytes, whose memory is a multiple of OUT_STEP. It needs no call. */
+static inline void out_padded(const char *bytes, size_t size)
+{
+	char *to = out_claim(size);
+
+	for (size_t done = 0; done < size; done += OUT_STEP)
+		memcpy(to + done, bytes + done, OUT_STEP);
+}
+
 PRINTF_LIKE(1) void out_format(const char *format, ...);
 
 /* For text that came from the traced program or from a file. */

@@ -96,12 +96,13 @@ static bool load_records(struct loader *loader, enum block_type type)
 {
 	struct trace *trace = loader->trace;
 	struct cursor body = cursor_over(trace->body.items, trace->body.count);
+	any_table *table = table_of(trace, type);
+	const size_t size = record_size(type);
+	const bool is_flat = record_is_flat(type);
 
 	while (cursor_left(&body)) {
 		struct cursor bytes = take_counted(&body);
 		uint64_t number = take_varint(&bytes);
-		any_table *table = table_of(trace, type);
-		size_t size = record_size(type);
 
 		if (!has_room(loader))
 			return false;
@@ -115,7 +116,8 @@ static bool load_records(struct loader *loader, enum block_type type)
 			return false;
 		}
 		record_take(&bytes, type, table->items + number * size);
-		loader->memory += record_memory(type, table->items + number * size);
+		loader->memory +=
+			is_flat ? size : record_memory(type, table->items + number * size);
 	}
 	return true;
 }
@@ -445,7 +447,7 @@ void trace_unload(struct trace *trace)
 	for (int type = BLOCK_RUNS; type < BLOCK_TABLES; type++) {
 		any_table *table = table_of(trace, type);
 
-		for (size_t i = 0; i < table->count; i++)
+		for (size_t i = record_is_flat(type) ? table->count : 0; i < table->count; i++)
 			record_deinit(type, table->items + i * record_size(type));
 		free(table->items);
 	}

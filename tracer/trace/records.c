@@ -239,8 +239,20 @@ static char **take_words(const char *start, size_t size)
 	return words_split(start, kept);
 }
 
-void record_take(struct cursor *bytes, enum block_type type, void *record)
+bool record_is_flat(enum block_type type)
 {
+	const struct field *field = schemas[type].fields;
+
+	while (field->type == FIELD_NUMBER)
+		field++;
+	return !field->type;
+}
+
+void record_take(struct cursor *source, enum block_type type, void *record)
+{
+	/* A copy, which stores to the record cannot change. */
+	struct cursor rest = *source, *bytes = &rest;
+
 	assert(bytes->at);
 	for (const struct field *field = schemas[type].fields; field->type; field++) {
 		void *value = (char *)record + field->offset;
@@ -261,6 +273,7 @@ void record_take(struct cursor *bytes, enum block_type type, void *record)
 		else
 			*(struct number_list *)value = take_numbers(part);
 	}
+	*source = rest;
 }
 
 size_t record_memory(enum block_type type, const void *record)

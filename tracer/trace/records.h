@@ -312,6 +312,9 @@ void end_add(struct trace_end *total, const struct trace_end *end);
 
 /* These work on any type of record, from the one list of each type's fields in records.c. */
 size_t record_size(enum block_type type);
+
+/* Whether it has only numbers, and so holds no memory but its own size. */
+bool record_is_flat(enum block_type type);
 void record_put(byte_buffer *buffer, enum block_type type, const void *record);
 /* Fields that the bytes lack become 0 or empty, never NULL. */
 void record_take(struct cursor *bytes, enum block_type type, void *record);

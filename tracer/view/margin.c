@@ -7,6 +7,10 @@
 #define TASK_WIDTH 15
 #define MODULE_WIDTH 16
 #define DEFAULT_COLUMN_OFFSET 8
+#define USUAL_FIELDS (1U << REPLAY_DURATION | 1U << REPLAY_TID)
+#define SEPARATOR " | "
+/* Room for those fields, then for a thread's column and for its depth. */
+#define BLANK_SIZE (64 + 4 * MAX_INDENTED_LEVELS)
 
 static const char *const titles[REPLAY_FIELDS] = {
 	" DURATION  ", "   TID   ",   "   ADDRESS   ",	  "     TIMESTAMP     ",
@@ -50,6 +54,8 @@ void margin_init(struct margin *margin, const struct selection *selection,
 		.modules = NEW_ARRAY(char *, trace->modules.count + 1),
 		.threads = NEW_ARRAY(struct margin_thread, selection->threads.count),
 	};
+	if (!(style->fields & ~USUAL_FIELDS))
+		margin->blank = memset(NEW_ARRAY(char, BLANK_SIZE), ' ', BLANK_SIZE);
 	if (style->column_view && !style->column_offset)
 		margin->style.column_offset = DEFAULT_COLUMN_OFFSET;
 	for (size_t i = 0; i < trace->modules.count; i++)
@@ -71,6 +77,7 @@ void margin_deinit(struct margin *margin)
 		words_destroy(margin->threads[i].names);
 	words_destroy(margin->modules);
 	free(margin->threads);
+	free(margin->blank);
 }
 
 void print_margin_titles(const struct margin *margin)
@@ -87,13 +94,8 @@ void print_margin_titles(const struct margin *margin)
 	out_text("\n");
 }
 
-void margin_change_thread(struct margin *margin, struct margin_thread *thread)
+static void choose_column(struct margin *margin, struct margin_thread *thread)
 {
-	if (margin->style.task_newline && margin->last_thread)
-		out_text("\n");
-	margin->last_thread = thread;
-	if (thread->has_column)
-		return;
 	/* Columns start again, or the output would grow with the square of the thread count. */
 	if (margin->next_column > MAX_INDENTED_LEVELS)
 		margin->next_column = 0;
@@ -102,8 +104,40 @@ void margin_change_thread(struct margin *margin, struct margin_thread *thread)
 	margin->next_column += margin->style.column_offset;
 }
 
-void print_rare_field(struct margin *margin, enum replay_field field,
-		      const struct replay_line *line)
+static void fill_blank(struct margin *margin, const struct margin_thread *thread)
+{
+	const uint32_t fields = margin->style.fields;
+	char *end = margin->blank + (fields & 1U << REPLAY_DURATION ? 1 + DURATION_WIDTH : 0);
+
+	memset(end, ' ', 1 + sizeof(thread->tid) + strlen(SEPARATOR));
+	if (fields & 1U << REPLAY_TID)
+		end = mempcpy(end + 1, thread->tid, thread->tid_length);
+	if (fields)
+		end = mempcpy(end, SEPARATOR, strlen(SEPARATOR));
+	margin->blank_length = (size_t)(end - margin->blank) + 2 * thread->column;
+}
+
+void margin_change_thread(struct margin *margin, struct margin_thread *thread)
+{
+	if (margin->style.task_newline && margin->last_thread)
+		out_text("\n");
+	margin->last_thread = thread;
+	if (!thread->has_column)
+		choose_column(margin, thread);
+	if (margin->blank)
+		fill_blank(margin, thread);
+}
+
+static void print_optional_duration(uint64_t ns)
+{
+	if (ns == NO_DURATION)
+		out_repeat(' ', DURATION_WIDTH);
+	else
+		out_duration(ns);
+}
+
+static void print_rare_field(struct margin *margin, enum replay_field field,
+			     const struct replay_line *line)
 {
 	const struct trace *trace = margin->selection->trace;
 	const struct trace_function *function = trace_site_function(trace, line->site);
@@ -125,9 +159,26 @@ void print_rare_field(struct margin *margin, enum replay_field field,
 	}
 }
 
-void print_great_depth(const struct replay_line *line)
+void print_margin_fields(struct margin *margin, const struct replay_line *line)
 {
-	out_repeat(' ', 2 * line->thread->column);
+	const bool is_indented = line->depth < MAX_INDENTED_LEVELS;
+
+	for (uint32_t fields = margin->style.fields; fields; fields &= fields - 1) {
+		enum replay_field field = __builtin_ctz(fields);
+
+		out_text(" ");
+		if (field == REPLAY_DURATION)
+			print_optional_duration(line->duration);
+		else if (field == REPLAY_TID)
+			out_bytes(line->thread->tid, line->thread->tid_length);
+		else
+			print_rare_field(margin, field, line);
+	}
+	if (margin->style.fields)
+		out_text(SEPARATOR);
+	out_repeat(' ', 2 * (line->thread->column + (is_indented ? line->depth : 0)));
+	if (is_indented)
+		return;
 	out_text("[depth ");
 	out_number(line->depth + 1, 0);
 	out_text("] ");

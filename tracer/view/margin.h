@@ -23,6 +23,10 @@ struct margin {
 	struct margin_thread *threads; /* as in selection.threads */
 	const struct margin_thread *last_thread;
 	size_t next_column;
+	/* If it has only the usual fields: the last thread's margin with no duration, at any depth.
+	 */
+	char *blank;
+	size_t blank_length; /* at depth 0 */
 };
 
 struct replay_line {
@@ -39,39 +43,26 @@ void margin_deinit(struct margin *margin);
 void print_margin_titles(const struct margin *margin);
 
 /* The rare parts of print_margin. */
+void print_margin_fields(struct margin *margin, const struct replay_line *line);
 void margin_change_thread(struct margin *margin, struct margin_thread *thread);
-void print_rare_field(struct margin *margin, enum replay_field field,
-		      const struct replay_line *line);
-void print_great_depth(const struct replay_line *line);
-
-static inline void print_optional_duration(uint64_t ns)
-{
-	if (ns == NO_DURATION)
-		memset(out_claim(DURATION_WIDTH), ' ', DURATION_WIDTH);
-	else
-		out_duration(ns);
-}
 
 __attribute__((always_inline)) static inline void print_margin(struct margin *margin,
 							       const struct replay_line *line)
 {
+	const bool has_duration =
+		line->duration != NO_DURATION && margin->style.fields & 1U << REPLAY_DURATION;
+
 	if (unlikely(line->thread != margin->last_thread))
 		margin_change_thread(margin, line->thread);
-	for (uint32_t fields = margin->style.fields; fields; fields &= fields - 1) {
-		enum replay_field field = __builtin_ctz(fields);
-
-		out_text(" ");
-		if (field == REPLAY_DURATION)
-			print_optional_duration(line->duration);
-		else if (field == REPLAY_TID)
-			out_bytes(line->thread->tid, line->thread->tid_length);
-		else
-			print_rare_field(margin, field, line);
+	if (unlikely(!margin->blank || line->depth >= MAX_INDENTED_LEVELS ||
+		     (has_duration && output.color))) {
+		print_margin_fields(margin, line);
+		return;
 	}
-	if (margin->style.fields)
-		out_text(" | ");
-	if (likely(line->depth < MAX_INDENTED_LEVELS))
-		out_repeat(' ', 2 * (line->thread->column + line->depth));
-	else
-		print_great_depth(line);
+
+	const size_t length = margin->blank_length + 2 * line->depth;
+	char *start = memcpy(out_claim(length), margin->blank, length);
+
+	if (has_duration)
+		duration_write(start + 1, line->duration);
 }

@@ -6,10 +6,16 @@
 #include "analysis/read/marks.h"
 #include "analysis/read/repeats.h"
 #include "analysis/read/timeline.h"
+#include "base/map.h"
 #include "view/heading.h"
 #include "view/margin.h"
 #include "view/stacks.h"
 #include "view/values.h"
+
+/* Longer lines are made anew each time. */
+#define MAX_KNOWN_LINE 1024
+/* A line has at most this much beside its name and its comment. */
+#define LINE_OVERHEAD 128
 
 struct shown_name {
 	char *text;
@@ -37,12 +43,29 @@ enum inlining {
 	INLININGS
 };
 
+enum line_kind {
+	LINE_OF_ENTRY,
+	LINE_OF_LEAF,
+	LINE_OF_EXIT,
+	LINE_KINDS
+};
+
+/* What follows the margin for calls that have no flags, as it was printed for the first of them. */
+struct known_lines {
+	char *texts[LINE_KINDS]; /* or NULL */
+	uint16_t lengths[LINE_KINDS];
+	bool is_untimed;
+};
+
 struct replay {
 	const struct selection *selection;
 	struct replay_style style;
 	struct margin margin;
 	struct shown_name *names; /* by function */
 	uint8_t *inlining; /* by site */
+	KEYED_VECTOR(struct known_lines)
+	known; /* by function and inlining; the first has no text */
+	uint32_t *known_by_site; /* places among those */
 	uint64_t run; /* the last that was announced */
 	struct shown_thread *threads; /* as in selection.threads */
 	/* The entry's annotations: looking at the next event may replace the lane's. */
@@ -295,6 +318,40 @@ static inline uint64_t duration_of(const struct replay *replay, struct lane *lan
 		       call->repeat.time;
 }
 
+/* Returns where the text will begin, if it is to be kept; or else NULL. */
+static const char *begin_known_line(const struct replay *replay, uint32_t site, bool is_plain)
+{
+	const struct shown_name *name = name_of(replay, site);
+
+	if (!is_plain || replay->style.collapse_repeats ||
+	    name->length + strlen(name->comment ?: "") + LINE_OVERHEAD > MAX_KNOWN_LINE)
+		return NULL;
+
+	const char *start = out_claim(MAX_KNOWN_LINE);
+
+	output.used -= MAX_KNOWN_LINE;
+	return start;
+}
+
+static void end_known_line(struct replay *replay, uint32_t site, enum line_kind kind,
+			   const char *start)
+{
+	if (!start)
+		return;
+
+	const size_t length = (size_t)(output.buffer + output.used - start);
+	struct known_lines *known =
+		keyed_get(&replay->known,
+			  map_key(replay->selection->names.by_site[site], replay->inlining[site]));
+
+	replay->known_by_site[site] = (uint32_t)(known - replay->known.items);
+	known->is_untimed = replay->inlining[site] == UNTIMED;
+	known->lengths[kind] = (uint16_t)length;
+	if (!known->texts[kind])
+		known->texts[kind] =
+			memcpy(NEW_ARRAY(char, roundup(length, OUT_STEP)), start, length);
+}
+
 static void print_entry(struct replay *replay, struct lane *lane, struct event entry)
 {
 	struct shown_call call = { duration_time(replay, lane, entry.time),
@@ -321,6 +378,10 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 		call.color = output.color ? color_of(held_annotations(replay)) : NULL;
 	}
 	print_margin(&replay->margin, &line);
+
+	const char *text =
+		begin_known_line(replay, entry.site, !entry.flags && !(is_leaf && next->flags));
+
 	if (entry.flags & EVENT_RESUMED)
 		out_text("/* resumed */ ");
 	print_name(name, call.color, STYLE_PLAIN);
@@ -329,6 +390,7 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 	if (!is_leaf) {
 		out_text(" {");
 		end_first_line(call.repeat.count, name->comment, NULL);
+		end_known_line(replay, entry.site, LINE_OF_ENTRY, text);
 		vector_push(&replay->threads[lane->index].stack, call);
 		return;
 	}
@@ -340,6 +402,7 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 	out_text(";");
 	end_first_line(call.repeat.count, name->comment,
 		       exit_remark(replay, entry.site, exit.flags));
+	end_known_line(replay, entry.site, LINE_OF_LEAF, text);
 	if (unlikely(replay->style.collapse_repeats))
 		end_run(replay, lane, call.repeat.count, exit.time);
 }
@@ -352,6 +415,9 @@ static void print_exit(struct replay *replay, struct lane *lane, struct event ex
 					  duration_of(replay, lane, call, exit.time));
 
 	print_margin(&replay->margin, &line);
+
+	const char *text = begin_known_line(replay, call->site, !exit.flags && !call->color);
+
 	out_text("}");
 	if (unlikely(exit.flags & EVENT_ANNOTATED) && print_result(replay, lane))
 		out_text(";");
@@ -368,6 +434,7 @@ static void print_exit(struct replay *replay, struct lane *lane, struct event ex
 		out_style(STYLE_PLAIN);
 	}
 	out_text("\n");
+	end_known_line(replay, call->site, LINE_OF_EXIT, text);
 	if (unlikely(replay->style.collapse_repeats))
 		end_run(replay, lane, call->repeat.count, exit.time);
 }
@@ -394,6 +461,53 @@ static void print_event(struct replay *replay, struct lane *lane)
 		print_entry(replay, lane, event);
 	else
 		print_exit(replay, lane, event);
+}
+
+/* Prints the lane's events before the time, as print_event would, while their lines are known. */
+static void print_known_lines(struct replay *replay, struct lane *lane, uint64_t until)
+{
+	struct shown_thread *thread = &replay->threads[lane->index];
+	struct replay_line line = { .thread = &replay->margin.threads[lane->index] };
+	struct event *event = lane->next;
+
+	vector_reserve(&thread->stack, (size_t)(lane->end - event));
+	while (event + 1 < lane->end && event->time < until && !event->flags) {
+		const struct shown_call *call = thread->stack.items + thread->stack.count;
+		const enum line_kind kind = !event->site ? LINE_OF_EXIT :
+					    event[1].site || replay->style.no_merge ?
+							   LINE_OF_ENTRY :
+							   LINE_OF_LEAF;
+
+		line.site = event->site ?: call[-1].site;
+
+		const struct known_lines *known =
+			&replay->known.items[replay->known_by_site[line.site]];
+
+		if (unlikely(!known->texts[kind] ||
+			     (event->site ? event[1].flags : !!call[-1].color)))
+			break;
+		line.time = event->time;
+		line.depth = thread->stack.count;
+		line.duration = NO_DURATION;
+		if (kind == LINE_OF_EXIT) {
+			line.depth = --thread->stack.count;
+			line.duration = duration_time(replay, lane, line.time) - call[-1].start;
+		} else if (kind == LINE_OF_ENTRY) {
+			thread->stack.items[thread->stack.count++] =
+				(struct shown_call){ duration_time(replay, lane, line.time),
+						     { 1, REPEAT_TIME_UNKNOWN },
+						     line.site,
+						     NULL };
+		} else if (!known->is_untimed) {
+			const uint64_t start = duration_time(replay, lane, line.time);
+
+			line.duration = duration_time(replay, lane, event[1].time) - start;
+		}
+		event += 1 + (kind == LINE_OF_LEAF);
+		print_margin(&replay->margin, &line);
+		out_padded(known->texts[kind], known->lengths[kind]);
+	}
+	lane->next = event;
 }
 
 static void announce_run(struct replay *replay, const struct lane *lane)
@@ -438,8 +552,10 @@ static void replay_init(struct replay *replay, const struct selection *selection
 		.style = *style,
 		.names = NEW_ARRAY(struct shown_name, selection->names.functions.count),
 		.inlining = NEW_ARRAY(uint8_t, selection->trace->sites.count),
+		.known_by_site = NEW_ARRAY(uint32_t, selection->trace->sites.count),
 		.threads = NEW_ARRAY(struct shown_thread, selection->threads.count),
 	};
+	(void)keyed_get(&replay->known, UINT64_MAX);
 	margin_init(&replay->margin, selection, style);
 	for (size_t i = 0; i < selection->trace->sites.count; i++)
 		replay->inlining[i] = inlining_of(&selection->trace->sites.items[i]);
@@ -466,6 +582,11 @@ static void replay_deinit(struct replay *replay)
 		vector_deinit(&replay->threads[i].stack);
 		repeats_destroy(replay->threads[i].repeats);
 	}
+	vector_each(known, &replay->known)
+		for (int kind = 0; kind < LINE_KINDS; kind++)
+			free(known->texts[kind]);
+	keyed_deinit(&replay->known);
+	free(replay->known_by_site);
 	margin_deinit(&replay->margin);
 	free(replay->names);
 	free(replay->inlining);
@@ -490,6 +611,7 @@ void print_replay(const struct selection *selection, const struct replay_style *
 		if (unlikely(has_runs))
 			announce_run(&replay, lane);
 		print_event(&replay, lane);
+		print_known_lines(&replay, lane, timeline_turn_end(&timeline));
 	}
 	timeline_deinit(&timeline);
 	replay_deinit(&replay);

@@ -52,6 +52,7 @@ void retimer_init(struct retimer *retimer, struct trace *trace, uint32_t thread,
 
 	*retimer = (struct retimer){ .trace = trace,
 				     .choice = *choice,
+				     .max_depth = DEPTH_UNLIMITED,
 				     .cost_samples_end = trace->cost_samples.count };
 	if (process->part) {
 		retimer->cost_samples_end =
@@ -230,7 +231,7 @@ static struct event *pass_pause(struct retimer *retimer, const struct event *pau
 
 	if (retimer->waits[kind] + pause->paused > UINT32_MAX)
 		output = settle_early(retimer, output);
-	if (!take_pause(retimer, pause))
+	if (!take_pause(retimer, pause) && retimer->calls.count <= retimer->max_depth)
 		*output++ = event_pause(kind, retimer->time, pause->paused);
 	return output;
 }
@@ -256,8 +257,7 @@ static inline bool is_untimed(uint32_t kind)
 	return (kind & KIND_STYLE) == HOOK_UNTIMED;
 }
 
-/* The compiler makes a copy of the loop for each set of these, without the work that they rule out.
- */
+/* The compiler copies the loop for each set of these, without the work that they rule out. */
 struct variant {
 	bool has_untimed, estimates, corrects;
 };
@@ -392,6 +392,8 @@ HOT const struct event *take_calls_as(struct retimer *retimer, const struct even
 				      struct event **output, struct variant variant)
 {
 	struct progress progress = take_progress(retimer, variant);
+	const struct retimed_call *deepest =
+		retimer->calls.items + MIN(retimer->max_depth, retimer->calls.capacity);
 	struct event *out = *output;
 
 	for (; event < end && likely(event->time < until); event++) {
@@ -415,11 +417,13 @@ HOT const struct event *take_calls_as(struct retimer *retimer, const struct even
 		if (variant.has_untimed)
 			progress.hooks +=
 				(event->flags >> EVENT_OMITTED_SHIFT) * retimer->untimed_cost;
-		if (!variant.estimates) {
-			out->time = progress.time;
-			out++->plain_site =
-				event->plain_site & ((1ULL << (32 + EVENT_OMITTED_SHIFT)) - 1);
-		}
+		/* After an entry the top is its call, and after an exit that call's caller. */
+		if (variant.estimates || progress.top + !event->site > deepest)
+			continue;
+		out->time = progress.time;
+		out++->plain_site = event->plain_site & ((1ULL << (32 + EVENT_OMITTED_SHIFT)) - 1);
+		if (retimer->recorded_times)
+			*retimer->recorded_times++ = event->time;
 	}
 	put_progress(retimer, progress, variant);
 	retimer->left =
@@ -474,6 +478,27 @@ static void begin(struct retimer *retimer, const struct event *first)
 	retimer->elapsed = retimer->time;
 }
 
+/* On the recorded clock there are only the open calls to follow. */
+static size_t follow_calls(struct retimer *retimer, const struct event *events, size_t count,
+			   struct event *output)
+{
+	struct retimed_call *top = &vector_last(&retimer->calls);
+	const uint64_t shift = retimer->time - retimer->raw;
+
+	for (size_t i = 0; i < count; i++) {
+		output[i].time = events[i].time + shift;
+		output[i].plain_site = events[i].plain_site;
+		if (unlikely(events[i].flags & EVENT_PAUSE))
+			continue;
+		top[1].site = events[i].site;
+		top += events[i].site ? 1 : -1;
+	}
+	retimer->calls.count = (size_t)(top - retimer->calls.items) + 1;
+	retimer->raw = events[count - 1].time;
+	retimer->elapsed = retimer->time = retimer->raw + shift;
+	return count;
+}
+
 size_t retime(struct retimer *retimer, const struct event *events, size_t count,
 	      struct event *output)
 {
@@ -484,6 +509,8 @@ size_t retime(struct retimer *retimer, const struct event *events, size_t count,
 	if (!retimer->calls.count)
 		begin(retimer, events);
 	vector_reserve(&retimer->calls, count);
+	if (clock_is_recorded(&retimer->choice))
+		return follow_calls(retimer, events, count, output);
 	for (const struct event *event = events; event < events + count;) {
 		if ((event->flags & (EVENT_PAUSE | EVENT_MARK)) == EVENT_PAUSE) {
 			end = pass_pause(retimer, event++, end);

@@ -50,6 +50,10 @@ struct retimer {
 	/* The caller may set one of these, before the first event. Both are by function. */
 	struct estimates *estimates;
 	const struct correction *corrections;
+	uint32_t max_depth; /* the caller may lower this; deeper calls are timed, but not put out */
+	/* If the caller sets this, it is given the recorded time of each entry or exit, and moved
+	 * on. */
+	uint64_t *recorded_times;
 
 	const struct trace_cost *costs[HOOK_STYLES];
 	/* These are among the trace's cost samples: those of the thread's recording, and the one in

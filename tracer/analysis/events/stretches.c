@@ -6,6 +6,7 @@
 
 /* All stretches that are ahead hold about this much between them, and each so much of its own. */
 #define MAX_MEMORY_AHEAD (48 << 20)
+#define MAX_MEMORY_OF_STREAMS (32 << 20)
 #define MEMORY_OF_READER (512 << 10)
 #define STRETCHES_PER_THREAD 3
 #define MAX_STREAM_WINDOW 8
@@ -77,13 +78,25 @@ static bool is_worth_threads(const struct stretches *stretches)
 	return false;
 }
 
+/* Sets the block at which the next stretch to be queued begins. It may be its thread's end. */
+static void plan_from(struct stretches *stretches, size_t block)
+{
+	for (; stretches->threads < stretches->threads_end &&
+	       block == events_of(stretches, *stretches->threads)->blocks.count;
+	     block = 0)
+		stretches->threads++;
+	stretches->next_block = block;
+}
+
 void stretches_init(struct stretches *stretches, const struct read_plan *plan,
 		    const uint32_t *threads, size_t count, const struct stretch_work *work)
 {
-	*stretches = (struct stretches){ *plan, *work, threads, threads + count,
-					 .least_events =
-						 MAX(JOBS_PER_STRETCH * least_job_events,
-						     work->result_size / RESULT_BYTES_PER_EVENT) };
+	*stretches = (struct stretches){
+		*plan, *work, threads, threads + count,
+		.least_events = MAX(JOBS_PER_STRETCH * least_job_events * (work->length ?: 1),
+				    work->result_size / RESULT_BYTES_PER_EVENT)
+	};
+	plan_from(stretches, 0);
 	if (is_worth_threads(stretches))
 		stretches->window = MIN(STRETCHES_PER_THREAD * (job_threads() + 1),
 					work->is_stream ? MAX_STREAM_WINDOW : SIZE_MAX);
@@ -156,15 +169,9 @@ static void queue_next(struct stretches *stretches)
 	const struct thread_events *events = events_of(stretches, thread);
 	const size_t first = stretches->next_block;
 	uint64_t count;
+	const size_t end = find_end(stretches, thread, first, &count);
 
-	if (first == events->blocks.count) {
-		stretches->threads++;
-		stretches->next_block = 0;
-		return;
-	}
-
-	const size_t end = stretches->next_block = find_end(stretches, thread, first, &count);
-
+	plan_from(stretches, end);
 	if (count < stretches->least_events / JOBS_PER_STRETCH ||
 	    count > stretches->work.most_events ||
 	    !is_wanted(stretches, &events->blocks.items[first]) ||
@@ -185,10 +192,12 @@ static void queue_next(struct stretches *stretches)
 
 static void fill_queue(struct stretches *stretches)
 {
+	/* A timeline has a stream for each thread, and their own readers need memory too. */
+	const size_t limit = stretches->work.is_stream ? MAX_MEMORY_OF_STREAMS : MAX_MEMORY_AHEAD;
+
 	while (stretches->queue.count < stretches->window &&
 	       stretches->threads < stretches->threads_end &&
-	       (stretches->spare.count ||
-		memory_ahead + memory_of_stretch(stretches) <= MAX_MEMORY_AHEAD))
+	       (stretches->spare.count || memory_ahead + memory_of_stretch(stretches) <= limit))
 		queue_next(stretches);
 }
 
@@ -201,20 +210,10 @@ void *stretches_next(struct stretches *stretches, struct thread_reader *reader)
 	if (stretches->taken)
 		vector_push(&stretches->spare, stretches->taken);
 	stretches->taken = NULL;
-	/* If nothing is ahead, the queue goes on after this stretch. */
-	if (stretches->window && !stretches->queue.count &&
-	    stretches->threads < stretches->threads_end) {
-		const uint32_t *thread = stretches->threads;
-
-		while (thread < stretches->threads_end && *thread != reader->thread)
-			thread++;
-		if (thread < stretches->threads_end) {
-			stretches->next_block = thread == stretches->threads ?
-							MAX(stretches->next_block, end) :
-							end;
-			stretches->threads = thread;
-		}
-	}
+	/* If the queue has not got this far, it goes on after this stretch. */
+	if (stretches->threads < stretches->threads_end && *stretches->threads == reader->thread &&
+	    stretches->next_block == first)
+		plan_from(stretches, end);
 	fill_queue(stretches);
 
 	struct stretch *stretch = stretches->queue.count ? *stretches->queue.items : NULL;

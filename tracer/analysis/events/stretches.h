@@ -19,8 +19,9 @@ struct stretch_work {
 	const void *context;
 	size_t result_size;
 	size_t more_memory; /* that a result holds, roughly */
+	unsigned length; /* of a stretch, as a multiple of the usual; or 0 */
 	uint64_t most_events; /* in a stretch that is read ahead */
-	/* Results are used up slowly, so a few ahead are enough. The first stretch is not one. */
+	/* Results are used up slowly, so a few ahead are enough. */
 	bool is_stream;
 };
 

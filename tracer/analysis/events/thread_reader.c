@@ -33,7 +33,7 @@ void thread_reader_init(struct thread_reader *reader, const struct read_plan *pl
 	/* A retimer needs the calls at every depth. */
 	const bool cuts_later = is_retimed(reader) && plan->depth <= DEPTH_PLAUSIBLE;
 
-	assert(!cuts_later || !plan->with_annotations);
+	assert(!cuts_later || !(plan->with_annotations || clock_is_recorded(&plan->clock)));
 	reader_init(&reader->reader, plan->trace, thread,
 		    cuts_later ? DEPTH_UNLIMITED : plan->depth);
 	reader_skip_to(&reader->reader, plan->from);
@@ -49,6 +49,7 @@ void thread_reader_init(struct thread_reader *reader, const struct read_plan *pl
 		wait_merger_init(&reader->merger, plan->trace, thread, plan->from);
 	retimer_init(&reader->retimer, plan->trace, thread, &plan->clock);
 	reader->retimer.corrections = plan->corrections;
+	reader->retimer.max_depth = plan->depth;
 }
 
 void thread_reader_deinit(struct thread_reader *reader)
@@ -80,7 +81,8 @@ static size_t open_calls(struct thread_reader *reader, struct event *events)
 	const struct retimer *retimer = &reader->retimer;
 	size_t count = 0;
 
-	while (count < EVENT_BATCH && reader->next_call < retimer->calls.count)
+	while (count < EVENT_BATCH && reader->next_call < retimer->calls.count &&
+	       reader->next_call <= reader->plan.depth)
 		events[count++] =
 			(struct event){ .time = retimer->time,
 					.site = retimer->calls.items[reader->next_call++].site,
@@ -94,10 +96,12 @@ static size_t close_calls(struct thread_reader *reader, struct event *events)
 {
 	size_t count = 0;
 
-	while (count < EVENT_BATCH && reader->next_call > 1)
-		events[count++] = (struct event){ .time = retimer_release(&reader->retimer,
-									  --reader->next_call),
-						  .flags = EVENT_INFERRED | EVENT_SUSPENDED };
+	while (count < EVENT_BATCH && reader->next_call > 1) {
+		events[count] = (struct event){ .time = retimer_release(&reader->retimer,
+									--reader->next_call),
+						.flags = EVENT_INFERRED | EVENT_SUSPENDED };
+		count += reader->next_call <= reader->plan.depth;
+	}
 	if (!count) {
 		retimer_end_releases(&reader->retimer);
 		reader->phase = STRETCH_OVER;
@@ -122,19 +126,6 @@ static size_t end_block(struct thread_reader *reader, struct event *events)
 	return count;
 }
 
-static void note_recorded_times(struct thread_reader *reader, const struct raw_batch *raw)
-{
-	vector_reserve(&reader->recorded_times, raw->count);
-
-	uint64_t *time = reader->recorded_times.items;
-
-	for (const struct event *event = raw->events; event < raw->events + raw->count; event++) {
-		*time = event->time;
-		time += !(event->flags & EVENT_PAUSE);
-	}
-	reader->recorded_times.count = (size_t)(time - reader->recorded_times.items);
-}
-
 static size_t read_events(struct thread_reader *reader, struct event *events)
 {
 	struct raw_batch own, *raw = reader->raw ?: &own;
@@ -151,37 +142,16 @@ static size_t read_events(struct thread_reader *reader, struct event *events)
 		reader->phase = STRETCH_OVER;
 		return 0;
 	}
-	if (reader->plan.with_recorded_times)
-		note_recorded_times(reader, raw);
-	return retime(&reader->retimer, input, raw->count, events);
-}
+	if (!reader->plan.with_recorded_times)
+		return retime(&reader->retimer, input, raw->count, events);
+	vector_reserve(&reader->recorded_times, raw->count);
+	reader->retimer.recorded_times = reader->recorded_times.items;
 
-/* Waits stay at any depth, since they are part of the calls that are left. */
-static size_t cut_depth(struct thread_reader *reader, struct event *events, size_t count)
-{
-	uint64_t *times = reader->plan.with_recorded_times ? reader->recorded_times.items : NULL;
-	const size_t limit = reader->plan.depth;
-	size_t depth = reader->depth, kept = 0, calls = 0, kept_calls = 0;
+	const size_t count = retime(&reader->retimer, input, raw->count, events);
 
-	for (const struct event *event = events; event < events + count; event++) {
-		if (unlikely(event->flags & EVENT_PAUSE)) {
-			events[kept] = *event;
-			kept += depth < limit || event_is_wait(event);
-			continue;
-		}
-
-		const size_t leaving = !event->site, is_kept = depth - leaving < limit;
-
-		events[kept] = *event;
-		kept += is_kept;
-		if (times)
-			times[kept_calls] = times[calls++];
-		kept_calls += is_kept;
-		depth += 1 - 2 * leaving;
-	}
-	reader->depth = depth;
-	reader->recorded_times.count = times ? kept_calls : 0;
-	return kept;
+	reader->recorded_times.count =
+		(size_t)(reader->retimer.recorded_times - reader->recorded_times.items);
+	return count;
 }
 
 bool thread_reader_step(struct thread_reader *reader, struct event *events, size_t *count)
@@ -195,8 +165,6 @@ bool thread_reader_step(struct thread_reader *reader, struct event *events, size
 						    close_calls(reader, events);
 	if (reader->retimer.has_put_waits && !reader->plan.with_waits)
 		*count = drop_waits(events, *count);
-	if (is_retimed(reader) && reader->plan.depth <= DEPTH_PLAUSIBLE)
-		*count = cut_depth(reader, events, *count);
 	call_span_add(&reader->span, events, *count);
 	return true;
 }
@@ -246,7 +214,6 @@ static void move_after(struct thread_reader *reader, size_t blocks)
 	reader_jump_after(&reader->reader, blocks);
 	reader->end = blocks;
 	reader->last_time = end_of_blocks(reader, blocks);
-	reader->depth = reader->plan.closes_stretches ? 0 : reader->reader.depth;
 	reader->has_jumped = true;
 }
 

@@ -69,7 +69,6 @@ struct thread_reader {
 		STRETCH_CLOSING
 	} phase;
 	size_t next_call; /* the open call that is to be resumed or ended next */
-	size_t depth; /* of the retimed events, before they are cut */
 	uint64_t last_time; /* of the last event, on the recorded clock */
 	bool has_jumped; /* so its waits and samples lag behind */
 	bool is_past_until; /* which only ends a reading for estimates */

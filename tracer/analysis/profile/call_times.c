@@ -136,16 +136,13 @@ static uint64_t count_stretches(const struct counting *counting, const struct se
 	const uint32_t *threads = selection->threads.items;
 	uint64_t spans = 0;
 
-	for (size_t first = 0, end; first < selection->threads.count; first = end) {
+	for (size_t first = 0, count; first < selection->threads.count; first += count) {
 		struct read_plan plan = selection_plan(selection, threads[first], READ_SUMS);
 
-		for (end = first + 1;
-		     end < selection->threads.count &&
-		     trace_threads_share_run(selection->trace, threads[first], threads[end]);)
-			end++;
+		count = selection_threads_in_run(selection, first);
 		plan.closes_stretches = true;
 		plan.omits_untimed = plan.with_omitted_entries = plan.depth == DEPTH_UNLIMITED;
-		spans += sum_threads(&plan, threads + first, end - first, &summing, counting->sums);
+		spans += sum_threads(&plan, threads + first, count, &summing, counting->sums);
 	}
 	return spans;
 }
@@ -157,8 +154,7 @@ static void read_once(const struct selection *selection, const uint32_t *rows_by
 				     NEW_ARRAY(uint32_t, limit), .table = table };
 
 	vector_grow(&counting.stack, 1);
-	if (table || selection->setup ||
-	    (clock_is_recorded(&selection->clock) && selection->depth != DEPTH_UNLIMITED))
+	if (table || !selection_sums_by_stretch(selection))
 		vector_each(thread, &selection->threads)
 			counting.sums[0].total += count_thread(&counting, selection, *thread);
 	else

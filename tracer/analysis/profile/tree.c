@@ -18,6 +18,14 @@ void tree_deinit(struct tree *tree)
 	vector_deinit(&tree->back_edges);
 }
 
+void tree_clear(struct tree *tree)
+{
+	tree->nodes.count = 0;
+	vector_grow(&tree->nodes, 1);
+	metrics_truncate(&tree->metrics, 0);
+	map_clear(&tree->children);
+}
+
 static void hash_children_if_many(struct tree *tree, uint32_t parent)
 {
 	struct node *nodes = tree->nodes.items;

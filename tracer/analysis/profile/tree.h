@@ -55,6 +55,9 @@ typedef VECTOR(uint32_t) node_list;
 void tree_init(struct tree *tree);
 void tree_deinit(struct tree *tree);
 
+/* Leaves only the root, with no figures, and keeps the memory. The tree may be all zero. */
+void tree_clear(struct tree *tree);
+
 #define AUTO_TREE CLEANUP(tree_deinit) struct tree
 
 /* The child with the key, or 0. */

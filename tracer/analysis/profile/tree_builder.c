@@ -7,6 +7,11 @@
 #include "analysis/read/counts.h"
 #include "base/error.h"
 
+/* Longer stretches have more calls for each path, and so less to merge. */
+#define STRETCH_LENGTH 4
+#define MAX_STRETCH_NODES 65536
+#define STRETCH_MEMORY (1 << 20)
+
 /* Where the builder is in one thread's events. */
 struct position {
 	node_list path; /* the root, then the open calls */
@@ -74,6 +79,7 @@ static void add_events(const struct tree_builder *builder, struct position *posi
 
 	vector_reserve(&position->path, count);
 
+	const uint32_t *tags = builder->tags;
 	uint32_t *top = &vector_last(&position->path);
 
 	for (const struct event *event = events; event < events + count; event++) {
@@ -98,10 +104,10 @@ static void add_events(const struct tree_builder *builder, struct position *posi
 			top--;
 			continue;
 		}
-		top[1] = enter(tree, top[0], event->site);
+		top[1] = enter(tree, top[0], tags[event->site]);
 		calls[*++top] += is_call;
 		if (unlikely(inlined))
-			inlined[*top] += is_call && event->site & CALLS_IN_HOST;
+			inlined[*top] += is_call && tags[event->site] & CALLS_IN_HOST;
 	}
 	position->path.count = (size_t)(top - position->path.items) + 1;
 	position->time = time;
@@ -147,6 +153,11 @@ static bool make_room(const struct tree_builder *builder, node_list *path)
 	return builder->take_piece(builder->context, &piece);
 }
 
+static unsigned read_flags(const struct tree_builder *builder)
+{
+	return READ_SUMS | (builder->with_waits ? READ_WAITS : 0);
+}
+
 static bool add_timeline(const struct tree_builder *builder, const struct selection *selection,
 			 uint32_t thread)
 {
@@ -156,14 +167,108 @@ static bool add_timeline(const struct tree_builder *builder, const struct select
 	bool has_room = true;
 
 	vector_push(&position.path, 0);
-	selection_reader_init(&reader, selection, thread,
-			      READ_SUMS | (builder->with_waits ? READ_WAITS : 0));
-	for (size_t count;
-	     has_room && (count = selection_read_as(&reader, builder->tags, events));) {
+	selection_reader_init(&reader, selection, thread, read_flags(builder));
+	for (size_t count; has_room && (count = selection_read_sites(&reader, events));) {
 		add_events(builder, &position, events, count);
 		has_room = make_room(builder, &position.path);
 	}
 	selection_reader_deinit(&reader);
+	return has_room;
+}
+
+static bool add_stretch(const struct tree_builder *builder, struct thread_reader *reader)
+{
+	const struct retimer *clock = &reader->retimer;
+	AUTO_FREE struct position position = { .time = clock->calls.count ? clock->time :
+									    UINT64_MAX };
+	struct event events[RETIMED_BATCH];
+
+	vector_push(&position.path, 0);
+	for (size_t count; (count = thread_reader_next(reader, events));) {
+		add_events(builder, &position, events, count);
+		if (!make_room(builder, &position.path))
+			return false;
+	}
+	/* The stretch may end between two outermost calls. */
+	if (thread_reader_has_more(reader)) {
+		const uint64_t gap = clock->time - MIN(position.time, clock->time);
+
+		metrics_add(&builder->tree->metrics, METRIC_TIME, FIGURE_SELF, 0, gap);
+		add_waits(builder->tree, 0, position.waited, gap);
+	}
+	return true;
+}
+
+struct stretch_tree {
+	struct tree tree;
+	uint64_t end; /* on the stretch's own clock */
+};
+
+static bool build_ahead(const void *context, struct thread_reader *reader, void *result)
+{
+	struct tree_builder builder = *(const struct tree_builder *)context;
+	struct stretch_tree *own = result;
+
+	tree_clear(builder.tree = &own->tree);
+	builder.max_nodes = MAX_STRETCH_NODES;
+	if (!add_stretch(&builder, reader))
+		return false;
+	metrics_truncate(&own->tree.metrics, own->tree.nodes.count);
+	own->end = reader->retimer.time;
+	return true;
+}
+
+static void stretch_tree_deinit(void *result)
+{
+	tree_deinit(&((struct stretch_tree *)result)->tree);
+}
+
+static bool merge_stretch(const struct tree_builder *builder, const struct stretch_tree *other,
+			  const struct clock_shift *shift)
+{
+	AUTO_FREE uint32_t *images = NEW_ARRAY(uint32_t, other->tree.nodes.count);
+	struct tree *tree = builder->tree;
+
+	for (size_t i = 1; i < other->tree.nodes.count; i++) {
+		const struct node *node = &other->tree.nodes.items[i];
+
+		images[i] = enter(tree, images[node->parent],
+				  node->key << CALL_KIND_BITS | node->kinds);
+	}
+	metrics_add_figures(&tree->metrics, &other->tree.metrics, images, FIGURE_SELF);
+	/* What the thread itself held back before the stretch has passed between its calls. */
+	metrics_add(&tree->metrics, METRIC_TIME, FIGURE_SELF, 0,
+		    shifted(shift, other->end) - shifted(shift, 0) - other->end);
+	return make_room(builder, &(node_list){ 0 });
+}
+
+/* The threads are of one run. Other CPUs build trees of their stretches, which are merged in order.
+ */
+static bool add_by_stretch(const struct tree_builder *builder, const struct selection *selection,
+			   const uint32_t *threads, size_t count)
+{
+	struct read_plan plan = selection_plan(selection, *threads, read_flags(builder));
+	struct stretches stretches;
+	bool has_room = true;
+
+	plan.closes_stretches = true;
+	stretches_init(&stretches, &plan, threads, count,
+		       &(struct stretch_work){ build_ahead, stretch_tree_deinit, builder,
+					       sizeof(struct stretch_tree), STRETCH_MEMORY,
+					       STRETCH_LENGTH, .most_events = UINT64_MAX });
+	for (const uint32_t *thread = threads; has_room && thread < threads + count; thread++) {
+		struct thread_reader reader;
+
+		thread_reader_init(&reader, &plan, *thread);
+		while (has_room && thread_reader_has_more(&reader)) {
+			const struct stretch_tree *built = stretches_next(&stretches, &reader);
+
+			has_room = built ? merge_stretch(builder, built, &stretches.shift) :
+					   add_stretch(builder, &reader);
+		}
+		thread_reader_deinit(&reader);
+	}
+	stretches_deinit(&stretches);
 	return has_room;
 }
 
@@ -215,10 +320,19 @@ bool tree_builder_add(const struct tree_builder *builder, const struct selection
 {
 	vector_each(thread, &selection->threads)
 		add_counts(builder, selection, *thread);
-	vector_each(thread, &selection->threads)
-		if (!(selection->trace->is_aggregate ? add_aggregate :
-						       add_timeline)(builder, selection, *thread))
+	for (size_t first = 0, count; first < selection->threads.count; first += count) {
+		const uint32_t *thread = &selection->threads.items[first];
+		/* Pieces must end where they do whichever CPU reads. */
+		const bool is_by_stretch = !selection->trace->is_aggregate &&
+					   !builder->take_piece &&
+					   selection_sums_by_stretch(selection);
+
+		count = is_by_stretch ? selection_threads_in_run(selection, first) : 1;
+		if (is_by_stretch ? !add_by_stretch(builder, selection, thread, count) :
+		    selection->trace->is_aggregate ? !add_aggregate(builder, selection, *thread) :
+						     !add_timeline(builder, selection, *thread))
 			return false;
+	}
 	settle(builder);
 	return true;
 }

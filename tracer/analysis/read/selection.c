@@ -224,6 +224,17 @@ struct read_plan selection_plan(const struct selection *selection, uint32_t thre
 	return plan;
 }
 
+size_t selection_threads_in_run(const struct selection *selection, size_t first)
+{
+	const uint32_t *threads = selection->threads.items + first;
+	size_t count = 1;
+
+	while (first + count < selection->threads.count &&
+	       trace_threads_share_run(selection->trace, threads[0], threads[count]))
+		count++;
+	return count;
+}
+
 static struct clock_map *map_of(struct selection_reader *reader)
 {
 	if (!reader->map) {
@@ -337,9 +348,9 @@ uint64_t selection_wait_duration(struct selection_reader *reader, struct event w
 	return wait.paused;
 }
 
-size_t selection_read_as(struct selection_reader *reader, const uint32_t *by_site,
-			 struct event events[EVENT_BATCH])
+size_t selection_read(struct selection_reader *reader, struct event events[EVENT_BATCH])
 {
+	const uint32_t *by_site = reader->selection->names.by_site;
 	size_t count = selection_read_sites(reader, events);
 
 	for (struct event *event = events; event < events + count; event++)

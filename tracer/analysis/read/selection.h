@@ -134,11 +134,21 @@ void selection_reader_deinit(struct selection_reader *reader);
 struct read_plan selection_plan_on(const struct selection *selection,
 				   const struct clock_choice *clock, unsigned flags);
 
-/*
- * If no filter but the depth applies, stretches.h can read the selection with no selection_reader.
- * This gives the plan for a thread and for the others of its run.
- */
+/* The plan for durations or for sums, for a thread and for the others of its run. */
 struct read_plan selection_plan(const struct selection *selection, uint32_t thread, unsigned flags);
+
+/*
+ * Whether sums are best made by stretches.h, with no selection_reader. A filter needs the events in
+ * order, and on the recorded clock a limit on the depth spares reading most of them.
+ */
+static inline bool selection_sums_by_stretch(const struct selection *selection)
+{
+	return !selection->setup &&
+	       (selection->depth == DEPTH_UNLIMITED || !clock_is_recorded(&selection->clock));
+}
+
+/* How many of the selected threads, from this place on, are of one run. */
+size_t selection_threads_in_run(const struct selection *selection, size_t first);
 
 /* Reads a batch of events, as reader_next does. */
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH]);
@@ -155,17 +165,5 @@ uint64_t selection_duration_time(struct selection_reader *reader, uint64_t time)
  */
 uint64_t selection_wait_duration(struct selection_reader *reader, struct event wait);
 
-/*
- * As selection_read_sites, but each entry's site is replaced by its item in the table, which must
- * not be 0. In a pass of their own the look-ups overlap, instead of each holding up the work that
- * depends on it.
- */
-size_t selection_read_as(struct selection_reader *reader, const uint32_t *by_site,
-			 struct event events[EVENT_BATCH]);
-
-/* The same, with functions for sites. */
-static inline size_t selection_read(struct selection_reader *reader,
-				    struct event events[EVENT_BATCH])
-{
-	return selection_read_as(reader, reader->selection->names.by_site, events);
-}
+/* As selection_read_sites, with functions for sites. */
+size_t selection_read(struct selection_reader *reader, struct event events[EVENT_BATCH]);

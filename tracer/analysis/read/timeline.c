@@ -1,5 +1,7 @@
 #include "analysis/read/timeline.h"
 
+#include <sys/param.h>
+
 static int by_time(const void *left, const void *right)
 {
 	const struct lane_entry *a = left, *b = right;
@@ -106,4 +108,13 @@ struct lane *timeline_next(struct timeline *timeline)
 			return first->lane;
 	}
 	return NULL;
+}
+
+uint64_t timeline_turn_end(const struct timeline *timeline)
+{
+	uint64_t end = UINT64_MAX;
+
+	for (size_t child = 1; child < MIN(timeline->heap.count, 3); child++)
+		end = MIN(end, timeline->heap.items[child].time);
+	return end;
 }

@@ -32,6 +32,9 @@ void timeline_deinit(struct timeline *timeline);
 /* The lane with the earliest event, or NULL at the end. Valid until the next call. */
 struct lane *timeline_next(struct timeline *timeline);
 
+/* That lane stays the earliest for its events before this time. */
+uint64_t timeline_turn_end(const struct timeline *timeline);
+
 void lane_refill(struct lane *lane);
 
 /* The lane's next event, or NULL. Valid until the lane is next used. */
