@@ -64,8 +64,9 @@ class Program:
 
     def timed(self, depth, function=None):
         start, inside = self.later(), self.callees(depth)
-        return self.counted(call(function or self.chance.choice(TIMED), start, self.later(), *inside,
-                                 arguments=(start,) if self.chance.random() < 0.01 else ()))
+        arguments = (start,) if self.chance.random() < 0.01 else ()
+        return self.counted(call(function or self.chance.choice(TIMED), start, self.later(),
+                                 *inside, arguments=arguments))
 
     def untimed(self, depth):
         start, inside = self.now, self.callees(depth)

@@ -24,7 +24,6 @@ size_t job_threads(void);
 /* Jobs are begun in the order in which they were started. */
 void job_start(struct job *job);
 
-/* After either, the caller sees all that the job wrote. The second drops a job that has not begun.
- */
+/* After either, the caller sees what the job wrote. The second drops a job that has not begun. */
 void job_finish(struct job *job);
 void job_cancel(struct job *job);

@@ -5,8 +5,7 @@
 /* Events are judged in windows, with a bit of a word for each. */
 #define WINDOW 64
 
-/* A class has its two bits a byte apart, so that shifting and adding eight of them gives two masks.
- */
+/* The two bits lie a byte apart, so that shifting and adding eight classes gives two masks. */
 enum token_class {
 	CLASS_TIMED,
 	CLASS_UNTIMED = 1 << 0,
@@ -104,8 +103,7 @@ size_t omit_untimed(const uint16_t *classes, uint16_t *tokens, uint8_t *deltas, 
 			candidates.entries &= ~1ULL;
 
 		const uint64_t omitted = find_calls(candidates);
-		/* Calls that are open at the end may yet be omitted, so the next window has them.
-		 */
+		/* Calls still open at the end may yet be omitted, so they are left over. */
 		const uint64_t staying = ~omitted & ~candidates.entries;
 		const int undecided = staying >> WINDOW / 2 ? __builtin_clzll(staying) : 0;
 		const uint64_t decided = UINT64_MAX >> undecided;

@@ -9,8 +9,7 @@
 
 typedef VECTOR(uint16_t) token_list;
 
-/* By token, what omit_untimed needs to know of it. NULL if no site is untimed. The caller frees it.
- */
+/* What omit_untimed needs of each token; or NULL if no site is untimed. The caller frees it. */
 uint16_t *list_token_classes(const struct trace *trace);
 
 /*

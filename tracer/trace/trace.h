@@ -84,7 +84,7 @@ struct trace {
 	const struct trace_end *end; /* the total */
 	struct trace_end total; /* of all runs; it has no ending unless the last has ended */
 
-	uint32_t *site_kinds; /* by site; see site_kind_function */
+	uint32_t *site_kinds; /* by site; see KIND_STYLE */
 	uint16_t *token_classes; /* see omission.h */
 
 	/* Shared by this trace's readers, which must all be in one thread. */

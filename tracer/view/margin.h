@@ -23,8 +23,7 @@ struct margin {
 	struct margin_thread *threads; /* as in selection.threads */
 	const struct margin_thread *last_thread;
 	size_t next_column;
-	/* If it has only the usual fields: the last thread's margin with no duration, at any depth.
-	 */
+	/* With only the usual fields: the last thread's margin with no duration, at any depth. */
 	char *blank;
 	size_t blank_length; /* at depth 0 */
 };

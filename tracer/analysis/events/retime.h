@@ -5,8 +5,8 @@
  * The clock also stands still in an untimed call, outside its timed callees. That time is its
  * host's, and passes at the host's next timed event.
  *
- * At a seam (see thread_reader.h) the clock forgets its fractions and debts, which come to some
- * tens of nanoseconds. So later times do not depend on earlier events, but for a shift.
+ * At a seam (see thread_reader.h) the clock forgets its fractions and debts, which come to a few
+ * calls' hooks. So later times do not depend on earlier events, but for a shift.
  */
 #pragma once
 
@@ -51,13 +51,11 @@ struct retimer {
 	struct estimates *estimates;
 	const struct correction *corrections;
 	uint32_t max_depth; /* the caller may lower this; deeper calls are timed, but not put out */
-	/* If the caller sets this, it is given the recorded time of each entry or exit, and moved
-	 * on. */
+	/* If the caller sets this, it moves on over the recorded times of the calls put out. */
 	uint64_t *recorded_times;
 
 	const struct trace_cost *costs[HOOK_STYLES];
-	/* These are among the trace's cost samples: those of the thread's recording, and the one in
-	 * force. */
+	/* The cost samples of the thread's recording, and the one that is in force. */
 	size_t cost_samples_start, cost_samples_end, cost_sample;
 	struct hook_cost hook_costs[KIND_STYLE + 1][2]; /* by style: of an entry, then of an exit */
 	uint64_t untimed_cost; /* of one such hook */

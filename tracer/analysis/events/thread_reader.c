@@ -7,17 +7,21 @@
 
 size_t least_job_events = 4096;
 
+static void extend_span(struct call_span *span, uint64_t first, uint64_t last)
+{
+	*span = (struct call_span){ span->has_calls ? span->first : first, last, true };
+}
+
 void call_span_add(struct call_span *span, const struct event *events, size_t count)
 {
+	size_t first = 0;
+
 	while (count && events[count - 1].flags & EVENT_PAUSE)
 		count--;
-	if (!count)
-		return;
-	span->last = events[count - 1].time;
-	while (events->flags & EVENT_PAUSE)
-		events++;
-	span->first = span->has_calls ? span->first : events->time;
-	span->has_calls = true;
+	while (first < count && events[first].flags & EVENT_PAUSE)
+		first++;
+	if (first < count)
+		extend_span(span, events[first].time, events[count - 1].time);
 }
 
 static bool is_retimed(const struct thread_reader *reader)
@@ -240,11 +244,8 @@ bool thread_reader_adopt(struct thread_reader *reader, const struct thread_reade
 		return false;
 	move_after(reader, other->end);
 	reader->retimer.raw = reader->last_time;
-	if (other->span.has_calls) {
-		const struct event ends[] = { { .time = shifted(shift, other->span.first) },
-					      { .time = shifted(shift, other->span.last) } };
-
-		call_span_add(&reader->span, ends, COUNT_OF(ends));
-	}
+	if (other->span.has_calls)
+		extend_span(&reader->span, shifted(shift, other->span.first),
+			    shifted(shift, other->span.last));
 	return true;
 }

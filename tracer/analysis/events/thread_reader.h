@@ -14,7 +14,9 @@
 /* A batch has room for this many events. */
 #define RETIMED_BATCH (EVENT_BATCH + RETIME_SLACK)
 
-/* Fewer events are not worth a job, so no seam follows a smaller block. Only the fuzzer changes it.
+/*
+ * Fewer events are not worth a job, so no seam follows a block with under half as many calls. Only
+ * the fuzzer changes this.
  */
 extern size_t least_job_events;
 
@@ -42,6 +44,11 @@ struct call_span {
 
 void call_span_add(struct call_span *span, const struct event *events, size_t count);
 
+struct raw_batch {
+	struct event events[EVENT_BATCH];
+	size_t count;
+};
+
 /* It must not move. */
 struct thread_reader {
 	struct read_plan plan;
@@ -55,10 +62,7 @@ struct thread_reader {
 	VECTOR(uint64_t) recorded_times; /* of its entries and exits */
 	token_list omitted_entries; /* these add up until the caller clears them */
 	/* If the caller sets this, it gets each batch as it was before it was retimed. */
-	struct raw_batch {
-		struct event events[EVENT_BATCH];
-		size_t count;
-	} * raw;
+	struct raw_batch *raw;
 	struct call_span span; /* of all that it gave */
 
 	size_t end; /* the block after its stretch */

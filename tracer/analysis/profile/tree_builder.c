@@ -242,8 +242,7 @@ static bool merge_stretch(const struct tree_builder *builder, const struct stret
 	return make_room(builder, &(node_list){ 0 });
 }
 
-/* The threads are of one run. Other CPUs build trees of their stretches, which are merged in order.
- */
+/* The threads are of one run. Other CPUs build a tree for each stretch, to be merged in order. */
 static bool add_by_stretch(const struct tree_builder *builder, const struct selection *selection,
 			   const uint32_t *threads, size_t count)
 {
