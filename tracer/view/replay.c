@@ -470,34 +470,32 @@ static void print_known_lines(struct replay *replay, struct lane *lane, uint64_t
 	struct replay_line line = { .thread = &replay->margin.threads[lane->index] };
 	struct event *event = lane->next;
 
-	vector_reserve(&thread->stack, (size_t)(lane->end - event));
 	while (event + 1 < lane->end && event->time < until && !event->flags) {
-		const struct shown_call *call = thread->stack.items + thread->stack.count;
-		const enum line_kind kind = !event->site ? LINE_OF_EXIT :
+		const struct shown_call *call = event->site ? NULL : &vector_last(&thread->stack);
+		const enum line_kind kind = call ? LINE_OF_EXIT :
 					    event[1].site || replay->style.no_merge ?
-							   LINE_OF_ENTRY :
-							   LINE_OF_LEAF;
+						   LINE_OF_ENTRY :
+						   LINE_OF_LEAF;
 
-		line.site = event->site ?: call[-1].site;
+		line.site = call ? call->site : event->site;
 
 		const struct known_lines *known =
 			&replay->known.items[replay->known_by_site[line.site]];
 
-		if (unlikely(!known->texts[kind] ||
-			     (event->site ? event[1].flags : !!call[-1].color)))
+		if (unlikely(!known->texts[kind] || (call ? !!call->color : event[1].flags)))
 			break;
 		line.time = event->time;
 		line.depth = thread->stack.count;
 		line.duration = NO_DURATION;
-		if (kind == LINE_OF_EXIT) {
+		if (call) {
 			line.depth = --thread->stack.count;
-			line.duration = duration_time(replay, lane, line.time) - call[-1].start;
+			line.duration = duration_time(replay, lane, line.time) - call->start;
 		} else if (kind == LINE_OF_ENTRY) {
-			thread->stack.items[thread->stack.count++] =
-				(struct shown_call){ duration_time(replay, lane, line.time),
-						     { 1, REPEAT_TIME_UNKNOWN },
-						     line.site,
-						     NULL };
+			const uint64_t start = duration_time(replay, lane, line.time);
+
+			vector_push(&thread->stack,
+				    (struct shown_call){
+					    start, { 1, REPEAT_TIME_UNKNOWN }, line.site, NULL });
 		} else if (!known->is_untimed) {
 			const uint64_t start = duration_time(replay, lane, line.time);
 
