@@ -151,7 +151,7 @@ struct ftr_site {
 	ftr_address hook; /* where the hook returns to */
 	ftr_address function; /* as passed to a __cyg hook */
 	ftr_address caller; /* where the function returns to; 0 for FTR_SITE_LEAVE */
-	uint16_t kind;
+	uint16_t kind; /* stored (release) after the others but next */
 	uint16_t flags;
 	uint32_t next; /* the next site in the hash bucket */
 };

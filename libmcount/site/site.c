@@ -130,8 +130,12 @@ uint32_t site_add_shared(const struct ftr_site *site)
 	uint32_t index = table_take_index(&shared->last_site, FTR_LENGTH(sites));
 
 	if (index) {
-		FTR_ENTRY(shared, sites, index) = *site;
-		table_link(shared_bucket_of(site), &FTR_ENTRY(shared, sites, index).next, index);
+		struct ftr_site *entry = &FTR_ENTRY(shared, sites, index);
+
+		*entry = (struct ftr_site){ site->hook, site->function, site->caller,
+					    .flags = site->flags };
+		__atomic_store_n(&entry->kind, site->kind, __ATOMIC_RELEASE);
+		table_link(shared_bucket_of(site), &entry->next, index);
 	}
 	return index;
 }

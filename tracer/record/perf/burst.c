@@ -6,9 +6,9 @@
 
 #define ENOUGH_OWN_SAMPLES 3000
 #define ENOUGH_SAMPLES 30000
-/* Once the samples have cost so much, it is enough if the functions' times err by about a tenth. */
+/* Once the samples have cost so much, it is enough if the functions' times err by this part. */
 #define NEGLIGIBLE_COST_NS (20 * NS_PER_MS)
-#define TOLERABLE_ERROR 0.12
+#define TOLERABLE_ERROR 0.15
 /*
  * The hooks' share is judged by so many samples, which is 2 ms at the high rate and 8 at the low.
  */

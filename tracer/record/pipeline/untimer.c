@@ -148,15 +148,15 @@ static inline bool is_irregular_entry(const struct untimer *untimer, const struc
 	       !(untimer->limits.items[event->site] | (event->site == 0));
 }
 
-/* Whether the entry's function has more calls to be tried. */
-static bool is_on_trial(struct untimer *untimer, const struct event *event)
+/* Whether the site's function has more calls to be tried. */
+static bool is_on_trial(struct untimer *untimer, uint32_t number)
 {
-	struct untimer_site *site = &untimer->sites.items[event->site];
+	struct untimer_site *site = &untimer->sites.items[number];
 
 	if (!site->is_known)
-		site->is_candidate = is_candidate(untimer, event->site);
+		site->is_candidate = is_candidate(untimer, number);
 	site->is_known = true;
-	return site->is_candidate && trial_of(untimer, event->site)->tried < TRIAL_CALLS;
+	return site->is_candidate && trial_of(untimer, number)->tried < TRIAL_CALLS;
 }
 
 /* Judges the entry's site. The first that is on trial has all the rest of its batch tried too. */
@@ -164,10 +164,10 @@ static void judge_entry(struct untimer *untimer, const struct event *entry, cons
 			bool *has_tried)
 {
 	workers_exclude();
-	if (is_on_trial(untimer, entry) && !*has_tried) {
+	if (is_on_trial(untimer, entry->site) && !*has_tried) {
 		for (const struct event *event = entry; event < end; event++)
 			if (unlikely(is_irregular_entry(untimer, event)) &&
-			    is_on_trial(untimer, event))
+			    is_on_trial(untimer, event->site))
 				try_call(untimer, trial_of(untimer, event->site), event, end);
 		*has_tried = true;
 	}
@@ -175,16 +175,47 @@ static void judge_entry(struct untimer *untimer, const struct event *entry, cons
 		judge(untimer, entry->site);
 }
 
+static void cover_sites(struct untimer *untimer)
+{
+	if (untimer->sites.count == untimer->actions->symbolizer->styles.count)
+		return;
+	workers_exclude();
+	vector_grow(&untimer->sites, untimer->actions->symbolizer->styles.count);
+	vector_grow(&untimer->limits, untimer->sites.count);
+}
+
+void untimer_look_ahead(struct untimer *untimer)
+{
+	const struct symbolizer *symbolizer = untimer->actions->symbolizer;
+	const uint32_t last = __atomic_load_n(&symbolizer->shared->last_site, __ATOMIC_RELAXED);
+
+	/* A site that a rule has the runtime ignore must stay out of the trace. */
+	if (!symbolizer->has_inlined_calls || untimer->actions->stepping != FTR_STEPS_UNTIME ||
+	    symbolizer->shared->has_actions)
+		return;
+	for (; untimer->sites_seen < MIN(last, FTR_LENGTH(sites) - 1); untimer->sites_seen++) {
+		const uint32_t index = untimer->sites_seen + 1;
+		const uint16_t kind = __atomic_load_n(
+			&FTR_ENTRY(symbolizer->shared, sites, index).kind, __ATOMIC_ACQUIRE);
+
+		if (!kind)
+			return;
+
+		const struct call_site *call =
+			kind == FTR_SITE_ENTER ? site_table_find(untimer->table, 2 * index) : NULL;
+
+		cover_sites(untimer);
+		if (call && !is_on_trial(untimer, call->output) &&
+		    !untimer->sites.items[call->output].is_settled)
+			judge(untimer, call->output);
+	}
+}
+
 static void prepare(struct untimer_thread *thread, size_t count)
 {
-	struct untimer *untimer = thread->untimer;
 	const size_t open = thread->limits.count, padding = EVENT_BATCH + 1;
 
-	if (untimer->sites.count < untimer->actions->symbolizer->styles.count) {
-		workers_exclude();
-		vector_grow(&untimer->sites, untimer->actions->symbolizer->styles.count);
-		vector_grow(&untimer->limits, untimer->sites.count);
-	}
+	cover_sites(thread->untimer);
 	/* The padding stands for the calls that began before the first inlined one. */
 	if (open < padding) {
 		vector_grow(&thread->limits, open + padding);

@@ -31,7 +31,8 @@ struct untimer_site {
 struct untimer {
 	struct actions *actions;
 	const struct costs *costs;
-	const struct site_table *table;
+	struct site_table *table;
+	uint32_t sites_seen; /* of the runtime's, ahead of their events */
 	VECTOR(struct untimer_site) sites; /* by site number */
 	/*
 	 * Likewise. An entry or exit that follows the last by fewer nanoseconds than this is
@@ -51,6 +52,13 @@ struct untimer_thread {
 };
 
 stage_function untimer_take;
+
+/*
+ * Judges the places that the program has reached and the recorder has not, if their functions have
+ * been tried. When the recorder is behind, that spares most readings of the clock.
+ */
+void untimer_look_ahead(struct untimer *untimer);
+
 void untimer_deinit(struct untimer *untimer);
 void untimer_thread_deinit(struct untimer_thread *thread);
 

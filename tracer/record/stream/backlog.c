@@ -63,6 +63,7 @@ struct backlog_progress backlog_drain(struct streams *streams)
 			vector_push(&phase.ready, *stream);
 	if (phase.ready.count) {
 		costs_update(streams->shared.costs);
+		untimer_look_ahead(&streams->shared.untimer);
 		workers_run(workers_wanted(&phase) - 1, drain_streams, &phase);
 	}
 	vector_deinit(&phase.ready);
