@@ -173,4 +173,4 @@ def test_other_views_survive_damage_to_any_block(ftr, small, view):
 def test_newer_version_is_refused(ftr, small, view):
     Path("new.data").write_bytes(tf.header(version=7) + small.data[tb.HEADER_SIZE:])
     result = ftr(*view.split(), "-d", "new.data", status=1)
-    assert "new.data has format 7; this ftr reads up to 1" in result.stderr
+    assert "new.data has format 7; this ftr reads up to 2" in result.stderr

@@ -77,7 +77,7 @@ def grown_events(head, body):
 
 
 def grown(data):
-    """The same trace, with all that a later version may add to format 1."""
+    """The same trace, with all that a later version may add to its format."""
     result = data[:tb.HEADER_SIZE]
     for kind, _, start, end, head in tb.blocks_of(data):
         body = data[start:end]
@@ -171,6 +171,7 @@ def test_all_of_the_format_occurs():
     def values(kind, field):
         return {record[field] for data in files for record in tb.table(data, kind).values()}
 
+    assert any(tb.is_sparse(body) for data in files for _, body in tb.bodies(data, tf.EVENTS))
     assert values(tf.SITES, 1) >= set(range(tf.CYG, tf.REGION + 1))
     assert values(tf.GAPS, 0) == set(range(tf.GAP_OFF, tf.GAP_TRIGGER + 1))
     events = {event[2:] for data in files for head, body in tb.bodies(data, tf.EVENTS)

@@ -99,6 +99,11 @@ static void put_annotated(byte_buffer *extra, uint32_t site, struct cursor *sour
 	put_counted(extra, items.items, items.count);
 }
 
+static enum column_layout layout_of(const struct event_summary *summary)
+{
+	return summary->events % 3 ? LAYOUT_DENSE : LAYOUT_SPARSE;
+}
+
 /*
  * Each byte is an event, with its delta in the high half. If annotated is given, it gets an extra
  * column that fits the events, made from the source.
@@ -108,6 +113,7 @@ static void put_event_columns(byte_buffer *body, struct cursor bytes, struct eve
 {
 	uint16_t tokens[128];
 	uint8_t deltas[64] = { 0 };
+	size_t stored = 0;
 
 	summary->events = cursor_left(&bytes);
 	for (size_t i = 0; i < summary->events; i++) {
@@ -118,7 +124,7 @@ static void put_event_columns(byte_buffer *body, struct cursor bytes, struct eve
 			byte %= 15 * 16;
 		}
 		tokens[i] = code < 2 ? code : code < 8 ? TOKEN_EXIT : TOKEN_EXIT + code - 7;
-		deltas[i / 2] |= byte / 16 << i % 2 * 4;
+		deltas[stored / 2] |= byte / 16 << stored % 2 * 4;
 		summary->last_time += byte / 16;
 		summary->calls += tokens[i] > TOKEN_EXIT;
 		summary->closing_depth += tokens[i] > TOKEN_EXIT;
@@ -134,9 +140,13 @@ static void put_event_columns(byte_buffer *body, struct cursor bytes, struct eve
 			put_annotated(annotated, tokens[i] - TOKEN_EXIT, &source);
 			tokens[i] = TOKEN_GENERAL;
 		}
+		if (layout_of(summary) == LAYOUT_SPARSE && !(byte / 16))
+			tokens[i] |= TOKEN_NO_DELTA;
+		else
+			stored++;
 	}
 	put_column(body, tokens, summary->events * sizeof(*tokens));
-	put_column(body, deltas, (summary->events + 1) / 2);
+	put_column(body, deltas, (stored + 1) / 2);
 }
 
 static void put_events(struct builder *builder, uint8_t thread, enum piece piece)
@@ -171,6 +181,7 @@ static void put_events(struct builder *builder, uint8_t thread, enum piece piece
 	if (piece == PIECE_ANNOTATED_EVENTS)
 		extra = cursor_over(annotated.items, annotated.count);
 	put_column(&body, extra.at, cursor_left(&extra));
+	put_varint(&body, layout_of(&summary));
 
 	uint64_t *fields[] = {
 		&summary.thread,	&summary.sequence,    &summary.events,

@@ -1,11 +1,14 @@
 """The recorder on several workers, as it is shipped and under ThreadSanitizer."""
 
+import json
 import os
+import subprocess
 
 import pytest
 
-from support.building import build
+from support.building import build, program
 from support.paths import ROOT
+from support.running import wait_until
 
 THREADS, ROUNDS = 6, 15
 EXPECTED = {"work": THREADS, "one_round": THREADS * ROUNDS, "round": THREADS * ROUNDS,
@@ -59,3 +62,15 @@ def test_a_backlog_gets_a_worker_for_each_cpu(ftr, optimised_ftr, cpus):
     assert 0 < usage["serial_ns"] < usage["cpu_ns"] and 1 <= usage["workers"] <= len(allowed)
     # Under the sanitizer the recorder is many times slower than the program, and surely behind.
     assert usage["workers"] == len(allowed) or ftr.path == optimised_ftr.path
+
+
+def test_lines_are_found_while_the_program_runs(ftr):
+    def line_of_main():
+        report = ftr("report", "--format=json", status=None)
+        rows = [] if report.returncode else json.loads(report.stdout)["functions"]
+        return [row["line"] for row in rows if row["name"] == "main"]
+
+    app = program("#include <stdio.h>\n\nint main(void) { return getchar() != EOF; }", style="cyg")
+    with subprocess.Popen([ftr.path, "record", app], stdin=subprocess.PIPE) as recorder:
+        wait_until(lambda: line_of_main() == [3])
+    assert recorder.returncode == 0

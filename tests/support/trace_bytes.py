@@ -102,11 +102,21 @@ def columns(body):
     return cursor.counted(), cursor.column(), cursor.column(), cursor.column()
 
 
+def is_sparse(body):
+    cursor = Cursor(body)
+    cursor.counted()
+    for _ in range(3):
+        cursor.take(int.from_bytes(cursor.take(4), "little"))
+    return bool(cursor) and cursor.varint() == tf.LAYOUT_SPARSE
+
+
 def events(head, body):
-    _, tokens, deltas, extra = columns(body)
-    extra, time = Cursor(extra), head[4]
-    for i, (token,) in enumerate(struct.iter_unpack("<H", tokens)):
-        delta = deltas[i // 2] >> i % 2 * 4 & 15
+    _, tokens, packed, extra = columns(body)
+    extra, time, mark = Cursor(extra), head[4], tf.TOKEN_NO_DELTA * is_sparse(body)
+    deltas = (half for byte in packed for half in (byte & 15, byte >> 4))
+    for token, in struct.iter_unpack("<H", tokens):
+        delta = 0 if token & mark else next(deltas)
+        token &= ~mark
         time += delta + (extra.varint() if delta == tf.DELTA_ESCAPE else 0)
         if token >= tf.TOKEN_EXIT:
             yield Event(time, token - tf.TOKEN_EXIT, 0, 0, b"")

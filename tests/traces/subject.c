@@ -149,6 +149,17 @@ KEPT void many(void)
 		work(NULL);
 }
 
+__attribute__((always_inline)) static inline int half(int n)
+{
+	return n / 2;
+}
+
+KEPT void inlined(void)
+{
+	for (int i = 0; i < 1500; i++)
+		leaf(half(half(i)));
+}
+
 KEPT void slow(void)
 {
 	many();
@@ -180,7 +191,8 @@ int main(int argc, char **argv)
 	} scenes[] = { { "family", family },   { "detours", detours }, { "files", files },
 		       { "waits", waits },     { "spin", spin },       { "regions", regions },
 		       { "dormant", dormant }, { "deep", deep },       { "many", many },
-		       { "slow", slow },       { "killed", killed },   { "finished", finished } };
+		       { "slow", slow },       { "killed", killed },   { "finished", finished },
+		       { "inlined", inlined } };
 
 	for (size_t i = 0; i < sizeof(scenes) / sizeof(*scenes); i++)
 		if (argc > 1 && !strcmp(argv[1], scenes[i].name))

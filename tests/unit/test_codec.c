@@ -18,6 +18,7 @@ struct shape {
 	size_t dive; /* the depth that it goes down to first */
 	uint32_t sites;
 	size_t block_events;
+	bool has_untimed; /* the entries of three sites in four, and half of all exits */
 };
 
 static uint64_t random_delta(void)
@@ -40,7 +41,7 @@ static event_list random_events(const struct shape *shape)
 	uint64_t time = 0;
 
 	for (size_t depth = 0; depth || events.count < shape->events;) {
-		struct event event = { .time = time += random_delta() };
+		struct event event = { 0 };
 
 		if (events.count >= shape->dive && one_in(100)) {
 			event.paused = one_in(4) ? 0 : (uint32_t)random_bits();
@@ -54,6 +55,9 @@ static event_list random_events(const struct shape *shape)
 			event.flags = one_in(30) ? endings[random_below(COUNT_OF(endings))] : 0;
 			depth--;
 		}
+		if (!shape->has_untimed || (event.site ? event.site % 4 == 0 : one_in(2)))
+			time += random_delta();
+		event.time = time;
 		vector_push(&events, event);
 	}
 	return events;
@@ -147,19 +151,29 @@ static void random_streams(void **state)
 	for (int seed = 0; seed < 100; seed++) {
 		random_seed(seed);
 		check_round_trip((struct shape){ 1 + random_below(4000), random_below(2) * seed,
-						 1 + random_below(300), random_below(2000) });
+						 1 + random_below(300), random_below(2000),
+						 false });
 	}
 }
 
 static void high_sites_in_full_blocks(void **state)
 {
 	random_seed(1);
-	check_round_trip((struct shape){ 3 * ENCODER_BLOCK_EVENTS, 0, UINT16_MAX + 5, SIZE_MAX });
+	check_round_trip(
+		(struct shape){ 3 * ENCODER_BLOCK_EVENTS, 0, UINT16_MAX + 5, SIZE_MAX, false });
+}
+
+static void untimed_events_with_low_sites_and_high(void **state)
+{
+	for (uint32_t sites = 30; sites < 2 * UINT16_MAX; sites *= 6) {
+		random_seed(sites);
+		check_round_trip((struct shape){ 20000 + random_below(9), 0, sites, 9000, true });
+	}
 }
 
 static void deep_stacks_stay_cheap(void **state)
 {
-	struct shape shape = { 100000, 50000, 100, 1024 };
+	struct shape shape = { 100000, 50000, 100, 1024, false };
 
 	random_seed(1);
 	check_round_trip(shape);
@@ -172,7 +186,7 @@ static void deep_stacks_stay_cheap(void **state)
 
 static void blocks_below_the_depth_are_not_read(void **state)
 {
-	struct shape shape = { 20000, 2000, 100, 1024 };
+	struct shape shape = { 20000, 2000, 100, 1024, false };
 
 	random_seed(1);
 
@@ -254,13 +268,13 @@ static void missing_blocks_take_only_their_own_calls(void **state)
 {
 	for (int seed = 0; seed < 40; seed++) {
 		random_seed(seed);
-		check_missing_blocks((struct shape){ 5000, seed % 2 * 1000UL, 200, 300 });
+		check_missing_blocks((struct shape){ 5000, seed % 2 * 1000UL, 200, 300, false });
 	}
 }
 
 static void readers_short_of_memory_decode_again(void **state)
 {
-	struct shape shape = { 10000, 0, 100, 4000 };
+	struct shape shape = { 10000, 0, 100, 4000, false };
 
 	random_seed(1);
 
@@ -277,6 +291,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(random_streams),
 		cmocka_unit_test(high_sites_in_full_blocks),
+		cmocka_unit_test(untimed_events_with_low_sites_and_high),
 		cmocka_unit_test(deep_stacks_stay_cheap),
 		cmocka_unit_test(blocks_below_the_depth_are_not_read),
 		cmocka_unit_test(missing_blocks_take_only_their_own_calls),

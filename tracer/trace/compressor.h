@@ -7,7 +7,7 @@
 struct event_columns {
 	byte_buffer opening;
 	VECTOR(uint16_t) tokens;
-	byte_buffer deltas;
+	byte_buffer deltas; /* one for each token */
 	byte_buffer extra;
 };
 

@@ -39,28 +39,6 @@ static void begin_block(struct encoder *encoder, uint64_t time)
 		put_varint(&encoder->columns.opening, encoder->stack.items[i]);
 }
 
-/* Two to a byte, the earlier in the low half. */
-static void pack_deltas(byte_buffer *deltas)
-{
-	const uint8_t padding[8] = { 0 };
-	const size_t count = deltas->count;
-
-	put_bytes(deltas, padding, sizeof(padding));
-
-	uint8_t *bytes = deltas->items;
-
-	for (size_t i = 0; i < count; i += 8) {
-		uint64_t word;
-
-		memcpy(&word, bytes + i, sizeof(word));
-		word = (word | word >> 4) & 0x00ff00ff00ff00ff;
-		word = (word | word >> 8) & 0x0000ffff0000ffff;
-		word |= word >> 16;
-		memcpy(bytes + i / 2, &word, sizeof(uint32_t));
-	}
-	deltas->count = (count + 1) / 2;
-}
-
 static void write_block(struct encoder *encoder)
 {
 	struct event_columns *columns = &encoder->columns;
@@ -70,7 +48,6 @@ static void write_block(struct encoder *encoder)
 	encoder->summary.calls = (encoder->summary.events + encoder->summary.closing_depth -
 				  encoder->summary.opening_depth - encoder->other_events) /
 				 2;
-	pack_deltas(&columns->deltas);
 	trace_writer_put_events(encoder->writer, &encoder->summary, columns);
 	encoder->summary.sequence++;
 	encoder->annotation_bytes = 0;

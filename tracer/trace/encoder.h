@@ -9,7 +9,7 @@
 struct encoder {
 	struct trace_writer *writer;
 	struct event_summary summary; /* of the block so far */
-	struct event_columns columns; /* with a byte for each delta, until the block is written */
+	struct event_columns columns;
 	VECTOR(uint32_t) stack; /* the sites of the open calls */
 	size_t annotation_bytes; /* in the block so far */
 	size_t other_events; /* likewise: pauses, and both ends of resumed calls */

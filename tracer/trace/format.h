@@ -12,7 +12,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__,
 
 #define TRACE_MAGIC "\211ftr\r\n\032\n"
 #define TRACE_MAGIC_SIZE 8
-#define TRACE_VERSION 1
+#define TRACE_VERSION 2
 #define TRACE_TIME_SHIFT 3
 
 /* Newer compilers warn of a string that fills an array, and leaves no room for its end. */
@@ -103,6 +103,15 @@ enum note_kind {
 
 /* A time delta of this or more has its excess among the extra bytes. */
 #define DELTA_ESCAPE 15
+
+/* From format 2 on, a block's body says after its columns how they are laid out. */
+enum column_layout {
+	LAYOUT_DENSE,
+	/* A token with TOKEN_NO_DELTA has a delta of 0, which its column leaves out. */
+	LAYOUT_SPARSE,
+};
+
+#define TOKEN_NO_DELTA 0x8000
 
 /* The head of an event block: these numbers, as varints. Times are in the file's unit. */
 struct event_summary {

@@ -104,6 +104,52 @@ static void unpack_deltas(byte_buffer *deltas)
 	}
 }
 
+static size_t count_deltas(const uint16_t *tokens, size_t count)
+{
+	size_t marked = 0, i = 0;
+
+	for (uint64_t word; i + 4 <= count; i += 4) {
+		memcpy(&word, tokens + i, sizeof(word));
+		marked += (word >> 15 & 0x0001000100010001) * 0x0001000100010001 >> 48;
+	}
+	for (; i < count; i++)
+		marked += tokens[i] / TOKEN_NO_DELTA;
+	return count - marked;
+}
+
+/* Gives each token its delta, in place and so from the last, and takes the marks off the tokens. */
+static void spread_deltas(uint16_t *tokens, size_t count, uint8_t *deltas, size_t stored)
+{
+#pragma GCC unroll 4
+	for (size_t i = count; i--;) {
+		const size_t token = tokens[i], has_delta = token / TOKEN_NO_DELTA - 1;
+
+		stored += has_delta;
+		deltas[i] = (uint8_t)(deltas[stored] & has_delta);
+		tokens[i] = (uint16_t)(token % TOKEN_NO_DELTA);
+	}
+}
+
+/* Leaves a byte for each event in the deltas. False if the columns do not fit each other. */
+static bool lay_out(struct reader *reader, size_t events, bool is_sparse)
+{
+	uint16_t *tokens = (uint16_t *)reader->tokens.items;
+
+	if (reader->tokens.count != 2 * events)
+		return false;
+
+	const size_t stored = is_sparse ? count_deltas(tokens, events) : events;
+
+	if (reader->deltas.count != (stored + 1) / 2)
+		return false;
+	unpack_deltas(&reader->deltas);
+	if (is_sparse) {
+		vector_grow(&reader->deltas, events + 1);
+		spread_deltas(tokens, events, reader->deltas.items, stored);
+	}
+	return true;
+}
+
 static bool load_columns(struct reader *reader, const struct event_block *block,
 			 token_list *omitted_entries)
 {
@@ -121,11 +167,10 @@ static bool load_columns(struct reader *reader, const struct event_block *block,
 	if (!take_column(trace, &body, &reader->tokens, 2 * events) ||
 	    !take_column(trace, &body, &reader->deltas, (events + 1) / 2) ||
 	    !take_column(trace, &body, &reader->extra_bytes, MIN(max_extra, BLOCK_MAX_EXTRA)) ||
-	    reader->tokens.count != 2 * events || reader->deltas.count != (events + 1) / 2) {
+	    !lay_out(reader, events, trace->version >= 2 && take_varint(&body) == LAYOUT_SPARSE)) {
 		release_columns(reader);
 		return false;
 	}
-	unpack_deltas(&reader->deltas);
 	reader->event_count = events;
 	if (reader->omits) {
 		vector_reserve(&reader->places, events + 1);

@@ -232,7 +232,7 @@ static void put_closing(struct trace_writer *writer, struct compressor *compress
 			put_bytes(&columns.opening, opening->items, opening->count);
 		else
 			put_varint(&columns.opening, summary.opening_depth);
-		vector_grow(&columns.deltas, (summary.events + 1) / 2);
+		vector_grow(&columns.deltas, summary.events);
 		for (uint64_t i = 0; i < summary.events; i++) {
 			vector_push(&columns.tokens, TOKEN_GENERAL);
 			put_varint(&columns.extra, EVENT_INFERRED | EVENT_UNFINISHED);
