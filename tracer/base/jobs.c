@@ -1,10 +1,12 @@
 #include "base/jobs.h"
 
+#include <sched.h>
+#include <signal.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "base/cpus.h"
-#include "base/workers.h"
+/* The kernel refuses a mask that is smaller than its own, which has at most 8,192 CPUs. */
+#define MAX_CPUS 8192
 
 /*
  * malloc reserves up to 128 MB of addresses for each thread. Under a limit, most must be left for
@@ -18,21 +20,41 @@ static struct {
 	struct job *first;
 	size_t waiting; /* jobs in the queue */
 	size_t threads, idle;
-	bool is_refused; /* a thread could not be made */
+	size_t most_workers; /* with the caller; 0 until it is known */
 } pool = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER };
+
+/* It respects the affinity mask, as taskset and cpusets set it. */
+static size_t usable_cpus(void)
+{
+	cpu_set_t masks[MAX_CPUS / CPU_SETSIZE];
+
+	return sched_getaffinity(0, sizeof(masks), masks) ?
+		       1 :
+		       (size_t)CPU_COUNT_S(sizeof(masks), masks);
+}
+
+/* It needs the lock. */
+static size_t most_threads(void)
+{
+	struct rlimit addresses;
+
+	if (!pool.most_workers) {
+		pool.most_workers = MIN(usable_cpus(), MAX_WORKERS);
+		if (!getrlimit(RLIMIT_AS, &addresses))
+			pool.most_workers = MIN(pool.most_workers,
+						1 + addresses.rlim_cur / ADDRESSES_PER_THREAD);
+	}
+	return pool.most_workers - 1;
+}
 
 size_t job_threads(void)
 {
-	static size_t with_caller;
-	struct rlimit addresses;
+	pthread_mutex_lock(&pool.lock);
 
-	if (!with_caller) {
-		with_caller = MIN(usable_cpus(), MAX_WORKERS);
-		if (!getrlimit(RLIMIT_AS, &addresses))
-			with_caller =
-				MIN(with_caller, 1 + addresses.rlim_cur / ADDRESSES_PER_THREAD);
-	}
-	return pool.is_refused ? pool.threads : with_caller - 1;
+	const size_t count = most_threads();
+
+	pthread_mutex_unlock(&pool.lock);
+	return count;
 }
 
 /* The place in the queue that holds the job; for NULL, the queue's end. */
@@ -63,7 +85,7 @@ static void run_first(void)
 	job->run(job);
 	pthread_mutex_lock(&pool.lock);
 	job->state = JOB_IDLE;
-	pthread_cond_signal(&pool.ended);
+	pthread_cond_broadcast(&pool.ended);
 }
 
 static void *serve(void *unused)
@@ -79,16 +101,30 @@ static void *serve(void *unused)
 	return NULL;
 }
 
-static bool add_thread(void)
+bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+	sigset_t all, old;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &old);
+
+	const int error = pthread_create(thread, NULL, run, argument);
+
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return !error;
+}
+
+static void add_thread(void)
 {
 	pthread_t thread;
 
-	if (!start_thread(&thread, serve, NULL))
-		return false;
+	if (!start_thread(&thread, serve, NULL)) {
+		pool.most_workers = pool.threads + 1;
+		return;
+	}
 	pthread_detach(thread);
 	pool.threads++;
 	pool.idle++;
-	return true;
 }
 
 void job_start(struct job *job)
@@ -97,8 +133,8 @@ void job_start(struct job *job)
 	job->state = JOB_QUEUED;
 	job->next = NULL;
 	*link_to(NULL) = job;
-	if (++pool.waiting > pool.idle && pool.threads < job_threads())
-		pool.is_refused = !add_thread();
+	if (++pool.waiting > pool.idle && pool.threads < most_threads())
+		add_thread();
 	pthread_mutex_unlock(&pool.lock);
 	pthread_cond_signal(&pool.queued);
 }

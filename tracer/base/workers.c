@@ -1,29 +1,28 @@
 #include "base/workers.h"
 
 #include <assert.h>
-#include <signal.h>
 #include <sys/param.h>
 #include <time.h>
 
 #include "base/units.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER, lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t called = PTHREAD_COND_INITIALIZER, changed = PTHREAD_COND_INITIALIZER;
+static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 
 /* The mutex guards these. The atomic ones are also read without it. */
 static struct {
 	worker_job *job;
 	void *context;
-	size_t openings; /* for helpers that have yet to wake */
-	size_t joined, working, running; /* all so far; those in the job; those not waiting */
+	size_t wanted, called; /* helpers */
+	size_t joined, running; /* workers: all so far, and those not waiting */
 	_Atomic size_t excluders; /* that wait for their turn, or have it */
 	bool is_excluded;
 	_Atomic bool winds_up;
 } phase;
 
-static pthread_t threads[MAX_WORKERS - 1];
-static size_t thread_count;
-static bool has_helpers, stops, cannot_grow;
+static struct job helpers[MAX_WORKERS - 1];
+static size_t most_helpers;
+static bool has_helpers;
 static _Atomic uint64_t parallel_time;
 
 static _Thread_local enum {
@@ -74,12 +73,23 @@ static void step_aside(void)
 		pthread_cond_broadcast(&changed);
 }
 
-/* It is called with the mutex, and returns with it. */
+static void help(struct job *job);
+
+/* Each helper calls the next, so that the first worker begins at once. It needs the mutex. */
+static void call_helper(void)
+{
+	if (phase.called == phase.wanted)
+		return;
+	helpers[phase.called].run = help;
+	job_start(&helpers[phase.called++]);
+}
+
+/* It is called with the mutex, and releases it. */
 static void work(void)
 {
 	const size_t number = phase.joined++;
 
-	phase.working++;
+	call_helper();
 	begin_sharing();
 	pthread_mutex_unlock(&mutex);
 	begin_parallel_time();
@@ -87,75 +97,35 @@ static void work(void)
 	if (state == SHARING)
 		end_parallel_time();
 	pthread_mutex_lock(&mutex);
-	phase.openings = 0;
+	phase.wanted = phase.called;
 	phase.winds_up = true;
-	phase.working--;
 	step_aside();
+	pthread_mutex_unlock(&mutex);
 }
 
-static void *help(void *unused)
+static void help(struct job *job)
 {
 	pthread_mutex_lock(&mutex);
-	while (!stops) {
-		if (!phase.openings) {
-			pthread_cond_wait(&called, &mutex);
-			continue;
-		}
-		/* Each wakes the next, so that the first worker begins at once. */
-		if (--phase.openings)
-			pthread_cond_signal(&called);
+	if (phase.winds_up)
+		pthread_mutex_unlock(&mutex);
+	else
 		work();
-	}
-	pthread_mutex_unlock(&mutex);
-	return NULL;
 }
 
-bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
-{
-	sigset_t all, old;
-
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &old);
-
-	const int error = pthread_create(thread, NULL, run, argument);
-
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	return !error;
-}
-
-void workers_run(size_t helpers, worker_job *job, void *context)
+void workers_run(size_t wanted, worker_job *job, void *context)
 {
 	assert(state == OUTSIDE);
-	helpers = MIN(helpers, MAX_WORKERS - 1);
-	/* Under a limit on threads, fewer do the same work. */
-	while (thread_count < helpers && !cannot_grow) {
-		cannot_grow = !start_thread(&threads[thread_count], help, NULL);
-		thread_count += !cannot_grow;
-	}
 	pthread_mutex_lock(&mutex);
 	phase.job = job;
 	phase.context = context;
-	phase.openings = MIN(helpers, thread_count);
-	phase.joined = 0;
+	phase.wanted = MIN(wanted, job_threads());
+	phase.called = phase.joined = 0;
 	phase.winds_up = false;
-	has_helpers = phase.openings;
-	if (has_helpers)
-		pthread_cond_signal(&called);
+	has_helpers = phase.wanted;
+	most_helpers = MAX(most_helpers, phase.wanted);
 	work();
-	while (phase.working)
-		pthread_cond_wait(&changed, &mutex);
-	pthread_mutex_unlock(&mutex);
-}
-
-void workers_stop(void)
-{
-	pthread_mutex_lock(&mutex);
-	stops = true;
-	pthread_cond_broadcast(&called);
-	pthread_mutex_unlock(&mutex);
-	while (thread_count)
-		pthread_join(threads[--thread_count], NULL);
-	stops = false;
+	for (size_t i = 0; i < phase.called; i++)
+		job_cancel(&helpers[i]);
 }
 
 void workers_exclude(void)
@@ -213,8 +183,9 @@ struct workers_usage workers_take_usage(void)
 {
 	static uint64_t taken;
 	const uint64_t all = cpu_time(CLOCK_PROCESS_CPUTIME_ID) - taken, parallel = parallel_time;
+	const struct workers_usage usage = { all, all - MIN(all, parallel), most_helpers + 1 };
 
 	taken += all;
-	parallel_time = 0;
-	return (struct workers_usage){ all, all - MIN(all, parallel), thread_count + 1 };
+	parallel_time = most_helpers = 0;
+	return usage;
 }

@@ -8,15 +8,9 @@
  */
 #pragma once
 
-#include <pthread.h>
-#include <stdbool.h>
-#include <stddef.h>
 #include <stdint.h>
 
-#define MAX_WORKERS 64
-
-/* Starts a thread that leaves all signals to the first. False if the system allows no more. */
-bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+#include "base/jobs.h"
 
 /* The worker's number is below MAX_WORKERS, and is 0 for the thread that began the phase. */
 typedef void worker_job(void *context, size_t worker);
@@ -25,10 +19,7 @@ typedef void worker_job(void *context, size_t worker);
  * One phase. The job runs on this thread, and on up to so many helpers if they wake while there is
  * work. A job returns when it finds none left to begin, which winds the phase up.
  */
-void workers_run(size_t helpers, worker_job *job, void *context);
-
-/* Ends the helpers' threads. */
-void workers_stop(void);
+void workers_run(size_t wanted, worker_job *job, void *context);
 
 /*
  * Keeps the other workers stopped until this one's next safepoint. Another may go first, so no

@@ -155,7 +155,6 @@ static void create_parts(struct recorder *r)
 
 static void destroy_parts(struct recorder *r)
 {
-	workers_stop();
 	server_destroy(r->requests.server);
 	syscall_kinds_deinit(&r->tracees.kinds);
 	drain_destroy(r->drain);

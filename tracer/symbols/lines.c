@@ -1,11 +1,10 @@
 #include "symbols/lines.h"
 
 #include <dwarf.h>
-#include <pthread.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "base/error.h"
+#include "base/jobs.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "symbols/debug_info.h"
@@ -13,7 +12,6 @@
 #include "symbols/dies.h"
 #include "symbols/line_header.h"
 
-#define MAX_THREADS 8
 /* A thread is worth starting for this much of the section. */
 #define BYTES_PER_THREAD (256 << 10)
 
@@ -281,9 +279,8 @@ struct work {
 	size_t next_unit;
 };
 
-static void *run_programs(void *argument)
+static void run_programs(struct work *work)
 {
-	struct work *work = argument;
 	struct search search = work->search;
 
 	for (size_t i;
@@ -295,24 +292,34 @@ static void *run_programs(void *argument)
 			run_program(&search);
 		line_header_deinit(&search.header);
 	}
-	return NULL;
+}
+
+struct helper {
+	struct job job;
+	struct work *work;
+};
+
+static void help(struct job *job)
+{
+	run_programs(((struct helper *)job)->work);
 }
 
 static void run_in_parallel(struct work *work, Dwarf *dwarf)
 {
-	size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN), started = 0;
-	size_t wanted =
-		MIN(cursor_left(&work->sections.lines) / BYTES_PER_THREAD, MIN(cpus, MAX_THREADS));
-	pthread_t threads[MAX_THREADS];
+	const size_t shares = cursor_left(&work->sections.lines) / BYTES_PER_THREAD;
+	struct helper helpers[MAX_WORKERS];
+	size_t started = 0;
 
-	while (started + 1 < wanted && !pthread_create(&threads[started], NULL, run_programs, work))
-		started++;
+	for (; started + 1 < shares && started < job_threads(); started++) {
+		helpers[started] = (struct helper){ { .run = help }, work };
+		job_start(&helpers[started].job);
+	}
 	/* This needs libdw, which is for one thread. */
 	definitions_find(dwarf, work->search.queries, work->search.end, take_definition,
 			 &work->search);
 	run_programs(work);
 	while (started)
-		pthread_join(threads[--started], NULL);
+		job_cancel(&helpers[--started].job);
 }
 
 void lines_find(struct binary *binary, struct line_query *queries, size_t count, line_found *found,

@@ -2,8 +2,6 @@
 
 #include <sys/param.h>
 
-#include "base/cpus.h"
-
 #define CHUNKS_PER_TURN 16
 /* Waking a helper takes about as long as draining one chunk. */
 #define CHUNKS_PER_WORKER 4
@@ -48,10 +46,7 @@ static size_t workers_wanted(const struct phase *phase)
 
 	if (wanted < 2 || !pipelines_can_run_together(&phase->streams->shared))
 		return 1;
-
-	const size_t cpus = usable_cpus();
-
-	return MIN(wanted, cpus);
+	return wanted;
 }
 
 struct backlog_progress backlog_drain(struct streams *streams)

@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <xxhash.h>
 
+#include "base/jobs.h"
 #include "base/text.h"
-#include "base/workers.h"
 #include "symbols/debug_search.h"
 
 /* A line query's tag is a record's number, above an enum located. */
