@@ -8,7 +8,6 @@
 
 struct phase {
 	struct streams *streams;
-	VECTOR(struct stream *) ready;
 	_Atomic size_t next;
 	_Atomic bool has_drained, has_stalled;
 };
@@ -21,14 +20,14 @@ static void drain_streams(void *context, size_t worker)
 
 	*decoder = *decoder ?: slot_decoder_create(&streams->shared);
 	for (size_t next; !output_is_full(streams->shared.output) &&
-			  (next = phase->next++) < phase->ready.count;) {
-		struct stream *stream = phase->ready.items[next];
+			  (next = phase->next++) < streams->chunks.listed.count;) {
+		struct chunk_reader *reader = streams->chunks.listed.items[next];
 
-		stream->chunks.decoder = *decoder;
-		pipeline_move(&stream->pipeline, &(*decoder)->repair.context);
-		if (chunks_drain_closed(&stream->chunks, CHUNKS_PER_TURN))
+		reader->decoder = *decoder;
+		pipeline_move(reader->pipeline, &(*decoder)->repair.context);
+		if (chunks_drain_closed(reader, CHUNKS_PER_TURN))
 			phase->has_drained = true;
-		if (stream->chunks.stalled_since)
+		if (reader->stalled_since)
 			phase->has_stalled = true;
 		workers_safepoint();
 		segment_answer(streams->chunks.segment, false);
@@ -42,7 +41,7 @@ static size_t workers_wanted(const struct phase *phase)
 		       closed = __atomic_load_n(&chunks->segment->shared->closed_chunks,
 						__ATOMIC_RELAXED);
 	const size_t wanted =
-		MIN(phase->ready.count, (closed - MIN(closed, drained)) / CHUNKS_PER_WORKER);
+		MIN(chunks->listed.count, (closed - MIN(closed, drained)) / CHUNKS_PER_WORKER);
 
 	if (wanted < 2 || !pipelines_can_run_together(&phase->streams->shared))
 		return 1;
@@ -53,14 +52,11 @@ struct backlog_progress backlog_drain(struct streams *streams)
 {
 	struct phase phase = { .streams = streams };
 
-	vector_each(stream, &streams->all)
-		if ((*stream)->chunks.ready)
-			vector_push(&phase.ready, *stream);
-	if (phase.ready.count) {
+	chunks_list_ready(&streams->chunks);
+	if (streams->chunks.listed.count) {
 		costs_update(streams->shared.costs);
 		untimer_look_ahead(&streams->shared.untimer);
 		workers_run(workers_wanted(&phase) - 1, drain_streams, &phase);
 	}
-	vector_deinit(&phase.ready);
 	return (struct backlog_progress){ phase.has_drained, phase.has_stalled };
 }

@@ -27,12 +27,38 @@ static void enter_chunk(struct chunk_reader *reader, uint32_t chunk)
 				 &segment->shared->chunks[chunk]);
 }
 
+void chunks_set_ready(struct chunk_reader *reader)
+{
+	reader->ready = true;
+	if (reader->place)
+		return;
+	vector_push(&reader->table->listed, reader);
+	reader->place = reader->table->listed.count;
+}
+
+void chunks_list_ready(struct chunk_table *table)
+{
+	size_t count = 0;
+
+	vector_each(entry, &table->listed) {
+		struct chunk_reader *reader = *entry;
+
+		if (reader && reader->ready) {
+			table->listed.items[count++] = reader;
+			reader->place = count;
+		} else if (reader) {
+			reader->place = 0;
+		}
+	}
+	table->listed.count = count;
+}
+
 void chunks_begin(struct chunk_reader *reader, uint32_t chunk)
 {
 	assert(!chunks_have_begun(reader));
 	/* If a hole keeps the chunk from being cleared, a late post must not begin it again. */
 	reader->table->segment->shared->chunks[chunk].kind = 0;
-	reader->ready = true;
+	chunks_set_ready(reader);
 	enter_chunk(reader, chunk);
 }
 
@@ -132,9 +158,11 @@ static bool drain_closed_chunk(struct chunk_reader *reader)
 	uint32_t chunk = reader->chunk, next = chunk_after(reader, chunk);
 	uint32_t capacity = ftr_chunk_capacity(chunk);
 
-	reader->ready = next != FTR_NO_CHUNK;
-	if (!reader->ready)
+	if (next == FTR_NO_CHUNK) {
+		reader->ready = false;
 		return false;
+	}
+	chunks_set_ready(reader);
 	while (!take_events(reader, capacity)) {
 		if (should_wait_at_hole(reader))
 			return false;
@@ -204,5 +232,7 @@ void chunks_finish(struct chunk_reader *reader)
 		segment_release(reader->table->segment, reader->chunk, used);
 	}
 	leave_chunk(reader);
+	if (reader->place)
+		reader->table->listed.items[reader->place - 1] = NULL;
 	vector_deinit(&reader->holes);
 }

@@ -13,6 +13,8 @@
 struct chunk_table {
 	struct shared_segment *segment;
 	struct chunk_reader *_Atomic readers[FTR_CHUNKS];
+	/* All that are ready, so that idle threads cost nothing. Others and NULLs may linger. */
+	VECTOR(struct chunk_reader *) listed;
 	_Atomic uint64_t drained; /* closed chunks, in this run */
 };
 
@@ -30,12 +32,19 @@ struct chunk_reader {
 	struct chunk_cursor at; /* what comes next */
 	VECTOR(struct hole) holes; /* oldest first; their chunks are not recycled */
 	uint64_t stalled_since; /* CLOCK_MONOTONIC; 0 unless it waits at a hole */
+	size_t place; /* in the table's list, from 1; 0 if it is not there */
 	bool ready; /* a closed chunk may be waiting */
 	bool gone; /* the thread writes no more */
 };
 
 /* Gives the reader the thread's first chunk. The caller then flushes the shadow's emitter. */
 void chunks_begin(struct chunk_reader *reader, uint32_t chunk);
+
+/* Within a phase, only for a reader that is listed already. */
+void chunks_set_ready(struct chunk_reader *reader);
+
+/* Leaves only readers that are ready in the table's list. */
+void chunks_list_ready(struct chunk_table *table);
 
 static inline bool chunks_have_begun(const struct chunk_reader *reader)
 {

@@ -82,7 +82,7 @@ static void take_posts(struct drain *drain)
 		struct chunk_reader *reader = streams->chunks.readers[*chunk];
 
 		if (reader)
-			reader->ready = true;
+			chunks_set_ready(reader);
 		else if (ftr_chunk_pool(*chunk) == FTR_POOL_SMALL)
 			vector_push(&arrivals,
 				    (struct arrival){ shared->chunks[*chunk].taken_at, *chunk });

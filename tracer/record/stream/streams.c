@@ -24,6 +24,7 @@ void streams_deinit(struct streams *streams)
 {
 	assert(!streams->all.count);
 	vector_deinit(&streams->all);
+	vector_deinit(&streams->chunks.listed);
 	keyed_deinit(&streams->held);
 	vector_deinit(&streams->shared.tally.rows);
 	untimer_deinit(&streams->shared.untimer);
