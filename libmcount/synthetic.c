@@ -11,10 +11,39 @@
 #include "session/toggle.h"
 #include "site/site.h"
 #include "system/bytes.h"
+#include "system/link_map.h"
+#include "system/symbol_table.h"
+
+static void (*load_watcher)(const void *address);
 
 bool ftr_synthetic_active(void)
 {
 	return session_is_recording();
+}
+
+void ftr_synthetic_watch_loads(void (*watcher)(const void *address))
+{
+	load_watcher = watcher;
+}
+
+void synthetic_note_load(const void *address)
+{
+	if (load_watcher)
+		load_watcher(address);
+}
+
+void *ftr_synthetic_find(const void *address, const char *name)
+{
+	struct loaded_file file;
+	struct symbol_table table;
+
+	if (!link_map_find((uintptr_t)address, &file))
+		return NULL;
+	symbol_table_init(&table, file.dynamic, file.bias);
+
+	const uint64_t value = symbol_table_find(&table, name, symbol_table_hash(name));
+
+	return value ? (void *)(file.bias + value) : NULL;
 }
 
 uint32_t synthetic_add_site(struct ftr_site *site, const char *name, size_t name_length,

@@ -1,4 +1,4 @@
-/* The parts of <ftr/synthetic.h> that regions use too. */
+/* The parts of <ftr/synthetic.h> that the rest of the runtime uses. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,6 +6,9 @@
 #include <ftr/protocol.h>
 
 #pragma GCC visibility push(hidden)
+
+/* Tells the watcher of loads, if there is one, of the file at the address. */
+void synthetic_note_load(const void *address);
 
 /*
  * Copies the texts and the site to the segment. Returns the site's index, or 0 if there is no room.

@@ -8,31 +8,40 @@
 #include <string.h>
 
 #define MAX_WARNING_LENGTH 200
+#define VERSION_FUNCTION "Py_GetVersion"
 
 struct python py;
 THREAD_LOCAL unsigned mute_depth;
 
-/* A failed look-up must leave nothing for the program's next dlerror(). */
-static void *find(const char *name)
+static void *find(const void *file, const char *name)
 {
+	if (file)
+		return ftr_synthetic_find(file, name);
+
 	void *address = dlsym(RTLD_DEFAULT, name);
 
+	/* A failed look-up must leave nothing for the program's next dlerror(). */
 	if (!address)
 		dlerror();
 	return address;
 }
 
 /* Returns the name of a function that is missing, or NULL. */
-static const char *find_functions(void)
+static const char *find_functions(const void *file)
 {
-#define FIND_AS(member, symbol)   \
-	py.member = find(symbol); \
-	if (!py.member)           \
+#define FIND_AS(member, symbol)         \
+	py.member = find(file, symbol); \
+	if (!py.member)                 \
 		return symbol;
 #define FIND(result, name, parameters) FIND_AS(name, #name)
 #define FIND_RENAMED(result, name, parameters, old) \
 	FIND_AS(name, py.minor < MONITORING_MINOR ? #old : #name)
+#define FIND_LATER(result, name, parameters, since) \
+	if (py.minor >= (since)) {                  \
+		FIND_AS(name, #name)                \
+	}
 	PYTHON_FUNCTIONS(FIND)
+	LATER_FUNCTIONS(FIND_LATER)
 	RENAMED_FUNCTIONS(FIND_RENAMED)
 	return NULL;
 }
@@ -47,22 +56,26 @@ static bool refuse(const char *version, const char *reason, const char *detail)
 	return false;
 }
 
-bool api_find(void)
+bool api_find(const void *file)
 {
-	const char *(*get_version)(void) = find("Py_GetVersion");
+	static const char *(*known)(void);
+	const char *(*get_version)(void) = find(file, VERSION_FUNCTION);
 
 	if (!get_version)
 		return false;
 
 	const char *version = get_version();
 
+	/* The one that is known may have been unloaded. */
+	if (known && known != get_version && find(known, VERSION_FUNCTION) == known)
+		return refuse(version, "the process has another libpython already", "");
+	known = get_version;
 	py.minor = strncmp(version, "3.", 2) ? 0 : (int)strtol(version + 2, NULL, 10);
-	if (py.minor < OLDEST_MINOR || py.minor > NEWEST_MINOR)
-		return refuse(version, "ftr traces CPython 3.9 to 3.13", "");
-	if (strstr(version, "free-threading"))
-		return refuse(version, "ftr does not trace free-threaded builds", "");
+	py.has_gil = !strstr(version, "free-threading");
+	if (py.minor < OLDEST_MINOR)
+		return refuse(version, "ftr traces CPython 3.9 and later", "");
 
-	const char *missing = find_functions();
+	const char *missing = find_functions(file);
 
 	return !missing || refuse(version, "it does not export ", missing);
 }

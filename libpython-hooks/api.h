@@ -15,9 +15,9 @@
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define OLDEST_MINOR 9
-#define NEWEST_MINOR 13
 #define QUALNAME_MINOR 11 /* the first version with co_qualname */
 #define MONITORING_MINOR 12 /* the first version with sys.monitoring */
+#define FREE_THREADING_MINOR 13 /* the first version that can be built without the GIL */
 
 struct object;
 struct thread_state;
@@ -30,6 +30,11 @@ struct allocator {
 	void *(*calloc)(void *context, size_t count, size_t size);
 	void *(*realloc)(void *context, void *block, size_t size);
 	void (*free)(void *context, void *block);
+};
+
+/* PyMutex. A thread that waits for one does not hold up a garbage collection. */
+struct mutex {
+	uint8_t bits;
 };
 
 /* PyMethodDef, for METH_FASTCALL */
@@ -93,23 +98,34 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 	X(int, PyUnstable_Code_SetExtra, (struct object *, ssize_t, void *), _PyCode_SetExtra) \
 	X(ssize_t, PyUnstable_Eval_RequestCodeExtraIndex, (void (*)(struct object *)), \
 	  _PyEval_RequestCodeExtraIndex)
+
+/* These are NULL before the version that is given. */
+#define LATER_FUNCTIONS(X) \
+	X(int, PyObject_SetAttrString, (struct object *, const char *, struct object *), MONITORING_MINOR) \
+	X(struct object *, PyObject_Vectorcall, \
+	  (struct object *, struct object *const *, size_t, struct object *), MONITORING_MINOR) \
+	X(void, PyMutex_Lock, (struct mutex *), FREE_THREADING_MINOR) \
+	X(void, PyMutex_Unlock, (struct mutex *), FREE_THREADING_MINOR)
 // clang-format on
 
 struct python {
 	int minor; /* of 3.x */
+	bool has_gil;
 #define AS_MEMBER(result, name, parameters, ...) __typeof__(result parameters) *name; // NOLINT
 	PYTHON_FUNCTIONS(AS_MEMBER)
 	RENAMED_FUNCTIONS(AS_MEMBER)
+	LATER_FUNCTIONS(AS_MEMBER)
 };
 
-/* This is written once, before the interpreter starts. */
+/* This is written before the interpreter starts. */
 extern struct python py;
 
 /*
- * Returns false if the process has no CPython; or, after a warning, if it has one that cannot be
- * traced.
+ * Looks in the file at the address, or with NULL in the whole process. Returns false if there is no
+ * CPython; or, after a warning, if there is one that cannot be traced. A version that is newer than
+ * any known is taken if it has the functions.
  */
-bool api_find(void);
+bool api_find(const void *file);
 
 extern THREAD_LOCAL unsigned mute_depth;
 
@@ -129,7 +145,7 @@ static inline void mute_end(void)
 		ftr_synthetic_mute(false);
 }
 
-/* All the functions below need the GIL. */
+/* All the functions below need the GIL, or without one an attached thread. */
 
 void reference_drop(struct object **object);
 /* Declares a new reference, or NULL, that is dropped at the end of the block. */

@@ -55,6 +55,21 @@ static void qualify_inner_code(struct object *code, const char *name)
 	}
 }
 
+/*
+ * Without the GIL, threads may run new code at once. A second to make the scratch space would
+ * replace the first's, and for a moment that thread's calls would have no end.
+ */
+static void set_info(struct object *code, uintptr_t info)
+{
+	static struct mutex mutex;
+
+	if (!py.has_gil)
+		py.PyMutex_Lock(&mutex);
+	py.PyUnstable_Code_SetExtra(code, SLOT_INFO, (void *)info);
+	if (!py.has_gil)
+		py.PyMutex_Unlock(&mutex);
+}
+
 uintptr_t code_describe(struct object *code)
 {
 	TRACER_WORK;
@@ -77,6 +92,6 @@ uintptr_t code_describe(struct object *code)
 		info |= INFO_IMPORTER;
 	if (py.minor < QUALNAME_MINOR && strcmp(name, "<module>") != 0)
 		qualify_inner_code(code, name);
-	py.PyUnstable_Code_SetExtra(code, SLOT_INFO, (void *)info);
+	set_info(code, info);
 	return info;
 }

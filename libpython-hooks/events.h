@@ -8,7 +8,7 @@
 struct events {
 	/* Makes a new interpreter report its calls. Returns false if it will not. */
 	bool (*start)(void);
-	/* Sees each later audit event, of any interpreter. */
+	/* Sees each later audit event, of any interpreter. It may be NULL. */
 	void (*audit)(const char *event);
 	/*
 	 * Is called when all interpreters are gone, though another may start. It does not need the

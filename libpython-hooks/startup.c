@@ -8,6 +8,7 @@
 #include "events.h"
 
 #define PYMEM_DOMAIN_RAW 0
+#define LATE_AUDIT_MINOR 15
 
 static const struct events *events;
 
@@ -48,7 +49,16 @@ static void change_allocator(struct allocator changes)
 
 static void add_hook(void);
 
-/* By its first import, an interpreter is initialised far enough to be called. */
+/*
+ * By its first import, an interpreter is initialised far enough to be called. From 3.15 that is
+ * audited only once it has begun, so the loading of importlib's frozen code is taken instead.
+ */
+static bool may_be_first(const char *event)
+{
+	return !strcmp(event, "import") ||
+	       (py.minor >= LATE_AUDIT_MINOR && !strcmp(event, "marshal.loads"));
+}
+
 static void start_interpreter(void)
 {
 	TRACER_WORK;
@@ -80,9 +90,10 @@ static int on_audit(const char *event, struct object *arguments, void *data)
 		mute_end();
 		return 0;
 	}
-	if (!strcmp(event, "import"))
+	if (may_be_first(event))
 		start_interpreter();
-	events->audit(event);
+	if (events->audit)
+		events->audit(event);
 	return 0;
 }
 
@@ -100,17 +111,30 @@ static void add_hook(void)
 			"Python calls are missing: the interpreter refused an audit hook");
 }
 
-__attribute__((constructor)) static void start(void)
+static bool start_in(const void *file)
 {
-	int saved_errno = errno;
+	const int saved_errno = errno;
 
-	if (!ftr_synthetic_active())
-		return;
 	mute_begin();
-	if (api_find()) {
+
+	const bool is_found = api_find(file);
+
+	if (is_found) {
 		events = py.minor < MONITORING_MINOR ? &profile_events : &monitoring_events;
 		add_hook();
 	}
 	mute_end();
 	errno = saved_errno;
+	return is_found;
+}
+
+static void on_load(const void *file)
+{
+	start_in(file);
+}
+
+__attribute__((constructor)) static void start(void)
+{
+	if (ftr_synthetic_active() && !start_in(NULL))
+		ftr_synthetic_watch_loads(on_load);
 }

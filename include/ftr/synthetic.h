@@ -27,6 +27,15 @@ enum ftr_synthetic_kind {
 bool ftr_synthetic_active(void);
 
 /*
+ * The watcher is given an address in each file that is loaded from now on, before that file's
+ * constructors run. There is one watcher.
+ */
+void ftr_synthetic_watch_loads(void (*watcher)(const void *address));
+
+/* What the file at the address exports under the name, even if only locally; or NULL. */
+void *ftr_synthetic_find(const void *address, const char *name);
+
+/*
  * Returns the site for a kind of frame, or 0 if there is no room or no recorder. Equal arguments
  * give an equal site in all processes and runs, so a site stays valid after a fork. The file may be
  * NULL and the line 0. This hashes the text, so the caller should cache the result. Its time is not

@@ -8,6 +8,7 @@
 #include "session/session.h"
 #include "session/thread.h"
 #include "site/stub.h"
+#include "synthetic.h"
 #include "system/kernel.h"
 #include "system/link_map.h"
 #include "system/symbol_table.h"
@@ -90,6 +91,7 @@ EXPORT void __gmon_start__(void)
 {
 	drop_proxy();
 	plans_update();
+	synthetic_note_load(__builtin_return_address(0));
 }
 
 struct forwarding forward_dlopen(const char *file, int flags, long unused, uintptr_t *return_slot)

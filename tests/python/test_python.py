@@ -40,6 +40,17 @@ def minor(python):
     return int(untraced(python, "-V").stdout.split(".")[1])
 
 
+def embedding(python):
+    """Its prefix, its headers and its shared library."""
+    prefix, headers, folder, version = untraced(python, "-c", """if 1:
+        from sysconfig import get_config_vars
+        print(*get_config_vars("prefix", "INCLUDEPY", "LIBDIR", "LDVERSION"))""").stdout.split()
+    library = f"{folder}/libpython{version}.so.1.0"
+    if not os.path.exists(library):
+        pytest.skip("this build has no shared library")
+    return prefix, headers, library
+
+
 def functions(ftr, file):
     rows = ftr.json("report")["functions"]
     return [row for row in rows if (row["file"] or "").endswith(file)]
@@ -157,12 +168,14 @@ def test_threads_and_forks(optimised_ftr, run):
 
 def test_reused_code_addresses(optimised_ftr, run):
     result = run("""
+        import gc
         addresses = set()
         for n in range(200):
             scope = {}
             exec(compile(f"def f{n}(): pass\\nf{n}()", "app.py", "exec"), scope)
             addresses.add(id(scope[f"f{n}"].__code__))
             scope.clear()
+            gc.collect()
         print(len(addresses))
         """)
     assert int(result.stdout) < 200
@@ -180,7 +193,7 @@ def test_program_with_its_own_profiler(optimised_ftr, run, python):
             profiler.enable()
             work(), work()
             profiler.disable()
-            print([entry.callcount for entry in profiler.getstats()])
+            print(sorted(entry.callcount for entry in profiler.getstats()))
             sys.setprofile(lambda frame, event, value: print(event))
             work()
             sys.setprofile(None)
@@ -207,6 +220,41 @@ def test_program_with_every_monitoring_tool(run, python):
     assert "Python calls are missing" in result.stderr
 
 
+@pytest.mark.parametrize("python", [path for path in [SYSTEM, *OTHERS] if minor(path) >= 12])
+def test_the_tool_looks_free(optimised_ftr, run, python):
+    result = run("""
+        from sys import monitoring
+        def work(): pass
+        for name in "get_tool", "get_events", "free_tool_id", "clear_tool_id", "use_tool_id":
+            for arguments in (4,), ("4",), ():
+                try:
+                    if name != "use_tool_id" or arguments != (4,):
+                        print(name, getattr(monitoring, name)(*arguments))
+                except (AttributeError, TypeError) as error:
+                    print(error)
+        monitoring.use_tool_id(3, "mine")
+        work()
+        """)
+    assert result.stdout == untraced(python, "-S", "app.py").stdout
+    assert "warning" not in result.stderr and own_calls(optimised_ftr) == {"work": 1}
+
+
+def test_threads_that_run_new_code_at_once(optimised_ftr, run):
+    result = run("""
+        import threading
+        steps = [eval(compile("\\n" * n + "lambda: None", "app.py", "eval")) for n in range(500)]
+        barrier = threading.Barrier(4)
+        def work():
+            barrier.wait()
+            for step in steps: step()
+        threads = [threading.Thread(target=work) for _ in range(4)]
+        for thread in threads: thread.start()
+        for thread in threads: thread.join()
+        """)
+    rows = [row for row in functions(optimised_ftr, "app.py") if row["name"] == "<lambda>"]
+    assert "warning" not in result.stderr and [row["calls"] for row in rows] == [4] * 500
+
+
 def test_checking_allocator_and_finalisation(optimised_ftr, run):
     result = run("""
         import atexit
@@ -222,10 +270,9 @@ def test_checking_allocator_and_finalisation(optimised_ftr, run):
 
 def test_embedding(optimised_ftr, python):
     """Threads that C starts, subinterpreters, and initialising again."""
-    prefix = Path(python).parent.parent
-    name = f"python3.{minor(python)}"
-    program = build("python/embed.c", style=None, flags=[
-        f"-I{prefix}/include/{name}", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", f"-l{name}"])
+    prefix, headers, library = embedding(python)
+    program = build("python/embed.c", style=None,
+                    flags=[f"-I{headers}", library, f"-Wl,-rpath,{prefix}/lib"])
     result = optimised_ftr("record", "--python", program,
                            env=os.environ | {"PYTHONHOME": str(prefix)})
     calls = optimised_ftr.calls()
@@ -255,13 +302,39 @@ def test_children(optimised_ftr):
 
 @pytest.mark.parametrize("command, first_line, mode", [
     ("app.py", "", 0o644), ("./app.py", "", 0o755), ("app.py", f"#!{SYSTEM}", 0o755),
-    ("./app", "#!/usr/bin/env python3", 0o755), ("./app", "#!/usr/bin/env -S python3 -S", 0o755)])
+    ("./app", "#!/usr/bin/env python3", 0o755), ("./app", "#!/usr/bin/env -S python3 -S", 0o755),
+    ("./app", f"#!/bin/sh\n'''exec' {SYSTEM} \"$0\" \"$@\"\n' '''", 0o755)])
 def test_script_implies_it(ftr, command, first_line, mode):
     Path(command).write_text(f"{first_line}\nimport sys\ndef work(): print(sys.argv[1:])\nwork()")
     Path(command).chmod(mode)
     result = ftr("record", command, "a b", "-c", env=os.environ | {"PATH": "/usr/bin"})
     assert result.stdout == "['a b', '-c']\n" and "warning" not in result.stderr
     assert ftr.calls()["work"] == 1
+
+
+@pytest.mark.parametrize("command, is_traced", [
+    ([SYSTEM, "app.py"], True), ([SYSTEM, "-m", "app"], True), (["./python3", "app.py"], True),
+    (["-D", "100", "--aggregate", SYSTEM, "app.py"], True),
+    (["--no-python", SYSTEM, "app.py"], False), (["--no-python", "app.py"], False),
+    (["--force", SYSTEM, "app.py"], False), (["-P", "^Py_Main$", SYSTEM, "app.py"], False),
+    (["./python-host", "app.py"], False)])
+def test_interpreter_implies_it(optimised_ftr, command, is_traced):
+    Path("app.py").write_text("def work(): print('ran')\nwork()")
+    for shim in map(Path, ["python3", "python-host"]):
+        shim.write_text(f'#!/bin/sh\nexec {SYSTEM} "$@"\n')
+        shim.chmod(0o755)
+    assert optimised_ftr("record", *command).stdout == "ran\n"
+    assert ("work" in optimised_ftr("report", status=None).stdout.split()) == is_traced
+
+
+def test_interpreter_with_hooks_stays_as_it_is(optimised_ftr):
+    Path("python3.c").write_text(
+        "#include <Python.h>\nint main(int argc, char **argv) { return Py_BytesMain(argc, argv); }")
+    _, headers, library = embedding(SYSTEM)
+    program = build(Path("python3.c"), style="pg", flags=[f"-I{headers}", library])
+    assert Path(program).name == "python3"
+    optimised_ftr("record", program, "-S", "-c", "pass")
+    assert "main" in optimised_ftr.calls() and "import encodings" not in optimised_ftr.calls()
 
 
 def test_missing_script(ftr):
@@ -282,10 +355,8 @@ def test_environment_is_unchanged(optimised_ftr):
 
 
 @pytest.mark.parametrize("version, reason", [
-    ("3.8.18 (default)", "Python 3.8.18: ftr traces CPython 3.9 to 3.13"),
-    ("3.14.0 (main)", "Python 3.14.0: ftr traces CPython 3.9 to 3.13"),
-    ("3.13.1 experimental free-threading build", "does not trace free-threaded builds"),
-    ("3.12.1 (main)", "it does not export Py")])
+    ("3.8.18 (default)", "Python 3.8.18: ftr traces CPython 3.9 and later"),
+    ("3.40.0 (main)", "Python 3.40.0: it does not export Py")])
 def test_unsupported_interpreter(optimised_ftr, version, reason):
     Path("other.c").write_text(
         f'const char *Py_GetVersion(void) {{ return "{version}"; }} int main(void) {{ return 3; }}')
@@ -298,19 +369,25 @@ def test_program_without_python(ftr):
     assert "no process ran CPython" in ftr("record", "--python", "true").stderr
 
 
-def test_libpython_loaded_later(optimised_ftr):
+@pytest.mark.parametrize("scope", ["RTLD_LOCAL", "RTLD_GLOBAL"])
+def test_libpython_loaded_later(optimised_ftr, python, scope):
+    """Twice, with the library unloaded between."""
     Path("host.c").write_text("""
         #include <dlfcn.h>
         int main(int argc, char **argv) {
-            void *python = dlopen(argv[1], RTLD_NOW | RTLD_GLOBAL);
-            return ((int (*)(int, char **))dlsym(python, "Py_BytesMain"))(argc - 1, argv + 1);
-        }""")
-    library = f"libpython3.{minor(SYSTEM)}.so.1.0"
-    command = ["record", "--python", build(Path("host.c"), style=None), library, "-S", "-c", "1"]
-    environment = {"PYTHONHOME": "/usr"}
-    assert "name that file in LD_PRELOAD" in optimised_ftr(*command, env=environment).stderr
-    optimised_ftr(*command, env=environment | {"LD_PRELOAD": library})
-    assert optimised_ftr.calls()["import encodings"] == 1
+            for (int round = 0; round < 2; round++) {
+                void *python = dlopen(argv[1], RTLD_LAZY | %s);
+                if (((int (*)(int, char **))dlsym(python, "Py_BytesMain"))(argc - 1, argv + 1))
+                    return 1;
+                dlclose(python);
+            }
+            return dlerror() != 0;
+        }""" % scope)
+    Path("app.py").write_text("def work(): pass\nwork()")
+    prefix, _, library = embedding(python)
+    optimised_ftr("record", "--python", build(Path("host.c"), style=None), library, "-S", "app.py",
+                  env={"PYTHONHOME": prefix})
+    assert own_calls(optimised_ftr) == {"work": 2}
 
 
 def test_own_use_of_the_interpreter_is_not_recorded(optimised_ftr):

@@ -186,6 +186,7 @@ struct workers_usage workers_take_usage(void)
 	const struct workers_usage usage = { all, all - MIN(all, parallel), most_helpers + 1 };
 
 	taken += all;
-	parallel_time = most_helpers = 0;
+	parallel_time = 0;
+	most_helpers = 0;
 	return usage;
 }

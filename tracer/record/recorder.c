@@ -460,7 +460,19 @@ void record_request_take_steps(struct record_request *request, const struct trac
 	}
 }
 
-static bool record_command(struct recorder *r, bool is_python)
+/* An option that traces an interpreter's own code is taken to be all that is wanted. */
+static bool wants_python(const struct record_request *request, const char *path, bool is_script)
+{
+	const bool wants_other = request->patching.rules.count || request->patching.force ||
+				 request->counters.count || request->syscalls ||
+				 request->max_overhead > 0;
+
+	return request->python ||
+	       (!request->no_python && (is_script || python_is_script(path) ||
+					(!wants_other && python_is_interpreter(path))));
+}
+
+static bool record_command(struct recorder *r, bool is_script)
 {
 	struct record_request *request = r->request;
 	AUTO_FREE char *path = program_find(request->command[0]);
@@ -479,7 +491,7 @@ static bool record_command(struct recorder *r, bool is_python)
 	}
 
 	AUTO_FREE char *preload =
-		launch_find_runtime(&r->program, is_python || python_is_script(path));
+		launch_find_runtime(&r->program, wants_python(request, path, is_script));
 
 	if (!preload)
 		return false;
@@ -508,7 +520,7 @@ bool record_program(struct record_request *request, struct record_result *result
 
 	request->command = for_script ?: given;
 
-	bool recorded = record_command(r, request->python || for_script);
+	bool recorded = record_command(r, for_script);
 
 	request->command = given;
 	words_destroy(for_script);

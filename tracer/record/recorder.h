@@ -30,7 +30,7 @@ struct record_request {
 	bool times_inlined;
 	bool syscalls;
 	bool samples, faults; /* these, hz and sample_event are the options behind the counters */
-	bool python; /* a Python script implies it */
+	bool python, no_python; /* with neither, the command decides */
 	uint32_t hz;
 	const struct counter_kind *sample_event;
 	struct counters counters;

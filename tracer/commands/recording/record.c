@@ -156,7 +156,7 @@ const struct command record_command = {
 		    "  ftr record --max-overhead 40% ./app   # count the short functions\n"
 		    "  ftr record --ring 16M -T 'serve@snapshot,time=20ms' ./server\n"
 		    "  ftr record --sample ./app             # any build: lines, libc\n"
-		    "  ftr record script.py                  # Python functions, imports\n"
+		    "  ftr record python3 app.py             # Python functions, imports\n"
 		    "  ftr record -p 4711 --duration 10s\n"
 		    "  ftr record --force -l git status\n"
 		    "  ftr record -d startup.ftr ./python -c pass\n",

@@ -63,8 +63,10 @@ const struct option_spec record_specs[] = {
 	  "time every inlined call; by default short ones\nare untimed, and their time is their host's",
 	  set_flag, FIELD(times_inlined) },
 	{ "python", 0, NULL,
-	  "also trace Python functions and imports; a Python\nscript as the program implies it",
+	  "also trace Python functions and imports; a Python\nscript or an ordinary interpreter implies it",
 	  set_flag, FIELD(python) },
+	{ "no-python", 0, NULL, "do not trace Python, whatever the program", set_flag,
+	  FIELD(no_python), .excludes = "python" },
 	{ "clock", 0, "CLOCK",
 	  FTR_COUNTER_CLOCKSOURCE
 	  ", or mono for clock_gettime (default: auto,\nthe former where the kernel trusts it)",

@@ -300,8 +300,7 @@ void diagnose(struct notes *notes, const struct evidence *evidence)
 	/* The Python library's own warning names the cause better. */
 	if (evidence->wants_python && !evidence->symbolizer->synthetic.module &&
 	    !notes->runtime_warnings)
-		note(notes,
-		     "no Python calls: no process ran CPython 3.9 to 3.13, unless it loaded libpython with dlopen; then name that file in LD_PRELOAD");
+		note(notes, "no Python calls: no process ran CPython");
 	explain_calls(notes, evidence);
 	if (evidence->wants_syscalls && evidence->kind == PROGRAM_PRIVILEGED)
 		note(notes, "no system calls: under ptrace, %s would run without its privileges",

@@ -8,7 +8,11 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "symbols/coverage.h"
 #include "symbols/program/program.h"
+
+/* Installers begin a script with #!/bin/sh and this if the interpreter's path is long or moves. */
+#define RELAUNCH "\n'''exec' "
 
 static bool has_python_ending(const char *path)
 {
@@ -16,28 +20,34 @@ static bool has_python_ending(const char *path)
 }
 
 /* As python, python3 or python3.13t, and unlike python-config. */
-static bool is_interpreter(const char *word)
+static bool has_interpreters_name(const char *word)
 {
 	const char *name = text_basename(word);
 
 	return text_starts_with(name, "python") && !strchr(name, '-');
 }
 
+bool python_is_interpreter(const char *path)
+{
+	return has_interpreters_name(path) && program_is_bare(path);
+}
+
 bool python_is_script(const char *path)
 {
-	char line[BINPRM_BUF_SIZE + 1] = "";
+	char text[BINPRM_BUF_SIZE + 1] = "";
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	bool has_line =
-		fd >= 0 && pread(fd, line, BINPRM_BUF_SIZE, 0) > 0 && text_starts_with(line, "#!");
+		fd >= 0 && pread(fd, text, BINPRM_BUF_SIZE, 0) > 0 && text_starts_with(text, "#!");
+	const size_t length = strcspn(text, "\r\n");
 
 	if (fd >= 0)
 		close(fd);
-	if (has_python_ending(path))
+	if (has_python_ending(path) || (has_line && text_starts_with(text + length, RELAUNCH)))
 		return true;
-	line[strcspn(line, "\r\n")] = '\0';
+	text[length] = '\0';
 	/* Any word, to see past env and its options. */
-	for (char *rest = line + 2, *word; has_line && (word = strsep(&rest, " \t"));)
-		if (is_interpreter(word))
+	for (char *rest = text + 2, *word; has_line && (word = strsep(&rest, " \t"));)
+		if (has_interpreters_name(word))
 			return true;
 	return false;
 }

@@ -1,9 +1,12 @@
-/* Telling that a command is a Python script, which implies --python. */
+/* Telling that a command is Python, which implies --python. */
 #pragma once
 
 #include <stdbool.h>
 
-/* By the ending of its name, or by its "#!" line. */
+/* Whether it is named as one, and has no hooks. That covers the shims of version managers. */
+bool python_is_interpreter(const char *path);
+
+/* By the ending of its name, or by its first lines. */
 bool python_is_script(const char *path);
 
 /*

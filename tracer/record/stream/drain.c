@@ -240,7 +240,8 @@ void drain_restart(struct drain *drain)
 		   timebase_now(drain->timebase));
 	costs_restart(streams->shared.costs);
 	memset(shared->lost_calls, 0, sizeof(shared->lost_calls));
-	shared->closed_chunks = streams->chunks.drained = 0;
+	shared->closed_chunks = 0;
+	streams->chunks.drained = 0;
 	drain->overwritten = 0;
 	for (size_t i = 0; i < MAX_WORKERS && streams->decoders[i]; i++) {
 		struct slot_decoder *decoder = streams->decoders[i];
