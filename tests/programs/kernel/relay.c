@@ -26,7 +26,7 @@ static void *run(void *argument)
 
 int main(int argc, char **argv)
 {
-	const int count = atoi(argv[1]);
+	const int count = (int)strtol(argv[1], NULL, 10);
 	pthread_t threads[count];
 	sem_t turns[count + 1];
 	pthread_attr_t small;
