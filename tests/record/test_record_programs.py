@@ -49,7 +49,7 @@ def test_extension_under_the_systems_python(ftr, style):
     build("record/python_extension.c", style=style, output="extension.so",
           flags=[*LIBRARY, "-I" + sysconfig.get_path("include")])
     script = "import extension; print(extension.triangle(100), extension.triangle(3))"
-    assert ftr("record", "/usr/bin/python3", "-c", script).stdout == "5050 6\n"
+    assert ftr("record", "--no-python", "/usr/bin/python3", "-c", script).stdout == "5050 6\n"
     assert ftr.own_calls() == {"PyInit_extension": 1, "triangle": 2, "add": 103}
 
 

@@ -1,7 +1,7 @@
 #include "patch/choice.h"
 
 #include "base/text.h"
-#include "symbols/coverage.h"
+#include "symbols/program/program.h"
 
 void patch_choice_deinit(struct patch_choice *choice)
 {

@@ -5,7 +5,6 @@
 #include "base/map.h"
 #include "base/text.h"
 #include "symbols/imports.h"
-#include "symbols/program/program.h"
 #include "symbols/stubs.h"
 
 /* A hook ends the prologue, which may call memcpy or a sanitizer first. */
@@ -45,15 +44,6 @@ static unsigned look_up(const char *name)
 unsigned hook_named(const char *name)
 {
 	return look_up(name) & ~IS_EXIT;
-}
-
-bool program_is_bare(const char *path)
-{
-	const enum program_kind kind = program_inspect(path).kind;
-	AUTO_BINARY *binary = kind == PROGRAM_DYNAMIC ? binary_open(path) : NULL;
-
-	return kind == PROGRAM_SCRIPT ||
-	       (kind == PROGRAM_DYNAMIC && !(binary && binary_imports_hooks(binary)));
 }
 
 bool binary_imports_hooks(const struct binary *binary)

@@ -20,9 +20,6 @@ unsigned hook_named(const char *name);
 
 bool binary_imports_hooks(const struct binary *binary);
 
-/* Whether it is a script, or a dynamic program that imports no hook. */
-bool program_is_bare(const char *path);
-
 struct hook_finder {
 	const struct binary *binary;
 	/* These map the addresses of GOT slots, and of code, to hook kinds. */

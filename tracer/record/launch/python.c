@@ -8,7 +8,6 @@
 
 #include "base/memory.h"
 #include "base/text.h"
-#include "symbols/coverage.h"
 #include "symbols/program/program.h"
 
 /* Installers begin a script with #!/bin/sh and this if the interpreter's path is long or moves. */

@@ -9,6 +9,7 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "symbols/coverage.h"
 #include "symbols/program/stack_readers.h"
 
 #define DEFAULT_PATH "/bin:/usr/bin"
@@ -99,6 +100,15 @@ struct program program_inspect(const char *path)
 		program.kind = PROGRAM_PRIVILEGED;
 	binary_destroy(binary);
 	return program;
+}
+
+bool program_is_bare(const char *path)
+{
+	const enum program_kind kind = program_inspect(path).kind;
+	AUTO_BINARY *binary = kind == PROGRAM_DYNAMIC ? binary_open(path) : NULL;
+
+	return kind == PROGRAM_SCRIPT ||
+	       (kind == PROGRAM_DYNAMIC && !(binary && binary_imports_hooks(binary)));
 }
 
 const char *program_obstacle(enum program_kind kind)

@@ -28,5 +28,8 @@ bool program_is_privileged(const char *path);
 
 struct program program_inspect(const char *path);
 
+/* Whether it is a script, or a dynamic program that imports no hook. */
+bool program_is_bare(const char *path);
+
 /* Why such a program cannot be traced, and what to do, as a phrase to follow its name; or NULL. */
 const char *program_obstacle(enum program_kind kind);
