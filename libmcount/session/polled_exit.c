@@ -10,7 +10,8 @@
 
 /*
  * A ring. A signal handler that interrupts a change can lose an entry or repeat its end, which is
- * harmless: the recorder ignores an end that matches no open call.
+ * harmless: the recorder ignores an end that matches no open call. It can also leave the top at an
+ * entry that was never written, and the count below 0.
  */
 static THREAD_LOCAL struct polled_call {
 	const uintptr_t *slot;
@@ -24,7 +25,7 @@ void polled_exit_add(uint32_t tag, uintptr_t position, uintptr_t address)
 {
 	calls[++top % MAX_POLLED] =
 		(struct polled_call){ (const uintptr_t *)position, address, tag };
-	count += count < MAX_POLLED;
+	count = count < 0 ? 1 : count + (count < MAX_POLLED);
 	thread_allow_fast_paths(false);
 }
 
@@ -35,6 +36,8 @@ void polled_exit_check(uintptr_t stack)
 	for (; count > 0; count--, top--) {
 		const struct polled_call call = calls[top % MAX_POLLED];
 
+		if (!call.slot || !call.tag)
+			continue;
 		/*
 		 * If the stack is above a call that still looks open, the recorder decides whether
 		 * the call returned or the stack was switched.

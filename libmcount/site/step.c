@@ -96,7 +96,12 @@ static void apply(struct ftr_step step)
 	if (!group || (step.kind == FTR_STEP_UNTIMED) != (shared->stepping == FTR_STEPS_UNTIME))
 		return;
 	group->count = step.count % FTR_MAX_COUNTS;
-	__atomic_store_n(&group->kind, (uint8_t)step.kind, __ATOMIC_SEQ_CST);
+	/* Another thread may have applied a later step already. */
+	for (uint8_t kind = 0;
+	     kind < step.kind &&
+	     !__atomic_compare_exchange_n(&group->kind, &kind, (uint8_t)step.kind, false,
+					  __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);)
+		continue;
 	/* The exit hooks go first, so that each counted entry finds its exit counted. */
 	for (uint32_t is_exit = 2; is_exit--;)
 		for (uint32_t site = __atomic_load_n(&group->sites, __ATOMIC_SEQ_CST); site;
@@ -110,10 +115,13 @@ void step_catch_up(void)
 	const uint32_t last = __atomic_load_n(&shared->last_step, __ATOMIC_ACQUIRE);
 	uint32_t done = __atomic_load_n(&last_applied, __ATOMIC_RELAXED);
 
-	while (done < last && done < FTR_LENGTH(steps))
+	/* A step counts as done only afterwards, since a signal handler may jump out of this. */
+	while (done < last && done < FTR_LENGTH(steps)) {
+		apply(FTR_ENTRY(shared, steps, done));
 		if (__atomic_compare_exchange_n(&last_applied, &done, done + 1, false,
 						__ATOMIC_RELAXED, __ATOMIC_RELAXED))
-			apply(FTR_ENTRY(shared, steps, done++));
+			done++;
+	}
 }
 
 void step_follow(struct site *site, const struct ftr_site *description)
