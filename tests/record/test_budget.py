@@ -108,6 +108,21 @@ def test_functions_are_turned_off_if_counting_is_too_dear(ftr, style):
         assert " tiny [off]\n" in ftr("report").stdout
 
 
+def test_steps_are_taken_though_handlers_jump_out_of_hooks(optimised_ftr):
+    app = build("record/interrupted.c", style="cyg")
+    for _ in range(5):
+        optimised_ftr("record", "--max-overhead", SCANT, app, "jump")
+        assert steps(optimised_ftr).keys() >= {"outer", "inner"}
+
+
+def test_signals_lose_nothing_where_exits_are_polled(optimised_ftr):
+    app = build("record/interrupted.c", style="pg")
+    for _ in range(5):
+        result = optimised_ftr("record", "-e", app, "return")
+        assert not optimised_ftr.json("info")["lost_calls"]
+        assert optimised_ftr.calls()["on_alarm"] == int(result.stdout)
+
+
 def test_the_program_runs_once_with_its_input(ftr):
     app = program("""#include <stdio.h>
         int main(void) { fputs("run\\n", fopen("runs", "a")); putchar(getchar()); return 3; }""")
