@@ -41,7 +41,8 @@ def record(request, ftr):
         subprocess.run([*outer, ftr.path, "record", "--no-libcall", *options, *program], check=True,
                        timeout=TIME_LIMIT)
         longest = time.monotonic_ns() - start
-        return {row["name"]: row for row in ftr.json("report")["functions"]}, longest
+        rows = ftr.json("report", "--no-compensate")["functions"]
+        return {row["name"]: row for row in rows}, longest
 
     return run
 

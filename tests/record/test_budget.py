@@ -10,9 +10,9 @@ from support.marks import needs_perf
 from support.paths import ROOT
 
 CALLS = 1_000_000
-# Timing tiny() costs much more than a tenth of its own work, and counting it much less. The other
-# two budgets are so far out that no machine could change the steps.
-ENOUGH_TO_COUNT, AMPLE, SCANT = "10%", "1000%", "0.0001%"
+# Timing tiny() costs several times a fifth of its own work, and counting it several times less. The
+# other two budgets are so far out that no machine could change the steps.
+ENOUGH_TO_COUNT, AMPLE, SCANT = "20%", "1000%", "0.0001%"
 
 every_style = pytest.mark.parametrize("style", [*STYLES, None])
 
