@@ -25,9 +25,9 @@ from accuracy import Accuracy, long_script
 from growth import Growth
 from harness import (ROOT, ROUNDS, Job, build, build_cpython, cpu_time, ms, peak_memory, quietly,
                      race, remove, row, run_once, time_to_show)
+from python import compare_with_cprofile
 
 MB = 1e6
-SYSTEM_PYTHON = "/usr/bin/python3"
 # With the tests' driver. A page is open once its first frame has been drawn.
 DRAW_PAGE = """
 import time
@@ -258,15 +258,7 @@ class Bench:
             sys.exit("bench: the values are missing from the trace")
 
     def python(self) -> None:
-        for work, name in ("`fib(30)`", "calls.py"), ("a mixed script", "workload.py"):
-            script = str(ROOT / "bench" / name)
-            ours, profiled, alone = race(
-                self.ours(SYSTEM_PYTHON, script, options=("--python",)),
-                Job([SYSTEM_PYTHON, "-m", "cProfile", "-o", "profile", script], "profile"),
-                Job([SYSTEM_PYTHON, script]), rounds=15)
-            row(f"`--python`, {work} ({self.calls():,} calls)", ms(ours),
-                f"(cProfile: {ms(profiled)}; untraced: {ms(alone)})",
-                f"{ours / profiled:.2f}x cProfile's time", "at most 1x", ours <= profiled)
+        compare_with_cprofile(self.ftr)
         work = "`fib(30)`, as a Python script"
         if uftrace_traces_python():
             self.record(work, 1, str(ROOT / "bench/calls.py"))

@@ -4,12 +4,9 @@
 
 #include "api.h"
 #include "session/calibrate.h"
-#include "session/clock.h"
-#include "session/process.h"
 #include "session/session.h"
 #include "session/thread.h"
 #include "session/toggle.h"
-#include "session/wait.h"
 #include "site/action.h"
 #include "site/site.h"
 #include "synthetic.h"
@@ -18,8 +15,6 @@
 /* The limit keeps names that are made at run time from using up the room for functions' sites. */
 #define MAX_NAMES 65536
 #define MAX_NAME_LENGTH 255
-/* A notice is dropped if there is no room for it, so the wait for its answer must end. */
-#define MAX_REQUESTS 64
 
 static struct ftr_site site_for(const char *name, size_t length)
 {
@@ -38,42 +33,24 @@ static uint32_t add_site(struct ftr_site *site, const char *name, size_t length)
 	if (number == MAX_NAMES + 1)
 		ftr_synthetic_warn(
 			"regions have over 65,536 names, and those with further names are lost; put what varies in ftr_mark()");
-	return number <= MAX_NAMES ? synthetic_add_site(site, name, length, "", 0) : 0;
-}
-
-/* The runtime knows no patterns, so it asks the recorder once for each name. */
-static uint32_t triggers_of(uint32_t site)
-{
-	uint8_t *answer = &shared->region_actions[site];
-
-	if (!__atomic_load_n(answer, __ATOMIC_RELAXED)) {
-		struct wait wait = { .answers = &shared->module_answers };
-		uint64_t start = clock_now();
-
-		for (int i = 0; i < MAX_REQUESTS && wait_continues(&wait); i++) {
-			if (__atomic_load_n(answer, __ATOMIC_SEQ_CST))
-				break;
-			process_notify(
-				&(struct notice){ .kind = FTR_NOTICE_REGION, .value = site });
-		}
-		__atomic_or_fetch(answer, FTR_REGION_ANSWERED, __ATOMIC_RELAXED);
-		thread_record_overhead(start);
-	}
-	return __atomic_load_n(answer, __ATOMIC_RELAXED) & ~FTR_REGION_ANSWERED;
+	return number <= MAX_NAMES ?
+		       synthetic_add_site(
+			       site, (struct synthetic_text[SYNTHETIC_TEXTS]){ { name, length } }) :
+		       0;
 }
 
 uint32_t region_begin(const char *name, uint32_t position)
 {
 	/* A trigger may yet turn tracing on. */
-	if (toggle_is_off() && !shared->has_actions)
+	if (toggle_is_off() && !shared->synthetic.has_actions)
 		return 0;
 	name = name && *name ? name : "<unnamed>";
 
 	size_t length = text_length_within(name, MAX_NAME_LENGTH);
 	struct ftr_site site = site_for(name, length);
 	uint32_t index = site_find_shared(&site) ?: add_site(&site, name, length);
-	struct ftr_action action = { .flags = index && shared->has_actions ? triggers_of(index) :
-									     0 };
+	struct ftr_action action = { .flags = ftr_synthetic_actions(index) &
+					      FTR_SYNTHETIC_TRIGGERS };
 
 	action_before_entry(&action);
 	if (toggle_is_off())

@@ -10,11 +10,18 @@
 /* Tells the watcher of loads, if there is one, of the file at the address. */
 void synthetic_note_load(const void *address);
 
+#define SYNTHETIC_TEXTS 3 /* a name, a file and a module */
+
+struct synthetic_text {
+	const char *start;
+	size_t length;
+};
+
 /*
  * Copies the texts and the site to the segment. Returns the site's index, or 0 if there is no room.
  */
-uint32_t synthetic_add_site(struct ftr_site *site, const char *name, size_t name_length,
-			    const char *file, size_t file_length);
+uint32_t synthetic_add_site(struct ftr_site *site,
+			    const struct synthetic_text texts[SYNTHETIC_TEXTS]);
 
 /* Like thread_record, but with a fast path. */
 bool synthetic_record(uint32_t tag, uint32_t position);

@@ -40,7 +40,10 @@ static const char *find_functions(const void *file)
 	if (py.minor >= (since)) {                  \
 		FIND_AS(name, #name)                \
 	}
+#define FIND_OBJECT(name) FIND_AS(name, #name)
 	PYTHON_FUNCTIONS(FIND)
+	PYTHON_OBJECTS(FIND_OBJECT)
+	FIND_OBJECT(PyImport_Inittab)
 	LATER_FUNCTIONS(FIND_LATER)
 	RENAMED_FUNCTIONS(FIND_RENAMED)
 	return NULL;

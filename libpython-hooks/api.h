@@ -1,6 +1,6 @@
 /*
- * The part of CPython's C interface that is used, found at run time. Objects are opaque, so nothing
- * here depends on a version's layouts. Functions keep CPython's names: py.PyErr_Clear().
+ * The part of CPython's C interface that is used, found at run time. Objects are opaque here; the
+ * few layouts that are read are in objects.h and frames.h. Names are CPython's: py.PyErr_Clear().
  */
 #pragma once
 
@@ -15,7 +15,7 @@
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
 #define OLDEST_MINOR 9
-#define QUALNAME_MINOR 11 /* the first version with co_qualname */
+#define QUALNAME_MINOR 11 /* the first version with co_qualname and PyFrame_GetLasti */
 #define MONITORING_MINOR 12 /* the first version with sys.monitoring */
 #define FREE_THREADING_MINOR 13 /* the first version that can be built without the GIL */
 
@@ -37,6 +37,9 @@ struct mutex {
 	uint8_t bits;
 };
 
+#define METH_O 8
+#define METH_FASTCALL 0x80
+
 /* PyMethodDef, for METH_FASTCALL */
 struct method {
 	const char *name;
@@ -46,6 +49,12 @@ struct method {
 	const char *doc;
 };
 
+/* struct _inittab */
+struct builtin_module {
+	const char *name;
+	struct object *(*initialise)(void);
+};
+
 typedef int audit_hook(const char *event, struct object *arguments, void *data);
 typedef int profile_hook(struct object *self, struct object *frame, int what, struct object *value);
 
@@ -53,6 +62,10 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 #define PYTHON_FUNCTIONS(X) \
 	X(struct object *, PyCMethod_New, (struct method *, struct object *, struct object *, void *)) \
 	X(char *, PyBytes_AsString, (struct object *)) \
+	X(struct object *, PyBytes_FromStringAndSize, (const char *, ssize_t)) \
+	X(ssize_t, PyBytes_Size, (struct object *)) \
+	X(double, PyComplex_ImagAsDouble, (struct object *)) \
+	X(double, PyComplex_RealAsDouble, (struct object *)) \
 	X(void, PyDict_Clear, (struct object *)) \
 	X(struct object *, PyDict_GetItem, (struct object *, struct object *)) \
 	X(struct object *, PyDict_GetItemString, (struct object *, const char *)) \
@@ -63,29 +76,47 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 	X(void, PyEval_AcquireThread, (struct thread_state *)) \
 	X(struct object *, PyEval_EvalCode, (struct object *, struct object *, struct object *)) \
 	X(struct object *, PyEval_GetFrame, (void)) \
+	X(struct object *, PyEval_GetGlobals, (void)) \
 	X(void, PyEval_ReleaseThread, (struct thread_state *)) \
 	X(void, PyEval_RestoreThread, (struct thread_state *)) \
 	X(struct thread_state *, PyEval_SaveThread, (void)) \
 	X(void, PyEval_SetProfile, (profile_hook *, struct object *)) \
+	X(double, PyFloat_AsDouble, (struct object *)) \
 	X(struct object *, PyFrame_GetBack, (struct object *)) \
 	X(struct object *, PyFrame_GetCode, (struct object *)) \
+	X(int, PyFrame_GetLineNumber, (struct object *)) \
+	X(struct object *, PyFunction_GetCode, (struct object *)) \
 	X(struct thread_state *, PyGILState_GetThisThreadState, (void)) \
 	X(struct interpreter *, PyInterpreterState_Get, (void)) \
 	X(struct object *, PyInterpreterState_GetDict, (struct interpreter *)) \
+	X(int, PyList_Append, (struct object *, struct object *)) \
+	X(double, PyLong_AsDouble, (struct object *)) \
 	X(long, PyLong_AsLong, (struct object *)) \
-	X(struct object *, PyMapping_GetItemString, (struct object *, const char *)) \
+	X(long long, PyLong_AsLongLongAndOverflow, (struct object *, int *)) \
+	X(void, PyMem_Free, (void *)) \
 	X(void, PyMem_GetAllocator, (int, struct allocator *)) \
 	X(void, PyMem_SetAllocator, (int, struct allocator *)) \
+	X(int, PyModule_ExecDef, (struct object *, struct object *)) \
+	X(struct object *, PyModule_GetDict, (struct object *)) \
+	X(struct object *, PyModule_New, (const char *)) \
+	X(struct object *, PyNumber_ToBase, (struct object *, int)) \
+	X(char *, PyOS_double_to_string, (double, char, int, int, int *)) \
 	X(struct object *, PyObject_CallMethod, (struct object *, const char *, const char *, ...)) \
+	X(struct object *, PyObject_GenericGetDict, (struct object *, void *)) \
+	X(struct object *, PyObject_GetAttr, (struct object *, struct object *)) \
 	X(struct object *, PyObject_GetAttrString, (struct object *, const char *)) \
 	X(int, PySys_AddAuditHook, (audit_hook *, void *)) \
 	X(struct object *, PySys_GetObject, (const char *)) \
+	X(struct thread_state *, PyThreadState_Get, (void)) \
 	X(struct object *, PyThreadState_GetDict, (void)) \
 	X(struct object *, PyTuple_GetItem, (struct object *, ssize_t)) \
 	X(ssize_t, PyTuple_Size, (struct object *)) \
-	X(struct object *, PyObject_Type, (struct object *)) \
+	X(int, PyType_IsSubtype, (struct object *, struct object *)) \
 	X(struct object *, PyUnicode_AsEncodedString, (struct object *, const char *, const char *)) \
 	X(struct object *, PyUnicode_FromFormat, (const char *, ...)) \
+	X(ssize_t, PyUnicode_GetLength, (struct object *)) \
+	X(struct object *, PyUnicode_InternFromString, (const char *)) \
+	X(uint32_t, PyUnicode_ReadChar, (struct object *, ssize_t)) \
 	X(int, Py_AtExit, (void (*)(void))) \
 	X(struct object *, Py_BuildValue, (const char *, ...)) \
 	X(struct object *, Py_CompileString, (const char *, const char *, int)) \
@@ -101,16 +132,28 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 
 /* These are NULL before the version that is given. */
 #define LATER_FUNCTIONS(X) \
+	X(int, PyFrame_GetLasti, (struct object *), QUALNAME_MINOR) \
+	X(struct object *, PyFrame_GetVar, (struct object *, struct object *), MONITORING_MINOR) \
+	X(int, PyUnstable_InterpreterFrame_GetLine, (void *), MONITORING_MINOR) \
 	X(int, PyObject_SetAttrString, (struct object *, const char *, struct object *), MONITORING_MINOR) \
 	X(struct object *, PyObject_Vectorcall, \
 	  (struct object *, struct object *const *, size_t, struct object *), MONITORING_MINOR) \
 	X(void, PyMutex_Lock, (struct mutex *), FREE_THREADING_MINOR) \
 	X(void, PyMutex_Unlock, (struct mutex *), FREE_THREADING_MINOR)
+
+#define PYTHON_OBJECTS(X) \
+	X(PyBaseObject_Type) X(PyBool_Type) X(PyCFunction_Type) X(PyCode_Type) X(PyComplex_Type) \
+	X(PyFloat_Type) X(PyFunction_Type) X(PyMethodDescr_Type) X(PyMethod_Type) X(PyModule_Type) \
+	X(_Py_NoneStruct)
 // clang-format on
 
 struct python {
 	int minor; /* of 3.x */
 	bool has_gil;
+	size_t head; /* sizeof(PyObject), once an interpreter has started */
+	struct builtin_module **PyImport_Inittab;
+#define AS_OBJECT(name) struct object *name; // NOLINT
+	PYTHON_OBJECTS(AS_OBJECT)
 #define AS_MEMBER(result, name, parameters, ...) __typeof__(result parameters) *name; // NOLINT
 	PYTHON_FUNCTIONS(AS_MEMBER)
 	RENAMED_FUNCTIONS(AS_MEMBER)
@@ -152,13 +195,23 @@ void reference_drop(struct object **object);
 #define OWNED __attribute__((cleanup(reference_drop))) struct object *
 
 /*
- * The string as UTF-8, which lasts as long as the new reference in *bytes; or NULL. The string may
- * be NULL.
+ * The string as UTF-8, which lasts as long as the new reference in *bytes. It is NULL for NULL, and
+ * for an object that is no string.
  */
 const char *string_text(struct object *string, struct object **bytes);
 
+static inline struct object *interpreter_dictionary(void)
+{
+	return py.PyInterpreterState_GetDict(py.PyInterpreterState_Get());
+}
+
 /* An integer attribute, or -1. The object may be NULL. */
 long number_attribute(struct object *object, const char *name);
+
+/* For Py_CompileString. */
+#define AS_EXPRESSION 258 /* Py_eval_input */
+#define AS_MODULE 257 /* Py_file_input */
+#define OWN_FILE "<ftr>"
 
 /*
  * The tracer's own work. The program's exception and errno are preserved, and the time counts as

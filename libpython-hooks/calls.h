@@ -1,35 +1,57 @@
-/* The hot path: a code object starts or resumes, and returns, yields or is unwound. */
+/*
+ * Calls begin and end, however the interpreter reports them. All of this needs the GIL, and what is
+ * not inline needs a muted thread.
+ */
 #pragma once
 
-#include <ftr/synthetic.h>
+#include "builtins.h"
+#include "stack.h"
 
-#include "code.h"
-#include "imports.h"
+#pragma GCC visibility push(hidden)
 
-/* Each of these ends the caller's mute_begin(). */
+/* A profile function is not told the first two apart, nor the next two. */
+enum moment {
+	AT_START,
+	AT_RESUMPTION,
+	AT_RETURN,
+	AT_YIELD,
+	AT_EXCEPTION,
+	AT_UNKNOWN
+};
 
-static inline void call_begin(struct object *code)
+/* The frame is the current one. The value is the result or the exception; or NULL. */
+void call_begin(struct frame *frame, struct object *code, enum moment moment);
+void call_end(struct frame *frame, enum moment moment, struct object *value);
+
+/* The frame is the current one, or NULL. The callable must have a builtin_method. */
+void builtin_begin(struct frame *frame, struct object *callable);
+void builtin_end(struct frame *frame, struct object *callable);
+
+/* These two need room on the stack. */
+
+static inline void push_code(struct frame *frame, struct object *code, struct thread_state *state,
+			     union callee callee)
 {
-	uintptr_t info = code_info(code);
+	const struct open_call *caller = stack.top++;
 
-	mute_end();
-	if (__builtin_expect((info & INFO_FLAGS) != INFO_KNOWN, 0)) {
-		info = info ?: code_describe(code);
-		if (info & INFO_PROBE)
-			return;
-		if (info & INFO_IMPORTER)
-			import_begin();
-	}
-	ftr_synthetic_enter((uint32_t)(info >> INFO_SITE_SHIFT));
+	/* An await may pass through a generator. */
+	*stack.top = (struct open_call){ frame,
+					 code,
+					 state,
+					 .outermost = callee.traits & CALL_GENERATOR ?
+							      caller->outermost :
+							      NULL,
+					 .site = callee.site,
+					 .traits = callee.traits };
 }
 
-/* Code that began before the hooks were set has no info, so its end is not recorded. */
-static inline void call_end(struct object *code)
+static inline void push_frameless(const struct method *builtin, union callee callee)
 {
-	uintptr_t info = code_info(code);
+	const struct open_call *caller = stack.top++;
 
-	mute_end();
-	ftr_synthetic_leave((uint32_t)(info >> INFO_SITE_SHIFT));
-	if (__builtin_expect(info & INFO_IMPORTER, 0))
-		import_end();
+	*stack.top =
+		(struct open_call){ caller->frame, caller->code,	caller->state,
+				    builtin,	   .site = callee.site, .traits = callee.traits };
 }
+
+#pragma GCC visibility pop

@@ -1,97 +1,140 @@
 #include "code.h"
 
-#include <ftr/synthetic.h>
 #include <string.h>
 
-#define CO_OPTIMIZED 1 /* a function, rather than the body of a class or module */
+#include "frames.h"
+#include "names.h"
+#include "objects.h"
+
+#define CO_GENERATOR 0x20
+#define CO_COROUTINE 0x80
+#define CO_ASYNC_GENERATOR 0x200
+
+/* A program that generates code without end must not use up the sites. */
+#define MAX_GENERATED 100000
+
+static void forget_code(struct object *callee)
+{
+	if (callee)
+		site_cache_clear();
+}
 
 bool code_reserve_slots(void)
 {
-	return py.PyUnstable_Eval_RequestCodeExtraIndex(NULL) == SLOT_INFO &&
+	return py.PyUnstable_Eval_RequestCodeExtraIndex(forget_code) == SLOT_CALLEE &&
 	       (py.minor >= QUALNAME_MINOR ||
 		py.PyUnstable_Eval_RequestCodeExtraIndex(py.Py_DecRef) == SLOT_QUALIFIED_NAME);
 }
 
-static struct object *qualified_name(struct object *code)
+union callee code_callee(struct object *code)
 {
-	void *given = NULL;
+	void *word = NULL;
 
-	if (py.minor >= QUALNAME_MINOR)
-		return py.PyObject_GetAttrString(code, "co_qualname");
-	py.PyUnstable_Code_GetExtra(code, SLOT_QUALIFIED_NAME, &given);
-	py.Py_IncRef(given);
-	return given ?: py.PyObject_GetAttrString(code, "co_name");
-}
-
-static bool is_comprehension(const char *name)
-{
-	const char *last = strrchr(name, '<');
-
-	return last && name[strlen(name) - 1] == '>' && strcmp(last, "<lambda>") != 0;
-}
-
-/*
- * Outer code runs before the code that it defines, so it can give that code the names that the
- * compiler would.
- */
-static void qualify_inner_code(struct object *code, const char *name)
-{
-	bool has_locals =
-		number_attribute(code, "co_flags") & CO_OPTIMIZED && !is_comprehension(name);
-	OWNED constants = py.PyObject_GetAttrString(code, "co_consts");
-	OWNED code_type = py.PyObject_Type(code);
-
-	for (ssize_t i = constants ? py.PyTuple_Size(constants) : 0; i-- > 0;) {
-		struct object *inner = py.PyTuple_GetItem(constants, i);
-		OWNED type = py.PyObject_Type(inner);
-		OWNED own = type == code_type ? py.PyObject_GetAttrString(inner, "co_name") : NULL;
-		struct object *whole =
-			own ? py.PyUnicode_FromFormat("%s.%s%U", name,
-						      has_locals ? "<locals>." : "", own) :
-			      NULL;
-
-		if (whole && py.PyUnstable_Code_SetExtra(inner, SLOT_QUALIFIED_NAME, whole))
-			py.Py_DecRef(whole);
-	}
+	py.PyUnstable_Code_GetExtra(code, SLOT_CALLEE, &word);
+	return (union callee){ .word = (uintptr_t)word };
 }
 
 /*
  * Without the GIL, threads may run new code at once. A second to make the scratch space would
- * replace the first's, and for a moment that thread's calls would have no end.
+ * replace the first's.
  */
-static void set_info(struct object *code, uintptr_t info)
+static void set_callee(struct object *code, union callee callee)
 {
 	static struct mutex mutex;
 
 	if (!py.has_gil)
 		py.PyMutex_Lock(&mutex);
-	py.PyUnstable_Code_SetExtra(code, SLOT_INFO, (void *)info);
+	py.PyUnstable_Code_SetExtra(code, SLOT_CALLEE, (void *)callee.word);
 	if (!py.has_gil)
 		py.PyMutex_Unlock(&mutex);
 }
 
-uintptr_t code_describe(struct object *code)
+/* FNV-1a. Python's own hash of a string differs from one process to the next. */
+static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 {
-	TRACER_WORK;
-	OWNED name_string = qualified_name(code);
-	OWNED file_string = py.PyObject_GetAttrString(code, "co_filename");
-	OWNED name_bytes = NULL;
-	OWNED file_bytes = NULL;
-	const char *name = string_text(name_string, &name_bytes) ?: "<unknown>";
-	const char *file = string_text(file_string, &file_bytes);
-	long line = number_attribute(code, "co_firstlineno");
-	bool is_probe = file && !strcmp(file, PROBE_FILE);
-	uint32_t site = is_probe ? 0 :
-				   ftr_synthetic_site(name, file, line > 0 ? (uint32_t)line : 0,
-						      FTR_SYNTHETIC_PYTHON);
-	uintptr_t info =
-		(uintptr_t)site << INFO_SITE_SHIFT | INFO_KNOWN | (is_probe ? INFO_PROBE : 0);
+	for (size_t i = 0; i < size; i++)
+		hash = (hash ^ ((const uint8_t *)bytes)[i]) * 0x100000001b3;
+	return hash + size;
+}
 
-	if (!strcmp(name, "_find_and_load") && file &&
-	    !strcmp(file, "<frozen importlib._bootstrap>"))
-		info |= INFO_IMPORTER;
-	if (py.minor < QUALNAME_MINOR && strcmp(name, "<module>") != 0)
-		qualify_inner_code(code, name);
-	set_info(code, info);
-	return info;
+static uint64_t hash_constant(uint64_t hash, struct object *constant)
+{
+	OWNED bytes = NULL;
+	const char *text = is_of_type(constant, TYPE_OF_STR) ? string_text(constant, &bytes) : NULL;
+
+	if (is_of_type(constant, TYPE_OF_BYTES))
+		return hash_bytes(hash, py.PyBytes_AsString(constant),
+				  (size_t)py.PyBytes_Size(constant));
+	if (is_of_type(constant, TYPE_OF_INT) || type_of(constant) == py.PyFloat_Type) {
+		const double number = py.PyFloat_AsDouble(constant);
+
+		py.PyErr_Clear();
+		return hash_bytes(hash, &number, sizeof(number));
+	}
+	text = text ?: type_fields(type_of(constant))->name;
+	return hash_bytes(hash, text, strlen(text));
+}
+
+/* It tells apart two lambdas on one line, and the functions that one template has generated. */
+static uint64_t fingerprint_of(struct object *code)
+{
+	const char *const parts[] = { "co_code", "co_names", "co_consts",
+				      py.minor == OLDEST_MINOR ? "co_lnotab" : "co_linetable" };
+	uint64_t hash = 0;
+
+	for (size_t i = 0; i < sizeof(parts) / sizeof(*parts); i++) {
+		OWNED part = py.PyObject_GetAttrString(code, parts[i]);
+
+		if (!part)
+			py.PyErr_Clear();
+		else if (is_of_type(part, TYPE_OF_BYTES))
+			hash = hash_constant(hash, part);
+		else
+			for (ssize_t item = py.PyTuple_Size(part); item-- > 0;)
+				hash = hash_constant(hash, py.PyTuple_GetItem(part, item));
+	}
+	return hash;
+}
+
+static bool is_function(const struct code_names *names, const char *module, const char *name)
+{
+	return !strcmp(names->name, name) && !strcmp(names->module, module);
+}
+
+union callee code_describe(struct object *code, bool is_caller_library)
+{
+	static unsigned generated;
+	__attribute__((cleanup(code_names_deinit))) struct code_names names = code_names_of(code);
+	const long flags = number_attribute(code, "co_flags");
+	const long line = number_attribute(code, "co_firstlineno");
+	const bool is_told_apart =
+		!names.is_generated ||
+		__atomic_add_fetch(&generated, 1, __ATOMIC_RELAXED) <= MAX_GENERATED;
+	const struct ftr_synthetic_function function = {
+		names.name,
+		names.file,
+		names.module,
+		line > 0 ? (uint32_t)line : 0,
+		.traits =
+			(code_is_of_library(&names, is_caller_library) ? FTR_SYNTHETIC_LIBRARY :
+									 0) |
+			(flags & (CO_COROUTINE | CO_ASYNC_GENERATOR) ? FTR_SYNTHETIC_COROUTINE : 0),
+		.fingerprint = is_told_apart ? fingerprint_of(code) : 0,
+	};
+	uint32_t traits = CALL_OF_CODE | (flags & CO_GENERATOR ? CALL_GENERATOR : 0);
+
+	if (is_function(&names, "importlib._bootstrap", "_find_and_load"))
+		traits |= CALL_IMPORTER;
+	if (is_function(&names, "__main__", "<module>") ||
+	    is_function(&names, "runpy", "_run_module_as_main"))
+		traits |= CALL_OF_SCRIPT;
+	if (is_function(&names, "threading", "Thread._bootstrap_inner") ||
+	    is_function(&names, "threading", "_MainThread.__init__") ||
+	    (is_function(&names, "threading", "Thread.name") && code_parameters(code) == 2))
+		traits |= CALL_NAMES_THREAD;
+
+	const union callee callee = site_of_function(&function, traits);
+
+	set_callee(code, callee);
+	return callee;
 }

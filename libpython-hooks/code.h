@@ -5,46 +5,23 @@
  */
 #pragma once
 
-#include "api.h"
+#include "sites.h"
 
 #pragma GCC visibility push(hidden)
 
-/* A code object's info is 0 until it first runs. Then it is the site, shifted above these flags. */
-#define INFO_KNOWN 1
-#define INFO_IMPORTER 2 /* importlib's function that does one whole import */
-#define INFO_PROBE 4 /* the probe of cost.h, which has no site */
-#define INFO_FLAGS (INFO_KNOWN | INFO_IMPORTER | INFO_PROBE)
-#define INFO_SITE_SHIFT 3
-
-#define PROBE_FILE "<ftr probe>"
-
 /* Interpreters share some code objects, so each interpreter must give out the same slots. */
 enum slot {
-	SLOT_INFO,
+	SLOT_CALLEE,
 	SLOT_QUALIFIED_NAME
 };
 
 /* Call this once in each interpreter. Returns false if another tool has taken the slots. */
 bool code_reserve_slots(void);
 
-static inline uintptr_t code_info(struct object *code)
-{
-	void *info = NULL;
+/* It is unknown until the code has been described. */
+union callee code_callee(struct object *code);
 
-	py.PyUnstable_Code_GetExtra(code, SLOT_INFO, &info);
-	return (uintptr_t)info;
-}
-
-/* The frame keeps the code alive. */
-static inline struct object *frame_code(struct object *frame)
-{
-	struct object *code = py.PyFrame_GetCode(frame);
-
-	py.Py_DecRef(code);
-	return code;
-}
-
-/* Makes the code object's site, and returns its new info. */
-uintptr_t code_describe(struct object *code);
+/* For the code that the current frame has just begun. This is the tracer's own work. */
+union callee code_describe(struct object *code, bool is_caller_library);
 
 #pragma GCC visibility pop

@@ -1,6 +1,6 @@
 /*
- * Measures what reporting a call costs the interpreter, for --compensate. A probe of empty calls is
- * timed before and after the reports are turned on. All of this needs the GIL.
+ * Measures what reporting a call costs the interpreter, so that it can be taken out. Probes of
+ * empty calls are timed before and after the reports are turned on. All of this needs the GIL.
  */
 #pragma once
 
@@ -8,12 +8,15 @@
 
 #pragma GCC visibility push(hidden)
 
-/* A new reference, or NULL. */
-struct object *cost_probe_create(void);
+#define PROBES 2 /* of a Python function, and of a built-in */
 
-/* The best of several times, in the runtime's ticks. The probe's calls are not recorded. */
-uint64_t cost_probe_time(struct object *probe);
+struct cost_probes {
+	struct object *codes[PROBES];
+	uint64_t times[PROBES]; /* in the runtime's ticks */
+};
 
-void cost_report(uint64_t time_before, uint64_t time_after);
+/* The first goes before the reports are turned on, and the second after that. */
+struct cost_probes cost_begin(void);
+void cost_end(struct cost_probes *probes);
 
 #pragma GCC visibility pop

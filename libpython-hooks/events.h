@@ -22,9 +22,6 @@ extern const struct events profile_events;
 /* From 3.12 there is sys.monitoring, which covers all threads and has room for several tools. */
 extern const struct events monitoring_events;
 
-/* Ends the current thread's open calls, whose real ends will not be reported. */
-void events_abandon_calls(void);
-
 /* Puts the key in the dictionary, which may be NULL, and returns whether the key is new there. */
 bool events_first_visit(struct object *dictionary, const char *key);
 

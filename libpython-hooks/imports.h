@@ -5,10 +5,14 @@
  */
 #pragma once
 
+#include "sites.h"
+
 #pragma GCC visibility push(hidden)
 
-/* These need the GIL, and the current frame must be that of _find_and_load. */
-void import_begin(void);
-void import_end(void);
+/*
+ * For the call of _find_and_load that has just begun. The result is unknown if the module is loaded
+ * already, since import_module makes that call even then. This is the tracer's own work.
+ */
+union callee import_describe(struct object *importer, bool is_caller_library);
 
 #pragma GCC visibility pop

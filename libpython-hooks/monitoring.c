@@ -1,40 +1,145 @@
 #include "calls.h"
 #include "events.h"
+#include "set_profile.h"
 
-#define METH_FASTCALL 0x80
 /* The last tool number that is not reserved for a kind of tool. cProfile takes 2. */
 #define TOOL 4
-#define HELD_KEY                                                                                  \
-	"ftr.tool" /* in an interpreter's dictionary: sys.monitoring, or None once it is given up \
-		    */
+/* In an interpreter's dictionary this has sys.monitoring, or None once the tool is given up. */
+#define HELD_KEY "ftr.tool"
 
 /* None is immortal, and shared by all interpreters. */
-static struct object *none;
+#define none py._Py_NoneStruct
+
 static bool has_finished_before;
 
-static struct object *on_begin(struct object *self, struct object *const *arguments, ssize_t count)
+/*
+ * The hooks' fast paths call nothing of the interpreter's, so they need not mute the thread. This
+ * is the current frame if they can tell it, or else NULL. In another interpreter than that of the
+ * innermost call, it is that call's frame.
+ */
+static inline struct frame *frame_over(const struct open_call *top)
+{
+	return frame_layout.offset && top->frame ? frame_of_state(top->state) : NULL;
+}
+
+static inline bool find_plain_callee(const void *identity, union callee *callee)
+{
+	*callee = site_cache_find(site_key(identity, (uintptr_t)stack.top->frame->instruction));
+	return (callee->traits & (CALL_KNOWN | CALL_SPECIAL)) == CALL_KNOWN &&
+	       stack.top < stack.last;
+}
+
+static __attribute__((noinline)) struct object *begin_slowly(struct object *code,
+							     enum moment moment)
 {
 	mute_begin();
-	call_begin(arguments[0]);
+	call_begin(frame_current(), code, moment);
+	mute_end();
 	return none;
 }
 
-static struct object *on_end(struct object *self, struct object *const *arguments, ssize_t count)
+static inline struct object *begin(struct object *code, enum moment moment)
 {
-	mute_begin();
-	call_end(arguments[0]);
+	const struct open_call *top = stack.top;
+	struct frame *frame = frame_over(top);
+	const struct frame *caller = frame ? frame->previous : NULL;
+	union callee callee;
+
+	if (!caller || (caller != top->frame && caller->previous != top->frame) ||
+	    !find_plain_callee(code, &callee))
+		return begin_slowly(code, moment);
+	push_code(frame, code, top->state, callee);
+	site_hooks.enter(callee.site);
 	return none;
 }
 
-static struct method begin = { "ftr_begin", on_begin, METH_FASTCALL, NULL };
-static struct method end = { "ftr_end", on_end, METH_FASTCALL, NULL };
+static __attribute__((noinline)) struct object *end_slowly(enum moment moment, struct object *value)
+{
+	mute_begin();
+	call_end(frame_current(), moment, value);
+	mute_end();
+	return none;
+}
 
-static const struct {
-	const char *name;
-	struct method *method;
-} callbacks[] = {
-	{ "PY_START", &begin }, { "PY_RESUME", &begin }, { "PY_THROW", &begin },
-	{ "PY_RETURN", &end },	{ "PY_YIELD", &end },	 { "PY_UNWIND", &end },
+/* The arguments are the code, an offset and a value. */
+static inline struct object *end(struct object *const *arguments, enum moment moment)
+{
+	const struct open_call *top = stack.top;
+
+	if ((top->traits & (CALL_OF_CODE | CALL_SPECIAL)) != CALL_OF_CODE ||
+	    top->code != arguments[0] || frame_over(top) != top->frame)
+		return end_slowly(moment, arguments[2]);
+	stack.top--;
+	site_hooks.leave(top->site);
+	return none;
+}
+
+static __attribute__((noinline)) struct object *builtin_slowly(void (*take)(struct frame *,
+									    struct object *),
+							       struct object *callable)
+{
+	mute_begin();
+	take(frame_current(), callable);
+	mute_end();
+	return none;
+}
+
+static inline bool is_in_top_frame(const struct object *code)
+{
+	return stack.top->code == code && frame_over(stack.top) == stack.top->frame;
+}
+
+#define CALLBACK(name)                                                                   \
+	static struct object *name(struct object *self, struct object *const *arguments, \
+				   ssize_t count)
+
+/* Any call may be of a built-in the next time, so this never asks not to be told again. */
+CALLBACK(on_call)
+{
+	const struct method *method = builtin_method(arguments[2]);
+	union callee callee;
+
+	if (!method)
+		return none;
+	if (!is_in_top_frame(arguments[0]) || !find_plain_callee(method, &callee))
+		return builtin_slowly(builtin_begin, arguments[2]);
+	push_frameless(method, callee);
+	site_hooks.enter(callee.site);
+	return none;
+}
+
+CALLBACK(on_return_from_c)
+{
+	const struct method *method = builtin_method(arguments[2]);
+
+	if (!method)
+		return none;
+	if (stack.top->builtin != method || !is_in_top_frame(arguments[0]))
+		return builtin_slowly(builtin_end, arguments[2]);
+	site_hooks.leave(stack.top--->site);
+	return none;
+}
+
+// clang-format off
+CALLBACK(on_start) { return begin(arguments[0], AT_START); }
+CALLBACK(on_resume) { return begin(arguments[0], AT_RESUMPTION); }
+CALLBACK(on_return) { return end(arguments, AT_RETURN); }
+CALLBACK(on_yield) { return end(arguments, AT_YIELD); }
+CALLBACK(on_unwind) { return end(arguments, AT_EXCEPTION); }
+// clang-format on
+
+/* Each has its event's name. The last ones are for built-ins. */
+#define BUILTIN_CALLBACKS 3
+static struct method callbacks[] = {
+	{ "PY_START", on_start, METH_FASTCALL, NULL },
+	{ "PY_RESUME", on_resume, METH_FASTCALL, NULL },
+	{ "PY_THROW", on_resume, METH_FASTCALL, NULL },
+	{ "PY_RETURN", on_return, METH_FASTCALL, NULL },
+	{ "PY_YIELD", on_yield, METH_FASTCALL, NULL },
+	{ "PY_UNWIND", on_unwind, METH_FASTCALL, NULL },
+	{ "CALL", on_call, METH_FASTCALL, NULL },
+	{ "C_RETURN", on_return_from_c, METH_FASTCALL, NULL },
+	{ "C_RAISE", on_return_from_c, METH_FASTCALL, NULL },
 };
 
 static bool succeeded(struct object *result)
@@ -47,12 +152,13 @@ static bool succeeded(struct object *result)
 static bool register_callbacks(struct object *monitoring, bool wanted)
 {
 	OWNED numbers = py.PyObject_GetAttrString(monitoring, "events");
+	const size_t count = sizeof(callbacks) / sizeof(*callbacks) -
+			     (ftr_synthetic_options().omits_builtins ? BUILTIN_CALLBACKS : 0);
 	long all = 0;
 
-	for (size_t i = 0; i < sizeof(callbacks) / sizeof(*callbacks); i++) {
+	for (size_t i = 0; i < count; i++) {
 		long event = number_attribute(numbers, callbacks[i].name);
-		OWNED callback =
-			wanted ? py.PyCMethod_New(callbacks[i].method, NULL, NULL, NULL) : none;
+		OWNED callback = wanted ? py.PyCMethod_New(&callbacks[i], NULL, NULL, NULL) : none;
 
 		if (event <= 0 || !callback ||
 		    !succeeded(py.PyObject_CallMethod(monitoring, "register_callback", "ilO", TOOL,
@@ -61,11 +167,6 @@ static bool register_callbacks(struct object *monitoring, bool wanted)
 		all |= wanted ? event : 0;
 	}
 	return succeeded(py.PyObject_CallMethod(monitoring, "set_events", "il", TOOL, all));
-}
-
-static struct object *interpreter_dictionary(void)
-{
-	return py.PyInterpreterState_GetDict(py.PyInterpreterState_Get());
 }
 
 /* If the first argument is the tool and ftr holds it, sys.monitoring; otherwise NULL. */
@@ -86,6 +187,7 @@ static void give_way(struct object *monitoring)
 	py.PyDict_SetItemString(interpreter_dictionary(), HELD_KEY, none);
 	register_callbacks(monitoring, false);
 	succeeded(py.PyObject_CallMethod(monitoring, "free_tool_id", "i", TOOL));
+	stack_abandon();
 }
 
 /*
@@ -99,7 +201,6 @@ static struct object *take(struct object *own, struct object *const *arguments, 
 
 	if (monitoring) {
 		give_way(monitoring);
-		events_abandon_calls();
 		ftr_synthetic_warn(
 			"Python calls are missing: the program took sys.monitoring's tool 4");
 	}
@@ -130,9 +231,11 @@ static struct method stand_ins[] = {
 
 static void hide_tool(struct object *monitoring)
 {
+	OWNED name = py.PyObject_GetAttrString(monitoring, "__name__");
+
 	for (size_t i = 0; i < sizeof(stand_ins) / sizeof(*stand_ins); i++) {
 		OWNED own = py.PyObject_GetAttrString(monitoring, stand_ins[i].name);
-		OWNED stand_in = own ? py.PyCMethod_New(&stand_ins[i], own, NULL, NULL) : NULL;
+		OWNED stand_in = own ? py.PyCMethod_New(&stand_ins[i], own, name, NULL) : NULL;
 
 		/* Not every version has them all. */
 		if (!stand_in || py.PyObject_SetAttrString(monitoring, stand_ins[i].name, stand_in))
@@ -149,12 +252,13 @@ static bool start(void)
 	if (has_finished_before && py.minor == MONITORING_MINOR)
 		ftr_synthetic_warn(
 			"Python calls are missing: once initialised again, 3.12 does not report most imports, nor calls in frozen modules");
-	none = py.Py_BuildValue("");
 	if (!monitoring ||
 	    !succeeded(py.PyObject_CallMethod(monitoring, "use_tool_id", "is", TOOL, "ftr")) ||
 	    !register_callbacks(monitoring, true))
 		return false;
 	hide_tool(monitoring);
+	if (!ftr_synthetic_options().omits_builtins)
+		set_profile_replace();
 	return true;
 }
 

@@ -4,23 +4,35 @@
 #include "events.h"
 #include "threads.h"
 
-/* PyTrace_CALL and PyTrace_RETURN. The others are for builtins. */
-#define TRACE_CALL 0
-#define TRACE_RETURN 3
+/* The PyTrace_ constants that a profile function is given. */
+enum {
+	TRACE_CALL = 0,
+	TRACE_RETURN = 3,
+	TRACE_C_CALL = 4,
+};
 
 #define PROFILED_KEY "ftr.profiled"
 
 static THREAD_LOCAL bool is_setting;
+static bool omits_builtins;
 
-static int on_event(struct object *self, struct object *frame, int what, struct object *value)
+static int on_event(struct object *self, struct object *object, int what, struct object *value)
 {
-	if (what != TRACE_CALL && what != TRACE_RETURN)
+	struct frame *frame = (struct frame *)object;
+
+	if (what >= TRACE_C_CALL && (omits_builtins || !builtin_method(value)))
 		return 0;
 	mute_begin();
-	if (what == TRACE_CALL)
-		call_begin(frame_code(frame));
-	else
-		call_end(frame_code(frame));
+	if (what == TRACE_CALL) {
+		OWNED code = py.PyFrame_GetCode(object);
+
+		call_begin(frame, code, AT_UNKNOWN);
+	} else if (what == TRACE_RETURN) {
+		call_end(frame, value ? AT_UNKNOWN : AT_EXCEPTION, value);
+	} else {
+		(what == TRACE_C_CALL ? builtin_begin : builtin_end)(frame, value);
+	}
+	mute_end();
 	return 0;
 }
 
@@ -47,6 +59,7 @@ static void adopt_thread(void)
 
 static bool start(void)
 {
+	omits_builtins = ftr_synthetic_options().omits_builtins;
 	profile_thread();
 	threads_watch(adopt_thread);
 	return true;
@@ -70,7 +83,9 @@ static void audit(const char *event)
 		adopt_thread();
 	if (strcmp(event, "sys.setprofile") != 0 || is_setting || !give_way())
 		return;
-	events_abandon_calls();
+	mute_begin();
+	stack_abandon();
+	mute_end();
 	ftr_synthetic_warn(
 		"Python calls are missing from where a thread set its own profiler; before Python 3.12 a thread can have only one");
 }

@@ -4,13 +4,16 @@
 #include <string.h>
 
 #include "code.h"
+#include "collector.h"
 #include "cost.h"
 #include "events.h"
+#include "frames.h"
 
 #define PYMEM_DOMAIN_RAW 0
 #define LATE_AUDIT_MINOR 15
 
 static const struct events *events;
+static bool has_started; /* some interpreter has, since Python was last initialised */
 
 /*
  * CPython allocates a hook's entry now, and frees it with whatever allocator it has at the end. The
@@ -62,21 +65,30 @@ static bool may_be_first(const char *event)
 static void start_interpreter(void)
 {
 	TRACER_WORK;
-	struct object *dictionary = py.PyInterpreterState_GetDict(py.PyInterpreterState_Get());
-	static bool cost_is_known;
+	struct object *dictionary = interpreter_dictionary();
 
 	if (!events_first_visit(dictionary, "ftr.seen"))
 		return;
 
-	OWNED probe = cost_is_known ? NULL : cost_probe_create();
-	uint64_t time_before = cost_probe_time(probe);
+	const bool is_first = !__atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED);
+	struct cost_probes probes = { 0 };
 
-	cost_is_known = true;
-	if (code_reserve_slots() && events_first_visit(dictionary, TRACED_KEY) && events->start())
-		cost_report(time_before, cost_probe_time(probe));
-	else
+	if (is_first) {
+		py.head = (size_t)number_attribute(py.PyBaseObject_Type, "__basicsize__");
+		frames_learn();
+		probes = cost_begin();
+	}
+
+	const bool is_traced = code_reserve_slots() && events_first_visit(dictionary, TRACED_KEY) &&
+			       events->start();
+
+	if (is_first)
+		cost_end(&probes);
+	if (!is_traced)
 		ftr_synthetic_warn(
 			"Python calls are missing: another tool had hooked an interpreter");
+	else if (!ftr_synthetic_options().omits_builtins)
+		collector_watch();
 }
 
 static int on_audit(const char *event, struct object *arguments, void *data)
@@ -99,6 +111,7 @@ static int on_audit(const char *event, struct object *arguments, void *data)
 
 static void add_hook(void)
 {
+	has_started = false;
 	mute_begin();
 	change_allocator((struct allocator){ .malloc = lend_entry });
 

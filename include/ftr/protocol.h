@@ -16,6 +16,7 @@
  */
 #pragma once
 
+#include <ftr/synthetic.h>
 #include <pthread.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -114,7 +115,7 @@ enum ftr_planning {
 
 #define FTR_MAX_SITES (1 << 20)
 #define FTR_SITE_BUCKET_BITS 16
-#define FTR_REGION_ANSWERED 0x80
+#define FTR_ACTIONS_ANSWERED 0x80
 
 enum ftr_site_kind {
 	FTR_SITE_ENTER = 1, /* __cyg_profile_func_enter */
@@ -124,12 +125,14 @@ enum ftr_site_kind {
 	FTR_SITE_PATCH, /* hook: just inside the function */
 	FTR_SITE_LIBRARY, /* hook: the GOT slot; function: the definition, if one was found */
 	/*
-	 * For a synthetic frame, hook is a hash of the text, function is the text's offset in
-	 * ftr_tables.names, caller is the line, and flags is an enum ftr_synthetic_kind.
+	 * For a synthetic frame, hook is a hash of the texts, function is their offset in
+	 * ftr_tables.names, caller is the line, and flags has its traits. With FTR_SYNTHETIC_CALL,
+	 * hook is instead the callee's site above the caller's.
 	 */
 	FTR_SITE_SYNTHETIC,
-	/* The others are only in cost samples. A region's site is FTR_SITE_SYNTHETIC. */
+	/* The others are only in cost samples. The first two have sites of FTR_SITE_SYNTHETIC. */
 	FTR_SITE_REGION,
+	FTR_SITE_BUILTIN,
 	FTR_SITE_UNTIMED, /* the __cyg hooks at FTR_STEP_UNTIMED */
 	FTR_SITE_COUNTED, /* one hook at FTR_STEP_COUNTED */
 	FTR_SITE_COUNTED_PATCH, /* a trampoline that counts by itself */
@@ -248,8 +251,7 @@ static inline uint32_t ftr_position(uintptr_t stack)
 /* The position is the number of ticks that the runtime has just spent. */
 #define FTR_TAG_OVERHEAD 0x80000003U
 #define FTR_TAG_FILLER 0x80000002U
-#define FTR_TAG_SYNTHETIC_ENTER 0x80000010U /* the position is a site's index; see synthetic.h */
-#define FTR_TAG_SYNTHETIC_LEAVE 0x80000011U
+#define FTR_TAG_SYNTHETIC 0x80000010U /* the position is a site and an ftr_synthetic_manner */
 /* These four are only for FTR_STEPS_COUNT. */
 #define FTR_TAG_CPU_TIME 0x80000020U /* the position is the thread's, in microseconds; or 0 */
 #define FTR_TAG_COUNT_BLOCK 0x80000021U /* the position is the block that the thread has taken */
@@ -362,7 +364,8 @@ enum ftr_notice_kind {
 	/* Tracing ends in this process. id: the forbidden system call, or -1 */
 	FTR_NOTICE_SANDBOXED,
 	FTR_NOTICE_SANDBOX_FAILED, /* the filter was not installed, so tracing goes on */
-	FTR_NOTICE_REGION, /* value: a site whose entry in region_actions is awaited */
+	FTR_NOTICE_KILLED, /* id: a child that was waited for; value: the signal that ended it */
+	FTR_NOTICE_ACTIONS, /* value: a site whose entry in synthetic_actions is awaited */
 };
 
 struct ftr_span {
@@ -479,6 +482,7 @@ struct ftr_shared {
 	uint32_t last_step; /* how many there are; stored (release) after each new one */
 	/* The recorder's CPU time when a thread found that it was not running. */
 	uint64_t stalled_at;
+	struct ftr_synthetic_options synthetic; /* set before the program starts */
 
 	/* Futexes. */
 	_Alignas(FTR_CACHE_LINE) uint32_t doorbell; /* incremented to wake the recorder */
@@ -525,17 +529,17 @@ struct ftr_shared {
 	struct ftr_cost_sample cost_samples[FTR_COST_SAMPLES]; /* a ring, by number */
 	struct ftr_raised_limit raised_limits[FTR_RAISED_LIMITS]; /* a ring, by number */
 	/*
-	 * For each region's site, FTR_REGION_ANSWERED and its enum ftr_action_flag bits. The
-	 * recorder sets an entry when FTR_NOTICE_REGION asks for it.
+	 * For a synthetic site, FTR_ACTIONS_ANSWERED and its enum ftr_synthetic_action bits. The
+	 * recorder sets an entry when FTR_NOTICE_ACTIONS asks for it.
 	 */
-	uint8_t region_actions[FTR_MAX_SITES];
+	uint8_t synthetic_actions[FTR_MAX_SITES];
 	_Alignas(FTR_PAGE) uint32_t site_buckets[1 << FTR_SITE_BUCKET_BITS];
 };
 
 /* The rest of the segment, at its largest. Each length is a power of two. */
 struct ftr_tables {
 	char paths[4 << 20];
-	char names[32 << 20]; /* a name and a file for each synthetic site, both terminated */
+	char names[32 << 20]; /* each synthetic function's name, file and module, terminated */
 	uint64_t plans[8 << 20]; /* written by the recorder; no plan begins at index 0 */
 	struct ftr_trigger triggers[1 << 19]; /* a ring, by number */
 	uint64_t toggle_times[1 << 19]; /* a ring, by the count of earlier toggles */

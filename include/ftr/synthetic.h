@@ -11,15 +11,69 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum ftr_synthetic_kind {
-	FTR_SYNTHETIC_PYTHON = 1, /* a function, in the module [python] */
-	FTR_SYNTHETIC_IMPORT, /* also in [python]; the name is the whole of "import json" */
-	FTR_SYNTHETIC_REGION, /* a region of <ftr.h>, in the module [regions] */
-	FTR_SYNTHETIC_KINDS
+/* With none of the first three, a frame is a Python function or an import. */
+enum ftr_synthetic_trait {
+	FTR_SYNTHETIC_REGION = 1 << 0, /* of <ftr.h> */
+	FTR_SYNTHETIC_BUILTIN = 1 << 1, /* a function of Python's in C, or a garbage collection */
+	FTR_SYNTHETIC_CALL = 1 << 2, /* only in a site that ftr_synthetic_call_site has made */
+	FTR_SYNTHETIC_LIBRARY = 1 << 3, /* of the standard library, or of an installed package */
+	FTR_SYNTHETIC_COROUTINE = 1 << 4,
 };
 
-/* Longer names and paths are cut short. */
+/* Longer texts are cut short. */
 #define FTR_MAX_SYNTHETIC_TEXT 4095
+
+struct ftr_synthetic_function {
+	const char *name;
+	const char *file, *module; /* either may be NULL */
+	uint32_t line; /* or 0 */
+	uint32_t traits;
+	uint64_t fingerprint; /* tells apart those that are alike in all else */
+};
+
+/* What the user's rules ask for at a function's calls. */
+enum ftr_synthetic_action {
+	FTR_SYNTHETIC_TRIGGERS = 0x0e, /* as in enum ftr_action_flag */
+	FTR_SYNTHETIC_ARGUMENTS = 1 << 4,
+	FTR_SYNTHETIC_RESULT = 1 << 5,
+};
+
+/* How an entry or exit differs from a plain one. In an event, these lie above the site. */
+enum ftr_synthetic_manner {
+	FTR_SYNTHETIC_EXIT = 1 << 24,
+	FTR_SYNTHETIC_SWITCH = 1 << 25, /* the thread goes to or from the frame's stack */
+	FTR_SYNTHETIC_AWAIT = 1 << 26, /* a coroutine is resumed or suspended */
+	FTR_SYNTHETIC_LATE = 1 << 27, /* an exit whose true time is not known */
+	FTR_SYNTHETIC_SCRIPT = 1 << 28, /* an entry that ends the interpreter's start-up */
+};
+
+#define FTR_SYNTHETIC_SITE_BITS (FTR_SYNTHETIC_EXIT - 1U)
+
+/* These identify living coroutines. Either number may be used again once its coroutine has ended.
+ */
+struct ftr_synthetic_coroutine {
+	uint64_t own; /* 0 if the frame is no coroutine's */
+	uint64_t outermost; /* of the running ones that await it; or else its own */
+};
+
+#define FTR_MAX_SYNTHETIC_VALUES 32768
+
+/* In a chunk, the coroutine and then the values are the event's captured bytes. */
+struct ftr_synthetic_event {
+	uint32_t site;
+	uint32_t manner;
+	uint32_t actions; /* the triggers among them fire at an entry */
+	struct ftr_synthetic_coroutine coroutine;
+	const char *values; /* as they are shown, and each terminated; none is empty */
+	uint32_t values_size;
+};
+
+/* What the recorder wants of an interpreter. */
+struct ftr_synthetic_options {
+	uint16_t string_limit;
+	uint8_t has_actions; /* some function may have */
+	uint8_t omits_builtins;
+};
 
 #pragma GCC visibility push(default)
 
@@ -35,14 +89,23 @@ void ftr_synthetic_watch_loads(void (*watcher)(const void *address));
 /* What the file at the address exports under the name, even if only locally; or NULL. */
 void *ftr_synthetic_find(const void *address, const char *name);
 
+struct ftr_synthetic_options ftr_synthetic_options(void);
+
 /*
- * Returns the site for a kind of frame, or 0 if there is no room or no recorder. Equal arguments
- * give an equal site in all processes and runs, so a site stays valid after a fork. The file may be
- * NULL and the line 0. This hashes the text, so the caller should cache the result. Its time is not
- * counted as the tracer's overhead.
+ * Returns the function's site, or 0 if there is no room or no recorder. Equal arguments give an
+ * equal site in all processes and runs, so a site stays valid after a fork. This hashes the texts,
+ * so the caller should cache the result. Its time is not counted as the tracer's overhead.
  */
-uint32_t ftr_synthetic_site(const char *name, const char *file, uint32_t line,
-			    enum ftr_synthetic_kind kind);
+uint32_t ftr_synthetic_site(const struct ftr_synthetic_function *function);
+
+/*
+ * Given the sites of two functions, the site for calls of one from a line of the other. If that
+ * cannot be made, it is the callee's own.
+ */
+uint32_t ftr_synthetic_call_site(uint32_t callee, uint32_t caller, uint32_t line);
+
+/* The enum ftr_synthetic_action bits of a function's site. This may wait for the recorder. */
+uint32_t ftr_synthetic_actions(uint32_t site);
 
 /*
  * Entering site 0 counts a lost call, and leaving site 0 does nothing. Leaving ends the thread's
@@ -52,6 +115,9 @@ uint32_t ftr_synthetic_site(const char *name, const char *file, uint32_t line,
  */
 void ftr_synthetic_enter(uint32_t site);
 void ftr_synthetic_leave(uint32_t site);
+
+/* Either of those two, with all that an event can have. */
+void ftr_synthetic_record(const struct ftr_synthetic_event *event);
 
 /*
  * While a thread is muted its hooks record nothing, so that the caller's own use of traced code
@@ -63,6 +129,9 @@ void ftr_synthetic_mute(bool muted);
 /* The recorder prints each different text once, and stores it in the trace. */
 void ftr_synthetic_warn(const char *text);
 
+/* Names a thread of this process in the trace, and not in the kernel. */
+void ftr_synthetic_name_thread(int32_t tid, const char *name);
+
 /*
  * Counts the thread's time since a reading of this clock as the tracer's overhead. The thread
  * should be muted meanwhile.
@@ -72,9 +141,9 @@ void ftr_synthetic_add_overhead(uint64_t start);
 
 /*
  * The runtime measures what entering and leaving cost. This adds the ticks that the caller itself
- * spends on that many calls: in all, and between entering and leaving. It should be called before
- * the first site is made.
+ * spends on that many calls, of built-ins or of the others: in all, and between entering and
+ * leaving. It should be called before the first site is made.
  */
-void ftr_synthetic_add_cost(uint32_t whole, uint32_t inside, uint32_t calls);
+void ftr_synthetic_add_cost(bool of_builtins, uint32_t whole, uint32_t inside, uint32_t calls);
 
 #pragma GCC visibility pop

@@ -20,7 +20,8 @@ static _Alignas(16) char stack[8192];
 static uint32_t scratch_owner;
 static unsigned kinds_known, kinds_measurable, last_kind;
 static void (*probes[FTR_SITE_KINDS])(void);
-static uint32_t callers_whole, callers_inside; /* see calibrate_set_callers_cost */
+/* See calibrate_set_callers_cost. */
+static uint32_t callers_whole[FTR_SITE_KINDS], callers_inside[FTR_SITE_KINDS];
 
 static bool take_scratch(void)
 {
@@ -115,10 +116,8 @@ static void take_sample(enum ftr_site_kind kind, struct ftr_event *slots)
 	struct ftr_cost_sample *sample = &shared->cost_samples[number % FTR_COST_SAMPLES];
 
 	*sample = taken;
-	if (kind == FTR_SITE_SYNTHETIC) {
-		sample->whole += __atomic_load_n(&callers_whole, __ATOMIC_RELAXED);
-		sample->inside += __atomic_load_n(&callers_inside, __ATOMIC_RELAXED);
-	}
+	sample->whole += __atomic_load_n(&callers_whole[kind], __ATOMIC_RELAXED);
+	sample->inside += __atomic_load_n(&callers_inside[kind], __ATOMIC_RELAXED);
 	__atomic_store_n(&sample->number, number, __ATOMIC_RELEASE);
 }
 
@@ -158,8 +157,8 @@ void calibrate_again(struct ftr_event *slots)
 		__atomic_store_n(&slots[i].tag, FTR_TAG_FILLER, __ATOMIC_RELEASE);
 }
 
-void calibrate_set_callers_cost(uint32_t whole, uint32_t inside)
+void calibrate_set_callers_cost(enum ftr_site_kind kind, uint32_t whole, uint32_t inside)
 {
-	__atomic_store_n(&callers_whole, whole, __ATOMIC_RELAXED);
-	__atomic_store_n(&callers_inside, inside < whole ? inside : whole, __ATOMIC_RELAXED);
+	__atomic_store_n(&callers_whole[kind], whole, __ATOMIC_RELAXED);
+	__atomic_store_n(&callers_inside[kind], inside < whole ? inside : whole, __ATOMIC_RELAXED);
 }

@@ -31,5 +31,5 @@ void calibrate_first_use(enum ftr_site_kind kind, void (*probe)(void));
  */
 void calibrate_again(struct ftr_event *slots);
 
-/* The ticks that are added to each sample of synthetic frames; see ftr_synthetic_add_cost. */
-void calibrate_set_callers_cost(uint32_t whole, uint32_t inside);
+/* The ticks that are added to each sample of the kind; see ftr_synthetic_add_cost. */
+void calibrate_set_callers_cost(enum ftr_site_kind kind, uint32_t whole, uint32_t inside);

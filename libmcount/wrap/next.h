@@ -30,6 +30,9 @@
 	X(setrlimit)          \
 	X(syscall)            \
 	X(system)             \
+	X(wait4)              \
+	X(waitid)             \
+	X(waitpid)            \
 	X(wordexp)
 
 enum wrapped_function {

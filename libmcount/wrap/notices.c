@@ -1,4 +1,6 @@
-/* Wrappers that only tell the recorder something: a thread's new name, an exit or a fork. */
+/* Wrappers that only tell the recorder something: a thread's new name, an exit, a fork or a kill.
+ */
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "session/fork.h"
@@ -36,4 +38,49 @@ EXPORT pid_t _Fork(void)
 	else
 		fork_finish_child();
 	return pid;
+}
+
+/* Only its parent can learn which signal ended a process. */
+static void tell_of_kill(pid_t child, int signal)
+{
+	process_notify(&(struct notice){
+		.kind = FTR_NOTICE_KILLED, .id = child, .value = (uint32_t)signal });
+}
+
+static pid_t after_wait(pid_t child, const int *status)
+{
+	if (child > 0 && WIFSIGNALED(*status))
+		tell_of_kill(child, WTERMSIG(*status));
+	return child;
+}
+
+EXPORT pid_t waitpid(pid_t pid, int *status, int options)
+{
+	int own;
+
+	return after_wait(NEXT(waitpid)(pid, status ?: &own, options), status ?: &own);
+}
+
+EXPORT pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage)
+{
+	int own;
+
+	return after_wait(NEXT(wait4)(pid, status ?: &own, options, usage), status ?: &own);
+}
+
+EXPORT pid_t wait(int *status)
+{
+	int own;
+
+	return after_wait(NEXT(waitpid)(-1, status ?: &own, 0), status ?: &own);
+}
+
+EXPORT int waitid(idtype_t type, id_t id, siginfo_t *info, int options)
+{
+	const int result = NEXT(waitid)(type, id, info, options);
+
+	if (!result && info && info->si_pid &&
+	    (info->si_code == CLD_KILLED || info->si_code == CLD_DUMPED))
+		tell_of_kill(info->si_pid, info->si_status);
+	return result;
 }

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.annotating import WORK, annotated, calls
+from support.views import WORK, annotated, calls
 from support.checking import HOOKS, MAIN, compile_text, counts, functions, link
 from support.cross import IS_FULL, arm64, build, native
 from support.golden import TRACES, check_answers, saved_answers

@@ -152,14 +152,17 @@ static void show_report(const struct selection *selection, enum output_format fo
 		.top = more >> 6,
 		.relative_to = choice % 8 == 7 ? "g" : NULL,
 	};
-	struct calls_style calls_style = { format, "g", more & 1, choice % 3 };
+	struct calls_style calls_style = {
+		format,
+		{ "g", more & 1, more & 2 && selection_can(selection, CAP_TIMELINE), choice % 3 }
+	};
 	CLEANUP(report_deinit) struct report report = { 0 };
 	CLEANUP(subject_calls_deinit) struct subject_calls calls = { 0 };
 
 	if (report_init(&report, selection, &style))
 		print_report(&report);
-	if (selection_can(selection, calls_style.slowest ? CAP_TIMELINE : CAP_DURATIONS) &&
-	    subject_calls_init(&calls, selection, "g", calls_style.by_self, calls_style.slowest))
+	if (selection_can(selection, calls_style.calls.slowest ? CAP_TIMELINE : CAP_DURATIONS) &&
+	    subject_calls_init(&calls, selection, &calls_style.calls))
 		print_subject_calls(selection, &calls, &calls_style);
 }
 

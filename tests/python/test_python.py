@@ -1,43 +1,15 @@
 """record --python, on the system's interpreter and those that FTR_PYTHONS lists."""
 
 import os
-import pstats
 import re
-import subprocess
 import textwrap
-from collections import Counter
 from pathlib import Path
 
 import pytest
 
 from support.building import build
-from support.paths import BUILD, PROGRAMS
-
-SYSTEM = "/usr/bin/python3"
-VARIED = str(PROGRAMS / "python/varied.py")
-OTHERS = os.environ.get("FTR_PYTHONS", "").split()
-
-
-@pytest.fixture(params=[SYSTEM, *OTHERS], ids=lambda path: Path(path).parent.parent.name)
-def python(request):
-    return request.param
-
-
-@pytest.fixture
-def run(optimised_ftr, python):
-    """Records a program given as text, without site, and returns the result."""
-    def record(text, *flags, **options):
-        Path("app.py").write_text(textwrap.dedent(text))
-        return optimised_ftr("record", "--python", python, "-S", *flags, "app.py", **options)
-    return record
-
-
-def untraced(*command, **options):
-    return subprocess.run(command, check=True, capture_output=True, text=True, **options)
-
-
-def minor(python):
-    return int(untraced(python, "-V").stdout.split(".")[1])
+from support.paths import BUILD
+from support.pythons import OTHERS, SYSTEM, functions, minor, outline, own_calls, untraced
 
 
 def embedding(python):
@@ -51,34 +23,13 @@ def embedding(python):
     return prefix, headers, library
 
 
-def functions(ftr, file):
-    rows = ftr.json("report")["functions"]
-    return [row for row in rows if (row["file"] or "").endswith(file)]
-
-
-def own_calls(ftr):
-    """Of the functions in app.py."""
-    counts = Counter()
-    for row in functions(ftr, "app.py"):
-        if row["name"] != "<module>":
-            counts[row["name"]] += row["calls"]
-    return counts
-
-
-def outline(ftr, *options):
-    """Each call of a replay, indented by its depth."""
-    text = ftr("replay", "-f", "none", "--no-merge", "--no-event", *options).stdout
-    return [re.sub(r"(\(\))?( \{|;).*", "", line) for line in text.splitlines()
-            if line.strip() and not line.lstrip().startswith(("}", "#", "/*"))]
-
-
 def test_imports_equal_importtime(optimised_ftr, python):
     listing = untraced(python, "-X", "importtime", "-c", "pass").stderr.splitlines()[1:]
     expected = [line.split("|")[2][1:] for line in listing]
     optimised_ftr("record", "--python", python, "-c", "pass")
     # importtime lists an import when it ends, indented by the imports around it.
     ended, stack = [], []
-    for line in [*outline(optimised_ftr), ""]:
+    for line in [*outline(optimised_ftr, "-r", "0~"), ""]:
         indent = len(line) - len(line.lstrip())
         while stack and stack[-1][0] >= indent:
             name = stack.pop()[1]
@@ -86,20 +37,6 @@ def test_imports_equal_importtime(optimised_ftr, python):
         if line.lstrip().startswith("import "):
             stack.append((indent, line.split()[1]))
     assert "encodings" in expected and ended == expected
-
-
-def test_counts_equal_cprofile(optimised_ftr, python):
-    printed = untraced(python, "-m", "cProfile", "-o", "profile", VARIED).stdout
-    expected = {(line, name): figures[1] for (file, line, name), figures
-                in pstats.Stats("profile").stats.items() if file == VARIED}
-    result = optimised_ftr("record", "--python", python, VARIED)
-    rows = functions(optimised_ftr, "varied.py")
-    assert result.stdout == printed and "warning" not in result.stderr
-    assert {(row["line"], row["name"].split(".")[-1]): row["calls"] for row in rows} == expected
-    assert expected[6, "fib"] == 177
-    assert {row["name"] for row in rows} >= {
-        "Shape.Corner.angle.<locals>.half.<locals>.<lambda>", "Shape.area.<locals>.<genexpr>",
-        "Shape.Corner", "main.<locals>.<lambda>", "größe"}
 
 
 def test_generators_and_exceptions_nest(optimised_ftr, run):
@@ -189,7 +126,7 @@ def test_program_with_its_own_profiler(optimised_ftr, run, python):
         def main():
             work()
             print(sys.getprofile())
-            profiler = _lsprof.Profiler(builtins=False)
+            profiler = _lsprof.Profiler()
             profiler.enable()
             work(), work()
             profiler.disable()
@@ -198,11 +135,14 @@ def test_program_with_its_own_profiler(optimised_ftr, run, python):
             work()
             sys.setprofile(None)
         main()
+        if sys.version_info < (3, 15):
+            import profile
+            print(len(profile.Profile().run("work()").timings), sys.setprofile)
         """)
     assert result.stdout == untraced(python, "-S", "app.py").stdout
     shares = minor(python) >= 12
     assert ("Python calls are missing" in result.stderr) != shares
-    assert own_calls(optimised_ftr)["work"] == (4 if shares else 1)
+    assert own_calls(optimised_ftr)["work"] == (4 + (minor(python) < 15) if shares else 1)
 
 
 @pytest.mark.parametrize("python", [path for path in [SYSTEM, *OTHERS] if minor(path) >= 12])

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.building import build
+from support.paths import ROOT
 from support.tracefile import PYTHON, Function, Trace, call
 from support.views import nodes_by_path
 
@@ -17,7 +18,7 @@ MACHINERY = "trace_call;trace_return;announce;tidy"
 def toys(tmp_path_factory):
     folder = tmp_path_factory.mktemp("toys")
     for style in "cyg", "pg", None:
-        build("runtime/synthetic_frames.c", style=style, flags=["-rdynamic"],
+        build("runtime/synthetic_frames.c", style=style, flags=["-rdynamic", f"-I{ROOT}/include"],
               output=folder / str(style))
     return folder
 
@@ -56,7 +57,9 @@ def test_a_program_without_hooks_is_no_fault(ftr, toys):
 @pytest.mark.parametrize("script, expected", [
     ("abA.B", {"a": 1, "a b": 1, "work": 1}),
     ("(a" + "." * 300 + ").A", {"eval": 1, "eval a": 1, "eval a work": 300, "a": 0, "a work": 1}),
-    ("a(b&.B).A", {"a": 1, "a eval": 1, "a eval b": 1, "a eval b work": 2, "a work": 2}),
+    ("a(b&.B).A", {"a": 1, "a eval": 1, "a eval b": 1, "a eval b work": 1, "a work": 1,
+                   "<forked child>": 0, "<forked child> eval": 0, "<forked child> eval work": 1,
+                   "<forked child> work": 1, "main <forked child>": 0}),
     ("a[b.])A", {"a": 1, "eval": 1, "eval b": 1, "eval b work": 1}),
     ("ab.$", {"a": 1, "a b": 1, "a b work": 1}),
     ("a<..>.A", {"a": 1, "a work": 1}),
@@ -89,16 +92,8 @@ def test_filters_mean_the_same_when_recording(ftr, toys, options, expected):
     assert paths(ftr) == expected
 
 
-def test_switches_work_only_when_reading(ftr, toys):
-    options = ["-T", "b@trace_off"]
-    assert "did not act at b" in record(ftr, toys, "aAbBcC", *options)
-    assert paths(ftr) == {"a": 1, "b": 1, "c": 1}
-    assert paths(ftr, *options) == {"a": 1}
-
-
 def test_values_stay_with_their_calls(ftr, toys):
-    warnings = record(ftr, toys, "a.b.B.A" * 200, "-A", "work;a", "-R", "work", style="pg")
-    assert "values of a: those of Python calls and regions cannot be recorded" in warnings
+    assert not record(ftr, toys, "a.b.B.A" * 200, "-A", "work", "-R", "work", style="pg")
     assert ftr("replay", "--no-comment").stdout.count("work(7) = 8") == 600
 
 

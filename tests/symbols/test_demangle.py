@@ -16,6 +16,15 @@ from support.tracefile import call
 
 # The symbol, its simple name and its full name. Compilers made these.
 SYMBOLS = [
+    # Cython's. A serial number may look like the length of a scope.
+    ("__pyx_f_3pkg_5_libs_5Shape_get_item", "pkg._libs.Shape.get_item", "pkg._libs.Shape.get_item"),
+    ("__pyx_pw_3pkg_3lib_3map_infer", "pkg.lib.map_infer", "pkg.lib.map_infer [wrapper]"),
+    ("__pyx_pf_3pkg_5Shape_12__init__.isra.0", *["pkg.Shape.__init__.isra.0"] * 2),
+    ("__pyx_fuse_1_0__pyx_f_3pkg_join", "pkg.join", "pkg.join [fused 1_0]"),
+    ("__pyx_getprop_3pkg_5Shape_area", "pkg.Shape.area", "pkg.Shape.area [getter]"),
+    ("__pyx_gb_3pkg_4walk_2generator", "pkg.walk.generator", "pkg.walk.generator [body]"),
+    ("__pyx_tp_dealloc_3pkg_Shape", *["pkg.Shape.tp_dealloc"] * 2),
+    *((symbol,) * 3 for symbol in ("__pyx_pymod_exec_lib", "__pyx_f_9pkg_x", "__pyx_fuse_0")),
     # Constraints, and the declarations of template parameters.
     ("_Z7deducedITnDaLi0EEiv", "deduced", "int deduced<0>()"),
     ("_Z11constrainedITkSt8integraliEiT_", "constrained", "int constrained<int>(int)"),

@@ -5,6 +5,7 @@ import pytest
 from support import tracefile
 from support.building import build
 from support.paths import ROOT
+from support.pythons import SYSTEM
 from support.tracefile import SECOND, US, Blocked, Function, Preempted, Trace, call
 from support.viewers import needs_viewers, perfetto
 
@@ -87,3 +88,15 @@ def test_deep_calls_are_capped_and_the_rest_stay_in_place(optimised_ftr, path):
     assert left_out == [["f253", "46"]]
     if path.endswith(".pftrace"):
         assert "46 calls nested over 254 deep" in notes[0][0]
+
+
+def test_each_task_has_a_track(optimised_ftr, path):
+    optimised_ftr("record", SYSTEM, "-c", """import asyncio
+async def query(): await asyncio.sleep(0.001)
+async def handler(): await query(), await query()
+async def main(): await asyncio.gather(handler(), handler())
+asyncio.run(main())""")
+    tracks, = load(optimised_ftr, path, "select group_concat(depth || name, ' ') from slice"
+                   " where category = 'task' group by track_id order by min(ts)",
+                   options=["--no-libcall"])
+    assert tracks == [["0main"], *[["0handler 1query 1query"]] * 2]

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support import tracefile
-from support.annotating import WORK, annotated, by_mark, calls, counts
+from support.views import WORK, annotated, by_mark, calls, counts
 from support.building import build
 from support.marks import needs_perf
 from support.paths import PROGRAMS

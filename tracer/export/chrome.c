@@ -131,6 +131,24 @@ static void print_mark(struct chrome *chrome, const struct edge *edge)
 	out_text("}");
 }
 
+/* A task's slices are asynchronous events, which viewers put on a track for each id. */
+static void print_task_edge(struct chrome *chrome, const struct edge *edge)
+{
+	const char *name = chrome->slices->names.items[edge->name].text;
+
+	set_microsecond(chrome, edge->time / NS_PER_US);
+	out_bytes(chrome->start, chrome->start_length);
+	out_format("%03u,\"ph\":\"%c\",\"cat\":\"%s\",\"id2\":{\"local\":\"%" PRIu64 "\"},",
+		   (unsigned)(edge->time % NS_PER_US), edge->begins ? 'b' : 'e',
+		   category_names[CATEGORY_TASK], edge->task);
+	chrome->text.count = 0;
+	put_member(&chrome->text, "name", name, strlen(name));
+	out_buffer(&chrome->text);
+	if (edge->details)
+		print_details(chrome, slices_details(chrome->slices, edge));
+	out_text("}");
+}
+
 static void print_track(struct chrome *chrome, struct slices *slices, const struct track *track)
 {
 	if (track->process_name) {
@@ -147,6 +165,8 @@ static void print_track(struct chrome *chrome, struct slices *slices, const stru
 		vector_each(edge, &slices->edges) {
 			if (unlikely(edge->name == MARK_NAME))
 				print_mark(chrome, edge);
+			else if (unlikely(edge->task))
+				print_task_edge(chrome, edge);
 			else
 				print_edge(chrome, edge);
 		}

@@ -9,8 +9,9 @@
 #include "view/heading.h"
 
 /* Besides raw, which is the default. */
-#define EXPORTS(X) \
-	X(perfetto) X(chrome) X(folded) X(svg) X(callgrind) X(pprof) X(graphviz) X(mermaid)
+#define EXPORTS(X)  \
+	X(perfetto) \
+	X(chrome) X(folded) X(svg) X(callgrind) X(pprof) X(pstats) X(graphviz) X(mermaid)
 
 struct export_request {
 	const char *function; /* the operand; or NULL */

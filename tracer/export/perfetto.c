@@ -2,6 +2,8 @@
  * Perfetto's protobuf. Each thread is a sequence of packets, whose defaults name its track and a
  * clock that counts from the last packet, so that an event is a dozen bytes.
  */
+#include <inttypes.h>
+
 #include "export/protobuf.h"
 #include "export/slices.h"
 
@@ -38,7 +40,8 @@ enum {
 	TRACK_UUID = 1,
 	TRACK_NAME = 2,
 	TRACK_PROCESS = 3,
-	TRACK_THREAD = 4
+	TRACK_THREAD = 4,
+	TRACK_PARENT = 5
 };
 enum {
 	PROCESS_PID = 1,
@@ -88,6 +91,8 @@ enum {
 #define NOTES_TRACK 1
 #define PROCESS_TRACK(pid) (2 * (uint64_t)(pid))
 #define THREAD_TRACK(tid) (2 * (uint64_t)(tid) + 1)
+/* Tasks of merged traces may share a number, but not a thread. */
+#define TASK_TRACK(sequence, task) ((uint64_t)(sequence) << 40 ^ (task))
 
 struct interned {
 	uint32_t sequence; /* the last to have the name */
@@ -96,6 +101,7 @@ struct interned {
 
 struct perfetto {
 	const struct slices *slices;
+	const struct track *track;
 	byte_buffer bytes;
 	struct interned *names;
 	uint32_t sequence, last_iid;
@@ -178,6 +184,8 @@ static void describe_track(struct perfetto *perfetto, uint64_t uuid, unsigned ki
 	size_t packet = begin_packet(perfetto), descriptor = proto_begin(bytes, PACKET_TRACK);
 
 	proto_number(bytes, TRACK_UUID, uuid);
+	if (kind == TRACK_NAME && track->pid)
+		proto_number(bytes, TRACK_PARENT, PROCESS_TRACK(track->pid));
 
 	size_t part = proto_begin(bytes, kind);
 
@@ -230,9 +238,22 @@ static void put_mark(byte_buffer *bytes, struct cursor text)
 	end_counted(bytes, event);
 }
 
+static void describe_task(struct perfetto *perfetto, const struct edge *first)
+{
+	AUTO_FREE char *name = text_format("task %" PRIu64 ": %s", first->task,
+					   perfetto->slices->names.items[first->name].text);
+
+	describe_track(perfetto, TASK_TRACK(perfetto->sequence, first->task), TRACK_NAME,
+		       &(struct track){ .pid = perfetto->track->pid, .name = name });
+}
+
 static inline void put_edge(struct perfetto *perfetto, const struct edge *edge)
 {
 	byte_buffer *bytes = &perfetto->bytes;
+
+	if (unlikely(edge->begins_track))
+		describe_task(perfetto, edge);
+
 	size_t packet = begin_packet(perfetto);
 
 	proto_number(bytes, PACKET_TIMESTAMP, edge->time - perfetto->time);
@@ -248,8 +269,12 @@ static inline void put_edge(struct perfetto *perfetto, const struct edge *edge)
 	size_t event = proto_begin(bytes, PACKET_EVENT);
 
 	proto_number(bytes, EVENT_TYPE, edge->begins ? TYPE_BEGIN : TYPE_END);
+	if (unlikely(edge->task))
+		proto_number(bytes, EVENT_TRACK, TASK_TRACK(perfetto->sequence, edge->task));
 	if (edge->begins) {
-		enum category category = perfetto->slices->names.items[edge->name].category;
+		enum category category = edge->task ?
+						 CATEGORY_TASK :
+						 perfetto->slices->names.items[edge->name].category;
 
 		proto_number(bytes, EVENT_NAME_IID, perfetto->names[edge->name].iid);
 		if (category)
@@ -263,6 +288,7 @@ static inline void put_edge(struct perfetto *perfetto, const struct edge *edge)
 
 static void print_track(struct perfetto *perfetto, struct slices *slices, const struct track *track)
 {
+	perfetto->track = track;
 	begin_sequence(perfetto, THREAD_TRACK(track->tid));
 	if (track->process_name)
 		describe_track(perfetto, PROCESS_TRACK(track->pid), TRACK_PROCESS, track);

@@ -117,6 +117,12 @@ static void print_event(struct raw *raw, const struct event *event, struct curso
 	for (size_t i = 0; event->flags && i < COUNT_OF(flag_texts); i++)
 		if (event->flags & flag_texts[i].flag)
 			out_text(flag_texts[i].text);
+
+	const struct coroutine_entry coroutine = coroutine_of(items);
+
+	if (coroutine.task)
+		out_format(" [task %" PRIu64 "%s]", coroutine.task,
+			   coroutine.is_resumption ? ", resumption" : "");
 	out_text("\n");
 }
 

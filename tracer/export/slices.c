@@ -1,5 +1,6 @@
 #include "export/slices.h"
 
+#include <inttypes.h>
 #include <sys/param.h>
 
 #include "analysis/read/marks.h"
@@ -9,13 +10,14 @@ const char *const category_names[CATEGORIES] = {
 	[CATEGORY_LIBRARY] = "library", [CATEGORY_PYTHON] = "python",
 	[CATEGORY_SYSCALL] = "syscall", [CATEGORY_WAIT] = "wait",
 	[CATEGORY_REGION] = "region",	[CATEGORY_MARK] = "mark",
+	[CATEGORY_TASK] = "task",
 };
 
 /* The first two are uftrace's, for the sake of scripts that read its JSON. */
 const char *const detail_names[DETAILS] = {
 	[DETAIL_ARGUMENTS] = "arguments",   [DETAIL_RESULT] = "retval",
 	[DETAIL_START] = "start",	    [DETAIL_END] = "end",
-	[DETAIL_DEEPER] = "calls_left_out",
+	[DETAIL_DEEPER] = "calls_left_out", [DETAIL_TASK] = "task",
 };
 
 static const char *const pause_names[PAUSE_KINDS] = {
@@ -28,9 +30,8 @@ static const char *const pause_names[PAUSE_KINDS] = {
 static void make_names(struct slices *slices)
 {
 	static const enum category by_style[HOOK_STYLES] = {
-		[HOOK_LIBRARY] = CATEGORY_LIBRARY,
-		[HOOK_PYTHON] = CATEGORY_PYTHON,
-		[HOOK_SYSCALL] = CATEGORY_SYSCALL,
+		[HOOK_LIBRARY] = CATEGORY_LIBRARY, [HOOK_PYTHON] = CATEGORY_PYTHON,
+		[HOOK_BUILTIN] = CATEGORY_PYTHON,  [HOOK_SYSCALL] = CATEGORY_SYSCALL,
 		[HOOK_REGION] = CATEGORY_REGION,
 	};
 	const struct names *names = &slices->selection->names;
@@ -88,8 +89,9 @@ static void release_wait(struct slices *slices)
 	uint32_t name = (uint32_t)slices->selection->names.functions.count + slices->wait.kind;
 
 	if (slices->wait.end > slices->wait.start) {
-		vector_push(&slices->edges, (struct edge){ slices->wait.start, name, true, 0 });
-		vector_push(&slices->edges, (struct edge){ slices->wait.end, name, false, 0 });
+		vector_push(&slices->edges,
+			    (struct edge){ slices->wait.start, name, .begins = true });
+		vector_push(&slices->edges, (struct edge){ slices->wait.end, .name = name });
 		slices->now = slices->wait.end;
 		slices->census.waits++;
 	}
@@ -121,8 +123,8 @@ static void take_mark(struct slices *slices, struct cursor bytes, uint64_t time)
 
 	release_wait(slices);
 	slices->now = MAX(time, slices->now);
-	vector_push(&slices->edges, (struct edge){ slices->now, MARK_NAME, false,
-						   (uint32_t)slices->details.count });
+	vector_push(&slices->edges, (struct edge){ slices->now, MARK_NAME,
+						   .details = (uint32_t)slices->details.count });
 	put_counted(&slices->details, text, strlen(text));
 }
 
@@ -172,8 +174,15 @@ static uint32_t make_details(struct slices *slices, const struct event *event, s
 	size_t at = details->count, start = begin_counted(details);
 
 	if (event->site) {
+		const struct coroutine_entry coroutine = coroutine_of(items);
+		AUTO_FREE char *task =
+			coroutine.task ? text_format("%" PRIu64, coroutine.task) : NULL;
+
 		put_values(details, DETAIL_ARGUMENTS, items);
-		put_detail(details, DETAIL_START, event->flags & EVENT_RESUMED ? "resumed" : NULL);
+		put_detail(details, DETAIL_START,
+			   event->flags & EVENT_RESUMED || coroutine.is_resumption ? "resumed" :
+										     NULL);
+		put_detail(details, DETAIL_TASK, task);
 	} else {
 		put_values(details, DETAIL_RESULT, items);
 		put_detail(details, DETAIL_END, ending_of(event->flags));
@@ -207,7 +216,7 @@ static inline void take_event(struct slices *slices, const struct event *event,
 {
 	uint64_t time = event->time - MIN(event->time, slices->selection->origin);
 	struct cursor items = annotations_of(event, batch);
-	uint32_t name = event->site, details = 0;
+	uint32_t details = 0;
 
 	if (unlikely(event->flags & EVENT_PAUSE)) {
 		if (event->flags & EVENT_MARK)
@@ -224,22 +233,37 @@ static inline void take_event(struct slices *slices, const struct event *event,
 	if (unlikely(event->flags | slices->calls_too_deep))
 		details = make_details(slices, event, items);
 	slices->now = time = MAX(time, slices->now);
-	if (name) {
-		vector_push(&slices->stack, (struct open_slice){ time, name });
+
+	struct edge edge = { time, event->site, event->site, .details = details };
+
+	if (event->site) {
+		const struct coroutine_entry coroutine = coroutine_of(items);
+		const size_t level =
+			unlikely(coroutine.task) ?
+				task_tracks_enter(&slices->tasks, coroutine, edge, &slices->edges) :
+				0;
+
+		vector_push(&slices->stack, (struct open_slice){ time, edge.name, (uint32_t)level,
+								 coroutine.task });
 		slices->deepest = MAX(slices->deepest, slices->stack.count);
 	} else {
 		const struct open_slice *slice = &slices->stack.items[--slices->stack.count];
 
-		name = slice->name;
+		edge.name = slice->name;
 		census_add(&slices->census, time - slice->start);
+		if (unlikely(slice->task))
+			task_tracks_leave(&slices->tasks, slice->task, slice->level,
+					  event->flags & EVENT_SUSPENDED, time, &slices->edges);
 	}
-	vector_push(&slices->edges, (struct edge){ time, name, event->site, details });
+	vector_push(&slices->edges, edge);
 }
 
 bool slices_next(struct slices *slices)
 {
+	static const struct event unfinished = { .flags = EVENT_UNFINISHED };
 	struct event events[EVENT_BATCH];
-	size_t count = output.closed ? 0 : selection_read(&slices->reader, events);
+	size_t count =
+		slices->is_reading && !output.closed ? selection_read(&slices->reader, events) : 0;
 	const byte_buffer *annotations = &slices->reader.annotations;
 	struct cursor batch = cursor_over(annotations->items, annotations->count);
 
@@ -247,7 +271,14 @@ bool slices_next(struct slices *slices)
 	vector_push(&slices->details, 0);
 	for (const struct event *event = events; event < events + count; event++)
 		take_event(slices, event, &batch);
-	return count;
+	if (count)
+		return true;
+	stop_reading(slices);
+	task_tracks_end(&slices->tasks,
+			(struct edge){ slices->now, .details = make_details(slices, &unfinished,
+									    (struct cursor){ 0 }) },
+			&slices->edges);
+	return slices->edges.count;
 }
 
 void slices_finish(struct slices *slices, uint64_t max_slices)

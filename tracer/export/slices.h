@@ -6,6 +6,7 @@
 
 #include "export/capacity.h"
 #include "export/export.h"
+#include "export/task_slices.h"
 #include "export/tracks.h"
 
 /* Perfetto 47 misplaces slices once 256 are open, and a wait needs a level too. */
@@ -19,6 +20,7 @@ enum category {
 	CATEGORY_WAIT,
 	CATEGORY_REGION,
 	CATEGORY_MARK,
+	CATEGORY_TASK,
 	CATEGORIES
 };
 
@@ -28,6 +30,7 @@ enum detail {
 	DETAIL_START,
 	DETAIL_END,
 	DETAIL_DEEPER,
+	DETAIL_TASK,
 	DETAILS
 };
 
@@ -38,27 +41,18 @@ struct slice_name {
 	enum category category;
 };
 
-/* The name of an edge that is a mark. Its details are just its text, which is safe to print. */
-#define MARK_NAME UINT32_MAX
-
-/* A slice's beginning or end, or a mark. Time never falls within a thread. */
-struct edge {
-	uint64_t time;
-	uint32_t name;
-	bool begins;
-	uint32_t details; /* 0 if it has none; else for slices_details */
-};
-
 struct open_slice {
 	uint64_t start;
 	uint32_t name;
+	uint32_t level; /* in its task */
+	uint64_t task; /* or 0 */
 };
 
 /* The struct must not move, since its reader points into itself. */
 struct slices {
 	VECTOR(struct slice_name) names;
 	track_list tracks;
-	VECTOR(struct edge) edges; /* the batch */
+	edge_list edges; /* the batch */
 	caveat_list caveats; /* after slices_finish */
 
 	const struct selection *selection;
@@ -66,6 +60,7 @@ struct slices {
 	bool is_reading;
 	uint64_t max_levels, deepest, now;
 	VECTOR(struct open_slice) stack;
+	task_tracks tasks;
 	uint64_t levels_too_deep, calls_too_deep, all_calls_too_deep;
 	struct {
 		uint64_t start, end;

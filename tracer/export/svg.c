@@ -8,6 +8,7 @@ static struct paint *paint_functions(const struct selection *selection)
 {
 	static const uint8_t hues[HOOK_STYLES] = { [HOOK_LIBRARY] = HUE_LIBRARY,
 						   [HOOK_PYTHON] = HUE_PYTHON,
+						   [HOOK_BUILTIN] = HUE_PYTHON,
 						   [HOOK_SYSCALL] = HUE_SYSCALL };
 	const struct names *names = &selection->names;
 	AUTO_FREE uint8_t *styles = hook_styles_of(selection);

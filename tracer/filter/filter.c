@@ -27,6 +27,7 @@ void filter_setup_deinit(struct filter_setup *setup)
 	vector_deinit(&setup->effects);
 	vector_deinit(&setup->toggles);
 	vector_deinit(&setup->finishes);
+	vector_deinit(&setup->starts);
 	vector_deinit(&setup->sampled_actions);
 }
 
@@ -61,10 +62,11 @@ void filter_init(struct filter *filter, const struct filter_setup *setup, uint32
 		.thread = thread,
 		.depth = MIN(depth, MAX_LEVELS),
 		.annotates = annotates,
-		.on = !setup->starts_off,
+		.start = thread < setup->starts.count ? setup->starts.items[thread] : 0,
 		.before_window = setup->from != 0,
 		.time = setup->time,
 	};
+	filter->on = !setup->starts_off && !filter->start;
 	vector_push(
 		&filter->frames,
 		(struct filter_frame){ .state = outermost_state(setup->actions, filter->depth) });
@@ -195,7 +197,7 @@ static void check_return(struct filter *filter, uint32_t site, uint64_t start, s
 	const struct effect *effect = &setup->effects.items[site < setup->effects.count ? site : 0];
 
 	if (effect->actions & ACTION_SNAPSHOT && exit.time - start >= effect->snapshot_time &&
-	    !(exit.flags & (EVENT_SUSPENDED | EVENT_UNFINISHED)))
+	    !is_stack_switch(exit.flags) && !(exit.flags & EVENT_UNFINISHED))
 		setup->take_return(setup->return_context, filter,
 				   &(struct filter_return){ site, start, exit.time });
 }
@@ -365,6 +367,11 @@ static uint64_t advance(struct filter *filter, uint64_t time)
 		if (next->thread != filter->thread || next->time < setup->from)
 			filter->on = next->on;
 	}
+	if (filter->start && time >= filter->start) {
+		filter->on = true;
+		filter->start = 0;
+	}
+	limit = MIN(limit, filter->start - 1);
 	if (filter->before_window && MIN(time, end) >= setup->from) {
 		vector_each(entry, &filter->events)
 			entry->time = setup->from;

@@ -31,6 +31,8 @@ struct filter_return {
 	uint64_t start, end;
 };
 
+typedef VECTOR(uint64_t) start_list;
+
 struct filter;
 
 /* What all threads' filters share. Sites and toggles may be added between batches. */
@@ -46,6 +48,9 @@ struct filter_setup {
 	uint64_t from, until; /* the window of time, including both ends */
 	uint64_t finish; /* the time of a finish trigger, while recording */
 	VECTOR(struct filter_finish) finishes; /* while reading, by run */
+	/* While reading, by thread: calls that begin before this are dropped. It excludes toggles.
+	 */
+	start_list starts;
 	/* While reading: the actions of each function, for its samples. */
 	VECTOR(uint32_t) sampled_actions;
 	/* While recording to a ring, this is called before the slow call's exit is output. */
@@ -89,6 +94,7 @@ struct filter {
 	bool keeps_tracer_work; /* the caller may set this */
 	bool on, before_window, ended;
 	size_t next_toggle;
+	uint64_t start; /* the thread's, from the setup; 0 once it has come */
 	const uint64_t *finish; /* points into the setup */
 	uint64_t time; /* how long a call must take to be kept, at this point */
 	/* One for the thread, and then one for each open call. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "symbols/demangle/python_names.h"
 
 void rules_deinit(struct rules *rules)
 {
@@ -49,7 +50,7 @@ bool rules_need_filter(const struct rules *rules)
 {
 	return rules_actions(rules) & ~ACTIONS_VALUES || rules_need_sources(rules) || rules->time ||
 	       rules->size || rules->starts_off || rules->no_libcall || rules->no_inline ||
-	       rules->frames;
+	       rules->no_builtins || rules->frames;
 }
 
 bool rules_want_values(const struct rules *rules)
@@ -79,8 +80,18 @@ static bool is_hidden_by_source(struct rules *rules, const char *file, bool mark
 
 static bool is_hidden_by_kind(const struct rules *rules, const struct function_facts *function)
 {
+	if (rules->frames == FRAMES_IMPORT)
+		return !function->python_module ||
+		       !text_starts_with(function->symbol, IMPORT_PREFIX);
 	return rules->frames && !function->is_system_call &&
-	       function->is_python != (rules->frames == FRAMES_PYTHON);
+	       !!function->python_module != (rules->frames == FRAMES_PYTHON);
+}
+
+static bool covers_module(const struct pattern *pattern, const struct function_facts *function)
+{
+	return !function->module || pattern_covers_module(pattern, function->module) ||
+	       (function->python_module &&
+		python_module_is_in(function->python_module, pattern->module));
 }
 
 static void add_effect(struct effect *sum, const struct effect *effect)
@@ -106,15 +117,14 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 				       .where = { function->module, function->address,
 						  function->file, function->line,
 						  function->binary },
-				       .has_no_clones = function->is_python };
+				       .python_module = function->python_module };
 	AUTO_FREE pattern_numbers candidates = pattern_index_find(&rules->by_name, &spellings);
 	struct effect effect = { 0 };
 
 	vector_each(number, &candidates) {
 		struct rule *rule = &rules->all.items[*number];
 
-		if ((function->module &&
-		     !pattern_covers_module(&rule->pattern, function->module)) ||
+		if (!covers_module(&rule->pattern, function) ||
 		    !pattern_matches(&rule->pattern, &spellings))
 			continue;
 		rule->matched |= mark;
@@ -128,6 +138,7 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 	    is_hidden_by_kind(rules, function) ||
 	    (function->size && function->size < rules->size) ||
 	    (function->is_library_call && rules->no_libcall) ||
+	    (function->is_builtin && rules->no_builtins) ||
 	    (function->is_inlined && rules->no_inline))
 		effect.actions |= ACTION_HIDE;
 	return effect;

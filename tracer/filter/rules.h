@@ -50,11 +50,12 @@ struct rule {
 	bool matched; /* it matched a function that the trace has, or would have had */
 };
 
-/* Which kinds of call are shown. System calls are shown with either kind. */
+/* Which kinds of call are shown. System calls are shown with any kind but imports. */
 enum frames {
 	FRAMES_ALL,
 	FRAMES_PYTHON,
 	FRAMES_NATIVE,
+	FRAMES_IMPORT,
 };
 
 /* All zero lets everything through. */
@@ -66,7 +67,7 @@ struct rules {
 	uint64_t time;
 	uint64_t size;
 	bool starts_off;
-	bool no_libcall, no_inline;
+	bool no_libcall, no_inline, no_builtins;
 	enum frames frames;
 	bool auto_args;
 	bool times_inlined; /* a recording leaves no inlined body untimed */
@@ -95,7 +96,8 @@ struct function_facts {
 	uint64_t address, line;
 	struct binary *binary; /* where the line can be found, if that is not known; or NULL */
 	uint64_t size; /* 0 if unknown */
-	bool is_library_call, is_inlined, is_python, is_system_call;
+	const char *python_module; /* NULL unless the call is Python's; may be empty */
+	bool is_library_call, is_inlined, is_builtin, is_system_call;
 };
 
 typedef VECTOR(const struct value_spec *) spec_list;

@@ -9,9 +9,11 @@ static const struct choice syntaxes[] = { { "regex", SYNTAX_REGEX },
 					  { "glob", SYNTAX_GLOB },
 					  { 0 } };
 static const struct choice starts[] = { { "on", false }, { "off", true }, { 0 } };
-static const struct choice frame_kinds[] = {
-	{ "python", FRAMES_PYTHON }, { "native", FRAMES_NATIVE }, { "all", FRAMES_ALL }, { 0 }
-};
+static const struct choice frame_kinds[] = { { "python", FRAMES_PYTHON },
+					     { "native", FRAMES_NATIVE },
+					     { "import", FRAMES_IMPORT },
+					     { "all", FRAMES_ALL },
+					     { 0 } };
 
 static bool defer(void *field, const char *text, const struct option_spec *spec)
 {
@@ -36,10 +38,14 @@ const struct option_spec filter_specs[] = {
 	  .set = defer },
 	{ "trace", 0, "on|off", "whether tracing starts on (default: on)", .set = defer,
 	  .choices = starts },
-	{ "no-libcall", 0, NULL, "leave out library calls", .set = defer },
+	{ "no-libcall", 0, NULL,
+	  "leave out library calls; in Python, all of the\nstandard library and of installed packages",
+	  .set = defer },
+	{ "no-builtins", 0, NULL, "leave out Python's functions in C, and its\ngarbage collections",
+	  .set = defer },
 	{ "no-inline", 0, NULL, "give the time of inlined calls to their hosts", .set = defer },
-	{ "frames", 0, "KIND", "show python or native calls, or all (default)", .set = defer,
-	  .choices = frame_kinds },
+	{ "frames", 0, "KIND", "show python, native or import calls, or all\n(default)",
+	  .set = defer, .choices = frame_kinds },
 	{ 0 },
 };
 
@@ -159,6 +165,8 @@ static bool take_argument(struct rules *rules, const struct argument *argument,
 		rules->string_limit = (unsigned)number;
 	} else if (!strcmp(name, "no-libcall")) {
 		rules->no_libcall = true;
+	} else if (!strcmp(name, "no-builtins")) {
+		rules->no_builtins = true;
 	} else if (!strcmp(name, "no-inline")) {
 		rules->no_inline = true;
 	} else if (!strcmp(name, "auto-args")) {

@@ -490,11 +490,13 @@ static bool record_command(struct recorder *r, bool is_script)
 			    program_obstacle(r->program.kind));
 	}
 
-	AUTO_FREE char *preload =
-		launch_find_runtime(&r->program, wants_python(request, path, is_script));
+	const bool with_python = wants_python(request, path, is_script);
+	AUTO_FREE char *preload = launch_find_runtime(&r->program, with_python);
 
 	if (!preload)
 		return false;
+	/* Only Python's library calls are hooked even so, and need the filter. */
+	request->rules.no_libcall = request->patching.no_libcall && with_python;
 	request->patching.counts = request->max_overhead > 0;
 	if (request->patching.counts)
 		patch_choice_cover_bare(&request->patching, path);

@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "symbols/demangle/demangle.h"
+#include "symbols/demangle/python_names.h"
 #include "symbols/lines.h"
 
 #define REGEX_CHARACTERS ".?*+^$|()[]{}\\"
@@ -139,6 +140,7 @@ static bool init_expression(struct pattern *pattern, const char *option, const c
 	    is_surely_name(text) || pattern->may_be_address)
 		return true;
 	pattern->kind = glob ? PATTERN_GLOB : PATTERN_REGEX;
+	pattern->is_dotted = is_dotted_name(text);
 	if (glob ? !strcmp(text, "*") : !strcmp(text, ".") || !strcmp(text, ".*"))
 		pattern->kind = PATTERN_ANY;
 
@@ -286,6 +288,12 @@ void spellings_deinit(struct spellings *spellings)
 
 static void spell(struct spellings *spellings)
 {
+	if (spellings->python_module) {
+		spellings->simple = python_label(spellings->python_module, spellings->symbol);
+		spellings->whole = python_full_name(spellings->python_module, spellings->symbol);
+		return;
+	}
+
 	/* Rust's older mangling has dots of its own, in pairs, before its final E. */
 	const char *symbol = spellings->symbol,
 		   *last = is_rust_symbol(symbol) ? strrchr(symbol, 'E') : NULL;
@@ -296,8 +304,7 @@ static void spell(struct spellings *spellings)
 		*symbol || !spellings->where.module ?
 			demangle(symbol, DEMANGLE_SIMPLE) :
 			name_by_address(spellings->where.module, spellings->where.address);
-	spellings->whole =
-		*suffix && !spellings->has_no_clones ? demangle(stem, DEMANGLE_SIMPLE) : NULL;
+	spellings->whole = *suffix ? demangle(stem, DEMANGLE_SIMPLE) : NULL;
 	spellings->method = spell_trait_method(stem, spellings->whole ?: spellings->simple);
 }
 
@@ -330,6 +337,11 @@ static bool matches_symbol(const struct pattern *pattern, struct spellings *spel
 		return true;
 	if (!spellings->simple)
 		spell(spellings);
+	/* Otherwise json.load would match json.loads, and ^_ every function of the script. */
+	if (spellings->python_module)
+		return !strcmp(pattern->text, spellings->whole) ||
+		       (!pattern->is_dotted && (matches_name(pattern, spellings->symbol) ||
+						matches_name(pattern, spellings->simple)));
 	if (matches_name(pattern, spellings->simple) || matches_name(pattern, spellings->whole) ||
 	    matches_name(pattern, spellings->method.by_type) ||
 	    matches_name(pattern, spellings->method.by_trait) ||
@@ -453,7 +465,14 @@ static void test_source(void *argument, const struct line_query *query, const ch
 static bool is_place_of(const char *qualifier, const struct function_origin *where)
 {
 	struct source_test test = { qualifier, false };
+	AUTO_FREE char *ordinal = text_format(ORDINAL_FORMAT, where->address + 1);
 
+	if (where->module && where->file && text_ends_with(qualifier, ordinal)) {
+		AUTO_FREE char *source =
+			must(strndup(qualifier, strlen(qualifier) - strlen(ordinal)));
+
+		return is_source_of(source, where->file, where->line);
+	}
 	if (!where->module || is_module_name(qualifier, strlen(qualifier), where->module) ||
 	    is_address_of(qualifier, where) ||
 	    is_source_of(qualifier, where->file ?: "", where->line))
@@ -486,7 +505,8 @@ static bool matches_module(const char *module, const char *path)
 	const char *name = text_basename(path);
 
 	return !fnmatch(module, strchr(module, '/') ? path : name, 0) ||
-	       (text_starts_with(name, module) && strchr(".-", name[strlen(module)]));
+	       (text_starts_with(name, module) && strchr(".-", name[strlen(module)])) ||
+	       python_extension_is_in(path, module);
 }
 
 bool pattern_covers_module(const struct pattern *pattern, const char *path)

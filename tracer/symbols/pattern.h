@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <inttypes.h>
 #include <regex.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -18,6 +19,9 @@
  * (or g, h)".
  */
 #define FOLDED_WORD "or "
+
+/* This ends the qualifier of Python functions that share a line: "<lambda> (app.py:3 #2)". */
+#define ORDINAL_FORMAT " #%" PRIu64
 
 enum pattern_syntax {
 	SYNTAX_REGEX,
@@ -37,6 +41,7 @@ struct pattern {
 	} kind;
 	regex_t regex;
 	bool may_be_signature, may_be_address;
+	bool is_dotted; /* an expression such as json.load, which for Python is a plain name */
 };
 
 /* Cuts "NAME@REST" at the end of the name, which may be "memcpy@plt". Returns the rest, or NULL. */
@@ -83,9 +88,11 @@ struct spellings {
 	const char *symbol; /* empty if the function goes by its address */
 	char *const *aliases; /* ended by NULL; or NULL */
 	struct function_origin where;
-	bool has_no_clones; /* a dot is part of the name, as in Python */
+	const char *python_module; /* NULL unless it is a Python function; may be empty */
 
-	char *simple, *whole; /* demangled: with, and without, a clone's suffix */
+	/* Demangled: with, and without, a clone's suffix. In Python, the label and the full name.
+	 */
+	char *simple, *whole;
 	struct method_paths method; /* of Rust's <Type as Trait>::f */
 	char *full;
 	VECTOR(struct spellings) others; /* of the aliases */
@@ -110,7 +117,8 @@ bool pattern_matches(const struct pattern *pattern, struct spellings *spellings)
 
 /*
  * This is true if the pattern names no module. libfoo stands for libfoo.so.1 and libfoo-2.so, and a
- * glob works. A symbolic link also answers to the name of its target.
+ * glob works. A symbolic link also answers to the name of its target, and Python's extension
+ * modules to those of their packages.
  */
 bool pattern_covers_module(const struct pattern *pattern, const char *path);
 

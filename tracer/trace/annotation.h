@@ -14,6 +14,7 @@ enum annotation_kind {
 	ANNOTATION_COLOR, /* text: the colour's name */
 	/* Varints: the sites of enclosing calls, shown or not, outermost first. */
 	ANNOTATION_CALLERS,
+	ANNOTATION_COROUTINE, /* a struct coroutine_entry, as varints */
 };
 
 /* The limit for one event. */
@@ -36,4 +37,23 @@ static inline bool annotation_take(struct cursor *items, struct annotation *anno
 	annotation->kind = take_byte(items);
 	annotation->bytes = take_counted(items);
 	return !items->overrun;
+}
+
+/* A coroutine's whole call is an entry and an exit for each time that it runs. */
+struct coroutine_entry {
+	uint64_t task; /* from 1, in one recording; the coroutines that await each other share it */
+	uint64_t call; /* from 1, in one thread */
+	bool is_resumption;
+};
+
+static inline void annotation_put_coroutine(byte_buffer *items, struct coroutine_entry entry)
+{
+	vector_push(items, ANNOTATION_COROUTINE);
+
+	const size_t start = begin_counted(items);
+
+	put_varint(items, entry.task);
+	put_varint(items, entry.call);
+	put_varint(items, entry.is_resumption);
+	end_counted(items, start);
 }

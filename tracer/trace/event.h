@@ -1,6 +1,7 @@
 /* One thread's calls, as every layer after stack repair sees them: balanced, and in time order. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -8,13 +9,21 @@
 enum event_flag {
 	EVENT_RESUMED = 1 << 0, /* an entry that is not a call: after a stack switch or a fork */
 	EVENT_INFERRED = 1 << 1, /* an exit that no hook saw, as after longjmp */
-	EVENT_SUSPENDED = 1 << 2, /* an inferred exit: the thread switched to another stack */
+	EVENT_SUSPENDED = 1 << 2, /* an exit at which a coroutine awaits; see EVENT_SWITCHED too */
 	EVENT_UNFINISHED = 1 << 3, /* an inferred exit: the thread or the trace ended first */
 	EVENT_ANNOTATED = 1 << 4, /* see annotation.h */
 	EVENT_CLIPPED = 1 << 5, /* an exit at the end of a time range; never in a file */
 	EVENT_MARK = 1 << 7, /* see EVENT_MARK_FLAGS; never in a file */
 	EVENT_PAUSE = 1 << 8, /* neither entry nor exit; an enum pause_kind lies above this bit */
 };
+
+/* An exit has both of these if the thread switched to another stack. */
+#define EVENT_SWITCHED (EVENT_INFERRED | EVENT_SUSPENDED)
+
+static inline bool is_stack_switch(uint32_t flags)
+{
+	return (flags & EVENT_SWITCHED) == EVENT_SWITCHED;
+}
 
 #define EVENT_CALL_FLAGS 0x7f
 /*

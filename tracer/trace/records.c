@@ -45,7 +45,7 @@ static const struct schema {
 #undef RECORD
 #define RECORD struct trace_function
 	[BLOCK_FUNCTIONS] = FIELDS(F(module), F(address), F(size), F(name), F(unit), F(aliases),
-				   F(peers)),
+				   F(peers), F(python_module)),
 #undef RECORD
 #define RECORD struct trace_site
 	[BLOCK_SITES] = FIELDS(F(function), F(style), F(flags), F(hook_module), F(hook_address),
@@ -64,7 +64,7 @@ static const struct schema {
 #undef RECORD
 #define RECORD struct trace_thread
 	[BLOCK_THREADS] = FIELDS(F(process), F(tid), F(name), F(start), F(open_calls),
-				 F(last_stack), F(tracer_time), F(earlier_names), F(renamed_at), F(counts)),
+				 F(last_stack), F(tracer_time), F(earlier_names), F(renamed_at), F(counts), F(script_start)),
 #undef RECORD
 #define RECORD struct trace_note
 	[BLOCK_NOTES] = FIELDS(F(text)),

@@ -74,6 +74,8 @@ struct trace_run {
 #define REGION_MODULE "[regions]" /* holds the regions of <ftr.h>, and is no file */
 #define PYTHON_MODULE "[python]" /* holds Python's functions and imports, and is no file */
 
+#define FORKED_CHILD_NAME "<forked child>" /* stands for the Python calls that a child inherits */
+
 /* Whether the file is either of the two runtimes. */
 bool is_tracer_library(const char *path);
 
@@ -94,6 +96,8 @@ struct trace_function {
 	 * this one.
 	 */
 	uint64_t peers;
+	/* Of a Python function, whose address counts the earlier ones of its name and line. */
+	char *python_module;
 };
 
 enum site_flag {
@@ -106,6 +110,9 @@ enum site_flag {
 	SITE_COUNTED =
 		1 << 5, /* it is in no event, but in the threads' counts, and has no caller */
 	SITE_OFF = 1 << 6, /* it was counted and then turned off, so its counts are lower bounds */
+	SITE_OF_LIBRARY =
+		1 << 7, /* Python's library, an installed package, or an import by either */
+	SITE_COROUTINE = 1 << 8, /* its entries have an ANNOTATION_COROUTINE */
 };
 
 enum hook_style {
@@ -121,8 +128,14 @@ enum hook_style {
 	HOOK_INTERRUPT, /* only in costs: no hook, but the taking of one sample */
 	HOOK_COUNTED, /* only in costs: one hook of a counted call */
 	HOOK_COUNTED_PATCH, /* only in costs: a patch that counts without a hook */
+	HOOK_BUILTIN, /* as HOOK_PYTHON: a function in C, or a garbage collection */
 	HOOK_STYLES
 };
+
+static inline bool is_python_style(uint64_t style)
+{
+	return style == HOOK_PYTHON || style == HOOK_BUILTIN;
+}
 
 /* One way into a function: through one hook, from one caller. */
 struct trace_site {
@@ -225,6 +238,7 @@ struct trace_thread {
 	char **earlier_names; /* in order */
 	struct number_list renamed_at; /* when each of the earlier names ended */
 	struct number_list counts; /* pairs of a SITE_COUNTED site and its calls */
+	uint64_t script_start; /* the calls that began before this are Python's start-up; or 0 */
 };
 
 /*

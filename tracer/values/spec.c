@@ -212,3 +212,14 @@ bool value_spec_is_result(const struct value_spec *spec)
 {
 	return spec->subject == SUBJECT_RESULT;
 }
+
+unsigned value_spec_index(const struct value_spec *spec)
+{
+	return spec->index;
+}
+
+bool value_spec_suits_python(const struct value_spec *spec)
+{
+	return spec->subject != SUBJECT_FLOAT && !spec->has_offset && !spec->path.count &&
+	       !place_is_known(&spec->place) && strchr("diusSf", spec->format);
+}

@@ -13,3 +13,9 @@ struct value_spec *value_spec_create(const char *option, const char *word);
 void value_spec_destroy(struct value_spec *spec);
 
 bool value_spec_is_result(const struct value_spec *spec);
+
+/* Which argument it names, from 0. */
+unsigned value_spec_index(const struct value_spec *spec);
+
+/* Whether it asks no more than that a value be shown as a number or a string. */
+bool value_spec_suits_python(const struct value_spec *spec);

@@ -88,14 +88,14 @@ char *listed_file_remark(const struct listing *listing, const struct listed_file
 				   file->source.path, file->source.error);
 	if (file->is_newer)
 		return text_format("Warning: %s is newer than the %s, so its lines may have moved.",
-				   file->source.path, listing->is_python ? "recording" : "binary");
+				   file->source.path, listing->python ? "recording" : "binary");
 	return NULL;
 }
 
 static void print_debug_remark(const struct listing *listing)
 {
 	const char *obstacle =
-		listing->is_python ? NULL : debug_info_obstacle(listing->code.image->binary);
+		listing->python ? NULL : debug_info_obstacle(listing->code.image->binary);
 
 	if (obstacle)
 		out_line("# %s: %s.",
@@ -126,7 +126,7 @@ static void print_title(const struct printer *printer)
 	if (listing->is_traced)
 		out_format("# %s: %s in all, %s self\n", counted(listing->calls, "call").text,
 			   duration_text(listing->total).text, duration_text(listing->self).text);
-	if (printer->listings->counter && !listing->is_python)
+	if (printer->listings->counter && !listing->python)
 		out_format("# %s in its code: %s of all\n", counted(sampled.samples, "sample").text,
 			   percent_text(sampled.weight, printer->listings->sampled.weight).text);
 	if (listing->is_resolver)
@@ -424,14 +424,14 @@ static void print_listing(struct printer *printer, const struct listing *listing
 	printer->has_shares = listing->activity.sampled.samples;
 	printer->has_calls = listing->activity.callees.count || listing->unplaced.callees.count;
 	print_title(printer);
-	if (listing->lines.count && (!printer->style->disassembles || listing->is_python))
+	if (listing->lines.count && (!printer->style->disassembles || listing->python))
 		print_lines(printer);
 	else if (listing->instructions.count)
 		print_instructions(printer);
 	if (listing->unplaced.callees.count) {
 		out_text(
-			listing->is_python ?
-				"# Its calls, whose lines are not recorded for Python:\n" :
+			listing->python ?
+				"# From no known line:\n" :
 				"# From no known line, as for callbacks, signals and indirect tail calls:\n");
 		print_callee_rows(printer, &listing->unplaced);
 	}
@@ -455,7 +455,7 @@ static void print_heading(const struct listings *listings)
 		if (listings->inputs.arcs.all.count && time_counter(selection->trace))
 			out_text(
 				"# Self time includes code with no hooks, which 'ftr report' shows apart.\n");
-	} else {
+	} else if (!listings->all.items->python) {
 		out_text(
 			"# No samples: 'record --sample' also gives each line's share of self time.\n");
 	}

@@ -129,7 +129,10 @@ static void json_listing(struct printer *printer, uint64_t all_weight, bool disa
 	struct json *json = &printer->json;
 
 	json_open(json, NULL, '{');
-	json_string(json, "name", listing->code.name);
+	json_string(json, "name",
+		    listing->python ? data_name(listing->python) : listing->code.name);
+	if (listing->python)
+		json_known_string(json, "python_module", listing->python->python_module);
 	json_location(json, listing->code.definition);
 	json_string(json, "module", listing->code.image->module->path);
 	json_hosts(printer, "symbols", false);

@@ -206,7 +206,7 @@ static void put_figures(struct table *table, const struct diff_row *row)
 
 static void put_data_row(struct table *table, const struct diff *diff, uint32_t number)
 {
-	static const struct identity whole = { "<whole program>", "", "", .build_id = "" };
+	static const struct identity whole = { "<whole program>", "", "", "", .build_id = "" };
 	const struct diff_row *row = &diff->rows.items[number];
 	const struct identity *identity = row->identity ?: &whole;
 	struct json *json = table_row(table);
@@ -214,6 +214,8 @@ static void put_data_row(struct table *table, const struct diff *diff, uint32_t 
 	const char *names[MAX_NAMES_IN_PATH + 1];
 
 	json_string(json, "name", identity->name);
+	if (*identity->python_module)
+		json_string(json, "python_module", identity->python_module);
 	put_figures(table, row);
 	table_text(table,
 		   diff_row_is_in(row, DIFF_NEW)  ? "new" :

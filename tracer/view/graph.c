@@ -318,8 +318,8 @@ static void print_json_paths(const struct graph *graph, struct json *json)
 		json_open(json, "path", '[');
 		for (tree_path(graph->paths.whole, origin->node, &path); path.count; path.count--)
 			json_string(json, NULL,
-				    graph_function(graph, graph->paths.whole, vector_last(&path))
-					    ->name);
+				    data_name(graph_function(graph, graph->paths.whole,
+							     vector_last(&path))));
 		json_close(json, ']');
 		json_close(json, '}');
 	}

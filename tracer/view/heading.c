@@ -133,3 +133,11 @@ void print_lack_of_sources(const struct trace *trace)
 		out_text(
 			"# The trace has no source lines: build with -g, or see what 'ftr check' says of its debug file, and record again.\n");
 }
+
+void print_coroutine_legend(bool are_whole)
+{
+	out_text(
+		are_whole ?
+			"# A call lasts from its first entry to its return, awaits included, so calls overlap.\n" :
+			"# Each resumption of a coroutine is a call here; --group-by coroutine joins them.\n");
+}

@@ -31,3 +31,6 @@ void print_error_legend(void);
 
 /* For --srcline: gives the remedy, if the trace has no source lines at all. */
 void print_lack_of_sources(const struct trace *trace);
+
+/* Says whether a call of a coroutine is a whole one here, or one resumption. */
+void print_coroutine_legend(bool are_whole);

@@ -6,8 +6,8 @@
 #include "trace/samples.h"
 
 const char *const style_names[HOOK_STYLES] = {
-	"",	   "cyg",    "mcount",	"fentry",    "patch",	"libcall",	"python",
-	"syscall", "region", "untimed", "interrupt", "counted", "counted patch"
+	"",	   "cyg",    "mcount",	"fentry",    "patch",	"libcall",	 "python",
+	"syscall", "region", "untimed", "interrupt", "counted", "counted patch", "built-in"
 };
 const char *const ending_names[ENDINGS] = { "unknown", "exit",	 "exec",
 					    "signal",  "abrupt", "detached" };

@@ -71,7 +71,9 @@ void print_source(const struct trace *trace, const struct logical_function *func
 
 void json_function(struct json *json, const struct logical_function *function)
 {
-	json_string(json, "name", function->name);
+	json_string(json, "name", data_name(function));
+	if (function->python_module)
+		json_known_string(json, "python_module", function->python_module);
 	json_known_string(json, "file", function->file);
 	json_known_number(json, "line", function->line);
 	json_known_string(json, "module", function->module);

@@ -382,7 +382,8 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 	const char *text =
 		begin_known_line(replay, entry.site, !entry.flags && !(is_leaf && next->flags));
 
-	if (entry.flags & EVENT_RESUMED)
+	if (entry.flags & EVENT_RESUMED ||
+	    (unlikely(is_annotated) && coroutine_of(held_annotations(replay)).is_resumption))
 		out_text("/* resumed */ ");
 	print_name(name, call.color, STYLE_PLAIN);
 	if (!(unlikely(is_annotated) && print_arguments(replay)) && !name->has_parameters)

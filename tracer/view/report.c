@@ -55,7 +55,9 @@ static void print_totals(const struct report *report)
 	const struct summary *summary = &report->summary;
 	size_t threads = report->selection->threads.count, rows = report->rows.count;
 
-	out_format("# Total: %s", duration_text(report_sum(report, METRIC_TIME, FIGURE_SELF)).text);
+	out_format("# Total: %s%s",
+		   duration_text(report_sum(report, METRIC_TIME, FIGURE_SELF)).text,
+		   report->style->group_by == GROUP_BY_COROUTINE ? " of self time" : "");
 	if (has_medians(report))
 		out_format(" \u00b1 %s",
 			   duration_text(report_sum(report, METRIC_TIME, FIGURE_SPREAD)).text);
@@ -151,6 +153,14 @@ static void print_summary(const struct report *report)
 	print_relative_to(NULL, report->style->relative_to, report->wholes[WHOLE_TIME]);
 }
 
+static bool shows_coroutines(const struct report *report)
+{
+	for (size_t i = 0; i < report->shown; i++)
+		if (report->rows.items[i].function && report->rows.items[i].function->is_coroutine)
+			return true;
+	return false;
+}
+
 static void print_legend(const struct report *report)
 {
 	const struct report_style *style = report->style;
@@ -162,6 +172,8 @@ static void print_legend(const struct report *report)
 		print_lack_of_sources(report->selection->trace);
 	if (report->values)
 		print_value_caveats(report);
+	if (shows_coroutines(report) && selection_can(report->selection, CAP_TIMELINE))
+		print_coroutine_legend(style->group_by == GROUP_BY_COROUTINE);
 }
 
 static void print_left_out(const struct report *report)
@@ -271,8 +283,9 @@ static void put_subject(struct table *table, const struct report *report,
 	const struct trace_process *process = row->process ?: &no_process;
 	const unsigned rows = 1U << report->style->group_by;
 
-	table_text(table, row->name, NULL, "name", .except = NOT_IN_JSON);
-	if (rows & (ROWS(FUNCTION) | ROWS(VALUE) | ROWS(LINE))) {
+	table_text(table, row->function ? data_name(function) : row->name, NULL, "name",
+		   .except = NOT_IN_JSON);
+	if (rows & FUNCTION_ROWS) {
 		table_text(table, function->file, NULL, "file", .except = NOT_IN_JSON);
 		table_number(table, function->line, NULL, "line", .except = NOT_IN_JSON,
 			     .is_optional = true);
@@ -344,6 +357,8 @@ static void put_row(struct table *table, const struct report *report, const stru
 	table_text(table, folded, NULL, with_folded ? "folded" : NULL, .except = NOT_IN_JSON);
 	json_extent(json, "untimed", row->untimed);
 	table_text(table, extent_word(row->untimed), NULL, report->has_untimed ? "untimed" : NULL,
+		   .except = NOT_IN_JSON);
+	table_text(table, function.python_module, NULL, report->has_python ? "python_module" : NULL,
 		   .except = NOT_IN_JSON);
 	table_text(table, step_word(function.step), NULL, report->has_steps ? "step" : NULL,
 		   .except = NOT_IN_JSON);

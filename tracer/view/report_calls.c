@@ -48,8 +48,8 @@ static void print_summary(const struct selection *selection, const struct histog
 
 	runs_init(&runs, selection);
 	print_command(selection->trace);
-	out_safe("# %s time of %s: %s", style->by_self ? "Self" : "Total", style->function,
-		 counted(durations->count, "call").text);
+	out_safe("# %s time of %s: %s", style->calls.by_self ? "Self" : "Total",
+		 style->calls.function, counted(durations->count, "call").text);
 	if (runs.count > 1)
 		out_format(" in %s runs", count_text(runs.count).text);
 	for (size_t i = 0; i < COUNT_OF(figures.items); i++)
@@ -63,8 +63,8 @@ static void json_summary(struct json *json, const struct histogram *durations,
 {
 	struct figures figures = figures_of(durations);
 
-	json_string(json, "function", style->function);
-	json_string(json, "time", style->by_self ? "self" : "total");
+	json_string(json, "function", style->calls.function);
+	json_string(json, "time", style->calls.by_self ? "self" : "total");
 	json_number(json, "calls", durations->count);
 	for (size_t i = 0; i < COUNT_OF(figures.items); i++) {
 		AUTO_FREE char *key = text_format("%s_ns", figures.items[i].name);
@@ -110,7 +110,7 @@ static void add_path(struct table *table, struct json *json, const struct names 
 		const struct logical_function *function = &names->functions.items[call->path[i]];
 
 		text_append(&line, "%s%s", i ? " > " : "", function->label);
-		json_string(json, NULL, function->name);
+		json_string(json, NULL, data_name(function));
 	}
 	json_close(json, ']');
 	table_add_line(table, line);
@@ -152,8 +152,10 @@ void print_subject_calls(const struct selection *selection, const struct subject
 	if (style->format == FORMAT_TEXT)
 		print_summary(selection, &calls->durations, style);
 	document_heading(&document, selection, 0);
+	if (style->format == FORMAT_TEXT && calls->is_coroutine && !selection->trace->is_aggregate)
+		print_coroutine_legend(style->calls.of_coroutines);
 	json_summary(document_json(&document), &calls->durations, style);
-	if (style->slowest)
+	if (style->calls.slowest)
 		print_slowest(&document, selection, calls);
 	else
 		print_histogram(&document, &calls->durations);

@@ -8,9 +8,7 @@
 
 struct calls_style {
 	enum output_format format; /* text or JSON */
-	const char *function;
-	bool by_self;
-	uint64_t slowest; /* how many to list; 0 for the histogram */
+	struct subject_request calls; /* with none of the slowest, the histogram is shown */
 };
 
 void print_subject_calls(const struct selection *selection, const struct subject_calls *calls,

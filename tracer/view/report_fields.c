@@ -33,10 +33,10 @@ uint64_t report_fields_for(enum group_by by)
 {
 	const uint64_t fields = fields_matching(1U << by, 0, 0) | FIELD(NAME);
 
-	/* A line has no total, and a thread's total is a span, which is no part of the whole. */
+	/* A line has no total, and that of a thread or a coroutine is no part of the whole. */
 	if (by == GROUP_BY_LINE)
 		return fields & ~(FIELD(SELF) - 1);
-	return is_by_task(by) ? fields & ~FIELD(TOTAL_PERCENT) : fields;
+	return is_by_task(by) || by == GROUP_BY_COROUTINE ? fields & ~FIELD(TOTAL_PERCENT) : fields;
 }
 
 uint64_t report_fields_with(unsigned traits)

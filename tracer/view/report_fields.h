@@ -113,11 +113,12 @@ _Static_assert(REPORT_FIELDS < 64, "a set of fields is a uint64_t");
 
 /* Sets of groupings likewise. */
 #define ROWS(by) (1U << GROUP_BY_##by)
-#define CODE_ROWS (ROWS(FUNCTION) | ROWS(MODULE) | ROWS(FILE) | ROWS(DIRECTORY))
-#define CALL_ROWS (CODE_ROWS | ROWS(VALUE))
+#define CODE_ROWS (ROWS(FUNCTION) | ROWS(MODULE) | ROWS(FILE) | ROWS(DIRECTORY) | ROWS(IMPORT))
+#define CALL_ROWS (CODE_ROWS | ROWS(VALUE) | ROWS(COROUTINE))
 #define TASK_ROWS (ROWS(THREAD) | ROWS(PROCESS))
 #define SAMPLED_ROWS (CODE_ROWS | TASK_ROWS | ROWS(LINE))
-#define ALL_ROWS (SAMPLED_ROWS | ROWS(VALUE))
+#define ALL_ROWS (SAMPLED_ROWS | CALL_ROWS)
+#define FUNCTION_ROWS (ROWS(FUNCTION) | ROWS(VALUE) | ROWS(COROUTINE) | ROWS(IMPORT) | ROWS(LINE))
 
 enum field_trait {
 	ALWAYS_IN_JSON = 1 << 0, /* with or without -f, since it costs next to nothing */

@@ -72,6 +72,7 @@ static void name_function(struct report *report, struct report_row *row, size_t 
 	row->is_always_inlined = row->function->is_called && !(kinds[number] & CALLS_REAL);
 	row->untimed = untimed_of(kinds[number]);
 	report->has_steps |= row->function->step != STEP_TIMED;
+	report->has_python |= row->function->python_module && *row->function->python_module;
 	report->has_untimed |= row->untimed != EXTENT_NONE;
 	if (row->by_value)
 		row->label = vector_push(&report->labels,
@@ -254,6 +255,7 @@ bool report_init(struct report *report, const struct selection *selection,
 	struct summary_request request = {
 		.grouping = joins_functions(style->group_by) ? &report->grouping : NULL,
 		.values = report->values,
+		.of_coroutines = style->group_by == GROUP_BY_COROUTINE,
 		.lines = style->group_by == GROUP_BY_LINE ? &report->lines : NULL,
 		.tasks = report->tasks.rows,
 		.with_call_times = known & report_fields_with(READS_CALL_TIMES),

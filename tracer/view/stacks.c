@@ -1,6 +1,7 @@
 #include "view/stacks.h"
 
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -29,6 +30,21 @@ static void describe_thread(FILE *text, const struct selection *selection, uint3
 			counted(thread->open_calls - shown, "outer call").text);
 }
 
+/* SIGTERM is how a program, or a pool, ends its workers. */
+static bool has_died(const struct trace *trace, uint32_t thread)
+{
+	const struct trace_process *process = trace_thread_process(trace, thread);
+
+	if (!trace->threads.items[thread].open_calls || process->ending < ENDING_SIGNAL)
+		return false;
+	if (process->ending == ENDING_SIGNAL && process->signal == SIGTERM)
+		vector_each(other, &trace->processes)
+			if (other->pid && other->pid == process->parent_pid &&
+			    other->run == process->run)
+				return false;
+	return true;
+}
+
 char *describe_deaths(const struct selection *selection, size_t max_threads, size_t max_frames)
 {
 	const struct trace *trace = selection->trace;
@@ -37,9 +53,7 @@ char *describe_deaths(const struct selection *selection, size_t max_threads, siz
 	FILE *text = must(open_memstream(&result, &size));
 
 	vector_each(thread, &selection->threads)
-		if (trace->threads.items[*thread].open_calls &&
-		    trace_thread_process(trace, *thread)->ending >= ENDING_SIGNAL &&
-		    dead++ < max_threads)
+		if (has_died(trace, *thread) && dead++ < max_threads)
 			describe_thread(text, selection, *thread, max_frames);
 	if (dead > max_threads)
 		fprintf(text, "... and %zu more thread%s, which 'ftr replay' lists at its end\n",

@@ -1,5 +1,6 @@
 /* A toy interpreter, which announces its calls from inside hooked functions as CPython does. */
 #include <dlfcn.h>
+#include <ftr/synthetic.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -11,9 +12,8 @@
 #include <unistd.h>
 
 #define UNHOOKED __attribute__((no_instrument_function))
-#define PYTHON 1
 
-static uint32_t (*make_site)(const char *name, const char *file, uint32_t line, int kind);
+static __typeof__(ftr_synthetic_site) *make_site;
 static void (*enter)(uint32_t site), (*leave)(uint32_t site), (*warn)(const char *text);
 static void (*mute)(bool muted);
 
@@ -43,8 +43,9 @@ static void announce(void (*what)(uint32_t), char letter)
 {
 	char name[] = { letter, '\0' };
 
-	what(make_site(letter == 'm' ? "a.method" : name, letter == 'b' ? "/lib/b.py" : "/app/a.py",
-		       (uint32_t)letter, PYTHON));
+	what(make_site(&(struct ftr_synthetic_function){ letter == 'm' ? "a.method" : name,
+							 letter == 'b' ? "/lib/b.py" : "/app/a.py",
+							 .line = (uint32_t)letter }));
 	tidy();
 }
 
@@ -65,7 +66,8 @@ UNHOOKED static void exhaust_names(void)
 	static char name[4000];
 
 	memset(name, 'x', sizeof(name) - 1);
-	for (uint32_t line = 1; make_site(name, name, line, PYTHON); line++)
+	for (uint32_t line = 1;
+	     make_site(&(struct ftr_synthetic_function){ name, name, .line = line }); line++)
 		;
 	enter(0);
 	leave(0);

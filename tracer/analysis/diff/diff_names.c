@@ -5,6 +5,7 @@
 #include <xxhash.h>
 
 #include "base/text.h"
+#include "symbols/demangle/python_names.h"
 
 void identities_deinit(struct identities *identities)
 {
@@ -12,6 +13,7 @@ void identities_deinit(struct identities *identities)
 		free(identity->name);
 		free(identity->file);
 		free(identity->module);
+		free(identity->python_module);
 		free(identity->build_id);
 	}
 	vector_deinit(&identities->all);
@@ -19,9 +21,9 @@ void identities_deinit(struct identities *identities)
 }
 
 static uint32_t intern(struct identities *identities, const char *name, const char *file,
-		       const char *module, const char *build_id)
+		       const char *module, const char *python_module, const char *build_id)
 {
-	const char *parts[] = { name, file, module, build_id };
+	const char *parts[] = { name, file, module, python_module, build_id };
 	uint64_t hash = 0;
 
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
@@ -34,7 +36,7 @@ static uint32_t intern(struct identities *identities, const char *name, const ch
 	number = (uint32_t)identities->all.count;
 	vector_push(&identities->all,
 		    (struct identity){ text_copy(name), text_copy(file), text_copy(module),
-				       .build_id = text_copy(build_id) });
+				       text_copy(python_module), .build_id = text_copy(build_id) });
 	if (number)
 		map_put(&identities->by_hash, hash, number);
 	return number;
@@ -92,20 +94,22 @@ struct function_identity *identify_functions(struct identities *identities,
 		NEW_ARRAY(struct function_identity, names->functions.count);
 
 	if (!identities->all.count)
-		intern(identities, "", "", "", "");
-	found[0].number = intern(identities, COUNTED_CALLS_NAME, "", "", "");
+		intern(identities, "", "", "", "", "");
+	found[0].number = intern(identities, COUNTED_CALLS_NAME, "", "", "", "");
 	for (size_t i = 1; i < names->functions.count; i++) {
 		const struct logical_function *function = &names->functions.items[i];
 		bool has_symbol = *function->first_copy->name;
-		size_t length = has_symbol ? plain_length(function->name) : strlen(function->name);
-		AUTO_FREE char *name = must(strndup(function->name, length));
-		const char *suffix = function->name + length;
+		const char *whole = data_name(function);
+		size_t length = has_symbol && !function->python_module ? plain_length(whole) :
+									 strlen(whole);
+		AUTO_FREE char *name = must(strndup(whole, length));
+		const char *suffix = whole + length;
 
 		found[i].is_piece = strstr(suffix, ".part") || strstr(suffix, ".cold");
 		found[i].number = intern(
 			identities, name,
 			*suffix ? file_of_clone(names, function, name) : function->file,
-			function->module,
+			function->module, function->python_module ?: "",
 			has_symbol ? "" :
 				     trace->modules.items[function->first_copy->module].build_id);
 
@@ -136,7 +140,7 @@ static const struct likeness {
 
 struct candidate {
 	struct identity *identity;
-	const char *file, *module;
+	const char *file, *module, *python_module;
 	uint32_t number;
 	bool is_new;
 };
@@ -159,14 +163,20 @@ static int by_likeness(const void *left, const void *right)
 	return strcmp(a->identity->name, b->identity->name)		    ?:
 		       strcmp(a->identity->build_id, b->identity->build_id) ?:
 		       strcmp(a->file, b->file)				    ?:
-		       strcmp(a->module, b->module);
+		       strcmp(a->module, b->module)			    ?:
+		       strcmp(a->python_module, b->python_module);
+}
+
+static int compare_names(const struct identity *a, const struct identity *b)
+{
+	return strcmp(a->name, b->name) ?: strcmp(a->python_module, b->python_module);
 }
 
 static int by_name_then_side(const void *left, const void *right)
 {
 	const struct candidate *a = left, *b = right;
 
-	return strcmp(a->identity->name, b->identity->name) ?: COMPARE(a->is_new, b->is_new);
+	return compare_names(a->identity, b->identity) ?: COMPARE(a->is_new, b->is_new);
 }
 
 static void mark_namesakes(candidate_list *candidates)
@@ -176,9 +186,8 @@ static void mark_namesakes(candidate_list *candidates)
 		const struct candidate *items = candidates->items;
 		bool shared = false;
 
-		for (end = first + 1;
-		     end < candidates->count &&
-		     !strcmp(items[first].identity->name, items[end].identity->name);
+		for (end = first + 1; end < candidates->count &&
+				      !compare_names(items[first].identity, items[end].identity);
 		     end++)
 			shared |= items[end].is_new == items[end - 1].is_new;
 		for (size_t i = first; i < end; i++)
@@ -189,7 +198,8 @@ static void mark_namesakes(candidate_list *candidates)
 /*
  * Pairs the candidates that are like each other and like no third, and leaves the rest in the list.
  */
-static void match_alike(candidate_list *candidates, struct likeness likeness, uint32_t *partners)
+static void match_alike(candidate_list *candidates, struct likeness likeness,
+			bool with_python_module, uint32_t *partners)
 {
 	struct candidate *items = candidates->items;
 	size_t kept = 0;
@@ -197,6 +207,8 @@ static void match_alike(candidate_list *candidates, struct likeness likeness, ui
 	vector_each(candidate, candidates) {
 		candidate->file = last_parts(candidate->identity->file, likeness.file);
 		candidate->module = last_parts(candidate->identity->module, likeness.module);
+		candidate->python_module =
+			with_python_module ? candidate->identity->python_module : "";
 	}
 	vector_sort(candidates, by_likeness);
 	for (size_t first = 0, end; first < candidates->count; first = end) {
@@ -216,6 +228,14 @@ static void match_alike(candidate_list *candidates, struct likeness likeness, ui
 	candidates->count = kept;
 }
 
+static bool has_python_modules(const struct identities *identities)
+{
+	vector_each(identity, &identities->all)
+		if (*identity->python_module)
+			return true;
+	return false;
+}
+
 uint32_t *match_identities(struct identities *old, struct identities *new)
 {
 	uint32_t *partners = NEW_ARRAY(uint32_t, new->all.count);
@@ -227,18 +247,24 @@ uint32_t *match_identities(struct identities *old, struct identities *new)
 		vector_push(&candidates,
 			    (struct candidate){ &new->all.items[i], .number = i, .is_new = true });
 	mark_namesakes(&candidates);
+	/* A trace of 0.1.0 has no Python modules. */
 	for (size_t i = 0; i < COUNT_OF(likenesses); i++)
-		match_alike(&candidates, likenesses[i], partners);
+		match_alike(&candidates, likenesses[i], true, partners);
+	for (size_t i = 0;
+	     has_python_modules(old) != has_python_modules(new) && i < COUNT_OF(likenesses); i++)
+		match_alike(&candidates, likenesses[i], false, partners);
 	return partners;
 }
 
 char *identity_label(const struct identity *identity)
 {
+	AUTO_FREE char *name = python_label(identity->python_module, identity->name);
+
 	if (!identity->has_namesake)
-		return text_printable(identity->name);
+		return text_printable(name);
 
 	AUTO_FREE char *label =
-		text_format("%s (%s%s%s)", identity->name, last_parts(identity->file, 2),
+		text_format("%s (%s%s%s)", name, last_parts(identity->file, 2),
 			    *identity->file ? " in " : "", text_basename(identity->module));
 
 	return text_printable(label);

@@ -10,6 +10,7 @@
 struct identity {
 	char *name; /* without the suffix of a clone; not safe to print */
 	char *file, *module; /* may be empty */
+	char *python_module; /* may be empty */
 	char *build_id; /* empty unless it has no symbol, so that its name holds for one build */
 	bool has_namesake;
 	enum function_step step; /* the lowest in any of the traces */

@@ -8,7 +8,7 @@ static uint64_t key_of(const struct logical_function *function)
 
 enum function_step step_among(const struct map *steps, const struct logical_function *function)
 {
-	return map_get(steps, key_of(function));
+	return function->python_module ? STEP_TIMED : map_get(steps, key_of(function));
 }
 
 void note_steps(struct map *steps, const struct names *names)

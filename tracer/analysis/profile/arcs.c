@@ -108,6 +108,7 @@ static bool project_arcs(void *context, const struct tree *tree, struct metrics 
 		struct arc *arc = &graphing->arcs->all.items[row - first_arc_row(graphing)];
 		const uint32_t function = arc->callee;
 		const uint64_t time = total_of(&tree->metrics, step.node);
+		const uint64_t calls = calls_of(&tree->metrics, step.node);
 
 		top[1] = (struct open_node){ function, row,
 					     function == top->function ? top->chain : row,
@@ -116,6 +117,9 @@ static bool project_arcs(void *context, const struct tree *tree, struct metrics 
 		arc->is_sampled &= tree->nodes.items[step.node].kinds == CALLS_SAMPLED;
 		images[step.node] = row;
 		add_time(rows, path, top, time);
+		metrics_add(rows, METRIC_RECURSIVE_CALLS, FIGURE_SELF, row, top->outer ? calls : 0);
+		metrics_add(rows, METRIC_RECURSIVE_CALLS, FIGURE_TOTAL, row,
+			    graphing->nesting.items[row] ? calls : 0);
 		metrics_add(rows, METRIC_TIME, FIGURE_TOTAL, row,
 			    graphing->nesting.items[row]++ ? 0 : time);
 	}
@@ -142,6 +146,8 @@ static struct arc_figures figures_of(const struct metrics *rows, size_t row)
 {
 	return (struct arc_figures){
 		.calls = calls_of(rows, row),
+		.within_callee = metrics_get(rows, METRIC_RECURSIVE_CALLS, FIGURE_SELF, row),
+		.within_arc = metrics_get(rows, METRIC_RECURSIVE_CALLS, FIGURE_TOTAL, row),
 		.samples = metrics_get(rows, METRIC_SAMPLES, FIGURE_SELF, row),
 		.total = total_of(rows, row),
 		.self = self_of(rows, row),

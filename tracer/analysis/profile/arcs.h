@@ -11,6 +11,7 @@
 /* No time counts twice in any of these, however the calls recurse. */
 struct arc_figures {
 	uint64_t calls;
+	uint64_t within_callee, within_arc; /* those calls that were nested in another such */
 	uint64_t samples; /* of sampled code, in all runs */
 	uint64_t total; /* during which a call of this arc was open; arcs may overlap */
 	uint64_t self;

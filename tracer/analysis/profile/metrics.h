@@ -25,7 +25,7 @@ enum metric {
 	METRIC_SAMPLE_WEIGHT, /* how many events the samples stand for */
 	METRIC_CALLS,
 	METRIC_INLINED_CALLS,
-	METRIC_RECURSIVE_CALLS, /* in a tree whose recursion is merged */
+	METRIC_RECURSIVE_CALLS, /* in a tree whose recursion is merged, and for arcs */
 	METRIC_OF_CALLEE, /* the three METRIC_OF_ times are those of struct arc_figures */
 	METRIC_OF_CALLER,
 	METRIC_OF_CHAIN,

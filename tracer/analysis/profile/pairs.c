@@ -39,7 +39,7 @@ static inline void count_event(struct counting *counting, const struct event *ev
 		count_pair(counting, latest, 0);
 	counting->latest.count--;
 	/* What comes next runs on another stack. */
-	if (unlikely(event->flags & EVENT_SUSPENDED))
+	if (unlikely(is_stack_switch(event->flags)))
 		vector_last(&counting->latest) = 0;
 }
 

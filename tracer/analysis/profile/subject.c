@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "analysis/profile/call_times.h"
-#include "analysis/read/calls.h"
+#include "analysis/read/whole_calls.h"
 #include "base/error.h"
 #include "filter/nearest.h"
 
@@ -109,7 +109,7 @@ static struct slow_call describe(const struct call_reader *reader, const struct 
 				   .path = path };
 }
 
-static bool take_histogram(struct subject_calls *calls, const struct selection *selection,
+static void take_histogram(struct subject_calls *calls, const struct selection *selection,
 			   const struct grouping *subject, bool by_self)
 {
 	CLEANUP(call_time_table_deinit) struct call_time_table table = { 0 };
@@ -122,40 +122,55 @@ static bool take_histogram(struct subject_calls *calls, const struct selection *
 	histogram_join(&calls->durations, &table.rows.items[SUBJECT_GROUP]
 						   .of[by_self ? FIGURE_SELF : FIGURE_TOTAL]
 						   .histogram);
-	return calls->durations.count;
+}
+
+struct collecting {
+	struct subject_calls *calls;
+	const struct subject_request *request;
+	const struct grouping *subject;
+	uint64_t least; /* a shorter call is not among the slowest */
+};
+
+static void collect(void *context, const struct call_reader *reader, const struct call *call)
+{
+	struct collecting *collecting = context;
+	struct subject_calls *calls = collecting->calls;
+	const size_t max_slowest = collecting->request->slowest;
+	const uint64_t time = collecting->request->by_self ? call->self : call->total;
+
+	if (collecting->subject->by_function[call->function] != SUBJECT_GROUP)
+		return;
+	histogram_add(&calls->durations, time, 1);
+	if (!max_slowest || time < collecting->least)
+		return;
+	vector_push(&calls->slowest, describe(reader, call, time));
+	if (calls->slowest.count == 2 * max_slowest) {
+		keep_slowest(calls, max_slowest);
+		collecting->least = vector_last(&calls->slowest).time + 1;
+	}
 }
 
 bool subject_calls_init(struct subject_calls *calls, const struct selection *selection,
-			const char *name, bool by_self, size_t max_slowest)
+			const struct subject_request *request)
 {
 	CLEANUP(grouping_deinit) struct grouping subject = { 0 };
-	AUTO_CALL_READER reader = { 0 };
-	uint64_t least = 0; /* a shorter call is not among the slowest */
 
 	*calls = (struct subject_calls){ 0 };
-	if (!subject_init(&subject, selection, name))
+	if (!subject_init(&subject, selection, request->function))
 		return false;
+	for (size_t i = 1; i < selection->names.functions.count; i++)
+		calls->is_coroutine |= subject.by_function[i] == SUBJECT_GROUP &&
+				       selection->names.functions.items[i].is_coroutine;
+	if (request->of_coroutines && !calls->is_coroutine)
+		return fail("'%s' is no coroutine; leave out --group-by", request->function);
 	if (selection->trace->is_aggregate)
-		return take_histogram(calls, selection, &subject, by_self) ||
-		       fail("no call of '%s' is among those selected", name);
-	call_reader_init(&reader, selection, 0);
-	for (struct call call; call_reader_next(&reader, &call);) {
-		uint64_t time = by_self ? call.self : call.total;
-
-		if (subject.by_function[call.function] != SUBJECT_GROUP ||
-		    call.flags & EVENT_RESUMED)
-			continue;
-		histogram_add(&calls->durations, time, 1);
-		if (!max_slowest || time < least)
-			continue;
-		vector_push(&calls->slowest, describe(&reader, &call, time));
-		if (calls->slowest.count == 2 * max_slowest) {
-			keep_slowest(calls, max_slowest);
-			least = vector_last(&calls->slowest).time + 1;
-		}
-	}
-	keep_slowest(calls, max_slowest);
-	return calls->durations.count || fail("no call of '%s' is among those selected", name);
+		take_histogram(calls, selection, &subject, request->by_self);
+	else
+		visit_whole_calls(selection, request->of_coroutines, collect,
+				  &(struct collecting){ calls, request, .subject = &subject });
+	keep_slowest(calls, request->slowest);
+	return calls->durations.count ||
+	       fail("no call of '%s' is among those selected", request->function);
 }
 
 void subject_calls_deinit(struct subject_calls *calls)

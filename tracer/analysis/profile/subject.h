@@ -32,9 +32,17 @@ struct slow_call {
 struct subject_calls {
 	struct histogram durations;
 	VECTOR(struct slow_call) slowest; /* slowest first; of equal ones, those that ended first */
+	bool is_coroutine;
+};
+
+struct subject_request {
+	const char *function;
+	bool by_self;
+	bool of_coroutines; /* whole calls, and not each resumption */
+	size_t slowest; /* how many to keep */
 };
 
 /* Fails if none of its calls is selected; needs deinit anyway. */
 bool subject_calls_init(struct subject_calls *calls, const struct selection *selection,
-			const char *name, bool by_self, size_t max_slowest);
+			const struct subject_request *request);
 void subject_calls_deinit(struct subject_calls *calls);

@@ -4,6 +4,7 @@
 
 #include "analysis/profile/medians.h"
 #include "analysis/profile/profile.h"
+#include "analysis/read/whole_calls.h"
 
 struct flattening {
 	struct summary *summary;
@@ -68,6 +69,24 @@ static bool flatten(void *context, const struct tree *tree, struct metrics *rows
 	return true;
 }
 
+struct coroutine_sums {
+	struct metrics *rows;
+	struct call_time_table *call_times; /* or NULL */
+};
+
+static void add_coroutine(void *context, const struct call_reader *reader, const struct call *call)
+{
+	const struct coroutine_sums *sums = context;
+
+	metrics_add(sums->rows, METRIC_TIME, FIGURE_TOTAL, call->function, call->total);
+	metrics_add(sums->rows, METRIC_TIME, FIGURE_SELF, call->function, call->self);
+	metrics_add(sums->rows, METRIC_TIME, FIGURE_SELF, 0, call->self);
+	metrics_add(sums->rows, METRIC_CALLS, FIGURE_SELF, call->function, 1);
+	metrics_add(sums->rows, METRIC_CALLS, FIGURE_SELF, 0, 1);
+	if (sums->call_times)
+		call_time_table_add(sums->call_times, call->function, call->total, call->self);
+}
+
 static bool measure_run(void *context, const struct run *run, struct metrics *rows)
 {
 	const struct flattening *flattening = context;
@@ -79,6 +98,9 @@ static bool measure_run(void *context, const struct run *run, struct metrics *ro
 	if (flattening->request->values)
 		value_table_read(flattening->request->values, selection, flattening->call_times,
 				 rows);
+	else if (flattening->request->of_coroutines)
+		visit_whole_calls(selection, true, add_coroutine,
+				  &(struct coroutine_sums){ rows, flattening->call_times });
 	else if (selection->trace->is_aggregate)
 		load_call_times(selection, flattening->rows_by_site, flattening->rows,
 				flattening->call_times, rows);
@@ -137,7 +159,7 @@ static bool measure(struct flattening *flattening, const struct runs *runs)
 							     .with_counts = true,
 							     .lines = request->lines } };
 
-	if (!request->values &&
+	if (!request->values && !request->of_coroutines &&
 	    (request->with_waits || request->with_inlined || selection->counter ||
 	     selection->trace->is_aggregate || selection->trace->counts_site) &&
 	    !(flattening->profile = profile_create(flattening->threads ?: runs, &wanted)))

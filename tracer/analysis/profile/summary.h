@@ -7,10 +7,11 @@
 #include "analysis/read/lines.h"
 
 struct summary_request {
-	/* At most one of these four is not NULL. With none, the rows are functions. */
+	/* At most one of these five is set. With none, the rows are functions. */
 	const struct grouping *grouping;
 	struct lines *lines; /* a line's row is its place plus one */
 	struct value_table *values; /* such rows have no samples and no waits */
+	bool of_coroutines; /* likewise, and their totals are sums of calls that may overlap */
 	/* By selected thread, its row; a thread is in one run, so these have no medians. */
 	const uint32_t *tasks;
 

@@ -32,3 +32,17 @@ static inline bool take_caller(struct cursor *sites, const struct trace *trace, 
 	*site = (uint32_t)(number && number < stand_in ? number : stand_in);
 	return !sites->overrun;
 }
+
+/* Its task is 0 if the entry with these items is no coroutine's. */
+static inline struct coroutine_entry coroutine_of(struct cursor items)
+{
+	struct coroutine_entry entry = { 0 };
+	struct annotation item;
+
+	if (annotation_find(&items, ANNOTATION_COROUTINE, &item)) {
+		entry.task = take_varint(&item.bytes);
+		entry.call = take_varint(&item.bytes);
+		entry.is_resumption = take_varint(&item.bytes);
+	}
+	return entry;
+}

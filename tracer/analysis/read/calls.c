@@ -67,7 +67,8 @@ static void leave(struct call_reader *reader, const struct event *event, struct 
 	*call = reader->callers.items[--reader->callers.count];
 	call->flags |= event->flags;
 	call->end = event->time;
-	call->total += selection_duration_time(&reader->reader, event->time);
+	call->own_end = selection_duration_time(&reader->reader, event->time);
+	call->total += call->own_end;
 	call->self += call->total;
 	if (reader->callers.count)
 		vector_last(&reader->callers).self -= call->total;

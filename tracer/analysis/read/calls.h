@@ -10,6 +10,7 @@ struct call {
 	bool is_outermost; /* of the open calls of its function */
 	uint64_t start, end; /* on the timeline's clock */
 	uint64_t total, self;
+	uint64_t own_end; /* on the clock of durations, like the total */
 	size_t arguments; /* where the items of its entry begin in the reader's buffer */
 };
 

@@ -3,7 +3,8 @@
 #include <assert.h>
 
 #include "analysis/read/runs.h"
-#include "base/error.h"
+#include "base/text.h"
+#include "symbols/demangle/python_names.h"
 
 static bool has_timeline(const struct selection *selection)
 {
@@ -92,6 +93,22 @@ static bool has_runs(const struct selection *selection)
 	return runs.count > 1;
 }
 
+static bool has_coroutines(const struct selection *selection)
+{
+	vector_each(function, &selection->names.functions)
+		if (function->is_coroutine)
+			return true;
+	return false;
+}
+
+static bool has_imports(const struct selection *selection)
+{
+	vector_each(function, &selection->names.functions)
+		if (function->python_module && text_starts_with(function->name, IMPORT_PREFIX))
+			return true;
+	return false;
+}
+
 /* In the order of their bits. A refusal reads "SUBJECT needs NOUN, and TRACE CAUSE". */
 static const struct {
 	bool (*is_there)(const struct selection *selection);
@@ -117,6 +134,8 @@ static const struct {
 	  "shows none: see --sample-event, here and in record" },
 	{ has_syscalls, "system calls", "has no system calls: record with --syscalls" },
 	{ has_runs, "several runs", "has one here: record with --repeat" },
+	{ has_coroutines, "Python's coroutines", "has none" },
+	{ has_imports, "Python's imports", "has none: record with --python" },
 };
 
 unsigned lacking_capabilities(const struct selection *selection, unsigned needs)

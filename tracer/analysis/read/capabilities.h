@@ -21,6 +21,8 @@ enum capability {
 	CAP_EVENT_COUNTS = 1 << 10, /* samples of an event that is not time */
 	CAP_SYSCALLS = 1 << 11,
 	CAP_RUNS = 1 << 12, /* several runs have selected calls */
+	CAP_COROUTINES = 1 << 13,
+	CAP_IMPORTS = 1 << 14,
 };
 
 /* Those of the needs that the selection lacks. CAP_RUNS may read the start of each run. */

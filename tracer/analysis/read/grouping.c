@@ -35,6 +35,8 @@ static const struct kind {
 	[GROUP_BY_THREAD] = { "thread", "threads", NULL },
 	[GROUP_BY_PROCESS] = { "process", "processes", NULL },
 	[GROUP_BY_LINE] = { "line", "lines", NULL },
+	[GROUP_BY_COROUTINE] = { "coroutine", "coroutines", NULL },
+	[GROUP_BY_IMPORT] = { "import", "imports", NULL },
 	[GROUP_BY_VALUE] = { "function", "functions", NULL },
 };
 

@@ -12,6 +12,8 @@ enum group_by {
 	GROUP_BY_PROCESS,
 	GROUP_BY_VALUE, /* splits functions instead of joining them: see value_rows.h */
 	GROUP_BY_LINE, /* the lines of samples: see lines.h */
+	GROUP_BY_COROUTINE, /* functions, with whole calls: see whole_calls.h */
+	GROUP_BY_IMPORT, /* functions, of a selection that has FRAMES_IMPORT */
 };
 
 /* Whether such rows need a struct grouping. */

@@ -6,6 +6,7 @@
 
 #include "base/order.h"
 #include "base/text.h"
+#include "symbols/demangle/python_names.h"
 #include "symbols/pattern.h"
 
 /* A linker may fold thousands of empty functions into one. */
@@ -15,6 +16,8 @@ static char *display_name(const struct logical_function *function, enum demangli
 {
 	const struct trace_function *copy = function->first_copy;
 
+	if (function->python_module)
+		return python_label(function->python_module, copy->name);
 	if (*copy->name)
 		return demangle(copy->name, style);
 	return name_by_address(function->module, copy->address);
@@ -29,8 +32,9 @@ static int compare_functions(const void *left, const void *right)
 		       strcmp(a->module, b->module) ?:
 		       strcmp(a->file, b->file)	    ?:
 		       COMPARE(a->line, b->line)    ?:
-		       a->line			    ? 0 :
-				 COMPARE(a->first_copy->address, b->first_copy->address);
+		       a->line && !a->python_module ?
+		       0 :
+		       COMPARE(a->first_copy->address, b->first_copy->address);
 }
 
 static int by_function_then_number(const void *left, const void *right)
@@ -45,6 +49,8 @@ enum qualifier {
 	BY_MODULE_NAME,
 	BY_LINE,
 	BY_FILE_PATH,
+	BY_ORDINAL,
+	BY_PATH_AND_ORDINAL,
 	BY_SIGNATURE,
 	BY_MODULE_PATH,
 	BY_ADDRESS,
@@ -64,6 +70,14 @@ static char *qualify(const struct logical_function *function, enum qualifier qua
 					text_copy("");
 	case BY_FILE_PATH:
 		return text_copy(function->file);
+	case BY_ORDINAL:
+	case BY_PATH_AND_ORDINAL:
+		return !function->python_module || !function->line ?
+			       text_copy("") :
+			       text_format("%s:%" PRIu64 ORDINAL_FORMAT,
+					   qualifier == BY_ORDINAL ? text_basename(function->file) :
+								     function->file,
+					   function->line, function->first_copy->address + 1);
 	case BY_SIGNATURE:
 		return demangle(function->first_copy->name, DEMANGLE_FULL);
 	case BY_MODULE_PATH:
@@ -196,6 +210,8 @@ static void list_functions(struct names *names, const struct trace *trace, enum 
 			.file = copy->unit,
 		};
 
+		if (!strcmp(function.module, PYTHON_MODULE))
+			function.python_module = copy->python_module;
 		function.name = display_name(&function, style);
 		vector_push(&names->functions, function);
 	}
@@ -213,6 +229,7 @@ static void list_functions(struct names *names, const struct trace *trace, enum 
 
 		function->is_called = true;
 		function->is_open_ended |= site->flags & SITE_OPEN_ENDED;
+		function->is_coroutine |= site->flags & SITE_COROUTINE;
 		if (site->flags & SITE_COUNTED)
 			function->step = MAX(function->step,
 					     site->flags & SITE_OFF ? STEP_OFF : STEP_COUNTED);
@@ -240,6 +257,7 @@ static bool merge_functions(struct logical_function *kept, struct logical_functi
 		return false;
 	kept->is_called |= other->is_called;
 	kept->is_open_ended |= other->is_open_ended;
+	kept->is_coroutine |= other->is_coroutine;
 	kept->step = MAX(kept->step, other->step);
 	kept->has_hooks |= other->has_hooks;
 	free(other->name);
@@ -262,6 +280,11 @@ static void name_addresses(struct names *names, const struct trace *trace, const
 					       names->tracer :
 					       by_copy[sampled_address->function];
 	}
+}
+
+static int is_name_of(const void *name, const void *function)
+{
+	return strcmp(name, ((const struct logical_function *)function)->name);
 }
 
 void names_init(struct names *names, const struct trace *trace, enum demangling style)
@@ -292,6 +315,11 @@ void names_init(struct names *names, const struct trace *trace, enum demangling 
 			end++;
 		label_namesakes(functions + first, end - first);
 	}
+	vector_each(function, &names->functions)
+		function->needs_module = function->python_module &&
+					 strcmp(function->name, data_name(function)) != 0 &&
+					 bsearch(data_name(function), functions, kept,
+						 sizeof(*functions), is_name_of);
 	for (size_t site = 1; site < trace->sites.count; site++)
 		names->by_site[site] = by_copy[trace->sites.items[site].function];
 	name_addresses(names, trace, by_copy);
@@ -325,11 +353,17 @@ static bool symbol_is_called(const char *symbol, const char *text)
 
 bool function_is_called(const struct logical_function *function, const char *text)
 {
+	AUTO_FREE char *full = function->python_module ? python_full_name(function->python_module,
+									  data_name(function)) :
+							 NULL;
+
+	if (full && !strcmp(full, text))
+		return true;
 	vector_each(alias, &function->aliases)
 		if (symbol_is_called(*alias, text))
 			return true;
 	return !strcmp(function->name, text) || !strcmp(function->label, text) ||
-	       symbol_is_called(function->first_copy->name, text);
+	       (!function->needs_module && symbol_is_called(function->first_copy->name, text));
 }
 
 bool function_shows_parameters(const struct names *names, const struct logical_function *function)

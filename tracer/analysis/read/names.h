@@ -19,7 +19,8 @@ enum function_step {
 };
 
 struct logical_function {
-	char *name; /* demangled, and not safe to print */
+	char *name; /* demangled, or with its Python module; not safe to print */
+	const char *python_module; /* NULL unless it is Python's; may be empty */
 	/*
 	 * The label is safe to print. It tells the function from its namesakes, and names those
 	 * folded into it.
@@ -37,8 +38,16 @@ struct logical_function {
 	bool is_called; /* some site enters it; otherwise only samples know of it */
 	bool has_hooks; /* false if only library calls enter it */
 	bool is_open_ended; /* some site of it is SITE_OPEN_ENDED */
+	bool is_coroutine;
+	bool needs_module; /* without its Python module, it would have another's whole name */
 	enum function_step step;
 };
+
+/* The name that JSON and CSV give, since they have a Python function's module apart. */
+static inline const char *data_name(const struct logical_function *function)
+{
+	return function->python_module ? function->first_copy->name : function->name;
+}
 
 /* Whether each of its calls has a frame, so that a sample in its code belongs to that frame. */
 static inline bool is_timed(const struct logical_function *function)

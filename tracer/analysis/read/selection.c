@@ -129,6 +129,38 @@ static void choose_clocks(struct selection *selection, const struct selection_re
 			trace->path);
 }
 
+static uint64_t on_timeline(const struct selection *selection, uint32_t thread, uint64_t recorded)
+{
+	const struct read_plan plan = selection_plan_on(selection, &selection->timeline, 0);
+	CLEANUP(clock_map_deinit) struct clock_map map;
+
+	clock_map_init(&map, &(struct clock_choice){ .hook_share = 1 }, &plan, thread);
+	return clock_map_time(&map, recorded);
+}
+
+/* By thread; empty if no start-up is to be dropped. */
+static start_list find_starts(const struct selection *selection,
+			      const struct selection_request *request)
+{
+	start_list starts = { 0 };
+
+	if (!request->begins_at_script || request->range.text || request->rules.starts_off ||
+	    rules_actions(&request->rules) & ACTIONS_TOGGLE || selection->trace->is_aggregate)
+		return starts;
+	vector_each(thread, &selection->threads) {
+		const struct thread_events *events = &selection->trace->events.items[*thread];
+		const uint64_t start = selection->trace->threads.items[*thread].script_start;
+
+		if (events->blocks.count &&
+		    start > events->blocks.items->summary.first_time * selection->trace->time_unit)
+			vector_set(&starts, *thread,
+				   selection_is_retimed(selection) ?
+					   on_timeline(selection, *thread, start) :
+					   start);
+	}
+	return starts;
+}
+
 bool selection_init(struct selection *selection, struct trace *trace,
 		    struct selection_request *request)
 {
@@ -155,9 +187,14 @@ bool selection_init(struct selection *selection, struct trace *trace,
 	if (trace->run->is_origin && (trace->gaps.count > 1 || trace->run->snapshot.reason))
 		selection->origin = 0;
 	choose_clocks(selection, request);
-	if (rules_need_filter(rules) || request->range.text || selection_is_retimed(selection)) {
+
+	const start_list starts = find_starts(selection, request);
+
+	if (rules_need_filter(rules) || request->range.text || selection_is_retimed(selection) ||
+	    starts.count) {
 		selection->setup = NEW(struct filter_setup);
 		filter_setup_init(selection->setup, rules);
+		selection->setup->starts = starts;
 		if (request->range.text)
 			set_window(selection, &request->range, last);
 		apply_rules_to_trace(selection->setup, rules, trace, &selection->names);
@@ -194,7 +231,8 @@ static bool has_two_clocks(const struct selection *selection)
 static bool filters_by_time(const struct filter_setup *setup)
 {
 	return setup->time || setup->actions & ACTION_TIME || setup->from ||
-	       setup->until != FILTER_FOREVER || setup->toggles.count || setup->finishes.count;
+	       setup->until != FILTER_FOREVER || setup->toggles.count || setup->finishes.count ||
+	       setup->starts.count;
 }
 
 /* A filter cuts the depth by itself. */

@@ -44,6 +44,9 @@ struct selection_request {
 	bool compensates; /* timelines and filters too, and not only durations */
 	bool no_compensation;
 	bool no_waits;
+	bool begins_at_script; /* unless -r or a trigger says where to begin, Python's start-up is
+				* dropped
+				*/
 	enum sample_use samples;
 	bool no_samples;
 	const char *counter; /* the event to show; NULL for time, or else the first */

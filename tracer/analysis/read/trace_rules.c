@@ -15,7 +15,8 @@ static struct function_facts facts_of(const struct trace_function *copy,
 					.line = function->line,
 					.module = function->module,
 					.file = function->file,
-					.size = copy->size };
+					.size = copy->size,
+					.python_module = function->python_module };
 }
 
 static void set_sampled_actions(struct filter_setup *setup, struct rules *rules,
@@ -53,8 +54,9 @@ static void set_effects(struct filter_setup *setup, struct rules *rules, const s
 			&names->functions.items[names->by_site[number]];
 		struct function_facts facts = facts_of(copy, function);
 
-		facts.is_library_call = site->style == HOOK_LIBRARY;
-		facts.is_python = site->style == HOOK_PYTHON;
+		facts.is_library_call =
+			site->style == HOOK_LIBRARY || site->flags & SITE_OF_LIBRARY;
+		facts.is_builtin = site->style == HOOK_BUILTIN;
 		facts.is_system_call = site->style == HOOK_SYSCALL;
 		facts.is_inlined = site->flags & SITE_INLINED;
 
@@ -137,7 +139,7 @@ static void list_known(struct known_names *known, const struct trace *trace,
 		vector_push(&known->files,
 			    (struct known_file){ module->path, module->build_id, false, false });
 	vector_each(site, &trace->sites) {
-		uint64_t module = site->style == HOOK_PYTHON || site->style == HOOK_REGION ?
+		uint64_t module = is_python_style(site->style) || site->style == HOOK_REGION ?
 					  trace->functions.items[site->function].module :
 					  site->hook_module;
 
@@ -153,9 +155,12 @@ static void list_known(struct known_names *known, const struct trace *trace,
 	vector_each(copy, &trace->functions)
 		if (*copy->name)
 			vector_push(&known->symbols, copy->name);
-	vector_each(function, &names->functions)
+	vector_each(function, &names->functions) {
 		if (*function->file)
 			vector_push(&known->sources, function->file);
+		if (function->python_module && *function->python_module)
+			vector_push(&known->symbols, function->name);
+	}
 }
 
 void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struct trace *trace,

@@ -66,8 +66,7 @@ struct listing {
 	struct function_code code;
 	bool is_traced; /* the trace has sites that enter it */
 	uint64_t calls, total, self; /* the function's own figures, if it is traced */
-	/* A Python function has no code ranges, so all its calls are unplaced. */
-	bool is_python;
+	const struct logical_function *python; /* if it is Python's, and so has no code ranges */
 	/* An ifunc's resolver chose the code that its calls ran. */
 	bool is_resolver;
 	bool recurses; /* nested calls are left out of its calls' times */

@@ -1,7 +1,9 @@
 /* Listings of Python functions, which have a source and calls, but no machine code. */
 #include "analysis/source/listing.h"
+#include "base/order.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "symbols/demangle/python_names.h"
 
 static size_t indent_of(const char *line)
 {
@@ -59,7 +61,7 @@ static void add_source(struct listing *listing, const struct listing_inputs *inp
 				(uint64_t)file.source.written.tv_nsec >
 			trace->run->wall_start + trace->end->time;
 
-	size_t last = strcmp(listing->code.name, "<module>") != 0 ?
+	size_t last = strcmp(data_name(listing->python), MODULE_CODE_NAME) != 0 ?
 			      last_line(&file.source, location.line) :
 			      file.source.lines.count;
 
@@ -72,11 +74,50 @@ static void add_source(struct listing *listing, const struct listing_inputs *inp
 	vector_push(&listing->files, file);
 }
 
+/* By site, the line of this file that makes its calls; or 0. The caller frees it. */
+static uint32_t *lines_of_sites(const struct trace *trace, const char *file)
+{
+	uint32_t *lines = NEW_ARRAY(uint32_t, trace->sites.count);
+
+	vector_each(line, &trace->call_lines)
+		if (!strcmp(trace->sources.items[line->source].path, file))
+			lines[line->site] = (uint32_t)line->line;
+	return lines;
+}
+
+/* Without the source, a line is added for each that makes a call. */
+static struct activity *activity_at(struct listing *listing, uint32_t number)
+{
+	const size_t at = vector_count_leading(line, &listing->lines, line->location.line < number);
+	const struct listed_line added = { .location = { listing->code.definition.file, number } };
+
+	if (at < listing->lines.count && listing->lines.items[at].location.line == number)
+		return &listing->lines.items[at].activity;
+	if (!at || listing->lines.items->text)
+		return &listing->unplaced;
+	vector_push(&listing->lines, added);
+	memmove(listing->lines.items + at + 1, listing->lines.items + at,
+		(listing->lines.count - at - 1) * sizeof(added));
+	listing->lines.items[at] = added;
+	return &listing->lines.items[at].activity;
+}
+
+static void add_call(struct listing *listing, const struct arc *arc, uint32_t line)
+{
+	struct activity *activity = activity_at(listing, line);
+
+	activity_add_call(activity, arc->callee, &arc->figures);
+	if (activity != &listing->unplaced)
+		activity_add_call(&listing->activity, arc->callee, &arc->figures);
+	listing->recurses |= arc->figures.of_caller < arc->figures.total;
+}
+
 void listing_init_python(struct listing *listing, const struct logical_function *function,
 			 struct listing_inputs *inputs)
 {
 	const struct names *names = &inputs->selection->names;
 	uint32_t number = (uint32_t)(function - names->functions.items);
+	AUTO_FREE uint32_t *lines = lines_of_sites(inputs->selection->trace, function->file);
 
 	*listing = (struct listing){
 		.code = { .module = function->first_copy->module,
@@ -85,17 +126,20 @@ void listing_init_python(struct listing *listing, const struct logical_function 
 			  .definition = { function->file, (uint32_t)function->line },
 			  .unit = "" },
 		.is_traced = true,
-		.is_python = true,
+		.python = function,
 	};
 	add_source(listing, inputs);
 	vector_each(arc, &inputs->arcs.all) {
 		if (arc->caller == number)
-			activity_add_call(&listing->unplaced, arc->callee, &arc->figures);
+			add_call(listing, arc, lines[arc->site]);
 		if (arc->callee != number)
 			continue;
 		listing->calls += arc->figures.calls;
 		listing->total += arc->figures.of_callee;
 		listing->self += arc->figures.self;
 	}
+	vector_each(line, &listing->lines)
+		activity_sort(&line->activity);
+	activity_sort(&listing->activity);
 	activity_sort(&listing->unplaced);
 }

@@ -62,11 +62,6 @@ static void add_python(struct listings *listings, const struct logical_function 
 	listing_init_python(&vector_last(&listings->all), function, &listings->inputs);
 }
 
-static bool is_python(const struct logical_function *function)
-{
-	return !strcmp(function->module, PYTHON_MODULE);
-}
-
 static bool find_named(struct listings *listings, code_list *codes, const char *name)
 {
 	const struct names *names = &listings->inputs.selection->names;
@@ -75,9 +70,9 @@ static bool find_named(struct listings *listings, code_list *codes, const char *
 	vector_each(function, &names->functions) {
 		if (!function_is_called(function, name))
 			continue;
-		has_python |= is_python(function);
-		has_native |= !is_python(function);
-		if (is_python(function) && function->line)
+		has_python |= !!function->python_module;
+		has_native |= !function->python_module;
+		if (function->python_module && function->line)
 			add_python(listings, function);
 	}
 	if (has_native || !has_python)
@@ -100,7 +95,8 @@ static bool find_hottest(struct listings *listings, code_list *codes, uint64_t t
 		if (!(candidates->weight ? candidates[i].weight : candidates[i].time))
 			break;
 		vector_each(function, &inputs->selection->names.functions)
-			if (function->first_copy == copy && function->line && is_python(function))
+			if (function->first_copy == copy && function->line &&
+			    function->python_module)
 				add_python(listings, function);
 		/* The vDSO and generated code are in no file. */
 		if (*trace->modules.items[copy->module].path != '/')
@@ -125,8 +121,7 @@ static bool has_run(const struct listing *listing)
 
 static uint64_t start_of(const struct listing *listing)
 {
-	return listing->is_python ? listing->code.definition.line :
-				    listing->code.ranges.items->start;
+	return listing->python ? listing->code.definition.line : listing->code.ranges.items->start;
 }
 
 static int by_heat(const void *left, const void *right)

@@ -141,6 +141,9 @@ static int run(int argc, char **argv)
 		reading_parse(&reading, &dump_command, groups, OPERANDS_OPTIONAL, argc, argv);
 	if (options.path && !strcmp(options.path, "-"))
 		options.path = NULL;
+
+	const bool is_by_ending = !options.format && options.path;
+
 	if (!settle_format(&options))
 		exit(STATUS_USAGE);
 
@@ -156,10 +159,21 @@ static int run(int argc, char **argv)
 		output_open(!reading.common.no_pager, COLOR_NO);
 	else if (!output_open_file(options.path, options.format->traits))
 		return EXIT_FAILURE;
-	if (options.format->write(&reading.selection, &options.request))
-		return finish_output();
-	output_abandon();
-	return EXIT_FAILURE;
+	if (!options.format->write(&reading.selection, &options.request)) {
+		output_abandon();
+		return EXIT_FAILURE;
+	}
+
+	const int status = finish_output();
+
+	/* Both pprof and cProfile have files that end in .prof. */
+	if (!status && is_by_ending)
+		log_message("wrote %s in the format %s%s", options.path, options.format->name,
+			    strcasestr(text_basename(options.path), ".prof") &&
+					    options.format == &pprof_export ?
+				    "; for Python's pstats and snakeviz, give --format pstats" :
+				    "");
+	return status;
 }
 
 const struct command dump_command = {

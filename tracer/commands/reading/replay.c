@@ -42,6 +42,7 @@ static int run(int argc, char **argv)
 	const struct option_group groups[] = { { replay_specs, &style }, { 0 } };
 
 	reading_parse(&reading, &replay_command, groups, OPERANDS_NONE, argc, argv);
+	reading.wanted.request.begins_at_script = true;
 	if (!reading_open(&reading))
 		return EXIT_FAILURE;
 	reading_begin_output(&reading);

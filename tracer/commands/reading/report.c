@@ -8,7 +8,7 @@
 
 /* The options that only the table of functions, or of their groups, has a use for. */
 #define COLUMN_OPTIONS "output-fields relative-to avg-total avg-self task srcline sample-event"
-#define TABLE_OPTIONS COLUMN_OPTIONS " top group-by"
+#define TABLE_OPTIONS COLUMN_OPTIONS " top"
 
 static const struct choice times[] = { { "total", false }, { "self", true }, { 0 } };
 
@@ -22,7 +22,8 @@ static const struct choice groupings[] = {
 	{ "file", GROUP_BY_FILE },	   { "dir", GROUP_BY_DIRECTORY },
 	{ "thread", GROUP_BY_THREAD },	   { "process", GROUP_BY_PROCESS },
 	{ "value", GROUP_BY_VALUE },	   { "line", GROUP_BY_LINE },
-	{ "syscall", BY_SYSCALL },	   { 0 },
+	{ "syscall", BY_SYSCALL },	   { "coroutine", GROUP_BY_COROUTINE },
+	{ "import", GROUP_BY_IMPORT },	   { 0 },
 };
 
 static const struct choice formats[] = {
@@ -76,7 +77,7 @@ static const struct option_spec specs[] = {
 	  "the same for self time; with either, --sort also\ntakes avg, min and max", set_flag,
 	  .offset = offsetof(struct report_options, avg_self) },
 	{ "group-by", 0, "WHAT",
-	  "a row for each function (default), module, source\nfile, dir, thread, process, syscall or sampled\nline; or for each value: a function with its\narguments and result",
+	  "a row for each function (default), module, source\nfile, dir, thread, process, syscall or sampled\nline; or for each value: a function with its\narguments and result; or for each Python import,\nor coroutine with its whole calls",
 	  set_choice, .offset = offsetof(struct report_options, group_by), .choices = groupings },
 	{ "task", 0, NULL, "the same as --group-by thread", set_flag,
 	  .offset = offsetof(struct report_options, by_thread) },
@@ -92,7 +93,8 @@ static const struct option_spec specs[] = {
 	  .excludes = TABLE_OPTIONS " diff", .needs = CAP_TIMELINE },
 	{ "diff", 0, "NEW",
 	  "compare with a newer trace, as 'ftr diff' does;\nthat has more options, such as --fail-above",
-	  set_text, .offset = offsetof(struct report_options, diff), .excludes = TABLE_OPTIONS },
+	  set_text, .offset = offsetof(struct report_options, diff),
+	  .excludes = TABLE_OPTIONS " group-by" },
 	{ "format", 0, "FORMAT", "text (default), json or csv", set_choice,
 	  .offset = offsetof(struct report_options, format), .choices = formats },
 	{ 0 },
@@ -106,6 +108,9 @@ static bool check_usage(const struct report_options *options, const char *operan
 			operand);
 	if (options->slowest && !operand)
 		return fail("--slowest needs a number and a function, as in --slowest 5 main");
+	if ((options->slowest || options->histogram) && options->group_by != GROUP_BY_COROUTINE &&
+	    !options_exclude(options->slowest ? "--slowest" : "--histogram", "group-by"))
+		return false;
 	return (options->format != FORMAT_CSV ||
 		options_exclude("--format csv", "histogram slowest")) &&
 	       (options->group_by != BY_SYSCALL ||
@@ -121,11 +126,16 @@ static int show_calls(const struct report_options *options, const char *function
 	if (options->sort && !choose("sort", times, options->sort, strlen(options->sort), &by_self))
 		exit(STATUS_USAGE);
 
-	struct calls_style style = { options->format, function, by_self, options->slowest };
+	struct calls_style style = { options->format,
+				     { function, by_self, options->group_by == GROUP_BY_COROUTINE,
+				       options->slowest } };
 
-	if (!reading_open(reading))
+	if (!reading_open(reading) ||
+	    !require(&reading->selection,
+		     style.calls.of_coroutines ? CAP_TIMELINE | CAP_COROUTINES : 0,
+		     "--group-by coroutine"))
 		return EXIT_FAILURE;
-	if (!subject_calls_init(&calls, &reading->selection, function, by_self, options->slowest)) {
+	if (!subject_calls_init(&calls, &reading->selection, &style.calls)) {
 		if (strpbrk(function, "*?[|^$"))
 			log_message("--%s needs an exact name, not a pattern",
 				    options->slowest ? "slowest" : "histogram");
@@ -187,6 +197,7 @@ const struct command report_command = {
 		    "  ftr report --group-by line --top 10\n"
 		    "  ftr report --group-by syscall --sort errors\n"
 		    "  ftr report --slowest 5 parse\n"
+		    "  ftr report --group-by coroutine --slowest 5 handle\n"
 		    "  ftr report --format csv > profile.csv\n",
 	.run = run,
 };

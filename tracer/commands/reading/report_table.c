@@ -14,6 +14,8 @@ static const struct {
 	[GROUP_BY_THREAD] = { CAP_THREAD_SPANS, "srcline avg-total avg-self" },
 	[GROUP_BY_PROCESS] = { CAP_THREAD_SPANS, "task srcline avg-total avg-self" },
 	[GROUP_BY_VALUE] = { CAP_TIMELINE, "task sample-event" },
+	[GROUP_BY_COROUTINE] = { CAP_TIMELINE | CAP_COROUTINES, "task sample-event" },
+	[GROUP_BY_IMPORT] = { CAP_IMPORTS, "task srcline frames" },
 	[GROUP_BY_LINE] = { CAP_SAMPLES, "task srcline avg-total avg-self no-samples" },
 };
 
@@ -79,6 +81,8 @@ static uint64_t default_fields(const struct report_options *options, enum group_
 		return fields | FIELD(TID);
 	if (by == GROUP_BY_PROCESS)
 		return fields | FIELD(PID) | FIELD(OF_MEAN);
+	if (by == GROUP_BY_COROUTINE)
+		return fields | FIELD(TOTAL_P50) | FIELD(TOTAL_P99) | FIELD(TOTAL_MAX);
 	if (by == GROUP_BY_LINE)
 		return FIELD(SELF) | SELF_FIELD(PERCENT);
 	return fields |
@@ -190,7 +194,9 @@ int run_report_table(const struct report_options *options, struct reading *readi
 
 	AUTO_FREE char *subject = text_format("a report by %s", group_noun(style.group_by));
 
-	if (style.group_by != GROUP_BY_VALUE)
+	if (style.group_by == GROUP_BY_IMPORT)
+		reading->wanted.request.rules.frames = FRAMES_IMPORT;
+	if (style.group_by != GROUP_BY_VALUE && style.group_by != GROUP_BY_COROUTINE)
 		reading->wanted.request.samples = SAMPLES_OF_ANY_EVENT;
 	if (!reading_open(reading) ||
 	    !require(&reading->selection, groupings[style.group_by].needs, subject) ||

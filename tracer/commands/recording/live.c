@@ -18,7 +18,7 @@ static int run(int argc, char **argv)
 	struct common_options common = { 0 };
 	struct record_request request = { 0 };
 	struct chosen chosen = { 0 };
-	struct selection_options wanted = { 0 };
+	struct selection_options wanted = { .request.begins_at_script = true };
 	struct replay_style style = REPLAY_DEFAULTS;
 	const struct option_group groups[] = {
 		{ specs, &common },

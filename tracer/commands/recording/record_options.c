@@ -167,9 +167,7 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 		counters_add_faults(&request->counters);
 	make_patch_choice(&request->patching, chosen);
 	chosen_deinit(chosen);
-	/* They are not even hooked, so no filter has to look for them. */
 	request->patching.no_libcall = request->rules.no_libcall;
-	request->rules.no_libcall = false;
 	if (!check_aggregate(request))
 		exit(STATUS_USAGE);
 }

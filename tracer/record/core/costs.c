@@ -16,17 +16,12 @@
 enum hook_style style_of_site_kind(unsigned kind)
 {
 	static const uint8_t styles[] = {
-		[FTR_SITE_ENTER] = HOOK_CYG,
-		[FTR_SITE_LEAVE] = HOOK_CYG,
-		[FTR_SITE_MCOUNT] = HOOK_MCOUNT,
-		[FTR_SITE_FENTRY] = HOOK_FENTRY,
-		[FTR_SITE_PATCH] = HOOK_PATCH,
-		[FTR_SITE_LIBRARY] = HOOK_LIBRARY,
-		[FTR_SITE_SYNTHETIC] = HOOK_PYTHON,
-		[FTR_SITE_REGION] = HOOK_REGION,
-		[FTR_SITE_UNTIMED] = HOOK_UNTIMED,
-		[FTR_SITE_COUNTED] = HOOK_COUNTED,
-		[FTR_SITE_COUNTED_PATCH] = HOOK_COUNTED_PATCH,
+		[FTR_SITE_ENTER] = HOOK_CYG,	    [FTR_SITE_LEAVE] = HOOK_CYG,
+		[FTR_SITE_MCOUNT] = HOOK_MCOUNT,    [FTR_SITE_FENTRY] = HOOK_FENTRY,
+		[FTR_SITE_PATCH] = HOOK_PATCH,	    [FTR_SITE_LIBRARY] = HOOK_LIBRARY,
+		[FTR_SITE_SYNTHETIC] = HOOK_PYTHON, [FTR_SITE_REGION] = HOOK_REGION,
+		[FTR_SITE_BUILTIN] = HOOK_BUILTIN,  [FTR_SITE_UNTIMED] = HOOK_UNTIMED,
+		[FTR_SITE_COUNTED] = HOOK_COUNTED,  [FTR_SITE_COUNTED_PATCH] = HOOK_COUNTED_PATCH,
 	};
 
 	return kind < COUNT_OF(styles) ? styles[kind] : 0;
@@ -115,7 +110,7 @@ void costs_update(struct costs *costs)
 			 * A hook that reads no clock is too short to show how the CPU's speed
 			 * drifts.
 			 */
-			if (style < HOOK_UNTIMED)
+			if (sample.kind < FTR_SITE_UNTIMED)
 				add_to_window(costs, style, &sample);
 			changed |= 1U << style;
 		}

@@ -194,6 +194,11 @@ bool processes_take_notice(struct processes *processes, const struct ftr_notice 
 		if (process)
 			thread_names_add(&process->thread_names, notice->id, text, notice->time);
 		break;
+	case FTR_NOTICE_KILLED:
+		if (!notice->foreign_pids && notice->value && notice->value < NSIG)
+			processes_note_reaped(processes, notice->id,
+					      W_EXITCODE(0, (int)notice->value), notice->time);
+		break;
 	case FTR_NOTICE_ISOLATED:
 		if (!processes->isolated_library)
 			processes->isolated_library = text_copy(text);

@@ -172,9 +172,9 @@ void segment_set_module_state(struct shared_segment *segment, uint32_t index,
 	wake(&segment->shared->module_answers, INT_MAX);
 }
 
-void segment_set_region_actions(struct shared_segment *segment, uint32_t index, uint32_t flags)
+void segment_set_synthetic_actions(struct shared_segment *segment, uint32_t index, uint32_t flags)
 {
-	__atomic_store_n(&segment->shared->region_actions[index], FTR_REGION_ANSWERED | flags,
+	__atomic_store_n(&segment->shared->synthetic_actions[index], FTR_ACTIONS_ANSWERED | flags,
 			 __ATOMIC_SEQ_CST);
 	wake(&segment->shared->module_answers, INT_MAX);
 }

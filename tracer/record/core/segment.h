@@ -69,5 +69,5 @@ void segment_sleep(struct shared_segment *segment, uint32_t ticket, uint64_t ns)
 /* While dozing, every post rings. Look for work once more after turning it on. */
 void segment_set_dozing(struct shared_segment *segment, bool dozing);
 
-/* Answers an FTR_NOTICE_REGION. */
-void segment_set_region_actions(struct shared_segment *segment, uint32_t index, uint32_t flags);
+/* Answers an FTR_NOTICE_ACTIONS. */
+void segment_set_synthetic_actions(struct shared_segment *segment, uint32_t index, uint32_t flags);

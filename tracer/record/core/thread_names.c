@@ -6,12 +6,15 @@
 
 /* A thread may take a new name for each job, and a reader takes no longer list than twice this. */
 #define MAX_NAMES 2048
+/* Python's names may be longer than the kernel's. */
+#define MAX_NAME_SIZE 64
+#define MAX_UTF8_LENGTH 4
 /* The most that a name takes in the trace: its text and a time. */
-#define NAME_BYTES (FTR_THREAD_NAME_SIZE + 10)
+#define NAME_BYTES (MAX_NAME_SIZE + 10)
 
 struct thread_name {
 	uint64_t set_at; /* ticks */
-	char text[FTR_THREAD_NAME_SIZE];
+	char text[MAX_NAME_SIZE];
 };
 
 /* In order of time. */
@@ -24,6 +27,13 @@ void thread_names_deinit(struct thread_names *known)
 	vector_each(history, &known->all)
 		vector_deinit(&history->names);
 	keyed_deinit(&known->all);
+}
+
+static bool is_cut_from(const char *part, const char *whole)
+{
+	return strlen(whole) >= FTR_THREAD_NAME_SIZE && strlen(part) < FTR_THREAD_NAME_SIZE &&
+	       strlen(part) >= FTR_THREAD_NAME_SIZE - MAX_UTF8_LENGTH &&
+	       text_starts_with(whole, part);
 }
 
 void thread_names_add(struct thread_names *known, pid_t tid, const char *name, uint64_t ticks)
@@ -44,6 +54,12 @@ void thread_names_add(struct thread_names *known, pid_t tid, const char *name, u
 		*at = at[-1];
 		at[-1] = entry;
 	}
+
+	/* Python 3.14 goes on to give the kernel as much of its name as fits. */
+	struct thread_name *last = &vector_last(&history->names);
+
+	if (history->names.count > 1 && is_cut_from(last->text, last[-1].text))
+		history->names.count--;
 }
 
 void thread_names_describe(const struct thread_names *known, struct timebase *timebase,

@@ -79,13 +79,6 @@ void explain_rules(struct notes *notes, struct actions *actions)
 		explain_pattern(notes, actions, option, &rule->pattern, rule->letter == 'L', "",
 				unmatched++);
 	}
-	if (actions->synthetic_toggle)
-		note(notes,
-		     "trace_on, trace_off and finish did not act at %s: for Python calls they work only when reading; record without them, and give them to replay, report or graph",
-		     actions->synthetic_toggle);
-	if (actions->synthetic_values)
-		note(notes, "values of %s: those of Python calls and regions cannot be recorded",
-		     actions->synthetic_values);
 	for (size_t i = 0; i < actions->caveats.count && i < MAX_CAVEATS; i++)
 		explain_caveat(notes, actions, &actions->caveats.items[i]);
 }

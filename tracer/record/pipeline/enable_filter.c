@@ -44,7 +44,7 @@ static struct enclosing find_enclosing(struct enable_filter *filter)
 			found.start = MIN(found.start, i);
 		if (event->flags & EVENT_PAUSE)
 			continue;
-		filter->is_unsure = event->flags & EVENT_SUSPENDED;
+		filter->is_unsure = is_stack_switch(event->flags);
 		if (!filter->depth && ends_unseen_call(filter, event))
 			vector_push(&found.entries, (uint32_t)i);
 		filter->depth += event->site ? 1 : -1;

@@ -18,13 +18,45 @@ void interleaver_deinit(struct interleaver *interleaver)
 	vector_deinit(&interleaver->waiting);
 	vector_deinit(&interleaver->displaced);
 	held_events_deinit(&interleaver->held);
+	vector_deinit(&interleaver->items);
+}
+
+static uint32_t keep_items(struct interleaver *interleaver, struct cursor items)
+{
+	if (likely(!cursor_left(&items)))
+		return 0;
+	if (!interleaver->frames_with_items++)
+		interleaver->items.count = 0;
+
+	const size_t offset = interleaver->items.count;
+
+	put_counted(&interleaver->items, items.at, cursor_left(&items));
+	return (uint32_t)offset + 1;
+}
+
+static inline void emit_with_items(struct interleaver *interleaver, uint32_t site, uint32_t flags,
+				   uint32_t items)
+{
+	if (likely(!items)) {
+		emit(&interleaver->out, site, flags);
+		return;
+	}
+
+	const struct event event = { interleaver->out.time, .site = site,
+				     .flags = flags | EVENT_ANNOTATED };
+	struct cursor rest = cursor_over(interleaver->items.items, interleaver->items.count);
+
+	take_part(&rest, items - 1);
+	emit_copy(&interleaver->out, &event, &rest);
+	interleaver->frames_with_items--;
 }
 
 static void open_call(struct interleaver *interleaver, struct synthetic_frame call, uint32_t flags)
 {
+	emit_with_items(interleaver, call.site, flags, call.items);
 	call.host = interleaver->depth;
+	call.items = 0;
 	vector_push(&interleaver->open, call);
-	emit(&interleaver->out, call.site, flags);
 }
 
 static void close_call(struct interleaver *interleaver, uint32_t flags)
@@ -32,7 +64,7 @@ static void close_call(struct interleaver *interleaver, uint32_t flags)
 	assert(interleaver->open.count);
 	struct synthetic_frame call = interleaver->open.items[--interleaver->open.count];
 
-	emit(&interleaver->out, 0, call.is_left ? call.exit_flags : flags);
+	emit_with_items(interleaver, 0, call.is_left ? call.exit_flags : flags, call.items);
 }
 
 static bool has_hosted_frame(const struct interleaver *interleaver)
@@ -44,7 +76,7 @@ static bool has_hosted_frame(const struct interleaver *interleaver)
 static void open_waiting(struct interleaver *interleaver)
 {
 	vector_each(call, &interleaver->waiting)
-		open_call(interleaver, *call, 0);
+		open_call(interleaver, *call, call->entry_flags);
 	interleaver->waiting.count = 0;
 }
 
@@ -126,14 +158,17 @@ static uint32_t find_host(struct interleaver *interleaver, const struct event *e
 	return least;
 }
 
-/* Returns the call; or NULL, having shown the end of one that began elsewhere. */
-static struct synthetic_frame *leave_call(struct interleaver *interleaver, uint32_t site)
+/* Returns the call; or NULL, having shown the true end of one that began elsewhere. */
+static struct synthetic_frame *leave_call(struct interleaver *interleaver, uint32_t site,
+					  uint32_t flags, struct cursor items)
 {
 	struct synthetic_frame *call = find_open(interleaver, site);
 
 	if (call) {
 		call->is_left = true;
-	} else {
+		call->exit_flags = (uint8_t)flags;
+		call->items = keep_items(interleaver, items);
+	} else if (!(flags & EVENT_INFERRED)) {
 		emit(&interleaver->out, site, EVENT_RESUMED);
 		emit(&interleaver->out, 0, 0);
 	}
@@ -146,11 +181,12 @@ static void leave_by_inference(struct synthetic_frame *call)
 	call->is_left = true;
 }
 
-static void take_leave(struct interleaver *interleaver, uint32_t site)
+static void take_leave(struct interleaver *interleaver, uint32_t site, uint32_t flags,
+		       struct cursor items)
 {
 	open_waiting(interleaver);
 
-	const struct synthetic_frame *call = leave_call(interleaver, site);
+	const struct synthetic_frame *call = leave_call(interleaver, site, flags, items);
 
 	for (size_t i = interleaver->open.count; call && &interleaver->open.items[--i] != call;) {
 		struct synthetic_frame *inner = &interleaver->open.items[i];
@@ -167,12 +203,17 @@ static void take_leave(struct interleaver *interleaver, uint32_t site)
 /* The machine calls inside the region go on, and so do the regions that those have begun. */
 static void end_region(struct interleaver *interleaver, uint32_t site)
 {
-	struct synthetic_frame *region = leave_call(interleaver, site);
+	struct synthetic_frame *region = leave_call(interleaver, site, 0, (struct cursor){ 0 });
 
 	for (struct synthetic_frame *inner = region;
 	     region && inner++ < &vector_last(&interleaver->open) && inner->is_region &&
 	     inner->host == region->host;)
 		leave_by_inference(inner);
+}
+
+static struct cursor items_of(const struct event *event, struct cursor *annotations)
+{
+	return event->flags & EVENT_ANNOTATED ? take_counted(annotations) : (struct cursor){ 0 };
 }
 
 /* False if the event is an entry whose host cannot be known until more events come. */
@@ -192,9 +233,12 @@ static bool take_event(struct interleaver *interleaver, const struct event *even
 
 		if (call.host == HOST_UNKNOWN)
 			return false;
+		call.entry_flags = event->flags & EVENT_RESUMED;
+		call.items = keep_items(interleaver, items_of(event, annotations));
 		vector_push(&interleaver->waiting, call);
 	} else if (event->flags & SYNTHETIC_LEAVE) {
-		take_leave(interleaver, event->site);
+		take_leave(interleaver, event->site, event->flags & EVENT_SWITCHED,
+			   items_of(event, annotations));
 	} else if (event->flags & REGION_BEGIN) {
 		open_call(interleaver, (struct synthetic_frame){ event->site, .is_region = true },
 			  0);
@@ -256,10 +300,10 @@ static void activate(struct interleaver *interleaver)
 		interleaver->depth += is_output(frame);
 }
 
-void interleaver_add(struct interleaver *interleaver, enum synthetic_event kind, uint32_t site)
+void interleaver_add(struct interleaver *interleaver, uint32_t flags, uint32_t site)
 {
 	activate(interleaver);
-	emit(&interleaver->shadow->out, site, kind);
+	emit(&interleaver->shadow->out, site, flags);
 }
 
 void interleaver_settle(struct interleaver *interleaver)

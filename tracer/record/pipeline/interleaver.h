@@ -22,7 +22,9 @@
 struct synthetic_frame {
 	uint32_t site; /* in the trace */
 	uint32_t host; /* how many machine calls are around it */
-	uint8_t exit_flags;
+	/* The annotations of an entry or exit that has been put off: an offset plus one; or 0. */
+	uint32_t items;
+	uint8_t entry_flags, exit_flags;
 	uint8_t resumptions;
 	bool is_region;
 	bool is_left; /* its exit has been put off */
@@ -48,13 +50,18 @@ struct interleaver {
 	synthetic_stack waiting; /* entries that have been put off, outermost first */
 	synthetic_stack displaced; /* to be resumed, innermost first */
 	struct held_events held; /* from an entry whose host is not known yet */
+	byte_buffer items; /* of the entries and exits that have been put off; each is counted */
+	size_t frames_with_items;
 };
 
 stage_function interleaver_take;
 void interleaver_deinit(struct interleaver *interleaver);
 
-/* Adds the event at the shadow's time. */
-void interleaver_add(struct interleaver *interleaver, enum synthetic_event kind, uint32_t site);
+/*
+ * Adds the event at the shadow's time. The flags are an enum synthetic_event, and any of the
+ * event's own. If those have EVENT_ANNOTATED, the caller then adds the annotations to the batch.
+ */
+void interleaver_add(struct interleaver *interleaver, uint32_t flags, uint32_t site);
 
 /* Outputs all that is held back, so that the open frames are up to date. */
 void interleaver_settle(struct interleaver *interleaver);

@@ -120,9 +120,21 @@ void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
 
 void pipeline_inherit(struct pipeline *pipeline, const struct fork_point *parent)
 {
+	AUTO_FREE synthetic_stack frames = { 0 };
+	uint32_t stand_in = 0;
+
+	vector_each(frame, &parent->synthetic) {
+		if (frame->is_region) {
+			vector_push(&frames, *frame);
+		} else if (!stand_in && !frame->is_left) {
+			stand_in = actions_forked_child_site(pipeline->shared->actions);
+			vector_push(&frames,
+				    (struct synthetic_frame){ stand_in, .host = frame->host });
+		}
+	}
 	pipeline->shadow.out.time = parent->stack.out.time;
 	enable_filter_start(&pipeline->enable, parent->stack.out.time);
-	interleaver_inherit(&pipeline->interleaver, &parent->stack, &parent->synthetic);
+	interleaver_inherit(&pipeline->interleaver, &parent->stack, &frames);
 }
 
 void pipeline_insert(struct pipeline *pipeline, struct event event, const byte_buffer *items)
@@ -168,6 +180,7 @@ void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack)
 	accounting_deinit(&pipeline->accounting);
 	untimer_thread_deinit(&pipeline->untiming);
 	tally_thread_stop(&pipeline->tally);
+	keyed_deinit(&pipeline->coroutines.known);
 	interleaver_deinit(&pipeline->interleaver);
 	shadow_deinit(&pipeline->shadow);
 }

@@ -7,6 +7,7 @@
 
 #include "record/output/output.h"
 #include "record/pipeline/accounting.h"
+#include "record/pipeline/coroutines.h"
 #include "record/pipeline/enable_filter.h"
 #include "record/pipeline/forks.h"
 #include "record/pipeline/meter.h"
@@ -28,6 +29,7 @@ struct pipeline_shared {
 	struct tally tally;
 	struct forks forks;
 	struct untimer untimer;
+	_Atomic uint64_t last_task;
 };
 
 /* A budget, `ftr top` and toggling triggers change shared state with every batch. */
@@ -36,6 +38,7 @@ bool pipelines_can_run_together(const struct pipeline_shared *shared);
 struct pipeline {
 	struct pipeline_shared *shared;
 	struct shadow shadow;
+	struct coroutines coroutines;
 	struct interleaver interleaver;
 	struct enable_filter enable;
 	struct meter meter;
@@ -70,7 +73,10 @@ void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack)
 /* Brings the figures in the thread's record up to date. */
 void pipeline_describe(struct pipeline *pipeline);
 
-/* Resumes the calls that were open at a fork, in a child that has made none yet. */
+/*
+ * Resumes the calls that were open at a fork, in a child that has made none yet. Python's become
+ * one frame, or each worker of a pool would add its whole life to their totals.
+ */
 void pipeline_inherit(struct pipeline *pipeline, const struct fork_point *parent);
 
 /*

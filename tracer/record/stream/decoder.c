@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "base/workers.h"
+#include "record/stream/python_events.h"
 
 struct slot_decoder *slot_decoder_create(struct pipeline_shared *shared)
 {
@@ -73,25 +74,16 @@ static bool is_region(uint32_t tag)
 	return tag - FTR_TAG_REGION < 2 * FTR_MAX_SITES;
 }
 
-/* The trace's site for a synthetic frame's event, or 0. */
-static uint32_t synthetic_site(struct pipeline *pipeline, struct ftr_event event)
+static bool take_region(struct pipeline *pipeline, struct ftr_event event)
 {
-	return actions_synthetic_site(pipeline->shared->actions,
-				      is_region(event.tag) ? (event.tag - FTR_TAG_REGION) / 2 :
-							     event.position);
-}
-
-static bool take_synthetic(struct pipeline *pipeline, struct ftr_event event,
-			   enum synthetic_event kind)
-{
-	const uint32_t site = synthetic_site(pipeline, event);
+	const uint32_t site =
+		actions_synthetic_site(pipeline->shared->actions, (event.tag - FTR_TAG_REGION) / 2);
 
 	if (!site)
 		return false;
 	pipeline->shadow.out.time = event.time;
-	if (is_region(event.tag))
-		leave_dead_calls(&pipeline->shadow, event.position);
-	interleaver_add(&pipeline->interleaver, kind, site);
+	leave_dead_calls(&pipeline->shadow, event.position);
+	interleaver_add(&pipeline->interleaver, event.tag % 2 ? REGION_END : REGION_BEGIN, site);
 	return true;
 }
 
@@ -124,10 +116,8 @@ static bool take_special(struct pipeline *pipeline, struct chunk_cursor *at)
 	const struct ftr_event event = at->events[at->slot++];
 
 	switch (event.tag) {
-	case FTR_TAG_SYNTHETIC_ENTER:
-		return take_synthetic(pipeline, event, SYNTHETIC_ENTER);
-	case FTR_TAG_SYNTHETIC_LEAVE:
-		return take_synthetic(pipeline, event, SYNTHETIC_LEAVE);
+	case FTR_TAG_SYNTHETIC:
+		return take_python_event(pipeline, event);
 	case FTR_TAG_OVERHEAD:
 		take_pause(pipeline, PAUSE_IN_TRACER, event.time, event.position);
 		return true;
@@ -151,8 +141,9 @@ static bool take_special(struct pipeline *pipeline, struct chunk_cursor *at)
 		return true;
 	default:
 		if (is_region(event.tag))
-			return take_synthetic(pipeline, event,
-					      event.tag % 2 ? REGION_END : REGION_BEGIN);
+			return take_region(pipeline, event);
+		if (event.tag > FTR_TAG_VALUES)
+			return take_python_payload(pipeline, event.tag - FTR_TAG_VALUES, at);
 		return is_blank(event.tag) || take_mark(&pipeline->shadow, event, at);
 	}
 }
@@ -190,9 +181,16 @@ bool slot_decoder_take(struct slot_decoder *decoder, struct pipeline *pipeline,
 void slot_decoder_take_late(struct slot_decoder *decoder, struct pipeline *pipeline,
 			    struct ftr_event event)
 {
-	const bool enters = event.tag == FTR_TAG_SYNTHETIC_ENTER ||
-			    (is_region(event.tag) && event.tag % 2 == 0);
-	const uint32_t site = enters ? synthetic_site(pipeline, event) : 0;
+	const uint32_t index =
+		is_region(event.tag) && event.tag % 2 == 0 ?
+			(event.tag - FTR_TAG_REGION) / 2 :
+		event.tag == FTR_TAG_SYNTHETIC ?
+			event.position & ~(FTR_SYNTHETIC_AWAIT | FTR_SYNTHETIC_SCRIPT) :
+			0;
+	/* With any other manner the index is no site's, and the event no call. */
+	const uint32_t site = index && index < FTR_MAX_SITES ?
+				      actions_synthetic_site(pipeline->shared->actions, index) :
+				      0;
 
 	if (site) {
 		emit(&pipeline->shadow.out, site, 0);

@@ -49,11 +49,11 @@ bool notices_take(const struct notice_receivers *to, const struct ftr_notice *no
 		output_request_snapshot(to->output, "by ftr_snapshot()",
 					timebase_ns(to->processes->timebase, notice->time), NULL);
 		break;
-	case FTR_NOTICE_REGION:
+	case FTR_NOTICE_ACTIONS:
 		if (notice->value < FTR_MAX_SITES)
-			segment_set_region_actions(
+			segment_set_synthetic_actions(
 				to->plans->segment, notice->value,
-				actions_of_region(to->plans->actions, notice->value));
+				actions_of_synthetic(to->plans->actions, notice->value));
 		break;
 	case FTR_NOTICE_WARNING:
 		note_from_runtime(to->output->notes, words[0] ?: "");

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/workers.h"
+#include "record/symbolize/synthetic.h"
 #include "symbols/imports.h"
 
 /* Only a thread that has been idle this long could still need the oldest toggle. */
@@ -34,10 +35,16 @@ void actions_init(struct actions *actions, struct rules *rules, struct symbolize
 	symbolizer->shared->stepping = actions->stepping;
 	symbolizer->shared->triggered_off = filtering.starts_off;
 	symbolizer->shared->hooks_may_skip = may_skip;
-	symbolizer->shared->has_actions = actions->captures || rules->size ||
-					  rules->frames == FRAMES_PYTHON ||
-					  rules_need_sources(rules) ||
-					  actions->setup.actions & (ACTION_HIDE | ACTIONS_TOGGLE);
+	symbolizer->shared->has_actions =
+		actions->captures || rules->size || rules->frames == FRAMES_PYTHON ||
+		rules->frames == FRAMES_IMPORT || rules_need_sources(rules) ||
+		actions->setup.actions & (ACTION_HIDE | ACTIONS_TOGGLE);
+	symbolizer->shared->synthetic = (struct ftr_synthetic_options){
+		.string_limit = (uint16_t)(rules->string_limit ?: DEFAULT_STRING_LIMIT),
+		.has_actions = actions->captures || actions->setup.actions & ACTIONS_TOGGLE,
+		.omits_builtins = rules->no_builtins || rules->no_libcall ||
+				  rules->frames == FRAMES_NATIVE || rules->frames == FRAMES_IMPORT,
+	};
 }
 
 void actions_deinit(struct actions *actions)
@@ -53,6 +60,8 @@ void actions_deinit(struct actions *actions)
 	map_deinit(&actions->first_sites);
 	map_deinit(&actions->caveats_given);
 	vector_deinit(&actions->caveats);
+	keyed_deinit(&actions->synthetic);
+	vector_deinit(&actions->shown_arguments);
 }
 
 /* A query's tag is its module's shared index. */
@@ -270,6 +279,76 @@ void actions_describe(void *argument, uint32_t index, struct call_site *site)
 		find_values(actions, index, site);
 }
 
+/* Returns the enum ftr_synthetic_action bits for the values that are to be recorded. */
+static uint32_t choose_python_values(struct actions *actions, const struct synthetic_site *site,
+				     uint32_t asked, const spec_list *specs)
+{
+	const uint32_t function = site->function.number;
+	const bool is_named = asked & ACTIONS_VALUES || specs->count;
+	bool has_result = asked & ACTION_RESULT || actions->rules->auto_args;
+	uint64_t arguments = 0;
+
+	if (site->record.style != HOOK_PYTHON || !site->function.line) {
+		if (is_named)
+			add_caveat(actions,
+				   "those of built-ins, imports and regions cannot be recorded",
+				   function);
+		return 0;
+	}
+	vector_each(spec, specs) {
+		if (!value_spec_suits_python(*spec))
+			add_caveat(
+				actions,
+				"Python's are shown by their types, so fields, offsets, formats and places are ignored",
+				function);
+		has_result |= value_spec_is_result(*spec);
+		if (!value_spec_is_result(*spec) && value_spec_index(*spec) < 64)
+			arguments |= 1ULL << value_spec_index(*spec);
+	}
+	if (!arguments && (asked & ACTION_ARGUMENTS || actions->rules->auto_args))
+		arguments = UINT64_MAX;
+	vector_set(&actions->shown_arguments, function, arguments);
+	return (arguments ? FTR_SYNTHETIC_ARGUMENTS : 0) | (has_result ? FTR_SYNTHETIC_RESULT : 0);
+}
+
+/* A function has many sites, and matching is slow. */
+static struct synthetic_effect effect_of_synthetic(struct actions *actions,
+						   const struct synthetic_site *site)
+{
+	const struct synthetic_function *function = &site->function;
+	const struct function_facts facts = {
+		.symbol = function->name,
+		.module = function->python_module ? PYTHON_MODULE : REGION_MODULE,
+		.file = function->file,
+		.address = function->ordinal,
+		.line = function->line,
+		.python_module = function->python_module,
+		.is_library_call = site->record.flags & SITE_OF_LIBRARY,
+		.is_builtin = site->record.style == HOOK_BUILTIN,
+	};
+	struct synthetic_effect *known = keyed_get(
+		&actions->synthetic, map_key(function->number, (uint32_t)site->record.flags));
+	AUTO_FREE spec_list specs = { 0 };
+
+	if (known->is_known)
+		return *known;
+	known->is_known = true;
+	known->effect = rules_apply(actions->rules, &facts, true, &specs);
+	known->wanted = runtime_flags(actions, known->effect.actions) & FTR_SYNTHETIC_TRIGGERS;
+	if (!(known->effect.actions & ACTIONS_CONCEAL))
+		known->wanted |= choose_python_values(actions, site, known->effect.actions, &specs);
+	known->effect.actions &= ~ACTIONS_VALUES;
+	return *known;
+}
+
+static uint32_t admit_synthetic(struct actions *actions, const struct synthetic_site *site)
+{
+	if (site->number && (actions->filters || actions->captures))
+		filter_setup_site(&actions->setup, site->number,
+				  effect_of_synthetic(actions, site).effect);
+	return site->number;
+}
+
 uint32_t actions_synthetic_site(struct actions *actions, uint32_t index)
 {
 	const struct synthetic_sites *synthetic = &actions->symbolizer->synthetic;
@@ -277,30 +356,20 @@ uint32_t actions_synthetic_site(struct actions *actions, uint32_t index)
 	if (likely(index < synthetic->sites.count && synthetic->sites.items[index]))
 		return synthetic->sites.items[index];
 	workers_exclude();
-	if (index < synthetic->sites.count && synthetic->sites.items[index])
-		return synthetic->sites.items[index];
 
-	struct code_symbol code;
-	uint32_t site = symbolizer_describe_synthetic(actions->symbolizer, index, &code);
+	const struct synthetic_site site =
+		symbolizer_describe_synthetic(actions->symbolizer, index);
 
-	if (!site || (!actions->filters && !actions->captures))
-		return site;
+	return admit_synthetic(actions, &site);
+}
 
-	AUTO_FREE spec_list specs = { 0 };
-	bool is_python = actions->symbolizer->styles.items[site] == HOOK_PYTHON;
-	struct function_facts facts = { .symbol = code.name,
-					.module = is_python ? PYTHON_MODULE : REGION_MODULE,
-					.file = code.unit,
-					.is_python = is_python };
-	struct effect effect = rules_apply(actions->rules, &facts, true, &specs);
+uint32_t actions_forked_child_site(struct actions *actions)
+{
+	workers_exclude();
 
-	if (is_python && effect.actions & ACTIONS_TOGGLE)
-		actions->synthetic_toggle = actions->synthetic_toggle ?: code.name;
-	if (effect.actions & ACTIONS_VALUES || specs.count)
-		actions->synthetic_values = actions->synthetic_values ?: code.name;
-	effect.actions &= ~((is_python ? ACTIONS_TOGGLE : 0) | ACTIONS_VALUES);
-	filter_setup_site(&actions->setup, site, effect);
-	return site;
+	const struct synthetic_site site = symbolizer_describe_forked_child(actions->symbolizer);
+
+	return admit_synthetic(actions, &site);
 }
 
 uint32_t actions_system_call_site(struct actions *actions, const char *name, bool *shows_arguments)
@@ -321,14 +390,12 @@ uint32_t actions_system_call_site(struct actions *actions, const char *name, boo
 	return site;
 }
 
-uint32_t actions_of_region(struct actions *actions, uint32_t index)
+uint32_t actions_of_synthetic(struct actions *actions, uint32_t index)
 {
-	uint32_t site = actions_synthetic_site(actions, index);
+	const struct synthetic_site site =
+		symbolizer_describe_synthetic(actions->symbolizer, index);
 
-	if (site >= actions->setup.effects.count)
-		return 0;
-	return runtime_flags(actions, actions->setup.effects.items[site].actions) &
-	       ~FTR_ACTION_IGNORE;
+	return admit_synthetic(actions, &site) ? effect_of_synthetic(actions, &site).wanted : 0;
 }
 
 void actions_match_ignored(struct actions *actions)

@@ -21,6 +21,12 @@ struct caveat {
 	size_t others;
 };
 
+struct synthetic_effect {
+	bool is_known;
+	uint32_t wanted; /* enum ftr_synthetic_action */
+	struct effect effect;
+};
+
 struct actions {
 	struct rules *rules;
 	struct symbolizer *symbolizer;
@@ -40,8 +46,8 @@ struct actions {
 	struct map first_sites; /* by function number, and whether it is inlined */
 	struct map caveats_given; /* by function number */
 	VECTOR(struct caveat) caveats;
-	/* The first synthetic frames that rules wanted more of than the runtime can do; or NULL. */
-	const char *synthetic_toggle, *synthetic_values;
+	KEYED_VECTOR(struct synthetic_effect) synthetic; /* by function number and site flags */
+	VECTOR(uint64_t) shown_arguments; /* by function number, a bit for each of Python's */
 };
 
 /* Comes before the program starts. */
@@ -67,6 +73,9 @@ void actions_describe(void *actions, uint32_t index, struct call_site *site);
 /* The trace's site for the shared site of a synthetic frame, or 0 if there is no such site. */
 uint32_t actions_synthetic_site(struct actions *actions, uint32_t index);
 
+/* The trace's site for FORKED_CHILD_NAME. */
+uint32_t actions_forked_child_site(struct actions *actions);
+
 /* Writes the site of a system call, and returns its number. The name must outlive the actions. */
 uint32_t actions_system_call_site(struct actions *actions, const char *name, bool *shows_arguments);
 
@@ -82,8 +91,8 @@ void actions_write_finish(struct actions *actions, struct timebase *timebase, ui
 /* Forgets what triggers have done, for the next run. */
 void actions_restart(struct actions *actions);
 
-/* What the runtime must do when the region with this shared site begins: enum ftr_action_flag. */
-uint32_t actions_of_region(struct actions *actions, uint32_t index);
+/* What the runtime must do for a synthetic frame's shared site: enum ftr_synthetic_action. */
+uint32_t actions_of_synthetic(struct actions *actions, uint32_t index);
 
 /* The file must have a binary. */
 struct value_planner *actions_planner(struct actions *actions, struct object_file *file);

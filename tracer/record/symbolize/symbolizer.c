@@ -15,7 +15,9 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
 		free(*text);
 	vector_deinit(&symbolizer->synthetic.texts);
 	vector_deinit(&symbolizer->synthetic.sites);
+	keyed_deinit(&symbolizer->synthetic.functions);
 	map_deinit(&symbolizer->synthetic.first_sites);
+	map_deinit(&symbolizer->synthetic.namesakes);
 	vector_deinit(&symbolizer->addresses);
 	vector_deinit(&symbolizer->functions);
 	vector_deinit(&symbolizer->any_site);

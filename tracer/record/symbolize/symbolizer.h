@@ -51,11 +51,21 @@ struct object_file {
 	bool has_listed_sources;
 };
 
+/* A Python function, an import or a region. */
+struct synthetic_function {
+	const char *name, *file, *python_module; /* the last is NULL for a region */
+	uint32_t line;
+	uint32_t ordinal; /* how many had that name and line before it */
+	uint32_t number, source; /* in the trace */
+};
+
 struct synthetic_sites {
 	uint32_t module; /* in the trace; 0 until a Python call has been made */
 	uint32_t region_module; /* 0 until a region has been entered */
 	VECTOR(uint32_t) sites; /* the trace's numbers, by shared index */
-	struct map first_sites; /* by hash */
+	KEYED_VECTOR(struct synthetic_function) functions; /* by hash */
+	struct map first_sites; /* by function, flags and the caller's line */
+	struct map namesakes; /* how many functions have a name, a file and a line */
 	VECTOR(char *) texts;
 };
 
@@ -173,7 +183,3 @@ uint32_t symbolizer_write_variant(struct symbolizer *symbolizer, uint32_t index,
 
 /* Fills in the shared site with this index, or leaves it zero if there is no such site. */
 void symbolizer_describe(struct symbolizer *symbolizer, uint32_t index, struct call_site *site);
-
-/* Returns the site's number, or 0 if it is no synthetic frame's. The code's unit is its file. */
-uint32_t symbolizer_describe_synthetic(struct symbolizer *symbolizer, uint32_t index,
-				       struct code_symbol *code);

@@ -4,6 +4,7 @@
 #include <limits.h>
 
 #include "base/text.h"
+#include "symbols/demangle/cython.h"
 #include "symbols/demangle/demangler.h"
 
 typedef enum demangled scheme(struct demangler *d);
@@ -57,7 +58,7 @@ char *demangle(const char *name, enum demangling style)
 
 	if (!plain && text_starts_with(name, "_Z"))
 		plain = demangle_by(demangle_itanium, name, style == DEMANGLE_SIMPLE);
-	return plain ?: text_copy(name);
+	return plain ?: demangle_cython(name, style == DEMANGLE_SIMPLE) ?: text_copy(name);
 }
 
 char *demangle_with_home(const char *name)

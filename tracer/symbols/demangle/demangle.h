@@ -1,5 +1,5 @@
 /*
- * C++ and Rust symbol names, as their programmers wrote them.
+ * C++, Rust and Cython symbol names, as their programmers wrote them.
  *
  * The demangler is ftr's own. The libiberty of most systems cannot read C++20's constraints or
  * Rust's non-ASCII names, and takes exponential time on a symbol that refers back to itself. LLVM's

@@ -219,6 +219,7 @@ static void copy_threads(struct merger *merger, struct merge_input *input, struc
 		thread.process += thread.process ? processes_before : 0;
 		thread.tid = new_id(merger, ids, thread.tid);
 		thread.start += input->shift;
+		thread.script_start += thread.script_start ? input->shift : 0;
 		for (size_t name = 0; name < thread.renamed_at.count; name++)
 			times[name] = thread.renamed_at.items[name] + input->shift;
 		thread.renamed_at.items = times;

@@ -67,9 +67,10 @@ static void json_summary(struct json *json, const struct web_page *page)
 
 static const char *kind_of(const struct report_row *row, enum hook_style style)
 {
-	static const char *const kinds[HOOK_STYLES] = {
-		[HOOK_LIBRARY] = "library", [HOOK_PYTHON] = "python", [HOOK_SYSCALL] = "syscall"
-	};
+	static const char *const kinds[HOOK_STYLES] = { [HOOK_LIBRARY] = "library",
+							[HOOK_PYTHON] = "python",
+							[HOOK_BUILTIN] = "python",
+							[HOOK_SYSCALL] = "syscall" };
 
 	return row->is_sampled ? "sampled" : kinds[style] ?: "native";
 }

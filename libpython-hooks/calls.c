@@ -1,0 +1,227 @@
+#include "calls.h"
+
+#include <stdlib.h>
+
+#include "code.h"
+#include "imports.h"
+#include "thread_names.h"
+#include "values.h"
+
+/* These are the same in 3.9 to 3.11. */
+#define OP_YIELD_FROM 72
+#define OP_YIELD_VALUE 86
+#define OP_RESUME 151
+#define OP_SIZE 2
+
+static uint64_t key_from_top(const void *callee)
+{
+	const struct open_call *top = stack.top;
+
+	return site_key(callee, top->frame ? frame_place(top->frame, top->code) : 0);
+}
+
+static union callee caller_of_top(void)
+{
+	return stack.top->frame ? code_callee(stack.top->code) :
+				  (union callee){ .traits = CALL_LIBRARY };
+}
+
+static union callee called_from_top(union callee callee)
+{
+	if (stack.top->frame)
+		callee.site = ftr_synthetic_call_site(callee.site, caller_of_top().site,
+						      frame_line(stack.top->frame));
+	return callee;
+}
+
+static __attribute__((noinline)) union callee learn_code(struct object *code)
+{
+	TRACER_WORK;
+	union callee callee = code_callee(code);
+
+	if (!callee.word)
+		callee = code_describe(code, caller_of_top().traits & CALL_LIBRARY);
+	return site_cache_add(key_from_top(code), called_from_top(callee));
+}
+
+static __attribute__((noinline)) union callee learn_builtin(struct object *callable)
+{
+	TRACER_WORK;
+	const struct method *method = builtin_method(callable);
+	union callee callee = site_cache_find(site_key(method, 0));
+
+	if (!callee.word)
+		callee = site_cache_add(site_key(method, 0), builtin_describe(callable));
+	return site_cache_add(key_from_top(method), called_from_top(callee));
+}
+
+/* The instruction that the frame is at tells what a profile function is not told. */
+static enum moment find_moment(const struct open_call *call, bool is_exit)
+{
+	OWNED bytes = call->traits & (CALL_GENERATOR | CALL_COROUTINE) ?
+			      py.PyObject_GetAttrString(call->code, "co_code") :
+			      NULL;
+	const long at = bytes ? frame_offset(call->frame) : -1;
+	const long size = bytes ? py.PyBytes_Size(bytes) : 0;
+
+	if (at < 0 || at + OP_SIZE > size)
+		return is_exit ? AT_RETURN : AT_START;
+
+	const uint8_t *instruction = (const uint8_t *)py.PyBytes_AsString(bytes) + at;
+
+	if (!is_exit)
+		return py.minor == QUALNAME_MINOR && *instruction == OP_RESUME && !instruction[1] ?
+			       AT_START :
+			       AT_RESUMPTION;
+	/* YIELD_FROM steps back, so as to run again. */
+	return *instruction == OP_YIELD_VALUE ||
+			       (py.minor < QUALNAME_MINOR && at + OP_SIZE < size &&
+				instruction[OP_SIZE] == OP_YIELD_FROM) ?
+		       AT_YIELD :
+		       AT_RETURN;
+}
+
+static void record_with_values(struct ftr_synthetic_event event, struct value_texts values)
+{
+	event.values = values.bytes;
+	event.values_size = (uint32_t)values.size;
+	ftr_synthetic_record(&event);
+	free(values.bytes);
+}
+
+static void enter_top(void)
+{
+	ftr_synthetic_record(
+		&(struct ftr_synthetic_event){ stack.top->site, .actions = stack.top->traits });
+}
+
+static void begin_import(struct object *importer)
+{
+	union callee import;
+
+	{
+		TRACER_WORK;
+
+		import = import_describe(importer, caller_of_top().traits & CALL_LIBRARY);
+		import = called_from_top(import);
+	}
+	if (!stack_has_room())
+		return;
+	push_frameless(NULL, import);
+	if (import.traits)
+		enter_top();
+}
+
+/* A collection may come at any call of the interpreter, and move the stack. So this copies it. */
+static void begin_special(enum moment moment)
+{
+	static bool has_script;
+	const struct open_call call = *stack.top;
+	struct ftr_synthetic_event event = { call.site, .actions = call.traits };
+
+	moment = moment == AT_UNKNOWN ? find_moment(&call, false) : moment;
+	if (call.traits & CALL_COROUTINE) {
+		stack.top->outermost = stack.top[-1].outermost ?: call.frame;
+		event.manner = moment == AT_RESUMPTION ? FTR_SYNTHETIC_AWAIT : 0;
+		event.coroutine =
+			(struct ftr_synthetic_coroutine){ (uintptr_t)call.frame,
+							  (uintptr_t)stack.top->outermost };
+	}
+	if (call.traits & CALL_OF_SCRIPT &&
+	    !__atomic_exchange_n(&has_script, true, __ATOMIC_RELAXED) &&
+	    stack.top == stack.first + 1)
+		event.manner |= FTR_SYNTHETIC_SCRIPT;
+	/* A thread that has greenlets may have many of Python's threads. */
+	if (call.traits & CALL_NAMES_THREAD && !stack.suspended)
+		thread_names_take(call.code);
+	record_with_values(event, call.traits & FTR_SYNTHETIC_ARGUMENTS && moment == AT_START ?
+					  values_of_arguments(call.code) :
+					  (struct value_texts){ 0 });
+}
+
+void call_begin(struct frame *frame, struct object *code, enum moment moment)
+{
+	stack_go_to(frame_caller(frame));
+
+	union callee callee = site_cache_find(key_from_top(code));
+
+	if (!callee.word)
+		callee = learn_code(code);
+	if (callee.traits & CALL_IMPORTER)
+		begin_import(code);
+	if (!stack_has_room()) {
+		ftr_synthetic_enter(0);
+		return;
+	}
+	push_code(frame, code, py.PyThreadState_Get(), callee);
+	if (callee.traits & CALL_SPECIAL)
+		begin_special(moment);
+	else
+		site_hooks.enter(callee.site);
+}
+
+static void end_special(enum moment moment, struct object *value)
+{
+	const struct open_call call = *stack.top;
+
+	moment = moment == AT_UNKNOWN ? find_moment(&call, true) : moment;
+
+	/* What a coroutine yields is its event loop's business. */
+	const bool awaits = call.traits & CALL_COROUTINE && moment == AT_YIELD;
+
+	record_with_values(
+		(struct ftr_synthetic_event){ call.site,
+					      .manner = FTR_SYNTHETIC_EXIT |
+							(awaits ? FTR_SYNTHETIC_AWAIT : 0) },
+		call.traits & FTR_SYNTHETIC_RESULT && !awaits ?
+			values_of_result(value, moment == AT_EXCEPTION) :
+			(struct value_texts){ 0 });
+	stack.top--;
+	if (call.traits & CALL_IMPORTER && stack.top > stack.first)
+		site_hooks.leave(stack.top--->site);
+}
+
+/* The end of a call that began before the hooks were set is not recorded. */
+void call_end(struct frame *frame, enum moment moment, struct object *value)
+{
+	if (stack.top->frame != frame)
+		stack_go_to(frame);
+	if (stack.top->frame != frame)
+		return;
+	while (!(stack.top->traits & CALL_OF_CODE))
+		stack_abandon_top();
+	if (stack.top->traits & CALL_SPECIAL)
+		end_special(moment, value);
+	else
+		site_hooks.leave(stack.top--->site);
+}
+
+void builtin_begin(struct frame *frame, struct object *callable)
+{
+	const struct method *method = builtin_method(callable);
+
+	if (stack.top->frame != frame)
+		stack_go_to(frame);
+
+	union callee callee = site_cache_find(key_from_top(method));
+
+	if (!callee.word)
+		callee = learn_builtin(callable);
+	if (!stack_has_room()) {
+		ftr_synthetic_enter(0);
+		return;
+	}
+	push_frameless(method, callee);
+	if (callee.traits & CALL_SPECIAL)
+		enter_top();
+	else
+		site_hooks.enter(callee.site);
+}
+
+void builtin_end(struct frame *frame, struct object *callable)
+{
+	if (stack.top->frame != frame)
+		stack_go_to(frame);
+	if (stack.top->builtin == builtin_method(callable))
+		site_hooks.leave(stack.top--->site);
+}

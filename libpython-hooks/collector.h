@@ -1,0 +1,9 @@
+/* Garbage collections are recorded as calls, through a function in gc.callbacks. */
+#pragma once
+
+#pragma GCC visibility push(hidden)
+
+/* Call this once in each interpreter, with the GIL. */
+void collector_watch(void);
+
+#pragma GCC visibility pop

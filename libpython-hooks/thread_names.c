@@ -1,0 +1,34 @@
+#include "thread_names.h"
+
+#include <unistd.h>
+
+#include "frames.h"
+
+/* The code is a thread's first method, the main thread's constructor, or the setter of the name. */
+void thread_names_take(struct object *code)
+{
+	TRACER_WORK;
+	const bool is_setter = code_parameters(code) == 2;
+	struct object *arguments[2] = { 0 };
+
+	frame_arguments(code, arguments, 1 + is_setter);
+
+	OWNED thread = arguments[0];
+	OWNED given = arguments[1];
+	OWNED attributes = thread ? py.PyObject_GenericGetDict(thread, NULL) : NULL;
+	OWNED bytes = NULL;
+
+	if (!attributes)
+		return;
+
+	struct object *id = py.PyDict_GetItemString(attributes, "_native_id");
+	const long tid = !is_setter ? gettid() : id ? py.PyLong_AsLong(id) : 0;
+	const char *name =
+		string_text(given ?: py.PyDict_GetItemString(attributes, "_name"), &bytes);
+
+	/* The constructor has yet to name its object. */
+	if (!name && !is_setter && tid == getpid())
+		name = "MainThread";
+	if (name && tid > 0)
+		ftr_synthetic_name_thread((int32_t)tid, name);
+}
