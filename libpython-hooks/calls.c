@@ -34,25 +34,25 @@ static union callee called_from_top(union callee callee)
 	return callee;
 }
 
-static __attribute__((noinline)) union callee learn_code(struct object *code)
+static __attribute__((noinline)) union callee learn_code(struct object *code, bool has_frame)
 {
 	TRACER_WORK;
 	union callee callee = code_callee(code);
 
 	if (!callee.word)
-		callee = code_describe(code, caller_of_top().traits & CALL_LIBRARY);
+		callee = code_describe(code, has_frame, caller_of_top().traits & CALL_LIBRARY);
 	return site_cache_add(key_from_top(code), called_from_top(callee));
 }
 
 static __attribute__((noinline)) union callee learn_builtin(struct object *callable)
 {
 	TRACER_WORK;
-	const struct method *method = builtin_method(callable);
-	union callee callee = site_cache_find(site_key(method, 0));
+	const void *identity = builtin_identity(callable);
+	union callee callee = site_cache_find(site_key(identity, 0));
 
 	if (!callee.word)
-		callee = site_cache_add(site_key(method, 0), builtin_describe(callable));
-	return site_cache_add(key_from_top(method), called_from_top(callee));
+		callee = site_cache_add(site_key(identity, 0), builtin_describe(callable));
+	return site_cache_add(key_from_top(identity), called_from_top(callee));
 }
 
 /* The instruction that the frame is at tells what a profile function is not told. */
@@ -139,14 +139,51 @@ static void begin_special(enum moment moment)
 					  (struct value_texts){ 0 });
 }
 
+static union callee callee_of(struct object *code, bool has_frame)
+{
+	const union callee callee = site_cache_find(key_from_top(code));
+
+	return callee.word ? callee : learn_code(code, has_frame);
+}
+
+static void begin_frameless(const void *identity, union callee callee)
+{
+	if (!stack_has_room()) {
+		ftr_synthetic_enter(0);
+		return;
+	}
+	push_frameless(identity, callee);
+	if (callee.traits & CALL_SPECIAL)
+		enter_top();
+	else
+		site_hooks.enter(callee.site);
+}
+
+static void end_frameless(struct frame *frame, const void *identity)
+{
+	if (stack.top->frame != frame)
+		stack_go_to(frame);
+	if (stack.top->identity == identity)
+		site_hooks.leave(stack.top--->site);
+}
+
 void call_begin(struct frame *frame, struct object *code, enum moment moment)
 {
-	stack_go_to(frame_caller(frame));
+	struct frame *caller = frame ? frame_caller(frame) : NULL;
 
-	union callee callee = site_cache_find(key_from_top(code));
+	/* Before 3.11, even a frame that is not running has a caller. */
+	if (!caller || caller != stack.top->frame || py.minor < QUALNAME_MINOR) {
+		const bool has_frame = frame_runs(frame, code);
 
-	if (!callee.word)
-		callee = learn_code(code);
+		stack_go_to(has_frame ? caller : frame_current());
+		if (!has_frame) {
+			begin_frameless(code, callee_of(code, false));
+			return;
+		}
+	}
+
+	const union callee callee = callee_of(code, true);
+
 	if (callee.traits & CALL_IMPORTER)
 		begin_import(code);
 	if (!stack_has_room()) {
@@ -182,12 +219,14 @@ static void end_special(enum moment moment, struct object *value)
 }
 
 /* The end of a call that began before the hooks were set is not recorded. */
-void call_end(struct frame *frame, enum moment moment, struct object *value)
+void call_end(struct frame *frame, struct object *code, enum moment moment, struct object *value)
 {
 	if (stack.top->frame != frame)
-		stack_go_to(frame);
-	if (stack.top->frame != frame)
+		stack_go_to(frame_current());
+	if (!frame || stack.top->frame != frame || stack.top->code != code) {
+		end_frameless(stack.top->frame, code);
 		return;
+	}
 	while (!(stack.top->traits & CALL_OF_CODE))
 		stack_abandon_top();
 	if (stack.top->traits & CALL_SPECIAL)
@@ -198,30 +237,17 @@ void call_end(struct frame *frame, enum moment moment, struct object *value)
 
 void builtin_begin(struct frame *frame, struct object *callable)
 {
-	const struct method *method = builtin_method(callable);
+	const void *identity = builtin_identity(callable);
 
 	if (stack.top->frame != frame)
 		stack_go_to(frame);
 
-	union callee callee = site_cache_find(key_from_top(method));
+	const union callee callee = site_cache_find(key_from_top(identity));
 
-	if (!callee.word)
-		callee = learn_builtin(callable);
-	if (!stack_has_room()) {
-		ftr_synthetic_enter(0);
-		return;
-	}
-	push_frameless(method, callee);
-	if (callee.traits & CALL_SPECIAL)
-		enter_top();
-	else
-		site_hooks.enter(callee.site);
+	begin_frameless(identity, callee.word ? callee : learn_builtin(callable));
 }
 
 void builtin_end(struct frame *frame, struct object *callable)
 {
-	if (stack.top->frame != frame)
-		stack_go_to(frame);
-	if (stack.top->builtin == builtin_method(callable))
-		site_hooks.leave(stack.top--->site);
+	end_frameless(frame, builtin_identity(callable));
 }

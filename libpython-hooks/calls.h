@@ -19,11 +19,12 @@ enum moment {
 	AT_UNKNOWN
 };
 
-/* The frame is the current one. The value is the result or the exception; or NULL. */
+/* The frame is the one that the interpreter gives, or the current one. The value is the result or
+ * the exception; or NULL. */
 void call_begin(struct frame *frame, struct object *code, enum moment moment);
-void call_end(struct frame *frame, enum moment moment, struct object *value);
+void call_end(struct frame *frame, struct object *code, enum moment moment, struct object *value);
 
-/* The frame is the current one, or NULL. The callable must have a builtin_method. */
+/* The frame is the current one, or NULL. The callable must have a builtin_identity. */
 void builtin_begin(struct frame *frame, struct object *callable);
 void builtin_end(struct frame *frame, struct object *callable);
 
@@ -42,16 +43,16 @@ static inline void push_code(struct frame *frame, struct object *code, struct th
 							      caller->outermost :
 							      NULL,
 					 .site = callee.site,
-					 .traits = callee.traits };
+					 .traits = callee.traits | CALL_OF_CODE };
 }
 
-static inline void push_frameless(const struct method *builtin, union callee callee)
+static inline void push_frameless(const void *identity, union callee callee)
 {
 	const struct open_call *caller = stack.top++;
 
 	*stack.top =
 		(struct open_call){ caller->frame, caller->code,	caller->state,
-				    builtin,	   .site = callee.site, .traits = callee.traits };
+				    identity,	   .site = callee.site, .traits = callee.traits };
 }
 
 #pragma GCC visibility pop

@@ -101,10 +101,11 @@ static bool is_function(const struct code_names *names, const char *module, cons
 	return !strcmp(names->name, name) && !strcmp(names->module, module);
 }
 
-union callee code_describe(struct object *code, bool is_caller_library)
+union callee code_describe(struct object *code, bool has_frame, bool is_caller_library)
 {
 	static unsigned generated;
-	__attribute__((cleanup(code_names_deinit))) struct code_names names = code_names_of(code);
+	__attribute__((cleanup(code_names_deinit))) struct code_names names =
+		code_names_of(code, has_frame);
 	const long flags = number_attribute(code, "co_flags");
 	const long line = number_attribute(code, "co_firstlineno");
 	const bool is_told_apart =
@@ -121,7 +122,7 @@ union callee code_describe(struct object *code, bool is_caller_library)
 			(flags & (CO_COROUTINE | CO_ASYNC_GENERATOR) ? FTR_SYNTHETIC_COROUTINE : 0),
 		.fingerprint = is_told_apart ? fingerprint_of(code) : 0,
 	};
-	uint32_t traits = CALL_OF_CODE | (flags & CO_GENERATOR ? CALL_GENERATOR : 0);
+	uint32_t traits = flags & CO_GENERATOR ? CALL_GENERATOR : 0;
 
 	if (is_function(&names, "importlib._bootstrap", "_find_and_load"))
 		traits |= CALL_IMPORTER;

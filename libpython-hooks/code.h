@@ -21,7 +21,7 @@ bool code_reserve_slots(void);
 /* It is unknown until the code has been described. */
 union callee code_callee(struct object *code);
 
-/* For the code that the current frame has just begun. This is the tracer's own work. */
-union callee code_describe(struct object *code, bool is_caller_library);
+/* For code that has just begun, in the current frame or in none. This is the tracer's own work. */
+union callee code_describe(struct object *code, bool has_frame, bool is_caller_library);
 
 #pragma GCC visibility pop

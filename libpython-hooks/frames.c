@@ -5,6 +5,7 @@
 #define CO_VARARGS 4
 #define CO_VARKEYWORDS 8
 #define LAST_INDIRECT_MINOR 12
+#define REFERENCE_TAGS 7UL /* from 3.14, the low bits of a reference in a frame */
 #define SEARCHED_WORDS 24
 /* The test's own frames are within this distance of each other on the C stack. */
 #define MAX_STACK_DISTANCE (64 << 10)
@@ -40,6 +41,7 @@ static struct object *test_layout(struct object *self, struct object *const *unu
 		if ((is_indirect ? is_on_stack && *(void **)words[i] == frame :
 				   words[i] == frame) &&
 		    frame->previous == inside_of(outer) &&
+		    ((uintptr_t)frame->previous->code & ~REFERENCE_TAGS) == (uintptr_t)outer_code &&
 		    (uintptr_t)frame->previous->instruction - (uintptr_t)outer_code -
 				    (uintptr_t)py.PyFrame_GetLasti(outer) <
 			    MAX_CODE_FIELDS)
@@ -81,6 +83,16 @@ struct frame *frame_caller(struct frame *frame)
 	OWNED caller = py.PyFrame_GetBack((struct object *)frame);
 
 	return (struct frame *)caller;
+}
+
+bool frame_runs(struct frame *frame, const struct object *code)
+{
+	if (!frame || frame_layout.offset)
+		return frame && ((uintptr_t)frame->code & ~REFERENCE_TAGS) == (uintptr_t)code;
+
+	OWNED own = py.PyFrame_GetCode((struct object *)frame);
+
+	return own == code && frame == frame_current();
 }
 
 long frame_offset(struct frame *frame)

@@ -43,6 +43,12 @@ void frames_learn(void);
 struct frame *frame_current(void);
 struct frame *frame_caller(struct frame *frame);
 
+/*
+ * Whether the frame, which may be NULL, is the current one and runs the code. Cython, when built
+ * for profiling, reports calls that have no such frame.
+ */
+bool frame_runs(struct frame *frame, const struct object *code);
+
 /* A number for the frame's current instruction. No other living code has it. */
 uintptr_t frame_place(struct frame *frame, const struct object *code);
 uint32_t frame_line(struct frame *frame);

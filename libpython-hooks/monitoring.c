@@ -53,10 +53,11 @@ static inline struct object *begin(struct object *code, enum moment moment)
 	return none;
 }
 
-static __attribute__((noinline)) struct object *end_slowly(enum moment moment, struct object *value)
+static __attribute__((noinline)) struct object *end_slowly(struct object *const *arguments,
+							   enum moment moment)
 {
 	mute_begin();
-	call_end(frame_current(), moment, value);
+	call_end(frame_current(), arguments[0], moment, arguments[2]);
 	mute_end();
 	return none;
 }
@@ -68,7 +69,7 @@ static inline struct object *end(struct object *const *arguments, enum moment mo
 
 	if ((top->traits & (CALL_OF_CODE | CALL_SPECIAL)) != CALL_OF_CODE ||
 	    top->code != arguments[0] || frame_over(top) != top->frame)
-		return end_slowly(moment, arguments[2]);
+		return end_slowly(arguments, moment);
 	stack.top--;
 	site_hooks.leave(top->site);
 	return none;
@@ -96,25 +97,25 @@ static inline bool is_in_top_frame(const struct object *code)
 /* Any call may be of a built-in the next time, so this never asks not to be told again. */
 CALLBACK(on_call)
 {
-	const struct method *method = builtin_method(arguments[2]);
+	const void *identity = builtin_identity(arguments[2]);
 	union callee callee;
 
-	if (!method)
+	if (!identity)
 		return none;
-	if (!is_in_top_frame(arguments[0]) || !find_plain_callee(method, &callee))
+	if (!is_in_top_frame(arguments[0]) || !find_plain_callee(identity, &callee))
 		return builtin_slowly(builtin_begin, arguments[2]);
-	push_frameless(method, callee);
+	push_frameless(identity, callee);
 	site_hooks.enter(callee.site);
 	return none;
 }
 
 CALLBACK(on_return_from_c)
 {
-	const struct method *method = builtin_method(arguments[2]);
+	const void *identity = builtin_identity(arguments[2]);
 
-	if (!method)
+	if (!identity)
 		return none;
-	if (stack.top->builtin != method || !is_in_top_frame(arguments[0]))
+	if (stack.top->identity != identity || !is_in_top_frame(arguments[0]))
 		return builtin_slowly(builtin_end, arguments[2]);
 	site_hooks.leave(stack.top--->site);
 	return none;

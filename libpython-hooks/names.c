@@ -116,7 +116,7 @@ static const char *module_of(const char *file, struct object **bytes)
 	return strcmp(name, "__mp_main__") ? name : "__main__";
 }
 
-struct code_names code_names_of(struct object *code)
+struct code_names code_names_of(struct object *code, bool has_frame)
 {
 	OWNED name = qualified_name(code);
 	OWNED file = py.PyObject_GetAttrString(code, "co_filename");
@@ -124,8 +124,8 @@ struct code_names code_names_of(struct object *code)
 
 	names.name = string_text(name, &names.bytes[0]) ?: "<unknown>";
 	names.file = string_text(file, &names.bytes[1]) ?: "";
-	names.module = module_of(names.file, &names.bytes[2]);
-	names.is_generated = strchr("<", *names.file) && !is_frozen(names.file);
+	names.module = has_frame ? module_of(names.file, &names.bytes[2]) : "";
+	names.is_generated = has_frame && strchr("<", *names.file) && !is_frozen(names.file);
 	if (py.minor < QUALNAME_MINOR && strcmp(names.name, "<module>") != 0)
 		qualify_inner_code(code, names.name);
 

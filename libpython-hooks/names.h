@@ -14,8 +14,8 @@ struct code_names {
 	struct object *bytes[3]; /* these keep the texts */
 };
 
-/* For the code that the current frame has just begun. */
-struct code_names code_names_of(struct object *code);
+/* For code that has just begun, in the current frame or in none. */
+struct code_names code_names_of(struct object *code, bool has_frame);
 void code_names_deinit(struct code_names *names);
 
 /*

@@ -7,8 +7,7 @@
 /* The PyTrace_ constants that a profile function is given. */
 enum {
 	TRACE_CALL = 0,
-	TRACE_RETURN = 3,
-	TRACE_C_CALL = 4,
+	TRACE_C_CALL = 4, /* a return is below this, and a built-in's end above it */
 };
 
 #define PROFILED_KEY "ftr.profiled"
@@ -20,15 +19,16 @@ static int on_event(struct object *self, struct object *object, int what, struct
 {
 	struct frame *frame = (struct frame *)object;
 
-	if (what >= TRACE_C_CALL && (omits_builtins || !builtin_method(value)))
+	if (what >= TRACE_C_CALL && (omits_builtins || !builtin_identity(value)))
 		return 0;
 	mute_begin();
-	if (what == TRACE_CALL) {
+	if (what < TRACE_C_CALL) {
 		OWNED code = py.PyFrame_GetCode(object);
 
-		call_begin(frame, code, AT_UNKNOWN);
-	} else if (what == TRACE_RETURN) {
-		call_end(frame, value ? AT_UNKNOWN : AT_EXCEPTION, value);
+		if (what == TRACE_CALL)
+			call_begin(frame, code, AT_UNKNOWN);
+		else
+			call_end(frame, code, value ? AT_UNKNOWN : AT_EXCEPTION, value);
 	} else {
 		(what == TRACE_C_CALL ? builtin_begin : builtin_end)(frame, value);
 	}

@@ -33,7 +33,7 @@ static struct object *set_profile(struct object *sys, struct object *function)
 	OWNED earlier = py.PyObject_CallMethod(sys, "getprofile", NULL);
 	/* The top is this call only if Python code has made it, which is when the event comes. */
 	const bool is_false = earlier == py._Py_NoneStruct && function != py._Py_NoneStruct &&
-			      stack.top->builtin == &stand_in;
+			      stack.top->identity == &stand_in;
 
 	py.PyErr_Clear();
 	mute_end();

@@ -11,7 +11,7 @@
 /* These lie above the bits of enum ftr_synthetic_action. */
 enum call_trait {
 	CALL_KNOWN = 1 << 8,
-	CALL_OF_CODE = 1 << 9, /* it has a frame of its own */
+	CALL_OF_CODE = 1 << 9, /* only in an open call: it has a frame of its own */
 	CALL_LIBRARY = 1 << 10,
 	CALL_GENERATOR = 1 << 11,
 	CALL_COROUTINE = 1 << 12,
@@ -43,7 +43,7 @@ extern struct site_cache {
 	} entries[1 << SITE_CACHE_BITS];
 } site_cache;
 
-/* The callee is a code object or a struct method. The place is from frame_place, or 0. */
+/* The callee is a code object or a builtin_identity. The place is from frame_place, or 0. */
 static inline uint64_t site_key(const void *callee, uintptr_t place)
 {
 	const uint64_t key = (uintptr_t)callee * 0x9e3779b97f4a7c15 + place * 0xc2b2ae3d27d4eb4f;

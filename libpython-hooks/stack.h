@@ -14,7 +14,7 @@ struct open_call {
 	struct frame *frame;
 	struct object *code;
 	struct thread_state *state;
-	const void *builtin; /* its struct method; or NULL */
+	const void *identity; /* without a frame: its builtin_identity, its code, or NULL */
 	const void *outermost; /* the frame of the first coroutine in a chain of awaits; or NULL */
 	uint32_t site; /* 0 if its end is not to be recorded */
 	uint32_t traits; /* enum call_trait */

@@ -29,6 +29,7 @@ struct recorder {
 	struct record_request *request;
 	struct record_result *result;
 	struct program program;
+	bool implies_python; /* so there may well be no other calls */
 	struct launch launch;
 	struct destination destination;
 	struct shared_segment segment;
@@ -127,6 +128,7 @@ static void create_parts(struct recorder *r)
 	create_budget(r);
 	r->output = create_output(r);
 	r->counters = request->counters;
+	r->counters.bursts_late = r->implies_python && request->max_overhead <= 0;
 	/* Samples on the way into and out of ptrace's stops would pass for the program's. */
 	if (!request->no_samples && !request->pid && !request->syscalls)
 		counters_add_default(&r->counters);
@@ -495,6 +497,7 @@ static bool record_command(struct recorder *r, bool is_script)
 
 	if (!preload)
 		return false;
+	r->implies_python = with_python && !request->python;
 	/* Only Python's library calls are hooked even so, and need the filter. */
 	request->rules.no_libcall = request->patching.no_libcall && with_python;
 	request->patching.counts = request->max_overhead > 0;

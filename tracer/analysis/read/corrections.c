@@ -20,9 +20,18 @@ struct corrector {
 	double hook_share;
 };
 
+static bool has_only_python(const struct trace *trace)
+{
+	vector_each(site, &trace->sites)
+		if (site->function && !is_python_style(site->style))
+			return false;
+	return trace->sites.count > 2;
+}
+
 struct corrector *corrector_create(const struct selection *selection)
 {
-	if (!clock_counter(selection->trace) || !calibration_error(selection->trace))
+	if (!clock_counter(selection->trace) || !calibration_error(selection->trace) ||
+	    has_only_python(selection->trace))
 		return NULL;
 
 	const struct filter_setup *window =
@@ -131,6 +140,17 @@ static void allow_for_patches(const struct trace *trace, uint32_t thread,
 							  MOVED_PS;
 }
 
+/*
+ * Most of what a Python hook costs is spent in the interpreter, whose samples cannot be told from
+ * the program's. So they would put that cost back.
+ */
+static void exempt_python(const struct trace *trace, struct estimates *estimates)
+{
+	vector_each(site, &trace->sites)
+		if (is_python_style(site->style))
+			estimates[site->function] = (struct estimates){ 0 };
+}
+
 static bool are_of_one_run(const struct corrector *corrector, size_t a, size_t b)
 {
 	return trace_threads_share_run(corrector->trace, corrector->threads.items[a],
@@ -173,6 +193,7 @@ const struct correction *corrections_for(struct corrector *corrector, uint32_t t
 		gather_events(corrector, clock, estimates);
 	}
 	allow_for_patches(corrector->trace, thread, estimates);
+	exempt_python(corrector->trace, estimates);
 	combine_estimates(
 		estimates, functions,
 		trace_counter_with(corrector->trace, COUNTER_IS_TIME | COUNTER_HAS_KERNEL, 0),

@@ -11,7 +11,7 @@
 
 #include "base/memory.h"
 
-/* Zero but for the first two fields at the start of a run, which is at the high rate. */
+/* Zero but for the first three fields at the start of a run. */
 struct burst {
 	uint64_t interrupt_ns; /* what a sample costs the program */
 	bool is_always_wanted; /* whatever the share of the hooks */

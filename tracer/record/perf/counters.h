@@ -44,6 +44,7 @@ struct counter {
 struct counters {
 	struct counter items[MAX_COUNTERS];
 	size_t count;
+	bool bursts_late; /* a run begins at the steady rate */
 	bool times_counted_calls; /* so samples are wanted even where few fall in hooks */
 };
 

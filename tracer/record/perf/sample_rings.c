@@ -30,6 +30,8 @@ static struct perf_event_attr attributes_of(const struct counters *counters, siz
 	struct perf_event_attr attributes =
 		counter_attributes(&counters->items[index], !is_running);
 
+	if (counters->bursts_late && counters->items[index].role == ROLE_BURST)
+		attributes.enable_on_exec = false;
 	attributes.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD;
 	if (!attributes.exclude_kernel) {
 		/* A chain of one address: where the thread entered the kernel. */

@@ -56,7 +56,8 @@ struct sampler *sampler_create(const struct counters *counters, struct output *o
 				     .rings.counters = counters,
 				     .resolver = { output->symbolizer, .counters = counters },
 				     .tasks = { output->processes, .resolver = &sampler->resolver },
-				     .output = output };
+				     .output = output,
+				     .burst.is_off = counters->bursts_late };
 	for (size_t i = 0; i < counters->count && counters->items[i].role == ROLE_ASKED; i++)
 		write_counter(sampler, &counters->items[i]);
 	return sampler;
@@ -125,12 +126,19 @@ static struct sample default_sample(struct sampler *sampler, struct task *task,
 		is_hooks_clock(sampler, task, record) ?
 			resolver_coarse_address(resolver, 0, ADDRESS_IN_TRACER) :
 			resolver_find_function(resolver, &task->image->space, record);
+	const struct symbolizer *symbolizer = sampler->output->symbolizer;
 	const struct sample sample = {
 		timebase_since_origin(sampler->processes->timebase, record->time), address,
 		sampler->clock, default_weight(sampler, record->time)
 	};
 
-	if (burst_take(&sampler->burst, record->time, is_tracers(sampler, &sample), address)) {
+	/* Samples correct no Python function, so its hooks alone are no reason for more. */
+	const bool is_in_hooks =
+		is_tracers(sampler, &sample) &&
+		(symbolizer->first_places.count || symbolizer->has_stubs ||
+		 symbolizer->synthetic.region_module || !symbolizer->synthetic.module);
+
+	if (burst_take(&sampler->burst, record->time, is_in_hooks, address)) {
 		sample_rings_enable(&sampler->rings, ROLE_BURST,
 				    !sampler->burst.is_off && !sampler->is_suspended);
 		sampler->burst.changed_at = monotonic_ns();
@@ -300,7 +308,7 @@ uint64_t sampler_finish(struct sampler *sampler)
 	sampler_flush(sampler);
 	tasks_end(&sampler->tasks);
 	burst_deinit(&sampler->burst);
-	sampler->burst = (struct burst){ 0 };
+	sampler->burst = (struct burst){ .is_off = sampler->rings.counters->bursts_late };
 	sampler->is_suspended = sampler->has_cost = false;
 
 	const uint64_t lost = sample_rings_close(&sampler->rings);

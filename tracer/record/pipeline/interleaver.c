@@ -10,6 +10,7 @@
 #define MAX_RESUMPTIONS 16
 #define MAX_REGION_RESUMPTIONS 64
 
+#define PREFETCH_EVENTS 192
 #define HOST_UNKNOWN UINT32_MAX
 
 void interleaver_deinit(struct interleaver *interleaver)
@@ -113,8 +114,10 @@ static void displace_hosted_frames(struct interleaver *interleaver, uint32_t fla
 	flags &= EVENT_SUSPENDED | EVENT_UNFINISHED;
 	while (has_hosted_frame(interleaver)) {
 		struct synthetic_frame call = vector_last(&interleaver->open);
-		bool goes_on = !call.is_left && !flags && !(call.is_region && has_jumped) &&
-			       may_resume(&call);
+		/* An interpreter tells of its own switches, which need not be where the machine's
+		 * are. */
+		const bool ends = call.is_region ? flags || has_jumped : flags & EVENT_UNFINISHED;
+		const bool goes_on = !call.is_left && !ends && may_resume(&call);
 
 		close_call(interleaver, EVENT_INFERRED | (goes_on ? EVENT_SUSPENDED : flags));
 		call.host = 0;
@@ -306,6 +309,66 @@ void interleaver_add(struct interleaver *interleaver, uint32_t flags, uint32_t s
 	emit(&interleaver->shadow->out, site, flags);
 }
 
+/* With no machine call above the innermost frame, its host is that of each new one. */
+static bool is_level(const struct interleaver *interleaver)
+{
+	return !interleaver->held.events.count && !interleaver->waiting.count &&
+	       !interleaver->displaced.count && has_hosted_frame(interleaver);
+}
+
+/* Takes no more than the batch has room for. */
+static size_t take_level(struct interleaver *interleaver, const struct ftr_event *events,
+			 size_t count, const uint32_t *sites, size_t site_count)
+{
+	struct event *output = interleaver->out.batch->events;
+	const uint32_t depth = interleaver->depth;
+	size_t i = 0;
+
+	count = MIN(count, EVENT_BATCH);
+	vector_reserve(&interleaver->open, count);
+
+	struct synthetic_frame *first = interleaver->open.items,
+			       *top = &vector_last(&interleaver->open);
+
+	for (; i < count && __atomic_load_n(&events[i].tag, __ATOMIC_ACQUIRE) == FTR_TAG_SYNTHETIC;
+	     i++) {
+		const uint32_t position = events[i].position,
+			       index = position & ~FTR_SYNTHETIC_EXIT;
+		const uint32_t site = index < site_count ? sites[index] : 0;
+
+		if (unlikely(!site))
+			break;
+		if (position == index)
+			*++top = (struct synthetic_frame){ site, .host = depth };
+		else if (top > first && top->site == site && top[-1].host == depth &&
+			 !top[-1].is_left)
+			top--;
+		else
+			break;
+		output[i] = (struct event){ events[i].time,
+					    .plain_site = position == index ? site : 0 };
+		__builtin_prefetch(&events[i + PREFETCH_EVENTS], 1);
+	}
+	interleaver->open.count = (size_t)(top - first) + 1;
+	if (i)
+		interleaver->shadow->out.time = interleaver->out.time = output[i - 1].time;
+	return interleaver->out.batch->count = i;
+}
+
+size_t interleaver_take_plain(struct interleaver *interleaver, const struct ftr_event *events,
+			      size_t count, const uint32_t *sites, size_t site_count)
+{
+	size_t taken = 0;
+
+	emitter_flush(&interleaver->shadow->out);
+	for (size_t more = EVENT_BATCH; more == EVENT_BATCH && is_level(interleaver);
+	     taken += more) {
+		more = take_level(interleaver, events + taken, count - taken, sites, site_count);
+		emitter_flush(&interleaver->out);
+	}
+	return taken;
+}
+
 void interleaver_settle(struct interleaver *interleaver)
 {
 	if (!interleaver->is_active)
@@ -314,6 +377,23 @@ void interleaver_settle(struct interleaver *interleaver)
 	take_held(interleaver, true);
 	resume_displaced(interleaver);
 	emitter_flush(&interleaver->out);
+}
+
+void interleaver_suspend_above(struct interleaver *interleaver)
+{
+	struct shadow *shadow = interleaver->shadow;
+
+	if (!shadow_top(shadow))
+		return;
+	interleaver_settle(interleaver);
+	if (!interleaver->open.count || !vector_last(&interleaver->open).is_left)
+		return;
+
+	size_t index = shadow_top(shadow);
+
+	for (uint32_t depth = interleaver->depth; depth > vector_last(&interleaver->open).host;)
+		depth -= is_output(&shadow->frames.items[index--]);
+	shadow_suspend_above(shadow, index);
 }
 
 void interleaver_inherit(struct interleaver *interleaver, const struct shadow *parent,

@@ -63,8 +63,21 @@ void interleaver_deinit(struct interleaver *interleaver);
  */
 void interleaver_add(struct interleaver *interleaver, uint32_t flags, uint32_t site);
 
+/*
+ * Takes the runtime's events for as long as they are plain entries and exits, of known sites, that
+ * need no search for a host. The sites are the trace's, by shared index. Returns how many it took.
+ */
+size_t interleaver_take_plain(struct interleaver *interleaver, const struct ftr_event *events,
+			      size_t count, const uint32_t *sites, size_t site_count);
+
 /* Outputs all that is held back, so that the open frames are up to date. */
 void interleaver_settle(struct interleaver *interleaver);
+
+/*
+ * Follows the exit of a frame whose stack was switched from. The machine calls within it are
+ * suspended too, which stack repair cannot tell where fibers take turns on one machine stack.
+ */
+void interleaver_suspend_above(struct interleaver *interleaver);
 
 /* As shadow_inherit and shadow_unwind, for machine calls and synthetic frames together. */
 void interleaver_inherit(struct interleaver *interleaver, const struct shadow *parent,

@@ -106,6 +106,21 @@ void shadow_abandon_above(struct shadow *shadow, size_t index)
 	}
 }
 
+void shadow_suspend_above(struct shadow *shadow, size_t index)
+{
+	size_t end = index + 1;
+
+	while (end < shadow->frames.count && shadow->frames.items[end].site)
+		end++;
+	shadow_abandon_above(shadow, end - 1);
+	shadow->suspended->switches_stacks = true;
+	if (shadow_top(shadow) > index)
+		suspended_add(shadow->suspended, &shadow->frames.items[index + 1],
+			      shadow_top(shadow) - index, false);
+	while (shadow_top(shadow) > index)
+		shadow_pop(shadow, EVENT_SWITCHED);
+}
+
 void shadow_trim(struct shadow *shadow)
 {
 	while (shadow_top(shadow) && !vector_last(&shadow->frames).site)

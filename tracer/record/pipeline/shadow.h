@@ -65,6 +65,9 @@ void shadow_pop(struct shadow *shadow, uint32_t flags);
 /* Makes index the top. The calls above it end by inference, and are kept as suspended. */
 void shadow_abandon_above(struct shadow *shadow, size_t index);
 
+/* The same, for calls that are known to be suspended. */
+void shadow_suspend_above(struct shadow *shadow, size_t index);
+
 /* Drops segments in which every call has returned. */
 void shadow_trim(struct shadow *shadow);
 

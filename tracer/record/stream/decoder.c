@@ -163,6 +163,9 @@ bool slot_decoder_take(struct slot_decoder *decoder, struct pipeline *pipeline,
 
 		if (!tag)
 			return false;
+		if (tag == FTR_TAG_SYNTHETIC && take_python_run(pipeline, at, end))
+			continue;
+
 		const uint32_t taken = tag >= FTR_TAG_VALUES ?
 					       take_captured(&decoder->values, shadow, *at, end) :
 					       0;

@@ -5,6 +5,8 @@
 #define MAX_PAYLOAD (sizeof(struct ftr_synthetic_coroutine) + FTR_MAX_SYNTHETIC_VALUES)
 /* This is more than an event's time is rounded by, and less than compiling any script takes. */
 #define SCRIPT_MARGIN_NS 1000
+/* A run takes a batch of its own, which fewer events are not worth. */
+#define LEAST_RUN 8
 
 static uint32_t flags_of(uint32_t manner)
 {
@@ -41,7 +43,31 @@ static inline uint32_t add_event(struct pipeline *pipeline, struct ftr_event eve
 
 bool take_python_event(struct pipeline *pipeline, struct ftr_event event)
 {
-	return add_event(pipeline, event, 0);
+	const uint32_t leaves_stack = FTR_SYNTHETIC_EXIT | FTR_SYNTHETIC_SWITCH;
+
+	if (!add_event(pipeline, event, 0))
+		return false;
+	if ((event.position & leaves_stack) == leaves_stack)
+		interleaver_suspend_above(&pipeline->interleaver);
+	return true;
+}
+
+bool take_python_run(struct pipeline *pipeline, struct chunk_cursor *at, uint32_t end)
+{
+	const struct synthetic_sites *known = &pipeline->shared->actions->symbolizer->synthetic;
+	const struct ftr_event *events = at->events + at->slot;
+
+	for (uint32_t i = 0; i < LEAST_RUN; i++)
+		if (at->slot + i == end ||
+		    __atomic_load_n(&events[i].tag, __ATOMIC_ACQUIRE) != FTR_TAG_SYNTHETIC ||
+		    (events[i].position & ~FTR_SYNTHETIC_EXIT) >= known->sites.count)
+			return false;
+
+	const size_t taken = interleaver_take_plain(&pipeline->interleaver, events, end - at->slot,
+						    known->sites.items, known->sites.count);
+
+	at->slot += (uint32_t)taken;
+	return taken;
 }
 
 /* The runtime gives all arguments, of which a spec may want only some. */

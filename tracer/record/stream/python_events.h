@@ -4,6 +4,9 @@
 #include "record/pipeline/pipeline.h"
 #include "record/stream/captured.h"
 
+/* Takes a long run of plain events at the cursor, before the slot end. False if there is none. */
+bool take_python_run(struct pipeline *pipeline, struct chunk_cursor *at, uint32_t end);
+
 /* Both return false if the event makes no sense. */
 bool take_python_event(struct pipeline *pipeline, struct ftr_event event);
 
