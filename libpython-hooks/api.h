@@ -101,10 +101,12 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 	X(struct object *, PyModule_New, (const char *)) \
 	X(struct object *, PyNumber_ToBase, (struct object *, int)) \
 	X(char *, PyOS_double_to_string, (double, char, int, int, int *)) \
+	X(struct object *, PyObject_CallFunctionObjArgs, (struct object *, ...)) \
 	X(struct object *, PyObject_CallMethod, (struct object *, const char *, const char *, ...)) \
 	X(struct object *, PyObject_GenericGetDict, (struct object *, void *)) \
 	X(struct object *, PyObject_GetAttr, (struct object *, struct object *)) \
 	X(struct object *, PyObject_GetAttrString, (struct object *, const char *)) \
+	X(int, PyObject_SetAttrString, (struct object *, const char *, struct object *)) \
 	X(int, PySys_AddAuditHook, (audit_hook *, void *)) \
 	X(struct object *, PySys_GetObject, (const char *)) \
 	X(struct thread_state *, PyThreadState_Get, (void)) \
@@ -135,7 +137,6 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 	X(int, PyFrame_GetLasti, (struct object *), QUALNAME_MINOR) \
 	X(struct object *, PyFrame_GetVar, (struct object *, struct object *), MONITORING_MINOR) \
 	X(int, PyUnstable_InterpreterFrame_GetLine, (void *), MONITORING_MINOR) \
-	X(int, PyObject_SetAttrString, (struct object *, const char *, struct object *), MONITORING_MINOR) \
 	X(struct object *, PyObject_Vectorcall, \
 	  (struct object *, struct object *const *, size_t, struct object *), MONITORING_MINOR) \
 	X(void, PyMutex_Lock, (struct mutex *), FREE_THREADING_MINOR) \

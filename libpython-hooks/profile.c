@@ -2,6 +2,7 @@
 
 #include "calls.h"
 #include "events.h"
+#include "set_profile.h"
 #include "threads.h"
 
 /* The PyTrace_ constants that a profile function is given. */
@@ -19,7 +20,9 @@ static int on_event(struct object *self, struct object *object, int what, struct
 {
 	struct frame *frame = (struct frame *)object;
 
-	if (what >= TRACE_C_CALL && (omits_builtins || !builtin_identity(value)))
+	if (what >= TRACE_C_CALL &&
+	    (omits_builtins ? builtin_identity(value) != &set_profile_method :
+			      !builtin_identity(value)))
 		return 0;
 	mute_begin();
 	if (what < TRACE_C_CALL) {
@@ -60,6 +63,7 @@ static void adopt_thread(void)
 static bool start(void)
 {
 	omits_builtins = ftr_synthetic_options().omits_builtins;
+	set_profile_replace();
 	profile_thread();
 	threads_watch(adopt_thread);
 	return true;

@@ -7,7 +7,7 @@
 
 static struct object *set_profile(struct object *sys, struct object *function);
 
-static struct method stand_in = { "setprofile", (void *)set_profile, METH_O, NULL };
+struct method set_profile_method = { "setprofile", (void *)set_profile, METH_O, NULL };
 
 static struct object *call_own(struct object *function)
 {
@@ -16,7 +16,7 @@ static struct object *call_own(struct object *function)
 	struct object *own = py.PyDict_GetItemString(interpreter_dictionary(), OWN_KEY);
 
 	mute_end();
-	return py.PyObject_Vectorcall(own, &function, 1, NULL);
+	return py.PyObject_CallFunctionObjArgs(own, function, NULL);
 }
 
 static int hold_back(struct object *function, struct object *frame, int what, struct object *value)
@@ -33,7 +33,7 @@ static struct object *set_profile(struct object *sys, struct object *function)
 	OWNED earlier = py.PyObject_CallMethod(sys, "getprofile", NULL);
 	/* The top is this call only if Python code has made it, which is when the event comes. */
 	const bool is_false = earlier == py._Py_NoneStruct && function != py._Py_NoneStruct &&
-			      stack.top->identity == &stand_in;
+			      stack.top->identity == &set_profile_method;
 
 	py.PyErr_Clear();
 	mute_end();
@@ -47,16 +47,17 @@ static struct object *set_profile(struct object *sys, struct object *function)
 
 void set_profile_replace(void)
 {
-	struct object *own = py.PySys_GetObject(stand_in.name);
+	struct object *own = py.PySys_GetObject(set_profile_method.name);
 
 	if (!own || type_of(own) != py.PyCFunction_Type)
 		return;
 
 	const struct builtin_fields *fields = fields_of(own);
-	OWNED replacement = py.PyCMethod_New(&stand_in, fields->self, fields->module, NULL);
+	OWNED replacement =
+		py.PyCMethod_New(&set_profile_method, fields->self, fields->module, NULL);
 
-	stand_in.doc = fields->method->doc;
+	set_profile_method.doc = fields->method->doc;
 	if (!replacement || py.PyDict_SetItemString(interpreter_dictionary(), OWN_KEY, own) ||
-	    py.PyObject_SetAttrString(fields->self, stand_in.name, replacement))
+	    py.PyObject_SetAttrString(fields->self, set_profile_method.name, replacement))
 		py.PyErr_Clear();
 }

@@ -119,6 +119,20 @@ def test_reused_code_addresses(optimised_ftr, run):
     assert own_calls(optimised_ftr) == {f"f{n}": 1 for n in range(200)}
 
 
+@pytest.mark.parametrize("options", [[], ["--no-builtins"]])
+def test_a_new_profile_function_sees_what_it_would_untraced(run, python, options):
+    result = run("""
+        import sys
+        def work(): pass
+        def main():
+            sys.setprofile(lambda frame, event, value: print(event, value))
+            work()
+            sys.setprofile(None)
+        main()
+        """, record=options)
+    assert result.stdout == untraced(python, "-S", "app.py").stdout
+
+
 def test_program_with_its_own_profiler(optimised_ftr, run, python):
     result = run("""
         import _lsprof, sys
@@ -135,14 +149,11 @@ def test_program_with_its_own_profiler(optimised_ftr, run, python):
             work()
             sys.setprofile(None)
         main()
-        if sys.version_info < (3, 15):
-            import profile
-            print(len(profile.Profile().run("work()").timings), sys.setprofile)
         """)
     assert result.stdout == untraced(python, "-S", "app.py").stdout
     shares = minor(python) >= 12
     assert ("Python calls are missing" in result.stderr) != shares
-    assert own_calls(optimised_ftr)["work"] == (4 + (minor(python) < 15) if shares else 1)
+    assert own_calls(optimised_ftr)["work"] == (4 if shares else 1)
 
 
 @pytest.mark.parametrize("python", [path for path in [SYSTEM, *OTHERS] if minor(path) >= 12])

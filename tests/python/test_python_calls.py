@@ -6,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from support.pythons import SYSTEM, VARIED, functions, labelled, minor, outline, own_calls, untraced
+from support.building import build
+from support.pythons import (OTHERS, SYSTEM, VARIED, functions, labelled, minor, outline,
+                             own_calls, untraced)
 from support.views import nodes_by_path, rows
 
 # It calls every kind of built-in, and reaches Python code in every way.
@@ -77,6 +79,26 @@ profiler = cProfile.Profile(); profiler.runcall(main); profiler.dump_stats("thei
         "builtins.list.append": 300, "builtins.abs": 100, "marshal.loads": 1, "math.sqrt": 301,
         "builtins.dict.fromkeys": 1, "builtins.str.maketrans": 1, "builtins.str.upper": 1,
         "collections.deque.append": 1, "itertools.chain.from_iterable": 1}.items()
+
+
+@pytest.mark.parametrize("python", [path for path in [SYSTEM, *OTHERS] if minor(path) >= 12])
+def test_functions_that_cython_makes(optimised_ftr, run, python):
+    """Built for profiling, they also report calls that have no frame."""
+    headers = untraced(python, "-c", "import sysconfig; print(sysconfig.get_path('include'))")
+    build("python/like_cython.c", style=None, output="like_cython.so",
+          flags=[f"-I{headers.stdout.strip()}", "-shared", "-fPIC"])
+    run("""
+        import like_cython, types
+        def leaf(): pass
+        def main():
+            like_cython.apply(leaf)
+            types.MethodType(like_cython.apply, leaf)()
+            leaf()
+        main()
+        """)
+    one = ["  like_cython.apply", "    profiled", "      leaf"]
+    one = one if minor(python) >= 13 else ["  like_cython.apply", "    leaf"]
+    assert outline(optimised_ftr, "-F", "main") == ["main", *one, *one, "  leaf"]
 
 
 COLLECTING = """
@@ -180,6 +202,20 @@ def test_greenlets_have_their_own_stacks(optimised_ftr, run, python, own_tracer,
         "sorting sorting.<locals>.<lambda> pause": 2, "sorting sorting.<locals>.<lambda> leaf": 2,
         "doomed": 1, "doomed pause": 1, "doomed leaf": 1}
     assert "inferred" not in optimised_ftr("replay").stdout
+
+
+@pytest.mark.parametrize("patterns", [".@gevent", ".@gevent;.@greenlet"])
+def test_greenlets_among_machine_calls(optimised_ftr, patterns):
+    needs(SYSTEM, "gevent")
+    Path("app.py").write_text("""import gevent
+def leaf(): pass
+def task():
+    for _ in range(20): gevent.sleep(0), leaf()
+gevent.joinall([gevent.spawn(task) for _ in range(3)])""")
+    optimised_ftr("record", "-P", patterns, "app.py", env={"PATH": "/usr/bin"})
+    assert optimised_ftr.calls("--frames", "native")
+    assert paths(optimised_ftr, "--no-libcall", "--frames", "python", "-H", "^import |<listcomp>") \
+        == {"<module>": 1, "task": 3, "task leaf": 60}
 
 
 def test_a_greenlet_that_sleeps_does_not_get_the_hubs_wait(optimised_ftr):

@@ -189,3 +189,13 @@ def test_the_format_that_an_ending_chose_is_named(ftr):
     assert "wrote x.prof in the format pprof; for Python's pstats and snakeviz, give --format " \
         in ftr("dump", "-o", "x.prof").stderr
     assert not ftr("dump", "--format", "pstats", "-o", "x.prof").stderr
+
+
+def test_samples_correct_no_python_function(optimised_ftr):
+    """They would put back what the interpreter spends on reporting calls."""
+    Path("app.py").write_text("def leaf(): pass\nfor _ in range(500000): leaf()")
+    optimised_ftr("record", "--force", "app.py", env={"PATH": "/usr/bin"})
+    options = ["report", "--frames", "python", "-F", "leaf"]
+    assert optimised_ftr.calls("--frames", "native")
+    assert optimised_ftr.json(*options)["functions"] == \
+        optimised_ftr.json(*options, "--no-samples")["functions"]
