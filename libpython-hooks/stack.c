@@ -48,15 +48,19 @@ static void start_child(void)
 	twalk(stack.suspended, disown_suspended);
 }
 
-static void watch_threads(void)
+void stack_watch_threads(void)
 {
+	static bool is_watching;
+
+	if (is_watching)
+		return;
+	is_watching = true;
 	pthread_key_create(&thread_end, free_stack);
 	pthread_atfork(NULL, NULL, start_child);
 }
 
 bool stack_grow(void)
 {
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	const size_t depth = (size_t)(stack.top - stack.first);
 	const size_t capacity = 2 * depth + FIRST_CAPACITY;
 	struct open_call *calls =
@@ -66,7 +70,6 @@ bool stack_grow(void)
 		return false;
 	*calls = blank;
 	stack = (struct call_stack){ calls + depth, calls + capacity - 1, calls, stack.suspended };
-	pthread_once(&once, watch_threads);
 	pthread_setspecific(thread_end, calls);
 	return true;
 }

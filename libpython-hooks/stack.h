@@ -26,6 +26,9 @@ extern THREAD_LOCAL struct call_stack {
 	void *suspended; /* a tree of search.h, by innermost frame */
 } stack;
 
+/* Call this as Python is initialised, before any call begins. */
+void stack_watch_threads(void);
+
 /* Returns false if there is no memory for one more call. */
 bool stack_grow(void);
 

@@ -7,7 +7,7 @@
 #include "collector.h"
 #include "cost.h"
 #include "events.h"
-#include "frames.h"
+#include "stack.h"
 
 #define PYMEM_DOMAIN_RAW 0
 #define LATE_AUDIT_MINOR 15
@@ -76,6 +76,7 @@ static void start_interpreter(void)
 	if (is_first) {
 		py.head = (size_t)number_attribute(py.PyBaseObject_Type, "__basicsize__");
 		frames_learn();
+		stack_watch_threads();
 		probes = cost_begin();
 	}
 

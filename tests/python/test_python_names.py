@@ -25,7 +25,8 @@ main()""")
 
 def test_labels_have_the_module_and_data_has_it_apart(ftr, packages):
     assert outline(ftr, "-F", "main") == [
-        "main", "  load", "  alpha.load", "  alpha.loads", "  beta.load", "  alpha.inner.Shape.area"]
+        "main", "  load", "  alpha.load", "  alpha.loads", "  beta.load",
+        "  alpha.inner.Shape.area"]
     expected = {("main", "__main__"), ("load", "__main__"), ("load", "alpha"), ("loads", "alpha"),
                 ("load", "beta"), ("Shape.area", "alpha.inner")}
     options = ["-F", "__main__.main"]

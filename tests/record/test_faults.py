@@ -126,7 +126,7 @@ def test_death_keeps_every_call_and_shows_the_stack(ftr, style, number):
 def test_death_of_a_child_is_shown_too(ftr):
     result = ftr("record", build("record/puppet.c"), input=f"die-in-child {signal.SIGABRT:d}\n")
     assert stack_in(result.stderr) == ["raise", "die", "die_in_child", "obey", "main"]
-    assert [process["ended_by"] for process in ftr.json("info")["processes"]] == ["exit", "abrupt"]
+    assert [process["ended_by"] for process in ftr.json("info")["processes"]] == ["exit", "signal"]
 
 
 def test_kill_from_outside(ftr, run):

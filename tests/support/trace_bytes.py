@@ -9,9 +9,9 @@ from support import tracefile as tf
 HEADER_SIZE = BLOCK_HEADER_SIZE = 20
 # Each record's fields: n for a varint, t for counted bytes.
 LAYOUTS = {
-    tf.RUNS: "tttttttnntnntnntnt" "ntnnnntnnnn", tf.MODULES: "tt", tf.FUNCTIONS: "nnntttn",
+    tf.RUNS: "tttttttnntnntnntnt" "ntnnnntnnnn", tf.MODULES: "tt", tf.FUNCTIONS: "nnntttnt",
     tf.SITES: "n" * 7, tf.SOURCES: "t", tf.LOCATIONS: "nnn", tf.PROCESSES: "nnnntnnnn" "nttnnn",
-    tf.THREADS: "nntnntnttt", tf.NOTES: "t", tf.ENDS: "n" * 16, tf.COSTS: "n" * 7,
+    tf.THREADS: "nntnntntttn", tf.NOTES: "t", tf.ENDS: "n" * 16, tf.COSTS: "n" * 7,
     tf.COST_SAMPLES: "nnn", tf.CALL_LINES: "nnn", tf.COUNTERS: "tnn", tf.SAMPLED_ADDRESSES: "n" * 5,
     tf.GAPS: "nnnnnt"}
 

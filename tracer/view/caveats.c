@@ -194,8 +194,6 @@ static void add_all(caveat_list *caveats, const struct selection *selection, uns
 		add_idle_runs(caveats, selection);
 	add_filters(caveats, CAVEAT_RECORDED_WITH, "Recorded", trace->run->filters);
 	add_filters(caveats, CAVEAT_SHOWN_WITH, "Shown", selection->filters);
-	if (selection->setup && selection->setup->starts.count)
-		ADD(caveats, CAVEAT_START_UP, "Python's start-up is left out; -r 0~ shows it.");
 	add_overhead(caveats, selection, overhead);
 	if (trace->counts_site)
 		add_counted(caveats, selection);

@@ -15,7 +15,6 @@ enum caveat_kind {
 	CAVEAT_RECORDED_WITH = 1 << 2,
 	CAVEAT_SHOWN_WITH = 1 << 3,
 	CAVEAT_OVERHEAD = 1 << 4, /* a view that shows no times leaves this out */
-	CAVEAT_START_UP = 1 << 5,
 	CAVEAT_AGGREGATE = 1 << 6,
 	CAVEAT_JOINED_THREADS = 1 << 7,
 	CAVEAT_MERGED_PATHS = 1 << 8,

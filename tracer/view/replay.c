@@ -622,6 +622,8 @@ void print_replay(const struct selection *selection, const struct replay_style *
 	/* With no columns the output is for diff and grep, so it names no filters. */
 	print_caveats(selection, SUMMARY_CAVEATS | unmissed_samples(selection) |
 					 (style->fields ? 0 : FILTER_CAVEATS));
+	if (selection->setup && selection->setup->starts.count)
+		out_text("# Python's start-up is left out; -r 0~ shows it.\n");
 	if (style->srcline)
 		print_lack_of_sources(selection->trace);
 }

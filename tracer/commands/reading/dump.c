@@ -166,13 +166,12 @@ static int run(int argc, char **argv)
 
 	const int status = finish_output();
 
-	/* Both pprof and cProfile have files that end in .prof. */
-	if (!status && is_by_ending)
-		log_message("wrote %s in the format %s%s", options.path, options.format->name,
-			    strcasestr(text_basename(options.path), ".prof") &&
-					    options.format == &pprof_export ?
-				    "; for Python's pstats and snakeviz, give --format pstats" :
-				    "");
+	/* Both pprof and cProfile have files with this ending. */
+	if (!status && is_by_ending && options.format == &pprof_export &&
+	    strcasestr(text_basename(options.path), ".prof"))
+		log_message(
+			"wrote %s in the format pprof; for Python's pstats and snakeviz, give --format pstats",
+			options.path);
 	return status;
 }
 
