@@ -72,6 +72,12 @@ static union callee describe_extension(struct object *callable)
 		.traits = BUILTIN_TRAITS
 	};
 
+	/* Unlike the others, such a ufunc may be freed, and leave its address to the next. */
+	if (ends_with(function.name, " (vectorized)")) {
+		function.name = "ufunc (vectorized)";
+		function.module = "numpy";
+		return site_of_function(&function, 0);
+	}
 	function.module = attribute_text(callable, "__module__", &module);
 	return site_of_function(&function, 0);
 }

@@ -1,6 +1,7 @@
 #include "calls.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "code.h"
 #include "imports.h"
@@ -112,24 +113,40 @@ static void begin_import(struct object *importer)
 		enter_top();
 }
 
+/* A coroutine that is run by a call, as an eager task's is, begins a task of its own. */
+static bool is_awaited(void)
+{
+	const struct open_call *caller = &stack.top[-1];
+
+	return caller->outermost &&
+	       !(frame_layout.offset && (uintptr_t)caller->frame->instruction == stack.called_at);
+}
+
+/* With -m, the user's code may begin with the packages around __main__. */
+static bool begins_script(uint32_t traits)
+{
+	static bool has_begun;
+
+	return traits & CALL_OF_SCRIPT &&
+	       (stack.top == stack.first + 1 || stack.first[1].traits & CALL_RUNS_MODULE) &&
+	       !__atomic_exchange_n(&has_begun, true, __ATOMIC_RELAXED);
+}
+
 /* A collection may come at any call of the interpreter, and move the stack. So this copies it. */
 static void begin_special(enum moment moment)
 {
-	static bool has_script;
 	const struct open_call call = *stack.top;
 	struct ftr_synthetic_event event = { call.site, .actions = call.traits };
 
 	moment = moment == AT_UNKNOWN ? find_moment(&call, false) : moment;
 	if (call.traits & CALL_COROUTINE) {
-		stack.top->outermost = stack.top[-1].outermost ?: call.frame;
+		stack.top->outermost = is_awaited() ? stack.top[-1].outermost : call.frame;
 		event.manner = moment == AT_RESUMPTION ? FTR_SYNTHETIC_AWAIT : 0;
 		event.coroutine =
 			(struct ftr_synthetic_coroutine){ (uintptr_t)call.frame,
 							  (uintptr_t)stack.top->outermost };
 	}
-	if (call.traits & CALL_OF_SCRIPT &&
-	    !__atomic_exchange_n(&has_script, true, __ATOMIC_RELAXED) &&
-	    stack.top == stack.first + 1)
+	if (begins_script(call.traits))
 		event.manner |= FTR_SYNTHETIC_SCRIPT;
 	/* A thread that has greenlets may have many of Python's threads. */
 	if (call.traits & CALL_NAMES_THREAD && !stack.suspended)
@@ -197,20 +214,31 @@ void call_begin(struct frame *frame, struct object *code, enum moment moment)
 		site_hooks.enter(callee.site);
 }
 
+/* What an asynchronous generator gives its consumer; or NULL for an await. */
+static struct object *asynchronous_yield(struct object *value)
+{
+	return strcmp(type_fields(type_of(value))->name, "async_generator_wrapped_value") ?
+		       NULL :
+		       *(struct object *const *)fields_of(value);
+}
+
 static void end_special(enum moment moment, struct object *value)
 {
 	const struct open_call call = *stack.top;
 
 	moment = moment == AT_UNKNOWN ? find_moment(&call, true) : moment;
 
-	/* What a coroutine yields is its event loop's business. */
 	const bool awaits = call.traits & CALL_COROUTINE && moment == AT_YIELD;
+
+	/* What an await yields is its event loop's business. */
+	if (awaits && call.traits & FTR_SYNTHETIC_RESULT)
+		value = asynchronous_yield(value);
 
 	record_with_values(
 		(struct ftr_synthetic_event){ call.site,
 					      .manner = FTR_SYNTHETIC_EXIT |
 							(awaits ? FTR_SYNTHETIC_AWAIT : 0) },
-		call.traits & FTR_SYNTHETIC_RESULT && !awaits ?
+		call.traits & FTR_SYNTHETIC_RESULT && (value || !awaits) ?
 			values_of_result(value, moment == AT_EXCEPTION) :
 			(struct value_texts){ 0 });
 	stack.top--;

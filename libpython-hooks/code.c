@@ -12,6 +12,7 @@
 
 /* A program that generates code without end must not use up the sites. */
 #define MAX_GENERATED 100000
+#define MAX_TUPLE_DEPTH 4
 
 static void forget_code(struct object *callee)
 {
@@ -57,11 +58,17 @@ static uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
 	return hash + size;
 }
 
-static uint64_t hash_constant(uint64_t hash, struct object *constant)
+/* A tuple's items are hashed to this depth. */
+/* NOLINTNEXTLINE(misc-no-recursion) */
+static uint64_t hash_constant(uint64_t hash, struct object *constant, int depth)
 {
 	OWNED bytes = NULL;
+	const char *type = type_fields(type_of(constant))->name;
 	const char *text = is_of_type(constant, TYPE_OF_STR) ? string_text(constant, &bytes) : NULL;
 
+	hash = hash_bytes(hash, type, strlen(type));
+	if (text)
+		return hash_bytes(hash, text, strlen(text));
 	if (is_of_type(constant, TYPE_OF_BYTES))
 		return hash_bytes(hash, py.PyBytes_AsString(constant),
 				  (size_t)py.PyBytes_Size(constant));
@@ -71,8 +78,11 @@ static uint64_t hash_constant(uint64_t hash, struct object *constant)
 		py.PyErr_Clear();
 		return hash_bytes(hash, &number, sizeof(number));
 	}
-	text = text ?: type_fields(type_of(constant))->name;
-	return hash_bytes(hash, text, strlen(text));
+	for (ssize_t i = depth && is_of_type(constant, TYPE_OF_TUPLE) ? py.PyTuple_Size(constant) :
+									0;
+	     i--;)
+		hash = hash_constant(hash, py.PyTuple_GetItem(constant, i), depth - 1);
+	return hash;
 }
 
 /* It tells apart two lambdas on one line, and the functions that one template has generated. */
@@ -85,13 +95,9 @@ static uint64_t fingerprint_of(struct object *code)
 	for (size_t i = 0; i < sizeof(parts) / sizeof(*parts); i++) {
 		OWNED part = py.PyObject_GetAttrString(code, parts[i]);
 
-		if (!part)
-			py.PyErr_Clear();
-		else if (is_of_type(part, TYPE_OF_BYTES))
-			hash = hash_constant(hash, part);
-		else
-			for (ssize_t item = py.PyTuple_Size(part); item-- > 0;)
-				hash = hash_constant(hash, py.PyTuple_GetItem(part, item));
+		if (part)
+			hash = hash_constant(hash, part, MAX_TUPLE_DEPTH);
+		py.PyErr_Clear();
 	}
 	return hash;
 }
@@ -127,8 +133,10 @@ union callee code_describe(struct object *code, bool has_frame, bool is_caller_l
 	if (is_function(&names, "importlib._bootstrap", "_find_and_load"))
 		traits |= CALL_IMPORTER;
 	if (is_function(&names, "__main__", "<module>") ||
-	    is_function(&names, "runpy", "_run_module_as_main"))
+	    (!strcmp(names.name, "<module>") && !(function.traits & FTR_SYNTHETIC_LIBRARY)))
 		traits |= CALL_OF_SCRIPT;
+	if (is_function(&names, "runpy", "_run_module_as_main"))
+		traits |= CALL_RUNS_MODULE;
 	if (is_function(&names, "threading", "Thread._bootstrap_inner") ||
 	    is_function(&names, "threading", "_MainThread.__init__") ||
 	    (is_function(&names, "threading", "Thread.name") && code_parameters(code) == 2))

@@ -6,6 +6,7 @@
 #define CO_VARKEYWORDS 8
 #define LAST_INDIRECT_MINOR 12
 #define REFERENCE_TAGS 7UL /* from 3.14, the low bits of a reference in a frame */
+#define WORDS_BEFORE_VARIABLES 9 /* in a frame of 3.11 */
 #define SEARCHED_WORDS 24
 /* The test's own frames are within this distance of each other on the C stack. */
 #define MAX_STACK_DISTANCE (64 << 10)
@@ -130,24 +131,44 @@ size_t code_parameters(struct object *code)
 	return count > 0 ? (size_t)count : 0;
 }
 
+/* Before 3.12 only f_locals gives a variable, and that fills a dictionary that the program may
+ * hold. */
+static struct object *read_variable(struct object *frame, struct object *code, ssize_t index,
+				    const struct object *name)
+{
+	struct object *const *slots =
+		py.minor == QUALNAME_MINOR ?
+			(struct object *const *)inside_of(frame) + WORDS_BEFORE_VARIABLES :
+			(struct object *const *)((char *)frame +
+						 type_fields(type_of(frame))->basic_size) -
+				1;
+	OWNED cells = py.PyObject_GetAttrString(code, "co_cellvars");
+	struct object *value = slots[index];
+
+	/* The names are interned. A cell begins with its value. */
+	for (ssize_t i = cells ? py.PyTuple_Size(cells) : 0; i--;) {
+		if (py.PyTuple_GetItem(cells, i) != name)
+			continue;
+		value = py.minor == QUALNAME_MINOR ?
+				value :
+				slots[number_attribute(code, "co_nlocals") + i];
+		value = value ? *(struct object *const *)fields_of(value) : NULL;
+	}
+	py.Py_IncRef(value);
+	return value;
+}
+
 void frame_arguments(struct object *code, struct object **arguments, size_t count)
 {
 	struct object *frame = count ? py.PyEval_GetFrame() : NULL;
 	OWNED names = frame ? py.PyObject_GetAttrString(code, "co_varnames") : NULL;
-	OWNED locals =
-		names && !py.PyFrame_GetVar ? py.PyObject_GetAttrString(frame, "f_locals") : NULL;
 
-	for (size_t i = 0; i < count; i++) {
-		struct object *name = names ? py.PyTuple_GetItem(names, (ssize_t)i) : NULL;
+	for (ssize_t i = 0; i < (ssize_t)count; i++) {
+		struct object *name = names ? py.PyTuple_GetItem(names, i) : NULL;
 
-		if (locals && name)
-			py.Py_IncRef(arguments[i] = py.PyDict_GetItem(locals, name));
-		else
-			arguments[i] =
-				name && py.PyFrame_GetVar ? py.PyFrame_GetVar(frame, name) : NULL;
+		arguments[i] = !name		 ? NULL :
+			       py.PyFrame_GetVar ? py.PyFrame_GetVar(frame, name) :
+						   read_variable(frame, code, i, name);
 		py.PyErr_Clear();
 	}
-	/* The frame keeps this copy of its variables, which would keep their values alive. */
-	if (locals && count)
-		py.PyDict_Clear(locals);
 }

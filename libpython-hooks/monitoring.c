@@ -100,6 +100,8 @@ CALLBACK(on_call)
 	const void *identity = builtin_identity(arguments[2]);
 	union callee callee;
 
+	if (!identity && stack.top->traits & CALL_COROUTINE && frame_over(stack.top))
+		stack.called_at = (uintptr_t)stack.top->frame->instruction;
 	if (!identity)
 		return none;
 	if (!is_in_top_frame(arguments[0]) || !find_plain_callee(identity, &callee))

@@ -10,6 +10,7 @@
 enum type_flag {
 	TYPE_ON_HEAP = 1 << 9,
 	TYPE_OF_INT = 1 << 24,
+	TYPE_OF_TUPLE = 1 << 26,
 	TYPE_OF_BYTES = 1 << 27,
 	TYPE_OF_STR = 1 << 28,
 };
@@ -25,7 +26,8 @@ struct container_methods {
 struct type_fields {
 	ssize_t size;
 	const char *name;
-	void *before_sequence[9];
+	size_t basic_size;
+	void *before_sequence[8];
 	const struct container_methods *as_sequence, *as_mapping;
 	void *before_flags[6];
 	unsigned long flags;

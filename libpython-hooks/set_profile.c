@@ -28,12 +28,19 @@ static int hold_back(struct object *function, struct object *frame, int what, st
 
 static struct object *set_profile(struct object *sys, struct object *function)
 {
+	const bool is_reported = stack.top->identity == &set_profile_method;
+
+	/* The profile function is then ftr's, and the program only means to have none of its own.
+	 */
+	if (is_reported && py.minor < MONITORING_MINOR && function == py._Py_NoneStruct) {
+		py.Py_IncRef(function);
+		return function;
+	}
 	mute_begin();
 
 	OWNED earlier = py.PyObject_CallMethod(sys, "getprofile", NULL);
-	/* The top is this call only if Python code has made it, which is when the event comes. */
-	const bool is_false = earlier == py._Py_NoneStruct && function != py._Py_NoneStruct &&
-			      stack.top->identity == &set_profile_method;
+	const bool is_false =
+		earlier == py._Py_NoneStruct && function != py._Py_NoneStruct && is_reported;
 
 	py.PyErr_Clear();
 	mute_end();

@@ -17,7 +17,8 @@ enum call_trait {
 	CALL_COROUTINE = 1 << 12,
 	CALL_IMPORTER = 1 << 13, /* importlib's function that does one whole import */
 	CALL_NAMES_THREAD = 1 << 14,
-	CALL_OF_SCRIPT = 1 << 15, /* the code of __main__, or what runs it for -m */
+	CALL_OF_SCRIPT = 1 << 15, /* the code of __main__, or of another module of the user's */
+	CALL_RUNS_MODULE = 1 << 16, /* what -m calls */
 };
 
 /* A call with none of these needs only its site. */

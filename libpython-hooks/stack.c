@@ -19,13 +19,13 @@ struct suspended_stack {
 static struct open_call blank;
 static pthread_key_t thread_end;
 
-THREAD_LOCAL struct call_stack stack = { &blank, &blank, &blank, NULL };
+THREAD_LOCAL struct call_stack stack = { &blank, &blank, .first = &blank };
 
 static void free_stack(void *calls)
 {
 	free(calls);
 	tdestroy(stack.suspended, free);
-	stack = (struct call_stack){ &blank, &blank, &blank, NULL };
+	stack = (struct call_stack){ &blank, &blank, .first = &blank };
 }
 
 static void disown(struct open_call *calls, size_t count)
@@ -69,7 +69,8 @@ bool stack_grow(void)
 	if (!calls)
 		return false;
 	*calls = blank;
-	stack = (struct call_stack){ calls + depth, calls + capacity - 1, calls, stack.suspended };
+	stack = (struct call_stack){ calls + depth, calls + capacity - 1, calls,
+				     .suspended = stack.suspended };
 	pthread_setspecific(thread_end, calls);
 	return true;
 }

@@ -23,6 +23,8 @@ struct open_call {
 /* The first call is blank, and stands for the thread. */
 extern THREAD_LOCAL struct call_stack {
 	struct open_call *top, *last, *first; /* there is room up to last */
+	uintptr_t
+		called_at; /* the frame_place of a coroutine's last call of what is not recorded */
 	void *suspended; /* a tree of search.h, by innermost frame */
 } stack;
 

@@ -1,5 +1,6 @@
 #include "values.h"
 
+#include <float.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,6 +102,26 @@ static void put_object(FILE *text, struct object *value)
 	fputc('>', text);
 }
 
+/* The number is like "-0x1f", and within the range of a float. */
+static void put_decimal(FILE *text, const char *hexadecimal)
+{
+	uint8_t digits[DBL_MAX_10_EXP + 1]; /* the least first */
+	size_t count = 0;
+
+	fputs(*hexadecimal == '-' ? "-" : "", text);
+	for (const char *at = strchr(hexadecimal, 'x') + 1; *at; at++) {
+		unsigned carry = (unsigned)(*at <= '9' ? *at - '0' : *at - 'a' + 10);
+
+		for (size_t i = 0; i < count || (carry && i < sizeof(digits)); i++, carry /= 10) {
+			carry += i < count ? 16U * digits[i] : 0;
+			count += i == count;
+			digits[i] = carry % 10;
+		}
+	}
+	while (count)
+		fputc('0' + digits[--count], text);
+}
+
 static bool put_integer(FILE *text, struct object *value)
 {
 	int overflow;
@@ -111,12 +132,14 @@ static bool put_integer(FILE *text, struct object *value)
 	if (!overflow)
 		return fprintf(text, "%lld", number) > 0;
 
-	/* The digits of a vast number take long to find, so it must be within a float's range. */
-	OWNED decimal = py.PyLong_AsDouble(value) != -1 ? py.PyNumber_ToBase(value, 10) : NULL;
+	/* The interpreter's own decimal conversion would run the program's signal handlers. */
+	OWNED hexadecimal = py.PyLong_AsDouble(value) != -1 ? py.PyNumber_ToBase(value, 16) : NULL;
 	OWNED bytes = NULL;
-	const char *digits = string_text(decimal, &bytes);
+	const char *digits = string_text(hexadecimal, &bytes);
 
-	return digits && fputs(digits, text) >= 0;
+	if (digits)
+		put_decimal(text, digits);
+	return digits;
 }
 
 static void put_value(FILE *text, struct object *value)

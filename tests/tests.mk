@@ -77,7 +77,7 @@ TIDY = $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 TIDY_STATES = 8000
 
 tidy/examples/extension/spelling.c tidy/tests/programs/record/python_extension.c \
-	tidy/tests/programs/python/embed.c: \
+	tidy/tests/programs/python/embed.c tidy/tests/programs/python/like_cython.c: \
 	INCLUDES = $(shell $(PYTHON)-config --includes)
 tidy/tests/programs/ranks.c: INCLUDES = $(shell mpicc --showme:compile)
 

@@ -249,6 +249,16 @@ def test_workers_add_nothing_to_their_parents_calls(optimised_ftr, run):
     assert paths(optimised_ftr, "--no-libcall")["<forked child> work"] == 30
 
 
+def test_a_pools_end_saves_no_snapshot(run):
+    result = run("""
+        import multiprocessing, time
+        with multiprocessing.get_context("fork").Pool(2) as pool:
+            pool.map(abs, range(9))
+        time.sleep(0.3)
+        """, record=["--ring", "4M"])
+    assert not Path("ftr.data.1").exists(), result.stderr
+
+
 def test_a_worker_that_crashes_is_still_shown(run):
     result = run("""
         import os
@@ -321,6 +331,35 @@ def test_values(optimised_ftr, run, python):
     assert [line.strip() for line in lines if " = " in line] == [
         f'two(1, "c") = {raised};', "numbers(5) = 5;", "numbers() = None;",
         f"frees(<Plain>) = {minor(python) >= 11};"]
+
+
+def test_values_leave_the_program_as_it_is(optimised_ftr, run):
+    result = run("""
+        import signal, sys
+        def one(value): return lambda: value
+        def body(*_): pass
+        def alarm(*_): raise KeyError
+        kept = []
+        sys.settrace(lambda frame, *_: kept.append(frame.f_locals))
+        one(-3 ** 99)
+        sys.settrace(None)
+        exec(body.__code__)
+        signal.signal(signal.SIGALRM, alarm)
+        for _ in range(20):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, 0.001)
+                while True: one(1 << 1000)
+            except KeyError:
+                pass
+        print(kept[0]["value"])
+        """, record=["-A", "one;body"])
+    assert result.stdout == f"{-3 ** 99}\n"
+    assert f"one({-3 ** 99})" in optimised_ftr("replay", "-F", "one").stdout
+
+
+def test_setting_no_profiler_ends_nothing(optimised_ftr, run):
+    result = run("import sys\ndef work(): pass\nsys.setprofile(None)\nwork()")
+    assert "warning" not in result.stderr and own_calls(optimised_ftr) == {"work": 1}
 
 
 def test_values_that_cannot_be_had(ftr):

@@ -68,7 +68,7 @@ def test_different_code_has_different_rows(optimised_ftr, run):
         first, second = lambda: 1, lambda: 2
         def main():
             first(), second(), second(), Point(1), Size(1), Size(2), repr(Size(3))
-            for text in "1", "2", "2", "2":
+            for text in "(1, 2)", *["(True, 2)"] * 3:
                 eval(compile(f"lambda: {text}", "<made>", "eval"))()
         if __name__ == "__main__":
             main()

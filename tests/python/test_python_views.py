@@ -25,7 +25,7 @@ def test_replay_begins_at_the_script(optimised_ftr, run, options):
 
 @pytest.mark.parametrize("command, first", [
     (["app.py"], "<module>"), (["-F", "main", "app.py"], "main"),
-    ([SYSTEM, "-m", "app"], "runpy._run_module_as_main"), ([SYSTEM, "-c", "pass"], "<module>")])
+    ([SYSTEM, "-m", "app"], "<module>"), ([SYSTEM, "-c", "pass"], "<module>")])
 def test_live_begins_at_the_script(ftr, command, first):
     Path("app.py").write_text("def main(): pass\nmain()")
     text = ftr("live", "-f", "none", *command).stdout
@@ -125,6 +125,22 @@ def test_whole_calls_of_coroutines(optimised_ftr, run):
     assert "--group-by coroutine" in optimised_ftr("report").stdout
 
 
+def test_filters_choose_whole_calls(optimised_ftr, run):
+    def totals(*options):
+        rows = optimised_ftr.json("report", "--group-by", "coroutine", *options)["coroutines"]
+        return {row["name"]: (row["calls"], row["total_ns"]) for row in rows}
+
+    run(SERVER)
+    whole = totals()
+    for options in ["-C", "rows"], ["-F", "handler"], ["-D", "100"]:
+        assert totals(*options)["handler"] == whole["handler"]
+    assert totals("-F", "doomed")["doomed"] == totals("-t", "40ms")["doomed"] == whole["doomed"]
+    assert "handler" not in totals("-F", "doomed") and not totals("-t", "50s")
+    assert totals("--compensate")["handler"][0] == 6
+    run(SERVER, record=["-t", "1us"])
+    assert "recorded with -t" in optimised_ftr("report", "--group-by", "coroutine", status=1).stderr
+
+
 def test_resumptions_are_marked(optimised_ftr, run):
     run("""
         import types
@@ -156,9 +172,9 @@ def test_resumptions_are_marked(optimised_ftr, run):
     assert len(re.findall(r"inner \[task \d+, resumption]", optimised_ftr("dump").stdout)) == 1
 
 
-def test_each_task_has_a_track(optimised_ftr, run):
-    run(SERVER)
-    events = json.loads(optimised_ftr("dump", "--chrome", "--no-libcall").stdout)["traceEvents"]
+def tasks_of(ftr):
+    """Chrome's events, and for each task how many slices each of its paths has."""
+    events = json.loads(ftr("dump", "--chrome", "--no-libcall").stdout)["traceEvents"]
     stacks, paths = defaultdict(list), defaultdict(Counter)
     for event in events:
         if event["ph"] in "be":
@@ -168,8 +184,34 @@ def test_each_task_has_a_track(optimised_ftr, run):
                 continue
             stack.append(event["name"])
             paths[task][" ".join(stack)] += 1
+    assert not any(stacks.values())
+    return events, paths
+
+
+def test_generators_that_are_left_and_eager_tasks(optimised_ftr, run, python):
+    run("""
+        import asyncio, sys
+        async def rows():
+            yield 7
+        async def child(): await asyncio.sleep(0)
+        async def main():
+            async for _ in rows():
+                break
+            await child(), await child()
+            eager = {"eager_start": True} if sys.version_info >= (3, 12) else {}
+            await asyncio.Task(child(), loop=asyncio.get_running_loop(), **eager)
+        asyncio.run(main())
+        """, record=["-R", "rows"])
+    first, second = tasks_of(optimised_ftr)[1].values()
+    assert (first["main"], first["main child"], second) == (1, 2, {"child": 1})
+    assert "rows() = 7; /* suspended */" in optimised_ftr("replay", "--no-sched").stdout
+
+
+def test_each_task_has_a_track(optimised_ftr, run):
+    run(SERVER)
+    events, paths = tasks_of(optimised_ftr)
     handler = {"handler": 1, "handler query": 3, "handler rows": 3}
-    assert not any(stacks.values()) and list(paths.values()) == [
+    assert list(paths.values()) == [
         {"main": 1, **{f"main {path}": count for path, count in handler.items()}},
         {"doomed": 1, "doomed query": 1}, *[handler] * 5]
     assert {event["args"]["task"] for event in events

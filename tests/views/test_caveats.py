@@ -53,7 +53,8 @@ OTHER_COMMANDS = {"tui", "compare", "record", "live", "check", "merge", "control
 # What an output leaves out on purpose, by a pattern for its command line.
 EXCEPTIONS = {
     # These have only stderr, which is kept for what the user has not typed and cannot see.
-    "csv|folded|pstats": {"UNUSED_SAMPLES", "SHOWN_WITH", "AGGREGATE", "NAMELESS_SAMPLES", *OF_TIMES},
+    "csv|folded|pstats": {"UNUSED_SAMPLES", "SHOWN_WITH", "AGGREGATE", "NAMELESS_SAMPLES",
+                          *OF_TIMES},
     # These list events as they were recorded, and have no medians.
     "replay|raw|chrome|perfetto": {"UNUSED_SAMPLES", "IDLE_RUNS", *OF_TIMES},
     "pairs": {"UNUSED_SAMPLES", *OF_TIMES},  # it shows no times

@@ -30,11 +30,14 @@ size_t task_tracks_enter(task_tracks *tracks, struct coroutine_entry entry, stru
 		if (track->open.items[outer].call == entry.call)
 			level = outer;
 	if (level == track->open.count) {
-		end_from(track, track->running, (struct edge){ .time = edge.time }, edges);
+		/* A generator may be closed on its own, while its task is waiting. */
+		if (track->running)
+			end_from(track, track->running, (struct edge){ .time = edge.time }, edges);
 		level = track->open.count;
 		vector_push(&track->open, (struct task_slice){ entry.call, edge.name });
 		vector_push(edges, edge);
 	}
+	track->first_running = track->running ? track->first_running : level;
 	track->running = level + 1;
 	return level;
 }
@@ -44,7 +47,7 @@ void task_tracks_leave(task_tracks *tracks, uint64_t task, size_t level, bool is
 {
 	struct task_track *track = keyed_get(tracks, task);
 
-	track->running = level;
+	track->running = level == track->first_running ? 0 : level;
 	if (!is_suspended)
 		end_from(track, level, (struct edge){ .time = time }, edges);
 }

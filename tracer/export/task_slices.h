@@ -16,7 +16,7 @@ struct task_slice {
 struct task_track {
 	uint64_t task;
 	VECTOR(struct task_slice) open;
-	size_t running; /* how many of those, from the first, are running */
+	size_t first_running, running; /* the levels that are running; the end is 0 if none is */
 };
 
 /* For one thread. All zero is empty. These functions append the edges that they make. */

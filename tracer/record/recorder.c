@@ -497,6 +497,9 @@ static bool record_command(struct recorder *r, bool is_script)
 
 	if (!preload)
 		return false;
+	if (!with_python && !request->no_python && request->patching.rules.count &&
+	    request->patching.rules.items->pattern.module && python_is_interpreter(path))
+		log_message("with -P, Python's own calls are traced only if --python is given too");
 	r->implies_python = with_python && !request->python;
 	/* Only Python's library calls are hooked even so, and need the filter. */
 	request->rules.no_libcall = request->patching.no_libcall && with_python;

@@ -1,6 +1,7 @@
 #include "trace/records.h"
 
 #include <assert.h>
+#include <signal.h>
 #include <sys/param.h>
 
 #include "base/map.h"
@@ -313,4 +314,9 @@ bool is_tracer_library(const char *path)
 {
 	return !strcmp(text_basename(path), RUNTIME) ||
 	       !strcmp(text_basename(path), PYTHON_RUNTIME);
+}
+
+bool process_was_terminated(const struct trace_process *process)
+{
+	return process->ending == ENDING_SIGNAL && process->signal == SIGTERM;
 }

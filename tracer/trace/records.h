@@ -225,6 +225,9 @@ struct trace_process {
 		cost_samples_end;
 };
 
+/* SIGTERM is how a program, or a pool, ends its workers. So for a child this is no crash. */
+bool process_was_terminated(const struct trace_process *process);
+
 #define LAST_STACK_FRAMES 64
 
 struct trace_thread {

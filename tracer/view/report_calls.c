@@ -154,6 +154,9 @@ void print_subject_calls(const struct selection *selection, const struct subject
 	document_heading(&document, selection, 0);
 	if (style->format == FORMAT_TEXT && calls->is_coroutine && !selection->trace->is_aggregate)
 		print_coroutine_legend(style->calls.of_coroutines);
+	if (style->format == FORMAT_TEXT && calls->has_switches && !style->calls.of_coroutines)
+		out_text(
+			"# Some calls switched stacks, and count only until then; 'ftr report' has their whole time.\n");
 	json_summary(document_json(&document), &calls->durations, style);
 	if (style->calls.slowest)
 		print_slowest(&document, selection, calls);

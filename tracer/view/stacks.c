@@ -1,7 +1,6 @@
 #include "view/stacks.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -30,14 +29,13 @@ static void describe_thread(FILE *text, const struct selection *selection, uint3
 			counted(thread->open_calls - shown, "outer call").text);
 }
 
-/* SIGTERM is how a program, or a pool, ends its workers. */
 static bool has_died(const struct trace *trace, uint32_t thread)
 {
 	const struct trace_process *process = trace_thread_process(trace, thread);
 
 	if (!trace->threads.items[thread].open_calls || process->ending < ENDING_SIGNAL)
 		return false;
-	if (process->ending == ENDING_SIGNAL && process->signal == SIGTERM)
+	if (process_was_terminated(process))
 		vector_each(other, &trace->processes)
 			if (other->pid && other->pid == process->parent_pid &&
 			    other->run == process->run)

@@ -90,21 +90,21 @@ static void keep_slowest(struct subject_calls *calls, size_t count)
 		free(calls->slowest.items[--calls->slowest.count].path);
 }
 
-static struct slow_call describe(const struct call_reader *reader, const struct call *call,
+static struct slow_call describe(const struct call_place *place, const struct call *call,
 				 uint64_t time)
 {
-	size_t depth = reader->callers.count + 1, length = MIN(depth, MAX_PATH);
+	size_t depth = place->caller_count + 1, length = MIN(depth, MAX_PATH);
 	uint32_t *path = NEW_ARRAY(uint32_t, length);
 
 	for (size_t i = 0; i + 1 < length; i++)
-		path[i] = reader->callers.items[depth - length + i].function;
+		path[i] = place->callers[depth - length + i].function;
 	path[length - 1] = call->function;
 	return (struct slow_call){ .start = call->start,
 				   .end = call->end,
 				   .total = call->total,
 				   .self = call->self,
 				   .time = time,
-				   .thread = reader->selection->threads.items[reader->thread],
+				   .thread = place->thread,
 				   .depth = depth,
 				   .path = path };
 }
@@ -131,7 +131,7 @@ struct collecting {
 	uint64_t least; /* a shorter call is not among the slowest */
 };
 
-static void collect(void *context, const struct call_reader *reader, const struct call *call)
+static void collect(void *context, const struct call_place *place, const struct call *call)
 {
 	struct collecting *collecting = context;
 	struct subject_calls *calls = collecting->calls;
@@ -140,10 +140,13 @@ static void collect(void *context, const struct call_reader *reader, const struc
 
 	if (collecting->subject->by_function[call->function] != SUBJECT_GROUP)
 		return;
+	calls->has_switches |= is_stack_switch(call->flags);
+	if (call->flags & EVENT_RESUMED)
+		return;
 	histogram_add(&calls->durations, time, 1);
 	if (!max_slowest || time < collecting->least)
 		return;
-	vector_push(&calls->slowest, describe(reader, call, time));
+	vector_push(&calls->slowest, describe(place, call, time));
 	if (calls->slowest.count == 2 * max_slowest) {
 		keep_slowest(calls, max_slowest);
 		collecting->least = vector_last(&calls->slowest).time + 1;
@@ -166,8 +169,9 @@ bool subject_calls_init(struct subject_calls *calls, const struct selection *sel
 	if (selection->trace->is_aggregate)
 		take_histogram(calls, selection, &subject, request->by_self);
 	else
-		visit_whole_calls(selection, request->of_coroutines, collect,
-				  &(struct collecting){ calls, request, .subject = &subject });
+		(request->of_coroutines ? visit_coroutines : visit_calls)(
+			selection, collect,
+			&(struct collecting){ calls, request, .subject = &subject });
 	keep_slowest(calls, request->slowest);
 	return calls->durations.count ||
 	       fail("no call of '%s' is among those selected", request->function);

@@ -33,6 +33,7 @@ struct subject_calls {
 	struct histogram durations;
 	VECTOR(struct slow_call) slowest; /* slowest first; of equal ones, those that ended first */
 	bool is_coroutine;
+	bool has_switches; /* some call was suspended by a switch of stacks */
 };
 
 struct subject_request {

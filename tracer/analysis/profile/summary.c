@@ -74,7 +74,7 @@ struct coroutine_sums {
 	struct call_time_table *call_times; /* or NULL */
 };
 
-static void add_coroutine(void *context, const struct call_reader *reader, const struct call *call)
+static void add_coroutine(void *context, const struct call_place *place, const struct call *call)
 {
 	const struct coroutine_sums *sums = context;
 
@@ -99,8 +99,8 @@ static bool measure_run(void *context, const struct run *run, struct metrics *ro
 		value_table_read(flattening->request->values, selection, flattening->call_times,
 				 rows);
 	else if (flattening->request->of_coroutines)
-		visit_whole_calls(selection, true, add_coroutine,
-				  &(struct coroutine_sums){ rows, flattening->call_times });
+		visit_coroutines(selection, add_coroutine,
+				 &(struct coroutine_sums){ rows, flattening->call_times });
 	else if (selection->trace->is_aggregate)
 		load_call_times(selection, flattening->rows_by_site, flattening->rows,
 				flattening->call_times, rows);

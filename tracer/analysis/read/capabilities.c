@@ -109,6 +109,15 @@ static bool has_imports(const struct selection *selection)
 	return false;
 }
 
+static bool has_short_calls(const struct selection *selection)
+{
+	for (char *const *word = selection->trace->run->filters; *word; word++)
+		if (!strcmp(*word, "-t") || !strcmp(*word, "-C") ||
+		    (strstr(*word, "time=") && !strstr(*word, "snapshot")))
+			return false;
+	return true;
+}
+
 /* In the order of their bits. A refusal reads "SUBJECT needs NOUN, and TRACE CAUSE". */
 static const struct {
 	bool (*is_there)(const struct selection *selection);
@@ -136,6 +145,8 @@ static const struct {
 	{ has_runs, "several runs", "has one here: record with --repeat" },
 	{ has_coroutines, "Python's coroutines", "has none" },
 	{ has_imports, "Python's imports", "has none: record with --python" },
+	{ has_short_calls, "every part of each call",
+	  "was recorded with -t, -C or time=; give those when reading instead" },
 };
 
 unsigned lacking_capabilities(const struct selection *selection, unsigned needs)

@@ -23,6 +23,7 @@ enum capability {
 	CAP_RUNS = 1 << 12, /* several runs have selected calls */
 	CAP_COROUTINES = 1 << 13,
 	CAP_IMPORTS = 1 << 14,
+	CAP_SHORT_CALLS = 1 << 15, /* the recording did not choose among a function's calls */
 };
 
 /* Those of the needs that the selection lacks. CAP_RUNS may read the start of each run. */

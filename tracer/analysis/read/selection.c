@@ -170,6 +170,10 @@ bool selection_init(struct selection *selection, struct trace *trace,
 					 .depth = rules->depth ?: DEPTH_UNLIMITED,
 					 .filters = request->words ?: NEW(char *) };
 	request->words = NULL;
+	if (request->joins_coroutines) {
+		selection->least_whole_time = rules->time;
+		rules->time = 0;
+	}
 	selection->has_waits = trace_has_waits(trace) && !request->no_waits;
 	if (request->time == TIME_CPU && request->no_waits)
 		return fail("--time cpu cannot go with --no-sched or --no-event");

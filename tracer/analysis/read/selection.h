@@ -44,6 +44,7 @@ struct selection_request {
 	bool compensates; /* timelines and filters too, and not only durations */
 	bool no_compensation;
 	bool no_waits;
+	bool joins_coroutines; /* so -t is left to whole_calls.h */
 	bool begins_at_script; /* unless -r or a trigger says where to begin, Python's start-up is
 				* dropped
 				*/
@@ -71,6 +72,7 @@ struct selection {
 	bool has_samples; /* some chosen thread has, whether they are used or not */
 	uint32_t depth; /* the time of deeper calls counts as their callers' own */
 	uint64_t origin; /* of elapsed times: as a rule, that of the first event or else sample */
+	uint64_t least_whole_time; /* the -t of a request that joins coroutines */
 	char **filters; /* the filters' words; never NULL */
 	struct filter_setup *setup; /* NULL if no filter but the depth applies */
 	struct clock_choice clock; /* of durations */

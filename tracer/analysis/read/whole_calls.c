@@ -5,11 +5,18 @@
 #include "analysis/read/annotations.h"
 #include "base/order.h"
 
-/* Its number is the coroutine's, and its figures are those so far. */
-typedef struct call suspended_call;
+struct suspended_call {
+	struct call call; /* its number is the coroutine's, and its figures are those so far */
+	bool is_selected;
+};
 
+/* A filter may drop some parts of a call, so the times are from a reader that has none. */
 struct joining {
-	struct call_reader reader;
+	struct call_reader all, selected;
+	bool is_filtered; /* if not, only the first reader is used */
+	struct call
+		next; /* the next selected part of a coroutine; its number is 0 if there is none */
+	uint64_t least_time;
 	call_visitor *visit;
 	void *context;
 	void *suspended; /* a tree of search.h */
@@ -17,76 +24,133 @@ struct joining {
 
 static int by_number(const void *left, const void *right)
 {
-	return COMPARE(((const suspended_call *)left)->number,
-		       ((const suspended_call *)right)->number);
+	return COMPARE(((const struct call *)left)->number, ((const struct call *)right)->number);
 }
 
-static void extend(suspended_call *call, const struct call *later)
+static void extend(struct call *call, const struct call *later)
 {
 	call->total += later->own_end - call->own_end;
 	call->own_end = later->own_end;
 	call->end = later->end;
 }
 
-static void finish(struct joining *joining, suspended_call *call)
+static void finish(struct joining *joining, struct suspended_call *whole, bool has_callers)
 {
-	joining->visit(joining->context, &joining->reader, call);
-	tdelete(call, &joining->suspended, by_number);
-	free(call);
+	const struct call_reader *reader =
+		joining->is_filtered ? &joining->selected : &joining->all;
+	const struct call_place place = { reader->selection->threads.items[0],
+					  reader->callers.items,
+					  has_callers ? reader->callers.count : 0 };
+
+	if (whole->is_selected && whole->call.end - whole->call.start >= joining->least_time)
+		joining->visit(joining->context, &place, &whole->call);
+	tdelete(whole, &joining->suspended, by_number);
+	free(whole);
 }
 
-static void take_part_of_call(struct joining *joining, struct call part)
+static void find_next(struct joining *joining)
 {
-	const struct coroutine_entry entry = coroutine_of(joining->reader.entry_items);
+	do {
+		if (!joining->is_filtered ||
+		    !call_reader_next(&joining->selected, &joining->next)) {
+			joining->next.number = 0;
+			return;
+		}
+		joining->next.number = coroutine_of(joining->selected.entry_items).call;
+	} while (!joining->next.number);
+}
 
-	part.number = entry.call;
-
-	suspended_call **node = entry.task ? tfind(&part, &joining->suspended, by_number) : NULL;
+static void join_part(struct joining *joining, struct call part, bool is_resumption)
+{
+	const struct call *next = joining->is_filtered ? &joining->next : &part;
+	const bool is_selected = next->number == part.number && next->start <= part.end;
+	struct suspended_call **node = tfind(&part, &joining->suspended, by_number);
 
 	if (node) {
-		extend(*node, &part);
-		(*node)->self += part.self;
-	} else if (entry.task && !entry.is_resumption) {
-		node = must(tsearch(memcpy(NEW(suspended_call), &part, sizeof(part)),
-				    &joining->suspended, by_number));
+		extend(&(*node)->call, &part);
+	} else if (!is_resumption) {
+		struct suspended_call *whole = NEW(struct suspended_call);
+
+		whole->call = part;
+		whole->call.self = 0;
+		node = must(tsearch(whole, &joining->suspended, by_number));
+	}
+	if (node && is_selected) {
+		(*node)->is_selected = true;
+		(*node)->call.self += next->self;
 	}
 	if (node && !(part.flags & EVENT_SUSPENDED))
-		finish(joining, *node);
+		finish(joining, *node, is_selected);
+	if (is_selected)
+		find_next(joining);
 }
 
-static void join_thread(struct joining *joining, const struct selection *thread)
+/* Otherwise a call that seems never to return may only have lost its last part. */
+static bool has_all_parts(const struct trace *trace)
 {
+	for (char *const *word = trace->run->filters; *word; word++)
+		if (**word == '-' && (*word)[1] && strchr("FNDT", (*word)[1]))
+			return false;
+	return trace->gaps.count <= 1;
+}
+
+static void join_thread(struct joining *joining, const struct selection *thread,
+			struct filter_setup *no_filter)
+{
+	struct selection unfiltered = *thread;
 	struct call last = { 0 };
 
-	call_reader_init(&joining->reader, thread, READ_ANNOTATIONS);
-	for (struct call part; call_reader_next(&joining->reader, &part); last = part)
-		take_part_of_call(joining, part);
-	joining->reader.thread = 0;
-	while (joining->suspended) {
-		suspended_call *call = *(suspended_call **)joining->suspended;
+	unfiltered.setup = thread->setup ? no_filter : NULL;
+	unfiltered.depth = DEPTH_UNLIMITED;
+	call_reader_init(&joining->all, &unfiltered, READ_ANNOTATIONS);
+	call_reader_init(&joining->selected, thread, READ_ANNOTATIONS);
+	find_next(joining);
+	for (struct call part; call_reader_next(&joining->all, &part); last = part) {
+		const struct coroutine_entry entry = coroutine_of(joining->all.entry_items);
 
-		extend(call, &last);
-		finish(joining, call);
+		part.number = entry.call;
+		if (part.number)
+			join_part(joining, part, entry.is_resumption);
 	}
-	call_reader_deinit(&joining->reader);
+	while (joining->suspended) {
+		struct suspended_call *whole = *(struct suspended_call **)joining->suspended;
+
+		if (has_all_parts(thread->trace))
+			extend(&whole->call, &last);
+		finish(joining, whole, false);
+	}
+	call_reader_deinit(&joining->all);
+	call_reader_deinit(&joining->selected);
 }
 
-void visit_whole_calls(const struct selection *selection, bool of_coroutines, call_visitor *visit,
-		       void *context)
+void visit_coroutines(const struct selection *selection, call_visitor *visit, void *context)
 {
-	struct joining joining = { .visit = visit, .context = context };
+	struct joining joining = { .is_filtered =
+					   selection->setup || selection->depth != DEPTH_UNLIMITED,
+				   .least_time = selection->least_whole_time,
+				   .visit = visit,
+				   .context = context };
+	CLEANUP(filter_setup_deinit) struct filter_setup no_filter;
 	struct selection one = *selection;
 
-	if (of_coroutines) {
-		one.threads.count = 1;
-		for (; one.threads.items < selection->threads.items + selection->threads.count;
-		     one.threads.items++)
-			join_thread(&joining, &one);
-		return;
+	filter_setup_init(&no_filter, &(struct rules){ 0 });
+	for (uint32_t site = 1; site < selection->trace->sites.count; site++)
+		filter_setup_site(&no_filter, site, (struct effect){ 0 });
+	one.threads.count = 1;
+	vector_each(thread, &selection->threads) {
+		one.threads.items = thread;
+		join_thread(&joining, &one, &no_filter);
 	}
-	call_reader_init(&joining.reader, selection, 0);
-	for (struct call call; call_reader_next(&joining.reader, &call);)
-		if (!(call.flags & EVENT_RESUMED))
-			visit(context, &joining.reader, &call);
-	call_reader_deinit(&joining.reader);
+}
+
+void visit_calls(const struct selection *selection, call_visitor *visit, void *context)
+{
+	AUTO_CALL_READER reader;
+
+	call_reader_init(&reader, selection, 0);
+	for (struct call call; call_reader_next(&reader, &call);)
+		visit(context,
+		      &(struct call_place){ selection->threads.items[reader.thread],
+					    reader.callers.items, reader.callers.count },
+		      &call);
 }

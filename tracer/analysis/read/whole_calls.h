@@ -6,12 +6,19 @@
 
 #include "analysis/read/calls.h"
 
-/* The reader has the thread, and the callers at the call's end. */
-typedef void call_visitor(void *context, const struct call_reader *reader, const struct call *call);
+struct call_place {
+	uint32_t thread;
+	const struct call *callers; /* at the call's end, outermost first */
+	size_t caller_count;
+};
+
+typedef void call_visitor(void *context, const struct call_place *place, const struct call *call);
 
 /*
- * Visits each call that begins among the selected ones; or, joined, only those of coroutines. One
- * that has not returned ends with its thread's last call.
+ * Visits each whole call of a coroutine that has a selected part. Its self time is that of those
+ * parts. One that has not returned ends with its thread's last call.
  */
-void visit_whole_calls(const struct selection *selection, bool of_coroutines, call_visitor *visit,
-		       void *context);
+void visit_coroutines(const struct selection *selection, call_visitor *visit, void *context);
+
+/* Visits each selected call as it is, resumed ones too. */
+void visit_calls(const struct selection *selection, call_visitor *visit, void *context);

@@ -132,7 +132,8 @@ static int show_calls(const struct report_options *options, const char *function
 
 	if (!reading_open(reading) ||
 	    !require(&reading->selection,
-		     style.calls.of_coroutines ? CAP_TIMELINE | CAP_COROUTINES : 0,
+		     style.calls.of_coroutines ? CAP_TIMELINE | CAP_COROUTINES | CAP_SHORT_CALLS :
+						 0,
 		     "--group-by coroutine"))
 		return EXIT_FAILURE;
 	if (!subject_calls_init(&calls, &reading->selection, &style.calls)) {
@@ -177,6 +178,7 @@ static int run(int argc, char **argv)
 
 	if (!check_usage(&options, operand))
 		exit(STATUS_USAGE);
+	reading.wanted.request.joins_coroutines = options.group_by == GROUP_BY_COROUTINE;
 	if (options.diff)
 		return run_report_diff(data_path(&reading.common), options.diff, &reading.common,
 				       &reading.wanted, options.format, options.sort);

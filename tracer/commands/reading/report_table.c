@@ -14,7 +14,8 @@ static const struct {
 	[GROUP_BY_THREAD] = { CAP_THREAD_SPANS, "srcline avg-total avg-self" },
 	[GROUP_BY_PROCESS] = { CAP_THREAD_SPANS, "task srcline avg-total avg-self" },
 	[GROUP_BY_VALUE] = { CAP_TIMELINE, "task sample-event" },
-	[GROUP_BY_COROUTINE] = { CAP_TIMELINE | CAP_COROUTINES, "task sample-event" },
+	[GROUP_BY_COROUTINE] = { CAP_TIMELINE | CAP_COROUTINES | CAP_SHORT_CALLS,
+				 "task sample-event" },
 	[GROUP_BY_IMPORT] = { CAP_IMPORTS, "task srcline frames" },
 	[GROUP_BY_LINE] = { CAP_SAMPLES, "task srcline avg-total avg-self no-samples" },
 };

@@ -221,7 +221,7 @@ void processes_note_reaped(struct processes *processes, pid_t pid, int status, u
 {
 	struct process *process = processes_find_pid(processes, pid);
 
-	if (!process || process->gone)
+	if (!process || (process->gone && process->record.ending))
 		return;
 	process->gone = true;
 	if (process->record.ending == ENDING_EXEC)

@@ -52,6 +52,10 @@ const struct process *flight_note_ends(struct flight *flight)
 			continue;
 		}
 		processes_write_end(flight->output->processes, process, true);
+		if (process_was_terminated(&process->record) &&
+		    processes_find_pid(flight->output->processes,
+				       (pid_t)process->record.parent_pid))
+			continue;
 		if (!crashed && (process->record.ending == ENDING_SIGNAL ||
 				 process->record.ending == ENDING_ABRUPT))
 			crashed = process;
