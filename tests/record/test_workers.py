@@ -57,7 +57,7 @@ def test_the_limit_on_size_holds(ftr):
 @pytest.mark.parametrize("cpus", [1, 2])
 def test_a_backlog_gets_a_worker_for_each_cpu(ftr, optimised_ftr, cpus):
     allowed = sorted(os.sched_getaffinity(0))[:cpus]
-    record_throng(ftr, "pg", preexec_fn=lambda: os.sched_setaffinity(0, allowed))
+    record_throng(ftr, "pg", rounds=100, preexec_fn=lambda: os.sched_setaffinity(0, allowed))
     usage = ftr.json("info")["recorder"]
     assert 0 < usage["serial_ns"] < usage["cpu_ns"] and 1 <= usage["workers"] <= len(allowed)
     # Under the sanitizer the recorder is many times slower than the program, and surely behind.

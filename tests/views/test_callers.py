@@ -9,7 +9,7 @@ import pytest
 
 from support import tracefile
 from support.building import build
-from support.tracefile import RESUMED, SUSPENDED, US, From, Function, Trace, call
+from support.tracefile import INFERRED, RESUMED, SUSPENDED, US, From, Function, Trace, call
 
 
 def body(ftr, *arguments):
@@ -184,7 +184,7 @@ def test_how_many_pairs_are_shown(ftr):
 
 
 def test_no_pair_spans_threads_or_stacks(ftr):
-    Trace().thread(call("a", 0, 5, exit_flags=SUSPENDED), call("b", 5, 9),
+    Trace().thread(call("a", 0, 5, exit_flags=INFERRED | SUSPENDED), call("b", 5, 9),
                    call("a", 9, 12, entry_flags=RESUMED), call("c", 12, 13)
                    ).thread(call("d", 20, 21), tid=7).write()
     assert pairs(ftr) == {("a", "c"): 1}
