@@ -51,9 +51,10 @@ objects = $(patsubst %,$(BUILD)/%.o,$(1))
 TRACER_SOURCES = $(wildcard tracer/*/*.c tracer/*/*/*.c)
 # Constructors run in this order.
 RUNTIME_SOURCES = $(wildcard $(addprefix libmcount/,*.c site/*.c session/*.c system/*.c wrap/*.c \
-	plan/*.c arch/$(ARCH)/*.[cS]))
+	plan/*.c attach/*.c arch/$(ARCH)/*.[cS]))
 # A static program has no loader, and no second definition for a wrapper to call.
-STATIC_SOURCES = $(filter-out libmcount/wrap/% libmcount/plan/% %/loader.S,$(RUNTIME_SOURCES))
+STATIC_SOURCES = $(filter-out libmcount/wrap/% libmcount/plan/% libmcount/attach/% %/loader.S, \
+	$(RUNTIME_SOURCES))
 
 $(BUILD)/libmcount/%.o: libmcount/% $(CONFIG) Makefile
 	@mkdir -p $(@D)

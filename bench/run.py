@@ -4,7 +4,7 @@ docs/performance.md quotes.
 usage: run.py FTR [GROUP]...
 
 speed:     fib threads short cpython libcall patch budgeted dropped filters values scale
-           python exports tui page window crowd aggregate dormant
+           python exports tui page window crowd aggregate dormant attach
 size:      big growth
 accuracy:  start_up script sqlite halves budget noise
 """
@@ -22,6 +22,7 @@ from functools import partial
 from pathlib import Path
 
 from accuracy import Accuracy, long_script
+from attach import measure_attaching
 from growth import Growth
 from harness import (ROOT, ROUNDS, Job, build, build_cpython, cpu_time, ms, peak_memory, quietly,
                      race, remove, row, run_once, time_to_show)
@@ -257,6 +258,9 @@ class Bench:
         if "fib(32)" not in top or "= 2178309;" not in top:
             sys.exit("bench: the values are missing from the trace")
 
+    def attach(self) -> None:
+        measure_attaching(self.ftr, build_cpython("plain"))
+
     def python(self) -> None:
         compare_with_cprofile(self.ftr)
         work = "`fib(30)`, as a Python script"
@@ -349,7 +353,7 @@ def main() -> None:
                                  bench.values, bench.scale, bench.python, bench.exports,
                                  bench.tui,
                                  bench.page, bench.window, bench.crowd,
-                                 bench.aggregate, bench.dormant],
+                                 bench.aggregate, bench.dormant, bench.attach],
         "work | CPU time | beside": [growth.big, growth.growth],
         "figure | ftr | untraced": [accuracy.start_up, accuracy.script, accuracy.sqlite,
                                     accuracy.halves, accuracy.budget, accuracy.noise],

@@ -289,8 +289,11 @@ void hook_planned(struct hook_registers *registers)
 
 void hook_return(struct hook_registers *registers)
 {
-	if (!tracing())
+	const struct site *site = stub_site(registers->hook);
+
+	/* The call may have begun in an earlier session. */
+	if (!tracing() || site_tag(site) == TAG_IGNORED)
 		return;
 	step_catch_up();
-	record(stub_site(registers->hook), true, registers, arch_returned_position(registers));
+	record(site, true, registers, arch_returned_position(registers));
 }

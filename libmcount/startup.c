@@ -2,6 +2,8 @@
  * What happens when the runtime is loaded and when the program ends. Hooks may run before the first
  * and after the second.
  */
+#include "startup.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/gmon.h>
@@ -14,6 +16,20 @@
 #include "session/thread.h"
 #include "system/kernel.h"
 
+void startup_watch_process(void)
+{
+	static bool is_watching;
+
+	this_thread.in_runtime = true;
+	clock_init();
+	if (!is_watching) {
+		thread_watch_ends();
+		fork_init();
+	}
+	is_watching = true;
+	this_thread.in_runtime = false;
+}
+
 __attribute__((constructor)) static void start(int argc, char **argv)
 {
 	session_set_arguments(argv);
@@ -22,11 +38,9 @@ __attribute__((constructor)) static void start(int argc, char **argv)
 
 	int saved_errno = errno;
 
+	startup_watch_process();
 	this_thread.in_runtime = true;
-	clock_init();
 	process_announce();
-	thread_watch_ends();
-	fork_init();
 	this_thread.in_runtime = false;
 	errno = saved_errno;
 }

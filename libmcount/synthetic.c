@@ -23,6 +23,7 @@ _Static_assert(FTR_SYNTHETIC_TRIGGERS == (FTR_ACTION_ON | FTR_ACTION_OFF | FTR_A
 	       "triggers have the same bits in both");
 
 static void (*load_watcher)(const void *address);
+static void (*end_watcher)(void);
 
 bool ftr_synthetic_active(void)
 {
@@ -38,6 +39,20 @@ void synthetic_note_load(const void *address)
 {
 	if (load_watcher)
 		load_watcher(address);
+}
+
+void ftr_synthetic_watch_end(void (*watcher)(void))
+{
+	end_watcher = watcher;
+}
+
+void synthetic_note_end(void)
+{
+	void (*watcher)(void) =
+		end_watcher ? __atomic_exchange_n(&end_watcher, NULL, __ATOMIC_ACQUIRE) : NULL;
+
+	if (watcher)
+		watcher();
 }
 
 void *ftr_synthetic_find(const void *address, const char *name)
@@ -158,6 +173,8 @@ static __attribute__((noinline)) bool record_slow(uint32_t tag, uint32_t site)
 		return thread_record(tag, site);
 	/* Every failed attempt counts the cursor down, and it must not wrap round. */
 	this_thread.cursor = 0;
+	if (!session_active())
+		synthetic_note_end();
 	return true;
 }
 
@@ -188,8 +205,11 @@ bool synthetic_record(uint32_t tag, uint32_t position)
 
 void ftr_synthetic_enter(uint32_t site)
 {
-	if (toggle_is_off())
+	if (toggle_is_off()) {
+		if (end_watcher && !session_active())
+			synthetic_note_end();
 		return;
+	}
 	if (site ? !record(FTR_TAG_SYNTHETIC, site) : ftr_synthetic_active())
 		session_count_loss(site ? FTR_LOSS_NO_CHUNK : FTR_LOSS_NO_SITE);
 }

@@ -10,6 +10,9 @@
 /* Tells the watcher of loads, if there is one, of the file at the address. */
 void synthetic_note_load(const void *address);
 
+/* Tells the watcher of the session's end, unless it has been told. */
+void synthetic_note_end(void);
+
 #define SYNTHETIC_TEXTS 3 /* a name, a file and a module */
 
 struct synthetic_text {

@@ -46,6 +46,9 @@ static const char *find_functions(const void *file)
 	FIND_OBJECT(PyImport_Inittab)
 	LATER_FUNCTIONS(FIND_LATER)
 	RENAMED_FUNCTIONS(FIND_RENAMED)
+	if (py.minor < MONITORING_MINOR) {
+		FIND_OBJECT(_PyEval_SetProfile)
+	}
 	return NULL;
 }
 

@@ -67,6 +67,7 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 	X(double, PyComplex_ImagAsDouble, (struct object *)) \
 	X(double, PyComplex_RealAsDouble, (struct object *)) \
 	X(void, PyDict_Clear, (struct object *)) \
+	X(int, PyDict_DelItemString, (struct object *, const char *)) \
 	X(struct object *, PyDict_GetItem, (struct object *, struct object *)) \
 	X(struct object *, PyDict_GetItemString, (struct object *, const char *)) \
 	X(int, PyDict_SetItemString, (struct object *, const char *, struct object *)) \
@@ -86,10 +87,15 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 	X(struct object *, PyFrame_GetCode, (struct object *)) \
 	X(int, PyFrame_GetLineNumber, (struct object *)) \
 	X(struct object *, PyFunction_GetCode, (struct object *)) \
+	X(int, PyGILState_Ensure, (void)) \
+	X(void, PyGILState_Release, (int)) \
 	X(struct thread_state *, PyGILState_GetThisThreadState, (void)) \
 	X(struct interpreter *, PyInterpreterState_Get, (void)) \
 	X(struct object *, PyInterpreterState_GetDict, (struct interpreter *)) \
+	X(struct thread_state *, PyInterpreterState_ThreadHead, (struct interpreter *)) \
 	X(int, PyList_Append, (struct object *, struct object *)) \
+	X(struct object *, PyList_GetItem, (struct object *, ssize_t)) \
+	X(ssize_t, PyList_Size, (struct object *)) \
 	X(double, PyLong_AsDouble, (struct object *)) \
 	X(long, PyLong_AsLong, (struct object *)) \
 	X(long long, PyLong_AsLongLongAndOverflow, (struct object *, int *)) \
@@ -111,6 +117,8 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 	X(struct object *, PySys_GetObject, (const char *)) \
 	X(struct thread_state *, PyThreadState_Get, (void)) \
 	X(struct object *, PyThreadState_GetDict, (void)) \
+	X(uint64_t, PyThreadState_GetID, (struct thread_state *)) \
+	X(struct thread_state *, PyThreadState_Next, (struct thread_state *)) \
 	X(struct object *, PyTuple_GetItem, (struct object *, ssize_t)) \
 	X(ssize_t, PyTuple_Size, (struct object *)) \
 	X(int, PyType_IsSubtype, (struct object *, struct object *)) \
@@ -123,7 +131,8 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 	X(struct object *, Py_BuildValue, (const char *, ...)) \
 	X(struct object *, Py_CompileString, (const char *, const char *, int)) \
 	X(void, Py_DecRef, (struct object *)) \
-	X(void, Py_IncRef, (struct object *))
+	X(void, Py_IncRef, (struct object *)) \
+	X(int, Py_IsInitialized, (void))
 
 /* PEP 523's scratch space in code objects, with its names before 3.12. */
 #define RENAMED_FUNCTIONS(X) \
@@ -159,6 +168,8 @@ struct python {
 	PYTHON_FUNCTIONS(AS_MEMBER)
 	RENAMED_FUNCTIONS(AS_MEMBER)
 	LATER_FUNCTIONS(AS_MEMBER)
+	/* Only before 3.12. */
+	int (*_PyEval_SetProfile)(struct thread_state *, profile_hook *, struct object *);
 };
 
 /* This is written before the interpreter starts. */

@@ -41,7 +41,8 @@ static __attribute__((noinline)) union callee learn_code(struct object *code, bo
 	union callee callee = code_callee(code);
 
 	if (!callee.word)
-		callee = code_describe(code, has_frame, caller_of_top().traits & CALL_LIBRARY);
+		callee = code_describe(code, has_frame ? py.PyEval_GetGlobals() : NULL,
+				       caller_of_top().traits & CALL_LIBRARY);
 	return site_cache_add(key_from_top(code), called_from_top(callee));
 }
 
@@ -278,4 +279,36 @@ void builtin_begin(struct frame *frame, struct object *callable)
 void builtin_end(struct frame *frame, struct object *callable)
 {
 	end_frameless(frame, builtin_identity(callable));
+}
+
+static void resume_open(struct object *frame_object)
+{
+	OWNED code = py.PyFrame_GetCode(frame_object);
+	OWNED globals = py.PyObject_GetAttrString(frame_object, "f_globals");
+	struct frame *frame = frame_of_object(frame_object);
+	union callee callee = code_callee(code);
+
+	if (!callee.word)
+		callee = code_describe(code, globals, caller_of_top().traits & CALL_LIBRARY);
+	/* The import that it does is not on the stack. */
+	callee.traits &= ~CALL_IMPORTER;
+	push_code(frame, code, py.PyThreadState_Get(), called_from_top(callee));
+	if (callee.traits & CALL_COROUTINE)
+		stack.top->outermost = stack.top[-1].outermost ?: frame;
+	stack_resume_top();
+}
+
+void calls_resume_open(bool begins_call)
+{
+	OWNED frames = py.Py_BuildValue("[]");
+	struct object *frame = py.PyEval_GetFrame();
+
+	/* A frame that is running stays alive. */
+	for (; frames && frame; begins_call = false) {
+		if (!begins_call)
+			py.PyList_Append(frames, frame);
+		py.Py_DecRef(frame = py.PyFrame_GetBack(frame));
+	}
+	for (ssize_t i = frames ? py.PyList_Size(frames) : 0; i-- > 0 && stack_has_room();)
+		resume_open(py.PyList_GetItem(frames, i));
 }

@@ -28,6 +28,12 @@ void call_end(struct frame *frame, struct object *code, enum moment moment, stru
 void builtin_begin(struct frame *frame, struct object *callable);
 void builtin_end(struct frame *frame, struct object *callable);
 
+/*
+ * Puts the calls that the interpreter has open on an empty stack, as resumed; but not one that the
+ * event in hand begins. This is the tracer's own work.
+ */
+void calls_resume_open(bool begins_call);
+
 /* These two need room on the stack. */
 
 static inline void push_code(struct frame *frame, struct object *code, struct thread_state *state,

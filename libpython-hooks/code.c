@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "frames.h"
 #include "names.h"
 #include "objects.h"
+#include "stack.h"
 
 #define CO_GENERATOR 0x20
 #define CO_COROUTINE 0x80
@@ -20,19 +20,37 @@ static void forget_code(struct object *callee)
 		site_cache_clear();
 }
 
+struct code_slots code_slots = { -1, -1 };
+
+static bool reserve(ssize_t *slot, void (*drop)(struct object *))
+{
+	const ssize_t given = py.PyUnstable_Eval_RequestCodeExtraIndex(drop);
+
+	*slot = *slot < 0 ? given : *slot;
+	return given >= 0 && given == *slot;
+}
+
 bool code_reserve_slots(void)
 {
-	return py.PyUnstable_Eval_RequestCodeExtraIndex(forget_code) == SLOT_CALLEE &&
-	       (py.minor >= QUALNAME_MINOR ||
-		py.PyUnstable_Eval_RequestCodeExtraIndex(py.Py_DecRef) == SLOT_QUALIFIED_NAME);
+	return reserve(&code_slots.callee, forget_code) &&
+	       (py.minor >= QUALNAME_MINOR || reserve(&code_slots.qualified_name, py.Py_DecRef));
+}
+
+/* A site is of one session, whose number is stored above the traits. */
+static uint64_t session_stamp(void)
+{
+	return (union callee){ .traits = stack.session << CALL_TRAIT_BITS }.word;
 }
 
 union callee code_callee(struct object *code)
 {
 	void *word = NULL;
 
-	py.PyUnstable_Code_GetExtra(code, SLOT_CALLEE, &word);
-	return (union callee){ .word = (uintptr_t)word };
+	py.PyUnstable_Code_GetExtra(code, code_slots.callee, &word);
+
+	const union callee callee = { .word = (uintptr_t)word ^ session_stamp() };
+
+	return word && !(callee.traits >> CALL_TRAIT_BITS) ? callee : (union callee){ 0 };
 }
 
 /*
@@ -45,7 +63,8 @@ static void set_callee(struct object *code, union callee callee)
 
 	if (!py.has_gil)
 		py.PyMutex_Lock(&mutex);
-	py.PyUnstable_Code_SetExtra(code, SLOT_CALLEE, (void *)callee.word);
+	py.PyUnstable_Code_SetExtra(code, code_slots.callee,
+				    (void *)(callee.word | session_stamp()));
 	if (!py.has_gil)
 		py.PyMutex_Unlock(&mutex);
 }
@@ -107,11 +126,11 @@ static bool is_function(const struct code_names *names, const char *module, cons
 	return !strcmp(names->name, name) && !strcmp(names->module, module);
 }
 
-union callee code_describe(struct object *code, bool has_frame, bool is_caller_library)
+union callee code_describe(struct object *code, struct object *globals, bool is_caller_library)
 {
 	static unsigned generated;
 	__attribute__((cleanup(code_names_deinit))) struct code_names names =
-		code_names_of(code, has_frame);
+		code_names_of(code, globals);
 	const long flags = number_attribute(code, "co_flags");
 	const long line = number_attribute(code, "co_firstlineno");
 	const bool is_told_apart =

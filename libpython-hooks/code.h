@@ -10,10 +10,9 @@
 #pragma GCC visibility push(hidden)
 
 /* Interpreters share some code objects, so each interpreter must give out the same slots. */
-enum slot {
-	SLOT_CALLEE,
-	SLOT_QUALIFIED_NAME
-};
+extern struct code_slots {
+	ssize_t callee, qualified_name;
+} code_slots;
 
 /* Call this once in each interpreter. Returns false if another tool has taken the slots. */
 bool code_reserve_slots(void);
@@ -21,7 +20,8 @@ bool code_reserve_slots(void);
 /* It is unknown until the code has been described. */
 union callee code_callee(struct object *code);
 
-/* For code that has just begun, in the current frame or in none. This is the tracer's own work. */
-union callee code_describe(struct object *code, bool has_frame, bool is_caller_library);
+/* The globals are those of the code's frame; or NULL if it has none. This is the tracer's own work.
+ */
+union callee code_describe(struct object *code, struct object *globals, bool is_caller_library);
 
 #pragma GCC visibility pop

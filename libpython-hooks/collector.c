@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "calls.h"
+#include "session.h"
+
+#define CALLBACKS_KEY "ftr.callbacks" /* in an interpreter's dictionary: gc.callbacks */
 
 static struct object *on_phase(struct object *self, struct object *const *arguments, ssize_t count);
 
@@ -15,7 +18,8 @@ static struct object *on_phase(struct object *self, struct object *const *argume
 
 	OWNED callback = py.PyCMethod_New(&collection, NULL, NULL, NULL);
 
-	if (callback && count && is_of_type(arguments[0], TYPE_OF_STR)) {
+	if (callback && count && stack.session == session_number &&
+	    is_of_type(arguments[0], TYPE_OF_STR)) {
 		const bool starts =
 			py.PyUnicode_GetLength(arguments[0]) == (ssize_t)strlen("start");
 
@@ -55,11 +59,21 @@ void collector_watch(void)
 	OWNED callbacks = module ? py.PyObject_GetAttrString(module, "callbacks") : NULL;
 	OWNED callback = callbacks ? py.PyCMethod_New(&collection, NULL, NULL, NULL) : NULL;
 
-	if (!callback || py.PyList_Append(callbacks, callback))
+	if (!callback || py.PyList_Append(callbacks, callback) ||
+	    py.PyDict_SetItemString(interpreter_dictionary(), CALLBACKS_KEY, callbacks))
 		ftr_synthetic_warn(
 			"Python's garbage collections are missing: it has no gc.callbacks");
 	/* The module and its functions hold each other. */
 	if (module)
 		py.PyDict_Clear(py.PyModule_GetDict(module));
 	py.PyErr_Clear();
+}
+
+void collector_unwatch(void)
+{
+	struct object *callbacks = py.PyDict_GetItemString(interpreter_dictionary(), CALLBACKS_KEY);
+
+	for (ssize_t i = callbacks ? py.PyList_Size(callbacks) : 0; i-- > 0;)
+		if (builtin_identity(py.PyList_GetItem(callbacks, i)) == &collection)
+			py.Py_DecRef(py.PyObject_CallMethod(callbacks, "pop", "n", i));
 }

@@ -5,5 +5,6 @@
 
 /* Call this once in each interpreter, with the GIL. */
 void collector_watch(void);
+void collector_unwatch(void);
 
 #pragma GCC visibility pop

@@ -6,8 +6,10 @@
 #pragma GCC visibility push(hidden)
 
 struct events {
-	/* Makes a new interpreter report its calls. Returns false if it will not. */
-	bool (*start)(void);
+	/* Makes a new or a running interpreter report its calls. Returns false if it will not. */
+	bool (*start)(bool is_running);
+	/* Undoes that, for the first thread to find the session over, or for a later one. */
+	void (*stop)(bool is_first);
 	/* Sees each later audit event, of any interpreter. It may be NULL. */
 	void (*audit)(const char *event);
 	/*
@@ -22,11 +24,19 @@ extern const struct events profile_events;
 /* From 3.12 there is sys.monitoring, which covers all threads and has room for several tools. */
 extern const struct events monitoring_events;
 
+static inline const struct events *events_of_version(void)
+{
+	return py.minor < MONITORING_MINOR ? &profile_events : &monitoring_events;
+}
+
+/* These are for the current interpreter. The first to start also measures the hooks. */
+void events_start(bool is_first, bool is_running);
+void events_stop(void);
+
 /* Puts the key in the dictionary, which may be NULL, and returns whether the key is new there. */
 bool events_first_visit(struct object *dictionary, const char *key);
 
 /* Whether the current interpreter has been made to report its calls. */
 bool events_interpreter_is_traced(void);
-#define TRACED_KEY "ftr.traced"
 
 #pragma GCC visibility pop

@@ -57,7 +57,7 @@ void frames_learn(void)
 
 	if (py.minor < QUALNAME_MINOR)
 		offset_name = py.PyUnicode_InternFromString("f_lasti");
-	if (py.minor < MONITORING_MINOR)
+	if (py.minor < MONITORING_MINOR || frame_layout.offset)
 		return;
 
 	OWNED code = py.Py_CompileString("(lambda: test())()", OWN_FILE, AS_EXPRESSION);
@@ -67,6 +67,11 @@ void frames_learn(void)
 	if (code && globals)
 		py.Py_DecRef(py.PyEval_EvalCode(code, globals, globals));
 	py.PyErr_Clear();
+}
+
+struct frame *frame_of_object(struct object *frame_object)
+{
+	return frame_layout.offset ? inside_of(frame_object) : (struct frame *)frame_object;
 }
 
 struct frame *frame_current(void)

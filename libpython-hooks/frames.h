@@ -39,6 +39,8 @@ static inline struct frame *frame_of_state(const struct thread_state *state)
 /* Call this once, before any other. */
 void frames_learn(void);
 
+struct frame *frame_of_object(struct object *frame_object);
+
 /* Either may give NULL. */
 struct frame *frame_current(void);
 struct frame *frame_caller(struct frame *frame);

@@ -1,5 +1,6 @@
 #include "calls.h"
 #include "events.h"
+#include "session.h"
 #include "set_profile.h"
 
 /* The last tool number that is not reserved for a kind of tool. cProfile takes 2. */
@@ -19,7 +20,10 @@ static bool has_finished_before;
  */
 static inline struct frame *frame_over(const struct open_call *top)
 {
-	return frame_layout.offset && top->frame ? frame_of_state(top->state) : NULL;
+	return frame_layout.offset && top->frame &&
+			       stack.session == __atomic_load_n(&session_number, __ATOMIC_RELAXED) ?
+		       frame_of_state(top->state) :
+		       NULL;
 }
 
 static inline bool find_plain_callee(const void *identity, union callee *callee)
@@ -33,7 +37,8 @@ static __attribute__((noinline)) struct object *begin_slowly(struct object *code
 							     enum moment moment)
 {
 	mute_begin();
-	call_begin(frame_current(), code, moment);
+	if (session_admits(true))
+		call_begin(frame_current(), code, moment);
 	mute_end();
 	return none;
 }
@@ -57,7 +62,8 @@ static __attribute__((noinline)) struct object *end_slowly(struct object *const 
 							   enum moment moment)
 {
 	mute_begin();
-	call_end(frame_current(), arguments[0], moment, arguments[2]);
+	if (session_admits(false))
+		call_end(frame_current(), arguments[0], moment, arguments[2]);
 	mute_end();
 	return none;
 }
@@ -80,7 +86,8 @@ static __attribute__((noinline)) struct object *builtin_slowly(void (*take)(stru
 							       struct object *callable)
 {
 	mute_begin();
-	take(frame_current(), callable);
+	if (session_admits(false))
+		take(frame_current(), callable);
 	mute_end();
 	return none;
 }
@@ -155,8 +162,9 @@ static bool succeeded(struct object *result)
 static bool register_callbacks(struct object *monitoring, bool wanted)
 {
 	OWNED numbers = py.PyObject_GetAttrString(monitoring, "events");
-	const size_t count = sizeof(callbacks) / sizeof(*callbacks) -
-			     (ftr_synthetic_options().omits_builtins ? BUILTIN_CALLBACKS : 0);
+	const size_t count =
+		sizeof(callbacks) / sizeof(*callbacks) -
+		(wanted && ftr_synthetic_options().omits_builtins ? BUILTIN_CALLBACKS : 0);
 	long all = 0;
 
 	for (size_t i = 0; i < count; i++) {
@@ -247,7 +255,7 @@ static void hide_tool(struct object *monitoring)
 	py.PyDict_SetItemString(interpreter_dictionary(), HELD_KEY, monitoring);
 }
 
-static bool start(void)
+static bool start(bool is_running)
 {
 	struct object *monitoring = py.PySys_GetObject("monitoring");
 
@@ -260,9 +268,29 @@ static bool start(void)
 	    !register_callbacks(monitoring, true))
 		return false;
 	hide_tool(monitoring);
-	if (!ftr_synthetic_options().omits_builtins)
+	if (!ftr_synthetic_options().omits_builtins && !is_running)
 		set_profile_replace();
 	return true;
+}
+
+static void stop(bool is_first)
+{
+	struct object *held = py.PyDict_GetItemString(interpreter_dictionary(), HELD_KEY);
+	struct object *monitoring = py.PySys_GetObject("monitoring");
+
+	if (!is_first || !held || !monitoring)
+		return;
+	for (size_t i = 0; i < sizeof(stand_ins) / sizeof(*stand_ins); i++) {
+		OWNED function = py.PyObject_GetAttrString(monitoring, stand_ins[i].name);
+
+		if (function && builtin_identity(function) == &stand_ins[i])
+			py.PyObject_SetAttrString(
+				monitoring, stand_ins[i].name,
+				((const struct builtin_fields *)fields_of(function))->self);
+		py.PyErr_Clear();
+	}
+	if (held != none)
+		give_way(held);
 }
 
 static void finish(void)
@@ -270,4 +298,4 @@ static void finish(void)
 	has_finished_before = true;
 }
 
-const struct events monitoring_events = { start, NULL, finish };
+const struct events monitoring_events = { start, stop, NULL, finish };

@@ -15,7 +15,7 @@ static struct object *qualified_name(struct object *code)
 
 	if (py.minor >= QUALNAME_MINOR)
 		return py.PyObject_GetAttrString(code, "co_qualname");
-	py.PyUnstable_Code_GetExtra(code, SLOT_QUALIFIED_NAME, &given);
+	py.PyUnstable_Code_GetExtra(code, code_slots.qualified_name, &given);
 	py.Py_IncRef(given);
 	return given ?: py.PyObject_GetAttrString(code, "co_name");
 }
@@ -47,7 +47,7 @@ static void qualify_inner_code(struct object *code, const char *name)
 						      has_locals ? "<locals>." : "", own) :
 			      NULL;
 
-		if (whole && py.PyUnstable_Code_SetExtra(inner, SLOT_QUALIFIED_NAME, whole))
+		if (whole && py.PyUnstable_Code_SetExtra(inner, code_slots.qualified_name, whole))
 			py.Py_DecRef(whole);
 	}
 }
@@ -89,10 +89,8 @@ static struct object *name_by_class(struct object *code, const char *known)
 	return NULL;
 }
 
-static const char *global_text(const char *name, struct object **bytes)
+static const char *global_text(struct object *globals, const char *name, struct object **bytes)
 {
-	struct object *globals = py.PyEval_GetGlobals();
-
 	return string_text(globals ? py.PyDict_GetItemString(globals, name) : NULL, bytes);
 }
 
@@ -101,7 +99,7 @@ static bool is_frozen(const char *file)
 	return !strncmp(file, FROZEN, strlen(FROZEN)) && file[strlen(file) - 1] == '>';
 }
 
-static const char *module_of(const char *file, struct object **bytes)
+static const char *module_of(const char *file, struct object *globals, struct object **bytes)
 {
 	/* Some frozen modules change their names while the interpreter starts. */
 	if (is_frozen(file)) {
@@ -110,26 +108,28 @@ static const char *module_of(const char *file, struct object **bytes)
 		return *bytes ? py.PyBytes_AsString(*bytes) : "";
 	}
 
-	const char *name = global_text("__name__", bytes) ?: "";
+	const char *name = global_text(globals, "__name__", bytes) ?: "";
 
 	/* multiprocessing runs the script again under this name. */
 	return strcmp(name, "__mp_main__") ? name : "__main__";
 }
 
-struct code_names code_names_of(struct object *code, bool has_frame)
+struct code_names code_names_of(struct object *code, struct object *globals)
 {
 	OWNED name = qualified_name(code);
 	OWNED file = py.PyObject_GetAttrString(code, "co_filename");
-	struct code_names names = { 0 };
+	struct code_names names = { .globals = globals };
 
 	names.name = string_text(name, &names.bytes[0]) ?: "<unknown>";
 	names.file = string_text(file, &names.bytes[1]) ?: "";
-	names.module = has_frame ? module_of(names.file, &names.bytes[2]) : "";
-	names.is_generated = has_frame && strchr("<", *names.file) && !is_frozen(names.file);
+	names.module = globals ? module_of(names.file, globals, &names.bytes[2]) : "";
+	names.is_generated = globals && strchr("<", *names.file) && !is_frozen(names.file);
 	if (py.minor < QUALNAME_MINOR && strcmp(names.name, "<module>") != 0)
 		qualify_inner_code(code, names.name);
 
-	OWNED better = names.is_generated ? name_by_class(code, names.name) : NULL;
+	OWNED better = names.is_generated && frame_runs(frame_current(), code) ?
+			       name_by_class(code, names.name) :
+			       NULL;
 
 	if (better) {
 		names.is_named_by_class = true;
@@ -148,22 +148,23 @@ void code_names_deinit(struct code_names *names)
 /* Before 3.11, the first package that an interpreter imports shows where the library is. */
 static bool is_in_standard_library(const char *path)
 {
-	static char *learned;
+	struct object *modules = py.PySys_GetObject("modules");
+	struct object *first = modules ? py.PyDict_GetItemString(modules, "encodings") : NULL;
+	OWNED file = first && py.minor < QUALNAME_MINOR ?
+			     py.PyObject_GetAttrString(first, "__file__") :
+			     NULL;
 	OWNED bytes = NULL;
-	const char *end = strstr(path, "/encodings/__init__.py");
+	const char *folder = string_text(file ?: py.PySys_GetObject("_stdlib_dir"), &bytes);
+	const char *end = !folder ? NULL : file ? strstr(folder, "/encodings/") : strchr(folder, 0);
 
-	if (py.minor < QUALNAME_MINOR && !learned && end)
-		learned = strndup(path, (size_t)(end - path));
-
-	const char *folder = string_text(py.PySys_GetObject("_stdlib_dir"), &bytes) ?: learned;
-
-	return folder && !strncmp(path, folder, strlen(folder)) && path[strlen(folder)] == '/';
+	return end && !strncmp(path, folder, (size_t)(end - folder)) && path[end - folder] == '/';
 }
 
 bool code_is_of_library(const struct code_names *names, bool is_caller_library)
 {
 	OWNED bytes = NULL;
-	const char *path = names->is_generated ? global_text("__file__", &bytes) : names->file;
+	const char *path =
+		names->is_generated ? global_text(names->globals, "__file__", &bytes) : names->file;
 
 	/* The script may be a string too, as with -c. */
 	if (!path && !strcmp(names->module, "__main__"))

@@ -9,13 +9,14 @@
 struct code_names {
 	const char *name; /* qualified, but without the module */
 	const char *file, *module; /* either may be empty */
+	struct object *globals; /* of its frame, or NULL */
 	bool is_generated; /* it was compiled from a string */
 	bool is_named_by_class; /* it is generated, and a class was found to have it */
 	struct object *bytes[3]; /* these keep the texts */
 };
 
-/* For code that has just begun, in the current frame or in none. */
-struct code_names code_names_of(struct object *code, bool has_frame);
+/* The globals are those of the frame that runs the code, or NULL if it has none. */
+struct code_names code_names_of(struct object *code, struct object *globals);
 void code_names_deinit(struct code_names *names);
 
 /*

@@ -2,6 +2,7 @@
 
 #include "calls.h"
 #include "events.h"
+#include "session.h"
 #include "set_profile.h"
 #include "threads.h"
 
@@ -12,27 +13,40 @@ enum {
 };
 
 #define PROFILED_KEY "ftr.profiled"
+#define SEARCHED_WORDS 24
 
 static THREAD_LOCAL bool is_setting;
 static bool omits_builtins;
+
+/* These are for an interpreter that was running already. */
+static size_t hook_word; /* where a thread state has its profile function; 0 at a launch */
+static uint64_t newest_thread;
+
+static void adopt_new_threads(void);
 
 static int on_event(struct object *self, struct object *object, int what, struct object *value)
 {
 	struct frame *frame = (struct frame *)object;
 
+	/* A thread's state is made by a built-in, and the thread cannot run before that returns. */
+	if (what > TRACE_C_CALL && hook_word)
+		adopt_new_threads();
 	if (what >= TRACE_C_CALL &&
 	    (omits_builtins ? builtin_identity(value) != &set_profile_method :
 			      !builtin_identity(value)))
 		return 0;
 	mute_begin();
-	if (what < TRACE_C_CALL) {
+
+	const bool is_admitted = session_admits(what == TRACE_CALL);
+
+	if (is_admitted && what < TRACE_C_CALL) {
 		OWNED code = py.PyFrame_GetCode(object);
 
 		if (what == TRACE_CALL)
 			call_begin(frame, code, AT_UNKNOWN);
 		else
 			call_end(frame, code, value ? AT_UNKNOWN : AT_EXCEPTION, value);
-	} else {
+	} else if (is_admitted) {
 		(what == TRACE_C_CALL ? builtin_begin : builtin_end)(frame, value);
 	}
 	mute_end();
@@ -60,13 +74,62 @@ static void adopt_thread(void)
 	profile_thread();
 }
 
-static bool start(void)
+static profile_hook *hook_of(struct thread_state *state)
+{
+	return ((profile_hook **)state)[hook_word];
+}
+
+/* The list begins with the newest. */
+static void adopt_new_threads(void)
+{
+	struct thread_state *state = py.PyInterpreterState_ThreadHead(py.PyInterpreterState_Get());
+	const uint64_t known = newest_thread;
+
+	if (py.PyThreadState_GetID(state) <= known)
+		return;
+
+	TRACER_WORK;
+
+	newest_thread = py.PyThreadState_GetID(state);
+	is_setting = true;
+	for (; state && py.PyThreadState_GetID(state) > known; state = py.PyThreadState_Next(state))
+		if (!hook_of(state))
+			py._PyEval_SetProfile(state, on_event, NULL);
+		else if (hook_of(state) != on_event)
+			ftr_synthetic_warn(
+				"Python calls are missing: a thread had its own profiler, and before Python 3.12 it can have only one");
+	is_setting = false;
+}
+
+static bool start_running(void)
+{
+	struct thread_state *own = py.PyThreadState_Get();
+
+	py.PyEval_SetProfile(on_event, NULL);
+	for (hook_word = SEARCHED_WORDS; hook_word && hook_of(own) != on_event;)
+		hook_word--;
+	newest_thread = 0;
+	if (hook_word)
+		adopt_new_threads();
+	return hook_word;
+}
+
+static bool start(bool is_running)
 {
 	omits_builtins = ftr_synthetic_options().omits_builtins;
+	if (is_running)
+		return start_running();
 	set_profile_replace();
 	profile_thread();
 	threads_watch(adopt_thread);
 	return true;
+}
+
+static void stop(bool is_first)
+{
+	is_setting = true;
+	py.PyEval_SetProfile(NULL, NULL);
+	is_setting = false;
 }
 
 /* Returns true if the thread had ftr's profile function until now. */
@@ -94,4 +157,4 @@ static void audit(const char *event)
 		"Python calls are missing from where a thread set its own profiler; before Python 3.12 a thread can have only one");
 }
 
-const struct events profile_events = { start, audit, threads_unwatch };
+const struct events profile_events = { start, stop, audit, threads_unwatch };

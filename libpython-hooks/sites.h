@@ -21,6 +21,8 @@ enum call_trait {
 	CALL_RUNS_MODULE = 1 << 16, /* what -m calls */
 };
 
+#define CALL_TRAIT_BITS 17
+
 /* A call with none of these needs only its site. */
 #define CALL_SPECIAL                                                               \
 	(FTR_SYNTHETIC_TRIGGERS | FTR_SYNTHETIC_ARGUMENTS | FTR_SYNTHETIC_RESULT | \

@@ -25,7 +25,14 @@ static void free_stack(void *calls)
 {
 	free(calls);
 	tdestroy(stack.suspended, free);
-	stack = (struct call_stack){ &blank, &blank, .first = &blank };
+	stack = (struct call_stack){ &blank, &blank, .first = &blank, .session = stack.session };
+}
+
+void stack_forget(void)
+{
+	tdestroy(stack.suspended, free);
+	stack.suspended = NULL;
+	stack.top = stack.first;
 }
 
 static void disown(struct open_call *calls, size_t count)
@@ -70,7 +77,7 @@ bool stack_grow(void)
 		return false;
 	*calls = blank;
 	stack = (struct call_stack){ calls + depth, calls + capacity - 1, calls,
-				     .suspended = stack.suspended };
+				     .suspended = stack.suspended, stack.session };
 	pthread_setspecific(thread_end, calls);
 	return true;
 }
@@ -83,6 +90,11 @@ static void record(const struct open_call *call, uint32_t manner)
 		event.coroutine = (struct ftr_synthetic_coroutine){ (uintptr_t)call->frame,
 								    (uintptr_t)call->outermost };
 	ftr_synthetic_record(&event);
+}
+
+void stack_resume_top(void)
+{
+	record(stack.top, FTR_SYNTHETIC_SWITCH);
 }
 
 void stack_abandon_top(void)
@@ -143,7 +155,7 @@ static bool resume(const struct frame *innermost)
 	suspend();
 	for (size_t i = 0; i < found->count && stack_has_room(); i++) {
 		*++stack.top = found->calls[i];
-		record(stack.top, FTR_SYNTHETIC_SWITCH);
+		stack_resume_top();
 	}
 	free(found);
 	return true;

@@ -26,6 +26,7 @@ extern THREAD_LOCAL struct call_stack {
 	uintptr_t
 		called_at; /* the frame_place of a coroutine's last call of what is not recorded */
 	void *suspended; /* a tree of search.h, by innermost frame */
+	uint32_t session; /* see session.h */
 } stack;
 
 /* Call this as Python is initialised, before any call begins. */
@@ -52,5 +53,11 @@ void stack_abandon_top(void);
 
 /* Ends all open calls in that way. */
 void stack_abandon(void);
+
+/* Drops the calls of a session that is over, and records nothing. */
+void stack_forget(void);
+
+/* Records the innermost call as one that began before. */
+void stack_resume_top(void);
 
 #pragma GCC visibility pop

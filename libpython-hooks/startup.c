@@ -3,11 +3,8 @@
 #include <ftr/synthetic.h>
 #include <string.h>
 
-#include "code.h"
-#include "collector.h"
-#include "cost.h"
 #include "events.h"
-#include "stack.h"
+#include "session.h"
 
 #define PYMEM_DOMAIN_RAW 0
 #define LATE_AUDIT_MINOR 15
@@ -65,31 +62,9 @@ static bool may_be_first(const char *event)
 static void start_interpreter(void)
 {
 	TRACER_WORK;
-	struct object *dictionary = interpreter_dictionary();
 
-	if (!events_first_visit(dictionary, "ftr.seen"))
-		return;
-
-	const bool is_first = !__atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED);
-	struct cost_probes probes = { 0 };
-
-	if (is_first) {
-		py.head = (size_t)number_attribute(py.PyBaseObject_Type, "__basicsize__");
-		frames_learn();
-		stack_watch_threads();
-		probes = cost_begin();
-	}
-
-	const bool is_traced = code_reserve_slots() && events_first_visit(dictionary, TRACED_KEY) &&
-			       events->start();
-
-	if (is_first)
-		cost_end(&probes);
-	if (!is_traced)
-		ftr_synthetic_warn(
-			"Python calls are missing: another tool had hooked an interpreter");
-	else if (!ftr_synthetic_options().omits_builtins)
-		collector_watch();
+	if (events_first_visit(interpreter_dictionary(), "ftr.seen"))
+		events_start(!__atomic_exchange_n(&has_started, true, __ATOMIC_RELAXED), false);
 }
 
 static int on_audit(const char *event, struct object *arguments, void *data)
@@ -134,7 +109,8 @@ static bool start_in(const void *file)
 	const bool is_found = api_find(file);
 
 	if (is_found) {
-		events = py.minor < MONITORING_MINOR ? &profile_events : &monitoring_events;
+		events = events_of_version();
+		session_watch_end();
 		add_hook();
 	}
 	mute_end();

@@ -1,5 +1,6 @@
 #include "thread_names.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 #include "frames.h"
@@ -31,4 +32,21 @@ void thread_names_take(struct object *code)
 		name = "MainThread";
 	if (name && tid > 0)
 		ftr_synthetic_name_thread((int32_t)tid, name);
+}
+
+void thread_names_take_own(void)
+{
+	struct object *modules = py.PySys_GetObject("modules");
+	struct object *threading = modules ? py.PyDict_GetItemString(modules, "threading") : NULL;
+	OWNED threads = threading ? py.PyObject_GetAttrString(threading, "_active") : NULL;
+	OWNED key = threads ? py.Py_BuildValue("k", (unsigned long)pthread_self()) : NULL;
+	struct object *thread = key ? py.PyDict_GetItem(threads, key) : NULL;
+	OWNED attributes = thread ? py.PyObject_GenericGetDict(thread, NULL) : NULL;
+	OWNED bytes = NULL;
+	const char *name =
+		attributes ? string_text(py.PyDict_GetItemString(attributes, "_name"), &bytes) :
+			     NULL;
+
+	if (name)
+		ftr_synthetic_name_thread(gettid(), name);
 }

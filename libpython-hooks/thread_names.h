@@ -9,4 +9,7 @@
 /* For a call of CALL_NAMES_THREAD code that has just begun. This needs the GIL. */
 void thread_names_take(struct object *code);
 
+/* For a thread that was running already. This is the tracer's own work. */
+void thread_names_take_own(void);
+
 #pragma GCC visibility pop

@@ -45,9 +45,15 @@ struct ftr_import {
 struct ftr_edit {
 	uint64_t address;
 	uint8_t before[FTR_EDIT_SIZE], after[FTR_EDIT_SIZE];
-	uint32_t size;
+	uint8_t size;
 	/* The edit's last four bytes are a displacement to the trampoline area. */
-	uint32_t ends_in_displacement;
+	uint8_t ends_in_displacement;
+	uint8_t is_word; /* only in a journal: it is aligned, and the loader may change it too */
+	/*
+	 * For each byte of an x86-64 patch: how far past the jump's target the instruction that
+	 * began there now lies; or 0. A thread that is stopped at it can go on from that place.
+	 */
+	uint8_t moved[5];
 };
 
 enum ftr_fixup_kind {

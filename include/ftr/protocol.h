@@ -17,7 +17,9 @@
 #pragma once
 
 #include <ftr/synthetic.h>
+#include <linux/futex.h>
 #include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -89,7 +91,11 @@ struct ftr_traits {
 
 /* One version of one ELF file, whichever processes load it. Written by the runtime. */
 struct ftr_module {
-	uint64_t identity; /* a hash of the next five fields, never 0; stored last (release) */
+	/*
+	 * An odd hash of the next five fields, stored last (release). It is FTR_FORESEEN for a file
+	 * that the recorder has found in a running process, until the runtime finds it there too.
+	 */
+	uint64_t identity;
 	uint32_t path; /* offset in ftr_tables.paths */
 	uint16_t path_length;
 	uint8_t build_id_length;
@@ -103,6 +109,7 @@ struct ftr_module {
 	struct ftr_traits traits;
 };
 
+#define FTR_FORESEEN 2
 #define FTR_NO_PLAN UINT32_MAX
 
 /* Which files the runtime asks for plans to apply; see plan.h. */
@@ -343,7 +350,8 @@ struct ftr_chunk {
 	int32_t tid;
 	uint32_t fork_stream; /* the stream whose open calls this one inherits, or 0 */
 	uint32_t fork_token;
-	uint32_t foreign_pids; /* pid and tid belong to another namespace than the recorder's */
+	/* Not 0 if pid and tid are of another namespace than the recorder's: its inode, or 1. */
+	uint32_t foreign_pids;
 	char name[FTR_THREAD_NAME_SIZE];
 };
 
@@ -464,8 +472,11 @@ struct ftr_shared {
 	uint32_t uid;
 	uint32_t planning;
 	uint32_t has_actions; /* each file with traced code needs its plan */
-	uint16_t is_sampled;
-	uint16_t keeps_returns; /* no return address is to be changed */
+	uint8_t is_sampled;
+	uint8_t keeps_returns; /* no return address is to be changed */
+	uint8_t is_attached; /* the program was running already, so it waits for no stalled recorder
+			      */
+	uint8_t rebinds_hooks; /* a runtime that is loaded late takes over the hooks from libc */
 
 	/* The recorder sets these control words at any time. */
 	uint32_t stopped;
@@ -535,6 +546,18 @@ struct ftr_shared {
 	uint8_t synthetic_actions[FTR_MAX_SITES];
 	_Alignas(FTR_PAGE) uint32_t site_buckets[1 << FTR_SITE_BUCKET_BITS];
 };
+
+static inline bool ftr_recorder_has_died(const struct ftr_shared *segment)
+{
+	return __atomic_load_n(&segment->lifeline.__data.__lock, __ATOMIC_RELAXED) &
+	       FUTEX_OWNER_DIED;
+}
+
+static inline bool ftr_session_is_over(const struct ftr_shared *segment)
+{
+	return __atomic_load_n(&segment->stopped, __ATOMIC_RELAXED) ||
+	       ftr_recorder_has_died(segment);
+}
 
 /* The rest of the segment, at its largest. Each length is a power of two. */
 struct ftr_tables {

@@ -86,6 +86,12 @@ bool ftr_synthetic_active(void);
  */
 void ftr_synthetic_watch_loads(void (*watcher)(const void *address));
 
+/*
+ * The watcher is called once, when the session is over or its recorder has died. That may be in any
+ * thread, even while the others are stopped.
+ */
+void ftr_synthetic_watch_end(void (*watcher)(void));
+
 /* What the file at the address exports under the name, even if only locally; or NULL. */
 void *ftr_synthetic_find(const void *address, const char *name);
 

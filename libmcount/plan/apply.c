@@ -5,20 +5,10 @@
 #include "arch.h"
 #include "edits.h"
 #include "plan/callee.h"
+#include "session/session.h"
 #include "site/unhook.h"
 #include "system/bytes.h"
 #include "system/kernel.h"
-
-/* Makes some of the file's bytes writable. If that fails, notes the failure and returns NULL. */
-static void *open_bytes(struct apply_context *context, uint64_t address, size_t size)
-{
-	void *bytes = image_bytes(context->image, address, size);
-
-	if (bytes && image_unprotect(context->image, bytes))
-		return bytes;
-	context->failure = bytes ? FTR_FAILED_PROTECTED : FTR_FAILED_CHANGED;
-	return NULL;
-}
 
 static uint64_t read_word(const struct image *image, uint64_t address)
 {
@@ -28,6 +18,27 @@ static uint64_t read_word(const struct image *image, uint64_t address)
 	if (bytes)
 		bytes_copy(&word, bytes, sizeof(word));
 	return word;
+}
+
+/* The word as it will be. Only the interposed slots, which come first, are changed twice. */
+static uint64_t read_slot(const struct apply_context *context, uint64_t address)
+{
+	const struct ftr_edit *edits = context->changes->journal.edits;
+	uint64_t word = read_word(context->image, address);
+
+	for (uint32_t i = 0; i < context->interposed; i++)
+		if (edits[i].address == context->image->bias + address)
+			bytes_copy(&word, edits[i].after, sizeof(word));
+	return word;
+}
+
+static void change_word(struct apply_context *context, uint64_t address, uint64_t value)
+{
+	if (!image_bytes(context->image, address, sizeof(value)))
+		context->failure = FTR_FAILED_CHANGED;
+	else
+		journal_add_word(&context->changes->journal, context->image->bias + address,
+				 read_slot(context, address), value);
 }
 
 /* A file that was loaded with RTLD_DEEPBIND reaches the loader without the runtime's wrappers. */
@@ -52,17 +63,19 @@ static struct thunk *make_thunk(struct apply_context *context, const struct ftr_
 	if (callee.is_hooked || (callee.passes_through_program && context->program_is_traced))
 		return NULL;
 
-	struct thunk *thunk = thunk_add(&context->changes->thunks);
+	struct thunk *thunk = thunk_add(&context->changes->thunks, image->bias + import->slot);
 
 	if (!thunk) {
 		context->failure = FTR_FAILED_NO_ROOM;
 		return NULL;
 	}
-	*thunk = (struct thunk){ .target = target,
-				 .slot = image->bias + import->slot,
-				 .callee = callee.address,
-				 .entry_only = needs_real_return(context, import),
-				 .is_unresolved = !callee.address };
+	/* A retired thunk may be in use, so its target is never cleared. */
+	thunk->target = target;
+	thunk->slot = image->bias + import->slot;
+	thunk->callee = callee.address;
+	thunk->entry_only = needs_real_return(context, import);
+	thunk->is_unresolved = !callee.address;
+	thunk->is_hooked = false;
 	context->changes->has_unresolved_thunks |= thunk->is_unresolved;
 	return thunk;
 }
@@ -81,7 +94,7 @@ static uintptr_t replacement_for(const struct ftr_import *import)
  */
 static void fill_cell(struct apply_context *context, const struct ftr_import *import)
 {
-	uintptr_t target = read_word(context->image, import->slot);
+	uintptr_t target = read_slot(context, import->slot);
 
 	if (target && replacement_for(import)) {
 		target = replacement_for(import);
@@ -96,17 +109,12 @@ static void fill_cell(struct apply_context *context, const struct ftr_import *im
 static void replace_slot(struct apply_context *context, const struct ftr_import *import)
 {
 	const struct image *image = context->image;
-	uintptr_t target = read_word(image, import->slot), entry = replacement_for(import);
+	uintptr_t target = read_slot(context, import->slot), entry = replacement_for(import);
 
 	if (read_word(image, import->relocation) != import->slot) {
 		context->failure = FTR_FAILED_CHANGED;
 		return;
 	}
-
-	uintptr_t *slot = open_bytes(context, import->slot, sizeof(*slot));
-
-	if (!slot)
-		return;
 	if (!entry) {
 		struct thunk *thunk = make_thunk(context, import, target);
 
@@ -115,35 +123,26 @@ static void replace_slot(struct apply_context *context, const struct ftr_import 
 		/*
 		 * The loader still binds the function lazily, but stores the result in the thunk.
 		 */
-		if (image_holds(image, target)) {
-			ElfW(Rela) *relocation =
-				open_bytes(context, import->relocation, sizeof(*relocation));
-
-			if (!relocation)
-				return;
-			relocation->r_offset = (uintptr_t)&thunk->target - image->bias;
-		}
+		if (image_holds(image, target))
+			change_word(context, import->relocation,
+				    (uintptr_t)&thunk->target - image->bias);
 		entry = thunk_entry(thunk);
 	}
-	__atomic_store_n(slot, entry, __ATOMIC_RELEASE);
-	context->changes->canary = import->slot;
+	change_word(context, import->slot, entry);
 }
 
-static void make_edit(struct apply_context *context, const struct ftr_edit *edit)
+static void add_edit(struct apply_context *context, struct ftr_edit edit)
 {
-	uint8_t *bytes = open_bytes(context, edit->address, edit->size), after[FTR_EDIT_SIZE];
+	struct ftr_journal *journal = &context->changes->journal;
 
-	if (!bytes)
-		return;
-	/* A debugger may have put a breakpoint there. */
-	if (!bytes_equal(bytes, edit->before, edit->size)) {
+	edit.address = (uintptr_t)image_bytes(context->image, edit.address, edit.size);
+	if (!edit.address) {
 		context->failure = FTR_FAILED_CHANGED;
 		return;
 	}
-	bytes_copy(after, edit->after, edit->size);
-	if (edit->ends_in_displacement) {
+	if (edit.ends_in_displacement) {
 		uint32_t displacement;
-		uint8_t *field = after + edit->size - sizeof(displacement);
+		uint8_t *field = edit.after + edit.size - sizeof(displacement);
 
 		bytes_copy(&displacement, field, sizeof(displacement));
 		displacement =
@@ -151,9 +150,27 @@ static void make_edit(struct apply_context *context, const struct ftr_edit *edit
 							       context->image->bias);
 		bytes_copy(field, &displacement, sizeof(displacement));
 	}
-	bytes_copy(bytes, after, edit->size);
-	__builtin___clear_cache((char *)bytes, (char *)bytes + edit->size);
-	context->changes->canary = context->changes->canary ?: edit->address;
+	journal->edits[journal->count++] = edit;
+}
+
+static void write_edit(struct apply_context *context, const struct ftr_edit *edit)
+{
+	uint8_t *bytes = (uint8_t *)edit->address;
+
+	if (!image_unprotect(context->image, bytes)) {
+		context->failure = FTR_FAILED_PROTECTED;
+	} else if (edit->is_word) {
+		uint64_t word;
+
+		bytes_copy(&word, edit->after, sizeof(word));
+		__atomic_store_n((uint64_t *)edit->address, word, __ATOMIC_RELEASE);
+	} else if (!bytes_equal(bytes, edit->before, edit->size)) {
+		/* A debugger may have put a breakpoint there. */
+		context->failure = FTR_FAILED_CHANGED;
+	} else {
+		bytes_copy(bytes, edit->after, edit->size);
+		__builtin___clear_cache((char *)bytes, (char *)bytes + edit->size);
+	}
 }
 
 /*
@@ -170,24 +187,45 @@ static const struct ftr_edit *copy_pages(struct apply_context *context,
 		last++;
 
 	const uint64_t size = last->address - first->address;
-	void *bytes = (last->address ^ first->address) & -page ?
-			      image_bytes(context->image, first->address, size) :
-			      NULL;
+	void *bytes =
+		(last->address ^ first->address) & -page ?
+			image_bytes(context->image, first->address - context->image->bias, size) :
+			NULL;
 
 	if (bytes && image_unprotect(context->image, bytes))
 		kernel_populate(bytes, size);
 	return last + 1;
 }
 
-static void make_edits(struct apply_context *context)
+void changes_write(struct apply_context *context)
 {
-	const struct ftr_edit *edit = ftr_plan_edits(context->plan);
-	const struct ftr_edit *end = edit + context->plan->edits;
+	const struct ftr_journal *journal = &context->changes->journal;
 
-	while (edit < end)
+	for (const struct ftr_edit *edit = journal->edits, *end = edit + journal->count;
+	     edit < end;)
 		for (const struct ftr_edit *run_end = copy_pages(context, edit, end);
 		     edit < run_end; edit++)
-			make_edit(context, edit);
+			write_edit(context, edit);
+	image_protect(context->image);
+	changes_settle(context->changes);
+}
+
+/* A slot serves best, since it is never taken out again. The file may have been unloaded. */
+void changes_settle(struct changes *changes)
+{
+	const struct ftr_journal *journal = &changes->journal;
+	uint32_t words = 0;
+
+	while (words < journal->count && journal->edits[words].is_word)
+		words++;
+	if (!journal->count)
+		return;
+	changes->canary = journal->edits[words ? words - 1 : 0].address;
+	if (session_is_pending)
+		kernel_read(&changes->canary_value, changes->canary, sizeof(uint64_t));
+	else
+		bytes_copy(&changes->canary_value, (void *)changes->canary, sizeof(uint64_t));
+	unhook_spare(changes->canary);
 }
 
 static enum ftr_plan_failure prepare_edits(struct apply_context *context)
@@ -195,7 +233,8 @@ static enum ftr_plan_failure prepare_edits(struct apply_context *context)
 	const struct ftr_plan *plan = context->plan;
 	const struct ftr_import *imports = ftr_plan_imports(plan);
 
-	if (plan->flags & FTR_PLAN_RUNS_UNANNOUNCED && !__libc_single_threaded)
+	if (plan->flags & FTR_PLAN_RUNS_UNANNOUNCED && !__libc_single_threaded &&
+	    !session_is_pending)
 		return FTR_FAILED_RUNNING;
 	/* A moved call returns to an address that no call has pushed. */
 	if (plan->unwind_table && arch_has_shadow_stack())
@@ -205,6 +244,9 @@ static enum ftr_plan_failure prepare_edits(struct apply_context *context)
 	context->changes->area = trampoline_area_create(context->image, plan);
 	if (!context->changes->area)
 		return FTR_FAILED_NO_ROOM;
+	context->changes->journal.trampoline_area =
+		(struct ftr_span){ (uintptr_t)context->changes->area->start,
+				   context->changes->area->size };
 	for (const struct ftr_import *import = imports; import < imports + plan->imports; import++)
 		if (!import->relocation)
 			fill_cell(context, import);
@@ -215,20 +257,22 @@ void plan_apply(struct apply_context *context)
 {
 	const struct ftr_plan *plan = context->plan;
 	const struct ftr_import *imports = ftr_plan_imports(plan);
-	struct changes *changes = context->changes;
-	enum ftr_plan_failure obstacle = plan->edits ? prepare_edits(context) : 0;
+	struct ftr_journal *journal = &context->changes->journal;
+
+	context->interposed = journal->count;
+	if (!journal_reserve(journal, plan->edits + 2 * plan->imports)) {
+		context->failure = FTR_FAILED_NO_ROOM;
+		return;
+	}
+
+	const enum ftr_plan_failure obstacle = plan->edits ? prepare_edits(context) : 0;
 
 	for (const struct ftr_import *import = imports; import < imports + plan->imports; import++)
 		if (import->relocation)
 			replace_slot(context, import);
-	if (!obstacle)
-		make_edits(context);
-	image_protect(context->image);
-	changes->canary_value = read_word(context->image, changes->canary);
-	if (changes->canary)
-		unhook_spare(context->image->bias + changes->canary);
-	if (obstacle || context->failure)
-		plan_report(image_index(context->image), obstacle ?: context->failure);
+	for (uint32_t i = 0; i < plan->edits && !obstacle; i++)
+		add_edit(context, ftr_plan_edits(plan)[i]);
+	context->failure = obstacle ?: context->failure;
 }
 
 void plan_resolve_again(const struct apply_context *context)
@@ -252,12 +296,25 @@ void plan_resolve_again(const struct apply_context *context)
 
 bool changes_remain(const struct changes *changes, const struct image *image)
 {
-	return !changes->canary || read_word(image, changes->canary) == changes->canary_value;
+	return !changes->canary ||
+	       read_word(image, changes->canary - image->bias) == changes->canary_value;
+}
+
+static void forget(struct changes *changes)
+{
+	trampoline_area_destroy(changes->area);
+	journal_clear(&changes->journal);
+	*changes = (struct changes){ changes->journal, .thunks = changes->thunks };
 }
 
 void changes_release(struct changes *changes)
 {
-	trampoline_area_destroy(changes->area);
+	forget(changes);
 	thunk_drop_all(&changes->thunks);
-	*changes = (struct changes){ 0 };
+}
+
+void changes_retire(struct changes *changes)
+{
+	forget(changes);
+	thunk_retire_all(&changes->thunks);
 }

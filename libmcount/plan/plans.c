@@ -6,7 +6,7 @@
 #include <sys/gmon.h>
 
 #include "plan/apply.h"
-#include "plan/hook_imports.h"
+#include "plan/interpose.h"
 #include "session/clock.h"
 #include "session/session.h"
 #include "session/thread.h"
@@ -22,13 +22,14 @@ static struct known_file {
 	uintptr_t start; /* 0 if this entry is free */
 	const void *dynamic;
 	uint32_t module; /* 0 unless it has hooks or a plan */
+	bool is_taken_in; /* in this session */
 	struct changes changes;
 } * known;
 static size_t known_count;
-static unsigned long long loads_and_unloads;
-static bool program_is_traced;
+static PER_SESSION unsigned long long loads_and_unloads;
+static PER_SESSION bool program_is_traced;
+static const struct image *late_runtime; /* NULL if the loader has interposed the runtime */
 
-static bool updating;
 static THREAD_LOCAL int opening_flags;
 static THREAD_LOCAL bool has_opened;
 
@@ -39,6 +40,8 @@ static int list_image(struct dl_phdr_info *info, size_t size, void *unused)
 	image_init(image, info);
 	if (!image_holds(image, getauxval(AT_SYSINFO_EHDR)))
 		images->count++;
+	if (module_is_ours(image->start))
+		late_runtime = symbol_table_is_interposed() ? NULL : image;
 	return images->count == MAX_IMAGES;
 }
 
@@ -59,6 +62,7 @@ static void release_unloaded(void)
 		if (file->start && i == images->count) {
 			changes_release(&file->changes);
 			file->start = 0;
+			file->is_taken_in = false;
 		}
 	}
 }
@@ -82,47 +86,50 @@ static bool gets_plan(const struct image *image)
 }
 
 /* A file with hooks may be deleted as soon as it is loaded, and long before they run. */
-static void add_file(struct image *image, struct known_file *file)
+static void add_file(struct apply_context *context, struct known_file *file)
 {
-	const bool has_hooks = image_imports_hooks(image);
+	const struct image *image = context->image;
+	const bool has_hooks = image_imports_hooks(image), is_library = image != images->items;
+	const struct interposition which = { late_runtime ? shared->rebinds_hooks :
+							    has_hooks && is_library &&
+								    images->binds_deeply,
+					     image == late_runtime ? NULL : late_runtime,
+					     images->items };
 
 	file->start = image->start;
 	file->dynamic = image->symbols.dynamic;
 	file->module = has_hooks || gets_plan(image) ? module_find(image->start).index : 0;
-	if (!has_hooks || image == images->items)
-		return;
+	file->is_taken_in = true;
+	file->changes.journal.module = file->module;
+	file->changes.journal.file_start = image->start & -arch_page_size();
+	if (has_hooks && is_library) {
+		const struct module module = module_find(image->start);
 
-	const struct module module = module_find(image->start);
-
-	module_open(&module);
-	if (images->binds_deeply)
-		image_rebind_hooks(image);
+		module_open(&module);
+	}
+	if (!image_interpose(image, which, &file->changes.journal))
+		context->failure = FTR_FAILED_NO_ROOM;
 }
 
 static void update_file(struct image *image)
 {
 	struct known_file *file = entry_for(image);
-	bool is_new = !file->start;
+	struct apply_context context = { images, image, .changes = &file->changes };
+	const bool is_new = !file->is_taken_in;
 
 	if (is_new)
-		add_file(image, file);
-	if (!gets_plan(image) || (!is_new && !file->changes.has_unresolved_thunks))
-		return;
-
-	struct apply_context context = { .images = images,
-					 .image = image,
-					 .plan = plan_await(image_index(image)),
-					 .changes = &file->changes };
-
-	if (!context.plan)
-		return;
-	if (image == images->items)
+		add_file(&context, file);
+	if (gets_plan(image) && (is_new || file->changes.has_unresolved_thunks))
+		context.plan = plan_await(image_index(image));
+	if (context.plan && image == images->items)
 		program_is_traced = context.plan->flags & FTR_PLAN_TRACED;
 	context.program_is_traced = program_is_traced;
-	if (is_new)
-		plan_apply(&context);
-	else
-		plan_resolve_again(&context);
+	if (context.plan)
+		is_new ? plan_apply(&context) : plan_resolve_again(&context);
+	if (is_new && !session_is_pending)
+		changes_write(&context);
+	if (context.failure)
+		plan_report(image_index(image), context.failure);
 }
 
 static void request_plan(const struct image *image)
@@ -132,6 +139,22 @@ static void request_plan(const struct image *image)
 	if (!shared->modules[module.index].plan)
 		module_note_mapping(&module);
 	plan_request(image_index(image));
+}
+
+static void update_all(void)
+{
+	images->count = 0;
+	images->binds_deeply = opening_flags & RTLD_DEEPBIND;
+	dl_iterate_phdr(list_image, NULL);
+	images->permanent = images->permanent ?: images->count;
+	/* libc unloads its own plugins without dlclose. */
+	module_forget_unloaded(site_forget);
+	release_unloaded();
+
+	for (size_t i = 0; i < images->count && gets_plan(&images->items[i]); i++)
+		request_plan(&images->items[i]);
+	for (size_t i = 0; i < images->count; i++)
+		update_file(&images->items[i]);
 }
 
 /* What dl_iterate_phdr returns. */
@@ -148,7 +171,7 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *argument)
 {
 	unsigned long long *settled_loads = argument;
 
-	if (loads_and_unloads == info->dlpi_adds + info->dlpi_subs)
+	if (!session_active() || loads_and_unloads == info->dlpi_adds + info->dlpi_subs)
 		return UPDATE_DONE;
 	if (*settled_loads != info->dlpi_adds) {
 		*settled_loads = info->dlpi_adds;
@@ -157,22 +180,11 @@ static int update_locked(struct dl_phdr_info *info, size_t size, void *argument)
 	loads_and_unloads = info->dlpi_adds + info->dlpi_subs;
 	images = images ?: table_take(sizeof(*images));
 	known = known ?: table_take(MAX_IMAGES * sizeof(*known));
-	if (!images || !known)
-		return UPDATE_DONE;
-	__atomic_store_n(&updating, true, __ATOMIC_SEQ_CST);
-	images->count = 0;
-	images->binds_deeply = opening_flags & RTLD_DEEPBIND;
-	dl_iterate_phdr(list_image, NULL);
-	images->permanent = images->permanent ?: images->count;
-	/* libc unloads its own plugins without dlclose. */
-	module_forget_unloaded(site_forget);
-	release_unloaded();
-
-	for (size_t i = 0; i < images->count && gets_plan(&images->items[i]); i++)
-		request_plan(&images->items[i]);
-	for (size_t i = 0; i < images->count; i++)
-		update_file(&images->items[i]);
-	__atomic_store_n(&updating, false, __ATOMIC_RELEASE);
+	/* The recorder ends the session and then reads the flag, before it takes changes back. */
+	__atomic_store_n(&ftr_attachment.is_updating, true, __ATOMIC_SEQ_CST);
+	if (images && known && session_active())
+		update_all();
+	__atomic_store_n(&ftr_attachment.is_updating, false, __ATOMIC_RELEASE);
 	return UPDATE_DONE;
 }
 
@@ -223,13 +235,13 @@ void plans_catch_up(void)
 /* A child would inherit the loader's lock, held by a thread that it does not have. */
 static void wait_for_update(void)
 {
-	while (__atomic_load_n(&updating, __ATOMIC_ACQUIRE))
+	while (__atomic_load_n(&ftr_attachment.is_updating, __ATOMIC_ACQUIRE))
 		SYSCALL(SYS_nanosleep, &(struct timespec){ .tv_nsec = FORK_POLL_NS });
 }
 
 static void forget_update(void)
 {
-	updating = false;
+	ftr_attachment.is_updating = false;
 }
 
 /* A program linked with -pg has its own __gmon_start__, which comes here once. */
@@ -238,11 +250,28 @@ EXPORT void __monstartup(unsigned long low, unsigned long high)
 	plans_update();
 }
 
-__attribute__((constructor)) static void start_plans(void)
+__attribute__((constructor)) void plans_start(void)
 {
+	static bool is_watching;
+
 	plans_update();
 	this_thread.in_runtime = true;
-	if (session_active())
-		pthread_atfork(wait_for_update, NULL, forget_update);
+	if (session_active() && !is_watching)
+		is_watching = !pthread_atfork(wait_for_update, NULL, forget_update);
 	this_thread.in_runtime = false;
+}
+
+void plans_settle(void)
+{
+	for (struct known_file *file = known; file < known + known_count; file++)
+		changes_settle(&file->changes);
+}
+
+void plans_retire(void)
+{
+	for (struct known_file *file = known; file < known + known_count; file++) {
+		changes_retire(&file->changes);
+		file->module = 0;
+		file->is_taken_in = false;
+	}
 }

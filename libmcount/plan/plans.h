@@ -7,6 +7,13 @@
  */
 #pragma once
 
+/* Takes in the files that are loaded. In a pending session, this only fills their journals. */
+void plans_start(void);
+
+/* These follow the recorder's making those changes, and its taking all changes back. */
+void plans_settle(void);
+void plans_retire(void);
+
 /* Does nothing if no file has been loaded or unloaded, or if the recorder makes no plans. */
 void plans_update(void);
 

@@ -137,7 +137,7 @@ bool trampoline_area_seal(const struct trampoline_area *area)
 
 	if (area->has_code)
 		__builtin___clear_cache((char *)area->start, (char *)area->start + area->size);
-	if (area->has_code && shared->is_sampled)
+	if (area->has_code && shared->is_sampled && !session_is_pending)
 		process_notify(
 			&(struct notice){ .kind = FTR_NOTICE_TRAMPOLINE_AREA, .span = &span });
 	return !SYSCALL(SYS_mprotect, area->start, area->size,

@@ -5,6 +5,7 @@
 #include "session/process.h"
 #include "session/session.h"
 #include "session/thread.h"
+#include "system/table.h"
 
 /* The first calls are a warm-up, which brings the probe into the caches. */
 #define CALLS (CALIBRATION_SLOTS / 2)
@@ -17,8 +18,8 @@ static struct ftr_event scratch[2 * CALLS];
 /* The hook that is measuring may be near the end of a small stack. */
 static _Alignas(16) char stack[8192];
 /* A process's id, so that a forked child finds the scratch space free. */
-static uint32_t scratch_owner;
-static unsigned kinds_known, kinds_measurable, last_kind;
+static PER_SESSION uint32_t scratch_owner;
+static PER_SESSION unsigned kinds_known, kinds_measurable, last_kind;
 static void (*probes[FTR_SITE_KINDS])(void);
 /* See calibrate_set_callers_cost. */
 static uint32_t callers_whole[FTR_SITE_KINDS], callers_inside[FTR_SITE_KINDS];

@@ -26,7 +26,7 @@ static struct slot {
 } * slots;
 
 static uint32_t slots_used;
-static uintptr_t executable_start;
+static PER_SESSION uintptr_t executable_start;
 
 /* This is too large for a hook's stack. */
 struct scratch {
@@ -50,7 +50,13 @@ static bool change_state(struct slot *slot, uint32_t from, uint32_t to)
 
 void module_init(void)
 {
-	slots = table_take(LOADED_MODULES * sizeof(*slots));
+	slots = slots ?: table_take(LOADED_MODULES * sizeof(*slots));
+}
+
+void module_reset(void)
+{
+	while (slots_used)
+		slots[--slots_used].state = SLOT_FREE;
 }
 
 static void remember(const struct module *module, const struct loaded_file *file)

@@ -17,8 +17,9 @@ struct module {
 	uint32_t index; /* in ftr_shared.modules */
 };
 
-/* Call this once, when the session begins. */
+/* Call these when a session begins, and when it is left. */
 void module_init(void);
+void module_reset(void);
 
 struct module module_find(uintptr_t address);
 

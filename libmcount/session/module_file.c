@@ -127,6 +127,22 @@ static uint64_t identify(const struct ftr_module *file, const struct loaded_file
 	return bytes_hash(hash, &status.st_ctim, sizeof(status.st_ctim)) | 1;
 }
 
+/* The recorder has made its plans already, so no thread waits for them. */
+static uint32_t adopt_foreseen(const struct ftr_module *file, uint64_t identity, uintptr_t start)
+{
+	for (uint32_t i = 1; session_is_pending && i <= shared->last_module && i < FTR_MAX_MODULES;
+	     i++) {
+		struct ftr_module *seen = &shared->modules[i];
+
+		if (seen->identity == FTR_FORESEEN && seen->mapping.address == start &&
+		    bytes_equal(seen->build_id, file->build_id, sizeof(file->build_id))) {
+			__atomic_store_n(&seen->identity, identity, __ATOMIC_RELEASE);
+			return i;
+		}
+	}
+	return 0;
+}
+
 static uint32_t publish(struct ftr_module *file, uint64_t identity, const char *path)
 {
 	uint32_t last = __atomic_load_n(&shared->last_module, __ATOMIC_RELAXED);
@@ -168,5 +184,8 @@ uint32_t module_file_share(const struct loaded_file *loaded, char scratch[PATH_M
 	if (!named)
 		guess_path(loaded->name, scratch);
 	file.path_length = (uint16_t)text_length(scratch);
-	return publish(&file, identify(&file, loaded, scratch), scratch);
+
+	const uint64_t identity = identify(&file, loaded, scratch);
+
+	return adopt_foreseen(&file, identity, loaded->start) ?: publish(&file, identity, scratch);
 }

@@ -3,9 +3,10 @@
 #include "session/process.h"
 #include "session/session.h"
 #include "session/wait.h"
+#include "system/table.h"
 
 /* A bit for each plan whose checksum is right, so that a process checks each plan only once. */
-static uint64_t verified[FTR_MAX_MODULES / 64];
+static PER_SESSION uint64_t verified[FTR_MAX_MODULES / 64];
 
 static uint32_t answer_for(uint32_t index)
 {

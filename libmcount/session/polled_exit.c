@@ -2,6 +2,7 @@
 
 #include <ftr/protocol.h>
 
+#include "session/session.h"
 #include "session/thread.h"
 #include "system/kernel.h"
 
@@ -20,18 +21,20 @@ static THREAD_LOCAL struct polled_call {
 } calls[MAX_POLLED];
 static THREAD_LOCAL unsigned top;
 static THREAD_LOCAL int count;
+static THREAD_LOCAL uint32_t session; /* sessions_left, when the calls began */
 
 void polled_exit_add(uint32_t tag, uintptr_t position, uintptr_t address)
 {
 	calls[++top % MAX_POLLED] =
 		(struct polled_call){ (const uintptr_t *)position, address, tag };
-	count = count < 0 ? 1 : count + (count < MAX_POLLED);
+	count = count < 0 || session != sessions_left ? 1 : count + (count < MAX_POLLED);
+	session = sessions_left;
 	thread_allow_fast_paths(false);
 }
 
 void polled_exit_check(uintptr_t stack)
 {
-	if (count <= 0 || this_thread.in_runtime)
+	if (count <= 0 || session != sessions_left || this_thread.in_runtime)
 		return;
 	for (; count > 0; count--, top--) {
 		const struct polled_call call = calls[top % MAX_POLLED];

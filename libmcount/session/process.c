@@ -15,24 +15,25 @@ struct process_page process_page;
 
 /* A fork does not wipe these, so in a new child they describe the parent. */
 static uint32_t last_announced;
-static bool foreign_pids;
+static uint32_t foreign_pids;
+static uint32_t last_used_id; /* in earlier sessions */
 static long unwiped_pid; /* this process's pid if the system ignores MADV_WIPEONFORK; else 0 */
 
-static bool in_another_pid_namespace(void)
+static uint32_t other_pid_namespace(void)
 {
 	struct stat status = { 0 };
 
 	if (shared->pid_namespace &&
 	    !SYSCALL(SYS_newfstatat, AT_FDCWD, "/proc/self/ns/pid", &status, 0))
-		return status.st_ino != shared->pid_namespace;
+		return status.st_ino == shared->pid_namespace ? 0 : (uint32_t)status.st_ino;
 	/* A namespace's first process, and any that joined it, has a parent outside. */
-	return foreign_pids || SYSCALL(SYS_getppid) == 0;
+	return foreign_pids ?: SYSCALL(SYS_getppid) == 0;
 }
 
-bool process_has_foreign_pids(void)
+uint32_t process_foreign_pids(void)
 {
 	/* A vfork child shares the variable with its parent, but perhaps not the namespace. */
-	return this_thread.vfork_depth ? in_another_pid_namespace() : foreign_pids;
+	return this_thread.vfork_depth ? other_pid_namespace() : foreign_pids;
 }
 
 uint64_t process_foreign_namespace(void)
@@ -74,7 +75,7 @@ void process_notify(const struct notice *notice)
 	out->pid = (int32_t)SYSCALL(SYS_getpid);
 	out->id = notice->id;
 	out->value = notice->value;
-	out->foreign_pids = process_has_foreign_pids();
+	out->foreign_pids = process_foreign_pids();
 	chunk_publish(chunk, FTR_CHUNK_NOTICE);
 }
 
@@ -163,7 +164,7 @@ uint32_t process_announce(void)
 		this_thread.vfork_process = id;
 	} else {
 		unwiped_pid = have_page_wiped() ? 0 : SYSCALL(SYS_getpid);
-		foreign_pids = in_another_pid_namespace();
+		foreign_pids = other_pid_namespace();
 		if (!__atomic_compare_exchange_n(&process_page.id, &none, id, false,
 						 __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
 			return none & ~PROCESS_CLOSED;
@@ -171,4 +172,18 @@ uint32_t process_announce(void)
 	}
 	send_announcement(parent);
 	return id;
+}
+
+void process_reset(void)
+{
+	last_used_id = last_announced ?: last_used_id;
+	last_announced = 0;
+	bytes_clear(&process_page, offsetof(struct process_page, count_blocks) +
+					   sizeof(process_page.count_blocks));
+}
+
+void process_skip_used_ids(void)
+{
+	shared->last_process = last_used_id;
+	foreign_pids = other_pid_namespace();
 }

@@ -55,8 +55,15 @@ void process_reopen_fast_paths(void);
 bool process_hold_sandbox(void);
 void process_release_sandbox(void);
 
-/* Whether this process's pids mean nothing to the recorder. */
-bool process_has_foreign_pids(void);
+/*
+ * These come at the end of a session, and before any other process has joined the next. A thread
+ * keeps the id of its process, and learns by a new one that its stream is gone.
+ */
+void process_reset(void);
+void process_skip_used_ids(void);
+
+/* As in struct ftr_chunk. It is 0 unless this process's pids mean nothing to the recorder. */
+uint32_t process_foreign_pids(void);
 
 /* The inode of its PID namespace, if that is known not to be the recorder's; else 0. */
 uint64_t process_foreign_namespace(void);

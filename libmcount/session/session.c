@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "arch.h"
+#include "session/journal.h"
 #include "session/module.h"
 #include "session/toggle.h"
 #include "system/bytes.h"
@@ -13,13 +14,16 @@
 #include "system/kernel.h"
 #include "system/sandbox.h"
 #include "system/symbol_table.h"
+#include "system/table.h"
 
 extern void *__libc_stack_end;
 
 struct ftr_shared *shared;
 unsigned ftr_halvings;
+PER_SESSION bool session_is_pending;
+uint32_t sessions_left;
 
-static bool looked;
+static bool looked, has_joined_late;
 static char **arguments;
 static char entry[PATH_MAX + 128];
 static size_t preload_offset;
@@ -31,6 +35,9 @@ void session_set_arguments(char **argv)
 
 char **session_arguments(void)
 {
+	/* The program may have put anything in their place by now. */
+	if (has_joined_late)
+		return NULL;
 	if (arguments)
 		return arguments;
 
@@ -102,7 +109,7 @@ static struct ftr_shared *attach_segment(uint64_t id, uint64_t nonce)
 		return NULL;
 	/* A cursor cannot hold a wider address, but Linux gives one only on request. */
 	if (address >> CURSOR_COUNT_SHIFT || segment->nonce != nonce ||
-	    segment->version != FTR_PROTOCOL_VERSION) {
+	    segment->version != FTR_PROTOCOL_VERSION || ftr_session_is_over(segment)) {
 		SYSCALL(SYS_shmdt, segment);
 		return NULL;
 	}
@@ -113,6 +120,7 @@ static struct ftr_shared *attach_segment(uint64_t id, uint64_t nonce)
 
 static void begin(struct ftr_shared *segment)
 {
+	ftr_attachment.segment = segment;
 	module_init();
 	/* The program's own hooks must be reached while tracing is off, too. */
 	if (!chained_hooks().enter)
@@ -158,14 +166,46 @@ static void look_for_recorder(void)
 	__atomic_store_n(&looked, environment != NULL, __ATOMIC_RELEASE);
 }
 
+/* Hooks cost least while tracing is off, and nobody is left to be told of the toggle. */
+static bool has_lost_recorder(void)
+{
+	if (!ftr_recorder_has_died(shared))
+		return false;
+	if (!session_is_toggled_off())
+		__atomic_or_fetch(&shared->toggles, 1, __ATOMIC_RELAXED);
+	return true;
+}
+
 bool session_active(void)
 {
 	if (!__atomic_load_n(&looked, __ATOMIC_ACQUIRE))
 		look_for_recorder();
 	return shared && !sandbox_has_stopped_tracing() &&
-	       !__atomic_load_n(&shared->stopped, __ATOMIC_RELAXED) &&
-	       !(__atomic_load_n(&shared->lifeline.__data.__lock, __ATOMIC_RELAXED) &
-		 FUTEX_OWNER_DIED);
+	       !__atomic_load_n(&shared->stopped, __ATOMIC_RELAXED) && !has_lost_recorder();
+}
+
+bool session_join(const char *variable)
+{
+	if (shared)
+		return false;
+	__atomic_store_n(&looked, true, __ATOMIC_RELEASE);
+	has_joined_late = session_is_pending = true;
+	attach(variable, text_after(variable, FTR_SESSION_VARIABLE "="));
+	return shared;
+}
+
+void session_leave(void)
+{
+	extern char __start_ftr_session[] __attribute__((visibility("hidden")));
+	extern char __stop_ftr_session[] __attribute__((visibility("hidden")));
+	struct ftr_shared *segment = shared;
+
+	ftr_attachment.segment = shared = NULL;
+	/* The program's own hooks must still be reached. */
+	toggle_unmap(!chained_hooks().enter);
+	SYSCALL(SYS_shmdt, segment);
+	bytes_clear(__start_ftr_session, (size_t)(__stop_ftr_session - __start_ftr_session));
+	sessions_left++;
 }
 
 const char *session_entry(void)
@@ -197,11 +237,9 @@ void session_wake_if_sleeping(void)
 
 void session_count_loss(enum ftr_loss cause)
 {
-	/*
-	 * A call that another thread's sandbox has cut short lies past the end of the trace, so it
-	 * is not lost.
+	/* A call that lies past the end of the trace, as when a sandbox has ended it, is not lost.
 	 */
-	if (!sandbox_has_stopped_tracing())
+	if (!sandbox_has_stopped_tracing() && !__atomic_load_n(&shared->finished, __ATOMIC_RELAXED))
 		__atomic_add_fetch(&shared->lost_calls[cause], 1, __ATOMIC_RELAXED);
 }
 

@@ -18,6 +18,18 @@ extern struct ftr_shared *shared;
  */
 bool session_active(void);
 
+/* Attaches to the segment that this FTR_SESSION entry names. The session is then pending. */
+bool session_join(const char *variable);
+
+/* Detaches, while no other thread is in the runtime, and clears all that is PER_SESSION. */
+void session_leave(void);
+
+/* The recorder has yet to make the changes in the journals, and nothing is recorded until then. */
+extern bool session_is_pending;
+
+/* How often session_leave has been called. It tells a thread that its own state is out of date. */
+extern uint32_t sessions_left;
+
 /*
  * The whole FTR_SESSION entry of the environment, and the part of it that belongs in LD_PRELOAD.
  * Both are empty if there is no such entry.
@@ -31,10 +43,11 @@ void session_wake_if_sleeping(void);
 
 void session_count_loss(enum ftr_loss cause);
 
-/* Whether the session is active, and no trigger has finished it. */
+/* Whether the session is active and has begun, and no trigger has finished it. */
 static inline bool session_is_recording(void)
 {
-	return session_active() && !__atomic_load_n(&shared->finished, __ATOMIC_RELAXED);
+	return session_active() && !session_is_pending &&
+	       !__atomic_load_n(&shared->finished, __ATOMIC_RELAXED);
 }
 
 /* Unlike toggle_is_off, this is true even if the hooks must run while tracing is off. */

@@ -97,7 +97,7 @@ static uint32_t begin_stream(void)
 	chunk->process = process;
 	chunk->pid = (int32_t)SYSCALL(SYS_getpid);
 	chunk->tid = (int32_t)SYSCALL(SYS_gettid);
-	chunk->foreign_pids = process_has_foreign_pids();
+	chunk->foreign_pids = process_foreign_pids();
 	chunk->fork_stream = this_thread.fork_stream;
 	chunk->fork_token = this_thread.fork_token;
 	this_thread.fork_stream = 0;
@@ -174,7 +174,8 @@ static void watch_own_end(void)
 
 static bool refill(void)
 {
-	if (!process_hold_sandbox())
+	/* Once the trace is finished the hooks drop their cursor, and the chunk is not full. */
+	if (__atomic_load_n(&shared->finished, __ATOMIC_RELAXED) || !process_hold_sandbox())
 		return false;
 
 	uint64_t start = clock_now(), mask = kernel_block_signals();

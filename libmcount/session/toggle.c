@@ -4,18 +4,29 @@
 #include "session/session.h"
 #include "session/thread.h"
 #include "system/kernel.h"
+#include "system/table.h"
 
 _Static_assert(offsetof(struct ftr_shared, toggles) == SHARED_TOGGLES, "layout.h");
 
 union toggle_page toggle_page;
-static bool is_mapped;
+static PER_SESSION bool is_mapped;
 
 void toggle_init(struct ftr_shared *segment)
 {
+	if (toggle_is_off())
+		toggle_page.bytes[SHARED_TOGGLES] = 0;
 	/* With an old size of 0, mremap leaves the first mapping and makes a second. */
 	is_mapped = segment->hooks_may_skip &&
 		    !kernel_failed(SYSCALL(SYS_mremap, segment, 0, sizeof(toggle_page),
 					   MREMAP_MAYMOVE | MREMAP_FIXED, &toggle_page));
+}
+
+void toggle_unmap(bool leaves_off)
+{
+	if (!is_mapped || !kernel_failed(SYSCALL(SYS_mmap, &toggle_page, sizeof(toggle_page),
+						 PROT_READ | PROT_WRITE,
+						 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0)))
+		toggle_page.bytes[SHARED_TOGGLES] = leaves_off;
 }
 
 bool toggle_passes_hooks_by(void)

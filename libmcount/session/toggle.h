@@ -24,6 +24,9 @@ extern union toggle_page {
  */
 void toggle_init(struct ftr_shared *segment);
 
+/* Puts a page of the process's own in its place, which says for good whether tracing is off. */
+void toggle_unmap(bool leaves_off);
+
 static inline bool toggle_is_off(void)
 {
 	const uint32_t *toggles =

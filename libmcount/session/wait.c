@@ -1,5 +1,8 @@
 #include "session/wait.h"
 
+#include <ftr/toggles.h>
+
+#include "session/clock.h"
 #include "session/process.h"
 #include "session/session.h"
 #include "system/kernel.h"
@@ -18,9 +21,14 @@ static uint64_t recorder_cpu_time(void)
 	const clockid_t clock = (clockid_t)(~(uint32_t)shared->recorder_pid << 3 | 2);
 	struct timespec used = { 0 };
 
-	if (!process_has_foreign_pids())
+	if (!process_foreign_pids())
 		SYSCALL(SYS_clock_gettime, clock, &used);
 	return (uint64_t)used.tv_sec * 1000000000 + (uint64_t)used.tv_nsec;
+}
+
+static bool may_give_up(void)
+{
+	return shared->is_attached || session_is_toggled_off();
 }
 
 /* Once one wait has timed out, no other begins until the recorder runs again. */
@@ -28,7 +36,7 @@ static bool is_known_to_stall(void)
 {
 	const uint64_t stalled_at = __atomic_load_n(&shared->stalled_at, __ATOMIC_RELAXED);
 
-	return stalled_at && session_is_toggled_off() && stalled_at == recorder_cpu_time();
+	return stalled_at && may_give_up() && stalled_at == recorder_cpu_time();
 }
 
 /* Returns false if the wait is to end. */
@@ -36,14 +44,17 @@ static bool check_on_recorder(struct wait *wait)
 {
 	const uint64_t time = recorder_cpu_time();
 
-	if (shared->lacks_lifeline && !process_has_foreign_pids() &&
+	if (shared->lacks_lifeline && !process_foreign_pids() &&
 	    SYSCALL(SYS_kill, shared->recorder_pid, 0) == -ESRCH)
 		__atomic_store_n(&shared->stopped, 1, __ATOMIC_RELAXED);
 	wait->idle_checks = time == wait->recorder_time ? wait->idle_checks + 1 : 0;
 	wait->recorder_time = time;
-	if (wait->idle_checks < MAX_IDLE_CHECKS || !session_is_toggled_off())
+	if (wait->idle_checks < MAX_IDLE_CHECKS || !may_give_up())
 		return true;
-	__atomic_store_n(&shared->stalled_at, time, __ATOMIC_RELAXED);
+	__atomic_store_n(&shared->stalled_at, time ?: 1, __ATOMIC_RELAXED);
+	/* Failing to record each call would slow a service far more than recording it. */
+	if (shared->is_attached && ftr_toggle(shared, false, clock_now()))
+		__atomic_store_n(&shared->finished, 1, __ATOMIC_RELEASE);
 	return false;
 }
 

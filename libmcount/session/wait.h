@@ -20,6 +20,7 @@ struct wait {
 
 /*
  * Sleeps until there may be an answer, except on the first call. Returns false if the session is
- * over, or if tracing is off and the recorder has not run for a few seconds.
+ * over. It also does if the recorder has not run for a few seconds, and either tracing is off or
+ * the program was not started for the sake of its trace.
  */
 bool wait_continues(struct wait *wait);

@@ -5,6 +5,7 @@
 #include "session/module.h"
 #include "session/session.h"
 #include "system/kernel.h"
+#include "system/table.h"
 
 #define MAX_LIBRARIES 512
 
@@ -16,12 +17,13 @@ struct range {
  * Only the thread that has set is_busy adds to these. They merely say when module_find() is worth
  * asking, so a reader that sees a range half written loses no more than a name or some time.
  */
-static struct range libraries[MAX_LIBRARIES], all_libraries;
-static uint32_t library_count, modules_seen;
+static struct range libraries[MAX_LIBRARIES];
+static PER_SESSION struct range all_libraries;
+static PER_SESSION uint32_t library_count, modules_seen;
 static bool is_busy;
 
 /* The executable is never unloaded. Its end is stored (release) after its other fields. */
-static struct module executable;
+static PER_SESSION struct module executable;
 
 static bool holds(const struct range *range, uintptr_t pointer)
 {

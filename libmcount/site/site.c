@@ -17,6 +17,7 @@
  */
 #define HOOK_IRREGULAR (1ULL << 63)
 #define HOOK_FORGOTTEN (1ULL << 62)
+#define HOOK_RETIRED (1ULL << 61 | HOOK_FORGOTTEN)
 
 _Static_assert(sizeof(struct site) == SITE_SIZE, "layout.h");
 _Static_assert(offsetof(struct site, hook) == SITE_HOOK, "layout.h");
@@ -96,6 +97,24 @@ static uint32_t take_local(void)
 	}
 	__atomic_store_n(&batch_is_open[batch], true, __ATOMIC_RELEASE);
 	return index;
+}
+
+/*
+ * A site to fill in and publish, or NULL. One that an earlier session made for the key is used
+ * again. Its stub may still be on some stack, and leads to the same caller as before.
+ */
+static struct site *take(const struct site_key *key)
+{
+	const uintptr_t retired = marked_hook(key) | HOOK_RETIRED;
+
+	for (struct site *site; sessions_left && (site = search(key, retired, 0));)
+		if (__atomic_compare_exchange_n(&site->hook, &(uintptr_t){ retired }, HOOK_RETIRED,
+						false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+			return site;
+
+	const uint32_t index = take_local();
+
+	return index ? &local_sites[index] : NULL;
 }
 
 static uint32_t *shared_bucket_of(const struct ftr_site *site)
@@ -252,10 +271,13 @@ static uint32_t set_value(struct site *site, const struct site_key *key,
 
 static void publish(struct site *site, const struct site_key *key)
 {
+	const bool is_linked = site->hook;
+
 	arch_set_site_frame((size_t)(site - local_sites), key->frame);
 	site->caller = key->caller;
-	site->hook = marked_hook(key);
-	table_link(bucket_of(key), &site->next, (uint32_t)(site - local_sites) * SITE_SIZE);
+	__atomic_store_n(&site->hook, marked_hook(key), __ATOMIC_RELEASE);
+	if (!is_linked)
+		table_link(bucket_of(key), &site->next, (uint32_t)(site - local_sites) * SITE_SIZE);
 }
 
 bool site_add_private(const struct site_key *key, uint32_t tag)
@@ -263,15 +285,15 @@ bool site_add_private(const struct site_key *key, uint32_t tag)
 	if (site_find(key))
 		return true;
 
-	uint32_t index = take_local();
-	struct site *site = &local_sites[index];
+	struct site *site = take(key);
 
-	if (!index)
+	if (!site)
 		return false;
 	site->tag = tag;
-	site->value = key->function		 ?:
-			      tag == TAG_COUNTED ? key->caller :
-						   stub_prepare(index, key->caller);
+	site->value = key->function ?:
+			      tag == TAG_COUNTED ?
+			      key->caller :
+			      stub_prepare((uint32_t)(site - local_sites), key->caller);
 	if (site->value)
 		publish(site, key);
 	return site->value;
@@ -287,16 +309,13 @@ static const struct site *add(const struct site_key *key)
 	if (found || !tag)
 		return found;
 
-	uint32_t index = take_local();
+	struct site *site = take(key);
 
-	if (!index)
+	if (!site)
 		return NULL;
-
-	struct site *site = &local_sites[index];
-
 	if (action)
-		site_actions[index] = action;
-	site->tag = set_value(site, key, &description, tag);
+		site_actions[site - local_sites] = action;
+	__atomic_store_n(&site->tag, set_value(site, key, &description, tag), __ATOMIC_RELEASE);
 	step_catch_up();
 	/* Such a library call must take any stub out of its return slot. */
 	if (!(key->kind == FTR_SITE_LIBRARY && key->irregular))
@@ -332,5 +351,17 @@ void site_forget(uintptr_t start, uintptr_t end)
 		if ((site->hook & ~HOOK_IRREGULAR) - start < size || site->caller - start < size ||
 		    site->value - start < size)
 			__atomic_or_fetch(&site->hook, HOOK_FORGOTTEN, __ATOMIC_RELAXED);
+	}
+}
+
+void site_retire_all(void)
+{
+	for (uint32_t i = 1; i <= last_local && i < LOCAL_SITES; i++) {
+		if (!local_sites[i].hook)
+			continue;
+		local_sites[i].hook |= HOOK_RETIRED;
+		local_sites[i].tag = TAG_IGNORED;
+		if (site_actions[i])
+			site_actions[i] = NULL;
 	}
 }

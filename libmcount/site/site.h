@@ -62,4 +62,7 @@ bool site_add_private(const struct site_key *key, uint32_t tag);
 /* Drops the sites that name an address in the range. */
 void site_forget(uintptr_t start, uintptr_t end);
 
+/* Drops all sites, at the end of a session. Their stubs still return, and record nothing. */
+void site_retire_all(void);
+
 #pragma GCC visibility pop

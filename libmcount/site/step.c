@@ -34,9 +34,16 @@ extern struct member step_members[]; /* by site */
 extern uint32_t step_buckets[];
 #pragma GCC visibility pop
 
-static uint32_t last_group, last_applied;
+static PER_SESSION uint32_t last_group, last_applied;
 static bool groups_are_open[STEP_GROUPS / TABLE_BATCH], members_are_open[LOCAL_SITES / TABLE_BATCH];
 static bool buckets_are_open;
+
+void step_reset(void)
+{
+	for (size_t i = 0; last_group && i < STEP_BUCKETS_SIZE / sizeof(*step_buckets); i++)
+		if (step_buckets[i])
+			step_buckets[i] = 0;
+}
 
 static struct group *find_group(uint32_t index, uint64_t key)
 {

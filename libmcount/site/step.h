@@ -16,6 +16,9 @@ void step_follow(struct site *site, const struct ftr_site *description);
 /* Applies the steps that the recorder has added since the last call. */
 void step_catch_up(void);
 
+/* Forgets all steps, at the end of a session. */
+void step_reset(void);
+
 /* The tag that a counted site had before. */
 uint32_t step_first_tag(const struct site *site);
 

@@ -3,6 +3,7 @@
 #include "arch.h"
 #include "session/session.h"
 #include "site/site.h"
+#include "system/bytes.h"
 #include "system/table.h"
 
 /* Thunks are given out in groups, and each group belongs to one file. */
@@ -36,8 +37,41 @@ static bool take_group(struct thunk_set *set)
 	return true;
 }
 
-struct thunk *thunk_add(struct thunk_set *set)
+/* A file asks for its thunks in the same order each time, so the search begins at the last. */
+static struct thunk *find(const struct thunk_set *set, uintptr_t slot)
 {
+	static size_t last;
+	const size_t count = groups_ready * PER_GROUP;
+
+	for (size_t i = 0; i < count; i++) {
+		const size_t index = (last + i) % count;
+
+		if (thunks[index].slot == slot && (!set || owners[index / PER_GROUP] == set))
+			return &thunks[last = index];
+	}
+	return NULL;
+}
+
+struct thunk *thunk_of_slot(uintptr_t slot)
+{
+	return find(NULL, slot);
+}
+
+void thunk_retire_all(struct thunk_set *set)
+{
+	for (size_t group = 0; group < groups_ready; group++) {
+		for (size_t i = 0; owners[group] == set && i < PER_GROUP; i++)
+			thunks[group * PER_GROUP + i].is_hooked = true;
+		set->has_retired |= owners[group] == set;
+	}
+}
+
+struct thunk *thunk_add(struct thunk_set *set, uintptr_t slot)
+{
+	struct thunk *retired = set->has_retired ? find(set, slot) : NULL;
+
+	if (retired)
+		return retired;
 	return set->next % PER_GROUP || take_group(set) ? &thunks[set->next++] : NULL;
 }
 
@@ -54,13 +88,14 @@ void thunk_drop_all(struct thunk_set *set)
 		if (owners[group] == set) {
 			site_forget(code, code + GROUP_SIZE);
 			owners[group] = NULL;
+			bytes_clear(&thunks[group * PER_GROUP], GROUP_SIZE);
 			/* A budget may have taken hooks out, and the next owner needs them. */
 			if (shared->stepping == FTR_STEPS_COUNT)
 				table_install_code((uint8_t *)(code & -arch_page_size()),
 						   arch_page_size(), THUNK_SIZE, arch_write_thunk);
 		}
 	}
-	set->next = 0;
+	*set = (struct thunk_set){ 0 };
 }
 
 struct thunk *thunk_at(uintptr_t address)

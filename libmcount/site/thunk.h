@@ -15,18 +15,30 @@ struct thunk {
 	ftr_address callee;
 	bool entry_only;
 	bool is_unresolved; /* nothing defined the function when its caller was loaded */
-	bool is_hooked; /* the function has since been defined by code that records its own calls */
+	/* It records nothing: it is retired, or code that records its own calls defines its
+	 * function. */
+	bool is_hooked;
 };
 
 /* The thunks of one loaded file. All zero is empty. */
 struct thunk_set {
 	uint32_t next; /* the index of a free thunk, unless it is the first of a group */
+	bool has_retired;
 };
 
 /* Returns NULL if there is no room, or if the system refuses to make code executable. */
-struct thunk *thunk_add(struct thunk_set *set);
+struct thunk *thunk_add(struct thunk_set *set, uintptr_t slot);
 uintptr_t thunk_entry(const struct thunk *thunk);
 void thunk_drop_all(struct thunk_set *set);
+
+/*
+ * At the end of a session. A loop may keep a thunk's address in a register for ever, so each stays
+ * with its slot for as long as the file is loaded.
+ */
+void thunk_retire_all(struct thunk_set *set);
+
+/* The thunk for a slot of the GOT, or NULL. */
+struct thunk *thunk_of_slot(uintptr_t slot);
 
 /* The thunk whose code holds the address, or NULL. Safe in hooks. */
 struct thunk *thunk_at(uintptr_t address);

@@ -16,3 +16,6 @@ bool unhook(enum ftr_site_kind kind, uintptr_t hook);
 
 /* From now on, the eight bytes at this address are left as they are. */
 void unhook_spare(uintptr_t address);
+
+/* Forgets the changes, once the recorder has taken them back. */
+void unhook_reset(void);

@@ -24,6 +24,12 @@ static inline void *bytes_copy(void *to, const void *from, size_t size)
 	return (char *)to + size;
 }
 
+static inline void bytes_clear(void *bytes, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		((char *)bytes)[i] = 0;
+}
+
 /* Reads no further than the first difference. */
 static inline bool bytes_equal(const void *a, const void *b, size_t size)
 {

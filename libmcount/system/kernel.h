@@ -13,15 +13,11 @@
 #include <time.h>
 
 #include <ftr/protocol.h>
+#include <ftr/runtime_calls.h>
 
 #include "arch.h"
 #include "system/bytes.h"
 #include "system/sandbox.h"
-
-/* <sys/mman.h> defines this since glibc 2.35. */
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
 
 static inline long kernel_call(long number, long a, long b, long c, long d, long e, long f)
 {

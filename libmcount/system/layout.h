@@ -50,7 +50,7 @@
 #define THUNKS_SIZE (THUNK_SIZE * LOCAL_SITES / 4)
 
 /* See table.h. */
-#define ARENA_SIZE (9 << 17)
+#define ARENA_SIZE (11 << 17)
 
 /*
  * So much stack is cleared after a slow path, since a leak checker would take the registers that

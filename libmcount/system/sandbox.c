@@ -3,7 +3,6 @@
 #include <linux/audit.h>
 
 #include "system/kernel.h"
-#include "system/seccomp_filter.h"
 
 /* The kernel accepts no more instructions in all, and counts four extra for each filter. */
 #define MAX_INSTRUCTIONS 32768
@@ -21,7 +20,7 @@ uint32_t sandbox_action(struct seccomp_data call, uint32_t length)
 	call.instruction_pointer = (uintptr_t)sandbox_syscall;
 	for (uint32_t at = 0; filters && at < length; at += 1 + filters[at].k) {
 		const int32_t action =
-			(int32_t)seccomp_filter_run(filters + at + 1, filters[at].k, &call);
+			(int32_t)ftr_seccomp_filter_run(filters + at + 1, filters[at].k, &call);
 
 		strictest = action < strictest ? action : strictest;
 	}
@@ -32,7 +31,7 @@ long sandbox_syscall(long number, long a, long b, long c, long d, long e, long f
 {
 	const struct seccomp_data call = { .nr = (int)number, .args = { a, b, c, d, e, f } };
 
-	if (sandbox.forbids_all || !sandbox_action_allows(sandbox_action(call, sandbox.length)))
+	if (sandbox.forbids_all || !ftr_seccomp_allows(sandbox_action(call, sandbox.length)))
 		return -EPERM;
 	return arch_syscall(number, a, b, c, d, e, f);
 }

@@ -5,10 +5,7 @@
  */
 #pragma once
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include <ftr/seccomp_filter.h>
 
 #pragma GCC visibility push(hidden)
 
@@ -43,10 +40,5 @@ uint32_t sandbox_store(const struct sock_fprog *filter);
 
 /* The strictest of the actions that the filters within that length take on a call. */
 uint32_t sandbox_action(struct seccomp_data call, uint32_t length);
-
-static inline bool sandbox_action_allows(uint32_t action)
-{
-	return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
-}
 
 #pragma GCC visibility pop

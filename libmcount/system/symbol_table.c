@@ -103,25 +103,42 @@ bool symbol_table_can_search(void)
 	return relocated == (void *)&relocated;
 }
 
-/* The walk ends at libc at the latest, and the files up to there are never unloaded. */
+static uintptr_t find_in_map(const struct link_map *map, const char *name)
+{
+	struct symbol_table table;
+
+	symbol_table_init(&table, map->l_ld, map->l_addr);
+
+	const uint64_t value = symbol_table_find(&table, name, symbol_table_hash(name));
+
+	return value ? map->l_addr + value : 0;
+}
+
+/*
+ * The runtime's file if it comes before libc, and otherwise the executable. Like the next walk,
+ * this ends at libc at the latest, and the files up to there are never unloaded.
+ */
+static const struct link_map *place_of_runtime(void)
+{
+	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
+		if (map->l_ld == _DYNAMIC)
+			return map->l_prev ? map : NULL;
+		if (map->l_prev && find_in_map(map, "gnu_get_libc_version"))
+			return _r_debug.r_map;
+	}
+	return NULL;
+}
+
+bool symbol_table_is_interposed(void)
+{
+	return place_of_runtime() != _r_debug.r_map;
+}
+
 uintptr_t symbol_table_find_next(const char *name)
 {
-	const uint32_t hash = symbol_table_hash(name);
-	bool is_past_ours = false;
+	uintptr_t address = 0;
 
-	for (const struct link_map *map = _r_debug.r_map; map; map = map->l_next) {
-		struct symbol_table table;
-
-		if (is_past_ours) {
-			symbol_table_init(&table, map->l_ld, map->l_addr);
-
-			const uint64_t value = symbol_table_find(&table, name, hash);
-
-			if (value)
-				return map->l_addr + value;
-		}
-		/* The first file is the executable, which a static runtime is part of. */
-		is_past_ours |= map->l_prev && map->l_ld == _DYNAMIC;
-	}
-	return 0;
+	for (const struct link_map *map = place_of_runtime(); map && map->l_next && !address;)
+		address = find_in_map(map = map->l_next, name);
+	return address;
 }

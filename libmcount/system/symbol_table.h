@@ -31,5 +31,11 @@ uint64_t symbol_table_find(const struct symbol_table *table, const char *name, u
  */
 bool symbol_table_can_search(void);
 
-/* Like dlsym with RTLD_NEXT, for a plain function that libc defines; 0 in a static program. */
+/* False if the runtime was loaded after libc, so that the loader prefers libc's functions. */
+bool symbol_table_is_interposed(void);
+
+/*
+ * Like dlsym with RTLD_NEXT from a preloaded library, for a plain function that libc defines; 0 in
+ * a static program.
+ */
 uintptr_t symbol_table_find_next(const char *name);

@@ -15,6 +15,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* Marks a variable that is set to zero when the runtime leaves a session, ready for another. */
+#define PER_SESSION __attribute__((section("ftr_session")))
+
 /* Zeroed memory that is never freed, or NULL. */
 void *table_take(size_t size);
 

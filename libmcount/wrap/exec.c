@@ -73,6 +73,9 @@ EXPORT int execveat(int fd, const char *path, char *const argv[], char *const en
 	return after_exec(environment, NEXT(execveat)(fd, path, argv, environment.entries, flags));
 }
 
+OWN_NAME(execve);
+OWN_NAME(execveat);
+
 static int run_list(__typeof__(run_path) *run, const char *file, const char *first, va_list list,
 		    bool has_environment)
 {

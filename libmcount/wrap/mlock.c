@@ -57,3 +57,5 @@ EXPORT int mlockall(int flags)
 	visit_ranges(true, flags);
 	return flags & MCL_FUTURE ? NEXT(mlockall)(flags & ~MCL_CURRENT) : 0;
 }
+
+OWN_NAME(mlockall);

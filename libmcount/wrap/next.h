@@ -47,3 +47,13 @@ pid_t pidfd_getpid(int descriptor) __attribute__((weak));
 void *next_definition(enum wrapped_function function);
 
 #define NEXT(name) ((__typeof__(name) *)next_definition(WRAPPED_##name))
+
+/* By these names one wrapper reaches another, even if the runtime was loaded after libc. */
+#pragma GCC visibility push(hidden)
+int own_execve(const char *path, char *const argv[], char *const envp[]);
+int own_execveat(int fd, const char *path, char *const argv[], char *const envp[], int flags);
+int own_mlockall(int flags);
+#pragma GCC visibility pop
+
+#define OWN_NAME(name) \
+	__asm__(".globl own_" #name "\n.hidden own_" #name "\n.set own_" #name ", " #name)

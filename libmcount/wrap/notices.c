@@ -26,6 +26,8 @@ EXPORT void _exit(int status)
 	__builtin_unreachable();
 }
 
+EXPORT void _Exit(int status) __attribute__((alias("_exit"), noreturn));
+
 /* Unlike fork, this runs no handlers. */
 EXPORT pid_t _Fork(void)
 {

@@ -1,10 +1,8 @@
 #include "wrap/seccomp.h"
 
-#include <fcntl.h>
-#include <sys/prctl.h>
-#include <sys/shm.h>
 #include <sys/single_threaded.h>
-#include <unistd.h>
+
+#include <ftr/runtime_calls.h>
 
 #include "session/module.h"
 #include "session/process.h"
@@ -14,76 +12,27 @@
 /* Time for other threads to leave a hook's slow path, since the filter may bind them too. */
 #define SETTLING_NS 2000000
 #define MAX_SETTLINGS 500
-/* Stands for an address, or another argument that a filter cannot sensibly test. */
-#define ANY 0x10000
 
-struct usual_call {
-	short number;
-	int arguments[4];
-};
-
-/* Without one of these a thread could not get a new chunk, or describe a new site. */
-static const struct usual_call essential_calls[] = {
-	{ SYS_futex, { ANY, FUTEX_WAIT } },
-	{ SYS_futex, { ANY, FUTEX_WAKE, 1 } },
-	{ SYS_rt_sigprocmask, { SIG_SETMASK, ANY, ANY, sizeof(uint64_t) } },
-	{ SYS_mmap, { 0, ANY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS } },
-	{ SYS_munmap, { ANY, ANY } },
-	{ SYS_mprotect, { ANY, ANY, PROT_READ | PROT_WRITE } },
-	{ SYS_getpid, { 0 } },
-	{ SYS_gettid, { 0 } },
-};
-
-/* These may fail, but a runtime that does not know the filters would make them. */
-static const struct usual_call other_calls[] = {
-#ifdef SYS_arch_prctl
-	{ SYS_arch_prctl, { ARCH_GET_FS, ANY } },
-#endif
-	{ SYS_shmctl, { ANY, IPC_STAT, ANY } },
-	{ SYS_shmat, { ANY } },
-	{ SYS_shmdt, { ANY } },
-	{ SYS_madvise, { ANY, ANY, MADV_DONTDUMP } },
-	{ SYS_madvise, { ANY, ANY, MADV_WIPEONFORK } },
-	{ SYS_madvise, { ANY, ANY, MADV_POPULATE_WRITE } },
-	{ SYS_mremap, { ANY, ANY, ANY, MREMAP_MAYMOVE | MREMAP_FIXED } },
-	{ SYS_mprotect, { ANY, ANY, PROT_READ | PROT_EXEC } },
-	{ SYS_mprotect, { ANY, ANY, PROT_READ | PROT_WRITE | PROT_EXEC } },
-	{ SYS_rt_sigprocmask, { -1, ANY, 0, sizeof(uint64_t) } },
-	{ SYS_prctl, { PR_GET_NAME, ANY } },
-	{ SYS_process_vm_readv, { ANY, ANY, 1, ANY } },
-	{ SYS_readlinkat, { AT_FDCWD, ANY, ANY, ANY } },
-	{ SYS_newfstatat, { AT_FDCWD, ANY, ANY } },
-	{ SYS_faccessat, { AT_FDCWD, ANY, R_OK } },
-	{ SYS_getcwd, { ANY, ANY } },
-	{ SYS_getppid, { 0 } },
-	{ SYS_geteuid, { 0 } },
-	{ SYS_clock_gettime, { CLOCK_MONOTONIC, ANY } },
-};
-
-static uint32_t action_for_usual(const struct usual_call *usual, uint32_t length)
+static uint32_t action_for_usual(const struct ftr_usual_call *usual, uint32_t length)
 {
-	struct seccomp_data call = { .nr = usual->number };
-
-	for (size_t i = 0; i < sizeof(usual->arguments) / sizeof(int); i++)
-		call.args[i] = (uint64_t)(int64_t)usual->arguments[i];
-	return sandbox_action(call, length);
+	return sandbox_action(ftr_usual_call_data(usual), length);
 }
 
 /* The first essential system call that the filters within that length forbid, or -1. */
 static int first_forbidden(uint32_t length)
 {
-	for (size_t i = 0; i < sizeof(essential_calls) / sizeof(*essential_calls); i++)
-		if (!sandbox_action_allows(action_for_usual(&essential_calls[i], length)))
-			return essential_calls[i].number;
+	for (size_t i = 0; i < sizeof(ftr_essential_calls) / sizeof(*ftr_essential_calls); i++)
+		if (!ftr_seccomp_allows(action_for_usual(&ftr_essential_calls[i], length)))
+			return ftr_essential_calls[i].number;
 	return -1;
 }
 
 bool seccomp_allows_exec(void)
 {
-	for (size_t i = 0; i < sizeof(other_calls) / sizeof(*other_calls); i++) {
-		const uint32_t action = action_for_usual(&other_calls[i], sandbox.length);
+	for (size_t i = 0; i < sizeof(ftr_other_calls) / sizeof(*ftr_other_calls); i++) {
+		const uint32_t action = action_for_usual(&ftr_other_calls[i], sandbox.length);
 
-		if (!sandbox_action_allows(action) && action != SECCOMP_RET_ERRNO)
+		if (!ftr_seccomp_allows(action) && action != SECCOMP_RET_ERRNO)
 			return false;
 	}
 	return true;

@@ -102,11 +102,11 @@ __attribute__((noinline)) static long intercept(long number, long a, long b, lon
 	case SYS_prctl:
 		return make_prctl(&call);
 	case SYS_execve:
-		return execve((const char *)a, (char **)b, (char **)c);
+		return own_execve((const char *)a, (char **)b, (char **)c);
 	case SYS_execveat:
-		return execveat((int)a, (const char *)b, (char **)c, (char **)d, (int)e);
+		return own_execveat((int)a, (const char *)b, (char **)c, (char **)d, (int)e);
 	case SYS_mlockall:
-		return mlockall((int)a);
+		return own_mlockall((int)a);
 	default:
 		process_notify_exit();
 		return make(&call);

@@ -187,3 +187,9 @@ def test_the_runtime_calls_only_libc_and_has_no_vector_code_but_its_saves():
     assert users - {"arch_read_register"} == {"arch_call_saving_vectors",
                                               "call_saving_scalable_vectors"}
     assert "BTI" in tool("readelf", "-n", BUILD / "libmcount.a")
+
+
+def test_attaching_is_refused():
+    with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as running:
+        said = arm64("record", "-p", str(running.pid), "-P", ".", status=125).stderr
+    assert "ftr attaches only on x86-64" in said

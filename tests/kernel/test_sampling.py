@@ -40,8 +40,9 @@ def samples():
         for address, weight in zip(numbers[1::4], numbers[3::4]):
             function, _, flags, _, line = addresses[address]
             module, _, _, name = functions[function]
-            found.append(Sample(head[0], name, os.path.basename(modules[module][0]),
-                                bool(flags & 1), line, weight))
+            if name != "[blocked]":
+                found.append(Sample(head[0], name, os.path.basename(modules[module][0]),
+                                    bool(flags & 1), line, weight))
     return found
 
 
@@ -71,6 +72,7 @@ def test_a_program_needs_no_instrumentation(ftr, flags):
     assert {sample.line - HOT_LINE for sample in samples() if sample.function == "in_main"} <= {
         -1, 0, 1}
     info = ftr.json("info")
+    assert info["sampling"]["events"].pop()["name"] == "blocked"
     assert info["sampling"] == {"lost_samples": 0, "events": [
         {"name": "cpu-clock", "hz": 4000, "samples": count, "weight": count * 250_000,
          "tracer_samples": sum(sample.in_tracer for sample in samples())}]}
@@ -202,10 +204,16 @@ def test_a_running_process_is_sampled_with_all_that_it_starts(ftr, server, inter
 
 
 @needs_perf
-def test_an_idle_process_gives_no_samples(ftr, server):
+def test_an_idle_process_shows_where_it_is_blocked(ftr, server):
     for tid in os.listdir(f"/proc/{server.pid}/task"):
         wait_until_asleep(tid)
-    assert "no samples" in ftr("record", "-p", str(server.pid), "--duration", "20ms").stderr
+    idle = ["record", "-p", str(server.pid), "--duration", "30ms"]
+    assert "warning" not in ftr(*idle).stderr
+    stacks = ftr("dump", "--format", "folded").stdout.replace(" [sampled]", "").splitlines()
+    assert all(";[blocked] " in stack for stack in stacks)
+    assert any(re.match("main;.*read", stack) for stack in stacks), stacks
+    assert not ftr.json("report", "--time", "cpu")["functions"]
+    assert "no samples" in ftr(*idle, "--no-sched").stderr
     ask(server)
 
 
@@ -269,8 +277,8 @@ def test_too_few_descriptors_are_named(optimised_ftr, server, limit):
 
 @pytest.mark.parametrize("options, words", [
     (["-p", "2000000000", *option], f"{option[0]} cannot go with -p")
-    for option in (["--repeat", "2"], ["--warmup", "1"], ["--cpu", "0"], ["-P", "."], ["-F", "f"],
-                   ["--force"], ["--max-overhead", "5%"])] + [
+    for option in (["--repeat", "2"], ["--warmup", "1"], ["--cpu", "0"], ["-U", "."], ["-F", "f"],
+                   ["--max-overhead", "5%"])] + [
     (["-p", "2000000000", "true"], "cannot go with a program"),
     (["--duration", "1s", "true"], "needs -p"),
     (["-p", "2000000000", "--duration", "0"], "needs a time"),

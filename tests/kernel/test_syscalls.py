@@ -285,8 +285,6 @@ def test_refusals(optimised_ftr):
                           capture_output=True, text=True, timeout=TIME_LIMIT)
     assert done.returncode == 125 and "ptrace: Operation not permitted" in done.stderr
     assert not os.path.exists("ran") and not os.path.exists("ftr.data")
-    assert "cannot go with -p" in optimised_ftr("record", "--syscalls", "-p", str(os.getpid()),
-                                                status=2).stderr
 
 
 def leaf(name, start, end, *inner, **flags):

@@ -42,7 +42,9 @@ def test_runtime_exports():
         ftr_synthetic_warn ftr_synthetic_clock ftr_synthetic_add_overhead ftr_synthetic_add_cost
         ftr_synthetic_mute ftr_synthetic_watch_loads ftr_synthetic_find ftr_request __argz_count
         ftr_synthetic_options ftr_synthetic_call_site ftr_synthetic_actions ftr_synthetic_record
-        ftr_synthetic_name_thread wait wait4 waitid waitpid
+        ftr_synthetic_name_thread ftr_synthetic_watch_end ftr_attach ftr_attachment
+        ftr_finish_transfer
+        wait wait4 waitid waitpid
         execl execle execlp execv execve execveat execvp execvpe fexecve
         popen posix_spawn posix_spawnp pidfd_spawn pidfd_spawnp FTR GLIBC_2.39 system
         vfork _Fork _exit _Exit dlclose dlmopen dlopen dlsym dlvsym backtrace prctl

@@ -5,6 +5,7 @@ import functools
 import os
 import platform
 import struct
+from pathlib import Path
 
 import pytest
 
@@ -32,4 +33,9 @@ def perf_refusal(with_kernel=False):
 
 needs_perf = pytest.mark.skipif(
     bool(perf_refusal()), reason=f"the kernel refuses perf events: {perf_refusal()}")
+YAMA = Path("/proc/sys/kernel/yama/ptrace_scope")
+needs_attach = pytest.mark.skipif(
+    platform.machine() != "x86_64" or (
+        YAMA.exists() and int(YAMA.read_text()) > (2 if os.geteuid() == 0 else 0)),
+    reason="attaching takes x86-64, and the permission of Yama")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can change user")

@@ -39,7 +39,7 @@ class Ftr:
         """Call counts by function name."""
         counts = {}
         for row in self.json("report", *arguments)["functions"]:
-            counts[row["name"]] = counts.get(row["name"], 0) + row["calls"]
+            counts[row["name"]] = counts.get(row["name"], 0) + (row["calls"] or 0)
         return counts
 
     def own_calls(self, *arguments):

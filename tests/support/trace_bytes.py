@@ -12,7 +12,7 @@ LAYOUTS = {
     tf.RUNS: "tttttttnntnntnntnt" "ntnnnntnnnn", tf.MODULES: "tt", tf.FUNCTIONS: "nnntttnt",
     tf.SITES: "n" * 7, tf.SOURCES: "t", tf.LOCATIONS: "nnn", tf.PROCESSES: "nnnntnnnn" "nttnnn",
     tf.THREADS: "nntnntntttn", tf.NOTES: "t", tf.ENDS: "n" * 16, tf.COSTS: "n" * 7,
-    tf.COST_SAMPLES: "nnn", tf.CALL_LINES: "nnn", tf.COUNTERS: "tnn", tf.SAMPLED_ADDRESSES: "n" * 5,
+    tf.COST_SAMPLES: "nnn", tf.CALL_LINES: "nnn", tf.COUNTERS: "tnn", tf.SAMPLED_ADDRESSES: "n" * 6,
     tf.GAPS: "nnnnnt"}
 
 Block = namedtuple("Block", "type start body end head")

@@ -117,6 +117,7 @@ class Counter:
 
 
 DEFAULT_CLOCK = Counter("cpu-clock", COUNTER_IS_TIME | COUNTER_ONLY_APPORTIONS, 0)
+BLOCKED = Counter("blocked", 16, 100)
 FAULTS = Counter("page-faults", 0, 0)
 EVERY_FAULT = Counter("page-faults", 4, 0)  # as --faults makes it
 
@@ -132,6 +133,7 @@ class Sample:
     line: int = 0
     flags: int = 0
     counter: Counter = Counter()
+    callers: tuple = ()  # functions, outermost first
 
 
 @dataclass
@@ -273,8 +275,12 @@ class Trace:
             for sample in samples[at:at + per_block]:
                 function, counter = self.function(sample.function), sample.counter
                 source = self.add(SOURCES, sample.file) if sample.file else 0
+                caller = 0
+                for outer in sample.callers:
+                    caller = self.add(SAMPLED_ADDRESSES, self.function(outer), 0,
+                                      4 * (outer == "[stack cut]"), 0, 0, caller)
                 address = self.add(SAMPLED_ADDRESSES, function, 0x1000 * function + sample.offset,
-                                   sample.flags, source, sample.line)
+                                   sample.flags, source, sample.line, *[caller] * bool(caller))
                 body += pack(sample.time - last, address,
                              self.add(COUNTERS, counter.name, counter.flags, counter.hz),
                              sample.weight)

@@ -1,5 +1,6 @@
 #include "base/proc.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <elf.h>
 #include <errno.h>
@@ -7,6 +8,8 @@
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -51,18 +54,47 @@ bool proc_may_inspect(pid_t pid)
 	return file ? !fclose(file) : errno != EACCES && errno != EPERM;
 }
 
+static pid_list list_ids(const char *path)
+{
+	DIR *directory = opendir(path);
+	pid_list ids = { 0 };
+
+	for (struct dirent *entry; directory && (entry = readdir(directory));)
+		if (isdigit(*entry->d_name))
+			vector_push(&ids, (pid_t)strtol(entry->d_name, NULL, 10));
+	if (directory)
+		closedir(directory);
+	return ids;
+}
+
+pid_list proc_all(void)
+{
+	return list_ids("/proc");
+}
+
 pid_list proc_threads(pid_t pid)
 {
 	AUTO_FREE char *path = text_format("/proc/%d/task", pid);
-	DIR *directory = opendir(path);
-	pid_list threads = { 0 };
 
-	for (struct dirent *entry; directory && (entry = readdir(directory));)
-		if (*entry->d_name != '.')
-			vector_push(&threads, (pid_t)strtol(entry->d_name, NULL, 10));
-	if (directory)
-		closedir(directory);
-	return threads;
+	return list_ids(path);
+}
+
+pid_t proc_living_thread(pid_t pid)
+{
+	AUTO_FREE pid_list threads = proc_threads(pid);
+
+	vector_each(tid, &threads)
+		if (proc_status(*tid).is_alive)
+			return *tid;
+	return 0;
+}
+
+uint64_t proc_namespace(pid_t tid, const char *kind)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/ns/%s", tid, kind);
+	struct stat status;
+
+	return stat(path, &status) ? 0 : status.st_ino;
 }
 
 pid_list proc_own_children(void)
@@ -89,6 +121,12 @@ char **proc_command(pid_t tid)
 {
 	AUTO_FREE byte_buffer text = read_all(open_entry(tid, "cmdline"));
 
+	/* A program that has set its title leaves zeroes where its arguments were. */
+	while (text.count > 2 && !memcmp(&text.items[text.count - 3], "\0\0", 3))
+		text.count--;
+	if (text.count > 1 && strchr((char *)text.items, ' ') &&
+	    strlen((char *)text.items) + 2 == text.count)
+		text.count--;
 	return words_split((char *)text.items, text.count + (text.count && vector_last(&text)));
 }
 
@@ -97,20 +135,27 @@ struct proc_status proc_status(pid_t pid)
 	enum {
 		PARENT = 4,
 		USER_TIME = 14,
-		SYSTEM_TIME
+		SYSTEM_TIME,
+		START_TIME = 22
 	};
 	AUTO_FREE byte_buffer text = read_all(open_entry(pid, "stat"));
-	uint64_t fields[SYSTEM_TIME + 1] = { 0 };
+	uint64_t fields[START_TIME + 1] = { 0 };
 	uint64_t tick = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
 	/* The second field is the name, which may hold anything. */
 	char *rest = strrchr((char *)text.items, ')');
-	bool is_alive = rest && !text_starts_with(rest, ") Z");
+	bool is_alive = rest && !text_starts_with(rest, ") Z") && !text_starts_with(rest, ") X");
 	bool is_stopped = rest && (text_starts_with(rest, ") T") || text_starts_with(rest, ") t"));
+	bool is_asleep = rest && (text_starts_with(rest, ") S") || text_starts_with(rest, ") D"));
 
 	for (size_t i = 2; rest && i < COUNT_OF(fields); i++)
 		fields[i] = strtoull(strsep(&rest, " "), NULL, 10);
-	return (struct proc_status){ (pid_t)fields[PARENT], fields[USER_TIME] * tick,
-				     fields[SYSTEM_TIME] * tick, is_alive, is_stopped };
+	return (struct proc_status){ (pid_t)fields[PARENT],
+				     fields[USER_TIME] * tick,
+				     fields[SYSTEM_TIME] * tick,
+				     fields[START_TIME] * tick,
+				     is_alive,
+				     is_stopped,
+				     is_asleep };
 }
 
 struct proc_maps proc_maps(pid_t tid)
@@ -222,4 +267,50 @@ struct proc_lineage proc_lineage(pid_t tid)
 	return (struct proc_lineage){ (pid_t)status_field(&status, "\nTgid:", 10),
 				      (pid_t)status_field(&status, "\nPPid:", 10),
 				      (pid_t)status_field(&status, "\nTracerPid:", 10) };
+}
+
+uid_t proc_user(pid_t tid)
+{
+	AUTO_FREE byte_buffer status = read_all(open_entry(tid, "status"));
+	const char *real = strstr((const char *)status.items, "\nUid:\t");
+
+	return real ? (uid_t)strtoul(strchrnul(real + strlen("\nUid:\t"), '\t'), NULL, 10) :
+		      geteuid();
+}
+
+uint64_t proc_locked_memory(pid_t tid)
+{
+	AUTO_FREE byte_buffer status = read_all(open_entry(tid, "status"));
+
+	return status_field(&status, "\nVmLck:", 10) * 1024;
+}
+
+bool proc_has_shadow_stack(pid_t tid)
+{
+	AUTO_FREE byte_buffer status = read_all(open_entry(tid, "status"));
+
+	return strstr((const char *)status.items, "\nx86_Thread_features:\tshstk");
+}
+
+struct proc_blocked proc_blocked(pid_t tid)
+{
+	AUTO_FREE byte_buffer text = read_all(open_entry(tid, "syscall"));
+	struct proc_blocked blocked = { .call_number = -1, .is_hidden = !text.count };
+	char *rest = (char *)text.items;
+
+	if (!isdigit(*rest) && *rest != '-')
+		return blocked;
+	blocked.call_number = strtol(rest, &rest, 10);
+	for (size_t i = 0; blocked.call_number >= 0 && i < COUNT_OF(blocked.arguments); i++)
+		blocked.arguments[i] = strtoull(rest, &rest, 16);
+	blocked.sp = strtoull(rest, &rest, 16);
+	blocked.pc = strtoull(rest, &rest, 16);
+	return blocked;
+}
+
+uint64_t proc_address_limit(pid_t pid)
+{
+	struct rlimit limit;
+
+	return prlimit(pid, RLIMIT_AS, NULL, &limit) ? RLIM_INFINITY : limit.rlim_cur;
 }

@@ -27,16 +27,25 @@ long proc_kernel_setting(const char *name, long otherwise);
 bool proc_may_inspect(pid_t pid);
 
 /* The caller frees each of these. They are empty if the process is gone. */
+pid_list proc_all(void);
 pid_list proc_threads(pid_t pid);
 pid_list proc_own_children(void);
 char *proc_name(pid_t tid);
 char **proc_command(pid_t tid);
 
+/* The first thread may have ended before the others. 0 if there is none. */
+pid_t proc_living_thread(pid_t pid);
+
+/* The inode of its namespace of a kind such as "pid"; or 0. */
+uint64_t proc_namespace(pid_t tid, const char *kind);
+
 struct proc_status {
 	pid_t parent;
 	uint64_t user_time, system_time; /* nanoseconds, of all its threads */
+	uint64_t start_time; /* since the boot */
 	bool is_alive; /* a zombie is not */
 	bool is_stopped; /* by a signal or a debugger */
+	bool is_asleep;
 };
 
 /* All zero if it is gone. */
@@ -76,3 +85,20 @@ struct proc_lineage {
 
 /* All zero if the thread is gone. */
 struct proc_lineage proc_lineage(pid_t tid);
+
+/* Its effective user, or ours if it is gone. */
+uid_t proc_user(pid_t tid);
+uint64_t proc_locked_memory(pid_t tid);
+bool proc_has_shadow_stack(pid_t tid);
+
+struct proc_blocked {
+	int64_t call_number; /* -1 unless it is in a system call */
+	uint64_t arguments[6];
+	uint64_t sp, pc; /* 0 if the thread is running, or we lack the permission to trace it */
+	bool is_hidden; /* we lack that */
+};
+
+struct proc_blocked proc_blocked(pid_t tid);
+
+/* Its limit on address space, or with 0 our own. */
+uint64_t proc_address_limit(pid_t pid);

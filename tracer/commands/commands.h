@@ -44,17 +44,17 @@ struct selection_options {
 	}
 
 /* The groups that say what to record. They fill a struct chosen and a struct record_request. */
-#define RECORD_GROUPS(chosen, request)                                                \
-	{ patch_specs, chosen }, { record_specs, request }, { filter_specs, chosen }, \
-		{ value_specs, chosen }, DEBUG_GROUP,                                 \
-	{                                                                             \
-		match_specs, chosen                                                   \
+#define RECORD_GROUPS(chosen, request)                                                 \
+	{ patch_specs, chosen }, { record_specs, request }, { budget_specs, request }, \
+		{ filter_specs, chosen }, { value_specs, chosen }, DEBUG_GROUP,        \
+	{                                                                              \
+		match_specs, chosen                                                    \
 	}
 
 extern const struct option_spec data_specs[], output_specs[]; /* struct common_options */
 extern const struct option_spec selection_specs[]; /* struct selection_request */
 extern const struct option_spec sample_specs[], counter_specs[]; /* struct selection_request */
-extern const struct option_spec record_specs[]; /* struct record_request */
+extern const struct option_spec record_specs[], budget_specs[]; /* struct record_request */
 extern const struct option_spec replay_specs[]; /* struct replay_style, from REPLAY_DEFAULTS */
 extern const struct option_spec format_specs[]; /* enum output_format */
 extern const struct option_spec debug_specs[]; /* nothing */

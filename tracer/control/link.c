@@ -19,7 +19,7 @@
 #define MAX_ANCESTORS 4096
 #define READ_SIZE 65536
 
-socklen_t link_address(struct sockaddr_un *address, pid_t recorder)
+socklen_t link_address(struct sockaddr_un *address, enum link_name name, pid_t pid)
 {
 	struct stat pids = { 0 };
 
@@ -27,8 +27,8 @@ socklen_t link_address(struct sockaddr_un *address, pid_t recorder)
 	stat("/proc/self/ns/pid", &pids);
 	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
 
-	int length = snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "ftr/%ju/%d",
-			      (uintmax_t)pids.st_ino, recorder);
+	int length = snprintf(address->sun_path + 1, sizeof(address->sun_path) - 1, "ftr/%ju/%s%d",
+			      (uintmax_t)pids.st_ino, name == LINK_BY_TARGET ? "for/" : "", pid);
 
 	return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
 }
@@ -98,18 +98,23 @@ bool link_ask(struct link *link, enum link_request request, struct cursor *answe
 	       receive(link, UINT64_MAX, answer);
 }
 
-/* Anybody can take a name, so it counts only if that very process listens there. */
-static bool is_recorder(struct link *link, pid_t pid)
+/*
+ * Anybody can take a name. So a recorder's counts only if that very process listens there, and a
+ * target's only if the user is ours or root.
+ */
+static bool is_recorder(struct link *link, enum link_name name, pid_t pid)
 {
 	struct sockaddr_un address;
-	socklen_t length = link_address(&address, pid);
+	socklen_t length = link_address(&address, name, pid);
 
-	link->recorder = pid;
 	link->fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
 	if (!connect(link->fd, (struct sockaddr *)&address, length)) {
-		if (link_peer(link->fd).pid == pid)
+		const struct ucred peer = link_peer(link->fd);
+
+		link->recorder = peer.pid;
+		if (name == LINK_BY_RECORDER ? peer.pid == pid : !peer.uid || peer.uid == geteuid())
 			return true;
-	} else if (errno == EAGAIN) {
+	} else if (errno == EAGAIN && name == LINK_BY_RECORDER) {
 		link->trouble = text_format("the recorder, process %d, does not answer", pid);
 	}
 	close(link->fd);
@@ -123,7 +128,7 @@ static bool is_starting_recorder(struct link *link, pid_t pid)
 	AUTO_FREE char *name = proc_name(pid);
 
 	for (int ms = 0; !strcmp(name, "ftr") && !link->trouble && ms < START_MS; ms++) {
-		if (is_recorder(link, pid))
+		if (is_recorder(link, LINK_BY_RECORDER, pid))
 			return true;
 		usleep(1000);
 	}
@@ -131,7 +136,7 @@ static bool is_starting_recorder(struct link *link, pid_t pid)
 }
 
 /* The recorder is a subreaper, so all that it records stay its descendants. */
-static bool find_recorder(struct link *link, pid_t pid)
+static bool search_recorder(struct link *link, pid_t pid)
 {
 	pid_t ancestor = proc_lineage(pid).process ?: pid;
 
@@ -139,17 +144,33 @@ static bool find_recorder(struct link *link, pid_t pid)
 		return true;
 
 	for (int steps = 0; ancestor > 0 && !link->trouble && steps < MAX_ANCESTORS; steps++) {
-		if (is_recorder(link, ancestor))
+		if (is_recorder(link, LINK_BY_TARGET, ancestor) ||
+		    is_recorder(link, LINK_BY_RECORDER, ancestor))
 			return true;
 		ancestor = proc_lineage(ancestor).parent;
 	}
+	return false;
+}
+
+bool link_finds_recorder(pid_t pid)
+{
+	CLEANUP(link_deinit) struct link link = { .fd = -1 };
+
+	return search_recorder(&link, pid) || link.trouble;
+}
+
+static bool find_recorder(struct link *link, pid_t pid)
+{
+	if (search_recorder(link, pid))
+		return true;
 	if (link->trouble)
 		return fail("%s", link->trouble);
 	if (kill(pid, 0))
 		return errno == ESRCH ? fail("there is no process %d", pid) :
 					fail("process %d belongs to another user", pid);
-	return fail("process %d is not being recorded; start it with 'ftr record --trace off'",
-		    pid);
+	return fail(
+		"process %d is not being recorded; attach to it with 'ftr top -P . %d' or 'ftr record -p %d -P .', or start it with 'ftr record --trace off'",
+		pid, pid, pid);
 }
 
 bool link_open(struct link *link, pid_t pid)

@@ -23,7 +23,7 @@ enum link_request {
 	/*
 	 * Varints: the time in nanoseconds and in ticks, an enum tracing_state, the live threads.
 	 * Then for each function: its number; its calls, self ticks and total ticks since the
-	 * watching began; and its symbol, terminated.
+	 * watching began; 1 if it is counted; and its symbol, terminated.
 	 */
 	REQUEST_FIGURES,
 };
@@ -31,6 +31,7 @@ enum link_request {
 /* A function's figures since the watching began. Times are ticks. */
 struct function_figures {
 	uint64_t calls, self, total;
+	bool is_counted; /* by a budget, so its time is from samples */
 };
 
 enum tracing_state {
@@ -41,8 +42,15 @@ enum tracing_state {
 
 #define LINK_SIZE_BYTES 4
 
+/* A recorder goes by its own pid, and by that of a process which it has attached to. */
+enum link_name {
+	LINK_BY_RECORDER,
+	LINK_BY_TARGET,
+	LINK_NAMES
+};
+
 /* Returns the address's length. */
-socklen_t link_address(struct sockaddr_un *address, pid_t recorder);
+socklen_t link_address(struct sockaddr_un *address, enum link_name name, pid_t pid);
 
 /* The process at the other end; its uid is -1 if that is unknown. */
 struct ucred link_peer(int fd);
@@ -63,3 +71,6 @@ void link_deinit(struct link *link);
 
 /* Prints nothing. The answer is valid until the next request. False if none came. */
 bool link_ask(struct link *link, enum link_request request, struct cursor *answer);
+
+/* Whether link_open would find a recorder. Prints nothing. */
+bool link_finds_recorder(pid_t pid);

@@ -25,6 +25,7 @@ static void take_row(struct monitor *monitor, struct cursor *answer, double ns_p
 	now.calls = take_varint(answer);
 	now.self = take_varint(answer);
 	now.total = take_varint(answer);
+	now.is_counted = take_varint(answer);
 
 	const char *symbol = take_string(answer);
 
@@ -36,14 +37,17 @@ static void take_row(struct monitor *monitor, struct cursor *answer, double ns_p
 	const struct function_figures before = function->so_far;
 
 	function->name = function->name ?: demangle(symbol, DEMANGLE_SIMPLE);
+	/* A sample may move more time to a counted function than its host has had since. */
+	now.self = MAX((int64_t)now.self, (int64_t)before.self);
 	function->so_far = now;
 	if (!monitor->length || (now.calls == before.calls && now.total == before.total))
 		return;
-	vector_push(&monitor->rows,
-		    (struct monitor_row){
-			    function->name, now.calls - before.calls,
-			    (uint64_t)((double)(now.self - before.self) * ns_per_tick),
-			    (uint64_t)((double)(now.total - before.total) * ns_per_tick) });
+	vector_push(
+		&monitor->rows,
+		(struct monitor_row){ function->name, now.calls - before.calls,
+				      (uint64_t)((double)(now.self - before.self) * ns_per_tick),
+				      (uint64_t)((double)(now.total - before.total) * ns_per_tick),
+				      now.is_counted });
 	monitor->calls += vector_last(&monitor->rows).calls;
 	monitor->time += vector_last(&monitor->rows).self;
 }

@@ -13,6 +13,7 @@ enum monitor_order {
 struct monitor_row {
 	const char *name; /* demangled */
 	uint64_t calls, self, total; /* nanoseconds, with those of calls that are still open */
+	bool is_counted;
 };
 
 struct watched_function {

@@ -18,7 +18,7 @@ struct client {
 };
 
 struct server {
-	int listener; /* or -1 */
+	int listeners[LINK_NAMES]; /* each may be -1 */
 	VECTOR(struct client) clients;
 	struct client *asker; /* whose request is in hand, or NULL */
 };
@@ -32,23 +32,36 @@ static bool signal_input(int fd)
 
 static void stop_listening(struct server *server)
 {
-	if (server->listener >= 0)
-		close(server->listener);
-	server->listener = -1;
+	for (int name = 0; name < LINK_NAMES; name++) {
+		if (server->listeners[name] >= 0)
+			close(server->listeners[name]);
+		server->listeners[name] = -1;
+	}
 }
 
-struct server *server_create(void)
+static int listen_as(enum link_name name, pid_t pid)
+{
+	struct sockaddr_un address;
+	const socklen_t length = link_address(&address, name, pid);
+	const int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	if (fd >= 0 && signal_input(fd) && !bind(fd, (struct sockaddr *)&address, length) &&
+	    !listen(fd, SOMAXCONN))
+		return fd;
+	/* Another recorder may be attached too, and this one can be reached by its own pid. */
+	if (name == LINK_BY_RECORDER)
+		warning("'ftr control' and 'ftr top' cannot reach this recording: no Unix socket: %m");
+	if (fd >= 0)
+		close(fd);
+	return -1;
+}
+
+struct server *server_create(pid_t attached)
 {
 	struct server *server = NEW(struct server);
-	struct sockaddr_un address;
-	const socklen_t length = link_address(&address, getpid());
-	const int fd = server->listener = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-	if (fd < 0 || !signal_input(fd) || bind(fd, (struct sockaddr *)&address, length) ||
-	    listen(fd, SOMAXCONN)) {
-		warning("'ftr control' and 'ftr top' cannot reach this recording: no Unix socket: %m");
-		stop_listening(server);
-	}
+	server->listeners[LINK_BY_RECORDER] = listen_as(LINK_BY_RECORDER, getpid());
+	server->listeners[LINK_BY_TARGET] = attached ? listen_as(LINK_BY_TARGET, attached) : -1;
 	return server;
 }
 
@@ -90,10 +103,9 @@ static void answer_text(struct client *client, bool succeeded, const char *text)
 	answer(client, succeeded, text, strlen(text) + 1);
 }
 
-static void admit_clients(struct server *server)
+static void admit_clients(struct server *server, int listener)
 {
-	for (int fd;
-	     (fd = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
+	for (int fd; (fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK)) >= 0;) {
 		struct client client = { .fd = fd };
 		const char *refusal =
 			link_peer(fd).uid != geteuid()	     ? "the recording is another user's" :
@@ -127,7 +139,8 @@ static enum link_request read_request(struct client *client)
 enum link_request server_take_request(struct server *server)
 {
 	assert(!server->asker);
-	admit_clients(server);
+	for (int name = 0; name < LINK_NAMES; name++)
+		admit_clients(server, server->listeners[name]);
 	vector_each(client, &server->clients) {
 		const enum link_request request = read_request(client);
 

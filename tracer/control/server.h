@@ -8,8 +8,8 @@
 
 struct server;
 
-/* Warns if there can be no socket. Such a server has no requests. */
-struct server *server_create(void);
+/* Warns if there can be no socket. Such a server has no requests. The pid may be 0. */
+struct server *server_create(pid_t attached);
 void server_destroy(struct server *server);
 
 /* Takes the next request in hand, or returns 0. One of the next three must follow a request. */

@@ -10,14 +10,20 @@ void patch_choice_deinit(struct patch_choice *choice)
 	vector_deinit(&choice->rules);
 }
 
+bool patch_choice_patches(const struct patch_choice *choice)
+{
+	vector_each(rule, &choice->rules)
+		if (rule->patches)
+			return true;
+	return false;
+}
+
 void patch_choice_cover_bare(struct patch_choice *choice, const char *path)
 {
 	struct patch_rule all = { .patches = true };
 
-	vector_each(rule, &choice->rules)
-		if (rule->patches)
-			return;
-	if (!program_is_bare(path) || !pattern_init(&all.pattern, "patch", ".", NULL, SYNTAX_REGEX))
+	if (patch_choice_patches(choice) || !program_is_bare(path) ||
+	    !pattern_init(&all.pattern, "patch", ".", NULL, SYNTAX_REGEX))
 		return;
 	vector_push(&choice->rules, all);
 	memmove(choice->rules.items + 1, choice->rules.items,

@@ -20,6 +20,9 @@ struct patch_choice {
 
 void patch_choice_deinit(struct patch_choice *choice);
 
+/* Whether there is any -P. */
+bool patch_choice_patches(const struct patch_choice *choice);
+
 /* Puts -P . before any -U, if there is no -P and the program at the path has no hooks. */
 void patch_choice_cover_bare(struct patch_choice *choice, const char *path);
 

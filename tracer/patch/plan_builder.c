@@ -54,7 +54,7 @@ void plan_add_edit(struct plan_builder *builder, uint64_t address, const uint8_t
 		   const uint8_t *after, size_t size, bool ends_in_displacement)
 {
 	struct ftr_edit edit = { .address = address,
-				 .size = (uint32_t)size,
+				 .size = (uint8_t)size,
 				 .ends_in_displacement = ends_in_displacement };
 
 	assert(size <= FTR_EDIT_SIZE && (!ends_in_displacement || size >= sizeof(uint32_t)));

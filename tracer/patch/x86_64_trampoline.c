@@ -221,9 +221,14 @@ static void put_trampoline(struct trampolines *all, const struct moved_code *pro
 		put_hook_call(all, first->address);
 
 	const size_t start = builder->counts ? put_counting(all, prologue) : all->entry;
+	uint8_t moved[X86_64_PATCH_SIZE] = { 0 };
 
-	for (const struct instruction *instruction = first; instruction <= last; instruction++)
-		put_moved(all, instruction, instruction->address - first->address);
+	for (const struct instruction *instruction = first; instruction <= last; instruction++) {
+		const uint64_t origin = instruction->address - first->address;
+
+		moved[origin] = (uint8_t)(builder->area.count - start);
+		put_moved(all, instruction, origin);
+	}
 	/*
 	 * This is needed after a trap too, since a signal handler may return to the next
 	 * instruction.
@@ -238,6 +243,7 @@ static void put_trampoline(struct trampolines *all, const struct moved_code *pro
 	memcpy(jump + 1, &(uint32_t){ (uint32_t)(start - first->address - sizeof(jump)) },
 	       sizeof(uint32_t));
 	plan_add_edit(builder, first->address, first->bytes, jump, sizeof(jump), true);
+	memcpy(vector_last(&builder->edits).moved, moved, sizeof(moved));
 }
 
 /* Pushes the current instruction's byte in the table that lies at this distance from the code. */

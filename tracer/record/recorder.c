@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "patch/late_hooks.h"
+#include "record/attach/attachment.h"
 #include "record/diagnose/diagnose.h"
-#include "record/launch/attach.h"
 #include "record/launch/input.h"
 #include "record/launch/python.h"
 #include "record/launch/signals.h"
@@ -55,6 +55,16 @@ struct recorder {
 	pid_t survivor; /* the program, if `ftr control` has finished its trace */
 	bool in_place; /* the finished trace has its name */
 };
+
+static bool traces_machine_code(const struct record_request *request)
+{
+	return request->patching.force || patch_choice_patches(&request->patching);
+}
+
+bool record_request_needs_runtime(const struct record_request *request)
+{
+	return traces_machine_code(request) || request->python;
+}
 
 static int refuse_program(const char *name)
 {
@@ -128,9 +138,12 @@ static void create_parts(struct recorder *r)
 	create_budget(r);
 	r->output = create_output(r);
 	r->counters = request->counters;
+	r->counters.samples_blocked = r->counters.count && r->counters.items->kind->is_time &&
+				      !request->no_waits && !r->output->ops->write_sample;
 	r->counters.bursts_late = r->implies_python && request->max_overhead <= 0;
 	/* Samples on the way into and out of ptrace's stops would pass for the program's. */
-	if (!request->no_samples && !request->pid && !request->syscalls)
+	if (!request->no_samples && !request->syscalls &&
+	    (!request->pid || record_request_needs_runtime(request)))
 		counters_add_default(&r->counters);
 	if (request->max_overhead > 0)
 		budget_fit_samples(&r->budget, &r->counters, measure_interrupt_cost());
@@ -146,11 +159,17 @@ static void create_parts(struct recorder *r)
 	streams_init(&r->streams, pipelines, r->sampler, r->waiters);
 	r->drain = drain_create(&r->streams, receivers);
 	r->tracees = (struct tracees){ r->drain, &r->streams, &r->processes, .notes = &r->notes };
-	r->requests = (struct requests){ server_create(), .streams = &r->streams };
+	r->requests = (struct requests){ server_create(record_request_needs_runtime(request) ||
+								       request->syscalls ?
+							       request->pid :
+							       0),
+					 .streams = &r->streams };
 
 	shared->planning = planning_for(&request->patching);
 	shared->keeps_returns = request->patching.keeps_returns;
 	shared->is_sampled = r->counters.count;
+	shared->is_attached = request->pid;
+	shared->rebinds_hooks = traces_machine_code(request);
 	if (r->actions.starts_disabled)
 		ftr_toggle(shared, false, 0);
 }
@@ -395,18 +414,32 @@ static void run_all(struct recorder *r)
 
 static void run_attached(struct recorder *r)
 {
+	const struct record_request *request = r->request;
+	const bool needs_runtime = record_request_needs_runtime(request);
 	CLEANUP(attachment_deinit)
-	struct attachment attachment = { new_run(r), r->request->pid,
-					 .duration = r->request->duration };
+	struct attachment attachment = { new_run(r),
+					 request->pid,
+					 request->duration,
+					 r->counters.count,
+					 !request->no_waits && (needs_runtime || request->syscalls),
+					 { &r->plans, needs_runtime, request->python,
+					   .with_syscalls = request->syscalls },
+					 .notes = &r->notes };
 
-	if (!attachment_start(&attachment))
+	attachment.run.record.command = NULL;
+	if (!attachment_start(&attachment)) {
+		segment_stop(&r->segment);
+		attachment_restore(&attachment);
 		return;
+	}
 	destination_commit(&r->destination);
 	run_write_record(&attachment.run);
+	attachment.ready_fd = request->ready_fd;
 	loop_follow(&attachment.run, r->output, &r->requests);
 	end_run(r, &attachment.run, true);
+	attachment_restore(&attachment);
 	r->result->status = 0;
-	finish(r, attachment.run.record.command[0]);
+	finish(r, attachment.run.record.command[0] ?: "the process");
 }
 
 static bool record(struct recorder *r)
@@ -415,10 +448,12 @@ static bool record(struct recorder *r)
 	const enum ftr_clock clock =
 		request->clock ?: (counter_is_trusted() ? FTR_CLOCK_COUNTER : FTR_CLOCK_MONOTONIC);
 
-	signals_init(request->syscalls);
+	const pid_t guest = record_request_needs_runtime(request) ? request->pid : 0;
+
+	signals_init(request->syscalls || guest);
 	r->launch.files = allow_many_files();
 	const bool is_ready = destination_init(&r->destination, request->path) &&
-			      segment_init(&r->segment, clock);
+			      segment_init(&r->segment, clock, guest);
 
 	if (is_ready) {
 		create_parts(r);
@@ -514,6 +549,19 @@ static bool record_command(struct recorder *r, bool is_script)
 	return record(r);
 }
 
+static bool record_running(struct recorder *r)
+{
+	struct record_request *request = r->request;
+	AUTO_FREE char *path = text_format("/proc/%d/exe", request->pid);
+
+	request->rules.no_libcall &= request->python;
+	request->patching.no_libcall |= !traces_machine_code(request);
+	request->patching.counts = request->max_overhead > 0;
+	request->patching.expects_late_hooks =
+		traces_machine_code(request) && program_may_have_late_hooks(path);
+	return record(r);
+}
+
 bool record_program(struct record_request *request, struct record_result *result)
 {
 	AUTO_FREE struct recorder *r = NEW(struct recorder);
@@ -522,7 +570,7 @@ bool record_program(struct record_request *request, struct record_result *result
 	r->result = result;
 	*result = (struct record_result){ .status = STATUS_TRACER_FAILED };
 	if (request->pid)
-		return record(r);
+		return record_running(r);
 
 	char **given = request->command, **for_script = python_command(given);
 

@@ -17,8 +17,9 @@
 
 struct record_request {
 	char **command;
-	pid_t pid; /* of a running process to sample instead, or 0 */
+	pid_t pid; /* of a running process to attach to instead, or 0 */
 	uint64_t duration; /* for how long; 0 is until it ends */
+	int ready_fd; /* unless it is 0, a byte is written there once the process is attached */
 	const char *path; /* of the trace */
 	uint64_t max_size; /* of the trace; 0 for none */
 	bool aggregates;
@@ -50,6 +51,9 @@ struct record_request {
 };
 
 void record_request_deinit(struct record_request *request);
+
+/* Whether it asks for calls that only the runtime can give of a running process. */
+bool record_request_needs_runtime(const struct record_request *request);
 
 /* Adds the steps that a recording has taken to those that the request begins with. */
 void record_request_take_steps(struct record_request *request, const struct trace *trace);

@@ -86,6 +86,7 @@ static void give_figures(struct requests *requests)
 		put_varint(&bytes, row->calls);
 		put_varint(&bytes, row->self);
 		put_varint(&bytes, row->total);
+		put_varint(&bytes, row->is_counted);
 		put_bytes(&bytes, name, strlen(name) + 1);
 	}
 	server_answer(requests->server, true, bytes.items, bytes.count);

@@ -74,10 +74,18 @@ const char *binary_path(const struct binary *binary)
 	return dwfl_module_info(binary->module, NULL, NULL, NULL, NULL, NULL, NULL, NULL);
 }
 
+void binary_forget_frame_rules(struct binary *binary)
+{
+	vector_each(rules, &binary->frame_rules)
+		free(*rules);
+	keyed_deinit(&binary->frame_rules);
+}
+
 void binary_destroy(struct binary *binary)
 {
 	if (!binary)
 		return;
+	binary_forget_frame_rules(binary);
 	debug_info_destroy(binary->debug_info);
 	dwfl_end(binary->session);
 	vector_deinit(&binary->loads);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 
 #include "base/bytes.h"
+#include "base/map.h"
 #include "symbols/machine.h"
 
 /* The part of a loadable segment that is in the file. */
@@ -28,6 +29,7 @@ struct binary {
 	uint64_t head_hash;
 	VECTOR(struct load) loads;
 	struct debug_info *debug_info; /* NULL until it is needed */
+	KEYED_VECTOR(Dwarf_Frame *) frame_rules; /* by address; see frame_rules_at */
 };
 
 /* A cursor over the sections. All zero is before the first. */
@@ -40,6 +42,8 @@ struct section {
 /* Takes over fd. Returns NULL, with no message, unless it is an ELF program or library. */
 struct binary *binary_create(int fd, const char *path);
 void binary_destroy(struct binary *binary);
+
+void binary_forget_frame_rules(struct binary *binary);
 
 /* Like binary_create, but opens the file. It never blocks, even if the path names a FIFO. */
 struct binary *binary_open(const char *path);

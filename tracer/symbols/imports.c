@@ -115,3 +115,11 @@ uint64_t export_entry(const struct binary *binary, const char *name)
 	}
 	return 0;
 }
+
+uint64_t export_address(const struct binary *binary, const char *name)
+{
+	const uint64_t entry = export_entry(binary, name);
+	struct cursor value = binary_rest(binary, entry + offsetof(Elf64_Sym, st_value));
+
+	return entry ? take_fixed(&value, sizeof(uint64_t)) : 0;
+}

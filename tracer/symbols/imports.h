@@ -25,3 +25,6 @@ void relocated_pointers(const struct binary *binary, void (*found)(void *context
 
 /* The address of the dynamic symbol that defines the name, or 0. */
 uint64_t export_entry(const struct binary *binary, const char *name);
+
+/* The address that it defines, or 0. */
+uint64_t export_address(const struct binary *binary, const char *name);

@@ -8,6 +8,7 @@
 #define ROW_SIZE 8
 /* An FDE holds its length, its CIE, its start and then its size. */
 #define FDE_SIZE_OFFSET 12
+#define MAX_REMEMBERED_RULES 32768
 
 struct unwind_table unwind_table_of(const struct binary *binary)
 {
@@ -156,10 +157,10 @@ static bool read_call_sites(struct table_reader reader, uint64_t start, landing_
 		uint64_t first = start + take_encoded(&reader, encoding);
 		uint64_t end = first + take_encoded(&reader, encoding);
 		uint64_t pad = take_encoded(&reader, encoding);
+		const uint64_t action = take_varint(&reader.bytes);
 
-		take_varint(&reader.bytes);
 		if (pad)
-			vector_push(landings, (struct landing){ first, end, pads + pad });
+			vector_push(landings, (struct landing){ first, end, pads + pad, action });
 	}
 	return !reader.bytes.overrun;
 }
@@ -251,4 +252,26 @@ struct frame_rule frame_rule_at(const struct binary *binary, uint64_t address)
 			read_rule(binary->machine, frame, bias, &rule);
 	}
 	return rule;
+}
+
+Dwarf_Frame *frame_rules_at(struct binary *binary, uint64_t address)
+{
+	Dwarf_Frame **rules = keyed_find(&binary->frame_rules, address);
+	Dwarf_Addr bias;
+
+	if (rules)
+		return *rules;
+	if (binary->frame_rules.count == MAX_REMEMBERED_RULES)
+		binary_forget_frame_rules(binary);
+	rules = keyed_get(&binary->frame_rules, address);
+	if (binary_changed(binary))
+		return NULL;
+
+	Dwarf_CFI *table = dwfl_module_eh_cfi(binary->module, &bias);
+
+	if ((!table || dwarf_cfi_addrframe(table, address - bias, rules)) &&
+	    binary_find_section(binary, ".debug_frame").handle &&
+	    (table = dwfl_module_dwarf_cfi(binary->module, &bias)))
+		dwarf_cfi_addrframe(table, address - bias, rules);
+	return *rules;
 }

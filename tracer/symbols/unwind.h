@@ -29,6 +29,7 @@ struct unwind_entry unwind_find(const struct unwind_table *table, uint64_t addre
 /* A throw from a call between start and end goes to the pad. */
 struct landing {
 	uint64_t start, end, pad;
+	bool may_catch; /* otherwise the pad only cleans up */
 };
 
 typedef VECTOR(struct landing) landing_list;
@@ -56,3 +57,9 @@ struct frame_rule frame_rule_at(const struct binary *binary, uint64_t address);
 
 /* Whether the frame is as a call leaves it. */
 bool frame_rule_is_entry(const struct binary *binary, const struct frame_rule *rule);
+
+/*
+ * libdw's rules for the frame at the address, or NULL. They are remembered, and valid until the
+ * next call. No separate debug file is looked for, which could take long.
+ */
+Dwarf_Frame *frame_rules_at(struct binary *binary, uint64_t address);

@@ -375,6 +375,8 @@ static void check_references(struct trace *trace)
 	vector_each(sampled_address, &trace->sampled_addresses) {
 		keep_within(&sampled_address->function, trace->functions.count);
 		keep_within(&sampled_address->source, trace->sources.count);
+		keep_within(&sampled_address->caller,
+			    (size_t)(sampled_address - trace->sampled_addresses.items));
 	}
 	vector_each(process, &trace->processes) {
 		keep_within(&process->run, trace->runs.count);

@@ -84,7 +84,7 @@ static const struct schema {
 	[BLOCK_COUNTERS] = FIELDS(F(name), F(flags), F(hz)),
 #undef RECORD
 #define RECORD struct trace_sampled_address
-	[BLOCK_SAMPLED_ADDRESSES] = FIELDS(F(function), F(address), F(flags), F(source), F(line)),
+	[BLOCK_SAMPLED_ADDRESSES] = FIELDS(F(function), F(address), F(flags), F(source), F(line), F(caller)),
 #undef RECORD
 #define RECORD struct trace_gap
 	[BLOCK_GAPS] = FIELDS(F(cause), F(start), F(end), F(joined), F(joined_time), F(origin)),

@@ -168,6 +168,7 @@ enum counter_flag {
 	COUNTER_HAS_KERNEL = 1 << 1, /* it was sampled in the kernel too */
 	COUNTER_IS_FAULTS = 1 << 2, /* each sample is one page fault, and none is left out */
 	COUNTER_ONLY_APPORTIONS = 1 << 3, /* nobody asked for its samples, so they add no rows */
+	COUNTER_IS_BLOCKED = 1 << 4, /* its weights are nanoseconds spent blocked */
 };
 
 /* Something that was sampled, such as the CPU's clock. All runs share the counters. */
@@ -180,14 +181,16 @@ struct trace_counter {
 enum address_flag {
 	ADDRESS_IN_TRACER = 1 << 0, /* in the runtime, or in code that it made */
 	ADDRESS_IN_KERNEL = 1 << 1,
+	ADDRESS_IS_CUT = 1 << 2, /* it stands for the callers that could not be found */
 };
 
-/* An instruction that a sample found running. */
+/* An instruction that a sample found running, or with no address, one of its callers. */
 struct trace_sampled_address {
 	uint64_t function; /* the machine function that holds it, which gives the module */
 	uint64_t address; /* as in the ELF file */
 	uint64_t flags;
 	uint64_t source, line; /* by the line table, so within inlined code if there is any */
+	uint64_t caller; /* an earlier sampled address; 0 if it is the outermost, or has no stack */
 };
 
 enum ending {

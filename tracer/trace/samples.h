@@ -18,4 +18,6 @@ void sample_put(struct sideband_encoder *encoder, struct sample sample);
  */
 bool sample_take(struct sideband_reader *reader, uint64_t from, struct sample *sample);
 
+/* A stack is cut to its innermost frames. */
+#define MAX_SAMPLE_FRAMES 512
 #define MAX_SAMPLE_WEIGHT (1ULL << 36)

@@ -112,9 +112,18 @@ void trace_copy_deinit(struct trace *copy)
 	ZSTD_freeDCtx(copy->decompressor);
 }
 
+bool trace_has_stacks(const struct trace *trace)
+{
+	vector_each(address, &trace->sampled_addresses)
+		if (address->caller)
+			return true;
+	return false;
+}
+
 bool trace_has_waits(const struct trace *trace)
 {
-	return trace->run->waits == WAITS_RECORDED;
+	return trace->run->waits == WAITS_RECORDED ||
+	       (blocked_counter(trace) && trace->run->waits != WAITS_REFUSED);
 }
 
 const char *trace_why_no_waits(const struct trace *trace)

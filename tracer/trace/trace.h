@@ -148,7 +148,11 @@ static inline bool was_asked_for(const struct trace *trace, size_t counter)
 /* These count only the samples that were asked for. */
 #define trace_is_sampled(trace) trace_counter_with(trace, 0, COUNTER_ONLY_APPORTIONS)
 #define time_counter(trace) trace_counter_with(trace, COUNTER_IS_TIME, COUNTER_ONLY_APPORTIONS)
+#define blocked_counter(trace) trace_counter_with(trace, COUNTER_IS_BLOCKED, 0)
 #define fault_counter(trace) trace_counter_with(trace, COUNTER_IS_FAULTS, 0)
+
+/* Whether any sample has a caller. */
+bool trace_has_stacks(const struct trace *trace);
 
 /* This one may be the counter that every recording has by default. */
 #define clock_counter(trace) trace_counter_with(trace, COUNTER_IS_TIME, 0)

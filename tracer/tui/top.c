@@ -60,6 +60,7 @@ static void draw(struct monitor *monitor, const struct top_request *request)
 		painter = painter_on_row(HEAD_ROWS + i, INK_PLAIN);
 		draw_text(&painter, figures, ink_of_share(row->self, monitor->time));
 		draw_text(&painter, row->name, INK_PLAIN);
+		draw_text(&painter, row->is_counted ? TOP_COUNTED : "", INK_PLAIN);
 	}
 	if (terminal_height() > HEAD_ROWS)
 		draw_keys(request->order);

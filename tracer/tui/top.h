@@ -12,6 +12,7 @@ struct top_request {
 
 /* A row's figures under TOP_TITLES, which the caller frees. */
 #define TOP_TITLES "     Calls/s     Self    Total  "
+#define TOP_COUNTED " [counted]"
 char *top_figures(const struct monitor *monitor, const struct monitor_row *row);
 
 /*

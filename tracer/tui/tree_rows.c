@@ -126,7 +126,10 @@ static void draw_marks(const struct tree_page *tree, uint32_t number, struct pai
 	uint64_t recursive = metrics_get(&tree->paths.shown->metrics, METRIC_RECURSIVE_CALLS,
 					 FIGURE_SELF, number);
 
-	draw_text(painter, node_marks_of(node, page_function(&tree->page, node->function)).text,
+	draw_text(painter,
+		  node_marks_of(tree->page.selection, node,
+				page_function(&tree->page, node->function))
+			  .text,
 		  INK_FAINT);
 	if (recursive)
 		draw_format(painter, INK_FAINT, " [%s recursive]", count_text(recursive).text);

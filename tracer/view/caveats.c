@@ -3,6 +3,7 @@
 #include "analysis/read/capabilities.h"
 #include "analysis/read/counts.h"
 #include "analysis/read/runs.h"
+#include "analysis/read/sampled.h"
 #include "filter/name_list.h"
 #include "trace/snapshot_text.h"
 #include "view/overhead_text.h"
@@ -143,6 +144,39 @@ static void add_nameless_samples(caveat_list *caveats, const struct trace *trace
 		    list);
 }
 
+static void add_cut_stacks(caveat_list *caveats, const struct selection *selection)
+{
+	const uint32_t time = time_counter(selection->trace);
+	const struct trace_sampled_address *addresses = selection->trace->sampled_addresses.items;
+	uint64_t all = 0, cut = 0;
+	bool has_any = false;
+
+	vector_each(address, &selection->trace->sampled_addresses)
+		has_any |= address->flags & ADDRESS_IS_CUT;
+	if (!has_any || !selection->counter)
+		return;
+
+	AUTO_SAMPLE_READER reader;
+
+	sample_reader_init(&reader, selection);
+	for (struct sample sample; sample_reader_next(&reader, &sample);) {
+		uint64_t outermost = sample.sampled_address;
+
+		if (sample.counter != (time ?: selection->counter))
+			continue;
+		for (size_t i = 0; i < MAX_SAMPLE_FRAMES && addresses[outermost].caller; i++)
+			outermost = addresses[outermost].caller;
+		all++;
+		cut += addresses[outermost].flags & ADDRESS_IS_CUT && reader.frames.count &&
+		       *reader.frames.items == selection->names.by_address[outermost];
+	}
+	/* A few are cut in any run, and the row says so itself. */
+	if (cut * 100 >= all && cut)
+		ADD(caveats, CAVEAT_NAMELESS_SAMPLES,
+		    "Under [stack cut]: %s of %s, whose stacks were too deep, or in code with no unwind table.",
+		    count_text(cut).text, counted(all, "sample").text);
+}
+
 static void add_losses(caveat_list *caveats, const struct trace *trace)
 {
 	const uint64_t *lost = trace->end->lost, all = total_lost(trace->end);
@@ -211,8 +245,10 @@ static void add_all(caveat_list *caveats, const struct selection *selection, uns
 		    "The trace is incomplete or damaged: this is the part that is sound.")
 			->note = text_copy("the trace is incomplete or damaged");
 	add_losses(caveats, trace);
-	if (!(except & CAVEAT_NAMELESS_SAMPLES))
+	if (!(except & CAVEAT_NAMELESS_SAMPLES)) {
 		add_nameless_samples(caveats, trace);
+		add_cut_stacks(caveats, selection);
+	}
 	for (size_t i = 1; i < trace->notes.count; i++)
 		ADD(caveats, CAVEAT_RECORDER, WARNING_TITLE "%s", trace->notes.items[i].text)
 			->note = text_printable(trace->notes.items[i].text);

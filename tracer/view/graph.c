@@ -9,7 +9,8 @@
 #define READABLE_PATHS 10
 #define INDENT 3
 
-struct node_marks node_marks_of(const struct node *node, const struct logical_function *function)
+struct node_marks node_marks_of(const struct selection *selection, const struct node *node,
+				const struct logical_function *function)
 {
 	const unsigned kinds = node->kinds;
 	struct node_marks marks = { "" };
@@ -22,7 +23,7 @@ struct node_marks node_marks_of(const struct node *node, const struct logical_fu
 		end = stpcpy(end, OPEN_ENDED_MARK);
 	if (function->step && kinds & (CALLS_COUNTED | CALLS_SAMPLED))
 		stpcpy(end, step_mark(function->step));
-	else if (kinds & CALLS_SAMPLED)
+	else if (kinds & CALLS_SAMPLED && selection_can(selection, CAP_CALLS))
 		stpcpy(end, kinds == CALLS_SAMPLED ? " [sampled]" : " [partly sampled]");
 	return marks;
 }
@@ -102,7 +103,7 @@ static void print_function(const struct graph *graph, const struct tree *tree, u
 	const struct logical_function *function = graph_function(graph, tree, node);
 
 	out_text(function->label);
-	out_text(node_marks_of(&tree->nodes.items[node], function).text);
+	out_text(node_marks_of(graph->selection, &tree->nodes.items[node], function).text);
 	if (graph->style->srcline)
 		print_source(graph->selection->trace, function);
 }
@@ -266,7 +267,9 @@ static void print_summary(const struct graph *graph)
 	if (style->merge_recursion)
 		out_text(
 			"# Recursion is merged: a call of a function that is already on the path counts there.\n");
-	if (selection->counter && selection->has_samples && time_counter(selection->trace))
+	if (selection->counter && !selection_can(selection, CAP_CALLS))
+		out_text("# All of this is estimated from samples.\n");
+	else if (selection->counter && selection->has_samples && time_counter(selection->trace))
 		out_text(
 			"# [sampled] is code with no hooks; its time is estimated from samples (--no-samples).\n");
 	else if (selection->counter && graph->has_faults)

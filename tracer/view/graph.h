@@ -10,4 +10,5 @@ struct node_marks {
 };
 
 /* What follows a node's name, such as " [partly inlined]"; most have nothing. */
-struct node_marks node_marks_of(const struct node *node, const struct logical_function *function);
+struct node_marks node_marks_of(const struct selection *selection, const struct node *node,
+				const struct logical_function *function);

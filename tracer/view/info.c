@@ -236,12 +236,14 @@ static void print_samples(const struct info *info, struct document *document)
 		const struct trace_counter *counter = &trace->counters.items[i];
 		const struct sample_total *total = &info->samples.by_counter[i];
 		AUTO_FREE char *rest =
-			!counter->hz ? text_copy(", every one") :
-				       text_format(" at %s Hz (%s)", count_text(counter->hz).text,
-						   (counter->flags & COUNTER_IS_TIME ?
-							    duration_text :
-							    count_text)(total->weight)
-							   .text);
+			!counter->hz ?
+				text_copy(", every one") :
+				text_format(
+					" at %s Hz (%s)", count_text(counter->hz).text,
+					(counter->flags & (COUNTER_IS_TIME | COUNTER_IS_BLOCKED) ?
+						 duration_text :
+						 count_text)(total->weight)
+						.text);
 
 		if (total->in_tracer)
 			text_append(&rest, "; %s in the tracer", count_text(total->in_tracer).text);

@@ -40,6 +40,8 @@ static void sample_totals_init(struct sample_totals *totals, struct trace *trace
 			    sample.time < first_call &&
 			    trace->counters.items[sample.counter].flags & COUNTER_IS_TIME)
 				totals->set_up += sample.weight;
+			if (trace->counters.items[sample.counter].flags & COUNTER_IS_BLOCKED)
+				continue;
 			totals->by_thread[thread]++;
 			totals->by_module[trace->functions.items[sampled_address->function]
 						  .module]++;

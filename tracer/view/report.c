@@ -255,7 +255,8 @@ static void add_marks(char **label, const struct report_row *row)
 		text_append(label, "%s", step_mark(row->function->step));
 	if (row->function && row->function->is_open_ended && !row->line)
 		text_append(label, OPEN_ENDED_MARK);
-	if (row->is_sampled && !(row->line && (row->line->number || !*module)))
+	if (row->is_sampled && strcmp(row->label, module) != 0 &&
+	    !(row->line && (row->line->number || !*module)))
 		text_append(label, " [%s%s%s]", row->line ? "no line" : "sampled",
 			    *module ? " in " : "", module);
 }

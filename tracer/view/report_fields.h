@@ -45,7 +45,8 @@
 	X(_CPU, FIGURE(ON_CPU, 0), "-cpu", "CPU", "cpu_ns", COLUMN_DURATION, \
 	  .rows = CODE_ROWS | TASK_ROWS, .needs = CAP_WAITS, .traits = OF_SAMPLED_CODE) \
 	X(_BLOCKED, FIGURE(BLOCKED, 0), "-blocked", "blocked", "blocked_ns", COLUMN_DURATION, \
-	  .width = 13, .rows = CODE_ROWS | TASK_ROWS, .needs = CAP_WAITS | CAP_OFF_CPU) \
+	  .width = 13, .rows = CODE_ROWS | TASK_ROWS, .needs = CAP_WAITS | CAP_OFF_CPU, \
+	  .traits = OF_SAMPLED_CODE) \
 	X(_PREEMPTED, FIGURE(PREEMPTED, 0), "-preempted", "preempted", "preempted_ns", \
 	  COLUMN_DURATION, .width = 15, .rows = CODE_ROWS | TASK_ROWS, \
 	  .needs = CAP_WAITS | CAP_OFF_CPU)

@@ -132,7 +132,7 @@ static void add_rows(struct report *report)
 			.position = report->rows.count
 		};
 
-		if (row.is_sampled && !row.sampled &&
+		if (row.is_sampled && !total_of(&summary->rows, i) && !row.sampled &&
 		    !metrics_get(&summary->rows, METRIC_SAMPLES, FIGURE_SELF, i) &&
 		    !metrics_get(&summary->rows, METRIC_FAULTS, FIGURE_TOTAL, i))
 			continue;

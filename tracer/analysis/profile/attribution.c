@@ -13,9 +13,12 @@
 /* A node is short if it is expected to have fewer samples than this. */
 #define SHORT_NODE_SAMPLES 2
 /* The part of the samples in the tracer, where calls were counted. Its time goes to no leaf. */
-#define COUNTING UINT32_MAX
+#define COUNTING PART_IS_PATH
+/* The rest of such a part is a node of the tree of stacks, and not a key. */
+#define PART_IS_PATH (1U << 30)
+#define PART_IS_BLOCKED (1U << 31)
 
-/* The samples of one owner that fell in one part: the owner's own function, or a leaf's key. */
+/* The samples of one owner that fell in one part: its own function, a leaf's key, or a path. */
 struct share {
 	uint32_t owner; /* a node of the model; for the short nodes together, a function */
 	uint32_t part;
@@ -53,6 +56,7 @@ struct attribution {
 	uint32_t *first_claims; /* by node of the model: the place plus one, or 0 */
 	struct shares counts; /* by owner, then by run */
 	uint32_t *next_counts; /* by node of the model, likewise */
+	struct tree stacks; /* of the frames below calls, by function */
 	size_t nodes; /* that the model had before it got leaves */
 };
 
@@ -94,30 +98,41 @@ static void shares_deinit(struct shares *shares)
 	map_deinit(&shares->numbers);
 }
 
+static bool is_blocked(uint32_t part)
+{
+	return part & PART_IS_BLOCKED;
+}
+
 static int by_owner(const void *left, const void *right)
 {
 	const struct share *a = left, *b = right;
 
-	return COMPARE(a->owner, b->owner) ?: COMPARE(a->order, b->order);
+	return COMPARE(a->owner, b->owner)				 ?:
+		       COMPARE(is_blocked(a->part), is_blocked(b->part)) ?:
+		       COMPARE(a->order, b->order);
 }
 
-/* The sampled function if it is not timed, or the tracer; otherwise that of the innermost call. */
-static uint32_t part_of(const struct attribution *attribution, const struct sample *sample,
-			uint32_t innermost)
+/* The sample's frames, or the function of the innermost call if it has none. */
+static uint32_t part_of(struct attribution *attribution, const struct sample_reader *reader,
+			const struct sample *sample, uint32_t innermost)
 {
 	const struct selection *selection = &attribution->runs->all;
-	const uint32_t function = selection->names.by_address[sample->sampled_address];
-	const struct logical_function *sampled = &selection->names.functions.items[function];
-	const bool stays =
-		is_timed(sampled) ||
-		selection_address_actions(selection, sample->sampled_address) & ACTIONS_CONCEAL;
+	const uint32_t function = reader->frames.count ? vector_last(&reader->frames) : innermost;
+	uint32_t path = 0;
 
 	if (sample->counter == attribution->counted_clock)
-		return sampled->step && !stays && !selection->hides_counted ? function : innermost;
+		return selection->names.functions.items[function].step &&
+				       !selection->hides_counted ?
+			       function :
+			       innermost;
 	if (attribution->request.lines)
 		return (uint32_t)selection->names.functions.count +
 		       attribution->request.lines->by_address[sample->sampled_address];
-	return !selection->counter || (innermost && stays) ? innermost : function;
+	if (!selection->counter || reader->frames.count < 2)
+		return selection->counter ? function : innermost;
+	vector_each(frame, &reader->frames)
+		path = tree_child(&attribution->stacks, path, *frame);
+	return path | PART_IS_PATH;
 }
 
 /*
@@ -150,6 +165,8 @@ static void read_run(struct attribution *attribution, struct shares *times, uint
 	const uint32_t clock = attribution->counted_clock ?: shown_clock(&selection);
 	const uint32_t counted = request->with_counts ? selection.counter : 0;
 	const uint32_t faults = request->with_faults ? fault_counter(selection.trace) : 0;
+	const uint32_t blocked =
+		shown_clock(&selection) && !request->lines ? blocked_counter(selection.trace) : 0;
 	AUTO_FREE node_list path = { 0 };
 	AUTO_SAMPLE_READER reader;
 
@@ -172,12 +189,15 @@ static void read_run(struct attribution *attribution, struct shares *times, uint
 			continue;
 		}
 
-		const uint32_t part = part_of(attribution, &sample,
-					      attribution->model->nodes.items[node].function);
+		const uint32_t own = attribution->model->nodes.items[node].function;
+		uint32_t part = part_of(attribution, &reader, &sample, own);
 
 		if (!sample.counter || (reader.stack.count && !node) ||
 		    (sample.counter == attribution->counted_clock && !part))
 			continue;
+		/* A call keeps the time for which it was blocked with no frame below it. */
+		if (sample.counter == blocked)
+			part = (node && reader.frames.count < 2 ? own : part) | PART_IS_BLOCKED;
 
 		struct share *count = share_of(&attribution->counts, node, part);
 
@@ -188,7 +208,7 @@ static void read_run(struct attribution *attribution, struct shares *times, uint
 		if (sample.counter == counted && request->lines)
 			lines_count_sample(request->lines, &selection.names,
 					   sample.sampled_address);
-		if (sample.counter == clock) {
+		if (sample.counter == clock || sample.counter == blocked) {
 			const uint64_t before = times->weight;
 
 			add_samples(times, share_of(times, node, part), reader.count,
@@ -206,6 +226,13 @@ static uint64_t time_on_cpu(const struct tree *tree, uint32_t node)
 	       metrics_get(&tree->metrics, METRIC_PREEMPTED, FIGURE_SELF, node);
 }
 
+/* The time of a node that such a part can have a share of. */
+static uint64_t time_for(const struct tree *tree, uint32_t node, uint32_t part)
+{
+	return is_blocked(part) ? metrics_get(&tree->metrics, METRIC_BLOCKED, FIGURE_SELF, node) :
+				  time_on_cpu(tree, node);
+}
+
 /*
  * The cost of timed hooks is out already, so counting gets only the time that nothing else
  * explains.
@@ -219,9 +246,10 @@ static uint64_t counting_time(const struct shares *shares, const struct share *c
 }
 
 /*
- * Splits one owner's time among its shares, which begin at first, and returns their end. The part
- * that is settled has been split already. If the time is far more than the samples account for, as
- * when it was spent in a kernel that was not sampled, each sample moves only its own weight.
+ * Splits one owner's time on the CPU, or its blocked time, among its shares, which begin at first,
+ * and returns their end. The part that is settled has been split already. If the time is far more
+ * than the samples account for, as when it was spent in a kernel that was not sampled, each sample
+ * moves only its own weight.
  */
 static struct share *split(const struct shares *shares, struct share *first, uint64_t time,
 			   uint64_t settled)
@@ -229,7 +257,9 @@ static struct share *split(const struct shares *shares, struct share *first, uin
 	struct share *end = first, *counting = NULL;
 	uint64_t samples = 0, weight = 0, weight_given = 0, time_given = 0;
 
-	for (; end < shares->all.items + shares->all.count && end->owner == first->owner; end++) {
+	for (; end < shares->all.items + shares->all.count && end->owner == first->owner &&
+	       is_blocked(end->part) == is_blocked(first->part);
+	     end++) {
 		counting = end->part == COUNTING ? end : counting;
 		samples += end == counting ? 0 : end->samples;
 		weight += end == counting ? 0 : end->weight;
@@ -255,7 +285,7 @@ static struct share *split(const struct shares *shares, struct share *first, uin
 static void claim(struct attribution *attribution, uint32_t node, uint32_t part, uint64_t time,
 		  uint64_t *left)
 {
-	if (!time || part == attribution->model->nodes.items[node].function)
+	if (!time || (part & ~PART_IS_BLOCKED) == attribution->model->nodes.items[node].function)
 		return;
 	assert(time <= *left);
 	vector_push(&attribution->claims,
@@ -314,12 +344,14 @@ static void make_claims(struct attribution *attribution, struct shares *times)
 		NEW_ARRAY(struct short_nodes, attribution->runs->all.names.functions.count);
 	AUTO_FREE bool *is_candidate = NEW_ARRAY(bool, model->nodes.count);
 	CLEANUP(shares_deinit) struct shares of_short_nodes = { .interrupt = times->interrupt };
-	uint64_t samples = 0;
+	uint64_t samples = 0, weight = 0;
 
-	vector_each(share, &times->all)
-		samples += share->samples;
+	vector_each(share, &times->all) {
+		samples += is_blocked(share->part) ? 0 : share->samples;
+		weight += is_blocked(share->part) ? 0 : share->weight;
+	}
 
-	const uint64_t short_time = times->weight / (samples ?: 1) * SHORT_NODE_SAMPLES;
+	const uint64_t short_time = weight / (samples ?: 1) * SHORT_NODE_SAMPLES;
 
 	for (uint32_t i = 1; i < model->nodes.count; i++) {
 		is_candidate[i] = time_on_cpu(model, i) < short_time;
@@ -333,8 +365,10 @@ static void make_claims(struct attribution *attribution, struct shares *times)
 		 * Outside any call there is no measured time, and the samples' weight stands for
 		 * it.
 		 */
-		uint64_t left = node ? time_on_cpu(model, node) : UINT64_MAX;
+		uint64_t left = node ? time_for(model, node, share->part) : UINT64_MAX;
 
+		/* A node's claims must be together, so one that has blocked gets no more later. */
+		is_candidate[node] &= !is_blocked(share->part);
 		functions[function].sampled_time += is_candidate[node] ? left : 0;
 		for (struct share *end = split(times, share, left, 0); share < end; share++) {
 			claim(attribution, node, share->part, share->time, &left);
@@ -361,6 +395,7 @@ struct attribution *attribution_create(const struct tree *model, const struct ru
 				      .first_claims = NEW_ARRAY(uint32_t, model->nodes.count),
 				      .next_counts = NEW_ARRAY(uint32_t, model->nodes.count),
 				      .nodes = model->nodes.count };
+	tree_init(&attribution->stacks);
 	if (!shown_clock(&runs->all) && !request->lines)
 		attribution->counted_clock = runs->all.counted_clock;
 	if (runs->all.counted_clock && runs->all.threads.count) {
@@ -382,6 +417,7 @@ void attribution_destroy(struct attribution *attribution)
 	if (!attribution)
 		return;
 	vector_deinit(&attribution->claims);
+	tree_deinit(&attribution->stacks);
 	shares_deinit(&attribution->counts);
 	free(attribution->first_claims);
 	free(attribution->next_counts);
@@ -402,24 +438,35 @@ struct target {
 	size_t run;
 	uint32_t first_leaf_key;
 	bool has_calls, has_waits;
+	const struct tree *stacks;
 };
 
 static uint32_t leaf_of(const struct target *target, uint32_t node, uint32_t part)
 {
-	return tree_child(target->tree, node, target->first_leaf_key + part);
+	part &= ~PART_IS_BLOCKED;
+	if (!(part & PART_IS_PATH))
+		return tree_child(target->tree, node, target->first_leaf_key + part);
+
+	const struct node *frame = &target->stacks->nodes.items[part & ~PART_IS_PATH];
+
+	if (frame->parent) {
+		node = leaf_of(target, node, frame->parent | PART_IS_PATH);
+		target->tree->nodes.items[node].kinds |= CALLS_SAMPLED;
+	}
+	return leaf_of(target, node, frame->function);
 }
 
-static void add_time(const struct target *target, uint32_t node, uint64_t time)
+static void add_time(const struct target *target, uint32_t node, uint32_t part, uint64_t time)
 {
 	metrics_add(&target->tree->metrics, METRIC_TIME, FIGURE_SELF, node, time);
-	metrics_add(&target->tree->metrics, METRIC_ON_CPU, FIGURE_SELF, node,
-		    target->has_waits ? time : 0);
+	metrics_add(&target->tree->metrics, is_blocked(part) ? METRIC_BLOCKED : METRIC_ON_CPU,
+		    FIGURE_SELF, node, target->has_waits ? time : 0);
 }
 
 static void add_leaf_time(const struct target *target, uint32_t node, uint32_t part, uint64_t time)
 {
 	if (part == COUNTING)
-		add_time(target, node, -time);
+		add_time(target, node, part, -time);
 	if (!time || part == COUNTING)
 		return;
 
@@ -427,8 +474,8 @@ static void add_leaf_time(const struct target *target, uint32_t node, uint32_t p
 
 	target->tree->nodes.items[leaf].kinds |= CALLS_SAMPLED;
 	metrics_add(&target->tree->metrics, METRIC_SAMPLED_TIME, FIGURE_SELF, leaf, time);
-	add_time(target, leaf, time);
-	add_time(target, node, node ? -time : 0);
+	add_time(target, leaf, part, time);
+	add_time(target, node, part, node ? -time : 0);
 }
 
 static void apply_claims(struct attribution *attribution, const struct target *target,
@@ -443,8 +490,9 @@ static void apply_claims(struct attribution *attribution, const struct target *t
 		struct fraction *fraction = &claim->fraction;
 
 		if (node) {
-			add_leaf_time(target, node, claim->part,
-				      fraction_take(fraction, time_on_cpu(target->tree, node)));
+			add_leaf_time(
+				target, node, claim->part,
+				fraction_take(fraction, time_for(target->tree, node, claim->part)));
 		} else if (!attribution->runs->are_threads && fraction->seen <= target->run) {
 			/* Each run gets the mean, once: most runs lack any one sampled function. */
 			fraction->seen = target->run + 1;
@@ -459,10 +507,12 @@ static uint32_t node_for_counts(const struct attribution *attribution, const str
 {
 	struct tree *tree = target->tree;
 
-	if (count->part == attribution->model->nodes.items[count->owner].function)
+	if ((count->part & ~PART_IS_BLOCKED) ==
+	    attribution->model->nodes.items[count->owner].function)
 		return node;
 	/* The loader's faults alone would give the root dozens of leaves that have no time. */
-	if (!node && target->has_calls && !attribution->request.with_counts) {
+	if (!node && target->has_calls && !attribution->request.with_counts &&
+	    count->part < PART_IS_PATH) {
 		const uint32_t leaf =
 			tree_find_child(tree, 0, target->first_leaf_key + count->part);
 
@@ -503,10 +553,12 @@ void attribution_apply(struct attribution *attribution, struct tree *tree, size_
 		       bool is_by_site)
 {
 	const struct selection *selection = &attribution->runs->all;
-	const struct target target = { tree, run,
+	const struct target target = { tree,
+				       run,
 				       is_by_site ? (uint32_t)selection->trace->sites.count : 0,
 				       .has_calls = attribution->nodes > 1,
-				       .has_waits = selection->has_waits };
+				       .has_waits = selection->has_waits,
+				       &attribution->stacks };
 	AUTO_FREE uint32_t *owners =
 		tree_match(attribution->model, tree, is_by_site ? selection->names.by_site : NULL);
 	const uint32_t nodes = (uint32_t)tree->nodes.count;

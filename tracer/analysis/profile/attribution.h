@@ -1,6 +1,6 @@
 /*
- * Sample attribution: gives a calling-context tree leaves for the code without hooks that samples
- * found, and moves self time on the CPU into them. Totals stay as they were measured, but for
+ * Sample attribution: gives a calling-context tree nodes for the code without hooks that samples
+ * found, and moves self time into them. Totals stay as they were measured, but for
  * the time of counting calls under a budget, which only samples can find and take out.
  *
  * A node's time is split in proportion to the samples that fell in it. Most nodes of a large tree

@@ -9,7 +9,7 @@ const struct metric_kind metric_kinds[METRICS] = {
 	[METRIC_PREEMPTED] = { .has_total = true },
 	[METRIC_FAULTS] = { .has_total = true },
 	/* One run has too few samples for a median. */
-	[METRIC_SAMPLED_TIME] = { .over_runs = RUNS_MEAN },
+	[METRIC_SAMPLED_TIME] = { .has_total = true, .over_runs = RUNS_MEAN },
 	[METRIC_SAMPLES] = { .over_runs = RUNS_SUM },
 	[METRIC_SAMPLE_WEIGHT] = { .over_runs = RUNS_MEAN },
 	[METRIC_CALLS] = { .counts_calls = true },

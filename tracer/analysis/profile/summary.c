@@ -42,6 +42,18 @@ static void choose_rows(struct flattening *flattening, const struct selection *s
 		flattening->rows_by_site[site] = by_key[selection->names.by_site[site]];
 }
 
+static uint64_t sampled_outside_calls(const struct tree *tree)
+{
+	const struct node *nodes = tree->nodes.items;
+	uint64_t sum = 0;
+
+	for (uint32_t top = nodes->last_child; top; top = nodes[top].earlier_sibling)
+		sum += metrics_get(&tree->metrics, METRIC_SAMPLED_TIME,
+				   nodes[top].kinds == CALLS_SAMPLED ? FIGURE_TOTAL : FIGURE_SELF,
+				   top);
+	return sum;
+}
+
 /* Gives row 0 what read_call_times would. */
 static void add_whole(const struct tree *tree, struct metrics *rows)
 {
@@ -50,8 +62,9 @@ static void add_whole(const struct tree *tree, struct metrics *rows)
 		uint64_t sum = 0;
 
 		for (size_t i = 0; i < selves->count; i++)
-			if (metric != METRIC_SAMPLED_TIME || !tree->nodes.items[i].parent)
-				sum += selves->items[i];
+			sum += selves->items[i];
+		if (metric == METRIC_SAMPLED_TIME)
+			sum = sampled_outside_calls(tree);
 		metrics_add(rows, metric, FIGURE_SELF, 0, sum);
 		if (metric_kinds[metric].has_total)
 			metrics_add(rows, metric, FIGURE_TOTAL, 0,
@@ -114,7 +127,7 @@ static bool measure_run(void *context, const struct run *run, struct metrics *ro
 		summary->is_measured.items[row] |=
 			calls_of(rows, row) ||
 			total_of(rows, row) >
-				metrics_get(rows, METRIC_SAMPLED_TIME, FIGURE_SELF, row);
+				metrics_get(rows, METRIC_SAMPLED_TIME, FIGURE_TOTAL, row);
 	return true;
 }
 

@@ -145,7 +145,8 @@ uint32_t *tree_match(const struct tree *tree, const struct tree *other, const ui
 uint32_t tree_image_under(struct tree *tree, uint32_t parent, const struct node *node,
 			  bool is_too_deep)
 {
-	if (is_too_deep && node->kinds != CALLS_SAMPLED)
+	if (is_too_deep && (node->kinds != CALLS_SAMPLED ||
+			    tree->nodes.items[parent & ~IMAGE_FOLDED].kinds == CALLS_SAMPLED))
 		return parent | IMAGE_FOLDED;
 
 	const uint32_t image = tree_child(tree, parent & ~IMAGE_FOLDED, node->key);

@@ -123,7 +123,8 @@ uint32_t *tree_match(const struct tree *tree, const struct tree *other, const ui
 
 /*
  * For making a tree from another: the image of a node of the other, under its parent's image. A
- * call that is too deep is folded into that image, but sampled code stays a leaf.
+ * call that is too deep is folded into that image, but one frame of sampled code stays below a
+ * call.
  */
 uint32_t tree_image_under(struct tree *tree, uint32_t parent, const struct node *node,
 			  bool is_too_deep);

@@ -4,6 +4,7 @@
 
 #include "analysis/read/raw_window.h"
 #include "base/error.h"
+#include "base/text.h"
 
 void sample_reader_init(struct sample_reader *reader, const struct selection *selection)
 {
@@ -51,6 +52,7 @@ void sample_reader_deinit(struct sample_reader *reader)
 {
 	close_thread(reader);
 	vector_deinit(&reader->stack);
+	vector_deinit(&reader->frames);
 	vector_deinit(&reader->paths);
 	free(reader->images);
 }
@@ -118,20 +120,100 @@ static bool is_tracing_on(struct sample_reader *reader, uint64_t time)
 	return reader->is_on && time <= finish;
 }
 
-/* Whether to keep a sample that no shown call holds. */
-static bool is_kept_outside(struct sample_reader *reader, const struct sample *sample)
+static const struct trace_site *innermost_site(const struct sample_reader *reader)
+{
+	return &reader->selection.trace->sites.items[sample_reader_site(reader)];
+}
+
+/* Lists the native frames within the innermost traced call, from the inside. */
+static void list_frames(struct sample_reader *reader, uint32_t address)
 {
 	const struct selection *selection = &reader->selection;
+	const uint64_t style = innermost_site(reader)->style;
+	const bool is_in_python = style == HOOK_PYTHON || style == HOOK_BUILTIN;
+	const size_t most = style == HOOK_SYSCALL ? 1 : MAX_SAMPLE_FRAMES;
 
-	if (!selection->setup)
+	reader->frames.count = 0;
+	do {
+		const uint32_t number = selection->names.by_address[address];
+		const struct logical_function *function = &selection->names.functions.items[number];
+		const bool is_interpreter =
+			is_in_python &&
+			text_starts_with(function->name, "_PyEval_EvalFrameDefault");
+
+		if (reader->stack.count &&
+		    (is_timed(function) || (is_interpreter && reader->frames.count)))
+			break;
+		vector_push(&reader->frames, number);
+		address =
+			is_interpreter ?
+				0 :
+				(uint32_t)selection->trace->sampled_addresses.items[address].caller;
+	} while (address && reader->frames.count < most);
+}
+
+/*
+ * Turns the frames round, and applies the filters as to calls. Returns false if -F or -C is given,
+ * and no call or frame meets it.
+ */
+static bool filter_frames(struct sample_reader *reader)
+{
+	const struct selection *selection = &reader->selection;
+	uint32_t *frames = reader->frames.items;
+	const size_t count = reader->frames.count;
+	const uint32_t needed =
+		selection->setup && !reader->stack.count ?
+			selection->setup->actions & (ACTION_FILTER | ACTION_CALLER) :
+			0;
+	uint32_t seen = 0;
+	size_t kept = 0, called = 0;
+
+	for (size_t i = 0; i < count / 2; i++) {
+		const uint32_t inner = frames[i];
+
+		frames[i] = frames[count - 1 - i];
+		frames[count - 1 - i] = inner;
+	}
+	/* A library call shares its node with the frame that it made. */
+	for (size_t i = count && frames[0] == selection->names.by_site[sample_reader_site(reader)];
+	     i < count; i++) {
+		const uint32_t actions = selection_sampled_actions(selection, frames[i]);
+
+		if (actions & ACTION_NOTRACE)
+			break;
+		seen |= actions;
+		if (!(actions & ACTION_HIDE) && !(needed & ~seen & ACTION_FILTER))
+			frames[kept++] = frames[i];
+		called = actions & ACTION_CALLER ? kept : called;
+	}
+	/* No limit on the depth hides the first of them. */
+	reader->frames.count =
+		MIN(needed & ACTION_CALLER ? called : kept,
+		    MAX(selection->depth - MIN(selection->depth, reader->stack.count), 1));
+	return !(needed & ~seen);
+}
+
+/* Sets the frames, and says whether to keep the sample. */
+static bool take_frames(struct sample_reader *reader, const struct sample *sample)
+{
+	const struct filter_setup *setup = reader->selection.setup;
+
+	list_frames(reader, sample->sampled_address);
+
+	const bool is_chosen = filter_frames(reader);
+
+	if (reader->stack.count || !setup)
 		return true;
+	return is_chosen && reader->frames.count && is_tracing_on(reader, sample->time) &&
+	       (setup->actions & (ACTION_FILTER | ACTION_CALLER) ||
+		!is_in_any_call(reader, sample->time));
+}
 
-	uint32_t actions = selection_address_actions(selection, sample->sampled_address);
-	uint32_t needed = selection->setup->actions & (ACTION_FILTER | ACTION_CALLER);
-
-	if (actions & ACTIONS_CONCEAL || needed & ~actions || !is_tracing_on(reader, sample->time))
-		return false;
-	return needed || !is_in_any_call(reader, sample->time);
+/* Such a call is itself what blocks, so it keeps that time. */
+static bool blocks_by_itself(const struct trace_site *site)
+{
+	return site->style == HOOK_LIBRARY || site->style == HOOK_BUILTIN ||
+	       site->style == HOOK_SYSCALL;
 }
 
 static bool next_of_thread(struct sample_reader *reader, struct sample *sample)
@@ -147,7 +229,11 @@ static bool next_of_thread(struct sample_reader *reader, struct sample *sample)
 		    (reader->drops_tracer || counters[sample->counter].flags & COUNTER_IS_FAULTS))
 			continue;
 		follow_shown_calls(reader, sample->time);
-		if (reader->stack.count || is_kept_outside(reader, sample))
+		if (counters[sample->counter].flags & COUNTER_IS_BLOCKED &&
+		    (!reader->selection.has_waits || reader->selection.clock.cpu_only ||
+		     blocks_by_itself(innermost_site(reader))))
+			continue;
+		if (take_frames(reader, sample))
 			return true;
 	}
 	return false;
@@ -189,6 +275,8 @@ static bool next_of_aggregate(struct sample_reader *reader, uint32_t thread, str
 		reader->count = sum->count;
 		*sample = (struct sample){ 0, (uint32_t)sum->sampled_address, clock_counter(trace),
 					   sum->weight };
+		list_frames(reader, sample->sampled_address);
+		filter_frames(reader);
 		return true;
 	}
 	reader->next_sum = 0;

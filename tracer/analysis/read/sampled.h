@@ -3,7 +3,7 @@
  *
  * A sample goes where self time goes: to the innermost call that is shown, or nowhere if calls were
  * open and none is shown. A sample outside any call is kept unless a filter excludes it. Filters
- * see a sampled function with no hooks as a call, so -F can choose its samples.
+ * see each frame of code with no hooks as a call, so -F can choose its samples.
  */
 #pragma once
 
@@ -13,6 +13,11 @@
 /* A reader must not move. */
 struct sample_reader {
 	VECTOR(uint32_t) stack; /* the sites of the last sample's calls, outermost first */
+	/*
+	 * The functions that the sample found below those calls, and that are shown; outermost
+	 * first.
+	 */
+	VECTOR(uint32_t) frames;
 	size_t unchanged; /* how many of those calls have been open since the sample before */
 	uint64_t count; /* of the samples that it stands for, which in an aggregate may be many */
 	size_t thread; /* the index of that sample's thread in selection.threads */

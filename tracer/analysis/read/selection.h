@@ -96,13 +96,11 @@ static inline bool selection_is_retimed(const struct selection *selection)
 	return !clock_is_recorded(&selection->timeline);
 }
 
-/* What the rules make of the function that a sampled address is in. */
-static inline uint32_t selection_address_actions(const struct selection *selection,
-						 uint32_t sampled_address)
+/* What the rules make of a function that samples have found. */
+static inline uint32_t selection_sampled_actions(const struct selection *selection,
+						 uint32_t function)
 {
-	return selection->setup ? selection->setup->sampled_actions
-					  .items[selection->names.by_address[sampled_address]] :
-				  0;
+	return selection->setup ? selection->setup->sampled_actions.items[function] : 0;
 }
 
 /* What a reader gives besides entries and exits, and on which clock if not the timeline's. */

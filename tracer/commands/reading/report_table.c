@@ -139,6 +139,8 @@ static void fit_defaults_to_samples(const struct report_options *options,
 
 	if (options->avg_total || options->avg_self)
 		return;
+	if (style->group_by != GROUP_BY_LINE && is_time && trace_has_stacks(selection->trace))
+		empty &= ~(FIELD(TOTAL) | FIELD(TOTAL_PERCENT));
 	if (!is_measured && !time_counter(selection->trace))
 		empty |= FIELD(SELF) | SELF_FIELD(PERCENT);
 	if (faults)
@@ -150,6 +152,8 @@ static void fit_defaults_to_samples(const struct report_options *options,
 		style->keys[0] = REPORT_SELF_FAULTS;
 	else if (!options->sort && !is_time)
 		style->keys[0] = REPORT_COUNT;
+	else if (!options->sort && !is_measured)
+		style->keys[0] = REPORT_SELF;
 }
 
 /* Which fields there are, and which of them a default has, depends on the trace. */

@@ -2,7 +2,10 @@
 
 #include "analysis/overhead/overhead.h"
 #include "analysis/read/counts.h"
+#include "base/text.h"
 #include "commands/commands.h"
+
+#define IDLE_PART 20
 
 void summarise_budget(const struct record_request *request)
 {
@@ -14,13 +17,18 @@ void summarise_budget(const struct record_request *request)
 
 	const struct step_totals steps = step_totals_of(&selection);
 	const struct overhead overhead = overhead_of(&selection);
-	const double share = (double)overhead.tracer_on_cpu /
-			     (double)(overhead.on_cpu - overhead.tracer_on_cpu ?: 1);
+	const uint64_t own = overhead.on_cpu - overhead.tracer_on_cpu;
+	const uint64_t length = selection.trace->end->time - selection.trace->run->start;
+	/* A service may be all but idle, and a share of next to nothing means nothing. */
+	const bool is_idle = request->pid && overhead.on_cpu < length / IDLE_PART;
+	const double share = (double)overhead.tracer_on_cpu / (double)(own ?: 1);
+	AUTO_FREE char *added = is_idle || !own ?
+					text_copy(duration_text(overhead.tracer_on_cpu).text) :
+					text_format("%.0f%%", 100 * share);
 
-	log_message("%s timed, %s counted and %s off, with %s; the tracer added about %.0f%%",
+	log_message("%s timed, %s counted and %s off, with %s; the tracer added about %s",
 		    counted(steps.timed, "function").text, count_text(steps.counted).text,
-		    count_text(steps.off).text, counted(steps.calls, "counted call").text,
-		    100 * share);
-	if (share > request->max_overhead)
+		    count_text(steps.off).text, counted(steps.calls, "counted call").text, added);
+	if (share > request->max_overhead && !is_idle)
 		warning("the overhead is over the budget of %g%%", 100 * request->max_overhead);
 }

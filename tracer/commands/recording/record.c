@@ -31,8 +31,9 @@ static const struct option_spec specs[] = {
 };
 
 static const struct option_spec attach_specs[] = {
-	{ "pid", 'p', "PID", "sample a running process instead, until it ends\nor Ctrl-C", set_pid,
-	  .offset = offsetof(struct record_request, pid) },
+	{ "pid", 'p', "PID",
+	  "sample a running process instead; with -P, --force,\n--python or --syscalls, trace its calls",
+	  set_pid, .offset = offsetof(struct record_request, pid) },
 	{ "duration", 0, "TIME", "with -p, stop after this long, as in 10s", set_duration,
 	  .offset = offsetof(struct record_request, duration) },
 	{ 0 },
@@ -43,11 +44,7 @@ static const char *launch_option(const struct record_request *request)
 {
 	if (request->repeats || request->warmups)
 		return request->repeats ? "--repeat" : "--warmup";
-	if (request->pinning.text)
-		return "--cpu";
-	if (request->syscalls)
-		return "--syscalls";
-	return request->filters ? request->filters[0] : NULL;
+	return request->pinning.text ? "--cpu" : NULL;
 }
 
 static bool check_subject(const struct record_request *request)
@@ -61,9 +58,12 @@ static bool check_subject(const struct record_request *request)
 		       fail("--duration needs -p; to bound a program, use timeout(1)");
 	if (request->command[0])
 		return fail("-p cannot go with a program ('%s')", request->command[0]);
-	return !option ||
-	       fail("%s cannot go with -p: a running process is only sampled, and left as it is",
-		    option);
+	if (option)
+		return fail("%s cannot go with -p: the process is running already", option);
+	return !request->filters || !*request->filters || record_request_needs_runtime(request) ||
+	       request->syscalls ||
+	       fail("%s cannot go with -p alone, which only samples; to trace calls, add -P, --force, --python or --syscalls",
+		    request->filters[0]);
 }
 
 static void show_deaths(const char *path)
@@ -128,7 +128,6 @@ static int run(int argc, char **argv)
 
 	AUTO_FREE char *path = expand_trace_path(data_path(&common));
 
-	request.samples |= request.pid != 0;
 	complete_record_request(&request, &chosen);
 	if (!check_subject(&request))
 		exit(STATUS_USAGE);
@@ -157,7 +156,8 @@ const struct command record_command = {
 		    "  ftr record --ring 16M -T 'serve@snapshot,time=20ms' ./server\n"
 		    "  ftr record --sample ./app             # any build: lines, libc\n"
 		    "  ftr record python3 app.py             # Python functions, imports\n"
-		    "  ftr record -p 4711 --duration 10s\n"
+		    "  ftr record -p 4711 --duration 10s     # sample a running process\n"
+		    "  ftr record -p 4711 -P . --duration 5s # trace its calls\n"
 		    "  ftr record --force -l git status\n"
 		    "  ftr record -d startup.ftr ./python -c pass\n",
 	.run = run,

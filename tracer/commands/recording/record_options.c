@@ -7,6 +7,10 @@
 
 #define FIELD(name) .offset = offsetof(struct record_request, name)
 
+/* A live service must not be slowed by surprise. */
+#define BUDGET_WHEN_ATTACHED 0.1
+#define NO_BUDGET (-1)
+
 static const struct choice clocks[] = {
 	{ "auto", 0 },
 	{ FTR_COUNTER_CLOCKSOURCE, FTR_CLOCK_COUNTER },
@@ -19,6 +23,12 @@ static bool set_max_paths(void *field, const char *text, const struct option_spe
 	return parse_positive32(spec->name, text, GREATEST_MAX_PATHS, field) &&
 	       (*(uint32_t *)field >= LEAST_MAX_PATHS ||
 		fail("--%s must be at least %d, not '%s'", spec->name, LEAST_MAX_PATHS, text));
+}
+
+static bool set_budget(void *field, const char *text, const struct option_spec *spec)
+{
+	*(double *)field = NO_BUDGET;
+	return !strcmp(text, "off") || set_share(field, text, spec);
 }
 
 static bool set_pinning(void *field, const char *text, const struct option_spec *spec)
@@ -51,6 +61,13 @@ static bool set_sample_event(void *field, const char *text, const struct option_
 	return true;
 }
 
+const struct option_spec budget_specs[] = {
+	{ "max-overhead", 0, "P%",
+	  "slow the program by at most P%: short, frequent\nfunctions come to be counted instead of timed\n(default: off, or with -p 10%)",
+	  set_budget, FIELD(max_overhead) },
+	{ 0 },
+};
+
 const struct option_spec record_specs[] = {
 	{ "nest-libcall", 'l', NULL, "also trace the library calls that libraries make", set_flag,
 	  FIELD(patching.nest_libcall), .excludes = "no-libcall" },
@@ -71,9 +88,6 @@ const struct option_spec record_specs[] = {
 	  FTR_COUNTER_CLOCKSOURCE
 	  ", or mono for clock_gettime (default: auto,\nthe former where the kernel trusts it)",
 	  set_choice, FIELD(clock), .choices = clocks },
-	{ "max-overhead", 0, "P%",
-	  "slow the program by at most P%: short, frequent\nfunctions come to be counted instead of timed",
-	  set_share, FIELD(max_overhead) },
 	{ "max-size", 0, "SIZE",
 	  "end the trace at this size, as in 100M, and let\nthe program run on", set_size,
 	  FIELD(max_size) },
@@ -117,7 +131,9 @@ static bool check_aggregate(const struct record_request *request)
 		return !request->max_paths || fail("--max-paths needs --aggregate");
 	if (request->counters.count)
 		return fail("--aggregate cannot go with %s: samples are placed by their times",
-			    request->pid    ? "-p" :
+			    request->pid && !request->syscalls &&
+					    !record_request_needs_runtime(request) ?
+				    "-p alone" :
 			    request->faults ? "--faults" :
 					      "--sample");
 	if (rules_want_values(&request->rules))
@@ -147,6 +163,14 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 	request->filters = make_rules(&request->rules, chosen, true);
 	if (!check_ring(request))
 		exit(STATUS_USAGE);
+	make_patch_choice(&request->patching, chosen);
+	request->samples |=
+		request->pid && !request->syscalls && !record_request_needs_runtime(request);
+	if (request->max_overhead < 0)
+		request->max_overhead = 0;
+	else if (request->pid && !request->max_overhead &&
+		 (request->patching.force || patch_choice_patches(&request->patching)))
+		request->max_overhead = BUDGET_WHEN_ATTACHED;
 	if (request->patching.nest_libcall)
 		words_add(&request->filters, "-l");
 	if (request->patching.force)
@@ -165,7 +189,6 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 			     request->hz);
 	if (request->faults)
 		counters_add_faults(&request->counters);
-	make_patch_choice(&request->patching, chosen);
 	chosen_deinit(chosen);
 	request->patching.no_libcall = request->rules.no_libcall;
 	if (!check_aggregate(request))

@@ -11,6 +11,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
+#define START_UP_NS (100 * NS_PER_MS)
+
 void processes_retire(struct processes *processes, uint32_t number)
 {
 	struct process *process = processes->all.items[number - 1];
@@ -35,6 +37,7 @@ void processes_deinit(struct processes *processes)
 	free(processes->isolated_library);
 	vector_deinit(&processes->all);
 	keyed_deinit(&processes->execs);
+	foreign_pids_deinit(&processes->foreign);
 	map_deinit(&processes->by_id);
 	map_deinit(&processes->by_pid);
 	*processes = (struct processes){ processes->writer, .timebase = processes->timebase };
@@ -88,6 +91,7 @@ static void name_program(struct exec_count *exec, const char *program)
 {
 	free(exec->program);
 	exec->program = text_copy(program);
+	exec->announced_at = monotonic_ns();
 }
 
 void processes_expect_exec(struct processes *processes, pid_t pid, const char *program)
@@ -140,7 +144,10 @@ void processes_take_start(struct processes *processes, struct process *process,
 {
 	const bool is_fork = notice->kind == FTR_NOTICE_FORKED;
 	const struct process *parent = is_fork ? processes_find(processes, notice->value) : NULL;
-	char **command = words_copy(parent ? parent->record.command : words);
+	/* A runtime that was loaded late does not know the arguments. */
+	char **command = words_copy(parent ? parent->record.command :
+				    *words ? words :
+					     process->record.command);
 
 	if (!is_fork) {
 		process->module = notice->value;
@@ -150,7 +157,7 @@ void processes_take_start(struct processes *processes, struct process *process,
 	}
 	words_destroy(process->record.command);
 	process->record.command = command;
-	process->record.parent_pid = (uint32_t)notice->id;
+	process->record.parent_pid = (uint32_t)notice->id ?: process->record.parent_pid;
 	process->record.module = parent ? parent->record.module : module;
 	process->record.start = timebase_ns(processes->timebase, notice->time);
 	process->foreign_pids = notice->foreign_pids;
@@ -255,9 +262,17 @@ void process_check_gone(struct process *process)
 		process->gone = kill((pid_t)process->record.pid, 0) && errno == ESRCH;
 }
 
+void processes_check_gone(struct processes *processes)
+{
+	for (size_t i = processes->first_of_run; i < processes->all.count; i++)
+		if (processes->all.items[i] != &processes->retired)
+			process_check_gone(processes->all.items[i]);
+}
+
 void processes_write_end(struct processes *processes, struct process *process, bool expects_notice)
 {
-	if (!process->record.ending && process->gone && expects_notice && !process->is_sandboxed)
+	if (!process->record.ending && process->gone && expects_notice && !process->is_sandboxed &&
+	    !process->is_let_go)
 		process->record.ending = ENDING_ABRUPT;
 	if (process->ended_at)
 		process->record.end = timebase_ns(processes->timebase, process->ended_at);
@@ -273,9 +288,12 @@ void processes_finish(struct processes *processes, struct notes *notes, bool all
 		if (process == &processes->retired)
 			continue;
 		process->gone |= all_gone;
-		process_check_gone(process);
 		processes_write_end(processes, process, expects_notice);
 		if (process->is_sandboxed && processes->sandboxes++ < MAX_WARNINGS_OF_A_KIND)
 			explain_sandbox(notes, process);
 	}
+	/* A program that was still starting when the recording was cut short is not missing. */
+	vector_each(exec, &processes->execs)
+		if (!all_gone && monotonic_ns() - exec->announced_at < START_UP_NS)
+			exec->spawns = exec->awaited = false;
 }

@@ -1,6 +1,7 @@
 /* The traced processes, as their notices and exit statuses describe them. */
 #pragma once
 
+#include "record/core/foreign_pids.h"
 #include "record/core/notes.h"
 #include "record/core/thread_names.h"
 
@@ -14,6 +15,7 @@ struct process {
 	bool foreign_pids; /* it is in another PID namespace, so its ids are not the kernel's */
 	bool is_from_kernel; /* perf or ptrace told of it first, and may still point to it */
 	bool awaits_runtime; /* ptrace holds it, and its runtime has yet to tell of it */
+	bool is_let_go; /* by ptrace, which may have been all that could tell of its exit */
 	bool is_sandboxed; /* its tracing ended at ended_at, and it cannot tell of its exit */
 	int forbidden_call; /* in a sandbox: the system call's number, or -1 for all */
 	bool gone; /* its threads write no more */
@@ -29,6 +31,7 @@ struct exec_count {
 	bool awaited; /* the pid itself has announced one, and nothing has come since */
 	int64_t spawns; /* announced by a parent, perhaps late, less those that came unannounced */
 	char *program; /* the last */
+	uint64_t announced_at; /* CLOCK_MONOTONIC */
 };
 
 static inline bool exec_is_missing(const struct exec_count *exec)
@@ -46,6 +49,7 @@ struct processes {
 	size_t first_of_run;
 	struct map by_id, by_pid; /* values are numbers; the latest for a pid */
 	KEYED_VECTOR(struct exec_count) execs; /* by pid */
+	struct foreign_pids foreign;
 	bool has_foreigners; /* some process has foreign_pids */
 	size_t sandboxes; /* that have stopped tracing */
 	char *isolated_library; /* the first that was loaded so as not to see the hooks, or NULL */
@@ -82,6 +86,7 @@ void processes_note_reaped(struct processes *processes, pid_t pid, int status, u
 
 /* Asks the kernel whether the process is gone. */
 void process_check_gone(struct process *process);
+void processes_check_gone(struct processes *processes);
 
 /*
  * Writes how the process ended. With expects_notice, one that is gone without any ended abruptly.

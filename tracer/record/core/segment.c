@@ -1,18 +1,22 @@
 #include "record/core/segment.h"
 
+#include <fcntl.h>
 #include <linux/futex.h>
+#include <sched.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/random.h>
-#include <sys/resource.h>
 #include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/proc.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/workers.h"
 
@@ -20,6 +24,7 @@ unsigned ftr_halvings;
 
 /* The most of a limit on address space that the segment takes, while it can be halved. */
 #define PART_OF_LIMIT 16
+#define HELPER_STACK_SIZE (256 << 10)
 
 /* How many full chunks may wait for the recorder before threads do. */
 static uint32_t backlog(enum ftr_pool_size pool)
@@ -71,45 +76,106 @@ static void hold_lifeline(struct ftr_shared *shared)
 	shared->recorder_pid = getpid();
 }
 
-static unsigned halvings_for_limit(void)
+static unsigned halvings_for_limit(uint64_t limit)
 {
-	struct rlimit limit = { RLIM_INFINITY, RLIM_INFINITY };
 	unsigned halvings = 0;
 
-	getrlimit(RLIMIT_AS, &limit);
-	while (halvings < FTR_MAX_HALVINGS &&
-	       ftr_segment_size(halvings) > limit.rlim_cur / PART_OF_LIMIT)
+	while (halvings < FTR_MAX_HALVINGS && ftr_segment_size(halvings) > limit / PART_OF_LIMIT)
 		halvings++;
 	return halvings;
 }
 
-bool segment_init(struct shared_segment *segment, enum ftr_clock clock)
+struct creation {
+	pid_t guest;
+	size_t size;
+	int id;
+	struct ftr_shared *shared;
+	uid_t owner;
+	bool is_done;
+};
+
+static int create(void *argument)
 {
-	ftr_halvings = halvings_for_limit();
+	struct creation *made = argument;
+	struct shmid_ds status;
+
+	made->owner = made->guest ? proc_user(made->guest) : geteuid();
+	made->id = shmget(IPC_PRIVATE, made->size, SHM_NORESERVE | S_IRUSR | S_IWUSR);
+	if (made->id < 0)
+		return fail("cannot create %s of System V shared memory: %m (see 'ipcs -l')",
+			    size_text(made->size).text);
+	made->shared = shmat(made->id, NULL, 0);
+	if (!shmctl(made->id, IPC_STAT, &status)) {
+		status.shm_perm.uid = made->owner;
+		shmctl(made->id, IPC_SET, &status);
+	}
+	/* Linux lets processes attach to a removed segment for as long as one is attached. */
+	shmctl(made->id, IPC_RMID, NULL);
+	return made->is_done =
+		       made->shared != MAP_FAILED ||
+		       fail("cannot map %s of shared memory: %m", size_text(made->size).text);
+}
+
+static bool enter_namespace(pid_t pid, const char *kind)
+{
+	AUTO_FREE char *path = text_format("/proc/%d/ns/%s", pid, kind);
+
+	return !setns(open(path, O_RDONLY), 0);
+}
+
+/* Whoever has made a container without root may enter it by way of its user namespace. */
+static int create_in_container(void *argument)
+{
+	const pid_t guest = ((struct creation *)argument)->guest;
+
+	if (enter_namespace(guest, "ipc") ||
+	    (enter_namespace(guest, "user") && enter_namespace(guest, "ipc")))
+		return create(argument);
+	return fail(
+		"cannot trace process %d: it has an IPC namespace of its own, which takes CAP_SYS_ADMIN to enter; run ftr as root, or in its container",
+		guest);
+}
+
+/* A child that shares our memory enters the namespace, since we could not leave it again. */
+static bool create_for_guest(struct creation *made)
+{
+	const uint64_t theirs = made->guest ? proc_namespace(made->guest, "ipc") : 0;
+
+	if (!theirs || theirs == proc_namespace(getpid(), "ipc"))
+		return create(made);
+
+	AUTO_FREE char *stack = NEW_ARRAY(char, HELPER_STACK_SIZE);
+	const pid_t child =
+		clone(create_in_container, stack + HELPER_STACK_SIZE, CLONE_VM | CLONE_VFORK, made);
+
+	if (child < 0)
+		return fail("cannot start a process: %m");
+	waitpid(child, NULL, __WCLONE);
+	return made->is_done;
+}
+
+bool segment_init(struct shared_segment *segment, enum ftr_clock clock, pid_t guest)
+{
+	ftr_halvings = halvings_for_limit(MIN(proc_address_limit(0), proc_address_limit(guest)));
 
 	const size_t size = ftr_segment_size(ftr_halvings);
-	int id = shmget(IPC_PRIVATE, size, SHM_NORESERVE | S_IRUSR | S_IWUSR);
+	struct creation made = { guest ? proc_living_thread(guest) : 0, .size = size };
 
-	if (id < 0)
-		return fail("cannot create %s of System V shared memory: %m (see 'ipcs -l')",
-			    size_text(size).text);
+	if (!create_for_guest(&made))
+		return false;
 
-	struct ftr_shared *shared = shmat(id, NULL, 0);
+	struct ftr_shared *shared = made.shared;
 	struct stat namespace;
 
-	/* Linux lets processes attach to a removed segment for as long as one is attached. */
-	shmctl(id, IPC_RMID, NULL);
-	if (shared == MAP_FAILED)
-		return fail("cannot map %s of shared memory: %m", size_text(size).text);
 	/* Whoever is attached counts as a traced process, and our own children are none. */
 	madvise(shared, size, MADV_DONTFORK);
-	*segment = (struct shared_segment){ .shared = shared, .id = id };
+	*segment = (struct shared_segment){ .shared = shared, .id = made.id };
 	if (getrandom(&segment->nonce, sizeof(segment->nonce), GRND_NONBLOCK) < 0)
 		segment->nonce = monotonic_ns();
 	shared->nonce = segment->nonce;
 	shared->version = FTR_PROTOCOL_VERSION;
 	shared->clock = clock;
-	shared->uid = geteuid();
+	shared->uid = made.owner;
 	shared->pid_namespace = stat("/proc/self/ns/pid", &namespace) ? 0 : namespace.st_ino;
 	hold_lifeline(shared);
 	for (int pool = 0; pool < FTR_POOLS; pool++)
@@ -129,7 +195,7 @@ bool segment_is_intact(const struct shared_segment *segment)
 	const struct ftr_shared *shared = segment->shared;
 
 	return shared->nonce == segment->nonce && shared->version == FTR_PROTOCOL_VERSION &&
-	       !shared->stopped && !(shared->lifeline.__data.__lock & FUTEX_OWNER_DIED);
+	       !ftr_session_is_over(shared);
 }
 
 bool segment_is_attached(const struct shared_segment *segment)

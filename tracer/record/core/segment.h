@@ -16,8 +16,11 @@ struct shared_segment {
 	_Atomic uint32_t fresh[FTR_POOLS]; /* how many have been freed since threads were woken */
 };
 
-/* Only this user can attach to it, and it vanishes with the last process that has. */
-bool segment_init(struct shared_segment *segment, enum ftr_clock clock);
+/*
+ * Only this user can attach to it, and it vanishes with the last process that has. The guest, if it
+ * is not 0, is a running process that must be able to as well, whatever its user and namespaces.
+ */
+bool segment_init(struct shared_segment *segment, enum ftr_clock clock, pid_t guest);
 /* False if the program has overwritten the words that let runtimes trace. Ask before stopping. */
 bool segment_is_intact(const struct shared_segment *segment);
 

@@ -184,3 +184,12 @@ double timebase_ns_per_tick(struct timebase *timebase)
 	return (double)timebase_ns(timebase, now) /
 	       (double)MAX(now - timebase->spans.items->start.ticks, 1);
 }
+
+uint64_t timebase_ticks_at(struct timebase *timebase, uint64_t time)
+{
+	uint64_t ticks = timebase_now(timebase), then = timebase_ns(timebase, ticks);
+	double back =
+		((double)then - (double)(time - timebase->origin)) / timebase_ns_per_tick(timebase);
+
+	return back > 0 ? ticks - (uint64_t)back : ticks;
+}

@@ -54,6 +54,9 @@ static inline uint64_t timebase_since_origin(const struct timebase *timebase, ui
 	return ns > timebase->origin ? ns - timebase->origin : 0;
 }
 
+/* The ticks at a recent time by CLOCK_MONOTONIC. */
+uint64_t timebase_ticks_at(struct timebase *timebase, uint64_t time);
+
 /* Converts in place. No time comes out below *latest, which is updated. */
 void timebase_convert(struct timebase *timebase, struct event *events, size_t count,
 		      uint64_t *latest);

@@ -284,7 +284,8 @@ static void explain_samples(struct notes *notes, const struct evidence *evidence
 		     "the kernel throttled sampling %s time%s, so some samples were never taken; try a lower --hz, or a higher kernel.perf_event_max_sample_rate",
 		     count_text(evidence->sampled.throttles).text,
 		     plural(evidence->sampled.throttles));
-	if (!evidence->sampled.samples && !lost && !notes->writer->calls_written)
+	if (!evidence->sampled.samples && !evidence->sampled.blocked && !lost &&
+	    !notes->writer->calls_written)
 		note(notes, "no samples: the program %s",
 		     evidence->counters->items->kind->is_time ?
 			     "hardly ran where it could be sampled; try a longer run, or a higher --hz" :

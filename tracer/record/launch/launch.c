@@ -9,14 +9,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/proc.h"
 #include "base/text.h"
 #include "record/launch/signals.h"
 #include "trace/records.h"
 
+#define INSTALLED_FOLDER "../lib/ftr/"
+
 /* Beside the command in a build tree, or where "make install" puts it. */
-static char *find_library(const char *name)
+static char *find_library(const char *name, bool is_quiet)
 {
-	static const char *const places[] = { "", "../lib/ftr/" };
+	static const char *const places[] = { "", INSTALLED_FOLDER };
 	AUTO_FREE char *directory = realpath("/proc/self/exe", NULL);
 
 	if (!directory) {
@@ -31,13 +34,25 @@ static char *find_library(const char *name)
 		if (found)
 			return found;
 	}
-	log_message("cannot find %s in %s or %s%s", name, directory, directory, places[1]);
+	if (!is_quiet)
+		log_message("cannot find %s in %s or %s" INSTALLED_FOLDER, name, directory,
+			    directory);
 	return NULL;
+}
+
+char *launch_find_library(const char *name)
+{
+	return find_library(name, false);
+}
+
+char *launch_look_for_library(const char *name)
+{
+	return find_library(name, true);
 }
 
 static char *find_preloadable(const char *name)
 {
-	AUTO_FREE char *path = find_library(name);
+	AUTO_FREE char *path = launch_find_library(name);
 
 	if (!path)
 		return NULL;
@@ -48,17 +63,14 @@ static char *find_preloadable(const char *name)
 }
 
 /* The usual runtime would take more than a tenth of a lower limit on address space. */
-static const char *fitting_runtime(void)
+const char *launch_runtime_for(pid_t pid)
 {
-	struct rlimit limit;
-
-	return !getrlimit(RLIMIT_AS, &limit) && limit.rlim_cur < 1 << 30 ? "small/" RUNTIME :
-									   RUNTIME;
+	return proc_address_limit(pid) < 1 << 30 ? SMALL_RUNTIME_FOLDER RUNTIME : RUNTIME;
 }
 
 char *launch_find_runtime(const struct program *program, bool with_python)
 {
-	AUTO_FREE char *runtime = find_preloadable(fitting_runtime());
+	AUTO_FREE char *runtime = find_preloadable(launch_runtime_for(0));
 	AUTO_FREE char *python = runtime && with_python ? find_preloadable(PYTHON_RUNTIME) : NULL;
 
 	if (!runtime || (with_python && !python))

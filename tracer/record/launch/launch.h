@@ -8,6 +8,15 @@
 #include "record/launch/pinning.h"
 #include "symbols/program/program.h"
 
+#define SMALL_RUNTIME_FOLDER "small/"
+
+/* The name of the runtime that fits the process's limits, or with 0 our own. */
+const char *launch_runtime_for(pid_t pid);
+
+/* The path of one of ftr's libraries, which the caller frees; or NULL, of which the first tells. */
+char *launch_find_library(const char *name);
+char *launch_look_for_library(const char *name);
+
 /* What to put in LD_PRELOAD for the program, which the caller frees; or NULL. */
 char *launch_find_runtime(const struct program *program, bool with_python);
 

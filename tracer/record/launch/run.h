@@ -1,5 +1,5 @@
 /*
- * One run, whichever way it began: supervise.h launches a program, and attach.h joins a process
+ * One run, whichever way it began: supervise.h launches a program, and attachment.h joins a process
  * that is running already. The main loop follows both through this interface. Times are
  * CLOCK_MONOTONIC.
  */

@@ -69,8 +69,9 @@ static char *describe_descendants(const struct supervision *supervision)
 	return text;
 }
 
-static void take_end(struct supervision *supervision, struct child_change end)
+static void take_end(void *context, struct child_change end)
 {
+	struct supervision *supervision = context;
 	const struct run_parts *parts = &supervision->run.parts;
 	struct trace_end *total = &supervision->run.end, before = supervision->reaped;
 
@@ -79,12 +80,7 @@ static void take_end(struct supervision *supervision, struct child_change end)
 		vector_filter(pid, &supervision->strangers, *pid != end.pid);
 		return;
 	}
-	const uint64_t ticks = timebase_now(parts->timebase);
-
-	drain_notices(parts->drain);
-	stops_take(parts->tracees, end.pid, end.status, 0);
-	processes_note_reaped(parts->processes, end.pid, end.status, ticks);
-	total->time = timebase_ns(parts->timebase, ticks);
+	total->time = timebase_ns(parts->timebase, stops_take_end(parts->tracees, end));
 	total->user_time += supervision->reaped.user_time - before.user_time;
 	total->system_time += supervision->reaped.system_time - before.system_time;
 	total->peak_memory = MAX(total->peak_memory, end.peak_memory);
@@ -97,32 +93,12 @@ static void take_end(struct supervision *supervision, struct child_change end)
 	}
 }
 
-struct harvest {
-	struct supervision *supervision;
-	VECTOR(struct child_change) stops;
-};
-
-static void take_change(void *context, struct child_change change)
-{
-	struct harvest *harvest = context;
-
-	if (WIFSTOPPED(change.status))
-		vector_push(&harvest->stops, change);
-	else
-		take_end(harvest->supervision, change);
-}
-
 static void reap(struct supervision *supervision, uint64_t noticed_at)
 {
-	struct tracees *tracees = supervision->run.parts.tracees;
-	struct harvest harvest = { .supervision = supervision };
-
 	supervision->is_childless =
-		!reap_changes(tracees, signals_last_child(), take_change, &harvest) ||
+		!stops_reap(supervision->run.parts.tracees, signals_last_child(), noticed_at,
+			    take_end, supervision) ||
 		(!supervision->program && only_strangers_remain(supervision));
-	vector_each(stop, &harvest.stops)
-		stops_take(tracees, stop->pid, stop->status, noticed_at);
-	vector_deinit(&harvest.stops);
 }
 
 /* Whether a descendant that could not be adopted is still traced, or is between two programs. */
@@ -228,7 +204,8 @@ enum launch_outcome supervision_launch(struct supervision *supervision, const st
 	}
 	if (launch->waits)
 		run->record.waits = WAITS_REFUSED;
-	if (launch->waits && waiters_open(parts->waiters, child.pid, &run->record.waits_remark))
+	if (launch->waits &&
+	    waiters_open(parts->waiters, child.pid, false, &run->record.waits_remark))
 		run->record.waits = WAITS_RECORDED;
 	/* The kernel can take milliseconds to open the rings, which are no part of the run. */
 	run->record.start = monotonic_ns() - parts->timebase->origin;

@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/proc.h"
+#include "symbols/program/stack_walk.h"
 
 #define MAX_PARANOID 2
 #define MAX_PARANOID_FOR_KERNEL 1
@@ -39,8 +40,11 @@ void counters_add(struct counters *counters, const struct counter_kind *kind, ui
 	assert(counters->count < MAX_COUNTERS);
 	if (!hz && !kind->is_rare)
 		hz = (uint32_t)MIN(DEFAULT_HZ, max_hz());
-	counters->items[counters->count++] =
-		(struct counter){ kind, hz, .has_kernel = rings_may_see_kernel() };
+	/* Without a rate, nothing would bound the cost of stacks. */
+	counters->items[counters->count] =
+		(struct counter){ kind, hz, .has_kernel = rings_may_see_kernel(),
+				  .has_stacks = CAN_WALK_STACKS && hz && !counters->count };
+	counters->count++;
 }
 
 void counters_add_faults(struct counters *counters)

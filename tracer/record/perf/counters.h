@@ -38,12 +38,14 @@ struct counter {
 	bool has_kernel; /* we may sample there too */
 	bool is_faults; /* see COUNTER_IS_FAULTS */
 	enum counter_role role;
+	bool has_stacks; /* only the first may */
 };
 
 /* All zero is no sampling. Those that were asked for come first. */
 struct counters {
 	struct counter items[MAX_COUNTERS];
 	size_t count;
+	bool samples_blocked; /* threads that are blocked, too */
 	bool bursts_late; /* a run begins at the steady rate */
 	bool times_counted_calls; /* so samples are wanted even where few fall in hooks */
 };

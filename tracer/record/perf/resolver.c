@@ -1,9 +1,5 @@
 #include "record/perf/resolver.h"
 
-#include <fcntl.h>
-#include <sys/auxv.h>
-#include <sys/mman.h>
-#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/proc.h"
@@ -12,10 +8,8 @@
 #include "record/symbolize/mapped_file.h"
 #include "symbols/coverage.h"
 
-#define VDSO "[vdso]"
 #define ANONYMOUS "[anon]"
 #define TRAMPOLINE_AREA "[ftr]"
-#define DELETED " (deleted)"
 #define SEARCH_INTERVAL_NS (100 * NS_PER_MS)
 
 struct mapped_file {
@@ -24,6 +18,7 @@ struct mapped_file {
 	uint64_t tracer_start, tracer_end; /* the runtime's code in it */
 	uint64_t end; /* of its memory, as an address in the file */
 	struct map addresses, functions; /* sampled addresses, and coarse ones, by address */
+	struct map callers; /* functions, by an address in them */
 };
 
 void resolver_deinit(struct resolver *resolver)
@@ -31,6 +26,7 @@ void resolver_deinit(struct resolver *resolver)
 	vector_each(file, &resolver->files) {
 		map_deinit(&file->addresses);
 		map_deinit(&file->functions);
+		map_deinit(&file->callers);
 	}
 	vector_deinit(&resolver->files);
 	map_deinit(&resolver->file_numbers);
@@ -65,20 +61,6 @@ static struct mapped_file *file_of(const struct resolver *resolver, uint32_t num
 static struct object_file *module_of(const struct resolver *resolver, uint32_t file)
 {
 	return symbolizer_sampled_module(resolver->symbolizer, file_of(resolver, file)->module);
-}
-
-/* Every 64-bit process has the same vDSO as ours. */
-static struct binary *open_vdso(void)
-{
-	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
-
-	if (fd < 0)
-		return NULL;
-	if (write(fd, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize) > 0)
-		return binary_create(fd, VDSO);
-	close(fd);
-	return NULL;
 }
 
 static void find_runtime(struct mapped_file *file, const struct object_file *module)
@@ -120,7 +102,7 @@ static uint32_t add_file(struct resolver *resolver, pid_t tid, const struct mapp
 	if (*path == '/')
 		binary = mapped_file_search(tid, code, path, build_id);
 	else if (!strcmp(path, VDSO) && code->start > UINT32_MAX)
-		binary = open_vdso();
+		binary = mapped_file_open_vdso();
 
 	struct mapped_file file = {
 		.module =
@@ -138,16 +120,11 @@ static uint32_t add_file(struct resolver *resolver, pid_t tid, const struct mapp
 static uint32_t file_number(struct resolver *resolver, pid_t tid, const struct mapped_code *code)
 {
 	bool anonymous = is_anonymous(code->path);
-	AUTO_FREE char *path = text_copy(anonymous ? ANONYMOUS : code->path);
-	size_t length = strlen(path);
-
-	if (length > strlen(DELETED) && text_ends_with(path, DELETED))
-		path[length -= strlen(DELETED)] = '\0';
-
+	AUTO_FREE char *path = anonymous ? text_copy(ANONYMOUS) : mapped_file_path(code);
 	uint64_t identity = *path == '/' ?
 				    map_key_of(code->build_id, code->build_id_size, code->inode) :
 				    !anonymous && code->start > UINT32_MAX;
-	uint64_t key = map_key_of(path, length, identity);
+	uint64_t key = map_key_of(path, strlen(path), identity);
 	uint32_t number = map_get(&resolver->file_numbers, key);
 	const struct binary *known = number ? module_of(resolver, number)->binary : NULL;
 
@@ -183,6 +160,13 @@ void resolver_map(struct resolver *resolver, struct code_space *space, pid_t tid
 		space->executable = file;
 }
 
+/* The runtime moves stubs and thunks into its zero-filled data, and the kernel reports no moves. */
+static bool is_stub(const struct resolver *resolver, const struct range *before, uint64_t address)
+{
+	return before && address >= before->end && file_of(resolver, before->owner)->tracer_end &&
+	       address - before->base < file_of(resolver, before->owner)->end;
+}
+
 void resolver_map_from_proc(struct resolver *resolver, struct code_space *space, pid_t tid,
 			    uint64_t address)
 {
@@ -190,6 +174,7 @@ void resolver_map_from_proc(struct resolver *resolver, struct code_space *space,
 
 	vector_each(code, &maps.all)
 		if (code->is_executable &&
+		    !is_stub(resolver, ranges_before(&space->code, code->start), code->start) &&
 		    (!address || (address >= code->start && address < code->end)))
 			resolver_map(resolver, space, tid, code);
 }
@@ -202,20 +187,34 @@ uint32_t resolver_executable(struct resolver *resolver, const struct code_space 
 					module_of(resolver, space->executable));
 }
 
-/* Returns the number of the sampled address, which is written if it is new. Frees the name. */
-static uint32_t address_number(struct resolver *resolver, uint32_t file, struct code_symbol code,
-			       uint64_t address, uint64_t flags)
+/* Returns the number of the sampled address, which is written if it is new. */
+static uint32_t number_of(struct resolver *resolver, struct object_file *module,
+			  struct trace_sampled_address sampled)
 {
-	struct object_file *module = module_of(resolver, file);
-	const uint32_t function = symbolizer_sampled_function(resolver->symbolizer, module, code);
-	struct trace_sampled_address sampled = { function, .address = address, .flags = flags };
-	uint64_t key = XXH3_64bits(&sampled, sizeof(sampled));
+	const uint64_t key = XXH3_64bits(&sampled, sizeof(sampled));
 
-	free((char *)code.name);
 	if (!map_get(&resolver->numbers, key))
 		map_put(&resolver->numbers, key,
 			symbolizer_add_address(resolver->symbolizer, module, &sampled));
 	return map_get(&resolver->numbers, key);
+}
+
+/* This frees the name. */
+static uint32_t function_number(struct resolver *resolver, uint32_t file, struct code_symbol code)
+{
+	const uint32_t function =
+		symbolizer_sampled_function(resolver->symbolizer, module_of(resolver, file), code);
+
+	free((char *)code.name);
+	return function;
+}
+
+static uint32_t address_number(struct resolver *resolver, uint32_t file, struct code_symbol code,
+			       uint64_t address, uint64_t flags)
+{
+	return number_of(resolver, module_of(resolver, file),
+			 (struct trace_sampled_address){ function_number(resolver, file, code),
+							 .address = address, .flags = flags });
 }
 
 /* One sampled address for all of something that no file holds. */
@@ -256,13 +255,6 @@ static uint32_t address_in_file(struct resolver *resolver, uint32_t number, uint
 	return map_get(&file->addresses, address);
 }
 
-/* The runtime moves stubs and thunks into its zero-filled data, and the kernel reports no moves. */
-static bool is_stub(const struct resolver *resolver, const struct range *before, uint64_t address)
-{
-	return before && address >= before->end && file_of(resolver, before->owner)->tracer_end &&
-	       address - before->base < file_of(resolver, before->owner)->end;
-}
-
 static uint32_t user_address(struct resolver *resolver, struct code_space *space,
 			     const struct perf_record *sample)
 {
@@ -292,29 +284,32 @@ static uint32_t user_address(struct resolver *resolver, struct code_space *space
 }
 
 /* It has no address, since a trace may be read by those who must not know the kernel's. */
-static struct trace_sampled_address kernel_record(struct symbolizer *symbolizer, const char *name)
+static struct trace_sampled_address kernel_record(struct symbolizer *symbolizer, const char *name,
+						  uint64_t caller)
 {
 	return (struct trace_sampled_address){ symbolizer_kernel_function(symbolizer, name),
-					       .flags = ADDRESS_IN_KERNEL };
+					       .flags = ADDRESS_IN_KERNEL, .caller = caller };
 }
 
-static uint32_t kernel_address(struct resolver *resolver, uint64_t address)
+static uint32_t kernel_address(struct resolver *resolver, uint64_t address, uint32_t caller)
 {
 	struct symbolizer *symbolizer = resolver->symbolizer;
-	uint32_t number = map_get(&resolver->kernel_numbers, address);
+	const uint64_t key = map_key_of(&address, sizeof(address), caller);
+	uint32_t number = map_get(&resolver->kernel_numbers, key);
 
 	if (number)
 		return number;
-	const struct trace_sampled_address sampled = kernel_record(symbolizer, KERNEL_MODULE);
+	const struct trace_sampled_address sampled =
+		kernel_record(symbolizer, KERNEL_MODULE, caller);
 
 	number = symbolizer_add_address(symbolizer, symbolizer->kernel, &sampled);
-	map_put(&resolver->kernel_numbers, address, number);
+	map_put(&resolver->kernel_numbers, key, number);
 	vector_push(&resolver->in_kernel, (struct kernel_query){ address, .number = number });
 	return number;
 }
 
-static bool is_tracers(const struct resolver *resolver, const struct code_space *space,
-		       uint64_t address)
+bool resolver_is_tracers(const struct resolver *resolver, const struct code_space *space,
+			 uint64_t address)
 {
 	const struct range *range = ranges_find(&space->code, address);
 
@@ -326,27 +321,86 @@ static bool is_tracers(const struct resolver *resolver, const struct code_space 
 }
 
 uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
-		       const struct perf_record *sample)
+		       const struct perf_record *sample, uint32_t caller)
+{
+	const uint64_t address = sample->sample.address;
+
+	if (resolver_is_kernels(resolver, space, sample))
+		return kernel_address(resolver, sample->sample.kernel_address, caller);
+
+	const uint32_t number = user_address(resolver, space, sample);
+	const struct range *range = ranges_find(&space->code, address);
+	struct trace_sampled_address sampled = resolver->symbolizer->addresses.items[number];
+
+	if (!caller || sampled.flags & ADDRESS_IN_TRACER)
+		return number;
+	sampled.caller = caller;
+	sampled.source = sampled.line = 0;
+	return number_of(resolver, range ? module_of(resolver, range->owner) : NULL, sampled);
+}
+
+bool resolver_is_kernels(const struct resolver *resolver, const struct code_space *space,
+			 const struct perf_record *sample)
 {
 	const uint64_t address = sample->sample.address;
 	/* Of a fault, what matters is the code that handed the kernel that memory. */
 	const bool is_fault = resolver->counters->items[sample->sample.counter].kind->is_rare;
 
-	if (!sample->sample.kernel_address || is_tracers(resolver, space, address) ||
-	    (is_fault && ranges_find(&space->code, address)))
-		return user_address(resolver, space, sample);
-	return kernel_address(resolver, sample->sample.kernel_address);
+	return sample->sample.kernel_address && !resolver_is_tracers(resolver, space, address) &&
+	       !(is_fault && ranges_find(&space->code, address));
+}
+
+struct code_place resolver_locate(const struct resolver *resolver, const struct code_space *space,
+				  uint64_t address)
+{
+	const struct range *range = ranges_find(&space->code, address);
+	const struct object_file *module = range ? module_of(resolver, range->owner) : NULL;
+
+	if (is_stub(resolver, ranges_before(&space->code, address), address) ||
+	    ranges_find(&space->trampoline_areas, address))
+		return (struct code_place){ .is_stub = true };
+	return range ? (struct code_place){ { module->binary, range->base },
+					    .path = module->path } :
+		       (struct code_place){ 0 };
+}
+
+uint32_t resolver_caller(struct resolver *resolver, struct code_space *space,
+			 const struct perf_record *sample, uint64_t address, uint32_t caller)
+{
+	const struct range *range = ranges_find(&space->code, address);
+	struct mapped_file *file = file_of(resolver, range->owner);
+	const uint64_t offset = address - range->base;
+	uint32_t function = map_get(&file->callers, offset);
+
+	if (file->is_anonymous) {
+		function = function_number(
+			resolver, range->owner,
+			code_name_in_jit(&space->jit, sample->pid, address, sample->time));
+	} else if (!function) {
+		function = function_number(
+			resolver, range->owner,
+			code_name_in_file(module_of(resolver, range->owner), offset));
+		map_put(&file->callers, offset, function);
+	}
+	return number_of(resolver, NULL,
+			 (struct trace_sampled_address){ function, .caller = caller });
+}
+
+uint32_t resolver_made_up(struct resolver *resolver, const char *name, uint64_t flags,
+			  uint32_t caller)
+{
+	const uint32_t file = file_number(resolver, 0, &(struct mapped_code){ .path = name });
+
+	return number_of(resolver, NULL,
+			 (struct trace_sampled_address){
+				 function_number(resolver, file, code_named(0, 0, name)),
+				 .flags = flags, .caller = caller });
 }
 
 uint32_t resolver_coarse_address(struct resolver *resolver, uint32_t function, uint64_t flags)
 {
-	const struct trace_sampled_address sampled = { function, .flags = flags };
-	const uint64_t key = XXH3_64bits(&sampled, sizeof(sampled));
-
-	if (!map_get(&resolver->numbers, key))
-		map_put(&resolver->numbers, key,
-			symbolizer_add_address(resolver->symbolizer, NULL, &sampled));
-	return map_get(&resolver->numbers, key);
+	return number_of(resolver, NULL,
+			 (struct trace_sampled_address){ function, .flags = flags });
 }
 
 uint32_t resolver_find_function(struct resolver *resolver, const struct code_space *space,
@@ -355,7 +409,7 @@ uint32_t resolver_find_function(struct resolver *resolver, const struct code_spa
 	const uint64_t address = sample->sample.address;
 	const struct range *range = ranges_find(&space->code, address);
 
-	if (is_tracers(resolver, space, address))
+	if (resolver_is_tracers(resolver, space, address))
 		return resolver_coarse_address(resolver, 0, ADDRESS_IN_TRACER);
 	if (!range)
 		return 0;
@@ -399,7 +453,8 @@ void resolver_name_kernel(struct resolver *resolver)
 			continue;
 
 		struct trace_sampled_address sampled =
-			kernel_record(resolver->symbolizer, query->name);
+			kernel_record(resolver->symbolizer, query->name,
+				      resolver->symbolizer->addresses.items[query->number].caller);
 
 		trace_writer_replace(resolver->symbolizer->writer, BLOCK_SAMPLED_ADDRESSES,
 				     query->number, &sampled);

@@ -47,14 +47,37 @@ void resolver_map_from_proc(struct resolver *resolver, struct code_space *space,
 /* Its module's number in the trace, or 0. */
 uint32_t resolver_executable(struct resolver *resolver, const struct code_space *space);
 
-/* The number of a sample's sampled address, which is written if it is new. */
+/* The number of a sample's sampled address, which is written if it is new. The caller may be 0. */
 uint32_t resolver_find(struct resolver *resolver, struct code_space *space,
-		       const struct perf_record *sample);
+		       const struct perf_record *sample, uint32_t caller);
+
+/* The same for the function at an address that resolver_locate knows, as a frame of a stack. */
+uint32_t resolver_caller(struct resolver *resolver, struct code_space *space,
+			 const struct perf_record *sample, uint64_t address, uint32_t caller);
+
+/* The same for what is no code. The name is in brackets, and is that of its module too. */
+uint32_t resolver_made_up(struct resolver *resolver, const char *name, uint64_t flags,
+			  uint32_t caller);
+
+struct code_place {
+	struct located_code code;
+	const char *path; /* NULL if no code is there, or a stub */
+	bool is_stub; /* or a trampoline */
+};
+
+struct code_place resolver_locate(const struct resolver *resolver, const struct code_space *space,
+				  uint64_t address);
+bool resolver_is_tracers(const struct resolver *resolver, const struct code_space *space,
+			 uint64_t address);
+
+/* Whether the sample goes to a function of the kernel, and not to the code that entered it. */
+bool resolver_is_kernels(const struct resolver *resolver, const struct code_space *space,
+			 const struct perf_record *sample);
 
 /*
- * The same for a sample that only apportions time, which tells no more than the tracer from the
- * program, and one traced function from another. Time in the kernel is that of the code that
- * entered it. All other code is 0, so no function is added to the trace.
+ * The sampled address for a sample that only apportions time, which tells no more than the tracer
+ * from the program, and one traced function from another. Time in the kernel is that of the code
+ * that entered it. All other code is 0, so no function is added to the trace.
  */
 uint32_t resolver_find_function(struct resolver *resolver, const struct code_space *space,
 				const struct perf_record *sample);

@@ -12,6 +12,7 @@
 
 /* Clearing the rings delays the launch, so with many CPUs they are smaller. */
 #define ALL_RINGS (8 << 20)
+#define ALL_RINGS_WITH_STACKS (64 << 20)
 #define MIN_WANTED_RING (64 << 10)
 /* With less room than this, the kernel may have had to drop something. */
 #define FULL_MARGIN 80
@@ -129,7 +130,9 @@ static bool map_rings(struct rings *rings)
 
 bool rings_map(struct rings *rings, size_t size)
 {
-	while (size > MIN_WANTED_RING && size * rings->all.count > ALL_RINGS)
+	const size_t most = rings->stack_size ? ALL_RINGS_WITH_STACKS : ALL_RINGS;
+
+	while (size > MIN_WANTED_RING && size * rings->all.count > most)
 		size /= 2;
 	rings->wanted_size = size;
 	for (rings->size = size; rings->size >= (size_t)getpagesize(); rings->size /= 2)
@@ -217,9 +220,9 @@ bool ring_take(struct rings *rings, struct ring *ring, record_taker *take, void 
 	/*
 	 * The kernel tells of a loss only with its next record here, which may be long in coming.
 	 */
-	bool full =
-		__atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) - first + FULL_MARGIN >
-		rings->size;
+	bool full = __atomic_load_n(&ring->page->data_head, __ATOMIC_ACQUIRE) - first +
+			    FULL_MARGIN + rings->stack_size >
+		    rings->size;
 
 	ring->overflowed |= full;
 	return full;

@@ -23,6 +23,7 @@ struct rings {
 	VECTOR(struct ring) all;
 	VECTOR(int) events; /* all their descriptors, in the order of opening */
 	size_t size, wanted_size; /* of each ring's data */
+	size_t stack_size; /* that each sample has room for; set it before rings_map */
 	byte_buffer joined; /* a record that went round the end */
 	int64_t clock_offset; /* to add to the kernel's times, which ignore time namespaces */
 };

@@ -4,6 +4,15 @@
 #include "base/map.h"
 #include "base/proc.h"
 #include "record/perf/counters.h"
+#include "record/perf/sample_queue.h"
+#include "symbols/program/stack_walk.h"
+
+/* A thread's registers, and the bytes from its stack pointer up. */
+struct stack_copy {
+	uint64_t registers[WALK_REGISTERS];
+	uint32_t known; /* as in struct stack_walk; 0 if there is no copy */
+	struct cursor bytes;
+};
 
 /* A decoded record. A COMM has a name, and a FORK or an EXIT has a parent. */
 struct perf_record {
@@ -18,6 +27,7 @@ struct perf_record {
 			uint64_t weight;
 			uint32_t counter; /* its index */
 			uint32_t root; /* which call of sample_rings_follow it is due to, from 1 */
+			struct stack_copy stack;
 		} sample;
 		struct mapped_code code;
 		const char *name;
@@ -33,9 +43,10 @@ struct sample_rings {
 	struct rings kernel;
 	uint32_t roots;
 	size_t opened; /* of the counters; the kernel may refuse those that nobody asked for */
+	VECTOR(enum counter_role) roles; /* of each of the kernel's events */
 	struct map origins; /* by event id: a root times MAX_COUNTERS, plus a counter's index */
-	VECTOR(struct taken_record) taken;
-	byte_buffer bodies;
+	size_t ring_size; /* that the stacks are meant for */
+	struct sample_queue queue;
 };
 
 enum following {
@@ -53,8 +64,8 @@ void sample_rings_enable(const struct sample_rings *rings, enum counter_role rol
 /* Returns how many records were lost, at least. */
 uint64_t sample_rings_close(struct sample_rings *rings);
 
-/* Replaces the records that were taken by those up to a time that has passed, in order of time. */
-void sample_rings_take(struct sample_rings *rings, uint64_t until);
+/* As sample_queue_take. Returns how many there are. */
+size_t sample_rings_take(struct sample_rings *rings, uint64_t until);
 
 /* Decodes one of the records that were taken. False if it is to be ignored. */
 bool sample_rings_decode(const struct sample_rings *rings, size_t index,

@@ -5,8 +5,10 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "record/perf/blocked.h"
 #include "record/perf/burst.h"
 #include "record/perf/interrupt_cost.h"
+#include "record/perf/stacks.h"
 #include "record/perf/tasks.h"
 
 /* This many records between two looks would soon fill a ring if the recorder dozed. */
@@ -21,8 +23,12 @@ struct sampler {
 	struct sampler_totals totals;
 	struct output *output;
 	uint32_t clock; /* the number of the default counter, once it has a sample */
+	uint32_t blocked; /* the number of the counter of blocked time, or 0 */
+	sample_observer *observer;
+	void *context;
 	/* The rest are of this run. */
 	struct burst burst;
+	struct blocked_watch watch;
 	bool is_suspended, has_cost;
 };
 
@@ -60,6 +66,10 @@ struct sampler *sampler_create(const struct counters *counters, struct output *o
 				     .burst.is_off = counters->bursts_late };
 	for (size_t i = 0; i < counters->count && counters->items[i].role == ROLE_ASKED; i++)
 		write_counter(sampler, &counters->items[i]);
+	if (counters->samples_blocked)
+		sampler->blocked = trace_writer_add(
+			output->processes->writer, BLOCK_COUNTERS,
+			&(struct trace_counter){ "blocked", COUNTER_IS_BLOCKED, BLOCKED_HZ });
 	return sampler;
 }
 
@@ -149,16 +159,27 @@ static struct sample default_sample(struct sampler *sampler, struct task *task,
 static struct sample asked_sample(struct sampler *sampler, struct task *task,
 				  const struct perf_record *record)
 {
+	const struct counter *counter = &sampler->rings.counters->items[record->sample.counter];
+	struct resolver *resolver = &sampler->resolver;
+	struct code_space *space = &task->image->space;
+	struct sample sample = { timebase_since_origin(sampler->processes->timebase, record->time),
+				 .counter = record->sample.counter + 1, record->sample.weight };
+
 	if (!task->thread)
 		tasks_write_thread(&sampler->tasks, task);
 	sampler->totals.samples++;
-	sampler->totals.faults += sampler->rings.counters->items[record->sample.counter].is_faults;
-	return (struct sample){ timebase_since_origin(sampler->processes->timebase, record->time),
-				is_hooks_clock(sampler, task, record) ?
-					resolver_hooks_clock(&sampler->resolver) :
-					resolver_find(&sampler->resolver, &task->image->space,
-						      record),
-				record->sample.counter + 1, record->sample.weight };
+	sampler->totals.faults += counter->is_faults;
+	if (is_hooks_clock(sampler, task, record)) {
+		sample.sampled_address = resolver_hooks_clock(resolver);
+		return sample;
+	}
+
+	const bool is_kernels = resolver_is_kernels(resolver, space, record);
+
+	sample.sampled_address = resolver_find(
+		resolver, space, record,
+		counter->has_stacks ? stack_callers(resolver, space, record, is_kernels) : 0);
+	return sample;
 }
 
 /* Each run measures it anew, so that its error shows as noise between runs, and not as a change. */
@@ -197,6 +218,12 @@ static void take_sample(struct sampler *sampler, const struct perf_record *recor
 		sampler->totals.of_time++;
 		sampler->totals.in_tracer += is_tracers(sampler, &sample);
 	}
+	if (counter->kind->is_time && sampler->observer && sample.sampled_address)
+		sampler->observer(sampler->context, task->thread,
+				  (uint32_t)sampler->resolver.symbolizer->addresses
+					  .items[sample.sampled_address]
+					  .function,
+				  &sample);
 	if (sampler->output->ops->write_sample)
 		sampler->output->ops->write_sample(sampler->output, task->thread, sample,
 						   sampler->burst.interrupt_ns);
@@ -237,11 +264,58 @@ bool sampler_drain(struct sampler *sampler, uint64_t until)
 
 	if (sampler->is_suspended)
 		sampler_suspend(sampler);
-	sample_rings_take(&sampler->rings, until);
-	for (size_t i = 0; i < sampler->rings.taken.count; i++)
+
+	const size_t count = sample_rings_take(&sampler->rings, until);
+
+	for (size_t i = 0; i < count; i++)
 		if (sample_rings_decode(&sampler->rings, i, &record))
 			take_record(sampler, &record);
-	return sampler->rings.taken.count >= MANY_RECORDS;
+	return count >= MANY_RECORDS;
+}
+
+static void sample_if_blocked(struct sampler *sampler, struct task *task, uint64_t now)
+{
+	struct perf_record record = { .time = now, task->image->pid, task->tid, .sample = { 0 } };
+	struct resolver *resolver = &sampler->resolver;
+	struct code_space *space = &task->image->space;
+	const uint64_t since = MAX(sampler->watch.looked_at, task->start);
+
+	if (since >= now || !blocked_watch_look(&sampler->watch, &record) ||
+	    resolver_is_tracers(resolver, space, record.sample.address))
+		return;
+	if (!task->thread)
+		tasks_write_thread(&sampler->tasks, task);
+
+	sampler->totals.blocked++;
+
+	const uint32_t caller =
+		record.sample.stack.known ? stack_callers(resolver, space, &record, true) : 0;
+
+	sample_put(&task->encoder,
+		   (struct sample){ timebase_since_origin(sampler->processes->timebase, now),
+				    resolver_made_up(resolver, "[blocked]", 0, caller),
+				    sampler->blocked, now - since });
+	if (sideband_encoder_is_full(&task->encoder))
+		tasks_flush_one(&sampler->tasks, task);
+}
+
+void sampler_find_blocked(struct sampler *sampler, uint64_t now)
+{
+	if (!sampler->blocked || now < sampler->watch.next_at)
+		return;
+
+	const uint64_t start = monotonic_ns();
+
+	vector_each(task, &sampler->tasks.all)
+		if ((*task)->lives && !toggles_are_off(sampler->toggles))
+			sample_if_blocked(sampler, *task, now);
+	blocked_watch_plan(&sampler->watch, now, monotonic_ns() - start);
+}
+
+void sampler_observe(struct sampler *sampler, sample_observer *observer, void *context)
+{
+	sampler->observer = observer;
+	sampler->context = context;
 }
 
 void sampler_flush(struct sampler *sampler)
@@ -292,6 +366,9 @@ bool sampler_attach(struct sampler *sampler, pid_t pid)
 
 			if (outcome == FOLLOWING_REFUSED)
 				return false;
+			/* The kernel may refuse the samples that nobody asked for. */
+			if (outcome == FOLLOWING && !sampler_is_on(sampler))
+				return true;
 			if (outcome == FOLLOWING)
 				tasks_get(&sampler->tasks, pid, living = *tid, start);
 			found += outcome == FOLLOWING;
@@ -299,7 +376,9 @@ bool sampler_attach(struct sampler *sampler, pid_t pid)
 	}
 	if (!living)
 		return fail("cannot sample process %d: it has ended", pid);
-	tasks_process(&sampler->tasks, tasks_get(&sampler->tasks, pid, living, start)->image);
+	if (is_asked(sampler))
+		tasks_process(&sampler->tasks,
+			      tasks_get(&sampler->tasks, pid, living, start)->image);
 	return true;
 }
 
@@ -308,6 +387,7 @@ uint64_t sampler_finish(struct sampler *sampler)
 	sampler_flush(sampler);
 	tasks_end(&sampler->tasks);
 	burst_deinit(&sampler->burst);
+	blocked_watch_deinit(&sampler->watch);
 	sampler->burst = (struct burst){ .is_off = sampler->rings.counters->bursts_late };
 	sampler->is_suspended = sampler->has_cost = false;
 

@@ -11,7 +11,7 @@ struct sampler;
 
 /* Of all runs. */
 struct sampler_totals {
-	uint64_t samples, faults, throttles;
+	uint64_t samples, faults, throttles, blocked;
 	uint64_t of_time, in_tracer; /* samples, whether asked for or not; and a part of those */
 	uint64_t threads; /* that have records, and that no stream has claimed */
 };
@@ -39,8 +39,17 @@ uint64_t sampler_finish(struct sampler *sampler);
  */
 bool sampler_drain(struct sampler *sampler, uint64_t until);
 
+/* After a drain up to now: samples the threads that are blocked, if that is wanted and due. */
+void sampler_find_blocked(struct sampler *sampler, uint64_t now);
+
 /* Stops the default samples while tracing is off. True if nothing is being sampled now. */
 bool sampler_suspend(struct sampler *sampler);
+
+/* The observer, which may be NULL, is told of each sample of time, with the numbers in the trace.
+ */
+typedef void sample_observer(void *context, uint32_t thread, uint32_t function,
+			     const struct sample *sample);
+void sampler_observe(struct sampler *sampler, sample_observer *observer, void *context);
 
 void sampler_flush(struct sampler *sampler);
 

@@ -3,30 +3,62 @@
 #include <errno.h>
 #include <sys/param.h>
 
+#include "base/map.h"
+#include "base/proc.h"
 #include "base/text.h"
 #include "base/units.h"
 
-bool switch_rings_open(struct switch_rings *rings, pid_t pid, char **remark)
+#define LOOKS_FOR_THREADS 3
+
+/* A thread that is born meanwhile may get two events, whose second records change nothing. */
+static bool follow_others(struct rings *kernel, struct perf_event_attr attributes, pid_t pid,
+			  pid_t first)
+{
+	CLEANUP(map_deinit) struct map followed = { 0 };
+
+	map_put(&followed, (uint32_t)first, 1);
+	for (int look = 0; look < LOOKS_FOR_THREADS; look++) {
+		AUTO_FREE pid_list threads = proc_threads(pid);
+
+		vector_each(tid, &threads) {
+			if (!map_get(&followed, (uint32_t)*tid) &&
+			    !rings_add_event(kernel, attributes, *tid) && errno != ESRCH)
+				return false;
+			map_put(&followed, (uint32_t)*tid, 1);
+		}
+	}
+	return true;
+}
+
+static bool refuse(struct switch_rings *rings, char **remark)
+{
+	*remark = text_format(
+		"the kernel refused perf_event_open: %s%s", strerror(errno),
+		errno == EACCES || errno == EPERM ?
+			" (kernel.perf_event_paranoid must be 2 or less, and a container must allow the call)" :
+			"");
+	switch_rings_close(rings);
+	return false;
+}
+
+bool switch_rings_open(struct switch_rings *rings, pid_t pid, bool is_running, char **remark)
 {
 	struct perf_event_attr attributes =
-		rings_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, true);
+		rings_attributes(PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY, !is_running);
+	const pid_t first = is_running ? proc_living_thread(pid) ?: pid : pid;
 
 	attributes.context_switch = 1;
 	*remark = NULL;
-	if (!rings_add_event(&rings->kernel, attributes, pid)) {
-		*remark = text_format(
-			"the kernel refused perf_event_open: %s%s", strerror(errno),
-			errno == EACCES || errno == EPERM ?
-				" (kernel.perf_event_paranoid must be 2 or less, and a container must allow the call)" :
-				"");
-		return false;
-	}
+	if (!rings_add_event(&rings->kernel, attributes, first))
+		return refuse(rings, remark);
 	if (!rings_map(&rings->kernel, MAX_RING)) {
 		*remark = text_format("the kernel refused memory for them: %s (see 'ulimit -l')",
 				      strerror(errno));
 		switch_rings_close(rings);
 		return false;
 	}
+	if (is_running && !follow_others(&rings->kernel, attributes, pid, first))
+		return refuse(rings, remark);
 	if (rings->kernel.size < rings->kernel.wanted_size)
 		*remark = text_format("'ulimit -l' left only %s of buffer for each CPU",
 				      size_text(rings->kernel.size).text);

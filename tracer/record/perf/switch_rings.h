@@ -24,10 +24,10 @@ struct switch_rings {
 };
 
 /*
- * For a process that has yet to exec, and all that it starts. The remark, which the caller frees,
- * says why that failed or fell short; else it is NULL. Prints nothing.
+ * For a process, at once or from its exec, and all that it starts. The remark, which the caller
+ * frees, says why that failed or fell short; else it is NULL. Prints nothing.
  */
-bool switch_rings_open(struct switch_rings *rings, pid_t pid, char **remark);
+bool switch_rings_open(struct switch_rings *rings, pid_t pid, bool is_running, char **remark);
 
 /* Whether records may be missing from an interval that ends among those last taken. */
 static inline bool switch_rings_may_lack(const struct switch_rings *rings, uint64_t start,

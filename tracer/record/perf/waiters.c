@@ -51,9 +51,9 @@ void waiters_destroy(struct waiters *waiters)
 	free(waiters);
 }
 
-bool waiters_open(struct waiters *waiters, pid_t pid, char **remark)
+bool waiters_open(struct waiters *waiters, pid_t pid, bool is_running, char **remark)
 {
-	return switch_rings_open(&waiters->rings, pid, remark);
+	return switch_rings_open(&waiters->rings, pid, is_running, remark);
 }
 
 bool waiters_are_open(const struct waiters *waiters)

@@ -12,7 +12,7 @@ struct waiters *waiters_create(struct toggles *toggles);
 void waiters_destroy(struct waiters *waiters);
 
 /* Begins a run, as switch_rings_open does. */
-bool waiters_open(struct waiters *waiters, pid_t pid, char **remark);
+bool waiters_open(struct waiters *waiters, pid_t pid, bool is_running, char **remark);
 bool waiters_are_open(const struct waiters *waiters);
 
 /* Removes every thread, and returns how many records were lost, at least. */

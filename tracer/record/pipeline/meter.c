@@ -29,6 +29,7 @@ void meter_deinit(struct meter *meter, bool is_gone)
 	}
 	vector_deinit(&meter->calls);
 	keyed_deinit(&meter->counted);
+	vector_deinit(&meter->told);
 	vector_deinit(&meter->counts);
 }
 
@@ -151,6 +152,28 @@ bool meter_take_report(struct meter *meter, struct ftr_event event, uint64_t on_
 	return subject;
 }
 
+static uint64_t calls_of(const struct meter *meter, uint32_t place)
+{
+	return ftr_counted_calls(__atomic_load_n(&count_of(meter, place)->word, __ATOMIC_RELAXED));
+}
+
+void meter_tell(struct meter *meter, struct tally *tally)
+{
+	const struct budget *budget = meter->budget;
+
+	vector_grow(&meter->told, meter->counted.count);
+	for (size_t i = 0; i < meter->counted.count; i++) {
+		const uint32_t place = meter->counted.items[i];
+		const uint64_t calls = MAX(calls_of(meter, place), meter->told.items[i]);
+
+		tally_add_counted(
+			tally,
+			budget->table->sites.items[budget->subjects.items[place].site].function,
+			tally->is_on ? calls - meter->told.items[i] : 0);
+		meter->told.items[i] = calls;
+	}
+}
+
 void meter_describe(struct meter *meter, struct trace_thread *record)
 {
 	struct budget *budget = meter->budget;
@@ -158,8 +181,7 @@ void meter_describe(struct meter *meter, struct trace_thread *record)
 	meter->counts.count = 0;
 	vector_each(place, &meter->counted) {
 		const struct subject *subject = &budget->subjects.items[*place];
-		const uint64_t calls = ftr_counted_calls(
-			__atomic_load_n(&count_of(meter, *place)->word, __ATOMIC_RELAXED));
+		const uint64_t calls = calls_of(meter, *place);
 
 		vector_push(&meter->counts, subject->counted_site);
 		vector_push(&meter->counts, calls);

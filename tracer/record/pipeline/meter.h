@@ -7,6 +7,7 @@
 
 #include "record/pipeline/budget.h"
 #include "record/pipeline/stage.h"
+#include "record/pipeline/tally.h"
 
 struct metered_call {
 	uint32_t subject; /* its place plus one, or 0 */
@@ -23,6 +24,7 @@ struct meter {
 	struct ftr_event last_report; /* all zero before the first */
 	uint32_t block; /* its number plus one, or 0 */
 	KEYED_VECTOR(uint32_t) counted; /* the places of the subjects that it has counted */
+	VECTOR(uint64_t) told; /* for each of those, the calls that meter_tell has seen */
 	VECTOR(uint64_t) counts; /* as in struct trace_thread */
 };
 
@@ -39,3 +41,6 @@ bool meter_take_report(struct meter *meter, struct ftr_event event, uint64_t on_
 
 /* Puts the thread's counts so far in its record, and adds their cost to the tracer's time there. */
 void meter_describe(struct meter *meter, struct trace_thread *record);
+
+/* Adds the calls that have been counted since the last time, if the tally was on then. */
+void meter_tell(struct meter *meter, struct tally *tally);

@@ -137,6 +137,19 @@ void pipeline_inherit(struct pipeline *pipeline, const struct fork_point *parent
 	interleaver_inherit(&pipeline->interleaver, &parent->stack, &frames);
 }
 
+void pipeline_resume(struct pipeline *pipeline, uint32_t index, uint32_t position, uint64_t time)
+{
+	const struct call_site *site = site_table_find(&pipeline->shared->table, 2 * index);
+
+	if (!site)
+		return;
+	pipeline->shadow.out.time = time;
+	shadow_push(&pipeline->shadow,
+		    (struct frame){ (uint64_t)position << 32 | KEY_FRAME | site->place, index },
+		    EVENT_RESUMED);
+	emitter_flush(&pipeline->shadow.out);
+}
+
 void pipeline_insert(struct pipeline *pipeline, struct event event, const byte_buffer *items)
 {
 	struct emitter *out = &pipeline->shadow.out;

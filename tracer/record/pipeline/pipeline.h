@@ -79,6 +79,9 @@ void pipeline_describe(struct pipeline *pipeline);
  */
 void pipeline_inherit(struct pipeline *pipeline, const struct fork_point *parent);
 
+/* Resumes a call of the shared site, which was open at the time, within those resumed before it. */
+void pipeline_resume(struct pipeline *pipeline, uint32_t index, uint32_t position, uint64_t time);
+
 /*
  * Adds an event of the recorder's own after those so far. The items, or NULL, are its annotations.
  */

@@ -9,12 +9,47 @@ void tally_thread_stop(struct tally_thread *thread)
 {
 	vector_deinit(&thread->frames);
 	vector_deinit(&thread->is_open);
+	vector_deinit(&thread->samples);
 	thread->raw = thread->time = 0;
 	thread->debt = 0;
 }
 
+void tally_add_counted(struct tally *tally, uint32_t function, uint64_t calls)
+{
+	vector_grow(&tally->rows, (size_t)function + 1);
+	tally->rows.items[function].calls += calls;
+	tally->rows.items[function].is_counted = true;
+}
+
+void tally_add_sample(struct tally_thread *thread, struct tally_sample sample)
+{
+	if (sample.function < thread->tally->rows.count &&
+	    thread->tally->rows.items[sample.function].is_counted)
+		vector_push(&thread->samples, sample);
+}
+
+/* A counted call has no events, so its time has gone to the timed call that it ran in. */
+static void apply_samples(struct tally_thread *thread, uint64_t raw)
+{
+	struct function_figures *rows = thread->tally->rows.items;
+	size_t due = 0;
+
+	for (; due < thread->samples.count && thread->samples.items[due].time <= raw; due++) {
+		const struct tally_sample *sample = &thread->samples.items[due];
+
+		rows[sample->function].self += sample->weight;
+		rows[sample->function].total += sample->weight;
+		if (thread->frames.count)
+			rows[vector_last(&thread->frames).host].self -= sample->weight;
+	}
+	if (due)
+		vector_drop(&thread->samples, due);
+}
+
 static void advance(struct tally_thread *thread, uint64_t raw)
 {
+	apply_samples(thread, raw);
+
 	const uint64_t gap = raw - MIN(raw, thread->raw), paid = MIN(gap, (uint64_t)thread->debt);
 
 	if (thread->frames.count)

@@ -25,12 +25,19 @@ struct tally_frame {
 	uint64_t since;
 };
 
+/* A sample that has fallen in a counted function. */
+struct tally_sample {
+	uint64_t time, weight;
+	uint32_t function;
+};
+
 /* Zero but for the tally to begin with. */
 struct tally_thread {
 	struct stage stage;
 	struct tally *tally;
 	VECTOR(struct tally_frame) frames;
 	VECTOR(bool) is_open; /* by function number */
+	VECTOR(struct tally_sample) samples; /* that the calls have yet to catch up with */
 	uint64_t raw, time; /* up to which it has been counted, as recorded and on its own clock */
 	double debt; /* of the tracer's time that is yet to be taken out */
 };
@@ -39,6 +46,10 @@ stage_function tally_take;
 
 /* Tells of the calls that are open when the watching begins. The sites are innermost first. */
 void tally_thread_start(struct tally_thread *thread, const index_list *sites, uint64_t time);
+
+/* These are for the functions that a budget counts. Any other's sample is passed over. */
+void tally_add_counted(struct tally *tally, uint32_t function, uint64_t calls);
+void tally_add_sample(struct tally_thread *thread, struct tally_sample sample);
 
 /* Forgets the open calls, and frees all memory. */
 void tally_thread_stop(struct tally_thread *thread);

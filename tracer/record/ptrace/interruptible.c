@@ -85,6 +85,11 @@ const struct restart_rule *restart_rule_of(const char *word)
 	return NULL;
 }
 
+bool syscall_may_end_short(const struct syscall_kind *kind)
+{
+	return kind->rule && kind->rule->limit == LIMIT_SENDING;
+}
+
 /* As in S_IFSOCK; or 0. */
 static mode_t type_of(pid_t tid, uint64_t descriptor)
 {

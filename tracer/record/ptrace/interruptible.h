@@ -12,6 +12,9 @@ const struct restart_rule *restart_rule_of(const char *word);
 /* Whether a signal is the cause of this result, and the call has done nothing. */
 bool syscall_was_interrupted(const struct syscall *call, pid_t tid, int64_t result);
 
+/* Whether a signal may end such a call when it has done only a part. */
+bool syscall_may_end_short(const struct syscall_kind *kind);
+
 struct time_limit {
 	uint64_t ns; /* 0 if there is none, or it cannot be learnt */
 	int64_t result; /* of a call that reaches it */

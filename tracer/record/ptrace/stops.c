@@ -28,35 +28,45 @@ static long request(enum __ptrace_request what, pid_t tid, uintptr_t address, ui
 	return ptrace(what, tid, (void *)address, (void *)data);
 }
 
-static bool explain_refusal(pid_t pid)
+bool explain_ptrace_refusal(pid_t tid, int error, bool is_running)
 {
-	const int error = errno;
 	const long scope = proc_kernel_setting("yama/ptrace_scope", 0);
-	const pid_t tracer = proc_lineage(pid).tracer;
+	const struct proc_lineage lineage = proc_lineage(tid);
+	AUTO_FREE char *what = is_running ?
+				       text_format("trace process %d", lineage.process ?: tid) :
+				       text_copy("record system calls");
 
-	if (tracer)
+	if (lineage.tracer)
 		return fail(
-			"cannot record system calls: process %d, a debugger or another tracer, already traces the program, and it can have only one",
-			tracer);
-	if (scope >= 2)
-		return fail("cannot record system calls: kernel.yama.ptrace_scope is %ld, which %s",
-			    scope,
-			    scope == 2 ? "keeps ptrace for CAP_SYS_PTRACE; set it to 1" :
-					 "forbids ptrace until the next boot");
+			"cannot %s: process %d, a debugger or another tracer, already traces the program, and it can have only one%s",
+			what, lineage.tracer, is_running ? "; detach that first" : "");
+	if (scope >= 3 || (geteuid() && scope >= (is_running ? 1 : 2)))
+		return fail(
+			"cannot %s: kernel.yama.ptrace_scope is %ld, which %s", what, scope,
+			scope >= 3 ?
+				"forbids ptrace until the next boot" :
+			is_running ?
+				"keeps attaching for CAP_SYS_PTRACE; run ftr with sudo, or set it to 0" :
+				"keeps ptrace for CAP_SYS_PTRACE; set it to 1");
+	if (is_running && !proc_may_inspect(tid))
+		return fail(
+			"cannot %s: it is %s, which takes CAP_SYS_PTRACE; run ftr as root (Docker: --cap-add SYS_PTRACE)",
+			what,
+			proc_user(tid) == geteuid() ? "not dumpable, or has capabilities" :
+						      "another user's");
 	if (prctl(PR_GET_SECCOMP) > 0)
 		return fail(
-			"cannot record system calls: ptrace: %s; a seccomp filter is in force, as in a container, and must allow it (Docker: --cap-add SYS_PTRACE)",
-			strerror(error));
-	return fail(
-		"cannot record system calls: ptrace: %s; a security module or a sandbox may forbid it",
-		strerror(error));
+			"cannot %s: ptrace: %s; a seccomp filter is in force, as in a container, and must allow it (Docker: --cap-add SYS_PTRACE)",
+			what, strerror(error));
+	return fail("cannot %s: ptrace: %s; a security module or a sandbox may forbid it", what,
+		    strerror(error));
 }
 
 bool stops_seize(struct tracees *tracees, pid_t pid, const char *libraries)
 {
 	tracees->libraries = libraries;
 	waiters_observe(tracees->streams->waiters, tracee_runs, tracees);
-	return !request(PTRACE_SEIZE, pid, 0, OPTIONS) || explain_refusal(pid);
+	return !request(PTRACE_SEIZE, pid, 0, OPTIONS) || explain_ptrace_refusal(pid, errno, false);
 }
 
 /*
@@ -112,6 +122,17 @@ void stops_begin(struct tracees *tracees, pid_t pid, uint64_t start, uint64_t en
 	resume(tracees, tracee, 0);
 }
 
+void stops_adopt(struct tracees *tracees, struct process *process, const struct own_code *own,
+		 const pid_list *threads)
+{
+	waiters_observe(tracees->streams->waiters, tracee_runs, tracees);
+	tracees_add_running(tracees, process, own, threads);
+	vector_each(tid, threads) {
+		request(PTRACE_SETOPTIONS, *tid, 0, OPTIONS);
+		resume(tracees, tracees_find(tracees, *tid), 0);
+	}
+}
+
 /* Whether the thread with the id, or any of the process with it, has yet to be let go. */
 static bool is_leaving(const struct tracees *tracees, pid_t id)
 {
@@ -128,6 +149,7 @@ static bool is_leaving(const struct tracees *tracees, pid_t id)
 static void detach(struct tracees *tracees, struct tracee *tracee, int signal)
 {
 	request(PTRACE_DETACH, tracee->tid, 0, signal);
+	tracee->image->process->is_let_go = true;
 	tracees_remove(tracees, tracee);
 }
 
@@ -324,7 +346,7 @@ void stops_release(pid_t tid, int status)
 	request(PTRACE_DETACH, tid, 0, signal_of(status));
 }
 
-void stops_take(struct tracees *tracees, pid_t tid, int status, uint64_t noticed_at)
+static void stops_take(struct tracees *tracees, pid_t tid, int status, uint64_t noticed_at)
 {
 	struct tracee *tracee = tracees_find(tracees, tid);
 
@@ -352,15 +374,57 @@ void stops_take(struct tracees *tracees, pid_t tid, int status, uint64_t noticed
 		release_held(tracees);
 		return;
 	}
-	if (tracee->is_leaving && tracee->restart.state == RESTART_CONTINUING)
+
+	/* Letting go at its entry would end such a call with EINTR, and nobody would hide that. */
+	const bool is_in_fragile_call = tracee->call.kind && tracee->call.kind->rule;
+
+	if (tracee->is_leaving && is_in_fragile_call)
 		ask_to_leave(tracee);
-	if (tracee->is_leaving && !restart_is_midway(&tracee->restart))
+	if (tracee->is_leaving && !is_in_fragile_call && !restart_is_midway(&tracee->restart))
 		detach(tracees, tracee, signal_of(status));
 	else if (is_group_stop(status))
 		request(PTRACE_LISTEN, tid, 0, 0);
 	else
 		resume(tracees, tracee, signal_of(status));
 	release_held(tracees);
+}
+
+uint64_t stops_take_end(struct tracees *tracees, struct child_change end)
+{
+	const uint64_t ticks = timebase_now(tracees->processes->timebase);
+
+	drain_notices(tracees->drain);
+	stops_take(tracees, end.pid, end.status, 0);
+	processes_note_reaped(tracees->processes, end.pid, end.status, ticks);
+	return ticks;
+}
+
+struct harvest {
+	change_taker *take_end;
+	void *context;
+	VECTOR(struct child_change) stops;
+};
+
+static void take_change(void *context, struct child_change change)
+{
+	struct harvest *harvest = context;
+
+	if (WIFSTOPPED(change.status))
+		vector_push(&harvest->stops, change);
+	else
+		harvest->take_end(harvest->context, change);
+}
+
+bool stops_reap(struct tracees *tracees, pid_t signalled, uint64_t noticed_at,
+		change_taker *take_end, void *context)
+{
+	struct harvest harvest = { take_end, .context = context };
+	const bool has_children = reap_changes(tracees, signalled, take_change, &harvest);
+
+	vector_each(stop, &harvest.stops)
+		stops_take(tracees, stop->pid, stop->status, noticed_at);
+	vector_deinit(&harvest.stops);
+	return has_children;
 }
 
 void stops_let_go(struct tracees *tracees)

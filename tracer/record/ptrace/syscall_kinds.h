@@ -11,6 +11,7 @@
  */
 #define ERESTARTSYS 512
 #define ERESTARTNOHAND 514
+#define ERESTART_RESTARTBLOCK 516
 
 enum syscall_role {
 	SYSCALL_PLAIN,

@@ -1,6 +1,5 @@
 #include "record/ptrace/tracees.h"
 
-#include <stdio.h>
 #include <sys/param.h>
 #include <unistd.h>
 
@@ -20,18 +19,9 @@ struct tracee *tracees_find(const struct tracees *tracees, pid_t tid)
 	return place && (*place)->tid ? *place : NULL;
 }
 
-static uint64_t ticks_at(struct timebase *timebase, uint64_t time)
-{
-	uint64_t ticks = timebase_now(timebase), then = timebase_ns(timebase, ticks);
-	double back =
-		((double)then - (double)(time - timebase->origin)) / timebase_ns_per_tick(timebase);
-
-	return back > 0 ? ticks - (uint64_t)back : ticks;
-}
-
 static void insert(struct tracee *tracee, struct event event, const byte_buffer *items)
 {
-	event.time = ticks_at(tracee->stream->pipeline.shared->timebase, event.time);
+	event.time = timebase_ticks_at(tracee->stream->pipeline.shared->timebase, event.time);
 	pipeline_insert(&tracee->stream->pipeline, event, items);
 }
 
@@ -201,45 +191,50 @@ static uint32_t executable_of(struct tracees *tracees, pid_t pid)
 	return symbolizer_module_number(symbolizer, symbolizer_sampled_module(symbolizer, index));
 }
 
+struct process *tracees_add_process(struct tracees *tracees, pid_t pid, pid_t parent,
+				    uint64_t module, uint64_t start)
+{
+	const struct trace_process record = { .pid = (uint32_t)pid,
+					      .parent_pid = (uint32_t)parent,
+					      .module = module ?: executable_of(tracees, pid),
+					      .command = proc_command(proc_living_thread(pid)),
+					      .start = start };
+	struct process *process = processes_add_from_kernel(tracees->processes, record);
+
+	words_destroy(record.command);
+	return process;
+}
+
 /* The original is the image that it is a copy of, or NULL. */
 static struct tracee_image *make_image(struct tracees *tracees, pid_t pid, pid_t parent,
 				       const struct tracee_image *original, uint64_t start)
 {
 	struct tracee_image *image = NEW(struct tracee_image);
-	struct trace_process record = { .pid = (uint32_t)pid,
-					.parent_pid = (uint32_t)parent,
-					.start = start - tracees->processes->timebase->origin };
 
 	image->pid = pid;
 	if (original)
 		image->own = original->own;
 	else
 		own_code_init(&image->own, pid);
-	image->process = sampler_claim_process(tracees->streams->sampler, pid);
-	if (image->process)
-		return image;
-	record.module = original ? original->process->record.module : executable_of(tracees, pid);
-	record.command = proc_command(pid);
-	image->process = processes_add_from_kernel(tracees->processes, record);
-	words_destroy(record.command);
+	image->process =
+		sampler_claim_process(tracees->streams->sampler, pid) ?:
+			tracees_add_process(tracees, pid, parent,
+					    original ? original->process->record.module : 0,
+					    start - tracees->processes->timebase->origin);
 	return image;
 }
 
 static struct tracee *add(struct tracees *tracees, pid_t tid, struct tracee_image *image,
 			  uint64_t start)
 {
-	struct ftr_chunk first = { .pid = image->pid,
-				   .tid = tid,
-				   .taken_at = ticks_at(tracees->processes->timebase, start) };
-	AUTO_FREE char *name = proc_name(tid);
+	struct stream *stream =
+		streams_expect(tracees->streams, image->process, tid,
+			       timebase_ticks_at(tracees->processes->timebase, start));
 	struct tracee **place = keyed_get(&tracees->all, (uint32_t)tid);
 	struct tracee *tracee = *place = *place ?: NEW(struct tracee);
 
-	snprintf(first.name, sizeof(first.name), "%s", name);
-	*tracee = (struct tracee){ .tid = tid,
-				   .image = image,
-				   .stream = streams_hold(tracees->streams, image->process, &first),
-				   .resumed_at = start };
+	*tracee = (struct tracee){ tid, image, stream, .resumed_at = start };
+	stream->is_held = true;
 	tracees->living++;
 	suspect(tracees, tracee);
 	image->process->awaits_runtime |= !image->tracees++;
@@ -272,6 +267,18 @@ struct tracee *tracees_add_child(struct tracees *tracees, pid_t tid, const struc
 	const struct tracee_image *original = creator ? creator->image : NULL;
 
 	return add(tracees, tid, make_image(tracees, tid, lineage.parent, original, now), now);
+}
+
+void tracees_add_running(struct tracees *tracees, struct process *process,
+			 const struct own_code *own, const pid_list *threads)
+{
+	struct tracee_image *image = threads->count ? NEW(struct tracee_image) : NULL;
+
+	if (image)
+		*image = (struct tracee_image){ (pid_t)process->record.pid, .process = process,
+						*own };
+	vector_each(tid, threads)
+		add(tracees, *tid, image, monotonic_ns());
 }
 
 struct tracee *tracees_add_image(struct tracees *tracees, pid_t pid, uint64_t start)

@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/proc.h"
 #include "record/ptrace/own_calls.h"
 #include "record/ptrace/restarts.h"
 #include "record/stream/drain.h"
@@ -80,6 +81,12 @@ struct tracee *tracees_find(const struct tracees *tracees, pid_t tid);
 struct tracee *tracees_add_child(struct tracees *tracees, pid_t tid, const struct tracee *creator);
 /* The only thread of a program that has just been loaded, in place of any with its id. */
 struct tracee *tracees_add_image(struct tracees *tracees, pid_t pid, uint64_t start);
+/* The threads of a process that was running already. */
+void tracees_add_running(struct tracees *tracees, struct process *process,
+			 const struct own_code *own, const pid_list *threads);
+/* Writes what /proc says of a process. With no module, its executable is looked up. */
+struct process *tracees_add_process(struct tracees *tracees, pid_t pid, pid_t parent,
+				    uint64_t module, uint64_t start);
 void tracees_remove(struct tracees *tracees, struct tracee *tracee);
 /* Removes all, and works out what their stops have cost. */
 void tracees_finish(struct tracees *tracees);

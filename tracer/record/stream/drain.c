@@ -49,19 +49,24 @@ static int by_time(const void *a, const void *b)
 static void take_arrival(struct drain *drain, uint32_t chunk)
 {
 	struct ftr_shared *shared = drain->segment->shared;
+	struct foreign_pids *foreign = &drain->receivers.processes->foreign;
 	const uint32_t kind = __atomic_load_n(&shared->chunks[chunk].kind, __ATOMIC_ACQUIRE);
 
 	if (drain->streams->chunks.readers[chunk])
 		return;
 	if (kind == FTR_CHUNK_FIRST) {
-		const struct ftr_chunk first = shared->chunks[chunk];
+		struct ftr_chunk first = shared->chunks[chunk];
+
+		foreign_pids_translate_chunk(foreign, &first);
+
 		struct process *process = notices_claim_process(&drain->receivers, first.process,
 								first.pid, first.foreign_pids);
 
 		streams_attach(drain->streams, process, chunk, &first);
 	} else if (kind == FTR_CHUNK_NOTICE) {
-		const struct ftr_notice notice = FTR_ENTRY(shared, small, chunk).notice;
+		struct ftr_notice notice = FTR_ENTRY(shared, small, chunk).notice;
 
+		foreign_pids_translate_notice(foreign, &notice);
 		drain->overwritten += !notices_take(&drain->receivers, &notice);
 		segment_release(drain->segment, chunk, FTR_SMALL_EVENTS);
 	}
@@ -108,6 +113,7 @@ bool drain_notices(struct drain *drain)
 	const bool more_may_come =
 		waiters_are_open(waiters) || sampler_is_on(drain->streams->sampler);
 
+	sampler_find_blocked(drain->streams->sampler, now);
 	if (drain->output->ops->note_waits_known)
 		drain->output->ops->note_waits_known(
 			drain->output, more_may_come ? now - drain->timebase->origin : UINT64_MAX);
@@ -203,6 +209,8 @@ void drain_end_run(struct drain *drain, struct trace_end *end, bool all_gone, bo
 
 	output->writer->uses_margin = true;
 	drain->header_overwritten = !segment_is_intact(drain->segment);
+	/* A process that ends after the stop sends no notice, and must not pass for a crash. */
+	processes_check_gone(output->processes);
 	if (is_last)
 		segment_stop(drain->segment);
 	drain_notices(drain);

@@ -3,6 +3,9 @@
 #include <assert.h>
 #include <errno.h>
 #include <signal.h>
+#include <stdio.h>
+
+#include "base/proc.h"
 
 void streams_init(struct streams *streams, struct pipeline_shared shared, struct sampler *sampler,
 		  struct waiters *waiters)
@@ -25,7 +28,7 @@ void streams_deinit(struct streams *streams)
 	assert(!streams->all.count);
 	vector_deinit(&streams->all);
 	vector_deinit(&streams->chunks.listed);
-	keyed_deinit(&streams->held);
+	keyed_deinit(&streams->expected);
 	vector_deinit(&streams->shared.tally.rows);
 	untimer_deinit(&streams->shared.untimer);
 	forks_deinit(&streams->shared.forks);
@@ -73,10 +76,11 @@ static void inherit_calls(struct streams *streams, struct stream *stream,
 void streams_attach(struct streams *streams, struct process *process, uint32_t chunk,
 		    const struct ftr_chunk *first)
 {
-	struct stream **held = keyed_find(&streams->held, (uint32_t)first->tid);
-	struct stream *stream = held && !first->foreign_pids ? *held : NULL;
+	struct stream **expected = keyed_find(&streams->expected, (uint32_t)first->tid);
+	struct stream *stream = expected && !first->foreign_pids ? *expected : NULL;
 
-	if (!stream || chunks_have_begun(&stream->chunks))
+	if (!stream || chunks_have_begun(&stream->chunks) ||
+	    (!stream->is_held && stream->pipeline.thread.process != process))
 		stream = add_stream(streams, process, first);
 	stream->id = stream->pipeline.filter.thread = first->stream;
 	thread_names_add(&stream->pipeline.thread.process->thread_names, first->tid, first->name,
@@ -90,20 +94,35 @@ void streams_attach(struct streams *streams, struct process *process, uint32_t c
 	streams->hooked_threads++;
 }
 
-struct stream *streams_hold(struct streams *streams, struct process *process,
-			    const struct ftr_chunk *first)
+struct stream *streams_expect(struct streams *streams, struct process *process, pid_t tid,
+			      uint64_t time)
 {
-	struct stream *stream = add_stream(streams, process, first);
+	struct stream **place = keyed_get(&streams->expected, (uint32_t)tid);
 
-	*keyed_get(&streams->held, (uint32_t)first->tid) = stream;
-	stream->is_held = true;
-	return stream;
+	if (*place && (*place)->pipeline.thread.process == process && !(*place)->chunks.gone)
+		return *place;
+
+	struct ftr_chunk first = { .pid = (pid_t)process->record.pid,
+				   .tid = tid,
+				   .taken_at = time };
+	AUTO_FREE char *name = proc_name(tid);
+
+	snprintf(first.name, sizeof(first.name), "%s", name);
+	return *place = add_stream(streams, process, &first);
+}
+
+static void stop_expecting(struct streams *streams, const struct stream *stream)
+{
+	struct stream **place = keyed_find(&streams->expected, stream->pipeline.thread.record.tid);
+
+	if (place && *place == stream)
+		*place = NULL;
 }
 
 void streams_release(struct streams *streams, struct stream *stream)
 {
 	assert(stream->is_held);
-	*keyed_get(&streams->held, stream->pipeline.thread.record.tid) = NULL;
+	stop_expecting(streams, stream);
 	stream->is_held = false;
 	stream->alive_at = timebase_now(streams->shared.timebase);
 }
@@ -132,11 +151,14 @@ static void end_stream(struct streams *streams, struct stream *stream)
 	const bool is_gone = stream->chunks.gone;
 
 	assert(!stream->is_held);
+	stop_expecting(streams, stream);
 	waiters_remove(streams->waiters, stream->pipeline.thread.number);
 	chunks_finish(&stream->chunks);
 	/* After a finish trigger or the size limit, nothing is known of the open calls. */
 	pipeline_finish(&stream->pipeline, process->ended_at ?: stream->alive_at,
 			!streams->chunks.segment->shared->finished);
+	if (streams->shared.tally.is_on)
+		meter_tell(&stream->pipeline.meter, &streams->shared.tally);
 	meter_deinit(&stream->pipeline.meter, is_gone);
 	if (!--process->streams)
 		suspended_deinit(process->suspended);
@@ -179,6 +201,21 @@ void streams_describe(struct streams *streams, uint64_t now)
 	}
 }
 
+static void tally_sample(void *context, uint32_t thread, uint32_t function,
+			 const struct sample *sample)
+{
+	struct streams *streams = context;
+	struct timebase *timebase = streams->shared.timebase;
+	const struct tally_sample taken = {
+		timebase_ticks_at(timebase, timebase->origin + sample->time),
+		(uint64_t)((double)sample->weight / timebase_ns_per_tick(timebase)), function
+	};
+
+	vector_each(stream, &streams->all)
+		if ((*stream)->pipeline.thread.number == thread)
+			tally_add_sample(&(*stream)->pipeline.tally, taken);
+}
+
 void streams_tally(struct streams *streams, uint64_t time, bool goes_on)
 {
 	vector_each(stream, &streams->all) {
@@ -186,6 +223,7 @@ void streams_tally(struct streams *streams, uint64_t time, bool goes_on)
 		/* The rest of a backlog is counted the next time. */
 		const bool is_current = !(*stream)->chunks.ready;
 
+		meter_tell(&pipeline->meter, &streams->shared.tally);
 		if (is_current)
 			enable_filter_catch_up(&pipeline->enable, time);
 		if (streams->shared.tally.is_on) {
@@ -198,11 +236,14 @@ void streams_tally(struct streams *streams, uint64_t time, bool goes_on)
 				   is_current ? time : pipeline->shadow.out.time);
 	}
 	streams->shared.tally.is_on = true;
+	if (streams->shared.budget->share > 0)
+		sampler_observe(streams->sampler, tally_sample, streams);
 }
 
 void streams_stop_tally(struct streams *streams)
 {
 	streams->shared.tally.is_on = false;
+	sampler_observe(streams->sampler, NULL, NULL);
 	vector_deinit(&streams->shared.tally.rows);
 	vector_each(stream, &streams->all)
 		tally_thread_stop(&(*stream)->pipeline.tally);

@@ -23,7 +23,7 @@ struct streams {
 	struct chunk_table chunks;
 	struct slot_decoder *decoders[MAX_WORKERS]; /* by worker; NULL until it has worked */
 	VECTOR(struct stream *) all;
-	KEYED_VECTOR(struct stream *) held; /* by tid; NULL once it is released */
+	KEYED_VECTOR(struct stream *) expected; /* by tid; or NULL */
 	/* These are of all runs but warm-ups. */
 	uint64_t threads,
 		hooked_threads; /* that have had a stream, and that have had a chunk too */
@@ -40,11 +40,11 @@ void streams_attach(struct streams *streams, struct process *process, uint32_t c
 		    const struct ftr_chunk *first);
 
 /*
- * A stream for a thread that ptrace holds. It has no chunk yet, and lasts at least until its
- * release.
+ * The stream of a thread that the recorder knows of before any hook has run in it. It begins at the
+ * time, in ticks, unless it has already. With is_held set, it lasts at least until its release.
  */
-struct stream *streams_hold(struct streams *streams, struct process *process,
-			    const struct ftr_chunk *first);
+struct stream *streams_expect(struct streams *streams, struct process *process, pid_t tid,
+			      uint64_t time);
 void streams_release(struct streams *streams, struct stream *stream);
 
 /* Asks the kernel which threads are gone. */

@@ -3,8 +3,13 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/text.h"
+
+#define DELETED " (deleted)"
 
 struct binary *mapped_file_open_at(const char *place, const char *path, const char *build_id)
 {
@@ -21,19 +26,15 @@ struct binary *mapped_file_open_at(const char *place, const char *path, const ch
 /* The process's pid in our namespace, or 0. */
 static pid_t find_process(struct ftr_mapping mapping)
 {
-	CLEANUP(globfree) glob_t links = { 0 };
-	struct stat status;
-
 	if (!mapping.pid_namespace)
 		return mapping.pid;
-	glob("/proc/[0-9]*/ns/pid", GLOB_NOSORT, NULL, &links);
-	for (size_t i = 0; i < links.gl_pathc; i++) {
-		const pid_t pid = (pid_t)strtol(links.gl_pathv[i] + strlen("/proc/"), NULL, 10);
 
-		if (!stat(links.gl_pathv[i], &status) && status.st_ino == mapping.pid_namespace &&
-		    proc_innermost_pid(pid) == mapping.pid)
-			return pid;
-	}
+	AUTO_FREE pid_list all = proc_all();
+
+	vector_each(pid, &all)
+		if (proc_namespace(*pid, "pid") == mapping.pid_namespace &&
+		    proc_innermost_pid(*pid) == mapping.pid)
+			return *pid;
 	return 0;
 }
 
@@ -99,4 +100,27 @@ struct binary *mapped_file_open(struct ftr_mapping where, const char *path, cons
 				       search_descriptors(pid, code->inode, path, build_id);
 	/* If the process is gone, or keeps its maps from us, the path is all there is to go by. */
 	return mapped_file_open_at(path, path, build_id);
+}
+
+/* Every 64-bit process has the same vDSO as ours. */
+struct binary *mapped_file_open_vdso(void)
+{
+	const Elf64_Ehdr *header = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return NULL;
+	if (write(fd, header, header->e_shoff + (size_t)header->e_shnum * header->e_shentsize) > 0)
+		return binary_create(fd, VDSO);
+	close(fd);
+	return NULL;
+}
+
+char *mapped_file_path(const struct mapped_code *code)
+{
+	char *path = text_copy(code->path);
+
+	if (strlen(path) > strlen(DELETED) && text_ends_with(path, DELETED))
+		path[strlen(path) - strlen(DELETED)] = '\0';
+	return path;
 }

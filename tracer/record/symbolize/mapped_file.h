@@ -21,3 +21,10 @@ struct binary *mapped_file_search(pid_t pid, const struct mapped_code *code, con
 
 /* The file at the place, known by the path; or NULL, also if a build id is given and differs. */
 struct binary *mapped_file_open_at(const char *place, const char *path, const char *build_id);
+
+#define VDSO "[vdso]"
+
+struct binary *mapped_file_open_vdso(void);
+
+/* The mapping's path, without the kernel's remark that it has been deleted. The caller frees it. */
+char *mapped_file_path(const struct mapped_code *code);

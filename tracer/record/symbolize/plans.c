@@ -1,5 +1,7 @@
 #include "record/symbolize/plans.h"
 
+#include <linux/limits.h>
+
 #include "patch/late_hooks.h"
 #include "symbols/imports.h"
 
@@ -159,6 +161,41 @@ void plans_answer(struct plans *plans)
 {
 	answer_plans(plans);
 	answer_modules(plans);
+}
+
+static void post(uint64_t *bits, uint32_t index)
+{
+	bits[index / 64] |= 1ULL << index % 64;
+}
+
+uint32_t plans_foresee(struct plans *plans, const struct binary *binary, bool is_executable,
+		       struct ftr_mapping mapping)
+{
+	struct ftr_shared *shared = plans->segment->shared;
+	const char *path = binary_path(binary);
+	const unsigned char *build_id = NULL;
+	GElf_Addr unused;
+	const int size = dwfl_module_build_id(binary->module, &build_id, &unused);
+
+	if (shared->last_module + 1 >= FTR_MAX_MODULES ||
+	    shared->path_bytes > FTR_LENGTH(paths) - PATH_MAX)
+		return 0;
+
+	const uint32_t index = ++shared->last_module;
+	struct ftr_module *module = &shared->modules[index];
+
+	*module = (struct ftr_module){ FTR_FORESEEN, shared->path_bytes,
+				       (uint16_t)strnlen(path, PATH_MAX),
+				       .is_executable = is_executable, .mapping = mapping };
+	if (size > 0 && size <= FTR_MAX_BUILD_ID)
+		memcpy(module->build_id, build_id, module->build_id_length = (uint8_t)size);
+	memcpy(FTR_TABLE(shared, paths) + module->path, path, module->path_length);
+	shared->path_bytes += module->path_length;
+	post(shared->posted_modules, index);
+	if (is_executable || shared->planning == FTR_PLAN_EVERYTHING)
+		post(shared->posted_plans, index);
+	plans_answer(plans);
+	return index;
 }
 
 void plans_note_failure(struct plans *plans, uint32_t module, uint32_t failure)

@@ -38,6 +38,13 @@ void plans_deinit(struct plans *plans);
 
 enum ftr_planning planning_for(const struct patch_choice *choice);
 
+/*
+ * Answers all that the runtime will ask of a file that a running process has, and returns its
+ * shared index; or 0.
+ */
+uint32_t plans_foresee(struct plans *plans, const struct binary *binary, bool is_executable,
+		       struct ftr_mapping mapping);
+
 /* Answers every request that has been posted. The threads that asked are waiting. */
 void plans_answer(struct plans *plans);
 void plans_note_failure(struct plans *plans, uint32_t module, uint32_t failure);

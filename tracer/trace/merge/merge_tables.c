@@ -134,6 +134,7 @@ void renumbering_init(struct renumbering *numbers, struct merged_tables *tables,
 
 		sampled_address.function = numbers->functions[sampled_address.function];
 		sampled_address.source = numbers->sources[sampled_address.source];
+		sampled_address.caller = numbers->sampled_addresses[sampled_address.caller];
 		numbers->sampled_addresses[i] =
 			merged_tables_add(tables, BLOCK_SAMPLED_ADDRESSES, &sampled_address);
 	}

@@ -1,23 +1,31 @@
-#include "system/seccomp_filter.h"
+/* Runs a seccomp filter as the kernel would. Safe in hooks, and on any instructions. */
+#pragma once
 
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
-#include "system/bytes.h"
+static inline bool ftr_seccomp_allows(uint32_t action)
+{
+	return action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG;
+}
 
-struct machine {
+struct ftr_bpf_machine {
 	uint32_t a, x;
 	uint32_t memory[BPF_MEMWORDS];
 };
 
-static uint32_t load(const struct machine *machine, struct sock_filter step,
-		     const struct seccomp_data *call)
+static inline uint32_t ftr_bpf_load(const struct ftr_bpf_machine *machine, struct sock_filter step,
+				    const struct seccomp_data *call)
 {
 	uint32_t word = 0;
 
 	switch (BPF_MODE(step.code)) {
 	case BPF_ABS:
 		if (step.k <= sizeof(*call) - sizeof(word))
-			bytes_copy(&word, (const char *)call + step.k, sizeof(word));
+			__builtin_memcpy(&word, (const char *)call + step.k, sizeof(word));
 		return word;
 	case BPF_MEM:
 		return machine->memory[step.k % BPF_MEMWORDS];
@@ -28,7 +36,7 @@ static uint32_t load(const struct machine *machine, struct sock_filter step,
 	}
 }
 
-static uint32_t compute(uint32_t a, unsigned operation, uint32_t operand)
+static inline uint32_t ftr_bpf_compute(uint32_t a, unsigned operation, uint32_t operand)
 {
 	switch (operation) {
 	case BPF_ADD:
@@ -54,7 +62,7 @@ static uint32_t compute(uint32_t a, unsigned operation, uint32_t operand)
 	}
 }
 
-static uint32_t jump_distance(uint32_t a, struct sock_filter step, uint32_t operand)
+static inline uint32_t ftr_bpf_jump_distance(uint32_t a, struct sock_filter step, uint32_t operand)
 {
 	switch (BPF_OP(step.code)) {
 	case BPF_JA:
@@ -70,10 +78,11 @@ static uint32_t jump_distance(uint32_t a, struct sock_filter step, uint32_t oper
 	}
 }
 
-uint32_t seccomp_filter_run(const struct sock_filter *code, size_t length,
-			    const struct seccomp_data *call)
+/* Returns the filter's action. One that the kernel would refuse gives SECCOMP_RET_KILL_THREAD. */
+static inline uint32_t ftr_seccomp_filter_run(const struct sock_filter *code, size_t length,
+					      const struct seccomp_data *call)
 {
-	struct machine machine = { 0 };
+	struct ftr_bpf_machine machine = { 0 };
 
 	for (size_t at = 0; at < length; at++) {
 		const struct sock_filter step = code[at];
@@ -81,10 +90,10 @@ uint32_t seccomp_filter_run(const struct sock_filter *code, size_t length,
 
 		switch (BPF_CLASS(step.code)) {
 		case BPF_LD:
-			machine.a = load(&machine, step, call);
+			machine.a = ftr_bpf_load(&machine, step, call);
 			break;
 		case BPF_LDX:
-			machine.x = load(&machine, step, call);
+			machine.x = ftr_bpf_load(&machine, step, call);
 			break;
 		case BPF_ST:
 			machine.memory[step.k % BPF_MEMWORDS] = machine.a;
@@ -95,10 +104,10 @@ uint32_t seccomp_filter_run(const struct sock_filter *code, size_t length,
 		case BPF_ALU:
 			if (BPF_OP(step.code) == BPF_DIV && !operand)
 				return SECCOMP_RET_KILL_THREAD;
-			machine.a = compute(machine.a, BPF_OP(step.code), operand);
+			machine.a = ftr_bpf_compute(machine.a, BPF_OP(step.code), operand);
 			break;
 		case BPF_JMP:
-			at += jump_distance(machine.a, step, operand);
+			at += ftr_bpf_jump_distance(machine.a, step, operand);
 			break;
 		case BPF_RET:
 			return (BPF_RVAL(step.code) == BPF_A ? machine.a : step.k) &

@@ -1,0 +1,62 @@
+"""`record -p --python` on an interpreter that is running already."""
+
+import socket
+from concurrent.futures import ThreadPoolExecutor
+
+from support.marks import needs_attach
+from support.paths import PROGRAMS
+from support.pythons import functions, outline
+from support.steered import Running, attached, changed_files
+
+pytestmark = needs_attach
+SERVER = PROGRAMS / "attach/server.py"
+
+
+def counts(ftr):
+    calls = {row["name"]: row["calls"] for row in functions(ftr, "server.py")}
+    return [calls.get("handle_request", 0), calls.get("leaf", 0)]
+
+
+def get(leaves):
+    with socket.socket(socket.AF_UNIX) as client:
+        client.connect("http.sock")
+        client.sendall(b"GET /%d HTTP/1.0\r\n\r\n" % leaves)
+        return int(client.makefile().read().split()[-1])
+
+
+def test_old_and_new_threads_are_traced_each_time(optimised_ftr, python):
+    with Running(python, SERVER) as app:
+        hooks = app.ask("hooks")
+        for leaves in 3, 4:
+            app.wait_until_blocked()
+            with attached(optimised_ftr, app.pid, "--python") as recorder:
+                assert [app.ask(str(leaves)), app.ask("older"), get(10)] == [str(leaves), "True", 10]
+            assert "warning" not in recorder.said and counts(optimised_ftr) == [3, leaves + 12]
+            replay = optimised_ftr("replay", "--tid", str(app.pid), "-f", "none").stdout
+            assert "/* resumed */ serve() {" in replay
+            assert "    handle_request" in outline(optimised_ftr, "--tid", str(app.pid))
+            assert "older" in optimised_ftr("report", "--task").stdout
+            assert app.ask("5") == "5" and app.ask("hooks") == hooks
+        assert not changed_files(app.pid) and app.end() == "ok\n"
+
+
+def test_a_server_fails_no_request(optimised_ftr, python):
+    with Running(python, SERVER) as app, ThreadPoolExecutor(2) as clients:
+        is_over = False
+
+        def ask_on():
+            answers = {get(50)}
+            while not is_over:
+                answers.add(get(50))
+            return answers
+
+        answers = [clients.submit(ask_on) for _ in range(2)]
+        try:
+            with attached(optimised_ftr, app.pid, "--python") as recorder:
+                recorder.kill()
+            for options in [], ["-a"], ["--no-builtins"], ["-l"], []:
+                optimised_ftr("record", "-p", str(app.pid), "--python", "--duration", "30ms",
+                              *options)
+        finally:
+            is_over = True
+        assert [each.result() for each in answers] == [{50}] * 2 and app.end() == "ok\n"
