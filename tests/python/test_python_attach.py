@@ -30,7 +30,8 @@ def test_old_and_new_threads_are_traced_each_time(optimised_ftr, python):
         for leaves in 3, 4:
             app.wait_until_blocked()
             with attached(optimised_ftr, app.pid, "--python") as recorder:
-                assert [app.ask(str(leaves)), app.ask("older"), get(10)] == [str(leaves), "True", 10]
+                assert [app.ask(str(leaves)), app.ask("older"), get(10)] == [
+                    str(leaves), "True", 10]
             assert "warning" not in recorder.said and counts(optimised_ftr) == [3, leaves + 12]
             replay = optimised_ftr("replay", "--tid", str(app.pid), "-f", "none").stdout
             assert "/* resumed */ serve() {" in replay

@@ -13,7 +13,8 @@ def samples(start, count, stack, **others):
 
 
 def write_plain(**options):
-    tracefile.write(*samples(0, 10, "main;parse;strcmp"), *samples(10, 20, "main;sort;order;strcmp"),
+    tracefile.write(*samples(0, 10, "main;parse;strcmp"),
+                    *samples(10, 20, "main;sort;order;strcmp"),
                     *samples(30, 5, "main;sort"), *samples(35, 3, "main;sort;sort"),
                     *samples(38, 2, "[stack cut];deep"),
                     *samples(40, 60, "main;parse;read;[blocked]", counter=BLOCKED), **options)
@@ -21,7 +22,8 @@ def write_plain(**options):
 
 def stacks(ftr, *options):
     lines = ftr("dump", "--format", "folded", *options).stdout.replace(" [sampled]", "")
-    return {stack: int(ns) / US for stack, ns in (line.rsplit(" ", 1) for line in lines.splitlines())}
+    return {stack: int(ns) / US
+            for stack, ns in (line.rsplit(" ", 1) for line in lines.splitlines())}
 
 
 def test_a_program_without_calls_has_a_whole_graph(ftr):
@@ -59,12 +61,14 @@ def test_frames_go_below_the_innermost_call(ftr):
                               *samples(40, 20, "main;work;helper;read;[blocked]", counter=BLOCKED)),
                          call(nap, 60 * US, 100 * US, Blocked(60 * US, 100 * US),
                               *samples(60, 40, "nap;sleep;[blocked]", counter=BLOCKED))))
-    assert stacks(ftr) == {"main;work": 10, "main;work;helper;strcmp": 30, "main;nap (libc.so.6)": 40,
-                           "main;work;helper;read;[blocked]": 20}
+    assert stacks(ftr) == {"main;work": 10, "main;work;helper;strcmp": 30,
+                           "main;nap (libc.so.6)": 40, "main;work;helper;read;[blocked]": 20}
     rows = ftr.json("report", "-f", "total-blocked")["functions"]
-    assert {row["name"]: row["total_blocked_ns"] / US for row in rows if row["total_blocked_ns"]} == {
+    assert {row["name"]: row["total_blocked_ns"] / US
+            for row in rows if row["total_blocked_ns"]} == {
         "main": 60, "nap": 40, "work": 20, "helper": 20, "read": 20, "[blocked]": 20}
-    assert stacks(ftr, "-D", "2") == {"main;work": 30, "main;work;helper": 30, "main;nap (libc.so.6)": 40}
+    assert stacks(ftr, "-D", "2") == {"main;work": 30, "main;work;helper": 30,
+                                      "main;nap (libc.so.6)": 40}
 
 
 def test_a_merge_keeps_the_stacks(ftr):
