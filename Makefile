@@ -76,7 +76,7 @@ $(BUILD)/%.o: % $(CONFIG) Makefile
 	$(CC) $(TRACER_FLAGS) $(CFLAGS) -fno-tree-slp-vectorize $(or $(SANITIZE),-DNDEBUG) -MMD -MP -c $< -o $@
 
 # The compiler does not list the files that the assembler includes.
-WEB_FILES = $(shell find tracer -name '*.js' -o -name '*.css' -o -name '*.html')
+WEB_FILES = $(shell find tracer -name '*.js' -o -name '*.css' -o -name '*.html' -o -name '*.py')
 $(call objects,$(shell grep -l '^EMBED' $(TRACER_SOURCES))): $(WEB_FILES)
 
 LINK_GUEST = $(CC) -shared $(filter-out -fsanitize%,$(LDFLAGS)) -Wl,-z,now,-z,defs,-soname,$(@F) \

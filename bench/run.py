@@ -4,7 +4,7 @@ docs/performance.md quotes.
 usage: run.py FTR [GROUP]...
 
 speed:     fib threads short cpython libcall patch budgeted dropped filters values scale
-           python exports tui page window crowd aggregate dormant attach
+           python exports tui page window crowd aggregate dormant attach questions
 size:      big growth
 accuracy:  start_up script sqlite halves budget noise
 """
@@ -27,6 +27,7 @@ from growth import Growth
 from harness import (ROOT, ROUNDS, Job, build, build_cpython, cpu_time, ms, peak_memory, quietly,
                      race, remove, row, run_once, time_to_show)
 from python import compare_with_cprofile
+from questions import measure_questions
 
 MB = 1e6
 # With the tests' driver. A page is open once its first frame has been drawn.
@@ -261,6 +262,9 @@ class Bench:
     def attach(self) -> None:
         measure_attaching(self.ftr, build_cpython("plain"))
 
+    def questions(self) -> None:
+        measure_questions(self.ftr)
+
     def python(self) -> None:
         compare_with_cprofile(self.ftr)
         work = "`fib(30)`, as a Python script"
@@ -353,7 +357,7 @@ def main() -> None:
                                  bench.values, bench.scale, bench.python, bench.exports,
                                  bench.tui,
                                  bench.page, bench.window, bench.crowd,
-                                 bench.aggregate, bench.dormant, bench.attach],
+                                 bench.aggregate, bench.dormant, bench.attach, bench.questions],
         "work | CPU time | beside": [growth.big, growth.growth],
         "figure | ftr | untraced": [accuracy.start_up, accuracy.script, accuracy.sqlite,
                                     accuracy.halves, accuracy.budget, accuracy.noise],

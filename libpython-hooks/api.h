@@ -118,6 +118,7 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 	X(struct thread_state *, PyThreadState_Get, (void)) \
 	X(struct object *, PyThreadState_GetDict, (void)) \
 	X(uint64_t, PyThreadState_GetID, (struct thread_state *)) \
+	X(int, Py_AddPendingCall, (int (*)(void *), void *)) \
 	X(struct thread_state *, PyThreadState_Next, (struct thread_state *)) \
 	X(struct object *, PyTuple_GetItem, (struct object *, ssize_t)) \
 	X(ssize_t, PyTuple_Size, (struct object *)) \

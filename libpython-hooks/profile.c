@@ -13,6 +13,8 @@ enum {
 };
 
 #define PROFILED_KEY "ftr.profiled"
+#define OTHER_PROFILER \
+	"Python calls are missing from where a thread set its own profiler; before Python 3.12 a thread can have only one"
 #define SEARCHED_WORDS 24
 
 static THREAD_LOCAL bool is_setting;
@@ -23,6 +25,7 @@ static size_t hook_word; /* where a thread state has its profile function; 0 at 
 static uint64_t newest_thread;
 
 static void adopt_new_threads(void);
+static void expect_other_profiler(struct object *builtin);
 
 static int on_event(struct object *self, struct object *object, int what, struct object *value)
 {
@@ -31,6 +34,8 @@ static int on_event(struct object *self, struct object *object, int what, struct
 	/* A thread's state is made by a built-in, and the thread cannot run before that returns. */
 	if (what > TRACE_C_CALL && hook_word)
 		adopt_new_threads();
+	if (what == TRACE_C_CALL && hook_word)
+		expect_other_profiler(value);
 	if (what >= TRACE_C_CALL &&
 	    (omits_builtins ? builtin_identity(value) != &set_profile_method :
 			      !builtin_identity(value)))
@@ -101,6 +106,32 @@ static void adopt_new_threads(void)
 	is_setting = false;
 }
 
+static int look_for_other_profiler(void *thread)
+{
+	struct thread_state *state = py.PyInterpreterState_ThreadHead(py.PyInterpreterState_Get());
+
+	while (state && state != thread)
+		state = py.PyThreadState_Next(state);
+	if (state && hook_of(state) != on_event)
+		ftr_synthetic_warn(OTHER_PROFILER);
+	return 0;
+}
+
+/*
+ * An audit hook would tell, but it could never be taken out again. So a built-in that may start a
+ * profiler, as sys.setprofile and cProfile's enable do, is followed by a look at the thread.
+ */
+static void expect_other_profiler(struct object *builtin)
+{
+	if (!is_c_function(type_of(builtin)))
+		return;
+
+	const char *name = ((const struct builtin_fields *)fields_of(builtin))->method->name;
+
+	if (!strcmp(name, "enable") || !strcmp(name, "setprofile"))
+		py.Py_AddPendingCall(look_for_other_profiler, py.PyThreadState_Get());
+}
+
 static bool start_running(void)
 {
 	struct thread_state *own = py.PyThreadState_Get();
@@ -153,8 +184,7 @@ static void audit(const char *event)
 	mute_begin();
 	stack_abandon();
 	mute_end();
-	ftr_synthetic_warn(
-		"Python calls are missing from where a thread set its own profiler; before Python 3.12 a thread can have only one");
+	ftr_synthetic_warn(OTHER_PROFILER);
 }
 
 const struct events profile_events = { start, stop, audit, threads_unwatch };

@@ -70,7 +70,7 @@ include tests/systems/systems.mk
 C_FILES = $(shell find include libmcount libpython-hooks tracer tests bench examples -name '*.[ch]')
 SHELL_FILES = tests/arm64/run tests/systems/in-debian configure .ci/run $(wildcard scripts/install-* examples/*/run) examples/cpython/build completion/ftr.bash \
 	packaging/installer tests/traces/record
-PYTHON_SCRIPTS = scripts/check-layers scripts/check-cycles
+PYTHON_SCRIPTS = scripts/check-layers scripts/check-cycles tracer/commands/reading/script_runner.py
 TIDY = $(patsubst %,tidy/%,$(filter %.c,$(C_FILES)))
 
 # How many states the analyser explores in each function. Its own default, 225000, takes minutes more.

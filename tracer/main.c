@@ -45,6 +45,46 @@ static int complete(int count, char **words)
 							    live_command.run(count + 2, words - 2);
 }
 
+/* Whether the next word is the option's value. Only a command's own table can tell for sure. */
+static bool takes_next_word(const char *word, const char *next)
+{
+	const struct option_spec *const tables[] = { data_specs,   patch_specs,	 record_specs,
+						     budget_specs, filter_specs, value_specs,
+						     match_specs,  debug_specs,	 selection_specs,
+						     replay_specs, output_specs };
+	const bool is_long = word[1] == '-';
+
+	for (const char *letter = word + 1; *letter; letter++) {
+		for (size_t i = 0; i < COUNT_OF(tables); i++)
+			for (const struct option_spec *spec = tables[i]; spec->name; spec++)
+				if (is_long ? !strcmp(spec->name, word + 2) :
+					      spec->letter == *letter &&
+						      (spec->argument || !letter[1]))
+					return (is_long || !letter[1]) &&
+					       option_takes_next(spec, next);
+		if (is_long)
+			break;
+	}
+	return (is_long ? !strchr(word, '=') : !word[2]) && *next != '-' && !command_find(next);
+}
+
+/* As in "ftr -d old.data report". */
+static void move_command_first(char **words)
+{
+	size_t count = 0;
+
+	while (words[count] && words[count + 1] && words[count][0] == '-' && words[count][1] &&
+	       strcmp(words[count], "--") != 0)
+		count += 1 + takes_next_word(words[count], words[count + 1]);
+
+	char *name = words[count];
+
+	if (!name || !command_find(name))
+		return;
+	memmove(words + 1, words, count * sizeof(*words));
+	words[0] = name;
+}
+
 static void do_nothing(int number)
 {
 }
@@ -84,11 +124,12 @@ int main(int argc, char **argv)
 	if (!strcmp(argv[1], COMPLETE_OPTION))
 		return complete(argc - 2, argv + 2);
 
+	move_command_first(argv + 1);
+
 	const struct command *command = command_find(argv[1]);
 
 	if (command)
 		return command->run(argc - 1, argv + 1);
-	/* Most systems have a program called script, which would be run and traced. */
 	if (advice_for_command(argv[1])) {
 		log_message("there is no command '%s'; %s", argv[1], advice_for_command(argv[1]));
 		return STATUS_USAGE;
@@ -98,10 +139,9 @@ int main(int argc, char **argv)
 	AUTO_FREE char *program = is_word ? program_find(argv[1]) : NULL;
 
 	if (is_word && !program) {
-		log_message("'%s' is neither an ftr command nor a program in PATH; %s", argv[1],
-			    access(argv[1], X_OK) ?
-				    "see 'ftr --help'" :
-				    "to run the one in this directory, put ./ before it");
+		log_message(
+			"'%s' is neither an ftr command nor a program here or in PATH; see 'ftr --help'",
+			argv[1]);
 		return STATUS_NOT_FOUND;
 	}
 	return live_command.run(argc, argv);

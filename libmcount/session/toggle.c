@@ -26,7 +26,7 @@ void toggle_unmap(bool leaves_off)
 	if (!is_mapped || !kernel_failed(SYSCALL(SYS_mmap, &toggle_page, sizeof(toggle_page),
 						 PROT_READ | PROT_WRITE,
 						 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0)))
-		toggle_page.bytes[SHARED_TOGGLES] = leaves_off;
+		toggle_page.bytes[SHARED_TOGGLES] = (char)leaves_off;
 }
 
 bool toggle_passes_hooks_by(void)

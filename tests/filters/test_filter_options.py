@@ -125,7 +125,7 @@ REFUSALS = {
     "-F 'a('": "bad pattern 'a('",
     "-N '*_free'": "--match glob",
     "-F main@": "empty module",
-    "-F main@depth=2": "--trigger",
+    "-F main@app,deep": "'deep' is no action",
     "--match fuzzy": "choose from regex, glob",
     **{f"-t '{time}'": f"'{time}'"
        for time in ["", "ms", "-1us", "1,5ms", "1.2.3s", "5 parsecs", "1e99s", "9" * 30]},

@@ -143,7 +143,7 @@ def test_the_description_is_enough_to_count_and_time_calls(trace):
             if kind == tf.ITEM_PATH and site:
                 calls[name(site)] += count
     for thread in tb.table(data, tf.THREADS).values():
-        counts = tb.varints(b"".join(thread[9:]))
+        counts = tb.varints(b"".join(thread[9:10]))
         for site, count in zip(counts[::2], counts[1::2], strict=True):
             calls[name(site)] += count
             totals.clear()  # Samples give a counted function its time.
@@ -178,7 +178,7 @@ def test_all_of_the_format_occurs():
               if head[2] <= SMALL_BLOCK for event in tb.events(head, body)}
     assert {note for _, note, _ in events} >= {tf.NOTE_TRACER_WORK, tf.NOTE_MARK}
     assert {kind for flags, _, text in events if flags for kind, _ in tb.items(text)} == {
-        tf.ARGUMENT, tf.RESULT, tf.COLOR, tf.CALLERS}
+        tf.ARGUMENT, tf.RESULT, tf.COLOR, tf.CALLERS, tf.OPERAND, tf.NUMBER}
     for flag in tf.RESUMED, tf.INFERRED, tf.SUSPENDED, tf.UNFINISHED:
         assert any(flags & flag for flags, _, _ in events), flag
 

@@ -1,5 +1,6 @@
 #include "every_view.h"
 
+#include "analysis/diff/first_difference.h"
 #include "analysis/profile/value_rows.h"
 #include "export/export.h"
 #include "view/annotate.h"
@@ -11,6 +12,7 @@
 #include "view/replay.h"
 #include "view/report.h"
 #include "view/report_calls.h"
+#include "view/task_graph.h"
 
 /* What the views rely on. Returns the time in calls. */
 static uint64_t check_events(const struct selection *selection, uint32_t thread, unsigned flags)
@@ -183,6 +185,7 @@ void show_all(const struct selection *selection, uint8_t choice, uint8_t more)
 	struct replay_style replay = {
 		.fields = (1 << REPLAY_FIELDS) - 1,
 		.no_merge = choice & 64,
+		.libname = choice & 32,
 		.srcline = more & 4,
 		.collapse_repeats = more & 8,
 		.no_args = more & 16,
@@ -199,6 +202,14 @@ void show_all(const struct selection *selection, uint8_t choice, uint8_t more)
 	show_graph(selection, format, choice, more);
 	show_callers_and_pairs(selection, format, choice);
 	print_info(selection, format);
+	if (choice % 16 == 5 && selection_can(selection, CAP_TIMELINE)) {
+		CLEANUP(partings_deinit) struct partings partings;
+
+		partings_init(&partings, selection, selection, true);
+		if (partings.all.count)
+			abort();
+		print_task_graph(selection);
+	}
 	show_report(selection, format, choice, more);
 	show_listings(selection, format, more);
 	output_flush();

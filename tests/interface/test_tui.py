@@ -131,7 +131,7 @@ def test_every_view_of_threads_that_have_only_samples(terminal, ftr):
                               "int main(void) { while (clock() < CLOCKS_PER_SEC / 20) {} }\n")
     subprocess.run(["cc", "-g", "spin.c", "-o", "spin"], check=True)
     ftr("record", "--sample", "./spin")
-    terminal.start("", "[sampled]")
+    terminal.start("", "▾ main")
     terminal.press("5", "Summary of")
     terminal.press("R", "0 calls")
     terminal.press("B", "Self time, and the paths")

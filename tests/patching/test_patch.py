@@ -104,6 +104,14 @@ def test_unpatch_removes_a_compiled_hook(optimised_ftr, style, compiler, flags):
     assert own_calls(optimised_ftr) == {"leaf": 3}
 
 
+def test_an_xray_build(optimised_ftr):
+    app = build("leaves.c", style=None, compiler="clang",
+                flags=["-fxray-instrument", "-fxray-instruction-threshold=1"])
+    record(optimised_ftr, "-P", "leaf", app)
+    assert own_calls(optimised_ftr) == {"leaf": 3}
+    assert "inferred" not in optimised_ftr("replay").stdout
+
+
 def test_sled_does_nothing_unless_chosen(optimised_ftr):
     record(optimised_ftr, "-P", "leaf", plain("leaves.c", "-fpatchable-function-entry=5"))
     assert own_calls(optimised_ftr) == {"leaf": 3}

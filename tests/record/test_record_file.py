@@ -33,7 +33,7 @@ def test_last_trace_is_kept_as_old(ftr):
 
 @pytest.mark.parametrize("program, status, cause", [
     ("./missing", 127, "No such file"),
-    ("leaves", 127, "put ./ before it"),
+    ("missing", 127, "not found in PATH"),
     ("./orphan", 127, "interpreter is missing"),
     ("./plain", 126, "Permission denied"),
     ("/tmp", 126, "Is a directory"),

@@ -31,6 +31,7 @@ class Node:
 class Rule:
     names: list
     actions: dict  # with their values, or True
+    plain: list = field(default_factory=list)  # the names that are not typed as expressions
 
 
 @dataclass
@@ -46,8 +47,13 @@ class Options:
     words: list = field(default_factory=list)  # all of that, as a user would type it
 
     def actions(self, name):
-        return {action: value for rule in self.rules if name in rule.names
-                for action, value in rule.actions.items()}
+        actions = {}
+        for rule in self.rules:
+            if "filter" in rule.actions and name in rule.plain:
+                actions.pop("notrace", None)
+            if name in rule.names:
+                actions.update(rule.actions)
+        return actions
 
     def has(self, action):
         return any(action in rule.actions for rule in self.rules)
@@ -123,6 +129,7 @@ def spell_rule(random, rule, functions, glob):
                 for name in names]
     if not glob and random.random() < 0.3:
         patterns = [f"^({'|'.join(names)})$"]
+    rule.plain = patterns
     modules = []
     if len(names) == 1 and not functions[names[0]].is_library_call and random.random() < 0.2:
         modules = [PurePath(functions[names[0]].module).name]

@@ -9,3 +9,4 @@ PROGRAMS = ROOT / "tests/programs"
 # Set by tests/arm64/run. Programs are then built for that machine, and its ftr is emulated.
 TRIPLET = os.environ.get("FTR_TRIPLET")
 NATIVE_BUILD = ROOT / os.environ.get("FTR_NATIVE_BUILD", "build") if TRIPLET else BUILD
+REQUESTS = ROOT / "examples/requests/requests.c"

@@ -13,7 +13,7 @@ LAYOUTS = {
     tf.SITES: "n" * 7, tf.SOURCES: "t", tf.LOCATIONS: "nnn", tf.PROCESSES: "nnnntnnnn" "nttnnn",
     tf.THREADS: "nntnntntttn", tf.NOTES: "t", tf.ENDS: "n" * 16, tf.COSTS: "n" * 7,
     tf.COST_SAMPLES: "nnn", tf.CALL_LINES: "nnn", tf.COUNTERS: "tnn", tf.SAMPLED_ADDRESSES: "n" * 6,
-    tf.GAPS: "nnnnnt"}
+    tf.GAPS: "nnnnnt", tf.VALUE_NAMES: "nt"}
 
 Block = namedtuple("Block", "type start body end head")
 # An entry has a site. A note has its kind, and its payload as the text.

@@ -46,6 +46,7 @@ READERS = {
                "--slowest 1 main"],
     "graph": ["", "--reverse"], "callers": ["main"], "pairs": [""], "annotate": ["script"],
     "replay": [""], "info": [""], "dump": [""], "view": ["-o -"], "diff": ["ftr.data ftr.data"],
+    "script": ["-S hooks.py"],
 }
 # The terminal has a test of its own below, and compare prints through the code of diff.
 OTHER_COMMANDS = {"tui", "compare", "record", "live", "check", "merge", "control", "top"}
@@ -53,10 +54,10 @@ OTHER_COMMANDS = {"tui", "compare", "record", "live", "check", "merge", "control
 # What an output leaves out on purpose, by a pattern for its command line.
 EXCEPTIONS = {
     # These have only stderr, which is kept for what the user has not typed and cannot see.
-    "csv|folded|pstats": {"UNUSED_SAMPLES", "SHOWN_WITH", "AGGREGATE", "NAMELESS_SAMPLES",
+    "csv|jsonl|^script|folded|pstats": {"UNUSED_SAMPLES", "SHOWN_WITH", "AGGREGATE", "NAMELESS_SAMPLES",
                           *OF_TIMES},
     # These list events as they were recorded, and have no medians.
-    "replay|raw|chrome|perfetto": {"UNUSED_SAMPLES", "IDLE_RUNS", *OF_TIMES},
+    "replay|raw|chrome|perfetto|dump.*(csv|jsonl)|^script": {"UNUSED_SAMPLES", "IDLE_RUNS", *OF_TIMES},
     "pairs": {"UNUSED_SAMPLES", *OF_TIMES},  # it shows no times
     "annotate": {"UNUSED_SAMPLES", "IDLE_RUNS"},  # it uses all samples, and sums over the runs
     "info": {"UNUSED_SAMPLES", "IDLE_RUNS", "SHOWN_WITH"},  # it takes no filters
@@ -64,12 +65,13 @@ EXCEPTIONS = {
     "tui": {"UNUSED_SAMPLES"},
     "^(?!diff)": {"COMPARISON"},
 }
-NEEDS_A_TIMELINE = "replay|pairs|raw|chrome|perfetto|syscall|--slowest"
+NEEDS_A_TIMELINE = "replay|pairs|raw|chrome|perfetto|syscall|--slowest|dump.*(csv|jsonl)|^script"
 NO_SUCH_FORMAT = "(--histogram|--slowest).*csv"
 
 
 def write_calls(trace, kinds, tracer_time):
     script = Function("script", str(Path("app.py").absolute()), 1, "[python]", tracefile.PYTHON)
+    Path("hooks.py").write_text("def uftrace_end():\n    pass\n")
     Path("app.py").write_text("def script():\n    pass\n")
     if "AGGREGATE" in kinds:
         merged = [Sum(None, [], [], Sum("rare", [US], [US]))] * ("MERGED_PATHS" in kinds)
@@ -148,7 +150,7 @@ def outputs(ftr, kinds):
                     re.search(NEEDS_A_TIMELINE, line)
                     or "SHOWN_WITH" in kinds and re.search("--histogram|thread", line)):
                 continue
-            yield line + " --no-samples" * (unsampled and not re.search("chrome|perf", line))
+            yield line + " --no-samples" * (unsampled and not re.search("chrome|perf|dump.*(csv|jsonl)", line))
 
 
 def words_of(result):

@@ -210,3 +210,11 @@ void words_destroy(char **words)
 		free(*word);
 	free(words);
 }
+
+void text_append(char **text, const char *format, ...)
+{
+	AUTO_FORMATTED(more, format);
+	AUTO_FREE char *before = *text;
+
+	*text = text_format("%s%s", before ?: "", more);
+}

@@ -6,10 +6,13 @@
 #include <stdint.h>
 
 #include "base/error.h"
+#include "base/memory.h"
 
 char *text_copy(const char *text);
 PRINTF_LIKE(1) char *text_format(const char *format, ...);
 __attribute__((format(printf, 1, 0))) char *text_vformat(const char *format, va_list arguments);
+/* Appends to a string, which may be NULL at first, and may move. The caller frees it. */
+PRINTF_LIKE(2) void text_append(char **text, const char *format, ...);
 char *text_hex(const uint8_t *bytes, size_t size);
 
 bool text_starts_with(const char *text, const char *prefix);
@@ -57,3 +60,10 @@ static inline const char *plural(uint64_t count)
 {
 	return count == 1 ? "" : "s";
 }
+
+/* Within a function like printf: declares a string that holds its formatted arguments. */
+#define AUTO_FORMATTED(name, format)                              \
+	va_list arguments;                                        \
+	va_start(arguments, format);                              \
+	AUTO_FREE char *(name) = text_vformat(format, arguments); \
+	va_end(arguments)

@@ -12,6 +12,13 @@
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SECOND 1000000000ULL
 
+/* What a profile sums. */
+enum unit {
+	UNIT_TIME,
+	UNIT_BYTES,
+	UNIT_NUMBER,
+};
+
 struct short_text {
 	char text[32];
 };

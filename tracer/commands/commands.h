@@ -12,7 +12,7 @@
 extern const struct command record_command, replay_command, report_command, graph_command,
 	callers_command, pairs_command, annotate_command, diff_command, compare_command,
 	info_command, live_command, check_command, view_command, dump_command, tui_command,
-	merge_command, control_command, top_command;
+	merge_command, control_command, top_command, script_command;
 extern const struct command *const all_commands[]; /* NULL ends it */
 
 /* The command of that name, or NULL. */

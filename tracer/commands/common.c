@@ -2,10 +2,10 @@
 #include "commands/commands.h"
 
 const struct command *const all_commands[] = {
-	&record_command, &replay_command,   &report_command, &graph_command, &callers_command,
-	&pairs_command,	 &annotate_command, &tui_command,    &diff_command,  &compare_command,
-	&view_command,	 &dump_command,	    &info_command,   &live_command,  &check_command,
-	&merge_command,	 &control_command,  &top_command,    NULL,
+	&record_command, &replay_command,   &report_command, &graph_command,  &callers_command,
+	&pairs_command,	 &annotate_command, &tui_command,    &diff_command,   &compare_command,
+	&view_command,	 &dump_command,	    &info_command,   &live_command,   &check_command,
+	&merge_command,	 &control_command,  &top_command,    &script_command, NULL,
 };
 
 static const struct choice colors[] = {
@@ -22,7 +22,9 @@ static const struct choice demanglings[] = {
 
 static const struct choice times[] = { { "wall", TIME_WALL }, { "cpu", TIME_CPU }, { 0 } };
 
-const struct choice text_or_json[] = { { "text", FORMAT_TEXT }, { "json", FORMAT_JSON }, { 0 } };
+const struct choice text_or_json[] = {
+	{ "text", FORMAT_TEXT }, { "normal", FORMAT_TEXT }, { "json", FORMAT_JSON }, { 0 }
+};
 
 static bool add_tids(void *field, const char *text, const struct option_spec *spec)
 {

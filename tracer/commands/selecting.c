@@ -1,6 +1,7 @@
 /* Opens traces, and selects from them what the options ask for. */
 #include "analysis/read/trace_rules.h"
 #include "commands/commands.h"
+#include "output/amounts.h"
 
 static void make_words(struct selection_request *request, const struct chosen *chosen,
 		       struct rules *rules)
@@ -35,6 +36,16 @@ static bool select_from(struct selection *selection, struct trace *trace,
 	return true;
 }
 
+/* These must be the rules that it was made by, or made of the same options. */
+static void keep_rules(struct selection *selection, struct rules *rules)
+{
+	selection->rules = NEW(struct rules);
+	*selection->rules = *rules;
+	*rules = (struct rules){ 0 };
+	if (selection->setup)
+		selection->setup->tests = selection->rules->tests.items;
+}
+
 bool open_selection(struct selection *selection, const char *path,
 		    struct selection_options *options)
 {
@@ -45,6 +56,8 @@ bool open_selection(struct selection *selection, const char *path,
 	struct trace *trace = trace_open(path);
 	bool opened = trace && select_from(selection, trace, request);
 
+	keep_rules(selection, &request->rules);
+	amounts_set_unit(selection->unit);
 	selection_options_deinit(options);
 	return opened;
 }
@@ -56,15 +69,18 @@ static bool select_side(struct selection *selection, struct trace *trace, const 
 	struct selection_request request = options->request;
 	const tid_list *tids = &options->request.tids;
 	AUTO_FREE tid_list own = { 0 };
-	struct rules unused = { 0 };
+	struct rules copy = { 0 };
 
 	vector_each(tid, tids)
 		if (trace_has_tid(trace, *tid) || !trace_has_tid(other, *tid))
 			vector_push(&own, *tid);
 	request.tids = own.count ? own : *tids;
-	make_words(&request, &options->chosen, &unused);
-	rules_deinit(&unused);
-	return select_from(selection, trace, &request);
+	make_words(&request, &options->chosen, &copy);
+
+	const bool is_selected = select_from(selection, trace, &request);
+
+	keep_rules(selection, &copy);
+	return is_selected;
 }
 
 bool open_selections(struct selection *old, const char *old_path, struct selection *new,

@@ -233,18 +233,18 @@ void diagram_deinit(struct diagram *diagram)
 
 char *box_figures(const struct diagram *diagram, const struct box *box, const char *line_break)
 {
-	return text_format("total %s (%s)%sself %s (%s)%s%s", duration_text(box->total).text,
+	return text_format("total %s (%s)%sself %s (%s)%s%s", amount_text(box->total).text,
 			   percent_text(box->total, diagram->time).text, line_break,
-			   duration_text(box->self).text,
-			   percent_text(box->self, diagram->time).text, line_break,
+			   amount_text(box->self).text, percent_text(box->self, diagram->time).text,
+			   line_break,
 			   box->is_sampled ? "sampled" : counted(box->calls, "call").text);
 }
 
 char *arrow_figures(const struct arrow *arrow, const char *line_break)
 {
 	if (!arrow->calls)
-		return text_copy(duration_text(arrow->time).text);
-	return text_format("%s%s%s", duration_text(arrow->time).text, line_break,
+		return text_copy(amount_text(arrow->time).text);
+	return text_format("%s%s%s", amount_text(arrow->time).text, line_break,
 			   counted(arrow->calls, "call").text);
 }
 

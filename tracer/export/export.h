@@ -11,7 +11,8 @@
 /* Besides raw, which is the default. */
 #define EXPORTS(X)  \
 	X(perfetto) \
-	X(chrome) X(folded) X(svg) X(callgrind) X(pprof) X(pstats) X(graphviz) X(mermaid)
+	X(chrome)   \
+	X(folded) X(svg) X(callgrind) X(pprof) X(pstats) X(graphviz) X(mermaid) X(jsonl) X(csv)
 
 struct export_request {
 	const char *function; /* the operand; or NULL */
@@ -22,7 +23,7 @@ struct export_request {
 };
 
 /* What a format that prunes the call tree takes. FUNC stands for the operand. */
-#define TREE_OPTIONS "FUNC min-percent all no-samples"
+#define TREE_OPTIONS "FUNC min-percent all no-samples weight"
 
 struct export_format {
 	const char *name;

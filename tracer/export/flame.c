@@ -80,7 +80,7 @@ static void list_frames(frame_list *frames, const struct flame *flame)
 			flame->caveats,
 			"Showing %s of %s paths: those under %s are left out, and a search misses them (see --min-percent and --all).",
 			count_text(frames->count - 1).text, count_text(tree->nodes.count - 1).text,
-			duration_text(cut).text);
+			amount_text(cut).text);
 		log_message("%s", vector_last(flame->caveats).text);
 	}
 	place_frames(frames, flame->figures);
@@ -133,10 +133,10 @@ static void draw_frame(const struct flame *flame, const struct frame *frame, dou
 	out_xml(label, SIZE_MAX);
 	if (flame->old_figures)
 		out_format(": %s \u2192 %s",
-			   duration_text(total_of(flame->old_figures, frame->node)).text,
-			   duration_text(total).text);
+			   amount_text(total_of(flame->old_figures, frame->node)).text,
+			   amount_text(total).text);
 	else
-		out_format(": %s (%s)", duration_text(total).text,
+		out_format(": %s (%s)", amount_text(total).text,
 			   percent_text(total, total_of(flame->figures, 0)).text);
 	out_format("</title><rect class=\"%s s%d\" x=\"%.1f\" y=\"%" PRIu32
 		   "\" width=\"%.1f\" height=\"%d\" rx=\"2\"/>",

@@ -78,12 +78,15 @@ static uint64_t write_sample_type(struct profile_writer *writer, const char *nam
 static void write_heading(struct profile_writer *writer, const struct trace *trace,
 			  const struct sums *sums)
 {
+	static const char *const units[] = {
+		"nanoseconds", [UNIT_BYTES] = "bytes", [UNIT_NUMBER] = "count"
+	};
 	AUTO_FREE char *command = text_format("Command: %s", sums->title);
 
 	write_string(writer, "");
 	write_sample_type(writer, "calls", "count");
 	proto_number(&writer->field, PROFILE_DEFAULT_SAMPLE_TYPE,
-		     write_sample_type(writer, "time", "nanoseconds"));
+		     write_sample_type(writer, amount_title("time").text, units[amounts_unit()]));
 	proto_number(&writer->field, PROFILE_TIME, trace->run->wall_start);
 	if (trace->runs.count == 2)
 		proto_number(&writer->field, PROFILE_DURATION, trace_run_time(trace, 1));

@@ -5,9 +5,9 @@
 
 #include "base/error.h"
 #include "filter/filter_fast.h"
+#include "filter/filter_tests.h"
 #include "trace/annotation.h"
 
-#define SCOPE_ACTIONS (ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH)
 #define MAX_CALLERS 64
 
 void filter_setup_init(struct filter_setup *setup, const struct rules *rules)
@@ -17,7 +17,20 @@ void filter_setup_init(struct filter_setup *setup, const struct rules *rules)
 					.min_levels = MAX_LEVELS,
 					.starts_off = rules->starts_off,
 					.until = FILTER_FOREVER,
-					.finish = FILTER_FOREVER };
+					.finish = FILTER_FOREVER,
+					.weighs_outermost = rules->weighs_outermost,
+					.tests = rules->tests.items };
+	for (size_t i = 0; i < rules->tests.count; i++) {
+		const struct value_test *test = &rules->tests.items[i];
+
+		setup->min_levels = MIN(setup->min_levels, test->effect.depth ?: MAX_LEVELS);
+		if (test->tests_result && test->effect.actions & ACTION_FILTER)
+			setup->awaited_tests |= 1ULL << i;
+		else
+			setup->admits_at_entry |= test->effect.actions & ACTION_FILTER;
+	}
+	vector_each(rule, &rules->all)
+		setup->admits_at_entry |= rule->effect.actions & ACTION_FILTER;
 	filter_setup_site(setup, 0, (struct effect){ 0 });
 }
 
@@ -28,7 +41,21 @@ void filter_setup_deinit(struct filter_setup *setup)
 	vector_deinit(&setup->toggles);
 	vector_deinit(&setup->finishes);
 	vector_deinit(&setup->starts);
+	map_deinit(&setup->detours);
 	vector_deinit(&setup->sampled_actions);
+}
+
+static uint32_t kind_of(const struct effect *effect)
+{
+	return (effect->actions & ACTION_HIDE ? 0 : SHOWN) |
+	       (effect->actions & ACTION_FILTER ? ADMITTED : 0) |
+	       (effect->actions & ACTION_NOTRACE ? CLOSED : 0) |
+	       (effect->actions & ACTION_CALLER ? WANTED : 0) |
+	       (effect->actions & ~(SCOPE_ACTIONS | ACTION_HIDE | ACTIONS_VALUES) ||
+				effect->own_size ?
+			HAS_MATCH :
+			0) |
+	       MIN(effect->depth, MAX_LEVELS) * LEVEL;
 }
 
 void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect effect)
@@ -38,13 +65,9 @@ void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect 
 	setup->effects.items[site] = effect;
 	if (effect.depth)
 		setup->min_levels = MIN(setup->min_levels, effect.depth);
-	setup->kinds.items[site] =
-		(effect.actions & ACTION_HIDE ? 0 : SHOWN) |
-		(effect.actions & ACTION_FILTER ? ADMITTED : 0) |
-		(effect.actions & ACTION_NOTRACE ? CLOSED : 0) |
-		(effect.actions & ACTION_CALLER ? WANTED : 0) |
-		(effect.actions & ~(SCOPE_ACTIONS | ACTION_HIDE | ACTIONS_VALUES) ? HAS_MATCH : 0) |
-		MIN(effect.depth, MAX_LEVELS) * LEVEL;
+	setup->kinds.items[site] = kind_of(&effect);
+	effect.actions &= ~ACTION_TESTED;
+	setup->effects.items[site].untested_kind = kind_of(&effect);
 }
 
 void filter_setup_toggle(struct filter_setup *setup, struct filter_toggle change)
@@ -80,6 +103,8 @@ void filter_deinit(struct filter *filter)
 	vector_deinit(&filter->events);
 	vector_deinit(&filter->annotations);
 	vector_deinit(&filter->items);
+	lookahead_deinit(&filter->ahead);
+	vector_deinit(&filter->ahead_annotations);
 }
 
 static void commit(struct filter *filter)
@@ -111,6 +136,7 @@ static void put_event(struct filter *filter, struct event event, struct cursor i
 		items = cursor_over(filter->items.items, filter->items.count);
 		event.flags |= EVENT_ANNOTATED;
 	}
+	event.flags &= ~(EVENT_CHOSEN | (filter->annotates ? 0 : EVENT_ANNOTATED));
 	if (event.flags & EVENT_ANNOTATED)
 		put_counted(&filter->annotations, items.at, cursor_left(&items));
 	vector_push(&filter->events, event);
@@ -159,7 +185,7 @@ static void put_pause(struct filter *filter, struct event pause)
 	 * without end.
 	 */
 	for (size_t at = filter->events.count;
-	     --at > entry && filter->events.count - at <= PAUSE_KINDS;) {
+	     --at > entry && filter->events.count - at <= PAUSE_OF_WEIGHT + 1;) {
 		struct event *other = &filter->events.items[at];
 
 		if (other->flags & EVENT_MARK)
@@ -191,19 +217,50 @@ static void drop_entry(struct filter *filter, size_t entry, size_t annotations)
 			put_pause(filter, filter->events.items[at]);
 }
 
-static void check_return(struct filter *filter, uint32_t site, uint64_t start, struct event exit)
+/* The weight is a pause within the call, so that it goes to the nearest call that stays. */
+static void put_weight(struct filter *filter, uint64_t time, uint64_t weight)
+{
+	if ((--filter->weighed_calls && filter->setup->weighs_outermost) || !filter->on ||
+	    filter->before_window)
+		return;
+	for (struct event pause; weight; weight -= pause.paused) {
+		pause = event_pause(PAUSE_OF_WEIGHT, time, weight);
+		put_pause(filter, pause);
+	}
+}
+
+/* Acts on what only the innermost call's exit tells. */
+static void settle(struct filter *filter, struct event exit, struct cursor items)
 {
 	const struct filter_setup *setup = filter->setup;
-	const struct effect *effect = &setup->effects.items[site < setup->effects.count ? site : 0];
+	struct filter_match *match = &vector_last(&filter->matches);
+	struct filter_frame *frame = &vector_last(&filter->frames);
+	const uint32_t actions =
+		match->late.tests ? late_effect_settle(&match->late, setup, frame->site, items) : 0;
 
-	if (effect->actions & ACTION_SNAPSHOT && exit.time - start >= effect->snapshot_time &&
+	if (actions & ACTION_CALLER && filter->on &&
+	    (frame->state & (ADMITTED | CLOSED)) == ADMITTED)
+		frame->state |= WANTED;
+	if (actions & ACTION_WEIGH)
+		put_weight(filter, exit.time, match->late.weight);
+}
+
+static void check_return(struct filter *filter, const struct filter_match *match, struct event exit)
+{
+	const struct filter_setup *setup = filter->setup;
+	const uint32_t site = filter->frames.items[filter->frames.count].site;
+
+	if (match->late.takes_snapshot && exit.time - match->start >= match->late.snapshot_time &&
 	    !is_stack_switch(exit.flags) && !(exit.flags & EVENT_UNFINISHED))
 		setup->take_return(setup->return_context, filter,
-				   &(struct filter_return){ site, start, exit.time });
+				   &(struct filter_return){ site, match->start, exit.time });
 }
 
 static void leave(struct filter *filter, struct event event, struct cursor items)
 {
+	if (vector_last(&filter->frames).state & HAS_MATCH)
+		settle(filter, event, items);
+
 	uint32_t state = filter->frames.items[--filter->frames.count].state;
 	size_t entry = pending_entry(filter);
 	bool shown = state & SHOWN, pending = entry != SIZE_MAX;
@@ -217,8 +274,7 @@ static void leave(struct filter *filter, struct event event, struct cursor items
 	if (state & HAS_MATCH)
 		match = filter->matches.items[--filter->matches.count];
 	if (state & HAS_MATCH && filter->setup->take_return)
-		check_return(filter, filter->frames.items[filter->frames.count].site, match.start,
-			     event);
+		check_return(filter, &match, event);
 
 	uint64_t time = event.time - MAX(match.start, MIN(filter->setup->from, event.time));
 	bool wanted = time >= min_time(filter) ? shown :
@@ -227,6 +283,10 @@ static void leave(struct filter *filter, struct event event, struct cursor items
 						      (state & WANTED && time >= filter->time);
 
 	filter->time = match.outer_time;
+	if (state & HAS_MATCH) {
+		filter->size = match.outer_size;
+		filter->first_hidden = match.outer_hidden;
+	}
 	if (shown && (wanted || !pending)) {
 		put_event(filter, event, items, NULL);
 		commit(filter);
@@ -244,28 +304,54 @@ static void end_all(struct filter *filter, uint64_t time, uint32_t flags)
 	filter->ended = true;
 }
 
+static struct event with_detour(const struct filter *filter, struct event entry)
+{
+	if (filter->first_hidden)
+		entry.site =
+			map_get(&filter->setup->detours, map_key(filter->first_hidden, entry.site)) ?:
+				entry.site;
+	return entry;
+}
+
 static void enter(struct filter *filter, struct event event, struct cursor items)
 {
 	const struct filter_setup *setup = filter->setup;
 	const uint32_t site = event.site < setup->effects.count ? event.site : 0;
 	const struct effect *effect = &setup->effects.items[site];
-	uint32_t toggles = event.flags & EVENT_RESUMED ? 0 : effect->actions & ACTIONS_TOGGLE;
 	struct filter_match match = { .outer_time = filter->time,
 				      .start = event.time,
 				      .annotations = filter->annotations_removed +
-						     filter->annotations.count,
-				      .is_forced = effect->actions & ACTION_TRACE };
+						     filter->annotations.count };
+	uint32_t kind = setup->kinds.items[site];
+	struct effect tested;
 
+	if (effect->actions & (ACTION_TESTED | ACTION_SNAPSHOT)) {
+		tested = filter_setup_effect(setup, site, event.flags, items, &match.late);
+		effect = &tested;
+		kind = kind_of(effect);
+		filter->weighed_calls += !!(effect->actions & ACTION_WEIGH);
+	}
+
+	const uint32_t toggles = event.flags & EVENT_RESUMED ? 0 : effect->actions & ACTIONS_TOGGLE;
+
+	match.is_forced = effect->actions & ACTION_TRACE;
+	match.outer_size = filter->size;
+	if (effect->actions & ACTION_SIZE)
+		filter->size = effect->size;
+	if (effect->own_size && effect->own_size < filter->size)
+		kind &= ~SHOWN;
 	if (toggles & (ACTION_ON | ACTION_OFF))
 		filter->on = toggles & ACTION_ON;
 
-	uint32_t state = state_under(vector_last(&filter->frames).state, setup->kinds.items[site],
-				     filter->on, filter->depth);
+	uint32_t state =
+		state_under(vector_last(&filter->frames).state, kind, filter->on, filter->depth);
 
 	if (effect->actions & ACTION_TIME)
 		filter->time = effect->time;
 	if (state & SHOWN)
-		put_event(filter, event, items, effect);
+		put_event(filter, with_detour(filter, event), items, effect);
+	match.outer_hidden = filter->first_hidden;
+	filter->first_hidden = kind & SHOWN ? 0 : filter->first_hidden ?: site;
 	if (!holds_back(filter))
 		commit(filter);
 	vector_push(&filter->matches, match);
@@ -402,12 +488,12 @@ static void drop_taken(struct filter *filter)
 	filter->taken = filter->committed = filter->annotations_taken = 0;
 }
 
-void filter_feed(struct filter *filter, const struct event *events, size_t count,
-		 struct cursor annotations)
+static void take_batch(struct filter *filter, const struct event *events, size_t count,
+		       struct cursor annotations)
 {
 	assert(filter->taken == filter->committed);
 	drop_taken(filter);
-	if (count && !filter->fed)
+	if (count && !filter->finish)
 		find_run(filter, events->time);
 	filter->fed += count;
 	for (size_t i = 0, end = 0; i < count && !filter->ended;) {
@@ -419,15 +505,46 @@ void filter_feed(struct filter *filter, const struct event *events, size_t count
 				end++;
 			continue;
 		}
-		i += filter_take_plain(filter, events + i, end - i);
+		if (!filter->setup->detours.count) {
+			if (!events[i].flags)
+				i += filter_take_plain(filter, events + i, end - i);
+			if (!(vector_last(&filter->frames).state & SHOWN) ||
+			    filter->setup->actions & ACTION_TESTED)
+				i += filter_drop_tested(filter, events + i, end - i, &annotations);
+		}
 		if (i < end)
 			take_one(filter, events[i++], &annotations);
 	}
 }
 
+void filter_feed(struct filter *filter, const struct event *events, size_t count,
+		 struct cursor annotations)
+{
+	const struct judges judges = filter_judges(filter->setup);
+
+	if (filter->setup->awaited_tests)
+		filter->fed += lookahead_put(&filter->ahead, events, count, annotations, &judges);
+	else
+		take_batch(filter, events, count, annotations);
+}
+
+/* Until there is output. The events are only room to work in. */
+static void take_awaited(struct filter *filter, struct event events[EVENT_BATCH])
+{
+	byte_buffer *annotations = &filter->ahead_annotations;
+
+	for (size_t count; filter->taken == filter->committed &&
+			   (count = lookahead_take(&filter->ahead, events, annotations));)
+		take_batch(filter, events, count,
+			   cursor_over(annotations->items, annotations->count));
+}
+
 size_t filter_take(struct filter *filter, struct event events[EVENT_BATCH],
 		   byte_buffer *annotations)
 {
+	if (filter->setup->awaited_tests)
+		take_awaited(filter, events);
+
 	size_t count = MIN(filter->committed - filter->taken, EVENT_BATCH);
 	struct cursor rest = cursor_over(filter->annotations.items, filter->annotations.count);
 

@@ -8,7 +8,8 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "filter/rules.h"
+#include "base/map.h"
+#include "filter/lookahead.h"
 #include "trace/event.h"
 
 #define FILTER_FOREVER UINT64_MAX
@@ -33,15 +34,26 @@ struct filter_return {
 
 typedef VECTOR(uint64_t) start_list;
 
+/* What is left to do at a call's exit. */
+struct late_effect {
+	uint64_t tests; /* that have held so far, and depend on the result or give a weight */
+	uint64_t weight; /* as far as the entry tells it */
+	uint64_t snapshot_time;
+	bool takes_snapshot;
+};
+
 struct filter;
 
 /* What all threads' filters share. Sites and toggles may be added between batches. */
 struct filter_setup {
 	uint32_t actions; /* all the actions that any rule has */
 	uint64_t time;
-	bool starts_off;
+	bool starts_off, weighs_outermost;
 	VECTOR(uint32_t) kinds; /* by site; see filter_fast.h */
 	VECTOR(struct effect) effects;
+	const struct value_test *tests; /* the rules', which must outlive the setup */
+	uint64_t awaited_tests; /* those of a -F that have a condition on the result */
+	bool admits_at_entry; /* there is some other -F */
 	uint32_t min_levels; /* the fewest levels that any site's depth action allows */
 	VECTOR(struct filter_toggle) toggles; /* by time */
 	size_t toggles_dropped; /* how many have been removed from the front */
@@ -51,6 +63,8 @@ struct filter_setup {
 	/* While reading, by thread: calls that begin before this are dropped. It excludes toggles.
 	 */
 	start_list starts;
+	/* While reading: the sites that stand for pairs of a hidden site and one below it. */
+	struct map detours;
 	/* While reading: the actions of each function, for its samples. */
 	VECTOR(uint32_t) sampled_actions;
 	/* While recording to a ring, this is called before the slow call's exit is output. */
@@ -61,6 +75,10 @@ struct filter_setup {
 void filter_setup_init(struct filter_setup *setup, const struct rules *rules);
 void filter_setup_deinit(struct filter_setup *setup);
 void filter_setup_site(struct filter_setup *setup, uint32_t site, struct effect effect);
+
+/* The site's effect for a call whose entry has these items. The event's flags may be 0. */
+struct effect filter_setup_effect(const struct filter_setup *setup, uint32_t site, uint32_t flags,
+				  struct cursor items, struct late_effect *late);
 
 /* Adds the toggle if it changes the state. Times must not fall. */
 void filter_setup_toggle(struct filter_setup *setup, struct filter_toggle change);
@@ -75,6 +93,8 @@ struct filter_match {
 	uint64_t outer_time;
 	uint64_t start;
 	size_t annotations; /* how many bytes of them had been output before the call */
+	struct late_effect late;
+	uint32_t outer_size, outer_hidden;
 	bool is_forced;
 };
 
@@ -97,9 +117,15 @@ struct filter {
 	uint64_t start; /* the thread's, from the setup; 0 once it has come */
 	const uint64_t *finish; /* points into the setup */
 	uint64_t time; /* how long a call must take to be kept, at this point */
+	uint32_t first_hidden; /* with detours: the site of the first hidden call since a shown one
+				*/
+	uint32_t size; /* how large its function must be, by a size= action */
 	/* One for the thread, and then one for each open call. */
 	VECTOR(struct filter_frame) frames;
 	VECTOR(struct filter_match) matches;
+	size_t weighed_calls; /* that are open */
+	struct lookahead ahead;
+	byte_buffer ahead_annotations;
 	VECTOR(struct filter_marked) marked; /* outermost first; stale once they are committed */
 
 	/* The output. After the committed events come the entries that may yet be dropped. */
@@ -111,7 +137,7 @@ struct filter {
 };
 
 /*
- * The thread is numbered as in the toggles. Unless annotates is set, triggers add no annotations.
+ * The thread is numbered as in the toggles. Unless annotates is set, the output has no annotations.
  */
 void filter_init(struct filter *filter, const struct filter_setup *setup, uint32_t thread,
 		 uint32_t depth, bool annotates);

@@ -19,6 +19,8 @@
 #define LEVEL 64U
 #define MAX_LEVELS (UINT32_MAX / LEVEL)
 
+#define SCOPE_ACTIONS (ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH)
+
 /* Whether a call may yet be dropped after its entry. */
 static inline bool holds_back(const struct filter *filter)
 {

@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 
+#include "filter/condition.h"
 #include "symbols/pattern_index.h"
 #include "values/values.h"
 
@@ -23,6 +24,10 @@ enum action {
 	ACTION_RESULT = 1 << 13,
 	ACTION_UNSURE = 1 << 14, /* a rule matched only because the module is not known */
 	ACTION_SNAPSHOT = 1 << 15,
+	ACTION_TESTED = 1 << 16, /* what else happens depends on the call's values */
+	ACTION_EXCEPTS = 1 << 17, /* a -F of one function, which overrides an earlier -N */
+	ACTION_WEIGH = 1 << 18,
+	ACTION_SIZE = 1 << 19,
 };
 
 #define ACTIONS_VALUES (ACTION_ARGUMENTS | ACTION_RESULT)
@@ -31,21 +36,48 @@ enum action {
 /* These choose other calls than their function's own, by where or when those are made. */
 #define ACTIONS_BY_CONTEXT                                                             \
 	(ACTION_FILTER | ACTION_NOTRACE | ACTION_CALLER | ACTION_DEPTH | ACTION_TIME | \
-	 ACTIONS_TOGGLE)
+	 ACTION_SIZE | ACTIONS_TOGGLE)
 
 /* All zero means that the call is shown like any other. */
 struct effect {
 	uint32_t actions;
-	uint32_t depth;
+	uint32_t depth, size;
+	uint32_t own_size; /* of the function, or 0; only if some size= could hide it */
+	uint32_t untested_kind; /* the filter sets this: the kind of a call that passes no test */
 	uint64_t time; /* nanoseconds */
 	uint64_t snapshot_time; /* how long a call must take for its return to save a snapshot */
 	const char *color;
+	uint64_t tests; /* a bit for each of the rules' tests that applies */
+	char *const *value_names; /* the caller sets these; see struct trace_value_names */
 };
+
+/* Adds a later rule's effect. */
+void effect_add(struct effect *sum, const struct effect *effect);
+
+#define MAX_TESTS 64
+#define MAX_FACTORS 2
+
+/* The part of a rule that needs each call's values. */
+struct value_test {
+	condition_list conditions;
+	struct effect effect; /* if they all hold */
+	struct value_spec *factors[MAX_FACTORS]; /* of the call's weight, with ACTION_WEIGH */
+	bool tests_result;
+	bool is_optional; /* a trace need not have its values */
+};
+
+typedef VECTOR(struct value_test) value_tests;
+
+void value_test_deinit(struct value_test *test);
+
+/* The first value that the test needs and that is not among the names; or NULL. */
+const char *value_test_lacks(const struct value_test *test, char *const *names);
 
 struct rule {
 	char letter; /* of its option */
 	struct pattern pattern; /* for -L, of source files */
 	struct effect effect;
+	struct value_test test; /* all zero once the rule has been added */
 	VECTOR(struct value_spec *) specs;
 	bool matched; /* it matched a function that the trace has, or would have had */
 };
@@ -61,25 +93,31 @@ enum frames {
 /* All zero lets everything through. */
 struct rules {
 	VECTOR(struct rule) all; /* where two rules set one thing, the later decides */
+	value_tests tests;
 	struct pattern_index by_name, by_source; /* of all: the second is of -L */
+	uint32_t greatest_size; /* that a size= action has */
 	size_t source_rules, selecting_source_rules;
-	uint32_t depth; /* or 0 */
+	uint32_t depth, max_stack; /* or 0; the second only lowers the first */
 	uint64_t time;
 	uint64_t size;
 	bool starts_off;
 	bool no_libcall, no_inline, no_builtins;
 	enum frames frames;
 	bool auto_args;
+	bool weighs_outermost; /* a call has no weight within another that has one */
 	bool times_inlined; /* a recording leaves no inlined body untimed */
 	unsigned string_limit; /* or 0 */
 };
 
 void rules_deinit(struct rules *rules);
 
-/* Takes over the rule. */
-void rules_add(struct rules *rules, const struct rule *rule);
+void rule_deinit(struct rule *rule);
+
+/* Takes over the rule, even if it fails because there are too many tests. */
+bool rules_add(struct rules *rules, struct rule *rule);
 
 /* All the actions that any rule has. */
+void rules_meet_module(struct rules *rules, const char *path);
 uint32_t rules_actions(const struct rules *rules);
 
 /* Whether the rules can change which calls are shown, or how, other than by depth alone. */
@@ -98,6 +136,7 @@ struct function_facts {
 	uint64_t size; /* 0 if unknown */
 	const char *python_module; /* NULL unless the call is Python's; may be empty */
 	bool is_library_call, is_inlined, is_builtin, is_system_call;
+	bool is_plt_entry; /* samples have found it, and only PATTERN@plt matches it so */
 };
 
 typedef VECTOR(const struct value_spec *) spec_list;

@@ -34,10 +34,12 @@ const struct option_spec filter_specs[] = {
 	  "show only functions of this source file or\ndirectory; PATH@hide hides them",
 	  .set = defer },
 	{ "trigger", 'T', "PATTERN@ACTION",
-	  "filter, notrace, hide, caller, depth=N, time=TIME,\ntrace, trace_on, trace_off, finish, snapshot,\nbacktrace, color=C",
+	  "filter, notrace, hide, caller, depth=N, time=TIME,\ntrace, trace_on, trace_off, finish, snapshot,\nbacktrace, color=C, size=N; with if:CONDITION,\nhere and in -F, -N, -H and -C, only for some calls",
 	  .set = defer },
 	{ "trace", 0, "on|off", "whether tracing starts on (default: on)", .set = defer,
 	  .choices = starts },
+	{ "disable", 0, NULL, "the same as --trace off", .set = defer },
+	{ "max-stack", 0, "N", "the same as -D, unless that is less", .set = defer },
 	{ "no-libcall", 0, NULL,
 	  "leave out library calls; in Python, all of the\nstandard library and of installed packages",
 	  .set = defer },
@@ -58,6 +60,39 @@ const struct option_spec value_specs[] = {
 	  .set = defer },
 	{ "string-limit", 0, "N", "cut strings after N bytes (default: 128)", .set = defer },
 	{ 0 },
+};
+
+const struct option_spec weight_specs[] = {
+	{ "weight", 0, "PATTERN@VALUE",
+	  "sum this value in place of time, as in read@retval;\nor bytes, for a trace with --allocations",
+	  .set = defer, .excludes = "time compensate sample-event slowest histogram diff task" },
+	{ 0 },
+};
+
+/*
+ * The size of the memory that each allocates is an argument, or the product of two. The forms of
+ * new go by their symbols, since placement new has the same name and allocates nothing.
+ */
+static const struct allocator {
+	const char *name, *size, *count;
+} allocators[] = {
+	{ "malloc", "arg1", NULL },
+	{ "calloc", "arg1", "arg2" },
+	{ "realloc", "arg2", NULL },
+	{ "reallocarray", "arg2", "arg3" },
+	{ "valloc", "arg1", NULL },
+	{ "pvalloc", "arg1", NULL },
+	{ "aligned_alloc", "arg2", NULL },
+	{ "memalign", "arg2", NULL },
+	{ "posix_memalign", "arg3", NULL },
+	{ "_Znwm", "arg1", NULL },
+	{ "_ZnwmRKSt9nothrow_t", "arg1", NULL },
+	{ "_ZnwmSt11align_val_t", "arg1", NULL },
+	{ "_ZnwmSt11align_val_tRKSt9nothrow_t", "arg1", NULL },
+	{ "_Znam", "arg1", NULL },
+	{ "_ZnamRKSt9nothrow_t", "arg1", NULL },
+	{ "_ZnamSt11align_val_t", "arg1", NULL },
+	{ "_ZnamSt11align_val_tRKSt9nothrow_t", "arg1", NULL },
 };
 
 const struct option_spec patch_specs[] = {
@@ -92,6 +127,8 @@ static char *cut_item(char **rest)
 	for (int open = 0; at && *at && (*at != ';' || (open && strchr(at, ']'))); at++) {
 		if (*at == '\\' && at[1])
 			at++;
+		else if (strchr("@,", *at) && text_starts_with(at + 1, CONDITION_MARK))
+			at += condition_length(at + 1);
 		else
 			open += (*at == '[') - (*at == ']' && open);
 	}
@@ -124,17 +161,52 @@ static bool add_rules(struct rules *rules, const struct argument *argument,
 	for (char *rest = list, *item; (item = next_item(&rest));) {
 		struct rule rule;
 
-		if (!parse_rule(&rule, argument->spec, item, syntax))
+		if (!parse_rule(&rule, argument->spec, item, syntax) || !rules_add(rules, &rule))
 			return false;
-		rules_add(rules, &rule);
+		if (recording && rule.test.conditions.count && rule.effect.actions & ACTIONS_TOGGLE)
+			return fail(
+				"a condition is tested after the program has gone on, too late to turn tracing on or off; record the value with -A, and give -T '%s' when reading",
+				argument->text);
 		if (!recording && rule.effect.actions & ACTION_SNAPSHOT)
 			return fail(
 				"snapshots are taken when recording: give -T '%s' to 'ftr record --ring SIZE'",
 				argument->text);
-		if (!recording && rule.specs.count)
+		if (!recording && (rule.specs.count || rule.effect.actions & ACTIONS_VALUES))
 			return fail(
 				"values are chosen when recording: give -T '%s' to 'ftr record'",
 				argument->text);
+	}
+	return has_items(argument);
+}
+
+/* A list with an item for each allocator, in which the text goes between two factors. */
+static char *list_allocators(const char *between, const char *suffix)
+{
+	char *list = NULL;
+
+	for (const struct allocator *at = allocators; at < allocators + COUNT_OF(allocators); at++)
+		text_append(&list, "%s@%s%s%s%s;", at->name, at->size, at->count ? between : "",
+			    at->count ?: "", suffix);
+	return list;
+}
+
+static bool add_weights(struct rules *rules, const struct argument *argument,
+			enum pattern_syntax syntax)
+{
+	const bool is_bytes = !strcmp(argument->text, "bytes");
+	AUTO_FREE char *list = is_bytes ? list_allocators("*", "") : text_copy(argument->text);
+
+	/* new calls malloc, and reallocarray calls realloc. */
+	rules->weighs_outermost |= is_bytes;
+	for (char *rest = list, *item; (item = next_item(&rest));) {
+		struct rule rule;
+
+		if (!parse_weight(&rule, argument->spec->name, item,
+				  is_bytes ? SYNTAX_REGEX : syntax))
+			return false;
+		rule.test.is_optional = rule.matched = is_bytes;
+		if (!rules_add(rules, &rule))
+			return false;
 	}
 	return has_items(argument);
 }
@@ -150,6 +222,11 @@ static bool take_argument(struct rules *rules, const struct argument *argument,
 	if (!strcmp(name, "depth")) {
 		good = parse_positive(name, text, strlen(text), INT32_MAX, &number);
 		rules->depth = (uint32_t)number;
+	} else if (!strcmp(name, "max-stack")) {
+		good = parse_positive(name, text, strlen(text), INT32_MAX, &number);
+		rules->max_stack = (uint32_t)number;
+	} else if (!strcmp(name, "disable")) {
+		rules->starts_off = true;
 	} else if (!strcmp(name, "time-filter")) {
 		good = parse_time(name, text, &rules->time);
 	} else if (!strcmp(name, "size-filter")) {
@@ -169,6 +246,8 @@ static bool take_argument(struct rules *rules, const struct argument *argument,
 		rules->no_builtins = true;
 	} else if (!strcmp(name, "no-inline")) {
 		rules->no_inline = true;
+	} else if (!strcmp(name, "weight")) {
+		good = add_weights(rules, argument, syntax);
 	} else if (!strcmp(name, "auto-args")) {
 		rules->auto_args = true;
 	} else {
@@ -188,10 +267,12 @@ char **make_rules(struct rules *rules, const struct chosen *chosen, bool recordi
 			exit(STATUS_USAGE);
 	}
 	option_file_blame(NULL);
+	if (rules->max_stack && (!rules->depth || rules->max_stack < rules->depth))
+		rules->depth = rules->max_stack;
 	vector_each(argument, &chosen->arguments) {
 		const struct option_spec *spec = argument->spec;
 
-		if (!is_patching(argument) &&
+		if (!is_patching(argument) && spec != weight_specs &&
 		    (spec < filter_specs || spec >= filter_specs + COUNT_OF(filter_specs)))
 			continue;
 		vector_push(&words, spec->letter ? text_format("-%c", spec->letter) :
@@ -229,6 +310,22 @@ void make_patch_choice(struct patch_choice *choice, const struct chosen *chosen)
 			exit(STATUS_USAGE);
 	}
 	option_file_blame(NULL);
+}
+
+void choose_allocations(struct rules *rules, struct patch_choice *choice)
+{
+	const size_t first_rule = rules->all.count, first_patch = choice->rules.count;
+	AUTO_FREE char *captures = list_allocators("/u,", "/u"), *patches = NULL;
+
+	add_rules(rules, &(struct argument){ value_specs, captures }, SYNTAX_REGEX, true);
+	/* A patch sees the calls that libraries make too, and an allocator's own. */
+	for (size_t i = 0; i < COUNT_OF(allocators); i++)
+		text_append(&patches, "%s@*;", allocators[i].name);
+	add_patch_rules(choice, &(struct argument){ patch_specs, patches }, SYNTAX_REGEX);
+	for (size_t i = first_rule; i < rules->all.count; i++)
+		rules->all.items[i].matched = true;
+	for (size_t i = first_patch; i < choice->rules.count; i++)
+		choice->rules.items[i].is_implied = choice->rules.items[i].matched = true;
 }
 
 static bool parse_mark(char *text, struct time_mark *mark)

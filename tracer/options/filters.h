@@ -17,11 +17,15 @@ struct chosen {
 };
 
 /* Each fills a struct chosen. */
-extern const struct option_spec filter_specs[], value_specs[], patch_specs[], match_specs[];
+extern const struct option_spec filter_specs[], value_specs[], weight_specs[], patch_specs[],
+	match_specs[];
 
 /* These exit with STATUS_USAGE at a mistake. The first returns its options, for words_destroy. */
 char **make_rules(struct rules *rules, const struct chosen *chosen, bool recording);
 void make_patch_choice(struct patch_choice *choice, const struct chosen *chosen);
+
+/* For --allocations: patches the allocators in every file, and captures their sizes. */
+void choose_allocations(struct rules *rules, struct patch_choice *choice);
 
 void chosen_deinit(struct chosen *chosen);
 

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define TAKE_VALUES (ACTION_DEPTH | ACTION_TIME | ACTION_COLOR)
+#define TAKE_VALUES (ACTION_DEPTH | ACTION_TIME | ACTION_COLOR | ACTION_SIZE)
 
 static const struct choice actions[] = {
 	{ "filter", ACTION_FILTER },	 { "notrace", ACTION_NOTRACE },
@@ -14,7 +14,9 @@ static const struct choice actions[] = {
 	{ "traceon", ACTION_ON },	 { "trace_off", ACTION_OFF },
 	{ "traceoff", ACTION_OFF },	 { "finish", ACTION_FINISH },
 	{ "snapshot", ACTION_SNAPSHOT }, { "backtrace", ACTION_BACKTRACE },
-	{ "color", ACTION_COLOR },	 { 0 },
+	{ "color", ACTION_COLOR },	 { "trace-on", ACTION_ON },
+	{ "trace-off", ACTION_OFF },	 { "auto-args", ACTIONS_VALUES },
+	{ "size", ACTION_SIZE },	 { 0 },
 };
 
 static const struct choice colors[] = {
@@ -60,13 +62,13 @@ static bool parse_action(struct effect *effect, const char *option, const char *
 		       (effect->color = colors[color].name);
 	if (!parse_positive(option, value, strlen(value), INT32_MAX, &depth))
 		return false;
-	effect->depth = (uint32_t)depth;
+	*(action == ACTION_SIZE ? &effect->size : &effect->depth) = (uint32_t)depth;
 	return true;
 }
 
 static bool parse_word(struct rule *rule, const char *option, const char *word, const char **module)
 {
-	bool is_trigger = rule->letter == 'T';
+	const bool is_trigger = rule->letter != 'A' && rule->letter != 'R';
 
 	if (value_spec_is_meant(word)) {
 		struct value_spec *spec = value_spec_create(option, word);
@@ -75,12 +77,14 @@ static bool parse_word(struct rule *rule, const char *option, const char *word, 
 			vector_push(&rule->specs, spec);
 		return spec;
 	}
-	if (is_trigger && (is_action(word) || *module))
+	if (is_trigger && (is_action(word) || (*module && rule->letter == 'T')))
 		return parse_action(&rule->effect, option, word);
-	if (*module || !*word)
+	if (rule->letter != 'T' && is_trigger && *module)
+		return fail("--%s takes one module, and '%s' is no action", option, word);
+	if (*module || (!*word && !is_trigger))
 		return fail("bad value '%s' for --%s; give argN, fpargN or retval, as in arg1/s",
 			    word, option);
-	*module = word;
+	*module = *word || rule->letter != 'T' ? word : NULL;
 	return true;
 }
 
@@ -103,6 +107,53 @@ static bool parse_words(struct rule *rule, const char *option, char *words, cons
 	/* What was taken for a module is more likely a mistyped action. */
 	return *module ? parse_action(&rule->effect, option, *module) :
 			 fail("--%s needs an action, as in 'main@depth=2'", option);
+}
+
+/* Takes them out of the words, since their strings may hold anything. The words may become NULL. */
+static bool take_conditions(struct rule *rule, const char *option, char **words)
+{
+	for (char *word = *words; word && *word;) {
+		word += strspn(word, " ");
+		if (!text_starts_with(word, CONDITION_MARK)) {
+			word += strcspn(word, ",@");
+			word += *word != '\0';
+			continue;
+		}
+
+		const char *first = word + strlen(CONDITION_MARK),
+			   *end = first + condition_length(first);
+		AUTO_FREE char *text = must(strndup(first, (size_t)(end - first)));
+
+		vector_grow(&rule->test.conditions, rule->test.conditions.count + 1);
+		if (!condition_init(&vector_last(&rule->test.conditions), option, text))
+			return false;
+		if (*end)
+			memmove(word, end + 1, strlen(end));
+		else if (word == *words)
+			word = *words = NULL;
+		else
+			*--word = '\0';
+	}
+	return true;
+}
+
+static bool check_conditions(const struct rule *rule, const char *option)
+{
+	const uint32_t with_results = ACTION_FILTER | ACTION_CALLER | ACTION_SNAPSHOT;
+	const uint32_t asked = rule->effect.actions;
+
+	if (!rule->test.conditions.count)
+		return true;
+	if (!(asked & ~ACTIONS_VALUES))
+		return fail(
+			"a condition goes with a filter or a trigger's action, and --%s has neither",
+			option);
+	if (asked & ACTIONS_VALUES)
+		return fail(
+			"auto-args cannot depend on a condition; give it in a --trigger of its own");
+	return !conditions_test_result(&rule->test.conditions) || !(asked & ~with_results) ||
+	       (asked & ACTION_FILTER && !(asked & ACTIONS_TOGGLE)) ||
+	       fail("a condition on retval goes only with -F, -C and snapshot");
 }
 
 static bool parse_source_rule(struct rule *rule, const char *option, char *text,
@@ -132,16 +183,47 @@ bool parse_rule(struct rule *rule, const struct option_spec *option, char *text,
 		return parse_source_rule(rule, option->name, text, syntax);
 
 	char *words = pattern_split(text);
-	const char *module = rule->effect.actions ? words : NULL;
+	const char *module = NULL;
 
-	if (module && strpbrk(module, "=,"))
-		return fail("bad module '%s' for --%s; actions go with --trigger", module,
-			    option->name);
-	if ((rule->effect.actions || parse_words(rule, option->name, words, &module)) &&
+	if (take_conditions(rule, option->name, &words) &&
+	    parse_words(rule, option->name, words, &module) &&
+	    check_conditions(rule, option->name) &&
 	    pattern_init(&rule->pattern, option->name, text, module, syntax))
 		return true;
-	vector_each(spec, &rule->specs)
-		value_spec_destroy(*spec);
-	vector_deinit(&rule->specs);
+	rule->pattern = (struct pattern){ 0 };
+	rule_deinit(rule);
+	return false;
+}
+
+bool parse_weight(struct rule *rule, const char *option, char *text, enum pattern_syntax syntax)
+{
+	char *words = pattern_split(text);
+	const char *module = NULL;
+	bool is_good = true;
+
+	*rule = (struct rule){ .letter = 'W', .effect.actions = ACTION_WEIGH };
+	is_good = take_conditions(rule, option, &words);
+	for (char *word; is_good && (word = strsep(&words, ","));) {
+		char *product = strstr(word, "*arg") ?: strstr(word, "*retval");
+
+		if (!value_spec_is_meant(word = text_trim(word))) {
+			module = word;
+			continue;
+		}
+		if (product)
+			*product++ = '\0';
+		is_good =
+			(!*rule->test.factors ||
+			 fail("--%s takes one value for each function", option)) &&
+			(rule->test.factors[0] = value_spec_create(option, word)) &&
+			(!product || (rule->test.factors[1] = value_spec_create(option, product)));
+	}
+	if (is_good && !*rule->test.factors)
+		is_good = fail("bad value '%s' for --%s; give bytes, or a value as in malloc@arg1",
+			       text, option);
+	if (is_good && pattern_init(&rule->pattern, option, text, module, syntax))
+		return true;
+	rule->pattern = (struct pattern){ 0 };
+	rule_deinit(rule);
 	return false;
 }

@@ -4,6 +4,9 @@
 #include "filter/rules.h"
 #include "options/options.h"
 
+/* As parse_rule, for one item of --weight: PATTERN@VALUE, or PATTERN@VALUE*VALUE. */
+bool parse_weight(struct rule *rule, const char *option, char *text, enum pattern_syntax syntax);
+
 /* Cuts up the text. Fails with nothing to deinit. */
 bool parse_rule(struct rule *rule, const struct option_spec *option, char *text,
 		enum pattern_syntax syntax);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #define NETWORK "record on each host, and join the traces with 'ftr merge'"
-#define SCRIPTS "a script can read --format json, or what 'ftr dump' writes"
+#define SCRIPTS "record first, and then run 'ftr script -S FILE'"
 #define KERNEL "for the kernel, record with --syscalls or --sample"
 #define EVENTS "the events that ftr records are waits, --syscalls, --faults and the marks of ftr.h"
 #define VALUES "values are chosen when recording"
@@ -19,7 +19,7 @@ struct advice {
 	const char *text;
 };
 
-static const struct advice commands[] = { { "recv", 0, NETWORK }, { "script", 0, SCRIPTS }, { 0 } };
+static const struct advice commands[] = { { "recv", 0, NETWORK }, { 0 } };
 
 static const struct advice options[] = {
 	{ "agent", 'g', CONTROL },
@@ -30,7 +30,6 @@ static const struct advice options[] = {
 	{ "debug-domain", 0, MESSAGES },
 	{ "demangle", 0, "it goes with the commands that show a trace's calls" },
 	{ "diff-policy", 0, DIFF },
-	{ "disable", 0, "use --trace off" },
 	{ "Event", 'E', EVENTS },
 	{ "event-full", 0, EVENTS },
 	{ "flat", 0, "'ftr dump' has a line for each event" },
@@ -44,12 +43,10 @@ static const struct advice options[] = {
 	{ "kernel-skip-out", 0, KERNEL },
 	{ "libmcount-path", 0, NEEDLESS },
 	{ "libmcount-single", 0, NEEDLESS },
-	{ "libname", 0, "use 'ftr replay -f +module'" },
+	{ "libname", 0, "it goes with replay" },
 	{ "list-event", 0, EVENTS },
 	{ "logfile", 0, MESSAGES },
-	{ "max-stack", 0, "--depth limits the depth" },
 	{ "no-pltbind", 0, NEEDLESS },
-	{ "no-randomize-addr", 0, "run ftr under 'setarch -R'" },
 	{ "no-sched-preempt", 0, "--no-sched leaves out waits of both kinds" },
 	{ "nop", 0, "'ftr record --trace off' runs the program with disabled hooks" },
 	{ "num-thread", 0, NEEDLESS },
@@ -64,7 +61,7 @@ static const struct advice options[] = {
 	{ "sort-column", 0, DIFF },
 	{ "srcline", 0, "lines are always recorded, and replay, report and graph take --srcline" },
 	{ "symbols", 0, "'ftr report' lists the functions that ran" },
-	{ "task", 0, "use 'ftr report --task'" },
+	{ "task", 0, "it goes with report, graph and info" },
 	{ "verbose", 0, MESSAGES },
 	{ "watch", 'W', EVENTS },
 	{ "with-syms", 0, "names come from the binary or its debug file, when recording" },

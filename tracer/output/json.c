@@ -110,6 +110,12 @@ void json_bool(struct json *json, const char *key, bool value)
 		out_text(value ? "true" : "false");
 }
 
+void json_literal(struct json *json, const char *key, const char *text, size_t length)
+{
+	if (begin_value(json, key))
+		out_bytes(text, length);
+}
+
 void json_null(struct json *json, const char *key)
 {
 	if (begin_value(json, key))

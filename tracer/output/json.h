@@ -8,6 +8,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* All zero to begin with. */
@@ -16,6 +17,9 @@ struct json {
 	bool has_member;
 	bool is_in_html; /* no text may end the script element, or open a comment in it */
 };
+
+/* A writer for one value on one line, with no newline after it. */
+#define JSON_INLINE ((struct json){ .depth = 3 })
 
 /* The bracket is one of "{[" and "}]". */
 void json_open(struct json *json, const char *key, char bracket);
@@ -28,6 +32,8 @@ void json_decimal(struct json *json, const char *key, double number);
 /* The percentage has exactly two decimals, and may exceed 100. */
 void json_percent(struct json *json, const char *key, uint64_t part, uint64_t whole);
 void json_bool(struct json *json, const char *key, bool value);
+/* The text must be a value in JSON's own syntax. */
+void json_literal(struct json *json, const char *key, const char *text, size_t length);
 void json_null(struct json *json, const char *key);
 void json_words(struct json *json, const char *key, char *const *words);
 

@@ -11,6 +11,7 @@
 #include <zlib.h>
 
 #include "base/progress.h"
+#include "output/amounts.h"
 #include "output/output_file.h"
 #include "output/replacement.h"
 
@@ -259,7 +260,10 @@ void out_percent(uint64_t part, uint64_t whole)
 
 const char *duration_style(uint64_t ns)
 {
-	return ns >= NS_PER_SECOND ? "\033[33m" : ns >= NS_PER_MS ? "\033[32m" : NULL;
+	return amounts_unit() != UNIT_TIME ? NULL :
+	       ns >= NS_PER_SECOND	   ? "\033[33m" :
+	       ns >= NS_PER_MS		   ? "\033[32m" :
+					     NULL;
 }
 
 void out_duration(uint64_t ns)
@@ -268,7 +272,7 @@ void out_duration(uint64_t ns)
 
 	if (style)
 		out_text(style);
-	duration_write(out_claim(DURATION_WIDTH), ns);
+	amount_write(out_claim(DURATION_WIDTH), ns);
 	if (style)
 		out_text(STYLE_PLAIN);
 }

@@ -10,11 +10,3 @@ struct phrase counted(uint64_t count, const char *noun)
 		 plural(count));
 	return phrase;
 }
-
-void text_append(char **text, const char *format, ...)
-{
-	AUTO_FORMATTED(more, format);
-	AUTO_FREE char *before = *text;
-
-	*text = text_format("%s%s", before ?: "", more);
-}

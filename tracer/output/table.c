@@ -81,7 +81,7 @@ static const char *cell_text(enum column_type type, const struct cell *cell,
 		*buffer = count_text(cell->number);
 		break;
 	case COLUMN_DURATION:
-		duration_write(buffer->text, cell->number);
+		amount_write(buffer->text, cell->number);
 		buffer->text[DURATION_WIDTH] = '\0';
 		break;
 	case COLUMN_SHARE:
@@ -207,7 +207,9 @@ static void print_titles(const struct table *table)
 
 	out_style(is_bold ? STYLE_BOLD : "");
 	vector_each(shown, &table->shown) {
-		const char *title = shown->column.title;
+		const struct short_text adapted = amount_title(shown->column.title);
+		const char *title =
+			amounts_unit() == UNIT_TIME ? shown->column.title : adapted.text;
 		const struct held_cell cell = { .size = (uint32_t)strlen(title),
 						.width = (uint32_t)count_characters(title) };
 
@@ -256,7 +258,7 @@ static void print_held(struct table *table)
 }
 
 /* A spreadsheet takes a cell that starts with one of =+-@ for a formula, even in quotes. */
-static void print_csv_text(const char *raw)
+void print_csv_text(const char *raw)
 {
 	AUTO_FREE char *text = text_printable(raw);
 	char first = text[strspn(text, " ")];
@@ -297,7 +299,7 @@ static void json_cell(struct json *json, const struct column *column, const stru
 	if (stand_in(column, cell))
 		json_null(json, column->key);
 	else if (column->type <= COLUMN_DURATION)
-		json_number(json, column->key, cell->number);
+		json_amount(json, column->key, cell->number);
 	else if (column->type == COLUMN_SHARE)
 		json_percent(json, column->key, cell->number, cell->whole);
 	else if (column->type == COLUMN_DECIMAL)
@@ -333,7 +335,8 @@ void table_put(struct table *table, const struct column *column, const struct ce
 	if (is_in_titles(table)) {
 		if (table->format == FORMAT_CSV)
 			out_format("%s%s%s", column->group ?: "", column->group ? "_" : "",
-				   column->key);
+				   amounts_unit() == UNIT_TIME ? column->key :
+								 amount_key(column->key).text);
 	} else if (table->format == FORMAT_JSON) {
 		enter_group(table, column->group);
 		json_cell(table->json, column, cell);

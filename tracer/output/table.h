@@ -14,7 +14,7 @@
  */
 #pragma once
 
-#include "output/json.h"
+#include "output/amounts.h"
 #include "output/output.h"
 
 /* What a command prints: a heading and some tables, in one format. */
@@ -125,6 +125,9 @@ void table_add_line(struct table *table, const char *text);
 
 /* The least width of a column in text, which is at least that of its title. */
 size_t column_width(const struct column *column);
+
+/* One field, quoted if need be, and such that no spreadsheet takes it for a formula. */
+void print_csv_text(const char *text);
 
 /* For the margin of a tree: prints a cell of a type before COLUMN_TEXT, aligned to the right. */
 void print_cell(const struct column *column, const struct cell *cell, size_t width);

@@ -22,13 +22,21 @@ void patch_choice_cover_bare(struct patch_choice *choice, const char *path)
 {
 	struct patch_rule all = { .patches = true };
 
-	if (patch_choice_patches(choice) || !program_is_bare(path) ||
-	    !pattern_init(&all.pattern, "patch", ".", NULL, SYNTAX_REGEX))
+	vector_each(rule, &choice->rules)
+		if (rule->patches && !rule->is_implied)
+			return;
+	if (!program_is_bare(path) || !pattern_init(&all.pattern, "patch", ".", NULL, SYNTAX_REGEX))
 		return;
 	vector_push(&choice->rules, all);
 	memmove(choice->rules.items + 1, choice->rules.items,
 		(choice->rules.count - 1) * sizeof(all));
 	choice->rules.items[0] = all;
+}
+
+void patch_choice_meet_module(struct patch_choice *choice, const char *path)
+{
+	vector_each(rule, &choice->rules)
+		pattern_meet_module(&rule->pattern, path);
 }
 
 bool patch_rule_covers(const struct patch_rule *rule, const char *path, bool is_executable)

@@ -6,6 +6,7 @@
 struct patch_rule {
 	struct pattern pattern;
 	bool patches; /* false for -U */
+	bool is_implied; /* by --allocations */
 	bool matched; /* it has matched some function so far */
 };
 
@@ -25,6 +26,8 @@ bool patch_choice_patches(const struct patch_choice *choice);
 
 /* Puts -P . before any -U, if there is no -P and the program at the path has no hooks. */
 void patch_choice_cover_bare(struct patch_choice *choice, const char *path);
+
+void patch_choice_meet_module(struct patch_choice *choice, const char *path);
 
 static inline bool choice_may_patch(const struct patch_choice *choice)
 {

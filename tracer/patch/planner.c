@@ -53,6 +53,7 @@ bool choice_concerns_libraries(const struct patch_choice *choice)
 
 static void find_rules(struct planner *planner, struct patch_choice *choice)
 {
+	patch_choice_meet_module(choice, planner->file->path);
 	vector_each(rule, &choice->rules) {
 		if (!patch_rule_covers(rule, planner->file->path, planner->file->is_executable))
 			continue;

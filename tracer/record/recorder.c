@@ -21,6 +21,7 @@
 #include "record/output/ring.h"
 #include "record/perf/interrupt_cost.h"
 #include "record/symbolize/locator.h"
+#include "symbols/program/libraries.h"
 
 #define FILLED "filled the trace"
 
@@ -159,11 +160,7 @@ static void create_parts(struct recorder *r)
 	streams_init(&r->streams, pipelines, r->sampler, r->waiters);
 	r->drain = drain_create(&r->streams, receivers);
 	r->tracees = (struct tracees){ r->drain, &r->streams, &r->processes, .notes = &r->notes };
-	r->requests = (struct requests){ server_create(record_request_needs_runtime(request) ||
-								       request->syscalls ?
-							       request->pid :
-							       0),
-					 .streams = &r->streams };
+	r->requests = (struct requests){ server_create(request->pid), .streams = &r->streams };
 
 	shared->planning = planning_for(&request->patching);
 	shared->keeps_returns = request->patching.keeps_returns;
@@ -509,6 +506,30 @@ static bool wants_python(const struct record_request *request, const char *path,
 					(!wants_other && python_is_interpreter(path))));
 }
 
+static void meet_module(struct record_request *request, const char *path)
+{
+	rules_meet_module(&request->rules, path);
+	patch_choice_meet_module(&request->patching, path);
+}
+
+static void meet_modules_of(struct record_request *request, const char *path)
+{
+	bool names_modules = false;
+
+	vector_each(rule, &request->rules.all)
+		names_modules |= rule->pattern.module != NULL;
+	vector_each(rule, &request->patching.rules)
+		names_modules |= rule->pattern.module != NULL;
+
+	/* Finding the libraries takes a process. */
+	char **files = names_modules ? libraries_of(path) : words_copy(NULL);
+
+	words_add(&files, path);
+	for (char **file = files; *file; file++)
+		meet_module(request, *file);
+	words_destroy(files);
+}
+
 static bool record_command(struct recorder *r, bool is_script)
 {
 	struct record_request *request = r->request;
@@ -539,13 +560,15 @@ static bool record_command(struct recorder *r, bool is_script)
 	/* Only Python's library calls are hooked even so, and need the filter. */
 	request->rules.no_libcall = request->patching.no_libcall && with_python;
 	request->patching.counts = request->max_overhead > 0;
-	if (request->patching.counts)
+	if (request->patching.counts || request->allocations)
 		patch_choice_cover_bare(&request->patching, path);
+	meet_modules_of(request, path);
 	request->patching.expects_late_hooks = program_may_have_late_hooks(path);
 	r->launch = (struct launch){ .path = path,
 				     .command = request->command,
 				     .preload = is_preloadable(r->program.kind) ? preload : NULL,
-				     .pinning = &request->pinning };
+				     .pinning = &request->pinning,
+				     .fixes_addresses = request->fixes_addresses };
 	return record(r);
 }
 
@@ -553,7 +576,10 @@ static bool record_running(struct recorder *r)
 {
 	struct record_request *request = r->request;
 	AUTO_FREE char *path = text_format("/proc/%d/exe", request->pid);
+	CLEANUP(proc_maps_deinit) struct proc_maps maps = proc_maps(request->pid);
 
+	vector_each(code, &maps.all)
+		meet_module(request, code->path);
 	request->rules.no_libcall &= request->python;
 	request->patching.no_libcall |= !traces_machine_code(request);
 	request->patching.counts = request->max_overhead > 0;

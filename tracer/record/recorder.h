@@ -28,6 +28,7 @@ struct record_request {
 	uint32_t max_snapshots; /* 0 for the default limits */
 	enum ftr_clock clock; /* 0 for the best there is */
 	bool no_waits, no_samples;
+	bool allocations, fixes_addresses;
 	bool times_inlined;
 	bool syscalls;
 	bool samples, faults; /* these, hz and sample_event are the options behind the counters */

@@ -144,6 +144,8 @@ bool survey_init(struct survey *survey, const char *path, struct patch_choice *c
 	char **libraries = libraries_of(path);
 	bool complete = true;
 
+	for (char **library = libraries; *library; library++)
+		patch_choice_meet_module(choice, *library);
 	for (char **library = libraries; complete && *library; library++)
 		complete = survey_module(survey, *library, choice);
 	if (complete && (choice->rules.count || !survey->modules.items->hooks))

@@ -17,7 +17,7 @@
 #define REGEX_CHARACTERS ".?*+^$|()[]{}\\"
 #define GLOB_CHARACTERS "?*[\\"
 #define ADDRESS_MARK "+0x"
-#define PLT_MARK "@plt"
+#define PLT_MARK "@" PLT_MODULE "@"
 
 /* How much of the text comes before a C++ operator's symbol, or a clone's suffix. */
 static size_t length_of_stem(const char *text)
@@ -45,7 +45,7 @@ char *pattern_split(char *text)
 {
 	char *at = strchr(text, '@');
 
-	if (at && text_starts_with(at, PLT_MARK) && strchr("@", at[strlen(PLT_MARK)]))
+	if (at && text_starts_with(at, PLT_MARK))
 		at = strchr(at + 1, '@');
 	if (at)
 		*at++ = '\0';
@@ -509,10 +509,22 @@ static bool matches_module(const char *module, const char *path)
 	       python_extension_is_in(path, module);
 }
 
+static bool names_module(const struct pattern *pattern, const char *path)
+{
+	return matches_module(pattern->module, path) ||
+	       matches_module(pattern->module, real_path_of(path));
+}
+
 bool pattern_covers_module(const struct pattern *pattern, const char *path)
 {
-	return !pattern->module || matches_module(pattern->module, path) ||
-	       matches_module(pattern->module, real_path_of(path));
+	return !pattern->module || names_module(pattern, path) ||
+	       (!pattern->has_met_module && text_starts_with(text_basename(path), pattern->module));
+}
+
+void pattern_meet_module(struct pattern *pattern, const char *path)
+{
+	if (pattern->module && !pattern->has_met_module)
+		pattern->has_met_module = names_module(pattern, path);
 }
 
 bool pattern_implies_module(const struct pattern *pattern, const char *path)

@@ -40,11 +40,15 @@ struct pattern {
 		PATTERN_ANY
 	} kind;
 	regex_t regex;
+	bool has_met_module; /* until then, any module whose name begins so will do */
 	bool may_be_signature, may_be_address;
 	bool is_dotted; /* an expression such as json.load, which for Python is a plain name */
 };
 
-/* Cuts "NAME@REST" at the end of the name, which may be "memcpy@plt". Returns the rest, or NULL. */
+/* As a module, this means any library call. */
+#define PLT_MODULE "plt"
+
+/* Cuts "NAME@REST", or "NAME@plt@REST", before the rest. Returns that, or NULL. */
 char *pattern_split(char *text);
 
 /*
@@ -124,3 +128,6 @@ bool pattern_covers_module(const struct pattern *pattern, const char *path);
 
 /* Whether the pattern's name itself says that it is in this module, as libfoo.so+0x3f0 does. */
 bool pattern_implies_module(const struct pattern *pattern, const char *path);
+
+/* Once a file is the module that the pattern names, a mere beginning of a name is not. */
+void pattern_meet_module(struct pattern *pattern, const char *path);

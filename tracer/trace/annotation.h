@@ -15,6 +15,8 @@ enum annotation_kind {
 	/* Varints: the sites of enclosing calls, shown or not, outermost first. */
 	ANNOTATION_CALLERS,
 	ANNOTATION_COROUTINE, /* a struct coroutine_entry, as varints */
+	ANNOTATION_OPERAND, /* text, like an argument; a condition needed it, and it is not shown */
+	ANNOTATION_NUMBER, /* text: the integer that the value before it gives by a name */
 };
 
 /* The limit for one event. */

@@ -13,6 +13,7 @@ enum event_flag {
 	EVENT_UNFINISHED = 1 << 3, /* an inferred exit: the thread or the trace ended first */
 	EVENT_ANNOTATED = 1 << 4, /* see annotation.h */
 	EVENT_CLIPPED = 1 << 5, /* an exit at the end of a time range; never in a file */
+	EVENT_CHOSEN = 1 << 6, /* only within the filter; see filter/lookahead.h */
 	EVENT_MARK = 1 << 7, /* see EVENT_MARK_FLAGS; never in a file */
 	EVENT_PAUSE = 1 << 8, /* neither entry nor exit; an enum pause_kind lies above this bit */
 };
@@ -25,7 +26,7 @@ static inline bool is_stack_switch(uint32_t flags)
 	return (flags & EVENT_SWITCHED) == EVENT_SWITCHED;
 }
 
-#define EVENT_CALL_FLAGS 0x7f
+#define EVENT_CALL_FLAGS 0x3f
 /*
  * A program's mark is passed along as a pause of no length. Its annotation is its text, with no
  * items.
@@ -45,7 +46,8 @@ enum pause_kind {
 	PAUSE_IN_TRACER,
 	PAUSE_BLOCKED,
 	PAUSE_PREEMPTED,
-	PAUSE_KINDS
+	PAUSE_KINDS,
+	PAUSE_OF_WEIGHT = PAUSE_KINDS, /* only out of a filter: no time, but a call's weight */
 };
 
 struct event {

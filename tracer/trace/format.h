@@ -50,6 +50,7 @@ enum block_type {
 	BLOCK_COUNTERS,
 	BLOCK_SAMPLED_ADDRESSES,
 	BLOCK_GAPS,
+	BLOCK_VALUE_NAMES,
 	BLOCK_TABLES, /* one more than the last type that holds records */
 	BLOCK_EVENTS = 64,
 	BLOCK_WAITS,

@@ -54,6 +54,7 @@ static any_table *table_of(struct trace *trace, enum block_type type)
 		[BLOCK_COSTS] = &trace->costs,
 		[BLOCK_COST_SAMPLES] = &trace->cost_samples,
 		[BLOCK_CALL_LINES] = &trace->call_lines,
+		[BLOCK_VALUE_NAMES] = &trace->value_names,
 		[BLOCK_COUNTERS] = &trace->counters,
 		[BLOCK_SAMPLED_ADDRESSES] = &trace->sampled_addresses,
 		[BLOCK_GAPS] = &trace->gaps,
@@ -401,6 +402,16 @@ static void check_references(struct trace *trace)
 		keep_within(&end->ending, ENDINGS);
 }
 
+static char ***list_value_names(const struct trace *trace)
+{
+	char ***names = NEW_ARRAY(char **, trace->functions.count);
+
+	vector_each(values, &trace->value_names)
+		if (values->function && values->function < trace->functions.count)
+			names[values->function] = values->names;
+	return names;
+}
+
 static uint32_t *list_site_kinds(const struct trace *trace)
 {
 	uint32_t *kinds = NEW_ARRAY(uint32_t, trace->sites.count);
@@ -411,6 +422,15 @@ static uint32_t *list_site_kinds(const struct trace *trace)
 			(site->flags & SITE_UNTIMED ? HOOK_UNTIMED : (uint32_t)site->style) |
 			(site->flags & SITE_TAIL && site->style != HOOK_CYG ? KIND_TAIL : 0);
 	return kinds;
+}
+
+void trace_add_sites(struct trace *trace, const struct trace_site *sites, size_t count)
+{
+	vector_append(&trace->sites, sites, count);
+	free(trace->site_kinds);
+	trace->site_kinds = list_site_kinds(trace);
+	free(trace->token_classes);
+	trace->token_classes = list_token_classes(trace);
 }
 
 uint64_t trace_load(struct trace *trace)
@@ -429,6 +449,7 @@ uint64_t trace_load(struct trace *trace)
 	add_blanks(&loader, BLOCK_SITES, trace->sites.count + 1);
 	check_references(trace);
 	trace->site_kinds = list_site_kinds(trace);
+	trace->values_by_function = list_value_names(trace);
 	trace->token_classes = list_token_classes(trace);
 	/* Otherwise a thread whose record is lost would count as a run of its own. */
 	if (loader.first_damage && trace->runs.count == 2)
@@ -463,5 +484,6 @@ void trace_unload(struct trace *trace)
 	}
 	vector_deinit(&trace->events);
 	free(trace->site_kinds);
+	free(trace->values_by_function);
 	free(trace->token_classes);
 }

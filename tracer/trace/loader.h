@@ -19,3 +19,6 @@ bool trace_has_ended(const struct trace *trace);
 
 /* Reads a block's body into trace->body. False if it is cut short, or fails its checksum. */
 bool trace_load_body(struct trace *trace, uint64_t offset, uint32_t size, uint32_t checksum);
+
+/* For a trace that has been loaded, while nothing reads it. */
+void trace_add_sites(struct trace *trace, const struct trace_site *sites, size_t count);

@@ -80,6 +80,9 @@ static const struct schema {
 #define RECORD struct trace_call_line
 	[BLOCK_CALL_LINES] = FIELDS(F(site), F(source), F(line)),
 #undef RECORD
+#define RECORD struct trace_value_names
+	[BLOCK_VALUE_NAMES] = FIELDS(F(function), F(names)),
+#undef RECORD
 #define RECORD struct trace_counter
 	[BLOCK_COUNTERS] = FIELDS(F(name), F(flags), F(hz)),
 #undef RECORD

@@ -144,6 +144,8 @@ struct trace_site {
 	uint64_t flags;
 	uint64_t hook_module, hook_address;
 	uint64_t caller_module, caller_address;
+	/* These are never in a file. A reader's copy of a site may have the line of another. */
+	uint64_t original, located_at;
 };
 
 struct trace_source {
@@ -161,6 +163,13 @@ struct trace_call_line {
 	uint64_t site;
 	uint64_t source;
 	uint64_t line;
+};
+
+/* What a function's values are, in their order: first those of its entry, then those of its exit.
+ */
+struct trace_value_names {
+	uint64_t function;
+	char **names; /* as in specs, without a format; see recorded_value.h */
 };
 
 enum counter_flag {

@@ -75,6 +75,8 @@ struct trace {
 	VECTOR(struct trace_cost) costs;
 	VECTOR(struct trace_cost_sample) cost_samples;
 	VECTOR(struct trace_call_line) call_lines;
+	VECTOR(struct trace_value_names) value_names;
+	char ***values_by_function; /* those names, or NULL */
 	VECTOR(struct trace_counter) counters;
 	VECTOR(struct trace_sampled_address) sampled_addresses;
 	VECTOR(struct trace_gap) gaps;

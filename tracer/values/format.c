@@ -1,3 +1,4 @@
+#include <ctype.h>
 #include <sys/param.h>
 
 #include "base/error.h"
@@ -13,7 +14,7 @@
 
 /* This much room is reserved for each value, so that long values cannot crowd out the rest. */
 #define MIN_ROOM 64
-#define VALUE_OVERHEAD 8
+#define VALUE_OVERHEAD 32
 
 /* With no type to go by, words from here to UINT32_MAX are most likely small negative ints. */
 #define LOWEST_NEGATIVE_INT 0xffff0000
@@ -22,6 +23,11 @@ struct call {
 	const uint8_t *payload;
 	const struct address_namer *namer;
 	unsigned string_limit;
+	struct named_number {
+		const char *text; /* where its name begins, if a scalar has been given one */
+		uint64_t value;
+		bool is_signed;
+	} * named;
 };
 
 static struct ftr_memory memory_of(const struct call *call, const struct operand *operand)
@@ -246,6 +252,9 @@ static inline void write_scalar(struct string_writer *out, const struct call *ca
 	uint64_t raised = raw >> part->first_bit << spare, bits = raised >> spare;
 	uint64_t value = part->is_signed ? (uint64_t)((int64_t)raised >> spare) : bits;
 
+	if (part->constants || part->kind == PART_POINTER || part->kind == PART_CODE ||
+	    part->kind == PART_CHAR)
+		*call->named = (struct named_number){ out->at, value, part->is_signed };
 	if (part->constants && string_put_constant(out, value, part->constants))
 		return;
 	switch (part->kind) {
@@ -329,14 +338,30 @@ static bool shows_last_value(const struct call *call, const struct value_templat
 	       (!(list->condition_bits[0] & ~value) || !(list->condition_bits[1] & ~value));
 }
 
+/* Only if the name is the whole value. NULL, numbers and ASCII characters speak for themselves. */
+static void put_number(byte_buffer *items, const struct named_number *named, const char *text)
+{
+	char digits[sizeof("-9223372036854775808")];
+	struct string_writer out = { digits, digits + sizeof(digits), false };
+
+	if (named->text != text || isdigit((unsigned char)*text) || *text == '-' ||
+	    (*text == '\'' && named->value <= INT8_MAX) ||
+	    (!named->value && text_starts_with(text, "NULL")))
+		return;
+	string_put_integer(&out, named->value, named->is_signed);
+	annotation_put(items, ANNOTATION_NUMBER, digits, (size_t)(out.at - digits));
+}
+
 void values_format(const struct value_plan *plan, bool at_exit, const uint8_t *payload,
 		   const struct address_namer *namer, byte_buffer *items)
 {
 	const struct value_template *list =
 		at_exit ? &plan->templates->exit : &plan->templates->entry;
-	struct call call = { payload, namer, plan->templates->string_limit };
+	struct named_number named = { 0 };
+	struct call call = { payload, namer, plan->templates->string_limit, &named };
 	enum annotation_kind kind = at_exit ? ANNOTATION_RESULT : ANNOTATION_ARGUMENT;
-	size_t count = list->value_count - !shows_last_value(&call, list);
+	const size_t shown = list->shown_count - !shows_last_value(&call, list);
+	const size_t count = list->value_count > list->shown_count ? list->value_count : shown;
 	size_t spare = MAX_ANNOTATION_BYTES / 2 - MAX_VALUES * (MIN_ROOM + VALUE_OVERHEAD);
 	const struct part *part = list->parts;
 	char text[MAX_VALUE_LENGTH + sizeof("...")];
@@ -345,6 +370,7 @@ void values_format(const struct value_plan *plan, bool at_exit, const uint8_t *p
 		struct string_writer out = { text, text + MIN(MIN_ROOM + spare, MAX_VALUE_LENGTH),
 					     false };
 
+		named.text = NULL;
 		if (likely(payload))
 			part = write_value(&out, &call, part);
 		else
@@ -355,6 +381,8 @@ void values_format(const struct value_plan *plan, bool at_exit, const uint8_t *p
 		size_t length = (size_t)(out.at - text);
 
 		spare -= MIN(spare, length);
-		annotation_put(items, kind, text, length);
+		annotation_put(items, i < shown ? kind : ANNOTATION_OPERAND, text, length);
+		text[length] = '\0';
+		put_number(items, &named, text);
 	}
 }

@@ -1,6 +1,7 @@
 #include "base/text.h"
 #include "symbols/debug_info.h"
 #include "symbols/demangle/demangle.h"
+#include "trace/recorded_value.h"
 #include "values/abi/abi.h"
 #include "values/abi/registers.h"
 #include "values/dwarf/debug_signature.h"
@@ -65,13 +66,47 @@ void value_planner_destroy(struct value_planner *planner)
 	free(planner);
 }
 
-static void add_arguments(struct capture_builder *builder, const struct signature *signature)
+typedef VECTOR(char *) name_vector;
+
+/* The values of one side, which are being planned. */
+struct side {
+	struct capture_builder *builder;
+	name_vector *names; /* of both sides */
+	size_t first; /* of those names */
+};
+
+/* Names the value that has just been added, if one has. */
+static void name_value(const struct side *side, const char *name)
 {
-	vector_each(parameter, &signature->parameters)
+	if (side->names->count - side->first < side->builder->list.value_count)
+		vector_push(side->names,
+			    (char *)pool_format(side->builder->types->pool, "%s", name));
+}
+
+static void add_arguments(const struct side *side, const struct signature *signature)
+{
+	struct capture_builder *builder = side->builder;
+
+	vector_each(parameter, &signature->parameters) {
+		const struct argument_counts *before = &parameter->before;
+		const bool is_counted =
+			(size_t)(parameter - signature->parameters.items) < signature->counted;
+		const bool is_float = parameter->after.integers == before->integers &&
+				      parameter->after.floats > before->floats;
+		AUTO_FREE char *name =
+			is_counted && (is_float || parameter->after.integers > before->integers) ?
+				text_format("%sarg%u", is_float ? "fp" : "",
+					    (is_float ? before->floats : before->integers) + 1) :
+				text_format("parameter%td",
+					    parameter - signature->parameters.items + 1);
+
 		if (!parameter->is_hidden)
 			capture_add(builder, &parameter->value);
+		name_value(side, name);
+	}
 	if (signature->is_variadic)
 		capture_add_label(builder, "...");
+	name_value(side, "...");
 	if (signature->last_needs)
 		capture_make_optional(
 			builder,
@@ -79,31 +114,61 @@ static void add_arguments(struct capture_builder *builder, const struct signatur
 			signature->last_needs);
 }
 
-static void plan_captures(struct value_planner *planner, struct capture_builder *builder,
-			  bool at_exit, const struct signature *signature,
-			  const struct value_request *request, struct missing_types missing)
+static bool has_name(const struct side *side, const char *name)
 {
-	bool is_automatic = at_exit ? request->result : request->all_arguments;
+	for (size_t i = side->first; i < side->names->count; i++)
+		if (!strcmp(side->names->items[i], name))
+			return true;
+	return false;
+}
+
+/* Returns whether there are such specs. */
+static bool add_specs(const struct side *side, bool at_exit, bool of_conditions,
+		      const struct signature *signature, const struct value_request *request)
+{
+	bool has_any = false;
 
 	for (size_t i = 0; i < request->spec_count; i++) {
 		const struct value_spec *spec =
 			spec_to_show(request->specs, request->spec_count, i);
 
-		if (!spec || value_spec_is_result(spec) != at_exit)
+		if (!spec || value_spec_is_result(spec) != at_exit ||
+		    value_spec_is_operand(request->specs[i]) != of_conditions ||
+		    (of_conditions && !spec_has_format(spec) &&
+		     has_name(side, value_spec_name(spec))))
 			continue;
-		add_specified(builder, spec, signature);
-		is_automatic = false;
+		add_specified(side->builder, spec, signature);
+		name_value(side, value_spec_name(spec));
+		has_any = true;
 	}
-	if (!is_automatic)
-		return;
+	return has_any;
+}
+
+static void add_automatic(const struct side *side, bool at_exit, const struct signature *signature,
+			  const struct value_request *request, struct missing_types missing)
+{
 	if (!signature->is_known)
-		operands_note(&builder->operands, missing.obstacle	 ?:
-							  request->named ? missing.advice :
-									   NULL);
+		operands_note(&side->builder->operands, missing.obstacle       ?:
+								request->named ? missing.advice :
+										 NULL);
 	else if (!at_exit)
-		add_arguments(builder, signature);
+		add_arguments(side, signature);
 	else if (signature->result.type->kind != TYPE_VOID)
-		capture_add(builder, &signature->result);
+		capture_add(side->builder, &signature->result);
+	name_value(side, RESULT_VALUE);
+}
+
+static void plan_captures(const struct side *side, bool at_exit, const struct signature *signature,
+			  const struct value_request *request, struct missing_types missing)
+{
+	struct value_template *list = &side->builder->list;
+
+	if (!add_specs(side, at_exit, false, signature, request) &&
+	    (at_exit ? request->result : request->all_arguments))
+		add_automatic(side, at_exit, signature, request, missing);
+	list->shown_count = list->value_count;
+	add_specs(side, at_exit, true, signature, request);
+	list->shown_count = list->shown_count ?: list->value_count;
 }
 
 static bool uses_stash(const struct capture_builder *exit)
@@ -125,6 +190,7 @@ static const struct value_plan *make_plan(struct value_planner *planner,
 	struct capture_builder entry = exit;
 	struct value_templates templates = { .string_limit = planner->string_limit };
 	struct value_plan plan = { 0 };
+	AUTO_FREE name_vector names = { 0 };
 	const struct place address = place_in_register(ABI.result_address);
 	struct place *result = &signature->result.place;
 
@@ -133,8 +199,9 @@ static const struct value_plan *make_plan(struct value_planner *planner,
 	if (result->path.source == FTR_SOURCE_STASH &&
 	    !prologue_keeps(prologue, address, WORD_SIZE))
 		*result = place_unknown(prologue->caveat);
-	plan_captures(planner, &entry, false, signature, request, missing);
-	plan_captures(planner, &exit, true, signature, request, missing);
+	plan_captures(&(struct side){ &entry, &names, 0 }, false, signature, request, missing);
+	plan_captures(&(struct side){ &exit, &names, names.count }, true, signature, request,
+		      missing);
 	if (uses_stash(&exit))
 		operand_at(&entry.operands, address, WORD_SIZE, FTR_CAPTURE_STASH);
 	plan.caveat = entry.operands.caveat ?: exit.operands.caveat;
@@ -147,6 +214,8 @@ static const struct value_plan *make_plan(struct value_planner *planner,
 	capture_finish(&exit, &plan.exit, &templates.exit);
 	if (!plan.entry.count && !plan.exit.count && !plan.caveat)
 		return NULL;
+	vector_push(&names, NULL);
+	plan.names = (char **)pool_copy(&planner->pool, names.items, names.count * sizeof(char *));
 	plan.templates = pool_copy(&planner->pool, &templates, sizeof(templates));
 	return pool_copy(&planner->pool, &plan, sizeof(plan));
 }
@@ -230,6 +299,9 @@ const struct value_plan *plan_import_values(struct value_planner *planner, const
 	if (asks_for_nothing(request))
 		return NULL;
 	find_libc_signature(name, &signature);
+	for (size_t i = 0; i < request->spec_count; i++)
+		if (value_spec_has_cast(request->specs[i]))
+			prepare_for_functions(planner);
 	return make_plan(planner, &signature, request, &ABI.no_prologue,
 			 (struct missing_types){ import_caveat, NULL });
 }

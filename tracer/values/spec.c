@@ -35,6 +35,8 @@ static bool take_number(const char **at, int base, unsigned long max, unsigned l
 
 bool value_spec_is_meant(const char *word)
 {
+	if (*word == '(')
+		return true;
 	if (skip(&word, "arg") || skip(&word, "fparg"))
 		word += strspn(word, "0123456789");
 	else if (!skip(&word, "retval"))
@@ -57,6 +59,33 @@ static const char *parse_subject(const char **at, struct value_spec *spec)
 		return "arguments are numbered from 1 to 100, as in arg1";
 	spec->index = (unsigned)number - 1;
 	return NULL;
+}
+
+/* As in C: ((struct shape *)arg1). */
+static const char *parse_cast_subject(const char **at, struct value_spec *spec)
+{
+	static const char usage[] = "a cast is written as in ((struct shape*)arg1)->sides";
+
+	if (**at != '(')
+		return parse_subject(at, spec);
+	if (!skip(at, "((") || !strchr(*at, '*'))
+		return usage;
+
+	AUTO_FREE char *written = must(strndup(*at, strcspn(*at, "*")));
+	const char *type = text_trim(written);
+
+	*at = strchr(*at, '*') + 1;
+	while (skip(&type, "const ") || skip(&type, "struct ") || skip(&type, "union ") ||
+	       skip(&type, "class ") || skip(&type, " "))
+		continue;
+	spec->cast = text_copy(type);
+	*at += strspn(*at, " ");
+	if (!*type || !skip(at, ")"))
+		return usage;
+	*at += strspn(*at, " ");
+	return parse_subject(at, spec)				    ?:
+		       skip(at, ")") && text_starts_with(*at, "->") ? NULL :
+								      usage;
 }
 
 static const char *parse_offset(const char **at, struct value_spec *spec)
@@ -182,17 +211,35 @@ static const char *check_whole(const char **at, struct value_spec *spec)
 	return NULL;
 }
 
+static char *name_of(const struct value_spec *spec, const char *word)
+{
+	char *name = spec->subject == SUBJECT_RESULT ?
+			     text_copy("retval") :
+			     text_format("%sarg%u", spec->subject == SUBJECT_FLOAT ? "fp" : "",
+					 spec->index + 1);
+
+	if (spec->has_offset)
+		text_append(&name, "%+d", spec->offset);
+	vector_each(field, &spec->path)
+		text_append(&name, "->%s", *field);
+	if (strchr(word, '%'))
+		text_append(&name, "%s", strchr(word, '%'));
+	return name;
+}
+
 struct value_spec *value_spec_create(const char *option, const char *word)
 {
-	static part_parser *const parsers[] = { parse_subject, parse_offset, parse_path,
-						parse_format,  parse_place,  check_whole };
+	static part_parser *const parsers[] = { parse_cast_subject, parse_offset, parse_path,
+						parse_format,	    parse_place,  check_whole };
 	struct value_spec *spec = NEW(struct value_spec);
 	const char *at = word, *problem = NULL;
 
 	for (size_t i = 0; i < COUNT_OF(parsers) && !problem; i++)
 		problem = parsers[i](&at, spec);
-	if (!problem)
+	if (!problem) {
+		spec->name = name_of(spec, word);
 		return spec;
+	}
 	log_message("%s: bad value '%s': %s", option, word, problem);
 	value_spec_destroy(spec);
 	return NULL;
@@ -205,7 +252,31 @@ void value_spec_destroy(struct value_spec *spec)
 	vector_each(name, &spec->path)
 		free(*name);
 	vector_deinit(&spec->path);
+	free(spec->cast);
+	free(spec->name);
 	free(spec);
+}
+
+const char *value_spec_name(const struct value_spec *spec)
+{
+	return spec->name;
+}
+
+void value_spec_make_operand(struct value_spec *spec, bool is_text)
+{
+	spec->is_operand = true;
+	if (is_text && !spec->format && !spec->size)
+		spec->format = 's';
+}
+
+bool value_spec_is_operand(const struct value_spec *spec)
+{
+	return spec->is_operand;
+}
+
+bool value_spec_has_cast(const struct value_spec *spec)
+{
+	return spec->cast;
 }
 
 bool value_spec_is_result(const struct value_spec *spec)

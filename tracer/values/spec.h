@@ -12,6 +12,14 @@ bool value_spec_is_meant(const char *word);
 struct value_spec *value_spec_create(const char *option, const char *word);
 void value_spec_destroy(struct value_spec *spec);
 
+/* What it selects, without a cast or a format: "arg1->name". */
+const char *value_spec_name(const struct value_spec *spec);
+
+/* A condition's operand is captured beside the values that are asked for, and replaces none. */
+void value_spec_make_operand(struct value_spec *spec, bool is_text);
+bool value_spec_is_operand(const struct value_spec *spec);
+
+bool value_spec_has_cast(const struct value_spec *spec);
 bool value_spec_is_result(const struct value_spec *spec);
 
 /* Which argument it names, from 0. */

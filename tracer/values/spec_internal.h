@@ -1,4 +1,4 @@
-/* A parsed spec: SUBJECT[+OFFSET|PATH][/FORMAT[SIZE]][%REGISTER|%stack+N]. */
+/* A parsed spec: SUBJECT[+OFFSET|PATH][/FORMAT[SIZE]][%REGISTER|%stack+N], and any cast. */
 #pragma once
 
 #include "base/memory.h"
@@ -14,6 +14,9 @@ enum subject {
 struct value_spec {
 	enum subject subject;
 	unsigned index; /* from 0 */
+	char *cast; /* the type that the subject is taken to point to; or NULL */
+	char *name;
+	bool is_operand;
 	bool has_offset;
 	int32_t offset;
 	VECTOR(char *) path;

@@ -90,6 +90,21 @@ static struct value follow_fields(const struct value_spec *spec, struct value va
 	return value;
 }
 
+static struct value cast(const struct value_spec *spec, struct value pointer,
+			 struct type_reader *types)
+{
+	const struct type *type = read_named_type(types, spec->cast);
+
+	if (!type)
+		return unknown_value(pool_format(
+			types->pool,
+			"the debug information of the file that the call is traced in has no type '%s'",
+			spec->cast));
+	return place_is_known(&pointer.place) ?
+		       (struct value){ .type = type, .place = place_behind(pointer.place) } :
+		       pointer;
+}
+
 static struct value untyped_value(const struct value_spec *spec, struct place place)
 {
 	return (struct value){ .type = spec->subject == SUBJECT_FLOAT ? &double_type : &word_type,
@@ -287,7 +302,8 @@ static void shrink_to_fit(struct type *type, const struct place *place,
 static bool name_same_value(const struct value_spec *a, const struct value_spec *b)
 {
 	if (a->subject != b->subject || a->index != b->index || a->has_offset != b->has_offset ||
-	    a->offset != b->offset || a->path.count != b->path.count ||
+	    a->offset != b->offset || strcmp(a->cast ?: "", b->cast ?: "") != 0 ||
+	    a->path.count != b->path.count ||
 	    place_registers(&a->place) != place_registers(&b->place) ||
 	    memcmp(&a->place.path, &b->place.path, sizeof(a->place.path)) != 0)
 		return false;
@@ -297,7 +313,7 @@ static bool name_same_value(const struct value_spec *a, const struct value_spec 
 	return true;
 }
 
-static bool has_format(const struct value_spec *spec)
+bool spec_has_format(const struct value_spec *spec)
 {
 	return spec->format || spec->size;
 }
@@ -306,15 +322,16 @@ static bool has_format(const struct value_spec *spec)
 static bool is_implied(const struct value_spec *spec, const struct value_spec *other)
 {
 	return name_same_value(spec, other) &&
-	       (!has_format(spec) || (spec->format == other->format && spec->size == other->size));
+	       (!spec_has_format(spec) ||
+		(spec->format == other->format && spec->size == other->size));
 }
 
 /* A spec without a format takes the format of the first spec for the same value that has one. */
 static const struct value_spec *refined(const struct value_spec *const *specs, size_t count,
 					size_t index)
 {
-	for (size_t i = 0; i < count && !has_format(specs[index]); i++)
-		if (has_format(specs[i]) && name_same_value(specs[i], specs[index]))
+	for (size_t i = 0; i < count && !spec_has_format(specs[index]); i++)
+		if (spec_has_format(specs[i]) && name_same_value(specs[i], specs[index]))
 			return specs[i];
 	return specs[index];
 }
@@ -349,8 +366,9 @@ void add_specified(struct capture_builder *builder, const struct value_spec *spe
 		value = untyped_value(spec, spec->place);
 	if (spec->has_offset)
 		value = untyped_value(spec, place_plus(place_behind(value.place), spec->offset));
-	value = follow_fields(spec, value, builder->types);
-	if (value.type->kind == TYPE_REFERENCE && has_format(spec) && spec->format != 'p') {
+	value = follow_fields(spec, spec->cast ? cast(spec, value, builder->types) : value,
+			      builder->types);
+	if (value.type->kind == TYPE_REFERENCE && spec_has_format(spec) && spec->format != 'p') {
 		const struct type *referent = read_pointee(builder->types, value.type);
 
 		if (wants_text(spec) ? type_is_string(referent) || referent->kind == TYPE_TEXT ||

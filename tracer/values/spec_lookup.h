@@ -16,3 +16,6 @@ void add_specified(struct capture_builder *builder, const struct value_spec *spe
  */
 const struct value_spec *spec_to_show(const struct value_spec *const *specs, size_t count,
 				      size_t index);
+
+/* Whether the spec says how to show its value. */
+bool spec_has_format(const struct value_spec *spec);

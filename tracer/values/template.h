@@ -73,9 +73,10 @@ struct part {
 
 struct value_template {
 	const struct part *parts;
-	size_t value_count;
+	size_t value_count, shown_count; /* the rest are only operands of conditions */
 	/*
-	 * The last value is left out unless this operand has all the bits of one of the two sets.
+	 * The last of those that are shown is left out unless this operand has all the bits of one
+	 * of the two sets.
 	 */
 	struct operand condition;
 	uint64_t condition_bits[2];

@@ -17,7 +17,7 @@
 
 /*
  * What is wanted of one function. Specs for the entry, or for the return, replace its automatic
- * values.
+ * values. Operands of conditions come last, and replace nothing.
  */
 struct value_request {
 	const struct value_spec *const *specs; /* in the order given */
@@ -46,6 +46,7 @@ struct value_plan {
 	const char *caveat;
 	/* The compiler may have dropped the result, unless the caller uses it. */
 	bool doubts_result;
+	char **names; /* as in struct trace_value_names */
 	const struct value_templates *templates;
 };
 

@@ -230,13 +230,13 @@ static void print_entry(const struct callers *callers, struct document *document
 	json_open(json, NULL, '{');
 	json_function(json, entry->function);
 	json_number(json, "calls", entry->calls);
-	json_number(json, "total_ns", entry->total);
-	json_number(json, "self_ns", entry->self);
+	json_amount(json, "total_ns", entry->total);
+	json_amount(json, "self_ns", entry->self);
 	out_text(json ? "" : "\n");
 	document_line(document, "%s%s%s%s: %s, total %s, self %s", entry->function->label,
 		      source ? " [" : "", source ?: "", source ? "]" : "",
-		      counted(entry->calls, "call").text, duration_text(entry->total).text,
-		      duration_text(entry->self).text);
+		      counted(entry->calls, "call").text, amount_text(entry->total).text,
+		      amount_text(entry->self).text);
 	if (entry->is_recursive)
 		document_line(
 			document,

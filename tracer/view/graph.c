@@ -36,7 +36,8 @@ static void print_titles(const struct graph *graph)
 		const int field = __builtin_ctz(fields);
 
 		out_text(fields == graph->fields ? "# " : "  ");
-		out_right(graph_columns[field].column.title, graph->widths[field]);
+		out_right(amount_title(graph_columns[field].column.title).text,
+			  graph->widths[field]);
 	}
 	out_text(graph->fields ? "   FUNCTION" : "# FUNCTION");
 	out_style(STYLE_PLAIN);
@@ -67,6 +68,16 @@ static struct cell cell_of(const struct graph *graph, enum graph_field field,
 						     is_doubtful(graph, field, line->node) };
 	if (line->folded || (field == GRAPH_ADDR && !line->node))
 		return (struct cell){ .is_blank = true };
+	if (1U << field & GRAPH_CALL_FIELDS) {
+		const struct node_times *times = &graph->times[line->node];
+
+		return (struct cell){ .number = field == GRAPH_TOTAL_MIN ?
+							times->least :
+						field == GRAPH_TOTAL_MAX ?
+							times->greatest :
+							times->sum / (times->calls ?: 1),
+				      .is_blank = !times->calls };
+	}
 	if (field == GRAPH_ADDR) {
 		snprintf(
 			buffer->text, sizeof(buffer->text), "%" PRIx64,
@@ -125,7 +136,7 @@ static void print_paths(const struct graph *graph)
 		out_format(" backtrace #%zu: ", i);
 		if (graph->paths.whole->nodes.items[origin->node].kinds != CALLS_SAMPLED)
 			out_format("hit %" PRIu64 ", ", origin->calls);
-		out_format("time %s\n", duration_text(origin->total).text);
+		out_format("%s %s\n", amount_title("time").text, amount_text(origin->total).text);
 		tree_path(graph->paths.whole, origin->node, &path);
 		for (size_t level = 0; level < path.count; level++) {
 			out_format("   [%zu] ", level);
@@ -136,9 +147,9 @@ static void print_paths(const struct graph *graph)
 		out_text("\n");
 	}
 	if (graph->paths.origins.count > READABLE_PATHS && !graph->style->all)
-		out_format(" %zu more: hit %" PRIu64 ", time %s (--all shows them)\n\n",
+		out_format(" %zu more: hit %" PRIu64 ", %s %s (--all shows them)\n\n",
 			   graph->paths.origins.count - READABLE_PATHS, rest.calls,
-			   duration_text(rest.total).text);
+			   amount_title("time").text, amount_text(rest.total).text);
 }
 
 static const char *program_name(const struct graph *graph)
@@ -305,7 +316,7 @@ static void print_text(const struct graph *graph, struct outline *outline)
 			count_text(outline->nodes_given - 1).text,
 			graph->paths.unexplored.count ? "over " : "",
 			count_text(graph->paths.shown->nodes.count - 1).text,
-			duration_text(outline->cut).text,
+			amount_text(outline->cut).text,
 			100 * (double)outline->cut / (double)(whole ?: 1));
 }
 
@@ -317,7 +328,7 @@ static void print_json_paths(const struct graph *graph, struct json *json)
 	vector_each(origin, &graph->paths.origins) {
 		json_open(json, NULL, '{');
 		json_number(json, "calls", origin->calls);
-		json_number(json, "total_ns", origin->total);
+		json_amount(json, "total_ns", origin->total);
 		json_open(json, "path", '[');
 		for (tree_path(graph->paths.whole, origin->node, &path); path.count; path.count--)
 			json_string(json, NULL,
@@ -353,12 +364,18 @@ static void print_json_figures(const struct graph *graph, struct json *json, uin
 	for (size_t i = 0;
 	     i < COUNT_OF(members) && (!members[i].is_of_waits || graph->selection->has_waits);
 	     i++) {
-		json_number(json, members[i].key,
+		json_amount(json, members[i].key,
 			    metrics_get(metrics, members[i].metric, members[i].figure, number));
 		if (paths->runs.count > 1)
-			json_number(json, members[i].spread_key,
+			json_amount(json, members[i].spread_key,
 				    metrics_get(metrics, members[i].metric,
 						members[i].figure | FIGURE_SPREAD, number));
+	}
+	if (graph->times && graph->times[number].calls) {
+		json_amount(json, "total_avg_ns",
+			    graph->times[number].sum / graph->times[number].calls);
+		json_amount(json, "total_min_ns", graph->times[number].least);
+		json_amount(json, "total_max_ns", graph->times[number].greatest);
 	}
 	if (graph->has_faults) {
 		json_number(json, "total_faults",
@@ -371,9 +388,9 @@ static void print_json_figures(const struct graph *graph, struct json *json, uin
 		json_percent(json, "self_percent", self_of(metrics, number), paths->base_time);
 	}
 	if (graph->has_errors) {
-		json_number(json, "total_error_ns",
+		json_amount(json, "total_error_ns",
 			    metrics_get(metrics, METRIC_TIME, FIGURE_TOTAL | FIGURE_ERROR, number));
-		json_number(json, "self_error_ns",
+		json_amount(json, "self_error_ns",
 			    metrics_get(metrics, METRIC_TIME, FIGURE_ERROR, number));
 		json_bool(json, "total_within_error",
 			  is_within_error(metrics, FIGURE_TOTAL, number));
@@ -397,18 +414,18 @@ static void print_json(const struct graph *graph, struct json *json, struct outl
 {
 	const struct metrics *whole = &graph->paths.of_whole;
 
-	json_number(json, "total_ns", total_of(whole, 0));
+	json_amount(json, "total_ns", total_of(whole, 0));
 	if (graph->has_faults)
 		json_number(json, "total_faults",
 			    metrics_get(whole, METRIC_FAULTS, FIGURE_TOTAL, 0));
 	if (graph->paths.runs.count > 1) {
 		json_number(json, "runs", graph->paths.runs.count);
-		json_number(json, "total_spread_ns",
+		json_amount(json, "total_spread_ns",
 			    metrics_get(whole, METRIC_TIME, FIGURE_TOTAL | FIGURE_SPREAD, 0));
 	}
 	print_relative_to(json, graph->style->relative_to, graph->paths.base_time);
 	if (graph->style->reverse)
-		json_number(json, "cut_ns", outline->cut);
+		json_amount(json, "cut_ns", outline->cut);
 	else if (graph->style->function)
 		print_json_paths(graph, json);
 	json_open(json, "nodes", '[');

@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "analysis/profile/subject.h"
+#include "analysis/read/calls.h"
 
 #define READABLE_NODES 1000
 
@@ -16,6 +17,9 @@ const struct graph_column graph_columns[GRAPH_FIELDS] = {
 	[GRAPH_TOTAL_SPREAD] = COLUMN(NULL, DURATION, "TOTAL \u00b1", TIME,
 				      FIGURE_TOTAL | FIGURE_SPREAD, CAP_RUNS),
 	[GRAPH_TOTAL_PERCENT] = COLUMN("total-pct", SHARE, "TOTAL %", TIME, FIGURE_TOTAL, 0),
+	[GRAPH_TOTAL_AVG] = COLUMN("total-avg", DURATION, "TOTAL AVG", TIME, 0, CAP_TIMELINE),
+	[GRAPH_TOTAL_MIN] = COLUMN("total-min", DURATION, "TOTAL MIN", TIME, 0, CAP_TIMELINE),
+	[GRAPH_TOTAL_MAX] = COLUMN("total-max", DURATION, "TOTAL MAX", TIME, 0, CAP_TIMELINE),
 	[GRAPH_ON_CPU] = COLUMN("total-cpu", DURATION, "ON CPU", ON_CPU, FIGURE_TOTAL, CAP_WAITS),
 	[GRAPH_BLOCKED] = COLUMN("total-blocked", DURATION, "BLOCKED", BLOCKED, FIGURE_TOTAL,
 				 CAP_WAITS | CAP_OFF_CPU),
@@ -76,8 +80,10 @@ static uint32_t with_self_for_total(uint32_t fields)
 static void choose_columns(struct graph *graph)
 {
 	const struct paths *paths = &graph->paths;
-	const unsigned lacking = lacking_capabilities(graph->selection, CAP_WAITS | CAP_OFF_CPU) |
-				 (graph->has_faults ? 0 : CAP_FAULTS);
+	const unsigned lacking =
+		lacking_capabilities(graph->selection, CAP_WAITS | CAP_OFF_CPU | CAP_TIMELINE) |
+		(graph->style->reverse || graph->style->merge_recursion ? CAP_TIMELINE : 0) |
+		(graph->has_faults ? 0 : CAP_FAULTS);
 	uint32_t fields = graph->style->fields & ~graph_fields_needing(lacking | CAP_RUNS);
 	size_t more_digits = 0;
 
@@ -97,6 +103,57 @@ static void choose_columns(struct graph *graph)
 		graph->widths[field] =
 			column_width(column) + (column->type == COLUMN_SHARE ? more_digits : 0);
 	}
+}
+
+#define NO_NODE UINT32_MAX
+
+/* The node of a call under its caller's. Under FUNC, the tree begins at its outermost calls. */
+static uint32_t node_under(const struct tree *tree, const bool *roots, uint32_t parent,
+			   uint32_t function)
+{
+	if (parent == NO_NODE || (!parent && roots && !roots[function]))
+		return parent;
+	return tree_find_child(tree, parent, function) ?: NO_NODE;
+}
+
+/* No tree can tell how long single calls took, so this reads them again. */
+static struct node_times *time_calls(const struct selection *selection, const struct tree *tree,
+				     const bool *roots)
+{
+	struct node_times *times = NEW_ARRAY(struct node_times, tree->nodes.count);
+	/* For the callers that have been looked up: their numbers and nodes. */
+	AUTO_FREE VECTOR(struct known_call {
+		uint64_t number;
+		uint32_t node;
+	}) path = { 0 };
+	AUTO_CALL_READER reader;
+
+	call_reader_init(&reader, selection, 0);
+	vector_push(&path, (struct known_call){ 0 });
+	for (struct call call; call_reader_next(&reader, &call);) {
+		path.count = MIN(path.count, reader.callers.count + 1);
+		while (path.count > 1 &&
+		       vector_last(&path).number != reader.callers.items[path.count - 2].number)
+			path.count--;
+		while (path.count <= reader.callers.count) {
+			const struct call *caller = &reader.callers.items[path.count - 1];
+			const uint32_t node =
+				node_under(tree, roots, vector_last(&path).node, caller->function);
+
+			vector_push(&path, (struct known_call){ caller->number, node });
+		}
+
+		const uint32_t node =
+			node_under(tree, roots, vector_last(&path).node, call.function);
+
+		if (!node || node == NO_NODE || call.flags & EVENT_RESUMED)
+			continue;
+		times[node].least =
+			times[node].calls++ ? MIN(times[node].least, call.total) : call.total;
+		times[node].greatest = MAX(times[node].greatest, call.total);
+		times[node].sum += call.total;
+	}
+	return times;
 }
 
 bool graph_init(struct graph *graph, const struct selection *selection,
@@ -140,12 +197,15 @@ bool graph_init(struct graph *graph, const struct selection *selection,
 			    style->relative_to);
 	graph->metrics = &paths->shown->metrics;
 	choose_columns(graph);
+	if (graph->fields & GRAPH_CALL_FIELDS)
+		graph->times = time_calls(&reading, paths->shown, roots);
 	return true;
 }
 
 void graph_deinit(struct graph *graph)
 {
 	paths_deinit(&graph->paths);
+	free(graph->times);
 }
 
 static uint64_t choose_cut(const struct graph *graph)

@@ -11,6 +11,9 @@ enum graph_field {
 	GRAPH_TOTAL,
 	GRAPH_TOTAL_SPREAD, /* with several runs, each spread goes with its time */
 	GRAPH_TOTAL_PERCENT,
+	GRAPH_TOTAL_AVG,
+	GRAPH_TOTAL_MIN,
+	GRAPH_TOTAL_MAX,
 	GRAPH_ON_CPU,
 	GRAPH_BLOCKED,
 	GRAPH_PREEMPTED,
@@ -38,6 +41,12 @@ uint32_t graph_fields_needing(unsigned needs);
 
 #define GRAPH_FAULT_FIELDS (1U << GRAPH_TOTAL_FAULTS | 1U << GRAPH_SELF_FAULTS)
 
+#define GRAPH_CALL_FIELDS (1U << GRAPH_TOTAL_AVG | 1U << GRAPH_TOTAL_MIN | 1U << GRAPH_TOTAL_MAX)
+
+struct node_times {
+	uint64_t calls, sum, least, greatest;
+};
+
 struct graph_style {
 	enum output_format format;
 	uint32_t fields; /* a bit for each */
@@ -47,7 +56,7 @@ struct graph_style {
 	bool phases; /* hides all but the matches of -C, and the functions named above */
 	bool reverse, merge_recursion;
 	bool all;
-	bool srcline;
+	bool srcline, of_tasks;
 	double min_percent; /* negative to fold only what is too large to read */
 };
 
@@ -62,6 +71,7 @@ struct graph {
 	const struct graph_style *style;
 	struct paths paths;
 	const struct metrics *metrics; /* of the shown tree */
+	struct node_times *times; /* of single calls, by node; NULL unless a column needs them */
 	bool has_errors, has_faults;
 	uint32_t fields; /* those of the style's that the trace can fill */
 	size_t widths[GRAPH_FIELDS];

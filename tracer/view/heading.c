@@ -114,10 +114,10 @@ void print_relative_to(struct json *json, const char *function, uint64_t time)
 	if (!function)
 		return;
 	if (!json)
-		out_line("# Relative to %s: 100%% is %s.", function, duration_text(time).text);
+		out_line("# Relative to %s: 100%% is %s.", function, amount_text(time).text);
 	json_open(json, "relative_to", '{');
 	json_string(json, "name", function);
-	json_number(json, "total_ns", time);
+	json_amount(json, "total_ns", time);
 	json_close(json, '}');
 }
 

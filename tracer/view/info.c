@@ -484,3 +484,15 @@ void print_info(const struct selection *selection, enum output_format format)
 	list_modules(&info, &document);
 	document_end(&document);
 }
+
+void print_task_info(const struct selection *selection, enum output_format format)
+{
+	struct document document = { .format = format };
+	CLEANUP(info_deinit) struct info info;
+
+	info_init(&info, selection);
+	document_heading(&document, selection, CAVEAT_UNUSED_SAMPLES | CAVEAT_OVERHEAD);
+	list_processes(info.trace, &document);
+	list_threads(&info, &document);
+	document_end(&document);
+}

@@ -104,7 +104,7 @@ char *ending_text(uint64_t ending, uint64_t status)
 		return text_copy(
 			"ended without notice: by a signal, or by an exit or exec that bypassed libc");
 	case ENDING_DETACHED:
-		return text_copy("unknown: the recording ended first");
+		return text_copy("unknown: ftr was not its parent, or the recording ended first");
 	default:
 		return text_copy("not seen to end");
 	}
@@ -139,4 +139,12 @@ uint8_t *hook_styles_of(const struct selection *selection)
 			styles[function] = style < HOOK_STYLES ? (uint8_t)style : 0;
 	}
 	return styles;
+}
+
+char *holder_text(const struct selection *selection, const struct lock_wait *wait)
+{
+	return text_format(
+		"held by thread %" PRIu64 "%s%s", selection->trace->threads.items[wait->holder].tid,
+		wait->function ? " in " : "",
+		wait->function ? selection->names.functions.items[wait->function].label : "");
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "analysis/profile/tree.h"
+#include "analysis/read/locks.h"
 #include "analysis/read/selection.h"
 #include "output/json.h"
 
@@ -73,3 +74,6 @@ void json_names(struct json *json, const char *key, const char *const *names, un
  * of its own is no library call, even where another module calls it. The caller frees them.
  */
 uint8_t *hook_styles_of(const struct selection *selection);
+
+/* "held by thread 4711 in flush", which is safe to print. The caller frees it. */
+char *holder_text(const struct selection *selection, const struct lock_wait *wait);

@@ -70,6 +70,7 @@ struct replay {
 	struct shown_thread *threads; /* as in selection.threads */
 	/* The entry's annotations: looking at the next event may replace the lane's. */
 	byte_buffer held;
+	struct lock_waits lock_waits;
 	byte_buffer text;
 };
 
@@ -352,6 +353,23 @@ static void end_known_line(struct replay *replay, uint32_t site, enum line_kind 
 			memcpy(NEW_ARRAY(char, roundup(length, OUT_STEP)), start, length);
 }
 
+/* The function's comment, with the holder of the lock if this call waited for one; or NULL. */
+static char *comment_on_wait(const struct replay *replay, const struct lane *lane,
+			     const struct event *entry)
+{
+	const struct lock_wait *wait =
+		lock_waits_at(&replay->lock_waits, lane->thread, entry->time);
+	const char *comment = name_of(replay, entry->site)->comment;
+
+	if (!wait || wait->site != entry->site)
+		return NULL;
+
+	char *text = holder_text(replay->selection, wait);
+
+	text_append(&text, "%s%s", comment ? ", " : "", comment ?: "");
+	return text;
+}
+
 static void print_entry(struct replay *replay, struct lane *lane, struct event entry)
 {
 	struct shown_call call = { duration_time(replay, lane, entry.time),
@@ -360,6 +378,8 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 				   NULL };
 	const struct shown_name *name = name_of(replay, entry.site);
 	bool is_annotated = entry.flags & EVENT_ANNOTATED;
+	AUTO_FREE char *waited =
+		unlikely(is_annotated) ? comment_on_wait(replay, lane, &entry) : NULL;
 
 	if (unlikely(is_annotated))
 		hold_annotations(replay, lane);
@@ -390,7 +410,7 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 		out_text("()");
 	if (!is_leaf) {
 		out_text(" {");
-		end_first_line(call.repeat.count, name->comment, NULL);
+		end_first_line(call.repeat.count, waited ?: name->comment, NULL);
 		end_known_line(replay, entry.site, LINE_OF_ENTRY, text);
 		vector_push(&replay->threads[lane->index].stack, call);
 		return;
@@ -401,7 +421,7 @@ static void print_entry(struct replay *replay, struct lane *lane, struct event e
 	if (unlikely(exit.flags & EVENT_ANNOTATED))
 		print_result(replay, lane);
 	out_text(";");
-	end_first_line(call.repeat.count, name->comment,
+	end_first_line(call.repeat.count, waited ?: name->comment,
 		       exit_remark(replay, entry.site, exit.flags));
 	end_known_line(replay, entry.site, LINE_OF_LEAF, text);
 	if (unlikely(replay->style.collapse_repeats))
@@ -556,11 +576,18 @@ static void replay_init(struct replay *replay, const struct selection *selection
 	};
 	(void)keyed_get(&replay->known, UINT64_MAX);
 	margin_init(&replay->margin, selection, style);
+	if (style->fields && !style->no_comment)
+		lock_waits_init(&replay->lock_waits, selection);
 	for (size_t i = 0; i < selection->trace->sites.count; i++)
 		replay->inlining[i] = inlining_of(&selection->trace->sites.items[i]);
 	for (size_t i = 0; i < selection->names.functions.count; i++) {
 		const struct logical_function *function = &selection->names.functions.items[i];
-		char *text = text_printable(function->name);
+		const bool shows_library = style->libname && function->is_called &&
+					   !function->has_hooks && *function->module;
+		AUTO_FREE char *name =
+			text_format("%s%s%s", function->name, shows_library ? "@" : "",
+				    shows_library ? text_basename(function->module) : "");
+		char *text = text_printable(name);
 
 		replay->names[i] = (struct shown_name){
 			.text = text,
@@ -591,6 +618,7 @@ static void replay_deinit(struct replay *replay)
 	free(replay->inlining);
 	free(replay->threads);
 	vector_deinit(&replay->held);
+	lock_waits_deinit(&replay->lock_waits);
 	vector_deinit(&replay->text);
 }
 

@@ -25,7 +25,8 @@ struct replay_style {
 	bool no_comment;
 	bool no_args;
 	bool collapse_repeats;
-	bool srcline;
+	bool srcline, libname;
+	int format; /* it is always text */
 	bool task_newline;
 	bool column_view;
 	uint32_t column_offset; /* in levels; if it is not 0, column_view is implied */

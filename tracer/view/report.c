@@ -55,12 +55,11 @@ static void print_totals(const struct report *report)
 	const struct summary *summary = &report->summary;
 	size_t threads = report->selection->threads.count, rows = report->rows.count;
 
-	out_format("# Total: %s%s",
-		   duration_text(report_sum(report, METRIC_TIME, FIGURE_SELF)).text,
+	out_format("# Total: %s%s", amount_text(report_sum(report, METRIC_TIME, FIGURE_SELF)).text,
 		   report->style->group_by == GROUP_BY_COROUTINE ? " of self time" : "");
 	if (has_medians(report))
 		out_format(" \u00b1 %s",
-			   duration_text(report_sum(report, METRIC_TIME, FIGURE_SPREAD)).text);
+			   amount_text(report_sum(report, METRIC_TIME, FIGURE_SPREAD)).text);
 	out_format(", %s", counted(report_sum(report, METRIC_CALLS, FIGURE_SELF), "call").text);
 	if (report->style->group_by != GROUP_BY_THREAD)
 		out_format(", %s %s", count_text(rows).text, rows_noun(report, rows));
@@ -106,7 +105,7 @@ static void print_sampling(const struct report *report)
 	if (!(counter->flags & COUNTER_HAS_KERNEL))
 		out_text(", in user space");
 	if (outside && outside < time)
-		out_format("; they add %s outside any call", duration_text(outside).text);
+		out_format("; they add %s outside any call", amount_text(outside).text);
 	out_text(".\n");
 	vector_each(row, &report->rows)
 		in_rows += row->values[REPORT_SELF];
@@ -114,7 +113,7 @@ static void print_sampling(const struct report *report)
 	    summary->runs == 1 && in_rows < time)
 		out_format(
 			"# No line has the other %s: time off the CPU, or where no sample fell.\n",
-			duration_text(time - in_rows).text);
+			amount_text(time - in_rows).text);
 }
 
 /* How evenly the time is spread over the processes. It prints text unless there is a writer. */
@@ -130,16 +129,16 @@ static void print_imbalance(struct json *json, const struct report *report)
 		most = MAX(most, row->values[REPORT_SELF]);
 	}
 	json_open(json, "imbalance", '{');
-	json_number(json, "min_ns", least);
-	json_number(json, "avg_ns", mean);
-	json_number(json, "max_ns", most);
+	json_amount(json, "min_ns", least);
+	json_amount(json, "avg_ns", mean);
+	json_amount(json, "max_ns", most);
 	json_percent(json, "max_of_mean_percent", most, mean);
 	json_close(json, '}');
 	if (!json && report->rows.count > 1 && mean)
 		out_format(
 			"# Imbalance: the most self time is %s of the mean (least %s, mean %s, most %s).\n",
-			share_text(most, mean).text, duration_text(least).text,
-			duration_text(mean).text, duration_text(most).text);
+			share_text(most, mean).text, amount_text(least).text,
+			amount_text(mean).text, amount_text(most).text);
 }
 
 static void print_summary(const struct report *report)
@@ -185,7 +184,7 @@ static void print_left_out(const struct report *report)
 	out_format("# Left out: %s %s, with %s", count_text(rows).text, rows_noun(report, rows),
 		   counted(count, by_samples ? "sample" : "call").text);
 	if (report->self_left_out || !by_samples)
-		out_format(" and %s of self time (%s)", duration_text(report->self_left_out).text,
+		out_format(" and %s of self time (%s)", amount_text(report->self_left_out).text,
 			   share_text(report->self_left_out, report->wholes[WHOLE_TIME]).text);
 	out_text(".\n");
 }
@@ -213,7 +212,7 @@ static void json_sampling(struct json *json, const struct report *report)
 	json_bool(json, "kernel", counter->flags & COUNTER_HAS_KERNEL);
 	json_number(json, "samples", report_sum(report, METRIC_SAMPLES, FIGURE_SELF));
 	json_number(json, "lost_samples", trace->end->lost_samples);
-	json_number(json, "outside_ns", report_sum(report, METRIC_SAMPLED_TIME, FIGURE_SELF));
+	json_amount(json, "outside_ns", report_sum(report, METRIC_SAMPLED_TIME, FIGURE_SELF));
 	if (!(counter->flags & COUNTER_IS_TIME))
 		json_number(json, "count", report_sum(report, METRIC_SAMPLE_WEIGHT, FIGURE_SELF));
 	json_close(json, '}');
@@ -223,11 +222,11 @@ static void json_totals(struct json *json, const struct report *report)
 {
 	const struct summary *summary = &report->summary;
 
-	json_number(json, "total_ns", report_sum(report, METRIC_TIME, FIGURE_SELF));
+	json_amount(json, "total_ns", report_sum(report, METRIC_TIME, FIGURE_SELF));
 	json_number(json, "calls", report_sum(report, METRIC_CALLS, FIGURE_SELF));
 	if (summary->runs > 1) {
 		json_number(json, "runs", summary->runs);
-		json_number(json, "total_spread_ns",
+		json_amount(json, "total_spread_ns",
 			    report_sum(report, METRIC_TIME, FIGURE_SPREAD));
 		json_number(json, "calls_spread", report_sum(report, METRIC_CALLS, FIGURE_SPREAD));
 	}
@@ -239,7 +238,7 @@ static void json_totals(struct json *json, const struct report *report)
 		json_open(json, "left_out", '{');
 		json_number(json, "rows", report->rows.count - report->shown);
 		json_number(json, "calls", report->calls_left_out);
-		json_number(json, "self_ns", report->self_left_out);
+		json_amount(json, "self_ns", report->self_left_out);
 		json_close(json, '}');
 	}
 }

@@ -5,6 +5,7 @@
 
 #include "analysis/read/runs.h"
 #include "view/heading.h"
+#include "view/values.h"
 
 #define LONGEST_BAR 40
 
@@ -99,8 +100,10 @@ static void print_histogram(struct document *document, const struct histogram *d
 
 /* Text has the path on a line of its own. */
 static void add_path(struct table *table, struct json *json, const struct names *names,
-		     const struct slow_call *call)
+		     const struct slow_call *call, bool with_values)
 {
+	const struct cursor items = cursor_over(call->values.items, call->values.count);
+	AUTO_FREE char *values = with_values ? values_text(items) : NULL;
 	AUTO_FREE char *line = text_copy("      ");
 
 	if (call->depth > MAX_PATH)
@@ -113,14 +116,54 @@ static void add_path(struct table *table, struct json *json, const struct names 
 		json_string(json, NULL, data_name(function));
 	}
 	json_close(json, ']');
+	json_values(json, items);
+	text_append(&line, "%s", values ?: "");
 	table_add_line(table, line);
 }
 
+static void add_lock_wait(struct table *table, struct json *json, const struct selection *selection,
+			  const struct lock_wait *wait)
+{
+	if (!wait)
+		return json_null(json, "lock_wait");
+
+	AUTO_FREE char *holder = holder_text(selection, wait), *lock = text_printable(wait->lock);
+	AUTO_FREE char *line =
+		text_format("      waited %s for %s, %s",
+			    duration_text(wait->end - wait->start).text, lock, holder);
+
+	table_add_line(table, line);
+	json_open(json, "lock_wait", '{');
+	json_string(json, "lock", wait->lock);
+	json_number(json, "wait_ns", wait->end - wait->start);
+	json_number(json, "holder_tid", selection->trace->threads.items[wait->holder].tid);
+	json_known_string(json, "holder_function",
+			  data_name(&selection->names.functions.items[wait->function]));
+	json_close(json, '}');
+}
+
+static void add_times(struct table *table, const struct slow_call *call, uint64_t fields,
+		      bool has_waits)
+{
+#define TITLE(field, text) fields & 1U << SLOWEST_##field ? text : NULL
+	table_duration(table, call->total, TITLE(TOTAL, "Total time"), "total_ns");
+	table_duration(table, call->self, TITLE(SELF, "Self time"), "self_ns");
+	if (!has_waits)
+		return;
+	table_duration(table, call->total - call->blocked - call->preempted, TITLE(CPU, "On CPU"),
+		       "total_cpu_ns");
+	table_duration(table, call->blocked, TITLE(BLOCKED, "Blocked"), "total_blocked_ns");
+	table_duration(table, call->preempted, TITLE(PREEMPTED, "Preempted"), "total_preempted_ns");
+}
+
 static void print_slowest(struct document *document, const struct selection *selection,
-			  const struct subject_calls *calls)
+			  const struct subject_calls *calls, const struct calls_style *style)
 {
 	struct table *table = table_open(document, "slowest", TABLE_RULED);
+	const bool is_whole = !style->calls.of_coroutines;
+	CLEANUP(lock_waits_deinit) struct lock_waits waits;
 
+	lock_waits_init(&waits, selection);
 	vector_each(call, &calls->slowest) {
 		const uint64_t tid = selection->trace->threads.items[call->thread].tid;
 		AUTO_FREE char *range = range_of(selection, call);
@@ -130,8 +173,8 @@ static void print_slowest(struct document *document, const struct selection *sel
 				    selection->clock.cpu_only ? "--time cpu " : "", tid, range);
 		struct json *json = table_row(table);
 
-		table_duration(table, call->total, "Total time", "total_ns");
-		table_duration(table, call->self, "Self time", "self_ns");
+		add_times(table, call, style->fields,
+			  is_whole && selection->has_waits && !selection->clock.cpu_only);
 		table_text(table, options, "Options for replay, and call path");
 		table_duration(table, call->start - selection->origin, NULL, "start_ns");
 		table_number(table, trace_thread_process(selection->trace, call->thread)->run, NULL,
@@ -139,7 +182,12 @@ static void print_slowest(struct document *document, const struct selection *sel
 		table_number(table, tid, NULL, "tid");
 		table_text(table, range, NULL, "range");
 		table_number(table, call->depth, NULL, "depth");
-		add_path(table, json, &selection->names, call);
+		add_path(table, json, &selection->names, call,
+			 style->fields & 1U << SLOWEST_VALUES);
+		add_lock_wait(table, json, selection,
+			      is_whole ? lock_waits_longest(&waits, call->thread, call->start,
+							    call->end) :
+					 NULL);
 	}
 	table_close(table);
 }
@@ -159,7 +207,7 @@ void print_subject_calls(const struct selection *selection, const struct subject
 			"# Some calls switched stacks, and count only until then; 'ftr report' has their whole time.\n");
 	json_summary(document_json(&document), &calls->durations, style);
 	if (style->calls.slowest)
-		print_slowest(&document, selection, calls);
+		print_slowest(&document, selection, calls, style);
 	else
 		print_histogram(&document, &calls->durations);
 	document_end(&document);

@@ -132,6 +132,8 @@ static void add_rows(struct report *report)
 			.position = report->rows.count
 		};
 
+		if (selection->unit != UNIT_TIME && !total_of(&summary->rows, i))
+			continue;
 		if (row.is_sampled && !total_of(&summary->rows, i) && !row.sampled &&
 		    !metrics_get(&summary->rows, METRIC_SAMPLES, FIGURE_SELF, i) &&
 		    !metrics_get(&summary->rows, METRIC_FAULTS, FIGURE_TOTAL, i))
@@ -297,6 +299,12 @@ bool report_is_within_error(const struct report *report, const struct report_row
 	       row->values[time] <= row->values[time + REPORT_TOTAL_ERROR];
 }
 
+static bool is_of_sampled_code(const struct report *report, const struct report_field *field)
+{
+	return field->traits & OF_SAMPLED_CODE &&
+	       (!(field->needs & CAP_OFF_CPU) || blocked_counter(report->selection->trace));
+}
+
 struct cell report_cell(const struct report *report, const struct report_row *row, int field)
 {
 	const struct report_field *entry = &report_fields[field];
@@ -305,7 +313,7 @@ struct cell report_cell(const struct report *report, const struct report_row *ro
 	assert(field < REPORT_NAME && (report->known | report->style->fields) & 1ULL << field);
 	return (struct cell){ .number = row->values[field],
 			      .whole = report->wholes[entry->whole],
-			      .is_missing = row->is_sampled && !(entry->traits & OF_SAMPLED_CODE),
+			      .is_missing = row->is_sampled && !is_of_sampled_code(report, entry),
 			      .is_doubtful = entry->traits & MAY_BE_DOUBTFUL &&
 					     report_is_within_error(report, row, time) };
 }

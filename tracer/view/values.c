@@ -1,6 +1,9 @@
 #include "view/values.h"
 
+#include <math.h>
+
 #include "output/output.h"
+#include "values/string_writer.h"
 
 static const struct {
 	const char *name, *style;
@@ -61,6 +64,21 @@ bool put_result(byte_buffer *text, const char *prefix, struct cursor items)
 	return true;
 }
 
+char *values_text(struct cursor items)
+{
+	byte_buffer text = { 0 };
+
+	vector_push(&text, '(');
+
+	const bool has_arguments = put_arguments(&text, items);
+
+	vector_push(&text, ')');
+	if (!put_result(&text, " = ", items) && !has_arguments)
+		text.count = 0;
+	vector_push(&text, '\0');
+	return (char *)text.items;
+}
+
 static void json_value(struct json *json, const char *key, struct cursor bytes)
 {
 	AUTO_FREE char *text = terminated(bytes);
@@ -86,6 +104,34 @@ void json_values(struct json *json, struct cursor items)
 		json_value(json, "result", item.bytes);
 	else
 		json_null(json, "result");
+}
+
+void json_typed_value(struct json *json, const char *key, const struct recorded_value *value)
+{
+	char digits[sizeof("-170141183460469231731687303715884105728")];
+	struct string_writer out = { digits, digits + sizeof(digits), false };
+	AUTO_FREE byte_buffer bytes = { 0 };
+
+	if (value->type == VALUE_UNKNOWN || value->type == VALUE_NULL) {
+		json_null(json, key);
+	} else if (value->type == VALUE_BOOL) {
+		json_bool(json, key, value->integer);
+	} else if (value->type == VALUE_STRING || value->type == VALUE_CHAR) {
+		vector_reserve(&bytes, 1);
+		value_put_unquoted(&bytes, value);
+		json_value(json, key, cursor_over(bytes.items, bytes.count));
+	} else if (value->type == VALUE_FLOAT && isfinite(value->real)) {
+		string_put_float(&out, value->real, sizeof(double), false);
+		json_literal(json, key, digits, (size_t)(out.at - digits));
+	} else if (value->type == VALUE_FLOAT || !value->is_number) {
+		json_value(json, key, value->text);
+	} else {
+		if (value->integer == (int64_t)value->integer)
+			string_put_integer(&out, (uint64_t)value->integer, true);
+		else
+			string_put_wide_integer(&out, (unsigned __int128)value->integer, true);
+		json_literal(json, key, digits, (size_t)(out.at - digits));
+	}
 }
 
 const char *color_of(struct cursor items)

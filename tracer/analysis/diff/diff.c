@@ -125,6 +125,25 @@ static bool is_large(const struct diff *diff, const struct diff_row *row, enum m
 	return part->old >= share * whole->old || part->new >= share * whole->new;
 }
 
+static bool interval_holds(const struct change *change, double limit)
+{
+	return change->old > 0 && change->ratio_margin > 0 &&
+	       fabs(change_size(change) / change->old - limit) < change->ratio_margin;
+}
+
+static unsigned find_undecided(const struct diff *diff)
+{
+	const struct diff_limits *limits = &diff->request.limits;
+	unsigned undecided = 0;
+
+	for (int measure = 0; diff->is_judged && !limits->allows_inconclusive && measure < MEASURES;
+	     measure++)
+		if (limits->given[measure] &&
+		    interval_holds(&diff->rows.items[0].of[measure], limits->growth[measure]))
+			undecided |= 1U << measure;
+	return undecided;
+}
+
 /* A new row has no percentage, and may be only a new name. Its callers answer for it. */
 static bool fails_limit(const struct diff *diff, const struct diff_row *row, enum measure measure)
 {
@@ -136,6 +155,8 @@ static bool fails_limit(const struct diff *diff, const struct diff_row *row, enu
 		return false;
 	if (!is_large(diff, row, measure) &&
 	    !(measure == MEASURE_CALLS && is_large(diff, row, MEASURE_TOTAL)))
+		return false;
+	if (diff->undecided & 1U << measure && interval_holds(change, limits->growth[measure]))
 		return false;
 	/* To be exactly at the limit passes, however the product is rounded. */
 	return change_size(change) > limits->growth[measure] * change->old * (1 + 1e-12);
@@ -166,6 +187,7 @@ void diff_init(struct diff *diff, struct series *old, struct series *new,
 	if (diff->is_judged)
 		judge_changes(diff);
 	excuse_steps(diff);
+	diff->undecided = find_undecided(diff);
 	vector_each(row, &diff->rows)
 		for (int measure = 0; measure < MEASURES; measure++)
 			diff->failures += row->of[measure].fails = fails_limit(diff, row, measure);

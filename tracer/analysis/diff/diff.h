@@ -36,6 +36,7 @@ struct diff_limits {
 	bool given[MEASURES];
 	double growth[MEASURES];
 	double least_share; /* a row with less of the whole is not held to the limits */
+	bool allows_inconclusive; /* a change that is not shown to be real then passes */
 };
 
 struct diff_request {
@@ -52,6 +53,8 @@ struct diff {
 	bool is_judged;
 	double drift; /* by what fraction most functions' time grew; 0 if that is not known */
 	size_t failures; /* changes that fail */
+	unsigned undecided; /* a bit for each measure whose interval, for the whole, holds its limit
+			     */
 };
 
 void diff_init(struct diff *diff, struct series *old, struct series *new,
@@ -61,6 +64,12 @@ void diff_deinit(struct diff *diff);
 static inline double change_size(const struct change *change)
 {
 	return change->new - change->old;
+}
+
+/* The limits have been neither kept nor broken for sure. */
+static inline bool diff_is_inconclusive(const struct diff *diff)
+{
+	return diff->undecided && !diff->failures;
 }
 
 bool diff_row_is_real(const struct diff_row *row);

@@ -117,7 +117,7 @@ struct overhead overhead_of(const struct selection *selection)
 	struct trace *trace = selection->trace;
 	const double error = calibration_error(trace);
 	const uint64_t cpu_time = trace->end->user_time + trace->end->system_time;
-	struct overhead overhead = { .is_known = error > 0 };
+	struct overhead overhead = { .is_known = error > 0 && selection->unit == UNIT_TIME };
 
 	if (!overhead.is_known)
 		return overhead;

@@ -86,8 +86,10 @@ static int slowest_first(const void *left, const void *right)
 static void keep_slowest(struct subject_calls *calls, size_t count)
 {
 	vector_sort(&calls->slowest, slowest_first);
-	while (calls->slowest.count > count)
-		free(calls->slowest.items[--calls->slowest.count].path);
+	for (; calls->slowest.count > count; calls->slowest.count--) {
+		free(vector_last(&calls->slowest).path);
+		vector_deinit(&vector_last(&calls->slowest).values);
+	}
 }
 
 static struct slow_call describe(const struct call_place *place, const struct call *call,
@@ -95,14 +97,21 @@ static struct slow_call describe(const struct call_place *place, const struct ca
 {
 	size_t depth = place->caller_count + 1, length = MIN(depth, MAX_PATH);
 	uint32_t *path = NEW_ARRAY(uint32_t, length);
+	byte_buffer values = { 0 };
 
 	for (size_t i = 0; i + 1 < length; i++)
 		path[i] = place->callers[depth - length + i].function;
 	path[length - 1] = call->function;
+	put_bytes(&values, place->entry_items.at, cursor_left(&place->entry_items));
+	put_bytes(&values, place->exit_items.at, cursor_left(&place->exit_items));
 	return (struct slow_call){ .start = call->start,
 				   .end = call->end,
 				   .total = call->total,
 				   .self = call->self,
+				   .blocked = MIN(call->blocked, call->total),
+				   .preempted = MIN(call->preempted,
+						    call->total - MIN(call->blocked, call->total)),
+				   .values = values,
 				   .time = time,
 				   .thread = place->thread,
 				   .depth = depth,
@@ -157,6 +166,7 @@ bool subject_calls_init(struct subject_calls *calls, const struct selection *sel
 			const struct subject_request *request)
 {
 	CLEANUP(grouping_deinit) struct grouping subject = { 0 };
+	struct collecting collecting = { calls, request, .subject = &subject };
 
 	*calls = (struct subject_calls){ 0 };
 	if (!subject_init(&subject, selection, request->function))
@@ -168,10 +178,11 @@ bool subject_calls_init(struct subject_calls *calls, const struct selection *sel
 		return fail("'%s' is no coroutine; leave out --group-by", request->function);
 	if (selection->trace->is_aggregate)
 		take_histogram(calls, selection, &subject, request->by_self);
+	else if (request->of_coroutines)
+		visit_coroutines(selection, collect, &collecting);
 	else
-		(request->of_coroutines ? visit_coroutines : visit_calls)(
-			selection, collect,
-			&(struct collecting){ calls, request, .subject = &subject });
+		visit_calls(selection, request->slowest ? READ_ANNOTATIONS | READ_WAITS : 0,
+			    collect, &collecting);
 	keep_slowest(calls, request->slowest);
 	return calls->durations.count ||
 	       fail("no call of '%s' is among those selected", request->function);

@@ -22,7 +22,9 @@ bool subject_refuse(const struct selection *selection, const char *name);
 struct slow_call {
 	uint64_t start, end; /* on the timeline's clock */
 	uint64_t total, self;
-	uint64_t time; /* the one of those two that it is ranked by */
+	uint64_t blocked, preempted; /* parts of the total, unless it is a coroutine's */
+	byte_buffer values; /* the annotations of its entry, and then of its exit */
+	uint64_t time; /* the total or the self time, which it is ranked by */
 	uint32_t thread;
 	size_t depth; /* 1 for a call with no caller */
 	uint32_t *path; /* functions, ending with its own: the last MAX_PATH at most */

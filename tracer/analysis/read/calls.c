@@ -57,6 +57,8 @@ static void enter(struct call_reader *reader, const struct event *event, struct 
 				   .is_outermost = !reader->nesting[function]++,
 				   .start = event->time,
 				   .total = -selection_duration_time(&reader->reader, event->time),
+				   .blocked = -reader->blocked,
+				   .preempted = -reader->preempted,
 				   .arguments = reader->arguments.count });
 	if (cursor_left(&items))
 		put_bytes(&reader->arguments, items.at, cursor_left(&items));
@@ -70,6 +72,8 @@ static void leave(struct call_reader *reader, const struct event *event, struct 
 	call->own_end = selection_duration_time(&reader->reader, event->time);
 	call->total += call->own_end;
 	call->self += call->total;
+	call->blocked += reader->blocked;
+	call->preempted += reader->preempted;
 	if (reader->callers.count)
 		vector_last(&reader->callers).self -= call->total;
 	reader->nesting[call->function]--;
@@ -78,13 +82,23 @@ static void leave(struct call_reader *reader, const struct event *event, struct 
 	reader->arguments.count = call->arguments;
 }
 
+static void add_wait(struct call_reader *reader, const struct event *pause)
+{
+	if (event_pause_kind(pause) == PAUSE_BLOCKED)
+		reader->blocked += selection_wait_duration(&reader->reader, *pause);
+	else if (event_pause_kind(pause) == PAUSE_PREEMPTED)
+		reader->preempted += selection_wait_duration(&reader->reader, *pause);
+}
+
 bool call_reader_next(struct call_reader *reader, struct call *call)
 {
 	while (reader->next < reader->count || refill(reader)) {
 		const struct event *event = &reader->events[reader->next++];
 
-		if (unlikely(event->flags & EVENT_PAUSE))
+		if (unlikely(event->flags & EVENT_PAUSE)) {
+			add_wait(reader, event);
 			continue;
+		}
 		reader->exit_items = annotations_of(event, &reader->annotations);
 		if (!event->site) {
 			leave(reader, event, call);

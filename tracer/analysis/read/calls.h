@@ -10,6 +10,7 @@ struct call {
 	bool is_outermost; /* of the open calls of its function */
 	uint64_t start, end; /* on the timeline's clock */
 	uint64_t total, self;
+	uint64_t blocked, preempted; /* parts of the total, with READ_WAITS */
 	uint64_t own_end; /* on the clock of durations, like the total */
 	size_t arguments; /* where the items of its entry begin in the reader's buffer */
 };
@@ -24,6 +25,7 @@ struct call_reader {
 	const struct selection *selection;
 	unsigned flags;
 	uint64_t entries;
+	uint64_t blocked, preempted; /* so far */
 	uint32_t *nesting; /* by function: how many calls are open */
 	byte_buffer arguments; /* the annotations of the open calls' entries */
 	struct selection_reader reader;
@@ -33,7 +35,7 @@ struct call_reader {
 	struct cursor annotations; /* of the events from next on */
 };
 
-/* The flags may be READ_ANNOTATIONS. */
+/* The flags may be READ_ANNOTATIONS and READ_WAITS. */
 void call_reader_init(struct call_reader *reader, const struct selection *selection,
 		      unsigned flags);
 void call_reader_deinit(struct call_reader *reader);

@@ -197,6 +197,8 @@ bool require_for_request(const struct selection *selection, const struct selecti
 		{ "--time cpu", request->time == TIME_CPU, CAP_WAITS },
 		{ "-r", request->range.text, CAP_TIMELINE },
 		{ "-t", rules->time, CAP_TIMELINE },
+		{ actions & ACTION_WEIGH ? "--weight" : "a condition", rules->tests.count,
+		  CAP_TIMELINE },
 		{ "a time= trigger", actions & ACTION_TIME, CAP_TIMELINE },
 		/* Of the calls on one path, only some may have led to the function. */
 		{ "-C", actions & ACTION_CALLER, CAP_TIMELINE },

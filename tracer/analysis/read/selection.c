@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "analysis/read/capabilities.h"
+#include "analysis/read/detours.h"
 #include "analysis/read/trace_rules.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -174,6 +175,10 @@ bool selection_init(struct selection *selection, struct trace *trace,
 		selection->least_whole_time = rules->time;
 		rules->time = 0;
 	}
+	if (rules_actions(rules) & ACTION_WEIGH) {
+		selection->unit = rules->weighs_outermost ? UNIT_BYTES : UNIT_NUMBER;
+		request->no_samples = request->no_compensation = request->no_waits = true;
+	}
 	selection->has_waits = trace_has_waits(trace) && !request->no_waits;
 	if (request->time == TIME_CPU && request->no_waits)
 		return fail("--time cpu cannot go with --no-sched or --no-event");
@@ -191,6 +196,8 @@ bool selection_init(struct selection *selection, struct trace *trace,
 	if (trace->run->is_origin && (trace->gaps.count > 1 || trace->run->snapshot.reason))
 		selection->origin = 0;
 	choose_clocks(selection, request);
+	if (selection->unit != UNIT_TIME)
+		selection->clock = selection->timeline;
 
 	const start_list starts = find_starts(selection, request);
 
@@ -201,7 +208,10 @@ bool selection_init(struct selection *selection, struct trace *trace,
 		selection->setup->starts = starts;
 		if (request->range.text)
 			set_window(selection, &request->range, last);
-		apply_rules_to_trace(selection->setup, rules, trace, &selection->names);
+		if (!apply_rules_to_trace(selection->setup, rules, trace, &selection->names))
+			return false;
+		if (request->locates_calls && !trace->is_aggregate)
+			add_detours(selection);
 	}
 	if (selection->clock.compensates && !request->no_samples)
 		selection->corrector = corrector_create(selection);
@@ -216,6 +226,9 @@ void selection_deinit(struct selection *selection)
 	if (selection->setup)
 		filter_setup_deinit(selection->setup);
 	free(selection->setup);
+	if (selection->rules)
+		rules_deinit(selection->rules);
+	free(selection->rules);
 	corrector_destroy(selection->corrector);
 	trace_close(selection->trace);
 }
@@ -223,7 +236,9 @@ void selection_deinit(struct selection *selection)
 /* On another clock, a block's times are known only by reading all before it. */
 static uint64_t start_of(const struct selection *selection)
 {
-	return selection->setup && !selection_is_retimed(selection) ? selection->setup->from : 0;
+	return selection->setup && !selection_is_retimed(selection) && !selection->setup->tests ?
+		       selection->setup->from :
+		       0;
 }
 
 static bool has_two_clocks(const struct selection *selection)
@@ -243,7 +258,8 @@ static bool filters_by_time(const struct filter_setup *setup)
 struct read_plan selection_plan_on(const struct selection *selection,
 				   const struct clock_choice *clock, unsigned flags)
 {
-	const bool has_end = selection->setup && !selection_is_retimed(selection);
+	const bool has_tests = selection->setup && selection->setup->tests;
+	const bool has_end = selection->setup && !selection_is_retimed(selection) && !has_tests;
 
 	return (struct read_plan){ selection->trace,
 				   *clock,
@@ -252,7 +268,7 @@ struct read_plan selection_plan_on(const struct selection *selection,
 				   .depth = selection->setup ? DEPTH_UNLIMITED : selection->depth,
 				   .has_waits = selection->has_waits,
 				   .with_waits = flags & READ_WAITS,
-				   .with_annotations = flags & READ_ANNOTATIONS,
+				   .with_annotations = flags & READ_ANNOTATIONS || has_tests,
 				   .with_marks = flags & READ_MARKS };
 }
 
@@ -342,6 +358,26 @@ static size_t read_filtered(struct selection_reader *reader, struct event events
 	return count;
 }
 
+/* Weights take the place of time, so that all that sums time sums them. */
+static size_t read_weighed(struct selection_reader *reader, struct event events[EVENT_BATCH])
+{
+	size_t kept = 0;
+
+	for (size_t count; !kept && (count = read_filtered(reader, events));) {
+		for (const struct event *event = events; event < events + count; event++) {
+			if (event->flags & EVENT_PAUSE) {
+				reader->weight += event_pause_kind(event) == PAUSE_OF_WEIGHT ?
+							  event->paused :
+							  0;
+				continue;
+			}
+			events[kept] = *event;
+			events[kept++].time = reader->weight;
+		}
+	}
+	return kept;
+}
+
 static size_t read_recorded(struct selection_reader *reader, struct event events[EVENT_BATCH])
 {
 	const byte_buffer *annotations = &reader->stream.reader.annotations;
@@ -367,6 +403,9 @@ static size_t read_retimed(struct selection_reader *reader, struct event events[
 
 size_t selection_read_sites(struct selection_reader *reader, struct event events[EVENT_BATCH])
 {
+	if (reader->selection->unit != UNIT_TIME)
+		return read_weighed(reader, events);
+
 	const size_t count = reader->filter.setup ? read_filtered(reader, events) :
 			     clock_is_recorded(&reader->stream.reader.plan.clock) ?
 						    read_recorded(reader, events) :

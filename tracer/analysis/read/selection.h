@@ -8,6 +8,7 @@
 #include "analysis/read/clock_map.h"
 #include "analysis/read/corrections.h"
 #include "analysis/read/names.h"
+#include "base/units.h"
 #include "filter/filter.h"
 
 typedef VECTOR(uint64_t) tid_list;
@@ -44,6 +45,8 @@ struct selection_request {
 	bool compensates; /* timelines and filters too, and not only durations */
 	bool no_compensation;
 	bool no_waits;
+	bool locates_calls; /* so a call below hidden ones is told apart by the outermost of those
+			     */
 	bool joins_coroutines; /* so -t is left to whole_calls.h */
 	bool begins_at_script; /* unless -r or a trigger says where to begin, Python's start-up is
 				* dropped
@@ -79,6 +82,8 @@ struct selection {
 	struct clock_choice
 		timeline; /* the clock of timestamps, and of the filters that go by time */
 	struct corrector *corrector; /* of sums; NULL if no samples correct them */
+	struct rules *rules; /* whoever has made the selection may give it these to keep; or NULL */
+	enum unit unit; /* unless it is UNIT_TIME, readers give sums of weights for times */
 	bool has_waits; /* the trace has waits, and the user has not left them out */
 };
 
@@ -125,6 +130,7 @@ struct selection_reader {
 	bool converts; /* its events go through the map, after the filter */
 	struct event spilt[RETIME_SLACK]; /* the end of a batch that the retimer made too long */
 	size_t spilt_count;
+	uint64_t weight; /* so far */
 	byte_buffer annotations; /* the annotations of the last batch */
 };
 

@@ -2,6 +2,7 @@
 
 #include <sys/param.h>
 
+#include "analysis/read/annotations.h"
 #include "base/text.h"
 #include "filter/unmatched.h"
 #include "trace/reader.h"
@@ -17,6 +18,24 @@ static struct function_facts facts_of(const struct trace_function *copy,
 					.file = function->file,
 					.size = copy->size,
 					.python_module = function->python_module };
+}
+
+/* An entry of the PLT is named memcpy@plt, and such a pattern reads as memcpy in that module. */
+static struct effect effect_on(struct rules *rules, struct function_facts facts, bool mark)
+{
+	struct effect effect = rules_apply(rules, &facts, mark, NULL);
+
+	if (text_ends_with(facts.symbol, "@" PLT_MODULE)) {
+		AUTO_FREE char *import = must(strndup(facts.symbol, strcspn(facts.symbol, "@")));
+
+		facts.symbol = import;
+		facts.is_plt_entry = true;
+
+		const struct effect of_import = rules_apply(rules, &facts, mark, NULL);
+
+		effect_add(&effect, &of_import);
+	}
+	return effect;
 }
 
 static void set_sampled_actions(struct filter_setup *setup, struct rules *rules,
@@ -35,7 +54,7 @@ static void set_sampled_actions(struct filter_setup *setup, struct rules *rules,
 			continue;
 		seen[number] = true;
 		setup->sampled_actions.items[number] =
-			rules_apply(rules, &facts, true, NULL).actions &
+			effect_on(rules, facts, true).actions &
 			(is_timed(function) ? ACTIONS_CONCEAL : UINT32_MAX);
 	}
 }
@@ -46,6 +65,8 @@ static void set_effects(struct filter_setup *setup, struct rules *rules, const s
 	/* A function has many sites, and matching is slow. */
 	AUTO_FREE VECTOR(uint32_t) first_sites = { 0 };
 
+	vector_each(module, &trace->modules)
+		rules_meet_module(rules, module->path);
 	vector_grow(&first_sites, 4 * trace->functions.count);
 	for (uint32_t number = 1; number < trace->sites.count; number++) {
 		const struct trace_site *site = &trace->sites.items[number];
@@ -63,9 +84,11 @@ static void set_effects(struct filter_setup *setup, struct rules *rules, const s
 		uint32_t *first = &first_sites.items[4 * site->function + 2ULL * facts.is_inlined +
 						     facts.is_library_call];
 
-		filter_setup_site(setup, number,
-				  *first ? setup->effects.items[*first] :
-					   rules_apply(rules, &facts, site->function != 0, NULL));
+		struct effect effect = *first ? setup->effects.items[*first] :
+						effect_on(rules, facts, site->function != 0);
+
+		effect.value_names = trace->values_by_function[site->function];
+		filter_setup_site(setup, number, effect);
 		*first = *first ?: number;
 	}
 	set_sampled_actions(setup, rules, trace, names);
@@ -82,16 +105,25 @@ static void find_toggles_of(struct filter_setup *setup, struct trace *trace, uin
 			    toggle_list *found)
 {
 	struct event events[EVENT_BATCH];
+	AUTO_FREE byte_buffer annotations = { 0 };
 	struct reader reader;
 	uint64_t *finish = &setup->finishes.items[trace_thread_process(trace, thread)->run].time;
 
 	reader_init(&reader, trace, thread, DEPTH_UNLIMITED);
+	reader.annotations = &annotations;
 	for (size_t count; (count = reader_next(&reader, events)) && events[0].time <= *finish;) {
+		struct cursor batch = cursor_over(annotations.items, annotations.count);
+
 		for (const struct event *event = events; event < events + count; event++) {
+			const struct cursor items = annotations_of(event, &batch);
 			uint32_t actions = event->flags & (EVENT_PAUSE | EVENT_RESUMED) ?
 						   0 :
 						   setup->effects.items[event->site].actions;
+			struct late_effect unused;
 
+			if (actions & ACTION_TESTED)
+				actions = filter_setup_effect(setup, event->site, 0, items, &unused)
+						  .actions;
 			if (likely(!(actions & ACTIONS_TOGGLE)))
 				continue;
 			if (actions & ACTION_FINISH)
@@ -163,14 +195,59 @@ static void list_known(struct known_names *known, const struct trace *trace,
 	}
 }
 
-void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struct trace *trace,
+/* Fails if none of the functions that the rule matches has the values that it needs. */
+static bool check_values(const struct filter_setup *setup, const struct rule *rule,
+			 const struct trace *trace, const struct names *names)
+{
+	const struct value_test *test = &setup->tests[__builtin_ctzll(rule->effect.tests)];
+	const char *lacking = NULL, *function = NULL;
+	bool has_some = false;
+
+	for (size_t site = 1; site < setup->effects.count; site++) {
+		const struct effect *effect = &setup->effects.items[site];
+		const char *name = value_test_lacks(test, effect->value_names);
+
+		if (!(effect->tests & rule->effect.tests))
+			continue;
+		has_some |= !name;
+		function = name ? names->functions.items[names->by_site[site]].label : function;
+		lacking = name ?: lacking;
+	}
+	if (lacking && has_some)
+		warning("%s has no %s of %s, so those calls %s", trace->path, lacking, function,
+			*test->factors ? "weigh nothing" : "fail the condition");
+	if (!lacking || has_some)
+		return true;
+	if (test->is_optional)
+		return fail("%s has no sizes of %s; record with --allocations", trace->path,
+			    function);
+	return fail("%s has no %s of %s; record with -%c '%s@%s'", trace->path, lacking, function,
+		    names_result(lacking) ? 'R' : 'A', rule->pattern.text, lacking);
+}
+
+static bool has_weights(const struct filter_setup *setup)
+{
+	vector_each(effect, &setup->effects)
+		for (uint64_t tests = effect->tests; tests; tests &= tests - 1)
+			if (*setup->tests[__builtin_ctzll(tests)].factors)
+				return true;
+	return false;
+}
+
+bool apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struct trace *trace,
 			  const struct names *names)
 {
 	struct known_names known = { 0 };
 
 	set_effects(setup, rules, trace, names);
+	vector_each(rule, &rules->all)
+		if (rule->effect.tests && !check_values(setup, rule, trace, names))
+			return false;
 	if (setup->actions & ACTIONS_TOGGLE)
 		find_toggles(setup, trace);
+	if (setup->actions & ACTION_WEIGH && !has_weights(setup))
+		return fail("--weight matches no call in %s%s", trace->path,
+			    rules->weighs_outermost ? "; record with --allocations" : "");
 	vector_each(rule, &rules->all) {
 		if (rule->matched)
 			continue;
@@ -186,6 +263,7 @@ void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struc
 	vector_deinit(&known.symbols);
 	vector_deinit(&known.sources);
 	vector_deinit(&known.files);
+	return true;
 }
 
 void mark_matching_rules(struct rules *rules, const struct trace *trace, enum demangling style)

@@ -5,7 +5,7 @@
 #include "filter/filter.h"
 
 /* Gives each site its effect, finds when tracing is switched, and warns of unmatched patterns. */
-void apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struct trace *trace,
+bool apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struct trace *trace,
 			  const struct names *names);
 
 /* Only notes which rules match this trace, so that a second trace gives no warning of them. */

@@ -40,7 +40,7 @@ static void finish(struct joining *joining, struct suspended_call *whole, bool h
 		joining->is_filtered ? &joining->selected : &joining->all;
 	const struct call_place place = { reader->selection->threads.items[0],
 					  reader->callers.items,
-					  has_callers ? reader->callers.count : 0 };
+					  .caller_count = has_callers ? reader->callers.count : 0 };
 
 	if (whole->is_selected && whole->call.end - whole->call.start >= joining->least_time)
 		joining->visit(joining->context, &place, &whole->call);
@@ -143,14 +143,16 @@ void visit_coroutines(const struct selection *selection, call_visitor *visit, vo
 	}
 }
 
-void visit_calls(const struct selection *selection, call_visitor *visit, void *context)
+void visit_calls(const struct selection *selection, unsigned flags, call_visitor *visit,
+		 void *context)
 {
 	AUTO_CALL_READER reader;
 
-	call_reader_init(&reader, selection, 0);
+	call_reader_init(&reader, selection, flags);
 	for (struct call call; call_reader_next(&reader, &call);)
 		visit(context,
 		      &(struct call_place){ selection->threads.items[reader.thread],
-					    reader.callers.items, reader.callers.count },
+					    reader.callers.items, reader.callers.count,
+					    reader.entry_items, reader.exit_items },
 		      &call);
 }

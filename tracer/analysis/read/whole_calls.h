@@ -10,6 +10,7 @@ struct call_place {
 	uint32_t thread;
 	const struct call *callers; /* at the call's end, outermost first */
 	size_t caller_count;
+	struct cursor entry_items, exit_items; /* of a call that is not joined */
 };
 
 typedef void call_visitor(void *context, const struct call_place *place, const struct call *call);
@@ -20,5 +21,6 @@ typedef void call_visitor(void *context, const struct call_place *place, const s
  */
 void visit_coroutines(const struct selection *selection, call_visitor *visit, void *context);
 
-/* Visits each selected call as it is, resumed ones too. */
-void visit_calls(const struct selection *selection, call_visitor *visit, void *context);
+/* Visits each selected call as it is, resumed ones too. The flags are a call_reader's. */
+void visit_calls(const struct selection *selection, unsigned flags, call_visitor *visit,
+		 void *context);

@@ -115,6 +115,8 @@ static struct call_location location_of_jump(struct images *images,
 struct call_location call_location_of(struct images *images, uint32_t number,
 				      const struct trace_function *caller)
 {
+	number = (uint32_t)images->trace->sites.items[number].located_at ?: number;
+
 	const struct trace_site *site = &images->trace->sites.items[number];
 
 	if (site->flags & SITE_INLINED)

@@ -25,25 +25,56 @@ static struct source_location *recorded_lines(const struct trace *trace)
 	return lines;
 }
 
+static bool may_hide_inlined(const struct rules *rules)
+{
+	return rules && (rules_actions(rules) & ACTION_HIDE || rules_need_sources(rules));
+}
+
+/* Moves out of the inlined functions that the filters hide, as it would out of their calls. */
+static void leave_hidden_scopes(const struct locator *locator, struct call_location *location)
+{
+	struct scopes *scopes = &image_of(locator->images, location->module)->scopes;
+
+	for (const struct scope *scope = location->scope; scope && scope->outer;
+	     scope = scope->outer) {
+		const struct function_facts facts = {
+			scope_symbol(scope),
+			.module = locator->selection->trace->modules.items[location->module].path,
+			.file = scope_definition(scopes, scope).file ?: "",
+		};
+
+		if (!(rules_apply(locator->selection->rules, &facts, false, NULL).actions &
+		      ACTION_HIDE))
+			return;
+		location->location = scope_call(scopes, scope);
+	}
+}
+
 /* The location of a tail call depends on its caller. */
 static struct call_origin locate(const struct locator *locator, uint32_t number, uint32_t caller)
 {
-	const struct trace_site *site = &locator->selection->trace->sites.items[number];
+	const struct trace_site *sites = locator->selection->trace->sites.items;
 	const struct logical_function *functions = locator->selection->names.functions.items;
+	const bool may_move = may_hide_inlined(locator->selection->rules);
+
+	number = (uint32_t)sites[number].located_at ?: number;
+
 	struct call_origin found = { .location = locator->lines[number],
-				     .flags = site->flags & ~SITE_UNTIMED };
+				     .flags = sites[number].flags & ~SITE_UNTIMED };
 
 	if (locator->pooled[number])
 		return (struct call_origin){ .is_pooled = true };
-	if (found.location.file)
+	if (found.location.file && !may_move)
 		return found;
 
 	struct call_location location = call_location_of(
 		locator->images, number, caller ? functions[caller].first_copy : NULL);
 
+	if (may_move && location.scope)
+		leave_hidden_scopes(locator, &location);
 	if (location.location.file && location.location.line) {
 		found.location = location.location;
-	} else if (location.module) {
+	} else if (location.module && !found.location.file) {
 		found.module = location.module;
 		found.address = location.address;
 	}

@@ -56,6 +56,7 @@ static int run(int argc, char **argv)
 				 (!*request.function && !fail("the function's name is empty"))))
 		exit(STATUS_USAGE);
 	request.top = request.top ?: DEFAULT_TOP;
+	reading.wanted.request.locates_calls = true;
 	if (!reading_open(&reading) || !listings_init(&listings, &reading.selection, &request))
 		return EXIT_FAILURE;
 	reading_begin_output(&reading);

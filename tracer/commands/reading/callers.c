@@ -23,9 +23,11 @@ static const struct option_spec specs[] = {
 
 static int run(int argc, char **argv)
 {
-	AUTO_READING reading = { .wanted.request.samples = SAMPLES_OF_TIME };
+	AUTO_READING reading = { .wanted.request = { .samples = SAMPLES_OF_TIME,
+						     .locates_calls = true } };
 	struct callers_style style = { 0 };
 	const struct option_group groups[] = { { specs, &style },
+					       { weight_specs, &reading.wanted.chosen },
 					       { sample_specs, &reading.wanted.request },
 					       { format_specs, &style.format },
 					       DEBUG_GROUP,

@@ -40,11 +40,8 @@ static const struct choice subsets[] = {
 };
 
 static const struct choice formats[] = {
-	{ "text", FORMAT_TEXT },
-	{ "json", FORMAT_JSON },
-	{ "csv", FORMAT_CSV },
-	{ "svg", FORMAT_SVG },
-	{ 0 },
+	{ "text", FORMAT_TEXT }, { "normal", FORMAT_TEXT }, { "json", FORMAT_JSON },
+	{ "csv", FORMAT_CSV },	 { "svg", FORMAT_SVG },	    { 0 },
 };
 
 static bool add_limits(void *field, const char *text, const struct option_spec *spec)
@@ -89,6 +86,9 @@ const struct option_spec diff_specs[] = {
 	{ "fail-above", 0, "LIST",
 	  "exit with 3 if calls, total or self grew by more,\nas in calls=1%,total=5%", add_limits,
 	  .offset = offsetof(struct diff_options, request.limits) },
+	{ "allow-inconclusive", 0, NULL,
+	  "exit with 0, not 4, if noise hides whether the\nwhole program keeps such a limit",
+	  set_flag, .offset = offsetof(struct diff_options, request.limits.allows_inconclusive) },
 	{ "fail-share", 0, "P%",
 	  "hold to those limits the whole program, and rows\nwith this share of it (default: 1%)",
 	  set_fraction, .offset = offsetof(struct diff_options, request.limits.least_share) },
@@ -170,5 +170,7 @@ int show_diff(struct series *old, struct series *new, const struct diff_options 
 	    (diff_has_limits(&options->request.limits) && !can_check_limits(&diff)))
 		return EXIT_FAILURE;
 	log_diff_failures(&diff);
-	return diff.failures ? STATUS_OVER_LIMIT : EXIT_SUCCESS;
+	return diff.failures  ? STATUS_OVER_LIMIT :
+	       diff.undecided ? STATUS_INCONCLUSIVE :
+				EXIT_SUCCESS;
 }

@@ -2,10 +2,12 @@
 #pragma once
 
 #include "commands/commands.h"
-#include "view/diff.h"
+#include "view/comparing/diff.h"
 
 /* Something grew by more than --fail-above allows. */
 #define STATUS_OVER_LIMIT 3
+/* The noise is too great to tell. */
+#define STATUS_INCONCLUSIVE 4
 
 struct diff_options {
 	struct diff_request request;

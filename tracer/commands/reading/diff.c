@@ -1,6 +1,47 @@
 #include <unistd.h>
 
 #include "commands/reading/comparison.h"
+#include "view/comparing/first_difference.h"
+
+#define THREADS_SHOWN 5
+
+struct first_options {
+	bool is_wanted, no_args;
+};
+
+static const struct option_spec first_specs[] = {
+	{ "first", 0, NULL, "show the first call at which each thread differs", set_flag,
+	  .offset = offsetof(struct first_options, is_wanted), .needs = CAP_TIMELINE,
+	  .excludes = "graph output-fields sort only min-change fail-above fail-share output" },
+	{ "no-args", 0, NULL, "with --first, ignore arguments and results", set_flag,
+	  .offset = offsetof(struct first_options, no_args) },
+	{ 0 },
+};
+
+static int show_first(const char *old_path, const char *new_path,
+		      const struct diff_options *options, bool with_values,
+		      struct selection_options *wanted, const struct common_options *common)
+{
+	AUTO_SELECTION old = { 0 };
+	AUTO_SELECTION new = { 0 };
+	CLEANUP(partings_deinit) struct partings partings = { 0 };
+	const bool is_json = options->format == FORMAT_JSON;
+
+	if (options->format > FORMAT_JSON) {
+		log_message("--first has the formats text and json");
+		exit(STATUS_USAGE);
+	}
+	if (!open_selections(&old, old_path, &new, new_path, wanted))
+		return EXIT_FAILURE;
+	partings_init(&partings, &old, &new, with_values);
+	output_open(!common->no_pager, common->color);
+	print_partings(&partings, (const struct selection *[]){ &old, &new },
+		       is_json ? FORMAT_JSON : FORMAT_TEXT,
+		       options->style.top	       ?:
+			       options->all || is_json ? 0 :
+							 THREADS_SHOWN);
+	return finish_output();
+}
 
 static int diff_traces(const char *old_path, const char *new_path, struct diff_options *options,
 		       struct selection_options *wanted, const struct common_options *common)
@@ -53,12 +94,11 @@ static int run(int argc, char **argv)
 	struct common_options common = { 0 };
 	struct selection_options wanted = { 0 };
 	struct diff_options options = DIFF_DEFAULTS;
+	struct first_options first = { 0 };
 	const struct option_group groups[] = {
-		{ diff_specs, &options },
-		{ sample_specs, &wanted.request },
-		SELECTION_GROUPS(&wanted),
-		{ output_specs, &common },
-		{ 0 },
+		{ diff_specs, &options },	   { first_specs, &first },
+		{ sample_specs, &wanted.request }, SELECTION_GROUPS(&wanted),
+		{ output_specs, &common },	   { 0 },
 	};
 	char **paths = options_parse(&diff_command, groups, OPERANDS_PAIR, argc, argv);
 	AUTO_FREE char *previous = text_format("%s.old", data_path(&common));
@@ -67,8 +107,14 @@ static int run(int argc, char **argv)
 		log_message("diff needs two traces, OLD and NEW; see 'ftr diff --help'");
 		exit(STATUS_USAGE);
 	}
-	return diff_traces(paths[0] ?: previous, paths[0] ? paths[1] : data_path(&common), &options,
-			   &wanted, &common);
+
+	const char *old = paths[0] ?: previous, *new = paths[0] ? paths[1] : data_path(&common);
+
+	if (first.is_wanted)
+		return show_first(old, new, &options, !first.no_args, &wanted, &common);
+	if (!options_exclude("a comparison of sums; add --first", "no-args"))
+		exit(STATUS_USAGE);
+	return diff_traces(old, new, &options, &wanted, &common);
 }
 
 const struct command diff_command = {
@@ -78,6 +124,7 @@ const struct command diff_command = {
 	.examples = "  ftr diff before.ftr after.ftr\n"
 		    "  ftr diff                       # the last two: ftr.data.old and ftr.data\n"
 		    "  ftr diff --graph --compensate before.ftr after.ftr\n"
+		    "  ftr diff --first good.ftr bad.ftr   # where the two runs part\n"
 		    "  ftr diff -o change.svg before.ftr after.ftr\n"
 		    "  ftr diff --fail-above calls=1%,total=5% main.ftr branch.ftr\n",
 	.run = run,

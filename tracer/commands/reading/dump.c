@@ -25,6 +25,8 @@ static bool choose_format(const struct export_format **format, const char *name)
 
 	for (size_t i = 0; i < COUNT_OF(formats); i++)
 		choices[i] = (struct choice){ formats[i]->name, (int)i };
+	if (!strcmp(name, "flame-graph") || !strcmp(name, "normal"))
+		name = *name == 'f' ? "folded" : "raw";
 	if (!choose("format", choices, name, strlen(name), &index))
 		return false;
 	if (*format && *format != formats[index])
@@ -46,7 +48,7 @@ static bool set_format(void *field, const char *text, const struct option_spec *
 
 static bool set_named_format(void *field, const char *text, const struct option_spec *spec)
 {
-	return choose_format(field, strcmp(spec->name, "flame-graph") ? spec->name : "folded");
+	return choose_format(field, spec->name);
 }
 
 static bool set_sample_time(void *field, const char *text, const struct option_spec *spec)
@@ -126,7 +128,7 @@ static bool check_request(const struct dump_options *options, const char *subjec
 	for (const struct option_spec *spec = request_specs; spec->name; spec++)
 		if (!is_listed(spec->name, takes) && !options_exclude(subject, spec->name))
 			return false;
-	return true;
+	return is_listed("weight", takes) || options_exclude(subject, "weight");
 }
 
 static int run(int argc, char **argv)
@@ -135,6 +137,7 @@ static int run(int argc, char **argv)
 	struct dump_options options = { .request.min_percent = -1 };
 	const struct option_group groups[] = { { specs, &options },
 					       { request_specs, &options },
+					       { weight_specs, &reading.wanted.chosen },
 					       { 0 } };
 
 	options.request.function =

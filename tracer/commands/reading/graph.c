@@ -1,12 +1,18 @@
 #include "view/graph.h"
 #include "commands/reading/reading.h"
+#include "view/task_graph.h"
 
 #define DEFAULT_FIELDS (1U << GRAPH_TOTAL | 1U << GRAPH_TOTAL_PERCENT | GRAPH_FAULT_FIELDS)
 
 static const struct choice fields[] = {
 	{ "total", GRAPH_TOTAL },
+	{ "total-time", GRAPH_TOTAL },
 	{ "total-pct", GRAPH_TOTAL_PERCENT },
+	{ "total-avg", GRAPH_TOTAL_AVG },
+	{ "total-min", GRAPH_TOTAL_MIN },
+	{ "total-max", GRAPH_TOTAL_MAX },
 	{ "self", GRAPH_SELF },
+	{ "self-time", GRAPH_SELF },
 	{ "self-pct", GRAPH_SELF_PERCENT },
 	{ "total-cpu", GRAPH_ON_CPU },
 	{ "total-blocked", GRAPH_BLOCKED },
@@ -14,6 +20,7 @@ static const struct choice fields[] = {
 	{ "total-faults", GRAPH_TOTAL_FAULTS },
 	{ "self-faults", GRAPH_SELF_FAULTS },
 	{ "addr", GRAPH_ADDR },
+	{ "address", GRAPH_ADDR },
 	{ 0 },
 };
 
@@ -32,7 +39,7 @@ static const struct choice orders[] = {
 
 static const struct option_spec specs[] = {
 	{ "output-fields", 'f', "LIST",
-	  "columns: total, total-pct, self, self-pct,\ntotal-cpu, total-blocked, total-preempted,\ntotal-faults, self-faults, addr; all or none;\n+LIST adds to the default: total, total-pct and\nany faults",
+	  "columns: total, total-pct, self, self-pct,\ntotal-avg, total-min, total-max,\ntotal-cpu, total-blocked, total-preempted,\ntotal-faults, self-faults, addr; all or none;\n+LIST adds to the default: total, total-pct and\nany faults",
 	  set_fields, .offset = offsetof(struct graph_style, fields), .choices = fields },
 	{ "sort", 's', "KEY",
 	  "order siblings by total, self, calls, name,\ntotal-faults, self-faults, or time of first call\n(default: time, or total with --reverse)",
@@ -51,6 +58,10 @@ static const struct option_spec specs[] = {
 	  "count a call of a function that is already\non the path there", set_flag,
 	  .offset = offsetof(struct graph_style, merge_recursion) },
 	{ "all", 0, NULL, "fold nothing", set_flag, .offset = offsetof(struct graph_style, all) },
+	{ "task", 0, NULL, "show the tree of processes and threads instead", set_flag,
+	  .offset = offsetof(struct graph_style, of_tasks), .needs = CAP_THREAD_SPANS,
+	  .excludes =
+		  "output-fields sort min-percent relative-to phases reverse merge-recursion srcline format weight" },
 	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
 	  .offset = offsetof(struct graph_style, srcline) },
 	{ "format", 0, "FORMAT",
@@ -77,6 +88,10 @@ static bool check_fields(const struct graph_style *style, const struct selection
 	for (uint32_t asked = fields_asked_for(style); asked; asked &= asked - 1) {
 		const struct graph_column *column = &graph_columns[__builtin_ctz(asked)];
 
+		if ((style->reverse || style->merge_recursion) && column->needs & CAP_TIMELINE)
+			return fail(
+				"%s is of single calls, which a reversed or merged tree has not",
+				column->name);
 		if (style->reverse && column->needs & CAP_FAULTS)
 			return fail("a reversed tree has no page faults");
 		/* Without waits the tree is still shown, and its heading says what it lacks. */
@@ -93,12 +108,17 @@ static int run(int argc, char **argv)
 				     .order = ORDER_UNCHOSEN,
 				     .min_percent = -1 };
 	const struct option_group groups[] = { { specs, &style },
+					       { weight_specs, &reading.wanted.chosen },
 					       { sample_specs, &reading.wanted.request },
 					       { 0 } };
 	CLEANUP(graph_deinit) struct graph graph = { 0 };
 
 	style.function =
 		reading_parse(&reading, &graph_command, groups, OPERANDS_OPTIONAL, argc, argv);
+	if (style.of_tasks && style.function) {
+		log_message("--task cannot go with a function; give it to -F");
+		exit(STATUS_USAGE);
+	}
 	if (graph_gives_all(&style) && !options_exclude("--format json", "min-percent"))
 		exit(STATUS_USAGE);
 	reading.wanted.request.samples = style.phases  ? SAMPLES_OF_COUNTING :
@@ -106,6 +126,10 @@ static int run(int argc, char **argv)
 							 SAMPLES_OF_TIME_OR_FAULTS;
 	if (!reading_open(&reading) || !check_fields(&style, &reading.selection))
 		return EXIT_FAILURE;
+	if (style.of_tasks) {
+		reading_begin_output(&reading);
+		return print_task_graph(&reading.selection) ? finish_output() : EXIT_FAILURE;
+	}
 	/* With samples alone, there are no first calls to go by. */
 	if (style.order == ORDER_UNCHOSEN)
 		style.order = style.reverse || !selection_can(&reading.selection, CAP_CALLS) ?

@@ -1,12 +1,19 @@
 #include "view/info.h"
 #include "commands/commands.h"
 
+static const struct option_spec specs[] = {
+	{ "task", 0, NULL, "list only the processes and threads", .set = set_flag },
+	{ 0 },
+};
+
 static int run(int argc, char **argv)
 {
 	struct common_options common = { 0 };
 	enum output_format format = FORMAT_TEXT;
+	bool only_tasks = false;
 	const struct option_group groups[] = {
 		{ data_specs, &common },
+		{ specs, &only_tasks },
 		{ format_specs, &format },
 		{ output_specs, &common },
 		{ 0 },
@@ -18,7 +25,7 @@ static int run(int argc, char **argv)
 			    &(struct selection_options){ .request.no_compensation = true }))
 		return EXIT_FAILURE;
 	output_open(!common.no_pager, common.color);
-	print_info(&selection, format);
+	(only_tasks ? print_task_info : print_info)(&selection, format);
 	return finish_output();
 }
 

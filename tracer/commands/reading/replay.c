@@ -11,6 +11,10 @@ static bool set_column_offset(void *field, const char *text, const struct option
 	return parse_positive32(spec->name, text, MAX_INDENTED_LEVELS, field);
 }
 
+static const struct choice formats[] = { { "text", FORMAT_TEXT },
+					 { "normal", FORMAT_TEXT },
+					 { 0 } };
+
 const struct option_spec replay_specs[] = {
 	{ "output-fields", 'f', "LIST",
 	  "columns: duration, tid, addr, time, delta,\nelapsed, task, module; all or none; +LIST adds\nto the default, duration,tid",
@@ -26,12 +30,16 @@ const struct option_spec replay_specs[] = {
 	  .offset = offsetof(struct replay_style, collapse_repeats) },
 	{ "srcline", 0, NULL, "show where each function is defined", set_flag,
 	  .offset = offsetof(struct replay_style, srcline) },
+	{ "libname", 0, NULL, "show the library of each library call", set_flag,
+	  .offset = offsetof(struct replay_style, libname) },
 	{ "column-view", 0, NULL, "give each thread a column of its own", set_flag,
 	  .offset = offsetof(struct replay_style, column_view) },
 	{ "column-offset", 0, "N", "the same, with columns N levels apart (default: 8)",
 	  set_column_offset, .offset = offsetof(struct replay_style, column_offset) },
 	{ "task-newline", 0, NULL, "leave a blank line where the thread changes", set_flag,
 	  .offset = offsetof(struct replay_style, task_newline) },
+	{ "format", 0, "text", "the only one; 'ftr dump' has others", set_choice,
+	  .offset = offsetof(struct replay_style, format), .choices = formats },
 	{ 0 },
 };
 

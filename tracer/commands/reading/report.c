@@ -7,10 +7,25 @@
 #define BY_SYSCALL (-2) /* a table of its own */
 
 /* The options that only the table of functions, or of their groups, has a use for. */
-#define COLUMN_OPTIONS "output-fields relative-to avg-total avg-self task srcline sample-event"
+#define ROW_OPTIONS "relative-to task srcline sample-event"
+#define AVERAGE_OPTIONS " avg-total avg-self"
+#define COLUMN_OPTIONS ROW_OPTIONS AVERAGE_OPTIONS " output-fields"
 #define TABLE_OPTIONS COLUMN_OPTIONS " top"
 
 static const struct choice times[] = { { "total", false }, { "self", true }, { 0 } };
+
+static const struct choice slowest_fields[] = {
+	{ "total", SLOWEST_TOTAL },
+	{ "self", SLOWEST_SELF },
+	{ "cpu", SLOWEST_CPU },
+	{ "total-cpu", SLOWEST_CPU },
+	{ "blocked", SLOWEST_BLOCKED },
+	{ "total-blocked", SLOWEST_BLOCKED },
+	{ "preempted", SLOWEST_PREEMPTED },
+	{ "total-preempted", SLOWEST_PREEMPTED },
+	{ "values", SLOWEST_VALUES },
+	{ 0 },
+};
 
 static const struct choice syscall_keys[] = {
 	{ "total", SYSCALL_TIME },    { "calls", SYSCALL_CALLS },  { "call", SYSCALL_CALLS },
@@ -28,6 +43,7 @@ static const struct choice groupings[] = {
 
 static const struct choice formats[] = {
 	{ "text", FORMAT_TEXT },
+	{ "normal", FORMAT_TEXT },
 	{ "json", FORMAT_JSON },
 	{ "csv", FORMAT_CSV },
 	{ 0 },
@@ -88,13 +104,13 @@ static const struct option_spec specs[] = {
 	  set_text, .offset = offsetof(struct report_options, histogram),
 	  .excludes = TABLE_OPTIONS " slowest diff", .needs = CAP_DURATIONS },
 	{ "slowest", 0, "N FUNC",
-	  "list its N slowest calls, each with its path and\nthe options that replay it; also takes -s self;\nFUNC is an exact name",
+	  "list its N slowest calls, each with its path, its\nvalues and the options that replay it; takes -s self,\nand -f total,self,cpu,blocked,preempted,values;\nFUNC is an exact name",
 	  set_slowest, .offset = offsetof(struct report_options, slowest),
-	  .excludes = TABLE_OPTIONS " diff", .needs = CAP_TIMELINE },
+	  .excludes = ROW_OPTIONS AVERAGE_OPTIONS " top diff", .needs = CAP_TIMELINE },
 	{ "diff", 0, "NEW",
 	  "compare with a newer trace, as 'ftr diff' does;\nthat has more options, such as --fail-above",
 	  set_text, .offset = offsetof(struct report_options, diff),
-	  .excludes = TABLE_OPTIONS " group-by" },
+	  .excludes = ROW_OPTIONS " top group-by" },
 	{ "format", 0, "FORMAT", "text (default), json or csv", set_choice,
 	  .offset = offsetof(struct report_options, format), .choices = formats },
 	{ 0 },
@@ -110,6 +126,11 @@ static bool check_usage(const struct report_options *options, const char *operan
 		return fail("--slowest needs a number and a function, as in --slowest 5 main");
 	if ((options->slowest || options->histogram) && options->group_by != GROUP_BY_COROUTINE &&
 	    !options_exclude(options->slowest ? "--slowest" : "--histogram", "group-by"))
+		return false;
+	if ((options->group_by == GROUP_BY_THREAD || options->group_by == GROUP_BY_PROCESS ||
+	     options->group_by == GROUP_BY_LINE || options->group_by == GROUP_BY_COROUTINE ||
+	     options->group_by == BY_SYSCALL) &&
+	    !options_exclude("this --group-by", "weight"))
 		return false;
 	return (options->format != FORMAT_CSV ||
 		options_exclude("--format csv", "histogram slowest")) &&
@@ -128,9 +149,18 @@ static int show_calls(const struct report_options *options, const char *function
 
 	struct calls_style style = { options->format,
 				     { function, by_self, options->group_by == GROUP_BY_COROUTINE,
-				       options->slowest } };
+				       options->slowest },
+				     (1U << SLOWEST_FIELDS) - 1 };
+
+	if (options->fields && !parse_fields(slowest_fields, options->fields, &style.fields))
+		exit(STATUS_USAGE);
+
+	const bool needs_waits =
+		style.fields != (1U << SLOWEST_FIELDS) - 1 && style.fields & SLOWEST_WAIT_FIELDS;
 
 	if (!reading_open(reading) ||
+	    !require(&reading->selection, needs_waits ? CAP_WAITS | CAP_OFF_CPU : 0,
+		     "that field") ||
 	    !require(&reading->selection,
 		     style.calls.of_coroutines ? CAP_TIMELINE | CAP_COROUTINES | CAP_SHORT_CALLS :
 						 0,
@@ -170,6 +200,7 @@ static int run(int argc, char **argv)
 	AUTO_READING reading = { 0 };
 	struct report_options options = { .group_by = NOT_GIVEN };
 	const struct option_group groups[] = { { specs, &options },
+					       { weight_specs, &reading.wanted.chosen },
 					       { sample_specs, &reading.wanted.request },
 					       { counter_specs, &reading.wanted.request },
 					       { 0 } };
@@ -179,6 +210,9 @@ static int run(int argc, char **argv)
 	if (!check_usage(&options, operand))
 		exit(STATUS_USAGE);
 	reading.wanted.request.joins_coroutines = options.group_by == GROUP_BY_COROUTINE;
+	if (options.diff && (options.fields || options.avg_total || options.avg_self ||
+			     (options.sort && strchr(options.sort, ','))))
+		return run_report_columns_diff(&options, &reading);
 	if (options.diff)
 		return run_report_diff(data_path(&reading.common), options.diff, &reading.common,
 				       &reading.wanted, options.format, options.sort);

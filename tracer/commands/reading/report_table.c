@@ -1,5 +1,6 @@
 #include "commands/reading/report_table.h"
 
+#include "view/comparing/report_diff.h"
 #include "view/report.h"
 
 /* What each kind of row needs of the trace, and the options that it cannot go with. */
@@ -20,8 +21,9 @@ static const struct {
 	[GROUP_BY_LINE] = { CAP_SAMPLES, "task srcline avg-total avg-self no-samples" },
 };
 
-/* One for each field, and a second for the calls and the name; three averages; the end. */
-#define MAX_CHOICES (REPORT_FIELDS + 6)
+/* One for each field, and a second for the times, the calls and the name; three averages; the end.
+ */
+#define MAX_CHOICES (REPORT_FIELDS + 8)
 
 static void list_choices(const struct report_options *options, enum group_by by, uint64_t without,
 			 struct choice choices[MAX_CHOICES])
@@ -37,6 +39,10 @@ static void list_choices(const struct report_options *options, enum group_by by,
 	for (int field = 0; field < REPORT_NAME; field++) {
 		if (offered & 1ULL << field)
 			*choices++ = (struct choice){ report_fields[field].name, field };
+		if (offered & 1ULL << field && (field == REPORT_TOTAL || field == REPORT_SELF))
+			*choices++ =
+				(struct choice){ field == REPORT_SELF ? "self-time" : "total-time",
+						 field };
 		if (field == REPORT_CALLS)
 			*choices++ = (struct choice){ "call", field };
 	}
@@ -210,5 +216,27 @@ int run_report_table(const struct report_options *options, struct reading *readi
 		return EXIT_FAILURE;
 	reading_begin_output(reading);
 	print_report(&report);
+	return finish_output();
+}
+
+int run_report_columns_diff(const struct report_options *options, struct reading *reading)
+{
+	struct report_style style;
+	AUTO_SELECTION new = { 0 };
+	CLEANUP(report_deinit) struct report before = { 0 }, after = { 0 };
+	const struct selection *old = &reading->selection;
+
+	if (!make_style(options, &style))
+		exit(STATUS_USAGE);
+	reading->wanted.request.samples = SAMPLES_OF_TIME;
+	if (!open_selections(&reading->selection, data_path(&reading->common), &new, options->diff,
+			     &reading->wanted) ||
+	    !fit_fields(options, old, &style) || !fit_fields(options, &new, &style))
+		return EXIT_FAILURE;
+	style.fields &= ~report_fields_lacking(old) & ~report_fields_lacking(&new);
+	if (!report_init(&before, old, &style) || !report_init(&after, &new, &style))
+		return EXIT_FAILURE;
+	reading_begin_output(reading);
+	print_report_diff(&before, &after);
 	return finish_output();
 }

@@ -15,3 +15,6 @@ struct report_options {
 
 /* Chooses the columns and the order, by the options and the trace. Returns the exit status. */
 int run_report_table(const struct report_options *options, struct reading *reading);
+
+/* For --diff with columns or keys of the report's own, which `ftr diff` lacks. */
+int run_report_columns_diff(const struct report_options *options, struct reading *reading);

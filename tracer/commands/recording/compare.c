@@ -6,11 +6,10 @@
 #include "commands/recording/compare_runs.h"
 #include "output/output_file.h"
 
-#define DEFAULT_TURNS 10
-
 static const struct option_spec specs[] = {
-	{ "repeat", 'n', "N", "record each command N times (default: 10)", set_runs,
-	  .offset = offsetof(struct contest, count) },
+	{ "repeat", 'n', "N",
+	  "record each command N times (default: 10, and up\nto 80 while --fail-above is inconclusive)",
+	  set_runs, .offset = offsetof(struct contest, count) },
 	{ "warmup", 0, "K", "first run each K times, to no account (default: 1)", set_warmups,
 	  .offset = offsetof(struct contest, warmups) },
 	{ "show-output", 0, NULL, "send what the programs print to stderr", set_flag,
@@ -48,9 +47,10 @@ static int run(int argc, char **argv)
 	struct selection_request reading = { .samples = SAMPLES_OF_TIME };
 	struct chosen chosen = { 0 };
 	struct diff_options options = DIFF_DEFAULTS;
-	struct contest contest = {
-		.count = DEFAULT_TURNS, .warmups = 1, .recording = &recording, .reading = &reading
-	};
+	struct contest contest = { .request = &options.request,
+				   .warmups = 1,
+				   .recording = &recording,
+				   .reading = &reading };
 	const struct option_group groups[] = {
 		{ specs, &contest },
 		{ diff_specs, &options },

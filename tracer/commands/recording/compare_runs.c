@@ -14,6 +14,10 @@
 #include "commands/commands.h"
 #include "view/heading.h"
 
+#define DEFAULT_ROUNDS 10
+/* Each look is one more chance of a wrong verdict, so the rounds double between looks. */
+#define MAX_ROUNDS 80
+
 static const int fatal_signals[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 static struct sigaction inherited[COUNT_OF(fatal_signals)], inherited_for_children;
 static volatile sig_atomic_t caught, recorder;
@@ -140,6 +144,17 @@ static bool warm_up(const struct contest *contest, char **command, const char *p
 	return trace;
 }
 
+/* After so many rounds, which were all that was planned. */
+static bool needs_more(const struct contest *contest, struct series series[2], uint32_t rounds)
+{
+	CLEANUP(diff_deinit) struct diff diff = { 0 };
+
+	if (contest->count || rounds >= MAX_ROUNDS || !diff_has_limits(&contest->request->limits))
+		return false;
+	diff_init(&diff, &series[0], &series[1], contest->request);
+	return diff_is_inconclusive(&diff);
+}
+
 static bool alternate_runs_in(const char *directory, const struct contest *contest,
 			      struct series series[2])
 {
@@ -148,7 +163,8 @@ static bool alternate_runs_in(const char *directory, const struct contest *conte
 	const char *paths[] = { old_path, new_path };
 	const uint32_t warmups = contest->warmups ?: contest->recording->max_overhead > 0;
 
-	for (uint32_t pair = 0; pair < warmups + contest->count; pair++) {
+	for (uint32_t pair = 0, rounds = contest->count ?: DEFAULT_ROUNDS; pair < warmups + rounds;
+	     pair++) {
 		contest->recording->steps_are_settled = pair >= warmups;
 		/* Each goes first in every other pair, in case going second is an advantage. */
 		for (uint32_t i = pair; i < pair + 2; i++)
@@ -163,6 +179,8 @@ static bool alternate_runs_in(const char *directory, const struct contest *conte
 		}
 		if (caught)
 			return false;
+		if (pair + 1 == warmups + rounds && needs_more(contest, series, rounds))
+			rounds *= 2;
 	}
 	return true;
 }

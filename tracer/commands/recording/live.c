@@ -32,12 +32,6 @@ static int run(int argc, char **argv)
 	AUTO_SELECTION selection = { 0 };
 
 	request.command = options_parse(&live_command, groups, OPERANDS_PROGRAM, argc, argv);
-	/* "ftr -d FILE info" must not run the system's info, and replace FILE with its trace. */
-	if (strcmp(argv[0], live_command.name) != 0 && command_find(request.command[0])) {
-		log_message("options go after the command, as in 'ftr %s [options]'",
-			    request.command[0]);
-		exit(STATUS_USAGE);
-	}
 
 	AUTO_FREE char *kept = common.data ? expand_trace_path(common.data) : NULL;
 

@@ -39,12 +39,26 @@ static const struct option_spec attach_specs[] = {
 	{ 0 },
 };
 
+static bool ignore(void *field, const char *text, const struct option_spec *spec)
+{
+	return true;
+}
+
+/* uftrace needs these when it records. */
+static const struct option_spec needless_specs[] = {
+	{ "srcline", 0, NULL, "no effect: source lines are always recorded", .set = ignore },
+	{ "demangle", 0, "HOW", "no effect: patterns match every form of a name", .set = ignore },
+	{ 0 },
+};
+
 /* The first option that only a program which we start can obey, or NULL. */
 static const char *launch_option(const struct record_request *request)
 {
 	if (request->repeats || request->warmups)
 		return request->repeats ? "--repeat" : "--warmup";
-	return request->pinning.text ? "--cpu" : NULL;
+	return request->pinning.text	? "--cpu" :
+	       request->fixes_addresses ? "--no-randomize-addr" :
+					  NULL;
 }
 
 static bool check_subject(const struct record_request *request)
@@ -60,10 +74,10 @@ static bool check_subject(const struct record_request *request)
 		return fail("-p cannot go with a program ('%s')", request->command[0]);
 	if (option)
 		return fail("%s cannot go with -p: the process is running already", option);
-	return !request->filters || !*request->filters || record_request_needs_runtime(request) ||
-	       request->syscalls ||
+	return (!*request->filters && !rules_want_values(&request->rules)) ||
+	       record_request_needs_runtime(request) || request->syscalls ||
 	       fail("%s cannot go with -p alone, which only samples; to trace calls, add -P, --force, --python or --syscalls",
-		    request->filters[0]);
+		    request->filters[0] ?: "-a, -A or -R");
 }
 
 static void show_deaths(const char *path)
@@ -116,11 +130,9 @@ static int run(int argc, char **argv)
 	struct chosen chosen = { 0 };
 	struct record_result result;
 	const struct option_group groups[] = {
-		{ specs, &common },
-		RECORD_GROUPS(&chosen, &request),
-		{ attach_specs, &request },
-		{ output_specs, &common },
-		{ 0 },
+		{ specs, &common },	    RECORD_GROUPS(&chosen, &request),
+		{ attach_specs, &request }, { needless_specs, &request },
+		{ output_specs, &common },  { 0 },
 	};
 
 	request.command =

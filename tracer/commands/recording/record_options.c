@@ -73,6 +73,9 @@ const struct option_spec record_specs[] = {
 	  FIELD(patching.nest_libcall), .excludes = "no-libcall" },
 	{ "force", 0, NULL, "trace library calls even in a program that has\nno instrumentation",
 	  set_flag, FIELD(patching.force) },
+	{ "allocations", 0, NULL,
+	  "record the sizes that malloc, new and their like\nare asked for; read them with --weight bytes",
+	  set_flag, FIELD(allocations) },
 	{ "estimate-return", 'e', NULL,
 	  "change no return address, for debuggers and\nprofilers; calls last until the next traced event",
 	  set_flag, FIELD(patching.keeps_returns) },
@@ -107,6 +110,8 @@ const struct option_spec record_specs[] = {
 	  FIELD(warmups) },
 	{ "cpu", 0, "LIST", "keep the program to these CPUs, as in 0,2-3", set_pinning,
 	  FIELD(pinning) },
+	{ "no-randomize-addr", 0, NULL, "load the program at the same addresses each time",
+	  set_flag, FIELD(fixes_addresses) },
 	{ "sample", 0, NULL, "also sample the instruction pointer, which needs\nno instrumentation",
 	  set_flag, FIELD(samples) },
 	{ "no-samples", 0, NULL, "do not take the samples that make self times true", set_flag,
@@ -137,7 +142,8 @@ static bool check_aggregate(const struct record_request *request)
 			    request->faults ? "--faults" :
 					      "--sample");
 	if (rules_want_values(&request->rules))
-		return fail("--aggregate cannot go with -A, -R or -a: it keeps no single calls");
+		return fail(
+			"--aggregate cannot go with -A, -R, -a, --allocations or a condition: it keeps no single calls");
 	return !request->max_size ||
 	       fail("--aggregate cannot go with --max-size; --max-paths bounds its size");
 }
@@ -164,6 +170,10 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 	if (!check_ring(request))
 		exit(STATUS_USAGE);
 	make_patch_choice(&request->patching, chosen);
+	if (request->allocations) {
+		choose_allocations(&request->rules, &request->patching);
+		words_add(&request->filters, "--allocations");
+	}
 	request->samples |=
 		request->pid && !request->syscalls && !record_request_needs_runtime(request);
 	if (request->max_overhead < 0)

@@ -194,7 +194,7 @@ static int run(int argc, char **argv)
 	output_open(false, common.color);
 	if (record_request_needs_runtime(&recording) && !link_finds_recorder(recording.pid))
 		return attach_and_show(&recording, &request, format);
-	if (recording.filters)
+	if (*recording.filters)
 		log_message(
 			"%s has no effect: it is for attaching to a process that is not being recorded",
 			recording.filters[0]);
@@ -205,7 +205,7 @@ const struct command top_command = {
 	.name = "top",
 	.operands = "PID",
 	.summary = "Show the hottest functions of a running process, refreshed live",
-	.examples = "  ftr top -P . $(pidof -s server)    # attaches, unless it is being recorded\n"
+	.examples = "  ftr top -P . $(pidof -s server)\n"
 		    "  ftr top -i 5s -n 12 --sort calls 4321 > minute.txt\n",
 	.run = run,
 };

@@ -18,6 +18,8 @@
 
 #define DATA_SIZE (8 * PATH_MAX)
 #define MAX_ERROR_LENGTH 512
+/* PR_GET_MDWE, which is newer than some systems' headers. */
+#define GET_MEMORY_DENY_WRITE_EXECUTE 66
 /* A library that is loaded later finds __gmon_start__ only if it is global. */
 #define LOAD_FLAGS (RTLD_NOW | RTLD_GLOBAL | RTLD_NODELETE)
 
@@ -71,6 +73,10 @@ static bool call_dlopen(struct injection *injection, const char *path)
 			"; its C library is older than ftr's, so use an ftr that was built for that one" :
 		strstr(error, "static TLS") ?
 			"; start it with GLIBC_TUNABLES=glibc.rtld.optional_static_tls=2048" :
+		strstr(error, "failed to map") ?
+			"; raise its limit on address space (prlimit --as), which must leave room for 600 MB" :
+		strstr(error, "Too many open") ?
+			"; raise its limit on descriptors (prlimit --nofile)" :
 		strstr(error, "No such file") ? "; it needs /proc in its root folder" :
 						"");
 
@@ -194,6 +200,11 @@ static bool borrow(struct injection *injection, struct halt *halt, struct held_t
 
 		return refuse(injection, cause);
 	}
+	if (patch_choice_patches(halt->plans->choice) &&
+	    BORROWED_SYSCALL(&injection->borrowed, SYS_prctl, GET_MEMORY_DENY_WRITE_EXECUTE) > 0)
+		return refuse(
+			injection,
+			"it forbids new code (systemd: MemoryDenyWriteExecute=), so it cannot be patched; lift that, or use --syscalls or samples");
 	return proc_locked_memory(thread->tid) <= locked ||
 	       refuse(injection,
 		      "it locks all the memory that it maps (mlockall), and the tracer's is too large for that; start it under 'ftr record --trace off' instead");

@@ -5,6 +5,7 @@
 #include <gnu/lib-names.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/personality.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -113,6 +114,9 @@ static _Noreturn void become_program(const struct launch *launch,
 		set_variables(launch->preload, segment);
 	setrlimit(RLIMIT_NOFILE, &launch->files);
 	if (read(socket, &go, 1) == 1 && pinning_apply(launch->pinning)) {
+		if (launch->fixes_addresses &&
+		    personality((unsigned)personality(~0U) | ADDR_NO_RANDOMIZE) < 0)
+			warning("addresses stay random: %m; a container's seccomp filter may forbid that");
 		signals_restore();
 		/* Like a shell, this runs a script that has no "#!" line. */
 		execvp(launch->path, launch->command);

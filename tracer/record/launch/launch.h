@@ -25,6 +25,7 @@ struct launch {
 	char *const *command;
 	const char *preload; /* with none, the program is given no variables */
 	const struct pinning *pinning;
+	bool fixes_addresses;
 	bool waits, samples, syscalls; /* what the kernel is to record in the next run */
 	struct rlimit files; /* as the recorder found it */
 };

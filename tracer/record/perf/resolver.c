@@ -356,8 +356,13 @@ struct code_place resolver_locate(const struct resolver *resolver, const struct 
 	const struct range *range = ranges_find(&space->code, address);
 	const struct object_file *module = range ? module_of(resolver, range->owner) : NULL;
 
-	if (is_stub(resolver, ranges_before(&space->code, address), address) ||
-	    ranges_find(&space->trampoline_areas, address))
+	const struct range *before = ranges_before(&space->code, address);
+
+	if (is_stub(resolver, before, address))
+		return (struct code_place){ { module_of(resolver, before->owner)->binary,
+					      before->base },
+					    .is_stub = true };
+	if (ranges_find(&space->trampoline_areas, address))
 		return (struct code_place){ .is_stub = true };
 	return range ? (struct code_place){ { module->binary, range->base },
 					    .path = module->path } :

@@ -178,7 +178,7 @@ static struct sample asked_sample(struct sampler *sampler, struct task *task,
 
 	sample.sampled_address = resolver_find(
 		resolver, space, record,
-		counter->has_stacks ? stack_callers(resolver, space, record, is_kernels) : 0);
+		counter->has_stacks ? stack_callers(resolver, task, record, is_kernels) : 0);
 	return sample;
 }
 
@@ -289,7 +289,7 @@ static void sample_if_blocked(struct sampler *sampler, struct task *task, uint64
 	sampler->totals.blocked++;
 
 	const uint32_t caller =
-		record.sample.stack.known ? stack_callers(resolver, space, &record, true) : 0;
+		record.sample.stack.known ? stack_callers(resolver, task, &record, true) : 0;
 
 	sample_put(&task->encoder,
 		   (struct sample){ timebase_since_origin(sampler->processes->timebase, now),
@@ -299,17 +299,25 @@ static void sample_if_blocked(struct sampler *sampler, struct task *task, uint64
 		tasks_flush_one(&sampler->tasks, task);
 }
 
+static uint64_t own_cpu_time(void)
+{
+	struct timespec used;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return (uint64_t)used.tv_sec * NS_PER_SECOND + (uint64_t)used.tv_nsec;
+}
+
 void sampler_find_blocked(struct sampler *sampler, uint64_t now)
 {
 	if (!sampler->blocked || now < sampler->watch.next_at)
 		return;
 
-	const uint64_t start = monotonic_ns();
+	const uint64_t start = own_cpu_time();
 
 	vector_each(task, &sampler->tasks.all)
 		if ((*task)->lives && !toggles_are_off(sampler->toggles))
 			sample_if_blocked(sampler, *task, now);
-	blocked_watch_plan(&sampler->watch, now, monotonic_ns() - start);
+	blocked_watch_plan(&sampler->watch, now, own_cpu_time() - start);
 }
 
 void sampler_observe(struct sampler *sampler, sample_observer *observer, void *context)
@@ -384,6 +392,8 @@ bool sampler_attach(struct sampler *sampler, pid_t pid)
 
 uint64_t sampler_finish(struct sampler *sampler)
 {
+	sampler->watch.next_at = 0;
+	sampler_find_blocked(sampler, monotonic_ns());
 	sampler_flush(sampler);
 	tasks_end(&sampler->tasks);
 	burst_deinit(&sampler->burst);

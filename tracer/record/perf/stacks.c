@@ -9,27 +9,32 @@
 
 struct unwinding {
 	struct resolver *resolver;
+	const struct task *task;
 	struct code_space *space;
 	const struct stack_copy *copy;
 	uint64_t places[MAX_SAMPLE_FRAMES]; /* innermost first */
 	size_t count;
 };
 
+static struct code_place place_of(const struct unwinding *unwinding, uint64_t address)
+{
+	return resolver_locate(unwinding->resolver, unwinding->space, address);
+}
+
 static bool read_word(void *context, uint64_t address, uint64_t *word)
 {
-	const struct stack_copy *copy = ((struct unwinding *)context)->copy;
+	const struct unwinding *unwinding = context;
+	const struct stack_copy *copy = unwinding->copy;
 	const uint64_t offset = address - copy->registers[WALK_STACK_POINTER];
 	const size_t size = cursor_left(&copy->bytes);
 
 	if (offset > size || size - offset < sizeof(*word))
-		return false;
+		/* The real return address of a stub lies in the runtime, and never changes. */
+		return place_of(unwinding, address).is_stub &&
+		       proc_read_memory(unwinding->task->tid, address, word, sizeof(*word)) ==
+			       sizeof(*word);
 	memcpy(word, copy->bytes.at + offset, sizeof(*word));
 	return true;
-}
-
-static struct code_place place_of(const struct unwinding *unwinding, uint64_t address)
-{
-	return resolver_locate(unwinding->resolver, unwinding->space, address);
 }
 
 static struct located_code locate(void *context, uint64_t address)
@@ -64,7 +69,8 @@ static bool unwind(struct unwinding *unwinding)
 		const uint64_t address = stack_walk_place(&walk);
 		const struct code_place place = place_of(unwinding, address);
 
-		if (!place.path)
+		/* In a thread that is not traced, a stub is left over from an earlier attach. */
+		if (place.is_stub ? unwinding->task->is_claimed : !place.path)
 			return place.is_stub;
 		if (!resolver_is_tracers(unwinding->resolver, unwinding->space, address))
 			unwinding->places[unwinding->count++] = address;
@@ -83,10 +89,11 @@ static bool unwind(struct unwinding *unwinding)
 	return is_whole;
 }
 
-uint32_t stack_callers(struct resolver *resolver, struct code_space *space,
+uint32_t stack_callers(struct resolver *resolver, const struct task *task,
 		       const struct perf_record *sample, bool counts_own)
 {
-	struct unwinding unwinding = { resolver, space, .copy = &sample->sample.stack };
+	struct code_space *space = &task->image->space;
+	struct unwinding unwinding = { resolver, task, space, .copy = &sample->sample.stack };
 
 	/* The kernel is taking an ended thread apart, or the time is the tracer's. */
 	if (!sample->sample.address || resolver_is_tracers(resolver, space, sample->sample.address))

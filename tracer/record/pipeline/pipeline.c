@@ -28,10 +28,13 @@ static void filter_events(struct stage *stage, struct event *events, size_t coun
 			events[i].time &= -(1ULL << TRACE_TIME_SHIFT);
 	actions_take_toggles(actions, pipeline->shared->timebase);
 	filter_feed(&pipeline->filter, events, count, *annotations);
-	if (filter_dropped(&pipeline->filter) != pipeline->dropped)
-		pipeline->accounting.last_drop = events[count - 1].time;
-	pipeline->dropped = filter_dropped(&pipeline->filter);
-	while ((count = filter_take(&pipeline->filter, events, &batch->annotations))) {
+	for (const uint64_t latest = count ? events[count - 1].time : 0;;) {
+		count = filter_take(&pipeline->filter, events, &batch->annotations);
+		if (filter_dropped(&pipeline->filter) != pipeline->dropped)
+			pipeline->accounting.last_drop = latest;
+		pipeline->dropped = filter_dropped(&pipeline->filter);
+		if (!count)
+			break;
 		*annotations = cursor_over(batch->annotations.items, batch->annotations.count);
 		stage_pass_on(stage, events, count, annotations);
 	}

@@ -110,6 +110,13 @@ char *syscall_path(const struct syscall *call, pid_t tid)
 	return letter ? read_path(tid, call->arguments[letter - call->kind->arguments]) : NULL;
 }
 
+static void put_number(byte_buffer *items, int number)
+{
+	AUTO_FREE char *text = text_format("%d", number);
+
+	annotation_put(items, ANNOTATION_NUMBER, text, strlen(text));
+}
+
 void syscall_put_arguments(const struct syscall *call, pid_t tid, byte_buffer *items)
 {
 	for (size_t i = 0; call->kind->shows_arguments && call->kind->arguments[i]; i++) {
@@ -130,6 +137,8 @@ void syscall_put_arguments(const struct syscall *call, pid_t tid, byte_buffer *i
 		else
 			string_put_integer(&out, (uint64_t)(int)value, true);
 		annotation_put(items, ANNOTATION_ARGUMENT, text, (size_t)(out.at - text));
+		if (letter == 'd' && (int)value == AT_FDCWD)
+			put_number(items, AT_FDCWD);
 	}
 }
 
@@ -160,4 +169,6 @@ void syscall_put_result(const struct syscall *call, int64_t result, bool failed,
 	else
 		string_put_integer(&out, (uint64_t)result, true);
 	annotation_put(items, ANNOTATION_RESULT, text, (size_t)(out.at - text));
+	if (failed)
+		put_number(items, (int)result);
 }

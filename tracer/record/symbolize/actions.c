@@ -59,6 +59,9 @@ void actions_deinit(struct actions *actions)
 	vector_deinit(&actions->described);
 	map_deinit(&actions->first_sites);
 	map_deinit(&actions->caveats_given);
+	map_deinit(&actions->named_functions);
+	vector_each(known, &actions->synthetic)
+		words_destroy(known->value_names);
 	vector_deinit(&actions->caveats);
 	keyed_deinit(&actions->synthetic);
 	vector_deinit(&actions->shown_arguments);
@@ -142,14 +145,16 @@ struct planned_action actions_plan(struct actions *actions, uint32_t index,
 	else
 		facts.symbol = import->name;
 	const uint32_t wanted = rules_apply(actions->rules, &facts, false, &specs).actions;
-	const bool is_unseen = wanted & (ACTION_HIDE | ACTION_NOTRACE) && !(wanted & ACTION_UNSURE);
+	const bool is_unseen =
+		wanted & ACTIONS_CONCEAL && !(wanted & (ACTION_UNSURE | ACTION_TESTED));
 	struct planned_action action = { .flags = runtime_flags(actions, wanted) };
 	const struct value_request request = {
 		.specs = specs.items,
 		.spec_count = specs.count,
 		.all_arguments = actions->rules->auto_args || wanted & ACTION_ARGUMENTS,
 		.result = actions->rules->auto_args || wanted & ACTION_RESULT,
-		.named = specs.count || wanted & ACTIONS_VALUES,
+		.named = wanted & ACTIONS_VALUES ||
+			 (specs.count && !value_spec_is_operand(*specs.items)),
 	};
 
 	if (is_unseen || (!request.spec_count && !request.all_arguments && !request.result))
@@ -231,6 +236,18 @@ static uint32_t slots_for(const struct capture_list *list)
 	return (uint32_t)ftr_payload_slots(size);
 }
 
+/* Writes the names once for each function. They must outlive the actions. */
+static void name_values(struct actions *actions, uint32_t function, uint32_t site, char **names)
+{
+	if (site < actions->setup.effects.count)
+		actions->setup.effects.items[site].value_names = names;
+	if (!names || !*names || map_get(&actions->named_functions, function))
+		return;
+	map_put(&actions->named_functions, function, 1);
+	trace_writer_add(actions->symbolizer->writer, BLOCK_VALUE_NAMES,
+			 &(struct trace_value_names){ function, names });
+}
+
 static void find_values(struct actions *actions, uint32_t index, const struct call_site *site)
 {
 	ftr_address address = site->is_library_call ?
@@ -255,6 +272,7 @@ static void find_values(struct actions *actions, uint32_t index, const struct ca
 	if (values.plan->caveat || values.result_is_unknown)
 		add_caveat(actions, values.plan->caveat ?: doubtful_result_caveat, site->function);
 	vector_set(&actions->sites, index, values);
+	name_values(actions, site->function, site->output, values.plan->names);
 }
 
 void actions_describe(void *argument, uint32_t index, struct call_site *site)
@@ -281,12 +299,12 @@ void actions_describe(void *argument, uint32_t index, struct call_site *site)
 
 /* Returns the enum ftr_synthetic_action bits for the values that are to be recorded. */
 static uint32_t choose_python_values(struct actions *actions, const struct synthetic_site *site,
-				     uint32_t asked, const spec_list *specs)
+				     uint32_t asked, const spec_list *specs, char ***names)
 {
 	const uint32_t function = site->function.number;
 	const bool is_named = asked & ACTIONS_VALUES || specs->count;
 	bool has_result = asked & ACTION_RESULT || actions->rules->auto_args;
-	uint64_t arguments = 0;
+	uint64_t arguments = 0, operands = 0;
 
 	if (site->record.style != HOOK_PYTHON || !site->function.line) {
 		if (is_named)
@@ -303,11 +321,21 @@ static uint32_t choose_python_values(struct actions *actions, const struct synth
 				function);
 		has_result |= value_spec_is_result(*spec);
 		if (!value_spec_is_result(*spec) && value_spec_index(*spec) < 64)
-			arguments |= 1ULL << value_spec_index(*spec);
+			*(value_spec_is_operand(*spec) ? &operands : &arguments) |=
+				1ULL << value_spec_index(*spec);
 	}
 	if (!arguments && (asked & ACTION_ARGUMENTS || actions->rules->auto_args))
 		arguments = UINT64_MAX;
+	arguments |= operands;
 	vector_set(&actions->shown_arguments, function, arguments);
+	*names = words_copy(arguments == UINT64_MAX ? (char *[]){ ALL_ARGUMENTS, NULL } : NULL);
+	for (uint64_t left = arguments == UINT64_MAX ? 0 : arguments; left; left &= left - 1) {
+		AUTO_FREE char *name = text_format("arg%d", __builtin_ctzll(left) + 1);
+
+		words_add(names, name);
+	}
+	if (has_result)
+		words_add(names, RESULT_VALUE);
 	return (arguments ? FTR_SYNTHETIC_ARGUMENTS : 0) | (has_result ? FTR_SYNTHETIC_RESULT : 0);
 }
 
@@ -335,17 +363,22 @@ static struct synthetic_effect effect_of_synthetic(struct actions *actions,
 	known->is_known = true;
 	known->effect = rules_apply(actions->rules, &facts, true, &specs);
 	known->wanted = runtime_flags(actions, known->effect.actions) & FTR_SYNTHETIC_TRIGGERS;
-	if (!(known->effect.actions & ACTIONS_CONCEAL))
-		known->wanted |= choose_python_values(actions, site, known->effect.actions, &specs);
+	if (!(known->effect.actions & ACTIONS_CONCEAL) || known->effect.tests)
+		known->wanted |= choose_python_values(actions, site, known->effect.actions, &specs,
+						      &known->value_names);
 	known->effect.actions &= ~ACTIONS_VALUES;
 	return *known;
 }
 
 static uint32_t admit_synthetic(struct actions *actions, const struct synthetic_site *site)
 {
-	if (site->number && (actions->filters || actions->captures))
-		filter_setup_site(&actions->setup, site->number,
-				  effect_of_synthetic(actions, site).effect);
+	if (!site->number || (!actions->filters && !actions->captures))
+		return site->number;
+
+	const struct synthetic_effect known = effect_of_synthetic(actions, site);
+
+	filter_setup_site(&actions->setup, site->number, known.effect);
+	name_values(actions, site->function.number, site->number, known.value_names);
 	return site->number;
 }
 
@@ -374,6 +407,7 @@ uint32_t actions_forked_child_site(struct actions *actions)
 
 uint32_t actions_system_call_site(struct actions *actions, const char *name, bool *shows_arguments)
 {
+	static char *value_names[] = { ALL_ARGUMENTS, RESULT_VALUE, NULL };
 	struct symbolizer *symbolizer = actions->symbolizer;
 	struct function_facts facts = {
 		.symbol = name, .module = KERNEL_MODULE, .file = "", .is_system_call = true
@@ -383,10 +417,12 @@ uint32_t actions_system_call_site(struct actions *actions, const char *name, boo
 	const uint32_t site = symbolizer_add_site(
 		symbolizer, &(struct trace_site){ .function = function, .style = HOOK_SYSCALL });
 
-	*shows_arguments = actions->rules->auto_args || effect.actions & ACTION_ARGUMENTS;
+	*shows_arguments =
+		actions->rules->auto_args || effect.actions & (ACTION_ARGUMENTS | ACTION_TESTED);
 	symbolizer->functions.items[function] = (struct code_symbol){ .name = name, .unit = "" };
 	if (actions->filters || actions->captures)
 		filter_setup_site(&actions->setup, site, effect);
+	name_values(actions, function, site, value_names + !*shows_arguments);
 	return site;
 }
 

@@ -25,6 +25,7 @@ struct synthetic_effect {
 	bool is_known;
 	uint32_t wanted; /* enum ftr_synthetic_action */
 	struct effect effect;
+	char **value_names; /* or NULL */
 };
 
 struct actions {
@@ -44,7 +45,7 @@ struct actions {
 	VECTOR(struct site_values) sites; /* by shared index */
 	VECTOR(bool) described; /* by shared index */
 	struct map first_sites; /* by function number, and whether it is inlined */
-	struct map caveats_given; /* by function number */
+	struct map caveats_given, named_functions; /* by function number */
 	VECTOR(struct caveat) caveats;
 	KEYED_VECTOR(struct synthetic_effect) synthetic; /* by function number and site flags */
 	VECTOR(uint64_t) shown_arguments; /* by function number, a bit for each of Python's */

@@ -41,6 +41,8 @@ char *program_find(const char *name)
 			error = EACCES;
 		free(path);
 	}
+	if (*name && is_executable(name))
+		return text_format("./%s", name);
 	errno = error;
 	return NULL;
 }

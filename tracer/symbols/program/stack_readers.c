@@ -16,6 +16,8 @@ enum reader {
 	READER_V8 = 1 << 1, /* its managed code lies among C++, and has no unwind rules */
 	READER_SANITIZER = 1 << 2,
 	READER_LUAJIT = 1 << 3, /* its errors find the interpreter's frame from its callee's */
+	READER_XRAY =
+		1 << 4, /* it is none, but has the sanitizers' common code and excludes them */
 };
 
 struct evidence {
@@ -24,10 +26,10 @@ struct evidence {
 };
 
 static const struct evidence section_names[] = {
-	{ ".go.buildinfo", READER_LANGUAGE },
-	{ ".gopclntab", READER_LANGUAGE },
+	{ ".go.buildinfo", READER_LANGUAGE }, { ".gopclntab", READER_LANGUAGE },
 	{ ".svm_heap", READER_LANGUAGE }, /* GraalVM's native images */
 	{ "__managedcode", READER_LANGUAGE }, /* .NET's */
+	{ "xray_instr_map", READER_XRAY },
 };
 
 static const struct evidence symbol_names[] = {
@@ -186,7 +188,7 @@ struct stack_readers find_stack_readers(const struct binary *binary)
 {
 	const unsigned found = find_readers(binary);
 	struct stack_readers readers = {
-		.has_sanitizer = found & READER_SANITIZER,
+		.has_sanitizer = (found & (READER_SANITIZER | READER_XRAY)) == READER_SANITIZER,
 		.needs_libunwind = binary_names(binary, DT_NEEDED, LIBUNWIND),
 	};
 

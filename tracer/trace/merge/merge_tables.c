@@ -80,8 +80,17 @@ static void copy_functions(struct renumbering *numbers, struct merged_tables *ta
 		struct trace_function function = input->functions.items[i];
 
 		function.module = numbers->modules[function.module];
-		numbers->functions[i] =
-			add_located(tables, BLOCK_FUNCTIONS, &function, locations[i]);
+
+		struct trace_value_names values = { .names = input->values_by_function[i] };
+		struct source_line identity = locations[i];
+
+		/* Recordings that have other values of a function each keep a copy of it. */
+		for (char **name = values.names; name && *name; name++)
+			identity.line = map_key_of(*name, strlen(*name), identity.line);
+		values.function = numbers->functions[i] =
+			add_located(tables, BLOCK_FUNCTIONS, &function, identity);
+		if (values.names)
+			merged_tables_add(tables, BLOCK_VALUE_NAMES, &values);
 
 		struct trace_location location = { numbers->functions[i], locations[i].source,
 						   locations[i].line };

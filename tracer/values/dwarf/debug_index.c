@@ -1,6 +1,7 @@
 #include "values/dwarf/debug_index.h"
 
 #include "base/map.h"
+#include "base/text.h"
 #include "symbols/debug_info.h"
 #include "symbols/dies.h"
 #include "symbols/function_scan.h"
@@ -34,7 +35,7 @@ struct debug_index {
 	VECTOR(struct unit_range) ranges;
 	VECTOR(Dwarf_Die) dies;
 	/* These map addresses, and hashes of full names, to positions in dies, counted from 1. */
-	struct map functions, definitions;
+	struct map functions, definitions, typedefs;
 	bool has_definitions;
 };
 
@@ -78,6 +79,7 @@ void debug_index_destroy(struct debug_index *index)
 	vector_deinit(&index->dies);
 	map_deinit(&index->functions);
 	map_deinit(&index->definitions);
+	map_deinit(&index->typedefs);
 	free(index);
 }
 
@@ -142,10 +144,8 @@ bool debug_index_function(struct debug_index *index, uint64_t address, const cha
 }
 
 /* FNV-1a, continued from the scope's hash. The name's terminator is hashed too. */
-static uint64_t hash_name(uint64_t scope, Dwarf_Die *die)
+static uint64_t hash_name(uint64_t scope, const char *name)
 {
-	const char *name = die_name(die);
-
 	do
 		scope = (scope ^ (uint8_t)*name) * 0x100000001b3;
 	while (*name++);
@@ -169,17 +169,27 @@ static void add_definition(struct debug_index *index, Dwarf_Die *die, uint64_t h
 	}
 }
 
+static void add_typedef(struct debug_index *index, Dwarf_Die *die, uint64_t hash)
+{
+	if (map_get(&index->typedefs, hash))
+		return;
+	vector_push(&index->dies, *die);
+	map_put(&index->typedefs, hash, (uint32_t)index->dies.count);
+}
+
 static void add_definitions(struct debug_index *index, Dwarf_Die *scope, uint64_t scope_hash,
 			    unsigned depth)
 {
 	die_each_child(child, scope) {
 		int tag = dwarf_tag(child);
 
+		if (tag == DW_TAG_typedef)
+			add_typedef(index, child, hash_name(scope_hash, die_name(child)));
 		if ((!tag_is_namespace(tag) && !tag_is_class(tag)) || !*die_name(child) ||
 		    dwarf_hasattr(child, DW_AT_specification))
 			continue;
 
-		uint64_t hash = hash_name(scope_hash, child);
+		uint64_t hash = hash_name(scope_hash, die_name(child));
 
 		if (dwarf_hasattr(child, DW_AT_byte_size))
 			add_definition(index, child, hash);
@@ -235,13 +245,32 @@ bool debug_index_definition(struct debug_index *index, Dwarf_Die *declaration,
 	if (!dwarf_diecu(declaration, &scope, NULL, NULL))
 		return false;
 	while (scope.addr != declaration->addr && step_towards(&scope, declaration))
-		hash = hash_name(hash, &scope);
+		hash = hash_name(hash, die_name(&scope));
 	if (!index->has_definitions)
 		add_all_definitions(index);
 
 	uint32_t number = map_get(&index->definitions, hash);
 
 	if (!scope.addr || !number || number == AMBIGUOUS)
+		return false;
+	*definition = index->dies.items[number - 1];
+	return true;
+}
+
+bool debug_index_type(struct debug_index *index, const char *name, Dwarf_Die *definition)
+{
+	AUTO_FREE char *copy = text_copy(name);
+	uint64_t hash = 0;
+
+	for (char *rest = copy, *part; (part = strsep(&rest, ":"));)
+		hash = *part ? hash_name(hash, part) : hash;
+	if (!index->has_definitions && index->dwarf)
+		add_all_definitions(index);
+
+	const uint32_t number =
+		map_get(&index->definitions, hash) ?: map_get(&index->typedefs, hash);
+
+	if (!number || number == AMBIGUOUS)
 		return false;
 	*definition = index->dies.items[number - 1];
 	return true;

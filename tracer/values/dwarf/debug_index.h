@@ -26,5 +26,8 @@ bool debug_index_function(struct debug_index *index, uint64_t address, const cha
 bool debug_index_definition(struct debug_index *index, Dwarf_Die *declaration,
 			    Dwarf_Die *definition);
 
+/* The same for a name such as app::shape, which may be a typedef's. */
+bool debug_index_type(struct debug_index *index, const char *name, Dwarf_Die *definition);
+
 /* Finds the namespace, class or unit that holds the entry. This walks the unit. */
 bool find_parent(Dwarf_Die *die, Dwarf_Die *parent);

@@ -444,6 +444,15 @@ const struct type *read_type_of(struct type_reader *reader, Dwarf_Die *die)
 	return is_atomic(qualified) ? copy_type(reader, atomic_type(reader, *plain)) : plain;
 }
 
+const struct type *read_named_type(struct type_reader *reader, const char *name)
+{
+	Dwarf_Die die;
+
+	return reader->index && debug_index_type(reader->index, name, &die) && peel(&die) ?
+		       read_type(reader, &die) :
+		       NULL;
+}
+
 const struct type *read_pointee(struct type_reader *reader, const struct type *pointer)
 {
 	Dwarf_Die target = pointer->pointee;

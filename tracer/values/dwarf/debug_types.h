@@ -42,4 +42,7 @@ const char *copy_name(struct type_reader *reader, Dwarf_Die *die);
 /* Returns false if the member has no fixed place in the object, as with a virtual base. */
 bool read_field(struct type_reader *reader, Dwarf_Die *member, struct field *field);
 
+/* A struct, a class, a union or a typedef, by its name with any namespaces; or NULL. */
+const struct type *read_named_type(struct type_reader *reader, const char *name);
+
 const struct type *read_pointee(struct type_reader *reader, const struct type *pointer);

@@ -1,4 +1,4 @@
-#include "view/diff_rows.h"
+#include "view/comparing/diff_rows.h"
 
 #include <math.h>
 

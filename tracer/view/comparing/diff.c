@@ -1,4 +1,4 @@
-#include "view/diff.h"
+#include "view/comparing/diff.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -23,7 +23,7 @@ static const struct {
 	[VERDICT_REAL] = { "real", ": a real change" },
 };
 
-static struct short_text amount_text(double amount, enum measure measure)
+static struct short_text figure_text(double amount, enum measure measure)
 {
 	/* Doubles round the largest counts up, to one that no longer fits. */
 	uint64_t whole = (uint64_t)fmin(round(amount), 0x1.fffffffffffffp63);
@@ -40,7 +40,7 @@ static struct short_text size_of_change(const struct change *change, enum measur
 
 	if (size != 0)
 		snprintf(text.text, sizeof(text.text), "%c%.30s", size < 0 ? '-' : '+',
-			 amount_text(fabs(size), measure).text);
+			 figure_text(fabs(size), measure).text);
 	return text;
 }
 
@@ -79,8 +79,8 @@ static void print_whole(const struct diff *diff, enum measure measure, const cha
 	const struct change *change = &diff->rows.items[0].of[measure];
 	double size = change_size(change);
 
-	out_format("# %s: %s -> %s", title, amount_text(change->old, measure).text,
-		   amount_text(change->new, measure).text);
+	out_format("# %s: %s -> %s", title, figure_text(change->old, measure).text,
+		   figure_text(change->new, measure).text);
 	if (size != 0)
 		out_format(", %s", size_of_change(change, measure).text);
 	if (size != 0 && change->old > 0)
@@ -136,7 +136,7 @@ static void print_limits(const struct diff *diff)
 	if (diff->failures)
 		out_format("%s exceeded, marked !\n", count_text(diff->failures).text);
 	else
-		out_text("none exceeded\n");
+		out_text(diff->undecided ? "inconclusive\n" : "none exceeded\n");
 }
 
 struct census {
@@ -248,7 +248,7 @@ static void put_change(struct table *table, const struct diff *diff, const struc
 	const struct change *change = &row->of[measure];
 	const char *mark = change->fails ? "!" : change->verdict == VERDICT_REAL ? "*" : "";
 	const char *color = !*mark ? NULL : change_size(change) > 0 ? STYLE_WORSE : STYLE_BETTER;
-	struct short_text old = amount_text(change->old, measure),
+	struct short_text old = figure_text(change->old, measure),
 			  size = size_of_change(change, measure);
 	struct short_text percent = percent_of_change(row, measure), margin = { "" };
 
@@ -341,6 +341,7 @@ static void json_summary(struct document *document, const struct diff *diff,
 	json_decimal(json, "min_change_percent", 100 * diff->request.least_change);
 	json_decimal(json, "drift_percent", diff->is_judged ? 100 * diff->drift : NAN);
 	json_number(json, "failures", diff->failures);
+	json_bool(json, "inconclusive", diff_is_inconclusive(diff));
 	json_number(json, "left_out", diff->rows.count - 1 - shown);
 
 	struct table *whole = table_open(document, "whole", TABLE_RECORD);
@@ -401,15 +402,28 @@ static void log_failure(const struct diff *diff, const struct diff_row *row, enu
 						    identity_label(row->identity);
 
 	log_message("%s of %s: %s -> %s, %s; the limit is +%g%%", measure_name(measure), name,
-		    amount_text(change->old, measure).text, amount_text(change->new, measure).text,
+		    figure_text(change->old, measure).text, figure_text(change->new, measure).text,
 		    change->old > 0 ? percent_of_change(row, measure).text : "from nothing",
 		    100 * diff->request.limits.growth[measure]);
+}
+
+static void log_undecided(const struct diff *diff, enum measure measure)
+{
+	const struct change *change = &diff->rows.items[0].of[measure];
+	const double growth = change_size(change) / change->old;
+
+	log_message(
+		"inconclusive: after %zu runs, the whole program's %s changed by %+.1f%% to %+.1f%%, and the limit is +%g%%; take more runs, or give --allow-inconclusive",
+		diff->new->runs.count, measure_name(measure), 100 * (growth - change->ratio_margin),
+		100 * (growth + change->ratio_margin), 100 * diff->request.limits.growth[measure]);
 }
 
 void log_diff_failures(const struct diff *diff)
 {
 	size_t count = 0;
 
+	if (diff_is_inconclusive(diff))
+		log_undecided(diff, __builtin_ctz(diff->undecided));
 	vector_each(row, &diff->rows)
 		for (int measure = 0; measure < MEASURES; measure++)
 			if (row->of[measure].fails && count++ < MAX_FAILURES_LOGGED)

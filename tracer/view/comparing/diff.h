@@ -1,7 +1,7 @@
 /* A comparison as text, JSON or CSV. JSON and CSV have the same figures. */
 #pragma once
 
-#include "view/diff_rows.h"
+#include "view/comparing/diff_rows.h"
 
 void print_diff(const struct diff *diff, const struct diff_style *style);
 
