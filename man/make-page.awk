@@ -52,9 +52,12 @@ function read_help(    line, part) {
 	while ((getline line <"-") > 0) {
 		if (line == "") {
 			part = ""
-		} else if (line ~ /^[A-Z][a-z]+:$/) {
+		} else if (line ~ /^(Examples|Commands):$/) {
 			part = toupper(substr(line, 1, length(line) - 1))
 			table = part == "EXAMPLES" ? table : ".SH " part "\n"
+		} else if (line ~ /^[A-Z][a-z ]+:$/) {
+			part = "OPTIONS"
+			table = (table == "" ? ".SH OPTIONS\n" : table) ".SS " substr(line, 1, length(line) - 1) "\n"
 		} else if (part == "OPTIONS") {
 			add_option(line)
 		} else if (part == "COMMANDS") {

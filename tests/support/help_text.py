@@ -12,7 +12,8 @@ def commands_of(ftr):
 
 
 def options_of(ftr, command):
-    table = ftr(command, "--help").stdout.split("Options:\n")[1].split("\n\n")[0]
+    groups = ftr(command, "--help").stdout.split("\n\n")[3:]
+    table = "\n".join(group.split(":\n", 1)[1].rstrip() for group in groups)
     options = []
     for entry in re.split(r"\n(?! {30})", table):
         first = entry.split("\n")[0]

@@ -35,6 +35,15 @@ char *text_hex(const uint8_t *bytes, size_t size)
 	return text;
 }
 
+size_t text_length(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += !is_continuation_byte(*text);
+	return count;
+}
+
 bool text_starts_with(const char *text, const char *prefix)
 {
 	return !strncmp(text, prefix, strlen(prefix));

@@ -15,6 +15,9 @@ __attribute__((format(printf, 1, 0))) char *text_vformat(const char *format, va_
 PRINTF_LIKE(2) void text_append(char **text, const char *format, ...);
 char *text_hex(const uint8_t *bytes, size_t size);
 
+/* In characters of UTF-8. */
+size_t text_length(const char *text);
+
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 

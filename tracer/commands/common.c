@@ -14,6 +14,7 @@ static const struct choice colors[] = {
 };
 
 static const struct choice demanglings[] = {
+	{ "short", DEMANGLE_SHORT },
 	{ "simple", DEMANGLE_SIMPLE },
 	{ "full", DEMANGLE_FULL },
 	{ "no", DEMANGLE_NO },
@@ -90,8 +91,10 @@ const struct option_spec selection_specs[] = {
 	  .offset = offsetof(struct selection_request, no_waits) },
 	{ "tid", 0, "TID,...", "show only these threads", add_tids,
 	  .offset = offsetof(struct selection_request, tids) },
-	{ "demangle", 0, "HOW", "C++ and Rust names: simple (default), full or no", set_choice,
-	  .offset = offsetof(struct selection_request, demangling), .choices = demanglings },
+	{ "demangle", 0, "HOW",
+	  "C++ and Rust names: short (default); simple, which joins a template's instances; full; or no",
+	  set_choice, .offset = offsetof(struct selection_request, demangling),
+	  .choices = demanglings },
 	{ 0 },
 };
 

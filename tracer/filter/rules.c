@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/text.h"
+#include "filter/foreign.h"
 #include "symbols/demangle/python_names.h"
 
 void value_test_deinit(struct value_test *test)
@@ -101,7 +102,7 @@ uint32_t rules_actions(const struct rules *rules)
 
 bool rules_need_sources(const struct rules *rules)
 {
-	return rules->source_rules;
+	return rules->source_rules || rules->my_code;
 }
 
 bool rules_need_filter(const struct rules *rules)
@@ -211,6 +212,7 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 	    is_hidden_by_kind(rules, function) ||
 	    (function->size && function->size < rules->size) ||
 	    (function->is_library_call && rules->no_libcall) ||
+	    (rules->my_code && is_foreign(function)) ||
 	    (function->is_builtin && rules->no_builtins) ||
 	    (function->is_inlined && rules->no_inline))
 		effect.actions |= ACTION_HIDE;

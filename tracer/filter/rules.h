@@ -101,7 +101,7 @@ struct rules {
 	uint64_t time;
 	uint64_t size;
 	bool starts_off;
-	bool no_libcall, no_inline, no_builtins;
+	bool my_code, no_libcall, no_inline, no_builtins;
 	enum frames frames;
 	bool auto_args;
 	bool weighs_outermost; /* a call has no weight within another that has one */

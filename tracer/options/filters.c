@@ -40,6 +40,8 @@ const struct option_spec filter_specs[] = {
 	  .choices = starts },
 	{ "disable", 0, NULL, "the same as --trace off", .set = defer },
 	{ "max-stack", 0, "N", "the same as -D, unless that is less", .set = defer },
+	{ "my-code", 0, NULL, "hide the standard library, system headers and installed packages",
+	  .set = defer },
 	{ "no-libcall", 0, NULL,
 	  "leave out library calls; in Python, all of the\nstandard library and of installed packages",
 	  .set = defer },
@@ -242,6 +244,8 @@ static bool take_argument(struct rules *rules, const struct argument *argument,
 		rules->string_limit = (unsigned)number;
 	} else if (!strcmp(name, "no-libcall")) {
 		rules->no_libcall = true;
+	} else if (!strcmp(name, "my-code")) {
+		rules->my_code = rules->no_libcall = true;
 	} else if (!strcmp(name, "no-builtins")) {
 		rules->no_builtins = true;
 	} else if (!strcmp(name, "no-inline")) {

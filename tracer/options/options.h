@@ -16,6 +16,7 @@ struct command {
 	const char *examples; /* whole lines */
 	int (*run)(int argc, char **argv); /* argv[0] is not an option; returns the exit status */
 	unsigned needs; /* the capabilities that its trace must have */
+	const char *common; /* the names of the options that its help begins with; or NULL */
 };
 
 struct choice {

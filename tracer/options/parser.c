@@ -5,11 +5,9 @@
 
 #include "base/text.h"
 #include "options/completion.h"
+#include "options/help.h"
 #include "options/option_file.h"
 #include "options/uftrace_advice.h"
-
-#define HELP_COLUMN 30
-#define HELP_WIDTH 50
 
 /* The command line, or an option file. getopt could not be left in one and go on in another. */
 struct input {
@@ -29,39 +27,6 @@ static const struct option_spec help_spec = { "help", 'h', .help = "show this he
 /* A process has one command line. */
 static const struct command *running;
 static option_list given;
-
-/* The length of the first line of an option's help, which breaks at a blank if it is too long. */
-static int help_line_length(const char *help)
-{
-	size_t length = strcspn(help, "\n");
-	const char *blank = length > HELP_WIDTH ? memrchr(help, ' ', HELP_WIDTH + 1) : NULL;
-
-	return blank ? (int)(blank - help) : (int)length;
-}
-
-/* man/make-page reads this layout. */
-static void print_command_help(const struct command *command, const known_options *known)
-{
-	printf("usage: ftr %s [options]%s%s\n\n%s.\n\nOptions:\n", command->name,
-	       *command->operands ? " " : "", command->operands, command->summary);
-	vector_each(option, known) {
-		const struct option_spec *spec = option->spec;
-		int width = spec->letter ? printf("  -%c, ", spec->letter) : printf("      ");
-
-		width += printf("--%s %s", spec->name, spec->argument ?: "");
-		if (width >= HELP_COLUMN) {
-			putchar('\n');
-			width = 0;
-		}
-		for (const char *line = spec->help; *line; width = 0) {
-			int length = help_line_length(line);
-
-			printf("%*s%.*s\n", HELP_COLUMN - width, "", length, line);
-			line += length + (line[length] != 0);
-		}
-	}
-	printf("\nExamples:\n%s", command->examples);
-}
 
 /* Returns NULL after the last word of the command line. */
 static char *take_word(struct parser *parser)

@@ -39,22 +39,6 @@ struct table {
 	byte_buffer bytes;
 };
 
-void document_line(const struct document *document, const char *format, ...)
-{
-	AUTO_FORMATTED(text, format);
-	if (document->format == FORMAT_TEXT)
-		out_line("%s", text);
-}
-
-static size_t count_characters(const char *text)
-{
-	size_t count = 0;
-
-	for (; *text; text++)
-		count += !is_continuation_byte(*text);
-	return count;
-}
-
 size_t column_width(const struct column *column)
 {
 	const size_t usual = column->type == COLUMN_SHARE    ? PERCENT_WIDTH :
@@ -62,7 +46,7 @@ size_t column_width(const struct column *column)
 			     column->type <= COLUMN_COUNT    ? NUMBER_WIDTH :
 							       0;
 
-	return MAX(column->width ?: usual, count_characters(column->title));
+	return MAX(column->width ?: usual, text_length(column->title));
 }
 
 /* The string of a cell that is neither missing nor blank. A number's is written to the buffer. */
@@ -141,7 +125,7 @@ static void hold(struct table *table, const char *text, const char *style, bool 
 		put_bytes(&table->bytes, STYLE_PLAIN, strlen(STYLE_PLAIN));
 	vector_push(&table->held,
 		    (struct held_cell){ .size = (uint32_t)(table->bytes.count - start),
-					.width = (uint32_t)count_characters(text),
+					.width = (uint32_t)text_length(text),
 					.is_doubtful = is_doubtful });
 }
 
@@ -211,7 +195,7 @@ static void print_titles(const struct table *table)
 		const char *title =
 			amounts_unit() == UNIT_TIME ? shown->column.title : adapted.text;
 		const struct held_cell cell = { .size = (uint32_t)strlen(title),
-						.width = (uint32_t)count_characters(title) };
+						.width = (uint32_t)text_length(title) };
 
 		print_aligned(shown, &cell, title, &owed);
 	}

@@ -15,22 +15,7 @@
 #pragma once
 
 #include "output/amounts.h"
-#include "output/output.h"
-
-/* What a command prints: a heading and some tables, in one format. */
-struct document {
-	enum output_format format;
-	struct json json; /* all zero to begin with */
-};
-
-/* The document's JSON writer, or NULL in another format. */
-static inline struct json *document_json(struct document *document)
-{
-	return document->format == FORMAT_JSON ? &document->json : NULL;
-}
-
-/* In text, prints a line that is made safe. Other formats ignore it. */
-PRINTF_LIKE(2) void document_line(const struct document *document, const char *format, ...);
+#include "output/document.h"
 
 enum column_type {
 	COLUMN_NUMBER,

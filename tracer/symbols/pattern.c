@@ -11,6 +11,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "symbols/demangle/demangle.h"
+#include "symbols/demangle/instances.h"
 #include "symbols/demangle/python_names.h"
 #include "symbols/lines.h"
 
@@ -106,6 +107,7 @@ static char *take_qualifier(char *text)
 		return NULL;
 	/* "import (json|re)" is a regular expression, and not a label. */
 	if (!text_starts_with(text + at, FOLDED_WORD) &&
+	    !text_starts_with(text + at, INSTANCE_WORD) &&
 	    (*text == '^' || strpbrk(text + at, "|*?$[\\")))
 		return NULL;
 	text[at - 2] = '\0';
@@ -127,8 +129,13 @@ static bool init_label(struct pattern *pattern, const char *text)
 		free(qualifier);
 		qualifier = take_qualifier(name);
 	}
+
+	char *instance = qualifier && text_starts_with(qualifier, INSTANCE_WORD) ? qualifier : NULL;
+
+	qualifier = instance ? take_qualifier(name) : qualifier;
 	*pattern = pattern_exact(name);
 	pattern->qualifier = qualifier;
+	pattern->instance = instance;
 	return true;
 }
 
@@ -230,16 +237,21 @@ void pattern_deinit(struct pattern *pattern)
 		regfree(&pattern->regex);
 	free(pattern->text);
 	free(pattern->qualifier);
+	free(pattern->instance);
 	free(pattern->module);
 }
 
 char *pattern_text(const struct pattern *pattern)
 {
-	AUTO_FREE char *qualifier =
-		pattern->qualifier ? text_format(" (%s)", pattern->qualifier) : NULL;
+	char *text = text_copy(pattern->text);
 
-	return text_format("%s%s%s%s", pattern->text, qualifier ?: "", pattern->module ? "@" : "",
-			   pattern->module ?: "");
+	if (pattern->qualifier)
+		text_append(&text, " (%s)", pattern->qualifier);
+	if (pattern->instance)
+		text_append(&text, " (%s)", pattern->instance);
+	if (pattern->module)
+		text_append(&text, "@%s", pattern->module);
+	return text;
 }
 
 bool pattern_is_anchored_name(const struct pattern *pattern)
@@ -497,7 +509,9 @@ bool pattern_matches(const struct pattern *pattern, struct spellings *spellings)
 {
 	return (matches_symbol(pattern, spellings) || matches_alias(pattern, spellings) ||
 		(pattern->may_be_address && is_address_of(pattern->text, &spellings->where))) &&
-	       (!pattern->qualifier || is_qualified_by(pattern->qualifier, &spellings->where));
+	       (!pattern->qualifier || is_qualified_by(pattern->qualifier, &spellings->where)) &&
+	       (!pattern->instance ||
+		is_instance_with(spellings->symbol, pattern->instance + strlen(INSTANCE_WORD)));
 }
 
 static bool matches_module(const char *module, const char *path)

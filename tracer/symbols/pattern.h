@@ -32,6 +32,7 @@ struct pattern {
 	char *text; /* without any qualifier */
 	/* The "a.c" of "helper (a.c)", which tells functions of one name apart; or NULL. */
 	char *qualifier;
+	char *instance; /* of a label too, as in "with int"; or NULL */
 	char *module; /* or NULL */
 	enum {
 		PATTERN_PLAIN,

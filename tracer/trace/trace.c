@@ -10,6 +10,7 @@
 #include "base/privacy.h"
 #include "base/progress.h"
 #include "base/text.h"
+#include "trace/claim.h"
 #include "trace/loader.h"
 
 #define LARGEST_TIME_UNIT 1000000000
@@ -62,6 +63,7 @@ static bool open_file(struct trace *trace)
 struct trace *trace_open(const char *path)
 {
 	struct trace *trace = NEW(struct trace);
+	struct stat status;
 
 	trace->path = text_copy(path);
 	if (!open_file(trace)) {
@@ -73,10 +75,14 @@ struct trace *trace_open(const char *path)
 
 	trace->decompressor = must(ZSTD_createDCtx());
 	trace->complete = true;
-	if (first_damage) {
+	if (!trace_has_ended(trace) && !fstat(trace->fd, &status) &&
+	    path_is_claimed(path, status.st_uid)) {
+		trace->complete = false;
+		trace->lack = LACKS_WHAT_IS_TO_COME;
+	} else if (first_damage) {
 		trace_note_damage(trace, first_damage);
 	} else if (!trace_has_ended(trace)) {
-		warning("%s is incomplete (cut short, or still being written); showing what is there",
+		warning("%s is incomplete: it was cut short, or its recorder was killed; showing what is there",
 			path);
 		trace->complete = false;
 	}
@@ -158,10 +164,11 @@ uint64_t trace_run_time(const struct trace *trace, size_t run)
 
 void trace_note_damage(struct trace *trace, uint64_t offset)
 {
-	if (trace->complete && !trace->is_copy)
+	if ((trace->complete || trace->lack != LACKS_A_PART) && !trace->is_copy)
 		warning("%s is damaged near byte %" PRIu64
 			"; showing what is sound, so calls or names may be missing",
 			trace->path, offset);
+	trace->lack = LACKS_A_PART;
 	trace->complete = false;
 }
 
@@ -171,6 +178,8 @@ void trace_note_too_deep(struct trace *trace, uint64_t depth)
 		warning("%s has calls nested over %" PRIu64
 			" deep; deeper ones are left out, unless --depth asks for them",
 			trace->path, depth);
+	if (trace->complete)
+		trace->lack = LACKS_DEEP_CALLS;
 	trace->complete = false;
 }
 

@@ -57,6 +57,11 @@ struct trace {
 	uint32_t version;
 	uint32_t time_unit;
 	bool complete; /* false if it is unfinished, or once damage has been found */
+	enum {
+		LACKS_A_PART, /* it was cut short, or is damaged */
+		LACKS_WHAT_IS_TO_COME, /* it is being recorded */
+		LACKS_DEEP_CALLS,
+	} lack; /* if it is not complete */
 	bool is_aggregate; /* it has paths in place of events, so no timeline */
 	struct aggregate_totals aggregate;
 	/* Made up, to stand for the callers of counted calls; 0 if there are none. */

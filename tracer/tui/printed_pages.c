@@ -51,7 +51,9 @@ struct page *summary_page_create(const struct selection *selection)
 
 	transcript_begin(&transcript, false);
 	print_section("About the figures");
-	print_command(selection->trace);
+	AUTO_FREE char *command = text_command(selection->trace->run->command);
+
+	out_line("# Command: %s", command);
 	print_caveats(selection, CAVEAT_UNUSED_SAMPLES);
 	if (messages_taken()->count) {
 		out_text("\n");

@@ -70,7 +70,7 @@ static void print_hosts(const struct printer *printer, const char *title, bool i
 	if (!hosts.count || (!inlined && hosts.count == 1))
 		return;
 	/* A template's instances differ only in what a simple name leaves out. */
-	if (!inlined && style == DEMANGLE_SIMPLE)
+	if (!inlined && style < DEMANGLE_FULL)
 		style = DEMANGLE_FULL;
 	out_format("# %s: ", title);
 	for (size_t i = 0; i < hosts.count && print_separator(printer, i, hosts.count); i++) {
@@ -437,36 +437,42 @@ static void print_listing(struct printer *printer, const struct listing *listing
 	}
 }
 
-static void print_heading(const struct listings *listings)
+static void print_heading(struct document *document, const struct listings *listings)
 {
 	const struct selection *selection = listings->inputs.selection;
 
-	print_command(selection->trace);
-	print_caveats(selection,
-		      LISTING_EXCEPTS | (listings->inputs.arcs.all.count ? 0 : CAVEAT_OVERHEAD));
+	add_command(document, selection->trace);
 	if (has_pooled_sites(selection->trace))
-		out_text(
-			"# Where functions recurse through each other from several lines, an aggregate may time one line for another.\n");
+		document_remark(
+			document,
+			"Where functions recurse through each other from several lines, an aggregate may time one line for another.");
 	if (selection->trace->runs.count > 2)
-		out_text("# Figures are sums over the runs.\n");
+		document_fact(document, "sums", "Figures are sums over the runs.");
 	if (listings->counter) {
-		out_line("# Samples: %s of %s; a share is of those in the function's code.",
-			 count_text(listings->sampled.samples).text, listings->counter->name);
+		document_title(document,
+			       "Samples: %s of %s; a share is of those in the function's code.",
+			       count_text(listings->sampled.samples).text, listings->counter->name);
 		if (listings->inputs.arcs.all.count && time_counter(selection->trace))
-			out_text(
-				"# Self time includes code with no hooks, which 'ftr report' shows apart.\n");
+			document_remark(
+				document,
+				"Self time includes code with no hooks, which 'ftr report' shows apart.");
 	} else if (!listings->all.items->python) {
-		out_text(
-			"# No samples: 'record --sample' also gives each line's share of self time.\n");
+		document_remark(
+			document,
+			"No samples: 'record --sample' also gives each line's share of self time.");
 	}
+	document_heading(document, selection,
+			 LISTING_EXCEPTS | (listings->inputs.arcs.all.count ? 0 : CAVEAT_OVERHEAD));
 }
 
 void print_listings(const struct listings *listings, const struct annotate_style *style)
 {
 	struct printer printer = { listings, style, .selection = listings->inputs.selection };
+	struct document document = { 0 };
 
 	if (!style->is_bare)
-		print_heading(listings);
+		print_heading(&document, listings);
 	vector_each(listing, &listings->all)
 		print_listing(&printer, listing);
+	document_end(&document);
 }

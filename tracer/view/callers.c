@@ -246,31 +246,31 @@ static void print_entry(const struct callers *callers, struct document *document
 	json_close(json, '}');
 }
 
-static void print_summary(const struct callers *callers)
+static void add_summary(struct document *document, const struct callers *callers)
 {
 	size_t rare = 0;
 
 	vector_each(row, &callers->edges.all)
 		rare += callers->edges.runs > 1 && !row->is_sampled && !row->calls &&
 			!row->with_nested;
-	print_command(callers->selection->trace);
-	if (callers->edges.runs > 1)
-		out_format("# Medians of %s runs.\n", count_text(callers->edges.runs).text);
-	print_rare(rare, "row");
+	add_command(document, callers->selection->trace);
+	add_medians(document, callers->edges.runs, false);
+	add_rare(document, rare, "row");
 }
 
 /* Says why some calls have no line: there are none in the trace, or a file could not be read. */
-static void print_obstacles(const struct callers *callers)
+static void add_obstacles(struct document *document, const struct callers *callers)
 {
 	const struct trace *trace = callers->selection->trace;
 
 	if (!callers->style->no_sites && trace->call_lines.count <= 1)
-		print_lack_of_sources(trace);
+		add_lack_of_sources(document, trace);
 	for (size_t i = 1; i < trace->modules.count; i++) {
 		const struct image *image = callers->edges.images.by_module[i];
 
 		if (image && image->obstacle)
-			out_line("# Some call sites have no line: %s", image->obstacle);
+			document_remark(document, "Some call sites have no line: %s",
+					image->obstacle);
 	}
 }
 
@@ -279,11 +279,9 @@ void print_callers(const struct callers *callers)
 	struct document document = { .format = callers->style->format };
 	struct json *json = document_json(&document);
 
-	if (!json)
-		print_summary(callers);
+	add_summary(&document, callers);
+	add_obstacles(&document, callers);
 	document_heading(&document, callers->selection, 0);
-	if (!json)
-		print_obstacles(callers);
 	json_number(json, "runs", callers->edges.runs);
 	json_open(json, "functions", '[');
 	for (struct callers_entry entry = { 0 }; callers_next_entry(callers, &entry);)

@@ -59,9 +59,12 @@ static void add_filters(caveat_list *caveats, enum caveat_kind kind, const char 
 static void add_overhead(caveat_list *caveats, const struct selection *selection,
 			 const struct overhead *overhead)
 {
-	if (overhead->is_known)
-		add_text(caveats, CAVEAT_OVERHEAD, overhead_text(selection, overhead))->is_logged =
+	char **sentences = overhead->is_known ? overhead_sentences(selection, overhead) : NULL;
+
+	for (char **sentence = sentences; sentence && *sentence; sentence++)
+		add_text(caveats, CAVEAT_OVERHEAD, *sentence)->is_logged =
 			selection->timeline.compensates && overhead->is_uncertain;
+	free(sentences);
 }
 
 static void add_aggregate(caveat_list *caveats, const struct selection *selection)
@@ -177,6 +180,22 @@ static void add_cut_stacks(caveat_list *caveats, const struct selection *selecti
 		    count_text(cut).text, counted(all, "sample").text);
 }
 
+static void add_lack(caveat_list *caveats, const struct trace *trace)
+{
+	static const char *const sentences[][2] = {
+		[LACKS_A_PART] = { "incomplete or damaged", "the part that is sound" },
+		[LACKS_WHAT_IS_TO_COME] = { "still being recorded",
+					    "what has been written so far" },
+		[LACKS_DEEP_CALLS] = { "nested too deeply", "all but its deepest calls" },
+	};
+	const char *const *parts = sentences[trace->lack];
+	struct caveat *caveat =
+		ADD(caveats, CAVEAT_INCOMPLETE, "The trace is %s: this is %s.", parts[0], parts[1]);
+
+	caveat->note = text_format("the trace is %s", parts[0]);
+	caveat->is_logged = trace->lack == LACKS_WHAT_IS_TO_COME;
+}
+
 static void add_losses(caveat_list *caveats, const struct trace *trace)
 {
 	const uint64_t *lost = trace->end->lost, all = total_lost(trace->end);
@@ -241,9 +260,7 @@ static void add_all(caveat_list *caveats, const struct selection *selection, uns
 			text_format("a snapshot, %s", text);
 	}
 	if (!trace->complete)
-		ADD(caveats, CAVEAT_INCOMPLETE,
-		    "The trace is incomplete or damaged: this is the part that is sound.")
-			->note = text_copy("the trace is incomplete or damaged");
+		add_lack(caveats, trace);
 	add_losses(caveats, trace);
 	if (!(except & CAVEAT_NAMELESS_SAMPLES)) {
 		add_nameless_samples(caveats, trace);
@@ -318,17 +335,56 @@ void caveats_deinit(caveat_list *caveats)
 	vector_deinit(caveats);
 }
 
-void print_caveat_list(const caveat_list *caveats)
-{
-	vector_each(caveat, caveats)
-		out_format("# %s\n", caveat->text);
-}
-
 void print_caveats(const struct selection *selection, unsigned except)
 {
 	AUTO_CAVEATS caveats = caveats_of(selection, except);
 
-	print_caveat_list(&caveats);
+	vector_each(caveat, &caveats)
+		out_format("# %s\n", caveat->text);
+}
+
+/* NULL for a kind that is only a remark. */
+static const char *topic_of(enum caveat_kind kind)
+{
+	switch (kind) {
+	case CAVEAT_IDLE_RUNS:
+		return "idle runs";
+	case CAVEAT_RECORDED_WITH:
+	case CAVEAT_SHOWN_WITH:
+		return "filters";
+	case CAVEAT_MERGED_PATHS:
+		return "merged paths";
+	case CAVEAT_SNAPSHOT:
+		return "the snapshot";
+	case CAVEAT_INCOMPLETE:
+		return "what is missing";
+	case CAVEAT_LOST_CALLS:
+	case CAVEAT_LOST_SAMPLES:
+		return "losses";
+	case CAVEAT_RECORDER:
+	case CAVEAT_COMPARISON:
+		return "warnings";
+	case CAVEAT_COUNTED:
+		return "counted functions";
+	default:
+		return NULL;
+	}
+}
+
+void document_caveats(struct document *document, const caveat_list *caveats, const char *lead)
+{
+	unsigned seen = 0;
+
+	vector_each(caveat, caveats) {
+		const char *topic = topic_of(caveat->kind);
+
+		document_add(document,
+			     topic					      ? LINE_FACT :
+			     caveat->kind & CAVEAT_OVERHEAD & ~seen && !*lead ? LINE_USUAL :
+										LINE_REMARK,
+			     topic, "%s%s", lead, caveat->text);
+		seen |= caveat->kind;
+	}
 }
 
 void log_caveat(const struct caveat *caveat, const char *name)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "analysis/diff/diff.h"
-#include "output/output.h"
+#include "output/document.h"
 #include "view/labels.h"
 
 /* In the order of the list. A set of kinds has these bits. */
@@ -76,8 +76,10 @@ void add_caveats(caveat_list *caveats, const struct selection *selection, unsign
 /* Appends a CAVEAT_OF_VIEW. Its arguments need not be safe to print. */
 PRINTF_LIKE(2) void add_remark(caveat_list *caveats, const char *format, ...);
 
-/* These print each caveat as a "#" line. */
-void print_caveat_list(const caveat_list *caveats);
+/* Gives them to the heading and the notes of a text. Each begins with the lead. */
+void document_caveats(struct document *document, const caveat_list *caveats, const char *lead);
+
+/* Prints each as a "#" line, for an output that has no heading. */
 void print_caveats(const struct selection *selection, unsigned except);
 
 /* On stderr, after the name that the trace goes by. */

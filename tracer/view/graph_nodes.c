@@ -164,7 +164,9 @@ bool graph_init(struct graph *graph, const struct selection *selection,
 	struct paths *paths = &graph->paths;
 	struct paths_request request = {
 		.roots = roots,
-		.base = base,
+		.base = base				     ?:
+				style->format == FORMAT_TEXT ? roots :
+							       NULL,
 		.with_waits = style->fields & graph_fields_needing(CAP_WAITS) ||
 			      style->format == FORMAT_JSON,
 		.with_errors = true,
@@ -221,8 +223,10 @@ static uint64_t choose_cut(const struct graph *graph)
 	}
 	if (graph_gives_all(style))
 		return 0;
-	return MIN(tree_cut_for(tree, READABLE_NODES),
-		   style->reverse ? total_of(&tree->metrics, 0) : UINT64_MAX);
+	/* What has no weight is of no interest. */
+	return MAX(MIN(tree_cut_for(tree, READABLE_NODES),
+		       style->reverse ? total_of(&tree->metrics, 0) : UINT64_MAX),
+		   graph->selection->unit != UNIT_TIME);
 }
 
 uint64_t graph_cut(const struct graph *graph)

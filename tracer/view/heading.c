@@ -74,70 +74,96 @@ void json_heading(struct json *json, const struct selection *selection,
 	json_close(json, ']');
 }
 
-void document_heading(struct document *document, const struct selection *selection, unsigned except)
+size_t document_heading(struct document *document, const struct selection *selection,
+			unsigned except)
 {
 	AUTO_CAVEATS caveats = caveats_of(selection, except);
 
-	if (document->format == FORMAT_TEXT) {
-		print_caveat_list(&caveats);
-	} else if (document->format == FORMAT_CSV) {
+	if (document->format == FORMAT_CSV) {
 		log_caveats(&caveats, selection->trace->path);
-	} else {
+	} else if (document->format == FORMAT_JSON) {
 		const struct overhead overhead = overhead_of(selection);
 
 		json_open(&document->json, NULL, '{');
 		json_heading(&document->json, selection, &overhead, &caveats);
 	}
+	document_caveats(document, &caveats, "");
+	return document_print_heading(document);
 }
 
-void document_end(struct document *document)
-{
-	json_close(document_json(document), '}');
-}
-
-void print_command(const struct trace *trace)
+char *short_command(const struct trace *trace, size_t room)
 {
 	AUTO_FREE char *command = text_command(trace->run->command);
+	char *text = text_printable(command);
 
-	out_line("# Command: %s", command);
+	if (text_length(text) <= room)
+		return text;
+	for (room -= strlen("..."); is_continuation_byte(text[room]);)
+		room--;
+	strcpy(text + room, "...");
+	return text;
 }
 
-void print_rare(size_t count, const char *noun)
+void add_command(struct document *document, const struct trace *trace)
+{
+	AUTO_FREE char *command = short_command(trace, HEADING_WIDTH - strlen("# Command: "));
+
+	document_title(document, "Command: %s", command);
+}
+
+void add_medians(struct document *document, size_t runs, bool has_spreads)
+{
+	if (runs > 1)
+		document_fact(document, "medians", "Medians of %s runs%s.", count_text(runs).text,
+			      has_spreads ? "; half of the runs lie within \u00b1 of each" : "");
+}
+
+void add_rare(struct document *document, size_t count, const char *noun)
 {
 	if (count)
-		out_line("# Most runs lack %s, so the median there is 0; --tid chooses one run.",
-			 counted(count, noun).text);
+		document_remark(
+			document,
+			"Most runs lack %s, so the median there is 0; --tid chooses one run.",
+			counted(count, noun).text);
 }
 
-void print_relative_to(struct json *json, const char *function, uint64_t time)
+void add_relative_to(struct document *document, const char *function, uint64_t time)
+{
+	if (function)
+		document_fact(document, "what 100% is", "Relative to %s: 100%% is %s.", function,
+			      amount_text(time).text);
+}
+
+void json_relative_to(struct json *json, const char *function, uint64_t time)
 {
 	if (!function)
 		return;
-	if (!json)
-		out_line("# Relative to %s: 100%% is %s.", function, amount_text(time).text);
 	json_open(json, "relative_to", '{');
 	json_string(json, "name", function);
 	json_amount(json, "total_ns", time);
 	json_close(json, '}');
 }
 
-void print_error_legend(void)
+void add_error_legend(struct document *document)
 {
-	out_text("# A time with " WITHIN_ERROR_MARK
-		 " is within the calibration's error: it may be all the tracer's.\n");
+	document_remark(document,
+			"A time with " WITHIN_ERROR_MARK
+			" is within the calibration's error: it may be all the tracer's.");
 }
 
-void print_lack_of_sources(const struct trace *trace)
+void add_lack_of_sources(struct document *document, const struct trace *trace)
 {
 	if (trace->locations.count <= 1)
-		out_text(
-			"# The trace has no source lines: build with -g, or see what 'ftr check' says of its debug file, and record again.\n");
+		document_fact(
+			document, "source lines",
+			"The trace has no source lines: build with -g and record again, or see 'ftr check'.");
 }
 
-void print_coroutine_legend(bool are_whole)
+void add_coroutine_legend(struct document *document, bool are_whole)
 {
-	out_text(
+	document_fact(
+		document, "coroutines",
 		are_whole ?
-			"# A call lasts from its first entry to its return, awaits included, so calls overlap.\n" :
-			"# Each resumption of a coroutine is a call here; --group-by coroutine joins them.\n");
+			"A call lasts from its first entry to its return, awaits included, so calls overlap." :
+			"Each resumption of a coroutine is a call here; --group-by coroutine joins them.");
 }

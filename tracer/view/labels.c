@@ -74,6 +74,8 @@ void json_function(struct json *json, const struct logical_function *function)
 	json_string(json, "name", data_name(function));
 	if (function->python_module)
 		json_known_string(json, "python_module", function->python_module);
+	if (function->instance && *function->instance)
+		json_string(json, "instance", function->instance);
 	json_known_string(json, "file", function->file);
 	json_known_number(json, "line", function->line);
 	json_known_string(json, "module", function->module);

@@ -30,7 +30,7 @@ static bool has_option(char *const *words, const char *option)
 }
 
 /* A budget counts a machine function's calls, and can do nothing about Python's. */
-static void add_advice(char **text, const struct trace *trace)
+static char *advice_for(const struct trace *trace)
 {
 	AUTO_FREE char *filters = text_command(trace->run->filters);
 	AUTO_FREE char *command = text_command(trace->run->command);
@@ -38,41 +38,41 @@ static void add_advice(char **text, const struct trace *trace)
 	AUTO_FREE char *printable = text_printable(rest);
 
 	if (has_option(trace->run->filters, "--max-overhead") || has_style(trace, HOOK_PYTHON))
-		return;
-	text_append(text, " For true times%s: ftr record --max-overhead 40%% %s",
-		    has_style(trace, HOOK_CYG) ? ", on an ordinary build" : "",
-		    strlen(rest) <= MAX_ADVICE && !strcmp(rest, printable) ? rest : "...");
+		return NULL;
+	return text_format("For true times%s: ftr record --max-overhead 40%% %s",
+			   has_style(trace, HOOK_CYG) ? ", on an ordinary build" : "",
+			   strlen(rest) <= MAX_ADVICE && !strcmp(rest, printable) ? rest : "...");
 }
 
-char *overhead_text(const struct selection *selection, const struct overhead *overhead)
+char **overhead_sentences(const struct selection *selection, const struct overhead *overhead)
 {
 	const double share = (double)overhead->tracer_on_cpu / (double)(overhead->on_cpu ?: 1);
 	const uint64_t own = overhead->on_cpu - overhead->tracer_on_cpu;
 	const bool is_brief = overhead->on_cpu < BRIEF_NS;
-	char *text = text_format(
-		"Overhead: %s of the CPU time was the tracer's%s.",
-		percent_text(overhead->tracer_on_cpu, overhead->on_cpu).text,
-		!selection->clock.compensates ?
-			", and is in these times" :
-		share < SLIGHT_OVERHEAD ?
-			", and is taken out" :
-		is_brief ?
-			"; it is taken out, but the times of so short a run are rough" :
-		!selection->corrector ?
-			"; it is taken out, but by timestamps alone short functions' times are rough" :
-		share < HEAVY_OVERHEAD ?
-			"; it is taken out, and short functions' times are estimates" :
-			"; it is taken out, but slowed the program too, so trust shares more than times");
+	VECTOR(char *) sentences = { 0 };
 
+	vector_push(&sentences,
+		    text_format("Overhead: %s of the CPU time was the tracer's, and is %s.",
+				percent_text(overhead->tracer_on_cpu, overhead->on_cpu).text,
+				!selection->clock.compensates ? "in these times" :
+				share < SLIGHT_OVERHEAD	      ? "taken out" :
+				is_brief	      ? "taken out; so short a run is rough" :
+				!selection->corrector ? "taken out by timestamps alone, roughly" :
+				share < HEAVY_OVERHEAD ?
+							"taken out; short times are estimates" :
+							"taken out; trust shares more than times"));
 	if (!selection->clock.cpu_only &&
 	    (double)overhead->preempted > MUCH_PREEMPTED * (double)own)
-		text_append(
-			&text, " %s of the run was preempted, which --time cpu leaves out.",
-			percent_text(overhead->preempted, overhead->preempted + overhead->on_cpu)
-				.text);
+		vector_push(&sentences,
+			    text_format("%s of the run was preempted, which --time cpu leaves out.",
+					percent_text(overhead->preempted,
+						     overhead->preempted + overhead->on_cpu)
+						.text));
 	if (has_style(selection->trace, HOOK_PYTHON))
-		text_append(&text, " Python ran in its slower tracing mode, which stays in.");
+		vector_push(&sentences,
+			    text_copy("Python ran in its slower tracing mode, which stays in."));
 	if (share >= HEAVY_OVERHEAD && !is_brief)
-		add_advice(&text, selection->trace);
-	return text;
+		vector_push(&sentences, advice_for(selection->trace));
+	vector_push(&sentences, NULL);
+	return sentences.items;
 }

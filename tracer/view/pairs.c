@@ -111,8 +111,6 @@ static void print_all(const struct pairs_view *view, struct document *document)
 		list_add(&list, *pair);
 	json_number(json, "count", list.count);
 	json_number(json, "distinct", list.rows.count);
-	document_line(document, "# %s of consecutive calls under one parent, %s distinct",
-		      counted(list.count, "pair").text, count_text(list.rows.count).text);
 	print_table(view, document, &list, BOTH, "First", "pairs");
 }
 
@@ -147,16 +145,21 @@ static void print_subject(const struct pairs_view *view, struct document *docume
 	json_close(json, '}');
 }
 
-static void print_summary(const struct pairs_view *view)
+static void add_summary(struct document *document, const struct pairs_view *view)
 {
+	AUTO_FREE struct pair_list list = { 0 };
 	size_t rare = 0;
 
-	vector_each(pair, &view->pairs.all)
+	vector_each(pair, &view->pairs.all) {
 		rare += pair->first && pair->second && !pair->count;
-	print_command(view->selection->trace);
-	if (view->pairs.runs > 1)
-		out_format("# Medians of %s runs.\n", count_text(view->pairs.runs).text);
-	print_rare(rare, "pair");
+		list_add(&list, *pair);
+	}
+	add_command(document, view->selection->trace);
+	if (!view->style->function)
+		document_title(document, "%s of consecutive calls under one parent, %s distinct",
+			       counted(list.count, "pair").text, count_text(list.rows.count).text);
+	add_medians(document, view->pairs.runs, false);
+	add_rare(document, rare, "pair");
 }
 
 void print_pairs(const struct pairs_view *view)
@@ -164,8 +167,7 @@ void print_pairs(const struct pairs_view *view)
 	struct document document = { .format = view->style->format };
 	struct json *json = document_json(&document);
 
-	if (!json)
-		print_summary(view);
+	add_summary(&document, view);
 	document_heading(&document, view->selection,
 			 CAVEAT_OVERHEAD | unmissed_samples(view->selection));
 	json_number(json, "runs", view->pairs.runs);

@@ -652,6 +652,10 @@ void print_replay(const struct selection *selection, const struct replay_style *
 					 (style->fields ? 0 : FILTER_CAVEATS));
 	if (selection->setup && selection->setup->starts.count)
 		out_text("# Python's start-up is left out; -r 0~ shows it.\n");
+
+	struct document notes = { 0 };
+
 	if (style->srcline)
-		print_lack_of_sources(selection->trace);
+		add_lack_of_sources(&notes, selection->trace);
+	document_end(&notes);
 }

@@ -25,7 +25,7 @@ static const char *rows_noun(const struct report *report, size_t count)
 	return (count == 1 ? group_noun : group_plural)(report->style->group_by);
 }
 
-static void print_value_caveats(const struct report *report)
+static void add_value_caveats(struct document *document, const struct report *report)
 {
 	bool any_values = false, any_rest = false;
 
@@ -34,11 +34,13 @@ static void print_value_caveats(const struct report *report)
 		any_rest |= row->by_value->is_rest;
 	}
 	if (any_rest)
-		out_format(
-			"# Past %s rows for a function, or %d MiB in all, calls share the row <other values>.\n",
+		document_remark(
+			document,
+			"Past %s rows for a function, or %d MiB in all, calls share the row <other values>.",
 			count_text(MAX_VALUE_ROWS).text, MAX_VALUE_BYTES >> 20);
 	else if (!any_values)
-		out_text("# None of these calls has values: record with -A, -R or -a.\n");
+		document_fact(document, "values",
+			      "None of these calls has values: record with -A, -R or -a.");
 }
 
 /* Without calls there are only samples, which give means. */
@@ -50,29 +52,31 @@ static bool has_medians(const struct report *report)
 			report_sum(report, METRIC_SAMPLED_TIME, FIGURE_SELF));
 }
 
-static void print_totals(const struct report *report)
+static void add_totals(struct document *document, const struct report *report)
 {
 	const struct summary *summary = &report->summary;
 	size_t threads = report->selection->threads.count, rows = report->rows.count;
+	AUTO_FREE char *text = text_format(
+		"Total: %s%s", amount_text(report_sum(report, METRIC_TIME, FIGURE_SELF)).text,
+		report->style->group_by == GROUP_BY_COROUTINE ? " of self time" : "");
 
-	out_format("# Total: %s%s", amount_text(report_sum(report, METRIC_TIME, FIGURE_SELF)).text,
-		   report->style->group_by == GROUP_BY_COROUTINE ? " of self time" : "");
 	if (has_medians(report))
-		out_format(" \u00b1 %s",
-			   amount_text(report_sum(report, METRIC_TIME, FIGURE_SPREAD)).text);
-	out_format(", %s", counted(report_sum(report, METRIC_CALLS, FIGURE_SELF), "call").text);
+		text_append(&text, " \u00b1 %s",
+			    amount_text(report_sum(report, METRIC_TIME, FIGURE_SPREAD)).text);
+	text_append(&text, ", %s",
+		    counted(report_sum(report, METRIC_CALLS, FIGURE_SELF), "call").text);
 	if (report->style->group_by != GROUP_BY_THREAD)
-		out_format(", %s %s", count_text(rows).text, rows_noun(report, rows));
-	out_format(", %s", counted(threads, "thread").text);
+		text_append(&text, ", %s %s", count_text(rows).text, rows_noun(report, rows));
+	text_append(&text, ", %s", counted(threads, "thread").text);
+	document_title(document, "%s%s", text,
+		       summary->runs > 1			  ? " in all" :
+		       selection_can(report->selection, CAP_RUNS) ? ", summed over the runs" :
+								    "");
 	if (has_medians(report))
-		out_format(
-			" in all\n# Medians of %s runs; half of the runs lie within \u00b1 of each.",
-			count_text(summary->runs).text);
+		add_medians(document, summary->runs, true);
 	else if (summary->runs > 1)
-		out_format(" in all\n# Means of %s runs.", count_text(summary->runs).text);
-	else if (selection_can(report->selection, CAP_RUNS))
-		out_text(", summed over the runs");
-	out_text("\n");
+		document_fact(document, "means", "Means of %s runs.",
+			      count_text(summary->runs).text);
 }
 
 static size_t count_rare(const struct report *report)
@@ -85,7 +89,7 @@ static size_t count_rare(const struct report *report)
 	return report->summary.runs > 1 ? count : 0;
 }
 
-static void print_sampling(const struct report *report)
+static void add_sampling(struct document *document, const struct report *report)
 {
 	const struct summary *summary = &report->summary;
 	const struct trace *trace = report->selection->trace;
@@ -93,31 +97,33 @@ static void print_sampling(const struct report *report)
 	const uint64_t time = report_sum(report, METRIC_TIME, FIGURE_SELF);
 	const uint64_t outside = report_sum(report, METRIC_SAMPLED_TIME, FIGURE_SELF);
 	uint64_t in_rows = 0;
+	AUTO_FREE char *text = text_format(
+		"Samples: %s of %s",
+		count_text(report_sum(report, METRIC_SAMPLES, FIGURE_SELF)).text, counter->name);
 
-	out_safe("# Samples: %s of %s",
-		 count_text(report_sum(report, METRIC_SAMPLES, FIGURE_SELF)).text, counter->name);
 	if (counter->hz)
-		out_format(" at %s Hz", count_text(counter->hz).text);
+		text_append(&text, " at %s Hz", count_text(counter->hz).text);
 	if (!(counter->flags & COUNTER_IS_TIME))
-		out_format(", which count %s%s",
-			   count_text(report_sum(report, METRIC_SAMPLE_WEIGHT, FIGURE_SELF)).text,
-			   summary->runs > 1 ? " a run" : "");
+		text_append(&text, ", which count %s%s",
+			    count_text(report_sum(report, METRIC_SAMPLE_WEIGHT, FIGURE_SELF)).text,
+			    summary->runs > 1 ? " a run" : "");
 	if (!(counter->flags & COUNTER_HAS_KERNEL))
-		out_text(", in user space");
+		text_append(&text, ", in user space");
 	if (outside && outside < time)
-		out_format("; they add %s outside any call", amount_text(outside).text);
-	out_text(".\n");
+		text_append(&text, "; they add %s outside any call", amount_text(outside).text);
+	document_remark(document, "%s.", text);
 	vector_each(row, &report->rows)
 		in_rows += row->values[REPORT_SELF];
 	if (report->style->group_by == GROUP_BY_LINE && report->style->fields & FIELD(SELF) &&
 	    summary->runs == 1 && in_rows < time)
-		out_format(
-			"# No line has the other %s: time off the CPU, or where no sample fell.\n",
+		document_remark(
+			document,
+			"No line has the other %s: time off the CPU, or where no sample fell.",
 			amount_text(time - in_rows).text);
 }
 
-/* How evenly the time is spread over the processes. It prints text unless there is a writer. */
-static void print_imbalance(struct json *json, const struct report *report)
+/* How evenly the time is spread over the processes. Either the document or the writer is NULL. */
+static void add_imbalance(struct document *document, struct json *json, const struct report *report)
 {
 	const uint64_t mean = report->wholes[WHOLE_MEAN];
 	uint64_t least = mean, most = mean;
@@ -135,21 +141,22 @@ static void print_imbalance(struct json *json, const struct report *report)
 	json_percent(json, "max_of_mean_percent", most, mean);
 	json_close(json, '}');
 	if (!json && report->rows.count > 1 && mean)
-		out_format(
-			"# Imbalance: the most self time is %s of the mean (least %s, mean %s, most %s).\n",
+		document_title(
+			document,
+			"Imbalance: the most self time is %s of the mean (least %s, mean %s, most %s).",
 			share_text(most, mean).text, amount_text(least).text,
 			amount_text(mean).text, amount_text(most).text);
 }
 
-static void print_summary(const struct report *report)
+static void add_summary(struct document *document, const struct report *report)
 {
-	print_command(report->selection->trace);
-	print_totals(report);
-	print_imbalance(NULL, report);
+	add_command(document, report->selection->trace);
+	add_totals(document, report);
+	add_imbalance(document, NULL, report);
 	if (report->selection->counter)
-		print_sampling(report);
-	print_rare(count_rare(report), "row");
-	print_relative_to(NULL, report->style->relative_to, report->wholes[WHOLE_TIME]);
+		add_sampling(document, report);
+	add_rare(document, count_rare(report), "row");
+	add_relative_to(document, report->style->relative_to, report->wholes[WHOLE_TIME]);
 }
 
 static bool shows_coroutines(const struct report *report)
@@ -160,19 +167,19 @@ static bool shows_coroutines(const struct report *report)
 	return false;
 }
 
-static void print_legend(const struct report *report)
+static void add_legend(struct document *document, const struct report *report)
 {
 	const struct report_style *style = report->style;
 
 	if (has_marks(report))
-		print_error_legend();
+		add_error_legend(document);
 	if (style->srcline || style->group_by == GROUP_BY_FILE ||
 	    style->group_by == GROUP_BY_DIRECTORY)
-		print_lack_of_sources(report->selection->trace);
+		add_lack_of_sources(document, report->selection->trace);
 	if (report->values)
-		print_value_caveats(report);
+		add_value_caveats(document, report);
 	if (shows_coroutines(report) && selection_can(report->selection, CAP_TIMELINE))
-		print_coroutine_legend(style->group_by == GROUP_BY_COROUTINE);
+		add_coroutine_legend(document, style->group_by == GROUP_BY_COROUTINE);
 }
 
 static void print_left_out(const struct report *report)
@@ -232,8 +239,8 @@ static void json_totals(struct json *json, const struct report *report)
 	}
 	if (report->selection->counter)
 		json_sampling(json, report);
-	print_imbalance(json, report);
-	print_relative_to(json, report->style->relative_to, report->wholes[WHOLE_TIME]);
+	add_imbalance(NULL, json, report);
+	json_relative_to(json, report->style->relative_to, report->wholes[WHOLE_TIME]);
 	if (report->style->top) {
 		json_open(json, "left_out", '{');
 		json_number(json, "rows", report->rows.count - report->shown);
@@ -358,6 +365,8 @@ static void put_row(struct table *table, const struct report *report, const stru
 	json_extent(json, "untimed", row->untimed);
 	table_text(table, extent_word(row->untimed), NULL, report->has_untimed ? "untimed" : NULL,
 		   .except = NOT_IN_JSON);
+	table_text(table, function.instance, NULL, report->has_instances ? "instance" : NULL,
+		   .except = NOT_IN_JSON);
 	table_text(table, function.python_module, NULL, report->has_python ? "python_module" : NULL,
 		   .except = NOT_IN_JSON);
 	table_text(table, step_word(function.step), NULL, report->has_steps ? "step" : NULL,
@@ -395,14 +404,14 @@ void print_report(const struct report *report)
 	struct document document = { .format = report->style->format };
 	const bool is_text = document.format == FORMAT_TEXT;
 
-	if (is_text)
-		print_summary(report);
+	if (is_text) {
+		add_summary(&document, report);
+		add_legend(&document, report);
+	}
 	document_heading(&document, report->selection, 0);
-	if (is_text)
-		print_legend(report);
-	else if (document.format == FORMAT_CSV)
+	if (document.format == FORMAT_CSV)
 		log_summary(report);
-	else
+	else if (!is_text)
 		json_totals(&document.json, report);
 	print_table(&document, report);
 	if (is_text && report->shown < report->rows.count)

@@ -14,6 +14,9 @@ struct statistic {
 	uint64_t ns;
 };
 
+/* Those from the least to the greatest come first. */
+#define RANKED_FIGURES 5
+
 struct figures {
 	struct statistic items[7];
 };
@@ -41,22 +44,31 @@ static char *range_of(const struct selection *selection, const struct slow_call 
 			   (unsigned)(from % 1000), to / 1000, (unsigned)(to % 1000));
 }
 
-static void print_summary(const struct selection *selection, const struct histogram *durations,
-			  const struct calls_style *style)
+static void add_summary(struct document *document, const struct selection *selection,
+			const struct subject_calls *calls, const struct calls_style *style)
 {
-	struct figures figures = figures_of(durations);
+	struct figures figures = figures_of(&calls->durations);
+	AUTO_FREE char *title =
+		text_format("%s time of %s: %s", style->calls.by_self ? "Self" : "Total",
+			    style->calls.function, counted(calls->durations.count, "call").text);
+	AUTO_FREE char *ranks = NULL;
 	AUTO_RUNS runs = { 0 };
 
 	runs_init(&runs, selection);
-	print_command(selection->trace);
-	out_safe("# %s time of %s: %s", style->calls.by_self ? "Self" : "Total",
-		 style->calls.function, counted(durations->count, "call").text);
 	if (runs.count > 1)
-		out_format(" in %s runs", count_text(runs.count).text);
+		text_append(&title, " in %s runs", count_text(runs.count).text);
 	for (size_t i = 0; i < COUNT_OF(figures.items); i++)
-		out_format("%s%s %s", i ? ", " : "\n# ", figures.items[i].name,
-			   duration_text(figures.items[i].ns).text);
-	out_text("\n");
+		text_append(i < RANKED_FIGURES ? &ranks : &title, "%s%s %s", i ? ", " : "",
+			    figures.items[i].name, duration_text(figures.items[i].ns).text);
+	add_command(document, selection->trace);
+	document_title(document, "%s", title);
+	document_title(document, "%s", ranks);
+	if (calls->is_coroutine && !selection->trace->is_aggregate)
+		add_coroutine_legend(document, style->calls.of_coroutines);
+	if (calls->has_switches && !style->calls.of_coroutines)
+		document_fact(
+			document, "switches of stacks",
+			"Some calls switched stacks, and count only until then; 'ftr report' has their whole time.");
 }
 
 static void json_summary(struct json *json, const struct histogram *durations,
@@ -197,14 +209,8 @@ void print_subject_calls(const struct selection *selection, const struct subject
 {
 	struct document document = { .format = style->format };
 
-	if (style->format == FORMAT_TEXT)
-		print_summary(selection, &calls->durations, style);
+	add_summary(&document, selection, calls, style);
 	document_heading(&document, selection, 0);
-	if (style->format == FORMAT_TEXT && calls->is_coroutine && !selection->trace->is_aggregate)
-		print_coroutine_legend(style->calls.of_coroutines);
-	if (style->format == FORMAT_TEXT && calls->has_switches && !style->calls.of_coroutines)
-		out_text(
-			"# Some calls switched stacks, and count only until then; 'ftr report' has their whole time.\n");
 	json_summary(document_json(&document), &calls->durations, style);
 	if (style->calls.slowest)
 		print_slowest(&document, selection, calls, style);

@@ -73,6 +73,7 @@ static void name_function(struct report *report, struct report_row *row, size_t 
 	row->untimed = untimed_of(kinds[number]);
 	report->has_steps |= row->function->step != STEP_TIMED;
 	report->has_python |= row->function->python_module && *row->function->python_module;
+	report->has_instances |= *row->function->instance;
 	report->has_untimed |= row->untimed != EXTENT_NONE;
 	if (row->by_value)
 		row->label = vector_push(&report->labels,

@@ -51,7 +51,7 @@ struct report {
 	struct summary summary;
 	uint64_t wholes[WHOLES];
 	VECTOR(struct report_row) rows; /* sorted */
-	bool has_untimed, has_steps, has_python; /* some row has */
+	bool has_untimed, has_steps, has_python, has_instances; /* some row has */
 	size_t shown; /* of those */
 	uint64_t calls_left_out, self_left_out, samples_left_out;
 };

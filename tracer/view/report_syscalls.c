@@ -5,18 +5,17 @@
 
 #include "view/heading.h"
 
-static void print_summary(const struct selection *selection, const struct syscall_table *syscalls)
+static void add_summary(struct document *document, const struct selection *selection,
+			const struct syscall_table *syscalls)
 {
 	const uint64_t *totals = syscalls->totals;
 
-	print_command(selection->trace);
-	out_format("# %s in %s, of which %s failed",
-		   counted(totals[SYSCALL_CALLS], "system call").text,
-		   duration_text(totals[SYSCALL_TIME]).text,
-		   count_text(totals[SYSCALL_ERRORS]).text);
-	if (syscalls->runs > 1)
-		out_format("; medians of %s runs", count_text(syscalls->runs).text);
-	out_text("\n");
+	add_command(document, selection->trace);
+	document_title(document, "%s in %s, of which %s failed",
+		       counted(totals[SYSCALL_CALLS], "system call").text,
+		       duration_text(totals[SYSCALL_TIME]).text,
+		       count_text(totals[SYSCALL_ERRORS]).text);
+	add_medians(document, syscalls->runs, false);
 }
 
 /* Text has "read  (2 EAGAIN, 1 EINTR)", and CSV "EAGAIN=2 EINTR=1". The caller frees it. */
@@ -77,9 +76,8 @@ void print_syscalls(const struct selection *selection, const struct syscall_tabl
 	struct document document = { .format = format };
 	struct json *json = document_json(&document);
 
-	if (format == FORMAT_TEXT)
-		print_summary(selection, syscalls);
-	else if (format == FORMAT_CSV && syscalls->runs > 1)
+	add_summary(&document, selection, syscalls);
+	if (format == FORMAT_CSV && syscalls->runs > 1)
 		log_message("these are medians of %zu runs", syscalls->runs);
 	document_heading(&document, selection, 0);
 	json_number(json, "runs", syscalls->runs);

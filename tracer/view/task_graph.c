@@ -74,5 +74,6 @@ bool print_task_graph(const struct selection *selection)
 		table_text(table, name, "Task");
 	}
 	table_close(table);
+	document_end(&document);
 	return true;
 }

@@ -1,5 +1,7 @@
 #include "analysis/profile/outline.h"
 
+#define CHAINED_SHARE 0.9
+
 static const struct {
 	enum metric metric;
 	int figure;
@@ -27,10 +29,12 @@ static int last_sibling_first(const void *left, const void *right, void *argumen
 static struct outline_line line_for(const struct tree *tree, uint32_t node, uint32_t depth)
 {
 	/* The root stands for one run of the program. */
-	return (struct outline_line){ node, depth,
+	return (struct outline_line){ node,
+				      depth,
 				      .calls = node ? calls_of(&tree->metrics, node) : 1,
 				      total_of(&tree->metrics, node),
-				      self_of(&tree->metrics, node) };
+				      self_of(&tree->metrics, node),
+				      .end = node };
 }
 
 void outline_init(struct outline *outline, const struct tree *tree, enum tree_order order,
@@ -72,25 +76,39 @@ struct outline_line outline_list_children(struct outline *outline, uint32_t node
 	return fold;
 }
 
+static bool continues_chain(const struct outline *outline, const struct outline_line *line)
+{
+	return outline->is_compact && line->depth && outline->children.count == 1 &&
+	       (double)total_of(&outline->tree->metrics, *outline->children.items) >=
+		       CHAINED_SHARE * (double)line->total;
+}
+
 /* The pending lines are taken off the end, so they are added last first. */
-static void add_children(struct outline *outline, const struct outline_line *parent)
+static void add_children(struct outline *outline, struct outline_line *parent)
 {
 	struct outline_line fold = outline_list_children(outline, parent->node);
+
+	for (; continues_chain(outline, parent); outline->nodes_given++)
+		fold = outline_list_children(outline, parent->end = *outline->children.items);
+
 	const size_t shown = outline->children.count;
+	const bool lists_fold =
+		fold.folded && (outline->is_compact ? shown && fold.total : outline->cut > 1);
 
 	fold.depth = parent->depth + 1;
-	if (fold.folded && shown != 1)
+	fold.is_first = !shown;
+	if (lists_fold)
 		vector_push(&outline->pending, fold);
+	else if (!shown && fold.total)
+		parent->unlisted = fold.folded;
 	for (size_t i = 0; i < shown; i++) {
 		struct outline_line line =
 			line_for(outline->tree, outline->children.items[i], fold.depth);
 
-		line.is_last = !i && (shown == 1 || !fold.folded);
+		line.is_last = !i && !lists_fold;
 		line.is_first = i + 1 == shown;
 		vector_push(&outline->pending, line);
 	}
-	if (fold.folded && shown == 1)
-		vector_push(&outline->pending, fold);
 }
 
 bool outline_next(struct outline *outline, struct outline_line *line)

@@ -18,15 +18,21 @@ struct outline_line {
 	uint32_t node; /* for a fold, one of the siblings */
 	uint32_t depth; /* 0 for the root */
 	uint32_t folded; /* how many siblings the line stands for; 0 for an ordinary node */
-	/* Among its siblings. A fold that comes before them does not count. */
-	bool is_first, is_last;
+	bool is_first, is_last; /* among its siblings */
 	uint64_t calls, total, self;
+	uint32_t end; /* the last node of the line's chain, whose children come next; or the node */
+	uint32_t unlisted; /* in a compact outline: how many children it has, if all are folded */
 };
 
 struct outline {
 	const struct tree *tree;
 	enum tree_order order;
 	uint64_t cut;
+	/*
+	 * The caller may set this. Then a line goes on through each child that is the only one
+	 * shown and has nearly all of the line's time; and a fold with no siblings gets no line.
+	 */
+	bool is_compact;
 	node_list children; /* see outline_list_children */
 	VECTOR(struct outline_line) pending;
 	size_t nodes_given;
@@ -37,10 +43,7 @@ void outline_init(struct outline *outline, const struct tree *tree, enum tree_or
 		  uint64_t cut);
 void outline_deinit(struct outline *outline);
 
-/*
- * Gives the next line, or false at the end. Parents come before their children. A fold comes after
- * its siblings, unless there is just one.
- */
+/* Gives the next line, or false at the end. Parents come first, and a fold after its siblings. */
 bool outline_next(struct outline *outline, struct outline_line *line);
 
 /*

@@ -6,6 +6,7 @@
 
 #include "base/order.h"
 #include "base/text.h"
+#include "symbols/demangle/instances.h"
 #include "symbols/demangle/python_names.h"
 #include "symbols/pattern.h"
 
@@ -28,13 +29,14 @@ static int compare_functions(const void *left, const void *right)
 {
 	const struct logical_function *a = left, *b = right;
 
-	return strcmp(a->name, b->name)		    ?:
-		       strcmp(a->module, b->module) ?:
-		       strcmp(a->file, b->file)	    ?:
-		       COMPARE(a->line, b->line)    ?:
-		       a->line && !a->python_module ?
-		       0 :
-		       COMPARE(a->first_copy->address, b->first_copy->address);
+	const int order = strcmp(a->name, b->name)	       ?:
+				  strcmp(a->module, b->module) ?:
+				  strcmp(a->file, b->file)     ?:
+								 COMPARE(a->line, b->line);
+
+	if (order || !a->line || a->python_module)
+		return order ?: COMPARE(a->first_copy->address, b->first_copy->address);
+	return strcmp(a->instance, b->instance);
 }
 
 static int by_function_then_number(const void *left, const void *right)
@@ -45,6 +47,7 @@ static int by_function_then_number(const void *left, const void *right)
 }
 
 enum qualifier {
+	BY_NOTHING,
 	BY_FILE_NAME,
 	BY_MODULE_NAME,
 	BY_LINE,
@@ -60,6 +63,8 @@ enum qualifier {
 static char *qualify(const struct logical_function *function, enum qualifier qualifier)
 {
 	switch (qualifier) {
+	case BY_NOTHING:
+		return text_copy("");
 	case BY_FILE_NAME:
 		return text_copy(text_basename(function->file));
 	case BY_MODULE_NAME:
@@ -94,8 +99,10 @@ static bool tells_apart(const struct logical_function *group, size_t count,
 	char **texts = NEW_ARRAY(char *, count + 1);
 	bool distinct = true;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
 		texts[i] = qualify(&group[i], qualifier);
+		text_append(&texts[i], "\n%s", group[i].instance);
+	}
 	qsort(texts, count, sizeof(*texts), compare_texts);
 	for (size_t i = 1; i < count; i++)
 		distinct &= strcmp(texts[i - 1], texts[i]) != 0;
@@ -167,14 +174,43 @@ static char *append_qualifier(char *text, const char *qualifier)
 	return *qualifier ? text_format("%s (%s)", before, printable) : text_copy(before);
 }
 
+static bool is_lambda(const struct logical_function *function)
+{
+	return text_ends_with(function->name, "{{closure}}") ||
+	       strstr(function->name, "::{closure#") ||
+	       (text_ends_with(function->name, "::operator()") &&
+		(strstr(function->name, "{lambda#") || strstr(function->name, "::$_")));
+}
+
+/* Returns whether they are instances of a template. */
+static bool shorten_instances_of(struct logical_function *group, size_t count)
+{
+	AUTO_FREE char **texts = NEW_ARRAY(char *, count);
+	bool has_any = false;
+
+	for (size_t i = 0; i < count; i++)
+		has_any |= *(texts[i] = group[i].instance);
+	if (has_any)
+		shorten_instances(texts, count);
+	for (size_t i = 0; i < count; i++)
+		group[i].instance = texts[i];
+	return has_any;
+}
+
 static void label_namesakes(struct logical_function *group, size_t count)
 {
-	enum qualifier qualifier = BY_FILE_NAME;
+	const bool are_instances = shorten_instances_of(group, count);
+	/* A lambda's number tells nobody which it is. */
+	enum qualifier qualifier = is_lambda(group) && group->line ? BY_LINE : BY_NOTHING;
 
-	while (count > 1 && qualifier < BY_ADDRESS && !tells_apart(group, count, qualifier))
+	while (count > 1 && qualifier < BY_ADDRESS &&
+	       ((are_instances && qualifier == BY_SIGNATURE) ||
+		!tells_apart(group, count, qualifier)))
 		qualifier++;
 	for (struct logical_function *function = group; function < group + count; function++) {
-		AUTO_FREE char *detail = count > 1 ? qualify(function, qualifier) : text_copy("");
+		AUTO_FREE char *detail = qualify(function, qualifier);
+		AUTO_FREE char *instance = text_format(
+			"%s%s", *function->instance ? INSTANCE_WORD : "", function->instance);
 		/* A signature contains the name, so it replaces the name. */
 		bool is_signature = qualifier == BY_SIGNATURE;
 		char *label = text_printable(is_signature ? detail : function->name);
@@ -186,7 +222,9 @@ static void label_namesakes(struct logical_function *group, size_t count)
 			function->folded.count ? folded_text(function) : text_copy("");
 
 		function->label = append_qualifier(
-			append_qualifier(label, is_signature ? "" : detail), folded);
+			append_qualifier(append_qualifier(label, is_signature ? "" : detail),
+					 instance),
+			folded);
 		function->qualifiers = function->label + length;
 	}
 }
@@ -195,6 +233,7 @@ static struct logical_function made_up_function(const struct trace *trace, const
 {
 	return (struct logical_function){ .name = text_copy(name),
 					  .first_copy = trace->functions.items,
+					  .instance = text_copy(""),
 					  .qualifiers = "",
 					  .module = "",
 					  .file = "" };
@@ -213,6 +252,8 @@ static void list_functions(struct names *names, const struct trace *trace, enum 
 		if (!strcmp(function.module, PYTHON_MODULE))
 			function.python_module = copy->python_module;
 		function.name = display_name(&function, style);
+		function.instance =
+			style == DEMANGLE_SHORT ? instance_arguments(copy->name) : text_copy("");
 		vector_push(&names->functions, function);
 	}
 	vector_each(location, &trace->locations) {
@@ -261,6 +302,7 @@ static bool merge_functions(struct logical_function *kept, struct logical_functi
 	kept->step = MAX(kept->step, other->step);
 	kept->has_hooks |= other->has_hooks;
 	free(other->name);
+	free(other->instance);
 	return true;
 }
 
@@ -330,6 +372,7 @@ void names_deinit(struct names *names)
 	vector_each(function, &names->functions) {
 		free(function->name);
 		free(function->label);
+		free(function->instance);
 		name_list_deinit(&function->folded);
 		vector_deinit(&function->aliases);
 	}

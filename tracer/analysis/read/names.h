@@ -1,6 +1,6 @@
 /*
  * Logical functions: functions as a reader thinks of them. The copies of one source function (a
- * static function in a header, or a template's instances under their simple name) are one logical
+ * static function in a header, or with --demangle simple a template's instances) are one logical
  * function. In analysis and the views, a "function" is the number of one of these.
  */
 #pragma once
@@ -26,6 +26,7 @@ struct logical_function {
 	 * folded into it.
 	 */
 	char *label;
+	char *instance; /* its template arguments in short, if namesakes have others; or empty */
 	const char *qualifiers; /* the end of the label, after the name or the signature */
 	/* The aliases are the symbols of its other copies, and the aliases of all its copies. */
 	VECTOR(const char *)

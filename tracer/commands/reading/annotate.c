@@ -76,4 +76,5 @@ const struct command annotate_command = {
 		    "  ftr annotate x_mul --disassemble\n"
 		    "  ftr annotate main --source-map /build/app=src\n",
 	.run = run,
+	.common = "data all disassemble top",
 };

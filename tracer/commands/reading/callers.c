@@ -54,4 +54,5 @@ const struct command callers_command = {
 	.examples = "  ftr callers PyDict_SetItem\n"
 		    "  ftr callers --no-sites -s calls --top 10 malloc\n",
 	.run = run,
+	.common = "data top sort no-sites my-code",
 };

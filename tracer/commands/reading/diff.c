@@ -128,4 +128,5 @@ const struct command diff_command = {
 		    "  ftr diff -o change.svg before.ftr after.ftr\n"
 		    "  ftr diff --fail-above calls=1%,total=5% main.ftr branch.ftr\n",
 	.run = run,
+	.common = "sort top graph fail-above first",
 };

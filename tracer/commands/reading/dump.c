@@ -187,4 +187,5 @@ const struct command dump_command = {
 		    "  ftr dump --format graphviz | dot -Tpdf -o calls.pdf\n"
 		    "  ftr dump --tid 4711 -r 1ms~2ms\n",
 	.run = run,
+	.common = "data output format time-filter filter",
 };

@@ -45,7 +45,7 @@ static const struct option_spec specs[] = {
 	  "order siblings by total, self, calls, name,\ntotal-faults, self-faults, or time of first call\n(default: time, or total with --reverse)",
 	  set_choice, .offset = offsetof(struct graph_style, order), .choices = orders },
 	{ "min-percent", 0, "P%",
-	  "fold branches below P% of the traced time\n(default: what leaves about 1,000 nodes)",
+	  "fold branches below P% of the time, or of FUNC's\n(default: what fits in 150 lines)",
 	  set_percent, .offset = offsetof(struct graph_style, min_percent), .excludes = "all" },
 	{ "relative-to", 0, "FUNC", "take the time in FUNC as 100%", set_text,
 	  .offset = offsetof(struct graph_style, relative_to) },
@@ -57,7 +57,8 @@ static const struct option_spec specs[] = {
 	{ "merge-recursion", 0, NULL,
 	  "count a call of a function that is already\non the path there", set_flag,
 	  .offset = offsetof(struct graph_style, merge_recursion) },
-	{ "all", 0, NULL, "fold nothing", set_flag, .offset = offsetof(struct graph_style, all) },
+	{ "all", 0, NULL, "fold nothing, and use uftrace's layout", set_flag,
+	  .offset = offsetof(struct graph_style, all) },
 	{ "task", 0, NULL, "show the tree of processes and threads instead", set_flag,
 	  .offset = offsetof(struct graph_style, of_tasks), .needs = CAP_THREAD_SPANS,
 	  .excludes =
@@ -153,4 +154,5 @@ const struct command graph_command = {
 		    "  ftr graph --merge-recursion -s total\n"
 		    "  ftr graph --reverse -D 4 malloc\n",
 	.run = run,
+	.common = "data min-percent all sort depth reverse my-code",
 };

@@ -48,5 +48,6 @@ const struct command pairs_command = {
 		    "  ftr pairs --no-inline --top 20\n"
 		    "  ftr pairs PyUnicode_InternInPlace\n",
 	.run = run,
+	.common = "data top all",
 	.needs = CAP_TIMELINE,
 };

@@ -66,5 +66,6 @@ const struct command replay_command = {
 		    "  ftr replay --tid 4711 -f +elapsed,module\n"
 		    "  ftr replay --collapse-repeats --srcline\n",
 	.run = run,
+	.common = "data depth time-filter filter notrace my-code time-range collapse-repeats",
 	.needs = CAP_TIMELINE,
 };

@@ -236,4 +236,5 @@ const struct command report_command = {
 		    "  ftr report --group-by coroutine --slowest 5 handle\n"
 		    "  ftr report --format csv > profile.csv\n",
 	.run = run,
+	.common = "data sort top output-fields group-by slowest filter my-code format",
 };

@@ -73,5 +73,6 @@ const struct command script_command = {
 	.examples = "  ftr script -S count.py\n"
 		    "  ftr script -S slow.py -F handle_request -- 20\n",
 	.run = run,
+	.common = "script data filter",
 	.needs = CAP_TIMELINE,
 };

@@ -32,4 +32,5 @@ const struct command tui_command = {
 		    "  ftr tui --compensate -t 10us\n"
 		    "  ftr tui gc_collect_main\n",
 	.run = run,
+	.common = "data time-filter my-code",
 };

@@ -137,4 +137,5 @@ const struct command view_command = {
 		    "  ftr view --compensate -F parse\n"
 		    "  ftr view --no-open -o bug.html\n",
 	.run = run,
+	.common = "data output no-open source my-code filter",
 };

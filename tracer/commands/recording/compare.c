@@ -98,4 +98,5 @@ const struct command compare_command = {
 		    "  ftr compare -P . --compensate --graph old/app new/app\n"
 		    "  ftr compare --fail-above total=5% 'old/app in.txt' 'new/app in.txt'\n",
 	.run = run,
+	.common = "repeat fail-above patch filter graph",
 };

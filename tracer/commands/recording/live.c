@@ -71,4 +71,5 @@ const struct command live_command = {
 	.examples = "  ftr live -D 3 ./app input.txt\n"
 		    "  ftr ./app                      # the same as: ftr live ./app\n",
 	.run = run,
+	.common = "patch filter notrace depth time-filter auto-args my-code",
 };

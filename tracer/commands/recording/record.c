@@ -173,4 +173,5 @@ const struct command record_command = {
 		    "  ftr record --force -l git status\n"
 		    "  ftr record -d startup.ftr ./python -c pass\n",
 	.run = run,
+	.common = "data patch filter notrace depth time-filter auto-args max-overhead sample pid",
 };

@@ -70,7 +70,7 @@ const struct option_spec budget_specs[] = {
 
 const struct option_spec record_specs[] = {
 	{ "nest-libcall", 'l', NULL, "also trace the library calls that libraries make", set_flag,
-	  FIELD(patching.nest_libcall), .excludes = "no-libcall" },
+	  FIELD(patching.nest_libcall), .excludes = "no-libcall my-code" },
 	{ "force", 0, NULL, "trace library calls even in a program that has\nno instrumentation",
 	  set_flag, FIELD(patching.force) },
 	{ "allocations", 0, NULL,

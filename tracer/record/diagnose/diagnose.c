@@ -225,6 +225,8 @@ static void explain_calls(struct notes *notes, const struct evidence *evidence)
 	/* Samples and system calls are all that can be expected of a program as it is. */
 	bool wants_calls = (!evidence->counters->count && !evidence->wants_syscalls) ||
 			   choice->force || choice->rules.count;
+	/* The runtime has said why there are no calls, as when it cannot trace this Python. */
+	const bool is_explained = notes->runtime_warnings;
 	size_t untraced = wants_calls || evidence->threads || evidence->kind == PROGRAM_PRIVILEGED ?
 				  explain_missing_programs(notes, evidence) :
 				  0;
@@ -243,7 +245,8 @@ static void explain_calls(struct notes *notes, const struct evidence *evidence)
 	if (evidence->plans->actions->filters && !notes->writer->calls_written &&
 	    !notes->writer->calls_dropped && evidence->symbolizer->shared->last_site)
 		note(notes, "no calls: the filters dropped them all");
-	else if (wants_calls && !evidence->threads && (evidence->processes->all.count || !untraced))
+	else if (wants_calls && !evidence->threads && !is_explained &&
+		 (evidence->processes->all.count || !untraced))
 		explain_empty(notes, evidence, untraced);
 	if (evidence->threads && !evidence->was_toggled && !synthetic->module &&
 	    !synthetic->region_module && !choice->force && !choice->rules.count)

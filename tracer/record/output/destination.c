@@ -2,19 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <sys/param.h>
 #include <sys/sendfile.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/un.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include "base/temporary.h"
 #include "base/text.h"
+#include "trace/claim.h"
 #include "trace/loader.h"
 
 #define COPY_STEP (1 << 30)
@@ -71,28 +68,6 @@ static bool names_trace(const struct destination *destination, const char *path)
 	       named.st_dev == ours.st_dev && named.st_ino == ours.st_ino;
 }
 
-/*
- * The claim is the name of an abstract socket. Unlike a lock on the file, that needs no file yet
- * and outlasts any rename; and unlike a lock file, it vanishes however the recorder ends.
- */
-static bool claim_path(struct destination *destination)
-{
-	const char *name = text_basename(destination->path);
-	AUTO_FREE char *folder =
-		text_format("%.*s.", (int)(name - destination->path), destination->path);
-	struct sockaddr_un address = { .sun_family = AF_UNIX };
-	struct stat status;
-
-	if (stat(folder, &status))
-		return true;
-	snprintf(address.sun_path + 1, sizeof(address.sun_path) - 1,
-		 "ftr-trace-%ju-%ju-%ju-%" PRIx64, (uintmax_t)geteuid(), (uintmax_t)status.st_dev,
-		 (uintmax_t)status.st_ino, (uint64_t)XXH3_64bits(name, strlen(name)));
-	destination->claim = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-	return !bind(destination->claim, (struct sockaddr *)&address, sizeof(address)) ||
-	       errno != EADDRINUSE;
-}
-
 static void release_claim(struct destination *destination)
 {
 	if (destination->claim >= 0)
@@ -143,7 +118,7 @@ bool destination_init(struct destination *destination, const char *path)
 	*destination = (struct destination){ .fd = -1, .claim = -1 };
 	destination->path = (is_link ? realpath(path, NULL) : NULL) ?: text_copy(path);
 	destination->old_path = text_format("%s.old", destination->path);
-	if (!claim_path(destination))
+	if (!claim_path(destination->path, &destination->claim))
 		return fail(
 			"another ftr is recording to %s; give each a name of its own, as in -d ftr.%%p.data",
 			path);

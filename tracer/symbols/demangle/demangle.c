@@ -12,7 +12,7 @@ typedef enum demangled scheme(struct demangler *d);
 /*
  * Returns a new string, or NULL. A name that is too big loses its innermost lists, until it fits.
  */
-static char *demangle_by(scheme *attempt, const char *symbol, bool is_simple)
+static char *demangle_as(scheme *attempt, const char *symbol, bool is_simple, bool marks_arguments)
 {
 	static const unsigned levels[] = { UINT_MAX, 4, 2, 1, 0 };
 	struct demangler d = { .symbol = symbol, .end = symbol + strlen(symbol) };
@@ -20,6 +20,7 @@ static char *demangle_by(scheme *attempt, const char *symbol, bool is_simple)
 
 	for (size_t i = 0; result == TOO_BIG && i <= COUNT_OF(levels); i++) {
 		d.is_simple = is_simple || i == COUNT_OF(levels);
+		d.marks_arguments = marks_arguments && i < COUNT_OF(levels);
 		d.levels = i < COUNT_OF(levels) ? levels[i] : 0;
 		result = attempt(&d);
 	}
@@ -30,6 +31,20 @@ static char *demangle_by(scheme *attempt, const char *symbol, bool is_simple)
 
 	vector_deinit(&d.name);
 	return name;
+}
+
+static char *demangle_by(scheme *attempt, const char *symbol, bool is_simple)
+{
+	return demangle_as(attempt, symbol, is_simple, false);
+}
+
+char *demangle_with_marks(const char *name)
+{
+	if (text_starts_with(name, "_R"))
+		return demangle_as(demangle_rust_v0, name, true, true);
+	return text_starts_with(name, "_Z") && strchr(name, 'I') ?
+		       demangle_as(demangle_itanium, name, true, true) :
+		       NULL;
 }
 
 static char *demangle_rust(const char *symbol, bool is_simple)
@@ -54,11 +69,11 @@ char *demangle(const char *name, enum demangling style)
 		return text_copy(name);
 
 	/* Rust's older names are valid C++ names too, so Rust is tried first. */
-	char *plain = demangle_rust(name, style == DEMANGLE_SIMPLE);
+	char *plain = demangle_rust(name, style != DEMANGLE_FULL);
 
 	if (!plain && text_starts_with(name, "_Z"))
-		plain = demangle_by(demangle_itanium, name, style == DEMANGLE_SIMPLE);
-	return plain ?: demangle_cython(name, style == DEMANGLE_SIMPLE) ?: text_copy(name);
+		plain = demangle_by(demangle_itanium, name, style != DEMANGLE_FULL);
+	return plain ?: demangle_cython(name, style != DEMANGLE_FULL) ?: text_copy(name);
 }
 
 char *demangle_with_home(const char *name)

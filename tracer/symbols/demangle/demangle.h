@@ -11,6 +11,8 @@
 #include <stdint.h>
 
 enum demangling {
+	DEMANGLE_SHORT, /* the same names as the next, but each instance of a template is a function
+			 */
 	DEMANGLE_SIMPLE, /* no parameters or template arguments */
 	DEMANGLE_FULL,
 	DEMANGLE_NO,
@@ -28,6 +30,13 @@ char *demangle(const char *name, enum demangling style);
  * simple name, as in "app::<u32 as core::convert::From>::from". Returns NULL for any other symbol.
  */
 char *demangle_with_home(const char *name);
+
+/* Unlike < and >, these are in no operator. */
+#define ARGUMENTS_BEGIN "\1"
+#define ARGUMENTS_END "\2"
+
+/* A new simple name that has its template arguments between those marks; or NULL. */
+char *demangle_with_marks(const char *name);
 
 /* A new string for a function with no symbol, such as libz.so.1+0x3f0. The path may be empty. */
 char *name_by_address(const char *path, uint64_t address);

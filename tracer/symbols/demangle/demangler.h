@@ -11,6 +11,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "symbols/demangle/demangle.h"
 
 enum demangled {
 	DEMANGLED,
@@ -21,6 +22,8 @@ enum demangled {
 struct demangler {
 	const char *symbol, *at, *end; /* *end is the terminator */
 	bool is_simple;
+	bool marks_arguments; /* a simple name keeps its template arguments, between marks
+			       */
 	unsigned levels; /* Lists that are nested deeper than this are written as "...". */
 	unsigned depth;
 	size_t steps_left;

@@ -153,6 +153,11 @@ static void print_template(struct demangler *d, struct term term)
 
 	context.template = term.node;
 	print(d, (struct term){ term.node->parts[0], &context });
+	if (d->marks_arguments) {
+		put(d, ARGUMENTS_BEGIN);
+		print_list(d, part(term, 1));
+		put(d, ARGUMENTS_END);
+	}
 	if (d->is_simple)
 		return;
 	put(d, last_put(d) == '<' ? " <" : "<");

@@ -177,6 +177,11 @@ static void read_argument(struct reader *r)
 static void read_generic_path(struct reader *r)
 {
 	read_path(r);
+	if (r->d->marks_arguments) {
+		show(r, ARGUMENTS_BEGIN);
+		read_list(r, read_argument, ", ");
+		return show(r, ARGUMENTS_END);
+	}
 	r->hidden += r->d->is_simple;
 	show(r, r->in_value ? "::<" : "<");
 	read_list(r, read_argument, ", ");

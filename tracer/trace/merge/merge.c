@@ -281,9 +281,12 @@ static void add_caveats(struct merger *merger, const struct trace *trace)
 		add_note(merger, text_format("%s is a snapshot, %s", trace->path, text));
 	}
 	if (!trace->complete)
-		add_note(merger,
-			 text_format("%s was incomplete or damaged, so calls may be missing",
-				     trace->path));
+		add_note(
+			merger,
+			text_format(trace->lack == LACKS_WHAT_IS_TO_COME ?
+					    "%s was still being recorded" :
+					    "%s was incomplete or damaged, so calls may be missing",
+				    trace->path));
 	if (strcmp(filters, usual) != 0)
 		warn_and_note(merger, text_format("%s was recorded with other filters than %s: %s",
 						  trace->path, earliest->path,

@@ -6,6 +6,8 @@
 
 #include "view/heading.h"
 
+#define MAX_COMMAND_SHOWN 60
+
 #define DEEPEST_INDENT 40
 #define MAX_FAILURES_LOGGED 20
 
@@ -61,63 +63,67 @@ static struct short_text percent_of_change(const struct diff_row *row, enum meas
 	return text;
 }
 
-static void print_side(const char *title, const struct diff *diff, const struct series *series,
-		       const struct diff_style *style)
+static void add_side(struct document *document, const char *title, const struct diff *diff,
+		     const struct series *series, const struct diff_style *style)
 {
-	const struct selection *selection = &series->latest;
-	AUTO_FREE char *command = text_command(selection->trace->run->command);
+	const struct trace *trace = series->latest.trace;
+	AUTO_FREE char *command = short_command(trace, MAX_COMMAND_SHOWN);
 	AUTO_CAVEATS caveats = caveats_of_side(diff, series, style->is_of_commands);
 
-	out_line("# %s: %s (%s%s%s)", title, command, counted(series->runs.count, "run").text,
-		 style->is_of_commands ? "" : " in ",
-		 style->is_of_commands ? "" : selection->trace->path);
-	print_caveat_list(&caveats);
+	document_title(document, "%s%s (%s%s%s)", title, command,
+		       counted(series->runs.count, "run").text, style->is_of_commands ? "" : " in ",
+		       style->is_of_commands ? "" : trace->path);
+	document_caveats(document, &caveats, title);
 }
 
-static void print_whole(const struct diff *diff, enum measure measure, const char *title)
+static char *whole_text(const struct diff *diff, enum measure measure)
 {
 	const struct change *change = &diff->rows.items[0].of[measure];
 	double size = change_size(change);
+	char *text = text_format("%s -> %s", figure_text(change->old, measure).text,
+				 figure_text(change->new, measure).text);
 
-	out_format("# %s: %s -> %s", title, figure_text(change->old, measure).text,
-		   figure_text(change->new, measure).text);
 	if (size != 0)
-		out_format(", %s", size_of_change(change, measure).text);
+		text_append(&text, ", %s", size_of_change(change, measure).text);
 	if (size != 0 && change->old > 0)
-		out_format(", %s", percent_of_change(diff->rows.items, measure).text);
+		text_append(&text, ", %s", percent_of_change(diff->rows.items, measure).text);
 	if (change->ratio_margin > 0)
-		out_format(" (95%% interval %+.1f%% to %+.1f%%)",
-			   100 * fmax(size / change->old - change->ratio_margin, -1),
-			   100 * (size / change->old + change->ratio_margin));
-	out_format("%s\n", size != 0 ? verdicts[change->verdict].clause : "");
+		text_append(&text, " (95%% interval %+.1f%% to %+.1f%%)",
+			    100 * fmax(size / change->old - change->ratio_margin, -1),
+			    100 * (size / change->old + change->ratio_margin));
+	text_append(&text, "%s", size != 0 ? verdicts[change->verdict].clause : "");
+	return text;
 }
 
-static void print_preemption(const struct diff *diff)
+static void add_preemption(struct document *document, const struct diff *diff)
 {
 	double old = series_preempted_share(diff->old), new = series_preempted_share(diff->new);
 
 	if (fmax(old, new) >= 0.05)
-		out_format(
-			"# Old was preempted for %.0f%% of its time, and new for %.0f%%; --time cpu leaves that out%s.\n",
+		document_remark(
+			document,
+			"Old was preempted for %.0f%% of its time, and new for %.0f%%; --time cpu leaves that out%s.",
 			100 * old, 100 * new, diff->is_judged ? ", as the marks do" : "");
 }
 
-static void print_method(const struct diff *diff)
+static void add_method(struct document *document, const struct diff *diff)
 {
-	if (!diff->is_judged) {
-		out_text(
-			"# With one run on a side, noise cannot be judged: use 'record --repeat' or 'ftr compare'.\n");
-		return;
-	}
-	out_format(
-		"# Figures are for a typical run%s. +- is the 95%% interval.\n"
-		"# A real change (*) stands out from the noise, by itself or against the rest of its run.\n",
-		diff->request.paired ? ", paired by turn" : "");
+	if (!diff->is_judged)
+		return document_remark(
+			document,
+			"With one run on a side, noise cannot be judged: use 'record --repeat' or 'ftr compare'.");
+	document_remark(document, "Figures are for a typical run%s. +- is the 95%% interval.",
+			diff->request.paired ? ", paired by turn" : "");
+	document_remark(
+		document,
+		"A real change (*) stands out from the noise, by itself or against the rest of its run.");
 	if (MIN(diff->old->runs.count, diff->new->runs.count) < 5)
-		out_text("# With so few runs, only gross changes stand out from the noise.\n");
+		document_remark(document,
+				"With so few runs, only gross changes stand out from the noise.");
 	if (!diff->request.paired && fabs(diff->drift) >= 0.05)
-		out_format(
-			"# Most functions took about %.0f%% %s time. 'ftr compare' can tell whether that is the machine.\n",
+		document_remark(
+			document,
+			"Most functions took about %.0f%% %s time. 'ftr compare' can tell whether that is the machine.",
 			100 * fabs(diff->drift), diff->drift > 0 ? "more" : "less");
 }
 
@@ -150,33 +156,39 @@ static void count_row(struct census *census, const struct diff_row *row, int ste
 			census->of[subset] += (size_t)step;
 }
 
-static void print_census(const struct diff *diff, const struct census *census)
+static char *census_text(const struct diff *diff, const struct census *census)
 {
-	out_format("%s %s%s: ", count_text(census->of[DIFF_ANY]).text,
-		   diff->old->by_path ? "call path" : "function", plural(census->of[DIFF_ANY]));
+	char *text = text_format("%s %s%s: ", count_text(census->of[DIFF_ANY]).text,
+				 diff->old->by_path ? "call path" : "function",
+				 plural(census->of[DIFF_ANY]));
+
 	if (diff->is_judged)
-		out_format("%s with a real change, ", count_text(census->of[DIFF_REAL]).text);
-	out_format("%s new, %s gone", count_text(census->of[DIFF_NEW]).text,
-		   count_text(census->of[DIFF_GONE]).text);
+		text_append(&text, "%s with a real change, ",
+			    count_text(census->of[DIFF_REAL]).text);
+	text_append(&text, "%s new, %s gone", count_text(census->of[DIFF_NEW]).text,
+		    count_text(census->of[DIFF_GONE]).text);
+	return text;
 }
 
-static void print_summary(const struct diff *diff, const struct diff_style *style,
-			  const struct census *census)
+static void print_summary(struct document *document, const struct diff *diff,
+			  const struct diff_style *style, const struct census *census)
 {
-	print_side("Old", diff, diff->old, style);
-	print_side("New", diff, diff->new, style);
+	AUTO_FREE char *total = whole_text(diff, MEASURE_TOTAL);
+	AUTO_FREE char *rows = census_text(diff, census);
+	AUTO_FREE char *calls = whole_text(diff, MEASURE_CALLS);
+
+	add_side(document, "Old: ", diff, diff->old, style);
+	add_side(document, "New: ", diff, diff->new, style);
+	document_title(document, "Total: %s", total);
+	document_add(document, LINE_USUAL, NULL, "Calls: %s", calls);
+	document_remark(document, "%s", rows);
 	if (diff->old->latest.counter || diff->new->latest.counter)
-		out_text(
-			"# Samples give code with no hooks its own rows; --no-samples leaves them out.\n");
-	out_text("#\n");
-	print_whole(diff, MEASURE_TOTAL, "Total");
-	print_whole(diff, MEASURE_CALLS, "Calls");
-	out_text("# ");
-	print_census(diff, census);
-	out_text("\n");
-	print_method(diff);
-	print_preemption(diff);
-	print_limits(diff);
+		document_remark(
+			document,
+			"Samples give code with no hooks its own rows; --no-samples leaves them out.");
+	add_method(document, diff);
+	add_preemption(document, diff);
+	document_print_heading(document);
 }
 
 /* For JSON and CSV. A figure that there is not is NAN. */
@@ -362,18 +374,20 @@ void print_diff(const struct diff *diff, const struct diff_style *style)
 	for (size_t i = 1; i < diff->rows.count; i++)
 		count_row(&census, &diff->rows.items[i], 1);
 	if (is_text)
-		print_summary(diff, style, &census);
+		print_summary(&document, diff, style, &census);
 	else if (style->format == FORMAT_JSON)
 		json_summary(&document, diff, style, order.count);
 	print_table(&document, diff, style, &order);
 	vector_each(row, &order)
 		count_row(&census, &diff->rows.items[*row], -1);
 	if (is_text && census.of[DIFF_ANY]) {
-		out_text("# Left out ");
-		print_census(diff, &census);
-		out_text(". See --all, --top and --only.\n");
+		AUTO_FREE char *rest = census_text(diff, &census);
+
+		out_format("# Left out %s. See --all, --top and --only.\n", rest);
 	}
 	document_end(&document);
+	if (is_text)
+		print_limits(diff);
 }
 
 static void log_side(const struct diff *diff, const struct series *side,
