@@ -9,7 +9,7 @@ import signal
 import pytest
 
 from support import building
-from support.browser import Browser
+from support.browser import Browser, Firefox
 from support.paths import BUILD, NATIVE_BUILD, TRIPLET
 from support.running import Ftr
 
@@ -96,6 +96,13 @@ def browser(chromium):
     chromium.errors, chromium.requests = [], []
     yield chromium
     assert not chromium.errors + chromium.requests, chromium.errors + chromium.requests
+
+
+@pytest.fixture(scope="session")
+def firefox():
+    tab = Firefox()
+    yield tab
+    tab.close()
 
 
 def pytest_unconfigure(config):

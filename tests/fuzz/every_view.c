@@ -219,7 +219,8 @@ static bool export_page(const struct selection *selection, const struct export_r
 {
 	CLEANUP(web_page_deinit) struct web_page page = { 0 };
 
-	if (!web_page_init(&page, selection))
+	if (!web_page_init(&page, selection, &(struct report_style){ .fields = FIELD(TOTAL) },
+			   NULL))
 		return false;
 	print_web_page(&page);
 	return true;

@@ -89,7 +89,8 @@ def test_the_timeline_has_each_threads_calls_and_waits(ftr):
     data = page_data(ftr)
     assert spans(data) == [(0, 1, "nap", 1, 5, 9 * SECOND - 10),
                            (0, 0, "main", 1, 0, 10 * SECOND - 5), (1, 0, "work", 1, 100, 100)]
-    assert grouped(data["timeline"]["waits"], 4) == [(0, 0, 15, 9 * SECOND - 25), (1, 1, 110, 30)]
+    assert [(thread, kind, *times) for thread, kind, _, *times in grouped(
+        data["timeline"]["waits"], 5)] == [(0, 0, 15, 9 * SECOND - 25), (1, 1, 110, 30)]
     assert [(thread["name"], thread["tid"]) for thread in data["timeline"]["threads"]] == [
         ("app", 100), ("worker", 101)]
     assert data["timeline"]["threshold_ns"] == data["top_down"]["threshold_ns"] == 0

@@ -6,53 +6,8 @@ import pytest
 
 from support import tracefile
 from support.browser import CONTROL, SHIFT
+from support.page import Page
 from support.tracefile import MS, PYTHON, US, Blocked, Function, Mark, Sample, Trace, call
-
-ROW = 18
-
-
-class Page:
-    def __init__(self, ftr, tab):
-        self.ftr, self.tab = ftr, tab
-
-    def __getattr__(self, name):
-        return getattr(self.tab, name)
-
-    def show(self, *options):
-        self.ftr("view", "--no-open", *options)
-        self.open("ftr.html")
-
-    def text(self, selector):
-        return "\n".join(self.texts(selector))
-
-    def names(self):
-        return self.texts(".function td:first-child")
-
-    def point(self, share, row):
-        """In the canvas, that share of the way along a row."""
-        return self.box("#canvas")["width"] * share, (row + 0.5) * ROW
-
-    def on_screen(self, share, row):
-        box, (x, y) = self.box("#canvas"), self.point(share, row)
-        return box["x"] + x, box["y"] + y
-
-    def hover(self, share, row):
-        self.mouse("mouseMoved", *self.on_screen(share, row))
-        self.settle()
-        return self.texts("#tip:not([hidden]) > :not(.faint)")
-
-    def pixel(self, share, row):
-        x, y = self.point(share, row)
-        # From a copy: Chromium warns of a canvas that is read often.
-        return self.evaluate(f"""{{
-            const copy = new OffscreenCanvas(1, 1).getContext("2d");
-            copy.drawImage(document.querySelector("canvas"), {-int(x)}, {-int(y)});
-            [...copy.getImageData(0, 0, 1, 1).data];
-        }}""")
-
-    def is_highlighted(self, share, row):
-        accent = self.evaluate("getComputedStyle(document.body).getPropertyValue('--accent')")
-        return self.pixel(share, row) == [*bytes.fromhex(accent[1:]), 255]
 
 
 @pytest.fixture
@@ -115,7 +70,7 @@ def test_sorting_and_searching(sample):
     assert sample.names() == ["main", "parse", "read", "run", "step"]
     sample.press("/", *"R")
     assert sample.names() == ["parse", "read", "run"]
-    assert sample.text("#matches") == "3 functions, self 50.000 us (50.00%)"
+    assert sample.text("#matches") == "Matched 90.000 us (90.00%), 5 calls, 3 functions"
     assert sample.pixel(0.5, 1)[3] < 100 and sample.pixel(0.5, 2)[3] == 255
     sample.press(*"(")
     assert sample.names() == []
@@ -126,15 +81,13 @@ def test_sorting_and_searching(sample):
 
 
 def test_zooming_and_panning(sample):
-    assert sample.hover(0.7, 2) == ["parse", "30.000 us (30.00%), self 22.000 us, 1 call"]
+    assert sample.hover(0.7, 2) == ["parse", "this path: 30.000 us (30.00%), self 22.000 us, 1 call"]
     sample.click_at(*sample.on_screen(0.7, 2), count=2)
     assert sample.hover(0.02, 2)[0] == sample.hover(0.98, 2)[0] == "parse"
     assert sample.hover(0.25, 3)[0] == "read" and sample.hover(0.28, 3) == []
     sample.press("ArrowLeft", modifiers=SHIFT)
     assert sample.hover(0.19, 2)[0] == "run" and sample.hover(0.21, 2)[0] == "parse"
-    sample.mouse("mousePressed", *sample.on_screen(0.2, 2), button="left", clickCount=1)
-    sample.mouse("mouseMoved", *sample.on_screen(0.5, 2), button="left", buttons=1)
-    sample.mouse("mouseReleased", *sample.on_screen(0.5, 2), button="left", clickCount=1)
+    sample.drag(sample.on_screen(0.2, 2), sample.on_screen(0.5, 2))
     assert sample.hover(0.49, 2)[0] == "run" and sample.hover(0.51, 2)[0] == "parse"
     sample.click("#reset")
     assert sample.hover(0.59, 2)[0] == "run" and sample.hover(0.95, 2) == []
@@ -151,13 +104,13 @@ def test_a_choice_shows_in_every_view(sample):
     assert sample.texts("#callers span") == ["parse", "2 calls", "8.000 us",
                                              "run", "1 call", "1.000 us"]
     bins = sample.ftr.json("report", "--histogram", "read")["bins"]
-    bars = sample.evaluate("[...document.querySelectorAll('.histogram div')].map(b => b.title)")
+    bars = sample.evaluate("[...document.querySelectorAll('.bin')].map(b => b.title)")
     assert [int(bar.split()[-2]) for bar in bars] == [each["calls"] for each in bins]
     sample.press("3")
     assert sample.is_highlighted(0.98, 1) and sample.hover(0.95, 2)[0] == "parse"
     sample.press("4")
-    assert sample.is_highlighted(0.25, 4) and sample.text("#status") == (
-        "read: 6.000 us, from 20.000 us")
+    assert sample.is_highlighted(0.25, 4) and sample.texts("#status *")[:2] == [
+        "read", "this call: 6.000 us, from 20.000 us"]
     sample.click_at(*sample.on_screen(0.8, 4))
     assert sample.text("[aria-current=true] td:first-child") == sample.text("#details h2") == "step"
     sample.click("#callers button")
@@ -175,7 +128,7 @@ def test_the_keyboard_alone(sample):
     assert chosen_after("0", "ArrowUp") == "parse" and not sample.is_highlighted(0.5, 2)
     assert chosen_after("Tab", "ArrowUp") == "step"
     assert chosen_after("End") == "read" and chosen_after("Home") == "main"
-    assert chosen_after(*["Tab"] * 8, "Enter") == "run"
+    assert chosen_after(*["Tab"] * 11, "Enter") == "run"
     sample.press("?")
     assert "Zoom in" in sample.text("dialog[open]")
     assert chosen_after("Escape") == "run" and not sample.text("dialog[open]")
@@ -232,10 +185,10 @@ def test_python_samples_waits_and_threads(page):
     assert page.text("#details h2") == "memcpy [sampled]"
     assert page.texts("#callers span")[:2] == ["main", "sampled"]
     page.press("4")
-    assert page.hover(0.6, 2) == ["blocked", "4.000 ms, from 4.000 ms, in app – thread 100"]
+    assert page.hover(0.6, 2) == ["blocked in job", "4.000 ms, from 4.000 ms, in app – thread 100"]
     page.press("/", *"work", "Enter")
-    assert page.text("#status") == (
-        "work: 0.399 us, from 1.000 ms, in worker – thread 399 of process 100")
+    assert page.texts("#status *")[:2] == [
+        "work", "this call: 0.399 us, from 1.000 ms, in worker – thread 399 of process 100"]
 
 
 def test_marks_have_a_row_in_the_timeline(page):
@@ -254,7 +207,7 @@ def test_deep_recursion(page):
     page.show()
     assert re.fullmatch(r"Paths under 20\.00\d us are merged\.", page.text("#threshold"))
     page.evaluate("document.getElementById('chart').scrollTop = 18 * 30000")
-    assert page.hover(0.1, 0)[1].startswith("40.003 us")
+    assert page.hover(0.1, 0)[1].startswith("this path: 40.003 us")
     page.press("2")
     assert page.hover(0.5, 1)[1].endswith("50,001 calls")
     page.press("3", "4")

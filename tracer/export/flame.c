@@ -7,11 +7,9 @@
 #include "base/embed.h"
 #include "export/xml.h"
 
+EMBED(search_script, "tracer/view/search.js");
 EMBED(flame_script, "tracer/export/flame.js");
 EMBED(flame_style, "tracer/export/flame.css");
-
-/* About 8 MB of them. */
-#define MAX_FRAMES 400000
 
 /* These sizes are in pixels, and must agree with those in flame.js. */
 #define WIDTH 1200
@@ -60,7 +58,7 @@ static void list_frames(frame_list *frames, const struct flame *flame)
 	const struct export_request *request = flame->request;
 	uint64_t cut = request->all || request->min_percent >= 0 ?
 			       sums_cut(request, total_of(&tree->metrics, 0)) :
-			       tree_cut_for(tree, MAX_FRAMES);
+			       tree_cut_for(tree, MAX_SEARCHED_PATHS);
 	AUTO_FREE uint32_t *by_node = NEW_ARRAY(uint32_t, tree->nodes.count);
 	CLEANUP(outline_deinit) struct outline outline;
 
@@ -164,7 +162,8 @@ static void write_numbers(const uint64_t *numbers, size_t count)
 	}
 }
 
-/* A line for each name. Then one for each frame, callers first, with the numbers below. */
+/* A line for each name, with its file after a tab. Then one for each frame, callers first, with the
+ * numbers below. */
 static void write_data(const struct flame *flame, const frame_list *frames)
 {
 	AUTO_FREE VECTOR(uint32_t) names = { 0 }; /* by function: its line, from 1 */
@@ -179,6 +178,11 @@ static void write_data(const struct flame *flame, const frame_list *frames)
 			continue;
 		names.items[function] = ++count;
 		out_xml(flame->labels[function], SIZE_MAX);
+		out_text("\t");
+
+		AUTO_FREE char *file = text_printable(flame->files[function] ?: "");
+
+		out_xml(file, SIZE_MAX);
 		out_text("\n");
 	}
 	out_text("</metadata>\n<metadata id=\"hues\">");
@@ -241,5 +245,7 @@ void write_flame(const struct flame *flame)
 			MARGIN, MAX_ROWS * ROW + 12);
 	out_text("</g>\n");
 	write_data(flame, &frames);
-	out_format("<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
+	/* An SVG cannot have modules, so the search goes in without its export. */
+	out_format("<script><![CDATA[\n%s%s]]></script>\n</svg>\n",
+		   strstr(search_script, "function "), flame_script);
 }

@@ -31,6 +31,7 @@ struct flame {
 	const char *legend[HUES]; /* for each hue that needs a word if it is used */
 	const struct tree *tree; /* its totals decide the order, and what is pruned */
 	char *const *labels; /* by function, and safe to print; 0 is the root's */
+	const char *const *files; /* by function; each may be NULL */
 	const struct paint *paints; /* by node, as are the next two */
 	const struct metrics *figures;
 	const struct metrics *old_figures; /* NULL unless it is a comparison */

@@ -1,4 +1,5 @@
-// Zoom and search for the flame graph that flame.c writes. It lies in a CDATA section.
+// Zoom and search for the flame graph that flame.c writes. It lies in a CDATA section,
+// after view/search.js.
 
 const MARGIN = 12;
 const ROW = 18;
@@ -12,7 +13,11 @@ const MAX_CALLERS = 4;
 const root = document.documentElement;
 const canvas = document.getElementById("frames");
 const linesOf = (id) => document.getElementById(id).textContent.split("\n").slice(0, -1);
-const names = linesOf("names");
+const entries = linesOf("names").map((line, index) => {
+	const [name, file] = line.split("\t");
+	return { name, file, index };
+});
+const names = entries.map(({ name }) => name);
 const hues = linesOf("hues");
 const frames = readFrames();
 const isComparison = frames[0].old !== null;
@@ -89,7 +94,7 @@ function measure() {
 
 function duration(ns) {
 	const [size, unit] = ns >= 1e9 ? [1e9, "s"] : ns >= 1e6 ? [1e6, "ms"] : [1e3, "us"];
-	return `${(ns / size).toFixed(3)} ${unit}`;
+	return `${(Math.floor(ns / (size / 1000)) / 1000).toFixed(3)} ${unit}`;
 }
 
 const count = new Intl.NumberFormat("en-US").format;
@@ -129,7 +134,7 @@ const controls = add(bar, "div", { id: "controls" });
 const input = add(controls, "input", {
 	id: "search",
 	type: "search",
-	placeholder: "Search: text or a regular expression",
+	placeholder: "Search: a name, a file or an expression",
 	"aria-label": "Search",
 });
 const reset = add(controls, "button", { id: "reset" }, "Reset zoom");
@@ -219,23 +224,13 @@ function placeBar() {
 	holder.setAttribute("y", Math.max(barTop, window.scrollY));
 }
 
-// C++ names are full of brackets, so the text itself matches as well as the expression.
-function matcherOf(text) {
-	const ignoresCase = text === text.toLowerCase();
-	const hasText = (name) => (ignoresCase ? name.toLowerCase() : name).includes(text);
-	try {
-		const pattern = new RegExp(text, ignoresCase ? "i" : "");
-		return (name) => hasText(name) || pattern.test(name);
-	} catch {
-		return hasText;
-	}
-}
-
 function search() {
-	state.isSearching = input.value !== "";
-	const matches = state.isSearching ? names.map(matcherOf(input.value)) : [];
+	state.isSearching = input.value.trim() !== "";
+	// biome-ignore lint/correctness/noUndeclaredVariables: it is in search.js
+	const found = state.isSearching ? findMatches(input.value, entries.slice(1)) : [];
+	const matches = new Set(found.map(({ index }) => index));
 	for (const frame of frames) {
-		frame.isMatch = Boolean(frame.parent && matches[frame.name]);
+		frame.isMatch = Boolean(frame.parent && matches.has(frame.name));
 		frame.inMatch = Boolean(frame.parent?.isMatch || frame.parent?.inMatch);
 	}
 	measure();
@@ -255,7 +250,7 @@ function showMatched() {
 			: `${duration(time)} (${percent(time, frames[0].now.total)})`,
 		(isComparison ? `${count(sum(found, "old", "calls"))} → ` : "") +
 			counted(sum(found, "now", "calls"), "call"),
-		counted(new Set(found.map((frame) => names[frame.name])).size, "function"),
+		counted(new Set(found.map((frame) => frame.name)).size, "function"),
 	];
 	if (state.zoomed.parent)
 		parts.push(`${percent(state.zoomed.matched, state.zoomed[state.side].total)} of this zoom`);

@@ -33,11 +33,14 @@ static bool export_svg(const struct selection *selection, const struct export_re
 
 	const struct tree *tree = sums.paths.shown;
 	AUTO_FREE char **labels = NEW_ARRAY(char *, names->functions.count);
+	AUTO_FREE const char **files = NEW_ARRAY(const char *, names->functions.count);
 	AUTO_FREE struct paint *by_function = paint_functions(selection);
 	AUTO_FREE struct paint *paints = NEW_ARRAY(struct paint, tree->nodes.count);
 
-	for (size_t i = 0; i < names->functions.count; i++)
+	for (size_t i = 0; i < names->functions.count; i++) {
 		labels[i] = i ? names->functions.items[i].label : "all";
+		files[i] = names->functions.items[i].file;
+	}
 	for (size_t i = 1; i < tree->nodes.count; i++) {
 		paints[i] = by_function[tree->nodes.items[i].function];
 		if (tree->nodes.items[i].kinds == CALLS_SAMPLED)
@@ -52,6 +55,7 @@ static bool export_svg(const struct selection *selection, const struct export_re
 						 [HUE_SAMPLED] = "sampled" },
 				     .tree = tree,
 				     .labels = labels,
+				     .files = files,
 				     .paints = paints,
 				     .figures = &tree->metrics,
 				     .request = request });

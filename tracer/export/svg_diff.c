@@ -92,6 +92,7 @@ void write_diff_svg(const struct diff *diff, bool is_of_commands, bool all)
 	size_t count = diff->rows.count;
 	size_t names = 1 + diff->old->identities.all.count + diff->new->identities.all.count;
 	AUTO_FREE char **labels = NEW_ARRAY(char *, names);
+	AUTO_FREE const char **files = NEW_ARRAY(const char *, names);
 	AUTO_METRICS old = { 0 }, new = { 0 };
 	AUTO_FREE struct paint *paints = NEW_ARRAY(struct paint, count);
 	AUTO_FREE char *title = title_of(&diff->rows.items[0].of[MEASURE_TOTAL]);
@@ -104,6 +105,7 @@ void write_diff_svg(const struct diff *diff, bool is_of_commands, bool all)
 		const struct change *of = row->of;
 		uint32_t name = i ? number_of(diff, row) : 0;
 
+		files[name] = i ? row->identity->file : NULL;
 		if (!labels[name])
 			labels[name] = i ? identity_label(row->identity) : text_copy("all");
 		add_figures(&old, i, of[MEASURE_CALLS].old, of[MEASURE_TOTAL].old,
@@ -125,6 +127,7 @@ void write_diff_svg(const struct diff *diff, bool is_of_commands, bool all)
 			    [HUE_FASTER] = "faster" },
 		.tree = &tree,
 		.labels = labels,
+		.files = files,
 		.paints = paints,
 		.figures = &new,
 		.old_figures = &old,

@@ -101,7 +101,8 @@ const struct option_spec patch_specs[] = {
 	{ "patch", 'P', "PATTERN",
 	  "instrument these functions of the executable, or\nof a library with PATTERN@MODULE; . is all",
 	  .set = defer },
-	{ "unpatch", 'U', "PATTERN", "but not these; also removes a -pg hook", .set = defer },
+	{ "unpatch", 'U', "PATTERN", "do not instrument these; also removes a -pg hook",
+	  .set = defer },
 	{ 0 },
 };
 

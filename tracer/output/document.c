@@ -110,9 +110,16 @@ void document_line(const struct document *document, const char *format, ...)
 		out_line("%s", text);
 }
 
+void document_discard(struct document *document)
+{
+	vector_each(line, &document->lines)
+		free(line->text);
+	vector_deinit(&document->lines);
+}
+
 void document_end(struct document *document)
 {
 	print_lines(document, false);
-	vector_deinit(&document->lines);
+	document_discard(document);
 	json_close(document_json(document), '}');
 }

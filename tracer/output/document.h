@@ -55,5 +55,8 @@ size_t document_print_heading(struct document *document);
 /* In text, prints a line at once, and makes it safe. */
 PRINTF_LIKE(2) void document_line(const struct document *document, const char *format, ...);
 
+/* For a document whose lines have been read instead of printed. */
+void document_discard(struct document *document);
+
 /* Prints the notes, or closes the JSON. */
 void document_end(struct document *document);

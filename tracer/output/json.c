@@ -18,8 +18,8 @@ static bool begin_value(struct json *json, const char *key)
 	if (!json)
 		return false;
 	if (json->has_member)
-		out_text(json->depth > DEEPEST_ON_OWN_LINE ? ", " : ",");
-	if (json->depth && json->depth <= DEEPEST_ON_OWN_LINE)
+		out_text(json->depth > DEEPEST_ON_OWN_LINE && !json->is_in_html ? ", " : ",");
+	if (json->depth && json->depth <= DEEPEST_ON_OWN_LINE && !json->is_in_html)
 		new_line(json->depth);
 	json->has_member = true;
 	if (key) {
@@ -93,6 +93,12 @@ void json_decimal(struct json *json, const char *key, double number)
 {
 	if (begin_value(json, key))
 		out_text(isfinite(number) ? decimal_text(number).text : "null");
+}
+
+void json_numbers(struct json *json, const uint64_t *numbers, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		json_number(json, NULL, numbers[i]);
 }
 
 void json_percent(struct json *json, const char *key, uint64_t part, uint64_t whole)

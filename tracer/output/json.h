@@ -40,3 +40,9 @@ void json_words(struct json *json, const char *key, char *const *words);
 /* These give null for an empty text, or for 0. */
 void json_known_string(struct json *json, const char *key, const char *text);
 void json_known_number(struct json *json, const char *key, uint64_t number);
+
+/* These add numbers to an array. */
+void json_numbers(struct json *json, const uint64_t *numbers, size_t count);
+
+#define JSON_NUMBERS(json, ...) \
+	json_numbers(json, (uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((uint64_t[]){ __VA_ARGS__ })))

@@ -182,6 +182,12 @@ static void add_legend(struct document *document, const struct report *report)
 		add_coroutine_legend(document, style->group_by == GROUP_BY_COROUTINE);
 }
 
+void add_report_heading(struct document *document, const struct report *report)
+{
+	add_summary(document, report);
+	add_legend(document, report);
+}
+
 static void print_left_out(const struct report *report)
 {
 	size_t rows = report->rows.count - report->shown;
@@ -404,10 +410,8 @@ void print_report(const struct report *report)
 	struct document document = { .format = report->style->format };
 	const bool is_text = document.format == FORMAT_TEXT;
 
-	if (is_text) {
-		add_summary(&document, report);
-		add_legend(&document, report);
-	}
+	if (is_text)
+		add_report_heading(&document, report);
 	document_heading(&document, report->selection, 0);
 	if (document.format == FORMAT_CSV)
 		log_summary(report);

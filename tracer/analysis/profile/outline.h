@@ -3,6 +3,9 @@
 
 #include "analysis/profile/tree.h"
 
+/* A flame graph and the web page keep so many paths for searches, so their answers agree. */
+#define MAX_SEARCHED_PATHS 400000
+
 enum tree_order {
 	ORDER_FIRST_CALL,
 	ORDER_TOTAL,

@@ -60,17 +60,19 @@ static void coarsen(struct spans *spans)
 }
 
 /* A long wait comes in pieces, so each piece is held until the next is seen. */
-static void take_pause(struct spans *spans, struct wait_span *held, const struct event *event)
+static void take_pause(struct spans *spans, struct wait_span *held, const struct event *event,
+		       uint32_t function)
 {
 	enum pause_kind kind = event_pause_kind(event);
 	uint64_t start = event->time - MIN(event->paused, event->time);
 
 	if (kind != PAUSE_BLOCKED && kind != PAUSE_PREEMPTED)
 		return;
-	if (kind != held->kind || start > held->end) {
+	if (kind != held->kind || function != held->function || start > held->end) {
 		add_wait(spans, *held);
 		held->start = MAX(start, held->end);
 		held->kind = kind;
+		held->function = function;
 	}
 	held->end = MAX(event->time, held->start);
 }
@@ -105,7 +107,8 @@ static void add_thread(struct spans *spans, const struct selection *selection, u
 			if (unlikely(event->flags & EVENT_MARK)) {
 				add_mark(spans, thread, event->time, items);
 			} else if (event->flags & EVENT_PAUSE) {
-				take_pause(spans, &held, event);
+				take_pause(spans, &held, event,
+					   level ? open[MIN(level, SPAN_LEVELS) - 1].function : 0);
 			} else if (event->site && level >= SPAN_LEVELS) {
 				spans->too_deep += !(event->flags & EVENT_RESUMED);
 				level++;

@@ -23,6 +23,7 @@ struct wait_span {
 	uint64_t start, end;
 	uint32_t thread;
 	enum pause_kind kind;
+	uint32_t function; /* the innermost that was open; or 0 */
 };
 
 struct span_mark {

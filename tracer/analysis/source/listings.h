@@ -13,6 +13,11 @@ struct listing_request {
 	source_map maps;
 };
 
+static inline void listing_request_deinit(struct listing_request *request)
+{
+	vector_deinit(&request->maps);
+}
+
 /* The listings must not move, or outlive the selection or the request. */
 struct listings {
 	VECTOR(struct listing) all; /* the hottest first */

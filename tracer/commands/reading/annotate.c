@@ -31,16 +31,11 @@ static const struct option_spec request_specs[] = {
 	{ 0 },
 };
 
-static void request_deinit(struct listing_request *request)
-{
-	vector_deinit(&request->maps);
-}
-
 static int run(int argc, char **argv)
 {
 	AUTO_READING reading = { .wanted.request.samples = SAMPLES_OF_ANY_EVENT };
 	struct annotate_style style = { 0 };
-	CLEANUP(request_deinit) struct listing_request request = { 0 };
+	CLEANUP(listing_request_deinit) struct listing_request request = { 0 };
 	const struct option_group groups[] = { { style_specs, &style },
 					       { source_map_specs, &request.maps },
 					       DEBUG_GROUP,

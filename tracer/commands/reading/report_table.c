@@ -195,6 +195,17 @@ static bool fit_fields(const struct report_options *options, const struct select
 	       refuse_lacking(selection, report_field_lacks(selection, field), entry->name);
 }
 
+struct report_style usual_report_style(const struct selection *selection)
+{
+	const struct report_options options = { .group_by = NOT_GIVEN };
+	struct report_style style = { .fields = default_fields(&options, GROUP_BY_FUNCTION),
+				      .keys = { REPORT_TOTAL },
+				      .key_count = 1 };
+
+	fit_fields(&options, selection, &style);
+	return style;
+}
+
 int run_report_table(const struct report_options *options, struct reading *reading)
 {
 	struct report_style style;

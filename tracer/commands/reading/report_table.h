@@ -16,5 +16,8 @@ struct report_options {
 /* Chooses the columns and the order, by the options and the trace. Returns the exit status. */
 int run_report_table(const struct report_options *options, struct reading *reading);
 
+/* The columns and the order that a report of that selection has with no options. */
+struct report_style usual_report_style(const struct selection *selection);
+
 /* For --diff with columns or keys of the report's own, which `ftr diff` lacks. */
 int run_report_columns_diff(const struct report_options *options, struct reading *reading);

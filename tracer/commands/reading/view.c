@@ -4,17 +4,19 @@
 #include <unistd.h>
 
 #include "commands/reading/reading.h"
+#include "commands/reading/report_table.h"
 #include "output/output_file.h"
 #include "view/page/page.h"
 
 #define DEFAULT_PAGE "ftr.html"
+#define LISTED_FUNCTIONS 50
 /* xdg-open may not return until the browser ends, and the browser must outlive the terminal. */
 #define DESKTOP_OPENER \
 	"command -v xdg-open >/dev/null || exit 0; setsid -f xdg-open \"$1\" </dev/null >/dev/null 2>&1"
 
 struct view_options {
 	const char *output;
-	bool no_open;
+	bool no_open, with_source;
 };
 
 static const struct option_spec specs[] = {
@@ -23,6 +25,9 @@ static const struct option_spec specs[] = {
 	  set_text, .offset = offsetof(struct view_options, output) },
 	{ "no-open", 0, NULL, "do not open it in a browser", set_flag,
 	  .offset = offsetof(struct view_options, no_open) },
+	{ "source", 0, NULL,
+	  "include the annotated source of the 50 hottest functions; whoever gets the page can read it",
+	  set_flag, .offset = offsetof(struct view_options, with_source) },
 	{ 0 },
 };
 
@@ -108,17 +113,29 @@ static int run(int argc, char **argv)
 {
 	AUTO_READING reading = { .wanted.request.samples = SAMPLES_OF_TIME };
 	struct view_options options = { .output = DEFAULT_PAGE };
+	CLEANUP(listing_request_deinit)
+	struct listing_request request = { .top = LISTED_FUNCTIONS };
 	const struct option_group groups[] = { { specs, &options },
+					       { source_map_specs, &request.maps },
+					       DEBUG_GROUP,
 					       { sample_specs, &reading.wanted.request },
 					       { 0 } };
+	CLEANUP(listings_deinit) struct listings listings = { 0 };
 	CLEANUP(web_page_deinit) struct web_page page = { 0 };
 
 	reading_parse(&reading, &view_command, groups, OPERANDS_NONE, argc, argv);
 	if (!suits_page(options.output))
 		exit(STATUS_USAGE);
-	if (!reading_open(&reading) || !output_open_file(options.output, 0))
+	reading.wanted.request.locates_calls = options.with_source;
+	if (!reading_open(&reading) ||
+	    (options.with_source && !listings_init(&listings, &reading.selection, &request)) ||
+	    !output_open_file(options.output, 0))
 		return EXIT_FAILURE;
-	if (!web_page_init(&page, &reading.selection)) {
+
+	const struct report_style usual = usual_report_style(&reading.selection);
+
+	if (!web_page_init(&page, &reading.selection, &usual,
+			   options.with_source ? &listings : NULL)) {
 		output_abandon();
 		return EXIT_FAILURE;
 	}
@@ -134,7 +151,7 @@ const struct command view_command = {
 	.operands = "",
 	.summary = "Write a web page with flame graphs, a table and a timeline, and open it",
 	.examples = "  ftr view\n"
-		    "  ftr view --compensate -F parse\n"
+		    "  ftr view --source --my-code -F parse\n"
 		    "  ftr view --no-open -o bug.html\n",
 	.run = run,
 	.common = "data output no-open source my-code filter",

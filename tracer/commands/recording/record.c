@@ -32,7 +32,7 @@ static const struct option_spec specs[] = {
 
 static const struct option_spec attach_specs[] = {
 	{ "pid", 'p', "PID",
-	  "sample a running process instead; with -P, --force,\n--python or --syscalls, trace its calls",
+	  "sample a running process instead; with -P, --force, --python or --syscalls, trace its calls",
 	  set_pid, .offset = offsetof(struct record_request, pid) },
 	{ "duration", 0, "TIME", "with -p, stop after this long, as in 10s", set_duration,
 	  .offset = offsetof(struct record_request, duration) },

@@ -4,13 +4,26 @@
 // merged. A row has boxes, in order and not overlapping, and may have a title. A box has start, end,
 // name, kind, time and, if it is a function's, fn. A place is a row's number and a box in it.
 // A scene's homes are the boxes of row 1 that stand for their functions better than any wider one.
-// If it has fold(lane), each row with a title has a lane.
+// If it has fold(lane), each row with a title has a lane, and placeCall finds a single call.
 
-import { byId } from "./dom.js";
+import { byId, element } from "./dom.js";
+import { beginNudge, beginStep, remember } from "./location.js";
+import { hasTotals } from "./model.js";
 import { firstAfter, paint, ROW } from "./paint.js";
 import { choose } from "./state.js";
+import { countText, durationText } from "./units.js";
 
 const LEAST_RANGE = 4;
+export const EVERYWHERE = [-1, Infinity];
+
+export function describeFunction(fn) {
+	const parts = [
+		hasTotals && `total ${durationText(fn.total_ns)}`,
+		`self ${durationText(fn.self_ns)}`,
+		fn.calls && countText(fn.calls, "call"),
+	];
+	return `whole function: ${parts.filter(Boolean).join(", ")}`;
+}
 
 export class Chart {
 	cursor = null;
@@ -98,28 +111,36 @@ export class Chart {
 	}
 
 	tell(place) {
-		byId("status").textContent = place
-			? `${place.box.name}: ${this.scene.describe(place.box)}`
-			: "Click to choose, double-click to zoom.";
+		if (!place) return byId("status").replaceChildren("Click to choose, double-click to zoom.");
+		const { name, fn } = place.box;
+		byId("status").replaceChildren(
+			element("b", { title: name }, name),
+			element("span", { className: "told" }, this.scene.describe(place.box)),
+			element("span", { className: "told" }, fn ? describeFunction(fn) : ""),
+		);
 	}
 
 	setRange(from, size) {
 		const kept = Math.min(Math.max(size, LEAST_RANGE, this.end * 1e-12), this.end - this.start);
 		this.from = Math.max(this.start, Math.min(from, this.end - kept));
 		this.to = Math.min(this.from + kept, this.end);
+		remember();
 		this.draw();
 	}
 
 	reset() {
+		beginStep();
 		this.setRange(this.start, Infinity);
 	}
 
 	zoomTo(box) {
+		beginStep();
 		this.setRange(box.start, box.end - box.start);
 	}
 
 	// The position stays where it is on the screen.
 	zoomBy(factor, position = this.#focus()) {
+		beginNudge();
 		this.setRange(position - (position - this.from) * factor, (this.to - this.from) * factor);
 	}
 
@@ -144,11 +165,18 @@ export class Chart {
 		choose(place?.box.fn ?? null, "chart");
 	}
 
+	// Nothing moves, so that a second click finds the same box.
+	clickAt(place) {
+		this.cursor = place;
+		this.tell(place);
+		choose(place?.box.fn ?? null, "chart");
+	}
+
 	moveAlong(step) {
 		if (!this.cursor) return this.moveAcross(1);
 		const { row, box } = this.cursor;
 		const { boxes } = this.scene.rows[row];
-		const next = boxes[boxes.indexOf(box) + step];
+		const next = boxes[(box.isLoose ? firstAfter(boxes, box.start) : boxes.indexOf(box)) + step];
 		if (next) this.chooseAt({ row, box: next });
 	}
 
@@ -168,13 +196,10 @@ export class Chart {
 	}
 
 	// The function's home, or else its widest box: in the range that is shown, if it has any there.
-	find(fn) {
+	find(fn, range = [this.from, this.to]) {
 		const home = this.scene.homes.find((box) => box.fn === fn);
 		if (home) return { row: 1, box: home };
-		for (const [from, to] of [
-			[this.from, this.to],
-			[-1, Infinity],
-		]) {
+		for (const [from, to] of [range, EVERYWHERE]) {
 			let best = null;
 			this.scene.rows.forEach(({ boxes }, row) => {
 				const box = widestWithin(

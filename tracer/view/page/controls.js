@@ -1,5 +1,6 @@
 // The mouse and the keys in the chart. Each takes a function that gives the chart on show.
 
+import { describeFunction } from "./chart.js";
 import { byId, element, onKeys } from "./dom.js";
 
 const LEAST_DRAG = 4;
@@ -13,11 +14,12 @@ function showTip(chart, place, event) {
 	tip.replaceChildren(
 		element("b", {}, box.name),
 		element("div", {}, chart.scene.describe(box)),
+		element("div", { className: "faint" }, box.fn ? describeFunction(box.fn) : ""),
 		element("div", { className: "faint" }, box.fn?.source || box.fn?.module || ""),
 	);
 	tip.style.left = "0";
 	tip.style.left = `${Math.min(event.clientX + TIP_GAP, innerWidth - tip.offsetWidth - TIP_GAP)}px`;
-	tip.style.top = `${event.clientY + TIP_GAP}px`;
+	tip.style.top = `${Math.min(event.clientY + TIP_GAP, innerHeight - tip.offsetHeight)}px`;
 }
 
 export function controlByMouse(current) {
@@ -43,7 +45,7 @@ export function controlByMouse(current) {
 			event.offsetY >= chart.margin && chart.scene.rows[chart.rowAt(event.offsetY)]?.lane;
 		if (drag?.hasMoved) return;
 		if (lane) chart.fold(lane);
-		else chart.chooseAt(placeOf(event));
+		else chart.clickAt(placeOf(event));
 	});
 	canvas.addEventListener("dblclick", (event) => {
 		const place = placeOf(event);

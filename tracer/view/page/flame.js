@@ -36,8 +36,8 @@ function describeNode(node, whole, isReversed) {
 	if (node.kind === "all") return time;
 	const calls = node.calls ? `, ${countText(node.calls, "call")}` : "";
 	return isReversed
-		? `${time} of the top row's self time${calls}`
-		: `${time}, self ${durationText(node.self)}${calls}`;
+		? `this path: ${time} of the top row's self time${calls}`
+		: `this path: ${time}, self ${durationText(node.self)}${calls}`;
 }
 
 export function flameScene(flame, isReversed) {

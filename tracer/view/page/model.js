@@ -2,11 +2,15 @@
 // with so many numbers to an item:
 //
 //   histogram          from, to, calls
-//   callers, callees   function, its caller or callee (0 for none), calls, time, whether it is sampled
+//   examples           a call's duration, thread, level, start, length on the timeline; slowest first
+//   callers, callees   function, its caller or callee (0 for none), calls, time, time with nested
+//                      calls, whether it is sampled
+//   searched           level, function, total; each path comes before those below it
+//   a source's lines   number, text, calls, their time, the weight of its samples
 //   a flame's nodes    parent, function, calls, total, self; parents come first, and 0 is the root.
 //                      Function 0 stands for merged paths, and its calls are their count.
 //   timeline.calls     thread, level, function (0 for merged calls), calls, start, duration
-//   timeline.waits     thread, whether it was preempted, start, duration
+//   timeline.waits     thread, whether it was preempted, the function that waited, start, duration
 //   timeline.marks     thread, time, text
 
 import { byId } from "./dom.js";
@@ -30,9 +34,9 @@ export const functions = data.functions.map((values) => {
 export const functionsById = new Map(functions.map((fn) => [fn.id, fn]));
 
 for (const side of ["callers", "callees"]) {
-	for (const [id, other, calls, time, isSampled] of items(data[side], 5)) {
+	for (const [id, other, calls, time, withNested, isSampled] of items(data[side], 6)) {
 		const fn = functionsById.get(other);
-		functionsById.get(id)?.[side].push({ fn, calls: isSampled ? null : calls, time });
+		functionsById.get(id)?.[side].push({ fn, calls: isSampled ? null : calls, time, withNested });
 	}
 }
 
@@ -54,3 +58,18 @@ export function marksOf(fn) {
 		.map((mark) => ` [${mark}]`)
 		.join("");
 }
+
+// The time during which any of the functions was on the stack.
+export function totalOf(ids) {
+	const { searched } = data;
+	let total = 0;
+	for (let i = 0, matchLevel = Infinity; i < searched.length; i += 3) {
+		if (searched[i] > matchLevel) continue;
+		matchLevel = ids.has(searched[i + 1]) ? searched[i] : Infinity;
+		total += matchLevel === Infinity ? 0 : searched[i + 2];
+	}
+	return total;
+}
+
+// Samples with no stacks give no totals.
+export const hasTotals = data.table.includes("total_ns");

@@ -3,11 +3,13 @@
 #include <sys/param.h>
 
 #include "base/embed.h"
+#include "view/report_calls.h"
 
-/* Together, about 8 MB at most. */
+/* Together, about 10 MB at most. */
 #define MAX_PATHS 40000
 #define MAX_REVERSED_PATHS 20000
 #define MAX_SPANS 100000
+#define MAX_EXAMPLES 15000
 
 /* The fields of self time, from its average on. */
 #define LATER_SELF_FIELDS ((1ULL << 2 * REPORT_SELF) - SELF_FIELD(AVG))
@@ -24,13 +26,14 @@
 EMBED(page_html, "tracer/view/page/page.html");
 EMBED(page_css, "tracer/view/page/page.css");
 
+EMBED(page_search, "tracer/view/search.js");
+
 /* Each script comes after those that it imports. */
+/* clang-format off */
 #define SCRIPTS(X) \
-	X(units)   \
-	X(dom)     \
-	X(model)   \
-	X(state)   \
-	X(summary) X(flame) X(timeline) X(paint) X(chart) X(controls) X(table) X(details) X(main)
+	X(units) X(dom) X(model) X(location) X(resize) X(state) X(summary) X(flame) X(timeline) \
+	X(paint) X(chart) X(controls) X(table) X(source) X(details) X(main)
+/* clang-format on */
 #define EMBED_SCRIPT(name) EMBED(page_##name, "tracer/view/page/" #name ".js");
 #define PRINT_SCRIPT(name) print_module(page_##name);
 
@@ -64,13 +67,16 @@ static bool init_flames(struct web_page *page)
 	return true;
 }
 
-bool web_page_init(struct web_page *page, const struct selection *selection)
+bool web_page_init(struct web_page *page, const struct selection *selection,
+		   const struct report_style *usual, const struct listings *listings)
 {
 	size_t functions = selection->names.functions.count;
 	AUTO_FREE bool *all = NEW_ARRAY(bool, functions);
 
 	*page = (struct web_page){
-		.selection = selection,
+		selection,
+		usual,
+		listings,
 		.style = { .group_by = GROUP_BY_FUNCTION,
 			   .fields = report_fields_for(GROUP_BY_FUNCTION) & ~UNSHOWN_FIELDS &
 				     ~report_fields_lacking(selection),
@@ -81,12 +87,15 @@ bool web_page_init(struct web_page *page, const struct selection *selection)
 		return false;
 	for (size_t i = 1; i < functions; i++)
 		all[i] = true;
+	examples_init(&page->examples, selection, &page->report.summary, MAX_HISTOGRAM_BINS,
+		      MAX_EXAMPLES);
 	spans_init(&page->spans, selection, MAX_SPANS);
 	return call_edges_init(&page->edges, selection, all, false);
 }
 
 void web_page_deinit(struct web_page *page)
 {
+	examples_deinit(&page->examples);
 	spans_deinit(&page->spans);
 	call_edges_deinit(&page->edges);
 	report_deinit(&page->report);
@@ -122,6 +131,7 @@ void print_web_page(const struct web_page *page)
 	out_text("<script id=\"data\" type=\"application/json\">\n");
 	print_web_page_data(page);
 	out_text("</script>\n<script type=\"module\">\n");
+	print_module(page_search);
 	SCRIPTS(PRINT_SCRIPT)
 	out_text("</script>");
 	out_text(rest);

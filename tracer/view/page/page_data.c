@@ -2,7 +2,9 @@
 
 #include "view/heading.h"
 #include "view/page/page.h"
-#include "view/report_calls.h"
+#include "view/report.h"
+
+#define TAB_WIDTH 4
 
 /* The page shows its strings as they are, so they are made safe here. */
 PRINTF_LIKE(3) static void json_label(struct json *json, const char *key, const char *format, ...)
@@ -13,15 +15,6 @@ PRINTF_LIKE(3) static void json_label(struct json *json, const char *key, const 
 	json_string(json, key, printable);
 }
 
-static void json_numbers(struct json *json, const uint64_t *numbers, size_t count)
-{
-	for (size_t i = 0; i < count; i++)
-		json_number(json, NULL, numbers[i]);
-}
-
-#define JSON_NUMBERS(json, ...) \
-	json_numbers(json, (uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((uint64_t[]){ __VA_ARGS__ })))
-
 /* The page has a place for each kind of caveat, so it gets their texts by kind. */
 static void json_texts(struct json *json, const char *key, const caveat_list *caveats,
 		       unsigned kinds)
@@ -30,6 +23,22 @@ static void json_texts(struct json *json, const char *key, const caveat_list *ca
 	vector_each(caveat, caveats)
 		if (caveat->kind & kinds)
 			json_string(json, NULL, caveat->text);
+	json_close(json, ']');
+}
+
+static void json_remarks(struct json *json, const struct web_page *page)
+{
+	const struct selection *selection = page->selection;
+	CLEANUP(document_discard) struct document document = { 0 };
+
+	add_report_heading(&document, &page->report);
+	if (!trace_has_waits(selection->trace) && selection_can(selection, CAP_CALLS))
+		document_remark(&document, "Time off the CPU is not told apart: %s.",
+				trace_why_no_waits(selection->trace));
+	json_open(json, "remarks", '[');
+	vector_each(line, &document.lines)
+		if (line->rank != LINE_TITLE)
+			json_string(json, NULL, line->text);
 	json_close(json, ']');
 }
 
@@ -49,6 +58,7 @@ static void json_summary(struct json *json, const struct web_page *page)
 	json_texts(json, "filter_caveats", &caveats, FILTER_CAVEATS);
 	json_texts(json, "overhead_caveats", &caveats, CAVEAT_OVERHEAD);
 	json_texts(json, "other_caveats", &caveats, ~(FILTER_CAVEATS | CAVEAT_OVERHEAD));
+	json_remarks(json, page);
 	if (trace_is_merged(trace))
 		json_label(json, "merged_hosts", "%s", trace->run->host);
 	json_string(json, "ending", ending);
@@ -75,17 +85,17 @@ static const char *kind_of(const struct report_row *row, enum hook_style style)
 	return row->is_sampled ? "sampled" : kinds[style] ?: "native";
 }
 
-static void json_histogram(struct json *json, const struct summary *summary, size_t function)
+static void json_examples(struct json *json, const struct function_examples *examples,
+			  uint64_t origin)
 {
 	json_open(json, NULL, '[');
-	if (function < summary->call_times.rows.count) {
-		AUTO_FREE bin_list bins = histogram_bins(
-			&summary->call_times.rows.items[function].of[FIGURE_TOTAL].histogram,
-			MAX_HISTOGRAM_BINS);
-
-		vector_each(bin, &bins)
-			JSON_NUMBERS(json, bin->from, bin->to, bin->count);
-	}
+	vector_each(bin, &examples->bins)
+		JSON_NUMBERS(json, bin->from, bin->to, bin->count);
+	json_close(json, ']');
+	json_open(json, NULL, '[');
+	vector_each(call, &examples->calls)
+		JSON_NUMBERS(json, call->total, call->thread, call->level,
+			     MAX(call->start, origin) - origin, call->end - call->start);
 	json_close(json, ']');
 }
 
@@ -101,12 +111,13 @@ static void json_page_function(struct json *json, const struct web_page *page,
 	json_string(json, NULL, function->label);
 	json_string(json, NULL, kind_of(row, styles[number]));
 	json_string(json, NULL, source ?: "");
+	json_label(json, NULL, "%s", function->file);
 	json_label(json, NULL, "%s", text_basename(function->module));
 	json_bool(json, NULL, row->is_always_inlined);
 	json_string(json, NULL, extent_word(row->untimed));
 	json_string(json, NULL, step_word(function->step));
 	json_bool(json, NULL, function->is_open_ended);
-	json_histogram(json, &page->report.summary, number);
+	json_examples(json, &page->examples.items[number], page->selection->origin);
 	for (uint64_t rest = page->style.fields; rest; rest &= rest - 1) {
 		const struct cell cell = report_cell(&page->report, row, __builtin_ctzll(rest));
 
@@ -120,9 +131,10 @@ static void json_page_function(struct json *json, const struct web_page *page,
 
 static void json_functions(struct json *json, const struct web_page *page)
 {
-	static char *const first_columns[] = { "id",	       "name",	    "kind",    "source",
-					       "module",       "inlined",   "untimed", "step",
-					       "end_inferred", "histogram", NULL };
+	static char *const first_columns[] = { "id",   "name",	       "kind",	    "source",
+					       "file", "module",       "inlined",   "untimed",
+					       "step", "end_inferred", "histogram", "examples",
+					       NULL };
 	AUTO_FREE uint8_t *styles = hook_styles_of(page->selection);
 
 	json_open(json, "columns", '[');
@@ -143,6 +155,11 @@ static void json_functions(struct json *json, const struct web_page *page)
 		json_close(json, '}');
 	}
 	json_close(json, ']');
+	json_open(json, "table", '[');
+	for (uint64_t rest = page->usual->fields; rest; rest &= rest - 1)
+		json_string(json, NULL, report_fields[__builtin_ctzll(rest)].key);
+	json_close(json, ']');
+	json_string(json, "sort", report_fields[*page->usual->keys].key);
 	json_open(json, "functions", '[');
 	vector_each(row, &page->report.rows)
 		json_page_function(json, page, row, styles);
@@ -156,49 +173,52 @@ static void json_callers_and_callees(struct json *json, const struct call_edges 
 		vector_each(row, &edges->all)
 			if (row->is_callee == is_callee)
 				JSON_NUMBERS(json, row->subject, row->function, row->calls,
-					     row->time, row->is_sampled);
+					     row->time, row->with_nested, row->is_sampled);
 		json_close(json, ']');
 	}
 }
 
-/* What a node's children below the threshold add up to. */
-struct remainder {
-	uint64_t paths, total;
-};
-
-/* A median can exceed its parent's, so a node also needs its parent to have been kept. */
-static void json_flame(struct json *json, const char *key, const struct page_flame *flame)
+static void json_source_line(struct json *json, const struct listed_line *line)
 {
-	const struct tree *tree = flame->paths.shown;
-	AUTO_FREE uint32_t *places = NEW_ARRAY(uint32_t, tree->nodes.count);
-	AUTO_FREE VECTOR(struct remainder) remainders = { 0 }; /* by place */
+	AUTO_FREE byte_buffer spaced = { 0 };
 
-	json_open(json, key, '{');
-	json_number(json, "threshold_ns", flame->threshold);
-	json_open(json, "nodes", '[');
-	for (size_t i = 0; i < tree->nodes.count; i++) {
-		const struct node *node = &tree->nodes.items[i];
-		uint32_t parent = i ? places[node->parent] : 0;
+	for (const char *at = line->text ?: ""; *at; at++)
+		do
+			vector_push(&spaced, *at == '\t' ? ' ' : (uint8_t)*at);
+		while (*at == '\t' && spaced.count % TAB_WIDTH);
+	vector_push(&spaced, '\0');
+	json_number(json, NULL, line->location.line);
+	json_label(json, NULL, "%s", (const char *)spaced.items);
+	JSON_NUMBERS(json, line->activity.calls, line->activity.time,
+		     line->activity.sampled.weight);
+}
 
-		places[i] = NO_IMAGE;
-		if (parent == NO_IMAGE)
-			continue;
-		if (i && total_of(&tree->metrics, i) < flame->threshold) {
-			remainders.items[parent].paths++;
-			remainders.items[parent].total += total_of(&tree->metrics, i);
-			continue;
-		}
-		places[i] = (uint32_t)remainders.count;
-		vector_push(&remainders, (struct remainder){ 0 });
-		JSON_NUMBERS(json, parent, node->function, calls_of(&tree->metrics, i),
-			     total_of(&tree->metrics, i), self_of(&tree->metrics, i));
-	}
-	for (size_t place = 0; place < remainders.count; place++)
-		if (remainders.items[place].paths)
-			JSON_NUMBERS(json, place, 0, remainders.items[place].paths,
-				     remainders.items[place].total, 0);
+static void json_source(struct json *json, const struct names *names, const struct listing *listing)
+{
+	json_open(json, NULL, '{');
+	json_open(json, "functions", '[');
+	vector_each(function, &names->functions)
+		if (listing->python ?
+			    function == listing->python :
+			    function_code_has_function(&listing->code, function->first_copy))
+			json_number(json, NULL, (size_t)(function - names->functions.items));
+	json_close(json, ']');
+	json_number(json, "weight", listing->activity.sampled.weight);
+	json_open(json, "lines", '[');
+	vector_each(line, &listing->lines)
+		if (line->text || activity_is_any(&line->activity))
+			json_source_line(json, line);
 	json_close(json, ']');
 	json_close(json, '}');
+}
+
+static void json_sources(struct json *json, const struct web_page *page)
+{
+	json_open(json, "sources", '[');
+	for (size_t i = 0; page->listings && i < page->listings->all.count; i++)
+		if (page->listings->all.items[i].files.count)
+			json_source(json, &page->selection->names, &page->listings->all.items[i]);
+	json_close(json, ']');
 }
 
 static void json_thread(struct json *json, const struct trace *trace, uint32_t number)
@@ -239,7 +259,7 @@ static void json_timeline(struct json *json, const struct web_page *page)
 	vector_each(wait, &spans->waits)
 		if (wait->end > origin)
 			JSON_NUMBERS(json, wait->thread, wait->kind == PAUSE_PREEMPTED,
-				     MAX(wait->start, origin) - origin,
+				     wait->function, MAX(wait->start, origin) - origin,
 				     wait->end - MAX(wait->start, origin));
 	json_close(json, ']');
 	json_number(json, "further_marks", spans->further_marks);
@@ -260,9 +280,8 @@ void print_web_page_data(const struct web_page *page)
 	json_summary(&json, page);
 	json_functions(&json, page);
 	json_callers_and_callees(&json, &page->edges);
-	json_flame(&json, "top_down", &page->flames[FLAME_TOP_DOWN]);
-	json_flame(&json, "merged", &page->flames[FLAME_MERGED]);
-	json_flame(&json, "bottom_up", &page->flames[FLAME_BOTTOM_UP]);
+	json_page_trees(&json, page);
+	json_sources(&json, page);
 	json_timeline(&json, page);
 	json_close(&json, '}');
 }

@@ -6,6 +6,7 @@ import { tickText } from "./units.js";
 export const ROW = 18;
 const HUES = { native: 30, library: 105, python: 170, syscall: 335, sampled: 272 };
 const LEAST_LABEL = 28;
+const LEAST_SHADE = 0.06;
 const LEAST_TICK = 110;
 
 export function readTheme() {
@@ -53,7 +54,8 @@ function paintBox(painter, box, left, right, y) {
 	const { context, theme } = painter;
 	const isChosen = box.fn === state.chosen;
 	const width = right - left;
-	context.globalAlpha = !isChosen && state.matches && !state.matches.has(box.fn) ? 0.25 : 1;
+	const isDimmed = !isChosen && state.matches && !state.matches.has(box.fn);
+	context.globalAlpha = isDimmed ? 0.25 : 1;
 	if (box.kind === "mark") {
 		context.fillStyle = theme.text;
 		context.fillRect(left - 1, y, 2, ROW - 1);
@@ -64,8 +66,9 @@ function paintBox(painter, box, left, right, y) {
 	if (width < LEAST_LABEL) return;
 	const room = Math.floor((width - 8) / painter.letter);
 	const isStrong = isChosen || box.kind === "blocked" || box.kind === "preempted";
-	context.globalAlpha = Math.max(context.globalAlpha, 0.5);
-	if (box.kind !== "mark") context.fillStyle = isStrong ? theme["on-accent"] : theme["on-box"];
+	context.globalAlpha = 1;
+	if (isDimmed || box.kind === "mark") context.fillStyle = theme.text;
+	else context.fillStyle = isStrong ? theme["on-accent"] : theme["on-box"];
 	const label = box.name.length > room ? `${box.name.slice(0, room - 1)}…` : box.name;
 	context.fillText(label, left + 4, y + ROW / 2, width - 6);
 }
@@ -86,6 +89,26 @@ function paintBoxes(painter, chart, boxes, y, isWanted) {
 	painter.context.globalAlpha = 1;
 }
 
+// A wait that is thinner than a pixel shades that pixel only as much as it covers it.
+function paintWaits(painter, chart, boxes, y) {
+	const { context, theme } = painter;
+	const perPixel = (chart.to - chart.from) / chart.width;
+	const cover = { blocked: new Map(), preempted: new Map() };
+	for (let i = firstAfter(boxes, chart.from); boxes[i]?.start <= chart.to; i++) {
+		const { kind, start, time } = boxes[i];
+		const x = Math.floor(chart.xOf(start));
+		if (time < perPixel) cover[kind].set(x, (cover[kind].get(x) ?? 0) + time / perPixel);
+	}
+	for (const [kind, pixels] of Object.entries(cover)) {
+		context.fillStyle = theme[kind];
+		for (const [x, share] of pixels) {
+			context.globalAlpha = Math.min(Math.max(share, LEAST_SHADE), 1);
+			context.fillRect(x, y, 1, ROW - 1);
+		}
+	}
+	paintBoxes(painter, chart, boxes, y, (box) => box.time >= perPixel);
+}
+
 function paintRow(painter, chart, row, y) {
 	const { context, theme } = painter;
 	if (row.title) {
@@ -94,6 +117,7 @@ function paintRow(painter, chart, row, y) {
 		context.fillStyle = theme.text;
 		context.fillText(row.title, 4, y + ROW / 2);
 	}
+	if (row.areWaits) return paintWaits(painter, chart, row.boxes, y);
 	paintBoxes(painter, chart, row.boxes, y, () => true);
 	if (state.matches) paintBoxes(painter, chart, row.boxes, y, (box) => state.matches.has(box.fn));
 	if (state.chosen) paintBoxes(painter, chart, row.boxes, y, (box) => box.fn === state.chosen);
@@ -138,6 +162,7 @@ export function paint(canvas, chart) {
 		paintRow(painter, chart, scene.rows[row], chart.yOf(row));
 	if (cursor) {
 		const [left, right] = chart.edgesOf(cursor.box);
+		if (cursor.box.isLoose) paintBox(painter, cursor.box, left, right, chart.yOf(cursor.row));
 		context.strokeStyle = theme.text;
 		context.lineWidth = 2;
 		context.strokeRect(left, chart.yOf(cursor.row), Math.max(right - left - 1, 1), ROW - 1);

@@ -4,24 +4,29 @@ import { byId, element, figure } from "./dom.js";
 import { data, functions } from "./model.js";
 import { countText, durationText, percentText } from "./units.js";
 
-function overheadFigure({ overhead, overhead_caveats }) {
-	if (!overhead)
-		return figure("Overhead", "unknown", "The trace does not say what its hooks cost.");
+function overheadFigure({ overhead }) {
+	if (!overhead) return "";
 	return figure(
 		overhead.compensated ? "Overhead, taken out" : "Overhead, included",
 		percentText(overhead.tracer_cpu_ns, overhead.cpu_ns),
-		overhead_caveats.join(" "),
 	);
 }
 
 function contextOf(summary) {
-	const isSampledOnly = summary.samples && !summary.calls;
 	return [
 		summary.ending,
 		summary.merged_hosts && `merged from traces on ${summary.merged_hosts}`,
-		summary.runs > 1 &&
-			`${isSampledOnly ? "means" : "medians"} of ${countText(summary.runs, "run")}`,
 		...summary.filter_caveats,
+		...summary.remarks,
+		...summary.overhead_caveats,
+	];
+}
+
+function threadFigures({ threads, runs }) {
+	if (runs <= 1) return [figure("Threads", countText(threads))];
+	return [
+		figure("Runs", countText(runs)),
+		figure("Threads in a run", countText(Math.round(threads / runs))),
 	];
 }
 
@@ -35,7 +40,8 @@ function warningsOf(summary) {
 
 export function showSummary() {
 	const { summary } = data;
-	const spread = summary.runs > 1 ? ` ± ${durationText(summary.total_spread_ns)}` : "";
+	const spread =
+		summary.total_spread_ns && summary.calls ? ` ± ${durationText(summary.total_spread_ns)}` : "";
 	document.title = `${summary.command_text} – ftr`;
 	byId("command").textContent = summary.command_text || "ftr";
 	byId("context").textContent = contextOf(summary).filter(Boolean).join(" · ");
@@ -45,11 +51,11 @@ export function showSummary() {
 			durationText(summary.total_ns) + spread,
 			"Summed over the threads.",
 		),
-		figure("Calls", countText(summary.calls)),
+		summary.calls || !summary.samples ? figure("Calls", countText(summary.calls)) : "",
 		summary.samples ? figure("Samples", countText(summary.samples)) : "",
 		figure("Functions", countText(functions.length)),
-		figure("Threads", countText(summary.threads)),
-		figure("Lost calls", countText(summary.lost_calls)),
+		...threadFigures(summary),
+		summary.calls || summary.lost_calls ? figure("Lost calls", countText(summary.lost_calls)) : "",
 		overheadFigure(summary),
 	);
 	for (const text of warningsOf(summary).filter(Boolean))

@@ -2,6 +2,7 @@
 
 import { byId, element, metered, onKeys } from "./dom.js";
 import { data, errorMark, functions, marksOf } from "./model.js";
+import { makeHandle } from "./resize.js";
 import { choose, listen, state } from "./state.js";
 import { countText, durationText, percentText } from "./units.js";
 
@@ -9,34 +10,45 @@ import { countText, durationText, percentText } from "./units.js";
 const ROW_HEIGHT = 22;
 const TITLE_HEIGHT = 28;
 
-function timeColumns(title, time) {
-	const key = `${time}_ns`;
-	return [
-		{ title, key, text: (fn) => durationText(fn[key]) + errorMark(fn, time) },
-		{
-			title: `${title} %`,
-			key,
-			isShare: true,
-			text: (fn) => percentText(fn[key], data.summary.total_ns),
-		},
-	];
+const LEAST_COLUMN = 40;
+const NAME_WIDTH = 120;
+const SHARES = { total_percent: ["Total %", "total_ns"], self_percent: ["Self %", "self_ns"] };
+
+// A column for one of the fields that `ftr report` shows, by its key.
+function fieldColumn(name) {
+	if (name in SHARES) {
+		const [title, key] = SHARES[name];
+		const { total_ns: whole } = data.summary;
+		return { title, key, whole, width: 66, text: (fn) => percentText(fn[key], whole) };
+	}
+	const field = data.fields.find(({ key }) => key === name);
+	const time = /^(total|self)_ns$/.exec(name)?.[1];
+	const unit = name.endsWith("_ns") ? durationText : countText;
+	const text = (fn) => unit(fn[name]) + (time ? errorMark(fn, time) : "");
+	return field && { title: field.title.replace(" time", ""), key: name, width: 88, text };
 }
 
 const COLUMNS = [
-	{ title: "Function", key: "name", text: (fn) => fn.name + marksOf(fn) },
-	...timeColumns("Total", "total"),
-	...timeColumns("Self", "self"),
-	{ title: "Calls", key: "calls", text: (fn) => countText(fn.calls) },
-	{ title: "Average", key: "total_avg_ns", text: (fn) => durationText(fn.total_avg_ns) },
-];
+	{ title: "Function", key: "name", isText: true, text: (fn) => fn.name + marksOf(fn) },
+	...data.table.map(fieldColumn),
+	data.table.includes("calls") && { ...fieldColumn("total_avg_ns"), title: "Average" },
+	functions.some((fn) => fn.file) && {
+		title: "File",
+		key: "file",
+		isText: true,
+		width: 120,
+		text: (fn) => fn.file.split("/").at(-1),
+	},
+].filter(Boolean);
 
-const order = { column: COLUMNS[1], isAscending: false };
+const order = { column: COLUMNS.find(({ key }) => key === data.sort), isAscending: false };
+order.column ??= COLUMNS[0];
 let listed = [];
 
 function cellOf(fn, column) {
 	const cell = element("td", {}, fn[column.key] === null ? "-" : column.text(fn));
-	if (column.key === "name") cell.title = fn.name;
-	return column.isShare ? metered(cell, fn[column.key], data.summary.total_ns) : cell;
+	if (column.isText) Object.assign(cell, { title: fn[column.key], className: "text" });
+	return column.whole ? metered(cell, fn[column.key], column.whole) : cell;
 }
 
 function rowOf(fn) {
@@ -86,9 +98,33 @@ function listFunctions() {
 }
 
 function sortBy(column) {
-	order.isAscending = column === order.column ? !order.isAscending : column.key === "name";
+	order.isAscending = column === order.column ? !order.isAscending : Boolean(column.isText);
 	order.column = column;
 	listFunctions();
+}
+
+// The names take the room that is left, until the user gives them a width.
+function sizeColumns() {
+	const sum = COLUMNS.reduce((total, { width }) => total + (width ?? NAME_WIDTH), 0);
+	const { style } = byId("titles").closest("table");
+	style.minWidth = `${sum}px`;
+	style.width = COLUMNS[0].width ? `${sum}px` : "100%";
+	COLUMNS.forEach(({ width }, i) => {
+		byId("titles").children[i].style.width = width ? `${width}px` : "";
+	});
+}
+
+function titleOf(column) {
+	const button = element("button", { type: "button", onclick: () => sortBy(column) }, column.title);
+	const title = element("th", { className: column.isText ? "text" : "" }, button);
+	const setWidth = (width) => {
+		COLUMNS[0].width ??= byId("titles").firstChild.offsetWidth;
+		column.width = Math.max(width, LEAST_COLUMN);
+		sizeColumns();
+	};
+	const handle = element("span", { className: "column-edge" });
+	title.append(makeHandle(handle, "X", () => title.offsetWidth, setWidth));
+	return title;
 }
 
 export function moveInTable(step) {
@@ -100,14 +136,8 @@ export function moveInTable(step) {
 export function showTable(zoomToChosen) {
 	const frame = byId("functions");
 	const page = () => Math.floor((frame.clientHeight - TITLE_HEIGHT) / ROW_HEIGHT);
-	for (const column of COLUMNS) {
-		const button = element(
-			"button",
-			{ type: "button", onclick: () => sortBy(column) },
-			column.title,
-		);
-		byId("titles").append(element("th", { className: column.isShare ? "share" : "" }, button));
-	}
+	byId("titles").append(...COLUMNS.map(titleOf));
+	sizeColumns();
 	onKeys(frame, {
 		ArrowUp: () => moveInTable(-1),
 		ArrowDown: () => moveInTable(1),

@@ -1,7 +1,7 @@
 // Each thread's calls and waits in time, as a scene for the chart.
 
 import { data, functionsById, items } from "./model.js";
-import { countText, durationText } from "./units.js";
+import { countText, durationText, instantText } from "./units.js";
 
 const FOLDED_LEVELS = 2;
 
@@ -34,10 +34,21 @@ function timelineNote(timeline) {
 function describeSpan(span) {
 	const { threads } = data.timeline;
 	const thread = threads.length > 1 ? `, in ${threadTitle(threads[span.thread])}` : "";
-	if (span.kind === "mark") return `a mark at ${durationText(span.start)}${thread}`;
-	const calls =
-		span.kind === "merged" ? ", too short to keep" : span.calls === 0 ? ", resumed" : "";
-	return `${durationText(span.time)}, from ${durationText(span.start)}${calls}${thread}`;
+	const start = instantText(span.start);
+	if (span.kind === "mark") return `a mark at ${start}${thread}`;
+	const isShort = span.kind === "merged" || span.isLoose;
+	const remark = isShort ? ", too short to draw" : span.calls === 0 ? ", resumed" : "";
+	return `${span.fn ? "this call: " : ""}${durationText(span.time)}, from ${start}${remark}${thread}`;
+}
+
+// The place of one of a function's examples. If the call was merged, it gets a box in no row.
+function placeCall(scene, lanes, fn, { thread, level, start, time }) {
+	const lane = lanes[thread];
+	if (lane.isFolded) scene.fold(lane);
+	const own = lane.levels[Math.min(level, lane.levels.length - 1)];
+	const box = own?.boxes.find((other) => other.fn === fn && other.start === start);
+	const loose = { fn, kind: fn.kind, name: fn.name, thread, time, start, end: start + time };
+	return own && { row: scene.rows.indexOf(own), box: box ?? { ...loose, isLoose: true } };
 }
 
 function rowsOf(lane) {
@@ -45,7 +56,7 @@ function rowsOf(lane) {
 	return [
 		{ title: `${isFolded ? "▸" : "▾"} ${threadTitle(thread)}`, lane, boxes: [] },
 		...(marks.length ? [{ boxes: marks }] : []),
-		...(waits.length ? [{ boxes: waits }] : []),
+		...(waits.length ? [{ boxes: waits, areWaits: true }] : []),
 		...(isFolded ? levels.slice(0, FOLDED_LEVELS) : levels),
 	];
 }
@@ -73,9 +84,10 @@ export function timelineScene() {
 		first = Math.min(first, start);
 		last = Math.max(last, start + time);
 	}
-	for (const [thread, isPreempted, start, time] of items(timeline.waits, 4)) {
+	for (const [thread, isPreempted, id, start, time] of items(timeline.waits, 5)) {
 		const kind = isPreempted ? "preempted" : "blocked";
-		lanes[thread].waits.push({ kind, name: kind, thread, time, start, end: start + time });
+		const name = functionsById.has(id) ? `${kind} in ${functionsById.get(id).name}` : kind;
+		lanes[thread].waits.push({ kind, name, thread, time, start, end: start + time });
 	}
 	for (const [, start] of items(timeline.marks, 3)) {
 		first = Math.min(first, start);
@@ -96,6 +108,9 @@ export function timelineScene() {
 			const isFolded = !(lane ? lane.isFolded : lanes.every((other) => other.isFolded));
 			for (const each of lane ? [lane] : lanes) each.isFolded = isFolded;
 			rows = null;
+		},
+		placeCall(fn, call) {
+			return placeCall(this, lanes, fn, call);
 		},
 		start: Math.min(first, last),
 		end: last,

@@ -29,3 +29,8 @@ export function countText(count, noun) {
 export function percentText(part, whole) {
 	return `${(whole ? Math.round((part / whole) * 10000) / 100 : 0).toFixed(2)}%`;
 }
+
+// A point in time keeps its microseconds, however late it is.
+export function instantText(ns) {
+	return ns < 1e9 ? durationText(ns) : `${(Math.floor(ns / 1e3) / 1e6).toFixed(6)} s`;
+}
