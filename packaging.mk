@@ -39,7 +39,8 @@ install uninstall: export FTR_PREFIX = $(prefix)
 
 # Each is SOURCE:DESTINATION. ftr finds lib/ftr from its own place, so the layout is fixed.
 into = $(foreach file,$(2),$(file):$(1)/$(notdir $(file)))
-DOCUMENTS = README.md CHANGELOG.md CONTRIBUTING.md LICENSE $(wildcard docs/*.md docs/*.png examples/*/README.md)
+DOCUMENTS = README.md CHANGELOG.md CONTRIBUTING.md LICENSE $(wildcard docs/*.md docs/*.png examples/*/README.md \
+	examples/*/*.c examples/*/*.py)
 INSTALLED = $(call into,bin,$(BUILD)/ftr) \
 	$(foreach file,$(LIBRARIES),$(file):$(file:$(BUILD)/%=lib/ftr/%)) \
 	$(call into,include,include/ftr.h) \

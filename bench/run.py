@@ -1,9 +1,9 @@
-"""Measures ftr's speed beside uftrace, and the accuracy of its times, and prints the tables that
-docs/performance.md quotes.
+"""Measures ftr's speed beside uftrace, and the accuracy of its times, and prints tables, of which
+docs/performance.md quotes a part.
 
 usage: run.py FTR [GROUP]...
 
-speed:     fib threads short cpython libcall patch budgeted dropped filters values scale
+speed:     fib threads short cpython libcall patch budgeted sampled dropped filters values scale
            python exports tui page window crowd aggregate dormant attach questions
 size:      big growth
 accuracy:  start_up script sqlite halves budget noise
@@ -141,6 +141,18 @@ class Bench:
                             self.theirs(*program, options=("-P", ".")), rounds=3)
         remove("uftrace.data")
         faster("record a CPU-bound script, `--max-overhead 40%` beside `-P .`", ours, theirs, 12)
+
+    def sampled(self) -> None:
+        program = [build_cpython("plain"), *long_script()]
+        ours, theirs, untraced = race(
+            Job([self.ftr, "record", "--sample", *program], "ftr.data"),
+            Job(["perf", "record", "-qN", "-e", "cpu-clock", "-F", "4000", "--call-graph", "dwarf",
+                 *program], "perf.data"), Job(program), rounds=5)
+        row("record that script, `--sample` beside `perf record --call-graph dwarf`", ms(ours),
+            f"(perf: {ms(theirs)}; untraced: {ms(untraced)})", f"{ours / theirs:.2f}x perf's time",
+            "", False)
+        row("size of that trace", f"{os.path.getsize('ftr.data') / MB:.2f} MB",
+            f"(perf: {os.path.getsize('perf.data') / MB:.1f} MB)", "", "", False)
 
     def short(self) -> None:
         self.record("a short program", 1, build("steps.c", "-finstrument-functions"), "10",
@@ -352,7 +364,8 @@ def main() -> None:
     os.environ["FTR_CACHE_DIR"] = ""
     tables: dict[str, list[Callable[[], None]]] = {
         "work | ftr | uftrace": [bench.fib, bench.threads, bench.short, bench.cpython,
-                                 bench.libcall, bench.patch, bench.budgeted, bench.dropped,
+                                 bench.libcall, bench.patch, bench.budgeted, bench.sampled,
+                                 bench.dropped,
                                  bench.filters,
                                  bench.values, bench.scale, bench.python, bench.exports,
                                  bench.tui,

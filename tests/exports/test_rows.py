@@ -14,7 +14,8 @@ from support.tracefile import From, Function, call
 
 
 def jsonl(ftr, *options):
-    return [json.loads(line) for line in ftr("dump", "--format=jsonl", *options).stdout.splitlines()]
+    return [json.loads(line)
+            for line in ftr("dump", "--format=jsonl", *options).stdout.splitlines()]
 
 
 def table(ftr, *options):
@@ -24,7 +25,7 @@ def table(ftr, *options):
 def test_a_row_for_each_call(ftr):
     tracefile.write(call("main", 0, 900, call(From("get", "/src/app.c", 7), 100, 500,
                                               call("read", 200, 300))))
-    columns = "id", "parent", "depth", "start_ns", "total_ns", "self_ns", "thread", "function", "site"
+    columns = "id parent depth start_ns total_ns self_ns thread function site".split()
     expected = [(3, 2, 3, 200, 100, 100, 100, "read", None),
                 (2, 1, 2, 100, 400, 300, 100, "get", "/src/app.c:7"),
                 (1, None, 1, 0, 900, 500, 100, "main", None)]

@@ -142,8 +142,13 @@ def test_still_being_written(optimised_ftr):
     command = [optimised_ftr.path, "record", build(Path("wait.c"))]
     with subprocess.Popen(command, stdin=subprocess.PIPE):
         wait_until(lambda: "step" in optimised_ftr("report", status=None).stdout)
-        for view in VIEWS:
-            assert 0 < count_calls(optimised_ftr, view, truth) <= sum(truth.values())
+        for view in "report", "graph", "replay", "info":
+            result = optimised_ftr(view)
+            assert "still being recorded" in result.stdout and result.stderr == ""
+            assert "damaged" not in result.stdout and "incomplete or" not in result.stdout
+        assert "still being recorded" in optimised_ftr("report", "--format", "csv").stderr
+        assert optimised_ftr.json("report")["complete"] is False
+        assert 0 < optimised_ftr.calls()["step"] <= truth["step"]
     assert count_calls(optimised_ftr, "report", {}, warnings=0) == sum(truth.values())
 
 

@@ -156,7 +156,8 @@ static void show_report(const struct selection *selection, enum output_format fo
 	};
 	struct calls_style calls_style = {
 		format,
-		{ "g", more & 1, more & 2 && selection_can(selection, CAP_TIMELINE), choice % 3 }
+		{ "g", more & 1, more & 2 && selection_can(selection, CAP_TIMELINE), choice % 3 },
+		.fields = 1U << SLOWEST_TOTAL | 1U << SLOWEST_VALUES
 	};
 	CLEANUP(report_deinit) struct report report = { 0 };
 	CLEANUP(subject_calls_deinit) struct subject_calls calls = { 0 };

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from support.help_text import commands_of, options_of
 from support.paths import BUILD, ROOT
 from support.running import TIME_LIMIT
+from support.views import commands_of, options_of
 
 SCRIPTS = ROOT / "completion"
 # Each shell, and its set-up. The program "brew" has a completion of its own, which offers "tea".
@@ -94,7 +94,8 @@ def test_commands_and_options_are_those_of_the_help(ftr):
     assert answer(ftr, "") == ("words", "", [*commands, "help"])
     for command in commands:
         offered = ftr("--complete", command, "-").stdout.splitlines()[2:]
-        assert offered == [f"{option.name}\t{option.help}" for option in options_of(ftr, command)]
+        assert sorted(offered) == sorted(f"{option.name}\t{option.help}"
+                                         for option in options_of(ftr, command))
 
 
 def test_choices_are_those_that_a_refusal_lists(optimised_ftr):

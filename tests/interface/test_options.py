@@ -9,6 +9,7 @@ import pytest
 
 from support import tracefile
 from support.building import build
+from support.views import options_of
 
 COMMANDS = ["record", "replay", "report", "graph", "annotate", "callers", "pairs",
             "diff", "compare", "info", "live", "check", "view", "dump", "tui", "merge",
@@ -47,7 +48,7 @@ REFUSALS = [
     ("replay -f tid,nope", 2, "bad value 'nope' for --output-fields; choose from duration, tid"),
     ("replay -d ''", 2, "--data needs a value"),
     ("replay --color=pink", 2, "bad value 'pink' for --color"),
-    ("replay --demangle maybe", 2, "choose from simple, full, no"),
+    ("replay --demangle maybe", 2, "choose from short, simple, full, no"),
     ("replay ftr.data", 2, "a trace is named with -d"),
     ("report -s nope", 2, "bad value 'nope' for --sort"),
     ("report -s avg", 2, "bad value 'avg' for --sort"),
@@ -124,13 +125,21 @@ def test_a_refusal_is_one_line(ftr, arguments, status, cause):
 @pytest.mark.parametrize("command", COMMANDS)
 def test_help(ftr, command):
     text = ftr(command, "--help").stdout
-    options, examples = text.split("\nExamples:\n")
-    assert options.startswith(f"usage: ftr {command} ") and f"ftr {command} " in examples
+    usage, _, examples, options = text.split("\n\n", 3)
+    assert usage.startswith(f"usage: ftr {command} ") and f"ftr {command} " in examples
     assert "--no-pager" in options and "--color" in options and "--opt-file" in options
     assert ("-d, --data" in options) == (
         command not in ["check", "diff", "compare", "merge", "control", "top"])
     assert max(map(len, text.splitlines())) <= 80
     assert ftr("help", command).stdout == text
+    assert all(len(re.findall(r"(?m)^  (-., |    )--", group)) < 20
+               for group in options.split("\n\n"))
+
+
+def test_help_begins_with_the_common_options(ftr):
+    assert [option.name for option in options_of(ftr, "record")][:3] == [
+        "--data", "--patch", "--filter"]
+    assert "\n\nCommon options:\n  -d, --data" in ftr("record", "--help").stdout
 
 
 @pytest.mark.parametrize("command", ["report", "graph", "callers read", "diff ftr.data ftr.data"])

@@ -80,7 +80,8 @@ def test_options_of_record_and_replay(ftr, app):
 
 
 def test_fields_of_graph(ftr):
-    tracefile.write(call("main", 0, 100 * US, call("get", 0, 10 * US), call("get", 20 * US, 50 * US)))
+    tracefile.write(call("main", 0, 100 * US, call("get", 0, 10 * US),
+                         call("get", 20 * US, 50 * US)))
     text = ftr("graph", "-f", "total-time,self-time,total-avg,total-min,total-max").stdout
     assert re.search(r"40.000 us +20.000 us +10.000 us +30.000 us +40.000 us :.*\(2\) get", text)
 

@@ -81,7 +81,8 @@ def test_sorting_and_searching(sample):
 
 
 def test_zooming_and_panning(sample):
-    assert sample.hover(0.7, 2) == ["parse", "this path: 30.000 us (30.00%), self 22.000 us, 1 call"]
+    assert sample.hover(0.7, 2) == ["parse",
+                                    "this path: 30.000 us (30.00%), self 22.000 us, 1 call"]
     sample.click_at(*sample.on_screen(0.7, 2), count=2)
     assert sample.hover(0.02, 2)[0] == sample.hover(0.98, 2)[0] == "parse"
     assert sample.hover(0.25, 3)[0] == "read" and sample.hover(0.28, 3) == []

@@ -88,7 +88,8 @@ def test_the_slowest_call_from_any_zoom(any_page):
     page.show()
     page.press("4")
     choose(page, "get")
-    assert page.texts(".call span")[:4] == ["20.000 ms", "at 2.000345 s", "500.000 us", "at 9.000 ms"]
+    assert page.texts(".call span")[:4] == ["20.000 ms", "at 2.000345 s", "500.000 us",
+                                            "at 9.000 ms"]
     page.click(".call:nth-of-type(2)")
     assert page.texts("#status *")[1] == "this call: 500.000 us, from 9.000 ms"
     page.press("f", "Enter")
@@ -124,7 +125,8 @@ def test_the_page_and_the_picture_answer_alike(any_page, query, functions):
     page.show()
     page.press("/", *query)
     answer = page.text("#matches")
-    assert answer.endswith(f", {functions} function{'s' * (functions > 1)}" if functions else "No match")
+    assert answer.endswith(f", {functions} function{'s' * (functions > 1)}"
+                           if functions else "No match")
     page.ftr("dump", "-o", "a.svg")
     page.open("a.svg")
     page.press("/", *query, "Enter")
@@ -173,7 +175,8 @@ def test_repeats_are_runs_and_not_threads(page):
     trace.write(waits=WAITS_OFF)
     page.show()
     figures = dict(zip(page.texts("#figures dt"), page.texts("#figures dd")))
-    assert (figures["Runs"], figures["Threads in a run"], figures["Time"]) == ("5", "1", "100.000 us")
+    assert (figures["Runs"], figures["Threads in a run"], figures["Time"]) == ("5", "1",
+                                                                               "100.000 us")
     assert "Total ±" in page.texts("th")
     assert re.search("Medians of 5 runs.*recorded with --no-sched", page.text("#context"))
 
@@ -205,7 +208,8 @@ def test_source_is_included_only_on_request(page):
     assert page.texts("th")[-1] == "File" and page.texts(".function td")[7] == "app.c"
     page.show("--source")
     choose(page, "main")
-    assert page.texts(".line:nth-child(2) > *")[1::3] == ["2 calls", "    step(); step(); /* <secret> */"]
+    assert page.texts(".line:nth-child(2) > *")[1::3] == ["2 calls",
+                                                          "    step(); step(); /* <secret> */"]
 
 
 def is_whole_in(page, selector, frame):

@@ -82,8 +82,12 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_leads_to_every_page():
-    assert set(MANUAL) - {path for page in PAGES for path, _ in links(page)
-                          if page not in MANUAL} == set()
+    assert set(MANUAL) - {path for path, _ in links(ROOT / "README.md")} == set()
+
+
+@pytest.mark.parametrize("page", MANUAL, ids=lambda page: page.name)
+def test_a_page_opens_with_a_sentence(page):
+    assert re.match(r"# .*\n\n[A-Za-z`][^|]*?[a-z`)]\w*[.:?]\s", page.read_text())
 
 
 @each_page

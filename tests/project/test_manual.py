@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from support.building import build
-from support.help_text import commands_of, options_of
 from support.installing import PLAIN, run
 from support.paths import BUILD, ROOT
+from support.views import commands_of, options_of
 
 PAGES = sorted(path.stem for path in ROOT.glob("man/*.in"))
 
@@ -39,10 +39,11 @@ def test_page_has_all_of_the_help(optimised_ftr, page):
     assert list(sections) == ["NAME", "SYNOPSIS", "DESCRIPTION", "OPTIONS", "EXIT STATUS",
                               "ENVIRONMENT", "EXAMPLES", "SEE ALSO"]
     assert f"usage: {squeezed(sections['SYNOPSIS'])}\n" in help_text
-    assert squeezed(sections["OPTIONS"]) == squeezed(" ".join(
+    assert squeezed(re.sub(r"(?m)^   \S.*", "", sections["OPTIONS"])) == squeezed(" ".join(
         f"{option.letter + ',' if option.letter else ''} {option.name} {option.argument} "
         f"{option.help}" for option in options))
-    assert squeezed(sections["EXAMPLES"]) == squeezed(help_text.split("Examples:")[1])
+    assert squeezed(sections["EXAMPLES"]) == squeezed(
+        help_text.split("Examples:")[1].split("\n\n")[0])
 
 
 def test_pages_name_only_what_exists(optimised_ftr):

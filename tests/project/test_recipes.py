@@ -1,4 +1,4 @@
-"""Runs the snippets of docs/recipes.md as they stand, with an installed ftr."""
+"""Runs the snippets of docs/building.md as they stand, with an installed ftr."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from support.installing import PLAIN, install, run
 from support.paths import ROOT
 from support.running import Ftr
 
-RECIPES = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", (ROOT / "docs/recipes.md").read_text(),
+RECIPES = dict(re.findall(r"^## (.*)\n((?:(?!## ).*\n)*)", (ROOT / "docs/building.md").read_text(),
                           re.MULTILINE))
 STEP = "__attribute__((noinline)) void step(void) { __asm__ volatile(\"\"); }\n"
 SOURCES = {

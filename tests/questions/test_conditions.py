@@ -4,6 +4,7 @@ import json
 import os
 import random
 import resource
+import sys
 from pathlib import Path
 
 import pytest
@@ -40,7 +41,8 @@ def requests(style="pg"):
 
 
 def rows(ftr, *options):
-    return [json.loads(line) for line in ftr("dump", "--format=jsonl", *options).stdout.splitlines()]
+    return [json.loads(line)
+            for line in ftr("dump", "--format=jsonl", *options).stdout.splitlines()]
 
 
 def sizes(ftr, *options):
@@ -86,8 +88,20 @@ def test_a_cast(ftr):
     ftr("record", "-A", "handle@arg2", "-F", "handle@if:((struct request*)arg4)->kind==LARGE",
         requests())
     assert sizes(ftr) == [50, 500]
+    assert "-A 'handle@((command*)arg4)->kind'" in ftr(
+        "report", "-F", "handle@if:((struct command*)arg4)->kind==4", status=1).stderr
     ftr("record", "-A", "handle@((struct request *)arg4)->command->flags", "./requests")
     assert [row["text"] for row in rows(ftr, "-F", "handle", "-D1")] == ["(1)", "(6)", "(6)", "(1)"]
+
+
+def test_python_values(optimised_ftr):
+    ftr = optimised_ftr
+    Path("app.py").write_text("def f(x): pass\n"
+                              "for x in None, 0, 'a', 0.4, 0.4, 0.4, 0.4, 0.4: f(x)\n")
+    ftr("record", "-A", "f", sys.executable, "app.py")
+    for condition, calls in ("==None", 1), ("!=None", 7), ("==0", 1), ("<1", 6), ('=="a"', 1):
+        assert ftr.calls("-F", f"f@if:arg1{condition}") == {"f": calls}, condition
+    assert ftr.json("report", "--weight", "f@arg1")["total_weight"] == 2
 
 
 def test_a_snapshot_of_the_call_that_failed(ftr):
@@ -100,7 +114,8 @@ def test_a_snapshot_of_the_call_that_failed(ftr):
 
 def test_a_condition_on_the_result_of_a_long_call_takes_little_memory(optimised_ftr):
     app = program("__attribute__((noipa)) void step(void) {}\n"
-                  "int work(int result) { for (int i = 0; i < 6000000; i++) step(); return result; }\n"
+                  "int work(int result) {"
+                  " for (int i = 0; i < 6000000; i++) step(); return result; }\n"
                   "int main(void) { return work(1) + work(-1); }", style="pg")
     optimised_ftr("record", "-R", "work@retval", app)
     # Either call's events would take 190 MB.
@@ -115,13 +130,15 @@ def test_a_condition_on_the_result_of_a_long_call_takes_little_memory(optimised_
 def test_results_of_nested_calls_agree_with_a_model(ftr, when):
     """walk(n) calls walk(2n) and walk(2n + 1), and returns the nth of the given digits."""
     app = program("const char *digits;\n"
-                  "int walk(int n) { if (n < 32) walk(2 * n), walk(2 * n + 1); return digits[n] - 48; }\n"
+                  "int walk(int n) { if (n < 32) walk(2 * n), walk(2 * n + 1);"
+                  " return digits[n] - 48; }\n"
                   "int main(int argc, char **argv) { digits = argv[1]; walk(1); }", style="pg")
     for seed in range(5):
         digits = "".join(random.Random(seed).choices("0123456789", k=64))
         rule = ["-F", "walk@if:retval>7"]
         ftr("record", "-a", *rule * (when == "recording"), app, digits)
-        expected = {n for n in range(1, 64) if any(digits[n >> up] > "7" for up in range(n.bit_length()))}
+        expected = {n for n in range(1, 64)
+                    if any(digits[n >> up] > "7" for up in range(n.bit_length()))}
         found = [row["arguments"]["arg1"] for row in rows(ftr, *rule * (when == "reading"))]
         assert sorted(found) == sorted(expected), digits
 

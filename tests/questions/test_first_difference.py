@@ -1,6 +1,10 @@
 """ftr diff --first."""
 
+import json
 import os
+from pathlib import Path
+
+import pytest
 
 from support import tracefile
 from support.building import build
@@ -11,7 +15,8 @@ FIRST = "diff", "--first", "old", "new"
 
 
 def steps(difference):
-    return [side and (side["step"], side["name"]) for side in (difference["old"], difference["new"])]
+    return [side and (side["step"], side["name"])
+            for side in (difference["old"], difference["new"])]
 
 
 def test_real_runs_part_at_a_value_and_not_at_an_address(ftr):
@@ -32,11 +37,24 @@ def test_a_call_more_and_another_result(ftr):
     tracefile.write(call("main", 0, 90, call("f", 10, 50, call("g", 20, 30))), path="old")
     tracefile.write(call("main", 0, 99, call("f", 10, 50), call("g", 60, 70)), path="new")
     [difference] = ftr.json(*FIRST)["differences"]
-    assert (difference["path"], steps(difference)) == (["main", "f"], [("call", "g"), ("return", "f")])
+    assert (difference["path"], steps(difference)) == (["main", "f"],
+                                                       [("call", "g"), ("return", "f")])
     for name, result in ("old", 0), ("new", -1):
         tracefile.write(call("main", 0, 90, call("f", 10, 50, result=result)), path=name)
     [difference] = ftr.json(*FIRST)["differences"]
     assert [difference[side]["result"] for side in ("old", "new")] == ["0", "-1"]
+
+
+@pytest.mark.parametrize("old, new, differs", [
+    ("0x7ffd2c10", "0x55d1e2f0", False), (140737488346112, 94558391374848, False),
+    (100, 200, False),
+    ("{next = 0x7ffd2c10}", "{next = 0x7ffd2c18}", False), ("0x1f", "0x2f", True), (100, 7, True),
+    ('"id=0xdeadbeef"', '"id=0xcafebabe"', True), (20240101120000, 20251231235959, True)])
+def test_addresses_and_own_ids_do_not_count(ftr, old, new, differs):
+    Trace().thread(call("f", 0, 9, arguments=(old,))).write("old")
+    Trace().thread(call("f", 0, 9, arguments=(new,)), tid=200).write("new")
+    ftr(*FIRST, "-o", "result.json")
+    assert bool(json.loads(Path("result.json").read_text())["differences"]) == differs
 
 
 def test_threads_are_paired_by_what_they_run(ftr):
@@ -48,4 +66,5 @@ def test_threads_are_paired_by_what_they_run(ftr):
         trace.write(name)
     result = ftr.json(*FIRST)
     assert result["alike_threads"] == 3
-    assert [steps(difference) for difference in result["differences"]] == [[None, ("call", "extra")]]
+    assert [steps(difference) for difference in result["differences"]] == \
+        [[None, ("call", "extra")]]

@@ -30,7 +30,8 @@ def test_diff(ftr, old, new, status):
     assert ("inconclusive" in result.stderr) == (status == 4)
     assert ("true" in ftr("diff", "old", "new", *LIMIT, "--format=json", status=status).stdout
             .partition('"inconclusive":')[2][:6]) == (status == 4)
-    ftr("diff", "old", "new", *LIMIT, "--allow-inconclusive", status=status % 4)
+    allowed = ftr("diff", "old", "new", *LIMIT, "--allow-inconclusive", status=status % 4)
+    assert allowed.stdout == result.stdout
 
 
 @pytest.mark.parametrize("options, stride, runs, status", [

@@ -62,5 +62,5 @@ def test_new_is_charged_to_the_users_own_line(ftr, style, level):
 
 
 def test_bytes_needs_allocations(ftr):
-    ftr("record", build("leaves.c"))
+    ftr("record", "-a", build(REQUESTS, style="pg"))
     assert "record with --allocations" in ftr("report", "--weight", "bytes", status=1).stderr

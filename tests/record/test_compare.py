@@ -69,7 +69,7 @@ def test_a_budget_needs_one_warm_up(ftr):
     result = ftr("compare", "-n2", "--warmup=0", "--max-overhead", "50%", "./turns a 10",
                  "./turns b 15")
     assert log() == ["a", "b", "b", "a", "a", "b"]
-    assert result.stdout.count("# Recorded with: --max-overhead 50%") == 2
+    assert result.stdout.count("# Recorded with: --max-overhead 50%") == 1
     ftr("compare", "--max-overhead", "50%", "./turns a -1", "./turns b 1", status=1)
 
 

@@ -1,6 +1,7 @@
 """Reads what the commands print."""
 
 import re
+from collections import namedtuple
 
 # What `annotate` finds in annotated.c, whose comments mark its lines.
 WORK = {"outer": {"leaf": 3}, "indirect": {"leaf": 12, "other": 9}, "inlining": {"leaf": 6},
@@ -24,8 +25,8 @@ def table(ftr, *arguments):
 
 
 def tree(ftr, *arguments):
-    text = ftr("graph", *arguments).stdout.split("FUNCTION CALL GRAPH")[1]
-    return [line for line in text.splitlines()[1:] if line and not line.startswith("#")]
+    text = ftr("graph", *arguments).stdout.split(" FUNCTION\n")[1]
+    return [line for line in text.splitlines() if line and not line.startswith("#")]
 
 
 def shape(ftr, *arguments):
@@ -60,3 +61,23 @@ def calls(function):
               if line["calls"]}
     assert len(result) == sum(bool(line["calls"]) for line in function["lines"])
     return result
+
+
+Option = namedtuple("Option", "letter name argument help")
+
+
+def commands_of(ftr):
+    table = ftr("--help").stdout.split("Commands:\n")[1].split("\n\n")[0]
+    return [line.split()[0] for line in table.splitlines()]
+
+
+def options_of(ftr, command):
+    groups = ftr(command, "--help").stdout.split("\n\n")[3:]
+    table = "\n".join(group.split(":\n", 1)[1].rstrip() for group in groups)
+    options = []
+    for entry in re.split(r"\n(?! {30})", table):
+        first = entry.split("\n")[0]
+        column = 30 if first[29:30] == " " else len(first)
+        letter, name, argument = re.match(r" +(?:(-\w), )?(\S+) ?(.*)", entry[:column]).groups()
+        options.append(Option(letter, name, argument.strip(), " ".join(entry[column:].split())))
+    return options

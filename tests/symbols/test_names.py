@@ -77,7 +77,10 @@ def test_cxx(ftr, compiler):
         "(anonymous namespace)::hidden": 1, "tagged": 1, "cloned.isra.0": 1, "apply": 2,
         "Runner::run::{lambda#1}::operator()": 1}.items()
     names = [row["name"] for row in rows]
-    assert (names.count("geo::Box::get"), names.count("overloaded")) == (1, 2)
+    assert (names.count("geo::Box::get"), names.count("overloaded")) == (2, 2)
+    assert {row["instance"] for row in rows if row["name"] == "geo::Box::get"} == {"int", "long"}
+    joined = ftr.json("report", "--demangle", "simple")["functions"]
+    assert [row["calls"] for row in joined if row["name"] == "geo::Box::get"] == [2]
     assert ftr.calls("--demangle", "full").keys() >= {
         "geo::Box<int>::get() const", "geo::Box<long>::get() const", "overloaded(double)"}
     assert ftr.json("graph", "_Z10overloadedd")["nodes"][0]["name"] == "overloaded"

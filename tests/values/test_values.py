@@ -213,3 +213,18 @@ def test_many_long_strings_stay_within_bounds(ftr):
 def test_bad_specs_are_refused(ftr, spec, reason):
     result = ftr("record", "-A", f"f@{spec}", "true", status=2)
     assert spec in result.stderr and reason in result.stderr
+
+
+def test_values_of_calls_that_a_filter_drops_take_no_room(optimised_ftr):
+    Path("dropped.c").write_text("""
+        __attribute__((noipa)) void dropped(const char *text) {}
+        __attribute__((noipa)) void kept(const char *text) {}
+        int main(int argc, char **argv)
+        {
+            for (int i = 0; i < 200000; i++)
+                (i % 50000 ? dropped : kept)("text");
+        }""")
+    program = make(str(Path("dropped.c").resolve()), style="pg")
+    calls, _ = trace(optimised_ftr, "-a", "-F", "kept", "--no-samples", program, only="")
+    assert calls == ['kept("text")'] * 4
+    assert Path("ftr.data").stat().st_size < 30_000

@@ -54,10 +54,11 @@ OTHER_COMMANDS = {"tui", "compare", "record", "live", "check", "merge", "control
 # What an output leaves out on purpose, by a pattern for its command line.
 EXCEPTIONS = {
     # These have only stderr, which is kept for what the user has not typed and cannot see.
-    "csv|jsonl|^script|folded|pstats": {"UNUSED_SAMPLES", "SHOWN_WITH", "AGGREGATE", "NAMELESS_SAMPLES",
-                          *OF_TIMES},
+    "csv|jsonl|^script|folded|pstats": {"UNUSED_SAMPLES", "SHOWN_WITH", "AGGREGATE",
+                                        "NAMELESS_SAMPLES", *OF_TIMES},
     # These list events as they were recorded, and have no medians.
-    "replay|raw|chrome|perfetto|dump.*(csv|jsonl)|^script": {"UNUSED_SAMPLES", "IDLE_RUNS", *OF_TIMES},
+    "replay|raw|chrome|perfetto|dump.*(csv|jsonl)|^script": {"UNUSED_SAMPLES", "IDLE_RUNS",
+                                                             *OF_TIMES},
     "pairs": {"UNUSED_SAMPLES", *OF_TIMES},  # it shows no times
     "annotate": {"UNUSED_SAMPLES", "IDLE_RUNS"},  # it uses all samples, and sums over the runs
     "info": {"UNUSED_SAMPLES", "IDLE_RUNS", "SHOWN_WITH"},  # it takes no filters
@@ -150,7 +151,8 @@ def outputs(ftr, kinds):
                     re.search(NEEDS_A_TIMELINE, line)
                     or "SHOWN_WITH" in kinds and re.search("--histogram|thread", line)):
                 continue
-            yield line + " --no-samples" * (unsampled and not re.search("chrome|perf|dump.*(csv|jsonl)", line))
+            per_call = re.search("chrome|perf|dump.*(csv|jsonl)", line)
+            yield line + " --no-samples" * (unsampled and not per_call)
 
 
 def words_of(result):

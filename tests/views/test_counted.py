@@ -118,7 +118,7 @@ def test_the_graph_has_it_where_its_samples_fell(ftr):
                      "/main/parse/tiny": (2, 60, "counted"), "/main/tiny": (0, 40, "counted"),
                      "/<counted calls>": (0, 0, None), "/<counted calls>/tiny": (998, 0, "counted")}
     text = ftr("graph").stdout
-    assert "(998) tiny [counted]\n" in text and "-tiny [counted]\n" in text
+    assert "(998) tiny [counted]\n" in text and "─tiny [counted]\n" in text
 
 
 def test_a_function_that_is_off_is_marked(ftr):

@@ -244,7 +244,7 @@ def test_only_real_changes_fail(ftr):
                 for run in range(10)]
 
     write_pair(series(1), series(1.2))
-    text = ftr(*PAIR, "--fail-above", "total=5%").stdout
+    text = ftr(*PAIR, "--fail-above", "total=5%", status=4).stdout
     assert "the machine may account for it" in text and "about 20% more time" in text
     write_pair(series(1), series(2))
     assert "total of the whole program" in ftr(*PAIR, "--fail-above", "total=5%", status=3).stderr

@@ -26,7 +26,7 @@ def nest(names, start=0, *innermost):
 def test_reverse(ftr):
     tracefile.write_sample()
     assert shape(ftr, "--reverse", "read") == [
-        "(3) read", " +-(2) parse", " | (2) main", " |", " +-(1) run", "   (1) main"]
+        "(3) read", "├─(2) parse", "│ └─(2) main", "└─(1) run", "  └─(1) main"]
     assert paths(ftr, "--reverse", "run") == {"run": (1, 60 * US, 19 * US),
                                               "run main": (1, 60 * US, 19 * US)}
     assert list(paths(ftr, "--reverse", "-D", "1")) == ["step", "parse", "run", "main", "read"]
@@ -49,7 +49,7 @@ def test_reverse_counts_recursion_once(ftr):
 def test_merge(ftr):
     tracefile.write(nest("mababac"))
     assert shape(ftr, "--merge-recursion")[2:] == [
-        "(3) a [2 recursive]", " +-(2) b [back to a]", " |", " +-(1) c"]
+        "  └─(3) a [2 recursive]", "    ├─(2) b [back to a]", "    └─(1) c"]
     assert paths(ftr, "--merge-recursion", "-D", "2") == {"m": (1, 14, 2), "m a": (3, 12, 12)}
     assert paths(ftr, "--merge-recursion", "b") == {
         "b": (2, 10, 4), "b a": (2, 6, 4), "b a c": (1, 2, 2)}
@@ -107,10 +107,10 @@ def test_medians_and_compensation(ftr):
 def test_deep_recursion(optimised_ftr):
     tracefile.write(nest("ab" * 30000))
     assert list(paths(optimised_ftr, "--merge-recursion")) == ["a", "a b"]
-    assert "nodes: branches under" in optimised_ftr("graph", "--reverse").stdout
+    assert "paths: those under" in optimised_ftr("graph", "--reverse").stdout
     assert "too large" in optimised_ftr("graph", "--reverse", "--all", status=1).stderr
     tracefile.write(nest("a" * 2000 + "b"))
-    assert len(shape(optimised_ftr, "--reverse", "b")) == 2001
+    assert len(shape(optimised_ftr, "--reverse", "--all", "b")) == 2001
 
 
 def test_sampled_leaves(ftr):
@@ -122,8 +122,8 @@ def test_sampled_leaves(ftr):
         "main": (1, 100, 20, None), "main work": (1, 80, 50, None),
         "main work memcpy": (0, 30, 30, True), "relocate": (0, 7, 7, True)}
     assert ftr.json("graph")["total_ns"] == 107
-    assert shape(ftr, "--reverse", "memcpy") == ["memcpy [sampled]", "work", "main"]
-    assert "backtrace #0: time 0.030 us" in ftr("graph", "memcpy").stdout
+    assert shape(ftr, "--reverse", "memcpy") == ["memcpy [sampled]", "└─work", "  └─main"]
+    assert "backtrace #0: time 0.030 us" in ftr("graph", "--all", "memcpy").stdout
     assert "0.030 us   37.50%           -  memcpy  [sampled]" in ftr("callers", "work").stdout
     assert "memcpy" not in ftr("callers", "work", "--no-samples").stdout
     assert list(paths(ftr, "--no-samples")) == ["main", "main work"]

@@ -1,5 +1,7 @@
 """The line that says how far a trace's times can be trusted."""
 
+import re
+
 import pytest
 
 from support import tracefile
@@ -10,8 +12,12 @@ MAIN = Function("main", style=MCOUNT)
 
 
 def line(ftr, *options, command="report"):
-    found, = [text for text in ftr(command, *options).stdout.splitlines() if "Overhead" in text]
-    return found
+    """The line, and the sentences that add to it."""
+    lines = ftr(command, *options).stdout.splitlines()
+    [first] = [text for text in lines[:4] if "Overhead" in text]
+    assert len(first) <= 100
+    return " ".join([first, *(text[2:] for text in lines
+                              if re.search("^# .*(preempted|tracing mode|For true times)", text))])
 
 
 def write(*inside, tracer_time, function=MAIN, length=100 * MS, **options):
@@ -52,7 +58,7 @@ def test_without_waits_the_kernels_sum_tells_what_was_idle(ftr):
 
 
 @pytest.mark.parametrize("in_tracer, share, words", [
-    (40, "20.80%", "short functions' times are estimates."),
+    (40, "20.80%", "short times are estimates."),
     (160, "80.20%",
      "trust shares more than times. For true times: ftr record --max-overhead 40% app")])
 def test_many_samples_tell_the_share_with_their_own_cost(ftr, in_tracer, share, words):
@@ -72,7 +78,7 @@ def test_the_advice_fits_the_recording(ftr):
     write(tracer_time=80 * MS, waits=1, filters=["--max-overhead", "10%"])
     assert "For true times" not in line(ftr)
     write(tracer_time=80 * US, waits=1, length=100 * US)
-    assert line(ftr).endswith("the times of so short a run are rough.")
+    assert line(ftr).endswith("so short a run is rough.")
 
 
 def test_preemption_is_told_unless_it_is_left_out(ftr):

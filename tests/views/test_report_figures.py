@@ -176,7 +176,7 @@ def test_runs_without_selected_calls_do_not_count(ftr):
     assert not rows(ftr, "-r", "0.5us~0.6us")
     for command in ["report"], ["graph"], ["diff", "ftr.data", "ftr.data"]:
         text = ftr(*command, "-F", "f").stdout
-        assert "# Only 1 of 3 runs had selected calls" in text and "0.030 us" in text
+        assert "Only 1 of 3 runs had selected calls" in text and "0.030 us" in text
     assert "# Most runs lack 1 row, so the median there is 0" in ftr("report").stdout
     assert "# Most runs lack 1 path, so the median there is 0" in ftr("graph").stdout
 

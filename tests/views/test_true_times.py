@@ -178,6 +178,8 @@ def test_single_calls_are_compensated_only(ftr):
     row, = ftr.json("report", "-F", "cheap", "-f", "all")["functions"]
     assert row["total_max_ns"] == 60 and row["total_avg_ns"] >= 59 and row["total_ns"] < 600 * US
     assert replayed(ftr, "-f", "duration", "-D", "2")[1] == "1.199ms|a();"
+    assert ["not single calls" in ftr("report", *options.split()).stdout
+            for options in ("--avg-total", "", "--avg-total --no-samples")] == [True, False, False]
 
 
 def test_an_aggregate_is_corrected_alike(ftr):

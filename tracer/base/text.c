@@ -213,6 +213,13 @@ void words_add(char ***words, const char *word)
 	(*words)[count + 1] = NULL;
 }
 
+bool words_contain(char *const *words, const char *word)
+{
+	while (*words && strcmp(*words, word) != 0)
+		words++;
+	return *words;
+}
+
 void words_destroy(char **words)
 {
 	for (char **word = words; word && *word; word++)

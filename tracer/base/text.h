@@ -57,6 +57,7 @@ char **words_split(const char *text, size_t size);
 char **words_copy(char *const *words);
 /* Appends a copy, and may move the list. */
 void words_add(char ***words, const char *word);
+bool words_contain(char *const *words, const char *word);
 void words_destroy(char **words);
 
 static inline const char *plural(uint64_t count)

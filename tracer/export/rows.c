@@ -8,7 +8,8 @@
 
 #define COLUMNS \
 	"id,parent,depth,start_ns,total_ns,self_ns,run,pid,thread,function,site,resumed,arguments,result,text"
-#define VALUE_NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%+->."
+#define VALUE_NAME_LETTERS \
+	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_$%+->.()*: "
 
 struct rows {
 	const struct selection *selection;

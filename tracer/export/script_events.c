@@ -1,5 +1,6 @@
 #include "export/script_events.h"
 
+#include <math.h>
 #include <sys/socket.h>
 
 #include "analysis/read/timeline.h"
@@ -104,7 +105,14 @@ static void add_values(struct json *json, struct cursor items)
 	for (struct recorded_value value; value_take(&items, &value);) {
 		if (value.type == VALUE_NULL && cursor_left(&value.text) && value.text.at[1] == 'U')
 			value.type = VALUE_INTEGER;
-		if (value.is_shown)
+		/* Python reads these words, though they are not JSON. */
+		const char *word = isnan(value.real) ? "NaN" :
+				   value.real > 0    ? "Infinity" :
+						       "-Infinity";
+
+		if (value.is_shown && !isfinite(value.real))
+			json_literal(json, NULL, word, strlen(word));
+		else if (value.is_shown)
 			json_typed_value(json, NULL, &value);
 	}
 	json_close(json, ']');

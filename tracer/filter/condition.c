@@ -16,8 +16,10 @@ size_t condition_length(const char *text)
 	for (char quote = 0; *at && (quote || (*at != ',' && *at != ';')); at++) {
 		if (quote && *at == '\\' && at[1])
 			at++;
-		else if (*at == quote || (!quote && (*at == '"' || *at == '\'')))
-			quote = quote ? 0 : *at;
+		else if (*at == quote)
+			quote = 0;
+		else if (!quote && (*at == '"' || *at == '\''))
+			quote = *at;
 	}
 	return (size_t)(at - text);
 }
@@ -114,6 +116,17 @@ static int compare_string(const struct recorded_value *value, const byte_buffer 
 	return length >= wanted->count ? 1 : UNORDERED;
 }
 
+/* A variant of a Rust enum has its name whatever it holds, as in Err("late") or Frame {width = 2}.
+ */
+static bool has_name(struct cursor text, struct cursor name)
+{
+	const size_t length = cursor_left(&name);
+
+	return cursor_left(&text) >= length && !memcmp(text.at, name.at, length) &&
+	       (cursor_left(&text) == length || text.at[length] == '(' ||
+		(cursor_left(&text) > length + 1 && !memcmp(text.at + length, " {", 2)));
+}
+
 static int compare(const struct recorded_value *value, const struct condition *condition)
 {
 	const struct recorded_value *constant = &condition->constant;
@@ -122,11 +135,7 @@ static int compare(const struct recorded_value *value, const struct condition *c
 	if (is_quoted && (constant->type == VALUE_STRING || constant->type == VALUE_CHAR))
 		return compare_string(value, &condition->string);
 	if (!value->is_number || !constant->is_number)
-		return cursor_left(&value->text) == cursor_left(&constant->text) &&
-				       !memcmp(value->text.at, constant->text.at,
-					       cursor_left(&value->text)) ?
-			       0 :
-			       UNORDERED;
+		return has_name(value->text, constant->text) ? 0 : UNORDERED;
 	if (value->type != VALUE_FLOAT && constant->type != VALUE_FLOAT)
 		return COMPARE(value->integer, constant->integer);
 	return isunordered(value->real, constant->real) ? UNORDERED :

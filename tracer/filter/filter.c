@@ -218,11 +218,15 @@ static void drop_entry(struct filter *filter, size_t entry, size_t annotations)
 }
 
 /* The weight is a pause within the call, so that it goes to the nearest call that stays. */
-static void put_weight(struct filter *filter, uint64_t time, uint64_t weight)
+static void put_weight(struct filter *filter, uint64_t time, double exact)
 {
 	if ((--filter->weighed_calls && filter->setup->weighs_outermost) || !filter->on ||
 	    filter->before_window)
 		return;
+
+	uint64_t weight = (uint64_t)(exact + filter->owed_weight + 0.5);
+
+	filter->owed_weight += exact - (double)weight;
 	for (struct event pause; weight; weight -= pause.paused) {
 		pause = event_pause(PAUSE_OF_WEIGHT, time, weight);
 		put_pause(filter, pause);

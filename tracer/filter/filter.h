@@ -37,7 +37,7 @@ typedef VECTOR(uint64_t) start_list;
 /* What is left to do at a call's exit. */
 struct late_effect {
 	uint64_t tests; /* that have held so far, and depend on the result or give a weight */
-	uint64_t weight; /* as far as the entry tells it */
+	double weight; /* as far as the entry tells it */
 	uint64_t snapshot_time;
 	bool takes_snapshot;
 };
@@ -124,6 +124,7 @@ struct filter {
 	VECTOR(struct filter_frame) frames;
 	VECTOR(struct filter_match) matches;
 	size_t weighed_calls; /* that are open */
+	double owed_weight; /* weights are whole numbers, so their fractions are carried on */
 	struct lookahead ahead;
 	byte_buffer ahead_annotations;
 	VECTOR(struct filter_marked) marked; /* outermost first; stale once they are committed */

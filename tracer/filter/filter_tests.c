@@ -25,10 +25,10 @@ static uint64_t bit_of(const struct filter_setup *setup, const struct value_test
 }
 
 /* The product of the factors on that side. One that is negative or unknown makes it 0. */
-static uint64_t weight_of(const struct value_test *test, bool of_result, char *const *names,
-			  struct cursor items)
+static double weight_of(const struct value_test *test, bool of_result, char *const *names,
+			struct cursor items)
 {
-	uint64_t weight = 1;
+	double weight = 1;
 
 	for (size_t i = 0; i < MAX_FACTORS && test->factors[i]; i++) {
 		const char *name = value_spec_name(test->factors[i]);
@@ -37,11 +37,8 @@ static uint64_t weight_of(const struct value_test *test, bool of_result, char *c
 			continue;
 
 		const struct recorded_value value = value_at(items, value_position(names, name));
-		const double real = value.is_number && value.real > 0 ? value.real : 0;
 
-		if (real > (double)MAX_WEIGHT || (double)weight * real > (double)MAX_WEIGHT)
-			return 0;
-		weight *= (uint64_t)(real + 0.5);
+		weight *= value.is_number && value.real > 0 ? value.real : 0;
 	}
 	return weight;
 }
@@ -88,11 +85,8 @@ uint32_t late_effect_settle(struct late_effect *late, const struct filter_setup 
 
 		if (*test->factors) {
 			actions |= ACTION_WEIGH;
-			if (!holds ||
-			    __builtin_mul_overflow(late->weight,
-						   weight_of(test, true, names, items),
-						   &late->weight) ||
-			    late->weight > MAX_WEIGHT)
+			late->weight *= weight_of(test, true, names, items);
+			if (!holds || !(late->weight <= MAX_WEIGHT))
 				late->weight = 0;
 		} else if (holds) {
 			actions |= test->effect.actions;

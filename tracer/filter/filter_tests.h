@@ -4,7 +4,7 @@
 #include "filter/filter.h"
 
 /* A call that seems to weigh more has asked for the impossible, as malloc(-1) does. */
-#define MAX_WEIGHT (1ULL << 44)
+#define MAX_WEIGHT 0x1p44
 
 /* At the exit, which has these items. Returns the actions that the result has set off. */
 uint32_t late_effect_settle(struct late_effect *late, const struct filter_setup *setup,

@@ -44,19 +44,20 @@ static bool is_foreign_path(const char *path)
 /* These tell where there is no source path, or it is one from the library's own build. */
 static bool is_foreign_name(const char *symbol)
 {
-	static const char *const prefixes[] = { "std::",     "__gnu_cxx::", "__cxxabiv1::",
-						"core::",    "alloc::",	    "hashbrown::",
-						"__rustc::", "__rust_",	    NULL };
+	static const char *const prefixes[] = { "std::",	   "__gnu_cxx::", "__cxxabiv1::",
+						"core::",	   "alloc::",	  "hashbrown::",
+						"__rustc::",	   "__rust_",	  "operator new",
+						"operator delete", NULL };
 	AUTO_FREE char *name = demangle(symbol, DEMANGLE_SIMPLE);
 	const char *trait = *name == '<' ? strstr(name, " as ") : NULL;
 	const char *type = name + strspn(name, "<&");
 
 	/* Rust's <app::Shape as core::fmt::Debug>::fmt is the program's, as is <i32 as
 	 * app::Area>::area. */
-	return trait && !begins_with_any(trait + strlen(" as "), prefixes) ?
-		       false :
-		       begins_with_any(type, prefixes) ||
-			       (trait && !memchr(type, ':', (size_t)(trait - type)));
+	if (trait && !begins_with_any(trait + strlen(" as "), prefixes))
+		return false;
+	return begins_with_any(type, prefixes) ||
+	       (*name == '<' && type[strcspn(type, ": >")] != ':');
 }
 
 bool is_foreign(const struct function_facts *function)

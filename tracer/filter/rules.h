@@ -63,7 +63,6 @@ struct value_test {
 	struct effect effect; /* if they all hold */
 	struct value_spec *factors[MAX_FACTORS]; /* of the call's weight, with ACTION_WEIGH */
 	bool tests_result;
-	bool is_optional; /* a trace need not have its values */
 };
 
 typedef VECTOR(struct value_test) value_tests;

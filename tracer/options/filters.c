@@ -207,7 +207,7 @@ static bool add_weights(struct rules *rules, const struct argument *argument,
 		if (!parse_weight(&rule, argument->spec->name, item,
 				  is_bytes ? SYNTAX_REGEX : syntax))
 			return false;
-		rule.test.is_optional = rule.matched = is_bytes;
+		rule.matched = is_bytes;
 		if (!rules_add(rules, &rule))
 			return false;
 	}

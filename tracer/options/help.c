@@ -21,7 +21,7 @@ static const struct purpose {
 	{ "Times",
 	  "max-overhead repeat warmup cpu time compensate no-compensate time-inlined no-sched clock "
 	  "estimate-return no-randomize-addr" },
-	{ "Names and sources", "demangle srcline source-map debug-dir debuginfod" },
+	{ "Names and sources", "demangle srcline libname source-map debug-dir debuginfod" },
 	{ "As uftrace spells them",
 	  "disable max-stack no-event chrome flame-graph graphviz mermaid" },
 	{ "General", "data opt-file no-pager color help" },

@@ -119,7 +119,7 @@ struct recorded_value value_from_text(struct cursor text)
 				     VALUE_BOOL :
 			     is_word(text, "NULL") || is_word(text, "None") ? VALUE_NULL :
 									      VALUE_OTHER;
-		value.is_number = value.type != VALUE_OTHER;
+		value.is_number = value.type != VALUE_OTHER && !is_word(text, "None");
 	}
 	return value;
 }

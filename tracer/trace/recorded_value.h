@@ -48,7 +48,9 @@ void value_put_unquoted(byte_buffer *bytes, const struct recorded_value *value);
 
 static inline bool names_result(const char *name)
 {
-	return *name == *RESULT_VALUE;
+	const char *cast_end = *name == '(' ? strchr(name, ')') : NULL;
+
+	return *(cast_end ? cast_end + 1 : name) == *RESULT_VALUE;
 }
 
 /* Which of its event's values has the name; or -1. The list may be NULL. */

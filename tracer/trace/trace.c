@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/claim.h"
 #include "base/privacy.h"
 #include "base/progress.h"
 #include "base/text.h"
-#include "trace/claim.h"
 #include "trace/loader.h"
 
 #define LARGEST_TIME_UNIT 1000000000

@@ -229,6 +229,10 @@ static const char *const libc_table[] = {
 	"errors pthread_cond_signal pthread_cond_broadcast(ptr)",
 	"errors pthread_cond_timedwait(ptr ptr ptr)",
 	"errors pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_unlock(ptr)",
+	"errors pthread_rwlock_tryrdlock pthread_rwlock_trywrlock(ptr)",
+	"errors pthread_mutex_timedlock pthread_rwlock_timedrdlock pthread_rwlock_timedwrlock(ptr ptr)",
+	"errors pthread_mutex_clocklock pthread_rwlock_clockrdlock pthread_rwlock_clockwrlock(ptr int ptr)",
+	"errors pthread_cond_clockwait(ptr ptr int ptr)",
 	"int sem_init(ptr int unsigned)",
 	"int sem_wait sem_trywait sem_post sem_destroy(ptr)",
 	/* Mathematics */

@@ -218,6 +218,11 @@ static char *name_of(const struct value_spec *spec, const char *word)
 			     text_format("%sarg%u", spec->subject == SUBJECT_FLOAT ? "fp" : "",
 					 spec->index + 1);
 
+	if (spec->cast) {
+		AUTO_FREE char *subject = name;
+
+		name = text_format("((%s*)%s)", spec->cast, subject);
+	}
 	if (spec->has_offset)
 		text_append(&name, "%+d", spec->offset);
 	vector_each(field, &spec->path)

@@ -123,7 +123,8 @@ static void print_title(const struct printer *printer)
 	out_line("%s]", text_basename(listing->code.image->module->path));
 	print_hosts(printer, "Compiled as", false);
 	print_hosts(printer, "Inlined in", true);
-	if (listing->is_traced)
+	/* A filter leaves out counted calls, but keeps their samples. */
+	if (listing->is_traced && (listing->calls || listing->total || !sampled.samples))
 		out_format("# %s: %s in all, %s self\n", counted(listing->calls, "call").text,
 			   duration_text(listing->total).text, duration_text(listing->self).text);
 	if (printer->listings->counter && !listing->python)

@@ -100,6 +100,8 @@ static void add_counted(caveat_list *caveats, const struct selection *selection)
 		selection->hides_counted  ? "so is their self time" :
 					    "their self time is from samples");
 
+	if (selection->unit != UNIT_TIME)
+		text_append(&text, ". The weights of their callees go to those callers too");
 	if (steps.off)
 		text_append(&text, ". The calls of the %s marked [off] are a lower bound",
 			    count_text(steps.off).text);
@@ -371,20 +373,16 @@ static const char *topic_of(enum caveat_kind kind)
 	}
 }
 
-void document_caveats(struct document *document, const caveat_list *caveats, const char *lead)
+void document_caveat(struct document *document, const struct caveat *caveat, const char *lead,
+		     bool is_usual)
 {
-	unsigned seen = 0;
+	const char *topic = topic_of(caveat->kind);
 
-	vector_each(caveat, caveats) {
-		const char *topic = topic_of(caveat->kind);
-
-		document_add(document,
-			     topic					      ? LINE_FACT :
-			     caveat->kind & CAVEAT_OVERHEAD & ~seen && !*lead ? LINE_USUAL :
-										LINE_REMARK,
-			     topic, "%s%s", lead, caveat->text);
-		seen |= caveat->kind;
-	}
+	document_add(document,
+		     topic    ? LINE_FACT :
+		     is_usual ? LINE_USUAL :
+				LINE_REMARK,
+		     topic, "%s%s", lead, caveat->text);
 }
 
 void log_caveat(const struct caveat *caveat, const char *name)

@@ -76,8 +76,9 @@ void add_caveats(caveat_list *caveats, const struct selection *selection, unsign
 /* Appends a CAVEAT_OF_VIEW. Its arguments need not be safe to print. */
 PRINTF_LIKE(2) void add_remark(caveat_list *caveats, const char *format, ...);
 
-/* Gives them to the heading and the notes of a text. Each begins with the lead. */
-void document_caveats(struct document *document, const caveat_list *caveats, const char *lead);
+/* Gives it to the heading or the notes of a text, after the lead. */
+void document_caveat(struct document *document, const struct caveat *caveat, const char *lead,
+		     bool is_usual);
 
 /* Prints each as a "#" line, for an output that has no heading. */
 void print_caveats(const struct selection *selection, unsigned except);

@@ -223,10 +223,8 @@ static uint64_t choose_cut(const struct graph *graph)
 	}
 	if (graph_gives_all(style))
 		return 0;
-	/* What has no weight is of no interest. */
-	return MAX(MIN(tree_cut_for(tree, READABLE_NODES),
-		       style->reverse ? total_of(&tree->metrics, 0) : UINT64_MAX),
-		   graph->selection->unit != UNIT_TIME);
+	return MIN(tree_cut_for(tree, READABLE_NODES),
+		   style->reverse ? total_of(&tree->metrics, 0) : UINT64_MAX);
 }
 
 uint64_t graph_cut(const struct graph *graph)

@@ -13,6 +13,7 @@
 #define SHOWN_ORIGINS 5
 /* The middle of a longer chain or path is left out. */
 #define CHAIN_WIDTH 70
+#define CHAIN_LENGTH 5
 #define MAX_INDENTED 100
 
 static const char *program_name(const struct graph *graph)
@@ -83,7 +84,7 @@ static size_t list_chain(const struct graph *graph, const struct tree *tree, uin
 
 	for (chain->count = 0; last != first; last = tree->nodes.items[last].parent) {
 		width += strlen(" > ") + strlen(graph_function(graph, tree, last)->label);
-		fitting += width <= CHAIN_WIDTH || !fitting;
+		fitting += (width <= CHAIN_WIDTH && fitting < CHAIN_LENGTH) || !fitting;
 		vector_push(chain, last);
 	}
 	return chain->count == fitting + 1 ? chain->count : fitting;
@@ -134,7 +135,7 @@ static uint32_t top_depth(const struct graph *graph)
 static void print_pruned_tree(const struct graph *graph, struct outline *outline)
 {
 	const uint32_t top = top_depth(graph);
-	bool has_ended[MAX_INDENTED + 1]; /* by level: the last sibling has been printed */
+	bool has_ended[MAX_INDENTED + 1] = { 0 }; /* by level: the last sibling is printed */
 
 	for (struct outline_line line; !output.closed && outline_next(outline, &line);) {
 		if (line.depth < top)
@@ -331,7 +332,9 @@ static void begin_outline(struct outline *outline, const struct graph *graph, ui
 				1U << GRAPH_TOTAL_FAULTS;
 
 	outline_init(outline, graph->paths.shown, graph->style->order, cut);
-	outline->is_compact = cut > 1 && !graph->style->srcline && !graph->style->merge_recursion &&
+	outline->omits_nothings = graph->selection->unit != UNIT_TIME;
+	outline->is_compact = cut > outline->omits_nothings && !graph->style->srcline &&
+			      !graph->style->merge_recursion &&
 			      (graph->style->reverse || !(graph->fields & ~totals));
 }
 
@@ -349,12 +352,13 @@ static bool fits(const struct graph *graph, uint64_t cut, size_t room)
 /* A higher cut nearly always gives fewer lines. */
 static uint64_t cut_to_fit(const struct graph *graph, size_t room)
 {
-	uint64_t low = graph_cut(graph), high = total_of(graph->metrics, 0) + 1;
+	uint64_t low = MAX(paths_least_cut(&graph->paths), graph->selection->unit != UNIT_TIME);
+	uint64_t high = total_of(graph->metrics, 0) + 1;
 
-	if (low <= 1 && fits(graph, low, room))
+	if (!graph->paths.unexplored.count && fits(graph, low, room))
 		return low;
 	/* Once anything is folded, trifles need not fill the room. */
-	low = MAX(low, graph->paths.base_time / LEAST_PART);
+	low = MAX(MAX(low, graph->paths.base_time / LEAST_PART), 1);
 	if (fits(graph, low, room))
 		return low;
 	while (low + 1 < high) {
@@ -407,6 +411,7 @@ void print_graph_text(const struct graph *graph)
 	print_graph_titles(graph);
 	(style->all ? print_whole_tree : print_pruned_tree)(graph, &outline);
 	document_end(&document);
-	if (outline.nodes_given < graph->paths.shown->nodes.count && outline.cut > 1)
+	if (outline.nodes_given < graph->paths.shown->nodes.count &&
+	    outline.cut > outline.omits_nothings)
 		print_last_lines(graph, &outline);
 }

@@ -87,7 +87,12 @@ size_t document_heading(struct document *document, const struct selection *selec
 		json_open(&document->json, NULL, '{');
 		json_heading(&document->json, selection, &overhead, &caveats);
 	}
-	document_caveats(document, &caveats, "");
+	/* The first sentence on the overhead has its share. */
+	vector_each(caveat, &caveats)
+		document_caveat(
+			document, caveat, "",
+			caveat->kind == CAVEAT_OVERHEAD &&
+				(caveat == caveats.items || caveat[-1].kind != CAVEAT_OVERHEAD));
 	return document_print_heading(document);
 }
 
@@ -100,7 +105,7 @@ char *short_command(const struct trace *trace, size_t room)
 		return text;
 	for (room -= strlen("..."); is_continuation_byte(text[room]);)
 		room--;
-	strcpy(text + room, "...");
+	memcpy(text + room, "...", sizeof("..."));
 	return text;
 }
 

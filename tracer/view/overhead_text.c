@@ -22,13 +22,6 @@ static bool has_style(const struct trace *trace, enum hook_style style)
 	return false;
 }
 
-static bool has_option(char *const *words, const char *option)
-{
-	while (*words && !text_starts_with(*words, option))
-		words++;
-	return *words;
-}
-
 /* A budget counts a machine function's calls, and can do nothing about Python's. */
 static char *advice_for(const struct trace *trace)
 {
@@ -37,7 +30,7 @@ static char *advice_for(const struct trace *trace)
 	AUTO_FREE char *rest = text_format("%s%s%s", filters, *filters ? " " : "", command);
 	AUTO_FREE char *printable = text_printable(rest);
 
-	if (has_option(trace->run->filters, "--max-overhead") || has_style(trace, HOOK_PYTHON))
+	if (words_contain(trace->run->filters, "--max-overhead") || has_style(trace, HOOK_PYTHON))
 		return NULL;
 	return text_format("For true times%s: ftr record --max-overhead 40%% %s",
 			   has_style(trace, HOOK_CYG) ? ", on an ordinary build" : "",

@@ -171,8 +171,17 @@ static void add_legend(struct document *document, const struct report *report)
 {
 	const struct report_style *style = report->style;
 
+	if (report->selection->unit != UNIT_TIME && !report->rows.count)
+		document_fact(
+			document, "weights",
+			"Nothing has any weight: the value was never a positive number below 2^44.");
 	if (has_marks(report))
 		add_error_legend(document);
+	if (report->selection->corrector && !report->values &&
+	    style->fields & report_fields_with(READS_CALL_TIMES | READS_HISTOGRAMS))
+		document_remark(
+			document,
+			"Samples correct sums, but not single calls, which add up to the sums of --no-samples.");
 	if (style->srcline || style->group_by == GROUP_BY_FILE ||
 	    style->group_by == GROUP_BY_DIRECTORY)
 		add_lack_of_sources(document, report->selection->trace);
@@ -197,7 +206,8 @@ static void print_left_out(const struct report *report)
 	out_format("# Left out: %s %s, with %s", count_text(rows).text, rows_noun(report, rows),
 		   counted(count, by_samples ? "sample" : "call").text);
 	if (report->self_left_out || !by_samples)
-		out_format(" and %s of self time (%s)", amount_text(report->self_left_out).text,
+		out_format(" and %s of %s (%s)", amount_text(report->self_left_out).text,
+			   amount_title("self time").text,
 			   share_text(report->self_left_out, report->wholes[WHOLE_TIME]).text);
 	out_text(".\n");
 }

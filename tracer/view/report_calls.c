@@ -134,20 +134,21 @@ static void add_path(struct table *table, struct json *json, const struct names 
 }
 
 static void add_lock_wait(struct table *table, struct json *json, const struct selection *selection,
-			  const struct lock_wait *wait)
+			  const struct lock_wait *wait, uint64_t total)
 {
 	if (!wait)
 		return json_null(json, "lock_wait");
 
+	/* The wait is on the recorded clock, and so may have some of the tracer's time. */
+	const uint64_t time = MIN(wait->end - wait->start, total);
 	AUTO_FREE char *holder = holder_text(selection, wait), *lock = text_printable(wait->lock);
 	AUTO_FREE char *line =
-		text_format("      waited %s for %s, %s",
-			    duration_text(wait->end - wait->start).text, lock, holder);
+		text_format("      waited %s for %s, %s", duration_text(time).text, lock, holder);
 
 	table_add_line(table, line);
 	json_open(json, "lock_wait", '{');
 	json_string(json, "lock", wait->lock);
-	json_number(json, "wait_ns", wait->end - wait->start);
+	json_number(json, "wait_ns", time);
 	json_number(json, "holder_tid", selection->trace->threads.items[wait->holder].tid);
 	json_known_string(json, "holder_function",
 			  data_name(&selection->names.functions.items[wait->function]));
@@ -157,7 +158,7 @@ static void add_lock_wait(struct table *table, struct json *json, const struct s
 static void add_times(struct table *table, const struct slow_call *call, uint64_t fields,
 		      bool has_waits)
 {
-#define TITLE(field, text) fields & 1U << SLOWEST_##field ? text : NULL
+#define TITLE(field, text) (fields & 1U << SLOWEST_##field ? (text) : NULL)
 	table_duration(table, call->total, TITLE(TOTAL, "Total time"), "total_ns");
 	table_duration(table, call->self, TITLE(SELF, "Self time"), "self_ns");
 	if (!has_waits)
@@ -199,7 +200,8 @@ static void print_slowest(struct document *document, const struct selection *sel
 		add_lock_wait(table, json, selection,
 			      is_whole ? lock_waits_longest(&waits, call->thread, call->start,
 							    call->end) :
-					 NULL);
+					 NULL,
+			      call->total);
 	}
 	table_close(table);
 }

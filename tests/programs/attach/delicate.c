@@ -191,6 +191,7 @@ static void *run(void *name)
 /* An attach avoids a thread in a signal handler, so it must borrow one of the others. */
 static void serve(int number)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): only a failure prints */
 	CHECK(write(STDOUT_FILENO, "ready\n", 6) == 6);
 	for (char byte; read(STDIN_FILENO, &byte, 1) == 1;)
 		CHECK(byte != '\n' || write(STDOUT_FILENO, "ok\n", 3) == 3);

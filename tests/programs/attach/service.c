@@ -56,10 +56,11 @@ static int start(const char *how, char *program, int leaves)
 	snprintf(count, sizeof(count), "%d", leaves);
 	if (!strcmp(how, "spawn"))
 		posix_spawn(&child, program, NULL, NULL, arguments, environ);
-	/* NOLINTNEXTLINE(clang-analyzer-security.insecureAPI.vfork) */
+	/* NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork): it is the point */
 	else if (!strcmp(how, "vfork") ? !(child = vfork()) : !(child = fork()))
 		_exit(!strcmp(how, "fork") ? handle_request("child", leaves) :
 					     execv(program, arguments));
+	/* NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork) */
 	return await(child);
 }
 

@@ -11,6 +11,7 @@
 
 KEPT void spin(void)
 {
+	/* NOLINTNEXTLINE(bugprone-signal-handler,cert-sig30-c): glibc's clock takes no lock */
 	const clock_t end = clock() + CLOCKS_PER_SEC / 50;
 
 	while (clock() < end)

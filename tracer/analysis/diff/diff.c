@@ -131,15 +131,23 @@ static bool interval_holds(const struct change *change, double limit)
 	       fabs(change_size(change) / change->old - limit) < change->ratio_margin;
 }
 
+/* An interval above the limit decides nothing either, if the machine's drift may account for it. */
+static bool is_undecided(const struct change *whole, double limit)
+{
+	return interval_holds(whole, limit) ||
+	       (whole->verdict != VERDICT_REAL && whole->verdict != VERDICT_STEP &&
+		whole->verdict != VERDICT_SMALL && whole->old > 0 &&
+		change_size(whole) > limit * whole->old);
+}
+
 static unsigned find_undecided(const struct diff *diff)
 {
 	const struct diff_limits *limits = &diff->request.limits;
 	unsigned undecided = 0;
 
-	for (int measure = 0; diff->is_judged && !limits->allows_inconclusive && measure < MEASURES;
-	     measure++)
+	for (int measure = 0; diff->is_judged && measure < MEASURES; measure++)
 		if (limits->given[measure] &&
-		    interval_holds(&diff->rows.items[0].of[measure], limits->growth[measure]))
+		    is_undecided(&diff->rows.items[0].of[measure], limits->growth[measure]))
 			undecided |= 1U << measure;
 	return undecided;
 }

@@ -6,9 +6,9 @@
 #include "analysis/read/annotations.h"
 #include "trace/recorded_value.h"
 
-/* A number of so many digits is taken for an address. */
+/* A hexadecimal number of so many digits is taken for an address. */
 #define ADDRESS_HEX_DIGITS 5
-#define ADDRESS_DECIMAL_DIGITS 14
+#define MAX_ADDRESS_DECIMAL_DIGITS 15
 
 struct side {
 	const struct selection *selection;
@@ -54,40 +54,64 @@ static const char *name_entered(const struct side *side)
 	return side->selection->names.functions.items[side->event ? side->event->site : 0].name;
 }
 
+/* Linux puts programs, heaps, libraries and stacks there, on x86-64 and on Arm64. */
+static bool is_usual_address(uint64_t number)
+{
+	const uint64_t top = number >> 40;
+
+	return (top >= 0x55 && top <= 0x65) || (top >= 0x70 && top <= 0x7f) || top == 0xaa ||
+	       top == 0xff;
+}
+
 /* Moves past an address, if the text is at one. */
 static bool skip_address(struct cursor *text)
 {
 	const bool is_hex = cursor_left(text) > 2 && !memcmp(text->at, "0x", 2);
-	const uint8_t *first = text->at + 2 * is_hex, *end = first;
+	const uint8_t *first = text->at + (is_hex ? 2 : 0), *end = first;
+	uint64_t number = 0;
 
-	while (end < text->end && (is_hex ? isxdigit(*end) : isdigit(*end)))
-		end++;
+	for (; end < text->end && (is_hex ? isxdigit(*end) : isdigit(*end)); end++)
+		number = 10 * number + *end - '0';
 	if (is_hex ? end - first < ADDRESS_HEX_DIGITS :
-		     end - first != ADDRESS_DECIMAL_DIGITS &&
-			     end - first != ADDRESS_DECIMAL_DIGITS + 1)
+		     end - first > MAX_ADDRESS_DECIMAL_DIGITS || !is_usual_address(number))
 		return false;
 	text->at = end;
 	return true;
 }
 
-static bool texts_are_alike(struct cursor a, struct cursor b)
+static bool texts_are_alike(struct cursor a, struct cursor b, bool is_string)
 {
-	for (bool is_in_word = false; cursor_left(&a) && cursor_left(&b);) {
+	for (bool is_in_word = is_string; cursor_left(&a) && cursor_left(&b);) {
 		const bool is_address = !is_in_word && skip_address(&a);
 
 		if (is_address != (!is_in_word && skip_address(&b)) ||
 		    (!is_address && *a.at++ != *b.at++))
 			return false;
-		is_in_word = isalnum(a.at[-1]) || a.at[-1] == '.';
+		is_in_word = is_string || isalnum(a.at[-1]) || a.at[-1] == '.';
 	}
 	return !cursor_left(&a) && !cursor_left(&b);
 }
 
-/* What only one side has recorded, or knows, is no difference. */
-static bool values_are_alike(struct cursor old, struct cursor new)
+static bool is_own_id(const struct side *side, const struct recorded_value *value)
 {
-	for (struct recorded_value a, b; value_take(&old, &a) && value_take(&new, &b);)
-		if (a.type && b.type && !texts_are_alike(a.text, b.text))
+	const struct trace *trace = side->selection->trace;
+
+	if (value->type != VALUE_INTEGER || value->integer <= 0 || value->integer > INT32_MAX)
+		return false;
+	vector_each(process, &trace->processes)
+		if (process->pid == value->integer || process->parent_pid == value->integer)
+			return true;
+	return trace_has_tid(trace, (uint64_t)value->integer);
+}
+
+/* What only one side has recorded, or knows, is no difference. Nor are the ids of its threads. */
+static bool values_are_alike(const struct side *old, const struct side *new)
+{
+	struct cursor old_items = old->items, new_items = new->items;
+
+	for (struct recorded_value a, b; value_take(&old_items, &a) && value_take(&new_items, &b);)
+		if (a.type && b.type && !texts_are_alike(a.text, b.text, a.type == VALUE_STRING) &&
+		    !(is_own_id(old, &a) && is_own_id(new, &b)))
 			return false;
 	return true;
 }
@@ -96,7 +120,7 @@ static bool steps_are_alike(const struct side *old, const struct side *new, bool
 {
 	return old->event && new->event && !old->event->site == !new->event->site &&
 	       !strcmp(name_entered(old), name_entered(new)) &&
-	       (!with_values || values_are_alike(old->items, new->items));
+	       (!with_values || values_are_alike(old, new));
 }
 
 static struct parting_step step_of(const struct side *side, const struct parting *parting)
@@ -109,7 +133,7 @@ static struct parting_step step_of(const struct side *side, const struct parting
 	step.kind = event->site ? PARTING_CALLS : PARTING_RETURNS;
 	step.function = event->site;
 	step.time = event->time - MIN(event->time, side->selection->origin);
-	if (!event->site)
+	if (!event->site && parting->path.count)
 		vector_append(&step.values, vector_last(&parting->path).values.items,
 			      vector_last(&parting->path).values.count);
 	put_bytes(&step.values, side->items.at, cursor_left(&side->items));

@@ -443,17 +443,22 @@ struct target {
 
 static uint32_t leaf_of(const struct target *target, uint32_t node, uint32_t part)
 {
+	const struct node *frames = target->stacks->nodes.items;
+	AUTO_FREE VECTOR(uint32_t) callers = { 0 };
+
 	part &= ~PART_IS_BLOCKED;
-	if (!(part & PART_IS_PATH))
-		return tree_child(target->tree, node, target->first_leaf_key + part);
+	if (part & PART_IS_PATH) {
+		const struct node *frame = &frames[part & ~PART_IS_PATH];
 
-	const struct node *frame = &target->stacks->nodes.items[part & ~PART_IS_PATH];
-
-	if (frame->parent) {
-		node = leaf_of(target, node, frame->parent | PART_IS_PATH);
+		for (part = frame->function; frame->parent; frame = &frames[frame->parent])
+			vector_push(&callers, frames[frame->parent].function);
+	}
+	while (callers.count) {
+		node = tree_child(target->tree, node,
+				  target->first_leaf_key + callers.items[--callers.count]);
 		target->tree->nodes.items[node].kinds |= CALLS_SAMPLED;
 	}
-	return leaf_of(target, node, frame->function);
+	return tree_child(target->tree, node, target->first_leaf_key + part);
 }
 
 static void add_time(const struct target *target, uint32_t node, uint32_t part, uint64_t time)

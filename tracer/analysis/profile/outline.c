@@ -92,14 +92,14 @@ static void add_children(struct outline *outline, struct outline_line *parent)
 		fold = outline_list_children(outline, parent->end = *outline->children.items);
 
 	const size_t shown = outline->children.count;
-	const bool lists_fold =
-		fold.folded && (outline->is_compact ? shown && fold.total : outline->cut > 1);
+	const bool lists_fold = fold.folded && (fold.total || !outline->omits_nothings) &&
+				(shown || !outline->is_compact);
 
 	fold.depth = parent->depth + 1;
 	fold.is_first = !shown;
 	if (lists_fold)
 		vector_push(&outline->pending, fold);
-	else if (!shown && fold.total)
+	else if (!shown && (fold.total || !outline->omits_nothings))
 		parent->unlisted = fold.folded;
 	for (size_t i = 0; i < shown; i++) {
 		struct outline_line line =

@@ -36,6 +36,8 @@ struct outline {
 	 * shown and has nearly all of the line's time; and a fold with no siblings gets no line.
 	 */
 	bool is_compact;
+	bool omits_nothings; /* the caller may set this too: a fold with a total of 0 gets no line
+			      */
 	node_list children; /* see outline_list_children */
 	VECTOR(struct outline_line) pending;
 	size_t nodes_given;

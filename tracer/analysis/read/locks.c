@@ -146,6 +146,7 @@ static void enter(struct sweep *sweep, uint32_t thread, struct event event, stru
 static void end_wait(struct sweep *sweep, struct lock *lock, uint32_t thread, uint64_t now,
 		     bool has_lock)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a call's lock has been added */
 	vector_each(waiter, &lock->waiters) {
 		if (waiter->thread != thread)
 			continue;

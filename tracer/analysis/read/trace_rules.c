@@ -218,9 +218,6 @@ static bool check_values(const struct filter_setup *setup, const struct rule *ru
 			*test->factors ? "weigh nothing" : "fail the condition");
 	if (!lacking || has_some)
 		return true;
-	if (test->is_optional)
-		return fail("%s has no sizes of %s; record with --allocations", trace->path,
-			    function);
 	return fail("%s has no %s of %s; record with -%c '%s@%s'", trace->path, lacking, function,
 		    names_result(lacking) ? 'R' : 'A', rule->pattern.text, lacking);
 }
@@ -239,6 +236,11 @@ bool apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struc
 {
 	struct known_names known = { 0 };
 
+	/* Otherwise the sizes that libraries ask for would be missing. */
+	if (rules->weighs_outermost && !words_contain(trace->run->filters, "--allocations"))
+		return fail(
+			"--weight bytes needs all the allocations, and %s lacks them; record with --allocations",
+			trace->path);
 	set_effects(setup, rules, trace, names);
 	vector_each(rule, &rules->all)
 		if (rule->effect.tests && !check_values(setup, rule, trace, names))
@@ -246,8 +248,7 @@ bool apply_rules_to_trace(struct filter_setup *setup, struct rules *rules, struc
 	if (setup->actions & ACTIONS_TOGGLE)
 		find_toggles(setup, trace);
 	if (setup->actions & ACTION_WEIGH && !has_weights(setup))
-		return fail("--weight matches no call in %s%s", trace->path,
-			    rules->weighs_outermost ? "; record with --allocations" : "");
+		return fail("--weight matches no call in %s", trace->path);
 	vector_each(rule, &rules->all) {
 		if (rule->matched)
 			continue;

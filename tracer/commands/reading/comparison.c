@@ -170,7 +170,8 @@ int show_diff(struct series *old, struct series *new, const struct diff_options 
 	    (diff_has_limits(&options->request.limits) && !can_check_limits(&diff)))
 		return EXIT_FAILURE;
 	log_diff_failures(&diff);
-	return diff.failures  ? STATUS_OVER_LIMIT :
-	       diff.undecided ? STATUS_INCONCLUSIVE :
-				EXIT_SUCCESS;
+	return diff.failures ? STATUS_OVER_LIMIT :
+	       diff.undecided && !options->request.limits.allows_inconclusive ?
+			       STATUS_INCONCLUSIVE :
+			       EXIT_SUCCESS;
 }

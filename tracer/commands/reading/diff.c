@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include "commands/reading/comparison.h"
+#include "output/output_file.h"
 #include "view/comparing/first_difference.h"
 
 #define THREADS_SHOWN 5
@@ -12,19 +13,23 @@ struct first_options {
 static const struct option_spec first_specs[] = {
 	{ "first", 0, NULL, "show the first call at which each thread differs", set_flag,
 	  .offset = offsetof(struct first_options, is_wanted), .needs = CAP_TIMELINE,
-	  .excludes = "graph output-fields sort only min-change fail-above fail-share output" },
+	  .excludes = "graph output-fields sort only min-change fail-above fail-share" },
 	{ "no-args", 0, NULL, "with --first, ignore arguments and results", set_flag,
 	  .offset = offsetof(struct first_options, no_args) },
 	{ 0 },
 };
 
-static int show_first(const char *old_path, const char *new_path,
-		      const struct diff_options *options, bool with_values,
-		      struct selection_options *wanted, const struct common_options *common)
+static int show_first(const char *old_path, const char *new_path, struct diff_options *options,
+		      bool with_values, struct selection_options *wanted,
+		      const struct common_options *common)
 {
 	AUTO_SELECTION old = { 0 };
 	AUTO_SELECTION new = { 0 };
 	CLEANUP(partings_deinit) struct partings partings = { 0 };
+	const uint64_t top = options->style.top;
+
+	complete_diff_options(options);
+
 	const bool is_json = options->format == FORMAT_JSON;
 
 	if (options->format > FORMAT_JSON) {
@@ -34,10 +39,13 @@ static int show_first(const char *old_path, const char *new_path,
 	if (!open_selections(&old, old_path, &new, new_path, wanted))
 		return EXIT_FAILURE;
 	partings_init(&partings, &old, &new, with_values);
-	output_open(!common->no_pager, common->color);
+	if (!options->output)
+		output_open(!common->no_pager, common->color);
+	else if (!output_open_file(options->output, 0))
+		return EXIT_FAILURE;
 	print_partings(&partings, (const struct selection *[]){ &old, &new },
 		       is_json ? FORMAT_JSON : FORMAT_TEXT,
-		       options->style.top	       ?:
+		       top			       ?:
 			       options->all || is_json ? 0 :
 							 THREADS_SHOWN);
 	return finish_output();

@@ -16,7 +16,9 @@ static const struct choice times[] = { { "total", false }, { "self", true }, { 0
 
 static const struct choice slowest_fields[] = {
 	{ "total", SLOWEST_TOTAL },
+	{ "total-time", SLOWEST_TOTAL },
 	{ "self", SLOWEST_SELF },
+	{ "self-time", SLOWEST_SELF },
 	{ "cpu", SLOWEST_CPU },
 	{ "total-cpu", SLOWEST_CPU },
 	{ "blocked", SLOWEST_BLOCKED },

@@ -29,6 +29,7 @@ void summarise_budget(const struct record_request *request)
 	log_message("%s timed, %s counted and %s off, with %s; the tracer added about %s",
 		    counted(steps.timed, "function").text, count_text(steps.counted).text,
 		    count_text(steps.off).text, counted(steps.calls, "counted call").text, added);
-	if (share > request->max_overhead && !is_idle)
+	/* A share that is printed as the budget itself is not called more. */
+	if (share >= request->max_overhead + 0.005 && !is_idle)
 		warning("the overhead is over the budget of %g%%", 100 * request->max_overhead);
 }

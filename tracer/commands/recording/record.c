@@ -47,6 +47,7 @@ static bool ignore(void *field, const char *text, const struct option_spec *spec
 /* uftrace needs these when it records. */
 static const struct option_spec needless_specs[] = {
 	{ "srcline", 0, NULL, "no effect: source lines are always recorded", .set = ignore },
+	{ "libname", 0, NULL, "no effect: replay can always show libraries", .set = ignore },
 	{ "demangle", 0, "HOW", "no effect: patterns match every form of a name", .set = ignore },
 	{ 0 },
 };

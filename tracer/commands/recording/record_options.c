@@ -178,7 +178,8 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 		request->pid && !request->syscalls && !record_request_needs_runtime(request);
 	if (request->max_overhead < 0)
 		request->max_overhead = 0;
-	else if (request->pid && !request->max_overhead &&
+	/* A counted function's allocations would go to its caller. */
+	else if (request->pid && !request->max_overhead && !request->allocations &&
 		 (request->patching.force || patch_choice_patches(&request->patching)))
 		request->max_overhead = BUDGET_WHEN_ATTACHED;
 	if (request->patching.nest_libcall)

@@ -204,6 +204,8 @@ static void put(struct writing *writing, uint64_t address, const uint8_t *bytes,
 		struct page *page = page_at(writing, address + i);
 		const size_t offset = (address + i) % FTR_PAGE;
 
+		if (!page->bytes)
+			continue;
 		page->bytes[offset] = bytes[i];
 		page->first = MIN(page->first, offset);
 		page->end = MAX(page->end, offset + 1);

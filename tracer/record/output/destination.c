@@ -9,9 +9,9 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include "base/claim.h"
 #include "base/temporary.h"
 #include "base/text.h"
-#include "trace/claim.h"
 #include "trace/loader.h"
 
 #define COPY_STEP (1 << 30)

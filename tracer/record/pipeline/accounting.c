@@ -99,6 +99,12 @@ static uint64_t overhead_until(struct accounting *accounting, uint64_t time)
 	return ps / 1000 + accounting->marks.items[accounting->first_mark].pauses_ns;
 }
 
+static bool is_tracer_work(const struct event *event)
+{
+	return (event->flags & (EVENT_PAUSE | EVENT_MARK)) == EVENT_PAUSE &&
+	       event_pause_kind(event) == PAUSE_IN_TRACER;
+}
+
 void accounting_add_pauses(struct stage *stage, struct event *events, size_t count,
 			   struct cursor *annotations)
 {
@@ -113,15 +119,24 @@ void accounting_add_pauses(struct stage *stage, struct event *events, size_t cou
 		return;
 	if (!last)
 		accounting->before_first = overhead_until(accounting, first->time);
+	/* The pauses of dropped calls join their hooks' pause, or each would take room in the
+	 * trace. */
+	if (last && accounting->last_drop > last) {
+		for (; first < end && is_tracer_work(first); first++)
+			accounting->held_ns += first->paused;
+		if (first == end)
+			return;
+	}
 	/* Under a filter that keeps many calls, most batches follow no dropped call. */
 	for (struct event *event = accounting->last_drop > last ? first : end; event < end;
 	     last = event++->time) {
-		if (likely(event->time - last < MIN_PAUSE_GAP) || !last)
+		if (likely(event->time - last < MIN_PAUSE_GAP && !accounting->held_ns) || !last)
 			continue;
-		uint64_t ns = dropped_between(accounting, last, event->time);
+		uint64_t ns = dropped_between(accounting, last, event->time) + accounting->held_ns;
 
-		if (ns < MIN_PAUSE_GAP / 2)
+		if (ns < MIN_PAUSE_GAP / 2 && !accounting->held_ns)
 			continue;
+		accounting->held_ns = 0;
 		if (event > first)
 			stage_pass_on(stage, first, (size_t)(event - first), annotations);
 		first = event;

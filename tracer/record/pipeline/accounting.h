@@ -31,6 +31,7 @@ struct accounting {
 	uint64_t event_ps; /* the cost of an event in the last batch */
 	uint64_t last_drop; /* the filter has dropped no event after this time */
 	uint64_t last_passed; /* the time of the last event that passed the filter, or 0 */
+	uint64_t held_ns; /* pauses since that event, which will be passed on before the next */
 	uint64_t before_first, before_last; /* the overhead until the first and the last of those */
 };
 

@@ -272,13 +272,14 @@ struct tracee *tracees_add_child(struct tracees *tracees, pid_t tid, const struc
 void tracees_add_running(struct tracees *tracees, struct process *process,
 			 const struct own_code *own, const pid_list *threads)
 {
-	struct tracee_image *image = threads->count ? NEW(struct tracee_image) : NULL;
+	if (!threads->count)
+		return;
 
-	if (image)
-		*image = (struct tracee_image){ (pid_t)process->record.pid, .process = process,
-						*own };
-	vector_each(tid, threads)
-		add(tracees, *tid, image, monotonic_ns());
+	struct tracee_image *image = NEW(struct tracee_image);
+
+	*image = (struct tracee_image){ (pid_t)process->record.pid, .process = process, *own };
+	for (size_t i = 0; i < threads->count; i++)
+		add(tracees, threads->items[i], image, monotonic_ns());
 }
 
 struct tracee *tracees_add_image(struct tracees *tracees, pid_t pid, uint64_t start)

@@ -63,17 +63,42 @@ static struct short_text percent_of_change(const struct diff_row *row, enum meas
 	return text;
 }
 
-static void add_side(struct document *document, const char *title, const struct diff *diff,
-		     const struct series *series, const struct diff_style *style)
+static void add_side(struct document *document, const char *title, const struct series *series,
+		     const struct diff_style *style)
 {
 	const struct trace *trace = series->latest.trace;
 	AUTO_FREE char *command = short_command(trace, MAX_COMMAND_SHOWN);
-	AUTO_CAVEATS caveats = caveats_of_side(diff, series, style->is_of_commands);
 
-	document_title(document, "%s%s (%s%s%s)", title, command,
+	document_title(document, "%s: %s (%s%s%s)", title, command,
 		       counted(series->runs.count, "run").text, style->is_of_commands ? "" : " in ",
 		       style->is_of_commands ? "" : trace->path);
-	document_caveats(document, &caveats, title);
+}
+
+static bool has_caveat(const caveat_list *caveats, const struct caveat *wanted)
+{
+	vector_each(caveat, caveats)
+		if (!strcmp(caveat->text, wanted->text))
+			return true;
+	return false;
+}
+
+/* What holds of both sides is said once. */
+static void add_caveats_of_sides(struct document *document, const struct diff *diff,
+				 const struct diff_style *style)
+{
+	AUTO_CAVEATS old = caveats_of_side(diff, diff->old, style->is_of_commands);
+	AUTO_CAVEATS new = caveats_of_side(diff, diff->new, style->is_of_commands);
+
+	vector_each(caveat, &old)
+		document_caveat(document, caveat,
+				has_caveat(&new, caveat) || caveat->kind == CAVEAT_COMPARISON ?
+					"" :
+					"Old: ",
+				false);
+	vector_each(caveat, &new)
+		if (!has_caveat(&old, caveat))
+			document_caveat(document, caveat,
+					caveat->kind == CAVEAT_COMPARISON ? "" : "New: ", false);
 }
 
 static char *whole_text(const struct diff *diff, enum measure measure)
@@ -177,8 +202,8 @@ static void print_summary(struct document *document, const struct diff *diff,
 	AUTO_FREE char *rows = census_text(diff, census);
 	AUTO_FREE char *calls = whole_text(diff, MEASURE_CALLS);
 
-	add_side(document, "Old: ", diff, diff->old, style);
-	add_side(document, "New: ", diff, diff->new, style);
+	add_side(document, "Old", diff->old, style);
+	add_side(document, "New", diff->new, style);
 	document_title(document, "Total: %s", total);
 	document_add(document, LINE_USUAL, NULL, "Calls: %s", calls);
 	document_remark(document, "%s", rows);
@@ -188,6 +213,7 @@ static void print_summary(struct document *document, const struct diff *diff,
 			"Samples give code with no hooks its own rows; --no-samples leaves them out.");
 	add_method(document, diff);
 	add_preemption(document, diff);
+	add_caveats_of_sides(document, diff, style);
 	document_print_heading(document);
 }
 
@@ -427,9 +453,12 @@ static void log_undecided(const struct diff *diff, enum measure measure)
 	const double growth = change_size(change) / change->old;
 
 	log_message(
-		"inconclusive: after %zu runs, the whole program's %s changed by %+.1f%% to %+.1f%%, and the limit is +%g%%; take more runs, or give --allow-inconclusive",
+		"inconclusive: after %zu runs, the whole program's %s changed by %+.1f%% to %+.1f%%, and the limit is +%g%%; %s",
 		diff->new->runs.count, measure_name(measure), 100 * (growth - change->ratio_margin),
-		100 * (growth + change->ratio_margin), 100 * diff->request.limits.growth[measure]);
+		100 * (growth + change->ratio_margin), 100 * diff->request.limits.growth[measure],
+		change->verdict == VERDICT_DRIFT ?
+			"the machine's speed may account for that, which 'ftr compare' rules out" :
+			"more runs may tell");
 }
 
 void log_diff_failures(const struct diff *diff)

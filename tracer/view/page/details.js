@@ -8,7 +8,7 @@ import { countText, durationText, instantText, percentText } from "./units.js";
 
 const FIRST_ARCS = 6;
 const FIRST_CALLS = 5;
-const CALL_FIGURES = ["min", "p50", "p90", "p99", "max"];
+const CALL_FIGURES = ["min", "avg", "p50", "p90", "p99", "max"];
 // These fields have places of their own. Any other is listed if it is not zero.
 const PLACED_FIELDS = /^(total|self)_((spread|error|avg|min|max|p50|p90|p99)_)?ns$/;
 
@@ -100,9 +100,9 @@ function histogramOf(fn) {
 			"div",
 			{ className: "axis" },
 			element("span", {}, figures[0]),
-			element("span", {}, figures.slice(1, -1).join(" · ")),
 			element("span", {}, figures.at(-1)),
 		),
+		element("div", { className: "axis" }, figures.slice(1, -1).join(" · ")),
 	];
 }
 

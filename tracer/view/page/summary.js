@@ -44,7 +44,10 @@ export function showSummary() {
 		summary.total_spread_ns && summary.calls ? ` ± ${durationText(summary.total_spread_ns)}` : "";
 	document.title = `${summary.command_text} – ftr`;
 	byId("command").textContent = summary.command_text || "ftr";
-	byId("context").textContent = contextOf(summary).filter(Boolean).join(" · ");
+	byId("context").textContent = contextOf(summary)
+		.filter(Boolean)
+		.map((text) => text.replace(/(\w)\.$/, "$1"))
+		.join(" · ");
 	byId("figures").append(
 		figure(
 			summary.cpu_only ? "CPU time" : "Time",

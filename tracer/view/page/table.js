@@ -31,7 +31,6 @@ function fieldColumn(name) {
 const COLUMNS = [
 	{ title: "Function", key: "name", isText: true, text: (fn) => fn.name + marksOf(fn) },
 	...data.table.map(fieldColumn),
-	data.table.includes("calls") && { ...fieldColumn("total_avg_ns"), title: "Average" },
 	functions.some((fn) => fn.file) && {
 		title: "File",
 		key: "file",

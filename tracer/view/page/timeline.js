@@ -38,7 +38,9 @@ function describeSpan(span) {
 	if (span.kind === "mark") return `a mark at ${start}${thread}`;
 	const isShort = span.kind === "merged" || span.isLoose;
 	const remark = isShort ? ", too short to draw" : span.calls === 0 ? ", resumed" : "";
-	return `${span.fn ? "this call: " : ""}${durationText(span.time)}, from ${start}${remark}${thread}`;
+	const { overhead, retimed } = data.summary;
+	const clock = span.fn && overhead?.compensated && !retimed ? " with the tracer's time" : "";
+	return `${span.fn ? "this call: " : ""}${durationText(span.time)}${clock}, from ${start}${remark}${thread}`;
 }
 
 // The place of one of a function's examples. If the call was merged, it gets a box in no row.

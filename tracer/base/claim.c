@@ -1,4 +1,4 @@
-#include "trace/claim.h"
+#include "base/claim.h"
 
 #include <errno.h>
 #include <inttypes.h>
