@@ -73,11 +73,13 @@ int main(int argc, char **argv)
 {
 	struct command get = { "get", 1 }, put = { "put, \"now\"; or later", 6 };
 	struct request reading = { &get, SMALL, 0.5 }, writing = { &put, LARGE, 2.5 };
-	const char *size = getenv("SIZE");
 	pthread_t thread;
 
 	handle("GET", 5, &reading, &reading);
 	handle("PUT", 50, &writing, &writing);
+
+	const char *size = getenv("SIZE");
+
 	handle("PUT", size ? (int)strtol(size, NULL, 10) : 500, &writing, &writing);
 	handle("GET", 700, &reading, &reading);
 	if (argc < 2)

@@ -146,7 +146,9 @@ static void update_all(void)
 	images->count = 0;
 	images->binds_deeply = opening_flags & RTLD_DEEPBIND;
 	dl_iterate_phdr(list_image, NULL);
-	images->permanent = images->permanent ?: images->count;
+	/* A runtime that starts late finds plugins among the first files, and those may go. */
+	if (!images->permanent || images->permanent > images->count)
+		images->permanent = images->count;
 	/* libc unloads its own plugins without dlclose. */
 	module_forget_unloaded(site_forget);
 	release_unloaded();

@@ -237,3 +237,25 @@ def test_a_program_that_locks_its_future_memory_is_refused(optimised_ftr):
         int main(void) { mlockall(MCL_FUTURE); puts("ready"); fflush(stdout); getchar(); }"""
     with Running(program(source)) as app:
         assert "mlockall" in refusal(optimised_ftr, app) and app.end() == ""
+
+
+def test_a_library_that_was_open_at_the_attach_may_be_closed(optimised_ftr):
+    source = """
+        #include <dlfcn.h>
+        #include <stdio.h>
+        __attribute__((weak)) void nowhere(void);
+        int main(int count, char **words) {
+            void *library = dlopen("libz.so.1", RTLD_NOW);
+            setbuf(stdout, NULL);
+            puts("ready");
+            getchar();
+            if (count > 1) nowhere(); /* An import that is never bound is sought in each file. */
+            dlclose(library);
+            library = dlopen("libz.so.1", RTLD_NOW); /* Now it is the loader's last file. */
+            puts(library && !dlclose(library) ? "closed" : "failed");
+            getchar();
+        }"""
+    with Running(program(source, "-Wl,-z,lazy")) as app:
+        app.wait_until_blocked()
+        with attached(optimised_ftr, app.pid, "--force"):
+            assert app.ask("") == "closed"

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from support.building import build
+from support.tracefile import Function, Sample, Trace, call
 from support.values import every_rustc
 from support.views import labels
 
@@ -85,3 +86,19 @@ def test_python(optimised_ftr):
     Path("app.py").write_text("import json\ndef work():\n    return json.dumps(len('a'))\nwork()\n")
     optimised_ftr("record", sys.executable, "app.py")
     assert set(optimised_ftr.calls("--my-code")) - {"import json"} == {"<module>", "work"}
+
+
+def test_sampled_code(ftr):
+    foreign = [Function("schedule", module="[kernel]"), Function("time", module="[vdso]"),
+               Function("strcmp@plt"), Function("strcmp", module="/usr/lib/libc.so.6")]
+    Trace().thread(call("main", 0, 1000, *(
+        Sample(100 * i, function, 50) for i, function in enumerate(["mine", *foreign], 1)))).write()
+    assert len(labels(ftr)) == 6
+    assert {row["name"] for row in ftr.json("report", "--my-code")["functions"]} == {"main", "mine"}
+
+
+def test_a_script_needs_no_number_beside_generated_code(optimised_ftr):
+    Path("app.py").write_text("exec('a = 1')\nexec('b = 2')\n")
+    optimised_ftr("record", "--no-libcall", sys.executable, "app.py")
+    assert labels(optimised_ftr) >= {"<module> (app.py:1)", "<module> (<string>:1 #1)",
+                                     "<module> (<string>:1 #2)"}

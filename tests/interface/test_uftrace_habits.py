@@ -25,6 +25,8 @@ def test_a_bare_name_is_looked_for_here_after_path(ftr, app):
     build("leaves.c", output="bin/requests")
     ftr("record", "requests", env={**os.environ, "PATH": f"{Path.cwd()}/bin"})
     assert ftr.calls()["leaf"] == 3
+    Path("script.sh").touch()
+    assert "Permission denied" in ftr("record", "script.sh", status=126).stderr
 
 
 def test_options_before_the_command(ftr, app):

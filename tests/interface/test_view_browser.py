@@ -28,11 +28,11 @@ def test_the_table_reads_as_report_does(page):
                          call("quick", 2 * 10**9, 2 * 10**9 + 999),
                          call("quick", 3 * 10**9, 3 * 10**9 + 1999999)))
     page.show()
-    report = page.ftr("report", "-f", "+total-avg").stdout.splitlines()[-3:]
+    report = page.ftr("report").stdout.splitlines()[-3:]
     cells = page.texts(".function td")
-    assert [cells[i:i + 7] for i in (0, 7, 14)] == [
-        [name, total, total_share, self, self_share, calls, average]
-        for total, total_share, average, self, self_share, calls, name
+    assert [cells[i:i + 6] for i in (0, 6, 12)] == [
+        [name, total, total_share, self, self_share, calls]
+        for total, total_share, self, self_share, calls, name
         in (re.findall(r"[\d.]+ (?:us|ms|s|m)\b|\S+", " ".join(line.split()))
             for line in report)]
 
@@ -129,7 +129,7 @@ def test_the_keyboard_alone(sample):
     assert chosen_after("0", "ArrowUp") == "parse" and not sample.is_highlighted(0.5, 2)
     assert chosen_after("Tab", "ArrowUp") == "step"
     assert chosen_after("End") == "read" and chosen_after("Home") == "main"
-    assert chosen_after(*["Tab"] * 11, "Enter") == "run"
+    assert chosen_after(*["Tab"] * 10, "Enter") == "run"
     sample.press("?")
     assert "Zoom in" in sample.text("dialog[open]")
     assert chosen_after("Escape") == "run" and not sample.text("dialog[open]")

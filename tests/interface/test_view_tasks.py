@@ -205,7 +205,7 @@ def test_source_is_included_only_on_request(page):
     page.ftr("record", app)
     page.show()
     assert "secret" not in Path("ftr.html").read_text()
-    assert page.texts("th")[-1] == "File" and page.texts(".function td")[7] == "app.c"
+    assert page.texts("th")[-1] == "File" and page.texts(".function td")[6] == "app.c"
     page.show("--source")
     choose(page, "main")
     assert page.texts(".line:nth-child(2) > *")[1::3] == ["2 calls",

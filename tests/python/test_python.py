@@ -354,5 +354,6 @@ def test_library_is_a_quiet_guest():
     library = BUILD / "libftr-python.so"
     exported = untraced("nm", "-D", "--defined-only", "--format=just-symbols", library).stdout
     needed = re.findall(r"NEEDED.*\[(.*)\]", untraced("readelf", "-d", library).stdout)
-    assert exported.split() == ["pthread_mutex_lock", "pthread_setspecific"]
+    assert exported.split() == ["ftr_python_attach", "ftr_python_is_starting",
+                                "pthread_mutex_lock", "pthread_setspecific"]
     assert needed == ["libmcount.so", "libc.so.6"]

@@ -38,3 +38,11 @@ def test_what_fits_stays_in_the_heading(ftr):
         "# Command", "# Total", "# Recorded with", "# Overhead"]
     assert heading(ftr("report", "-D1").stdout)[3] == \
         "# Recorded with: -N boring  |  Shown with: -D 1"
+
+
+@pytest.mark.parametrize("view", ["graph work", "callers work", "report --slowest 1 work"])
+def test_an_empty_trace_gives_its_one_reason(optimised_ftr, view):
+    recorded = optimised_ftr("record", "-F", "main", "-L", "true.c", "true").stderr
+    assert recorded.count("warning") == 1 and "no instrumentation" in recorded
+    [reason] = optimised_ftr(*view.split(), status=1).stderr.splitlines()
+    assert "is empty" in reason and "no instrumentation" in reason

@@ -17,7 +17,7 @@ def line(ftr, *options, command="report"):
     [first] = [text for text in lines[:4] if "Overhead" in text]
     assert len(first) <= 100
     return " ".join([first, *(text[2:] for text in lines
-                              if re.search("^# .*(preempted|tracing mode|For true times)", text))])
+                              if re.search("^# .*(preempted|tracing mode|For truer self times)", text))])
 
 
 def write(*inside, tracer_time, function=MAIN, length=100 * MS, **options):
@@ -60,7 +60,7 @@ def test_without_waits_the_kernels_sum_tells_what_was_idle(ftr):
 @pytest.mark.parametrize("in_tracer, share, words", [
     (40, "20.80%", "short times are estimates."),
     (160, "80.20%",
-     "trust shares more than times. For true times: ftr record --max-overhead 40% app")])
+     "trust shares more than times. For truer self times: ftr record --max-overhead 40% --warmup 1 app")])
 def test_many_samples_tell_the_share_with_their_own_cost(ftr, in_tracer, share, words):
     write(*samples(200, in_tracer), tracer_time=MS, waits=1)
     assert line(ftr).startswith(f"# Overhead: {share} ") and line(ftr).endswith(words)
@@ -68,23 +68,29 @@ def test_many_samples_tell_the_share_with_their_own_cost(ftr, in_tracer, share, 
 
 def test_the_advice_fits_the_recording(ftr):
     write(tracer_time=80 * MS, waits=1)
-    assert "by timestamps alone" in line(ftr) and "For true times: ftr record" in line(ftr)
+    assert "by timestamps alone" in line(ftr) and "For truer self times: ftr record" in line(ftr)
     write(tracer_time=80 * MS, waits=1, function="main")
-    assert "For true times, on an ordinary build: ftr record" in line(ftr)
+    assert "For truer self times, on an ordinary build: ftr record" in line(ftr)
     write(tracer_time=80 * MS, waits=1, filters=["-N", "a b"])
-    assert line(ftr).endswith("ftr record --max-overhead 40% -N 'a b' app")
+    assert line(ftr).endswith("ftr record --max-overhead 40% --warmup 1 -N 'a b' app")
     write(tracer_time=80 * MS, waits=1, filters=["-N", "a\nb"])
-    assert line(ftr).endswith("ftr record --max-overhead 40% ...")
+    assert line(ftr).endswith("ftr record --max-overhead 40% --warmup 1 ...")
     write(tracer_time=80 * MS, waits=1, filters=["--max-overhead", "10%"])
-    assert "For true times" not in line(ftr)
+    assert "For truer self times" not in line(ftr)
+    write(tracer_time=800 * MS, waits=1, length=1000 * MS)
+    assert line(ftr).endswith("ftr record --max-overhead 40% app")
+    write(tracer_time=80 * MS, waits=1, filters=["--allocations"])
+    assert "For truer self times" not in line(ftr)
     write(tracer_time=80 * US, waits=1, length=100 * US)
     assert line(ftr).endswith("so short a run is rough.")
 
 
 def test_preemption_is_told_unless_it_is_left_out(ftr):
     write(Preempted(10 * MS, 40 * MS), tracer_time=MS)
-    assert line(ftr).endswith(" 30.00% of the run was preempted, which --time cpu leaves out.")
+    assert line(ftr).endswith(" 30.20% of the run was preempted, which --time cpu leaves out.")
     assert "preempted" not in line(ftr, "--time", "cpu")
+    write(Preempted(10 * MS, 40 * MS), tracer_time=50 * MS)  # 35 ms of that is on the CPU.
+    assert "46.15% of the run" in line(ftr) and "30.00% of" in line(ftr, "--no-compensate")
 
 
 def test_an_interpreters_tracing_mode_is_told(ftr):

@@ -87,7 +87,7 @@ const struct option_spec selection_specs[] = {
 	  .offset = offsetof(struct selection_request, time), .choices = times },
 	{ "no-sched", 0, NULL, "leave out when threads were off the CPU", set_flag,
 	  .offset = offsetof(struct selection_request, no_waits) },
-	{ "no-event", 0, NULL, "the same", set_flag,
+	{ "no-event", 0, NULL, "the same as --no-sched", set_flag,
 	  .offset = offsetof(struct selection_request, no_waits) },
 	{ "tid", 0, "TID,...", "show only these threads", add_tids,
 	  .offset = offsetof(struct selection_request, tids) },

@@ -16,6 +16,8 @@
 /* A recorder may be reading a large file's symbols. Once it has a request, there is no limit. */
 #define GREETING_NS (30 * NS_PER_SECOND)
 #define START_MS 1000
+#define EXEC_MS 300
+#define EXEC_POLL_MS 5
 #define MAX_ANCESTORS 4096
 #define READ_SIZE 65536
 
@@ -161,8 +163,12 @@ bool link_finds_recorder(pid_t pid)
 
 static bool find_recorder(struct link *link, pid_t pid)
 {
-	if (search_recorder(link, pid))
-		return true;
+	/* The shell's child may not yet have become ftr. */
+	for (int ms = 0; !link->trouble && ms < EXEC_MS; ms += EXEC_POLL_MS) {
+		if (search_recorder(link, pid))
+			return true;
+		usleep(1000 * EXEC_POLL_MS);
+	}
 	if (link->trouble)
 		return fail("%s", link->trouble);
 	if (kill(pid, 0))

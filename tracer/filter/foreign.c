@@ -23,7 +23,8 @@ static bool is_foreign_path(const char *path)
 						"/usr/lib/",	   "/usr/lib64/",
 						"/lib/",	   "/lib64/",
 						"/rustc/",	   "/rust/deps/",
-						"/usr/src/rustc-", NULL };
+						"/usr/src/rustc-", "[kernel]",
+						"[vdso]",	   NULL };
 	static const char *const parts[] = { "/include/c++/",
 					     "/lib/gcc/",
 					     "/lib/clang/",
@@ -64,7 +65,8 @@ bool is_foreign(const struct function_facts *function)
 {
 	if (function->is_system_call || function->python_module)
 		return function->is_library_call;
-	return function->is_library_call ||
+	return function->is_library_call || function->is_plt_entry ||
+	       !strcmp(function->symbol, "[plt]") ||
 	       (function->module && is_foreign_path(function->module)) ||
 	       (*function->file == '/' ? is_foreign_path(function->file) :
 					 is_foreign_name(function->symbol));

@@ -72,10 +72,7 @@ static int refuse_program(const char *name)
 	int error = errno;
 
 	if (error == ENOENT && !strchr(name, '/'))
-		log_message("cannot run %s: not found in PATH%s", name,
-			    access(name, X_OK) ?
-				    "" :
-				    "; to run the one in this directory, put ./ before it");
+		log_message("cannot run %s: not found in PATH", name);
 	else if (error == ENOENT && !access(name, F_OK))
 		log_message("cannot run %s: its interpreter is missing", name);
 	else

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/profile/subject.h"
+#include "analysis/read/capabilities.h"
 #include "view/heading.h"
 
 #define NO_CALLS UINT64_MAX
@@ -47,7 +48,8 @@ static int compare_rows(const void *left, const void *right, void *order)
 static bool refuse(const struct selection *selection, const char *name, const bool *wanted)
 {
 	subject_refuse(selection, name);
-	if (!memchr(wanted, true, selection->names.functions.count))
+	if (selection->threads.count &&
+	    !memchr(wanted, true, selection->names.functions.count))
 		log_message(
 			"if '%s' was always inlined, it has no calls, but 'ftr annotate' shows where it went",
 			name);
@@ -254,7 +256,10 @@ static void add_summary(struct document *document, const struct callers *callers
 		rare += callers->edges.runs > 1 && !row->is_sampled && !row->calls &&
 			!row->with_nested;
 	add_command(document, callers->selection->trace);
-	add_medians(document, callers->edges.runs, false);
+	if (selection_can(callers->selection, CAP_CALLS))
+		add_medians(document, callers->edges.runs, false);
+	else
+		add_means(document, callers->edges.runs);
 	add_rare(document, rare, "row");
 }
 

@@ -353,7 +353,7 @@ static const char *topic_of(enum caveat_kind kind)
 		return "idle runs";
 	case CAVEAT_RECORDED_WITH:
 	case CAVEAT_SHOWN_WITH:
-		return "filters";
+		return "options";
 	case CAVEAT_MERGED_PATHS:
 		return "merged paths";
 	case CAVEAT_SNAPSHOT:

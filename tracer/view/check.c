@@ -57,7 +57,7 @@ static void print_bare_sources(struct document *document, const struct module_su
 	} else if (module->language == LANGUAGE_C_FAMILY && any_bare) {
 		out_text("\n");
 		out_line("Source files of %s without hooks; compile them with %s%s:", module->path,
-			 survey_flags(module), module->hooks ? "" : " or -pg");
+			 survey_flags(module), module->hooks ? "" : " or -pg, or record with -P .");
 		list_sources(document, module);
 	}
 }

@@ -89,7 +89,7 @@ static void choose_columns(struct graph *graph)
 
 	if (graph->style->reverse && !graph->style->function)
 		fields = with_self_for_total(fields);
-	if (paths->runs.count > 1)
+	if (paths->runs.count > 1 && selection_can(graph->selection, CAP_CALLS))
 		fields |= (fields & 1U << GRAPH_TOTAL ? 1U << GRAPH_TOTAL_SPREAD : 0) |
 			  (fields & 1U << GRAPH_SELF ? 1U << GRAPH_SELF_SPREAD : 0);
 	graph->fields = fields;

@@ -123,6 +123,12 @@ void add_medians(struct document *document, size_t runs, bool has_spreads)
 			      has_spreads ? "; half of the runs lie within \u00b1 of each" : "");
 }
 
+void add_means(struct document *document, size_t runs)
+{
+	if (runs > 1)
+		document_fact(document, "means", "Means of %s runs.", count_text(runs).text);
+}
+
 void add_rare(struct document *document, size_t count, const char *noun)
 {
 	if (count)

@@ -26,6 +26,7 @@ char *short_command(const struct trace *trace, size_t room);
 void add_command(struct document *document, const struct trace *trace);
 void add_relative_to(struct document *document, const char *function, uint64_t time);
 void add_medians(struct document *document, size_t runs, bool has_spreads);
+void add_means(struct document *document, size_t runs); /* as samples alone give */
 
 /* Counts the rows or paths, if any, whose medians are 0 because most runs lack them. */
 void add_rare(struct document *document, size_t count, const char *noun);

@@ -7,10 +7,12 @@
 /* These are shares of the time on the CPU. Above the second, the program's own code is slowed. */
 #define SLIGHT_OVERHEAD 0.1
 #define HEAVY_OVERHEAD 0.5
-/* This is a share of the program's own time. */
+/* This is a share of the time on the CPU that is shown. */
 #define MUCH_PREEMPTED 0.1
 /* So little is mostly first visits and cold caches, which no budget can spare. */
 #define BRIEF_NS (5 * NS_PER_MS)
+/* In a shorter run, a budget has no time to adapt. */
+#define SHORT_NS (50 * NS_PER_MS)
 /* A command is given whole or not at all, since it is meant to be pasted. */
 #define MAX_ADVICE 200
 
@@ -22,18 +24,21 @@ static bool has_style(const struct trace *trace, enum hook_style style)
 	return false;
 }
 
-/* A budget counts a machine function's calls, and can do nothing about Python's. */
-static char *advice_for(const struct trace *trace)
+/* A budget can do nothing about Python's calls or system calls, and would misplace allocations. */
+static char *advice_for(const struct trace *trace, uint64_t own)
 {
 	AUTO_FREE char *filters = text_command(trace->run->filters);
 	AUTO_FREE char *command = text_command(trace->run->command);
 	AUTO_FREE char *rest = text_format("%s%s%s", filters, *filters ? " " : "", command);
 	AUTO_FREE char *printable = text_printable(rest);
 
-	if (words_contain(trace->run->filters, "--max-overhead") || has_style(trace, HOOK_PYTHON))
+	if (words_contain(trace->run->filters, "--max-overhead") ||
+	    words_contain(trace->run->filters, "--allocations") || has_style(trace, HOOK_PYTHON) ||
+	    has_style(trace, HOOK_SYSCALL))
 		return NULL;
-	return text_format("For true times%s: ftr record --max-overhead 40%% %s",
+	return text_format("For truer self times%s: ftr record --max-overhead 40%% %s%s",
 			   has_style(trace, HOOK_CYG) ? ", on an ordinary build" : "",
+			   own < SHORT_NS ? "--warmup 1 " : "",
 			   strlen(rest) <= MAX_ADVICE && !strcmp(rest, printable) ? rest : "...");
 }
 
@@ -42,6 +47,7 @@ char **overhead_sentences(const struct selection *selection, const struct overhe
 	const double share = (double)overhead->tracer_on_cpu / (double)(overhead->on_cpu ?: 1);
 	const uint64_t own = overhead->on_cpu - overhead->tracer_on_cpu;
 	const bool is_brief = overhead->on_cpu < BRIEF_NS;
+	const uint64_t shown = selection->clock.compensates ? own : overhead->on_cpu;
 	VECTOR(char *) sentences = { 0 };
 
 	vector_push(&sentences,
@@ -55,17 +61,17 @@ char **overhead_sentences(const struct selection *selection, const struct overhe
 							"taken out; short times are estimates" :
 							"taken out; trust shares more than times"));
 	if (!selection->clock.cpu_only &&
-	    (double)overhead->preempted > MUCH_PREEMPTED * (double)own)
-		vector_push(&sentences,
-			    text_format("%s of the run was preempted, which --time cpu leaves out.",
-					percent_text(overhead->preempted,
-						     overhead->preempted + overhead->on_cpu)
-						.text));
+	    (double)overhead->preempted > MUCH_PREEMPTED * (double)shown)
+		vector_push(
+			&sentences,
+			text_format("%s of the run was preempted, which --time cpu leaves out.",
+				    percent_text(overhead->preempted, overhead->preempted + shown)
+					    .text));
 	if (has_style(selection->trace, HOOK_PYTHON))
 		vector_push(&sentences,
 			    text_copy("Python ran in its slower tracing mode, which stays in."));
 	if (share >= HEAVY_OVERHEAD && !is_brief)
-		vector_push(&sentences, advice_for(selection->trace));
+		vector_push(&sentences, advice_for(selection->trace, own));
 	vector_push(&sentences, NULL);
 	return sentences.items;
 }

@@ -74,9 +74,8 @@ static void add_totals(struct document *document, const struct report *report)
 								    "");
 	if (has_medians(report))
 		add_medians(document, summary->runs, true);
-	else if (summary->runs > 1)
-		document_fact(document, "means", "Means of %s runs.",
-			      count_text(summary->runs).text);
+	else
+		add_means(document, summary->runs);
 }
 
 static size_t count_rare(const struct report *report)

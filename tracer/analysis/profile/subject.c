@@ -52,7 +52,12 @@ bool subject_refuse(const struct selection *selection, const char *name)
 {
 	CLEANUP(nearest_deinit) struct nearest nearest = { .typed = name };
 	const char *path = selection->trace->path, *longer = NULL;
+	const struct trace *trace = selection->trace;
 
+	if (!trace->complete && trace->lack == LACKS_WHAT_IS_TO_COME)
+		log_message("%s is still being recorded", path);
+	else if (!selection->threads.count && !selection->has_samples && trace->notes.count > 1)
+		return fail("%s is empty; the recorder said: %s", path, trace->notes.items[1].text);
 	vector_each(function, &selection->names.functions) {
 		if (!*function->name)
 			continue;

@@ -208,7 +208,11 @@ static void label_namesakes(struct logical_function *group, size_t count)
 		!tells_apart(group, count, qualifier)))
 		qualifier++;
 	for (struct logical_function *function = group; function < group + count; function++) {
-		AUTO_FREE char *detail = qualify(function, qualifier);
+		/* The only code of a line needs no number. */
+		const bool is_alone =
+			qualifier == BY_ORDINAL && !function->first_copy->address &&
+			(function + 1 == group + count || !function[1].first_copy->address);
+		AUTO_FREE char *detail = qualify(function, is_alone ? BY_LINE : qualifier);
 		AUTO_FREE char *instance = text_format(
 			"%s%s", *function->instance ? INSTANCE_WORD : "", function->instance);
 		/* A signature contains the name, so it replaces the name. */

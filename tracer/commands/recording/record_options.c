@@ -126,7 +126,7 @@ const struct option_spec record_specs[] = {
 	  set_flag, FIELD(syscalls) },
 	{ "no-sched", 0, NULL, "do not record when threads are off the CPU", set_flag,
 	  FIELD(no_waits) },
-	{ "no-event", 0, NULL, "the same", set_flag, FIELD(no_waits) },
+	{ "no-event", 0, NULL, "the same as --no-sched", set_flag, FIELD(no_waits) },
 	{ 0 },
 };
 

@@ -22,7 +22,7 @@ static bool read_state(struct ftr_attachment *state, const struct target *target
 
 bool session_facts_read(struct session_facts *facts, const struct target *target)
 {
-	AUTO_FREE struct ftr_shared *head = must(malloc(sizeof(*head)));
+	AUTO_FREE struct ftr_shared *head = must(aligned_alloc(_Alignof(struct ftr_shared), sizeof(*head)));
 	struct ftr_attachment state;
 
 	if (!read_state(&state, target) || !target_read(target, (uintptr_t)state.segment, head,

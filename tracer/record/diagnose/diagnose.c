@@ -253,7 +253,9 @@ static void explain_calls(struct notes *notes, const struct evidence *evidence)
 		explain_libraries_only(notes, evidence);
 	explain_modules(notes, evidence);
 	explain_open_ends(notes, evidence->symbolizer);
-	explain_rules(notes, evidence->plans->actions);
+	/* Where no hook ran, no pattern is to blame. */
+	if (evidence->threads || evidence->symbolizer->shared->last_site)
+		explain_rules(notes, evidence->plans->actions);
 }
 
 static void explain_unnamed(struct notes *notes, const struct symbolizer *symbolizer)
@@ -275,9 +277,15 @@ static void explain_unnamed(struct notes *notes, const struct symbolizer *symbol
 static void explain_samples(struct notes *notes, const struct evidence *evidence)
 {
 	const uint64_t lost = evidence->lost_samples;
+	bool chooses = false;
 
 	if (!evidence->counters->count)
 		return;
+	vector_each(rule, &evidence->plans->actions->rules->all)
+		chooses |= strchr("FNHCL", rule->letter) != NULL;
+	if (chooses)
+		log_message(
+			"the filters have chosen only among calls; give them when reading to filter the samples");
 	if (lost)
 		note(notes,
 		     "lost at least %s sample%s: the kernel's buffer was full; try a lower --hz, or a higher 'ulimit -l'",

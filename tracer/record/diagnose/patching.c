@@ -158,7 +158,7 @@ void explain_plans(struct notes *notes, struct plans *plans, enum program_kind k
 		summarise(&others, "other files");
 	explain_shells(plans);
 	if (kind == PROGRAM_STATIC && plans->choice->rules.count)
-		note(notes, "-P and -U need a dynamically linked program");
+		note(notes, "-P, -U and --allocations need a dynamically linked program");
 	vector_each(rule, &plans->choice->rules)
 		if (!rule->matched && plans->modules.count)
 			explain_rule(notes, plans, rule, unmatched++);

@@ -53,6 +53,8 @@ void run_write_record(const struct run *run)
 	record.memory = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 	record.clock = timebase->clock == FTR_CLOCK_COUNTER ? FTR_COUNTER_CLOCKSOURCE : "mono";
 	trace_writer_replace(processes->writer, BLOCK_RUNS, processes->run, &record);
+	/* A trace that is read at once then has its command. */
+	trace_writer_flush(processes->writer);
 }
 
 void run_deinit(struct run *run)

@@ -43,7 +43,7 @@ char *program_find(const char *name)
 	}
 	if (*name && is_executable(name))
 		return text_format("./%s", name);
-	errno = error;
+	errno = *name && errno == EACCES ? EACCES : error;
 	return NULL;
 }
 
@@ -117,7 +117,7 @@ const char *program_obstacle(enum program_kind kind)
 {
 	switch (kind) {
 	case PROGRAM_STATIC:
-		return "is statically linked, so nothing can be preloaded; link it with ftr's libmcount.a";
+		return "is statically linked, so nothing can be preloaded; compile it with -pg, and link it with ftr's libmcount.a";
 	case PROGRAM_PRIVILEGED:
 		return "is setuid, setgid or has capabilities, so the loader ignores LD_PRELOAD; trace a plain copy";
 	case PROGRAM_32_BIT:
