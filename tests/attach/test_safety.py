@@ -259,3 +259,11 @@ def test_a_library_that_was_open_at_the_attach_may_be_closed(optimised_ftr):
         app.wait_until_blocked()
         with attached(optimised_ftr, app.pid, "--force"):
             assert app.ask("") == "closed"
+
+
+def test_stubs_between_libcs_frames_do_not_bar_the_next_attach(optimised_ftr):
+    with Running(build("attach/service.c", style=None, flags=["-O2"])) as app:
+        for options in ["-P", ".@libc"], ALL:
+            app.wait_until_blocked()
+            with attached(optimised_ftr, app.pid, *options):
+                app.ask("work 1")

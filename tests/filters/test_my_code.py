@@ -93,7 +93,7 @@ def test_sampled_code(ftr):
                Function("strcmp@plt"), Function("strcmp", module="/usr/lib/libc.so.6")]
     Trace().thread(call("main", 0, 1000, *(
         Sample(100 * i, function, 50) for i, function in enumerate(["mine", *foreign], 1)))).write()
-    assert len(labels(ftr)) == 6
+    assert len(ftr.json("report")["functions"]) == 6
     assert {row["name"] for row in ftr.json("report", "--my-code")["functions"]} == {"main", "mine"}
 
 

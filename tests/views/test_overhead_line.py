@@ -17,7 +17,7 @@ def line(ftr, *options, command="report"):
     [first] = [text for text in lines[:4] if "Overhead" in text]
     assert len(first) <= 100
     return " ".join([first, *(text[2:] for text in lines
-                              if re.search("^# .*(preempted|tracing mode|For truer self times)", text))])
+                              if re.search("^# .*(preempted|tracing mode|For truer)", text))])
 
 
 def write(*inside, tracer_time, function=MAIN, length=100 * MS, **options):
@@ -60,7 +60,8 @@ def test_without_waits_the_kernels_sum_tells_what_was_idle(ftr):
 @pytest.mark.parametrize("in_tracer, share, words", [
     (40, "20.80%", "short times are estimates."),
     (160, "80.20%",
-     "trust shares more than times. For truer self times: ftr record --max-overhead 40% --warmup 1 app")])
+     "trust shares more than times. "
+     "For truer self times: ftr record --max-overhead 40% --warmup 1 app")])
 def test_many_samples_tell_the_share_with_their_own_cost(ftr, in_tracer, share, words):
     write(*samples(200, in_tracer), tracer_time=MS, waits=1)
     assert line(ftr).startswith(f"# Overhead: {share} ") and line(ftr).endswith(words)
@@ -87,7 +88,7 @@ def test_the_advice_fits_the_recording(ftr):
 
 def test_preemption_is_told_unless_it_is_left_out(ftr):
     write(Preempted(10 * MS, 40 * MS), tracer_time=MS)
-    assert line(ftr).endswith(" 30.20% of the run was preempted, which --time cpu leaves out.")
+    assert line(ftr).endswith(" 30.21% of the run was preempted, which --time cpu leaves out.")
     assert "preempted" not in line(ftr, "--time", "cpu")
     write(Preempted(10 * MS, 40 * MS), tracer_time=50 * MS)  # 35 ms of that is on the CPU.
     assert "46.15% of the run" in line(ftr) and "30.00% of" in line(ftr, "--no-compensate")

@@ -48,8 +48,7 @@ static int compare_rows(const void *left, const void *right, void *order)
 static bool refuse(const struct selection *selection, const char *name, const bool *wanted)
 {
 	subject_refuse(selection, name);
-	if (selection->threads.count &&
-	    !memchr(wanted, true, selection->names.functions.count))
+	if (selection->threads.count && !memchr(wanted, true, selection->names.functions.count))
 		log_message(
 			"if '%s' was always inlined, it has no calls, but 'ftr annotate' shows where it went",
 			name);

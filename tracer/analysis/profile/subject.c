@@ -9,20 +9,6 @@
 
 #define OTHER_GROUP 1
 
-static bool fail_to_find(const struct selection *selection, const char *name)
-{
-	CLEANUP(nearest_deinit) struct nearest nearest = { .typed = name };
-
-	vector_each(function, &selection->names.functions)
-		if (*function->name)
-			nearest_offer(&nearest, function->name);
-	if (nearest.count)
-		return fail("%s has no function '%s'; did you mean '%s'?", selection->trace->path,
-			    name, nearest.best->name);
-	return fail("%s has no function '%s'; 'ftr report' lists them", selection->trace->path,
-		    name);
-}
-
 bool subject_init(struct grouping *subject, const struct selection *selection, const char *name)
 {
 	const struct names *names = &selection->names;
@@ -36,7 +22,7 @@ bool subject_init(struct grouping *subject, const struct selection *selection, c
 		subject->by_function[i] = matches ? SUBJECT_GROUP : OTHER_GROUP;
 		found |= matches;
 	}
-	return found || fail_to_find(selection, name);
+	return found || subject_refuse(selection, name);
 }
 
 bool *subject_functions(const struct names *names, const char *name)

@@ -22,7 +22,8 @@ static bool read_state(struct ftr_attachment *state, const struct target *target
 
 bool session_facts_read(struct session_facts *facts, const struct target *target)
 {
-	AUTO_FREE struct ftr_shared *head = must(aligned_alloc(_Alignof(struct ftr_shared), sizeof(*head)));
+	AUTO_FREE struct ftr_shared *head =
+		must(aligned_alloc(_Alignof(struct ftr_shared), sizeof(*head)));
 	struct ftr_attachment state;
 
 	if (!read_state(&state, target) || !target_read(target, (uintptr_t)state.segment, head,
@@ -239,26 +240,46 @@ static bool has_been_bound(const struct target *target, const struct target_file
 	       target_read(target, edit->address, &now, sizeof(now)) && target_file_at(target, now);
 }
 
+/*
+ * A file's slots come first, and are changed all or not at all. It may have been loaded again, and
+ * not yet relocated. The loader would then overwrite the slot by which the runtime knows that the
+ * file's patches still need their trampolines.
+ */
+static bool make_edits(struct writing *writing, const struct target_file *file,
+		       const struct ftr_edit *edit, size_t count)
+{
+	bool are_all_made = true;
+
+	for (const struct ftr_edit *end = edit + count; edit < end; edit++) {
+		if (holds(writing, edit->address, edit->before, edit->size) ||
+		    has_been_bound(writing->target, file, edit)) {
+			put(writing, edit->address, edit->after, edit->size);
+		} else if (edit->is_word) {
+			vector_each(page, &writing->pages)
+				page->end = 0;
+			return false;
+		} else {
+			are_all_made = false;
+		}
+	}
+	return are_all_made;
+}
+
 void changes_make(const struct changes *changes, struct halt *halt, struct borrowed *borrowed)
 {
-	const struct ftr_edit *edit = changes->edits.items;
+	const struct ftr_edit *edits = changes->edits.items;
 
 	vector_each(journal, &changes->journals) {
 		const struct target_file *file = target_file_at(halt->target, journal->file_start);
-		const struct ftr_edit *end = edit + journal->count;
 		struct writing writing = { halt->target, .borrowed = borrowed };
 
 		/* The file may have been unloaded. */
-		for (edit = file && file->start == journal->file_start ? edit : end; edit < end;
-		     edit++)
-			if (holds(&writing, edit->address, edit->before, edit->size) ||
-			    has_been_bound(halt->target, file, edit))
-				put(&writing, edit->address, edit->after, edit->size);
-			else
-				plans_note_failure(halt->plans, journal->module,
-						   FTR_FAILED_CHANGED);
+		if (file && file->start == journal->file_start &&
+		    !make_edits(&writing, file, edits, journal->count))
+			plans_note_failure(halt->plans, journal->module, FTR_FAILED_CHANGED);
 		if (!finish(&writing))
 			plans_note_failure(halt->plans, journal->module, FTR_FAILED_PROTECTED);
+		edits += journal->count;
 	}
 }
 

@@ -38,6 +38,11 @@ static bool is_safe(struct target *target, const struct held_thread *thread)
 		held_thread_was_blocked(thread) && !may_wait_for_lock(target, registers);
 	const bool surely_outside_malloc = is_blocked && registers->call_number != SYS_futex;
 	AUTO_FREE struct thread_stack stack = thread_stack_walk(target, registers);
+
+	/* An earlier recording may have left its stubs between libc's frames. */
+	vector_filter(each, &stack.frames,
+		      !each->is_caller || !has_role(target, each, FILE_RUNTIME));
+
 	const struct thread_frame *frame = stack.frames.items, *end = frame + stack.frames.count;
 
 	if (!can_borrow(target, thread) || !stack.is_whole)
