@@ -1,5 +1,6 @@
 """Fixtures for all tests. Each test runs in an empty folder of its own."""
 
+import inspect
 import os
 import re
 import resource
@@ -80,6 +81,11 @@ def optimised_ftr():
                                       "optimised sanitized").split())
 def ftr(request, optimised_ftr):
     """The command as it is shipped, and built with ASan and UBSan; or "threads", with TSan."""
+    # TSan starts a thread in a forked child, which ptrace then holds up, and it defers signals.
+    if request.param == "threads" and re.search(
+            "syscalls|test_a_signal_ends_it|test_no_room_at_all",
+            request.node.nodeid + inspect.getsource(request.function)):
+        pytest.skip("ThreadSanitizer disturbs what this tests")
     return optimised_ftr if request.param == "optimised" else Ftr(BUILD / request.param / "ftr")
 
 

@@ -100,9 +100,10 @@ enum following sample_rings_follow(struct sample_rings *rings, pid_t tid, bool i
 	const struct counters *counters = rings->counters;
 	struct rings *kernel = &rings->kernel;
 
-	rings->queue.rings = kernel;
-	if (!kernel->all.count)
+	if (!kernel->all.count) {
+		rings->queue.rings = kernel;
 		rings->ring_size = find_ring_size(rings, tid, is_running);
+	}
 	rings->roots++;
 	for (size_t i = 0; i < counters->count; i++) {
 		size_t first = kernel->events.count;
@@ -268,7 +269,7 @@ bool sample_rings_decode(const struct sample_rings *rings, size_t index, struct 
 
 size_t sample_rings_take(struct sample_rings *rings, uint64_t until)
 {
-	rings->queue.rings = &rings->kernel;
-	sample_queue_take(&rings->queue, until);
+	if (rings->queue.rings)
+		sample_queue_take(&rings->queue, until);
 	return rings->queue.taken.records.count;
 }
