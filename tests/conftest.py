@@ -30,7 +30,7 @@ def pytest_addoption(parser):
     parser.addoption("--sample", type=int, metavar="N",
                      help="run one in N of the tests that need only the optimised build")
     parser.addoption("--sample-sanitized", type=int, metavar="N",
-                     help="run one in N of the sanitized repeats, but all those of the readers")
+                     help="run one in N of the sanitized repeats, but all those of the file format")
 
 
 def pytest_collection_modifyitems(config, items):
@@ -38,8 +38,10 @@ def pytest_collection_modifyitems(config, items):
         items[:] = [item for item in items if not re.search("sanitized|fuzz", item.nodeid)][::step]
     if step := config.getoption("sample_sanitized"):
         repeats = [item for item in items if re.search(r"[\[-]sanitized[]-]", item.nodeid)
-                   and not re.search("(format|views|exports|unit)/", item.nodeid)]
-        left_out = set(repeats) - set(repeats[::step])
+                   and not re.search("(format|unit)/", item.nodeid)]
+        readers = [item for item in repeats if re.search("(views|exports)/", item.nodeid)]
+        others = [item for item in repeats if item not in readers]
+        left_out = set(repeats) - {*readers[::step], *others[::step]}
         items[:] = [item for item in items if item not in left_out]
     # A long test that began last would leave the other workers idle.
     items.sort(key=lambda item: not item.get_closest_marker("slow"))
