@@ -108,6 +108,15 @@ def test_runs_accumulate_and_warm_ups_do_not(ftr):
     assert threads_of("in_main") == {1, 2}
     assert {sample.weight for sample in samples()} == {1_000_000}
     assert [process["run"] for process in ftr.json("info")["processes"]] == [1, 2]
+    for view in "report", "graph", "callers in_main", "dump --format callgrind":
+        text = ftr(*view.split()).stdout
+        assert "Means of 2 runs" in text and "Medians" not in text and "TOTAL \u00b1" not in text
+
+
+@needs_perf
+def test_a_filter_of_record_is_said_to_leave_samples_alone(ftr):
+    said = ftr("record", "--sample", "-F", "in_main", plain(), "main").stderr
+    assert "give them when reading" in said and "matches no" not in said
 
 
 @needs_perf

@@ -107,7 +107,9 @@ void sums_describe(struct sums *sums, const struct selection *selection,
 		add_remark(caveats, "Only the calls of %s, and what is under them.",
 			   request->function);
 	if (runs > 1)
-		add_remark(caveats, "Medians of %s runs.", count_text(runs).text);
+		add_remark(caveats, "%s of %s runs.",
+			   selection_can(selection, CAP_CALLS) ? "Medians" : "Means",
+			   count_text(runs).text);
 	if (request->merges_recursion)
 		add_remark(
 			caveats,

@@ -4,7 +4,6 @@
 #include <sys/param.h>
 
 #include "analysis/profile/subject.h"
-#include "analysis/read/capabilities.h"
 #include "view/heading.h"
 
 #define NO_CALLS UINT64_MAX
@@ -255,10 +254,7 @@ static void add_summary(struct document *document, const struct callers *callers
 		rare += callers->edges.runs > 1 && !row->is_sampled && !row->calls &&
 			!row->with_nested;
 	add_command(document, callers->selection->trace);
-	if (selection_can(callers->selection, CAP_CALLS))
-		add_medians(document, callers->edges.runs, false);
-	else
-		add_means(document, callers->edges.runs);
+	add_medians(document, callers->selection, callers->edges.runs, false);
 	add_rare(document, rare, "row");
 }
 

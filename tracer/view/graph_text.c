@@ -310,10 +310,7 @@ static void add_summary(struct document *document, const struct graph *graph)
 		document_remark(
 			document,
 			"[sampled] is code with no hooks where page faults fell (--no-samples).");
-	if (selection_can(selection, CAP_CALLS))
-		add_medians(document, paths->runs.count, true);
-	else
-		add_means(document, paths->runs.count);
+	add_medians(document, selection, paths->runs.count, true);
 	add_rare(document, count_rare(paths), "path");
 	add_relative_to(document, style->relative_to, paths->base_time);
 	if (graph_has_doubts(graph, graph_cut(graph)))

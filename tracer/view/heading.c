@@ -2,6 +2,8 @@
 
 #include <sys/param.h>
 
+#include "analysis/read/capabilities.h"
+
 static const char *const reasons[SNAPSHOT_REASONS] = { "", "exit", "crash", "trigger", "request" };
 
 static void json_snapshot(struct json *json, const struct trace_snapshot *snapshot)
@@ -116,9 +118,12 @@ void add_command(struct document *document, const struct trace *trace)
 	document_title(document, "Command: %s", command);
 }
 
-void add_medians(struct document *document, size_t runs, bool has_spreads)
+void add_medians(struct document *document, const struct selection *selection, size_t runs,
+		 bool has_spreads)
 {
-	if (runs > 1)
+	if (!selection_can(selection, CAP_CALLS))
+		add_means(document, runs);
+	else if (runs > 1)
 		document_fact(document, "medians", "Medians of %s runs%s.", count_text(runs).text,
 			      has_spreads ? "; half of the runs lie within \u00b1 of each" : "");
 }

@@ -25,8 +25,10 @@ char *short_command(const struct trace *trace, size_t room);
 /* The rest add lines for text alone, before the heading, since JSON has those facts as members. */
 void add_command(struct document *document, const struct trace *trace);
 void add_relative_to(struct document *document, const char *function, uint64_t time);
-void add_medians(struct document *document, size_t runs, bool has_spreads);
-void add_means(struct document *document, size_t runs); /* as samples alone give */
+/* Says how several runs are combined. Samples alone give means. */
+void add_medians(struct document *document, const struct selection *selection, size_t runs,
+		 bool has_spreads);
+void add_means(struct document *document, size_t runs);
 
 /* Counts the rows or paths, if any, whose medians are 0 because most runs lack them. */
 void add_rare(struct document *document, size_t count, const char *noun);

@@ -158,7 +158,7 @@ static void add_summary(struct document *document, const struct pairs_view *view
 	if (!view->style->function)
 		document_title(document, "%s of consecutive calls under one parent, %s distinct",
 			       counted(list.count, "pair").text, count_text(list.rows.count).text);
-	add_medians(document, view->pairs.runs, false);
+	add_medians(document, view->selection, view->pairs.runs, false);
 	add_rare(document, rare, "pair");
 }
 

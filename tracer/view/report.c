@@ -73,7 +73,7 @@ static void add_totals(struct document *document, const struct report *report)
 		       selection_can(report->selection, CAP_RUNS) ? ", summed over the runs" :
 								    "");
 	if (has_medians(report))
-		add_medians(document, summary->runs, true);
+		add_medians(document, report->selection, summary->runs, true);
 	else
 		add_means(document, summary->runs);
 }

@@ -15,7 +15,7 @@ static void add_summary(struct document *document, const struct selection *selec
 		       counted(totals[SYSCALL_CALLS], "system call").text,
 		       duration_text(totals[SYSCALL_TIME]).text,
 		       count_text(totals[SYSCALL_ERRORS]).text);
-	add_medians(document, syscalls->runs, false);
+	add_medians(document, selection, syscalls->runs, false);
 }
 
 /* Text has "read  (2 EAGAIN, 1 EINTR)", and CSV "EAGAIN=2 EINTR=1". The caller frees it. */
