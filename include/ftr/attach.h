@@ -22,6 +22,16 @@ struct ftr_journal {
 	struct ftr_span trampoline_area;
 };
 
+/* A journal begins with the changes to its file's slots. */
+static inline uint32_t ftr_count_slots(const struct ftr_edit *edits, uint32_t count)
+{
+	uint32_t slots = 0;
+
+	while (slots < count && edits[slots].is_word)
+		slots++;
+	return slots;
+}
+
 struct ftr_attachment {
 	struct ftr_shared *segment; /* or NULL */
 	struct ftr_journal *journals;

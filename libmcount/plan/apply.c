@@ -214,13 +214,11 @@ void changes_write(struct apply_context *context)
 void changes_settle(struct changes *changes)
 {
 	const struct ftr_journal *journal = &changes->journal;
-	uint32_t words = 0;
+	const uint32_t slots = ftr_count_slots(journal->edits, journal->count);
 
-	while (words < journal->count && journal->edits[words].is_word)
-		words++;
 	if (!journal->count)
 		return;
-	changes->canary = journal->edits[words ? words - 1 : 0].address;
+	changes->canary = journal->edits[slots ? slots - 1 : 0].address;
 	if (session_is_pending)
 		kernel_read(&changes->canary_value, changes->canary, sizeof(uint64_t));
 	else

@@ -261,6 +261,15 @@ def test_a_library_that_was_open_at_the_attach_may_be_closed(optimised_ftr):
             assert app.ask("") == "closed"
 
 
+def test_a_library_that_is_being_loaded_again_is_waited_for(optimised_ftr):
+    build("attach/reloaded.c", style=None, flags=["-DLIBRARY", "-shared", "-fPIC"],
+          output="libslow.so")
+    with Running(build("attach/reloaded.c", style=None)) as app:
+        with attached(optimised_ftr, app.pid, "-P", "work@libslow", "-l") as recorder:
+            assert app.ask("") == "worked"
+    assert "warning" not in recorder.said and optimised_ftr.calls()["work"] == 1
+
+
 def test_stubs_between_libcs_frames_do_not_bar_the_next_attach(optimised_ftr):
     with Running(build("attach/service.c", style=None, flags=["-O2"])) as app:
         for options in ["-P", ".@libc"], ALL:

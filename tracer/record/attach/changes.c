@@ -213,6 +213,12 @@ static void put(struct writing *writing, uint64_t address, const uint8_t *bytes,
 	}
 }
 
+static void discard(struct writing *writing)
+{
+	vector_each(page, &writing->pages)
+		page->end = 0;
+}
+
 static bool finish(struct writing *writing)
 {
 	bool is_written = true;
@@ -255,8 +261,7 @@ static bool make_edits(struct writing *writing, const struct target_file *file,
 		    has_been_bound(writing->target, file, edit)) {
 			put(writing, edit->address, edit->after, edit->size);
 		} else if (edit->is_word) {
-			vector_each(page, &writing->pages)
-				page->end = 0;
+			discard(writing);
 			return false;
 		} else {
 			are_all_made = false;
@@ -265,17 +270,42 @@ static bool make_edits(struct writing *writing, const struct target_file *file,
 	return are_all_made;
 }
 
+/* NULL if the file has been unloaded. */
+static const struct target_file *file_of(const struct target *target,
+					 const struct ftr_journal *journal)
+{
+	const struct target_file *file = target_file_at(target, journal->file_start);
+
+	return file && file->start == journal->file_start ? file : NULL;
+}
+
+bool changes_fit_slots(const struct changes *changes, const struct target *target)
+{
+	const struct ftr_edit *edits = changes->edits.items;
+	struct writing writing = { .target = target };
+	bool fit = true;
+
+	vector_each(journal, &changes->journals) {
+		const struct target_file *file = file_of(target, journal);
+
+		fit = fit && (!file || make_edits(&writing, file, edits,
+						  ftr_count_slots(edits, journal->count)));
+		edits += journal->count;
+	}
+	discard(&writing);
+	finish(&writing);
+	return fit;
+}
+
 void changes_make(const struct changes *changes, struct halt *halt, struct borrowed *borrowed)
 {
 	const struct ftr_edit *edits = changes->edits.items;
 
 	vector_each(journal, &changes->journals) {
-		const struct target_file *file = target_file_at(halt->target, journal->file_start);
+		const struct target_file *file = file_of(halt->target, journal);
 		struct writing writing = { halt->target, .borrowed = borrowed };
 
-		/* The file may have been unloaded. */
-		if (file && file->start == journal->file_start &&
-		    !make_edits(&writing, file, edits, journal->count))
+		if (file && !make_edits(&writing, file, edits, journal->count))
 			plans_note_failure(halt->plans, journal->module, FTR_FAILED_CHANGED);
 		if (!finish(&writing))
 			plans_note_failure(halt->plans, journal->module, FTR_FAILED_PROTECTED);

@@ -35,6 +35,9 @@ const struct ftr_edit *changes_patch_at(const struct changes *changes, uint64_t 
 void changes_move_thread(const struct changes *changes, struct target *target,
 			 struct held_thread *thread, const struct thread_stack *stack);
 
+/* False while a file that has been loaded again is waiting to be relocated. */
+bool changes_fit_slots(const struct changes *changes, const struct target *target);
+
 /*
  * Each passes over bytes that are not as expected, and the first notes that among the plans. The
  * borrowed thread, if there is one, makes the few changes that lie in two pages.

@@ -8,6 +8,9 @@
 #include "record/launch/signals.h"
 #include "record/ptrace/stops.h"
 
+/* These take over a second. A slot that differs for so long is not the loader's doing. */
+#define LOADER_ATTEMPTS 64
+
 /* A recorder that was killed, or that finished a program's trace early, has left its changes. */
 static bool end_earlier_session(struct takeover *takeover)
 {
@@ -70,7 +73,8 @@ static struct held_thread *halt_for_changes(struct halt *halt, struct changes *c
 
 		struct held_thread *helper = borrowable_thread(halt);
 
-		if (helper && changes_read(changes, halt->target) && !changes->state.is_updating)
+		if (helper && changes_read(changes, halt->target) && !changes->state.is_updating &&
+		    (attempt >= LOADER_ATTEMPTS || changes_fit_slots(changes, halt->target)))
 			return helper;
 		if (!halt_pause(halt, attempt))
 			break;
