@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -67,6 +68,35 @@ def test_later_threads_and_children_are_traced(ftr, how):
     with service() as app, attached(ftr, app.pid, *ALL) as recorder:
         assert app.ask(f"{how} 7") == "7"
     assert counts(ftr) == [1, 7] and "warning" not in recorder.said
+
+
+def test_a_child_that_is_still_starting_at_the_end_is_not_called_untraced(optimised_ftr):
+    """The loader runs the resolver, which waits for the input's end, before any constructor."""
+    source = """#include <stdio.h>
+        #include <unistd.h>
+        static void nothing(void) {}
+        static void *choose(void) {
+            for (long got = 1; got; )
+                __asm__ volatile("syscall" : "=a"(got) : "a"(0), "D"(0), "S"(&(char){ 0 }), "d"(1)
+                                 : "rcx", "r11", "memory");
+            return nothing;
+        }
+        static void chosen(void) __attribute__((ifunc("choose")));
+        int main(void) { chosen(); }"""
+    os.rename(program(source), "slow")
+    source = """#include <spawn.h>
+        #include <stdio.h>
+        #include <sys/wait.h>
+        int main(void) {
+            puts("ready"); fflush(stdout); getchar(); getchar();
+            posix_spawn(NULL, "./slow", NULL, NULL, (char *[]){ "slow", NULL }, NULL);
+            puts("started"); fflush(stdout); wait(NULL);
+        }"""
+    with Running(program(source)) as app:
+        with attached(optimised_ftr, app.pid, "--force") as recorder:
+            assert app.ask("x") == "started"
+            time.sleep(0.2)
+        assert "not traced" not in recorder.said and app.end() == ""
 
 
 def test_a_library_that_is_loaded_later_is_patched(ftr):

@@ -11,7 +11,8 @@
 #include "base/text.h"
 #include "base/units.h"
 
-#define START_UP_NS (100 * NS_PER_MS)
+/* A large program on a busy machine can take this long from its exec to the runtime. */
+#define START_UP_NS (2 * NS_PER_SECOND)
 
 void processes_retire(struct processes *processes, uint32_t number)
 {
@@ -292,8 +293,12 @@ void processes_finish(struct processes *processes, struct notes *notes, bool all
 		if (process->is_sandboxed && processes->sandboxes++ < MAX_WARNINGS_OF_A_KIND)
 			explain_sandbox(notes, process);
 	}
-	/* A program that was still starting when the recording was cut short is not missing. */
+}
+
+void processes_cut_short(struct processes *processes)
+{
+	const uint64_t now = monotonic_ns();
+
 	vector_each(exec, &processes->execs)
-		if (!all_gone && monotonic_ns() - exec->announced_at < START_UP_NS)
-			exec->spawns = exec->awaited = false;
+		exec->may_be_starting = now - exec->announced_at < START_UP_NS;
 }

@@ -32,6 +32,7 @@ struct exec_count {
 	int64_t spawns; /* announced by a parent, perhaps late, less those that came unannounced */
 	char *program; /* the last */
 	uint64_t announced_at; /* CLOCK_MONOTONIC */
+	bool may_be_starting; /* when the recording was cut short */
 };
 
 static inline bool exec_is_missing(const struct exec_count *exec)
@@ -80,6 +81,9 @@ bool processes_take_notice(struct processes *processes, const struct ftr_notice 
 			   const char *text);
 
 void processes_expect_exec(struct processes *processes, pid_t pid, const char *program);
+
+/* The run ends before its processes do, so the latest programs have had no time to answer. */
+void processes_cut_short(struct processes *processes);
 
 /* The recorder has waited for this pid. */
 void processes_note_reaped(struct processes *processes, pid_t pid, int status, uint64_t ticks);

@@ -12,10 +12,16 @@
 /* Where source files are unknown, fewer functions without hooks may just have opted out. */
 #define MIN_MISSING 8
 
-static void explain_untraced(struct notes *notes, const char *program)
+static const char *obstacle_in(const char *program)
 {
 	AUTO_FREE char *path = program_find(program);
-	const char *obstacle = path ? program_obstacle(program_inspect(path).kind) : NULL;
+
+	return path ? program_obstacle(program_inspect(path).kind) : NULL;
+}
+
+static void explain_untraced(struct notes *notes, const char *program)
+{
+	const char *obstacle = obstacle_in(program);
 
 	if (obstacle)
 		note(notes, "not traced: %s %s", program, obstacle);
@@ -34,7 +40,8 @@ static size_t explain_missing_programs(struct notes *notes, const struct evidenc
 	vector_each(exec, &evidence->processes->execs) {
 		size_t i = 0;
 
-		if (!exec_is_missing(exec) || !exec->program)
+		if (!exec_is_missing(exec) || !exec->program ||
+		    (exec->may_be_starting && !obstacle_in(exec->program)))
 			continue;
 		count++;
 		while (i < distinct && strcmp(named[i], exec->program) != 0)

@@ -217,6 +217,7 @@ void drain_end_run(struct drain *drain, struct trace_end *end, bool all_gone, bo
 	if (!all_gone) {
 		streams_check_threads(streams);
 		drain_notices(drain);
+		processes_cut_short(output->processes);
 	}
 	/* The chunks of a stream that is gone are recycled, which the next run needs. */
 	vector_each(stream, &streams->all)
