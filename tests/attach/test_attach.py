@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.building import LIBRARY, build
+from support.building import LIBRARY, build, program
 from support.marks import needs_attach, needs_perf, needs_root
 from support.paths import ROOT
 from support.recording import outline
