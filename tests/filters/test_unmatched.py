@@ -82,6 +82,12 @@ def test_from_the_program(ftr, compiler):
         assert reason(ftr("record", "-d", "other", "-F", pattern, program)).endswith(expected)
 
 
+def test_a_misspelt_patch_gets_a_name_from_the_file(ftr):
+    program = build("filters/absent.cpp", style=None, flags=["-O2"])
+    assert reason(ftr("record", "-P", "parse_heder", program)).startswith(
+        "did you mean parse_header?")
+
+
 def test_a_program_that_has_changed_is_not_believed(ftr):
     ftr("record", build("filters/absent.cpp", style="pg", flags=["-O2"]))
     program = Path(build("filters/absent.cpp", style="pg", flags=["-O1"]))

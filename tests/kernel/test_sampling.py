@@ -114,8 +114,9 @@ def test_runs_accumulate_and_warm_ups_do_not(ftr):
 
 
 @needs_perf
-def test_a_filter_of_record_is_said_to_leave_samples_alone(ftr):
-    said = ftr("record", "--sample", "-F", "in_main", plain(), "main").stderr
+@pytest.mark.parametrize("options", [[], ["--force"]], ids=["no calls", "library calls"])
+def test_a_filter_of_record_is_said_to_leave_samples_alone(ftr, options):
+    said = ftr("record", "--sample", *options, "-F", "in_main", plain(), "main").stderr
     assert "give them when reading" in said and "matches no" not in said
 
 

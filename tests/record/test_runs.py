@@ -31,7 +31,9 @@ def test_info_sums_runs_and_lists_them(ftr):
     assert [(cost["hook"], cost["call_ps"]) for cost in info["hook_costs"]] == [
         ("cyg", 12500), ("mcount", 7000)]
     text = " ".join(ftr("info").stdout.split())
-    assert "cost of cyg : 12.5 ns a call" in text and "own time : 5.000 us (10.00%)" in text
+    assert "cost of cyg : 12.5 ns a call" in text and "own time : 5.000 us (10.00% of" in text
+    share = ftr("report").stdout.partition("# Overhead: ")[2].split()[0]
+    assert f"({share} of their CPU time)" in text
     assert "# 2 40.000 us 5.000 ms 1 exited with status 4" in text
 
 

@@ -19,6 +19,7 @@ struct findings {
 	VECTOR(const char *) called; /* sorted */
 	name_list defined, files; /* functions that match, and their files */
 	name_list imported;
+	name_list *others; /* the functions that do not match */
 	name_list aliases; /* other names of a match, which library calls or an old trace use */
 	name_list inlined, called_hosts, other_hosts;
 };
@@ -93,9 +94,9 @@ static void search_binary(struct findings *findings, struct binary *binary, cons
 		AUTO_FREE char *name = must(strndup(versioned, strcspn(versioned, "@")));
 
 		inlining_keeps_hooks |= !strcmp(name, "__cyg_profile_func_enter");
-		if (!matches_symbol(findings->pattern, name))
-			continue;
-		if (symbol.st_shndx == SHN_UNDEF) {
+		if (!matches_symbol(findings->pattern, name)) {
+			add_symbol(findings->others, name);
+		} else if (symbol.st_shndx == SHN_UNDEF) {
 			add_symbol(&findings->imported, name);
 		} else {
 			note_defined(findings, &symtab, name, address);
@@ -170,9 +171,11 @@ static void findings_deinit(struct findings *findings)
 	vector_deinit(&findings->called);
 }
 
-static char *explain_by_files(const struct pattern *pattern, const struct known_names *known)
+static char *explain_by_files(const struct pattern *pattern, const struct known_names *known,
+			      name_list *others)
 {
-	CLEANUP(findings_deinit) struct findings findings = { .pattern = pattern };
+	CLEANUP(findings_deinit)
+	struct findings findings = { .pattern = pattern, .others = others };
 
 	vector_each(symbol, &known->symbols)
 		vector_push(&findings.called, *symbol);
@@ -312,6 +315,7 @@ static char *find_reason(const struct pattern *pattern, bool of_sources,
 			 const struct known_names *known)
 {
 	CLEANUP(name_list_deinit) name_list names = { 0 };
+	CLEANUP(name_list_deinit) name_list in_files = { 0 };
 
 	if (of_sources) {
 		vector_each(source, &known->sources)
@@ -330,8 +334,12 @@ static char *find_reason(const struct pattern *pattern, bool of_sources,
 	if (!reason && pattern->qualifier)
 		reason = explain_other_module(pattern, known);
 	if (!reason && !of_sources)
-		reason = explain_by_files(pattern, known) ?: explain_other_module(pattern, known);
-	return reason ?: explain_by_spelling(pattern, of_sources, &names);
+		reason = explain_by_files(pattern, known, &in_files) ?:
+				 explain_other_module(pattern, known);
+	/* A misspelt -P has left its function without a hook, and so out of the trace. */
+	return reason							?:
+		       explain_by_spelling(pattern, of_sources, &names) ?:
+		       explain_by_spelling(pattern, of_sources, &in_files);
 }
 
 char *explain_unmatched(const char *option, const struct pattern *pattern, bool of_sources,

@@ -289,9 +289,14 @@ static void print_costs(const struct info *info, struct document *document)
 	if (info->samples.set_up)
 		item(document, "tracer's set-up", "%s before first calls, by samples",
 		     duration_text(info->samples.set_up).text);
-	if (info->overhead.is_known)
-		share_fact(document, "tracer's own time", NULL, info->overhead.tracer,
-			   info->overhead.span);
+	if (!info->overhead.is_known)
+		return;
+	item(document, "tracer's own time", "%s (%s of the threads' time), by timestamps",
+	     duration_text(info->overhead.tracer).text,
+	     percent_text(info->overhead.tracer, info->overhead.span).text);
+	item(document, "tracer's cpu time", "%s (%s of their CPU time), as in headings",
+	     duration_text(info->overhead.tracer_on_cpu).text,
+	     percent_text(info->overhead.tracer_on_cpu, info->overhead.on_cpu).text);
 }
 
 static void print_recorder(const struct trace_end *end, struct document *document)

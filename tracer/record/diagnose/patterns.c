@@ -65,13 +65,26 @@ static void explain_caveat(struct notes *notes, struct actions *actions,
 	note(notes, "values of %s%s: %s", name, others ?: "", caveat->text);
 }
 
-void explain_rules(struct notes *notes, struct actions *actions)
+/* Such a filter is right for reading, and a message about the samples says so. */
+static bool chooses_samples(const struct symbolizer *symbolizer, const struct rule *rule)
+{
+	vector_each(name, &symbolizer->sampled_names) {
+		CLEANUP(spellings_deinit) struct spellings spellings = { .symbol = *name };
+
+		if (strchr("FNHC", rule->letter) && pattern_matches(&rule->pattern, &spellings))
+			return true;
+	}
+	return false;
+}
+
+void explain_rules(struct notes *notes, struct actions *actions, bool shows_samples)
 {
 	size_t unmatched = 0;
 
 	actions_match_ignored(actions);
 	vector_each(rule, &actions->rules->all) {
-		if (rule->matched)
+		if (rule->matched || (shows_samples && unmatched < MAX_EXPLAINED_PATTERNS &&
+				      chooses_samples(actions->symbolizer, rule)))
 			continue;
 
 		AUTO_FREE char *option = rule_text(rule);

@@ -4,7 +4,7 @@
 #include "record/core/notes.h"
 #include "record/symbolize/actions.h"
 
-void explain_rules(struct notes *notes, struct actions *actions);
+void explain_rules(struct notes *notes, struct actions *actions, bool shows_samples);
 
 /*
  * Warns that the pattern of any option matched nothing, after so many earlier ones. The hint ends

@@ -29,6 +29,7 @@ void symbolizer_deinit(struct symbolizer *symbolizer)
 	map_deinit(&symbolizer->first_places);
 	map_deinit(&symbolizer->resumptions);
 	keyed_deinit(&symbolizer->places);
+	name_list_deinit(&symbolizer->sampled_names);
 	map_deinit(&symbolizer->inlined_sites);
 	map_deinit(&symbolizer->untimed_sites);
 	map_deinit(&symbolizer->source_numbers);
@@ -189,6 +190,8 @@ uint32_t symbolizer_sampled_function(struct symbolizer *symbolizer, struct objec
 	if (number)
 		return number;
 	number = map_get(&symbolizer->import_numbers, name);
+	if (!number)
+		vector_push(&symbolizer->sampled_names, text_copy(code.name));
 	/* A record that a library call has written lacks the size, so it is written again. */
 	if (!number || is_fixed)
 		number = write_function(symbolizer, module, &code, number);

@@ -8,6 +8,7 @@
 #include <ftr/plan.h>
 
 #include "base/map.h"
+#include "filter/name_list.h"
 #include "record/symbolize/call_site.h"
 #include "symbols/coverage.h"
 #include "symbols/lines.h"
@@ -83,6 +84,7 @@ struct symbolizer {
 	VECTOR(struct object_file *) sampled; /* the modules that perf or ptrace has told of */
 	struct object_file *kernel; /* among those; NULL until it is needed */
 	VECTOR(struct trace_sampled_address) addresses; /* by number */
+	name_list sampled_names; /* of the functions that a sample was the first to show */
 	struct map function_numbers; /* by module number and address */
 	struct map import_numbers; /* of functions that library calls name, by hash */
 	VECTOR(struct code_symbol) functions; /* by number */
