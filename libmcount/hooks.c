@@ -8,6 +8,7 @@
 #include "site/action.h"
 #include "site/capture.h"
 #include "site/probe.h"
+#include "site/scope.h"
 #include "site/step.h"
 #include "site/stub.h"
 #include "site/thunk.h"
@@ -57,7 +58,7 @@ static bool record(const struct site *site, bool returning, const struct hook_re
 {
 	const struct ftr_action *action = registers ? action_of(site) : NULL;
 	uint32_t tag = (site_tag(site) & ~TAG_HAS_ACTION) + returning;
-	size_t count = !action ? 0 : returning ? action->exit_captures : action->entry_captures;
+	size_t count = action ? scope_captures(action, returning) : 0;
 
 	polled_exit_check(stack);
 	if (!count)
@@ -78,6 +79,10 @@ static bool record_entry(const struct site *site, const struct site_key *key,
 		return false;
 	if (action_of(site))
 		action_before_entry(action_of(site));
+	if (action_of(site) && action_of(site)->flags & FTR_ACTION_OPENS_SCOPE)
+		scope_enter(stack);
+	if (registers && stub_site(key->caller))
+		scope_note_tail_call(stack);
 	if (!record(site, false, registers, stack)) {
 		session_count_loss(FTR_LOSS_NO_CHUNK);
 		return false;
@@ -296,4 +301,6 @@ void hook_return(struct hook_registers *registers)
 		return;
 	step_catch_up();
 	record(site, true, registers, arch_returned_position(registers));
+	if (action_of(site))
+		scope_note_return(action_of(site), arch_returned_position(registers));
 }

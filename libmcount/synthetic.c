@@ -11,6 +11,7 @@
 #include "session/toggle.h"
 #include "session/wait.h"
 #include "site/action.h"
+#include "site/scope.h"
 #include "site/site.h"
 #include "system/bytes.h"
 #include "system/link_map.h"
@@ -146,6 +147,8 @@ uint32_t ftr_synthetic_actions(uint32_t site)
 {
 	if (!site || !ftr_synthetic_options().has_actions)
 		return 0;
+	/* Such a frame may end in any thread, or twice. */
+	scope_keep_open();
 
 	uint8_t *answer = &shared->synthetic_actions[site % FTR_MAX_SITES];
 

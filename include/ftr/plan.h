@@ -91,6 +91,7 @@ enum ftr_action_flag {
 	/* The function is the program's own __cyg hook, so its calls are events of its callers. */
 	FTR_ACTION_OWN_ENTER = 1 << 5,
 	FTR_ACTION_OWN_LEAVE = 1 << 6,
+	FTR_ACTION_OPENS_SCOPE = 1 << 7, /* -F may choose the call, and so those within it */
 };
 
 /* The flags that a struct ftr_trigger carries fit in this many bits. */
@@ -100,7 +101,8 @@ enum ftr_action_flag {
 struct ftr_action {
 	uint64_t address;
 	uint32_t size;
-	uint32_t flags;
+	uint16_t flags;
+	uint16_t needs_scope; /* its values are wanted only within a call that opens the scope */
 	/*
 	 * The offset in bytes from this struct to the entry's captures. The exit's captures follow
 	 * them.

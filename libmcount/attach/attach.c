@@ -5,6 +5,7 @@
 #include "session/fork.h"
 #include "session/process.h"
 #include "session/session.h"
+#include "site/scope.h"
 #include "site/step.h"
 #include "site/stub.h"
 #include "site/thunk.h"
@@ -17,6 +18,8 @@ static bool prepare(const char *entry)
 	if (!session_join(entry))
 		return false;
 	process_skip_used_ids();
+	/* A call that -F chooses may be open already. */
+	scope_keep_open();
 	startup_watch_process();
 	plans_start();
 	return true;

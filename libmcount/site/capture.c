@@ -7,6 +7,7 @@
 #include "session/process.h"
 #include "session/thread.h"
 #include "site/globals.h"
+#include "site/scope.h"
 #include "site/stash.h"
 #include "site/step.h"
 #include "system/bytes.h"
@@ -268,7 +269,7 @@ bool capture_entry_fast(const struct hook_registers *registers, uintptr_t *retur
 
 	/* A tail call may have to take over its chain's stub. */
 	if (action->flags || site->value == site->caller ||
-	    !capture_fast(ftr_action_captures(action), action->entry_captures, registers,
+	    !capture_fast(ftr_action_captures(action), scope_captures(action, false), registers,
 			  site_tag(site) & ~TAG_HAS_ACTION, (uintptr_t)return_slot))
 		return false;
 	*return_slot = site->value;
@@ -281,7 +282,10 @@ bool capture_return_fast(const struct hook_registers *registers, uintptr_t retur
 	const struct ftr_action *action = site_action(site);
 
 	/* A call that began timed may end after its site, which has no action, has been counted. */
-	return action && capture_fast(ftr_action_captures(action) + action->entry_captures,
-				      action->exit_captures, registers,
-				      (site_tag(site) & ~TAG_HAS_ACTION) + 1, return_slot);
+	if (!action || !capture_fast(ftr_action_captures(action) + action->entry_captures,
+				     scope_captures(action, true), registers,
+				     (site_tag(site) & ~TAG_HAS_ACTION) + 1, return_slot))
+		return false;
+	scope_note_return(action, return_slot);
+	return true;
 }

@@ -7,6 +7,7 @@
 #include "session/thread.h"
 #include "site/action.h"
 #include "site/probe.h"
+#include "site/scope.h"
 #include "site/step.h"
 #include "site/stub.h"
 #include "system/kernel.h"
@@ -306,6 +307,9 @@ static const struct site *add(const struct site_key *key)
 	uint32_t tag = tag_for(&description, action);
 	const struct site *found = tag ? revive(key, tag) : NULL;
 
+	/* The __cyg hooks of one call may differ in position, and either may be skipped. */
+	if (key->kind == FTR_SITE_ENTER)
+		scope_keep_open();
 	if (found || !tag)
 		return found;
 

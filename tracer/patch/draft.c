@@ -68,13 +68,14 @@ bool draft_parse(struct draft *draft, byte_buffer bytes)
 static void add_action(struct plan_actions *all, struct ftr_action action,
 		       struct planned_action wanted)
 {
-	action.flags |= wanted.flags;
+	action.flags |= (uint16_t)wanted.flags;
+	action.needs_scope = wanted.needs_scope;
 	action.captures = (uint32_t)all->captures.count;
 	action.entry_captures = (uint16_t)wanted.counts[0];
 	action.exit_captures = (uint16_t)wanted.counts[1];
 	for (size_t side = 0; side < COUNT_OF(wanted.counts); side++)
 		vector_append(&all->captures, wanted.captures[side], wanted.counts[side]);
-	if (action.flags || action.entry_captures || action.exit_captures)
+	if (action.flags || action.needs_scope || action.entry_captures || action.exit_captures)
 		vector_push(&all->actions, action);
 }
 
@@ -98,7 +99,7 @@ static void add_function_actions(struct plan_actions *all, const struct draft *d
 			wanted = file->plan_action(file->context, symbol, NULL);
 		add_action(all,
 			   (struct ftr_action){ function->address, function->size,
-						.flags = function->flags },
+						.flags = (uint16_t)function->flags },
 			   wanted);
 	}
 }

@@ -32,6 +32,7 @@ struct import;
 /* All zero means to record the call and no more. */
 struct planned_action {
 	uint32_t flags; /* enum ftr_action_flag */
+	bool needs_scope;
 	const struct ftr_capture *captures[2]; /* at the entry and at the exit */
 	size_t counts[2];
 };

@@ -129,6 +129,17 @@ static uint32_t runtime_flags(const struct actions *actions, uint32_t wanted)
 	       (wanted & ACTION_FINISH ? FTR_ACTION_FINISH : 0);
 }
 
+/* With -a and -F, nearly all the values that could be read are those of calls that are dropped. */
+static struct planned_action action_in_scope(const struct actions *actions, uint32_t wanted)
+{
+	const bool has_scope = actions->rules->auto_args && actions->setup.actions & ACTION_FILTER;
+	const bool opens = has_scope && wanted & (ACTION_FILTER | ACTION_TESTED);
+
+	return (struct planned_action){ runtime_flags(actions, wanted) |
+						(opens ? FTR_ACTION_OPENS_SCOPE : 0),
+					.needs_scope = has_scope && !opens };
+}
+
 struct planned_action actions_plan(struct actions *actions, uint32_t index,
 				   const struct symbol *function, const struct import *import)
 {
@@ -147,7 +158,7 @@ struct planned_action actions_plan(struct actions *actions, uint32_t index,
 	const uint32_t wanted = rules_apply(actions->rules, &facts, false, &specs).actions;
 	const bool is_unseen =
 		wanted & ACTIONS_CONCEAL && !(wanted & (ACTION_UNSURE | ACTION_TESTED));
-	struct planned_action action = { .flags = runtime_flags(actions, wanted) };
+	struct planned_action action = action_in_scope(actions, wanted);
 	const struct value_request request = {
 		.specs = specs.items,
 		.spec_count = specs.count,
