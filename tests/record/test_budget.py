@@ -50,6 +50,14 @@ def test_short_functions_come_to_be_counted(ftr, style):
     assert not [line for line in ftr.replay("-D2") if re.search("inferred|resumed", line)]
 
 
+@needs_perf
+def test_annotate_gives_a_counted_function_the_figures_of_report(ftr):
+    budgeted(ftr, None, "once")
+    listing, = ftr.json("annotate", "tiny")["functions"]
+    row = rows(ftr)["tiny"]
+    assert listing["calls"] == CALLS and listing["self_ns"] == pytest.approx(row["self_ns"], 0.01)
+
+
 @every_style
 def test_an_ample_budget_changes_nothing(ftr, style):
     budgeted(ftr, style, "once", budget=AMPLE)

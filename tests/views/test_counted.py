@@ -5,7 +5,7 @@ import csv
 import pytest
 
 from support.tracefile import (ADDRESS_IN_TRACER, DEFAULT_CLOCK, PATCH, SITE_COUNTED, SITE_OFF,
-                               SITES, US, Function, Sample, Trace, call)
+                               SITES, US, Function, Preempted, Sample, Trace, call)
 
 TIMED = Function("tiny", style=PATCH)
 
@@ -108,6 +108,20 @@ def test_the_time_of_counting_is_taken_out(ftr):
     assert rows(ftr, "--no-compensate") == {"main": (1, 700, 1000), "tiny": (1000, 300, 300)}
 
 
+def test_preempted_time_is_shared_out_as_the_samples_are(ftr):
+    trace = Trace().cost(0.001)
+    within = [Sample((101 + 10 * i) * US, place, 10 * US, counter=DEFAULT_CLOCK)
+              for i, place in enumerate([TIMED] * 75 + ["main"] * 25)]
+    trace.thread(call("main", 100 * US, 3100 * US, *within, Preempted(1100 * US, 3100 * US)),
+                 counts={counted(trace, TIMED): 1000})
+    trace.write()
+    assert rows(ftr) == {"main": (1, 750, 3000), "tiny": (1000, 2250, 2250)}
+    assert rows(ftr, "--time", "cpu") == {"main": (1, 250, 1000), "tiny": (1000, 750, 750)}
+    tiny, = [row for row in ftr.json("report", "-f", "self-preempted")["functions"]
+             if row["name"] == "tiny"]
+    assert tiny["self_preempted_ns"] == 1500 * US
+
+
 def test_the_graph_has_it_where_its_samples_fell(ftr):
     write()
     names, found = {}, {}
@@ -118,7 +132,9 @@ def test_the_graph_has_it_where_its_samples_fell(ftr):
                      "/main/parse/tiny": (2, 60, "counted"), "/main/tiny": (0, 40, "counted"),
                      "/<counted calls>": (0, 0, None), "/<counted calls>/tiny": (998, 0, "counted")}
     text = ftr("graph").stdout
-    assert "(998) tiny [counted]\n" in text and "─tiny [counted]\n" in text
+    assert "─tiny [counted]\n" in text
+    last_rows = [line.split() for line in text.splitlines() if not line.startswith("#")][-2:]
+    assert last_rows == [[":", "└─<counted", "calls>"], [":", "└─(998)", "tiny", "[counted]"]]
 
 
 def test_a_function_that_is_off_is_marked(ftr):

@@ -36,6 +36,10 @@ static struct cell cell_of(const struct graph *graph, enum graph_field field,
 	const uint64_t time = column->figure == FIGURE_TOTAL ? line->total : line->self;
 	const uint64_t base = graph->paths.base_time;
 
+	if (field != GRAPH_ADDR && !line->folded &&
+	    (graph_lists_counts(graph, line->node) ||
+	     graph_lists_counts(graph, graph->paths.shown->nodes.items[line->node].parent)))
+		return (struct cell){ .is_blank = true };
 	if (column->column.type == COLUMN_SHARE)
 		return (struct cell){ .number = graph->style->relative_to ? time : MIN(time, base),
 				      .whole = base };

@@ -210,6 +210,15 @@ void graph_deinit(struct graph *graph)
 	free(graph->times);
 }
 
+bool graph_lists_counts(const struct graph *graph, uint32_t node)
+{
+	const struct selection *selection = graph->selection;
+
+	return node && selection->trace->counts_site && !graph->style->reverse &&
+	       graph->paths.shown->nodes.items[node].function ==
+		       selection->names.by_site[selection->trace->counts_site];
+}
+
 static uint64_t choose_cut(const struct graph *graph)
 {
 	const struct tree *tree = graph->paths.shown;

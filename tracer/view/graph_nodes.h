@@ -82,6 +82,9 @@ bool graph_init(struct graph *graph, const struct selection *selection,
 		const struct graph_style *style);
 void graph_deinit(struct graph *graph);
 
+/* Whether the node is <counted calls>. It and its children have no time of any kind. */
+bool graph_lists_counts(const struct graph *graph, uint32_t node);
+
 static inline const struct logical_function *graph_function(const struct graph *graph,
 							    const struct tree *tree, uint32_t node)
 {

@@ -51,6 +51,7 @@ static void print_recursion(const struct graph *graph, uint32_t node)
 static bool has_count(const struct graph *graph, uint32_t node)
 {
 	return graph->paths.shown->nodes.items[node].kinds != CALLS_SAMPLED &&
+	       !graph_lists_counts(graph, node) &&
 	       !(graph->style->reverse && !calls_of(graph->metrics, node) &&
 		 total_of(graph->metrics, node) &&
 		 (graph->selection->counter || graph->selection->counted_clock));

@@ -45,6 +45,7 @@ struct fraction {
 struct claim {
 	uint32_t owner, part;
 	struct fraction fraction;
+	struct fraction preempted; /* of the parent's preempted time, likewise */
 };
 
 struct attribution {
@@ -218,12 +219,17 @@ static void read_run(struct attribution *attribution, struct shares *times, uint
 	}
 }
 
+static uint64_t time_preempted(const struct tree *tree, uint32_t node)
+{
+	return metrics_get(&tree->metrics, METRIC_PREEMPTED, FIGURE_SELF, node);
+}
+
 /* Without waits, all the time counts as on the CPU. */
 static uint64_t time_on_cpu(const struct tree *tree, uint32_t node)
 {
 	return self_of(&tree->metrics, node) -
 	       metrics_get(&tree->metrics, METRIC_BLOCKED, FIGURE_SELF, node) -
-	       metrics_get(&tree->metrics, METRIC_PREEMPTED, FIGURE_SELF, node);
+	       time_preempted(tree, node);
 }
 
 /* The time of a node that such a part can have a share of. */
@@ -289,7 +295,7 @@ static void claim(struct attribution *attribution, uint32_t node, uint32_t part,
 		return;
 	assert(time <= *left);
 	vector_push(&attribution->claims,
-		    (struct claim){ node, part, { time, .denominator = *left } });
+		    (struct claim){ node, part, .fraction = { time, .denominator = *left } });
 	if (!attribution->first_claims[node])
 		attribution->first_claims[node] = (uint32_t)attribution->claims.count;
 	*left -= time;
@@ -337,6 +343,28 @@ static void claim_short_nodes(struct attribution *attribution, struct shares *sh
 	}
 }
 
+/* No sample shows where a thread was preempted, but that befalls code for as long as it runs. */
+static void claim_preemption(struct attribution *attribution, uint32_t node, struct claim *first)
+{
+	const struct claim *const end = attribution->claims.items + attribution->claims.count;
+	uint64_t on_cpu = time_on_cpu(attribution->model, node);
+	uint64_t left = time_preempted(attribution->model, node);
+
+	for (const struct claim *claim = first; claim < end && claim->owner == node; claim++)
+		on_cpu -= claim->part == COUNTING ? claim->fraction.numerator : 0;
+	for (struct claim *claim = first; claim < end && claim->owner == node; claim++) {
+		if (claim->part == COUNTING || is_blocked(claim->part))
+			continue;
+
+		struct fraction share = { claim->fraction.numerator, .denominator = on_cpu };
+
+		claim->preempted =
+			(struct fraction){ fraction_take(&share, left), .denominator = left };
+		left -= claim->preempted.numerator;
+		on_cpu -= share.numerator;
+	}
+}
+
 static void make_claims(struct attribution *attribution, struct shares *times)
 {
 	const struct tree *model = attribution->model;
@@ -380,6 +408,12 @@ static void make_claims(struct attribution *attribution, struct shares *times)
 		is_candidate[node] = false;
 	}
 	claim_short_nodes(attribution, &of_short_nodes, functions, is_candidate);
+	for (uint32_t i = 1; i < model->nodes.count && attribution->runs->all.clock.compensates;
+	     i++)
+		if (attribution->first_claims[i])
+			claim_preemption(
+				attribution, i,
+				&attribution->claims.items[attribution->first_claims[i] - 1]);
 }
 
 struct attribution *attribution_create(const struct tree *model, const struct runs *runs,
@@ -426,8 +460,10 @@ void attribution_destroy(struct attribution *attribution)
 
 void attribution_rewind(struct attribution *attribution)
 {
-	vector_each(claim, &attribution->claims)
+	vector_each(claim, &attribution->claims) {
 		claim->fraction.seen = claim->fraction.taken = 0;
+		claim->preempted.seen = claim->preempted.taken = 0;
+	}
 	for (size_t i = attribution->counts.all.count; i; i--)
 		attribution->next_counts[attribution->counts.all.items[i - 1].owner] = (uint32_t)i;
 }
@@ -461,17 +497,17 @@ static uint32_t leaf_of(const struct target *target, uint32_t node, uint32_t par
 	return tree_child(target->tree, node, target->first_leaf_key + part);
 }
 
-static void add_time(const struct target *target, uint32_t node, uint32_t part, uint64_t time)
+static void add_time(const struct target *target, uint32_t node, enum metric state, uint64_t time)
 {
 	metrics_add(&target->tree->metrics, METRIC_TIME, FIGURE_SELF, node, time);
-	metrics_add(&target->tree->metrics, is_blocked(part) ? METRIC_BLOCKED : METRIC_ON_CPU,
-		    FIGURE_SELF, node, target->has_waits ? time : 0);
+	metrics_add(&target->tree->metrics, state, FIGURE_SELF, node, target->has_waits ? time : 0);
 }
 
-static void add_leaf_time(const struct target *target, uint32_t node, uint32_t part, uint64_t time)
+static void move_time(const struct target *target, uint32_t node, uint32_t part, enum metric state,
+		      uint64_t time)
 {
 	if (part == COUNTING)
-		add_time(target, node, part, -time);
+		add_time(target, node, state, -time);
 	if (!time || part == COUNTING)
 		return;
 
@@ -479,8 +515,13 @@ static void add_leaf_time(const struct target *target, uint32_t node, uint32_t p
 
 	target->tree->nodes.items[leaf].kinds |= CALLS_SAMPLED;
 	metrics_add(&target->tree->metrics, METRIC_SAMPLED_TIME, FIGURE_SELF, leaf, time);
-	add_time(target, leaf, part, time);
-	add_time(target, node, part, node ? -time : 0);
+	add_time(target, leaf, state, time);
+	add_time(target, node, state, node ? -time : 0);
+}
+
+static void add_leaf_time(const struct target *target, uint32_t node, uint32_t part, uint64_t time)
+{
+	move_time(target, node, part, is_blocked(part) ? METRIC_BLOCKED : METRIC_ON_CPU, time);
 }
 
 static void apply_claims(struct attribution *attribution, const struct target *target,
@@ -498,6 +539,9 @@ static void apply_claims(struct attribution *attribution, const struct target *t
 			add_leaf_time(
 				target, node, claim->part,
 				fraction_take(fraction, time_for(target->tree, node, claim->part)));
+			move_time(target, node, claim->part, METRIC_PREEMPTED,
+				  fraction_take(&claim->preempted,
+						time_preempted(target->tree, node)));
 		} else if (!attribution->runs->are_threads && fraction->seen <= target->run) {
 			/* Each run gets the mean, once: most runs lack any one sampled function. */
 			fraction->seen = target->run + 1;

@@ -3,9 +3,10 @@
  * found, and moves self time into them. Totals stay as they were measured, but for
  * the time of counting calls under a budget, which only samples can find and take out.
  *
- * A node's time is split in proportion to the samples that fell in it. Most nodes of a large tree
- * are too short to be sampled, so the short nodes of a function that have no sample are split as
- * those that have one. Samples outside any call are leaves of the root, and add to its total.
+ * A node's time, preempted time too, is split in proportion to the samples that fell in it. Most
+ * nodes of a large tree are too short to be sampled, so the short nodes of a function that have no
+ * sample are split as those that have one. Samples outside any call are leaves of the root, and add
+ * to its total.
  *
  * The proportions come from the tree of all runs, since one run has too few samples for most paths.
  */

@@ -317,8 +317,6 @@ static void add_counts(const struct tree_builder *builder, const struct selectio
 
 bool tree_builder_add(const struct tree_builder *builder, const struct selection *selection)
 {
-	vector_each(thread, &selection->threads)
-		add_counts(builder, selection, *thread);
 	for (size_t first = 0, count; first < selection->threads.count; first += count) {
 		const uint32_t *thread = &selection->threads.items[first];
 		/* Pieces must end where they do whichever CPU reads. */
@@ -332,6 +330,8 @@ bool tree_builder_add(const struct tree_builder *builder, const struct selection
 						     !add_timeline(builder, selection, *thread))
 			return false;
 	}
+	vector_each(thread, &selection->threads)
+		add_counts(builder, selection, *thread);
 	settle(builder);
 	return true;
 }

@@ -300,8 +300,11 @@ static void add_calls(struct builder *builder)
 
 		if (!location_arc(builder, arc, callee, caller) && is_under)
 			activity_add_call(&listing->unplaced, callee, &arc->figures);
-		if (!function_code_has_function(&listing->code,
-						trace_site_function(selection->trace, arc->site)))
+		/* The time of a counted function is in arcs that have no site. */
+		if (!function_code_has_function(
+			    &listing->code,
+			    arc->site ? trace_site_function(selection->trace, arc->site) :
+					functions[callee].first_copy))
 			continue;
 		listing->self += arc->figures.self;
 		/* Going on in f.part.0 is no new call of f. */
