@@ -8,7 +8,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "patch/late_hooks.h"
 #include "record/attach/attachment.h"
 #include "record/diagnose/diagnose.h"
 #include "record/launch/input.h"
@@ -21,7 +20,6 @@
 #include "record/output/ring.h"
 #include "record/perf/interrupt_cost.h"
 #include "record/symbolize/locator.h"
-#include "symbols/program/libraries.h"
 
 #define FILLED "filled the trace"
 
@@ -56,16 +54,6 @@ struct recorder {
 	pid_t survivor; /* the program, if `ftr control` has finished its trace */
 	bool in_place; /* the finished trace has its name */
 };
-
-static bool traces_machine_code(const struct record_request *request)
-{
-	return request->patching.force || patch_choice_patches(&request->patching);
-}
-
-bool record_request_needs_runtime(const struct record_request *request)
-{
-	return traces_machine_code(request) || request->python;
-}
 
 static int refuse_program(const char *name)
 {
@@ -163,7 +151,7 @@ static void create_parts(struct recorder *r)
 	shared->keeps_returns = request->patching.keeps_returns;
 	shared->is_sampled = r->counters.count;
 	shared->is_attached = request->pid;
-	shared->rebinds_hooks = traces_machine_code(request);
+	shared->rebinds_hooks = record_request_traces_machine_code(request);
 	if (r->actions.starts_disabled)
 		ftr_toggle(shared, false, 0);
 }
@@ -470,63 +458,6 @@ static bool is_preloadable(enum program_kind kind)
 	return kind != PROGRAM_32_BIT && kind != PROGRAM_OTHER_LIBC && kind != PROGRAM_PRIVILEGED;
 }
 
-void record_request_deinit(struct record_request *request)
-{
-	patch_choice_deinit(&request->patching);
-	rules_deinit(&request->rules);
-	words_destroy(request->filters);
-	map_deinit(&request->steps);
-}
-
-void record_request_take_steps(struct record_request *request, const struct trace *trace)
-{
-	vector_each(site, &trace->sites) {
-		const char *name = trace->functions.items[site->function].name;
-		const uint64_t key = step_name_key(name, site->style == HOOK_LIBRARY);
-
-		if (site->flags & SITE_COUNTED && *name &&
-		    map_get(&request->steps, key) != FTR_STEP_OFF)
-			map_put(&request->steps, key,
-				site->flags & SITE_OFF ? FTR_STEP_OFF : FTR_STEP_COUNTED);
-	}
-}
-
-/* An option that traces an interpreter's own code is taken to be all that is wanted. */
-static bool wants_python(const struct record_request *request, const char *path, bool is_script)
-{
-	const bool wants_other = request->patching.rules.count || request->patching.force ||
-				 request->counters.count || request->syscalls ||
-				 request->max_overhead > 0;
-
-	return request->python ||
-	       (!request->no_python && (is_script || python_is_script(path) ||
-					(!wants_other && python_is_interpreter(path))));
-}
-
-static void meet_module(struct record_request *request, const char *path)
-{
-	rules_meet_module(&request->rules, path);
-	patch_choice_meet_module(&request->patching, path);
-}
-
-static void meet_modules_of(struct record_request *request, const char *path)
-{
-	bool names_modules = false;
-
-	vector_each(rule, &request->rules.all)
-		names_modules |= rule->pattern.module != NULL;
-	vector_each(rule, &request->patching.rules)
-		names_modules |= rule->pattern.module != NULL;
-
-	/* Finding the libraries takes a process. */
-	char **files = names_modules ? libraries_of(path) : words_copy(NULL);
-
-	words_add(&files, path);
-	for (char **file = files; *file; file++)
-		meet_module(request, *file);
-	words_destroy(files);
-}
-
 static bool record_command(struct recorder *r, bool is_script)
 {
 	struct record_request *request = r->request;
@@ -545,43 +476,18 @@ static bool record_command(struct recorder *r, bool is_script)
 			    program_obstacle(r->program.kind));
 	}
 
-	const bool with_python = wants_python(request, path, is_script);
+	const bool with_python = record_request_wants_python(request, path, is_script);
 	AUTO_FREE char *preload = launch_find_runtime(&r->program, with_python);
 
 	if (!preload)
 		return false;
-	if (!with_python && !request->no_python && request->patching.rules.count &&
-	    request->patching.rules.items->pattern.module && python_is_interpreter(path))
-		log_message("with -P, Python's own calls are traced only if --python is given too");
 	r->implies_python = with_python && !request->python;
-	/* Only Python's library calls are hooked even so, and need the filter. */
-	request->rules.no_libcall = request->patching.no_libcall && with_python;
-	request->patching.counts = request->max_overhead > 0;
-	if (request->patching.counts || request->allocations)
-		patch_choice_cover_bare(&request->patching, path);
-	meet_modules_of(request, path);
-	request->patching.expects_late_hooks = program_may_have_late_hooks(path);
+	record_request_fit_program(request, path, with_python);
 	r->launch = (struct launch){ .path = path,
 				     .command = request->command,
 				     .preload = is_preloadable(r->program.kind) ? preload : NULL,
 				     .pinning = &request->pinning,
 				     .fixes_addresses = request->fixes_addresses };
-	return record(r);
-}
-
-static bool record_running(struct recorder *r)
-{
-	struct record_request *request = r->request;
-	AUTO_FREE char *path = text_format("/proc/%d/exe", request->pid);
-	CLEANUP(proc_maps_deinit) struct proc_maps maps = proc_maps(request->pid);
-
-	vector_each(code, &maps.all)
-		meet_module(request, code->path);
-	request->rules.no_libcall &= request->python;
-	request->patching.no_libcall |= !traces_machine_code(request);
-	request->patching.counts = request->max_overhead > 0;
-	request->patching.expects_late_hooks =
-		traces_machine_code(request) && program_may_have_late_hooks(path);
 	return record(r);
 }
 
@@ -592,8 +498,10 @@ bool record_program(struct record_request *request, struct record_result *result
 	r->request = request;
 	r->result = result;
 	*result = (struct record_result){ .status = STATUS_TRACER_FAILED };
-	if (request->pid)
-		return record_running(r);
+	if (request->pid) {
+		record_request_fit_process(request);
+		return record(r);
+	}
 
 	char **given = request->command, **for_script = python_command(given);
 
