@@ -16,6 +16,11 @@ static inline uint64_t ftr_counter_read(void)
 {
 	return __builtin_ia32_rdtsc();
 }
+
+static inline void ftr_counter_fence(void)
+{
+	__asm__ volatile("lfence" : : : "memory");
+}
 #elif defined(__aarch64__)
 #define FTR_COUNTER_CLOCKSOURCE "arch_sys_counter"
 #define FTR_COUNTER_IS_ALWAYS_STEADY 1
@@ -26,5 +31,10 @@ static inline uint64_t ftr_counter_read(void)
 
 	__asm__ volatile("mrs %0, cntvct_el0" : "=r"(ticks));
 	return ticks;
+}
+
+static inline void ftr_counter_fence(void)
+{
+	__asm__ volatile("dsb ld; isb" : : : "memory");
 }
 #endif

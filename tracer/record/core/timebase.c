@@ -52,6 +52,9 @@ int64_t own_clock_offset(void)
 
 uint64_t timebase_now(const struct timebase *timebase)
 {
+	/* Else the CPU may read the counter before a load that gives a later time of the program's.
+	 */
+	ftr_counter_fence();
 	return timebase->clock == FTR_CLOCK_COUNTER ?
 		       ftr_counter_read() :
 		       monotonic_ns() - (uint64_t)timebase->clock_offset;
