@@ -147,6 +147,8 @@ static void begin_special(enum moment moment)
 			(struct ftr_synthetic_coroutine){ (uintptr_t)call.frame,
 							  (uintptr_t)stack.top->outermost };
 	}
+	if (call.traits & FTR_SYNTHETIC_ARGUMENTS)
+		event.coroutine.own = (uintptr_t)call.frame;
 	if (begins_script(call.traits))
 		event.manner |= FTR_SYNTHETIC_SCRIPT;
 	/* A thread that has greenlets may have many of Python's threads. */

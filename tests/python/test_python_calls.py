@@ -1,6 +1,7 @@
 """Which calls a Python trace has, and under which callers."""
 
 import pstats
+import re
 import subprocess
 from pathlib import Path
 
@@ -161,6 +162,36 @@ def needs(python, module):
 
 def paths(ftr, *options):
     return {" ".join(path): node["calls"] for path, node in nodes_by_path(ftr, *options)}
+
+
+PAUSED = {
+    "coroutine": ("async def", "await Pause()", "task(n)", "other.send(None)"),
+    "generator": ("def", "yield", "task(n)", "other.send(None)"),
+    "greenlet": ("def", "hub.switch()", "greenlet.greenlet(lambda n=n: task(n))", "other.switch()")}
+
+
+@pytest.mark.parametrize("kind", PAUSED)
+def test_a_condition_holds_for_a_call_that_goes_on(optimised_ftr, run, python, kind):
+    define, pause, create, resume = PAUSED[kind]
+    if kind == "greenlet":
+        needs(python, "greenlet")
+    run(f"""
+        {"import greenlet; hub = greenlet.getcurrent()" * (kind == "greenlet")}
+        class Pause:
+            def __await__(self): yield
+        def leaf(n): pass
+        {define} task(n):
+            n *= 10
+            leaf(n)
+            {pause}
+            leaf(n + 1)
+        for other in [{create} for n in (1, 2, 3)] * 2:
+            try:
+                {resume}
+            except StopIteration:
+                pass
+        """, site=True, record=["-A", "leaf", "-F", "task@if:arg1==2"])
+    assert re.findall(r"leaf\((\d+)\)", optimised_ftr("replay").stdout) == ["20", "21"]
 
 
 @pytest.mark.parametrize("own_tracer", ["", "greenlet.settrace(lambda *_: None)"])

@@ -61,7 +61,7 @@ static void step(struct run *run, uint32_t site, bool enters)
 		interleaver_add(&run->interleaver, enters ? SYNTHETIC_ENTER : SYNTHETIC_LEAVE,
 				site);
 	else if (enters)
-		shadow_push(&run->shadow, (struct frame){ KEY_FRAME, site }, 0);
+		shadow_push(&run->shadow, (struct frame){ KEY_FRAME, .site = site }, 0);
 	else
 		shadow_pop(&run->shadow, 0);
 	if (one_in(20))

@@ -43,6 +43,16 @@ static double weight_of(const struct value_test *test, bool of_result, char *con
 	return weight;
 }
 
+/* Each part of a call has its arguments, but only one may give it its weight. */
+static bool has_been_weighed(const struct value_test *test, uint32_t flags, struct cursor items)
+{
+	bool needs_result = test->tests_result;
+
+	for (size_t i = 0; i < MAX_FACTORS && test->factors[i]; i++)
+		needs_result |= names_result(value_spec_name(test->factors[i]));
+	return !needs_result && (flags & EVENT_RESUMED || coroutine_of(items).is_resumption);
+}
+
 struct effect filter_setup_effect(const struct filter_setup *setup, uint32_t site, uint32_t flags,
 				  struct cursor items, struct late_effect *late)
 {
@@ -55,9 +65,8 @@ struct effect filter_setup_effect(const struct filter_setup *setup, uint32_t sit
 		if (!conditions_hold(&test->conditions, false, effect.value_names, &items))
 			continue;
 		if (*test->factors) {
-			late->weight = is_weighed ?
-					       late->weight :
-					       weight_of(test, false, effect.value_names, items);
+			if (!is_weighed && !has_been_weighed(test, flags, items))
+				late->weight = weight_of(test, false, effect.value_names, items);
 			late->tests |= is_weighed ? 0 : bit_of(setup, test);
 			is_weighed = true;
 		} else if (!test->tests_result ||

@@ -41,6 +41,16 @@ static inline bool annotation_take(struct cursor *items, struct annotation *anno
 	return !items->overrun;
 }
 
+/* Moves past the next item of the kind. False if there is none before the end, or before damage. */
+static inline bool annotation_find(struct cursor *items, enum annotation_kind kind,
+				   struct annotation *found)
+{
+	while (cursor_left(items) && annotation_take(items, found))
+		if (found->kind == kind)
+			return true;
+	return false;
+}
+
 /* A coroutine's whole call is an entry and an exit for each time that it runs. */
 struct coroutine_entry {
 	uint64_t task; /* from 1, in one recording; the coroutines that await each other share it */
@@ -58,4 +68,18 @@ static inline void annotation_put_coroutine(byte_buffer *items, struct coroutine
 	put_varint(items, entry.call);
 	put_varint(items, entry.is_resumption);
 	end_counted(items, start);
+}
+
+/* Its task is 0 if the entry with these items is no coroutine's. */
+static inline struct coroutine_entry coroutine_of(struct cursor items)
+{
+	struct coroutine_entry entry = { 0 };
+	struct annotation item;
+
+	if (annotation_find(&items, ANNOTATION_COROUTINE, &item)) {
+		entry.task = take_varint(&item.bytes);
+		entry.call = take_varint(&item.bytes);
+		entry.is_resumption = take_varint(&item.bytes);
+	}
+	return entry;
 }

@@ -6,6 +6,8 @@
 
 void fork_point_set(struct fork_point *point, const struct interleaver *calls)
 {
+	shadow_save_arguments(calls->shadow, 1);
+	vector_append(&point->stack.saved, calls->shadow->saved.items, calls->shadow->saved.count);
 	point->stack.out.time = calls->shadow->out.time;
 	vector_append(&point->stack.frames, calls->shadow->frames.items,
 		      calls->shadow->frames.count);
@@ -28,6 +30,12 @@ void forks_deinit(struct forks *forks)
 	*forks = (struct forks){ 0 };
 }
 
+static size_t size_in_frames(const struct fork_point *point)
+{
+	return point->stack.frames.count + point->synthetic.count +
+	       point->stack.saved.count / sizeof(struct frame);
+}
+
 void forks_add(struct forks *forks, uint32_t token, const struct interleaver *calls)
 {
 	workers_exclude();
@@ -38,11 +46,11 @@ void forks_add(struct forks *forks, uint32_t token, const struct interleaver *ca
 
 	struct fork_point *point = &forks->points[token % MAX_FORKS];
 
-	forks->frames += calls->shadow->frames.count - point->stack.frames.count;
-	forks->frames += calls->open.count - point->synthetic.count;
+	forks->frames -= size_in_frames(point);
 	fork_point_deinit(point);
 	point->token = token;
 	fork_point_set(point, calls);
+	forks->frames += size_in_frames(point);
 }
 
 const struct fork_point *forks_find(const struct forks *forks, uint32_t token)

@@ -7,7 +7,7 @@
 
 struct fork_point {
 	uint32_t token;
-	struct shadow stack; /* only its frames, segments and time */
+	struct shadow stack; /* only its frames, saved arguments, segments and time */
 	synthetic_stack synthetic;
 };
 

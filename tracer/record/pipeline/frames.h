@@ -19,6 +19,9 @@
 struct frame {
 	uint64_t key;
 	uint32_t site; /* index among the shared sites; 0 in the marker that begins a segment */
+	/* Only in a saved copy: the offset of its counted annotations in the copy, plus one; or 0.
+	 */
+	uint32_t arguments;
 };
 
 typedef VECTOR(struct frame) frame_list;
@@ -31,6 +34,11 @@ typedef VECTOR(struct frame) frame_list;
 #define NEAR STACK_BYTES(12 << 10)
 #define FAR STACK_BYTES(1 << 20)
 #define NO_MATCH INT64_MAX
+
+static inline bool frame_is_output(const struct frame *frame)
+{
+	return frame->site && !(frame->key & KEY_SILENT);
+}
 
 static inline uint32_t frame_position(const struct frame *frame)
 {

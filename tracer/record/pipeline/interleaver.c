@@ -287,11 +287,6 @@ void interleaver_take(struct stage *stage, struct event *events, size_t count,
 	take_held(interleaver, false);
 }
 
-static bool is_output(const struct frame *frame)
-{
-	return frame->site && !(frame->key & KEY_SILENT);
-}
-
 static void activate(struct interleaver *interleaver)
 {
 	if (likely(interleaver->is_active))
@@ -300,7 +295,7 @@ static void activate(struct interleaver *interleaver)
 	interleaver->is_active = true;
 	interleaver->out.time = interleaver->shadow->out.time;
 	vector_each(frame, &interleaver->shadow->frames)
-		interleaver->depth += is_output(frame);
+		interleaver->depth += frame_is_output(frame);
 }
 
 void interleaver_add(struct interleaver *interleaver, uint32_t flags, uint32_t site)
@@ -392,7 +387,7 @@ void interleaver_suspend_above(struct interleaver *interleaver)
 	size_t index = shadow_top(shadow);
 
 	for (uint32_t depth = interleaver->depth; depth > vector_last(&interleaver->open).host;)
-		depth -= is_output(&shadow->frames.items[index--]);
+		depth -= frame_is_output(&shadow->frames.items[index--]);
 	shadow_suspend_above(shadow, index);
 }
 
@@ -435,7 +430,7 @@ size_t interleaver_stack(struct interleaver *interleaver, uint64_t *sites, size_
 			const struct synthetic_frame *call = &interleaver->open.items[--synthetic];
 
 			site = call->is_left ? 0 : call->site;
-		} else if (is_output(&interleaver->shadow->frames.items[frame--])) {
+		} else if (frame_is_output(&interleaver->shadow->frames.items[frame--])) {
 			site = shadow_site(interleaver->shadow, frame + 1)->output;
 			depth--;
 		}

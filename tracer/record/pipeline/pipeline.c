@@ -59,6 +59,8 @@ static void connect_stages(struct pipeline *pipeline)
 	/* The first stage is stack repair, which the decoder feeds. */
 	struct stage *last = &pipeline->shadow.out.stage;
 
+	if (pipeline->shared->actions->captures)
+		last = append(last, &pipeline->shadow.arguments.stage, open_arguments_take);
 	last = append(last, &pipeline->interleaver.out.stage, interleaver_take);
 	last = append(last, &pipeline->enable.out.stage, enable_filter_take);
 	if (pipeline->shared->budget->share > 0)
@@ -147,9 +149,10 @@ void pipeline_resume(struct pipeline *pipeline, uint32_t index, uint32_t positio
 	if (!site)
 		return;
 	pipeline->shadow.out.time = time;
-	shadow_push(&pipeline->shadow,
-		    (struct frame){ (uint64_t)position << 32 | KEY_FRAME | site->place, index },
-		    EVENT_RESUMED);
+	shadow_push(
+		&pipeline->shadow,
+		(struct frame){ (uint64_t)position << 32 | KEY_FRAME | site->place, .site = index },
+		EVENT_RESUMED);
 	emitter_flush(&pipeline->shadow.out);
 }
 
@@ -197,6 +200,7 @@ void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack)
 	untimer_thread_deinit(&pipeline->untiming);
 	tally_thread_stop(&pipeline->tally);
 	keyed_deinit(&pipeline->coroutines.known);
+	frame_arguments_deinit(&pipeline->frame_arguments);
 	interleaver_deinit(&pipeline->interleaver);
 	shadow_deinit(&pipeline->shadow);
 }

@@ -207,10 +207,10 @@ static void enter(const struct step *step)
 		*prediction_of(step) =
 			(struct prediction){ parent->key - step->word, place - (uint32_t)step->word,
 					     site->output };
-	shadow_push(
-		step->shadow,
-		(struct frame){ (step->word & POSITION_BITS) | place, (uint32_t)step->word / 2 },
-		0);
+	shadow_push(step->shadow,
+		    (struct frame){ (step->word & POSITION_BITS) | place,
+				    .site = (uint32_t)step->word / 2 },
+		    0);
 }
 
 static bool go_to_leaving(const struct step *step)
@@ -312,7 +312,8 @@ static void resume_coroutine(struct repair *repair, struct shadow *shadow, uint3
 	const int64_t room = top->site ? height(frame_position(top), position) - 1 : NEAR;
 
 	position += (uint32_t)MAX(MIN(room, NEAR), 0);
-	shadow_push(shadow, (struct frame){ (uint64_t)position << 32 | KEY_FRAME | place, index },
+	shadow_push(shadow,
+		    (struct frame){ (uint64_t)position << 32 | KEY_FRAME | place, .site = index },
 		    EVENT_RESUMED);
 }
 

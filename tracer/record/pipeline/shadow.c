@@ -25,6 +25,8 @@ void shadow_deinit(struct shadow *shadow)
 {
 	vector_deinit(&shadow->frames);
 	vector_deinit(&shadow->segments);
+	open_arguments_deinit(&shadow->arguments);
+	vector_deinit(&shadow->saved);
 }
 
 void shadow_annotate(struct shadow *shadow, uint32_t site, bool at_exit)
@@ -50,6 +52,56 @@ void shadow_push(struct shadow *shadow, struct frame frame, uint32_t flags)
 	emit(&shadow->out, shadow->context->table->sites.items[frame.site].output, flags);
 	if (!flags)
 		shadow_annotate(shadow, frame.site, false);
+}
+
+/* The frame is a copy, and comes with the annotations that were saved for it. */
+static void resume(struct shadow *shadow, struct frame frame, const byte_buffer *saved)
+{
+	struct event_batch *batch = shadow->out.batch;
+
+	shadow_push(shadow, frame, EVENT_RESUMED);
+	if (!saved->count || !frame.arguments)
+		return;
+
+	struct cursor rest = cursor_over(saved->items, saved->count);
+
+	take_part(&rest, frame.arguments - 1);
+
+	const struct cursor items = take_counted(&rest);
+
+	put_counted(&batch->annotations, items.at, cursor_left(&items));
+	batch->events[batch->count - 1].flags |= EVENT_ANNOTATED;
+}
+
+void shadow_save_arguments(struct shadow *shadow, size_t first)
+{
+	const struct open_arguments *open = &shadow->arguments;
+
+	shadow->saved.count = 0;
+	if (!open->stage.take)
+		return;
+	emitter_flush(&shadow->out);
+	for (size_t i = shadow_top(shadow), call = open->calls.count; i >= first; i--) {
+		struct frame *frame = &shadow->frames.items[i];
+		struct cursor items = { 0 };
+
+		/* A system call is open in the output, and has no frame. */
+		while (frame_is_output(frame) && call &&
+		       open->calls.items[call - 1].site != shadow_site(shadow, i)->output)
+			call--;
+		if (frame_is_output(frame) && call)
+			items = open_arguments_of(open, --call);
+		frame->arguments = cursor_left(&items) ? (uint32_t)shadow->saved.count + 1 : 0;
+		if (frame->arguments)
+			put_counted(&shadow->saved, items.at, cursor_left(&items));
+	}
+}
+
+static void keep_suspended(struct shadow *shadow, size_t first, bool fiber)
+{
+	shadow_save_arguments(shadow, first);
+	suspended_add(shadow->suspended, &shadow->frames.items[first], shadow->frames.count - first,
+		      fiber, &shadow->saved);
 }
 
 void shadow_pop(struct shadow *shadow, uint32_t flags)
@@ -99,8 +151,7 @@ void shadow_abandon_above(struct shadow *shadow, size_t index)
 
 		/* A jump within a fiber suspends nothing; its frames could pass for live. */
 		if (own_stack || !fiber)
-			suspended_add(shadow->suspended, &shadow->frames.items[first],
-				      shadow->frames.count - first, own_stack);
+			keep_suspended(shadow, first, own_stack);
 		while (shadow->frames.count > first)
 			shadow_pop(shadow, EVENT_INFERRED | (suspends ? EVENT_SUSPENDED : 0));
 	}
@@ -115,8 +166,7 @@ void shadow_suspend_above(struct shadow *shadow, size_t index)
 	shadow_abandon_above(shadow, end - 1);
 	shadow->suspended->switches_stacks = true;
 	if (shadow_top(shadow) > index)
-		suspended_add(shadow->suspended, &shadow->frames.items[index + 1],
-			      shadow_top(shadow) - index, false);
+		keep_suspended(shadow, index + 1, false);
 	while (shadow_top(shadow) > index)
 		shadow_pop(shadow, EVENT_SWITCHED);
 }
@@ -227,7 +277,7 @@ bool shadow_resume(struct shadow *shadow, const struct query *query, int64_t lim
 	if (!vector_last(&shadow->frames).site)
 		stack->frames[0].key &= ~(uint64_t)KEY_INLINED;
 	for (size_t i = 0; i < stack->count; i++)
-		shadow_push(shadow, stack->frames[i], EVENT_RESUMED);
+		resume(shadow, stack->frames[i], &stack->arguments);
 	return true;
 }
 
@@ -236,7 +286,7 @@ void shadow_inherit(struct shadow *shadow, const struct shadow *parent)
 	assert(!shadow_top(shadow));
 	for (size_t i = 1, segment = 1; i < parent->frames.count; i++) {
 		if (parent->frames.items[i].site)
-			shadow_push(shadow, parent->frames.items[i], EVENT_RESUMED);
+			resume(shadow, parent->frames.items[i], &parent->saved);
 		else
 			push_marker(shadow, parent->segments.items[segment++].kind);
 	}

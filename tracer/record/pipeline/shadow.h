@@ -8,8 +8,8 @@
  */
 #pragma once
 
+#include "record/pipeline/open_arguments.h"
 #include "record/pipeline/site_table.h"
-#include "record/pipeline/stage.h"
 #include "record/pipeline/suspended.h"
 
 /* Appends the annotations of a call's entry or exit, if it has any. The site is a shared index. */
@@ -41,6 +41,8 @@ struct shadow {
 	struct emitter out; /* the first stage of the pipeline */
 	frame_list frames;
 	VECTOR(struct segment) segments;
+	struct open_arguments arguments; /* the next stage, if there are values */
+	byte_buffer saved; /* the annotations that shadow_save_arguments has last given to frames */
 };
 
 void shadow_init(struct shadow *shadow, struct shadow_context *context,
@@ -61,6 +63,9 @@ static inline const struct call_site *shadow_site(const struct shadow *shadow, s
 
 void shadow_push(struct shadow *shadow, struct frame frame, uint32_t flags);
 void shadow_pop(struct shadow *shadow, uint32_t flags);
+
+/* Prepares the frames from this index on for being copied, together with shadow->saved. */
+void shadow_save_arguments(struct shadow *shadow, size_t first);
 
 /* Makes index the top. The calls above it end by inference, and are kept as suspended. */
 void shadow_abandon_above(struct shadow *shadow, size_t index);

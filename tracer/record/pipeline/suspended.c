@@ -7,13 +7,18 @@
 #define MAX_STACKS_IN_REGION 64
 #define MAX_FRAMES (1 << 20)
 
+static size_t size_in_frames(const struct suspended_stack *stack)
+{
+	return stack->count + stack->arguments.capacity / sizeof(struct frame);
+}
+
 static void forget_from(struct suspended *set, struct suspended_stack **link)
 {
 	while (*link) {
 		struct suspended_stack *stack = *link;
 
 		*link = stack->next;
-		set->frames -= stack->count;
+		set->frames -= size_in_frames(stack);
 		free(stack);
 	}
 }
@@ -32,13 +37,26 @@ void suspended_deinit(struct suspended *set)
 	pthread_mutex_unlock(&set->lock);
 }
 
-static struct suspended_stack *stack_create(const struct frame *frames, size_t count, bool fiber)
+static struct suspended_stack *stack_create(const struct frame *frames, size_t count, bool fiber,
+					    const byte_buffer *arguments)
 {
-	struct suspended_stack *stack = must(malloc(sizeof(*stack) + count * sizeof(*frames)));
+	struct suspended_stack *stack =
+		must(malloc(sizeof(*stack) + count * sizeof(*frames) + arguments->count));
 
 	*stack = (struct suspended_stack){ .copies = 1, .fiber = fiber, .count = count };
-	memcpy(stack->frames, frames, count * sizeof(*frames));
+	stack->arguments.items = mempcpy(stack->frames, frames, count * sizeof(*frames));
+	stack->arguments.count = stack->arguments.capacity = arguments->count;
+	if (arguments->count)
+		memcpy(stack->arguments.items, arguments->items, arguments->count);
 	return stack;
+}
+
+static bool same_arguments(const struct suspended_stack *stack, const struct frame *frames,
+			   const byte_buffer *arguments)
+{
+	return arguments->count && stack->arguments.count == arguments->count &&
+	       !memcmp(stack->arguments.items, arguments->items, arguments->count) &&
+	       !memcmp(stack->frames, frames, stack->count * sizeof(*frames));
 }
 
 static bool same_frames(const struct suspended_stack *stack, const struct frame *frames,
@@ -53,7 +71,8 @@ static bool same_frames(const struct suspended_stack *stack, const struct frame 
 	return true;
 }
 
-void suspended_add(struct suspended *set, const struct frame *frames, size_t count, bool fiber)
+void suspended_add(struct suspended *set, const struct frame *frames, size_t count, bool fiber,
+		   const byte_buffer *arguments)
 {
 	uint32_t region = frame_position(&frames[count - 1]) / REGION_SIZE;
 
@@ -75,9 +94,11 @@ void suspended_add(struct suspended *set, const struct frame *frames, size_t cou
 		stack = *link;
 		*link = stack->next;
 		stack->copies++;
+		if (!same_arguments(stack, frames, arguments))
+			stack->arguments.count = 0;
 	} else {
-		stack = stack_create(frames, count, fiber);
-		set->frames += count;
+		stack = stack_create(frames, count, fiber, arguments);
+		set->frames += size_in_frames(stack);
 	}
 	stack->next = *head;
 	*head = stack;
@@ -108,7 +129,8 @@ static struct suspended_stack *take_closest(struct suspended *set, const struct 
 		return NULL;
 
 	struct suspended_stack *stack = *best_link;
-	struct suspended_stack *copy = stack_create(stack->frames, best.index + 1, stack->fiber);
+	struct suspended_stack *copy =
+		stack_create(stack->frames, best.index + 1, stack->fiber, &stack->arguments);
 
 	if (!--stack->copies) {
 		*best_link = stack->next;

@@ -8,6 +8,7 @@
 
 #include <pthread.h>
 
+#include "base/bytes.h"
 #include "base/map.h"
 #include "record/pipeline/frames.h"
 
@@ -15,6 +16,7 @@ struct suspended_stack {
 	struct suspended_stack *next; /* older, in the same region */
 	size_t copies; /* fibers that copy their stacks look alike */
 	bool fiber; /* if it comes back, it lies on a stack of its own */
+	byte_buffer arguments; /* its bytes follow the frames; empty if the copies' differ */
 	size_t count;
 	struct frame frames[];
 };
@@ -28,7 +30,8 @@ struct suspended {
 
 /* Leaves it empty, and usable. */
 void suspended_deinit(struct suspended *set);
-void suspended_add(struct suspended *set, const struct frame *frames, size_t count, bool fiber);
+void suspended_add(struct suspended *set, const struct frame *frames, size_t count, bool fiber,
+		   const byte_buffer *arguments);
 
 /*
  * Removes the stack with the closest match, if that is closer than limit. Returns a copy that ends
