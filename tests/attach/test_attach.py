@@ -120,6 +120,14 @@ def test_a_child_that_lives_on_is_restored_too(ftr, has_worked):
         assert counts(ftr) == [1, 2]
 
 
+def test_no_advice_starts_the_service_again(optimised_ftr):
+    with Running(build("attach/service.c", style=None, flags=["-O2"])) as app:
+        with attached(optimised_ftr, app.pid, "-P", ".", "--max-overhead", "off"):
+            app.ask("work 3000000")
+    text = optimised_ftr("report").stdout
+    assert "# Recorded with: -P . --max-overhead off" in text and "ftr record" not in text
+
+
 def test_force_traces_library_calls_alone(ftr):
     with service() as app, attached(ftr, app.pid, "--force"):
         app.ask("slow 1")

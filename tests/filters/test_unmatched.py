@@ -82,6 +82,12 @@ def test_from_the_program(ftr, compiler):
         assert reason(ftr("record", "-d", "other", "-F", pattern, program)).endswith(expected)
 
 
+def test_an_option_that_leaves_library_calls_out_is_named(ftr):
+    program = build("filters/absent.cpp", style="pg", flags=["-O2"])
+    assert reason(ftr("record", "--my-code", "-F", "abort", program)).endswith(
+        "--my-code record no library calls")
+
+
 def test_a_misspelt_patch_gets_a_name_from_the_file(ftr):
     program = build("filters/absent.cpp", style=None, flags=["-O2"])
     assert reason(ftr("record", "-P", "parse_heder", program)).startswith(

@@ -137,6 +137,11 @@ def test_the_graph_has_it_where_its_samples_fell(ftr):
     assert last_rows == [[":", "└─<counted", "calls>"], [":", "└─(998)", "tiny", "[counted]"]]
 
 
+def test_counted_calls_are_given_no_time_by_callers(ftr):
+    write()
+    assert ["998", "<counted", "calls>"] in map(str.split, ftr("callers", "tiny").stdout.split("\n"))
+
+
 def test_a_function_that_is_off_is_marked(ftr):
     write(flags=SITE_COUNTED | SITE_OFF)
     text = ftr("report").stdout

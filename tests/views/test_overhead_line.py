@@ -80,6 +80,8 @@ def test_the_advice_fits_the_recording(ftr):
     assert "For truer self times" not in line(ftr)
     write(tracer_time=800 * MS, waits=1, length=1000 * MS)
     assert line(ftr).endswith("ftr record --max-overhead 40% app")
+    write(Blocked(100 * MS, 900 * MS), tracer_time=80 * MS, length=900 * MS)  # A server idles.
+    assert line(ftr).endswith("ftr record --max-overhead 40% app")
     write(tracer_time=80 * MS, waits=1, filters=["--allocations"])
     assert "For truer self times" not in line(ftr)
     write(tracer_time=80 * US, waits=1, length=100 * US)
@@ -88,10 +90,11 @@ def test_the_advice_fits_the_recording(ftr):
 
 def test_preemption_is_told_unless_it_is_left_out(ftr):
     write(Preempted(10 * MS, 40 * MS), tracer_time=MS)
-    assert line(ftr).endswith(" 30.21% of the run was preempted, which --time cpu leaves out.")
+    assert line(ftr).endswith(
+        " About 30% of the time shown was preempted, which --time cpu leaves out.")
     assert "preempted" not in line(ftr, "--time", "cpu")
     write(Preempted(10 * MS, 40 * MS), tracer_time=50 * MS)  # 35 ms of that is on the CPU.
-    assert "46.15% of the run" in line(ftr) and "30.00% of" in line(ftr, "--no-compensate")
+    assert "About 46% of" in line(ftr) and "About 30% of" in line(ftr, "--no-compensate")
 
 
 def test_an_interpreters_tracing_mode_is_told(ftr):

@@ -133,7 +133,7 @@ static char *describe_inlining(struct findings *findings)
 			   findings->inlined.count == 1 ? "was" : "were", places);
 }
 
-static char *describe(struct findings *findings)
+static char *describe(struct findings *findings, const struct known_names *known)
 {
 	if (findings->aliases.count) {
 		AUTO_FREE char *aliases = join_distinct(&findings->aliases);
@@ -156,8 +156,10 @@ static char *describe(struct findings *findings)
 
 	AUTO_FREE char *functions = join_distinct(&findings->imported);
 
-	return text_format("the program imports %s, but no such library call was recorded",
-			   functions);
+	return text_format("the program imports %s, but %s", functions,
+			   known->lacks_library_calls ?
+				   "--no-libcall and --my-code record no library calls" :
+				   "no such library call was recorded");
 }
 
 static void findings_deinit(struct findings *findings)
@@ -183,7 +185,7 @@ static char *explain_by_files(const struct pattern *pattern, const struct known_
 	vector_each(file, &known->files)
 		if (file->has_traced_code && pattern_covers_module(pattern, file->path))
 			search_file(&findings, file);
-	return describe(&findings);
+	return describe(&findings, known);
 }
 
 /* "did you mean a, b or c?", or NULL. */

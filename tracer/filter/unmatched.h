@@ -18,6 +18,7 @@ struct known_names {
 	VECTOR(const char *) symbols; /* of the functions that were called */
 	VECTOR(const char *) sources;
 	VECTOR(struct known_file) files;
+	bool lacks_library_calls; /* by the user's choice */
 	size_t explained; /* how many patterns so far */
 };
 

@@ -458,9 +458,8 @@ static void print_heading(struct document *document, const struct listings *list
 				document,
 				"Self time includes code with no hooks, which 'ftr report' shows apart.");
 	} else if (!listings->all.items->python) {
-		document_remark(
-			document,
-			"No samples: 'record --sample' also gives each line's share of self time.");
+		document_remark(document,
+				"For each line's share of self time too, record with --sample.");
 	}
 	document_heading(document, selection,
 			 LISTING_EXCEPTS | (listings->inputs.arcs.all.count ? 0 : CAVEAT_OVERHEAD));

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "analysis/profile/subject.h"
+#include "analysis/read/counts.h"
 #include "view/heading.h"
 
 #define NO_CALLS UINT64_MAX
@@ -167,14 +168,23 @@ static void put_row(struct table *table, const struct callers *callers,
 	const struct call_edge *arc = line.arc;
 	const bool has_sites = !callers->style->no_sites;
 	struct json *json = table_row(table);
-	AUTO_FREE char *site = arc && has_sites && !json ? arc_site(callers, arc) : NULL;
+	const bool is_timeless =
+		arc && !json &&
+		selection_lists_counts(callers->selection,
+				       arc->is_callee ? arc->subject : arc->function);
+	AUTO_FREE char *site =
+		arc && has_sites && !json && !is_timeless ? arc_site(callers, arc) : NULL;
 
 	if (arc && arc->function)
 		json_function(json, function_of(callers, arc->function));
 	for (size_t i = 0; arc && !arc->function && i < COUNT_OF(identity); i++)
 		json_null(json, identity[i]);
-	table_duration(table, line.time, "Time", "time_ns");
-	table_share(table, MIN(line.time, entry->total), entry->total, "Time %");
+	TABLE_PUT(table, DURATION, CELL(.number = line.time, .is_blank = is_timeless), "Time",
+		  "time_ns");
+	TABLE_PUT(table, SHARE,
+		  CELL(.number = MIN(line.time, entry->total), .whole = entry->total,
+		       .is_blank = is_timeless),
+		  "Time %");
 	TABLE_PUT(table, DURATION, CELL(.number = arc ? arc->with_nested : 0, .is_blank = !arc),
 		  entry->is_recursive ? "With nested" : NULL, "with_nested_ns");
 	TABLE_PUT(table, NUMBER,

@@ -314,9 +314,13 @@ caveat_list caveats_of_side(const struct diff *diff, const struct series *side, 
 {
 	const struct trace *trace = side->latest.trace;
 	AUTO_FREE char *name = side_name(side, is_of_commands);
+	struct overhead overhead = side->overhead;
 	caveat_list caveats = { 0 };
 
-	add_all(&caveats, &side->latest, 0, &side->overhead);
+	/* A comparison tells of preemption itself, and more exactly. */
+	overhead.span -= overhead.preempted;
+	overhead.preempted = 0;
+	add_all(&caveats, &side->latest, 0, &overhead);
 	if (side->has_gaps && (is_of_commands || trace->complete))
 		ADD(&caveats, CAVEAT_COMPARISON,
 		    WARNING_TITLE "calls of %s were lost, so its figures are too low", name);

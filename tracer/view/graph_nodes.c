@@ -4,6 +4,7 @@
 
 #include "analysis/profile/subject.h"
 #include "analysis/read/calls.h"
+#include "analysis/read/counts.h"
 
 #define READABLE_NODES 1000
 
@@ -212,11 +213,9 @@ void graph_deinit(struct graph *graph)
 
 bool graph_lists_counts(const struct graph *graph, uint32_t node)
 {
-	const struct selection *selection = graph->selection;
-
-	return node && selection->trace->counts_site && !graph->style->reverse &&
-	       graph->paths.shown->nodes.items[node].function ==
-		       selection->names.by_site[selection->trace->counts_site];
+	return node && !graph->style->reverse &&
+	       selection_lists_counts(graph->selection,
+				      graph->paths.shown->nodes.items[node].function);
 }
 
 static uint64_t choose_cut(const struct graph *graph)

@@ -24,8 +24,15 @@ static bool has_style(const struct trace *trace, enum hook_style style)
 	return false;
 }
 
+/* A warm-up runs the program once more, which is not for one that waits or is steered. */
+static bool needs_warm_up(const struct trace *trace, const struct overhead *overhead)
+{
+	return overhead->span - overhead->preempted - overhead->tracer_on_cpu < SHORT_NS &&
+	       !trace->gaps.count && trace->end->ending != ENDING_DETACHED;
+}
+
 /* A budget can do nothing about Python's calls or system calls, and would misplace allocations. */
-static char *advice_for(const struct trace *trace, uint64_t own)
+static char *advice_for(const struct trace *trace, const struct overhead *overhead)
 {
 	AUTO_FREE char *filters = text_command(trace->run->filters);
 	AUTO_FREE char *command = text_command(trace->run->command);
@@ -38,7 +45,7 @@ static char *advice_for(const struct trace *trace, uint64_t own)
 		return NULL;
 	return text_format("For truer self times%s: ftr record --max-overhead 40%% %s%s",
 			   has_style(trace, HOOK_CYG) ? ", on an ordinary build" : "",
-			   own < SHORT_NS ? "--warmup 1 " : "",
+			   needs_warm_up(trace, overhead) ? "--warmup 1 " : "",
 			   strlen(rest) <= MAX_ADVICE && !strcmp(rest, printable) ? rest : "...");
 }
 
@@ -64,14 +71,15 @@ char **overhead_sentences(const struct selection *selection, const struct overhe
 	    (double)overhead->preempted > MUCH_PREEMPTED * (double)shown)
 		vector_push(
 			&sentences,
-			text_format("%s of the run was preempted, which --time cpu leaves out.",
-				    percent_text(overhead->preempted, overhead->preempted + shown)
-					    .text));
+			text_format(
+				"About %.0f%% of the time shown was preempted, which --time cpu leaves out.",
+				100 * (double)overhead->preempted /
+					(double)(overhead->preempted + shown)));
 	if (has_style(selection->trace, HOOK_PYTHON))
 		vector_push(&sentences,
 			    text_copy("Python ran in its slower tracing mode, which stays in."));
 	if (share >= HEAVY_OVERHEAD && !is_brief)
-		vector_push(&sentences, advice_for(selection->trace, own));
+		vector_push(&sentences, advice_for(selection->trace, overhead));
 	vector_push(&sentences, NULL);
 	return sentences.items;
 }

@@ -26,6 +26,13 @@ bool selection_has_counts_of(const struct selection *selection, uint32_t site)
 	       (!selection_narrows_counts(selection) || actions & ACTION_FILTER);
 }
 
+bool selection_lists_counts(const struct selection *selection, uint32_t function)
+{
+	const uint32_t site = selection->trace->counts_site;
+
+	return site && function == selection->names.by_site[site];
+}
+
 struct step_totals step_totals_of(const struct selection *selection)
 {
 	struct step_totals totals = { 0 };

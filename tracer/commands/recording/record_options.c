@@ -176,6 +176,11 @@ void complete_record_request(struct record_request *request, struct chosen *chos
 	}
 	request->samples |=
 		request->pid && !request->syscalls && !record_request_needs_runtime(request);
+	/* Only when attaching does that differ from the default. */
+	if (request->max_overhead < 0 && request->pid) {
+		words_add(&request->filters, "--max-overhead");
+		words_add(&request->filters, "off");
+	}
 	if (request->max_overhead < 0)
 		request->max_overhead = 0;
 	/* A counted function's allocations would go to its caller. */

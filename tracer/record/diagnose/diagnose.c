@@ -262,7 +262,7 @@ static void explain_calls(struct notes *notes, const struct evidence *evidence)
 	explain_open_ends(notes, evidence->symbolizer);
 	/* Where no hook ran, no pattern is to blame. */
 	if (evidence->threads || evidence->symbolizer->shared->last_site)
-		explain_rules(notes, evidence->plans->actions, evidence->counters->count);
+		explain_rules(notes, evidence->plans, evidence->counters->count);
 }
 
 static void explain_unnamed(struct notes *notes, const struct symbolizer *symbolizer)

@@ -104,7 +104,7 @@ static void explain_rule(struct notes *notes, struct plans *plans, const struct 
 		     "%s matched no function: the file is stripped, and has no debug file, so only its exports have names; the pattern '.' matches the rest too",
 		     text);
 	else
-		explain_pattern(notes, plans->actions, text, &rule->pattern, false,
+		explain_pattern(notes, plans, text, &rule->pattern, false,
 				rule->patches && !rule->pattern.module ? ONLY_EXECUTABLE : "",
 				earlier);
 }

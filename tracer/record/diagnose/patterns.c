@@ -7,9 +7,10 @@
 
 #define MAX_CAVEATS 10
 
-static struct known_names list_known(const struct actions *actions)
+static struct known_names list_known(const struct plans *plans)
 {
-	struct known_names known = { 0 };
+	const struct actions *actions = plans->actions;
+	struct known_names known = { .lacks_library_calls = plans->choice->no_libcall };
 
 	vector_each(function, &actions->symbolizer->functions) {
 		if (function->name && *function->name)
@@ -37,12 +38,12 @@ static struct known_names list_known(const struct actions *actions)
 	return known;
 }
 
-void explain_pattern(struct notes *notes, const struct actions *actions, const char *option,
+void explain_pattern(struct notes *notes, const struct plans *plans, const char *option,
 		     const struct pattern *pattern, bool of_sources, const char *hint,
 		     size_t earlier)
 {
 	struct known_names known = earlier < MAX_EXPLAINED_PATTERNS ?
-					   list_known(actions) :
+					   list_known(plans) :
 					   (struct known_names){ .explained = earlier };
 	AUTO_FREE char *text = explain_unmatched(option, pattern, of_sources, &known);
 
@@ -77,8 +78,9 @@ static bool chooses_samples(const struct symbolizer *symbolizer, const struct ru
 	return false;
 }
 
-void explain_rules(struct notes *notes, struct actions *actions, bool shows_samples)
+void explain_rules(struct notes *notes, const struct plans *plans, bool shows_samples)
 {
+	struct actions *actions = plans->actions;
 	size_t unmatched = 0;
 
 	actions_match_ignored(actions);
@@ -89,7 +91,7 @@ void explain_rules(struct notes *notes, struct actions *actions, bool shows_samp
 
 		AUTO_FREE char *option = rule_text(rule);
 
-		explain_pattern(notes, actions, option, &rule->pattern, rule->letter == 'L', "",
+		explain_pattern(notes, plans, option, &rule->pattern, rule->letter == 'L', "",
 				unmatched++);
 	}
 	for (size_t i = 0; i < actions->caveats.count && i < MAX_CAVEATS; i++)
