@@ -28,7 +28,7 @@ static bool has_style(const struct trace *trace, enum hook_style style)
 static bool needs_warm_up(const struct trace *trace, const struct overhead *overhead)
 {
 	return overhead->span - overhead->preempted - overhead->tracer_on_cpu < SHORT_NS &&
-	       !trace->gaps.count && trace->end->ending != ENDING_DETACHED;
+	       trace->gaps.count <= 1 && trace->end->ending != ENDING_DETACHED;
 }
 
 /* A budget can do nothing about Python's calls or system calls, and would misplace allocations. */
