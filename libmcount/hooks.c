@@ -68,10 +68,18 @@ static bool record(const struct site *site, bool returning, const struct hook_re
 			      count, registers, tag, stack);
 }
 
+static bool opens_scope(const struct site *site)
+{
+	return action_of(site) && action_of(site)->flags & FTR_ACTION_OPENS_SCOPE;
+}
+
 /* Returns whether the call is timed, so that its return is wanted. */
 static bool record_entry(const struct site *site, const struct site_key *key,
 			 const struct hook_registers *registers, uintptr_t stack)
 {
+	/* A tail call finds the stub of the chain's first call in its return slot. */
+	const struct site *jumper = registers ? stub_site(key->caller) : NULL;
+
 	step_catch_up();
 	if (!site)
 		session_count_loss(FTR_LOSS_NO_SITE);
@@ -79,9 +87,9 @@ static bool record_entry(const struct site *site, const struct site_key *key,
 		return false;
 	if (action_of(site))
 		action_before_entry(action_of(site));
-	if (action_of(site) && action_of(site)->flags & FTR_ACTION_OPENS_SCOPE)
+	if (opens_scope(site) && !opens_scope(jumper))
 		scope_enter(stack);
-	if (registers && stub_site(key->caller))
+	if (jumper)
 		scope_note_tail_call(stack);
 	if (!record(site, false, registers, stack)) {
 		session_count_loss(FTR_LOSS_NO_CHUNK);

@@ -146,6 +146,7 @@ typedef int profile_hook(struct object *self, struct object *frame, int what, st
 #define LATER_FUNCTIONS(X) \
 	X(int, PyFrame_GetLasti, (struct object *), QUALNAME_MINOR) \
 	X(struct object *, PyFrame_GetVar, (struct object *, struct object *), MONITORING_MINOR) \
+	X(int, PyUnstable_InterpreterFrame_GetLasti, (void *), MONITORING_MINOR) \
 	X(int, PyUnstable_InterpreterFrame_GetLine, (void *), MONITORING_MINOR) \
 	X(struct object *, PyObject_Vectorcall, \
 	  (struct object *, struct object *const *, size_t, struct object *), MONITORING_MINOR) \

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "code.h"
+#include "first_arguments.h"
 #include "imports.h"
 #include "thread_names.h"
 #include "values.h"
@@ -83,14 +84,6 @@ static enum moment find_moment(const struct open_call *call, bool is_exit)
 		       AT_RETURN;
 }
 
-static void record_with_values(struct ftr_synthetic_event event, struct value_texts values)
-{
-	event.values = values.bytes;
-	event.values_size = (uint32_t)values.size;
-	ftr_synthetic_record(&event);
-	free(values.bytes);
-}
-
 static void enter_top(void)
 {
 	ftr_synthetic_record(
@@ -140,23 +133,21 @@ static void begin_special(enum moment moment)
 	struct ftr_synthetic_event event = { call.site, .actions = call.traits };
 
 	moment = moment == AT_UNKNOWN ? find_moment(&call, false) : moment;
+	event.manner = moment == AT_RESUMPTION ? FTR_SYNTHETIC_AWAIT : 0;
 	if (call.traits & CALL_COROUTINE) {
 		stack.top->outermost = is_awaited() ? stack.top[-1].outermost : call.frame;
-		event.manner = moment == AT_RESUMPTION ? FTR_SYNTHETIC_AWAIT : 0;
 		event.coroutine =
 			(struct ftr_synthetic_coroutine){ (uintptr_t)call.frame,
 							  (uintptr_t)stack.top->outermost };
 	}
-	if (call.traits & FTR_SYNTHETIC_ARGUMENTS)
-		event.coroutine.own = (uintptr_t)call.frame;
 	if (begins_script(call.traits))
 		event.manner |= FTR_SYNTHETIC_SCRIPT;
 	/* A thread that has greenlets may have many of Python's threads. */
 	if (call.traits & CALL_NAMES_THREAD && !stack.suspended)
 		thread_names_take(call.code);
-	record_with_values(event, call.traits & FTR_SYNTHETIC_ARGUMENTS && moment == AT_START ?
-					  values_of_arguments(call.code) :
-					  (struct value_texts){ 0 });
+	values_record(event, !(call.traits & FTR_SYNTHETIC_ARGUMENTS) ? (struct value_texts){ 0 } :
+			     moment == AT_START ? first_arguments_take(&call) :
+						  first_arguments_again(&call));
 }
 
 static union callee callee_of(struct object *code, bool has_frame)
@@ -237,13 +228,14 @@ static void end_special(enum moment moment, struct object *value)
 	if (awaits && call.traits & FTR_SYNTHETIC_RESULT)
 		value = asynchronous_yield(value);
 
-	record_with_values(
-		(struct ftr_synthetic_event){ call.site,
-					      .manner = FTR_SYNTHETIC_EXIT |
-							(awaits ? FTR_SYNTHETIC_AWAIT : 0) },
-		call.traits & FTR_SYNTHETIC_RESULT && (value || !awaits) ?
-			values_of_result(value, moment == AT_EXCEPTION) :
-			(struct value_texts){ 0 });
+	values_record((struct ftr_synthetic_event){ call.site,
+						    .manner = FTR_SYNTHETIC_EXIT |
+							      (awaits ? FTR_SYNTHETIC_AWAIT : 0) },
+		      call.traits & FTR_SYNTHETIC_RESULT && (value || !awaits) ?
+			      values_of_result(value, moment == AT_EXCEPTION) :
+			      (struct value_texts){ 0 });
+	if (call.traits & FTR_SYNTHETIC_ARGUMENTS && moment != AT_YIELD)
+		first_arguments_forget(&call);
 	stack.top--;
 	if (call.traits & CALL_IMPORTER && stack.top > stack.first)
 		site_hooks.leave(stack.top--->site);

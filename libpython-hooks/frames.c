@@ -103,6 +103,8 @@ bool frame_runs(struct frame *frame, const struct object *code)
 
 long frame_offset(struct frame *frame)
 {
+	if (frame_layout.offset)
+		return py.PyUnstable_InterpreterFrame_GetLasti(frame);
 	if (py.minor >= QUALNAME_MINOR)
 		return py.PyFrame_GetLasti((struct object *)frame);
 

@@ -55,7 +55,7 @@ bool frame_runs(struct frame *frame, const struct object *code);
 uintptr_t frame_place(struct frame *frame, const struct object *code);
 uint32_t frame_line(struct frame *frame);
 
-/* The offset of a frame object's current instruction, in bytes. It is negative before the first. */
+/* The offset of the frame's current instruction, in bytes. It is negative before the first. */
 long frame_offset(struct frame *frame);
 
 /* How many parameters the code has, *args and **kwargs too. */

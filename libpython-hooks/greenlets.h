@@ -7,7 +7,7 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Call this when the thread has switched stacks. It needs the GIL, and a muted thread. */
+/* Call this when the thread may have switched stacks. It needs the GIL, and a muted thread. */
 void greenlets_watch(void);
 
 #pragma GCC visibility pop

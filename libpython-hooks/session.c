@@ -2,6 +2,7 @@
 
 #include "calls.h"
 #include "events.h"
+#include "greenlets.h"
 #include "thread_names.h"
 
 uint32_t session_number;
@@ -51,5 +52,7 @@ bool session_catch_up(bool begins_call)
 	stack.session = number;
 	calls_resume_open(begins_call);
 	thread_names_take_own();
+	/* The thread may have been switching all along, with only one greenlet in Python. */
+	greenlets_watch();
 	return true;
 }

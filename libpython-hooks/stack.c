@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "first_arguments.h"
 #include "greenlets.h"
 #include "sites.h"
 
@@ -86,13 +87,14 @@ static void record(const struct open_call *call, uint32_t manner)
 {
 	struct ftr_synthetic_event event = { call->site, .manner = manner };
 
-	if (call->traits & (CALL_COROUTINE | FTR_SYNTHETIC_ARGUMENTS) &&
+	if (call->traits & CALL_COROUTINE && !(manner & FTR_SYNTHETIC_EXIT))
+		event.coroutine = (struct ftr_synthetic_coroutine){ (uintptr_t)call->frame,
+								    (uintptr_t)call->outermost };
+	if (call->traits & CALL_OF_CODE && call->traits & FTR_SYNTHETIC_ARGUMENTS &&
 	    !(manner & FTR_SYNTHETIC_EXIT))
-		event.coroutine = (struct ftr_synthetic_coroutine){
-			(uintptr_t)call->frame,
-			call->traits & CALL_COROUTINE ? (uintptr_t)call->outermost : 0
-		};
-	ftr_synthetic_record(&event);
+		values_record(event, first_arguments_again(call));
+	else
+		ftr_synthetic_record(&event);
 }
 
 void stack_resume_top(void)

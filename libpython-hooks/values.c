@@ -212,3 +212,11 @@ struct value_texts values_of_result(struct object *value, bool is_exception)
 	fclose(text);
 	return values;
 }
+
+void values_record(struct ftr_synthetic_event event, struct value_texts values)
+{
+	event.values = values.bytes;
+	event.values_size = (uint32_t)values.size;
+	ftr_synthetic_record(&event);
+	free(values.bytes);
+}

@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <ftr/synthetic.h>
+
 #include "api.h"
 
 #pragma GCC visibility push(hidden)
@@ -20,5 +22,8 @@ struct value_texts values_of_arguments(struct object *code);
 
 /* The value may be NULL. */
 struct value_texts values_of_result(struct object *value, bool is_exception);
+
+/* Records the event with the values, and frees them. */
+void values_record(struct ftr_synthetic_event event, struct value_texts values);
 
 #pragma GCC visibility pop

@@ -52,9 +52,8 @@ enum ftr_synthetic_manner {
 /* These identify living coroutines. Either number may be used again once its coroutine has ended.
  */
 struct ftr_synthetic_coroutine {
-	uint64_t own; /* also of any other frame whose arguments are wanted; else 0 */
-	uint64_t outermost; /* of the running ones that await it, or else its own; 0 for those
-			       others */
+	uint64_t own; /* 0 if the frame is no coroutine's */
+	uint64_t outermost; /* of the running ones that await it; or else its own */
 };
 
 #define FTR_MAX_SYNTHETIC_VALUES 32768

@@ -35,6 +35,10 @@ static bool take_out(uintptr_t entry)
 
 void scope_enter(uintptr_t position)
 {
+	/* Two open calls in one place are of fibers that copy their stacks, or one is dead. */
+	if (find(position) >= 0 || find(position | IN_CHAIN) >= 0)
+		scope_keep_open();
+
 	uint64_t calls = __atomic_load_n(&scope_calls, __ATOMIC_RELAXED), bit;
 
 	/* When all the other bits are taken, the lowest free one is KEPT_OPEN. */
@@ -57,10 +61,8 @@ void scope_note_tail_call(uintptr_t position)
 /* Fibers that copy their stacks share positions, so not any return there may end a call. */
 void scope_leave(uintptr_t position, bool has_opened)
 {
-	if (has_opened && take_out(position))
-		return;
-	while (take_out(position | IN_CHAIN))
-		continue;
+	if (!has_opened || !take_out(position))
+		take_out(position | IN_CHAIN);
 }
 
 void scope_keep_open(void)

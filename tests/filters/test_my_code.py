@@ -102,3 +102,9 @@ def test_a_script_needs_no_number_beside_generated_code(optimised_ftr):
     optimised_ftr("record", "--no-libcall", sys.executable, "app.py")
     assert labels(optimised_ftr) >= {"<module> (app.py:1)", "<module> (<string>:1 #1)",
                                      "<module> (<string>:1 #2)"}
+
+
+def test_the_crates_within_rusts_standard_library(ftr):
+    crate, namespace = "_ZN6object4read17h0123456789abcdefE", "_ZN6object5writeEv"
+    Trace().thread(call("main", 0, 100, call(crate, 0, 10), call(namespace, 10, 20))).write()
+    assert set(labels(ftr, "--my-code")) == {"main", "object::write"}

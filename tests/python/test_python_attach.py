@@ -2,10 +2,11 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from support.marks import needs_attach
 from support.paths import PROGRAMS
-from support.pythons import functions, outline
+from support.pythons import functions, needs, outline
 from support.steered import Running, attached, changed_files
 
 pytestmark = needs_attach
@@ -61,3 +62,19 @@ def test_a_server_fails_no_request(optimised_ftr, python):
         finally:
             is_over = True
         assert [each.result() for each in answers] == [{50}] * 2 and app.end() == "ok\n"
+
+
+def test_a_hubs_wait_in_compiled_code_is_no_greenlets(optimised_ftr, python):
+    needs(python, "greenlet")
+    Path("app.py").write_text("""if True:
+        import greenlet, sys
+        def wait(): greenlet.greenlet(sys.stdin.buffer.readline).switch()
+        print("ready", flush=True)
+        while sys.stdin.buffer.readline():
+            print("waiting", flush=True)
+            wait()
+            print("done", flush=True)
+        """)
+    with Running(python, "app.py") as app, attached(optimised_ftr, app.pid, "--python"):
+        assert [app.ask(""), app.ask("")] == ["waiting", "done"]
+    assert "wait: suspended" in optimised_ftr("replay").stdout

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.building import build
-from support.pythons import (OTHERS, SYSTEM, VARIED, functions, labelled, minor, outline,
+from support.pythons import (OTHERS, SYSTEM, VARIED, functions, labelled, minor, needs, outline,
                              own_calls, untraced)
 from support.views import nodes_by_path, rows
 
@@ -153,11 +153,6 @@ def test_no_libcall_leaves_the_users_code(optimised_ftr, run, when):
     assert outline(optimised_ftr, *["--no-libcall"] * (when == "reading")) == [
         "<module>", "  import dataclasses", "  import mine", "    mine.<module>",
         "  import textwrap", "  import installed", "  main", "    mine.leaf", "    Point.__init__"]
-
-
-def needs(python, module):
-    if subprocess.run([python, "-c", f"import {module}"], capture_output=True).returncode:
-        pytest.skip(f"this interpreter has no {module}")
 
 
 def paths(ftr, *options):
@@ -360,7 +355,7 @@ def test_values(optimised_ftr, run, python):
     raised = "<raised KeyError>" if minor(python) >= 12 else "<raised>"
     # Before 3.11 a caller keeps its arguments alive.
     assert [line.strip() for line in lines if " = " in line] == [
-        f'two(1, "c") = {raised};', "numbers(5) = 5;", "numbers() = None;",
+        f'two(1, "c") = {raised};', "numbers(5) = 5;", "/* resumed */ numbers(5) = None;",
         f"frees(<Plain>) = {minor(python) >= 11};"]
 
 
@@ -402,3 +397,27 @@ def test_values_that_cannot_be_had(ftr):
     assert "values of wide: Python's are shown by their types" in said
     row, = ftr.json("report", "--group-by", "value", "-F", "wide", "-D", "1")["functions"]
     assert row["arguments"] == ['"' + "x" * 4096 + '"...'] * 7 + ["..."]
+
+
+def test_a_generator_has_its_own_arguments_in_any_thread(optimised_ftr, run):
+    """Each frame takes the address of the last, and every other one is closed before it begins."""
+    run("""
+        import threading
+        def leaf(n): pass
+        def task(n):
+            yield
+            leaf(n)
+        for n in 1, 2, 3:
+            other = task(n)
+            next(other)
+            thread = threading.Thread(target=list, args=[other])
+            thread.start()
+            thread.join()
+            del thread, other
+            task(100).close()
+        """, record=["-A", "task", "-A", "leaf"])
+    replay = optimised_ftr("replay", "-f", "none", "-F", "task").stdout
+    assert re.findall(r"task\((\d*)\) {\n *leaf\((\d)\)", replay) == [(n, n) for n in "123"]
+    assert [replay.count(f"task({n})") for n in "123"] == [2, 2, 2]
+    weight = optimised_ftr.json("report", "--weight", "task@arg1,if:arg1<100")["total_weight"]
+    assert weight == 1 + 2 + 3

@@ -125,6 +125,20 @@ def test_whole_calls_of_coroutines(optimised_ftr, run):
     assert "--group-by coroutine" in optimised_ftr("report").stdout
 
 
+def test_a_slow_coroutine_has_its_values(optimised_ftr, run):
+    run(SERVER, record=["-A", "handler", "-R", "handler"])
+    slowest = optimised_ftr.json("report", "--group-by", "coroutine", "--slowest", "6", "handler")
+    assert sorted((call["arguments"], call["result"]) for call in slowest["slowest"]) == [
+        ([text], text) for text in ("0", "0.01", "0.02", "0.03", "0.04", "0.05")]
+
+
+@pytest.mark.parametrize("trigger, count", [("main@snapshot", 1), ("doomed@snapshot,time=45ms", 1),
+                                            ("main@snapshot,time=50s", 0)])
+def test_a_snapshot_goes_by_a_coroutines_whole_call(run, trigger, count):
+    run(SERVER, record=["--ring", "1M", "-T", f"__main__.{trigger}"])
+    assert len(list(Path().glob("ftr.data.[0-9]*"))) == count
+
+
 def test_filters_choose_whole_calls(optimised_ftr, run):
     def totals(*options):
         rows = optimised_ftr.json("report", "--group-by", "coroutine", *options)["coroutines"]
@@ -166,10 +180,10 @@ def test_resumptions_are_marked(optimised_ftr, run):
     lines = optimised_ftr("replay", "-f", "none", "-F", "outer", "-H", "pause").stdout.splitlines()
     first = ["outer() {", "  inner(7); /* suspended */", "} /* outer: suspended */"]
     assert [line for line in lines if line[0] != "#"] == [
-        *first, "/* resumed */ outer() {", "  /* resumed */ inner() = 7;", "} /* outer */", *first]
+        *first, "/* resumed */ outer() {", "  /* resumed */ inner(7) = 7;", "} /* outer */", *first]
     assert labelled(optimised_ftr, "--group-by", "coroutine", "--no-libcall") == \
         {"outer": 2, "inner": 2}
-    assert len(re.findall(r"inner \[task \d+, resumption]", optimised_ftr("dump").stdout)) == 1
+    assert len(re.findall(r"inner\S* \[task \d+, resumption]", optimised_ftr("dump").stdout)) == 1
 
 
 def tasks_of(ftr):
@@ -241,3 +255,10 @@ def test_samples_correct_no_python_function(optimised_ftr):
     assert optimised_ftr.calls("--frames", "native")
     assert optimised_ftr.json(*options)["functions"] == \
         optimised_ftr.json(*options, "--no-samples")["functions"]
+
+
+def test_numbers_and_texts_stay_as_they_are_in_rows(optimised_ftr, run):
+    values = r"10**40, -0.0, 3.0, '\udc80'"
+    run(f"def take(a, b, c, d): pass\ntake({values})", record=["-A", "take", "-F", "take"])
+    row = json.loads(optimised_ftr("dump", "--format=jsonl").stdout)
+    assert list(map(repr, row["arguments"].values())) == [str(10**40), "-0.0", "3.0", r"'\\udc80'"]

@@ -11,8 +11,8 @@ WAYS = ["fibers", "gap", "fork"]
 
 
 def record(ftr, way, *options):
-    ftr("record", "--no-libcall", "-a", *options,
-        build("values/resumed.c", style="fentry", flags=[f"-I{ROOT}/include"]), way)
+    return ftr("record", "--no-libcall", "-a", *options,
+               build("values/resumed.c", style="fentry", flags=[f"-I{ROOT}/include"]), way)
 
 
 def calls(ftr, *options):
@@ -43,7 +43,10 @@ def test_a_call_is_weighed_once(ftr, way):
         assert ftr.json("report", "--weight", f"f@{value}")["total_weight"] == 1 + 2 + 3
 
 
-def test_fibers_that_cannot_be_told_apart_get_no_wrong_arguments(ftr):
-    record(ftr, "copies")
+@pytest.mark.parametrize("way", ["copies", "threads"])
+def test_arguments_that_are_in_doubt_are_unknown_and_that_is_told(ftr, way):
+    record(ftr, way)
     resumed = [line for line in ftr("replay").stdout.splitlines() if "resumed */ f(" in line]
     assert len(resumed) == 3 and all("f()" in line for line in resumed)
+    for result in ftr("report", "-F", "f@if:arg1==2"), record(ftr, way, "-F", "f@if:arg1==2"):
+        assert result.stderr.count("a resumed call of f has no known arguments") == 1

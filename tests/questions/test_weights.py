@@ -64,3 +64,18 @@ def test_new_is_charged_to_the_users_own_line(ftr, style, level):
 def test_bytes_needs_allocations(ftr):
     ftr("record", "-a", build(REQUESTS, style="pg"))
     assert "record with --allocations" in ftr("report", "--weight", "bytes", status=1).stderr
+
+
+@pytest.mark.parametrize("options", ["-D 1", "-t 1s", "--my-code", "-H malloc", "-C fill"])
+def test_a_filter_of_record_loses_no_bytes(ftr, options):
+    app = build(PROGRAMS / "containers.cpp", style="pg", flags=["-std=c++17"])
+    ftr("record", "--allocations", app)
+    expected = weights(ftr, "--weight", "bytes")["main"][0]
+    ftr("record", "--allocations", *options.split(), app)
+    assert weights(ftr, "--weight", "bytes")["main"][0] == expected > 4000
+
+
+def test_counted_calls_are_said_to_weigh_nothing(ftr):
+    ftr("record", "-a", "--max-overhead", "1%", program(
+        "int take(int n) { return n; } int main(void) { for (int i = 0; i < 3e6; i++) take(1); }"))
+    assert "a budget counted calls of take" in ftr("report", "--weight", "take@arg1").stderr

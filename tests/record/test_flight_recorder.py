@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support.building import build
+from support.building import build, program
 from support.paths import ROOT
 
 SLOW = ["-T", "request@snapshot,time=20ms"]
@@ -214,3 +214,11 @@ def test_the_example_catches_one_request_in_100000(optimised_ftr):
     assert call["whole"] and call["duration_ns"] >= row(ftr, path, "back_off")["total_ns"] > 2.9e7
     assert calls["back_off"] == 2 and calls["handle_request"] < 73_422
     assert facts["snapshot"]["overwritten_calls"] > 0
+
+
+def test_a_ring_that_has_overwritten_calls_passes_no_limit(ftr):
+    app = program("void f(void) {} int main(void) { for (int i = 0; i < 1e6; i++) f(); }",
+                  style="pg")
+    ftr("record", "--ring", "64k", app)
+    result = ftr("diff", "--fail-above", "calls=1%", "ftr.data", "ftr.data", status=1)
+    assert "too low" in result.stderr

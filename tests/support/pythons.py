@@ -5,6 +5,8 @@ import re
 import subprocess
 from collections import Counter
 
+import pytest
+
 from support.paths import PROGRAMS
 
 SYSTEM = "/usr/bin/python3"
@@ -46,3 +48,8 @@ def labelled(ftr, *options):
     lines = ftr("report", "-f", "calls", *options).stdout.splitlines()
     return {line.split(None, 1)[1]: int(line.split()[0]) for line in lines
             if line.split()[0].isdigit()}
+
+
+def needs(python, module):
+    if subprocess.run([python, "-c", f"import {module}"], capture_output=True).returncode:
+        pytest.skip(f"this interpreter has no {module}")

@@ -103,6 +103,7 @@ void filter_deinit(struct filter *filter)
 	vector_deinit(&filter->events);
 	vector_deinit(&filter->annotations);
 	vector_deinit(&filter->items);
+	coroutine_starts_deinit(&filter->coroutines);
 	lookahead_deinit(&filter->ahead);
 	vector_deinit(&filter->ahead_annotations);
 }
@@ -254,10 +255,16 @@ static void check_return(struct filter *filter, const struct filter_match *match
 	const struct filter_setup *setup = filter->setup;
 	const uint32_t site = filter->frames.items[filter->frames.count].site;
 
-	if (match->late.takes_snapshot && exit.time - match->start >= match->late.snapshot_time &&
-	    !is_stack_switch(exit.flags) && !(exit.flags & EVENT_UNFINISHED))
+	if (!match->late.takes_snapshot && !match->coroutine)
+		return;
+
+	const uint64_t start = coroutine_starts_pass(&filter->coroutines, match->coroutine,
+						     match->start, exit.flags & EVENT_SUSPENDED);
+
+	if (match->late.takes_snapshot && exit.time - start >= match->late.snapshot_time &&
+	    !(exit.flags & (EVENT_SUSPENDED | EVENT_UNFINISHED)))
 		setup->take_return(setup->return_context, filter,
-				   &(struct filter_return){ site, match->start, exit.time });
+				   &(struct filter_return){ site, start, exit.time });
 }
 
 static void leave(struct filter *filter, struct event event, struct cursor items)
@@ -331,6 +338,10 @@ static void enter(struct filter *filter, struct event event, struct cursor items
 
 	if (effect->actions & (ACTION_TESTED | ACTION_SNAPSHOT)) {
 		tested = filter_setup_effect(setup, site, event.flags, items, &match.late);
+		if (lacks_first_arguments(setup, site, event.flags, items))
+			filter->unjudged_site = site;
+		if (match.late.takes_snapshot || match.late.tests)
+			match.coroutine = coroutine_of(items).call;
 		effect = &tested;
 		kind = kind_of(effect);
 		filter->weighed_calls += !!(effect->actions & ACTION_WEIGH);

@@ -9,6 +9,7 @@
 
 #include "base/bytes.h"
 #include "base/map.h"
+#include "filter/coroutine_starts.h"
 #include "filter/lookahead.h"
 #include "trace/event.h"
 
@@ -92,6 +93,7 @@ struct filter_frame {
 struct filter_match {
 	uint64_t outer_time;
 	uint64_t start;
+	uint64_t coroutine; /* the number of its whole call, if a snapshot may need it; or 0 */
 	size_t annotations; /* how many bytes of them had been output before the call */
 	struct late_effect late;
 	uint32_t outer_size, outer_hidden;
@@ -123,8 +125,11 @@ struct filter {
 	/* One for the thread, and then one for each open call. */
 	VECTOR(struct filter_frame) frames;
 	VECTOR(struct filter_match) matches;
+	/* Of a resumed call that has failed a condition for want of its arguments; or 0. */
+	uint32_t unjudged_site;
 	size_t weighed_calls; /* that are open */
 	double owed_weight; /* weights are whole numbers, so their fractions are carried on */
+	struct coroutine_starts coroutines;
 	struct lookahead ahead;
 	byte_buffer ahead_annotations;
 	VECTOR(struct filter_marked) marked; /* outermost first; stale once they are committed */
@@ -160,6 +165,9 @@ static inline struct cursor filter_held_annotations(const struct filter *filter)
 	take_part(&held, filter->annotations_taken);
 	return held;
 }
+
+#define UNJUDGED_WARNING \
+	"a resumed call of %s has no known arguments, so that part of it fails the condition"
 
 /* How many events the filter has dropped so far. */
 static inline uint64_t filter_dropped(const struct filter *filter)

@@ -82,6 +82,21 @@ struct effect filter_setup_effect(const struct filter_setup *setup, uint32_t sit
 	return effect;
 }
 
+bool lacks_first_arguments(const struct filter_setup *setup, uint32_t site, uint32_t flags,
+			   struct cursor items)
+{
+	const struct value_test *test;
+
+	if ((!(flags & EVENT_RESUMED) && !coroutine_of(items).is_resumption) ||
+	    value_take(&items, &(struct recorded_value){ 0 }))
+		return false;
+	for (uint64_t left = effect_of(setup, site)->tests; (test = take_test(setup, &left));)
+		if (!conditions_hold(&test->conditions, false, effect_of(setup, site)->value_names,
+				     &items))
+			return true;
+	return false;
+}
+
 uint32_t late_effect_settle(struct late_effect *late, const struct filter_setup *setup,
 			    uint32_t site, struct cursor items)
 {

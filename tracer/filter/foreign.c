@@ -49,12 +49,24 @@ static bool is_foreign_name(const char *symbol)
 						"core::",	   "alloc::",	  "hashbrown::",
 						"__rustc::",	   "__rust_",	  "operator new",
 						"operator delete", NULL };
+	/* Rust's standard library is built with these crates, whose names C++ is free to use. */
+	static const char *const crates[] = { "addr2line::",	  "adler::",
+					      "adler2::",	  "compiler_builtins::",
+					      "gimli::",	  "memchr::",
+					      "miniz_oxide::",	  "object::",
+					      "panic_abort::",	  "panic_unwind::",
+					      "rustc_demangle::", "std_detect::",
+					      "unwind::",	  NULL };
+	const bool is_rust = is_rust_symbol(symbol);
 	AUTO_FREE char *name = demangle(symbol, DEMANGLE_SIMPLE);
 	const char *trait = *name == '<' ? strstr(name, " as ") : NULL;
 	const char *type = name + strspn(name, "<&");
 
 	/* Rust's <app::Shape as core::fmt::Debug>::fmt is the program's, as is <i32 as
 	 * app::Area>::area. */
+	if (is_rust && (begins_with_any(type, crates) ||
+			(trait && begins_with_any(trait + strlen(" as "), crates))))
+		return true;
 	if (trait && !begins_with_any(trait + strlen(" as "), prefixes))
 		return false;
 	return begins_with_any(type, prefixes) ||

@@ -187,6 +187,7 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 				       .python_module = function->python_module };
 	AUTO_FREE pattern_numbers candidates = pattern_index_find(&rules->by_name, &spellings);
 	struct effect effect = { 0 };
+	bool is_never_hidden = false;
 
 	vector_each(number, &candidates) {
 		struct rule *rule = &rules->all.items[*number];
@@ -197,6 +198,7 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 		    !pattern_matches(&rule->pattern, &spellings))
 			continue;
 		rule->matched |= mark;
+		is_never_hidden |= rule->overrides_hiding;
 		effect_add(&effect, &rule->effect);
 		if (!function->module && (rule->pattern.module || rule->pattern.qualifier))
 			effect.actions |= ACTION_UNSURE;
@@ -216,6 +218,10 @@ struct effect rules_apply(struct rules *rules, const struct function_facts *func
 	    (function->is_builtin && rules->no_builtins) ||
 	    (function->is_inlined && rules->no_inline))
 		effect.actions |= ACTION_HIDE;
+	if (is_never_hidden) {
+		effect.actions &= ~ACTION_HIDE;
+		effect.own_size = 0;
+	}
 	return effect;
 }
 

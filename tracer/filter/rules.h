@@ -78,6 +78,7 @@ struct rule {
 	struct effect effect;
 	struct value_test test; /* all zero once the rule has been added */
 	VECTOR(struct value_spec *) specs;
+	bool overrides_hiding;
 	bool matched; /* it matched a function that the trace has, or would have had */
 };
 

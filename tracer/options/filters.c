@@ -320,6 +320,14 @@ void make_patch_choice(struct patch_choice *choice, const struct chosen *chosen)
 void choose_allocations(struct rules *rules, struct patch_choice *choice)
 {
 	const size_t first_rule = rules->all.count, first_patch = choice->rules.count;
+	const uint32_t actions = rules_actions(rules);
+	/* A reader gives a dropped call's weight to its caller, which it needs the call for. */
+	const struct effect keeping = {
+		.actions =
+			(rules->depth || actions & ACTION_DEPTH ? ACTION_DEPTH : 0) |
+			(rules->time || actions & (ACTION_TIME | ACTION_CALLER) ? ACTION_TRACE : 0),
+		.depth = 1
+	};
 	AUTO_FREE char *captures = list_allocators("/u,", "/u"), *patches = NULL;
 
 	add_rules(rules, &(struct argument){ value_specs, captures }, SYNTAX_REGEX, true);
@@ -327,8 +335,12 @@ void choose_allocations(struct rules *rules, struct patch_choice *choice)
 	for (size_t i = 0; i < COUNT_OF(allocators); i++)
 		text_append(&patches, "%s@*;", allocators[i].name);
 	add_patch_rules(choice, &(struct argument){ patch_specs, patches }, SYNTAX_REGEX);
-	for (size_t i = first_rule; i < rules->all.count; i++)
-		rules->all.items[i].matched = true;
+	for (size_t i = first_rule; i < rules->all.count; i++) {
+		struct rule *rule = &rules->all.items[i];
+
+		rule->matched = rule->overrides_hiding = true;
+		effect_add(&rule->effect, &keeping);
+	}
 	for (size_t i = first_patch; i < choice->rules.count; i++)
 		choice->rules.items[i].is_implied = choice->rules.items[i].matched = true;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "trace/event.h"
 
 /* These values are stored in trace files. Readers skip kinds that they do not know. */
 enum annotation_kind {
@@ -26,6 +27,12 @@ struct annotation {
 	enum annotation_kind kind;
 	struct cursor bytes; /* they may come from a file, so they may be anything */
 };
+
+/* Takes the event's annotation items, if it has any, from the annotations of its batch. */
+static inline struct cursor annotations_of(const struct event *event, struct cursor *batch)
+{
+	return event->flags & EVENT_ANNOTATED ? take_counted(batch) : cursor_over(NULL, 0);
+}
 
 static inline void annotation_put(byte_buffer *items, enum annotation_kind kind, const void *bytes,
 				  size_t size)
@@ -55,7 +62,7 @@ static inline bool annotation_find(struct cursor *items, enum annotation_kind ki
 struct coroutine_entry {
 	uint64_t task; /* from 1, in one recording; the coroutines that await each other share it */
 	uint64_t call; /* from 1, in one thread */
-	bool is_resumption;
+	bool is_resumption; /* a generator that has arguments has only this */
 };
 
 static inline void annotation_put_coroutine(byte_buffer *items, struct coroutine_entry entry)

@@ -59,7 +59,8 @@ static uint8_t take_unescaped(struct cursor *text)
 	static const char letters[] = "abtnvfr0", controls[] = "\a\b\t\n\v\f\r";
 	uint8_t byte = take_byte(text);
 
-	if (byte != '\\')
+	/* Half of a surrogate pair has no bytes of its own, so it stays as Python writes it. */
+	if (byte != '\\' || (cursor_left(text) && *text->at == 'u'))
 		return byte;
 	byte = take_byte(text);
 	if (byte == 'x' && cursor_left(text) >= 2) {

@@ -101,7 +101,7 @@ static void add_counted(caveat_list *caveats, const struct selection *selection)
 					    "their self time is from samples");
 
 	if (selection->unit != UNIT_TIME)
-		text_append(&text, ". The weights of their callees go to those callers too");
+		text_append(&text, ". Counted calls have no values, and weigh nothing");
 	if (steps.off)
 		text_append(&text, ". The calls of the %s marked [off] are a lower bound",
 			    count_text(steps.off).text);

@@ -1,5 +1,6 @@
 #include "view/values.h"
 
+#include <ctype.h>
 #include <math.h>
 
 #include "output/output.h"
@@ -106,6 +107,14 @@ void json_values(struct json *json, struct cursor items)
 		json_null(json, "result");
 }
 
+static bool has_only_digits(struct cursor text)
+{
+	text.at += *text.at == '-';
+	while (cursor_left(&text) && isdigit(*text.at))
+		text.at++;
+	return !cursor_left(&text);
+}
+
 void json_typed_value(struct json *json, const char *key, const struct recorded_value *value)
 {
 	char digits[sizeof("-170141183460469231731687303715884105728")];
@@ -120,8 +129,14 @@ void json_typed_value(struct json *json, const char *key, const struct recorded_
 		vector_reserve(&bytes, 1);
 		value_put_unquoted(&bytes, value);
 		json_value(json, key, cursor_over(bytes.items, bytes.count));
+	} else if (value->type == VALUE_FLOAT && value->text.at[*value->text.at == '-'] != '0' &&
+		   has_only_digits(value->text)) {
+		/* Python's integers may be too long for any of ours. */
+		json_literal(json, key, (const char *)value->text.at, cursor_left(&value->text));
 	} else if (value->type == VALUE_FLOAT && isfinite(value->real)) {
 		string_put_float(&out, value->real, sizeof(double), false);
+		if (has_only_digits(cursor_over(digits, (size_t)(out.at - digits))))
+			out.at = stpcpy(out.at, ".0");
 		json_literal(json, key, digits, (size_t)(out.at - digits));
 	} else if (value->type == VALUE_FLOAT || !value->is_number) {
 		json_value(json, key, value->text);

@@ -1,5 +1,6 @@
 /* Calls of f that go on after a switch of stacks, a gap or a fork. Each passes its number on. */
 #include <ftr.h>
+#include <pthread.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <ucontext.h>
@@ -66,18 +67,29 @@ static void run_fiber(int is_shared)
 		memcpy(stacks[current], shared, STACK_SIZE);
 }
 
+static void *run_in_thread(void *unused)
+{
+	run_fiber(0);
+	return NULL;
+}
+
 int main(int count, char **words)
 {
 	way = words[1];
 
-	const int has_fibers = !strcmp(way, "fibers") || !strcmp(way, "copies");
+	const int has_fibers = strcmp(way, "gap") != 0 && strcmp(way, "fork") != 0;
+	pthread_t thread;
 
 	for (int turn = 0; turn < FIBERS * (1 + has_fibers); turn++) {
 		current = turn % FIBERS;
-		if (has_fibers)
+		if (!strcmp(way, "threads") && turn < FIBERS) {
+			pthread_create(&thread, NULL, run_in_thread, NULL);
+			pthread_join(thread, NULL);
+		} else if (has_fibers) {
 			run_fiber(!strcmp(way, "copies"));
-		else
+		} else {
 			start();
+		}
 	}
 	return 0;
 }

@@ -125,7 +125,8 @@ bool series_add(struct series *series, struct selection *selection)
 	const struct overhead overhead = overhead_of(whole);
 
 	overhead_add(&series->overhead, &overhead);
-	series->has_gaps |= !whole->trace->complete || total_lost(whole->trace->end);
+	series->has_gaps |= !whole->trace->complete || total_lost(whole->trace->end) ||
+			    whole->trace->run->snapshot.overwritten;
 
 	const struct trace_gap *cut = gap_that_cut(whole->trace);
 

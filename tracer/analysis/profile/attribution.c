@@ -408,6 +408,7 @@ static void make_claims(struct attribution *attribution, struct shares *times)
 		is_candidate[node] = false;
 	}
 	claim_short_nodes(attribution, &of_short_nodes, functions, is_candidate);
+	/* Times as recorded leave each wait with the call that it was measured in. */
 	for (uint32_t i = 1; i < model->nodes.count && attribution->runs->all.clock.compensates;
 	     i++)
 		if (attribution->first_claims[i])

@@ -5,12 +5,6 @@
 #include "trace/event.h"
 #include "trace/trace.h"
 
-/* Takes the event's annotation items, if it has any, from the annotations of its batch. */
-static inline struct cursor annotations_of(const struct event *event, struct cursor *batch)
-{
-	return event->flags & EVENT_ANNOTATED ? take_counted(batch) : cursor_over(NULL, 0);
-}
-
 /*
  * Takes the next site of an ANNOTATION_CALLERS item, or returns false. The site is always one of
  * the trace's.

@@ -338,6 +338,13 @@ void selection_reader_deinit(struct selection_reader *reader)
 		clock_map_deinit(reader->map);
 	free(reader->map);
 	event_stream_deinit(&reader->stream);
+	if (reader->filter.unjudged_site) {
+		const struct names *names = &reader->selection->names;
+
+		log_drop_repeats();
+		warning(UNJUDGED_WARNING,
+			names->functions.items[names->by_site[reader->filter.unjudged_site]].label);
+	}
 	filter_deinit(&reader->filter);
 	vector_deinit(&reader->annotations);
 }

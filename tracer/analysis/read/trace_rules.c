@@ -200,7 +200,7 @@ static bool check_values(const struct filter_setup *setup, const struct rule *ru
 			 const struct trace *trace, const struct names *names)
 {
 	const struct value_test *test = &setup->tests[__builtin_ctzll(rule->effect.tests)];
-	const char *lacking = NULL, *function = NULL;
+	const char *lacking = NULL, *function = NULL, *counted = NULL;
 	bool has_some = false;
 
 	for (size_t site = 1; site < setup->effects.count; site++) {
@@ -209,10 +209,15 @@ static bool check_values(const struct filter_setup *setup, const struct rule *ru
 
 		if (!(effect->tests & rule->effect.tests))
 			continue;
+		if (trace->sites.items[site].flags & SITE_COUNTED)
+			counted = names->functions.items[names->by_site[site]].label;
 		has_some |= !name;
 		function = name ? names->functions.items[names->by_site[site]].label : function;
 		lacking = name ?: lacking;
 	}
+	if (counted && has_some)
+		warning("a budget counted calls of %s, which have no values and %s; record with -A or -R of it, to keep it timed",
+			counted, *test->factors ? "weigh nothing" : "fail the condition");
 	if (lacking && has_some)
 		warning("%s has no %s of %s, so those calls %s", trace->path, lacking, function,
 			*test->factors ? "weigh nothing" : "fail the condition");

@@ -7,6 +7,7 @@
 
 struct suspended_call {
 	struct call call; /* its number is the coroutine's, and its figures are those so far */
+	byte_buffer entry_items;
 	bool is_selected;
 };
 
@@ -34,17 +35,22 @@ static void extend(struct call *call, const struct call *later)
 	call->end = later->end;
 }
 
-static void finish(struct joining *joining, struct suspended_call *whole, bool has_callers)
+static void finish(struct joining *joining, struct suspended_call *whole, bool has_callers,
+		   bool has_returned)
 {
 	const struct call_reader *reader =
 		joining->is_filtered ? &joining->selected : &joining->all;
-	const struct call_place place = { reader->selection->threads.items[0],
-					  reader->callers.items,
-					  .caller_count = has_callers ? reader->callers.count : 0 };
+	const struct call_place place = {
+		reader->selection->threads.items[0], reader->callers.items,
+		has_callers ? reader->callers.count : 0,
+		cursor_over(whole->entry_items.items, whole->entry_items.count),
+		has_returned ? joining->all.exit_items : (struct cursor){ 0 }
+	};
 
 	if (whole->is_selected && whole->call.end - whole->call.start >= joining->least_time)
 		joining->visit(joining->context, &place, &whole->call);
 	tdelete(whole, &joining->suspended, by_number);
+	vector_deinit(&whole->entry_items);
 	free(whole);
 }
 
@@ -73,6 +79,8 @@ static void join_part(struct joining *joining, struct call part, bool is_resumpt
 
 		whole->call = part;
 		whole->call.self = 0;
+		put_bytes(&whole->entry_items, joining->all.entry_items.at,
+			  cursor_left(&joining->all.entry_items));
 		node = must(tsearch(whole, &joining->suspended, by_number));
 	}
 	if (node && is_selected) {
@@ -80,7 +88,7 @@ static void join_part(struct joining *joining, struct call part, bool is_resumpt
 		(*node)->call.self += next->self;
 	}
 	if (node && !(part.flags & EVENT_SUSPENDED))
-		finish(joining, *node, is_selected);
+		finish(joining, *node, is_selected, true);
 	if (is_selected)
 		find_next(joining);
 }
@@ -117,7 +125,7 @@ static void join_thread(struct joining *joining, const struct selection *thread,
 
 		if (has_all_parts(thread->trace))
 			extend(&whole->call, &last);
-		finish(joining, whole, false);
+		finish(joining, whole, false, false);
 	}
 	call_reader_deinit(&joining->all);
 	call_reader_deinit(&joining->selected);

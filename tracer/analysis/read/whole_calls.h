@@ -10,7 +10,7 @@ struct call_place {
 	uint32_t thread;
 	const struct call *callers; /* at the call's end, outermost first */
 	size_t caller_count;
-	struct cursor entry_items, exit_items; /* of a call that is not joined */
+	struct cursor entry_items, exit_items;
 };
 
 typedef void call_visitor(void *context, const struct call_place *place, const struct call *call);

@@ -279,6 +279,7 @@ static const struct target_file *file_of(const struct target *target,
 	return file && file->start == journal->file_start ? file : NULL;
 }
 
+/* With no borrowed thread, edits reach only the copies of pages, which are then dropped. */
 bool changes_fit_slots(const struct changes *changes, const struct target *target)
 {
 	const struct ftr_edit *edits = changes->edits.items;

@@ -8,7 +8,7 @@
 #include "record/launch/signals.h"
 #include "record/ptrace/stops.h"
 
-/* These take over a second. A slot that differs for so long is not the loader's doing. */
+/* So many attempts take over a second, and no loader leaves a slot unrelocated for so long. */
 #define LOADER_ATTEMPTS 64
 
 /* A recorder that was killed, or that finished a program's trace early, has left its changes. */

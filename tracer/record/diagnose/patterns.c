@@ -53,11 +53,17 @@ void explain_pattern(struct notes *notes, const struct plans *plans, const char 
 	note(notes, "%s%s", text, hint);
 }
 
+static char *name_of(const struct actions *actions, uint32_t function)
+{
+	AUTO_FREE char *symbol = symbolizer_function_name(actions->symbolizer, function);
+
+	return demangle(symbol, DEMANGLE_SIMPLE);
+}
+
 static void explain_caveat(struct notes *notes, struct actions *actions,
 			   const struct caveat *caveat)
 {
-	AUTO_FREE char *symbol = symbolizer_function_name(actions->symbolizer, caveat->function);
-	AUTO_FREE char *name = demangle(symbol, DEMANGLE_SIMPLE);
+	AUTO_FREE char *name = name_of(actions, caveat->function);
 	AUTO_FREE char *others = caveat->others ? text_format(" and %s more function%s",
 							      count_text(caveat->others).text,
 							      plural(caveat->others)) :
@@ -93,6 +99,12 @@ void explain_rules(struct notes *notes, const struct plans *plans, bool shows_sa
 
 		explain_pattern(notes, plans, option, &rule->pattern, rule->letter == 'L', "",
 				unmatched++);
+	}
+	if (actions->unjudged_site) {
+		AUTO_FREE char *name = name_of(
+			actions, actions->symbolizer->site_functions.items[actions->unjudged_site]);
+
+		note(notes, UNJUDGED_WARNING, name);
 	}
 	for (size_t i = 0; i < actions->caveats.count && i < MAX_CAVEATS; i++)
 		explain_caveat(notes, actions, &actions->caveats.items[i]);

@@ -3,6 +3,7 @@
 #include "base/workers.h"
 
 #define MAX_FRAMES (1 << 20)
+#define MAX_SAVED_BYTES (32 << 10) /* of one fork's arguments */
 
 void fork_point_set(struct fork_point *point, const struct interleaver *calls)
 {
@@ -30,12 +31,6 @@ void forks_deinit(struct forks *forks)
 	*forks = (struct forks){ 0 };
 }
 
-static size_t size_in_frames(const struct fork_point *point)
-{
-	return point->stack.frames.count + point->synthetic.count +
-	       point->stack.saved.count / sizeof(struct frame);
-}
-
 void forks_add(struct forks *forks, uint32_t token, const struct interleaver *calls)
 {
 	workers_exclude();
@@ -46,11 +41,13 @@ void forks_add(struct forks *forks, uint32_t token, const struct interleaver *ca
 
 	struct fork_point *point = &forks->points[token % MAX_FORKS];
 
-	forks->frames -= size_in_frames(point);
+	forks->frames += calls->shadow->frames.count - point->stack.frames.count;
+	forks->frames += calls->open.count - point->synthetic.count;
 	fork_point_deinit(point);
 	point->token = token;
 	fork_point_set(point, calls);
-	forks->frames += size_in_frames(point);
+	if (point->stack.saved.count > MAX_SAVED_BYTES)
+		vector_deinit(&point->stack.saved);
 }
 
 const struct fork_point *forks_find(const struct forks *forks, uint32_t token)

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/error.h"
+#include "trace/annotation.h"
 
 /* These keep time and output linear when a program leaves its calls unbalanced. */
 #define MAX_SEARCH_DEPTH 4096
@@ -214,11 +215,6 @@ static void end_region(struct interleaver *interleaver, uint32_t site)
 		leave_by_inference(inner);
 }
 
-static struct cursor items_of(const struct event *event, struct cursor *annotations)
-{
-	return event->flags & EVENT_ANNOTATED ? take_counted(annotations) : (struct cursor){ 0 };
-}
-
 /* False if the event is an entry whose host cannot be known until more events come. */
 static bool take_event(struct interleaver *interleaver, const struct event *event,
 		       struct cursor *annotations, bool is_final)
@@ -237,11 +233,11 @@ static bool take_event(struct interleaver *interleaver, const struct event *even
 		if (call.host == HOST_UNKNOWN)
 			return false;
 		call.entry_flags = event->flags & EVENT_RESUMED;
-		call.items = keep_items(interleaver, items_of(event, annotations));
+		call.items = keep_items(interleaver, annotations_of(event, annotations));
 		vector_push(&interleaver->waiting, call);
 	} else if (event->flags & SYNTHETIC_LEAVE) {
 		take_leave(interleaver, event->site, event->flags & EVENT_SWITCHED,
-			   items_of(event, annotations));
+			   annotations_of(event, annotations));
 	} else if (event->flags & REGION_BEGIN) {
 		open_call(interleaver, (struct synthetic_frame){ event->site, .is_region = true },
 			  0);

@@ -1,6 +1,7 @@
 #include "record/pipeline/open_arguments.h"
 
 #include "record/pipeline/interleaver.h"
+#include "trace/annotation.h"
 
 /* The arguments of deeper calls are unknown once they are resumed. */
 #define MAX_REMEMBERED_BYTES (16 << 20)
@@ -15,8 +16,7 @@ void open_arguments_take(struct stage *stage, struct event *events, size_t count
 
 	vector_reserve(&open->calls, count);
 	for (const struct event *event = events; event < events + count; event++) {
-		const struct cursor items =
-			event->flags & EVENT_ANNOTATED ? take_counted(&rest) : (struct cursor){ 0 };
+		const struct cursor items = annotations_of(event, &rest);
 
 		if (event->flags & OF_NO_MACHINE_CALL)
 			continue;

@@ -113,6 +113,7 @@ void pipeline_init(struct pipeline *pipeline, struct pipeline_shared *shared,
 					.start = timebase_ns(shared->timebase, first->taken_at) } },
 	};
 	shadow_init(&pipeline->shadow, context, process->suspended);
+	process->suspended->threads++;
 	pipeline_move(pipeline, context);
 	if (actions->filters)
 		filter_init(&pipeline->filter, &actions->setup, first->stream,
@@ -195,12 +196,13 @@ void pipeline_finish(struct pipeline *pipeline, uint64_t time, bool shows_stack)
 	output_end_thread(&pipeline->thread);
 	record->last_stack = (struct number_list){ 0 };
 
+	if (pipeline->filter.unjudged_site)
+		pipeline->shared->actions->unjudged_site = pipeline->filter.unjudged_site;
 	filter_deinit(&pipeline->filter);
 	accounting_deinit(&pipeline->accounting);
 	untimer_thread_deinit(&pipeline->untiming);
 	tally_thread_stop(&pipeline->tally);
 	keyed_deinit(&pipeline->coroutines.known);
-	frame_arguments_deinit(&pipeline->frame_arguments);
 	interleaver_deinit(&pipeline->interleaver);
 	shadow_deinit(&pipeline->shadow);
 }

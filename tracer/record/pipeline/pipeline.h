@@ -10,7 +10,6 @@
 #include "record/pipeline/coroutines.h"
 #include "record/pipeline/enable_filter.h"
 #include "record/pipeline/forks.h"
-#include "record/pipeline/frame_arguments.h"
 #include "record/pipeline/meter.h"
 #include "record/pipeline/tally.h"
 #include "record/pipeline/untimer.h"
@@ -40,7 +39,6 @@ struct pipeline {
 	struct pipeline_shared *shared;
 	struct shadow shadow;
 	struct coroutines coroutines;
-	struct frame_arguments frame_arguments;
 	struct interleaver interleaver;
 	struct enable_filter enable;
 	struct meter meter;

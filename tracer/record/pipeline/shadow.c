@@ -55,19 +55,16 @@ void shadow_push(struct shadow *shadow, struct frame frame, uint32_t flags)
 }
 
 /* The frame is a copy, and comes with the annotations that were saved for it. */
-static void resume(struct shadow *shadow, struct frame frame, const byte_buffer *saved)
+static void resume(struct shadow *shadow, struct frame frame, struct cursor saved)
 {
 	struct event_batch *batch = shadow->out.batch;
 
 	shadow_push(shadow, frame, EVENT_RESUMED);
-	if (!saved->count || !frame.arguments)
+	if (!cursor_left(&saved) || !frame.arguments)
 		return;
+	take_part(&saved, frame.arguments - 1);
 
-	struct cursor rest = cursor_over(saved->items, saved->count);
-
-	take_part(&rest, frame.arguments - 1);
-
-	const struct cursor items = take_counted(&rest);
+	const struct cursor items = take_counted(&saved);
 
 	put_counted(&batch->annotations, items.at, cursor_left(&items));
 	batch->events[batch->count - 1].flags |= EVENT_ANNOTATED;
@@ -101,7 +98,7 @@ static void keep_suspended(struct shadow *shadow, size_t first, bool fiber)
 {
 	shadow_save_arguments(shadow, first);
 	suspended_add(shadow->suspended, &shadow->frames.items[first], shadow->frames.count - first,
-		      fiber, &shadow->saved);
+		      fiber, cursor_over(shadow->saved.items, shadow->saved.count));
 }
 
 void shadow_pop(struct shadow *shadow, uint32_t flags)
@@ -277,7 +274,7 @@ bool shadow_resume(struct shadow *shadow, const struct query *query, int64_t lim
 	if (!vector_last(&shadow->frames).site)
 		stack->frames[0].key &= ~(uint64_t)KEY_INLINED;
 	for (size_t i = 0; i < stack->count; i++)
-		resume(shadow, stack->frames[i], &stack->arguments);
+		resume(shadow, stack->frames[i], suspended_arguments(stack));
 	return true;
 }
 
@@ -286,7 +283,8 @@ void shadow_inherit(struct shadow *shadow, const struct shadow *parent)
 	assert(!shadow_top(shadow));
 	for (size_t i = 1, segment = 1; i < parent->frames.count; i++) {
 		if (parent->frames.items[i].site)
-			resume(shadow, parent->frames.items[i], &parent->saved);
+			resume(shadow, parent->frames.items[i],
+			       cursor_over(parent->saved.items, parent->saved.count));
 		else
 			push_marker(shadow, parent->segments.items[segment++].kind);
 	}

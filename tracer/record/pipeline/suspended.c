@@ -4,13 +4,10 @@
 
 #define REGION_SIZE STACK_BYTES(64 << 10)
 #define REGIONS (UINT32_MAX / REGION_SIZE + 1)
+#define NEAR_REGIONS 3
 #define MAX_STACKS_IN_REGION 64
 #define MAX_FRAMES (1 << 20)
-
-static size_t size_in_frames(const struct suspended_stack *stack)
-{
-	return stack->count + stack->arguments.capacity / sizeof(struct frame);
-}
+#define MAX_SAVED_BYTES (256 << 20)
 
 static void forget_from(struct suspended *set, struct suspended_stack **link)
 {
@@ -18,7 +15,8 @@ static void forget_from(struct suspended *set, struct suspended_stack **link)
 		struct suspended_stack *stack = *link;
 
 		*link = stack->next;
-		set->frames -= size_in_frames(stack);
+		set->frames -= stack->count;
+		set->saved_bytes -= stack->saved_size;
 		free(stack);
 	}
 }
@@ -38,25 +36,56 @@ void suspended_deinit(struct suspended *set)
 }
 
 static struct suspended_stack *stack_create(const struct frame *frames, size_t count, bool fiber,
-					    const byte_buffer *arguments)
+					    struct cursor saved)
 {
+	const size_t saved_size = cursor_left(&saved);
 	struct suspended_stack *stack =
-		must(malloc(sizeof(*stack) + count * sizeof(*frames) + arguments->count));
+		must(malloc(sizeof(*stack) + count * sizeof(*frames) + saved_size));
 
-	*stack = (struct suspended_stack){ .copies = 1, .fiber = fiber, .count = count };
-	stack->arguments.items = mempcpy(stack->frames, frames, count * sizeof(*frames));
-	stack->arguments.count = stack->arguments.capacity = arguments->count;
-	if (arguments->count)
-		memcpy(stack->arguments.items, arguments->items, arguments->count);
+	*stack = (struct suspended_stack){
+		.copies = 1, .fiber = fiber, .saved_size = saved_size, .count = count
+	};
+	memcpy(stack->frames, frames, count * sizeof(*frames));
+	if (saved_size)
+		memcpy(stack->frames + count, saved.at, saved_size);
 	return stack;
 }
 
-static bool same_arguments(const struct suspended_stack *stack, const struct frame *frames,
-			   const byte_buffer *arguments)
+struct cursor suspended_arguments(const struct suspended_stack *stack)
 {
-	return arguments->count && stack->arguments.count == arguments->count &&
-	       !memcmp(stack->arguments.items, arguments->items, arguments->count) &&
-	       !memcmp(stack->frames, frames, stack->count * sizeof(*frames));
+	return cursor_over(stack->frames + stack->count, stack->saved_size);
+}
+
+/* One of the position's region and its two neighbours. */
+static struct suspended_stack **region_near(struct suspended *set, uint32_t position,
+					    uint32_t which)
+{
+	return keyed_find(&set->regions, (position / REGION_SIZE + REGIONS + which - 1) % REGIONS);
+}
+
+/*
+ * Fibers that share a stack, or that have it one after another, may be taken for each other. So
+ * this drops the arguments of any stack that lies where the frames do, and says if there is one.
+ */
+static bool doubt_overlapping(struct suspended *set, const struct frame *frames, size_t count)
+{
+	const uint32_t top = frame_position(frames), bottom = frame_position(&frames[count - 1]);
+	bool overlaps = false;
+
+	for (uint32_t i = 0; i < NEAR_REGIONS; i++) {
+		struct suspended_stack **head = region_near(set, bottom, i);
+
+		for (struct suspended_stack *other = head ? *head : NULL; other;
+		     other = other->next) {
+			if (height(frame_position(other->frames), bottom) < 0 ||
+			    height(top, frame_position(&other->frames[other->count - 1])) < 0)
+				continue;
+			overlaps = true;
+			set->saved_bytes -= other->saved_size;
+			other->saved_size = 0;
+		}
+	}
+	return overlaps;
 }
 
 static bool same_frames(const struct suspended_stack *stack, const struct frame *frames,
@@ -72,7 +101,7 @@ static bool same_frames(const struct suspended_stack *stack, const struct frame 
 }
 
 void suspended_add(struct suspended *set, const struct frame *frames, size_t count, bool fiber,
-		   const byte_buffer *arguments)
+		   struct cursor saved)
 {
 	uint32_t region = frame_position(&frames[count - 1]) / REGION_SIZE;
 
@@ -81,6 +110,10 @@ void suspended_add(struct suspended *set, const struct frame *frames, size_t cou
 	pthread_mutex_lock(&set->lock);
 	if (set->frames + count > MAX_FRAMES)
 		forget_all(set);
+	set->has_had_arguments |= cursor_left(&saved) != 0;
+	if (set->has_had_arguments &&
+	    (doubt_overlapping(set, frames, count) || set->saved_bytes > MAX_SAVED_BYTES))
+		saved = (struct cursor){ 0 };
 
 	struct suspended_stack **head = keyed_get(&set->regions, region);
 	struct suspended_stack **link = head, *stack;
@@ -94,11 +127,10 @@ void suspended_add(struct suspended *set, const struct frame *frames, size_t cou
 		stack = *link;
 		*link = stack->next;
 		stack->copies++;
-		if (!same_arguments(stack, frames, arguments))
-			stack->arguments.count = 0;
 	} else {
-		stack = stack_create(frames, count, fiber, arguments);
-		set->frames += size_in_frames(stack);
+		stack = stack_create(frames, count, fiber, saved);
+		set->frames += count;
+		set->saved_bytes += stack->saved_size;
 	}
 	stack->next = *head;
 	*head = stack;
@@ -111,9 +143,8 @@ static struct suspended_stack *take_closest(struct suspended *set, const struct 
 	struct suspended_stack **best_link = NULL;
 	struct match best = { .distance = limit };
 
-	for (uint32_t i = 0; i < 3; i++) {
-		const uint32_t region = (query->position / REGION_SIZE + REGIONS + i - 1) % REGIONS;
-		struct suspended_stack **link = keyed_find(&set->regions, region);
+	for (uint32_t i = 0; i < NEAR_REGIONS; i++) {
+		struct suspended_stack **link = region_near(set, query->position, i);
 
 		for (; link && *link && best.distance; link = &(*link)->next) {
 			struct match match =
@@ -129,8 +160,14 @@ static struct suspended_stack *take_closest(struct suspended *set, const struct 
 		return NULL;
 
 	struct suspended_stack *stack = *best_link;
+	/*
+	 * Threads are not drained in the order of time. So another may have run the fiber to its
+	 * end meanwhile, and begun a new one on its stack.
+	 */
+	const bool is_sure = set->threads <= 1 && best.distance < NEAR;
 	struct suspended_stack *copy =
-		stack_create(stack->frames, best.index + 1, stack->fiber, &stack->arguments);
+		stack_create(stack->frames, best.index + 1, stack->fiber,
+			     is_sure ? suspended_arguments(stack) : (struct cursor){ 0 });
 
 	if (!--stack->copies) {
 		*best_link = stack->next;

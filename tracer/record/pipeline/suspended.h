@@ -16,7 +16,8 @@ struct suspended_stack {
 	struct suspended_stack *next; /* older, in the same region */
 	size_t copies; /* fibers that copy their stacks look alike */
 	bool fiber; /* if it comes back, it lies on a stack of its own */
-	byte_buffer arguments; /* its bytes follow the frames; empty if the copies' differ */
+	size_t saved_size; /* of the frames' saved arguments, which follow them; 0 if those are in
+			      doubt */
 	size_t count;
 	struct frame frames[];
 };
@@ -24,14 +25,19 @@ struct suspended_stack {
 struct suspended {
 	pthread_mutex_t lock;
 	KEYED_VECTOR(struct suspended_stack *) regions;
-	size_t frames;
+	size_t frames, saved_bytes;
+	bool has_had_arguments;
+	_Atomic size_t threads; /* that have used the set */
 	_Atomic bool switches_stacks; /* the process has been seen to */
 };
 
 /* Leaves it empty, and usable. */
 void suspended_deinit(struct suspended *set);
 void suspended_add(struct suspended *set, const struct frame *frames, size_t count, bool fiber,
-		   const byte_buffer *arguments);
+		   struct cursor saved);
+
+/* Empty unless they are surely those of the calls that a match has found. */
+struct cursor suspended_arguments(const struct suspended_stack *stack);
 
 /*
  * Removes the stack with the closest match, if that is closer than limit. Returns a copy that ends

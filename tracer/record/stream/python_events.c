@@ -70,35 +70,24 @@ bool take_python_run(struct pipeline *pipeline, struct chunk_cursor *at, uint32_
 	return taken;
 }
 
-static void put_values(byte_buffer *items, struct cursor texts, uint64_t shown,
-		       enum annotation_kind kind)
+/* The runtime gives all arguments, of which a spec may want only some. */
+static uint64_t shown_values(const struct actions *actions, uint32_t site, bool is_exit)
+{
+	const uint32_t function = actions->symbolizer->site_functions.items[site];
+
+	return is_exit ? 1 :
+	       function < actions->shown_arguments.count ?
+			 actions->shown_arguments.items[function] :
+			 0;
+}
+
+static void put_values(byte_buffer *items, struct cursor texts, uint64_t shown, bool is_exit)
 {
 	for (const char *text; shown && *(text = take_string(&texts));
 	     shown = shown == UINT64_MAX ? shown : shown >> 1)
 		if (shown & 1)
-			annotation_put(items, kind, text, strlen(text));
-}
-
-/* The runtime gives all arguments, of which a spec may want only some, and only at the start. */
-static void put_arguments(struct pipeline *pipeline, byte_buffer *items, struct cursor texts,
-			  uint32_t site, uint64_t address)
-{
-	const struct actions *actions = pipeline->shared->actions;
-	const uint32_t function = actions->symbolizer->site_functions.items[site];
-
-	if (function >= actions->shown_arguments.count || !actions->shown_arguments.items[function])
-		return;
-
-	byte_buffer *arguments = frame_arguments_of(
-		&pipeline->frame_arguments,
-		(struct frame_identity){ address, function, pipeline->enable.passed });
-
-	if (cursor_left(&texts) && *texts.at) {
-		arguments->count = 0;
-		put_values(arguments, texts, actions->shown_arguments.items[function],
-			   ANNOTATION_ARGUMENT);
-	}
-	put_bytes(items, arguments->items, arguments->count);
+			annotation_put(items, is_exit ? ANNOTATION_RESULT : ANNOTATION_ARGUMENT,
+				       text, strlen(text));
 }
 
 bool take_python_payload(struct pipeline *pipeline, uint32_t slots, struct chunk_cursor *at)
@@ -126,20 +115,16 @@ bool take_python_payload(struct pipeline *pipeline, uint32_t slots, struct chunk
 	byte_buffer *items = &pipeline->shadow.out.batch->annotations;
 	const size_t start = begin_counted(items);
 
-	if (coroutine.outermost)
+	if (coroutine.own)
 		annotation_put_coroutine(items,
 					 coroutines_enter(&pipeline->coroutines, coroutine,
 							  event.position & (FTR_SYNTHETIC_AWAIT |
 									    FTR_SYNTHETIC_SWITCH),
 							  &pipeline->shared->last_task));
-
-	const struct cursor texts =
-		cursor_over(bytes + sizeof(coroutine), size - sizeof(coroutine));
-
-	if (is_exit)
-		put_values(items, texts, 1, ANNOTATION_RESULT);
-	else
-		put_arguments(pipeline, items, texts, site, coroutine.own);
+	else if (!is_exit && event.position & FTR_SYNTHETIC_AWAIT)
+		annotation_put_coroutine(items, (struct coroutine_entry){ .is_resumption = true });
+	put_values(items, cursor_over(bytes + sizeof(coroutine), size - sizeof(coroutine)),
+		   shown_values(pipeline->shared->actions, site, is_exit), is_exit);
 	end_counted(items, start);
 	return true;
 }

@@ -39,6 +39,7 @@ struct actions {
 	bool starts_disabled; /* --trace off is a toggle, and is not left to the filter */
 	struct filter_setup setup; /* by the trace's site numbers */
 	uint32_t last_toggle;
+	uint32_t unjudged_site; /* of any thread's filter */
 	VECTOR(char *) sources; /* of functions, if a rule needs them */
 	struct map source_numbers; /* indices plus one, by function address */
 	KEYED_VECTOR(const struct value_plan *) values; /* by function address or GOT slot */
