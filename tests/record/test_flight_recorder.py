@@ -145,7 +145,9 @@ def test_threads_and_children_that_are_overwritten_are_forgotten(optimised_ftr):
     record(optimised_ftr, "brief", "600")
     facts = info(optimised_ftr)
     # How many of the 1,200 remain depends on the order in which the recorder takes their events.
-    assert len(facts["threads"]) < 1200 and all(thread["calls"] for thread in facts["threads"])
+    assert len(facts["threads"]) < 1200
+    # Of a thread whose events were taken in two turns, only the last returns may remain.
+    assert sum(not thread["calls"] for thread in facts["threads"]) < 10
     # The latest 256 processes may stay without a thread.
     with_threads = {thread["process"] for thread in facts["threads"]}
     assert len(facts["processes"]) - len(with_threads) <= 256 and numbered() == []

@@ -70,8 +70,10 @@ int main(void)
 	setbuf(stdout, NULL);
 	if (pipe(ends) || pthread_create(&thread, NULL, reload, NULL))
 		return 1;
+	/* NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork): it is the point */
 	if (!vfork())
 		_exit(close(ends[1]) || read(ends[0], &byte, 1) != 1);
+	/* NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork) */
 	return pthread_join(thread, NULL);
 }
 

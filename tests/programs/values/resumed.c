@@ -6,7 +6,11 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#define KEPT __attribute__((noipa))
+#ifdef __clang__
+#define KEPT static __attribute__((noinline))
+#else
+#define KEPT static __attribute__((noipa))
+#endif
 #define FIBERS 3
 #define STACK_SIZE (1 << 18)
 

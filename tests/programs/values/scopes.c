@@ -6,7 +6,11 @@
 #include <string.h>
 #include <ucontext.h>
 
-#define KEPT __attribute__((noipa))
+#ifdef __clang__
+#define KEPT static __attribute__((noinline))
+#else
+#define KEPT static __attribute__((noipa))
+#endif
 #define OUTSIDE_CALLS 2000
 
 static volatile int sink;
