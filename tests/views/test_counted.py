@@ -139,7 +139,8 @@ def test_the_graph_has_it_where_its_samples_fell(ftr):
 
 def test_counted_calls_are_given_no_time_by_callers(ftr):
     write()
-    assert ["998", "<counted", "calls>"] in map(str.split, ftr("callers", "tiny").stdout.split("\n"))
+    lines = ftr("callers", "tiny").stdout.splitlines()
+    assert ["998", "<counted", "calls>"] in map(str.split, lines)
 
 
 def test_a_function_that_is_off_is_marked(ftr):
