@@ -91,7 +91,7 @@ struct value_texts first_arguments_again(const struct open_call *call)
 		memcpy(values.bytes, begun->texts, values.size);
 	}
 	pthread_mutex_unlock(&lock);
-	return values;
+	return values.size ? values : values_unknown(call->code);
 }
 
 void first_arguments_forget(const struct open_call *call)

@@ -3,6 +3,7 @@
 #include "session.h"
 
 static THREAD_LOCAL bool is_told;
+static THREAD_LOCAL const struct object *our_trace; /* it lives for as long as it is called */
 
 /* Unlike the package, this module is not one that a program would put its own in place of. */
 static struct object *find_module(void)
@@ -12,13 +13,17 @@ static struct object *find_module(void)
 	return modules ? py.PyDict_GetItemString(modules, "greenlet._greenlet") : NULL;
 }
 
-static void set_trace(struct object *function)
+/* The program's own function comes first, and may be calling ours. */
+static bool replace_trace(const struct object *old, struct object *new)
 {
 	struct object *module = find_module();
+	OWNED present = module && new ? py.PyObject_CallMethod(module, "gettrace", NULL) : NULL;
+	const bool replaces = present && present == old;
 
-	if (module && function)
-		py.Py_DecRef(py.PyObject_CallMethod(module, "settrace", "O", function));
+	if (replaces)
+		py.Py_DecRef(py.PyObject_CallMethod(module, "settrace", "O", new));
 	py.PyErr_Clear();
+	return replaces;
 }
 
 static struct object *on_switch(struct object *self, struct object *const *arguments, ssize_t count)
@@ -28,7 +33,7 @@ static struct object *on_switch(struct object *self, struct object *const *argum
 	if (stack.session == session_number)
 		stack_go_to(frame_current());
 	else
-		set_trace(py._Py_NoneStruct);
+		replace_trace(our_trace, py._Py_NoneStruct);
 	is_told = false;
 
 	struct object *none = py.Py_BuildValue("");
@@ -46,14 +51,9 @@ void greenlets_watch(void)
 		return;
 	py.PyErr_Fetch(&type, &value, &traceback);
 
-	struct object *module = find_module();
-	OWNED theirs = module ? py.PyObject_CallMethod(module, "gettrace", NULL) : NULL;
+	OWNED ours = find_module() ? py.PyCMethod_New(&method, NULL, NULL, NULL) : NULL;
 
-	/* The program's own function comes first. */
-	if (theirs == py._Py_NoneStruct) {
-		OWNED ours = py.PyCMethod_New(&method, NULL, NULL, NULL);
-
-		set_trace(ours);
-	}
+	if (replace_trace(py._Py_NoneStruct, ours))
+		our_trace = ours;
 	py.PyErr_Restore(type, value, traceback);
 }

@@ -195,6 +195,19 @@ struct value_texts values_of_arguments(struct object *code)
 	return values;
 }
 
+struct value_texts values_unknown(struct object *code)
+{
+	static const char unknown[] = "?";
+	TRACER_WORK;
+	const size_t all = code_parameters(code), count = all < MAX_ARGUMENTS ? all : MAX_ARGUMENTS;
+	struct value_texts values = { count ? malloc(count * sizeof(unknown)) : NULL, .size = 0 };
+
+	for (; values.bytes && values.size < count * sizeof(unknown);
+	     values.size += sizeof(unknown))
+		memcpy(values.bytes + values.size, unknown, sizeof(unknown));
+	return values;
+}
+
 struct value_texts values_of_result(struct object *value, bool is_exception)
 {
 	TRACER_WORK;

@@ -20,6 +20,9 @@ struct value_texts {
 /* For the code that the current frame has just begun. */
 struct value_texts values_of_arguments(struct object *code);
 
+/* A ? for each of its parameters. */
+struct value_texts values_unknown(struct object *code);
+
 /* The value may be NULL. */
 struct value_texts values_of_result(struct object *value, bool is_exception);
 

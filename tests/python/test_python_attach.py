@@ -78,3 +78,43 @@ def test_a_hubs_wait_in_compiled_code_is_no_greenlets(optimised_ftr, python):
     with Running(python, "app.py") as app, attached(optimised_ftr, app.pid, "--python"):
         assert [app.ask(""), app.ask("")] == ["waiting", "done"]
     assert "wait: suspended" in optimised_ftr("replay").stdout
+
+
+def test_the_programs_own_greenlet_tracer_stays(optimised_ftr, python):
+    needs(python, "greenlet")
+    Path("app.py").write_text("""if True:
+        import greenlet, sys
+        def mine(*event): earlier and earlier(*event)
+        def line(text): print(text, flush=True); sys.stdin.readline()
+        line("ready")
+        line("attached")
+        earlier = greenlet.settrace(mine)
+        line("set")
+        greenlet.greenlet(int).switch()
+        line(greenlet.gettrace() is mine)
+        """)
+    with Running(python, "app.py") as app:
+        with attached(optimised_ftr, app.pid, "--python"):
+            assert [app.ask(""), app.ask("")] == ["attached", "set"]
+        assert app.ask("") == "True"
+
+
+def test_a_condition_on_calls_from_before_the_attach_is_said_to_fail(optimised_ftr, python):
+    Path("app.py").write_text("""if True:
+        import sys
+        class Pause:
+            def __await__(self): yield
+        def generator(n): yield; yield
+        async def coroutine(n): await Pause(); await Pause()
+        async def bare(): await Pause(); await Pause()
+        paused = [generator(1), coroutine(1), bare()]
+        for text in "ready", "done":
+            [each.send(None) for each in paused]
+            print(text, flush=True)
+            sys.stdin.readline()
+        """)
+    with Running(python, "app.py") as app, attached(optimised_ftr, app.pid, "--python", "-a"):
+        assert app.ask("") == "done"
+    for name in "generator", "coroutine", "bare":
+        said = optimised_ftr("report", "-F", f"__main__.{name}@if:arg1==1", status=None).stderr
+        assert (f"call of {name} has no known arguments" in said) == (name != "bare")

@@ -85,14 +85,19 @@ struct effect filter_setup_effect(const struct filter_setup *setup, uint32_t sit
 bool lacks_first_arguments(const struct filter_setup *setup, uint32_t site, uint32_t flags,
 			   struct cursor items)
 {
+	const struct effect *effect = effect_of(setup, site);
 	const struct value_test *test;
+	struct recorded_value first;
+	struct cursor rest = items;
 
-	if ((!(flags & EVENT_RESUMED) && !coroutine_of(items).is_resumption) ||
-	    value_take(&items, &(struct recorded_value){ 0 }))
+	if (!(flags & EVENT_RESUMED) && !coroutine_of(items).is_resumption)
 		return false;
-	for (uint64_t left = effect_of(setup, site)->tests; (test = take_test(setup, &left));)
-		if (!conditions_hold(&test->conditions, false, effect_of(setup, site)->value_names,
-				     &items))
+	/* Python's runtime has a ? for each unknown argument. */
+	if (value_take(&rest, &first) ? first.type != VALUE_UNKNOWN : !(flags & EVENT_RESUMED))
+		return false;
+	for (uint64_t left = effect->tests; (test = take_test(setup, &left));)
+		if (!value_test_lacks(test, effect->value_names) &&
+		    !conditions_hold(&test->conditions, false, effect->value_names, &items))
 			return true;
 	return false;
 }
@@ -171,7 +176,9 @@ size_t filter_drop_tested(struct filter *filter, const struct event *events, siz
 		const struct effect *effect = effect_of(setup, event->site);
 		const uint32_t state = state_under(top->state, effect->untested_kind, on, depth);
 
+		/* A coroutine's annotation comes first, and it may be resumed with no arguments. */
 		if (state & (SHOWN | WANTED) || effect->untested_kind & HAS_MATCH ||
+		    (effect->tests && cursor_left(&items) && *items.at == ANNOTATION_COROUTINE) ||
 		    (!(top->state & ends_tests) &&
 		     passes_a_test(setup, effect, event->flags, &items)))
 			break;
