@@ -145,7 +145,8 @@ struct proc_status proc_status(pid_t pid)
 	char *rest = strrchr((char *)text.items, ')');
 	bool is_alive = rest && !text_starts_with(rest, ") Z") && !text_starts_with(rest, ") X");
 	bool is_stopped = rest && (text_starts_with(rest, ") T") || text_starts_with(rest, ") t"));
-	bool is_asleep = rest && (text_starts_with(rest, ") S") || text_starts_with(rest, ") D"));
+	bool is_uninterruptible = rest && text_starts_with(rest, ") D");
+	bool is_asleep = is_uninterruptible || (rest && text_starts_with(rest, ") S"));
 
 	for (size_t i = 2; rest && i < COUNT_OF(fields); i++)
 		fields[i] = strtoull(strsep(&rest, " "), NULL, 10);
@@ -155,7 +156,8 @@ struct proc_status proc_status(pid_t pid)
 				     fields[START_TIME] * tick,
 				     is_alive,
 				     is_stopped,
-				     is_asleep };
+				     is_asleep,
+				     is_uninterruptible };
 }
 
 struct proc_maps proc_maps(pid_t tid)

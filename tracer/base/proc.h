@@ -46,6 +46,7 @@ struct proc_status {
 	bool is_alive; /* a zombie is not */
 	bool is_stopped; /* by a signal or a debugger */
 	bool is_asleep;
+	bool is_uninterruptible; /* so it cannot be stopped until it wakes */
 };
 
 /* All zero if it is gone. */

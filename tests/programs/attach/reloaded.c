@@ -46,11 +46,8 @@ void (*const relocated_early)(void) = chosen;
 
 static int ends[2];
 
-static void *reload(void *unused)
+static void *reload(void *library)
 {
-	void *library = dlopen("./libslow.so", RTLD_NOW);
-
-	puts("ready");
 	while (!dlopen("libmcount.so", RTLD_NOW | RTLD_NOLOAD))
 		usleep(10000);
 	usleep(200000);
@@ -68,11 +65,12 @@ int main(void)
 	char byte;
 
 	setbuf(stdout, NULL);
-	if (pipe(ends) || pthread_create(&thread, NULL, reload, NULL))
+	if (pipe(ends) || pthread_create(&thread, NULL, reload, dlopen("./libslow.so", RTLD_NOW)))
 		return 1;
 	/* NOLINTBEGIN(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork): it is the point */
 	if (!vfork())
-		_exit(close(ends[1]) || read(ends[0], &byte, 1) != 1);
+		_exit(close(ends[1]) || write(STDOUT_FILENO, "ready\n", 6) != 6 ||
+		      read(ends[0], &byte, 1) != 1);
 	/* NOLINTEND(clang-analyzer-*.vfork,clang-analyzer-unix.Vfork) */
 	return pthread_join(thread, NULL);
 }

@@ -113,6 +113,10 @@ static struct held_thread *try_each(struct halt *halt, struct map *unsafe_places
 	vector_sort(&candidates, by_preference);
 	target_refresh(halt->target);
 	vector_each(candidate, &candidates) {
+		/* Waiting for that one could take all the time that there is for the others. */
+		if (threads.count > 1 && proc_status(candidate->tid).is_uninterruptible)
+			continue;
+
 		struct held_thread *thread =
 			halt->refusal ? NULL : halt_thread(halt, candidate->tid);
 
