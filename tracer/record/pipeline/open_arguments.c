@@ -1,5 +1,7 @@
 #include "record/pipeline/open_arguments.h"
 
+#include <sys/param.h>
+
 #include "record/pipeline/interleaver.h"
 #include "trace/annotation.h"
 
@@ -8,28 +10,47 @@
 #define OF_NO_MACHINE_CALL \
 	(EVENT_PAUSE | REGION_BEGIN | REGION_END | SYNTHETIC_ENTER | SYNTHETIC_LEAVE)
 
+struct batch_entry {
+	const struct event *event;
+	const uint8_t *annotations;
+};
+
+static void remember(struct open_arguments *open, struct batch_entry entry, const uint8_t *end)
+{
+	struct cursor rest = { .at = entry.annotations, .end = end };
+	const struct cursor items = annotations_of(entry.event, &rest);
+
+	vector_push(&open->calls,
+		    (struct remembered_call){ entry.event->site, (uint32_t)open->bytes.count });
+	if (cursor_left(&items) && open->bytes.count < MAX_REMEMBERED_BYTES)
+		put_bytes(&open->bytes, items.at, cursor_left(&items));
+}
+
+/* Only the calls that outlast the batch are copied. Entries and exits are told apart with no
+ * branch. */
 void open_arguments_take(struct stage *stage, struct event *events, size_t count,
 			 struct cursor *annotations)
 {
 	struct open_arguments *open = STAGE_OWNER(stage, struct open_arguments, stage);
+	struct batch_entry by_depth[2 * EVENT_BATCH];
 	struct cursor rest = *annotations;
+	size_t depth = EVENT_BATCH, least = depth;
 
-	vector_reserve(&open->calls, count);
 	for (const struct event *event = events; event < events + count; event++) {
-		const struct cursor items = annotations_of(event, &rest);
-
+		by_depth[depth] = (struct batch_entry){ event, rest.at };
+		annotations_of(event, &rest);
 		if (event->flags & OF_NO_MACHINE_CALL)
 			continue;
-		if (!event->site) {
-			assert(open->calls.count);
-			open->bytes.count = open->calls.items[--open->calls.count].start;
-			continue;
-		}
-		open->calls.items[open->calls.count++] =
-			(struct remembered_call){ event->site, (uint32_t)open->bytes.count };
-		if (cursor_left(&items) && open->bytes.count < MAX_REMEMBERED_BYTES)
-			put_bytes(&open->bytes, items.at, cursor_left(&items));
+		depth += 2 * (size_t)(event->site != 0) - 1;
+		least = MIN(least, depth);
 	}
+	if (least < EVENT_BATCH) {
+		assert(open->calls.count >= EVENT_BATCH - least);
+		open->calls.count -= EVENT_BATCH - least;
+		open->bytes.count = open->calls.items[open->calls.count].start;
+	}
+	for (; least < depth; least++)
+		remember(open, by_depth[least], rest.end);
 	stage_pass_on(stage, events, count, annotations);
 }
 
