@@ -412,8 +412,7 @@ static void put_mark(struct filter *filter, struct event mark, struct cursor tex
 
 static void take_one(struct filter *filter, struct event event, struct cursor *annotations)
 {
-	struct cursor items =
-		event.flags & EVENT_ANNOTATED ? take_counted(annotations) : (struct cursor){ 0 };
+	struct cursor items = annotations_of(&event, annotations);
 
 	if (!(event.flags & EVENT_PAUSE)) {
 		(event.site ? enter : leave)(filter, event, items);

@@ -103,9 +103,7 @@ uint64_t lookahead_put(struct lookahead *ahead, const struct event *events, size
 
 	for (const struct event *event = events; event < events + count; event++) {
 		const uint8_t *first = annotations.at;
-		const struct cursor items = event->flags & EVENT_ANNOTATED ?
-						    take_counted(&annotations) :
-						    (struct cursor){ 0 };
+		const struct cursor items = annotations_of(event, &annotations);
 
 		if (event->flags & EVENT_PAUSE) {
 			if (ahead->calls.count && !(event->flags & EVENT_MARK))
